@@ -1,0 +1,90 @@
+import type {
+  ClusterDescription,
+  Failure,
+  NewRecord,
+  TopicDescription,
+  TopicSummary,
+} from '@highwater/protocol';
+
+export type Acks = 'all' | 1 | 0;
+
+export interface RecordToWrite extends NewRecord {
+  /** Else the key decides, else round-robin. */
+  readonly partition: number | undefined;
+}
+
+export interface WriteFailure extends Failure {
+  /** `rejected` is surely not stored; `unknown` may be. */
+  readonly outcome: 'rejected' | 'unknown';
+}
+
+/** Each array is in the order of the records. */
+export interface WriteResult {
+  readonly partitions: number[];
+  /** -1 with `acks=0`, and for a record that failed. */
+  readonly offsets: number[];
+  /** Present when some record failed, with holes for those that were stored. */
+  readonly failures?: (WriteFailure | undefined)[];
+}
+
+export type ReadPosition = number | 'earliest' | 'latest' | { readonly timestampMs: number };
+
+export interface ReadRequest {
+  readonly topic: string;
+  readonly partition: number;
+  readonly position: ReadPosition;
+  /** Leaves out batches from this offset on, and does not wait for more once it is reached. */
+  readonly untilOffset?: number | undefined;
+  readonly maxBytes: number;
+  readonly minBytes: number;
+  readonly waitMs: number;
+}
+
+export interface ReadResult {
+  /** Where the position resolved to. The first batch may start before it. */
+  readonly offset: number;
+  /** Whole, committed batches, back to back. */
+  readonly batches: Buffer;
+  readonly startOffset: number;
+  readonly highWatermark: number;
+}
+
+export interface NewTopic {
+  readonly name: string;
+  readonly partitions?: number | undefined;
+  readonly replicationFactor?: number | undefined;
+  readonly config?: Readonly<Record<string, string>> | undefined;
+}
+
+export interface TopicChange {
+  readonly partitions?: number | undefined;
+  /** Null returns a key to its default; keys left out stay as they are. */
+  readonly config?: Readonly<Record<string, string | null>> | undefined;
+}
+
+/**
+ * What the public fronts ask of a broker. Any broker answers for the whole cluster, and waits through
+ * a failover for up to `request.timeout.ms`. Refusals are `HighwaterError`s with messages for users;
+ * names, settings, partitions, record sizes and timestamps are all checked here.
+ */
+export interface BrokerApi {
+  /** Why this broker cannot serve now, or undefined if it can. */
+  whyNotReady(): string | undefined;
+  /** Brokers' hosts and ports are those of the named listener. */
+  describeCluster(listenerName: string): ClusterDescription;
+
+  listTopics(): Promise<TopicSummary[]>;
+  describeTopic(name: string): Promise<TopicDescription>;
+  /** Resolves once the topic takes writes. */
+  createTopic(topic: NewTopic): Promise<TopicDescription>;
+  alterTopic(name: string, change: TopicChange): Promise<TopicDescription>;
+  deleteTopic(name: string): Promise<void>;
+
+  /**
+   * Rejects only if nothing was stored; a bad record is an `InvalidRecordError`. With `acks=0` it
+   * resolves once the records are queued, which takes longer while the queue is full.
+   */
+  write(topic: string, records: readonly RecordToWrite[], acks: Acks): Promise<WriteResult>;
+  /** An aborted read stops waiting, and resolves with what there is. */
+  read(request: ReadRequest, signal?: AbortSignal): Promise<ReadResult>;
+}

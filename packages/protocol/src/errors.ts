@@ -1,0 +1,87 @@
+export interface ErrorKind {
+  /** Kafka's number for the error, or -1 where Kafka has none. */
+  readonly wireCode: number;
+  /** Whether the same request can succeed later, unchanged. */
+  readonly retriable: boolean;
+  readonly httpStatus: number;
+}
+
+function kind(wireCode: number, httpStatus: number, retriable = false): ErrorKind {
+  return { wireCode, httpStatus, retriable };
+}
+
+/** Every error that a client can see, under Kafka's name where Kafka has one. */
+export const ERRORS = {
+  UNKNOWN_SERVER_ERROR: kind(-1, 500),
+  OFFSET_OUT_OF_RANGE: kind(1, 416),
+  CORRUPT_MESSAGE: kind(2, 400),
+  UNKNOWN_TOPIC_OR_PARTITION: kind(3, 404),
+  LEADER_NOT_AVAILABLE: kind(5, 503, true),
+  NOT_LEADER_OR_FOLLOWER: kind(6, 503, true),
+  REQUEST_TIMED_OUT: kind(7, 504, true),
+  BROKER_NOT_AVAILABLE: kind(8, 503, true),
+  MESSAGE_TOO_LARGE: kind(10, 413),
+  NETWORK_EXCEPTION: kind(13, 503, true),
+  INVALID_TOPIC_EXCEPTION: kind(17, 400),
+  NOT_ENOUGH_REPLICAS: kind(19, 503, true),
+  NOT_ENOUGH_REPLICAS_AFTER_APPEND: kind(20, 503, true),
+  INVALID_REQUIRED_ACKS: kind(21, 400),
+  CLUSTER_AUTHORIZATION_FAILED: kind(31, 403),
+  INVALID_TIMESTAMP: kind(32, 400),
+  TOPIC_ALREADY_EXISTS: kind(36, 409),
+  INVALID_PARTITIONS: kind(37, 400),
+  INVALID_REPLICATION_FACTOR: kind(38, 400),
+  INVALID_CONFIG: kind(40, 400),
+  NOT_CONTROLLER: kind(41, 503, true),
+  INVALID_REQUEST: kind(42, 400),
+  OUT_OF_ORDER_SEQUENCE_NUMBER: kind(45, 409),
+  INVALID_PRODUCER_EPOCH: kind(47, 409),
+  KAFKA_STORAGE_ERROR: kind(56, 503, true),
+  FETCH_SESSION_ID_NOT_FOUND: kind(70, 503, true),
+  TOPIC_DELETION_DISABLED: kind(73, 403),
+  OFFSET_NOT_AVAILABLE: kind(78, 503, true),
+  INVALID_RECORD: kind(87, 400),
+  THROTTLING_QUOTA_EXCEEDED: kind(89, 429, true),
+} as const satisfies Record<string, ErrorKind>;
+
+export type ErrorCode = keyof typeof ERRORS;
+
+/** An error as plain data, for replies that report on several partitions. */
+export interface Failure {
+  readonly code: ErrorCode;
+  readonly message: string;
+}
+
+export class HighwaterError extends Error implements Failure {
+  override readonly name: string = 'HighwaterError';
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+
+  static from(failure: Failure): HighwaterError {
+    return new HighwaterError(failure.code, failure.message);
+  }
+
+  get retriable(): boolean {
+    return ERRORS[this.code].retriable;
+  }
+}
+
+/** Stops a service from starting. Its message is all that the operator needs, so no stack is shown. */
+export class StartupError extends Error {
+  override readonly name = 'StartupError';
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function toFailure(error: unknown): Failure {
+  return {
+    code: error instanceof HighwaterError ? error.code : 'UNKNOWN_SERVER_ERROR',
+    message: messageOf(error),
+  };
+}

@@ -1,0 +1,13 @@
+import { HighwaterError } from './errors.ts';
+
+const MAX_TOPIC_NAME_LENGTH = 249;
+
+/** Kafka's rule, which also makes a name safe as a folder and as part of a store key. */
+export function checkTopicName(name: string): void {
+  if (name.length <= MAX_TOPIC_NAME_LENGTH && /^[a-zA-Z0-9._-]+$/.test(name) && !/^\.\.?$/.test(name)) return;
+  const shown = name.length > 60 ? `${name.slice(0, 60)}…` : name;
+  throw new HighwaterError(
+    'INVALID_TOPIC_EXCEPTION',
+    `${JSON.stringify(shown)} is not a valid topic name. Use 1 to ${MAX_TOPIC_NAME_LENGTH} ASCII letters, digits, ".", "_" and "-", other than "." and "..".`,
+  );
+}

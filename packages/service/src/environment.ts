@@ -1,0 +1,36 @@
+import type { MetadataStore } from '@highwater/metadata';
+import type { Clock } from '@highwater/protocol';
+import type { Transport } from './transport/contract.ts';
+
+export interface Random {
+  /** 128 bits as 22 URL-safe characters, the form of Kafka's ids. */
+  id(): string;
+  /** From 0 to 2^53 - 1. */
+  integer(): number;
+}
+
+type LogMethod = (fields: object, message: string) => void;
+
+export interface Logger {
+  readonly debug: LogMethod;
+  readonly info: LogMethod;
+  readonly warn: LogMethod;
+  readonly error: LogMethod;
+}
+
+/** All that a service's core knows of the world, so that a simulation can stand in for it. */
+export interface Environment {
+  readonly clock: Clock;
+  readonly random: Random;
+  readonly transport: Transport;
+  readonly store: MetadataStore;
+  readonly logger: Logger;
+  /** Ends the process at once, for a fault after which it is not safe to go on. */
+  readonly fail: (error: unknown) => void;
+}
+
+/** A service as the command line runs it. */
+export interface RunningService {
+  /** Hands its work over, and releases all that it holds. */
+  stop(): Promise<void>;
+}

@@ -1,0 +1,130 @@
+/** One partition of one topic. The id tells a topic from an earlier one of the same name. */
+export interface PartitionId {
+  readonly topic: string;
+  readonly topicId: string;
+  readonly partition: number;
+}
+
+export interface LogConfig {
+  readonly segmentBytes: number;
+  readonly segmentMs: number;
+  readonly indexIntervalBytes: number;
+  /** -1 keeps records for ever. */
+  readonly retentionMs: number;
+  /** -1 sets no limit. */
+  readonly retentionBytes: number;
+  readonly producerIdExpirationMs: number;
+}
+
+export interface Appended {
+  readonly baseOffset: number;
+  readonly lastOffset: number;
+  /** The batch was stored before, at these offsets, and was not stored again. */
+  readonly duplicate: boolean;
+}
+
+export interface EpochEnd {
+  /** -1 when the log has no epoch that low. */
+  readonly epoch: number;
+  readonly endOffset: number;
+}
+
+export interface ReadRange {
+  readonly offset: number;
+  /** Batches that start at or after this offset are left out. */
+  readonly endOffset: number;
+  readonly maxBytes: number;
+}
+
+/**
+ * One partition's log. A method that meets bad bytes fails with `LogDamagedError`. After a failed
+ * write or sync, that call and every later write or sync fail with `LogFailedError`.
+ *
+ * The caller appends nothing while `truncateTo` or `resetTo` runs. All else may overlap.
+ */
+export interface Log {
+  readonly startOffset: number;
+  /** The next offset to be written. */
+  readonly endOffset: number;
+  /** Everything below it survives a power cut. */
+  readonly syncedOffset: number;
+  /** The last entry of the epoch history, or -1. */
+  readonly lastEpoch: number;
+  readonly sizeBytes: number;
+  /** Set by the caller, cheaply. It is saved lazily, so after a crash it may be lower, never higher. */
+  highWatermark: number;
+  config: LogConfig;
+
+  /**
+   * Stamps one checked batch in place and writes it, unless it repeats one of its producer's last
+   * five. Refuses a sequence gap or an old producer epoch with a `HighwaterError`.
+   */
+  appendAsLeader(batch: Buffer, leaderEpoch: number): Appended;
+  /** Where this batch is stored already, if it repeats one of its producer's last five. */
+  findDuplicate(batch: Buffer): Appended | undefined;
+  /**
+   * Writes a leader's batches unchanged. If one fails its CRC or starts below `endOffset`, it writes
+   * none and throws `CORRUPT_MESSAGE`.
+   */
+  appendAsFollower(batches: Buffer): void;
+  /** Resolves once all that was appended before the call is synced. Concurrent calls share syncs. */
+  sync(): Promise<void>;
+
+  /**
+   * Whole batches with checked CRCs, from the one that holds `offset`, within `maxBytes` except that
+   * the first is always whole. It may stop early, but is empty only when the range is, or when a
+   * truncation or retention took the range away meanwhile.
+   */
+  read(range: ReadRange): Promise<Buffer>;
+  /** The first record at or after the time. */
+  findByTimestamp(timestampMs: number): Promise<{ offset: number; timestampMs: number } | undefined>;
+  /** The highest epoch at or below the given one, and where the next epoch starts, or the log ends. */
+  endOfEpoch(epoch: number): EpochEnd;
+
+  /**
+   * Durably drops the batches that end at or after `offset`, and the epochs that start at or after
+   * the new end, and rebuilds producer state. Below `startOffset` it acts as `resetTo`.
+   */
+  truncateTo(offset: number): Promise<void>;
+  /** Durably empties the log, to go on at `offset` knowing the producers of `producersBeforeStart`. */
+  resetTo(offset: number, producers?: Buffer): Promise<void>;
+  /** What deduplication knows of batches that retention has removed, for a follower that starts from empty. */
+  producersBeforeStart(): Buffer;
+
+  /** Deletes expired segments wholly below the high watermark, and forgets expired producers. */
+  applyRetention(): Promise<void>;
+  /** Syncs and closes, so that the next start reads no segment. A failed or damaged log is only released. */
+  close(): Promise<void>;
+}
+
+/** A small, durable map of text. */
+export interface Journal {
+  /** Shows a write only once it is synced. */
+  readonly entries: ReadonlyMap<string, string>;
+  /** Atomic, in call order, and synced when it resolves. Null removes a key. */
+  write(changes: Iterable<readonly [key: string, value: string | null]>): Promise<void>;
+}
+
+export interface LogDirectory {
+  readonly path: string;
+  /** Random. It is new when the directory is, and when its journal was lost or damaged. */
+  readonly directoryId: string;
+  readonly clusterId: string | null;
+  readonly journal: Journal;
+
+  setClusterId(clusterId: string): Promise<void>;
+  /** The partitions that have a folder now. */
+  partitions(): PartitionId[];
+  /**
+   * Recovers the partition's log, or durably creates it. What it returns is fully synced. A folder of
+   * the same name with another topic id is set aside first. After a `LogFailedError`, opening the
+   * partition again drops what was not synced before the failure.
+   */
+  openLog(id: PartitionId, config: LogConfig): Promise<Log>;
+  /** Deletes a closed log's folder, if it has that topic id. */
+  remove(id: PartitionId): Promise<void>;
+  /** Moves a closed log's folder out of the way, and returns where to. */
+  setAside(id: PartitionId): Promise<string>;
+  /** Releases the lock. The caller closes the logs first. */
+  close(): Promise<void>;
+}
