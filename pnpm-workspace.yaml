@@ -6,12 +6,14 @@ catalog:
   "@fastify/swagger": 9.9.5
   "@node-rs/crc32": 1.10.8
   commander: 14.0.3
+  fastest-levenshtein: 1.0.16
   fastify: 5.12.10
   fs-native-extensions: 1.6.0
   ioredis: 6.2.0
   lmdb: 3.5.9
   pino: 10.4.0
   prom-client: 15.1.3
+  properties-file: 5.0.7
   testcontainers: 11.14.0
   typebox: 1.4.9
   undici: 7.30.5

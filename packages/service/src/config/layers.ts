@@ -1,0 +1,80 @@
+import { StartupError } from '@highwater/protocol';
+import { type Entry, quote, variableFor, wrongValue } from './entries.ts';
+import { judgeForeignKey, OWN_KEYS } from './foreign-keys.ts';
+import { namesOf, type Setting, type Settings, type ValuesOf } from './settings.ts';
+
+/** The entries of several sources, in which each source beats the ones before it. */
+export class Layers {
+  readonly #strongestFirst: ReadonlyMap<string, Entry>[] = [];
+  readonly #warnings = new Map<string, string>();
+
+  constructor(sources: readonly (readonly Entry[])[]) {
+    for (const entries of sources) {
+      const layer = new Map<string, Entry>();
+      for (const entry of entries) {
+        const earlier = layer.get(entry.key);
+        // Overrides share one origin, and repeating one is the usual way to change a wrapper's choice.
+        if (earlier && earlier.text !== entry.text && earlier.origin !== entry.origin) {
+          this.#warnings.set(
+            entry.key,
+            `${entry.key} (${entry.origin}) replaces another value (${earlier.origin}).`,
+          );
+        }
+        layer.set(entry.key, entry);
+      }
+      this.#strongestFirst.unshift(layer);
+    }
+    for (const key of new Set(sources.flat().map((entry) => entry.key))) {
+      if (!OWN_KEYS.has(key)) this.#warnings.set(key, judgeForeignKey(this.find(key) as Entry));
+    }
+  }
+
+  /** At most one for a key. */
+  get warnings(): string[] {
+    return [...this.#warnings.values()];
+  }
+
+  find(key: string): Entry | undefined {
+    return this.#strongestFirst.find((layer) => layer.has(key))?.get(key);
+  }
+
+  /** For a value that is well formed but does not fit with the others. */
+  conflict(key: string, advice: string): StartupError {
+    const entry = this.find(key);
+    return entry ? wrongValue(entry, advice) : new StartupError(`${key} cannot keep its default. ${advice}`);
+  }
+
+  values<Table extends Settings>(table: Table): ValuesOf<Table> {
+    const values = Object.entries(table).map(([key, setting]) => [key, this.#value(key, setting)]);
+    return Object.fromEntries(values) as ValuesOf<Table>;
+  }
+
+  #value(key: string, setting: Setting): unknown {
+    const names = namesOf(key, setting);
+    for (const layer of this.#strongestFirst) {
+      const [first, second] = names.flatMap((name) => layer.get(name) ?? []);
+      if (!first) continue;
+      const value = parseEntry(first, setting);
+      if (second && parseEntry(second, setting) !== value) {
+        const other = `${first.key} is ${quote(first.text)} (${first.origin})`;
+        if (setting.synonym) throw wrongValue(second, `${other}, and they are one setting.`);
+        this.#warnings.set(second.key, `${second.key} (${second.origin}) is ignored, because ${other}.`);
+      }
+      return value;
+    }
+    if (setting.default !== undefined) return setting.type.parse(setting.default);
+    const ways = `Set it in the properties file, as ${variableFor(key)} or with --override ${key}=VALUE.`;
+    const replaced =
+      key === 'metadata.url' && this.find('zookeeper.connect') ? ' in place of zookeeper.connect' : '';
+    throw new StartupError(`${key} is required${replaced}. ${ways} Allowed: ${setting.type.allowed}.`);
+  }
+}
+
+function parseEntry(entry: Entry, setting: Setting): unknown {
+  if (entry.flaw) throw wrongValue(entry, entry.flaw);
+  const value = setting.type.parse(entry.text);
+  if (value === undefined) throw wrongValue(entry, `Allowed: ${setting.type.allowed}.`);
+  const unitMs = setting.coarser?.[entry.key];
+  if (unitMs === undefined || typeof value !== 'number' || value < 0) return value;
+  return Math.min(value * unitMs, Number.MAX_SAFE_INTEGER);
+}

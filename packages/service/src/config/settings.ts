@@ -1,0 +1,280 @@
+import { endpoint, hostName, type Listener, listener, listenerProtocol, reachableHost } from './addresses.ts';
+import {
+  boolean,
+  directory,
+  integer,
+  listOf,
+  MAX_INT32,
+  oneOf,
+  optional,
+  plainText,
+  storeUrl,
+  type ValueType,
+  webOrigin,
+} from './value-types.ts';
+
+export interface Setting<T = unknown> {
+  readonly type: ValueType<T>;
+  /** As it would be written in a file. A setting without one is required. */
+  readonly default?: string;
+  readonly description: string;
+  readonly synonym?: string;
+  /** Keys that give the same time in a larger unit, finest first, with that unit in milliseconds. */
+  readonly coarser?: Readonly<Record<string, number>>;
+}
+
+export type Settings = Readonly<Record<string, Setting>>;
+
+export type ValuesOf<Table extends Settings> = {
+  readonly [Key in keyof Table]: Table[Key] extends Setting<infer T> ? T : never;
+};
+
+const MIB = 1024 * 1024;
+const MINUTE_MS = 60_000;
+const HOUR_MS = 60 * MINUTE_MS;
+
+export const SERVICE_SETTINGS = {
+  'metadata.url': {
+    type: storeUrl,
+    description: 'The metadata store. Every service of a cluster names the same one.',
+  },
+  'internal.listener': {
+    type: endpoint,
+    default: '127.0.0.1:0',
+    description: 'Where other services call this one. Port 0 picks a free port.',
+  },
+  'internal.advertised.host': {
+    type: optional(reachableHost),
+    default: '',
+    description:
+      "The host that other services are told to call. Unset, it is the host of `internal.listener` or, for a wildcard, this machine's first non-loopback address.",
+  },
+  'broker.session.timeout.ms': {
+    type: integer(100, MAX_INT32),
+    default: '4000',
+    description: 'How long a silent service keeps its lease in the metadata store.',
+  },
+  'log.level': {
+    type: oneOf('debug', 'info', 'warn', 'error', 'silent'),
+    default: 'info',
+    description: 'The least severe messages that the service prints.',
+  },
+  'delete.topic.enable': {
+    type: boolean,
+    default: 'true',
+    description: 'Whether topics can be deleted.',
+  },
+  'unclean.leader.election.enable': {
+    type: boolean,
+    default: 'false',
+    description:
+      'Whether an out-of-sync replica may lead when no other can. That loses acknowledged records.',
+  },
+} as const satisfies Settings;
+
+export const CONTROLLER_SETTINGS = {
+  'auto.leader.rebalance.enable': {
+    type: boolean,
+    default: 'true',
+    description: "Whether leadership returns to each partition's first replica.",
+  },
+  'leader.imbalance.check.interval.seconds': {
+    type: integer(1, 86_400),
+    default: '5',
+    description: 'How often the controller looks for leaderships to return.',
+  },
+} as const satisfies Settings;
+
+export const BROKER_SETTINGS = {
+  'broker.id': {
+    type: integer(0, MAX_INT32),
+    synonym: 'node.id',
+    description: "The broker's number, unique in the cluster.",
+  },
+  'broker.rack': {
+    type: optional(plainText),
+    default: '',
+    description: "The broker's rack or zone. A partition's replicas are spread over racks.",
+  },
+  'log.dirs': {
+    type: optional(directory),
+    default: '',
+    synonym: 'log.dir',
+    description: 'Where the broker keeps its records. Unset, it is `data/broker-<broker.id>`.',
+  },
+  listeners: {
+    type: listOf(listener, 1),
+    default: 'PLAINTEXT://127.0.0.1:9092',
+    description: 'Where clients connect. An empty host means every interface.',
+  },
+  'advertised.listeners': {
+    type: listOf(listener),
+    default: '',
+    description:
+      "The address that clients are given for each listener. A listener left out is advertised as it is, with this machine's host name for a wildcard.",
+  },
+  'listener.security.protocol.map': {
+    type: listOf(listenerProtocol),
+    default: '',
+    description: 'The protocol of each listener with a name of your own. A listener must be `PLAINTEXT`.',
+  },
+  'num.partitions': {
+    type: integer(1, MAX_INT32),
+    default: '1',
+    description: 'The partition count of a topic created without one.',
+  },
+  'default.replication.factor': {
+    type: integer(1, 32_767),
+    default: '3',
+    description: 'The replica count of a topic created without one.',
+  },
+  'min.insync.replicas': {
+    type: optional(integer(1, 32_767)),
+    default: '',
+    description:
+      'The fewest in-sync replicas that `acks=all` needs. Unset, it is half the replicas, rounded up.',
+  },
+  'auto.create.topics.enable': {
+    type: boolean,
+    default: 'true',
+    description: 'Whether a write to a missing topic creates it.',
+  },
+  'flush.before.ack': {
+    type: boolean,
+    default: 'true',
+    description: 'Whether a replica syncs a record to disk before the record counts as held.',
+  },
+  'replica.lag.time.max.ms': {
+    type: integer(1, MAX_INT32),
+    default: '10000',
+    description: 'A follower that has not caught up for this long is no longer in sync.',
+  },
+  'replica.lag.max.messages': {
+    type: optional(integer(1)),
+    default: '',
+    description:
+      'A follower this many records behind is no longer in sync. A burst of writes can trigger it.',
+  },
+  'replica.fetch.wait.max.ms': {
+    type: integer(1, MAX_INT32),
+    default: '500',
+    description: "How long a follower's fetch waits for records. At most `replica.lag.time.max.ms`.",
+  },
+  'replica.fetch.max.bytes': {
+    type: integer(1, 64 * MIB),
+    default: `${MIB}`,
+    description:
+      'The most that a follower fetches of one partition at a time. A larger batch still gets through.',
+  },
+  'replica.fetch.response.max.bytes': {
+    // With one largest batch on top, a reply still fits the internal transport's limit.
+    type: integer(1, 48 * MIB),
+    default: `${10 * MIB}`,
+    description:
+      'The most that a follower fetches from one leader at a time. A larger batch still gets through.',
+  },
+  'request.timeout.ms': {
+    type: integer(1, MAX_INT32),
+    default: '30000',
+    description: 'How long the broker works on a request, retries included.',
+  },
+  'queued.max.request.bytes': {
+    type: integer(1),
+    default: `${64 * MIB}`,
+    description: 'The most bytes of writes that the broker holds in progress.',
+  },
+  'message.max.bytes': {
+    type: integer(1, 64 * MIB),
+    default: '1048588',
+    description: 'The largest record batch.',
+  },
+  'log.segment.bytes': {
+    type: integer(64, MAX_INT32),
+    default: `${1024 * MIB}`,
+    description: 'The size at which a new segment file starts.',
+  },
+  'log.roll.ms': {
+    type: integer(1),
+    default: `${168 * HOUR_MS}`,
+    coarser: { 'log.roll.hours': HOUR_MS },
+    description: 'The age at which a new segment file starts.',
+  },
+  'log.index.interval.bytes': {
+    type: integer(0, MAX_INT32),
+    default: '4096',
+    description: 'The bytes of log between index entries.',
+  },
+  'log.cleanup.policy': {
+    type: oneOf('delete'),
+    default: 'delete',
+    description: 'What happens to old segments.',
+  },
+  'log.retention.ms': {
+    type: integer(-1),
+    default: `${168 * HOUR_MS}`,
+    coarser: { 'log.retention.minutes': MINUTE_MS, 'log.retention.hours': HOUR_MS },
+    description: 'How long records are kept. -1 keeps them for ever.',
+  },
+  'log.retention.bytes': {
+    type: integer(-1),
+    default: '-1',
+    description: "The size above which a partition's oldest segments are deleted. -1 sets no limit.",
+  },
+  'log.retention.check.interval.ms': {
+    type: integer(1, MAX_INT32),
+    default: '30000',
+    description: 'How often the broker looks for segments to delete.',
+  },
+  'log.message.timestamp.after.max.ms': {
+    type: integer(0),
+    default: `${HOUR_MS}`,
+    description: "How far ahead of the broker's clock a record's timestamp may be.",
+  },
+  'producer.id.expiration.ms': {
+    type: integer(1),
+    default: `${24 * HOUR_MS}`,
+    description: "How long an idle producer's last batches are remembered, so that a retry is stored once.",
+  },
+  'http.max.body.bytes': {
+    type: integer(1, 64 * MIB),
+    default: `${16 * MIB}`,
+    description: 'The largest HTTP request body.',
+  },
+  'http.max.waiting.reads': {
+    type: integer(0, MAX_INT32),
+    default: '10000',
+    description: 'The most HTTP reads that may wait for records at once.',
+  },
+  'http.allowed.hosts': {
+    type: listOf(hostName),
+    default: '',
+    description:
+      'Names accepted in the `Host` header, besides IP addresses, `localhost` and the advertised hosts.',
+  },
+  'http.cors.origins': {
+    type: listOf(webOrigin),
+    default: '',
+    description: 'The web origins whose pages may call the HTTP API.',
+  },
+} as const satisfies Settings;
+
+type With<Values, Derived> = Omit<Values, keyof Derived> & Readonly<Derived>;
+
+export type ServiceConfig = With<ValuesOf<typeof SERVICE_SETTINGS>, { 'internal.advertised.host': string }>;
+
+export type ControllerConfig = ServiceConfig & ValuesOf<typeof CONTROLLER_SETTINGS>;
+
+export type BrokerConfig = ServiceConfig &
+  With<
+    ValuesOf<typeof BROKER_SETTINGS>,
+    {
+      'log.dirs': string;
+      /** One for each of `listeners`, in the same order. Port 0 stands for the port that it is given. */
+      'advertised.listeners': readonly Listener[];
+    }
+  >;
+
+/** The key, then its other names from the strongest to the weakest. */
+export function namesOf(key: string, setting: Setting): string[] {
+  return [key, ...(setting.synonym ? [setting.synonym] : []), ...Object.keys(setting.coarser ?? {})];
+}

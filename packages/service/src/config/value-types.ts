@@ -1,0 +1,78 @@
+import { parseStoreUrl, STORE_URL_FORMS } from '@highwater/metadata';
+
+export interface ValueType<T> {
+  /** Completes "Allowed: …", in messages and in the docs. */
+  readonly allowed: string;
+  /** Takes trimmed text. Undefined means that it is not allowed. */
+  parse(text: string): T | undefined;
+}
+
+export const MAX_INT32 = 2 ** 31 - 1;
+
+/** Without `max` it takes Kafka's "for ever", 2^63 - 1, as the largest exact number. */
+export function integer(min: number, max?: number): ValueType<number> {
+  return {
+    allowed: max === undefined ? `a whole number, ${min} or more` : `a whole number from ${min} to ${max}`,
+    parse(text) {
+      if (!/^[+-]?\d{1,19}$/.test(text)) return undefined;
+      const value = Math.min(Number(text), Number.MAX_SAFE_INTEGER);
+      return value >= min && value <= (max ?? value) ? value : undefined;
+    },
+  };
+}
+
+export function oneOf<const Choice extends string>(...choices: Choice[]): ValueType<Choice> {
+  return {
+    allowed: choices.length === 1 ? `only ${choices[0]}` : `one of ${choices.join(', ')}`,
+    parse: (text) => choices.find((choice) => choice.toLowerCase() === text.toLowerCase()),
+  };
+}
+
+export const boolean: ValueType<boolean> = {
+  allowed: 'true or false',
+  parse: (text) => (/^(true|false)$/i.test(text) ? text.toLowerCase() === 'true' : undefined),
+};
+
+/** Empty text gives null. */
+export function optional<T>(type: ValueType<T>): ValueType<T | null> {
+  return { allowed: type.allowed, parse: (text) => (text === '' ? null : type.parse(text)) };
+}
+
+export function listOf<T>(type: ValueType<T>, minLength = 0): ValueType<readonly T[]> {
+  return {
+    allowed: `a comma-separated list, each ${type.allowed}`,
+    parse(text) {
+      const items = text.split(',').map((item) => item.trim());
+      const values = items.filter((item) => item !== '').map((item) => type.parse(item));
+      return values.length >= minLength && values.every((value) => value !== undefined) ? values : undefined;
+    },
+  };
+}
+
+// A properties file has neither quoting nor trailing comments, so they would become part of the value.
+const QUOTED_OR_COMMENTED = /^["']|\s#/;
+
+export const plainText: ValueType<string> = {
+  allowed: 'text, without quotes or a trailing comment',
+  parse: (text) => (text === '' || QUOTED_OR_COMMENTED.test(text) ? undefined : text),
+};
+
+export const directory: ValueType<string> = {
+  allowed: 'one directory (not a list), without quotes, a leading ~ or a trailing comment',
+  parse: (text) => (/,|^~/.test(text) ? undefined : plainText.parse(text)),
+};
+
+export const storeUrl: ValueType<string> = {
+  allowed: STORE_URL_FORMS,
+  parse: (text) => (parseStoreUrl(text) ? plainText.parse(text) : undefined),
+};
+
+export const webOrigin: ValueType<string> = {
+  allowed: 'an origin such as https://app.example.com, or *',
+  parse(text) {
+    if (text === '*') return text;
+    if (!/^https?:\/\/[^*]+$/i.test(text) || !URL.canParse(text)) return undefined;
+    const { origin, href } = new URL(text);
+    return href === `${origin}/` ? origin : undefined;
+  },
+};
