@@ -1,9 +1,30 @@
 import { defineConfig } from 'vitest/config';
 
-export default defineConfig({
-  test: {
-    include: ['packages/*/test/**/*.test.ts', 'test/**/*.test.ts'],
-    testTimeout: 60_000,
-    hookTimeout: 60_000,
-  },
+const timeouts = { testTimeout: 60_000, hookTimeout: 60_000 };
+
+/** These need a package registry or Docker, so each runs only under `--mode <name>`. */
+const ON_REQUEST: Record<string, string> = {
+  packaging: 'test/packaging/**/*.test.ts',
+  compose: 'test/compose/**/*.test.ts',
+};
+
+export default defineConfig(({ mode }) => {
+  const requested = ON_REQUEST[mode];
+  if (requested) return { test: { include: [requested], testTimeout: 600_000, hookTimeout: 600_000 } };
+  return {
+    test: {
+      projects: [
+        { test: { name: 'unit', include: ['packages/*/test/**/*.test.ts'], ...timeouts } },
+        {
+          test: {
+            name: 'system',
+            include: ['test/**/*.test.ts'],
+            exclude: ['**/node_modules/**', ...Object.values(ON_REQUEST)],
+            globalSetup: 'packages/cli/build/bundle-for-tests.ts',
+            ...timeouts,
+          },
+        },
+      ],
+    },
+  };
 });

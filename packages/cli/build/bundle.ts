@@ -1,0 +1,31 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { build } from 'esbuild';
+import manifest from '../../../package.json' with { type: 'json' };
+import { COMMAND, LIBRARIES, ROOT } from './entries.ts';
+import { noticesFor } from './notices.ts';
+
+// Bundled CommonJS code still calls `require` for Node's own modules.
+const REQUIRE =
+  "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);";
+
+/** Splits the code at each dynamic import, so that a process loads only its own part. */
+export async function bundle(outdir: string): Promise<void> {
+  const { metafile } = await build({
+    absWorkingDir: ROOT,
+    entryPoints: { ...COMMAND, ...LIBRARIES },
+    outdir,
+    bundle: true,
+    splitting: true,
+    format: 'esm',
+    platform: 'node',
+    target: 'node20.19',
+    conditions: ['bundle'],
+    // Native code cannot be bundled. It is all that the published package depends on.
+    external: Object.keys(manifest.dependencies),
+    banner: { js: REQUIRE },
+    metafile: true,
+    logLevel: 'warning',
+  });
+  await writeFile(join(outdir, 'THIRD-PARTY-NOTICES.txt'), noticesFor(Object.keys(metafile.inputs)));
+}

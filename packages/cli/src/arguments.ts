@@ -1,0 +1,25 @@
+import { InvalidArgumentError, Option } from 'commander';
+
+export function integerFrom(min: number, max = 2 ** 31 - 1): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
+    throw new InvalidArgumentError(`Use a whole number from ${min} to ${max}.`);
+  };
+}
+
+/** For an option that can be given many times. */
+export function repeated<T>(parse: (text: string) => T): (text: string, earlier?: T[]) => T[] {
+  return (text, earlier = []) => [...earlier, parse(text)];
+}
+
+export function keyAndValue(text: string): [key: string, value: string] {
+  const at = text.indexOf('=');
+  if (at < 1) throw new InvalidArgumentError('Use key=value.');
+  return [text.slice(0, at).trim(), text.slice(at + 1)];
+}
+
+export function overrideOption(description: string): Option {
+  return new Option('--override <key=value>', description).argParser(
+    repeated((text) => keyAndValue(text).join('=')),
+  );
+}

@@ -1,0 +1,28 @@
+#!/usr/bin/env node
+import { HighwaterError, StartupError } from '@highwater/protocol';
+import { program } from 'commander';
+import manifest from '../../../package.json' with { type: 'json' };
+import { addDumpLogCommand } from './dump-log.ts';
+import { addServiceCommands } from './service/command.ts';
+import { addStartCommand } from './start/command.ts';
+import { addTopicsCommand } from './topics/command.ts';
+
+program
+  .name('highwater')
+  .description(`${manifest.description}.`)
+  .version(manifest.version)
+  .showHelpAfterError('Add --help for usage.');
+
+// Each command imports its work when it runs, so that a process loads only what it needs.
+addStartCommand(program);
+addServiceCommands(program);
+addTopicsCommand(program);
+addDumpLogCommand(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  // Any other error is a bug, and its stack is wanted.
+  if (!(error instanceof StartupError || error instanceof HighwaterError)) throw error;
+  process.stderr.write(`error: ${error.message}\n`, () => process.exit(1));
+}

@@ -1,0 +1,13 @@
+import { pipeline } from 'node:stream/promises';
+
+/** Prints at the reader's pace, and stops quietly when the reader has had enough, as `head` does. */
+export async function printLines(lines: Iterable<string> | AsyncIterable<string>): Promise<void> {
+  async function* terminated(): AsyncIterable<string> {
+    for await (const line of lines) yield `${line}\n`;
+  }
+  try {
+    await pipeline(terminated, process.stdout, { end: false });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'EPIPE') throw error;
+  }
+}

@@ -1,0 +1,8 @@
+import { startController } from '@highwater/controller';
+import { type ConfigSources, loadConfig, type RunningService } from '@highwater/service';
+import { prepare } from './prepare.ts';
+
+export async function start(sources: ConfigSources): Promise<RunningService> {
+  const loaded = loadConfig('controller', sources);
+  return startController(loaded.config, await prepare('controller', loaded));
+}

@@ -1,0 +1,26 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { RunningService } from '@highwater/service';
+import { stopRequested } from '../signals.ts';
+
+// The whole cluster is going, so there may be nobody left to hand over to.
+const ORPHAN_GRACE_MS = 1_000;
+
+/** Runs a service until a signal stops it, or the supervisor that started it is gone. */
+export async function runService(start: () => Promise<RunningService>): Promise<void> {
+  const orphaned = new Promise<void>((resolve) => {
+    if (process.send && !process.connected) resolve();
+    process.once('disconnect', resolve);
+  });
+  void orphaned.then(() => delay(ORPHAN_GRACE_MS)).then(() => process.exit(1));
+  const stopping = Promise.race([stopRequested(), orphaned]);
+
+  // One that is still starting, perhaps waiting for a controller, has nothing to hand over.
+  const service = await Promise.race([start(), stopping]);
+  if (service) {
+    // It fails only when the supervisor has gone, which is handled above.
+    process.send?.('ready', () => {});
+    await stopping;
+    await service.stop();
+  }
+  process.exit(0);
+}

@@ -1,0 +1,44 @@
+import { mkdirSync, openSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf, StartupError } from '@highwater/protocol';
+import { isPortFree, PLANNED_KEYS } from '@highwater/testing/supervisor';
+import { tryLock } from 'fs-native-extensions';
+
+export function checkOverrides(overrides: readonly string[]): void {
+  const key = PLANNED_KEYS.find((key) => overrides.some((text) => text.toLowerCase().startsWith(`${key}=`)));
+  if (key === undefined) return;
+  throw new StartupError(
+    `"highwater start" sets ${key} itself. Use --brokers, --port, --dir and --metadata, or run each service with "highwater broker" and "highwater controller".`,
+  );
+}
+
+/** Before any service starts, so that no half of a cluster registers. */
+export async function checkPorts(ports: readonly number[]): Promise<void> {
+  for (const [index, port] of ports.entries()) {
+    const problem = await isPortFree(port).then(
+      (free) => (free ? undefined : 'is in use. Stop the program that has it, or'),
+      (error) => `cannot be opened (${messageOf(error)}), so`,
+    );
+    if (problem)
+      throw new StartupError(`Port ${port}, for broker-${index + 1}, ${problem} choose another --port.`);
+  }
+}
+
+/** Holds the directory until this process ends. A second cluster in it would join the first one's store. */
+export function lockDirectory(dir: string): void {
+  let locked: boolean;
+  try {
+    mkdirSync(dir, { recursive: true });
+    locked = tryLock(openSync(join(dir, 'start.lock'), 'a'));
+  } catch (error) {
+    throw new StartupError(`Cannot keep data in ${dir} (${messageOf(error)}). Choose another --dir.`);
+  }
+  if (!locked) {
+    throw new StartupError(`Another "highwater start" is using ${dir}. Stop it, or choose another --dir.`);
+  }
+}
+
+/** How many brokers have run from this directory before. */
+export function brokersIn(dir: string): number {
+  return Math.max(0, ...readdirSync(dir).map((name) => Number(/^broker-(\d+)$/.exec(name)?.[1] ?? 0)));
+}

@@ -1,0 +1,56 @@
+import type { PartitionDescription, TopicDescription } from '@highwater/protocol';
+import type { TopicsOptions } from './command.ts';
+
+type Filter = (partition: PartitionDescription) => boolean;
+
+/** The lines of `--describe`. With several filters, a partition that meets any of them is shown. */
+export function describeTopics(topics: TopicDescription[], options: TopicsOptions): string[] {
+  const filters = filtersOf(options);
+  const filtered = filters.length > 0;
+  const shown = topics
+    .map((topic) => ({
+      ...topic,
+      partitions: topic.partitions.filter(
+        (partition) => !filtered || filters.some((test) => test(partition)),
+      ),
+    }))
+    .filter(({ partitions }) => partitions.length > 0);
+
+  if (options.json) return [JSON.stringify({ topics: shown })];
+  return shown.flatMap((topic) => [
+    ...(filtered ? [] : [topicLine(topic)]),
+    ...topic.partitions.map((partition) => partitionLine(topic.name, partition)),
+  ]);
+}
+
+function filtersOf(options: TopicsOptions): Filter[] {
+  const filters: Filter[] = [];
+  if (options.underReplicatedPartitions) {
+    filters.push(({ leader, isr, replicas }) => leader === null || isr.length < replicas.length);
+  }
+  if (options.underMinIsrPartitions) {
+    filters.push(({ leader, isr, minInsyncReplicas }) => leader === null || isr.length < minInsyncReplicas);
+  }
+  if (options.unavailablePartitions) filters.push(({ leader }) => leader === null);
+  return filters;
+}
+
+function topicLine({ name, partitions, config }: TopicDescription): string {
+  const configs = Object.entries(config).map(([key, value]) => `${key}=${value}`);
+  return columns({
+    Topic: name,
+    PartitionCount: partitions.length,
+    ReplicationFactor: partitions[0]?.replicas.length,
+    Configs: configs.sort(),
+  });
+}
+
+function partitionLine(topic: string, { partition, leader, replicas, isr }: PartitionDescription): string {
+  return `\t${columns({ Topic: topic, Partition: partition, Leader: leader ?? 'none', Replicas: replicas, Isr: isr })}`;
+}
+
+function columns(values: Record<string, unknown>): string {
+  return Object.entries(values)
+    .map(([heading, value]) => `${heading}: ${value}`)
+    .join('\t');
+}

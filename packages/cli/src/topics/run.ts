@@ -1,0 +1,84 @@
+import { Admin } from '@highwater/client';
+import { HighwaterError, messageOf, type TopicDescription, type TopicSummary } from '@highwater/protocol';
+import { printLines } from '../output.ts';
+import type { Action, TopicsOptions } from './command.ts';
+import { describeTopics } from './describe.ts';
+
+/** Each resolves to the lines to print. */
+const ACTIONS: Record<Action, (admin: Admin, options: TopicsOptions) => Promise<string[]>> = {
+  async create(admin, { topic: name = '', partitions, replicationFactor, config, ifNotExists }) {
+    try {
+      await admin.createTopic({
+        name,
+        partitions,
+        replicationFactor,
+        config: config && Object.fromEntries(config),
+      });
+      return [`Created topic ${name}.`];
+    } catch (error) {
+      if (ifNotExists && error instanceof HighwaterError && error.code === 'TOPIC_ALREADY_EXISTS') return [];
+      throw error;
+    }
+  },
+
+  async list(admin, options) {
+    const topics = await select(admin, { ...options, ifExists: true });
+    return options.json ? [JSON.stringify({ topics })] : topics.map(({ name }) => name);
+  },
+
+  async describe(admin, options) {
+    const topics: TopicDescription[] = [];
+    for (const { name } of await select(admin, options)) {
+      try {
+        topics.push(await admin.describeTopic(name));
+      } catch (error) {
+        const deletedMeanwhile =
+          error instanceof HighwaterError && error.code === 'UNKNOWN_TOPIC_OR_PARTITION';
+        if (!deletedMeanwhile || name === options.topic) throw error;
+      }
+    }
+    return describeTopics(topics, options);
+  },
+
+  async alter(admin, options) {
+    const change = {
+      partitions: options.partitions,
+      config: options.config && Object.fromEntries(options.config),
+    };
+    for (const { name } of await select(admin, options)) await admin.alterTopic(name, change);
+    return [];
+  },
+
+  async delete(admin, options) {
+    for (const { name } of await select(admin, options)) await admin.deleteTopic(name);
+    return [];
+  },
+};
+
+export async function runTopics(action: Action, options: TopicsOptions): Promise<void> {
+  await using admin = new Admin({ bootstrap: options.bootstrapServer });
+  await printLines(await ACTIONS[action](admin, options));
+}
+
+/** The topics that --topic names, or all of them, in order. */
+async function select(admin: Admin, { topic, ifExists }: TopicsOptions): Promise<TopicSummary[]> {
+  const pattern = patternOf(topic ?? '.*');
+  const topics = (await admin.listTopics()).filter(({ name }) => pattern.test(name));
+  if (topics.length === 0 && topic !== undefined && !ifExists) {
+    throw new HighwaterError('UNKNOWN_TOPIC_OR_PARTITION', `No topic matches ${JSON.stringify(topic)}.`);
+  }
+  return topics.sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+/** A dot in plain names is only a dot. In Kafka's tool, deleting `a.b` also deletes `a_b`. */
+function patternOf(topic: string): RegExp {
+  const source = /^[\w.,-]*$/.test(topic) ? topic.replaceAll('.', '\\.').replaceAll(',', '|') : topic;
+  try {
+    return new RegExp(`^(?:${new RegExp(source).source})$`);
+  } catch (error) {
+    throw new HighwaterError(
+      'INVALID_TOPIC_EXCEPTION',
+      `--topic is not a name or a pattern. ${messageOf(error)}`,
+    );
+  }
+}

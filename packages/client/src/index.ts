@@ -1,0 +1,3 @@
+export { HighwaterError } from '@highwater/protocol';
+export * from './admin.ts';
+export type { ConnectionOptions } from './connection.ts';

@@ -1,0 +1,52 @@
+import type { NewTopic } from '@highwater/client';
+
+export interface ClusterOptions {
+  /** Default: 3. Their ids count from 1. */
+  brokers?: number;
+  /** Default: 1. They are named `controller-1` and so on. */
+  controllers?: number;
+  /** Created before `startCluster` resolves, unless they exist. */
+  topics?: readonly (string | NewTopic)[];
+  /** Settings for every service, by Kafka's keys. */
+  config?: Readonly<Record<string, string | number | boolean>>;
+  /** Such as `redis://127.0.0.1:6379`. Default: the embedded store, in `dir`. */
+  metadataUrl?: string;
+  /** Where the data goes, and stays after `stop`. Default: a temporary folder, which `stop` removes. */
+  dir?: string;
+}
+
+/** A broker's id, or a service's name. */
+export type ServiceId = number | `broker-${number}` | `controller-${number}`;
+
+export type KillSignal = 'SIGKILL' | 'SIGTERM' | 'SIGINT';
+
+/** A cluster of real processes. One that dies stays down until `restart`. */
+export interface Cluster extends AsyncDisposable {
+  /** Broker 1, as `http://127.0.0.1:port`. */
+  readonly url: string;
+  /** Every broker, in order of id. A broker keeps its address through restarts. */
+  readonly urls: readonly string[];
+  /** Every broker as `host:port`, with commas between them. */
+  readonly bootstrap: string;
+  readonly dir: string;
+
+  urlOf(brokerId: number): string;
+  logDirOf(brokerId: number): string;
+  /** Undefined while it is down. */
+  pidOf(id: ServiceId): number | undefined;
+  /** Its latest lines of output, through all its restarts. */
+  logOf(id: ServiceId): string[];
+  /** Waits for a running controller to be the active one, and names it. */
+  activeController(): Promise<`controller-${number}`>;
+
+  /** Resolves once it has exited. The default is SIGKILL; the other signals stop it gracefully. */
+  kill(id: ServiceId, signal?: KillSignal): Promise<void>;
+  /** Stops it gracefully if it is running, starts it, and resolves once it serves. */
+  restart(id: ServiceId): Promise<void>;
+  /** Suspends the process. On the embedded store that can block the others, so use Redis. */
+  freeze(id: ServiceId): void;
+  thaw(id: ServiceId): void;
+
+  /** Ends every process. It can be called again. */
+  stop(): Promise<void>;
+}

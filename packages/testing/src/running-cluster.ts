@@ -1,0 +1,79 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Cluster, KillSignal, ServiceId } from './cluster.ts';
+import { ServiceLog } from './service-log.ts';
+import type { LocalBroker, ServiceProcess, Supervisor } from './supervisor/index.ts';
+
+const ELECTION_TIMEOUT_MS = 30_000;
+const POLL_MS = 50;
+
+/** The controls of a cluster, as plain functions so that callers can destructure them. */
+export function controlsOf(supervisor: Supervisor, dir: string, tearDown: () => Promise<void>): Cluster {
+  const services = new Map(supervisor.services.map((service) => [service.spec.name, service]));
+  const logs = new Map(supervisor.services.map((service) => [service, new ServiceLog(service)]));
+  let stopped: Promise<void> | undefined;
+
+  function serviceOf(id: ServiceId): ServiceProcess {
+    const service = services.get(typeof id === 'number' ? `broker-${id}` : id);
+    if (service) return service;
+    throw new RangeError(
+      `There is no service ${JSON.stringify(id)}, only ${[...services.keys()].join(', ')}.`,
+    );
+  }
+
+  function brokerOf(id: number): LocalBroker {
+    const broker = supervisor.brokers[id - 1];
+    if (broker) return broker;
+    throw new RangeError(`There is no broker ${id}, only 1 to ${supervisor.brokers.length}.`);
+  }
+
+  const urlOf = (id: number) => `http://${brokerOf(id).address}`;
+  const logOf = (id: ServiceId) => logs.get(serviceOf(id))?.lines ?? [];
+  const stop = () => (stopped ??= tearDown());
+
+  /** A controller's id is random, and only its log ties it to a process. */
+  function runsAs(name: `controller-${number}`, controllerId: string): boolean {
+    const { pid } = serviceOf(name);
+    const line = logOf(name).findLast((line) => line.includes('"controller started"'));
+    const start = line === undefined ? undefined : JSON.parse(line);
+    return pid !== undefined && start?.controllerId === controllerId;
+  }
+
+  async function activeController(): Promise<`controller-${number}`> {
+    const { Admin } = await import('@highwater/client');
+    // Short, so that a frozen broker is passed over.
+    await using admin = new Admin({ bootstrap: supervisor.bootstrap, timeoutMs: 2_000 });
+    const names = [...services.keys()].filter((name): name is `controller-${number}` =>
+      name.startsWith('controller-'),
+    );
+    const deadline = AbortSignal.timeout(ELECTION_TIMEOUT_MS);
+    while (!deadline.aborted) {
+      const { controller } = await admin.describeCluster();
+      const active = controller && names.find((name) => runsAs(name, controller.id));
+      if (active) return active;
+      await delay(POLL_MS);
+    }
+    throw new Error('No running controller became active, or log.level is above info and hides which.');
+  }
+
+  return {
+    url: urlOf(1),
+    urls: supervisor.brokers.map(({ id }) => urlOf(id)),
+    bootstrap: supervisor.bootstrap,
+    dir,
+    urlOf,
+    logOf,
+    logDirOf: (id) => brokerOf(id).logDir,
+    pidOf: (id) => serviceOf(id).pid,
+    activeController,
+    kill: async (id, signal: KillSignal = 'SIGKILL') => serviceOf(id).kill(signal),
+    async restart(id) {
+      await serviceOf(id).kill('SIGTERM');
+      if (stopped) throw new Error('The cluster has been stopped.');
+      await serviceOf(id).start();
+    },
+    freeze: (id) => serviceOf(id).freeze(),
+    thaw: (id) => serviceOf(id).thaw(),
+    stop,
+    [Symbol.asyncDispose]: stop,
+  };
+}

@@ -1,0 +1,23 @@
+import type { NewTopic } from '@highwater/client';
+import { HighwaterError, type TopicDescription } from '@highwater/protocol';
+
+/** Creates the topics that are missing, leaves the others as they are, and describes them all. */
+export async function ensureTopics(
+  bootstrap: string,
+  topics: readonly NewTopic[],
+): Promise<TopicDescription[]> {
+  if (topics.length === 0) return [];
+  // The HTTP client is most of a supervisor's weight, so it is loaded only when needed.
+  const { Admin } = await import('@highwater/client');
+  await using admin = new Admin({ bootstrap });
+  const descriptions: TopicDescription[] = [];
+  for (const topic of topics) {
+    try {
+      descriptions.push(await admin.createTopic(topic));
+    } catch (error) {
+      if (!(error instanceof HighwaterError && error.code === 'TOPIC_ALREADY_EXISTS')) throw error;
+      descriptions.push(await admin.describeTopic(topic.name));
+    }
+  }
+  return descriptions;
+}

@@ -1,0 +1,22 @@
+import { once } from 'node:events';
+import { createServer, type Server } from 'node:net';
+
+export const HOST = '127.0.0.1';
+
+/** Holds a loopback port without keeping the process alive. Undefined if it is in use. */
+export async function holdPort(port: number): Promise<Server | undefined> {
+  const server = createServer((socket) => socket.destroy()).unref();
+  try {
+    await once(server.listen({ host: HOST, port, exclusive: true }), 'listening');
+    return server;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'EADDRINUSE') return undefined;
+    throw error;
+  }
+}
+
+export async function isPortFree(port: number): Promise<boolean> {
+  const server = await holdPort(port);
+  if (server) await once(server.close(), 'close');
+  return server !== undefined;
+}

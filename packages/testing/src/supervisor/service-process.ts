@@ -1,0 +1,121 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { EventEmitter } from 'node:events';
+import { createInterface } from 'node:readline';
+import { StartupError } from '@highwater/protocol';
+import { COMMAND_PATH } from '#command';
+
+/** In the order of stopping: a broker needs a controller to hand its leaderships over. */
+export const SERVICE_KINDS = ['broker', 'controller'] as const;
+export type ServiceKind = (typeof SERVICE_KINDS)[number];
+
+export interface ServiceSpec {
+  readonly kind: ServiceKind;
+  /** Such as `broker-1`. */
+  readonly name: string;
+  /** As `key=value`. */
+  readonly overrides: readonly string[];
+  readonly env: NodeJS.ProcessEnv;
+}
+
+interface Events {
+  /** A line of its standard output or error. */
+  line: [line: string];
+  /** It ended after a good start. */
+  exit: [how: string];
+}
+
+const STOP_TIMEOUT_MS = 45_000;
+const MAX_HELD_LINES = 100;
+
+/** One service of a local cluster, through all its restarts. */
+export class ServiceProcess extends EventEmitter<Events> {
+  readonly spec: ServiceSpec;
+  #child: ChildProcess | undefined;
+  #closed: Promise<unknown> = Promise.resolve();
+  #thawer: ChildProcess | undefined;
+
+  constructor(spec: ServiceSpec) {
+    super();
+    this.spec = spec;
+  }
+
+  /** Undefined while it is not running. */
+  get pid(): number | undefined {
+    return this.#child?.pid;
+  }
+
+  /** Resolves once it serves. */
+  start(): Promise<void> {
+    const { kind, name, overrides, env } = this.spec;
+    if (this.#child) throw new Error(`${name} is already running.`);
+    const child = spawn(process.execPath, [COMMAND_PATH, kind, ...overrides.map((o) => `--override=${o}`)], {
+      env,
+      // The channel says when it is ready. It closes however this process ends, which stops the service.
+      stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
+      // Out of reach of the terminal's Ctrl-C, which would stop the services in no order.
+      detached: true,
+    });
+    this.#child = child;
+    this.#closed = new Promise((resolve) => child.once('close', resolve));
+
+    // Until it is ready, its standard error is held as the reason for a failed start.
+    let held: string[] | undefined = [];
+    const print = (line: string) => this.emit('line', line);
+    const complain = (line: string) => (held && held.length < MAX_HELD_LINES ? held.push(line) : print(line));
+    if (child.stdout) createInterface({ input: child.stdout }).on('line', print);
+    if (child.stderr) createInterface({ input: child.stderr }).on('line', complain);
+    child.on('error', ({ message }) => complain(message));
+
+    return new Promise((resolve, reject) => {
+      child.once('message', () => {
+        held?.forEach(print);
+        held = undefined;
+        resolve();
+      });
+      child.once('close', (code, signal) => {
+        this.#child = undefined;
+        this.#dismissThawer();
+        const how = signal ? `was killed by ${signal}` : `exited with code ${code}`;
+        if (!held) return void this.emit('exit', how);
+        const reason = held.join('\n').replace(/^error: /, '') || `it ${how}.`;
+        reject(new StartupError(`${name} did not start: ${reason}`));
+      });
+    });
+  }
+
+  /** Resolves once it has exited. One that outlasts a gentler signal gets SIGKILL. */
+  async kill(signal: NodeJS.Signals): Promise<void> {
+    const child = this.#child;
+    if (!child) return;
+    child.kill(signal);
+    if (this.#thawer) this.thaw();
+    const timer = setTimeout(() => child.kill('SIGKILL'), STOP_TIMEOUT_MS);
+    await this.#closed;
+    clearTimeout(timer);
+  }
+
+  freeze(): void {
+    const child = this.#running();
+    // A frozen service cannot notice that this process has died, so a shell waits to wake it then.
+    this.#thawer ??= spawn('/bin/sh', ['-c', `read line; kill -CONT ${child.pid}`], {
+      stdio: ['pipe', 'ignore', 'ignore'],
+      detached: true,
+    });
+    child.kill('SIGSTOP');
+  }
+
+  thaw(): void {
+    this.#running().kill('SIGCONT');
+    this.#dismissThawer();
+  }
+
+  #running(): ChildProcess {
+    if (!this.#child) throw new Error(`${this.spec.name} is not running.`);
+    return this.#child;
+  }
+
+  #dismissThawer(): void {
+    this.#thawer?.kill('SIGKILL');
+    this.#thawer = undefined;
+  }
+}
