@@ -1,0 +1,147 @@
+import { timingSafeEqual } from 'node:crypto';
+import { once } from 'node:events';
+import type { ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { type Failure, HighwaterError, messageOf, StartupError, toFailure } from '@highwater/protocol';
+import Fastify, { type FastifyError, type FastifyReply } from 'fastify';
+import { type Endpoint, formatAddress } from '../config/addresses.ts';
+import type { Logger } from '../environment.ts';
+import type { CallContext, Handler } from './contract.ts';
+import {
+  decodeFrame,
+  encodeFrame,
+  FRAME_TYPE,
+  type Frame,
+  MAX_FRAME_BYTES,
+  PATH_PREFIX,
+  SECRET_HEADER,
+} from './frame.ts';
+
+const REFUSED_IDLE_MS = 5000;
+
+const LISTEN_CAUSES: Readonly<Record<string, string>> = {
+  EADDRINUSE: 'the port is in use. Stop what uses it, or set another port (0 picks a free one)',
+  EADDRNOTAVAIL: 'this machine does not have that address',
+  EACCES: 'this user may not open that port',
+};
+
+/** The receiving half of `HttpTransport`. */
+export class InternalServer {
+  readonly #app = Fastify({
+    bodyLimit: MAX_FRAME_BYTES,
+    // Idle connections are the caller's to close. TCP keep-alive finds the callers that have vanished.
+    keepAliveTimeout: 0,
+    http: { noDelay: true, keepAlive: true, keepAliveInitialDelay: 60_000 },
+  });
+  readonly #logger: Logger;
+
+  constructor(secret: () => string | undefined, logger: Logger) {
+    this.#logger = logger;
+    this.#app.removeAllContentTypeParsers();
+    this.#app.addContentTypeParser(FRAME_TYPE, { parseAs: 'buffer' }, (_request, body, done) =>
+      done(null, body),
+    );
+    this.#app.addHook('onRequest', (request, reply, done) => {
+      if (isSecret(request.headers[SECRET_HEADER], secret())) return done();
+      // Closing at once would reset a caller that is still sending, before it could read the reason.
+      request.socket.setTimeout(REFUSED_IDLE_MS);
+      sendFailure(reply, 403, {
+        code: 'CLUSTER_AUTHORIZATION_FAILED',
+        message:
+          "The caller does not have this cluster's secret. Check that both services have the same metadata.url.",
+      });
+    });
+    this.#app.setNotFoundHandler((_request, reply) => {
+      sendFailure(reply, 404, { code: 'INVALID_REQUEST', message: 'This service has no such route.' });
+    });
+    this.#app.setErrorHandler((error: FastifyError, _request, reply) => {
+      const code = error.statusCode === 413 ? 'MESSAGE_TOO_LARGE' : 'INVALID_REQUEST';
+      reply.raw.shouldKeepAlive = false;
+      sendFailure(reply, error.statusCode ?? 400, { code, message: error.message });
+    });
+  }
+
+  handle(name: string, handler: Handler<never, object>): void {
+    this.#app.post(PATH_PREFIX + name, (request, reply) => {
+      void this.#answer(name, handler, (request.body ?? Buffer.alloc(0)) as Buffer, reply);
+    });
+  }
+
+  /** Resolves to the port. */
+  async listen(endpoint: Endpoint): Promise<number> {
+    await this.#app.ready();
+    // Fastify's own `listen` has no way to say "every interface, with IPv6 if there is any".
+    const server = this.#app.server.listen({ ...endpoint, backlog: 4096 });
+    try {
+      await once(server, 'listening');
+    } catch (cause) {
+      const reason = LISTEN_CAUSES[`${(cause as NodeJS.ErrnoException).code}`] ?? messageOf(cause);
+      throw new StartupError(`Cannot listen on ${formatAddress(endpoint)} (internal.listener): ${reason}.`, {
+        cause,
+      });
+    }
+    return (server.address() as AddressInfo).port;
+  }
+
+  close(): Promise<void> {
+    return new Promise((resolve) => {
+      this.#app.server.close(() => resolve()).closeAllConnections();
+    });
+  }
+
+  async #answer(
+    name: string,
+    handler: Handler<never, object>,
+    body: Buffer,
+    reply: FastifyReply,
+  ): Promise<void> {
+    try {
+      send(reply, 200, encodeFrame(await handler(decodeFrame(body) as never, new IncomingCall(reply.raw))));
+    } catch (error) {
+      if (!(error instanceof HighwaterError))
+        this.#logger.error({ err: error, route: name }, 'An internal call failed');
+      sendFailure(reply, 500, toFailure(error));
+    }
+  }
+}
+
+class IncomingCall implements CallContext {
+  readonly #response: ServerResponse;
+  #signal: AbortSignal | undefined;
+
+  constructor(response: ServerResponse) {
+    this.#response = response;
+  }
+
+  get signal(): AbortSignal {
+    if (this.#signal) return this.#signal;
+    const controller = new AbortController();
+    const abortIfUnanswered = (): void => {
+      if (!this.#response.writableEnded) controller.abort();
+    };
+    if (this.#response.destroyed) abortIfUnanswered();
+    else this.#response.once('close', abortIfUnanswered);
+    this.#signal = controller.signal;
+    return this.#signal;
+  }
+}
+
+function isSecret(given: string | string[] | undefined, secret: string | undefined): boolean {
+  if (!secret || typeof given !== 'string') return false;
+  const [left, right] = [Buffer.from(given), Buffer.from(secret)];
+  return left.length === right.length && timingSafeEqual(left, right);
+}
+
+/** Goes around Fastify, which would need the parts joined, to write them with one system call. */
+function send(reply: FastifyReply, status: number, { parts, sizeBytes }: Frame): void {
+  const response = reply.hijack().raw;
+  response.sendDate = false;
+  response.writeHead(status, ['content-type', FRAME_TYPE, 'content-length', `${sizeBytes}`]);
+  response.cork();
+  for (const part of parts) response.write(part);
+  response.end();
+}
+
+function sendFailure(reply: FastifyReply, status: number, failure: Failure): void {
+  send(reply, status, encodeFrame(failure));
+}
