@@ -1,0 +1,139 @@
+import type {
+  Change,
+  Lease,
+  LeaseClaim,
+  ReadRequest,
+  StoreCursor,
+  StorePosition,
+  StoreUpdate,
+} from '../contract.ts';
+import { checkKeys, HISTORY_BYTES, HISTORY_TRANSACTIONS } from '../limits.ts';
+
+/** The part of `Map` that LMDB can also offer. */
+export interface Table<Key, Value> {
+  get(key: Key): Value | undefined;
+  set(key: Key, value: Value): void;
+  delete(key: Key): void;
+  entries(): Iterable<readonly [Key, Value]>;
+}
+
+interface Head extends StoreCursor {
+  /** The history holds the transactions after this revision. */
+  readonly historyStart: number;
+  readonly historyBytes: number;
+}
+
+interface StoredLease extends Lease {
+  readonly renewedMs: number;
+  readonly ttlMs: number;
+}
+
+export interface Tables {
+  readonly head: Table<'head', Head>;
+  readonly values: Table<string, string>;
+  /** Each transaction's changes as JSON, by the revision that it made. */
+  readonly history: Table<number, string>;
+  readonly leases: Table<string, StoredLease>;
+}
+
+const EMPTY_HEAD: Head = { instance: '', revision: 0, leaseRevision: 0, historyStart: 0, historyBytes: 0 };
+
+/** The store's rules, for the stores that run them in this process. The caller makes each call atomic. */
+export class TableStore {
+  readonly #tables: Tables;
+  readonly #nowMs: () => number;
+
+  constructor(tables: Tables, nowMs: () => number) {
+    this.#tables = tables;
+    this.#nowMs = nowMs;
+  }
+
+  get cursor(): StoreCursor {
+    const { instance, revision, leaseRevision } = this.#head;
+    return { instance, revision, leaseRevision };
+  }
+
+  get #head(): Head {
+    return this.#tables.head.get('head') ?? EMPTY_HEAD;
+  }
+
+  becomeInstance(instance: string): void {
+    this.#tables.head.set('head', { ...this.#head, instance });
+  }
+
+  look({ after, leasePrefixes }: ReadRequest): StoreUpdate {
+    const { instance, revision, historyStart } = this.#head;
+    const leases = new Map<string, Lease>();
+    for (const [name, lease] of this.#tables.leases.entries()) {
+      if (this.#isLive(lease) && leasePrefixes.some((prefix) => name.startsWith(prefix))) {
+        leases.set(name, { holder: lease.holder, value: lease.value });
+      }
+    }
+    if (after?.instance !== instance || after.revision > revision || after.revision < historyStart) {
+      return { cursor: this.cursor, snapshot: true, changes: [...this.#tables.values.entries()], leases };
+    }
+    const changes = Array.from(
+      { length: revision - after.revision },
+      (_, index) => after.revision + index + 1,
+    ).flatMap((made) => JSON.parse(this.#tables.history.get(made) as string) as Change[]);
+    return { cursor: this.cursor, snapshot: false, changes, leases };
+  }
+
+  transact(expected: StorePosition, changes: readonly Change[]): boolean {
+    checkKeys(changes);
+    const { values, history } = this.#tables;
+    const head = this.#head;
+    if (head.instance !== expected.instance || head.revision !== expected.revision) return false;
+    for (const [key, value] of changes) {
+      if (value === null) values.delete(key);
+      else values.set(key, value);
+    }
+    const revision = head.revision + 1;
+    const json = JSON.stringify(changes);
+    history.set(revision, json);
+    let { historyStart, historyBytes } = head;
+    historyBytes += Buffer.byteLength(json);
+    while (revision - historyStart > HISTORY_TRANSACTIONS || historyBytes > HISTORY_BYTES) {
+      historyBytes -= Buffer.byteLength(history.get(++historyStart) as string);
+      history.delete(historyStart);
+    }
+    this.#tables.head.set('head', { ...head, revision, historyStart, historyBytes });
+    return true;
+  }
+
+  claimLease({ name, holder, value, ttlMs, replaces }: LeaseClaim): Lease {
+    const current = this.#liveLease(name);
+    if (current && current.holder !== holder && current.holder !== replaces) {
+      return { holder: current.holder, value: current.value };
+    }
+    this.#tables.leases.set(name, { holder, value, ttlMs, renewedMs: this.#nowMs() });
+    if (current?.holder !== holder) this.#noteLeaseChange();
+    return { holder, value };
+  }
+
+  releaseLease(name: string, holder: string): void {
+    if (this.#liveLease(name)?.holder !== holder) return;
+    this.#tables.leases.delete(name);
+    this.#noteLeaseChange();
+  }
+
+  /** Also clears out all expired leases. */
+  #liveLease(name: string): StoredLease | undefined {
+    const { leases } = this.#tables;
+    for (const [other, lease] of [...leases.entries()]) {
+      if (!this.#isLive(lease)) leases.delete(other);
+    }
+    return leases.get(name);
+  }
+
+  #isLive({ renewedMs, ttlMs }: StoredLease): boolean {
+    // A renewal in the future dates from before a reboot, which started the clock again.
+    const ageMs = this.#nowMs() - renewedMs;
+    return ageMs >= 0 && ageMs < ttlMs;
+  }
+
+  #noteLeaseChange(): void {
+    const head = this.#head;
+    this.#tables.head.set('head', { ...head, leaseRevision: head.leaseRevision + 1 });
+  }
+}

@@ -1,0 +1,52 @@
+import { messageOf } from '@highwater/protocol';
+
+export interface Fault {
+  readonly reason: string;
+  /** Waiting will not help. */
+  readonly lasting: boolean;
+}
+
+const FAULTS: readonly (readonly [pattern: RegExp, lasting: boolean, reason: string])[] = [
+  [
+    /sentinels are unreachable.*(NOAUTH|WRONGPASS)/,
+    true,
+    'the Sentinels need their own password. Add ?sentinelPassword=… to the URL, or correct it',
+  ],
+  [/sentinels are unreachable.*No such master/, false, 'the Sentinels know no master of that name'],
+  [/sentinels are unreachable/, false, 'no Sentinel answers'],
+  [/^WRONGPASS|invalid password/, true, 'the user name or the password is wrong'],
+  [/^NOAUTH/, true, 'it needs a password. Put it in the URL, as in redis://:password@host:6379'],
+  [
+    /^NOPERM|user executing the script can't/,
+    true,
+    'its user lacks a permission. It needs EVAL, INFO, and the keys and channels highwater:*',
+  ],
+  [/DB index is out of range/, true, 'it has no database with that number'],
+  [/^CLUSTERED|not allowed in cluster mode/, true, 'it is a Redis Cluster. Use a single Redis, or Sentinel'],
+  [
+    /^EVICTS/,
+    true,
+    'its maxmemory-policy lets it evict any key, which would damage the metadata. Set it to noeviction',
+  ],
+  [
+    /unknown command .eval/i,
+    true,
+    'it does not run scripts. For a Sentinel, use redis+sentinel://host:port/masterName',
+  ],
+  [/^Protocol error/, true, 'what answers there is not Redis'],
+  [/^READONLY/, false, 'it is a replica, not the master'],
+  [/^LOADING/, false, 'it is still loading its data'],
+  [/^OOM/, false, 'it is out of memory (maxmemory)'],
+  [/ECONNREFUSED/, false, 'nothing listens there (connection refused). Check that Redis is running'],
+  [/ENOTFOUND|EAI_AGAIN/, false, 'its host name does not resolve'],
+  [/ETIMEDOUT|^Socket timeout/, false, 'it does not answer'],
+];
+
+/** Puts an error of Redis or of ioredis in the operator's terms. */
+export function explain(error: unknown): Fault {
+  // When every address of a host fails, the error has a code and no message.
+  const message = messageOf(error) || `${(error as NodeJS.ErrnoException).code}`;
+  const [, lasting = false, reason = message.replace(/\.$/, '')] =
+    FAULTS.find(([pattern]) => pattern.test(message)) ?? [];
+  return { reason, lasting };
+}

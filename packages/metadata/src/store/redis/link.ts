@@ -1,0 +1,124 @@
+import { randomUUID } from 'node:crypto';
+import { isIP } from 'node:net';
+import { Redis, type RedisOptions } from 'ioredis';
+import type { RedisLocation } from '../store-url.ts';
+
+/** Half the default lease, so that a renewal can still succeed on a new connection. */
+const SILENCE_MS = 2000;
+const CONNECT_MS = 3000;
+const SENTINEL_MS = 1000;
+
+/**
+ * One attempt at being connected: a connection for scripts, and one that hears of changes. The first
+ * fault ends both for good, so nothing is ever queued or sent twice.
+ */
+export class RedisLink {
+  readonly ready: Promise<void>;
+  readonly #commands: Redis;
+  readonly #subscriber: Redis;
+  readonly #channel: string;
+  readonly #onChange: () => void;
+  #abandon!: (reason: unknown) => void;
+  #fault: unknown;
+  #pinging = false;
+
+  /** `onChange` is also called when the link ends. */
+  constructor(location: RedisLocation, attempt: number, onChange: () => void) {
+    this.#onChange = onChange;
+    // Channels are shared by all of a server's databases.
+    this.#channel = `highwater:changed:${location.db}`;
+    const options = optionsFor(location, attempt);
+    // A master that is cut off from the Sentinels does not know that it has been replaced.
+    this.#commands = new Redis({ ...options, failoverDetector: true });
+    this.#subscriber = new Redis(options).on('message', onChange);
+    for (const client of [this.#commands, this.#subscriber]) {
+      client.on('error', (error) => this.end(error));
+      client.on('end', () => this.end(new Error('the connection was closed')));
+    }
+    const timeout = setTimeout(() => this.end(new Error('connect ETIMEDOUT')), CONNECT_MS);
+    this.ready = new Promise<void>((resolve, reject) => {
+      this.#abandon = reject;
+      Promise.all([this.#commands.connect(), this.#subscriber.connect()])
+        .then(() => this.#subscriber.subscribe(this.#channel))
+        .then(
+          () => resolve(),
+          (error) => this.end(error),
+        );
+    }).finally(() => clearTimeout(timeout));
+  }
+
+  get ended(): boolean {
+    return this.#fault !== undefined;
+  }
+
+  async run(script: string, args: readonly (string | number)[]): Promise<unknown> {
+    await this.ready;
+    try {
+      // EVALSHA would have to be sent again after NOSCRIPT, behind later calls.
+      return await this.#commands.eval(script, 0, this.#channel, randomUUID(), ...args);
+    } catch (error) {
+      // The next link asks the Sentinels, or DNS, where the master is now.
+      this.end(error);
+      throw this.#fault;
+    }
+  }
+
+  /** The subscriber sends nothing else, so it would never notice that it has been cut off. */
+  probe(): void {
+    if (this.#pinging || this.#subscriber.status !== 'ready') return;
+    this.#pinging = true;
+    this.#subscriber.ping().then(
+      () => {
+        this.#pinging = false;
+      },
+      (error) => this.end(error),
+    );
+  }
+
+  end(reason: unknown): void {
+    if (this.ended) return;
+    this.#fault = reason;
+    this.#abandon(reason);
+    for (const client of [this.#commands, this.#subscriber]) {
+      if (client.status !== 'end') client.disconnect();
+    }
+    this.#onChange();
+  }
+}
+
+function optionsFor(location: RedisLocation, attempt: number) {
+  const common = {
+    username: location.username,
+    password: location.password,
+    db: location.db,
+    protocol: 2,
+    lazyConnect: true,
+    retryStrategy: null,
+    enableOfflineQueue: false,
+    enableReadyCheck: false,
+    maintNotifications: 'disabled',
+    disableClientInfo: true,
+    connectionName: 'highwater',
+    socketTimeout: SILENCE_MS,
+    disconnectTimeout: 0,
+  } satisfies RedisOptions;
+  if (location.kind === 'redis') {
+    const { host } = location.server;
+    return {
+      ...common,
+      ...location.server,
+      tls: location.tls ? { servername: isIP(host) ? undefined : host } : undefined,
+    };
+  }
+  // Each attempt starts at another Sentinel, so that silent ones cannot use up the time every time.
+  const first = attempt % location.sentinels.length;
+  return {
+    ...common,
+    sentinels: [...location.sentinels.slice(first), ...location.sentinels.slice(0, first)],
+    name: location.masterName,
+    sentinelPassword: location.sentinelPassword,
+    sentinelRetryStrategy: () => null,
+    sentinelReconnectStrategy: () => SENTINEL_MS,
+    sentinelCommandTimeout: SENTINEL_MS,
+  };
+}

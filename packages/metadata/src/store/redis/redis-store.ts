@@ -1,0 +1,127 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { StartupError } from '@highwater/protocol';
+import { Bell } from '../bell.ts';
+import type {
+  Change,
+  Lease,
+  LeaseClaim,
+  MetadataStore,
+  ReadRequest,
+  StorePosition,
+  StoreUpdate,
+} from '../contract.ts';
+import { checkKeys } from '../limits.ts';
+import type { RedisLocation } from '../store-url.ts';
+import { explain } from './faults.ts';
+import { RedisLink } from './link.ts';
+import { CHECK, CLAIM_LEASE, READ, RELEASE_LEASE, TRANSACT } from './scripts.ts';
+
+/** Services often start at the same moment as their Redis. */
+const STARTUP_WAIT_MS = 5000;
+const STARTUP_RETRY_MS = 100;
+
+type ReadReply = [
+  instance: string,
+  revision: number,
+  leaseRevision: number,
+  snapshot: 0 | 1,
+  /** For a snapshot, keys and values in turn. Otherwise each transaction's changes as JSON. */
+  changes: string[],
+  leases: [name: string, holder: string, value: string][],
+];
+
+export class RedisStore implements MetadataStore {
+  readonly description: string;
+  readonly #location: RedisLocation;
+  readonly #bell = new Bell();
+  #link: RedisLink | undefined;
+  #attempts = 0;
+  #closed = false;
+
+  static async open(location: RedisLocation): Promise<MetadataStore> {
+    const store = new RedisStore(location);
+    const deadlineMs = performance.now() + STARTUP_WAIT_MS;
+    for (;;) {
+      try {
+        await store.#connected().run(CHECK, []);
+        return store;
+      } catch (error) {
+        const { reason, lasting } = explain(error);
+        if (lasting || performance.now() >= deadlineMs) {
+          throw new StartupError(
+            `Cannot use the Redis at ${location.description} (metadata.url): ${reason}.`,
+          );
+        }
+      }
+      await sleep(STARTUP_RETRY_MS);
+    }
+  }
+
+  private constructor(location: RedisLocation) {
+    this.description = location.description;
+    this.#location = location;
+  }
+
+  read(request: ReadRequest): Promise<StoreUpdate> {
+    const { after, leasePrefixes } = request;
+    const args = [after?.instance ?? '', after?.revision ?? 0, JSON.stringify(leasePrefixes)];
+    return this.#bell.read(request, async () => {
+      const reply = (await this.#run(READ, args)) as ReadReply;
+      this.#link?.probe();
+      return toUpdate(reply);
+    });
+  }
+
+  async transact(expected: StorePosition, changes: readonly Change[]): Promise<boolean> {
+    checkKeys(changes);
+    return (await this.#run(TRANSACT, [expected.instance, expected.revision, JSON.stringify(changes)])) === 1;
+  }
+
+  async claimLease({ name, holder, value, ttlMs, replaces }: LeaseClaim): Promise<Lease> {
+    const args = [name, holder, value, Math.ceil(ttlMs), ...(replaces === undefined ? [] : [replaces])];
+    const reply = (await this.#run(CLAIM_LEASE, args)) as [holder: string, value: string];
+    return { holder: reply[0], value: reply[1] };
+  }
+
+  async releaseLease(name: string, holder: string): Promise<void> {
+    await this.#run(RELEASE_LEASE, [name, holder]);
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    this.#link?.end(new Error('the store is closed'));
+    this.#bell.ring();
+  }
+
+  /** Reconnects on demand, so the first call after an outage already succeeds. */
+  #connected(): RedisLink {
+    if (!this.#link || this.#link.ended) {
+      this.#link = new RedisLink(this.#location, this.#attempts++, () => this.#bell.ring());
+    }
+    return this.#link;
+  }
+
+  async #run(script: string, args: readonly (string | number)[]): Promise<unknown> {
+    if (this.#closed) throw new Error('The metadata store is closed.');
+    try {
+      return await this.#connected().run(script, args);
+    } catch (error) {
+      // It has no `cause`: ioredis's errors carry their command's arguments, which can be secrets.
+      throw new Error(`Cannot use the Redis at ${this.description}: ${explain(error).reason}.`);
+    }
+  }
+}
+
+function toUpdate([instance, revision, leaseRevision, snapshot, texts, leases]: ReadReply): StoreUpdate {
+  return {
+    cursor: { instance, revision, leaseRevision },
+    snapshot: snapshot === 1,
+    changes: snapshot
+      ? Array.from(
+          { length: texts.length / 2 },
+          (_, index) => texts.slice(2 * index, 2 * index + 2) as [string, string],
+        )
+      : texts.flatMap((json) => JSON.parse(json) as Change[]),
+    leases: new Map(leases.map(([name, holder, value]) => [name, { holder, value }])),
+  };
+}
