@@ -29,29 +29,33 @@ export class Admin {
   }
 
   describeCluster(): Promise<ClusterDescription> {
-    return this.#connection.send('GET', '/v1/cluster');
+    return this.#connection.send({ method: 'GET', path: '/v1/cluster', field: 'clusterId' });
   }
 
   async listTopics(): Promise<TopicSummary[]> {
-    const { topics } = await this.#connection.send<{ topics: TopicSummary[] }>('GET', '/v1/topics');
+    const { topics } = await this.#connection.send<{ topics: TopicSummary[] }>({
+      method: 'GET',
+      path: '/v1/topics',
+      field: 'topics',
+    });
     return topics;
   }
 
   /** Resolves once the topic takes writes. */
   createTopic(topic: NewTopic): Promise<TopicDescription> {
-    return this.#connection.send('POST', '/v1/topics', topic);
+    return this.#connection.send({ method: 'POST', path: '/v1/topics', body: topic, field: 'name' });
   }
 
   async describeTopic(name: string): Promise<TopicDescription> {
-    return this.#connection.send('GET', pathOf(name));
+    return this.#connection.send({ method: 'GET', path: pathOf(name), field: 'name' });
   }
 
   async alterTopic(name: string, change: TopicChange): Promise<TopicDescription> {
-    return this.#connection.send('PATCH', pathOf(name), change);
+    return this.#connection.send({ method: 'PATCH', path: pathOf(name), body: change, field: 'name' });
   }
 
   async deleteTopic(name: string): Promise<void> {
-    await this.#connection.send('DELETE', pathOf(name));
+    await this.#connection.send({ method: 'DELETE', path: pathOf(name) });
   }
 
   close(): Promise<void> {

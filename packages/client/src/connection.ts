@@ -8,7 +8,13 @@ export interface ConnectionOptions {
   timeoutMs?: number;
 }
 
-type Method = 'GET' | 'POST' | 'PATCH' | 'DELETE';
+interface Request {
+  method: 'GET' | 'POST' | 'PATCH' | 'DELETE';
+  path: string;
+  body?: object;
+  /** A reply without this field comes from some other kind of server. */
+  field?: string;
+}
 
 const CONNECT_TIMEOUT_MS = 3_000;
 
@@ -34,11 +40,12 @@ export class Connection {
     });
   }
 
-  async send<Reply>(method: Method, path: string, body?: object): Promise<Reply> {
+  async send<Reply>(request: Request): Promise<Reply> {
+    const { method } = request;
     const failures: string[] = [];
     for (const origin of this.#origins) {
       try {
-        const reply = await this.#sendTo(origin, method, path, body);
+        const reply = await this.#sendTo(origin, request);
         this.#origins = [origin, ...this.#origins.filter((other) => other !== origin)];
         return reply as Reply;
       } catch (error) {
@@ -62,7 +69,7 @@ export class Connection {
     return this.#agent.close();
   }
 
-  async #sendTo(origin: string, method: Method, path: string, body?: object): Promise<unknown> {
+  async #sendTo(origin: string, { method, path, body, field }: Request): Promise<unknown> {
     const response = await this.#agent.request({
       origin,
       method,
@@ -71,10 +78,9 @@ export class Connection {
     });
     const { statusCode } = response;
     const text = await response.body.text();
-    if (statusCode === 204) return undefined;
-
-    const reply = String(response.headers['content-type']).includes('json') ? JSON.parse(text) : undefined;
-    if (reply && statusCode < 300) return reply;
+    const reply =
+      text && String(response.headers['content-type']).includes('json') ? JSON.parse(text) : undefined;
+    if (statusCode < 300 && (field === undefined || reply?.[field] !== undefined)) return reply;
     if (typeof reply?.detail !== 'string') throw new Error(`HTTP ${statusCode}, not from a Highwater broker`);
     const code: ErrorCode = Object.hasOwn(ERRORS, reply.code) ? reply.code : 'UNKNOWN_SERVER_ERROR';
     throw new HighwaterError(code, reply.detail);
@@ -83,8 +89,9 @@ export class Connection {
 
 function originOf(address: string): string {
   // Kafka's tools take a listener's name in front of the address.
-  const url = /^https?:\/\//i.test(address) ? address : `http://${address.replace(/^PLAINTEXT:\/\//i, '')}`;
-  if (URL.canParse(url) && new URL(url).pathname === '/') return new URL(url).origin;
+  const url = /:\d+$/.test(address) ? address.replace(/^(PLAINTEXT:\/\/|(?!.*\/))/i, 'http://') : address;
+  if (/^https?:\/\//i.test(url) && URL.canParse(url) && new URL(url).pathname === '/')
+    return new URL(url).origin;
   throw new HighwaterError(
     'INVALID_CONFIG',
     `${JSON.stringify(address)} is not a broker's address. Use host:port, such as localhost:9092.`,

@@ -3,9 +3,14 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { messageOf, StartupError } from '@highwater/protocol';
 import type { Cluster, ClusterOptions, ServiceId } from './cluster.ts';
-import { reservePorts } from './reserve-ports.ts';
 import { controlsOf } from './running-cluster.ts';
-import { ensureTopics, MAX_SERVICES_OF_A_KIND, PLANNED_KEYS, Supervisor } from './supervisor/index.ts';
+import {
+  ensureTopics,
+  MAX_SERVICES_OF_A_KIND,
+  PLANNED_KEYS,
+  reservePorts,
+  Supervisor,
+} from './supervisor/index.ts';
 
 const START_TIMEOUT_MS = 45_000;
 const SHOWN_LOG_LINES = 5;

@@ -88,7 +88,7 @@ async function createTopics({ bootstrap }: Supervisor, topics: readonly NewTopic
     const wanted = topics[index]?.partitions ?? partitions.length;
     if (wanted === partitions.length) continue;
     console.error(
-      `warn: Topic ${name} exists with ${partitions.length} partitions, not ${wanted}. "highwater topics --alter" adds partitions.`,
+      `warn: Topic ${name} exists with a partition count of ${partitions.length}, not ${wanted}. "highwater topics --alter" adds partitions.`,
     );
   }
 }

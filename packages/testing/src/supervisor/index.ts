@@ -1,5 +1,6 @@
 export { COMMAND_PATH } from '#command';
 export * from './ensure-topics.ts';
 export * from './ports.ts';
+export * from './reserve-ports.ts';
 export * from './service-process.ts';
 export * from './supervisor.ts';

@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
 import type { Server } from 'node:net';
-import { holdPort, isPortFree } from './supervisor/ports.ts';
+import { holdPort, isPortFree } from './ports.ts';
 
 // Below the range that the system hands out by itself, where an outgoing connection could take
 // the port of a broker that is down.
