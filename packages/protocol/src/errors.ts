@@ -42,6 +42,11 @@ export const ERRORS = {
   OFFSET_NOT_AVAILABLE: kind(78, 503, true),
   INVALID_RECORD: kind(87, 400),
   THROTTLING_QUOTA_EXCEEDED: kind(89, 429, true),
+  ROUTE_NOT_FOUND: kind(-1, 404),
+  METHOD_NOT_ALLOWED: kind(-1, 405),
+  UPLOAD_TIMED_OUT: kind(-1, 408, true),
+  UNSUPPORTED_MEDIA_TYPE: kind(-1, 415),
+  REQUEST_HEADERS_TOO_LARGE: kind(-1, 431),
 } as const satisfies Record<string, ErrorKind>;
 
 export type ErrorCode = keyof typeof ERRORS;
