@@ -1,0 +1,136 @@
+import type { Socket } from 'node:net';
+import { type Clock, type Failure, HighwaterError, messageOf } from '@highwater/protocol';
+import type { BrokerConfig, Logger } from '@highwater/service';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import type { BrokerApi } from '../core/api.ts';
+import { bareFastify } from './bare-fastify.ts';
+import { BrowserGuard } from './browser-guard.ts';
+import { answerClientError } from './client-error.ts';
+import { Connections } from './flow/connections.ts';
+import { Reads } from './flow/reads.ts';
+import { RecordBudget } from './flow/record-budget.ts';
+import { stopping } from './flow/refusals.ts';
+import { Uploads } from './flow/uploads.ts';
+import { MAX_REQUEST_HEAD_BYTES, REQUEST_HEAD_TIMEOUT_MS } from './limits.ts';
+import { unsupportedMediaType } from './media-type.ts';
+import { sendProblem } from './problem.ts';
+import type { Front } from './route.ts';
+import { ROUTES } from './routes/index.ts';
+import { oneOf, quote } from './wording.ts';
+
+export interface HttpOptions {
+  readonly api: BrokerApi;
+  readonly config: BrokerConfig;
+  readonly logger: Logger;
+  readonly clock: Clock;
+}
+
+/** The HTTP API with no port of its own: it is handed connections. */
+export interface HttpApp {
+  accept(socket: Socket, listenerName: string): void;
+  close(): Promise<void>;
+}
+
+export async function buildApp(options: HttpOptions): Promise<HttpApp> {
+  const { api, config, clock } = options;
+  const front: Front = {
+    api,
+    clock,
+    connections: new Connections(clock),
+    uploads: new Uploads(config, clock),
+    recordBudget: new RecordBudget(config, clock),
+    reads: new Reads(api, config, clock),
+  };
+  const app = createServer(options, front.connections);
+  addGate(app, new BrowserGuard(config), front.connections);
+  for (const route of ROUTES)
+    app.route({
+      method: route.method,
+      url: route.url,
+      handler: (request, reply) => route.handle(request, reply, front),
+    });
+  await app.ready();
+  // Node starts to enforce its timeouts on this event.
+  app.server.emit('listening');
+
+  return {
+    accept(socket, listenerName) {
+      front.connections.add(socket, listenerName);
+      app.server.emit('connection', socket);
+    },
+    async close() {
+      const drained = front.connections.drain();
+      front.uploads.close();
+      front.reads.close();
+      await drained;
+      await app.close();
+    },
+  };
+}
+
+/** A Fastify that leaves bodies unread, and whose own refusals are problems like any other. */
+function createServer({ logger, clock }: HttpOptions, connections: Connections): FastifyInstance {
+  const onError = (error: unknown, request: FastifyRequest, reply: FastifyReply): void =>
+    sendProblem(reply, explain(error, request, logger), clock);
+  const app = bareFastify({
+    http: {
+      maxHeaderSize: MAX_REQUEST_HEAD_BYTES,
+      headersTimeout: REQUEST_HEAD_TIMEOUT_MS,
+      connectionsCheckingInterval: REQUEST_HEAD_TIMEOUT_MS / 6,
+      requireHostHeader: false,
+    },
+    routerOptions: { maxParamLength: MAX_REQUEST_HEAD_BYTES },
+    frameworkErrors: onError,
+    clientErrorHandler: (error, socket) => answerClientError(error, socket, connections.latestOn(socket)),
+  });
+  app.setErrorHandler(onError);
+  app.setNotFoundHandler((request, reply) => sendProblem(reply, noRoute(app, request, reply), clock));
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser('*', (_request, _body, done) => done(null));
+  // Node would say "100 Continue" at once. A client should hear it only when its body is wanted.
+  app.server.on('checkContinue', app.routing).on('checkExpectation', app.routing);
+  return app;
+}
+
+/** The one hook that every request passes. */
+function addGate(app: FastifyInstance, guard: BrowserGuard, connections: Connections): void {
+  app.addHook('onRequest', (request, reply, done) => {
+    connections.begin(reply.raw);
+    if (guard.check(request, reply)) return;
+    if (connections.draining) throw stopping();
+    if (request.headers['idempotency-key'] !== undefined)
+      throw new HighwaterError(
+        'INVALID_REQUEST',
+        'Idempotency-Key is not supported, so a repeat of this request would not be recognised. Nothing was done. Send it without the header.',
+      );
+    done();
+  });
+}
+
+function explain(error: unknown, request: FastifyRequest, logger: Logger): Failure {
+  if (error instanceof HighwaterError) return error;
+  const { code, statusCode = 500 } = Object(error) as { code?: string; statusCode?: number };
+  if (code === 'FST_ERR_CTP_INVALID_MEDIA_TYPE')
+    return unsupportedMediaType(request.headers['content-type'] ?? '', ['json']);
+  if (code === 'FST_ERR_BAD_URL')
+    return { code: 'INVALID_REQUEST', message: `The path ${quote(request.url)} has a bad % escape.` };
+  if (code?.startsWith?.('FST_') && statusCode < 500)
+    return { code: 'INVALID_REQUEST', message: messageOf(error) };
+  logger.error({ err: error, method: request.method, url: request.url }, 'An HTTP request failed');
+  return { code: 'UNKNOWN_SERVER_ERROR', message: 'The broker failed unexpectedly. Its log has the cause.' };
+}
+
+function noRoute(app: FastifyInstance, request: FastifyRequest, reply: FastifyReply): Failure {
+  const path = request.url.replace(/\?.*/, '');
+  const allowed = app.supportedMethods.filter((method) => app.findRoute({ method, url: path }) !== null);
+  if (allowed.length === 0)
+    return {
+      code: 'ROUTE_NOT_FOUND',
+      message: `There is nothing at ${quote(path)}. /openapi.json lists the routes.`,
+    };
+  reply.header('allow', allowed.join(', '));
+  return {
+    code: 'METHOD_NOT_ALLOWED',
+    message: `${quote(path)} takes ${oneOf(allowed)}, not ${request.method}.`,
+  };
+}

@@ -1,0 +1,42 @@
+import type { ServerResponse } from 'node:http';
+import type { Socket } from 'node:net';
+import type { Failure } from '@highwater/protocol';
+import { MAX_REQUEST_HEAD_BYTES, REQUEST_HEAD_TIMEOUT_MS } from './limits.ts';
+import { toProblem } from './problem.ts';
+import { PROBLEM_MEDIA_TYPE } from './schemas.ts';
+
+/** Answers bytes that Node could not take for a request. `latest` is the connection's last reply. */
+export function answerClientError(
+  error: NodeJS.ErrnoException,
+  socket: Socket,
+  latest: ServerResponse | undefined,
+): void {
+  const pending = latest?.writableFinished === false ? latest : undefined;
+  if (socket.writable && pending?.req.complete) {
+    // The client would take a refusal for the answer to its earlier request, which may yet succeed.
+    pending.shouldKeepAlive = false;
+    return;
+  }
+  if (socket.writable && !pending?.headersSent) {
+    const problem = toProblem(describe(error));
+    const body = JSON.stringify(problem);
+    socket.write(
+      `HTTP/1.1 ${problem.status} ${problem.title}\r\nconnection: close\r\ncontent-type: ${PROBLEM_MEDIA_TYPE}\r\ncontent-length: ${Buffer.byteLength(body)}\r\n\r\n${body}`,
+    );
+  }
+  socket.destroy();
+}
+
+function describe(error: NodeJS.ErrnoException): Failure {
+  if (error.code === 'HPE_HEADER_OVERFLOW')
+    return {
+      code: 'REQUEST_HEADERS_TOO_LARGE',
+      message: `The URL and headers are over the limit of ${MAX_REQUEST_HEAD_BYTES} bytes.`,
+    };
+  if (error.code === 'ERR_HTTP_REQUEST_TIMEOUT')
+    return {
+      code: 'UPLOAD_TIMED_OUT',
+      message: `The request's headers did not arrive within ${REQUEST_HEAD_TIMEOUT_MS} ms.`,
+    };
+  return { code: 'INVALID_REQUEST', message: `The request is not valid HTTP/1.1 (${error.message}).` };
+}

@@ -1,0 +1,67 @@
+import type { ServerResponse } from 'node:http';
+import type { Socket } from 'node:net';
+import { type Clock, Notifier } from '@highwater/protocol';
+
+const DRAIN_CHECK_MS = 100;
+/** When stopping, how long a client has to take its last reply and hang up. */
+const GOODBYE_MS = 1500;
+
+interface Connection {
+  readonly listenerName: string;
+  latest: ServerResponse | undefined;
+  goodbyeMs: number;
+}
+
+/** The open HTTP connections, and the last request on each. */
+export class Connections {
+  readonly #open = new Map<Socket, Connection>();
+  readonly #allClosed: Notifier;
+  #draining = false;
+
+  constructor(clock: Clock) {
+    this.#allClosed = new Notifier(clock);
+  }
+
+  get draining(): boolean {
+    return this.#draining;
+  }
+
+  add(socket: Socket, listenerName: string): void {
+    this.#open.set(socket, { listenerName, latest: undefined, goodbyeMs: 0 });
+    socket.once('close', () => {
+      this.#open.delete(socket);
+      if (this.#open.size === 0) this.#allClosed.notify();
+    });
+  }
+
+  begin(response: ServerResponse): void {
+    const connection = this.#open.get(response.req.socket);
+    if (connection !== undefined) connection.latest = response;
+    if (this.#draining) response.shouldKeepAlive = false;
+  }
+
+  latestOn(socket: Socket): ServerResponse | undefined {
+    return this.#open.get(socket)?.latest;
+  }
+
+  listenerOf(socket: Socket): string | undefined {
+    return this.#open.get(socket)?.listenerName;
+  }
+
+  /** Resolves once every request in progress has been answered and every connection is closed. */
+  async drain(): Promise<void> {
+    this.#draining = true;
+    for (const { latest } of this.#open.values()) if (latest !== undefined) latest.shouldKeepAlive = false;
+    while (this.#open.size > 0) {
+      // Waiting first gives a busy client's next request a clear refusal, where a reset would leave it in doubt.
+      await this.#allClosed.wait(DRAIN_CHECK_MS);
+      for (const [socket, connection] of this.#open) {
+        const { latest } = connection;
+        if (latest?.headersSent === false) continue;
+        connection.goodbyeMs += DRAIN_CHECK_MS;
+        if (connection.goodbyeMs > GOODBYE_MS) socket.destroy();
+        else if (latest?.writableFinished !== false) socket.end();
+      }
+    }
+  }
+}

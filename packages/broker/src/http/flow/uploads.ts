@@ -1,0 +1,140 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { type Clock, HighwaterError } from '@highwater/protocol';
+import type { BrokerConfig } from '@highwater/service';
+import { GrowingBuffer } from '../growing-buffer.ts';
+import { MAX_WAITING_UPLOADS } from '../limits.ts';
+import type { Hold } from './lane.ts';
+import { Lanes, SMALL_BYTES } from './lanes.ts';
+import { clientLeft, stopping } from './refusals.ts';
+
+const NO_BYTES = Buffer.alloc(0);
+
+export interface Upload {
+  readonly body: Buffer;
+  /** To be released once nothing needs the body. */
+  readonly hold: Hold;
+}
+
+/** Reads request bodies, within the memory that `queued.max.request.bytes` allows. */
+export class Uploads {
+  readonly #lanes: Lanes;
+  readonly #maxBodyBytes: number;
+
+  constructor(config: BrokerConfig, clock: Clock) {
+    this.#maxBodyBytes = config['http.max.body.bytes'];
+    this.#lanes = new Lanes({
+      clock,
+      capacityBytes: config['queued.max.request.bytes'],
+      maxWaiting: MAX_WAITING_UPLOADS,
+      timeoutMs: config['request.timeout.ms'],
+      busyCause: 'writes in progress fill queued.max.request.bytes',
+    });
+  }
+
+  async receive(response: ServerResponse, routeMaxBytes = this.#maxBodyBytes): Promise<Upload> {
+    const { headers } = response.req;
+    const maxBytes = Math.min(routeMaxBytes, this.#maxBodyBytes);
+    const chunked = headers['transfer-encoding'] !== undefined;
+    const mostBytes = chunked ? maxBytes : Number(headers['content-length'] ?? 0);
+    if (mostBytes > maxBytes) throw this.#tooLarge(maxBytes);
+
+    // Every body starts as a small one, so a large share goes only to a client that is really sending.
+    const body = new Body(response.req);
+    let allowedBytes = Math.min(mostBytes, SMALL_BYTES);
+    for (let first = true; ; first = false) {
+      const lane = this.#lanes.for(allowedBytes);
+      const hold = lane.tryTake(allowedBytes) ?? (await lane.take(allowedBytes, response));
+      try {
+        if (first && headers.expect?.toLowerCase() === '100-continue') response.writeContinue();
+        if (!first && !chunked) body.expect(mostBytes);
+        await body.read(allowedBytes, hold);
+      } catch (error) {
+        hold.release();
+        throw error;
+      }
+      if (body.length <= allowedBytes) {
+        hold.shrink(body.length);
+        return { body: body.bytes(), hold };
+      }
+      hold.release();
+      if (body.length > maxBytes) throw this.#tooLarge(maxBytes);
+      allowedBytes = mostBytes;
+    }
+  }
+
+  close(): void {
+    this.#lanes.close();
+  }
+
+  #tooLarge(maxBytes: number): HighwaterError {
+    const advice =
+      maxBytes === this.#maxBodyBytes
+        ? ' (http.max.body.bytes). Split it into several requests'
+        : ' for this request';
+    return new HighwaterError(
+      'MESSAGE_TOO_LARGE',
+      `The body is over the limit of ${maxBytes} bytes${advice}.`,
+    );
+  }
+}
+
+class Body {
+  readonly #request: IncomingMessage;
+  /** Most bodies arrive in one chunk, which then needs no copy. */
+  #only: Buffer = NO_BYTES;
+  #joined: GrowingBuffer | undefined;
+  length = 0;
+
+  constructor(request: IncomingMessage) {
+    this.#request = request;
+  }
+
+  bytes(): Buffer {
+    return this.#joined?.bytes() ?? this.#only;
+  }
+
+  expect(sizeBytes: number): GrowingBuffer {
+    const joined = new GrowingBuffer(sizeBytes);
+    joined.add(this.bytes());
+    this.#joined = joined;
+    return joined;
+  }
+
+  /** Resolves at the end of the body, or pauses it and resolves once it is longer than allowed. */
+  read(allowedBytes: number, hold: Hold): Promise<void> {
+    const request = this.#request;
+    if (request.readableEnded) return Promise.resolve();
+    if (request.destroyed) return Promise.reject(clientLeft());
+    return new Promise((resolve, reject) => {
+      const finish = (error?: Error): void => {
+        request.off('data', onData).off('end', finish).off('close', onClose);
+        hold.unwatch();
+        if (error === undefined) resolve();
+        else reject(error);
+      };
+      const onClose = (): void => finish(clientLeft());
+      const onData = (chunk: Buffer): void => {
+        this.#add(chunk);
+        hold.moved(chunk.length);
+        if (this.length <= allowedBytes) return;
+        request.pause();
+        finish();
+      };
+      hold.watch((reason) => finish(reason === 'stopping' ? stopping() : this.#stalled()));
+      request.on('data', onData).on('end', finish).on('close', onClose).resume();
+    });
+  }
+
+  #add(chunk: Buffer): void {
+    if (this.length === 0) this.#only = chunk;
+    else (this.#joined ?? this.expect(this.length + chunk.length)).add(chunk);
+    this.length += chunk.length;
+  }
+
+  #stalled(): HighwaterError {
+    return new HighwaterError(
+      'UPLOAD_TIMED_OUT',
+      `The body stalled after ${this.length} bytes, and nothing was stored. Send it without pauses, and check its Content-Length.`,
+    );
+  }
+}

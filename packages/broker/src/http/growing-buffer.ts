@@ -1,0 +1,45 @@
+/** Gathers bytes in one buffer, so that memory follows their total and not the number of pieces. */
+export class GrowingBuffer {
+  #buffer: Buffer;
+  #length = 0;
+
+  constructor(expectedBytes: number) {
+    this.#buffer = Buffer.allocUnsafe(expectedBytes);
+  }
+
+  get length(): number {
+    return this.#length;
+  }
+
+  add(bytes: Uint8Array): void {
+    this.#makeRoom(bytes.length);
+    this.#buffer.set(bytes, this.#length);
+    this.#length += bytes.length;
+  }
+
+  /** For a few characters, which a loop copies faster than a native call. */
+  addAscii(text: string): void {
+    this.#makeRoom(text.length);
+    const buffer = this.#buffer;
+    const at = this.#length;
+    for (let index = 0; index < text.length; index++) buffer[at + index] = text.charCodeAt(index);
+    this.#length += text.length;
+  }
+
+  addText(text: string): void {
+    this.#makeRoom(Buffer.byteLength(text));
+    this.#length += this.#buffer.write(text, this.#length);
+  }
+
+  bytes(): Buffer {
+    return this.#buffer.subarray(0, this.#length);
+  }
+
+  #makeRoom(moreBytes: number): void {
+    const neededBytes = this.#length + moreBytes;
+    if (neededBytes <= this.#buffer.length) return;
+    const larger = Buffer.allocUnsafe(Math.max(neededBytes, 2 * this.#buffer.length));
+    this.#buffer.copy(larger, 0, 0, this.#length);
+    this.#buffer = larger;
+  }
+}

@@ -1,0 +1,1 @@
+export { type HttpFront, listenHttp } from './listen.ts';

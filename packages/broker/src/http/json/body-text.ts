@@ -1,0 +1,48 @@
+import { isUtf8 } from 'node:buffer';
+import { HighwaterError } from '@highwater/protocol';
+import { byteAt, hasAt } from './scan.ts';
+
+export const LINE_FEED = 0x0a;
+const BYTE_ORDER_MARK = Buffer.from('\ufeff');
+const GZIP_MAGIC = Buffer.of(0x1f, 0x8b);
+
+export function withoutByteOrderMark(bytes: Buffer): Buffer {
+  return hasAt(bytes, 0, BYTE_ORDER_MARK) ? bytes.subarray(BYTE_ORDER_MARK.length) : bytes;
+}
+
+/** Names a place in UTF-8 text as an editor would. */
+export function describePosition(text: Buffer, at: number, firstLine = 1): string {
+  let line = firstLine;
+  let column = 1;
+  for (let index = 0; index < at; index++) {
+    const byte = text[index] as number;
+    if (byte === LINE_FEED) {
+      line++;
+      column = 1;
+    } else if ((byte & 0xc0) !== 0x80) column++;
+  }
+  return `line ${line}, column ${column}`;
+}
+
+/** Refuses a body that is not UTF-8 text, saying what it seems to be. */
+export function checkEncoding(body: Buffer): void {
+  // JSON starts with an ASCII character, which the wider encodings pad with zeros.
+  const first = byteAt(body, 0);
+  const second = byteAt(body, 1);
+  if (body.length >= 2 && (first === 0 || second === 0 || (first >= 0xfe && second >= 0xfe)))
+    throw refusal('The body seems to be UTF-16 or UTF-32. Convert it to UTF-8.');
+  if (isUtf8(body)) return;
+  if (hasAt(body, 0, GZIP_MAGIC)) throw refusal('The body is compressed with gzip. Send it uncompressed.');
+
+  // Decoding replaces the first invalid sequence and keeps all that is before it.
+  const repaired = Buffer.from(body.toString());
+  let at = 0;
+  while (body[at] === repaired[at]) at++;
+  throw refusal(
+    `The body is not valid UTF-8 at ${describePosition(body, at)}. If it is in another encoding, such as Windows-1252, convert it. Send binary values as base64.`,
+  );
+}
+
+function refusal(message: string): HighwaterError {
+  return new HighwaterError('INVALID_REQUEST', message);
+}

@@ -1,0 +1,22 @@
+// The limits of the HTTP API that no setting changes.
+
+/** Arrays and objects, one inside another, in a record's value. */
+export const MAX_JSON_DEPTH = 128;
+export const MAX_RECORDS_PER_WRITE = 100_000;
+export const MAX_HEADERS_PER_WRITE = 200_000;
+/** Of a body that holds no records. */
+export const MAX_ADMIN_BODY_BYTES = 64 * 1024;
+
+export const DEFAULT_READ_BYTES = 1024 * 1024;
+/** Caps both `maxBytes` and the JSON that it turns into. */
+export const MAX_READ_BYTES = 16 * 1024 * 1024;
+export const MAX_WAIT_MS = 60_000;
+/** Of all replies to reads that clients have yet to take. */
+export const MAX_UNSENT_REPLY_BYTES = 64 * 1024 * 1024;
+/** Reads in progress that have no `waitMs`. */
+export const MAX_IMMEDIATE_READS = 1024;
+
+/** Requests in a line for memory for their bodies. */
+export const MAX_WAITING_UPLOADS = 512;
+export const REQUEST_HEAD_TIMEOUT_MS = 30_000;
+export const MAX_REQUEST_HEAD_BYTES = 16 * 1024;

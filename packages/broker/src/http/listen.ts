@@ -1,0 +1,56 @@
+import { once } from 'node:events';
+import { type AddressInfo, createServer, type Server } from 'node:net';
+import { messageOf, StartupError } from '@highwater/protocol';
+import { formatAddress, type Listener } from '@highwater/service';
+import { buildApp, type HttpOptions } from './app.ts';
+
+export interface HttpFront {
+  /** The configured listeners, with the ports that they were given in place of 0. */
+  readonly listeners: readonly Listener[];
+  /** Stops accepting, ends waiting reads, and resolves once the writes in progress are answered. */
+  close(): Promise<void>;
+}
+
+const BIND_FAULTS: Record<string, string> = {
+  EADDRINUSE: 'the port is already in use. Stop what is using it, or choose another',
+  EADDRNOTAVAIL: 'this machine does not have that address',
+  EACCES: 'this user may not use that port',
+  ENOTFOUND: 'the host name does not resolve',
+};
+
+export async function listenHttp(options: HttpOptions): Promise<HttpFront> {
+  const app = await buildApp(options);
+  const servers: Server[] = [];
+  const listeners: Listener[] = [];
+  const close = async (): Promise<void> => {
+    for (const server of servers) server.close();
+    await app.close();
+  };
+
+  for (const listener of options.config.listeners) {
+    // The same socket options as those of Node's own HTTP server.
+    const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) =>
+      app.accept(socket, listener.name),
+    );
+    try {
+      await once(server.listen(listener.port, listener.host || undefined), 'listening');
+    } catch (error) {
+      await close();
+      throw cannotBind(listener, error as NodeJS.ErrnoException);
+    }
+    server.on('error', (err) =>
+      options.logger.warn({ err, listener: listener.name }, 'Cannot accept a connection'),
+    );
+    servers.push(server);
+    listeners.push({ ...listener, port: (server.address() as AddressInfo).port });
+  }
+  return { listeners, close };
+}
+
+function cannotBind(listener: Listener, error: NodeJS.ErrnoException): StartupError {
+  const fault = BIND_FAULTS[error.code ?? ''] ?? messageOf(error);
+  return new StartupError(
+    `Cannot listen on ${listener.name}://${formatAddress(listener)}, which is set by listeners: ${fault}.`,
+    { cause: error },
+  );
+}

@@ -1,0 +1,38 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import { HighwaterError } from '@highwater/protocol';
+import { quote } from './wording.ts';
+
+export type BodyFormat = 'json' | 'ndjson';
+
+// None of these can be sent by an HTML form, or from another origin without a preflight.
+const FORMATS = new Map<string, BodyFormat>([
+  ['application/json', 'json'],
+  ['application/x-ndjson', 'ndjson'],
+  ['application/ndjson', 'ndjson'],
+  ['application/jsonl', 'ndjson'],
+  ['application/x-jsonlines', 'ndjson'],
+]);
+
+const ADVICE: Record<BodyFormat, string> = {
+  json: "-H 'Content-Type: application/json'",
+  ndjson: "-H 'Content-Type: application/x-ndjson' for one value a line",
+};
+
+export function bodyFormat(headers: IncomingHttpHeaders, accepted: readonly BodyFormat[]): BodyFormat {
+  const { 'content-type': type = '', 'content-encoding': encoding = 'identity' } = headers;
+  const format = FORMATS.get(type) ?? FORMATS.get(type.replace(/;.*/, '').trim().toLowerCase());
+  if (format === undefined || !accepted.includes(format)) throw unsupportedMediaType(type, accepted);
+  if (encoding.toLowerCase() !== 'identity')
+    throw new HighwaterError(
+      'UNSUPPORTED_MEDIA_TYPE',
+      `Content-Encoding ${quote(encoding)} is not supported. Send the body uncompressed.`,
+    );
+  return format;
+}
+
+export function unsupportedMediaType(type: string, accepted: readonly BodyFormat[]): HighwaterError {
+  const cause =
+    type === '' ? 'The request has no Content-Type' : `Content-Type ${quote(type)} is not accepted here`;
+  const advice = accepted.map((format) => ADVICE[format]).join(', or ');
+  return new HighwaterError('UNSUPPORTED_MEDIA_TYPE', `${cause}. With curl, add ${advice}.`);
+}

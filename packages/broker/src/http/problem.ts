@@ -1,0 +1,59 @@
+import { type IncomingMessage, STATUS_CODES } from 'node:http';
+import { type Clock, ERRORS, type ErrorCode, type Failure, HighwaterError } from '@highwater/protocol';
+import type { FastifyReply } from 'fastify';
+import type { Static } from 'typebox';
+import { PROBLEM_MEDIA_TYPE, type Problem } from './schemas.ts';
+
+/** How long the rest of a refused body is read and dropped. */
+const LINGER_MS = 5000;
+
+type ProblemBody = Static<typeof Problem>;
+
+/** An error whose reply has more members than the usual ones, or overrides them. */
+export class ExtendedProblem extends HighwaterError {
+  readonly members: object;
+
+  constructor(code: ErrorCode, message: string, members: object) {
+    super(code, message);
+    this.members = members;
+  }
+}
+
+export function toProblem(failure: Failure): ProblemBody {
+  const { httpStatus, retriable } = ERRORS[failure.code];
+  return {
+    title: STATUS_CODES[httpStatus] as string,
+    status: httpStatus,
+    code: failure.code,
+    retriable,
+    detail: failure.message,
+    ...(failure instanceof ExtendedProblem ? failure.members : undefined),
+  };
+}
+
+export function sendProblem(reply: FastifyReply, failure: Failure, clock: Clock): void {
+  const { raw: response } = reply.hijack();
+  const request = response.req;
+  if (response.destroyed) return;
+  const problem = toProblem(failure);
+  const body = JSON.stringify(problem);
+  reply.header('content-type', PROBLEM_MEDIA_TYPE).header('content-length', Buffer.byteLength(body));
+  if (problem.retriable) reply.header('retry-after', 1);
+  response.writeHead(problem.status, reply.getHeaders() as Record<string, string>);
+  request.resume();
+  if (!isUploading(request)) {
+    response.end(body);
+    return;
+  }
+
+  // Ending the reply may close the socket, and a socket closed with bytes unread is reset, which can
+  // erase the message before the client sees it. So it is sent whole now, and ended after the upload.
+  response.write(body);
+  const timer = clock.after(LINGER_MS, () => request.socket.destroy());
+  request.once('end', () => response.end());
+  response.once('close', () => timer.cancel());
+}
+
+function isUploading({ complete, headers }: IncomingMessage): boolean {
+  return !complete && (headers['transfer-encoding'] !== undefined || Number(headers['content-length']) > 0);
+}

@@ -1,0 +1,13 @@
+export const TIME_FORMS = 'epoch milliseconds, or ISO 8601 with a zone, such as 2030-01-31T12:00:00Z';
+
+const ISO_TIME = /^(\d{4}-\d\d-(\d\d))[T ](\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?)(?:Z|([+-]\d\d)(?::?(\d\d))?)$/i;
+
+/** Epoch milliseconds. Stricter than `Date.parse`, which guesses zones and rolls 30 February over. */
+export function parseIsoTime(text: string): number | undefined {
+  const match = ISO_TIME.exec(text);
+  if (match === null) return undefined;
+  const [, date, day, time = '', zoneHours = '+00', zoneMinutes = '00'] = match;
+  if (new Date(`${date}T00:00Z`).getUTCDate() !== Number(day)) return undefined;
+  const timeMs = Date.parse(`${date}T${time.replace(',', '.')}${zoneHours}:${zoneMinutes}`);
+  return Number.isNaN(timeMs) ? undefined : timeMs;
+}

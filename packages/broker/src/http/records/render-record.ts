@@ -1,0 +1,47 @@
+import { isUtf8 } from 'node:buffer';
+import type { StoredRecord } from '@highwater/protocol';
+import type { GrowingBuffer } from '../growing-buffer.ts';
+import { isNullAt, scanValue, skipPlain } from '../json/scan.ts';
+
+/** How each record of a partition starts. */
+export function recordOpening(topic: string, partition: number): Buffer {
+  return Buffer.from(`{"topic":${JSON.stringify(topic)},"partition":${partition},"offset":`);
+}
+
+/** Adds a record as JSON that, if posted, stores the same bytes. */
+export function renderRecord(out: GrowingBuffer, opening: Buffer, record: StoredRecord): void {
+  out.add(opening);
+  out.addAscii(`${record.offset},"timestamp":${record.timestampMs},"key":`);
+  renderText(out, record.key, ',"keyFormat":"base64"');
+  out.addAscii(',"value":');
+  if (record.value !== null && isEmbeddable(record.value)) out.add(record.value);
+  else renderText(out, record.value, ',"valueFormat":"base64"', ',"valueFormat":"text"');
+  out.addAscii(',"headers":[');
+  let start = '{"key":';
+  for (const header of record.headers) {
+    out.addAscii(start);
+    renderText(out, header.key, ',"keyFormat":"base64"');
+    out.addAscii(',"value":');
+    renderText(out, header.value, ',"valueFormat":"base64"');
+    out.addAscii('}');
+    start = ',{"key":';
+  }
+  out.addAscii(']}');
+}
+
+/** A write drops the white space around a value, and takes `null` for a tombstone. */
+function isEmbeddable(value: Buffer): boolean {
+  return scanValue(value, 0) === value.length && !isNullAt(value, 0) && isUtf8(value);
+}
+
+function renderText(out: GrowingBuffer, bytes: Buffer | null, afterBase64: string, afterText = ''): void {
+  if (bytes === null) out.addAscii('null');
+  else if (!isUtf8(bytes)) out.addText(`"${bytes.toString('base64')}"${afterBase64}`);
+  else if (skipPlain(bytes, 0) < bytes.length) out.addText(JSON.stringify(bytes.toString()) + afterText);
+  else {
+    out.addAscii('"');
+    out.add(bytes);
+    out.addAscii('"');
+    out.addAscii(afterText);
+  }
+}

@@ -1,0 +1,68 @@
+import * as Type from 'typebox';
+import { MAX_JSON_DEPTH, MAX_RECORDS_PER_WRITE } from '../limits.ts';
+import { nullable } from '../schemas.ts';
+
+export const TEXT_FORMATS = ['text', 'base64'] as const;
+export const VALUE_FORMATS = ['json', ...TEXT_FORMATS] as const;
+
+export type Format = (typeof VALUE_FORMATS)[number];
+
+const TextFormat = Type.Optional(Type.Enum(TEXT_FORMATS, { description: 'Text if left out.' }));
+const Ignored = Type.Optional(
+  Type.Unknown({ description: 'Ignored, so that a record that was read can be posted as it is.' }),
+);
+
+export const Header = Type.Object(
+  { key: Type.String(), value: nullable(Type.String()), keyFormat: TextFormat, valueFormat: TextFormat },
+  { additionalProperties: false },
+);
+
+const Value = Type.Unknown({
+  description: `Any JSON of up to ${MAX_JSON_DEPTH} levels, stored as it is written. Null is a tombstone.`,
+});
+const ValueFormat = Type.Optional(
+  Type.Enum(VALUE_FORMATS, { description: 'JSON if left out. With the others, the value is a string.' }),
+);
+
+// The parser tries the names in this order, so the common ones come first.
+export const RecordIn = Type.Object(
+  {
+    value: Value,
+    key: Type.Optional(nullable(Type.String())),
+    headers: Type.Optional(
+      Type.Union([
+        Type.Array(Header),
+        Type.Object({}, { additionalProperties: nullable(Type.String()) }),
+        Type.Null(),
+      ]),
+    ),
+    partition: Type.Optional(nullable(Type.Integer({ minimum: 0 }))),
+    timestamp: Type.Optional(
+      Type.Union([Type.Integer(), Type.String({ format: 'date-time' }), Type.Null()], {
+        description: "Epoch milliseconds, or ISO 8601 with a zone. The broker's time if left out.",
+      }),
+    ),
+    valueFormat: ValueFormat,
+    keyFormat: TextFormat,
+    topic: Ignored,
+    offset: Ignored,
+  },
+  { additionalProperties: false },
+);
+
+export const WriteBody = Type.Object(
+  { records: Type.Array(RecordIn, { minItems: 1, maxItems: MAX_RECORDS_PER_WRITE }) },
+  { additionalProperties: false },
+);
+
+export const RecordOut = Type.Object({
+  topic: Type.String(),
+  partition: Type.Integer(),
+  offset: Type.Integer(),
+  timestamp: Type.Integer({ description: 'Epoch milliseconds.' }),
+  key: nullable(Type.String()),
+  keyFormat: TextFormat,
+  value: Value,
+  valueFormat: ValueFormat,
+  headers: Type.Array(Header),
+});

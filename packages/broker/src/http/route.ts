@@ -1,0 +1,66 @@
+import type { Clock } from '@highwater/protocol';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import type { Static, TObject, TSchema } from 'typebox';
+import type { BrokerApi } from '../core/api.ts';
+import type { Connections } from './flow/connections.ts';
+import type { Reads } from './flow/reads.ts';
+import type { RecordBudget } from './flow/record-budget.ts';
+import type { Uploads } from './flow/uploads.ts';
+import { readParameters } from './query.ts';
+import { problemResponse } from './schemas.ts';
+
+export const JSON_REPLY_TYPE = 'application/json; charset=utf-8';
+
+/** What the routes of one broker share. */
+export interface Front {
+  readonly api: BrokerApi;
+  readonly clock: Clock;
+  readonly connections: Connections;
+  readonly uploads: Uploads;
+  readonly recordBudget: RecordBudget;
+  readonly reads: Reads;
+}
+
+interface RouteSchema<Params extends TObject, Query extends TObject> {
+  readonly operationId: string;
+  readonly summary: string;
+  readonly params?: Params;
+  readonly querystring?: Query;
+  /** The route reads its own body, taking the names of the fields from here. */
+  readonly body?: TSchema | { content: Record<string, { schema: TSchema }> };
+  readonly response: Record<string, object>;
+}
+
+interface Call<Params, Query> {
+  readonly params: Params;
+  readonly query: Query;
+  readonly reply: FastifyReply;
+}
+
+interface RouteDefinition<Params extends TObject, Query extends TObject> {
+  readonly method: 'GET' | 'POST' | 'PATCH' | 'DELETE';
+  readonly url: string;
+  readonly schema: RouteSchema<Params, Query>;
+  /** Returns the reply's body. */
+  handle(call: Call<Static<Params>, Static<Query>>, front: Front): unknown;
+}
+
+export interface Route extends Omit<RouteDefinition<TObject, TObject>, 'handle'> {
+  handle(request: FastifyRequest, reply: FastifyReply, front: Front): unknown;
+}
+
+export function defineRoute<Params extends TObject, Query extends TObject>(
+  definition: RouteDefinition<Params, Query>,
+): Route {
+  const { method, url, schema } = definition;
+  return {
+    method,
+    url,
+    schema: { ...schema, response: { default: problemResponse(), ...schema.response } },
+    handle(request, reply, front) {
+      const params = readParameters(schema.params, request.params as object) as Static<Params>;
+      const query = readParameters(schema.querystring, request.query as object) as Static<Query>;
+      return definition.handle({ params, query, reply }, front);
+    },
+  };
+}

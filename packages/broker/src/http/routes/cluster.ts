@@ -1,0 +1,33 @@
+import * as Type from 'typebox';
+import { clientLeft } from '../flow/refusals.ts';
+import { defineRoute } from '../route.ts';
+import { nullable } from '../schemas.ts';
+
+const Cluster = Type.Object(
+  {
+    clusterId: Type.String(),
+    brokers: Type.Array(
+      Type.Object({
+        id: Type.Integer(),
+        host: Type.String(),
+        port: Type.Integer(),
+        rack: nullable(Type.String()),
+        live: Type.Boolean(),
+      }),
+    ),
+    controller: nullable(Type.Object({ id: Type.String(), epoch: Type.Integer() })),
+    coordinator: nullable(Type.Object({ id: Type.String() })),
+  },
+  { description: 'The cluster, with the addresses of the listener that the request came to.' },
+);
+
+export const describeCluster = defineRoute({
+  method: 'GET',
+  url: '/v1/cluster',
+  schema: { operationId: 'describeCluster', summary: 'Describe the cluster', response: { 200: Cluster } },
+  handle({ reply }, { api, connections }): Type.Static<typeof Cluster> {
+    const listenerName = connections.listenerOf(reply.request.socket);
+    if (listenerName === undefined) throw clientLeft();
+    return api.describeCluster(listenerName);
+  },
+});

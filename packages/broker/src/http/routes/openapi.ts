@@ -1,0 +1,34 @@
+import * as Type from 'typebox';
+import { bareFastify } from '../bare-fastify.ts';
+import { defineRoute, type Route } from '../route.ts';
+
+/** Describes the given routes and itself, when it is first asked. */
+export function openApiRoute(routes: readonly Route[]): Route {
+  let document: Promise<object> | undefined;
+  const route: Route = defineRoute({
+    method: 'GET',
+    url: '/openapi.json',
+    schema: {
+      operationId: 'getOpenApi',
+      summary: 'This document',
+      response: { 200: Type.Object({}, { description: 'An OpenAPI 3.1 document.' }) },
+    },
+    handle: () => {
+      document ??= describe([...routes, route]);
+      return document;
+    },
+  });
+  return route;
+}
+
+/** The plugin must see routes being added, so it gets an app of its own, which never serves. */
+async function describe(routes: readonly Route[]): Promise<object> {
+  const { default: swagger } = await import('@fastify/swagger');
+  const app = bareFastify();
+  await app.register(swagger, {
+    openapi: { openapi: '3.1.0', info: { title: 'Highwater HTTP API', version: '1' } },
+  });
+  for (const { method, url, schema } of routes) app.route({ method, url, schema, handler: () => {} });
+  await app.ready();
+  return app.swagger();
+}

@@ -1,0 +1,77 @@
+import * as Type from 'typebox';
+import { nullable } from '../schemas.ts';
+
+const Count = Type.Optional(Type.Integer({ minimum: 1 }));
+const Setting = Type.Union([Type.String(), Type.Number(), Type.Boolean()]);
+const BrokerIds = Type.Array(Type.Integer());
+const OffsetIfKnown = nullable(Type.Integer());
+
+export const NewTopicBody = Type.Object(
+  {
+    name: Type.String(),
+    partitions: Count,
+    replicationFactor: Count,
+    config: Type.Optional(Type.Object({}, { additionalProperties: Setting })),
+  },
+  { additionalProperties: false },
+);
+
+export const TopicChangeBody = Type.Object(
+  {
+    partitions: Count,
+    config: Type.Optional(
+      Type.Object({}, { additionalProperties: nullable(Setting), description: 'Null resets a setting.' }),
+    ),
+  },
+  { additionalProperties: false },
+);
+
+export const TopicList = Type.Object(
+  {
+    topics: Type.Array(
+      Type.Object({
+        name: Type.String(),
+        id: Type.String(),
+        partitionCount: Type.Integer(),
+        replicationFactor: Type.Integer(),
+      }),
+    ),
+  },
+  { description: 'The topics.' },
+);
+
+const Partition = Type.Object({
+  partition: Type.Integer(),
+  leader: nullable(Type.Integer()),
+  leaderEpoch: Type.Integer(),
+  replicas: BrokerIds,
+  isr: BrokerIds,
+  eligible: BrokerIds,
+  minInsyncReplicas: Type.Integer(),
+  startOffset: OffsetIfKnown,
+  highWatermark: OffsetIfKnown,
+  endOffset: OffsetIfKnown,
+  replicaStates: Type.Array(
+    Type.Object({
+      broker: Type.Integer(),
+      endOffset: OffsetIfKnown,
+      inSync: Type.Boolean(),
+      reason: Type.Optional(Type.String({ description: 'Why it is out of sync.' })),
+    }),
+  ),
+  offline: Type.Optional(Type.Object({ waitingFor: BrokerIds, reason: Type.String() })),
+  uncleanLeaderEpoch: Type.Optional(Type.Integer()),
+});
+
+export const Topic = Type.Object(
+  {
+    name: Type.String(),
+    id: Type.String(),
+    config: Type.Object(
+      {},
+      { additionalProperties: Type.String(), description: 'The settings it overrides.' },
+    ),
+    partitions: Type.Array(Partition),
+  },
+  { description: 'The topic.' },
+);

@@ -1,0 +1,129 @@
+import { ERRORS, HighwaterError } from '@highwater/protocol';
+import * as Type from 'typebox';
+import type { Acks, WriteFailure, WriteResult } from '../../core/api.ts';
+import { InvalidRecordError } from '../../core/invalid-record-error.ts';
+import { type BodyFormat, bodyFormat } from '../media-type.ts';
+import { ExtendedProblem } from '../problem.ts';
+import { parseJsonWrite } from '../records/parse-json.ts';
+import { KeyField, parseNdjsonWrite } from '../records/parse-ndjson.ts';
+import type { ParsedWrite } from '../records/parsed-write.ts';
+import { WriteBody } from '../records/schemas.ts';
+import { defineRoute, JSON_REPLY_TYPE } from '../route.ts';
+import { Problem, problemResponse, TopicParams } from '../schemas.ts';
+import { quote } from '../wording.ts';
+
+const FORMATS: readonly BodyFormat[] = ['json', 'ndjson'];
+const ACKS = new Map<string, Acks>([
+  ['all', 'all'],
+  ['-1', 'all'],
+  ['1', 1],
+  ['0', 0],
+]);
+
+const offsets = Type.Array(Type.Object({ partition: Type.Integer(), offset: Type.Integer() }));
+
+const RecordOutcome = Type.Object({
+  outcome: Type.Enum(['stored', 'rejected', 'unknown']),
+  partition: Type.Integer(),
+  offset: Type.Optional(Type.Integer()),
+  code: Type.Optional(Type.String()),
+});
+
+const WriteProblem = Type.Object({
+  ...Problem.properties,
+  records: Type.Optional(
+    Type.Array(RecordOutcome, { description: 'In request order. If it is absent, nothing was stored.' }),
+  ),
+});
+
+export const writeRecords = defineRoute({
+  method: 'POST',
+  url: '/v1/topics/:topic/records',
+  schema: {
+    operationId: 'writeRecords',
+    summary: 'Append records to a topic',
+    params: TopicParams,
+    querystring: Type.Object({
+      acks: Type.Optional(Type.String({ default: 'all', description: 'all (or -1), 1 or 0.' })),
+      keyField: Type.Optional(
+        Type.String({
+          description: 'For NDJSON: the member of each value that is its key, such as user.id.',
+        }),
+      ),
+    }),
+    body: {
+      content: {
+        'application/json': { schema: WriteBody },
+        'application/x-ndjson': { schema: Type.String({ description: 'One JSON value a line.' }) },
+      },
+    },
+    response: {
+      200: Type.Object({ offsets }, { description: 'Where each record is, in request order.' }),
+      202: Type.Object({ offsets }, { description: 'With acks=0: queued, with offsets of -1.' }),
+      default: problemResponse(WriteProblem),
+    },
+  },
+
+  async handle({ params, query, reply }, { api, clock, uploads, recordBudget }) {
+    const acks = readAcks(query.acks);
+    const parse = chooseParser(bodyFormat(reply.request.headers, FORMATS), query.keyField);
+    const { body, hold } = await uploads.receive(reply.raw);
+    let write: ParsedWrite | undefined;
+    try {
+      write = await recordBudget.admit(() => parse(body, clock.wallMs()));
+      const result = await api.write(params.topic, write.records, acks);
+      if (result.failures !== undefined) throw partlyFailed(result, result.failures);
+      reply.code(acks === 0 ? 202 : 200).header('content-type', JSON_REPLY_TYPE);
+      return renderOffsets(result);
+    } catch (error) {
+      if (!(error instanceof InvalidRecordError) || write === undefined) throw error;
+      throw new HighwaterError(error.code, `${write.locate(error.recordIndex)}: ${error.message}`);
+    } finally {
+      if (write !== undefined) recordBudget.release(write);
+      hold.release();
+    }
+  },
+});
+
+function readAcks(text = 'all'): Acks {
+  const acks = ACKS.get(text);
+  if (acks !== undefined) return acks;
+  throw new HighwaterError('INVALID_REQUIRED_ACKS', `acks is ${quote(text)}. Use all, -1, 1 or 0.`);
+}
+
+function chooseParser(format: BodyFormat, path?: string): (body: Buffer, nowMs: number) => ParsedWrite {
+  if (path === undefined) return format === 'json' ? parseJsonWrite : parseNdjsonWrite;
+  if (format === 'json')
+    throw new HighwaterError(
+      'INVALID_REQUEST',
+      'keyField is for Content-Type: application/x-ndjson. In a JSON body, give each record a "key".',
+    );
+  const keyField = new KeyField(path);
+  return (body, nowMs) => parseNdjsonWrite(body, nowMs, keyField);
+}
+
+function renderOffsets({ partitions, offsets }: WriteResult): string {
+  let json = '{"offsets":[';
+  for (let index = 0; index < offsets.length; index++)
+    json += `${index === 0 ? '' : ','}{"partition":${partitions[index]},"offset":${offsets[index]}}`;
+  return `${json}]}`;
+}
+
+function partlyFailed(result: WriteResult, failures: readonly (WriteFailure | undefined)[]): ExtendedProblem {
+  const counts = { stored: 0, rejected: 0, unknown: 0 };
+  const records = result.partitions.map((partition, index): Type.Static<typeof RecordOutcome> => {
+    const failure = failures[index];
+    counts[failure?.outcome ?? 'stored']++;
+    return failure === undefined
+      ? { outcome: 'stored', partition, offset: result.offsets[index] as number }
+      : { outcome: failure.outcome, partition, code: failure.code };
+  });
+  const { code, message } = failures.find((failure) => failure !== undefined) as WriteFailure;
+  const noneStored = counts.rejected === records.length;
+  const summary = noneStored
+    ? 'Nothing was stored.'
+    : `Stored: ${counts.stored}, rejected: ${counts.rejected}, unknown: ${counts.unknown}. "records" says which.`;
+  // A client that repeats whatever is retriable must not store a record twice.
+  const retriable = noneStored && ERRORS[code].retriable;
+  return new ExtendedProblem(code, `${message} ${summary}`, { retriable, records });
+}

@@ -1,0 +1,22 @@
+import { ERRORS } from '@highwater/protocol';
+import * as Type from 'typebox';
+
+export const PROBLEM_MEDIA_TYPE = 'application/problem+json';
+
+export function nullable<Schema extends Type.TSchema>(schema: Schema): Type.TUnion<[Schema, Type.TNull]> {
+  return Type.Union([schema, Type.Null()]);
+}
+
+export const Problem = Type.Object({
+  title: Type.String(),
+  status: Type.Integer(),
+  code: Type.String({ enum: Object.keys(ERRORS) }),
+  retriable: Type.Boolean({ description: 'Whether the same request can succeed later.' }),
+  detail: Type.String({ description: 'What is wrong, and what to do.' }),
+});
+
+export function problemResponse(schema: Type.TSchema = Problem): object {
+  return { description: 'A refusal or a failure.', content: { [PROBLEM_MEDIA_TYPE]: { schema } } };
+}
+
+export const TopicParams = Type.Object({ topic: Type.String() });
