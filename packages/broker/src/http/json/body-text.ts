@@ -26,11 +26,7 @@ export function describePosition(text: Buffer, at: number, firstLine = 1): strin
 
 /** Refuses a body that is not UTF-8 text, saying what it seems to be. */
 export function checkEncoding(body: Buffer): void {
-  // JSON starts with an ASCII character, which the wider encodings pad with zeros.
-  const first = byteAt(body, 0);
-  const second = byteAt(body, 1);
-  if (body.length >= 2 && (first === 0 || second === 0 || (first >= 0xfe && second >= 0xfe)))
-    throw refusal('The body seems to be UTF-16 or UTF-32. Convert it to UTF-8.');
+  if (seemsWide(body)) throw refusal('The body seems to be UTF-16 or UTF-32. Convert it to UTF-8.');
   if (isUtf8(body)) return;
   if (hasAt(body, 0, GZIP_MAGIC)) throw refusal('The body is compressed with gzip. Send it uncompressed.');
 
@@ -41,6 +37,13 @@ export function checkEncoding(body: Buffer): void {
   throw refusal(
     `The body is not valid UTF-8 at ${describePosition(body, at)}. If it is in another encoding, such as Windows-1252, convert it. Send binary values as base64.`,
   );
+}
+
+/** By its byte order mark, or by the zeros that pad the ASCII that JSON starts with. */
+function seemsWide(body: Buffer): boolean {
+  let zeros = 0;
+  for (let at = 0; at < Math.min(4, body.length); at++) if (body[at] === 0) zeros++;
+  return zeros >= 2 || (byteAt(body, 0) >= 0xfe && byteAt(body, 1) >= 0xfe);
 }
 
 function refusal(message: string): HighwaterError {

@@ -219,7 +219,7 @@ export class JsonReader {
     const type = this.typeAt(at);
     const isWord = type === 'boolean' || type === 'null';
     if (type === undefined || (isWord && scanValue(this.bytes, at) < 0))
-      return this.#unexpected(expected, at);
+      return this.#unexpected(expected, at, hint);
     const article = type === 'null' ? '' : type === 'object' || type === 'array' ? 'an ' : 'a ';
     return this.refuse(`expected ${expected}, but found ${article}${type}.${hint}`, at);
   }

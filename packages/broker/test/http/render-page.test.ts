@@ -1,0 +1,110 @@
+import { encodeBatch, stampBatch } from '@highwater/protocol';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { MAX_JSON_DEPTH, MAX_READ_BYTES } from '../../src/http/limits.ts';
+import { parseJsonWrite } from '../../src/http/records/parse-json.ts';
+import { renderPage } from '../../src/http/records/render-page.ts';
+
+const SEED = 20_260_102;
+const nested = (depth) => '['.repeat(depth) + ']'.repeat(depth);
+const withValue = (value) => ({ key: null, value: Buffer.from(value), headers: [], timestampMs: 1 });
+
+function render(groups, { offset = 0, ...limits } = {}) {
+  let endOffset = 0;
+  const batches = groups.map((records) => {
+    const batch = encodeBatch(records);
+    stampBatch(batch, endOffset, 0);
+    endOffset += records.length;
+    return batch;
+  });
+  const result = { offset, batches: Buffer.concat(batches), startOffset: 0, highWatermark: endOffset };
+  return renderPage({ topic: 't', partition: 3, maxBytes: MAX_READ_BYTES, ...limits }, result).json;
+}
+
+function postBack(page) {
+  const records = page.subarray(0, page.lastIndexOf(',"nextOffset"'));
+  return parseJsonWrite(Buffer.concat([records, Buffer.from('}')]), 0).records;
+}
+
+const bytes = fc
+  .oneof(
+    fc.uint8Array({ maxLength: 12 }),
+    fc.string({ unit: 'binary' }),
+    fc.json({ stringUnit: 'binary', maxDepth: 3 }),
+    fc.constantFrom('', 'null', ' 1', '1\n', '\ufeff1', '"\\ud800"', '1.0', nested(MAX_JSON_DEPTH + 1)),
+    fc.constant([0x22, 0xff, 0x22]),
+  )
+  .map((source) => Buffer.from(source));
+
+const anyRecord = fc.record({
+  key: fc.option(bytes),
+  value: fc.option(bytes),
+  headers: fc.array(fc.record({ key: bytes, value: fc.option(bytes) }), { maxLength: 3 }),
+  timestampMs: fc.integer({ min: -1, max: 2 ** 45 }),
+});
+
+test('any record reads as JSON, and stores the same bytes when it is posted back', () => {
+  fc.assert(
+    fc.property(fc.array(anyRecord, { minLength: 1, maxLength: 4 }), (records) => {
+      const page = render([records]);
+      expect(JSON.parse(page).records).toHaveLength(records.length);
+      const posted = postBack(page);
+      expect(posted).toEqual(records.map((record) => ({ ...record, partition: 3 })));
+      expect(render([posted]).equals(page)).toBe(true);
+    }),
+    { seed: SEED, numRuns: 1000 },
+  );
+});
+
+test.each([
+  ['{"a": 1.0}', '"value":{"a": 1.0},"headers"'],
+  [nested(MAX_JSON_DEPTH), `"value":${nested(MAX_JSON_DEPTH)},"headers"`],
+  ['null', '"value":"null","valueFormat":"text"'],
+  ['1 ', '"value":"1 ","valueFormat":"text"'],
+  ['say "hi"', '"value":"say \\"hi\\"","valueFormat":"text"'],
+  [[0xff], '"value":"/w==","valueFormat":"base64"'],
+])('a format appears only on a value that needs one (%#)', (value, expected) => {
+  expect(render([[withValue(value)]]).toString()).toContain(`"key":null,${expected}`);
+});
+
+test('following nextOffset gives each wanted record once, whatever the limits', () => {
+  const sizes = fc.array(fc.array(fc.integer({ min: 1, max: 9 }), { minLength: 1, maxLength: 5 }), {
+    minLength: 1,
+  });
+  const limits = fc.record(
+    {
+      untilOffset: fc.nat(40),
+      maxRecords: fc.integer({ min: 1, max: 6 }),
+      maxBytes: fc.integer({ min: 1, max: 30 }),
+    },
+    { requiredKeys: [] },
+  );
+  fc.assert(
+    fc.property(sizes, fc.nat(), limits, (batchSizes, seed, request) => {
+      const groups = batchSizes.map((batch) => batch.map((size) => withValue('1'.repeat(size))));
+      const all = batchSizes.flat();
+      const start = seed % (all.length + 1);
+      const end = Math.max(start, Math.min(all.length, request.untilOffset ?? all.length));
+      const seen = [];
+      for (let offset = start; ; ) {
+        const { records, nextOffset } = JSON.parse(render(groups, { ...request, offset }));
+        expect(nextOffset).toBe(offset + records.length);
+        expect(records.length).toBeLessThanOrEqual(request.maxRecords ?? all.length);
+        const sizeBytes = records.reduce((sum, record) => sum + all[record.offset], 0);
+        expect(records.length <= 1 || sizeBytes <= (request.maxBytes ?? sizeBytes)).toBe(true);
+        if (records.length === 0) break;
+        seen.push(...records.map((record) => record.offset));
+        offset = nextOffset;
+      }
+      expect(seen).toEqual(Array.from({ length: end - start }, (_, index) => start + index));
+    }),
+    { seed: SEED, numRuns: 500 },
+  );
+});
+
+test('a page of tiny records ends at the limit on its JSON', () => {
+  const page = render([Array(70_000).fill(withValue('1'))], { topic: 't'.repeat(249) });
+  expect(page.length).toBeLessThan(MAX_READ_BYTES + 1000);
+  const { records, nextOffset } = JSON.parse(page);
+  expect(nextOffset).toBe(records.length);
+});
