@@ -8,6 +8,7 @@ export * from './liveness/lease-keeper.ts';
 export * from './liveness/peer-watch.ts';
 export * from './routes/broker.ts';
 export * from './routes/controller.ts';
+export * from './runtime/create-environment.ts';
 export * from './runtime/system.ts';
 export * from './transport/contract.ts';
 export * from './transport/http-transport.ts';

@@ -1,0 +1,110 @@
+import { followStore, LEASES, type StoreUpdate } from '@highwater/metadata';
+import { HighwaterError, messageOf } from '@highwater/protocol';
+import {
+  AlterIsr,
+  AlterTopic,
+  type ControllerConfig,
+  CreateTopic,
+  DeleteTopic,
+  Election,
+  type Environment,
+  type RunningService,
+} from '@highwater/service';
+import { StoreMirror } from './store-mirror.ts';
+import { Term } from './term.ts';
+import { alterTopic, createTopic, deleteTopic } from './topics.ts';
+
+/** Follows the store as a standby, and runs a term whenever it holds the lease. */
+export class Controller implements RunningService {
+  readonly #config: ControllerConfig;
+  readonly #environment: Environment;
+  readonly #mirror: StoreMirror;
+  readonly #election: Election;
+  readonly #stopped = new AbortController();
+  #term: Term | undefined;
+  #lastUpdateMs = Number.NEGATIVE_INFINITY;
+
+  constructor(config: ControllerConfig, environment: Environment) {
+    this.#config = config;
+    this.#environment = environment;
+    this.#mirror = new StoreMirror(environment);
+    this.#election = new Election(environment, LEASES.controller, config['broker.session.timeout.ms']);
+  }
+
+  async start(): Promise<void> {
+    const { transport, store, clock, logger, fail } = this.#environment;
+    this.#handleRequests();
+    this.#election.stand(await transport.listen());
+    const follower = {
+      leasePrefixes: [LEASES.controller, LEASES.brokerPrefix],
+      onUpdate: (update: StoreUpdate): void => this.#onUpdate(update),
+      onOutage: (error: unknown): void => {
+        this.#lastUpdateMs = Number.NEGATIVE_INFINITY;
+        logger.warn(
+          { store: store.description, cause: messageOf(error) },
+          'the metadata store cannot be reached',
+        );
+      },
+    };
+    followStore(store, clock, follower, this.#stopped.signal).catch(fail);
+    logger.info({ controllerId: this.#election.id }, 'controller started');
+  }
+
+  async stop(): Promise<void> {
+    this.#stopped.abort();
+    this.#endTerm();
+    await this.#election.withdraw();
+    await this.#environment.transport.close();
+    await this.#environment.store.close();
+  }
+
+  #handleRequests(): void {
+    const { transport } = this.#environment;
+    transport.handle(CreateTopic, async (request) => ({
+      stamp: await this.#activeTerm().changeTopics((image, draft) => createTopic(image, request, draft)),
+    }));
+    transport.handle(AlterTopic, async (request) => ({
+      stamp: await this.#activeTerm().changeTopics((image, draft) => alterTopic(image, request, draft)),
+    }));
+    transport.handle(DeleteTopic, async (request) => {
+      if (!this.#config['delete.topic.enable']) {
+        throw new HighwaterError('TOPIC_DELETION_DISABLED', 'The controller has delete.topic.enable=false.');
+      }
+      return {
+        stamp: await this.#activeTerm().changeTopics((image, draft) => deleteTopic(image, request, draft)),
+      };
+    });
+    transport.handle(AlterIsr, async (request) => {
+      await this.#activeTerm().alterIsr(request);
+      return {};
+    });
+  }
+
+  #activeTerm(): Term {
+    if (!this.#term) throw new HighwaterError('NOT_CONTROLLER', 'This controller is a standby.');
+    return this.#term;
+  }
+
+  #onUpdate(update: StoreUpdate): void {
+    const nowMs = this.#environment.clock.monotonicMs();
+    const wasCutOff =
+      update.snapshot || nowMs - this.#lastUpdateMs > this.#config['broker.session.timeout.ms'] / 2;
+    this.#lastUpdateMs = nowMs;
+    this.#mirror.apply(update);
+    this.#environment.transport.secret = this.#mirror.header.secret ?? this.#environment.transport.secret;
+    this.#election.observe(update.leases);
+    if (!this.#election.won) {
+      this.#endTerm();
+      return;
+    }
+    this.#term ??= new Term(this.#environment, this.#config, this.#mirror, this.#election.id);
+    if (wasCutOff) this.#term.monitor.startGrace();
+    this.#term.monitor.observe(this.#mirror.image, this.#mirror.memberLeases);
+    this.#term.reconcileSoon();
+  }
+
+  #endTerm(): void {
+    this.#term?.end();
+    this.#term = undefined;
+  }
+}

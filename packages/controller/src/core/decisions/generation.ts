@@ -1,0 +1,49 @@
+import {
+  type BrokerLease,
+  EPOCHS_PER_GENERATION,
+  type GenerationRecord,
+  type PartitionState,
+  type StorePosition,
+} from '@highwater/metadata';
+import { directoryOf } from './replica-view.ts';
+import { recoveryQuorum } from './topic-policy.ts';
+
+/** Whether the store still holds the whole history that its generation and the brokers know of. */
+export function isContinuous(
+  generation: GenerationRecord,
+  position: StorePosition,
+  leases: readonly BrokerLease[],
+): boolean {
+  if (generation.instance !== position.instance) return false;
+  return leases.every(({ promise, revision }) => {
+    if (promise === null || promise.number < generation.number) return true;
+    return promise.id === generation.id && revision <= position.revision;
+  });
+}
+
+export function nextGenerationNumber(
+  generation: GenerationRecord | undefined,
+  leases: readonly BrokerLease[],
+): number {
+  return Math.max(generation?.number ?? -1, ...leases.map(({ promise }) => promise?.number ?? -1)) + 1;
+}
+
+/**
+ * Carries a state of an earlier generation into this one, once enough replicas have promised and
+ * their reports are merged. `reported` gives each such broker's directory id.
+ */
+export function recoverPartition(
+  state: PartitionState,
+  generation: number,
+  reported: ReadonlyMap<number, string>,
+): PartitionState | undefined {
+  // A broker on a new disk has forgotten what it knew, so its report proves nothing.
+  const witnesses = state.replicas.filter((id) => reported.get(id) === directoryOf(state, id));
+  const quorum = recoveryQuorum(state.replicas.length, state.next_min_isr ?? state.min_isr);
+  if (witnesses.length < quorum && !state.replicas.every((id) => reported.has(id))) return undefined;
+  return { ...state, generation, leader_epoch: generation * EPOCHS_PER_GENERATION };
+}
+
+export function hasRunOutOfEpochs(state: PartitionState): boolean {
+  return state.leader_epoch >= (state.generation + 1) * EPOCHS_PER_GENERATION;
+}

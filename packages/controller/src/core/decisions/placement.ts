@@ -1,0 +1,42 @@
+export interface PlacementBroker {
+  readonly id: number;
+  readonly rack: string | null;
+}
+
+export interface PlacementRequest {
+  readonly brokers: readonly PlacementBroker[];
+  /** Where on the ring partition 0 starts. */
+  readonly start: number;
+  readonly partition: number;
+  readonly replicationFactor: number;
+}
+
+/** The brokers in a ring where neighbours are in different racks, as far as the racks' sizes allow. */
+export function brokerRing(brokers: readonly PlacementBroker[]): PlacementBroker[] {
+  const racks = new Map<string | null, PlacementBroker[]>();
+  for (const broker of [...brokers].sort((a, b) => a.id - b.id)) {
+    racks.set(broker.rack, [...(racks.get(broker.rack) ?? []), broker]);
+  }
+  const ring: PlacementBroker[] = [];
+  for (let turn = 0; ring.length < brokers.length; turn++) {
+    for (const rack of racks.values()) ring.push(...rack.slice(turn, turn + 1));
+  }
+  return ring;
+}
+
+/** The first replica is the preferred leader. `brokers` is a ring from `brokerRing`. */
+export function placeReplicas({ brokers, start, partition, replicationFactor }: PlacementRequest): number[] {
+  const first = (start + partition) % brokers.length;
+  const following = [...brokers.slice(first + 1), ...brokers.slice(0, first)];
+  // Each lap starts its followers one broker later, so that a dead broker's leaderships spread over all the others.
+  const shift = Math.floor((start + partition) / brokers.length) % Math.max(1, following.length);
+  const candidates = [...following.slice(shift), ...following.slice(0, shift)];
+
+  const chosen = brokers.slice(first, first + 1);
+  const replicasIn = (rack: string | null): number => chosen.filter((broker) => broker.rack === rack).length;
+  while (chosen.length < replicationFactor) {
+    const crowding = candidates.map((broker) => replicasIn(broker.rack));
+    chosen.push(...candidates.splice(crowding.indexOf(Math.min(...crowding)), 1));
+  }
+  return chosen.map((broker) => broker.id);
+}

@@ -1,0 +1,36 @@
+import type { PartitionState } from '@highwater/metadata';
+import type { BrokerStatus, ReplicaTrouble } from '@highwater/service';
+
+/** What the controller knows of one replica. `unknown` is neither elected nor removed. */
+export type ReplicaView =
+  | { readonly liveness: 'dead' | 'unknown' }
+  | {
+      readonly liveness: 'alive';
+      readonly status: BrokerStatus;
+      readonly trouble: ReplicaTrouble | undefined;
+    };
+
+export type LiveReplica = Extract<ReplicaView, { liveness: 'alive' }>;
+
+export type ReplicaViews = (brokerId: number) => ReplicaView;
+
+export function isUsable(view: ReplicaView): view is LiveReplica {
+  return view.liveness === 'alive' && view.trouble?.fault === undefined;
+}
+
+export function directoryOf(state: PartitionState, brokerId: number): string | undefined {
+  return state.directories[state.replicas.indexOf(brokerId)];
+}
+
+/** Records that this replica's claim now refers to the directory that it has today. */
+export function withDirectory(state: PartitionState, { status }: LiveReplica): PartitionState {
+  const index = state.replicas.indexOf(status.identity.id);
+  return { ...state, directories: state.directories.with(index, status.identity.directory_id) };
+}
+
+/** Members of the ISR that leave it stay eligible for as long as it is below the minimum. */
+export function withIsr(state: PartitionState, isr: readonly number[]): PartitionState {
+  const eligible =
+    isr.length < state.min_isr ? [...state.eligible, ...state.isr].filter((id) => !isr.includes(id)) : [];
+  return { ...state, isr, eligible };
+}

@@ -1,0 +1,62 @@
+import { type ClusterImage, changesToMerge, type GenerationRecord, KEYS } from '@highwater/metadata';
+import { type Environment, type ImageReport, ReportImage } from '@highwater/service';
+import type { BrokerViews } from './broker-monitor.ts';
+import type { Draft } from './draft.ts';
+
+const REPORT_TIMEOUT_MS = 5000;
+
+/** Gathers the brokers' copies of the metadata for one generation, and merges them into the store. */
+export class ImageReports {
+  readonly generationId: string;
+  /** The directory id of each broker whose report the store now covers. */
+  readonly merged = new Map<number, string>();
+  readonly #environment: Environment;
+  readonly #onReport: () => void;
+  readonly #askedIncarnations = new Map<number, string>();
+  readonly #received = new Map<number, ImageReport>();
+
+  constructor(environment: Environment, generationId: string, onReport: () => void) {
+    this.#environment = environment;
+    this.generationId = generationId;
+    this.#onReport = onReport;
+  }
+
+  /** Asks each broker that has promised, once per incarnation. */
+  request(brokers: BrokerViews): void {
+    for (const [id, view] of brokers) {
+      if (view.liveness !== 'alive' || view.status.promise?.id !== this.generationId) continue;
+      const { address, incarnation } = view.status.identity;
+      if (this.#askedIncarnations.get(id) === incarnation) continue;
+      this.#askedIncarnations.set(id, incarnation);
+      this.#environment.transport.call(address, ReportImage, {}, { timeoutMs: REPORT_TIMEOUT_MS }).then(
+        (report) => {
+          if (report.promise?.id === this.generationId) this.#received.set(id, report);
+          this.#onReport();
+        },
+        () => this.#askedIncarnations.delete(id),
+      );
+    }
+  }
+
+  /** Drafts what the reports know better. A report counts only once it has nothing left to add. */
+  merge(image: ClusterImage, draft: Draft): void {
+    for (const [id, report] of this.#received) {
+      const changes = changesToMerge(image, report.records, { minPartitionGeneration: 0 });
+      if (changes.length > 0) {
+        for (const change of changes) draft.changes.push(change);
+        draft.note('warn', { broker: id, records: changes.length }, "restored metadata from a broker's copy");
+        return;
+      }
+      this.#received.delete(id);
+      this.merged.set(id, report.directoryId);
+    }
+  }
+
+  /** Topics may change again once all brokers have reported, or most have and the rest had time to. */
+  settle(image: ClusterImage, generation: GenerationRecord, inGrace: boolean, draft: Draft): void {
+    if (generation.settled || this.merged.size === 0) return;
+    const missing = [...image.brokers.keys()].filter((id) => !this.merged.has(id)).length;
+    if (missing > 0 && (inGrace || missing >= this.merged.size)) return;
+    draft.put(KEYS.generation, { ...generation, settled: true });
+  }
+}

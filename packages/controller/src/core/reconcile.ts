@@ -1,0 +1,67 @@
+import type { ClusterImage, PartitionState } from '@highwater/metadata';
+import { partitionKey } from '@highwater/service';
+import { type BrokerViews, replicaViews } from './broker-monitor.ts';
+import { electLeader } from './decisions/elect-leader.ts';
+import { hasRunOutOfEpochs, recoverPartition } from './decisions/generation.ts';
+import { adjustMinIsr, allowsUncleanElection, wantedMinIsr } from './decisions/topic-policy.ts';
+import type { Draft } from './draft.ts';
+
+export interface Situation {
+  readonly image: ClusterImage;
+  readonly brokers: BrokerViews;
+  /** The directory ids of the brokers that have promised to this generation and reported. */
+  readonly reported: ReadonlyMap<number, string>;
+  readonly uncleanByDefault: boolean;
+  readonly restorePreferred: boolean;
+}
+
+export function reconcileBrokers({ image, brokers }: Situation, draft: Draft): void {
+  for (const [id, view] of brokers) {
+    if (view.liveness !== 'alive') continue;
+    const record = image.brokers.get(id);
+    const { identity } = view.status;
+    if (
+      record?.live &&
+      record.incarnation === identity.incarnation &&
+      record.generation === draft.stamp.generation
+    )
+      continue;
+    draft.putBroker({ ...identity, live: true });
+    draft.note('info', { broker: id }, 'broker is live');
+  }
+  for (const [id, record] of image.brokers) {
+    if (!record.live || brokers.has(id)) continue;
+    draft.putBroker({ ...record, live: false });
+    draft.note('info', { broker: id }, 'broker is down');
+  }
+}
+
+/** Drafts every partition's next state. False if one has used up this generation's leader epochs. */
+export function reconcilePartitions(situation: Situation, draft: Draft): boolean {
+  const { image, brokers, reported, restorePreferred } = situation;
+  const { generation } = draft.stamp;
+  for (const topic of image.topics.values()) {
+    for (const [partition, state] of image.partitionsOf(topic)) {
+      const current = state.generation === generation ? state : recoverPartition(state, generation, reported);
+      if (!current) continue;
+      const views = replicaViews(brokers, partitionKey(topic.id, partition));
+      const adjusted = adjustMinIsr(current, wantedMinIsr(image, topic.config, state.replicas), views);
+      const unclean = allowsUncleanElection(image, topic, state.replicas, situation.uncleanByDefault);
+      const next = electLeader(adjusted, views, { unclean, restorePreferred });
+      if (next === state) continue;
+      if (hasRunOutOfEpochs(next)) return false;
+      draft.putPartition(topic.name, partition, next);
+      noteElection(draft, { topic: topic.name, partition }, state, next);
+    }
+  }
+  return true;
+}
+
+function noteElection(draft: Draft, fields: object, before: PartitionState, after: PartitionState): void {
+  if (after.unclean_epoch !== before.unclean_epoch) {
+    const election = { ...fields, leader: after.leader, leaderEpoch: after.leader_epoch };
+    draft.note('warn', election, 'elected a replica that was not known to be in sync; records may be lost');
+  } else if (after.fault !== undefined && after.fault !== before.fault) {
+    draft.note('warn', { ...fields, fault: after.fault }, 'partition is offline');
+  }
+}

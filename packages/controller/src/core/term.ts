@@ -1,0 +1,158 @@
+import type { ClusterImage, GenerationRecord, Stamp } from '@highwater/metadata';
+import { HighwaterError, Notifier, SerialQueue } from '@highwater/protocol';
+import {
+  type AlterIsrRequest,
+  type ControllerConfig,
+  type Environment,
+  partitionKey,
+} from '@highwater/service';
+import { BrokerMonitor, replicaViews } from './broker-monitor.ts';
+import { alterIsr } from './decisions/alter-isr.ts';
+import type { Draft } from './draft.ts';
+import { establish } from './establish.ts';
+import { ImageReports } from './image-reports.ts';
+import { reconcileBrokers, reconcilePartitions } from './reconcile.ts';
+import type { StoreMirror } from './store-mirror.ts';
+
+const PROPAGATION_TIMEOUT_MS = 2000;
+
+/** One spell as the active controller. It decides one thing at a time, each as one transaction. */
+export class Term {
+  readonly monitor: BrokerMonitor;
+  readonly #environment: Environment;
+  readonly #config: ControllerConfig;
+  readonly #mirror: StoreMirror;
+  readonly #controllerId: string;
+  readonly #decisions = new SerialQueue();
+  readonly #brokersChanged: Notifier;
+  #reports: ImageReports | undefined;
+  #exhaustedGenerationId: string | undefined;
+  #nextRebalanceMs: number;
+  #reconcileQueued = false;
+  #ended = false;
+
+  constructor(environment: Environment, config: ControllerConfig, mirror: StoreMirror, controllerId: string) {
+    this.#environment = environment;
+    this.#config = config;
+    this.#mirror = mirror;
+    this.#controllerId = controllerId;
+    this.#brokersChanged = new Notifier(environment.clock);
+    this.#nextRebalanceMs = this.#afterRebalanceInterval();
+    this.monitor = new BrokerMonitor(environment, config['broker.session.timeout.ms'], () => {
+      this.#brokersChanged.notify();
+      this.reconcileSoon();
+    });
+  }
+
+  end(): void {
+    this.#ended = true;
+    this.monitor.stop();
+    this.#brokersChanged.notify();
+  }
+
+  /** Compares the metadata with what is known of the brokers, and mends the difference. */
+  reconcileSoon(): void {
+    if (this.#reconcileQueued) return;
+    this.#reconcileQueued = true;
+    this.#decisions
+      .run(() => {
+        this.#reconcileQueued = false;
+        const draft = this.#ended ? undefined : this.#establish();
+        if (draft?.changes.length === 0) this.#reconcile(draft);
+        return draft && this.#mirror.commit(draft);
+      })
+      .catch((error: unknown) => {
+        // A failed commit needs no handling: the store's next update brings another round.
+        if (!(error instanceof HighwaterError)) this.#environment.fail(error);
+      });
+  }
+
+  /** Resolves once the live brokers know of the change, so that any of them answers for it. */
+  async changeTopics(decide: (image: ClusterImage, draft: Draft) => void): Promise<Stamp> {
+    const stamp = await this.#decide((draft) => {
+      if (!this.#generation.settled) {
+        throw new HighwaterError(
+          'NOT_CONTROLLER',
+          'The controller is restoring the metadata, and needs more brokers to report.',
+        );
+      }
+      decide(this.#mirror.image, draft);
+    });
+    const isKnownToAll = (): boolean =>
+      [...this.monitor.views(this.#mirror.image).values()].every(
+        (view) => view.liveness !== 'alive' || view.status.revision >= stamp.version,
+      );
+    await this.#brokersChanged.until(isKnownToAll, PROPAGATION_TIMEOUT_MS);
+    return stamp;
+  }
+
+  async alterIsr({ proposals }: AlterIsrRequest): Promise<void> {
+    await this.#decide((draft) => {
+      const { image } = this.#mirror;
+      const brokers = this.monitor.views(image);
+      for (const proposal of proposals) {
+        const topic = image.topics.get(proposal.topic);
+        const state = topic && image.partition(topic, proposal.partition);
+        if (state?.generation !== draft.stamp.generation) continue;
+        const next = alterIsr(
+          state,
+          proposal,
+          replicaViews(brokers, partitionKey(state.topic_id, proposal.partition)),
+        );
+        if (next) draft.putPartition(proposal.topic, proposal.partition, next);
+      }
+    });
+  }
+
+  /** Only once `establish` has nothing to write. */
+  get #generation(): GenerationRecord {
+    return this.#mirror.header.generation as GenerationRecord;
+  }
+
+  #establish(): Draft | undefined {
+    const generationId = this.#mirror.header.generation?.id;
+    const exhausted = generationId !== undefined && generationId === this.#exhaustedGenerationId;
+    return establish(this.#mirror, this.#controllerId, this.#environment.random, exhausted);
+  }
+
+  #decide(decide: (draft: Draft) => void): Promise<Stamp> {
+    return this.#decisions.run(async () => {
+      const draft = this.#ended ? undefined : this.#establish();
+      if (draft?.changes.length !== 0)
+        throw new HighwaterError('NOT_CONTROLLER', 'This controller is not active yet.');
+      decide(draft);
+      await this.#mirror.commit(draft);
+      return draft.changes.length > 0 ? draft.stamp : { ...draft.stamp, version: draft.position.revision };
+    });
+  }
+
+  #reconcile(draft: Draft): void {
+    const { image } = this.#mirror;
+    const generation = this.#generation;
+    const brokers = this.monitor.views(image);
+    if (this.#reports?.generationId !== generation.id) {
+      this.#reports = new ImageReports(this.#environment, generation.id, () => this.reconcileSoon());
+    }
+    if (generation.number > 0) {
+      this.#reports.request(brokers);
+      this.#reports.merge(image, draft);
+      if (draft.changes.length > 0) return;
+      this.#reports.settle(image, generation, this.monitor.inGrace, draft);
+    }
+
+    const restorePreferred =
+      this.#config['auto.leader.rebalance.enable'] &&
+      this.#environment.clock.monotonicMs() >= this.#nextRebalanceMs;
+    if (restorePreferred) this.#nextRebalanceMs = this.#afterRebalanceInterval();
+    const uncleanByDefault = this.#config['unclean.leader.election.enable'];
+    const situation = { image, brokers, reported: this.#reports.merged, uncleanByDefault, restorePreferred };
+    reconcileBrokers(situation, draft);
+    if (!reconcilePartitions(situation, draft)) this.#exhaustedGenerationId = generation.id;
+  }
+
+  #afterRebalanceInterval(): number {
+    return (
+      this.#environment.clock.monotonicMs() + this.#config['leader.imbalance.check.interval.seconds'] * 1000
+    );
+  }
+}

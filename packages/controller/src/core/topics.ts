@@ -1,0 +1,140 @@
+import {
+  type ClusterImage,
+  EPOCHS_PER_GENERATION,
+  KEYS,
+  keysOfTopic,
+  type TopicRecord,
+} from '@highwater/metadata';
+import { checkTopicName, HighwaterError } from '@highwater/protocol';
+import type { AlterTopicRequest, CreateTopicRequest, TopicRef } from '@highwater/service';
+import { brokerRing, placeReplicas } from './decisions/placement.ts';
+import { wantedMinIsr } from './decisions/topic-policy.ts';
+import type { Draft, Unstamped } from './draft.ts';
+
+const MAX_PARTITIONS_PER_TOPIC = 10_000;
+const MAX_REPLICAS_PER_BROKER = 50_000;
+
+export function createTopic(image: ClusterImage, request: CreateTopicRequest, draft: Draft): void {
+  const { name, id, partitions, replicationFactor, config } = request;
+  checkTopicName(name);
+  if (image.topics.get(name)?.id === id || image.deletions.has(id)) return;
+  if (image.topics.has(name))
+    throw new HighwaterError('TOPIC_ALREADY_EXISTS', `Topic "${name}" already exists.`);
+  // Such names would share a folder on the file systems of macOS and Windows.
+  const twin = [...image.topics.keys()].find((other) => other.toLowerCase() === name.toLowerCase());
+  if (twin !== undefined) {
+    throw new HighwaterError(
+      'INVALID_TOPIC_EXCEPTION',
+      `Topic "${name}" differs only in letter case from the existing "${twin}".`,
+    );
+  }
+  if (
+    !Number.isInteger(replicationFactor) ||
+    replicationFactor < 1 ||
+    replicationFactor > image.brokers.size
+  ) {
+    throw new HighwaterError(
+      'INVALID_REPLICATION_FACTOR',
+      `The replication factor is ${replicationFactor}, but it must be from 1 to the number of registered brokers, which is ${image.brokers.size}.`,
+    );
+  }
+
+  const topic = { name, id, partition_count: partitions, config };
+  // Going on from where the last topic ended keeps leaders even across many small topics.
+  const start = [...image.topics.values()].reduce((sum, other) => sum + other.partition_count, 0);
+  addPartitions(image, topic, { from: 0, start, replicationFactor }, draft);
+  draft.putTopic(topic);
+  draft.note('info', { topic: name, partitions, replicationFactor }, 'topic created');
+}
+
+export function alterTopic(image: ClusterImage, request: AlterTopicRequest, draft: Draft): void {
+  const existing = findTopic(image, request);
+  const kept = Object.entries(existing.config).filter(([key]) => !request.resetConfig.includes(key));
+  const config = { ...Object.fromEntries(kept), ...request.setConfig };
+  const topic = { ...existing, config, partition_count: request.partitions ?? existing.partition_count };
+  if (topic.partition_count < existing.partition_count) {
+    throw new HighwaterError(
+      'INVALID_PARTITIONS',
+      `Topic "${topic.name}" has ${existing.partition_count} partitions, and that number can only grow.`,
+    );
+  }
+  if (topic.partition_count > existing.partition_count) {
+    const replicas = image.partition(existing, 0)?.replicas ?? [];
+    const start = brokerRing([...image.brokers.values()]).findIndex((broker) => broker.id === replicas[0]);
+    addPartitions(
+      image,
+      topic,
+      { from: existing.partition_count, start, replicationFactor: replicas.length },
+      draft,
+    );
+  }
+  draft.putTopic(topic);
+}
+
+export function deleteTopic(image: ClusterImage, request: TopicRef, draft: Draft): void {
+  if (image.deletions.has(request.id)) return;
+  const topic = findTopic(image, request);
+  for (const key of keysOfTopic(image, topic)) draft.remove(key);
+  draft.put(KEYS.deletion(topic.id), { name: topic.name, ...draft.stamp });
+  draft.note('info', { topic: topic.name }, 'topic deleted');
+}
+
+function findTopic(image: ClusterImage, { name, id }: TopicRef): TopicRecord {
+  const topic = image.topics.get(name);
+  if (topic?.id !== id)
+    throw new HighwaterError('UNKNOWN_TOPIC_OR_PARTITION', `Topic "${name}" does not exist.`);
+  return topic;
+}
+
+interface Growth {
+  readonly from: number;
+  readonly start: number;
+  readonly replicationFactor: number;
+}
+
+function addPartitions(
+  image: ClusterImage,
+  topic: Unstamped<TopicRecord>,
+  growth: Growth,
+  draft: Draft,
+): void {
+  const { from, start, replicationFactor } = growth;
+  checkRoom(image, topic.partition_count, (topic.partition_count - from) * replicationFactor);
+  const brokers = brokerRing([...image.brokers.values()]);
+  for (let partition = from; partition < topic.partition_count; partition++) {
+    const replicas = placeReplicas({ brokers, start, partition, replicationFactor });
+    const isr = replicas.filter((id) => image.isLive(id));
+    const leader = image.brokers.get(isr[0] ?? -1);
+    const minIsr = wantedMinIsr(image, topic.config, replicas);
+    draft.putPartition(topic.name, partition, {
+      leader: leader?.id ?? null,
+      leader_epoch: draft.stamp.generation * EPOCHS_PER_GENERATION,
+      isr,
+      eligible: isr.length < minIsr ? replicas.filter((id) => !isr.includes(id)) : [],
+      replicas,
+      directories: replicas.map((id) => image.brokers.get(id)?.directory_id ?? ''),
+      leader_incarnation: leader?.incarnation ?? null,
+      min_isr: minIsr,
+      topic_id: topic.id,
+    });
+  }
+}
+
+function checkRoom(image: ClusterImage, partitionCount: number, newReplicas: number): void {
+  if (!Number.isInteger(partitionCount) || partitionCount < 1 || partitionCount > MAX_PARTITIONS_PER_TOPIC) {
+    throw new HighwaterError(
+      'INVALID_PARTITIONS',
+      `A topic has from 1 to ${MAX_PARTITIONS_PER_TOPIC} partitions, not ${partitionCount}.`,
+    );
+  }
+  let replicas = newReplicas;
+  for (const topic of image.topics.values()) {
+    replicas += topic.partition_count * (image.partition(topic, 0)?.replicas.length ?? 0);
+  }
+  if (replicas > MAX_REPLICAS_PER_BROKER * image.brokers.size) {
+    throw new HighwaterError(
+      'INVALID_PARTITIONS',
+      `That would make more than ${MAX_REPLICAS_PER_BROKER} replicas a broker. Delete topics or add brokers.`,
+    );
+  }
+}

@@ -1,0 +1,76 @@
+import type { Change } from '../store/contract.ts';
+import { parseStampedKey, type StampedKey } from './keys.ts';
+import type { BrokerRecord, DeletionRecord, PartitionState, Stamp, TopicRecord } from './records.ts';
+
+/** The cluster's brokers, topics and partitions, as of the changes applied so far. */
+export class ClusterImage {
+  readonly #records = new Map<string, Stamp>();
+  readonly #brokers = new Map<number, BrokerRecord>();
+  readonly #topics = new Map<string, TopicRecord>();
+  readonly #partitions = new Map<string, Map<number, PartitionState>>();
+  readonly #deletions = new Map<string, DeletionRecord>();
+
+  /** Every stamped record, by its key. */
+  get records(): ReadonlyMap<string, Stamp> {
+    return this.#records;
+  }
+
+  get brokers(): ReadonlyMap<number, BrokerRecord> {
+    return this.#brokers;
+  }
+
+  get topics(): ReadonlyMap<string, TopicRecord> {
+    return this.#topics;
+  }
+
+  /** By topic id. */
+  get deletions(): ReadonlyMap<string, DeletionRecord> {
+    return this.#deletions;
+  }
+
+  get hasUserData(): boolean {
+    return this.#topics.size > 0;
+  }
+
+  partition(topic: TopicRecord, partition: number): PartitionState | undefined {
+    const state = this.#partitions.get(topic.name)?.get(partition);
+    return state?.topic_id === topic.id ? state : undefined;
+  }
+
+  *partitionsOf(topic: TopicRecord): Generator<[partition: number, state: PartitionState]> {
+    for (const entry of this.#partitions.get(topic.name) ?? []) {
+      if (entry[1].topic_id === topic.id) yield entry;
+    }
+  }
+
+  isLive(brokerId: number): boolean {
+    return this.#brokers.get(brokerId)?.live === true;
+  }
+
+  /** Keys that are not of stamped records are ignored. */
+  apply(changes: Iterable<Change>): void {
+    for (const [key, value] of changes) {
+      const parsed = parseStampedKey(key);
+      if (!parsed) continue;
+      const record = value === null ? undefined : (JSON.parse(value) as Stamp);
+      put(this.#records, key, record);
+      this.#index(parsed, record);
+    }
+  }
+
+  #index(key: StampedKey, record: Stamp | undefined): void {
+    if (key.kind === 'broker') put(this.#brokers, key.id, record as BrokerRecord);
+    else if (key.kind === 'topic') put(this.#topics, key.topic, record as TopicRecord);
+    else if (key.kind === 'deletion') put(this.#deletions, key.topicId, record as DeletionRecord);
+    else {
+      const states = this.#partitions.get(key.topic) ?? new Map<number, PartitionState>();
+      put(states, key.partition, record as PartitionState);
+      put(this.#partitions, key.topic, states.size > 0 ? states : undefined);
+    }
+  }
+}
+
+function put<Key, Value>(map: Map<Key, Value>, key: Key, value: Value | undefined): void {
+  if (value === undefined) map.delete(key);
+  else map.set(key, value);
+}

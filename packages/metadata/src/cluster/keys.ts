@@ -1,0 +1,35 @@
+export const KEYS = {
+  cluster: '/cluster/id',
+  secret: '/cluster/secret',
+  generation: '/cluster/generation',
+  controllerEpoch: '/controller_epoch',
+  broker: (id: number): string => `/brokers/registered/${id}`,
+  topic: (name: string): string => `/brokers/topics/${name}`,
+  partition: (topic: string, partition: number): string =>
+    `/brokers/topics/${topic}/partitions/${partition}/state`,
+  deletion: (topicId: string): string => `/admin/deleted_topics/${topicId}`,
+} as const;
+
+export const LEASES = {
+  controller: '/controller',
+  brokerPrefix: '/brokers/ids/',
+  broker: (id: number): string => `/brokers/ids/${id}`,
+} as const;
+
+/** The keys of the stamped records, of which every broker keeps a copy. */
+export type StampedKey =
+  | { readonly kind: 'broker'; readonly id: number }
+  | { readonly kind: 'topic'; readonly topic: string }
+  | { readonly kind: 'partition'; readonly topic: string; readonly partition: number }
+  | { readonly kind: 'deletion'; readonly topicId: string };
+
+export function parseStampedKey(key: string): StampedKey | undefined {
+  const [, root, folder, name, , partition] = key.split('/');
+  if (name === undefined) return undefined;
+  if (root === 'admin' && folder === 'deleted_topics') return { kind: 'deletion', topicId: name };
+  if (root !== 'brokers') return undefined;
+  if (folder === 'registered') return { kind: 'broker', id: Number(name) };
+  if (folder !== 'topics') return undefined;
+  if (partition === undefined) return { kind: 'topic', topic: name };
+  return { kind: 'partition', topic: name, partition: Number(partition) };
+}

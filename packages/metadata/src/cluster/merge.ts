@@ -1,0 +1,62 @@
+import type { Change } from '../store/contract.ts';
+import type { ClusterImage } from './image.ts';
+import { KEYS, parseStampedKey, type StampedKey } from './keys.ts';
+import {
+  compareStamps,
+  type DeletionRecord,
+  type PartitionState,
+  type Stamp,
+  type TopicRecord,
+} from './records.ts';
+
+export interface MergeOptions {
+  /** Partition states of earlier generations are refused. */
+  readonly minPartitionGeneration: number;
+}
+
+/**
+ * The changes that bring `image` up to date with records from elsewhere. No record moves back, and
+ * one that is missing or removed there stays here: only a deletion record removes a topic.
+ */
+export function changesToMerge(
+  image: ClusterImage,
+  offered: Iterable<Change>,
+  options: MergeOptions,
+): Change[] {
+  const newer = new Map<string, { key: StampedKey; record: Stamp; value: string }>();
+  const deletedNames = new Map<string, string>();
+  for (const [path, value] of offered) {
+    const key = parseStampedKey(path);
+    if (!key || value === null) continue;
+    const record = JSON.parse(value) as Stamp;
+    if (key.kind === 'partition' && record.generation < options.minPartitionGeneration) continue;
+    const held = newer.get(path)?.record ?? image.records.get(path);
+    if (held && compareStamps(record, held) <= 0) continue;
+    newer.set(path, { key, record, value });
+    if (key.kind === 'deletion') deletedNames.set(key.topicId, (record as DeletionRecord).name);
+  }
+
+  const changes = new Map<string, string | null>();
+  for (const [topicId, name] of deletedNames) {
+    const topic = image.topics.get(name);
+    if (topic?.id === topicId) for (const key of keysOfTopic(image, topic)) changes.set(key, null);
+  }
+  for (const [path, { key, record, value }] of newer) {
+    const topicId = owningTopicId(key, record);
+    if (topicId !== undefined && (deletedNames.has(topicId) || image.deletions.has(topicId))) continue;
+    changes.set(path, value);
+  }
+  return [...changes];
+}
+
+export function keysOfTopic(image: ClusterImage, topic: TopicRecord): string[] {
+  const partitionKeys = Array.from(image.partitionsOf(topic), ([partition]) =>
+    KEYS.partition(topic.name, partition),
+  );
+  return [KEYS.topic(topic.name), ...partitionKeys];
+}
+
+function owningTopicId(key: StampedKey, record: Stamp): string | undefined {
+  if (key.kind === 'topic') return (record as TopicRecord).id;
+  return key.kind === 'partition' ? (record as PartitionState).topic_id : undefined;
+}

@@ -1,0 +1,113 @@
+// What the metadata store holds. Field names are snake_case, as in ZooKeeper, for operators who read them.
+
+export const METADATA_FORMAT_VERSION = 1;
+
+/** Each generation owns this many leader epochs, so no epoch is used twice even if the store forgets. */
+export const EPOCHS_PER_GENERATION = 65_536;
+
+/** Orders the writes of one record. The version is the store revision that wrote it. */
+export interface Stamp {
+  readonly generation: number;
+  readonly version: number;
+}
+
+export function compareStamps(a: Stamp, b: Stamp): number {
+  return a.generation - b.generation || a.version - b.version;
+}
+
+export interface ClusterRecord {
+  readonly format_version: number;
+  readonly id: string;
+}
+
+/** Two controllers on a split store can pick the same number, so the id tells them apart. */
+export interface GenerationId {
+  readonly number: number;
+  readonly id: string;
+}
+
+/** One unbroken history of the store. */
+export interface GenerationRecord extends GenerationId {
+  readonly instance: string;
+  /** Enough brokers have reported for the list of topics to be trusted. */
+  readonly settled: boolean;
+}
+
+export interface ControllerEpochRecord {
+  readonly epoch: number;
+  readonly controller: string;
+}
+
+export interface AdvertisedListener {
+  readonly name: string;
+  readonly host: string;
+  readonly port: number;
+}
+
+/** What a broker says of itself. It changes only with a restart. */
+export interface BrokerIdentity {
+  readonly id: number;
+  readonly incarnation: string;
+  readonly directory_id: string;
+  /** Of its internal port. */
+  readonly address: string;
+  readonly rack: string | null;
+  readonly listeners: readonly AdvertisedListener[];
+  /** Its defaults for the topic settings that the controller applies. */
+  readonly min_insync_replicas: number | null;
+  readonly unclean_leader_election: boolean;
+}
+
+export interface BrokerRecord extends BrokerIdentity, Stamp {
+  readonly live: boolean;
+}
+
+export interface TopicRecord extends Stamp {
+  readonly name: string;
+  readonly id: string;
+  readonly partition_count: number;
+  readonly config: Readonly<Record<string, string>>;
+}
+
+export interface PartitionState extends Stamp {
+  readonly controller_epoch: number;
+  readonly leader: number | null;
+  readonly leader_epoch: number;
+  readonly isr: readonly number[];
+  /** Out of the ISR but sure to hold every committed record, as the high watermark has stood since they left. */
+  readonly eligible: readonly number[];
+  readonly replicas: readonly number[];
+  /** For each replica, the log directory that its place in `isr` or `eligible` refers to. */
+  readonly directories: readonly string[];
+  /** The one start of the leader that may lead in this epoch. */
+  readonly leader_incarnation: string | null;
+  readonly min_isr: number;
+  /** A lower minimum, which takes effect once enough replicas know of it. */
+  readonly next_min_isr?: number | undefined;
+  /** The last epoch whose leader was not sure to hold every committed record. */
+  readonly unclean_epoch?: number | undefined;
+  /** With no leader: a replica's storage fault. */
+  readonly fault?: string | undefined;
+  readonly topic_id: string;
+}
+
+/** The only thing that makes a broker delete a topic's files. */
+export interface DeletionRecord extends Stamp {
+  readonly name: string;
+}
+
+/** The value of a broker's lease: what a controller needs before it can call anyone. */
+export interface BrokerLease {
+  readonly incarnation: string;
+  readonly address: string;
+  readonly cluster_id: string | null;
+  readonly has_data: boolean;
+  readonly promise: GenerationId | null;
+  /** How far it has followed the promised generation. */
+  readonly revision: number;
+}
+
+/** The value of the lease of a service that has standbys. */
+export interface ActiveLease {
+  readonly address: string;
+}

@@ -1,0 +1,36 @@
+import { StartupError } from '@highwater/protocol';
+import type { StoreUpdate } from '../store/contract.ts';
+import { KEYS } from './keys.ts';
+import {
+  type ClusterRecord,
+  type ControllerEpochRecord,
+  type GenerationRecord,
+  METADATA_FORMAT_VERSION,
+} from './records.ts';
+
+/** The records that say whose store this is, and whether it can be trusted. */
+export interface StoreHeader {
+  readonly cluster?: ClusterRecord;
+  readonly secret?: string;
+  readonly generation?: GenerationRecord;
+  readonly controllerEpoch?: ControllerEpochRecord;
+}
+
+const FIELDS = new Map<string, keyof StoreHeader>(
+  (['cluster', 'secret', 'generation', 'controllerEpoch'] as const).map((field) => [KEYS[field], field]),
+);
+
+export function nextStoreHeader(header: StoreHeader, update: StoreUpdate): StoreHeader {
+  let next = update.snapshot ? {} : header;
+  for (const [key, value] of update.changes) {
+    const field = FIELDS.get(key);
+    if (field) next = { ...next, [field]: value === null ? undefined : JSON.parse(value) };
+  }
+  const formatVersion = next.cluster?.format_version ?? METADATA_FORMAT_VERSION;
+  if (formatVersion > METADATA_FORMAT_VERSION) {
+    throw new StartupError(
+      `The metadata store has format version ${formatVersion}, and this release reads up to ${METADATA_FORMAT_VERSION}. Upgrade Highwater.`,
+    );
+  }
+  return next;
+}

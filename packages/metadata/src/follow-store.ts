@@ -1,0 +1,39 @@
+import { type Clock, sleep } from '@highwater/protocol';
+import type { MetadataStore, StoreCursor, StoreUpdate } from './store/contract.ts';
+
+/** A lease that runs out wakes nobody, so this is how late its end can be noticed. */
+const READ_WAIT_MS = 250;
+const RETRY_DELAY_MS = 100;
+
+export interface StoreFollower {
+  readonly leasePrefixes: readonly string[];
+  /** Called at least every `READ_WAIT_MS` while the store answers, and awaited. */
+  onUpdate(update: StoreUpdate): void | Promise<void>;
+  /** Called once at the start of each outage. */
+  onOutage(error: unknown): void;
+}
+
+/** Runs until the signal aborts, or `onUpdate` throws. */
+export async function followStore(
+  store: MetadataStore,
+  clock: Clock,
+  follower: StoreFollower,
+  signal: AbortSignal,
+): Promise<void> {
+  let after: StoreCursor | undefined;
+  let reachable = true;
+  while (!signal.aborted) {
+    let update: StoreUpdate;
+    try {
+      update = await store.read({ after, waitMs: READ_WAIT_MS, leasePrefixes: follower.leasePrefixes });
+    } catch (error) {
+      if (reachable && !signal.aborted) follower.onOutage(error);
+      reachable = false;
+      await sleep(clock, RETRY_DELAY_MS, signal);
+      continue;
+    }
+    reachable = true;
+    after = update.cursor;
+    if (!signal.aborted) await follower.onUpdate(update);
+  }
+}

@@ -1,0 +1,78 @@
+import type { ActiveLease, Lease, LeaseClaim } from '@highwater/metadata';
+import { sleep } from '@highwater/protocol';
+import type { Environment } from '../environment.ts';
+import type { Route } from '../transport/contract.ts';
+import { LeaseKeeper } from './lease-keeper.ts';
+import { checkIncarnation, PeerWatch, type WatchRequest } from './peer-watch.ts';
+
+const WatchActive: Route<WatchRequest, { readonly sequence: number }> = { name: 'watch-active' };
+
+/**
+ * Picks one of a service's processes to be active. A standby takes the lease when it is free, or at
+ * once when its holder's process is gone. Two can briefly both think that they won, so whatever the
+ * winner writes must be fenced.
+ */
+export class Election {
+  readonly id: string;
+  readonly #environment: Environment;
+  readonly #leaseName: string;
+  readonly #ttlMs: number;
+  #address = '';
+  #keeper: LeaseKeeper | undefined;
+  #lease: Lease | undefined;
+  #rival: PeerWatch<{ readonly sequence: number }> | undefined;
+
+  /** Before the transport listens. */
+  constructor(environment: Environment, leaseName: string, ttlMs: number) {
+    this.id = environment.random.id();
+    this.#environment = environment;
+    this.#leaseName = leaseName;
+    this.#ttlMs = ttlMs;
+    environment.transport.handle(WatchActive, async (request, context) => {
+      checkIncarnation(request, this.id);
+      if (request.afterSequence === 0) await sleep(environment.clock, request.waitMs, context.signal);
+      return { sequence: 0 };
+    });
+  }
+
+  get won(): boolean {
+    return this.#lease?.holder === this.id;
+  }
+
+  stand(address: string): void {
+    this.#address = address;
+    this.#keeper = new LeaseKeeper(this.#environment, this.#ttlMs, { claim: () => this.#claim() });
+  }
+
+  /** With each update from the store. */
+  observe(leases: ReadonlyMap<string, Lease>): void {
+    const lease = leases.get(this.#leaseName);
+    this.#lease = lease;
+    if (!lease) this.#keeper?.claimNow();
+    const rivalId = this.won ? undefined : lease?.holder;
+    if (rivalId === this.#rival?.peer.incarnation) return;
+    this.#rival?.stop();
+    this.#rival = undefined;
+    if (!lease || rivalId === undefined) return;
+    const peer = { address: (JSON.parse(lease.value) as ActiveLease).address, incarnation: rivalId };
+    this.#rival = new PeerWatch(this.#environment, WatchActive, peer, () => this.#keeper?.claimNow());
+  }
+
+  async withdraw(): Promise<void> {
+    this.#rival?.stop();
+    await this.#keeper?.release();
+  }
+
+  #claim(): LeaseClaim {
+    const value: ActiveLease = { address: this.#address };
+    const claim = {
+      name: this.#leaseName,
+      holder: this.id,
+      value: JSON.stringify(value),
+      ttlMs: this.#ttlMs,
+    };
+    return this.#rival?.isSuspected(this.#ttlMs)
+      ? { ...claim, replaces: this.#rival.peer.incarnation }
+      : claim;
+  }
+}

@@ -1,0 +1,106 @@
+import { HighwaterError, sleep } from '@highwater/protocol';
+import type { Environment } from '../environment.ts';
+import { type Route, TransportError } from '../transport/contract.ts';
+
+const HOLD_MS = 2000;
+const PROBE_TIMEOUT_MS = 300;
+const RETRY_DELAY_MS = 100;
+
+export interface WatchRequest {
+  /** Whom the caller expects, since a port can pass to another process. */
+  readonly incarnation: string;
+  /** The peer answers once its sequence differs from this, or after `waitMs`. */
+  readonly afterSequence: number;
+  readonly waitMs: number;
+}
+
+export interface Peer {
+  readonly address: string;
+  readonly incarnation: string;
+}
+
+/** For the peer's handler: refuses a watcher that expects another process here. */
+export function checkIncarnation(request: WatchRequest, incarnation: string): void {
+  if (request.incarnation !== incarnation) {
+    throw new HighwaterError('BROKER_NOT_AVAILABLE', 'Another process now has this address.');
+  }
+}
+
+/**
+ * Keeps a long poll open to a peer. A killed process closes its connections, so this notices its death
+ * long before its lease runs out. Silence proves nothing, and is left to the lease.
+ */
+export class PeerWatch<Status extends { readonly sequence: number }> {
+  readonly peer: Peer;
+  status: Status | undefined;
+  readonly #environment: Environment;
+  readonly #route: Route<WatchRequest, Status>;
+  readonly #onChange: () => void;
+  readonly #stopped = new AbortController();
+  #goneSinceMs: number | undefined;
+
+  constructor(
+    environment: Environment,
+    route: Route<WatchRequest, Status>,
+    peer: Peer,
+    onChange: () => void,
+  ) {
+    this.#environment = environment;
+    this.#route = route;
+    this.peer = peer;
+    this.#onChange = onChange;
+    this.#run().catch(environment.fail);
+  }
+
+  /** Suspicion lapses, since a peer that outlives its lease period is alive and merely out of our reach. */
+  isSuspected(leaseMs: number): boolean {
+    if (this.#goneSinceMs === undefined) return false;
+    return this.#environment.clock.monotonicMs() - this.#goneSinceMs < 2 * leaseMs;
+  }
+
+  stop(): void {
+    this.#stopped.abort();
+  }
+
+  async #run(): Promise<void> {
+    const { clock, transport } = this.#environment;
+    const { signal } = this.#stopped;
+    let probing = false;
+    let failed = false;
+    while (!signal.aborted) {
+      const waitMs = failed ? 0 : HOLD_MS;
+      const request = {
+        incarnation: this.peer.incarnation,
+        afterSequence: this.status?.sequence ?? -1,
+        waitMs,
+      };
+      const timeoutMs = probing ? PROBE_TIMEOUT_MS : waitMs + HOLD_MS;
+      try {
+        this.#heard(await transport.call(this.peer.address, this.#route, request, { timeoutMs, signal }));
+        probing = false;
+        failed = false;
+      } catch (error) {
+        if (signal.aborted) return;
+        const fault = error instanceof TransportError ? error.fault : undefined;
+        const replaced = error instanceof HighwaterError && error.code === 'BROKER_NOT_AVAILABLE';
+        if (fault === 'refused' || replaced || (probing && fault !== undefined)) this.#lost();
+        probing = fault === 'dropped' && !failed;
+        failed = true;
+        if (!probing) await sleep(clock, RETRY_DELAY_MS, signal);
+      }
+    }
+  }
+
+  #heard(status: Status): void {
+    const changed = this.#goneSinceMs !== undefined || status.sequence !== this.status?.sequence;
+    this.#goneSinceMs = undefined;
+    this.status = status;
+    if (changed && !this.#stopped.signal.aborted) this.#onChange();
+  }
+
+  #lost(): void {
+    if (this.#goneSinceMs !== undefined) return;
+    this.#goneSinceMs = this.#environment.clock.monotonicMs();
+    this.#onChange();
+  }
+}

@@ -1,0 +1,169 @@
+import type { BrokerIdentity, GenerationId, Stamp } from '@highwater/metadata';
+import type { Failure } from '@highwater/protocol';
+import type { WatchRequest } from '../liveness/peer-watch.ts';
+import type { Route } from '../transport/contract.ts';
+
+/** Names a partition between services. It has the topic's id, so it never means a later topic of that name. */
+export type PartitionKey = `${string}/${number}`;
+
+export function partitionKey(topicId: string, partition: number): PartitionKey {
+  return `${topicId}/${partition}`;
+}
+
+export interface LogEnd {
+  readonly lastEpoch: number;
+  readonly endOffset: number;
+}
+
+/** What the controller must know of a replica before it elects it. Healthy replicas are not listed. */
+export interface ReplicaTrouble {
+  readonly key: PartitionKey;
+  /** Since this leader epoch, it may lack records that it had acknowledged. */
+  readonly claimLostAtEpoch?: number | undefined;
+  /** Why its log cannot be used. */
+  readonly fault?: string | undefined;
+  /** Given while the partition has no leader, and so no replica's log can grow. */
+  readonly logEnd?: (LogEnd & { readonly leaderEpoch: number }) | undefined;
+}
+
+export interface BrokerStatus {
+  /** Rises with each change, within an incarnation. */
+  readonly sequence: number;
+  readonly identity: BrokerIdentity;
+  readonly promise: GenerationId | null;
+  /** The store revision that it has synced and acts on. */
+  readonly revision: number;
+  readonly stopping: boolean;
+  readonly troubles: readonly ReplicaTrouble[];
+}
+
+/** The controller's standing connection to a broker. */
+export const WatchBroker: Route<WatchRequest, BrokerStatus> = { name: 'watch-broker' };
+
+export interface ImageReport {
+  readonly promise: GenerationId | null;
+  readonly directoryId: string;
+  readonly records: readonly (readonly [key: string, value: string])[];
+}
+
+/** A broker's own copy of the metadata, from which a new generation restores the store. */
+export const ReportImage: Route<object, ImageReport> = { name: 'report-image' };
+
+export interface FetchPosition extends LogEnd {
+  readonly key: PartitionKey;
+  readonly leaderEpoch: number;
+  /** Of the partition state that the follower has synced. */
+  readonly stamp: Stamp;
+  readonly syncedOffset: number;
+  readonly claimLost?: true | undefined;
+}
+
+export interface FetchSessionRef {
+  readonly follower: number;
+  readonly incarnation: string;
+  /** Rises with each session of an incarnation. */
+  readonly session: number;
+  /** 0 opens the session and lists every partition. Later requests list what changed. */
+  readonly sequence: number;
+}
+
+export interface ReplicaFetchRequest extends FetchSessionRef {
+  readonly positions: readonly FetchPosition[];
+  readonly forgotten: readonly PartitionKey[];
+  readonly waitMs: number;
+  readonly partitionMaxBytes: number;
+  readonly maxBytes: number;
+}
+
+export interface FetchedPartition {
+  readonly key: PartitionKey;
+  readonly leaderEpoch: number;
+  readonly highWatermark: number;
+  /** An index into the reply's `batches`. */
+  readonly records?: number;
+  /** The logs differ after the end of this epoch. */
+  readonly diverged?: { readonly epoch: number; readonly endOffset: number };
+  /** The follower must start from empty here. `producers` is an index into `batches`. */
+  readonly restart?: { readonly offset: number; readonly producers: number };
+  /** A follower that had lost its claim now holds every committed record. */
+  readonly caughtUp?: true;
+}
+
+export interface ReplicaFetchReply {
+  readonly partitions: readonly FetchedPartition[];
+  readonly batches: Buffer[];
+}
+
+/** A follower's one long poll to a leader, for all the partitions that they share. */
+export const ReplicaFetch: Route<ReplicaFetchRequest, ReplicaFetchReply> = { name: 'replica-fetch' };
+
+/** Ends that long poll early, because the follower has something new to say. */
+export const WakeReplicaFetch: Route<FetchSessionRef, object> = { name: 'wake-replica-fetch' };
+
+export interface AppendTarget {
+  readonly key: PartitionKey;
+  /** Answer once the batch is below the high watermark, rather than once it is written. */
+  readonly awaitCommit: boolean;
+}
+
+export interface AppendFailure extends Failure {
+  /** The batch may be in the log, and may yet be committed. */
+  readonly maybeStored: boolean;
+}
+
+export type AppendOutcome = { readonly baseOffset: number } | AppendFailure;
+
+export interface AppendRequest {
+  /** One for each batch. */
+  readonly targets: readonly AppendTarget[];
+  readonly batches: Buffer[];
+  readonly waitMs: number;
+}
+
+/** Writes passed on to their leader. */
+export const Append: Route<AppendRequest, { readonly outcomes: readonly AppendOutcome[] }> = {
+  name: 'append',
+};
+
+export type ReadPosition = number | 'earliest' | 'latest' | { readonly timestampMs: number };
+
+export interface LeaderReadRequest {
+  readonly key: PartitionKey;
+  readonly position: ReadPosition;
+  readonly untilOffset?: number | undefined;
+  readonly maxBytes: number;
+  readonly minBytes: number;
+  readonly waitMs: number;
+}
+
+export interface LeaderReadReply {
+  readonly offset: number;
+  readonly startOffset: number;
+  readonly highWatermark: number;
+  readonly batches: Buffer[];
+}
+
+/** A read passed on to its leader. */
+export const LeaderRead: Route<LeaderReadRequest, LeaderReadReply> = { name: 'leader-read' };
+
+export interface FollowerReport {
+  readonly broker: number;
+  readonly endOffset: number | null;
+  readonly sinceCaughtUpMs: number;
+}
+
+export interface ReplicaReport {
+  readonly key: PartitionKey;
+  readonly fault?: string | undefined;
+  readonly leading?: {
+    readonly startOffset: number;
+    readonly highWatermark: number;
+    readonly endOffset: number;
+    readonly followers: readonly FollowerReport[];
+  };
+}
+
+export const DescribeReplicas: Route<
+  { readonly keys: readonly PartitionKey[] },
+  { readonly replicas: readonly ReplicaReport[] }
+> = { name: 'describe-replicas' };
