@@ -34,6 +34,11 @@ const FAULTS: readonly (readonly [pattern: RegExp, lasting: boolean, reason: str
     'it does not run scripts. For a Sentinel, use redis+sentinel://host:port/masterName',
   ],
   [/^Protocol error/, true, 'what answers there is not Redis'],
+  [
+    /certificate/,
+    true,
+    'its TLS certificate is not trusted, or is for another host. NODE_EXTRA_CA_CERTS adds a private CA',
+  ],
   [/^READONLY/, false, 'it is a replica, not the master'],
   [/^LOADING/, false, 'it is still loading its data'],
   [/^OOM/, false, 'it is out of memory (maxmemory)'],

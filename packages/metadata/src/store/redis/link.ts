@@ -80,6 +80,8 @@ export class RedisLink {
     this.#fault = reason;
     this.#abandon(reason);
     for (const client of [this.#commands, this.#subscriber]) {
+      // ioredis listens for only one error, and a TLS socket that is cut off can raise another.
+      client.stream?.on('error', () => {});
       if (client.status !== 'end') client.disconnect();
     }
     this.#onChange();
