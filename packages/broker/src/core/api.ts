@@ -5,6 +5,9 @@ import type {
   TopicDescription,
   TopicSummary,
 } from '@highwater/protocol';
+import type { ReadPosition } from '@highwater/service';
+
+export type { ReadPosition };
 
 export type Acks = 'all' | 1 | 0;
 
@@ -26,8 +29,6 @@ export interface WriteResult {
   /** Present when some record failed, with holes for those that were stored. */
   readonly failures?: (WriteFailure | undefined)[];
 }
-
-export type ReadPosition = number | 'earliest' | 'latest' | { readonly timestampMs: number };
 
 export interface ReadRequest {
   readonly topic: string;

@@ -29,7 +29,7 @@ const SOURCES = { ...SERVICE_SETTINGS, ...BROKER_SETTINGS };
 export function checkTopicConfig(values: Readonly<Record<string, string>>): Record<string, string> {
   const checked: Record<string, string> = {};
   for (const [given, text] of Object.entries(values)) {
-    const key = topicKey(given);
+    const key = checkTopicConfigKey(given);
     const value = String(parseTopicValue(key, text));
     if ((checked[key] ?? value) !== value) {
       throw new HighwaterError(
@@ -54,7 +54,7 @@ export function resolveTopicConfig(
   return Object.fromEntries(values) as TopicConfig;
 }
 
-function topicKey(given: string): TopicKey {
+export function checkTopicConfigKey(given: string): TopicKey {
   const name = given.trim().toLowerCase().slice(0, 200);
   const key = TOPIC_KEYS.find((known) => known === name);
   if (key) return key;

@@ -1,0 +1,183 @@
+import {
+  type ClusterDescription,
+  HighwaterError,
+  type TopicDescription,
+  type TopicSummary,
+} from '@highwater/protocol';
+import {
+  Append,
+  type BrokerConfig,
+  DescribeReplicas,
+  type Environment,
+  LeaderRead,
+  ReplicaFetch,
+  WakeReplicaFetch,
+} from '@highwater/service';
+import type { LogDirectory } from '@highwater/storage';
+import type {
+  Acks,
+  BrokerApi,
+  NewTopic,
+  ReadRequest,
+  ReadResult,
+  RecordToWrite,
+  TopicChange,
+  WriteResult,
+} from './api.ts';
+import type { BrokerContext } from './context.ts';
+import { AppendForwarder } from './gateway/append-forwarder.ts';
+import { RecordReader } from './gateway/record-reader.ts';
+import { RecordWriter } from './gateway/record-writer.ts';
+import { Router } from './gateway/router.ts';
+import { TopicAdmin } from './gateway/topic-admin.ts';
+import { TopicDescriber } from './gateway/topic-describer.ts';
+import { appendToLeader } from './leader/append.ts';
+import { readFromLeader } from './leader/read.ts';
+import { ControllerLink } from './membership/controller-link.ts';
+import { LocalMetadata } from './membership/local-metadata.ts';
+import { Membership } from './membership/membership.ts';
+import { ReplicaManager } from './replication/replica-manager.ts';
+
+const DRAIN_TIMEOUT_MS = 2000;
+
+/** A broker without its public ports: the parts, wired together. */
+export class Broker implements BrokerApi {
+  readonly metadata: LocalMetadata;
+  readonly replicas: ReplicaManager;
+  readonly #context: BrokerContext;
+  readonly #directory: LogDirectory;
+  readonly #membership: Membership;
+  readonly #controller: ControllerLink;
+  readonly #describer: TopicDescriber;
+  readonly #admin: TopicAdmin;
+  readonly #writer: RecordWriter;
+  readonly #reader: RecordReader;
+  #joined = false;
+
+  constructor(config: BrokerConfig, environment: Environment, directory: LogDirectory) {
+    const context = {
+      ...environment,
+      config,
+      brokerId: config['broker.id'],
+      incarnation: environment.random.id(),
+    };
+    this.#context = context;
+    this.#directory = directory;
+    this.metadata = new LocalMetadata(context, directory);
+    this.replicas = new ReplicaManager(context, directory, this.metadata, () =>
+      this.#membership.statusChanged(),
+    );
+    this.#membership = new Membership(context, directory, this.metadata, () => this.replicas.troubles());
+    this.#controller = new ControllerLink(context, this.#membership);
+    const router = new Router(context, this.metadata);
+    const forwarder = new AppendForwarder(context, router, this.replicas);
+    this.#describer = new TopicDescriber(context, router, this.replicas);
+    this.#admin = new TopicAdmin(context, router, this.#controller, this.#describer);
+    this.#writer = new RecordWriter({ ...context, router, forwarder }, this.#admin);
+    this.#reader = new RecordReader(context, router, this.replicas);
+  }
+
+  /** Recovers the logs before registering, so that the controller never counts on a replica that is not there. */
+  async start(): Promise<void> {
+    await this.replicas.start(this.#controller);
+    this.#handlePeers();
+    await this.#membership.join(await this.#context.transport.listen());
+    this.#joined = true;
+    this.metadata.changed.notify();
+  }
+
+  /** Gives up this broker's leaderships. It still passes requests on to the others. */
+  handOver(): Promise<void> {
+    return this.#membership.handOver();
+  }
+
+  async stop(): Promise<void> {
+    await this.#writer.drain(DRAIN_TIMEOUT_MS);
+    await this.replicas.stop();
+    await this.#membership.leave();
+    await this.#context.transport.close();
+    await this.#context.store.close();
+    await this.#directory.close();
+  }
+
+  whyNotReady(): string | undefined {
+    if (this.#membership.stopping) return 'The broker is stopping.';
+    if (!this.#joined) return 'The broker is recovering its logs, or waiting for a controller.';
+    return this.#membership.isLive ? undefined : 'The controller has declared this broker down.';
+  }
+
+  describeCluster(listenerName: string): ClusterDescription {
+    const { image, header } = this.metadata;
+    const brokers = [...image.brokers.values()]
+      .sort((a, b) => a.id - b.id)
+      .map(({ id, listeners, rack, live }) => {
+        const listener = listeners.find(({ name }) => name === listenerName) ?? listeners[0];
+        return { id, host: listener?.host ?? '', port: listener?.port ?? 0, rack, live };
+      });
+    const { controllerEpoch } = header;
+    const isActive =
+      controllerEpoch !== undefined && controllerEpoch.controller === this.#membership.controller?.id;
+    const controller = isActive ? { id: controllerEpoch.controller, epoch: controllerEpoch.epoch } : null;
+    return { clusterId: this.#directory.clusterId ?? '', brokers, controller, coordinator: null };
+  }
+
+  listTopics(): Promise<TopicSummary[]> {
+    return this.#onceJoined(async () => this.#admin.list());
+  }
+
+  describeTopic(name: string): Promise<TopicDescription> {
+    return this.#onceJoined(async () => this.#admin.describe(name));
+  }
+
+  createTopic(topic: NewTopic): Promise<TopicDescription> {
+    return this.#onceJoined(() => this.#admin.create(topic));
+  }
+
+  alterTopic(name: string, change: TopicChange): Promise<TopicDescription> {
+    return this.#onceJoined(() => this.#admin.alter(name, change));
+  }
+
+  deleteTopic(name: string): Promise<void> {
+    return this.#onceJoined(() => this.#admin.delete(name));
+  }
+
+  write(topic: string, records: readonly RecordToWrite[], acks: Acks): Promise<WriteResult> {
+    return this.#onceJoined(() => this.#writer.write(topic, records, acks));
+  }
+
+  read(request: ReadRequest, signal?: AbortSignal): Promise<ReadResult> {
+    return this.#onceJoined(() => this.#reader.read(request, signal));
+  }
+
+  /** Until it has joined, this broker's metadata may be from long ago. */
+  #onceJoined<Result>(work: () => Promise<Result>): Promise<Result> {
+    if (this.#joined) return work();
+    return this.metadata.changed
+      .until(() => this.#joined, this.#context.config['request.timeout.ms'])
+      .then((joined) => {
+        if (!joined) throw new HighwaterError('BROKER_NOT_AVAILABLE', this.whyNotReady() ?? '');
+        return work();
+      });
+  }
+
+  #handlePeers(): void {
+    const { transport, clock } = this.#context;
+    const { replicas } = this;
+    transport.handle(ReplicaFetch, (request) => replicas.sessions.fetch(request));
+    transport.handle(WakeReplicaFetch, (ref) => {
+      replicas.sessions.wake(ref);
+      return {};
+    });
+    transport.handle(Append, async ({ targets, batches, waitMs }) => ({
+      outcomes: await Promise.all(
+        targets.map(({ key, awaitCommit }, index) =>
+          appendToLeader(replicas.get(key), batches[index] as Buffer, { awaitCommit, waitMs }),
+        ),
+      ),
+    }));
+    transport.handle(LeaderRead, (request, call) =>
+      readFromLeader(replicas.get(request.key), request, clock, call),
+    );
+    transport.handle(DescribeReplicas, ({ keys }) => ({ replicas: this.#describer.reportLocal(keys) }));
+  }
+}

@@ -1,0 +1,112 @@
+import { type Failure, HighwaterError } from '@highwater/protocol';
+import { LeaderRead, type LeaderReadReply, type LeaderReadRequest, partitionKey } from '@highwater/service';
+import type { PartitionId } from '@highwater/storage';
+import type { ReadRequest, ReadResult } from '../api.ts';
+import type { BrokerContext } from '../context.ts';
+import { readFromLeader } from '../leader/read.ts';
+import { isPassing } from '../membership/controller-link.ts';
+import type { ReplicaManager } from '../replication/replica-manager.ts';
+import { HOPELESS_GRACE_MS, type Router, unknownPartition } from './router.ts';
+
+const REPLY_TIMEOUT_MS = 10_000;
+
+/** Reads a partition through whichever broker leads it, and carries a waiting read over to a new leader. */
+export class RecordReader {
+  readonly #context: BrokerContext;
+  readonly #router: Router;
+  readonly #replicas: ReplicaManager;
+
+  constructor(context: BrokerContext, router: Router, replicas: ReplicaManager) {
+    this.#context = context;
+    this.#router = router;
+    this.#replicas = replicas;
+  }
+
+  async read(request: ReadRequest, signal?: AbortSignal): Promise<ReadResult> {
+    const { partition, position, untilOffset, maxBytes, minBytes, waitMs } = request;
+    const topic = this.#router.topic(request.topic);
+    if (partition < 0 || partition >= topic.partition_count) {
+      throw new HighwaterError(
+        'UNKNOWN_TOPIC_OR_PARTITION',
+        unknownPartition(topic.name, partition, topic.partition_count),
+      );
+    }
+    const id = { topic: topic.name, topicId: topic.id, partition };
+    const waitEndsMs = this.#context.clock.monotonicMs() + waitMs;
+    const query = {
+      key: partitionKey(topic.id, partition),
+      position,
+      untilOffset,
+      maxBytes,
+      minBytes,
+      waitMs: 0,
+    };
+
+    // "Latest" is fixed before any wait, or a failover would skip what was written meanwhile.
+    const first = typeof position === 'number' ? undefined : toResult(await this.#ask(id, query, 0));
+    if (first && (waitMs === 0 || first.batches.length >= minBytes)) return first;
+    return toResult(
+      await this.#ask(id, { ...query, position: first?.offset ?? position }, waitEndsMs, signal),
+    );
+  }
+
+  async #ask(
+    id: PartitionId,
+    query: LeaderReadRequest,
+    waitEndsMs: number,
+    signal?: AbortSignal,
+  ): Promise<LeaderReadReply> {
+    const { clock, config } = this.#context;
+    let troubleSinceMs: number | undefined;
+    for (let attempt = 0; ; attempt++) {
+      const state = this.#router.stateOf(id);
+      let failure: Failure = { code: 'LEADER_NOT_AVAILABLE', message: 'The partition is electing a leader.' };
+      const waitMs = signal?.aborted ? 0 : Math.max(0, Math.ceil(waitEndsMs - clock.monotonicMs()));
+      const sentMs = clock.monotonicMs();
+      if (state && state.leader !== null) {
+        try {
+          const sent = this.#askLeader(state.leader, { ...query, waitMs }, waitMs > 0 ? signal : undefined);
+          const reply = await this.#router.whileLeads(id, state, sent);
+          if (reply) return reply;
+        } catch (error) {
+          if (!isPassing(error)) throw error;
+          failure = error;
+        }
+      }
+
+      const nowMs = clock.monotonicMs();
+      // Time spent waiting for records, as asked, is not trouble.
+      troubleSinceMs = (troubleSinceMs ?? sentMs) + Math.min(waitMs, nowMs - sentMs);
+      const hopeless = this.#router.whyHopeless(id, failure.code === 'OFFSET_NOT_AVAILABLE');
+      if (hopeless?.code === 'UNKNOWN_TOPIC_OR_PARTITION') throw HighwaterError.from(hopeless);
+      if (hopeless && nowMs - troubleSinceMs >= HOPELESS_GRACE_MS) {
+        throw HighwaterError.from(failure.code === 'OFFSET_NOT_AVAILABLE' ? failure : hopeless);
+      }
+      if (nowMs - troubleSinceMs >= config['request.timeout.ms']) throw HighwaterError.from(failure);
+      await this.#router.backOff(attempt);
+    }
+  }
+
+  #askLeader(
+    leader: number,
+    query: LeaderReadRequest,
+    signal: AbortSignal | undefined,
+  ): Promise<LeaderReadReply> {
+    const { brokerId, clock } = this.#context;
+    if (leader === brokerId)
+      return readFromLeader(this.#replicas.get(query.key), query, clock, signal ? { signal } : {});
+    return this.#router.call(leader, LeaderRead, query, {
+      timeoutMs: query.waitMs + REPLY_TIMEOUT_MS,
+      signal,
+    });
+  }
+}
+
+function toResult({ offset, startOffset, highWatermark, batches }: LeaderReadReply): ReadResult {
+  return {
+    offset,
+    startOffset,
+    highWatermark,
+    batches: batches.length === 1 ? (batches[0] as Buffer) : Buffer.concat(batches),
+  };
+}

@@ -1,0 +1,181 @@
+import type { TopicRecord } from '@highwater/metadata';
+import { checkTopicName, loneRecordBatchBytes, Notifier, partitionForKey } from '@highwater/protocol';
+import { resolveTopicConfig, type TopicConfig } from '@highwater/service';
+import type { Acks, RecordToWrite, WriteFailure, WriteResult } from '../api.ts';
+import { InvalidRecordError } from '../invalid-record-error.ts';
+import { unknownPartition, unknownTopic } from './router.ts';
+import type { TopicAdmin } from './topic-admin.ts';
+import { type LaneContext, type PendingWrite, WriteLane } from './write-lane.ts';
+
+/** Readers fetch whole batches, so joining stops here even where a topic allows more. */
+const MAX_JOINED_BATCH_BYTES = 1024 * 1024;
+/** Roughly what a queued record costs in memory beyond its bytes. */
+const RECORD_OVERHEAD_BYTES = 200;
+
+interface TopicLanes {
+  topic: TopicRecord;
+  config: TopicConfig;
+  /** Apart, so that a write that needs only the leader never queues behind one that waits for followers. */
+  readonly committing: WriteLane[];
+  readonly leaderOnly: WriteLane[];
+  nextPartition: number;
+}
+
+/** Checks writes whole, picks their partitions, and hands them to the partitions' lanes. */
+export class RecordWriter {
+  readonly #context: LaneContext;
+  readonly #admin: TopicAdmin;
+  readonly #topics = new Map<string, TopicLanes>();
+  readonly #drained: Notifier;
+  #queuedBytes = 0;
+
+  constructor(context: LaneContext, admin: TopicAdmin) {
+    this.#context = context;
+    this.#admin = admin;
+    this.#drained = new Notifier(context.clock);
+    const { metadata } = context.router;
+    metadata.listen(() => {
+      for (const [id, { topic }] of this.#topics)
+        if (metadata.image.topics.get(topic.name)?.id !== id) this.#topics.delete(id);
+    });
+  }
+
+  async write(name: string, records: readonly RecordToWrite[], acks: Acks): Promise<WriteResult> {
+    const topic =
+      this.#context.router.metadata.image.topics.get(name) ?? (await this.#autoCreate(name, records));
+    const lanes = this.#lanesOf(topic);
+    const sizeBytes = this.#check(name, records, topic.partition_count, lanes.config);
+    const partitions = records.map((record) => partitionOf(record, lanes));
+    const done = this.#enqueue(lanes, records, partitions, acks === 'all', sizeBytes);
+    if (acks !== 0) return done;
+    if (this.#queuedBytes > this.#context.config['queued.max.request.bytes']) await done;
+    return { partitions, offsets: partitions.map(() => -1) };
+  }
+
+  /** Waits for the writes that nobody else waits for. */
+  async drain(timeoutMs: number): Promise<void> {
+    await this.#drained.until(() => this.#queuedBytes === 0, timeoutMs);
+  }
+
+  async #autoCreate(name: string, records: readonly RecordToWrite[]): Promise<TopicRecord> {
+    const { config } = this.#context;
+    checkTopicName(name);
+    if (!config['auto.create.topics.enable']) throw unknownTopic(name);
+    // A write that is refused must not leave a topic behind.
+    this.#check(name, records, config['num.partitions'], resolveTopicConfig({}, config));
+    return this.#admin.ensure(name);
+  }
+
+  #lanesOf(topic: TopicRecord): TopicLanes {
+    const known = this.#topics.get(topic.id);
+    if (known?.topic === topic) return known;
+    const config = resolveTopicConfig(topic.config, this.#context.config);
+    const lanes = { committing: [], leaderOnly: [], nextPartition: 0, ...known, topic, config };
+    this.#topics.set(topic.id, lanes);
+    return lanes;
+  }
+
+  /** Returns the memory that the records take while queued. */
+  #check(
+    name: string,
+    records: readonly RecordToWrite[],
+    partitionCount: number,
+    config: TopicConfig,
+  ): number {
+    const maxBytes = config['max.message.bytes'];
+    const maxAheadMs = config['message.timestamp.after.max.ms'];
+    const latestMs = this.#context.clock.wallMs() + maxAheadMs;
+    let totalBytes = 0;
+    for (let index = 0; index < records.length; index++) {
+      const record = records[index] as RecordToWrite;
+      const sizeBytes = loneRecordBatchBytes(record);
+      totalBytes += sizeBytes + RECORD_OVERHEAD_BYTES;
+      if (sizeBytes > maxBytes) {
+        const message = `The record takes ${sizeBytes} bytes, and the topic's max.message.bytes is ${maxBytes}.`;
+        throw new InvalidRecordError(index, 'MESSAGE_TOO_LARGE', message);
+      }
+      if (record.timestampMs < 0 || record.timestampMs > latestMs) {
+        const message = `The timestamp ${record.timestampMs} must be in milliseconds since 1970, and at most ${maxAheadMs} ms ahead (message.timestamp.after.max.ms).`;
+        throw new InvalidRecordError(index, 'INVALID_TIMESTAMP', message);
+      }
+      if (record.partition !== undefined && !(record.partition >= 0 && record.partition < partitionCount)) {
+        throw new InvalidRecordError(
+          index,
+          'UNKNOWN_TOPIC_OR_PARTITION',
+          unknownPartition(name, record.partition, partitionCount),
+        );
+      }
+    }
+    return totalBytes;
+  }
+
+  #enqueue(
+    lanes: TopicLanes,
+    records: readonly RecordToWrite[],
+    partitions: number[],
+    awaitCommit: boolean,
+    sizeBytes: number,
+  ): Promise<WriteResult> {
+    const offsets = partitions.map(() => -1);
+    if (records.length === 0) return Promise.resolve({ partitions, offsets });
+    this.#queuedBytes += sizeBytes;
+    return new Promise((resolve) => {
+      let failures: (WriteFailure | undefined)[] | undefined;
+      let unsettled = records.length;
+      const settleOne = (): void => {
+        if (--unsettled > 0) return;
+        this.#queuedBytes -= sizeBytes;
+        this.#drained.notify();
+        resolve(failures ? { partitions, offsets, failures } : { partitions, offsets });
+      };
+      const write: PendingWrite = {
+        records,
+        startMs: this.#context.clock.monotonicMs(),
+        maxBatchBytes: Math.min(
+          MAX_JOINED_BATCH_BYTES,
+          lanes.config['max.message.bytes'],
+          lanes.config['segment.bytes'],
+        ),
+        stored(index, offset): void {
+          offsets[index] = offset;
+          settleOne();
+        },
+        failed(index, failure): void {
+          failures ??= new Array(records.length);
+          failures[index] = failure;
+          settleOne();
+        },
+      };
+      const chosen = awaitCommit ? lanes.committing : lanes.leaderOnly;
+      for (const [partition, indexes] of indexesByPartition(partitions)) {
+        const { name, id } = lanes.topic;
+        chosen[partition] ??= new WriteLane(
+          this.#context,
+          { topic: name, topicId: id, partition },
+          awaitCommit,
+        );
+        chosen[partition].enqueue(write, indexes);
+      }
+    });
+  }
+}
+
+function partitionOf({ partition, key }: RecordToWrite, lanes: TopicLanes): number {
+  if (partition !== undefined) return partition;
+  const count = lanes.topic.partition_count;
+  if (key !== null) return partitionForKey(key, count);
+  const turn = lanes.nextPartition % count;
+  lanes.nextPartition = turn + 1;
+  return turn;
+}
+
+function indexesByPartition(partitions: readonly number[]): Map<number, number[]> {
+  const groups = new Map<number, number[]>();
+  for (let index = 0; index < partitions.length; index++) {
+    const partition = partitions[index] as number;
+    const indexes = groups.get(partition);
+    if (indexes) indexes.push(index);
+    else groups.set(partition, [index]);
+  }
+  return groups;
+}

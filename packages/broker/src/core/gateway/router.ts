@@ -1,0 +1,116 @@
+import type { PartitionState, TopicRecord } from '@highwater/metadata';
+import { type Failure, HighwaterError } from '@highwater/protocol';
+import type { CallOptions, Route } from '@highwater/service';
+import type { PartitionId } from '@highwater/storage';
+import type { BrokerContext } from '../context.ts';
+import type { LocalMetadata } from '../membership/local-metadata.ts';
+
+/** How long a request outwaits metadata that says it cannot succeed, in case that is about to change. */
+export const HOPELESS_GRACE_MS = 1000;
+
+const FIRST_RETRY_DELAY_MS = 2;
+const MAX_RETRY_DELAY_MS = 100;
+
+export function unknownTopic(name: string): HighwaterError {
+  return new HighwaterError('UNKNOWN_TOPIC_OR_PARTITION', `Topic "${name}" does not exist.`);
+}
+
+export function unknownPartition(topic: string, partition: number, partitionCount: number): string {
+  return `Topic "${topic}" has partitions 0 to ${partitionCount - 1}, and no partition ${partition}.`;
+}
+
+/** Finds partitions' leaders, for requests that this broker answers on behalf of the cluster. */
+export class Router {
+  readonly metadata: LocalMetadata;
+  readonly #context: BrokerContext;
+
+  constructor(context: BrokerContext, metadata: LocalMetadata) {
+    this.#context = context;
+    this.metadata = metadata;
+  }
+
+  topic(name: string): TopicRecord {
+    const topic = this.metadata.image.topics.get(name);
+    if (!topic) throw unknownTopic(name);
+    return topic;
+  }
+
+  stateOf(id: PartitionId): PartitionState | undefined {
+    const { image } = this.metadata;
+    const topic = image.topics.get(id.topic);
+    return topic?.id === id.topicId ? image.partition(topic, id.partition) : undefined;
+  }
+
+  /** For a partition with no leader: whom it waits for, and why. */
+  describeOffline(state: PartitionState): { waitingFor: number[]; reason: string } {
+    const claims = [...state.isr, ...state.eligible];
+    const waitingFor =
+      claims.length > 0 ? claims : state.replicas.filter((id) => !this.metadata.image.isLive(id));
+    const reasons = state.fault === undefined ? [] : [state.fault];
+    if (claims.length > 0)
+      reasons.push(`It waits for broker ${claims.join(' or ')}, as no other is sure to hold every record.`);
+    else if (waitingFor.length > 0)
+      reasons.push(
+        `No replica is sure to hold every record, so it waits for broker ${waitingFor.join(' and ')} to compare logs.`,
+      );
+    return { waitingFor, reason: reasons.join(' ') || 'Its replicas are comparing logs.' };
+  }
+
+  /** Why waiting for this partition is of no use until an operator acts or a broker returns. */
+  whyHopeless(id: PartitionId, needsMinimum: boolean): Failure | undefined {
+    const { image } = this.metadata;
+    if (image.topics.get(id.topic)?.id !== id.topicId) return unknownTopic(id.topic);
+    const state = this.stateOf(id);
+    if (!state) return undefined;
+    const name = `Partition ${id.topic}-${id.partition}`;
+    if (state.leader === null) {
+      const { waitingFor, reason } = this.describeOffline(state);
+      const isElecting =
+        state.fault === undefined &&
+        (waitingFor.length === 0 || waitingFor.some((broker) => image.isLive(broker)));
+      return isElecting
+        ? undefined
+        : { code: 'LEADER_NOT_AVAILABLE', message: `${name} has no leader. ${reason}` };
+    }
+    if (!needsMinimum || state.isr.length >= state.min_isr) return undefined;
+    const down = state.replicas.filter((broker) => !image.isLive(broker));
+    if (state.replicas.length - down.length >= state.min_isr) return undefined;
+    const message = `${name} needs ${state.min_isr} replicas in sync (min.insync.replicas) and has ${state.isr.length}. Start broker ${down.join(' or ')}.`;
+    return { code: 'NOT_ENOUGH_REPLICAS', message };
+  }
+
+  async call<Request extends object, Reply extends object>(
+    brokerId: number,
+    route: Route<Request, Reply>,
+    request: Request,
+    options: CallOptions,
+  ): Promise<Reply> {
+    const broker = this.metadata.image.brokers.get(brokerId);
+    if (!broker) throw new HighwaterError('BROKER_NOT_AVAILABLE', `Broker ${brokerId} is not registered.`);
+    return this.#context.transport.call(broker.address, route, request, options);
+  }
+
+  /** Gives undefined once the partition has moved to another leader epoch, as a frozen leader would not answer. */
+  whileLeads<Result>(
+    id: PartitionId,
+    state: PartitionState,
+    work: Promise<Result>,
+  ): Promise<Result | undefined> {
+    return new Promise((resolve, reject) => {
+      const stopListening = this.metadata.listen(() => {
+        if (this.stateOf(id)?.leader_epoch === state.leader_epoch) return;
+        stopListening();
+        resolve(undefined);
+      });
+      work.finally(stopListening).then(resolve, reject);
+    });
+  }
+
+  /** Ends early when the metadata changes. */
+  backOff(attempt: number, signal?: AbortSignal): Promise<void> {
+    return this.metadata.changed.wait(
+      Math.min(MAX_RETRY_DELAY_MS, FIRST_RETRY_DELAY_MS * 2 ** attempt),
+      signal,
+    );
+  }
+}

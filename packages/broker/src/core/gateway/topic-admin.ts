@@ -1,0 +1,149 @@
+import type { TopicRecord } from '@highwater/metadata';
+import {
+  checkTopicName,
+  HighwaterError,
+  type TopicDescription,
+  type TopicSummary,
+} from '@highwater/protocol';
+import {
+  AlterTopic,
+  type ChangeReply,
+  CreateTopic,
+  checkTopicConfig,
+  checkTopicConfigKey,
+  DeleteTopic,
+  type Route,
+} from '@highwater/service';
+import type { NewTopic, TopicChange } from '../api.ts';
+import type { BrokerContext } from '../context.ts';
+import type { ControllerLink } from '../membership/controller-link.ts';
+import type { Router } from './router.ts';
+import type { TopicDescriber } from './topic-describer.ts';
+
+/** Topic operations, which the controller decides and this broker sees through. */
+export class TopicAdmin {
+  readonly #context: BrokerContext;
+  readonly #router: Router;
+  readonly #controller: ControllerLink;
+  readonly #describer: TopicDescriber;
+  readonly #autoCreating = new Map<string, Promise<TopicRecord>>();
+
+  constructor(context: BrokerContext, router: Router, controller: ControllerLink, describer: TopicDescriber) {
+    this.#context = context;
+    this.#router = router;
+    this.#controller = controller;
+    this.#describer = describer;
+  }
+
+  list(): TopicSummary[] {
+    const { image } = this.#router.metadata;
+    return [...image.topics.values()]
+      .sort((a, b) => (a.name < b.name ? -1 : 1))
+      .map((topic) => ({
+        name: topic.name,
+        id: topic.id,
+        partitionCount: topic.partition_count,
+        replicationFactor: image.partition(topic, 0)?.replicas.length ?? 0,
+      }));
+  }
+
+  describe(name: string): Promise<TopicDescription> {
+    checkTopicName(name);
+    return this.#describer.describe(this.#router.topic(name));
+  }
+
+  async create(topic: NewTopic): Promise<TopicDescription> {
+    await this.#create(topic);
+    return this.#describeOnceLed(topic.name);
+  }
+
+  /** Creates the topic with the defaults, unless someone else gets there first. */
+  ensure(name: string): Promise<TopicRecord> {
+    let creating = this.#autoCreating.get(name);
+    if (!creating) {
+      creating = this.#createIfMissing(name).finally(() => this.#autoCreating.delete(name));
+      this.#autoCreating.set(name, creating);
+    }
+    return creating;
+  }
+
+  async alter(name: string, { partitions, config = {} }: TopicChange): Promise<TopicDescription> {
+    checkTopicName(name);
+    const entries = Object.entries(config);
+    await this.#change(AlterTopic, {
+      name,
+      id: this.#router.topic(name).id,
+      partitions,
+      setConfig: checkTopicConfig(
+        Object.fromEntries(entries.filter((entry): entry is [string, string] => entry[1] !== null)),
+      ),
+      resetConfig: entries.filter(([, value]) => value === null).map(([key]) => checkTopicConfigKey(key)),
+    });
+    return this.#describeOnceLed(name);
+  }
+
+  async delete(name: string): Promise<void> {
+    checkTopicName(name);
+    const { id } = this.#router.topic(name);
+    if (!this.#context.config['delete.topic.enable']) {
+      throw new HighwaterError(
+        'TOPIC_DELETION_DISABLED',
+        'Topics cannot be deleted, as delete.topic.enable is false.',
+      );
+    }
+    await this.#change(DeleteTopic, { name, id });
+  }
+
+  async #create(topic: NewTopic): Promise<void> {
+    const { config, random } = this.#context;
+    checkTopicName(topic.name);
+    await this.#change(CreateTopic, {
+      name: topic.name,
+      id: random.id(),
+      partitions: topic.partitions ?? config['num.partitions'],
+      replicationFactor: topic.replicationFactor ?? config['default.replication.factor'],
+      config: checkTopicConfig(topic.config ?? {}),
+    });
+  }
+
+  async #createIfMissing(name: string): Promise<TopicRecord> {
+    const { image, changed } = this.#router.metadata;
+    try {
+      await this.#create({ name });
+    } catch (error) {
+      if (!(error instanceof HighwaterError) || error.code !== 'TOPIC_ALREADY_EXISTS') throw error;
+      await changed.until(() => image.topics.has(name), this.#context.config['request.timeout.ms']);
+    }
+    return this.#router.topic(name);
+  }
+
+  async #change<Request extends object>(route: Route<Request, ChangeReply>, request: Request): Promise<void> {
+    const { metadata } = this.#router;
+    const { stamp } = await this.#controller.call(route, request);
+    if (
+      await metadata.changed.until(
+        () => metadata.hasReached(stamp),
+        this.#context.config['request.timeout.ms'],
+      )
+    )
+      return;
+    throw new HighwaterError(
+      'REQUEST_TIMED_OUT',
+      'The change was made, but this broker cannot read it from the metadata store.',
+    );
+  }
+
+  /** Waits for leaders to open their new logs, but not for a partition that has no leader. */
+  async #describeOnceLed(name: string): Promise<TopicDescription> {
+    const { clock, config } = this.#context;
+    const deadlineMs = clock.monotonicMs() + config['request.timeout.ms'];
+    for (let attempt = 0; ; attempt++) {
+      const description = await this.describe(name);
+      const isLed = description.partitions.every(
+        ({ leader, endOffset }) => leader === null || endOffset !== null,
+      );
+      if (isLed || clock.monotonicMs() >= deadlineMs) return description;
+      await this.#router.backOff(attempt);
+    }
+  }
+}

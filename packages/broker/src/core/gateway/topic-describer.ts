@@ -1,0 +1,92 @@
+import type { PartitionState, TopicRecord } from '@highwater/metadata';
+import type { PartitionDescription, ReplicaDescription, TopicDescription } from '@highwater/protocol';
+import { DescribeReplicas, type PartitionKey, partitionKey, type ReplicaReport } from '@highwater/service';
+import type { BrokerContext } from '../context.ts';
+import type { ReplicaManager } from '../replication/replica-manager.ts';
+import type { Router } from './router.ts';
+
+const REPORT_TIMEOUT_MS = 2000;
+
+type Reports = (brokerId: number) => ReplicaReport | undefined;
+
+/** Describes a topic from the metadata and from what its replicas say of themselves. */
+export class TopicDescriber {
+  readonly #context: BrokerContext;
+  readonly #router: Router;
+  readonly #replicas: ReplicaManager;
+
+  constructor(context: BrokerContext, router: Router, replicas: ReplicaManager) {
+    this.#context = context;
+    this.#router = router;
+    this.#replicas = replicas;
+  }
+
+  reportLocal(keys: readonly PartitionKey[]): ReplicaReport[] {
+    return keys.flatMap((key) => this.#replicas.get(key)?.report() ?? []);
+  }
+
+  async describe(topic: TopicRecord): Promise<TopicDescription> {
+    const { image } = this.#router.metadata;
+    const states = [...image.partitionsOf(topic)].sort(([a], [b]) => a - b);
+    const keysByBroker = new Map<number, PartitionKey[]>();
+    for (const [partition, { replicas }] of states) {
+      for (const id of replicas.filter((replica) => image.isLive(replica))) {
+        if (!keysByBroker.has(id)) keysByBroker.set(id, []);
+        keysByBroker.get(id)?.push(partitionKey(topic.id, partition));
+      }
+    }
+    const reports = new Map(
+      await Promise.all(
+        Array.from(keysByBroker, async ([id, keys]) => [id, await this.#ask(id, keys)] as const),
+      ),
+    );
+    const partitions = states.map(([partition, state]) =>
+      this.#describePartition(partition, state, (id) =>
+        reports.get(id)?.get(partitionKey(topic.id, partition)),
+      ),
+    );
+    return { name: topic.name, id: topic.id, config: { ...topic.config }, partitions };
+  }
+
+  /** A broker that does not answer leaves gaps in the description, which is needed most at just such times. */
+  async #ask(brokerId: number, keys: readonly PartitionKey[]): Promise<Map<PartitionKey, ReplicaReport>> {
+    const { replicas } =
+      brokerId === this.#context.brokerId
+        ? { replicas: this.reportLocal(keys) }
+        : await this.#router
+            .call(brokerId, DescribeReplicas, { keys }, { timeoutMs: REPORT_TIMEOUT_MS })
+            .catch(() => ({ replicas: [] }));
+    return new Map(replicas.map((report) => [report.key, report]));
+  }
+
+  #describePartition(partition: number, state: PartitionState, reports: Reports): PartitionDescription {
+    const leading = state.leader === null ? undefined : reports(state.leader)?.leading;
+    const describeReplica = (broker: number): ReplicaDescription => {
+      const follower = leading?.followers.find((candidate) => candidate.broker === broker);
+      const endOffset = (broker === state.leader ? leading?.endOffset : follower?.endOffset) ?? null;
+      if (state.isr.includes(broker)) return { broker, endOffset, inSync: true };
+      let reason = reports(broker)?.fault;
+      if (!this.#router.metadata.image.isLive(broker)) reason = 'Its broker is down.';
+      else if (!leading || !follower) reason ??= 'There is no leader to catch up with.';
+      else if (endOffset === null) reason ??= 'It is not fetching from the leader.';
+      else
+        reason ??= `It is ${leading.endOffset - endOffset} records behind, and last caught up ${follower.sinceCaughtUpMs} ms ago.`;
+      return { broker, endOffset, inSync: false, reason };
+    };
+    return {
+      partition,
+      leader: state.leader,
+      leaderEpoch: state.leader_epoch,
+      replicas: [...state.replicas],
+      isr: [...state.isr],
+      eligible: [...state.eligible],
+      minInsyncReplicas: state.min_isr,
+      startOffset: leading?.startOffset ?? null,
+      highWatermark: leading?.highWatermark ?? null,
+      endOffset: leading?.endOffset ?? null,
+      replicaStates: state.replicas.map(describeReplica),
+      ...(state.leader === null && { offline: this.#router.describeOffline(state) }),
+      ...(state.unclean_epoch !== undefined && { uncleanLeaderEpoch: state.unclean_epoch }),
+    };
+  }
+}

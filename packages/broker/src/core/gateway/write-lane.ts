@@ -1,0 +1,177 @@
+import { addToSequence, BatchBuilder, ERRORS, type Failure, type NewRecord } from '@highwater/protocol';
+import { type AppendOutcome, type AppendTarget, partitionKey } from '@highwater/service';
+import type { PartitionId } from '@highwater/storage';
+import type { WriteFailure } from '../api.ts';
+import type { BrokerContext } from '../context.ts';
+import type { AppendForwarder } from './append-forwarder.ts';
+import { HOPELESS_GRACE_MS, type Router } from './router.ts';
+
+const MAX_PRODUCER_EPOCH = 32_767;
+
+const NO_LEADER: Failure = { code: 'LEADER_NOT_AVAILABLE', message: 'The partition is electing a leader.' };
+const LEADER_CHANGED: AppendOutcome = { ...NO_LEADER, maybeStored: true };
+
+/** One request's records, which hears back about each of them. */
+export interface PendingWrite {
+  readonly records: readonly NewRecord[];
+  readonly startMs: number;
+  readonly maxBatchBytes: number;
+  stored(index: number, offset: number): void;
+  failed(index: number, failure: WriteFailure): void;
+}
+
+/** The part of a write that goes to one partition. */
+interface Share {
+  readonly write: PendingWrite;
+  readonly indexes: readonly number[];
+  /** How many of them have been put in a batch. */
+  taken: number;
+}
+
+export interface LaneContext extends BrokerContext {
+  readonly router: Router;
+  readonly forwarder: AppendForwarder;
+}
+
+/**
+ * An idempotent producer for one partition. It has one batch in flight, so order holds through retries,
+ * and the writes that arrive meanwhile join to make the next.
+ */
+export class WriteLane {
+  readonly id: PartitionId;
+  readonly #context: LaneContext;
+  readonly #target: AppendTarget;
+  #queue: Share[] = [];
+  #draining = false;
+  #producerId: number;
+  #producerEpoch = 0;
+  #baseSequence = 0;
+
+  constructor(context: LaneContext, id: PartitionId, awaitCommit: boolean) {
+    this.#context = context;
+    this.id = id;
+    this.#target = { key: partitionKey(id.topicId, id.partition), awaitCommit };
+    this.#producerId = context.random.integer();
+  }
+
+  enqueue(write: PendingWrite, indexes: readonly number[]): void {
+    this.#queue.push({ write, indexes, taken: 0 });
+    if (this.#draining) return;
+    this.#draining = true;
+    this.#context.clock.defer(() => this.#drain().catch(this.#context.fail));
+  }
+
+  async #drain(): Promise<void> {
+    while (this.#queue.length > 0) {
+      const { builder, parts } = this.#takeBatch();
+      const result = await this.#deliver(builder, (parts[0] as Part).share.write.startMs);
+      if (typeof result !== 'number') this.#fail(parts, result);
+      else {
+        let offset = result;
+        for (const { share, from, to } of parts) {
+          for (let at = from; at < to; at++) share.write.stored(share.indexes[at] as number, offset++);
+        }
+      }
+    }
+    this.#draining = false;
+  }
+
+  #takeBatch(): { builder: BatchBuilder; parts: Part[] } {
+    const builder = new BatchBuilder();
+    const parts: Part[] = [];
+    let finished = 0;
+    for (const share of this.#queue) {
+      const { write, indexes, taken: from } = share;
+      while (share.taken < indexes.length) {
+        if (!builder.add(write.records[indexes[share.taken] as number] as NewRecord, write.maxBatchBytes))
+          break;
+        share.taken++;
+      }
+      if (share.taken > from) parts.push({ share, from, to: share.taken });
+      if (share.taken < indexes.length) break;
+      finished++;
+    }
+    this.#queue = this.#queue.slice(finished);
+    return { builder, parts };
+  }
+
+  /** Resolves to the base offset. */
+  async #deliver(builder: BatchBuilder, startMs: number): Promise<number | WriteFailure> {
+    const { router, forwarder, clock, config } = this.#context;
+    let batch = this.#stamp(builder);
+    let maybeStored = false;
+    let failure: Failure = {
+      code: 'REQUEST_TIMED_OUT',
+      message: 'The write waited too long behind earlier ones.',
+    };
+    for (let attempt = 0; clock.monotonicMs() - startMs < config['request.timeout.ms']; attempt++) {
+      const state = router.stateOf(this.id);
+      let outcome: AppendOutcome = { ...NO_LEADER, maybeStored: false };
+      if (state && state.leader !== null) {
+        const sent = forwarder.send(state.leader, this.#target, batch, attempt > 0);
+        outcome = (await router.whileLeads(this.id, state, sent)) ?? LEADER_CHANGED;
+      }
+      if ('baseOffset' in outcome) {
+        this.#baseSequence = addToSequence(this.#baseSequence, builder.recordCount);
+        return outcome.baseOffset;
+      }
+
+      maybeStored ||= outcome.maybeStored;
+      failure = outcome;
+      if (outcome.code === 'OUT_OF_ORDER_SEQUENCE_NUMBER') {
+        // This leader lacks an earlier batch (acks=1, or an unclean election), and so surely lacks this one.
+        this.#startEpoch();
+        batch = this.#stamp(builder);
+        continue;
+      }
+      if (!ERRORS[outcome.code].retriable) break;
+      const hopeless = router.whyHopeless(this.id, this.#target.awaitCommit);
+      if (hopeless && clock.monotonicMs() - startMs >= HOPELESS_GRACE_MS) {
+        failure = hopeless;
+        break;
+      }
+      await router.backOff(attempt);
+    }
+    this.#startEpoch();
+    const code =
+      maybeStored && failure.code === 'NOT_ENOUGH_REPLICAS'
+        ? 'NOT_ENOUGH_REPLICAS_AFTER_APPEND'
+        : failure.code;
+    return { code, message: failure.message, outcome: maybeStored ? 'unknown' : 'rejected' };
+  }
+
+  #fail(parts: readonly Part[], failure: WriteFailure): void {
+    for (const { share, from, to } of parts) {
+      for (let at = from; at < to; at++) share.write.failed(share.indexes[at] as number, failure);
+    }
+    // The rest of a write that was split must not be stored after a gap.
+    const split = this.#queue[0];
+    if (!split || split.taken === 0) return;
+    this.#queue.shift();
+    const rejection = { ...failure, outcome: 'rejected' } as const;
+    for (const index of split.indexes.slice(split.taken)) split.write.failed(index, rejection);
+  }
+
+  #stamp(builder: BatchBuilder): Buffer {
+    return builder.build({
+      producerId: this.#producerId,
+      producerEpoch: this.#producerEpoch,
+      baseSequence: this.#baseSequence,
+    });
+  }
+
+  /** Once the new epoch's first batch is stored, a delayed copy of an abandoned batch is refused. */
+  #startEpoch(): void {
+    this.#baseSequence = 0;
+    if (this.#producerEpoch++ < MAX_PRODUCER_EPOCH) return;
+    this.#producerId = this.#context.random.integer();
+    this.#producerEpoch = 0;
+  }
+}
+
+/** The records of a share that are in one batch. */
+interface Part {
+  readonly share: Share;
+  readonly from: number;
+  readonly to: number;
+}

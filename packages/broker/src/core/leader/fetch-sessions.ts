@@ -1,0 +1,186 @@
+import { HighwaterError, Notifier } from '@highwater/protocol';
+import type {
+  FetchedPartition,
+  FetchPosition,
+  FetchSessionRef,
+  PartitionKey,
+  ReplicaFetchReply,
+  ReplicaFetchRequest,
+} from '@highwater/service';
+import type { BrokerContext } from '../context.ts';
+import type { Replica } from '../replication/replica.ts';
+import type { FollowerContact, Leadership } from './leadership.ts';
+
+type Correction =
+  { readonly diverged: NonNullable<FetchedPartition['diverged']> } | { readonly restartAt: number };
+
+interface Session extends FollowerContact {
+  readonly number: number;
+  sequence: number;
+  lastSeenMs: number;
+  /** Kept even for an epoch that this broker does not lead yet, so the follower need not ask again. */
+  readonly positions: Map<PartitionKey, FetchPosition>;
+  /** The partitions with something to tell, longest waiting first. */
+  readonly pending: Set<PartitionKey>;
+  /** Some of it is more than a new high watermark, which can wait for the next reply. */
+  urgent: boolean;
+  wokenSequence: number;
+  readonly wake: Notifier;
+}
+
+/** The leader's end of replication: one session and one long poll for each follower. */
+export class FetchSessions {
+  readonly #context: BrokerContext;
+  readonly #replicas: ReadonlyMap<PartitionKey, Replica>;
+  readonly #sessions = new Map<number, Session>();
+
+  constructor(context: BrokerContext, replicas: ReadonlyMap<PartitionKey, Replica>) {
+    this.#context = context;
+    this.#replicas = replicas;
+  }
+
+  async fetch(request: ReplicaFetchRequest): Promise<ReplicaFetchReply> {
+    const session = this.#sessionFor(request);
+    session.lastSeenMs = this.#context.clock.monotonicMs();
+    for (const key of request.forgotten) {
+      session.positions.delete(key);
+      this.#replicas.get(key)?.leadership?.forgetFetch(session.follower);
+    }
+    for (const position of request.positions) {
+      session.positions.set(position.key, position);
+      this.#admit(session, position);
+    }
+    // The first request never waits, as a wake-up could arrive before its session exists.
+    const mayWait = request.sequence > 0 && request.waitMs > 0 && session.wokenSequence !== request.sequence;
+    if (mayWait && !session.urgent) await session.wake.wait(request.waitMs);
+    return this.#collect(session, request);
+  }
+
+  wake(ref: FetchSessionRef): void {
+    const session = this.#sessions.get(ref.follower);
+    if (session?.incarnation !== ref.incarnation || session.number !== ref.session) return;
+    session.wokenSequence = Math.max(session.wokenSequence, ref.sequence);
+    if (session.sequence === ref.sequence) session.wake.notify();
+  }
+
+  /** The replica has just begun to lead. */
+  admitWaiting({ key, state }: Replica): void {
+    for (const id of state.replicas) {
+      const session = this.#sessions.get(id);
+      const position = session?.positions.get(key);
+      if (session && position) this.#admit(session, position);
+    }
+  }
+
+  announce({ key, state }: Replica, news: 'records' | 'high-watermark'): void {
+    for (const id of state.replicas) {
+      const session = this.#sessions.get(id);
+      if (!session?.positions.has(key)) continue;
+      session.pending.add(key);
+      if (news === 'records') this.#hurry(session);
+    }
+  }
+
+  #sessionFor(ref: FetchSessionRef): Session {
+    const known = this.#sessions.get(ref.follower);
+    const current = known?.incarnation === ref.incarnation ? known : undefined;
+    if (current?.number === ref.session && current.sequence + 1 === ref.sequence) {
+      current.sequence = ref.sequence;
+      return current;
+    }
+    if (ref.sequence !== 0 || (current && current.number >= ref.session)) {
+      throw new HighwaterError(
+        'FETCH_SESSION_ID_NOT_FOUND',
+        'The fetch is not the next one of a known session.',
+      );
+    }
+    for (const key of known?.positions.keys() ?? [])
+      this.#replicas.get(key)?.leadership?.forgetFetch(ref.follower);
+    const session: Session = {
+      follower: ref.follower,
+      incarnation: ref.incarnation,
+      number: ref.session,
+      sequence: 0,
+      lastSeenMs: 0,
+      positions: new Map(),
+      pending: new Set(),
+      urgent: false,
+      wokenSequence: -1,
+      wake: new Notifier(this.#context.clock),
+    };
+    this.#sessions.set(ref.follower, session);
+    return session;
+  }
+
+  #leadershipFor(session: Session, position: FetchPosition): Leadership | undefined {
+    const leadership = this.#replicas.get(position.key)?.leadership;
+    if (leadership?.state.leader_epoch !== position.leaderEpoch) return undefined;
+    return leadership.state.replicas.includes(session.follower) ? leadership : undefined;
+  }
+
+  #admit(session: Session, position: FetchPosition): void {
+    const leadership = this.#leadershipFor(session, position);
+    if (!leadership) return;
+    const correction = correctionFor(leadership, position);
+    if (correction) leadership.forgetFetch(session.follower);
+    else leadership.recordFetch(session, position);
+    const regainsClaim = position.claimLost && leadership.holdsAllCommitted(position);
+    session.pending.add(position.key);
+    if (correction || regainsClaim || position.endOffset < leadership.log.endOffset) this.#hurry(session);
+  }
+
+  #hurry(session: Session): void {
+    if (session.urgent) return;
+    session.urgent = true;
+    // Appends that arrive in the same turn then share the reply.
+    this.#context.clock.defer(() => session.urgent && session.wake.notify());
+  }
+
+  async #collect(session: Session, request: ReplicaFetchRequest): Promise<ReplicaFetchReply> {
+    const partitions: FetchedPartition[] = [];
+    const batches: Buffer[] = [];
+    let bytesLeft = request.maxBytes;
+    session.urgent = false;
+    for (const key of [...session.pending]) {
+      if (bytesLeft <= 0) {
+        session.urgent = true;
+        break;
+      }
+      session.pending.delete(key);
+      const position = session.positions.get(key);
+      const leadership = position && this.#leadershipFor(session, position);
+      if (!position || !leadership) continue;
+
+      const { log, highWatermark } = leadership;
+      const answer = { key, leaderEpoch: position.leaderEpoch, highWatermark };
+      const correction = correctionFor(leadership, position);
+      if (correction && 'diverged' in correction) {
+        partitions.push({ ...answer, diverged: correction.diverged });
+      } else if (correction) {
+        const producers = batches.push(log.producersBeforeStart()) - 1;
+        partitions.push({ ...answer, restart: { offset: correction.restartAt, producers } });
+      } else if (position.claimLost && leadership.holdsAllCommitted(position)) {
+        partitions.push({ ...answer, caughtUp: true });
+      } else if (position.endOffset === log.endOffset) {
+        partitions.push(answer);
+      } else {
+        const maxBytes = Math.min(bytesLeft, request.partitionMaxBytes);
+        const records = await log
+          .read({ offset: position.endOffset, endOffset: log.endOffset, maxBytes })
+          .catch((error: unknown) => this.#replicas.get(key)?.fail(log, error));
+        if (!records || leadership.ended) continue;
+        bytesLeft -= records.length;
+        partitions.push({ ...answer, records: batches.push(records) - 1 });
+      }
+    }
+    return { partitions, batches };
+  }
+}
+
+/** What a follower must do before its log is a prefix of the leader's, and reaches the leader's start. */
+function correctionFor({ log }: Leadership, { lastEpoch, endOffset }: FetchPosition): Correction | undefined {
+  if (endOffset < log.startOffset) return { restartAt: log.startOffset };
+  if (lastEpoch < 0) return endOffset > log.startOffset ? { restartAt: log.startOffset } : undefined;
+  const end = log.endOfEpoch(lastEpoch);
+  return end.epoch !== lastEpoch || end.endOffset < endOffset ? { diverged: end } : undefined;
+}

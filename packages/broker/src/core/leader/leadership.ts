@@ -1,0 +1,211 @@
+import { compareStamps, type PartitionState } from '@highwater/metadata';
+import { Notifier } from '@highwater/protocol';
+import type { FetchPosition, FollowerReport, IsrProposal } from '@highwater/service';
+import type { Log } from '@highwater/storage';
+import type { BrokerContext } from '../context.ts';
+
+/** One follower's fetch session, which proves it alive even for partitions that it does not mention. */
+export interface FollowerContact {
+  readonly follower: number;
+  readonly incarnation: string;
+  readonly lastSeenMs: number;
+}
+
+interface FollowerProgress {
+  fetch: { readonly contact: FollowerContact; readonly position: FetchPosition } | undefined;
+  caughtUpMs: number;
+  previousFetchMs: number;
+  endOffsetAtPreviousFetch: number;
+}
+
+/** The leader's own replica. */
+export interface LeaderHost {
+  /** What the leader itself has safely stored. */
+  durableOffset(): number;
+  isLive(brokerId: number, incarnation: string): boolean;
+  onHighWatermark(): void;
+  onProposal(): void;
+}
+
+/** One leader epoch of one partition: how far each follower is, the high watermark, and who should be in the ISR. */
+export class Leadership {
+  readonly log: Log;
+  readonly epochStartOffset: number;
+  /** Notified when the high watermark or the state changes, and at the end. */
+  readonly changed: Notifier;
+  state: PartitionState;
+  /** Stands still at the end, whereas the log's goes on under other leaders. */
+  highWatermark: number;
+  ended = false;
+  /** An ISR change whose outcome is not known yet. Only a newer state ends it. */
+  proposal: IsrProposal | undefined;
+  readonly #context: BrokerContext;
+  readonly #host: LeaderHost;
+  readonly #followers = new Map<number, FollowerProgress>();
+
+  constructor(context: BrokerContext, host: LeaderHost, log: Log, state: PartitionState) {
+    this.#context = context;
+    this.#host = host;
+    this.log = log;
+    this.state = state;
+    this.epochStartOffset = log.endOffset;
+    this.highWatermark = log.highWatermark;
+    this.changed = new Notifier(context.clock);
+  }
+
+  get isBelowMinimum(): boolean {
+    return this.state.isr.length < this.state.min_isr;
+  }
+
+  /** Until then, an earlier leader may have shown a higher high watermark than this one knows. */
+  get knowsLatestOffset(): boolean {
+    return this.highWatermark >= this.epochStartOffset;
+  }
+
+  /** A state of the same leader epoch. */
+  update(state: PartitionState): void {
+    if (compareStamps(state, this.state) > 0) this.proposal = undefined;
+    this.state = state;
+    for (const id of state.replicas) if (id !== this.#context.brokerId) this.#progressOf(id);
+    this.advanceHighWatermark();
+    this.changed.notify();
+  }
+
+  end(): void {
+    this.ended = true;
+    this.changed.notify();
+  }
+
+  /** For a fetch in this epoch, from a log that does not diverge from the leader's. */
+  recordFetch(contact: FollowerContact, position: FetchPosition): void {
+    const progress = this.#progressOf(contact.follower);
+    const nowMs = this.#context.clock.monotonicMs();
+    progress.fetch = { contact, position };
+    if (this.#holdsCurrentState(position)) {
+      // Under steady writes a follower is never at the very end, so reaching where the end was also counts.
+      if (position.syncedOffset >= this.log.endOffset) progress.caughtUpMs = nowMs;
+      else if (position.syncedOffset >= progress.endOffsetAtPreviousFetch) {
+        progress.caughtUpMs = Math.max(progress.caughtUpMs, progress.previousFetchMs);
+      }
+    }
+    progress.previousFetchMs = nowMs;
+    progress.endOffsetAtPreviousFetch = this.log.endOffset;
+    this.advanceHighWatermark();
+    if (!this.state.isr.includes(contact.follower)) this.reviewIsr();
+  }
+
+  forgetFetch(follower: number): void {
+    const progress = this.#followers.get(follower);
+    if (progress) progress.fetch = undefined;
+  }
+
+  holdsAllCommitted(position: FetchPosition): boolean {
+    return position.syncedOffset >= Math.max(this.highWatermark, this.epochStartOffset);
+  }
+
+  advanceHighWatermark(): void {
+    if (this.ended || this.isBelowMinimum) return;
+    let lowest = this.#host.durableOffset();
+    for (const id of this.state.isr) lowest = Math.min(lowest, this.#confirmedOffset(id));
+    // The controller may already count these as in sync.
+    for (const { broker } of this.proposal?.add ?? [])
+      lowest = Math.min(lowest, this.#confirmedOffset(broker));
+    if (lowest <= this.highWatermark) return;
+    this.highWatermark = lowest;
+    this.log.highWatermark = lowest;
+    this.changed.notify();
+    this.#host.onHighWatermark();
+  }
+
+  /** Proposes to drop the followers that lag, and to add those that have caught up. */
+  reviewIsr(): void {
+    if (this.ended || this.proposal) return;
+    const nowMs = this.#context.clock.monotonicMs();
+    const remove: number[] = [];
+    const add: IsrProposal['add'][number][] = [];
+    for (const [broker, progress] of this.#followers) {
+      if (this.state.isr.includes(broker)) {
+        if (this.#lags(progress, nowMs)) remove.push(broker);
+      } else if (progress.fetch && this.#mayJoin(progress.fetch.contact, progress.fetch.position)) {
+        add.push({ broker, incarnation: progress.fetch.contact.incarnation });
+        progress.caughtUpMs = nowMs;
+      }
+    }
+    if (remove.length + add.length === 0) return;
+    this.proposal = {
+      stamp: { generation: this.state.generation, version: this.state.version },
+      remove,
+      add,
+    };
+    this.#host.onProposal();
+  }
+
+  describeFollowers(): FollowerReport[] {
+    const nowMs = this.#context.clock.monotonicMs();
+    return Array.from(this.#followers, ([broker, progress]) => ({
+      broker,
+      endOffset: progress.fetch?.position.endOffset ?? null,
+      sinceCaughtUpMs: Math.round(nowMs - this.#refreshCaughtUp(progress)),
+    }));
+  }
+
+  #progressOf(follower: number): FollowerProgress {
+    let progress = this.#followers.get(follower);
+    if (!progress) {
+      const nowMs = this.#context.clock.monotonicMs();
+      progress = {
+        fetch: undefined,
+        caughtUpMs: nowMs,
+        previousFetchMs: nowMs,
+        endOffsetAtPreviousFetch: this.log.endOffset,
+      };
+      this.#followers.set(follower, progress);
+    }
+    return progress;
+  }
+
+  /** Records are committed only under a state that the whole ISR has on disk, so none can be forgotten with the store. */
+  #holdsCurrentState(position: FetchPosition): boolean {
+    return compareStamps(position.stamp, this.state) === 0;
+  }
+
+  #confirmedOffset(brokerId: number): number {
+    if (brokerId === this.#context.brokerId) return Number.POSITIVE_INFINITY;
+    const position = this.#followers.get(brokerId)?.fetch?.position;
+    return position && this.#holdsCurrentState(position) ? position.syncedOffset : -1;
+  }
+
+  /** A follower does not mention an idle partition, so for that one any fetch shows it caught up. */
+  #refreshCaughtUp(progress: FollowerProgress): number {
+    const { fetch } = progress;
+    if (
+      fetch &&
+      this.#holdsCurrentState(fetch.position) &&
+      fetch.position.syncedOffset >= this.log.endOffset
+    ) {
+      progress.caughtUpMs = Math.max(progress.caughtUpMs, fetch.contact.lastSeenMs);
+    }
+    return progress.caughtUpMs;
+  }
+
+  #lags(progress: FollowerProgress, nowMs: number): boolean {
+    if (nowMs - this.#refreshCaughtUp(progress) > this.#context.config['replica.lag.time.max.ms'])
+      return true;
+    return progress.fetch !== undefined && this.#isTooManyBehind(progress.fetch.position);
+  }
+
+  #isTooManyBehind(position: FetchPosition): boolean {
+    const maxMessages = this.#context.config['replica.lag.max.messages'];
+    return maxMessages !== null && this.log.endOffset - position.endOffset > maxMessages;
+  }
+
+  #mayJoin(contact: FollowerContact, position: FetchPosition): boolean {
+    return (
+      this.#holdsCurrentState(position) &&
+      this.holdsAllCommitted(position) &&
+      !position.claimLost &&
+      !this.#isTooManyBehind(position) &&
+      this.#host.isLive(contact.follower, contact.incarnation)
+    );
+  }
+}

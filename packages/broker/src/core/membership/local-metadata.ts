@@ -1,0 +1,137 @@
+import {
+  type Change,
+  ClusterImage,
+  changesToMerge,
+  compareStamps,
+  type GenerationId,
+  type GenerationRecord,
+  nextStoreHeader,
+  type Stamp,
+  type StoreHeader,
+  type StoreUpdate,
+} from '@highwater/metadata';
+import { Notifier } from '@highwater/protocol';
+import type { ImageReport } from '@highwater/service';
+import type { LogDirectory } from '@highwater/storage';
+import type { BrokerContext } from '../context.ts';
+
+const PROGRESS_KEY = 'progress';
+
+interface Progress {
+  /** The generation that this broker follows. It refuses all earlier ones. */
+  readonly promise: GenerationId | null;
+  readonly revision: number;
+}
+
+const NO_PROGRESS: Progress = { promise: null, revision: 0 };
+
+/** The broker's own copy of the metadata. A change is on its disk before it shows here, and is never undone. */
+export class LocalMetadata {
+  readonly image = new ClusterImage();
+  /** Notified after each change, once the listeners have run. */
+  readonly changed: Notifier;
+  /** As last read, whether or not the store is trusted. */
+  header: StoreHeader = {};
+  readonly #context: BrokerContext;
+  readonly #directory: LogDirectory;
+  readonly #listeners = new Set<(changes: readonly Change[]) => void>();
+  /** Read from the store, and held back until it can be trusted. */
+  readonly #offered = new Map<string, string | null>();
+  #progress: Progress;
+  #storeWentBack = false;
+
+  constructor(context: BrokerContext, directory: LogDirectory) {
+    this.#context = context;
+    this.#directory = directory;
+    this.changed = new Notifier(context.clock);
+    const saved = directory.journal.entries.get(PROGRESS_KEY);
+    this.#progress = saved === undefined ? NO_PROGRESS : JSON.parse(saved);
+    this.image.apply(directory.journal.entries);
+  }
+
+  get promise(): GenerationId | null {
+    return this.#progress.promise;
+  }
+
+  get revision(): number {
+    return this.#progress.revision;
+  }
+
+  /** For the lease. A store that went back must look behind for good, however far it is written on. */
+  get claimedRevision(): number {
+    return this.#storeWentBack ? Number.MAX_SAFE_INTEGER : this.revision;
+  }
+
+  get hasData(): boolean {
+    return this.image.hasUserData || this.#directory.partitions().length > 0;
+  }
+
+  /** The store is that of another cluster than the one whose data this broker holds. */
+  get isForeignStore(): boolean {
+    const storeId = this.header.cluster?.id;
+    return storeId !== undefined && storeId !== this.#directory.clusterId && this.hasData;
+  }
+
+  hasReached(stamp: Stamp): boolean {
+    return compareStamps({ generation: this.promise?.number ?? -1, version: this.revision }, stamp) >= 0;
+  }
+
+  /** Returns a function that removes the listener. */
+  listen(listener: (changes: readonly Change[]) => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  report(): ImageReport {
+    const records = Array.from(this.image.records, ([key, record]) => [key, JSON.stringify(record)] as const);
+    return { promise: this.promise, directoryId: this.#directory.directoryId, records };
+  }
+
+  async absorb(update: StoreUpdate): Promise<void> {
+    this.header = nextStoreHeader(this.header, update);
+    if (update.snapshot) this.#offered.clear();
+    for (const [key, value] of update.changes) this.#offered.set(key, value);
+
+    const { cluster, generation, secret } = this.header;
+    if (!cluster || !generation || this.isForeignStore) return;
+    if (cluster.id !== this.#directory.clusterId) await this.#joinCluster(cluster.id);
+    this.#context.transport.secret = secret;
+    if (!this.#trusts(generation, update)) return;
+
+    const isNewGeneration = generation.id !== this.promise?.id;
+    if (!isNewGeneration && update.cursor.revision === this.revision) return;
+    const changes = changesToMerge(this.image, this.#offered, { minPartitionGeneration: generation.number });
+    this.#offered.clear();
+    this.#storeWentBack = false;
+    await this.#save(changes, {
+      promise: { number: generation.number, id: generation.id },
+      revision: update.cursor.revision,
+    });
+  }
+
+  #trusts(generation: GenerationRecord, { cursor }: StoreUpdate): boolean {
+    if (generation.instance !== cursor.instance) return false;
+    if (generation.id !== this.promise?.id) return generation.number > (this.promise?.number ?? -1);
+    this.#storeWentBack ||= cursor.revision < this.revision;
+    return !this.#storeWentBack;
+  }
+
+  /** Only a broker with no data gets here, so there is nothing to keep from its earlier cluster. */
+  async #joinCluster(clusterId: string): Promise<void> {
+    if (this.promise !== null) {
+      await this.#save(
+        Array.from(this.image.records.keys(), (key) => [key, null]),
+        NO_PROGRESS,
+      );
+    }
+    await this.#directory.setClusterId(clusterId);
+  }
+
+  async #save(changes: readonly Change[], progress: Progress): Promise<void> {
+    await this.#directory.journal.write([...changes, [PROGRESS_KEY, JSON.stringify(progress)]]);
+    this.#progress = progress;
+    this.image.apply(changes);
+    for (const listener of [...this.#listeners]) listener(changes);
+    this.changed.notify();
+  }
+}

@@ -1,0 +1,214 @@
+import {
+  type ActiveLease,
+  type BrokerIdentity,
+  type BrokerLease,
+  followStore,
+  KEYS,
+  LEASES,
+  type Lease,
+  type LeaseClaim,
+  type StoreUpdate,
+} from '@highwater/metadata';
+import { messageOf, Notifier, StartupError } from '@highwater/protocol';
+import {
+  type BrokerStatus,
+  checkIncarnation,
+  LeaseKeeper,
+  type ReplicaTrouble,
+  ReportImage,
+  WatchBroker,
+} from '@highwater/service';
+import type { LogDirectory } from '@highwater/storage';
+import type { BrokerContext } from '../context.ts';
+import type { LocalMetadata } from './local-metadata.ts';
+
+const HANDOVER_TIMEOUT_MS = 3000;
+const WAITING_NOTICE_MS = 5000;
+
+/** A broker's standing in the cluster: its lease, what it tells the controller, and following the store. */
+export class Membership {
+  /** The active controller, as last seen in the store. */
+  controller: { readonly id: string; readonly address: string } | undefined;
+  stopping = false;
+  readonly #context: BrokerContext;
+  readonly #directory: LogDirectory;
+  readonly #metadata: LocalMetadata;
+  readonly #statusChanged: Notifier;
+  readonly #left = new AbortController();
+  #identity: BrokerIdentity | undefined;
+  #keeper: LeaseKeeper | undefined;
+  #sequence = 0;
+  #holdsLease = false;
+  #predecessor: string | undefined;
+  #rivalSinceMs: number | undefined;
+  #refusal: StartupError | undefined;
+  #announced = '';
+
+  /** Before the transport listens. */
+  constructor(
+    context: BrokerContext,
+    directory: LogDirectory,
+    metadata: LocalMetadata,
+    troubles: () => ReplicaTrouble[],
+  ) {
+    this.#context = context;
+    this.#directory = directory;
+    this.#metadata = metadata;
+    this.#statusChanged = new Notifier(context.clock);
+    metadata.listen(() => this.statusChanged());
+    context.transport.handle(ReportImage, () => metadata.report());
+    context.transport.handle(WatchBroker, async (request, call): Promise<BrokerStatus> => {
+      checkIncarnation(request, context.incarnation);
+      if (request.afterSequence === this.#sequence)
+        await this.#statusChanged.wait(request.waitMs, call.signal);
+      const { promise, revision } = metadata;
+      const identity = this.#identity as BrokerIdentity;
+      return {
+        sequence: this.#sequence,
+        identity,
+        promise,
+        revision,
+        stopping: this.stopping,
+        troubles: troubles(),
+      };
+    });
+  }
+
+  /** The controller has taken this incarnation in, and has not declared it dead since. */
+  get isLive(): boolean {
+    const record = this.#metadata.image.brokers.get(this.#context.brokerId);
+    return record?.live === true && record.incarnation === this.#context.incarnation;
+  }
+
+  statusChanged(): void {
+    this.#sequence++;
+    this.#statusChanged.notify();
+  }
+
+  /** Resolves once the controller has taken this broker in. */
+  async join(address: string): Promise<void> {
+    const { config, clock, store, logger, brokerId, incarnation } = this.#context;
+    this.#identity = {
+      id: brokerId,
+      incarnation,
+      directory_id: this.#directory.directoryId,
+      address,
+      rack: config['broker.rack'],
+      listeners: config['advertised.listeners'],
+      min_insync_replicas: config['min.insync.replicas'],
+      unclean_leader_election: config['unclean.leader.election.enable'],
+    };
+    this.#keeper = new LeaseKeeper(this.#context, config['broker.session.timeout.ms'], {
+      claim: () => this.#claim(address),
+      onResult: (lease) => this.#onLease(lease),
+    });
+    const follower = {
+      leasePrefixes: [LEASES.controller],
+      onUpdate: (update: StoreUpdate): Promise<void> => this.#onUpdate(update),
+      onOutage: (error: unknown): void =>
+        logger.warn(
+          { store: store.description, cause: messageOf(error) },
+          'the metadata store cannot be reached; serving on',
+        ),
+    };
+    followStore(store, clock, follower, this.#left.signal).catch(this.#context.fail);
+
+    const decided = (): boolean => this.isLive || this.#refusal !== undefined;
+    if (!(await this.#statusChanged.until(decided, WAITING_NOTICE_MS))) {
+      const cause = this.controller
+        ? `the controller must be able to reach ${address}`
+        : 'no controller is running';
+      logger.warn({ store: store.description, cause }, 'waiting for a controller to take this broker in');
+      while (!decided()) await this.#statusChanged.wait(WAITING_NOTICE_MS);
+    }
+    if (this.#refusal) throw this.#refusal;
+  }
+
+  /** Asks the controller to move this broker's leaderships, and waits a little for that. */
+  async handOver(): Promise<void> {
+    this.stopping = true;
+    this.statusChanged();
+    await this.#statusChanged.until(() => !this.isLive || !this.controller, HANDOVER_TIMEOUT_MS);
+  }
+
+  async leave(): Promise<void> {
+    this.#left.abort();
+    await this.#keeper?.release();
+  }
+
+  get #holder(): string {
+    return `${this.#directory.directoryId}:${this.#context.incarnation}`;
+  }
+
+  #claim(address: string): LeaseClaim {
+    const { config, brokerId, incarnation } = this.#context;
+    const value: BrokerLease = {
+      incarnation,
+      address,
+      cluster_id: this.#directory.clusterId,
+      has_data: this.#metadata.hasData,
+      promise: this.#metadata.promise,
+      revision: this.#metadata.claimedRevision,
+    };
+    const ttlMs = config['broker.session.timeout.ms'];
+    const claim = {
+      name: LEASES.broker(brokerId),
+      holder: this.#holder,
+      value: JSON.stringify(value),
+      ttlMs,
+    };
+    return this.#predecessor === undefined ? claim : { ...claim, replaces: this.#predecessor };
+  }
+
+  #onLease({ holder }: Lease): void {
+    const { clock, config, brokerId } = this.#context;
+    if (holder === this.#holder) {
+      this.#holdsLease = true;
+      this.#rivalSinceMs = undefined;
+    } else if (!this.#holdsLease && holder.startsWith(`${this.#directory.directoryId}:`)) {
+      // This process has the directory's lock, so whoever had it before is dead.
+      this.#predecessor = holder;
+      this.#keeper?.claimNow();
+    } else {
+      this.#rivalSinceMs ??= clock.monotonicMs();
+      if (clock.monotonicMs() - this.#rivalSinceMs <= config['broker.session.timeout.ms']) return;
+      this.#refuse(`Another running broker has broker.id=${brokerId}. Give each broker its own id.`);
+    }
+  }
+
+  async #onUpdate(update: StoreUpdate): Promise<void> {
+    const lease = update.leases.get(LEASES.controller);
+    this.controller = lease && {
+      id: lease.holder,
+      address: (JSON.parse(lease.value) as ActiveLease).address,
+    };
+    const metadata = this.#metadata;
+    await metadata.absorb(update);
+
+    const storeHasTopics = update.changes.some(
+      ([key, value]) => value !== null && key.startsWith(KEYS.topic('')),
+    );
+    if (metadata.isForeignStore && storeHasTopics) this.#onForeignStore();
+
+    // The controller acts on these, so they do not wait for the next renewal.
+    const isBehind = metadata.claimedRevision > update.cursor.revision;
+    const announced = `${update.cursor.instance} ${this.#directory.clusterId} ${metadata.hasData} ${isBehind}`;
+    if (announced !== this.#announced) this.#keeper?.claimNow();
+    this.#announced = announced;
+  }
+
+  #onForeignStore(): void {
+    const { store, logger } = this.#context;
+    const message =
+      `The log directory ${this.#directory.path} belongs to cluster ${this.#directory.clusterId}, but ${store.description} ` +
+      `holds cluster ${this.#metadata.header.cluster?.id}. Check metadata.url and log.dirs.`;
+    if (this.isLive) logger.error({ cause: message }, 'ignoring the metadata store');
+    else this.#refuse(message);
+  }
+
+  #refuse(message: string): void {
+    this.#refusal = new StartupError(message);
+    if (this.isLive) this.#context.fail(this.#refusal);
+    this.#statusChanged.notify();
+  }
+}

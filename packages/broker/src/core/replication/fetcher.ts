@@ -1,0 +1,187 @@
+import { HighwaterError, messageOf } from '@highwater/protocol';
+import {
+  type FetchedPartition,
+  type FetchPosition,
+  type FetchSessionRef,
+  type PartitionKey,
+  ReplicaFetch,
+  type ReplicaFetchRequest,
+  WakeReplicaFetch,
+} from '@highwater/service';
+import type { Log } from '@highwater/storage';
+import type { BrokerContext } from '../context.ts';
+import type { LocalMetadata } from '../membership/local-metadata.ts';
+import type { Replica } from './replica.ts';
+
+const RETRY_DELAY_MS = 100;
+const REPLY_TIMEOUT_MS = 5000;
+
+/** The follower's end of replication: pulls every partition that one leader has for this broker. */
+export class Fetcher {
+  readonly #context: BrokerContext;
+  readonly #metadata: LocalMetadata;
+  readonly #leader: number;
+  readonly #nextSession: () => number;
+  readonly #replicas = new Map<PartitionKey, Replica>();
+  /** The leader's idea of these is out of date. */
+  readonly #changed = new Set<Replica>();
+  readonly #forgotten = new Set<PartitionKey>();
+  #running = false;
+  /** The request that the leader may be holding, until it is told to let go. */
+  #parked: { readonly address: string; readonly ref: FetchSessionRef } | undefined;
+  /** Aborts when the leader restarts or has nothing more for this broker, as a frozen one would not reply. */
+  #connection: { readonly incarnation: string; readonly abort: AbortController } | undefined;
+
+  constructor(context: BrokerContext, metadata: LocalMetadata, leader: number, nextSession: () => number) {
+    this.#context = context;
+    this.#metadata = metadata;
+    this.#leader = leader;
+    this.#nextSession = nextSession;
+  }
+
+  /** Starts to follow the replica, or tells the leader what changed about it. */
+  follow(replica: Replica): void {
+    this.#replicas.set(replica.key, replica);
+    this.#forgotten.delete(replica.key);
+    this.#changed.add(replica);
+    if (this.#metadata.image.brokers.get(this.#leader)?.incarnation !== this.#connection?.incarnation) {
+      this.#connection?.abort.abort();
+    }
+    this.#wakeLeader();
+    if (this.#running) return;
+    this.#running = true;
+    this.#context.clock.defer(() => this.#run().catch(this.#context.fail));
+  }
+
+  unfollow(replica: Replica): void {
+    if (!this.#replicas.delete(replica.key)) return;
+    this.#changed.delete(replica);
+    this.#forgotten.add(replica.key);
+    if (this.#replicas.size === 0) this.#connection?.abort.abort();
+  }
+
+  async #run(): Promise<void> {
+    while (this.#replicas.size > 0) {
+      const leader = this.#metadata.image.brokers.get(this.#leader);
+      const abort = new AbortController();
+      try {
+        if (!leader) throw new HighwaterError('BROKER_NOT_AVAILABLE', 'The leader is not registered.');
+        this.#connection = { incarnation: leader.incarnation, abort };
+        await this.#runSession(leader.address, abort.signal);
+      } catch (error) {
+        if (!(error instanceof HighwaterError)) throw error;
+        this.#parked = undefined;
+        this.#context.logger.debug({ leader: this.#leader, cause: error.message }, 'replica fetch failed');
+        await this.#metadata.changed.wait(RETRY_DELAY_MS, abort.signal);
+      }
+    }
+    this.#running = false;
+  }
+
+  async #runSession(address: string, signal: AbortSignal): Promise<void> {
+    const { transport, brokerId, incarnation } = this.#context;
+    const session = this.#nextSession();
+    this.#forgotten.clear();
+    for (const replica of this.#replicas.values()) this.#changed.add(replica);
+    for (let sequence = 0; !signal.aborted; sequence++) {
+      await Promise.all(Array.from(this.#changed, (replica) => replica.makeDurable()));
+      const ref = { follower: brokerId, incarnation, session, sequence };
+      const request = this.#nextRequest(ref);
+      this.#parked = { address, ref };
+      const reply = await transport.call(address, ReplicaFetch, request, {
+        timeoutMs: request.waitMs + REPLY_TIMEOUT_MS,
+        signal,
+      });
+      this.#parked = undefined;
+      const rewrites = reply.partitions.flatMap((fetched) => this.#apply(fetched, reply.batches) ?? []);
+      if (rewrites.length > 0) await Promise.all(rewrites);
+    }
+  }
+
+  #nextRequest(ref: FetchSessionRef): ReplicaFetchRequest {
+    const { config } = this.#context;
+    const positions: FetchPosition[] = [];
+    for (const replica of this.#changed) {
+      const position = positionOf(replica, replica.storage.log as Log);
+      positions.push(position);
+      if (position.syncedOffset === position.endOffset) this.#changed.delete(replica);
+    }
+    const forgotten = [...this.#forgotten];
+    this.#forgotten.clear();
+    // Each fetch is also a sign of life, so several must fit in the time that a follower may lag.
+    const waitMs = Math.min(config['replica.fetch.wait.max.ms'], config['replica.lag.time.max.ms'] / 4);
+    return {
+      ...ref,
+      positions,
+      forgotten,
+      waitMs: this.#changed.size > 0 ? 0 : waitMs,
+      partitionMaxBytes: config['replica.fetch.max.bytes'],
+      maxBytes: config['replica.fetch.response.max.bytes'],
+    };
+  }
+
+  #apply(fetched: FetchedPartition, batches: readonly Buffer[]): Promise<void> | undefined {
+    const replica = this.#replicas.get(fetched.key);
+    const log = replica?.storage.log;
+    // The reply is to a position that no longer holds; the new one is already waiting to be sent.
+    if (!log || replica.state.leader_epoch !== fetched.leaderEpoch || this.#changed.has(replica))
+      return undefined;
+
+    const { diverged, restart, records } = fetched;
+    if (diverged) {
+      const offset = Math.min(diverged.endOffset, log.endOfEpoch(diverged.epoch).endOffset);
+      const { topic, partition } = replica.id;
+      this.#context.logger.info(
+        { topic, partition, from: log.endOffset, to: offset },
+        "truncating to the leader's log",
+      );
+      return replica.rewrite(log, () => log.truncateTo(offset));
+    }
+    if (restart) return replica.rewrite(log, () => log.resetTo(restart.offset, batches[restart.producers]));
+    if (fetched.caughtUp) replica.storage.regainClaim();
+    if (records !== undefined) {
+      this.#changed.add(replica);
+      if (!this.#append(replica, log, batches[records] as Buffer)) return undefined;
+    }
+    log.highWatermark = Math.max(log.highWatermark, Math.min(fetched.highWatermark, log.endOffset));
+    return undefined;
+  }
+
+  #append(replica: Replica, log: Log, records: Buffer): boolean {
+    try {
+      if (records.length > 0) log.appendAsFollower(records);
+      return true;
+    } catch (error) {
+      if (error instanceof HighwaterError && error.code === 'CORRUPT_MESSAGE') {
+        // The leader checks what it reads, so these were damaged on the way, and are fetched again.
+        this.#context.logger.warn(
+          { leader: this.#leader, cause: messageOf(error) },
+          'refused fetched records',
+        );
+      } else replica.fail(log, error);
+      return false;
+    }
+  }
+
+  #wakeLeader(): void {
+    const parked = this.#parked;
+    if (!parked) return;
+    this.#parked = undefined;
+    // If this is lost, the fetch ends at its own timeout.
+    this.#context.transport
+      .call(parked.address, WakeReplicaFetch, parked.ref, { timeoutMs: REPLY_TIMEOUT_MS })
+      .catch(() => {});
+  }
+}
+
+function positionOf({ key, state, storage }: Replica, log: Log): FetchPosition {
+  return {
+    key,
+    leaderEpoch: state.leader_epoch,
+    stamp: { generation: state.generation, version: state.version },
+    lastEpoch: log.lastEpoch,
+    endOffset: log.endOffset,
+    syncedOffset: storage.durableOffset,
+    claimLost: storage.claimLostAtEpoch !== undefined || undefined,
+  };
+}

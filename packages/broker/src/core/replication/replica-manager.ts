@@ -1,0 +1,206 @@
+import { type Change, parseStampedKey, type TopicRecord } from '@highwater/metadata';
+import { messageOf, SerialQueue, sleep } from '@highwater/protocol';
+import { type PartitionKey, partitionKey, type ReplicaTrouble, resolveTopicConfig } from '@highwater/service';
+import type { LogDirectory } from '@highwater/storage';
+import type { BrokerContext } from '../context.ts';
+import { FetchSessions } from '../leader/fetch-sessions.ts';
+import { IsrProposer } from '../leader/isr-proposer.ts';
+import type { ControllerLink } from '../membership/controller-link.ts';
+import type { LocalMetadata } from '../membership/local-metadata.ts';
+import { Fetcher } from './fetcher.ts';
+import { Replica, type ReplicaEvents } from './replica.ts';
+
+const MAX_REVIEW_INTERVAL_MS = 500;
+const CONCURRENT_DISK_TASKS = 16;
+
+/** Keeps this broker's replicas in step with its metadata, and does their periodic work. */
+export class ReplicaManager {
+  readonly sessions: FetchSessions;
+  readonly #context: BrokerContext;
+  readonly #directory: LogDirectory;
+  readonly #metadata: LocalMetadata;
+  readonly #replicas = new Map<PartitionKey, Replica>();
+  readonly #fetchers = new Map<number, Fetcher>();
+  readonly #followed = new Map<Replica, Fetcher>();
+  readonly #troubles = new Map<Replica, ReplicaTrouble>();
+  readonly #proposer: IsrProposer;
+  readonly #events: ReplicaEvents;
+  readonly #onTroubleChange: () => void;
+  /** In order, since a topic's folders must go before those of a new topic of the same name are made. */
+  readonly #folderWork = new SerialQueue();
+  readonly #stopped = new AbortController();
+  #fetchSessionCount = 0;
+
+  constructor(
+    context: BrokerContext,
+    directory: LogDirectory,
+    metadata: LocalMetadata,
+    onTroubleChange: () => void,
+  ) {
+    this.#context = context;
+    this.#directory = directory;
+    this.#metadata = metadata;
+    this.#onTroubleChange = onTroubleChange;
+    this.sessions = new FetchSessions(context, this.#replicas);
+    this.#proposer = new IsrProposer(context);
+    this.#events = {
+      isLive: (id, incarnation) =>
+        metadata.image.isLive(id) && metadata.image.brokers.get(id)?.incarnation === incarnation,
+      onChange: (replica) => this.#onReplicaChange(replica),
+      onLead: (replica) => this.sessions.admitWaiting(replica),
+      onNews: (replica, news) => this.sessions.announce(replica, news),
+      onProposal: (replica) => this.#proposer.add(replica),
+    };
+  }
+
+  get(key: PartitionKey): Replica | undefined {
+    return this.#replicas.get(key);
+  }
+
+  troubles(): ReplicaTrouble[] {
+    return [...this.#troubles.values()];
+  }
+
+  /** Resolves once every log that this broker held is recovered, or known to be faulty. */
+  async start(controller: ControllerLink): Promise<void> {
+    const { image } = this.#metadata;
+    const { signal } = this.#stopped;
+    const { config, fail } = this.#context;
+    this.#removeDeleted();
+    this.#sync(image.topics.values());
+    this.#metadata.listen((changes) => this.#onMetadata(changes));
+    await this.#folderWork.run(() => {});
+
+    const reviewIntervalMs = Math.min(MAX_REVIEW_INTERVAL_MS, config['replica.lag.time.max.ms'] / 4);
+    this.#proposer.run(controller, signal).catch(fail);
+    this.#every(reviewIntervalMs, () => this.#review()).catch(fail);
+    this.#every(config['log.retention.check.interval.ms'], () => this.#applyRetention()).catch(fail);
+  }
+
+  async stop(): Promise<void> {
+    this.#stopped.abort();
+    await this.#folderWork.run(() =>
+      inGroups([...this.#replicas.values()], (replica) => replica.storage.close()),
+    );
+  }
+
+  #onMetadata(changes: readonly Change[]): void {
+    if (this.#stopped.signal.aborted) return;
+    const topics = new Set<TopicRecord>();
+    for (const [path] of changes) {
+      const key = parseStampedKey(path);
+      const topic = key && 'topic' in key ? this.#metadata.image.topics.get(key.topic) : undefined;
+      if (topic) topics.add(topic);
+    }
+    if (changes.some(([path]) => parseStampedKey(path)?.kind !== 'partition')) this.#removeDeleted();
+    this.#sync(topics);
+  }
+
+  #sync(topics: Iterable<TopicRecord>): void {
+    const added: Replica[] = [];
+    for (const topic of topics) {
+      const config = resolveTopicConfig(topic.config, this.#context.config);
+      for (const [partition, state] of this.#metadata.image.partitionsOf(topic)) {
+        if (!state.replicas.includes(this.#context.brokerId)) continue;
+        const known = this.#replicas.get(partitionKey(topic.id, partition));
+        if (known) {
+          if (known.state !== state || JSON.stringify(known.config) !== JSON.stringify(config))
+            known.update(state, config);
+          continue;
+        }
+        const id = { topic: topic.name, topicId: topic.id, partition };
+        const replica = new Replica(this.#context, this.#directory, this.#events, { id, state, config });
+        this.#replicas.set(replica.key, replica);
+        added.push(replica);
+      }
+    }
+    if (added.length === 0) return;
+    this.#onFolders(() => {
+      const folders = new Set(
+        this.#directory.partitions().map((id) => partitionKey(id.topicId, id.partition)),
+      );
+      return inGroups(added, (replica) => replica.storage.open(folders.has(replica.key)));
+    });
+  }
+
+  /** Files go only on a deletion record. A topic whose name passed to another without one is just closed. */
+  #removeDeleted(): void {
+    const { topics, deletions } = this.#metadata.image;
+    const gone = [...this.#replicas.values()].filter(({ id }) => topics.get(id.topic)?.id !== id.topicId);
+    for (const replica of gone) this.#replicas.delete(replica.key);
+    this.#onFolders(async () => {
+      await inGroups(gone, ({ id, storage }) =>
+        deletions.has(id.topicId) ? storage.delete() : storage.close(),
+      );
+      const open = new Set([...this.#replicas.values()].map(({ id }) => id.topicId));
+      const leftOver = this.#directory
+        .partitions()
+        .filter((id) => deletions.has(id.topicId) && !open.has(id.topicId));
+      await inGroups(leftOver, (id) => this.#directory.remove(id));
+    });
+  }
+
+  #onFolders(work: () => Promise<void>): void {
+    this.#folderWork.run(work).catch((error: unknown) => {
+      this.#context.logger.error({ cause: messageOf(error) }, "could not remove a deleted topic's files");
+    });
+  }
+
+  #onReplicaChange(replica: Replica): void {
+    const leader = replica.leaderToFollow;
+    const fetcher = leader === undefined ? undefined : this.#fetcherFor(leader);
+    const previous = this.#followed.get(replica);
+    if (previous !== fetcher) previous?.unfollow(replica);
+    if (fetcher) this.#followed.set(replica, fetcher);
+    else this.#followed.delete(replica);
+    fetcher?.follow(replica);
+
+    const trouble = this.#replicas.has(replica.key) ? replica.trouble() : undefined;
+    if (JSON.stringify(trouble) === JSON.stringify(this.#troubles.get(replica))) return;
+    if (trouble) this.#troubles.set(replica, trouble);
+    else this.#troubles.delete(replica);
+    this.#onTroubleChange();
+  }
+
+  #fetcherFor(leader: number): Fetcher {
+    const fetcher =
+      this.#fetchers.get(leader) ??
+      new Fetcher(this.#context, this.#metadata, leader, () => ++this.#fetchSessionCount);
+    this.#fetchers.set(leader, fetcher);
+    return fetcher;
+  }
+
+  async #every(intervalMs: number, work: () => void | Promise<void>): Promise<void> {
+    const { signal } = this.#stopped;
+    for (;;) {
+      await sleep(this.#context.clock, intervalMs, signal);
+      if (signal.aborted) return;
+      await work();
+    }
+  }
+
+  #review(): void {
+    for (const replica of this.#replicas.values()) replica.leadership?.reviewIsr();
+    for (const replica of this.#troubles.keys()) replica.repairIfDue();
+  }
+
+  /** The sync bounds what a crash can cost a topic with `flush.before.ack=false`, and is free for the others. */
+  #applyRetention(): Promise<void> {
+    return inGroups([...this.#replicas.values()], async (replica) => {
+      const { log } = replica.storage;
+      if (!log) return;
+      try {
+        await log.sync();
+        if (replica.storage.log === log) await log.applyRetention();
+      } catch (error) {
+        replica.fail(log, error);
+      }
+    });
+  }
+}
+
+async function inGroups<Item>(items: readonly Item[], task: (item: Item) => Promise<void>): Promise<void> {
+  for (let start = 0; start < items.length; start += CONCURRENT_DISK_TASKS) {
+    await Promise.all(items.slice(start, start + CONCURRENT_DISK_TASKS).map(task));
+  }
+}

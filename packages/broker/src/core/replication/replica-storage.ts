@@ -1,0 +1,194 @@
+import { messageOf, SerialQueue } from '@highwater/protocol';
+import type { PartitionKey } from '@highwater/service';
+import {
+  type Log,
+  type LogConfig,
+  LogDamagedError,
+  type LogDirectory,
+  type PartitionId,
+} from '@highwater/storage';
+import type { BrokerContext } from '../context.ts';
+import { loadNote, type ReplicaNote, saveNote } from './replica-note.ts';
+
+export interface StorageFault {
+  /** Damaged bytes need a leader to refill from. A failed write only needs the disk to work again. */
+  readonly damaged: boolean;
+  readonly message: string;
+  readonly atMs: number;
+}
+
+export interface StorageOwner {
+  readonly id: PartitionId;
+  readonly key: PartitionKey;
+  leaderEpoch(): number;
+  logConfig(): LogConfig;
+  wantsFlush(): boolean;
+  onStorageChange(): void;
+}
+
+/** A replica's log through its life, and whether it can still be trusted to hold what it acknowledged. */
+export class ReplicaStorage {
+  log: Log | undefined;
+  fault: StorageFault | undefined;
+  /** False only while the disk says so too, so that a crash is known to have cost the claim. */
+  flushes = true;
+  readonly #context: BrokerContext;
+  readonly #directory: LogDirectory;
+  readonly #owner: StorageOwner;
+  readonly #steps = new SerialQueue();
+  #note: ReplicaNote = {};
+  #closed = false;
+
+  constructor(context: BrokerContext, directory: LogDirectory, owner: StorageOwner) {
+    this.#context = context;
+    this.#directory = directory;
+    this.#owner = owner;
+  }
+
+  get claimLostAtEpoch(): number | undefined {
+    return this.#note.claimLostAtEpoch;
+  }
+
+  /** What this replica may acknowledge. */
+  get durableOffset(): number {
+    return (this.flushes ? this.log?.syncedOffset : this.log?.endOffset) ?? -1;
+  }
+
+  open(hasFolder: boolean): Promise<void> {
+    return this.#step(async () => {
+      const saved = loadNote(this.#directory.journal, this.#owner.key);
+      this.#note = saved ?? {};
+      if (saved && (!hasFolder || saved.acksUnsynced)) {
+        const cause = hasFolder ? 'the broker crashed with flush.before.ack=false' : 'its folder is missing';
+        this.#context.logger.warn({ ...this.#fields, cause }, 'replica is no longer sure to be in sync');
+        await this.#loseClaim();
+      }
+      await this.#openLog();
+    });
+  }
+
+  /** Takes the replica offline, unless the log has been closed or replaced since. */
+  fail(log: Log, error: unknown): void {
+    if (this.log !== log) return;
+    this.log = undefined;
+    const noted = this.#recordFault(error);
+    void this.#step(async () => {
+      await noted;
+      await log.close();
+    });
+  }
+
+  /** Opens the log again after a fault. Damaged files are kept aside, and the log starts empty. */
+  repair(): Promise<void> {
+    return this.#step(async () => {
+      if (!this.fault) return;
+      if (this.fault.damaged) {
+        const keptIn = await this.#directory.setAside(this.#owner.id);
+        this.fault = { ...this.fault, damaged: false };
+        this.#context.logger.warn(
+          { ...this.#fields, keptIn },
+          'set a damaged replica aside; refilling it from the leader',
+        );
+      }
+      await this.#openLog();
+    });
+  }
+
+  /** If the process dies before this is saved, the claim is merely lost once more. */
+  regainClaim(): void {
+    this.#save({ ...this.#note, claimLostAtEpoch: undefined }).catch(this.#context.fail);
+    this.#owner.onStorageChange();
+  }
+
+  applyConfig(): void {
+    if (!this.log) return;
+    this.log.config = this.#owner.logConfig();
+    if (this.flushes === this.#owner.wantsFlush()) return;
+    void this.#step(async () => {
+      if (this.log) await this.#applyFlush(this.log, this.#owner.wantsFlush());
+      this.#owner.onStorageChange();
+    });
+  }
+
+  async close(): Promise<void> {
+    await this.#step(async () => {
+      this.#closed = true;
+      const { log } = this;
+      this.log = undefined;
+      this.#owner.onStorageChange();
+      if (!log) return;
+      try {
+        if (!this.flushes) await this.#applyFlush(log, true);
+      } finally {
+        await log.close();
+      }
+    });
+  }
+
+  async delete(): Promise<void> {
+    await this.close();
+    await this.#directory.remove(this.#owner.id);
+    await saveNote(this.#directory.journal, this.#owner.key, null);
+  }
+
+  get #fields(): object {
+    return { topic: this.#owner.id.topic, partition: this.#owner.id.partition };
+  }
+
+  /** One at a time. A step that fails takes the replica offline. */
+  #step(action: () => Promise<void>): Promise<void> {
+    return this.#steps.run(async () => {
+      if (this.#closed) return;
+      try {
+        await action();
+      } catch (error) {
+        if (this.log) this.fail(this.log, error);
+        else await this.#recordFault(error);
+      }
+    });
+  }
+
+  async #openLog(): Promise<void> {
+    const log = await this.#directory.openLog(this.#owner.id, this.#owner.logConfig());
+    await this.#applyFlush(log, this.#owner.wantsFlush()).catch(async (error: unknown) => {
+      await log.close();
+      throw error;
+    });
+    this.log = log;
+    this.fault = undefined;
+    this.#owner.onStorageChange();
+  }
+
+  async #applyFlush(log: Log, flush: boolean): Promise<void> {
+    if (flush) {
+      this.flushes = true;
+      await log.sync();
+    }
+    await this.#save({ ...this.#note, acksUnsynced: !flush || undefined });
+    this.flushes = flush;
+  }
+
+  async #recordFault(error: unknown): Promise<void> {
+    const damaged = error instanceof LogDamagedError || this.fault?.damaged === true;
+    const message = messageOf(error);
+    if (message !== this.fault?.message)
+      this.#context.logger.error({ ...this.#fields, cause: message }, 'replica is offline');
+    this.fault = { damaged, message, atMs: this.#context.clock.monotonicMs() };
+    const saved = damaged || this.#note.acksUnsynced ? this.#loseClaim() : undefined;
+    this.#owner.onStorageChange();
+    await saved?.catch(this.#context.fail);
+  }
+
+  #loseClaim(): Promise<void> {
+    return this.#save({ ...this.#note, claimLostAtEpoch: this.#owner.leaderEpoch() });
+  }
+
+  async #save(note: ReplicaNote): Promise<void> {
+    const { journal } = this.#directory;
+    const isSaved = [this.#note, loadNote(journal, this.#owner.key)].every(
+      (old) => JSON.stringify(old) === JSON.stringify(note),
+    );
+    this.#note = note;
+    if (!isSaved) await saveNote(journal, this.#owner.key, note);
+  }
+}

@@ -1,0 +1,194 @@
+import type { PartitionState } from '@highwater/metadata';
+import {
+  type PartitionKey,
+  partitionKey,
+  type ReplicaReport,
+  type ReplicaTrouble,
+  type TopicConfig,
+} from '@highwater/service';
+import type { Log, LogConfig, LogDirectory, PartitionId } from '@highwater/storage';
+import type { BrokerContext } from '../context.ts';
+import { Leadership } from '../leader/leadership.ts';
+import { ReplicaStorage } from './replica-storage.ts';
+
+const REPAIR_DELAY_MS = 2000;
+
+export interface ReplicaEvents {
+  isLive(brokerId: number, incarnation: string): boolean;
+  /** Its state, its role or its storage changed. */
+  onChange(replica: Replica): void;
+  onLead(replica: Replica): void;
+  onNews(replica: Replica, news: 'records' | 'high-watermark'): void;
+  onProposal(replica: Replica): void;
+}
+
+/** One partition on this broker. It leads, follows or does neither, as its state and its storage allow. */
+export class Replica {
+  readonly id: PartitionId;
+  readonly key: PartitionKey;
+  readonly storage: ReplicaStorage;
+  state: PartitionState;
+  config: TopicConfig;
+  leadership: Leadership | undefined;
+  readonly #context: BrokerContext;
+  readonly #events: ReplicaEvents;
+  #lastLedEpoch = -1;
+  #rewriting = false;
+  #repairing = false;
+
+  constructor(
+    context: BrokerContext,
+    directory: LogDirectory,
+    events: ReplicaEvents,
+    partition: { id: PartitionId; state: PartitionState; config: TopicConfig },
+  ) {
+    this.#context = context;
+    this.#events = events;
+    this.id = partition.id;
+    this.key = partitionKey(partition.id.topicId, partition.id.partition);
+    this.state = partition.state;
+    this.config = partition.config;
+    this.storage = new ReplicaStorage(context, directory, {
+      id: this.id,
+      key: this.key,
+      leaderEpoch: () => this.state.leader_epoch,
+      logConfig: () => this.#logConfig(),
+      wantsFlush: () => this.config['flush.before.ack'],
+      onStorageChange: () => this.#takeRole(),
+    });
+  }
+
+  /** The broker to fetch from, if it should fetch at all. */
+  get leaderToFollow(): number | undefined {
+    const { leader } = this.state;
+    if (!this.storage.log || this.#rewriting || leader === null || leader === this.#context.brokerId)
+      return undefined;
+    return leader;
+  }
+
+  update(state: PartitionState, config: TopicConfig): void {
+    this.state = state;
+    this.config = config;
+    this.#takeRole();
+  }
+
+  fail(log: Log, error: unknown): void {
+    this.storage.fail(log, error);
+  }
+
+  /** Followers fetch the batch while the leader syncs it. */
+  onLeaderAppend(): void {
+    this.#events.onNews(this, 'records');
+    this.#commitWhenDurable();
+  }
+
+  /** Resolves once the whole log may be acknowledged, or the replica is offline. */
+  async makeDurable(): Promise<void> {
+    const { log, durableOffset } = this.storage;
+    if (log && durableOffset < log.endOffset)
+      await log.sync().catch((error: unknown) => this.fail(log, error));
+  }
+
+  /** Truncates or empties the log. Meanwhile the replica neither leads nor follows. */
+  async rewrite(log: Log, change: () => Promise<void>): Promise<void> {
+    this.#rewriting = true;
+    this.#takeRole();
+    await change().catch((error: unknown) => this.fail(log, error));
+    this.#rewriting = false;
+    this.#takeRole();
+  }
+
+  /** A faulty replica comes back only after the controller has replaced it as leader, so never in the same epoch. */
+  repairIfDue(): void {
+    const { fault } = this.storage;
+    const { leader, isr, eligible } = this.state;
+    const { brokerId, clock } = this.#context;
+    if (
+      !fault ||
+      this.#repairing ||
+      leader === brokerId ||
+      clock.monotonicMs() < fault.atMs + REPAIR_DELAY_MS
+    )
+      return;
+    if (fault.damaged && (leader === null || isr.includes(brokerId) || eligible.includes(brokerId))) return;
+    this.#repairing = true;
+    void this.storage.repair().then(() => {
+      this.#repairing = false;
+    });
+  }
+
+  trouble(): ReplicaTrouble | undefined {
+    const { log, fault, claimLostAtEpoch } = this.storage;
+    const isStill = log && this.state.leader === null && !this.#rewriting;
+    if (!isStill && !fault && claimLostAtEpoch === undefined) return undefined;
+    const leaderEpoch = this.state.leader_epoch;
+    const logEnd = isStill ? { leaderEpoch, lastEpoch: log.lastEpoch, endOffset: log.endOffset } : undefined;
+    return { key: this.key, claimLostAtEpoch, fault: fault?.message, logEnd };
+  }
+
+  report(): ReplicaReport {
+    const { key, leadership } = this;
+    if (!leadership) return { key, fault: this.storage.fault?.message };
+    const { startOffset, endOffset } = leadership.log;
+    const { highWatermark } = leadership;
+    return {
+      key,
+      leading: { startOffset, highWatermark, endOffset, followers: leadership.describeFollowers() },
+    };
+  }
+
+  #takeRole(): void {
+    const { state, storage } = this;
+    storage.applyConfig();
+    const log = this.#isChosen() && !this.#rewriting ? storage.log : undefined;
+    if (
+      this.leadership &&
+      (this.leadership.log !== log || this.leadership.state.leader_epoch !== state.leader_epoch)
+    ) {
+      this.leadership.end();
+      this.leadership = undefined;
+    }
+    if (log && !this.leadership && state.leader_epoch > this.#lastLedEpoch) this.#lead(log);
+    else this.leadership?.update(state);
+    this.#events.onChange(this);
+  }
+
+  #isChosen(): boolean {
+    const { leader, leader_incarnation, leader_epoch, unclean_epoch } = this.state;
+    if (leader !== this.#context.brokerId || leader_incarnation !== this.#context.incarnation) return false;
+    const lostAtEpoch = this.storage.claimLostAtEpoch;
+    return lostAtEpoch === undefined || (unclean_epoch === leader_epoch && leader_epoch > lostAtEpoch);
+  }
+
+  #lead(log: Log): void {
+    const events = this.#events;
+    const host = {
+      durableOffset: (): number => this.storage.durableOffset,
+      isLive: events.isLive,
+      onHighWatermark: (): void => events.onNews(this, 'high-watermark'),
+      onProposal: (): void => events.onProposal(this),
+    };
+    this.#lastLedEpoch = this.state.leader_epoch;
+    this.leadership = new Leadership(this.#context, host, log, this.state);
+    this.leadership.update(this.state);
+    if (this.storage.claimLostAtEpoch !== undefined) this.storage.regainClaim();
+    events.onLead(this);
+    this.#commitWhenDurable();
+  }
+
+  #commitWhenDurable(): void {
+    void this.makeDurable().then(() => this.leadership?.advanceHighWatermark());
+  }
+
+  #logConfig(): LogConfig {
+    const { config } = this;
+    return {
+      segmentBytes: config['segment.bytes'],
+      segmentMs: config['segment.ms'],
+      indexIntervalBytes: config['index.interval.bytes'],
+      retentionMs: config['retention.ms'],
+      retentionBytes: config['retention.bytes'],
+      producerIdExpirationMs: this.#context.config['producer.id.expiration.ms'],
+    };
+  }
+}

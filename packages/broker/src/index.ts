@@ -1,0 +1,32 @@
+import type { BrokerConfig, Environment, RunningService } from '@highwater/service';
+import { nodeDisk, openLogDirectory } from '@highwater/storage';
+import { Broker } from './core/broker.ts';
+import { listenHttp } from './http/index.ts';
+
+export type * from './core/api.ts';
+export { Broker };
+
+/** Resolves once the broker has joined its cluster and serves. */
+export async function startBroker(config: BrokerConfig, environment: Environment): Promise<RunningService> {
+  const { clock, logger, random } = environment;
+  const directory = await openLogDirectory({
+    disk: nodeDisk,
+    clock,
+    path: config['log.dirs'],
+    brokerId: config['broker.id'],
+    newId: () => random.id(),
+    onNotice: (message) => logger.warn({}, message),
+  });
+  const broker = new Broker(config, environment, directory);
+  // Bound first, so that a port in use stops the start before the cluster hears of this broker.
+  const http = await listenHttp({ api: broker, config, logger, clock });
+  await broker.start();
+  logger.info({ listeners: config.listeners }, 'broker started');
+  return {
+    async stop(): Promise<void> {
+      await broker.handOver();
+      await http.close();
+      await broker.stop();
+    },
+  };
+}
