@@ -1,13 +1,20 @@
 import { rollup } from 'rollup';
 import { dts } from 'rollup-plugin-dts';
+import ts from 'typescript';
 import { LIBRARIES, ROOT } from './entries.ts';
 
 /** Writes each library's types with the workspace packages that they mention rolled in. */
 export async function writeDeclarations(outdir: string): Promise<void> {
+  // Unless told, the plugin resolves imports in a way that ignores `exports` in package.json.
+  const compilerOptions = { module: ts.ModuleKind.ESNext, moduleResolution: ts.ModuleResolutionKind.Bundler };
   await using types = await rollup({
     input: LIBRARIES,
     external: /^node:/,
-    plugins: [dts({ tsconfig: `${ROOT}tsconfig.json`, respectExternal: true })],
+    plugins: [dts({ tsconfig: `${ROOT}tsconfig.json`, compilerOptions, respectExternal: true })],
+    onwarn(warning, warn) {
+      if (warning.code === 'UNRESOLVED_IMPORT') throw new Error(warning.message);
+      warn(warning);
+    },
   });
   await types.write({ dir: outdir, banner: '/// <reference lib="esnext.disposable" />' });
 }

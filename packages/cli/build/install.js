@@ -3,14 +3,23 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 
 const root = new URL('../../../', import.meta.url);
+const exists = (path) => existsSync(new URL(path, root));
 const read = (path) => readFileSync(new URL(path, root), 'utf8').replaceAll('\r\n', '\n');
+
+// Without --install-links, npm links the global package to its temporary clone, deletes the clone, and
+// fails with an error about `sh`. It sets the first variable while it prepares a clone.
+const { _PACOTE_NO_PREPARE_, npm_config_global, npm_config_install_links } = process.env;
+if (_PACOTE_NO_PREPARE_ && npm_config_global === 'true' && npm_config_install_links !== 'true') {
+  console.error('To install Highwater globally from a git URL, add --install-links to the npm command.');
+  process.exit(1);
+}
 
 // pnpm keeps a copy of the lockfile that it last installed.
 const INSTALLED_LOCKFILE = 'node_modules/.pnpm/lock.yaml';
-const byPnpm = existsSync(new URL(INSTALLED_LOCKFILE, root));
+const byPnpm = exists(INSTALLED_LOCKFILE) && !exists('node_modules/.package-lock.json');
 
 if (!byPnpm || read(INSTALLED_LOCKFILE) !== read('pnpm-lock.yaml')) {
-  // Whatever npm installed knows nothing of the workspace.
+  // `npm install` leaves out the workspace's packages, and breaks what pnpm had installed.
   if (!byPnpm) rmSync(new URL('node_modules', root), { recursive: true, force: true });
 
   const { packageManager } = JSON.parse(read('package.json'));
