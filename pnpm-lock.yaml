@@ -286,6 +286,9 @@ importers:
       testcontainers:
         specifier: 'catalog:'
         version: 11.14.0(bare-buffer@3.7.4)
+      typebox:
+        specifier: 'catalog:'
+        version: 1.4.9
       undici:
         specifier: 'catalog:'
         version: 7.30.5
