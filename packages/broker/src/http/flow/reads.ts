@@ -29,7 +29,7 @@ export class Reads {
   readonly #lanes: Lanes;
   readonly #maxWaiting: number;
   readonly #waiting = new Set<AbortController>();
-  readonly #immediate = new Set<AbortController>();
+  #immediateCount = 0;
 
   constructor(api: BrokerApi, config: BrokerConfig, clock: Clock) {
     this.#api = api;
@@ -43,39 +43,60 @@ export class Reads {
     });
   }
 
-  async serve(read: Read, response: ServerResponse): Promise<ReadReply> {
-    const waits = read.waitMs > 0;
-    const inProgress = waits ? this.#waiting : this.#immediate;
-    if (inProgress.size >= (waits ? this.#maxWaiting : MAX_IMMEDIATE_READS))
-      throw busy(
-        `${inProgress.size} reads are ${waits ? 'waiting (http.max.waiting.reads)' : 'in progress'}`,
-      );
-
-    // Even a read with no waitMs may wait, for a leader.
-    const controller = new AbortController();
-    const abort = (): void => controller.abort();
-    inProgress.add(controller);
-    response.once('close', abort);
-    try {
-      const first = await this.#readIfRoom(read, controller.signal, response);
-      return 'body' in first ? first : await this.#readAgain(read, first, controller.signal, response);
-    } finally {
-      response.off('close', abort);
-      inProgress.delete(controller);
-    }
+  serve(read: Read, response: ServerResponse): Promise<ReadReply> {
+    return read.waitMs > 0 ? this.#serveWaiting(read, response) : this.#serveImmediate(read, response);
   }
 
   /** Waiting reads are answered with what there is. */
   close(): void {
     this.#lanes.close();
-    for (const controller of [...this.#waiting, ...this.#immediate]) controller.abort();
+    for (const controller of this.#waiting) controller.abort();
+  }
+
+  async #serveImmediate(read: Read, response: ServerResponse): Promise<ReadReply> {
+    if (this.#immediateCount >= MAX_IMMEDIATE_READS)
+      throw busy(`${MAX_IMMEDIATE_READS} reads are in progress`);
+    this.#immediateCount++;
+    try {
+      return await this.#read(read, response);
+    } finally {
+      this.#immediateCount--;
+    }
+  }
+
+  async #serveWaiting(read: Read, response: ServerResponse): Promise<ReadReply> {
+    if (this.#waiting.size >= this.#maxWaiting)
+      throw busy(`${this.#maxWaiting} reads are waiting (http.max.waiting.reads)`);
+    const controller = new AbortController();
+    const abort = (): void => controller.abort();
+    this.#waiting.add(controller);
+    response.once('close', abort);
+    try {
+      return await this.#read(read, response, controller.signal);
+    } finally {
+      response.off('close', abort);
+      this.#waiting.delete(controller);
+    }
+  }
+
+  async #read(read: Read, response: ServerResponse, signal?: AbortSignal): Promise<ReadReply> {
+    const first = await this.#readIfRoom(read, response, signal);
+    if ('body' in first) return first;
+    const hold = await this.#lanes.for(first.sizeBytes).take(first.sizeBytes, response);
+    try {
+      const same = { ...read, position: first.offset, untilOffset: first.nextOffset, waitMs: 0 };
+      return deliver(renderPage(same, await this.#api.read(same)).json, hold, response);
+    } catch (error) {
+      hold.release();
+      throw error;
+    }
   }
 
   /** Memory is not reserved first, or reads that wait would keep it from those that have records. */
   async #readIfRoom(
     read: Read,
-    signal: AbortSignal,
     response: ServerResponse,
+    signal?: AbortSignal,
   ): Promise<ReadReply | Deferred> {
     const result = await this.#api.read(read, signal);
     const { json, nextOffset } = renderPage(read, result);
@@ -83,22 +104,6 @@ export class Reads {
     return hold
       ? deliver(json, hold, response)
       : { sizeBytes: json.length, offset: result.offset, nextOffset };
-  }
-
-  async #readAgain(
-    read: Read,
-    page: Deferred,
-    signal: AbortSignal,
-    response: ServerResponse,
-  ): Promise<ReadReply> {
-    const hold = await this.#lanes.for(page.sizeBytes).take(page.sizeBytes, response);
-    try {
-      const same = { ...read, position: page.offset, untilOffset: page.nextOffset, waitMs: 0 };
-      return deliver(renderPage(same, await this.#api.read(same, signal)).json, hold, response);
-    } catch (error) {
-      hold.release();
-      throw error;
-    }
   }
 }
 
