@@ -22,8 +22,8 @@ catalogs:
       specifier: 5.12.10
       version: 5.12.10
     fs-native-extensions:
-      specifier: 1.6.0
-      version: 1.6.0
+      specifier: 1.5.1
+      version: 1.5.1
     ioredis:
       specifier: 6.2.0
       version: 6.2.0
@@ -57,8 +57,8 @@ importers:
         specifier: 1.10.8
         version: 1.10.8
       fs-native-extensions:
-        specifier: 1.6.0
-        version: 1.6.0(bare-url@2.7.0)
+        specifier: 1.5.1
+        version: 1.5.1(bare-url@2.7.0)
       lmdb:
         specifier: 3.5.9
         version: 3.5.9
@@ -137,7 +137,7 @@ importers:
         version: 14.0.3
       fs-native-extensions:
         specifier: 'catalog:'
-        version: 1.6.0(bare-url@2.7.0)
+        version: 1.5.1(bare-url@2.7.0)
     devDependencies:
       rollup:
         specifier: ^4.50.0
@@ -172,6 +172,9 @@ importers:
       '@highwater/protocol':
         specifier: workspace:*
         version: link:../protocol
+      fs-native-extensions:
+        specifier: 'catalog:'
+        version: 1.5.1(bare-url@2.7.0)
       ioredis:
         specifier: 'catalog:'
         version: 6.2.0
@@ -222,7 +225,7 @@ importers:
         version: 1.10.8
       fs-native-extensions:
         specifier: 'catalog:'
-        version: 1.6.0(bare-url@2.7.0)
+        version: 1.5.1(bare-url@2.7.0)
 
   packages/testing:
     dependencies:
@@ -1618,8 +1621,8 @@ packages:
   fs-constants@1.0.0:
     resolution: {integrity: sha512-y6OAwoSIf7FyjMIv94u+b5rdheZEjzR63GTyZJm5qh4Bi+2YgwLCcI/fPFZkL5PSixOt6ZNKm+w+Hfp/Bciwow==}
 
-  fs-native-extensions@1.6.0:
-    resolution: {integrity: sha512-dBS7ZlniT1kbkXQl3xn30X0ukUXGTn7sExgPI474lGkGr+sfB3rcIOgaFKibQwTqbrjekj46cnCGo9U+BXhODA==}
+  fs-native-extensions@1.5.1:
+    resolution: {integrity: sha512-abjiHKkYdcH5M9ikBEJb0MKb/fEpPtZx/yfLHzTptvUAoiFayX0tIe0BTLBU4SAoRyjZLzA0dP1Rn2p0+QRyVg==}
 
   fsevents@2.3.3:
     resolution: {integrity: sha512-5xoDfX+fL7faATnagmWPpbFtwh/R77WmMMqqHGS65C3vvB0YHrgF+B1YmZ3441tMj5n63k0212XNoJwzlhffQw==}
@@ -3363,7 +3366,7 @@ snapshots:
 
   fs-constants@1.0.0: {}
 
-  fs-native-extensions@1.6.0(bare-url@2.7.0):
+  fs-native-extensions@1.5.1(bare-url@2.7.0):
     dependencies:
       require-addon: 1.3.0(bare-url@2.7.0)
       which-runtime: 1.4.0

@@ -8,7 +8,8 @@ catalog:
   commander: 14.0.3
   fastest-levenshtein: 1.0.16
   fastify: 5.12.10
-  fs-native-extensions: 1.6.0
+  # 1.6.0 needs Node-API 10, and crashes Node 20 as it loads.
+  fs-native-extensions: 1.5.1
   ioredis: 6.2.0
   lmdb: 3.5.9
   pino: 10.4.0
