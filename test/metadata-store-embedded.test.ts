@@ -26,6 +26,18 @@ test('processes that race to create and to change the store lose no update', asy
   expect(new Map((await look(await openForTest(url))).changes).get('/count')).toBe('600');
 });
 
+test('a process can open the store while its last user closes it', async () => {
+  const script = `
+    import { openStore } from '@highwater/metadata';
+    for (let round = 0; round < 300; round++) {
+      await (await openStore(process.argv[1])).close();
+      await new Promise((resolve) => setTimeout(resolve, round % 3));
+    }`;
+  const args = ['--import', 'tsx', '--input-type=module', '-e', script, `file:${temporaryDirectory()}`];
+  const runs = [1, 2].map(() => launch(process.execPath, args, { cwd: import.meta.dirname }).ended);
+  expect(await Promise.all(runs)).toMatchObject([1, 2].map(() => ({ code: 0, stderr: '' })));
+});
+
 test('a killed writer loses no acknowledged commit, and leaves the store writable', async () => {
   const url = `file:${temporaryDirectory()}`;
   const store = await openForTest(url);

@@ -63,7 +63,7 @@ export const directory: ValueType<string> = {
 };
 
 export const storeUrl: ValueType<string> = {
-  allowed: STORE_URL_FORMS,
+  allowed: `${STORE_URL_FORMS}, without quotes`,
   parse: (text) => (parseStoreUrl(text) ? plainText.parse(text) : undefined),
 };
 

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { type Database, type Key, open, type RootDatabase } from 'lmdb';
 import { isSameCursor } from '../bell.ts';
 import { type Table, TableStore } from './tables.ts';
+import { throughTurnstile } from './turnstile.ts';
 
 const WRITE_TIMEOUT_MS = 3000;
 
@@ -24,27 +25,38 @@ export class LmdbFiles {
   readonly #store: TableStore;
   readonly #bell: number;
   readonly #fileId: string | undefined;
+  readonly #writes = new Set<Promise<unknown>>();
   #users = 0;
-  #closing: Promise<void> | undefined;
   #stuckWrites = 0;
+  #closed = false;
 
   static async acquire(path: string): Promise<LmdbFiles> {
     // The store holds the cluster's secret.
     mkdirSync(path, { recursive: true, mode: 0o700 });
     const directory = realpathSync(path);
-    const closing = LmdbFiles.#open.get(directory);
-    if (closing) await closing.#closing;
-    const files = LmdbFiles.#open.get(directory) ?? new LmdbFiles(directory);
-    LmdbFiles.#open.set(directory, files);
-    files.#users++;
-    return files;
+    return throughTurnstile(directory, async () => {
+      let files = LmdbFiles.#open.get(directory);
+      if (files === undefined || !files.#isInPlace()) files = await LmdbFiles.#create(directory);
+      LmdbFiles.#open.set(directory, files);
+      files.#users++;
+      return files;
+    });
   }
 
-  private constructor(directory: string) {
+  static async #create(directory: string): Promise<LmdbFiles> {
+    const root = open({ path: directory, noSubdir: false, overlappingSync: false, encoding: 'json' });
+    try {
+      return new LmdbFiles(directory, root);
+    } catch (error) {
+      await root.close();
+      throw error;
+    }
+  }
+
+  private constructor(directory: string, root: RootDatabase) {
     this.#directory = directory;
+    this.#root = root;
     this.bellPath = join(directory, 'bell');
-    this.#root = open({ path: directory, noSubdir: false, overlappingSync: false, encoding: 'json' });
-    this.#bell = openSync(this.bellPath, constants.O_WRONLY | constants.O_CREAT);
     this.#fileId = this.#currentFileId();
     this.#store = new TableStore(
       {
@@ -60,6 +72,7 @@ export class LmdbFiles {
       const suffix = `:${this.#fileId}`;
       if (!this.#store.cursor.instance.endsWith(suffix)) this.#store.becomeInstance(randomUUID() + suffix);
     });
+    this.#bell = openSync(this.bellPath, constants.O_WRONLY | constants.O_CREAT);
   }
 
   /** The action sees one snapshot, with all that any process has committed. */
@@ -71,6 +84,30 @@ export class LmdbFiles {
 
   /** Waiting for the lock and syncing happen on another thread. */
   write<T>(action: (store: TableStore) => T): Promise<T> {
+    const write = this.#commit(action).finally(() => this.#writes.delete(write));
+    this.#writes.add(write);
+    return write;
+  }
+
+  async release(): Promise<void> {
+    await Promise.allSettled(this.#writes);
+    this.#users--;
+    const close = async (): Promise<void> => {
+      if (!this.#isUnused()) return;
+      this.#closed = true;
+      if (LmdbFiles.#open.get(this.#directory) === this) LmdbFiles.#open.delete(this.#directory);
+      await this.#root.close();
+      closeSync(this.#bell);
+    };
+    if (this.#isUnused()) await (this.#isInPlace() ? throughTurnstile(this.#directory, close) : close());
+  }
+
+  /** With a stuck write it stays open, as closing would wait for that write. */
+  #isUnused(): boolean {
+    return this.#users === 0 && this.#stuckWrites === 0 && !this.#closed;
+  }
+
+  #commit<T>(action: (store: TableStore) => T): Promise<T> {
     return new Promise((resolve, reject) => {
       this.#checkInPlace();
       if (this.#stuckWrites > 0) throw this.#stuck();
@@ -101,16 +138,6 @@ export class LmdbFiles {
     });
   }
 
-  async release(): Promise<void> {
-    if (--this.#users > 0) return;
-    this.#closing = this.#root.close().finally(() => {
-      closeSync(this.#bell);
-      LmdbFiles.#open.delete(this.#directory);
-    });
-    // Closing waits for the writes, and a stuck one may never end.
-    if (this.#stuckWrites === 0) await this.#closing;
-  }
-
   #currentFileId(): string | undefined {
     return statSync(join(this.#directory, 'data.mdb'), {
       bigint: true,
@@ -118,9 +145,13 @@ export class LmdbFiles {
     })?.ino.toString();
   }
 
+  #isInPlace(): boolean {
+    return this.#currentFileId() === this.#fileId;
+  }
+
   /** Going on with a deleted file would split the cluster from the processes that start later. */
   #checkInPlace(): void {
-    if (this.#currentFileId() === this.#fileId) return;
+    if (this.#isInPlace()) return;
     throw new Error(
       `The metadata store in ${this.#directory} was deleted or replaced. Restart this service.`,
     );
