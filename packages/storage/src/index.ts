@@ -1,1 +1,6 @@
 export * from './contract.ts';
+export { type LogDirectoryOptions, openLogDirectory } from './directory/log-directory.ts';
+export type { Disk } from './disk/disk.ts';
+export { nodeDisk } from './disk/node-disk.ts';
+export { dumpFile } from './dump-file.ts';
+export { LogDamagedError, LogFailedError } from './errors.ts';

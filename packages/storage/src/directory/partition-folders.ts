@@ -1,0 +1,118 @@
+import { join } from 'node:path';
+import type { PartitionId } from '../contract.ts';
+import { hasErrorCode } from '../errors.ts';
+import { fillLogFolder, readTopicId } from '../log/log-folder.ts';
+import type { LogServices } from '../log/log-state.ts';
+import { SharedTask } from '../tasks/shared-task.ts';
+
+/** Folders on their way in or out. It is emptied at each start. */
+const SCRATCH_FOLDER = '.scratch';
+const SET_ASIDE_FOLDER = 'set-aside';
+const FOLDER_NAME = /^([\w.-]+)-(0|[1-9]\d*)$/;
+
+export function folderNameOf({ topic, partition }: PartitionId): string {
+  return `${topic}-${partition}`;
+}
+
+/** Which partitions have a folder. A folder comes and goes in one rename, so a crash leaves none half made. */
+export class PartitionFolders {
+  readonly #services: LogServices;
+  readonly #path: string;
+  /** By folder name. Null when the folder does not say. */
+  readonly #topicIds = new Map<string, string | null>();
+  readonly #rootSyncs: SharedTask;
+  /** Folders that were renamed into place, but whose names a power cut could still take. */
+  readonly #unsynced = new Set<string>();
+  #scratchCount = 0;
+
+  constructor(services: LogServices, path: string) {
+    this.#services = services;
+    this.#path = path;
+    this.#rootSyncs = new SharedTask(() => services.disk.syncFolder(path));
+  }
+
+  async load(): Promise<void> {
+    const { disk } = this.#services;
+    // The last process may have died between a rename and its sync.
+    await this.#rootSyncs.run();
+    await disk.remove(join(this.#path, SCRATCH_FOLDER));
+    await disk.makeFolder(join(this.#path, SCRATCH_FOLDER));
+    const names = (await disk.list(this.#path)).filter((name) => FOLDER_NAME.test(name));
+    const topicIds = await Promise.all(
+      names.map((name) =>
+        readTopicId(disk, join(this.#path, name)).catch((error) => {
+          if (!hasErrorCode(error, 'EACCES')) throw error;
+        }),
+      ),
+    );
+    for (const [index, name] of names.entries()) this.#topicIds.set(name, topicIds[index] ?? null);
+  }
+
+  partitions(): PartitionId[] {
+    return [...this.#topicIds].flatMap(([name, topicId]) => {
+      const [, topic = '', partition] = FOLDER_NAME.exec(name) ?? [];
+      return topicId === null ? [] : [{ topic, topicId, partition: Number(partition) }];
+    });
+  }
+
+  /** Undefined when there is no such folder. */
+  topicIdOf(name: string): string | null | undefined {
+    return this.#topicIds.get(name);
+  }
+
+  /** Creates the folder if there is none. Either way it is durable afterwards. */
+  async ensure(name: string, topicId: string): Promise<void> {
+    const { disk } = this.#services;
+    if (!this.#topicIds.has(name)) {
+      const draft = this.#scratchPath();
+      try {
+        await disk.makeFolder(draft);
+        await fillLogFolder(disk, draft, topicId);
+        await disk.rename(draft, join(this.#path, name));
+      } catch (error) {
+        await disk.remove(draft);
+        throw error;
+      }
+      this.#topicIds.set(name, topicId);
+      this.#unsynced.add(name);
+    }
+    if (this.#unsynced.has(name)) await this.#rootSyncs.run();
+    this.#unsynced.delete(name);
+  }
+
+  async remove(name: string): Promise<void> {
+    const target = this.#scratchPath();
+    await this.#moveOut(name, target);
+    await this.#services.disk.remove(target);
+  }
+
+  /** Moves a folder or a file to where nothing deletes it, and returns its new path. */
+  async setAside(name: string): Promise<string> {
+    const { disk, clock } = this.#services;
+    const shelf = join(this.#path, SET_ASIDE_FOLDER);
+    const time = new Date(clock.wallMs()).toISOString().replaceAll(/[-:]|\.\d+/g, '');
+    let parent = join(shelf, time);
+    for (let copy = 2; (await disk.list(parent)).includes(name); copy++)
+      parent = join(shelf, `${time}.${copy}`);
+    await disk.makeFolder(parent);
+    await Promise.all([disk.syncFolder(shelf), this.#rootSyncs.run()]);
+    await this.#moveOut(name, join(parent, name));
+    await disk.syncFolder(parent);
+    return join(parent, name);
+  }
+
+  async #moveOut(name: string, target: string): Promise<void> {
+    const { disk } = this.#services;
+    try {
+      await disk.rename(join(this.#path, name), target);
+    } catch (error) {
+      if ((await disk.list(this.#path)).includes(name)) throw error;
+    }
+    this.#topicIds.delete(name);
+    await this.#rootSyncs.run();
+  }
+
+  #scratchPath(): string {
+    return join(this.#path, SCRATCH_FOLDER, String(this.#scratchCount++));
+  }
+}

@@ -1,0 +1,43 @@
+/** An open file. Methods that end in `Now` block. A read is short only at the end of the file. */
+export interface DiskFile {
+  writeNow(data: Buffer, position: number): void;
+  readNow(position: number, length: number): Buffer;
+  read(position: number, length: number): Promise<Buffer>;
+  truncate(sizeBytes: number): Promise<void>;
+  /** Makes the file's bytes and size durable, but not its name. */
+  sync(): Promise<void>;
+  close(): void;
+}
+
+export interface DiskLock {
+  release(): void;
+}
+
+export interface WriteFileOptions {
+  /** The bytes before it are kept. */
+  readonly position?: number;
+  readonly sync?: boolean;
+}
+
+/** All that storage knows of the file system. Errors carry Node's codes, such as `ENOSPC`. */
+export interface Disk {
+  /** `empty` creates the file, or empties it. */
+  open(path: string, mode: 'existing' | 'empty'): DiskFile;
+  /** Undefined when the file is missing. */
+  sizeOf(path: string): Promise<number | undefined>;
+  /** Undefined when the file is missing. */
+  readFile(path: string): Promise<Buffer | undefined>;
+  /** Creates the file if need be. The file ends where `data` does. */
+  writeFile(path: string, data: Buffer, options?: WriteFileOptions): Promise<void>;
+  /** The sorted names in a folder, or none when there is no such folder. */
+  list(path: string): Promise<string[]>;
+  /** Makes its parents too. */
+  makeFolder(path: string): Promise<void>;
+  /** Makes the creations, renames and removals in a folder durable. */
+  syncFolder(path: string): Promise<void>;
+  rename(from: string, to: string): Promise<void>;
+  /** Removes a file or a whole folder, if it is there. */
+  remove(path: string): Promise<void>;
+  /** Undefined when another holds the lock. It ends with the process at the latest. */
+  lock(path: string): Promise<DiskLock | undefined>;
+}

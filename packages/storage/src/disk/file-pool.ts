@@ -1,0 +1,208 @@
+import { HighwaterError, messageOf } from '@highwater/protocol';
+import { hasErrorCode, LogDamagedError, LogFailedError } from '../errors.ts';
+import { Semaphore } from '../tasks/semaphore.ts';
+import { SharedTask } from '../tasks/shared-task.ts';
+import type { Disk, DiskFile } from './disk.ts';
+
+const MAX_READS_IN_FLIGHT = 16;
+
+type Use = 'closed' | 'idle' | 'unsynced' | 'busy';
+
+/**
+ * Keeps the number of open files within a limit by closing the least recently used. A file with
+ * unsynced writes is synced first, since only its own descriptor is sure to hear of their failure.
+ */
+export class FilePool {
+  readonly disk: Disk;
+  readonly reads = new Semaphore(MAX_READS_IN_FLIGHT);
+  readonly #maxOpenFiles: number;
+  readonly #open = {
+    idle: new Set<PooledFile>(),
+    unsynced: new Set<PooledFile>(),
+    busy: new Set<PooledFile>(),
+  };
+
+  constructor(disk: Disk, maxOpenFiles: number) {
+    this.disk = disk;
+    this.#maxOpenFiles = maxOpenFiles;
+  }
+
+  /** Nothing is opened until it is used. */
+  file(path: string): PooledFile {
+    return new PooledFile(this, path);
+  }
+
+  move(file: PooledFile, from: Use, to: Use): void {
+    if (from !== 'closed') this.#open[from].delete(file);
+    if (to === 'closed') return;
+    this.#open[to].add(file);
+    const { idle, unsynced, busy } = this.#open;
+    while (idle.size > 0 && idle.size + unsynced.size + busy.size > this.#maxOpenFiles)
+      idle.values().next().value?.closeDescriptor();
+    // The file remembers a failure, and reports it to its next user.
+    if (unsynced.size > this.#maxOpenFiles)
+      unsynced
+        .values()
+        .next()
+        .value?.sync()
+        .catch(() => {});
+  }
+}
+
+/** A file that is opened when it is needed. After a failed write or sync, every later one fails. */
+export class PooledFile {
+  readonly path: string;
+  readonly #pool: FilePool;
+  readonly #syncs = new SharedTask(() => this.#syncOnce());
+  #descriptor: DiskFile | undefined;
+  #use: Use = 'closed';
+  #inFlight = 0;
+  #unsynced = false;
+  #released = false;
+  #failure: LogFailedError | undefined;
+
+  constructor(pool: FilePool, path: string) {
+    this.#pool = pool;
+    this.path = path;
+  }
+
+  /** Creates the file, or empties it. */
+  create(): void {
+    this.#write(() => {
+      this.closeDescriptor();
+      this.#descriptor = this.#pool.disk.open(this.path, 'empty');
+    });
+  }
+
+  writeNow(data: Buffer, position: number): void {
+    this.#unsynced = true;
+    this.writeLazily(data, position);
+  }
+
+  /** A write that may be lost, and that `sync` need not cover. */
+  writeLazily(data: Buffer, position: number): void {
+    this.#write(() => this.#opened().writeNow(data, position));
+  }
+
+  async truncate(sizeBytes: number): Promise<void> {
+    await this.#writeAsync(async () => {
+      await this.#opened().truncate(sizeBytes);
+      this.#unsynced = true;
+    });
+  }
+
+  sync(): Promise<void> {
+    return this.#hold(() => this.#syncs.run());
+  }
+
+  /** Exactly `length` bytes. */
+  readNow(position: number, length: number): Buffer {
+    try {
+      return this.#whole(this.#opened().readNow(position, length), position, length);
+    } catch (error) {
+      throw this.#readError(error);
+    } finally {
+      this.#report();
+    }
+  }
+
+  /** Exactly `length` bytes. */
+  async read(position: number, length: number): Promise<Buffer> {
+    try {
+      const bytes = await this.#pool.reads.run(() => this.#hold(() => this.#opened().read(position, length)));
+      return this.#whole(bytes, position, length);
+    } catch (error) {
+      throw this.#readError(error);
+    }
+  }
+
+  /** Closes the file for good, once what is in flight has ended. */
+  release(): void {
+    this.#released = true;
+    this.#report();
+  }
+
+  closeDescriptor(): void {
+    const descriptor = this.#descriptor;
+    this.#descriptor = undefined;
+    this.#pool.move(this, this.#use, 'closed');
+    this.#use = 'closed';
+    try {
+      descriptor?.close();
+    } catch (error) {
+      this.#failure ??= new LogFailedError(this.path, error);
+    }
+  }
+
+  #syncOnce(): Promise<void> {
+    return this.#writeAsync(async () => {
+      if (!this.#unsynced) return;
+      this.#unsynced = false;
+      await this.#opened().sync();
+    });
+  }
+
+  #opened(): DiskFile {
+    if (this.#released) throw new Error('it is closed');
+    this.#descriptor ??= this.#pool.disk.open(this.path, 'existing');
+    return this.#descriptor;
+  }
+
+  #write(action: () => void): void {
+    if (this.#failure) throw this.#failure;
+    try {
+      action();
+    } catch (error) {
+      this.#failure = new LogFailedError(this.path, error);
+      throw this.#failure;
+    } finally {
+      this.#report();
+    }
+  }
+
+  async #writeAsync(action: () => Promise<void>): Promise<void> {
+    if (this.#failure) throw this.#failure;
+    try {
+      await this.#hold(action);
+    } catch (error) {
+      this.#failure ??= new LogFailedError(this.path, error);
+      throw this.#failure;
+    }
+  }
+
+  async #hold<T>(action: () => Promise<T>): Promise<T> {
+    this.#inFlight++;
+    try {
+      const result = action();
+      this.#report();
+      return await result;
+    } finally {
+      this.#inFlight--;
+      this.#report();
+    }
+  }
+
+  /** Tells the pool whether the descriptor may be closed. */
+  #report(): void {
+    if (!this.#descriptor) return;
+    if (this.#released && this.#inFlight === 0) {
+      this.closeDescriptor();
+      return;
+    }
+    const from = this.#use;
+    if (this.#inFlight > 0) this.#use = 'busy';
+    else this.#use = this.#unsynced && !this.#failure ? 'unsynced' : 'idle';
+    if (from !== this.#use || from === 'idle') this.#pool.move(this, from, this.#use);
+  }
+
+  #whole(bytes: Buffer, position: number, length: number): Buffer {
+    if (bytes.length === length) return bytes;
+    throw new LogDamagedError(this.path, `it ends before byte ${position + length}`);
+  }
+
+  #readError(error: unknown): HighwaterError {
+    if (error instanceof LogDamagedError) return error;
+    if (hasErrorCode(error, 'ENOENT', 'EIO')) return new LogDamagedError(this.path, messageOf(error));
+    return new HighwaterError('KAFKA_STORAGE_ERROR', `Could not read ${this.path}: ${messageOf(error)}.`);
+  }
+}

@@ -1,0 +1,124 @@
+import fs from 'node:fs';
+import fsp, { type FileHandle } from 'node:fs/promises';
+import { promisify } from 'node:util';
+import { tryLock } from 'fs-native-extensions';
+import { hasErrorCode } from '../errors.ts';
+import { Semaphore } from '../tasks/semaphore.ts';
+import type { Disk, DiskFile } from './disk.ts';
+
+const read = promisify(fs.read);
+const ftruncate = promisify(fs.ftruncate);
+const fdatasync = promisify(fs.fdatasync);
+
+const CREATE_OR_KEEP = fs.constants.O_RDWR | fs.constants.O_CREAT;
+
+/** Thousands of partitions may each want a descriptor for a moment, all at once. */
+const briefOpens = new Semaphore(32);
+
+class NodeFile implements DiskFile {
+  readonly #fd: number;
+
+  constructor(fd: number) {
+    this.#fd = fd;
+  }
+
+  writeNow(data: Buffer, position: number): void {
+    for (let done = 0; done < data.length; )
+      done += fs.writeSync(this.#fd, data, done, data.length - done, position + done);
+  }
+
+  readNow(position: number, length: number): Buffer {
+    const buffer = Buffer.allocUnsafe(length);
+    for (let done = 0; done < length; ) {
+      const bytesRead = fs.readSync(this.#fd, buffer, done, length - done, position + done);
+      if (bytesRead === 0) return buffer.subarray(0, done);
+      done += bytesRead;
+    }
+    return buffer;
+  }
+
+  async read(position: number, length: number): Promise<Buffer> {
+    const buffer = Buffer.allocUnsafe(length);
+    for (let done = 0; done < length; ) {
+      const { bytesRead } = await read(this.#fd, buffer, done, length - done, position + done);
+      if (bytesRead === 0) return buffer.subarray(0, done);
+      done += bytesRead;
+    }
+    return buffer;
+  }
+
+  truncate(sizeBytes: number): Promise<void> {
+    return ftruncate(this.#fd, sizeBytes);
+  }
+
+  sync(): Promise<void> {
+    return fdatasync(this.#fd);
+  }
+
+  close(): void {
+    fs.closeSync(this.#fd);
+  }
+}
+
+export function openNodeFile(path: string, flags: string): DiskFile {
+  return new NodeFile(fs.openSync(path, flags));
+}
+
+function withHandle(path: string, flags: number, use: (handle: FileHandle) => Promise<void>): Promise<void> {
+  return briefOpens.run(async () => {
+    const handle = await fsp.open(path, flags);
+    try {
+      await use(handle);
+    } finally {
+      await handle.close();
+    }
+  });
+}
+
+function unlessMissing(error: unknown): undefined {
+  if (hasErrorCode(error, 'ENOENT', 'ENOTDIR')) return undefined;
+  throw error;
+}
+
+export const nodeDisk: Disk = {
+  open: (path, mode) => openNodeFile(path, mode === 'empty' ? 'w+' : 'r+'),
+
+  sizeOf: (path) => fsp.stat(path).then(({ size }) => size, unlessMissing),
+
+  readFile: (path) => briefOpens.run(() => fsp.readFile(path)).catch(unlessMissing),
+
+  writeFile: (path, data, { position = 0, sync = false } = {}) =>
+    withHandle(path, CREATE_OR_KEEP, async (handle) => {
+      for (let done = 0; done < data.length; )
+        done += (await handle.write(data, done, data.length - done, position + done)).bytesWritten;
+      await handle.truncate(position + data.length);
+      if (sync) await handle.datasync();
+    }),
+
+  list: async (path) => (await fsp.readdir(path).catch(unlessMissing))?.sort() ?? [],
+
+  async makeFolder(path) {
+    await fsp.mkdir(path, { recursive: true });
+  },
+
+  async syncFolder(path) {
+    // Windows cannot sync a folder that is open for reading.
+    if (process.platform !== 'win32')
+      await withHandle(path, fs.constants.O_RDONLY, (handle) => handle.sync());
+  },
+
+  rename: (from, to) => fsp.rename(from, to),
+
+  remove: (path) => fsp.rm(path, { recursive: true, force: true }),
+
+  async lock(path) {
+    const fd = fs.openSync(path, CREATE_OR_KEEP);
+    let locked = false;
+    try {
+      locked = tryLock(fd);
+    } finally {
+      if (!locked) fs.closeSync(fd);
+    }
+    return locked ? { release: () => fs.closeSync(fd) } : undefined;
+  },
+};

@@ -1,0 +1,41 @@
+import { crc32c } from '@node-rs/crc32';
+
+/** An int32 length and a CRC-32C. */
+export const FRAME_HEADER_BYTES = 8;
+
+export function frame(payload: Buffer): Buffer {
+  const framed = Buffer.allocUnsafe(FRAME_HEADER_BYTES + payload.length);
+  framed.writeUInt32BE(payload.length, 0);
+  framed.writeUInt32BE(crc32c(payload), 4);
+  framed.set(payload, FRAME_HEADER_BYTES);
+  return framed;
+}
+
+/** The payload of the frame at `at`, if it is whole. Zeroed bytes are not a frame. */
+export function unframe(bytes: Buffer, at = 0): Buffer | undefined {
+  const start = at + FRAME_HEADER_BYTES;
+  if (start > bytes.length) return undefined;
+  const length = bytes.readUInt32BE(at);
+  if (length === 0 || start + length > bytes.length) return undefined;
+  const payload = bytes.subarray(start, start + length);
+  return crc32c(payload) === bytes.readUInt32BE(at + 4) ? payload : undefined;
+}
+
+export function frameJson(value: unknown): Buffer {
+  return frame(Buffer.from(JSON.stringify(value)));
+}
+
+export function unframeJson<T>(bytes: Buffer): T | undefined {
+  const payload = unframe(bytes);
+  return payload && (JSON.parse(payload.toString()) as T);
+}
+
+/** For a small record that nothing can rebuild: either copy is enough. */
+export function frameTwice(payload: Buffer): Buffer {
+  const framed = frame(payload);
+  return Buffer.concat([framed, framed]);
+}
+
+export function unframeEither(bytes: Buffer): Buffer | undefined {
+  return unframe(bytes) ?? unframe(bytes, bytes.length >> 1);
+}

@@ -1,0 +1,238 @@
+import { type Clock, SerialQueue, type Timer } from '@highwater/protocol';
+import { LogDamagedError } from '../errors.ts';
+import type { Segment } from '../segment/segment.ts';
+import { SharedTask } from '../tasks/shared-task.ts';
+import type { LogFolder } from './log-folder.ts';
+import type { LogServices, LogState } from './log-state.ts';
+import type { LogWriter } from './log-writer.ts';
+import { ProducerState, type SavedProducer } from './producer-state.ts';
+import type { RecoveredLog } from './recovery.ts';
+import { countExpiredSegments } from './retention.ts';
+import { emptyLogPoint, type SyncedPointFile } from './synced-point.ts';
+import { truncateState } from './truncation.ts';
+
+/** About the most that a start after a crash reads. */
+const SNAPSHOT_INTERVAL_BYTES = 16 << 20;
+/** A large snapshot is written less often, so that snapshots stay a small share of all writes. */
+const LOG_BYTES_PER_SNAPSHOT_BYTE = 8;
+/** The times of appends are in the snapshot alone, so a quiet log needs one now and then too. */
+const SNAPSHOT_INTERVAL_MS = 10 * 60_000;
+const TIDY_DELAY_MS = 5000;
+/** After this long, a tail may have left the page cache. */
+const HOT_MS = 60_000;
+
+const baseOffsets = (segments: Segment[]): number[] => segments.map(({ baseOffset }) => baseOffset);
+
+/** All that changes a log's files other than appending, one task at a time. */
+export class LogKeeper {
+  readonly #clock: Clock;
+  readonly #state: LogState;
+  readonly #folder: LogFolder;
+  readonly #pointFile: SyncedPointFile;
+  readonly #writer: LogWriter;
+  readonly #queue = new SerialQueue();
+  readonly #tidying = new SharedTask(() => this.#attempt(() => this.#tidy()), this.#queue);
+  #timer: Timer | undefined;
+  #closing = false;
+  #snapshotEndOffset: number;
+  #snapshotIsStale: boolean;
+  #snapshotAtMs: number;
+  #bytesSinceSnapshot: number;
+
+  constructor({ clock, onNotice }: LogServices, recovered: RecoveredLog, writer: LogWriter) {
+    this.#clock = clock;
+    this.#state = recovered.state;
+    this.#folder = recovered.folder;
+    this.#pointFile = recovered.pointFile;
+    this.#writer = writer;
+    this.#snapshotEndOffset = recovered.snapshotEndOffset;
+    this.#snapshotIsStale = recovered.snapshotIsStale;
+    this.#snapshotAtMs = clock.monotonicMs();
+    this.#bytesSinceSnapshot = recovered.replayedBytes;
+    this.#state.onIndexRebuilt = (reason) => {
+      onNotice(`${reason}. It was rebuilt from the log.`);
+      this.#snapshotIsStale = true;
+      this.#tidyNow();
+    };
+  }
+
+  /** `newFiles` is for a new segment or epoch. */
+  noteAppend(sizeBytes: number, newFiles: boolean): void {
+    this.#snapshotIsStale = true;
+    this.#bytesSinceSnapshot += sizeBytes;
+    if (newFiles || this.#isSnapshotDue()) this.#tidyNow();
+    this.#tidyLater();
+  }
+
+  setHighWatermark(offset: number): void {
+    const state = this.#state;
+    const highWatermark = Math.max(state.startOffset, Math.min(offset, state.endOffset));
+    if (highWatermark === state.highWatermark) return;
+    state.highWatermark = highWatermark;
+    if (highWatermark < this.#pointFile.point.highWatermark) this.#tidyNow();
+    else this.#tidyLater();
+  }
+
+  /** Stops the log, and has the next start check all of it. */
+  noteDamage(error: LogDamagedError): void {
+    this.#writer.fail(error);
+    try {
+      this.#pointFile.update({ damaged: true });
+    } catch {
+      // The damage is reported either way, and the next read of those bytes finds it again.
+    }
+  }
+
+  truncateTo(offset: number): Promise<void> {
+    const state = this.#state;
+    return this.#run(async () => {
+      if (offset < state.startOffset) return this.#reset(offset, []);
+      if (offset >= state.endOffset && !state.epochs.hasEntriesFrom(state.endOffset)) return;
+      await this.#writer.sync();
+      const removed = await truncateState(state, offset);
+      this.#writer.syncedOffset = state.endOffset;
+      this.#snapshotIsStale = true;
+      await this.#pointFile.whileUnsettled(async () => {
+        // Nothing on disk may vouch for the batches when they go.
+        if (this.#snapshotEndOffset >= state.endOffset) await this.#saveSnapshot();
+        const startEpoch = state.epochs.lastEpoch < 0 ? -1 : this.#pointFile.point.startEpoch;
+        await this.#pointFile.updateDurably({ ...state.end, startEpoch });
+        await this.#folder.removeSegments(baseOffsets(removed));
+        await state.active.file.truncate(state.active.sizeBytes);
+        await Promise.all([state.active.file.sync(), removed.length > 0 && this.#folder.sync()]);
+      });
+      await this.#folder.saveDerivedFiles(state);
+    });
+  }
+
+  resetTo(offset: number, producers: SavedProducer[]): Promise<void> {
+    return this.#run(() => this.#reset(offset, producers));
+  }
+
+  applyRetention(): Promise<void> {
+    const state = this.#state;
+    return this.#run(async () => {
+      const nowMs = this.#clock.wallMs();
+      state.producers.expire(nowMs - state.config.producerIdExpirationMs, state.highWatermark);
+      for (const segment of state.segments.slice(-2))
+        if (nowMs - segment.lastAppendMs > HOT_MS) segment.recent.clear();
+      const count = countExpiredSegments(state, nowMs);
+      if (count > 0) await this.#removeOldest(count);
+      if (this.#snapshotIsStale && this.#clock.monotonicMs() - this.#snapshotAtMs > SNAPSHOT_INTERVAL_MS)
+        await this.#saveSnapshot();
+    });
+  }
+
+  close(): Promise<void> {
+    this.#closing = true;
+    this.#timer?.cancel();
+    return this.#queue.run(async () => {
+      try {
+        if (this.#writer.fault) return;
+        await this.#attempt(async () => {
+          await this.#writer.sync();
+          if (this.#snapshotIsStale) await this.#saveSnapshot();
+          await this.#tidy();
+        });
+      } finally {
+        await this.#writer.idle();
+        this.#state.releaseFiles();
+        this.#pointFile.release();
+      }
+    });
+  }
+
+  async #reset(offset: number, producers: SavedProducer[]): Promise<void> {
+    const state = this.#state;
+    await this.#writer.sync();
+    const { topicId, resets } = this.#pointFile.point;
+    const point = emptyLogPoint(topicId, offset, resets + 1);
+    state.restore(point, { segments: [], epochs: [], producers: new ProducerState(producers).save(offset) });
+    state.highWatermark = offset;
+    this.#writer.syncedOffset = offset;
+    await this.#pointFile.whileUnsettled(async () => {
+      // From this snapshot on, a start finishes the reset.
+      await this.#saveSnapshot(point.resets);
+      await this.#folder.empty(state);
+      await this.#pointFile.updateDurably(point);
+    });
+    for (const file of state.active.index.files) file.markStale();
+    await this.#folder.saveDerivedFiles(state);
+  }
+
+  async #removeOldest(count: number): Promise<void> {
+    const state = this.#state;
+    if (count === state.segments.length) this.#writer.roll(state.endOffset);
+    const startOffset = (state.segments[count] as Segment).baseOffset;
+    await this.#writer.sync();
+    // Once these batches are gone, only a snapshot knows their producers.
+    if (this.#snapshotEndOffset < startOffset) await this.#saveSnapshot();
+
+    const removed = state.removeSegments(0, count);
+    const startEpoch = state.epochAt(startOffset);
+    const startDigest = (removed.at(-1) as Segment).digest;
+    state.epochs.startAt(startEpoch, startOffset);
+    state.highWatermark = Math.max(state.highWatermark, startOffset);
+    await this.#pointFile.updateDurably({ startOffset, startEpoch, startDigest });
+    await this.#folder.removeSegments(baseOffsets(removed));
+    await this.#folder.saveDerivedFiles(state);
+  }
+
+  async #saveSnapshot(resets = this.#pointFile.point.resets): Promise<void> {
+    const snapshot = this.#state.snapshot(resets);
+    this.#snapshotIsStale = false;
+    this.#bytesSinceSnapshot = 0;
+    this.#snapshotAtMs = this.#clock.monotonicMs();
+    await this.#writer.sync();
+    await this.#folder.saveDerivedFiles(this.#state, true);
+    await this.#pointFile.whileUnsettled(() => this.#folder.writeSnapshot(snapshot));
+    this.#snapshotEndOffset = snapshot.endOffset;
+  }
+
+  #isSnapshotDue(): boolean {
+    const dueBytes = Math.max(
+      SNAPSHOT_INTERVAL_BYTES,
+      LOG_BYTES_PER_SNAPSHOT_BYTE * this.#folder.snapshotBytes,
+    );
+    return this.#bytesSinceSnapshot >= dueBytes;
+  }
+
+  async #tidy(): Promise<void> {
+    const state = this.#state;
+    const { point } = this.#pointFile;
+    const { highWatermark } = state;
+    if (Math.min(highWatermark, point.endOffset) !== point.highWatermark)
+      this.#pointFile.update({ highWatermark });
+    if (this.#isSnapshotDue()) await this.#saveSnapshot();
+    // A full segment holds a descriptor until it is synced.
+    else if (point.segmentBaseOffset < state.active.baseOffset) await this.#writer.sync();
+    await this.#folder.saveDerivedFiles(state);
+  }
+
+  #tidyNow(): void {
+    // The writer keeps a fault for the log's next caller.
+    if (!this.#closing) this.#tidying.run().catch(() => {});
+  }
+
+  #tidyLater(): void {
+    if (this.#timer || this.#closing) return;
+    this.#timer = this.#clock.after(TIDY_DELAY_MS, () => {
+      this.#timer = undefined;
+      this.#tidyNow();
+    });
+  }
+
+  #run(task: () => Promise<void>): Promise<void> {
+    return this.#queue.run(() => this.#attempt(task));
+  }
+
+  async #attempt(task: () => Promise<void>): Promise<void> {
+    if (this.#writer.fault) throw this.#writer.fault;
+    try {
+      await task();
+    } catch (error) {
+      if (error instanceof LogDamagedError) this.noteDamage(error);
+      throw this.#writer.fail(error);
+    }
+  }
+}

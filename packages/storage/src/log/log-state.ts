@@ -1,0 +1,135 @@
+import type { BatchHeader, Clock } from '@highwater/protocol';
+import { countBefore } from '../binary-search.ts';
+import type { LogConfig } from '../contract.ts';
+import type { Disk } from '../disk/disk.ts';
+import type { FilePool } from '../disk/file-pool.ts';
+import type { IndexCache } from '../segment/index-cache.ts';
+import { emptySegment, Segment, type SegmentContext, type SegmentSummary } from '../segment/segment.ts';
+import { type EpochEntry, EpochHistory } from './epoch-history.ts';
+import { ProducerState, type SavedProducer } from './producer-state.ts';
+import type { LogEnd, LogStart } from './synced-point.ts';
+
+/** What all the logs of a directory share. */
+export interface LogServices {
+  readonly disk: Disk;
+  readonly clock: Clock;
+  readonly files: FilePool;
+  readonly indexCache: IndexCache;
+  readonly onNotice: (message: string) => void;
+}
+
+/** All that a scan of the log would give, as of one synced offset. */
+export interface Snapshot {
+  readonly resets: number;
+  readonly endOffset: number;
+  readonly segments: readonly SegmentSummary[];
+  readonly epochs: readonly EpochEntry[];
+  readonly producers: readonly SavedProducer[];
+}
+
+/** What is known of a log in memory. It writes nothing. */
+export class LogState implements SegmentContext {
+  readonly disk: Disk;
+  readonly files: FilePool;
+  readonly indexCache: IndexCache;
+  readonly path: string;
+  readonly epochs = new EpochHistory();
+  config: LogConfig;
+  /** Never empty. The last is the active one. */
+  segments: Segment[] = [];
+  producers = new ProducerState();
+  highWatermark = 0;
+  /** Goes up whenever batches are taken away, which spoils the reads in flight. */
+  removals = 0;
+  onIndexRebuilt: (reason: string) => void = () => {};
+
+  constructor(services: LogServices, path: string, config: LogConfig) {
+    this.disk = services.disk;
+    this.files = services.files;
+    this.indexCache = services.indexCache;
+    this.path = path;
+    this.config = config;
+  }
+
+  get active(): Segment {
+    return this.segments.at(-1) as Segment;
+  }
+
+  get startOffset(): number {
+    return (this.segments[0] as Segment).baseOffset;
+  }
+
+  get endOffset(): number {
+    return this.active.endOffset;
+  }
+
+  get sizeBytes(): number {
+    return this.segments.reduce((sum, segment) => sum + segment.sizeBytes, 0);
+  }
+
+  get end(): LogEnd {
+    const { baseOffset, sizeBytes, endOffset, digest } = this.active;
+    return { segmentBaseOffset: baseOffset, position: sizeBytes, endOffset, digest };
+  }
+
+  epochAt(offset: number): number {
+    return this.epochs.epochAt(offset);
+  }
+
+  /** The first segment that ends after the offset. */
+  segmentAfter(offset: number): Segment | undefined {
+    const { segments } = this;
+    return segments[countBefore(segments.length, (at) => (segments[at] as Segment).endOffset <= offset)];
+  }
+
+  /** Starts over from a snapshot, less what retention has removed since it was taken. */
+  restore(start: LogStart, snapshot?: Omit<Snapshot, 'resets' | 'endOffset'>): void {
+    this.removeSegments(0, this.segments.length);
+    const summaries = snapshot?.segments.filter(({ baseOffset }) => baseOffset >= start.startOffset) ?? [];
+    if (summaries.length === 0) summaries.push(emptySegment(start.startOffset, start.startDigest));
+    this.segments = summaries.map((summary) => new Segment(this, summary));
+    for (const segment of this.segments.slice(0, -1)) segment.seal();
+    this.epochs.entries = snapshot?.epochs ?? [];
+    this.epochs.startAt(start.startEpoch, start.startOffset);
+    this.producers = new ProducerState(snapshot?.producers);
+  }
+
+  snapshot(resets: number): Snapshot {
+    return {
+      resets,
+      endOffset: this.endOffset,
+      segments: this.segments.map((segment) => segment.summarize()),
+      epochs: this.epochs.entries,
+      producers: this.producers.save(this.endOffset),
+    };
+  }
+
+  /** Takes note of a batch that is at the end of the active segment's file. */
+  add(header: BatchHeader, nowMs: number): void {
+    this.active.add(header, nowMs);
+    this.epochs.add(header.leaderEpoch, header.baseOffset);
+    this.producers.add(header, nowMs, this.highWatermark);
+  }
+
+  nextSegment(baseOffset: number): Segment {
+    return new Segment(this, emptySegment(baseOffset, this.active.digest));
+  }
+
+  roll(next: Segment): void {
+    this.active.seal();
+    // A follower may still be at the tail of the segment before.
+    this.segments.at(-2)?.recent.clear();
+    this.segments.push(next);
+  }
+
+  removeSegments(from: number, count: number, ...replacements: Segment[]): Segment[] {
+    const removed = this.segments.splice(from, count, ...replacements);
+    for (const segment of removed) segment.file.release();
+    this.removals++;
+    return removed;
+  }
+
+  releaseFiles(): void {
+    for (const segment of this.segments) segment.file.release();
+  }
+}

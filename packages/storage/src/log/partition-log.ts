@@ -1,0 +1,214 @@
+import {
+  type BatchHeader,
+  type Clock,
+  HighwaterError,
+  isBatchIntact,
+  readBatchHeader,
+  stampBatch,
+} from '@highwater/protocol';
+import type { Appended, EpochEnd, Log, LogConfig, ReadRange } from '../contract.ts';
+import { LogDamagedError, LogFailedError } from '../errors.ts';
+import { frameJson, unframeJson } from '../frames.ts';
+import { findInSegment, NO_BATCHES, readSegment } from '../segment/read-segment.ts';
+import { LogKeeper } from './log-keeper.ts';
+import type { LogServices, LogState } from './log-state.ts';
+import { LogWriter } from './log-writer.ts';
+import type { SavedProducer } from './producer-state.ts';
+import type { RecoveredLog } from './recovery.ts';
+
+export class PartitionLog implements Log {
+  readonly #clock: Clock;
+  readonly #state: LogState;
+  readonly #writer: LogWriter;
+  readonly #keeper: LogKeeper;
+  #closing: Promise<void> | undefined;
+
+  constructor(services: LogServices, recovered: RecoveredLog) {
+    this.#clock = services.clock;
+    this.#state = recovered.state;
+    this.#writer = new LogWriter(recovered);
+    this.#keeper = new LogKeeper(services, recovered, this.#writer);
+  }
+
+  get startOffset(): number {
+    return this.#state.startOffset;
+  }
+
+  get endOffset(): number {
+    return this.#state.endOffset;
+  }
+
+  get syncedOffset(): number {
+    return this.#writer.syncedOffset;
+  }
+
+  get lastEpoch(): number {
+    return this.#state.epochs.lastEpoch;
+  }
+
+  get sizeBytes(): number {
+    return this.#state.sizeBytes;
+  }
+
+  get highWatermark(): number {
+    return this.#state.highWatermark;
+  }
+
+  set highWatermark(offset: number) {
+    this.#keeper.setHighWatermark(offset);
+  }
+
+  get config(): LogConfig {
+    return this.#state.config;
+  }
+
+  set config(config: LogConfig) {
+    this.#state.config = config;
+  }
+
+  get hasFailed(): boolean {
+    return this.#writer.fault instanceof LogFailedError;
+  }
+
+  appendAsLeader(batch: Buffer, leaderEpoch: number): Appended {
+    this.#checkWritable();
+    if (leaderEpoch < this.lastEpoch)
+      throw new HighwaterError(
+        'NOT_LEADER_OR_FOLLOWER',
+        `Leader epoch ${leaderEpoch} is older than epoch ${this.lastEpoch}, which ${this.#state.path} holds.`,
+      );
+    stampBatch(batch, this.endOffset, leaderEpoch);
+    const header = readBatchHeader(batch);
+    if (header.sizeBytes !== batch.length || header.lastOffset < header.baseOffset)
+      throw new HighwaterError('INVALID_RECORD', 'Expected exactly one batch, with at least one record.');
+    if (header.producerId >= 0) {
+      const duplicate = this.#state.producers.findDuplicate(header);
+      if (duplicate) return duplicate;
+      this.#state.producers.checkOrder(header);
+    }
+    this.#append(batch, [header]);
+    return { baseOffset: header.baseOffset, lastOffset: header.lastOffset, duplicate: false };
+  }
+
+  findDuplicate(batch: Buffer): Appended | undefined {
+    return this.#state.producers.findDuplicate(readBatchHeader(batch));
+  }
+
+  appendAsFollower(batches: Buffer): void {
+    this.#checkWritable();
+    const headers: BatchHeader[] = [];
+    let { endOffset, lastEpoch } = this;
+    for (let at = 0; at < batches.length; ) {
+      if (!isBatchIntact(batches, at)) throw corrupt(endOffset, 'is cut short or fails its CRC');
+      const header = readBatchHeader(batches, at);
+      const { baseOffset, lastOffset, leaderEpoch } = header;
+      if (baseOffset < endOffset || lastOffset < baseOffset || lastOffset >= Number.MAX_SAFE_INTEGER)
+        throw corrupt(endOffset, `has offsets ${baseOffset} to ${lastOffset}`);
+      if (leaderEpoch < lastEpoch)
+        throw corrupt(endOffset, `has leader epoch ${leaderEpoch} after ${lastEpoch}`);
+      headers.push(header);
+      endOffset = lastOffset + 1;
+      lastEpoch = leaderEpoch;
+      at += header.sizeBytes;
+    }
+    if (headers.length > 0) this.#append(batches, headers);
+  }
+
+  sync(): Promise<void> {
+    return this.#writer.sync();
+  }
+
+  read(range: ReadRange): Promise<Buffer> {
+    return this.#readSteadily(async () => {
+      const segment = this.#state.segmentAfter(range.offset);
+      if (!segment || range.offset < this.startOffset || range.offset >= range.endOffset) return NO_BATCHES;
+      return readSegment(segment, range);
+    });
+  }
+
+  findByTimestamp(timestampMs: number): Promise<{ offset: number; timestampMs: number } | undefined> {
+    return this.#readSteadily(async () => {
+      for (const segment of this.#state.segments) {
+        if (segment.index.maxTimestampMs < timestampMs) continue;
+        const found = await findInSegment(segment, timestampMs);
+        if (found) return found;
+      }
+      return undefined;
+    });
+  }
+
+  endOfEpoch(epoch: number): EpochEnd {
+    return this.#state.epochs.endOf(epoch, this.endOffset);
+  }
+
+  async truncateTo(offset: number): Promise<void> {
+    this.#checkWritable();
+    checkOffset(offset);
+    await this.#keeper.truncateTo(offset);
+  }
+
+  async resetTo(offset: number, producers?: Buffer): Promise<void> {
+    this.#checkWritable();
+    checkOffset(offset);
+    const saved = producers?.length ? unframeJson<SavedProducer[]>(producers) : [];
+    if (!saved)
+      throw new HighwaterError('CORRUPT_MESSAGE', "The leader's producer state fails its checksum.");
+    await this.#keeper.resetTo(offset, saved);
+  }
+
+  producersBeforeStart(): Buffer {
+    return frameJson(this.#state.producers.save(this.startOffset));
+  }
+
+  async applyRetention(): Promise<void> {
+    if (!this.#closing) await this.#keeper.applyRetention();
+  }
+
+  close(): Promise<void> {
+    this.#closing ??= this.#keeper.close();
+    return this.#closing;
+  }
+
+  #append(batches: Buffer, headers: BatchHeader[]): void {
+    const state = this.#state;
+    const { active } = state;
+    const { entries } = state.epochs;
+    this.#writer.append(batches, headers, this.#clock.wallMs());
+    this.#keeper.noteAppend(batches.length, active !== state.active || entries !== state.epochs.entries);
+  }
+
+  /** A read that overlapped a truncation or retention may have seen anything, so it runs again. */
+  async #readSteadily<T>(read: () => Promise<T>): Promise<T> {
+    for (;;) {
+      this.#checkOpen();
+      const { removals } = this.#state;
+      try {
+        const result = await read();
+        if (removals === this.#state.removals) return result;
+      } catch (error) {
+        if (removals !== this.#state.removals || this.#closing) continue;
+        if (error instanceof LogDamagedError) this.#keeper.noteDamage(error);
+        throw error;
+      }
+    }
+  }
+
+  #checkWritable(): void {
+    if (this.#writer.fault) throw this.#writer.fault;
+    this.#checkOpen();
+  }
+
+  #checkOpen(): void {
+    if (this.#closing)
+      throw new HighwaterError('NOT_LEADER_OR_FOLLOWER', `The log in ${this.#state.path} is closed.`);
+  }
+}
+
+function corrupt(offset: number, problem: string): HighwaterError {
+  return new HighwaterError('CORRUPT_MESSAGE', `The leader's batch for offset ${offset} ${problem}.`);
+}
+
+function checkOffset(offset: number): void {
+  if (!Number.isSafeInteger(offset) || offset < 0)
+    throw new HighwaterError('OFFSET_OUT_OF_RANGE', `A log cannot end at offset ${offset}.`);
+}

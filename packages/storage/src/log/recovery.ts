@@ -1,0 +1,187 @@
+import { join } from 'node:path';
+import type { LogConfig } from '../contract.ts';
+import { LogDamagedError } from '../errors.ts';
+import { baseOffsetOf, segmentFileName } from '../segment/file-names.ts';
+import { CHUNK_BYTES } from '../segment/scan-batches.ts';
+import type { Segment } from '../segment/segment.ts';
+import { LogFolder, readIfSound } from './log-folder.ts';
+import { type LogServices, LogState, type Snapshot } from './log-state.ts';
+import { Replay } from './replay.ts';
+import {
+  decodeSyncedPoint,
+  emptyLogPoint,
+  type LogEnd,
+  SYNCED_POINT_FILE,
+  SyncedPointFile,
+} from './synced-point.ts';
+
+/** A log that is wholly synced, and whose files match its state. */
+export interface RecoveredLog {
+  readonly state: LogState;
+  readonly folder: LogFolder;
+  readonly pointFile: SyncedPointFile;
+  /** -1 without a snapshot. */
+  readonly snapshotEndOffset: number;
+  /** Whether the next start would have to do this one's work again. */
+  readonly snapshotIsStale: boolean;
+  readonly replayedBytes: number;
+}
+
+/** It changes no file before it has found the synced part intact. */
+export async function recoverLog(
+  services: LogServices,
+  path: string,
+  config: LogConfig,
+  dropUnsynced: boolean,
+): Promise<RecoveredLog> {
+  const pointPath = join(path, SYNCED_POINT_FILE);
+  const bytes = await readIfSound(services.disk, pointPath);
+  const point = bytes && decodeSyncedPoint(bytes);
+  if (!point) throw new LogDamagedError(pointPath, bytes ? 'it fails its checksum' : 'it is missing');
+
+  const state = new LogState(services, path, config);
+  const pointFile = new SyncedPointFile(services.files.file(pointPath), point);
+  try {
+    return await new Recovery(services, state, pointFile).run(dropUnsynced);
+  } catch (error) {
+    state.releaseFiles();
+    pointFile.release();
+    throw error;
+  }
+}
+
+class Recovery {
+  readonly #services: LogServices;
+  readonly #state: LogState;
+  readonly #pointFile: SyncedPointFile;
+  readonly #folder: LogFolder;
+
+  constructor(services: LogServices, state: LogState, pointFile: SyncedPointFile) {
+    this.#services = services;
+    this.#state = state;
+    this.#pointFile = pointFile;
+    this.#folder = new LogFolder(services, state.path);
+  }
+
+  async run(dropUnsynced: boolean): Promise<RecoveredLog> {
+    const state = this.#state;
+    const pointFile = this.#pointFile;
+    const folder = this.#folder;
+    let snapshot = await folder.readSnapshot();
+    if (snapshot && snapshot.resets > pointFile.point.resets) await this.#finishReset(snapshot);
+    const { point } = pointFile;
+    if (snapshot && (snapshot.resets < point.resets || snapshot.endOffset < point.startOffset))
+      snapshot = undefined;
+
+    const names = await state.disk.list(state.path);
+    // Damage that a read has met must not be forgotten by starting again.
+    if (point.damaged) await this.#replay(names, undefined);
+    const replay = await this.#replay(names, snapshot);
+    const synced = state.end;
+    if (!dropUnsynced) await replay.tail();
+    const rebuilt = await this.#rebuildMissingIndexes(new Set(names), snapshot);
+
+    await this.#settle(names, synced);
+    state.highWatermark = Math.max(point.highWatermark, point.startOffset);
+    await folder.repairTextFiles(state, point.topicId);
+    await folder.saveDerivedFiles(state);
+    const { replayedBytes } = replay;
+    const snapshotIsStale = replayedBytes > 0 || rebuilt;
+    return {
+      state,
+      folder,
+      pointFile,
+      snapshotEndOffset: snapshot?.endOffset ?? -1,
+      snapshotIsStale,
+      replayedBytes,
+    };
+  }
+
+  async #replay(names: string[], snapshot: Snapshot | undefined): Promise<Replay> {
+    const { point } = this.#pointFile;
+    this.#state.restore(point, snapshot);
+    this.#state.highWatermark = point.highWatermark;
+    const replay = new Replay(this.#state, names, this.#services.clock.wallMs());
+    await replay.toSyncedEnd(point);
+    return replay;
+  }
+
+  /** A reset takes effect with its snapshot. */
+  #finishReset({ endOffset, resets }: Snapshot): Promise<void> {
+    const point = emptyLogPoint(this.#pointFile.point.topicId, endOffset, resets);
+    this.#state.restore(point);
+    return this.#pointFile.whileUnsettled(async () => {
+      await this.#folder.sync();
+      await this.#folder.empty(this.#state);
+      await this.#pointFile.updateDurably(point);
+    });
+  }
+
+  /** An index that is there is checked when it is first used. */
+  async #rebuildMissingIndexes(names: Set<string>, snapshot: Snapshot | undefined): Promise<boolean> {
+    const summarized = new Set(snapshot?.segments.map(({ baseOffset }) => baseOffset));
+    let rebuilt = false;
+    for (const segment of this.#state.segments) {
+      const missing = (['.index', '.timeindex'] as const)
+        .map((extension) => segmentFileName(segment.baseOffset, extension))
+        .find((name) => !names.has(name));
+      if (!missing || !summarized.has(segment.baseOffset)) continue;
+      await segment.rebuildIndex(`${missing} is missing`);
+      if (segment.sizeBytes > 0)
+        this.#services.onNotice(`Rebuilt the missing ${join(this.#state.path, missing)}.`);
+      rebuilt = true;
+    }
+    return rebuilt;
+  }
+
+  /** Makes the files durably match the state. After a clean close there is nothing to do. */
+  async #settle(names: string[], synced: LogEnd): Promise<void> {
+    const state = this.#state;
+    const pointFile = this.#pointFile;
+    const { point } = pointFile;
+    const { active } = state;
+    const kept = new Set(state.segments.map(({ baseOffset }) => baseOffset));
+    const leftovers = new Set(
+      names.flatMap((name) => baseOffsetOf(name) ?? []).filter((base) => !kept.has(base)),
+    );
+    const fileBytes = await state.disk.sizeOf(active.file.path);
+    const atPoint = active.baseOffset === point.segmentBaseOffset && active.sizeBytes === point.position;
+    if (
+      atPoint &&
+      fileBytes === active.sizeBytes &&
+      leftovers.size === 0 &&
+      !point.unsettled &&
+      !point.damaged
+    )
+      return;
+
+    const cutBytes = (fileBytes ?? 0) - active.sizeBytes;
+    const cutSegments = [...leftovers].filter((baseOffset) => baseOffset > active.baseOffset).length;
+    await pointFile.whileUnsettled(async () => {
+      // What is about to be cut must not be vouched for by an older point or snapshot on the disk.
+      if (point.unsettled) await Promise.all([pointFile.updateDurably({}), this.#folder.sync()]);
+      await this.#folder.removeSegments(leftovers);
+      if (fileBytes === undefined) active.file.create();
+      await active.file.truncate(active.sizeBytes);
+      for (const segment of state.segments) {
+        if (segment.baseOffset < synced.segmentBaseOffset) continue;
+        await writeAgain(segment, segment.baseOffset === synced.segmentBaseOffset ? synced.position : 0);
+      }
+      await this.#folder.sync();
+      pointFile.update({ ...state.end, damaged: false });
+    });
+    for (const file of active.index.files) file.markStale();
+    if (cutBytes > 0 || cutSegments > 0)
+      this.#services.onNotice(
+        `Cut a tail that was never synced from ${active.file.path} at offset ${state.endOffset}: ` +
+          `${cutBytes} bytes, and ${cutSegments} later segments.`,
+      );
+  }
+}
+
+/** After a failed sync, the page cache can show bytes that no later sync would store. */
+async function writeAgain({ file, sizeBytes }: Segment, startPosition: number): Promise<void> {
+  for (let position = startPosition; position < sizeBytes; position += CHUNK_BYTES)
+    file.writeNow(await file.read(position, Math.min(CHUNK_BYTES, sizeBytes - position)), position);
+  await file.sync();
+}

@@ -1,0 +1,20 @@
+import type { LogState } from './log-state.ts';
+
+/** How many of the oldest segments may go. That may be all of them. */
+export function countExpiredSegments(state: LogState, nowMs: number): number {
+  const { retentionMs, retentionBytes } = state.config;
+  let keptBytes = state.sizeBytes;
+  let count = 0;
+  for (const segment of state.segments) {
+    if (segment.endOffset > state.highWatermark || (segment === state.active && segment.sizeBytes === 0))
+      break;
+    const { maxTimestampMs } = segment.index;
+    const newestMs = maxTimestampMs >= 0 ? maxTimestampMs : segment.lastAppendMs;
+    const tooOld = retentionMs >= 0 && nowMs - newestMs > retentionMs;
+    const tooMuch = retentionBytes >= 0 && keptBytes - segment.sizeBytes >= retentionBytes;
+    if (!tooOld && !tooMuch) break;
+    keptBytes -= segment.sizeBytes;
+    count++;
+  }
+  return count;
+}

@@ -1,0 +1,127 @@
+import type { PooledFile } from '../disk/file-pool.ts';
+import { frameTwice, unframeEither } from '../frames.ts';
+
+export const SYNCED_POINT_FILE = 'synced-point';
+
+/** A place between two batches. */
+export interface LogEnd {
+  readonly segmentBaseOffset: number;
+  readonly position: number;
+  readonly endOffset: number;
+  readonly digest: number;
+}
+
+export interface LogStart {
+  readonly startOffset: number;
+  /** The epoch that retention left in force at the start, or -1. */
+  readonly startEpoch: number;
+  readonly startDigest: number;
+  /** How often the log has been emptied by `resetTo`. */
+  readonly resets: number;
+}
+
+/** The part of a log that must be intact. */
+export interface SyncedPoint extends LogStart, LogEnd {
+  readonly topicId: string;
+  readonly highWatermark: number;
+  /** Work was under way that changes files, so what the page cache shows may not be on disk. */
+  readonly unsettled: boolean;
+  /** A read met bad bytes. */
+  readonly damaged: boolean;
+}
+
+const NUMBERS = [
+  'startOffset',
+  'startEpoch',
+  'startDigest',
+  'resets',
+  'segmentBaseOffset',
+  'position',
+  'endOffset',
+  'digest',
+  'highWatermark',
+] as const;
+const FLAGS_AT = 8 * NUMBERS.length;
+const UNSETTLED = 1;
+const DAMAGED = 2;
+
+export function emptyLogPoint(topicId: string, offset: number, resets: number): SyncedPoint {
+  return {
+    topicId,
+    startOffset: offset,
+    startEpoch: -1,
+    startDigest: 0,
+    resets,
+    segmentBaseOffset: offset,
+    position: 0,
+    endOffset: offset,
+    digest: 0,
+    highWatermark: offset,
+    unsettled: false,
+    damaged: false,
+  };
+}
+
+/** Always the same size for one topic, and within one sector, so that an overwrite cannot tear. */
+export function encodeSyncedPoint(point: SyncedPoint): Buffer {
+  const payload = Buffer.allocUnsafe(FLAGS_AT + 1 + Buffer.byteLength(point.topicId));
+  let at = 0;
+  for (const field of NUMBERS) at = payload.writeDoubleBE(point[field], at);
+  payload[FLAGS_AT] = (point.unsettled ? UNSETTLED : 0) | (point.damaged ? DAMAGED : 0);
+  payload.write(point.topicId, FLAGS_AT + 1);
+  return frameTwice(payload);
+}
+
+export function decodeSyncedPoint(bytes: Buffer): SyncedPoint | undefined {
+  const payload = unframeEither(bytes);
+  if (!payload || payload.length <= FLAGS_AT) return undefined;
+  const flags = payload.readUInt8(FLAGS_AT);
+  const numbers = Object.fromEntries(NUMBERS.map((field, index) => [field, payload.readDoubleBE(8 * index)]));
+  return {
+    ...(numbers as Record<(typeof NUMBERS)[number], number>),
+    unsettled: (flags & UNSETTLED) !== 0,
+    damaged: (flags & DAMAGED) !== 0,
+    topicId: payload.toString('utf8', FLAGS_AT + 1),
+  };
+}
+
+export class SyncedPointFile {
+  point: SyncedPoint;
+  readonly #file: PooledFile;
+  #tasks = 0;
+
+  constructor(file: PooledFile, point: SyncedPoint) {
+    this.#file = file;
+    this.point = point;
+  }
+
+  /** Survives the end of the process, but maybe not a power cut. */
+  update(changes: Partial<SyncedPoint>): void {
+    const point = { ...this.point, ...changes, unsettled: this.#tasks > 0 };
+    // Offsets past the synced end may be lost, and then be used for other records.
+    point.highWatermark = Math.min(point.highWatermark, point.endOffset);
+    this.#file.writeLazily(encodeSyncedPoint(point), 0);
+    this.point = point;
+  }
+
+  updateDurably(changes: Partial<SyncedPoint>): Promise<void> {
+    return this.whileUnsettled(() => {
+      this.update(changes);
+      this.#file.writeNow(encodeSyncedPoint(this.point), 0);
+      return this.#file.sync();
+    });
+  }
+
+  /** If the task fails or the process dies, the mark stays, and the next start syncs the folder. */
+  async whileUnsettled(task: () => Promise<void>): Promise<void> {
+    this.#tasks++;
+    this.update({});
+    await task();
+    this.#tasks--;
+    this.update({});
+  }
+
+  release(): void {
+    this.#file.release();
+  }
+}

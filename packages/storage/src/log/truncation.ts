@@ -1,0 +1,44 @@
+import type { Segment } from '../segment/segment.ts';
+import type { LogState } from './log-state.ts';
+import { type ProducerBatch, producerBatchOf, RETRY_WINDOW } from './producer-state.ts';
+
+/** Drops, from memory only, the batches that end at or after the offset. Returns the segments that went whole. */
+export async function truncateState(state: LogState, offset: number): Promise<Segment[]> {
+  const index = state.segments.findLastIndex(({ baseOffset }) => baseOffset <= offset);
+  const last = await (state.segments[index] as Segment).truncatedTo(offset);
+  const { endOffset } = last;
+  const found = await findLastBatches(
+    state.segments.slice(0, index + 1),
+    endOffset,
+    state.producers.lackingBelow(endOffset),
+  );
+
+  const [, ...removed] = state.removeSegments(index, state.segments.length, last);
+  state.epochs.truncateTo(endOffset);
+  state.producers.truncateTo(endOffset, state.startOffset, found);
+  state.highWatermark = Math.min(state.highWatermark, endOffset);
+  return removed;
+}
+
+/** Reads from the newest segment back, until each producer has a full window or the log runs out. */
+async function findLastBatches(
+  segments: Segment[],
+  endOffset: number,
+  producerIds: number[],
+): Promise<Map<number, ProducerBatch[]>> {
+  const found = new Map(producerIds.map((id): [number, ProducerBatch[]] => [id, []]));
+  for (const segment of segments.toReversed()) {
+    const wanted = new Map<number, ProducerBatch[]>();
+    for (const [id, batches] of found) if (batches.length < RETRY_WINDOW) wanted.set(id, []);
+    if (wanted.size === 0) break;
+    for await (const { header, load } of segment.scan()) {
+      if (header.lastOffset >= endOffset) break;
+      await load();
+      const batches = wanted.get(header.producerId);
+      const batch = producerBatchOf(header);
+      if (batches && batch && batches.push(batch) > RETRY_WINDOW) batches.shift();
+    }
+    for (const [id, batches] of wanted) found.get(id)?.unshift(...batches);
+  }
+  return found;
+}

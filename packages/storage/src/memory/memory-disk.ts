@@ -1,0 +1,221 @@
+import { dirname, join, normalize } from 'node:path';
+import type { Disk, DiskFile } from '../disk/disk.ts';
+import { MemoryFile } from './memory-file.ts';
+import { MemoryFolder, MemoryTree, systemError } from './memory-tree.ts';
+
+export interface MemoryDiskOptions {
+  /** From 0 up to 1. It decides what a power cut loses. */
+  readonly random: () => number;
+  /** Every asynchronous operation waits for it before it takes effect. */
+  readonly delay?: () => Promise<void>;
+}
+
+export type DiskFault = 'ENOSPC' | 'EIO';
+
+interface Fault {
+  readonly code: DiskFault;
+  readonly pathPart: string;
+}
+
+interface Life {
+  ended: boolean;
+}
+
+const never = (): Promise<never> => new Promise(() => {});
+
+/** One machine's disk, in memory and deterministic, which can be killed, cut off and broken. */
+export class MemoryDisk {
+  readonly #options: MemoryDiskOptions;
+  readonly #tree = new MemoryTree();
+  readonly #locks = new Set<string>();
+  #life: Life = { ended: false };
+  #writeFault: Fault | undefined;
+  #syncFault: Fault | undefined;
+  #syncsHeld: Promise<void> | undefined;
+
+  constructor(options: MemoryDiskOptions) {
+    this.#options = options;
+  }
+
+  /** A view that works until the next `killProcess` or `cutPower`. */
+  mount(): Disk {
+    const life = this.#life;
+    const tree = this.#tree;
+    const later = <T>(action: () => T): Promise<T> => this.#later(life, action);
+    return {
+      open: (path, mode) => this.#open(life, path, mode === 'empty'),
+      sizeOf: (path) => later(() => tree.find(path) && tree.file(path).sizeBytes),
+      readFile: (path) => later(() => tree.find(path) && tree.file(path).read()),
+      writeFile: async (path, data, { position = 0, sync = false } = {}) => {
+        const file = await later(() => {
+          const file = this.#ensureFile(path);
+          this.#write(file, path, data, position);
+          file.resize(position + data.length);
+          return file;
+        });
+        if (sync) await this.#syncFile(life, file, path);
+      },
+      list: (path) => later(() => this.#namesIn(path)),
+      makeFolder: (path) =>
+        later(() => {
+          if (!tree.find(path)) throwIfFaulty(this.#writeFault, path);
+          tree.makeFolder(path);
+        }),
+      syncFolder: async (path) => {
+        if (life.ended) return never();
+        return this.#sync(life, path, tree.prepareSync(path), () => {});
+      },
+      rename: (from, to) => later(() => tree.rename(from, to)),
+      remove: (path) => later(() => tree.remove(path)),
+      lock: (path) =>
+        later(() => {
+          this.#ensureFile(path);
+          const key = normalize(path);
+          if (this.#locks.has(key)) return undefined;
+          this.#locks.add(key);
+          return { release: () => void (life.ended || this.#locks.delete(key)) };
+        }),
+    };
+  }
+
+  /** Like `kill -9`: the page cache stays, and what was mounted never does anything again. */
+  killProcess(): void {
+    this.#life.ended = true;
+    this.#life = { ended: false };
+    this.#locks.clear();
+  }
+
+  /** Kills the process, and loses a random part of the bytes and names that were not synced. */
+  cutPower(): void {
+    this.killProcess();
+    this.#tree.cutPower(this.#options.random);
+  }
+
+  readFile(path: string): Buffer {
+    return this.#tree.file(path).read();
+  }
+
+  /** Durably sets a file's bytes, creating it and its folders if need be. */
+  replaceFile(path: string, bytes: Buffer): void {
+    const isNew = !this.#tree.find(path);
+    this.#tree.makeFolder(dirname(path));
+    const file = this.#tree.ensureFile(path);
+    file.resize(0);
+    file.write(bytes, 0);
+    file.sync(file.version);
+    for (let at = path; isNew && at !== dirname(at); at = dirname(at)) this.#tree.prepareSync(dirname(at))();
+  }
+
+  /** Durably removes a file or a whole folder. */
+  removePath(path: string): void {
+    if (!this.#tree.find(path)) return;
+    this.#tree.remove(path);
+    this.#tree.prepareSync(dirname(path))();
+  }
+
+  /** The sorted paths of all files under a folder. */
+  listFiles(path = '/'): string[] {
+    if (this.#tree.find(path) instanceof MemoryFile) return [path];
+    return this.#namesIn(path).flatMap((name) => this.listFiles(join(path, name)));
+  }
+
+  /** Until `heal`, on paths that contain `pathPart`. With `ENOSPC`, overwriting still works. */
+  failWrites(code: DiskFault, pathPart = ''): void {
+    this.#writeFault = { code, pathPart };
+  }
+
+  /** Until `heal`. What a failed sync covered stays readable, but never reaches the disk. */
+  failSyncs(code: DiskFault, pathPart = ''): void {
+    this.#syncFault = { code, pathPart };
+  }
+
+  heal(): void {
+    this.#writeFault = undefined;
+    this.#syncFault = undefined;
+  }
+
+  /** No sync completes until the returned function is called. */
+  holdSyncs(): () => void {
+    let release = (): void => {};
+    const held = new Promise<void>((resolve) => {
+      release = resolve;
+    });
+    this.#syncsHeld = this.#syncsHeld?.then(() => held) ?? held;
+    return release;
+  }
+
+  #open(life: Life, path: string, empty: boolean): DiskFile {
+    let file = new MemoryFile();
+    if (!life.ended) file = empty ? this.#ensureFile(path) : this.#tree.file(path);
+    if (empty && file.sizeBytes > 0) file.resize(0);
+    let closed = false;
+    const opened = (): MemoryFile => {
+      if (closed) throw systemError('EBADF', path);
+      return file;
+    };
+    return {
+      writeNow: (data, position) => void (life.ended || this.#write(opened(), path, data, position)),
+      readNow: (position, length) => opened().read(position, length),
+      read: (position, length) => this.#later(life, () => opened().read(position, length)),
+      truncate: (sizeBytes) => this.#later(life, () => opened().resize(sizeBytes)),
+      sync: async () => {
+        await this.#syncFile(life, opened(), path);
+        opened();
+      },
+      close: () => {
+        opened();
+        closed = true;
+      },
+    };
+  }
+
+  #namesIn(path: string): string[] {
+    const folder = this.#tree.find(path);
+    return folder instanceof MemoryFolder ? [...folder.entries.keys()].sort() : [];
+  }
+
+  #ensureFile(path: string): MemoryFile {
+    if (!this.#tree.find(path)) throwIfFaulty(this.#writeFault, path);
+    return this.#tree.ensureFile(path);
+  }
+
+  #write(file: MemoryFile, path: string, data: Buffer, position: number): void {
+    const fault = this.#writeFault;
+    const grows = position + data.length > file.sizeBytes;
+    if (fault && path.includes(fault.pathPart) && (grows || fault.code === 'EIO')) {
+      if (grows) file.write(data.subarray(0, Math.floor(this.#options.random() * data.length)), position);
+      throw systemError(fault.code, path);
+    }
+    file.write(data, position);
+  }
+
+  #syncFile(life: Life, file: MemoryFile, path: string): Promise<void> {
+    const { version } = file;
+    return this.#sync(
+      life,
+      path,
+      () => file.sync(version),
+      () => file.failSync(version),
+    );
+  }
+
+  async #sync(life: Life, path: string, succeed: () => void, fail: () => void): Promise<void> {
+    await this.#later(life, () => {});
+    await this.#syncsHeld;
+    if (life.ended) return never();
+    if (this.#syncFault && path.includes(this.#syncFault.pathPart)) {
+      fail();
+      throw systemError(this.#syncFault.code, path);
+    }
+    succeed();
+  }
+
+  async #later<T>(life: Life, action: () => T): Promise<T> {
+    if (!life.ended) await this.#options.delay?.();
+    return life.ended ? never() : action();
+  }
+}
+
+function throwIfFaulty(fault: Fault | undefined, path: string): void {
+  if (fault && path.includes(fault.pathPart)) throw systemError(fault.code, path);
+}

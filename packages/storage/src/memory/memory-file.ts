@@ -1,0 +1,105 @@
+/** A write within one sector lands whole or not at all. */
+const SECTOR_BYTES = 512;
+/** Past this, the oldest changes reach the disk unasked, as the kernel's write-back does. */
+const MAX_UNSYNCED_CHANGES = 4096;
+
+/** Without data, it sets the file's size to `position`. */
+interface Change {
+  readonly position: number;
+  readonly data?: Buffer;
+}
+
+class Content {
+  #buffer = Buffer.alloc(0);
+  sizeBytes = 0;
+
+  read(position: number, length: number): Buffer {
+    return Buffer.from(this.#buffer.subarray(position, Math.min(position + length, this.sizeBytes)));
+  }
+
+  apply({ position, data }: Change): void {
+    const sizeBytes = data ? Math.max(this.sizeBytes, position + data.length) : position;
+    if (sizeBytes < this.sizeBytes) this.#buffer.fill(0, sizeBytes, this.sizeBytes);
+    if (sizeBytes > this.#buffer.length)
+      this.#buffer = Buffer.concat([this.#buffer], Math.max(sizeBytes, 2 * this.#buffer.length) || 1);
+    this.sizeBytes = sizeBytes;
+    data?.copy(this.#buffer, position);
+  }
+}
+
+/** A file's bytes twice: as the page cache shows them, and as the disk holds them. */
+export class MemoryFile {
+  #cached = new Content();
+  readonly #durable = new Content();
+  readonly #unsynced: Change[] = [];
+  /** How many changes there have been. A sync covers those before it began. */
+  version = 0;
+
+  get sizeBytes(): number {
+    return this.#cached.sizeBytes;
+  }
+
+  read(position = 0, length = this.sizeBytes): Buffer {
+    return this.#cached.read(position, length);
+  }
+
+  write(data: Buffer, position: number): void {
+    if (data.length > 0) this.#change({ position, data: Buffer.from(data) });
+  }
+
+  resize(sizeBytes: number): void {
+    this.#change({ position: sizeBytes });
+  }
+
+  sync(version: number): void {
+    for (const change of this.#take(version)) this.#durable.apply(change);
+  }
+
+  /** As on Linux: the writes stay in the cache, marked clean, and no later sync stores them. */
+  failSync(version: number): void {
+    for (const change of this.#take(version)) if (!change.data) this.#durable.apply(change);
+  }
+
+  cutPower(random: () => number): void {
+    if (this.#unsynced.length > 0)
+      for (const change of this.#survivors(this.#unsynced.splice(0).flatMap(bySector), random))
+        this.#durable.apply(change);
+    this.#cached = new Content();
+    this.#cached.apply({ position: 0, data: this.#durable.read(0, this.#durable.sizeBytes) });
+  }
+
+  #survivors(changes: Change[], random: () => number): Change[] {
+    const luck = random();
+    if (luck < 0.25) return [];
+    if (luck >= 0.85) return changes;
+    if (luck >= 0.55) return changes.filter(() => random() < 0.7);
+    const kept = changes.slice(0, Math.floor(random() * changes.length));
+    // A file's size may stop anywhere, even inside a sector.
+    const { position, data } = changes[kept.length] as Change;
+    const grows = data && position >= this.#durable.sizeBytes;
+    return grows ? [...kept, { position, data: data.subarray(0, Math.floor(random() * data.length)) }] : kept;
+  }
+
+  #change(change: Change): void {
+    this.#cached.apply(change);
+    this.#unsynced.push(change);
+    this.version++;
+    if (this.#unsynced.length > MAX_UNSYNCED_CHANGES) this.sync(this.version - MAX_UNSYNCED_CHANGES / 2);
+  }
+
+  #take(version: number): Change[] {
+    return this.#unsynced.splice(0, Math.max(0, this.#unsynced.length - (this.version - version)));
+  }
+}
+
+function bySector(change: Change): Change[] {
+  const { position, data } = change;
+  if (!data) return [change];
+  const pieces: Change[] = [];
+  for (let at = 0; at < data.length; ) {
+    const end = at + SECTOR_BYTES - ((position + at) % SECTOR_BYTES);
+    pieces.push({ position: position + at, data: data.subarray(at, end) });
+    at = end;
+  }
+  return pieces;
+}

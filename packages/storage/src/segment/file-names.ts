@@ -1,0 +1,12 @@
+export const SEGMENT_EXTENSIONS = ['.log', '.index', '.timeindex'] as const;
+export type SegmentExtension = (typeof SEGMENT_EXTENSIONS)[number];
+
+export function segmentFileName(baseOffset: number, extension: SegmentExtension): string {
+  return String(baseOffset).padStart(20, '0') + extension;
+}
+
+/** Undefined for a name that is not one of a segment's three files. */
+export function baseOffsetOf(fileName: string): number | undefined {
+  const match = /^(\d{20})\.(?:log|index|timeindex)$/.exec(fileName);
+  return match ? Number(match[1]) : undefined;
+}

@@ -1,0 +1,83 @@
+import { BATCH_HEADER_BYTES, decodeRecords, isBatchIntact, readBatchHeader } from '@highwater/protocol';
+import type { ReadRange } from '../contract.ts';
+import type { Span } from './recent-batches.ts';
+import { badBatch, checkFraming, type ScannedBatch } from './scan-batches.ts';
+import type { Segment } from './segment.ts';
+
+/** This close to its end, a segment that was just written is in the page cache. */
+const HOT_BYTES = 4 << 20;
+
+export const NO_BATCHES = Buffer.alloc(0);
+
+export async function readSegment(segment: Segment, range: ReadRange): Promise<Buffer> {
+  const recent = segment.recent.span(range, segment.sizeBytes);
+  if (recent && segment.sizeBytes - recent.position <= HOT_BYTES) {
+    const bytes = segment.file.readNow(recent.position, recent.endPosition - recent.position);
+    return wholeBatches(segment, bytes, recent);
+  }
+  if (recent) return readSpan(segment, recent);
+
+  const first = await locate(segment, range.offset);
+  if (!first || first.header.baseOffset >= range.endOffset) return NO_BATCHES;
+  const { header, position } = first;
+  if (header.sizeBytes >= range.maxBytes) return first.load();
+  const endPosition = Math.min(position + range.maxBytes, await positionAt(segment, range.endOffset));
+  if (endPosition <= position + header.sizeBytes) return first.load();
+  return readSpan(segment, { baseOffset: header.baseOffset, position, endPosition });
+}
+
+export async function findInSegment(
+  segment: Segment,
+  timestampMs: number,
+): Promise<{ offset: number; timestampMs: number } | undefined> {
+  const entry = await segment.lookUp((index) => index.entryBeforeTime(timestampMs));
+  for await (const { header, load } of segment.scan(entry)) {
+    // Loaded first, because only its CRC vouches for the header's timestamp.
+    const batch = await load();
+    if (header.maxTimestampMs < timestampMs) continue;
+    const record = decodeRecords(batch).find((candidate) => candidate.timestampMs >= timestampMs);
+    if (record) return { offset: record.offset, timestampMs: record.timestampMs };
+  }
+  return undefined;
+}
+
+/** The batch that holds the offset or, in a gap, the next one. */
+async function locate(segment: Segment, offset: number): Promise<ScannedBatch | undefined> {
+  const entry = await segment.lookUp((index) => index.entryBelow(offset + 1));
+  for await (const batch of segment.scan(entry)) if (batch.header.lastOffset >= offset) return batch;
+  return undefined;
+}
+
+/** Where the batches that start below the offset end. */
+async function positionAt(segment: Segment, offset: number): Promise<number> {
+  if (offset >= segment.endOffset) return segment.sizeBytes;
+  const recent = segment.recent.positionAt(offset, segment.sizeBytes);
+  if (recent !== undefined) return recent;
+  const { header, position } = (await locate(segment, offset)) as ScannedBatch;
+  return header.baseOffset < offset ? position + header.sizeBytes : position;
+}
+
+async function readSpan(segment: Segment, span: Span): Promise<Buffer> {
+  return wholeBatches(
+    segment,
+    await segment.file.read(span.position, span.endPosition - span.position),
+    span,
+  );
+}
+
+/** Checks each batch, and leaves out a last one that the span holds only in part. */
+function wholeBatches(segment: Segment, bytes: Buffer, span: Span): Buffer {
+  let nextOffset = span.baseOffset;
+  let at = 0;
+  while (at + BATCH_HEADER_BYTES <= bytes.length) {
+    const header = readBatchHeader(bytes, at);
+    const position = span.position + at;
+    checkFraming(segment.file.path, header, position, segment.sizeBytes);
+    segment.checkPlace(header, position, nextOffset);
+    if (at > 0 && at + header.sizeBytes > bytes.length) break;
+    if (!isBatchIntact(bytes, at)) throw badBatch(segment.file.path, position, 'fails its CRC');
+    nextOffset = header.lastOffset + 1;
+    at += header.sizeBytes;
+  }
+  return bytes.subarray(0, at);
+}

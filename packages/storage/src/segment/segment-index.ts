@@ -1,0 +1,161 @@
+import { join } from 'node:path';
+import { type BatchHeader, readInt64, writeInt64 } from '@highwater/protocol';
+import { countBefore } from '../binary-search.ts';
+import type { Disk } from '../disk/disk.ts';
+import { segmentFileName } from './file-names.ts';
+import type { IndexCache } from './index-cache.ts';
+import { type IndexDigest, IndexFile } from './index-file.ts';
+
+export const OFFSET_ENTRY_BYTES = 8;
+export const TIME_ENTRY_BYTES = 12;
+
+export interface OffsetEntry {
+  readonly lastOffset: number;
+  /** Where the batch that ends at `lastOffset` starts. */
+  readonly position: number;
+}
+
+export interface TimeEntry {
+  /** The largest so far. */
+  readonly timestampMs: number;
+  /** Of the first batch that has it. */
+  readonly lastOffset: number;
+}
+
+export function readOffsetEntry(entries: Buffer, at: number, baseOffset: number): OffsetEntry {
+  return { lastOffset: baseOffset + entries.readInt32BE(at), position: entries.readInt32BE(at + 4) };
+}
+
+export function readTimeEntry(entries: Buffer, at: number, baseOffset: number): TimeEntry {
+  return { timestampMs: readInt64(entries, at), lastOffset: baseOffset + entries.readInt32BE(at + 8) };
+}
+
+export interface IndexSummary {
+  readonly newest: TimeEntry;
+  readonly indexedTimestampMs: number;
+  readonly indexedPosition: number;
+  readonly offsets: IndexDigest;
+  readonly times: IndexDigest;
+}
+
+export interface IndexContext {
+  readonly disk: Disk;
+  readonly indexCache: IndexCache;
+  readonly path: string;
+}
+
+/** A segment's sparse indexes. A method that meets a bad file fails with `BadIndexError`. */
+export class SegmentIndex {
+  readonly files: readonly IndexFile[];
+  readonly #context: IndexContext;
+  readonly #baseOffset: number;
+  readonly #offsets: IndexFile;
+  readonly #times: IndexFile;
+  #newest: TimeEntry;
+  #indexedTimestampMs: number;
+  #indexedPosition: number;
+
+  constructor(context: IndexContext, baseOffset: number, summary?: IndexSummary) {
+    const { disk, indexCache, path } = context;
+    const offsetsPath = join(path, segmentFileName(baseOffset, '.index'));
+    const timesPath = join(path, segmentFileName(baseOffset, '.timeindex'));
+    this.#context = context;
+    this.#baseOffset = baseOffset;
+    this.#offsets = new IndexFile(disk, indexCache, offsetsPath, summary?.offsets);
+    this.#times = new IndexFile(disk, indexCache, timesPath, summary?.times);
+    this.files = [this.#offsets, this.#times];
+    this.#newest = summary?.newest ?? { timestampMs: -1, lastOffset: baseOffset };
+    this.#indexedTimestampMs = summary?.indexedTimestampMs ?? -1;
+    this.#indexedPosition = summary?.indexedPosition ?? 0;
+  }
+
+  /** -1 when no batch has a timestamp. */
+  get maxTimestampMs(): number {
+    return this.#newest.timestampMs;
+  }
+
+  summarize(): IndexSummary {
+    return {
+      newest: this.#newest,
+      indexedTimestampMs: this.#indexedTimestampMs,
+      indexedPosition: this.#indexedPosition,
+      offsets: this.#offsets.digest,
+      times: this.#times.digest,
+    };
+  }
+
+  add({ lastOffset, maxTimestampMs }: BatchHeader, position: number, intervalBytes: number): void {
+    if (maxTimestampMs > this.#newest.timestampMs) this.#newest = { timestampMs: maxTimestampMs, lastOffset };
+    if (position - this.#indexedPosition <= intervalBytes) return;
+    const entry = this.#offsets.extend(OFFSET_ENTRY_BYTES);
+    entry.writeInt32BE(lastOffset - this.#baseOffset, 0);
+    entry.writeInt32BE(position, 4);
+    this.#indexedPosition = position;
+    this.addLargestTimestamp();
+  }
+
+  addLargestTimestamp(): void {
+    if (this.#newest.timestampMs <= this.#indexedTimestampMs) return;
+    const entry = this.#times.extend(TIME_ENTRY_BYTES);
+    writeInt64(entry, 0, this.#newest.timestampMs);
+    entry.writeInt32BE(this.#newest.lastOffset - this.#baseOffset, 8);
+    this.#indexedTimestampMs = this.#newest.timestampMs;
+  }
+
+  /** The last indexed batch that ends below the offset. */
+  async entryBelow(offset: number): Promise<OffsetEntry | undefined> {
+    return (
+      this.#lastOffsetEntry(this.#offsetsBelow(this.#offsets.unsaved, offset)) ??
+      this.#lastOffsetEntry(this.#offsetsBelow(await this.#offsets.loadSaved(), offset))
+    );
+  }
+
+  /** An indexed batch that lies shortly before the first batch at or after the time. */
+  async entryBeforeTime(timestampMs: number): Promise<OffsetEntry | undefined> {
+    const newest = this.#newest;
+    const times = await this.#times.loadAll();
+    const at = this.#timesWhile(times, (entry) => entry.timestampMs < timestampMs).length;
+    return this.entryBelow(
+      (at < times.length ? readTimeEntry(times, at, this.#baseOffset) : newest).lastOffset,
+    );
+  }
+
+  /** A copy as it was just after its last entry below the offset, and that entry. */
+  async rewind(offset: number): Promise<{ index: SegmentIndex; entry: OffsetEntry | undefined }> {
+    const index = new SegmentIndex(this.#context, this.#baseOffset);
+    const offsets = this.#offsetsBelow(await this.#offsets.loadAll(), offset);
+    const entry = this.#lastOffsetEntry(offsets);
+    if (!entry) return { index, entry };
+    const times = this.#timesWhile(
+      await this.#times.loadAll(),
+      (time) => time.lastOffset <= entry.lastOffset,
+    );
+    index.#offsets.extend(offsets.length).set(offsets);
+    index.#times.extend(times.length).set(times);
+    if (times.length > 0)
+      index.#newest = readTimeEntry(times, times.length - TIME_ENTRY_BYTES, this.#baseOffset);
+    index.#indexedTimestampMs = index.#newest.timestampMs;
+    index.#indexedPosition = entry.position;
+    return { index, entry };
+  }
+
+  #offsetsBelow(entries: Buffer, offset: number): Buffer {
+    const count = countBefore(
+      entries.length / OFFSET_ENTRY_BYTES,
+      (at) => this.#baseOffset + entries.readInt32BE(at * OFFSET_ENTRY_BYTES) < offset,
+    );
+    return entries.subarray(0, count * OFFSET_ENTRY_BYTES);
+  }
+
+  #timesWhile(entries: Buffer, holds: (entry: TimeEntry) => boolean): Buffer {
+    const count = countBefore(entries.length / TIME_ENTRY_BYTES, (at) =>
+      holds(readTimeEntry(entries, at * TIME_ENTRY_BYTES, this.#baseOffset)),
+    );
+    return entries.subarray(0, count * TIME_ENTRY_BYTES);
+  }
+
+  #lastOffsetEntry(entries: Buffer): OffsetEntry | undefined {
+    if (entries.length === 0) return undefined;
+    return readOffsetEntry(entries, entries.length - OFFSET_ENTRY_BYTES, this.#baseOffset);
+  }
+}
