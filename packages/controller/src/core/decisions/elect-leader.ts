@@ -56,11 +56,10 @@ function dropLostClaims(state: PartitionState, views: ReplicaViews): PartitionSt
 }
 
 function dropDeadReplicas(state: PartitionState, views: ReplicaViews): PartitionState {
-  const stays = (id: number): boolean => {
-    const view = views(id);
-    return view.liveness === 'unknown' || isUsable(view);
-  };
-  return state.isr.every(stays) ? state : withIsr(state, state.isr.filter(stays));
+  const staying = state.isr.filter((id) => views(id).liveness === 'unknown' || isUsable(views(id)));
+  // If the unknown ones prove dead too, dropping all together leaves every one of them eligible.
+  const mayAllBeDead = staying.length > 0 && !staying.some((id) => isUsable(views(id)));
+  return staying.length === state.isr.length || mayAllBeDead ? state : withIsr(state, staying);
 }
 
 function leaderStands(state: PartitionState, views: ReplicaViews): boolean {

@@ -29,7 +29,8 @@ export function placeReplicas({ brokers, start, partition, replicationFactor }: 
   const first = (start + partition) % brokers.length;
   const following = [...brokers.slice(first + 1), ...brokers.slice(0, first)];
   // Each lap starts its followers one broker later, so that a dead broker's leaderships spread over all the others.
-  const shift = Math.floor((start + partition) / brokers.length) % Math.max(1, following.length);
+  const lap = Math.floor(start / brokers.length) + Math.floor(partition / brokers.length);
+  const shift = lap % Math.max(1, following.length);
   const candidates = [...following.slice(shift), ...following.slice(0, shift)];
 
   const chosen = brokers.slice(first, first + 1);

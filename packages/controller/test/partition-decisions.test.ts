@@ -1,0 +1,103 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { alterIsr } from '../src/core/decisions/alter-isr.ts';
+import { electLeader } from '../src/core/decisions/elect-leader.ts';
+import { recoveryQuorum } from '../src/core/decisions/topic-policy.ts';
+
+const CLEAN = { unclean: false, restorePreferred: false };
+
+const partition = (fields) => ({
+  generation: 0,
+  version: 7,
+  leader: 1,
+  leader_incarnation: 'first',
+  leader_epoch: 3,
+  replicas: [1, 2, 3],
+  directories: ['disk', 'disk', 'disk'],
+  isr: [1, 2, 3],
+  eligible: [],
+  min_isr: 2,
+  ...fields,
+});
+
+const alive = (id, { incarnation = 'first', directory = 'disk', trouble = undefined } = {}) => ({
+  liveness: 'alive',
+  status: { identity: { id, incarnation, directory_id: directory } },
+  trouble,
+});
+
+const CONDITIONS = {
+  well: (id) => alive(id),
+  restarted: (id) => alive(id, { incarnation: 'second' }),
+  wiped: (id) => alive(id, { incarnation: 'second', directory: 'new disk' }),
+  claimless: (id) => alive(id, { trouble: { claimLostAtEpoch: 3 } }),
+  faulty: (id) => alive(id, { trouble: { fault: 'no space' } }),
+  dead: () => ({ liveness: 'dead' }),
+  unknown: () => ({ liveness: 'unknown' }),
+};
+
+test('whatever befalls the replicas, claims come only from claims, and a decision is final', () => {
+  const round = fc.record({
+    conditions: fc.array(fc.constantFrom(...Object.keys(CONDITIONS)), { minLength: 5, maxLength: 5 }),
+    restorePreferred: fc.boolean(),
+  });
+  const property = fc.property(fc.integer({ min: 1, max: 5 }), fc.array(round), (minimum, rounds) => {
+    const all = [1, 2, 3, 4, 5];
+    let state = partition({ replicas: all, isr: all, directories: all.map(() => 'disk'), min_isr: minimum });
+    for (const { conditions, restorePreferred } of rounds) {
+      const views = (id) => CONDITIONS[conditions[id - 1]](id);
+      const policy = { unclean: false, restorePreferred };
+      const next = electLeader(state, views, policy);
+
+      const claims = [...next.isr, ...next.eligible];
+      expect(new Set(claims).size).toBe(claims.length);
+      expect([...state.isr, ...state.eligible]).toEqual(expect.arrayContaining(claims));
+      expect(claims.filter((id) => ['wiped', 'claimless'].includes(conditions[id - 1]))).toEqual([]);
+      if (next.isr.length >= minimum) expect(next.eligible).toEqual([]);
+      if (next.leader !== null) expect(next.isr).toContain(next.leader);
+      const sameLeader = next.leader === state.leader && next.leader_incarnation === state.leader_incarnation;
+      expect(next.leader_epoch).toBe(state.leader_epoch + (sameLeader ? 0 : 1));
+      expect(electLeader(next, views, policy)).toBe(next);
+      state = next;
+    }
+  });
+  fc.assert(property, { seed: 3, numRuns: 300 });
+});
+
+test('with no claim left, the highest last epoch wins over the longest log, once all have reported', () => {
+  const state = partition({ leader: null, leader_incarnation: null, isr: [] });
+  const ends = { 1: [1, 900], 2: [2, 10], 3: [2, 20] };
+  const views = (id) =>
+    alive(id, { trouble: { logEnd: { leaderEpoch: 3, lastEpoch: ends[id][0], endOffset: ends[id][1] } } });
+
+  expect(electLeader(state, (id) => (id === 1 ? { liveness: 'dead' } : views(id)), CLEAN)).toBe(state);
+  expect(electLeader(state, views, CLEAN)).toMatchObject({
+    leader: 3,
+    isr: [3],
+    leader_epoch: 4,
+    unclean_epoch: 4,
+  });
+});
+
+test('an ISR change applies only to the version that it names', () => {
+  const proposal = { stamp: { generation: 0, version: 6 }, remove: [3], add: [] };
+  expect(alterIsr(partition({}), proposal, alive)).toBeUndefined();
+  expect(alterIsr(partition({ version: 6 }), proposal, alive)?.isr).toEqual([1, 2]);
+});
+
+test('a replica joins the ISR only in the incarnation that caught up', () => {
+  const state = partition({ isr: [1, 2] });
+  const proposal = { stamp: state, remove: [], add: [{ broker: 3, incarnation: 'first' }] };
+  expect(alterIsr(state, proposal, CONDITIONS.restarted)?.isr).toEqual([1, 2]);
+  expect(alterIsr(state, proposal, CONDITIONS.well)?.isr).toEqual([1, 2, 3]);
+});
+
+test('a recovery quorum meets every other quorum, and every ISR that can commit', () => {
+  for (let replicas = 1; replicas <= 9; replicas++) {
+    for (let minimum = 1; minimum <= replicas; minimum++) {
+      const quorum = recoveryQuorum(replicas, minimum);
+      expect(Math.min(2 * quorum, quorum + minimum)).toBeGreaterThan(replicas);
+      expect(quorum).toBeLessThanOrEqual(replicas);
+    }
+  }
+});

@@ -1,0 +1,52 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
+
+export interface Load {
+  urls: readonly string[];
+  path: string;
+  body: string;
+  connections: number;
+  durationMs: number;
+}
+
+/**
+ * Posts the same body on each connection, one request at a time, and gives the replies per second.
+ * It writes and reads raw bytes, as an HTTP client would use more of the shared cores than the servers.
+ */
+export async function requestsPerSecond({ urls, path, body, connections, durationMs }: Load) {
+  const head = `POST ${path} HTTP/1.1\r\nhost: localhost\r\ncontent-type: application/json\r\ncontent-length: ${Buffer.byteLength(body)}`;
+  const request = Buffer.from(`${head}\r\n\r\n${body}`);
+  const startMs = performance.now();
+  let replies = 0;
+
+  async function drive(url: string) {
+    let missingBytes = 0;
+    function onRead(length: number, chunk: Buffer) {
+      if (missingBytes === 0) {
+        const start = chunk.toString('latin1', 0, Math.min(length, 512));
+        const declared = /^HTTP\/1.1 200.*?content-length: (\d+).*?\r\n\r\n/is.exec(start);
+        if (!declared) return socket.destroy(new Error(`The server answered: ${start}`));
+        missingBytes = declared[0].length + Number(declared[1]);
+      }
+      missingBytes -= length;
+      if (missingBytes > 0) return;
+      replies++;
+      if (performance.now() - startMs < durationMs) socket.write(request);
+      else socket.destroy();
+    }
+    const { hostname: host, port } = new URL(url);
+    const socket = connect({
+      host,
+      port: Number(port),
+      noDelay: true,
+      onread: { buffer: Buffer.alloc(65_536), callback: onRead },
+    });
+    socket.write(request);
+    await once(socket, 'close');
+  }
+
+  await Promise.all(
+    Array.from({ length: connections }, (_, index) => drive(urls[index % urls.length] as string)),
+  );
+  return replies / ((performance.now() - startMs) / 1000);
+}

@@ -1,0 +1,181 @@
+import { Broker } from '@highwater/broker';
+import { startController } from '@highwater/controller';
+import { ClusterImage, LEASES } from '@highwater/metadata';
+import { MemoryStore } from '@highwater/metadata/memory';
+import { type Environment, parseConfig } from '@highwater/service';
+import { openLogDirectory } from '@highwater/storage';
+import { MemoryDisk } from '@highwater/storage/memory';
+import { Network } from './world/network.ts';
+import { Process } from './world/process.ts';
+import { seededRandom } from './world/random.ts';
+import { Scheduler } from './world/scheduler.ts';
+
+export const LOG_DIR = '/data';
+
+export interface SimulationOptions {
+  seed?: number;
+  brokers?: number;
+  controllers?: number;
+  config?: Record<string, string>;
+  /** More settings for single brokers, by id. */
+  brokerConfig?: Record<number, Record<string, string>>;
+}
+
+/** A broker's id, or a name such as `controller-1`. */
+type Id = number | string;
+
+export const nameOf = (id: Id) => (typeof id === 'number' ? `broker-${id}` : id);
+
+/** The real brokers and controllers, on a simulated clock, network, store and disks. */
+export class SimulatedCluster {
+  readonly time = new Scheduler();
+  readonly store = new MemoryStore(this.time);
+  readonly random;
+  readonly network;
+  readonly brokerIds: number[];
+  readonly controllerNames: string[];
+  readonly logs: { atMs: number; service: string; level: string; message: string; fields: object }[] = [];
+  readonly #options: SimulationOptions;
+  readonly #processes = new Map<string, Process>();
+  readonly #brokers = new Map<number, Broker>();
+  readonly #disks = new Map<number, MemoryDisk>();
+
+  constructor(options: SimulationOptions) {
+    this.#options = options;
+    this.random = seededRandom(options.seed ?? 1);
+    this.network = new Network(this.time, this.random);
+    this.brokerIds = Array.from({ length: options.brokers ?? 3 }, (_, index) => index + 1);
+    this.controllerNames = Array.from(
+      { length: options.controllers ?? 1 },
+      (_, index) => `controller-${index + 1}`,
+    );
+  }
+
+  /** Undefined while it is down or recovering its directory. */
+  broker(id: number) {
+    return this.#brokers.get(id);
+  }
+
+  process(id: Id) {
+    return this.#processes.get(nameOf(id)) as Process;
+  }
+
+  disk(id: number) {
+    let disk = this.#disks.get(id);
+    if (!disk) {
+      const delay = () => this.process(id).delay(0.05 + this.random.fraction() ** 4);
+      disk = new MemoryDisk({ random: this.random.fraction, delay });
+      this.#disks.set(id, disk);
+    }
+    return disk;
+  }
+
+  isReady(id: number) {
+    return this.broker(id) !== undefined && this.broker(id)?.whyNotReady() === undefined;
+  }
+
+  /** Begins a start. The promise rejects if the service refuses to start. */
+  async launch(id: Id) {
+    const process = new Process(this.time, nameOf(id));
+    this.#processes.set(process.name, process);
+    const environment = this.#environmentOf(process);
+    const values = { 'metadata.url': 'file:unused', ...this.#options.config };
+    if (typeof id === 'string')
+      return void (await startController(parseConfig('controller', values).config, environment));
+
+    const own = { 'broker.id': String(id), 'log.dirs': LOG_DIR, ...this.#options.brokerConfig?.[id] };
+    const { config } = parseConfig('broker', { ...values, ...own });
+    const directory = await openLogDirectory({
+      disk: this.disk(id).mount(),
+      clock: process,
+      path: LOG_DIR,
+      brokerId: id,
+      newId: this.random.id,
+      onNotice: (message) => environment.logger.warn({}, message),
+    });
+    const broker = new Broker(config, environment, directory);
+    this.#brokers.set(id, broker);
+    await broker.start();
+  }
+
+  async start(...ids: Id[]) {
+    await this.time.settle(Promise.all(ids.map((id) => this.launch(id))));
+  }
+
+  /** As `kill -9` does: what was written stays in the page cache. */
+  kill(...ids: Id[]) {
+    for (const id of ids) {
+      this.process(id).kill();
+      if (typeof id === 'string') continue;
+      this.#brokers.delete(id);
+      this.disk(id).killProcess();
+    }
+  }
+
+  cutPower(...ids: number[]) {
+    this.kill(...ids);
+    for (const id of ids) this.disk(id).cutPower();
+  }
+
+  /** The broker must be down. */
+  replaceDisk(id: number) {
+    this.#disks.delete(id);
+  }
+
+  /** As SIGTERM does. */
+  async stop(id: number) {
+    const broker = this.broker(id) as Broker;
+    await this.time.settle(broker.handOver().then(() => broker.stop()));
+    this.kill(id);
+  }
+
+  /** Cuts it off from all else, the store included. Returns a function that ends that. */
+  isolate(id: Id) {
+    return this.network.impose('drop', ({ from, to }) => from === nameOf(id) || to === nameOf(id));
+  }
+
+  /** Calls a broker as a client does, and so fails if the broker dies first. */
+  ask<T>(id: number, request: (broker: Broker) => Promise<T>) {
+    const [broker, process] = [this.broker(id), this.process(id)];
+    return new Promise<T>((resolve, reject) => {
+      if (!broker) return reject(new Error(`Broker ${id} is down.`));
+      const forget = process.onDeath(() => reject(new Error(`Broker ${id} died.`)));
+      process.defer(() => request(broker).finally(forget).then(resolve, reject));
+    });
+  }
+
+  /** What the store holds now. */
+  async readStore() {
+    const update = await this.store
+      .connect()
+      .read({ after: undefined, waitMs: 0, leasePrefixes: [LEASES.controller] });
+    const image = new ClusterImage();
+    image.apply(update.changes);
+    const lease = update.leases.get(LEASES.controller);
+    const activeController = lease && (JSON.parse(lease.value).address.split(':')[0] as string);
+    return { image, values: new Map(update.changes), activeController };
+  }
+
+  logged(pattern: RegExp) {
+    return this.logs.filter(({ message, fields }) => pattern.test(`${message} ${JSON.stringify(fields)}`));
+  }
+
+  #environmentOf(process: Process): Environment {
+    const log = (level: string) => (fields: object, message: string) =>
+      void this.logs.push({ atMs: this.time.nowMs, service: process.name, level, message, fields });
+    return {
+      clock: process,
+      random: this.random,
+      transport: this.network.transportFor(process),
+      store: this.network.storeFor(process, this.store.connect()),
+      logger: { debug: () => {}, info: log('info'), warn: log('warn'), error: log('error') },
+      fail: (error) => this.time.abort(error),
+    };
+  }
+}
+
+export async function simulateCluster(options: SimulationOptions = {}) {
+  const cluster = new SimulatedCluster(options);
+  await cluster.start(...cluster.controllerNames, ...cluster.brokerIds);
+  return cluster;
+}

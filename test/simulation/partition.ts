@@ -1,0 +1,144 @@
+import type { Acks, NewTopic, ReadPosition } from '@highwater/broker';
+import type { PartitionState } from '@highwater/metadata';
+import { compareStamps } from '@highwater/metadata';
+import { decodeRecords, NO_HEADERS, splitBatches } from '@highwater/protocol';
+import { partitionKey } from '@highwater/service';
+import { LOG_DIR, type SimulatedCluster, type SimulationOptions, simulateCluster } from './cluster.ts';
+
+export const recordsIn = (batches: Buffer) =>
+  [...splitBatches(batches)].flatMap((batch) => decodeRecords(batch));
+
+/** One partition of a simulated cluster, as a test wants to see it. */
+export class SimulatedPartition {
+  readonly cluster: SimulatedCluster;
+  readonly topic: string;
+  readonly partition: number;
+  readonly key;
+  readonly folder: string;
+
+  constructor(cluster: SimulatedCluster, topic: { name: string; id: string }, partition: number) {
+    this.cluster = cluster;
+    this.topic = topic.name;
+    this.partition = partition;
+    this.key = partitionKey(topic.id, partition);
+    this.folder = `${LOG_DIR}/${topic.name}-${partition}`;
+  }
+
+  stateOn(id: number) {
+    const image = this.cluster.broker(id)?.metadata.image;
+    const topic = image?.topics.get(this.topic);
+    return topic && image?.partition(topic, this.partition);
+  }
+
+  /** The newest that a running broker knows. */
+  get state() {
+    const states = this.cluster.brokerIds.flatMap((id) => this.stateOn(id) ?? []);
+    return states.sort(compareStamps).at(-1) as PartitionState;
+  }
+
+  get isr() {
+    return [...(this.state?.isr ?? [])].sort();
+  }
+
+  replicaOn(id: number) {
+    return this.cluster.broker(id)?.replicas.get(this.key);
+  }
+
+  logOn(id: number) {
+    return this.replicaOn(id)?.storage.log;
+  }
+
+  /** Every replica is in sync and has the leader's whole log, which is committed. */
+  get isHealthy() {
+    const { state } = this;
+    const leadership = this.replicaOn(state?.leader ?? -1)?.leadership;
+    if (!leadership || state.isr.length < state.replicas.length) return false;
+    return state.replicas.every(
+      (id) =>
+        compareStamps(this.stateOn(id) ?? { generation: -1, version: 0 }, state) === 0 &&
+        this.logOn(id)?.endOffset === leadership.highWatermark,
+    );
+  }
+
+  /** Does not run the simulation. Resolves to the first offset, or to the failure. */
+  async send(values: string | string[], { via = this.#someBroker(), acks = 'all' as Acks, ageMs = 0 } = {}) {
+    const timestampMs = this.cluster.time.wallMs() - ageMs;
+    const records = [values].flat().map((value) => {
+      return {
+        key: null,
+        value: Buffer.from(value),
+        headers: NO_HEADERS,
+        timestampMs,
+        partition: this.partition,
+      };
+    });
+    const { offsets, failures } = await this.cluster.ask(via, (broker) =>
+      broker.write(this.topic, records, acks),
+    );
+    return failures?.find(Boolean) ?? (offsets[0] as number);
+  }
+
+  write(...args: Parameters<SimulatedPartition['send']>) {
+    return this.cluster.time.settle(this.send(...args));
+  }
+
+  /** Does not run the simulation. */
+  async fetch(position: ReadPosition, { via = this.#someBroker(), waitMs = 0, minBytes = 1 } = {}) {
+    const request = {
+      topic: this.topic,
+      partition: this.partition,
+      position,
+      maxBytes: 2 ** 26,
+      minBytes,
+      waitMs,
+    };
+    const result = await this.cluster.ask(via, (broker) => broker.read(request));
+    const records = recordsIn(result.batches).filter(({ offset }) => offset >= result.offset);
+    return { ...result, records, values: records.map(({ value }) => String(value)) };
+  }
+
+  /** The committed values, as a client reads them. */
+  async read(options?: { via: number }) {
+    return (await this.cluster.time.settle(this.fetch('earliest', options))).values;
+  }
+
+  /** The whole log of one replica, committed or not. */
+  async bytesOn(id: number, from?: number) {
+    const log = this.logOn(id);
+    if (!log) throw new Error(`Broker ${id} has no log for ${this.topic}-${this.partition}.`);
+    const chunks: Buffer[] = [];
+    for (let offset = from ?? log.startOffset; offset < log.endOffset; ) {
+      const chunk = await this.cluster.time.settle(
+        log.read({ offset, endOffset: log.endOffset, maxBytes: 2 ** 26 }),
+      );
+      chunks.push(chunk);
+      offset = (recordsIn(chunk).at(-1)?.offset ?? log.endOffset) + 1;
+    }
+    return Buffer.concat(chunks);
+  }
+
+  async valuesOn(id: number) {
+    return recordsIn(await this.bytesOn(id)).map(({ value }) => String(value));
+  }
+
+  #someBroker() {
+    return this.cluster.brokerIds.find(
+      (id) => this.cluster.isReady(id) && !this.cluster.process(id).frozen,
+    ) as number;
+  }
+}
+
+export async function createPartitions(cluster: SimulatedCluster, topic: NewTopic, via = 1) {
+  const created = await cluster.time.settle(cluster.ask(via, (broker) => broker.createTopic(topic)));
+  return created.partitions.map(({ partition }) => new SimulatedPartition(cluster, created, partition));
+}
+
+/** A cluster with one partition, `orders-0`, whose replicas are brokers 1 to n and whose leader stays where it is put. */
+export async function simulatePartition(options: SimulationOptions & { topic?: Partial<NewTopic> } = {}) {
+  const config = { 'auto.leader.rebalance.enable': 'false', ...options.config };
+  const cluster = await simulateCluster({ ...options, config });
+  const topic = { name: 'orders', replicationFactor: cluster.brokerIds.length, ...options.topic };
+  const [orders] = (await createPartitions(cluster, topic)) as [SimulatedPartition];
+  await cluster.time.runUntil(() => orders.isHealthy);
+  return { cluster, orders, time: cluster.time, network: cluster.network };
+}

@@ -1,0 +1,178 @@
+import type { MetadataStore } from '@highwater/metadata';
+import { HighwaterError } from '@highwater/protocol';
+import { type Transport, TransportError, type TransportFault } from '@highwater/service';
+import type { Process } from './process.ts';
+import type { SeededRandom } from './random.ts';
+import type { Scheduler } from './scheduler.ts';
+
+export const STORE = 'store';
+const STORE_TIMEOUT_MS = 2000;
+
+export interface Message {
+  from: string;
+  to: string;
+  /** A route's name, or a store method's. */
+  route: string;
+  isReply: boolean;
+}
+
+/** `hold` delivers the message once the rule is lifted. `repeat` also delivers a copy of a request much later. */
+export type Fate = 'drop' | 'hold' | 'repeat';
+
+interface Rule {
+  fate: Fate;
+  matches(message: Message): boolean;
+  held: (() => void)[];
+}
+
+interface Server {
+  process: Process;
+  transport: Transport;
+  handlers: Map<string, (request: object, context: { signal: AbortSignal }) => unknown>;
+}
+
+/** Carries calls between processes and to the store, late or not at all. */
+export class Network {
+  readonly #scheduler: Scheduler;
+  readonly #random: SeededRandom;
+  readonly #servers = new Map<string, Server>();
+  readonly #rules = new Set<Rule>();
+  #ports = 0;
+
+  constructor(scheduler: Scheduler, random: SeededRandom) {
+    this.#scheduler = scheduler;
+    this.#random = random;
+  }
+
+  /** Returns a function that lifts the rule. */
+  impose(fate: Fate, matches: (message: Message) => boolean) {
+    const rule = { fate, matches, held: [] };
+    this.#rules.add(rule);
+    return () => this.#lift(rule);
+  }
+
+  heal() {
+    for (const rule of this.#rules) this.#lift(rule);
+  }
+
+  transportFor(process: Process): Transport {
+    const address = `${process.name}:${++this.#ports}`;
+    const handlers: Server['handlers'] = new Map();
+    const transport: Transport = {
+      secret: undefined,
+      handle: (route, handler) => void handlers.set(route.name, handler),
+      listen: async () => {
+        this.#servers.set(address, { process, transport, handlers });
+        return address;
+      },
+      call: (to, route, request, options) =>
+        this.#call(process, transport.secret, to, route.name, request, options),
+      close: async () => void this.#servers.delete(address),
+    };
+    return transport;
+  }
+
+  storeFor(process: Process, store: MetadataStore): MetadataStore {
+    const remote =
+      (route: 'read' | 'transact' | 'claimLease' | 'releaseLease') =>
+      (...args: unknown[]) =>
+        new Promise((resolve, reject) => {
+          const timer = process.after(STORE_TIMEOUT_MS, () => reject(new Error('The store did not answer.')));
+          this.#carry({ from: process.name, to: STORE, route, isReply: false }, async () => {
+            const reply = await store[route](...args);
+            this.#carry({ from: STORE, to: process.name, route, isReply: true }, () => {
+              timer.cancel();
+              process.defer(() => resolve(reply));
+            });
+          });
+        });
+    return {
+      description: 'the simulated store',
+      read: remote('read'),
+      transact: remote('transact'),
+      claimLease: remote('claimLease'),
+      releaseLease: remote('releaseLease'),
+      close: async () => {},
+    };
+  }
+
+  #call(
+    caller: Process,
+    secret: unknown,
+    address: string,
+    route: string,
+    request: object,
+    { timeoutMs, signal },
+  ) {
+    const peer = address.split(':')[0] as string;
+    const sent = copy(request);
+    return new Promise((resolve, reject) => {
+      let hangUp: AbortController | undefined;
+      const finish = (settle: () => void) => {
+        timer.cancel();
+        signal?.removeEventListener('abort', onAbort);
+        settle();
+      };
+      const failWith = (fault: TransportFault) =>
+        finish(() => reject(new TransportError(fault, `${route} to ${address}: ${fault}`)));
+      const giveUp = (fault: TransportFault) => {
+        failWith(fault);
+        this.#scheduler.defer(() => server?.process.defer(() => hangUp?.abort()));
+      };
+      const onAbort = () => giveUp('aborted');
+      const timer = caller.after(timeoutMs, () => giveUp('timeout'));
+      const server = this.#servers.get(address);
+      if (signal?.aborted) return onAbort();
+      signal?.addEventListener('abort', onAbort);
+
+      const answer = (settle: () => void) =>
+        this.#carry({ from: peer, to: caller.name, route, isReply: true }, () => caller.defer(settle));
+      this.#carry({ from: caller.name, to: peer, route, isReply: false }, (isCopy) => {
+        const reply = isCopy ? () => {} : answer;
+        if (!server || server.process.dead || !this.#servers.has(address))
+          return reply(() => failWith('refused'));
+        const forget = server.process.onDeath(() => reply(() => failWith('dropped')));
+        server.process.defer(async () => {
+          try {
+            if (secret === undefined || secret !== server.transport.secret) {
+              throw new HighwaterError('CLUSTER_AUTHORIZATION_FAILED', 'Wrong secret.');
+            }
+            const context = {
+              get signal() {
+                hangUp ??= new AbortController();
+                return hangUp.signal;
+              },
+            };
+            const result = copy(await server.handlers.get(route)?.(copy(sent), context));
+            reply(() => finish(() => resolve(result)));
+          } catch (error) {
+            if (!(error instanceof HighwaterError)) this.#scheduler.abort(error);
+            reply(() => finish(() => reject(new HighwaterError(error.code, error.message))));
+          }
+          forget();
+        });
+      });
+    });
+  }
+
+  #carry(message: Message, deliver: (isCopy: boolean) => void) {
+    const rule = [...this.#rules].find((candidate) => candidate.matches(message));
+    if (rule?.fate === 'drop') return;
+    if (rule?.fate === 'hold') return void rule.held.push(() => this.#carry(message, deliver));
+    this.#scheduler.after(0.1 + 2 * this.#random.fraction() ** 4, () => deliver(false));
+    if (rule && !message.isReply && message.to !== STORE) {
+      this.#scheduler.after(this.#random.below(3000), () => deliver(true));
+    }
+  }
+
+  #lift(rule: Rule) {
+    this.#rules.delete(rule);
+    for (const send of rule.held.splice(0)) send();
+  }
+}
+
+/** What the wire does to a message: JSON, and the batches as bytes. */
+function copy({ batches, ...fields }) {
+  const copied = JSON.parse(JSON.stringify(fields));
+  return batches ? { ...copied, batches: batches.map((batch) => Buffer.from(batch)) } : copied;
+}

@@ -1,0 +1,79 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Clock } from '@highwater/protocol';
+
+const START_OF_TIME_MS = Date.UTC(2030, 0, 1);
+
+interface Event {
+  atMs: number;
+  action: (() => void) | undefined;
+}
+
+/** Simulated time. Events run one at a time, each with all the promise callbacks that it sets off. */
+export class Scheduler implements Clock {
+  nowMs = 0;
+  /** Runs after every event. */
+  afterStep = () => {};
+  /** Latest first, so that the next event is popped. */
+  #events: Event[] = [];
+  #failure: unknown;
+
+  monotonicMs = () => this.nowMs;
+  wallMs = () => START_OF_TIME_MS + Math.floor(this.nowMs);
+  defer = (action: () => void) => void this.after(0, action);
+
+  after(delayMs: number, action: () => void) {
+    const event: Event = { atMs: this.nowMs + Math.max(0, delayMs), action };
+    let [low, high] = [0, this.#events.length];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if ((this.#events[middle] as Event).atMs > event.atMs) low = middle + 1;
+      else high = middle;
+    }
+    this.#events.splice(low, 0, event);
+    return {
+      cancel() {
+        event.action = undefined;
+      },
+    };
+  }
+
+  /** Makes the run in progress throw. */
+  abort(error: unknown) {
+    this.#failure ??= error;
+  }
+
+  async runUntil(condition: () => unknown, limitMs = 60_000) {
+    const deadlineMs = this.nowMs + limitMs;
+    for (;;) {
+      await nextTurn();
+      this.afterStep();
+      if (this.#failure) throw this.#failure;
+      if (condition()) return;
+      let event = this.#events.pop();
+      while (event && !event.action) event = this.#events.pop();
+      if (!event || event.atMs > deadlineMs) {
+        throw new Error(`After ${limitMs} simulated ms, still not ${condition}`);
+      }
+      this.nowMs = event.atMs;
+      event.action?.();
+    }
+  }
+
+  runFor(durationMs: number) {
+    let over = false;
+    this.after(durationMs, () => {
+      over = true;
+    });
+    return this.runUntil(() => over, durationMs + 1);
+  }
+
+  async settle<T>(work: Promise<T>, limitMs?: number) {
+    let settled = false;
+    const done = () => {
+      settled = true;
+    };
+    work.then(done, done);
+    await this.runUntil(() => settled, limitMs);
+    return work;
+  }
+}
