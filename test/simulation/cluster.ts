@@ -95,7 +95,7 @@ export class SimulatedCluster {
     });
     const broker = new Broker(config, environment, directory);
     this.#brokers.set(id, broker);
-    await broker.start();
+    await broker.start(config['advertised.listeners']);
   }
 
   async start(...ids: Id[]) {

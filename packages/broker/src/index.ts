@@ -20,8 +20,12 @@ export async function startBroker(config: BrokerConfig, environment: Environment
   const broker = new Broker(config, environment, directory);
   // Bound first, so that a port in use stops the start before the cluster hears of this broker.
   const http = await listenHttp({ api: broker, config, logger, clock });
-  await broker.start();
-  logger.info({ listeners: config.listeners }, 'broker started');
+  const advertised = config['advertised.listeners'].map((listener, index) => ({
+    ...listener,
+    port: listener.port || (http.listeners[index]?.port ?? 0),
+  }));
+  await broker.start(advertised);
+  logger.info({ listeners: http.listeners }, 'broker started');
   return {
     async stop(): Promise<void> {
       await broker.handOver();

@@ -1,3 +1,4 @@
+import type { AdvertisedListener } from '@highwater/metadata';
 import {
   type ClusterDescription,
   HighwaterError,
@@ -78,10 +79,10 @@ export class Broker implements BrokerApi {
   }
 
   /** Recovers the logs before registering, so that the controller never counts on a replica that is not there. */
-  async start(): Promise<void> {
+  async start(listeners: readonly AdvertisedListener[]): Promise<void> {
     await this.replicas.start(this.#controller);
     this.#handlePeers();
-    await this.#membership.join(await this.#context.transport.listen());
+    await this.#membership.join(await this.#context.transport.listen(), listeners);
     this.#joined = true;
     this.metadata.changed.notify();
   }

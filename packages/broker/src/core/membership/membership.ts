@@ -1,5 +1,6 @@
 import {
   type ActiveLease,
+  type AdvertisedListener,
   type BrokerIdentity,
   type BrokerLease,
   followStore,
@@ -86,7 +87,7 @@ export class Membership {
   }
 
   /** Resolves once the controller has taken this broker in. */
-  async join(address: string): Promise<void> {
+  async join(address: string, listeners: readonly AdvertisedListener[]): Promise<void> {
     const { config, clock, store, logger, brokerId, incarnation } = this.#context;
     this.#identity = {
       id: brokerId,
@@ -94,7 +95,7 @@ export class Membership {
       directory_id: this.#directory.directoryId,
       address,
       rack: config['broker.rack'],
-      listeners: config['advertised.listeners'],
+      listeners,
       min_insync_replicas: config['min.insync.replicas'],
       unclean_leader_election: config['unclean.leader.election.enable'],
     };
