@@ -1,0 +1,90 @@
+import { startCluster } from '@highwater/testing';
+import { Check } from 'typebox/schema';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { expectProblem, send } from './support/http.ts';
+
+let cluster: Awaited<ReturnType<typeof startCluster>>;
+beforeAll(async () => {
+  cluster = await startCluster({ brokers: 3 });
+});
+afterAll(() => cluster?.stop());
+
+const call = (method, path, body = undefined) => send(method, cluster.url + path, body);
+
+test('the cluster lists its brokers at the addresses that they serve', async () => {
+  const { brokers, controller } = (await call('GET', '/v1/cluster')).json;
+  expect(brokers.map(({ host, port }) => `http://${host}:${port}`)).toEqual(cluster.urls);
+  expect(brokers.every(({ live }) => live)).toBe(true);
+  expect(controller).not.toBeNull();
+});
+
+test('a topic with the longest name is created, changed, listed and deleted', async () => {
+  const name = 'n'.repeat(249);
+  const path = `/v1/topics/${name}`;
+  const config = { 'retention.ms': 60_000, 'flush.before.ack': false, 'segment.bytes': '1048576' };
+  const created = await call('POST', '/v1/topics', { name, partitions: 2, replicationFactor: 2, config });
+  expect([created.status, created.headers.get('location')]).toEqual([201, path]);
+  expect(created.json.config).toEqual({
+    'retention.ms': '60000',
+    'flush.before.ack': 'false',
+    'segment.bytes': '1048576',
+  });
+  expect(created.json.partitions.map(({ replicas }) => replicas.length)).toEqual([2, 2]);
+  expectProblem(await call('POST', '/v1/topics', { name }), 'TOPIC_ALREADY_EXISTS', 'exists');
+
+  const changed = await call('PATCH', path, {
+    partitions: 3,
+    config: { 'retention.ms': null, 'segment.bytes': 2_097_152 },
+  });
+  expect(changed.json.config).toEqual({ 'flush.before.ack': 'false', 'segment.bytes': '2097152' });
+  expect((await call('POST', `${path}/records`, { records: [{ value: 1, partition: 2 }] })).status).toBe(200);
+  expect((await call('GET', path)).json.partitions.map(({ highWatermark }) => highWatermark)).toEqual([
+    0, 0, 1,
+  ]);
+  expect((await call('GET', '/v1/topics')).json.topics).toMatchObject([{ name, partitionCount: 3 }]);
+
+  expect((await call('DELETE', path)).status).toBe(204);
+  expectProblem(await call('GET', path), 'UNKNOWN_TOPIC_OR_PARTITION', 'does not exist');
+});
+
+test('every operation takes and gives what the OpenAPI document says', async () => {
+  const { openapi, paths } = (await call('GET', '/openapi.json')).json;
+  expect(openapi).toBe('3.1.0');
+  const untried = new Set(Object.values(paths).flatMap((operations) => Object.values(operations)));
+  const records = [
+    { key: 'k', value: { a: 1 }, headers: { h: null } },
+    { value: '/w==', valueFormat: 'base64' },
+  ];
+  for (const [status, method, template, body] of [
+    [200, 'GET', '/openapi.json'],
+    [200, 'GET', '/health/live'],
+    [200, 'GET', '/health/ready'],
+    [200, 'GET', '/v1/cluster'],
+    [201, 'POST', '/v1/topics', { name: 'documented', config: { 'retention.ms': 1e6 } }],
+    [200, 'GET', '/v1/topics'],
+    [200, 'PATCH', '/v1/topics/{topic}', { config: { 'retention.ms': null } }],
+    [200, 'POST', '/v1/topics/{topic}/records', { records }],
+    [200, 'GET', '/v1/topics/{topic}/partitions/{partition}/records'],
+    [200, 'GET', '/v1/topics/{topic}'],
+    [204, 'DELETE', '/v1/topics/{topic}'],
+    [404, 'GET', '/v1/topics/{topic}'],
+  ]) {
+    const operation = paths[template][method.toLowerCase()];
+    untried.delete(operation);
+    if (body)
+      expect(Check(operation.requestBody.content['application/json'].schema, body), template).toBe(true);
+    const reply = await call(
+      method,
+      template.replace('{topic}', 'documented').replace('{partition}', '0'),
+      body,
+    );
+    expect(reply.status, template).toBe(status);
+    const { content } = operation.responses[status < 400 ? status : 'default'];
+    if (status === 204) expect(content).toBeUndefined();
+    else {
+      const { schema } = content[reply.headers.get('content-type').replace(/;.*/, '')];
+      expect([Check(schema, reply.json), Check(schema, [])], template).toEqual([true, false]);
+    }
+  }
+  expect([...untried]).toEqual([]);
+});
