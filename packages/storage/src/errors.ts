@@ -3,12 +3,10 @@ import { HighwaterError, messageOf } from '@highwater/protocol';
 /** Bytes that were stored are wrong or gone. */
 export class LogDamagedError extends HighwaterError {
   override readonly name = 'LogDamagedError';
-  readonly path: string;
   readonly problem: string;
 
-  constructor(path: string, problem: string) {
-    super('KAFKA_STORAGE_ERROR', `${path} is damaged: ${problem}.`);
-    this.path = path;
+  constructor(path: string, problem: string, options?: ErrorOptions) {
+    super('KAFKA_STORAGE_ERROR', `${path} is damaged: ${problem}.`, options);
     this.problem = problem;
   }
 }
@@ -16,11 +14,9 @@ export class LogDamagedError extends HighwaterError {
 /** The disk refused a write or a sync. */
 export class LogFailedError extends HighwaterError {
   override readonly name = 'LogFailedError';
-  readonly path: string;
 
   constructor(path: string, cause: unknown) {
     super('KAFKA_STORAGE_ERROR', `Could not write ${path}: ${messageOf(cause)}.`, { cause });
-    this.path = path;
   }
 }
 

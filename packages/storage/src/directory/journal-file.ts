@@ -1,5 +1,6 @@
 import type { Journal } from '../contract.ts';
 import type { FilePool, PooledFile } from '../disk/file-pool.ts';
+import { readIfSound } from '../disk/read-if-sound.ts';
 import { replaceFile } from '../disk/replace-file.ts';
 import { LogDamagedError, LogFailedError } from '../errors.ts';
 import { FRAME_HEADER_BYTES, frameJson, frameTwice, unframe, unframeEither } from '../frames.ts';
@@ -32,7 +33,7 @@ export class JournalFile implements Journal {
   readonly #files: FilePool;
   readonly #path: string;
   readonly #flushes = new SharedTask(() => this.#flush());
-  #queued: Change[] = [];
+  #queued: Change[][] = [];
   /** Undefined while the file's end is in doubt. The next write then replaces the file. */
   #file: PooledFile | undefined;
   #sizeBytes = 0;
@@ -46,7 +47,7 @@ export class JournalFile implements Journal {
 
   /** Throws `LogDamagedError`, and stays empty, unless all that was synced is there. */
   async load(): Promise<void> {
-    const bytes = await this.#files.disk.readFile(this.#path);
+    const bytes = await readIfSound(this.#files.disk, this.#path);
     if (!bytes) throw new LogDamagedError(this.#path, 'it is missing');
     const syncedBytes = unframeEither(bytes.subarray(0, HEADER_BYTES))?.readDoubleBE();
     if (syncedBytes === undefined) throw new LogDamagedError(this.#path, 'its header fails its checksum');
@@ -77,7 +78,7 @@ export class JournalFile implements Journal {
 
   async write(changes: Iterable<Change>): Promise<void> {
     if (this.#closed) throw new LogFailedError(this.#path, 'it is closed');
-    this.#queued = this.#queued.concat(Array.from(changes));
+    this.#queued.push(Array.from(changes));
     await this.#flushes.run();
   }
 
@@ -89,7 +90,7 @@ export class JournalFile implements Journal {
   }
 
   async #flush(): Promise<void> {
-    const changes = this.#queued;
+    const changes = this.#queued.flat();
     this.#queued = [];
     if (changes.length === 0) return;
     const file = this.#file;

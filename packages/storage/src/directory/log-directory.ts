@@ -198,6 +198,8 @@ class LockedDirectory implements LogDirectory {
 
   setAside(id: PartitionId): Promise<string> {
     return this.#inTurn(id, async (name, slot) => {
+      if ((this.#folders.topicIdOf(name) ?? id.topicId) !== id.topicId)
+        throw new Error(`it does not belong to topic id ${id.topicId}`);
       await release(slot);
       const target = await this.#folders.setAside(name);
       slot.log = undefined;

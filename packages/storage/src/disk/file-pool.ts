@@ -202,7 +202,8 @@ export class PooledFile {
 
   #readError(error: unknown): HighwaterError {
     if (error instanceof LogDamagedError) return error;
-    if (hasErrorCode(error, 'ENOENT', 'EIO')) return new LogDamagedError(this.path, messageOf(error));
+    if (hasErrorCode(error, 'ENOENT', 'EIO'))
+      return new LogDamagedError(this.path, messageOf(error), { cause: error });
     return new HighwaterError('KAFKA_STORAGE_ERROR', `Could not read ${this.path}: ${messageOf(error)}.`);
   }
 }

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { messageOf } from '@highwater/protocol';
 import type { Disk } from '../disk/disk.ts';
+import { readIfSound } from '../disk/read-if-sound.ts';
 import { replaceFile } from '../disk/replace-file.ts';
-import { hasErrorCode } from '../errors.ts';
 import { frameJson, unframeJson } from '../frames.ts';
 import { baseOffsetOf, SEGMENT_EXTENSIONS, segmentFileName } from '../segment/file-names.ts';
 import { type EpochEntry, formatEpochs } from './epoch-history.ts';
@@ -35,14 +35,6 @@ export async function readTopicId(disk: Disk, path: string): Promise<string | un
   if (topicId !== undefined) return topicId;
   const metadata = await readIfSound(disk, join(path, METADATA_FILE));
   return /^topic_id: (\S+)\s*$/m.exec(metadata?.toString() ?? '')?.[1];
-}
-
-/** A file on a bad sector counts as missing. */
-export function readIfSound(disk: Disk, path: string): Promise<Buffer | undefined> {
-  return disk.readFile(path).catch((error) => {
-    if (hasErrorCode(error, 'EIO')) return undefined;
-    throw error;
-  });
 }
 
 /** The files of a partition's folder, other than the batches and the synced point. */

@@ -39,7 +39,7 @@ export class PartitionLog implements Log {
   }
 
   get syncedOffset(): number {
-    return this.#writer.syncedOffset;
+    return Math.min(this.#writer.syncedOffset, this.endOffset);
   }
 
   get lastEpoch(): number {

@@ -1,10 +1,11 @@
 import { join } from 'node:path';
 import type { LogConfig } from '../contract.ts';
+import { readIfSound } from '../disk/read-if-sound.ts';
 import { LogDamagedError } from '../errors.ts';
 import { baseOffsetOf, segmentFileName } from '../segment/file-names.ts';
 import { CHUNK_BYTES } from '../segment/scan-batches.ts';
 import type { Segment } from '../segment/segment.ts';
-import { LogFolder, readIfSound } from './log-folder.ts';
+import { LogFolder } from './log-folder.ts';
 import { type LogServices, LogState, type Snapshot } from './log-state.ts';
 import { Replay } from './replay.ts';
 import {

@@ -67,7 +67,8 @@ export class Replay {
         state.roll(state.nextSegment(state.endOffset));
       }
     } catch (error) {
-      if (!(error instanceof LogDamagedError)) throw error;
+      // Bad bytes end the tail. Bytes that the disk cannot read may be good ones.
+      if (!(error instanceof LogDamagedError) || error.cause) throw error;
     }
   }
 

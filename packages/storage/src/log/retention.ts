@@ -6,8 +6,8 @@ export function countExpiredSegments(state: LogState, nowMs: number): number {
   let keptBytes = state.sizeBytes;
   let count = 0;
   for (const segment of state.segments) {
-    if (segment.endOffset > state.highWatermark || (segment === state.active && segment.sizeBytes === 0))
-      break;
+    const nextStartOffset = state.segments[count + 1]?.baseOffset ?? segment.endOffset;
+    if (nextStartOffset > state.highWatermark || (segment === state.active && segment.sizeBytes === 0)) break;
     const { maxTimestampMs } = segment.index;
     const newestMs = maxTimestampMs >= 0 ? maxTimestampMs : segment.lastAppendMs;
     const tooOld = retentionMs >= 0 && nowMs - newestMs > retentionMs;

@@ -1,6 +1,6 @@
 import { crc32c } from '@node-rs/crc32';
 import type { Disk } from '../disk/disk.ts';
-import { hasErrorCode } from '../errors.ts';
+import { readIfSound } from '../disk/read-if-sound.ts';
 import type { IndexCache } from './index-cache.ts';
 
 const NO_BYTES = Buffer.alloc(0);
@@ -64,9 +64,7 @@ export class IndexFile {
     const saved = this.#saved;
     if (saved.sizeBytes === 0) return NO_BYTES;
     return this.#cache.get(saved, async () => {
-      const content = await this.#disk.readFile(this.#path).catch((error) => {
-        if (!hasErrorCode(error, 'EIO')) throw error;
-      });
+      const content = await readIfSound(this.#disk, this.#path);
       const entries = content?.subarray(0, saved.sizeBytes);
       if (entries?.length === saved.sizeBytes && crc32c(entries) === saved.crc) return entries;
       throw new BadIndexError(`${this.#path} is ${content ? 'damaged' : 'missing'}`);
