@@ -24,6 +24,11 @@ export async function bundle(outdir: string): Promise<void> {
     // Native code cannot be bundled. It is all that the published package depends on.
     external: Object.keys(manifest.dependencies),
     banner: { js: REQUIRE },
+    // Every process keeps its source in memory, at twice the size if one comment is not ASCII.
+    // Names stay as they are, for stack traces.
+    minifyWhitespace: true,
+    lineLimit: 160,
+    legalComments: 'external',
     metafile: true,
     logLevel: 'warning',
   });
