@@ -59,3 +59,69 @@ export interface TopicDescription {
   config: Record<string, string>;
   partitions: PartitionDescription[];
 }
+
+export interface TopicPartition {
+  topic: string;
+  partition: number;
+}
+
+/** The offset is the next one to read. */
+export interface PartitionOffset extends TopicPartition {
+  offset: number;
+}
+
+export type AssignmentStrategy = 'sticky' | 'range' | 'roundrobin';
+
+/** Where a group starts a topic that it has never read. `none` refuses. */
+export type StartFrom = 'earliest' | 'latest' | 'none';
+
+/** A reader's offset was no longer in the log, so it went on elsewhere. */
+export interface OffsetGap extends TopicPartition {
+  fromOffset: number;
+  /** Higher when retention removed the records between. Lower when an unclean election cut the log. */
+  toOffset: number;
+}
+
+/** A partition that could not be read this time. The others were. */
+export interface UnavailablePartition extends TopicPartition {
+  code: string;
+  detail: string;
+}
+
+export interface RefusedOffset extends PartitionOffset {
+  reason: string;
+}
+
+export type GroupState = 'Empty' | 'PreparingRebalance' | 'CompletingRebalance' | 'Stable';
+
+export interface GroupSummary {
+  name: string;
+  state: GroupState;
+  /** How its members connect, or null when it has none. */
+  protocol: 'http' | 'kafka' | null;
+  memberCount: number;
+}
+
+export interface MemberDescription {
+  name: string;
+  clientId: string;
+  host: string;
+  topics: string[];
+  assignment: TopicPartition[];
+}
+
+export interface GroupOffset extends TopicPartition {
+  /** Null for an assigned partition with no commit yet. */
+  offset: number | null;
+  /** Null while the partition's leader does not answer. */
+  highWatermark: number | null;
+  lag: number | null;
+  /** Who reads it now. */
+  member: string | null;
+}
+
+export interface GroupDescription extends GroupSummary {
+  strategy: string | null;
+  members: MemberDescription[];
+  offsets: GroupOffset[];
+}

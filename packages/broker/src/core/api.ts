@@ -16,6 +16,24 @@ export interface RecordToWrite extends NewRecord {
   readonly partition: number | undefined;
 }
 
+/** What makes a client's own retry of a write safe. */
+export type WriteIdentity =
+  | {
+      readonly kind: 'key';
+      readonly key: string;
+      /** A hash of all in the request that decides what is stored. */
+      readonly fingerprint: string;
+    }
+  | {
+      /** As a Kafka producer does. Each record names its partition, and each partition's records are one batch. */
+      readonly kind: 'sequence';
+      readonly producerId: number;
+      readonly partitions: ReadonlyMap<
+        number,
+        { readonly producerEpoch: number; readonly baseSequence: number }
+      >;
+    };
+
 export interface WriteFailure extends Failure {
   /** `rejected` is surely not stored; `unknown` may be. */
   readonly outcome: 'rejected' | 'unknown';
@@ -85,7 +103,12 @@ export interface BrokerApi {
    * Rejects only if nothing was stored; a bad record is an `InvalidRecordError`. With `acks=0` it
    * resolves once the records are queued, which takes longer while the queue is full.
    */
-  write(topic: string, records: readonly RecordToWrite[], acks: Acks): Promise<WriteResult>;
+  write(
+    topic: string,
+    records: readonly RecordToWrite[],
+    acks: Acks,
+    identity?: WriteIdentity,
+  ): Promise<WriteResult>;
   /** An aborted read stops waiting, and resolves with what there is. */
   read(request: ReadRequest, signal?: AbortSignal): Promise<ReadResult>;
 }

@@ -1,5 +1,5 @@
 import type { PartitionState, TopicRecord } from '@highwater/metadata';
-import { type Failure, HighwaterError } from '@highwater/protocol';
+import { checkTopicName, type Failure, HighwaterError } from '@highwater/protocol';
 import type { CallOptions, Route } from '@highwater/service';
 import type { PartitionId } from '@highwater/storage';
 import type { BrokerContext } from '../context.ts';
@@ -31,8 +31,9 @@ export class Router {
 
   topic(name: string): TopicRecord {
     const topic = this.metadata.image.topics.get(name);
-    if (!topic) throw unknownTopic(name);
-    return topic;
+    if (topic) return topic;
+    checkTopicName(name);
+    throw unknownTopic(name);
   }
 
   stateOf(id: PartitionId): PartitionState | undefined {

@@ -1,0 +1,111 @@
+import type {
+  AssignmentStrategy,
+  GroupDescription,
+  GroupSummary,
+  OffsetGap,
+  PartitionOffset,
+  RefusedOffset,
+  StartFrom,
+  TopicPartition,
+  UnavailablePartition,
+} from '@highwater/protocol';
+import type { ReadPosition } from '@highwater/service';
+
+export interface PartitionPosition extends TopicPartition {
+  readonly topicId: string;
+  readonly offset: number | 'earliest';
+}
+
+export interface ReadLimits {
+  /** Whole batches are returned, so the front applies these two exactly. */
+  readonly maxRecords: number;
+  readonly maxBytes: number;
+  readonly minBytes: number;
+  readonly waitMs: number;
+}
+
+export interface PartitionPage extends TopicPartition {
+  readonly topicId: string;
+  /** Where reading starts. The first batch may start before it. */
+  readonly offset: number;
+  readonly batches: Buffer;
+}
+
+export interface Pages {
+  /** Only of partitions that have records, or whose offset is not the one asked for. */
+  readonly pages: readonly PartitionPage[];
+  readonly gaps: OffsetGap[];
+  readonly unavailable: UnavailablePartition[];
+}
+
+export interface MemberRef {
+  readonly group: string;
+  readonly member: string;
+}
+
+export interface PollRequest extends MemberRef, ReadLimits {
+  readonly topics: readonly string[];
+  readonly cursor: string | undefined;
+  readonly from: StartFrom;
+  readonly strategy: AssignmentStrategy;
+  readonly autoCommit: boolean;
+  readonly sessionTimeoutMs: number;
+  readonly maxPollIntervalMs: number;
+  /** Read these from here, in place of the cursor's position. Partitions that it does not own are ignored. */
+  readonly seek: readonly PartitionOffset[];
+  /** Keep these, and return none of their records. */
+  readonly paused: readonly TopicPartition[];
+  readonly clientId: string;
+  readonly host: string;
+}
+
+export interface PollResult extends Pages {
+  readonly assignment: TopicPartition[];
+  readonly rebalancing: boolean;
+  /** Takes, for each page, the offset after the last record put in the reply. Pages past the list's end were not used. */
+  cursorAfter(nextOffsets: readonly number[]): string;
+}
+
+export interface OffsetReset {
+  readonly group: string;
+  readonly topic: string;
+  /** All of them if undefined. */
+  readonly partitions: readonly number[] | undefined;
+  /** An offset or a shift that leaves the log stops at its start or its high watermark. */
+  readonly to: ReadPosition | { readonly shiftBy: number };
+  readonly dryRun: boolean;
+}
+
+/** Reading many partitions, alone or in a group. Like `BrokerApi`, it answers for the whole cluster. */
+export interface ConsumerApi {
+  /** From this broker's metadata. Throws for an unknown topic. */
+  findTopic(name: string): { readonly id: string; readonly partitionCount: number };
+  /** One offset for each partition of the topic. */
+  listOffsets(
+    topic: string,
+    position: Exclude<ReadPosition, number>,
+  ): Promise<{ topicId: string; offsets: number[] }>;
+  /**
+   * Earlier positions are served first, so a caller rotates them to be fair. A partition that cannot be
+   * read, a deleted one too, is listed and does not stop the rest. An aborted read resolves with what there is.
+   */
+  readMany(positions: readonly PartitionPosition[], limits: ReadLimits, signal?: AbortSignal): Promise<Pages>;
+
+  /** An aborted poll resolves with what there is. Sending the same cursor again repeats records and skips none. */
+  poll(request: PollRequest, signal?: AbortSignal): Promise<PollResult>;
+  /** Commits the offsets if there are any, else the cursor's positions. */
+  commit(
+    ref: MemberRef,
+    cursor: string,
+    offsets?: readonly PartitionOffset[],
+  ): Promise<{ refused: RefusedOffset[] }>;
+  heartbeat(ref: MemberRef, cursor: string): Promise<{ rebalancing: boolean }>;
+  /** With a cursor, it ends only that cursor's membership, and first commits it if `commit` is set. */
+  leave(ref: MemberRef, cursor: string | undefined, commit: boolean): Promise<void>;
+
+  listGroups(): Promise<GroupSummary[]>;
+  describeGroup(group: string): Promise<GroupDescription>;
+  deleteGroup(group: string): Promise<void>;
+  /** Creates the group if need be. Resolves to the new offsets. */
+  resetOffsets(reset: OffsetReset): Promise<PartitionOffset[]>;
+}
