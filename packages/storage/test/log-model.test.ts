@@ -235,9 +235,12 @@ class Run {
     disk.heal();
     this.syncedOffset = Math.max(this.syncedOffset, this.log.syncedOffset);
     if (this.random() < 0.5) return this.crash();
-    const { syncedOffset } = this.log;
+    const { syncedOffset, endOffset } = this.log;
+    const unsynced = this.batches.map(headerOf).filter(({ baseOffset }) => baseOffset >= syncedOffset);
+    const hasGap = unsynced.reduce((sum, { recordCount }) => sum + recordCount, syncedOffset) < endOffset;
     this.machine.log = await this.finish(directory.openLog(ORDERS, config));
-    assert.equal(this.log.endOffset, syncedOffset);
+    // A gap takes a second sync, which can fail when the batches themselves are on disk.
+    if (!hasGap) assert.equal(this.log.endOffset, syncedOffset);
     await this.checkRecovered(syncedOffset);
   }
 
