@@ -5,6 +5,7 @@ export * from './records/batch-header.ts';
 export * from './records/decode-batch.ts';
 export * from './records/encode-batch.ts';
 export * from './records/integers.ts';
+export * from './records/rebuild-batch.ts';
 export * from './records/record.ts';
 export * from './serial-queue.ts';
 export * from './time.ts';

@@ -1,5 +1,5 @@
 import { HighwaterError } from '../errors.ts';
-import { BATCH_ATTRIBUTE, BATCH_HEADER_BYTES, readBatchHeader } from './batch-header.ts';
+import { BATCH_ATTRIBUTE, BATCH_HEADER_BYTES, type BatchHeader, readBatchHeader } from './batch-header.ts';
 import { NO_HEADERS, type RecordHeader, type StoredRecord } from './record.ts';
 
 const MAX_VARINT_BYTES = 10;
@@ -28,7 +28,7 @@ class RecordCursor {
     throw malformed('a number is too long');
   }
 
-  bytes(): Buffer | null {
+  field(): Buffer | null {
     const length = this.varint();
     if (length === -1) return null;
     if (length < 0 || length > this.#buffer.length - this.at) throw malformed('a length runs past its end');
@@ -42,34 +42,57 @@ class RecordCursor {
     if (count < 0) throw malformed('a header count is negative');
     const headers: RecordHeader[] = [];
     while (headers.length < count) {
-      const key = this.bytes();
+      const key = this.field();
       if (key === null) throw malformed('a header has a null key');
-      headers.push({ key, value: this.bytes() });
+      headers.push({ key, value: this.field() });
     }
     return headers;
   }
 }
 
-/** The records of exactly one batch, as views of it. */
-export function decodeRecords(batch: Buffer): StoredRecord[] {
-  const header = readBatchHeader(batch);
-  if (header.attributes & BATCH_ATTRIBUTE.codec) throw malformed('compressed records are not supported');
-  const appendTimeMs = header.attributes & BATCH_ATTRIBUTE.logAppendTime ? header.maxTimestampMs : undefined;
-  const cursor = new RecordCursor(batch, BATCH_HEADER_BYTES);
-  const records: StoredRecord[] = [];
-  while (records.length < header.recordCount) {
-    const end = cursor.varint() + cursor.at;
-    cursor.at++; // A record's attributes byte has no meaning yet.
-    const createTimeMs = header.baseTimestampMs + cursor.varint();
-    records.push({
-      offset: header.baseOffset + cursor.varint(),
-      timestampMs: appendTimeMs ?? createTimeMs,
-      key: cursor.bytes(),
-      value: cursor.bytes(),
-      headers: cursor.headers(),
-    });
-    if (cursor.at !== end) throw malformed("a record's fields do not add up to its length");
+/** Reads the records of exactly one batch, one at a time. */
+export class RecordReader extends RecordCursor {
+  readonly bytes: Buffer;
+  readonly #header: BatchHeader;
+  #count = 0;
+
+  constructor(batch: Buffer) {
+    const bytes = batch.subarray(BATCH_HEADER_BYTES);
+    super(bytes, 0);
+    this.bytes = bytes;
+    this.#header = readBatchHeader(batch);
+    if (this.#header.attributes & BATCH_ATTRIBUTE.codec)
+      throw malformed('compressed records are not supported');
   }
-  if (cursor.at !== batch.length) throw malformed('bytes follow its last record');
-  return records;
+
+  next(): StoredRecord | undefined {
+    const header = this.#header;
+    if (this.#count++ >= header.recordCount) {
+      if (this.at !== this.bytes.length) throw malformed('bytes follow its last record');
+      return undefined;
+    }
+    const end = this.varint() + this.at;
+    this.at++; // A record's attributes byte has no meaning yet.
+    const createTimeMs = header.baseTimestampMs + this.varint();
+    const record = {
+      offset: header.baseOffset + this.varint(),
+      timestampMs: header.attributes & BATCH_ATTRIBUTE.logAppendTime ? header.maxTimestampMs : createTimeMs,
+      key: this.field(),
+      value: this.field(),
+      headers: this.headers(),
+    };
+    if (this.at !== end) throw malformed("a record's fields do not add up to its length");
+    return record;
+  }
+}
+
+/** The records of exactly one batch, each made only when it is asked for. */
+export function* iterateRecords(batch: Buffer): Generator<StoredRecord, void> {
+  const reader = new RecordReader(batch);
+  for (let record = reader.next(); record; record = reader.next()) yield record;
+}
+
+/** Every record of exactly one batch at once. A client's batch can hold millions: see `iterateRecords`. */
+export function decodeRecords(batch: Buffer): StoredRecord[] {
+  return Array.from(iterateRecords(batch));
 }
