@@ -1,0 +1,99 @@
+export type Primitive =
+  'bool' | 'int8' | 'int16' | 'int32' | 'int64' | 'uuid' | 'string' | 'bytes' | 'records';
+
+export type FieldType =
+  | { readonly kind: Primitive }
+  | { readonly kind: 'array'; readonly element: FieldSpec }
+  | { readonly kind: 'struct'; readonly fields: Shape };
+
+export interface FieldSpec {
+  readonly type: FieldType;
+  readonly since: number;
+  readonly until: number;
+  readonly nullableSince: number;
+  readonly tag?: number;
+  /** Without one, the default is the type's empty value. */
+  readonly fallback?: number | boolean | null;
+}
+
+/** A field that decodes to `Out` and encodes from `In`, which has `undefined` if it may be left out. */
+export class Field<Out, In = Out> {
+  declare readonly decoded: Out;
+  declare readonly encodable: In;
+  readonly spec: FieldSpec;
+
+  constructor(spec: FieldSpec) {
+    this.spec = spec;
+  }
+
+  since(version: number): Field<Out, In | undefined> {
+    return new Field({ ...this.spec, since: version });
+  }
+
+  until(version: number): Field<Out, In | undefined> {
+    return new Field({ ...this.spec, until: version });
+  }
+
+  /** In versions before `since`, null is written as the empty value. */
+  nullable(since = 0): Field<Out | null, In | null> {
+    return new Field({ ...this.spec, nullableSince: since });
+  }
+
+  or(fallback: Extract<Out, FieldSpec['fallback']>): Field<Out, In | undefined> {
+    return new Field({ ...this.spec, fallback });
+  }
+
+  tagged(tag: number): Field<Out, In | undefined> {
+    return new Field({ ...this.spec, tag });
+  }
+}
+
+/** Fields in wire order. */
+export type Shape = Readonly<Record<string, Field<unknown, unknown>>>;
+
+export type Decoded<S extends Shape> = { [K in keyof S]: S[K]['decoded'] } & {};
+
+type OptionalKey<S extends Shape> = {
+  [K in keyof S]: undefined extends S[K]['encodable'] ? K : never;
+}[keyof S];
+type Merged<T> = { [K in keyof T]: T[K] } & {};
+
+export type Encodable<S extends Shape> = Merged<
+  { readonly [K in Exclude<keyof S, OptionalKey<S>>]: S[K]['encodable'] } & {
+    readonly [K in OptionalKey<S>]?: S[K]['encodable'];
+  }
+>;
+
+export const NEVER = Number.POSITIVE_INFINITY;
+
+/** Stands for "no id". UUIDs are 22 characters of base64url, as Kafka prints them. */
+export const ZERO_UUID = 'AAAAAAAAAAAAAAAAAAAAAA';
+
+function field<Out, In = Out>(type: FieldType): Field<Out, In> {
+  return new Field({ type, since: 0, until: NEVER, nullableSince: NEVER });
+}
+
+export const bool = field<boolean>({ kind: 'bool' });
+export const int8 = field<number>({ kind: 'int8' });
+export const int16 = field<number>({ kind: 'int16' });
+export const int32 = field<number>({ kind: 'int32' });
+/** Exact within ±2^53. Larger values are rounded, and Java's Long.MAX_VALUE survives a round trip. */
+export const int64 = field<number>({ kind: 'int64' });
+export const uuid = field<string>({ kind: 'uuid' });
+export const string = field<string>({ kind: 'string' });
+/** Decodes to a copy, so that keeping it does not keep the frame. */
+export const bytes = field<Buffer>({ kind: 'bytes' });
+/** Never copied: decodes to a view of the frame, and is encoded by reference. */
+export const records = field<Buffer, Buffer | readonly Buffer[]>({ kind: 'records' });
+
+export function struct<S extends Shape>(fields: S): Field<Decoded<S>, Encodable<S>> {
+  return field({ kind: 'struct', fields });
+}
+
+export function array<Out, In>(element: Field<Out, In>): Field<Out[], readonly In[]> {
+  return field({ kind: 'array', element: element.spec });
+}
+
+export function structs<S extends Shape>(fields: S): Field<Decoded<S>[], readonly Encodable<S>[]> {
+  return array(struct(fields));
+}

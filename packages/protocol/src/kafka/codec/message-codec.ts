@@ -1,0 +1,32 @@
+import { compileReader, type Read } from './compile-reader.ts';
+import { compileWriter, type Write } from './compile-writer.ts';
+import type { Shape } from './fields.ts';
+
+/** One kind of message in all its versions. Each reader and writer is compiled on first use. */
+export class MessageCodec<S extends Shape = Shape> {
+  readonly shape: S;
+  readonly #flexibleSince: number;
+  readonly #readers: Read[] = [];
+  readonly #writers: Write[] = [];
+
+  constructor(shape: S, flexibleSince: number) {
+    this.shape = shape;
+    this.#flexibleSince = flexibleSince;
+  }
+
+  reader(version: number): Read {
+    this.#readers[version] ??= compileReader(this.shape, {
+      version,
+      flexible: version >= this.#flexibleSince,
+    });
+    return this.#readers[version];
+  }
+
+  writer(version: number): Write {
+    this.#writers[version] ??= compileWriter(this.shape, {
+      version,
+      flexible: version >= this.#flexibleSince,
+    });
+    return this.#writers[version];
+  }
+}
