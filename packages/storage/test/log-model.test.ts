@@ -236,7 +236,9 @@ class Run {
     this.syncedOffset = Math.max(this.syncedOffset, this.log.syncedOffset);
     if (this.random() < 0.5) return this.crash();
     const { syncedOffset, endOffset } = this.log;
-    const unsynced = this.batches.map(headerOf).filter(({ baseOffset }) => baseOffset >= syncedOffset);
+    const unsynced = this.batches
+      .map(headerOf)
+      .filter(({ baseOffset }) => baseOffset >= syncedOffset && baseOffset < endOffset);
     const hasGap = unsynced.reduce((sum, { recordCount }) => sum + recordCount, syncedOffset) < endOffset;
     this.machine.log = await this.finish(directory.openLog(ORDERS, config));
     // A gap takes a second sync, which can fail when the batches themselves are on disk.
