@@ -9,11 +9,25 @@ export interface LogConfig {
   readonly segmentBytes: number;
   readonly segmentMs: number;
   readonly indexIntervalBytes: number;
+  /** Whether `retentionMs` and `retentionBytes` apply. */
+  readonly delete: boolean;
   /** -1 keeps records for ever. */
   readonly retentionMs: number;
   /** -1 sets no limit. */
   readonly retentionBytes: number;
+  readonly compact: boolean;
+  /** How long a tombstone stays, from when it is first compacted. */
+  readonly deleteRetentionMs: number;
+  /** How long a record is left alone, from when it is appended. */
+  readonly minCompactionLagMs: number;
+  /** The share of the compactable bytes that must be new for a pass to be due. */
+  readonly minCleanableDirtyRatio: number;
   readonly producerIdExpirationMs: number;
+}
+
+export interface TimedOffset {
+  readonly offset: number;
+  readonly timestampMs: number;
 }
 
 export interface Appended {
@@ -43,6 +57,7 @@ export interface ReadRange {
  * The caller appends nothing while `truncateTo` or `resetTo` runs. All else may overlap.
  */
 export interface Log {
+  /** It may lie inside a batch, or in a gap. */
   readonly startOffset: number;
   /** The next offset to be written. */
   readonly endOffset: number;
@@ -51,6 +66,11 @@ export interface Log {
   /** The last entry of the epoch history, or -1. */
   readonly lastEpoch: number;
   readonly sizeBytes: number;
+  /**
+   * Every tombstone that compaction has removed, other than for a later record of its key, was below
+   * it. It is durable and raised before a read can miss the tombstone. Only `resetTo` lowers it.
+   */
+  readonly tombstoneHorizon: number;
   /** Set by the caller, cheaply. It is saved lazily, so after a crash it may be lower, never higher. */
   highWatermark: number;
   config: LogConfig;
@@ -64,35 +84,46 @@ export interface Log {
   findDuplicate(batch: Buffer): Appended | undefined;
   /**
    * Writes a leader's batches unchanged. If one fails its CRC or starts below `endOffset`, it writes
-   * none and throws `CORRUPT_MESSAGE`.
+   * none and throws `CORRUPT_MESSAGE`. Gaps are fine, and an empty log takes the batch that holds its start.
    */
   appendAsFollower(batches: Buffer): void;
   /** Resolves once all that was appended before the call is synced. Concurrent calls share syncs. */
   sync(): Promise<void>;
 
   /**
-   * Whole batches with checked CRCs, from the one that holds `offset`, within `maxBytes` except that
-   * the first is always whole. It may stop early, but is empty only when the range is, or when a
-   * truncation or retention took the range away meanwhile.
+   * Whole batches with checked CRCs, from the one that holds `offset` or, in a gap, the next, within
+   * `maxBytes` except that the first is always whole. It may stop early, but is empty only when the range
+   * is, or was taken away meanwhile. A compacted batch may hold no records: go on from its last offset.
    */
   read(range: ReadRange): Promise<Buffer>;
   /** The first record at or after the time. */
-  findByTimestamp(timestampMs: number): Promise<{ offset: number; timestampMs: number } | undefined>;
+  findByTimestamp(timestampMs: number): Promise<TimedOffset | undefined>;
+  /** The first record that has the largest timestamp of those below `endOffset`. */
+  findMaxTimestamp(endOffset: number): Promise<TimedOffset | undefined>;
+  /** The leader epoch in force at the offset, or -1. */
+  epochOf(offset: number): number;
   /** The highest epoch at or below the given one, and where the next epoch starts, or the log ends. */
   endOfEpoch(epoch: number): EpochEnd;
 
   /**
    * Durably drops the batches that end at or after `offset`, and the epochs that start at or after
-   * the new end, and rebuilds producer state. Below `startOffset` it acts as `resetTo`.
+   * the new end, and rebuilds producer state. If that end is below `startOffset`, it empties the log.
    */
   truncateTo(offset: number): Promise<void>;
   /** Durably empties the log, to go on at `offset` knowing the producers of `producersBeforeStart`. */
-  resetTo(offset: number, producers?: Buffer): Promise<void>;
-  /** What deduplication knows of batches that retention has removed, for a follower that starts from empty. */
+  resetTo(offset: number, producers?: Buffer, tombstoneHorizon?: number): Promise<void>;
+  /** What deduplication knows of batches that end below `startOffset`, for a follower that starts from empty. */
   producersBeforeStart(): Buffer;
 
-  /** Deletes expired segments wholly below the high watermark, and forgets expired producers. */
+  /** Durably raises `startOffset`, at most to the high watermark. A lower offset changes nothing. */
+  advanceStart(offset: number): Promise<void>;
+  /**
+   * Deletes the segments wholly below `startOffset` and the expired ones wholly below the high
+   * watermark, and forgets expired producers.
+   */
   applyRetention(): Promise<void>;
+  /** One pass of compaction, if one is due. Each running pass has a key map, so run one log at a time. */
+  compact(): Promise<void>;
   /** Syncs and closes, so that the next start reads no segment. A failed or damaged log is only released. */
   close(): Promise<void>;
 }

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { decodeRecords, encodeBatch, splitBatches, stampBatch } from '@highwater/protocol';
+import { decodeRecords, encodeBatch, readBatchHeader, splitBatches, stampBatch } from '@highwater/protocol';
 import { onTestFinished } from 'vitest';
 import { openLogDirectory } from '../src/index.ts';
 import { MemoryDisk } from '../src/memory/memory-disk.ts';
@@ -13,6 +13,11 @@ export const CONFIG = {
   segmentBytes: 1 << 30,
   segmentMs: 7 * 86_400_000,
   indexIntervalBytes: 4096,
+  delete: true,
+  compact: false,
+  deleteRetentionMs: 86_400_000,
+  minCompactionLagMs: 0,
+  minCleanableDirtyRatio: 0.5,
   retentionMs: -1,
   retentionBytes: -1,
   producerIdExpirationMs: 86_400_000,
@@ -173,7 +178,7 @@ export async function readBatches(log, maxBytes = 1 << 20) {
     const bytes = await log.read({ offset, endOffset: log.endOffset, maxBytes });
     if (bytes.length === 0) break;
     batches.push(...splitBatches(bytes));
-    offset = decodeRecords(batches.at(-1)).at(-1).offset + 1;
+    offset = readBatchHeader(batches.at(-1)).lastOffset + 1;
   }
   return batches;
 }

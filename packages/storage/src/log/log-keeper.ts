@@ -86,10 +86,16 @@ export class LogKeeper {
   truncateTo(offset: number): Promise<void> {
     const state = this.#state;
     return this.#run(async () => {
-      if (offset < state.startOffset) return this.#reset(offset, []);
+      if (offset < state.startOffset) return this.#reset(offset, [], state.tombstoneHorizon);
       if (offset >= state.endOffset && !state.epochs.hasEntriesFrom(state.endOffset)) return;
       await this.#writer.sync();
       const removed = await truncateState(state, offset);
+      if (!removed)
+        return this.#reset(
+          state.startOffset,
+          state.producers.save(state.startOffset),
+          state.tombstoneHorizon,
+        );
       this.#writer.syncedOffset = state.endOffset;
       this.#snapshotIsStale = true;
       await this.#pointFile.whileUnsettled(async () => {
@@ -105,8 +111,20 @@ export class LogKeeper {
     });
   }
 
-  resetTo(offset: number, producers: SavedProducer[]): Promise<void> {
-    return this.#run(() => this.#reset(offset, producers));
+  resetTo(offset: number, producers: SavedProducer[], tombstoneHorizon: number): Promise<void> {
+    return this.#run(() => this.#reset(offset, producers, tombstoneHorizon));
+  }
+
+  advanceStart(offset: number): Promise<void> {
+    const state = this.#state;
+    return this.#run(async () => {
+      const startOffset = Math.min(offset, state.highWatermark);
+      if (startOffset <= state.startOffset) return;
+      await this.#writer.sync();
+      await this.#pointFile.updateDurably({ startOffset });
+      state.startOffset = startOffset;
+      state.highWatermark = Math.max(state.highWatermark, startOffset);
+    });
   }
 
   applyRetention(): Promise<void> {
@@ -142,11 +160,11 @@ export class LogKeeper {
     });
   }
 
-  async #reset(offset: number, producers: SavedProducer[]): Promise<void> {
+  async #reset(offset: number, producers: SavedProducer[], tombstoneHorizon: number): Promise<void> {
     const state = this.#state;
     await this.#writer.sync();
     const { topicId, resets } = this.#pointFile.point;
-    const point = emptyLogPoint(topicId, offset, resets + 1);
+    const point = emptyLogPoint(topicId, offset, resets + 1, tombstoneHorizon);
     state.restore(point, { segments: [], epochs: [], producers: new ProducerState(producers).save(offset) });
     state.highWatermark = offset;
     this.#writer.syncedOffset = offset;
@@ -163,17 +181,19 @@ export class LogKeeper {
   async #removeOldest(count: number): Promise<void> {
     const state = this.#state;
     if (count === state.segments.length) this.#writer.roll(state.endOffset);
-    const startOffset = (state.segments[count] as Segment).baseOffset;
+    const firstOffset = (state.segments[count] as Segment).baseOffset;
     await this.#writer.sync();
     // Once these batches are gone, only a snapshot knows their producers.
-    if (this.#snapshotEndOffset < startOffset) await this.#saveSnapshot();
+    if (this.#snapshotEndOffset < firstOffset) await this.#saveSnapshot();
 
     const removed = state.removeSegments(0, count);
-    const startEpoch = state.epochAt(startOffset);
+    const startEpoch = state.epochAt(firstOffset);
     const startDigest = (removed.at(-1) as Segment).digest;
-    state.epochs.startAt(startEpoch, startOffset);
+    const startOffset = Math.max(state.startOffset, firstOffset);
+    state.epochs.startAt(startEpoch, firstOffset);
+    state.startOffset = startOffset;
     state.highWatermark = Math.max(state.highWatermark, startOffset);
-    await this.#pointFile.updateDurably({ startOffset, startEpoch, startDigest });
+    await this.#pointFile.updateDurably({ firstOffset, startOffset, startEpoch, startDigest });
     await this.#folder.removeSegments(baseOffsets(removed));
     await this.#folder.saveDerivedFiles(state);
   }

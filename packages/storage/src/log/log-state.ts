@@ -21,6 +21,7 @@ export interface LogServices {
 /** All that a scan of the log would give, as of one synced offset. */
 export interface Snapshot {
   readonly resets: number;
+  readonly tombstoneHorizon: number;
   readonly endOffset: number;
   readonly segments: readonly SegmentSummary[];
   readonly epochs: readonly EpochEntry[];
@@ -38,7 +39,9 @@ export class LogState implements SegmentContext {
   /** Never empty. The last is the active one. */
   segments: Segment[] = [];
   producers = new ProducerState();
+  startOffset = 0;
   highWatermark = 0;
+  tombstoneHorizon = 0;
   /** Goes up whenever batches are taken away, which spoils the reads in flight. */
   removals = 0;
   onIndexRebuilt: (reason: string) => void = () => {};
@@ -55,7 +58,7 @@ export class LogState implements SegmentContext {
     return this.segments.at(-1) as Segment;
   }
 
-  get startOffset(): number {
+  get firstOffset(): number {
     return (this.segments[0] as Segment).baseOffset;
   }
 
@@ -76,27 +79,38 @@ export class LogState implements SegmentContext {
     return this.epochs.epochAt(offset);
   }
 
-  /** The first segment that ends after the offset. */
+  /** Whether the batch may come next. A log that was emptied inside a batch takes that batch whole. */
+  mayFollow({ baseOffset, lastOffset }: BatchHeader): boolean {
+    const isEmpty = this.segments.length === 1 && this.active.sizeBytes === 0;
+    return (isEmpty ? lastOffset : baseOffset) >= this.endOffset;
+  }
+
+  /** The first segment with a batch that ends at or after the offset. */
   segmentAfter(offset: number): Segment | undefined {
     const { segments } = this;
-    return segments[countBefore(segments.length, (at) => (segments[at] as Segment).endOffset <= offset)];
+    let index = countBefore(segments.length, (at) => (segments[at] as Segment).endOffset <= offset);
+    while (segments[index]?.sizeBytes === 0) index++;
+    return segments[index];
   }
 
   /** Starts over from a snapshot, less what retention has removed since it was taken. */
-  restore(start: LogStart, snapshot?: Omit<Snapshot, 'resets' | 'endOffset'>): void {
+  restore(start: LogStart, snapshot?: Pick<Snapshot, 'segments' | 'epochs' | 'producers'>): void {
     this.removeSegments(0, this.segments.length);
-    const summaries = snapshot?.segments.filter(({ baseOffset }) => baseOffset >= start.startOffset) ?? [];
-    if (summaries.length === 0) summaries.push(emptySegment(start.startOffset, start.startDigest));
+    const summaries = snapshot?.segments.filter(({ baseOffset }) => baseOffset >= start.firstOffset) ?? [];
+    if (summaries.length === 0) summaries.push(emptySegment(start.firstOffset, start.startDigest));
     this.segments = summaries.map((summary) => new Segment(this, summary));
     for (const segment of this.segments.slice(0, -1)) segment.seal();
     this.epochs.entries = snapshot?.epochs ?? [];
-    this.epochs.startAt(start.startEpoch, start.startOffset);
+    this.epochs.startAt(start.startEpoch, start.firstOffset);
+    this.startOffset = start.startOffset;
+    this.tombstoneHorizon = start.tombstoneHorizon;
     this.producers = new ProducerState(snapshot?.producers);
   }
 
   snapshot(resets: number): Snapshot {
     return {
       resets,
+      tombstoneHorizon: this.tombstoneHorizon,
       endOffset: this.endOffset,
       segments: this.segments.map((segment) => segment.summarize()),
       epochs: this.epochs.entries,
@@ -107,7 +121,7 @@ export class LogState implements SegmentContext {
   /** Takes note of a batch that is at the end of the active segment's file. */
   add(header: BatchHeader, nowMs: number): void {
     this.active.add(header, nowMs);
-    this.epochs.add(header.leaderEpoch, header.baseOffset);
+    this.epochs.add(header.leaderEpoch, Math.max(header.baseOffset, this.active.baseOffset));
     this.producers.add(header, nowMs, this.highWatermark);
   }
 

@@ -6,10 +6,11 @@ import {
   readBatchHeader,
   stampBatch,
 } from '@highwater/protocol';
-import type { Appended, EpochEnd, Log, LogConfig, ReadRange } from '../contract.ts';
+import type { Appended, EpochEnd, Log, LogConfig, ReadRange, TimedOffset } from '../contract.ts';
 import { LogDamagedError, LogFailedError } from '../errors.ts';
 import { frameJson, unframeJson } from '../frames.ts';
-import { findInSegment, NO_BATCHES, readSegment } from '../segment/read-segment.ts';
+import { findByTimestamp, findMaxTimestamp } from '../segment/find-by-time.ts';
+import { NO_BATCHES, readSegment } from '../segment/read-segment.ts';
 import { LogKeeper } from './log-keeper.ts';
 import type { LogServices, LogState } from './log-state.ts';
 import { LogWriter } from './log-writer.ts';
@@ -48,6 +49,10 @@ export class PartitionLog implements Log {
 
   get sizeBytes(): number {
     return this.#state.sizeBytes;
+  }
+
+  get tombstoneHorizon(): number {
+    return this.#state.tombstoneHorizon;
   }
 
   get highWatermark(): number {
@@ -102,7 +107,8 @@ export class PartitionLog implements Log {
       if (!isBatchIntact(batches, at)) throw corrupt(endOffset, 'is cut short or fails its CRC');
       const header = readBatchHeader(batches, at);
       const { baseOffset, lastOffset, leaderEpoch } = header;
-      if (baseOffset < endOffset || lastOffset < baseOffset || lastOffset >= Number.MAX_SAFE_INTEGER)
+      const follows = at === 0 ? this.#state.mayFollow(header) : baseOffset >= endOffset;
+      if (!follows || lastOffset < baseOffset || lastOffset >= Number.MAX_SAFE_INTEGER)
         throw corrupt(endOffset, `has offsets ${baseOffset} to ${lastOffset}`);
       if (leaderEpoch < lastEpoch)
         throw corrupt(endOffset, `has leader epoch ${leaderEpoch} after ${lastEpoch}`);
@@ -126,15 +132,21 @@ export class PartitionLog implements Log {
     });
   }
 
-  findByTimestamp(timestampMs: number): Promise<{ offset: number; timestampMs: number } | undefined> {
-    return this.#readSteadily(async () => {
-      for (const segment of this.#state.segments) {
-        if (segment.index.maxTimestampMs < timestampMs) continue;
-        const found = await findInSegment(segment, timestampMs);
-        if (found) return found;
-      }
-      return undefined;
+  findByTimestamp(timestampMs: number): Promise<TimedOffset | undefined> {
+    return this.#readSteadily(() => {
+      const { segments, startOffset, endOffset } = this.#state;
+      return findByTimestamp(segments, { startOffset, endOffset }, timestampMs);
     });
+  }
+
+  findMaxTimestamp(endOffset: number): Promise<TimedOffset | undefined> {
+    return this.#readSteadily(() =>
+      findMaxTimestamp(this.#state.segments, { startOffset: this.startOffset, endOffset }),
+    );
+  }
+
+  epochOf(offset: number): number {
+    return this.#state.epochAt(offset);
   }
 
   endOfEpoch(epoch: number): EpochEnd {
@@ -147,18 +159,27 @@ export class PartitionLog implements Log {
     await this.#keeper.truncateTo(offset);
   }
 
-  async resetTo(offset: number, producers?: Buffer): Promise<void> {
+  async resetTo(offset: number, producers?: Buffer, tombstoneHorizon = 0): Promise<void> {
     this.#checkWritable();
     checkOffset(offset);
+    checkOffset(tombstoneHorizon);
     const saved = producers?.length ? unframeJson<SavedProducer[]>(producers) : [];
     if (!saved)
       throw new HighwaterError('CORRUPT_MESSAGE', "The leader's producer state fails its checksum.");
-    await this.#keeper.resetTo(offset, saved);
+    await this.#keeper.resetTo(offset, saved, tombstoneHorizon);
   }
 
   producersBeforeStart(): Buffer {
     return frameJson(this.#state.producers.save(this.startOffset));
   }
+
+  async advanceStart(offset: number): Promise<void> {
+    this.#checkWritable();
+    checkOffset(offset);
+    await this.#keeper.advanceStart(offset);
+  }
+
+  async compact(): Promise<void> {}
 
   async applyRetention(): Promise<void> {
     if (!this.#closing) await this.#keeper.applyRetention();
@@ -210,5 +231,5 @@ function corrupt(offset: number, problem: string): HighwaterError {
 
 function checkOffset(offset: number): void {
   if (!Number.isSafeInteger(offset) || offset < 0)
-    throw new HighwaterError('OFFSET_OUT_OF_RANGE', `A log cannot end at offset ${offset}.`);
+    throw new HighwaterError('OFFSET_OUT_OF_RANGE', `A log has no offset ${offset}.`);
 }

@@ -71,7 +71,7 @@ class Recovery {
     let snapshot = await folder.readSnapshot();
     if (snapshot && snapshot.resets > pointFile.point.resets) await this.#finishReset(snapshot);
     const { point } = pointFile;
-    if (snapshot && (snapshot.resets < point.resets || snapshot.endOffset < point.startOffset))
+    if (snapshot && (snapshot.resets < point.resets || snapshot.endOffset < point.firstOffset))
       snapshot = undefined;
 
     const names = await state.disk.list(state.path);
@@ -108,8 +108,8 @@ class Recovery {
   }
 
   /** A reset takes effect with its snapshot. */
-  #finishReset({ endOffset, resets }: Snapshot): Promise<void> {
-    const point = emptyLogPoint(this.#pointFile.point.topicId, endOffset, resets);
+  #finishReset({ endOffset, resets, tombstoneHorizon }: Snapshot): Promise<void> {
+    const point = emptyLogPoint(this.#pointFile.point.topicId, endOffset, resets, tombstoneHorizon);
     this.#state.restore(point);
     return this.#pointFile.whileUnsettled(async () => {
       await this.#folder.sync();

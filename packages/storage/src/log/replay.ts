@@ -87,7 +87,7 @@ export class Replay {
     const state = this.#state;
     const { file, baseOffset } = state.active;
     await load();
-    if (header.baseOffset < state.endOffset || header.lastOffset - baseOffset > MAX_INT32)
+    if (!state.mayFollow(header) || header.lastOffset - baseOffset > MAX_INT32)
       throw badBatch(file.path, position, `has offset ${header.baseOffset}, out of order`);
     if (header.leaderEpoch < state.epochs.lastEpoch)
       throw badBatch(file.path, position, `has leader epoch ${header.leaderEpoch}, out of order`);

@@ -12,8 +12,12 @@ export interface LogEnd {
 }
 
 export interface LogStart {
+  /** The first segment's base offset. */
+  readonly firstOffset: number;
+  /** Records below it are deleted, though a segment may still hold them. */
   readonly startOffset: number;
-  /** The epoch that retention left in force at the start, or -1. */
+  readonly tombstoneHorizon: number;
+  /** The epoch that retention left in force at `firstOffset`, or -1. */
   readonly startEpoch: number;
   readonly startDigest: number;
   /** How often the log has been emptied by `resetTo`. */
@@ -31,7 +35,9 @@ export interface SyncedPoint extends LogStart, LogEnd {
 }
 
 const NUMBERS = [
+  'firstOffset',
   'startOffset',
+  'tombstoneHorizon',
   'startEpoch',
   'startDigest',
   'resets',
@@ -45,10 +51,17 @@ const FLAGS_AT = 8 * NUMBERS.length;
 const UNSETTLED = 1;
 const DAMAGED = 2;
 
-export function emptyLogPoint(topicId: string, offset: number, resets: number): SyncedPoint {
+export function emptyLogPoint(
+  topicId: string,
+  offset: number,
+  resets: number,
+  tombstoneHorizon = 0,
+): SyncedPoint {
   return {
     topicId,
+    firstOffset: offset,
     startOffset: offset,
+    tombstoneHorizon,
     startEpoch: -1,
     startDigest: 0,
     resets,

@@ -2,11 +2,15 @@ import type { Segment } from '../segment/segment.ts';
 import type { LogState } from './log-state.ts';
 import { type ProducerBatch, producerBatchOf, RETRY_WINDOW } from './producer-state.ts';
 
-/** Drops, from memory only, the batches that end at or after the offset. Returns the segments that went whole. */
-export async function truncateState(state: LogState, offset: number): Promise<Segment[]> {
+/**
+ * Drops, from memory only, the batches that end at or after the offset. Returns the segments that went
+ * whole, or changes nothing and returns undefined if the log would end below its start.
+ */
+export async function truncateState(state: LogState, offset: number): Promise<Segment[] | undefined> {
   const index = state.segments.findLastIndex(({ baseOffset }) => baseOffset <= offset);
   const last = await (state.segments[index] as Segment).truncatedTo(offset);
   const { endOffset } = last;
+  if (endOffset < state.startOffset) return undefined;
   const found = await findLastBatches(
     state.segments.slice(0, index + 1),
     endOffset,
@@ -15,7 +19,7 @@ export async function truncateState(state: LogState, offset: number): Promise<Se
 
   const [, ...removed] = state.removeSegments(index, state.segments.length, last);
   state.epochs.truncateTo(endOffset);
-  state.producers.truncateTo(endOffset, state.startOffset, found);
+  state.producers.truncateTo(endOffset, state.firstOffset, found);
   state.highWatermark = Math.min(state.highWatermark, endOffset);
   return removed;
 }

@@ -1,4 +1,4 @@
-import { BATCH_HEADER_BYTES, decodeRecords, isBatchIntact, readBatchHeader } from '@highwater/protocol';
+import { BATCH_HEADER_BYTES, isBatchIntact, readBatchHeader } from '@highwater/protocol';
 import type { ReadRange } from '../contract.ts';
 import type { Span } from './recent-batches.ts';
 import { badBatch, checkFraming, type ScannedBatch } from './scan-batches.ts';
@@ -24,21 +24,6 @@ export async function readSegment(segment: Segment, range: ReadRange): Promise<B
   const endPosition = Math.min(position + range.maxBytes, await positionAt(segment, range.endOffset));
   if (endPosition <= position + header.sizeBytes) return first.load();
   return readSpan(segment, { baseOffset: header.baseOffset, position, endPosition });
-}
-
-export async function findInSegment(
-  segment: Segment,
-  timestampMs: number,
-): Promise<{ offset: number; timestampMs: number } | undefined> {
-  const entry = await segment.lookUp((index) => index.entryBeforeTime(timestampMs));
-  for await (const { header, load } of segment.scan(entry)) {
-    // Loaded first, because only its CRC vouches for the header's timestamp.
-    const batch = await load();
-    if (header.maxTimestampMs < timestampMs) continue;
-    const record = decodeRecords(batch).find((candidate) => candidate.timestampMs >= timestampMs);
-    if (record) return { offset: record.offset, timestampMs: record.timestampMs };
-  }
-  return undefined;
 }
 
 /** The batch that holds the offset or, in a gap, the next one. */

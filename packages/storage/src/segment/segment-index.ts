@@ -120,6 +120,12 @@ export class SegmentIndex {
     );
   }
 
+  /** The largest timestamp of the indexed batches that end below the offset, or -1. */
+  async timestampBelow(offset: number): Promise<number> {
+    const times = this.#timesWhile(await this.#times.loadAll(), (entry) => entry.lastOffset < offset);
+    return times.length === 0 ? -1 : readInt64(times, times.length - TIME_ENTRY_BYTES);
+  }
+
   /** A copy as it was just after its last entry below the offset, and that entry. */
   async rewind(offset: number): Promise<{ index: SegmentIndex; entry: OffsetEntry | undefined }> {
     const index = new SegmentIndex(this.#context, this.#baseOffset);

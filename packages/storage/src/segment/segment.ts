@@ -116,10 +116,12 @@ export class Segment implements Omit<SegmentSummary, 'index'> {
   /** Checks the fields that the CRC leaves out, for a batch that should start at `nextOffset`. */
   checkPlace(header: BatchHeader, position: number, nextOffset: number): void {
     const { baseOffset, lastOffset, leaderEpoch } = header;
-    const inOrder = this.hasGaps ? baseOffset >= nextOffset : baseOffset === nextOffset;
+    // A log that was emptied inside a batch begins with that whole batch.
+    const from = position === 0 && this.hasGaps ? lastOffset : baseOffset;
+    const inOrder = this.hasGaps ? from >= nextOffset : from === nextOffset;
     if (!inOrder || lastOffset < baseOffset || lastOffset >= this.endOffset)
       throw badBatch(this.file.path, position, `has offsets ${baseOffset} to ${lastOffset}, out of order`);
-    const expected = this.#context.epochAt(baseOffset);
+    const expected = this.#context.epochAt(Math.max(baseOffset, this.baseOffset));
     if (leaderEpoch !== expected)
       throw badBatch(this.file.path, position, `has leader epoch ${leaderEpoch} in place of ${expected}`);
   }
