@@ -2,8 +2,10 @@ import type { BrokerConfig, Environment, RunningService } from '@highwater/servi
 import { nodeDisk, openLogDirectory } from '@highwater/storage';
 import { Broker } from './core/broker.ts';
 import { listenHttp } from './http/index.ts';
+import { KafkaFront } from './kafka/front.ts';
 
 export type * from './core/api.ts';
+export type * from './core/consumer-api.ts';
 export { Broker };
 
 /** Resolves once the broker has joined its cluster and serves. */
@@ -18,13 +20,15 @@ export async function startBroker(config: BrokerConfig, environment: Environment
     onNotice: (message) => logger.warn({}, message),
   });
   const broker = new Broker(config, environment, directory);
+  const kafka = new KafkaFront(broker, config, environment);
   // Bound first, so that a port in use stops the start before the cluster hears of this broker.
-  const http = await listenHttp({ api: broker, config, logger, clock });
+  const http = await listenHttp({ api: broker, config, logger, clock }, kafka);
   const advertised = config['advertised.listeners'].map((listener, index) => ({
     ...listener,
     port: listener.port || (http.listeners[index]?.port ?? 0),
   }));
   await broker.start(advertised);
+  kafka.open();
   logger.info({ listeners: http.listeners }, 'broker started');
   return {
     async stop(): Promise<void> {

@@ -1,8 +1,9 @@
 import { once } from 'node:events';
-import { type AddressInfo, createServer, type Server } from 'node:net';
+import { type AddressInfo, createServer, type Server, type Socket } from 'node:net';
 import { messageOf, StartupError } from '@highwater/protocol';
 import { formatAddress, type Listener } from '@highwater/service';
-import { buildApp, type HttpOptions } from './app.ts';
+import { buildApp, type HttpApp, type HttpOptions } from './app.ts';
+import { REQUEST_HEAD_TIMEOUT_MS } from './limits.ts';
 
 export interface HttpFront {
   /** The configured listeners, with the ports that they were given in place of 0. */
@@ -18,19 +19,41 @@ const BIND_FAULTS: Record<string, string> = {
   ENOTFOUND: 'the host name does not resolve',
 };
 
-export async function listenHttp(options: HttpOptions): Promise<HttpFront> {
+/** A Kafka frame starts with its length, whose first byte is below any that HTTP can start with. */
+const LINE_FEED = 0x0a;
+
+/** Opens the public ports. Each connection goes to the HTTP API or to `kafka`, by its first byte. */
+export async function listenHttp(options: HttpOptions, kafka?: HttpApp): Promise<HttpFront> {
   const app = await buildApp(options);
+  const silent = new Set<Socket>();
   const servers: Server[] = [];
   const listeners: Listener[] = [];
   const close = async (): Promise<void> => {
     for (const server of servers) server.close();
-    await app.close();
+    for (const socket of silent) socket.destroy();
+    await Promise.all([app.close(), kafka?.close()]);
+  };
+  const accept = (socket: Socket, listenerName: string): void => {
+    const drop = (): void => void socket.destroy();
+    const timer = options.clock.after(REQUEST_HEAD_TIMEOUT_MS, drop);
+    const forget = (): void => {
+      timer.cancel();
+      silent.delete(socket);
+    };
+    silent.add(socket);
+    socket.on('error', drop).on('end', drop).on('close', forget);
+    socket.once('data', (chunk: Buffer) => {
+      forget();
+      socket.off('end', drop).off('close', forget).pause().unshift(chunk);
+      (kafka && (chunk[0] as number) < LINE_FEED ? kafka : app).accept(socket, listenerName);
+      socket.resume();
+    });
   };
 
   for (const listener of options.config.listeners) {
     // The same socket options as those of Node's own HTTP server.
     const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) =>
-      app.accept(socket, listener.name),
+      accept(socket, listener.name),
     );
     try {
       await once(server.listen(listener.port, listener.host || undefined), 'listening');

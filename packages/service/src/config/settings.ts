@@ -1,7 +1,9 @@
 import { endpoint, hostName, type Listener, listener, listenerProtocol, reachableHost } from './addresses.ts';
 import {
   boolean,
+  cleanupPolicy,
   directory,
+  fraction,
   integer,
   listOf,
   MAX_INT32,
@@ -82,6 +84,44 @@ export const CONTROLLER_SETTINGS = {
     type: integer(1, 86_400),
     default: '5',
     description: 'How often the controller looks for leaderships to return.',
+  },
+} as const satisfies Settings;
+
+export const COORDINATOR_SETTINGS = {
+  'group.max.size': {
+    type: integer(1, MAX_INT32),
+    default: '1000',
+    description: 'The most members of one group.',
+  },
+  'group.min.session.timeout.ms': {
+    type: integer(1, MAX_INT32),
+    default: '1000',
+    description: 'The shortest session timeout that a member may ask for.',
+  },
+  'group.max.session.timeout.ms': {
+    type: integer(1, MAX_INT32),
+    default: `${30 * MINUTE_MS}`,
+    description: 'The longest session timeout that a member may ask for.',
+  },
+  'coordinator.max.groups': {
+    type: integer(1),
+    default: '100000',
+    description: 'The most groups. New ones are refused beyond it.',
+  },
+  'coordinator.max.offsets': {
+    type: integer(1),
+    default: '2000000',
+    description: 'The most committed offsets, over all groups. New ones are refused beyond it.',
+  },
+  'idempotency.key.retention.ms': {
+    type: integer(1),
+    default: `${24 * HOUR_MS}`,
+    description: 'How long an `Idempotency-Key` is remembered. Keep `producer.id.expiration.ms` as long.',
+  },
+  'idempotency.max.keys': {
+    type: integer(1),
+    default: '250000',
+    description: 'The most keys remembered, over all topics. Beyond it the oldest are forgotten early.',
   },
 } as const satisfies Settings;
 
@@ -181,7 +221,34 @@ export const BROKER_SETTINGS = {
   'queued.max.request.bytes': {
     type: integer(1),
     default: `${64 * MIB}`,
-    description: 'The most bytes of writes that the broker holds in progress.',
+    description:
+      'The most bytes of writes that the broker holds in progress, over HTTP and again for Kafka clients.',
+  },
+  'queued.max.response.bytes': {
+    type: integer(1),
+    default: `${64 * MIB}`,
+    description: 'The most bytes of replies that the broker holds for Kafka clients to read.',
+  },
+  'socket.request.max.bytes': {
+    // Beyond this, the first byte of a frame's length could start an HTTP request.
+    type: integer(1, 128 * MIB),
+    default: `${100 * MIB}`,
+    description: "The largest request from a Kafka client. A larger one closes the client's connection.",
+  },
+  'fetch.max.bytes': {
+    type: integer(1024, MAX_INT32),
+    default: `${16 * MIB}`,
+    description: "The most records in a reply to a Kafka client's fetch. A larger batch still gets through.",
+  },
+  'max.connections': {
+    type: integer(0, MAX_INT32),
+    default: '10000',
+    description: 'The most connections from Kafka clients. One more is closed at once.',
+  },
+  'connections.max.idle.ms': {
+    type: integer(1),
+    default: `${10 * MINUTE_MS}`,
+    description: "How long a Kafka client's connection stays open with no request.",
   },
   'message.max.bytes': {
     type: integer(1, 64 * MIB),
@@ -205,9 +272,29 @@ export const BROKER_SETTINGS = {
     description: 'The bytes of log between index entries.',
   },
   'log.cleanup.policy': {
-    type: oneOf('delete'),
+    type: cleanupPolicy,
     default: 'delete',
-    description: 'What happens to old segments.',
+    description: '`delete` removes old segments. `compact` keeps the last record of each key.',
+  },
+  'log.cleaner.delete.retention.ms': {
+    type: integer(0),
+    default: `${24 * HOUR_MS}`,
+    description: 'How long compaction keeps a tombstone, so that slow readers still see it.',
+  },
+  'log.cleaner.min.compaction.lag.ms': {
+    type: integer(0),
+    default: '0',
+    description: 'How long a record is safe from compaction.',
+  },
+  'log.cleaner.min.cleanable.ratio': {
+    type: fraction,
+    default: '0.5',
+    description: 'The share of a log that must be new before it is compacted again.',
+  },
+  'log.cleaner.backoff.ms': {
+    type: integer(1, MAX_INT32),
+    default: '2000',
+    description: 'How often the broker looks for logs to compact.',
   },
   'log.retention.ms': {
     type: integer(-1),
@@ -263,6 +350,8 @@ type With<Values, Derived> = Omit<Values, keyof Derived> & Readonly<Derived>;
 export type ServiceConfig = With<ValuesOf<typeof SERVICE_SETTINGS>, { 'internal.advertised.host': string }>;
 
 export type ControllerConfig = ServiceConfig & ValuesOf<typeof CONTROLLER_SETTINGS>;
+
+export type CoordinatorConfig = ServiceConfig & ValuesOf<typeof COORDINATOR_SETTINGS>;
 
 export type BrokerConfig = ServiceConfig &
   With<

@@ -1,0 +1,272 @@
+import type { Socket } from 'node:net';
+import {
+  ApiVersions,
+  decodeRequest,
+  decodeRequestHeader,
+  encodeApiVersionsRefusal,
+  encodeResponse,
+  KafkaWireError,
+  type RequestHeader,
+  supportsVersion,
+} from '@highwater/protocol/kafka';
+import { type Answer, type FrontContext, HANG_UP, type Handler, LateReply, NO_REPLY } from '../handler.ts';
+import type { Budget, RequestBudget } from './budget.ts';
+import { Inbox } from './inbox.ts';
+import {
+  ALLOWANCE_BYTES,
+  CONTENDED_STEP_MS,
+  GOODBYE_MS,
+  MAX_IN_FLIGHT,
+  MAX_STARTS_PER_TURN,
+  SWEEP_MS,
+} from './limits.ts';
+import { Outbox } from './outbox.ts';
+import { Room } from './room.ts';
+
+/** What all connections share. */
+export interface Shared {
+  readonly context: FrontContext;
+  readonly requests: RequestBudget;
+  readonly replies: Budget;
+  /** Tells the operator why a client was cut off. */
+  onRefusal(clientHost: string, cause: string): void;
+}
+
+interface Exchange {
+  readonly header: RequestHeader;
+  readonly handler: Handler;
+  readonly requestBytes: number;
+  reply: readonly Buffer[] | undefined;
+}
+
+const NOTHING: readonly Buffer[] = [];
+
+/** One client's requests, started one at a time and answered in order. */
+export class Connection {
+  readonly #socket: Socket;
+  readonly #listenerName: string;
+  readonly #clientHost: string;
+  readonly #shared: Shared;
+  readonly #inbox: Inbox;
+  readonly #outbox: Outbox;
+  readonly #room: Room;
+  readonly #abort = new AbortController();
+  readonly #inFlight: Exchange[] = [];
+  /** The request whose handler has not returned yet. */
+  #working: Exchange | undefined;
+  #startsThisTurn = 0;
+  #clientEnded = false;
+  #closing = false;
+  #idleMs = 0;
+  #goodbyeMs = 0;
+
+  constructor(socket: Socket, listenerName: string, shared: Shared) {
+    const { config, clock } = shared.context;
+    this.#socket = socket;
+    this.#listenerName = listenerName;
+    this.#clientHost = socket.remoteAddress?.replace(/^::ffff:/, '') ?? '';
+    this.#shared = shared;
+    this.#inbox = new Inbox(socket, shared.requests, config['socket.request.max.bytes']);
+    this.#outbox = new Outbox(socket, shared.replies, this.#advance);
+    this.#room = new Room(shared.replies, clock, this.#abort.signal);
+    socket.setKeepAlive(true);
+    socket.on('data', (chunk: Buffer) => this.#receive(chunk));
+    // What a client sent before it left is still done, since with acks=0 it does not wait.
+    socket.on('end', () => {
+      this.#clientEnded = true;
+      this.#abort.abort();
+      this.#advance();
+    });
+    socket.on('error', () => {});
+    socket.on('close', () => {
+      this.close();
+      this.#outbox.discard();
+    });
+  }
+
+  /** Starts nothing more, ends waits, and hangs up once all that was started is answered. */
+  close(): void {
+    if (this.#closing) return;
+    this.#closing = true;
+    this.#shared.replies.forget(this.#advance);
+    this.#inbox.close();
+    this.#abort.abort();
+    this.#endIfDone();
+  }
+
+  /** Time is counted in sweeps, so that a pause of this process is not blamed on its clients. */
+  sweep(): void {
+    const { requests, replies, context } = this.#shared;
+    const inbox = this.#inbox;
+    const outbox = this.#outbox;
+    const isAnswered = this.#inFlight.length === 0;
+    const hogs = requests.isSpent && inbox.exceedsAllowance;
+    const allowedMs = (contended: boolean): number =>
+      contended ? CONTENDED_STEP_MS : Math.max(CONTENDED_STEP_MS, context.config['request.timeout.ms']);
+    // Requests that sit behind a wait of the client's choosing are as good as half sent.
+    if (inbox.awaitsClient || (hogs && this.#working && !this.#working.handler.pipelined))
+      inbox.stalledMs += SWEEP_MS;
+    if (outbox.heldBytes > 0) outbox.stalledMs += SWEEP_MS;
+    if (isAnswered) this.#idleMs += SWEEP_MS;
+    if (this.#closing && isAnswered) this.#goodbyeMs += SWEEP_MS;
+
+    if (inbox.stalledMs > allowedMs(hogs)) this.#cutOff('It stopped in the middle of a request.');
+    else if (outbox.stalledMs > allowedMs(hogs || (replies.isSpent && outbox.heldBytes > ALLOWANCE_BYTES)))
+      this.#cutOff('It does not read its replies.');
+    else if (this.#goodbyeMs > GOODBYE_MS) this.#socket.destroy();
+    else if (this.#idleMs > context.config['connections.max.idle.ms']) this.close();
+  }
+
+  #receive(chunk: Buffer): void {
+    this.#idleMs = 0;
+    try {
+      this.#inbox.receive(chunk);
+    } catch (error) {
+      this.#fail(error);
+    }
+    this.#advance();
+  }
+
+  readonly #advance = (): void => {
+    try {
+      for (let frame = this.#inbox.peek(); frame && this.#mayStart(frame); frame = this.#inbox.peek())
+        this.#start(frame);
+    } catch (error) {
+      this.#fail(error);
+    }
+    if (!this.#inbox.peek()) {
+      this.#startsThisTurn = 0;
+      if (this.#clientEnded) this.close();
+    }
+    this.#inbox.regulate();
+    this.#endIfDone();
+  };
+
+  #mayStart(frame: Buffer): boolean {
+    const { replies, context } = this.#shared;
+    if (this.#working || this.#outbox.heldBytes > ALLOWANCE_BYTES) return false;
+    if (this.#startsThisTurn >= MAX_STARTS_PER_TURN) return false;
+    if (replies.isSpentTwice) {
+      replies.await(this.#advance);
+      return false;
+    }
+    if (this.#inFlight.length === 0) return true;
+    const handler = frame.length >= 2 ? context.handlers.get(frame.readInt16BE()) : undefined;
+    return handler?.pipelined === true && this.#inFlight.length < MAX_IN_FLIGHT;
+  }
+
+  #start(frame: Buffer): void {
+    const { context } = this.#shared;
+    const header = decodeRequestHeader(frame);
+    const handler = context.handlers.get(header.apiKey);
+    if (!handler) throw new KafkaWireError(`The API with key ${header.apiKey} is not supported.`);
+    const isTooNew = header.apiKey === ApiVersions.key && !supportsVersion(ApiVersions, header.apiVersion);
+    const request = isTooNew ? undefined : decodeRequest(handler.api, frame);
+    const exchange: Exchange = { header, handler, requestBytes: this.#inbox.start(frame), reply: undefined };
+    this.#inFlight.push(exchange);
+    if (++this.#startsThisTurn === MAX_STARTS_PER_TURN) context.clock.defer(this.#nextTurn);
+    if (request) this.#handle(exchange, request);
+    else this.#finish(exchange, encodeApiVersionsRefusal(header.correlationId));
+  }
+
+  readonly #nextTurn = (): void => {
+    this.#startsThisTurn = 0;
+    this.#advance();
+  };
+
+  #handle(exchange: Exchange, request: Record<string, unknown>): void {
+    const { broker, topics, config, clock, random, logger, handlers } = this.#shared.context;
+    const context = {
+      broker,
+      topics,
+      config,
+      clock,
+      random,
+      logger,
+      handlers,
+      listenerName: this.#listenerName,
+      clientHost: this.#clientHost,
+      clientId: exchange.header.clientId ?? '',
+      version: exchange.header.apiVersion,
+      signal: this.#abort.signal,
+      room: this.#room,
+    };
+    this.#working = exchange;
+    try {
+      const answer = exchange.handler.handle(request, context);
+      if (answer instanceof Promise) this.#await(exchange, answer);
+      else this.#onAnswer(exchange, answer);
+    } catch (error) {
+      this.#abandon(exchange, error);
+    }
+  }
+
+  #await(exchange: Exchange, answer: Promise<Answer>): void {
+    answer.then(
+      (settled) => {
+        this.#onAnswer(exchange, settled);
+        this.#advance();
+      },
+      (error: unknown) => {
+        this.#abandon(exchange, error);
+        this.#advance();
+      },
+    );
+  }
+
+  #onAnswer(exchange: Exchange, answer: Answer): void {
+    if (this.#working === exchange) {
+      this.#working = undefined;
+      this.#room.giveBack();
+    }
+    if (answer instanceof LateReply) this.#await(exchange, answer.body);
+    else if (answer === NO_REPLY) this.#finish(exchange, NOTHING);
+    else if (answer === HANG_UP) {
+      // A later reply would be taken for the missing one.
+      for (const later of this.#inFlight.splice(this.#inFlight.indexOf(exchange) + 1))
+        this.#inbox.release(later.requestBytes);
+      this.#finish(exchange, NOTHING);
+      this.close();
+    } else {
+      try {
+        this.#finish(exchange, encodeResponse(exchange.handler.api, exchange.header, answer as never));
+      } catch (error) {
+        this.#abandon(exchange, error);
+      }
+    }
+  }
+
+  #finish(exchange: Exchange, reply: readonly Buffer[]): void {
+    exchange.reply = reply;
+    this.#idleMs = this.#inbox.stalledMs = 0;
+    for (let first = this.#inFlight[0]; first?.reply; first = this.#inFlight[0]) {
+      this.#inFlight.shift();
+      if (first.reply !== NOTHING) this.#outbox.send(first.reply);
+      this.#inbox.release(first.requestBytes);
+    }
+  }
+
+  #abandon(exchange: Exchange, error: unknown): void {
+    const { handler, header } = exchange;
+    const fields = { err: error, api: handler.api.name, version: header.apiVersion };
+    this.#shared.context.logger.error(fields, 'A Kafka request failed');
+    if (this.#inFlight.includes(exchange)) this.#onAnswer(exchange, HANG_UP);
+  }
+
+  #fail(error: unknown): void {
+    if (error instanceof KafkaWireError) this.#shared.onRefusal(this.#clientHost, error.message);
+    else this.#shared.context.logger.error({ err: error }, 'A Kafka connection failed');
+    this.close();
+  }
+
+  #cutOff(cause: string): void {
+    this.#shared.onRefusal(this.#clientHost, cause);
+    this.#socket.destroy();
+  }
+
+  /** Only half closes, since closing with input unread resets the connection and can lose the last replies. */
+  #endIfDone(): void {
+    if (this.#closing && this.#inFlight.length === 0 && this.#outbox.heldBytes === 0 && this.#socket.writable)
+      this.#socket.end();
+  }
+}

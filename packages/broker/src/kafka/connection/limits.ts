@@ -1,0 +1,14 @@
+/** What a connection may hold, of requests and again of replies, even when the shared memory is spent. */
+export const ALLOWANCE_BYTES = 64 * 1024;
+/** Produce requests of one connection that await their commit. */
+export const MAX_IN_FLIGHT = 128;
+/** Requests that a connection may start before the others get a turn. */
+export const MAX_STARTS_PER_TURN = 256;
+
+/** A transfer has stalled if it neither ends nor moves this much in its time. */
+export const STEP_BYTES = 256 * 1024;
+/** That time, while the shared memory is spent. Otherwise it is `request.timeout.ms`. */
+export const CONTENDED_STEP_MS = 2000;
+/** How long a client has to take its last replies and hang up. */
+export const GOODBYE_MS = 1500;
+export const SWEEP_MS = 250;

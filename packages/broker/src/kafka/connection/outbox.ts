@@ -1,0 +1,70 @@
+import type { Socket } from 'node:net';
+import type { Budget } from './budget.ts';
+import { STEP_BYTES } from './limits.ts';
+
+/** A connection's unsent replies. They go out a step at a time, which shows whether the client is reading. */
+export class Outbox {
+  /** How long the client has not taken the step that is being written. */
+  stalledMs = 0;
+  heldBytes = 0;
+  readonly #socket: Socket;
+  readonly #budget: Budget;
+  readonly #onProgress: () => void;
+  readonly #parts: Buffer[] = [];
+  #nextPart = 0;
+  #writingBytes = 0;
+  #flushDue = false;
+
+  constructor(socket: Socket, budget: Budget, onProgress: () => void) {
+    this.#socket = socket;
+    this.#budget = budget;
+    this.#onProgress = onProgress;
+  }
+
+  /** Replies that become ready in the same tick share a write. */
+  send(parts: readonly Buffer[]): void {
+    if (this.#socket.destroyed) return;
+    for (const part of parts) {
+      this.#parts.push(part);
+      this.heldBytes += part.length;
+      this.#budget.take(part.length);
+    }
+    if (this.#flushDue || this.#writingBytes > 0) return;
+    this.#flushDue = true;
+    process.nextTick(this.#flush);
+  }
+
+  /** For a socket that has closed. */
+  discard(): void {
+    this.#budget.giveBack(this.heldBytes);
+    this.heldBytes = this.#writingBytes = this.#nextPart = this.#parts.length = 0;
+  }
+
+  readonly #flush = (): void => {
+    this.#flushDue = false;
+    const parts = this.#parts;
+    if (parts.length === 0 || this.#socket.destroyed) return;
+    this.#socket.cork();
+    for (let isLast = false; !isLast; ) {
+      let part = parts[this.#nextPart] as Buffer;
+      if (part.length > 2 * STEP_BYTES) {
+        parts[this.#nextPart] = part.subarray(STEP_BYTES);
+        part = part.subarray(0, STEP_BYTES);
+      } else this.#nextPart++;
+      this.#writingBytes += part.length;
+      isLast = this.#writingBytes >= STEP_BYTES || this.#nextPart === parts.length;
+      this.#socket.write(part, isLast ? this.#onWritten : undefined);
+    }
+    parts.splice(0, this.#nextPart);
+    this.#nextPart = 0;
+    this.#socket.uncork();
+  };
+
+  readonly #onWritten = (): void => {
+    this.heldBytes -= this.#writingBytes;
+    this.#budget.giveBack(this.#writingBytes);
+    this.#writingBytes = this.stalledMs = 0;
+    this.#flush();
+    this.#onProgress();
+  };
+}

@@ -1,0 +1,70 @@
+import type { Clock } from '@highwater/protocol';
+import type { Api, RequestOf, ResponseInput } from '@highwater/protocol/kafka';
+import type { BrokerConfig, Logger, Random } from '@highwater/service';
+import type { Broker } from '../core/broker.ts';
+import type { TopicDirectory } from '../core/direct/topic-directory.ts';
+
+/** What is the same for every request. */
+export interface FrontContext {
+  readonly broker: Broker;
+  readonly topics: TopicDirectory;
+  readonly config: BrokerConfig;
+  readonly clock: Clock;
+  readonly random: Random;
+  readonly logger: Logger;
+  readonly handlers: ReadonlyMap<number, Handler>;
+}
+
+/** A reply's share of the memory for replies. The connection gives it back. */
+export interface ReplyRoom {
+  /** False, with nothing taken, while the memory is used up. */
+  tryTake(sizeBytes: number): boolean;
+  giveBack(sizeBytes: number): void;
+  /** Resolves when it is worth trying again, at the timeout, or when the request is aborted. */
+  wait(timeoutMs: number): Promise<void>;
+}
+
+export interface RequestContext extends FrontContext {
+  readonly listenerName: string;
+  /** The client's IP address. */
+  readonly clientHost: string;
+  readonly clientId: string;
+  readonly version: number;
+  /**
+   * Aborts when the client leaves or the broker stops: stop waiting, and answer. It lasts as long as
+   * the connection, so remove any listener.
+   */
+  readonly signal: AbortSignal;
+  readonly room: ReplyRoom;
+}
+
+export const NO_REPLY = Symbol('no reply');
+/** Closes the connection once the earlier replies are sent, which makes a client look for another broker. */
+export const HANG_UP = Symbol('hang up');
+
+/** The request has had its effect, so the next pipelined one may start before this one is answered. */
+export class LateReply<Body> {
+  readonly body: Promise<Body>;
+
+  constructor(body: Promise<Body>) {
+    this.body = body;
+  }
+}
+
+export type Answer<Body = object> = Body | LateReply<Body> | typeof NO_REPLY | typeof HANG_UP;
+
+export interface Handler<A extends Api = Api> {
+  readonly api: A;
+  /** Whether it may start while earlier requests on its connection await a `LateReply`. */
+  readonly pipelined?: boolean;
+  /** Refusals are error codes in the reply. Throwing is a fault: it is logged, and closes the connection. */
+  handle(
+    request: RequestOf<A>,
+    context: RequestContext,
+  ): Answer<ResponseInput<A>> | Promise<Answer<ResponseInput<A>>>;
+}
+
+/** List the result in `handlers/index.ts`, and the API is served and advertised. */
+export function defineHandler<A extends Api>(handler: Handler<A>): Handler {
+  return handler as unknown as Handler;
+}
