@@ -89,7 +89,7 @@ test.each([
 });
 
 test.each([
-  ['idempotency-key', 'once', 400, 'Idempotency-Key is not supported'],
+  ['idempotency-key', 'k'.repeat(256), 400, '1 to 255 printable'],
   ['content-encoding', 'gzip', 415, 'uncompressed'],
 ])('a write with the header %s is refused', async (name, value, status, detail) => {
   const headers = { 'content-type': NDJSON, [name]: value };

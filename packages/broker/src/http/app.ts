@@ -37,9 +37,11 @@ export async function buildApp(options: HttpOptions): Promise<HttpApp> {
     api,
     clock,
     connections: new Connections(clock),
-    uploads: new Uploads(config, clock),
+    uploads: new Uploads(config, clock, 'writes'),
+    pollUploads: new Uploads(config, clock, 'polls'),
     recordBudget: new RecordBudget(config, clock),
-    reads: new Reads(api, config, clock),
+    reads: new Reads(config, clock),
+    explain: (error, request) => explain(error, request, options.logger),
   };
   const app = createServer(options, front.connections);
   addGate(app, new BrowserGuard(config), front.connections);
@@ -61,6 +63,7 @@ export async function buildApp(options: HttpOptions): Promise<HttpApp> {
     async close() {
       const drained = front.connections.drain();
       front.uploads.close();
+      front.pollUploads.close();
       front.reads.close();
       await drained;
       await app.close();
@@ -98,11 +101,6 @@ function addGate(app: FastifyInstance, guard: BrowserGuard, connections: Connect
     connections.begin(reply.raw);
     if (guard.check(request, reply)) return;
     if (connections.draining) throw stopping();
-    if (request.headers['idempotency-key'] !== undefined)
-      throw new HighwaterError(
-        'INVALID_REQUEST',
-        'Idempotency-Key is not supported, so a repeat of this request would not be recognised. Nothing was done. Send it without the header.',
-      );
     done();
   });
 }

@@ -6,6 +6,10 @@ export const MAX_RECORDS_PER_WRITE = 100_000;
 export const MAX_HEADERS_PER_WRITE = 200_000;
 /** Of a body that holds no records. */
 export const MAX_ADMIN_BODY_BYTES = 64 * 1024;
+/** Of a body that lists partitions, as a cursor does. */
+export const MAX_GROUP_BODY_BYTES = 2 * 1024 * 1024;
+/** In characters, of a group, a member, a client id or an `Idempotency-Key`. */
+export const MAX_NAME_LENGTH = 255;
 
 export const DEFAULT_READ_BYTES = 1024 * 1024;
 /** Caps both `maxBytes` and the JSON that it turns into. */
@@ -15,6 +19,9 @@ export const MAX_WAIT_MS = 60_000;
 export const MAX_UNSENT_REPLY_BYTES = 64 * 1024 * 1024;
 /** Reads in progress that have no `waitMs`. */
 export const MAX_IMMEDIATE_READS = 1024;
+
+/** Leaves room for the rest of the request that brings it back. */
+export const MAX_EVENT_ID_LENGTH = 12_000;
 
 /** Requests in a line for memory for their bodies. */
 export const MAX_WAITING_UPLOADS = 512;

@@ -2,6 +2,8 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { HighwaterError } from '@highwater/protocol';
 import { quote } from './wording.ts';
 
+export const JSON_REPLY_TYPE = 'application/json; charset=utf-8';
+
 export type BodyFormat = 'json' | 'ndjson';
 
 // None of these can be sent by an HTML form, or from another origin without a preflight.

@@ -1,6 +1,6 @@
 import { HighwaterError } from '@highwater/protocol';
 import type { TObject } from 'typebox';
-import { oneOf, quote } from './wording.ts';
+import { oneOf, quote, wholeNumbers } from './wording.ts';
 
 /** The part of JSON Schema that parameters use. */
 interface Parameter {
@@ -44,5 +44,5 @@ function readParameter(name: string, text: string, parameter: Parameter): string
   const { minimum = 0, maximum } = parameter;
   const value = wholeNumber(text);
   if (value !== undefined && value >= minimum && value <= (maximum ?? value)) return value;
-  throw badParameter(name, text, `a whole number from ${minimum} ${maximum ? `to ${maximum}` : 'up'}`);
+  throw badParameter(name, text, wholeNumbers(minimum, maximum));
 }

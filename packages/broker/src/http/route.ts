@@ -1,4 +1,4 @@
-import type { Clock } from '@highwater/protocol';
+import { type Clock, type Failure, HighwaterError } from '@highwater/protocol';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Static, TObject, TSchema } from 'typebox';
 import type { BrokerApi } from '../core/api.ts';
@@ -9,16 +9,18 @@ import type { Uploads } from './flow/uploads.ts';
 import { readParameters } from './query.ts';
 import { problemResponse } from './schemas.ts';
 
-export const JSON_REPLY_TYPE = 'application/json; charset=utf-8';
-
 /** What the routes of one broker share. */
 export interface Front {
   readonly api: BrokerApi;
   readonly clock: Clock;
   readonly connections: Connections;
   readonly uploads: Uploads;
+  /** Apart, since a poll keeps its memory while it waits for the very writes that need some too. */
+  readonly pollUploads: Uploads;
   readonly recordBudget: RecordBudget;
   readonly reads: Reads;
+  /** What to tell the client of an error. An unexpected one is logged. */
+  explain(error: unknown, request: FastifyRequest): Failure;
 }
 
 interface RouteSchema<Params extends TObject, Query extends TObject> {
@@ -26,6 +28,8 @@ interface RouteSchema<Params extends TObject, Query extends TObject> {
   readonly summary: string;
   readonly params?: Params;
   readonly querystring?: Query;
+  /** The route reads these itself. */
+  readonly headers?: TObject;
   /** The route reads its own body, taking the names of the fields from here. */
   readonly body?: TSchema | { content: Record<string, { schema: TSchema }> };
   readonly response: Record<string, object>;
@@ -38,7 +42,7 @@ interface Call<Params, Query> {
 }
 
 interface RouteDefinition<Params extends TObject, Query extends TObject> {
-  readonly method: 'GET' | 'POST' | 'PATCH' | 'DELETE';
+  readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   readonly url: string;
   readonly schema: RouteSchema<Params, Query>;
   /** Returns the reply's body. */
@@ -53,11 +57,17 @@ export function defineRoute<Params extends TObject, Query extends TObject>(
   definition: RouteDefinition<Params, Query>,
 ): Route {
   const { method, url, schema } = definition;
+  const refusesKey = method !== 'GET' && !('idempotency-key' in (schema.headers?.properties ?? {}));
   return {
     method,
     url,
     schema: { ...schema, response: { default: problemResponse(), ...schema.response } },
     handle(request, reply, front) {
+      if (refusesKey && request.headers['idempotency-key'] !== undefined)
+        throw new HighwaterError(
+          'INVALID_REQUEST',
+          'Idempotency-Key is for writes of records, so a repeat of this request would not be recognised. Nothing was done. Send it without the header.',
+        );
       const params = readParameters(schema.params, request.params as object) as Static<Params>;
       const query = readParameters(schema.querystring, request.query as object) as Static<Query>;
       return definition.handle({ params, query, reply }, front);

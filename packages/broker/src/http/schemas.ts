@@ -20,3 +20,16 @@ export function problemResponse(schema: Type.TSchema = Problem): object {
 }
 
 export const TopicParams = Type.Object({ topic: Type.String() });
+
+export const Config = Type.Object(
+  {
+    config: Type.Array(
+      Type.Object({
+        key: Type.String(),
+        value: nullable(Type.String()),
+        source: Type.Enum(['topic', 'broker', 'default']),
+      }),
+    ),
+  },
+  { description: 'Every setting, and where its value comes from. A secret or unset one is null.' },
+);

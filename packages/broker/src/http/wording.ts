@@ -9,3 +9,7 @@ export function quote(text: string): string {
 export function oneOf(choices: readonly string[]): string {
   return choices.length < 2 ? choices.join('') : `${choices.slice(0, -1).join(', ')} or ${choices.at(-1)}`;
 }
+
+export function wholeNumbers(minimum: number, maximum?: number): string {
+  return `a whole number from ${minimum} ${maximum === undefined ? 'up' : `to ${maximum}`}`;
+}

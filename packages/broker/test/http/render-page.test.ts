@@ -1,9 +1,10 @@
-import { encodeBatch, stampBatch } from '@highwater/protocol';
+import { isUtf8 } from 'node:buffer';
+import { BATCH_ATTRIBUTE, BATCH_FIELD, encodeBatch, rebuildBatch, stampBatch } from '@highwater/protocol';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { MAX_JSON_DEPTH, MAX_READ_BYTES } from '../../src/http/limits.ts';
 import { parseJsonWrite } from '../../src/http/records/parse-json.ts';
-import { renderPage } from '../../src/http/records/render-page.ts';
+import { renderPage, renderPoll } from '../../src/http/records/render-page.ts';
 
 const SEED = 20_260_102;
 const nested = (depth) => '['.repeat(depth) + ']'.repeat(depth);
@@ -107,4 +108,80 @@ test('a page of tiny records ends at the limit on its JSON', () => {
   expect(page.length).toBeLessThan(MAX_READ_BYTES + 1000);
   const { records, nextOffset } = JSON.parse(page);
   expect(nextOffset).toBe(records.length);
+});
+
+test('any value reads as its exact bytes in the format that is asked for', () => {
+  fc.assert(
+    fc.property(bytes, fc.constantFrom('text', 'base64'), (value, valueFormat) => {
+      const [record] = JSON.parse(render([[withValue(value)]], { valueFormat })).records;
+      expect(record.valueFormat).toBe(isUtf8(value) ? valueFormat : 'base64');
+      expect(Buffer.from(record.value, record.valueFormat === 'text' ? 'utf8' : 'base64')).toEqual(value);
+    }),
+    { seed: SEED, numRuns: 500 },
+  );
+});
+
+/** Batches that were whole, compacted, emptied, removed or control batches, and the records left to read. */
+const compactedLog = fc
+  .array(
+    fc.record({
+      kept: fc.array(fc.boolean(), { minLength: 1, maxLength: 4 }),
+      kind: fc.constantFrom('data', 'data', 'control', 'removed'),
+    }),
+    { maxLength: 6 },
+  )
+  .map((plans) => {
+    const log = { batches: [], offsets: [], endOffset: 0 };
+    let baseOffset = 0;
+    for (const { kept, kind } of plans) {
+      const whole = encodeBatch(kept.map(() => withValue('111')));
+      stampBatch(whole, baseOffset, 0);
+      const batch = rebuildBatch(whole, ({ offset }) => kept[offset - baseOffset]);
+      if (kind === 'control') batch.writeInt16BE(BATCH_ATTRIBUTE.control, BATCH_FIELD.attributes);
+      if (kind === 'data')
+        log.offsets.push(...kept.flatMap((keep, index) => (keep ? [baseOffset + index] : [])));
+      baseOffset += kept.length;
+      if (kind === 'removed') continue;
+      log.batches.push(batch);
+      log.endOffset = baseOffset;
+    }
+    return { ...log, batches: Buffer.concat(log.batches) };
+  });
+
+test("a poll's cursor stands after just the records in it, and moves over gaps and empty batches", () => {
+  const limits = fc.record({
+    maxRecords: fc.integer({ min: 1, max: 6 }),
+    maxBytes: fc.integer({ min: 1, max: 20 }),
+  });
+  fc.assert(
+    fc.property(fc.array(compactedLog, { minLength: 1, maxLength: 3 }), limits, (logs, options) => {
+      const seen = logs.map(() => []);
+      let positions = logs.map(() => 0);
+      const fit = Math.min(options.maxRecords, Math.max(1, Math.floor(options.maxBytes / 3)));
+      for (let left = logs.flatMap(({ offsets }) => offsets).length, count = -1; count !== 0; left -= count) {
+        const pages = logs.map(({ batches }, partition) => ({
+          topic: 't',
+          partition,
+          offset: positions[partition],
+          batches,
+        }));
+        const result = { pages, gaps: [], unavailable: [], assignment: [], cursorAfter: JSON.stringify };
+        const { records, cursor } = JSON.parse(renderPoll(options, result).json);
+        count = records.length;
+        expect(count).toBe(Math.min(left, fit));
+        for (const { partition, offset } of records) seen[partition].push(offset);
+        positions = JSON.parse(cursor);
+      }
+      expect(seen).toEqual(logs.map(({ offsets }) => offsets));
+      expect(positions).toEqual(logs.map(({ endOffset }) => endOffset));
+    }),
+    { seed: SEED, numRuns: 500 },
+  );
+});
+
+test('a read reaches its until through a range that compaction emptied, but not past the high watermark', () => {
+  const result = { offset: 2, batches: Buffer.alloc(0), startOffset: 0, highWatermark: 9 };
+  const nextOffset = (untilOffset) =>
+    renderPage({ topic: 't', partition: 0, maxBytes: 9, untilOffset }, result).nextOffset;
+  expect([1, 5, 10].map(nextOffset)).toEqual([2, 5, 2]);
 });

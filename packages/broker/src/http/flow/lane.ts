@@ -29,6 +29,8 @@ export class Hold {
   #sizeBytes: number;
   #stepBytes = 0;
   idleMs = 0;
+  /** Its client may pause for as long as nobody else needs the memory. */
+  patient = false;
 
   constructor(lane: Lane, sizeBytes: number) {
     this.#lane = lane;
@@ -158,7 +160,7 @@ export class Lane {
     const allowedMs = contended ? CONTENDED_STEP_MS : Math.max(this.#options.timeoutMs, CONTENDED_STEP_MS);
     for (const [hold, onStall] of this.#watched) {
       hold.idleMs += SWEEP_MS;
-      if (hold.idleMs > allowedMs) onStall(this.closed ? 'stopping' : 'slow');
+      if (hold.idleMs > allowedMs && (contended || !hold.patient)) onStall(this.closed ? 'stopping' : 'slow');
     }
     if (this.#watched.size > 0) this.#sweepLater();
   }

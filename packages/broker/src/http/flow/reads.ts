@@ -2,37 +2,40 @@ import type { ServerResponse } from 'node:http';
 import { Readable } from 'node:stream';
 import type { Clock } from '@highwater/protocol';
 import type { BrokerConfig } from '@highwater/service';
-import type { BrokerApi, ReadRequest } from '../../core/api.ts';
+import type { FastifyReply } from 'fastify';
 import { MAX_IMMEDIATE_READS, MAX_UNSENT_REPLY_BYTES } from '../limits.ts';
-import { type PageRequest, renderPage } from '../records/render-page.ts';
+import { JSON_REPLY_TYPE } from '../media-type.ts';
 import { type Hold, STEP_BYTES } from './lane.ts';
 import { Lanes } from './lanes.ts';
 import { busy, clientLeft } from './refusals.ts';
 
-type Read = ReadRequest & PageRequest;
-
-export interface ReadReply {
-  readonly sizeBytes: number;
-  readonly body: Buffer | Readable;
+/** Rendered records that have no memory of their own yet. */
+export interface Draft {
+  readonly bytes: Buffer;
+  /** Reads about the same records again, without waiting. It must keep none of them alive. */
+  readonly redo: () => Promise<this>;
 }
 
-/** A page that found no room, and was dropped. */
-interface Deferred {
+/** A draft that found no room, and was dropped. */
+interface Deferred<D> {
   readonly sizeBytes: number;
-  readonly offset: number;
-  readonly nextOffset: number;
+  readonly redo: () => Promise<D>;
+}
+
+interface Placed<D> {
+  readonly draft: D;
+  readonly hold: Hold;
 }
 
 /** Serves reads, bounding how many are in progress and how many bytes their clients have yet to take. */
 export class Reads {
-  readonly #api: BrokerApi;
   readonly #lanes: Lanes;
   readonly #maxWaiting: number;
   readonly #waiting = new Set<AbortController>();
   #immediateCount = 0;
+  #closed = false;
 
-  constructor(api: BrokerApi, config: BrokerConfig, clock: Clock) {
-    this.#api = api;
+  constructor(config: BrokerConfig, clock: Clock) {
     this.#maxWaiting = config['http.max.waiting.reads'];
     this.#lanes = new Lanes({
       clock,
@@ -43,89 +46,124 @@ export class Reads {
     });
   }
 
-  serve(read: Read, response: ServerResponse): Promise<ReadReply> {
-    return read.waitMs > 0 ? this.#serveWaiting(read, response) : this.#serveImmediate(read, response);
+  /** Resolves to the body of a JSON reply, whose memory is held until the client has taken it, left or stalled. */
+  async serve(
+    reply: FastifyReply,
+    waitMs: number,
+    read: (signal?: AbortSignal) => Promise<Draft>,
+  ): Promise<Buffer | Readable> {
+    const response = reply.raw;
+    const place = (signal?: AbortSignal): Promise<Placed<Draft>> => this.#place(() => read(signal), response);
+    const { draft, hold } = await (waitMs > 0 ? this.waiting(response, place) : this.#immediate(place));
+    response.once('close', () => hold.release());
+    cutOffIfStalled(hold, response);
+    const { bytes } = draft;
+    reply.header('content-type', JSON_REPLY_TYPE).header('content-length', bytes.length);
+    return bytes.length <= STEP_BYTES ? bytes : Readable.from(steps(bytes, hold), { highWaterMark: 1 });
   }
 
-  /** Waiting reads are answered with what there is. */
-  close(): void {
-    this.#lanes.close();
-    for (const controller of this.#waiting) controller.abort();
-  }
-
-  async #serveImmediate(read: Read, response: ServerResponse): Promise<ReadReply> {
-    if (this.#immediateCount >= MAX_IMMEDIATE_READS)
-      throw busy(`${MAX_IMMEDIATE_READS} reads are in progress`);
-    this.#immediateCount++;
+  /** Sends the next part of an endless reply, and resolves once the socket has taken all of it. */
+  async push<D extends Draft>(response: ServerResponse, read: () => Promise<D>): Promise<D> {
+    const { draft, hold } = await this.#place(read, response);
+    hold.patient = true;
+    cutOffIfStalled(hold, response);
     try {
-      return await this.#read(read, response);
+      for (const step of steps(draft.bytes, hold)) await write(response, step);
+      return draft;
     } finally {
-      this.#immediateCount--;
+      hold.release();
     }
   }
 
-  async #serveWaiting(read: Read, response: ServerResponse): Promise<ReadReply> {
+  /** Runs `work` as one waiting read. Its signal aborts when the client leaves or the broker stops. */
+  async waiting<T>(response: ServerResponse, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
     if (this.#waiting.size >= this.#maxWaiting)
       throw busy(`${this.#maxWaiting} reads are waiting (http.max.waiting.reads)`);
     const controller = new AbortController();
     const abort = (): void => controller.abort();
     this.#waiting.add(controller);
     response.once('close', abort);
+    // Either may have happened while a body was arriving.
+    if (this.#closed || response.destroyed) abort();
     try {
-      return await this.#read(read, response, controller.signal);
+      return await work(controller.signal);
     } finally {
       response.off('close', abort);
       this.#waiting.delete(controller);
     }
   }
 
-  async #read(read: Read, response: ServerResponse, signal?: AbortSignal): Promise<ReadReply> {
-    const first = await this.#readIfRoom(read, response, signal);
-    if ('body' in first) return first;
-    const hold = await this.#lanes.for(first.sizeBytes).take(first.sizeBytes, response);
+  /** Waiting reads are answered with what there is. */
+  close(): void {
+    this.#closed = true;
+    this.#lanes.close();
+    for (const controller of this.#waiting) controller.abort();
+  }
+
+  async #immediate<T>(work: () => Promise<T>): Promise<T> {
+    if (this.#immediateCount >= MAX_IMMEDIATE_READS)
+      throw busy(`${MAX_IMMEDIATE_READS} reads are in progress`);
+    this.#immediateCount++;
     try {
-      const same = { ...read, position: first.offset, untilOffset: first.nextOffset, waitMs: 0 };
-      return deliver(renderPage(same, await this.#api.read(same)).json, hold, response);
-    } catch (error) {
-      hold.release();
-      throw error;
+      return await work();
+    } finally {
+      this.#immediateCount--;
     }
   }
 
   /** Memory is not reserved first, or reads that wait would keep it from those that have records. */
-  async #readIfRoom(
-    read: Read,
-    response: ServerResponse,
-    signal?: AbortSignal,
-  ): Promise<ReadReply | Deferred> {
-    const result = await this.#api.read(read, signal);
-    const { json, nextOffset } = renderPage(read, result);
-    const hold = this.#lanes.for(json.length).tryTake(json.length);
-    return hold
-      ? deliver(json, hold, response)
-      : { sizeBytes: json.length, offset: result.offset, nextOffset };
+  async #place<D extends Draft>(read: () => Promise<D>, response: ServerResponse): Promise<Placed<D>> {
+    let outcome = await this.#readIfRoom(read);
+    while ('redo' in outcome) {
+      const { sizeBytes, redo } = outcome;
+      const hold = await this.#lanes.for(sizeBytes).take(sizeBytes, response);
+      try {
+        outcome = await this.#readIfRoom(redo, { hold, sizeBytes });
+      } finally {
+        if ('redo' in outcome || outcome.hold !== hold) hold.release();
+      }
+    }
+    if (!response.destroyed) return outcome;
+    outcome.hold.release();
+    throw clientLeft();
+  }
+
+  async #readIfRoom<D extends Draft>(
+    read: () => Promise<D>,
+    granted?: { hold: Hold; sizeBytes: number },
+  ): Promise<Placed<D> | Deferred<D>> {
+    const draft = await read();
+    const sizeBytes = draft.bytes.length;
+    const hold =
+      granted && sizeBytes <= granted.sizeBytes
+        ? granted.hold
+        : this.#lanes.for(sizeBytes).tryTake(sizeBytes);
+    return hold ? { draft, hold } : { sizeBytes, redo: draft.redo };
   }
 }
 
-/** Keeps the hold until the client has taken the reply, left or stalled. */
-function deliver(json: Buffer, hold: Hold, response: ServerResponse): ReadReply {
-  if (response.destroyed) {
-    hold.release();
-    throw clientLeft();
-  }
-  response.once('close', () => hold.release());
+function cutOffIfStalled(hold: Hold, response: ServerResponse): void {
   hold.watch(() => {
     hold.release();
     response.req.socket.destroy();
   });
-  const body = json.length <= STEP_BYTES ? json : Readable.from(steps(json, hold), { highWaterMark: 1 });
-  return { sizeBytes: json.length, body };
 }
 
 /** One large write would show no progress until it was done. */
-function* steps(json: Buffer, hold: Hold): Generator<Buffer> {
-  for (let at = 0; at < json.length; at += STEP_BYTES) {
-    yield json.subarray(at, at + STEP_BYTES);
+function* steps(bytes: Buffer, hold: Hold): Generator<Buffer> {
+  for (let at = 0; at < bytes.length; at += STEP_BYTES) {
+    yield bytes.subarray(at, at + STEP_BYTES);
     hold.moved(STEP_BYTES);
   }
+}
+
+function write(response: ServerResponse, bytes: Buffer): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const onClose = (): void => reject(clientLeft());
+    response.once('close', onClose).write(bytes, (error) => {
+      response.off('close', onClose);
+      if (error) onClose();
+      else resolve();
+    });
+  });
 }

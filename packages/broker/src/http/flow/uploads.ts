@@ -20,14 +20,14 @@ export class Uploads {
   readonly #lanes: Lanes;
   readonly #maxBodyBytes: number;
 
-  constructor(config: BrokerConfig, clock: Clock) {
+  constructor(config: BrokerConfig, clock: Clock, kind: 'writes' | 'polls') {
     this.#maxBodyBytes = config['http.max.body.bytes'];
     this.#lanes = new Lanes({
       clock,
       capacityBytes: config['queued.max.request.bytes'],
       maxWaiting: MAX_WAITING_UPLOADS,
       timeoutMs: config['request.timeout.ms'],
-      busyCause: 'writes in progress fill queued.max.request.bytes',
+      busyCause: `${kind} in progress fill queued.max.request.bytes`,
     });
   }
 

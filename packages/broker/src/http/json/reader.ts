@@ -112,6 +112,11 @@ export class JsonReader {
     return value;
   }
 
+  boolean(): boolean {
+    if (this.typeAt() !== 'boolean') throw this.wrongType('true or false');
+    return this.scalarText() === 'true';
+  }
+
   choice<Name extends string>(names: Names<Name>): Name {
     const start = this.at;
     if (this.typeAt() !== 'string') throw this.wrongType(oneOf(names.all.map(quote)));

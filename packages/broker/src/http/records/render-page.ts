@@ -1,70 +1,63 @@
-import {
-  BATCH_ATTRIBUTE,
-  decodeRecords,
-  readBatchHeader,
-  type StoredRecord,
-  splitBatches,
-} from '@highwater/protocol';
+import type { StoredRecord, TopicPartition } from '@highwater/protocol';
 import type { ReadResult } from '../../core/api.ts';
-import { GrowingBuffer } from '../growing-buffer.ts';
-import { MAX_READ_BYTES } from '../limits.ts';
+import type { PollResult } from '../../core/consumer-api.ts';
+import { RecordPicker, type ReplyLimits } from './record-picker.ts';
 import { recordOpening, renderRecord } from './render-record.ts';
+import type { Format } from './schemas.ts';
 
-export interface PageRequest {
-  readonly topic: string;
-  readonly partition: number;
+export interface RenderOptions extends ReplyLimits {
+  readonly valueFormat?: Format | undefined;
+}
+
+export interface PageRequest extends TopicPartition, RenderOptions {
   readonly untilOffset?: number | undefined;
-  readonly maxRecords?: number | undefined;
-  /** Of keys, values and headers. The first record is returned whatever its size. */
-  readonly maxBytes: number;
 }
 
-export interface Page {
-  readonly json: Buffer;
-  readonly nextOffset: number;
-}
-
-/** The reply to a read. Batches are whole, so they may hold records on both sides of those wanted. */
-export function renderPage(request: PageRequest, result: ReadResult): Page {
-  const out = new GrowingBuffer(2 * Math.min(result.batches.length, request.maxBytes) + 256);
-  out.addAscii('{"records":[');
-  const nextOffset = Math.max(result.offset, renderRecords(out, request, result));
-  out.addAscii(
-    `],"nextOffset":${nextOffset},"highWatermark":${result.highWatermark},"startOffset":${result.startOffset}}`,
+/** The reply to a read of one partition. */
+export function renderPage(request: PageRequest, result: ReadResult): { json: Buffer; nextOffset: number } {
+  const { untilOffset = Number.POSITIVE_INFINITY } = request;
+  const { highWatermark, startOffset } = result;
+  const picker = new RecordPicker([result], request);
+  picker.out.addAscii('{"records":[');
+  const reached = picker.pick(result, listing(picker, request, request.valueFormat), untilOffset);
+  // A committed range with no batch in it has been compacted away.
+  const isHollow = result.batches.length === 0 && untilOffset <= highWatermark;
+  const nextOffset = isHollow ? Math.max(reached, untilOffset) : reached;
+  picker.out.addAscii(
+    `],"nextOffset":${nextOffset},"highWatermark":${highWatermark},"startOffset":${startOffset}}`,
   );
-  return { json: out.bytes(), nextOffset };
+  return { json: picker.out.bytes(), nextOffset };
 }
 
-/** Returns the offset that it got to. */
-function renderRecords(out: GrowingBuffer, request: PageRequest, result: ReadResult): number {
-  const { untilOffset = Number.POSITIVE_INFINITY, maxRecords, maxBytes } = request;
-  const opening = recordOpening(request.topic, request.partition);
-  let count = 0;
-  let sizeBytes = 0;
-  let reached = result.offset;
-  for (const batch of splitBatches(result.batches)) {
-    const header = readBatchHeader(batch);
-    const records = header.attributes & BATCH_ATTRIBUTE.control ? [] : decodeRecords(batch);
-    for (const record of records) {
-      if (record.offset < result.offset) continue;
-      if (record.offset >= untilOffset) return untilOffset;
-      sizeBytes += payloadBytes(record);
-      if (count > 0) {
-        if (count === maxRecords || sizeBytes > maxBytes || out.length >= MAX_READ_BYTES)
-          return record.offset;
-        out.addAscii(',');
-      }
-      renderRecord(out, opening, record);
-      count++;
-    }
-    // By the header, since a batch's last offsets need not have records.
-    reached = Math.min(header.lastOffset + 1, untilOffset);
-  }
-  return reached;
+/** The reply to a poll, whose cursor stands after exactly the records in it. */
+export function renderPoll(
+  options: RenderOptions,
+  result: PollResult,
+): { json: Buffer; recordCount: number } {
+  const { pages, assignment, rebalancing, gaps, unavailable } = result;
+  const picker = new RecordPicker(pages, options);
+  picker.out.addAscii('{"records":[');
+  const nextOffsets = pages.map((page) => picker.pick(page, listing(picker, page, options.valueFormat)));
+  const rest = JSON.stringify({
+    cursor: result.cursorAfter(nextOffsets),
+    assignment,
+    rebalancing,
+    gaps: gaps.length > 0 ? gaps : undefined,
+    unavailable: unavailable.length > 0 ? unavailable : undefined,
+  });
+  picker.out.addText(`],${rest.slice(1)}`);
+  return { json: picker.out.bytes(), recordCount: picker.count };
 }
 
-function payloadBytes(record: StoredRecord): number {
-  let sizeBytes = (record.key?.length ?? 0) + (record.value?.length ?? 0);
-  for (const header of record.headers) sizeBytes += header.key.length + (header.value?.length ?? 0);
-  return sizeBytes;
+/** Renders a partition's records as elements of a JSON array. */
+function listing(
+  picker: RecordPicker,
+  { topic, partition }: TopicPartition,
+  valueFormat: Format = 'json',
+): (record: StoredRecord) => void {
+  const opening = recordOpening(topic, partition);
+  return (record) => {
+    if (picker.count > 0) picker.out.addAscii(',');
+    renderRecord(picker.out, opening, record, valueFormat);
+  };
 }

@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import type { StoredRecord } from '@highwater/protocol';
 import type { GrowingBuffer } from '../growing-buffer.ts';
 import { isNullAt, scanValue, skipPlain } from '../json/scan.ts';
+import type { Format } from './schemas.ts';
 
 /** How each record of a partition starts. */
 export function recordOpening(topic: string, partition: number): Buffer {
@@ -9,13 +10,17 @@ export function recordOpening(topic: string, partition: number): Buffer {
 }
 
 /** Adds a record as JSON that, if posted, stores the same bytes. */
-export function renderRecord(out: GrowingBuffer, opening: Buffer, record: StoredRecord): void {
+export function renderRecord(
+  out: GrowingBuffer,
+  opening: Buffer,
+  record: StoredRecord,
+  valueFormat: Format,
+): void {
   out.add(opening);
   out.addAscii(`${record.offset},"timestamp":${record.timestampMs},"key":`);
   renderText(out, record.key, ',"keyFormat":"base64"');
   out.addAscii(',"value":');
-  if (record.value !== null && isEmbeddable(record.value)) out.add(record.value);
-  else renderText(out, record.value, ',"valueFormat":"base64"', ',"valueFormat":"text"');
+  renderValue(out, record.value, valueFormat);
   out.addAscii(',"headers":[');
   let start = '{"key":';
   for (const header of record.headers) {
@@ -27,6 +32,13 @@ export function renderRecord(out: GrowingBuffer, opening: Buffer, record: Stored
     start = ',{"key":';
   }
   out.addAscii(']}');
+}
+
+function renderValue(out: GrowingBuffer, value: Buffer | null, format: Format): void {
+  if (value === null) out.addAscii('null');
+  else if (format === 'json' && isEmbeddable(value)) out.add(value);
+  else if (format === 'base64') out.addText(`"${value.toString('base64')}","valueFormat":"base64"`);
+  else renderText(out, value, ',"valueFormat":"base64"', ',"valueFormat":"text"');
 }
 
 /** A write drops the white space around a value, and takes `null` for a tombstone. */

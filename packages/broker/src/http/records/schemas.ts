@@ -55,6 +55,13 @@ export const WriteBody = Type.Object(
   { additionalProperties: false },
 );
 
+export const WantedFormat = Type.Optional(
+  Type.Enum(VALUE_FORMATS, {
+    default: 'json',
+    description: 'How to return values. One that does not fit falls back from json to text to base64.',
+  }),
+);
+
 export const RecordOut = Type.Object({
   topic: Type.String(),
   partition: Type.Integer(),

@@ -1,7 +1,7 @@
 import * as Type from 'typebox';
 import { clientLeft } from '../flow/refusals.ts';
 import { defineRoute } from '../route.ts';
-import { nullable } from '../schemas.ts';
+import { Config, nullable } from '../schemas.ts';
 
 const Cluster = Type.Object(
   {
@@ -30,4 +30,18 @@ export const describeCluster = defineRoute({
     if (listenerName === undefined) throw clientLeft();
     return api.describeCluster(listenerName);
   },
+});
+
+export const describeBrokerConfig = defineRoute({
+  method: 'GET',
+  url: '/v1/brokers/:id/config',
+  schema: {
+    operationId: 'describeBrokerConfig',
+    summary: "List a broker's settings",
+    params: Type.Object({ id: Type.Integer({ minimum: 0 }) }),
+    response: { 200: Config },
+  },
+  handle: async ({ params }, { api }): Promise<Type.Static<typeof Config>> => ({
+    config: await api.describeBrokerConfig(params.id),
+  }),
 });

@@ -1,22 +1,45 @@
 import type { Route } from '../route.ts';
-import { describeCluster } from './cluster.ts';
+import { describeBrokerConfig, describeCluster } from './cluster.ts';
+import { deleteGroup, describeGroup, listGroups, resetOffsets } from './groups.ts';
 import { live, ready } from './health.ts';
+import { commit, heartbeat, leave, poll } from './members.ts';
 import { openApiRoute } from './openapi.ts';
 import { readRecords } from './read-records.ts';
-import { alterTopic, createTopic, deleteTopic, describeTopic, listTopics } from './topics.ts';
+import { streamRecords } from './stream-records.ts';
+import {
+  alterTopic,
+  createTopic,
+  deleteTopic,
+  describeTopic,
+  describeTopicConfig,
+  listTopics,
+  prepareWrites,
+} from './topics.ts';
 import { writeRecords } from './write-records.ts';
 
 const API_ROUTES = [
   live,
   ready,
   describeCluster,
+  describeBrokerConfig,
   listTopics,
   createTopic,
   describeTopic,
   alterTopic,
   deleteTopic,
+  describeTopicConfig,
+  prepareWrites,
   writeRecords,
   readRecords,
+  streamRecords,
+  poll,
+  commit,
+  heartbeat,
+  leave,
+  listGroups,
+  describeGroup,
+  deleteGroup,
+  resetOffsets,
 ];
 
 export const ROUTES: readonly Route[] = [...API_ROUTES, openApiRoute(API_ROUTES)];

@@ -1,12 +1,14 @@
 import { HighwaterError } from '@highwater/protocol';
 import * as Type from 'typebox';
-import type { ReadPosition } from '../../core/api.ts';
-import { DEFAULT_READ_BYTES, MAX_READ_BYTES, MAX_WAIT_MS } from '../limits.ts';
+import type { BrokerApi, ReadPosition, ReadRequest } from '../../core/api.ts';
+import type { Draft } from '../flow/reads.ts';
+import { MAX_WAIT_MS } from '../limits.ts';
 import { badParameter, wholeNumber } from '../query.ts';
-import { parseIsoTime, TIME_FORMS } from '../records/iso-time.ts';
-import { RecordOut } from '../records/schemas.ts';
-import { defineRoute, JSON_REPLY_TYPE } from '../route.ts';
+import { type PageRequest, renderPage } from '../records/render-page.ts';
+import { RecordOut, WantedFormat } from '../records/schemas.ts';
+import { defineRoute } from '../route.ts';
 import { TopicParams } from '../schemas.ts';
+import { ByteLimits, readByteLimits, readTimestamp, TimestampParameter } from './read-options.ts';
 
 const OFFSET_FORMS = 'earliest, latest or a whole number from 0 up';
 
@@ -14,20 +16,12 @@ const ReadQuery = Type.Object({
   offset: Type.Optional(
     Type.String({ description: `Where to start: ${OFFSET_FORMS}. Earliest if left out.` }),
   ),
-  timestamp: Type.Optional(
-    Type.String({ description: `Start at the first record at or after this time: ${TIME_FORMS}.` }),
-  ),
+  timestamp: TimestampParameter,
   until: Type.Optional(Type.Integer({ minimum: 0, description: 'Stop before this offset.' })),
   maxRecords: Type.Optional(Type.Integer({ minimum: 1 })),
-  maxBytes: Type.Optional(
-    Type.Integer({
-      minimum: 1,
-      default: DEFAULT_READ_BYTES,
-      description: `Of keys, values and headers, capped at ${MAX_READ_BYTES}. A larger first record is still returned.`,
-    }),
-  ),
-  minBytes: Type.Optional(Type.Integer({ minimum: 0, default: 1, description: 'What waitMs waits for.' })),
+  ...ByteLimits.properties,
   waitMs: Type.Optional(Type.Integer({ minimum: 0, maximum: MAX_WAIT_MS, default: 0 })),
+  valueFormat: WantedFormat,
 });
 
 const RecordPage = Type.Object(
@@ -51,29 +45,42 @@ export const readRecords = defineRoute({
     response: { 200: RecordPage },
   },
 
-  async handle({ params, query, reply }, { reads }) {
-    const { until: untilOffset, maxRecords, minBytes = 1, waitMs = 0 } = query;
-    const maxBytes = Math.min(query.maxBytes ?? DEFAULT_READ_BYTES, MAX_READ_BYTES);
-    if (minBytes > maxBytes)
-      throw badParameter('minBytes', `${minBytes}`, `at most maxBytes, which is ${maxBytes}`);
-    const { topic, partition } = params;
+  handle({ params: { topic, partition }, query, reply }, { api, reads }) {
+    const { until: untilOffset, maxRecords, waitMs = 0, valueFormat } = query;
     const position = readPosition(query);
-    const read = { topic, partition, position, untilOffset, maxRecords, maxBytes, minBytes, waitMs };
-    const { body, sizeBytes } = await reads.serve(read, reply.raw);
-    reply.header('content-type', JSON_REPLY_TYPE).header('content-length', sizeBytes);
-    return body;
+    const read = {
+      topic,
+      partition,
+      position,
+      untilOffset,
+      maxRecords,
+      waitMs,
+      valueFormat,
+      ...readByteLimits(query),
+    };
+    return reads.serve(reply, waitMs, (signal) => draftPage(api, read, signal));
   },
 });
+
+async function draftPage(
+  api: BrokerApi,
+  read: ReadRequest & PageRequest,
+  signal?: AbortSignal,
+): Promise<Draft> {
+  const result = await api.read(read, signal);
+  const { json, nextOffset } = renderPage(read, result);
+  const position = result.offset;
+  return {
+    bytes: json,
+    redo: () => draftPage(api, { ...read, position, untilOffset: nextOffset, waitMs: 0 }),
+  };
+}
 
 function readPosition({ offset, timestamp }: Type.Static<typeof ReadQuery>): ReadPosition {
   if (timestamp === undefined) return readOffset(offset);
   if (offset !== undefined)
     throw new HighwaterError('INVALID_REQUEST', 'Give offset or timestamp, not both.');
-  // A zone's "+" arrives as a space unless the client escapes it.
-  const timestampMs =
-    wholeNumber(timestamp) ?? parseIsoTime(timestamp) ?? parseIsoTime(timestamp.replace(/ (?=[\d:]+$)/, '+'));
-  if (timestampMs === undefined) throw badParameter('timestamp', timestamp, TIME_FORMS);
-  return { timestampMs };
+  return readTimestamp(timestamp);
 }
 
 function readOffset(text = 'earliest'): ReadPosition {

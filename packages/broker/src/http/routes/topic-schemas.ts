@@ -75,3 +75,8 @@ export const Topic = Type.Object(
   },
   { description: 'The topic.' },
 );
+
+export const WriteTarget = Type.Object(
+  { topicId: Type.String(), partitionCount: Type.Integer(), maxMessageBytes: Type.Integer() },
+  { description: 'The topic as it is now.' },
+);

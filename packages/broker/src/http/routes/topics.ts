@@ -1,12 +1,11 @@
-import type { FastifyReply } from 'fastify';
 import * as Type from 'typebox';
 import type { NewTopic, TopicChange } from '../../core/api.ts';
-import { JsonReader, Names } from '../json/reader.ts';
+import { withJsonBody } from '../json/body.ts';
+import { type JsonReader, Names } from '../json/reader.ts';
 import { MAX_ADMIN_BODY_BYTES } from '../limits.ts';
-import { bodyFormat } from '../media-type.ts';
-import { defineRoute, type Front } from '../route.ts';
-import { TopicParams } from '../schemas.ts';
-import { NewTopicBody, Topic, TopicChangeBody, TopicList } from './topic-schemas.ts';
+import { defineRoute } from '../route.ts';
+import { Config, TopicParams } from '../schemas.ts';
+import { NewTopicBody, Topic, TopicChangeBody, TopicList, WriteTarget } from './topic-schemas.ts';
 
 type TopicReply = Promise<Type.Static<typeof Topic>>;
 
@@ -32,7 +31,9 @@ export const createTopic = defineRoute({
     response: { 201: Topic },
   },
   async handle({ reply }, front): TopicReply {
-    const topic = await withJsonBody(reply, front, (json) => front.api.createTopic(readNewTopic(json)));
+    const topic = await withJsonBody(reply, front.uploads, MAX_ADMIN_BODY_BYTES, (json) =>
+      front.api.createTopic(readNewTopic(json)),
+    );
     reply.code(201).header('location', `/v1/topics/${topic.name}`);
     return topic;
   },
@@ -61,7 +62,9 @@ export const alterTopic = defineRoute({
     response: { 200: Topic },
   },
   handle: ({ params, reply }, front): TopicReply =>
-    withJsonBody(reply, front, (json) => front.api.alterTopic(params.topic, readTopicChange(json))),
+    withJsonBody(reply, front.uploads, MAX_ADMIN_BODY_BYTES, (json) =>
+      front.api.alterTopic(params.topic, readTopicChange(json)),
+    ),
 });
 
 export const deleteTopic = defineRoute({
@@ -79,19 +82,31 @@ export const deleteTopic = defineRoute({
   },
 });
 
-async function withJsonBody<T>(
-  reply: FastifyReply,
-  { uploads }: Front,
-  use: (json: JsonReader) => Promise<T>,
-): Promise<T> {
-  bodyFormat(reply.request.headers, ['json']);
-  const { body, hold } = await uploads.receive(reply.raw, MAX_ADMIN_BODY_BYTES);
-  try {
-    return await use(JsonReader.ofBody(body));
-  } finally {
-    hold.release();
-  }
-}
+export const describeTopicConfig = defineRoute({
+  method: 'GET',
+  url: '/v1/topics/:topic/config',
+  schema: {
+    operationId: 'describeTopicConfig',
+    summary: 'List all the settings that apply to a topic',
+    params: TopicParams,
+    response: { 200: Config },
+  },
+  handle: async ({ params }, { api }): Promise<Type.Static<typeof Config>> => ({
+    config: await api.describeTopicConfig(params.topic),
+  }),
+});
+
+export const prepareWrites = defineRoute({
+  method: 'POST',
+  url: '/v1/topics/:topic/producers',
+  schema: {
+    operationId: 'prepareWrites',
+    summary: 'Get what a producer needs to place and batch records, creating the topic as a write would',
+    params: TopicParams,
+    response: { 200: WriteTarget },
+  },
+  handle: ({ params }, { api }): Promise<Type.Static<typeof WriteTarget>> => api.prepareWrites(params.topic),
+});
 
 function readNewTopic(json: JsonReader): NewTopic {
   const topic: { -readonly [Field in keyof NewTopic]?: NewTopic[Field] } = {};

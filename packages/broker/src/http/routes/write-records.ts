@@ -2,13 +2,14 @@ import { ERRORS, HighwaterError } from '@highwater/protocol';
 import * as Type from 'typebox';
 import type { Acks, WriteFailure, WriteResult } from '../../core/api.ts';
 import { InvalidRecordError } from '../../core/invalid-record-error.ts';
-import { type BodyFormat, bodyFormat } from '../media-type.ts';
+import { type BodyFormat, bodyFormat, JSON_REPLY_TYPE } from '../media-type.ts';
 import { ExtendedProblem } from '../problem.ts';
 import { parseJsonWrite } from '../records/parse-json.ts';
 import { KeyField, parseNdjsonWrite } from '../records/parse-ndjson.ts';
 import type { ParsedWrite } from '../records/parsed-write.ts';
 import { WriteBody } from '../records/schemas.ts';
-import { defineRoute, JSON_REPLY_TYPE } from '../route.ts';
+import { IdentityHeaders, readIdentity } from '../records/write-identity.ts';
+import { defineRoute } from '../route.ts';
 import { Problem, problemResponse, TopicParams } from '../schemas.ts';
 import { quote } from '../wording.ts';
 
@@ -51,6 +52,7 @@ export const writeRecords = defineRoute({
         }),
       ),
     }),
+    headers: IdentityHeaders,
     body: {
       content: {
         'application/json': { schema: WriteBody },
@@ -66,13 +68,15 @@ export const writeRecords = defineRoute({
 
   async handle({ params, query, reply }, { api, clock, uploads, recordBudget }) {
     const acks = readAcks(query.acks);
-    const parse = chooseParser(bodyFormat(reply.request.headers, FORMATS), query.keyField);
+    const format = bodyFormat(reply.request.headers, FORMATS);
+    const parse = chooseParser(format, query.keyField);
+    const identify = readIdentity(reply.request.raw, acks, [format, query.keyField]);
     const { body, hold } = await uploads.receive(reply.raw);
     let write: ParsedWrite | undefined;
     try {
       write = await recordBudget.admit(() => parse(body, clock.wallMs()));
-      const result = await api.write(params.topic, write.records, acks);
-      if (result.failures !== undefined) throw partlyFailed(result, result.failures);
+      const result = await api.write(params.topic, write.records, acks, identify?.(body, write));
+      if (result.failures !== undefined) throw partlyFailed(result, result.failures, identify !== undefined);
       reply.code(acks === 0 ? 202 : 200).header('content-type', JSON_REPLY_TYPE);
       return renderOffsets(result);
     } catch (error) {
@@ -109,7 +113,11 @@ function renderOffsets({ partitions, offsets }: WriteResult): string {
   return `${json}]}`;
 }
 
-function partlyFailed(result: WriteResult, failures: readonly (WriteFailure | undefined)[]): ExtendedProblem {
+function partlyFailed(
+  result: WriteResult,
+  failures: readonly (WriteFailure | undefined)[],
+  repeatIsSafe: boolean,
+): ExtendedProblem {
   const counts = { stored: 0, rejected: 0, unknown: 0 };
   const records = result.partitions.map((partition, index): Type.Static<typeof RecordOutcome> => {
     const failure = failures[index];
@@ -124,6 +132,8 @@ function partlyFailed(result: WriteResult, failures: readonly (WriteFailure | un
     ? 'Nothing was stored.'
     : `Stored: ${counts.stored}, rejected: ${counts.rejected}, unknown: ${counts.unknown}. "records" says which.`;
   // A client that repeats whatever is retriable must not store a record twice.
-  const retriable = noneStored && ERRORS[code].retriable;
+  const retriable =
+    (noneStored || repeatIsSafe) &&
+    failures.every((failure) => failure === undefined || ERRORS[failure.code].retriable);
   return new ExtendedProblem(code, `${message} ${summary}`, { retriable, records });
 }

@@ -57,7 +57,7 @@ export class HeldBroker {
 }
 
 /** A front on a free loopback port, closed when the test ends. */
-export async function startFront(settings = {}) {
+export async function startFront(settings = {}, clock = systemClock) {
   const api = new HeldBroker();
   const errors = [];
   const logger = { debug() {}, info() {}, warn() {}, error: (fields) => errors.push(fields) };
@@ -67,7 +67,7 @@ export async function startFront(settings = {}) {
     listeners: 'PLAINTEXT://127.0.0.1:0',
     ...settings,
   });
-  const front = await listenHttp({ api, config, logger, clock: systemClock });
+  const front = await listenHttp({ api, config, logger, clock });
   onTestFinished(() => front.close());
   const { port } = front.listeners[0];
   const url = `http://127.0.0.1:${port}`;

@@ -1,0 +1,20 @@
+import type { FastifyReply } from 'fastify';
+import type { Uploads } from '../flow/uploads.ts';
+import { bodyFormat } from '../media-type.ts';
+import { JsonReader } from './reader.ts';
+
+/** Receives a JSON body, whose memory stays counted until `use` is done with what it read. */
+export async function withJsonBody<T>(
+  reply: FastifyReply,
+  uploads: Uploads,
+  maxBytes: number,
+  use: (json: JsonReader) => Promise<T>,
+): Promise<T> {
+  bodyFormat(reply.request.headers, ['json']);
+  const { body, hold } = await uploads.receive(reply.raw, maxBytes);
+  try {
+    return await use(JsonReader.ofBody(body));
+  } finally {
+    hold.release();
+  }
+}

@@ -1,0 +1,87 @@
+import { HighwaterError } from '@highwater/protocol';
+import * as Type from 'typebox';
+import type { ConsumerApi } from '../../core/consumer-api.ts';
+import { toProblem } from '../problem.ts';
+import { WantedFormat } from '../records/schemas.ts';
+import { defineRoute } from '../route.ts';
+import { TopicParams } from '../schemas.ts';
+import { badEventId, decodeEventId, type StreamPosition } from '../stream/event-id.ts';
+import { bareId, namedEvent } from '../stream/render-events.ts';
+import { TopicStream, withPartitions } from '../stream/topic-stream.ts';
+import { readTimestamp, TimestampParameter } from './read-options.ts';
+
+const EVENT_STREAM_TYPE = 'text/event-stream';
+/** How long an `EventSource` waits before it connects again. */
+const RETRY_MS = 1000;
+
+const StreamQuery = Type.Object({
+  from: Type.Optional(Type.Enum(['earliest', 'latest'], { description: 'Earliest if left out.' })),
+  timestamp: TimestampParameter,
+  valueFormat: WantedFormat,
+});
+
+export const streamRecords = defineRoute({
+  method: 'GET',
+  url: '/v1/topics/:topic/stream',
+  schema: {
+    operationId: 'streamRecords',
+    summary: 'Follow all the partitions of a topic, as server-sent events',
+    params: TopicParams,
+    querystring: StreamQuery,
+    headers: Type.Object({
+      'last-event-id': Type.Optional(
+        Type.String({ description: 'Go on after this event, whatever the query says.' }),
+      ),
+    }),
+    response: {
+      200: {
+        description: 'A message for each record, and events named gap, unavailable and problem.',
+        content: { [EVENT_STREAM_TYPE]: { schema: Type.String() } },
+      },
+    },
+  },
+
+  async handle({ params: { topic }, query, reply }, front) {
+    const { raw: response, request } = reply;
+    const lastEventId = request.headers['last-event-id'] as string | undefined;
+    await front.reads.waiting(response, async (signal) => {
+      const position = await findStart(front.api.consumers, topic, query, lastEventId);
+      // A client that is cut off before its first record must not ask for "latest" anew.
+      const opening = `retry: ${RETRY_MS}\n${bareId(position)}`;
+      reply.headers({
+        'content-type': EVENT_STREAM_TYPE,
+        'cache-control': 'no-store',
+        'x-accel-buffering': 'no',
+      });
+      reply.hijack();
+      response.writeHead(200, reply.getHeaders() as Record<string, string>).write(opening);
+      try {
+        if (request.method !== 'HEAD')
+          await new TopicStream(front, topic, position, query.valueFormat).run(response, signal);
+        response.end();
+      } catch (error) {
+        response.end(namedEvent('problem', toProblem(front.explain(error, request))));
+      }
+    });
+  },
+});
+
+async function findStart(
+  consumers: ConsumerApi,
+  topic: string,
+  { from, timestamp }: Type.Static<typeof StreamQuery>,
+  lastEventId: string | undefined,
+): Promise<StreamPosition> {
+  if (from !== undefined && timestamp !== undefined)
+    throw new HighwaterError('INVALID_REQUEST', 'Give from or timestamp, not both.');
+  const start = timestamp === undefined ? (from ?? 'earliest') : readTimestamp(timestamp);
+  const { id: topicId, partitionCount } = consumers.findTopic(topic);
+  if (!lastEventId)
+    return start === 'earliest'
+      ? withPartitions({ topicId, offsets: [] }, partitionCount)
+      : consumers.listOffsets(topic, start);
+  const position = decodeEventId(lastEventId);
+  if (position.topicId !== topicId)
+    throw badEventId(lastEventId, 'is of another topic, or of a deleted one of this name');
+  return position;
+}

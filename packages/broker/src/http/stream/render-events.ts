@@ -1,0 +1,68 @@
+import type { Pages } from '../../core/consumer-api.ts';
+import { LINE_FEED } from '../json/body-text.ts';
+import { RecordPicker } from '../records/record-picker.ts';
+import type { RenderOptions } from '../records/render-page.ts';
+import { recordOpening, renderRecord } from '../records/render-record.ts';
+import { encodeEventId, type StreamPosition } from './event-id.ts';
+
+/** Past this, an id on every record would outweigh the records. */
+const MAX_PARTITIONS_FOR_EVERY_ID = 64;
+const CARRIAGE_RETURN = 0x0d;
+const SPACE = 0x20;
+
+export interface Events {
+  readonly bytes: Buffer;
+  readonly recordCount: number;
+  /** After these events. */
+  readonly position: StreamPosition;
+}
+
+export function namedEvent(name: string, data: unknown): string {
+  return `event: ${name}\ndata: ${JSON.stringify(data)}\n\n`;
+}
+
+/** With no data it is not an event, but it moves the client's `Last-Event-ID`. */
+export function bareId(position: StreamPosition): string {
+  return `id: ${encodeEventId(position)}\n\n`;
+}
+
+/** The gaps and records of one read, as server-sent events that end with the id of where they got to. */
+export function renderEvents(from: StreamPosition, { pages, gaps }: Pages, options: RenderOptions): Events {
+  const offsets = [...from.offsets];
+  const position = { topicId: from.topicId, offsets };
+  const everyId = offsets.length <= MAX_PARTITIONS_FOR_EVERY_ID;
+  const picker = new RecordPicker(pages, options, options.maxBytes);
+  const { out } = picker;
+  for (const gap of gaps) {
+    out.addText(namedEvent('gap', gap));
+    offsets[gap.partition] = gap.toOffset;
+  }
+  let idIsBehind = gaps.length > 0;
+  for (const page of pages) {
+    const { topic, partition } = page;
+    const opening = recordOpening(topic, partition);
+    const nextOffset = picker.pick(page, (record) => {
+      offsets[partition] = record.offset + 1;
+      idIsBehind = !everyId;
+      out.addAscii(everyId ? `id: ${encodeEventId(position)}\ndata: ` : 'data: ');
+      const start = out.length;
+      renderRecord(out, opening, record, options.valueFormat ?? 'json');
+      if (record.value !== null && hasLineBreak(record.value)) joinLines(out.bytes().subarray(start));
+      out.addAscii('\n\n');
+    });
+    idIsBehind ||= offsets[partition] !== nextOffset;
+    offsets[partition] = nextOffset;
+  }
+  if (idIsBehind) out.addAscii(bareId(position));
+  return { bytes: out.bytes(), recordCount: picker.count, position };
+}
+
+function hasLineBreak(bytes: Buffer): boolean {
+  return bytes.includes(LINE_FEED) || bytes.includes(CARRIAGE_RETURN);
+}
+
+/** JSON has raw line breaks only between tokens, where a space means the same. */
+function joinLines(json: Buffer): void {
+  for (let at = 0; at < json.length; at++)
+    if (json[at] === LINE_FEED || json[at] === CARRIAGE_RETURN) json[at] = SPACE;
+}

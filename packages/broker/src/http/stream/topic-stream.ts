@@ -1,0 +1,108 @@
+import type { ServerResponse } from 'node:http';
+import { HighwaterError, sleep } from '@highwater/protocol';
+import type { PartitionPosition, ReadLimits } from '../../core/consumer-api.ts';
+import type { Draft } from '../flow/reads.ts';
+import { DEFAULT_READ_BYTES } from '../limits.ts';
+import type { Format } from '../records/schemas.ts';
+import type { Front } from '../route.ts';
+import { quote } from '../wording.ts';
+import { type StreamPosition, UNREAD } from './event-id.ts';
+import { type Events, namedEvent, renderEvents } from './render-events.ts';
+
+/** The wait is also how soon added partitions are noticed. */
+const LIMITS: ReadLimits = { maxRecords: 10_000, maxBytes: DEFAULT_READ_BYTES, minBytes: 1, waitMs: 2000 };
+const KEEP_ALIVE_MS = 15_000;
+/** Between reads that find nothing, which may be at once while partitions are unavailable. */
+const MIN_EMPTY_READ_MS = 200;
+
+interface Burst extends Draft, Events {
+  /** The partitions that could not be read. */
+  readonly unavailable: ReadonlySet<number>;
+}
+
+/** Follows all the partitions of a topic for one client, reading only when it has taken what came before. */
+export class TopicStream {
+  readonly #front: Front;
+  readonly #topic: string;
+  readonly #valueFormat: Format | undefined;
+  #position: StreamPosition;
+  #unavailable: ReadonlySet<number> = new Set();
+  #firstPartition = 0;
+  #sentMs: number;
+
+  constructor(front: Front, topic: string, position: StreamPosition, valueFormat: Format | undefined) {
+    this.#front = front;
+    this.#topic = topic;
+    this.#position = position;
+    this.#valueFormat = valueFormat;
+    this.#sentMs = front.clock.monotonicMs();
+  }
+
+  /** Resolves when the signal aborts, and rejects when the stream cannot go on. */
+  async run(response: ServerResponse, signal: AbortSignal): Promise<void> {
+    const { clock } = this.#front;
+    while (!signal.aborted) {
+      const startMs = clock.monotonicMs();
+      const sent = await this.#sendBurst(response, signal);
+      const earlyMs = startMs + MIN_EMPTY_READ_MS - clock.monotonicMs();
+      // A fast client far behind would otherwise keep the event loop to itself.
+      if (sent || earlyMs <= 0) await new Promise<void>((resolve) => clock.defer(resolve));
+      else await sleep(clock, earlyMs, signal);
+    }
+  }
+
+  /** Resolves to whether there was anything to send. */
+  async #sendBurst(response: ServerResponse, signal: AbortSignal): Promise<boolean> {
+    const { clock, reads } = this.#front;
+    this.#position = withPartitions(this.#position, this.#countPartitions());
+    this.#firstPartition = (this.#firstPartition + 1) % this.#position.offsets.length;
+    const burst = await reads.push(response, () => this.#read(LIMITS, signal));
+    this.#position = burst.position;
+    this.#unavailable = burst.unavailable;
+    if (burst.bytes.length > 0) this.#sentMs = clock.monotonicMs();
+    return burst.bytes.length > 0;
+  }
+
+  #countPartitions(): number {
+    const { id, partitionCount } = this.#front.api.consumers.findTopic(this.#topic);
+    if (id !== this.#position.topicId)
+      throw new HighwaterError('UNKNOWN_TOPIC_OR_PARTITION', `The topic ${quote(this.#topic)} was deleted.`);
+    return partitionCount;
+  }
+
+  async #read(limits: ReadLimits, signal?: AbortSignal): Promise<Burst> {
+    const { api, clock } = this.#front;
+    const pages = await api.consumers.readMany(this.#positions(), limits, signal);
+    // A deleted topic ends the stream here, before each of its partitions is reported.
+    if (pages.unavailable.length > 0) this.#countPartitions();
+    const events = renderEvents(this.#position, pages, { ...limits, valueFormat: this.#valueFormat });
+    let notices = '';
+    for (const fault of pages.unavailable)
+      if (!this.#unavailable.has(fault.partition)) notices += namedEvent('unavailable', fault);
+    if (events.bytes.length === 0 && clock.monotonicMs() - this.#sentMs >= KEEP_ALIVE_MS)
+      notices += ': keep-alive\n\n';
+    const maxRecords = Math.max(1, events.recordCount);
+    return {
+      ...events,
+      bytes: notices === '' ? events.bytes : Buffer.concat([events.bytes, Buffer.from(notices)]),
+      unavailable: new Set(pages.unavailable.map(({ partition }) => partition)),
+      redo: () => this.#read({ ...limits, maxRecords, waitMs: 0 }),
+    };
+  }
+
+  /** Each read starts with another partition, so that a busy one starves none. */
+  #positions(): PartitionPosition[] {
+    const { topicId, offsets } = this.#position;
+    return offsets.map((_, index) => {
+      const partition = (this.#firstPartition + index) % offsets.length;
+      const offset = offsets[partition] as number;
+      return { topic: this.#topic, topicId, partition, offset: offset === UNREAD ? 'earliest' : offset };
+    });
+  }
+}
+
+/** Partitions that the position does not have yet start at their earliest offset. */
+export function withPartitions({ topicId, offsets }: StreamPosition, partitionCount: number): StreamPosition {
+  const length = Math.max(offsets.length, partitionCount);
+  return { topicId, offsets: Array.from({ length }, (_, partition) => offsets[partition] ?? UNREAD) };
+}
