@@ -1,15 +1,20 @@
-import {
-  type ClusterDescription,
-  checkTopicName,
-  type TopicDescription,
-  type TopicSummary,
+import type {
+  ClusterDescription,
+  ConfigEntry,
+  GroupDescription,
+  GroupSummary,
+  PartitionOffset,
+  TopicDescription,
+  TopicSummary,
 } from '@highwater/protocol';
-import { Connection, type ConnectionOptions } from './connection.ts';
+import { Connection, type ConnectionOptions, type Request } from './connection.ts';
+import { groupPath, topicPath } from './paths.ts';
 
 export interface TopicChange {
   /** The new total. Partitions can be added, never removed. */
   partitions?: number;
-  config?: Record<string, string>;
+  /** Null puts a setting back to its default. Those not named stay. */
+  config?: Record<string, string | null>;
 }
 
 /** What is left out comes from the brokers' defaults. */
@@ -20,7 +25,17 @@ export interface NewTopic {
   config?: Record<string, string>;
 }
 
-/** Manages a cluster's topics. Its methods reject with a `HighwaterError`. */
+export interface OffsetReset {
+  topic: string;
+  /** Default: all of them. */
+  partitions?: readonly number[];
+  /** An offset or a shift that leaves the log stops at its start or its end. */
+  to: 'earliest' | 'latest' | number | { timestamp: number } | { shiftBy: number };
+  /** Work out the offsets, and change nothing. */
+  dryRun?: boolean;
+}
+
+/** Manages a cluster's topics and groups. Its methods reject with a `HighwaterError`. */
 export class Admin {
   readonly #connection: Connection;
 
@@ -32,13 +47,8 @@ export class Admin {
     return this.#connection.send({ method: 'GET', path: '/v1/cluster', field: 'clusterId' });
   }
 
-  async listTopics(): Promise<TopicSummary[]> {
-    const { topics } = await this.#connection.send<{ topics: TopicSummary[] }>({
-      method: 'GET',
-      path: '/v1/topics',
-      field: 'topics',
-    });
-    return topics;
+  listTopics(): Promise<TopicSummary[]> {
+    return this.#list({ method: 'GET', path: '/v1/topics', field: 'topics' });
   }
 
   /** Resolves once the topic takes writes. */
@@ -47,15 +57,46 @@ export class Admin {
   }
 
   async describeTopic(name: string): Promise<TopicDescription> {
-    return this.#connection.send({ method: 'GET', path: pathOf(name), field: 'name' });
+    return this.#connection.send({ method: 'GET', path: topicPath(name), field: 'name' });
   }
 
   async alterTopic(name: string, change: TopicChange): Promise<TopicDescription> {
-    return this.#connection.send({ method: 'PATCH', path: pathOf(name), body: change, field: 'name' });
+    return this.#connection.send({ method: 'PATCH', path: topicPath(name), body: change, field: 'name' });
   }
 
   async deleteTopic(name: string): Promise<void> {
-    await this.#connection.send({ method: 'DELETE', path: pathOf(name) });
+    await this.#connection.send({ method: 'DELETE', path: topicPath(name) });
+  }
+
+  /** Every setting, with where its value comes from. */
+  async describeTopicConfig(name: string): Promise<ConfigEntry[]> {
+    return this.#list({ method: 'GET', path: `${topicPath(name)}/config`, field: 'config' });
+  }
+
+  describeBrokerConfig(id: number): Promise<ConfigEntry[]> {
+    return this.#list({
+      method: 'GET',
+      path: `/v1/brokers/${encodeURIComponent(id)}/config`,
+      field: 'config',
+    });
+  }
+
+  listGroups(): Promise<GroupSummary[]> {
+    return this.#list({ method: 'GET', path: '/v1/groups', field: 'groups' });
+  }
+
+  async describeGroup(name: string): Promise<GroupDescription> {
+    return this.#connection.send({ method: 'GET', path: groupPath(name), field: 'members' });
+  }
+
+  /** The group must have no members. */
+  async deleteGroup(name: string): Promise<void> {
+    await this.#connection.send({ method: 'DELETE', path: groupPath(name) });
+  }
+
+  /** Resolves to the new offsets. The group must have no members, and is created if it is missing. */
+  async resetOffsets(group: string, reset: OffsetReset): Promise<PartitionOffset[]> {
+    return this.#list({ method: 'PUT', path: `${groupPath(group)}/offsets`, body: reset, field: 'offsets' });
   }
 
   close(): Promise<void> {
@@ -65,9 +106,8 @@ export class Admin {
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
   }
-}
 
-function pathOf(topic: string): string {
-  checkTopicName(topic);
-  return `/v1/topics/${topic}`;
+  async #list<Item>(request: Request & { field: string }): Promise<Item[]> {
+    return (await this.#connection.send<Record<string, Item[]>>(request))[request.field] as Item[];
+  }
 }

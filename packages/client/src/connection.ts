@@ -1,29 +1,51 @@
 import { ERRORS, type ErrorCode, HighwaterError, messageOf } from '@highwater/protocol';
 import { Agent } from 'undici';
+import { checkNumbers } from './checks.ts';
 
 export interface ConnectionOptions {
   /** Any of the brokers, as `host:port` or a URL: a list, or one string with commas between them. */
   bootstrap: string | readonly string[];
   /** How long one broker may take to answer. Default: 60,000. */
   timeoutMs?: number;
+  /** Names this client in its requests' `User-Agent`, and in a group's description. */
+  clientId?: string;
 }
 
-interface Request {
-  method: 'GET' | 'POST' | 'PATCH' | 'DELETE';
+export interface Request {
+  method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   path: string;
-  body?: object;
+  /** A string is JSON already. */
+  body?: object | string;
+  headers?: Record<string, string>;
+  timeoutMs?: number;
+  signal?: AbortSignal;
   /** A reply without this field comes from some other kind of server. */
   field?: string;
 }
 
+export type RecordOutcome =
+  { outcome: 'stored'; offset: number } | { outcome: 'rejected' | 'unknown'; code: ErrorCode };
+
+/** A failed write that says what became of each record. */
+export class PartialWriteError extends HighwaterError {
+  readonly records: readonly RecordOutcome[];
+
+  constructor(code: ErrorCode, message: string, records: readonly RecordOutcome[]) {
+    super(code, message);
+    this.records = records;
+  }
+}
+
 const CONNECT_TIMEOUT_MS = 3_000;
 
-/** Sends requests to whichever broker is up, and stays with the last one that answered. */
+/** Sends requests to one broker until it fails, and then to the next. */
 export class Connection {
-  readonly #agent: Agent;
+  readonly timeoutMs: number;
+  readonly #agent = new Agent({ connectTimeout: CONNECT_TIMEOUT_MS });
+  readonly #userAgent: string;
   #origins: readonly string[];
 
-  constructor({ bootstrap, timeoutMs = 60_000 }: ConnectionOptions) {
+  constructor({ bootstrap, timeoutMs = 60_000, clientId }: ConnectionOptions) {
     const addresses = [bootstrap]
       .flat()
       .join(',')
@@ -32,27 +54,28 @@ export class Connection {
     if (addresses.length === 0) {
       throw new HighwaterError('INVALID_CONFIG', 'Give the address of a broker, such as localhost:9092.');
     }
+    checkNumbers(1, { timeoutMs });
     this.#origins = addresses.map(originOf);
-    this.#agent = new Agent({
-      connectTimeout: CONNECT_TIMEOUT_MS,
-      headersTimeout: timeoutMs,
-      bodyTimeout: timeoutMs,
-    });
+    this.#userAgent = clientId ? `highwater-client ${encodeURIComponent(clientId)}` : 'highwater-client';
+    this.timeoutMs = timeoutMs;
   }
 
+  /** Rejects with `NETWORK_EXCEPTION` if a change may have arrived, and leaves it to the caller to repeat. */
   async send<Reply>(request: Request): Promise<Reply> {
-    const { method } = request;
+    const { method, signal } = request;
     const failures: string[] = [];
     for (const origin of this.#origins) {
       try {
-        const reply = await this.#sendTo(origin, request);
-        this.#origins = [origin, ...this.#origins.filter((other) => other !== origin)];
-        return reply as Reply;
+        return (await this.#sendTo(origin, request)) as Reply;
       } catch (error) {
+        signal?.throwIfAborted();
+        // Even a broker that answers may be the only one that is cut off from the rest.
+        if (!(error instanceof HighwaterError) || error.retriable) {
+          this.#origins = [...this.#origins.filter((other) => other !== origin), origin];
+        }
         if (error instanceof HighwaterError) {
           if (method !== 'GET' || error.code !== 'BROKER_NOT_AVAILABLE') throw error;
         } else if (method !== 'GET' && !failedToConnect(error)) {
-          // A change that may have arrived is not sent again: the repeat would report a false conflict.
           throw new HighwaterError(
             'NETWORK_EXCEPTION',
             `${origin} gave no answer (${reasonOf(error)}), so the change may or may not have been made.`,
@@ -65,16 +88,26 @@ export class Connection {
     throw new HighwaterError('BROKER_NOT_AVAILABLE', `No broker is available at ${failures.join(', ')}.`);
   }
 
-  close(): Promise<void> {
-    return this.#agent.close();
+  async close(): Promise<void> {
+    if (!this.#agent.closed) await this.#agent.close();
   }
 
-  async #sendTo(origin: string, { method, path, body, field }: Request): Promise<unknown> {
+  async #sendTo(origin: string, request: Request): Promise<unknown> {
+    const { method, path, body, field, signal } = request;
+    const timeoutMs = Math.max(1, Math.ceil(request.timeoutMs ?? this.timeoutMs));
     const response = await this.#agent.request({
       origin,
       method,
       path,
-      ...(body && { headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) }),
+      signal,
+      headersTimeout: timeoutMs,
+      bodyTimeout: timeoutMs,
+      headers: {
+        'user-agent': this.#userAgent,
+        ...(body && { 'content-type': 'application/json' }),
+        ...request.headers,
+      },
+      body: typeof body === 'object' ? JSON.stringify(body) : body,
     });
     const { statusCode } = response;
     const text = await response.body.text();
@@ -82,9 +115,15 @@ export class Connection {
       text && String(response.headers['content-type']).includes('json') ? JSON.parse(text) : undefined;
     if (statusCode < 300 && (field === undefined || reply?.[field] !== undefined)) return reply;
     if (typeof reply?.detail !== 'string') throw new Error(`HTTP ${statusCode}, not from a Highwater broker`);
-    const code: ErrorCode = Object.hasOwn(ERRORS, reply.code) ? reply.code : 'UNKNOWN_SERVER_ERROR';
-    throw new HighwaterError(code, reply.detail);
+    if (Array.isArray(reply.records))
+      throw new PartialWriteError(knownCode(reply.code), reply.detail, reply.records);
+    throw new HighwaterError(knownCode(reply.code), reply.detail);
   }
+}
+
+/** A newer broker may have codes that this client lacks. */
+export function knownCode(code: string): ErrorCode {
+  return Object.hasOwn(ERRORS, code) ? (code as ErrorCode) : 'UNKNOWN_SERVER_ERROR';
 }
 
 function originOf(address: string): string {

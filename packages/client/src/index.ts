@@ -1,3 +1,22 @@
-export { HighwaterError } from '@highwater/protocol';
+export {
+  type ClusterDescription,
+  type ConfigEntry,
+  type ErrorCode,
+  type GroupDescription,
+  type GroupSummary,
+  HighwaterError,
+  type OffsetGap,
+  type PartitionOffset,
+  type RefusedOffset,
+  type TopicDescription,
+  type TopicPartition,
+  type TopicSummary,
+} from '@highwater/protocol';
 export * from './admin.ts';
 export type { ConnectionOptions } from './connection.ts';
+export * from './consumer/consumer.ts';
+export type * from './consumer/types.ts';
+export * from './errors.ts';
+export * from './producer/producer.ts';
+export type * from './producer/types.ts';
+export * from './serialization.ts';

@@ -1,0 +1,250 @@
+import type { HighwaterError, PartitionOffset, RefusedOffset, TopicPartition } from '@highwater/protocol';
+import { isWholeNumber, misuse } from '../checks.ts';
+import { Connection } from '../connection.ts';
+import { DeserializationError } from '../errors.ts';
+import { topicPath } from '../paths.ts';
+import { backoffMs, pause } from '../retry.ts';
+import { type Deserializer, deserializers } from '../serialization.ts';
+import { GroupSource } from './group-source.ts';
+import { Membership } from './membership.ts';
+import { PartitionSource } from './partition-source.ts';
+import { type ConsumerSettings, consumerSettings } from './settings.ts';
+import { isWorthWaitingOut, keyOf, type Source } from './source.ts';
+import type { ConsumedRecord, ConsumerOptions, PartitionPosition, Position } from './types.ts';
+import { decodeRecord, type WireRecord } from './wire-record.ts';
+
+/**
+ * Reads records with `for await`. A record counts as handled when the loop comes back for the next one, or
+ * calls `commit()`. No other record is ever committed.
+ */
+export class Consumer<Value = unknown, Key = string> implements AsyncIterable<ConsumedRecord<Value, Key>> {
+  readonly #options: ConsumerOptions<Value, Key>;
+  readonly #settings: ConsumerSettings;
+  readonly #connection: Connection;
+  readonly #paused = new Map<string, TopicPartition>();
+  #chosenSource: Source | undefined;
+  /** Fetched and not handed over, with the next one last. */
+  #unread: WireRecord[] = [];
+  /** Handed over, and not known to be handled. */
+  #inHand: WireRecord[] = [];
+  /** The partitions that were sought since then. */
+  readonly #sought = new Set<string>();
+  #interrupt = new AbortController();
+  #fetching: Promise<unknown> | undefined;
+  #announced = '[]';
+  #isLooping = false;
+  #isStopped = false;
+  #closing: Promise<void> | undefined;
+
+  constructor(options: ConsumerOptions<Value, Key>) {
+    this.#options = options;
+    this.#settings = consumerSettings(options);
+    this.#connection = new Connection(options);
+  }
+
+  /** The partitions that it reads now. */
+  get assignment(): TopicPartition[] {
+    return this.#chosenSource?.assignment ?? [];
+  }
+
+  /** Reads its share of these topics or, with no group, all of them. */
+  subscribe(topics: string | readonly string[]): this {
+    const names = [...new Set([topics].flat())];
+    const { group, member } = this.#options;
+    if (names.length === 0) throw misuse('Subscribe to at least one topic.');
+    for (const name of names) topicPath(name);
+    if (group === undefined) {
+      if (this.#settings.from === 'none') throw misuse(`from: 'none' needs a group.`);
+      return this.#readFrom(new PartitionSource(this.#connection, this.#settings, names, []));
+    }
+    const membership = new Membership(this.#connection, this.#settings, group, member);
+    return this.#readFrom(new GroupSource(this.#connection, this.#settings, membership, names));
+  }
+
+  /** Reads just these partitions, with no group. Each starts at its `offset`, or else at `from`. */
+  assign(partitions: readonly (TopicPartition & { offset?: Position })[]): this {
+    if (this.#options.group !== undefined)
+      throw misuse('A group assigns its partitions. Use subscribe(), or no group.');
+    const from = this.#settings.from as Position;
+    const positions = partitions.map(({ offset = from, ...partition }) =>
+      checkPosition({ ...partition, offset }),
+    );
+    return this.#readFrom(new PartitionSource(this.#connection, this.#settings, [], positions));
+  }
+
+  /** The partition's next record comes from here. In a group, that waits until the partition is assigned. */
+  seek(position: PartitionPosition): void {
+    const key = keyOf(position);
+    this.#source.seek(checkPosition(position));
+    this.#sought.add(key);
+    this.#unread = this.#unread.filter((record) => keyOf(record) !== key);
+    this.#interrupt.abort();
+  }
+
+  /** Keeps the partitions, and hands over none of their records. Default: those assigned now. */
+  pause(partitions: readonly TopicPartition[] = this.assignment): void {
+    for (const { topic, partition } of partitions)
+      this.#paused.set(keyOf({ topic, partition }), { topic, partition });
+    this.#giveBackPaused();
+  }
+
+  /** Default: all that are paused. */
+  resume(partitions: readonly TopicPartition[] = [...this.#paused.values()]): void {
+    for (const partition of partitions) if (this.#paused.delete(keyOf(partition))) this.#interrupt.abort();
+  }
+
+  /**
+   * Commits every record handed over so far, or these offsets, each the next one to read. Resolves to those
+   * that the group refused. Rejects with `UNKNOWN_MEMBER_ID` if the group has dropped this consumer.
+   */
+  async commit(offsets?: readonly PartitionOffset[]): Promise<RefusedOffset[]> {
+    if (this.#closing)
+      throw misuse('The consumer is closed, so it cannot commit. Use stop() to end a loop first.');
+    if (!offsets) this.#markHandled();
+    return this.#source.commit(
+      offsets?.map(({ topic, partition, offset }) => ({ topic, partition, offset })),
+    );
+  }
+
+  async *[Symbol.asyncIterator](): AsyncGenerator<ConsumedRecord<Value, Key>, void, undefined> {
+    for await (const [record] of this.#loop(1)) yield record as ConsumedRecord<Value, Key>;
+  }
+
+  /** Hands over a poll's records at once. All count as handled when the loop comes back for more. */
+  batches(): AsyncGenerator<ConsumedRecord<Value, Key>[], void, undefined> {
+    return this.#loop(Number.POSITIVE_INFINITY);
+  }
+
+  /** Ends the loop once its body has finished with the record in hand. */
+  stop(): void {
+    this.#isStopped = true;
+    this.#interrupt.abort();
+  }
+
+  /** Stops, commits the handled records if `autoCommit` is on, and leaves the group. */
+  close(): Promise<void> {
+    this.stop();
+    this.#closing ??= (async () => {
+      await this.#fetching?.catch(() => {});
+      try {
+        await this.#chosenSource?.close();
+      } finally {
+        await this.#connection.close();
+      }
+    })();
+    return this.#closing;
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  get #source(): Source {
+    if (!this.#chosenSource) throw misuse('Call subscribe() or assign() first.');
+    return this.#chosenSource;
+  }
+
+  #readFrom(source: Source): this {
+    if (this.#chosenSource)
+      throw misuse('A consumer subscribes or assigns once. Make another for other topics.');
+    this.#chosenSource = source;
+    return this;
+  }
+
+  async *#loop(maxRecords: number): AsyncGenerator<ConsumedRecord<Value, Key>[], void, undefined> {
+    if (this.#isLooping)
+      throw misuse('A consumer serves one loop at a time. Make another in the same group.');
+    this.#isLooping = true;
+    try {
+      while (!this.#isStopped) {
+        if (this.#unread.length === 0) {
+          await this.#fetch();
+          continue;
+        }
+        const taken = this.#take(maxRecords);
+        if (!(taken instanceof DeserializationError)) yield taken;
+        else if (this.#options.onInvalidRecord) await this.#options.onInvalidRecord(taken);
+        else throw taken;
+        this.#markHandled();
+        if (this.#source.mustFetch) this.#giveBack(() => true);
+      }
+    } finally {
+      // From here `break` looks the same as `throw`, so the records in hand come again.
+      for (const record of this.#inHand.splice(0).reverse())
+        if (!this.#sought.has(keyOf(record))) this.#unread.push(record);
+      this.#giveBackPaused();
+      this.#isLooping = false;
+    }
+  }
+
+  /** A record that cannot be read comes alone, after those before it. */
+  #take(maxRecords: number): ConsumedRecord<Value, Key>[] | DeserializationError {
+    const {
+      keyDeserializer = deserializers.text as Deserializer<Key>,
+      valueDeserializer = deserializers.json<Value>,
+    } = this.#options;
+    const records: ConsumedRecord<Value, Key>[] = [];
+    this.#sought.clear();
+    while (this.#unread.length > 0 && records.length < maxRecords) {
+      const record = decodeRecord(this.#unread.at(-1) as WireRecord, keyDeserializer, valueDeserializer);
+      if (record instanceof DeserializationError && records.length > 0) break;
+      this.#inHand.push(this.#unread.pop() as WireRecord);
+      if (record instanceof DeserializationError) return record;
+      records.push(record);
+    }
+    return records;
+  }
+
+  #markHandled(): void {
+    for (const record of this.#inHand) this.#source.handled(record);
+    this.#inHand = [];
+  }
+
+  #giveBackPaused(): void {
+    if (this.#paused.size > 0) this.#giveBack((key) => this.#paused.has(key));
+  }
+
+  #giveBack(isUnwanted: (key: string) => boolean): void {
+    const firsts = new Map<string, WireRecord>();
+    for (const record of this.#unread) if (isUnwanted(keyOf(record))) firsts.set(keyOf(record), record);
+    for (const record of firsts.values()) this.#source.giveBack(record);
+    this.#unread = this.#unread.filter((record) => !firsts.has(keyOf(record)));
+  }
+
+  /** Waits out failures for as long as it takes, unless interrupted. */
+  async #fetch(): Promise<void> {
+    this.#interrupt = new AbortController();
+    const { signal } = this.#interrupt;
+    this.#sought.clear();
+    for (let failures = 0; !signal.aborted; failures++) {
+      try {
+        const fetching = this.#source.fetch(this.#paused, signal);
+        this.#fetching = fetching;
+        const records = await fetching;
+        this.#unread = records.filter((record) => !this.#sought.has(keyOf(record))).reverse();
+        this.#giveBackPaused();
+        break;
+      } catch (error) {
+        if (error === signal.reason && signal.aborted) return;
+        if (!isWorthWaitingOut(error)) throw error;
+        if (failures > 0) this.#settings.warn(error as HighwaterError);
+        await pause(backoffMs(failures), signal);
+      }
+    }
+    const assignment = JSON.stringify(this.assignment);
+    if (assignment === this.#announced) return;
+    this.#announced = assignment;
+    this.#settings.onAssignment(this.assignment);
+  }
+}
+
+function checkPosition({ topic, partition, offset }: PartitionPosition): PartitionPosition {
+  topicPath(topic);
+  if (!isWholeNumber(partition)) throw misuse(`The partition is ${partition}. Use a whole number from 0 up.`);
+  if (offset === 'earliest' || offset === 'latest' || isWholeNumber(offset))
+    return { topic, partition, offset };
+  if (isWholeNumber(offset?.timestamp)) return { topic, partition, offset: { timestamp: offset.timestamp } };
+  throw misuse(
+    `The offset is ${JSON.stringify(offset)}. Use a whole number from 0 up, 'earliest', 'latest' or { timestamp }.`,
+  );
+}

@@ -1,0 +1,181 @@
+import { randomUUID } from 'node:crypto';
+import {
+  HighwaterError,
+  type OffsetGap,
+  type PartitionOffset,
+  type RefusedOffset,
+  type TopicPartition,
+  type UnavailablePartition,
+} from '@highwater/protocol';
+import type { Connection } from '../connection.ts';
+import { memberPath } from '../paths.ts';
+import { hasCode, retryFor } from '../retry.ts';
+import type { ConsumerSettings } from './settings.ts';
+import type { WireRecord } from './wire-record.ts';
+
+const MAX_HEARTBEAT_INTERVAL_MS = 3_000;
+/** A join that is cut short may still take effect, and leave a member that nobody can end. */
+const JOIN_GRACE_MS = 2_000;
+
+export interface PollReply {
+  records: WireRecord[];
+  cursor: string;
+  assignment: TopicPartition[];
+  gaps?: OffsetGap[];
+  unavailable?: UnavailablePartition[];
+}
+
+/** A member's requests to its group, and the heartbeats that keep it there. */
+export class Membership {
+  readonly #connection: Connection;
+  readonly #settings: ConsumerSettings;
+  readonly #path: string;
+  readonly #isNameShared: boolean;
+  readonly #left = new AbortController();
+  #cursor: string | undefined;
+  #polledMs = 0;
+  #poll: AbortController | undefined;
+  #isWanted = false;
+  #heartbeat: NodeJS.Timeout | undefined;
+
+  constructor(connection: Connection, settings: ConsumerSettings, group: string, member: string | undefined) {
+    this.#connection = connection;
+    this.#settings = settings;
+    this.#path = memberPath(group, member ?? `consumer-${randomUUID()}`);
+    this.#isNameShared = member !== undefined;
+  }
+
+  /** The group is rebalancing, or has dropped this member or soon would. */
+  get mustPoll(): boolean {
+    return (
+      this.#isWanted || performance.now() - this.#polledMs > this.#settings.membership.maxPollIntervalMs / 2
+    );
+  }
+
+  /** Whether the error means that the member is out, and may join again. */
+  isExpiry(error: unknown): error is HighwaterError {
+    // Nobody else has a random name, so only a delayed join of its own can have fenced it.
+    return (
+      hasCode(error, 'UNKNOWN_MEMBER_ID') || (!this.#isNameShared && hasCode(error, 'FENCED_INSTANCE_ID'))
+    );
+  }
+
+  /** The next poll joins afresh. */
+  forget(): void {
+    this.#cursor = undefined;
+  }
+
+  async poll(fields: object, signal: AbortSignal): Promise<PollReply> {
+    signal.throwIfAborted();
+    const { from, limits, membership, maxWaitMs } = this.#settings;
+    const cursor = this.#cursor;
+    const waitMs = cursor === undefined ? 0 : maxWaitMs;
+    const poll = new AbortController();
+    const abort = (): void => {
+      if (cursor === undefined) setTimeout(() => poll.abort(signal.reason), JOIN_GRACE_MS).unref();
+      else poll.abort(signal.reason);
+    };
+    signal.addEventListener('abort', abort);
+    this.#poll = poll;
+    try {
+      const reply = await this.#connection.send<PollReply>({
+        method: 'POST',
+        path: `${this.#path}/poll`,
+        body: { ...fields, ...limits, ...membership, from, cursor, waitMs, valueFormat: 'text' },
+        field: 'cursor',
+        timeoutMs: this.#connection.timeoutMs + waitMs,
+        signal: poll.signal,
+      });
+      this.#cursor = reply.cursor;
+      this.#polledMs = performance.now();
+      this.#isWanted = false;
+      if (!this.#heartbeat) this.#scheduleHeartbeat();
+      return reply;
+    } finally {
+      this.#poll = undefined;
+      signal.removeEventListener('abort', abort);
+    }
+  }
+
+  async commit(
+    offsets: readonly PartitionOffset[],
+    timeoutMs: number,
+    signal?: AbortSignal,
+  ): Promise<RefusedOffset[]> {
+    if (this.#cursor === undefined) {
+      throw new HighwaterError(
+        'UNKNOWN_MEMBER_ID',
+        'The consumer is not in its group now, so it cannot commit.',
+      );
+    }
+    try {
+      const { refused } = await this.#connection.send<{ refused: RefusedOffset[] }>({
+        method: 'POST',
+        path: `${this.#path}/commit`,
+        body: { cursor: this.#cursor, offsets },
+        field: 'refused',
+        timeoutMs: Math.min(timeoutMs, this.#settings.membership.sessionTimeoutMs),
+        signal,
+      });
+      return refused;
+    } catch (error) {
+      this.#noteRefusal(error);
+      throw error;
+    }
+  }
+
+  /** Gives up once the group would have dropped the member anyway. */
+  async leave(): Promise<void> {
+    this.#left.abort();
+    clearTimeout(this.#heartbeat);
+    if (this.#cursor === undefined) return;
+    // The cursor spares whoever has taken the name over. It can be too long for a URL, so it goes only if need be.
+    const query = this.#isNameShared ? `?commit=false&cursor=${encodeURIComponent(this.#cursor)}` : '';
+    this.#cursor = undefined;
+    await retryFor(this.#settings.membership.sessionTimeoutMs, (timeoutMs) =>
+      this.#connection.send({ method: 'DELETE', path: this.#path + query, timeoutMs }),
+    ).catch((error) => {
+      if (!hasCode(error, 'UNKNOWN_MEMBER_ID', 'FENCED_INSTANCE_ID')) this.#settings.warn(error);
+    });
+  }
+
+  #scheduleHeartbeat(): void {
+    const intervalMs = Math.min(MAX_HEARTBEAT_INTERVAL_MS, this.#settings.membership.sessionTimeoutMs / 4);
+    if (!this.#left.signal.aborted)
+      this.#heartbeat = setTimeout(() => this.#beat(intervalMs), intervalMs).unref();
+  }
+
+  async #beat(timeoutMs: number): Promise<void> {
+    const { signal } = this.#left;
+    const send = async (): Promise<void> => {
+      const [cursor, poll] = [this.#cursor, this.#poll];
+      if (cursor === undefined) return;
+      try {
+        const request = {
+          method: 'POST',
+          path: `${this.#path}/heartbeat`,
+          body: { cursor },
+          timeoutMs,
+          signal,
+        } as const;
+        const { rebalancing } = await this.#connection.send<{ rebalancing: boolean }>({
+          ...request,
+          field: 'rebalancing',
+        });
+        if (cursor === this.#cursor) this.#isWanted ||= rebalancing;
+      } catch (error) {
+        // A poll that waits on the same silent broker would take far longer to notice.
+        if (hasCode(error, 'NETWORK_EXCEPTION')) poll?.abort(error);
+        if (cursor === this.#cursor) this.#noteRefusal(error);
+        throw error;
+      }
+    };
+    // The next poll meets whatever went wrong, and reports it.
+    await retryFor(this.#settings.membership.sessionTimeoutMs, send).catch(() => {});
+    this.#scheduleHeartbeat();
+  }
+
+  #noteRefusal(error: unknown): void {
+    if (hasCode(error, 'UNKNOWN_MEMBER_ID', 'FENCED_INSTANCE_ID')) this.#isWanted = true;
+  }
+}

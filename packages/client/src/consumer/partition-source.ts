@@ -1,0 +1,176 @@
+import type { HighwaterError, PartitionOffset, TopicDescription, TopicPartition } from '@highwater/protocol';
+import { misuse } from '../checks.ts';
+import type { Connection } from '../connection.ts';
+import { topicPath } from '../paths.ts';
+import { backoffMs, hasCode, pause } from '../retry.ts';
+import type { ConsumerSettings } from './settings.ts';
+import { isWorthWaitingOut, keyOf, type RecordPage, readPage, resolveOffset, type Source } from './source.ts';
+import type { PartitionPosition } from './types.ts';
+import type { WireRecord } from './wire-record.ts';
+
+const TOPIC_CHECK_INTERVAL_MS = 5_000;
+
+/** One partition, from one position on. A seek replaces it. */
+interface Reader {
+  readonly position: PartitionPosition;
+  readonly abort: AbortController;
+  isReading: boolean;
+  result?: RecordPage | { error: unknown };
+}
+
+/** Reads partitions with no group. Each has one read out, or one page waiting. */
+export class PartitionSource implements Source {
+  readonly mustFetch = false;
+  readonly #connection: Connection;
+  readonly #settings: ConsumerSettings;
+  /** In the order of their turns. */
+  readonly #readers = new Map<string, Reader>();
+  /** The topics to read whole, and how many partitions each was last seen to have. */
+  readonly #topics: Map<string, number>;
+  readonly #earlySeeks = new Map<string, PartitionPosition>();
+  /** All that is in a topic that was made after the consumer began is new to it. */
+  readonly #onceMissing = new Set<string>();
+  #checkTopicsAtMs = 0;
+  #wake = (): void => {};
+
+  constructor(
+    connection: Connection,
+    settings: ConsumerSettings,
+    topics: readonly string[],
+    partitions: readonly PartitionPosition[],
+  ) {
+    this.#connection = connection;
+    this.#settings = settings;
+    this.#topics = new Map(topics.map((topic) => [topic, 0]));
+    for (const position of partitions) this.#start(position);
+  }
+
+  get assignment(): TopicPartition[] {
+    return Array.from(this.#readers.values(), ({ position: { topic, partition } }) => ({
+      topic,
+      partition,
+    })).sort((a, b) => a.topic.localeCompare(b.topic) || a.partition - b.partition);
+  }
+
+  async fetch(paused: ReadonlyMap<string, TopicPartition>, signal: AbortSignal): Promise<WireRecord[]> {
+    if (performance.now() >= this.#checkTopicsAtMs) await this.#findPartitions(signal);
+    const active = [...this.#readers].filter(([key]) => !paused.has(key));
+    for (const [, reader] of active) if (!reader.isReading && !reader.result) void this.#read(reader);
+
+    const [key, reader] = active.find(([, { result }]) => result) ?? [];
+    if (key === undefined || !reader?.result) {
+      await this.#waitForPage(signal);
+      return [];
+    }
+    const { result } = reader;
+    reader.result = undefined;
+    this.#readers.delete(key);
+    this.#readers.set(key, reader);
+    if ('error' in result) throw result.error;
+    reader.position.offset = result.nextOffset;
+    void this.#read(reader);
+    return result.records;
+  }
+
+  giveBack({ topic, partition, offset }: PartitionOffset): void {
+    this.#start({ topic, partition, offset });
+  }
+
+  seek(position: PartitionPosition): void {
+    if (this.#readers.has(keyOf(position))) this.#start(position);
+    else if (this.#topics.has(position.topic)) this.#earlySeeks.set(keyOf(position), position);
+    else throw misuse(`The consumer does not read ${keyOf(position)}.`);
+  }
+
+  handled(): void {}
+
+  async commit(): Promise<never> {
+    throw misuse('Only a consumer with a group has offsets to commit.');
+  }
+
+  async close(): Promise<void> {
+    for (const { abort } of this.#readers.values()) abort.abort();
+  }
+
+  #start(position: PartitionPosition): void {
+    this.#readers.get(keyOf(position))?.abort.abort();
+    this.#readers.set(keyOf(position), {
+      position: { ...position },
+      abort: new AbortController(),
+      isReading: false,
+    });
+  }
+
+  async #waitForPage(signal: AbortSignal): Promise<void> {
+    if (signal.aborted) return;
+    const waited = new AbortController();
+    this.#wake = () => waited.abort();
+    signal.addEventListener('abort', this.#wake, { signal: waited.signal });
+    await pause(this.#checkTopicsAtMs - performance.now(), waited.signal);
+    waited.abort();
+  }
+
+  async #findPartitions(signal: AbortSignal): Promise<void> {
+    let intervalMs = TOPIC_CHECK_INTERVAL_MS;
+    for (const [topic, known] of this.#topics) {
+      try {
+        const request = { method: 'GET', path: topicPath(topic), field: 'partitions', signal } as const;
+        const { partitions } = await this.#connection.send<TopicDescription>(request);
+        const skipsOld = this.#settings.from === 'latest' && known === 0 && !this.#onceMissing.has(topic);
+        for (const { partition, highWatermark } of partitions.slice(known)) {
+          const offset = skipsOld ? (highWatermark ?? 'latest') : 'earliest';
+          this.#start(this.#earlySeeks.get(keyOf({ topic, partition })) ?? { topic, partition, offset });
+        }
+        this.#topics.set(topic, Math.max(known, partitions.length));
+      } catch (error) {
+        if (!isWorthWaitingOut(error)) throw error;
+        this.#settings.warn(error as HighwaterError);
+        if (hasCode(error, 'UNKNOWN_TOPIC_OR_PARTITION')) this.#onceMissing.add(topic);
+        intervalMs = TOPIC_CHECK_INTERVAL_MS / 10;
+      }
+    }
+    this.#checkTopicsAtMs = performance.now() + intervalMs;
+  }
+
+  async #read(reader: Reader): Promise<void> {
+    const { signal } = reader.abort;
+    reader.isReading = true;
+    try {
+      reader.result = await this.#nextPage(reader.position, signal);
+    } catch (error) {
+      reader.result = { error };
+    }
+    reader.isReading = false;
+    this.#wake();
+  }
+
+  async #nextPage(position: PartitionPosition, signal: AbortSignal): Promise<RecordPage> {
+    const { limits, maxWaitMs, warn } = this.#settings;
+    for (let failures = 0; ; failures++) {
+      try {
+        // Fixed first, since `latest` would have moved on by the time of a retry.
+        position.offset = await resolveOffset(this.#connection, position, signal);
+        return await readPage(this.#connection, position, { ...limits, waitMs: maxWaitMs }, signal).catch(
+          (error) => this.#passGap(position as PartitionOffset, error, signal),
+        );
+      } catch (error) {
+        if (!isWorthWaitingOut(error)) throw error;
+        if (failures > 0) warn(error as HighwaterError);
+        await pause(backoffMs(failures), signal);
+      }
+    }
+  }
+
+  /** Goes on at the log's start if retention has overtaken the reader. An offset past the end stays an error. */
+  async #passGap(
+    { topic, partition, offset }: PartitionOffset,
+    error: unknown,
+    signal: AbortSignal,
+  ): Promise<RecordPage> {
+    if (!hasCode(error, 'OFFSET_OUT_OF_RANGE')) throw error;
+    const toOffset = await resolveOffset(this.#connection, { topic, partition, offset: 'earliest' }, signal);
+    if (toOffset <= offset) throw error;
+    this.#settings.onGap({ topic, partition, fromOffset: offset, toOffset });
+    return { records: [], nextOffset: toOffset };
+  }
+}

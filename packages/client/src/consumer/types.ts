@@ -1,0 +1,67 @@
+import type {
+  AssignmentStrategy,
+  HighwaterError,
+  OffsetGap,
+  StartFrom,
+  TopicPartition,
+} from '@highwater/protocol';
+import type { ConnectionOptions } from '../connection.ts';
+import type { DeserializationError } from '../errors.ts';
+import type { RecordHeader } from '../producer/types.ts';
+import type { Deserializer } from '../serialization.ts';
+
+export interface ConsumedRecord<Value = unknown, Key = string> {
+  topic: string;
+  partition: number;
+  offset: number;
+  /** Epoch milliseconds. */
+  timestamp: number;
+  key: Key | null;
+  /** Null is a tombstone. */
+  value: Value | null;
+  headers: RecordHeader[];
+}
+
+/** A time stands for the first record at or after it. */
+export type Position = number | 'earliest' | 'latest' | { timestamp: number };
+
+export interface PartitionPosition extends TopicPartition {
+  offset: Position;
+}
+
+export interface ConsumerOptions<Value = unknown, Key = string> extends ConnectionOptions {
+  /** Consumers of one group share its partitions and its committed offsets. With none, nothing is committed. */
+  group?: string;
+  /** Default: a random name. A restart under the same name takes its partitions back at once. */
+  member?: string;
+  /** Where to start with no committed offset. `'none'` is an error instead. Default: `'earliest'`. */
+  from?: StartFrom;
+  /** Default: `'sticky'`. */
+  strategy?: AssignmentStrategy;
+  /** Commit handled records with each poll, and on closing. Default: true. */
+  autoCommit?: boolean;
+  /** Default: 500. */
+  maxPollRecords?: number;
+  /** Of keys, values and headers in one poll. A larger first record still comes. Default: 1 MiB. */
+  maxBytes?: number;
+  /** A poll waits up to `maxWaitMs` for this much. Default: 1. */
+  minBytes?: number;
+  /** Default: 5,000. */
+  maxWaitMs?: number;
+  /** How long the group waits for a member that it does not hear from. Default: 10,000. */
+  sessionTimeoutMs?: number;
+  /** How long the group waits for a member that is alive but does not poll. Default: 300,000. */
+  maxPollIntervalMs?: number;
+  /** Default: `deserializers.text`. */
+  keyDeserializer?: Deserializer<Key>;
+  /** Default: `deserializers.json`. */
+  valueDeserializer?: Deserializer<Value>;
+  /** Takes the place of the loop's body for a record that cannot be deserialized. Default: the loop throws. */
+  onInvalidRecord?: (error: DeserializationError) => void | Promise<void>;
+  /** The consumer's partitions have changed. It is called before any record of a new one is handed over. */
+  onAssignment?: (partitions: TopicPartition[]) => void;
+  /** Records were removed before they were read. Default: `onWarning`. */
+  onGap?: (gap: OffsetGap) => void;
+  /** Trouble that the consumer rides out, such as no broker answering. Default: `process.emitWarning`. */
+  onWarning?: (warning: HighwaterError) => void;
+}

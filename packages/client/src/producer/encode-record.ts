@@ -1,0 +1,85 @@
+import { HighwaterError, messageOf } from '@highwater/protocol';
+import { isWholeNumber } from '../checks.ts';
+import type { Serializer } from '../serialization.ts';
+import type { HeaderValue, ProducerRecord, RecordHeader } from './types.ts';
+
+/** The most that lengths and deltas add in a stored batch. */
+const RECORD_FRAMING_BYTES = 36;
+const HEADER_FRAMING_BYTES = 10;
+/** The most that a request adds around a record's members: its own body, the braces and the partition. */
+const REQUEST_FRAMING_BYTES = 40;
+
+export interface EncodedRecord {
+  /** Its JSON members, less the partition. */
+  readonly members: string;
+  readonly keyBytes: Uint8Array | null;
+  /** No less than it takes in a stored batch, and in a request. */
+  readonly storedBytes: number;
+  readonly requestBytes: number;
+}
+
+/** Takes a copy, so the caller may change or reuse what it passed. */
+export function encodeRecord<Value, Key>(
+  record: ProducerRecord<Value, Key>,
+  keySerializer: Serializer<Key>,
+  valueSerializer: Serializer<Value>,
+): EncodedRecord {
+  if (record.value === undefined) throw invalid('The record has no value. Use null for a tombstone.');
+  for (const name of ['partition', 'timestamp'] as const) {
+    if (record[name] === undefined || isWholeNumber(record[name])) continue;
+    throw invalid(`The record's ${name} is ${record[name]}. Use a whole number from 0 up.`);
+  }
+  const key = serialize('key', record.key ?? null, keySerializer);
+  const value = serialize('value', record.value, valueSerializer);
+
+  let members = member('value', value, ',"valueFormat":"text"');
+  let storedBytes = RECORD_FRAMING_BYTES + sizeOf(value);
+  if (key !== null) members += `,${member('key', key)}`;
+  storedBytes += sizeOf(key);
+  if (record.timestamp !== undefined) members += `,"timestamp":${record.timestamp}`;
+  if (record.headers) {
+    const headers = listOf(record.headers).map((header) => {
+      const json = `{${member('key', header.key)},${member('value', header.value)}}`;
+      storedBytes += HEADER_FRAMING_BYTES + sizeOf(header.key) + sizeOf(header.value);
+      return json;
+    });
+    members += `,"headers":[${headers.join(',')}]`;
+  }
+  const requestBytes = REQUEST_FRAMING_BYTES + Buffer.byteLength(members);
+  return { members, keyBytes: key === null ? null : Buffer.from(key), storedBytes, requestBytes };
+}
+
+function serialize<T>(part: 'key' | 'value', data: T | null, serializer: Serializer<T>): HeaderValue {
+  if (data === null) return null;
+  try {
+    const serialized = serializer(data);
+    if (typeof serialized === 'string' || serialized instanceof Uint8Array) return serialized;
+    throw new TypeError(`${part}Serializer gave ${typeof serialized}, not a string or a Uint8Array`);
+  } catch (cause) {
+    throw invalid(`The record's ${part} cannot be serialized: ${messageOf(cause)}`, { cause });
+  }
+}
+
+function listOf(headers: NonNullable<ProducerRecord['headers']>): readonly RecordHeader[] {
+  return Array.isArray(headers) ? headers : Object.entries(headers).map(([key, value]) => ({ key, value }));
+}
+
+function member(name: 'key' | 'value', data: HeaderValue, afterText = ''): string {
+  if (data === null) return `"${name}":null`;
+  if (data instanceof Uint8Array) {
+    const base64 = Buffer.from(data.buffer, data.byteOffset, data.length).toString('base64');
+    return `"${name}":"${base64}","${name}Format":"base64"`;
+  }
+  if (typeof data !== 'string')
+    throw invalid(`A header's ${name} is ${typeof data}, not a string or a Uint8Array.`);
+  if (/\p{Surrogate}/u.test(data)) throw invalid(`A ${name} has a lone surrogate, which UTF-8 cannot hold.`);
+  return `"${name}":${JSON.stringify(data)}${afterText}`;
+}
+
+function sizeOf(data: HeaderValue): number {
+  return data === null ? 0 : Buffer.byteLength(data);
+}
+
+function invalid(message: string, options?: ErrorOptions): HighwaterError {
+  return new HighwaterError('INVALID_RECORD', message, options);
+}

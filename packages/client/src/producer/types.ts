@@ -1,0 +1,57 @@
+import type { ConnectionOptions } from '../connection.ts';
+import type { Serializer } from '../serialization.ts';
+
+export type HeaderValue = string | Uint8Array | null;
+
+export interface RecordHeader {
+  key: string;
+  /** It is read as a string, unless it is not UTF-8. */
+  value: HeaderValue;
+}
+
+export interface ProducerRecord<Value = unknown, Key = string> {
+  topic: string;
+  /** Null is a tombstone. */
+  value: Value | null;
+  key?: Key | null;
+  headers?: readonly RecordHeader[] | Readonly<Record<string, HeaderValue>>;
+  /** Default: the partitioner's choice, else the key's hash, else each in turn. */
+  partition?: number;
+  /** Epoch milliseconds. Default: the broker's time. */
+  timestamp?: number;
+}
+
+export interface SentRecord {
+  topic: string;
+  partition: number;
+  /** -1 with `acks: 0`. */
+  offset: number;
+}
+
+/** Undefined leaves the choice to the default. */
+export type Partitioner<Value = unknown, Key = string> = (
+  record: ProducerRecord<Value, Key>,
+  partitionCount: number,
+) => number | undefined;
+
+export interface ProducerOptions<Value = unknown, Key = string> extends ConnectionOptions {
+  /** Who must have a record before its promise resolves. Default: `'all'`, every in-sync replica. */
+  acks?: 'all' | 1 | 0;
+  /** How long a record waits for others to join its batch. Default: 0. */
+  lingerMs?: number;
+  /** The most bytes in a partition's batch. A larger record goes alone. Default: 256 KiB. */
+  batchSize?: number;
+  /** The most bytes in a request's body. A larger record is refused. Default: 8 MiB. */
+  maxRequestSize?: number;
+  /** The most bytes of records that await an answer. Default: 64 MiB. */
+  bufferMemory?: number;
+  /** How long after `send` a record is given up. Default: 120,000. */
+  deliveryTimeoutMs?: number;
+  /** How soon added partitions are noticed. Default: 30,000. */
+  metadataMaxAgeMs?: number;
+  /** Default: `serializers.text`. */
+  keySerializer?: Serializer<Key>;
+  /** Default: `serializers.json`. */
+  valueSerializer?: Serializer<Value>;
+  partitioner?: Partitioner<Value, Key>;
+}

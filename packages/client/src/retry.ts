@@ -1,0 +1,37 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type ErrorCode, HighwaterError } from '@highwater/protocol';
+
+const FIRST_BACKOFF_MS = 25;
+const MAX_BACKOFF_MS = 1_000;
+
+/** Partly random, so that clients that failed together do not return together. */
+export function backoffMs(failures: number): number {
+  return Math.min(MAX_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** failures) * (0.5 + Math.random() / 2);
+}
+
+export function hasCode(error: unknown, ...codes: ErrorCode[]): error is HighwaterError {
+  return error instanceof HighwaterError && codes.includes(error.code);
+}
+
+export function isRetriable(error: unknown): error is HighwaterError {
+  return error instanceof HighwaterError && error.retriable;
+}
+
+/** Repeats a request that is safe to repeat. Each attempt is told how long it may take. */
+export async function retryFor<T>(limitMs: number, attempt: (leftMs: number) => Promise<T>): Promise<T> {
+  const deadlineMs = performance.now() + limitMs;
+  for (let failures = 0; ; failures++) {
+    try {
+      return await attempt(deadlineMs - performance.now());
+    } catch (error) {
+      const delayMs = backoffMs(failures);
+      if (!isRetriable(error) || performance.now() + delayMs >= deadlineMs) throw error;
+      await sleep(delayMs);
+    }
+  }
+}
+
+/** Ends early, without an error, when the signal aborts. */
+export function pause(delayMs: number, signal: AbortSignal): Promise<void> {
+  return sleep(delayMs, undefined, { signal }).catch(() => {});
+}
