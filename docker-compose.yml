@@ -27,6 +27,10 @@ x-controller: &controller
     <<: *health
     test: [CMD, node, -e, "net.connect(19093, '127.0.0.1', () => process.exit())"]
 
+x-coordinator: &coordinator
+  <<: *controller
+  command: coordinator
+
 x-broker: &broker
   <<: *service
   command: broker
@@ -66,6 +70,18 @@ services:
     environment:
       <<: *settings
       HIGHWATER_INTERNAL_ADVERTISED_HOST: controller-2
+
+  coordinator-1:
+    <<: *coordinator
+    environment:
+      <<: *settings
+      HIGHWATER_INTERNAL_ADVERTISED_HOST: coordinator-1
+
+  coordinator-2:
+    <<: *coordinator
+    environment:
+      <<: *settings
+      HIGHWATER_INTERNAL_ADVERTISED_HOST: coordinator-2
 
   broker-1:
     <<: *broker

@@ -99,7 +99,7 @@ test('a leader that meets damage while reading steps down, and the read is serve
     cluster
       .disk(1)
       .listFiles()
-      .filter((path) => path.endsWith('0.log')),
+      .filter((path) => path.includes('orders') && path.endsWith('0.log')),
   ).toHaveLength(2);
 });
 

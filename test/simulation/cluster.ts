@@ -1,5 +1,6 @@
 import { Broker } from '@highwater/broker';
 import { startController } from '@highwater/controller';
+import { startCoordinator } from '@highwater/coordinator';
 import { ClusterImage, LEASES } from '@highwater/metadata';
 import { MemoryStore } from '@highwater/metadata/memory';
 import { type Environment, parseConfig } from '@highwater/service';
@@ -16,6 +17,7 @@ export interface SimulationOptions {
   seed?: number;
   brokers?: number;
   controllers?: number;
+  coordinators?: number;
   config?: Record<string, string>;
   /** More settings for single brokers, by id. */
   brokerConfig?: Record<number, Record<string, string>>;
@@ -26,7 +28,7 @@ type Id = number | string;
 
 export const nameOf = (id: Id) => (typeof id === 'number' ? `broker-${id}` : id);
 
-/** The real brokers and controllers, on a simulated clock, network, store and disks. */
+/** The real services, on a simulated clock, network, store and disks. */
 export class SimulatedCluster {
   readonly time = new Scheduler();
   readonly store = new MemoryStore(this.time);
@@ -34,6 +36,7 @@ export class SimulatedCluster {
   readonly network;
   readonly brokerIds: number[];
   readonly controllerNames: string[];
+  readonly coordinatorNames: string[];
   readonly logs: { atMs: number; service: string; level: string; message: string; fields: object }[] = [];
   readonly #options: SimulationOptions;
   readonly #processes = new Map<string, Process>();
@@ -45,10 +48,10 @@ export class SimulatedCluster {
     this.random = seededRandom(options.seed ?? 1);
     this.network = new Network(this.time, this.random);
     this.brokerIds = Array.from({ length: options.brokers ?? 3 }, (_, index) => index + 1);
-    this.controllerNames = Array.from(
-      { length: options.controllers ?? 1 },
-      (_, index) => `controller-${index + 1}`,
-    );
+    const names = (kind: string, length: number) =>
+      Array.from({ length }, (_, index) => `${kind}-${index + 1}`);
+    this.controllerNames = names('controller', options.controllers ?? 1);
+    this.coordinatorNames = names('coordinator', options.coordinators ?? 0);
   }
 
   /** Undefined while it is down or recovering its directory. */
@@ -80,6 +83,8 @@ export class SimulatedCluster {
     this.#processes.set(process.name, process);
     const environment = this.#environmentOf(process);
     const values = { 'metadata.url': 'file:unused', ...this.#options.config };
+    if (this.coordinatorNames.includes(process.name))
+      return void (await startCoordinator(parseConfig('coordinator', values).config, environment));
     if (typeof id === 'string')
       return void (await startController(parseConfig('controller', values).config, environment));
 
@@ -144,16 +149,27 @@ export class SimulatedCluster {
     });
   }
 
+  someBroker() {
+    return this.brokerIds.find((id) => this.isReady(id) && !this.process(id).frozen) as number;
+  }
+
+  /** Runs the simulation until the broker has answered. */
+  call<T>(request: (broker: Broker) => Promise<T>, via = this.someBroker()) {
+    return this.time.settle(this.ask(via, request));
+  }
+
   /** What the store holds now. */
   async readStore() {
     const update = await this.store
       .connect()
-      .read({ after: undefined, waitMs: 0, leasePrefixes: [LEASES.controller] });
+      .read({ after: undefined, waitMs: 0, leasePrefixes: [LEASES.controller, LEASES.coordinator] });
     const image = new ClusterImage();
     image.apply(update.changes);
-    const lease = update.leases.get(LEASES.controller);
-    const activeController = lease && (JSON.parse(lease.value).address.split(':')[0] as string);
-    return { image, values: new Map(update.changes), activeController };
+    const [activeController, activeCoordinator] = [LEASES.controller, LEASES.coordinator].map((name) => {
+      const lease = update.leases.get(name);
+      return lease && (JSON.parse(lease.value).address.split(':')[0] as string);
+    });
+    return { image, values: new Map(update.changes), activeController, activeCoordinator };
   }
 
   logged(pattern: RegExp) {
@@ -176,6 +192,6 @@ export class SimulatedCluster {
 
 export async function simulateCluster(options: SimulationOptions = {}) {
   const cluster = new SimulatedCluster(options);
-  await cluster.start(...cluster.controllerNames, ...cluster.brokerIds);
+  await cluster.start(...cluster.controllerNames, ...cluster.coordinatorNames, ...cluster.brokerIds);
   return cluster;
 }

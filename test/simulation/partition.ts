@@ -1,6 +1,6 @@
 import type { Acks, NewTopic, ReadPosition } from '@highwater/broker';
 import type { PartitionState } from '@highwater/metadata';
-import { compareStamps } from '@highwater/metadata';
+import { COORDINATOR_TOPIC, compareStamps } from '@highwater/metadata';
 import { decodeRecords, NO_HEADERS, splitBatches } from '@highwater/protocol';
 import { partitionKey } from '@highwater/service';
 import { LOG_DIR, type SimulatedCluster, type SimulationOptions, simulateCluster } from './cluster.ts';
@@ -61,12 +61,20 @@ export class SimulatedPartition {
   }
 
   /** Does not run the simulation. Resolves to the first offset, or to the failure. */
-  async send(values: string | string[], { via = this.#someBroker(), acks = 'all' as Acks, ageMs = 0 } = {}) {
+  async send(
+    values: string | null | string[],
+    {
+      via = this.cluster.someBroker(),
+      acks = 'all' as Acks,
+      ageMs = 0,
+      key = undefined as string | undefined,
+    } = {},
+  ) {
     const timestampMs = this.cluster.time.wallMs() - ageMs;
     const records = [values].flat().map((value) => {
       return {
-        key: null,
-        value: Buffer.from(value),
+        key: key === undefined ? null : Buffer.from(key),
+        value: value === null ? null : Buffer.from(value),
         headers: NO_HEADERS,
         timestampMs,
         partition: this.partition,
@@ -83,7 +91,7 @@ export class SimulatedPartition {
   }
 
   /** Does not run the simulation. */
-  async fetch(position: ReadPosition, { via = this.#someBroker(), waitMs = 0, minBytes = 1 } = {}) {
+  async fetch(position: ReadPosition, { via = this.cluster.someBroker(), waitMs = 0, minBytes = 1 } = {}) {
     const request = {
       topic: this.topic,
       partition: this.partition,
@@ -120,17 +128,17 @@ export class SimulatedPartition {
   async valuesOn(id: number) {
     return recordsIn(await this.bytesOn(id)).map(({ value }) => String(value));
   }
-
-  #someBroker() {
-    return this.cluster.brokerIds.find(
-      (id) => this.cluster.isReady(id) && !this.cluster.process(id).frozen,
-    ) as number;
-  }
 }
 
 export async function createPartitions(cluster: SimulatedCluster, topic: NewTopic, via = 1) {
   const created = await cluster.time.settle(cluster.ask(via, (broker) => broker.createTopic(topic)));
   return created.partitions.map(({ partition }) => new SimulatedPartition(cluster, created, partition));
+}
+
+export async function coordinatorPartition(cluster: SimulatedCluster) {
+  const find = () => cluster.broker(cluster.someBroker())?.metadata.image.topics.get(COORDINATOR_TOPIC);
+  await cluster.time.runUntil(find);
+  return new SimulatedPartition(cluster, find(), 0);
 }
 
 /** A cluster with one partition, `orders-0`, whose replicas are brokers 1 to n and whose leader stays where it is put. */

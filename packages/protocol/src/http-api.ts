@@ -60,6 +60,13 @@ export interface TopicDescription {
   partitions: PartitionDescription[];
 }
 
+export interface ConfigEntry {
+  key: string;
+  /** Null when it is unset, or a secret. */
+  value: string | null;
+  source: 'topic' | 'broker' | 'default';
+}
+
 export interface TopicPartition {
   topic: string;
   partition: number;

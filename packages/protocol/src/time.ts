@@ -31,6 +31,12 @@ export class Notifier {
     for (const wake of this.#waiters) wake();
   }
 
+  /** Returns a function that removes the listener. */
+  listen(listener: () => void): () => void {
+    this.#waiters.add(listener);
+    return () => this.#waiters.delete(listener);
+  }
+
   /** Resolves at the next `notify`, at the timeout or when the signal aborts. */
   wait(timeoutMs: number, signal?: AbortSignal): Promise<void> {
     if (signal?.aborted) return Promise.resolve();

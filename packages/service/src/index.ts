@@ -1,18 +1,21 @@
 export { type Endpoint, formatAddress, type Listener } from './config/addresses.ts';
+export * from './config/describe-config.ts';
 export * from './config/load-config.ts';
-export type { BrokerConfig, ControllerConfig, ServiceConfig } from './config/settings.ts';
+export type { BrokerConfig, ControllerConfig, CoordinatorConfig, ServiceConfig } from './config/settings.ts';
 export {
   checkTopicConfig,
   checkTopicConfigKey,
   resolveTopicConfig,
   type TopicConfig,
 } from './config/topic-config.ts';
+export * from './cursor.ts';
 export * from './environment.ts';
 export * from './liveness/election.ts';
 export * from './liveness/lease-keeper.ts';
 export * from './liveness/peer-watch.ts';
 export * from './routes/broker.ts';
 export * from './routes/controller.ts';
+export * from './routes/coordinator.ts';
 export * from './runtime/create-environment.ts';
 export * from './runtime/system.ts';
 export * from './transport/contract.ts';

@@ -5,6 +5,7 @@ import { UNSAFE_KEYS } from '../src/config/foreign-keys.ts';
 import {
   BROKER_SETTINGS,
   CONTROLLER_SETTINGS,
+  COORDINATOR_SETTINGS,
   namesOf,
   SERVICE_SETTINGS,
   type Settings,
@@ -34,6 +35,7 @@ const TABLES = {
   'Every service': settingsTable(SERVICE_SETTINGS),
   Broker: settingsTable(BROKER_SETTINGS),
   Controller: settingsTable(CONTROLLER_SETTINGS),
+  Coordinator: settingsTable(COORDINATOR_SETTINGS),
   Topics: table(
     ['Key', 'Default, meaning and allowed values'],
     Object.entries(TOPIC_SETTINGS).map(([key, source]) => [code(key), `as ${code(source)}`]),

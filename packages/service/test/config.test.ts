@@ -137,7 +137,7 @@ describe('wrong values', () => {
     ['log.dirs', '/a,/b'],
     ['log.dirs', '"/a"'],
     ['log.dirs', '~/a'],
-    ['log.cleanup.policy', 'compact'],
+    ['log.cleanup.policy', 'compress'],
     ['internal.listener', '9093'],
     ['internal.advertised.host', '0.0.0.0'],
     ['http.allowed.hosts', 'example.com:9092'],

@@ -14,7 +14,7 @@ test('settings are stored in one spelling', () => {
 test.each([
   [{ 'retention.ms': '-2' }, 'retention.ms cannot be "-2". Allowed: a whole number, -1 or more.'],
   [{ 'min.insync.replicas': '' }, 'min.insync.replicas cannot be ""'],
-  [{ 'cleanup.policy': 'compact' }, 'Allowed: only delete.'],
+  [{ 'cleanup.policy': 'compress' }, 'Allowed: delete, compact, or compact,delete.'],
   [{ 'retention.m': '1' }, 'Did you mean retention.ms?'],
   [{ 'log.segment.bytes': '1024' }, 'Did you mean segment.bytes?'],
   [JSON.parse('{"__proto__":"1"}'), '"__proto__" is not a topic setting. Allowed: cleanup.policy, '],
@@ -35,6 +35,9 @@ test("a topic's own settings beat the broker's", () => {
   const overrides = { 'retention.bytes': '0', 'flush.before.ack': 'false' };
   expect(resolveTopicConfig(overrides, parseConfig('broker', values).config)).toEqual({
     'cleanup.policy': 'delete',
+    'delete.retention.ms': 86_400_000,
+    'min.cleanable.dirty.ratio': 0.5,
+    'min.compaction.lag.ms': 0,
     'flush.before.ack': false,
     'index.interval.bytes': 4096,
     'max.message.bytes': 1_048_588,

@@ -5,6 +5,8 @@ export interface ClusterOptions {
   brokers?: number;
   /** Default: 1. They are named `controller-1` and so on. */
   controllers?: number;
+  /** Default: 1. They are named `coordinator-1` and so on. */
+  coordinators?: number;
   /** Created before `startCluster` resolves, unless they exist. */
   topics?: readonly (string | NewTopic)[];
   /** Settings for every service, by Kafka's keys. */
@@ -16,7 +18,7 @@ export interface ClusterOptions {
 }
 
 /** A broker's id, or a service's name. */
-export type ServiceId = number | `broker-${number}` | `controller-${number}`;
+export type ServiceId = number | `broker-${number}` | `controller-${number}` | `coordinator-${number}`;
 
 export type KillSignal = 'SIGKILL' | 'SIGTERM' | 'SIGINT';
 
@@ -38,6 +40,7 @@ export interface Cluster extends AsyncDisposable {
   logOf(id: ServiceId): string[];
   /** Waits for a running controller to be the active one, and names it. */
   activeController(): Promise<`controller-${number}`>;
+  activeCoordinator(): Promise<`coordinator-${number}`>;
 
   /** Resolves once it has exited. The default is SIGKILL; the other signals stop it gracefully. */
   kill(id: ServiceId, signal?: KillSignal): Promise<void>;

@@ -6,6 +6,8 @@ import type { LocalBroker, ServiceProcess, Supervisor } from './supervisor/index
 const ELECTION_TIMEOUT_MS = 30_000;
 const POLL_MS = 50;
 
+type ElectedKind = 'controller' | 'coordinator';
+
 /** The controls of a cluster, as plain functions so that callers can destructure them. */
 export function controlsOf(supervisor: Supervisor, dir: string, tearDown: () => Promise<void>): Cluster {
   const services = new Map(supervisor.services.map((service) => [service.spec.name, service]));
@@ -30,29 +32,25 @@ export function controlsOf(supervisor: Supervisor, dir: string, tearDown: () => 
   const logOf = (id: ServiceId) => logs.get(serviceOf(id))?.lines ?? [];
   const stop = () => (stopped ??= tearDown());
 
-  /** A controller's id is random, and only its log ties it to a process. */
-  function runsAs(name: `controller-${number}`, controllerId: string): boolean {
-    const { pid } = serviceOf(name);
-    const line = logOf(name).findLast((line) => line.includes('"controller started"'));
-    const start = line === undefined ? undefined : JSON.parse(line);
-    return pid !== undefined && start?.controllerId === controllerId;
+  /** Its id is random, and only its log ties it to a process. */
+  function runsAs(kind: ElectedKind, name: ServiceId, id: string): boolean {
+    const line = logOf(name).findLast((line) => line.includes(`"${kind} started"`));
+    return serviceOf(name).pid !== undefined && line !== undefined && JSON.parse(line)[`${kind}Id`] === id;
   }
 
-  async function activeController(): Promise<`controller-${number}`> {
+  async function findActive<Kind extends ElectedKind>(kind: Kind): Promise<`${Kind}-${number}`> {
     const { Admin } = await import('@highwater/client');
     // Short, so that a frozen broker is passed over.
     await using admin = new Admin({ bootstrap: supervisor.bootstrap, timeoutMs: 2_000 });
-    const names = [...services.keys()].filter((name): name is `controller-${number}` =>
-      name.startsWith('controller-'),
-    );
+    const names = [...services.keys()].filter((name) => name.startsWith(`${kind}-`));
     const deadline = AbortSignal.timeout(ELECTION_TIMEOUT_MS);
     while (!deadline.aborted) {
-      const { controller } = await admin.describeCluster();
-      const active = controller && names.find((name) => runsAs(name, controller.id));
-      if (active) return active;
+      const id = (await admin.describeCluster())[kind]?.id;
+      const active = id && names.find((name) => runsAs(kind, name as ServiceId, id));
+      if (active) return active as `${Kind}-${number}`;
       await delay(POLL_MS);
     }
-    throw new Error('No running controller became active, or log.level is above info and hides which.');
+    throw new Error(`No running ${kind} became active, or log.level is above info and hides which.`);
   }
 
   return {
@@ -64,7 +62,8 @@ export function controlsOf(supervisor: Supervisor, dir: string, tearDown: () => 
     logOf,
     logDirOf: (id) => brokerOf(id).logDir,
     pidOf: (id) => serviceOf(id).pid,
-    activeController,
+    activeController: () => findActive('controller'),
+    activeCoordinator: () => findActive('coordinator'),
     kill: async (id, signal: KillSignal = 'SIGKILL') => serviceOf(id).kill(signal),
     async restart(id) {
       await serviceOf(id).kill('SIGTERM');

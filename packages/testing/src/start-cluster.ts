@@ -23,8 +23,8 @@ process.on('exit', () => {
 
 /** Starts a cluster on free loopback ports, and resolves once it takes writes. */
 export async function startCluster(options: ClusterOptions = {}): Promise<Cluster> {
-  const { brokers = 3, controllers = 1, topics = [], config = {}, metadataUrl } = options;
-  checkOptions({ brokers, controllers, topics, config });
+  const { brokers = 3, controllers = 1, coordinators = 1, topics = [], config = {}, metadataUrl } = options;
+  checkOptions({ brokers, controllers, coordinators, topics, config });
 
   const { ports, release } = await reservePorts(brokers);
   const temporary = options.dir === undefined;
@@ -33,6 +33,7 @@ export async function startCluster(options: ClusterOptions = {}): Promise<Cluste
     dir,
     ports,
     controllers,
+    coordinators,
     metadataUrl,
     overrides: Object.entries(config).map(([key, value]) => `${key}=${value}`),
     // The shell's settings may be those of a real cluster.

@@ -1,11 +1,13 @@
 import type {
   ClusterDescription,
+  ConfigEntry,
   Failure,
   NewRecord,
   TopicDescription,
   TopicSummary,
 } from '@highwater/protocol';
 import type { ReadPosition } from '@highwater/service';
+import type { ConsumerApi } from './consumer-api.ts';
 
 export type { ReadPosition };
 
@@ -54,6 +56,8 @@ export interface ReadRequest {
   readonly position: ReadPosition;
   /** Leaves out batches from this offset on, and does not wait for more once it is reached. */
   readonly untilOffset?: number | undefined;
+  /** A hint, which spares reading batches that are not wanted. */
+  readonly maxRecords?: number | undefined;
   readonly maxBytes: number;
   readonly minBytes: number;
   readonly waitMs: number;
@@ -87,6 +91,8 @@ export interface TopicChange {
  * names, settings, partitions, record sizes and timestamps are all checked here.
  */
 export interface BrokerApi {
+  readonly consumers: ConsumerApi;
+
   /** Why this broker cannot serve now, or undefined if it can. */
   whyNotReady(): string | undefined;
   /** Brokers' hosts and ports are those of the named listener. */
@@ -98,6 +104,12 @@ export interface BrokerApi {
   createTopic(topic: NewTopic): Promise<TopicDescription>;
   alterTopic(name: string, change: TopicChange): Promise<TopicDescription>;
   deleteTopic(name: string): Promise<void>;
+  /** Every setting as it applies, with where its value comes from. */
+  describeTopicConfig(name: string): Promise<ConfigEntry[]>;
+  describeBrokerConfig(brokerId: number): Promise<ConfigEntry[]>;
+
+  /** What a producer needs to place and batch records itself. It creates a missing topic as a write would. */
+  prepareWrites(topic: string): Promise<{ topicId: string; partitionCount: number; maxMessageBytes: number }>;
 
   /**
    * Rejects only if nothing was stored; a bad record is an `InvalidRecordError`. With `acks=0` it

@@ -1,16 +1,21 @@
 import type { AdvertisedListener } from '@highwater/metadata';
 import {
   type ClusterDescription,
+  type ConfigEntry,
   HighwaterError,
   type TopicDescription,
   type TopicSummary,
 } from '@highwater/protocol';
 import {
   Append,
+  AwaitRecords,
   type BrokerConfig,
+  DescribeBrokerConfig,
   DescribeReplicas,
+  describeBrokerConfig,
   type Environment,
   LeaderRead,
+  ReadPartitions,
   ReplicaFetch,
   WakeReplicaFetch,
 } from '@highwater/service';
@@ -23,32 +28,42 @@ import type {
   ReadResult,
   RecordToWrite,
   TopicChange,
+  WriteIdentity,
   WriteResult,
 } from './api.ts';
+import type { ConsumerApi } from './consumer-api.ts';
 import type { BrokerContext } from './context.ts';
-import { AppendForwarder } from './gateway/append-forwarder.ts';
-import { RecordReader } from './gateway/record-reader.ts';
-import { RecordWriter } from './gateway/record-writer.ts';
+import { MultiReader } from './gateway/read/multi-reader.ts';
+import { RangeFinder } from './gateway/read/range-finder.ts';
+import { RecordReader } from './gateway/read/record-reader.ts';
 import { Router } from './gateway/router.ts';
 import { TopicAdmin } from './gateway/topic-admin.ts';
 import { TopicDescriber } from './gateway/topic-describer.ts';
+import { AppendForwarder } from './gateway/write/append-forwarder.ts';
+import { RecordWriter } from './gateway/write/record-writer.ts';
+import { createConsumers } from './groups/consumers.ts';
 import { appendToLeader } from './leader/append.ts';
 import { readFromLeader } from './leader/read.ts';
-import { ControllerLink } from './membership/controller-link.ts';
+import { awaitRecords, readPartitions } from './leader/read-many.ts';
+import { ActiveLink } from './membership/active-link.ts';
 import { LocalMetadata } from './membership/local-metadata.ts';
 import { Membership } from './membership/membership.ts';
 import { ReplicaManager } from './replication/replica-manager.ts';
 
 const DRAIN_TIMEOUT_MS = 2000;
+const DESCRIBE_TIMEOUT_MS = 5000;
 
 /** A broker without its public ports: the parts, wired together. */
 export class Broker implements BrokerApi {
   readonly metadata: LocalMetadata;
   readonly replicas: ReplicaManager;
+  readonly consumers: ConsumerApi;
+  readonly coordinator: ActiveLink;
+  readonly #router: Router;
   readonly #context: BrokerContext;
   readonly #directory: LogDirectory;
   readonly #membership: Membership;
-  readonly #controller: ControllerLink;
+  readonly #controller: ActiveLink;
   readonly #describer: TopicDescriber;
   readonly #admin: TopicAdmin;
   readonly #writer: RecordWriter;
@@ -69,13 +84,22 @@ export class Broker implements BrokerApi {
       this.#membership.statusChanged(),
     );
     this.#membership = new Membership(context, directory, this.metadata, () => this.replicas.troubles());
-    this.#controller = new ControllerLink(context, this.#membership);
+    this.#controller = new ActiveLink(context, this.#membership, 'controller');
+    const coordinator = new ActiveLink(context, this.#membership, 'coordinator');
+    this.coordinator = coordinator;
     const router = new Router(context, this.metadata);
+    this.#router = router;
     const forwarder = new AppendForwarder(context, router, this.replicas);
     this.#describer = new TopicDescriber(context, router, this.replicas);
     this.#admin = new TopicAdmin(context, router, this.#controller, this.#describer);
-    this.#writer = new RecordWriter({ ...context, router, forwarder }, this.#admin);
+    this.#writer = new RecordWriter({ ...context, router, forwarder }, this.#admin, coordinator);
     this.#reader = new RecordReader(context, router, this.replicas);
+    const finder = new RangeFinder(context, router, this.replicas);
+    const multiReader = new MultiReader(context, router, this.replicas, finder);
+    this.consumers = createConsumers(
+      { ...context, router, coordinator, reader: this.#reader, multiReader, finder },
+      (work) => this.#onceJoined(work),
+    );
   }
 
   /** Recovers the logs before registering, so that the controller never counts on a replica that is not there. */
@@ -117,9 +141,11 @@ export class Broker implements BrokerApi {
       });
     const { controllerEpoch } = header;
     const isActive =
-      controllerEpoch !== undefined && controllerEpoch.controller === this.#membership.controller?.id;
+      controllerEpoch !== undefined && controllerEpoch.controller === this.#membership.activeId('controller');
     const controller = isActive ? { id: controllerEpoch.controller, epoch: controllerEpoch.epoch } : null;
-    return { clusterId: this.#directory.clusterId ?? '', brokers, controller, coordinator: null };
+    const coordinatorId = this.#membership.activeId('coordinator');
+    const coordinator = coordinatorId === undefined ? null : { id: coordinatorId };
+    return { clusterId: this.#directory.clusterId ?? '', brokers, controller, coordinator };
   }
 
   listTopics(): Promise<TopicSummary[]> {
@@ -142,8 +168,31 @@ export class Broker implements BrokerApi {
     return this.#onceJoined(() => this.#admin.delete(name));
   }
 
-  write(topic: string, records: readonly RecordToWrite[], acks: Acks): Promise<WriteResult> {
-    return this.#onceJoined(() => this.#writer.write(topic, records, acks));
+  describeTopicConfig(name: string): Promise<ConfigEntry[]> {
+    return this.#onceJoined(async () => this.#admin.describeConfig(name));
+  }
+
+  describeBrokerConfig(brokerId: number): Promise<ConfigEntry[]> {
+    return this.#onceJoined(async () => {
+      if (brokerId === this.#context.brokerId) return describeBrokerConfig(this.#context.config);
+      if (!this.metadata.image.brokers.has(brokerId))
+        throw new HighwaterError('BROKER_ID_NOT_REGISTERED', `Broker ${brokerId} is not registered.`);
+      return (await this.#router.call(brokerId, DescribeBrokerConfig, {}, { timeoutMs: DESCRIBE_TIMEOUT_MS }))
+        .config;
+    });
+  }
+
+  prepareWrites(topic: string): ReturnType<BrokerApi['prepareWrites']> {
+    return this.#onceJoined(() => this.#writer.prepare(topic));
+  }
+
+  write(
+    topic: string,
+    records: readonly RecordToWrite[],
+    acks: Acks,
+    identity?: WriteIdentity,
+  ): Promise<WriteResult> {
+    return this.#onceJoined(() => this.#writer.write(topic, records, acks, identity));
   }
 
   read(request: ReadRequest, signal?: AbortSignal): Promise<ReadResult> {
@@ -171,14 +220,21 @@ export class Broker implements BrokerApi {
     });
     transport.handle(Append, async ({ targets, batches, waitMs }) => ({
       outcomes: await Promise.all(
-        targets.map(({ key, awaitCommit }, index) =>
-          appendToLeader(replicas.get(key), batches[index] as Buffer, { awaitCommit, waitMs }),
+        targets.map(({ key, awaitCommit, expectedOffset }, index) =>
+          appendToLeader(replicas.get(key), batches[index] as Buffer, {
+            awaitCommit,
+            waitMs,
+            expectedOffset,
+          }),
         ),
       ),
     }));
     transport.handle(LeaderRead, (request, call) =>
       readFromLeader(replicas.get(request.key), request, clock, call),
     );
+    transport.handle(AwaitRecords, (request) => awaitRecords(replicas, request, clock));
+    transport.handle(ReadPartitions, (request) => readPartitions(replicas, request, clock));
+    transport.handle(DescribeBrokerConfig, () => ({ config: describeBrokerConfig(this.#context.config) }));
     transport.handle(DescribeReplicas, ({ keys }) => ({ replicas: this.#describer.reportLocal(keys) }));
   }
 }

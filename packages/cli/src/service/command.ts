@@ -18,6 +18,10 @@ const SERVICES: Record<ServiceKind, Service> = {
     summary: 'run one controller, which places replicas and elects leaders',
     start: async (sources) => (await import('./controller.ts')).start(sources),
   },
+  coordinator: {
+    summary: 'run one coordinator, which keeps consumer groups and their offsets',
+    start: async (sources) => (await import('./coordinator.ts')).start(sources),
+  },
 };
 
 const HELP = `

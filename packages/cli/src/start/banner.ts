@@ -4,7 +4,7 @@ export function banner({ brokers, services }: Supervisor, dir: string, topic = '
   const urls = new Map(brokers.map(({ id, address }) => [`broker-${id}`, `http://${address}`]));
   const url = urls.get('broker-1');
   const rows = services.map(({ spec: { name }, pid }) =>
-    `  ${name.padEnd(14)}pid ${String(pid ?? 'none').padEnd(9)}${urls.get(name) ?? ''}`.trimEnd(),
+    `  ${name.padEnd(15)}pid ${String(pid ?? 'none').padEnd(9)}${urls.get(name) ?? ''}`.trimEnd(),
   );
   return `Highwater is ready at ${url}, with its data in ${dir}
 

@@ -8,7 +8,7 @@ export function checkOverrides(overrides: readonly string[]): void {
   const key = PLANNED_KEYS.find((key) => overrides.some((text) => text.toLowerCase().startsWith(`${key}=`)));
   if (key === undefined) return;
   throw new StartupError(
-    `"highwater start" sets ${key} itself. Use --brokers, --port, --dir and --metadata, or run each service with "highwater broker" and "highwater controller".`,
+    `"highwater start" sets ${key} itself. Use --brokers, --port, --dir and --metadata, or run each service with "highwater broker", "controller" and "coordinator".`,
   );
 }
 

@@ -24,7 +24,15 @@ export async function runCluster(options: StartOptions): Promise<void> {
   }
 
   const env = { HIGHWATER_LOG_LEVEL: 'warn', ...process.env };
-  const supervisor = new Supervisor({ dir, ports, controllers: 1, metadataUrl: metadata, overrides, env });
+  const supervisor = new Supervisor({
+    dir,
+    ports,
+    controllers: 1,
+    coordinators: 1,
+    metadataUrl: metadata,
+    overrides,
+    env,
+  });
   const stopping = new AbortController();
   const stopped = stopRequested();
   // A second signal exits at once, and so must the services.

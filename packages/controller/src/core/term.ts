@@ -7,6 +7,7 @@ import {
   partitionKey,
 } from '@highwater/service';
 import { BrokerMonitor, replicaViews } from './broker-monitor.ts';
+import { tendCoordinatorTopic } from './coordinator-topic.ts';
 import { alterIsr } from './decisions/alter-isr.ts';
 import type { Draft } from './draft.ts';
 import { establish } from './establish.ts';
@@ -148,6 +149,8 @@ export class Term {
     const situation = { image, brokers, reported: this.#reports.merged, uncleanByDefault, restorePreferred };
     reconcileBrokers(situation, draft);
     if (!reconcilePartitions(situation, draft)) this.#exhaustedGenerationId = generation.id;
+    if (draft.changes.length === 0 && generation.settled)
+      tendCoordinatorTopic(image, this.#environment.random, draft);
   }
 
   #afterRebalanceInterval(): number {

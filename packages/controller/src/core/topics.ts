@@ -41,7 +41,7 @@ export function createTopic(image: ClusterImage, request: CreateTopicRequest, dr
 
   const topic = { name, id, partition_count: partitions, config };
   // Going on from where the last topic ended keeps leaders even across many small topics.
-  const start = [...image.topics.values()].reduce((sum, other) => sum + other.partition_count, 0);
+  const start = image.userTopics.reduce((sum, other) => sum + other.partition_count, 0);
   addPartitions(image, topic, { from: 0, start, replicationFactor }, draft);
   draft.putTopic(topic);
   draft.note('info', { topic: name, partitions, replicationFactor }, 'topic created');

@@ -1,6 +1,13 @@
 import type { Change } from '../store/contract.ts';
 import { parseStampedKey, type StampedKey } from './keys.ts';
-import type { BrokerRecord, DeletionRecord, PartitionState, Stamp, TopicRecord } from './records.ts';
+import {
+  type BrokerRecord,
+  COORDINATOR_TOPIC,
+  type DeletionRecord,
+  type PartitionState,
+  type Stamp,
+  type TopicRecord,
+} from './records.ts';
 
 /** The cluster's brokers, topics and partitions, as of the changes applied so far. */
 export class ClusterImage {
@@ -29,7 +36,11 @@ export class ClusterImage {
   }
 
   get hasUserData(): boolean {
-    return this.#topics.size > 0;
+    return this.#topics.size > (this.#topics.has(COORDINATOR_TOPIC) ? 1 : 0);
+  }
+
+  get userTopics(): TopicRecord[] {
+    return [...this.#topics.values()].filter(({ name }) => name !== COORDINATOR_TOPIC);
   }
 
   partition(topic: TopicRecord, partition: number): PartitionState | undefined {

@@ -12,6 +12,7 @@ export const KEYS = {
 
 export const LEASES = {
   controller: '/controller',
+  coordinator: '/coordinator',
   brokerPrefix: '/brokers/ids/',
   broker: (id: number): string => `/brokers/ids/${id}`,
 } as const;

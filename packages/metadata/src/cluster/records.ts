@@ -2,6 +2,9 @@
 
 export const METADATA_FORMAT_VERSION = 1;
 
+/** The one internal topic, whose single partition holds the coordinator's state. */
+export const COORDINATOR_TOPIC = '__coordinator';
+
 /** Each generation owns this many leader epochs, so no epoch is used twice even if the store forgets. */
 export const EPOCHS_PER_GENERATION = 65_536;
 

@@ -1,13 +1,22 @@
 import { StartupError } from '@highwater/protocol';
 import { type Entry, quote, wrongValue } from './entries.ts';
 import { nearestKey } from './nearest-key.ts';
-import { BROKER_SETTINGS, CONTROLLER_SETTINGS, namesOf, SERVICE_SETTINGS } from './settings.ts';
+import {
+  BROKER_SETTINGS,
+  CONTROLLER_SETTINGS,
+  COORDINATOR_SETTINGS,
+  namesOf,
+  SERVICE_SETTINGS,
+} from './settings.ts';
 import { TOPIC_SETTINGS } from './topic-config.ts';
 
 export const OWN_KEYS: ReadonlySet<string> = new Set(
-  Object.entries({ ...SERVICE_SETTINGS, ...CONTROLLER_SETTINGS, ...BROKER_SETTINGS }).flatMap(
-    ([key, setting]) => namesOf(key, setting),
-  ),
+  Object.entries({
+    ...SERVICE_SETTINGS,
+    ...CONTROLLER_SETTINGS,
+    ...COORDINATOR_SETTINGS,
+    ...BROKER_SETTINGS,
+  }).flatMap(([key, setting]) => namesOf(key, setting)),
 );
 
 /** Kafka's keys that promise a protection, with the one value besides an empty one that promises none. */

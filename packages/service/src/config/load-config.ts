@@ -6,7 +6,9 @@ import {
   BROKER_SETTINGS,
   type BrokerConfig,
   CONTROLLER_SETTINGS,
+  COORDINATOR_SETTINGS,
   type ControllerConfig,
+  type CoordinatorConfig,
   SERVICE_SETTINGS,
   type ServiceConfig,
 } from './settings.ts';
@@ -14,6 +16,7 @@ import {
 interface Configs {
   readonly broker: BrokerConfig;
   readonly controller: ControllerConfig;
+  readonly coordinator: CoordinatorConfig;
 }
 
 export type ServiceKind = keyof Configs;
@@ -33,6 +36,7 @@ export interface LoadedConfig<Config> {
 const BUILDERS: { readonly [Kind in ServiceKind]: (layers: Layers) => Configs[Kind] } = {
   broker: brokerConfig,
   controller: (layers) => ({ ...serviceConfig(layers), ...layers.values(CONTROLLER_SETTINGS) }),
+  coordinator: (layers) => ({ ...serviceConfig(layers), ...layers.values(COORDINATOR_SETTINGS) }),
 };
 
 /** Variables beat the file, and overrides beat both. Throws `StartupError`. */

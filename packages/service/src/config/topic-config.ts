@@ -6,10 +6,13 @@ import { BROKER_SETTINGS, type BrokerConfig, SERVICE_SETTINGS } from './settings
 /** Each topic setting, and the broker's setting that gives its type and its default. */
 export const TOPIC_SETTINGS = {
   'cleanup.policy': 'log.cleanup.policy',
+  'delete.retention.ms': 'log.cleaner.delete.retention.ms',
   'flush.before.ack': 'flush.before.ack',
   'index.interval.bytes': 'log.index.interval.bytes',
   'max.message.bytes': 'message.max.bytes',
   'message.timestamp.after.max.ms': 'log.message.timestamp.after.max.ms',
+  'min.cleanable.dirty.ratio': 'log.cleaner.min.cleanable.ratio',
+  'min.compaction.lag.ms': 'log.cleaner.min.compaction.lag.ms',
   'min.insync.replicas': 'min.insync.replicas',
   'retention.bytes': 'log.retention.bytes',
   'retention.ms': 'log.retention.ms',

@@ -49,6 +49,20 @@ export function listOf<T>(type: ValueType<T>, minLength = 0): ValueType<readonly
   };
 }
 
+export const cleanupPolicy: ValueType<'delete' | 'compact' | 'compact,delete'> = {
+  allowed: 'delete, compact, or compact,delete',
+  parse(text) {
+    const chosen = listOf(oneOf('compact', 'delete'), 1).parse(text.replace(/^\[(.*)\]$/, '$1'));
+    return chosen && (new Set(chosen).size > 1 ? 'compact,delete' : chosen[0]);
+  },
+};
+
+export const fraction: ValueType<number> = {
+  allowed: 'a number from 0 to 1',
+  parse: (text) =>
+    /^(\d+\.?\d*|\.\d+)(e-?\d+)?$/i.test(text) && Number(text) <= 1 ? Number(text) : undefined,
+};
+
 // A properties file has neither quoting nor trailing comments, so they would become part of the value.
 const QUOTED_OR_COMMENTED = /^["']|\s#/;
 

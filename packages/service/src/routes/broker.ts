@@ -1,5 +1,5 @@
 import type { BrokerIdentity, GenerationId, Stamp } from '@highwater/metadata';
-import type { Failure } from '@highwater/protocol';
+import type { ConfigEntry, Failure } from '@highwater/protocol';
 import type { WatchRequest } from '../liveness/peer-watch.ts';
 import type { Route } from '../transport/contract.ts';
 
@@ -8,6 +8,11 @@ export type PartitionKey = `${string}/${number}`;
 
 export function partitionKey(topicId: string, partition: number): PartitionKey {
   return `${topicId}/${partition}`;
+}
+
+export function splitPartitionKey(key: PartitionKey): { topicId: string; partition: number } {
+  const slash = key.lastIndexOf('/');
+  return { topicId: key.slice(0, slash), partition: Number(key.slice(slash + 1)) };
 }
 
 export interface LogEnd {
@@ -55,6 +60,7 @@ export interface FetchPosition extends LogEnd {
   /** Of the partition state that the follower has synced. */
   readonly stamp: Stamp;
   readonly syncedOffset: number;
+  readonly tombstoneHorizon: number;
   readonly claimLost?: true | undefined;
 }
 
@@ -84,7 +90,11 @@ export interface FetchedPartition {
   /** The logs differ after the end of this epoch. */
   readonly diverged?: { readonly epoch: number; readonly endOffset: number };
   /** The follower must start from empty here. `producers` is an index into `batches`. */
-  readonly restart?: { readonly offset: number; readonly producers: number };
+  readonly restart?: {
+    readonly offset: number;
+    readonly producers: number;
+    readonly tombstoneHorizon: number;
+  };
   /** A follower that had lost its claim now holds every committed record. */
   readonly caughtUp?: true;
 }
@@ -104,6 +114,8 @@ export interface AppendTarget {
   readonly key: PartitionKey;
   /** Answer once the batch is below the high watermark, rather than once it is written. */
   readonly awaitCommit: boolean;
+  /** Append only if the log ends here. Otherwise the answer is `OFFSET_OUT_OF_RANGE`. */
+  readonly expectedOffset?: number;
 }
 
 export interface AppendFailure extends Failure {
@@ -131,6 +143,8 @@ export interface LeaderReadRequest {
   readonly key: PartitionKey;
   readonly position: ReadPosition;
   readonly untilOffset?: number | undefined;
+  /** A hint: batches past this many offsets are not wanted. */
+  readonly maxRecords?: number | undefined;
   readonly maxBytes: number;
   readonly minBytes: number;
   readonly waitMs: number;
@@ -140,11 +154,59 @@ export interface LeaderReadReply {
   readonly offset: number;
   readonly startOffset: number;
   readonly highWatermark: number;
+  /** Compaction has removed tombstones below this offset. */
+  readonly tombstoneHorizon: number;
   readonly batches: Buffer[];
 }
 
 /** A read passed on to its leader. */
 export const LeaderRead: Route<LeaderReadRequest, LeaderReadReply> = { name: 'leader-read' };
+
+export interface PartitionRange {
+  readonly key: PartitionKey;
+  readonly startOffset: number;
+  readonly highWatermark: number;
+  readonly endOffset: number;
+  readonly averageRecordBytes: number;
+  /** False while an earlier leader may have shown a higher high watermark. */
+  readonly isLatest: boolean;
+}
+
+export interface AwaitRecordsRequest {
+  readonly positions: readonly (readonly [key: PartitionKey, offset: number])[];
+  readonly waitMs: number;
+}
+
+export interface AwaitRecordsReply {
+  /** Of the partitions that have committed records at their offset, or do not have that offset at all. */
+  readonly ranges: readonly PartitionRange[];
+  /** Those that this broker does not lead, or not yet. */
+  readonly notLed: readonly PartitionKey[];
+}
+
+/** Waits for any of several partitions to have something to read. */
+export const AwaitRecords: Route<AwaitRecordsRequest, AwaitRecordsReply> = { name: 'await-records' };
+
+export interface ReadPartitionsRequest {
+  readonly reads: readonly {
+    readonly key: PartitionKey;
+    readonly offset: number;
+    readonly maxRecords: number;
+  }[];
+  readonly maxBytes: number;
+}
+
+export interface ReadPartitionsReply {
+  /** For the reads that succeeded: where each one's batches are in `batches`. */
+  readonly pages: readonly { readonly key: PartitionKey; readonly from: number; readonly to: number }[];
+  readonly batches: Buffer[];
+}
+
+export const ReadPartitions: Route<ReadPartitionsRequest, ReadPartitionsReply> = { name: 'read-partitions' };
+
+export const DescribeBrokerConfig: Route<object, { readonly config: ConfigEntry[] }> = {
+  name: 'describe-broker-config',
+};
 
 export interface FollowerReport {
   readonly broker: number;

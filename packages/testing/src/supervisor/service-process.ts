@@ -5,7 +5,7 @@ import { StartupError } from '@highwater/protocol';
 import { COMMAND_PATH } from '#command';
 
 /** In the order of stopping: a broker needs a controller to hand its leaderships over. */
-export const SERVICE_KINDS = ['broker', 'controller'] as const;
+export const SERVICE_KINDS = ['coordinator', 'broker', 'controller'] as const;
 export type ServiceKind = (typeof SERVICE_KINDS)[number];
 
 export interface ServiceSpec {

@@ -8,6 +8,7 @@ export interface ClusterPlan {
   /** One for each broker. */
   readonly ports: readonly number[];
   readonly controllers: number;
+  readonly coordinators: number;
   /** Without it, the embedded store under `dir`. */
   readonly metadataUrl: string | undefined;
   /** As `key=value`, for every service. */
@@ -42,7 +43,15 @@ export class Supervisor {
   readonly brokers: readonly LocalBroker[];
   readonly services: readonly ServiceProcess[];
 
-  constructor({ dir, ports, controllers, metadataUrl, overrides, env: inherited }: ClusterPlan) {
+  constructor({
+    dir,
+    ports,
+    controllers,
+    coordinators,
+    metadataUrl,
+    overrides,
+    env: inherited,
+  }: ClusterPlan) {
     this.brokers = ports.map((port, index) => ({
       id: index + 1,
       address: `${HOST}:${port}`,
@@ -67,6 +76,7 @@ export class Supervisor {
         ]),
       ),
       ...Array.from({ length: controllers }, (_, index) => service('controller', index + 1)),
+      ...Array.from({ length: coordinators }, (_, index) => service('coordinator', index + 1)),
     ];
   }
 

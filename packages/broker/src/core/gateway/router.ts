@@ -1,4 +1,4 @@
-import type { PartitionState, TopicRecord } from '@highwater/metadata';
+import { COORDINATOR_TOPIC, type PartitionState, type TopicRecord } from '@highwater/metadata';
 import { checkTopicName, type Failure, HighwaterError } from '@highwater/protocol';
 import type { CallOptions, Route } from '@highwater/service';
 import type { PartitionId } from '@highwater/storage';
@@ -8,8 +8,22 @@ import type { LocalMetadata } from '../membership/local-metadata.ts';
 /** How long a request outwaits metadata that says it cannot succeed, in case that is about to change. */
 export const HOPELESS_GRACE_MS = 1000;
 
+export const ELECTING: Failure = {
+  code: 'LEADER_NOT_AVAILABLE',
+  message: 'The partition is electing a leader.',
+};
+
 const FIRST_RETRY_DELAY_MS = 2;
 const MAX_RETRY_DELAY_MS = 100;
+
+export function checkUserTopicName(name: string): void {
+  checkTopicName(name);
+  if (name.toLowerCase() !== COORDINATOR_TOPIC) return;
+  throw new HighwaterError(
+    'INVALID_TOPIC_EXCEPTION',
+    `Topic "${name}" is internal, and can only be described.`,
+  );
+}
 
 export function unknownTopic(name: string): HighwaterError {
   return new HighwaterError('UNKNOWN_TOPIC_OR_PARTITION', `Topic "${name}" does not exist.`);
@@ -29,10 +43,15 @@ export class Router {
     this.metadata = metadata;
   }
 
+  /** One that clients may use. */
+  findTopic(name: string): TopicRecord | undefined {
+    return name === COORDINATOR_TOPIC ? undefined : this.metadata.image.topics.get(name);
+  }
+
   topic(name: string): TopicRecord {
-    const topic = this.metadata.image.topics.get(name);
+    const topic = this.findTopic(name);
     if (topic) return topic;
-    checkTopicName(name);
+    checkUserTopicName(name);
     throw unknownTopic(name);
   }
 
@@ -40,6 +59,20 @@ export class Router {
     const { image } = this.metadata;
     const topic = image.topics.get(id.topic);
     return topic?.id === id.topicId ? image.partition(topic, id.partition) : undefined;
+  }
+
+  /** Those with no leader come under null. */
+  groupByLeader<Item extends { readonly id: PartitionId }>(
+    items: readonly Item[],
+  ): Map<number | null, Item[]> {
+    const groups = new Map<number | null, Item[]>();
+    for (const item of items) {
+      const leader = this.stateOf(item.id)?.leader ?? null;
+      const group = groups.get(leader);
+      if (group) group.push(item);
+      else groups.set(leader, [item]);
+    }
+    return groups;
   }
 
   /** For a partition with no leader: whom it waits for, and why. */

@@ -1,6 +1,6 @@
 import type { TopicRecord } from '@highwater/metadata';
 import {
-  checkTopicName,
+  type ConfigEntry,
   HighwaterError,
   type TopicDescription,
   type TopicSummary,
@@ -12,23 +12,24 @@ import {
   checkTopicConfig,
   checkTopicConfigKey,
   DeleteTopic,
+  describeTopicConfig,
   type Route,
 } from '@highwater/service';
 import type { NewTopic, TopicChange } from '../api.ts';
 import type { BrokerContext } from '../context.ts';
-import type { ControllerLink } from '../membership/controller-link.ts';
-import type { Router } from './router.ts';
+import type { ActiveLink } from '../membership/active-link.ts';
+import { checkUserTopicName, type Router } from './router.ts';
 import type { TopicDescriber } from './topic-describer.ts';
 
 /** Topic operations, which the controller decides and this broker sees through. */
 export class TopicAdmin {
   readonly #context: BrokerContext;
   readonly #router: Router;
-  readonly #controller: ControllerLink;
+  readonly #controller: ActiveLink;
   readonly #describer: TopicDescriber;
   readonly #autoCreating = new Map<string, Promise<TopicRecord>>();
 
-  constructor(context: BrokerContext, router: Router, controller: ControllerLink, describer: TopicDescriber) {
+  constructor(context: BrokerContext, router: Router, controller: ActiveLink, describer: TopicDescriber) {
     this.#context = context;
     this.#router = router;
     this.#controller = controller;
@@ -37,7 +38,7 @@ export class TopicAdmin {
 
   list(): TopicSummary[] {
     const { image } = this.#router.metadata;
-    return [...image.topics.values()]
+    return image.userTopics
       .sort((a, b) => (a.name < b.name ? -1 : 1))
       .map((topic) => ({
         name: topic.name,
@@ -48,8 +49,17 @@ export class TopicAdmin {
   }
 
   describe(name: string): Promise<TopicDescription> {
-    checkTopicName(name);
-    return this.#describer.describe(this.#router.topic(name));
+    return this.#describer.describe(this.#router.metadata.image.topics.get(name) ?? this.#router.topic(name));
+  }
+
+  describeConfig(name: string): ConfigEntry[] {
+    const topic = this.#router.topic(name);
+    const state = this.#router.metadata.image.partition(topic, 0);
+    return describeTopicConfig(topic.config, this.#context.config).map((entry) =>
+      entry.key === 'min.insync.replicas' && state
+        ? { ...entry, value: entry.value ?? String(state.min_isr) }
+        : entry,
+    );
   }
 
   async create(topic: NewTopic): Promise<TopicDescription> {
@@ -68,7 +78,6 @@ export class TopicAdmin {
   }
 
   async alter(name: string, { partitions, config = {} }: TopicChange): Promise<TopicDescription> {
-    checkTopicName(name);
     const entries = Object.entries(config);
     await this.#change(AlterTopic, {
       name,
@@ -83,7 +92,6 @@ export class TopicAdmin {
   }
 
   async delete(name: string): Promise<void> {
-    checkTopicName(name);
     const { id } = this.#router.topic(name);
     if (!this.#context.config['delete.topic.enable']) {
       throw new HighwaterError(
@@ -96,7 +104,7 @@ export class TopicAdmin {
 
   async #create(topic: NewTopic): Promise<void> {
     const { config, random } = this.#context;
-    checkTopicName(topic.name);
+    checkUserTopicName(topic.name);
     await this.#change(CreateTopic, {
       name: topic.name,
       id: random.id(),

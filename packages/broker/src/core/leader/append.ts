@@ -6,6 +6,7 @@ import type { Replica } from '../replication/replica.ts';
 export interface AppendOptions {
   readonly awaitCommit: boolean;
   readonly waitMs: number;
+  readonly expectedOffset?: number | undefined;
 }
 
 function refuse(code: ErrorCode, message: string): AppendOutcome {
@@ -28,6 +29,12 @@ export async function appendToLeader(
   const { log, state } = leadership;
   if (options.awaitCommit && leadership.isBelowMinimum && !log.findDuplicate(batch)) {
     return refuse('NOT_ENOUGH_REPLICAS', tooFewInSync(state.isr.length, state.min_isr));
+  }
+  if ((options.expectedOffset ?? log.endOffset) !== log.endOffset && !log.findDuplicate(batch)) {
+    return refuse(
+      'OFFSET_OUT_OF_RANGE',
+      `The log ends at ${log.endOffset}, not at ${options.expectedOffset}.`,
+    );
   }
 
   let appended: Appended;

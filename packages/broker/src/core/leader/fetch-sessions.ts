@@ -158,7 +158,10 @@ export class FetchSessions {
         partitions.push({ ...answer, diverged: correction.diverged });
       } else if (correction) {
         const producers = batches.push(log.producersBeforeStart()) - 1;
-        partitions.push({ ...answer, restart: { offset: correction.restartAt, producers } });
+        partitions.push({
+          ...answer,
+          restart: { offset: correction.restartAt, producers, tombstoneHorizon: log.tombstoneHorizon },
+        });
       } else if (position.claimLost && leadership.holdsAllCommitted(position)) {
         partitions.push({ ...answer, caughtUp: true });
       } else if (position.endOffset === log.endOffset) {
@@ -169,6 +172,12 @@ export class FetchSessions {
           .read({ offset: position.endOffset, endOffset: log.endOffset, maxBytes })
           .catch((error: unknown) => this.#replicas.get(key)?.fail(log, error));
         if (!records || leadership.ended) continue;
+        if (correctionFor(leadership, position)) {
+          // Retention or compaction overtook the follower during the read.
+          session.pending.add(key);
+          this.#hurry(session);
+          continue;
+        }
         bytesLeft -= records.length;
         partitions.push({ ...answer, records: batches.push(records) - 1 });
       }
@@ -178,8 +187,11 @@ export class FetchSessions {
 }
 
 /** What a follower must do before its log is a prefix of the leader's, and reaches the leader's start. */
-function correctionFor({ log }: Leadership, { lastEpoch, endOffset }: FetchPosition): Correction | undefined {
-  if (endOffset < log.startOffset) return { restartAt: log.startOffset };
+function correctionFor({ log }: Leadership, position: FetchPosition): Correction | undefined {
+  const { lastEpoch, endOffset, tombstoneHorizon } = position;
+  // It would keep for ever a record whose tombstone it never saw.
+  const missedTombstones = Math.max(endOffset, tombstoneHorizon) < log.tombstoneHorizon;
+  if (endOffset < log.startOffset || missedTombstones) return { restartAt: log.startOffset };
   if (lastEpoch < 0) return endOffset > log.startOffset ? { restartAt: log.startOffset } : undefined;
   const end = log.endOfEpoch(lastEpoch);
   return end.epoch !== lastEpoch || end.endOffset < endOffset ? { diverged: end } : undefined;

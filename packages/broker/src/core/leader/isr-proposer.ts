@@ -1,7 +1,7 @@
 import { Notifier, sleep } from '@highwater/protocol';
 import { AlterIsr } from '@highwater/service';
 import type { BrokerContext } from '../context.ts';
-import type { ControllerLink } from '../membership/controller-link.ts';
+import type { ActiveLink } from '../membership/active-link.ts';
 import type { Replica } from '../replication/replica.ts';
 
 const GATHER_MS = 5;
@@ -23,7 +23,7 @@ export class IsrProposer {
     this.#added.notify();
   }
 
-  async run(controller: ControllerLink, signal: AbortSignal): Promise<void> {
+  async run(controller: ActiveLink, signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
       await this.#added.wait(RESEND_MS, signal);
       if (this.#proposing.size === 0) continue;

@@ -27,10 +27,19 @@ export async function readFromLeader(
     if (request.waitMs > 0) await awaitBytes(leadership, offset, request, clock, call);
     const { highWatermark } = leadership;
     const endOffset = Math.min(highWatermark, request.untilOffset ?? highWatermark);
-    const { batches } = await readRange(leadership, offset, endOffset, request.maxBytes);
+    let tombstoneHorizon: number;
+    let batches: Buffer[];
+    do {
+      tombstoneHorizon = log.tombstoneHorizon;
+      const hintedEnd = Math.min(endOffset, offset + (request.maxRecords ?? endOffset));
+      ({ batches } = await readRange(leadership, offset, hintedEnd, request.maxBytes));
+      // Compaction may have left nothing at those offsets.
+      if (batches.length === 0 && hintedEnd < endOffset)
+        ({ batches } = await readRange(leadership, offset, endOffset, request.maxBytes));
+    } while (tombstoneHorizon !== log.tombstoneHorizon);
     // Retention may have overtaken a read that found nothing.
     if (batches.length === 0) checkRange(leadership, offset);
-    return { offset, startOffset: log.startOffset, highWatermark, batches };
+    return { offset, startOffset: log.startOffset, highWatermark, tombstoneHorizon, batches };
   } catch (error) {
     if (error instanceof LogDamagedError || error instanceof LogFailedError) replica.fail(log, error);
     throw leadership.ended ? notLeader() : error;

@@ -1,6 +1,7 @@
 import {
   type Change,
   ClusterImage,
+  COORDINATOR_TOPIC,
   changesToMerge,
   compareStamps,
   type GenerationId,
@@ -63,7 +64,9 @@ export class LocalMetadata {
   }
 
   get hasData(): boolean {
-    return this.image.hasUserData || this.#directory.partitions().length > 0;
+    return (
+      this.image.hasUserData || this.#directory.partitions().some(({ topic }) => topic !== COORDINATOR_TOPIC)
+    );
   }
 
   /** The store is that of another cluster than the one whose data this broker holds. */

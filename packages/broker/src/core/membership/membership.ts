@@ -3,11 +3,13 @@ import {
   type AdvertisedListener,
   type BrokerIdentity,
   type BrokerLease,
+  type Change,
+  COORDINATOR_TOPIC,
   followStore,
-  KEYS,
   LEASES,
   type Lease,
   type LeaseClaim,
+  parseStampedKey,
   type StoreUpdate,
 } from '@highwater/metadata';
 import { messageOf, Notifier, StartupError } from '@highwater/protocol';
@@ -26,16 +28,26 @@ import type { LocalMetadata } from './local-metadata.ts';
 const HANDOVER_TIMEOUT_MS = 3000;
 const WAITING_NOTICE_MS = 5000;
 
+const ELECTED_KINDS = ['controller', 'coordinator'] as const;
+export type ElectedKind = (typeof ELECTED_KINDS)[number];
+
+interface ActiveService {
+  readonly id: string;
+  readonly address: string;
+}
+
 /** A broker's standing in the cluster: its lease, what it tells the controller, and following the store. */
 export class Membership {
-  /** The active controller, as last seen in the store. */
-  controller: { readonly id: string; readonly address: string } | undefined;
+  /** Kept when its lease goes, since a store that forgets a lease has not stopped its holder. */
+  readonly lastActive: Partial<Record<ElectedKind, ActiveService>> = {};
+  readonly activeChanged: Notifier;
   stopping = false;
   readonly #context: BrokerContext;
   readonly #directory: LogDirectory;
   readonly #metadata: LocalMetadata;
   readonly #statusChanged: Notifier;
   readonly #left = new AbortController();
+  #leases: ReadonlyMap<string, Lease> = new Map();
   #identity: BrokerIdentity | undefined;
   #keeper: LeaseKeeper | undefined;
   #sequence = 0;
@@ -56,6 +68,7 @@ export class Membership {
     this.#directory = directory;
     this.#metadata = metadata;
     this.#statusChanged = new Notifier(context.clock);
+    this.activeChanged = new Notifier(context.clock);
     metadata.listen(() => this.statusChanged());
     context.transport.handle(ReportImage, () => metadata.report());
     context.transport.handle(WatchBroker, async (request, call): Promise<BrokerStatus> => {
@@ -81,6 +94,11 @@ export class Membership {
     return record?.live === true && record.incarnation === this.#context.incarnation;
   }
 
+  /** As last seen in the store. */
+  activeId(kind: ElectedKind): string | undefined {
+    return this.#leases.get(LEASES[kind])?.holder;
+  }
+
   statusChanged(): void {
     this.#sequence++;
     this.#statusChanged.notify();
@@ -104,7 +122,7 @@ export class Membership {
       onResult: (lease) => this.#onLease(lease),
     });
     const follower = {
-      leasePrefixes: [LEASES.controller],
+      leasePrefixes: ELECTED_KINDS.map((kind) => LEASES[kind]),
       onUpdate: (update: StoreUpdate): Promise<void> => this.#onUpdate(update),
       onOutage: (error: unknown): void =>
         logger.warn(
@@ -116,7 +134,7 @@ export class Membership {
 
     const decided = (): boolean => this.isLive || this.#refusal !== undefined;
     if (!(await this.#statusChanged.until(decided, WAITING_NOTICE_MS))) {
-      const cause = this.controller
+      const cause = this.activeId('controller')
         ? `the controller must be able to reach ${address}`
         : 'no controller is running';
       logger.warn({ store: store.description, cause }, 'waiting for a controller to take this broker in');
@@ -129,7 +147,7 @@ export class Membership {
   async handOver(): Promise<void> {
     this.stopping = true;
     this.statusChanged();
-    await this.#statusChanged.until(() => !this.isLive || !this.controller, HANDOVER_TIMEOUT_MS);
+    await this.#statusChanged.until(() => !this.isLive || !this.activeId('controller'), HANDOVER_TIMEOUT_MS);
   }
 
   async leave(): Promise<void> {
@@ -178,18 +196,17 @@ export class Membership {
   }
 
   async #onUpdate(update: StoreUpdate): Promise<void> {
-    const lease = update.leases.get(LEASES.controller);
-    this.controller = lease && {
-      id: lease.holder,
-      address: (JSON.parse(lease.value) as ActiveLease).address,
-    };
+    this.#leases = update.leases;
+    for (const kind of ELECTED_KINDS) {
+      const lease = update.leases.get(LEASES[kind]);
+      if (!lease || lease.holder === this.lastActive[kind]?.id) continue;
+      this.lastActive[kind] = { id: lease.holder, address: (JSON.parse(lease.value) as ActiveLease).address };
+      this.activeChanged.notify();
+    }
     const metadata = this.#metadata;
     await metadata.absorb(update);
 
-    const storeHasTopics = update.changes.some(
-      ([key, value]) => value !== null && key.startsWith(KEYS.topic('')),
-    );
-    if (metadata.isForeignStore && storeHasTopics) this.#onForeignStore();
+    if (metadata.isForeignStore && update.changes.some(isUserTopic)) this.#onForeignStore();
 
     // The controller acts on these, so they do not wait for the next renewal.
     const isBehind = metadata.claimedRevision > update.cursor.revision;
@@ -212,4 +229,9 @@ export class Membership {
     if (this.isLive) this.#context.fail(this.#refusal);
     this.#statusChanged.notify();
   }
+}
+
+function isUserTopic([path, value]: Change): boolean {
+  const key = parseStampedKey(path);
+  return value !== null && key?.kind === 'topic' && key.topic !== COORDINATOR_TOPIC;
 }

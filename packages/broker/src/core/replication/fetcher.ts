@@ -137,7 +137,10 @@ export class Fetcher {
       );
       return replica.rewrite(log, () => log.truncateTo(offset));
     }
-    if (restart) return replica.rewrite(log, () => log.resetTo(restart.offset, batches[restart.producers]));
+    if (restart)
+      return replica.rewrite(log, () =>
+        log.resetTo(restart.offset, batches[restart.producers], restart.tombstoneHorizon),
+      );
     if (fetched.caughtUp) replica.storage.regainClaim();
     if (records !== undefined) {
       this.#changed.add(replica);
@@ -182,6 +185,7 @@ function positionOf({ key, state, storage }: Replica, log: Log): FetchPosition {
     lastEpoch: log.lastEpoch,
     endOffset: log.endOffset,
     syncedOffset: storage.durableOffset,
+    tombstoneHorizon: log.tombstoneHorizon,
     claimLost: storage.claimLostAtEpoch !== undefined || undefined,
   };
 }

@@ -5,7 +5,7 @@ import type { LogDirectory } from '@highwater/storage';
 import type { BrokerContext } from '../context.ts';
 import { FetchSessions } from '../leader/fetch-sessions.ts';
 import { IsrProposer } from '../leader/isr-proposer.ts';
-import type { ControllerLink } from '../membership/controller-link.ts';
+import type { ActiveLink } from '../membership/active-link.ts';
 import type { LocalMetadata } from '../membership/local-metadata.ts';
 import { Fetcher } from './fetcher.ts';
 import { Replica, type ReplicaEvents } from './replica.ts';
@@ -62,7 +62,7 @@ export class ReplicaManager {
   }
 
   /** Resolves once every log that this broker held is recovered, or known to be faulty. */
-  async start(controller: ControllerLink): Promise<void> {
+  async start(controller: ActiveLink): Promise<void> {
     const { image } = this.#metadata;
     const { signal } = this.#stopped;
     const { config, fail } = this.#context;
@@ -75,6 +75,7 @@ export class ReplicaManager {
     this.#proposer.run(controller, signal).catch(fail);
     this.#every(reviewIntervalMs, () => this.#review()).catch(fail);
     this.#every(config['log.retention.check.interval.ms'], () => this.#applyRetention()).catch(fail);
+    this.#every(config['log.cleaner.backoff.ms'], () => this.#compact()).catch(fail);
   }
 
   async stop(): Promise<void> {
@@ -182,6 +183,14 @@ export class ReplicaManager {
   #review(): void {
     for (const replica of this.#replicas.values()) replica.leadership?.reviewIsr();
     for (const replica of this.#troubles.keys()) replica.repairIfDue();
+  }
+
+  /** One log at a time, which bounds the memory that compaction takes. */
+  async #compact(): Promise<void> {
+    for (const replica of [...this.#replicas.values()]) {
+      const { log } = replica.storage;
+      if (log?.config.compact) await log.compact().catch((error: unknown) => replica.fail(log, error));
+    }
   }
 
   /** The sync bounds what a crash can cost a topic with `flush.before.ack=false`, and is free for the others. */

@@ -1,15 +1,6 @@
-import { addToSequence, BatchBuilder, ERRORS, type Failure, type NewRecord } from '@highwater/protocol';
-import { type AppendOutcome, type AppendTarget, partitionKey } from '@highwater/service';
-import type { PartitionId } from '@highwater/storage';
-import type { WriteFailure } from '../api.ts';
-import type { BrokerContext } from '../context.ts';
-import type { AppendForwarder } from './append-forwarder.ts';
-import { HOPELESS_GRACE_MS, type Router } from './router.ts';
-
-const MAX_PRODUCER_EPOCH = 32_767;
-
-const NO_LEADER: Failure = { code: 'LEADER_NOT_AVAILABLE', message: 'The partition is electing a leader.' };
-const LEADER_CHANGED: AppendOutcome = { ...NO_LEADER, maybeStored: true };
+import { addToSequence, BatchBuilder, type NewRecord } from '@highwater/protocol';
+import type { WriteFailure } from '../../api.ts';
+import { type Destination, deliver, MAX_PRODUCER_EPOCH, type WriteContext } from './deliver.ts';
 
 /** One request's records, which hears back about each of them. */
 export interface PendingWrite {
@@ -28,29 +19,22 @@ interface Share {
   taken: number;
 }
 
-export interface LaneContext extends BrokerContext {
-  readonly router: Router;
-  readonly forwarder: AppendForwarder;
-}
-
 /**
  * An idempotent producer for one partition. It has one batch in flight, so order holds through retries,
  * and the writes that arrive meanwhile join to make the next.
  */
 export class WriteLane {
-  readonly id: PartitionId;
-  readonly #context: LaneContext;
-  readonly #target: AppendTarget;
+  readonly #context: WriteContext;
+  readonly #destination: Destination;
   #queue: Share[] = [];
   #draining = false;
   #producerId: number;
   #producerEpoch = 0;
   #baseSequence = 0;
 
-  constructor(context: LaneContext, id: PartitionId, awaitCommit: boolean) {
+  constructor(context: WriteContext, destination: Destination) {
     this.#context = context;
-    this.id = id;
-    this.#target = { key: partitionKey(id.topicId, id.partition), awaitCommit };
+    this.#destination = destination;
     this.#producerId = context.random.integer();
   }
 
@@ -97,47 +81,21 @@ export class WriteLane {
 
   /** Resolves to the base offset. */
   async #deliver(builder: BatchBuilder, startMs: number): Promise<number | WriteFailure> {
-    const { router, forwarder, clock, config } = this.#context;
-    let batch = this.#stamp(builder);
-    let maybeStored = false;
-    let failure: Failure = {
-      code: 'REQUEST_TIMED_OUT',
-      message: 'The write waited too long behind earlier ones.',
-    };
-    for (let attempt = 0; clock.monotonicMs() - startMs < config['request.timeout.ms']; attempt++) {
-      const state = router.stateOf(this.id);
-      let outcome: AppendOutcome = { ...NO_LEADER, maybeStored: false };
-      if (state && state.leader !== null) {
-        const sent = forwarder.send(state.leader, this.#target, batch, attempt > 0);
-        outcome = (await router.whileLeads(this.id, state, sent)) ?? LEADER_CHANGED;
-      }
-      if ('baseOffset' in outcome) {
+    for (;;) {
+      const batch = builder.build({
+        producerId: this.#producerId,
+        producerEpoch: this.#producerEpoch,
+        baseSequence: this.#baseSequence,
+      });
+      const result = await deliver(this.#context, this.#destination, batch, startMs);
+      if (typeof result === 'number') {
         this.#baseSequence = addToSequence(this.#baseSequence, builder.recordCount);
-        return outcome.baseOffset;
+        return result;
       }
-
-      maybeStored ||= outcome.maybeStored;
-      failure = outcome;
-      if (outcome.code === 'OUT_OF_ORDER_SEQUENCE_NUMBER') {
-        // This leader lacks an earlier batch (acks=1, or an unclean election), and so surely lacks this one.
-        this.#startEpoch();
-        batch = this.#stamp(builder);
-        continue;
-      }
-      if (!ERRORS[outcome.code].retriable) break;
-      const hopeless = router.whyHopeless(this.id, this.#target.awaitCommit);
-      if (hopeless && clock.monotonicMs() - startMs >= HOPELESS_GRACE_MS) {
-        failure = hopeless;
-        break;
-      }
-      await router.backOff(attempt);
+      this.#startEpoch();
+      // That leader lacks an earlier batch (acks=1, or an unclean election), and so surely lacks this one.
+      if (result.code !== 'OUT_OF_ORDER_SEQUENCE_NUMBER') return result;
     }
-    this.#startEpoch();
-    const code =
-      maybeStored && failure.code === 'NOT_ENOUGH_REPLICAS'
-        ? 'NOT_ENOUGH_REPLICAS_AFTER_APPEND'
-        : failure.code;
-    return { code, message: failure.message, outcome: maybeStored ? 'unknown' : 'rejected' };
   }
 
   #fail(parts: readonly Part[], failure: WriteFailure): void {
@@ -150,14 +108,6 @@ export class WriteLane {
     this.#queue.shift();
     const rejection = { ...failure, outcome: 'rejected' } as const;
     for (const index of split.indexes.slice(split.taken)) split.write.failed(index, rejection);
-  }
-
-  #stamp(builder: BatchBuilder): Buffer {
-    return builder.build({
-      producerId: this.#producerId,
-      producerEpoch: this.#producerEpoch,
-      baseSequence: this.#baseSequence,
-    });
   }
 
   /** Once the new epoch's first batch is stored, a delayed copy of an abandoned batch is refused. */

@@ -1,11 +1,16 @@
 import type { TopicRecord } from '@highwater/metadata';
-import { checkTopicName, loneRecordBatchBytes, Notifier, partitionForKey } from '@highwater/protocol';
+import { loneRecordBatchBytes, Notifier } from '@highwater/protocol';
 import { resolveTopicConfig, type TopicConfig } from '@highwater/service';
-import type { Acks, RecordToWrite, WriteFailure, WriteResult } from '../api.ts';
-import { InvalidRecordError } from '../invalid-record-error.ts';
-import { unknownPartition, unknownTopic } from './router.ts';
-import type { TopicAdmin } from './topic-admin.ts';
-import { type LaneContext, type PendingWrite, WriteLane } from './write-lane.ts';
+import type { Acks, RecordToWrite, WriteFailure, WriteIdentity, WriteResult } from '../../api.ts';
+import { InvalidRecordError } from '../../invalid-record-error.ts';
+import type { ActiveLink } from '../../membership/active-link.ts';
+import { checkUserTopicName, unknownPartition, unknownTopic } from '../router.ts';
+import type { TopicAdmin } from '../topic-admin.ts';
+import { destinationOf, type WriteContext } from './deliver.ts';
+import { KeyedWriter } from './keyed-writer.ts';
+import { indexesByPartition, placeRecords } from './placement.ts';
+import { writeSequenced } from './sequenced-write.ts';
+import { type PendingWrite, WriteLane } from './write-lane.ts';
 
 /** Readers fetch whole batches, so joining stops here even where a topic allows more. */
 const MAX_JOINED_BATCH_BYTES = 1024 * 1024;
@@ -18,20 +23,22 @@ interface TopicLanes {
   /** Apart, so that a write that needs only the leader never queues behind one that waits for followers. */
   readonly committing: WriteLane[];
   readonly leaderOnly: WriteLane[];
-  nextPartition: number;
+  turn: number;
 }
 
 /** Checks writes whole, picks their partitions, and hands them to the partitions' lanes. */
 export class RecordWriter {
-  readonly #context: LaneContext;
+  readonly #context: WriteContext;
   readonly #admin: TopicAdmin;
+  readonly #keyed: KeyedWriter;
   readonly #topics = new Map<string, TopicLanes>();
   readonly #drained: Notifier;
   #queuedBytes = 0;
 
-  constructor(context: LaneContext, admin: TopicAdmin) {
+  constructor(context: WriteContext, admin: TopicAdmin, coordinator: ActiveLink) {
     this.#context = context;
     this.#admin = admin;
+    this.#keyed = new KeyedWriter(context, coordinator);
     this.#drained = new Notifier(context.clock);
     const { metadata } = context.router;
     metadata.listen(() => {
@@ -40,16 +47,39 @@ export class RecordWriter {
     });
   }
 
-  async write(name: string, records: readonly RecordToWrite[], acks: Acks): Promise<WriteResult> {
-    const topic =
-      this.#context.router.metadata.image.topics.get(name) ?? (await this.#autoCreate(name, records));
+  async write(
+    name: string,
+    records: readonly RecordToWrite[],
+    acks: Acks,
+    identity?: WriteIdentity,
+  ): Promise<WriteResult> {
+    const topic = this.#context.router.findTopic(name) ?? (await this.#autoCreate(name, records));
     const lanes = this.#lanesOf(topic);
     const sizeBytes = this.#check(name, records, topic.partition_count, lanes.config);
-    const partitions = records.map((record) => partitionOf(record, lanes));
+    if (identity?.kind === 'key')
+      return this.#keyed.write({ topic, records, identity, maxBatchBytes: joinedBatchBytes(lanes.config) });
+    if (identity) {
+      const maxBatchBytes = lanes.config['max.message.bytes'];
+      return writeSequenced(this.#context, {
+        topic,
+        records,
+        identity,
+        awaitCommit: acks === 'all',
+        maxBatchBytes,
+      });
+    }
+
+    const partitions = placeRecords(records, topic.partition_count, lanes);
     const done = this.#enqueue(lanes, records, partitions, acks === 'all', sizeBytes);
     if (acks !== 0) return done;
     if (this.#queuedBytes > this.#context.config['queued.max.request.bytes']) await done;
     return { partitions, offsets: partitions.map(() => -1) };
+  }
+
+  async prepare(name: string): Promise<{ topicId: string; partitionCount: number; maxMessageBytes: number }> {
+    const topic = this.#context.router.findTopic(name) ?? (await this.#autoCreate(name, []));
+    const maxMessageBytes = this.#lanesOf(topic).config['max.message.bytes'];
+    return { topicId: topic.id, partitionCount: topic.partition_count, maxMessageBytes };
   }
 
   /** Waits for the writes that nobody else waits for. */
@@ -59,7 +89,7 @@ export class RecordWriter {
 
   async #autoCreate(name: string, records: readonly RecordToWrite[]): Promise<TopicRecord> {
     const { config } = this.#context;
-    checkTopicName(name);
+    checkUserTopicName(name);
     if (!config['auto.create.topics.enable']) throw unknownTopic(name);
     // A write that is refused must not leave a topic behind.
     this.#check(name, records, config['num.partitions'], resolveTopicConfig({}, config));
@@ -70,7 +100,7 @@ export class RecordWriter {
     const known = this.#topics.get(topic.id);
     if (known?.topic === topic) return known;
     const config = resolveTopicConfig(topic.config, this.#context.config);
-    const lanes = { committing: [], leaderOnly: [], nextPartition: 0, ...known, topic, config };
+    const lanes = { committing: [], leaderOnly: [], turn: 0, ...known, topic, config };
     this.#topics.set(topic.id, lanes);
     return lanes;
   }
@@ -93,6 +123,13 @@ export class RecordWriter {
       if (sizeBytes > maxBytes) {
         const message = `The record takes ${sizeBytes} bytes, and the topic's max.message.bytes is ${maxBytes}.`;
         throw new InvalidRecordError(index, 'MESSAGE_TOO_LARGE', message);
+      }
+      if (record.key === null && config['cleanup.policy'] !== 'delete') {
+        throw new InvalidRecordError(
+          index,
+          'INVALID_RECORD',
+          'The topic is compacted (cleanup.policy), so each record needs a key.',
+        );
       }
       if (record.timestampMs < 0 || record.timestampMs > latestMs) {
         const message = `The timestamp ${record.timestampMs} must be in milliseconds since 1970, and at most ${maxAheadMs} ms ahead (message.timestamp.after.max.ms).`;
@@ -131,11 +168,7 @@ export class RecordWriter {
       const write: PendingWrite = {
         records,
         startMs: this.#context.clock.monotonicMs(),
-        maxBatchBytes: Math.min(
-          MAX_JOINED_BATCH_BYTES,
-          lanes.config['max.message.bytes'],
-          lanes.config['segment.bytes'],
-        ),
+        maxBatchBytes: joinedBatchBytes(lanes.config),
         stored(index, offset): void {
           offsets[index] = offset;
           settleOne();
@@ -148,11 +181,9 @@ export class RecordWriter {
       };
       const chosen = awaitCommit ? lanes.committing : lanes.leaderOnly;
       for (const [partition, indexes] of indexesByPartition(partitions)) {
-        const { name, id } = lanes.topic;
         chosen[partition] ??= new WriteLane(
           this.#context,
-          { topic: name, topicId: id, partition },
-          awaitCommit,
+          destinationOf(lanes.topic, partition, awaitCommit),
         );
         chosen[partition].enqueue(write, indexes);
       }
@@ -160,22 +191,6 @@ export class RecordWriter {
   }
 }
 
-function partitionOf({ partition, key }: RecordToWrite, lanes: TopicLanes): number {
-  if (partition !== undefined) return partition;
-  const count = lanes.topic.partition_count;
-  if (key !== null) return partitionForKey(key, count);
-  const turn = lanes.nextPartition % count;
-  lanes.nextPartition = turn + 1;
-  return turn;
-}
-
-function indexesByPartition(partitions: readonly number[]): Map<number, number[]> {
-  const groups = new Map<number, number[]>();
-  for (let index = 0; index < partitions.length; index++) {
-    const partition = partitions[index] as number;
-    const indexes = groups.get(partition);
-    if (indexes) indexes.push(index);
-    else groups.set(partition, [index]);
-  }
-  return groups;
+function joinedBatchBytes(config: TopicConfig): number {
+  return Math.min(MAX_JOINED_BATCH_BYTES, config['max.message.bytes'], config['segment.bytes']);
 }

@@ -1,14 +1,15 @@
 import { type Failure, HighwaterError } from '@highwater/protocol';
 import { LeaderRead, type LeaderReadReply, type LeaderReadRequest, partitionKey } from '@highwater/service';
 import type { PartitionId } from '@highwater/storage';
-import type { ReadRequest, ReadResult } from '../api.ts';
-import type { BrokerContext } from '../context.ts';
-import { readFromLeader } from '../leader/read.ts';
-import { isPassing } from '../membership/controller-link.ts';
-import type { ReplicaManager } from '../replication/replica-manager.ts';
-import { HOPELESS_GRACE_MS, type Router, unknownPartition } from './router.ts';
+import type { ReadPosition, ReadRequest, ReadResult } from '../../api.ts';
+import type { BrokerContext } from '../../context.ts';
+import { readFromLeader } from '../../leader/read.ts';
+import { isPassing } from '../../membership/active-link.ts';
+import type { ReplicaManager } from '../../replication/replica-manager.ts';
+import { ELECTING, HOPELESS_GRACE_MS, type Router, unknownPartition } from '../router.ts';
 
 const REPLY_TIMEOUT_MS = 10_000;
+const CONCURRENT_LOOKUPS = 32;
 
 /** Reads a partition through whichever broker leads it, and carries a waiting read over to a new leader. */
 export class RecordReader {
@@ -23,7 +24,7 @@ export class RecordReader {
   }
 
   async read(request: ReadRequest, signal?: AbortSignal): Promise<ReadResult> {
-    const { partition, position, untilOffset, maxBytes, minBytes, waitMs } = request;
+    const { partition, position, untilOffset, maxRecords, maxBytes, minBytes, waitMs } = request;
     const topic = this.#router.topic(request.topic);
     if (partition < 0 || partition >= topic.partition_count) {
       throw new HighwaterError(
@@ -37,6 +38,7 @@ export class RecordReader {
       key: partitionKey(topic.id, partition),
       position,
       untilOffset,
+      maxRecords,
       maxBytes,
       minBytes,
       waitMs: 0,
@@ -50,6 +52,22 @@ export class RecordReader {
     );
   }
 
+  /** Where the position is in each of the partitions. */
+  async locate(topic: string, partitions: readonly number[], position: ReadPosition): Promise<ReadResult[]> {
+    const results: ReadResult[] = [];
+    for (let start = 0; start < partitions.length; start += CONCURRENT_LOOKUPS) {
+      const group = partitions.slice(start, start + CONCURRENT_LOOKUPS);
+      results.push(
+        ...(await Promise.all(
+          group.map((partition) =>
+            this.read({ topic, partition, position, maxBytes: 0, minBytes: 0, waitMs: 0 }),
+          ),
+        )),
+      );
+    }
+    return results;
+  }
+
   async #ask(
     id: PartitionId,
     query: LeaderReadRequest,
@@ -60,7 +78,7 @@ export class RecordReader {
     let troubleSinceMs: number | undefined;
     for (let attempt = 0; ; attempt++) {
       const state = this.#router.stateOf(id);
-      let failure: Failure = { code: 'LEADER_NOT_AVAILABLE', message: 'The partition is electing a leader.' };
+      let failure: Failure = ELECTING;
       const waitMs = signal?.aborted ? 0 : Math.max(0, Math.ceil(waitEndsMs - clock.monotonicMs()));
       const sentMs = clock.monotonicMs();
       if (state && state.leader !== null) {

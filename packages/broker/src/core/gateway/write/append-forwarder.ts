@@ -1,9 +1,9 @@
 import { HighwaterError } from '@highwater/protocol';
 import { Append, type AppendOutcome, type AppendTarget, TransportError } from '@highwater/service';
-import type { BrokerContext } from '../context.ts';
-import { appendToLeader } from '../leader/append.ts';
-import type { ReplicaManager } from '../replication/replica-manager.ts';
-import type { Router } from './router.ts';
+import type { BrokerContext } from '../../context.ts';
+import { appendToLeader } from '../../leader/append.ts';
+import type { ReplicaManager } from '../../replication/replica-manager.ts';
+import type { Router } from '../router.ts';
 
 /** Short, since the partitions in one call wait for the slowest. A batch that needs longer is sent again. */
 const COMMIT_WAIT_MS = 1000;

@@ -1,0 +1,171 @@
+import type { Failure, OffsetGap } from '@highwater/protocol';
+import {
+  EARLIEST,
+  type PartitionKey,
+  type PartitionRange,
+  partitionKey,
+  ReadPartitions,
+} from '@highwater/service';
+import type { Pages, PartitionPage, PartitionPosition, ReadLimits } from '../../consumer-api.ts';
+import type { BrokerContext } from '../../context.ts';
+import { readPartitions } from '../../leader/read-many.ts';
+import { isPassing } from '../../membership/active-link.ts';
+import type { ReplicaManager } from '../../replication/replica-manager.ts';
+import type { Router } from '../router.ts';
+import type { Findings, RangeFinder, Wanted } from './range-finder.ts';
+
+const REPLY_TIMEOUT_MS = 10_000;
+/** How often a waiting read tries again a partition that is unavailable. */
+const RETRY_MS = 100;
+
+interface PlannedRead extends Wanted {
+  readonly maxRecords: number;
+}
+
+interface Plan {
+  readonly reads: PlannedRead[];
+  /** Where the partitions whose offset was not in the log go on. */
+  readonly moves: Wanted[];
+  readonly gaps: OffsetGap[];
+  /** There is as much as the reader waits for, going by the logs' average record sizes. */
+  readonly isEnough: boolean;
+}
+
+/** Reads many partitions at once: finds which have records, then takes from those no more than is wanted. */
+export class MultiReader {
+  readonly #context: BrokerContext;
+  readonly #router: Router;
+  readonly #replicas: ReplicaManager;
+  readonly #finder: RangeFinder;
+
+  constructor(context: BrokerContext, router: Router, replicas: ReplicaManager, finder: RangeFinder) {
+    this.#context = context;
+    this.#router = router;
+    this.#replicas = replicas;
+    this.#finder = finder;
+  }
+
+  async read(
+    positions: readonly PartitionPosition[],
+    limits: ReadLimits,
+    signal?: AbortSignal,
+  ): Promise<Pages> {
+    const { clock } = this.#context;
+    const deadlineMs = clock.monotonicMs() + limits.waitMs;
+    const wanted = positions.map(({ offset, ...id }) => ({
+      id,
+      key: partitionKey(id.topicId, id.partition),
+      offset: offset === 'earliest' ? EARLIEST : offset,
+    }));
+    let findings = await this.#finder.probe(wanted, true);
+    for (let attempt = 0; ; ) {
+      const plan = this.#plan(wanted, findings, limits);
+      const leftMs = signal?.aborted ? 0 : deadlineMs - clock.monotonicMs();
+      let news: PartitionRange[] = [];
+      if (plan.isEnough || plan.gaps.length > 0 || leftMs <= 0) {
+        const pages = await this.#fetch(plan.reads, limits.maxBytes);
+        if (pages.length > 0 || plan.reads.length === 0 || leftMs <= 0)
+          return report(wanted, findings, plan, pages);
+        await this.#router.backOff(attempt++, signal);
+      } else {
+        const { ranges, failures } = findings;
+        const waiting = wanted
+          .filter(({ key }) => !failures.has(key))
+          .map((item) => ({ ...item, offset: ranges.get(item.key)?.highWatermark ?? item.offset }));
+        news = await this.#finder.wait(
+          waiting,
+          failures.size > 0 ? Math.min(leftMs, RETRY_MS) : leftMs,
+          signal,
+        );
+        for (const range of news) ranges.set(range.key, range);
+        if (signal?.aborted || clock.monotonicMs() >= deadlineMs) continue;
+      }
+      if (news.length === 0) findings = await this.#finder.probe(wanted, true);
+    }
+  }
+
+  #plan(wanted: readonly Wanted[], { ranges, failures }: Findings, limits: ReadLimits): Plan {
+    const plan = { reads: [] as PlannedRead[], moves: [] as Wanted[], gaps: [] as OffsetGap[] };
+    let [records, bytes] = [0, 0];
+    for (const { id, key, offset: asked } of wanted) {
+      const range = ranges.get(key);
+      if (!range) continue;
+      const isPastEnd = asked > range.endOffset;
+      // Unless records were lost, a leader that lacks the offset has been replaced and does not know it yet.
+      if (isPastEnd && !(range.isLatest && this.#router.stateOf(id)?.unclean_epoch !== undefined)) {
+        failures.set(key, pastEnd(asked, range));
+        continue;
+      }
+      const offset = isPastEnd ? range.highWatermark : Math.max(asked, range.startOffset);
+      const maxRecords = Math.min(range.highWatermark - offset, limits.maxRecords - records);
+      if (maxRecords > 0 && bytes < limits.maxBytes) {
+        plan.reads.push({ id, key, offset, maxRecords });
+        records += maxRecords;
+        bytes += maxRecords * range.averageRecordBytes;
+      }
+      if (offset === asked) continue;
+      plan.moves.push({ id, key, offset });
+      if (asked !== EARLIEST)
+        plan.gaps.push({ topic: id.topic, partition: id.partition, fromOffset: asked, toOffset: offset });
+    }
+    return {
+      ...plan,
+      isEnough: bytes >= Math.min(limits.minBytes, limits.maxBytes) || records >= limits.maxRecords,
+    };
+  }
+
+  /** In the order of the reads, without those that failed. */
+  async #fetch(reads: readonly PlannedRead[], maxBytes: number): Promise<PartitionPage[]> {
+    const fetched = new Map<PartitionKey, Buffer>();
+    const calls = Array.from(this.#router.groupByLeader(reads), async ([leader, group]) => {
+      const { id } = group[0] as PlannedRead;
+      const state = this.#router.stateOf(id);
+      if (leader === null || !state) return;
+      const request = {
+        reads: group.map(({ key, offset, maxRecords }) => ({ key, offset, maxRecords })),
+        maxBytes,
+      };
+      const call =
+        leader === this.#context.brokerId
+          ? readPartitions(this.#replicas, request, this.#context.clock)
+          : this.#router.call(leader, ReadPartitions, request, { timeoutMs: REPLY_TIMEOUT_MS });
+      const reply = await this.#router.whileLeads(id, state, call).catch((error: unknown) => {
+        if (!isPassing(error)) throw error;
+      });
+      if (!reply) return;
+      for (const { key, from, to } of reply.pages) {
+        fetched.set(
+          key,
+          to - from === 1 ? (reply.batches[from] as Buffer) : Buffer.concat(reply.batches.slice(from, to)),
+        );
+      }
+    });
+    await Promise.all(calls);
+    return reads.flatMap(({ id, key, offset }) => {
+      const batches = fetched.get(key);
+      return batches ? [{ ...id, offset, batches }] : [];
+    });
+  }
+}
+
+function pastEnd(offset: number, { highWatermark }: PartitionRange): Failure {
+  const message = `Offset ${offset} is past the partition's high watermark, ${highWatermark}. Seek to an earlier one, or reset the group.`;
+  return { code: 'OFFSET_OUT_OF_RANGE', message };
+}
+
+function report(
+  wanted: readonly Wanted[],
+  { failures }: Findings,
+  { moves, gaps }: Plan,
+  pages: PartitionPage[],
+): Pages {
+  const read = new Set(pages.map(({ topicId, partition }) => partitionKey(topicId, partition)));
+  const moved = moves
+    .filter(({ key }) => !read.has(key))
+    .map(({ id, offset }) => ({ ...id, offset, batches: Buffer.alloc(0) }));
+  const unavailable = wanted.flatMap(({ id: { topic, partition }, key }) => {
+    const failure = failures.get(key);
+    return failure ? [{ topic, partition, code: failure.code, detail: failure.message }] : [];
+  });
+  return { pages: [...moved, ...pages], gaps, unavailable };
+}

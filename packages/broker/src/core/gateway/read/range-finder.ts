@@ -1,0 +1,141 @@
+import { type Failure, Notifier, toFailure } from '@highwater/protocol';
+import {
+  AwaitRecords,
+  type AwaitRecordsReply,
+  type PartitionKey,
+  type PartitionRange,
+} from '@highwater/service';
+import type { PartitionId } from '@highwater/storage';
+import type { BrokerContext } from '../../context.ts';
+import { awaitRecords, hasNewsFor } from '../../leader/read-many.ts';
+import type { ReplicaManager } from '../../replication/replica-manager.ts';
+import { ELECTING, type Router } from '../router.ts';
+
+const REPLY_TIMEOUT_MS = 2000;
+/** How long a slow leader may hold up the records that others have. */
+const STRAGGLER_WAIT_MS = 100;
+const PARK_MS = 5000;
+
+export interface Wanted {
+  readonly id: PartitionId;
+  readonly key: PartitionKey;
+  readonly offset: number;
+}
+
+export interface Findings {
+  /** Of the partitions that have news for a reader at the wanted offset. */
+  readonly ranges: Map<PartitionKey, PartitionRange>;
+  readonly failures: Map<PartitionKey, Failure>;
+}
+
+/** Undefined if the call failed. */
+type ReplyListener = (reply: AwaitRecordsReply | undefined) => void;
+
+interface Parked {
+  readonly offset: number;
+  readonly leaderEpoch: number;
+  readonly listeners: Set<ReplyListener>;
+}
+
+/** Learns from leaders which partitions have records. Waiting readers share long polls, and so connections. */
+export class RangeFinder {
+  readonly #context: BrokerContext;
+  readonly #router: Router;
+  readonly #replicas: ReplicaManager;
+  readonly #parked = new Map<PartitionKey, Parked>();
+
+  constructor(context: BrokerContext, router: Router, replicas: ReplicaManager) {
+    this.#context = context;
+    this.#router = router;
+    this.#replicas = replicas;
+  }
+
+  /** With `hurry`, a slow leader is left out once another has news. */
+  async probe(wanted: readonly Wanted[], hurry: boolean): Promise<Findings> {
+    const findings: Findings = { ranges: new Map(), failures: new Map() };
+    const answered = new Notifier(this.#context.clock);
+    let unanswered = 0;
+    for (const [leader, group] of this.#router.groupByLeader(wanted)) {
+      if (leader === null) {
+        for (const { id, key } of group)
+          findings.failures.set(key, this.#router.whyHopeless(id, false) ?? ELECTING);
+        continue;
+      }
+      unanswered++;
+      void this.#ask(leader, group, 0)
+        .then(
+          ({ ranges, notLed }) => {
+            for (const range of ranges) findings.ranges.set(range.key, range);
+            for (const key of notLed) findings.failures.set(key, ELECTING);
+          },
+          (error: unknown) => {
+            for (const { key } of group) findings.failures.set(key, toFailure(error));
+          },
+        )
+        .then(() => {
+          unanswered--;
+          answered.notify();
+        });
+    }
+    await answered.until(() => unanswered === 0, STRAGGLER_WAIT_MS);
+    await answered.until(() => unanswered === 0 || (hurry && findings.ranges.size > 0), 2 * REPLY_TIMEOUT_MS);
+    return findings;
+  }
+
+  /** Resolves to no ranges at the timeout, and when a partition is in trouble, which a probe then explains. */
+  async wait(wanted: readonly Wanted[], timeoutMs: number, signal?: AbortSignal): Promise<PartitionRange[]> {
+    const { clock } = this.#context;
+    const deadlineMs = clock.monotonicMs() + timeoutMs;
+    const offsets = new Map(wanted.map(({ key, offset }) => [key, offset]));
+    const found: PartitionRange[] = [];
+    const woken = new Notifier(clock);
+    let inTrouble = false;
+    const onReply: ReplyListener = (reply) => {
+      inTrouble ||= !reply || reply.notLed.some((key) => offsets.has(key));
+      for (const range of reply?.ranges ?? []) {
+        const offset = offsets.get(range.key);
+        if (offset !== undefined && hasNewsFor(offset, range)) found.push(range);
+      }
+      woken.notify();
+    };
+    const stopListening = this.#router.metadata.listen(() => woken.notify());
+    while (found.length === 0 && !inTrouble && !signal?.aborted && clock.monotonicMs() < deadlineMs) {
+      const calls = this.#park(wanted);
+      if (!calls) break;
+      for (const listeners of calls) listeners.add(onReply);
+      await woken.wait(deadlineMs - clock.monotonicMs(), signal);
+      for (const listeners of calls) listeners.delete(onReply);
+    }
+    stopListening();
+    return found;
+  }
+
+  /** The long polls that cover the positions, or undefined if a partition has no leader. */
+  #park(wanted: readonly Wanted[]): Set<Set<ReplyListener>> | undefined {
+    const epochOf = (id: PartitionId): number => this.#router.stateOf(id)?.leader_epoch ?? -1;
+    const uncovered = wanted.filter(({ id, key, offset }) => {
+      const parked = this.#parked.get(key);
+      return !parked || parked.offset > offset || parked.leaderEpoch !== epochOf(id);
+    });
+    for (const [leader, group] of this.#router.groupByLeader(uncovered)) {
+      if (leader === null) return undefined;
+      const listeners = new Set<ReplyListener>();
+      for (const { id, key, offset } of group)
+        this.#parked.set(key, { offset, leaderEpoch: epochOf(id), listeners });
+      void this.#ask(leader, group, PARK_MS)
+        .catch(() => undefined)
+        .then((reply) => {
+          for (const { key } of group)
+            if (this.#parked.get(key)?.listeners === listeners) this.#parked.delete(key);
+          for (const listener of listeners) listener(reply);
+        });
+    }
+    return new Set(wanted.map(({ key }) => (this.#parked.get(key) as Parked).listeners));
+  }
+
+  #ask(leader: number, group: readonly Wanted[], waitMs: number): Promise<AwaitRecordsReply> {
+    const request = { positions: group.map(({ key, offset }) => [key, offset] as const), waitMs };
+    if (leader === this.#context.brokerId) return awaitRecords(this.#replicas, request, this.#context.clock);
+    return this.#router.call(leader, AwaitRecords, request, { timeoutMs: waitMs + REPLY_TIMEOUT_MS });
+  }
+}

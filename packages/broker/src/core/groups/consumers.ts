@@ -1,0 +1,62 @@
+import {
+  CommitCursor,
+  decodeCursor,
+  digestOf,
+  HeartbeatMember,
+  ListGroups,
+  partitionKey,
+  RemoveMember,
+} from '@highwater/service';
+import type { ConsumerApi } from '../consumer-api.ts';
+import type { GroupContext } from './context.ts';
+import { deleteGroup, describeGroup, namePartitions, resetOffsets } from './group-admin.ts';
+import { checkOffsets, listOffsets } from './offsets.ts';
+import { Poll } from './poll.ts';
+
+export type WhenJoined = <Result>(work: () => Promise<Result>) => Promise<Result>;
+
+export function createConsumers(context: GroupContext, whenJoined: WhenJoined): ConsumerApi {
+  const { router, coordinator, multiReader } = context;
+
+  const commit: ConsumerApi['commit'] = async ({ group, member }, cursor, given) => {
+    const offsets =
+      given && (await checkOffsets(context, given, decodeCursor(cursor, digestOf(group, member))));
+    const reply = await coordinator.call(CommitCursor, { group, member, cursor, offsets });
+    if (reply.refused.length === 0) return { refused: [] };
+    const refusals = new Map(reply.refused.map(([key, offset, reason]) => [key, { offset, reason }]));
+    const refused = namePartitions(context)(refusals.keys()).flatMap(({ topic, topicId, partition }) => {
+      const refusal = refusals.get(partitionKey(topicId, partition));
+      return refusal ? [{ topic, partition, ...refusal }] : [];
+    });
+    return { refused };
+  };
+
+  return {
+    findTopic(name) {
+      const { id, partition_count } = router.topic(name);
+      return { id, partitionCount: partition_count };
+    },
+    listOffsets: (name, position) =>
+      whenJoined(async () => {
+        const topic = router.topic(name);
+        return { topicId: topic.id, offsets: await listOffsets(context, topic, position) };
+      }),
+    readMany: (positions, limits, signal) => whenJoined(() => multiReader.read(positions, limits, signal)),
+
+    poll: (request, signal) => whenJoined(async () => new Poll(context, request, signal).run()),
+    commit: (...args) => whenJoined(() => commit(...args)),
+    heartbeat: ({ group, member }, cursor) =>
+      whenJoined(() => coordinator.call(HeartbeatMember, { group, member, cursor })),
+    leave: ({ group, member }, cursor, commitFirst) =>
+      whenJoined(async () => {
+        // Two calls, so that a commit that can no longer be made is refused rather than passed over.
+        if (cursor !== undefined && commitFirst) await commit({ group, member }, cursor);
+        await coordinator.call(RemoveMember, { group, member, cursor });
+      }),
+
+    listGroups: () => whenJoined(async () => (await coordinator.call(ListGroups, {})).groups),
+    describeGroup: (group) => whenJoined(() => describeGroup(context, group)),
+    deleteGroup: (group) => whenJoined(() => deleteGroup(context, group)),
+    resetOffsets: (reset) => whenJoined(() => resetOffsets(context, reset)),
+  };
+}

@@ -1,0 +1,107 @@
+import {
+  type GroupDescription,
+  type GroupOffset,
+  HighwaterError,
+  type PartitionOffset,
+} from '@highwater/protocol';
+import {
+  DeleteGroup,
+  DescribeGroup,
+  EARLIEST,
+  type PartitionKey,
+  partitionKey,
+  ResetOffsets,
+  splitPartitionKey,
+} from '@highwater/service';
+import type { PartitionId } from '@highwater/storage';
+import type { OffsetReset } from '../consumer-api.ts';
+import type { GroupContext } from './context.ts';
+import { allPartitions, listOffsets } from './offsets.ts';
+
+/** Leaves out the partitions of deleted topics, and sorts the rest. */
+export function namePartitions({ router }: GroupContext): (keys: Iterable<PartitionKey>) => PartitionId[] {
+  const names = new Map(router.metadata.image.userTopics.map(({ id, name }) => [id, name]));
+  return (keys) =>
+    Array.from(keys, splitPartitionKey)
+      .flatMap((id) => (names.has(id.topicId) ? [{ ...id, topic: names.get(id.topicId) as string }] : []))
+      .sort((a, b) => (a.topic === b.topic ? a.partition - b.partition : a.topic < b.topic ? -1 : 1));
+}
+
+export async function describeGroup(context: GroupContext, group: string): Promise<GroupDescription> {
+  const report = await context.coordinator.call(DescribeGroup, { group });
+  const name = namePartitions(context);
+  const committed = new Map(report.offsets);
+  const owners = new Map(report.members.flatMap((member) => member.owned.map((key) => [key, member.name])));
+  const wanted = name(new Set([...committed.keys(), ...owners.keys()])).map((id) => ({
+    id,
+    key: partitionKey(id.topicId, id.partition),
+    offset: EARLIEST,
+  }));
+  const { ranges } = await context.finder.probe(wanted, false);
+  const offsets = wanted.map(({ id: { topic, partition }, key }): GroupOffset => {
+    const offset = committed.get(key) ?? null;
+    const range = ranges.get(key);
+    const highWatermark = range?.isLatest ? range.highWatermark : null;
+    const lag =
+      highWatermark === null
+        ? null
+        : Math.max(0, highWatermark - Math.max(offset ?? 0, range?.startOffset ?? 0));
+    return { topic, partition, offset, highWatermark, lag, member: owners.get(key) ?? null };
+  });
+  const members = report.members.map(({ owned, ...member }) => ({
+    ...member,
+    assignment: name(owned).map(({ topic, partition }) => ({ topic, partition })),
+  }));
+  return { ...report, members, offsets };
+}
+
+export async function deleteGroup({ coordinator }: GroupContext, group: string): Promise<void> {
+  // Asked first, since a deletion that had to be sent twice finds nothing the second time.
+  await coordinator.call(DescribeGroup, { group });
+  await coordinator.call(DeleteGroup, { group });
+}
+
+export async function resetOffsets(context: GroupContext, reset: OffsetReset): Promise<PartitionOffset[]> {
+  const { group, to, dryRun } = reset;
+  const topic = context.router.topic(reset.topic);
+  const partitions = [...new Set(reset.partitions ?? allPartitions(topic))].sort((a, b) => a - b);
+  const keys = partitions.map((partition) => partitionKey(topic.id, partition));
+  let offsets: number[];
+  if (typeof to === 'string' || (typeof to === 'object' && 'timestampMs' in to))
+    offsets = await listOffsets(context, topic, to, partitions);
+  else {
+    const wanted =
+      typeof to === 'number' ? keys.map(() => to) : await shiftOffsets(context, group, keys, to.shiftBy);
+    const ends = await context.reader.locate(topic.name, partitions, 'latest');
+    offsets = ends.map(({ startOffset, offset }, index) =>
+      Math.max(startOffset, Math.min(offset, wanted[index] as number)),
+    );
+  }
+  await context.coordinator.call(ResetOffsets, {
+    group,
+    dryRun,
+    offsets: keys.map((key, index) => [key, offsets[index] as number] as const),
+  });
+  return partitions.map((partition, index) => ({
+    topic: topic.name,
+    partition,
+    offset: offsets[index] as number,
+  }));
+}
+
+async function shiftOffsets(
+  { coordinator }: GroupContext,
+  group: string,
+  keys: readonly PartitionKey[],
+  shiftBy: number,
+): Promise<number[]> {
+  const committed = new Map((await coordinator.call(DescribeGroup, { group })).offsets);
+  return keys.map((key) => {
+    const offset = committed.get(key);
+    if (offset !== undefined) return offset + shiftBy;
+    throw new HighwaterError(
+      'NO_OFFSET_FOR_PARTITION',
+      `The group has no offset to shift in partition ${splitPartitionKey(key).partition}.`,
+    );
+  });
+}

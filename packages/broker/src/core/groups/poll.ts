@@ -1,0 +1,251 @@
+import { sleep } from '@highwater/protocol';
+import {
+  type Cursor,
+  type CursorPosition,
+  decodeCursor,
+  digestOf,
+  EARLIEST,
+  encodeCursor,
+  type PartitionKey,
+  type PollRef,
+  partitionKey,
+  type SubscribedTopic,
+  SyncMember,
+  type SyncMemberReply,
+  splitPartitionKey,
+  WatchMember,
+} from '@highwater/service';
+import type { Pages, PartitionPosition, PollRequest, PollResult } from '../consumer-api.ts';
+import { isPassing } from '../membership/active-link.ts';
+import type { GroupContext } from './context.ts';
+import { checkOffsets, listOffsets } from './offsets.ts';
+
+/** A poll that gets records sooner than this has no need to hear of a rebalance. */
+const WATCH_DELAY_MS = 20;
+const NO_PAGES: Pages = { pages: [], gaps: [], unavailable: [] };
+
+type Synced = Extract<SyncMemberReply, { outcome: 'synced' }>;
+type Positions = ReadonlyMap<PartitionKey, CursorPosition>;
+
+/** One poll of one member: settles with the coordinator what it owns, and reads that. */
+export class Poll {
+  readonly #context: GroupContext;
+  readonly #request: PollRequest;
+  readonly #signal: AbortSignal | undefined;
+  readonly #owner: string;
+  readonly #cursor: Cursor | undefined;
+  readonly #ref: PollRef;
+  readonly #deadlineMs: number;
+  #topics: SubscribedTopic[];
+  #seeks = new Map<PartitionKey, number>();
+
+  constructor(context: GroupContext, request: PollRequest, signal: AbortSignal | undefined) {
+    const { group, member, cursor } = request;
+    this.#context = context;
+    this.#request = request;
+    this.#signal = signal;
+    this.#owner = digestOf(group, member);
+    this.#cursor = cursor === undefined ? undefined : decodeCursor(cursor, this.#owner);
+    this.#ref = {
+      group,
+      member,
+      session: this.#cursor?.session ?? context.random.id(),
+      pollId: context.random.id(),
+    };
+    this.#deadlineMs = context.clock.monotonicMs() + request.waitMs;
+    // A misspelt topic is refused at once, but one that is deleted later does not stop a member's others.
+    if (cursor === undefined) for (const name of request.topics) context.router.topic(name);
+    this.#topics = this.#findTopics();
+  }
+
+  async run(): Promise<PollResult> {
+    const cursor = this.#cursor;
+    if (this.#request.seek.length > 0)
+      this.#seeks = new Map(await checkOffsets(this.#context, this.#request.seek, cursor));
+    // Usually nothing has moved, so the records are read while the coordinator commits.
+    const [first, early] = await Promise.all([
+      this.#sync(false),
+      cursor && this.#read(this.#afterSeeks(cursor.positions), 0),
+    ]);
+    let synced = first as Synced;
+    let positions = this.#positionsOf(synced);
+    const isUnmoved =
+      positions.size === cursor?.positions.size &&
+      synced.owned.every(({ key, grant }) => cursor.positions.get(key)?.grant === grant);
+    if (early && isUnmoved && this.#isEnough(early)) return this.#result(synced, positions, early);
+
+    for (;;) {
+      const pages = await this.#readUntilChange(positions);
+      if (this.#leftMs === 0 || hasRecords(pages) || pages.gaps.length > 0)
+        return this.#result(synced, positions, pages);
+      const next = await this.#sync(true);
+      if (!next) return this.#result(synced, positions, NO_PAGES);
+      synced = next;
+      positions = this.#positionsOf(synced);
+    }
+  }
+
+  get #leftMs(): number {
+    return this.#signal?.aborted
+      ? 0
+      : Math.max(0, Math.ceil(this.#deadlineMs - this.#context.clock.monotonicMs()));
+  }
+
+  #findTopics(): SubscribedTopic[] {
+    return [...new Set(this.#request.topics)].sort().flatMap((name) => {
+      const topic = this.#context.router.findTopic(name);
+      return topic ? [{ name, id: topic.id, partitionCount: topic.partition_count }] : [];
+    });
+  }
+
+  /** Undefined if a newer poll has come, or the session has ended. */
+  async #sync(resumed: boolean): Promise<Synced | undefined> {
+    const { cursor, from, autoCommit, host, strategy, sessionTimeoutMs, maxPollIntervalMs, clientId } =
+      this.#request;
+    if (resumed) this.#topics = this.#findTopics();
+    const settings = { topics: this.#topics, strategy, sessionTimeoutMs, maxPollIntervalMs, clientId };
+    const latest: [string, number[]][] = [];
+    for (;;) {
+      const reply = await this.#context.coordinator.call(SyncMember, {
+        ...this.#ref,
+        settings,
+        host,
+        cursor,
+        resumed,
+        autoCommit,
+        from,
+        latest,
+      });
+      if (reply.outcome !== 'needs-latest') return reply.outcome === 'synced' ? reply : undefined;
+      for (const { id, name } of this.#topics.filter((topic) => reply.topicIds.includes(topic.id))) {
+        latest.push([id, await listOffsets(this.#context, this.#context.router.topic(name), 'latest')]);
+      }
+    }
+  }
+
+  #positionsOf({ owned }: Synced): Positions {
+    const positions = owned.map(({ key, grant, committed }) => {
+      const held = this.#cursor?.positions.get(key);
+      if (held?.grant !== grant) return [key, { grant, offset: committed ?? EARLIEST }] as const;
+      return [key, held.rewoundFrom === committed ? held : { grant, offset: held.offset }] as const;
+    });
+    return this.#afterSeeks(new Map(positions));
+  }
+
+  #afterSeeks(positions: Positions): Positions {
+    if (this.#seeks.size === 0) return positions;
+    return new Map(
+      Array.from(positions, ([key, position]) => [
+        key,
+        { ...position, offset: this.#seeks.get(key) ?? position.offset },
+      ]),
+    );
+  }
+
+  #name(positions: Positions): PartitionPosition[] {
+    const names = new Map(this.#topics.map(({ id, name }) => [id, name]));
+    return [...positions].flatMap(([key, { offset }]) => {
+      const { topicId, partition } = splitPartitionKey(key);
+      const topic = names.get(topicId);
+      return topic === undefined
+        ? []
+        : [{ topic, topicId, partition, offset: offset === EARLIEST ? ('earliest' as const) : offset }];
+    });
+  }
+
+  #read(positions: Positions, waitMs: number, signal?: AbortSignal): Promise<Pages> {
+    const paused = new Set(this.#request.paused.map(({ topic, partition }) => `${topic}/${partition}`));
+    const active = this.#name(positions).filter(
+      ({ topic, partition }) => !paused.has(`${topic}/${partition}`),
+    );
+    const first = (this.#cursor?.turn ?? 0) % Math.max(1, active.length);
+    const { maxRecords, maxBytes, minBytes } = this.#request;
+    return this.#context.multiReader.read(
+      [...active.slice(first), ...active.slice(0, first)],
+      { maxRecords, maxBytes, minBytes: Math.max(1, minBytes), waitMs },
+      signal,
+    );
+  }
+
+  #isEnough({ pages }: Pages): boolean {
+    return (
+      this.#leftMs === 0 ||
+      pages.reduce((sum, { batches }) => sum + batches.length, 0) >= Math.max(1, this.#request.minBytes)
+    );
+  }
+
+  /** Stops waiting when the member should sync again: its partitions are to move, or its topics changed. */
+  async #readUntilChange(positions: Positions): Promise<Pages> {
+    if (this.#leftMs === 0) return this.#read(positions, 0);
+    const ended = new AbortController();
+    const end = (): void => ended.abort();
+    const checkTopics = (): void => {
+      if (JSON.stringify(this.#findTopics()) !== JSON.stringify(this.#topics)) end();
+    };
+    checkTopics();
+    const stopListening = this.#context.router.metadata.listen(checkTopics);
+    this.#signal?.addEventListener('abort', end);
+    this.#watch(ended.signal).then(end, end);
+    try {
+      return await this.#read(positions, this.#leftMs, ended.signal);
+    } finally {
+      end();
+      stopListening();
+      this.#signal?.removeEventListener('abort', end);
+    }
+  }
+
+  async #watch(ended: AbortSignal): Promise<void> {
+    const { clock, coordinator } = this.#context;
+    for (;;) {
+      await sleep(clock, WATCH_DELAY_MS, ended);
+      const waitMs = this.#leftMs;
+      if (ended.aborted || waitMs === 0) return;
+      try {
+        // Not aborted with the read, as that would cost a connection for each poll.
+        const reply = await coordinator.callOnce(
+          WatchMember,
+          { ...this.#ref, waitMs },
+          { waitMs, signal: this.#signal },
+        );
+        if (reply.mustSync) return;
+      } catch (error) {
+        if (!isPassing(error)) throw error;
+      }
+    }
+  }
+
+  #result({ secret, rebalancing, owned }: Synced, positions: Positions, read: Pages): PollResult {
+    const assignment = this.#name(positions).map(({ topic, partition }) => ({ topic, partition }));
+    const missing = this.#request.topics.filter((name) => !this.#topics.some((topic) => topic.name === name));
+    const gone = missing.map((topic) => ({
+      topic,
+      partition: -1,
+      code: 'UNKNOWN_TOPIC_OR_PARTITION',
+      detail: `Topic "${topic}" does not exist.`,
+    }));
+    const cursorAfter = (nextOffsets: readonly number[]): string => {
+      const next = new Map(positions);
+      for (const [index, { topicId, partition, offset: start }] of read.pages
+        .slice(0, nextOffsets.length)
+        .entries()) {
+        const key = partitionKey(topicId, partition);
+        const { grant, offset, rewoundFrom } = next.get(key) as CursorPosition;
+        const committedBeforeCut =
+          start < offset ? owned.find((partition) => partition.key === key)?.committed : undefined;
+        next.set(key, {
+          grant,
+          offset: nextOffsets[index] as number,
+          rewoundFrom: committedBeforeCut ?? rewoundFrom,
+        });
+      }
+      const turn = (this.#cursor?.turn ?? 0) + 1;
+      return encodeCursor({ owner: this.#owner, session: this.#ref.session, turn, positions: next }, secret);
+    };
+    return { ...read, unavailable: [...read.unavailable, ...gone], assignment, rebalancing, cursorAfter };
+  }
+}
+
+function hasRecords({ pages }: Pages): boolean {
+  return pages.some(({ batches }) => batches.length > 0);
+}

@@ -1,0 +1,86 @@
+import { type Clock, HighwaterError, Notifier } from '@highwater/protocol';
+import type {
+  AwaitRecordsReply,
+  AwaitRecordsRequest,
+  PartitionKey,
+  PartitionRange,
+  ReadPartitionsReply,
+  ReadPartitionsRequest,
+} from '@highwater/service';
+import type { ReplicaManager } from '../replication/replica-manager.ts';
+import type { Leadership } from './leadership.ts';
+import { readFromLeader } from './read.ts';
+
+/** Whether a reader at the offset has records to read, or is outside the log. */
+export function hasNewsFor(
+  offset: number,
+  range: Pick<PartitionRange, 'highWatermark' | 'endOffset'>,
+): boolean {
+  return offset < range.highWatermark || offset > range.endOffset;
+}
+
+export async function awaitRecords(
+  replicas: ReplicaManager,
+  { positions, waitMs }: AwaitRecordsRequest,
+  clock: Clock,
+): Promise<AwaitRecordsReply> {
+  const reply = findRanges(replicas, positions);
+  if (waitMs === 0 || reply.ranges.length + reply.notLed.length > 0) return reply;
+  const woken = new Notifier(clock);
+  const stops = positions.map(([key, offset]) => {
+    const leadership = replicas.get(key)?.leadership as Leadership;
+    return leadership.changed.listen(() => {
+      if (leadership.ended || leadership.highWatermark > offset) woken.notify();
+    });
+  });
+  await woken.wait(waitMs);
+  for (const stop of stops) stop();
+  return findRanges(replicas, positions);
+}
+
+function findRanges(
+  replicas: ReplicaManager,
+  positions: AwaitRecordsRequest['positions'],
+): AwaitRecordsReply {
+  const ranges: PartitionRange[] = [];
+  const notLed: PartitionKey[] = [];
+  for (const [key, offset] of positions) {
+    const leadership = replicas.get(key)?.leadership;
+    if (!leadership) {
+      notLed.push(key);
+      continue;
+    }
+    const { highWatermark, knowsLatestOffset: isLatest } = leadership;
+    const { startOffset, endOffset, sizeBytes } = leadership.log;
+    if (!hasNewsFor(offset, { highWatermark, endOffset })) continue;
+    const averageRecordBytes = Math.ceil(sizeBytes / Math.max(1, endOffset - startOffset));
+    ranges.push({ key, startOffset, highWatermark, endOffset, averageRecordBytes, isLatest });
+  }
+  return { ranges, notLed };
+}
+
+/** Leaves out a partition that fails, whose reader learns why when it next looks for ranges. */
+export async function readPartitions(
+  replicas: ReplicaManager,
+  { reads, maxBytes }: ReadPartitionsRequest,
+  clock: Clock,
+): Promise<ReadPartitionsReply> {
+  const pages: ReadPartitionsReply['pages'][number][] = [];
+  const batches: Buffer[] = [];
+  let bytesLeft = maxBytes;
+  for (const { key, offset, maxRecords } of reads) {
+    if (bytesLeft <= 0) break;
+    const request = { key, position: offset, maxRecords, maxBytes: bytesLeft, minBytes: 0, waitMs: 0 };
+    try {
+      const from = batches.length;
+      for (const bytes of (await readFromLeader(replicas.get(key), request, clock, {})).batches) {
+        batches.push(bytes);
+        bytesLeft -= bytes.length;
+      }
+      if (batches.length > from) pages.push({ key, from, to: batches.length });
+    } catch (error) {
+      if (!(error instanceof HighwaterError)) throw error;
+    }
+  }
+  return { pages, batches };
+}

@@ -1,0 +1,79 @@
+import { HighwaterError } from '@highwater/protocol';
+import { type Route, TransportError } from '@highwater/service';
+import type { BrokerContext } from '../context.ts';
+import type { ElectedKind, Membership } from './membership.ts';
+
+const ATTEMPT_TIMEOUT_MS = 5000;
+const RETRY_DELAY_MS = 50;
+
+const UNAVAILABLE = { controller: 'NOT_CONTROLLER', coordinator: 'COORDINATOR_NOT_AVAILABLE' } as const;
+
+export interface LinkOptions {
+  /** How long the request itself asks to be held. */
+  readonly waitMs?: number;
+  readonly signal?: AbortSignal | undefined;
+}
+
+/** Calls whichever controller, or whichever coordinator, is active. */
+export class ActiveLink {
+  readonly #context: BrokerContext;
+  readonly #membership: Membership;
+  readonly #kind: ElectedKind;
+
+  constructor(context: BrokerContext, membership: Membership, kind: ElectedKind) {
+    this.#context = context;
+    this.#membership = membership;
+    this.#kind = kind;
+  }
+
+  /** Gives up once another is active, as a frozen one would not answer. */
+  callOnce<Request extends object, Reply extends object>(
+    route: Route<Request, Reply>,
+    request: Request,
+    { waitMs = 0, signal }: LinkOptions = {},
+  ): Promise<Reply> {
+    const kind = this.#kind;
+    const { lastActive, activeChanged } = this.#membership;
+    const active = lastActive[kind];
+    if (!active) return Promise.reject(new HighwaterError(UNAVAILABLE[kind], `No ${kind} is running.`));
+    return new Promise((resolve, reject) => {
+      const stopListening = activeChanged.listen(() => {
+        if (lastActive[kind] !== active) reject(new TransportError('aborted', `The ${kind} was replaced.`));
+      });
+      this.#context.transport
+        .call(active.address, route, request, { timeoutMs: waitMs + ATTEMPT_TIMEOUT_MS, signal })
+        .finally(stopListening)
+        .then(resolve, reject);
+    });
+  }
+
+  /** Tries again through a failover, for up to `request.timeout.ms`. */
+  async call<Request extends object, Reply extends object>(
+    route: Route<Request, Reply>,
+    request: Request,
+  ): Promise<Reply> {
+    const { clock, config } = this.#context;
+    const deadlineMs = clock.monotonicMs() + config['request.timeout.ms'];
+    for (;;) {
+      try {
+        return await this.callOnce(route, request);
+      } catch (error) {
+        if (!isPassing(error)) throw error;
+        if (clock.monotonicMs() >= deadlineMs || this.#membership.stopping) {
+          throw new HighwaterError(
+            UNAVAILABLE[this.#kind],
+            `No ${this.#kind} confirmed the request, which may or may not have taken effect. ${error.message}`,
+          );
+        }
+        await this.#membership.activeChanged.wait(RETRY_DELAY_MS);
+      }
+    }
+  }
+}
+
+/** Whether a call to another service is worth repeating. The secret differs for a moment when it is replaced. */
+export function isPassing(error: unknown): error is HighwaterError {
+  return (
+    error instanceof HighwaterError && (error.retriable || error.code === 'CLUSTER_AUTHORIZATION_FAILED')
+  );
+}

@@ -1,0 +1,194 @@
+import { type GroupSummary, HighwaterError } from '@highwater/protocol';
+import {
+  type GroupReport,
+  type KeyedOffset,
+  partitionKey,
+  type SyncMemberReply,
+  type SyncMemberRequest,
+} from '@highwater/service';
+import type { StoredGroup } from '../log/state.ts';
+import { HttpGroup, unknownMember } from './http-group.ts';
+import { checkName, type Ledger } from './ledger.ts';
+
+/** A group with no members and no offsets holds nothing worth keeping, but may be about to. */
+const UNUSED_GROUP_MS = 10 * 60_000;
+const MAX_SWEPT_RECORDS = 10_000;
+const MAX_MEMBERS = 100_000;
+
+/** All groups: those with members run in memory, and the rest are only stored. */
+export class Groups {
+  readonly #ledger: Ledger;
+  readonly #running = new Map<string, HttpGroup>();
+  readonly #unusedSinceMs = new Map<string, number>();
+
+  constructor(ledger: Ledger) {
+    this.#ledger = ledger;
+    for (const group of ledger.state.groups.values()) {
+      if (group.members.size > 0) this.#running.set(group.name, new HttpGroup(ledger, group));
+    }
+  }
+
+  httpGroup(name: string): HttpGroup | undefined {
+    return this.#running.get(name);
+  }
+
+  /** For a request that only a member may make. */
+  httpGroupOf(name: string, member: string): HttpGroup {
+    const group = this.httpGroup(name);
+    if (!group) throw unknownMember(member);
+    return group;
+  }
+
+  sync(request: SyncMemberRequest): SyncMemberReply {
+    const ledger = this.#ledger;
+    checkName('group', request.group);
+    checkName('member', request.member);
+    ledger.checkSessionTimeout(request.settings.sessionTimeoutMs);
+    const running = this.httpGroup(request.group);
+    if (!running && request.resumed) return { outcome: 'superseded' };
+    if (!running && request.cursor !== undefined) throw unknownMember(request.member);
+    if (request.cursor === undefined && ledger.state.memberCount >= MAX_MEMBERS) {
+      throw new HighwaterError('POLICY_VIOLATION', `The coordinator holds at most ${MAX_MEMBERS} members.`);
+    }
+
+    const needsLatest = this.#topicsToStart(request).filter(
+      (id) => !request.latest.some(([topicId]) => topicId === id),
+    );
+    if (needsLatest.length > 0) return { outcome: 'needs-latest', topicIds: needsLatest };
+    const stored = ledger.ensureGroup(request.group);
+    const group = running ?? new HttpGroup(ledger, stored);
+    this.#running.set(request.group, group);
+    const begin = (): void => {
+      const latest = request.latest.filter(([id]) => !stored.record?.started.includes(id));
+      ledger.putOffsets(
+        stored,
+        latest.flatMap(([id, offsets]) =>
+          offsets.map((offset, partition) => [partitionKey(id, partition), { offset }] as const),
+        ),
+      );
+      ledger.markStarted(
+        stored,
+        request.settings.topics.map(({ id }) => id),
+      );
+    };
+    return group.sync(request, begin);
+  }
+
+  list(): GroupSummary[] {
+    return Array.from(this.#ledger.state.groups.keys(), (name) => this.#summaryOf(name)).sort((a, b) =>
+      a.name < b.name ? -1 : 1,
+    );
+  }
+
+  describe(name: string): GroupReport {
+    const stored = this.#ledger.state.groups.get(name);
+    if (!stored)
+      throw new HighwaterError('GROUP_ID_NOT_FOUND', `Group ${JSON.stringify(name)} does not exist.`);
+    const offsets = Array.from(stored.offsets, ([key, { offset }]) => [key, offset] as const);
+    return {
+      ...this.#summaryOf(name),
+      strategy: null,
+      members: [],
+      ...this.#occupied(name)?.describe(),
+      offsets,
+    };
+  }
+
+  delete(name: string): void {
+    this.#checkEmpty(name, 'deleted');
+    const stored = this.#ledger.state.groups.get(name);
+    if (stored) this.#remove(stored);
+  }
+
+  reset(name: string, offsets: readonly KeyedOffset[], dryRun: boolean): void {
+    checkName('group', name);
+    this.#checkEmpty(name, 'reset');
+    if (!dryRun)
+      this.#ledger.putOffsets(
+        this.#ledger.ensureGroup(name),
+        offsets.map(([key, offset]) => [key, { offset }]),
+      );
+  }
+
+  expireMembers(): void {
+    const nowMs = this.#ledger.clock.monotonicMs();
+    for (const [name, group] of this.#running) {
+      group.expire(nowMs);
+      if (group.memberCount === 0) this.#running.delete(name);
+    }
+  }
+
+  /** For after a time in which members could not have been heard. */
+  renewSessions(): void {
+    for (const group of this.#running.values()) group.renewSessions();
+  }
+
+  /** Drops deleted topics' offsets, and unused groups. False if there is more to do. */
+  sweep(isDeleted: (topicId: string) => boolean): boolean {
+    const nowMs = this.#ledger.clock.monotonicMs();
+    let swept = 0;
+    for (const group of this.#ledger.state.groups.values()) {
+      swept += this.#ledger.forgetTopics(group, isDeleted);
+      if (group.offsets.size > 0 || this.#running.has(group.name)) this.#unusedSinceMs.delete(group.name);
+      else if (!this.#unusedSinceMs.has(group.name)) this.#unusedSinceMs.set(group.name, nowMs);
+      else if (nowMs - (this.#unusedSinceMs.get(group.name) as number) > UNUSED_GROUP_MS) {
+        this.#remove(group);
+        swept++;
+      }
+      if (swept >= MAX_SWEPT_RECORDS) return false;
+    }
+    return true;
+  }
+
+  close(): void {
+    for (const group of this.#running.values()) group.close();
+  }
+
+  /** Where `from` is `latest`: the ids of the topics that it applies to. */
+  #topicsToStart({ group, member, cursor, from, settings }: SyncMemberRequest): string[] {
+    if (from === 'earliest') return [];
+    const stored = this.#ledger.state.groups.get(group);
+    // A topic made anew under a name that the member was reading starts at its beginning, like a new partition.
+    const wasReading = cursor === undefined ? [] : (stored?.members.get(member)?.settings.topics ?? []);
+    const fresh = settings.topics.filter(
+      ({ id, name }) => !stored?.record?.started.includes(id) && !wasReading.some((old) => old.name === name),
+    );
+    if (from === 'none' && fresh[0]) {
+      throw new HighwaterError(
+        'NO_OFFSET_FOR_PARTITION',
+        `The group has no offsets for topic "${fresh[0].name}", and from is "none".`,
+      );
+    }
+    return fresh.map(({ id }) => id);
+  }
+
+  #occupied(name: string): HttpGroup | undefined {
+    const group = this.#running.get(name);
+    return group?.memberCount ? group : undefined;
+  }
+
+  #summaryOf(name: string): GroupSummary {
+    const group = this.#occupied(name);
+    return {
+      name,
+      state: group?.state ?? 'Empty',
+      protocol: group?.protocol ?? null,
+      memberCount: group?.memberCount ?? 0,
+    };
+  }
+
+  #checkEmpty(name: string, action: string): void {
+    const count = this.#occupied(name)?.memberCount;
+    if (!count) return;
+    throw new HighwaterError(
+      'NON_EMPTY_GROUP',
+      `Group ${JSON.stringify(name)} has ${count === 1 ? '1 member' : `${count} members`}. It can be ${action} once all have left or expired.`,
+    );
+  }
+
+  #remove(group: StoredGroup): void {
+    this.#ledger.removeGroup(group);
+    this.#running.delete(group.name);
+    this.#unusedSinceMs.delete(group.name);
+  }
+}

@@ -1,0 +1,146 @@
+import { addToSequence, BatchBuilder, HighwaterError, NO_HEADERS, toFailure } from '@highwater/protocol';
+import type { Environment } from '@highwater/service';
+import { type Entry, encodeEntry } from './records.ts';
+import type { Replay } from './replay.ts';
+import type { StatePartition } from './state-partition.ts';
+
+/** An append that takes longer than this means that the partition is in trouble. */
+const STALL_MS = 2000;
+const MAX_UNSENT_BYTES = 8 * 1024 * 1024;
+
+interface Waiter {
+  resolve(): void;
+  reject(error: Error): void;
+}
+
+function unavailable(cause: string): HighwaterError {
+  return new HighwaterError('COORDINATOR_NOT_AVAILABLE', cause);
+}
+
+/**
+ * The active coordinator's writes. Each changes the state at once, and goes out with the next append;
+ * a reply waits for that append. Appends go one at a time, each only if the log still ends where this
+ * coordinator thinks, so one that has been replaced can neither change anything nor answer.
+ */
+export class Committer {
+  /** The state holds changes that the log may not. */
+  wrote = false;
+  readonly ended: Promise<void>;
+  readonly #environment: Environment;
+  readonly #partition: StatePartition;
+  readonly #replay: Replay;
+  readonly #coordinatorId: string;
+  readonly #producerId: number;
+  #baseSequence = 0;
+  #unsent = new BatchBuilder();
+  #waiting: Waiter[] = [];
+  #inFlight: { readonly sinceMs: number; readonly waiting: Waiter[] } | undefined;
+  #lastFailure = '';
+  #sending = false;
+  #isEnded = false;
+  #onEnd: () => void = () => {};
+
+  constructor(environment: Environment, partition: StatePartition, replay: Replay, coordinatorId: string) {
+    this.#environment = environment;
+    this.#partition = partition;
+    this.#replay = replay;
+    this.#coordinatorId = coordinatorId;
+    this.#producerId = environment.random.integer();
+    this.ended = new Promise((resolve) => {
+      this.#onEnd = resolve;
+    });
+  }
+
+  get isStalled(): boolean {
+    return (
+      this.#inFlight !== undefined &&
+      this.#environment.clock.monotonicMs() - this.#inFlight.sinceMs > STALL_MS
+    );
+  }
+
+  /** Throws while it should take no more work. */
+  checkOpen(): void {
+    if (this.#isEnded) throw unavailable('This coordinator has stepped down.');
+    if (this.isStalled) throw unavailable(`The coordinator cannot commit. ${this.#lastFailure}`);
+    if (this.#unsent.sizeBytes > MAX_UNSENT_BYTES)
+      throw unavailable('The coordinator is behind with its commits.');
+  }
+
+  /** Entries written in one turn are committed together, or not at all. */
+  write(entry: Entry): void {
+    this.wrote = true;
+    this.#replay.state.apply(entry);
+    this.#add(entry);
+    this.#sendSoon();
+  }
+
+  /** Resolves once an append that begins after this call is committed. */
+  barrier(): Promise<void> {
+    if (this.#isEnded) return Promise.reject(unavailable('This coordinator has stepped down.'));
+    this.#sendSoon();
+    return new Promise((resolve, reject) => this.#waiting.push({ resolve, reject }));
+  }
+
+  end(): void {
+    this.#isEnded = true;
+    this.#rejectWaiting('This coordinator has stepped down.');
+    this.#onEnd();
+  }
+
+  #add(entry: Entry): void {
+    this.#unsent.add({
+      ...encodeEntry(entry),
+      headers: NO_HEADERS,
+      timestampMs: this.#environment.clock.wallMs(),
+    });
+  }
+
+  #rejectWaiting(cause: string): void {
+    const error = unavailable(cause);
+    for (const waiter of [...(this.#inFlight?.waiting.splice(0) ?? []), ...this.#waiting.splice(0)])
+      waiter.reject(error);
+  }
+
+  #sendSoon(): void {
+    if (this.#sending) return;
+    this.#sending = true;
+    this.#environment.clock.defer(() => this.#send().catch(this.#environment.fail));
+  }
+
+  async #send(): Promise<void> {
+    while (!this.#isEnded && (this.#unsent.recordCount > 0 || this.#waiting.length > 0)) {
+      // With nothing to write, this record is the takeover, and afterwards the proof of still being active.
+      if (this.#unsent.recordCount === 0)
+        this.#add({ key: ['active'], value: { coordinator: this.#coordinatorId } });
+      const { recordCount } = this.#unsent;
+      const batch = this.#unsent.build({
+        producerId: this.#producerId,
+        producerEpoch: 0,
+        baseSequence: this.#baseSequence,
+      });
+      const inFlight = { sinceMs: this.#environment.clock.monotonicMs(), waiting: this.#waiting.splice(0) };
+      this.#inFlight = inFlight;
+      this.#unsent = new BatchBuilder();
+      if (!(await this.#append(batch))) return this.end();
+      this.#inFlight = undefined;
+      this.#replay.nextOffset += recordCount;
+      this.#baseSequence = addToSequence(this.#baseSequence, recordCount);
+      for (const waiter of inFlight.waiting) waiter.resolve();
+    }
+    this.#sending = false;
+  }
+
+  /** False if someone else has written to the log. */
+  async #append(batch: Buffer): Promise<boolean> {
+    const { key, nextOffset } = this.#replay;
+    while (!this.#isEnded && this.#partition.key === key) {
+      const outcome = await this.#partition.append(key, batch, nextOffset).catch(toFailure);
+      if ('baseOffset' in outcome) return !this.#isEnded;
+      if (outcome.code === 'OFFSET_OUT_OF_RANGE' || outcome.code === 'OUT_OF_ORDER_SEQUENCE_NUMBER') break;
+      this.#lastFailure = outcome.message;
+      if (this.isStalled) this.#rejectWaiting(`The coordinator cannot commit. ${outcome.message}`);
+      await this.#partition.pause();
+    }
+    return false;
+  }
+}

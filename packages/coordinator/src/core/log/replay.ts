@@ -1,0 +1,40 @@
+import { decodeRecords, HighwaterError, readBatchHeader, splitBatches } from '@highwater/protocol';
+import type { LeaderReadReply, PartitionKey } from '@highwater/service';
+import { decodeEntry } from './records.ts';
+import { CoordinatorState } from './state.ts';
+import type { StatePartition } from './state-partition.ts';
+
+/** The state as of some offset of the coordinator's partition, built from its start. */
+export class Replay {
+  readonly state = new CoordinatorState();
+  readonly key: PartitionKey;
+  nextOffset = 0;
+  /** Tombstones below it were gone before this replay began, with the records that they removed. */
+  #knownHorizon = Number.POSITIVE_INFINITY;
+
+  constructor(key: PartitionKey) {
+    this.key = key;
+  }
+
+  /** Reads once. After `lost`, the state can no longer be brought up to date, and a new replay must begin. */
+  async advance(partition: StatePartition, waitMs: number): Promise<'behind' | 'caught-up' | 'lost'> {
+    let reply: LeaderReadReply;
+    try {
+      reply = await partition.read(this.key, this.nextOffset, waitMs);
+    } catch (error) {
+      if (!(error instanceof HighwaterError)) throw error;
+      await partition.pause();
+      return error.code === 'OFFSET_OUT_OF_RANGE' ? 'lost' : 'behind';
+    }
+
+    // Another leader may have compacted less, and so still have records that those tombstones remove.
+    this.#knownHorizon = Math.min(this.#knownHorizon, reply.tombstoneHorizon);
+    if (reply.tombstoneHorizon > Math.max(this.#knownHorizon, this.nextOffset)) return 'lost';
+    this.nextOffset = reply.offset;
+    for (const batch of reply.batches.flatMap((bytes) => [...splitBatches(bytes)])) {
+      for (const record of decodeRecords(batch)) this.state.apply(decodeEntry(record));
+      this.nextOffset = readBatchHeader(batch).lastOffset + 1;
+    }
+    return this.nextOffset >= reply.highWatermark ? 'caught-up' : 'behind';
+  }
+}

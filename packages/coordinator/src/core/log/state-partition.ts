@@ -1,0 +1,110 @@
+import {
+  ClusterImage,
+  COORDINATOR_TOPIC,
+  changesToMerge,
+  nextStoreHeader,
+  type StoreHeader,
+  type StoreUpdate,
+} from '@highwater/metadata';
+import { HighwaterError, Notifier } from '@highwater/protocol';
+import {
+  Append,
+  type AppendOutcome,
+  type Environment,
+  LeaderRead,
+  type LeaderReadReply,
+  type PartitionKey,
+  partitionKey,
+} from '@highwater/service';
+
+const READ_BYTES = 1024 * 1024;
+const COMMIT_WAIT_MS = 1000;
+const REPLY_TIMEOUT_MS = 5000;
+const RETRY_DELAY_MS = 20;
+
+/** Reaches the leader of the coordinator's partition. Like a broker, it keeps what it knows when the store forgets. */
+export class StatePartition {
+  image = new ClusterImage();
+  readonly #environment: Environment;
+  readonly #changed: Notifier;
+  readonly #calls = new Set<AbortController>();
+  #header: StoreHeader = {};
+  #clusterId: string | undefined;
+
+  constructor(environment: Environment) {
+    this.#environment = environment;
+    this.#changed = new Notifier(environment.clock);
+  }
+
+  /** Changes only when the cluster does. */
+  get key(): PartitionKey | undefined {
+    const topic = this.image.topics.get(COORDINATOR_TOPIC);
+    return topic && partitionKey(topic.id, 0);
+  }
+
+  absorb(update: StoreUpdate): void {
+    const { transport } = this.#environment;
+    const before = JSON.stringify(this.#leader());
+    this.#header = nextStoreHeader(this.#header, update);
+    const { cluster, secret } = this.#header;
+    transport.secret = secret ?? transport.secret;
+    if (cluster && cluster.id !== this.#clusterId) this.image = new ClusterImage();
+    this.#clusterId = cluster?.id ?? this.#clusterId;
+    this.image.apply(changesToMerge(this.image, update.changes, { minPartitionGeneration: 0 }));
+    if (JSON.stringify(this.#leader()) !== before) this.interrupt();
+  }
+
+  /** Ends the calls and the pauses in progress. */
+  interrupt(): void {
+    for (const call of this.#calls) call.abort();
+    this.#changed.notify();
+  }
+
+  pause(): Promise<void> {
+    return this.#changed.wait(this.#leader() ? RETRY_DELAY_MS : 10 * RETRY_DELAY_MS);
+  }
+
+  read(key: PartitionKey, position: number, waitMs: number): Promise<LeaderReadReply> {
+    const request = { key, position, maxBytes: READ_BYTES, minBytes: 1, waitMs };
+    return this.#call((address, signal) =>
+      this.#environment.transport.call(address, LeaderRead, request, {
+        timeoutMs: waitMs + REPLY_TIMEOUT_MS,
+        signal,
+      }),
+    );
+  }
+
+  async append(key: PartitionKey, batch: Buffer, expectedOffset: number): Promise<AppendOutcome> {
+    const request = {
+      targets: [{ key, awaitCommit: true, expectedOffset }],
+      batches: [batch],
+      waitMs: COMMIT_WAIT_MS,
+    };
+    const { outcomes } = await this.#call((address, signal) =>
+      this.#environment.transport.call(address, Append, request, {
+        timeoutMs: COMMIT_WAIT_MS + REPLY_TIMEOUT_MS,
+        signal,
+      }),
+    );
+    return outcomes[0] as AppendOutcome;
+  }
+
+  #leader(): { address: string; epoch: number } | undefined {
+    const topic = this.image.topics.get(COORDINATOR_TOPIC);
+    const state = topic && this.image.partition(topic, 0);
+    const broker = this.image.brokers.get(state?.leader ?? -1);
+    return state && broker && { address: broker.address, epoch: state.leader_epoch };
+  }
+
+  async #call<Reply>(send: (address: string, signal: AbortSignal) => Promise<Reply>): Promise<Reply> {
+    const leader = this.#leader();
+    if (!leader) throw new HighwaterError('LEADER_NOT_AVAILABLE', `${COORDINATOR_TOPIC} has no leader.`);
+    const call = new AbortController();
+    this.#calls.add(call);
+    try {
+      return await send(leader.address, call.signal);
+    } finally {
+      this.#calls.delete(call);
+    }
+  }
+}

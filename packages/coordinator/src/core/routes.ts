@@ -1,0 +1,65 @@
+import {
+  type CallContext,
+  CommitCursor,
+  DeleteGroup,
+  DescribeGroup,
+  FinishPin,
+  HeartbeatMember,
+  ListGroups,
+  PinKey,
+  RemoveMember,
+  ResetOffsets,
+  type Route,
+  SyncMember,
+  type Transport,
+  WatchMember,
+} from '@highwater/service';
+import { finishPin, pinKey } from './pins.ts';
+import type { Term } from './term.ts';
+
+/** `activeTerm` throws on a standby. */
+export function handleRoutes(transport: Transport, activeTerm: () => Term): void {
+  function serve<Request extends object, Reply extends object>(
+    route: Route<Request, Reply>,
+    handle: (term: Term, request: Request, call: CallContext) => Reply | Promise<Reply>,
+  ): void {
+    transport.handle(route, (request, call) => {
+      const term = activeTerm();
+      return term.serve(() => handle(term, request, call));
+    });
+  }
+
+  serve(SyncMember, ({ groups }, request) => groups.sync(request));
+  serve(CommitCursor, ({ groups }, { group, member, cursor, offsets }) => ({
+    refused: groups.httpGroupOf(group, member).commit(member, cursor, offsets),
+  }));
+  serve(HeartbeatMember, ({ groups }, { group, member, cursor }) => ({
+    rebalancing: groups.httpGroupOf(group, member).heartbeat(member, cursor),
+  }));
+  serve(RemoveMember, ({ groups }, { group, member, cursor }) => {
+    groups.httpGroup(group)?.remove(member, cursor);
+    return {};
+  });
+  serve(ListGroups, ({ groups }) => ({ groups: groups.list() }));
+  serve(DescribeGroup, ({ groups }, { group }) => groups.describe(group));
+  serve(DeleteGroup, ({ groups }, { group }) => {
+    groups.delete(group);
+    return {};
+  });
+  serve(ResetOffsets, ({ groups }, { group, offsets, dryRun }) => {
+    groups.reset(group, offsets, dryRun);
+    return {};
+  });
+  serve(PinKey, ({ ledger }, request) => pinKey(ledger, request));
+  serve(FinishPin, ({ ledger }, request) => {
+    finishPin(ledger, request);
+    return {};
+  });
+
+  // Its answer only prompts a sync, so it needs no append.
+  transport.handle(WatchMember, async (request, call) => ({
+    mustSync:
+      (await activeTerm().groups.httpGroup(request.group)?.watch(request, request.waitMs, call.signal)) ??
+      true,
+  }));
+}

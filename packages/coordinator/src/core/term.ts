@@ -1,0 +1,75 @@
+import type { Timer } from '@highwater/protocol';
+import type { CoordinatorConfig, Environment } from '@highwater/service';
+import { Groups } from './groups/groups.ts';
+import { Ledger } from './groups/ledger.ts';
+import type { Committer } from './log/committer.ts';
+import type { CoordinatorState } from './log/state.ts';
+import type { StatePartition } from './log/state-partition.ts';
+import { expirePins } from './pins.ts';
+
+const TICK_MS = 100;
+/** A tick this late means that the process was paused, and could not have heard from anyone. */
+const PAUSE_MS = 1000;
+const SWEEP_INTERVAL_MS = 60_000;
+
+/** One spell as the active coordinator, from its committed takeover on. */
+export class Term {
+  readonly ledger: Ledger;
+  readonly groups: Groups;
+  readonly #committer: Committer;
+  readonly #partition: StatePartition;
+  #timer: Timer;
+  #lastTickMs: number;
+  #nextSweepMs = 0;
+  #sweptDeletions = 0;
+
+  constructor(
+    environment: Environment,
+    config: CoordinatorConfig,
+    partition: StatePartition,
+    state: CoordinatorState,
+    committer: Committer,
+  ) {
+    this.#committer = committer;
+    this.#partition = partition;
+    this.ledger = new Ledger(environment, config, state, committer);
+    this.groups = new Groups(this.ledger);
+    this.#lastTickMs = environment.clock.monotonicMs();
+    this.#timer = environment.clock.after(TICK_MS, () => this.#tick());
+  }
+
+  /** Answers, refusals too, only once an append has shown that the state was current and is now durable. */
+  async serve<Reply>(handle: () => Reply | Promise<Reply>): Promise<Reply> {
+    this.#committer.checkOpen();
+    try {
+      return await handle();
+    } finally {
+      await this.#committer.barrier();
+    }
+  }
+
+  close(): void {
+    this.#timer.cancel();
+    this.groups.close();
+  }
+
+  #tick(): void {
+    const { clock } = this.ledger;
+    const nowMs = clock.monotonicMs();
+    const wasDeaf = nowMs - this.#lastTickMs > PAUSE_MS || this.#committer.isStalled;
+    this.#lastTickMs = nowMs;
+    this.#timer = clock.after(TICK_MS, () => this.#tick());
+    if (wasDeaf) {
+      this.groups.renewSessions();
+      return;
+    }
+
+    this.groups.expireMembers();
+    expirePins(this.ledger);
+    const { deletions } = this.#partition.image;
+    if (nowMs < this.#nextSweepMs && deletions.size === this.#sweptDeletions) return;
+    if (!this.groups.sweep((topicId) => deletions.has(topicId))) return;
+    this.#nextSweepMs = nowMs + SWEEP_INTERVAL_MS;
+    this.#sweptDeletions = deletions.size;
+  }
+}

@@ -1,0 +1,141 @@
+import type { AssignmentStrategy, GroupSummary, StartFrom } from '@highwater/protocol';
+import type { Route } from '../transport/contract.ts';
+import type { PartitionKey } from './broker.ts';
+
+// Each of these is safe to send again after a lost reply.
+
+export interface GroupRef {
+  readonly group: string;
+}
+
+export interface MemberRef extends GroupRef {
+  readonly member: string;
+}
+
+export type KeyedOffset = readonly [key: PartitionKey, offset: number];
+
+export interface SubscribedTopic {
+  readonly name: string;
+  readonly id: string;
+  readonly partitionCount: number;
+}
+
+/** What an HTTP member says of itself with each poll. */
+export interface MemberSettings {
+  readonly topics: readonly SubscribedTopic[];
+  readonly strategy: AssignmentStrategy;
+  readonly sessionTimeoutMs: number;
+  readonly maxPollIntervalMs: number;
+  readonly clientId: string;
+}
+
+/** One poll of one membership. The broker picks both ids, which is how a repeated request is recognised. */
+export interface PollRef extends MemberRef {
+  readonly session: string;
+  readonly pollId: string;
+}
+
+export interface SyncMemberRequest extends PollRef {
+  readonly settings: MemberSettings;
+  readonly host: string;
+  /** With none, the session is new. */
+  readonly cursor: string | undefined;
+  /** A waiting poll catching up with a change. It does nothing if a newer poll has come, or the session has ended. */
+  readonly resumed: boolean;
+  readonly autoCommit: boolean;
+  readonly from: StartFrom;
+  /** By topic id, for the topics that an earlier reply listed in `needsLatest`. */
+  readonly latest: readonly (readonly [topicId: string, offsets: readonly number[]])[];
+}
+
+export interface OwnedPartition {
+  readonly key: PartitionKey;
+  readonly grant: number;
+  readonly committed: number | null;
+}
+
+export type SyncMemberReply =
+  | { readonly outcome: 'needs-latest'; readonly topicIds: readonly string[] }
+  | { readonly outcome: 'superseded' }
+  | {
+      readonly outcome: 'synced';
+      /** Signs the session's cursors. */
+      readonly secret: string;
+      readonly owned: readonly OwnedPartition[];
+      readonly rebalancing: boolean;
+    };
+
+/** The coordinator's part of a poll: join or commit, give up partitions that must move, and take free ones. */
+export const SyncMember: Route<SyncMemberRequest, SyncMemberReply> = { name: 'sync-member' };
+
+/** Keeps a waiting poll's member alive, and answers once it should sync again. */
+export const WatchMember: Route<PollRef & { readonly waitMs: number }, { readonly mustSync: boolean }> = {
+  name: 'watch-member',
+};
+
+export interface CursorRequest extends MemberRef {
+  readonly cursor: string;
+}
+
+export const CommitCursor: Route<
+  CursorRequest & { readonly offsets: readonly KeyedOffset[] | undefined },
+  { readonly refused: readonly (readonly [key: PartitionKey, offset: number, reason: string])[] }
+> = { name: 'commit-cursor' };
+
+export const HeartbeatMember: Route<CursorRequest, { readonly rebalancing: boolean }> = {
+  name: 'heartbeat-member',
+};
+
+export const RemoveMember: Route<MemberRef & { readonly cursor: string | undefined }, object> = {
+  name: 'remove-member',
+};
+
+export const ListGroups: Route<object, { readonly groups: GroupSummary[] }> = { name: 'list-groups' };
+
+export interface GroupReport extends GroupSummary {
+  readonly strategy: string | null;
+  readonly members: readonly {
+    readonly name: string;
+    readonly clientId: string;
+    readonly host: string;
+    readonly topics: string[];
+    readonly owned: readonly PartitionKey[];
+  }[];
+  readonly offsets: readonly KeyedOffset[];
+}
+
+export const DescribeGroup: Route<GroupRef, GroupReport> = { name: 'describe-group' };
+
+/** Does nothing for a group that does not exist. */
+export const DeleteGroup: Route<GroupRef, object> = { name: 'delete-group' };
+
+export const ResetOffsets: Route<
+  GroupRef & { readonly offsets: readonly KeyedOffset[]; readonly dryRun: boolean },
+  object
+> = {
+  name: 'reset-offsets',
+};
+
+/** All that decides how a keyed write's body becomes batches, fixed by the key's first use. */
+export interface Pin {
+  readonly fingerprint: string;
+  readonly partitionCount: number;
+  readonly maxBatchBytes: number;
+  /** A partition's nth batch comes from producer `producerId + n`, at sequence 0. */
+  readonly producerId: number;
+  readonly producerEpoch: number;
+  /** Of each batch, once all are stored. */
+  readonly baseOffsets?: readonly number[] | undefined;
+}
+
+export interface PinRequest {
+  /** From `digestOf(topicId, key)`. */
+  readonly keyDigest: string;
+  readonly pin: Pin;
+}
+
+/** Keeps the pin unless the key has one, and answers with the one that holds. */
+export const PinKey: Route<PinRequest, Pin> = { name: 'pin-key' };
+
+/** Adds `baseOffsets` to the key's pin. */
+export const FinishPin: Route<PinRequest, object> = { name: 'finish-pin' };
