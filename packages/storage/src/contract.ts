@@ -122,7 +122,10 @@ export interface Log {
    * watermark, and forgets expired producers.
    */
   applyRetention(): Promise<void>;
-  /** One pass of compaction, if one is due. Each running pass has a key map, so run one log at a time. */
+  /**
+   * One pass of compaction, if one is due. Each running pass has a key map, so run one log at a time.
+   * It rejects only when the log has failed or is damaged. Other trouble is a notice, and is tried again.
+   */
   compact(): Promise<void>;
   /** Syncs and closes, so that the next start reads no segment. A failed or damaged log is only released. */
   close(): Promise<void>;

@@ -68,7 +68,7 @@ export function observe(disk) {
   const seen = { segmentBytesRead: 0, calls: [], openFiles: 0 };
   const recorded = (target, pathOf) =>
     Object.fromEntries(
-      ['writeNow', 'readNow', 'read', 'truncate', 'sync', 'close', ...Object.keys(disk)]
+      ['writeNow', 'write', 'readNow', 'read', 'truncate', 'sync', 'close', ...Object.keys(disk)]
         .filter((name) => name in target)
         .map((name) => [
           name,
@@ -93,10 +93,10 @@ export class Machine {
   notices = [];
   #ids = 0;
 
-  constructor({ seed = 1, delay, maxOpenFiles, ...config } = {}) {
+  constructor({ seed = 1, delay, maxOpenFiles, maxCompactionKeys, ...config } = {}) {
     this.disk = new MemoryDisk({ random: seededRandom(seed), delay });
     this.config = { ...CONFIG, ...config };
-    this.maxOpenFiles = maxOpenFiles;
+    this.limits = { maxOpenFiles, maxCompactionKeys };
   }
 
   async openDirectory(options = {}) {
@@ -109,7 +109,7 @@ export class Machine {
       brokerId: 1,
       newId: () => `id-${++this.#ids}`,
       onNotice: (message) => this.notices.push(message),
-      maxOpenFiles: this.maxOpenFiles,
+      ...this.limits,
       ...options,
     });
     return this.directory;
@@ -154,10 +154,10 @@ export class Machine {
 
 export const STOPS = ['close', 'killProcess', 'cutPower'];
 
-export function batchOf(values, { timestampMs = START_MS, producer, baseOffset, epoch = 0 } = {}) {
+export function batchOf(values, { keys, timestampMs = START_MS, producer, baseOffset, epoch = 0 } = {}) {
   const records = [values].flat().map((value, index) => ({
-    key: null,
-    value: Buffer.from(value),
+    key: keys?.[index] ? Buffer.from(keys[index]) : null,
+    value: value === null ? null : Buffer.from(value),
     headers: [],
     timestampMs: Array.isArray(timestampMs) ? timestampMs[index] : timestampMs,
   }));

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { ProducerState } from '../src/log/producer-state.ts';
 import { batchOf, Machine, STOPS } from './helpers.ts';
 
 const ID = Number.MAX_SAFE_INTEGER;
@@ -114,12 +115,19 @@ test('a producer that expired on the leader and began again is not mistaken for 
   expect(log.appendAsLeader(from(1), 1)).toEqual({ baseOffset: 4, lastOffset: 4, duplicate: false });
 });
 
-test('past 50,000 producers, those that were quiet the longest are forgotten', async () => {
-  const log = await new Machine().start();
-  for (let producerId = 0; producerId <= 50_000; producerId++) {
-    log.appendAsLeader(from(0, { producerId }), 0);
-    if (producerId === 40_000) log.appendAsLeader(from(1, { producerId: 0 }), 0);
+test('past 250,000 producers, those that were quiet the longest are forgotten', () => {
+  const producers = new ProducerState();
+  const headerOf = (producerId, baseSequence = 0) => ({
+    producerId,
+    producerEpoch: 0,
+    baseSequence,
+    baseOffset: 0,
+    lastOffset: 0,
+  });
+  for (let producerId = 0; producerId <= 250_500; producerId++) {
+    producers.add(headerOf(producerId), 0, 0);
+    if (producerId === 40_000) producers.add(headerOf(0, 1), 0, 0);
   }
-  const isKnown = (producerId) => log.findDuplicate(from(0, { producerId })) !== undefined;
-  expect([0, 1, 1000, 50_000].map(isKnown)).toEqual([true, false, true, true]);
+  const isKnown = (producerId) => producers.findDuplicate(headerOf(producerId)) !== undefined;
+  expect([0, 1, 501, 502, 250_500].map(isKnown)).toEqual([true, false, false, true, true]);
 });

@@ -23,6 +23,8 @@ import { folderNameOf, PartitionFolders } from './partition-folders.ts';
 const LOCK_FILE = '.lock';
 const JOURNAL_FILE = 'metadata.journal';
 const DEFAULT_MAX_OPEN_FILES = 1024;
+/** Their map takes 48 MiB. */
+const DEFAULT_MAX_COMPACTION_KEYS = 1.5 * 2 ** 20;
 /** Each may hold a megabyte or more while it reads. */
 const MAX_LOGS_OPENING = 32;
 
@@ -35,6 +37,8 @@ export interface LogDirectoryOptions {
   /** Hears of what an operator should know, such as a tail that was cut. */
   readonly onNotice: (message: string) => void;
   readonly maxOpenFiles?: number;
+  /** How many new keys one pass of compaction takes on. */
+  readonly maxCompactionKeys?: number;
 }
 
 /** Locks the directory, making it if need be. Throws `StartupError` when this broker cannot use it. */
@@ -46,6 +50,7 @@ export async function openLogDirectory(options: LogDirectoryOptions): Promise<Lo
     onNotice,
     files: new FilePool(disk, maxOpenFiles),
     indexCache: new IndexCache(),
+    maxCompactionKeys: options.maxCompactionKeys ?? DEFAULT_MAX_COMPACTION_KEYS,
   };
   const folders = new PartitionFolders(services, path);
   const journal = new JournalFile(services.files, join(path, JOURNAL_FILE));

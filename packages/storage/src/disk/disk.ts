@@ -1,6 +1,7 @@
 /** An open file. Methods that end in `Now` block. A read is short only at the end of the file. */
 export interface DiskFile {
   writeNow(data: Buffer, position: number): void;
+  write(data: Buffer, position: number): Promise<void>;
   readNow(position: number, length: number): Buffer;
   read(position: number, length: number): Promise<Buffer>;
   truncate(sizeBytes: number): Promise<void>;

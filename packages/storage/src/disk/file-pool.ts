@@ -51,7 +51,7 @@ export class FilePool {
 
 /** A file that is opened when it is needed. After a failed write or sync, every later one fails. */
 export class PooledFile {
-  readonly path: string;
+  path: string;
   readonly #pool: FilePool;
   readonly #syncs = new SharedTask(() => this.#syncOnce());
   #descriptor: DiskFile | undefined;
@@ -82,6 +82,22 @@ export class PooledFile {
   /** A write that may be lost, and that `sync` need not cover. */
   writeLazily(data: Buffer, position: number): void {
     this.#write(() => this.#opened().writeNow(data, position));
+  }
+
+  write(data: Buffer, position: number): Promise<void> {
+    return this.#writeAsync(async () => {
+      await this.#opened().write(data, position);
+      this.#unsynced = true;
+    });
+  }
+
+  /** Reads go on meanwhile, through a descriptor that stays open. */
+  rename(path: string): Promise<void> {
+    return this.#writeAsync(async () => {
+      this.#opened();
+      await this.#pool.disk.rename(this.path, path);
+      this.path = path;
+    });
   }
 
   async truncate(sizeBytes: number): Promise<void> {

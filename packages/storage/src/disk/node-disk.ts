@@ -7,6 +7,7 @@ import { Semaphore } from '../tasks/semaphore.ts';
 import type { Disk, DiskFile } from './disk.ts';
 
 const read = promisify(fs.read);
+const write = promisify(fs.write);
 const ftruncate = promisify(fs.ftruncate);
 const fdatasync = promisify(fs.fdatasync);
 
@@ -25,6 +26,11 @@ class NodeFile implements DiskFile {
   writeNow(data: Buffer, position: number): void {
     for (let done = 0; done < data.length; )
       done += fs.writeSync(this.#fd, data, done, data.length - done, position + done);
+  }
+
+  async write(data: Buffer, position: number): Promise<void> {
+    for (let done = 0; done < data.length; )
+      done += (await write(this.#fd, data, done, data.length - done, position + done)).bytesWritten;
   }
 
   readNow(position: number, length: number): Buffer {

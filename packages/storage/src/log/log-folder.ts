@@ -3,13 +3,13 @@ import { messageOf } from '@highwater/protocol';
 import type { Disk } from '../disk/disk.ts';
 import { readIfSound } from '../disk/read-if-sound.ts';
 import { replaceFile } from '../disk/replace-file.ts';
-import { frameJson, unframeJson } from '../frames.ts';
 import { baseOffsetOf, SEGMENT_EXTENSIONS, segmentFileName } from '../segment/file-names.ts';
+import { Pacer } from '../tasks/pacer.ts';
 import { type EpochEntry, formatEpochs } from './epoch-history.ts';
-import type { LogServices, LogState, Snapshot } from './log-state.ts';
+import type { LogServices, LogState } from './log-state.ts';
+import { decodeSnapshot, encodeSnapshot, SNAPSHOT_FILE, type Snapshot } from './snapshot.ts';
 import { decodeSyncedPoint, emptyLogPoint, encodeSyncedPoint, SYNCED_POINT_FILE } from './synced-point.ts';
 
-const SNAPSHOT_FILE = 'log-snapshot';
 const EPOCHS_FILE = 'leader-epoch-checkpoint';
 const METADATA_FILE = 'partition.metadata';
 
@@ -57,15 +57,15 @@ export class LogFolder {
   async readSnapshot(): Promise<Snapshot | undefined> {
     const path = join(this.#path, SNAPSHOT_FILE);
     const bytes = await readIfSound(this.#services.disk, path);
-    const snapshot = bytes && unframeJson<Snapshot>(bytes);
+    const snapshot = bytes && (await decodeSnapshot(bytes, new Pacer(this.#services.clock)));
     if (bytes && !snapshot) this.#services.onNotice(`${path} is damaged. It is rebuilt from the log.`);
     this.snapshotBytes = bytes?.length ?? 0;
     return snapshot;
   }
 
-  async writeSnapshot(snapshot: Snapshot): Promise<void> {
-    const bytes = frameJson(snapshot);
-    await replaceFile(this.#services.disk, join(this.#path, SNAPSHOT_FILE), bytes);
+  async writeSnapshot(snapshot: Snapshot, name = SNAPSHOT_FILE): Promise<void> {
+    const bytes = await encodeSnapshot(snapshot, new Pacer(this.#services.clock));
+    await replaceFile(this.#services.disk, join(this.#path, name), bytes);
     this.snapshotBytes = bytes.length;
   }
 

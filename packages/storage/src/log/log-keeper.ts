@@ -1,4 +1,6 @@
 import { type Clock, SerialQueue, type Timer } from '@highwater/protocol';
+import type { CleanPoint } from '../compaction/clean-point.ts';
+import { type Swap, swapSegments } from '../compaction/swap.ts';
 import { LogDamagedError } from '../errors.ts';
 import type { Segment } from '../segment/segment.ts';
 import { SharedTask } from '../tasks/shared-task.ts';
@@ -8,6 +10,7 @@ import type { LogWriter } from './log-writer.ts';
 import { ProducerState, type SavedProducer } from './producer-state.ts';
 import type { RecoveredLog } from './recovery.ts';
 import { countExpiredSegments } from './retention.ts';
+import type { Snapshot } from './snapshot.ts';
 import { emptyLogPoint, type SyncedPointFile } from './synced-point.ts';
 import { truncateState } from './truncation.ts';
 
@@ -54,6 +57,10 @@ export class LogKeeper {
       this.#snapshotIsStale = true;
       this.#tidyNow();
     };
+  }
+
+  get snapshotBytes(): number {
+    return this.#folder.snapshotBytes;
   }
 
   /** `newFiles` is for a new segment or epoch. */
@@ -141,6 +148,33 @@ export class LogKeeper {
     });
   }
 
+  /** For a log that gets no append to do it. */
+  rollIfOld(): Promise<void> {
+    return this.#run(async () => {
+      if (!this.#state.active.isOld(this.#clock.wallMs())) return;
+      this.#writer.roll(this.#state.endOffset);
+      this.noteAppend(0, true);
+    });
+  }
+
+  /** It is saved lazily: losing it only repeats work, and keeps tombstones for longer. */
+  setCleanPoint(cleanPoint: CleanPoint): void {
+    this.#state.cleanPoint = cleanPoint;
+    this.#snapshotIsStale = true;
+  }
+
+  /** Resolves to false, with nothing changed, if the log has lost batches since `removals`. */
+  swap(swap: Swap, removals: number): Promise<boolean> {
+    const state = this.#state;
+    return this.#run(async () => {
+      if (state.removals !== removals) return false;
+      const files = { state, folder: this.#folder, pointFile: this.#pointFile };
+      await this.#saveSnapshot(undefined, (snapshot) => swapSegments(files, swap, snapshot));
+      await this.#folder.saveDerivedFiles(state, true);
+      return true;
+    });
+  }
+
   close(): Promise<void> {
     this.#closing = true;
     this.#timer?.cancel();
@@ -165,7 +199,7 @@ export class LogKeeper {
     await this.#writer.sync();
     const { topicId, resets } = this.#pointFile.point;
     const point = emptyLogPoint(topicId, offset, resets + 1, tombstoneHorizon);
-    state.restore(point, { segments: [], epochs: [], producers: new ProducerState(producers).save(offset) });
+    state.restore(point, { producers: new ProducerState(producers).save(offset) });
     state.highWatermark = offset;
     this.#writer.syncedOffset = offset;
     await this.#pointFile.whileUnsettled(async () => {
@@ -192,20 +226,24 @@ export class LogKeeper {
     const startOffset = Math.max(state.startOffset, firstOffset);
     state.epochs.startAt(startEpoch, firstOffset);
     state.startOffset = startOffset;
+    state.startDigest = startDigest;
     state.highWatermark = Math.max(state.highWatermark, startOffset);
     await this.#pointFile.updateDurably({ firstOffset, startOffset, startEpoch, startDigest });
     await this.#folder.removeSegments(baseOffsets(removed));
     await this.#folder.saveDerivedFiles(state);
   }
 
-  async #saveSnapshot(resets = this.#pointFile.point.resets): Promise<void> {
+  async #saveSnapshot(
+    resets = this.#pointFile.point.resets,
+    write = (snapshot: Snapshot) => this.#folder.writeSnapshot(snapshot),
+  ): Promise<void> {
     const snapshot = this.#state.snapshot(resets);
     this.#snapshotIsStale = false;
     this.#bytesSinceSnapshot = 0;
     this.#snapshotAtMs = this.#clock.monotonicMs();
     await this.#writer.sync();
     await this.#folder.saveDerivedFiles(this.#state, true);
-    await this.#pointFile.whileUnsettled(() => this.#folder.writeSnapshot(snapshot));
+    await this.#pointFile.whileUnsettled(() => write(snapshot));
     this.#snapshotEndOffset = snapshot.endOffset;
   }
 
@@ -242,14 +280,14 @@ export class LogKeeper {
     });
   }
 
-  #run(task: () => Promise<void>): Promise<void> {
+  #run<T>(task: () => Promise<T>): Promise<T> {
     return this.#queue.run(() => this.#attempt(task));
   }
 
-  async #attempt(task: () => Promise<void>): Promise<void> {
+  async #attempt<T>(task: () => Promise<T>): Promise<T> {
     if (this.#writer.fault) throw this.#writer.fault;
     try {
-      await task();
+      return await task();
     } catch (error) {
       if (error instanceof LogDamagedError) this.noteDamage(error);
       throw this.#writer.fail(error);

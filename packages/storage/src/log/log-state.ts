@@ -1,12 +1,14 @@
 import type { BatchHeader, Clock } from '@highwater/protocol';
 import { countBefore } from '../binary-search.ts';
+import { type CleanPoint, NOTHING_CLEAN } from '../compaction/clean-point.ts';
 import type { LogConfig } from '../contract.ts';
 import type { Disk } from '../disk/disk.ts';
 import type { FilePool } from '../disk/file-pool.ts';
 import type { IndexCache } from '../segment/index-cache.ts';
-import { emptySegment, Segment, type SegmentContext, type SegmentSummary } from '../segment/segment.ts';
-import { type EpochEntry, EpochHistory } from './epoch-history.ts';
-import { ProducerState, type SavedProducer } from './producer-state.ts';
+import { emptySegment, Segment, type SegmentContext } from '../segment/segment.ts';
+import { EpochHistory } from './epoch-history.ts';
+import { ProducerState } from './producer-state.ts';
+import type { Snapshot } from './snapshot.ts';
 import type { LogEnd, LogStart } from './synced-point.ts';
 
 /** What all the logs of a directory share. */
@@ -15,17 +17,8 @@ export interface LogServices {
   readonly clock: Clock;
   readonly files: FilePool;
   readonly indexCache: IndexCache;
+  readonly maxCompactionKeys: number;
   readonly onNotice: (message: string) => void;
-}
-
-/** All that a scan of the log would give, as of one synced offset. */
-export interface Snapshot {
-  readonly resets: number;
-  readonly tombstoneHorizon: number;
-  readonly endOffset: number;
-  readonly segments: readonly SegmentSummary[];
-  readonly epochs: readonly EpochEntry[];
-  readonly producers: readonly SavedProducer[];
 }
 
 /** What is known of a log in memory. It writes nothing. */
@@ -42,6 +35,12 @@ export class LogState implements SegmentContext {
   startOffset = 0;
   highWatermark = 0;
   tombstoneHorizon = 0;
+  /** What the first segment's digest adds to. */
+  startDigest = 0;
+  swaps = 0;
+  cleanPoint: CleanPoint = NOTHING_CLEAN;
+  /** Goes up at each truncation and reset, after which an offset may hold another record. */
+  rewinds = 0;
   /** Goes up whenever batches are taken away, which spoils the reads in flight. */
   removals = 0;
   onIndexRebuilt: (reason: string) => void = () => {};
@@ -94,15 +93,19 @@ export class LogState implements SegmentContext {
   }
 
   /** Starts over from a snapshot, less what retention has removed since it was taken. */
-  restore(start: LogStart, snapshot?: Pick<Snapshot, 'segments' | 'epochs' | 'producers'>): void {
+  restore(start: LogStart, snapshot?: Partial<Snapshot>): void {
     this.removeSegments(0, this.segments.length);
-    const summaries = snapshot?.segments.filter(({ baseOffset }) => baseOffset >= start.firstOffset) ?? [];
+    const summaries = snapshot?.segments?.filter(({ baseOffset }) => baseOffset >= start.firstOffset) ?? [];
     if (summaries.length === 0) summaries.push(emptySegment(start.firstOffset, start.startDigest));
     this.segments = summaries.map((summary) => new Segment(this, summary));
     for (const segment of this.segments.slice(0, -1)) segment.seal();
     this.epochs.entries = snapshot?.epochs ?? [];
     this.epochs.startAt(start.startEpoch, start.firstOffset);
+    this.rewinds++;
     this.startOffset = start.startOffset;
+    this.startDigest = start.startDigest;
+    this.swaps = start.swaps;
+    this.cleanPoint = snapshot?.cleanPoint ?? NOTHING_CLEAN;
     this.tombstoneHorizon = start.tombstoneHorizon;
     this.producers = new ProducerState(snapshot?.producers);
   }
@@ -110,11 +113,13 @@ export class LogState implements SegmentContext {
   snapshot(resets: number): Snapshot {
     return {
       resets,
+      swaps: this.swaps,
+      cleanPoint: this.cleanPoint,
       tombstoneHorizon: this.tombstoneHorizon,
       endOffset: this.endOffset,
       segments: this.segments.map((segment) => segment.summarize()),
       epochs: this.epochs.entries,
-      producers: this.producers.save(this.endOffset),
+      producers: this.producers.saveAll(),
     };
   }
 

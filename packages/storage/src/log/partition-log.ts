@@ -6,6 +6,7 @@ import {
   readBatchHeader,
   stampBatch,
 } from '@highwater/protocol';
+import { Compactor } from '../compaction/compactor.ts';
 import type { Appended, EpochEnd, Log, LogConfig, ReadRange, TimedOffset } from '../contract.ts';
 import { LogDamagedError, LogFailedError } from '../errors.ts';
 import { frameJson, unframeJson } from '../frames.ts';
@@ -22,6 +23,7 @@ export class PartitionLog implements Log {
   readonly #state: LogState;
   readonly #writer: LogWriter;
   readonly #keeper: LogKeeper;
+  readonly #compactor: Compactor;
   #closing: Promise<void> | undefined;
 
   constructor(services: LogServices, recovered: RecoveredLog) {
@@ -29,6 +31,7 @@ export class PartitionLog implements Log {
     this.#state = recovered.state;
     this.#writer = new LogWriter(recovered);
     this.#keeper = new LogKeeper(services, recovered, this.#writer);
+    this.#compactor = new Compactor(services, this.#state, this.#keeper, this.#writer);
   }
 
   get startOffset(): number {
@@ -179,14 +182,16 @@ export class PartitionLog implements Log {
     await this.#keeper.advanceStart(offset);
   }
 
-  async compact(): Promise<void> {}
+  compact(): Promise<void> {
+    return this.#compactor.run();
+  }
 
   async applyRetention(): Promise<void> {
     if (!this.#closing) await this.#keeper.applyRetention();
   }
 
   close(): Promise<void> {
-    this.#closing ??= this.#keeper.close();
+    this.#closing ??= this.#compactor.stop().then(() => this.#keeper.close());
     return this.#closing;
   }
 
@@ -198,7 +203,7 @@ export class PartitionLog implements Log {
     this.#keeper.noteAppend(batches.length, active !== state.active || entries !== state.epochs.entries);
   }
 
-  /** A read that overlapped a truncation or retention may have seen anything, so it runs again. */
+  /** A read that overlapped a truncation, retention or compaction may have seen anything, so it runs again. */
   async #readSteadily<T>(read: () => Promise<T>): Promise<T> {
     for (;;) {
       this.#checkOpen();

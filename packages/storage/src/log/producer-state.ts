@@ -5,7 +5,8 @@ import type { Appended } from '../contract.ts';
 export const RETRY_WINDOW = 5;
 /** Uncommitted batches are kept on top of those, so that truncating them needs no scan. */
 const MAX_BATCHES_PER_PRODUCER = 256;
-const MAX_PRODUCERS = 50_000;
+/** At least this many are remembered. */
+const MAX_PRODUCERS = 250_000;
 /** Finding a map's oldest key is slow after many deletions, so the oldest go in groups. */
 const EVICTED_AT_ONCE = 500;
 
@@ -16,15 +17,15 @@ export type ProducerBatch = readonly [
   lastOffset: number,
 ];
 
-interface Producer {
-  appendedMs: number;
-  /** Its last batches, oldest first, and never none. */
-  batches: ProducerBatch[];
+/** Never changed in place, so that a snapshot can be written in slices while appends go on. */
+export type SavedProducer = readonly [
+  id: number,
+  appendedMs: number,
   /** Whether it had batches before these. */
-  hasOlder: boolean;
-}
-
-export type SavedProducer = readonly [id: number, appendedMs: number, hasOlder: boolean, ProducerBatch[]];
+  hasOlder: boolean,
+  /** Its last batches, oldest first, and never none. */
+  batches: readonly ProducerBatch[],
+];
 
 export function producerBatchOf(header: BatchHeader): ProducerBatch | undefined {
   if (header.producerId < 0 || header.baseSequence < 0) return undefined;
@@ -35,43 +36,52 @@ function nextSequence([, baseSequence, baseOffset, lastOffset]: ProducerBatch): 
   return addToSequence(baseSequence, lastOffset - baseOffset + 1);
 }
 
-function endingBelow(batches: ProducerBatch[], offset: number): ProducerBatch[] {
+function endingBelow(batches: readonly ProducerBatch[], offset: number): ProducerBatch[] {
   return batches.filter(([, , , lastOffset]) => lastOffset < offset);
 }
 
-function dropUnneeded(producer: Producer, highWatermark: number): void {
-  const { batches } = producer;
-  while (
-    batches.length > MAX_BATCHES_PER_PRODUCER ||
-    (batches[RETRY_WINDOW]?.[3] ?? highWatermark) < highWatermark
-  ) {
-    batches.shift();
-    producer.hasOlder = true;
-  }
+function withoutUnneeded(producer: SavedProducer, highWatermark: number): SavedProducer {
+  const batches = producer[3];
+  let count = Math.max(0, batches.length - MAX_BATCHES_PER_PRODUCER);
+  while ((batches[count + RETRY_WINDOW]?.[3] ?? highWatermark) < highWatermark) count++;
+  return count === 0 ? producer : [producer[0], producer[1], true, batches.slice(count)];
 }
 
 /** The last batches of each idempotent producer of one partition. */
 export class ProducerState {
   /** In the order of their last appends. */
-  readonly #producers = new Map<number, Producer>();
+  readonly #producers = new Map<number, SavedProducer>();
 
   constructor(saved: readonly SavedProducer[] = []) {
-    for (const [id, appendedMs, hasOlder, batches] of saved)
-      this.#producers.set(id, { appendedMs, hasOlder, batches });
+    for (const producer of saved) this.#producers.set(producer[0], producer);
+  }
+
+  saveAll(): SavedProducer[] {
+    return [...this.#producers.values()];
   }
 
   /** What is known of the batches below an offset. */
   save(endOffset: number): SavedProducer[] {
     const saved: SavedProducer[] = [];
-    for (const [id, { appendedMs, hasOlder, batches }] of this.#producers) {
+    for (const [id, appendedMs, hasOlder, batches] of this.#producers.values()) {
       const kept = endingBelow(batches, endOffset);
       if (kept.length > 0) saved.push([id, appendedMs, hasOlder, kept]);
     }
     return saved;
   }
 
+  /** Whether a committed batch is one of its producer's last five, or could be after a truncation. */
+  needs({ producerId, baseOffset }: BatchHeader, highWatermark: number): boolean {
+    const batches = this.#producers.get(producerId)?.[3];
+    if (!batches) return false;
+    const committed = endingBelow(batches, highWatermark);
+    // Uncommitted batches have pushed committed ones out of the list.
+    if (committed.length < RETRY_WINDOW && batches.length === MAX_BATCHES_PER_PRODUCER) return true;
+    return committed.slice(-RETRY_WINDOW).some((batch) => batch[2] === baseOffset);
+  }
+
   findDuplicate(header: BatchHeader): Appended | undefined {
-    const batches = this.#producers.get(header.producerId)?.batches ?? [];
+    const batches = this.#producers.get(header.producerId)?.[3] ?? [];
     let later: ProducerBatch | undefined;
     for (let at = batches.length - 1; at >= Math.max(0, batches.length - RETRY_WINDOW); at--) {
       const batch = batches[at] as ProducerBatch;
@@ -92,7 +102,7 @@ export class ProducerState {
   checkOrder({ producerId, producerEpoch, baseSequence }: BatchHeader): void {
     if (producerId > Number.MAX_SAFE_INTEGER)
       throw new HighwaterError('INVALID_RECORD', 'A producer id may have at most 53 bits.');
-    const last = this.#producers.get(producerId)?.batches.at(-1);
+    const last = this.#producers.get(producerId)?.[3].at(-1);
     if (!last) return;
     const [epoch] = last;
     if (producerEpoch < epoch)
@@ -111,31 +121,31 @@ export class ProducerState {
   add(header: BatchHeader, nowMs: number, highWatermark: number): void {
     const batch = producerBatchOf(header);
     if (!batch) return;
-    let producer = this.#producers.get(header.producerId);
-    if (producer) {
-      this.#producers.delete(header.producerId);
-      producer.appendedMs = nowMs;
-      producer.batches.push(batch);
-      dropUnneeded(producer, highWatermark);
-    } else producer = { appendedMs: nowMs, batches: [batch], hasOlder: false };
-    this.#producers.set(header.producerId, producer);
-    if (this.#producers.size > MAX_PRODUCERS) this.#evictOldest();
+    const id = header.producerId;
+    const known = this.#producers.get(id);
+    if (known) {
+      this.#producers.delete(id);
+      this.#producers.set(id, withoutUnneeded([id, nowMs, known[2], [...known[3], batch]], highWatermark));
+    } else this.#producers.set(id, [id, nowMs, false, [batch]]);
+    if (this.#producers.size > MAX_PRODUCERS + EVICTED_AT_ONCE) this.#evictOldest();
   }
 
   /** Forgets the producers that have not appended since the time. */
   expire(beforeMs: number, highWatermark: number): void {
-    for (const [id, producer] of this.#producers) {
-      const [, , , lastOffset] = producer.batches.at(-1) as ProducerBatch;
+    for (const producer of this.#producers.values()) {
+      const [id, appendedMs, , batches] = producer;
       // A batch that is not committed has had no answer yet, so its retry is still to come.
-      if (producer.appendedMs < beforeMs && lastOffset < highWatermark) this.#producers.delete(id);
-      else dropUnneeded(producer, highWatermark);
+      if (appendedMs < beforeMs && (batches.at(-1) as ProducerBatch)[3] < highWatermark)
+        this.#producers.delete(id);
+      else if (batches.length > RETRY_WINDOW)
+        this.#producers.set(id, withoutUnneeded(producer, highWatermark));
     }
   }
 
   /** The producers whose last batches below `endOffset` have to be looked up in the log. */
   lackingBelow(endOffset: number): number[] {
     const ids: number[] = [];
-    for (const [id, { batches, hasOlder }] of this.#producers) {
+    for (const [id, , hasOlder, batches] of this.#producers.values()) {
       const keptCount = endingBelow(batches, endOffset).length;
       if (hasOlder && keptCount < Math.min(batches.length, RETRY_WINDOW)) ids.push(id);
     }
@@ -144,18 +154,20 @@ export class ProducerState {
 
   /** `found` has what the log holds, from `startOffset` on, for the producers of `lackingBelow`. */
   truncateTo(endOffset: number, startOffset: number, found: ReadonlyMap<number, ProducerBatch[]>): void {
-    for (const [id, producer] of this.#producers) {
+    for (const [id, appendedMs, hasOlder, batches] of this.#producers.values()) {
+      if ((batches.at(-1) as ProducerBatch)[3] < endOffset) continue;
       const inLog = found.get(id);
-      producer.batches = inLog
-        ? [...endingBelow(producer.batches, startOffset), ...inLog].slice(-RETRY_WINDOW)
-        : endingBelow(producer.batches, endOffset);
-      if (producer.batches.length === 0) this.#producers.delete(id);
+      const kept = inLog
+        ? [...endingBelow(batches, startOffset), ...inLog].slice(-RETRY_WINDOW)
+        : endingBelow(batches, endOffset);
+      if (kept.length === 0) this.#producers.delete(id);
+      else this.#producers.set(id, [id, appendedMs, hasOlder, kept]);
     }
   }
 
   #evictOldest(): void {
     for (const id of this.#producers.keys()) {
-      if (this.#producers.size <= MAX_PRODUCERS - EVICTED_AT_ONCE) return;
+      if (this.#producers.size <= MAX_PRODUCERS) return;
       this.#producers.delete(id);
     }
   }

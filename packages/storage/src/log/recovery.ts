@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { recoverSwap } from '../compaction/swap.ts';
 import type { LogConfig } from '../contract.ts';
 import { readIfSound } from '../disk/read-if-sound.ts';
 import { LogDamagedError } from '../errors.ts';
@@ -6,12 +7,14 @@ import { baseOffsetOf, segmentFileName } from '../segment/file-names.ts';
 import { CHUNK_BYTES } from '../segment/scan-batches.ts';
 import type { Segment } from '../segment/segment.ts';
 import { LogFolder } from './log-folder.ts';
-import { type LogServices, LogState, type Snapshot } from './log-state.ts';
+import { type LogServices, LogState } from './log-state.ts';
 import { Replay } from './replay.ts';
+import type { Snapshot } from './snapshot.ts';
 import {
   decodeSyncedPoint,
   emptyLogPoint,
   type LogEnd,
+  type LogStart,
   SYNCED_POINT_FILE,
   SyncedPointFile,
 } from './synced-point.ts';
@@ -28,7 +31,7 @@ export interface RecoveredLog {
   readonly replayedBytes: number;
 }
 
-/** It changes no file before it has found the synced part intact. */
+/** Other than to finish a reset or a swap, it changes no file before it has found the synced part intact. */
 export async function recoverLog(
   services: LogServices,
   path: string,
@@ -68,11 +71,11 @@ class Recovery {
     const state = this.#state;
     const pointFile = this.#pointFile;
     const folder = this.#folder;
+    await recoverSwap({ state, folder, pointFile });
     let snapshot = await folder.readSnapshot();
     if (snapshot && snapshot.resets > pointFile.point.resets) await this.#finishReset(snapshot);
     const { point } = pointFile;
-    if (snapshot && (snapshot.resets < point.resets || snapshot.endOffset < point.firstOffset))
-      snapshot = undefined;
+    if (snapshot && isOutdated(snapshot, point)) snapshot = undefined;
 
     const names = await state.disk.list(state.path);
     // Damage that a read has met must not be forgotten by starting again.
@@ -178,6 +181,10 @@ class Recovery {
           `${cutBytes} bytes, and ${cutSegments} later segments.`,
       );
   }
+}
+
+function isOutdated({ resets, swaps, endOffset }: Snapshot, start: LogStart): boolean {
+  return resets < start.resets || swaps !== start.swaps || endOffset < start.firstOffset;
 }
 
 /** After a failed sync, the page cache can show bytes that no later sync would store. */

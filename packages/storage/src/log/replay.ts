@@ -77,7 +77,8 @@ export class Replay {
     const { file, sizeBytes } = state.active;
     for await (const batch of scanBatches(file, sizeBytes, endPosition)) {
       const { header, position } = batch;
-      if (header.baseOffset > state.endOffset)
+      // In a compacted log, a gap is no clue. The digest alone tells it from damage.
+      if (header.baseOffset > state.endOffset && !state.config.compact && state.swaps === 0)
         this.#firstGap ??= badBatch(file.path, position, `does not start at offset ${state.endOffset}`);
       await this.#add(batch);
     }

@@ -22,6 +22,8 @@ export interface LogStart {
   readonly startDigest: number;
   /** How often the log has been emptied by `resetTo`. */
   readonly resets: number;
+  /** How often compaction has replaced segments since then. */
+  readonly swaps: number;
 }
 
 /** The part of a log that must be intact. */
@@ -41,6 +43,7 @@ const NUMBERS = [
   'startEpoch',
   'startDigest',
   'resets',
+  'swaps',
   'segmentBaseOffset',
   'position',
   'endOffset',
@@ -65,6 +68,7 @@ export function emptyLogPoint(
     startEpoch: -1,
     startDigest: 0,
     resets,
+    swaps: 0,
     segmentBaseOffset: offset,
     position: 0,
     endOffset: offset,

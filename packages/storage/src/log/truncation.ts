@@ -1,3 +1,4 @@
+import { rewindCleanPoint } from '../compaction/clean-point.ts';
 import type { Segment } from '../segment/segment.ts';
 import type { LogState } from './log-state.ts';
 import { type ProducerBatch, producerBatchOf, RETRY_WINDOW } from './producer-state.ts';
@@ -18,6 +19,8 @@ export async function truncateState(state: LogState, offset: number): Promise<Se
   );
 
   const [, ...removed] = state.removeSegments(index, state.segments.length, last);
+  state.rewinds++;
+  state.cleanPoint = rewindCleanPoint(state.cleanPoint, endOffset);
   state.epochs.truncateTo(endOffset);
   state.producers.truncateTo(endOffset, state.firstOffset, found);
   state.highWatermark = Math.min(state.highWatermark, endOffset);

@@ -155,6 +155,7 @@ export class MemoryDisk {
     };
     return {
       writeNow: (data, position) => void (life.ended || this.#write(opened(), path, data, position)),
+      write: (data, position) => this.#later(life, () => this.#write(opened(), path, data, position)),
       readNow: (position, length) => opened().read(position, length),
       read: (position, length) => this.#later(life, () => opened().read(position, length)),
       truncate: (sizeBytes) => this.#later(life, () => opened().resize(sizeBytes)),

@@ -1,7 +1,13 @@
 export const SEGMENT_EXTENSIONS = ['.log', '.index', '.timeindex'] as const;
 export type SegmentExtension = (typeof SEGMENT_EXTENSIONS)[number];
 
-export function segmentFileName(baseOffset: number, extension: SegmentExtension): string {
+/** A segment that compaction is still writing. */
+export const DRAFT_EXTENSION = '.cleaning';
+
+export function segmentFileName(
+  baseOffset: number,
+  extension: SegmentExtension | typeof DRAFT_EXTENSION,
+): string {
   return String(baseOffset).padStart(20, '0') + extension;
 }
 

@@ -48,7 +48,7 @@ export function emptySegment(baseOffset: number, digest: number): SegmentSummary
   };
 }
 
-/** One `.log` file with its indexes. It only grows: a truncation makes a new `Segment`. */
+/** One `.log` file with its indexes. It only grows: truncation and compaction make a new `Segment`. */
 export class Segment implements Omit<SegmentSummary, 'index'> {
   readonly baseOffset: number;
   readonly file: PooledFile;
@@ -64,7 +64,11 @@ export class Segment implements Omit<SegmentSummary, 'index'> {
   #sealed = false;
   #rebuilding: Promise<void> | undefined;
 
-  constructor(context: SegmentContext, summary: SegmentSummary) {
+  constructor(
+    context: SegmentContext,
+    summary: SegmentSummary,
+    fileName = segmentFileName(summary.baseOffset, '.log'),
+  ) {
     this.#context = context;
     this.baseOffset = summary.baseOffset;
     this.endOffset = summary.endOffset;
@@ -73,7 +77,7 @@ export class Segment implements Omit<SegmentSummary, 'index'> {
     this.hasGaps = summary.hasGaps;
     this.firstAppendMs = summary.firstAppendMs;
     this.lastAppendMs = summary.lastAppendMs;
-    this.file = context.files.file(join(context.path, segmentFileName(this.baseOffset, '.log')));
+    this.file = context.files.file(join(context.path, fileName));
     this.index = new SegmentIndex(context, this.baseOffset, summary.index);
   }
 
@@ -85,12 +89,16 @@ export class Segment implements Omit<SegmentSummary, 'index'> {
 
   /** Whether the batch belongs here, after `queuedBytes` that are not written yet. */
   accepts(header: BatchHeader, queuedBytes: number, nowMs: number): boolean {
-    const { segmentBytes, segmentMs } = this.#context.config;
+    const { segmentBytes } = this.#context.config;
     const position = this.sizeBytes + queuedBytes;
     if (header.lastOffset - this.baseOffset > MAX_INT32) return false;
     if (position === 0) return true;
-    if (this.sizeBytes > 0 && nowMs - this.firstAppendMs > segmentMs) return false;
+    if (this.isOld(nowMs)) return false;
     return position + header.sizeBytes <= Math.min(segmentBytes, MAX_INT32);
+  }
+
+  isOld(nowMs: number): boolean {
+    return this.sizeBytes > 0 && nowMs - this.firstAppendMs > this.#context.config.segmentMs;
   }
 
   /** Takes note of a batch that is in the file, at `sizeBytes`. */

@@ -1,0 +1,219 @@
+import {
+  BATCH_FIELD,
+  type BatchHeader,
+  iterateRecords,
+  rebuildBatch,
+  type StoredRecord,
+} from '@highwater/protocol';
+import { LogDamagedError } from '../errors.ts';
+import type { LogKeeper } from '../log/log-keeper.ts';
+import type { LogServices, LogState } from '../log/log-state.ts';
+import { addToDigest } from '../segment/digest.ts';
+import type { Segment } from '../segment/segment.ts';
+import { Pacer } from '../tasks/pacer.ts';
+import { addMark, type CleanPoint } from './clean-point.ts';
+import { Drafts } from './drafts.ts';
+import { KeyMap } from './key-map.ts';
+import type { Plan } from './plan.ts';
+
+/** A pass swaps its drafts in as it goes, which bounds the disk that it needs and the work that it can lose. */
+const STRETCH_BYTES = 256 << 20;
+const STRETCH_SEGMENTS = 16;
+/** Each swap writes a snapshot, which must stay a small share of the work. */
+const STRETCH_BYTES_PER_SNAPSHOT_BYTE = 4;
+/** A stretch's last segment joins the next stretch too if it is this small a part of one, to be merged. */
+const CARRIED_SHARE = 1 / 8;
+
+export interface PassContext {
+  readonly services: LogServices;
+  readonly state: LogState;
+  readonly keeper: LogKeeper;
+  isWanted(): boolean;
+}
+
+/** The log changed under a step. */
+class Interrupted extends Error {}
+
+/**
+ * Maps the new keys, then rewrites the log from its oldest segment on. In that order, no tombstone
+ * goes before the records that it deletes.
+ */
+export class Pass {
+  readonly #context: PassContext;
+  readonly #state: LogState;
+  readonly #plan: Plan;
+  readonly #pacer: Pacer;
+  readonly #keys: KeyMap;
+  readonly #rewinds: number;
+  #removals = 0;
+  /** Records from here on are left alone. It is lowered if the map fills up. */
+  #endOffset: number;
+  #mappedOffset: number;
+  #cleanedOffset = 0;
+  #tombstoneHorizon = 0;
+  #keptNewTombstone = false;
+
+  constructor(context: PassContext, plan: Plan) {
+    const { clock, maxCompactionKeys } = context.services;
+    this.#context = context;
+    this.#state = context.state;
+    this.#plan = plan;
+    this.#pacer = new Pacer(clock);
+    this.#keys = new KeyMap(Math.min(maxCompactionKeys, plan.endOffset - plan.dirtyOffset));
+    this.#rewinds = context.state.rewinds;
+    this.#endOffset = plan.endOffset;
+    this.#mappedOffset = plan.dirtyOffset;
+  }
+
+  get overflowed(): boolean {
+    return this.#endOffset < this.#plan.endOffset;
+  }
+
+  /** After retention it goes on from where it was. A truncation or reset ends it, since the map may be wrong. */
+  async run(): Promise<void> {
+    const state = this.#state;
+    while (
+      this.#cleanedOffset < this.#endOffset &&
+      this.#rewinds === state.rewinds &&
+      this.#context.isWanted()
+    ) {
+      this.#removals = state.removals;
+      const drafts = new Drafts(state);
+      try {
+        await this.#mapKeys();
+        await this.#cleanStretch(drafts);
+      } catch (error) {
+        if (!(error instanceof Interrupted) && this.#removals === state.removals) throw error;
+      } finally {
+        await drafts.discardUnused();
+      }
+    }
+  }
+
+  async #mapKeys(): Promise<void> {
+    if (this.#mappedOffset >= this.#endOffset) return;
+    for (const segment of this.#segmentsFrom(this.#mappedOffset)) {
+      const entry = await segment.lookUp((index) => index.entryBelow(this.#mappedOffset));
+      for await (const { header, load } of segment.scan(entry)) {
+        this.#checkUndisturbed();
+        if (this.#pacer.isDue) await this.#pacer.rest();
+        if (header.lastOffset < this.#mappedOffset) continue;
+        for (const { key, offset } of iterateRecords(await load())) {
+          if (key && offset >= this.#mappedOffset && !this.#keys.put(key, offset)) {
+            this.#endOffset = offset;
+            this.#mappedOffset = offset;
+            return;
+          }
+          if (this.#pacer.isDue) await this.#pacer.rest();
+        }
+        this.#mappedOffset = header.lastOffset + 1;
+      }
+    }
+    this.#mappedOffset = this.#endOffset;
+  }
+
+  async #cleanStretch(drafts: Drafts): Promise<void> {
+    const { keeper } = this.#context;
+    const stretchBytes = Math.max(
+      Math.min(STRETCH_BYTES, STRETCH_SEGMENTS * this.#state.config.segmentBytes),
+      STRETCH_BYTES_PER_SNAPSHOT_BYTE * keeper.snapshotBytes,
+    );
+    let cleanedOffset = this.#endOffset;
+    let readBytes = 0;
+    for (const segment of this.#segmentsFrom(this.#cleanedOffset)) {
+      if (readBytes >= stretchBytes) {
+        cleanedOffset = segment.baseOffset;
+        break;
+      }
+      await this.#cleanSegment(segment, drafts);
+      readBytes += segment.sizeBytes;
+    }
+    const replacements = await drafts.finish();
+    this.#checkUndisturbed();
+
+    const isLast = cleanedOffset === this.#endOffset;
+    const cleanPoint = isLast ? this.#nextCleanPoint() : this.#state.cleanPoint;
+    const swap = { replacements, cleanPoint, tombstoneHorizon: this.#tombstoneHorizon };
+    if (replacements.length > 0) {
+      if (!(await keeper.swap(swap, this.#removals))) return;
+    } else if (isLast) keeper.setCleanPoint(cleanPoint);
+
+    const last = this.#state.segments.findLast(({ baseOffset }) => baseOffset < cleanedOffset);
+    const isCarried = !isLast && last && last.sizeBytes <= CARRIED_SHARE * stretchBytes;
+    this.#cleanedOffset = isCarried ? last.baseOffset : cleanedOffset;
+  }
+
+  async #cleanSegment(segment: Segment, drafts: Drafts): Promise<void> {
+    this.#checkUndisturbed();
+    const state = this.#state;
+    const startDigest = state.segments[state.segments.indexOf(segment) - 1]?.digest ?? state.startDigest;
+    let digest = startDigest;
+    drafts.begin(segment, (segment.digest - startDigest) | 0);
+    for await (const { header, load } of segment.scan()) {
+      this.#checkUndisturbed();
+      digest = addToDigest(digest, header);
+      const batch = await load();
+      const kept = header.baseOffset < this.#endOffset ? await this.#cleanBatch(batch) : batch;
+      const isEmpty = kept.readInt32BE(BATCH_FIELD.recordCount) === 0;
+      drafts.add(kept, { isChanged: kept !== batch, isNeeded: !isEmpty || this.#isNeededEmpty(header) });
+      if (drafts.isFull) await drafts.flush();
+      if (this.#pacer.isDue) await this.#pacer.rest();
+    }
+    // A wrong offset next to a gap passes every other check, and a rewrite would vouch for it.
+    if (digest !== segment.digest)
+      throw new LogDamagedError(segment.file.path, "a batch's offset is not what was synced");
+    await drafts.end();
+  }
+
+  /** Decides in slices, since one batch can hold very many records. */
+  async #cleanBatch(batch: Buffer): Promise<Buffer> {
+    const keeps: boolean[] = [];
+    for (const record of iterateRecords(batch)) {
+      keeps.push(this.#keeps(record));
+      if (this.#pacer.isDue) await this.#pacer.rest();
+    }
+    let index = 0;
+    return keeps.includes(false) ? rebuildBatch(batch, () => keeps[index++] as boolean) : batch;
+  }
+
+  #keeps({ offset, key, value }: StoredRecord): boolean {
+    const { dirtyOffset, endOffset, expiredOffset } = this.#plan;
+    if (offset >= this.#endOffset) return true;
+    if (!key || (dirtyOffset < endOffset && this.#keys.lastOffsetOf(key) > offset)) return false;
+    if (value) return true;
+    if (offset >= dirtyOffset) this.#keptNewTombstone = true;
+    if (offset >= expiredOffset) return true;
+    this.#tombstoneHorizon = Math.max(this.#tombstoneHorizon, offset + 1);
+    return false;
+  }
+
+  /** From batch headers alone, a replica that refills must learn the producers and where each epoch starts. */
+  #isNeededEmpty(header: BatchHeader): boolean {
+    const state = this.#state;
+    return (
+      state.epochAt(header.baseOffset - 1) !== header.leaderEpoch ||
+      state.producers.needs(header, state.highWatermark)
+    );
+  }
+
+  #nextCleanPoint(): CleanPoint {
+    const { offset, marks } = this.#state.cleanPoint;
+    const waiting = marks.filter(([markOffset]) => markOffset > this.#plan.expiredOffset);
+    const nowMs = this.#context.services.clock.wallMs();
+    return {
+      offset: Math.max(offset, this.#endOffset),
+      marks: this.#keptNewTombstone ? addMark(waiting, [this.#endOffset, nowMs]) : waiting,
+    };
+  }
+
+  #segmentsFrom(offset: number): Segment[] {
+    return this.#state.segments.filter(
+      ({ baseOffset, endOffset }) =>
+        (baseOffset >= offset || endOffset > offset) && baseOffset < this.#endOffset,
+    );
+  }
+
+  #checkUndisturbed(): void {
+    if (this.#removals !== this.#state.removals || !this.#context.isWanted()) throw new Interrupted();
+  }
+}

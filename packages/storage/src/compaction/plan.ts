@@ -1,0 +1,47 @@
+import type { LogState } from '../log/log-state.ts';
+import type { Segment } from '../segment/segment.ts';
+
+export interface Plan {
+  /** The keys from here to `endOffset` are new. */
+  readonly dirtyOffset: number;
+  readonly endOffset: number;
+  /** The tombstones below it have had their time. */
+  readonly expiredOffset: number;
+}
+
+/** The pass that is due, if any. `isBehind` is for when the last one ran out of room for keys. */
+export function planPass(state: LogState, nowMs: number, isBehind: boolean): Plan | undefined {
+  const { config, cleanPoint } = state;
+  let endOffset = 0;
+  let totalBytes = 0;
+  let dirtyBytes = 0;
+  let firstDirty: Segment | undefined;
+  for (const segment of state.segments) {
+    if (segment === state.active || segment.endOffset > state.highWatermark) break;
+    if (config.minCompactionLagMs > 0 && nowMs - segment.lastAppendMs < config.minCompactionLagMs) break;
+    endOffset = segment.endOffset;
+    totalBytes += segment.sizeBytes;
+    if (endOffset <= cleanPoint.offset || segment.sizeBytes === 0) continue;
+    dirtyBytes += segment.sizeBytes;
+    firstDirty ??= segment;
+  }
+
+  let expiredOffset = 0;
+  for (const [markOffset, compactedMs] of cleanPoint.marks) {
+    if (markOffset > endOffset || nowMs - compactedMs < config.deleteRetentionMs) break;
+    expiredOffset = markOffset;
+  }
+
+  if (firstDirty) {
+    // An idle log never reaches the ratio, and would keep for ever what its last tombstones delete.
+    const isIdle =
+      state.active.sizeBytes === 0 &&
+      nowMs - firstDirty.lastAppendMs > Math.max(config.segmentMs, config.deleteRetentionMs);
+    if (isBehind || isIdle || dirtyBytes >= config.minCleanableDirtyRatio * totalBytes)
+      return { dirtyOffset: Math.max(cleanPoint.offset, state.firstOffset), endOffset, expiredOffset };
+  }
+  // This pass takes on no new keys, or its new tombstones would call for another in their turn.
+  return expiredOffset > 0
+    ? { dirtyOffset: expiredOffset, endOffset: expiredOffset, expiredOffset }
+    : undefined;
+}

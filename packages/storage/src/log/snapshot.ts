@@ -1,0 +1,44 @@
+import type { CleanPoint } from '../compaction/clean-point.ts';
+import { FRAME_HEADER_BYTES, frameJson, unframe } from '../frames.ts';
+import type { SegmentSummary } from '../segment/segment.ts';
+import type { Pacer } from '../tasks/pacer.ts';
+import type { EpochEntry } from './epoch-history.ts';
+import type { SavedProducer } from './producer-state.ts';
+
+export const SNAPSHOT_FILE = 'log-snapshot';
+const PRODUCERS_PER_FRAME = 500;
+
+/** All that a scan of the log would give, and how far it is compacted, as of one synced offset. */
+export interface Snapshot {
+  readonly resets: number;
+  readonly swaps: number;
+  readonly tombstoneHorizon: number;
+  readonly endOffset: number;
+  readonly segments: readonly SegmentSummary[];
+  readonly epochs: readonly EpochEntry[];
+  readonly cleanPoint: CleanPoint;
+  readonly producers: readonly SavedProducer[];
+}
+
+/** Frames of producers, so that many of them cause no pause, and then one frame of all else. */
+export async function encodeSnapshot({ producers, ...rest }: Snapshot, pacer: Pacer): Promise<Buffer> {
+  const frames: Buffer[] = [];
+  for (let at = 0; at < producers.length; at += PRODUCERS_PER_FRAME) {
+    frames.push(frameJson(producers.slice(at, at + PRODUCERS_PER_FRAME)));
+    if (pacer.isDue) await pacer.rest();
+  }
+  return Buffer.concat([...frames, frameJson(rest)]);
+}
+
+export async function decodeSnapshot(bytes: Buffer, pacer: Pacer): Promise<Snapshot | undefined> {
+  const producers: SavedProducer[] = [];
+  for (let at = 0; ; ) {
+    const payload = unframe(bytes, at);
+    if (!payload) return undefined;
+    const part: SavedProducer[] | Omit<Snapshot, 'producers'> = JSON.parse(payload.toString());
+    if (!Array.isArray(part)) return { ...part, producers };
+    producers.push(...part);
+    at += FRAME_HEADER_BYTES + payload.length;
+    if (pacer.isDue) await pacer.rest();
+  }
+}

@@ -1,0 +1,23 @@
+import type { Clock } from '@highwater/protocol';
+
+const SLICE_MS = 2;
+
+/** Cuts long work into slices, so that requests are served in between. */
+export class Pacer {
+  readonly #clock: Clock;
+  #sliceEndMs: number;
+
+  constructor(clock: Clock) {
+    this.#clock = clock;
+    this.#sliceEndMs = clock.monotonicMs() + SLICE_MS;
+  }
+
+  get isDue(): boolean {
+    return this.#clock.monotonicMs() > this.#sliceEndMs;
+  }
+
+  async rest(): Promise<void> {
+    await new Promise<void>((resolve) => this.#clock.defer(resolve));
+    this.#sliceEndMs = this.#clock.monotonicMs() + SLICE_MS;
+  }
+}
