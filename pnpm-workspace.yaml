@@ -3,6 +3,8 @@ packages:
   - test
 
 catalog:
+  # records/compression/zstd.ts names the exports of this very build.
+  "@bokuweb/zstd-wasm": 0.0.27
   "@fastify/swagger": 9.9.5
   "@node-rs/crc32": 1.10.8
   commander: 14.0.3
@@ -11,10 +13,14 @@ catalog:
   # 1.6.0 needs Node-API 10, and crashes Node 20 as it loads.
   fs-native-extensions: 1.5.1
   ioredis: 6.2.0
+  kafkajs: 2.2.4
   lmdb: 3.5.9
+  lz4-napi: 2.10.0
   pino: 10.4.0
   prom-client: 15.1.3
   properties-file: 5.0.7
+  snappy: 7.4.4
   testcontainers: 11.14.0
+  text-table: 0.2.0
   typebox: 1.4.9
   undici: 7.30.5

@@ -2,6 +2,8 @@ export * from './errors.ts';
 export * from './http-api.ts';
 export * from './partitioner.ts';
 export * from './records/batch-header.ts';
+export * from './records/check-batch.ts';
+export * from './records/compression/index.ts';
 export * from './records/decode-batch.ts';
 export * from './records/encode-batch.ts';
 export * from './records/integers.ts';

@@ -72,6 +72,11 @@ export function computeBatchCrc(buffer: Buffer, at = 0): number {
   return crc32c(buffer.subarray(at + BATCH_FIELD.attributes, at + batchSizeBytes(buffer, at)));
 }
 
+/** Sets the CRC, after a change to anything that it covers. */
+export function sealBatch(batch: Buffer): void {
+  batch.writeUInt32BE(computeBatchCrc(batch), BATCH_FIELD.crc);
+}
+
 /** Whether a whole version 2 batch with a matching CRC starts at `at`. */
 export function isBatchIntact(buffer: Buffer, at = 0): boolean {
   if (buffer.length - at < BATCH_HEADER_BYTES) return false;
@@ -88,6 +93,14 @@ export function isBatchIntact(buffer: Buffer, at = 0): boolean {
 export function stampBatch(batch: Buffer, baseOffset: number, leaderEpoch: number): void {
   writeInt64(batch, BATCH_FIELD.baseOffset, baseOffset);
   batch.writeInt32BE(leaderEpoch, BATCH_FIELD.leaderEpoch);
+}
+
+/** Makes the broker's time that of every record, by the header alone. */
+export function stampAppendTime(batch: Buffer, timestampMs: number): void {
+  const attributes = batch.readInt16BE(BATCH_FIELD.attributes);
+  batch.writeInt16BE(attributes | BATCH_ATTRIBUTE.logAppendTime, BATCH_FIELD.attributes);
+  writeInt64(batch, BATCH_FIELD.maxTimestamp, timestampMs);
+  sealBatch(batch);
 }
 
 /** Sequences wrap from 2^31 - 1 to 0. */

@@ -3,7 +3,7 @@ import {
   BATCH_HEADER_BYTES,
   BATCH_MAGIC,
   BATCH_PREFIX_BYTES,
-  computeBatchCrc,
+  sealBatch,
 } from './batch-header.ts';
 import { varintSize, writeInt64, writeVarint } from './integers.ts';
 import type { NewRecord } from './record.ts';
@@ -72,7 +72,7 @@ export class BatchBuilder {
       for (const header of record.headers)
         at = writeBytes(batch, writeBytes(batch, at, header.key), header.value);
     }
-    batch.writeUInt32BE(computeBatchCrc(batch), BATCH_FIELD.crc);
+    sealBatch(batch);
     return batch;
   }
 }

@@ -1,10 +1,18 @@
-import { BATCH_FIELD, BATCH_HEADER_BYTES, BATCH_PREFIX_BYTES, computeBatchCrc } from './batch-header.ts';
+import {
+  BATCH_ATTRIBUTE,
+  BATCH_FIELD,
+  BATCH_HEADER_BYTES,
+  BATCH_PREFIX_BYTES,
+  CODECS,
+  sealBatch,
+} from './batch-header.ts';
+import { type CodecName, codecOf, compressRecords } from './compression/index.ts';
 import { RecordReader } from './decode-batch.ts';
 import type { StoredRecord } from './record.ts';
 
 /**
  * The batch with only the records that `keep` accepts, which it is asked once each, in order.
- * Offsets, timestamps and producer fields stay, even with no record left.
+ * Offsets, timestamps and producer fields stay, even with no record left, and so does the codec while one is.
  * Returns `batch` itself if nothing is dropped.
  */
 export function rebuildBatch(batch: Buffer, keep: (record: StoredRecord) => boolean): Buffer {
@@ -19,9 +27,16 @@ export function rebuildBatch(batch: Buffer, keep: (record: StoredRecord) => bool
   }
   if (keptBytes === kept.length) return batch;
 
-  const rebuilt = Buffer.concat([batch.subarray(0, BATCH_HEADER_BYTES), kept.subarray(0, keptBytes)]);
+  return withRecords(batch, kept.subarray(0, keptBytes), keptCount, keptCount > 0 ? codecOf(batch) : 'none');
+}
+
+/** A batch with the header of `batch` around other records, which are given uncompressed. */
+export function withRecords(batch: Buffer, records: Buffer, recordCount: number, codec: CodecName): Buffer {
+  const rebuilt = Buffer.concat([batch.subarray(0, BATCH_HEADER_BYTES), compressRecords(codec, records)]);
+  const attributes = batch.readInt16BE(BATCH_FIELD.attributes) & ~BATCH_ATTRIBUTE.codec;
   rebuilt.writeInt32BE(rebuilt.length - BATCH_PREFIX_BYTES, BATCH_FIELD.length);
-  rebuilt.writeInt32BE(keptCount, BATCH_FIELD.recordCount);
-  rebuilt.writeUInt32BE(computeBatchCrc(rebuilt), BATCH_FIELD.crc);
+  rebuilt.writeInt16BE(attributes | CODECS.indexOf(codec), BATCH_FIELD.attributes);
+  rebuilt.writeInt32BE(recordCount, BATCH_FIELD.recordCount);
+  sealBatch(rebuilt);
   return rebuilt;
 }

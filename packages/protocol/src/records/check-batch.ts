@@ -1,0 +1,139 @@
+import { type ErrorCode, type Failure, HighwaterError } from '../errors.ts';
+import {
+  BATCH_ATTRIBUTE,
+  BATCH_FIELD,
+  BATCH_HEADER_BYTES,
+  BATCH_MAGIC,
+  type BatchHeader,
+  computeBatchCrc,
+  readBatchHeader,
+  sealBatch,
+} from './batch-header.ts';
+import { expandRecords } from './compression/index.ts';
+import { writeInt64 } from './integers.ts';
+import { MAX_RECORD_HEADERS, malformed, RecordCursor } from './record-cursor.ts';
+
+const NO_TIMESTAMP = -1;
+/** A client told of a bad record fails the whole batch, so a few examples are enough. */
+const MAX_RECORD_FAULTS = 10;
+
+/** What a topic asks of a batch. */
+export interface BatchRules {
+  readonly maxBytes: number;
+  readonly requireKeys: boolean;
+  /** Infinite where the broker's time replaces the records'. */
+  readonly latestTimestampMs: number;
+}
+
+export interface RecordFault extends Failure {
+  readonly index: number;
+}
+
+export interface BatchFault extends Failure {
+  readonly records?: readonly RecordFault[];
+}
+
+/**
+ * Why a producer's bytes may not be stored, or undefined if they are one batch that every reader can
+ * read. A wrong largest timestamp, which some clients send, is mended in place.
+ */
+export function checkProducedBatch(batch: Buffer, rules: BatchRules): BatchFault | undefined {
+  if (batch.length > BATCH_FIELD.magic && (batch[BATCH_FIELD.magic] as number) < BATCH_MAGIC)
+    return invalid(`Message format ${batch[BATCH_FIELD.magic]} is not supported: use ${BATCH_MAGIC}.`);
+  if (batch.length < BATCH_HEADER_BYTES) return invalid('There is no whole record batch.');
+  const header = readBatchHeader(batch);
+  const fault = checkFraming(batch, header, rules.maxBytes) ?? checkHeader(header);
+  if (fault) return fault;
+  try {
+    return checkRecords(batch, header, rules);
+  } catch (error) {
+    if (error instanceof HighwaterError) return error;
+    throw error;
+  }
+}
+
+function invalid(message: string, code: ErrorCode = 'INVALID_RECORD'): BatchFault {
+  return { code, message };
+}
+
+function checkFraming(batch: Buffer, header: BatchHeader, maxBytes: number): BatchFault | undefined {
+  const { magic, sizeBytes } = header;
+  if (magic !== BATCH_MAGIC || sizeBytes < BATCH_HEADER_BYTES)
+    return invalid("The record batch's header is corrupt.", 'CORRUPT_MESSAGE');
+  if (sizeBytes !== batch.length)
+    return invalid(
+      `Expected exactly one record batch, but it declares ${sizeBytes} of ${batch.length} bytes.`,
+    );
+  if (sizeBytes > maxBytes) {
+    const message = `The batch takes ${sizeBytes} bytes, and the topic's max.message.bytes is ${maxBytes}.`;
+    return invalid(message, 'MESSAGE_TOO_LARGE');
+  }
+  if (computeBatchCrc(batch) !== header.crc)
+    return invalid('The record batch fails its checksum.', 'CORRUPT_MESSAGE');
+  return undefined;
+}
+
+function checkHeader(header: BatchHeader): BatchFault | undefined {
+  const { baseOffset, lastOffset, recordCount, attributes } = header;
+  if (baseOffset !== 0) return invalid(`A produced batch's base offset must be 0, not ${baseOffset}.`);
+  if (recordCount < 1 || recordCount !== lastOffset + 1)
+    return invalid(`The batch declares ${recordCount} records, and offsets 0 to ${lastOffset}.`);
+  if (header.producerId >= 0 && header.baseSequence < 0)
+    return invalid('A batch with a producer id needs a sequence.');
+  if (attributes & BATCH_ATTRIBUTE.control) return invalid('Clients may not write control records.');
+  if (attributes & BATCH_ATTRIBUTE.transactional) return invalid('Transactions are not supported.');
+  if (attributes & BATCH_ATTRIBUTE.logAppendTime)
+    return invalid('Only a broker may set LogAppendTime on a batch.', 'INVALID_TIMESTAMP');
+  if (attributes & ~BATCH_ATTRIBUTE.codec)
+    return invalid('The batch has attributes that a client may not set.');
+  if (!Number.isSafeInteger(header.baseTimestampMs))
+    return invalid("The batch's first timestamp is out of range.", 'INVALID_TIMESTAMP');
+  return undefined;
+}
+
+function checkRecords(batch: Buffer, header: BatchHeader, rules: BatchRules): BatchFault | undefined {
+  const cursor = new RecordCursor(expandRecords(batch));
+  const { recordCount, baseTimestampMs } = header;
+  const { requireKeys, latestTimestampMs } = rules;
+  const faults: RecordFault[] = [];
+  let maxTimestampMs = NO_TIMESTAMP;
+  for (let index = 0; index < recordCount; index++) {
+    const end = cursor.varint() + cursor.at;
+    cursor.at++;
+    const timestampMs = baseTimestampMs + cursor.varlong();
+    if (cursor.varint() !== index) throw malformed('its offsets do not count up from 0');
+    const hasKey = cursor.skipField() >= 0;
+    cursor.skipField();
+    skipHeaders(cursor);
+    cursor.endRecord(end);
+
+    if (timestampMs > maxTimestampMs) maxTimestampMs = timestampMs;
+    if (faults.length === MAX_RECORD_FAULTS) continue;
+    if (requireKeys && !hasKey)
+      faults.push({ index, code: 'INVALID_RECORD', message: 'A record of a compacted topic needs a key.' });
+    else if (timestampMs < NO_TIMESTAMP || timestampMs > latestTimestampMs) {
+      const message = `The timestamp ${timestampMs} is before 1970, or too far ahead (message.timestamp.after.max.ms).`;
+      faults.push({ index, code: 'INVALID_TIMESTAMP', message });
+    }
+  }
+  cursor.endBatch();
+  if (faults.length > 0) {
+    const { code, message } =
+      faults.find(({ code }) => code === 'INVALID_TIMESTAMP') ?? (faults[0] as RecordFault);
+    return { code, message, records: faults };
+  }
+  if (maxTimestampMs !== header.maxTimestampMs && Number.isSafeInteger(maxTimestampMs)) {
+    writeInt64(batch, BATCH_FIELD.maxTimestamp, maxTimestampMs);
+    sealBatch(batch);
+  }
+  return undefined;
+}
+
+function skipHeaders(cursor: RecordCursor): void {
+  const count = cursor.headerCount();
+  if (count > MAX_RECORD_HEADERS) throw malformed(`a record has more than ${MAX_RECORD_HEADERS} headers`);
+  for (let left = count; left > 0; left--) {
+    if (cursor.skipField() === -1) throw malformed('a header has a null key');
+    cursor.skipField();
+  }
+}

@@ -1,0 +1,47 @@
+import { HighwaterError, messageOf } from '../../errors.ts';
+import { BATCH_ATTRIBUTE, BATCH_FIELD, BATCH_HEADER_BYTES, CODECS } from '../batch-header.ts';
+import type { Codec } from './codec.ts';
+import { gzip } from './gzip.ts';
+import { lz4 } from './lz4.ts';
+import { snappy } from './snappy.ts';
+import { zstd } from './zstd.ts';
+
+/** What the records of one batch may expand to. */
+export const MAX_EXPANDED_BYTES = 64 * 1024 * 1024;
+
+const IMPLEMENTATIONS: Record<string, Codec> = { gzip, snappy, lz4, zstd };
+
+export type CodecName = (typeof CODECS)[number];
+
+export function codecOf(batch: Buffer): CodecName {
+  const id = batch.readInt16BE(BATCH_FIELD.attributes) & BATCH_ATTRIBUTE.codec;
+  const name = CODECS[id];
+  if (name) return name;
+  throw new HighwaterError(
+    'INVALID_RECORD',
+    `The record batch names compression codec ${id}, which is unknown.`,
+  );
+}
+
+export function compressRecords(codec: CodecName, records: Buffer): Buffer {
+  return IMPLEMENTATIONS[codec]?.compress(records) ?? records;
+}
+
+/** The bytes of exactly one batch's records: a view of it, unless they are compressed. */
+export function expandRecords(batch: Buffer): Buffer {
+  const codec = codecOf(batch);
+  const stored = batch.subarray(BATCH_HEADER_BYTES);
+  if (codec === 'none') return stored;
+  let records: Buffer | undefined;
+  try {
+    records = IMPLEMENTATIONS[codec]?.decompress(stored, MAX_EXPANDED_BYTES);
+  } catch (error) {
+    const cause = error instanceof RangeError ? 'they end too soon' : messageOf(error);
+    throw new HighwaterError('INVALID_RECORD', `The batch's records are not valid ${codec}: ${cause}.`);
+  }
+  if (records) return records;
+  throw new HighwaterError(
+    'MESSAGE_TOO_LARGE',
+    `The batch's records expand to more than ${MAX_EXPANDED_BYTES} bytes.`,
+  );
+}
