@@ -8,7 +8,7 @@ export const MAX_HEADERS_PER_WRITE = 200_000;
 export const MAX_ADMIN_BODY_BYTES = 64 * 1024;
 /** Of a body that lists partitions, as a cursor does. */
 export const MAX_GROUP_BODY_BYTES = 2 * 1024 * 1024;
-/** In characters, of a group, a member, a client id or an `Idempotency-Key`. */
+/** In characters, of a client id or an `Idempotency-Key`. */
 export const MAX_NAME_LENGTH = 255;
 
 export const DEFAULT_READ_BYTES = 1024 * 1024;

@@ -1,5 +1,6 @@
 import { type GroupSummary, HighwaterError } from '@highwater/protocol';
 import {
+  checkName,
   type GroupReport,
   type KeyedOffset,
   partitionKey,
@@ -8,7 +9,7 @@ import {
 } from '@highwater/service';
 import type { StoredGroup } from '../log/state.ts';
 import { HttpGroup, unknownMember } from './http-group.ts';
-import { checkName, type Ledger } from './ledger.ts';
+import type { Ledger } from './ledger.ts';
 
 /** A group with no members and no offsets holds nothing worth keeping, but may be about to. */
 const UNUSED_GROUP_MS = 10 * 60_000;

@@ -1,6 +1,7 @@
 import { type Clock, HighwaterError } from '@highwater/protocol';
 import {
   type CoordinatorConfig,
+  checkName,
   type Environment,
   type PartitionKey,
   type Random,
@@ -9,17 +10,6 @@ import {
 import type { Committer } from '../log/committer.ts';
 import type { Entry, GroupRecord, OffsetRecord } from '../log/records.ts';
 import type { CoordinatorState, StoredGroup } from '../log/state.ts';
-
-const MAX_NAME_LENGTH = 255;
-
-/** Names are any text, kept as JSON strings, so this only bounds them and keeps them printable. */
-export function checkName(kind: 'group' | 'member', name: string): void {
-  if (name.length > 0 && name.length <= MAX_NAME_LENGTH && !/\p{Cc}/u.test(name)) return;
-  throw new HighwaterError(
-    'INVALID_GROUP_ID',
-    `A ${kind}'s name has 1 to ${MAX_NAME_LENGTH} characters, and no control characters.`,
-  );
-}
 
 /** The stored groups and offsets, as the active coordinator changes them, within its limits. */
 export class Ledger {
