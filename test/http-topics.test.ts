@@ -55,6 +55,8 @@ test('every operation takes and gives what the OpenAPI document says', async () 
     { key: 'k', value: { a: 1 }, headers: { h: null } },
     { value: '/w==', valueFormat: 'base64' },
   ];
+  const member = '/v1/groups/{group}/members/{member}';
+  const latest = { cursor: undefined };
   for (const [status, method, template, body] of [
     [200, 'GET', '/openapi.json'],
     [200, 'GET', '/health/live'],
@@ -66,7 +68,19 @@ test('every operation takes and gives what the OpenAPI document says', async () 
     [200, 'POST', '/v1/topics/{topic}/records', { records }],
     [200, 'GET', '/v1/topics/{topic}/partitions/{partition}/records'],
     [200, 'GET', '/v1/topics/{topic}'],
+    [200, 'GET', '/v1/topics/{topic}/config'],
+    [200, 'GET', '/v1/brokers/{id}/config'],
+    [200, 'POST', '/v1/topics/{topic}/producers'],
+    [200, 'POST', `${member}/poll`, { topics: ['documented'] }],
+    [200, 'POST', `${member}/commit`, latest],
+    [200, 'POST', `${member}/heartbeat`, latest],
+    [200, 'GET', '/v1/groups'],
+    [200, 'GET', '/v1/groups/{group}'],
+    [204, 'DELETE', member],
+    [200, 'PUT', '/v1/groups/{group}/offsets', { topic: 'documented', to: { shiftBy: -1 } }],
+    [204, 'DELETE', '/v1/groups/{group}'],
     [204, 'DELETE', '/v1/topics/{topic}'],
+    [404, 'GET', '/v1/topics/{topic}/stream'],
     [404, 'GET', '/v1/topics/{topic}'],
   ]) {
     const operation = paths[template][method.toLowerCase()];
@@ -75,10 +89,11 @@ test('every operation takes and gives what the OpenAPI document says', async () 
       expect(Check(operation.requestBody.content['application/json'].schema, body), template).toBe(true);
     const reply = await call(
       method,
-      template.replace('{topic}', 'documented').replace('{partition}', '0'),
+      template.replace('{partition}', '0').replace('{id}', '2').replace(/{\w+}/g, 'documented'),
       body,
     );
     expect(reply.status, template).toBe(status);
+    latest.cursor ??= reply.json.cursor;
     const { content } = operation.responses[status < 400 ? status : 'default'];
     if (status === 204) expect(content).toBeUndefined();
     else {
