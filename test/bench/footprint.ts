@@ -1,4 +1,4 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { COMMAND_PATH, reservePorts } from '@highwater/testing/supervisor';
 import { api } from '../support/api.ts';
+import { residentMb } from './memory.ts';
 import { median, type Row, spread, whole } from './report.ts';
 
 const STARTS = 5;
@@ -36,14 +37,7 @@ async function startOnce() {
 
     await delay(IDLE_MS);
     const pids = [child.pid, ...Array.from(output.matchAll(/pid (\d+)/g), ([, pid]) => pid)];
-    const sizes = execFileSync('ps', ['-o', 'rss=', '-p', pids.join(',')], { encoding: 'utf8' });
-    return {
-      firstWriteMs,
-      residentMb: sizes
-        .trim()
-        .split(/\s+/)
-        .map((kib) => (Number(kib) * 1024) / 1e6),
-    };
+    return { firstWriteMs, residentMb: residentMb(pids) };
   } finally {
     child.kill();
     await exited;

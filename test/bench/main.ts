@@ -1,9 +1,11 @@
 import { cpus } from 'node:os';
+import { coordinator } from './coordinator.ts';
 import { failover } from './failover.ts';
 import { footprint } from './footprint.ts';
+import { groups } from './groups.ts';
 import { httpProduce } from './http-produce.ts';
 
-const BENCHMARKS = { 'http-produce': httpProduce, failover, footprint };
+const BENCHMARKS = { 'http-produce': httpProduce, failover, footprint, groups, coordinator };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
 const unknown = chosen.find((name) => !Object.hasOwn(BENCHMARKS, name));

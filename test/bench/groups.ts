@@ -1,0 +1,150 @@
+import { startCluster } from '@highwater/testing';
+import { Pool } from 'undici';
+import { api } from '../support/api.ts';
+import { median, type Row, spread, whole } from './report.ts';
+
+const PARTITIONS = 6;
+const RECORD_COUNT = 600_000;
+const ROUNDS = 5;
+const VALUE = 'x'.repeat(98);
+
+const poll = (url: string, group: string, member: string, more = {}) =>
+  api(url, `/groups/${group}/members/${member}/poll`, { topics: ['bench'], ...more });
+
+async function timeMs(work: () => Promise<unknown>) {
+  const startMs = performance.now();
+  await work();
+  return performance.now() - startMs;
+}
+
+export async function groups(): Promise<Row[]> {
+  await using cluster = await startCluster({
+    coordinators: 2,
+    topics: [{ name: 'bench', partitions: PARTITIONS }],
+  });
+  for (let written = 0; written < RECORD_COUNT; written += 3000) {
+    await api(cluster.url, '/topics/bench/records', { records: Array(3000).fill({ value: VALUE }) });
+  }
+  return [
+    await readRates(cluster.urls, 500),
+    await readRates(cluster.urls, 5000),
+    await firstRecords(cluster.url),
+    await recovery(cluster),
+  ];
+}
+
+/** One reader for each partition on both sides, so that they differ only in the group. */
+async function readRates(urls: readonly string[], maxRecords: number): Promise<Row> {
+  const pools = urls.map((url) => new Pool(url));
+  const call = async (reader: number, path: string, body?: object) => {
+    const request = {
+      method: body ? 'POST' : 'GET',
+      headers: { 'content-type': 'application/json' },
+      body: JSON.stringify(body),
+    };
+    // Each reader uses the brokers in turn, as behind a load balancer.
+    const response = await pools[(reader + turns[reader]++) % pools.length].request({
+      path: `/v1${path}`,
+      ...request,
+    });
+    const reply = await response.body.json();
+    if (response.statusCode !== 200) throw new Error(reply.detail);
+    return reply;
+  };
+  const readers = Array.from({ length: PARTITIONS }, (_, index) => index);
+  const turns = readers.map(() => 0);
+  const share = RECORD_COUNT / PARTITIONS;
+  const plain = async (partition: number) => {
+    for (let offset = 0; offset < share; ) {
+      offset = (
+        await call(
+          partition,
+          `/topics/bench/partitions/${partition}/records?offset=${offset}&maxRecords=${maxRecords}`,
+        )
+      ).nextOffset;
+    }
+  };
+
+  const rounds = [];
+  for (let round = 0; round <= ROUNDS; round++) {
+    const pathOf = (reader: number) => `/groups/rate-${maxRecords}-${round}/members/${reader}/poll`;
+    const paused = readers.map((partition) => ({ topic: 'bench', partition }));
+    const cursors: string[] = [];
+    for (const reader of [...readers, ...readers, ...readers]) {
+      cursors[reader] = (
+        await call(reader, pathOf(reader), { topics: ['bench'], cursor: cursors[reader], paused, waitMs: 0 })
+      ).cursor;
+    }
+    const member = async (reader: number) => {
+      for (let count = 0; count < share; ) {
+        const { cursor, records } = await call(reader, pathOf(reader), {
+          topics: ['bench'],
+          cursor: cursors[reader],
+          maxRecords,
+        });
+        cursors[reader] = cursor;
+        count += records.length;
+      }
+    };
+    const [plainMs, groupMs] = [
+      await timeMs(() => Promise.all(readers.map(plain))),
+      await timeMs(() => Promise.all(readers.map(member))),
+    ];
+    if (round > 0) rounds.push({ plainMs, groupMs });
+  }
+  await Promise.all(pools.map((pool) => pool.close()));
+  const ratios = rounds.map(({ plainMs, groupMs }) => plainMs / groupMs);
+  const rate = (side: string) => whole((RECORD_COUNT * 1000) / median(rounds.map((round) => round[side])));
+  return {
+    measure: `Group reads to plain reads, ${whole(maxRecords)} × 100 B a reply`,
+    result: `${spread(ratios, (ratio) => ratio.toFixed(2))}: ${rate('groupMs')} to ${rate('plainMs')} records/s`,
+    target: '≥ 0.67',
+    met: median(ratios) >= 2 / 3,
+  };
+}
+
+/** The newcomer joins a group whose one member is reading, and so must wait for it to let go. */
+async function firstRecords(url: string): Promise<Row> {
+  const timesMs: number[] = [];
+  for (let round = 0; round < 2 * ROUNDS; round++) {
+    let { cursor } = await poll(url, `join-${round}`, 'old');
+    let joined = false;
+    const reading = (async () => {
+      while (!joined) ({ cursor } = await poll(url, `join-${round}`, 'old', { cursor }));
+    })();
+    timesMs.push(await timeMs(() => expectRecords(poll(url, `join-${round}`, 'new'))));
+    joined = true;
+    await reading;
+  }
+  return {
+    measure: "A new member's first records",
+    result: `${spread(timesMs)} ms`,
+    target: '< 200 ms',
+    met: median(timesMs) < 200,
+  };
+}
+
+async function recovery(cluster): Promise<Row> {
+  const timesMs: number[] = [];
+  const { cursor } = await poll(cluster.url, 'recovery', 'only');
+  for (let round = 0; round < ROUNDS; round++) {
+    const victim = await cluster.activeCoordinator();
+    timesMs.push(
+      await timeMs(async () => {
+        await cluster.kill(victim);
+        await expectRecords(poll(cluster.url, 'recovery', 'only', { cursor }));
+      }),
+    );
+    await cluster.restart(victim);
+  }
+  return {
+    measure: 'Group at work after kill -9 of the coordinator',
+    result: `${spread(timesMs)} ms`,
+    target: '< 2,000 ms',
+    met: median(timesMs) < 2000,
+  };
+}
+
+async function expectRecords(reply: Promise<{ records: unknown[] }>) {
+  if ((await reply).records.length === 0) throw new Error('The poll came back empty.');
+}
