@@ -11,7 +11,9 @@ export async function setup(project: TestProject): Promise<() => Promise<void>> 
   const outdir = await mkdtemp(join(cache, 'highwater-'));
   const remove = () => rm(outdir, { recursive: true, force: true });
   try {
-    await writeFile(join(outdir, 'package.json'), '{"type":"module"}');
+    // A file that is put beside the bundle can import `highwater/client`, as a user's does.
+    const manifest = { name: 'highwater', type: 'module', exports: { './*': './*.js' } };
+    await writeFile(join(outdir, 'package.json'), JSON.stringify(manifest));
     await bundle(outdir);
   } catch (error) {
     await remove();

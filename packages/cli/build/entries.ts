@@ -3,6 +3,9 @@ import { fileURLToPath } from 'node:url';
 export const ROOT = fileURLToPath(new URL('../../../', import.meta.url));
 
 /** What users import as `highwater/<name>`. Each is also listed under `exports` in package.json. */
-export const LIBRARIES = { testing: `${ROOT}packages/testing/src/index.ts` };
+export const LIBRARIES = {
+  client: `${ROOT}packages/client/src/index.ts`,
+  testing: `${ROOT}packages/testing/src/index.ts`,
+};
 
 export const COMMAND = { highwater: `${ROOT}packages/cli/src/main.ts` };

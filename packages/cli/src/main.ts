@@ -2,6 +2,10 @@
 import { HighwaterError, StartupError } from '@highwater/protocol';
 import { program } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
+import { addConfigsCommand } from './configs/command.ts';
+import { addConsoleConsumerCommand } from './console-consumer/command.ts';
+import { addConsoleProducerCommand } from './console-producer/command.ts';
+import { addConsumerGroupsCommand } from './consumer-groups/command.ts';
 import { addDumpLogCommand } from './dump-log.ts';
 import { addServiceCommands } from './service/command.ts';
 import { addStartCommand } from './start/command.ts';
@@ -17,6 +21,10 @@ program
 addStartCommand(program);
 addServiceCommands(program);
 addTopicsCommand(program);
+addConsoleProducerCommand(program);
+addConsoleConsumerCommand(program);
+addConsumerGroupsCommand(program);
+addConfigsCommand(program);
 addDumpLogCommand(program);
 
 try {

@@ -29,8 +29,8 @@ export interface OffsetReset {
   topic: string;
   /** Default: all of them. */
   partitions?: readonly number[];
-  /** An offset or a shift that leaves the log stops at its start or its end. */
-  to: 'earliest' | 'latest' | number | { timestamp: number } | { shiftBy: number };
+  /** A time is epoch milliseconds, or ISO 8601 with a zone. An offset or a shift past the log stops at its edge. */
+  to: 'earliest' | 'latest' | number | { timestamp: number | string } | { shiftBy: number };
   /** Work out the offsets, and change nothing. */
   dryRun?: boolean;
 }

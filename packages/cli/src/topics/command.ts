@@ -1,5 +1,6 @@
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
 import { integerFrom, keyAndValue, repeated } from '../arguments.ts';
+import { addActions, addClusterOptions } from '../tool.ts';
 
 export interface TopicsOptions {
   bootstrapServer: string;
@@ -23,7 +24,6 @@ const ACTIONS = {
   delete: 'delete a topic and its records',
 };
 export type Action = keyof typeof ACTIONS;
-const ACTION_NAMES = Object.keys(ACTIONS) as Action[];
 
 const EXAMPLES = `
 Examples:
@@ -37,16 +37,9 @@ export function addTopicsCommand(program: Command): void {
     .description("Manage topics, with the flags of Kafka's tool. Give one action.")
     .addHelpText('after', EXAMPLES);
 
-  /** An option that is refused, rather than ignored, with any other action. */
-  const onlyWith = (actions: Action[], flags: string, description: string) =>
-    new Option(flags, description).conflicts(ACTION_NAMES.filter((action) => !actions.includes(action)));
+  const { onlyWith, chosen } = addActions(command, ACTIONS);
 
-  command.optionsGroup('Actions:');
-  for (const action of ACTION_NAMES) command.addOption(onlyWith([action], `--${action}`, ACTIONS[action]));
-
-  command
-    .optionsGroup('Options:')
-    .option('--bootstrap-server <host:port,…>', 'brokers to try, in order', 'localhost:9092')
+  addClusterOptions(command)
     .option('--topic <name>', 'the topic; or, except with --create, a regular expression')
     .addOption(
       onlyWith(['create', 'alter'], '--partitions <count>', 'how many in all').argParser(integerFrom(1)),
@@ -69,15 +62,8 @@ export function addTopicsCommand(program: Command): void {
     .addOption(onlyWith(['describe'], '--under-min-isr-partitions', 'only those below min.insync.replicas'))
     .addOption(onlyWith(['describe'], '--unavailable-partitions', 'only those with no leader'))
     .addOption(onlyWith(['list', 'describe'], '--json', 'print JSON'))
-    .addOption(new Option('--zookeeper [hosts]').hideHelp())
-    .on('option:zookeeper', () =>
-      command.error(
-        'error: Highwater has no ZooKeeper. Name a broker with --bootstrap-server localhost:9092.',
-      ),
-    )
-    .action(async (options: TopicsOptions & Partial<Record<Action, true>>) => {
-      const action = ACTION_NAMES.find((name) => options[name]);
-      if (!action) return command.error(`error: Give one of --${ACTION_NAMES.join(', --')}.`);
+    .action(async (options: TopicsOptions) => {
+      const action = chosen();
       if (options.topic === undefined && action !== 'list' && action !== 'describe') {
         command.error(`error: --${action} needs --topic.`);
       }

@@ -94,7 +94,7 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
   }
 
   /**
-   * Commits every record handed over so far, or these offsets, each the next one to read. Resolves to those
+   * Commits the handled records and those in hand, or else these offsets, each the next one to read. Resolves to those
    * that the group refused. Rejects with `UNKNOWN_MEMBER_ID` if the group has dropped this consumer.
    */
   async commit(offsets?: readonly PartitionOffset[]): Promise<RefusedOffset[]> {

@@ -6,7 +6,7 @@ import {
 } from '@highwater/protocol';
 import { misuse } from '../checks.ts';
 import { type Connection, knownCode } from '../connection.ts';
-import { retryFor } from '../retry.ts';
+import { hasCode, retryFor } from '../retry.ts';
 import type { Membership, PollReply } from './membership.ts';
 import type { ConsumerSettings } from './settings.ts';
 import { keyOf, resolveOffset, type Source } from './source.ts';
@@ -51,11 +51,10 @@ export class GroupSource implements Source {
     try {
       return await this.#poll(paused, signal);
     } catch (error) {
-      if (!this.#membership.isExpiry(error)) throw error;
+      if (!this.#callsForRejoin(error)) throw error;
       this.#membership.forget();
       this.#setAssignment([]);
-      const message =
-        'The group dropped this consumer, which joins again. Records that it had not committed will repeat.';
+      const message = `The consumer joins its group again, so records that it had not committed will repeat. ${error.message}`;
       this.#settings.warn(new HighwaterError(error.code, message, { cause: error }));
       return [];
     }
@@ -90,6 +89,18 @@ export class GroupSource implements Source {
     } finally {
       await this.#membership.leave();
     }
+  }
+
+  #callsForRejoin(error: unknown): error is HighwaterError {
+    if (hasCode(error, 'FENCED_INSTANCE_ID')) this.#setAssignment([]);
+    if (!hasCode(error, 'UNKNOWN_TOPIC_OR_PARTITION', 'OFFSET_OUT_OF_RANGE'))
+      return this.#membership.isExpiry(error);
+    // A position that the consumer itself asked for has gone with its log. The committed one is safe.
+    if ([...this.#seeks.values()].every(({ isRewind }) => isRewind)) return this.#moved.size > 0;
+    if (this.#membership.hasJoined && error.code === 'UNKNOWN_TOPIC_OR_PARTITION') {
+      throw misuse(`The consumer cannot seek. ${error.message}`);
+    }
+    return false;
   }
 
   #move(seek: Seek): void {

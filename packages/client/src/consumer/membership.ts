@@ -45,6 +45,10 @@ export class Membership {
     this.#isNameShared = member !== undefined;
   }
 
+  get hasJoined(): boolean {
+    return this.#cursor !== undefined;
+  }
+
   /** The group is rebalancing, or has dropped this member or soon would. */
   get mustPoll(): boolean {
     return (
@@ -53,7 +57,7 @@ export class Membership {
   }
 
   /** Whether the error means that the member is out, and may join again. */
-  isExpiry(error: unknown): error is HighwaterError {
+  isExpiry(error: unknown): boolean {
     // Nobody else has a random name, so only a delayed join of its own can have fenced it.
     return (
       hasCode(error, 'UNKNOWN_MEMBER_ID') || (!this.#isNameShared && hasCode(error, 'FENCED_INSTANCE_ID'))

@@ -1,0 +1,69 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { integerFrom } from '../arguments.ts';
+import { addClusterOptions, type Properties, propertiesOption, trueOrFalse } from '../tool.ts';
+
+const FORMAT_PROPERTIES = {
+  'print.timestamp': trueOrFalse,
+  'print.partition': trueOrFalse,
+  'print.offset': trueOrFalse,
+  'print.headers': trueOrFalse,
+  'print.key': trueOrFalse,
+  'print.value': trueOrFalse,
+  'key.separator': String,
+  'line.separator': String,
+  'headers.separator': String,
+  'null.literal': String,
+};
+
+export type FormatProperties = Properties<typeof FORMAT_PROPERTIES>;
+
+export interface ConsoleConsumerOptions {
+  bootstrapServer: string;
+  topic: string;
+  fromBeginning?: boolean;
+  group?: string;
+  partition?: number;
+  offset?: number | 'earliest' | 'latest';
+  maxMessages?: number;
+  timeoutMs?: number;
+  property?: FormatProperties;
+}
+
+const EXAMPLE = `
+Example:
+  highwater console-consumer --topic orders --from-beginning --property print.key=true`;
+
+export function addConsoleConsumerCommand(program: Command): void {
+  const command = program
+    .command('console-consumer')
+    .summary("print a topic's records")
+    .description("Print a topic's new records, one to a line, until Ctrl-C.")
+    .addHelpText('after', EXAMPLE);
+  addClusterOptions(command)
+    .requiredOption('--topic <name>', 'the topic')
+    .option('--from-beginning', 'start at the oldest record, unless the group has an offset')
+    .option('--group <name>', 'read in this group, and commit what is printed')
+    .addOption(
+      new Option('--partition <number>', 'read only this one').argParser(integerFrom(0)).conflicts('group'),
+    )
+    .addOption(
+      new Option('--offset <offset>', 'with --partition: a number, earliest or latest')
+        .argParser(parseOffset)
+        .conflicts('fromBeginning'),
+    )
+    .option('--max-messages <count>', 'exit after this many', integerFrom(1))
+    .option('--timeout-ms <ms>', 'exit when none has come for this long', integerFrom(1))
+    .addOption(propertiesOption('property', FORMAT_PROPERTIES))
+    .action(async (options: ConsoleConsumerOptions) => {
+      if (options.offset !== undefined && options.partition === undefined)
+        command.error('error: --offset needs --partition.');
+      await (await import('./run.ts')).runConsoleConsumer(options);
+    });
+}
+
+function parseOffset(text: string): ConsoleConsumerOptions['offset'] {
+  const word = text.toLowerCase();
+  if (word === 'earliest' || word === 'latest') return word;
+  if (/^\d{1,15}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Use earliest, latest or a whole number from 0 up.');
+}

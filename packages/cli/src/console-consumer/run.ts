@@ -1,0 +1,84 @@
+import { Admin, Consumer, deserializers, type PartitionOffset } from '@highwater/client';
+import { HighwaterError } from '@highwater/protocol';
+import { stopRequested } from '../signals.ts';
+import type { ConsoleConsumerOptions } from './command.ts';
+import { formatRecords, type RawRecord } from './format.ts';
+
+export async function runConsoleConsumer(options: ConsoleConsumerOptions): Promise<void> {
+  const {
+    topic,
+    group,
+    partition,
+    offset,
+    maxMessages = Number.POSITIVE_INFINITY,
+    timeoutMs,
+    property = {},
+  } = options;
+  await checkSource(options);
+  let idle: NodeJS.Timeout | undefined;
+  await using consumer = new Consumer<Uint8Array, Uint8Array>({
+    bootstrap: options.bootstrapServer,
+    clientId: 'console-consumer',
+    group,
+    from: options.fromBeginning ? 'earliest' : 'latest',
+    keyDeserializer: deserializers.bytes,
+    valueDeserializer: deserializers.bytes,
+    onWarning: ({ message }) => console.error(`warning: ${message}`),
+  });
+  if (partition === undefined) consumer.subscribe(topic);
+  else consumer.assign([{ topic, partition, offset }]);
+
+  void stopRequested().then(() => consumer.stop());
+  const awaitMore = (): void => {
+    if (timeoutMs !== undefined) idle = setTimeout(() => consumer.stop(), timeoutMs).unref();
+  };
+  // Each write's callback is told too.
+  process.stdout.on('error', () => {});
+
+  let count = 0;
+  awaitMore();
+  for await (const batch of consumer.batches()) {
+    clearTimeout(idle);
+    const records = batch.slice(0, maxMessages - count);
+    if (!(await print(formatRecords(records, property)))) break;
+    count += records.length;
+    if (count === maxMessages) {
+      if (group !== undefined) await consumer.commit(offsetsAfter(records));
+      break;
+    }
+    awaitMore();
+  }
+  console.error(`Processed a total of ${count} messages`);
+}
+
+/** The consumer would wait out a wrong address or partition as if it were an outage. */
+async function checkSource({ bootstrapServer, topic, partition }: ConsoleConsumerOptions): Promise<void> {
+  await using admin = new Admin({ bootstrap: bootstrapServer });
+  if (partition === undefined) return void (await admin.describeCluster());
+  const { partitions } = await admin.describeTopic(topic);
+  if (partition < partitions.length) return;
+  throw new HighwaterError(
+    'UNKNOWN_TOPIC_OR_PARTITION',
+    `Topic "${topic}" has partitions 0 to ${partitions.length - 1}.`,
+  );
+}
+
+/** False once the reader has had enough, as `head` does. */
+function print(bytes: Buffer): Promise<boolean> {
+  return new Promise((resolve, reject) => {
+    process.stdout.write(bytes, (error?: NodeJS.ErrnoException | null) => {
+      if (error && error.code !== 'EPIPE')
+        reject(new HighwaterError('INVALID_REQUEST', `Cannot print: ${error.message}`));
+      else resolve(!error);
+    });
+  });
+}
+
+function offsetsAfter(records: readonly RawRecord[]): PartitionOffset[] {
+  const last = new Map(records.map((record) => [record.partition, record]));
+  return Array.from(last.values(), ({ topic, partition, offset }) => ({
+    topic,
+    partition,
+    offset: offset + 1,
+  }));
+}

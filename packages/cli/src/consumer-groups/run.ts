@@ -1,0 +1,92 @@
+import { Admin, HighwaterError } from '@highwater/client';
+import { printLines } from '../output.ts';
+import { type Action, type GroupsOptions, targetsOf } from './command.ts';
+import {
+  membersTable,
+  type NewOffset,
+  offsetsTable,
+  resetTable,
+  statesTable,
+  summaryTable,
+} from './tables.ts';
+
+/** Each resolves to the lines to print. */
+const ACTIONS: Record<Action, (admin: Admin, options: GroupsOptions) => Promise<string[]>> = {
+  async list(admin, { json, state }) {
+    const groups = await admin.listGroups();
+    if (json) return [JSON.stringify({ groups })];
+    return state ? summaryTable(groups) : groups.map(({ name }) => name);
+  },
+
+  async describe(admin, options) {
+    const groups = await forEachGroup(admin, options, (name) => admin.describeGroup(name));
+    if (options.json) return [JSON.stringify({ groups })];
+    for (const { name, memberCount } of groups) {
+      if (memberCount === 0) console.error(`Consumer group '${name}' has no active members.`);
+    }
+    if (groups.length === 0) return [];
+    if (options.state) return statesTable(groups);
+    return options.members ? membersTable(groups) : offsetsTable(groups);
+  },
+
+  async delete(admin, options) {
+    const deleted = await forEachGroup(admin, options, (name) =>
+      admin.deleteGroup(name).then(() => `'${name}'`),
+    );
+    return deleted.length > 0
+      ? [`Deletion of requested consumer groups (${deleted.join(', ')}) was successful.`]
+      : [];
+  },
+
+  async 'reset-offsets'(admin, options) {
+    const offsets = (await forEachGroup(admin, options, (name) => reset(admin, name, options))).flat();
+    if (offsets.length > 0 && !options.execute && !options.dryRun)
+      console.error('Nothing was changed. Add --execute to reset the offsets.');
+    if (options.json) return [JSON.stringify({ offsets })];
+    return offsets.length > 0 ? resetTable(offsets) : [];
+  },
+};
+
+export async function runConsumerGroups(action: Action, options: GroupsOptions): Promise<void> {
+  await using admin = new Admin({ bootstrap: options.bootstrapServer });
+  await printLines(await ACTIONS[action](admin, options));
+}
+
+/** A group that is refused is reported, and does not stop the rest. */
+async function forEachGroup<T>(
+  admin: Admin,
+  { group }: GroupsOptions,
+  act: (name: string) => Promise<T>,
+): Promise<T[]> {
+  const results: T[] = [];
+  for (const name of new Set(group ?? (await admin.listGroups()).map((summary) => summary.name))) {
+    try {
+      results.push(await act(name));
+    } catch (error) {
+      if (!(error instanceof HighwaterError)) throw error;
+      console.error(`error: ${error.message}`);
+      process.exitCode = 1;
+    }
+  }
+  return results;
+}
+
+async function reset(admin: Admin, group: string, options: GroupsOptions): Promise<NewOffset[]> {
+  const [to] = targetsOf(options) as [ReturnType<typeof targetsOf>[number]];
+  const topics =
+    options.topic ??
+    Array.from(new Set((await admin.describeGroup(group)).offsets.map(({ topic }) => topic)), (topic) => ({
+      topic,
+    }));
+  const resetAll = async (dryRun: boolean): Promise<NewOffset[]> => {
+    const offsets: NewOffset[] = [];
+    for (const topic of topics) {
+      for (const offset of await admin.resetOffsets(group, { ...topic, to, dryRun }))
+        offsets.push({ group, ...offset });
+    }
+    return offsets;
+  };
+  // Trying all first keeps a misspelt topic from leaving the reset half done.
+  const planned = await resetAll(true);
+  return options.execute ? resetAll(false) : planned;
+}

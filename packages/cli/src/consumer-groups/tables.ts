@@ -1,0 +1,61 @@
+import type { GroupDescription, GroupSummary, PartitionOffset, TopicPartition } from '@highwater/client';
+import table from 'text-table';
+
+type Cell = string | number | null | undefined;
+
+export interface NewOffset extends PartitionOffset {
+  group: string;
+}
+
+export function offsetsTable(groups: readonly GroupDescription[]): string[] {
+  const rows = groups.flatMap(({ name, offsets, members }) => {
+    const byName = new Map(members.map((member) => [member.name, member]));
+    return offsets.toSorted(byPartition).map(({ topic, partition, offset, highWatermark, lag, member }) => {
+      const { host, clientId } = byName.get(member ?? '') ?? {};
+      return [name, topic, partition, offset, highWatermark, lag, member, host, clientId];
+    });
+  });
+  return tableOf('GROUP TOPIC PARTITION CURRENT-OFFSET LOG-END-OFFSET LAG CONSUMER-ID HOST CLIENT-ID', rows);
+}
+
+export function membersTable(groups: readonly GroupDescription[]): string[] {
+  const rows = groups.flatMap((group) =>
+    group.members.map(({ name, host, clientId, assignment }) => [
+      group.name,
+      name,
+      host,
+      clientId,
+      assignment.length,
+    ]),
+  );
+  return tableOf('GROUP CONSUMER-ID HOST CLIENT-ID #PARTITIONS', rows);
+}
+
+export function statesTable(groups: readonly GroupDescription[]): string[] {
+  const rows = groups.map(({ name, strategy, state, memberCount }) => [name, strategy, state, memberCount]);
+  return tableOf('GROUP ASSIGNMENT-STRATEGY STATE #MEMBERS', rows);
+}
+
+export function summaryTable(groups: readonly GroupSummary[]): string[] {
+  return tableOf(
+    'GROUP STATE',
+    groups.map(({ name, state }) => [name, state]),
+  );
+}
+
+export function resetTable(offsets: readonly NewOffset[]): string[] {
+  return tableOf(
+    'GROUP TOPIC PARTITION NEW-OFFSET',
+    offsets.map(({ group, topic, partition, offset }) => [group, topic, partition, offset]),
+  );
+}
+
+function byPartition(a: TopicPartition, b: TopicPartition): number {
+  return a.topic.localeCompare(b.topic) || a.partition - b.partition;
+}
+
+/** An empty cell is a dash, so that `awk` counts the columns right. Clients choose some of the text. */
+function tableOf(headings: string, rows: Cell[][]): string[] {
+  const show = (cell: Cell): string => String(cell ?? '').replace(/\p{Cc}/gu, '?') || '-';
+  return [table([headings.split(' '), ...rows.map((row) => row.map(show))])];
+}
