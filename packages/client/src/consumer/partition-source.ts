@@ -106,7 +106,7 @@ export class PartitionSource implements Source {
     const waited = new AbortController();
     this.#wake = () => waited.abort();
     signal.addEventListener('abort', this.#wake, { signal: waited.signal });
-    await pause(this.#checkTopicsAtMs - performance.now(), waited.signal);
+    await pause(Math.max(0, this.#checkTopicsAtMs - performance.now()), waited.signal);
     waited.abort();
   }
 

@@ -1,0 +1,54 @@
+import { once } from 'node:events';
+import { createServer, type IncomingHttpHeaders } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { request } from 'undici';
+import { onTestFinished } from 'vitest';
+
+export interface Seen {
+  url: string;
+  headers: IncomingHttpHeaders;
+  body: string;
+}
+type Fault = 'lose-request' | 'lose-reply' | undefined;
+
+/** Stands in front of a broker, notes each request, and holds or loses those that `decide` picks. */
+export async function startProxy(
+  target: string,
+  decide: (seen: Seen) => Fault | Promise<Fault> = () => undefined,
+) {
+  const requests: Seen[] = [];
+  const forward = (
+    { url, headers: { connection, ...headers }, body }: Seen,
+    method = 'POST',
+    signal?: AbortSignal,
+  ) => request(target + url, { method, headers, body: body || undefined, signal });
+
+  const server = createServer(async (incoming, response) => {
+    const gone = new AbortController();
+    response.on('close', () => gone.abort());
+    try {
+      const seen = { url: incoming.url, headers: incoming.headers, body: await text(incoming) };
+      requests.push(seen);
+      const fault = await decide(seen);
+      if (fault === 'lose-request') return response.destroy();
+      const { statusCode, headers, body } = await forward(seen, incoming.method, gone.signal);
+      const reply = await body.text();
+      if (fault === 'lose-reply') return response.destroy();
+      response.writeHead(statusCode, { 'content-type': headers['content-type'] ?? '' }).end(reply);
+    } catch {
+      response.destroy();
+    }
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => server.close().closeAllConnections());
+  return { address: `127.0.0.1:${server.address().port}`, requests, forward };
+}
+
+/** A promise to resolve from outside. */
+export function gate() {
+  let open: () => void;
+  const opened = new Promise<undefined>((resolve) => {
+    open = () => resolve(undefined);
+  });
+  return { open, opened };
+}
