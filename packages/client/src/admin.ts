@@ -1,10 +1,13 @@
 import type {
   ClusterDescription,
   ConfigEntry,
+  ElectionRequest,
+  ElectionResult,
   GroupDescription,
   GroupSummary,
   PartitionOffset,
   TopicDescription,
+  TopicPartition,
   TopicSummary,
 } from '@highwater/protocol';
 import { Connection, type ConnectionOptions, type Request } from './connection.ts';
@@ -66,6 +69,12 @@ export class Admin {
 
   async deleteTopic(name: string): Promise<void> {
     await this.#connection.send({ method: 'DELETE', path: topicPath(name) });
+  }
+
+  /** An `unclean` election can lose acknowledged records, so look at a `dryRun` first. */
+  async electLeader({ topic, partition }: TopicPartition, request: ElectionRequest): Promise<ElectionResult> {
+    const path = `${topicPath(topic)}/partitions/${encodeURIComponent(partition)}/election`;
+    return this.#connection.send({ method: 'POST', path, body: request, field: 'leader' });
   }
 
   /** Every setting, with where its value comes from. */

@@ -1,6 +1,8 @@
 export {
   type ClusterDescription,
   type ConfigEntry,
+  type ElectionRequest,
+  type ElectionResult,
   type ErrorCode,
   type GroupDescription,
   type GroupSummary,

@@ -56,8 +56,8 @@ export interface ConsumerOptions<Value = unknown, Key = string> extends Connecti
   keyDeserializer?: Deserializer<Key>;
   /** Default: `deserializers.json`. */
   valueDeserializer?: Deserializer<Value>;
-  /** Takes the place of the loop's body for a record that cannot be deserialized. Default: the loop throws. */
-  onInvalidRecord?: (error: DeserializationError) => void | Promise<void>;
+  /** Takes the place of the loop's body for a record that cannot be deserialized, and is awaited. Default: the loop throws. */
+  onInvalidRecord?: (error: DeserializationError) => unknown;
   /** The consumer's partitions have changed. It is called before any record of a new one is handed over. */
   onAssignment?: (partitions: TopicPartition[]) => void;
   /** Records were removed before they were read. Default: `onWarning`. */

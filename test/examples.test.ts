@@ -1,0 +1,68 @@
+import { cpSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { COMMAND_PATH } from '@highwater/testing/supervisor';
+import { beforeAll, expect, test } from 'vitest';
+import { range, sharedCluster } from './support/client.ts';
+import { eventually, launch } from './support/commands.ts';
+
+const COUNT = 120;
+const shared = sharedCluster({ brokers: 1 });
+// Beside the bundle, `highwater/client` resolves to it.
+const folder = join(dirname(COMMAND_PATH), 'examples');
+beforeAll(() => cpSync(new URL('../docs/examples', import.meta.url), folder, { recursive: true }));
+
+const run = (name: string, ...args: number[]) =>
+  launch(process.execPath, [join(folder, name), ...args], {
+    env: { ...process.env, BOOTSTRAP: shared.cluster.bootstrap },
+  });
+
+async function produce() {
+  expect(await run('producer.js', COUNT).ended).toEqual({
+    code: 0,
+    stdout: `Stored ${COUNT} orders.\n`,
+    stderr: '',
+  });
+}
+
+/** Who handled each order, and its id, once there are `count` and Ctrl-C has ended the example. */
+async function finish(example: ReturnType<typeof run>, group: string, count: number) {
+  const handled = () =>
+    Array.from(example.output.stdout.matchAll(/^(\S+) .* (\d+)\n/gm), ([, who, id]) => ({
+      who,
+      id: Number(id),
+    }));
+  await eventually(() => expect(handled().length).toBeGreaterThanOrEqual(count));
+  example.signalGroup('SIGINT');
+  expect(await example.ended).toMatchObject({ code: 0, stderr: '' });
+  const { members, offsets } = await shared.admin.describeGroup(group);
+  expect([members, offsets.filter(({ lag }) => lag !== 0)]).toEqual([[], []]);
+  return handled();
+}
+
+async function startAfresh() {
+  if ((await shared.admin.listTopics()).length > 0) await shared.admin.deleteTopic('purchases');
+}
+
+test("each customer's orders are handled in order", async () => {
+  await startAfresh();
+  await produce();
+  const handled = await finish(run('ordered-by-key.js'), 'charging', COUNT);
+  expect(handled).toHaveLength(COUNT);
+  for (const customer of new Set(handled.map(({ who }) => who))) {
+    const ids = handled.filter(({ who }) => who === customer).map(({ id }) => id);
+    expect(ids).toEqual(range(COUNT / 6).map((index) => ids[0] + 6 * index));
+  }
+});
+
+test('the workers share the orders, and handle each once', async () => {
+  await startAfresh();
+  await shared.admin.createTopic({ name: 'purchases', partitions: 6 });
+  const pool = run('worker-pool.js');
+  await eventually(async () =>
+    expect(await shared.admin.describeGroup('packing')).toMatchObject({ memberCount: 3, state: 'Stable' }),
+  );
+  await produce();
+  const handled = await finish(pool, 'packing', COUNT);
+  expect(handled.map(({ id }) => id).sort((a, b) => a - b)).toEqual(range(COUNT, 1));
+  expect(new Set(handled.map(({ who }) => who)).size).toBeGreaterThan(1);
+});
