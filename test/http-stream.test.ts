@@ -196,3 +196,13 @@ test('a broker that is told to stop ends its streams cleanly', async () => {
   await stream.ended();
   expect(stream.events.filter(({ type }) => type === 'problem')).toEqual([]);
 });
+
+test('a broker that is starting waits until it knows the topic, since a refusal would end an EventSource', async () => {
+  await cluster.kill(3);
+  await create('newer');
+  const restarted = cluster.restart(3);
+  const response = await eventually(() => fetch(`${cluster.urlOf(3)}/v1/topics/newer/stream`));
+  expect(response.status).toBe(200);
+  await response.body.cancel();
+  await restarted;
+});

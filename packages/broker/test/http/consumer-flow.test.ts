@@ -34,8 +34,8 @@ async function startWith(answer, settings = {}, clock = systemClock) {
   };
   front.api.consumers = {
     findTopic: () => ({ id: 'id', partitionCount: 1 }),
-    readMany: ([{ offset }], { waitMs }, signal) =>
-      read({ offset: offset === 'earliest' ? 0 : offset, waitMs }, signal),
+    readMany: async ([position], { waitMs }, signal) =>
+      position && read({ offset: Number(position.offset) || 0, waitMs }, signal),
     poll: async (request, signal) => ({
       ...(await read(request, signal)),
       assignment: [],

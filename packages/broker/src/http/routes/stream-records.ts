@@ -75,6 +75,8 @@ async function findStart(
   if (from !== undefined && timestamp !== undefined)
     throw new HighwaterError('INVALID_REQUEST', 'Give from or timestamp, not both.');
   const start = timestamp === undefined ? (from ?? 'earliest') : readTimestamp(timestamp);
+  // An empty read waits for a starting broker to learn the topics. An EventSource gives up at any refusal.
+  await consumers.readMany([], { maxRecords: 1, maxBytes: 1, minBytes: 0, waitMs: 0 });
   const { id: topicId, partitionCount } = consumers.findTopic(topic);
   if (!lastEventId)
     return start === 'earliest'
