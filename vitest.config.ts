@@ -6,11 +6,17 @@ const timeouts = { testTimeout: 60_000, hookTimeout: 60_000 };
 const ON_REQUEST: Record<string, string> = {
   packaging: 'test/packaging/**/*.test.ts',
   compose: 'test/compose/**/*.test.ts',
+  interop: 'test/interop/**/*.test.ts',
 };
 
 export default defineConfig(({ mode }) => {
   const requested = ON_REQUEST[mode];
-  if (requested) return { test: { include: [requested], testTimeout: 600_000, hookTimeout: 600_000 } };
+  const globalSetup = 'packages/cli/build/bundle-for-tests.ts';
+  if (requested) {
+    // Each interop file runs a cluster and several JVMs.
+    const interop = mode === 'interop' && { globalSetup, fileParallelism: false, testTimeout: 180_000 };
+    return { test: { include: [requested], testTimeout: 600_000, hookTimeout: 600_000, ...interop } };
+  }
   return {
     test: {
       projects: [
@@ -20,7 +26,7 @@ export default defineConfig(({ mode }) => {
             name: 'system',
             include: ['test/**/*.test.ts'],
             exclude: ['**/node_modules/**', ...Object.values(ON_REQUEST)],
-            globalSetup: 'packages/cli/build/bundle-for-tests.ts',
+            globalSetup,
             ...timeouts,
           },
         },
