@@ -42,6 +42,7 @@ test("a topic's own settings beat the broker's", () => {
     'index.interval.bytes': 4096,
     'max.message.bytes': 1_048_588,
     'message.timestamp.after.max.ms': 3_600_000,
+    'message.timestamp.type': 'CreateTime',
     'min.insync.replicas': null,
     'retention.bytes': 0,
     'retention.ms': 604_800_000,

@@ -2,6 +2,8 @@ import type { AdvertisedListener } from '@highwater/metadata';
 import {
   type ClusterDescription,
   type ConfigEntry,
+  type ElectionRequest,
+  type ElectionResult,
   HighwaterError,
   type TopicDescription,
   type TopicSummary,
@@ -39,6 +41,7 @@ import { RecordReader } from './gateway/read/record-reader.ts';
 import { Router } from './gateway/router.ts';
 import { TopicAdmin } from './gateway/topic-admin.ts';
 import { TopicDescriber } from './gateway/topic-describer.ts';
+import { TopicElections } from './gateway/topic-elections.ts';
 import { AppendForwarder } from './gateway/write/append-forwarder.ts';
 import { RecordWriter } from './gateway/write/record-writer.ts';
 import { createConsumers } from './groups/consumers.ts';
@@ -57,6 +60,8 @@ const DESCRIBE_TIMEOUT_MS = 5000;
 export class Broker implements BrokerApi {
   readonly metadata: LocalMetadata;
   readonly replicas: ReplicaManager;
+  readonly admin: TopicAdmin;
+  readonly elections: TopicElections;
   readonly consumers: ConsumerApi;
   readonly coordinator: ActiveLink;
   readonly #router: Router;
@@ -65,7 +70,6 @@ export class Broker implements BrokerApi {
   readonly #membership: Membership;
   readonly #controller: ActiveLink;
   readonly #describer: TopicDescriber;
-  readonly #admin: TopicAdmin;
   readonly #writer: RecordWriter;
   readonly #reader: RecordReader;
   #joined = false;
@@ -91,8 +95,9 @@ export class Broker implements BrokerApi {
     this.#router = router;
     const forwarder = new AppendForwarder(context, router, this.replicas);
     this.#describer = new TopicDescriber(context, router, this.replicas);
-    this.#admin = new TopicAdmin(context, router, this.#controller, this.#describer);
-    this.#writer = new RecordWriter({ ...context, router, forwarder }, this.#admin, coordinator);
+    this.admin = new TopicAdmin(context, router, this.#controller, this.#describer);
+    this.elections = new TopicElections(context, router, this.#controller);
+    this.#writer = new RecordWriter({ ...context, router, forwarder }, this.admin, coordinator);
     this.#reader = new RecordReader(context, router, this.replicas);
     const finder = new RangeFinder(context, router, this.replicas);
     const multiReader = new MultiReader(context, router, this.replicas, finder);
@@ -149,27 +154,31 @@ export class Broker implements BrokerApi {
   }
 
   listTopics(): Promise<TopicSummary[]> {
-    return this.#onceJoined(async () => this.#admin.list());
+    return this.#onceJoined(async () => this.admin.list());
   }
 
   describeTopic(name: string): Promise<TopicDescription> {
-    return this.#onceJoined(async () => this.#admin.describe(name));
+    return this.#onceJoined(async () => this.admin.describe(name));
   }
 
   createTopic(topic: NewTopic): Promise<TopicDescription> {
-    return this.#onceJoined(() => this.#admin.create(topic));
+    return this.#onceJoined(() => this.admin.create(topic));
   }
 
   alterTopic(name: string, change: TopicChange): Promise<TopicDescription> {
-    return this.#onceJoined(() => this.#admin.alter(name, change));
+    return this.#onceJoined(() => this.admin.alter(name, change));
   }
 
   deleteTopic(name: string): Promise<void> {
-    return this.#onceJoined(() => this.#admin.delete(name));
+    return this.#onceJoined(() => this.admin.delete(name));
+  }
+
+  electLeader(topic: string, partition: number, request: ElectionRequest): Promise<ElectionResult> {
+    return this.#onceJoined(() => this.elections.holdOne({ topic, partition }, request));
   }
 
   describeTopicConfig(name: string): Promise<ConfigEntry[]> {
-    return this.#onceJoined(async () => this.#admin.describeConfig(name));
+    return this.#onceJoined(async () => this.admin.describeConfig(name));
   }
 
   describeBrokerConfig(brokerId: number): Promise<ConfigEntry[]> {
@@ -224,6 +233,7 @@ export class Broker implements BrokerApi {
           appendToLeader(replicas.get(key), batches[index] as Buffer, {
             awaitCommit,
             waitMs,
+            wallMs: clock.wallMs(),
             expectedOffset,
           }),
         ),

@@ -1,7 +1,8 @@
 import type { Socket } from 'node:net';
 import { Notifier, type Timer } from '@highwater/protocol';
-import type { BrokerConfig, Environment } from '@highwater/service';
+import { type BrokerConfig, ConfigDetails, type Environment } from '@highwater/service';
 import type { Broker } from '../core/broker.ts';
+import { RefusedBatches } from '../core/direct/refused-batches.ts';
 import { TopicDirectory } from '../core/direct/topic-directory.ts';
 import { Budget, RequestBudget } from './connection/budget.ts';
 import { Connection, type Shared } from './connection/connection.ts';
@@ -30,7 +31,16 @@ export class KafkaFront {
     const handlers = new Map(served.map((handler) => [handler.api.key, handler]));
     const topics = new TopicDirectory(broker, config, clock);
     this.#shared = {
-      context: { broker, topics, config, clock, random, logger, handlers },
+      context: {
+        broker,
+        topics,
+        refusedBatches: new RefusedBatches(clock),
+        config,
+        clock,
+        random,
+        logger,
+        handlers,
+      },
       requests: new RequestBudget(config['queued.max.request.bytes']),
       replies: new Budget(config['queued.max.response.bytes']),
       onRefusal: (clientHost, cause) => this.#logRefusal(clientHost, cause),

@@ -1,27 +1,22 @@
 import type { Clock } from '@highwater/protocol';
 import type { Api, RequestOf, ResponseInput } from '@highwater/protocol/kafka';
-import type { BrokerConfig, Logger, Random } from '@highwater/service';
+import type { BrokerConfig, ConfigDetails, Logger, Random } from '@highwater/service';
 import type { Broker } from '../core/broker.ts';
+import type { ReplyRoom } from '../core/direct/fetch.ts';
+import type { RefusedBatches } from '../core/direct/refused-batches.ts';
 import type { TopicDirectory } from '../core/direct/topic-directory.ts';
 
 /** What is the same for every request. */
 export interface FrontContext {
   readonly broker: Broker;
   readonly topics: TopicDirectory;
+  readonly refusedBatches: RefusedBatches;
   readonly config: BrokerConfig;
+  readonly configDetails: ConfigDetails;
   readonly clock: Clock;
   readonly random: Random;
   readonly logger: Logger;
   readonly handlers: ReadonlyMap<number, Handler>;
-}
-
-/** A reply's share of the memory for replies. The connection gives it back. */
-export interface ReplyRoom {
-  /** False, with nothing taken, while the memory is used up. */
-  tryTake(sizeBytes: number): boolean;
-  giveBack(sizeBytes: number): void;
-  /** Resolves when it is worth trying again, at the timeout, or when the request is aborted. */
-  wait(timeoutMs: number): Promise<void>;
 }
 
 export interface RequestContext extends FrontContext {

@@ -32,13 +32,6 @@ export const UNSAFE_KEYS: ReadonlyMap<string, { readonly harmless?: string; read
       'security.inter.broker.protocol',
       { harmless: 'PLAINTEXT', reason: 'Highwater does not encrypt replication.' },
     ],
-    [
-      'log.message.timestamp.type',
-      {
-        harmless: 'CreateTime',
-        reason: "Highwater keeps the writer's timestamps, and retention goes by them.",
-      },
-    ],
   ]);
 
 const USE_STORE = 'Set metadata.url instead.';

@@ -103,6 +103,22 @@ export const COORDINATOR_SETTINGS = {
     default: `${30 * MINUTE_MS}`,
     description: 'The longest session timeout that a member may ask for.',
   },
+  'group.initial.rebalance.delay.ms': {
+    type: integer(0, MAX_INT32),
+    default: '0',
+    description: 'How long an empty group waits for more Kafka members after each one that joins.',
+  },
+  'offset.metadata.max.bytes': {
+    type: integer(0, 32_767),
+    default: '4096',
+    description: 'The longest metadata that a Kafka client may commit with an offset.',
+  },
+  'coordinator.max.metadata.bytes': {
+    type: integer(1),
+    default: `${256 * 1024 * 1024}`,
+    description:
+      "The most bytes of Kafka clients' member metadata, assignments and offset metadata, over all groups.",
+  },
   'coordinator.max.groups': {
     type: integer(1),
     default: '100000',
@@ -317,6 +333,12 @@ export const BROKER_SETTINGS = {
     default: `${HOUR_MS}`,
     description: "How far ahead of the broker's clock a record's timestamp may be.",
   },
+  'log.message.timestamp.type': {
+    type: oneOf('CreateTime', 'LogAppendTime'),
+    default: 'CreateTime',
+    description:
+      "Whether a record keeps its writer's timestamp, or gets the time at which its leader appends it.",
+  },
   'producer.id.expiration.ms': {
     type: integer(1),
     default: `${24 * HOUR_MS}`,
@@ -358,6 +380,8 @@ export type BrokerConfig = ServiceConfig &
     ValuesOf<typeof BROKER_SETTINGS>,
     {
       'log.dirs': string;
+      /** The settings that the operator gave a value, under any of their names. */
+      givenKeys: readonly string[];
       /** One for each of `listeners`, in the same order. Port 0 stands for the port that it is given. */
       'advertised.listeners': readonly Listener[];
     }

@@ -1,7 +1,9 @@
 import { HighwaterError } from '@highwater/protocol';
 import { quote } from './entries.ts';
+import { flushLimitIn, INERT_TOPIC_SETTINGS } from './inert-topic-settings.ts';
 import { nearestKey } from './nearest-key.ts';
 import { BROKER_SETTINGS, type BrokerConfig, SERVICE_SETTINGS } from './settings.ts';
+import type { ValueType } from './value-types.ts';
 
 /** Each topic setting, and the broker's setting that gives its type and its default. */
 export const TOPIC_SETTINGS = {
@@ -13,6 +15,7 @@ export const TOPIC_SETTINGS = {
   'message.timestamp.after.max.ms': 'log.message.timestamp.after.max.ms',
   'min.cleanable.dirty.ratio': 'log.cleaner.min.cleanable.ratio',
   'min.compaction.lag.ms': 'log.cleaner.min.compaction.lag.ms',
+  'message.timestamp.type': 'log.message.timestamp.type',
   'min.insync.replicas': 'min.insync.replicas',
   'retention.bytes': 'log.retention.bytes',
   'retention.ms': 'log.retention.ms',
@@ -42,7 +45,19 @@ export function checkTopicConfig(values: Readonly<Record<string, string>>): Reco
     }
     checked[key] = value;
   }
+  const flushLimit = flushLimitIn(checked);
+  if (flushLimit && checked['flush.before.ack'] === 'false') {
+    throw new HighwaterError(
+      'INVALID_CONFIG',
+      `${flushLimit} cannot be kept with flush.before.ack=false, as Highwater syncs either every write or none. Remove one of them.`,
+    );
+  }
   return checked;
+}
+
+/** The overrides, with those that they imply. */
+export function withImplied(overrides: Readonly<Record<string, string>>): Readonly<Record<string, string>> {
+  return flushLimitIn(overrides) ? { ...overrides, 'flush.before.ack': 'true' } : overrides;
 }
 
 /** Takes overrides that `checkTopicConfig` gave. */
@@ -50,25 +65,35 @@ export function resolveTopicConfig(
   overrides: Readonly<Record<string, string>>,
   broker: BrokerConfig,
 ): TopicConfig {
+  const own = withImplied(overrides);
   const values = TOPIC_KEYS.map((key) => {
-    const text = overrides[key];
+    const text = own[key];
     return [key, text === undefined ? broker[TOPIC_SETTINGS[key]] : parseTopicValue(key, text)];
   });
   return Object.fromEntries(values) as TopicConfig;
 }
 
-export function checkTopicConfigKey(given: string): TopicKey {
+export function checkTopicConfigKey(given: string): string {
   const name = given.trim().toLowerCase().slice(0, 200);
-  const key = TOPIC_KEYS.find((known) => known === name);
-  if (key) return key;
-  const meant = TOPIC_KEYS.find((known) => TOPIC_SETTINGS[known] === name) ?? nearestKey(name, TOPIC_KEYS);
+  if (Object.hasOwn(TOPIC_SETTINGS, name) || INERT_TOPIC_SETTINGS.has(name)) return name;
+  const meant =
+    TOPIC_KEYS.find((known) => TOPIC_SETTINGS[known] === name) ??
+    nearestKey(name, [...TOPIC_KEYS, ...INERT_TOPIC_SETTINGS.keys()]);
   const advice = meant ? `Did you mean ${meant}?` : `Allowed: ${TOPIC_KEYS.join(', ')}.`;
   throw new HighwaterError('INVALID_CONFIG', `${quote(given)} is not a topic setting. ${advice}`);
 }
 
-function parseTopicValue(key: TopicKey, text: string): number | boolean | string {
-  const { type } = SOURCES[TOPIC_SETTINGS[key]];
+/** Takes a key that `checkTopicConfigKey` gave. */
+export function topicValueType(key: string): ValueType<unknown> {
+  return (INERT_TOPIC_SETTINGS.get(key) ?? SOURCES[TOPIC_SETTINGS[key as TopicKey]]).type;
+}
+
+function parseTopicValue(key: string, text: string): unknown {
+  const type = topicValueType(key);
   const value = type.parse(text.trim());
+  const inert = INERT_TOPIC_SETTINGS.get(key);
+  if (value !== undefined && inert?.refuses?.test(value))
+    throw new HighwaterError('INVALID_CONFIG', `${key} cannot be ${quote(text)}. ${inert.description}`);
   if (value !== undefined && value !== null) return value;
   throw new HighwaterError('INVALID_CONFIG', `${key} cannot be ${quote(text)}. Allowed: ${type.allowed}.`);
 }

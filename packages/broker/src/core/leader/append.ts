@@ -1,19 +1,21 @@
-import { type ErrorCode, HighwaterError, isBatchIntact } from '@highwater/protocol';
-import type { AppendOutcome } from '@highwater/service';
+import { type ErrorCode, HighwaterError, isBatchIntact, stampAppendTime } from '@highwater/protocol';
+import type { AppendFailure, AppendOutcome } from '@highwater/service';
 import type { Appended } from '@highwater/storage';
 import type { Replica } from '../replication/replica.ts';
+import type { Leadership } from './leadership.ts';
 
-export interface AppendOptions {
+export interface StoreOptions {
   readonly awaitCommit: boolean;
-  readonly waitMs: number;
+  /** The batch's time, if its topic has LogAppendTime. */
+  readonly wallMs: number;
   readonly expectedOffset?: number | undefined;
 }
 
-function refuse(code: ErrorCode, message: string): AppendOutcome {
+function refuse(code: ErrorCode, message: string): AppendFailure {
   return { code, message, maybeStored: false };
 }
 
-function leaveOpen(code: ErrorCode, message: string): AppendOutcome {
+function leaveOpen(code: ErrorCode, message: string): AppendFailure {
   return { code, message, maybeStored: true };
 }
 
@@ -21,11 +23,26 @@ function leaveOpen(code: ErrorCode, message: string): AppendOutcome {
 export async function appendToLeader(
   replica: Replica | undefined,
   batch: Buffer,
-  options: AppendOptions,
+  options: StoreOptions & { readonly waitMs: number },
 ): Promise<AppendOutcome> {
   const leadership = replica?.leadership;
   if (!leadership) return refuse('NOT_LEADER_OR_FOLLOWER', 'The partition is changing leaders.');
   if (!isBatchIntact(batch)) return refuse('CORRUPT_MESSAGE', 'The record batch fails its checksum.');
+  const appended = storeBatch(replica, leadership, batch, options);
+  if ('code' in appended) return appended;
+  const { baseOffset } = appended;
+  if (!options.awaitCommit) return { baseOffset };
+  await leadership.changed.until(() => isDecided(leadership, appended), options.waitMs);
+  return whyNotCommitted(leadership, appended) ?? { baseOffset };
+}
+
+/** Takes an intact batch, and the replica's current leadership. */
+export function storeBatch(
+  replica: Replica,
+  leadership: Leadership,
+  batch: Buffer,
+  options: StoreOptions,
+): Appended | AppendFailure {
   const { log, state } = leadership;
   if (options.awaitCommit && leadership.isBelowMinimum && !log.findDuplicate(batch)) {
     return refuse('NOT_ENOUGH_REPLICAS', tooFewInSync(state.isr.length, state.min_isr));
@@ -36,6 +53,7 @@ export async function appendToLeader(
       `The log ends at ${log.endOffset}, not at ${options.expectedOffset}.`,
     );
   }
+  if (replica.config['message.timestamp.type'] === 'LogAppendTime') stampAppendTime(batch, options.wallMs);
 
   let appended: Appended;
   try {
@@ -47,14 +65,17 @@ export async function appendToLeader(
     return leaveOpen(error.code, error.message);
   }
   if (!appended.duplicate) replica.onLeaderAppend();
-  if (!options.awaitCommit) return { baseOffset: appended.baseOffset };
+  return appended;
+}
 
-  const isCommitted = (): boolean => leadership.highWatermark > appended.lastOffset;
-  await leadership.changed.until(
-    () => isCommitted() || leadership.ended || leadership.isBelowMinimum,
-    options.waitMs,
-  );
-  if (isCommitted()) return { baseOffset: appended.baseOffset };
+/** Whether waiting any longer for the batch's commit is of no use. */
+export function isDecided(leadership: Leadership, { lastOffset }: Appended): boolean {
+  return leadership.highWatermark > lastOffset || leadership.ended || leadership.isBelowMinimum;
+}
+
+/** For a batch whose wait is over. */
+export function whyNotCommitted(leadership: Leadership, { lastOffset }: Appended): AppendFailure | undefined {
+  if (leadership.highWatermark > lastOffset) return undefined;
   if (leadership.ended)
     return leaveOpen('NOT_LEADER_OR_FOLLOWER', 'The leader changed before the write was committed.');
   if (!leadership.isBelowMinimum)

@@ -17,8 +17,9 @@ import {
   CONTENDED_STEP_MS,
   GOODBYE_MS,
   MAX_IN_FLIGHT,
-  MAX_STARTS_PER_TURN,
+  MIN_REQUEST_COST_MS,
   SWEEP_MS,
+  TURN_MS,
 } from './limits.ts';
 import { Outbox } from './outbox.ts';
 import { Room } from './room.ts';
@@ -54,7 +55,8 @@ export class Connection {
   readonly #inFlight: Exchange[] = [];
   /** The request whose handler has not returned yet. */
   #working: Exchange | undefined;
-  #startsThisTurn = 0;
+  /** The time spent on its requests since it last let other connections go first. */
+  #turnMs = 0;
   #clientEnded = false;
   #closing = false;
   #idleMs = 0;
@@ -134,18 +136,14 @@ export class Connection {
     } catch (error) {
       this.#fail(error);
     }
-    if (!this.#inbox.peek()) {
-      this.#startsThisTurn = 0;
-      if (this.#clientEnded) this.close();
-    }
+    if (this.#clientEnded && !this.#inbox.peek()) this.close();
     this.#inbox.regulate();
     this.#endIfDone();
   };
 
   #mayStart(frame: Buffer): boolean {
     const { replies, context } = this.#shared;
-    if (this.#working || this.#outbox.heldBytes > ALLOWANCE_BYTES) return false;
-    if (this.#startsThisTurn >= MAX_STARTS_PER_TURN) return false;
+    if (this.#working || this.#turnMs >= TURN_MS || this.#outbox.heldBytes > ALLOWANCE_BYTES) return false;
     if (replies.isSpentTwice) {
       replies.await(this.#advance);
       return false;
@@ -157,6 +155,7 @@ export class Connection {
 
   #start(frame: Buffer): void {
     const { context } = this.#shared;
+    const startedMs = context.clock.monotonicMs();
     const header = decodeRequestHeader(frame);
     const handler = context.handlers.get(header.apiKey);
     if (!handler) throw new KafkaWireError(`The API with key ${header.apiKey} is not supported.`);
@@ -164,21 +163,23 @@ export class Connection {
     const request = isTooNew ? undefined : decodeRequest(handler.api, frame);
     const exchange: Exchange = { header, handler, requestBytes: this.#inbox.start(frame), reply: undefined };
     this.#inFlight.push(exchange);
-    if (++this.#startsThisTurn === MAX_STARTS_PER_TURN) context.clock.defer(this.#nextTurn);
     if (request) this.#handle(exchange, request);
     else this.#finish(exchange, encodeApiVersionsRefusal(header.correlationId));
+    this.#turnMs += Math.max(MIN_REQUEST_COST_MS, context.clock.monotonicMs() - startedMs);
+    if (this.#turnMs >= TURN_MS) context.clock.defer(this.#nextTurn);
   }
 
   readonly #nextTurn = (): void => {
-    this.#startsThisTurn = 0;
+    this.#turnMs = 0;
     this.#advance();
   };
 
   #handle(exchange: Exchange, request: Record<string, unknown>): void {
-    const { broker, topics, config, clock, random, logger, handlers } = this.#shared.context;
+    const { broker, topics, refusedBatches, config, clock, random, logger, handlers } = this.#shared.context;
     const context = {
       broker,
       topics,
+      refusedBatches,
       config,
       clock,
       random,

@@ -2,8 +2,10 @@
 export const ALLOWANCE_BYTES = 64 * 1024;
 /** Produce requests of one connection that await their commit. */
 export const MAX_IN_FLIGHT = 128;
-/** Requests that a connection may start before the others get a turn. */
-export const MAX_STARTS_PER_TURN = 256;
+/** How long the broker works for one connection before the others get a turn. */
+export const TURN_MS = 10;
+/** Charged for what a handler does after its first await, which is not measured. */
+export const MIN_REQUEST_COST_MS = 0.05;
 
 /** A transfer has stalled if it neither ends nor moves this much in its time. */
 export const STEP_BYTES = 256 * 1024;

@@ -1,5 +1,5 @@
 import { type Clock, Notifier } from '@highwater/protocol';
-import type { ReplyRoom } from '../handler.ts';
+import type { ReplyRoom } from '../../core/direct/fetch.ts';
 import type { Budget } from './budget.ts';
 
 /** Memory for the records of the one reply that a connection is putting together. */

@@ -33,7 +33,11 @@ export class AppendForwarder {
   /** A batch sent `alone` may be slow, and so must not hold up others. */
   send(leader: number, target: AppendTarget, batch: Buffer, alone: boolean): Promise<AppendOutcome> {
     if (leader === this.#context.brokerId) {
-      const options = { awaitCommit: target.awaitCommit, waitMs: COMMIT_WAIT_MS };
+      const options = {
+        wallMs: this.#context.clock.wallMs(),
+        awaitCommit: target.awaitCommit,
+        waitMs: COMMIT_WAIT_MS,
+      };
       return appendToLeader(this.#replicas.get(target.key), batch, options);
     }
     const isShared = !alone && target.awaitCommit;

@@ -114,7 +114,8 @@ export class RecordWriter {
   ): number {
     const maxBytes = config['max.message.bytes'];
     const maxAheadMs = config['message.timestamp.after.max.ms'];
-    const latestMs = this.#context.clock.wallMs() + maxAheadMs;
+    const keepsTimes = config['message.timestamp.type'] === 'CreateTime';
+    const latestMs = keepsTimes ? this.#context.clock.wallMs() + maxAheadMs : Number.POSITIVE_INFINITY;
     let totalBytes = 0;
     for (let index = 0; index < records.length; index++) {
       const record = records[index] as RecordToWrite;

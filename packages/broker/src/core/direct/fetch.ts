@@ -1,0 +1,150 @@
+import { batchSizeBytes, type Clock, readBatchHeader } from '@highwater/protocol';
+import { type Led, watch, whileLeading } from './leaders.ts';
+
+const NO_BATCHES = Buffer.alloc(0);
+
+/** A reply's share of the memory for replies. What is still taken goes back when the reply is ready. */
+export interface ReplyRoom {
+  /** False, with nothing taken, while the memory is used up. */
+  tryTake(sizeBytes: number): boolean;
+  giveBack(sizeBytes: number): void;
+  /** Resolves when it is worth trying again, at the timeout, or when the request is aborted. */
+  wait(timeoutMs: number): Promise<void>;
+}
+
+export interface FetchLimits {
+  readonly minBytes: number;
+  readonly maxBytes: number;
+  readonly waitMs: number;
+}
+
+export interface FetchTools {
+  readonly clock: Clock;
+  readonly signal: AbortSignal;
+  readonly room: ReplyRoom;
+}
+
+/** One partition of a fetch, and what has been read of it. */
+export class PartitionFetch {
+  readonly led: Led;
+  readonly offset: number;
+  readonly maxBytes: number;
+  /** Whole, committed batches. */
+  batches: Buffer = NO_BATCHES;
+  nextOffset: number;
+  /** Those that were let go included. */
+  countedBytes = 0;
+
+  constructor(led: Led, offset: number, maxBytes: number) {
+    this.led = led;
+    this.offset = this.nextOffset = offset;
+    this.maxBytes = maxBytes;
+  }
+
+  get refusal(): 'NOT_LEADER_OR_FOLLOWER' | 'OFFSET_OUT_OF_RANGE' | undefined {
+    const { ended, log } = this.led.leadership;
+    if (ended) return 'NOT_LEADER_OR_FOLLOWER';
+    return this.offset < log.startOffset || this.offset > log.endOffset ? 'OFFSET_OUT_OF_RANGE' : undefined;
+  }
+
+  get hasNews(): boolean {
+    return this.nextOffset < this.led.leadership.highWatermark || this.refusal !== undefined;
+  }
+}
+
+/** Reads several partitions that this broker leads, waiting until they have enough between them. */
+export class DirectFetch {
+  readonly #partitions: readonly PartitionFetch[];
+  readonly #limits: FetchLimits;
+  readonly #tools: FetchTools;
+  #countedBytes = 0;
+  #takenBytes = 0;
+
+  constructor(partitions: readonly PartitionFetch[], limits: FetchLimits, tools: FetchTools) {
+    this.#partitions = partitions;
+    this.#limits = limits;
+    this.#tools = tools;
+  }
+
+  /** While it waits it only counts the bytes, so that a waiting client holds no records in memory. */
+  async run(): Promise<void> {
+    const { clock, signal, room } = this.#tools;
+    const { minBytes, waitMs } = this.#limits;
+    const deadlineMs = clock.monotonicMs() + waitMs;
+    for (;;) {
+      const outcome = await this.#readOn();
+      const timeoutMs = deadlineMs - clock.monotonicMs();
+      if (outcome === 'enough' || this.#countedBytes >= minBytes || timeoutMs <= 0 || signal.aborted) break;
+      this.#letGo();
+      if (outcome === 'no room') await room.wait(timeoutMs);
+      else if (!this.#partitions.some(hasNews))
+        await watch(this.#partitions, hasNews, { clock, timeoutMs, signal });
+    }
+    if (this.#takenBytes === this.#countedBytes) return;
+    this.#startOver();
+    await this.#readOn();
+  }
+
+  /** One read of each partition that has news. More is left behind only if a limit or a segment ends it. */
+  async #readOn(): Promise<'enough' | 'caught up' | 'no room'> {
+    let outcome: 'enough' | 'caught up' = 'caught up';
+    // Batches that turn out too large count as well, so that the work is bounded along with the reply.
+    let leftBytes = this.#limits.maxBytes - this.#countedBytes;
+    for (const partition of this.#partitions) {
+      if (!partition.hasNews) continue;
+      if (partition.refusal) {
+        outcome = 'enough';
+        continue;
+      }
+      const isFirst = this.#countedBytes === 0;
+      if (!isFirst && leftBytes <= 0) return 'enough';
+      const { led, nextOffset } = partition;
+      const { log, highWatermark } = led.leadership;
+      const maxBytes = Math.max(0, Math.min(leftBytes, partition.maxBytes - partition.countedBytes));
+      const roomBytes = Math.max(maxBytes, led.replica.config['max.message.bytes']);
+      if (!this.#tools.room.tryTake(roomBytes)) return isFirst && outcome !== 'enough' ? 'no room' : 'enough';
+      const read = await whileLeading(
+        led,
+        log.read({ offset: nextOffset, endOffset: highWatermark, maxBytes }),
+      );
+      const batches = read && (isFirst || read.length <= maxBytes) ? read : NO_BATCHES;
+      this.#tools.room.giveBack(roomBytes - batches.length);
+      leftBytes -= read?.length ?? 0;
+      // Nothing at all is a gap that compaction left.
+      if (read?.length === 0) partition.nextOffset = highWatermark;
+      else if (batches.length > 0) this.#keep(partition, batches);
+      if (partition.nextOffset < highWatermark || partition.refusal) outcome = 'enough';
+    }
+    return outcome;
+  }
+
+  #keep(partition: PartitionFetch, batches: Buffer): void {
+    let at = 0;
+    while (at + batchSizeBytes(batches, at) < batches.length) at += batchSizeBytes(batches, at);
+    partition.nextOffset = readBatchHeader(batches, at).lastOffset + 1;
+    partition.batches = batches;
+    partition.countedBytes += batches.length;
+    this.#countedBytes += batches.length;
+    this.#takenBytes += batches.length;
+  }
+
+  #letGo(): void {
+    if (this.#takenBytes === 0) return;
+    for (const partition of this.#partitions) partition.batches = NO_BATCHES;
+    this.#tools.room.giveBack(this.#takenBytes);
+    this.#takenBytes = 0;
+  }
+
+  #startOver(): void {
+    this.#letGo();
+    this.#countedBytes = 0;
+    for (const partition of this.#partitions) {
+      partition.nextOffset = partition.offset;
+      partition.countedBytes = 0;
+    }
+  }
+}
+
+function hasNews(partition: PartitionFetch): boolean {
+  return partition.hasNews;
+}

@@ -1,0 +1,48 @@
+import type { EpochEnd, TimedOffset } from '@highwater/storage';
+import type { Leadership } from '../leader/leadership.ts';
+import { type Led, whileLeading } from './leaders.ts';
+
+export type OffsetQuery = 'earliest' | 'latest' | 'newest record' | { readonly fromMs: number };
+
+export interface FoundOffset extends TimedOffset {
+  readonly leaderEpoch: number;
+}
+
+export const NO_OFFSET: FoundOffset = { offset: -1, timestampMs: -1, leaderEpoch: -1 };
+const NO_EPOCH: EpochEnd = { epoch: -1, endOffset: -1 };
+
+/** Looks only at committed records. A new leader may not know yet which those are. */
+export async function findOffset(
+  led: Led,
+  query: OffsetQuery,
+): Promise<FoundOffset | 'OFFSET_NOT_AVAILABLE' | 'NOT_LEADER_OR_FOLLOWER'> {
+  const { leadership } = led;
+  const { log, highWatermark, knowsLatestOffset } = leadership;
+  if (query === 'earliest') return withEpoch(leadership, { offset: log.startOffset, timestampMs: -1 });
+  if (typeof query === 'string' && !knowsLatestOffset) return 'OFFSET_NOT_AVAILABLE';
+  if (query === 'latest')
+    return { offset: highWatermark, timestampMs: -1, leaderEpoch: leadership.state.leader_epoch };
+
+  const search =
+    query === 'newest record' ? log.findMaxTimestamp(highWatermark) : log.findByTimestamp(query.fromMs);
+  const found = await whileLeading(led, search);
+  if (leadership.ended) return 'NOT_LEADER_OR_FOLLOWER';
+  if (found && found.offset < highWatermark) return withEpoch(leadership, found);
+  return knowsLatestOffset ? NO_OFFSET : 'OFFSET_NOT_AVAILABLE';
+}
+
+/** The log learns of an epoch only with its first batch, so the current one is answered from the leadership. */
+export function findEpochEnd({ log, state }: Leadership, epoch: number): EpochEnd {
+  if (epoch < 0 || epoch > state.leader_epoch) return NO_EPOCH;
+  if (epoch === state.leader_epoch) return { epoch, endOffset: log.endOffset };
+  const end = log.endOfEpoch(epoch);
+  return end.epoch < 0 ? { epoch, endOffset: end.endOffset } : end;
+}
+
+function withEpoch(
+  { log, state, epochStartOffset }: Leadership,
+  { offset, timestampMs }: TimedOffset,
+): FoundOffset {
+  const leaderEpoch = offset >= epochStartOffset ? state.leader_epoch : log.epochOf(offset);
+  return { offset, timestampMs, leaderEpoch };
+}

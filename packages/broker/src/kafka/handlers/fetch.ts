@@ -1,0 +1,107 @@
+import type { TopicRecord } from '@highwater/metadata';
+import {
+  Fetch,
+  KAFKA_ERRORS,
+  type KafkaErrorName,
+  type RequestOf,
+  type ResponseInput,
+} from '@highwater/protocol/kafka';
+import { DirectFetch, PartitionFetch } from '../../core/direct/fetch.ts';
+import { findLed } from '../../core/direct/leaders.ts';
+import { defineHandler, type RequestContext } from '../handler.ts';
+import { LeaderHints } from '../leader-hints.ts';
+
+type Asked = RequestOf<typeof Fetch>['topics'][number]['partitions'][number];
+type PartitionReply = ResponseInput<typeof Fetch>['responses'][number]['partitions'][number];
+
+interface Target {
+  readonly topic: TopicRecord | undefined;
+  readonly asked: Asked;
+  readonly found: PartitionFetch | KafkaErrorName;
+}
+
+const READ_COMMITTED = 1;
+const NONE = [] as const;
+
+/** Every caller is a consumer, since followers have their own protocol. There are no fetch sessions. */
+export const fetch = defineHandler({
+  api: Fetch,
+  async handle(request, context) {
+    const { config, topics, version } = context;
+    if (request.sessionEpoch !== 0 && request.sessionEpoch !== -1)
+      return { errorCode: KAFKA_ERRORS.FETCH_SESSION_ID_NOT_FOUND, responses: [] };
+
+    // By replica, so that naming a partition many times does not read it many times.
+    const reads = new Map<object, PartitionFetch>();
+    let mayWait = true;
+    const targets = request.topics.map(({ topic: name, topicId, partitions }) => {
+      const topic = version >= 13 ? topics.byId(topicId) : topics.byName(name);
+      return partitions.map((asked): Target => {
+        const led = !topic && version >= 13 ? 'UNKNOWN_TOPIC_ID' : ledFor(topic, asked, context);
+        if (typeof led === 'string') {
+          mayWait = false;
+          return { topic, asked, found: led };
+        }
+        const found = new PartitionFetch(led, asked.fetchOffset, asked.partitionMaxBytes);
+        reads.set(led.replica, found);
+        return { topic, asked, found };
+      });
+    });
+
+    const maxBytes = Math.min(request.maxBytes, config['fetch.max.bytes']);
+    const limits = {
+      maxBytes,
+      minBytes: Math.min(request.minBytes, Math.max(1, maxBytes)),
+      waitMs: mayWait && reads.size > 0 ? Math.min(request.maxWaitMs, config['request.timeout.ms']) : 0,
+    };
+    await new DirectFetch([...reads.values()], limits, context).run();
+
+    const hints = new LeaderHints(context);
+    const abortedTransactions = request.isolationLevel === READ_COMMITTED ? NONE : null;
+    const responses = request.topics.map(({ topic, topicId }, index) => ({
+      topic,
+      topicId,
+      partitions: (targets[index] as Target[]).map((target) =>
+        replyTo(target, abortedTransactions, hints, context),
+      ),
+    }));
+    return { responses, nodeEndpoints: hints.endpoints() };
+  },
+});
+
+function ledFor(
+  topic: Target['topic'],
+  asked: Asked,
+  { broker }: RequestContext,
+): ReturnType<typeof findLed> {
+  return findLed(broker, topic, asked.partition, asked.currentLeaderEpoch);
+}
+
+function replyTo(
+  { topic, asked, found }: Target,
+  abortedTransactions: typeof NONE | null,
+  hints: LeaderHints,
+  { version }: RequestContext,
+): PartitionReply {
+  const partitionIndex = asked.partition;
+  const refuse = (refusal: KafkaErrorName): PartitionReply => ({
+    partitionIndex,
+    errorCode: KAFKA_ERRORS[refusal],
+    highWatermark: -1,
+    currentLeader: version >= 16 ? hints.for(refusal, topic, partitionIndex) : undefined,
+    abortedTransactions: refusal.startsWith('UNKNOWN_TOPIC') ? NONE : null,
+    records: NONE,
+  });
+  if (typeof found === 'string') return refuse(found);
+  if (found.refusal) return refuse(found.refusal);
+  const { highWatermark, log } = found.led.leadership;
+  return {
+    partitionIndex,
+    errorCode: KAFKA_ERRORS.NONE,
+    highWatermark,
+    lastStableOffset: highWatermark,
+    logStartOffset: log.startOffset,
+    abortedTransactions,
+    records: found.batches,
+  };
+}

@@ -1,0 +1,59 @@
+import { KAFKA_ERRORS, type KafkaErrorName, ListOffsets, type RequestOf } from '@highwater/protocol/kafka';
+import { findLed } from '../../core/direct/leaders.ts';
+import { type FoundOffset, findOffset, NO_OFFSET, type OffsetQuery } from '../../core/direct/offsets.ts';
+import { defineHandler, type RequestContext } from '../handler.ts';
+
+type Asked = RequestOf<typeof ListOffsets>['topics'][number]['partitions'][number];
+
+/** What negative timestamps stand for, and from which version. Nothing is in tiered storage. */
+const SPECIAL = new Map<number, { readonly since: number; readonly query?: OffsetQuery }>([
+  [-1, { since: 1, query: 'latest' }],
+  [-2, { since: 1, query: 'earliest' }],
+  [-3, { since: 7, query: 'newest record' }],
+  [-4, { since: 8, query: 'earliest' }],
+  [-5, { since: 9 }],
+]);
+
+export const listOffsets = defineHandler({
+  api: ListOffsets,
+  async handle(request, context) {
+    const counts = new Map<string, Map<number, number>>();
+    for (const { name, partitions } of request.topics) {
+      const ofTopic = counts.get(name) ?? new Map<number, number>();
+      counts.set(name, ofTopic);
+      for (const { partitionIndex } of partitions)
+        ofTopic.set(partitionIndex, (ofTopic.get(partitionIndex) ?? 0) + 1);
+    }
+
+    // One at a time, since a search by time may have to expand a batch.
+    const topics = [];
+    for (const { name, partitions: asked } of request.topics) {
+      const partitions = [];
+      for (const partition of asked) {
+        const { partitionIndex } = partition;
+        const isRepeated = counts.get(name)?.get(partitionIndex) !== 1;
+        const found = isRepeated ? 'INVALID_REQUEST' : await lookUp(name, partition, context);
+        partitions.push(
+          typeof found === 'string'
+            ? { partitionIndex, errorCode: KAFKA_ERRORS[found] }
+            : { partitionIndex, errorCode: KAFKA_ERRORS.NONE, timestamp: found.timestampMs, ...found },
+        );
+      }
+      topics.push({ name, partitions });
+    }
+    return { topics };
+  },
+});
+
+async function lookUp(
+  name: string,
+  { partitionIndex, currentLeaderEpoch, timestamp }: Asked,
+  { broker, topics, version }: RequestContext,
+): Promise<FoundOffset | KafkaErrorName> {
+  const meaning = timestamp < 0 ? SPECIAL.get(timestamp) : { since: 1, query: { fromMs: timestamp } };
+  if (!meaning || version < meaning.since) return 'UNSUPPORTED_VERSION';
+  const led = findLed(broker, topics.byName(name), partitionIndex, currentLeaderEpoch);
+  if (typeof led === 'string') return led;
+  const found = meaning.query ? await findOffset(led, meaning.query) : NO_OFFSET;
+  return found === 'OFFSET_NOT_AVAILABLE' && version < 5 ? 'LEADER_NOT_AVAILABLE' : found;
+}

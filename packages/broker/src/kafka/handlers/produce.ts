@@ -1,0 +1,153 @@
+import { BATCH_ATTRIBUTE, BATCH_FIELD, type BatchFault, CODECS, type ErrorCode } from '@highwater/protocol';
+import {
+  KAFKA_ERRORS,
+  Produce,
+  type RequestOf,
+  type ResponseInput,
+  wireCodeOf,
+} from '@highwater/protocol/kafka';
+import { findLed } from '../../core/direct/leaders.ts';
+import { awaitCommits, type StoredBatch, storeProduced } from '../../core/direct/produce.ts';
+import { whyNotCommitted } from '../../core/leader/append.ts';
+import { TURN_MS } from '../connection/limits.ts';
+import { type Answer, defineHandler, HANG_UP, LateReply, NO_REPLY, type RequestContext } from '../handler.ts';
+import { LeaderHints } from '../leader-hints.ts';
+
+type Request = RequestOf<typeof Produce>;
+type Reply = ResponseInput<typeof Produce>;
+type PartitionReply = Reply['responses'][number]['partitionResponses'][number];
+
+interface Refusal {
+  readonly code: ErrorCode | 'UNSUPPORTED_COMPRESSION_TYPE';
+  /** Without one, the client shows its own text for the code. */
+  readonly message?: string;
+  readonly records?: BatchFault['records'];
+}
+
+const ACKS_ALL = -1;
+const NO_BYTES = Buffer.alloc(0);
+/** The refusals that a producer answers by sending the same batch again. */
+const RETRIED: ReadonlySet<string> = new Set<ErrorCode>([
+  'UNKNOWN_TOPIC_OR_PARTITION',
+  'NOT_LEADER_OR_FOLLOWER',
+  'NOT_ENOUGH_REPLICAS',
+]);
+
+export const produce = defineHandler({
+  api: Produce,
+  pipelined: true,
+  handle: (request, context) => new Production(request, context).run(),
+});
+
+/** One request. Its batches are appended in order, and then their commits are awaited together. */
+class Production {
+  readonly #request: Request;
+  readonly #context: RequestContext;
+  /** For each topic, the outcomes of the batches handled so far. */
+  readonly #outcomes: (StoredBatch | Refusal)[][] = [];
+  readonly #stored: StoredBatch[] = [];
+  #anyRefused = false;
+
+  constructor(request: Request, context: RequestContext) {
+    this.#request = request;
+    this.#context = context;
+  }
+
+  /** Lets other work in between batches, since a small one can take long to expand and check. */
+  run(): Answer<Reply> | Promise<Answer<Reply>> {
+    const { clock } = this.#context;
+    const { topicData } = this.#request;
+    const turnEndMs = clock.monotonicMs() + TURN_MS;
+    for (let at = Math.max(0, this.#outcomes.length - 1); at < topicData.length; at++) {
+      const { name, partitionData } = topicData[at] as (typeof topicData)[number];
+      const outcomes = this.#outcomes[at] ?? [];
+      this.#outcomes[at] = outcomes;
+      for (let next = partitionData[outcomes.length]; next; next = partitionData[outcomes.length]) {
+        if (clock.monotonicMs() > turnEndMs)
+          return new Promise<void>((resolve) => clock.defer(resolve)).then(() => this.run());
+        const outcome = this.#storeInOrder(name, next.index, next.records ?? NO_BYTES);
+        outcomes.push(outcome);
+        if ('led' in outcome) this.#stored.push(outcome);
+        else this.#anyRefused = true;
+      }
+    }
+    return this.#answer();
+  }
+
+  #storeInOrder(name: string, partition: number, batch: Buffer): StoredBatch | Refusal {
+    const { refusedBatches } = this.#context;
+    const earlier = refusedBatches.check(name, partition, batch);
+    if (earlier) return { code: earlier };
+    const outcome = this.#store(name, partition, batch);
+    if ('code' in outcome && RETRIED.has(outcome.code))
+      refusedBatches.remember(name, partition, batch, outcome.code as ErrorCode);
+    return outcome;
+  }
+
+  #store(name: string, partition: number, batch: Buffer): StoredBatch | Refusal {
+    const { broker, topics, clock, version } = this.#context;
+    const { acks, transactionalId } = this.#request;
+    const led = findLed(broker, topics.byName(name), partition);
+    if (led === 'UNKNOWN_TOPIC_OR_PARTITION') return { code: led };
+    if (acks !== ACKS_ALL && acks !== 0 && acks !== 1) return { code: 'INVALID_REQUIRED_ACKS' };
+    if (transactionalId !== null)
+      return { code: 'INVALID_RECORD', message: 'Transactions are not supported.' };
+    if (version < 7 && CODECS[(batch[BATCH_FIELD.attributes + 1] ?? 0) & BATCH_ATTRIBUTE.codec] === 'zstd')
+      return { code: 'UNSUPPORTED_COMPRESSION_TYPE' };
+    if (typeof led === 'string') return { code: 'NOT_LEADER_OR_FOLLOWER' };
+    return storeProduced(led, batch, acks === ACKS_ALL, clock);
+  }
+
+  #answer(): Answer<Reply> {
+    const { clock, config } = this.#context;
+    const { acks, timeoutMs } = this.#request;
+    // Closing is the only way to tell such a producer to look for the leader again.
+    if (acks === 0) return this.#anyRefused ? HANG_UP : NO_REPLY;
+    const waitMs = Math.min(timeoutMs, config['request.timeout.ms']);
+    const decided = acks === ACKS_ALL ? awaitCommits(this.#stored, clock, waitMs) : undefined;
+    return decided ? new LateReply(decided.then(() => this.#reply())) : this.#reply();
+  }
+
+  #reply(): Reply {
+    const hints = new LeaderHints(this.#context);
+    const responses = this.#request.topicData.map(({ name, partitionData }, topicAt) => ({
+      name,
+      partitionResponses: partitionData.map(({ index }, at) =>
+        this.#replyFor(name, index, this.#outcomes[topicAt]?.[at] as StoredBatch | Refusal, hints),
+      ),
+    }));
+    return { responses, nodeEndpoints: hints.endpoints() };
+  }
+
+  #replyFor(name: string, index: number, outcome: StoredBatch | Refusal, hints: LeaderHints): PartitionReply {
+    if (!('led' in outcome)) return this.#refusalFor(name, index, outcome, hints);
+    const { led, appended, appendTimeMs } = outcome;
+    const failure = this.#request.acks === ACKS_ALL ? whyNotCommitted(led.leadership, appended) : undefined;
+    if (failure) return this.#refusalFor(name, index, failure, hints);
+    return {
+      index,
+      errorCode: KAFKA_ERRORS.NONE,
+      baseOffset: appended.baseOffset,
+      logAppendTimeMs: appendTimeMs,
+      logStartOffset: led.leadership.log.startOffset,
+    };
+  }
+
+  #refusalFor(name: string, index: number, refusal: Refusal, hints: LeaderHints): PartitionReply {
+    const { topics, version } = this.#context;
+    // Version 3 has no code for a storage fault. The message of one names a path on the broker.
+    const isStorageFault = refusal.code === 'KAFKA_STORAGE_ERROR';
+    const code = isStorageFault && version < 4 ? 'NOT_LEADER_OR_FOLLOWER' : refusal.code;
+    return {
+      index,
+      errorCode: code === 'UNSUPPORTED_COMPRESSION_TYPE' ? KAFKA_ERRORS[code] : wireCodeOf(code),
+      baseOffset: -1,
+      recordErrors: refusal.records?.map(({ index, message }) => ({
+        batchIndex: index,
+        batchIndexErrorMessage: message,
+      })),
+      errorMessage: isStorageFault ? null : refusal.message,
+      currentLeader: hints.for(code, topics.byName(name), index),
+    };
+  }
+}
