@@ -1,6 +1,7 @@
 import { followStore, LEASES, type StoreUpdate } from '@highwater/metadata';
 import { HighwaterError, messageOf } from '@highwater/protocol';
 import { type CoordinatorConfig, Election, type Environment, type RunningService } from '@highwater/service';
+import { handleKafkaRoutes } from './kafka/routes.ts';
 import { Committer } from './log/committer.ts';
 import { Replay } from './log/replay.ts';
 import { StatePartition } from './log/state-partition.ts';
@@ -32,10 +33,12 @@ export class Coordinator implements RunningService {
 
   async start(): Promise<void> {
     const { transport, store, clock, logger, fail } = this.#environment;
-    handleRoutes(transport, () => {
+    const activeTerm = (): Term => {
       if (this.#term) return this.#term;
       throw new HighwaterError('COORDINATOR_NOT_AVAILABLE', 'The coordinator is not active yet.');
-    });
+    };
+    handleRoutes(transport, activeTerm);
+    handleKafkaRoutes(this.#environment, activeTerm);
     this.#election.stand(await transport.listen());
     const follower = {
       leasePrefixes: [LEASES.coordinator],

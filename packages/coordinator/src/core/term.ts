@@ -11,6 +11,8 @@ const TICK_MS = 100;
 /** A tick this late means that the process was paused, and could not have heard from anyone. */
 const PAUSE_MS = 1000;
 const SWEEP_INTERVAL_MS = 60_000;
+/** How long a replaced coordinator can go on telling members that all is well. */
+const CONFIRMED_FOR_MS = 2000;
 
 /** One spell as the active coordinator, from its committed takeover on. */
 export class Term {
@@ -32,7 +34,9 @@ export class Term {
   ) {
     this.#committer = committer;
     this.#partition = partition;
-    this.ledger = new Ledger(environment, config, state, committer);
+    this.ledger = new Ledger(environment, config, state, committer, (name) =>
+      partition.image.topics.get(name),
+    );
     this.groups = new Groups(this.ledger);
     this.#lastTickMs = environment.clock.monotonicMs();
     this.#timer = environment.clock.after(TICK_MS, () => this.#tick());
@@ -46,6 +50,13 @@ export class Term {
     } finally {
       await this.#committer.barrier();
     }
+  }
+
+  /** For an answer that changes nothing and promises nothing, which a recent append is enough for. */
+  async reassure(): Promise<void> {
+    this.#committer.checkOpen();
+    const sinceMs = this.ledger.clock.monotonicMs() - this.#committer.confirmedMs;
+    if (sinceMs > CONFIRMED_FOR_MS) await this.#committer.barrier();
   }
 
   close(): void {

@@ -51,15 +51,16 @@ export class ActiveLink {
   async call<Request extends object, Reply extends object>(
     route: Route<Request, Reply>,
     request: Request,
+    options: LinkOptions = {},
   ): Promise<Reply> {
     const { clock, config } = this.#context;
     const deadlineMs = clock.monotonicMs() + config['request.timeout.ms'];
     for (;;) {
       try {
-        return await this.callOnce(route, request);
+        return await this.callOnce(route, request, options);
       } catch (error) {
         if (!isPassing(error)) throw error;
-        if (clock.monotonicMs() >= deadlineMs || this.#membership.stopping) {
+        if (clock.monotonicMs() >= deadlineMs || this.#membership.stopping || options.signal?.aborted) {
           throw new HighwaterError(
             UNAVAILABLE[this.#kind],
             `No ${this.#kind} confirmed the request, which may or may not have taken effect. ${error.message}`,

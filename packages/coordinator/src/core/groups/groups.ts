@@ -7,23 +7,26 @@ import {
   type SyncMemberReply,
   type SyncMemberRequest,
 } from '@highwater/service';
+import { KafkaGroups } from '../kafka/kafka-groups.ts';
+import { reportKafkaMembers } from '../kafka/views.ts';
 import type { StoredGroup } from '../log/state.ts';
 import { HttpGroup, unknownMember } from './http-group.ts';
-import type { Ledger } from './ledger.ts';
+import { type Ledger, resumeOffset } from './ledger.ts';
 
 /** A group with no members and no offsets holds nothing worth keeping, but may be about to. */
 const UNUSED_GROUP_MS = 10 * 60_000;
 const MAX_SWEPT_RECORDS = 10_000;
-const MAX_MEMBERS = 100_000;
 
 /** All groups: those with members run in memory, and the rest are only stored. */
 export class Groups {
+  readonly kafka: KafkaGroups;
   readonly #ledger: Ledger;
   readonly #running = new Map<string, HttpGroup>();
   readonly #unusedSinceMs = new Map<string, number>();
 
   constructor(ledger: Ledger) {
     this.#ledger = ledger;
+    this.kafka = new KafkaGroups(ledger);
     for (const group of ledger.state.groups.values()) {
       if (group.members.size > 0) this.#running.set(group.name, new HttpGroup(ledger, group));
     }
@@ -45,12 +48,16 @@ export class Groups {
     checkName('group', request.group);
     checkName('member', request.member);
     ledger.checkSessionTimeout(request.settings.sessionTimeoutMs);
+    if (this.kafka.occupied(request.group)) {
+      throw new HighwaterError(
+        'INCONSISTENT_GROUP_PROTOCOL',
+        `Group ${JSON.stringify(request.group)} has Kafka clients as members. HTTP members can join once all of those have left or expired.`,
+      );
+    }
     const running = this.httpGroup(request.group);
     if (!running && request.resumed) return { outcome: 'superseded' };
     if (!running && request.cursor !== undefined) throw unknownMember(request.member);
-    if (request.cursor === undefined && ledger.state.memberCount >= MAX_MEMBERS) {
-      throw new HighwaterError('POLICY_VIOLATION', `The coordinator holds at most ${MAX_MEMBERS} members.`);
-    }
+    if (request.cursor === undefined) ledger.checkRoomForMember();
 
     const needsLatest = this.#topicsToStart(request).filter(
       (id) => !request.latest.some(([topicId]) => topicId === id),
@@ -85,12 +92,13 @@ export class Groups {
     const stored = this.#ledger.state.groups.get(name);
     if (!stored)
       throw new HighwaterError('GROUP_ID_NOT_FOUND', `Group ${JSON.stringify(name)} does not exist.`);
-    const offsets = Array.from(stored.offsets, ([key, { offset }]) => [key, offset] as const);
+    const offsets = [...stored.offsets.keys()].flatMap((key) => {
+      const offset = resumeOffset(stored, key);
+      return offset === null ? [] : [[key, offset] as const];
+    });
     return {
       ...this.#summaryOf(name),
-      strategy: null,
-      members: [],
-      ...this.#occupied(name)?.describe(),
+      ...(this.#occupied(name)?.describe() ?? reportKafkaMembers(this.#ledger, stored)),
       offsets,
     };
   }
@@ -117,11 +125,13 @@ export class Groups {
       group.expire(nowMs);
       if (group.memberCount === 0) this.#running.delete(name);
     }
+    this.kafka.expire(nowMs);
   }
 
   /** For after a time in which members could not have been heard. */
   renewSessions(): void {
     for (const group of this.#running.values()) group.renewSessions();
+    this.kafka.renewSessions();
   }
 
   /** Drops deleted topics' offsets, and unused groups. False if there is more to do. */
@@ -130,7 +140,8 @@ export class Groups {
     let swept = 0;
     for (const group of this.#ledger.state.groups.values()) {
       swept += this.#ledger.forgetTopics(group, isDeleted);
-      if (group.offsets.size > 0 || this.#running.has(group.name)) this.#unusedSinceMs.delete(group.name);
+      const isUsed = group.offsets.size > 0 || group.kafkaMembers.size > 0 || this.#running.has(group.name);
+      if (isUsed) this.#unusedSinceMs.delete(group.name);
       else if (!this.#unusedSinceMs.has(group.name)) this.#unusedSinceMs.set(group.name, nowMs);
       else if (nowMs - (this.#unusedSinceMs.get(group.name) as number) > UNUSED_GROUP_MS) {
         this.#remove(group);
@@ -143,6 +154,7 @@ export class Groups {
 
   close(): void {
     for (const group of this.#running.values()) group.close();
+    this.kafka.close();
   }
 
   /** Where `from` is `latest`: the ids of the topics that it applies to. */
@@ -169,7 +181,7 @@ export class Groups {
   }
 
   #summaryOf(name: string): GroupSummary {
-    const group = this.#occupied(name);
+    const group = this.#occupied(name) ?? this.kafka.occupied(name);
     return {
       name,
       state: group?.state ?? 'Empty',
@@ -179,8 +191,8 @@ export class Groups {
   }
 
   #checkEmpty(name: string, action: string): void {
-    const count = this.#occupied(name)?.memberCount;
-    if (!count) return;
+    const count = this.#summaryOf(name).memberCount;
+    if (count === 0) return;
     throw new HighwaterError(
       'NON_EMPTY_GROUP',
       `Group ${JSON.stringify(name)} has ${count === 1 ? '1 member' : `${count} members`}. It can be ${action} once all have left or expired.`,

@@ -14,7 +14,7 @@ import {
 } from '@highwater/service';
 import type { MemberRecord } from '../log/records.ts';
 import type { StoredGroup } from '../log/state.ts';
-import type { Ledger } from './ledger.ts';
+import { type Ledger, resumeOffset } from './ledger.ts';
 import { Ownership, ownedBy } from './ownership.ts';
 
 /** Not stored: under a new coordinator every member starts with a full session. */
@@ -90,7 +90,7 @@ export class HttpGroup {
     const owned = ownedBy(member).map((key) => ({
       key,
       grant: member.grants[key] as number,
-      committed: this.#stored.offsets.get(key)?.offset ?? null,
+      committed: resumeOffset(this.#stored, key),
     }));
     return { outcome: 'synced', secret: member.secret, owned, rebalancing: !this.#ownership.isSettled(name) };
   }
@@ -124,7 +124,7 @@ export class HttpGroup {
     const refused: Refusal[] = [];
     const accepted: KeyedOffset[] = [];
     for (const [key, offset] of offsets) {
-      const committed = this.#stored.offsets.get(key)?.offset ?? -1;
+      const committed = resumeOffset(this.#stored, key) ?? -1;
       const position = cursor.positions.get(key);
       if (!position || position.grant !== member.grants[key]) refused.push([key, offset, NOT_OWNED]);
       else if (offset < committed && position.rewoundFrom !== committed) {
@@ -220,7 +220,7 @@ export class HttpGroup {
     const refused: Refusal[] = [];
     const accepted: KeyedOffset[] = [];
     for (const [key, { grant, offset, rewoundFrom }] of cursor.positions) {
-      const committed = this.#stored.offsets.get(key)?.offset ?? -1;
+      const committed = resumeOffset(this.#stored, key) ?? -1;
       if (offset <= committed && rewoundFrom !== committed) continue;
       if (grant === grants[key]) accepted.push([key, offset]);
       else refused.push([key, offset, NOT_OWNED]);

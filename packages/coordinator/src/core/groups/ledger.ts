@@ -1,3 +1,4 @@
+import type { TopicRecord } from '@highwater/metadata';
 import { type Clock, HighwaterError } from '@highwater/protocol';
 import {
   type CoordinatorConfig,
@@ -9,7 +10,16 @@ import {
 } from '@highwater/service';
 import type { Committer } from '../log/committer.ts';
 import type { Entry, GroupRecord, OffsetRecord } from '../log/records.ts';
+import { offsetBytes } from '../log/sizes.ts';
 import type { CoordinatorState, StoredGroup } from '../log/state.ts';
+
+const MAX_MEMBERS = 100_000;
+
+/** Where an HTTP member would resume. Kafka clients may commit any 64-bit number, and -1 for none. */
+export function resumeOffset(group: StoredGroup, key: PartitionKey): number | null {
+  const offset = group.offsets.get(key)?.offset ?? -1;
+  return offset < 0 ? null : Math.min(offset, Number.MAX_SAFE_INTEGER);
+}
 
 /** The stored groups and offsets, as the active coordinator changes them, within its limits. */
 export class Ledger {
@@ -17,18 +27,22 @@ export class Ledger {
   readonly config: CoordinatorConfig;
   readonly clock: Clock;
   readonly random: Random;
-  readonly #committer: Committer;
+  /** As far as this coordinator has heard. */
+  readonly topicNamed: (name: string) => TopicRecord | undefined;
+  readonly #committer: Pick<Committer, 'write'>;
 
   constructor(
-    { clock, random }: Environment,
+    { clock, random }: Pick<Environment, 'clock' | 'random'>,
     config: CoordinatorConfig,
     state: CoordinatorState,
-    committer: Committer,
+    committer: Pick<Committer, 'write'>,
+    topicNamed: Ledger['topicNamed'],
   ) {
     this.clock = clock;
     this.random = random;
     this.config = config;
     this.state = state;
+    this.topicNamed = topicNamed;
     this.#committer = committer;
   }
 
@@ -61,8 +75,25 @@ export class Ledger {
     );
   }
 
+  checkRoomForMember(): void {
+    if (this.state.memberCount < MAX_MEMBERS) return;
+    throw new HighwaterError('POLICY_VIOLATION', `The coordinator holds at most ${MAX_MEMBERS} members.`);
+  }
+
+  checkRoomForMetadata(addedBytes: number): void {
+    if (addedBytes <= 0) return;
+    const total = this.state.metadataBytes + addedBytes;
+    this.#checkRoom('bytes of metadata', total, 'coordinator.max.metadata.bytes');
+  }
+
   /** Stores all of them or, past the limit, none. Their topics then count as begun. */
   putOffsets(group: StoredGroup, offsets: readonly (readonly [PartitionKey, OffsetRecord])[]): void {
+    this.checkRoomForMetadata(
+      offsets.reduce(
+        (sum, [key, value]) => sum + offsetBytes(value) - offsetBytes(group.offsets.get(key)),
+        0,
+      ),
+    );
     const added = offsets.filter(([key]) => !group.offsets.has(key));
     if (added.length > 0) {
       this.#checkRoom('offsets', this.state.offsetCount + added.length, 'coordinator.max.offsets');
@@ -72,6 +103,18 @@ export class Ledger {
       );
     }
     for (const [key, value] of offsets) this.write({ key: ['offset', group.name, key], value });
+  }
+
+  /** A topic that is left with no offsets no longer counts as begun. */
+  deleteOffsets(group: StoredGroup, keys: readonly PartitionKey[]): void {
+    const emptied = new Set<string>();
+    for (const key of keys) {
+      if (!group.offsets.has(key)) continue;
+      this.write({ key: ['offset', group.name, key], value: null });
+      emptied.add(splitPartitionKey(key).topicId);
+    }
+    for (const key of group.offsets.keys()) emptied.delete(splitPartitionKey(key).topicId);
+    this.forgetTopics(group, (id) => emptied.has(id));
   }
 
   markStarted(group: StoredGroup, topicIds: readonly string[]): void {
@@ -95,7 +138,11 @@ export class Ledger {
     this.write({ key: ['group', name], value: null });
   }
 
-  #checkRoom(what: string, count: number, key: 'coordinator.max.groups' | 'coordinator.max.offsets'): void {
+  #checkRoom(
+    what: string,
+    count: number,
+    key: `coordinator.max.${'groups' | 'offsets' | 'metadata.bytes'}`,
+  ): void {
     if (count <= this.config[key]) return;
     throw new HighwaterError(
       'POLICY_VIOLATION',

@@ -25,6 +25,8 @@ function unavailable(cause: string): HighwaterError {
 export class Committer {
   /** The state holds changes that the log may not. */
   wrote = false;
+  /** When the latest committed append began. Nobody had taken over by then. */
+  confirmedMs = Number.NEGATIVE_INFINITY;
   readonly ended: Promise<void>;
   readonly #environment: Environment;
   readonly #partition: StatePartition;
@@ -123,6 +125,7 @@ export class Committer {
       this.#unsent = new BatchBuilder();
       if (!(await this.#append(batch))) return this.end();
       this.#inFlight = undefined;
+      this.confirmedMs = inFlight.sinceMs;
       this.#replay.nextOffset += recordCount;
       this.#baseSequence = addToSequence(this.#baseSequence, recordCount);
       for (const waiter of inFlight.waiting) waiter.resolve();

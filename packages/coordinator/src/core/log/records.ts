@@ -1,5 +1,12 @@
-import { StartupError } from '@highwater/protocol';
-import type { MemberSettings, PartitionKey, Pin } from '@highwater/service';
+import { type GroupState, StartupError } from '@highwater/protocol';
+import type {
+  Base64,
+  CommittedOffset,
+  JoinSettings,
+  MemberSettings,
+  PartitionKey,
+  Pin,
+} from '@highwater/service';
 
 /** A record's key is a JSON array, and its value a JSON object with this `version`, or a tombstone. */
 const FORMAT_VERSION = 1;
@@ -7,6 +14,28 @@ const FORMAT_VERSION = 1;
 export interface GroupRecord {
   /** The ids of the topics that it has begun to read, after which `from` no longer applies. */
   readonly started: readonly string[];
+  /** Once it has had Kafka members. */
+  readonly kafka?: GenerationRecord;
+}
+
+export interface GenerationRecord {
+  readonly state: GroupState;
+  readonly generation: number;
+  readonly protocolType: string;
+  /** These two are as of the generation's start, and empty if it had no members. */
+  readonly protocolName: string;
+  readonly leader: string;
+}
+
+export interface KafkaMemberRecord extends JoinSettings {
+  readonly instanceId: string | null;
+  /** Of its last few joins, the latest first. */
+  readonly joinIds: readonly string[];
+  /** What its latest join is answered with. While that is ahead of the group's, the join is parked. */
+  readonly generation: number;
+  /** Set if its latest join took this member's place with no rebalance. */
+  readonly formerId?: string | undefined;
+  readonly assignment: Base64;
 }
 
 export interface MemberRecord {
@@ -19,9 +48,7 @@ export interface MemberRecord {
   readonly grantCount: number;
 }
 
-export interface OffsetRecord {
-  readonly offset: number;
-}
+export type OffsetRecord = CommittedOffset;
 
 export interface PinRecord extends Pin {
   readonly createdMs: number;
@@ -32,6 +59,10 @@ export type Entry =
   | { readonly key: readonly ['active']; readonly value: { readonly coordinator: string } }
   | { readonly key: readonly ['group', group: string]; readonly value: GroupRecord | null }
   | { readonly key: readonly ['member', group: string, member: string]; readonly value: MemberRecord | null }
+  | {
+      readonly key: readonly ['kafka-member', group: string, memberId: string];
+      readonly value: KafkaMemberRecord | null;
+    }
   | {
       readonly key: readonly ['offset', group: string, partition: PartitionKey];
       readonly value: OffsetRecord | null;

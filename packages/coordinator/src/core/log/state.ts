@@ -1,11 +1,20 @@
 import type { PartitionKey } from '@highwater/service';
-import type { Entry, GroupRecord, MemberRecord, OffsetRecord, PinRecord } from './records.ts';
+import type {
+  Entry,
+  GroupRecord,
+  KafkaMemberRecord,
+  MemberRecord,
+  OffsetRecord,
+  PinRecord,
+} from './records.ts';
+import { memberBytes, offsetBytes } from './sizes.ts';
 
 export interface StoredGroup {
   readonly name: string;
   /** Missing only midway through a replay, as compaction can leave it after the group's other records. */
   record: GroupRecord | undefined;
   readonly members: Map<string, MemberRecord>;
+  readonly kafkaMembers: Map<string, KafkaMemberRecord>;
   readonly offsets: Map<PartitionKey, OffsetRecord>;
 }
 
@@ -16,6 +25,8 @@ export class CoordinatorState {
   readonly pins = new Map<string, PinRecord>();
   offsetCount = 0;
   memberCount = 0;
+  /** Of what Kafka clients store here for themselves. */
+  metadataBytes = 0;
 
   apply({ key, value }: Entry): void {
     if (key[0] === 'active') return;
@@ -27,13 +38,22 @@ export class CoordinatorState {
       name: key[1],
       record: undefined,
       members: new Map(),
+      kafkaMembers: new Map(),
       offsets: new Map(),
     };
     if (key[0] === 'group') group.record = (value as GroupRecord | null) ?? undefined;
     else if (key[0] === 'member')
       this.memberCount += put(group.members, key[2], value as MemberRecord | null);
-    else this.offsetCount += put(group.offsets, key[2], value as OffsetRecord | null);
-    const isGone = !group.record && group.members.size === 0 && group.offsets.size === 0;
+    else if (key[0] === 'kafka-member') {
+      const member = value as KafkaMemberRecord | null;
+      this.metadataBytes += memberBytes(member) - memberBytes(group.kafkaMembers.get(key[2]));
+      this.memberCount += put(group.kafkaMembers, key[2], member);
+    } else {
+      const offset = value as OffsetRecord | null;
+      this.metadataBytes += offsetBytes(offset) - offsetBytes(group.offsets.get(key[2]));
+      this.offsetCount += put(group.offsets, key[2], offset);
+    }
+    const isGone = !group.record && group.members.size + group.kafkaMembers.size + group.offsets.size === 0;
     put(this.groups, group.name, isGone ? null : group);
   }
 }

@@ -1,0 +1,40 @@
+import { DescribeGroups, KAFKA_ERRORS } from '@highwater/protocol/kafka';
+import { DescribeKafkaView, type KafkaView } from '@highwater/service';
+import { GROUP_OPERATIONS } from '../authorized-operations.ts';
+import { askEach, refuseAdmin } from '../groups.ts';
+import { defineHandler } from '../handler.ts';
+
+const BLANK = { groupState: '', protocolType: '', protocolData: '', members: [] };
+
+export const describeGroups = defineHandler({
+  api: DescribeGroups,
+  async handle(request, context) {
+    const views = await askEach<string, KafkaView>(request.groups, context, {
+      ask: (group) => context.broker.coordinator.call(DescribeKafkaView, { group }),
+      refuse: refuseAdmin,
+      sizeOf: (view) => JSON.stringify(view).length,
+    });
+    const groups = views.map((view, index) => {
+      const groupId = request.groups[index] as string;
+      if ('error' in view) return { ...BLANK, groupId, errorCode: KAFKA_ERRORS[view.error] };
+      return {
+        errorCode: KAFKA_ERRORS.NONE,
+        groupId,
+        groupState: view.state,
+        protocolType: view.protocolType,
+        protocolData: view.protocolName,
+        members: view.members.map(({ memberId, instanceId, clientId, host, metadata, assignment }) => ({
+          memberId,
+          groupInstanceId: instanceId,
+          clientId,
+          // As Java prints an address, which is what tools expect.
+          clientHost: `/${host}`,
+          memberMetadata: Buffer.from(metadata, 'base64'),
+          memberAssignment: Buffer.from(assignment, 'base64'),
+        })),
+        authorizedOperations: request.includeAuthorizedOperations ? GROUP_OPERATIONS : undefined,
+      };
+    });
+    return { groups };
+  },
+});

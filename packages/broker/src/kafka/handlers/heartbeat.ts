@@ -1,0 +1,15 @@
+import { Heartbeat, KAFKA_ERRORS } from '@highwater/protocol/kafka';
+import { HeartbeatKafkaMember } from '@highwater/service';
+import { claimOf } from '../../core/groups/kafka-members.ts';
+import { refuseMember } from '../groups.ts';
+import { defineHandler } from '../handler.ts';
+
+export const heartbeat = defineHandler({
+  api: Heartbeat,
+  async handle(request, { broker, signal }) {
+    const { error } = await broker.coordinator
+      .call(HeartbeatKafkaMember, claimOf(request), { signal })
+      .catch(refuseMember);
+    return { errorCode: KAFKA_ERRORS[error] };
+  },
+});

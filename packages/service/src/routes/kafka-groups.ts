@@ -1,0 +1,158 @@
+import type { GroupState } from '@highwater/protocol';
+import type { KafkaErrorName } from '@highwater/protocol/kafka';
+import type { Route } from '../transport/contract.ts';
+import type { PartitionKey } from './broker.ts';
+import type { GroupRef } from './coordinator.ts';
+
+// Kafka's classic group protocol. Each of these is safe to send again after a lost reply.
+
+/** Clients' opaque bytes. */
+export type Base64 = string;
+
+/** One member's protocols in a join, or its assignment. */
+export const MAX_MEMBER_BYTES = 1024 * 1024;
+/** All that a group's members have sent in their joins, and again all their assignments. */
+export const MAX_GROUP_BYTES = 16 * 1024 * 1024;
+
+/** An answer that is part of the protocol's normal course. Anything else is thrown. */
+export interface Refused {
+  readonly error: KafkaErrorName;
+}
+
+export interface MemberIdentity {
+  readonly memberId: string;
+  readonly instanceId: string | null;
+}
+
+/** Who a client says that it is. Outside any group's membership, that is generation -1 and no ids. */
+export interface MemberClaim extends GroupRef, MemberIdentity {
+  readonly generation: number;
+}
+
+export interface JoinSettings {
+  readonly clientId: string;
+  readonly host: string;
+  readonly sessionTimeoutMs: number;
+  readonly rebalanceTimeoutMs: number;
+  /** In order of preference. */
+  readonly protocols: readonly (readonly [name: string, metadata: Base64])[];
+}
+
+export interface JoinRef extends GroupRef, MemberIdentity {
+  /** Picked by the broker for each JoinGroup, which is how a repeated request is recognised. */
+  readonly joinId: string;
+  readonly canSkipAssignment: boolean;
+}
+
+export interface JoinRequest extends JoinRef {
+  /** The client gave no member id, so the broker picked `memberId`. */
+  readonly isNew: boolean;
+  /** A new dynamic member must come back with its id before it counts. */
+  readonly mustConfirmId: boolean;
+  readonly protocolType: string;
+  readonly settings: JoinSettings;
+}
+
+export interface Joined {
+  readonly generation: number;
+  readonly protocolType: string;
+  readonly protocolName: string;
+  readonly leader: string;
+  readonly skipAssignment: boolean;
+  /** Empty unless it is the leader. */
+  readonly members: readonly (MemberIdentity & { readonly metadata: Base64 })[];
+}
+
+/** There is no answer yet, so ask again. */
+export interface Parked {
+  readonly parked: true;
+}
+
+export const JoinKafkaGroup: Route<JoinRequest, Joined | Refused | Parked> = { name: 'join-kafka-group' };
+
+/** The longest that the coordinator holds `AwaitKafkaJoin` and `SyncKafkaGroup`. */
+export const PARK_MS = 5000;
+
+export const AwaitKafkaJoin: Route<JoinRef, Joined | Refused | Parked> = { name: 'await-kafka-join' };
+
+export interface SyncRequest extends MemberClaim {
+  readonly protocolType: string | null;
+  readonly protocolName: string | null;
+  readonly assignments: readonly (readonly [memberId: string, assignment: Base64])[];
+}
+
+export interface Synced {
+  readonly protocolType: string;
+  readonly protocolName: string;
+  readonly assignment: Base64;
+}
+
+export const SyncKafkaGroup: Route<SyncRequest, Synced | Refused | Parked> = { name: 'sync-kafka-group' };
+
+export const HeartbeatKafkaMember: Route<MemberClaim, { readonly error: KafkaErrorName }> = {
+  name: 'heartbeat-kafka-member',
+};
+
+/** One outcome for each item of the request. */
+export interface Outcomes {
+  readonly errors: readonly KafkaErrorName[];
+}
+
+export const LeaveKafkaGroup: Route<GroupRef & { readonly members: readonly MemberIdentity[] }, Outcomes> = {
+  name: 'leave-kafka-group',
+};
+
+export interface CommittedOffset {
+  readonly offset: number;
+  readonly leaderEpoch?: number | undefined;
+  readonly metadata?: string | undefined;
+}
+
+export type KeyedCommit = readonly [key: PartitionKey, committed: CommittedOffset];
+
+export const CommitOffsets: Route<
+  MemberClaim & { readonly offsets: readonly KeyedCommit[] },
+  Outcomes | Refused
+> = { name: 'commit-offsets' };
+
+export interface TopicPartitions {
+  readonly name: string;
+  /** Null if the broker knows no such topic. */
+  readonly id: string | null;
+  readonly partitions: readonly number[];
+}
+
+/** Null topics means all. Partitions with no offset are left out. */
+export const FetchOffsets: Route<
+  GroupRef & { readonly topics: readonly TopicPartitions[] | null },
+  { readonly offsets: readonly KeyedCommit[] } | Refused
+> = { name: 'fetch-offsets' };
+
+/** Has one outcome for each topic. */
+export const DeleteOffsets: Route<
+  GroupRef & { readonly topics: readonly TopicPartitions[] },
+  Outcomes | Refused
+> = { name: 'delete-offsets' };
+
+/** A group of either kind, as Kafka's tools see it. */
+export interface KafkaListing {
+  readonly name: string;
+  readonly state: GroupState | 'Dead';
+  readonly protocolType: string;
+}
+
+export interface KafkaView extends KafkaListing {
+  readonly protocolName: string;
+  readonly members: readonly (MemberIdentity & {
+    readonly clientId: string;
+    readonly host: string;
+    readonly metadata: Base64;
+    readonly assignment: Base64;
+  })[];
+}
+
+export const ListKafkaViews: Route<object, { readonly groups: readonly KafkaListing[] }> = {
+  name: 'list-kafka-views',
+};
+
+export const DescribeKafkaView: Route<GroupRef, KafkaView> = { name: 'describe-kafka-view' };
