@@ -7,6 +7,7 @@ import { addConsoleConsumerCommand } from './console-consumer/command.ts';
 import { addConsoleProducerCommand } from './console-producer/command.ts';
 import { addConsumerGroupsCommand } from './consumer-groups/command.ts';
 import { addDumpLogCommand } from './dump-log.ts';
+import { addLeaderElectionCommand } from './leader-election/command.ts';
 import { addServiceCommands } from './service/command.ts';
 import { addStartCommand } from './start/command.ts';
 import { addTopicsCommand } from './topics/command.ts';
@@ -25,6 +26,7 @@ addConsoleProducerCommand(program);
 addConsoleConsumerCommand(program);
 addConsumerGroupsCommand(program);
 addConfigsCommand(program);
+addLeaderElectionCommand(program);
 addDumpLogCommand(program);
 
 try {

@@ -60,6 +60,31 @@ export interface TopicDescription {
   partitions: PartitionDescription[];
 }
 
+export type ElectionType = 'preferred' | 'unclean';
+
+export interface ElectionRequest {
+  type: ElectionType;
+  /** Work out the result, and change nothing. */
+  dryRun?: boolean | undefined;
+  /** Refuse if any other broker would be elected. */
+  leader?: number | undefined;
+}
+
+export interface PossibleLoss {
+  /** The brokers that the partition stops waiting for. */
+  abandoned: number[];
+  /** Where the new leader's log ends. Acknowledged records from here on are lost. */
+  fromOffset: number;
+}
+
+export interface ElectionResult {
+  /** False if the partition already had such a leader. */
+  needed: boolean;
+  leader: number;
+  /** Present when the leader is not sure to hold every acknowledged record. */
+  loss?: PossibleLoss;
+}
+
 export interface ConfigEntry {
   key: string;
   /** Null when it is unset, or a secret. */

@@ -1,5 +1,6 @@
 export { type Endpoint, formatAddress, type Listener } from './config/addresses.ts';
-export * from './config/describe-config.ts';
+export * from './config/config-details.ts';
+export { describeBrokerConfig, describeTopicConfig } from './config/describe-config.ts';
 export * from './config/load-config.ts';
 export type { BrokerConfig, ControllerConfig, CoordinatorConfig, ServiceConfig } from './config/settings.ts';
 export {
@@ -8,6 +9,7 @@ export {
   resolveTopicConfig,
   type TopicConfig,
 } from './config/topic-config.ts';
+export * from './config/topic-config-change.ts';
 export * from './cursor.ts';
 export * from './environment.ts';
 export * from './group-name.ts';
@@ -17,6 +19,7 @@ export * from './liveness/peer-watch.ts';
 export * from './routes/broker.ts';
 export * from './routes/controller.ts';
 export * from './routes/coordinator.ts';
+export * from './routes/kafka-groups.ts';
 export * from './runtime/create-environment.ts';
 export * from './runtime/system.ts';
 export * from './transport/contract.ts';

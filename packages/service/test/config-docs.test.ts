@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { UNSAFE_KEYS } from '../src/config/foreign-keys.ts';
+import { INERT_TOPIC_SETTINGS } from '../src/config/inert-topic-settings.ts';
 import {
   BROKER_SETTINGS,
   CONTROLLER_SETTINGS,
@@ -39,6 +40,14 @@ const TABLES = {
   Topics: table(
     ['Key', 'Default, meaning and allowed values'],
     Object.entries(TOPIC_SETTINGS).map(([key, source]) => [code(key), `as ${code(source)}`]),
+  ),
+  "Kafka's other topic settings": table(
+    ['Key', 'Refused values', 'In Highwater'],
+    [...INERT_TOPIC_SETTINGS].map(([key, { refuses, description }]) => [
+      code(key),
+      refuses?.values ?? 'none',
+      description,
+    ]),
   ),
   "Kafka's other keys": table(
     ['Key', 'Accepted value', 'Why any other stops the start'],

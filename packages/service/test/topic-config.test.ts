@@ -51,3 +51,14 @@ test("a topic's own settings beat the broker's", () => {
     'unclean.leader.election.enable': false,
   });
 });
+
+test("Kafka's limits on unsynced records turn on syncing, whatever the broker's default", () => {
+  const values = { 'broker.id': '1', 'metadata.url': 'file:meta', 'flush.before.ack': 'false' };
+  const flushes = (overrides) =>
+    resolveTopicConfig(checkTopicConfig(overrides), parseConfig('broker', values).config)['flush.before.ack'];
+  expect([{}, { 'flush.ms': '9223372036854775807' }, { 'flush.ms': '0' }].map(flushes)).toEqual([
+    false,
+    false,
+    true,
+  ]);
+});

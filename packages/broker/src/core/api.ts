@@ -1,6 +1,8 @@
 import type {
   ClusterDescription,
   ConfigEntry,
+  ElectionRequest,
+  ElectionResult,
   Failure,
   NewRecord,
   TopicDescription,
@@ -104,6 +106,8 @@ export interface BrokerApi {
   createTopic(topic: NewTopic): Promise<TopicDescription>;
   alterTopic(name: string, change: TopicChange): Promise<TopicDescription>;
   deleteTopic(name: string): Promise<void>;
+  /** It works for the internal topic too. */
+  electLeader(topic: string, partition: number, request: ElectionRequest): Promise<ElectionResult>;
   /** Every setting as it applies, with where its value comes from. */
   describeTopicConfig(name: string): Promise<ConfigEntry[]>;
   describeBrokerConfig(brokerId: number): Promise<ConfigEntry[]>;

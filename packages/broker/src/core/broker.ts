@@ -63,12 +63,12 @@ export class Broker implements BrokerApi {
   readonly admin: TopicAdmin;
   readonly elections: TopicElections;
   readonly consumers: ConsumerApi;
+  readonly controller: ActiveLink;
   readonly coordinator: ActiveLink;
   readonly #router: Router;
   readonly #context: BrokerContext;
   readonly #directory: LogDirectory;
   readonly #membership: Membership;
-  readonly #controller: ActiveLink;
   readonly #describer: TopicDescriber;
   readonly #writer: RecordWriter;
   readonly #reader: RecordReader;
@@ -88,15 +88,15 @@ export class Broker implements BrokerApi {
       this.#membership.statusChanged(),
     );
     this.#membership = new Membership(context, directory, this.metadata, () => this.replicas.troubles());
-    this.#controller = new ActiveLink(context, this.#membership, 'controller');
+    this.controller = new ActiveLink(context, this.#membership, 'controller');
     const coordinator = new ActiveLink(context, this.#membership, 'coordinator');
     this.coordinator = coordinator;
     const router = new Router(context, this.metadata);
     this.#router = router;
     const forwarder = new AppendForwarder(context, router, this.replicas);
     this.#describer = new TopicDescriber(context, router, this.replicas);
-    this.admin = new TopicAdmin(context, router, this.#controller, this.#describer);
-    this.elections = new TopicElections(context, router, this.#controller);
+    this.admin = new TopicAdmin(context, router, this.controller, this.#describer);
+    this.elections = new TopicElections(context, router, this.controller);
     this.#writer = new RecordWriter({ ...context, router, forwarder }, this.admin, coordinator);
     this.#reader = new RecordReader(context, router, this.replicas);
     const finder = new RangeFinder(context, router, this.replicas);
@@ -109,7 +109,7 @@ export class Broker implements BrokerApi {
 
   /** Recovers the logs before registering, so that the controller never counts on a replica that is not there. */
   async start(listeners: readonly AdvertisedListener[]): Promise<void> {
-    await this.replicas.start(this.#controller);
+    await this.replicas.start(this.controller);
     this.#handlePeers();
     await this.#membership.join(await this.#context.transport.listen(), listeners);
     this.#joined = true;

@@ -30,12 +30,14 @@ export class KafkaFront {
   ) {
     const handlers = new Map(served.map((handler) => [handler.api.key, handler]));
     const topics = new TopicDirectory(broker, config, clock);
+    const configDetails = new ConfigDetails(config);
     this.#shared = {
       context: {
         broker,
         topics,
         refusedBatches: new RefusedBatches(clock),
         config,
+        configDetails,
         clock,
         random,
         logger,

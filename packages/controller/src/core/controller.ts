@@ -7,6 +7,7 @@ import {
   CreateTopic,
   DeleteTopic,
   Election,
+  ElectLeaders,
   type Environment,
   type RunningService,
 } from '@highwater/service';
@@ -74,6 +75,7 @@ export class Controller implements RunningService {
         stamp: await this.#activeTerm().changeTopics((image, draft) => deleteTopic(image, request, draft)),
       };
     });
+    transport.handle(ElectLeaders, (request) => this.#activeTerm().electLeaders(request));
     transport.handle(AlterIsr, async (request) => {
       await this.#activeTerm().alterIsr(request);
       return {};

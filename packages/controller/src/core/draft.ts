@@ -47,6 +47,11 @@ export class Draft {
     this.put(KEYS.partition(topic, partition), { ...epoch, ...state, ...epoch, ...this.stamp });
   }
 
+  discard(): void {
+    this.changes.length = 0;
+    this.notices.length = 0;
+  }
+
   note(level: 'info' | 'warn', fields: object, message: string): void {
     this.notices.push({ level, fields, message });
   }

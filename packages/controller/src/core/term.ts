@@ -3,6 +3,8 @@ import { HighwaterError, Notifier, SerialQueue } from '@highwater/protocol';
 import {
   type AlterIsrRequest,
   type ControllerConfig,
+  type ElectionOutcome,
+  type ElectLeadersRequest,
   type Environment,
   partitionKey,
 } from '@highwater/service';
@@ -10,6 +12,7 @@ import { BrokerMonitor, replicaViews } from './broker-monitor.ts';
 import { tendCoordinatorTopic } from './coordinator-topic.ts';
 import { alterIsr } from './decisions/alter-isr.ts';
 import type { Draft } from './draft.ts';
+import { holdElections } from './elections.ts';
 import { establish } from './establish.ts';
 import { ImageReports } from './image-reports.ts';
 import { reconcileBrokers, reconcilePartitions } from './reconcile.ts';
@@ -79,12 +82,24 @@ export class Term {
       }
       decide(this.#mirror.image, draft);
     });
-    const isKnownToAll = (): boolean =>
-      [...this.monitor.views(this.#mirror.image).values()].every(
-        (view) => view.liveness !== 'alive' || view.status.revision >= stamp.version,
-      );
-    await this.#brokersChanged.until(isKnownToAll, PROPAGATION_TIMEOUT_MS);
+    await this.#untilKnownToAll(stamp);
     return stamp;
+  }
+
+  async electLeaders(request: ElectLeadersRequest): Promise<{ stamp: Stamp; outcomes: ElectionOutcome[] }> {
+    let outcomes: ElectionOutcome[] = [];
+    const stamp = await this.#decide((draft) => {
+      const { image } = this.#mirror;
+      const held = holdElections(image, this.monitor.views(image), request, draft);
+      if (!held) {
+        this.#exhaustedGenerationId = this.#generation.id;
+        this.reconcileSoon();
+        throw new HighwaterError('NOT_CONTROLLER', 'The controller is starting a new generation.');
+      }
+      outcomes = held;
+    });
+    await this.#untilKnownToAll(stamp);
+    return { stamp, outcomes };
   }
 
   async alterIsr({ proposals }: AlterIsrRequest): Promise<void> {
@@ -108,6 +123,14 @@ export class Term {
   /** Only once `establish` has nothing to write. */
   get #generation(): GenerationRecord {
     return this.#mirror.header.generation as GenerationRecord;
+  }
+
+  async #untilKnownToAll({ version }: Stamp): Promise<void> {
+    const isKnownToAll = (): boolean =>
+      [...this.monitor.views(this.#mirror.image).values()].every(
+        (view) => view.liveness !== 'alive' || view.status.revision >= version,
+      );
+    await this.#brokersChanged.until(isKnownToAll, PROPAGATION_TIMEOUT_MS);
   }
 
   #establish(): Draft | undefined {

@@ -6,7 +6,13 @@ import {
   type TopicRecord,
 } from '@highwater/metadata';
 import { checkTopicName, HighwaterError } from '@highwater/protocol';
-import type { AlterTopicRequest, CreateTopicRequest, TopicRef } from '@highwater/service';
+import {
+  type AlterTopicRequest,
+  applyConfigChange,
+  type CreateTopicRequest,
+  type TopicRef,
+} from '@highwater/service';
+import { checkAssignments } from './decisions/assignments.ts';
 import { brokerRing, placeReplicas } from './decisions/placement.ts';
 import { wantedMinIsr } from './decisions/topic-policy.ts';
 import type { Draft, Unstamped } from './draft.ts';
@@ -15,7 +21,7 @@ const MAX_PARTITIONS_PER_TOPIC = 10_000;
 const MAX_REPLICAS_PER_BROKER = 50_000;
 
 export function createTopic(image: ClusterImage, request: CreateTopicRequest, draft: Draft): void {
-  const { name, id, partitions, replicationFactor, config } = request;
+  const { name, id, partitions, replicationFactor, config, assignments } = request;
   checkTopicName(name);
   if (image.topics.get(name)?.id === id || image.deletions.has(id)) return;
   if (image.topics.has(name))
@@ -28,6 +34,7 @@ export function createTopic(image: ClusterImage, request: CreateTopicRequest, dr
       `Topic "${name}" differs only in letter case from the existing "${twin}".`,
     );
   }
+  if (assignments) checkAssignments(image.brokers, assignments, partitions, replicationFactor);
   if (
     !Number.isInteger(replicationFactor) ||
     replicationFactor < 1 ||
@@ -42,15 +49,15 @@ export function createTopic(image: ClusterImage, request: CreateTopicRequest, dr
   const topic = { name, id, partition_count: partitions, config };
   // Going on from where the last topic ended keeps leaders even across many small topics.
   const start = image.userTopics.reduce((sum, other) => sum + other.partition_count, 0);
-  addPartitions(image, topic, { from: 0, start, replicationFactor }, draft);
+  addPartitions(image, topic, { from: 0, start, replicationFactor, assignments }, draft);
   draft.putTopic(topic);
   draft.note('info', { topic: name, partitions, replicationFactor }, 'topic created');
+  if (request.validateOnly) draft.discard();
 }
 
 export function alterTopic(image: ClusterImage, request: AlterTopicRequest, draft: Draft): void {
   const existing = findTopic(image, request);
-  const kept = Object.entries(existing.config).filter(([key]) => !request.resetConfig.includes(key));
-  const config = { ...Object.fromEntries(kept), ...request.setConfig };
+  const config = applyConfigChange(existing.config, request);
   const topic = { ...existing, config, partition_count: request.partitions ?? existing.partition_count };
   if (topic.partition_count < existing.partition_count) {
     throw new HighwaterError(
@@ -61,14 +68,14 @@ export function alterTopic(image: ClusterImage, request: AlterTopicRequest, draf
   if (topic.partition_count > existing.partition_count) {
     const replicas = image.partition(existing, 0)?.replicas ?? [];
     const start = brokerRing([...image.brokers.values()]).findIndex((broker) => broker.id === replicas[0]);
-    addPartitions(
-      image,
-      topic,
-      { from: existing.partition_count, start, replicationFactor: replicas.length },
-      draft,
-    );
+    const { assignments } = request;
+    const from = existing.partition_count;
+    if (assignments)
+      checkAssignments(image.brokers, assignments, topic.partition_count - from, replicas.length);
+    addPartitions(image, topic, { from, start, replicationFactor: replicas.length, assignments }, draft);
   }
   draft.putTopic(topic);
+  if (request.validateOnly) draft.discard();
 }
 
 export function deleteTopic(image: ClusterImage, request: TopicRef, draft: Draft): void {
@@ -90,6 +97,7 @@ interface Growth {
   readonly from: number;
   readonly start: number;
   readonly replicationFactor: number;
+  readonly assignments: CreateTopicRequest['assignments'];
 }
 
 function addPartitions(
@@ -98,11 +106,12 @@ function addPartitions(
   growth: Growth,
   draft: Draft,
 ): void {
-  const { from, start, replicationFactor } = growth;
+  const { from, start, replicationFactor, assignments } = growth;
   checkRoom(image, topic.partition_count, (topic.partition_count - from) * replicationFactor);
   const brokers = brokerRing([...image.brokers.values()]);
   for (let partition = from; partition < topic.partition_count; partition++) {
-    const replicas = placeReplicas({ brokers, start, partition, replicationFactor });
+    const replicas =
+      assignments?.[partition - from] ?? placeReplicas({ brokers, start, partition, replicationFactor });
     const isr = replicas.filter((id) => image.isLive(id));
     const leader = image.brokers.get(isr[0] ?? -1);
     const minIsr = wantedMinIsr(image, topic.config, replicas);

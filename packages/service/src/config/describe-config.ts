@@ -1,14 +1,14 @@
 import type { ConfigEntry } from '@highwater/protocol';
 import { formatAddress, type Listener } from './addresses.ts';
 import { BROKER_SETTINGS, type BrokerConfig, SERVICE_SETTINGS } from './settings.ts';
-import { TOPIC_SETTINGS } from './topic-config.ts';
+import { TOPIC_SETTINGS, withImplied } from './topic-config.ts';
 
 const SETTINGS = { ...SERVICE_SETTINGS, ...BROKER_SETTINGS };
 
 type Key = keyof typeof SETTINGS;
 
 /** It can hold a password. */
-const SECRET_KEYS: readonly Key[] = ['metadata.url'];
+export const SECRET_KEYS: readonly string[] = ['metadata.url'];
 
 export function describeBrokerConfig(config: BrokerConfig): ConfigEntry[] {
   return (Object.keys(SETTINGS) as Key[]).sort().map((key) => describe(key, config));
@@ -18,17 +18,17 @@ export function describeTopicConfig(
   overrides: Readonly<Record<string, string>>,
   broker: BrokerConfig,
 ): ConfigEntry[] {
-  return Object.entries(TOPIC_SETTINGS).map(([key, brokerKey]) => {
-    const value = overrides[key];
-    return value === undefined ? { ...describe(brokerKey, broker), key } : { key, value, source: 'topic' };
-  });
+  const entries = new Map<string, ConfigEntry>();
+  for (const [key, brokerKey] of Object.entries(TOPIC_SETTINGS))
+    entries.set(key, { ...describe(brokerKey, broker), key });
+  for (const [key, value] of Object.entries(withImplied(overrides)))
+    entries.set(key, { key, value, source: 'topic' });
+  return [...entries.values()];
 }
 
 function describe(key: Key, config: BrokerConfig): ConfigEntry {
-  const setting = SETTINGS[key];
-  const value = textOf(config[key]);
-  const isDefault = 'default' in setting && textOf(setting.type.parse(setting.default)) === value;
-  return { key, value: SECRET_KEYS.includes(key) ? null : value, source: isDefault ? 'default' : 'broker' };
+  const value = SECRET_KEYS.includes(key) ? null : textOf(config[key]);
+  return { key, value, source: config.givenKeys.includes(key) ? 'broker' : 'default' };
 }
 
 function textOf(value: unknown): string | null {

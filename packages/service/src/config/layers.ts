@@ -49,6 +49,12 @@ export class Layers {
     return Object.fromEntries(values) as ValuesOf<Table>;
   }
 
+  givenKeys(table: Settings): string[] {
+    return Object.entries(table)
+      .filter(([key, setting]) => namesOf(key, setting).some((name) => this.find(name)?.text))
+      .map(([key]) => key);
+  }
+
   #value(key: string, setting: Setting): unknown {
     const names = namesOf(key, setting);
     for (const layer of this.#strongestFirst) {

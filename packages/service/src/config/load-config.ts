@@ -84,5 +84,6 @@ function brokerConfig(layers: Layers): BrokerConfig {
     ...values,
     ...resolveListeners(values, layers),
     'log.dirs': values['log.dirs'] ?? `data/broker-${values['broker.id']}`,
+    givenKeys: layers.givenKeys({ ...SERVICE_SETTINGS, ...BROKER_SETTINGS }),
   };
 }

@@ -1,6 +1,10 @@
 import { parseStoreUrl, STORE_URL_FORMS } from '@highwater/metadata';
 
+export type ValueKind = 'boolean' | 'int' | 'long' | 'double' | 'list' | 'string';
+
 export interface ValueType<T> {
+  /** As Kafka's clients are told it. Without one it is a string. */
+  readonly kind?: ValueKind | undefined;
   /** Completes "Allowed: …", in messages and in the docs. */
   readonly allowed: string;
   /** Takes trimmed text. Undefined means that it is not allowed. */
@@ -12,6 +16,7 @@ export const MAX_INT32 = 2 ** 31 - 1;
 /** Without `max` it takes Kafka's "for ever", 2^63 - 1, as the largest exact number. */
 export function integer(min: number, max?: number): ValueType<number> {
   return {
+    kind: max === undefined ? 'long' : 'int',
     allowed: max === undefined ? `a whole number, ${min} or more` : `a whole number from ${min} to ${max}`,
     parse(text) {
       if (!/^[+-]?\d{1,19}$/.test(text)) return undefined;
@@ -29,17 +34,19 @@ export function oneOf<const Choice extends string>(...choices: Choice[]): ValueT
 }
 
 export const boolean: ValueType<boolean> = {
+  kind: 'boolean',
   allowed: 'true or false',
   parse: (text) => (/^(true|false)$/i.test(text) ? text.toLowerCase() === 'true' : undefined),
 };
 
 /** Empty text gives null. */
 export function optional<T>(type: ValueType<T>): ValueType<T | null> {
-  return { allowed: type.allowed, parse: (text) => (text === '' ? null : type.parse(text)) };
+  return { ...type, parse: (text) => (text === '' ? null : type.parse(text)) };
 }
 
 export function listOf<T>(type: ValueType<T>, minLength = 0): ValueType<readonly T[]> {
   return {
+    kind: 'list',
     allowed: `a comma-separated list, each ${type.allowed}`,
     parse(text) {
       const items = text.split(',').map((item) => item.trim());
@@ -50,6 +57,7 @@ export function listOf<T>(type: ValueType<T>, minLength = 0): ValueType<readonly
 }
 
 export const cleanupPolicy: ValueType<'delete' | 'compact' | 'compact,delete'> = {
+  kind: 'list',
   allowed: 'delete, compact, or compact,delete',
   parse(text) {
     const chosen = listOf(oneOf('compact', 'delete'), 1).parse(text.replace(/^\[(.*)\]$/, '$1'));
@@ -58,6 +66,7 @@ export const cleanupPolicy: ValueType<'delete' | 'compact' | 'compact,delete'> =
 };
 
 export const fraction: ValueType<number> = {
+  kind: 'double',
   allowed: 'a number from 0 to 1',
   parse: (text) =>
     /^(\d+\.?\d*|\.\d+)(e-?\d+)?$/i.test(text) && Number(text) <= 1 ? Number(text) : undefined,

@@ -59,6 +59,7 @@ export interface FetchPosition extends LogEnd {
   readonly leaderEpoch: number;
   /** Of the partition state that the follower has synced. */
   readonly stamp: Stamp;
+  readonly startOffset: number;
   readonly syncedOffset: number;
   readonly tombstoneHorizon: number;
   readonly claimLost?: true | undefined;
@@ -85,6 +86,8 @@ export interface FetchedPartition {
   readonly key: PartitionKey;
   readonly leaderEpoch: number;
   readonly highWatermark: number;
+  /** The follower raises its own to this. */
+  readonly startOffset: number;
   /** An index into the reply's `batches`. */
   readonly records?: number;
   /** The logs differ after the end of this epoch. */

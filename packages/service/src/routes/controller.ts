@@ -1,4 +1,6 @@
 import type { Stamp } from '@highwater/metadata';
+import type { ElectionResult, ElectionType, Failure } from '@highwater/protocol';
+import type { ConfigChange } from '../config/topic-config-change.ts';
 import type { Route } from '../transport/contract.ts';
 
 // Each of these is safe to send again after a lost reply.
@@ -13,8 +15,15 @@ export interface TopicRef {
   readonly id: string;
 }
 
+export interface TopicRequest extends TopicRef {
+  /** The replicas of each new partition, in order. Without it, the controller places them. */
+  readonly assignments?: readonly (readonly number[])[] | undefined;
+  /** Refuse what would be refused, and change nothing. */
+  readonly validateOnly?: boolean | undefined;
+}
+
 /** The caller picks the id, which is how a repeated request is recognised. */
-export interface CreateTopicRequest extends TopicRef {
+export interface CreateTopicRequest extends TopicRequest {
   readonly partitions: number;
   readonly replicationFactor: number;
   readonly config: Readonly<Record<string, string>>;
@@ -22,15 +31,36 @@ export interface CreateTopicRequest extends TopicRef {
 
 export const CreateTopic: Route<CreateTopicRequest, ChangeReply> = { name: 'create-topic' };
 
-export interface AlterTopicRequest extends TopicRef {
+export interface AlterTopicRequest extends TopicRequest, ConfigChange {
   readonly partitions?: number | undefined;
-  readonly setConfig: Readonly<Record<string, string>>;
-  readonly resetConfig: readonly string[];
 }
 
 export const AlterTopic: Route<AlterTopicRequest, ChangeReply> = { name: 'alter-topic' };
 
 export const DeleteTopic: Route<TopicRef, ChangeReply> = { name: 'delete-topic' };
+
+export interface ElectionTarget extends TopicRef {
+  readonly partition: number;
+  /** As the caller saw it. Records are given up only in this epoch. */
+  readonly leaderEpoch: number;
+  /** The only broker that may be elected. */
+  readonly leader?: number | undefined;
+}
+
+export interface ElectLeadersRequest {
+  readonly type: ElectionType;
+  readonly targets: readonly ElectionTarget[];
+  readonly dryRun: boolean;
+}
+
+export type ElectionOutcome = ElectionResult | Failure;
+
+export const ElectLeaders: Route<
+  ElectLeadersRequest,
+  ChangeReply & { readonly outcomes: ElectionOutcome[] }
+> = {
+  name: 'elect-leaders',
+};
 
 export interface IsrProposal {
   /** The state that it changes. Against any other it does nothing. */

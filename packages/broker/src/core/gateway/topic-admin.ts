@@ -9,17 +9,35 @@ import {
   AlterTopic,
   type ChangeReply,
   CreateTopic,
+  type CreateTopicRequest,
   checkTopicConfig,
   checkTopicConfigKey,
   DeleteTopic,
   describeTopicConfig,
+  type ListEdit,
   type Route,
+  type TopicRequest,
 } from '@highwater/service';
 import type { NewTopic, TopicChange } from '../api.ts';
 import type { BrokerContext } from '../context.ts';
 import type { ActiveLink } from '../membership/active-link.ts';
 import { checkUserTopicName, type Router } from './router.ts';
 import type { TopicDescriber } from './topic-describer.ts';
+
+type Options = Pick<TopicRequest, 'assignments' | 'validateOnly'>;
+
+export interface Alteration extends TopicChange, Options {
+  /** Drops every override that `config` does not set. */
+  readonly replaceConfig?: boolean;
+  readonly listEdits?: readonly ListEdit[];
+}
+
+export interface CreatedTopic {
+  readonly id: string;
+  readonly partitions: number;
+  readonly replicationFactor: number;
+  readonly config: ConfigEntry[];
+}
 
 /** Topic operations, which the controller decides and this broker sees through. */
 export class TopicAdmin {
@@ -55,16 +73,23 @@ export class TopicAdmin {
   describeConfig(name: string): ConfigEntry[] {
     const topic = this.#router.topic(name);
     const state = this.#router.metadata.image.partition(topic, 0);
-    return describeTopicConfig(topic.config, this.#context.config).map((entry) =>
-      entry.key === 'min.insync.replicas' && state
-        ? { ...entry, value: entry.value ?? String(state.min_isr) }
-        : entry,
-    );
+    return this.#describeConfig(topic.config, state?.min_isr ?? 1);
   }
 
   async create(topic: NewTopic): Promise<TopicDescription> {
     await this.#create(topic);
     return this.#describeOnceLed(topic.name);
+  }
+
+  /** As `create`, but it tells what the topic is made of, which it can without making it. */
+  async createWith(topic: NewTopic & Options): Promise<CreatedTopic> {
+    const request = await this.#create(topic);
+    if (!topic.validateOnly) await this.#describeOnceLed(topic.name);
+    const { id, partitions, replicationFactor } = request;
+    const config = topic.validateOnly
+      ? this.#describeConfig(request.config, Math.ceil(replicationFactor / 2))
+      : this.describeConfig(topic.name);
+    return { id, partitions, replicationFactor, config };
   }
 
   /** Creates the topic with the defaults, unless someone else gets there first. */
@@ -77,18 +102,34 @@ export class TopicAdmin {
     return creating;
   }
 
-  async alter(name: string, { partitions, config = {} }: TopicChange): Promise<TopicDescription> {
+  async alter(name: string, change: TopicChange): Promise<TopicDescription> {
+    await this.alterWith(name, change);
+    return this.describe(name);
+  }
+
+  /** All of the change is one transaction. */
+  async alterWith(name: string, alteration: Alteration): Promise<void> {
+    const { partitions, config = {}, assignments, validateOnly, replaceConfig, listEdits } = alteration;
+    const defaults = describeTopicConfig({}, this.#context.config);
     const entries = Object.entries(config);
     await this.#change(AlterTopic, {
       name,
       id: this.#router.topic(name).id,
       partitions,
+      assignments,
+      validateOnly,
       setConfig: checkTopicConfig(
         Object.fromEntries(entries.filter((entry): entry is [string, string] => entry[1] !== null)),
       ),
-      resetConfig: entries.filter(([, value]) => value === null).map(([key]) => checkTopicConfigKey(key)),
+      resetConfig: replaceConfig
+        ? 'all'
+        : entries.filter(([, value]) => value === null).map(([key]) => checkTopicConfigKey(key)),
+      listEdits: listEdits?.map((edit) => {
+        const key = checkTopicConfigKey(edit.key);
+        return { ...edit, key, inherited: defaults.find((entry) => entry.key === key)?.value ?? '' };
+      }),
     });
-    return this.#describeOnceLed(name);
+    if (partitions !== undefined && !validateOnly) await this.#describeOnceLed(name);
   }
 
   async delete(name: string): Promise<void> {
@@ -102,16 +143,26 @@ export class TopicAdmin {
     await this.#change(DeleteTopic, { name, id });
   }
 
-  async #create(topic: NewTopic): Promise<void> {
+  #describeConfig(overrides: TopicRecord['config'], minIsr: number): ConfigEntry[] {
+    return describeTopicConfig(overrides, this.#context.config).map((entry) =>
+      entry.key === 'min.insync.replicas' ? { ...entry, value: entry.value ?? String(minIsr) } : entry,
+    );
+  }
+
+  async #create(topic: NewTopic & Options): Promise<CreateTopicRequest> {
     const { config, random } = this.#context;
     checkUserTopicName(topic.name);
-    await this.#change(CreateTopic, {
+    const request = {
       name: topic.name,
       id: random.id(),
       partitions: topic.partitions ?? config['num.partitions'],
       replicationFactor: topic.replicationFactor ?? config['default.replication.factor'],
       config: checkTopicConfig(topic.config ?? {}),
-    });
+      assignments: topic.assignments,
+      validateOnly: topic.validateOnly,
+    };
+    await this.#change(CreateTopic, request);
+    return request;
   }
 
   async #createIfMissing(name: string): Promise<TopicRecord> {

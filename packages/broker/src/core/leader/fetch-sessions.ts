@@ -126,7 +126,9 @@ export class FetchSessions {
     else leadership.recordFetch(session, position);
     const regainsClaim = position.claimLost && leadership.holdsAllCommitted(position);
     session.pending.add(position.key);
-    if (correction || regainsClaim || position.endOffset < leadership.log.endOffset) this.#hurry(session);
+    const { startOffset, endOffset } = leadership.log;
+    const isBehind = position.endOffset < endOffset || position.startOffset < startOffset;
+    if (correction || regainsClaim || isBehind) this.#hurry(session);
   }
 
   #hurry(session: Session): void {
@@ -152,7 +154,7 @@ export class FetchSessions {
       if (!position || !leadership) continue;
 
       const { log, highWatermark } = leadership;
-      const answer = { key, leaderEpoch: position.leaderEpoch, highWatermark };
+      const answer = { key, leaderEpoch: position.leaderEpoch, highWatermark, startOffset: log.startOffset };
       const correction = correctionFor(leadership, position);
       if (correction && 'diverged' in correction) {
         partitions.push({ ...answer, diverged: correction.diverged });

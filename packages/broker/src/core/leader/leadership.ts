@@ -31,7 +31,7 @@ export interface LeaderHost {
 export class Leadership {
   readonly log: Log;
   readonly epochStartOffset: number;
-  /** Notified when the high watermark or the state changes, and at the end. */
+  /** Notified when a watermark or the state changes, and at the end. */
   readonly changed: Notifier;
   state: PartitionState;
   /** Stands still at the end, whereas the log's goes on under other leaders. */
@@ -62,6 +62,13 @@ export class Leadership {
     return this.highWatermark >= this.epochStartOffset;
   }
 
+  /** No replica that could be elected holds a record below it. -1 while that cannot be known. */
+  get lowWatermark(): number {
+    if (this.isBelowMinimum) return -1;
+    const joining = this.proposal?.add.map(({ broker }) => broker) ?? [];
+    return Math.min(...[...this.state.isr, ...joining].map((id) => this.#confirmedStart(id)));
+  }
+
   /** A state of the same leader epoch. */
   update(state: PartitionState): void {
     if (compareStamps(state, this.state) > 0) this.proposal = undefined;
@@ -80,7 +87,9 @@ export class Leadership {
   recordFetch(contact: FollowerContact, position: FetchPosition): void {
     const progress = this.#progressOf(contact.follower);
     const nowMs = this.#context.clock.monotonicMs();
+    const startBefore = this.#confirmedStart(contact.follower);
     progress.fetch = { contact, position };
+    if (this.#confirmedStart(contact.follower) > startBefore) this.changed.notify();
     if (this.#holdsCurrentState(position)) {
       // Under steady writes a follower is never at the very end, so reaching where the end was also counts.
       if (position.syncedOffset >= this.log.endOffset) progress.caughtUpMs = nowMs;
@@ -175,6 +184,12 @@ export class Leadership {
     return position && this.#holdsCurrentState(position) ? position.syncedOffset : -1;
   }
 
+  #confirmedStart(brokerId: number): number {
+    if (brokerId === this.#context.brokerId) return this.log.startOffset;
+    const position = this.#followers.get(brokerId)?.fetch?.position;
+    return position && this.#holdsCurrentState(position) ? position.startOffset : -1;
+  }
+
   /** A follower does not mention an idle partition, so for that one any fetch shows it caught up. */
   #refreshCaughtUp(progress: FollowerProgress): number {
     const { fetch } = progress;
@@ -203,6 +218,7 @@ export class Leadership {
     return (
       this.#holdsCurrentState(position) &&
       this.holdsAllCommitted(position) &&
+      position.startOffset >= this.log.startOffset &&
       !position.claimLost &&
       !this.#isTooManyBehind(position) &&
       this.#host.isLive(contact.follower, contact.incarnation)

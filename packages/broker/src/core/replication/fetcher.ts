@@ -147,7 +147,9 @@ export class Fetcher {
       if (!this.#append(replica, log, batches[records] as Buffer)) return undefined;
     }
     log.highWatermark = Math.max(log.highWatermark, Math.min(fetched.highWatermark, log.endOffset));
-    return undefined;
+    if (fetched.startOffset <= log.startOffset) return undefined;
+    this.#changed.add(replica);
+    return log.advanceStart(fetched.startOffset).catch((error: unknown) => replica.fail(log, error));
   }
 
   #append(replica: Replica, log: Log, records: Buffer): boolean {
@@ -183,6 +185,7 @@ function positionOf({ key, state, storage }: Replica, log: Log): FetchPosition {
     leaderEpoch: state.leader_epoch,
     stamp: { generation: state.generation, version: state.version },
     lastEpoch: log.lastEpoch,
+    startOffset: log.startOffset,
     endOffset: log.endOffset,
     syncedOffset: storage.durableOffset,
     tombstoneHorizon: log.tombstoneHorizon,

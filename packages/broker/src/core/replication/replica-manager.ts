@@ -200,7 +200,9 @@ export class ReplicaManager {
       if (!log) return;
       try {
         await log.sync();
+        const { startOffset } = log;
         if (replica.storage.log === log) await log.applyRetention();
+        if (log.startOffset > startOffset) replica.onStartMoved();
       } catch (error) {
         replica.fail(log, error);
       }

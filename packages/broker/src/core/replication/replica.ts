@@ -82,6 +82,11 @@ export class Replica {
     this.#commitWhenDurable();
   }
 
+  /** Followers adopt a leader's start. */
+  onStartMoved(): void {
+    if (this.leadership) this.#events.onNews(this, 'records');
+  }
+
   /** Resolves once the whole log may be acknowledged, or the replica is offline. */
   async makeDurable(): Promise<void> {
     const { log, durableOffset } = this.storage;

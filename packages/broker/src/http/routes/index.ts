@@ -1,5 +1,6 @@
 import type { Route } from '../route.ts';
 import { describeBrokerConfig, describeCluster } from './cluster.ts';
+import { electLeader } from './election.ts';
 import { deleteGroup, describeGroup, listGroups, resetOffsets } from './groups.ts';
 import { live, ready } from './health.ts';
 import { commit, heartbeat, leave, poll } from './members.ts';
@@ -28,6 +29,7 @@ const API_ROUTES = [
   alterTopic,
   deleteTopic,
   describeTopicConfig,
+  electLeader,
   prepareWrites,
   writeRecords,
   readRecords,

@@ -113,7 +113,7 @@ export class Connection {
     if (this.#closing && isAnswered) this.#goodbyeMs += SWEEP_MS;
 
     if (inbox.stalledMs > allowedMs(hogs)) this.#cutOff('It stopped in the middle of a request.');
-    else if (outbox.stalledMs > allowedMs(hogs || (replies.isSpent && outbox.heldBytes > ALLOWANCE_BYTES)))
+    else if (outbox.stalledMs > allowedMs(hogs || replies.isSpent))
       this.#cutOff('It does not read its replies.');
     else if (this.#goodbyeMs > GOODBYE_MS) this.#socket.destroy();
     else if (this.#idleMs > context.config['connections.max.idle.ms']) this.close();
@@ -175,12 +175,14 @@ export class Connection {
   };
 
   #handle(exchange: Exchange, request: Record<string, unknown>): void {
-    const { broker, topics, refusedBatches, config, clock, random, logger, handlers } = this.#shared.context;
+    const { broker, topics, refusedBatches, config, configDetails, clock, random, logger, handlers } =
+      this.#shared.context;
     const context = {
       broker,
       topics,
       refusedBatches,
       config,
+      configDetails,
       clock,
       random,
       logger,

@@ -1,0 +1,89 @@
+import {
+  type ElectionRequest,
+  type ElectionResult,
+  type Failure,
+  HighwaterError,
+  type TopicPartition,
+} from '@highwater/protocol';
+import { type ElectionOutcome, type ElectionTarget, ElectLeaders } from '@highwater/service';
+import type { BrokerContext } from '../context.ts';
+import type { ActiveLink } from '../membership/active-link.ts';
+import { type Router, unknownPartition, unknownTopic } from './router.ts';
+
+/** Keeps each of the controller's transactions short. */
+const PARTITIONS_PER_CALL = 1000;
+/** For replicas to say where their logs end, and for this broker to hear of the result. */
+const SETTLE_TIMEOUT_MS = 5000;
+
+/** Elections that an operator asks for. */
+export class TopicElections {
+  readonly #context: BrokerContext;
+  readonly #router: Router;
+  readonly #controller: ActiveLink;
+
+  constructor(context: BrokerContext, router: Router, controller: ActiveLink) {
+    this.#context = context;
+    this.#router = router;
+    this.#controller = controller;
+  }
+
+  async holdOne(partition: TopicPartition, request: ElectionRequest): Promise<ElectionResult> {
+    const [outcome] = (await this.hold([partition], request)) as [ElectionOutcome];
+    if ('code' in outcome) throw HighwaterError.from(outcome);
+    return outcome;
+  }
+
+  /** An outcome for each partition, in order. Rejects if no controller answers. */
+  async hold(partitions: readonly TopicPartition[], request: ElectionRequest): Promise<ElectionOutcome[]> {
+    const found = partitions.map((partition) => this.#targetOf(partition, request.leader));
+    const targets = found.filter((target): target is ElectionTarget => !('code' in target));
+    const outcomes = new Map<ElectionTarget, ElectionOutcome>();
+    for (let start = 0; start < targets.length; start += PARTITIONS_PER_CALL)
+      await this.#ask(targets.slice(start, start + PARTITIONS_PER_CALL), request, outcomes);
+    return found.map((target) => {
+      if ('code' in target) return target;
+      const outcome = outcomes.get(target) as ElectionOutcome;
+      if (!('code' in outcome)) return outcome;
+      return {
+        ...outcome,
+        message: `No leader was elected for ${target.name}-${target.partition}. ${outcome.message}`,
+      };
+    });
+  }
+
+  #targetOf(
+    { topic: name, partition }: TopicPartition,
+    leader: number | undefined,
+  ): ElectionTarget | Failure {
+    const { image } = this.#router.metadata;
+    const topic = image.topics.get(name);
+    if (!topic) return unknownTopic(name);
+    const state = image.partition(topic, partition);
+    if (state) return { name, id: topic.id, partition, leaderEpoch: state.leader_epoch, leader };
+    return {
+      code: 'UNKNOWN_TOPIC_OR_PARTITION',
+      message: unknownPartition(name, partition, topic.partition_count),
+    };
+  }
+
+  async #ask(
+    all: readonly ElectionTarget[],
+    { type, dryRun = false }: ElectionRequest,
+    outcomes: Map<ElectionTarget, ElectionOutcome>,
+  ): Promise<void> {
+    const { clock } = this.#context;
+    const { metadata } = this.#router;
+    const deadlineMs = clock.monotonicMs() + SETTLE_TIMEOUT_MS;
+    for (let targets = all, attempt = 0; ; attempt++) {
+      const reply = await this.#controller.call(ElectLeaders, { type, targets, dryRun });
+      await metadata.changed.until(() => metadata.hasReached(reply.stamp), SETTLE_TIMEOUT_MS);
+      targets = targets.filter((target, index) => {
+        const outcome = reply.outcomes[index] as ElectionOutcome;
+        outcomes.set(target, outcome);
+        return 'code' in outcome && outcome.code === 'LEADER_NOT_AVAILABLE';
+      });
+      if (targets.length === 0 || clock.monotonicMs() >= deadlineMs) return;
+      await this.#router.backOff(attempt);
+    }
+  }
+}

@@ -1,0 +1,90 @@
+import type { TopicRecord } from '@highwater/metadata';
+import { type ConfigEntry, checkTopicName } from '@highwater/protocol';
+import type { ConfigDetail } from '@highwater/service';
+import { unknownTopic } from '../../core/gateway/router.ts';
+import type { Alteration } from '../../core/gateway/topic-admin.ts';
+import type { RequestContext } from '../handler.ts';
+import { answerEach, refuse, type Status } from './outcomes.ts';
+
+const TOPIC = 2;
+const BROKER = 4;
+
+export const CONFIG_SOURCES: Record<ConfigEntry['source'], number> = { topic: 1, broker: 4, default: 5 };
+
+export interface Resource {
+  readonly resourceType: number;
+  readonly resourceName: string;
+}
+
+interface ResourceChange extends Resource {
+  readonly configs: readonly { readonly name: string }[];
+}
+
+export function keyOfResource({ resourceType, resourceName }: Resource): string {
+  return `${resourceType}/${resourceName}`;
+}
+
+/** `cluster` is the broker with an empty name, where Kafka keeps overrides for all brokers. */
+export function findResource(
+  { resourceType, resourceName }: Resource,
+  { topics, config }: RequestContext,
+): TopicRecord | 'broker' | 'cluster' {
+  if (resourceType === TOPIC) {
+    checkTopicName(resourceName);
+    const topic = topics.byName(resourceName);
+    if (!topic) throw unknownTopic(resourceName);
+    return topic;
+  }
+  if (resourceType !== BROKER)
+    refuse('INVALID_REQUEST', `Only topics and brokers have settings, not resource type ${resourceType}.`);
+  if (resourceName === '') return 'cluster';
+  if (resourceName === `${config['broker.id']}`) return 'broker';
+  refuse('INVALID_REQUEST', `This is broker ${config['broker.id']}, not ${JSON.stringify(resourceName)}.`);
+}
+
+export function wireConfigOf(
+  { key, value, source, kind }: ConfigDetail,
+  readOnly: boolean,
+): {
+  name: string;
+  value: string | null;
+  readOnly: boolean;
+  configSource: number;
+  isSensitive: boolean;
+} {
+  return { name: key, value, readOnly, configSource: CONFIG_SOURCES[source], isSensitive: kind === 'secret' };
+}
+
+/** What both ways of altering settings share. Each resource's change is atomic. */
+export async function alterResources<Change extends ResourceChange>(
+  { resources, validateOnly }: { readonly resources: readonly Change[]; readonly validateOnly: boolean },
+  alterationOf: (configs: Change['configs']) => Alteration,
+  context: RequestContext,
+): Promise<(Resource & Status)[]> {
+  const work = async (resource: Change): Promise<undefined> => {
+    const { configs } = resource;
+    if (new Set(configs.map(({ name }) => name.trim().toLowerCase())).size < configs.length)
+      refuse('INVALID_REQUEST', 'The request names a setting more than once.');
+    const alteration = alterationOf(configs);
+    const found = findResource(resource, context);
+    if (typeof found === 'object')
+      await context.broker.admin.alterWith(found.name, { ...alteration, validateOnly });
+    else refuseBrokerChange(alteration);
+  };
+  const answers = await answerEach({ items: resources, keyOf: keyOfResource, work }, context);
+  return answers.map(([{ resourceType, resourceName }, status]) => ({
+    resourceType,
+    resourceName,
+    ...status,
+  }));
+}
+
+/** A broker has no overrides, so deleting one succeeds. Kafka's reassignment tool does that with its throttles. */
+function refuseBrokerChange({ config = {}, listEdits = [] }: Alteration): void {
+  const key = Object.keys(config).find((name) => config[name] !== null) ?? listEdits[0]?.key;
+  if (key === undefined) return;
+  refuse(
+    'INVALID_REQUEST',
+    `A broker's settings cannot be altered while it runs. Change its properties file, HIGHWATER_* variables or --override, and restart it. Refused: ${key}.`,
+  );
+}

@@ -1,0 +1,32 @@
+import { statfs } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { DescribeLogDirs, KAFKA_ERRORS } from '@highwater/protocol/kafka';
+import { partitionKey } from '@highwater/service';
+import { defineHandler } from '../handler.ts';
+
+/** A replica whose log is offline is left out. */
+export const describeLogDirs = defineHandler({
+  api: DescribeLogDirs,
+  async handle(request, { broker, config }) {
+    const logDir = resolve(config['log.dirs']);
+    const space = await statfs(logDir).catch(() => undefined);
+    if (!space) return { results: [{ errorCode: KAFKA_ERRORS.KAFKA_STORAGE_ERROR, logDir, topics: [] }] };
+
+    const wanted =
+      request.topics &&
+      new Set(
+        request.topics.flatMap(({ topic, partitions }) => partitions.map((index) => `${topic}/${index}`)),
+      );
+    const { image } = broker.metadata;
+    const topics = image.userTopics.flatMap((topic) => {
+      const partitions = [...image.partitionsOf(topic)].flatMap(([partitionIndex]) => {
+        const log = broker.replicas.get(partitionKey(topic.id, partitionIndex))?.storage.log;
+        if (!log || wanted?.has(`${topic.name}/${partitionIndex}`) === false) return [];
+        return { partitionIndex, partitionSize: log.sizeBytes, offsetLag: 0, isFutureKey: false };
+      });
+      return partitions.length > 0 ? { name: topic.name, partitions } : [];
+    });
+    const [totalBytes, usableBytes] = [space.blocks * space.bsize, space.bavail * space.bsize];
+    return { results: [{ errorCode: KAFKA_ERRORS.NONE, logDir, topics, totalBytes, usableBytes }] };
+  },
+});

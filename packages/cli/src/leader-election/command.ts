@@ -1,0 +1,46 @@
+import type { ElectionType } from '@highwater/protocol';
+import { type Command, Option } from 'commander';
+import { integerFrom } from '../arguments.ts';
+import { addClusterOptions, oneOf } from '../tool.ts';
+
+export interface ElectionOptions {
+  bootstrapServer: string;
+  electionType: ElectionType;
+  topic?: string;
+  partition?: number;
+  allTopicPartitions?: boolean;
+  execute?: boolean;
+}
+
+const EXAMPLES = `
+Examples:
+  highwater leader-election --election-type preferred --all-topic-partitions
+  highwater leader-election --election-type unclean --topic orders --partition 0`;
+
+export function addLeaderElectionCommand(program: Command): void {
+  const command = program
+    .command('leader-election')
+    .summary("elect partitions' leaders")
+    .description(
+      'Give partitions back to their first replicas (preferred), or give one that waits for a lost broker to a replica that may lack records (unclean).',
+    )
+    .addHelpText('after', EXAMPLES);
+
+  addClusterOptions(command)
+    .addOption(
+      new Option('--election-type <type>', 'preferred or unclean')
+        .argParser(oneOf({ preferred: 'preferred', unclean: 'unclean' }))
+        .makeOptionMandatory(),
+    )
+    .option('--topic <name>', 'the topic, with --partition')
+    .option('--partition <number>', 'the partition, with --topic', integerFrom(0))
+    .addOption(
+      new Option('--all-topic-partitions', 'every partition that needs it').conflicts(['topic', 'partition']),
+    )
+    .option('--execute', 'carry out an unclean election, rather than say what it would lose')
+    .action(async (options: ElectionOptions) => {
+      if (!options.allTopicPartitions && (options.topic === undefined || options.partition === undefined))
+        command.error('error: Give --topic and --partition, or --all-topic-partitions.');
+      await (await import('./run.ts')).runLeaderElection(options);
+    });
+}

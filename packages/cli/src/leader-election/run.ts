@@ -1,0 +1,75 @@
+import { Admin, type ElectionResult, HighwaterError, type TopicPartition } from '@highwater/client';
+import { printLines } from '../output.ts';
+import type { ElectionOptions } from './command.ts';
+
+/** It is not listed with the others, and can lose its leader as they can. */
+const COORDINATOR_TOPIC = '__coordinator';
+
+export async function runLeaderElection(options: ElectionOptions): Promise<void> {
+  await using admin = new Admin({ bootstrap: options.bootstrapServer });
+  await printLines(electAll(admin, options));
+}
+
+/** A partition that is refused is reported, and does not stop the rest. */
+async function* electAll(admin: Admin, options: ElectionOptions): AsyncIterable<string> {
+  const { topic, partition = 0 } = options;
+  const targets = topic === undefined ? await findNeedy(admin, options) : [{ topic, partition }];
+  if (targets.length === 0) yield 'No partition needs an election.';
+  for (const target of targets) {
+    try {
+      yield* elect(admin, target, options);
+    } catch (error) {
+      if (!(error instanceof HighwaterError)) throw error;
+      console.error(`error: ${error.message}`);
+      process.exitCode = 1;
+    }
+  }
+}
+
+async function findNeedy(admin: Admin, { electionType }: ElectionOptions): Promise<TopicPartition[]> {
+  const targets: TopicPartition[] = [];
+  for (const topic of [...(await admin.listTopics()).map(({ name }) => name), COORDINATOR_TOPIC]) {
+    const description = await admin.describeTopic(topic).catch((error: unknown) => {
+      if (!(error instanceof HighwaterError) || error.code !== 'UNKNOWN_TOPIC_OR_PARTITION') throw error;
+    });
+    for (const { partition, leader, replicas } of description?.partitions ?? []) {
+      if (electionType === 'unclean' ? leader === null : leader !== replicas[0])
+        targets.push({ topic, partition });
+    }
+  }
+  return targets;
+}
+
+async function* elect(admin: Admin, target: TopicPartition, options: ElectionOptions): AsyncIterable<string> {
+  const { electionType: type, execute } = options;
+  const name = `${target.topic}-${target.partition}`;
+  let result = await admin.electLeader(target, { type, dryRun: type === 'unclean' });
+  if (type === 'unclean' && result.needed) {
+    yield* describePlan(target, result);
+    if (!execute) {
+      yield 'Nothing was changed. Add --execute to hold the election.';
+      return;
+    }
+    result = await admin.electLeader(target, { type, leader: result.leader });
+  }
+  yield result.needed
+    ? `Broker ${result.leader} now leads ${name}.`
+    : `${name} needs no election: broker ${result.leader} leads it.`;
+}
+
+function* describePlan(
+  { topic, partition }: TopicPartition,
+  { leader, loss }: ElectionResult,
+): Iterable<string> {
+  yield `${topic}-${partition} has no leader.`;
+  if (!loss) {
+    yield `  Broker ${leader} would lead, and holds every acknowledged record.`;
+    return;
+  }
+  const brokers = `broker ${loss.abandoned.join(' and ')}`;
+  if (loss.abandoned.length > 0) yield `  It would stop waiting for ${brokers}.`;
+  yield `  Broker ${leader} would lead. Its log ends at offset ${loss.fromOffset}.`;
+  yield `  Acknowledged records from offset ${loss.fromOffset} on would be lost for good, even if a broker that has them returns.`;
+  if (topic === COORDINATOR_TOPIC)
+    yield "  Those records are groups' committed offsets and idempotency keys, so some work may be repeated.";
+}

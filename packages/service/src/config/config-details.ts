@@ -1,0 +1,60 @@
+import type { ConfigEntry } from '@highwater/protocol';
+import { describeBrokerConfig, SECRET_KEYS } from './describe-config.ts';
+import { INERT_TOPIC_SETTINGS, NEVER } from './inert-topic-settings.ts';
+import { BROKER_SETTINGS, type BrokerConfig, SERVICE_SETTINGS, type Settings } from './settings.ts';
+import { TOPIC_SETTINGS } from './topic-config.ts';
+import type { ValueKind } from './value-types.ts';
+
+/** All that Kafka's clients are told of a setting. */
+export interface ConfigDetail extends ConfigEntry {
+  readonly kind: ValueKind | 'secret';
+  readonly description: string;
+  /** Each place that gives it a value, the one in force first. */
+  readonly synonyms: readonly ConfigEntry[];
+}
+
+const SETTINGS: Settings = { ...SERVICE_SETTINGS, ...BROKER_SETTINGS };
+const BROKER_KEYS: ReadonlyMap<string, string> = new Map(Object.entries(TOPIC_SETTINGS));
+
+/** Adds to `describeConfig`'s entries what is the same for every topic on one broker. */
+export class ConfigDetails {
+  readonly broker: readonly ConfigDetail[];
+  /** By a topic's key. */
+  readonly #inherited = new Map<string, ConfigDetail>();
+
+  constructor(config: BrokerConfig) {
+    this.broker = describeBrokerConfig(config).map((entry) => detailOf(entry, SETTINGS[entry.key]));
+    for (const [key, brokerKey] of BROKER_KEYS)
+      this.#inherited.set(key, {
+        ...(this.broker.find((own) => own.key === brokerKey) as ConfigDetail),
+        key,
+      });
+    for (const [key, setting] of INERT_TOPIC_SETTINGS)
+      this.#inherited.set(key, detailOf({ key, value: setting.default ?? null, source: 'default' }, setting));
+  }
+
+  /** Kafka's settings that mean nothing here are listed too, since tools look them up. */
+  topic(entries: readonly ConfigEntry[]): ConfigDetail[] {
+    const own = new Map(entries.map((entry) => [entry.key, inKafkaSpelling(entry)]));
+    return [...this.#inherited.values()].flatMap((inherited) => {
+      const entry = own.get(inherited.key);
+      if (!entry) return inherited.value === null ? [] : inherited;
+      const synonyms = entry.source === 'topic' ? [entry, ...inherited.synonyms] : inherited.synonyms;
+      return { ...inherited, ...entry, synonyms };
+    });
+  }
+}
+
+function detailOf(given: ConfigEntry, setting: Settings[string] | undefined): ConfigDetail {
+  const entry = inKafkaSpelling(given);
+  const { key } = entry;
+  const synonyms = entry.source === 'default' ? [] : [entry];
+  if (setting?.default) synonyms.push({ key, value: setting.default, source: 'default' });
+  const kind = SECRET_KEYS.includes(key) ? 'secret' : (setting?.type.kind ?? 'string');
+  return { ...entry, kind, description: setting?.description ?? '', synonyms };
+}
+
+/** Tools compare what they read with what they set. */
+function inKafkaSpelling(entry: ConfigEntry): ConfigEntry {
+  return entry.value === `${Number.MAX_SAFE_INTEGER}` ? { ...entry, value: NEVER } : entry;
+}

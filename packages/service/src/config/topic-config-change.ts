@@ -1,0 +1,46 @@
+import { HighwaterError } from '@highwater/protocol';
+import { checkTopicConfig, topicValueType } from './topic-config.ts';
+
+export interface ListEdit {
+  readonly key: string;
+  readonly operation: 'append' | 'subtract';
+  /** Separated by commas. */
+  readonly items: string;
+}
+
+/** Its keys are checked ones. Applying it twice gives the same as once. */
+export interface ConfigChange {
+  readonly setConfig: Readonly<Record<string, string>>;
+  /** The overrides to drop. */
+  readonly resetConfig: readonly string[] | 'all';
+  /** `inherited` is the list of a topic that does not override it. */
+  readonly listEdits?: readonly (ListEdit & { readonly inherited: string })[] | undefined;
+}
+
+export function applyConfigChange(
+  overrides: Readonly<Record<string, string>>,
+  { setConfig, resetConfig, listEdits = [] }: ConfigChange,
+): Record<string, string> {
+  const kept = Object.entries(overrides).filter(
+    ([key]) => resetConfig !== 'all' && !resetConfig.includes(key),
+  );
+  const next = { ...Object.fromEntries(kept), ...setConfig };
+  for (const { key, operation, items, inherited } of listEdits) {
+    if (topicValueType(key).kind !== 'list')
+      throw new HighwaterError('INVALID_CONFIG', `${key} is not a list, so it can only be set or deleted.`);
+    const list = new Set(itemsOf(next[key] ?? inherited));
+    for (const item of itemsOf(items)) {
+      if (operation === 'append') list.add(item);
+      else list.delete(item);
+    }
+    next[key] = [...list].join(',');
+  }
+  return checkTopicConfig(next);
+}
+
+function itemsOf(text: string): string[] {
+  return text
+    .split(',')
+    .map((item) => item.trim().toLowerCase())
+    .filter((item) => item !== '');
+}
