@@ -5,7 +5,7 @@ import { range, sharedCluster, takeAndStop } from './support/client.ts';
 import { eventually } from './support/commands.ts';
 import { gate, startProxy } from './support/proxy.ts';
 
-const shared = sharedCluster();
+const shared = sharedCluster({ config: { 'log.retention.check.interval.ms': 200 } });
 const alone = (options = {}) => new Consumer({ bootstrap: shared.cluster.bootstrap, ...options });
 /** A member of the group that is named after the topic. */
 const member = (topic: string, options = {}) => alone({ group: topic, ...options }).subscribe(topic);
@@ -114,7 +114,7 @@ describe.each([
   ['with no group', (topic, options = {}) => alone(options).subscribe(topic)],
 ])('%s', (_, open) => {
   test('seek goes to an offset, a time or either end, even while the loop waits', async () => {
-    const topic = await shared.topicWith(0);
+    const topic = await shared.topicWith(0, 1, { 'retention.ms': '-1' });
     const records = range(10).map((value) => ({ value, timestamp: 1_000 * value }));
     await api(shared.cluster.url, `/topics/${topic}/records`, { records });
     await using consumer = open(topic, { maxWaitMs: 60_000 });
@@ -186,6 +186,24 @@ describe.each([
     await warned;
     await shared.write(topic, [0, 1]);
     expect(await values).toEqual([0, 1]);
+  });
+
+  test('records that retention removed first are reported as a gap', async () => {
+    const topic = await shared.topicWith(0);
+    await api(shared.cluster.url, `/topics/${topic}/records`, {
+      records: range(3).map((value) => ({ value, timestamp: 1 })),
+    });
+    const gaps = [];
+    await using consumer = open(topic, { onGap: (gap) => gaps.push(gap) });
+    consumer.seek({ topic, partition: 0, offset: 1 });
+    await eventually(async () =>
+      expect((await shared.admin.describeTopic(topic)).partitions[0].startOffset).toBe(3),
+    );
+    await shared.write(topic, [3]);
+    expect([await takeAndStop(consumer, 1), gaps]).toEqual([
+      [3],
+      [{ topic, partition: 0, fromOffset: 1, toOffset: 3 }],
+    ]);
   });
 
   test('lost replies repeat no record and skip none', async () => {

@@ -257,6 +257,44 @@ describe('failures', () => {
     expect(proxy.requests.filter(isWrite)).toHaveLength(1);
   });
 
+  test('it goes on after the log has lost an acknowledged batch, as acks=1 allows', async () => {
+    const topic = await shared.topicWith(0);
+    const answer = { offsets: [{ partition: 0, offset: 1 }] };
+    const proxy = await startProxy(shared.cluster.url, ({ body }) =>
+      body.includes('lost') ? { answer } : undefined,
+    );
+    await using producer = newProducer({ bootstrap: proxy.address, acks: 1 });
+    for (const value of ['first', 'lost', 'next']) await producer.send({ topic, value });
+    await eventually(async () => expect(await valuesIn(topic)).toEqual(['first', 'next']));
+  });
+
+  test('when a request is stored in part, only the rest is sent again', async () => {
+    const { admin, cluster } = shared;
+    const topic = 'partly';
+    await admin.createTopic({
+      name: topic,
+      partitions: 3,
+      replicationFactor: 2,
+      config: { 'min.insync.replicas': '2' },
+    });
+    await cluster.kill(3, 'SIGTERM');
+    await eventually(async () =>
+      expect((await admin.describeTopic(topic)).partitions.flatMap(({ isr }) => isr)).not.toContain(3),
+    );
+    const proxy = await startProxy(cluster.url);
+    await using producer = newProducer({ bootstrap: proxy.address });
+    const sends = range(3).map((partition) => producer.send({ topic, partition, value: partition }));
+    const { partition: healthy } = await Promise.race(sends);
+    await cluster.restart(3);
+    await Promise.all(sends);
+    expect(await Promise.all(range(3).map((partition) => valuesIn(topic, partition)))).toEqual([
+      [0],
+      [1],
+      [2],
+    ]);
+    expect(proxy.requests.filter(({ body }) => body.includes(`"partition":${healthy}`))).toHaveLength(1);
+  });
+
   test('killing the broker in use, which leads a partition, neither doubles nor reorders', async () => {
     const { cluster } = shared;
     await using producer = newProducer({ batchSize: 2_000, bufferMemory: 100_000 });

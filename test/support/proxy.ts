@@ -9,9 +9,9 @@ export interface Seen {
   headers: IncomingHttpHeaders;
   body: string;
 }
-type Fault = 'lose-request' | 'lose-reply' | undefined;
+type Fault = 'lose-request' | 'lose-reply' | { answer: object } | undefined;
 
-/** Stands in front of a broker, notes each request, and holds or loses those that `decide` picks. */
+/** Stands in front of a broker, notes each request, and holds, loses or answers those that `decide` picks. */
 export async function startProxy(
   target: string,
   decide: (seen: Seen) => Fault | Promise<Fault> = () => undefined,
@@ -31,6 +31,11 @@ export async function startProxy(
       requests.push(seen);
       const fault = await decide(seen);
       if (fault === 'lose-request') return response.destroy();
+      if (typeof fault === 'object') {
+        return response
+          .writeHead(200, { 'content-type': 'application/json' })
+          .end(JSON.stringify(fault.answer));
+      }
       const { statusCode, headers, body } = await forward(seen, incoming.method, gone.signal);
       const reply = await body.text();
       if (fault === 'lose-reply') return response.destroy();
