@@ -10,13 +10,15 @@ interface Memory {
   grow(pages: number): number;
 }
 
-/** The build's exports, under its minified names. */
+type Run = (output: number, capacity: number, input: number, sizeBytes: number) => number;
+
+/** The build's minified names for memory, set-up, compressBound, compress, decompress, malloc and free. */
 interface Exports {
   f: Memory;
   g(): void;
   i(sizeBytes: number): number;
   m(output: number, capacity: number, input: number, sizeBytes: number, level: number): number;
-  r(output: number, capacity: number, input: number, sizeBytes: number): number;
+  r: Run;
   s(sizeBytes: number): number;
   t(pointer: number): void;
 }
@@ -29,50 +31,49 @@ declare const WebAssembly: {
 const PAGE_BYTES = 64 * 1024;
 const DEFAULT_LEVEL = 3;
 const DESTINATION_TOO_SMALL = -70;
-/** Its memory never shrinks, so an instance that has touched more than this is let go. */
-const MAX_KEPT_BYTES = 8 * 1024 * 1024;
+/** An instance's memory never shrinks, so larger work gets an instance of its own. */
+const MAX_SHARED_BYTES = 8 * 1024 * 1024;
 
 let compiled: object | undefined;
-let kept: Exports | undefined;
+let shared: Exports | undefined;
 
 export const zstd: Codec = {
   compress(bytes) {
-    const output = transform(
-      bytes,
-      ({ i: compressBound }) => compressBound(bytes.length),
-      ({ m: compress }, ...buffers) => compress(...buffers, DEFAULT_LEVEL),
-    );
-    return output as Buffer;
+    const library = instanceFor(2 * bytes.length);
+    const { i: compressBound, m: compress } = library;
+    const run: Run = (...buffers) => compress(...buffers, DEFAULT_LEVEL);
+    return transform(library, run, bytes, compressBound(bytes.length)) as Buffer;
   },
-  decompress: (bytes, maxBytes) =>
-    transform(
-      bytes,
-      () => maxBytes,
-      ({ r: decompress }, ...buffers) => decompress(...buffers),
-    ),
+  decompress(bytes, maxBytes) {
+    const within = (capacity: number): Buffer | undefined => {
+      const library = instanceFor(bytes.length + capacity);
+      return transform(library, library.r, bytes, capacity);
+    };
+    return within(Math.min(maxBytes, MAX_SHARED_BYTES / 2)) ?? within(maxBytes);
+  },
 };
 
-/** The output's capacity costs nothing until it is written to. */
-function transform(
-  bytes: Buffer,
-  capacityOf: (library: Exports) => number,
-  run: (library: Exports, output: number, capacity: number, input: number, sizeBytes: number) => number,
-): Buffer | undefined {
-  const library = kept ?? instantiate();
+/** Undefined if the output does not fit. Its capacity costs nothing until it is written to. */
+function transform(library: Exports, run: Run, bytes: Buffer, capacity: number): Buffer | undefined {
   const { f: memory, s: malloc, t: free } = library;
-  kept = undefined;
-  const capacity = capacityOf(library);
   const input = malloc(bytes.length + capacity);
   if (input === 0) throw new Error('there is no memory for it');
-  const output = input + bytes.length;
-  new Uint8Array(memory.buffer).set(bytes, input);
-  const result = run(library, output, capacity, input, bytes.length);
-  if (result === DESTINATION_TOO_SMALL) return undefined;
-  if (result < 0) throw new Error(`zstd error ${-result}`);
-  const copy = Buffer.from(new Uint8Array(memory.buffer, output, result));
-  free(input);
-  if (bytes.length + result <= MAX_KEPT_BYTES) kept = library;
-  return copy;
+  try {
+    const output = input + bytes.length;
+    new Uint8Array(memory.buffer).set(bytes, input);
+    const result = run(output, capacity, input, bytes.length);
+    if (result === DESTINATION_TOO_SMALL) return undefined;
+    if (result < 0) throw new Error(`zstd error ${-result}`);
+    return Buffer.from(new Uint8Array(memory.buffer, output, result));
+  } finally {
+    free(input);
+  }
+}
+
+function instanceFor(sizeBytes: number): Exports {
+  if (sizeBytes > MAX_SHARED_BYTES) return instantiate();
+  shared ??= instantiate();
+  return shared;
 }
 
 function instantiate(): Exports {
