@@ -337,6 +337,9 @@ importers:
       '@highwater/testing':
         specifier: workspace:*
         version: link:../packages/testing
+      commander:
+        specifier: 'catalog:'
+        version: 14.0.3
       fastify:
         specifier: 'catalog:'
         version: 5.12.10
@@ -349,6 +352,9 @@ importers:
       testcontainers:
         specifier: 'catalog:'
         version: 11.14.0(bare-buffer@3.7.4)
+      text-table:
+        specifier: 'catalog:'
+        version: 0.2.0
       typebox:
         specifier: 'catalog:'
         version: 1.4.9

@@ -6,7 +6,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { reservePorts } from '@highwater/testing/supervisor';
 import { Redis } from 'ioredis';
-import { describe, test, vi } from 'vitest';
+import { describe, test } from 'vitest';
+import { until } from './time.ts';
 
 const succeeds = (program: string, ...args: string[]) =>
   spawnSync(program, args, { timeout: 20_000 }).status === 0;
@@ -38,12 +39,19 @@ export interface RedisOptions {
   config?: string[];
   password?: string;
   sentinel?: boolean;
+  /** Out of reach of the terminal's Ctrl-C. It still ends with this process. */
+  detached?: boolean;
 }
 
 export type TestRedis = Awaited<ReturnType<typeof startRedis>>;
 
 /** A Redis of the caller's own on loopback, which syncs every write and keeps its port and data across restarts. */
-export async function startRedis({ config = [], password, sentinel = false }: RedisOptions = {}) {
+export async function startRedis({
+  config = [],
+  password,
+  sentinel = false,
+  detached = false,
+}: RedisOptions = {}) {
   const { ports, release } = await reservePorts(1);
   const port = ports[0] as number;
   const lines = [
@@ -52,11 +60,11 @@ export async function startRedis({ config = [], password, sentinel = false }: Re
     ...(password ? [`requirepass ${JSON.stringify(password)}`] : []),
     ...config,
   ];
-  const host = await (hasRedisServer ? localHost : containerHost)(port, lines);
+  const host = await (hasRedisServer ? localHost : containerHost)(port, lines, detached);
 
   async function start() {
     await host.launch(sentinel ? ['--sentinel'] : []);
-    await vi.waitFor(() => answers(port), { timeout: 20_000, interval: 10 });
+    await until(() => answers(port), 20_000, 10);
   }
   async function stop() {
     await host.remove();
@@ -110,13 +118,17 @@ async function answers(port: number) {
   }
 }
 
-async function localHost(port: number, lines: string[]) {
+async function localHost(port: number, lines: string[], detached: boolean) {
   const dir = mkdtempSync(join(tmpdir(), `highwater-redis-${port}-`));
   writeFileSync(join(dir, 'redis.conf'), ['bind 127.0.0.1', ...lines].join('\n'));
   let child: ReturnType<typeof spawn> | undefined;
   let exited: Promise<unknown> | undefined;
   const killNow = () => child?.kill('SIGKILL');
-  process.on('exit', killNow);
+  function abandon() {
+    killNow();
+    rmSync(dir, { recursive: true, force: true, maxRetries: 10 });
+  }
+  process.on('exit', abandon);
   async function kill() {
     killNow();
     await exited;
@@ -127,16 +139,24 @@ async function localHost(port: number, lines: string[]) {
       child = spawn('redis-server', [join(dir, 'redis.conf'), ...flags], {
         cwd: dir,
         stdio: ['ignore', 'ignore', 'inherit'],
+        detached,
       });
       exited = once(child, 'exit');
+      if (!detached) return;
+      // The shell's input closes however this process ends.
+      const reaper = spawn('/bin/sh', ['-c', `read line; kill -KILL ${child.pid}`], {
+        stdio: ['pipe', 'ignore', 'ignore'],
+        detached,
+      });
+      child.once('exit', () => reaper.kill('SIGKILL'));
     },
     async signal(signal: NodeJS.Signals) {
       child?.kill(signal);
     },
     async remove() {
       await kill();
-      process.off('exit', killNow);
-      rmSync(dir, { recursive: true, force: true, maxRetries: 10 });
+      process.off('exit', abandon);
+      abandon();
     },
   };
 }

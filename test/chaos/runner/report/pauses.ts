@@ -1,0 +1,26 @@
+import type { Episode } from '../faults/round.ts';
+import type { Meter } from '../load/meter.ts';
+
+/**
+ * The longest gap in the acknowledgements of a writer whose broker the fault spared, from the fault's
+ * start until the cluster had recovered. Undefined if it spared none, or did not run alone.
+ */
+export function pauseOf({ alone, steps, recoveredMs }: Episode, probes: Meter['probes']) {
+  if (!alone || recoveredMs === undefined) return undefined;
+  const gaps = steps.flatMap(({ atMs, victims }, index) => {
+    const endMs = steps[index + 1]?.atMs ?? recoveredMs;
+    return [...probes]
+      .filter(([broker]) => !victims.includes(broker))
+      .map(([, writes]) => {
+        const within = writes
+          .map(({ acknowledgedMs }) => acknowledgedMs)
+          .filter((ms) => ms > atMs && ms < endMs);
+        const times = [atMs, ...within, endMs];
+        return times.slice(1).reduce((longest, ms, before) => Math.max(longest, ms - times[before]), 0);
+      });
+  });
+  return gaps.length > 0 ? Math.max(...gaps) : undefined;
+}
+
+export const percentile = (values: readonly number[], fraction: number) =>
+  values.toSorted((a, b) => a - b)[Math.ceil(fraction * values.length) - 1];

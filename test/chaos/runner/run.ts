@@ -1,0 +1,125 @@
+import { checkHistory, type Violation } from '../../history/check.ts';
+import { api, isFullyReplicated } from '../../support/api.ts';
+import { nowMs, sleep, until } from '../../support/time.ts';
+import type { ChaosCluster } from './cluster/cluster.ts';
+import { checkHealth, readFinalStates } from './cluster/inspect.ts';
+import { type Episode, runRound } from './faults/round.ts';
+import { planRounds } from './faults/schedule.ts';
+import { type RunningLoad, startLoad } from './load/index.ts';
+import type { Meter } from './load/meter.ts';
+import type { Options } from './options.ts';
+
+const TOPIC = 'chaos';
+/** Small, so that even a short run has closed segments. */
+const SEGMENT_BYTES = 65_536;
+const RECOVERY_MS = 90_000;
+const CALM_MS = 500;
+
+/** Filled in as the run goes. */
+export interface Outcome {
+  phase: string;
+  episodes: Episode[];
+  violations: Violation[];
+  /** What went wrong besides, such as a crash or a cluster that did not recover. */
+  failures: string[];
+  meter?: Meter;
+}
+
+interface Run {
+  options: Options;
+  cluster: ChaosCluster;
+  outcome: Outcome;
+  /** Ends the faults early. */
+  interrupted: AbortSignal;
+  log(line: string): void;
+}
+
+export async function runChaos(run: Run) {
+  const { options, cluster, outcome } = run;
+  const fail = (message: string) => void outcome.failures.push(message);
+  const partitions = cluster.brokers.map((_, index) => index);
+  await createTopic(run, partitions.length);
+  const load = startLoad({ brokers: cluster.brokers, topic: TOPIC, partitions }, options, fail);
+  outcome.meter = load.meter;
+
+  try {
+    await injectFaults(run, load);
+    outcome.phase = 'catching up';
+    await drain(cluster, load);
+  } catch (error) {
+    fail(error.message);
+  }
+  outcome.phase = 'checking';
+  // Clients of a cluster that has not recovered may never finish.
+  await Promise.race([Promise.all([load.stopWriters(), load.stopReaders()]), sleep(10_000)]);
+  const finals = await Promise.race([readFinalStates(cluster, TOPIC), sleep(RECOVERY_MS)]);
+  if (!finals) throw new Error('The partitions could not be read, so the history is unchecked.');
+  outcome.violations = checkHistory(load.history, finals);
+}
+
+async function createTopic({ cluster, options: { shape } }: Run, partitions: number) {
+  await until(() => {
+    for (const { name, trouble } of cluster.services) if (trouble) throw new Error(`${name}: ${trouble}`);
+  }, RECOVERY_MS);
+  const config = { 'min.insync.replicas': shape.minimum, 'segment.bytes': SEGMENT_BYTES };
+  await api(cluster.brokers[0].url, '/topics', {
+    name: TOPIC,
+    partitions,
+    replicationFactor: shape.replicas,
+    config,
+  });
+}
+
+function recovered<T>(check: () => T | Promise<T>) {
+  return until(check, RECOVERY_MS).catch((error) => {
+    throw new Error(`The cluster did not recover within ${RECOVERY_MS / 1000} s. ${error.message}`);
+  });
+}
+
+async function injectFaults({ options, cluster, outcome, interrupted, log }: Run, load: RunningLoad) {
+  function recover() {
+    const sinceMs = nowMs();
+    return recovered(async () => {
+      // Only after a new write is a description sure to be newer than the fault.
+      const stalled = await Promise.resolve(sinceMs)
+        .then(load.checkBrokersWriteSince)
+        .catch((error) => error);
+      const view = await checkHealth(cluster, TOPIC);
+      if (stalled) throw stalled;
+      return view;
+    });
+  }
+  let view = await recover();
+  const firstBackup = await cluster.redis.backUp();
+  const timeUp = new AbortController();
+  void sleep(options.duration, interrupted).then(() => timeUp.abort());
+
+  for (const round of planRounds(options.seed, options.faults, options.shape.minimum)) {
+    const targetMs = (round.length === 1 && round[0].fault.pauseTargetMs) || Number.POSITIVE_INFINITY;
+    load.meter.maxProbeIntervalMs = targetMs / 4;
+    outcome.phase = 'calm';
+    await sleep(CALM_MS);
+    if (timeUp.signal.aborted) return;
+    outcome.phase = round.map(({ fault }) => fault.name).join(' + ');
+    await runRound(round, { cluster, view, firstBackup, recover, signal: interrupted }, (episode, step) => {
+      if (!outcome.episodes.includes(episode)) outcome.episodes.push(episode);
+      log(`${episode.fault.name}: ${step.description}`);
+    });
+    outcome.phase = 'recovering';
+    view = await recover();
+    for (const episode of outcome.episodes) episode.recoveredMs ??= nowMs();
+  }
+}
+
+/** Every writer must get through again, and every replica and reader must then reach the end. */
+async function drain(cluster: ChaosCluster, load: RunningLoad) {
+  const sinceMs = nowMs();
+  await recovered(() => load.checkWritersWriteSince(sinceMs));
+  await load.stopWriters();
+  const [{ url }] = cluster.brokers;
+  await recovered(async () => {
+    if (!(await isFullyReplicated(url, TOPIC))) throw new Error('A replica is behind its leader.');
+    for (const { partition, highWatermark } of (await api(url, `/topics/${TOPIC}`)).partitions)
+      load.checkReadersReached(`${TOPIC}-${partition}`, highWatermark);
+  });
+}
