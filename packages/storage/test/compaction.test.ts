@@ -116,6 +116,7 @@ describe('compaction', () => {
     await compactAll(machine);
     expect(await machine.log.findMaxTimestamp(3)).toEqual({ offset: 1, timestampMs: START_MS + 5 });
     expect(await machine.log.findByTimestamp(START_MS + 6)).toBeUndefined();
+    expect(await headersOf(machine.log)).toMatchObject([{ maxTimestampMs: START_MS + 5 }]);
   });
 });
 

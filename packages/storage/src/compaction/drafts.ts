@@ -92,7 +92,7 @@ export class Drafts {
   readonly #unwritten = new ByteQueue();
   readonly #finished: Draft[] = [];
   #draft: Draft | undefined;
-  #source!: { segment: Segment; digest: number; isChanged: boolean; lastBatch?: Buffer | undefined };
+  #source!: { segment: Segment; digest: number; isChanged: boolean; lastBatch?: Buffer };
 
   constructor(state: LogState) {
     this.#state = state;
@@ -107,11 +107,15 @@ export class Drafts {
     this.#source = { segment, digest, isChanged: false };
   }
 
+  /** A source's last batch is added even if it is not needed, in case the draft ends with it. */
   add(batch: Buffer, { isChanged, isNeeded }: { isChanged: boolean; isNeeded: boolean }): void {
-    const source = this.#source;
-    source.isChanged ||= isChanged || source.lastBatch !== undefined;
-    source.lastBatch = isNeeded ? undefined : batch;
+    this.#source.isChanged ||= isChanged;
     if (isNeeded) this.#staged.push(batch);
+    else this.#source.lastBatch = batch;
+  }
+
+  drop(): void {
+    this.#source.isChanged = true;
   }
 
   /** How much more of the source is kept is not known yet, so it needs room for all of it. */

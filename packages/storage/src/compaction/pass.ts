@@ -4,6 +4,8 @@ import {
   iterateRecords,
   rebuildBatch,
   type StoredRecord,
+  sealBatch,
+  writeInt64,
 } from '@highwater/protocol';
 import { LogDamagedError } from '../errors.ts';
 import type { LogKeeper } from '../log/log-keeper.ts';
@@ -29,6 +31,25 @@ export interface PassContext {
   readonly state: LogState;
   readonly keeper: LogKeeper;
   isWanted(): boolean;
+}
+
+interface Verdict {
+  /** One for each record of a batch. */
+  readonly keeps: readonly boolean[];
+  /** Of those that are kept. */
+  readonly maxTimestampMs: number;
+}
+
+function applyVerdict(batch: Buffer, { keeps, maxTimestampMs }: Verdict): Buffer {
+  if (!keeps.includes(false)) return batch;
+  let index = 0;
+  const rebuilt = rebuildBatch(batch, () => keeps[index++] as boolean);
+  if (keeps.includes(true)) {
+    // The time index is made from this field, and Kafka's tools check it against the records.
+    writeInt64(rebuilt, BATCH_FIELD.maxTimestamp, maxTimestampMs);
+    sealBatch(rebuilt);
+  }
+  return rebuilt;
 }
 
 /** The log changed under a step. */
@@ -153,9 +174,12 @@ export class Pass {
       this.#checkUndisturbed();
       digest = addToDigest(digest, header);
       const batch = await load();
-      const kept = header.baseOffset < this.#endOffset ? await this.#cleanBatch(batch) : batch;
-      const isEmpty = kept.readInt32BE(BATCH_FIELD.recordCount) === 0;
-      drafts.add(kept, { isChanged: kept !== batch, isNeeded: !isEmpty || this.#isNeededEmpty(header) });
+      const verdict = header.baseOffset < this.#endOffset ? await this.#judge(batch) : undefined;
+      const isNeeded = !verdict || verdict.keeps.includes(true) || this.#isNeededEmpty(header);
+      if (isNeeded || header.lastOffset + 1 === segment.endOffset) {
+        const kept = verdict ? applyVerdict(batch, verdict) : batch;
+        drafts.add(kept, { isChanged: kept !== batch, isNeeded });
+      } else drafts.drop();
       if (drafts.isFull) await drafts.flush();
       if (this.#pacer.isDue) await this.#pacer.rest();
     }
@@ -166,14 +190,16 @@ export class Pass {
   }
 
   /** Decides in slices, since one batch can hold very many records. */
-  async #cleanBatch(batch: Buffer): Promise<Buffer> {
+  async #judge(batch: Buffer): Promise<Verdict> {
     const keeps: boolean[] = [];
+    let maxTimestampMs = -1;
     for (const record of iterateRecords(batch)) {
-      keeps.push(this.#keeps(record));
+      const isKept = this.#keeps(record);
+      keeps.push(isKept);
+      if (isKept) maxTimestampMs = Math.max(maxTimestampMs, record.timestampMs);
       if (this.#pacer.isDue) await this.#pacer.rest();
     }
-    let index = 0;
-    return keeps.includes(false) ? rebuildBatch(batch, () => keeps[index++] as boolean) : batch;
+    return { keeps, maxTimestampMs };
   }
 
   #keeps({ offset, key, value }: StoredRecord): boolean {

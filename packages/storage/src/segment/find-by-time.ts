@@ -28,7 +28,7 @@ export async function findMaxTimestamp(
   for (const segment of segments.toReversed()) {
     const leastMs = best?.timestampMs ?? 0;
     if (segment.index.maxTimestampMs < leastMs) continue;
-    // Only a hint: the record that had this time may be deleted or compacted.
+    // Only a hint: the record that had this time may lie before the range.
     const likelyMs = await segment.lookUp((index) => index.timestampBelow(range.endOffset));
     const likely = likelyMs > leastMs ? await lastOf(risingFrom(segment, range, likelyMs)) : undefined;
     best = likely ?? (await lastOf(risingFrom(segment, range, leastMs))) ?? best;

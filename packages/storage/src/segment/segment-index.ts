@@ -69,7 +69,7 @@ export class SegmentIndex {
     this.#indexedPosition = summary?.indexedPosition ?? 0;
   }
 
-  /** -1 when no batch has a timestamp. */
+  /** -1 when no record has a timestamp. */
   get maxTimestampMs(): number {
     return this.#newest.timestampMs;
   }
@@ -84,8 +84,13 @@ export class SegmentIndex {
     };
   }
 
-  add({ lastOffset, maxTimestampMs }: BatchHeader, position: number, intervalBytes: number): void {
-    if (maxTimestampMs > this.#newest.timestampMs) this.#newest = { timestampMs: maxTimestampMs, lastOffset };
+  add(
+    { lastOffset, maxTimestampMs, recordCount }: BatchHeader,
+    position: number,
+    intervalBytes: number,
+  ): void {
+    if (recordCount > 0 && maxTimestampMs > this.#newest.timestampMs)
+      this.#newest = { timestampMs: maxTimestampMs, lastOffset };
     if (position - this.#indexedPosition <= intervalBytes) return;
     const entry = this.#offsets.extend(OFFSET_ENTRY_BYTES);
     entry.writeInt32BE(lastOffset - this.#baseOffset, 0);

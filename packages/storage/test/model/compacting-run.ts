@@ -4,7 +4,13 @@ import { batchOf } from '../helpers.ts';
 import { headerOf, LogRun } from './log-run.ts';
 
 const keyOf = ({ key }) => key?.toString();
-const identityOf = (batch) => ({ ...headerOf(batch), sizeBytes: 0, crc: 0, recordCount: 0 });
+const identityOf = (batch) => ({
+  ...headerOf(batch),
+  sizeBytes: 0,
+  crc: 0,
+  recordCount: 0,
+  maxTimestampMs: 0,
+});
 
 /** After each pass, it checks that what is gone was free to go, and takes what is left as its list. */
 export class CompactingRun extends LogRun {
