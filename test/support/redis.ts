@@ -97,6 +97,8 @@ export async function startRedis({
         enableReadyCheck: false,
         protocol: 2,
       });
+      // The call fails too.
+      client.on('error', () => {});
       try {
         return await client.call(name, ...args);
       } finally {

@@ -82,7 +82,7 @@ export const kafkaWriter: Workload = {
 };
 
 function runMember(load: Load, name: string, highestCommits: Map<number, number>) {
-  let joins = 0;
+  let spellCount = 0;
   const settings = {
     groupId: GROUP,
     sessionTimeout: 6000,
@@ -92,32 +92,29 @@ function runMember(load: Load, name: string, highestCommits: Map<number, number>
     retry: { ...RETRY, restartOnFailure: async () => false },
   };
   async function consume(consumer: kafkajs.Consumer) {
-    let [noteEarlier, note] = [beginPoll(load, GROUP), beginPoll(load, GROUP)];
-    const begun = new Set<number>();
-    consumer.on(consumer.events.GROUP_JOIN, () => {
-      [noteEarlier, note] = [note, beginPoll(load, GROUP)];
-      begun.clear();
-      joins++;
-    });
-    async function eachBatch({ batch: { partition, messages } }: kafkajs.EachBatchPayload) {
+    const note = beginPoll(load, GROUP);
+    const spells = new Map<number, { reader: string; nextOffset: number }>();
+    async function eachBatch({ batch, resolveOffset, commitOffsetsIfNecessary }: kafkajs.EachBatchPayload) {
+      const { partition, messages, fetchedOffset } = batch as kafkajs.Batch & { fetchedOffset: string };
       const records = messages.map(({ offset, value }) => ({
         offset: Number(offset),
         value: JSON.parse(`${value}`),
       }));
-      // The first batch after a join may have been fetched before it.
-      if (begun.has(partition)) note(`${name}#${joins}`, partition, records);
-      else noteEarlier(`${name}#${joins}, first batch`, partition, records);
-      begun.add(partition);
+      const offset = records.at(-1).offset + 1;
+      // kafkajs hands over fetches from before a rebalance, so a spell is told by the offsets that it asked for.
+      const spell = spells.get(partition);
+      const reader = spell?.nextOffset === Number(fetchedOffset) ? spell.reader : `${name}#${spellCount++}`;
+      spells.set(partition, { reader, nextOffset: offset });
+      note(reader, partition, records);
+      resolveOffset(batch.lastOffset());
 
       // Kafka's protocol lets a member commit a lower offset, so these members never ask to.
-      const offset = records.at(-1).offset + 1;
       if (offset <= (highestCommits.get(partition) ?? 0)) return;
       highestCommits.set(partition, offset);
-      const joinsBefore = joins;
-      await consumer.commitOffsets([{ topic: load.topic, partition, offset: `${offset}` }]);
-      // A consumer that is stopping returns from a commit without having sent it.
-      if (!over.signal.aborted && !load.signal.aborted && joins === joinsBefore)
-        noteCommit(load, GROUP, partition, offset);
+      await commitOffsetsIfNecessary({
+        topics: [{ topic: load.topic, partitions: [{ partition, offset: `${offset}` }] }],
+      });
+      noteCommit(load, GROUP, partition, offset);
       await sleep(READ_INTERVAL_MS / load.partitions.length);
     }
     const over = new AbortController();
@@ -126,7 +123,6 @@ function runMember(load: Load, name: string, highestCommits: Map<number, number>
     await consumer.run({ autoCommit: false, eachBatch });
     await sleep(15_000 + load.random.below(30_000), AbortSignal.any([load.signal, over.signal]));
     over.signal.throwIfAborted();
-    over.abort();
   }
   return withClients(load, () => clientOf(load).consumer(settings), consume);
 }
