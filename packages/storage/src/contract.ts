@@ -52,7 +52,8 @@ export interface ReadRange {
 
 /**
  * One partition's log. A method that meets bad bytes fails with `LogDamagedError`. After a failed
- * write or sync, that call and every later write or sync fail with `LogFailedError`.
+ * write or sync, that call and every later write or sync fail with `LogFailedError`. An append
+ * that finds no room is no failure: it throws `DiskFullError`, and leaves no part of a batch behind.
  *
  * The caller appends nothing while `truncateTo` or `resetTo` runs. All else may overlap.
  */
@@ -139,6 +140,12 @@ export interface Journal {
   write(changes: Iterable<readonly [key: string, value: string | null]>): Promise<void>;
 }
 
+export interface DiskSpace {
+  /** What a process without privileges may still write. */
+  readonly freeBytes: number;
+  readonly totalBytes: number;
+}
+
 export interface LogDirectory {
   readonly path: string;
   /** Random. It is new when the directory is, and when its journal was lost or damaged. */
@@ -147,14 +154,18 @@ export interface LogDirectory {
   readonly journal: Journal;
 
   setClusterId(clusterId: string): Promise<void>;
+  /** One system call, which blocks. */
+  measureSpace(): DiskSpace;
   /** The partitions that have a folder now. */
   partitions(): PartitionId[];
   /**
    * Recovers the partition's log, or durably creates it. What it returns is fully synced. A folder of
    * the same name with another topic id is set aside first. After a `LogFailedError`, opening the
    * partition again drops what was not synced before the failure.
+   *
+   * It awaits `beforeCut` before it cuts a torn tail. After a power cut, that may be damage to synced batches.
    */
-  openLog(id: PartitionId, config: LogConfig): Promise<Log>;
+  openLog(id: PartitionId, config: LogConfig, beforeCut?: () => Promise<void>): Promise<Log>;
   /** Deletes a closed log's folder, if it has that topic id. */
   remove(id: PartitionId): Promise<void>;
   /** Moves a closed log's folder out of the way, and returns where to. */

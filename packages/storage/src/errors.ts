@@ -20,6 +20,19 @@ export class LogFailedError extends HighwaterError {
   }
 }
 
+/** There was no room for a write, which has been undone. Nothing else is amiss. */
+export class DiskFullError extends HighwaterError {
+  override readonly name = 'DiskFullError';
+
+  constructor(path: string, cause: unknown) {
+    super('KAFKA_STORAGE_ERROR', `The disk has no room for ${path} (${messageOf(cause)})`, { cause });
+  }
+}
+
+export function isOutOfSpace(error: unknown): boolean {
+  return hasErrorCode(error, 'ENOSPC', 'EDQUOT') || (error instanceof Error && isOutOfSpace(error.cause));
+}
+
 export function asStorageError(path: string, error: unknown): LogDamagedError | LogFailedError {
   if (error instanceof LogDamagedError || error instanceof LogFailedError) return error;
   return new LogFailedError(path, error);

@@ -3,4 +3,4 @@ export { type LogDirectoryOptions, openLogDirectory } from './directory/log-dire
 export type { Disk } from './disk/disk.ts';
 export { nodeDisk } from './disk/node-disk.ts';
 export { dumpFile } from './dump-file.ts';
-export { LogDamagedError, LogFailedError } from './errors.ts';
+export { DiskFullError, LogDamagedError, LogFailedError } from './errors.ts';

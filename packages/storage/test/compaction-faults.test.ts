@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { LogDamagedError } from '../src/index.ts';
+import { LogDamagedError, LogFailedError } from '../src/index.ts';
 import { FOLDER, settle } from './helpers.ts';
 import { age, compactAll, compactedMachine, contentOf, DELETE_RETENTION_MS, put } from './keyed-logs.ts';
 
@@ -101,6 +101,15 @@ test('with no room for a draft the log is still served, and is compacted later',
   expect(leftovers(machine)).toEqual([]);
   machine.disk.heal();
   expect(await compactAll(machine, 60_000)).toBe(COMPACTED);
+});
+
+test('a failed sync during a swap fails the log, and the next start finishes the swap', async () => {
+  const machine = await compactedMachine(WORDS);
+  machine.disk.failSyncs('EIO', 'synced-point');
+  await expect(compactAll(machine)).rejects.toThrow(LogFailedError);
+  machine.disk.heal();
+  expect(await contentOf(await machine.restart('killProcess'))).toBe(COMPACTED);
+  expect(await contentOf(await machine.restart('cutPower'))).toBe(COMPACTED);
 });
 
 describe('among gaps', () => {

@@ -1,4 +1,4 @@
-import { readBatchHeader } from '@highwater/protocol';
+import { CODECS, readBatchHeader, withRecords } from '@highwater/protocol';
 import { describe, expect, test } from 'vitest';
 import { addMark } from '../src/compaction/clean-point.ts';
 import { FOLDER, START_MS, STOPS } from './helpers.ts';
@@ -25,6 +25,14 @@ describe('compaction', () => {
       { baseOffset: 4 },
       { baseOffset: 5, lastOffset: 6, recordCount: 1 },
     ]);
+  });
+
+  test('leaves a compressed batch compressed', async () => {
+    const machine = await compactedMachine();
+    const batch = keyedBatch('a=1,b=1,a=2');
+    machine.log.appendAsLeader(withRecords(batch, batch.subarray(61), 3, 'gzip'), 0);
+    expect(await compactAll(machine)).toBe('1:b=1 2:a=2');
+    expect(await headersOf(machine.log)).toMatchObject([{ attributes: CODECS.indexOf('gzip') }]);
   });
 
   test('does nothing unless it is switched on, and neither does retention', async () => {

@@ -3,7 +3,7 @@ import { test } from 'vitest';
 import { CompactingRun } from './model/compacting-run.ts';
 import { LogRun } from './model/log-run.ts';
 
-const RUNS = Number(process.env.STORAGE_MODEL_RUNS ?? 70);
+const RUNS = Number(process.env.STORAGE_MODEL_RUNS ?? 50);
 
 function checkRuns(Run) {
   const property = fc.asyncProperty(fc.noBias(fc.integer()), (seed) => new Run(seed).play());

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { LogDamagedError, LogFailedError } from '../src/index.ts';
+import { DiskFullError, LogDamagedError, LogFailedError } from '../src/index.ts';
 import { batchOf, FOLDER, fill, Machine, ORDERS, readValues, START_MS, STOPS, settle } from './helpers.ts';
 
 const segment = (baseOffset, extension = '.log') =>
@@ -189,8 +189,8 @@ describe('a failed write or sync', () => {
   test('of a batch fails that call and all later ones, although the disk works again', async () => {
     const { disk, log, directory, config } = await syncedMachine();
     fill(log, 1, 4);
-    disk.failWrites('ENOSPC');
-    expect(() => fill(log, 1, 4)).toThrow(/00030\.log.*ENOSPC/);
+    disk.failWrites('EIO');
+    expect(() => fill(log, 1, 4)).toThrow(/00030\.log.*EIO/);
     disk.heal();
     expect(() => fill(log, 1, 4)).toThrow(LogFailedError);
     await expect(log.sync()).rejects.toThrow(LogFailedError);
@@ -224,7 +224,7 @@ describe('a failed write or sync', () => {
     const machine = await syncedMachine();
     await machine.restart('close');
     machine.disk.failWrites('ENOSPC');
-    expect(() => fill(machine.log, 1, 4)).toThrow(LogFailedError);
+    expect(() => fill(machine.log, 1, 4)).toThrow(DiskFullError);
     const log = await machine.directory.openLog(ORDERS, { ...machine.config, retentionBytes: 1000 });
     log.highWatermark = 30;
     await log.applyRetention();

@@ -48,10 +48,10 @@ export class Compactor {
     const state = this.#state;
     const { clock, onNotice } = this.#services;
     if (clock.monotonicMs() < this.#retryAtMs) return;
-    if (state.active.isOld(clock.wallMs())) await this.#keeper.rollIfOld();
-    const plan = planPass(state, clock.wallMs(), this.#isBehind);
-    if (!plan) return;
     try {
+      if (state.active.isOld(clock.wallMs())) await this.#keeper.rollIfOld();
+      const plan = planPass(state, clock.wallMs(), this.#isBehind);
+      if (!plan) return;
       const pass = new Pass(
         { services: this.#services, state, keeper: this.#keeper, isWanted: () => this.#isWanted() },
         plan,
@@ -60,10 +60,15 @@ export class Compactor {
       this.#isBehind = pass.overflowed;
     } catch (error) {
       if (error instanceof LogDamagedError) this.#keeper.noteDamage(error);
-      if (this.#writer.fault) throw this.#writer.fault;
+      this.#throwIfFaulty();
       // No record depends on a draft, and a log with no room for one must still be served.
       onNotice(`Could not compact ${state.path}, and will try again in a minute: ${messageOf(error)}`);
       this.#retryAtMs = clock.monotonicMs() + RETRY_DELAY_MS;
     }
+    this.#throwIfFaulty();
+  }
+
+  #throwIfFaulty(): void {
+    if (this.#writer.fault) throw this.#writer.fault;
   }
 }

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { DiskFullError } from '../errors.ts';
 import type { LogFolder } from '../log/log-folder.ts';
 import type { LogState } from '../log/log-state.ts';
 import { SNAPSHOT_FILE, type Snapshot } from '../log/snapshot.ts';
@@ -55,8 +56,16 @@ export async function swapSegments(files: LogFiles, swap: Swap, before: Snapshot
     moves.push({ firstOffset: segment.baseOffset, lastOffset, rename: (path) => segment.file.rename(path) });
   }
   const snapshotName = `${SNAPSHOT_FILE}.${swaps}.swap`;
-  // This syncs the folder too.
-  await folder.writeSnapshot({ ...before, swaps, tombstoneHorizon, cleanPoint, segments }, snapshotName);
+  const snapshot = { ...before, swaps, tombstoneHorizon, cleanPoint, segments };
+  try {
+    // This syncs the folder too.
+    await folder.writeSnapshot(snapshot, snapshotName);
+  } catch (error) {
+    // The log goes on, and its next swap has the same number.
+    if (error instanceof DiskFullError)
+      for (const { segment } of replacements) await state.disk.remove(segment.file.path);
+    throw error;
+  }
   await pointFile.updateDurably({ swaps, tombstoneHorizon, startDigest, highWatermark: state.highWatermark });
 
   Object.assign(state, { swaps, tombstoneHorizon, startDigest, cleanPoint });

@@ -2,7 +2,7 @@ import type { Journal } from '../contract.ts';
 import type { FilePool, PooledFile } from '../disk/file-pool.ts';
 import { readIfSound } from '../disk/read-if-sound.ts';
 import { replaceFile } from '../disk/replace-file.ts';
-import { LogDamagedError, LogFailedError } from '../errors.ts';
+import { asStorageError, LogDamagedError, LogFailedError } from '../errors.ts';
 import { FRAME_HEADER_BYTES, frameJson, frameTwice, unframe, unframeEither } from '../frames.ts';
 import { SharedTask } from '../tasks/shared-task.ts';
 
@@ -79,7 +79,9 @@ export class JournalFile implements Journal {
   async write(changes: Iterable<Change>): Promise<void> {
     if (this.#closed) throw new LogFailedError(this.#path, 'it is closed');
     this.#queued.push(Array.from(changes));
-    await this.#flushes.run();
+    await this.#flushes.run().catch((error: unknown) => {
+      throw asStorageError(this.#path, error);
+    });
   }
 
   async close(): Promise<void> {

@@ -7,10 +7,10 @@ import {
   SerialQueue,
   StartupError,
 } from '@highwater/protocol';
-import type { Log, LogConfig, LogDirectory, PartitionId } from '../contract.ts';
+import type { DiskSpace, Log, LogConfig, LogDirectory, PartitionId } from '../contract.ts';
 import type { Disk, DiskLock } from '../disk/disk.ts';
 import { FilePool } from '../disk/file-pool.ts';
-import { asStorageError, hasErrorCode, LogDamagedError, LogFailedError } from '../errors.ts';
+import { asStorageError, hasErrorCode, isOutOfSpace, LogDamagedError, LogFailedError } from '../errors.ts';
 import type { LogServices } from '../log/log-state.ts';
 import { PartitionLog } from '../log/partition-log.ts';
 import { recoverLog } from '../log/recovery.ts';
@@ -69,9 +69,10 @@ export async function openLogDirectory(options: LogDirectoryOptions): Promise<Lo
   } catch (error) {
     lock?.release();
     if (error instanceof StartupError) throw error;
-    throw new StartupError(`The log directory ${path} is not writable: ${messageOf(error)}`, {
-      cause: error,
-    });
+    const problem = isOutOfSpace(error)
+      ? 'is on a full disk. Free some space and start again'
+      : 'is not writable';
+    throw new StartupError(`The log directory ${path} ${problem}: ${messageOf(error)}`, { cause: error });
   }
 }
 
@@ -173,7 +174,11 @@ class LockedDirectory implements LogDirectory {
     return this.#folders.partitions();
   }
 
-  openLog(id: PartitionId, config: LogConfig): Promise<Log> {
+  measureSpace(): DiskSpace {
+    return this.#services.disk.spaceNow(this.path);
+  }
+
+  openLog(id: PartitionId, config: LogConfig, beforeCut?: () => Promise<void>): Promise<Log> {
     return this.#inTurn(id, async (name, slot) => {
       const path = join(this.path, name);
       await release(slot);
@@ -186,7 +191,9 @@ class LockedDirectory implements LogDirectory {
       }
       await this.#opening.run(() => this.#folders.ensure(name, id.topicId));
       const dropUnsynced = slot.log?.hasFailed ?? false;
-      const recovered = await this.#opening.run(() => recoverLog(this.#services, path, config, dropUnsynced));
+      const recovered = await this.#opening.run(() =>
+        recoverLog(this.#services, path, config, { dropUnsynced, beforeCut }),
+      );
       slot.log = new PartitionLog(this.#services, recovered);
       return slot.log;
     });

@@ -35,8 +35,10 @@ export class PartitionFolders {
     const { disk } = this.#services;
     // The last process may have died between a rename and its sync.
     await this.#rootSyncs.run();
-    await disk.remove(join(this.#path, SCRATCH_FOLDER));
-    await disk.makeFolder(join(this.#path, SCRATCH_FOLDER));
+    // It is emptied in place, as a full disk may have no room for a new folder.
+    const scratch = join(this.#path, SCRATCH_FOLDER);
+    for (const name of await disk.list(scratch)) await disk.remove(join(scratch, name));
+    await disk.makeFolder(scratch);
     const names = (await disk.list(this.#path)).filter((name) => FOLDER_NAME.test(name));
     const topicIds = await Promise.all(
       names.map((name) =>

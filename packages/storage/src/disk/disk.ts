@@ -1,9 +1,12 @@
+import type { DiskSpace } from '../contract.ts';
+
 /** An open file. Methods that end in `Now` block. A read is short only at the end of the file. */
 export interface DiskFile {
   writeNow(data: Buffer, position: number): void;
   write(data: Buffer, position: number): Promise<void>;
   readNow(position: number, length: number): Buffer;
   read(position: number, length: number): Promise<Buffer>;
+  truncateNow(sizeBytes: number): void;
   truncate(sizeBytes: number): Promise<void>;
   /** Makes the file's bytes and size durable, but not its name. */
   sync(): Promise<void>;
@@ -39,6 +42,8 @@ export interface Disk {
   rename(from: string, to: string): Promise<void>;
   /** Removes a file or a whole folder, if it is there. */
   remove(path: string): Promise<void>;
+  /** Of the file system that holds the path. */
+  spaceNow(path: string): DiskSpace;
   /** Undefined when another holds the lock. It ends with the process at the latest. */
   lock(path: string): Promise<DiskLock | undefined>;
 }

@@ -1,5 +1,5 @@
 import { HighwaterError, messageOf } from '@highwater/protocol';
-import { hasErrorCode, LogDamagedError, LogFailedError } from '../errors.ts';
+import { DiskFullError, hasErrorCode, isOutOfSpace, LogDamagedError, LogFailedError } from '../errors.ts';
 import { Semaphore } from '../tasks/semaphore.ts';
 import { SharedTask } from '../tasks/shared-task.ts';
 import type { Disk, DiskFile } from './disk.ts';
@@ -77,6 +77,22 @@ export class PooledFile {
   writeNow(data: Buffer, position: number): void {
     this.#unsynced = true;
     this.writeLazily(data, position);
+  }
+
+  /** Writes at the file's end. With no room it throws `DiskFullError`, and the file is as it was. */
+  appendNow(data: Buffer, sizeBytes: number): void {
+    this.#unsynced = true;
+    let refusal: DiskFullError | undefined;
+    this.#write(() => {
+      try {
+        this.#opened().writeNow(data, sizeBytes);
+      } catch (error) {
+        if (!isOutOfSpace(error)) throw error;
+        this.#opened().truncateNow(sizeBytes);
+        refusal = new DiskFullError(this.path, error);
+      }
+    });
+    if (refusal) throw refusal;
   }
 
   /** A write that may be lost, and that `sync` need not cover. */

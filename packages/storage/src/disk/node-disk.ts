@@ -53,6 +53,10 @@ class NodeFile implements DiskFile {
     return buffer;
   }
 
+  truncateNow(sizeBytes: number): void {
+    fs.ftruncateSync(this.#fd, sizeBytes);
+  }
+
   truncate(sizeBytes: number): Promise<void> {
     return ftruncate(this.#fd, sizeBytes);
   }
@@ -116,6 +120,11 @@ export const nodeDisk: Disk = {
   rename: (from, to) => fsp.rename(from, to),
 
   remove: (path) => fsp.rm(path, { recursive: true, force: true }),
+
+  spaceNow(path) {
+    const { bavail, blocks, bsize } = fs.statfsSync(path);
+    return { freeBytes: bavail * bsize, totalBytes: blocks * bsize };
+  },
 
   async lock(path) {
     const fd = fs.openSync(path, CREATE_OR_KEEP);

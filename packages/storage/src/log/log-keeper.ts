@@ -1,7 +1,7 @@
 import { type Clock, SerialQueue, type Timer } from '@highwater/protocol';
 import type { CleanPoint } from '../compaction/clean-point.ts';
 import { type Swap, swapSegments } from '../compaction/swap.ts';
-import { LogDamagedError } from '../errors.ts';
+import { DiskFullError, LogDamagedError } from '../errors.ts';
 import type { Segment } from '../segment/segment.ts';
 import { SharedTask } from '../tasks/shared-task.ts';
 import type { LogFolder } from './log-folder.ts';
@@ -25,6 +25,14 @@ const TIDY_DELAY_MS = 5000;
 const HOT_MS = 60_000;
 
 const baseOffsets = (segments: Segment[]): number[] => segments.map(({ baseOffset }) => baseOffset);
+
+/** For a task that a full disk stops before it has changed anything, so that the log need not fail. */
+function refusalOf(task: Promise<void>): Promise<DiskFullError | undefined> {
+  return task.then(
+    () => undefined,
+    (error: unknown) => (error instanceof DiskFullError ? error : Promise.reject(error)),
+  );
+}
 
 /** All that changes a log's files other than appending, one task at a time. */
 export class LogKeeper {
@@ -142,15 +150,21 @@ export class LogKeeper {
       for (const segment of state.segments.slice(-2))
         if (nowMs - segment.lastAppendMs > HOT_MS) segment.recent.clear();
       const count = countExpiredSegments(state, nowMs);
-      if (count > 0) await this.#removeOldest(count);
+      if (count > 0 && (await refusalOf(this.#removeOldest(count)))) {
+        // What the last snapshot covers can go without a new file.
+        const covered = state.segments
+          .slice(1, count + 1)
+          .filter(({ baseOffset }) => baseOffset <= this.#snapshotEndOffset);
+        if (covered.length > 0) await this.#removeOldest(covered.length);
+      }
       if (this.#snapshotIsStale && this.#clock.monotonicMs() - this.#snapshotAtMs > SNAPSHOT_INTERVAL_MS)
-        await this.#saveSnapshot();
+        await refusalOf(this.#saveSnapshot());
     });
   }
 
   /** For a log that gets no append to do it. */
   rollIfOld(): Promise<void> {
-    return this.#run(async () => {
+    return this.#runIfRoom(async () => {
       if (!this.#state.active.isOld(this.#clock.wallMs())) return;
       this.#writer.roll(this.#state.endOffset);
       this.noteAppend(0, true);
@@ -164,15 +178,17 @@ export class LogKeeper {
   }
 
   /** Resolves to false, with nothing changed, if the log has lost batches since `removals`. */
-  swap(swap: Swap, removals: number): Promise<boolean> {
+  async swap(swap: Swap, removals: number): Promise<boolean> {
     const state = this.#state;
-    return this.#run(async () => {
-      if (state.removals !== removals) return false;
+    let swapped = false;
+    await this.#runIfRoom(async () => {
+      if (state.removals !== removals) return;
       const files = { state, folder: this.#folder, pointFile: this.#pointFile };
       await this.#saveSnapshot(undefined, (snapshot) => swapSegments(files, swap, snapshot));
       await this.#folder.saveDerivedFiles(state, true);
-      return true;
+      swapped = true;
     });
+    return swapped;
   }
 
   close(): Promise<void> {
@@ -183,7 +199,7 @@ export class LogKeeper {
         if (this.#writer.fault) return;
         await this.#attempt(async () => {
           await this.#writer.sync();
-          if (this.#snapshotIsStale) await this.#saveSnapshot();
+          if (this.#snapshotIsStale) await refusalOf(this.#saveSnapshot());
           await this.#tidy();
         });
       } finally {
@@ -243,7 +259,11 @@ export class LogKeeper {
     this.#snapshotAtMs = this.#clock.monotonicMs();
     await this.#writer.sync();
     await this.#folder.saveDerivedFiles(this.#state, true);
-    await this.#pointFile.whileUnsettled(() => write(snapshot));
+    const refusal = await this.#pointFile.whileUnsettled(() => refusalOf(write(snapshot)));
+    if (refusal) {
+      this.#snapshotIsStale = true;
+      throw refusal;
+    }
     this.#snapshotEndOffset = snapshot.endOffset;
   }
 
@@ -261,7 +281,7 @@ export class LogKeeper {
     const { highWatermark } = state;
     if (Math.min(highWatermark, point.endOffset) !== point.highWatermark)
       this.#pointFile.update({ highWatermark });
-    if (this.#isSnapshotDue()) await this.#saveSnapshot();
+    if (this.#isSnapshotDue()) await refusalOf(this.#saveSnapshot());
     // A full segment holds a descriptor until it is synced.
     else if (point.segmentBaseOffset < state.active.baseOffset) await this.#writer.sync();
     await this.#folder.saveDerivedFiles(state);
@@ -282,6 +302,12 @@ export class LogKeeper {
 
   #run<T>(task: () => Promise<T>): Promise<T> {
     return this.#queue.run(() => this.#attempt(task));
+  }
+
+  /** Its `DiskFullError` reaches the caller, and leaves the log working. */
+  async #runIfRoom(task: () => Promise<void>): Promise<void> {
+    const refusal = await this.#run(() => refusalOf(task()));
+    if (refusal) throw refusal;
   }
 
   async #attempt<T>(task: () => Promise<T>): Promise<T> {

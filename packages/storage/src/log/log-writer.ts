@@ -1,5 +1,11 @@
 import type { BatchHeader } from '@highwater/protocol';
-import { asStorageError, type LogDamagedError, type LogFailedError } from '../errors.ts';
+import {
+  asStorageError,
+  DiskFullError,
+  isOutOfSpace,
+  type LogDamagedError,
+  type LogFailedError,
+} from '../errors.ts';
 import { MAX_INT32, type Segment } from '../segment/segment.ts';
 import { SharedTask } from '../tasks/shared-task.ts';
 import type { LogFolder } from './log-folder.ts';
@@ -55,7 +61,14 @@ export class LogWriter {
   /** It syncs nothing: the next sync covers the old segment, the new one and the folder. */
   roll(baseOffset: number): void {
     const next = this.#state.nextSegment(baseOffset);
-    this.guard(() => next.file.create());
+    if (this.fault) throw this.fault;
+    try {
+      next.file.create();
+    } catch (error) {
+      throw isOutOfSpace(error)
+        ? new DiskFullError(next.file.path, (error as Error).cause)
+        : this.fail(error);
+    }
     this.#changed(baseOffset).rolled = true;
     this.#state.roll(next);
   }
@@ -71,15 +84,6 @@ export class LogWriter {
     return this.#lastRound.catch(() => {});
   }
 
-  guard(write: () => void): void {
-    if (this.fault) throw this.fault;
-    try {
-      write();
-    } catch (error) {
-      throw this.fail(error);
-    }
-  }
-
   /** Returns the error to throw. */
   fail(error: unknown): LogDamagedError | LogFailedError {
     const fault = asStorageError(this.#state.path, error);
@@ -89,7 +93,16 @@ export class LogWriter {
 
   #write(batches: Buffer, headers: readonly BatchHeader[], nowMs: number): void {
     const { active } = this.#state;
-    this.guard(() => active.file.writeNow(batches, active.sizeBytes));
+    if (this.fault) throw this.fault;
+    try {
+      active.file.appendNow(batches, active.sizeBytes);
+    } catch (error) {
+      if (!(error instanceof DiskFullError)) throw this.fail(error);
+      // No power cut may bring back the part that was written. A failure is kept for the next caller.
+      this.#changed(active.endOffset).segments.add(active);
+      this.sync().catch(() => {});
+      throw error;
+    }
     for (const header of headers) {
       const position = active.sizeBytes;
       this.#changed(header.baseOffset).segments.add(active);

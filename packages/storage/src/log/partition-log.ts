@@ -199,8 +199,12 @@ export class PartitionLog implements Log {
     const state = this.#state;
     const { active } = state;
     const { entries } = state.epochs;
-    this.#writer.append(batches, headers, this.#clock.wallMs());
-    this.#keeper.noteAppend(batches.length, active !== state.active || entries !== state.epochs.entries);
+    try {
+      this.#writer.append(batches, headers, this.#clock.wallMs());
+    } finally {
+      // A full disk may have taken the first of the batches.
+      this.#keeper.noteAppend(batches.length, active !== state.active || entries !== state.epochs.entries);
+    }
   }
 
   /** A read that overlapped a truncation, retention or compaction may have seen anything, so it runs again. */

@@ -31,12 +31,18 @@ export interface RecoveredLog {
   readonly replayedBytes: number;
 }
 
+export interface RecoveryOptions {
+  /** The last log in this process failed, so the synced end is exact, and what follows is in doubt. */
+  readonly dropUnsynced: boolean;
+  readonly beforeCut: (() => Promise<void>) | undefined;
+}
+
 /** Other than to finish a reset or a swap, it changes no file before it has found the synced part intact. */
 export async function recoverLog(
   services: LogServices,
   path: string,
   config: LogConfig,
-  dropUnsynced: boolean,
+  options: RecoveryOptions,
 ): Promise<RecoveredLog> {
   const pointPath = join(path, SYNCED_POINT_FILE);
   const bytes = await readIfSound(services.disk, pointPath);
@@ -46,7 +52,7 @@ export async function recoverLog(
   const state = new LogState(services, path, config);
   const pointFile = new SyncedPointFile(services.files.file(pointPath), point);
   try {
-    return await new Recovery(services, state, pointFile).run(dropUnsynced);
+    return await new Recovery(services, state, pointFile).run(options);
   } catch (error) {
     state.releaseFiles();
     pointFile.release();
@@ -67,7 +73,7 @@ class Recovery {
     this.#folder = new LogFolder(services, state.path);
   }
 
-  async run(dropUnsynced: boolean): Promise<RecoveredLog> {
+  async run({ dropUnsynced, beforeCut }: RecoveryOptions): Promise<RecoveredLog> {
     const state = this.#state;
     const pointFile = this.#pointFile;
     const folder = this.#folder;
@@ -85,7 +91,7 @@ class Recovery {
     if (!dropUnsynced) await replay.tail();
     const rebuilt = await this.#rebuildMissingIndexes(new Set(names), snapshot);
 
-    await this.#settle(names, synced);
+    await this.#settle(names, synced, dropUnsynced ? undefined : beforeCut);
     state.highWatermark = Math.max(point.highWatermark, point.startOffset);
     await folder.repairTextFiles(state, point.topicId);
     await folder.saveDerivedFiles(state);
@@ -139,7 +145,7 @@ class Recovery {
   }
 
   /** Makes the files durably match the state. After a clean close there is nothing to do. */
-  async #settle(names: string[], synced: LogEnd): Promise<void> {
+  async #settle(names: string[], synced: LogEnd, beforeCut: RecoveryOptions['beforeCut']): Promise<void> {
     const state = this.#state;
     const pointFile = this.#pointFile;
     const { point } = pointFile;
@@ -161,6 +167,8 @@ class Recovery {
 
     const cutBytes = (fileBytes ?? 0) - active.sizeBytes;
     const cutSegments = [...leftovers].filter((baseOffset) => baseOffset > active.baseOffset).length;
+    const isCut = cutBytes > 0 || cutSegments > 0;
+    if (isCut) await beforeCut?.();
     await pointFile.whileUnsettled(async () => {
       // What is about to be cut must not be vouched for by an older point or snapshot on the disk.
       if (point.unsettled) await Promise.all([pointFile.updateDurably({}), this.#folder.sync()]);
@@ -175,9 +183,9 @@ class Recovery {
       pointFile.update({ ...state.end, damaged: false });
     });
     for (const file of active.index.files) file.markStale();
-    if (cutBytes > 0 || cutSegments > 0)
+    if (isCut)
       this.#services.onNotice(
-        `Cut a tail that was never synced from ${active.file.path} at offset ${state.endOffset}: ` +
+        `Cut a tail that was not known to be synced from ${active.file.path} at offset ${state.endOffset}: ` +
           `${cutBytes} bytes, and ${cutSegments} later segments.`,
       );
   }

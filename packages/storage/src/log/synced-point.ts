@@ -130,12 +130,13 @@ export class SyncedPointFile {
   }
 
   /** If the task fails or the process dies, the mark stays, and the next start syncs the folder. */
-  async whileUnsettled(task: () => Promise<void>): Promise<void> {
+  async whileUnsettled<T>(task: () => Promise<T>): Promise<T> {
     this.#tasks++;
     this.update({});
-    await task();
+    const result = await task();
     this.#tasks--;
     this.update({});
+    return result;
   }
 
   release(): void {

@@ -21,10 +21,14 @@ interface Life {
   ended: boolean;
 }
 
+const UNLIMITED_BYTES = 2 ** 50;
+
 const never = (): Promise<never> => new Promise(() => {});
 
 /** One machine's disk, in memory and deterministic, which can be killed, cut off and broken. */
 export class MemoryDisk {
+  /** A write that would take the files' sizes past it fails with `ENOSPC`. */
+  capacityBytes = UNLIMITED_BYTES;
   readonly #options: MemoryDiskOptions;
   readonly #tree = new MemoryTree();
   readonly #locks = new Set<string>();
@@ -67,6 +71,7 @@ export class MemoryDisk {
       },
       rename: (from, to) => later(() => tree.rename(from, to)),
       remove: (path) => later(() => tree.remove(path)),
+      spaceNow: () => ({ freeBytes: this.#freeBytes(), totalBytes: this.capacityBytes }),
       lock: (path) =>
         later(() => {
           this.#ensureFile(path);
@@ -119,6 +124,10 @@ export class MemoryDisk {
     return this.#namesIn(path).flatMap((name) => this.listFiles(join(path, name)));
   }
 
+  get usedBytes(): number {
+    return this.listFiles().reduce((sum, path) => sum + this.#tree.file(path).sizeBytes, 0);
+  }
+
   /** Until `heal`, on paths that contain `pathPart`. With `ENOSPC`, overwriting still works. */
   failWrites(code: DiskFault, pathPart = ''): void {
     this.#writeFault = { code, pathPart };
@@ -158,6 +167,7 @@ export class MemoryDisk {
       write: (data, position) => this.#later(life, () => this.#write(opened(), path, data, position)),
       readNow: (position, length) => opened().read(position, length),
       read: (position, length) => this.#later(life, () => opened().read(position, length)),
+      truncateNow: (sizeBytes) => void (life.ended || opened().resize(sizeBytes)),
       truncate: (sizeBytes) => this.#later(life, () => opened().resize(sizeBytes)),
       sync: async () => {
         await this.#syncFile(life, opened(), path);
@@ -168,6 +178,12 @@ export class MemoryDisk {
         closed = true;
       },
     };
+  }
+
+  #freeBytes(): number {
+    if (this.#writeFault?.code === 'ENOSPC' && this.#writeFault.pathPart === '') return 0;
+    if (this.capacityBytes === UNLIMITED_BYTES) return UNLIMITED_BYTES;
+    return Math.max(0, this.capacityBytes - this.usedBytes);
   }
 
   #namesIn(path: string): string[] {
@@ -187,7 +203,9 @@ export class MemoryDisk {
       if (grows) file.write(data.subarray(0, Math.floor(this.#options.random() * data.length)), position);
       throw systemError(fault.code, path);
     }
-    file.write(data, position);
+    const fittingBytes = grows ? Math.max(0, file.sizeBytes + this.#freeBytes() - position) : data.length;
+    file.write(data.subarray(0, fittingBytes), position);
+    if (fittingBytes < data.length) throw systemError('ENOSPC', path);
   }
 
   #syncFile(life: Life, file: MemoryFile, path: string): Promise<void> {
