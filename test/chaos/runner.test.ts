@@ -6,7 +6,7 @@ import { describeWithLocalRedis } from '../support/redis.ts';
 import { FAULTS } from './runner/faults/index.ts';
 import { planRounds } from './runner/faults/schedule.ts';
 import { html } from './runner/report/markup.ts';
-import { pauseOf } from './runner/report/pauses.ts';
+import { pausesOf } from './runner/report/pauses.ts';
 
 function chaos(args: string, dir: string) {
   const main = join(import.meta.dirname, 'runner/main.ts');
@@ -56,9 +56,9 @@ test('a pause is the longest gap of a writer whose broker was spared', () => {
   ]);
   const steps = [{ atMs: 1000, description: '', victims: ['broker-1'] }];
   const episode = { fault: FAULTS[0], alone: true, steps, recoveredMs: 2000 };
-  expect(pauseOf(episode, probes)).toBe(400);
-  expect(pauseOf({ ...episode, recoveredMs: 2500 }, probes)).toBe(700);
-  expect(pauseOf({ ...episode, alone: false }, probes)).toBeUndefined();
+  expect(pausesOf(episode, probes)).toEqual([400]);
+  expect(pausesOf({ ...episode, recoveredMs: 2500 }, probes)).toEqual([700]);
+  expect(pausesOf({ ...episode, alone: false }, probes)).toEqual([]);
 });
 
 test("the report's text stays text", () => {

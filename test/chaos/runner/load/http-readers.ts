@@ -42,9 +42,10 @@ function readPartition(load: Load, partition: number) {
     note(`reader#${spell}`, partition, page.records);
     offset = page.nextOffset;
   }
-  return keepCalling(load, READ_INTERVAL_MS, read, ({ code }) => {
-    // The log has shrunk, which the checker will report.
-    if (code === 'OFFSET_OUT_OF_RANGE') [offset, spell] = [0, spell + 1];
+  return keepCalling(load, READ_INTERVAL_MS, read, ({ code, message }) => {
+    if (code !== 'OFFSET_OUT_OF_RANGE') return;
+    load.fail(`${partitionName(load, partition)}: a reader that had got to ${offset} was told: ${message}`);
+    [offset, spell] = [0, spell + 1];
   });
 }
 
@@ -71,6 +72,7 @@ function runMember(load: Load, name: string, autoCommit: boolean) {
     const note = beginPoll(load, GROUP);
     const reply = await call(`${path}/poll`, { body: { ...settings, cursor } });
     cursor = reply.cursor;
+    if (reply.gaps) load.fail(`${GROUP} was told that records are gone: ${JSON.stringify(reply.gaps)}`);
     const spellOf = (partition: number) => spells.get(partition) ?? `${name}#${spellCount}`;
     const offsets = load.partitions.flatMap((partition) => {
       const records = reply.records.filter((record) => record.partition === partition);

@@ -25,7 +25,7 @@ export type RunningLoad = ReturnType<typeof startLoad>;
 export function startLoad(
   target: Pick<Load, 'brokers' | 'topic' | 'partitions'>,
   { seed, rate, acks }: Options,
-  onFailure: (message: string) => void,
+  fail: (message: string) => void,
 ) {
   const history = new History();
   const meter = new Meter();
@@ -41,8 +41,8 @@ export function startLoad(
         random: seededRandom(`${seed} ${name}`),
         recordsPerSecond: (rate * writeWeight) / totalWeight,
       };
-      return run({ ...target, ...own, acks, history, meter, signal: stopping.signal }).catch((error) =>
-        onFailure(`The ${name} failed: ${error.stack}`),
+      return run({ ...target, ...own, acks, history, meter, fail, signal: stopping.signal }).catch((error) =>
+        fail(`The ${name} failed: ${error.stack}`),
       );
     });
     return () => {

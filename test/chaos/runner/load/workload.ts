@@ -15,6 +15,8 @@ export interface Load {
   random: SeededRandom;
   history: History;
   meter: Meter;
+  /** Fails the run, for a wrong answer that the history cannot show. */
+  fail(message: string): void;
   /** Aborts when the workload should finish what it has begun, and return. */
   signal: AbortSignal;
 }

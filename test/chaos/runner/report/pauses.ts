@@ -2,14 +2,14 @@ import type { Episode } from '../faults/round.ts';
 import type { Meter } from '../load/meter.ts';
 
 /**
- * The longest gap in the acknowledgements of a writer whose broker the fault spared, from the fault's
- * start until the cluster had recovered. Undefined if it spared none, or did not run alone.
+ * For each step of a fault that ran alone, the longest gap in the acknowledgements of a writer whose
+ * broker it spared, until the next step or the cluster's recovery. Undefined if it spared none.
  */
-export function pauseOf({ alone, steps, recoveredMs }: Episode, probes: Meter['probes']) {
-  if (!alone || recoveredMs === undefined) return undefined;
-  const gaps = steps.flatMap(({ atMs, victims }, index) => {
+export function pausesOf({ alone, steps, recoveredMs }: Episode, probes: Meter['probes']) {
+  if (!alone || recoveredMs === undefined) return [];
+  return steps.map(({ atMs, victims }, index) => {
     const endMs = steps[index + 1]?.atMs ?? recoveredMs;
-    return [...probes]
+    const gaps = [...probes]
       .filter(([broker]) => !victims.includes(broker))
       .map(([, writes]) => {
         const within = writes
@@ -18,8 +18,8 @@ export function pauseOf({ alone, steps, recoveredMs }: Episode, probes: Meter['p
         const times = [atMs, ...within, endMs];
         return times.slice(1).reduce((longest, ms, before) => Math.max(longest, ms - times[before]), 0);
       });
+    return gaps.length > 0 ? Math.max(...gaps) : undefined;
   });
-  return gaps.length > 0 ? Math.max(...gaps) : undefined;
 }
 
 export const percentile = (values: readonly number[], fraction: number) =>

@@ -1,11 +1,11 @@
-import { cpus } from 'node:os';
+import { cpus, loadavg } from 'node:os';
 import { nowMs } from '../../../support/time.ts';
 import type { Episode } from '../faults/round.ts';
 import { Meter } from '../load/meter.ts';
 import type { Options } from '../options.ts';
 import type { Outcome } from '../run.ts';
 import { clock, count } from './format.ts';
-import { pauseOf, percentile } from './pauses.ts';
+import { pausesOf, percentile } from './pauses.ts';
 
 export interface Table {
   title: string;
@@ -14,7 +14,7 @@ export interface Table {
 }
 
 export type Summary = ReturnType<typeof summarize>;
-type Measured = Episode & { startMs: number; pauseMs: number | undefined };
+type Measured = Episode & { startMs: number; pausesMs: (number | undefined)[] };
 
 const EXAMPLES_A_KIND = 3;
 /** Less than this without a write, a read or a commit can be a rebalance or a busy machine. */
@@ -36,9 +36,9 @@ export function summarize(
   const measured: Measured[] = episodes.map((episode) => ({
     ...episode,
     startMs: episode.steps[0].atMs,
-    pauseMs: pauseOf(episode, meter.probes),
+    pausesMs: pausesOf(episode, meter.probes),
   }));
-  const failures = [...outcome.failures, ...measured.flatMap((episode) => stallsIn(episode, meter))];
+  const failures = [...new Set(outcome.failures), ...measured.flatMap((episode) => stallsIn(episode, meter))];
   const passed = violations.length === 0 && failures.length === 0;
   const lengthMs = nowMs() - meter.startMs;
   const { written, read, commits } = meter.totals;
@@ -51,7 +51,7 @@ export function summarize(
     facts: [
       `Seed ${seed}, shape ${shape.replicas}/${shape.minimum}, acks=${acks}${unclean ? ', unclean election' : ''}, up to ${rate} records a second.`,
       `In ${clock(lengthMs)}, ${count(written)} records were acknowledged and ${count(read)} read, with ${count(commits)} commits.`,
-      `Node.js ${process.version}, ${cpus().length} × ${cpus()[0]?.model}.`,
+      `Node.js ${process.version}, ${cpus().length} × ${cpus()[0]?.model}, load average ${loadavg()[0].toFixed(1)}.`,
     ],
     problems: problemTable(violations, failures),
     pauses: pauseTable(measured),
@@ -90,17 +90,19 @@ function problemTable(violations: Outcome['violations'], failures: string[]): Ta
 }
 
 function pauseTable(episodes: Measured[]): Table {
-  const timed = episodes.filter(({ pauseMs }) => pauseMs !== undefined);
+  const timed = episodes
+    .flatMap(({ fault, pausesMs }) => pausesMs.map((pauseMs) => ({ fault, pauseMs })))
+    .filter(({ pauseMs }) => pauseMs !== undefined);
   const rows = [...new Set(timed.map(({ fault }) => fault))].map((fault) => {
-    const pauses = timed.filter((episode) => episode.fault === fault).map(({ pauseMs }) => pauseMs);
+    const pauses = timed.filter((step) => step.fault === fault).map(({ pauseMs }) => pauseMs);
     const missed = pauses.filter((ms) => ms >= fault.pauseTargetMs).length;
-    const verdict = fault.pauseTargetMs ? (missed ? `missed by ${missed}` : 'met') : '';
+    const verdict = fault.pauseTargetMs ? (missed ? `missed in ${missed}` : 'met') : '';
     const figures = [percentile(pauses, 0.5), Math.max(...pauses), fault.pauseTargetMs].map(inMs);
     return [fault.name, `${pauses.length}`, ...figures, verdict];
   });
   return {
     title: 'Pauses in writes, for faults that ran alone',
-    columns: ['Fault', 'Runs', 'Median', 'Longest', 'Target', 'Result'],
+    columns: ['Fault', 'Samples', 'Median', 'Longest', 'Target', 'Result'],
     rows: rows.sort(([a], [b]) => a.localeCompare(b)),
   };
 }
@@ -116,7 +118,7 @@ function workloadTable({ tallies }: Meter): Table {
 
 function faultTable(episodes: Measured[], meter: Meter): Table {
   const rows = episodes.map((episode) => {
-    const { startMs, endMs, recoveredMs, fault, steps, pauseMs } = episode;
+    const { startMs, endMs, recoveredMs, fault, steps, pausesMs } = episode;
     const during = (activity: string) =>
       count(secondsOf(episode, meter).reduce((sum, second) => sum + (second?.[activity] ?? 0), 0));
     return [
@@ -125,7 +127,7 @@ function faultTable(episodes: Measured[], meter: Meter): Table {
       steps.map(({ description }) => description).join('; '),
       inMs(endMs - startMs),
       recoveredMs === undefined ? 'never' : inMs(recoveredMs - endMs),
-      inMs(pauseMs),
+      pausesMs.map(inMs).join('; '),
       ...ACTIVITIES.map(during),
     ];
   });
