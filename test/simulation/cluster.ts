@@ -3,6 +3,7 @@ import { startController } from '@highwater/controller';
 import { startCoordinator } from '@highwater/coordinator';
 import { ClusterImage, LEASES } from '@highwater/metadata';
 import { MemoryStore } from '@highwater/metadata/memory';
+import { HighwaterError } from '@highwater/protocol';
 import { type Environment, parseConfig } from '@highwater/service';
 import { openLogDirectory } from '@highwater/storage';
 import { MemoryDisk } from '@highwater/storage/memory';
@@ -31,13 +32,17 @@ export const nameOf = (id: Id) => (typeof id === 'number' ? `broker-${id}` : id)
 /** The real services, on a simulated clock, network, store and disks. */
 export class SimulatedCluster {
   readonly time = new Scheduler();
-  readonly store = new MemoryStore(this.time);
+  store = new MemoryStore(this.time);
+  /** While the store is split: its other half, and the services that reach that one. */
+  split: { store: MemoryStore; names: string[] } | undefined;
   readonly random;
   readonly network;
   readonly brokerIds: number[];
   readonly controllerNames: string[];
   readonly coordinatorNames: string[];
   readonly logs: { atMs: number; service: string; level: string; message: string; fields: object }[] = [];
+  /** Of the brokers' disks as they are now. */
+  readonly directoryIds = new Map<number, string>();
   readonly #options: SimulationOptions;
   readonly #processes = new Map<string, Process>();
   readonly #brokers = new Map<number, Broker>();
@@ -52,6 +57,10 @@ export class SimulatedCluster {
       Array.from({ length }, (_, index) => `${kind}-${index + 1}`);
     this.controllerNames = names('controller', options.controllers ?? 1);
     this.coordinatorNames = names('coordinator', options.coordinators ?? 0);
+  }
+
+  get serviceIds(): Id[] {
+    return [...this.controllerNames, ...this.coordinatorNames, ...this.brokerIds];
   }
 
   /** Undefined while it is down or recovering its directory. */
@@ -100,6 +109,7 @@ export class SimulatedCluster {
     });
     const broker = new Broker(config, environment, directory);
     this.#brokers.set(id, broker);
+    this.directoryIds.set(id, directory.directoryId);
     await broker.start(config['advertised.listeners']);
   }
 
@@ -125,6 +135,7 @@ export class SimulatedCluster {
   /** The broker must be down. */
   replaceDisk(id: number) {
     this.#disks.delete(id);
+    this.directoryIds.delete(id);
   }
 
   /** As SIGTERM does. */
@@ -143,8 +154,10 @@ export class SimulatedCluster {
   ask<T>(id: number, request: (broker: Broker) => Promise<T>) {
     const [broker, process] = [this.broker(id), this.process(id)];
     return new Promise<T>((resolve, reject) => {
-      if (!broker) return reject(new Error(`Broker ${id} is down.`));
-      const forget = process.onDeath(() => reject(new Error(`Broker ${id} died.`)));
+      if (!broker) return reject(new HighwaterError('NETWORK_EXCEPTION', `Broker ${id} is down.`));
+      const forget = process.onDeath(() =>
+        reject(new HighwaterError('NETWORK_EXCEPTION', `Broker ${id} died.`)),
+      );
       process.defer(() => request(broker).finally(forget).then(resolve, reject));
     });
   }
@@ -183,7 +196,9 @@ export class SimulatedCluster {
       clock: process,
       random: this.random,
       transport: this.network.transportFor(process),
-      store: this.network.storeFor(process, this.store.connect()),
+      store: this.network.storeFor(process, () =>
+        (this.split?.names.includes(process.name) ? this.split : this).store.connect(),
+      ),
       logger: { debug: () => {}, info: log('info'), warn: log('warn'), error: log('error') },
       fail: (error) => this.time.abort(error),
     };
@@ -192,6 +207,6 @@ export class SimulatedCluster {
 
 export async function simulateCluster(options: SimulationOptions = {}) {
   const cluster = new SimulatedCluster(options);
-  await cluster.start(...cluster.controllerNames, ...cluster.coordinatorNames, ...cluster.brokerIds);
+  await cluster.start(...cluster.serviceIds);
   return cluster;
 }

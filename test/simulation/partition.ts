@@ -1,7 +1,7 @@
 import type { Acks, NewTopic, ReadPosition } from '@highwater/broker';
 import type { PartitionState } from '@highwater/metadata';
 import { COORDINATOR_TOPIC, compareStamps } from '@highwater/metadata';
-import { decodeRecords, NO_HEADERS, splitBatches } from '@highwater/protocol';
+import { decodeRecords, NO_HEADERS, readBatchHeader, splitBatches } from '@highwater/protocol';
 import { partitionKey } from '@highwater/service';
 import { LOG_DIR, type SimulatedCluster, type SimulationOptions, simulateCluster } from './cluster.ts';
 
@@ -68,6 +68,7 @@ export class SimulatedPartition {
       acks = 'all' as Acks,
       ageMs = 0,
       key = undefined as string | undefined,
+      idempotencyKey = undefined as string | undefined,
     } = {},
   ) {
     const timestampMs = this.cluster.time.wallMs() - ageMs;
@@ -81,7 +82,12 @@ export class SimulatedPartition {
       };
     });
     const { offsets, failures } = await this.cluster.ask(via, (broker) =>
-      broker.write(this.topic, records, acks),
+      broker.write(
+        this.topic,
+        records,
+        acks,
+        idempotencyKey && { kind: 'key', key: idempotencyKey, fingerprint: '' },
+      ),
     );
     return failures?.find(Boolean) ?? (offsets[0] as number);
   }
@@ -120,7 +126,8 @@ export class SimulatedPartition {
         log.read({ offset, endOffset: log.endOffset, maxBytes: 2 ** 26 }),
       );
       chunks.push(chunk);
-      offset = (recordsIn(chunk).at(-1)?.offset ?? log.endOffset) + 1;
+      offset =
+        chunk.length > 0 ? readBatchHeader([...splitBatches(chunk)].at(-1)).lastOffset + 1 : log.endOffset;
     }
     return Buffer.concat(chunks);
   }

@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
-import { randomRun } from './random-run.ts';
+import { launch } from '../support/commands.ts';
+import { randomRun } from './random/random-run.ts';
 
-const seeds = Array.from({ length: 18 }, (_, index) => index + 1);
+const MAIN = `${import.meta.dirname}/random/main.ts`;
 
-test.each(seeds)('nothing acknowledged is lost under random faults, seed %i', async (seed) => {
-  const { violations, acknowledged } = await randomRun(seed);
-  expect(violations).toEqual([]);
-  expect(acknowledged).toBeGreaterThan(0);
+test('nothing acknowledged is lost in 200 seeds of random faults', { timeout: 280_000 }, async () => {
+  const { stdout } = await launch(process.execPath, ['--import', 'tsx', MAIN, 1, 200]).ended;
+  expect(stdout).toMatch(/^200 seeds, [1-9]\d* acknowledged writes, 0 with violations/);
 });
 
 test('a seed replays exactly', async () => {

@@ -1,6 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { build } from 'esbuild';
+import { type BuildOptions, build } from 'esbuild';
 import manifest from '../../../package.json' with { type: 'json' };
 import { COMMAND, LIBRARIES, ROOT } from './entries.ts';
 import { noticesFor } from './notices.ts';
@@ -9,28 +9,32 @@ import { noticesFor } from './notices.ts';
 const REQUIRE =
   "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);";
 
+export const NODE_BUNDLE = {
+  absWorkingDir: ROOT,
+  bundle: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20.19',
+  // Native code cannot be bundled. It is all that the published package depends on.
+  external: Object.keys(manifest.dependencies),
+  banner: { js: REQUIRE },
+  logLevel: 'warning',
+} satisfies BuildOptions;
+
 /** Splits the code at each dynamic import, so that a process loads only its own part. */
 export async function bundle(outdir: string): Promise<void> {
   const { metafile } = await build({
-    absWorkingDir: ROOT,
+    ...NODE_BUNDLE,
     entryPoints: { ...COMMAND, ...LIBRARIES },
     outdir,
-    bundle: true,
     splitting: true,
-    format: 'esm',
-    platform: 'node',
-    target: 'node20.19',
     conditions: ['bundle'],
-    // Native code cannot be bundled. It is all that the published package depends on.
-    external: Object.keys(manifest.dependencies),
-    banner: { js: REQUIRE },
     // Every process keeps its source in memory, at twice the size if one comment is not ASCII.
     // Names stay as they are, for stack traces.
     minifyWhitespace: true,
     lineLimit: 160,
     legalComments: 'external',
     metafile: true,
-    logLevel: 'warning',
   });
   await writeFile(join(outdir, 'THIRD-PARTY-NOTICES.txt'), noticesFor(Object.keys(metafile.inputs)));
 }

@@ -33,6 +33,8 @@ interface Server {
 
 /** Carries calls between processes and to the store, late or not at all. */
 export class Network {
+  /** Sees each message as it is sent. */
+  onMessage = (_message: Message) => {};
   readonly #scheduler: Scheduler;
   readonly #random: SeededRandom;
   readonly #servers = new Map<string, Server>();
@@ -72,14 +74,14 @@ export class Network {
     return transport;
   }
 
-  storeFor(process: Process, store: MetadataStore): MetadataStore {
+  storeFor(process: Process, reach: () => MetadataStore): MetadataStore {
     const remote =
       (route: 'read' | 'transact' | 'claimLease' | 'releaseLease') =>
       (...args: unknown[]) =>
         new Promise((resolve, reject) => {
           const timer = process.after(STORE_TIMEOUT_MS, () => reject(new Error('The store did not answer.')));
           this.#carry({ from: process.name, to: STORE, route, isReply: false }, async () => {
-            const reply = await store[route](...args);
+            const reply = await reach()[route](...args);
             this.#carry({ from: STORE, to: process.name, route, isReply: true }, () => {
               timer.cancel();
               process.defer(() => resolve(reply));
@@ -105,7 +107,7 @@ export class Network {
     { timeoutMs, signal },
   ) {
     const peer = address.split(':')[0] as string;
-    const sent = copy(request);
+    const sent = pack(request);
     return new Promise((resolve, reject) => {
       let hangUp: AbortController | undefined;
       const finish = (settle: () => void) => {
@@ -143,7 +145,7 @@ export class Network {
                 return hangUp.signal;
               },
             };
-            const result = copy(await server.handlers.get(route)?.(copy(sent), context));
+            const result = pack(await server.handlers.get(route)?.(sent(), context))();
             reply(() => finish(() => resolve(result)));
           } catch (error) {
             if (!(error instanceof HighwaterError)) this.#scheduler.abort(error);
@@ -156,7 +158,9 @@ export class Network {
   }
 
   #carry(message: Message, deliver: (isCopy: boolean) => void) {
-    const rule = [...this.#rules].find((candidate) => candidate.matches(message));
+    this.onMessage(message);
+    const rule =
+      this.#rules.size > 0 ? [...this.#rules].find((candidate) => candidate.matches(message)) : undefined;
     if (rule?.fate === 'drop') return;
     if (rule?.fate === 'hold') return void rule.held.push(() => this.#carry(message, deliver));
     this.#scheduler.after(0.1 + 2 * this.#random.fraction() ** 4, () => deliver(false));
@@ -171,8 +175,13 @@ export class Network {
   }
 }
 
-/** What the wire does to a message: JSON, and the batches as bytes. */
-function copy({ batches, ...fields }) {
-  const copied = JSON.parse(JSON.stringify(fields));
-  return batches ? { ...copied, batches: batches.map((batch) => Buffer.from(batch)) } : copied;
+/** What the wire does to a message: JSON, and the batches as bytes. Each delivery gets its own copy. */
+function pack(message) {
+  const batches = message.batches?.map((batch) => Buffer.from(batch));
+  const json = JSON.stringify(batches ? { ...message, batches: 0 } : message);
+  return () => {
+    const copy = JSON.parse(json);
+    if (batches) copy.batches = batches.map((batch) => Buffer.from(batch));
+    return copy;
+  };
 }

@@ -25,7 +25,7 @@ export function tendCoordinatorTopic(image: ClusterImage, random: Random, draft:
   const live = [...image.brokers.values()].filter((broker) => broker.live);
   const topic = image.topics.get(COORDINATOR_TOPIC);
   if (!topic) {
-    if (live.length === 0) return;
+    if (live.length === 0 || 2 * live.length < image.brokers.size) return;
     const replicationFactor = Math.min(REPLICATION_FACTOR, image.brokers.size);
     createTopic(
       image,

@@ -13,6 +13,8 @@ export class ImageReports {
   readonly #environment: Environment;
   readonly #onReport: () => void;
   readonly #askedIncarnations = new Map<number, string>();
+  /** Those of `merged` that had a copy before this generation. */
+  readonly #witnesses = new Set<number>();
   readonly #received = new Map<number, ImageReport>();
 
   constructor(environment: Environment, generationId: string, onReport: () => void) {
@@ -49,14 +51,15 @@ export class ImageReports {
       }
       this.#received.delete(id);
       this.merged.set(id, report.directoryId);
+      if (!report.isBlank) this.#witnesses.add(id);
     }
   }
 
-  /** Topics may change again once all brokers have reported, or most have and the rest had time to. */
+  /** Topics may change again once all brokers have reported, or most have from their old disks and the rest had time to. */
   settle(image: ClusterImage, generation: GenerationRecord, inGrace: boolean, draft: Draft): void {
     if (generation.settled || this.merged.size === 0) return;
     const missing = [...image.brokers.keys()].filter((id) => !this.merged.has(id)).length;
-    if (missing > 0 && (inGrace || missing >= this.merged.size)) return;
+    if (missing > 0 && (inGrace || 2 * this.#witnesses.size <= image.brokers.size)) return;
     draft.put(KEYS.generation, { ...generation, settled: true });
   }
 }

@@ -46,6 +46,15 @@ export function createTopic(image: ClusterImage, request: CreateTopicRequest, dr
     );
   }
 
+  // Any majority that restores a store which forgot the topic then has a broker that knows its name is taken.
+  const down = [...image.brokers.keys()].filter((broker) => !image.isLive(broker));
+  if (2 * down.length > image.brokers.size) {
+    throw new HighwaterError(
+      'POLICY_VIOLATION',
+      `A topic can be created only while at least half of the brokers are up. Start broker ${down.join(' or ')}.`,
+    );
+  }
+
   const topic = { name, id, partition_count: partitions, config };
   // Going on from where the last topic ended keeps leaders even across many small topics.
   const start = image.userTopics.reduce((sum, other) => sum + other.partition_count, 0);

@@ -42,8 +42,9 @@ export class PartitionFetch {
   }
 
   get refusal(): 'NOT_LEADER_OR_FOLLOWER' | 'OFFSET_OUT_OF_RANGE' | undefined {
-    const { ended, log } = this.led.leadership;
-    if (ended) return 'NOT_LEADER_OR_FOLLOWER';
+    const { leadership } = this.led;
+    const { ended, log } = leadership;
+    if (ended || (this.offset > log.endOffset && leadership.isDoubted)) return 'NOT_LEADER_OR_FOLLOWER';
     return this.offset < log.startOffset || this.offset > log.endOffset ? 'OFFSET_OUT_OF_RANGE' : undefined;
   }
 

@@ -121,7 +121,7 @@ export class FetchSessions {
   #admit(session: Session, position: FetchPosition): void {
     const leadership = this.#leadershipFor(session, position);
     if (!leadership) return;
-    const correction = correctionFor(leadership, position);
+    const correction = correctionFor(leadership, session.follower, position);
     if (correction) leadership.forgetFetch(session.follower);
     else leadership.recordFetch(session, position);
     const regainsClaim = position.claimLost && leadership.holdsAllCommitted(position);
@@ -155,7 +155,7 @@ export class FetchSessions {
 
       const { log, highWatermark } = leadership;
       const answer = { key, leaderEpoch: position.leaderEpoch, highWatermark, startOffset: log.startOffset };
-      const correction = correctionFor(leadership, position);
+      const correction = correctionFor(leadership, session.follower, position);
       if (correction && 'diverged' in correction) {
         partitions.push({ ...answer, diverged: correction.diverged });
       } else if (correction) {
@@ -174,7 +174,7 @@ export class FetchSessions {
           .read({ offset: position.endOffset, endOffset: log.endOffset, maxBytes })
           .catch((error: unknown) => this.#replicas.get(key)?.fail(log, error));
         if (!records || leadership.ended) continue;
-        if (correctionFor(leadership, position)) {
+        if (correctionFor(leadership, session.follower, position)) {
           // Retention or compaction overtook the follower during the read.
           session.pending.add(key);
           this.#hurry(session);
@@ -189,12 +189,24 @@ export class FetchSessions {
 }
 
 /** What a follower must do before its log is a prefix of the leader's, and reaches the leader's start. */
-function correctionFor({ log }: Leadership, position: FetchPosition): Correction | undefined {
+function correctionFor(
+  { log, state }: Leadership,
+  follower: number,
+  position: FetchPosition,
+): Correction | undefined {
   const { lastEpoch, endOffset, tombstoneHorizon } = position;
   // It would keep for ever a record whose tombstone it never saw.
   const missedTombstones = Math.max(endOffset, tombstoneHorizon) < log.tombstoneHorizon;
   if (endOffset < log.startOffset || missedTombstones) return { restartAt: log.startOffset };
-  if (lastEpoch < 0) return endOffset > log.startOffset ? { restartAt: log.startOffset } : undefined;
+  if (lastEpoch < 0) {
+    // An empty log that begins later than this one holds all that matters, if it has kept its claim.
+    const mayGoOn =
+      endOffset === log.startOffset ||
+      (endOffset <= log.endOffset && [...state.isr, ...state.eligible].includes(follower));
+    return mayGoOn ? undefined : { restartAt: log.startOffset };
+  }
   const end = log.endOfEpoch(lastEpoch);
+  // They share nothing from this log's start on. Truncating to nothing would also forget where that is.
+  if (end.epoch < 0) return { restartAt: log.startOffset };
   return end.epoch !== lastEpoch || end.endOffset < endOffset ? { diverged: end } : undefined;
 }

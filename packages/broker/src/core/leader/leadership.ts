@@ -1,14 +1,19 @@
 import { compareStamps, type PartitionState } from '@highwater/metadata';
-import { Notifier } from '@highwater/protocol';
+import { Notifier, sleep } from '@highwater/protocol';
 import type { FetchPosition, FollowerReport, IsrProposal } from '@highwater/service';
 import type { Log } from '@highwater/storage';
 import type { BrokerContext } from '../context.ts';
+
+const CONFIRM_TIMEOUT_MS = 1000;
+const CONFIRM_STEP_MS = 5;
 
 /** One follower's fetch session, which proves it alive even for partitions that it does not mention. */
 export interface FollowerContact {
   readonly follower: number;
   readonly incarnation: string;
   readonly lastSeenMs: number;
+  /** Counts its fetches. */
+  readonly sequence: number;
 }
 
 interface FollowerProgress {
@@ -25,6 +30,8 @@ export interface LeaderHost {
   isLive(brokerId: number, incarnation: string): boolean;
   onHighWatermark(): void;
   onProposal(): void;
+  /** Answers the followers' waiting fetches, so that they fetch again. */
+  promptFollowers(): void;
 }
 
 /** One leader epoch of one partition: how far each follower is, the high watermark, and who should be in the ISR. */
@@ -57,9 +64,49 @@ export class Leadership {
     return this.state.isr.length < this.state.min_isr;
   }
 
-  /** Until then, an earlier leader may have shown a higher high watermark than this one knows. */
+  /** Otherwise another leader, earlier or later, may have shown a higher high watermark than this one knows. */
   get knowsLatestOffset(): boolean {
-    return this.highWatermark >= this.epochStartOffset;
+    return this.highWatermark >= this.epochStartOffset && !this.isDoubted;
+  }
+
+  /** Its whole ISR has been silent for so long that this leader may have been replaced without hearing of it. */
+  get isDoubted(): boolean {
+    const { clock, config } = this.#context;
+    const sinceMs =
+      clock.monotonicMs() - config['broker.session.timeout.ms'] / 2 - config['replica.fetch.wait.max.ms'];
+    const followers = this.state.isr.flatMap((id) => this.#followers.get(id) ?? []);
+    return (
+      followers.length > 0 &&
+      followers.every(
+        ({ fetch, previousFetchMs }) => (fetch?.contact.lastSeenMs ?? previousFetchMs) < sinceMs,
+      )
+    );
+  }
+
+  /** Whether no other leader can have committed anything before this call, as the whole ISR still follows after it. */
+  async confirm(): Promise<boolean> {
+    const { clock, brokerId } = this.#context;
+    const contactOf = (id: number): FollowerContact | undefined => this.#followers.get(id)?.fetch?.contact;
+    const before = new Map(
+      this.state.replicas.map((id) => [
+        id,
+        { contact: contactOf(id), sequence: contactOf(id)?.sequence ?? 0 },
+      ]),
+    );
+    // The next fetch may have been on its way already, but not the one after it.
+    const follows = (id: number): boolean => {
+      const [then, now] = [before.get(id), contactOf(id)];
+      return (
+        id === brokerId || (now !== undefined && now === then?.contact && now.sequence >= then.sequence + 2)
+      );
+    };
+    for (let waitedMs = 0; waitedMs < CONFIRM_TIMEOUT_MS && !this.ended; waitedMs += CONFIRM_STEP_MS) {
+      if (this.isBelowMinimum) return false;
+      if (this.state.isr.every(follows) && !this.proposal) return true;
+      this.#host.promptFollowers();
+      await sleep(clock, CONFIRM_STEP_MS);
+    }
+    return false;
   }
 
   /** No replica that could be elected holds a record below it. -1 while that cannot be known. */

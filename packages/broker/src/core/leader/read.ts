@@ -10,6 +10,13 @@ function notLeader(): HighwaterError {
   return new HighwaterError('NOT_LEADER_OR_FOLLOWER', 'The partition is changing leaders.');
 }
 
+function notSure(): HighwaterError {
+  return new HighwaterError(
+    'OFFSET_NOT_AVAILABLE',
+    'The leader cannot be sure of the latest offset until it hears from enough in-sync replicas.',
+  );
+}
+
 /** Reads committed batches at a partition's leader, waiting for them if asked to. */
 export async function readFromLeader(
   replica: Replica | undefined,
@@ -23,6 +30,8 @@ export async function readFromLeader(
   try {
     await awaitLatestOffset(leadership, request.position);
     const offset = await resolvePosition(leadership, request.position);
+    // A replaced leader must not tell a reader that what it read from the new one does not exist.
+    if (offset > log.endOffset && !(await leadership.confirm())) throw notSure();
     checkRange(leadership, offset);
     if (request.waitMs > 0) await awaitBytes(leadership, offset, request, clock, call);
     const { highWatermark } = leadership;
@@ -51,17 +60,18 @@ export async function readFromLeader(
  * followers' first fetches, unless too few are in sync; then only reads by offset are served.
  */
 async function awaitLatestOffset(leadership: Leadership, position: ReadPosition): Promise<void> {
-  if (leadership.knowsLatestOffset) return;
+  const needsLatest = typeof position !== 'number' && position !== 'earliest';
+  if (
+    leadership.knowsLatestOffset ||
+    (!needsLatest && leadership.highWatermark >= leadership.epochStartOffset)
+  )
+    return;
   const known = await leadership.changed.until(
     () => leadership.knowsLatestOffset || leadership.ended,
     NEW_LEADER_WAIT_MS,
   );
-  if (known || (leadership.isBelowMinimum && (typeof position === 'number' || position === 'earliest')))
-    return;
-  throw new HighwaterError(
-    'OFFSET_NOT_AVAILABLE',
-    'The new leader does not know the latest offset until enough replicas are in sync.',
-  );
+  if (known || (leadership.isBelowMinimum && !needsLatest)) return;
+  throw notSure();
 }
 
 async function resolvePosition(leadership: Leadership, position: ReadPosition): Promise<number> {

@@ -76,7 +76,7 @@ export class StatePartition {
 
   async append(key: PartitionKey, batch: Buffer, expectedOffset: number): Promise<AppendOutcome> {
     const request = {
-      targets: [{ key, awaitCommit: true, expectedOffset }],
+      targets: [{ key, leaderEpoch: this.#leader()?.epoch ?? -1, awaitCommit: true, expectedOffset }],
       batches: [batch],
       waitMs: COMMIT_WAIT_MS,
     };

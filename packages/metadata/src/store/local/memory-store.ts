@@ -9,9 +9,11 @@ export class MemoryStore {
   readonly #changed: Notifier;
   #tables!: Tables;
   #store!: TableStore;
+  readonly #name: string;
   #instances = 0;
 
-  constructor(clock: Clock) {
+  constructor(clock: Clock, name = 'memory') {
+    this.#name = name;
     this.#clock = clock;
     this.#changed = new Notifier(clock);
     this.flush();
@@ -51,10 +53,10 @@ export class MemoryStore {
   }
 
   /** Like a restart from old files: a new instance with the saved content, revision and leases. */
-  restore(saved: Tables): void {
+  restore(saved: Tables, { keepInstance = false } = {}): void {
     this.#tables = structuredClone(saved);
     this.#store = new TableStore(this.#tables, () => this.#clock.monotonicMs());
-    this.#store.becomeInstance(`memory-${++this.#instances}`);
+    if (!keepInstance) this.#store.becomeInstance(`${this.#name}-${++this.#instances}`);
     this.#changed.notify();
   }
 

@@ -34,8 +34,8 @@ export class AppendForwarder {
   send(leader: number, target: AppendTarget, batch: Buffer, alone: boolean): Promise<AppendOutcome> {
     if (leader === this.#context.brokerId) {
       const options = {
+        ...target,
         wallMs: this.#context.clock.wallMs(),
-        awaitCommit: target.awaitCommit,
         waitMs: COMMIT_WAIT_MS,
       };
       return appendToLeader(this.#replicas.get(target.key), batch, options);

@@ -1,0 +1,127 @@
+import { expect, test } from 'vitest';
+import { simulateCluster } from '../simulation/cluster.ts';
+import { createPartitions, simulatePartition } from '../simulation/partition.ts';
+import { STORE } from '../simulation/world/network.ts';
+
+test('a write through a broker that hears of two elections late is stored once', async () => {
+  const { cluster, orders, time, network } = await simulatePartition({
+    brokers: 4,
+    topic: { replicationFactor: 3 },
+  });
+  await orders.write('a', { via: 4 });
+  const releaseDisk = cluster.disk(4).holdSyncs();
+  cluster.process(1).freeze();
+  await time.runUntil(() => orders.state.leader === 2);
+  cluster.process(1).thaw();
+  await time.runUntil(() => orders.isHealthy);
+  // Broker 2 goes on thinking that it leads, and only broker 4 can reach it.
+  const mend = network.impose(
+    'drop',
+    ({ from, to }) => [from, to].includes('broker-2') && ![from, to].includes('broker-4'),
+  );
+  await time.runUntil(() => orders.state.leader === 1 && orders.replicaOn(1)?.leadership);
+
+  const sent = [orders.send('b', { via: 4 })];
+  await time.runFor(50);
+  const releaseReply = network.impose(
+    'hold',
+    ({ from, route, isReply }) => from === 'broker-1' && isReply && route === 'append',
+  );
+  sent.push(orders.send('c', { via: 4 }));
+  await time.runFor(50);
+  const releaseStore = network.impose('hold', ({ from, to }) => from === STORE && to === 'broker-4');
+  releaseDisk();
+  await time.runFor(50);
+  releaseStore();
+  releaseReply();
+  await time.settle(Promise.all(sent));
+  mend();
+  expect(await orders.read({ via: 1 })).toEqual(['a', 'b', 'c']);
+});
+
+test('a leader that was replaced without hearing of it does not deny what its successor committed', async () => {
+  const { cluster, orders, time, network } = await simulatePartition();
+  await orders.write('a');
+  network.impose('drop', ({ from, to }) => from === 'broker-1' && to === STORE);
+  await time.runUntil(() => orders.stateOn(2)?.leader === 2);
+  await orders.write(['b', 'c', 'd'], { via: 2 });
+
+  for (const position of [3, 'latest'] as const) {
+    await expect(time.settle(orders.fetch(position, { via: 1 }))).rejects.toMatchObject({ retriable: true });
+  }
+  expect(cluster.broker(1).whyNotReady()).toMatch(/may have been replaced/);
+});
+
+test.each([
+  ['has refilled from a later start', 2, 1],
+  ['still has what an in-sync follower has deleted', 3, 20],
+])('offsets are not used again when a new leader %s', async (_, refilled, count) => {
+  const { cluster, orders, time } = await simulatePartition({
+    topic: { config: { 'retention.ms': '5000' } },
+    config: { 'replica.fetch.max.bytes': '1024' },
+    brokerConfig: { 1: { 'log.retention.check.interval.ms': '1000' } },
+  });
+  cluster.kill(refilled);
+  for (let written = 0; written < count; written++) await orders.write('x'.repeat(1000));
+  // The other follower does not hear of the new start.
+  const other = 5 - refilled;
+  await time.runFor(1000);
+  cluster.kill(other);
+  await time.runUntil(() => orders.logOn(1)?.startOffset === count);
+  await cluster.start(refilled);
+  await time.runUntil(() => orders.isr.length === 2);
+  await cluster.start(other);
+  await time.runUntil(() => orders.isHealthy);
+
+  let lowestEnd = count;
+  time.afterStep = () => {
+    lowestEnd = Math.min(lowestEnd, ...orders.isr.map((id) => orders.logOn(id)?.endOffset ?? count));
+  };
+  cluster.kill(1);
+  expect(await orders.write('next')).toBe(count);
+  expect(lowestEnd).toBe(count);
+});
+
+test('a blank disk does not vouch that a topic never existed', async () => {
+  const cluster = await simulateCluster();
+  cluster.kill(2);
+  await cluster.time.runFor(500);
+  const [orders] = await createPartitions(cluster, { name: 'orders' });
+  await orders.write('acknowledged');
+  cluster.kill(1, 3);
+  cluster.replaceDisk(3);
+  cluster.store.flush();
+  await cluster.start(2, 3);
+
+  await expect(orders.write('later', { via: 2 })).rejects.toMatchObject({ retriable: true });
+  await cluster.start(1);
+  await cluster.time.runUntil(() => orders.isHealthy);
+  expect(await orders.read()).toEqual(['acknowledged']);
+});
+
+test('a topic is not created where only a minority would know of it', async () => {
+  const cluster = await simulateCluster({ brokers: 5 });
+  cluster.kill(3, 4, 5);
+  await cluster.time.runFor(500);
+  await expect(createPartitions(cluster, { name: 'orders' })).rejects.toThrow('Start broker 3 or 4 or 5');
+});
+
+test('a partition that waits for a new generation names the broker that it needs', async () => {
+  const { cluster, orders, time } = await simulatePartition({ topic: { replicationFactor: 2 } });
+  cluster.kill(1);
+  await orders.write('a', { via: 2 });
+  cluster.store.restore(cluster.store.save());
+  await time.runFor(1000);
+  expect(await orders.write('b', { via: 2 })).toBe(1);
+
+  await cluster.stop(2);
+  await cluster.start(2);
+  expect(await orders.write('c', { via: 2 })).toMatchObject({
+    message: expect.stringContaining('waits for broker 1'),
+  });
+  expect(
+    (await cluster.call((broker) => broker.describeTopic('orders'))).partitions[0].offline?.waitingFor,
+  ).toEqual([1]);
+  await cluster.start(1);
+  expect(await orders.write('c', { via: 2 })).toBe(2);
+});

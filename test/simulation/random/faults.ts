@@ -1,0 +1,141 @@
+import { MemoryStore } from '@highwater/metadata/memory';
+import { LOG_DIR, nameOf, type SimulatedCluster } from '../cluster.ts';
+import { STORE } from '../world/network.ts';
+
+export interface Stage {
+  cluster: SimulatedCluster;
+  /** The one broker whose disk may be destroyed, if that would leave a copy of every committed record now. */
+  expendable(): number | undefined;
+}
+
+/** Starts a fault, and returns what ends it. */
+type Fault = (stage: Stage) => (() => void) | undefined;
+
+const someBroker = ({ random, brokerIds }: SimulatedCluster) => random.pick(brokerIds);
+const someService = (cluster: SimulatedCluster) =>
+  cluster.random.below(2) ? someBroker(cluster) : cluster.random.pick(cluster.serviceIds);
+const someNames = (cluster: SimulatedCluster) =>
+  cluster.serviceIds.map(nameOf).filter(() => cluster.random.below(2));
+
+function takeDown(cluster: SimulatedCluster, ids: (number | string)[], how: (id: never) => void) {
+  const running = ids
+    .filter((id) => !cluster.process(id).dead)
+    .map((id) => [id, cluster.process(id)] as const);
+  for (const [id] of running) how(id as never);
+  return () => {
+    for (const [id, process] of running) {
+      if (cluster.process(id) !== process) continue;
+      if (!process.dead) cluster.kill(id);
+      cluster.launch(id).catch((error) => cluster.time.abort(error));
+    }
+  };
+}
+
+function spoilFile(spoil: (bytes: Buffer, at: number) => Buffer): Fault {
+  return ({ cluster, expendable }) => {
+    const id = expendable();
+    if (id === undefined) return undefined;
+    return takeDown(cluster, [id], () => {
+      cluster.kill(id);
+      const disk = cluster.disk(id);
+      // Without its identity a directory is refused, which takes an operator.
+      const paths = disk
+        .listFiles(LOG_DIR)
+        .filter((path) => !path.endsWith('meta.properties') && disk.readFile(path).length > 0);
+      const segments = paths.filter((path) => path.endsWith('.log'));
+      const path = cluster.random.pick(segments.length > 0 && cluster.random.below(2) ? segments : paths);
+      const bytes = path && Buffer.from(disk.readFile(path));
+      if (bytes) disk.replaceFile(path, spoil(bytes, cluster.random.below(bytes.length)));
+    });
+  };
+}
+
+export const FAULTS: Record<string, Fault> = {
+  kill: ({ cluster }) => takeDown(cluster, [someService(cluster)], (id) => cluster.kill(id)),
+  'graceful stop': ({ cluster }) =>
+    takeDown(cluster, [someBroker(cluster)], (id) => {
+      if (cluster.isReady(id))
+        void cluster
+          .ask(id, (broker) => broker.handOver().then(() => broker.stop()))
+          .then(
+            () => cluster.kill(id),
+            () => {},
+          );
+    }),
+  'power cut': ({ cluster }) => takeDown(cluster, [someBroker(cluster)], (id) => cluster.cutPower(id)),
+  'power cut everywhere': ({ cluster }) => takeDown(cluster, cluster.brokerIds, (id) => cluster.cutPower(id)),
+  freeze({ cluster }) {
+    const process = cluster.process(someService(cluster));
+    process.freeze();
+    return () => process.thaw();
+  },
+
+  isolation: ({ cluster }) => cluster.isolate(someService(cluster)),
+  partition({ cluster }) {
+    const side = someNames(cluster);
+    return cluster.network.impose('drop', ({ from, to }) => side.includes(from) !== side.includes(to));
+  },
+  'one-way partition'({ cluster }) {
+    const [source, target] = [0, 1].map(() =>
+      cluster.random.below(4) ? nameOf(someService(cluster)) : STORE,
+    );
+    return cluster.network.impose(
+      cluster.random.pick(['drop', 'hold'] as const),
+      ({ from, to }) => from === source && to === target,
+    );
+  },
+  'slow replication'({ cluster }) {
+    const name = nameOf(someBroker(cluster));
+    return cluster.network.impose('hold', ({ from, route }) => from === name && route === 'replica-fetch');
+  },
+  'slow metadata'({ cluster }) {
+    const names = someNames(cluster);
+    return cluster.network.impose(
+      'hold',
+      ({ from, to, route }) => from === STORE && route === 'read' && names.includes(to),
+    );
+  },
+  'lossy network': ({ cluster }) =>
+    cluster.network.impose(
+      cluster.random.pick(['drop', 'hold', 'repeat'] as const),
+      () => cluster.random.fraction() < 0.05,
+    ),
+
+  'store outage': ({ cluster }) => cluster.isolate(STORE),
+  'store rollback'({ cluster }) {
+    const saved = cluster.store.save();
+    return () => cluster.store.restore(saved);
+  },
+  'store flush':
+    ({ cluster }) =>
+    () =>
+      cluster.store.flush(),
+  'store split'({ cluster }) {
+    if (cluster.split) return undefined;
+    const store = new MemoryStore(cluster.time, cluster.random.id());
+    store.restore(cluster.store.save());
+    cluster.split = { store, names: someNames(cluster) };
+    return () => {
+      if (cluster.random.below(2)) cluster.store = store;
+      cluster.split = undefined;
+    };
+  },
+
+  'slow disk': ({ cluster }) => cluster.disk(someBroker(cluster)).holdSyncs(),
+  'failing disk'({ cluster }) {
+    const disk = cluster.disk(someBroker(cluster));
+    if (cluster.random.below(2)) disk.failWrites(cluster.random.pick(['ENOSPC', 'EIO'] as const), 'orders');
+    else disk.failSyncs('EIO', 'orders');
+    return () => disk.heal();
+  },
+  'wiped disk'({ cluster, expendable }) {
+    const id = expendable();
+    if (id === undefined) return undefined;
+    return takeDown(cluster, [id], () => {
+      cluster.kill(id);
+      cluster.replaceDisk(id);
+    });
+  },
+  'bit flip': spoilFile((bytes, at) => bytes.fill(bytes[at] ^ 16, at, at + 1)),
+  truncation: spoilFile((bytes, at) => bytes.subarray(0, at)),
+};

@@ -1,0 +1,69 @@
+import { compareStamps, type PartitionState } from '@highwater/metadata';
+import type { SimulatedPartition } from '../partition.ts';
+
+/** After every step: each replica that could be elected holds every committed record. */
+export class ElectableHoldAll {
+  committedOffset = 0;
+  readonly #partition: SimulatedPartition;
+  #committedEpoch = -1;
+  #state: PartitionState | undefined;
+  /** How much of the committed log each replica was last seen to have synced. Unset while it has no claim. */
+  readonly #held = new Map<number, number>();
+
+  constructor(partition: SimulatedPartition) {
+    this.#partition = partition;
+  }
+
+  /** The replicas that the newest state would elect, and whose own disks agree. */
+  get electable() {
+    const { isr = [], eligible = [], replicas, directories } = this.#state ?? {};
+    const { directoryIds } = this.#partition.cluster;
+    return [...isr, ...eligible].filter(
+      (id) => this.#held.has(id) && directories[replicas.indexOf(id)] === directoryIds.get(id),
+    );
+  }
+
+  /** Returns what is wrong, if anything. */
+  check() {
+    const { cluster, topic, partition } = this.#partition;
+    let changed = false;
+    for (const id of cluster.brokerIds) {
+      const replica = this.#partition.replicaOn(id);
+      if (!replica) continue;
+      if (replica.state !== this.#state && (!this.#state || compareStamps(replica.state, this.#state) > 0)) {
+        this.#state = replica.state;
+        changed = true;
+      }
+      const { leadership } = replica;
+      if (leadership && leadership.highWatermark > this.committedOffset) {
+        if (!this.#matches(leadership.log))
+          return `${topic}-${partition}: broker ${id} commits on a log without offset ${this.committedOffset - 1}`;
+        this.committedOffset = leadership.highWatermark;
+        this.#committedEpoch = leadership.log.epochOf(this.committedOffset - 1);
+        changed = true;
+      }
+    }
+    for (const id of cluster.brokerIds) {
+      const { log, fault, claimLostAtEpoch } = this.#partition.replicaOn(id)?.storage ?? {};
+      const before = this.#held.get(id);
+      if (fault?.damaged || claimLostAtEpoch !== undefined) this.#held.delete(id);
+      else if (log) this.#held.set(id, this.#matches(log) ? log.syncedOffset : -1);
+      changed ||= this.#held.get(id) !== before;
+    }
+    const lacking = changed
+      ? this.electable.find((id) => this.#held.get(id) < this.committedOffset)
+      : undefined;
+    if (lacking !== undefined)
+      return `${topic}-${partition}: broker ${lacking} could be elected without offset ${this.committedOffset - 1}`;
+  }
+
+  /** Logs that have an offset in the same epoch are the same up to it. */
+  #matches(log) {
+    const offset = this.committedOffset - 1;
+    return (
+      offset < log.startOffset ||
+      this.#committedEpoch < 0 ||
+      (offset < log.endOffset && log.epochOf(offset) === this.#committedEpoch)
+    );
+  }
+}

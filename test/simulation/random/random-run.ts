@@ -1,0 +1,180 @@
+import { createHash } from 'node:crypto';
+import type { Acks } from '@highwater/broker';
+import { checkHistory, type FinalState } from '../../history/check.ts';
+import { SimulatedCluster } from '../cluster.ts';
+import { coordinatorPartition, createPartitions, type SimulatedPartition } from '../partition.ts';
+import { createCleanedTopic } from './cleaned-topic.ts';
+import { FAULTS, type Stage } from './faults.ts';
+import { ElectableHoldAll } from './invariant.ts';
+import { Load, nameOfPartition } from './load.ts';
+
+export const SHAPES = [
+  { replicas: 3, minimum: 2 },
+  { replicas: 2, minimum: 1 },
+  { replicas: 5, minimum: 3 },
+];
+const FAULT_COUNT = 8;
+/** A fault often waits for one of these, and so lands in the middle of a change. */
+const TELLING_ROUTES = ['transact', 'alter-isr', 'report-image', 'append'];
+
+/** Short, so that more happens in each simulated second. */
+const CONFIG = {
+  'broker.session.timeout.ms': '1000',
+  'replica.lag.time.max.ms': '2000',
+  'request.timeout.ms': '3000',
+  'leader.imbalance.check.interval.seconds': '2',
+  'log.retention.check.interval.ms': '600',
+  'log.cleaner.backoff.ms': '500',
+  'log.segment.bytes': '1024',
+  'replica.fetch.max.bytes': '512',
+};
+
+export interface RunOptions {
+  acks?: Acks;
+  unclean?: boolean;
+}
+
+/** Clients work while faults overlap. Then the faults end, the cluster must recover, and the history is checked. */
+export async function randomRun(seed: number, options: RunOptions = {}) {
+  const shape = SHAPES[seed % SHAPES.length];
+  const cluster = new SimulatedCluster({
+    seed,
+    brokers: Math.max(3, shape.replicas),
+    controllers: 2,
+    coordinators: 2,
+    config: CONFIG,
+  });
+  const load = new Load(cluster);
+  const violations = await run(cluster, load, shape, options).catch((error) => [
+    String(error?.stack ?? error),
+  ]);
+  const acknowledged = load.history.sends.filter(({ outcome }) => typeof outcome === 'number').length;
+  return { violations, acknowledged, logs: cluster.logs };
+}
+
+async function run(
+  cluster: SimulatedCluster,
+  load: Load,
+  shape: (typeof SHAPES)[number],
+  { acks = 'all', unclean = false }: RunOptions,
+) {
+  const { time } = cluster;
+  await cluster.start(...cluster.serviceIds);
+  const config = {
+    'min.insync.replicas': `${shape.minimum}`,
+    'unclean.leader.election.enable': `${unclean}`,
+  };
+  const orders = await createPartitions(cluster, {
+    name: 'orders',
+    partitions: 2,
+    replicationFactor: shape.replicas,
+    config,
+  });
+  const cleaned = await createCleanedTopic(cluster, shape.replicas, config);
+  const all = [...orders, cleaned.partition, await coordinatorPartition(cluster)];
+  const isHealthy = () =>
+    cluster.brokerIds.every((id) => cluster.isReady(id)) && all.every((partition) => partition.isHealthy);
+  await time.runUntil(() => all[3].state.replicas.length === 3 && isHealthy());
+
+  const invariants = all.map((partition) => new ElectableHoldAll(partition));
+  // An unclean election breaks it by design, and the run is then about what clients see.
+  if (!unclean) {
+    time.afterStep = () => {
+      for (const invariant of invariants) {
+        const fault = invariant.check();
+        if (fault) time.abort(`invariant: ${fault}`);
+      }
+    };
+  }
+  for (const partition of orders)
+    for (const writer of ['ada', 'bob']) load.addWriter(`${writer}${partition.partition}`, partition, acks);
+  load.addKeyedWriter('cy', orders[0]);
+  if (!unclean) load.addReader('dee', orders[1]);
+  for (const name of ['eve', 'fay']) load.addMember(name);
+  load.addOffsetWatcher();
+  cleaned.start(load);
+
+  // With a minimum of one, a replica can be the only copy without any fault of its own.
+  const victim = shape.minimum > 1 ? cluster.random.pick(cluster.brokerIds) : undefined;
+  await injectFaults({ cluster, expendable: () => victim }, load);
+  await time.settle(load.stop());
+  await time.runUntil(isHealthy).catch((error) => {
+    const stuck = all.filter((partition) => !partition.isHealthy).map(({ state }) => JSON.stringify(state));
+    throw !/simulated ms/.test(error.message)
+      ? error
+      : new Error(
+          `No recovery: ${cluster.brokerIds.map((id) => cluster.broker(id)?.whyNotReady() ?? '').join(' ')} ${stuck}`,
+        );
+  });
+  await findHiddenDamage(all, isHealthy);
+
+  const finals = new Map<string, FinalState>();
+  for (const partition of orders) finals.set(nameOfPartition(partition), await finalStateOf(partition, load));
+  await cluster.call(({ consumers }) => consumers.listGroups());
+  return [
+    ...checkHistory(load.history, finals).map(({ kind, detail }) => `${kind}: ${detail}`),
+    ...(await cleaned.check()),
+  ];
+}
+
+async function injectFaults(stage: Stage, load: Load) {
+  const { time, random, network, logs } = stage.cluster;
+  const note = (message: string) =>
+    logs.push({ atMs: time.nowMs, service: 'faults', level: 'info', message, fields: {} });
+  // A run draws on only some kinds, so that rare combinations come up often.
+  const kinds = Array.from({ length: 2 + random.below(8) }, () => random.pick(Object.keys(FAULTS)));
+  let unended = 0;
+  for (let count = 0; count < FAULT_COUNT; count++) {
+    await time.runFor(random.fraction() ** 2 * 1200);
+    load.hurry.notify();
+    const route = random.pick(TELLING_ROUTES);
+    const deadlineMs = time.nowMs + (random.below(2) ? 500 : 0);
+    let seen = false;
+    network.onMessage = (message) => (seen ||= message.route === route);
+    await time.runUntil(() => seen || time.nowMs >= deadlineMs);
+    await time.runFor(random.fraction() ** 2 * 5);
+
+    const kind = random.pick(kinds);
+    const end = FAULTS[kind](stage);
+    if (!end) continue;
+    note(`${kind} begins`);
+    unended++;
+    time.after(random.fraction() ** 2 * 4000, () => {
+      note(`${kind} ends`);
+      end();
+      load.hurry.notify();
+      unended--;
+    });
+  }
+  await time.runUntil(() => unended === 0);
+}
+
+/** Reads every replica, as its broker's background check would in time, and waits for the repairs. */
+async function findHiddenDamage(partitions: SimulatedPartition[], isHealthy: () => boolean) {
+  for (const partition of partitions) {
+    for (const id of partition.state.replicas) {
+      const log = partition.logOn(id);
+      await partition.bytesOn(id).catch((error) => partition.replicaOn(id).fail(log, error));
+      await partition.cluster.time.runUntil(isHealthy);
+    }
+  }
+}
+
+async function finalStateOf(partition: SimulatedPartition, load: Load): Promise<FinalState> {
+  const { time } = partition.cluster;
+  const end = load.history.beginSend('last', nameOfPartition(partition), 'last');
+  const offset = await partition.write('last');
+  if (typeof offset !== 'number') throw new Error(`No write after the faults ended: ${offset.message}`);
+  end(offset);
+  await time.runUntil(() => partition.isHealthy);
+  const replicas = new Map<number, string>();
+  for (const id of partition.state.replicas)
+    replicas.set(
+      id,
+      createHash('sha1')
+        .update(await partition.bytesOn(id))
+        .digest('hex'),
+    );
+  const { records } = await time.settle(partition.fetch('earliest'));
+  return { records: records.map(({ offset, value }) => ({ offset, value: String(value) })), replicas };
+}
