@@ -68,6 +68,7 @@ test('every operation takes and gives what the OpenAPI document says', async () 
     [200, 'POST', '/v1/topics/{topic}/records', { records }],
     [200, 'GET', '/v1/topics/{topic}/partitions/{partition}/records'],
     [200, 'GET', '/v1/topics/{topic}'],
+    [200, 'POST', '/v1/topics/{topic}/partitions/{partition}/election', { type: 'unclean', dryRun: true }],
     [200, 'GET', '/v1/topics/{topic}/config'],
     [200, 'GET', '/v1/brokers/{id}/config'],
     [200, 'POST', '/v1/topics/{topic}/producers'],

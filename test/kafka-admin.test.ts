@@ -149,6 +149,8 @@ test('kafkajs deletes records, but not those of a compacted topic', async () => 
   const compact = [{ name: 'cleanup.policy', value: 'compact' }];
   await create([{ name: 'trimmed' }, { name: 'table', assignments: assigned([1]), configs: compact }]);
   await write('trimmed', 'a', 'b', 'c');
+  // It looks for the leader only in the metadata that it already has.
+  await world.admin.fetchTopicOffsets('trimmed');
   await world.admin.deleteTopicRecords({ topic: 'trimmed', partitions: [{ partition: 0, offset: '2' }] });
   const { json } = await send('GET', `${world.cluster.url}/v1/topics/trimmed/partitions/0/records`);
   expect(json).toMatchObject({ startOffset: 2, records: [{ value: 'c' }] });

@@ -94,21 +94,30 @@ test('a preferred election takes only a first replica that is in sync', async ()
   expect(await orders.read()).toEqual(['while away']);
 });
 
-test('groups go back to the surviving offsets after a forced election of the internal partition', async () => {
+test('after a forced election of the internal partition, every coordinator forgets what was lost', async () => {
   const { cluster, time, orders, state, member, committed } = await simulateGroup({ brokers: 5 });
   const commitOneMore = async (reader, value: string) => {
     await orders.write(value);
     await reader.poll({ waitMs: 1000 });
     await reader.commit();
   };
+  const groups = async () =>
+    (await cluster.call(({ consumers }) => consumers.listGroups())).map(({ name }) => name);
   const reader = member('a');
   await commitOneMore(reader, 'first');
   await time.runUntil(() => state.isHealthy);
   const [survivor, ...lost] = state.state.replicas;
   cluster.kill(survivor);
   await commitOneMore(reader, 'second');
-  expect(await committed()).toEqual([2]);
+  await commitOneMore(member('b', { group: 'lost' }), 'third');
+  expect([await committed(), await groups()]).toEqual([[2], ['lost', 'workers']]);
 
+  // The standby has read all that, and sleeps until the log has grown back past it.
+  await time.runFor(1000);
+  const { activeCoordinator } = await cluster.readStore();
+  const standby = cluster.process(cluster.coordinatorNames.find((name) => name !== activeCoordinator));
+  standby.freeze();
+  const lostEnd = state.logOn(state.state.leader).endOffset;
   cluster.kill(...lost);
   await cluster.start(survivor);
   await time.runUntil(() => state.state.leader === null);
@@ -116,8 +125,15 @@ test('groups go back to the surviving offsets after a forced election of the int
     leader: survivor,
     loss: { abandoned: lost.toSorted() },
   });
+  for (const id of lost) cluster.replaceDisk(id);
   await cluster.start(...lost);
   await time.runUntil(() => state.isHealthy && orders.isHealthy);
-  expect(await committed()).toEqual([1]);
-  expect((await member('a').poll({ waitMs: 1000 })).values).toEqual(['second']);
+  expect([await committed(), await groups()]).toEqual([[1], ['workers']]);
+
+  const successor = member('a');
+  while (state.logOn(survivor).endOffset <= lostEnd) await commitOneMore(successor, 'more');
+  const offsets = await committed();
+  standby.thaw();
+  cluster.kill(activeCoordinator);
+  expect([await committed(), await groups()]).toEqual([offsets, ['workers']]);
 });

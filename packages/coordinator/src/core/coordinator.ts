@@ -82,7 +82,7 @@ export class Coordinator implements RunningService {
         await partition.pause();
         continue;
       }
-      if (replay?.key !== key) replay = new Replay(key);
+      if (replay?.key !== key) replay = new Replay(key, partition);
       const progress = await replay.advance(partition, this.#mayTakeOver ? 0 : TAIL_WAIT_MS);
       if (progress === 'lost') replay = undefined;
       else if (progress === 'caught-up' && !this.#stopped.signal.aborted) {

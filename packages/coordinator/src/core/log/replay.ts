@@ -1,3 +1,4 @@
+import { COORDINATOR_TOPIC } from '@highwater/metadata';
 import { decodeRecords, HighwaterError, readBatchHeader, splitBatches } from '@highwater/protocol';
 import type { LeaderReadReply, PartitionKey } from '@highwater/service';
 import { decodeEntry } from './records.ts';
@@ -9,11 +10,13 @@ export class Replay {
   readonly state = new CoordinatorState();
   readonly key: PartitionKey;
   nextOffset = 0;
+  readonly #uncleanEpoch: number | undefined;
   /** Tombstones below it were gone before this replay began, with the records that they removed. */
   #knownHorizon = Number.POSITIVE_INFINITY;
 
-  constructor(key: PartitionKey) {
+  constructor(key: PartitionKey, partition: StatePartition) {
     this.key = key;
+    this.#uncleanEpoch = uncleanEpochOf(partition);
   }
 
   /** Reads once. After `lost`, the state can no longer be brought up to date, and a new replay must begin. */
@@ -27,6 +30,7 @@ export class Replay {
       return error.code === 'OFFSET_OUT_OF_RANGE' ? 'lost' : 'behind';
     }
 
+    if (uncleanEpochOf(partition) !== this.#uncleanEpoch) return 'lost';
     // Another leader may have compacted less, and so still have records that those tombstones remove.
     this.#knownHorizon = Math.min(this.#knownHorizon, reply.tombstoneHorizon);
     if (reply.tombstoneHorizon > Math.max(this.#knownHorizon, this.nextOffset)) return 'lost';
@@ -37,4 +41,10 @@ export class Replay {
     }
     return this.nextOffset >= reply.highWatermark ? 'caught-up' : 'behind';
   }
+}
+
+/** Changes when committed records may have been lost, and their offsets used again. */
+function uncleanEpochOf({ image }: StatePartition): number | undefined {
+  const topic = image.topics.get(COORDINATOR_TOPIC);
+  return topic && image.partition(topic, 0)?.unclean_epoch;
 }
