@@ -1,46 +1,11 @@
-import { spawnSync } from 'node:child_process';
-import { randomUUID } from 'node:crypto';
-import { fileURLToPath } from 'node:url';
 import { Admin } from '@highwater/client';
-import { expect, onTestFinished, test } from 'vitest';
-import { eventually, freePort, succeed } from '../support/commands.ts';
-import { readValues, writeValues } from '../support/values.ts';
-
-const [PROGRAM, ...PREFIX] =
-  spawnSync('docker', ['compose', 'version']).status === 0 ? ['docker', 'compose'] : ['docker-compose'];
-const BROKERS = [1, 2, 3];
-const SERVICES = ['redis', 'controller-1', 'controller-2', 'broker-1', 'broker-2', 'broker-3'];
-
-/** A project with a name and ports of its own, so that a cluster which is already up is left alone. */
-async function project() {
-  const firstPort = await freePort(3);
-  const portOf = (id: number) => firstPort + id - 1;
-  const args = [...PREFIX, '--project-name', `highwater-test-${randomUUID().slice(0, 8)}`];
-  const options = {
-    cwd: fileURLToPath(new URL('../../', import.meta.url)),
-    env: {
-      ...process.env,
-      ...Object.fromEntries(BROKERS.map((id) => [`BROKER_${id}_PORT`, `${portOf(id)}`])),
-    },
-  };
-  onTestFinished(({ task }) => {
-    const now = (...command: string[]) =>
-      spawnSync(PROGRAM, [...args, ...command], { ...options, encoding: 'utf8' });
-    if (task.result?.state === 'fail') console.error(now('logs', '--tail=40').stdout);
-    const { status, stderr } = now('down', '--volumes', '--rmi', 'local');
-    expect(status, stderr).toBe(0);
-  });
-  const compose = (...command: string[]) => succeed(PROGRAM, [...args, ...command], options);
-  return { compose, portOf, urlOf: (id: number) => `http://localhost:${portOf(id)}` };
-}
+import { expect, test } from 'vitest';
+import { eventually } from '../support/commands.ts';
+import { readValues } from '../support/values.ts';
+import { BROKERS, project, writerTo } from './project.ts';
 
 test("nothing is lost when a leader's container is killed, or when all are replaced", async () => {
-  const { compose, portOf, urlOf } = await project();
-  async function allHealthy() {
-    const containers = (await compose('ps', '-q')).trim().split('\n');
-    const inspect = () => succeed('docker', ['inspect', '--format={{.State.Health.Status}}', ...containers]);
-    await eventually(async () => expect(await inspect()).toBe('healthy\n'.repeat(SERVICES.length)), 120_000);
-  }
+  const { compose, allHealthy, portOf, urlOf } = await project();
   await compose('up', '--build', '--detach');
   await allHealthy();
 
@@ -55,23 +20,7 @@ test("nothing is lost when a leader's container is killed, or when all are repla
   expect(replicas.toSorted()).toEqual(BROKERS);
   const survivor = BROKERS.find((id) => id !== leader);
 
-  const written: number[] = [];
-  async function write() {
-    const values = Array.from({ length: 10 }, (_, index) => written.length + index);
-    await writeValues(urlOf(survivor), 'orders', values);
-    written.push(...values);
-  }
-  /** Writes before, all through and after the event. */
-  async function writeThrough(event: () => Promise<unknown>) {
-    await write();
-    let over = false;
-    const writing = async () => {
-      while (!over) await write();
-      await write();
-    };
-    await Promise.all([writing(), event().finally(() => (over = true))]);
-  }
-
+  const { written, writeThrough } = writerTo(urlOf(survivor));
   await writeThrough(() => compose('kill', `broker-${leader}`));
   expect((await partition()).isr).not.toContain(leader);
 
