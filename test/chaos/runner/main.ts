@@ -2,7 +2,7 @@ import { appendFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'n
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { nowMs } from '../../support/time.ts';
-import { type ChaosCluster, launchCluster } from './cluster/cluster.ts';
+import { type ChaosCluster, prepareCluster } from './cluster/cluster.ts';
 import { parseOptions } from './options.ts';
 import { renderHtml } from './report/html.ts';
 import { showProgress } from './report/progress.ts';
@@ -48,7 +48,7 @@ function log(line: string) {
 
 progress.print(`Seed ${options.seed}, with data and logs in ${dir}`);
 try {
-  cluster = await launchCluster(dir, options, (message) => {
+  cluster = await prepareCluster(dir, options, (message) => {
     outcome.failures.push(message);
     log(message);
   });

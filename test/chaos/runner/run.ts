@@ -38,7 +38,7 @@ export async function runChaos(run: Run) {
   const { options, cluster, outcome } = run;
   const fail = (message: string) => void outcome.failures.push(message);
   const partitions = cluster.brokers.map((_, index) => index);
-  await createTopic(run, partitions.length);
+  await startWithTopic(run, partitions.length);
   const load = startLoad({ brokers: cluster.brokers, topic: TOPIC, partitions }, options, fail);
   outcome.meter = load.meter;
 
@@ -57,10 +57,11 @@ export async function runChaos(run: Run) {
   outcome.violations = checkHistory(load.history, finals);
 }
 
-async function createTopic({ cluster, options: { shape } }: Run, partitions: number) {
-  await until(() => {
-    for (const { name, trouble } of cluster.services) if (trouble) throw new Error(`${name}: ${trouble}`);
-  }, RECOVERY_MS);
+async function startWithTopic({ cluster, interrupted, options: { shape } }: Run, partitions: number) {
+  const late = sleep(RECOVERY_MS, interrupted).then(() =>
+    Promise.reject(new Error('The cluster did not start.')),
+  );
+  await Promise.race([Promise.all(cluster.services.map((service) => service.startOnce())), late]);
   const config = { 'min.insync.replicas': shape.minimum, 'segment.bytes': SEGMENT_BYTES };
   await api(cluster.brokers[0].url, '/topics', {
     name: TOPIC,

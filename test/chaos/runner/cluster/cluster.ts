@@ -9,11 +9,14 @@ import { Service } from './service.ts';
 /** The Redis servers and Sentinels together, as a node of the network. */
 export const REDIS = 'redis';
 
-export type ChaosCluster = Awaited<ReturnType<typeof launchCluster>>;
+/** Finds a flipped bit in cold data within about ten seconds. */
+const SCRUB = `log.scrub.bytes.per.second=${32 * 2 ** 20}`;
+
+export type ChaosCluster = Awaited<ReturnType<typeof prepareCluster>>;
 export type Broker = ChaosCluster['brokers'][number];
 
-/** Starts Redis, the brokers, two controllers and two coordinators, and does not wait for them to serve. */
-export async function launchCluster(
+/** Starts Redis, and prepares the brokers, two controllers and two coordinators. */
+export async function prepareCluster(
   dir: string,
   { shape, unclean }: Options,
   onCrash: (message: string) => void,
@@ -47,14 +50,13 @@ export async function launchCluster(
     const id = index + 1;
     const address = `127.0.0.1:${port}`;
     const dataDir = join(dir, `broker-${id}`);
-    const own = [`broker.id=${id}`, `log.dirs=${dataDir}`, `listeners=PLAINTEXT://${address}`];
+    const own = [`broker.id=${id}`, `log.dirs=${dataDir}`, `listeners=PLAINTEXT://${address}`, SCRUB];
     return Object.assign(serviceOf('broker', id, own), { id, address, url: `http://${address}`, dataDir });
   });
   const services = [
     ...brokers,
     ...[1, 2].flatMap((id) => [serviceOf('controller', id), serviceOf('coordinator', id)]),
   ];
-  for (const service of services) service.start();
 
   /** Every signal is sent before this returns, so it also serves a process that is exiting. */
   const kill = () => Promise.all(services.map((service) => service.stop('SIGKILL')));

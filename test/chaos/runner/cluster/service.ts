@@ -32,6 +32,12 @@ export class Service {
     });
   }
 
+  async startOnce() {
+    this.#wanted = true;
+    await this.#process.start();
+    this.trouble = undefined;
+  }
+
   /** Keeps trying in the background, since no service can start while Redis is away. */
   start() {
     this.#wanted = true;
@@ -56,9 +62,7 @@ export class Service {
   async #keepTrying() {
     while (this.#wanted) {
       try {
-        await this.#process.start();
-        this.trouble = undefined;
-        return;
+        return await this.startOnce();
       } catch (error) {
         this.trouble = error.message;
         this.#log(error.message);

@@ -8,11 +8,13 @@ import {
   truncateSync,
   writeSync,
 } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
+import { dirname, relative } from 'node:path';
+import { until } from '../../../support/time.ts';
 import type { Broker } from '../cluster/cluster.ts';
 import { filesOf } from '../cluster/inspect.ts';
 import { type Fault, namesOf, type Strike, shuffled } from './fault.ts';
 
+const REPAIR_MS = 90_000;
 const SEGMENT = /\.log$/;
 const JOURNAL = /^metadata\.journal$/;
 const TARGETS = [SEGMENT, SEGMENT, SEGMENT, /index$/, /^(synced-point|log-snapshot)$/, JOURNAL];
@@ -78,14 +80,10 @@ export const DISK_FAULTS: Fault[] = [
     const remains = flipBit(path, position, strike.random.below(8));
     if (!whileRunning) broker.start();
     await strike.wait();
-    if (!SEGMENT.test(path) || !remains()) return;
-
-    // Nothing has read it yet. A start with no snapshot reads the whole log.
-    await broker.stop('SIGKILL');
-    rmSync(join(dirname(path), 'log-snapshot'), { force: true });
-    broker.start();
-    await strike.recover();
-    if (remains()) throw new Error(`The flipped bit in ${name} outlasted a start that read the whole log.`);
+    if (!SEGMENT.test(path)) return;
+    await until(() => {
+      if (remains()) throw new Error(`Nothing found and repaired the flipped bit in ${name}.`);
+    }, REPAIR_MS);
   }),
   onDisks('truncate', async (strike, broker, victims) => {
     await broker.stop('SIGKILL');
