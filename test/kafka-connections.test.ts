@@ -1,11 +1,38 @@
 import { ApiVersions, KAFKA_ERRORS, Metadata } from '@highwater/protocol/kafka';
 import { startCluster } from '@highwater/testing';
 import { expect, test } from 'vitest';
+import { freePort, highwater, temporaryDirectory } from './support/commands.ts';
 import { send } from './support/http.ts';
 import { batchOf, fetchFrom, offsetAt, produce, valuesOf } from './support/kafka-records.ts';
 import { WireClient } from './support/kafka-wire.ts';
 
 const eventually = <Value>(read: () => Promise<Value>) => expect.poll(read, { timeout: 30_000 });
+
+test('clients are turned away until the broker has joined, and then given the address of their own listener', async () => {
+  const port = await freePort(2);
+  const env = {
+    ...process.env,
+    HIGHWATER_METADATA_URL: 'file:metadata',
+    HIGHWATER_BROKER_ID: '1',
+    HIGHWATER_LISTENERS: `HOST://127.0.0.1:${port},DOCKER://127.0.0.1:${port + 1}`,
+    HIGHWATER_LISTENER_SECURITY_PROTOCOL_MAP: 'HOST:PLAINTEXT,DOCKER:PLAINTEXT',
+    HIGHWATER_ADVERTISED_LISTENERS: 'HOST://localhost:9092,DOCKER://broker-1:19092',
+  };
+  const cwd = temporaryDirectory();
+  const brokersAt = async (listenerPort) => {
+    using client = await WireClient.connect(`127.0.0.1:${listenerPort}`);
+    return (await client.call(Metadata, 12, { topics: [] })).brokers;
+  };
+  highwater(['broker'], { cwd, env });
+  await eventually(() => send('GET', `http://127.0.0.1:${port + 1}/health/live`)).toMatchObject({
+    status: 200,
+  });
+  await expect(brokersAt(port)).rejects.toThrow('closed');
+
+  highwater(['controller'], { cwd, env });
+  await eventually(() => brokersAt(port)).toMatchObject([{ host: 'localhost', port: 9092 }]);
+  expect(await brokersAt(port + 1)).toMatchObject([{ host: 'broker-1', port: 19092 }]);
+});
 
 test('a connection beyond max.connections is closed, as is an idle one, but not one whose fetch waits', async () => {
   const config = { 'max.connections': 2, 'connections.max.idle.ms': 1000 };

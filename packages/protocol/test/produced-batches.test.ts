@@ -20,7 +20,12 @@ import {
 import { damages } from './support/kafka-messages.ts';
 
 const seed = 7;
-const RULES = { maxBytes: 2 ** 30, requireKeys: false, latestTimestampMs: 2 ** 45 };
+const RULES = {
+  maxBytes: 2 ** 30,
+  maxExpandedBytes: MAX_EXPANDED_BYTES,
+  requireKeys: false,
+  latestTimestampMs: 2 ** 45,
+};
 const COMPRESSING = CODECS.slice(1);
 
 const recordOf = (more = {}) => ({
@@ -192,4 +197,10 @@ test("records that break the topic's rules are named", () => {
       { index: 2, code: 'INVALID_TIMESTAMP' },
     ],
   });
+});
+
+test('a record that expands past 8 MiB needs a topic that takes batches of its size', () => {
+  const batch = batchOf([recordOf({ value: Buffer.alloc(9 << 20) })], 'zstd');
+  const codeWith = (maxBytes) => checkProducedBatch(batch, { ...RULES, maxBytes })?.code;
+  expect([codeWith(1 << 20), codeWith(10 << 20)]).toEqual(['MESSAGE_TOO_LARGE', undefined]);
 });

@@ -3,6 +3,7 @@ import { Notifier, type Timer } from '@highwater/protocol';
 import { type BrokerConfig, ConfigDetails, type Environment } from '@highwater/service';
 import type { Broker } from '../core/broker.ts';
 import { RefusedBatches } from '../core/direct/refused-batches.ts';
+import { SlowLane } from '../core/direct/slow-lane.ts';
 import { TopicDirectory } from '../core/direct/topic-directory.ts';
 import { Budget, RequestBudget } from './connection/budget.ts';
 import { Connection, type Shared } from './connection/connection.ts';
@@ -36,6 +37,7 @@ export class KafkaFront {
         broker,
         topics,
         refusedBatches: new RefusedBatches(clock),
+        slowLane: new SlowLane(clock),
         config,
         configDetails,
         clock,

@@ -4,6 +4,7 @@ import type { BrokerConfig, ConfigDetails, Logger, Random } from '@highwater/ser
 import type { Broker } from '../core/broker.ts';
 import type { ReplyRoom } from '../core/direct/fetch.ts';
 import type { RefusedBatches } from '../core/direct/refused-batches.ts';
+import type { SlowLane } from '../core/direct/slow-lane.ts';
 import type { TopicDirectory } from '../core/direct/topic-directory.ts';
 
 /** What is the same for every request. */
@@ -11,6 +12,7 @@ export interface FrontContext {
   readonly broker: Broker;
   readonly topics: TopicDirectory;
   readonly refusedBatches: RefusedBatches;
+  readonly slowLane: SlowLane;
   readonly config: BrokerConfig;
   readonly configDetails: ConfigDetails;
   readonly clock: Clock;

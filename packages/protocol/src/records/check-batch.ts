@@ -14,12 +14,16 @@ import { writeInt64 } from './integers.ts';
 import { MAX_RECORD_HEADERS, malformed, RecordCursor } from './record-cursor.ts';
 
 const NO_TIMESTAMP = -1;
+/** Unless the topic takes larger batches. An HTTP reader gets a record whole, at up to six times its size. */
+const MAX_RECORD_BYTES = 8 * 1024 * 1024;
 /** A client told of a bad record fails the whole batch, so a few examples are enough. */
 const MAX_RECORD_FAULTS = 10;
 
 /** What a topic asks of a batch. */
 export interface BatchRules {
   readonly maxBytes: number;
+  /** At most `MAX_EXPANDED_BYTES`. The fault for more is an `ExpansionError`. */
+  readonly maxExpandedBytes: number;
   readonly requireKeys: boolean;
   /** Infinite where the broker's time replaces the records'. */
   readonly latestTimestampMs: number;
@@ -92,20 +96,25 @@ function checkHeader(header: BatchHeader): BatchFault | undefined {
 }
 
 function checkRecords(batch: Buffer, header: BatchHeader, rules: BatchRules): BatchFault | undefined {
-  const cursor = new RecordCursor(expandRecords(batch));
+  const cursor = new RecordCursor(expandRecords(batch, rules.maxExpandedBytes));
   const { recordCount, baseTimestampMs } = header;
   const { requireKeys, latestTimestampMs } = rules;
+  const maxRecordBytes = Math.max(MAX_RECORD_BYTES, rules.maxBytes);
   const faults: RecordFault[] = [];
   let maxTimestampMs = NO_TIMESTAMP;
   for (let index = 0; index < recordCount; index++) {
-    const end = cursor.varint() + cursor.at;
-    cursor.at++;
+    const sizeBytes = cursor.varint();
+    const end = cursor.at++ + sizeBytes;
     const timestampMs = baseTimestampMs + cursor.varlong();
     if (cursor.varint() !== index) throw malformed('its offsets do not count up from 0');
     const hasKey = cursor.skipField() >= 0;
     cursor.skipField();
     skipHeaders(cursor);
     cursor.endRecord(end);
+    if (sizeBytes > maxRecordBytes) {
+      const message = `A record expands to ${sizeBytes} bytes. For more than ${maxRecordBytes}, raise max.message.bytes.`;
+      return invalid(message, 'MESSAGE_TOO_LARGE');
+    }
 
     if (timestampMs > maxTimestampMs) maxTimestampMs = timestampMs;
     if (faults.length === MAX_RECORD_FAULTS) continue;

@@ -14,7 +14,7 @@ export interface StoredBatch {
 export function storeProduced(
   led: Led,
   batch: Buffer,
-  awaitCommit: boolean,
+  { awaitCommit, maxExpandedBytes }: { awaitCommit: boolean; maxExpandedBytes: number },
   clock: Clock,
 ): StoredBatch | BatchFault {
   const { replica, leadership } = led;
@@ -23,6 +23,7 @@ export function storeProduced(
   const keepsTimes = config['message.timestamp.type'] === 'CreateTime';
   const fault = checkProducedBatch(batch, {
     maxBytes: config['max.message.bytes'],
+    maxExpandedBytes,
     requireKeys: config['cleanup.policy'] !== 'delete',
     latestTimestampMs: keepsTimes
       ? wallMs + config['message.timestamp.after.max.ms']

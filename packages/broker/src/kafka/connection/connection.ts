@@ -9,7 +9,15 @@ import {
   type RequestHeader,
   supportsVersion,
 } from '@highwater/protocol/kafka';
-import { type Answer, type FrontContext, HANG_UP, type Handler, LateReply, NO_REPLY } from '../handler.ts';
+import {
+  type Answer,
+  type FrontContext,
+  HANG_UP,
+  type Handler,
+  LateReply,
+  NO_REPLY,
+  type RequestContext,
+} from '../handler.ts';
 import type { Budget, RequestBudget } from './budget.ts';
 import { Inbox } from './inbox.ts';
 import {
@@ -45,14 +53,13 @@ const NOTHING: readonly Buffer[] = [];
 /** One client's requests, started one at a time and answered in order. */
 export class Connection {
   readonly #socket: Socket;
-  readonly #listenerName: string;
-  readonly #clientHost: string;
   readonly #shared: Shared;
   readonly #inbox: Inbox;
   readonly #outbox: Outbox;
   readonly #room: Room;
   readonly #abort = new AbortController();
   readonly #inFlight: Exchange[] = [];
+  #context: RequestContext;
   /** The request whose handler has not returned yet. */
   #working: Exchange | undefined;
   /** The time spent on its requests since it last let other connections go first. */
@@ -65,12 +72,19 @@ export class Connection {
   constructor(socket: Socket, listenerName: string, shared: Shared) {
     const { config, clock } = shared.context;
     this.#socket = socket;
-    this.#listenerName = listenerName;
-    this.#clientHost = socket.remoteAddress?.replace(/^::ffff:/, '') ?? '';
     this.#shared = shared;
     this.#inbox = new Inbox(socket, shared.requests, config['socket.request.max.bytes']);
     this.#outbox = new Outbox(socket, shared.replies, this.#advance);
     this.#room = new Room(shared.replies, clock, this.#abort.signal);
+    this.#context = {
+      ...shared.context,
+      listenerName,
+      clientHost: socket.remoteAddress?.replace(/^::ffff:/, '') ?? '',
+      clientId: '',
+      version: 0,
+      signal: this.#abort.signal,
+      room: this.#room,
+    };
     socket.setKeepAlive(true);
     socket.on('data', (chunk: Buffer) => this.#receive(chunk));
     // What a client sent before it left is still done, since with acks=0 it does not wait.
@@ -105,14 +119,18 @@ export class Connection {
     const hogs = requests.isSpent && inbox.exceedsAllowance;
     const allowedMs = (contended: boolean): number =>
       contended ? CONTENDED_STEP_MS : Math.max(CONTENDED_STEP_MS, context.config['request.timeout.ms']);
-    // Requests that sit behind a wait of the client's choosing are as good as half sent.
-    if (inbox.awaitsClient || (hogs && this.#working && !this.#working.handler.pipelined))
-      inbox.stalledMs += SWEEP_MS;
+    // A request that waits or works for long keeps the memory from others just as a half-sent one does.
+    if (inbox.awaitsClient || (hogs && this.#working)) inbox.stalledMs += SWEEP_MS;
     if (outbox.heldBytes > 0) outbox.stalledMs += SWEEP_MS;
     if (isAnswered) this.#idleMs += SWEEP_MS;
     if (this.#closing && isAnswered) this.#goodbyeMs += SWEEP_MS;
 
-    if (inbox.stalledMs > allowedMs(hogs)) this.#cutOff('It stopped in the middle of a request.');
+    if (inbox.stalledMs > allowedMs(hogs))
+      this.#cutOff(
+        this.#working
+          ? 'Its request holds too much memory for too long.'
+          : 'It stopped in the middle of a request.',
+      );
     else if (outbox.stalledMs > allowedMs(hogs || replies.isSpent))
       this.#cutOff('It does not read its replies.');
     else if (this.#goodbyeMs > GOODBYE_MS) this.#socket.destroy();
@@ -175,25 +193,7 @@ export class Connection {
   };
 
   #handle(exchange: Exchange, request: Record<string, unknown>): void {
-    const { broker, topics, refusedBatches, config, configDetails, clock, random, logger, handlers } =
-      this.#shared.context;
-    const context = {
-      broker,
-      topics,
-      refusedBatches,
-      config,
-      configDetails,
-      clock,
-      random,
-      logger,
-      handlers,
-      listenerName: this.#listenerName,
-      clientHost: this.#clientHost,
-      clientId: exchange.header.clientId ?? '',
-      version: exchange.header.apiVersion,
-      signal: this.#abort.signal,
-      room: this.#room,
-    };
+    const context = this.#contextFor(exchange.header);
     this.#working = exchange;
     try {
       const answer = exchange.handler.handle(request, context);
@@ -202,6 +202,13 @@ export class Connection {
     } catch (error) {
       this.#abandon(exchange, error);
     }
+  }
+
+  /** Spreading is slow beside a small request, and a client's requests mostly repeat their version and id. */
+  #contextFor({ apiVersion: version, clientId }: RequestHeader): RequestContext {
+    if (this.#context.version !== version || this.#context.clientId !== (clientId ?? ''))
+      this.#context = { ...this.#context, version, clientId: clientId ?? '' };
+    return this.#context;
   }
 
   #await(exchange: Exchange, answer: Promise<Answer>): void {
@@ -257,13 +264,13 @@ export class Connection {
   }
 
   #fail(error: unknown): void {
-    if (error instanceof KafkaWireError) this.#shared.onRefusal(this.#clientHost, error.message);
+    if (error instanceof KafkaWireError) this.#shared.onRefusal(this.#context.clientHost, error.message);
     else this.#shared.context.logger.error({ err: error }, 'A Kafka connection failed');
     this.close();
   }
 
   #cutOff(cause: string): void {
-    this.#shared.onRefusal(this.#clientHost, cause);
+    this.#shared.onRefusal(this.#context.clientHost, cause);
     this.#socket.destroy();
   }
 

@@ -5,7 +5,7 @@ import { ALLOWANCE_BYTES, STEP_BYTES } from './limits.ts';
 
 /** A connection's requests, from their first byte until they are answered. It pauses the socket to bound them. */
 export class Inbox {
-  /** How long the client has left a request half sent, while it was free to send. */
+  /** How long the client's requests have held memory without getting on, through no fault of others. */
   stalledMs = 0;
   readonly #socket: Socket;
   readonly #budget: RequestBudget;

@@ -1,4 +1,12 @@
-import { BATCH_ATTRIBUTE, BATCH_FIELD, type BatchFault, CODECS, type ErrorCode } from '@highwater/protocol';
+import {
+  BATCH_ATTRIBUTE,
+  BATCH_FIELD,
+  type BatchFault,
+  CODECS,
+  type ErrorCode,
+  ExpansionError,
+  MAX_EXPANDED_BYTES,
+} from '@highwater/protocol';
 import {
   KAFKA_ERRORS,
   Produce,
@@ -9,7 +17,7 @@ import {
 import { findLed } from '../../core/direct/leaders.ts';
 import { awaitCommits, type StoredBatch, storeProduced } from '../../core/direct/produce.ts';
 import { whyNotCommitted } from '../../core/leader/append.ts';
-import { TURN_MS } from '../connection/limits.ts';
+import { GOODBYE_MS, TURN_MS } from '../connection/limits.ts';
 import { type Answer, defineHandler, HANG_UP, LateReply, NO_REPLY, type RequestContext } from '../handler.ts';
 import { LeaderHints } from '../leader-hints.ts';
 
@@ -24,6 +32,10 @@ interface Refusal {
   readonly records?: BatchFault['records'];
 }
 
+type Outcome = StoredBatch | Refusal;
+
+/** A batch that expands to more takes long enough to wait its turn among all such batches. */
+const QUICK_EXPANSION_BYTES = 4 * 1024 * 1024;
 const ACKS_ALL = -1;
 const NO_BYTES = Buffer.alloc(0);
 /** The refusals that a producer answers by sending the same batch again. */
@@ -44,9 +56,10 @@ class Production {
   readonly #request: Request;
   readonly #context: RequestContext;
   /** For each topic, the outcomes of the batches handled so far. */
-  readonly #outcomes: (StoredBatch | Refusal)[][] = [];
+  readonly #outcomes: Outcome[][] = [];
   readonly #stored: StoredBatch[] = [];
   #anyRefused = false;
+  #startedMs: number | undefined;
 
   constructor(request: Request, context: RequestContext) {
     this.#request = request;
@@ -55,9 +68,13 @@ class Production {
 
   /** Lets other work in between batches, since a small one can take long to expand and check. */
   run(): Answer<Reply> | Promise<Answer<Reply>> {
-    const { clock } = this.#context;
+    const { clock, slowLane, signal } = this.#context;
     const { topicData } = this.#request;
-    const turnEndMs = clock.monotonicMs() + TURN_MS;
+    const nowMs = clock.monotonicMs();
+    this.#startedMs ??= nowMs;
+    // A request can hold hours of work. A client with acks=0 may leave at once, so a little is still done.
+    if (signal.aborted && nowMs - this.#startedMs > GOODBYE_MS) return HANG_UP;
+    const turnEndMs = nowMs + TURN_MS;
     for (let at = Math.max(0, this.#outcomes.length - 1); at < topicData.length; at++) {
       const { name, partitionData } = topicData[at] as (typeof topicData)[number];
       const outcomes = this.#outcomes[at] ?? [];
@@ -65,26 +82,40 @@ class Production {
       for (let next = partitionData[outcomes.length]; next; next = partitionData[outcomes.length]) {
         if (clock.monotonicMs() > turnEndMs)
           return new Promise<void>((resolve) => clock.defer(resolve)).then(() => this.run());
-        const outcome = this.#storeInOrder(name, next.index, next.records ?? NO_BYTES);
-        outcomes.push(outcome);
-        if ('led' in outcome) this.#stored.push(outcome);
-        else this.#anyRefused = true;
+        const { index, records } = next;
+        const store = (maxExpandedBytes: number): Outcome =>
+          this.#storeInOrder(name, index, records ?? NO_BYTES, maxExpandedBytes);
+        const outcome = store(QUICK_EXPANSION_BYTES);
+        if (outcome instanceof ExpansionError)
+          return slowLane
+            .run(() => store(MAX_EXPANDED_BYTES))
+            .then((slowOutcome) => {
+              this.#note(outcomes, slowOutcome);
+              return this.run();
+            });
+        this.#note(outcomes, outcome);
       }
     }
     return this.#answer();
   }
 
-  #storeInOrder(name: string, partition: number, batch: Buffer): StoredBatch | Refusal {
+  #note(outcomes: Outcome[], outcome: Outcome): void {
+    outcomes.push(outcome);
+    if ('led' in outcome) this.#stored.push(outcome);
+    else this.#anyRefused = true;
+  }
+
+  #storeInOrder(name: string, partition: number, batch: Buffer, maxExpandedBytes: number): Outcome {
     const { refusedBatches } = this.#context;
     const earlier = refusedBatches.check(name, partition, batch);
     if (earlier) return { code: earlier };
-    const outcome = this.#store(name, partition, batch);
+    const outcome = this.#store(name, partition, batch, maxExpandedBytes);
     if ('code' in outcome && RETRIED.has(outcome.code))
       refusedBatches.remember(name, partition, batch, outcome.code as ErrorCode);
     return outcome;
   }
 
-  #store(name: string, partition: number, batch: Buffer): StoredBatch | Refusal {
+  #store(name: string, partition: number, batch: Buffer, maxExpandedBytes: number): Outcome {
     const { broker, topics, clock, version } = this.#context;
     const { acks, transactionalId } = this.#request;
     const led = findLed(broker, topics.byName(name), partition);
@@ -95,7 +126,7 @@ class Production {
     if (version < 7 && CODECS[(batch[BATCH_FIELD.attributes + 1] ?? 0) & BATCH_ATTRIBUTE.codec] === 'zstd')
       return { code: 'UNSUPPORTED_COMPRESSION_TYPE' };
     if (typeof led === 'string') return { code: 'NOT_LEADER_OR_FOLLOWER' };
-    return storeProduced(led, batch, acks === ACKS_ALL, clock);
+    return storeProduced(led, batch, { awaitCommit: acks === ACKS_ALL, maxExpandedBytes }, clock);
   }
 
   #answer(): Answer<Reply> {
@@ -113,13 +144,13 @@ class Production {
     const responses = this.#request.topicData.map(({ name, partitionData }, topicAt) => ({
       name,
       partitionResponses: partitionData.map(({ index }, at) =>
-        this.#replyFor(name, index, this.#outcomes[topicAt]?.[at] as StoredBatch | Refusal, hints),
+        this.#replyFor(name, index, this.#outcomes[topicAt]?.[at] as Outcome, hints),
       ),
     }));
     return { responses, nodeEndpoints: hints.endpoints() };
   }
 
-  #replyFor(name: string, index: number, outcome: StoredBatch | Refusal, hints: LeaderHints): PartitionReply {
+  #replyFor(name: string, index: number, outcome: Outcome, hints: LeaderHints): PartitionReply {
     if (!('led' in outcome)) return this.#refusalFor(name, index, outcome, hints);
     const { led, appended, appendTimeMs } = outcome;
     const failure = this.#request.acks === ACKS_ALL ? whyNotCommitted(led.leadership, appended) : undefined;

@@ -13,6 +13,12 @@ const IMPLEMENTATIONS: Record<string, Codec> = { gzip, snappy, lz4, zstd };
 
 export type CodecName = (typeof CODECS)[number];
 
+export class ExpansionError extends HighwaterError {
+  constructor(maxBytes: number) {
+    super('MESSAGE_TOO_LARGE', `The batch's records expand to more than ${maxBytes} bytes.`);
+  }
+}
+
 export function codecOf(batch: Buffer): CodecName {
   const id = batch.readInt16BE(BATCH_FIELD.attributes) & BATCH_ATTRIBUTE.codec;
   const name = CODECS[id];
@@ -28,20 +34,17 @@ export function compressRecords(codec: CodecName, records: Buffer): Buffer {
 }
 
 /** The bytes of exactly one batch's records: a view of it, unless they are compressed. */
-export function expandRecords(batch: Buffer): Buffer {
+export function expandRecords(batch: Buffer, maxBytes = MAX_EXPANDED_BYTES): Buffer {
   const codec = codecOf(batch);
   const stored = batch.subarray(BATCH_HEADER_BYTES);
   if (codec === 'none') return stored;
   let records: Buffer | undefined;
   try {
-    records = IMPLEMENTATIONS[codec]?.decompress(stored, MAX_EXPANDED_BYTES);
+    records = IMPLEMENTATIONS[codec]?.decompress(stored, maxBytes);
   } catch (error) {
     const cause = error instanceof RangeError ? 'they end too soon' : messageOf(error);
     throw new HighwaterError('INVALID_RECORD', `The batch's records are not valid ${codec}: ${cause}.`);
   }
   if (records) return records;
-  throw new HighwaterError(
-    'MESSAGE_TOO_LARGE',
-    `The batch's records expand to more than ${MAX_EXPANDED_BYTES} bytes.`,
-  );
+  throw new ExpansionError(maxBytes);
 }

@@ -4,7 +4,7 @@ const library = lazily<typeof import('snappy')>('snappy');
 
 const XERIAL_MAGIC = Buffer.from('\x82SNAPPY\0', 'latin1');
 const XERIAL_HEADER_BYTES = 16;
-/** Xerial's smallest block size. Each block is a native call, so there may not be more than that explains. */
+/** Xerial's smallest block size. Each block is a native call, so a smaller one counts as this large. */
 const MIN_BLOCK_BYTES = 1024;
 /** Three bytes can stand for 64, and no more. */
 const MAX_RATIO = 22;
@@ -15,18 +15,18 @@ export const snappy: Codec = {
   decompress(bytes, maxBytes) {
     const isFramed = XERIAL_MAGIC.equals(bytes.subarray(0, XERIAL_MAGIC.length));
     const blocks = isFramed ? xerialBlocks(bytes, maxBytes / MIN_BLOCK_BYTES + 1) : [bytes];
-    if (blocks.reduce((sum, block) => sum + declaredBytes(block), 0) > maxBytes) return undefined;
+    if (!blocks || blocks.reduce((sum, block) => sum + declaredBytes(block), 0) > maxBytes) return undefined;
     const parts = blocks.map((block) => library().uncompressSync(block, { copyOutputData: true }) as Buffer);
     return parts.length === 1 ? parts[0] : Buffer.concat(parts);
   },
 };
 
-function xerialBlocks(bytes: Buffer, maxBlocks: number): Buffer[] {
+function xerialBlocks(bytes: Buffer, maxBlocks: number): Buffer[] | undefined {
   const blocks: Buffer[] = [];
   for (let at = XERIAL_HEADER_BYTES; at < bytes.length; ) {
     const end = at + 4 + bytes.readUInt32BE(at);
     if (end > bytes.length) throw new Error('a block runs past the end');
-    if (blocks.push(bytes.subarray(at + 4, end)) > maxBlocks) throw new Error('there are too many blocks');
+    if (blocks.push(bytes.subarray(at + 4, end)) > maxBlocks) return undefined;
     at = end;
   }
   return blocks;

@@ -49,7 +49,8 @@ export const zstd: Codec = {
       const library = instanceFor(bytes.length + capacity);
       return transform(library, library.r, bytes, capacity);
     };
-    return within(Math.min(maxBytes, MAX_SHARED_BYTES / 2)) ?? within(maxBytes);
+    const usualBytes = MAX_SHARED_BYTES / 2;
+    return (maxBytes > usualBytes ? within(usualBytes) : undefined) ?? within(maxBytes);
   },
 };
 
