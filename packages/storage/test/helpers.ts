@@ -68,7 +68,17 @@ export function observe(disk) {
   const seen = { segmentBytesRead: 0, calls: [], openFiles: 0 };
   const recorded = (target, pathOf) =>
     Object.fromEntries(
-      ['writeNow', 'write', 'readNow', 'read', 'truncate', 'sync', 'close', ...Object.keys(disk)]
+      [
+        'writeNow',
+        'write',
+        'readNow',
+        'read',
+        'truncateNow',
+        'truncate',
+        'sync',
+        'close',
+        ...Object.keys(disk),
+      ]
         .filter((name) => name in target)
         .map((name) => [
           name,

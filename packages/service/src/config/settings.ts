@@ -1,8 +1,8 @@
 import { endpoint, hostName, type Listener, listener, listenerProtocol, reachableHost } from './addresses.ts';
+import { DISK_SETTINGS } from './disk-settings.ts';
 import {
   boolean,
   cleanupPolicy,
-  directory,
   fraction,
   integer,
   listOf,
@@ -152,12 +152,7 @@ export const BROKER_SETTINGS = {
     default: '',
     description: "The broker's rack or zone. A partition's replicas are spread over racks.",
   },
-  'log.dirs': {
-    type: optional(directory),
-    default: '',
-    synonym: 'log.dir',
-    description: 'Where the broker keeps its records. Unset, it is `data/broker-<broker.id>`.',
-  },
+  ...DISK_SETTINGS,
   listeners: {
     type: listOf(listener, 1),
     default: 'PLAINTEXT://127.0.0.1:9092',

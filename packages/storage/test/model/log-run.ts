@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { decodeRecords, readBatchHeader } from '@highwater/protocol';
-import { LogFailedError } from '../../src/index.ts';
+import { DiskFullError, LogFailedError } from '../../src/index.ts';
 import { batchOf, FOLDER, Machine, ORDERS, readBatches, START_MS } from '../helpers.ts';
 import { Scheduler } from './scheduler.ts';
 
@@ -229,8 +229,10 @@ export class LogRun extends Scheduler {
       this.follow();
       await this.log.sync();
     })();
-    await assert.rejects(this.drive(work), LogFailedError);
+    const error = await this.drive(work).catch((thrown) => thrown);
     disk.heal();
+    if (error instanceof DiskFullError) return this.goOnAfterFullDisk();
+    assert.ok(error instanceof LogFailedError);
     this.syncedOffset = Math.max(this.syncedOffset, this.log.syncedOffset);
     if (this.random() < 0.5) return this.crash();
     const { syncedOffset, endOffset } = this.log;
@@ -242,6 +244,12 @@ export class LogRun extends Scheduler {
     // A gap takes a second sync, which can fail when the batches themselves are on disk.
     if (!hasGap) assert.equal(this.log.endOffset, syncedOffset);
     await this.checkRecovered(syncedOffset);
+  }
+
+  async goOnAfterFullDisk() {
+    this.batches = this.batches.filter((batch) => headerOf(batch).lastOffset < this.log.endOffset);
+    await this.sync();
+    await this.checkContent();
   }
 
   async restart() {
