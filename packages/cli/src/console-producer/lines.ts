@@ -22,7 +22,10 @@ export async function* readLines(input: AsyncIterable<Buffer>, maxLineBytes: num
   function* finishLine(): Iterable<Line> {
     const bytes = Buffer.from(line, 'latin1');
     if (!isUtf8(bytes) || bytes.includes(0)) {
-      throw badLine(number, 'is not UTF-8 text. Convert the input, such as with `iconv -f UTF-16 -t UTF-8`.');
+      throw badLine(
+        number,
+        'is not UTF-8 text, or has a NUL byte. Convert the input, such as with `iconv -f UTF-16 -t UTF-8`.',
+      );
     }
     // Joined files have a byte order mark each.
     const text = bytes.toString().replace(/^\uFEFF/, '');

@@ -9,7 +9,7 @@ import { TopicWriter } from './topic-writer.ts';
 import type { Partitioner, ProducerOptions, ProducerRecord, SentRecord } from './types.ts';
 
 /** Roughly what a waiting record costs in memory beyond its bytes. */
-const RECORD_OVERHEAD_BYTES = 300;
+const RECORD_OVERHEAD_BYTES = 950;
 
 interface Flush {
   /** It waits for the records numbered below this. */

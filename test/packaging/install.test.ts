@@ -1,0 +1,128 @@
+import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { expect, test } from 'vitest';
+import {
+  freePort,
+  isRunning,
+  launch,
+  pidsPrintedBy,
+  succeed,
+  temporaryDirectory,
+} from '../support/commands.ts';
+import { readValues, writeValues } from '../support/values.ts';
+
+const ROOT = fileURLToPath(new URL('../../', import.meta.url));
+const INSTALL_TIMEOUT_MS = 300_000;
+
+// Without this checkout's tools on the PATH, where they could stand in for missing ones.
+const env = {
+  ...process.env,
+  NODE_PATH: '',
+  PATH: process.env.PATH.replace(/[^:]*node_modules\/\.bin:/g, ''),
+};
+
+const USER_TEST = `
+import { Admin, Consumer, Producer, serializers } from 'highwater/client';
+import { type Cluster, startCluster } from 'highwater/testing';
+
+const cluster: Cluster = await startCluster({ brokers: 3, topics: [{ name: 'orders', partitions: 3 }] });
+await cluster.kill(3);
+await cluster.restart(3);
+const { status } = await fetch(cluster.url + '/v1/topics/orders/records', {
+  method: 'POST',
+  headers: { 'content-type': 'application/json' },
+  body: '{"records":[{"value":1}]}',
+});
+
+const { bootstrap } = cluster;
+await new Admin({ bootstrap }).createTopic({ name: 'totals' });
+const producer = new Producer<{ total: number }>({ bootstrap });
+await producer.send({ topic: 'totals', key: 'ada', value: { total: 12 } });
+await producer.close();
+const consumer = new Consumer<{ total: number }>({ bootstrap, group: 'billing' }).subscribe('totals');
+for await (const { value } of consumer) {
+  console.log(status, value?.total);
+  consumer.stop();
+}
+await consumer.close();
+await cluster.stop();
+
+// @ts-expect-error A value has the producer's type.
+export const wrongValue = () => producer.send({ topic: 'totals', value: { total: '12' } });
+// @ts-expect-error So has its serializer.
+export const wrongSerializer = () => new Producer<number>({ bootstrap, valueSerializer: serializers.text });
+
+// @ts-expect-error The types are real, not any.
+export const wrong = () => startCluster({ topics: [{ name: 1 }] });
+`;
+
+/** A repository with the working tree's files, uncommitted changes included, and nothing built. */
+async function freshClone() {
+  const cwd = temporaryDirectory();
+  const files = await succeed('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], {
+    cwd: ROOT,
+  });
+  for (const file of files.split('\0')) {
+    if (file && existsSync(join(ROOT, file))) cpSync(join(ROOT, file), join(cwd, file));
+  }
+  const author = '-c user.name=Test -c user.email=test@example.com -c commit.gpgsign=false';
+  await succeed('sh', ['-c', `git init -q && git add -A && git ${author} commit -qm Snapshot`], { cwd });
+  return cwd;
+}
+
+async function expectCluster(cwd: string, program: string, args: string[], stop: 'Ctrl-C' | 'SIGTERM') {
+  const port = await freePort(3);
+  const start = launch(program, [...args, '--port', port], { cwd, env });
+  const pids = Object.values(await pidsPrintedBy(start, INSTALL_TIMEOUT_MS));
+  expect(pids.filter(isRunning)).toHaveLength(5);
+  await writeValues(`http://127.0.0.1:${port}`, stop, ['hello']);
+  expect(await readValues(`http://127.0.0.1:${port + 2}`, stop)).toEqual(['hello']);
+
+  if (stop === 'Ctrl-C') start.signalGroup('SIGINT');
+  else start.child.kill('SIGTERM');
+  const result = await start.ended;
+  expect(result.code).toBe(0);
+  expect(pids.filter(isRunning)).toEqual([]);
+  return result;
+}
+
+async function expectUsable(spec: string) {
+  const cwd = temporaryDirectory();
+  writeFileSync(join(cwd, 'package.json'), '{"type":"module"}');
+  await succeed('npm', ['install', spec], { cwd, env });
+
+  const installed = join(cwd, 'node_modules/highwater');
+  expect(
+    readdirSync(installed)
+      .filter((name) => name !== 'README.md')
+      .sort(),
+  ).toEqual(['LICENSE', 'dist', 'package.json']);
+  expect(readFileSync(join(installed, 'dist/THIRD-PARTY-NOTICES.txt'), 'utf8')).toMatch(
+    /^fastify [\d.]+ \(MIT\)\n\n.*Permission is hereby granted/ms,
+  );
+  await expectCluster(cwd, join(cwd, 'node_modules/.bin/highwater'), ['start'], 'Ctrl-C');
+
+  // With no other types installed, and the library's own declarations checked too.
+  writeFileSync(join(cwd, 'user-test.ts'), USER_TEST);
+  const tsc = join(ROOT, 'node_modules/.bin/tsc');
+  await succeed(tsc, ['--strict', '--module', 'nodenext', '--target', 'es2022', 'user-test.ts'], { cwd });
+  expect(await succeed(process.execPath, ['user-test.js'], { cwd, env })).toBe('200 12\n');
+}
+
+test('npm start works in a fresh clone, and installs only the first time', async () => {
+  const clone = await freshClone();
+  expect((await expectCluster(clone, 'npm', ['start', '--'], 'Ctrl-C')).stderr).toContain('using pnpm');
+  expect((await expectCluster(clone, 'npm', ['start', '--'], 'SIGTERM')).stderr).not.toContain('using pnpm');
+  expect(await succeed('git', ['status', '--porcelain'], { cwd: clone })).toBe('');
+});
+
+test('the tarball from npm pack installs and runs', async () => {
+  const clone = await freshClone();
+  const tarball = await succeed('npm', ['pack', '--silent'], { cwd: clone, env });
+  await expectUsable(join(clone, tarball.trim()));
+});
+
+test('a git URL installs and runs', async () => {
+  await expectUsable(`git+${pathToFileURL(await freshClone())}`);
+});
