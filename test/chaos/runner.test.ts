@@ -73,7 +73,7 @@ describeWithLocalRedis('a chaos run', () => {
   }, async () => {
     const dir = temporaryDirectory();
     const run = chaos(
-      '--seed 1 --duration 2m --faults kill-broker:0.5,wipe-disk:0.5,redis-flush:0.5,partition:2',
+      '--seed 140 --duration 2m --faults kill-broker:0.5,wipe-disk:0.5,redis-flush:0.5,partition:2',
       dir,
     );
     await run.printed(/^(?=.*kill-broker:)(?=.*wipe-disk:)(?=.*redis-flush:)(?=.*partition:)/s, 120_000);

@@ -1,4 +1,5 @@
 import kafkajs from 'kafkajs';
+import ConsumerRunner from 'kafkajs/src/consumer/runner.js';
 import { nowMs, repeat, sleep } from '../../../support/time.ts';
 import {
   beginPoll,
@@ -13,6 +14,13 @@ import {
 const GROUP = 'kafka-group';
 const RECORDS_A_BATCH = 5;
 const RETRY = { initialRetryTime: 100, maxRetryTime: 1000, retries: 8 };
+
+// A kafkajs 2.2.4 consumer that stops while the list of brokers changes starts its fetchers again, and
+// their empty fetches then spin with no return to the event loop. An error ends them.
+const { fetch } = ConsumerRunner.prototype;
+ConsumerRunner.prototype.fetch = function (nodeId: number) {
+  return this.running ? fetch.call(this, nodeId) : Promise.reject(new Error('The consumer has stopped.'));
+};
 
 const clientOf = ({ brokers }: Load) =>
   new kafkajs.Kafka({
