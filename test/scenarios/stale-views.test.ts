@@ -84,6 +84,7 @@ test.each([
 
 test('a blank disk does not vouch that a topic never existed', async () => {
   const cluster = await simulateCluster();
+  await createPartitions(cluster, { name: 'known-to-all' });
   cluster.kill(2);
   await cluster.time.runFor(500);
   const [orders] = await createPartitions(cluster, { name: 'orders' });

@@ -44,9 +44,15 @@ export class ElectableHoldAll {
       }
     }
     for (const id of cluster.brokerIds) {
-      const { log, fault, claimLostAtEpoch } = this.#partition.replicaOn(id)?.storage ?? {};
+      const { log, fault, claimLostAtEpoch, cutTail } = this.#partition.replicaOn(id)?.storage ?? {};
       const before = this.#held.get(id);
-      if (fault?.damaged || claimLostAtEpoch !== undefined) this.#held.delete(id);
+      // Damage can pass for a torn tail, so a replica that cut one is elected only after a comparison.
+      if (
+        fault?.damaged ||
+        claimLostAtEpoch !== undefined ||
+        (cutTail && log?.endOffset < this.committedOffset)
+      )
+        this.#held.delete(id);
       else if (log) this.#held.set(id, this.#matches(log) ? log.syncedOffset : -1);
       changed ||= this.#held.get(id) !== before;
     }

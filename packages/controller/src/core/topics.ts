@@ -47,7 +47,7 @@ export function createTopic(image: ClusterImage, request: CreateTopicRequest, dr
   }
 
   // Any majority that restores a store which forgot the topic then has a broker that knows its name is taken.
-  const down = [...image.brokers.keys()].filter((broker) => !image.isLive(broker));
+  const down = [...image.brokers.keys()].filter((broker) => !image.isLive(broker)).sort((a, b) => a - b);
   if (2 * down.length > image.brokers.size) {
     throw new HighwaterError(
       'POLICY_VIOLATION',
