@@ -1,0 +1,163 @@
+import { appendFileSync, readFileSync } from 'node:fs';
+import * as protocol from '@highwater/protocol/kafka';
+import { ApiVersions, advertisedRange, OffsetFetch } from '@highwater/protocol/kafka';
+import { startCluster } from '@highwater/testing';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { CLIENTS } from './clients/catalog.ts';
+import { CONFIGS } from './differential/cases/configs.ts';
+import { CONNECTION } from './differential/cases/connection.ts';
+import { FETCH } from './differential/cases/fetch.ts';
+import { MEMBERSHIP } from './differential/cases/membership.ts';
+import { OFFSETS } from './differential/cases/offsets.ts';
+import { PRODUCE } from './differential/cases/produce.ts';
+import { TOPICS } from './differential/cases/topics.ts';
+import { differences } from './differential/compare.ts';
+import { failover } from './differential/failover.ts';
+import { INTENDED } from './differential/intended.ts';
+import { Peer } from './differential/peer.ts';
+import { startKafka } from './peers/kafka-cluster.ts';
+
+const SCRIPTS = [...CONNECTION, ...PRODUCE, ...FETCH, ...MEMBERSHIP, ...OFFSETS, ...TOPICS, ...CONFIGS];
+const APIS = Object.values(protocol).filter(
+  (each) => typeof each === 'object' && 'flexibleSince' in each && 'key' in each,
+);
+const nameOf = (apiKey: number) => APIS.find(({ key }) => key === apiKey)?.name;
+const versionsIn = ({ minVersion, maxVersion }) =>
+  Array.from({ length: maxVersion - minVersion + 1 }, (_, n) => minVersion + n);
+
+const config = {
+  'auto.leader.rebalance.enable': false,
+  'group.min.session.timeout.ms': 1000,
+  'log.cleaner.backoff.ms': 200,
+};
+const covered = new Set<string>();
+const seen = new Set<object>();
+
+/** Runs a script against Kafka and against Highwater. Any difference must be an intended one. */
+async function compare<C extends { bootstrap: string }>(
+  pair: C[],
+  prefix: string,
+  run: (peer: Peer, cluster: C) => Promise<unknown>,
+) {
+  const [kafka, highwater] = await Promise.all(
+    pair.map(async (cluster, side) => {
+      using peer = new Peer(cluster.bootstrap, prefix);
+      await run(peer, cluster).catch((cause) => {
+        throw new Error(`The script failed on ${side ? 'Highwater' : 'Kafka'}.`, { cause });
+      });
+      for (const each of peer.covered) covered.add(each);
+      return peer.comparable();
+    }),
+  );
+  expect(Object.keys(kafka)).not.toEqual([]);
+  const unintended = differences(kafka, highwater).filter((line) => {
+    const intended = INTENDED.find(({ lines }) => lines.test(line));
+    if (intended) seen.add(intended);
+    return !intended;
+  });
+  if (unintended.length > 0) expect.fail(`Kafka => Highwater:\n${unintended.join('\n')}`);
+}
+
+describe('one broker', () => {
+  const pair: { bootstrap: string; stop(): Promise<void> }[] = [];
+  let ranges: Record<'kafka' | 'highwater', protocol.ResponseOf<typeof ApiVersions>['apiKeys']>;
+  const kafkaServes = (key: number, version: number) =>
+    ranges.kafka.some((range) => range.apiKey === key && versionsIn(range).includes(version));
+
+  afterAll(() => Promise.all(pair.map((cluster) => cluster.stop())));
+  beforeAll(async () => {
+    pair.push(await startCluster({ brokers: 1, config }));
+    pair.unshift(await startKafka({ config }));
+    const [kafka, highwater] = await Promise.all(
+      pair.map(async ({ bootstrap }) => {
+        using peer = new Peer(bootstrap, '');
+        // Kafka makes its offsets topic when a coordinator is first asked for.
+        await peer.until(
+          protocol.FindCoordinator,
+          { coordinatorKeys: ['any'] },
+          { coordinators: [{ errorCode: 0 }] },
+        );
+        await peer.until(
+          OffsetFetch,
+          { groups: [{ groupId: 'any', topics: null }] },
+          { groups: [{ errorCode: 0 }] },
+        );
+        return (await peer.call(ApiVersions, {}, 0)).apiKeys;
+      }),
+    );
+    ranges = { kafka, highwater };
+  });
+
+  for (const [index, { api, title, versions = () => true, run }] of SCRIPTS.entries()) {
+    test(`${api.name} ${title}`, async () => {
+      const served = versionsIn(advertisedRange(api)).filter(
+        (version) => versions(version) && kafkaServes(api.key, version),
+      );
+      expect(served).not.toEqual([]);
+      for (const version of process.env.DIFF_ENDS ? new Set([served[0], served.at(-1)]) : served) {
+        await compare(pair, `s${index}v${version}`, (peer) => run(peer, version)).catch((error) => {
+          expect
+            .soft(error.cause ?? error.message, `${error.message.split('\n')[0]} v${version}`)
+            .toBeUndefined();
+          if (process.env.DIFF_LOG)
+            appendFileSync(
+              process.env.DIFF_LOG,
+              `${error.message}${error.cause ? ` ${api.name} ${title} ${error.cause.stack.slice(0, 700)}` : ''}`
+                .split('\n')
+                .map((l) => `v${version}\t${l}\n`)
+                .join(''),
+            );
+        });
+      }
+    });
+  }
+
+  test('every version that both brokers advertise was compared', () => {
+    const shared = ranges.highwater.flatMap((range) =>
+      versionsIn(range)
+        .filter((version) => kafkaServes(range.apiKey, version))
+        .map((version) => `${nameOf(range.apiKey)} v${version}`),
+    );
+    expect([...covered].sort()).toEqual(shared.sort());
+  });
+
+  test('the docs list the versions that are advertised', () => {
+    const rows = ranges.highwater.map(({ apiKey, minVersion, maxVersion }) => [
+      String(apiKey),
+      nameOf(apiKey),
+      minVersion === maxVersion ? String(minVersion) : `${minVersion}–${maxVersion}`,
+    ]);
+    expect(tableUnder('APIs and versions')).toEqual(rows.sort(([a], [b]) => Number(a) - Number(b)));
+  });
+});
+
+test('three brokers answer alike through a change of leader', async () => {
+  await using kafka = await startKafka({ brokers: 3, config });
+  await using highwater = await startCluster({ config });
+  await compare([kafka, highwater], 'failover', failover);
+});
+
+test('each intended difference was seen', () => {
+  expect(INTENDED.filter((each) => !seen.has(each))).toEqual([]);
+});
+
+test('the docs list the intended differences and the clients tested', () => {
+  expect(tableUnder('Intended differences')).toEqual(
+    INTENDED.map(({ kafka, highwater, reason }) => [kafka, highwater, reason]),
+  );
+  expect(tableUnder('Clients tested').map((row) => row.slice(0, 2))).toEqual(
+    expect.arrayContaining(CLIENTS.map(({ name, version }) => [name, version ?? expect.any(String)])),
+  );
+});
+
+function tableUnder(heading: string) {
+  const page = readFileSync(new URL('../../docs/kafka-clients.md', import.meta.url), 'utf8');
+  const section = page.split(/^## /m).find((each) => each.startsWith(heading));
+  const rows = section.split('\n').filter((line) => line.startsWith('|'));
+  return rows.slice(2).map((row) =>
+    row
+      .split('|')
+      .slice(1, -1)
+      .map((cell) => cell.trim()),
+  );
+}

@@ -1,0 +1,115 @@
+export interface IntendedDifference {
+  /** Matches the lines that `differences` gives for it. */
+  lines: RegExp;
+  /** These three are a row of the table in docs/kafka-clients.md. */
+  kafka: string;
+  highwater: string;
+  reason: string;
+}
+
+export const INTENDED: IntendedDifference[] = [
+  {
+    lines:
+      /^ApiVersions .*\/(apiKeys\/\d+(: \{.* => absent|\/m..Version: )|\w+Features\/.* => absent|finalizedFeaturesEpoch: \d+ => -1)/,
+    kafka: 'Advertises more APIs, later versions and feature flags.',
+    highwater: 'Advertises the APIs above, and no features.',
+    reason: 'Clients then choose the classic group protocol, and versions that are served.',
+  },
+  {
+    lines: /\/(errorMessage|batchIndexErrorMessage): /,
+    kafka: 'Has its own error messages.',
+    highwater: 'Gives the same codes with other words.',
+    reason: 'The messages are shared with the HTTP API.',
+  },
+  {
+    lines: /^Metadata auto-created\/topics\/[^/]+\/(errorCode: 3 => 0|partitions\/0: absent|topicId: "A+")/,
+    kafka: 'Answers the Metadata request that creates a topic with `UNKNOWN_TOPIC_OR_PARTITION`.',
+    highwater: 'Answers with the new topic.',
+    reason: "The first write need not wait for the client's retry.",
+  },
+  {
+    lines: /^Produce retry .*\/logAppendTimeMs: \d+ => -1$/,
+    kafka: "Gives a retried batch's own timestamp as its append time.",
+    highwater: 'Gives -1, as for the first try, unless the topic uses `LogAppendTime`.',
+    reason: "A retry should not change the timestamp that the producer's callback sees.",
+  },
+  {
+    lines: /^Produce append time flag\/.*\/(errorCode: 0 => 32|baseOffset: 0 => -1)$/,
+    kafka: "Clears a producer's `LogAppendTime` flag on a `CreateTime` topic.",
+    highwater: 'Answers `INVALID_TIMESTAMP`, as Kafka does on other topics.',
+    reason: "Clearing it would silently change the records' timestamps.",
+  },
+  {
+    lines: /^Produce (unknown codec|not gzip)\/.*\/errorCode: -1 => 87$/,
+    kafka: 'Answers a batch that it cannot decompress with `UNKNOWN_SERVER_ERROR`.',
+    highwater: 'Answers `INVALID_RECORD`.',
+    reason: "The fault is the batch's.",
+  },
+  {
+    lines: /^Produce .*\/logStartOffset: 0 => -1$/,
+    kafka: 'Gives the log start offset with some refusals of a batch.',
+    highwater: 'Gives it only on success.',
+    reason: 'Producers need it only for `UNKNOWN_PRODUCER_ID`, which Highwater never answers.',
+  },
+  {
+    lines: /^Fetch limit inside .*\/partialBatch: true => false$/,
+    kafka: 'Fills a fetch to its limit with part of a batch.',
+    highwater: 'Sends whole batches.',
+    reason: 'Clients throw the part away.',
+  },
+  {
+    lines: /^Fetch (last fetched epoch, past the end|diverged)\//,
+    kafka: 'Answers `lastFetchedEpoch` with the point where the logs diverge.',
+    highwater: 'Ignores the field.',
+    reason: "It is for Kafka's followers. Consumers use OffsetForLeaderEpoch.",
+  },
+  {
+    lines: /^Fetch no partitions\/responses\/[^/]+: absent => .*"partitions":\[\]/,
+    kafka: 'Leaves a topic with no partitions out of a fetch reply.',
+    highwater: 'Lists it.',
+    reason: 'A reply mirrors its request, item for item.',
+  },
+  {
+    lines: /^Fetch new session: true => false$/,
+    kafka: 'Opens fetch sessions.',
+    highwater: 'Declines them, so each fetch names all its partitions.',
+    reason: 'Brokers keep no state for consumers. Followers have their own incremental protocol.',
+  },
+  {
+    lines: /^OffsetCommit empty group id\/.*\/errorCode: 0 => 24$/,
+    kafka: 'Stores offsets for a group whose name is empty.',
+    highwater: 'Answers `INVALID_GROUP_ID`.',
+    reason: 'No URL could name that group. Kafka too lets no member join it.',
+  },
+  {
+    lines: /^CreateTopics colliding name: 17 => 0$/,
+    kafka: 'Refuses the topic `a_b` if `a.b` exists.',
+    highwater: 'Creates it.',
+    reason: "The two collide only in Kafka's metric names.",
+  },
+  {
+    lines: /^CreateTopics only checked\/.*\/topicId: "<topicId>" => "A+"$/,
+    kafka: 'Gives an id to a topic that is only validated.',
+    highwater: 'Gives the zero id.',
+    reason: 'No topic will ever have that id.',
+  },
+  {
+    lines: /\/configs\/([^/]+: \{.* => absent|flush.before.ack: absent => .*)$/,
+    kafka: 'Lists settings for features that Highwater lacks.',
+    highwater: 'Leaves those out, and adds `flush.before.ack`.',
+    reason: 'See [Configuration](configuration.md) for the settings.',
+  },
+  {
+    lines: /\/configs\/min.insync.replicas\/configSource: 3 => 5$/,
+    kafka: 'Reports `min.insync.replicas` as a cluster-wide setting.',
+    highwater: 'Reports it as a default.',
+    reason: "Unset, it follows each topic's replica count.",
+  },
+  {
+    lines:
+      /^DescribeConfigs broker\/.*\/readOnly: false => true$|AlterConfigs a broker setting\/.*\/errorCode: 0 => \d+$/,
+    kafka: 'Changes some broker settings while it runs.',
+    highwater: 'Reports them as read-only, and refuses to change them.',
+    reason: "A broker's file, environment and flags are the only sources of its settings.",
+  },
+];
