@@ -7,8 +7,10 @@ import type { Meter } from '../load/meter.ts';
  */
 export function pausesOf({ alone, steps, recoveredMs }: Episode, probes: Meter['probes']) {
   if (!alone || recoveredMs === undefined) return [];
-  return steps.map(({ atMs, victims }, index) => {
-    const endMs = steps[index + 1]?.atMs ?? recoveredMs;
+  // Harm to several brokers at once is noted once for each.
+  const turns = steps.filter(({ victims }, index) => victims !== steps[index - 1]?.victims);
+  return turns.map(({ atMs, victims }, index) => {
+    const endMs = turns[index + 1]?.atMs ?? recoveredMs;
     const gaps = [...probes]
       .filter(([broker]) => !victims.includes(broker))
       .map(([, writes]) => {
