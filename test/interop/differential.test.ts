@@ -1,4 +1,4 @@
-import { appendFileSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import * as protocol from '@highwater/protocol/kafka';
 import { ApiVersions, advertisedRange, OffsetFetch } from '@highwater/protocol/kafka';
 import { startCluster } from '@highwater/testing';
@@ -43,7 +43,7 @@ async function compare<C extends { bootstrap: string }>(
     pair.map(async (cluster, side) => {
       using peer = new Peer(cluster.bootstrap, prefix);
       await run(peer, cluster).catch((cause) => {
-        throw new Error(`The script failed on ${side ? 'Highwater' : 'Kafka'}.`, { cause });
+        throw new Error(`${prefix} failed on ${side ? 'Highwater' : 'Kafka'}.`, { cause });
       });
       for (const each of peer.covered) covered.add(each);
       return peer.comparable();
@@ -55,7 +55,7 @@ async function compare<C extends { bootstrap: string }>(
     if (intended) seen.add(intended);
     return !intended;
   });
-  if (unintended.length > 0) expect.fail(`Kafka => Highwater:\n${unintended.join('\n')}`);
+  if (unintended.length > 0) expect.fail(`In ${prefix}, Kafka => Highwater:\n${unintended.join('\n')}`);
 }
 
 describe('one broker', () => {
@@ -94,21 +94,8 @@ describe('one broker', () => {
         (version) => versions(version) && kafkaServes(api.key, version),
       );
       expect(served).not.toEqual([]);
-      for (const version of process.env.DIFF_ENDS ? new Set([served[0], served.at(-1)]) : served) {
-        await compare(pair, `s${index}v${version}`, (peer) => run(peer, version)).catch((error) => {
-          expect
-            .soft(error.cause ?? error.message, `${error.message.split('\n')[0]} v${version}`)
-            .toBeUndefined();
-          if (process.env.DIFF_LOG)
-            appendFileSync(
-              process.env.DIFF_LOG,
-              `${error.message}${error.cause ? ` ${api.name} ${title} ${error.cause.stack.slice(0, 700)}` : ''}`
-                .split('\n')
-                .map((l) => `v${version}\t${l}\n`)
-                .join(''),
-            );
-        });
-      }
+      for (const version of served)
+        await compare(pair, `script${index}-v${version}`, (peer) => run(peer, version));
     });
   }
 

@@ -78,7 +78,7 @@ test('kafka-configs changes a topic, and describes topics and brokers', async ()
       .map(([setting]) => setting),
   ).toEqual(['cleanup.policy=compact,delete', 'segment.ms=60000']);
   expect(await run('kafka-configs', '--entity-type brokers --entity-name 2 --describe --all')).toContain(
-    '  node.id=2 ',
+    '  broker.id=2 ',
   );
 });
 

@@ -70,6 +70,18 @@ export const INTENDED: IntendedDifference[] = [
     reason: 'A reply mirrors its request, item for item.',
   },
   {
+    lines: /^Fetch from a follower, v1\d\//,
+    kafka: 'Lets a consumer fetch from a follower.',
+    highwater: 'Answers `NOT_LEADER_OR_FOLLOWER`.',
+    reason: 'Clients go to a follower only when a leader sends them there, and none does.',
+  },
+  {
+    lines: /^OffsetForLeaderEpoch trimmed\/.*\/endOffset: 6 => 5$/,
+    kafka: 'Gives the log start as the end of an epoch whose records were deleted.',
+    highwater: "Gives the epoch's true end while it knows it.",
+    reason: 'That is where a log would have diverged.',
+  },
+  {
     lines: /^Fetch new session: true => false$/,
     kafka: 'Opens fetch sessions.',
     highwater: 'Declines them, so each fetch names all its partitions.',
@@ -95,7 +107,7 @@ export const INTENDED: IntendedDifference[] = [
   },
   {
     lines: /\/configs\/([^/]+: \{.* => absent|flush.before.ack: absent => .*)$/,
-    kafka: 'Lists settings for features that Highwater lacks.',
+    kafka: 'Lists settings for features that Highwater lacks, and aliases such as `node.id`.',
     highwater: 'Leaves those out, and adds `flush.before.ack`.',
     reason: 'See [Configuration](configuration.md) for the settings.',
   },
@@ -111,5 +123,11 @@ export const INTENDED: IntendedDifference[] = [
     kafka: 'Changes some broker settings while it runs.',
     highwater: 'Reports them as read-only, and refuses to change them.',
     reason: "A broker's file, environment and flags are the only sources of its settings.",
+  },
+  {
+    lines: /^DescribeConfigs appended\/.*\/value: "delete,compact" => "compact,delete"$/,
+    kafka: 'Keeps `cleanup.policy` in the order given.',
+    highwater: 'Spells both policies as `compact,delete`.',
+    reason: 'The order means nothing.',
   },
 ];

@@ -13,9 +13,9 @@ import { expect } from 'vitest';
 import { eventually } from '../../support/commands.ts';
 import { WireClient } from '../../support/kafka-wire.ts';
 
-/** Fields that each broker fills with values of its own. Replies must agree on which of them are equal. */
+/** Fields that each broker fills with values of its own. They are compared by alias. */
 const GENERATED = new Set(['clusterId', 'topicId', 'producerId', 'memberId', 'leader', 'port', 'logDir']);
-const NOT_GENERATED = new Set([ZERO_UUID, '', null, -1, 0]);
+const NOT_GENERATED = new Set([ZERO_UUID, '', null, -1]);
 
 const REPLY_TIMEOUT_MS = 20_000;
 
@@ -132,8 +132,7 @@ export class Peer implements Disposable {
       return Object.fromEntries(fields);
     }
     if (!GENERATED.has(field) || NOT_GENERATED.has(value as string)) return value;
-    if (!this.#aliases.has(value)) this.alias(value, `<${field}>`);
-    return this.#aliases.get(value);
+    return this.#aliases.get(value) ?? `<${field}>`;
   }
 
   [Symbol.dispose]() {

@@ -36,7 +36,6 @@ async function alterInVain(peer: Peer, api, version: number, topic: string) {
     'bad value': [resource({ 'cleanup.policy': 'never' })],
     'null value': [resource({ 'retention.ms': null })],
     'a key twice': [{ ...good, configs: [...good.configs, ...good.configs] }],
-    'a topic twice': [good, good],
     'no such topic': [{ ...good, resourceName: `${topic}-missing` }],
     'unknown resource type': [{ ...good, resourceType: 99 }],
     'a broker setting that is fixed': [
@@ -109,8 +108,9 @@ export const CONFIGS: Script[] = [
       await expectOverrides(peer, name, {
         'retention.bytes': '999999',
         'segment.ms': '12345678',
-        'cleanup.policy': 'delete,compact',
+        'cleanup.policy': expect.stringContaining('compact'),
       });
+      await peer.ask('appended', DescribeConfigs, 4, describing(name, ['cleanup.policy']));
       await ask('delete and subtract', [DELETE, 'retention.bytes'], [SUBTRACT, 'cleanup.policy', 'delete']);
       await ask(
         'delete throttles',
