@@ -20,5 +20,5 @@ function bitsOf(...operations: (keyof typeof OPERATION)[]): number {
 const ADMINISTRATION = bitsOf('create', 'alter', 'describe', 'describeConfigs', 'alterConfigs');
 
 export const TOPIC_OPERATIONS = ADMINISTRATION | bitsOf('read', 'write', 'delete');
-export const GROUP_OPERATIONS = bitsOf('read', 'describe', 'delete');
+export const GROUP_OPERATIONS = bitsOf('read', 'describe', 'delete', 'describeConfigs', 'alterConfigs');
 export const CLUSTER_OPERATIONS = ADMINISTRATION | bitsOf('clusterAction', 'idempotentWrite');

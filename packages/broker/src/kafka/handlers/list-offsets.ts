@@ -29,7 +29,7 @@ export const listOffsets = defineHandler({
     const topics = [];
     for (const { name, partitions: asked } of request.topics) {
       const partitions = [];
-      for (const partition of asked) {
+      for (const partition of new Map(asked.map((each) => [each.partitionIndex, each])).values()) {
         const { partitionIndex } = partition;
         const isRepeated = counts.get(name)?.get(partitionIndex) !== 1;
         const found = isRepeated ? 'INVALID_REQUEST' : await lookUp(name, partition, context);

@@ -68,7 +68,7 @@ export function describeForKafka(
     clientId: member.clientId,
     host: member.host,
     metadata: isStable ? (metadataOf(member, protocolName) ?? '') : '',
-    assignment: isStable ? member.assignment : '',
+    assignment: member.assignment,
   }));
   return { ...listing, protocolName, members };
 }
