@@ -11,7 +11,7 @@ permissions:
 jobs:
   checks:
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 40
     strategy:
       fail-fast: false
       matrix:
@@ -22,6 +22,10 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: ${{ matrix.node }}
+      - uses: actions/cache@v4
+        with:
+          path: ~/.cache/highwater-peers
+          key: peers-${{ hashFiles('test/interop/peers/**', 'test/interop/clients/**') }}
       - run: .ci/run
 
   compose:

@@ -70,6 +70,14 @@ function entriesOf(dump: string) {
   );
 }
 
+/** DumpLogSegments reports bad indexes here. It also notes each step forwards by more than one offset, in any log. */
+function faultsIn(stderr: string) {
+  return stderr.split('\n').filter((line) => {
+    const [, from, to] = /^ +(-?\d+) is followed by (\d+)$/.exec(line) ?? [];
+    return line !== '' && !line.startsWith('Non-consecutive offsets in') && !(Number(to) > Number(from));
+  });
+}
+
 describe.each([
   ['Highwater', () => startCluster({ brokers: 1, config })],
   ['Kafka', () => startKafka({ config })],
@@ -95,8 +103,7 @@ describe.each([
       const names = readdirSync(dir).filter((name) => /\.(log|index|timeindex)$/.test(name));
       const flags = ['--print-data-log', '--files', names.map((name) => join(dir, name)).join()];
       const theirs = await runKafkaTool('kafka-dump-log', flags);
-      // Where DumpLogSegments reports an index that does not match its log, and offsets out of order.
-      expect(theirs.stderr).toBe('');
+      expect(faultsIn(theirs.stderr)).toEqual([]);
       expect(theirs.stdout).not.toMatch(/invalid bytes|isvalid: false/);
       const ours = await succeed(process.execPath, [COMMAND_PATH, 'dump-log', ...flags]);
       expect(ours).not.toMatch(/invalid bytes|out of order/);
