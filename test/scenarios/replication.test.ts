@@ -108,7 +108,7 @@ test('a leader waits for a replica that it proposed, until it learns the outcome
 
 test('a follower that stops fetching leaves the ISR after the lag time, and returns when it has caught up', async () => {
   const { cluster, orders, time, network } = await simulatePartition({
-    config: { 'replica.lag.time.max.ms': '6000' },
+    config: { 'replica.lag.time.max.ms': '6000', 'broker.session.timeout.ms': '9000' },
   });
   const resume = network.impose('drop', fetchesOf(3));
   const startMs = time.nowMs;

@@ -132,7 +132,10 @@ export class Broker implements BrokerApi {
 
   whyNotReady(): string | undefined {
     if (this.#membership.stopping) return 'The broker is stopping.';
+    if (this.metadata.journal.stall) return this.metadata.journal.stall;
     if (!this.#joined) return 'The broker is recovering its logs, or waiting for a controller.';
+    if (this.#membership.storeIsAway && this.replicas.leadsInDoubt())
+      return 'The broker hears from neither the metadata store nor its followers, and may have been replaced.';
     return this.#membership.isLive ? undefined : 'The controller has declared this broker down.';
   }
 
@@ -229,12 +232,11 @@ export class Broker implements BrokerApi {
     });
     transport.handle(Append, async ({ targets, batches, waitMs }) => ({
       outcomes: await Promise.all(
-        targets.map(({ key, awaitCommit, expectedOffset }, index) =>
-          appendToLeader(replicas.get(key), batches[index] as Buffer, {
-            awaitCommit,
+        targets.map((target, index) =>
+          appendToLeader(replicas.get(target.key), batches[index] as Buffer, {
+            ...target,
             waitMs,
             wallMs: clock.wallMs(),
-            expectedOffset,
           }),
         ),
       ),

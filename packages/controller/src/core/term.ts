@@ -11,6 +11,7 @@ import {
 import { BrokerMonitor, replicaViews } from './broker-monitor.ts';
 import { tendCoordinatorTopic } from './coordinator-topic.ts';
 import { alterIsr } from './decisions/alter-isr.ts';
+import { hasRunOutOfEpochs } from './decisions/generation.ts';
 import type { Draft } from './draft.ts';
 import { holdElections } from './elections.ts';
 import { establish } from './establish.ts';
@@ -115,7 +116,8 @@ export class Term {
           proposal,
           replicaViews(brokers, partitionKey(state.topic_id, proposal.partition)),
         );
-        if (next) draft.putPartition(proposal.topic, proposal.partition, next);
+        if (next && hasRunOutOfEpochs(next)) this.#exhaustedGenerationId = this.#generation.id;
+        else if (next) draft.putPartition(proposal.topic, proposal.partition, next);
       }
     });
   }

@@ -89,6 +89,8 @@ export interface PartitionState extends Stamp {
   readonly next_min_isr?: number | undefined;
   /** The last epoch whose leader was not sure to hold every committed record. */
   readonly unclean_epoch?: number | undefined;
+  /** The brokers whose full disks leave too few replicas for a write. */
+  readonly full_disks?: readonly number[] | undefined;
   /** With no leader: a replica's storage fault. */
   readonly fault?: string | undefined;
   readonly topic_id: string;

@@ -20,11 +20,20 @@ export interface LogEnd {
   readonly endOffset: number;
 }
 
+/** Recovery cut a tail, which may have been damage to acknowledged batches. */
+export interface CutTail {
+  /** The brokers with a claim at the time, which hold whatever it had helped to commit. */
+  readonly heldBy: readonly number[];
+}
+
 /** What the controller must know of a replica before it elects it. Healthy replicas are not listed. */
 export interface ReplicaTrouble {
   readonly key: PartitionKey;
   /** Since this leader epoch, it may lack records that it had acknowledged. */
   readonly claimLostAtEpoch?: number | undefined;
+  readonly cutTail?: CutTail | undefined;
+  /** Its log can be read, but its disk has no room for new records. */
+  readonly diskFull?: true | undefined;
   /** Why its log cannot be used. */
   readonly fault?: string | undefined;
   /** Given while the partition has no leader, and so no replica's log can grow. */
@@ -39,6 +48,8 @@ export interface BrokerStatus {
   /** The store revision that it has synced and acts on. */
   readonly revision: number;
   readonly stopping: boolean;
+  /** It cannot save metadata, and so acts on none. */
+  readonly stalled?: true | undefined;
   readonly troubles: readonly ReplicaTrouble[];
 }
 
@@ -48,6 +59,8 @@ export const WatchBroker: Route<WatchRequest, BrokerStatus> = { name: 'watch-bro
 export interface ImageReport {
   readonly promise: GenerationId | null;
   readonly directoryId: string;
+  /** Its copy began with this generation, so it knows nothing that the store forgot. */
+  readonly isBlank: boolean;
   readonly records: readonly (readonly [key: string, value: string])[];
 }
 
@@ -63,6 +76,8 @@ export interface FetchPosition extends LogEnd {
   readonly syncedOffset: number;
   readonly tombstoneHorizon: number;
   readonly claimLost?: true | undefined;
+  /** It wants no records, though it still follows the leader's start and high watermark. */
+  readonly diskFull?: true | undefined;
 }
 
 export interface FetchSessionRef {
@@ -115,6 +130,8 @@ export const WakeReplicaFetch: Route<FetchSessionRef, object> = { name: 'wake-re
 
 export interface AppendTarget {
   readonly key: PartitionKey;
+  /** A sender's attempts then reach leaders in their order, so an old one never judges what a newer one stored. */
+  readonly leaderEpoch: number;
   /** Answer once the batch is below the high watermark, rather than once it is written. */
   readonly awaitCommit: boolean;
   /** Append only if the log ends here. Otherwise the answer is `OFFSET_OUT_OF_RANGE`. */

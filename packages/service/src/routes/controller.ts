@@ -68,6 +68,8 @@ export interface IsrProposal {
   readonly remove: readonly number[];
   /** Each in the incarnation that caught up. */
   readonly add: readonly { readonly broker: number; readonly incarnation: string }[];
+  /** The leader offers its place to the first of these that can take it. */
+  readonly successors?: readonly number[];
 }
 
 export interface AlterIsrRequest {

@@ -77,7 +77,10 @@ export class Router {
 
   /** For a partition with no leader: whom it waits for, and why. */
   describeOffline(state: PartitionState): { waitingFor: number[]; reason: string } {
-    const claims = [...state.isr, ...state.eligible];
+    const all = [...state.isr, ...state.eligible];
+    const down = all.filter((id) => !this.metadata.image.isLive(id));
+    // With a fault, the claimants that are running are not enough.
+    const claims = state.fault !== undefined && down.length > 0 ? down : all;
     const waitingFor =
       claims.length > 0 ? claims : state.replicas.filter((id) => !this.metadata.image.isLive(id));
     const reasons = state.fault === undefined ? [] : [state.fault];
@@ -90,6 +93,17 @@ export class Router {
     return { waitingFor, reason: reasons.join(' ') || 'Its replicas are comparing logs.' };
   }
 
+  /** For a partition that needs a decision, which a new generation may not make until more replicas have reported. */
+  describeFrozen(state: PartitionState): { waitingFor: number[]; reason: string } | undefined {
+    const { image, promise, header } = this.metadata;
+    if (state.generation === promise?.number || header.generation?.id !== promise?.id) return undefined;
+    const waitingFor = state.replicas.filter((id) => !image.isLive(id));
+    const isLed = image.brokers.get(state.leader ?? -1)?.incarnation === state.leader_incarnation;
+    if (waitingFor.length === 0 || (isLed && state.isr.every((id) => image.isLive(id)))) return undefined;
+    const reason = `The metadata store may have lost changes, so it waits for broker ${waitingFor.join(' or ')}, which may know of them.`;
+    return { waitingFor, reason };
+  }
+
   /** Why waiting for this partition is of no use until an operator acts or a broker returns. */
   whyHopeless(id: PartitionId, needsMinimum: boolean): Failure | undefined {
     const { image } = this.metadata;
@@ -97,6 +111,12 @@ export class Router {
     const state = this.stateOf(id);
     if (!state) return undefined;
     const name = `Partition ${id.topic}-${id.partition}`;
+    const frozen = this.describeFrozen(state);
+    if (frozen)
+      return {
+        code: 'LEADER_NOT_AVAILABLE',
+        message: `${name} cannot change its leader or its ISR. ${frozen.reason}`,
+      };
     if (state.leader === null) {
       const { waitingFor, reason } = this.describeOffline(state);
       const isElecting =

@@ -73,6 +73,8 @@ export class TopicDescriber {
         reason ??= `It is ${leading.endOffset - endOffset} records behind, and last caught up ${follower.sinceCaughtUpMs} ms ago.`;
       return { broker, endOffset, inSync: false, reason };
     };
+    const offline =
+      this.#router.describeFrozen(state) ?? (state.leader === null && this.#router.describeOffline(state));
     return {
       partition,
       leader: state.leader,
@@ -85,7 +87,7 @@ export class TopicDescriber {
       highWatermark: leading?.highWatermark ?? null,
       endOffset: leading?.endOffset ?? null,
       replicaStates: state.replicas.map(describeReplica),
-      ...(state.leader === null && { offline: this.#router.describeOffline(state) }),
+      ...(offline && { offline }),
       ...(state.unclean_epoch !== undefined && { uncleanLeaderEpoch: state.unclean_epoch }),
     };
   }

@@ -23,10 +23,11 @@ function leaveOpen(code: ErrorCode, message: string): AppendFailure {
 export async function appendToLeader(
   replica: Replica | undefined,
   batch: Buffer,
-  options: StoreOptions & { readonly waitMs: number },
+  options: StoreOptions & { readonly leaderEpoch: number; readonly waitMs: number },
 ): Promise<AppendOutcome> {
   const leadership = replica?.leadership;
-  if (!leadership) return refuse('NOT_LEADER_OR_FOLLOWER', 'The partition is changing leaders.');
+  if (!replica || leadership?.state.leader_epoch !== options.leaderEpoch)
+    return refuse('NOT_LEADER_OR_FOLLOWER', 'The partition is changing leaders.');
   if (!isBatchIntact(batch)) return refuse('CORRUPT_MESSAGE', 'The record batch fails its checksum.');
   const appended = storeBatch(replica, leadership, batch, options);
   if ('code' in appended) return appended;
@@ -45,6 +46,7 @@ export function storeBatch(
 ): Appended | AppendFailure {
   const { log, state } = leadership;
   if (options.awaitCommit && leadership.isBelowMinimum && !log.findDuplicate(batch)) {
+    if (replica.whyNoRoom) return refuse('KAFKA_STORAGE_ERROR', replica.whyNoRoom);
     return refuse('NOT_ENOUGH_REPLICAS', tooFewInSync(state.isr.length, state.min_isr));
   }
   if ((options.expectedOffset ?? log.endOffset) !== log.endOffset && !log.findDuplicate(batch)) {
@@ -55,15 +57,18 @@ export function storeBatch(
   }
   if (replica.config['message.timestamp.type'] === 'LogAppendTime') stampAppendTime(batch, options.wallMs);
 
-  let appended: Appended;
+  let appended: Appended | undefined;
   try {
-    appended = log.appendAsLeader(batch, state.leader_epoch);
+    appended =
+      replica.appendIfRoom(batch.length, () => log.appendAsLeader(batch, state.leader_epoch)) ??
+      log.findDuplicate(batch);
   } catch (error) {
     if (!(error instanceof HighwaterError)) throw error;
     if (error.code !== 'KAFKA_STORAGE_ERROR') return refuse(error.code, error.message);
     replica.fail(log, error);
     return leaveOpen(error.code, error.message);
   }
+  if (!appended) return refuse('KAFKA_STORAGE_ERROR', replica.whyNoRoom as string);
   if (!appended.duplicate) replica.onLeaderAppend();
   return appended;
 }

@@ -127,7 +127,8 @@ export class FetchSessions {
     const regainsClaim = position.claimLost && leadership.holdsAllCommitted(position);
     session.pending.add(position.key);
     const { startOffset, endOffset } = leadership.log;
-    const isBehind = position.endOffset < endOffset || position.startOffset < startOffset;
+    const isBehind =
+      (position.endOffset < endOffset && !position.diskFull) || position.startOffset < startOffset;
     if (correction || regainsClaim || isBehind) this.#hurry(session);
   }
 
@@ -166,7 +167,7 @@ export class FetchSessions {
         });
       } else if (position.claimLost && leadership.holdsAllCommitted(position)) {
         partitions.push({ ...answer, caughtUp: true });
-      } else if (position.endOffset === log.endOffset) {
+      } else if (position.endOffset === log.endOffset || position.diskFull) {
         partitions.push(answer);
       } else {
         const maxBytes = Math.min(bytesLeft, request.partitionMaxBytes);

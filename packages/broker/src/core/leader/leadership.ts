@@ -27,7 +27,7 @@ interface FollowerProgress {
 export interface LeaderHost {
   /** What the leader itself has safely stored. */
   durableOffset(): number;
-  isLive(brokerId: number, incarnation: string): boolean;
+  isLive(brokerId: number, incarnation?: string): boolean;
   onHighWatermark(): void;
   onProposal(): void;
   /** Answers the followers' waiting fetches, so that they fetch again. */
@@ -48,6 +48,7 @@ export class Leadership {
   proposal: IsrProposal | undefined;
   readonly #context: BrokerContext;
   readonly #host: LeaderHost;
+  #resignedMs: number;
   readonly #followers = new Map<number, FollowerProgress>();
 
   constructor(context: BrokerContext, host: LeaderHost, log: Log, state: PartitionState) {
@@ -57,6 +58,7 @@ export class Leadership {
     this.state = state;
     this.epochStartOffset = log.endOffset;
     this.highWatermark = log.highWatermark;
+    this.#resignedMs = context.clock.monotonicMs();
     this.changed = new Notifier(context.clock);
   }
 
@@ -75,12 +77,7 @@ export class Leadership {
     const sinceMs =
       clock.monotonicMs() - config['broker.session.timeout.ms'] / 2 - config['replica.fetch.wait.max.ms'];
     const followers = this.state.isr.flatMap((id) => this.#followers.get(id) ?? []);
-    return (
-      followers.length > 0 &&
-      followers.every(
-        ({ fetch, previousFetchMs }) => (fetch?.contact.lastSeenMs ?? previousFetchMs) < sinceMs,
-      )
-    );
+    return followers.length > 0 && followers.every((progress) => lastHeardMs(progress) < sinceMs);
   }
 
   /** Whether no other leader can have committed anything before this call, as the whole ISR still follows after it. */
@@ -187,11 +184,14 @@ export class Leadership {
         progress.caughtUpMs = nowMs;
       }
     }
-    if (remove.length + add.length === 0) return;
+    const successors = add.length === 0 ? this.#successors(remove, nowMs) : [];
+    if (remove.length + add.length + successors.length === 0) return;
+    if (successors.length > 0) this.#resignedMs = nowMs;
     this.proposal = {
       stamp: { generation: this.state.generation, version: this.state.version },
       remove,
       add,
+      ...(successors.length > 0 && { successors }),
     };
     this.#host.onProposal();
   }
@@ -253,7 +253,32 @@ export class Leadership {
   #lags(progress: FollowerProgress, nowMs: number): boolean {
     if (nowMs - this.#refreshCaughtUp(progress) > this.#context.config['replica.lag.time.max.ms'])
       return true;
+    // One that is cut off from this broker alone holds up writes no longer than a dead one does.
+    if (this.#isSilent(progress, nowMs)) return true;
     return progress.fetch !== undefined && this.#isTooManyBehind(progress.fetch.position);
+  }
+
+  get #silenceMs(): number {
+    const { config } = this.#context;
+    return Math.max(config['broker.session.timeout.ms'], 2 * config['replica.fetch.wait.max.ms']);
+  }
+
+  #isSilent(progress: FollowerProgress, nowMs: number): boolean {
+    return nowMs - lastHeardMs(progress) > this.#silenceMs;
+  }
+
+  /** When too few follow this leader though enough are alive, it may be the one that is cut off. These could do better. */
+  #successors(remove: readonly number[], nowMs: number): number[] {
+    const { isr, eligible, replicas, min_isr } = this.state;
+    if (isr.length - remove.length >= min_isr || nowMs - this.#resignedMs <= this.#silenceMs) return [];
+    const at = replicas.indexOf(this.#context.brokerId);
+    const others = [...replicas.slice(at + 1), ...replicas.slice(0, at)].filter((id) =>
+      this.#host.isLive(id),
+    );
+    if (others.length < min_isr) return [];
+    return others.filter(
+      (id) => [...eligible, ...remove].includes(id) && this.#isSilent(this.#progressOf(id), nowMs),
+    );
   }
 
   #isTooManyBehind(position: FetchPosition): boolean {
@@ -267,8 +292,13 @@ export class Leadership {
       this.holdsAllCommitted(position) &&
       position.startOffset >= this.log.startOffset &&
       !position.claimLost &&
+      (!position.diskFull || this.state.full_disks !== undefined) &&
       !this.#isTooManyBehind(position) &&
       this.#host.isLive(contact.follower, contact.incarnation)
     );
   }
+}
+
+function lastHeardMs({ fetch, previousFetchMs }: FollowerProgress): number {
+  return fetch?.contact.lastSeenMs ?? previousFetchMs;
 }

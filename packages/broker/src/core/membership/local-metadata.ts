@@ -15,6 +15,7 @@ import { Notifier } from '@highwater/protocol';
 import type { ImageReport } from '@highwater/service';
 import type { LogDirectory } from '@highwater/storage';
 import type { BrokerContext } from '../context.ts';
+import { JournalKeeper } from './journal-keeper.ts';
 
 const PROGRESS_KEY = 'progress';
 
@@ -22,6 +23,8 @@ interface Progress {
   /** The generation that this broker follows. It refuses all earlier ones. */
   readonly promise: GenerationId | null;
   readonly revision: number;
+  /** The generation with which this copy began. */
+  readonly firstGeneration?: number;
 }
 
 const NO_PROGRESS: Progress = { promise: null, revision: 0 };
@@ -29,6 +32,7 @@ const NO_PROGRESS: Progress = { promise: null, revision: 0 };
 /** The broker's own copy of the metadata. A change is on its disk before it shows here, and is never undone. */
 export class LocalMetadata {
   readonly image = new ClusterImage();
+  readonly journal: JournalKeeper;
   /** Notified after each change, once the listeners have run. */
   readonly changed: Notifier;
   /** As last read, whether or not the store is trusted. */
@@ -44,6 +48,7 @@ export class LocalMetadata {
   constructor(context: BrokerContext, directory: LogDirectory) {
     this.#context = context;
     this.#directory = directory;
+    this.journal = new JournalKeeper(context, directory.journal);
     this.changed = new Notifier(context.clock);
     const saved = directory.journal.entries.get(PROGRESS_KEY);
     this.#progress = saved === undefined ? NO_PROGRESS : JSON.parse(saved);
@@ -87,10 +92,24 @@ export class LocalMetadata {
 
   report(): ImageReport {
     const records = Array.from(this.image.records, ([key, record]) => [key, JSON.stringify(record)] as const);
-    return { promise: this.promise, directoryId: this.#directory.directoryId, records };
+    return {
+      promise: this.promise,
+      directoryId: this.#directory.directoryId,
+      isBlank: this.#progress.firstGeneration === this.promise?.number,
+      records,
+    };
   }
 
+  /** It waits for as long as the disk takes no write, or until the broker stops. */
   async absorb(update: StoreUpdate): Promise<void> {
+    try {
+      await this.#absorb(update);
+    } catch (error) {
+      if (!this.journal.isStopped) throw error;
+    }
+  }
+
+  async #absorb(update: StoreUpdate): Promise<void> {
     this.header = nextStoreHeader(this.header, update);
     if (update.snapshot) this.#offered.clear();
     for (const [key, value] of update.changes) this.#offered.set(key, value);
@@ -109,6 +128,7 @@ export class LocalMetadata {
     await this.#save(changes, {
       promise: { number: generation.number, id: generation.id },
       revision: update.cursor.revision,
+      firstGeneration: this.#progress.firstGeneration ?? generation.number,
     });
   }
 
@@ -127,11 +147,11 @@ export class LocalMetadata {
         NO_PROGRESS,
       );
     }
-    await this.#directory.setClusterId(clusterId);
+    await this.journal.persist(() => this.#directory.setClusterId(clusterId));
   }
 
   async #save(changes: readonly Change[], progress: Progress): Promise<void> {
-    await this.#directory.journal.write([...changes, [PROGRESS_KEY, JSON.stringify(progress)]]);
+    await this.journal.write([...changes, [PROGRESS_KEY, JSON.stringify(progress)]]);
     this.#progress = progress;
     this.image.apply(changes);
     for (const listener of [...this.#listeners]) listener(changes);

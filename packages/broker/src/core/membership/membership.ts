@@ -42,6 +42,7 @@ export class Membership {
   readonly lastActive: Partial<Record<ElectedKind, ActiveService>> = {};
   readonly activeChanged: Notifier;
   stopping = false;
+  storeIsAway = false;
   readonly #context: BrokerContext;
   readonly #directory: LogDirectory;
   readonly #metadata: LocalMetadata;
@@ -70,6 +71,7 @@ export class Membership {
     this.#statusChanged = new Notifier(context.clock);
     this.activeChanged = new Notifier(context.clock);
     metadata.listen(() => this.statusChanged());
+    metadata.journal.stallChanged.listen(() => this.statusChanged());
     context.transport.handle(ReportImage, () => metadata.report());
     context.transport.handle(WatchBroker, async (request, call): Promise<BrokerStatus> => {
       checkIncarnation(request, context.incarnation);
@@ -83,6 +85,7 @@ export class Membership {
         promise,
         revision,
         stopping: this.stopping,
+        stalled: metadata.journal.stall !== undefined || undefined,
         troubles: troubles(),
       };
     });
@@ -124,11 +127,13 @@ export class Membership {
     const follower = {
       leasePrefixes: ELECTED_KINDS.map((kind) => LEASES[kind]),
       onUpdate: (update: StoreUpdate): Promise<void> => this.#onUpdate(update),
-      onOutage: (error: unknown): void =>
+      onOutage: (error: unknown): void => {
+        this.storeIsAway = true;
         logger.warn(
           { store: store.description, cause: messageOf(error) },
           'the metadata store cannot be reached; serving on',
-        ),
+        );
+      },
     };
     followStore(store, clock, follower, this.#left.signal).catch(this.#context.fail);
 
@@ -137,7 +142,10 @@ export class Membership {
       const cause = this.activeId('controller')
         ? `the controller must be able to reach ${address}`
         : 'no controller is running';
-      logger.warn({ store: store.description, cause }, 'waiting for a controller to take this broker in');
+      logger.warn(
+        { store: store.description, cause: this.#metadata.journal.stall ?? cause },
+        'waiting for a controller to take this broker in',
+      );
       while (!decided()) await this.#statusChanged.wait(WAITING_NOTICE_MS);
     }
     if (this.#refusal) throw this.#refusal;
@@ -196,6 +204,7 @@ export class Membership {
   }
 
   async #onUpdate(update: StoreUpdate): Promise<void> {
+    this.storeIsAway = false;
     this.#leases = update.leases;
     for (const kind of ELECTED_KINDS) {
       const lease = update.leases.get(LEASES[kind]);

@@ -137,10 +137,13 @@ export class Fetcher {
       );
       return replica.rewrite(log, () => log.truncateTo(offset));
     }
-    if (restart)
-      return replica.rewrite(log, () =>
-        log.resetTo(restart.offset, batches[restart.producers], restart.tombstoneHorizon),
-      );
+    if (restart) {
+      return replica.rewrite(log, async () => {
+        // Until it has refilled, it would lead with committed offsets free to be used again.
+        if (restart.offset < log.highWatermark) await replica.storage.loseClaim();
+        await log.resetTo(restart.offset, batches[restart.producers], restart.tombstoneHorizon);
+      });
+    }
     if (fetched.caughtUp) replica.storage.regainClaim();
     if (records !== undefined) {
       this.#changed.add(replica);
@@ -154,7 +157,7 @@ export class Fetcher {
 
   #append(replica: Replica, log: Log, records: Buffer): boolean {
     try {
-      if (records.length > 0) log.appendAsFollower(records);
+      if (records.length > 0) replica.appendIfRoom(records.length, () => log.appendAsFollower(records));
       return true;
     } catch (error) {
       if (error instanceof HighwaterError && error.code === 'CORRUPT_MESSAGE') {
@@ -179,7 +182,7 @@ export class Fetcher {
   }
 }
 
-function positionOf({ key, state, storage }: Replica, log: Log): FetchPosition {
+function positionOf({ key, state, storage, lacksRoomToFollow }: Replica, log: Log): FetchPosition {
   return {
     key,
     leaderEpoch: state.leader_epoch,
@@ -189,6 +192,7 @@ function positionOf({ key, state, storage }: Replica, log: Log): FetchPosition {
     endOffset: log.endOffset,
     syncedOffset: storage.durableOffset,
     tombstoneHorizon: log.tombstoneHorizon,
-    claimLost: storage.claimLostAtEpoch !== undefined || undefined,
+    claimLost: storage.isInDoubt || undefined,
+    diskFull: lacksRoomToFollow || undefined,
   };
 }

@@ -7,10 +7,12 @@ import { FetchSessions } from '../leader/fetch-sessions.ts';
 import { IsrProposer } from '../leader/isr-proposer.ts';
 import type { ActiveLink } from '../membership/active-link.ts';
 import type { LocalMetadata } from '../membership/local-metadata.ts';
+import { reviewIntervalMs } from '../stall-watch.ts';
+import { DiskReserve } from './disk-reserve.ts';
 import { Fetcher } from './fetcher.ts';
-import { Replica, type ReplicaEvents } from './replica.ts';
+import { Replica, type ReplicaDisk, type ReplicaEvents } from './replica.ts';
+import { Scrubber } from './scrubber.ts';
 
-const MAX_REVIEW_INTERVAL_MS = 500;
 const CONCURRENT_DISK_TASKS = 16;
 
 /** Keeps this broker's replicas in step with its metadata, and does their periodic work. */
@@ -18,6 +20,7 @@ export class ReplicaManager {
   readonly sessions: FetchSessions;
   readonly #context: BrokerContext;
   readonly #directory: LogDirectory;
+  readonly #disk: ReplicaDisk;
   readonly #metadata: LocalMetadata;
   readonly #replicas = new Map<PartitionKey, Replica>();
   readonly #fetchers = new Map<number, Fetcher>();
@@ -39,13 +42,18 @@ export class ReplicaManager {
   ) {
     this.#context = context;
     this.#directory = directory;
+    const reserve = new DiskReserve(context, directory, () => {
+      for (const replica of this.#replicas.values()) this.#onReplicaChange(replica);
+    });
+    this.#disk = { directory, journal: metadata.journal, reserve };
     this.#metadata = metadata;
     this.#onTroubleChange = onTroubleChange;
     this.sessions = new FetchSessions(context, this.#replicas);
     this.#proposer = new IsrProposer(context);
     this.#events = {
       isLive: (id, incarnation) =>
-        metadata.image.isLive(id) && metadata.image.brokers.get(id)?.incarnation === incarnation,
+        metadata.image.isLive(id) &&
+        (incarnation === undefined || metadata.image.brokers.get(id)?.incarnation === incarnation),
       onChange: (replica) => this.#onReplicaChange(replica),
       onLead: (replica) => this.sessions.admitWaiting(replica),
       onNews: (replica, news) => this.sessions.announce(replica, news),
@@ -57,6 +65,10 @@ export class ReplicaManager {
     return this.#replicas.get(key);
   }
 
+  leadsInDoubt(): boolean {
+    return [...this.#replicas.values()].some(({ leadership }) => leadership?.isDoubted);
+  }
+
   troubles(): ReplicaTrouble[] {
     return [...this.#troubles.values()];
   }
@@ -66,20 +78,22 @@ export class ReplicaManager {
     const { image } = this.#metadata;
     const { signal } = this.#stopped;
     const { config, fail } = this.#context;
+    this.#disk.reserve.measure();
     this.#removeDeleted();
     this.#sync(image.topics.values());
     this.#metadata.listen((changes) => this.#onMetadata(changes));
     await this.#folderWork.run(() => {});
 
-    const reviewIntervalMs = Math.min(MAX_REVIEW_INTERVAL_MS, config['replica.lag.time.max.ms'] / 4);
     this.#proposer.run(controller, signal).catch(fail);
-    this.#every(reviewIntervalMs, () => this.#review()).catch(fail);
+    this.#every(reviewIntervalMs(config), () => this.#review()).catch(fail);
     this.#every(config['log.retention.check.interval.ms'], () => this.#applyRetention()).catch(fail);
     this.#every(config['log.cleaner.backoff.ms'], () => this.#compact()).catch(fail);
+    new Scrubber(this.#context, this.#replicas, signal).run().catch(fail);
   }
 
   async stop(): Promise<void> {
     this.#stopped.abort();
+    this.#metadata.journal.stop();
     await this.#folderWork.run(() =>
       inGroups([...this.#replicas.values()], (replica) => replica.storage.close()),
     );
@@ -110,7 +124,7 @@ export class ReplicaManager {
           continue;
         }
         const id = { topic: topic.name, topicId: topic.id, partition };
-        const replica = new Replica(this.#context, this.#directory, this.#events, { id, state, config });
+        const replica = new Replica(this.#context, this.#disk, this.#events, { id, state, config });
         this.#replicas.set(replica.key, replica);
         added.push(replica);
       }
@@ -181,7 +195,9 @@ export class ReplicaManager {
   }
 
   #review(): void {
-    for (const replica of this.#replicas.values()) replica.leadership?.reviewIsr();
+    this.#disk.reserve.measure();
+    this.#metadata.journal.review();
+    for (const replica of this.#replicas.values()) replica.review();
     for (const replica of this.#troubles.keys()) replica.repairIfDue();
   }
 

@@ -1,6 +1,7 @@
 import { messageOf, SerialQueue } from '@highwater/protocol';
-import type { PartitionKey } from '@highwater/service';
+import type { CutTail, PartitionKey } from '@highwater/service';
 import {
+  type Journal,
   type Log,
   type LogConfig,
   LogDamagedError,
@@ -21,6 +22,8 @@ export interface StorageOwner {
   readonly id: PartitionId;
   readonly key: PartitionKey;
   leaderEpoch(): number;
+  /** The ISR and the eligible replicas. */
+  claimants(): readonly number[];
   logConfig(): LogConfig;
   wantsFlush(): boolean;
   onStorageChange(): void;
@@ -34,19 +37,30 @@ export class ReplicaStorage {
   flushes = true;
   readonly #context: BrokerContext;
   readonly #directory: LogDirectory;
+  readonly #journal: Journal;
   readonly #owner: StorageOwner;
   readonly #steps = new SerialQueue();
   #note: ReplicaNote = {};
   #closed = false;
 
-  constructor(context: BrokerContext, directory: LogDirectory, owner: StorageOwner) {
+  constructor(context: BrokerContext, directory: LogDirectory, journal: Journal, owner: StorageOwner) {
     this.#context = context;
     this.#directory = directory;
+    this.#journal = journal;
     this.#owner = owner;
   }
 
   get claimLostAtEpoch(): number | undefined {
     return this.#note.claimLostAtEpoch;
+  }
+
+  get cutTail(): CutTail | undefined {
+    return this.#note.cutTail;
+  }
+
+  /** It may lack committed records, until it has caught up with a leader or has been chosen as one. */
+  get isInDoubt(): boolean {
+    return this.claimLostAtEpoch !== undefined || this.cutTail !== undefined;
   }
 
   /** What this replica may acknowledge. */
@@ -56,12 +70,12 @@ export class ReplicaStorage {
 
   open(hasFolder: boolean): Promise<void> {
     return this.#step(async () => {
-      const saved = loadNote(this.#directory.journal, this.#owner.key);
+      const saved = loadNote(this.#journal, this.#owner.key);
       this.#note = saved ?? {};
       if (saved && (!hasFolder || saved.acksUnsynced)) {
         const cause = hasFolder ? 'the broker crashed with flush.before.ack=false' : 'its folder is missing';
         this.#context.logger.warn({ ...this.#fields, cause }, 'replica is no longer sure to be in sync');
-        await this.#loseClaim();
+        await this.loseClaim();
       }
       await this.#openLog();
     });
@@ -96,7 +110,7 @@ export class ReplicaStorage {
 
   /** If the process dies before this is saved, the claim is merely lost once more. */
   regainClaim(): void {
-    this.#save({ ...this.#note, claimLostAtEpoch: undefined }).catch(this.#context.fail);
+    this.#save({ ...this.#note, claimLostAtEpoch: undefined, cutTail: undefined }).catch(() => {});
     this.#owner.onStorageChange();
   }
 
@@ -128,7 +142,7 @@ export class ReplicaStorage {
   async delete(): Promise<void> {
     await this.close();
     await this.#directory.remove(this.#owner.id);
-    await saveNote(this.#directory.journal, this.#owner.key, null);
+    await saveNote(this.#journal, this.#owner.key, null);
   }
 
   get #fields(): object {
@@ -149,7 +163,7 @@ export class ReplicaStorage {
   }
 
   async #openLog(): Promise<void> {
-    const log = await this.#directory.openLog(this.#owner.id, this.#owner.logConfig());
+    const log = await this.#directory.openLog(this.#owner.id, this.#owner.logConfig(), () => this.#noteCut());
     await this.#applyFlush(log, this.#owner.wantsFlush()).catch(async (error: unknown) => {
       await log.close();
       throw error;
@@ -157,6 +171,11 @@ export class ReplicaStorage {
     this.log = log;
     this.fault = undefined;
     this.#owner.onStorageChange();
+  }
+
+  #noteCut(): Promise<void> {
+    const heldBy = this.#owner.claimants().filter((id) => this.cutTail?.heldBy.includes(id) ?? true);
+    return this.#save({ ...this.#note, cutTail: { heldBy } });
   }
 
   async #applyFlush(log: Log, flush: boolean): Promise<void> {
@@ -174,17 +193,18 @@ export class ReplicaStorage {
     if (message !== this.fault?.message)
       this.#context.logger.error({ ...this.#fields, cause: message }, 'replica is offline');
     this.fault = { damaged, message, atMs: this.#context.clock.monotonicMs() };
-    const saved = damaged || this.#note.acksUnsynced ? this.#loseClaim() : undefined;
+    const saved = damaged || this.#note.acksUnsynced ? this.loseClaim() : undefined;
     this.#owner.onStorageChange();
-    await saved?.catch(this.#context.fail);
+    // Only a broker that is stopping gives up, and its next start finds the fault again.
+    await saved?.catch(() => {});
   }
 
-  #loseClaim(): Promise<void> {
+  loseClaim(): Promise<void> {
     return this.#save({ ...this.#note, claimLostAtEpoch: this.#owner.leaderEpoch() });
   }
 
   async #save(note: ReplicaNote): Promise<void> {
-    const { journal } = this.#directory;
+    const journal = this.#journal;
     const isSaved = [this.#note, loadNote(journal, this.#owner.key)].every(
       (old) => JSON.stringify(old) === JSON.stringify(note),
     );

@@ -1,4 +1,4 @@
-import type { PartitionState } from '@highwater/metadata';
+import { COORDINATOR_TOPIC, type PartitionState } from '@highwater/metadata';
 import {
   type PartitionKey,
   partitionKey,
@@ -6,15 +6,31 @@ import {
   type ReplicaTrouble,
   type TopicConfig,
 } from '@highwater/service';
-import type { Log, LogConfig, LogDirectory, PartitionId } from '@highwater/storage';
+import {
+  DiskFullError,
+  type Journal,
+  type Log,
+  type LogConfig,
+  type LogDirectory,
+  type PartitionId,
+} from '@highwater/storage';
 import type { BrokerContext } from '../context.ts';
 import { Leadership } from '../leader/leadership.ts';
+import { StallWatch } from '../stall-watch.ts';
+import { type DiskReserve, describeFullDisks, type Purpose } from './disk-reserve.ts';
 import { ReplicaStorage } from './replica-storage.ts';
 
 const REPAIR_DELAY_MS = 2000;
 
+/** What a broker's replicas share. */
+export interface ReplicaDisk {
+  readonly directory: LogDirectory;
+  readonly journal: Journal;
+  readonly reserve: DiskReserve;
+}
+
 export interface ReplicaEvents {
-  isLive(brokerId: number, incarnation: string): boolean;
+  isLive(brokerId: number, incarnation?: string): boolean;
   /** Its state, its role or its storage changed. */
   onChange(replica: Replica): void;
   onLead(replica: Replica): void;
@@ -32,26 +48,31 @@ export class Replica {
   leadership: Leadership | undefined;
   readonly #context: BrokerContext;
   readonly #events: ReplicaEvents;
+  readonly #reserve: DiskReserve;
+  readonly #syncs: StallWatch;
   #lastLedEpoch = -1;
   #rewriting = false;
   #repairing = false;
 
   constructor(
     context: BrokerContext,
-    directory: LogDirectory,
+    { directory, journal, reserve }: ReplicaDisk,
     events: ReplicaEvents,
     partition: { id: PartitionId; state: PartitionState; config: TopicConfig },
   ) {
     this.#context = context;
     this.#events = events;
+    this.#reserve = reserve;
+    this.#syncs = new StallWatch(context.config);
     this.id = partition.id;
     this.key = partitionKey(partition.id.topicId, partition.id.partition);
     this.state = partition.state;
     this.config = partition.config;
-    this.storage = new ReplicaStorage(context, directory, {
+    this.storage = new ReplicaStorage(context, directory, journal, {
       id: this.id,
       key: this.key,
       leaderEpoch: () => this.state.leader_epoch,
+      claimants: () => [...this.state.isr, ...this.state.eligible],
       logConfig: () => this.#logConfig(),
       wantsFlush: () => this.config['flush.before.ack'],
       onStorageChange: () => this.#takeRole(),
@@ -64,6 +85,42 @@ export class Replica {
     if (!this.storage.log || this.#rewriting || leader === null || leader === this.#context.brokerId)
       return undefined;
     return leader;
+  }
+
+  /** Whether it must turn down the leader's records. */
+  get lacksRoomToFollow(): boolean {
+    return this.#reserve.refuses(this.#followerPurpose);
+  }
+
+  /** Why the partition takes no new record, if that is for a full disk. */
+  get whyNoRoom(): string | undefined {
+    const full = new Set(this.state.full_disks);
+    if (this.#reserve.refuses(this.#purpose)) full.add(this.#context.brokerId);
+    return full.size > 0 ? describeFullDisks([...full].sort((a, b) => a - b)) : undefined;
+  }
+
+  /** Runs an append unless there is no room for it, which gives undefined. */
+  appendIfRoom<Result>(sizeBytes: number, append: () => Result): Result | undefined {
+    if (this.leadership && this.state.full_disks) return undefined;
+    if (!this.#reserve.admit(this.leadership ? this.#purpose : this.#followerPurpose, sizeBytes))
+      return undefined;
+    try {
+      return append();
+    } catch (error) {
+      if (!(error instanceof DiskFullError)) throw error;
+      this.#reserve.noteExhausted();
+      return undefined;
+    }
+  }
+
+  /** A leader whose syncs hang gives way, if there is another to take over. Followers are dropped for their lag. */
+  review(): void {
+    const { leadership, storage } = this;
+    const isSyncing = leadership && storage.durableOffset < leadership.log.endOffset;
+    const isStalled = this.#syncs.isStalled(isSyncing ? storage.durableOffset : undefined);
+    if (leadership && isStalled && this.state.isr.length > 1)
+      this.fail(leadership.log, new Error(`A sync of its log ${this.#syncs.complaint}`));
+    else leadership?.reviewIsr();
   }
 
   update(state: PartitionState, config: TopicConfig): void {
@@ -82,9 +139,10 @@ export class Replica {
     this.#commitWhenDurable();
   }
 
-  /** Followers adopt a leader's start. */
+  /** Followers adopt a leader's start, and a leader admits a follower only once it knows that it has. */
   onStartMoved(): void {
     if (this.leadership) this.#events.onNews(this, 'records');
+    else this.#events.onChange(this);
   }
 
   /** Resolves once the whole log may be acknowledged, or the replica is offline. */
@@ -123,23 +181,34 @@ export class Replica {
   }
 
   trouble(): ReplicaTrouble | undefined {
-    const { log, fault, claimLostAtEpoch } = this.storage;
+    const { log, fault, claimLostAtEpoch, cutTail, isInDoubt } = this.storage;
+    const diskFull = this.#reserve.refuses(this.#purpose) || undefined;
     const isStill = log && this.state.leader === null && !this.#rewriting;
-    if (!isStill && !fault && claimLostAtEpoch === undefined) return undefined;
+    if (!isStill && !fault && !isInDoubt && !diskFull) return undefined;
     const leaderEpoch = this.state.leader_epoch;
     const logEnd = isStill ? { leaderEpoch, lastEpoch: log.lastEpoch, endOffset: log.endOffset } : undefined;
-    return { key: this.key, claimLostAtEpoch, fault: fault?.message, logEnd };
+    return { key: this.key, claimLostAtEpoch, cutTail, diskFull, fault: fault?.message, logEnd };
   }
 
   report(): ReplicaReport {
     const { key, leadership } = this;
-    if (!leadership) return { key, fault: this.storage.fault?.message };
+    if (!leadership) return { key, fault: this.storage.fault?.message ?? this.whyNoRoom };
     const { startOffset, endOffset } = leadership.log;
     const { highWatermark } = leadership;
     return {
       key,
       leading: { startOffset, highWatermark, endOffset, followers: leadership.describeFollowers() },
     };
+  }
+
+  get #purpose(): Purpose {
+    return this.id.topic === COORDINATOR_TOPIC ? 'coordinator' : 'records';
+  }
+
+  /** While the high watermark depends on it, it stores what the leader has accepted, so that all of that can be read. */
+  get #followerPurpose(): Purpose {
+    const isNeeded = this.state.isr.includes(this.#context.brokerId) || this.state.full_disks !== undefined;
+    return isNeeded && this.#purpose === 'records' ? 'needed-copy' : this.#purpose;
   }
 
   #takeRole(): void {
@@ -171,12 +240,13 @@ export class Replica {
       durableOffset: (): number => this.storage.durableOffset,
       isLive: events.isLive,
       onHighWatermark: (): void => events.onNews(this, 'high-watermark'),
+      promptFollowers: (): void => events.onNews(this, 'records'),
       onProposal: (): void => events.onProposal(this),
     };
     this.#lastLedEpoch = this.state.leader_epoch;
     this.leadership = new Leadership(this.#context, host, log, this.state);
     this.leadership.update(this.state);
-    if (this.storage.claimLostAtEpoch !== undefined) this.storage.regainClaim();
+    if (this.storage.isInDoubt) this.storage.regainClaim();
     events.onLead(this);
     this.#commitWhenDurable();
   }

@@ -1,6 +1,14 @@
 import { compareStamps, type PartitionState } from '@highwater/metadata';
 import type { IsrProposal } from '@highwater/service';
-import { isUsable, type ReplicaViews, withDirectory, withIsr } from './replica-view.ts';
+import {
+  directoryOf,
+  isUsable,
+  type LiveReplica,
+  type ReplicaView,
+  type ReplicaViews,
+  withDirectory,
+  withIsr,
+} from './replica-view.ts';
 
 /**
  * Undefined if the proposal is for another version. Otherwise there is always a state to write, even
@@ -22,5 +30,22 @@ export function alterIsr(
     isr.push(broker);
     next = withDirectory(next, view);
   }
-  return withIsr(next, isr);
+  next = withIsr(next, isr);
+  const successor = proposal.successors
+    ?.filter((id) => next.eligible.includes(id))
+    .map(views)
+    .find(isWhole);
+  if (!successor) return next;
+  const { id, incarnation, directory_id } = successor.status.identity;
+  if (directory_id !== directoryOf(next, id)) return next;
+  return {
+    ...withIsr(next, [id]),
+    leader: id,
+    leader_incarnation: incarnation,
+    leader_epoch: next.leader_epoch + 1,
+  };
+}
+
+function isWhole(view: ReplicaView): view is LiveReplica {
+  return isUsable(view) && view.trouble === undefined;
 }

@@ -1,6 +1,8 @@
 import type { PartitionState } from '@highwater/metadata';
+import { dropHinderedReplicas, markFullDisks } from './disk-trouble.ts';
 import {
   directoryOf,
+  isStalled,
   isUsable,
   type LiveReplica,
   type ReplicaViews,
@@ -20,24 +22,69 @@ export function electLeader(
   views: ReplicaViews,
   policy: ElectionPolicy,
 ): PartitionState {
-  const pruned = dropDeadReplicas(dropLostClaims(state, views), views);
+  const pruned = dropHinderedReplicas(dropDeadReplicas(dropLostClaims(state, views), views), views);
+  return markFullDisks(chooseLeader(pruned, views, policy), views);
+}
+
+function chooseLeader(pruned: PartitionState, views: ReplicaViews, policy: ElectionPolicy): PartitionState {
   const preferred = pruned.replicas[0] as number;
   if (policy.restorePreferred && pruned.leader !== preferred && pruned.isr.includes(preferred)) {
     const view = views(preferred);
-    if (isUsable(view)) return withLeader(pruned, view);
+    if (isUsable(view) && !view.trouble?.cutTail) return withLeader(pruned, view);
   }
   if (leaderStands(pruned, views)) return pruned;
 
   const usable = pruned.replicas.map(views).filter(isUsable);
-  const firstOf = (ids: readonly number[]): LiveReplica | undefined =>
-    usable.find((view) => ids.includes(view.status.identity.id));
-  const clean = firstOf(pruned.isr) ?? firstOf(pruned.eligible);
+  const among = (ids: readonly number[]): LiveReplica[] => usable.filter((view) => ids.includes(idOf(view)));
+  const claimants = [...among(pruned.isr), ...among(pruned.eligible)];
+  const whole = claimants.filter((view) => !view.trouble?.cutTail);
+  const clean = whole.find((view) => !isStalled(view)) ?? whole[0];
   if (clean) return withLeader(pruned, clean);
 
+  const compared = logsToCompare(pruned, claimants, usable);
+  if (compared) {
+    const best = compared.length === 1 ? compared[0] : highestLog(pruned, compared);
+    return best ? withLeader(pruned, best) : withoutLeader(pruned, faultOf(pruned, views));
+  }
+
   const unclean = uncleanCandidate(pruned, usable, views, policy);
-  if (!unclean) return withoutLeader(pruned, views);
+  if (!unclean) return withoutLeader(pruned, faultOf(pruned, views) ?? describeCut(claimants));
   const next = withLeader(withDirectory({ ...pruned, isr: [], eligible: [] }, unclean), unclean);
   return { ...next, unclean_epoch: next.leader_epoch };
+}
+
+function idOf({ status }: LiveReplica): number {
+  return status.identity.id;
+}
+
+/**
+ * For claimants that have all cut a tail, which may have been damage to a committed batch: the logs of
+ * which one is whole, unless two disks are damaged. Undefined while too few of them are present.
+ */
+function logsToCompare(
+  state: PartitionState,
+  claimants: readonly LiveReplica[],
+  usable: readonly LiveReplica[],
+): LiveReplica[] | undefined {
+  const claims = [...state.isr, ...state.eligible];
+  if (claimants.length === 0) return undefined;
+  // In a power cut, the first broker to be missed loses its claim though nothing more was committed.
+  const witnesses = usable.filter(
+    (view) =>
+      !claims.includes(idOf(view)) &&
+      view.status.identity.directory_id === directoryOf(state, idOf(view)) &&
+      view.trouble?.claimLostAtEpoch === undefined &&
+      !isStalled(view) &&
+      claimants.every(({ trouble }) => trouble?.cutTail?.heldBy.includes(idOf(view))),
+  );
+  const present = [...claimants, ...witnesses];
+  return present.length >= Math.min(2, state.min_isr, claims.length) ? present : undefined;
+}
+
+function describeCut([claimant]: readonly LiveReplica[]): string | undefined {
+  return (
+    claimant && `Broker ${idOf(claimant)} cut a torn tail after a crash, and must compare logs with another.`
+  );
 }
 
 function dropLostClaims(state: PartitionState, views: ReplicaViews): PartitionState {
@@ -77,13 +124,16 @@ function uncleanCandidate(
   const claims = [...state.isr, ...state.eligible];
   if (claims.some((id) => views(id).liveness === 'unknown')) return undefined;
   if (!policy.unclean && (claims.length > 0 || usable.length < state.replicas.length)) return undefined;
+  return highestLog(state, usable);
+}
 
-  // Log ends can be compared only once every candidate has seen that there is no leader.
-  const ranked = usable.flatMap((view) => {
+/** Log ends can be compared only once every candidate has seen that there is no leader. Ties go to the first. */
+function highestLog(state: PartitionState, candidates: readonly LiveReplica[]): LiveReplica | undefined {
+  const ranked = candidates.flatMap((view) => {
     const end = view.trouble?.logEnd;
     return end?.leaderEpoch === state.leader_epoch ? [{ view, ...end }] : [];
   });
-  if (ranked.length < usable.length) return undefined;
+  if (ranked.length < candidates.length) return undefined;
   return ranked.sort((a, b) => b.lastEpoch - a.lastEpoch || b.endOffset - a.endOffset)[0]?.view;
 }
 
@@ -98,11 +148,14 @@ function withLeader(state: PartitionState, { status }: LiveReplica): PartitionSt
   };
 }
 
-function withoutLeader(state: PartitionState, views: ReplicaViews): PartitionState {
-  const [fault] = state.replicas.flatMap((id) => {
+function faultOf(state: PartitionState, views: ReplicaViews): string | undefined {
+  return state.replicas.flatMap((id) => {
     const view = views(id);
     return view.liveness === 'alive' && view.trouble?.fault ? [`On broker ${id}: ${view.trouble.fault}`] : [];
-  });
+  })[0];
+}
+
+function withoutLeader(state: PartitionState, fault: string | undefined): PartitionState {
   if (state.leader === null) return fault === state.fault ? state : { ...state, fault };
   return { ...state, leader: null, leader_incarnation: null, leader_epoch: state.leader_epoch + 1, fault };
 }

@@ -18,6 +18,11 @@ export function isUsable(view: ReplicaView): view is LiveReplica {
   return view.liveness === 'alive' && view.trouble?.fault === undefined;
 }
 
+/** Its broker cannot save metadata, and so would not hear of its election. */
+export function isStalled(view: ReplicaView): boolean {
+  return view.liveness === 'alive' && view.status.stalled === true;
+}
+
 export function directoryOf(state: PartitionState, brokerId: number): string | undefined {
   return state.directories[state.replicas.indexOf(brokerId)];
 }

@@ -23,7 +23,7 @@ export interface WriteContext extends BrokerContext {
 
 export interface Destination {
   readonly id: PartitionId;
-  readonly target: AppendTarget;
+  readonly target: Omit<AppendTarget, 'leaderEpoch'>;
 }
 
 export function destinationOf(
@@ -50,7 +50,12 @@ export async function deliver(
     const state = router.stateOf(id);
     let outcome = NOT_SENT;
     if (state && state.leader !== null) {
-      const sent = forwarder.send(state.leader, target, batch, attempt > 0);
+      const sent = forwarder.send(
+        state.leader,
+        { ...target, leaderEpoch: state.leader_epoch },
+        batch,
+        attempt > 0,
+      );
       outcome = (await router.whileLeads(id, state, sent)) ?? LEADER_CHANGED;
     }
     if ('baseOffset' in outcome) return outcome.baseOffset;
@@ -58,7 +63,8 @@ export async function deliver(
     maybeStored ||= outcome.maybeStored;
     failure = outcome;
     if (!ERRORS[outcome.code].retriable) break;
-    const hopeless = router.whyHopeless(id, target.awaitCommit);
+    const isDiskFull = outcome.code === 'KAFKA_STORAGE_ERROR' && !outcome.maybeStored;
+    const hopeless = isDiskFull ? outcome : router.whyHopeless(id, target.awaitCommit);
     if (hopeless && clock.monotonicMs() - startMs >= HOPELESS_GRACE_MS) {
       failure = hopeless;
       break;
