@@ -40,10 +40,11 @@ export const INTENDED: IntendedDifference[] = [
     reason: "Clearing it would silently change the records' timestamps.",
   },
   {
-    lines: /^Produce (unknown codec|not gzip)\/.*\/errorCode: -1 => 87$/,
-    kafka: 'Answers a batch that it cannot decompress with `UNKNOWN_SERVER_ERROR`.',
-    highwater: 'Answers `INVALID_RECORD`.',
-    reason: "The fault is the batch's.",
+    lines: /^(Produce (unknown codec|not gzip)\/.*: -1 => 87|\w+Configs unknown operation\/.*: -1 => 42)$/,
+    kafka:
+      'Answers a batch that it cannot decompress, or an unknown config operation, with `UNKNOWN_SERVER_ERROR`.',
+    highwater: 'Answers `INVALID_RECORD` or `INVALID_REQUEST`.',
+    reason: "The fault is the request's.",
   },
   {
     lines: /^Produce .*\/logStartOffset: 0 => -1$/,
