@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { simulateCluster } from '../simulation/cluster.ts';
-import { createPartitions, simulatePartition } from '../simulation/partition.ts';
+import { SimulatedCluster, simulateCluster } from '../simulation/cluster.ts';
+import { coordinatorPartition, createPartitions, simulatePartition } from '../simulation/partition.ts';
 import { STORE } from '../simulation/world/network.ts';
 
 test('a write through a broker that hears of two elections late is stored once', async () => {
@@ -125,4 +125,19 @@ test('a partition that waits for a new generation names the broker that it needs
   ).toEqual([1]);
   await cluster.start(1);
   expect(await orders.write('c', { via: 2 })).toBe(2);
+});
+
+test('a replica that hears of its addition before the leader does still joins the ISR', async () => {
+  const cluster = new SimulatedCluster({});
+  await cluster.start('controller-1', 1);
+  const state = await coordinatorPartition(cluster);
+  const release = cluster.network.impose(
+    'hold',
+    ({ from, to, route }) => from === STORE && to === 'broker-1' && route === 'read',
+  );
+  await cluster.start(2);
+  await cluster.time.runFor(200);
+  expect(state.stateOn(2)?.replicas).toEqual([1, 2]);
+  release();
+  await cluster.time.runUntil(() => state.isr.length === 2, 2000);
 });

@@ -17,6 +17,18 @@ const someService = (cluster: SimulatedCluster) =>
 const someNames = (cluster: SimulatedCluster) =>
   cluster.serviceIds.map(nameOf).filter(() => cluster.random.below(2));
 
+/** As a supervisor does, it tries again while a faulty disk stops the start. */
+function launch(cluster: SimulatedCluster, id: number | string) {
+  cluster.launch(id).catch((error) => {
+    if (error.name !== 'StartupError' || !/: simulated/.test(error.message)) cluster.time.abort(error);
+    else
+      cluster.time.after(
+        500,
+        takeDown(cluster, [id], () => cluster.kill(id)),
+      );
+  });
+}
+
 function takeDown(cluster: SimulatedCluster, ids: (number | string)[], how: (id: never) => void) {
   const running = ids
     .filter((id) => !cluster.process(id).dead)
@@ -26,7 +38,7 @@ function takeDown(cluster: SimulatedCluster, ids: (number | string)[], how: (id:
     for (const [id, process] of running) {
       if (cluster.process(id) !== process) continue;
       if (!process.dead) cluster.kill(id);
-      cluster.launch(id).catch((error) => cluster.time.abort(error));
+      launch(cluster, id);
     }
   };
 }
@@ -124,9 +136,19 @@ export const FAULTS: Record<string, Fault> = {
   'slow disk': ({ cluster }) => cluster.disk(someBroker(cluster)).holdSyncs(),
   'failing disk'({ cluster }) {
     const disk = cluster.disk(someBroker(cluster));
-    if (cluster.random.below(2)) disk.failWrites(cluster.random.pick(['ENOSPC', 'EIO'] as const), 'orders');
-    else disk.failSyncs('EIO', 'orders');
+    const path = cluster.random.pick(['orders', 'metadata.journal', '']);
+    if (cluster.random.below(2)) disk.failWrites(cluster.random.pick(['ENOSPC', 'EIO'] as const), path);
+    else disk.failSyncs('EIO', path);
     return () => disk.heal();
+  },
+  'full disk'({ cluster }) {
+    const disks = (cluster.random.below(3) ? [someBroker(cluster)] : cluster.brokerIds).map((id) =>
+      cluster.disk(id),
+    );
+    for (const disk of disks) disk.capacityBytes = disk.usedBytes + cluster.random.below(2000);
+    return () => {
+      for (const disk of disks) disk.capacityBytes = 2 ** 40;
+    };
   },
   'wiped disk'({ cluster, expendable }) {
     const id = expendable();

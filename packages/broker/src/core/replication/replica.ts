@@ -194,10 +194,16 @@ export class Replica {
     const { key, leadership } = this;
     if (!leadership) return { key, fault: this.storage.fault?.message ?? this.whyNoRoom };
     const { startOffset, endOffset } = leadership.log;
-    const { highWatermark } = leadership;
+    const { highWatermark, lastStableOffset } = leadership;
     return {
       key,
-      leading: { startOffset, highWatermark, endOffset, followers: leadership.describeFollowers() },
+      leading: {
+        startOffset,
+        highWatermark,
+        lastStableOffset,
+        endOffset,
+        followers: leadership.describeFollowers(),
+      },
     };
   }
 
@@ -223,7 +229,12 @@ export class Replica {
       this.leadership = undefined;
     }
     if (log && !this.leadership && state.leader_epoch > this.#lastLedEpoch) this.#lead(log);
-    else this.leadership?.update(state);
+    else if (this.leadership) {
+      const known = this.leadership.state.replicas;
+      this.leadership.update(state);
+      // A new replica may have heard first, and have fetched already.
+      if (state.replicas.some((id) => !known.includes(id))) this.#events.onLead(this);
+    }
     this.#events.onChange(this);
   }
 
