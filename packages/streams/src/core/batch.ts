@@ -1,0 +1,167 @@
+import type { PartitionOffset, TopicPartition } from '@highwater/client';
+import { type EncodedRecord, keyOf, type WireRecord } from '@highwater/client/internal';
+import { advanceStreamTime, claim, closedWindowKeys } from './aggregation.ts';
+import { ProcessingError, StateError } from './errors.ts';
+import type { CommittedState, Scope, Stage, Store } from './plan.ts';
+import type { LateRecord } from './types.ts';
+
+/** A broker's limit for one request. It takes twice as many headers. */
+const MAX_RECORDS = 100_000;
+/** The most that a stored batch adds to its one record, and that a request adds around a changelog's. */
+const FRAMING_BYTES = 128;
+
+export interface BatchContext {
+  readonly nowMs: number;
+  readonly maxBytes: number;
+  stage(topic: string): Stage;
+  committed(partition: TopicPartition): CommittedState;
+  maxMessageBytes(topic: string): number;
+}
+
+/** The changes to one partition of a changelog. Null deletes. */
+export interface Changes extends TopicPartition {
+  readonly entries: Map<string, string | null>;
+}
+
+class TooLargeError extends RangeError {}
+
+/** All that one transaction will do. Until that is committed, none of it is anywhere but here. */
+export class Batch {
+  readonly outputs: { topic: string; record: EncodedRecord }[] = [];
+  readonly late: LateRecord[] = [];
+  readonly #context: BatchContext;
+  readonly #stores = new Map<string, Changes & Store>();
+  readonly #offsets = new Map<string, PartitionOffset>();
+  /** Takes back the changes of the record in hand. */
+  #undo: (() => void)[] = [];
+  #size = { bytes: 0, records: 0 };
+
+  constructor(context: BatchContext) {
+    this.#context = context;
+  }
+
+  get changes(): Changes[] {
+    return [...this.#stores.values()].filter(({ entries }) => entries.size > 0);
+  }
+
+  /** The next to read, in each partition from which a record was taken. */
+  get offsets(): PartitionOffset[] {
+    return [...this.#offsets.values()];
+  }
+
+  /** Comes before a task's records. `streamTimeOf` says how far the input of a repartition is known to have come. */
+  open(
+    { topic, partition }: TopicPartition,
+    streamTimeOf: (changelog: TopicPartition) => number | undefined,
+  ): void {
+    for (const aggregation of this.#context.stage(topic).aggregations) {
+      const changelog = { topic: aggregation.changelog, partition };
+      const store = this.#store(changelog);
+      claim(aggregation, store);
+      const timeMs = streamTimeOf(changelog);
+      if (timeMs !== undefined) advanceStreamTime(store, timeMs, aggregation.graceMs ?? 0);
+    }
+  }
+
+  /** A record that is not taken leaves no trace. One that finds the batch full belongs in the next. */
+  add(record: WireRecord): 'taken' | 'full' | ProcessingError {
+    // The other half is for purging, which must keep up with the windows that records open.
+    if (this.#offsets.size > 0 && this.#fullness > 0.5) return 'full';
+    const { partition } = record;
+    const before = { outputs: this.outputs.length, late: this.late.length, size: { ...this.#size } };
+    const scope: Scope = {
+      origin: record,
+      nowMs: this.#context.nowMs,
+      state: (topic) => this.#store({ topic, partition }),
+      send: (topic, encoded, headerCount) => this.#send(topic, encoded, headerCount),
+      reportLate: (late) => this.late.push(late),
+    };
+    this.#undo = [];
+    try {
+      this.#context.stage(record.topic).process(record, scope);
+    } catch (error) {
+      if (error instanceof StateError) throw error;
+      for (const undo of this.#undo.reverse()) undo();
+      this.outputs.length = before.outputs;
+      this.late.length = before.late;
+      this.#size = before.size;
+      if (error instanceof TooLargeError && this.#offsets.size > 0) return 'full';
+      return new ProcessingError(record, scope.origin, error);
+    }
+    this.pass(record);
+    return 'taken';
+  }
+
+  /** Commits the record's offset, whatever came of it. */
+  pass({ topic, partition, offset }: PartitionOffset): void {
+    this.#offsets.set(keyOf({ topic, partition }), { topic, partition, offset: offset + 1 });
+  }
+
+  /** Deletes as many of the windows that earlier batches closed as there is room for. */
+  purge({ topic, partition }: TopicPartition): void {
+    for (const { changelog } of this.#context.stage(topic).aggregations) {
+      const { entries } = this.#store({ topic: changelog, partition });
+      for (const key of closedWindowKeys(this.#context.committed({ topic: changelog, partition }))) {
+        const bytes = entryBytes(changelog, key);
+        if (this.#size.records >= MAX_RECORDS || this.#size.bytes + bytes > this.#context.maxBytes) return;
+        this.#grow(bytes, 1);
+        entries.set(key, null);
+      }
+    }
+  }
+
+  get #fullness(): number {
+    return Math.max(this.#size.bytes / this.#context.maxBytes, this.#size.records / MAX_RECORDS);
+  }
+
+  #send(topic: string, record: EncodedRecord, headerCount: number): void {
+    this.#checkFits(topic, record.storedBytes);
+    this.#grow(record.requestBytes + topic.length + '"topic":"",'.length, Math.max(1, headerCount / 2));
+    this.outputs.push({ topic, record });
+  }
+
+  #store({ topic, partition }: TopicPartition): Changes & Store {
+    const known = this.#stores.get(keyOf({ topic, partition }));
+    if (known) return known;
+    const committed = this.#context.committed({ topic, partition });
+    const entries = new Map<string, string | null>();
+    const get = (key: string): string | undefined => entries.get(key) ?? committed.get(key);
+    const set = (key: string, json: string): void => {
+      const previous = entries.get(key) ?? undefined;
+      this.#checkFits(topic, Buffer.byteLength(key) + Buffer.byteLength(json));
+      if (previous === undefined) this.#grow(entryBytes(topic, key) + quotedBytes(json), 1);
+      else this.#grow(quotedBytes(json) - quotedBytes(previous), 0);
+      entries.set(key, json);
+      this.#undo.push(() => (previous === undefined ? entries.delete(key) : entries.set(key, previous)));
+    };
+    const store = { topic, partition, entries, get, set };
+    this.#stores.set(keyOf(store), store);
+    return store;
+  }
+
+  #checkFits(topic: string, bytes: number): void {
+    const maxBytes = this.#context.maxMessageBytes(topic);
+    if (bytes + FRAMING_BYTES <= maxBytes) return;
+    throw new RangeError(
+      `It makes a record of ${bytes + FRAMING_BYTES} bytes for "${topic}", whose max.message.bytes is ${maxBytes}.`,
+    );
+  }
+
+  #grow(bytes: number, records: number): void {
+    this.#size.bytes += bytes;
+    this.#size.records += records;
+    if (this.#fullness <= 1) return;
+    throw new TooLargeError(
+      `Its results do not fit in a transaction of ${this.#context.maxBytes} bytes (maxTransactionBytes) and ${MAX_RECORDS} records.`,
+    );
+  }
+}
+
+function entryBytes(topic: string, key: string): number {
+  return FRAMING_BYTES + topic.length + Buffer.byteLength(JSON.stringify(key));
+}
+
+/** JSON has no control characters, so quoting it at most doubles it. */
+function quotedBytes(json: string): number {
+  return 2 * Buffer.byteLength(json);
+}

@@ -1,0 +1,67 @@
+import { DeserializationError, type Deserializer, deserializers, serializers } from '@highwater/client';
+import { decodeRecord, encodeRecord, messageOf, type WireRecord } from '@highwater/client/internal';
+import { checkDuration, checkOptions, MAX_TIME_MS, show, synchronous, toExactJson } from './checks.ts';
+import type { Stage, Step } from './plan.ts';
+import type { SourceOptions } from './types.ts';
+
+/** A repartition topic's value. The event time is in here, since retention goes by a record's own timestamp. */
+type Envelope<Value> = [timestamp: number, value: Value, topic: string, partition: number, offset: number];
+
+export function readSource<Value>(options: SourceOptions<Value>, next: Step<Value>): Stage['process'] {
+  checkOptions('stream', options, ['timestamp', 'maxFutureMs', 'keyDeserializer', 'valueDeserializer']);
+  const { maxFutureMs = 3_600_000 } = options;
+  checkDuration('maxFutureMs', maxFutureMs, 0);
+  const timeOf = options.timestamp === undefined ? undefined : synchronous('timestamp', options.timestamp);
+  const readKey = synchronous('keyDeserializer', options.keyDeserializer ?? deserializers.text);
+  const readValue = synchronous('valueDeserializer', options.valueDeserializer ?? deserializers.json<Value>);
+
+  return (wire, scope) => {
+    const { key, value, headers } = decode(wire, readKey, readValue);
+    const record = { key, timestamp: wire.timestamp, headers };
+    if (timeOf) record.timestamp = checkTime(timeOf(value as Value, record), scope.nowMs + maxFutureMs);
+    next(value as Value, record, scope);
+  };
+}
+
+export function writeRepartition<Value>(topic: string): Step<Value> {
+  return (value, { key, timestamp, headers }, scope) => {
+    const { origin } = scope;
+    const envelope: Envelope<Value> = [timestamp, value, origin.topic, origin.partition, origin.offset];
+    const json = toExactJson('The value to repartition', envelope);
+    scope.send(
+      topic,
+      encodeRecord({ topic, key, value: json, headers }, serializers.text, serializers.text),
+      headers.length,
+    );
+  };
+}
+
+export function readRepartition<Value>(next: Step<Value>): Stage['process'] {
+  return (wire, scope) => {
+    const { key, value: envelope, headers } = decode(wire, deserializers.text, deserializers.json);
+    if (!Array.isArray(envelope) || envelope.length !== 5 || !Number.isInteger(envelope[0]))
+      throw new TypeError('Something other than this application wrote it.');
+    const [timestamp, value, topic, partition, offset] = envelope as Envelope<Value>;
+    scope.origin = { topic, partition, offset };
+    next(value, { key, timestamp, headers }, scope);
+  };
+}
+
+function decode<Value>(wire: WireRecord, readKey: Deserializer<string>, readValue: Deserializer<Value>) {
+  let part = 'key';
+  const record = decodeRecord(wire, readKey, (bytes) => {
+    part = 'value';
+    return readValue(bytes);
+  });
+  if (!(record instanceof DeserializationError)) return record;
+  const { cause } = record;
+  throw new Error(`Its ${part} cannot be read by the ${part}Deserializer (${messageOf(cause)}).`, { cause });
+}
+
+/** One time far in the future would close every window up to it, for good. */
+function checkTime(time: unknown, latestMs: number): number {
+  if (typeof time !== 'number' || !(Math.abs(time) <= MAX_TIME_MS))
+    throw new TypeError(`Its event time is ${show(time)}, and must be a number of epoch milliseconds.`);
+  if (time > latestMs) throw new RangeError(`Its event time is ${time}, more than maxFutureMs from now.`);
+  return Math.floor(time);
+}

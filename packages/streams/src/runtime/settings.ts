@@ -1,0 +1,66 @@
+import type { ConnectionOptions, HighwaterError, TopicPartition } from '@highwater/client';
+import { checkNumbers, consumerSettings } from '@highwater/client/internal';
+import { checkOptions, show } from '../core/checks.ts';
+import { type ProcessingError, wrongTopology } from '../core/errors.ts';
+import type { LateRecord } from '../core/types.ts';
+
+export interface StreamsOptions extends ConnectionOptions {
+  /** Where local state is kept. Instances may share it. Default: `./highwater-state`. */
+  stateDir?: string;
+  /** The most input records in one transaction. Default: 5,000. */
+  maxPollRecords?: number;
+  /** The most bytes of records in one transaction. Keep it below the brokers' `http.max.body.bytes`. Default: 15 MiB. */
+  maxTransactionBytes?: number;
+  /** How long the others wait before they take over from an instance that has died. Default: 10,000. */
+  sessionTimeoutMs?: number;
+  /** Awaited for a record that cannot be read or handled, which is then skipped. Default: `run` rejects. */
+  onFailedRecord?: (error: ProcessingError) => unknown;
+  /** Awaited for a record that came after one of its windows had closed. Default: a warning. */
+  onLateRecord?: (record: LateRecord) => unknown;
+  /** The instance's partitions have changed. */
+  onAssignment?: (partitions: TopicPartition[]) => void;
+  /** Trouble that the instance rides out, such as no broker answering. Default: `process.emitWarning`. */
+  onWarning?: (warning: HighwaterError) => void;
+}
+
+/** Counts of records, in the transactions that this instance knows it has committed. */
+export interface StreamsStats {
+  /** From source and repartition topics, the skipped ones included. */
+  processed: number;
+  skipped: number;
+  late: number;
+  /** Read from changelogs and tables into local state. */
+  restored: number;
+}
+
+export type Settings = ReturnType<typeof streamsSettings>;
+
+const OPTIONS = Object.keys({
+  bootstrap: 0,
+  timeoutMs: 0,
+  clientId: 0,
+  stateDir: 0,
+  maxPollRecords: 0,
+  maxTransactionBytes: 0,
+  sessionTimeoutMs: 0,
+  onFailedRecord: 0,
+  onLateRecord: 0,
+  onAssignment: 0,
+  onWarning: 0,
+} satisfies Record<keyof StreamsOptions, 0>);
+
+export function streamsSettings(options: StreamsOptions) {
+  checkOptions('Streams', options, OPTIONS);
+  const {
+    stateDir = 'highwater-state',
+    maxPollRecords = 5000,
+    maxTransactionBytes = 15 * 1024 * 1024,
+  } = options;
+  if (typeof stateDir !== 'string' || stateDir === '')
+    throw wrongTopology(`stateDir is ${show(stateDir)}. Give the path of a folder.`);
+  checkNumbers(64 * 1024, { maxTransactionBytes });
+  // An idle instance still has windows to close and topics to check, so its polls are short.
+  const consumer = consumerSettings({ ...options, maxPollRecords, maxWaitMs: 500 });
+  const { onFailedRecord, onLateRecord } = options;
+  return { consumer, stateDir, maxPollRecords, maxTransactionBytes, onFailedRecord, onLateRecord };
+}

@@ -1,0 +1,173 @@
+import { type Admin, HighwaterError, type NewTopic, type TopicDescription } from '@highwater/client';
+import { type Connection, hasCode, topicPath } from '@highwater/client/internal';
+import { wrongTopology } from '../core/errors.ts';
+import type { Plan, Stage } from '../core/plan.ts';
+
+/** Short segments, since only closed ones are compacted or removed. */
+const SEGMENTS = { 'segment.bytes': String(64 * 1024 * 1024), 'segment.ms': '3600000' };
+const CHANGELOG = { ...SEGMENTS, 'cleanup.policy': 'compact' };
+const REPARTITION = {
+  ...SEGMENTS,
+  'cleanup.policy': 'delete',
+  'retention.ms': '604800000',
+  'retention.bytes': '-1',
+};
+
+interface Known {
+  readonly id: string;
+  /** Absent where the topic may grow. */
+  readonly partitionCount?: number;
+}
+
+/** Makes an application's internal topics, and checks that all its topics fit together. */
+export class Topics {
+  readonly #plan: Plan;
+  readonly #warn: (warning: HighwaterError) => void;
+  readonly #admin: Admin;
+  readonly #connection: Connection;
+  readonly #known = new Map<string, Known>();
+  readonly #maxMessageBytes = new Map<string, number>();
+
+  constructor(plan: Plan, admin: Admin, connection: Connection, warn: (warning: HighwaterError) => void) {
+    this.#plan = plan;
+    this.#warn = warn;
+    this.#admin = admin;
+    this.#connection = connection;
+  }
+
+  idOf(topic: string): string {
+    return (this.#known.get(topic) as Known).id;
+  }
+
+  maxMessageBytesOf(topic: string): number {
+    return this.#maxMessageBytes.get(topic) as number;
+  }
+
+  async prepare(): Promise<void> {
+    const stages = [...this.#plan.stages.values()];
+    // All that the user must provide is checked before anything is made.
+    const counts = new Map<string, number>();
+    for (const table of new Set(stages.flatMap(({ tables }) => [...tables]))) {
+      counts.set(table, this.#note(await this.#describeInput(table), true));
+      if ((await this.#policyOf(table)).includes('compact')) continue;
+      throw wrongTopology(
+        `Topic "${table}" is read as a table, so it must keep each key. Set its cleanup.policy to compact.`,
+      );
+    }
+    for (const stage of stages.filter(({ upstream }) => !upstream)) {
+      const isFixed = stage.aggregations.length + stage.tables.size > 0 || counts.has(stage.topic);
+      counts.set(stage.topic, this.#note(await this.#describeInput(stage.topic), isFixed));
+      checkJoins(stage, counts);
+    }
+    for (const stage of stages) await this.#prepareStage(stage, counts);
+  }
+
+  /** Keys are placed by the partition count, so state is only right while that stays the same. */
+  async checkUnchanged(): Promise<void> {
+    const topics = new Map((await this.#admin.listTopics()).map((topic) => [topic.name, topic]));
+    for (const [name, { id, partitionCount }] of this.#known) {
+      const topic = topics.get(name);
+      if (topic?.id !== id)
+        throw new HighwaterError(
+          'UNKNOWN_TOPIC_OR_PARTITION',
+          `Topic "${name}" was deleted while the application ran.`,
+        );
+      if (partitionCount === undefined || topic.partitionCount === partitionCount) continue;
+      throw mismatch(
+        `Topic "${name}" has grown from ${partitionCount} to ${topic.partitionCount} partitions, so its keys no longer meet their state.`,
+      );
+    }
+  }
+
+  async #prepareStage(stage: Stage, counts: Map<string, number>): Promise<void> {
+    const { topic, upstream, tables, aggregations, outputs } = stage;
+    if (upstream) {
+      const [model = upstream.topic] = tables;
+      counts.set(topic, await this.#ensure(topic, counts.get(model) as number, REPARTITION));
+      checkJoins(stage, counts);
+    }
+    const wanted = counts.get(topic) as number;
+    for (const { name, changelog } of aggregations) {
+      const count = await this.#ensure(changelog, wanted, CHANGELOG);
+      if (count === wanted) continue;
+      throw mismatch(
+        `Topic "${topic}" has ${wanted} partitions, and the state of "${name}" was built for ${count}, so keys no longer meet their state. ` +
+          'Count again under a new application id, with groupBy in place of groupByKey.',
+      );
+    }
+    for (const output of outputs) await this.#prepareWrites(output);
+  }
+
+  async #ensure(name: string, partitions: number, config: typeof CHANGELOG): Promise<number> {
+    const topic = await this.#admin.describeTopic(name).catch(async (error) => {
+      if (!hasCode(error, 'UNKNOWN_TOPIC_OR_PARTITION')) throw error;
+      return this.#create({ name, partitions, config });
+    });
+    const [policy, wanted] = [await this.#policyOf(name), config['cleanup.policy']];
+    if (policy !== wanted)
+      throw wrongTopology(
+        `Topic "${name}" has cleanup.policy=${policy}, which would lose records. Set it to ${wanted}.`,
+      );
+    await this.#prepareWrites(name);
+    return this.#note(topic, true);
+  }
+
+  async #create(topic: NewTopic): Promise<TopicDescription> {
+    const hasRun = (await this.#admin.listGroups()).some(({ name }) => name === this.#plan.applicationId);
+    const created = await this.#admin.createTopic(topic).catch((error) => {
+      if (!hasCode(error, 'TOPIC_ALREADY_EXISTS')) throw error;
+      throw new HighwaterError('LEADER_NOT_AVAILABLE', `Another instance is making topic "${topic.name}".`);
+    });
+    const message = `Topic "${topic.name}" is new, and the application has run before. Its results leave out the input that was already read.`;
+    if (hasRun) this.#warn(new HighwaterError('UNKNOWN_TOPIC_OR_PARTITION', message));
+    return created;
+  }
+
+  /** Creates a missing topic, where a write would. */
+  async #prepareWrites(topic: string): Promise<void> {
+    const request = {
+      method: 'POST',
+      path: `${topicPath(topic)}/producers`,
+      field: 'maxMessageBytes',
+    } as const;
+    const { maxMessageBytes } = await this.#connection.send<{ maxMessageBytes: number }>(request);
+    this.#maxMessageBytes.set(topic, maxMessageBytes);
+  }
+
+  async #describeInput(topic: string): Promise<TopicDescription> {
+    return this.#admin.describeTopic(topic).catch((error) => {
+      if (!hasCode(error, 'UNKNOWN_TOPIC_OR_PARTITION')) throw error;
+      throw new HighwaterError(
+        error.code,
+        `The application reads topic "${topic}", which does not exist. Create it first.`,
+      );
+    });
+  }
+
+  async #policyOf(topic: string): Promise<string> {
+    return (
+      (await this.#admin.describeTopicConfig(topic)).find(({ key }) => key === 'cleanup.policy')?.value ?? ''
+    );
+  }
+
+  #note({ name, id, partitions }: TopicDescription, isFixed: boolean): number {
+    this.#known.set(name, { id, partitionCount: isFixed ? partitions.length : undefined });
+    return partitions.length;
+  }
+}
+
+function checkJoins({ topic, upstream, tables }: Stage, counts: ReadonlyMap<string, number>): void {
+  for (const table of tables) {
+    if (counts.get(table) === counts.get(topic)) continue;
+    const remedy = upstream
+      ? 'Put keyBy before the join, and give the join a new name, so that it gets a repartition topic of its own.'
+      : 'Give them the same count, or repartition with keyBy((value, { key }) => key) before the join.';
+    throw mismatch(
+      `Topic "${topic}" has ${counts.get(topic)} partitions, and table "${table}" has ${counts.get(table)}, so they cannot be joined. ${remedy}`,
+    );
+  }
+}
+
+function mismatch(message: string): HighwaterError {
+  return new HighwaterError('INVALID_PARTITIONS', message);
+}

@@ -1,0 +1,50 @@
+import { closeSync, mkdirSync, openSync, readdirSync, rmSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { tryLock } from 'fs-native-extensions';
+import { StateError } from '../core/errors.ts';
+
+/** A partition that has moved away may soon come back. */
+const KEEP_UNUSED_MS = 600_000;
+const SUFFIX = '.v1';
+
+/** An instance's own folder: the first numbered one that no other instance has locked. */
+export class StateDirectory {
+  readonly #path: string;
+  readonly #lock: number;
+  /** When each store's folder was last in use, or first seen. */
+  readonly #usedMs = new Map<string, number>();
+
+  constructor(stateDir: string, applicationId: string) {
+    try {
+      for (let slot = 0; ; slot++) {
+        this.#path = resolve(stateDir, applicationId, String(slot));
+        mkdirSync(this.#path, { recursive: true, mode: 0o700 });
+        this.#lock = openSync(join(this.#path, 'lock'), 'a');
+        if (tryLock(this.#lock)) break;
+        closeSync(this.#lock);
+      }
+    } catch (cause) {
+      throw new StateError(resolve(stateDir), cause);
+    }
+  }
+
+  /** By the topic's id, so that a topic that is made again starts from empty. */
+  pathOf(topicId: string, partition: number): string {
+    return join(this.#path, `${encodeURIComponent(topicId)}-${partition}${SUFFIX}`);
+  }
+
+  removeUnused(inUse: ReadonlySet<string>, nowMs: number): void {
+    for (const name of readdirSync(this.#path).filter((entry) => entry.endsWith(SUFFIX))) {
+      const path = join(this.#path, name);
+      const usedMs = inUse.has(path) ? nowMs : (this.#usedMs.get(path) ?? nowMs);
+      this.#usedMs.set(path, usedMs);
+      if (nowMs - usedMs < KEEP_UNUSED_MS) continue;
+      rmSync(path, { recursive: true, force: true });
+      this.#usedMs.delete(path);
+    }
+  }
+
+  close(): void {
+    closeSync(this.#lock);
+  }
+}

@@ -1,0 +1,89 @@
+import { createHash } from 'node:crypto';
+import { open, type RootDatabase } from 'lmdb';
+import { StateError } from '../core/errors.ts';
+import type { CommittedState } from '../core/plan.ts';
+
+export interface Checkpoint {
+  /** The next to read. The store holds the effect of every committed record before it, and of no other. */
+  readonly offset: number;
+  /** The topic's tombstone horizon when the store began from empty. It cannot have missed those below. */
+  readonly tombstoneHorizon: number;
+}
+
+/** LMDB limits a key's size, so one of this many bytes is cut and hashed, and kept whole beside its value. */
+const LONG_KEY_BYTES = 400;
+const ENTRY = 'e';
+const CHECKPOINT = Buffer.from('c');
+
+/** One partition of a changelog or a table, on the local disk. */
+export class LocalStore implements CommittedState {
+  readonly path: string;
+  readonly #db: RootDatabase<string, Buffer>;
+
+  constructor(path: string) {
+    this.path = path;
+    this.#db = this.#guard(() =>
+      open({ path, noSubdir: false, overlappingSync: false, keyEncoding: 'binary', encoding: 'string' }),
+    );
+  }
+
+  /** Undefined while the store is empty. */
+  get checkpoint(): Checkpoint | undefined {
+    const json = this.#guard(() => this.#db.get(CHECKPOINT));
+    return json === undefined ? undefined : JSON.parse(json);
+  }
+
+  get(key: string): string | undefined {
+    const stored = storedKey(key);
+    const value = this.#guard(() => this.#db.get(stored));
+    return value !== undefined && isLong(stored) ? JSON.parse(value)[1] : value;
+  }
+
+  *keys(from: string, to: string): Iterable<string> {
+    for (const stored of this.#db.getKeys({ start: storedKey(from), end: storedKey(to) }))
+      yield isLong(stored)
+        ? JSON.parse(this.#db.get(stored) as string)[0]
+        : stored.toString('utf8', ENTRY.length);
+  }
+
+  /** The entries and the checkpoint reach the disk together, or not at all. Null deletes. */
+  async apply(entries: Iterable<readonly [string, string | null]>, checkpoint: Checkpoint): Promise<void> {
+    const write = (): void => {
+      for (const [key, value] of entries) {
+        const stored = storedKey(key);
+        if (value === null) this.#db.removeSync(stored);
+        else this.#db.putSync(stored, isLong(stored) ? JSON.stringify([key, value]) : value);
+      }
+      this.#db.putSync(CHECKPOINT, JSON.stringify(checkpoint));
+    };
+    await this.#db.childTransaction(write).catch((cause) => {
+      throw new StateError(this.path, cause);
+    });
+  }
+
+  clear(): void {
+    this.#guard(() => this.#db.clearSync());
+  }
+
+  close(): Promise<void> {
+    return this.#db.close();
+  }
+
+  #guard<T>(action: () => T): T {
+    try {
+      return action();
+    } catch (cause) {
+      throw new StateError(this.path, cause);
+    }
+  }
+}
+
+function storedKey(key: string): Buffer {
+  const bytes = Buffer.from(ENTRY + key);
+  if (!isLong(bytes)) return bytes;
+  return Buffer.concat([bytes.subarray(0, LONG_KEY_BYTES), createHash('sha256').update(bytes).digest()]);
+}
+
+function isLong(stored: Buffer): boolean {
+  return stored.length >= LONG_KEY_BYTES;
+}

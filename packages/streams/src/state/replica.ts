@@ -1,0 +1,78 @@
+import { hasCode, type WireRecord } from '@highwater/client/internal';
+import type { Checkpoint, LocalStore } from './local-store.ts';
+
+export interface Page {
+  readonly records: readonly WireRecord[];
+  readonly nextOffset: number;
+  readonly highWatermark: number;
+  readonly tombstoneHorizon?: number;
+}
+
+export interface ReplicaSource {
+  read(offset: number | 'earliest', waitMs: number): Promise<Page>;
+  /** What is kept of a record. Null deletes its key. */
+  valueOf(record: WireRecord): string | null;
+}
+
+/** For an open transaction to end. */
+const WAIT_MS = 100;
+
+/** Keeps a local store equal to the committed records of its partition. */
+export class Replica {
+  readonly store: LocalStore;
+  readonly #source: ReplicaSource;
+  /** Ahead of the stored one by offsets that hold no record. */
+  #checkpoint: Checkpoint | undefined;
+
+  constructor(store: LocalStore, source: ReplicaSource) {
+    this.store = store;
+    this.#source = source;
+    this.#checkpoint = store.checkpoint;
+  }
+
+  /**
+   * Reads to the high watermark that it first sees, and so outwaits any transaction that is open now:
+   * an earlier owner's may be decided, and not yet readable. False if `goesOn` ended it before that.
+   */
+  async catchUp(goesOn: (recordCount: number) => boolean): Promise<boolean> {
+    let endOffset: number | undefined;
+    for (let waitMs = 0; ; waitMs = WAIT_MS) {
+      const page = await this.#nextPage(waitMs);
+      endOffset = Math.min(endOffset ?? page.highWatermark, page.highWatermark);
+      // No text equals a key that is not UTF-8, so nothing can ask for one.
+      const entries = page.records
+        .filter(({ key, keyFormat }) => key !== null && keyFormat !== 'base64')
+        .map((record) => [record.key as string, this.#source.valueOf(record)] as const);
+      const tombstoneHorizon = this.#checkpoint?.tombstoneHorizon ?? page.tombstoneHorizon ?? 0;
+      const checkpoint = { offset: page.nextOffset, tombstoneHorizon };
+      if (entries.length > 0) await this.store.apply(entries, checkpoint);
+      this.#checkpoint = checkpoint;
+      const mayGoOn = goesOn(entries.length);
+      if (page.nextOffset >= endOffset) return true;
+      if (!mayGoOn) return false;
+    }
+  }
+
+  /** Takes the entries of this instance's own transaction, which came right after a `catchUp`. */
+  async applyCommitted(entries: ReadonlyMap<string, string | null>, nextOffset: number): Promise<void> {
+    const checkpoint = { ...(this.#checkpoint as Checkpoint), offset: nextOffset };
+    await this.store.apply(entries, checkpoint);
+    this.#checkpoint = checkpoint;
+  }
+
+  /** Begins again from empty if the log no longer has all that came after the checkpoint. */
+  async #nextPage(waitMs: number): Promise<Page> {
+    if (this.#checkpoint) {
+      const { offset, tombstoneHorizon } = this.#checkpoint;
+      try {
+        const page = await this.#source.read(offset, waitMs);
+        if (Math.max(offset, tombstoneHorizon) >= (page.tombstoneHorizon ?? 0)) return page;
+      } catch (error) {
+        if (!hasCode(error, 'OFFSET_OUT_OF_RANGE')) throw error;
+      }
+      this.store.clear();
+      this.#checkpoint = undefined;
+    }
+    return this.#source.read('earliest', 0);
+  }
+}

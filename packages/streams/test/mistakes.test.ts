@@ -1,0 +1,96 @@
+import { expect, test } from 'vitest';
+import { Streams, Topology } from '../src/index.ts';
+import { inMemory } from './harness.ts';
+
+const start = (topology, options = {}) => new Streams(topology, { bootstrap: 'localhost:1', ...options });
+const copy = (topology) => {
+  topology.stream('a').to('b');
+  return topology;
+};
+const windowed = (windows) => (topology) => topology.stream('a').groupByKey().windowedBy(windows);
+
+test.each([
+  [() => new Topology('my app'), /application id is "my app"/],
+  [(t) => start(t), /reads no topic/],
+  [(t) => [t.stream('a').map(String), start(t)], /"a" lead nowhere/],
+  [(t) => [t.stream('a'), t.stream('a')], /"a" is read twice/],
+  [(t) => t.stream('a').to('b c'), /b c/],
+  [(t) => t.stream('a', { timestmap: () => 1 }), /no option "timestmap"/],
+  [(t) => t.stream('a').map(async () => 1), /map must not be async/],
+  [(t) => t.stream('a').filter(), /filter needs a function/],
+  [(t) => t.stream('a').branch({ rest: Boolean }), /cannot be "rest"/],
+  [(t) => t.stream('a').join(t.stream('b'), String), /needs a table/],
+  [(t) => t.stream('a').groupByKey().count(), /name is undefined/],
+  [(t) => t.stream('a').groupByKey().count('n').groupByKey().count('n'), /"n" is used twice/],
+  [(t) => [t.stream('a').groupByKey().count('n').to('app.n.changelog'), start(t)], /is internal/],
+  [windowed({ sizeMs: 10 }), /graceMs is undefined/],
+  [windowed({ sizeMs: 10, advanceMs: 11, graceMs: 0 }), /advanceMs is 11. Use 1 to 10/],
+  [windowed({ sizeMs: 1e6, advanceMs: 1, graceMs: 0 }), /advanceMs is 1. Use 1000 to/],
+  [(t) => [start(copy(t)), t.stream('c')], /cannot change/],
+  [(t) => start(copy(t), { bootstrap: undefined }), /address of a broker/],
+  [(t) => start(copy(t), { statedir: 'x' }), /no option "statedir"/],
+  [(t) => start(copy(t), { maxPollRecords: 0 }), /maxPollRecords is 0/],
+  [(t) => start(copy(t), { onFailedRecord: 'skip' }), /onFailedRecord is 'skip'/],
+])('a wrong topology or option fails at once: %#', (build, message) => {
+  expect(() => build(new Topology('app'))).toThrow(message);
+});
+
+function* endless() {
+  for (;;) yield 1;
+}
+
+test.each([
+  [(s) => s.map(() => Promise.reject(new Error('no'))), /must not be async/],
+  [(s) => s.map(() => undefined), /has no value/],
+  [(s) => s.flatMap(() => 'word'), /flatMap gave 'word'/],
+  [(s) => s.flatMap(endless), /do not fit in a transaction/],
+  [(s) => s.map(() => 'x'.repeat(10_000)), /for "out", whose max.message.bytes is 10000/],
+  [(s) => s.groupBy(() => 5).count('n'), /key is 5, and must be a string/],
+  [
+    (s) =>
+      s
+        .keyBy(() => null)
+        .groupByKey()
+        .count('n'),
+    /key is null/,
+  ],
+  [
+    (s) =>
+      s.groupByKey().aggregate(
+        'n',
+        () => new Set(),
+        (set) => set,
+      ),
+    /"n" holds Set/,
+  ],
+  [
+    (s) =>
+      s
+        .map(() => ({ at: [Number.NaN] }))
+        .groupBy(() => 'k')
+        .reduce('n', String),
+    /holds NaN/,
+  ],
+  [
+    (s) =>
+      s
+        .groupBy(() => 'k')
+        .count('n')
+        .map(() => null.x),
+    /app.n.repartition-0, which came from offset 0 of in-0,/,
+  ],
+  [(s, t) => s.join(t.table('rows'), String), /table's value at offset 0 of rows-0 cannot be read/],
+  [(s) => s, /event time is '2030'/, { timestamp: () => '2030' }],
+  [(s) => s, /more than maxFutureMs/, { timestamp: () => 2e12 }],
+  [(s) => s, /value cannot be read by the valueDeserializer/, { valueDeserializer: () => JSON.parse('{') }],
+])('a record that fails is named, with the cause: %#', (build, cause, options = undefined) => {
+  const topology = new Topology('app');
+  build(topology.stream('in', options), topology).to('out');
+  const app = inMemory(topology);
+  app.setRow('rows', 'k', '{');
+  app.write('in', 'k', 1);
+  const [error] = app.drain();
+  expect(error.message).toMatch(cause);
+  expect(error.message).toContain('offset 0 of in-0');
+  expect(app.read('out')).toEqual([]);
+});
