@@ -16,6 +16,9 @@ catalog:
   kafkajs: 2.2.4
   lmdb: 3.5.9
   lz4-napi: 2.10.0
+  pg: 8.23.1
+  # Later ones need Node 22.
+  pg-logical-replication: 2.5.0
   pino: 10.4.0
   prom-client: 15.1.3
   properties-file: 5.0.7

@@ -5,6 +5,8 @@ export const ROOT = fileURLToPath(new URL('../../../', import.meta.url));
 /** What users import as `highwater/<name>`. Each is also listed under `exports` in package.json. */
 export const LIBRARIES = {
   client: `${ROOT}packages/client/src/index.ts`,
+  connect: `${ROOT}packages/connect/src/index.ts`,
+  streams: `${ROOT}packages/streams/src/index.ts`,
   testing: `${ROOT}packages/testing/src/index.ts`,
 };
 

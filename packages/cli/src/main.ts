@@ -3,6 +3,7 @@ import { HighwaterError, StartupError } from '@highwater/protocol';
 import { program } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
 import { addConfigsCommand } from './configs/command.ts';
+import { addConnectCommand } from './connect/command.ts';
 import { addConsoleConsumerCommand } from './console-consumer/command.ts';
 import { addConsoleProducerCommand } from './console-producer/command.ts';
 import { addConsumerGroupsCommand } from './consumer-groups/command.ts';
@@ -27,6 +28,7 @@ addConsoleConsumerCommand(program);
 addConsumerGroupsCommand(program);
 addConfigsCommand(program);
 addLeaderElectionCommand(program);
+addConnectCommand(program);
 addDumpLogCommand(program);
 
 try {

@@ -1,7 +1,9 @@
 export { type Endpoint, formatAddress, type Listener } from './config/addresses.ts';
 export * from './config/config-details.ts';
 export { describeBrokerConfig, describeTopicConfig } from './config/describe-config.ts';
+export { type Entry, fileEntries, quote } from './config/entries.ts';
 export * from './config/load-config.ts';
+export { nearestKey } from './config/nearest-key.ts';
 export type { BrokerConfig, ControllerConfig, CoordinatorConfig, ServiceConfig } from './config/settings.ts';
 export {
   checkTopicConfig,
@@ -20,6 +22,7 @@ export * from './routes/broker.ts';
 export * from './routes/controller.ts';
 export * from './routes/coordinator.ts';
 export * from './routes/kafka-groups.ts';
+export * from './routes/transactions.ts';
 export * from './runtime/create-environment.ts';
 export * from './runtime/system.ts';
 export * from './transport/contract.ts';

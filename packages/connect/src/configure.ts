@@ -1,0 +1,118 @@
+import { Connection, checkTopicName } from '@highwater/client/internal';
+import { fileSink } from './file/file-sink.ts';
+import { fileSource, MAX_LINE_BYTES } from './file/file-source.ts';
+import { httpHeaderFault, httpSink, httpUrlFault } from './http/http-sink.ts';
+import {
+  postgresSource,
+  postgresUrlFault,
+  slotNameFault,
+  topicPatternFault,
+} from './postgres/postgres-source.ts';
+import type { SinkOptions } from './runtime/run-sink.ts';
+import { connectorNameFault } from './runtime/worker.ts';
+import type { Connector, Settings, WorkerOptions } from './types.ts';
+
+export { describe, isNamed } from './runtime/worker.ts';
+
+type Check = (text: string) => string | undefined;
+
+/** The connectors that a config file can name. The keys are read here, so that each fault is told under its own. */
+export const BUILT_IN: Record<string, { kind: 'source' | 'sink'; create: Connector }> = {
+  'postgres-source': {
+    kind: 'source',
+    create: (settings) =>
+      postgresSource({
+        url: checked(settings, 'url', postgresUrlFault, settings.secret('url')),
+        tables: settings.list('tables'),
+        topic: checked(settings, 'topic', topicPatternFault, settings.optional('topic')),
+        partitions: settings.integer('topic.partitions', { min: 1 }, 1),
+        slot: checked(settings, 'slot', slotNameFault, settings.optional('slot')),
+        publication: checked(settings, 'publication', slotNameFault, settings.optional('publication')),
+        snapshotId: settings.optional('snapshot.id'),
+      }),
+  },
+  'file-source': {
+    kind: 'source',
+    create(settings) {
+      const format = settings.oneOf('format', ['ndjson', 'text'], 'ndjson');
+      const keyField = settings.optional('key.field');
+      if (keyField && format === 'text') settings.refuse('key.field', 'It needs format=ndjson.');
+      return fileSource({
+        path: settings.path('file'),
+        topic: checked(settings, 'topic', topicFault, settings.text('topic')),
+        format,
+        keyField,
+        maxLineBytes: settings.integer('max.line.bytes', { min: 1, max: MAX_LINE_BYTES }, 1_000_000),
+        rotationWaitMs: settings.integer('rotation.wait.ms', { min: 1 }, 2_000),
+      });
+    },
+  },
+  'file-sink': {
+    kind: 'sink',
+    create: (settings) =>
+      fileSink({
+        path: settings.path('file'),
+        format: settings.oneOf('format', ['value', 'record'], 'value'),
+      }),
+  },
+  'http-sink': {
+    kind: 'sink',
+    create(settings) {
+      const headers = settings.secrets('header.');
+      for (const [name, value] of Object.entries(headers))
+        checked(settings, `header.${name}`, () => httpHeaderFault(name, value), value);
+      return httpSink({
+        url: checked(settings, 'url', httpUrlFault, settings.secret('url')),
+        headers,
+        timeoutMs: settings.integer('timeout.ms', { min: 1 }, 30_000),
+      });
+    },
+  },
+};
+
+export function workerSettings(settings: Settings): WorkerOptions {
+  const addresses = settings.text('bootstrap.servers', 'localhost:9092');
+  return {
+    name: checked(settings, 'name', connectorNameFault, settings.text('name')),
+    bootstrap: checked(settings, 'bootstrap.servers', bootstrapFault, addresses),
+    deadLetterTopic: checked(
+      settings,
+      'dead.letter.topic',
+      topicFault,
+      settings.optional('dead.letter.topic'),
+    ),
+    sessionTimeoutMs: settings.integer('session.timeout.ms', { min: 1 }, 10_000),
+    maxBackoffMs: settings.integer('retry.backoff.max.ms', { min: 1 }, 30_000),
+  };
+}
+
+export function sinkSettings(settings: Settings): Pick<SinkOptions, 'topics' | 'from'> {
+  const topics = settings.list('topics').map((topic) => checked(settings, 'topics', topicFault, topic));
+  if (topics.some((topic) => topic === settings.optional('dead.letter.topic')))
+    settings.refuse('dead.letter.topic', 'A sink cannot read its own dead letters.');
+  return { topics, from: settings.oneOf('from', ['earliest', 'latest'], 'earliest') };
+}
+
+function checked<Text extends string | undefined>(
+  settings: Settings,
+  key: string,
+  check: Check,
+  text: Text,
+): Text {
+  const fault = text && check(text);
+  if (fault) settings.refuse(key, fault);
+  return text;
+}
+
+function faultOf(use: (text: string) => unknown): Check {
+  return (text) => {
+    try {
+      return void use(text);
+    } catch (error) {
+      return (error as Error).message;
+    }
+  };
+}
+
+const topicFault = faultOf(checkTopicName);
+const bootstrapFault = faultOf((bootstrap) => new Connection({ bootstrap }).close());

@@ -1,0 +1,74 @@
+import { isUtf8 } from 'node:buffer';
+import { open } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { isJson } from '../json.ts';
+import type { RawRecord, Sink } from '../types.ts';
+
+export interface FileSinkOptions {
+  path: string;
+  /** A line is a record's value (the default), or the whole record as the HTTP API gives it. */
+  format?: 'value' | 'record';
+}
+
+/** Appends a line for each record, and syncs it before the record is committed. */
+export function fileSink({ path, format = 'value' }: FileSinkOptions): Sink<string> {
+  return {
+    convert: format === 'value' ? valueLine : recordLine,
+    async write(lines) {
+      // Opened for each batch, so the file can be rotated at any time.
+      const file = await open(path, 'a+');
+      try {
+        const { size } = await file.stat();
+        // A write that was cut short must not spoil the next line too.
+        const isTorn = size > 0 && (await file.read(Buffer.alloc(1), 0, 1, size - 1)).buffer[0] !== 0x0a;
+        const bytes = Buffer.from(`${isTorn ? '\n' : ''}${lines.join('\n')}\n`);
+        // One call, so that the lines of workers that share the file do not mix.
+        const { bytesWritten } = await file.write(bytes);
+        if (bytesWritten < bytes.length) throw new Error(`The disk of ${path} took only part of a write.`);
+        await file.datasync();
+      } finally {
+        await file.close();
+      }
+      await syncFolder(dirname(path));
+    },
+  };
+}
+
+/** Whoever made or renamed the file may not have synced its name. */
+async function syncFolder(path: string): Promise<void> {
+  if (process.platform === 'win32') return;
+  const folder = await open(path, 'r');
+  await folder.sync().finally(() => folder.close());
+}
+
+function valueLine({ value }: RawRecord): string {
+  if (value === null) return 'null';
+  if (!isUtf8(value)) throw new Error('Its value is not UTF-8. Use format=record, which can hold any bytes.');
+  const text = Buffer.from(value).toString();
+  if (!/[\r\n]/.test(text)) return text;
+  // JSON can have a line break only between tokens.
+  if (isJson(value)) return text.replace(/[\r\n]/g, ' ');
+  throw new Error('Its value has a line break. Use format=record, which can hold any bytes.');
+}
+
+function recordLine({ topic, partition, offset, timestamp, key, value, headers }: RawRecord): string {
+  const rest = {
+    topic,
+    partition,
+    offset,
+    timestamp,
+    ...members('key', key),
+    headers: headers.map((header) => ({ key: header.key, ...members('value', header.value) })),
+  };
+  const text = value && isJson(value) ? Buffer.from(value).toString() : 'null';
+  // Embedded as it is, so that large numbers survive, unless it would be read back as other bytes.
+  if (text !== 'null' && !/^\s|\s$|[\r\n]/.test(text))
+    return `${JSON.stringify(rest).slice(0, -1)},"value":${text}}`;
+  return JSON.stringify({ ...rest, ...(value && { valueFormat: 'text' }), ...members('value', value) });
+}
+
+function members(name: 'key' | 'value', data: string | Uint8Array | null): Record<string, string | null> {
+  if (!(data instanceof Uint8Array)) return { [name]: data };
+  if (isUtf8(data)) return { [name]: Buffer.from(data).toString() };
+  return { [name]: Buffer.from(data).toString('base64'), [`${name}Format`]: 'base64' };
+}

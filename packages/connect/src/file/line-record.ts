@@ -1,0 +1,51 @@
+import { isUtf8 } from 'node:buffer';
+import { ConnectError } from '../errors.ts';
+import type { SourceRecord } from '../types.ts';
+import type { Line } from './lines.ts';
+
+export interface LineFormat {
+  readonly path: string;
+  readonly topic: string;
+  readonly format: 'ndjson' | 'text';
+  readonly keyField: string | undefined;
+  readonly maxLineBytes: number;
+}
+
+/** Undefined for a blank line. */
+export function recordOf({ bytes, number, isPiece }: Line, options: LineFormat): SourceRecord | undefined {
+  const { path, topic, format, keyField, maxLineBytes } = options;
+  const bad = (fault: string): SourceRecord => ({
+    topic,
+    value: bytes,
+    error: `Line ${number} of ${path} ${fault}`,
+  });
+  if (bytes.length === 0) return undefined;
+  if (number === 1 && /^(fffe|feff)/.test(bytes.toString('hex', 0, 2)))
+    throw new ConnectError(`${path} is UTF-16. Have it written as UTF-8.`);
+  if (isPiece) return bad(`is longer than ${maxLineBytes} bytes (max.line.bytes).`);
+  if (!isUtf8(bytes) || bytes.includes(0)) return bad('is not UTF-8 text, or has a NUL byte.');
+  // Joined files have a byte order mark each.
+  const text = bytes.toString().replace(/^\uFEFF/, '');
+  const trimmed = text.trim();
+  if (trimmed === '') return undefined;
+  if (format === 'text') return { topic, value: Buffer.from(text) };
+
+  let parsed: unknown;
+  try {
+    parsed = JSON.parse(trimmed);
+  } catch (error) {
+    return bad(`is not JSON (${(error as Error).message}). For plain lines, use format=text.`);
+  }
+  const value = parsed === null ? null : Buffer.from(trimmed);
+  if (keyField === undefined) return { topic, value };
+  const key = keyField.split('.').reduce(memberOf, parsed);
+  // Any other number may have been rounded as it was parsed.
+  if (Number.isSafeInteger(key) || typeof key === 'boolean') return { topic, key: String(key), value };
+  if (typeof key === 'string' && !/\p{Surrogate}/u.test(key)) return { topic, key, value };
+  return bad(`has no string, boolean or whole number below 2^53 at ${keyField} (key.field).`);
+}
+
+function memberOf(value: unknown, name: string): unknown {
+  const hasIt = typeof value === 'object' && value && !Array.isArray(value) && Object.hasOwn(value, name);
+  return hasIt ? (value as Record<string, unknown>)[name] : undefined;
+}

@@ -1,0 +1,8 @@
+export * from './errors.ts';
+export { type FileSinkOptions, fileSink } from './file/file-sink.ts';
+export { type FileSourceOptions, fileSource } from './file/file-source.ts';
+export { type HttpSinkOptions, httpSink } from './http/http-sink.ts';
+export { type PostgresSourceOptions, postgresSource } from './postgres/postgres-source.ts';
+export { runSink, type SinkOptions } from './runtime/run-sink.ts';
+export { runSource } from './runtime/run-source.ts';
+export type * from './types.ts';

@@ -1,0 +1,61 @@
+import type { SourceRecord } from '../types.ts';
+import type { Table } from './inspect.ts';
+
+export const TABLE_HEADER = 'postgres.table';
+
+export type Operation = 'snapshot' | 'insert' | 'update' | 'delete' | 'truncate';
+
+/** Each column's value as JSON, in the table's order. */
+export type Row = ReadonlyMap<string, string>;
+
+type Encode = (text: string) => string;
+
+const asString: Encode = (text) => JSON.stringify(text);
+const asNumber: Encode = (text) => (/^-?\d/.test(text) ? text : asString(text));
+/** Years BC, and infinity, stay as PostgreSQL writes them. */
+const asTimestamp: Encode = (text) =>
+  asString(
+    text.replace(
+      /^(\d{4}-\d\d-\d\d) ([\d:.]+)(\+00)?$/,
+      (_, day, time, zone) => `${day}T${time}${zone ? 'Z' : ''}`,
+    ),
+  );
+
+/** Every other type is its text, which JavaScript cannot round. */
+const TYPES: readonly (readonly [oid: number, name: string, encode: Encode])[] = [
+  [16, 'bool', (text) => String(text === 't')],
+  [21, 'int2', asNumber],
+  [23, 'int4', asNumber],
+  [700, 'float4', asNumber],
+  [701, 'float8', asNumber],
+  [1114, 'timestamp', asTimestamp],
+  [1184, 'timestamptz', asTimestamp],
+];
+
+/** A built-in type is given by its oid or its name. */
+export function encoderOf(type: number | string | null): Encode {
+  return TYPES.find(([oid, name]) => oid === type || name === type)?.[2] ?? asString;
+}
+
+export function keyOf({ keyColumns }: Table, row: Row): string {
+  return objectOf(keyColumns.map((name) => [name, row.get(name) as string]));
+}
+
+/** With no row, a tombstone. */
+export function recordOf(
+  table: Table,
+  operation: Operation,
+  key: string | Uint8Array,
+  row?: Row,
+): SourceRecord {
+  return {
+    topic: table.topic,
+    key,
+    value: row ? Buffer.from(objectOf([...row])) : null,
+    headers: { [TABLE_HEADER]: table.sqlName, 'postgres.operation': operation },
+  };
+}
+
+function objectOf(members: readonly (readonly [string, string])[]): string {
+  return `{${members.map(([name, json]) => `${JSON.stringify(name)}:${json}`).join(',')}}`;
+}

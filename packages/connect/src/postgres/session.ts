@@ -1,0 +1,144 @@
+import type { Duplex } from 'node:stream';
+import pg from 'pg';
+import { ConnectError } from '../errors.ts';
+
+const CONNECT_TIMEOUT_MS = 10_000;
+/** Past either of these, the socket is paused until the items are taken. */
+const MAX_QUEUED_BYTES = 512 * 1024;
+const MAX_QUEUED_ITEMS = 2_000;
+
+/** Values must read the same whatever the server's settings, and a snapshot must see every row and take its time. */
+const SETUP = `SET DateStyle = 'ISO, YMD'; SET TimeZone = 'UTC'; SET IntervalStyle = 'iso_8601';
+  SET extra_float_digits = 3; SET bytea_output = 'hex'; SET client_encoding = 'UTF8'; SET row_security = off;
+  SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0`;
+
+const AS_TEXT = { getTypeParser: () => (text: string) => text };
+
+export type TextRow = (string | null)[];
+
+/** What the driver's connection offers for the copy protocol, which its types leave out. */
+interface Wire {
+  stream: Duplex;
+  on(event: 'copyData', listener: (message: { chunk: Buffer }) => void): void;
+  once(event: 'replicationStart', listener: () => void): void;
+  sendCopyFromChunk(chunk: Buffer): void;
+}
+
+/** One connection to PostgreSQL, which is cut when the signal aborts. */
+export class Session {
+  readonly #client: pg.Client;
+  readonly #closed = new AbortController();
+  #failure: unknown;
+
+  private constructor(url: string, signal: AbortSignal, isReplication: boolean) {
+    this.#client = new pg.Client({
+      connectionString: url,
+      fallback_application_name: 'highwater-connect',
+      connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+      keepAlive: true,
+      keepAliveInitialDelayMillis: CONNECT_TIMEOUT_MS,
+      ...(isReplication && { replication: 'database' }),
+    });
+    // The query in hand, or else the next, fails too.
+    this.#client.on('error', (error) => {
+      this.#failure ??= error;
+    });
+    signal.addEventListener('abort', () => this.close(), { signal: this.#closed.signal });
+  }
+
+  static async open(url: string, signal: AbortSignal, { isReplication = false } = {}): Promise<Session> {
+    signal.throwIfAborted();
+    const session = new Session(url, signal, isReplication);
+    try {
+      await session.#client.connect();
+      await session.#client.query(SETUP);
+      return session;
+    } catch (error) {
+      session.close();
+      throw explain(error);
+    }
+  }
+
+  get wire(): Wire {
+    return this.#client.connection as unknown as Wire;
+  }
+
+  /** A replication connection takes no `values`. */
+  async query<Row>(text: string, values?: unknown[]): Promise<Row[]> {
+    if (this.#failure) throw this.#failure;
+    return (await this.#client.query(text, values)).rows;
+  }
+
+  /** A query's rows as text, in batches, at the pace at which they are taken. */
+  rows(text: string): AsyncGenerator<{ row: TextRow; fields: pg.FieldDef[] }[]> {
+    const query = new pg.Query({ text, rowMode: 'array', types: AS_TEXT } as pg.QueryConfig);
+    return this.receive(query, (push) =>
+      query.on('row', (row: TextRow, result) => {
+        const bytes = row.reduce((sum, value) => sum + 32 + (value?.length ?? 0), 0);
+        push({ row, fields: result?.fields ?? [] }, bytes);
+      }),
+    );
+  }
+
+  /** Runs a query, and yields all that `listen` has pushed since the last time. */
+  async *receive<Item>(
+    query: pg.Query,
+    listen: (push: (item: Item, bytes: number) => void) => void,
+  ): AsyncGenerator<Item[]> {
+    const { stream } = this.wire;
+    const queue = { items: [] as Item[], bytes: 0, isOver: false, wake: (): void => {} };
+    const end = (error?: unknown): void => {
+      this.#failure ??= error;
+      queue.isOver = true;
+      queue.wake();
+    };
+    listen((item, bytes) => {
+      queue.bytes += bytes;
+      if (queue.items.push(item) >= MAX_QUEUED_ITEMS || queue.bytes >= MAX_QUEUED_BYTES) stream.pause();
+      queue.wake();
+    });
+    this.#client.query(query.on('end', () => end()).on('error', end));
+    for (;;) {
+      if (queue.items.length > 0) {
+        queue.bytes = 0;
+        stream.resume();
+        yield queue.items.splice(0);
+      } else if (this.#failure) throw this.#failure;
+      else if (queue.isOver) return;
+      else {
+        await new Promise<void>((resolve) => {
+          queue.wake = resolve;
+        });
+      }
+    }
+  }
+
+  close(reason?: Error): void {
+    this.#failure ??= reason;
+    this.#closed.abort();
+    // A paused or silent socket would never finish a polite goodbye.
+    this.#client.end().catch(() => {});
+    this.wire.stream.destroy();
+  }
+
+  [Symbol.dispose](): void {
+    this.close();
+  }
+}
+
+export function sqlStateOf(error: unknown): string {
+  return error instanceof pg.DatabaseError ? (error.code ?? '') : '';
+}
+
+/** Tells a database that is set up wrongly, which stops the worker, from one that is away. */
+export function explain(error: unknown): unknown {
+  const state = sqlStateOf(error);
+  const { message } = error as Error;
+  if (/^(28|3D)/.test(state) || /^SASL|SSL connections/.test(message))
+    return new ConnectError(`PostgreSQL refuses the connection: ${message}. Check url, and pg_hba.conf.`);
+  if (state === '53400' && /slots/.test(message))
+    return new ConnectError(
+      `PostgreSQL says: ${message}. Drop an unused one, or raise max_replication_slots.`,
+    );
+  return /^(42|22|0A)/.test(state) ? new ConnectError(`PostgreSQL says: ${message}.`) : error;
+}

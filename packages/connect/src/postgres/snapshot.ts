@@ -1,0 +1,84 @@
+import pg from 'pg';
+import type { SourceContext, SourceRecord } from '../types.ts';
+import type { Table } from './inspect.ts';
+import { encoderOf, keyOf, type Row, recordOf, TABLE_HEADER } from './rows.ts';
+import type { Session } from './session.ts';
+
+const { escapeIdentifier, escapeLiteral } = pg;
+const KEYS_PER_QUERY = 500;
+
+type Replay = SourceContext<unknown>['replay'];
+
+/** Holds the tables still, and fails if one was rewritten since the snapshot, which would then show it empty. */
+export async function lockTables(session: Session, tables: readonly Table[]): Promise<void> {
+  await session.query(
+    `LOCK TABLE ${tables.map(({ sqlName }) => `ONLY ${sqlName}`).join()} IN ACCESS SHARE MODE`,
+  );
+  const unchanged = await session.query(
+    `SELECT FROM pg_class WHERE oid IN (${tables.map(({ oid }) => oid).join()}) AND relfilenode = pg_relation_filenode(oid)`,
+  );
+  if (unchanged.length < tables.length) throw new Error('A table was rewritten as the snapshot began.');
+}
+
+/** Makes a topic equal to its table as the session's snapshot has it, whatever earlier attempts left there. */
+export async function* snapshot(
+  session: Session,
+  table: Table,
+  replay: Replay,
+): AsyncGenerator<SourceRecord[]> {
+  for await (const keys of keysIn(table, replay)) {
+    const gone = await missingKeys(session, table, keys);
+    if (gone.length > 0) yield gone.map((key) => recordOf(table, 'delete', key));
+  }
+  // The stream of changes leaves out generated columns.
+  const columns = await session.query<{ attname: string }>(
+    `SELECT attname FROM pg_attribute
+      WHERE attrelid = ${table.oid} AND attnum > 0 AND NOT attisdropped AND attgenerated = '' ORDER BY attnum`,
+  );
+  const list = columns.map(({ attname }) => escapeIdentifier(attname)).join();
+  for await (const rows of select(session, `SELECT ${list} FROM ONLY ${table.sqlName}`))
+    yield rows.map((row) => recordOf(table, 'snapshot', keyOf(table, row), row));
+}
+
+/** The keys that this source has written rows under, a page at a time. One can come in several pages. */
+export async function* keysIn(table: Table, replay: Replay): AsyncGenerator<string[]> {
+  for await (const page of replay(table.topic)) {
+    const rows = page.filter(
+      ({ key, value, headers }) =>
+        key &&
+        value &&
+        headers.some((header) => header.key === TABLE_HEADER && header.value === table.sqlName),
+    );
+    const keys = [...new Set(rows.map(({ key }) => Buffer.from(key as Uint8Array).toString()))];
+    while (keys.length > 0) yield keys.splice(0, KEYS_PER_QUERY);
+  }
+}
+
+async function missingKeys(session: Session, table: Table, keys: readonly string[]): Promise<string[]> {
+  const tuples = keys.flatMap((key) => {
+    const members = new Map(Object.entries(JSON.parse(key)));
+    // One from before the primary key was changed is gone whatever its values.
+    if (!table.keyColumns.every((name) => members.has(name))) return [];
+    return `(${table.keyColumns.map((name) => escapeLiteral(String(members.get(name)))).join()})`;
+  });
+  const missing = new Set(keys);
+  if (tuples.length === 0) return [...missing];
+  const list = table.keyColumns.map(escapeIdentifier).join();
+  // Compared again as text, since 1.0 equals 1.00 in SQL but is another key.
+  const sql = `SELECT ${list} FROM ONLY ${table.sqlName} WHERE (${list}) IN (${tuples.join()})`;
+  for await (const rows of select(session, sql)) for (const row of rows) missing.delete(keyOf(table, row));
+  return [...missing];
+}
+
+async function* select(session: Session, sql: string): AsyncGenerator<Row[]> {
+  for await (const items of session.rows(sql)) {
+    const columns =
+      items[0]?.fields.map(({ name, dataTypeID }) => ({ name, encode: encoderOf(dataTypeID) })) ?? [];
+    yield items.map(
+      ({ row }) =>
+        new Map(
+          columns.map(({ name, encode }, index) => [name, row[index] == null ? 'null' : encode(row[index])]),
+        ),
+    );
+  }
+}

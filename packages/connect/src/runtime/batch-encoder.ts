@@ -1,0 +1,80 @@
+import { serializers } from '@highwater/client';
+import { type Connection, encodeRecord, topicPath } from '@highwater/client/internal';
+import { ConnectError } from '../errors.ts';
+import type { SourceRecord } from '../types.ts';
+import { type BytesRecord, deadLetterOf } from './dead-letters.ts';
+import { asStop, describe, persist, type Worker } from './worker.ts';
+
+/** What a stored batch takes besides its records. */
+const BATCH_HEADER_BYTES = 61;
+const MAX_KNOWN_TOPICS = 10_000;
+
+const asIs = (data: string | Uint8Array): string | Uint8Array => data;
+
+/** Turns a source's records into a transaction's JSON, with dead letters for those that cannot be stored. */
+export class BatchEncoder {
+  readonly #worker: Worker;
+  readonly #connection: Connection;
+  readonly #maxBytes = new Map<string, number>();
+
+  constructor(worker: Worker, connection: Connection) {
+    this.#worker = worker;
+    this.#connection = connection;
+  }
+
+  async encode(records: readonly SourceRecord[]): Promise<string[]> {
+    const encoded: string[] = [];
+    for (const record of records) {
+      const bytes = { ...record, value: bytesOf(record) };
+      const outcome = record.error === undefined ? await this.#encode(bytes) : { fault: record.error };
+      if ('json' in outcome) {
+        encoded.push(outcome.json);
+        continue;
+      }
+      const letter = await this.#encode(deadLetterOf(this.#worker, bytes, outcome.fault));
+      if ('fault' in letter) throw new ConnectError(`A dead letter cannot be stored: ${letter.fault}`);
+      encoded.push(letter.json);
+    }
+    return encoded;
+  }
+
+  async #encode(record: BytesRecord): Promise<{ json: string } | { fault: string }> {
+    const { topic, partition } = record;
+    const maxBytes = this.#maxBytes.get(topic) ?? (await this.#askMaxBytes(topic));
+    let encoded: ReturnType<typeof encodeRecord>;
+    try {
+      encoded = encodeRecord(record, asIs, serializers.bytes);
+    } catch (error) {
+      throw asStop(`The source gave a malformed record for ${topic}`, error);
+    }
+    const size = encoded.storedBytes + BATCH_HEADER_BYTES;
+    if (size > maxBytes)
+      return { fault: `It takes ${size} bytes, and max.message.bytes of ${topic} is ${maxBytes}.` };
+    return { json: `${JSON.stringify({ topic, partition }).slice(0, -1)},${encoded.members}}` };
+  }
+
+  async #askMaxBytes(topic: string): Promise<number> {
+    const { maxMessageBytes } = await persist(this.#worker, async () =>
+      this.#connection.send<{ maxMessageBytes: number }>({
+        method: 'POST',
+        path: `${topicPath(topic)}/producers`,
+        field: 'maxMessageBytes',
+        signal: this.#worker.signal,
+      }),
+    ).catch((error) => Promise.reject(asStop(`Cannot write to the topic ${topic}`, error)));
+    if (this.#maxBytes.size === MAX_KNOWN_TOPICS) this.#maxBytes.clear();
+    this.#maxBytes.set(topic, maxMessageBytes);
+    return maxMessageBytes;
+  }
+}
+
+function bytesOf({ topic, value }: SourceRecord): Uint8Array | null {
+  if (value === null || value instanceof Uint8Array) return value;
+  try {
+    const json = JSON.stringify(value);
+    if (json === undefined) throw new Error(`It is ${typeof value}. Use null for a tombstone.`);
+    return Buffer.from(json);
+  } catch (cause) {
+    throw new ConnectError(`The source gave a value for ${topic} that is not JSON: ${describe(cause)}`);
+  }
+}

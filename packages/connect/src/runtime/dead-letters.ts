@@ -1,0 +1,45 @@
+import type { ProducerRecord, RecordHeader } from '@highwater/client';
+import type { Connection } from '@highwater/client/internal';
+import { ConnectError } from '../errors.ts';
+import { createTopic, type Worker } from './worker.ts';
+
+/** What still fits in one request as base64. */
+export const MAX_DEAD_LETTER_BYTES = 11 * 1024 * 1024;
+const MAX_CAUSE_LENGTH = 2_000;
+
+export type BytesRecord = ProducerRecord<Uint8Array, string | Uint8Array>;
+
+export async function createDeadLetterTopic(worker: Worker, connection: Connection): Promise<void> {
+  if (worker.deadLetterTopic === undefined) return;
+  // It may hold the only copy of a record, and must take those that were too large elsewhere.
+  const config = { 'retention.ms': '-1', 'max.message.bytes': String(MAX_DEAD_LETTER_BYTES) };
+  await createTopic(worker, connection, { name: worker.deadLetterTopic, config });
+}
+
+/** The record's own bytes, with the cause in its headers. Throws if there is no dead-letter topic. */
+export function deadLetterOf(
+  worker: Worker,
+  record: BytesRecord & { offset?: number },
+  cause: string,
+): BytesRecord {
+  const { topic, partition, offset, key, value, timestamp, headers = [] } = record;
+  const error = Buffer.from(cause.slice(0, MAX_CAUSE_LENGTH)).toString();
+  const subject =
+    offset === undefined
+      ? `A record for ${topic}`
+      : `The record at offset ${offset} of ${topic}-${partition}`;
+  if (worker.deadLetterTopic === undefined) {
+    throw new ConnectError(
+      `${subject} can never succeed: ${error}\nNothing is lost, and a restart begins there. ` +
+        'Mend the cause, or set dead.letter.topic to put such records aside.',
+    );
+  }
+  worker.log('warning', `${subject} goes to ${worker.deadLetterTopic}: ${error}`);
+  const own: readonly RecordHeader[] = Array.isArray(headers)
+    ? headers
+    : Object.entries(headers).map(([key, value]) => ({ key, value }));
+  const added = Object.entries({ connector: worker.name, error, topic, partition, offset, timestamp })
+    .filter(([, value]) => value !== undefined)
+    .map(([name, value]) => ({ key: `connect.${name}`, value: String(value) }));
+  return { topic: worker.deadLetterTopic, key, value, headers: [...own, ...added] };
+}

@@ -1,0 +1,38 @@
+import { deserializers, type TopicDescription } from '@highwater/client';
+import { type Connection, decodeRecord, hasCode, readPage, topicPath } from '@highwater/client/internal';
+import type { RawRecord } from '../types.ts';
+import { persist, type Worker } from './worker.ts';
+
+const PAGE_RECORDS = 2_000;
+const WAIT_MS = 200;
+
+/** Every committed record that a topic holds now. It waits for the transactions that are open now to end. */
+export async function* replay(
+  worker: Worker,
+  connection: Connection,
+  topic: string,
+): AsyncGenerator<RawRecord[]> {
+  const { signal } = worker;
+  const { partitions } = await persist(worker, () =>
+    connection.send<TopicDescription>({ method: 'GET', path: topicPath(topic), field: 'name', signal }),
+  );
+  for (const { partition } of partitions) {
+    const read = (offset: number | 'earliest' | 'latest', limits: Record<string, number | string>) =>
+      persist(worker, () => readPage(connection, { topic, partition, offset }, limits, signal));
+    // A new leader holds back "latest" until its high watermark is sure to cover all that was committed.
+    const { nextOffset: until } = await read('latest', { maxRecords: 1, isolation: 'read_uncommitted' });
+    let offset: number | 'earliest' = 'earliest';
+    while (until > 0 && (offset === 'earliest' || offset < until)) {
+      try {
+        const page = await read(offset, { until, maxRecords: PAGE_RECORDS, waitMs: WAIT_MS });
+        offset = page.nextOffset;
+        yield page.records.map(
+          (wire) => decodeRecord(wire, deserializers.bytes, deserializers.bytes) as RawRecord,
+        );
+      } catch (error) {
+        if (offset === 'earliest' || !hasCode(error, 'OFFSET_OUT_OF_RANGE')) throw error;
+        offset = 'earliest';
+      }
+    }
+  }
+}

@@ -1,0 +1,87 @@
+import { Consumer, deserializers, HighwaterError, Producer, serializers } from '@highwater/client';
+import { Connection, checkNumbers, hasCode } from '@highwater/client/internal';
+import { ConnectError } from '../errors.ts';
+import type { Sink, WorkerOptions } from '../types.ts';
+import { createDeadLetterTopic } from './dead-letters.ts';
+import { SinkDelivery } from './sink-delivery.ts';
+import { asStop, backOff, describe, isNamed, type Worker, workerOf } from './worker.ts';
+
+/** A sink that is down keeps its partitions for as long as its worker lives. */
+const NO_POLL_DEADLINE_MS = 2 ** 31 - 1;
+const MAX_REQUEST_BYTES = 16 * 1024 * 1024;
+
+export interface SinkOptions extends WorkerOptions {
+  topics: readonly string[];
+  /** Where to start a topic that this connector has never read. Default: `'earliest'`. */
+  from?: 'earliest' | 'latest';
+}
+
+/** Runs a sink until `signal` aborts. Rejects with a `ConnectError` if trying again cannot help. */
+export async function runSink<Item>(sink: Sink<Item>, options: SinkOptions): Promise<void> {
+  const worker = workerOf(options);
+  checkNumbers(1, { maxBatchRecords: sink.maxBatchRecords ?? 1 });
+  if (options.topics.some((topic) => topic === worker.deadLetterTopic))
+    throw new ConnectError('A sink cannot read its own dead-letter topic.');
+  const connection = new Connection(worker.client);
+  try {
+    let failures = 0;
+    while (!worker.signal.aborted) {
+      try {
+        await createDeadLetterTopic(worker, connection);
+        await serve(sink, worker, options, () => {
+          failures = 0;
+        });
+      } catch (error) {
+        const isOut = hasCode(error, 'UNKNOWN_MEMBER_ID', 'FENCED_INSTANCE_ID');
+        const verdict = isOut ? error : asStop('The sink cannot go on', error);
+        if (isNamed(verdict, 'ConnectError')) throw verdict;
+        if (!worker.signal.aborted) await backOff(worker, 'Reading for the sink failed', error, failures++);
+        else if (error instanceof HighwaterError)
+          worker.log('warning', `The last records may be written again: ${describe(error)}`);
+      }
+    }
+  } finally {
+    await connection.close();
+    await sink.close?.();
+  }
+}
+
+async function serve<Item>(
+  sink: Sink<Item>,
+  worker: Worker,
+  { topics, from }: SinkOptions,
+  onProgress: () => void,
+): Promise<void> {
+  const { client, group, sessionTimeoutMs, signal, log } = worker;
+  signal.throwIfAborted();
+  const deadLetters = new Producer<Uint8Array, string | Uint8Array>({
+    ...client,
+    maxRequestSize: MAX_REQUEST_BYTES,
+    keySerializer: (key) => key,
+    valueSerializer: serializers.bytes,
+  });
+  const consumer = new Consumer({
+    ...client,
+    group,
+    from,
+    sessionTimeoutMs,
+    autoCommit: false,
+    maxPollIntervalMs: NO_POLL_DEADLINE_MS,
+    keyDeserializer: deserializers.bytes,
+    valueDeserializer: deserializers.bytes,
+    onAssignment: ({ length }) => log('info', `This worker has ${length} of the sink's partitions.`),
+    onWarning: ({ message }) => log('warning', message),
+  });
+  const stop = (): void => consumer.stop();
+  signal.addEventListener('abort', stop);
+  try {
+    const delivery = new SinkDelivery(sink, worker, consumer, deadLetters);
+    for await (const records of consumer.subscribe(topics).batches()) {
+      await delivery.deliver(records);
+      onProgress();
+    }
+  } finally {
+    signal.removeEventListener('abort', stop);
+    await Promise.all([consumer.close(), deadLetters.close()]);
+  }
+}

@@ -1,0 +1,119 @@
+import { type Consumer, HighwaterError, type PartitionOffset, type Producer } from '@highwater/client';
+import type { RawRecord, Sink } from '../types.ts';
+import { deadLetterOf } from './dead-letters.ts';
+import { backOff, describe, isNamed, type Worker } from './worker.ts';
+
+const DEFAULT_BATCH_RECORDS = 500;
+
+interface Converted<Item> {
+  readonly record: RawRecord;
+  readonly item: Item;
+}
+
+/** Hands records to a sink in order, and commits only those that it has taken or that were put aside. */
+export class SinkDelivery<Item> {
+  readonly #sink: Sink<Item>;
+  readonly #worker: Worker;
+  readonly #consumer: Consumer<Uint8Array, Uint8Array>;
+  readonly #deadLetters: Producer<Uint8Array, string | Uint8Array>;
+  /** For each partition in hand, the first record that is not done. */
+  readonly #next = new Map<string, PartitionOffset>();
+  /** When the group last showed that the partitions are this worker's. */
+  #confirmedMs = Number.NEGATIVE_INFINITY;
+
+  constructor(
+    sink: Sink<Item>,
+    worker: Worker,
+    consumer: Consumer<Uint8Array, Uint8Array>,
+    deadLetters: Producer<Uint8Array, string | Uint8Array>,
+  ) {
+    this.#sink = sink;
+    this.#worker = worker;
+    this.#consumer = consumer;
+    this.#deadLetters = deadLetters;
+  }
+
+  async deliver(records: readonly RawRecord[]): Promise<void> {
+    this.#next.clear();
+    for (const record of records.toReversed()) this.#setNext(record, record.offset);
+    try {
+      await this.#convertAndWrite(records);
+    } catch (error) {
+      // The first error says more, and what is not committed only repeats.
+      if (!(error instanceof HighwaterError)) await this.#commit().catch(() => {});
+      throw error;
+    }
+    await this.#commit();
+  }
+
+  async #convertAndWrite(records: readonly RawRecord[]): Promise<void> {
+    const sink = this.#sink;
+    const batch: Converted<Item>[] = [];
+    for (const record of records) {
+      try {
+        batch.push({ record, item: sink.convert ? await sink.convert(record) : (record as Item) });
+      } catch (error) {
+        await this.#write(batch.splice(0));
+        if (isNamed(error, 'ConnectError')) throw error;
+        await this.#putAside(record, error);
+      }
+      if (batch.length === (sink.maxBatchRecords ?? DEFAULT_BATCH_RECORDS))
+        await this.#write(batch.splice(0));
+    }
+    await this.#write(batch);
+  }
+
+  async #write(batch: readonly Converted<Item>[]): Promise<void> {
+    const [first] = batch;
+    if (!first) return;
+    const { name, signal, log } = this.#worker;
+    for (let failures = 0; ; failures++) {
+      await this.#checkOwnership();
+      try {
+        const items = batch.map(({ item }) => item);
+        await this.#sink.write(items, { name, signal, log });
+        if (failures > 0) log('info', 'The sink takes records again.');
+        break;
+      } catch (error) {
+        if (isNamed(error, 'ConnectError')) throw error;
+        signal.throwIfAborted();
+        if (isNamed(error, 'BadRecordError')) {
+          if (batch.length === 1) return this.#putAside(first.record, error);
+          await this.#write(batch.slice(0, batch.length >> 1));
+          return this.#write(batch.slice(batch.length >> 1));
+        }
+        const { topic, partition, offset } = first.record;
+        const what = `The sink's write from offset ${offset} of ${topic}-${partition} failed`;
+        await backOff(this.#worker, what, error, failures);
+      }
+    }
+    for (const { record } of batch) this.#setNext(record, record.offset + 1);
+  }
+
+  async #putAside(record: RawRecord, cause: unknown): Promise<void> {
+    await this.#checkOwnership();
+    await this.#deadLetters.send(deadLetterOf(this.#worker, record, describe(cause)));
+    this.#setNext(record, record.offset + 1);
+  }
+
+  /** A worker that was frozen, or cut off, must not write records that another has gone past. */
+  async #checkOwnership(): Promise<void> {
+    const { signal, sessionTimeoutMs } = this.#worker;
+    signal.throwIfAborted();
+    if (performance.now() - this.#confirmedMs > sessionTimeoutMs / 4) await this.#commit();
+  }
+
+  async #commit(): Promise<void> {
+    const askedMs = performance.now();
+    const [refused] = await this.#consumer.commit([...this.#next.values()]);
+    if (refused) {
+      const message = `The group refused an offset of ${refused.topic}-${refused.partition}: ${refused.reason}`;
+      throw new HighwaterError('UNKNOWN_MEMBER_ID', message);
+    }
+    this.#confirmedMs = askedMs;
+  }
+
+  #setNext({ topic, partition }: RawRecord, offset: number): void {
+    this.#next.set(`${topic}-${partition}`, { topic, partition, offset });
+  }
+}
