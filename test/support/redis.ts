@@ -25,7 +25,7 @@ export function describeWithLocalRedis(name: string, body: () => void) {
   describeIf(hasRedisServer, 'redis-server on the PATH', name, body);
 }
 
-function describeIf(available: boolean, needs: string, name: string, body: () => void) {
+export function describeIf(available: boolean, needs: string, name: string, body: () => void) {
   if (!available && process.env.CI === 'true') {
     test(name, () => Promise.reject(new Error(`CI leaves nothing out, and this suite needs ${needs}.`)));
     return;

@@ -14,12 +14,19 @@ const TOPIC_CONFIG = { 'cleanup.policy': 'compact', 'max.message.bytes': String(
 
 type Context = SourceContext<PostgresPosition>;
 type Batches = AsyncGenerator<SourceBatch<PostgresPosition>>;
-type Plan = PostgresSourceOptions & { topic: string; slot: string; publication: string; snapshotId: string };
+type Plan = PostgresSourceOptions & {
+  connector: string;
+  topic: string;
+  slot: string;
+  publication: string;
+  snapshotId: string;
+};
 
 export async function* capture(options: PostgresSourceOptions, context: Context): Batches {
   const { topic = '{schema}.{table}', slot = defaultSlotOf(context.name), snapshotId = '1' } = options;
+  const { publication = slot } = options;
   try {
-    yield* run({ ...options, topic, slot, snapshotId, publication: options.publication ?? slot }, context);
+    yield* run({ ...options, connector: context.name, topic, slot, snapshotId, publication }, context);
   } catch (error) {
     throw explain(error);
   }
@@ -78,12 +85,13 @@ async function* run(plan: Plan, context: Context): Batches {
 
 /** Checks the database, and that each table is one of those that the snapshot had, if there has been one. */
 async function survey(
-  { url, tables: names, topic, publication }: Plan,
+  plan: Plan,
   signal: AbortSignal,
   known: readonly string[] | undefined,
 ): Promise<{ tables: Table[]; fingerprints: string[] }> {
+  const { url, publication } = plan;
   using session = await Session.open(url, signal);
-  const tables = await inspect(session, names, topic);
+  const tables = await inspect(session, plan);
   if (!known) await publish(session, publication, tables);
   const fingerprints = await fingerprintsOf(session, publication, tables);
   const stranger = tables[fingerprints.findIndex((fingerprint) => known && !known.includes(fingerprint))];

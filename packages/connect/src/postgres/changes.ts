@@ -14,6 +14,8 @@ import { keysIn } from './snapshot.ts';
 
 /** How often a position is stored when no captured table changes, so that the server can free its log. */
 const IDLE_PROGRESS_MS = 1_000;
+/** Rows with many null columns are far larger as JSON than they are in the log. */
+const MAX_BATCH_BYTES = 1024 * 1024;
 
 export const NEW_SNAPSHOT_ADVICE =
   'To go on, give snapshot.id a new value: a new snapshot then makes the topics equal to the tables again.';
@@ -34,10 +36,12 @@ export async function* changes(
   let lsn = parseLsn(start.lsn);
   let { partial } = start;
   let open: StreamPosition['partial'];
-  let records: SourceRecord[] = [];
+  const records: SourceRecord[] = [];
+  let bytes = 0;
   let last = { lsn, atMs: 0 };
   function batchOf(taken: SourceRecord[]): SourceBatch<StreamPosition> {
     last = { lsn, atMs: performance.now() };
+    bytes = 0;
     return { records: taken, position: { lsn: formatLsn(lsn), partial } };
   }
 
@@ -69,16 +73,18 @@ export async function* changes(
             }
           } else {
             const table = tableOf(event.relation);
-            if (table) records.push(...recordsOf(table, event));
+            for (const record of table ? recordsOf(table, event) : []) {
+              records.push(record);
+              bytes += (record.value as Uint8Array | null)?.length ?? 0;
+            }
           }
           partial = open;
+          if (bytes >= MAX_BATCH_BYTES) yield batchOf(records.splice(0));
         }
       }
     }
-    if (records.length > 0 || (lsn > last.lsn && performance.now() - last.atMs >= IDLE_PROGRESS_MS)) {
-      yield batchOf(records);
-      records = [];
-    }
+    if (records.length > 0 || (lsn > last.lsn && performance.now() - last.atMs >= IDLE_PROGRESS_MS))
+      yield batchOf(records.splice(0));
   }
 }
 

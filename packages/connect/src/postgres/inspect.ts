@@ -11,6 +11,8 @@ export interface Table {
   readonly sqlName: string;
   readonly keyColumns: string[];
   readonly topic: string;
+  /** The name of the connector that captures it. */
+  readonly connector: string;
 }
 
 interface ServerRow {
@@ -29,7 +31,7 @@ const SERVER = `SELECT current_setting('server_version_num')::int AS version, cu
     rolreplication OR rolsuper OR coalesce(pg_has_role(to_regrole('rds_replication'), 'member'), false) AS "canReplicate"
   FROM pg_roles WHERE rolname = current_user`;
 
-interface TableRow extends Omit<Table, 'topic'> {
+interface TableRow extends Omit<Table, 'topic' | 'connector'> {
   schema: string;
   name: string;
   kind: string;
@@ -53,7 +55,14 @@ const TABLE = `SELECT c.oid, format('%I.%I', nspname, relname) AS "sqlName", nsp
   WHERE c.oid = to_regclass($1)`;
 
 /** Finds the tables, or throws with all that must be set before they can be captured exactly. */
-export async function inspect(session: Session, names: readonly string[], pattern: string): Promise<Table[]> {
+export async function inspect(
+  session: Session,
+  {
+    tables: names,
+    topic: pattern,
+    connector,
+  }: { tables: readonly string[]; topic: string; connector: string },
+): Promise<Table[]> {
   const [server] = (await session.query<ServerRow>(SERVER)) as [ServerRow];
   if (server.version < MIN_VERSION)
     throw new ConnectError('The PostgreSQL source needs version 13 or later.');
@@ -78,7 +87,7 @@ export async function inspect(session: Session, names: readonly string[], patter
     const rival = tables.find((table) => table.topic === topic);
     if (rival)
       faults.push(`${rival.sqlName} and ${sqlName} would share the topic ${topic}. Each needs its own.`);
-    tables.push({ oid, sqlName, keyColumns, topic });
+    tables.push({ oid, sqlName, keyColumns, topic, connector });
   }
   refuse(faults);
   return tables;

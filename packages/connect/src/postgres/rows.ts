@@ -1,7 +1,7 @@
 import type { SourceRecord } from '../types.ts';
 import type { Table } from './inspect.ts';
 
-export const TABLE_HEADER = 'postgres.table';
+export const SOURCE_HEADER = 'connect.source';
 
 export type Operation = 'snapshot' | 'insert' | 'update' | 'delete' | 'truncate';
 
@@ -52,7 +52,11 @@ export function recordOf(
     topic: table.topic,
     key,
     value: row ? Buffer.from(objectOf([...row])) : null,
-    headers: { [TABLE_HEADER]: table.sqlName, 'postgres.operation': operation },
+    headers: {
+      [SOURCE_HEADER]: table.connector,
+      'postgres.table': table.sqlName,
+      'postgres.operation': operation,
+    },
   };
 }
 

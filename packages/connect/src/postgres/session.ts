@@ -29,6 +29,7 @@ export class Session {
   readonly #client: pg.Client;
   readonly #closed = new AbortController();
   #failure: unknown;
+  #isConnected = false;
 
   private constructor(url: string, signal: AbortSignal, isReplication: boolean) {
     this.#client = new pg.Client({
@@ -51,6 +52,7 @@ export class Session {
     const session = new Session(url, signal, isReplication);
     try {
       await session.#client.connect();
+      session.#isConnected = true;
       await session.#client.query(SETUP);
       return session;
     } catch (error) {
@@ -116,8 +118,9 @@ export class Session {
   close(reason?: Error): void {
     this.#failure ??= reason;
     this.#closed.abort();
-    // A paused or silent socket would never finish a polite goodbye.
-    this.#client.end().catch(() => {});
+    // Ending a client that is still connecting would leave `connect` waiting for ever.
+    if (this.#isConnected) this.#client.end().catch(() => {});
+    // A paused or silent socket would never finish the goodbye.
     this.wire.stream.destroy();
   }
 

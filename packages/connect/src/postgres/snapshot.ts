@@ -1,7 +1,7 @@
 import pg from 'pg';
 import type { SourceContext, SourceRecord } from '../types.ts';
 import type { Table } from './inspect.ts';
-import { encoderOf, keyOf, type Row, recordOf, TABLE_HEADER } from './rows.ts';
+import { encoderOf, keyOf, type Row, recordOf, SOURCE_HEADER } from './rows.ts';
 import type { Session } from './session.ts';
 
 const { escapeIdentifier, escapeLiteral } = pg;
@@ -47,7 +47,7 @@ export async function* keysIn(table: Table, replay: Replay): AsyncGenerator<stri
       ({ key, value, headers }) =>
         key &&
         value &&
-        headers.some((header) => header.key === TABLE_HEADER && header.value === table.sqlName),
+        headers.some((header) => header.key === SOURCE_HEADER && header.value === table.connector),
     );
     const keys = [...new Set(rows.map(({ key }) => Buffer.from(key as Uint8Array).toString()))];
     while (keys.length > 0) yield keys.splice(0, KEYS_PER_QUERY);

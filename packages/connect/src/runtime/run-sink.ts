@@ -1,4 +1,11 @@
-import { Consumer, deserializers, HighwaterError, Producer, serializers } from '@highwater/client';
+import {
+  Consumer,
+  DeliveryError,
+  deserializers,
+  HighwaterError,
+  Producer,
+  serializers,
+} from '@highwater/client';
 import { Connection, checkNumbers, hasCode } from '@highwater/client/internal';
 import { ConnectError } from '../errors.ts';
 import type { Sink, WorkerOptions } from '../types.ts';
@@ -32,8 +39,10 @@ export async function runSink<Item>(sink: Sink<Item>, options: SinkOptions): Pro
           failures = 0;
         });
       } catch (error) {
-        const isOut = hasCode(error, 'UNKNOWN_MEMBER_ID', 'FENCED_INSTANCE_ID');
-        const verdict = isOut ? error : asStop('The sink cannot go on', error);
+        const mayPass =
+          hasCode(error, 'UNKNOWN_MEMBER_ID', 'FENCED_INSTANCE_ID') ||
+          (error instanceof DeliveryError && error.maybeStored);
+        const verdict = mayPass ? error : asStop('The sink cannot go on', error);
         if (isNamed(verdict, 'ConnectError')) throw verdict;
         if (!worker.signal.aborted) await backOff(worker, 'Reading for the sink failed', error, failures++);
         else if (error instanceof HighwaterError)

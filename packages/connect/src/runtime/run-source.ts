@@ -83,9 +83,12 @@ async function serve<Position>(
       if (value.records.length > 0) onProgress();
     }
   } finally {
-    await unlessAborted(AbortSignal.timeout(WIND_UP_MS), async () => iterator.return?.()).catch((error) =>
+    const patience = new AbortController();
+    const timer = setTimeout(() => patience.abort(new Error('It ignores its signal.')), WIND_UP_MS);
+    await unlessAborted(patience.signal, async () => iterator.return?.()).catch((error) =>
       log('warning', `The source did not close: ${describe(error)}`),
     );
+    clearTimeout(timer);
   }
 }
 

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { deserializers, type TopicPartition } from '@highwater/client';
+import { deserializers, type PartitionOffset, type TopicPartition } from '@highwater/client';
 import { type Connection, hasCode, memberPath } from '@highwater/client/internal';
 import { ConnectError } from '../errors.ts';
 import type { RawRecord } from '../types.ts';
@@ -37,6 +37,8 @@ export class Tenure {
   readonly #end = (): void => this.#ended.abort();
   #cursor: string | undefined;
   #stamp: string | undefined;
+  /** Committed only so that the group shows next to no lag. */
+  #offsets: PartitionOffset[] | undefined;
   #heartbeat: NodeJS.Timeout | undefined;
 
   constructor(worker: Worker, connection: Connection) {
@@ -71,12 +73,17 @@ export class Tenure {
     const stamp = randomUUID();
     const value: StoredPosition = { version: 1, stamp, position };
     const all = [...records, JSON.stringify({ ...this.#partition, key: POSITION_KEY, value })];
-    const commit = { group: this.#worker.group, member: this.#member, cursor: this.#cursor };
+    const commit = {
+      group: this.#worker.group,
+      member: this.#member,
+      cursor: this.#cursor,
+      offsets: this.#offsets,
+    };
     const body = `{"records":[${all.join(',')}],"commit":${JSON.stringify(commit)}}`;
     try {
       // A cursor serves one transaction, so a repeat is safe without using up the cluster's idempotency keys.
-      await persist(this.#worker, () =>
-        this.#connection.send({
+      const { offsets } = await persist(this.#worker, () =>
+        this.#connection.send<{ offsets: PartitionOffset[] }>({
           method: 'POST',
           path: '/v1/transactions',
           body,
@@ -84,6 +91,7 @@ export class Tenure {
           timeoutMs: this.#worker.sessionTimeoutMs + this.#connection.timeoutMs,
         }),
       );
+      this.#offsets = offsets.slice(-1).map(({ offset }) => ({ ...this.#partition, offset }));
     } catch (error) {
       if (!hasCode(error, 'CURSOR_ALREADY_USED')) throw this.#refusal("A source's batch was refused", error);
       await this.#expectStamp(stamp);
