@@ -34,6 +34,7 @@ test('records read the same through every broker, and post back as the same byte
     records: [{}, ...JSON.parse(body).records.slice(1)],
     nextOffset: 4,
     highWatermark: 4,
+    lastStableOffset: 4,
   });
   for (const url of cluster.urls) expect((await read('exact', '', 0, url)).text).toBe(text);
 

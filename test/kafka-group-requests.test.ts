@@ -63,17 +63,11 @@ async function commit(groupId, name, offsets, { version = 9, ...claim } = {}) {
 
 const fetchAll = async (groupId) => (await client.call(OffsetFetch, 7, { groupId, topics: null })).topics;
 
-test('a coordinator is named for groups, and refused for transactions', async () => {
+test('a coordinator is named for groups and for transactions', async () => {
   expect(await client.call(FindCoordinator, 0, { key: 'g' })).toMatchObject({ errorCode: 0, nodeId: 1 });
   expect(
     (await client.call(FindCoordinator, 6, { keyType: 1, coordinatorKeys: ['t'] })).coordinators,
-  ).toMatchObject([
-    {
-      key: 't',
-      errorCode: KAFKA_ERRORS.INVALID_REQUEST,
-      errorMessage: expect.stringMatching(/Transactions/),
-    },
-  ]);
+  ).toMatchObject([{ key: 't', errorCode: 0, nodeId: 1 }]);
 });
 
 test.each([0, 3, 4, 9])('a member joins with version %i, is described, and leaves', async (version) => {

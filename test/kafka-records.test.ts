@@ -123,7 +123,7 @@ test('each refused batch gets the code that Kafka gives, and stores nothing', as
   for (const [code, reply] of Object.entries(refusals))
     expect(await reply, code).toMatchObject({ errorCode: KAFKA_ERRORS[code], baseOffset: -1 });
   expect((await produce(client, 'strict', transactional)).errorMessage).toBe(
-    'Transactions are not supported.',
+    'A transactional batch needs a producer id.',
   );
   expect(await produce(client, 'compacted', good)).toMatchObject({
     errorCode: KAFKA_ERRORS.INVALID_RECORD,
@@ -134,10 +134,10 @@ test('each refused batch gets the code that Kafka gives, and stores nothing', as
 
 test("an idempotent producer's retry is stored once, and a gap or an old epoch is refused", async () => {
   await create('once');
-  const init = (transactionalId) =>
-    client.call(InitProducerId, 5, { transactionalId, transactionTimeoutMs: 1 });
-  expect((await init('orders')).errorCode).toBe(KAFKA_ERRORS.TRANSACTIONAL_ID_AUTHORIZATION_FAILED);
-  const { producerId } = await init(null);
+  const { producerId } = await client.call(InitProducerId, 5, {
+    transactionalId: null,
+    transactionTimeoutMs: 1,
+  });
   const write = (baseSequence, producerEpoch = 1) =>
     produce(client, 'once', batchOf(['a', 'b'], { producer: { producerId, producerEpoch, baseSequence } }));
   expect(await Promise.all([write(0), write(2), write(0), write(5), write(4, 0), write(4)])).toMatchObject([

@@ -21,7 +21,7 @@ export async function readPartition(url: string, topic: string, partition: numbe
       `/topics/${topic}/partitions/${partition}/records?offset=${offset}&waitMs=0&maxRecords=5000`,
     );
     records.push(...page.records);
-    if (page.nextOffset >= page.highWatermark) return records;
+    if (page.nextOffset >= page.lastStableOffset) return records;
     offset = page.nextOffset;
   }
 }

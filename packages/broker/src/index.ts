@@ -6,6 +6,7 @@ import { KafkaFront } from './kafka/front.ts';
 
 export type * from './core/api.ts';
 export type * from './core/consumer-api.ts';
+export type * from './core/transactions/api.ts';
 export { Broker };
 
 /** Resolves once the broker has joined its cluster and serves. */

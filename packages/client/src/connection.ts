@@ -1,4 +1,4 @@
-import { ERRORS, type ErrorCode, HighwaterError, messageOf } from '@highwater/protocol';
+import { ERRORS, type ErrorCode, HighwaterError, messageOf, TransactionError } from '@highwater/protocol';
 import { Agent } from 'undici';
 import { checkNumbers } from './checks.ts';
 
@@ -88,6 +88,11 @@ export class Connection {
     throw new HighwaterError('BROKER_NOT_AVAILABLE', `No broker is available at ${failures.join(', ')}.`);
   }
 
+  /** For a broker that answers, and may still be behind the rest. */
+  tryAnotherBroker(): void {
+    this.#origins = [...this.#origins.slice(1), ...this.#origins.slice(0, 1)];
+  }
+
   async close(): Promise<void> {
     if (!this.#agent.closed) await this.#agent.close();
   }
@@ -117,6 +122,8 @@ export class Connection {
     if (typeof reply?.detail !== 'string') throw new Error(`HTTP ${statusCode}, not from a Highwater broker`);
     if (Array.isArray(reply.records))
       throw new PartialWriteError(knownCode(reply.code), reply.detail, reply.records);
+    if (reply.outcome)
+      throw new TransactionError({ code: knownCode(reply.code), message: reply.detail }, reply.outcome);
     throw new HighwaterError(knownCode(reply.code), reply.detail);
   }
 }

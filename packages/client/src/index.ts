@@ -7,12 +7,15 @@ export {
   type GroupDescription,
   type GroupSummary,
   HighwaterError,
+  type Isolation,
   type OffsetGap,
   type PartitionOffset,
   type RefusedOffset,
   type TopicDescription,
   type TopicPartition,
   type TopicSummary,
+  TransactionError,
+  type TransactionOutcome,
 } from '@highwater/protocol';
 export * from './admin.ts';
 export type { ConnectionOptions } from './connection.ts';

@@ -42,6 +42,7 @@ export const ERRORS = {
   INVALID_REQUEST: kind(42, 400),
   OUT_OF_ORDER_SEQUENCE_NUMBER: kind(45, 409),
   INVALID_PRODUCER_EPOCH: kind(47, 409),
+  INVALID_TXN_STATE: kind(48, 409),
   KAFKA_STORAGE_ERROR: kind(56, 503, true),
   NON_EMPTY_GROUP: kind(68, 409),
   GROUP_ID_NOT_FOUND: kind(69, 404),
@@ -54,9 +55,12 @@ export const ERRORS = {
   ELIGIBLE_LEADERS_NOT_AVAILABLE: kind(83, 409),
   INVALID_RECORD: kind(87, 400),
   THROTTLING_QUOTA_EXCEEDED: kind(89, 429, true),
+  UNKNOWN_TOPIC_ID: kind(100, 410),
   BROKER_ID_NOT_REGISTERED: kind(102, 404),
   POLICY_VIOLATION: kind(44, 403),
   INVALID_CURSOR: kind(-1, 400),
+  STALE_CURSOR: kind(-1, 409),
+  CURSOR_ALREADY_USED: kind(-1, 409),
   NO_OFFSET_FOR_PARTITION: kind(-1, 409),
   IDEMPOTENCY_KEY_REUSED: kind(-1, 422),
   ROUTE_NOT_FOUND: kind(-1, 404),
@@ -89,6 +93,19 @@ export class HighwaterError extends Error implements Failure {
 
   get retriable(): boolean {
     return ERRORS[this.code].retriable;
+  }
+}
+
+/** What became of a request for a transaction that failed. It says nothing of earlier tries. */
+export type TransactionOutcome = 'aborted' | 'unknown';
+
+export class TransactionError extends HighwaterError {
+  override readonly name: string = 'TransactionError';
+  readonly outcome: TransactionOutcome;
+
+  constructor({ code, message }: Failure, outcome: TransactionOutcome) {
+    super(code, message);
+    this.outcome = outcome;
   }
 }
 

@@ -1,3 +1,5 @@
+import type { Decision } from '@highwater/protocol';
+
 /** One partition of one topic. The id tells a topic from an earlier one of the same name. */
 export interface PartitionId {
   readonly topic: string;
@@ -37,6 +39,20 @@ export interface Appended {
   readonly duplicate: boolean;
 }
 
+export interface AbortedTransaction {
+  readonly producerId: number;
+  readonly firstOffset: number;
+  /** Of its marker. */
+  readonly lastOffset: number;
+}
+
+export interface ProducerDescription {
+  readonly producerId: number;
+  readonly producerEpoch: number;
+  readonly lastSequence: number;
+  readonly appendedMs: number;
+}
+
 export interface EpochEnd {
   /** -1 when the log has no epoch that low. */
   readonly epoch: number;
@@ -68,19 +84,30 @@ export interface Log {
   readonly lastEpoch: number;
   readonly sizeBytes: number;
   /**
-   * Every tombstone that compaction has removed, other than for a later record of its key, was below
+   * Every marker or tombstone that compaction has removed, other than for a later record of its key, was below
    * it. It is durable and raised before a read can miss the tombstone. Only `resetTo` lowers it.
    */
   readonly tombstoneHorizon: number;
   /** Set by the caller, cheaply. It is saved lazily, so after a crash it may be lower, never higher. */
   highWatermark: number;
+  /** The high watermark or, if lower, the first offset of a transaction with no marker below that. */
+  readonly lastStableOffset: number;
+  /** By producer id, the first offset of each transaction that has no marker, lowest first. */
+  readonly openTransactions: ReadonlyMap<number, number>;
   config: LogConfig;
 
   /**
    * Stamps one checked batch in place and writes it, unless it repeats one of its producer's last
    * five. Refuses a sequence gap or an old producer epoch with a `HighwaterError`.
+   * A batch that opens a transaction needs that one's number, and is refused if its marker has come.
    */
-  appendAsLeader(batch: Buffer, leaderEpoch: number): Appended;
+  appendAsLeader(batch: Buffer, leaderEpoch: number, transactionNumber?: number): Appended;
+  /** Ends the producer's open transaction, if any. A number at or below its last marker's is a duplicate. */
+  appendMarker(decision: Decision, leaderEpoch: number): Appended;
+  /** 0 if none is known. */
+  lastMarkerNumber(producerId: number): number;
+  describeProducer(producerId: number): ProducerDescription | undefined;
+  describeProducers(): ProducerDescription[];
   /** Where this batch is stored already, if it repeats one of its producer's last five. */
   findDuplicate(batch: Buffer): Appended | undefined;
   /**
@@ -97,6 +124,8 @@ export interface Log {
    * is, or was taken away meanwhile. A compacted batch may hold no records: go on from its last offset.
    */
   read(range: ReadRange): Promise<Buffer>;
+  /** As `read`, with the aborted transactions that overlap those very batches. */
+  readWithAborted(range: ReadRange): Promise<{ batches: Buffer; aborted: AbortedTransaction[] }>;
   /** The first record at or after the time. */
   findByTimestamp(timestampMs: number): Promise<TimedOffset | undefined>;
   /** The first record that has the largest timestamp of those below `endOffset`. */
@@ -119,8 +148,8 @@ export interface Log {
   /** Durably raises `startOffset`, at most to the high watermark. A lower offset changes nothing. */
   advanceStart(offset: number): Promise<void>;
   /**
-   * Deletes the segments wholly below `startOffset` and the expired ones wholly below the high
-   * watermark, and forgets expired producers.
+   * Deletes the segments wholly below `startOffset` and the expired ones wholly below the last
+   * stable offset, and forgets expired producers.
    */
   applyRetention(): Promise<void>;
   /**

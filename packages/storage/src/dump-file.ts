@@ -12,7 +12,7 @@ import {
 } from '@highwater/protocol';
 import { openNodeFile } from './disk/node-disk.ts';
 import { hasErrorCode, LogDamagedError } from './errors.ts';
-import { baseOffsetOf, SEGMENT_EXTENSIONS } from './segment/file-names.ts';
+import { baseOffsetOf } from './segment/file-names.ts';
 import { type BatchSource, scanBatches } from './segment/scan-batches.ts';
 import {
   OFFSET_ENTRY_BYTES,
@@ -37,7 +37,7 @@ export async function* dumpFile(
   };
 
   const stats = await stat(path).catch(unreadable);
-  if (!stats.isFile() || !SEGMENT_EXTENSIONS.some((known) => known === extension))
+  if (!stats.isFile() || !['.log', '.index', '.timeindex'].includes(extension))
     throw refuse('it is not a .log, .index or .timeindex file');
   if (baseOffset === undefined && extension !== '.log')
     throw refuse("an index must be named after its segment's 20-digit base offset");
@@ -164,9 +164,17 @@ function describeRecord(
     valuesize: value?.length ?? -1,
     sequence: sequenceAt(header, offset),
     headerKeys: `[${headers.map((entry) => printable(entry.key)).join(',')}]`,
-    ...(key && { key: printable(key) }),
-    ...(value && { payload: printable(value) }),
+    ...describeContent(header, key, value),
   })}`;
+}
+
+function describeContent({ attributes }: BatchHeader, key: Buffer | null, value: Buffer | null): object {
+  if (attributes & BATCH_ATTRIBUTE.control && key?.length === 4 && value && value.length >= 6)
+    return {
+      endTxnMarker: key.readInt16BE(2) === 1 ? 'COMMIT' : 'ABORT',
+      coordinatorEpoch: value.readInt32BE(2),
+    };
+  return { ...(key && { key: printable(key) }), ...(value && { payload: printable(value) }) };
 }
 
 function fields(values: Record<string, string | number | boolean>): string {

@@ -4,3 +4,4 @@ export type { Disk } from './disk/disk.ts';
 export { nodeDisk } from './disk/node-disk.ts';
 export { dumpFile } from './dump-file.ts';
 export { DiskFullError, LogDamagedError, LogFailedError } from './errors.ts';
+export { matchAborted } from './segment/find-aborted.ts';

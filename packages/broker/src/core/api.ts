@@ -4,12 +4,14 @@ import type {
   ElectionRequest,
   ElectionResult,
   Failure,
+  Isolation,
   NewRecord,
   TopicDescription,
   TopicSummary,
 } from '@highwater/protocol';
 import type { ReadPosition } from '@highwater/service';
 import type { ConsumerApi } from './consumer-api.ts';
+import type { TransactionRequest, TransactionResult } from './transactions/api.ts';
 
 export type { ReadPosition };
 
@@ -54,8 +56,12 @@ export interface WriteResult {
 
 export interface ReadRequest {
   readonly topic: string;
+  /** Refuses the read unless the topic has this id. */
+  readonly topicId?: string | undefined;
   readonly partition: number;
   readonly position: ReadPosition;
+  /** `read_committed` if undefined. */
+  readonly isolation?: Isolation | undefined;
   /** Leaves out batches from this offset on, and does not wait for more once it is reached. */
   readonly untilOffset?: number | undefined;
   /** A hint, which spares reading batches that are not wanted. */
@@ -66,12 +72,14 @@ export interface ReadRequest {
 }
 
 export interface ReadResult {
+  readonly topicId: string;
   /** Where the position resolved to. The first batch may start before it. */
   readonly offset: number;
-  /** Whole, committed batches, back to back. */
+  /** Whole, committed batches, back to back. Under `read_committed`, aborted ones have no records. */
   readonly batches: Buffer;
   readonly startOffset: number;
   readonly highWatermark: number;
+  readonly lastStableOffset: number;
 }
 
 export interface NewTopic {
@@ -125,6 +133,8 @@ export interface BrokerApi {
     acks: Acks,
     identity?: WriteIdentity,
   ): Promise<WriteResult>;
+  /** Resolves once readers can see it. Any rejection but a `TransactionError` that says otherwise committed nothing. */
+  transact(request: TransactionRequest): Promise<TransactionResult>;
   /** An aborted read stops waiting, and resolves with what there is. */
   read(request: ReadRequest, signal?: AbortSignal): Promise<ReadResult>;
 }

@@ -20,6 +20,7 @@ import {
   ReadPartitions,
   ReplicaFetch,
   WakeReplicaFetch,
+  WriteMarkers,
 } from '@highwater/service';
 import type { LogDirectory } from '@highwater/storage';
 import type {
@@ -36,7 +37,6 @@ import type {
 import type { ConsumerApi } from './consumer-api.ts';
 import type { BrokerContext } from './context.ts';
 import { MultiReader } from './gateway/read/multi-reader.ts';
-import { RangeFinder } from './gateway/read/range-finder.ts';
 import { RecordReader } from './gateway/read/record-reader.ts';
 import { Router } from './gateway/router.ts';
 import { TopicAdmin } from './gateway/topic-admin.ts';
@@ -46,12 +46,15 @@ import { AppendForwarder } from './gateway/write/append-forwarder.ts';
 import { RecordWriter } from './gateway/write/record-writer.ts';
 import { createConsumers } from './groups/consumers.ts';
 import { appendToLeader } from './leader/append.ts';
+import { abortAbandoned, writeMarkers } from './leader/markers.ts';
 import { readFromLeader } from './leader/read.ts';
 import { awaitRecords, readPartitions } from './leader/read-many.ts';
 import { ActiveLink } from './membership/active-link.ts';
 import { LocalMetadata } from './membership/local-metadata.ts';
 import { Membership } from './membership/membership.ts';
 import { ReplicaManager } from './replication/replica-manager.ts';
+import type { TransactionRequest, TransactionResult } from './transactions/api.ts';
+import { Transactor } from './transactions/transactor.ts';
 
 const DRAIN_TIMEOUT_MS = 2000;
 const DESCRIBE_TIMEOUT_MS = 5000;
@@ -72,6 +75,8 @@ export class Broker implements BrokerApi {
   readonly #describer: TopicDescriber;
   readonly #writer: RecordWriter;
   readonly #reader: RecordReader;
+  readonly #transactor: Transactor;
+  readonly #stopped = new AbortController();
   #joined = false;
 
   constructor(config: BrokerConfig, environment: Environment, directory: LogDirectory) {
@@ -99,12 +104,10 @@ export class Broker implements BrokerApi {
     this.elections = new TopicElections(context, router, this.controller);
     this.#writer = new RecordWriter({ ...context, router, forwarder }, this.admin, coordinator);
     this.#reader = new RecordReader(context, router, this.replicas);
-    const finder = new RangeFinder(context, router, this.replicas);
-    const multiReader = new MultiReader(context, router, this.replicas, finder);
-    this.consumers = createConsumers(
-      { ...context, router, coordinator, reader: this.#reader, multiReader, finder },
-      (work) => this.#onceJoined(work),
-    );
+    const multiReader = new MultiReader(context, router, this.replicas);
+    const groupContext = { ...context, router, coordinator, reader: this.#reader, multiReader };
+    this.consumers = createConsumers(groupContext, (work) => this.#onceJoined(work));
+    this.#transactor = new Transactor({ ...groupContext, forwarder }, this.#writer);
   }
 
   /** Recovers the logs before registering, so that the controller never counts on a replica that is not there. */
@@ -113,6 +116,9 @@ export class Broker implements BrokerApi {
     this.#handlePeers();
     await this.#membership.join(await this.#context.transport.listen(), listeners);
     this.#joined = true;
+    abortAbandoned(this.#context, this.replicas, this.coordinator, this.#stopped.signal).catch(
+      this.#context.fail,
+    );
     this.metadata.changed.notify();
   }
 
@@ -122,6 +128,7 @@ export class Broker implements BrokerApi {
   }
 
   async stop(): Promise<void> {
+    this.#stopped.abort();
     await this.#writer.drain(DRAIN_TIMEOUT_MS);
     await this.replicas.stop();
     await this.#membership.leave();
@@ -207,6 +214,10 @@ export class Broker implements BrokerApi {
     return this.#onceJoined(() => this.#writer.write(topic, records, acks, identity));
   }
 
+  transact(request: TransactionRequest): Promise<TransactionResult> {
+    return this.#onceJoined(() => this.#transactor.transact(request));
+  }
+
   read(request: ReadRequest, signal?: AbortSignal): Promise<ReadResult> {
     return this.#onceJoined(() => this.#reader.read(request, signal));
   }
@@ -240,6 +251,9 @@ export class Broker implements BrokerApi {
           }),
         ),
       ),
+    }));
+    transport.handle(WriteMarkers, async ({ markers, waitMs }) => ({
+      unwritten: await writeMarkers(replicas, markers, waitMs),
     }));
     transport.handle(LeaderRead, (request, call) =>
       readFromLeader(replicas.get(request.key), request, clock, call),

@@ -1,9 +1,12 @@
 import type {
+  AssignedPartition,
   AssignmentStrategy,
   GroupDescription,
   GroupSummary,
+  Isolation,
   OffsetGap,
   PartitionOffset,
+  PinnedOffset,
   RefusedOffset,
   StartFrom,
   TopicPartition,
@@ -22,6 +25,8 @@ export interface ReadLimits {
   readonly maxBytes: number;
   readonly minBytes: number;
   readonly waitMs: number;
+  /** `read_committed` if undefined. */
+  readonly isolation?: Isolation | undefined;
 }
 
 export interface PartitionPage extends TopicPartition {
@@ -52,7 +57,7 @@ export interface PollRequest extends MemberRef, ReadLimits {
   readonly sessionTimeoutMs: number;
   readonly maxPollIntervalMs: number;
   /** Read these from here, in place of the cursor's position. Partitions that it does not own are ignored. */
-  readonly seek: readonly PartitionOffset[];
+  readonly seek: readonly PinnedOffset[];
   /** Keep these, and return none of their records. */
   readonly paused: readonly TopicPartition[];
   readonly clientId: string;
@@ -60,7 +65,7 @@ export interface PollRequest extends MemberRef, ReadLimits {
 }
 
 export interface PollResult extends Pages {
-  readonly assignment: TopicPartition[];
+  readonly assignment: AssignedPartition[];
   readonly rebalancing: boolean;
   /** Takes, for each page, the offset after the last record put in the reply. Pages past the list's end were not used. */
   cursorAfter(nextOffsets: readonly number[]): string;
@@ -78,12 +83,13 @@ export interface OffsetReset {
 
 /** Reading many partitions, alone or in a group. Like `BrokerApi`, it answers for the whole cluster. */
 export interface ConsumerApi {
-  /** From this broker's metadata. Throws for an unknown topic. */
-  findTopic(name: string): { readonly id: string; readonly partitionCount: number };
+  /** From this broker's metadata, once it has joined. Rejects for an unknown topic. */
+  findTopic(name: string): Promise<{ readonly id: string; readonly partitionCount: number }>;
   /** One offset for each partition of the topic. */
   listOffsets(
     topic: string,
     position: Exclude<ReadPosition, number>,
+    isolation?: Isolation,
   ): Promise<{ topicId: string; offsets: number[] }>;
   /**
    * Earlier positions are served first, so a caller rotates them to be fair. A partition that cannot be
@@ -97,7 +103,7 @@ export interface ConsumerApi {
   commit(
     ref: MemberRef,
     cursor: string,
-    offsets?: readonly PartitionOffset[],
+    offsets?: readonly PinnedOffset[],
   ): Promise<{ refused: RefusedOffset[] }>;
   heartbeat(ref: MemberRef, cursor: string): Promise<{ rebalancing: boolean }>;
   /** With a cursor, it ends only that cursor's membership, and first commits it if `commit` is set. */

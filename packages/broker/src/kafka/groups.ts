@@ -1,6 +1,6 @@
 import { HighwaterError, murmur2 } from '@highwater/protocol';
 import { KAFKA_ERRORS, type KafkaErrorName } from '@highwater/protocol/kafka';
-import type { Refused } from '@highwater/service';
+import { type PartitionKey, type Refused, splitPartitionKey, type TopicPartitions } from '@highwater/service';
 import { isPassing } from '../core/membership/active-link.ts';
 import type { Endpoint } from './endpoints.ts';
 import type { RequestContext } from './handler.ts';
@@ -38,6 +38,19 @@ function refuse(error: unknown, passing: KafkaErrorName): Refused {
   const { code } = error;
   if (isPassing(error)) return { error: passing };
   return { error: code in KAFKA_ERRORS ? (code as KafkaErrorName) : 'UNKNOWN_SERVER_ERROR' };
+}
+
+/** Leaves out deleted topics. */
+export function namePartitions(keys: Iterable<PartitionKey>, { topics }: RequestContext): TopicPartitions[] {
+  const byId = new Map<string, number[]>();
+  for (const { topicId, partition } of Array.from(keys, splitPartitionKey)) {
+    if (!byId.has(topicId)) byId.set(topicId, []);
+    byId.get(topicId)?.push(partition);
+  }
+  return [...byId].flatMap(([id, partitions]) => {
+    const name = topics.byId(id)?.name;
+    return name === undefined ? [] : [{ name, id, partitions: partitions.sort((a, b) => a - b) }];
+  });
 }
 
 export interface GroupQuestion<Item, Answer> {

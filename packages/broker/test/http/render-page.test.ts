@@ -18,7 +18,13 @@ function render(groups, { offset = 0, ...limits } = {}) {
     endOffset += records.length;
     return batch;
   });
-  const result = { offset, batches: Buffer.concat(batches), startOffset: 0, highWatermark: endOffset };
+  const result = {
+    offset,
+    batches: Buffer.concat(batches),
+    startOffset: 0,
+    highWatermark: endOffset,
+    lastStableOffset: endOffset,
+  };
   return renderPage({ topic: 't', partition: 3, maxBytes: MAX_READ_BYTES, ...limits }, result).json;
 }
 
@@ -179,8 +185,14 @@ test("a poll's cursor stands after just the records in it, and moves over gaps a
   );
 });
 
-test('a read reaches its until through a range that compaction emptied, but not past the high watermark', () => {
-  const result = { offset: 2, batches: Buffer.alloc(0), startOffset: 0, highWatermark: 9 };
+test('a read reaches its until through a range that compaction emptied, but not into an open transaction', () => {
+  const result = {
+    offset: 2,
+    batches: Buffer.alloc(0),
+    startOffset: 0,
+    highWatermark: 12,
+    lastStableOffset: 9,
+  };
   const nextOffset = (untilOffset) =>
     renderPage({ topic: 't', partition: 0, maxBytes: 9, untilOffset }, result).nextOffset;
   expect([1, 5, 10].map(nextOffset)).toEqual([2, 5, 2]);

@@ -3,14 +3,14 @@ import { isWholeNumber, misuse } from '../checks.ts';
 import { Connection } from '../connection.ts';
 import { DeserializationError } from '../errors.ts';
 import { topicPath } from '../paths.ts';
-import { backoffMs, pause } from '../retry.ts';
+import { backoffMs, hasCode, pause } from '../retry.ts';
 import { type Deserializer, deserializers } from '../serialization.ts';
 import { GroupSource } from './group-source.ts';
 import { Membership } from './membership.ts';
 import { PartitionSource } from './partition-source.ts';
 import { type ConsumerSettings, consumerSettings } from './settings.ts';
 import { isWorthWaitingOut, keyOf, type Source } from './source.ts';
-import type { ConsumedRecord, ConsumerOptions, PartitionPosition, Position } from './types.ts';
+import type { ConsumedRecord, ConsumerOptions, GroupCommit, PartitionPosition, Position } from './types.ts';
 import { decodeRecord, type WireRecord } from './wire-record.ts';
 
 /**
@@ -106,6 +106,20 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
     );
   }
 
+  /**
+   * Has a transaction commit the handled records and those in hand, as `Producer.transact` does. If `send` rejects,
+   * reading starts again at the committed offsets.
+   */
+  async commitThrough<Result>(send: (commit: GroupCommit) => Promise<Result>): Promise<Result> {
+    if (this.#closing) throw misuse('The consumer is closed, so it cannot commit.');
+    if (this.#options.group === undefined || this.#settings.autoCommit)
+      throw misuse('A consumer that commits in transactions needs a group, and autoCommit: false.');
+    this.#markHandled();
+    // A cursor serves one transaction, so the rest come again with the next.
+    this.#giveBack(() => true);
+    return this.#source.commitThrough(send);
+  }
+
   async *[Symbol.asyncIterator](): AsyncGenerator<ConsumedRecord<Value, Key>, void, undefined> {
     for await (const [record] of this.#loop(1)) yield record as ConsumedRecord<Value, Key>;
   }
@@ -157,6 +171,8 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
     this.#isLooping = true;
     try {
       while (!this.#isStopped) {
+        this.#source.report();
+        if (this.#isStopped) break;
         if (this.#unread.length === 0) {
           await this.#fetch();
           continue;
@@ -227,6 +243,7 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
       } catch (error) {
         if (error === signal.reason && signal.aborted) return;
         if (!isWorthWaitingOut(error)) throw error;
+        if (hasCode(error, 'UNKNOWN_TOPIC_OR_PARTITION')) this.#connection.tryAnotherBroker();
         if (failures > 0) this.#settings.warn(error as HighwaterError);
         await pause(backoffMs(failures), signal);
       }

@@ -1,19 +1,26 @@
 import {
+  type AssignedPartition,
   HighwaterError,
   type PartitionOffset,
+  type PinnedOffset,
   type RefusedOffset,
   type TopicPartition,
+  TransactionError,
 } from '@highwater/protocol';
 import { misuse } from '../checks.ts';
 import { type Connection, knownCode } from '../connection.ts';
 import { hasCode, retryFor } from '../retry.ts';
 import type { Membership, PollReply } from './membership.ts';
 import type { ConsumerSettings } from './settings.ts';
-import { keyOf, resolveOffset, type Source } from './source.ts';
-import type { PartitionPosition } from './types.ts';
+import { keyOf, locate, type PinnedPosition, type Source } from './source.ts';
+import type { GroupCommit, PartitionPosition } from './types.ts';
 import type { WireRecord } from './wire-record.ts';
 
-interface Seek extends PartitionPosition {
+/** How long one broker may go on calling partitions unavailable. It doubles, since they may well be. */
+const FIRST_PATIENCE_MS = 1_000;
+const MAX_PATIENCE_MS = 30_000;
+
+interface Seek extends PinnedPosition {
   /** It undoes a fetch, so it is void once the partition has gone. One that the caller asked for waits. */
   readonly isRewind: boolean;
 }
@@ -26,10 +33,17 @@ export class GroupSource implements Source {
   readonly #membership: Membership;
   readonly #topics: readonly string[];
   /** The offset after each partition's last handled record, until it is committed. */
-  readonly #handled = new Map<string, PartitionOffset>();
+  readonly #handled = new Map<string, PinnedOffset>();
   readonly #seeks = new Map<string, Seek>();
   /** Where the cursor may be past records that were not handled, so that it must not be committed. */
   readonly #moved = new Set<string>();
+  /** A partition went with handled records that were not committed, which its next owner will handle again. */
+  #hasLostWork = false;
+  /** By name: the ids of the assigned topics, and of those that records last came from. */
+  #assignedIds = new Map<string, string>();
+  readonly #fetchedIds = new Map<string, string | undefined>();
+  readonly #reports: (() => void)[] = [];
+  #outage: { readonly sinceMs: number; readonly patienceMs: number } | undefined;
 
   constructor(
     connection: Connection,
@@ -55,32 +69,64 @@ export class GroupSource implements Source {
       this.#membership.forget();
       this.#setAssignment([]);
       const message = `The consumer joins its group again, so records that it had not committed will repeat. ${error.message}`;
-      this.#settings.warn(new HighwaterError(error.code, message, { cause: error }));
+      this.#reports.push(() =>
+        this.#settings.warn(new HighwaterError(error.code, message, { cause: error })),
+      );
       return [];
     }
   }
 
-  giveBack({ topic, partition, offset }: PartitionOffset): void {
-    this.#move({ topic, partition, offset, isRewind: true });
+  report(): void {
+    while (this.#reports.length > 0) this.#reports.shift()?.();
+  }
+
+  giveBack({ topic, topicId, partition, offset }: PinnedOffset): void {
+    this.#move({ topic, topicId, partition, offset, isRewind: true });
   }
 
   seek(position: PartitionPosition): void {
     if (!this.#topics.includes(position.topic))
       throw misuse(`The consumer does not read ${keyOf(position)}.`);
-    this.#move({ ...position, isRewind: false });
+    const topicId = typeof position.offset === 'number' ? this.#assignedIds.get(position.topic) : undefined;
+    this.#move({ ...position, topicId, isRewind: false });
   }
 
-  handled(record: PartitionOffset): void {
+  handled(record: PinnedOffset): void {
     this.#handled.set(keyOf(record), {
       topic: record.topic,
+      topicId: record.topicId,
       partition: record.partition,
       offset: record.offset + 1,
     });
   }
 
   commit(offsets?: readonly PartitionOffset[]): Promise<RefusedOffset[]> {
-    const chosen = offsets ?? [...this.#handled.values()];
+    const chosen = offsets?.map((offset) => ({ ...offset, topicId: this.#fetchedIds.get(offset.topic) })) ?? [
+      ...this.#handled.values(),
+    ];
     return retryFor(this.#connection.timeoutMs, (leftMs) => this.#commit(chosen, leftMs));
+  }
+
+  async commitThrough<Result>(send: (commit: GroupCommit) => Promise<Result>): Promise<Result> {
+    const { position } = this.#membership;
+    const offsets = [...this.#handled.values()];
+    try {
+      if (!position || this.#hasLostWork) {
+        const message =
+          'The consumer has lost partitions, or has not polled, since it handled these records.';
+        throw new TransactionError({ code: 'STALE_CURSOR', message }, 'aborted');
+      }
+      // The cursor itself is also past the markers that follow the last record.
+      const result = await send(this.#moved.size === 0 ? position : { ...position, offsets });
+      this.#handled.clear();
+      return result;
+    } catch (error) {
+      // Joining again also fences a transaction whose outcome is unknown.
+      this.#membership.restart();
+      this.#setAssignment([]);
+      this.#hasLostWork = false;
+      throw error;
+    }
   }
 
   async close(): Promise<void> {
@@ -127,16 +173,37 @@ export class GroupSource implements Source {
     if (this.#settings.autoCommit && !commitsCursor) {
       await this.#commit([...this.#handled.values()], this.#connection.timeoutMs, signal);
     }
-    for (const seek of seeks) seek.offset = await resolveOffset(this.#connection, seek, signal);
+    for (const seek of seeks) if (!isLocated(seek)) await this.#locate(seek, signal);
     const fields = {
       topics: this.#topics,
       autoCommit: commitsCursor,
-      seek: seeks.map(({ topic, partition, offset }) => ({ topic, partition, offset })),
+      // One that could not be located is sent too, so that the broker refuses a partition that its topic lacks.
+      seek: seeks.map(({ isRewind, ...seek }) => (isLocated(seek) ? seek : { ...seek, offset: 0 })),
       paused: [...paused.values()],
     };
     const reply = await this.#membership.poll(fields, signal);
     if (commitsCursor) this.#handled.clear();
-    return this.#accept(reply, seeks);
+    return this.#accept(reply, seeks.filter(isLocated));
+  }
+
+  /** A seek in a missing topic waits, and does not hold up the others. */
+  async #locate(seek: Seek, signal: AbortSignal): Promise<void> {
+    try {
+      Object.assign(seek, await locate(this.#connection, seek, this.#settings.isolation, signal));
+    } catch (error) {
+      if (!hasCode(error, 'UNKNOWN_TOPIC_OR_PARTITION')) throw error;
+    }
+  }
+
+  /** A broker that is cut off from the rest still answers, and calls its partitions unavailable. */
+  #noteOutage(isOngoing: boolean): void {
+    const nowMs = performance.now();
+    this.#outage = isOngoing
+      ? (this.#outage ?? { sinceMs: nowMs, patienceMs: FIRST_PATIENCE_MS })
+      : undefined;
+    if (!this.#outage || nowMs - this.#outage.sinceMs < this.#outage.patienceMs) return;
+    this.#connection.tryAnotherBroker();
+    this.#outage = { sinceMs: nowMs, patienceMs: Math.min(MAX_PATIENCE_MS, 2 * this.#outage.patienceMs) };
   }
 
   #accept(
@@ -147,9 +214,14 @@ export class GroupSource implements Source {
     for (const seek of sent) {
       if (owned.has(keyOf(seek)) && this.#seeks.get(keyOf(seek)) === seek) this.#seeks.delete(keyOf(seek));
     }
-    for (const gap of gaps) this.#settings.onGap(gap);
+    for (const record of records) {
+      record.topicId = this.#assignedIds.get(record.topic);
+      this.#fetchedIds.set(record.topic, record.topicId);
+    }
+    this.#noteOutage(unavailable.some(({ partition }) => partition >= 0));
+    for (const gap of gaps) this.#reports.push(() => this.#settings.onGap(gap));
     for (const { code, detail } of unavailable)
-      this.#settings.warn(new HighwaterError(knownCode(code), detail));
+      this.#reports.push(() => this.#settings.warn(new HighwaterError(knownCode(code), detail)));
     if (this.#moved.size === 0) return records;
 
     // A seek that was made while the poll was out makes its partition's records unwanted.
@@ -158,12 +230,21 @@ export class GroupSource implements Source {
     return wanted;
   }
 
-  #setAssignment(assignment: TopicPartition[]): Set<string> {
+  #setAssignment(assignment: readonly AssignedPartition[]): Set<string> {
     const owned = new Set(assignment.map(keyOf));
-    this.assignment = assignment;
-    for (const key of this.#handled.keys()) if (!owned.has(key)) this.#handled.delete(key);
-    for (const [key, { isRewind }] of this.#seeks) if (isRewind && !owned.has(key)) this.#seeks.delete(key);
+    this.assignment = assignment.map(({ topic, partition }) => ({ topic, partition }));
+    this.#assignedIds = new Map(assignment.map(({ topic, topicId }) => [topic, topicId]));
+    const wasMadeAnew = ({ topic, topicId }: PinnedPosition): boolean =>
+      topicId !== undefined && topicId !== (this.#assignedIds.get(topic) ?? topicId);
+    for (const [key, handled] of this.#handled)
+      if (!owned.has(key) || wasMadeAnew(handled)) this.#hasLostWork = this.#handled.delete(key);
+    for (const [key, seek] of this.#seeks)
+      if ((seek.isRewind && !owned.has(key)) || wasMadeAnew(seek)) this.#seeks.delete(key);
     for (const key of this.#moved) if (!owned.has(key) && !this.#seeks.has(key)) this.#moved.delete(key);
     return owned;
   }
+}
+
+function isLocated({ offset }: PinnedPosition): boolean {
+  return typeof offset === 'number';
 }

@@ -1,16 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import {
+  type AssignedPartition,
   HighwaterError,
   type OffsetGap,
   type PartitionOffset,
   type RefusedOffset,
-  type TopicPartition,
   type UnavailablePartition,
 } from '@highwater/protocol';
 import type { Connection } from '../connection.ts';
 import { memberPath } from '../paths.ts';
 import { hasCode, retryFor } from '../retry.ts';
 import type { ConsumerSettings } from './settings.ts';
+import type { GroupCommit } from './types.ts';
 import type { WireRecord } from './wire-record.ts';
 
 const MAX_HEARTBEAT_INTERVAL_MS = 3_000;
@@ -20,7 +21,7 @@ const JOIN_GRACE_MS = 2_000;
 export interface PollReply {
   records: WireRecord[];
   cursor: string;
-  assignment: TopicPartition[];
+  assignment: AssignedPartition[];
   gaps?: OffsetGap[];
   unavailable?: UnavailablePartition[];
 }
@@ -29,6 +30,7 @@ export interface PollReply {
 export class Membership {
   readonly #connection: Connection;
   readonly #settings: ConsumerSettings;
+  readonly #ref: { group: string; member: string };
   readonly #path: string;
   readonly #isNameShared: boolean;
   readonly #left = new AbortController();
@@ -36,17 +38,25 @@ export class Membership {
   #polledMs = 0;
   #poll: AbortController | undefined;
   #isWanted = false;
+  #mustRejoin = false;
   #heartbeat: NodeJS.Timeout | undefined;
 
   constructor(connection: Connection, settings: ConsumerSettings, group: string, member: string | undefined) {
     this.#connection = connection;
     this.#settings = settings;
-    this.#path = memberPath(group, member ?? `consumer-${randomUUID()}`);
+    this.#ref = { group, member: member ?? `consumer-${randomUUID()}` };
+    this.#path = memberPath(group, this.#ref.member);
     this.#isNameShared = member !== undefined;
   }
 
   get hasJoined(): boolean {
     return this.#cursor !== undefined;
+  }
+
+  get position(): GroupCommit | undefined {
+    return this.#cursor === undefined || this.#mustRejoin
+      ? undefined
+      : { ...this.#ref, cursor: this.#cursor };
   }
 
   /** The group is rebalancing, or has dropped this member or soon would. */
@@ -66,12 +76,19 @@ export class Membership {
 
   /** The next poll joins afresh. */
   forget(): void {
+    this.#mustRejoin = false;
     this.#cursor = undefined;
+  }
+
+  /** The next poll joins afresh, and the cursor serves only for leaving until then. */
+  restart(): void {
+    this.#mustRejoin = true;
   }
 
   async poll(fields: object, signal: AbortSignal): Promise<PollReply> {
     signal.throwIfAborted();
     const { from, limits, membership, maxWaitMs } = this.#settings;
+    if (this.#mustRejoin) await this.#giveUpCursor(signal);
     const cursor = this.#cursor;
     const waitMs = cursor === undefined ? 0 : maxWaitMs;
     const poll = new AbortController();
@@ -141,6 +158,18 @@ export class Membership {
     ).catch((error) => {
       if (!hasCode(error, 'UNKNOWN_MEMBER_ID', 'FENCED_INSTANCE_ID')) this.#settings.warn(error);
     });
+  }
+
+  /** Rejects if another consumer has taken the name, which joining again would take back from it. */
+  async #giveUpCursor(signal: AbortSignal): Promise<void> {
+    if (this.#isNameShared && this.#cursor !== undefined) {
+      await this.#connection
+        .send({ method: 'POST', path: `${this.#path}/heartbeat`, body: { cursor: this.#cursor }, signal })
+        .catch((error) => {
+          if (!this.isExpiry(error)) throw error;
+        });
+    }
+    this.forget();
   }
 
   #scheduleHeartbeat(): void {

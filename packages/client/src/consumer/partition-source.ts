@@ -1,10 +1,23 @@
-import type { HighwaterError, PartitionOffset, TopicDescription, TopicPartition } from '@highwater/protocol';
+import {
+  HighwaterError,
+  type PinnedOffset,
+  type TopicDescription,
+  type TopicPartition,
+} from '@highwater/protocol';
 import { misuse } from '../checks.ts';
 import type { Connection } from '../connection.ts';
 import { topicPath } from '../paths.ts';
 import { backoffMs, hasCode, pause } from '../retry.ts';
 import type { ConsumerSettings } from './settings.ts';
-import { isWorthWaitingOut, keyOf, type RecordPage, readPage, resolveOffset, type Source } from './source.ts';
+import {
+  isWorthWaitingOut,
+  keyOf,
+  locate,
+  type PinnedPosition,
+  type RecordPage,
+  readPage,
+  type Source,
+} from './source.ts';
 import type { PartitionPosition } from './types.ts';
 import type { WireRecord } from './wire-record.ts';
 
@@ -12,7 +25,7 @@ const TOPIC_CHECK_INTERVAL_MS = 5_000;
 
 /** One partition, from one position on. A seek replaces it. */
 interface Reader {
-  readonly position: PartitionPosition;
+  readonly position: PinnedPosition;
   readonly abort: AbortController;
   isReading: boolean;
   result?: RecordPage | { error: unknown };
@@ -30,6 +43,9 @@ export class PartitionSource implements Source {
   readonly #earlySeeks = new Map<string, PartitionPosition>();
   /** All that is in a topic that was made after the consumer began is new to it. */
   readonly #onceMissing = new Set<string>();
+  /** Of the topics to read whole, by name. */
+  readonly #topicIds = new Map<string, string>();
+  readonly #deletedIds = new Set<string | undefined>();
   #checkTopicsAtMs = 0;
   #wake = (): void => {};
 
@@ -69,30 +85,40 @@ export class PartitionSource implements Source {
     if ('error' in result) throw result.error;
     reader.position.offset = result.nextOffset;
     void this.#read(reader);
+    for (const record of result.records) record.topicId = result.topicId;
     return result.records;
   }
 
-  giveBack({ topic, partition, offset }: PartitionOffset): void {
-    this.#start({ topic, partition, offset });
+  giveBack({ topic, topicId, partition, offset }: PinnedOffset): void {
+    this.#start({ topic, topicId, partition, offset });
   }
 
   seek(position: PartitionPosition): void {
-    if (this.#readers.has(keyOf(position))) this.#start(position);
+    const reader = this.#readers.get(keyOf(position));
+    const topicId = typeof position.offset === 'number' ? reader?.position.topicId : undefined;
+    if (reader) this.#start({ ...position, topicId });
     else if (this.#topics.has(position.topic)) this.#earlySeeks.set(keyOf(position), position);
     else throw misuse(`The consumer does not read ${keyOf(position)}.`);
   }
 
   handled(): void {}
 
+  /** Its callbacks run before a position moves, so one that throws loses nothing. */
+  report(): void {}
+
   async commit(): Promise<never> {
     throw misuse('Only a consumer with a group has offsets to commit.');
+  }
+
+  commitThrough(): Promise<never> {
+    return this.commit();
   }
 
   async close(): Promise<void> {
     for (const { abort } of this.#readers.values()) abort.abort();
   }
 
-  #start(position: PartitionPosition): void {
+  #start(position: PinnedPosition): void {
     this.#readers.get(keyOf(position))?.abort.abort();
     this.#readers.set(keyOf(position), {
       position: { ...position },
@@ -115,17 +141,30 @@ export class PartitionSource implements Source {
     for (const [topic, known] of this.#topics) {
       try {
         const request = { method: 'GET', path: topicPath(topic), field: 'partitions', signal } as const;
-        const { partitions } = await this.#connection.send<TopicDescription>(request);
-        const skipsOld = this.#settings.from === 'latest' && known === 0 && !this.#onceMissing.has(topic);
-        for (const { partition, highWatermark } of partitions.slice(known)) {
-          const offset = skipsOld ? (highWatermark ?? 'latest') : 'earliest';
-          this.#start(this.#earlySeeks.get(keyOf({ topic, partition })) ?? { topic, partition, offset });
+        const { id: topicId, partitions } = await this.#connection.send<TopicDescription>(request);
+        const wasMadeAnew = this.#deletedIds.has(this.#topicIds.get(topic)) && !this.#deletedIds.has(topicId);
+        if (wasMadeAnew || known === 0) this.#topicIds.set(topic, topicId);
+        // The new topic may have fewer partitions.
+        for (let partition = partitions.length; wasMadeAnew && partition < known; partition++) {
+          this.#readers.get(keyOf({ topic, partition }))?.abort.abort();
+          this.#readers.delete(keyOf({ topic, partition }));
         }
-        this.#topics.set(topic, Math.max(known, partitions.length));
+        const skipsOld = this.#settings.from === 'latest' && known === 0 && !this.#onceMissing.has(topic);
+        for (const { partition, highWatermark, lastStableOffset } of partitions.slice(known)) {
+          const latest = this.#settings.isolation === 'read_committed' ? lastStableOffset : highWatermark;
+          const offset = skipsOld ? (latest ?? 'latest') : 'earliest';
+          const key = keyOf({ topic, partition });
+          this.#start({ topic, topicId, partition, offset, ...this.#earlySeeks.get(key) });
+          this.#earlySeeks.delete(key);
+        }
+        this.#topics.set(topic, wasMadeAnew ? partitions.length : Math.max(known, partitions.length));
       } catch (error) {
         if (!isWorthWaitingOut(error)) throw error;
         this.#settings.warn(error as HighwaterError);
-        if (hasCode(error, 'UNKNOWN_TOPIC_OR_PARTITION')) this.#onceMissing.add(topic);
+        if (hasCode(error, 'UNKNOWN_TOPIC_OR_PARTITION')) {
+          this.#onceMissing.add(topic);
+          this.#connection.tryAnotherBroker();
+        }
         intervalMs = TOPIC_CHECK_INTERVAL_MS / 10;
       }
     }
@@ -144,17 +183,28 @@ export class PartitionSource implements Source {
     this.#wake();
   }
 
-  async #nextPage(position: PartitionPosition, signal: AbortSignal): Promise<RecordPage> {
-    const { limits, maxWaitMs, warn } = this.#settings;
+  async #nextPage(position: PinnedPosition, signal: AbortSignal): Promise<RecordPage> {
+    const { limits, isolation, maxWaitMs, warn } = this.#settings;
     for (let failures = 0; ; failures++) {
       try {
         // Fixed first, since `latest` would have moved on by the time of a retry.
-        position.offset = await resolveOffset(this.#connection, position, signal);
+        const place = await locate(this.#connection, position, isolation, signal);
+        // A broker that has not heard of the deletion would serve the old topic once more.
+        if (position.topicId === undefined && this.#deletedIds.has(place.topicId))
+          throw new HighwaterError('UNKNOWN_TOPIC_OR_PARTITION', `Topic "${position.topic}" was deleted.`);
+        Object.assign(position, place);
         return await readPage(this.#connection, position, { ...limits, waitMs: maxWaitMs }, signal).catch(
-          (error) => this.#passGap(position as PartitionOffset, error, signal),
+          (error) => this.#passGap(position as PinnedOffset, error, signal),
         );
       } catch (error) {
+        if (hasCode(error, 'UNKNOWN_TOPIC_ID') && position.topicId !== undefined) {
+          this.#deletedIds.add(position.topicId);
+          this.#checkTopicsAtMs = 0;
+          Object.assign(position, { topicId: undefined, offset: 'earliest' });
+          continue;
+        }
         if (!isWorthWaitingOut(error)) throw error;
+        if (hasCode(error, 'UNKNOWN_TOPIC_OR_PARTITION')) this.#connection.tryAnotherBroker();
         if (failures > 0) warn(error as HighwaterError);
         await pause(backoffMs(failures), signal);
       }
@@ -162,15 +212,17 @@ export class PartitionSource implements Source {
   }
 
   /** Goes on at the log's start if retention has overtaken the reader. An offset past the end stays an error. */
-  async #passGap(
-    { topic, partition, offset }: PartitionOffset,
-    error: unknown,
-    signal: AbortSignal,
-  ): Promise<RecordPage> {
+  async #passGap(position: PinnedOffset, error: unknown, signal: AbortSignal): Promise<RecordPage> {
     if (!hasCode(error, 'OFFSET_OUT_OF_RANGE')) throw error;
-    const toOffset = await resolveOffset(this.#connection, { topic, partition, offset: 'earliest' }, signal);
+    const { topic, partition, offset } = position;
+    const { topicId, offset: toOffset } = await locate(
+      this.#connection,
+      { ...position, offset: 'earliest' },
+      'read_uncommitted',
+      signal,
+    );
     if (toOffset <= offset) throw error;
     this.#settings.onGap({ topic, partition, fromOffset: offset, toOffset });
-    return { records: [], nextOffset: toOffset };
+    return { topicId, records: [], nextOffset: toOffset };
   }
 }

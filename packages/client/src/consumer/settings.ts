@@ -9,6 +9,7 @@ export type ConsumerSettings = ReturnType<typeof consumerSettings>;
 
 export function consumerSettings({
   from = 'earliest',
+  isolation = 'read_committed',
   strategy = 'sticky',
   autoCommit = true,
   maxPollRecords = 500,
@@ -32,9 +33,10 @@ export function consumerSettings({
   }
   return {
     from,
+    isolation,
     autoCommit,
     maxWaitMs,
-    limits: { maxRecords: maxPollRecords, maxBytes, minBytes },
+    limits: { maxRecords: maxPollRecords, maxBytes, minBytes, isolation },
     membership: { strategy, sessionTimeoutMs, maxPollIntervalMs, clientId },
     onAssignment,
     onGap,

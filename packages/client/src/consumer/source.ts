@@ -1,8 +1,14 @@
-import type { PartitionOffset, RefusedOffset, TopicPartition } from '@highwater/protocol';
+import type {
+  Isolation,
+  PartitionOffset,
+  PinnedOffset,
+  RefusedOffset,
+  TopicPartition,
+} from '@highwater/protocol';
 import type { Connection } from '../connection.ts';
 import { topicPath } from '../paths.ts';
 import { hasCode, isRetriable } from '../retry.ts';
-import type { PartitionPosition } from './types.ts';
+import type { GroupCommit, PartitionPosition } from './types.ts';
 import type { WireRecord } from './wire-record.ts';
 
 /** Where a consumer's records come from: a group, or partitions that it reads by itself. */
@@ -14,15 +20,25 @@ export interface Source {
   /** Called only once all earlier records are handled or given back. It may find none. Aborting loses none. */
   fetch(paused: ReadonlyMap<string, TopicPartition>, signal: AbortSignal): Promise<WireRecord[]>;
   /** This record and the later ones of its partition were not handed over. */
-  giveBack(first: PartitionOffset): void;
+  giveBack(first: PinnedOffset): void;
   seek(position: PartitionPosition): void;
-  handled(record: PartitionOffset): void;
+  handled(record: PinnedOffset): void;
+  /** Calls the callbacks that the fetches have earned. One may throw, so the fetched records must be safe by now. */
+  report(): void;
   /** With no offsets, those of the handled records. */
   commit(offsets?: readonly PartitionOffset[]): Promise<RefusedOffset[]>;
+  /** Has `send` commit the handled records. If it fails, reading starts again at the committed offsets. */
+  commitThrough<Result>(send: (commit: GroupCommit) => Promise<Result>): Promise<Result>;
   close(): Promise<void>;
 }
 
+export interface PinnedPosition extends PartitionPosition {
+  /** Once it is known which topic of that name the offset is in. */
+  topicId?: string | undefined;
+}
+
 export interface RecordPage {
+  topicId: string;
   records: WireRecord[];
   nextOffset: number;
 }
@@ -38,12 +54,13 @@ export function isWorthWaitingOut(error: unknown): boolean {
 
 export function readPage(
   connection: Connection,
-  { topic, partition, offset }: PartitionPosition,
-  limits: Record<string, number>,
+  { topic, topicId, partition, offset }: PinnedPosition,
+  limits: Record<string, number | string>,
   signal: AbortSignal,
 ): Promise<RecordPage> {
   const query = Object.entries({
     ...(typeof offset === 'object' ? offset : { offset }),
+    ...(topicId && { topicId }),
     ...limits,
     valueFormat: 'text',
   });
@@ -51,17 +68,30 @@ export function readPage(
     method: 'GET',
     path: `${topicPath(topic)}/partitions/${partition}/records?${query.map((pair) => pair.join('=')).join('&')}`,
     field: 'nextOffset',
-    timeoutMs: connection.timeoutMs + (limits.waitMs ?? 0),
+    timeoutMs: connection.timeoutMs + Number(limits.waitMs ?? 0),
     signal,
   });
 }
 
-export async function resolveOffset(
+/** Where the position is now, and in which topic of that name. */
+export async function locate(
   connection: Connection,
-  position: PartitionPosition,
+  position: PinnedPosition,
+  isolation: Isolation,
   signal: AbortSignal,
-): Promise<number> {
-  if (typeof position.offset === 'number') return position.offset;
-  const { records, nextOffset } = await readPage(connection, position, { maxRecords: 1 }, signal);
-  return records[0]?.offset ?? nextOffset;
+): Promise<{ topicId: string; offset: number }> {
+  const { offset } = position;
+  if (typeof offset === 'number') {
+    const topicId =
+      position.topicId ??
+      (await readPage(connection, { ...position, offset: 'earliest' }, { until: 0 }, signal)).topicId;
+    return { topicId, offset };
+  }
+  const { topicId, records, nextOffset } = await readPage(
+    connection,
+    position,
+    { maxRecords: 1, isolation },
+    signal,
+  );
+  return { topicId, offset: records[0]?.offset ?? nextOffset };
 }

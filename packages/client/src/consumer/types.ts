@@ -1,7 +1,9 @@
 import type {
   AssignmentStrategy,
   HighwaterError,
+  Isolation,
   OffsetGap,
+  PartitionOffset,
   StartFrom,
   TopicPartition,
 } from '@highwater/protocol';
@@ -29,6 +31,15 @@ export interface PartitionPosition extends TopicPartition {
   offset: Position;
 }
 
+/** A member's position, as a transaction commits it. */
+export interface GroupCommit {
+  group: string;
+  member: string;
+  cursor: string;
+  /** In place of the cursor's positions. */
+  offsets?: PartitionOffset[];
+}
+
 export interface ConsumerOptions<Value = unknown, Key = string> extends ConnectionOptions {
   /** Consumers of one group share its partitions and its committed offsets. With none, nothing is committed. */
   group?: string;
@@ -36,6 +47,8 @@ export interface ConsumerOptions<Value = unknown, Key = string> extends Connecti
   member?: string;
   /** Where to start with no committed offset. `'none'` is an error instead. Default: `'earliest'`. */
   from?: StartFrom;
+  /** `'read_uncommitted'` also reads open and aborted transactions. Default: `'read_committed'`. */
+  isolation?: Isolation;
   /** Default: `'sticky'`. */
   strategy?: AssignmentStrategy;
   /** Commit handled records with each poll, and on closing. Default: true. */

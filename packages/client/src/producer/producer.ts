@@ -1,11 +1,14 @@
 import { HighwaterError } from '@highwater/protocol';
 import { misuse } from '../checks.ts';
 import { Connection } from '../connection.ts';
+import type { Consumer } from '../consumer/consumer.ts';
+import type { GroupCommit } from '../consumer/types.ts';
 import { BufferFullError } from '../errors.ts';
 import { type Serializer, serializers } from '../serialization.ts';
 import { encodeRecord } from './encode-record.ts';
 import { type ProducerSettings, producerSettings } from './settings.ts';
 import { TopicWriter } from './topic-writer.ts';
+import { sendTransaction } from './transact.ts';
 import type { Partitioner, ProducerOptions, ProducerRecord, SentRecord } from './types.ts';
 
 /** Roughly what a waiting record costs in memory beyond its bytes. */
@@ -73,6 +76,29 @@ export class Producer<Value = unknown, Key = string> {
         },
       });
     });
+  }
+
+  /**
+   * Stores all of the records or none, apart from those of `send`. With a consumer, the same step commits the records
+   * that it has handed over; if that fails, they come again. Rejects with a `TransactionError` once it has been sent.
+   */
+  async transact(
+    records: readonly ProducerRecord<Value, Key>[],
+    { consumer }: { consumer?: Pick<Consumer, 'commitThrough'> } = {},
+  ): Promise<SentRecord[]> {
+    if (this.#closing) throw misuse('The producer is closed.');
+    if (this.#partitioner && records.some(({ partition }) => partition === undefined))
+      throw misuse('A transaction does not use the partitioner. Give each record a partition.');
+    const listed = records.map((record) => {
+      const { members } = encodeRecord(record, this.#keySerializer, this.#valueSerializer);
+      return `{"topic":${JSON.stringify(record.topic ?? null)},"partition":${record.partition ?? null},${members}}`;
+    });
+    const send = (commit?: GroupCommit): Promise<SentRecord[]> => {
+      const body = `{"records":[${listed.join(',')}],"commit":${JSON.stringify(commit ?? null)}}`;
+      return sendTransaction(this.#connection, body, this.#settings.deliveryTimeoutMs);
+    };
+    const release = this.#hold(0);
+    return (consumer ? consumer.commitThrough(send) : send()).finally(release);
   }
 
   /** Resolves once half of the buffer is free. Await it before each `send` to go at the cluster's pace. */

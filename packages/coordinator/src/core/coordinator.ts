@@ -7,6 +7,7 @@ import { Replay } from './log/replay.ts';
 import { StatePartition } from './log/state-partition.ts';
 import { handleRoutes } from './routes.ts';
 import { Term } from './term.ts';
+import { handleTransactionRoutes } from './transactions/routes.ts';
 
 const TAIL_WAIT_MS = 2000;
 /** A standby reads in larger steps than the active one writes, which costs a takeover a few milliseconds. */
@@ -38,6 +39,7 @@ export class Coordinator implements RunningService {
       throw new HighwaterError('COORDINATOR_NOT_AVAILABLE', 'The coordinator is not active yet.');
     };
     handleRoutes(transport, activeTerm);
+    handleTransactionRoutes(transport, activeTerm);
     handleKafkaRoutes(this.#environment, activeTerm);
     this.#election.stand(await transport.listen());
     const follower = {
@@ -108,7 +110,8 @@ export class Coordinator implements RunningService {
       await committer.ended;
       this.#term.close();
       this.#term = undefined;
-      this.#mayTakeOver = false;
+      // After a refusal it still has the lease, and starts afresh from the log.
+      this.#mayTakeOver &&= committer.wasRefused;
       logger.info({ coordinatorId }, 'coordinator stepped down');
     } else {
       // Its predecessor's last append may still be on its way to being committed.

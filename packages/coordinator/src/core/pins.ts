@@ -1,7 +1,8 @@
 import type { Pin, PinRequest } from '@highwater/service';
 import type { Ledger } from './groups/ledger.ts';
+import type { Entry } from './log/records.ts';
 
-const MAX_EXPIRED_AT_ONCE = 10_000;
+const MAX_RECEIPT_BYTES = 64 * 1024 * 1024;
 
 export function pinKey(ledger: Ledger, { keyDigest, pin }: PinRequest): Pin {
   const known = ledger.state.pins.get(keyDigest);
@@ -19,12 +20,22 @@ export function finishPin(ledger: Ledger, { keyDigest, pin }: PinRequest): void 
 
 /** Forgets the keys that are too old, and the oldest of too many. */
 export function expirePins(ledger: Ledger): void {
-  const { pins } = ledger.state;
+  const { state } = ledger;
+  expire(ledger, 'pin', state.pins, () => false);
+  expire(ledger, 'receipt', state.receipts, () => state.receiptBytes > MAX_RECEIPT_BYTES);
+}
+
+function expire(
+  ledger: Ledger,
+  kind: 'pin' | 'receipt',
+  records: ReadonlyMap<string, { readonly createdMs: number }>,
+  isTooLarge: () => boolean,
+): void {
   const oldestMs = ledger.clock.wallMs() - ledger.config['idempotency.key.retention.ms'];
-  let expired = 0;
-  for (const [keyDigest, { createdMs }] of pins) {
-    if (createdMs >= oldestMs && pins.size <= ledger.config['idempotency.max.keys']) return;
-    if (expired++ === MAX_EXPIRED_AT_ONCE) return;
-    ledger.write({ key: ['pin', keyDigest], value: null });
+  for (const [keyDigest, { createdMs }] of records) {
+    if (createdMs >= oldestMs && records.size <= ledger.config['idempotency.max.keys'] && !isTooLarge())
+      return;
+    if (ledger.isAppendFull) return;
+    ledger.write({ key: [kind, keyDigest], value: null } as Entry);
   }
 }

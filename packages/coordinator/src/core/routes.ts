@@ -17,17 +17,22 @@ import {
 import { finishPin, pinKey } from './pins.ts';
 import type { Term } from './term.ts';
 
-/** `activeTerm` throws on a standby. */
-export function handleRoutes(transport: Transport, activeTerm: () => Term): void {
-  function serve<Request extends object, Reply extends object>(
-    route: Route<Request, Reply>,
-    handle: (term: Term, request: Request, call: CallContext) => Reply | Promise<Reply>,
-  ): void {
+type Serve = <Request extends object, Reply extends object>(
+  route: Route<Request, Reply>,
+  handle: (term: Term, request: Request, call: CallContext) => Reply | Promise<Reply>,
+) => void;
+
+export function serveOn(transport: Transport, activeTerm: () => Term): Serve {
+  return (route, handle) =>
     transport.handle(route, (request, call) => {
       const term = activeTerm();
       return term.serve(() => handle(term, request, call));
     });
-  }
+}
+
+/** `activeTerm` throws on a standby. */
+export function handleRoutes(transport: Transport, activeTerm: () => Term): void {
+  const serve = serveOn(transport, activeTerm);
 
   serve(SyncMember, ({ groups }, request) => groups.sync(request));
   serve(CommitCursor, ({ groups }, { group, member, cursor, offsets }) => ({
@@ -42,8 +47,9 @@ export function handleRoutes(transport: Transport, activeTerm: () => Term): void
   });
   serve(ListGroups, ({ groups }) => ({ groups: groups.list() }));
   serve(DescribeGroup, ({ groups }, { group }) => groups.describe(group));
-  serve(DeleteGroup, ({ groups }, { group }) => {
-    groups.delete(group);
+  transport.handle(DeleteGroup, async ({ group }) => {
+    const term = activeTerm();
+    for (let isDone = false; !isDone; ) isDone = await term.serve(() => term.groups.delete(group));
     return {};
   });
   serve(ResetOffsets, ({ groups }, { group, offsets, dryRun }) => {

@@ -6,6 +6,10 @@ import type { Committer } from './log/committer.ts';
 import type { CoordinatorState } from './log/state.ts';
 import type { StatePartition } from './log/state-partition.ts';
 import { expirePins } from './pins.ts';
+import { HttpTransactions } from './transactions/http-transactions.ts';
+import { KafkaTransactions } from './transactions/kafka-transactions.ts';
+import { MarkerSender } from './transactions/marker-sender.ts';
+import { Transactions } from './transactions/transactions.ts';
 
 const TICK_MS = 100;
 /** A tick this late means that the process was paused, and could not have heard from anyone. */
@@ -18,6 +22,9 @@ const CONFIRMED_FOR_MS = 2000;
 export class Term {
   readonly ledger: Ledger;
   readonly groups: Groups;
+  readonly transactions: Transactions;
+  readonly httpTransactions: HttpTransactions;
+  readonly kafkaTransactions: KafkaTransactions;
   readonly #committer: Committer;
   readonly #partition: StatePartition;
   #timer: Timer;
@@ -38,6 +45,10 @@ export class Term {
       partition.image.topics.get(name),
     );
     this.groups = new Groups(this.ledger);
+    const sender = new MarkerSender(environment, partition);
+    this.transactions = new Transactions(this.ledger, committer, sender, environment.fail);
+    this.httpTransactions = new HttpTransactions(this.transactions, this.groups);
+    this.kafkaTransactions = new KafkaTransactions(this.transactions, this.groups.kafka);
     this.#lastTickMs = environment.clock.monotonicMs();
     this.#timer = environment.clock.after(TICK_MS, () => this.#tick());
   }
@@ -52,6 +63,13 @@ export class Term {
     }
   }
 
+  /** For a request that makes its changes at once, and then only waits: the append goes on meanwhile. */
+  async serveThenWait<Reply>(handle: () => Promise<Reply>): Promise<Reply> {
+    this.#committer.checkOpen();
+    const [reply] = await Promise.all([handle(), this.#committer.barrier()]);
+    return reply;
+  }
+
   /** For an answer that changes nothing and promises nothing, which a recent append is enough for. */
   async reassure(): Promise<void> {
     this.#committer.checkOpen();
@@ -62,6 +80,7 @@ export class Term {
   close(): void {
     this.#timer.cancel();
     this.groups.close();
+    this.transactions.close();
   }
 
   #tick(): void {
@@ -76,6 +95,8 @@ export class Term {
     }
 
     this.groups.expireMembers();
+    this.transactions.expire();
+    this.#committer.flush();
     expirePins(this.ledger);
     const { deletions } = this.#partition.image;
     if (nowMs < this.#nextSweepMs && deletions.size === this.#sweptDeletions) return;

@@ -116,3 +116,10 @@ export function* splitBatches(batches: Buffer): Generator<Buffer> {
     at = end;
   }
 }
+
+/** Takes at least one whole batch. */
+export function offsetAfter(batches: Buffer): number {
+  let at = 0;
+  while (at + batchSizeBytes(batches, at) < batches.length) at += batchSizeBytes(batches, at);
+  return readBatchHeader(batches, at).lastOffset + 1;
+}

@@ -85,10 +85,11 @@ function checkHeader(header: BatchHeader): BatchFault | undefined {
   if (header.producerId >= 0 && header.baseSequence < 0)
     return invalid('A batch with a producer id needs a sequence.');
   if (attributes & BATCH_ATTRIBUTE.control) return invalid('Clients may not write control records.');
-  if (attributes & BATCH_ATTRIBUTE.transactional) return invalid('Transactions are not supported.');
+  if (attributes & BATCH_ATTRIBUTE.transactional && header.producerId < 0)
+    return invalid('A transactional batch needs a producer id.');
   if (attributes & BATCH_ATTRIBUTE.logAppendTime)
     return invalid('Only a broker may set LogAppendTime on a batch.', 'INVALID_TIMESTAMP');
-  if (attributes & ~BATCH_ATTRIBUTE.codec)
+  if (attributes & ~(BATCH_ATTRIBUTE.codec | BATCH_ATTRIBUTE.transactional))
     return invalid('The batch has attributes that a client may not set.');
   if (!Number.isSafeInteger(header.baseTimestampMs))
     return invalid("The batch's first timestamp is out of range.", 'INVALID_TIMESTAMP');

@@ -47,11 +47,12 @@ export class BatchBuilder {
   }
 
   /** The base offset and leader epoch are 0 until a leader stamps them. */
-  build(producer: ProducerStamp = NO_PRODUCER): Buffer {
+  build(producer: ProducerStamp = NO_PRODUCER, attributes = 0): Buffer {
     const batch = Buffer.allocUnsafe(this.#sizeBytes).fill(0, 0, BATCH_HEADER_BYTES);
     const records = this.#records;
     batch.writeInt32BE(batch.length - BATCH_PREFIX_BYTES, BATCH_FIELD.length);
     batch[BATCH_FIELD.magic] = BATCH_MAGIC;
+    batch.writeInt16BE(attributes, BATCH_FIELD.attributes);
     batch.writeInt32BE(records.length - 1, BATCH_FIELD.lastOffsetDelta);
     writeInt64(batch, BATCH_FIELD.baseTimestamp, this.#baseTimestampMs);
     writeInt64(batch, BATCH_FIELD.maxTimestamp, this.#maxTimestampMs);

@@ -1,5 +1,6 @@
 import { endpoint, hostName, type Listener, listener, listenerProtocol, reachableHost } from './addresses.ts';
 import { DISK_SETTINGS } from './disk-settings.ts';
+import { BROKER_TRANSACTION_SETTINGS, COORDINATOR_TRANSACTION_SETTINGS } from './transaction-settings.ts';
 import {
   boolean,
   cleanupPolicy,
@@ -139,6 +140,7 @@ export const COORDINATOR_SETTINGS = {
     default: '250000',
     description: 'The most keys remembered, over all topics. Beyond it the oldest are forgotten early.',
   },
+  ...COORDINATOR_TRANSACTION_SETTINGS,
 } as const satisfies Settings;
 
 export const BROKER_SETTINGS = {
@@ -339,6 +341,7 @@ export const BROKER_SETTINGS = {
     default: `${24 * HOUR_MS}`,
     description: "How long an idle producer's last batches are remembered, so that a retry is stored once.",
   },
+  ...BROKER_TRANSACTION_SETTINGS,
   'http.max.body.bytes': {
     type: integer(1, 64 * MIB),
     default: `${16 * MIB}`,

@@ -1,5 +1,5 @@
 import type { BrokerIdentity, GenerationId, Stamp } from '@highwater/metadata';
-import type { ConfigEntry, Failure } from '@highwater/protocol';
+import type { ConfigEntry, Failure, Isolation } from '@highwater/protocol';
 import type { WatchRequest } from '../liveness/peer-watch.ts';
 import type { Route } from '../transport/contract.ts';
 
@@ -136,6 +136,8 @@ export interface AppendTarget {
   readonly awaitCommit: boolean;
   /** Append only if the log ends here. Otherwise the answer is `OFFSET_OUT_OF_RANGE`. */
   readonly expectedOffset?: number;
+  /** Of the transaction that the batch is part of, which the coordinator already knows to include this partition. */
+  readonly transactionNumber?: number;
 }
 
 export interface AppendFailure extends Failure {
@@ -162,6 +164,8 @@ export type ReadPosition = number | 'earliest' | 'latest' | { readonly timestamp
 export interface LeaderReadRequest {
   readonly key: PartitionKey;
   readonly position: ReadPosition;
+  /** `read_committed` if undefined, here and below. */
+  readonly isolation?: Isolation | undefined;
   readonly untilOffset?: number | undefined;
   /** A hint: batches past this many offsets are not wanted. */
   readonly maxRecords?: number | undefined;
@@ -174,8 +178,11 @@ export interface LeaderReadReply {
   readonly offset: number;
   readonly startOffset: number;
   readonly highWatermark: number;
+  readonly lastStableOffset: number;
   /** Compaction has removed tombstones below this offset. */
   readonly tombstoneHorizon: number;
+  /** The leader may have been replaced, so there may be more than it has. */
+  readonly isDoubted: boolean;
   readonly batches: Buffer[];
 }
 
@@ -185,6 +192,8 @@ export const LeaderRead: Route<LeaderReadRequest, LeaderReadReply> = { name: 'le
 export interface PartitionRange {
   readonly key: PartitionKey;
   readonly startOffset: number;
+  /** Where a reader with the isolation that was asked for must stop. */
+  readonly readableOffset: number;
   readonly highWatermark: number;
   readonly endOffset: number;
   readonly averageRecordBytes: number;
@@ -194,6 +203,7 @@ export interface PartitionRange {
 
 export interface AwaitRecordsRequest {
   readonly positions: readonly (readonly [key: PartitionKey, offset: number])[];
+  readonly isolation: Isolation;
   readonly waitMs: number;
 }
 
@@ -213,6 +223,7 @@ export interface ReadPartitionsRequest {
     readonly offset: number;
     readonly maxRecords: number;
   }[];
+  readonly isolation: Isolation | undefined;
   readonly maxBytes: number;
 }
 
@@ -240,7 +251,9 @@ export interface ReplicaReport {
   readonly leading?: {
     readonly startOffset: number;
     readonly highWatermark: number;
+    readonly lastStableOffset: number;
     readonly endOffset: number;
+    readonly minIsr: number;
     readonly followers: readonly FollowerReport[];
   };
 }

@@ -110,10 +110,18 @@ export interface CommittedOffset {
 
 export type KeyedCommit = readonly [key: PartitionKey, committed: CommittedOffset];
 
-export const CommitOffsets: Route<
-  MemberClaim & { readonly offsets: readonly KeyedCommit[] },
-  Outcomes | Refused
-> = { name: 'commit-offsets' };
+/** A commit's place among those of its client's connection, counted from 1. */
+export interface CommitTurn {
+  readonly connection: string;
+  readonly number: number;
+}
+
+export interface CommitRequest extends MemberClaim {
+  readonly offsets: readonly KeyedCommit[];
+  readonly turn: CommitTurn;
+}
+
+export const CommitOffsets: Route<CommitRequest, Outcomes | Refused> = { name: 'commit-offsets' };
 
 export interface TopicPartitions {
   readonly name: string;
@@ -122,10 +130,10 @@ export interface TopicPartitions {
   readonly partitions: readonly number[];
 }
 
-/** Null topics means all. Partitions with no offset are left out. */
+/** Null topics means all. Partitions with no offset are left out. `unstable` have one in an open transaction. */
 export const FetchOffsets: Route<
   GroupRef & { readonly topics: readonly TopicPartitions[] | null },
-  { readonly offsets: readonly KeyedCommit[] } | Refused
+  { readonly offsets: readonly KeyedCommit[]; readonly unstable: readonly PartitionKey[] } | Refused
 > = { name: 'fetch-offsets' };
 
 /** Has one outcome for each topic. */

@@ -1,4 +1,4 @@
-import { batchSizeBytes, readBatchHeader } from '@highwater/protocol';
+import { batchSizeBytes, readBatchHeader, readMarker } from '@highwater/protocol';
 import type { LogState } from '../log/log-state.ts';
 import { DRAFT_EXTENSION, segmentFileName } from '../segment/file-names.ts';
 import { emptySegment, MAX_INT32, Segment } from '../segment/segment.ts';
@@ -50,8 +50,10 @@ class Draft implements Replacement {
   }
 
   async append(batches: Buffer): Promise<void> {
-    for (let at = 0; at < batches.length; at += batchSizeBytes(batches, at))
-      this.segment.add(readBatchHeader(batches, at), 0);
+    for (let at = 0; at < batches.length; at += batchSizeBytes(batches, at)) {
+      const header = readBatchHeader(batches, at);
+      this.segment.add(header, readMarker(header, batches, at), 0);
+    }
     this.#unwritten.push(batches);
     if (this.#unwritten.sizeBytes >= WRITE_BYTES) await this.#write(SYNC_BYTES);
   }

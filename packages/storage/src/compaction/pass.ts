@@ -1,8 +1,12 @@
 import {
+  BATCH_ATTRIBUTE,
   BATCH_FIELD,
   type BatchHeader,
   iterateRecords,
+  type Marker,
+  readMarker,
   rebuildBatch,
+  SlowLane,
   type StoredRecord,
   sealBatch,
   writeInt64,
@@ -17,6 +21,7 @@ import { addMark, type CleanPoint } from './clean-point.ts';
 import { Drafts } from './drafts.ts';
 import { KeyMap } from './key-map.ts';
 import type { Plan } from './plan.ts';
+import { TransactionCleaner } from './transaction-cleaner.ts';
 
 /** A pass swaps its drafts in as it goes, which bounds the disk that it needs and the work that it can lose. */
 const STRETCH_BYTES = 256 << 20;
@@ -40,10 +45,15 @@ interface Verdict {
   readonly maxTimestampMs: number;
 }
 
-function applyVerdict(batch: Buffer, { keeps, maxTimestampMs }: Verdict): Buffer {
-  if (!keeps.includes(false)) return batch;
+interface Kept {
+  readonly bytes: Buffer;
+  /** Otherwise it stays only if a segment ends with it. */
+  readonly isNeeded: boolean;
+}
+
+function applyVerdict(batch: Buffer, records: Buffer, { keeps, maxTimestampMs }: Verdict): Buffer {
   let index = 0;
-  const rebuilt = rebuildBatch(batch, () => keeps[index++] as boolean);
+  const rebuilt = rebuildBatch(batch, () => keeps[index++] as boolean, records);
   if (keeps.includes(true)) {
     // The time index is made from this field, and Kafka's tools check it against the records.
     writeInt64(rebuilt, BATCH_FIELD.maxTimestamp, maxTimestampMs);
@@ -64,7 +74,9 @@ export class Pass {
   readonly #state: LogState;
   readonly #plan: Plan;
   readonly #pacer: Pacer;
+  readonly #lane: SlowLane;
   readonly #keys: KeyMap;
+  readonly #transactions: TransactionCleaner;
   readonly #rewinds: number;
   #removals = 0;
   /** Records from here on are left alone. It is lowered if the map fills up. */
@@ -80,7 +92,9 @@ export class Pass {
     this.#state = context.state;
     this.#plan = plan;
     this.#pacer = new Pacer(clock);
+    this.#lane = SlowLane.of(clock);
     this.#keys = new KeyMap(Math.min(maxCompactionKeys, plan.endOffset - plan.dirtyOffset));
+    this.#transactions = new TransactionCleaner(context.state, clock.wallMs());
     this.#rewinds = context.state.rewinds;
     this.#endOffset = plan.endOffset;
     this.#mappedOffset = plan.dirtyOffset;
@@ -114,12 +128,15 @@ export class Pass {
   async #mapKeys(): Promise<void> {
     if (this.#mappedOffset >= this.#endOffset) return;
     for (const segment of this.#segmentsFrom(this.#mappedOffset)) {
+      await this.#transactions.enter(segment);
       const entry = await segment.lookUp((index) => index.entryBelow(this.#mappedOffset));
       for await (const { header, load } of segment.scan(entry)) {
         this.#checkUndisturbed();
         if (this.#pacer.isDue) await this.#pacer.rest();
         if (header.lastOffset < this.#mappedOffset) continue;
-        for (const { key, offset } of iterateRecords(await load())) {
+        // Neither may shadow a committed record.
+        if (header.attributes & BATCH_ATTRIBUTE.control || this.#transactions.isAborted(header)) continue;
+        for (const { key, offset } of await this.#recordsOf(await load())) {
           if (key && offset >= this.#mappedOffset && !this.#keys.put(key, offset)) {
             this.#endOffset = offset;
             this.#mappedOffset = offset;
@@ -170,16 +187,20 @@ export class Pass {
     const startDigest = state.segments[state.segments.indexOf(segment) - 1]?.digest ?? state.startDigest;
     let digest = startDigest;
     drafts.begin(segment, (segment.digest - startDigest) | 0);
+    await this.#transactions.enter(segment);
     for await (const { header, load } of segment.scan()) {
       this.#checkUndisturbed();
       digest = addToDigest(digest, header);
       const batch = await load();
-      const verdict = header.baseOffset < this.#endOffset ? await this.#judge(batch) : undefined;
-      const isNeeded = !verdict || verdict.keeps.includes(true) || this.#isNeededEmpty(header);
-      if (isNeeded || header.lastOffset + 1 === segment.endOffset) {
-        const kept = verdict ? applyVerdict(batch, verdict) : batch;
-        drafts.add(kept, { isChanged: kept !== batch, isNeeded });
-      } else drafts.drop();
+      const isLast = header.lastOffset + 1 === segment.endOffset;
+      const marker = readMarker(header, batch);
+      let kept: Kept | undefined = { bytes: batch, isNeeded: true };
+      if (header.baseOffset < this.#endOffset)
+        kept = marker
+          ? this.#cleanMarker(header, marker, batch, isLast)
+          : await this.#cleanRecords(header, batch, isLast);
+      if (kept) drafts.add(kept.bytes, { isChanged: kept.bytes !== batch, isNeeded: kept.isNeeded });
+      else drafts.drop();
       if (drafts.isFull) await drafts.flush();
       if (this.#pacer.isDue) await this.#pacer.rest();
     }
@@ -189,12 +210,38 @@ export class Pass {
     await drafts.end();
   }
 
+  async #cleanRecords(header: BatchHeader, batch: Buffer, isLast: boolean): Promise<Kept | undefined> {
+    const verdict = await this.#judge(batch, this.#transactions.isAborted(header));
+    const hasRecords = verdict.keeps.includes(true);
+    if (hasRecords) this.#transactions.noteKept(header);
+    const isNeeded = hasRecords || this.#isNeededEmpty(header);
+    if (!isNeeded && !isLast) return undefined;
+    if (!verdict.keeps.includes(false)) return { bytes: batch, isNeeded };
+    return {
+      bytes: await this.#lane.expand(batch, (records) => applyVerdict(batch, records, verdict)),
+      isNeeded,
+    };
+  }
+
+  #recordsOf(batch: Buffer): Promise<Iterable<StoredRecord>> {
+    return this.#lane.expand(batch, (records) => iterateRecords(batch, records));
+  }
+
+  /** A marker is never emptied: it stays whole, or goes. */
+  #cleanMarker(header: BatchHeader, marker: Marker, batch: Buffer, isLast: boolean): Kept | undefined {
+    const horizon = this.#transactions.horizonWithout(header, marker);
+    if (horizon === undefined || isLast || this.#isNeededEmpty(header))
+      return { bytes: this.#transactions.review(header, marker, batch), isNeeded: true };
+    this.#tombstoneHorizon = Math.max(this.#tombstoneHorizon, horizon);
+    return undefined;
+  }
+
   /** Decides in slices, since one batch can hold very many records. */
-  async #judge(batch: Buffer): Promise<Verdict> {
+  async #judge(batch: Buffer, isAborted: boolean): Promise<Verdict> {
     const keeps: boolean[] = [];
     let maxTimestampMs = -1;
-    for (const record of iterateRecords(batch)) {
-      const isKept = this.#keeps(record);
+    for (const record of await this.#recordsOf(batch)) {
+      const isKept = !isAborted && this.#keeps(record);
       keeps.push(isKept);
       if (isKept) maxTimestampMs = Math.max(maxTimestampMs, record.timestampMs);
       if (this.#pacer.isDue) await this.#pacer.rest();

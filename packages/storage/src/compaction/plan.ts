@@ -11,13 +11,13 @@ export interface Plan {
 
 /** The pass that is due, if any. `isBehind` is for when the last one ran out of room for keys. */
 export function planPass(state: LogState, nowMs: number, isBehind: boolean): Plan | undefined {
-  const { config, cleanPoint } = state;
+  const { config, cleanPoint, lastStableOffset } = state;
   let endOffset = 0;
   let totalBytes = 0;
   let dirtyBytes = 0;
   let firstDirty: Segment | undefined;
   for (const segment of state.segments) {
-    if (segment === state.active || segment.endOffset > state.highWatermark) break;
+    if (segment === state.active || segment.endOffset > lastStableOffset) break;
     if (config.minCompactionLagMs > 0 && nowMs - segment.lastAppendMs < config.minCompactionLagMs) break;
     endOffset = segment.endOffset;
     totalBytes += segment.sizeBytes;

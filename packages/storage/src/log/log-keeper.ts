@@ -7,10 +7,10 @@ import { SharedTask } from '../tasks/shared-task.ts';
 import type { LogFolder } from './log-folder.ts';
 import type { LogServices, LogState } from './log-state.ts';
 import type { LogWriter } from './log-writer.ts';
-import { ProducerState, type SavedProducer } from './producer-state.ts';
+import { ProducerState } from './producer-state.ts';
 import type { RecoveredLog } from './recovery.ts';
 import { countExpiredSegments } from './retention.ts';
-import type { Snapshot } from './snapshot.ts';
+import type { Inheritance, Snapshot } from './snapshot.ts';
 import { emptyLogPoint, type SyncedPointFile } from './synced-point.ts';
 import { truncateState } from './truncation.ts';
 
@@ -101,16 +101,11 @@ export class LogKeeper {
   truncateTo(offset: number): Promise<void> {
     const state = this.#state;
     return this.#run(async () => {
-      if (offset < state.startOffset) return this.#reset(offset, [], state.tombstoneHorizon);
+      if (offset < state.startOffset) return this.#reset(offset, {}, state.tombstoneHorizon);
       if (offset >= state.endOffset && !state.epochs.hasEntriesFrom(state.endOffset)) return;
       await this.#writer.sync();
       const removed = await truncateState(state, offset);
-      if (!removed)
-        return this.#reset(
-          state.startOffset,
-          state.producers.save(state.startOffset),
-          state.tombstoneHorizon,
-        );
+      if (!removed) return this.#reset(state.startOffset, state.inheritance(), state.tombstoneHorizon);
       this.#writer.syncedOffset = state.endOffset;
       this.#snapshotIsStale = true;
       await this.#pointFile.whileUnsettled(async () => {
@@ -126,8 +121,8 @@ export class LogKeeper {
     });
   }
 
-  resetTo(offset: number, producers: SavedProducer[], tombstoneHorizon: number): Promise<void> {
-    return this.#run(() => this.#reset(offset, producers, tombstoneHorizon));
+  resetTo(offset: number, inheritance: Inheritance, tombstoneHorizon: number): Promise<void> {
+    return this.#run(() => this.#reset(offset, inheritance, tombstoneHorizon));
   }
 
   advanceStart(offset: number): Promise<void> {
@@ -146,7 +141,9 @@ export class LogKeeper {
     const state = this.#state;
     return this.#run(async () => {
       const nowMs = this.#clock.wallMs();
-      state.producers.expire(nowMs - state.config.producerIdExpirationMs, state.highWatermark);
+      const expiredMs = nowMs - state.config.producerIdExpirationMs;
+      state.producers.expire(expiredMs, state.highWatermark, state.transactions.open);
+      state.transactions.expire(expiredMs, state.highWatermark);
       for (const segment of state.segments.slice(-2))
         if (nowMs - segment.lastAppendMs > HOT_MS) segment.recent.clear();
       const count = countExpiredSegments(state, nowMs);
@@ -210,12 +207,15 @@ export class LogKeeper {
     });
   }
 
-  async #reset(offset: number, producers: SavedProducer[], tombstoneHorizon: number): Promise<void> {
+  async #reset(offset: number, inheritance: Inheritance, tombstoneHorizon: number): Promise<void> {
     const state = this.#state;
     await this.#writer.sync();
     const { topicId, resets } = this.#pointFile.point;
     const point = emptyLogPoint(topicId, offset, resets + 1, tombstoneHorizon);
-    state.restore(point, { producers: new ProducerState(producers).save(offset) });
+    state.restore(point, {
+      ...inheritance,
+      producers: new ProducerState(inheritance.producers).save(offset),
+    });
     state.highWatermark = offset;
     this.#writer.syncedOffset = offset;
     await this.#pointFile.whileUnsettled(async () => {

@@ -1,4 +1,4 @@
-import type { BatchHeader, Clock } from '@highwater/protocol';
+import type { BatchHeader, Clock, Marker } from '@highwater/protocol';
 import { countBefore } from '../binary-search.ts';
 import { type CleanPoint, NOTHING_CLEAN } from '../compaction/clean-point.ts';
 import type { LogConfig } from '../contract.ts';
@@ -8,8 +8,9 @@ import type { IndexCache } from '../segment/index-cache.ts';
 import { emptySegment, Segment, type SegmentContext } from '../segment/segment.ts';
 import { EpochHistory } from './epoch-history.ts';
 import { ProducerState } from './producer-state.ts';
-import type { Snapshot } from './snapshot.ts';
+import type { Inheritance, Snapshot } from './snapshot.ts';
 import type { LogEnd, LogStart } from './synced-point.ts';
+import { TransactionState } from './transaction-state.ts';
 
 /** What all the logs of a directory share. */
 export interface LogServices {
@@ -32,6 +33,7 @@ export class LogState implements SegmentContext {
   /** Never empty. The last is the active one. */
   segments: Segment[] = [];
   producers = new ProducerState();
+  transactions = new TransactionState();
   startOffset = 0;
   highWatermark = 0;
   tombstoneHorizon = 0;
@@ -63,6 +65,10 @@ export class LogState implements SegmentContext {
 
   get endOffset(): number {
     return this.active.endOffset;
+  }
+
+  get lastStableOffset(): number {
+    return Math.max(this.startOffset, this.transactions.stableOffset(this.highWatermark));
   }
 
   get sizeBytes(): number {
@@ -108,6 +114,14 @@ export class LogState implements SegmentContext {
     this.cleanPoint = snapshot?.cleanPoint ?? NOTHING_CLEAN;
     this.tombstoneHorizon = start.tombstoneHorizon;
     this.producers = new ProducerState(snapshot?.producers);
+    this.transactions = new TransactionState(snapshot?.transactions);
+  }
+
+  inheritance(): Inheritance {
+    return {
+      producers: this.producers.save(this.startOffset),
+      transactions: this.transactions.saveCommitted(this.highWatermark),
+    };
   }
 
   snapshot(resets: number): Snapshot {
@@ -120,14 +134,16 @@ export class LogState implements SegmentContext {
       segments: this.segments.map((segment) => segment.summarize()),
       epochs: this.epochs.entries,
       producers: this.producers.saveAll(),
+      transactions: this.transactions.save(),
     };
   }
 
   /** Takes note of a batch that is at the end of the active segment's file. */
-  add(header: BatchHeader, nowMs: number): void {
-    this.active.add(header, nowMs);
+  add(header: BatchHeader, marker: Marker | undefined, nowMs: number): void {
+    this.active.add(header, marker, nowMs);
     this.epochs.add(header.leaderEpoch, Math.max(header.baseOffset, this.active.baseOffset));
-    this.producers.add(header, nowMs, this.highWatermark);
+    this.transactions.add(header, marker, nowMs, this.highWatermark);
+    this.producers.add(header, nowMs, this.highWatermark, this.transactions.open);
   }
 
   nextSegment(baseOffset: number): Segment {

@@ -1,4 +1,4 @@
-import type { BatchHeader } from '@highwater/protocol';
+import { type BatchHeader, readMarker } from '@highwater/protocol';
 import {
   asStorageError,
   DiskFullError,
@@ -103,10 +103,11 @@ export class LogWriter {
       this.sync().catch(() => {});
       throw error;
     }
+    const start = active.sizeBytes;
     for (const header of headers) {
       const position = active.sizeBytes;
       this.#changed(header.baseOffset).segments.add(active);
-      this.#state.add(header, nowMs);
+      this.#state.add(header, readMarker(header, batches, position - start), nowMs);
       active.recent.add(header.baseOffset, position);
     }
   }

@@ -1,22 +1,38 @@
 import {
   type BatchHeader,
   type Clock,
+  type Decision,
+  encodeMarker,
   HighwaterError,
   isBatchIntact,
+  isTransactionData,
+  offsetAfter,
   readBatchHeader,
+  SlowLane,
   stampBatch,
 } from '@highwater/protocol';
 import { Compactor } from '../compaction/compactor.ts';
-import type { Appended, EpochEnd, Log, LogConfig, ReadRange, TimedOffset } from '../contract.ts';
+import type {
+  AbortedTransaction,
+  Appended,
+  EpochEnd,
+  Log,
+  LogConfig,
+  ProducerDescription,
+  ReadRange,
+  TimedOffset,
+} from '../contract.ts';
 import { LogDamagedError, LogFailedError } from '../errors.ts';
 import { frameJson, unframeJson } from '../frames.ts';
+import { findAborted } from '../segment/find-aborted.ts';
 import { findByTimestamp, findMaxTimestamp } from '../segment/find-by-time.ts';
 import { NO_BATCHES, readSegment } from '../segment/read-segment.ts';
 import { LogKeeper } from './log-keeper.ts';
 import type { LogServices, LogState } from './log-state.ts';
 import { LogWriter } from './log-writer.ts';
-import type { SavedProducer } from './producer-state.ts';
+import { describeProducer } from './producer-state.ts';
 import type { RecoveredLog } from './recovery.ts';
+import type { Inheritance } from './snapshot.ts';
 
 export class PartitionLog implements Log {
   readonly #clock: Clock;
@@ -66,6 +82,14 @@ export class PartitionLog implements Log {
     this.#keeper.setHighWatermark(offset);
   }
 
+  get lastStableOffset(): number {
+    return this.#state.lastStableOffset;
+  }
+
+  get openTransactions(): ReadonlyMap<number, number> {
+    return this.#state.transactions.open;
+  }
+
   get config(): LogConfig {
     return this.#state.config;
   }
@@ -78,13 +102,8 @@ export class PartitionLog implements Log {
     return this.#writer.fault instanceof LogFailedError;
   }
 
-  appendAsLeader(batch: Buffer, leaderEpoch: number): Appended {
-    this.#checkWritable();
-    if (leaderEpoch < this.lastEpoch)
-      throw new HighwaterError(
-        'NOT_LEADER_OR_FOLLOWER',
-        `Leader epoch ${leaderEpoch} is older than epoch ${this.lastEpoch}, which ${this.#state.path} holds.`,
-      );
+  appendAsLeader(batch: Buffer, leaderEpoch: number, transactionNumber?: number): Appended {
+    this.#checkLeader(leaderEpoch);
     stampBatch(batch, this.endOffset, leaderEpoch);
     const header = readBatchHeader(batch);
     if (header.sizeBytes !== batch.length || header.lastOffset < header.baseOffset)
@@ -93,9 +112,41 @@ export class PartitionLog implements Log {
       const duplicate = this.#state.producers.findDuplicate(header);
       if (duplicate) return duplicate;
       this.#state.producers.checkOrder(header);
+      this.#checkTransaction(header, transactionNumber);
     }
     this.#append(batch, [header]);
     return { baseOffset: header.baseOffset, lastOffset: header.lastOffset, duplicate: false };
+  }
+
+  appendMarker(decision: Decision, leaderEpoch: number): Appended {
+    this.#checkLeader(leaderEpoch);
+    const { transactions, endOffset } = this.#state;
+    const last = transactions.lastMarkerOf(decision.producerId);
+    if (decision.number <= last.number)
+      return { baseOffset: last.offset, lastOffset: last.offset, duplicate: true };
+    const marker = {
+      ...decision,
+      firstOffset: transactions.open.get(decision.producerId) ?? -1,
+      stableOffset: transactions.firstOffsetWithout(decision.producerId) ?? endOffset + 1,
+      emptiedMs: -1,
+    };
+    const batch = encodeMarker(marker, this.#clock.wallMs());
+    stampBatch(batch, endOffset, leaderEpoch);
+    this.#append(batch, [readBatchHeader(batch)]);
+    return { baseOffset: endOffset, lastOffset: endOffset, duplicate: false };
+  }
+
+  lastMarkerNumber(producerId: number): number {
+    return this.#state.transactions.lastMarkerOf(producerId).number;
+  }
+
+  describeProducer(producerId: number): ProducerDescription | undefined {
+    const producer = this.#state.producers.get(producerId);
+    return producer && describeProducer(producer);
+  }
+
+  describeProducers(): ProducerDescription[] {
+    return this.#state.producers.saveAll().map(describeProducer);
   }
 
   findDuplicate(batch: Buffer): Appended | undefined {
@@ -128,23 +179,32 @@ export class PartitionLog implements Log {
   }
 
   read(range: ReadRange): Promise<Buffer> {
+    return this.#readSteadily(() => this.#read(range));
+  }
+
+  readWithAborted(range: ReadRange): Promise<{ batches: Buffer; aborted: AbortedTransaction[] }> {
     return this.#readSteadily(async () => {
-      const segment = this.#state.segmentAfter(range.offset);
-      if (!segment || range.offset < this.startOffset || range.offset >= range.endOffset) return NO_BATCHES;
-      return readSegment(segment, range);
+      const batches = await this.#read(range);
+      const { segments, transactions } = this.#state;
+      if (batches.length === 0 || transactions.endOffset <= range.offset) return { batches, aborted: [] };
+      return { batches, aborted: await findAborted(segments, range.offset, offsetAfter(batches)) };
     });
   }
 
   findByTimestamp(timestampMs: number): Promise<TimedOffset | undefined> {
     return this.#readSteadily(() => {
       const { segments, startOffset, endOffset } = this.#state;
-      return findByTimestamp(segments, { startOffset, endOffset }, timestampMs);
+      return findByTimestamp(segments, { startOffset, endOffset }, timestampMs, SlowLane.of(this.#clock));
     });
   }
 
   findMaxTimestamp(endOffset: number): Promise<TimedOffset | undefined> {
     return this.#readSteadily(() =>
-      findMaxTimestamp(this.#state.segments, { startOffset: this.startOffset, endOffset }),
+      findMaxTimestamp(
+        this.#state.segments,
+        { startOffset: this.startOffset, endOffset },
+        SlowLane.of(this.#clock),
+      ),
     );
   }
 
@@ -166,14 +226,14 @@ export class PartitionLog implements Log {
     this.#checkWritable();
     checkOffset(offset);
     checkOffset(tombstoneHorizon);
-    const saved = producers?.length ? unframeJson<SavedProducer[]>(producers) : [];
+    const saved = producers?.length ? unframeJson<Inheritance>(producers) : {};
     if (!saved)
       throw new HighwaterError('CORRUPT_MESSAGE', "The leader's producer state fails its checksum.");
     await this.#keeper.resetTo(offset, saved, tombstoneHorizon);
   }
 
   producersBeforeStart(): Buffer {
-    return frameJson(this.#state.producers.save(this.startOffset));
+    return frameJson(this.#state.inheritance());
   }
 
   async advanceStart(offset: number): Promise<void> {
@@ -193,6 +253,36 @@ export class PartitionLog implements Log {
   close(): Promise<void> {
     this.#closing ??= this.#compactor.stop().then(() => this.#keeper.close());
     return this.#closing;
+  }
+
+  async #read(range: ReadRange): Promise<Buffer> {
+    const segment = this.#state.segmentAfter(range.offset);
+    if (!segment || range.offset < this.startOffset || range.offset >= range.endOffset) return NO_BATCHES;
+    return readSegment(segment, range);
+  }
+
+  #checkLeader(leaderEpoch: number): void {
+    this.#checkWritable();
+    if (leaderEpoch < this.lastEpoch)
+      throw new HighwaterError(
+        'NOT_LEADER_OR_FOLLOWER',
+        `Leader epoch ${leaderEpoch} is older than epoch ${this.lastEpoch}, which ${this.#state.path} holds.`,
+      );
+  }
+
+  /** A transaction must open only where a marker is still to come, or it would hold readers up for good. */
+  #checkTransaction(header: BatchHeader, number: number | undefined): void {
+    const { producerId } = header;
+    const isOpen = this.openTransactions.has(producerId);
+    if (!isTransactionData(header)) {
+      if (!isOpen) return;
+      throw new HighwaterError(
+        'INVALID_TXN_STATE',
+        `Producer ${producerId} has a transaction open, and this batch is outside it.`,
+      );
+    }
+    if (number === undefined ? isOpen : number > this.lastMarkerNumber(producerId)) return;
+    throw new HighwaterError('INVALID_TXN_STATE', `The transaction of producer ${producerId} has ended.`);
   }
 
   #append(batches: Buffer, headers: BatchHeader[]): void {

@@ -1,5 +1,5 @@
 import { addToSequence, type BatchHeader, HighwaterError } from '@highwater/protocol';
-import type { Appended } from '../contract.ts';
+import type { Appended, ProducerDescription } from '../contract.ts';
 
 /** How many of a producer's last batches a retry may repeat. */
 export const RETRY_WINDOW = 5;
@@ -47,6 +47,15 @@ function withoutUnneeded(producer: SavedProducer, highWatermark: number): SavedP
   return count === 0 ? producer : [producer[0], producer[1], true, batches.slice(count)];
 }
 
+/** The ids of the producers that have a transaction open, and so must not be forgotten. */
+type Busy = Pick<ReadonlySet<number>, 'has'>;
+
+export function describeProducer([producerId, appendedMs, , batches]: SavedProducer): ProducerDescription {
+  const [producerEpoch, baseSequence, baseOffset, lastOffset] = batches.at(-1) as ProducerBatch;
+  const lastSequence = addToSequence(baseSequence, lastOffset - baseOffset);
+  return { producerId, producerEpoch, lastSequence, appendedMs };
+}
+
 /** The last batches of each idempotent producer of one partition. */
 export class ProducerState {
   /** In the order of their last appends. */
@@ -54,6 +63,10 @@ export class ProducerState {
 
   constructor(saved: readonly SavedProducer[] = []) {
     for (const producer of saved) this.#producers.set(producer[0], producer);
+  }
+
+  get(producerId: number): SavedProducer | undefined {
+    return this.#producers.get(producerId);
   }
 
   saveAll(): SavedProducer[] {
@@ -118,7 +131,7 @@ export class ProducerState {
       );
   }
 
-  add(header: BatchHeader, nowMs: number, highWatermark: number): void {
+  add(header: BatchHeader, nowMs: number, highWatermark: number, busy: Busy): void {
     const batch = producerBatchOf(header);
     if (!batch) return;
     const id = header.producerId;
@@ -127,15 +140,15 @@ export class ProducerState {
       this.#producers.delete(id);
       this.#producers.set(id, withoutUnneeded([id, nowMs, known[2], [...known[3], batch]], highWatermark));
     } else this.#producers.set(id, [id, nowMs, false, [batch]]);
-    if (this.#producers.size > MAX_PRODUCERS + EVICTED_AT_ONCE) this.#evictOldest();
+    if (this.#producers.size > MAX_PRODUCERS + EVICTED_AT_ONCE) this.#evictOldest(busy);
   }
 
   /** Forgets the producers that have not appended since the time. */
-  expire(beforeMs: number, highWatermark: number): void {
+  expire(beforeMs: number, highWatermark: number, busy: Busy): void {
     for (const producer of this.#producers.values()) {
       const [id, appendedMs, , batches] = producer;
       // A batch that is not committed has had no answer yet, so its retry is still to come.
-      if (appendedMs < beforeMs && (batches.at(-1) as ProducerBatch)[3] < highWatermark)
+      if (appendedMs < beforeMs && (batches.at(-1) as ProducerBatch)[3] < highWatermark && !busy.has(id))
         this.#producers.delete(id);
       else if (batches.length > RETRY_WINDOW)
         this.#producers.set(id, withoutUnneeded(producer, highWatermark));
@@ -165,10 +178,10 @@ export class ProducerState {
     }
   }
 
-  #evictOldest(): void {
+  #evictOldest(busy: Busy): void {
     for (const id of this.#producers.keys()) {
       if (this.#producers.size <= MAX_PRODUCERS) return;
-      this.#producers.delete(id);
+      if (!busy.has(id)) this.#producers.delete(id);
     }
   }
 }

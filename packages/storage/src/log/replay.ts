@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { readMarker } from '@highwater/protocol';
 import { LogDamagedError } from '../errors.ts';
 import { baseOffsetOf, segmentFileName } from '../segment/file-names.ts';
 import { badBatch, type ScannedBatch, scanBatches } from '../segment/scan-batches.ts';
@@ -87,12 +88,12 @@ export class Replay {
   async #add({ header, position, load }: ScannedBatch): Promise<void> {
     const state = this.#state;
     const { file, baseOffset } = state.active;
-    await load();
+    const batch = await load();
     if (!state.mayFollow(header) || header.lastOffset - baseOffset > MAX_INT32)
       throw badBatch(file.path, position, `has offset ${header.baseOffset}, out of order`);
     if (header.leaderEpoch < state.epochs.lastEpoch)
       throw badBatch(file.path, position, `has leader epoch ${header.leaderEpoch}, out of order`);
-    state.add(header, this.#nowMs);
+    state.add(header, readMarker(header, batch), this.#nowMs);
     this.replayedBytes += header.sizeBytes;
   }
 

@@ -4,6 +4,7 @@ import type { SegmentSummary } from '../segment/segment.ts';
 import type { Pacer } from '../tasks/pacer.ts';
 import type { EpochEntry } from './epoch-history.ts';
 import type { SavedProducer } from './producer-state.ts';
+import type { SavedTransactions } from './transaction-state.ts';
 
 export const SNAPSHOT_FILE = 'log-snapshot';
 const PRODUCERS_PER_FRAME = 500;
@@ -18,7 +19,11 @@ export interface Snapshot {
   readonly epochs: readonly EpochEntry[];
   readonly cleanPoint: CleanPoint;
   readonly producers: readonly SavedProducer[];
+  readonly transactions: SavedTransactions;
 }
+
+/** What a log that starts from empty is told of the batches that it will never see. */
+export type Inheritance = Partial<Pick<Snapshot, 'producers' | 'transactions'>>;
 
 /** Frames of producers, so that many of them cause no pause, and then one frame of all else. */
 export async function encodeSnapshot({ producers, ...rest }: Snapshot, pacer: Pacer): Promise<Buffer> {

@@ -1,3 +1,4 @@
+import { BATCH_ATTRIBUTE, type Marker, readMarker } from '@highwater/protocol';
 import { rewindCleanPoint } from '../compaction/clean-point.ts';
 import type { Segment } from '../segment/segment.ts';
 import type { LogState } from './log-state.ts';
@@ -17,14 +18,30 @@ export async function truncateState(state: LogState, offset: number): Promise<Se
     endOffset,
     state.producers.lackingBelow(endOffset),
   );
+  const hasMarkers = state.transactions.endOffset > endOffset;
+  const lostMarkers = hasMarkers ? await findMarkers(state.segments.slice(index), endOffset) : [];
 
   const [, ...removed] = state.removeSegments(index, state.segments.length, last);
   state.rewinds++;
   state.cleanPoint = rewindCleanPoint(state.cleanPoint, endOffset);
   state.epochs.truncateTo(endOffset);
   state.producers.truncateTo(endOffset, state.firstOffset, found);
+  state.transactions.truncateTo(endOffset, lostMarkers);
   state.highWatermark = Math.min(state.highWatermark, endOffset);
   return removed;
+}
+
+async function findMarkers(segments: Segment[], offset: number): Promise<Marker[]> {
+  const markers: Marker[] = [];
+  for (const segment of segments) {
+    for await (const { header, load } of segment.scan(
+      await segment.lookUp((index) => index.entryBelow(offset)),
+    )) {
+      if (header.baseOffset >= offset && header.attributes & BATCH_ATTRIBUTE.control)
+        markers.push(readMarker(header, await load()) as Marker);
+    }
+  }
+  return markers;
 }
 
 /** Reads from the newest segment back, until each producer has a full window or the log runs out. */

@@ -1,4 +1,4 @@
-export const SEGMENT_EXTENSIONS = ['.log', '.index', '.timeindex'] as const;
+export const SEGMENT_EXTENSIONS = ['.log', '.index', '.timeindex', '.txnindex'] as const;
 export type SegmentExtension = (typeof SEGMENT_EXTENSIONS)[number];
 
 /** A segment that compaction is still writing. */
@@ -11,8 +11,8 @@ export function segmentFileName(
   return String(baseOffset).padStart(20, '0') + extension;
 }
 
-/** Undefined for a name that is not one of a segment's three files. */
+/** Undefined for a name that is not one of a segment's files. */
 export function baseOffsetOf(fileName: string): number | undefined {
-  const match = /^(\d{20})\.(?:log|index|timeindex)$/.exec(fileName);
+  const match = /^(\d{20})\.(?:log|index|timeindex|txnindex)$/.exec(fileName);
   return match ? Number(match[1]) : undefined;
 }

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
-import { type BatchHeader, readInt64, writeInt64 } from '@highwater/protocol';
+import { type BatchHeader, type Marker, readInt64, writeInt64 } from '@highwater/protocol';
 import { countBefore } from '../binary-search.ts';
 import type { Disk } from '../disk/disk.ts';
+import { AbortedIndex, type AbortedSummary } from './aborted-index.ts';
 import { segmentFileName } from './file-names.ts';
 import type { IndexCache } from './index-cache.ts';
 import { type IndexDigest, IndexFile } from './index-file.ts';
@@ -36,6 +37,7 @@ export interface IndexSummary {
   readonly indexedPosition: number;
   readonly offsets: IndexDigest;
   readonly times: IndexDigest;
+  readonly aborted?: AbortedSummary | undefined;
 }
 
 export interface IndexContext {
@@ -46,7 +48,8 @@ export interface IndexContext {
 
 /** A segment's sparse indexes. A method that meets a bad file fails with `BadIndexError`. */
 export class SegmentIndex {
-  readonly files: readonly IndexFile[];
+  /** Only a segment that aborts a transaction has one. */
+  aborted: AbortedIndex | undefined;
   readonly #context: IndexContext;
   readonly #baseOffset: number;
   readonly #offsets: IndexFile;
@@ -63,10 +66,14 @@ export class SegmentIndex {
     this.#baseOffset = baseOffset;
     this.#offsets = new IndexFile(disk, indexCache, offsetsPath, summary?.offsets);
     this.#times = new IndexFile(disk, indexCache, timesPath, summary?.times);
-    this.files = [this.#offsets, this.#times];
+    this.aborted = summary?.aborted && new AbortedIndex(context, baseOffset, summary.aborted);
     this.#newest = summary?.newest ?? { timestampMs: -1, lastOffset: baseOffset };
     this.#indexedTimestampMs = summary?.indexedTimestampMs ?? -1;
     this.#indexedPosition = summary?.indexedPosition ?? 0;
+  }
+
+  get files(): IndexFile[] {
+    return [this.#offsets, this.#times, ...(this.aborted ? [this.aborted.file] : [])];
   }
 
   /** -1 when no record has a timestamp. */
@@ -81,6 +88,7 @@ export class SegmentIndex {
       indexedPosition: this.#indexedPosition,
       offsets: this.#offsets.digest,
       times: this.#times.digest,
+      aborted: this.aborted?.summarize(),
     };
   }
 
@@ -88,7 +96,12 @@ export class SegmentIndex {
     { lastOffset, maxTimestampMs, recordCount }: BatchHeader,
     position: number,
     intervalBytes: number,
+    marker: Marker | undefined,
   ): void {
+    if (marker && !marker.committed && marker.firstOffset >= 0) {
+      this.aborted ??= new AbortedIndex(this.#context, this.#baseOffset);
+      this.aborted.add(marker, lastOffset);
+    }
     if (recordCount > 0 && maxTimestampMs > this.#newest.timestampMs)
       this.#newest = { timestampMs: maxTimestampMs, lastOffset };
     if (position - this.#indexedPosition <= intervalBytes) return;
@@ -141,6 +154,9 @@ export class SegmentIndex {
       await this.#times.loadAll(),
       (time) => time.lastOffset <= entry.lastOffset,
     );
+    // The entry's own batch is added again.
+    const aborted = new AbortedIndex(this.#context, this.#baseOffset);
+    if (this.aborted && (await aborted.copyBelow(this.aborted, entry.lastOffset))) index.aborted = aborted;
     index.#offsets.extend(offsets.length).set(offsets);
     index.#times.extend(times.length).set(times);
     if (times.length > 0)

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { BatchHeader } from '@highwater/protocol';
+import { type BatchHeader, type Marker, readMarker } from '@highwater/protocol';
 import type { LogConfig } from '../contract.ts';
 import type { FilePool, PooledFile } from '../disk/file-pool.ts';
 import { LogDamagedError } from '../errors.ts';
@@ -102,14 +102,14 @@ export class Segment implements Omit<SegmentSummary, 'index'> {
   }
 
   /** Takes note of a batch that is in the file, at `sizeBytes`. */
-  add(header: BatchHeader, nowMs: number): void {
+  add(header: BatchHeader, marker: Marker | undefined, nowMs: number): void {
     if (this.sizeBytes === 0) this.firstAppendMs = nowMs;
     this.lastAppendMs = nowMs;
     if (header.baseOffset !== this.endOffset) {
       this.hasGaps = true;
       this.recent.clear();
     }
-    this.index.add(header, this.sizeBytes, this.#context.config.indexIntervalBytes);
+    this.index.add(header, this.sizeBytes, this.#context.config.indexIntervalBytes, marker);
     this.digest = addToDigest(this.digest, header);
     this.sizeBytes += header.sizeBytes;
     this.endOffset = header.lastOffset + 1;
@@ -178,10 +178,10 @@ export class Segment implements Omit<SegmentSummary, 'index'> {
     });
     kept.index = index;
     for await (const { header, position, load } of this.scan(entry)) {
-      await load();
+      const marker = readMarker(header, await load());
       if (header.lastOffset >= offset) kept.digest = takeFromDigest(kept.digest, header);
       else {
-        index.add(header, position, this.#context.config.indexIntervalBytes);
+        index.add(header, position, this.#context.config.indexIntervalBytes, marker);
         kept.endOffset = header.lastOffset + 1;
         kept.sizeBytes = position + header.sizeBytes;
       }
@@ -196,8 +196,8 @@ export class Segment implements Omit<SegmentSummary, 'index'> {
     for (let indexedBytes = 0; indexedBytes < this.sizeBytes; ) {
       for await (const { header, position, load } of this.scan(last)) {
         if (position < indexedBytes) continue;
-        await load();
-        index.add(header, position, this.#context.config.indexIntervalBytes);
+        const marker = readMarker(header, await load());
+        index.add(header, position, this.#context.config.indexIntervalBytes, marker);
         last = { lastOffset: header.lastOffset, position };
         indexedBytes = position + header.sizeBytes;
       }

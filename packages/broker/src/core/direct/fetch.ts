@@ -1,4 +1,5 @@
-import { batchSizeBytes, type Clock, readBatchHeader } from '@highwater/protocol';
+import { type Clock, type Isolation, offsetAfter } from '@highwater/protocol';
+import type { AbortedTransaction } from '@highwater/storage';
 import { type Led, watch, whileLeading } from './leaders.ts';
 
 const NO_BATCHES = Buffer.alloc(0);
@@ -29,13 +30,17 @@ export class PartitionFetch {
   readonly led: Led;
   readonly offset: number;
   readonly maxBytes: number;
+  readonly isolation: Isolation;
   /** Whole, committed batches. */
   batches: Buffer = NO_BATCHES;
+  /** Those that overlap the batches, under `read_committed`. The client leaves them out. */
+  aborted: readonly AbortedTransaction[] = [];
   nextOffset: number;
   /** Those that were let go included. */
   countedBytes = 0;
 
-  constructor(led: Led, offset: number, maxBytes: number) {
+  constructor(led: Led, offset: number, maxBytes: number, isolation: Isolation) {
+    this.isolation = isolation;
     this.led = led;
     this.offset = this.nextOffset = offset;
     this.maxBytes = maxBytes;
@@ -49,7 +54,7 @@ export class PartitionFetch {
   }
 
   get hasNews(): boolean {
-    return this.nextOffset < this.led.leadership.highWatermark || this.refusal !== undefined;
+    return this.nextOffset < this.led.leadership.readableOffset(this.isolation) || this.refusal !== undefined;
   }
 }
 
@@ -99,30 +104,27 @@ export class DirectFetch {
       }
       const isFirst = this.#countedBytes === 0;
       if (!isFirst && leftBytes <= 0) return 'enough';
-      const { led, nextOffset } = partition;
-      const { log, highWatermark } = led.leadership;
+      const { led, nextOffset, isolation } = partition;
+      const endOffset = led.leadership.readableOffset(isolation);
       const maxBytes = Math.max(0, Math.min(leftBytes, partition.maxBytes - partition.countedBytes));
       const roomBytes = Math.max(maxBytes, led.replica.config['max.message.bytes']);
       if (!this.#tools.room.tryTake(roomBytes)) return isFirst && outcome !== 'enough' ? 'no room' : 'enough';
-      const read = await whileLeading(
-        led,
-        log.read({ offset: nextOffset, endOffset: highWatermark, maxBytes }),
-      );
+      const reading = led.leadership.readBatches({ offset: nextOffset, endOffset, maxBytes }, isolation);
+      const { batches: read, aborted = [] } = (await whileLeading(led, reading)) ?? {};
       const batches = read && (isFirst || read.length <= maxBytes) ? read : NO_BATCHES;
       this.#tools.room.giveBack(roomBytes - batches.length);
       leftBytes -= read?.length ?? 0;
       // Nothing at all is a gap that compaction left.
-      if (read?.length === 0) partition.nextOffset = highWatermark;
-      else if (batches.length > 0) this.#keep(partition, batches);
-      if (partition.nextOffset < highWatermark || partition.refusal) outcome = 'enough';
+      if (read?.length === 0) partition.nextOffset = endOffset;
+      else if (batches.length > 0) this.#keep(partition, batches, aborted);
+      if (partition.nextOffset < endOffset || partition.refusal) outcome = 'enough';
     }
     return outcome;
   }
 
-  #keep(partition: PartitionFetch, batches: Buffer): void {
-    let at = 0;
-    while (at + batchSizeBytes(batches, at) < batches.length) at += batchSizeBytes(batches, at);
-    partition.nextOffset = readBatchHeader(batches, at).lastOffset + 1;
+  #keep(partition: PartitionFetch, batches: Buffer, aborted: readonly AbortedTransaction[]): void {
+    partition.nextOffset = offsetAfter(batches);
+    partition.aborted = aborted;
     partition.batches = batches;
     partition.countedBytes += batches.length;
     this.#countedBytes += batches.length;

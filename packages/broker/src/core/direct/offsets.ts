@@ -1,3 +1,4 @@
+import type { Isolation } from '@highwater/protocol';
 import type { EpochEnd, TimedOffset } from '@highwater/storage';
 import type { Leadership } from '../leader/leadership.ts';
 import { type Led, whileLeading } from './leaders.ts';
@@ -15,19 +16,21 @@ const NO_EPOCH: EpochEnd = { epoch: -1, endOffset: -1 };
 export async function findOffset(
   led: Led,
   query: OffsetQuery,
+  isolation: Isolation = 'read_uncommitted',
 ): Promise<FoundOffset | 'OFFSET_NOT_AVAILABLE' | 'NOT_LEADER_OR_FOLLOWER'> {
   const { leadership } = led;
-  const { log, highWatermark, knowsLatestOffset } = leadership;
+  const { log, knowsLatestOffset } = leadership;
+  const endOffset = leadership.readableOffset(isolation);
   if (query === 'earliest') return withEpoch(leadership, { offset: log.startOffset, timestampMs: -1 });
   if (typeof query === 'string' && !knowsLatestOffset) return 'OFFSET_NOT_AVAILABLE';
   if (query === 'latest')
-    return { offset: highWatermark, timestampMs: -1, leaderEpoch: leadership.state.leader_epoch };
+    return { offset: endOffset, timestampMs: -1, leaderEpoch: leadership.state.leader_epoch };
 
   const search =
-    query === 'newest record' ? log.findMaxTimestamp(highWatermark) : log.findByTimestamp(query.fromMs);
+    query === 'newest record' ? log.findMaxTimestamp(endOffset) : log.findByTimestamp(query.fromMs);
   const found = await whileLeading(led, search);
   if (leadership.ended) return 'NOT_LEADER_OR_FOLLOWER';
-  if (found && found.offset < highWatermark) return withEpoch(leadership, found);
+  if (found && found.offset < endOffset) return withEpoch(leadership, found);
   return knowsLatestOffset ? NO_OFFSET : 'OFFSET_NOT_AVAILABLE';
 }
 

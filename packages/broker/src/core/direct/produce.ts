@@ -1,6 +1,6 @@
 import { type BatchFault, type Clock, checkProducedBatch } from '@highwater/protocol';
 import type { Appended } from '@highwater/storage';
-import { isDecided, storeBatch } from '../leader/append.ts';
+import { isDecided, type StoreOptions, storeBatch } from '../leader/append.ts';
 import { type Led, watch } from './leaders.ts';
 
 export interface StoredBatch {
@@ -14,7 +14,7 @@ export interface StoredBatch {
 export function storeProduced(
   led: Led,
   batch: Buffer,
-  { awaitCommit, maxExpandedBytes }: { awaitCommit: boolean; maxExpandedBytes: number },
+  { maxExpandedBytes, ...options }: Omit<StoreOptions, 'wallMs'> & { readonly maxExpandedBytes: number },
   clock: Clock,
 ): StoredBatch | BatchFault {
   const { replica, leadership } = led;
@@ -30,7 +30,7 @@ export function storeProduced(
       : Number.POSITIVE_INFINITY,
   });
   if (fault) return fault;
-  const appended = storeBatch(replica, leadership, batch, { awaitCommit, wallMs });
+  const appended = storeBatch(replica, leadership, batch, { ...options, wallMs });
   if ('code' in appended) return appended;
   return { led, appended, appendTimeMs: keepsTimes || appended.duplicate ? -1 : wallMs };
 }

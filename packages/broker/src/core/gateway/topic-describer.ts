@@ -82,9 +82,11 @@ export class TopicDescriber {
       replicas: [...state.replicas],
       isr: [...state.isr],
       eligible: [...state.eligible],
-      minInsyncReplicas: state.min_isr,
+      // A raised minimum counts once the leader has heard of it.
+      minInsyncReplicas: Math.min(state.min_isr, leading?.minIsr ?? state.min_isr),
       startOffset: leading?.startOffset ?? null,
       highWatermark: leading?.highWatermark ?? null,
+      lastStableOffset: leading?.lastStableOffset ?? null,
       endOffset: leading?.endOffset ?? null,
       replicaStates: state.replicas.map(describeReplica),
       ...(offline && { offline }),

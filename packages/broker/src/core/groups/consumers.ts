@@ -10,7 +10,7 @@ import {
 import type { ConsumerApi } from '../consumer-api.ts';
 import type { GroupContext } from './context.ts';
 import { deleteGroup, describeGroup, namePartitions, resetOffsets } from './group-admin.ts';
-import { checkOffsets, listOffsets } from './offsets.ts';
+import { checkHeardOf, checkLiveOffsets, listOffsets } from './offsets.ts';
 import { Poll } from './poll.ts';
 
 export type WhenJoined = <Result>(work: () => Promise<Result>) => Promise<Result>;
@@ -19,27 +19,30 @@ export function createConsumers(context: GroupContext, whenJoined: WhenJoined): 
   const { router, coordinator, multiReader } = context;
 
   const commit: ConsumerApi['commit'] = async ({ group, member }, cursor, given) => {
-    const offsets =
-      given && (await checkOffsets(context, given, decodeCursor(cursor, digestOf(group, member))));
+    const decoded = decodeCursor(cursor, digestOf(group, member));
+    checkHeardOf(context, given ?? [], decoded);
+    const { live, gone } = await checkLiveOffsets(context, given ?? [], decoded);
+    const offsets = given && live;
     const reply = await coordinator.call(CommitCursor, { group, member, cursor, offsets });
-    if (reply.refused.length === 0) return { refused: [] };
+    if (reply.refused.length === 0) return { refused: gone };
     const refusals = new Map(reply.refused.map(([key, offset, reason]) => [key, { offset, reason }]));
     const refused = namePartitions(context)(refusals.keys()).flatMap(({ topic, topicId, partition }) => {
       const refusal = refusals.get(partitionKey(topicId, partition));
       return refusal ? [{ topic, partition, ...refusal }] : [];
     });
-    return { refused };
+    return { refused: [...refused, ...gone] };
   };
 
   return {
-    findTopic(name) {
-      const { id, partition_count } = router.topic(name);
-      return { id, partitionCount: partition_count };
-    },
-    listOffsets: (name, position) =>
+    findTopic: (name) =>
+      whenJoined(async () => {
+        const { id, partition_count } = router.topic(name);
+        return { id, partitionCount: partition_count };
+      }),
+    listOffsets: (name, position, isolation) =>
       whenJoined(async () => {
         const topic = router.topic(name);
-        return { topicId: topic.id, offsets: await listOffsets(context, topic, position) };
+        return { topicId: topic.id, offsets: await listOffsets(context, topic, position, isolation) };
       }),
     readMany: (positions, limits, signal) => whenJoined(() => multiReader.read(positions, limits, signal)),
 

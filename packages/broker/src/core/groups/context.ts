@@ -1,6 +1,5 @@
 import type { BrokerContext } from '../context.ts';
 import type { MultiReader } from '../gateway/read/multi-reader.ts';
-import type { RangeFinder } from '../gateway/read/range-finder.ts';
 import type { RecordReader } from '../gateway/read/record-reader.ts';
 import type { Router } from '../gateway/router.ts';
 import type { ActiveLink } from '../membership/active-link.ts';
@@ -10,5 +9,4 @@ export interface GroupContext extends BrokerContext {
   readonly coordinator: ActiveLink;
   readonly reader: RecordReader;
   readonly multiReader: MultiReader;
-  readonly finder: RangeFinder;
 }

@@ -37,15 +37,14 @@ export async function describeGroup(context: GroupContext, group: string): Promi
     key: partitionKey(id.topicId, id.partition),
     offset: EARLIEST,
   }));
-  const { ranges } = await context.finder.probe(wanted, false);
+  const { ranges } = await context.multiReader.finders.read_committed.probe(wanted, false);
   const offsets = wanted.map(({ id: { topic, partition }, key }): GroupOffset => {
     const offset = committed.get(key) ?? null;
     const range = ranges.get(key);
     const highWatermark = range?.isLatest ? range.highWatermark : null;
-    const lag =
-      highWatermark === null
-        ? null
-        : Math.max(0, highWatermark - Math.max(offset ?? 0, range?.startOffset ?? 0));
+    const lag = range?.isLatest
+      ? Math.max(0, range.readableOffset - Math.max(offset ?? 0, range.startOffset))
+      : null;
     return { topic, partition, offset, highWatermark, lag, member: owners.get(key) ?? null };
   });
   const members = report.members.map(({ owned, ...member }) => ({
@@ -68,11 +67,11 @@ export async function resetOffsets(context: GroupContext, reset: OffsetReset): P
   const keys = partitions.map((partition) => partitionKey(topic.id, partition));
   let offsets: number[];
   if (typeof to === 'string' || (typeof to === 'object' && 'timestampMs' in to))
-    offsets = await listOffsets(context, topic, to, partitions);
+    offsets = await listOffsets(context, topic, to, 'read_committed', partitions);
   else {
     const wanted =
       typeof to === 'number' ? keys.map(() => to) : await shiftOffsets(context, group, keys, to.shiftBy);
-    const ends = await context.reader.locate(topic.name, partitions, 'latest');
+    const ends = await context.reader.locate(topic.name, partitions, 'latest', 'read_uncommitted');
     offsets = ends.map(({ startOffset, offset }, index) =>
       Math.max(startOffset, Math.min(offset, wanted[index] as number)),
     );

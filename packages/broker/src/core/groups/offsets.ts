@@ -1,8 +1,8 @@
 import type { TopicRecord } from '@highwater/metadata';
-import { HighwaterError, type PartitionOffset } from '@highwater/protocol';
+import { HighwaterError, type Isolation, type PinnedOffset, type RefusedOffset } from '@highwater/protocol';
 import { type Cursor, type KeyedOffset, partitionKey } from '@highwater/service';
 import type { ReadPosition } from '../api.ts';
-import { unknownPartition } from '../gateway/router.ts';
+import { unheardTopic, unknownPartition } from '../gateway/router.ts';
 import type { GroupContext } from './context.ts';
 
 export function allPartitions(topic: TopicRecord): number[] {
@@ -13,20 +13,56 @@ export async function listOffsets(
   { reader }: GroupContext,
   topic: TopicRecord,
   position: ReadPosition,
+  isolation?: Isolation,
   partitions = allPartitions(topic),
 ): Promise<number[]> {
-  return (await reader.locate(topic.name, partitions, position)).map(({ offset }) => offset);
+  return (await reader.locate(topic.name, partitions, position, isolation)).map(({ offset }) => offset);
+}
+
+/** As `checkOffsets`, but the offsets of topics that are gone are set aside, and do not stop the rest. */
+export async function checkLiveOffsets(
+  context: GroupContext,
+  offsets: readonly PinnedOffset[],
+  cursor: Cursor | undefined,
+): Promise<{ live: KeyedOffset[]; gone: RefusedOffset[] }> {
+  const { router } = context;
+  const isGone = ({ topic, topicId }: PinnedOffset): boolean => {
+    const id = router.findTopic(topic)?.id;
+    return id === undefined || id !== (topicId ?? id);
+  };
+  const gone = offsets.filter(isGone).map(({ topic, partition, offset }) => {
+    return { topic, partition, offset, reason: 'The topic does not exist, or was made anew since.' };
+  });
+  const live = offsets.filter((offset) => !isGone(offset));
+  try {
+    return { live: await checkOffsets(context, live, cursor), gone };
+  } catch (error) {
+    if (live.some(isGone)) return checkLiveOffsets(context, offsets, cursor);
+    throw error;
+  }
+}
+
+/** A topic in the member's cursor is not gone merely because this broker has yet to hear of it. */
+export function checkHeardOf(
+  { router }: GroupContext,
+  offsets: readonly PinnedOffset[],
+  cursor: Cursor,
+): void {
+  for (const { topic, topicId, partition } of offsets) {
+    if (topicId === undefined || router.hasHeardOf(topic, topicId)) continue;
+    if (cursor.positions.has(partitionKey(topicId, partition))) throw unheardTopic(topic);
+  }
 }
 
 /** Refuses an offset past its partition's end, from where a group would skip records that are yet to come. */
 export async function checkOffsets(
   context: GroupContext,
-  offsets: readonly PartitionOffset[],
+  offsets: readonly PinnedOffset[],
   cursor: Cursor | undefined,
 ): Promise<KeyedOffset[]> {
   const checked = new Map<KeyedOffset[0], number>();
-  for (const { topic: name, partition, offset } of offsets) {
-    const topic = context.router.topic(name);
+  for (const { topic: name, topicId, partition, offset } of offsets) {
+    const topic = context.router.topic(name, topicId);
     const key = partitionKey(topic.id, partition);
     if (partition >= topic.partition_count) {
       throw new HighwaterError(
@@ -38,7 +74,7 @@ export async function checkOffsets(
       throw new HighwaterError('INVALID_REQUEST', `Partition ${name}-${partition} is given two offsets.`);
     checked.set(key, offset);
     if (offset <= (cursor?.positions.get(key)?.offset ?? 0)) continue;
-    const [latest = 0] = await listOffsets(context, topic, 'latest', [partition]);
+    const [latest = 0] = await listOffsets(context, topic, 'latest', 'read_uncommitted', [partition]);
     if (offset <= latest) continue;
     throw new HighwaterError(
       'OFFSET_OUT_OF_RANGE',

@@ -1,4 +1,4 @@
-import { sleep } from '@highwater/protocol';
+import { HighwaterError, sleep } from '@highwater/protocol';
 import {
   type Cursor,
   type CursorPosition,
@@ -6,19 +6,21 @@ import {
   digestOf,
   EARLIEST,
   encodeCursor,
+  type MemberSettings,
   type PartitionKey,
   type PollRef,
   partitionKey,
-  type SubscribedTopic,
   SyncMember,
   type SyncMemberReply,
   splitPartitionKey,
+  type Takeover,
   WatchMember,
 } from '@highwater/service';
 import type { Pages, PartitionPosition, PollRequest, PollResult } from '../consumer-api.ts';
 import { isPassing } from '../membership/active-link.ts';
 import type { GroupContext } from './context.ts';
-import { checkOffsets, listOffsets } from './offsets.ts';
+import { checkLiveOffsets, listOffsets } from './offsets.ts';
+import { Subscription } from './subscription.ts';
 
 /** A poll that gets records sooner than this has no need to hear of a rebalance. */
 const WATCH_DELAY_MS = 20;
@@ -35,8 +37,8 @@ export class Poll {
   readonly #owner: string;
   readonly #cursor: Cursor | undefined;
   readonly #ref: PollRef;
-  readonly #deadlineMs: number;
-  #topics: SubscribedTopic[];
+  readonly #startMs: number;
+  #subscription: Subscription;
   #seeks = new Map<PartitionKey, number>();
 
   constructor(context: GroupContext, request: PollRequest, signal: AbortSignal | undefined) {
@@ -52,16 +54,14 @@ export class Poll {
       session: this.#cursor?.session ?? context.random.id(),
       pollId: context.random.id(),
     };
-    this.#deadlineMs = context.clock.monotonicMs() + request.waitMs;
-    // A misspelt topic is refused at once, but one that is deleted later does not stop a member's others.
-    if (cursor === undefined) for (const name of request.topics) context.router.topic(name);
-    this.#topics = this.#findTopics();
+    this.#startMs = context.clock.monotonicMs();
+    this.#subscription = new Subscription(context.router, request.topics);
+    if (cursor === undefined) this.#subscription.checkAnyExists();
   }
 
   async run(): Promise<PollResult> {
     const cursor = this.#cursor;
-    if (this.#request.seek.length > 0)
-      this.#seeks = new Map(await checkOffsets(this.#context, this.#request.seek, cursor));
+    if (this.#request.seek.length > 0) await this.#checkSeeks();
     // Usually nothing has moved, so the records are read while the coordinator commits.
     const [first, early] = await Promise.all([
       this.#sync(false),
@@ -88,39 +88,68 @@ export class Poll {
   get #leftMs(): number {
     return this.#signal?.aborted
       ? 0
-      : Math.max(0, Math.ceil(this.#deadlineMs - this.#context.clock.monotonicMs()));
+      : Math.max(0, Math.ceil(this.#startMs + this.#request.waitMs - this.#context.clock.monotonicMs()));
   }
 
-  #findTopics(): SubscribedTopic[] {
-    return [...new Set(this.#request.topics)].sort().flatMap((name) => {
-      const topic = this.#context.router.findTopic(name);
-      return topic ? [{ name, id: topic.id, partitionCount: topic.partition_count }] : [];
-    });
+  async #checkSeeks(): Promise<void> {
+    this.#seeks = new Map((await checkLiveOffsets(this.#context, this.#request.seek, this.#cursor)).live);
+  }
+
+  async #refreshTopics(): Promise<void> {
+    const before = this.#subscription;
+    this.#subscription = before.current;
+    // A seek that was passed over must not be taken for done, now that its topic is there.
+    if (this.#subscription !== before) await this.#checkSeeks();
   }
 
   /** Undefined if a newer poll has come, or the session has ended. */
   async #sync(resumed: boolean): Promise<Synced | undefined> {
-    const { cursor, from, autoCommit, host, strategy, sessionTimeoutMs, maxPollIntervalMs, clientId } =
-      this.#request;
-    if (resumed) this.#topics = this.#findTopics();
-    const settings = { topics: this.#topics, strategy, sessionTimeoutMs, maxPollIntervalMs, clientId };
+    const { clock, coordinator, router } = this.#context;
+    const { cursor, from, autoCommit, host, isolation } = this.#request;
+    if (resumed) await this.#refreshTopics();
     const latest: [string, number[]][] = [];
+    const heardOf: string[] = [];
+    let takeover: Takeover | undefined;
     for (;;) {
-      const reply = await this.#context.coordinator.call(SyncMember, {
-        ...this.#ref,
-        settings,
-        host,
-        cursor,
-        resumed,
-        autoCommit,
-        from,
-        latest,
-      });
-      if (reply.outcome !== 'needs-latest') return reply.outcome === 'synced' ? reply : undefined;
-      for (const { id, name } of this.#topics.filter((topic) => reply.topicIds.includes(topic.id))) {
-        latest.push([id, await listOffsets(this.#context, this.#context.router.topic(name), 'latest')]);
-      }
+      const reply = await coordinator.call(
+        SyncMember,
+        {
+          ...this.#ref,
+          settings: this.#settings,
+          host,
+          cursor,
+          resumed,
+          autoCommit,
+          from,
+          latest,
+          heardOf,
+          takeover,
+        },
+        { clientLeft: this.#signal },
+      );
+      if (reply.outcome === 'synced') return reply;
+      if (reply.outcome === 'needs-latest') {
+        for (const { id, name } of this.#subscription.topics.filter(({ id }) => reply.topicIds.includes(id)))
+          latest.push([id, await listOffsets(this.#context, router.topic(name), 'latest', isolation)]);
+      } else if (reply.outcome === 'unheard') {
+        await this.#subscription.hearOf(reply.topics);
+        await this.#refreshTopics();
+        heardOf.push(...reply.topics.map(({ id }) => id));
+      } else if (reply.outcome === 'taken' && !this.#signal?.aborted) {
+        takeover = { session: reply.session, waitedMs: clock.monotonicMs() - this.#startMs };
+      } else if (resumed) return undefined;
+      else
+        throw new HighwaterError(
+          'REQUEST_TIMED_OUT',
+          'The join was held up, and someone may have taken the name since. Poll again to take it over.',
+        );
     }
+  }
+
+  get #settings(): MemberSettings {
+    const { strategy, sessionTimeoutMs, maxPollIntervalMs, clientId } = this.#request;
+    const { topics, awaited } = this.#subscription;
+    return { topics, awaited, strategy, sessionTimeoutMs, maxPollIntervalMs, clientId };
   }
 
   #positionsOf({ owned }: Synced): Positions {
@@ -143,7 +172,7 @@ export class Poll {
   }
 
   #name(positions: Positions): PartitionPosition[] {
-    const names = new Map(this.#topics.map(({ id, name }) => [id, name]));
+    const names = new Map(this.#subscription.topics.map(({ id, name }) => [id, name]));
     return [...positions].flatMap(([key, { offset }]) => {
       const { topicId, partition } = splitPartitionKey(key);
       const topic = names.get(topicId);
@@ -159,10 +188,10 @@ export class Poll {
       ({ topic, partition }) => !paused.has(`${topic}/${partition}`),
     );
     const first = (this.#cursor?.turn ?? 0) % Math.max(1, active.length);
-    const { maxRecords, maxBytes, minBytes } = this.#request;
+    const { maxRecords, maxBytes, minBytes, isolation } = this.#request;
     return this.#context.multiReader.read(
       [...active.slice(first), ...active.slice(0, first)],
-      { maxRecords, maxBytes, minBytes: Math.max(1, minBytes), waitMs },
+      { maxRecords, maxBytes, minBytes: Math.max(1, minBytes), waitMs, isolation },
       signal,
     );
   }
@@ -180,7 +209,7 @@ export class Poll {
     const ended = new AbortController();
     const end = (): void => ended.abort();
     const checkTopics = (): void => {
-      if (JSON.stringify(this.#findTopics()) !== JSON.stringify(this.#topics)) end();
+      if (this.#subscription.current !== this.#subscription) end();
     };
     checkTopics();
     const stopListening = this.#context.router.metadata.listen(checkTopics);
@@ -216,14 +245,12 @@ export class Poll {
   }
 
   #result({ secret, rebalancing, owned }: Synced, positions: Positions, read: Pages): PollResult {
-    const assignment = this.#name(positions).map(({ topic, partition }) => ({ topic, partition }));
-    const missing = this.#request.topics.filter((name) => !this.#topics.some((topic) => topic.name === name));
-    const gone = missing.map((topic) => ({
+    const assignment = this.#name(positions).map(({ topic, partition, topicId }) => ({
       topic,
-      partition: -1,
-      code: 'UNKNOWN_TOPIC_OR_PARTITION',
-      detail: `Topic "${topic}" does not exist.`,
+      partition,
+      topicId,
     }));
+    const gone = this.#subscription.unavailable;
     const cursorAfter = (nextOffsets: readonly number[]): string => {
       const next = new Map(positions);
       for (const [index, { topicId, partition, offset: start }] of read.pages

@@ -9,6 +9,8 @@ export interface StoreOptions {
   /** The batch's time, if its topic has LogAppendTime. */
   readonly wallMs: number;
   readonly expectedOffset?: number | undefined;
+  /** Needed for a batch that opens a transaction on the partition. */
+  readonly transactionNumber?: number | undefined;
 }
 
 function refuse(code: ErrorCode, message: string): AppendFailure {
@@ -19,7 +21,20 @@ function leaveOpen(code: ErrorCode, message: string): AppendFailure {
   return { code, message, maybeStored: true };
 }
 
-/** Stores one batch at its partition's leader. The batch is in the log before the first `await`. */
+export const MAY_BE_REPLACED = refuse(
+  'NOT_LEADER_OR_FOLLOWER',
+  'The leader lacks an earlier batch of this producer, and may have been replaced.',
+);
+
+/**
+ * A producer that is told of a gap in its sequence sends the batch anew, so a newer leader must not have it.
+ * Below the minimum nothing can be confirmed, and writes that do not wait for a commit must still go on.
+ */
+export async function mayRefuseSequence(leadership: Leadership, awaitCommit: boolean): Promise<boolean> {
+  return (await leadership.confirm()) || (!awaitCommit && leadership.isBelowMinimum);
+}
+
+/** Stores one batch at its partition's leader. One that is in sequence is in the log before the first `await`. */
 export async function appendToLeader(
   replica: Replica | undefined,
   batch: Buffer,
@@ -29,7 +44,13 @@ export async function appendToLeader(
   if (!replica || leadership?.state.leader_epoch !== options.leaderEpoch)
     return refuse('NOT_LEADER_OR_FOLLOWER', 'The partition is changing leaders.');
   if (!isBatchIntact(batch)) return refuse('CORRUPT_MESSAGE', 'The record batch fails its checksum.');
-  const appended = storeBatch(replica, leadership, batch, options);
+  let appended = storeBatch(replica, leadership, batch, options);
+  if ('code' in appended && appended.code === 'OUT_OF_ORDER_SEQUENCE_NUMBER') {
+    if (!(await mayRefuseSequence(leadership, options.awaitCommit)) || leadership.ended)
+      return MAY_BE_REPLACED;
+    // The missing batch, and a copy of this one, may have come meanwhile.
+    appended = storeBatch(replica, leadership, batch, options);
+  }
   if ('code' in appended) return appended;
   const { baseOffset } = appended;
   if (!options.awaitCommit) return { baseOffset };
@@ -60,8 +81,9 @@ export function storeBatch(
   let appended: Appended | undefined;
   try {
     appended =
-      replica.appendIfRoom(batch.length, () => log.appendAsLeader(batch, state.leader_epoch)) ??
-      log.findDuplicate(batch);
+      replica.appendIfRoom(batch.length, () =>
+        log.appendAsLeader(batch, state.leader_epoch, options.transactionNumber),
+      ) ?? log.findDuplicate(batch);
   } catch (error) {
     if (!(error instanceof HighwaterError)) throw error;
     if (error.code !== 'KAFKA_STORAGE_ERROR') return refuse(error.code, error.message);

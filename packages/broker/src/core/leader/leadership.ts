@@ -1,7 +1,7 @@
 import { compareStamps, type PartitionState } from '@highwater/metadata';
-import { Notifier, sleep } from '@highwater/protocol';
+import { type Isolation, Notifier, sleep } from '@highwater/protocol';
 import type { FetchPosition, FollowerReport, IsrProposal } from '@highwater/service';
-import type { Log } from '@highwater/storage';
+import type { AbortedTransaction, Log, ReadRange } from '@highwater/storage';
 import type { BrokerContext } from '../context.ts';
 
 const CONFIRM_TIMEOUT_MS = 1000;
@@ -64,6 +64,24 @@ export class Leadership {
 
   get isBelowMinimum(): boolean {
     return this.state.isr.length < this.state.min_isr;
+  }
+
+  get lastStableOffset(): number {
+    return Math.min(this.highWatermark, this.log.lastStableOffset);
+  }
+
+  /** Where a reader must stop. */
+  readableOffset(isolation: Isolation | undefined): number {
+    return isolation === 'read_uncommitted' ? this.highWatermark : this.lastStableOffset;
+  }
+
+  /** The aborted transactions are looked up only for a reader that must leave them out. */
+  async readBatches(
+    range: ReadRange,
+    isolation: Isolation | undefined,
+  ): Promise<{ batches: Buffer; aborted: readonly AbortedTransaction[] }> {
+    if (isolation !== 'read_uncommitted') return this.log.readWithAborted(range);
+    return { batches: await this.log.read(range), aborted: [] };
   }
 
   /** Otherwise another leader, earlier or later, may have shown a higher high watermark than this one knows. */

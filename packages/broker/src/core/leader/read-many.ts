@@ -14,47 +14,50 @@ import { readFromLeader } from './read.ts';
 /** Whether a reader at the offset has records to read, or is outside the log. */
 export function hasNewsFor(
   offset: number,
-  range: Pick<PartitionRange, 'highWatermark' | 'endOffset'>,
+  range: Pick<PartitionRange, 'readableOffset' | 'endOffset'>,
 ): boolean {
-  return offset < range.highWatermark || offset > range.endOffset;
+  return offset < range.readableOffset || offset > range.endOffset;
 }
 
 export async function awaitRecords(
   replicas: ReplicaManager,
-  { positions, waitMs }: AwaitRecordsRequest,
+  request: AwaitRecordsRequest,
   clock: Clock,
 ): Promise<AwaitRecordsReply> {
-  const reply = findRanges(replicas, positions);
+  const { positions, isolation, waitMs } = request;
+  const reply = findRanges(replicas, request);
   if (waitMs === 0 || reply.ranges.length + reply.notLed.length > 0) return reply;
   const woken = new Notifier(clock);
   const stops = positions.map(([key, offset]) => {
     const leadership = replicas.get(key)?.leadership as Leadership;
     return leadership.changed.listen(() => {
-      if (leadership.ended || leadership.highWatermark > offset) woken.notify();
+      if (leadership.ended || leadership.readableOffset(isolation) > offset) woken.notify();
     });
   });
   await woken.wait(waitMs);
   for (const stop of stops) stop();
-  return findRanges(replicas, positions);
+  return findRanges(replicas, request);
 }
 
 function findRanges(
   replicas: ReplicaManager,
-  positions: AwaitRecordsRequest['positions'],
+  { positions, isolation }: AwaitRecordsRequest,
 ): AwaitRecordsReply {
   const ranges: PartitionRange[] = [];
   const notLed: PartitionKey[] = [];
   for (const [key, offset] of positions) {
     const leadership = replicas.get(key)?.leadership;
-    if (!leadership) {
+    // What a doubted leader has committed is sound, but its word that there is no more is not.
+    if (!leadership || (leadership.isDoubted && offset >= leadership.readableOffset(isolation))) {
       notLed.push(key);
       continue;
     }
     const { highWatermark, knowsLatestOffset: isLatest } = leadership;
     const { startOffset, endOffset, sizeBytes } = leadership.log;
-    if (!hasNewsFor(offset, { highWatermark, endOffset })) continue;
+    const readableOffset = leadership.readableOffset(isolation);
+    if (!hasNewsFor(offset, { readableOffset, endOffset })) continue;
     const averageRecordBytes = Math.ceil(sizeBytes / Math.max(1, endOffset - startOffset));
-    ranges.push({ key, startOffset, highWatermark, endOffset, averageRecordBytes, isLatest });
+    ranges.push({ key, startOffset, readableOffset, highWatermark, endOffset, averageRecordBytes, isLatest });
   }
   return { ranges, notLed };
 }
@@ -62,7 +65,7 @@ function findRanges(
 /** Leaves out a partition that fails, whose reader learns why when it next looks for ranges. */
 export async function readPartitions(
   replicas: ReplicaManager,
-  { reads, maxBytes }: ReadPartitionsRequest,
+  { reads, isolation, maxBytes }: ReadPartitionsRequest,
   clock: Clock,
 ): Promise<ReadPartitionsReply> {
   const pages: ReadPartitionsReply['pages'][number][] = [];
@@ -70,7 +73,15 @@ export async function readPartitions(
   let bytesLeft = maxBytes;
   for (const { key, offset, maxRecords } of reads) {
     if (bytesLeft <= 0) break;
-    const request = { key, position: offset, maxRecords, maxBytes: bytesLeft, minBytes: 0, waitMs: 0 };
+    const request = {
+      key,
+      position: offset,
+      isolation,
+      maxRecords,
+      maxBytes: bytesLeft,
+      minBytes: 0,
+      waitMs: 0,
+    };
     try {
       const from = batches.length;
       for (const bytes of (await readFromLeader(replicas.get(key), request, clock, {})).batches) {

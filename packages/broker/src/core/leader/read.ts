@@ -1,16 +1,19 @@
-import { batchSizeBytes, type Clock, HighwaterError, readBatchHeader } from '@highwater/protocol';
+import { type Clock, HighwaterError, type Isolation, offsetAfter } from '@highwater/protocol';
 import type { CallContext, LeaderReadReply, LeaderReadRequest, ReadPosition } from '@highwater/service';
-import { LogDamagedError, LogFailedError } from '@highwater/storage';
+import { LogDamagedError, LogFailedError, type ReadRange } from '@highwater/storage';
 import type { Replica } from '../replication/replica.ts';
 import type { Leadership } from './leadership.ts';
+import { hasRecords, hideAborted } from './visible-records.ts';
 
 const NEW_LEADER_WAIT_MS = 1000;
+/** How many reads one request may spend on passing markers and aborted records. */
+const MAX_EMPTY_READS = 16;
 
 function notLeader(): HighwaterError {
   return new HighwaterError('NOT_LEADER_OR_FOLLOWER', 'The partition is changing leaders.');
 }
 
-function notSure(): HighwaterError {
+export function notSure(): HighwaterError {
   return new HighwaterError(
     'OFFSET_NOT_AVAILABLE',
     'The leader cannot be sure of the latest offset until it hears from enough in-sync replicas.',
@@ -29,26 +32,33 @@ export async function readFromLeader(
   const { log } = leadership;
   try {
     await awaitLatestOffset(leadership, request.position);
-    const offset = await resolvePosition(leadership, request.position);
+    const offset = await resolvePosition(leadership, request);
     // A replaced leader must not tell a reader that what it read from the new one does not exist.
     if (offset > log.endOffset && !(await leadership.confirm())) throw notSure();
     checkRange(leadership, offset);
     if (request.waitMs > 0) await awaitBytes(leadership, offset, request, clock, call);
-    const { highWatermark } = leadership;
-    const endOffset = Math.min(highWatermark, request.untilOffset ?? highWatermark);
+    const { highWatermark, lastStableOffset } = leadership;
+    const endOffset = Math.min(
+      leadership.readableOffset(request.isolation),
+      request.untilOffset ?? highWatermark,
+    );
     let tombstoneHorizon: number;
     let batches: Buffer[];
     do {
       tombstoneHorizon = log.tombstoneHorizon;
-      const hintedEnd = Math.min(endOffset, offset + (request.maxRecords ?? endOffset));
-      ({ batches } = await readRange(leadership, offset, hintedEnd, request.maxBytes));
-      // Compaction may have left nothing at those offsets.
-      if (batches.length === 0 && hintedEnd < endOffset)
-        ({ batches } = await readRange(leadership, offset, endOffset, request.maxBytes));
+      batches = await readSome(leadership, offset, endOffset, request);
     } while (tombstoneHorizon !== log.tombstoneHorizon);
     // Retention may have overtaken a read that found nothing.
     if (batches.length === 0) checkRange(leadership, offset);
-    return { offset, startOffset: log.startOffset, highWatermark, tombstoneHorizon, batches };
+    return {
+      offset,
+      startOffset: log.startOffset,
+      highWatermark,
+      lastStableOffset,
+      tombstoneHorizon,
+      isDoubted: leadership.isDoubted,
+      batches,
+    };
   } catch (error) {
     if (error instanceof LogDamagedError || error instanceof LogFailedError) replica.fail(log, error);
     throw leadership.ended ? notLeader() : error;
@@ -74,14 +84,17 @@ async function awaitLatestOffset(leadership: Leadership, position: ReadPosition)
   throw notSure();
 }
 
-async function resolvePosition(leadership: Leadership, position: ReadPosition): Promise<number> {
+async function resolvePosition(
+  leadership: Leadership,
+  { position, isolation }: LeaderReadRequest,
+): Promise<number> {
   if (typeof position === 'number') return position;
   if (position === 'earliest') return leadership.log.startOffset;
   // Taken first, so that a record committed during the search is not skipped.
-  const { highWatermark } = leadership;
-  if (position === 'latest') return highWatermark;
+  const latest = leadership.readableOffset(isolation);
+  if (position === 'latest') return latest;
   const found = await leadership.log.findByTimestamp(position.timestampMs);
-  return Math.min(found?.offset ?? highWatermark, highWatermark);
+  return Math.min(found?.offset ?? latest, latest);
 }
 
 function checkRange({ log, ended, highWatermark }: Leadership, offset: number): void {
@@ -105,46 +118,56 @@ async function awaitBytes(
   const untilOffset = request.untilOffset ?? Number.POSITIVE_INFINITY;
   let missingBytes = Math.min(request.minBytes, request.maxBytes);
   let countedOffset = offset;
-  while (missingBytes > 0 && Math.max(offset, leadership.highWatermark) < untilOffset) {
-    if (leadership.highWatermark <= countedOffset) {
-      const grown = (): boolean => leadership.highWatermark > countedOffset || leadership.ended;
+  const readable = (): number => leadership.readableOffset(request.isolation);
+  while (missingBytes > 0 && Math.max(offset, readable()) < untilOffset) {
+    if (readable() <= countedOffset) {
+      const grown = (): boolean => readable() > countedOffset || leadership.ended;
       if (!(await leadership.changed.until(grown, deadlineMs - clock.monotonicMs(), call.signal))) return;
     }
     if (missingBytes === 1 || leadership.ended) return;
-    const { highWatermark } = leadership;
-    const { sizeBytes, nextOffset } = await readRange(leadership, countedOffset, highWatermark, missingBytes);
-    if (nextOffset < highWatermark) return;
+    const range = { offset: countedOffset, endOffset: readable(), maxBytes: missingBytes };
+    const { sizeBytes, nextOffset } = await readRange(leadership, range, 'read_uncommitted');
+    if (nextOffset < range.endOffset) return;
     missingBytes -= sizeBytes;
     countedOffset = nextOffset;
   }
 }
 
-async function readRange(
+/** Reads on past offsets that hold nothing for the reader: gaps, markers and aborted records. */
+async function readSome(
   leadership: Leadership,
   offset: number,
   endOffset: number,
-  maxBytes: number,
+  { maxRecords = endOffset, maxBytes, isolation }: LeaderReadRequest,
+): Promise<Buffer[]> {
+  let range = { offset, endOffset: Math.min(endOffset, offset + maxRecords), maxBytes };
+  let passed: Buffer[] = [];
+  for (let count = 0; count < MAX_EMPTY_READS; count++) {
+    const { batches, nextOffset } = await readRange(leadership, range, isolation);
+    if (batches.some(hasRecords)) return batches;
+    if (batches.length > 0) passed = batches;
+    if (nextOffset >= endOffset || (batches.length === 0 && range.endOffset === endOffset)) break;
+    range = { offset: nextOffset, endOffset, maxBytes };
+  }
+  return passed;
+}
+
+async function readRange(
+  leadership: Leadership,
+  { offset, endOffset, maxBytes }: ReadRange,
+  isolation: Isolation | undefined,
 ): Promise<{ batches: Buffer[]; sizeBytes: number; nextOffset: number }> {
   const batches: Buffer[] = [];
   let sizeBytes = 0;
   let nextOffset = offset;
   while (nextOffset < endOffset && sizeBytes < maxBytes) {
-    const bytes = await leadership.log.read({
-      offset: nextOffset,
-      endOffset,
-      maxBytes: maxBytes - sizeBytes,
-    });
+    const range = { offset: nextOffset, endOffset, maxBytes: maxBytes - sizeBytes };
+    const { batches: bytes, aborted } = await leadership.readBatches(range, isolation);
     if (bytes.length === 0 || (sizeBytes > 0 && sizeBytes + bytes.length > maxBytes)) break;
-    batches.push(bytes);
+    batches.push(hideAborted(bytes, aborted));
     sizeBytes += bytes.length;
     nextOffset = offsetAfter(bytes);
   }
   if (leadership.ended) throw notLeader();
   return { batches, sizeBytes, nextOffset };
-}
-
-function offsetAfter(batches: Buffer): number {
-  let at = 0;
-  while (at + batchSizeBytes(batches, at) < batches.length) at += batchSizeBytes(batches, at);
-  return readBatchHeader(batches, at).lastOffset + 1;
 }

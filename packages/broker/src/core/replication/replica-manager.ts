@@ -65,6 +65,10 @@ export class ReplicaManager {
     return this.#replicas.get(key);
   }
 
+  all(): Iterable<Replica> {
+    return this.#replicas.values();
+  }
+
   leadsInDoubt(): boolean {
     return [...this.#replicas.values()].some(({ leadership }) => leadership?.isDoubted);
   }

@@ -202,6 +202,7 @@ export class Replica {
         highWatermark,
         lastStableOffset,
         endOffset,
+        minIsr: leadership.state.min_isr,
         followers: leadership.describeFollowers(),
       },
     };

@@ -22,7 +22,7 @@ export class RecordBudget {
   }
 
   /** Parses when there is room. The size is known only afterwards, so one write may overshoot. */
-  async admit(parse: () => ParsedWrite): Promise<ParsedWrite> {
+  async admit<Write extends ParsedWrite>(parse: () => Write): Promise<Write> {
     let deadlineMs: number | undefined;
     while (this.#used >= this.#capacity) {
       const nowMs = this.#clock.monotonicMs();

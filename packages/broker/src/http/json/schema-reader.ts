@@ -24,12 +24,17 @@ type Read = (json: JsonReader) => unknown;
  * An optional field that is null counts as left out.
  */
 export function schemaReader<Schema extends TObject>(schema: Schema): (json: JsonReader) => Static<Schema> {
-  const read = readerOf(schema as Shape);
+  const read = valueReader(schema);
   return (json) => {
     const body = read(json);
     json.finish();
-    return body as Static<Schema>;
+    return body;
   };
+}
+
+/** The same for one object inside a body. */
+export function valueReader<Schema extends TObject>(schema: Schema): (json: JsonReader) => Static<Schema> {
+  return readerOf(schema as Shape) as (json: JsonReader) => Static<Schema>;
 }
 
 function readerOf(shape: Shape): Read {

@@ -67,11 +67,14 @@ class Payload {
   }
 }
 
-class JsonWrite implements ParsedWrite {
+export class JsonWrite implements ParsedWrite {
   readonly records: RecordToWrite[] = [];
   headerCount = 0;
   readonly #json: JsonReader;
   readonly #nowMs: number;
+  readonly #topics: string[] | undefined;
+  /** As it is written. Most records name the same topic as the one before, which is then not decoded again. */
+  #lastTopic: Buffer = Buffer.alloc(0);
 
   // The record being read.
   readonly #key = new Payload('key');
@@ -80,7 +83,9 @@ class JsonWrite implements ParsedWrite {
   #partition: number | undefined;
   #timestampMs = 0;
 
-  constructor(json: JsonReader, nowMs: number) {
+  /** With `topics`, each record must name its topic, which is added there. */
+  constructor(json: JsonReader, nowMs: number, topics?: string[]) {
+    this.#topics = topics;
     this.#json = json;
     this.#nowMs = nowMs;
   }
@@ -92,9 +97,13 @@ class JsonWrite implements ParsedWrite {
   read(): void {
     const json = this.#json;
     if (json.typeAt() !== 'object') throw json.wrongType('an object', json.at, SHAPE_HINT);
-    json.fields(BODY_FIELDS, () => json.elements(() => this.#readRecord()), SHAPE_HINT);
+    json.fields(BODY_FIELDS, () => this.readRecords(), SHAPE_HINT);
     json.finish(SHAPE_HINT);
     if (this.records.length === 0) throw json.refuse(`the body holds no records.${SHAPE_HINT}`, 0);
+  }
+
+  readRecords(): void {
+    this.#json.elements(() => this.#readRecord());
   }
 
   #readRecord(): void {
@@ -109,6 +118,7 @@ class JsonWrite implements ParsedWrite {
     json.fields(RECORD_FIELDS, this.#readRecordField);
     if (this.#value.missing)
       throw json.refuse('the record has no "value". For a tombstone, use null.', start);
+    if (this.#topics?.length === this.records.length) throw json.refuse('the record has no "topic".', start);
     this.records.push({
       key: this.#key.decode(json),
       value: this.#value.decode(json),
@@ -128,8 +138,22 @@ class JsonWrite implements ParsedWrite {
     else if (name === 'headers') this.#headers = this.#readHeaders();
     else if (name === 'partition') this.#partition = json.integer();
     else if (name === 'timestamp') this.#timestampMs = this.#readTimestamp();
+    else if (name === 'topic' && this.#topics) this.#topics.push(this.#readTopic(this.#topics.at(-1)));
     else json.skip();
   };
+
+  #readTopic(last: string | undefined): string {
+    const json = this.#json;
+    const { bytes, at: start } = json;
+    const known = this.#lastTopic;
+    if (json.typeAt() !== 'string') throw json.wrongType('a string');
+    const end = json.skip();
+    let same = 0;
+    while (same < known.length && bytes[start + same] === known[same]) same++;
+    if (last !== undefined && same === known.length) return last;
+    this.#lastTopic = bytes.subarray(start, end);
+    return json.stringAt(start, end);
+  }
 
   #readTimestamp(): number {
     const json = this.#json;

@@ -43,9 +43,10 @@ export class RecordPicker {
   ): number {
     let reached = page.offset;
     for (const batch of splitBatches(page.batches)) {
-      if (reached >= untilOffset || this.#isFull()) break;
-      const { attributes, lastOffset } = readBatchHeader(batch);
-      for (const record of attributes & BATCH_ATTRIBUTE.control ? [] : iterateRecords(batch)) {
+      const { attributes, lastOffset, recordCount } = readBatchHeader(batch);
+      const isEmpty = recordCount === 0 || (attributes & BATCH_ATTRIBUTE.control) !== 0;
+      if (reached >= untilOffset || (!isEmpty && this.#isFull())) break;
+      for (const record of isEmpty ? [] : iterateRecords(batch)) {
         if (record.offset < page.offset) continue;
         if (record.offset >= untilOffset) return untilOffset;
         this.#payloadBytes += payloadBytes(record);

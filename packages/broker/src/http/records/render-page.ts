@@ -1,4 +1,4 @@
-import type { StoredRecord, TopicPartition } from '@highwater/protocol';
+import type { Isolation, StoredRecord, TopicPartition } from '@highwater/protocol';
 import type { ReadResult } from '../../core/api.ts';
 import type { PollResult } from '../../core/consumer-api.ts';
 import { RecordPicker, type ReplyLimits } from './record-picker.ts';
@@ -11,20 +11,22 @@ export interface RenderOptions extends ReplyLimits {
 
 export interface PageRequest extends TopicPartition, RenderOptions {
   readonly untilOffset?: number | undefined;
+  readonly isolation?: Isolation | undefined;
 }
 
 /** The reply to a read of one partition. */
 export function renderPage(request: PageRequest, result: ReadResult): { json: Buffer; nextOffset: number } {
   const { untilOffset = Number.POSITIVE_INFINITY } = request;
-  const { highWatermark, startOffset } = result;
+  const { highWatermark, lastStableOffset, startOffset } = result;
   const picker = new RecordPicker([result], request);
   picker.out.addAscii('{"records":[');
   const reached = picker.pick(result, listing(picker, request, request.valueFormat), untilOffset);
   // A committed range with no batch in it has been compacted away.
-  const isHollow = result.batches.length === 0 && untilOffset <= highWatermark;
+  const readableOffset = request.isolation === 'read_uncommitted' ? highWatermark : lastStableOffset;
+  const isHollow = result.batches.length === 0 && untilOffset <= readableOffset;
   const nextOffset = isHollow ? Math.max(reached, untilOffset) : reached;
   picker.out.addAscii(
-    `],"nextOffset":${nextOffset},"highWatermark":${highWatermark},"startOffset":${startOffset}}`,
+    `],"nextOffset":${nextOffset},"highWatermark":${highWatermark},"lastStableOffset":${lastStableOffset},"startOffset":${startOffset},"topicId":"${result.topicId}"}`,
   );
   return { json: picker.out.bytes(), nextOffset };
 }

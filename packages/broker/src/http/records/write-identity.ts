@@ -26,6 +26,7 @@ export const IdentityHeaders = Type.Object({
 });
 
 type Identify = (body: Buffer, write: ParsedWrite) => WriteIdentity;
+type IdentifyByKey = (body: Buffer) => Extract<WriteIdentity, { kind: 'key' }>;
 
 /**
  * Checks the headers before the body is asked for, and returns what finishes the job once it is there.
@@ -47,6 +48,14 @@ export function readIdentity(
   return bySequence(producerId, sequences);
 }
 
+/** For a request that takes a key, and no producer's sequences. */
+export function readKeyIdentity(request: IncomingMessage): IdentifyByKey | undefined {
+  if (request.headers['producer-id'] !== undefined || request.headers['producer-sequences'] !== undefined)
+    throw refusal('Producer-Id and Producer-Sequences are for plain writes. Use Idempotency-Key.');
+  const key = singleHeader(request, 'idempotency-key');
+  return key === undefined ? undefined : byKey(key, 'all', []);
+}
+
 function singleHeader(request: IncomingMessage, name: string): string | undefined {
   if (request.headers[name] === undefined) return undefined;
   const [text, second] = request.headersDistinct[name] ?? [];
@@ -54,7 +63,7 @@ function singleHeader(request: IncomingMessage, name: string): string | undefine
   return text;
 }
 
-function byKey(key: string, acks: Acks, reading: readonly unknown[]): Identify {
+function byKey(key: string, acks: Acks, reading: readonly unknown[]): IdentifyByKey {
   if (key.length > MAX_NAME_LENGTH || !/^[ -~]+$/.test(key))
     throw badParameter('Idempotency-Key', key, KEY_FORM);
   if (acks === 0)

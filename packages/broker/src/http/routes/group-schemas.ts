@@ -3,7 +3,7 @@ import { MAX_NAME_LENGTH, MAX_WAIT_MS } from '../limits.ts';
 import { TIME_FORMS } from '../records/iso-time.ts';
 import { RecordOut, WantedFormat } from '../records/schemas.ts';
 import { nullable } from '../schemas.ts';
-import { ByteLimits } from './read-options.ts';
+import { ByteLimits, IsolationParameter } from './read-options.ts';
 
 const CLOSED = { additionalProperties: false };
 /** The longest delay that a timer takes. */
@@ -28,6 +28,8 @@ const Offset = Type.Object(
   { ...Partition.properties, offset: Type.Integer({ minimum: 0, description: 'The next one to read.' }) },
   CLOSED,
 );
+const TopicId = Type.String({ description: 'A topic that is made anew has another id, and other offsets.' });
+const PinnedOffset = Type.Object({ ...Offset.properties, topicId: Type.Optional(TopicId) }, CLOSED);
 const Rebalancing = Type.Boolean({ description: 'Partitions are moving, so poll again soon.' });
 
 export const PollBody = Type.Object(
@@ -54,13 +56,14 @@ export const PollBody = Type.Object(
       Type.Integer({ minimum: 1, maximum: MAX_TIMEOUT_MS, default: POLL_DEFAULTS.maxPollIntervalMs }),
     ),
     seek: Type.Optional(
-      Type.Array(Offset, { description: "Read these in place of the cursor's positions." }),
+      Type.Array(PinnedOffset, { description: "Read these in place of the cursor's positions." }),
     ),
     paused: Type.Optional(
       Type.Array(Partition, { description: 'Keep these, and return none of their records.' }),
     ),
     clientId: Type.Optional(Type.String({ maxLength: MAX_NAME_LENGTH })),
     valueFormat: WantedFormat,
+    isolation: IsolationParameter,
   },
   CLOSED,
 );
@@ -69,7 +72,7 @@ export const PollReply = Type.Object(
   {
     records: Type.Array(RecordOut),
     cursor: Type.String({ description: 'Send it with the next poll, once the records are handled.' }),
-    assignment: Type.Array(Partition),
+    assignment: Type.Array(Type.Object({ ...Partition.properties, topicId: TopicId })),
     rebalancing: Rebalancing,
     gaps: Type.Optional(
       Type.Array(Type.Object({ ...Partition.properties, fromOffset: Index, toOffset: Index }), {
@@ -89,7 +92,7 @@ export const CommitBody = Type.Object(
   {
     cursor: Cursor,
     offsets: Type.Optional(
-      Type.Array(Offset, { description: "Commit these in place of the cursor's positions." }),
+      Type.Array(PinnedOffset, { description: "Commit these in place of the cursor's positions." }),
     ),
   },
   CLOSED,

@@ -16,6 +16,7 @@ import {
   listTopics,
   prepareWrites,
 } from './topics.ts';
+import { transact } from './transact.ts';
 import { writeRecords } from './write-records.ts';
 
 const API_ROUTES = [
@@ -32,6 +33,7 @@ const API_ROUTES = [
   electLeader,
   prepareWrites,
   writeRecords,
+  transact,
   readRecords,
   streamRecords,
   poll,

@@ -25,6 +25,13 @@ export function readByteLimits(given: Type.Static<typeof ByteLimits>): {
   return { maxBytes, minBytes };
 }
 
+export const IsolationParameter = Type.Optional(
+  Type.Enum(['read_committed', 'read_uncommitted'], {
+    default: 'read_committed',
+    description: 'Whether to wait for open transactions and leave out aborted ones.',
+  }),
+);
+
 export const TimestampParameter = Type.Optional(
   Type.String({ description: `Start at the first record at or after this time: ${TIME_FORMS}.` }),
 );

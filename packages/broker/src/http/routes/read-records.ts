@@ -1,14 +1,20 @@
 import { HighwaterError } from '@highwater/protocol';
 import * as Type from 'typebox';
-import type { BrokerApi, ReadPosition, ReadRequest } from '../../core/api.ts';
+import type { ReadPosition, ReadRequest } from '../../core/api.ts';
 import type { Draft } from '../flow/reads.ts';
 import { MAX_WAIT_MS } from '../limits.ts';
 import { badParameter, wholeNumber } from '../query.ts';
 import { type PageRequest, renderPage } from '../records/render-page.ts';
 import { RecordOut, WantedFormat } from '../records/schemas.ts';
-import { defineRoute } from '../route.ts';
+import { defineRoute, type Front } from '../route.ts';
 import { TopicParams } from '../schemas.ts';
-import { ByteLimits, readByteLimits, readTimestamp, TimestampParameter } from './read-options.ts';
+import {
+  ByteLimits,
+  IsolationParameter,
+  readByteLimits,
+  readTimestamp,
+  TimestampParameter,
+} from './read-options.ts';
 
 const OFFSET_FORMS = 'earliest, latest or a whole number from 0 up';
 
@@ -17,18 +23,25 @@ const ReadQuery = Type.Object({
     Type.String({ description: `Where to start: ${OFFSET_FORMS}. Earliest if left out.` }),
   ),
   timestamp: TimestampParameter,
+  topicId: Type.Optional(Type.String({ description: 'Refuse the read unless the topic still has this id.' })),
   until: Type.Optional(Type.Integer({ minimum: 0, description: 'Stop before this offset.' })),
   maxRecords: Type.Optional(Type.Integer({ minimum: 1 })),
   ...ByteLimits.properties,
   waitMs: Type.Optional(Type.Integer({ minimum: 0, maximum: MAX_WAIT_MS, default: 0 })),
   valueFormat: WantedFormat,
+  isolation: IsolationParameter,
 });
 
 const RecordPage = Type.Object(
   {
     records: Type.Array(RecordOut),
+    topicId: Type.String({ description: 'A topic that is made anew has another id, and other offsets.' }),
     nextOffset: Type.Integer({ description: 'The offset for the next read.' }),
     highWatermark: Type.Integer({ description: 'The first offset that is not committed.' }),
+    lastStableOffset: Type.Integer({
+      description:
+        'Where read_committed stops: the start of the earliest open transaction, or else the high watermark.',
+    }),
     startOffset: Type.Integer({ description: 'The first offset that is still kept.' }),
   },
   { description: 'Committed records, in order.' },
@@ -45,34 +58,37 @@ export const readRecords = defineRoute({
     response: { 200: RecordPage },
   },
 
-  handle({ params: { topic, partition }, query, reply }, { api, reads }) {
-    const { until: untilOffset, maxRecords, waitMs = 0, valueFormat } = query;
+  handle({ params: { topic, partition }, query, reply }, front) {
+    const { until: untilOffset, maxRecords, waitMs = 0, valueFormat, isolation } = query;
     const position = readPosition(query);
     const read = {
       topic,
       partition,
       position,
+      topicId: query.topicId,
+      isolation,
       untilOffset,
       maxRecords,
       waitMs,
       valueFormat,
       ...readByteLimits(query),
     };
-    return reads.serve(reply, waitMs, (signal) => draftPage(api, read, signal));
+    return front.reads.serve(reply, waitMs, (signal) => draftPage(front, read, signal));
   },
 });
 
 async function draftPage(
-  api: BrokerApi,
+  front: Front,
   read: ReadRequest & PageRequest,
   signal?: AbortSignal,
 ): Promise<Draft> {
-  const result = await api.read(read, signal);
-  const { json, nextOffset } = renderPage(read, result);
-  const position = result.offset;
+  const result = await front.api.read(read, signal);
+  const [page = result] = await front.expander.expand([result], read);
+  const { json, nextOffset } = renderPage(read, page);
+  const { offset: position, topicId } = result;
   return {
     bytes: json,
-    redo: () => draftPage(api, { ...read, position, untilOffset: nextOffset, waitMs: 0 }),
+    redo: () => draftPage(front, { ...read, topicId, position, untilOffset: nextOffset, waitMs: 0 }),
   };
 }
 

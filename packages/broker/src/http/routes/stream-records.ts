@@ -8,7 +8,7 @@ import { TopicParams } from '../schemas.ts';
 import { badEventId, decodeEventId, type StreamPosition } from '../stream/event-id.ts';
 import { bareId, namedEvent } from '../stream/render-events.ts';
 import { TopicStream, withPartitions } from '../stream/topic-stream.ts';
-import { readTimestamp, TimestampParameter } from './read-options.ts';
+import { IsolationParameter, readTimestamp, TimestampParameter } from './read-options.ts';
 
 const EVENT_STREAM_TYPE = 'text/event-stream';
 /** How long an `EventSource` waits before it connects again. */
@@ -18,6 +18,7 @@ const StreamQuery = Type.Object({
   from: Type.Optional(Type.Enum(['earliest', 'latest'], { description: 'Earliest if left out.' })),
   timestamp: TimestampParameter,
   valueFormat: WantedFormat,
+  isolation: IsolationParameter,
 });
 
 export const streamRecords = defineRoute({
@@ -57,7 +58,7 @@ export const streamRecords = defineRoute({
       response.writeHead(200, reply.getHeaders() as Record<string, string>).write(opening);
       try {
         if (request.method !== 'HEAD')
-          await new TopicStream(front, topic, position, query.valueFormat).run(response, signal);
+          await new TopicStream(front, topic, position, query).run(response, signal);
         response.end();
       } catch (error) {
         response.end(namedEvent('problem', toProblem(front.explain(error, request))));
@@ -69,19 +70,17 @@ export const streamRecords = defineRoute({
 async function findStart(
   consumers: ConsumerApi,
   topic: string,
-  { from, timestamp }: Type.Static<typeof StreamQuery>,
+  { from, timestamp, isolation }: Type.Static<typeof StreamQuery>,
   lastEventId: string | undefined,
 ): Promise<StreamPosition> {
   if (from !== undefined && timestamp !== undefined)
     throw new HighwaterError('INVALID_REQUEST', 'Give from or timestamp, not both.');
   const start = timestamp === undefined ? (from ?? 'earliest') : readTimestamp(timestamp);
-  // An empty read waits for a starting broker to learn the topics. An EventSource gives up at any refusal.
-  await consumers.readMany([], { maxRecords: 1, maxBytes: 1, minBytes: 0, waitMs: 0 });
-  const { id: topicId, partitionCount } = consumers.findTopic(topic);
+  const { id: topicId, partitionCount } = await consumers.findTopic(topic);
   if (!lastEventId)
     return start === 'earliest'
       ? withPartitions({ topicId, offsets: [] }, partitionCount)
-      : consumers.listOffsets(topic, start);
+      : consumers.listOffsets(topic, start, isolation);
   const position = decodeEventId(lastEventId);
   if (position.topicId !== topicId)
     throw badEventId(lastEventId, 'is of another topic, or of a deleted one of this name');

@@ -50,6 +50,7 @@ const Partition = Type.Object({
   minInsyncReplicas: Type.Integer(),
   startOffset: OffsetIfKnown,
   highWatermark: OffsetIfKnown,
+  lastStableOffset: OffsetIfKnown,
   endOffset: OffsetIfKnown,
   replicaStates: Type.Array(
     Type.Object({

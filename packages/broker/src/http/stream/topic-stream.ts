@@ -1,5 +1,5 @@
 import type { ServerResponse } from 'node:http';
-import { HighwaterError, sleep } from '@highwater/protocol';
+import { HighwaterError, type Isolation, sleep } from '@highwater/protocol';
 import type { PartitionPosition, ReadLimits } from '../../core/consumer-api.ts';
 import type { Draft } from '../flow/reads.ts';
 import { DEFAULT_READ_BYTES } from '../limits.ts';
@@ -15,6 +15,11 @@ const KEEP_ALIVE_MS = 15_000;
 /** Between reads that find nothing, which may be at once while partitions are unavailable. */
 const MIN_EMPTY_READ_MS = 200;
 
+interface StreamOptions {
+  readonly valueFormat?: Format | undefined;
+  readonly isolation?: Isolation | undefined;
+}
+
 interface Burst extends Draft, Events {
   /** The partitions that could not be read. */
   readonly unavailable: ReadonlySet<number>;
@@ -25,12 +30,19 @@ export class TopicStream {
   readonly #front: Front;
   readonly #topic: string;
   readonly #valueFormat: Format | undefined;
+  readonly #limits: ReadLimits;
   #position: StreamPosition;
   #unavailable: ReadonlySet<number> = new Set();
   #firstPartition = 0;
   #sentMs: number;
 
-  constructor(front: Front, topic: string, position: StreamPosition, valueFormat: Format | undefined) {
+  constructor(
+    front: Front,
+    topic: string,
+    position: StreamPosition,
+    { valueFormat, isolation }: StreamOptions,
+  ) {
+    this.#limits = { ...LIMITS, isolation };
     this.#front = front;
     this.#topic = topic;
     this.#position = position;
@@ -54,28 +66,29 @@ export class TopicStream {
   /** Resolves to whether there was anything to send. */
   async #sendBurst(response: ServerResponse, signal: AbortSignal): Promise<boolean> {
     const { clock, reads } = this.#front;
-    this.#position = withPartitions(this.#position, this.#countPartitions());
+    this.#position = withPartitions(this.#position, await this.#countPartitions());
     this.#firstPartition = (this.#firstPartition + 1) % this.#position.offsets.length;
-    const burst = await reads.push(response, () => this.#read(LIMITS, signal));
+    const burst = await reads.push(response, () => this.#read(this.#limits, signal));
     this.#position = burst.position;
     this.#unavailable = burst.unavailable;
     if (burst.bytes.length > 0) this.#sentMs = clock.monotonicMs();
     return burst.bytes.length > 0;
   }
 
-  #countPartitions(): number {
-    const { id, partitionCount } = this.#front.api.consumers.findTopic(this.#topic);
+  async #countPartitions(): Promise<number> {
+    const { id, partitionCount } = await this.#front.api.consumers.findTopic(this.#topic);
     if (id !== this.#position.topicId)
       throw new HighwaterError('UNKNOWN_TOPIC_OR_PARTITION', `The topic ${quote(this.#topic)} was deleted.`);
     return partitionCount;
   }
 
   async #read(limits: ReadLimits, signal?: AbortSignal): Promise<Burst> {
-    const { api, clock } = this.#front;
+    const { api, clock, expander } = this.#front;
     const pages = await api.consumers.readMany(this.#positions(), limits, signal);
     // A deleted topic ends the stream here, before each of its partitions is reported.
-    if (pages.unavailable.length > 0) this.#countPartitions();
-    const events = renderEvents(this.#position, pages, { ...limits, valueFormat: this.#valueFormat });
+    if (pages.unavailable.length > 0) await this.#countPartitions();
+    const expanded = { ...pages, pages: await expander.expand(pages.pages, limits) };
+    const events = renderEvents(this.#position, expanded, { ...limits, valueFormat: this.#valueFormat });
     let notices = '';
     for (const fault of pages.unavailable)
       if (!this.#unavailable.has(fault.partition)) notices += namedEvent('unavailable', fault);

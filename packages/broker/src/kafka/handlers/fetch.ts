@@ -10,6 +10,7 @@ import { DirectFetch, PartitionFetch } from '../../core/direct/fetch.ts';
 import { findLed } from '../../core/direct/leaders.ts';
 import { defineHandler, type RequestContext } from '../handler.ts';
 import { LeaderHints } from '../leader-hints.ts';
+import { isolationOf } from '../transactions.ts';
 
 type Asked = RequestOf<typeof Fetch>['topics'][number]['partitions'][number];
 type PartitionReply = ResponseInput<typeof Fetch>['responses'][number]['partitions'][number];
@@ -20,7 +21,6 @@ interface Target {
   readonly found: PartitionFetch | KafkaErrorName;
 }
 
-const READ_COMMITTED = 1;
 const NONE = [] as const;
 
 /** Every caller is a consumer, since followers have their own protocol. There are no fetch sessions. */
@@ -42,7 +42,12 @@ export const fetch = defineHandler({
           mayWait = false;
           return { topic, asked, found: led };
         }
-        const found = new PartitionFetch(led, asked.fetchOffset, asked.partitionMaxBytes);
+        const found = new PartitionFetch(
+          led,
+          asked.fetchOffset,
+          asked.partitionMaxBytes,
+          isolationOf(request),
+        );
         reads.set(led.replica, found);
         return { topic, asked, found };
       });
@@ -57,13 +62,10 @@ export const fetch = defineHandler({
     await new DirectFetch([...reads.values()], limits, context).run();
 
     const hints = new LeaderHints(context);
-    const abortedTransactions = request.isolationLevel === READ_COMMITTED ? NONE : null;
     const responses = request.topics.map(({ topic, topicId }, index) => ({
       topic,
       topicId,
-      partitions: (targets[index] as Target[]).map((target) =>
-        replyTo(target, abortedTransactions, hints, context),
-      ),
+      partitions: (targets[index] as Target[]).map((target) => replyTo(target, hints, context)),
     }));
     return { responses, nodeEndpoints: hints.endpoints() };
   },
@@ -79,7 +81,6 @@ function ledFor(
 
 function replyTo(
   { topic, asked, found }: Target,
-  abortedTransactions: typeof NONE | null,
   hints: LeaderHints,
   { version }: RequestContext,
 ): PartitionReply {
@@ -94,14 +95,14 @@ function replyTo(
   });
   if (typeof found === 'string') return refuse(found);
   if (found.refusal) return refuse(found.refusal);
-  const { highWatermark, log } = found.led.leadership;
+  const { highWatermark, lastStableOffset, log } = found.led.leadership;
   return {
     partitionIndex,
     errorCode: KAFKA_ERRORS.NONE,
     highWatermark,
-    lastStableOffset: highWatermark,
+    lastStableOffset,
     logStartOffset: log.startOffset,
-    abortedTransactions,
+    abortedTransactions: found.isolation === 'read_committed' ? found.aborted : null,
     records: found.batches,
   };
 }

@@ -23,9 +23,8 @@ export const findCoordinator = defineHandler({
 });
 
 function find(key: string, keyType: number, endpoints: readonly Endpoint[]): Found {
-  if (keyType === TRANSACTION_KEY)
-    return notFound('INVALID_REQUEST', 'Transactions are not supported. Remove transactional.id.');
-  if (keyType !== GROUP_KEY) return notFound('INVALID_REQUEST', `Key type ${keyType} is not supported.`);
+  if (keyType !== GROUP_KEY && keyType !== TRANSACTION_KEY)
+    return notFound('INVALID_REQUEST', `Key type ${keyType} is not supported.`);
   const endpoint = brokerFor(key, endpoints);
   if (!endpoint) return notFound('COORDINATOR_NOT_AVAILABLE', 'No broker is live on this listener.');
   return { ...endpoint, errorCode: KAFKA_ERRORS.NONE, errorMessage: null };

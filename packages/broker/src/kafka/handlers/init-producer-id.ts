@@ -1,15 +1,22 @@
 import { InitProducerId, KAFKA_ERRORS } from '@highwater/protocol/kafka';
+import { InitProducer } from '@highwater/service';
+import { callBound } from '../../core/transactions/kafka-producers.ts';
+import { refuseMember } from '../groups.ts';
 import { defineHandler } from '../handler.ts';
+import { codeOf } from '../transactions.ts';
 
-/** Ids are random, so any broker hands them out. A producer that asks to bump its epoch gets a new id, as in Kafka. */
 export const initProducerId = defineHandler({
   api: InitProducerId,
-  handle({ transactionalId, producerId, producerEpoch }, { random }) {
+  async handle({ transactionalId, transactionTimeoutMs: timeoutMs, producerId, producerEpoch }, context) {
     if (transactionalId === '' || (producerId === -1) !== (producerEpoch === -1))
       return { errorCode: KAFKA_ERRORS.INVALID_REQUEST, producerEpoch: -1 };
-    // Kafka has no code for "transactions are not supported", and this is one that clients do not retry.
-    if (transactionalId !== null)
-      return { errorCode: KAFKA_ERRORS.TRANSACTIONAL_ID_AUTHORIZATION_FAILED, producerEpoch: -1 };
-    return { errorCode: KAFKA_ERRORS.NONE, producerId: random.integer(), producerEpoch: 0 };
+    // Ids are random, so any broker hands them out. A producer that asks to bump its epoch gets a new id, as in Kafka.
+    if (transactionalId === null)
+      return { errorCode: KAFKA_ERRORS.NONE, producerId: context.random.integer(), producerEpoch: 0 };
+    const request = { transactionalId, producerId, producerEpoch, timeoutMs };
+    const answer = await callBound(context, InitProducer, request).catch(refuseMember);
+    if ('error' in answer)
+      return { errorCode: codeOf(answer.error, context.version >= 4), producerEpoch: -1 };
+    return { errorCode: KAFKA_ERRORS.NONE, ...answer };
   },
 });

@@ -1,7 +1,9 @@
+import type { Isolation } from '@highwater/protocol';
 import { KAFKA_ERRORS, type KafkaErrorName, ListOffsets, type RequestOf } from '@highwater/protocol/kafka';
 import { findLed } from '../../core/direct/leaders.ts';
 import { type FoundOffset, findOffset, NO_OFFSET, type OffsetQuery } from '../../core/direct/offsets.ts';
 import { defineHandler, type RequestContext } from '../handler.ts';
+import { isolationOf } from '../transactions.ts';
 
 type Asked = RequestOf<typeof ListOffsets>['topics'][number]['partitions'][number];
 
@@ -32,7 +34,9 @@ export const listOffsets = defineHandler({
       for (const partition of new Map(asked.map((each) => [each.partitionIndex, each])).values()) {
         const { partitionIndex } = partition;
         const isRepeated = counts.get(name)?.get(partitionIndex) !== 1;
-        const found = isRepeated ? 'INVALID_REQUEST' : await lookUp(name, partition, context);
+        const found = isRepeated
+          ? 'INVALID_REQUEST'
+          : await lookUp(name, partition, isolationOf(request), context);
         partitions.push(
           typeof found === 'string'
             ? { partitionIndex, errorCode: KAFKA_ERRORS[found] }
@@ -48,12 +52,13 @@ export const listOffsets = defineHandler({
 async function lookUp(
   name: string,
   { partitionIndex, currentLeaderEpoch, timestamp }: Asked,
+  isolation: Isolation,
   { broker, topics, version }: RequestContext,
 ): Promise<FoundOffset | KafkaErrorName> {
   const meaning = timestamp < 0 ? SPECIAL.get(timestamp) : { since: 1, query: { fromMs: timestamp } };
   if (!meaning || version < meaning.since) return 'UNSUPPORTED_VERSION';
   const led = findLed(broker, topics.byName(name), partitionIndex, currentLeaderEpoch);
   if (typeof led === 'string') return led;
-  const found = meaning.query ? await findOffset(led, meaning.query) : NO_OFFSET;
+  const found = meaning.query ? await findOffset(led, meaning.query, isolation) : NO_OFFSET;
   return found === 'OFFSET_NOT_AVAILABLE' && version < 5 ? 'LEADER_NOT_AVAILABLE' : found;
 }

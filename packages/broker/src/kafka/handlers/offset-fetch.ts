@@ -1,13 +1,6 @@
 import { KAFKA_ERRORS, OffsetFetch, type RequestOf, type ResponseInput } from '@highwater/protocol/kafka';
-import {
-  FetchOffsets,
-  type KeyedCommit,
-  partitionKey,
-  type Refused,
-  splitPartitionKey,
-  type TopicPartitions,
-} from '@highwater/service';
-import { askEach, refuseMember } from '../groups.ts';
+import { FetchOffsets, partitionKey, type Refused } from '@highwater/service';
+import { askEach, namePartitions, refuseMember } from '../groups.ts';
 import { defineHandler, type RequestContext } from '../handler.ts';
 
 type Asked = Pick<RequestOf<typeof OffsetFetch>, 'groupId' | 'topics'>;
@@ -21,7 +14,7 @@ export const offsetFetch = defineHandler({
   async handle(request, context) {
     const asked: readonly Asked[] = context.version >= 8 ? request.groups : [request];
     const answers = await askEach(asked, context, {
-      ask: (group) => fetchGroup(group, context),
+      ask: (group) => fetchGroup(group, request.requireStable, context),
       refuse: refuseMember,
       sizeOf,
     });
@@ -47,6 +40,7 @@ export const offsetFetch = defineHandler({
 
 async function fetchGroup(
   { groupId, topics: asked }: Asked,
+  requireStable: boolean,
   context: RequestContext,
 ): Promise<Fetched | Refused> {
   const wanted =
@@ -58,37 +52,27 @@ async function fetchGroup(
   const answer = await context.broker.coordinator.call(FetchOffsets, { group: groupId, topics: wanted });
   if ('error' in answer) return answer;
   const offsets = new Map(answer.offsets);
-  const topics = (wanted ?? topicsOf(answer.offsets, context)).map(({ name, id, partitions }) => ({
+  const unstable = new Set(requireStable ? answer.unstable : []);
+  const topics = (wanted ?? namePartitions(offsets.keys(), context)).map(({ name, id, partitions }) => ({
     name,
     partitions: partitions.map((partitionIndex) => {
+      const key = partitionKey(id ?? '', partitionIndex);
+      const isUnstable = unstable.has(key);
       const {
         offset = -1,
         leaderEpoch = -1,
         metadata = '',
-      } = offsets.get(partitionKey(id ?? '', partitionIndex)) ?? {};
+      } = (isUnstable ? undefined : offsets.get(key)) ?? {};
       return {
         partitionIndex,
         committedOffset: offset,
         committedLeaderEpoch: leaderEpoch,
         metadata,
-        errorCode: KAFKA_ERRORS.NONE,
+        errorCode: KAFKA_ERRORS[isUnstable ? 'UNSTABLE_OFFSET_COMMIT' : 'NONE'],
       };
     }),
   }));
   return { topics };
-}
-
-/** Leaves out deleted topics. */
-function topicsOf(offsets: readonly KeyedCommit[], { topics }: RequestContext): TopicPartitions[] {
-  const byId = new Map<string, number[]>();
-  for (const { topicId, partition } of offsets.map(([key]) => splitPartitionKey(key))) {
-    if (!byId.has(topicId)) byId.set(topicId, []);
-    byId.get(topicId)?.push(partition);
-  }
-  return [...byId].flatMap(([id, partitions]) => {
-    const name = topics.byId(id)?.name;
-    return name === undefined ? [] : [{ name, id, partitions: partitions.sort((a, b) => a - b) }];
-  });
 }
 
 function sizeOf({ topics }: Fetched): number {

@@ -5,6 +5,7 @@ import {
   CODECS,
   type ErrorCode,
   ExpansionError,
+  type Failure,
   MAX_EXPANDED_BYTES,
 } from '@highwater/protocol';
 import {
@@ -14,9 +15,11 @@ import {
   type ResponseInput,
   wireCodeOf,
 } from '@highwater/protocol/kafka';
-import { findLed } from '../../core/direct/leaders.ts';
+import { findLed, type Led } from '../../core/direct/leaders.ts';
 import { awaitCommits, type StoredBatch, storeProduced } from '../../core/direct/produce.ts';
-import { whyNotCommitted } from '../../core/leader/append.ts';
+import { producerToVerify, verifyTransaction } from '../../core/direct/verify.ts';
+import { MAY_BE_REPLACED, mayRefuseSequence, whyNotCommitted } from '../../core/leader/append.ts';
+import type { Leadership } from '../../core/leader/leadership.ts';
 import { GOODBYE_MS, TURN_MS } from '../connection/limits.ts';
 import { type Answer, defineHandler, HANG_UP, LateReply, NO_REPLY, type RequestContext } from '../handler.ts';
 import { LeaderHints } from '../leader-hints.ts';
@@ -30,6 +33,8 @@ interface Refusal {
   /** Without one, the client shows its own text for the code. */
   readonly message?: string;
   readonly records?: BatchFault['records'];
+  /** The refusal stands only if this has not been replaced. */
+  readonly by?: Leadership;
 }
 
 type Outcome = StoredBatch | Refusal;
@@ -48,7 +53,7 @@ const RETRIED: ReadonlySet<string> = new Set<ErrorCode>([
 export const produce = defineHandler({
   api: Produce,
   pipelined: true,
-  handle: (request, context) => new Production(request, context).run(),
+  handle: (request, context) => new Production(request, context).start(),
 });
 
 /** One request. Its batches are appended in order, and then their commits are awaited together. */
@@ -58,12 +63,43 @@ class Production {
   /** For each topic, the outcomes of the batches handled so far. */
   readonly #outcomes: Outcome[][] = [];
   readonly #stored: StoredBatch[] = [];
+  /** For the batches that open a transaction on their partition: its number, or why not. */
+  readonly #verdicts = new Map<Buffer, number | Failure>();
+  /** Those that found a batch out of order, and have yet to show that they still lead. */
+  readonly #unconfirmed = new Set<Leadership>();
   #anyRefused = false;
   #startedMs: number | undefined;
 
   constructor(request: Request, context: RequestContext) {
     this.#request = request;
     this.#context = context;
+  }
+
+  /** The connection's next request waits for this one's verification, so batches keep their order. */
+  start(): Answer<Reply> | Promise<Answer<Reply>> {
+    const { transactionalId } = this.#request;
+    return transactionalId === null ? this.run() : this.#verify(transactionalId).then(() => this.run());
+  }
+
+  async #verify(transactionalId: string): Promise<void> {
+    const { broker, topics } = this.#context;
+    const opening = new Map<Buffer, Led>();
+    let producer: ReturnType<typeof producerToVerify>;
+    for (const { name, partitionData } of this.#request.topicData) {
+      for (const { index, records } of partitionData) {
+        const led = findLed(broker, topics.byName(name), index);
+        if (typeof led === 'string' || !records) continue;
+        const own = producerToVerify(led, records);
+        producer ??= own;
+        if (own && own.producerId === producer?.producerId && own.producerEpoch === producer.producerEpoch)
+          opening.set(records, led);
+      }
+    }
+    if (!producer) return;
+    const verdictFor = await verifyTransaction(this.#context, transactionalId, producer, [
+      ...opening.values(),
+    ]);
+    for (const [batch, led] of opening) this.#verdicts.set(batch, verdictFor(led));
   }
 
   /** Lets other work in between batches, since a small one can take long to expand and check. */
@@ -121,12 +157,19 @@ class Production {
     const led = findLed(broker, topics.byName(name), partition);
     if (led === 'UNKNOWN_TOPIC_OR_PARTITION') return { code: led };
     if (acks !== ACKS_ALL && acks !== 0 && acks !== 1) return { code: 'INVALID_REQUIRED_ACKS' };
-    if (transactionalId !== null)
-      return { code: 'INVALID_RECORD', message: 'Transactions are not supported.' };
     if (version < 7 && CODECS[(batch[BATCH_FIELD.attributes + 1] ?? 0) & BATCH_ATTRIBUTE.codec] === 'zstd')
       return { code: 'UNSUPPORTED_COMPRESSION_TYPE' };
     if (typeof led === 'string') return { code: 'NOT_LEADER_OR_FOLLOWER' };
-    return storeProduced(led, batch, { awaitCommit: acks === ACKS_ALL, maxExpandedBytes }, clock);
+    const verdict = this.#verdicts.get(batch);
+    if (typeof verdict === 'object') return verdict;
+    // Its partition was not led here, or had its transaction open, when the others were verified.
+    if (verdict === undefined && transactionalId !== null && producerToVerify(led, batch))
+      return { code: 'NOT_LEADER_OR_FOLLOWER' };
+    const options = { awaitCommit: acks === ACKS_ALL, maxExpandedBytes, transactionNumber: verdict };
+    const outcome = storeProduced(led, batch, options, clock);
+    if (!('code' in outcome) || outcome.code !== 'OUT_OF_ORDER_SEQUENCE_NUMBER') return outcome;
+    this.#unconfirmed.add(led.leadership);
+    return { ...outcome, by: led.leadership };
   }
 
   #answer(): Answer<Reply> {
@@ -136,7 +179,11 @@ class Production {
     if (acks === 0) return this.#anyRefused ? HANG_UP : NO_REPLY;
     const waitMs = Math.min(timeoutMs, config['request.timeout.ms']);
     const decided = acks === ACKS_ALL ? awaitCommits(this.#stored, clock, waitMs) : undefined;
-    return decided ? new LateReply(decided.then(() => this.#reply())) : this.#reply();
+    if (!decided && this.#unconfirmed.size === 0) return this.#reply();
+    const confirming = Array.from(this.#unconfirmed, async (leadership) => {
+      if (await mayRefuseSequence(leadership, acks === ACKS_ALL)) this.#unconfirmed.delete(leadership);
+    });
+    return new LateReply(Promise.all([decided, ...confirming]).then(() => this.#reply()));
   }
 
   #reply(): Reply {
@@ -151,7 +198,10 @@ class Production {
   }
 
   #replyFor(name: string, index: number, outcome: Outcome, hints: LeaderHints): PartitionReply {
-    if (!('led' in outcome)) return this.#refusalFor(name, index, outcome, hints);
+    if (!('led' in outcome)) {
+      const isInDoubt = outcome.by && this.#unconfirmed.has(outcome.by);
+      return this.#refusalFor(name, index, isInDoubt ? MAY_BE_REPLACED : outcome, hints);
+    }
     const { led, appended, appendTimeMs } = outcome;
     const failure = this.#request.acks === ACKS_ALL ? whyNotCommitted(led.leadership, appended) : undefined;
     if (failure) return this.#refusalFor(name, index, failure, hints);

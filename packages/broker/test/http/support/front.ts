@@ -52,6 +52,7 @@ export class HeldBroker {
       batches: Buffer.concat(this.#batches),
       startOffset: 0,
       highWatermark: this.#endOffset,
+      lastStableOffset: this.#endOffset,
     };
   }
 }

@@ -16,6 +16,7 @@ import type { MemberRecord } from '../log/records.ts';
 import type { StoredGroup } from '../log/state.ts';
 import { type Ledger, resumeOffset } from './ledger.ts';
 import { Ownership, ownedBy } from './ownership.ts';
+import { offsetsToTransact } from './transacted-offsets.ts';
 
 /** Not stored: under a new coordinator every member starts with a full session. */
 interface Presence {
@@ -43,6 +44,9 @@ export class HttpGroup {
   readonly #changed: Notifier;
   /** A poll that found records leaves its watch behind, for the member's next one to end. */
   readonly #watches = new Map<string, AbortController>();
+  /** When each session began. The others began before this coordinator took over, at the latest. */
+  readonly #joinedMs = new Map<string, number>();
+  readonly #startedMs: number;
   #closed = false;
 
   constructor(ledger: Ledger, stored: StoredGroup) {
@@ -50,6 +54,7 @@ export class HttpGroup {
     this.#stored = stored;
     this.#ownership = new Ownership(stored.members);
     this.#changed = new Notifier(ledger.clock);
+    this.#startedMs = ledger.clock.monotonicMs();
     this.renewSessions();
   }
 
@@ -71,6 +76,11 @@ export class HttpGroup {
     if (request.cursor !== undefined) {
       const { cursor } = this.#authenticate(name, request.cursor);
       if (request.autoCommit) this.#commitPositions(name, cursor);
+    } else if (known && known.session !== session) {
+      const { takeover } = request;
+      if (!takeover) return { outcome: 'taken', session: known.session };
+      const ageMs = this.#ledger.clock.monotonicMs() - (this.#joinedMs.get(name) ?? this.#startedMs);
+      if (takeover.session !== known.session || ageMs < takeover.waitedMs) return { outcome: 'superseded' };
     } else if (!known && this.memberCount >= this.#ledger.config['group.max.size']) {
       throw new HighwaterError(
         'GROUP_MAX_SIZE_REACHED',
@@ -82,7 +92,17 @@ export class HttpGroup {
     const settings = mergeSettings(known?.settings, request.settings);
     if (known?.session !== session) {
       const secret = this.#ledger.random.id();
-      this.#put(name, { grants: {}, grantCount: 0, ...known, session, secret, settings, host: request.host });
+      this.#joinedMs.set(name, this.#ledger.clock.monotonicMs());
+      this.#put(name, {
+        grants: {},
+        grantCount: 0,
+        ...known,
+        session,
+        secret,
+        settings,
+        host: request.host,
+        usedTurn: undefined,
+      });
     } else if (settings !== known.settings) this.#put(name, { ...known, settings });
     const member = this.#regrant(name);
     this.#notePoll(request);
@@ -139,6 +159,24 @@ export class HttpGroup {
     return refused;
   }
 
+  /** Throws unless the cursor may serve a transaction. The function that it returns commits, and cannot fail. */
+  prepareTransaction(
+    name: string,
+    cursorText: string,
+    given: readonly KeyedOffset[] | undefined,
+  ): () => void {
+    const { cursor, member } = this.#authenticate(name, cursorText);
+    const offsets = offsetsToTransact(this.#stored, member, cursor, given);
+    this.#ledger.checkRoomForOffsets(this.#stored, offsets);
+    return () => {
+      this.#ledger.writeOffsets(this.#stored, offsets);
+      this.#ledger.write({
+        key: ['member', this.#stored.name, name],
+        value: { ...member, usedTurn: cursor.turn },
+      });
+    };
+  }
+
   /** Returns whether the member's partitions are about to change. */
   heartbeat(name: string, cursorText: string): boolean {
     this.#authenticate(name, cursorText);
@@ -158,6 +196,7 @@ export class HttpGroup {
 
   expire(nowMs: number): void {
     for (const [name, { seenMs, polledMs }] of this.#presence) {
+      if (this.#ledger.isAppendFull) return;
       const { sessionTimeoutMs, maxPollIntervalMs } = (this.#stored.members.get(name) as MemberRecord)
         .settings;
       if (nowMs - seenMs > sessionTimeoutMs || nowMs - polledMs > maxPollIntervalMs) this.#put(name, null);
@@ -251,7 +290,10 @@ export class HttpGroup {
   #put(name: string, member: MemberRecord | null): void {
     const before = this.#stored.members.get(name);
     this.#ledger.write({ key: ['member', this.#stored.name, name], value: member });
-    if (!member) this.#presence.delete(name);
+    if (!member) {
+      this.#presence.delete(name);
+      this.#joinedMs.delete(name);
+    }
     this.#ownership.update(name, before);
     this.#changed.notify();
   }

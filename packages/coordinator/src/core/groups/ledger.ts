@@ -4,12 +4,13 @@ import {
   type CoordinatorConfig,
   checkName,
   type Environment,
+  type KeyedCommit,
   type PartitionKey,
   type Random,
   splitPartitionKey,
 } from '@highwater/service';
 import type { Committer } from '../log/committer.ts';
-import type { Entry, GroupRecord, OffsetRecord } from '../log/records.ts';
+import type { Entry, GroupRecord } from '../log/records.ts';
 import { offsetBytes } from '../log/sizes.ts';
 import type { CoordinatorState, StoredGroup } from '../log/state.ts';
 
@@ -29,13 +30,13 @@ export class Ledger {
   readonly random: Random;
   /** As far as this coordinator has heard. */
   readonly topicNamed: (name: string) => TopicRecord | undefined;
-  readonly #committer: Pick<Committer, 'write'>;
+  readonly #committer: Pick<Committer, 'write' | 'isFull'>;
 
   constructor(
     { clock, random }: Pick<Environment, 'clock' | 'random'>,
     config: CoordinatorConfig,
     state: CoordinatorState,
-    committer: Pick<Committer, 'write'>,
+    committer: Pick<Committer, 'write' | 'isFull'>,
     topicNamed: Ledger['topicNamed'],
   ) {
     this.clock = clock;
@@ -44,6 +45,11 @@ export class Ledger {
     this.state = state;
     this.topicNamed = topicNamed;
     this.#committer = committer;
+  }
+
+  /** Work that has no bound of its own stops here, and goes on after the next append. */
+  get isAppendFull(): boolean {
+    return this.#committer.isFull;
   }
 
   write(entry: Entry): void {
@@ -87,21 +93,30 @@ export class Ledger {
   }
 
   /** Stores all of them or, past the limit, none. Their topics then count as begun. */
-  putOffsets(group: StoredGroup, offsets: readonly (readonly [PartitionKey, OffsetRecord])[]): void {
+  putOffsets(group: StoredGroup, offsets: readonly KeyedCommit[]): void {
+    this.checkRoomForOffsets(group, offsets);
+    this.writeOffsets(group, offsets);
+  }
+
+  checkRoomForOffsets(group: StoredGroup, offsets: readonly KeyedCommit[]): void {
     this.checkRoomForMetadata(
       offsets.reduce(
         (sum, [key, value]) => sum + offsetBytes(value) - offsetBytes(group.offsets.get(key)),
         0,
       ),
     );
+    const added = offsets.filter(([key]) => !group.offsets.has(key)).length;
+    if (added > 0) this.#checkRoom('offsets', this.state.offsetCount + added, 'coordinator.max.offsets');
+  }
+
+  /** Never refuses, so that it can be one step of several that must all be made. */
+  writeOffsets(group: StoredGroup, offsets: readonly KeyedCommit[]): void {
     const added = offsets.filter(([key]) => !group.offsets.has(key));
-    if (added.length > 0) {
-      this.#checkRoom('offsets', this.state.offsetCount + added.length, 'coordinator.max.offsets');
+    if (added.length > 0)
       this.markStarted(
         group,
         added.map(([key]) => splitPartitionKey(key).topicId),
       );
-    }
     for (const [key, value] of offsets) this.write({ key: ['offset', group.name, key], value });
   }
 
@@ -123,19 +138,28 @@ export class Ledger {
     if (started.length > before.length) this.updateGroup(group, { started });
   }
 
-  /** Returns how many offsets went. */
-  forgetTopics(group: StoredGroup, isDeleted: (topicId: string) => boolean): number {
+  /** Leaves the rest for another call once the append is full. */
+  forgetTopics(group: StoredGroup, isDeleted: (topicId: string) => boolean): void {
     const started = group.record?.started ?? [];
-    if (!started.some(isDeleted)) return 0;
-    const keys = [...group.offsets.keys()].filter((key) => isDeleted(splitPartitionKey(key).topicId));
-    for (const key of keys) this.write({ key: ['offset', group.name, key], value: null });
+    if (!started.some(isDeleted)) return;
+    if (!this.#dropOffsets(group, (key) => isDeleted(splitPartitionKey(key).topicId))) return;
     this.updateGroup(group, { started: started.filter((id) => !isDeleted(id)) });
-    return keys.length;
   }
 
-  removeGroup({ name, offsets }: StoredGroup): void {
-    for (const key of [...offsets.keys()]) this.write({ key: ['offset', name, key], value: null });
-    this.write({ key: ['group', name], value: null });
+  /** False if the append filled up first. */
+  removeGroup(group: StoredGroup): boolean {
+    if (!this.#dropOffsets(group, () => true)) return false;
+    this.write({ key: ['group', group.name], value: null });
+    return true;
+  }
+
+  #dropOffsets({ name, offsets }: StoredGroup, isUnwanted: (key: PartitionKey) => boolean): boolean {
+    for (const key of offsets.keys()) {
+      if (!isUnwanted(key)) continue;
+      if (this.isAppendFull) return false;
+      this.write({ key: ['offset', name, key], value: null });
+    }
+    return true;
   }
 
   #checkRoom(

@@ -63,7 +63,10 @@ export function handleKafkaRoutes({ transport, clock, logger }: Environment, act
     errors: groups.kafka.leave(group, members),
   }));
   serve(CommitOffsets, ({ ledger, groups }, request) => commitOffsets(ledger, groups.kafka, request));
-  serve(FetchOffsets, ({ ledger }, { group, topics }) => fetchOffsets(ledger, group, topics));
+  serve(FetchOffsets, ({ ledger, kafkaTransactions }, { group, topics }) => {
+    const found = fetchOffsets(ledger, group, topics);
+    return 'error' in found ? found : { ...found, unstable: kafkaTransactions.unstableIn(group) };
+  });
   serve(DeleteOffsets, ({ ledger }, { group, topics }) => deleteOffsets(ledger, group, topics));
   serve(DescribeKafkaView, ({ ledger, groups }, { group }) =>
     describeForKafka(group, ledger.state.groups.get(group), groups.httpGroup(group)),

@@ -1,4 +1,11 @@
-import { addToSequence, BatchBuilder, HighwaterError, NO_HEADERS, toFailure } from '@highwater/protocol';
+import {
+  addToSequence,
+  BatchBuilder,
+  ERRORS,
+  HighwaterError,
+  NO_HEADERS,
+  toFailure,
+} from '@highwater/protocol';
 import type { Environment } from '@highwater/service';
 import { type Entry, encodeEntry } from './records.ts';
 import type { Replay } from './replay.ts';
@@ -6,6 +13,7 @@ import type { StatePartition } from './state-partition.ts';
 
 /** An append that takes longer than this means that the partition is in trouble. */
 const STALL_MS = 2000;
+const FULL_BYTES = 1024 * 1024;
 const MAX_UNSENT_BYTES = 8 * 1024 * 1024;
 
 interface Waiter {
@@ -27,6 +35,8 @@ export class Committer {
   wrote = false;
   /** When the latest committed append began. Nobody had taken over by then. */
   confirmedMs = Number.NEGATIVE_INFINITY;
+  /** It ended because its append can never be stored, and not because another took over. */
+  wasRefused = false;
   readonly ended: Promise<void>;
   readonly #environment: Environment;
   readonly #partition: StatePartition;
@@ -60,6 +70,11 @@ export class Committer {
     );
   }
 
+  /** The next append is large enough. */
+  get isFull(): boolean {
+    return this.#unsent.sizeBytes >= FULL_BYTES;
+  }
+
   /** Throws while it should take no more work. */
   checkOpen(): void {
     if (this.#isEnded) throw unavailable('This coordinator has stepped down.');
@@ -70,10 +85,19 @@ export class Committer {
 
   /** Entries written in one turn are committed together, or not at all. */
   write(entry: Entry): void {
+    this.writeLazily(entry);
+    this.#sendSoon();
+  }
+
+  /** For an entry that nobody waits for. It goes with the next append, or at the next `flush`. */
+  writeLazily(entry: Entry): void {
     this.wrote = true;
     this.#replay.state.apply(entry);
     this.#add(entry);
-    this.#sendSoon();
+  }
+
+  flush(): void {
+    if (this.#unsent.recordCount > 0) this.#sendSoon();
   }
 
   /** Resolves once an append that begins after this call is committed. */
@@ -133,13 +157,22 @@ export class Committer {
     this.#sending = false;
   }
 
-  /** False if someone else has written to the log. */
+  /** False if someone else has written to the log, or the batch is refused for good. */
   async #append(batch: Buffer): Promise<boolean> {
     const { key, nextOffset } = this.#replay;
     while (!this.#isEnded && this.#partition.key === key) {
       const outcome = await this.#partition.append(key, batch, nextOffset).catch(toFailure);
       if ('baseOffset' in outcome) return !this.#isEnded;
       if (outcome.code === 'OFFSET_OUT_OF_RANGE' || outcome.code === 'OUT_OF_ORDER_SEQUENCE_NUMBER') break;
+      // The secret differs for a moment when it is replaced.
+      if (!ERRORS[outcome.code].retriable && outcome.code !== 'CLUSTER_AUTHORIZATION_FAILED') {
+        this.wasRefused = true;
+        this.#environment.logger.error(
+          { code: outcome.code, cause: outcome.message, sizeBytes: batch.length },
+          "the coordinator's append was refused",
+        );
+        break;
+      }
       this.#lastFailure = outcome.message;
       if (this.isStalled) this.#rejectWaiting(`The coordinator cannot commit. ${outcome.message}`);
       await this.#partition.pause();

@@ -3,9 +3,13 @@ import type {
   Base64,
   CommittedOffset,
   JoinSettings,
+  KeyedCommit,
   MemberSettings,
+  NumberedTransaction,
   PartitionKey,
   Pin,
+  Producer,
+  TransactionState,
 } from '@highwater/service';
 
 /** A record's key is a JSON array, and its value a JSON object with this `version`, or a tombstone. */
@@ -46,12 +50,38 @@ export interface MemberRecord {
   /** The partitions that it owns, each with the number of the grant. */
   readonly grants: Readonly<Record<PartitionKey, number>>;
   readonly grantCount: number;
+  /** Of this session's last cursor that served a committed transaction. */
+  readonly usedTurn?: number | undefined;
 }
 
 export type OffsetRecord = CommittedOffset;
 
 export interface PinRecord extends Pin {
   readonly createdMs: number;
+}
+
+/** What a repeat of a committed transaction's `Idempotency-Key` is told. */
+export interface ReceiptRecord extends NumberedTransaction {
+  readonly fingerprint: string;
+  readonly receipt: string;
+  readonly createdMs: number;
+}
+
+/** A transactional id's producer, and its latest transaction. */
+export interface TransactionRecord extends Producer {
+  readonly number: number;
+  readonly state: TransactionState;
+  readonly timeoutMs: number;
+  /** -1 before its first transaction. */
+  readonly startedMs: number;
+  readonly updatedMs: number;
+  readonly partitions: readonly PartitionKey[];
+  /** While it is open: the groups that a Kafka producer has added, with the offsets that a commit will store. */
+  readonly groups: readonly (readonly [group: string, offsets: readonly KeyedCommit[]])[];
+  /** It was given offsets under a stale generation, so it can only abort. */
+  readonly doomed?: true | undefined;
+  /** Who asked for this epoch, and may ask again after a lost reply. */
+  readonly previous?: Producer | undefined;
 }
 
 /** One change to the coordinator's state. Null removes. */
@@ -67,7 +97,9 @@ export type Entry =
       readonly key: readonly ['offset', group: string, partition: PartitionKey];
       readonly value: OffsetRecord | null;
     }
-  | { readonly key: readonly ['pin', keyDigest: string]; readonly value: PinRecord | null };
+  | { readonly key: readonly ['pin', keyDigest: string]; readonly value: PinRecord | null }
+  | { readonly key: readonly ['receipt', keyDigest: string]; readonly value: ReceiptRecord | null }
+  | { readonly key: readonly ['transaction', id: string]; readonly value: TransactionRecord | null };
 
 export interface EntryBytes {
   readonly key: Buffer | null;

@@ -6,8 +6,10 @@ import type {
   MemberRecord,
   OffsetRecord,
   PinRecord,
+  ReceiptRecord,
+  TransactionRecord,
 } from './records.ts';
-import { memberBytes, offsetBytes } from './sizes.ts';
+import { memberBytes, offsetBytes, transactionBytes } from './sizes.ts';
 
 export interface StoredGroup {
   readonly name: string;
@@ -23,6 +25,11 @@ export class CoordinatorState {
   readonly groups = new Map<string, StoredGroup>();
   /** Oldest first. */
   readonly pins = new Map<string, PinRecord>();
+  /** Oldest first. */
+  readonly receipts = new Map<string, ReceiptRecord>();
+  /** By transactional id. */
+  readonly transactions = new Map<string, TransactionRecord>();
+  receiptBytes = 0;
   offsetCount = 0;
   memberCount = 0;
   /** Of what Kafka clients store here for themselves. */
@@ -32,6 +39,18 @@ export class CoordinatorState {
     if (key[0] === 'active') return;
     if (key[0] === 'pin') {
       put(this.pins, key[1], value as PinRecord | null);
+      return;
+    }
+    if (key[0] === 'receipt') {
+      const record = value as ReceiptRecord | null;
+      this.receiptBytes += (record?.receipt.length ?? 0) - (this.receipts.get(key[1])?.receipt.length ?? 0);
+      put(this.receipts, key[1], record);
+      return;
+    }
+    if (key[0] === 'transaction') {
+      const record = value as TransactionRecord | null;
+      this.metadataBytes += transactionBytes(record) - transactionBytes(this.transactions.get(key[1]));
+      put(this.transactions, key[1], record);
       return;
     }
     const group = this.groups.get(key[1]) ?? {

@@ -1,4 +1,4 @@
-import type { Failure, OffsetGap } from '@highwater/protocol';
+import type { Failure, Isolation, OffsetGap } from '@highwater/protocol';
 import {
   EARLIEST,
   type PartitionKey,
@@ -12,7 +12,7 @@ import { readPartitions } from '../../leader/read-many.ts';
 import { isPassing } from '../../membership/active-link.ts';
 import type { ReplicaManager } from '../../replication/replica-manager.ts';
 import type { Router } from '../router.ts';
-import type { Findings, RangeFinder, Wanted } from './range-finder.ts';
+import { type Findings, RangeFinder, type Wanted } from './range-finder.ts';
 
 const REPLY_TIMEOUT_MS = 10_000;
 /** How often a waiting read tries again a partition that is unavailable. */
@@ -33,16 +33,19 @@ interface Plan {
 
 /** Reads many partitions at once: finds which have records, then takes from those no more than is wanted. */
 export class MultiReader {
+  readonly finders: Readonly<Record<Isolation, RangeFinder>>;
   readonly #context: BrokerContext;
   readonly #router: Router;
   readonly #replicas: ReplicaManager;
-  readonly #finder: RangeFinder;
 
-  constructor(context: BrokerContext, router: Router, replicas: ReplicaManager, finder: RangeFinder) {
+  constructor(context: BrokerContext, router: Router, replicas: ReplicaManager) {
     this.#context = context;
     this.#router = router;
     this.#replicas = replicas;
-    this.#finder = finder;
+    this.finders = {
+      read_committed: new RangeFinder(context, router, replicas, 'read_committed'),
+      read_uncommitted: new RangeFinder(context, router, replicas, 'read_uncommitted'),
+    };
   }
 
   async read(
@@ -51,19 +54,20 @@ export class MultiReader {
     signal?: AbortSignal,
   ): Promise<Pages> {
     const { clock } = this.#context;
+    const finder = this.finders[limits.isolation ?? 'read_committed'];
     const deadlineMs = clock.monotonicMs() + limits.waitMs;
     const wanted = positions.map(({ offset, ...id }) => ({
       id,
       key: partitionKey(id.topicId, id.partition),
       offset: offset === 'earliest' ? EARLIEST : offset,
     }));
-    let findings = await this.#finder.probe(wanted, true);
+    let findings = await finder.probe(wanted, true);
     for (let attempt = 0; ; ) {
       const plan = this.#plan(wanted, findings, limits);
       const leftMs = signal?.aborted ? 0 : deadlineMs - clock.monotonicMs();
       let news: PartitionRange[] = [];
       if (plan.isEnough || plan.gaps.length > 0 || leftMs <= 0) {
-        const pages = await this.#fetch(plan.reads, limits.maxBytes);
+        const pages = await this.#fetch(plan.reads, limits);
         if (pages.length > 0 || plan.reads.length === 0 || leftMs <= 0)
           return report(wanted, findings, plan, pages);
         await this.#router.backOff(attempt++, signal);
@@ -71,16 +75,12 @@ export class MultiReader {
         const { ranges, failures } = findings;
         const waiting = wanted
           .filter(({ key }) => !failures.has(key))
-          .map((item) => ({ ...item, offset: ranges.get(item.key)?.highWatermark ?? item.offset }));
-        news = await this.#finder.wait(
-          waiting,
-          failures.size > 0 ? Math.min(leftMs, RETRY_MS) : leftMs,
-          signal,
-        );
+          .map((item) => ({ ...item, offset: ranges.get(item.key)?.readableOffset ?? item.offset }));
+        news = await finder.wait(waiting, failures.size > 0 ? Math.min(leftMs, RETRY_MS) : leftMs, signal);
         for (const range of news) ranges.set(range.key, range);
         if (signal?.aborted || clock.monotonicMs() >= deadlineMs) continue;
       }
-      if (news.length === 0) findings = await this.#finder.probe(wanted, true);
+      if (news.length === 0) findings = await finder.probe(wanted, true);
     }
   }
 
@@ -96,8 +96,8 @@ export class MultiReader {
         failures.set(key, pastEnd(asked, range));
         continue;
       }
-      const offset = isPastEnd ? range.highWatermark : Math.max(asked, range.startOffset);
-      const maxRecords = Math.min(range.highWatermark - offset, limits.maxRecords - records);
+      const offset = isPastEnd ? range.readableOffset : Math.max(asked, range.startOffset);
+      const maxRecords = Math.min(range.readableOffset - offset, limits.maxRecords - records);
       if (maxRecords > 0 && bytes < limits.maxBytes) {
         plan.reads.push({ id, key, offset, maxRecords });
         records += maxRecords;
@@ -115,7 +115,7 @@ export class MultiReader {
   }
 
   /** In the order of the reads, without those that failed. */
-  async #fetch(reads: readonly PlannedRead[], maxBytes: number): Promise<PartitionPage[]> {
+  async #fetch(reads: readonly PlannedRead[], { maxBytes, isolation }: ReadLimits): Promise<PartitionPage[]> {
     const fetched = new Map<PartitionKey, Buffer>();
     const calls = Array.from(this.#router.groupByLeader(reads), async ([leader, group]) => {
       const { id } = group[0] as PlannedRead;
@@ -124,6 +124,7 @@ export class MultiReader {
       const request = {
         reads: group.map(({ key, offset, maxRecords }) => ({ key, offset, maxRecords })),
         maxBytes,
+        isolation,
       };
       const call =
         leader === this.#context.brokerId

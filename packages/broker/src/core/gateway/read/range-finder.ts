@@ -1,4 +1,4 @@
-import { type Failure, Notifier, toFailure } from '@highwater/protocol';
+import { type Failure, type Isolation, Notifier, toFailure } from '@highwater/protocol';
 import {
   AwaitRecords,
   type AwaitRecordsReply,
@@ -42,9 +42,11 @@ export class RangeFinder {
   readonly #context: BrokerContext;
   readonly #router: Router;
   readonly #replicas: ReplicaManager;
+  readonly #isolation: Isolation;
   readonly #parked = new Map<PartitionKey, Parked>();
 
-  constructor(context: BrokerContext, router: Router, replicas: ReplicaManager) {
+  constructor(context: BrokerContext, router: Router, replicas: ReplicaManager, isolation: Isolation) {
+    this.#isolation = isolation;
     this.#context = context;
     this.#router = router;
     this.#replicas = replicas;
@@ -134,7 +136,11 @@ export class RangeFinder {
   }
 
   #ask(leader: number, group: readonly Wanted[], waitMs: number): Promise<AwaitRecordsReply> {
-    const request = { positions: group.map(({ key, offset }) => [key, offset] as const), waitMs };
+    const request = {
+      positions: group.map(({ key, offset }) => [key, offset] as const),
+      isolation: this.#isolation,
+      waitMs,
+    };
     if (leader === this.#context.brokerId) return awaitRecords(this.#replicas, request, this.#context.clock);
     return this.#router.call(leader, AwaitRecords, request, { timeoutMs: waitMs + REPLY_TIMEOUT_MS });
   }

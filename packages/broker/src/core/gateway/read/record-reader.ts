@@ -1,9 +1,9 @@
-import { type Failure, HighwaterError } from '@highwater/protocol';
+import { type Failure, HighwaterError, type Isolation } from '@highwater/protocol';
 import { LeaderRead, type LeaderReadReply, type LeaderReadRequest, partitionKey } from '@highwater/service';
 import type { PartitionId } from '@highwater/storage';
 import type { ReadPosition, ReadRequest, ReadResult } from '../../api.ts';
 import type { BrokerContext } from '../../context.ts';
-import { readFromLeader } from '../../leader/read.ts';
+import { notSure, readFromLeader } from '../../leader/read.ts';
 import { isPassing } from '../../membership/active-link.ts';
 import type { ReplicaManager } from '../../replication/replica-manager.ts';
 import { ELECTING, HOPELESS_GRACE_MS, type Router, unknownPartition } from '../router.ts';
@@ -24,8 +24,8 @@ export class RecordReader {
   }
 
   async read(request: ReadRequest, signal?: AbortSignal): Promise<ReadResult> {
-    const { partition, position, untilOffset, maxRecords, maxBytes, minBytes, waitMs } = request;
-    const topic = this.#router.topic(request.topic);
+    const { partition, position, isolation, untilOffset, maxRecords, maxBytes, minBytes, waitMs } = request;
+    const topic = this.#router.topic(request.topic, request.topicId);
     if (partition < 0 || partition >= topic.partition_count) {
       throw new HighwaterError(
         'UNKNOWN_TOPIC_OR_PARTITION',
@@ -37,6 +37,7 @@ export class RecordReader {
     const query = {
       key: partitionKey(topic.id, partition),
       position,
+      isolation,
       untilOffset,
       maxRecords,
       maxBytes,
@@ -45,22 +46,30 @@ export class RecordReader {
     };
 
     // "Latest" is fixed before any wait, or a failover would skip what was written meanwhile.
-    const first = typeof position === 'number' ? undefined : toResult(await this.#ask(id, query, 0));
+    const first = typeof position === 'number' ? undefined : toResult(id, await this.#ask(id, query, 0));
     if (first && (waitMs === 0 || first.batches.length >= minBytes)) return first;
-    return toResult(
-      await this.#ask(id, { ...query, position: first?.offset ?? position }, waitEndsMs, signal),
-    );
+    const reply = await this.#ask(id, { ...query, position: first?.offset ?? position }, waitEndsMs, signal);
+    const waitedInVain =
+      waitMs > 0 && reply.batches.length === 0 && reply.offset < (untilOffset ?? Number.POSITIVE_INFINITY);
+    // "Nothing new" would keep the reader at a leader that may have been replaced.
+    if (waitedInVain && reply.isDoubted) throw notSure();
+    return toResult(id, reply);
   }
 
   /** Where the position is in each of the partitions. */
-  async locate(topic: string, partitions: readonly number[], position: ReadPosition): Promise<ReadResult[]> {
+  async locate(
+    topic: string,
+    partitions: readonly number[],
+    position: ReadPosition,
+    isolation?: Isolation,
+  ): Promise<ReadResult[]> {
     const results: ReadResult[] = [];
     for (let start = 0; start < partitions.length; start += CONCURRENT_LOOKUPS) {
       const group = partitions.slice(start, start + CONCURRENT_LOOKUPS);
       results.push(
         ...(await Promise.all(
           group.map((partition) =>
-            this.read({ topic, partition, position, maxBytes: 0, minBytes: 0, waitMs: 0 }),
+            this.read({ topic, partition, position, isolation, maxBytes: 0, minBytes: 0, waitMs: 0 }),
           ),
         )),
       );
@@ -120,11 +129,16 @@ export class RecordReader {
   }
 }
 
-function toResult({ offset, startOffset, highWatermark, batches }: LeaderReadReply): ReadResult {
+function toResult(
+  { topicId }: PartitionId,
+  { offset, startOffset, highWatermark, lastStableOffset, batches }: LeaderReadReply,
+): ReadResult {
   return {
+    topicId,
     offset,
     startOffset,
     highWatermark,
+    lastStableOffset,
     batches: batches.length === 1 ? (batches[0] as Buffer) : Buffer.concat(batches),
   };
 }

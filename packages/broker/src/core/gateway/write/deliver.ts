@@ -43,6 +43,7 @@ export async function deliver(
   { id, target }: Destination,
   batch: Buffer,
   startMs: number,
+  signal?: AbortSignal,
 ): Promise<number | WriteFailure> {
   let maybeStored = false;
   let failure = QUEUED_TOO_LONG;
@@ -62,7 +63,7 @@ export async function deliver(
 
     maybeStored ||= outcome.maybeStored;
     failure = outcome;
-    if (!ERRORS[outcome.code].retriable) break;
+    if (!ERRORS[outcome.code].retriable || signal?.aborted) break;
     const isDiskFull = outcome.code === 'KAFKA_STORAGE_ERROR' && !outcome.maybeStored;
     const hopeless = isDiskFull ? outcome : router.whyHopeless(id, target.awaitCommit);
     if (hopeless && clock.monotonicMs() - startMs >= HOPELESS_GRACE_MS) {

@@ -26,6 +26,12 @@ interface TopicLanes {
   turn: number;
 }
 
+export interface WritableTopic {
+  readonly topic: TopicRecord;
+  readonly rotation: { turn: number };
+  readonly maxBatchBytes: number;
+}
+
 /** Checks writes whole, picks their partitions, and hands them to the partitions' lanes. */
 export class RecordWriter {
   readonly #context: WriteContext;
@@ -82,17 +88,36 @@ export class RecordWriter {
     return { topicId: topic.id, partitionCount: topic.partition_count, maxMessageBytes };
   }
 
+  /** Checks records as a write would, against the defaults if their topic is yet to be made. Returns the memory that they take. */
+  check(name: string, records: readonly RecordToWrite[]): number {
+    const { router, config } = this.#context;
+    const topic = router.findTopic(name);
+    if (topic) return this.#check(name, records, topic.partition_count, this.#lanesOf(topic).config);
+    checkUserTopicName(name);
+    if (!config['auto.create.topics.enable']) throw unknownTopic(name);
+    return this.#check(name, records, config['num.partitions'], resolveTopicConfig({}, config));
+  }
+
+  /** For records that the caller places and batches. It creates a missing topic as a write would. */
+  async open(name: string, records: readonly RecordToWrite[]): Promise<WritableTopic> {
+    let topic = this.#context.router.findTopic(name);
+    if (!topic) {
+      topic = await this.#autoCreate(name, records);
+      // Someone else may have made it first, with other settings.
+      this.check(name, records);
+    }
+    const lanes = this.#lanesOf(topic);
+    return { topic, rotation: lanes, maxBatchBytes: joinedBatchBytes(lanes.config) };
+  }
+
   /** Waits for the writes that nobody else waits for. */
   async drain(timeoutMs: number): Promise<void> {
     await this.#drained.until(() => this.#queuedBytes === 0, timeoutMs);
   }
 
   async #autoCreate(name: string, records: readonly RecordToWrite[]): Promise<TopicRecord> {
-    const { config } = this.#context;
-    checkUserTopicName(name);
-    if (!config['auto.create.topics.enable']) throw unknownTopic(name);
     // A write that is refused must not leave a topic behind.
-    this.#check(name, records, config['num.partitions'], resolveTopicConfig({}, config));
+    this.check(name, records);
     return this.#admin.ensure(name);
   }
 

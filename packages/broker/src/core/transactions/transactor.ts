@@ -1,0 +1,156 @@
+import { HighwaterError, TransactionError, type TransactionOutcome } from '@highwater/protocol';
+import { type Conditions, decodeCursor, digestOf, MAX_TRANSACTION_PARTITIONS } from '@highwater/service';
+import type { RecordToWrite } from '../api.ts';
+import { HOPELESS_GRACE_MS } from '../gateway/router.ts';
+import { destinationOf } from '../gateway/write/deliver.ts';
+import { indexesByPartition, placeRecords } from '../gateway/write/placement.ts';
+import type { RecordWriter, WritableTopic } from '../gateway/write/record-writer.ts';
+import type { GroupContext } from '../groups/context.ts';
+import { checkOffsets } from '../groups/offsets.ts';
+import { InvalidRecordError } from '../invalid-record-error.ts';
+import type { TransactionRequest, TransactionResult } from './api.ts';
+import { type Layout, type Part, readReceipt, type Share } from './part.ts';
+import type { TransactionContext } from './transaction.ts';
+import { TransactionPool } from './transaction-pool.ts';
+
+const MAX_TOPICS = 1000;
+
+/** A request's records for one topic, and where each is in the request. */
+interface TopicRecords {
+  readonly records: RecordToWrite[];
+  readonly indexes: number[];
+}
+
+type Placeable = readonly (TopicRecords & WritableTopic)[];
+
+/** Checks a request for a transaction whole, places its records, and tries until it has an outcome. */
+export class Transactor {
+  readonly #context: TransactionContext & GroupContext;
+  readonly #writer: RecordWriter;
+  readonly #pool: TransactionPool;
+
+  constructor(context: TransactionContext & GroupContext, writer: RecordWriter) {
+    this.#context = context;
+    this.#writer = writer;
+    this.#pool = new TransactionPool(context);
+  }
+
+  async transact(request: TransactionRequest): Promise<TransactionResult> {
+    const { clock, config } = this.#context;
+    const { records, commit, identity } = request;
+    if (records.length === 0 && !commit && !identity) return { partitions: [], offsets: [] };
+    const startMs = clock.monotonicMs();
+    const byTopic = groupByTopic(request);
+    let sizeBytes = commit?.cursor.length ?? 0;
+    // All are checked before any is made, so that a refused request leaves no topic behind.
+    for (const [name, ofTopic] of byTopic)
+      sizeBytes += await blaming(ofTopic, () => this.#writer.check(name, ofTopic.records));
+    const conditions = await this.#conditionsOf(request);
+    const topics: Placeable[number][] = [];
+    for (const [name, ofTopic] of byTopic)
+      topics.push({
+        ...ofTopic,
+        ...(await blaming(ofTopic, () => this.#writer.open(name, ofTopic.records))),
+      });
+
+    const layouts = topics.map(({ topic, rotation }): Layout => [topic.partition_count, rotation.turn]);
+    const placed = place(topics, records.length);
+    const keys = placed.shares.map(({ destination }) => destination.target.key);
+    if (keys.length > MAX_TRANSACTION_PARTITIONS) throw tooMany(MAX_TRANSACTION_PARTITIONS, 'partitions');
+    const part = { ...placed, records, keys, layouts, conditions, sizeBytes, startMs };
+    let outcome: TransactionOutcome = 'aborted';
+    for (let attempt = 0; clock.monotonicMs() - startMs < config['request.timeout.ms']; attempt++) {
+      if (outcome === 'aborted') await this.#awaitPartitions(part);
+      const fate = await this.#pool.run(part, attempt);
+      if (fate === 'committed') return part.result;
+      if (fate === 'again') continue;
+      if ('code' in fate) throw new TransactionError(fate, fate.outcome);
+      if (fate.receipt !== null)
+        return readReceipt(fate.receipt, (first) => place(topics, records.length, first));
+      outcome = 'unknown';
+      await this.#context.router.backOff(attempt);
+    }
+    const message = "The transaction's partitions did not confirm it in time.";
+    throw new TransactionError({ code: 'REQUEST_TIMED_OUT', message }, outcome);
+  }
+
+  async #conditionsOf({ commit, identity }: TransactionRequest): Promise<Conditions> {
+    const key = identity && { digest: digestOf(identity.key), fingerprint: identity.fingerprint };
+    if (!commit) return { key };
+    const { group, member, cursor } = commit;
+    const decoded = decodeCursor(cursor, digestOf(group, member));
+    const offsets = commit.offsets && (await checkOffsets(this.#context, commit.offsets, decoded));
+    return { key, commit: { group, member, cursor, offsets } };
+  }
+
+  /** A transaction on a partition that is down could not even be aborted there, so none is begun. */
+  async #awaitPartitions({ shares, startMs }: Part): Promise<void> {
+    const { router, clock } = this.#context;
+    for (const { destination } of shares) {
+      for (let attempt = 0; ; attempt++) {
+        const hopeless = router.whyHopeless(destination.id, true);
+        if (!hopeless) break;
+        if (clock.monotonicMs() - startMs >= HOPELESS_GRACE_MS) throw HighwaterError.from(hopeless);
+        await router.backOff(attempt);
+      }
+    }
+  }
+}
+
+/** Has a refusal name its record by its place in the request. */
+async function blaming<Result>(
+  { indexes }: TopicRecords,
+  step: () => Result | Promise<Result>,
+): Promise<Result> {
+  try {
+    return await step();
+  } catch (error) {
+    if (!(error instanceof HighwaterError)) throw error;
+    const at = error instanceof InvalidRecordError ? error.recordIndex : 0;
+    throw new InvalidRecordError(indexes[at] as number, error.code, error.message);
+  }
+}
+
+function groupByTopic({ records, topics }: TransactionRequest): Map<string, TopicRecords> {
+  const byTopic = new Map<string, TopicRecords>();
+  for (let index = 0; index < records.length; index++) {
+    const name = topics[index] as string;
+    let ofTopic = byTopic.get(name);
+    if (!ofTopic) {
+      if (byTopic.size === MAX_TOPICS) throw tooMany(MAX_TOPICS, 'topics');
+      ofTopic = { records: [], indexes: [] };
+      byTopic.set(name, ofTopic);
+    }
+    ofTopic.records.push(records[index] as RecordToWrite);
+    ofTopic.indexes.push(index);
+  }
+  return byTopic;
+}
+
+/** With `layouts`, it places the records as an earlier request did. */
+function place(
+  topics: Placeable,
+  count: number,
+  layouts?: readonly Layout[],
+): Pick<Part, 'shares' | 'result'> {
+  const partitions = new Array<number>(count).fill(-1);
+  const shares: Share[] = [];
+  for (const [at, { topic, rotation, maxBatchBytes, records, indexes }] of topics.entries()) {
+    const layout = layouts?.[at];
+    const placed = placeRecords(
+      records,
+      layout?.[0] ?? topic.partition_count,
+      layout ? { turn: layout[1] } : rotation,
+    );
+    for (const [partition, within] of indexesByPartition(placed)) {
+      const inRequest = within.map((index) => indexes[index] as number);
+      for (const index of inRequest) partitions[index] = partition;
+      shares.push({ destination: destinationOf(topic, partition, true), maxBatchBytes, indexes: inRequest });
+    }
+  }
+  return { shares, result: { partitions, offsets: new Array<number>(count).fill(-1) } };
+}
+
+function tooMany(limit: number, what: string): HighwaterError {
+  return new HighwaterError('MESSAGE_TOO_LARGE', `A transaction can write to at most ${limit} ${what}.`);
+}

@@ -1,0 +1,62 @@
+import * as Type from 'typebox';
+import type { GroupCommit } from '../../core/transactions/api.ts';
+import { JsonReader, Names } from '../json/reader.ts';
+import { valueReader } from '../json/schema-reader.ts';
+import { MAX_GROUP_BODY_BYTES, MAX_RECORDS_PER_WRITE } from '../limits.ts';
+import { CommitBody } from '../routes/group-schemas.ts';
+import { JsonWrite } from './parse-json.ts';
+import type { ParsedWrite } from './parsed-write.ts';
+import { RecordIn } from './schemas.ts';
+
+const CLOSED = { additionalProperties: false };
+
+const Commit = Type.Object({ group: Type.String(), member: Type.String(), ...CommitBody.properties }, CLOSED);
+
+export const TransactionBody = Type.Object(
+  {
+    records: Type.Array(Type.Object({ ...RecordIn.properties, topic: Type.String() }, CLOSED), {
+      maxItems: MAX_RECORDS_PER_WRITE,
+    }),
+    commit: Type.Optional(Commit),
+  },
+  CLOSED,
+);
+
+const BODY_FIELDS = Names.of(TransactionBody);
+const SHAPE_HINT = ' Send {"records":[{"topic":…,"value":…}]}, with or without a "commit".';
+const readCommit = valueReader(Commit);
+
+export interface ParsedTransaction extends ParsedWrite {
+  /** One for each record. */
+  readonly topics: readonly string[];
+  readonly commit: GroupCommit | undefined;
+}
+
+export function parseTransaction(body: Buffer, nowMs: number): ParsedTransaction {
+  const json = JsonReader.ofBody(body);
+  const topics: string[] = [];
+  const write = new JsonWrite(json, nowMs, topics);
+  let commit: GroupCommit | undefined;
+  let hasRecords = false;
+  if (json.typeAt() !== 'object') throw json.wrongType('an object', json.at, SHAPE_HINT);
+  const readField = (name: keyof typeof TransactionBody.properties): void => {
+    const start = json.at;
+    if (name === 'records') {
+      write.readRecords();
+      hasRecords = true;
+    } else if (!json.skipNull()) {
+      if (json.skip() - start > MAX_GROUP_BODY_BYTES)
+        throw json.refuse(
+          `it is over the limit of ${MAX_GROUP_BODY_BYTES} bytes.`,
+          start,
+          'MESSAGE_TOO_LARGE',
+        );
+      json.at = start;
+      commit = readCommit(json);
+    }
+  };
+  json.fields(BODY_FIELDS, readField, SHAPE_HINT);
+  json.finish(SHAPE_HINT);
+  if (!hasRecords) throw json.refuse(`the field "records" is missing.${SHAPE_HINT}`, 0);
+  return { records: write.records, headerCount: write.headerCount, locate: write.locate, topics, commit };
+}

@@ -1,0 +1,101 @@
+import { ERRORS, type Failure, TransactionError } from '@highwater/protocol';
+import * as Type from 'typebox';
+import { InvalidRecordError } from '../../core/invalid-record-error.ts';
+import type { TransactionResult } from '../../core/transactions/api.ts';
+import { bodyFormat, JSON_REPLY_TYPE } from '../media-type.ts';
+import { ExtendedProblem } from '../problem.ts';
+import { type ParsedTransaction, parseTransaction, TransactionBody } from '../records/parse-transaction.ts';
+import { readKeyIdentity } from '../records/write-identity.ts';
+import { defineRoute } from '../route.ts';
+import { Problem, problemResponse } from '../schemas.ts';
+import { checkNames } from './group-names.ts';
+
+const Stored = Type.Object({ topic: Type.String(), partition: Type.Integer(), offset: Type.Integer() });
+
+const TransactionProblem = Type.Object({
+  ...Problem.properties,
+  outcome: Type.Optional(
+    Type.Enum(['aborted', 'unknown'], {
+      description: 'Of this request alone. If it is absent, nothing was begun.',
+    }),
+  ),
+});
+
+export const transact = defineRoute({
+  method: 'POST',
+  url: '/v1/transactions',
+  schema: {
+    operationId: 'transact',
+    summary: "Write to several topics and commit a group's position, all or nothing",
+    headers: Type.Object({
+      'idempotency-key': Type.Optional(
+        Type.String({
+          description: 'A repeat of this request commits at most once, and gets the same offsets.',
+        }),
+      ),
+    }),
+    body: TransactionBody,
+    response: {
+      200: Type.Object(
+        { offsets: Type.Array(Stored) },
+        { description: 'Committed. Where each record is, in request order.' },
+      ),
+      default: problemResponse(TransactionProblem),
+    },
+  },
+
+  async handle({ reply }, { api, clock, uploads, recordBudget, explain }) {
+    const { request } = reply;
+    let parsed: ParsedTransaction | undefined;
+    let isBegun = false;
+    try {
+      bodyFormat(request.headers, ['json']);
+      const identify = readKeyIdentity(request.raw);
+      const { body, hold } = await uploads.receive(reply.raw);
+      try {
+        parsed = await recordBudget.admit(() => parseTransaction(body, clock.wallMs()));
+        const { records, topics, commit } = parsed;
+        if (commit) checkNames(commit);
+        isBegun = true;
+        const result = await api.transact({ records, topics, commit, identity: identify?.(body) });
+        reply.header('content-type', JSON_REPLY_TYPE);
+        return renderOffsets(topics, result);
+      } finally {
+        if (parsed) recordBudget.release(parsed);
+        hold.release();
+      }
+    } catch (error) {
+      const failure = explain(error, request);
+      // A fault of the broker's own may have come at any step.
+      const mayHaveCommitted =
+        error instanceof TransactionError ? error.outcome === 'unknown' : isBegun && failure !== error;
+      const repeatIsSafe = parsed?.commit !== undefined || request.headers['idempotency-key'] !== undefined;
+      const where = error instanceof InvalidRecordError ? `${parsed?.locate(error.recordIndex)}: ` : '';
+      throw problemOf(
+        { code: failure.code, message: where + failure.message },
+        mayHaveCommitted,
+        repeatIsSafe,
+      );
+    }
+  },
+});
+
+function problemOf(
+  { code, message }: Failure,
+  mayHaveCommitted: boolean,
+  repeatIsSafe: boolean,
+): ExtendedProblem {
+  if (!mayHaveCommitted)
+    return new ExtendedProblem(code, `${message} This request committed nothing.`, { outcome: 'aborted' });
+  // A client that repeats whatever is retriable must not commit twice.
+  const members = { outcome: 'unknown', retriable: ERRORS[code].retriable && repeatIsSafe };
+  return new ExtendedProblem(code, `${message} The transaction may have committed, whole.`, members);
+}
+
+/** The names are those of topics that exist, so they need no escapes. */
+function renderOffsets(topics: readonly string[], { partitions, offsets }: TransactionResult): string {
+  let json = '{"offsets":[';
+  for (let index = 0; index < offsets.length; index++)
+    json += `${index === 0 ? '' : ','}{"topic":"${topics[index]}","partition":${partitions[index]},"offset":${offsets[index]}}`;
+  return `${json}]}`;
+}

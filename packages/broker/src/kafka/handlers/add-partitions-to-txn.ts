@@ -1,0 +1,45 @@
+import { AddPartitionsToTxn, KAFKA_ERRORS } from '@highwater/protocol/kafka';
+import {
+  ExtendTransaction,
+  MARKER_WAIT_MS,
+  MAX_TRANSACTION_PARTITIONS,
+  type PartitionKey,
+  partitionKey,
+} from '@highwater/service';
+import { refuseMember } from '../groups.ts';
+import { defineHandler } from '../handler.ts';
+import { codeOf, producerOf } from '../transactions.ts';
+
+/** It adds all of the partitions, or none. */
+export const addPartitionsToTxn = defineHandler({
+  api: AddPartitionsToTxn,
+  async handle(request, { broker, topics, signal, version }) {
+    const keyOf = (name: string, partition: number): PartitionKey | undefined => {
+      const topic = topics.byName(name);
+      return topic && partition >= 0 && partition < topic.partition_count
+        ? partitionKey(topic.id, partition)
+        : undefined;
+    };
+    const keys = request.topics.map(({ name, partitions }) =>
+      partitions.map((partition) => keyOf(name, partition)),
+    );
+    const partitions = [...new Set(keys.flat())];
+    let errorCode: number = KAFKA_ERRORS.OPERATION_NOT_ATTEMPTED;
+    if (partitions.length > MAX_TRANSACTION_PARTITIONS) errorCode = KAFKA_ERRORS.POLICY_VIOLATION;
+    else if (partitions.every((key) => key !== undefined)) {
+      const { error } = await broker.coordinator
+        .call(ExtendTransaction, { ...producerOf(request), partitions }, { waitMs: MARKER_WAIT_MS, signal })
+        .catch(refuseMember);
+      errorCode = codeOf(error, version >= 2);
+    }
+    return {
+      topics: request.topics.map(({ name, partitions }, topicAt) => ({
+        name,
+        partitions: partitions.map((partitionIndex, at) => ({
+          partitionIndex,
+          errorCode: keys[topicAt]?.[at] ? errorCode : KAFKA_ERRORS.UNKNOWN_TOPIC_OR_PARTITION,
+        })),
+      })),
+    };
+  },
+});

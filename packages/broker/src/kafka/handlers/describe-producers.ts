@@ -1,0 +1,40 @@
+import { DescribeProducers, KAFKA_ERRORS } from '@highwater/protocol/kafka';
+import type { Log } from '@highwater/storage';
+import { findLed } from '../../core/direct/leaders.ts';
+import { defineHandler } from '../handler.ts';
+
+/** About 40 MiB of reply. */
+const MAX_PRODUCERS = 1_000_000;
+
+export const describeProducers = defineHandler({
+  api: DescribeProducers,
+  handle(request, { broker, topics }) {
+    let count = 0;
+    const describe = (name: string, partitionIndex: number) => {
+      const led =
+        count < MAX_PRODUCERS ? findLed(broker, topics.byName(name), partitionIndex) : 'MESSAGE_TOO_LARGE';
+      const activeProducers = typeof led === 'string' ? [] : producersOf(led.leadership.log);
+      count += activeProducers.length;
+      return {
+        partitionIndex,
+        errorCode: KAFKA_ERRORS[typeof led === 'string' ? led : 'NONE'],
+        activeProducers,
+      };
+    };
+    return {
+      topics: request.topics.map(({ name, partitionIndexes }) => ({
+        name,
+        partitions: partitionIndexes.map((partitionIndex) => describe(name, partitionIndex)),
+      })),
+    };
+  },
+});
+
+function producersOf(log: Log) {
+  return log.describeProducers().map(({ appendedMs, ...producer }) => ({
+    ...producer,
+    lastTimestamp: appendedMs,
+    coordinatorEpoch: log.lastMarkerNumber(producer.producerId) % 2 ** 31 || -1,
+    currentTxnStartOffset: log.openTransactions.get(producer.producerId) ?? -1,
+  }));
+}

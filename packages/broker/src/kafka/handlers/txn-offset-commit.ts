@@ -1,0 +1,19 @@
+import { TxnOffsetCommit } from '@highwater/protocol/kafka';
+import { StageOffsets } from '@highwater/service';
+import { claimOf } from '../../core/groups/kafka-members.ts';
+import { callBound } from '../../core/transactions/kafka-producers.ts';
+import { commitTopics } from '../commit-topics.ts';
+import { refuseMember } from '../groups.ts';
+import { defineHandler } from '../handler.ts';
+import { producerOf } from '../transactions.ts';
+
+export const txnOffsetCommit = defineHandler({
+  api: TxnOffsetCommit,
+  handle: (request, context) =>
+    commitTopics(request, context, async (offsets) => {
+      const stage = { ...producerOf(request), ...claimOf(request), offsets };
+      const answer = await callBound(context, StageOffsets, stage).catch(refuseMember);
+      if ('errors' in answer) return answer.errors;
+      return answer.error === 'PRODUCER_FENCED' ? 'INVALID_PRODUCER_EPOCH' : answer.error;
+    }),
+});

@@ -1,0 +1,45 @@
+import { randomUUID } from 'node:crypto';
+import { HighwaterError, TransactionError } from '@highwater/protocol';
+import type { Connection } from '../connection.ts';
+import { hasCode, retryFor } from '../retry.ts';
+import type { SentRecord } from './types.ts';
+
+/** Sends the body under one `Idempotency-Key` until it has an outcome, or the time is up. */
+export async function sendTransaction(
+  connection: Connection,
+  body: string,
+  timeoutMs: number,
+): Promise<SentRecord[]> {
+  const request = {
+    method: 'POST',
+    path: '/v1/transactions',
+    body,
+    headers: { 'idempotency-key': randomUUID() },
+    field: 'offsets',
+  } as const;
+  let mayHaveCommitted = false;
+  const attempt = async (leftMs: number): Promise<SentRecord[]> => {
+    try {
+      const reply = await connection.send<{ offsets: SentRecord[] }>({
+        ...request,
+        timeoutMs: Math.min(leftMs, connection.timeoutMs),
+      });
+      return reply.offsets;
+    } catch (error) {
+      mayHaveCommitted ||=
+        error instanceof TransactionError ? error.outcome === 'unknown' : hasCode(error, 'NETWORK_EXCEPTION');
+      throw error;
+    }
+  };
+  try {
+    return await retryFor(timeoutMs, attempt);
+  } catch (error) {
+    if (!(error instanceof HighwaterError)) throw error;
+    // The key is looked up before the cursor, and a cursor that is stale stays so.
+    const isOpen = mayHaveCommitted && error.code !== 'STALE_CURSOR';
+    const message = isOpen
+      ? `An attempt may have committed, whole. The last one failed: ${error.message}`
+      : error.message;
+    throw new TransactionError({ code: error.code, message }, isOpen ? 'unknown' : 'aborted');
+  }
+}

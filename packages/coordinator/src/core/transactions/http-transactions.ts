@@ -1,0 +1,108 @@
+import { HighwaterError, toFailure } from '@highwater/protocol';
+import type {
+  Admission,
+  BeginRequest,
+  Conditions,
+  FinishReply,
+  FinishRequest,
+  NumberedTransaction,
+} from '@highwater/service';
+import type { Groups } from '../groups/groups.ts';
+import { staleCursor } from '../groups/transacted-offsets.ts';
+import type { TransactionRecord } from '../log/records.ts';
+import { isCommitted, isUnfinished, POOLED_PREFIX, type Transactions } from './transactions.ts';
+
+/** A function means that the conditions hold, and makes their changes. */
+type Verdict = (() => void) | NonNullable<Admission>;
+
+/** The transactions that brokers run for HTTP requests. */
+export class HttpTransactions {
+  readonly #transactions: Transactions;
+  readonly #groups: Groups;
+
+  constructor(transactions: Transactions, groups: Groups) {
+    this.#transactions = transactions;
+    this.#groups = groups;
+  }
+
+  /** Conditions are checked here too, so that a request that cannot commit writes nothing and spoils no other. */
+  begin({ producerId, number, timeoutMs, parts }: BeginRequest): { admissions?: Admission[] } {
+    const id = POOLED_PREFIX + producerId;
+    const known = this.#transactions.get(id);
+    const open = known?.number === number && known.state === 'Ongoing' ? known : undefined;
+    if (!open && (number !== (known?.number ?? 0) + 1 || (known && isUnfinished(known)))) return {};
+
+    const admissions = parts.map((part) => {
+      const verdict = this.#judge(part, { producerId, number });
+      return typeof verdict === 'function' ? null : verdict;
+    });
+    const admitted = parts.filter((_, index) => admissions[index] === null);
+    if (admitted.length === 0) return { admissions };
+    this.#transactions.put(id, {
+      producerId,
+      producerEpoch: number,
+      number,
+      state: 'Ongoing',
+      timeoutMs,
+      startedMs: open?.startedMs ?? this.#transactions.ledger.clock.wallMs(),
+      partitions: [...new Set([open, ...admitted].flatMap((part) => part?.partitions ?? []))],
+      groups: [],
+    });
+    return { admissions };
+  }
+
+  async finish({ producerId, number, commit, conditions }: FinishRequest): Promise<FinishReply> {
+    const id = POOLED_PREFIX + producerId;
+    const known = this.#transactions.get(id);
+    if (known?.number !== number) return { outcome: 'unknown', unmarked: [] };
+    if (known.state === 'Ongoing') {
+      const verdicts = conditions.map((part) => this.#judge(part, { producerId, number }, part.receipt));
+      const changes = verdicts.filter((verdict) => typeof verdict === 'function');
+      const commits = commit && changes.length === verdicts.length;
+      this.#transactions.decide(id, commits);
+      if (commits) for (const change of changes) change();
+    }
+    const outcome = isCommitted(this.#transactions.get(id) as TransactionRecord) ? 'committed' : 'aborted';
+    return { outcome, unmarked: await this.#transactions.awaitMarkers(id) };
+  }
+
+  #judge({ key, commit }: Conditions, transaction: NumberedTransaction, receipt = ''): Verdict {
+    const { ledger } = this.#transactions;
+    const first = key && ledger.state.receipts.get(key.digest);
+    if (first && first.fingerprint === key.fingerprint) {
+      const record = this.#transactions.get(POOLED_PREFIX + first.producerId);
+      return { receipt: record?.number === first.number && isUnfinished(record) ? null : first.receipt };
+    }
+    if (first) {
+      const message =
+        'This Idempotency-Key was first used with another request. Repeat that one byte for byte, or use a new key.';
+      return { code: 'IDEMPOTENCY_KEY_REUSED', message };
+    }
+    try {
+      const commitOffsets =
+        commit &&
+        this.#groups
+          .httpGroupOf(commit.group, commit.member)
+          .prepareTransaction(commit.member, commit.cursor, commit.offsets);
+      return () => {
+        commitOffsets?.();
+        if (!key) return;
+        const value = {
+          ...transaction,
+          fingerprint: key.fingerprint,
+          receipt,
+          createdMs: ledger.clock.wallMs(),
+        };
+        ledger.write({ key: ['receipt', key.digest], value });
+      };
+    } catch (error) {
+      if (!(error instanceof HighwaterError)) throw error;
+      const name = JSON.stringify(commit?.member);
+      if (error.code === 'UNKNOWN_MEMBER_ID')
+        return toFailure(staleCursor(`Member ${name} has expired or left.`));
+      if (error.code === 'FENCED_INSTANCE_ID')
+        return toFailure(staleCursor(`Someone has joined as ${name} since this cursor was given.`));
+      return toFailure(error);
+    }
+  }
+}

@@ -1,0 +1,190 @@
+import {
+  type Answered,
+  checkName,
+  type EndRequest,
+  type ExtendRequest,
+  type InitRequest,
+  type KeyedCommit,
+  MAX_TRANSACTION_PARTITIONS,
+  type Outcomes,
+  type PartitionKey,
+  type Producer,
+  type Refused,
+  type StageRequest,
+  type Standing,
+  type TransactionalProducer,
+  type Verified,
+  type VerifyRequest,
+} from '@highwater/service';
+import type { KafkaGroups } from '../kafka/kafka-groups.ts';
+import type { TransactionRecord } from '../log/records.ts';
+import { offsetBytes, transactionBytes } from '../log/sizes.ts';
+import { isCommitted, isEnding, isUnfinished, POOLED_PREFIX, type Transactions } from './transactions.ts';
+
+/** One below the largest, which is kept for fencing. */
+const LAST_EPOCH = 32_766;
+const MAX_ID_LENGTH = 1024;
+const MAX_TRANSACTION_BYTES = 2 * 1024 * 1024;
+
+const DONE: Answered = { error: 'NONE' };
+const BUSY: Refused = { error: 'CONCURRENT_TRANSACTIONS' };
+const FENCED: Refused = { error: 'PRODUCER_FENCED' };
+const WRONG_STATE: Refused = { error: 'INVALID_TXN_STATE' };
+const NO_STANDING: Standing = { producerId: -1, producerEpoch: -1, number: -1 };
+
+function isSame(a: Producer, b: Producer | undefined): boolean {
+  return a.producerId === b?.producerId && a.producerEpoch === b.producerEpoch;
+}
+
+/** The transactions of Kafka's producers. */
+export class KafkaTransactions {
+  readonly #transactions: Transactions;
+  readonly #groups: KafkaGroups;
+
+  constructor(transactions: Transactions, groups: KafkaGroups) {
+    this.#transactions = transactions;
+    this.#groups = groups;
+  }
+
+  standingOf(id: string): Standing {
+    const { producerId, producerEpoch, number } = this.#transactions.get(id) ?? NO_STANDING;
+    return { producerId, producerEpoch, number };
+  }
+
+  /** Aborts what the id's last producer left open, and fences it. */
+  async init(request: InitRequest): Promise<Producer | Refused> {
+    const { transactionalId: id, producerId, producerEpoch, timeoutMs } = request;
+    const transactions = this.#transactions;
+    const { config, random } = transactions.ledger;
+    if (id.length > MAX_ID_LENGTH || id.startsWith(POOLED_PREFIX)) return { error: 'INVALID_REQUEST' };
+    if (timeoutMs <= 0 || timeoutMs > config['transaction.max.timeout.ms'])
+      return { error: 'INVALID_TRANSACTION_TIMEOUT' };
+    if (!isSame(request.standing, this.standingOf(id))) return BUSY;
+
+    const previous = producerId < 0 ? undefined : { producerId, producerEpoch };
+    let known = transactions.get(id);
+    if (known && previous && !isSame(previous, known)) {
+      if (!isSame(previous, known.previous)) return FENCED;
+      if (known.state === 'Empty')
+        return { producerId: known.producerId, producerEpoch: known.producerEpoch };
+    }
+    if (known && isUnfinished(known)) {
+      if (known.state === 'Ongoing')
+        transactions.decide(id, false, { producerEpoch: known.producerEpoch + 1, previous });
+      const before = this.standingOf(id);
+      await transactions.awaitMarkers(id);
+      known = transactions.get(id);
+      if (!known || isUnfinished(known) || !isSame(before, known)) return BUSY;
+    }
+    const { number, ...producer } =
+      known && known.producerEpoch < LAST_EPOCH
+        ? { producerId: known.producerId, producerEpoch: known.producerEpoch + 1, number: known.number }
+        : { producerId: random.integer(), producerEpoch: 0, number: 0 };
+    const idle = { state: 'Empty', startedMs: -1, partitions: [], groups: [] } as const;
+    transactions.put(id, { ...producer, ...idle, number, timeoutMs, previous });
+    return producer;
+  }
+
+  async extend(request: ExtendRequest): Promise<Answered> {
+    const { transactionalId: id, group } = request;
+    const transactions = this.#transactions;
+    if (group !== undefined) checkName('group', group);
+    await transactions.awaitMarkers(id);
+    const known = this.#recordOf(request);
+    if ('error' in known) return known;
+    if (isEnding(known)) return BUSY;
+
+    const partitions = [...new Set([...known.partitions, ...request.partitions])];
+    const isNewGroup = group !== undefined && !known.groups.some(([name]) => name === group);
+    const isOpen = known.state === 'Ongoing';
+    if (isOpen && !isNewGroup && partitions.length === known.partitions.length) return DONE;
+    const next: TransactionRecord = {
+      ...known,
+      ...(!isOpen && { number: known.number + 1, startedMs: transactions.ledger.clock.wallMs() }),
+      state: 'Ongoing',
+      partitions,
+      groups: isNewGroup ? [...known.groups, [group, []]] : known.groups,
+      previous: undefined,
+    };
+    if (partitions.length > MAX_TRANSACTION_PARTITIONS || transactionBytes(next) > MAX_TRANSACTION_BYTES)
+      return { error: 'POLICY_VIOLATION' };
+    transactions.put(id, next);
+    return DONE;
+  }
+
+  /** The generation is checked now. Whoever takes a partition over before the decision waits for that. */
+  stage(request: StageRequest): Outcomes | Refused {
+    const { transactionalId: id, group } = request;
+    const { ledger } = this.#transactions;
+    const known = this.#recordOf(request);
+    if ('error' in known) return known;
+    const staged = known.groups.find(([name]) => name === group)?.[1];
+    if (!staged || known.number !== request.standing.number) return WRONG_STATE;
+
+    // Before version 3, a producer cannot say which member it is.
+    const claims = request.generation >= 0 || request.memberId !== '' || request.instanceId !== null;
+    const hasHttpMembers = (ledger.state.groups.get(group)?.members.size ?? 0) > 0;
+    const refused = claims || hasHttpMembers ? this.#groups.checkClaim(request) : undefined;
+    if (refused) {
+      this.#transactions.put(id, { ...known, doomed: true });
+      return refused;
+    }
+    const fits = ([, committed]: KeyedCommit): boolean =>
+      offsetBytes(committed) <= ledger.config['offset.metadata.max.bytes'];
+    const offsets = [...new Map([...staged, ...request.offsets.filter(fits)])];
+    const groups = known.groups.map((entry) => (entry[0] === group ? ([group, offsets] as const) : entry));
+    if (transactionBytes({ ...known, groups }) > MAX_TRANSACTION_BYTES)
+      return { error: 'INVALID_COMMIT_OFFSET_SIZE' };
+    ledger.checkRoomForOffsets(ledger.ensureGroup(group), offsets);
+    this.#transactions.put(id, { ...known, groups });
+    return { errors: request.offsets.map((commit) => (fits(commit) ? 'NONE' : 'OFFSET_METADATA_TOO_LARGE')) };
+  }
+
+  async end(request: EndRequest): Promise<Answered> {
+    const { transactionalId: id, commit } = request;
+    const transactions = this.#transactions;
+    const known = this.#recordOf(request);
+    if ('error' in known) return known;
+    if (known.number !== request.standing.number) return BUSY;
+    if (known.state === 'Empty') return WRONG_STATE;
+    if (known.state === 'Ongoing') {
+      const { ledger } = transactions;
+      const commits = commit && !known.doomed;
+      const staged = known.groups
+        .filter(([, offsets]) => commits && offsets.length > 0)
+        .map(([group, offsets]) => [ledger.ensureGroup(group), offsets] as const);
+      transactions.decide(id, commits);
+      for (const [group, offsets] of staged) ledger.writeOffsets(group, offsets);
+    }
+    if (isCommitted(transactions.get(id) as TransactionRecord) !== commit) return WRONG_STATE;
+    // The producer could not begin another any sooner.
+    await transactions.awaitMarkers(id);
+    return DONE;
+  }
+
+  verify(request: VerifyRequest): Verified | Refused {
+    const known = this.#recordOf(request);
+    if ('error' in known) return known;
+    if (known.state !== 'Ongoing') return WRONG_STATE;
+    const added = new Set(known.partitions);
+    return { number: known.number, missing: request.partitions.filter((key) => !added.has(key)) };
+  }
+
+  /** The partitions for which an open transaction holds an offset of the group. */
+  unstableIn(group: string): PartitionKey[] {
+    const keys = new Set<PartitionKey>();
+    for (const { groups } of this.#transactions.unfinished())
+      for (const [key] of groups.find(([name]) => name === group)?.[1] ?? []) keys.add(key);
+    return [...keys];
+  }
+
+  #recordOf({
+    transactionalId: id,
+    producerId,
+    producerEpoch,
+  }: TransactionalProducer): TransactionRecord | Refused {
+    const known = id.startsWith(POOLED_PREFIX) ? undefined : this.#transactions.get(id);
+    if (known?.producerId !== producerId) return { error: 'INVALID_PRODUCER_ID_MAPPING' };
+    return known.producerEpoch === producerEpoch && producerEpoch <= LAST_EPOCH ? known : FENCED;
+  }
+}

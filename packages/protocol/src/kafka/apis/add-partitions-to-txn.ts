@@ -1,0 +1,20 @@
+import { defineApi } from '../api.ts';
+import { array, int16, int32, int64, string, structs } from '../codec/fields.ts';
+
+export const AddPartitionsToTxn = defineApi({
+  name: 'AddPartitionsToTxn',
+  key: 24,
+  minVersion: 0,
+  maxVersion: 3,
+  flexibleSince: 3,
+  request: {
+    transactionalId: string,
+    producerId: int64,
+    producerEpoch: int16,
+    topics: structs({ name: string, partitions: array(int32) }),
+  },
+  response: {
+    throttleTimeMs: int32.or(0),
+    topics: structs({ name: string, partitions: structs({ partitionIndex: int32, errorCode: int16 }) }),
+  },
+});

@@ -1,0 +1,123 @@
+import { type BatchHeader, isTransactionData, type Marker } from '@highwater/protocol';
+
+/** At least this many producers' last markers are remembered. */
+const MAX_MARKERS = 100_000;
+const EVICTED_AT_ONCE = 500;
+
+/** An offset of -1 stands for one that is committed, and may not be in this log. */
+type LastMarker = readonly [producerId: number, number: number, offset: number, appendedMs: number];
+type Closing = readonly [firstOffset: number, markerOffset: number];
+
+export interface SavedTransactions {
+  readonly open: readonly (readonly [producerId: number, firstOffset: number])[];
+  readonly closing: readonly Closing[];
+  readonly markers: readonly LastMarker[];
+  readonly endOffset: number;
+}
+
+const NONE: SavedTransactions = { open: [], closing: [], markers: [], endOffset: 0 };
+
+/** One partition's open transactions, and the last marker of each producer. */
+export class TransactionState {
+  /** Each producer's first offset, lowest first. */
+  open: Map<number, number>;
+  /** Every marker is below it. */
+  endOffset: number;
+  /** Those whose markers may not be committed yet, in the markers' order. */
+  #closing: Closing[];
+  /** Oldest first. */
+  readonly #markers: Map<number, LastMarker>;
+
+  constructor({ open, closing, markers, endOffset }: SavedTransactions = NONE) {
+    this.open = new Map(open);
+    this.endOffset = endOffset;
+    this.#closing = [...closing];
+    this.#markers = new Map(markers.map((marker) => [marker[0], marker]));
+  }
+
+  save(): SavedTransactions {
+    const { open, endOffset } = this;
+    return { open: [...open], closing: [...this.#closing], markers: [...this.#markers.values()], endOffset };
+  }
+
+  /** What a log that starts from empty cannot learn from batches, since markers get cleaned away. */
+  saveCommitted(highWatermark: number): SavedTransactions {
+    const markers = Array.from(
+      this.#markers.values(),
+      ([id, number, offset, appendedMs]): LastMarker => [
+        id,
+        offset < highWatermark ? number : number - 1,
+        -1,
+        appendedMs,
+      ],
+    );
+    return { ...NONE, markers };
+  }
+
+  /** Every transaction that begins below it has a committed marker. */
+  stableOffset(highWatermark: number): number {
+    if (this.open.size + this.#closing.length === 0) return highWatermark;
+    this.#forgetClosed(highWatermark);
+    let lowest = Math.min(highWatermark, this.open.values().next().value ?? highWatermark);
+    for (const [firstOffset] of this.#closing) lowest = Math.min(lowest, firstOffset);
+    return lowest;
+  }
+
+  /** The lowest first offset of the other producers' open transactions. */
+  firstOffsetWithout(producerId: number): number | undefined {
+    for (const [id, firstOffset] of this.open) if (id !== producerId) return firstOffset;
+    return undefined;
+  }
+
+  lastMarkerOf(producerId: number): { number: number; offset: number } {
+    const [, number = 0, offset = -1] = this.#markers.get(producerId) ?? [];
+    return { number, offset };
+  }
+
+  add(header: BatchHeader, marker: Marker | undefined, nowMs: number, highWatermark: number): void {
+    const { producerId, baseOffset } = header;
+    if (!marker) {
+      if (isTransactionData(header) && !this.open.has(producerId)) this.open.set(producerId, baseOffset);
+      return;
+    }
+    const firstOffset = this.open.get(producerId);
+    this.open.delete(producerId);
+    if (firstOffset !== undefined) this.#closing.push([firstOffset, baseOffset]);
+    this.#forgetClosed(highWatermark);
+    this.endOffset = baseOffset + 1;
+    // A replica that refills knows the last number before it meets the earlier ones.
+    if (marker.number < this.lastMarkerOf(producerId).number) return;
+    this.#markers.delete(producerId);
+    this.#markers.set(producerId, [producerId, marker.number, baseOffset, nowMs]);
+    if (this.#markers.size > MAX_MARKERS + EVICTED_AT_ONCE)
+      this.#forgetMarkers(() => this.#markers.size > MAX_MARKERS);
+  }
+
+  /** Forgets the markers that were appended before the time. */
+  expire(beforeMs: number, highWatermark: number): void {
+    this.#forgetMarkers(([, , offset, appendedMs]) => appendedMs < beforeMs && offset < highWatermark);
+  }
+
+  /** `lost` are the markers at and after `endOffset`, in order. */
+  truncateTo(endOffset: number, lost: readonly Marker[]): void {
+    for (const { producerId, number, firstOffset } of lost.toReversed()) {
+      if (firstOffset >= 0) this.open.set(producerId, firstOffset);
+      // A transaction begins only once the markers of the one before are committed.
+      const appendedMs = this.#markers.get(producerId)?.[3];
+      if (appendedMs !== undefined) this.#markers.set(producerId, [producerId, number - 1, -1, appendedMs]);
+    }
+    this.open = new Map([...this.open].filter(([, first]) => first < endOffset).sort((a, b) => a[1] - b[1]));
+    this.#closing = this.#closing.filter(([, markerOffset]) => markerOffset < endOffset);
+    this.endOffset = Math.min(this.endOffset, endOffset);
+  }
+
+  #forgetClosed(highWatermark: number): void {
+    const count = this.#closing.findIndex(([, markerOffset]) => markerOffset >= highWatermark);
+    if (count !== 0) this.#closing = count < 0 ? [] : this.#closing.slice(count);
+  }
+
+  #forgetMarkers(mayGo: (marker: LastMarker) => boolean): void {
+    for (const [id, marker] of this.#markers)
+      if (mayGo(marker) && !this.open.has(id)) this.#markers.delete(id);
+  }
+}

@@ -1,0 +1,73 @@
+import { join } from 'node:path';
+import { type Marker, readInt64, writeInt64 } from '@highwater/protocol';
+import { countBefore } from '../binary-search.ts';
+import type { AbortedTransaction } from '../contract.ts';
+import { segmentFileName } from './file-names.ts';
+import { type IndexDigest, IndexFile } from './index-file.ts';
+import type { IndexContext } from './segment-index.ts';
+
+/** Where each field of an entry starts, as in Kafka. The first two bytes are its version, 0. */
+const FIELD = { producerId: 2, firstOffset: 10, lastOffset: 18, stableOffset: 26 } as const;
+const ENTRY_BYTES = 34;
+
+export interface AbortedSummary {
+  /** The lowest of all its transactions. */
+  readonly firstOffset: number;
+  readonly digest: IndexDigest;
+}
+
+/** The transactions that a segment's markers abort, in the markers' order. */
+export class AbortedIndex {
+  readonly file: IndexFile;
+  firstOffset: number;
+
+  constructor({ disk, indexCache, path }: IndexContext, baseOffset: number, summary?: AbortedSummary) {
+    const filePath = join(path, segmentFileName(baseOffset, '.txnindex'));
+    this.file = new IndexFile(disk, indexCache, filePath, summary?.digest);
+    this.firstOffset = summary?.firstOffset ?? Number.MAX_SAFE_INTEGER;
+  }
+
+  summarize(): AbortedSummary {
+    return { firstOffset: this.firstOffset, digest: this.file.digest };
+  }
+
+  add({ producerId, firstOffset, stableOffset }: Marker, markerOffset: number): void {
+    const entry = this.file.extend(ENTRY_BYTES);
+    writeInt64(entry, FIELD.producerId, producerId);
+    writeInt64(entry, FIELD.firstOffset, firstOffset);
+    writeInt64(entry, FIELD.lastOffset, markerOffset);
+    writeInt64(entry, FIELD.stableOffset, stableOffset);
+    this.firstOffset = Math.min(this.firstOffset, firstOffset);
+  }
+
+  /** Those that overlap the range. */
+  async overlapping(offset: number, endOffset: number): Promise<AbortedTransaction[]> {
+    const { unsaved } = this.file;
+    const found: AbortedTransaction[] = [];
+    for (const entries of [await this.file.loadSaved(), unsaved]) {
+      for (let at = bytesBelow(entries, offset); at < entries.length; at += ENTRY_BYTES) {
+        const field = (name: keyof typeof FIELD): number => readInt64(entries, at + FIELD[name]);
+        const firstOffset = field('firstOffset');
+        if (firstOffset < endOffset)
+          found.push({ producerId: field('producerId'), firstOffset, lastOffset: field('lastOffset') });
+        if (field('stableOffset') >= endOffset) return found;
+      }
+    }
+    return found;
+  }
+
+  /** Fills this empty index with the other's entries for markers below the offset. False if there are none. */
+  async copyBelow(other: AbortedIndex, offset: number): Promise<boolean> {
+    const entries = await other.file.loadAll();
+    const sizeBytes = bytesBelow(entries, offset);
+    this.file.extend(sizeBytes).set(entries.subarray(0, sizeBytes));
+    for (let at = 0; at < sizeBytes; at += ENTRY_BYTES)
+      this.firstOffset = Math.min(this.firstOffset, readInt64(entries, at + FIELD.firstOffset));
+    return sizeBytes > 0;
+  }
+}
+
+function bytesBelow(entries: Buffer, offset: number): number {
+  const isBelow = (at: number): boolean => readInt64(entries, at * ENTRY_BYTES + FIELD.lastOffset) < offset;
+  return ENTRY_BYTES * countBefore(entries.length / ENTRY_BYTES, isBelow);
+}
