@@ -182,6 +182,32 @@ describeWithPostgres('the PostgreSQL source', () => {
     );
   });
 
+  test('the slot is not confirmed past a change that the cluster lacks', async () => {
+    const [held, release] = [gate(), gate()];
+    const proxy = await startProxy(shared.cluster.url, ({ body }) => {
+      if (!body.includes('"insert"')) return;
+      held.open();
+      return release.opened;
+    });
+    await db.sql('CREATE TABLE held (id int PRIMARY KEY)');
+    const source = postgresSource({ url: db.url, tables: ['held'] });
+    await inProcess(runSource, source, { name: 'held', bootstrap: proxy.address }).logs(/Following/);
+    const [{ lsn }] = await db.sql(
+      'INSERT INTO held VALUES (1) RETURNING pg_current_wal_insert_lsn() AS lsn',
+    );
+    await held.opened;
+    const isConfirmed = async (since: Date) => {
+      const [{ isPast }] = await db.sql(`SELECT confirmed_flush_lsn > '${lsn}' AS "isPast"
+        FROM pg_replication_slots JOIN pg_stat_replication ON pid = active_pid
+        WHERE slot_name = 'highwater_held' AND reply_time > '${since.toISOString()}'`);
+      return isPast;
+    };
+    const heldAt = new Date();
+    expect(await eventually(() => isConfirmed(heldAt))).toBe(false);
+    release.open();
+    await eventually(async () => expect(await isConfirmed(heldAt)).toBe(true));
+  });
+
   test('a lost slot or a new table is reported, and a new snapshot mends it', async () => {
     await db.sql('CREATE TABLE keyed (id int PRIMARY KEY); INSERT INTO keyed VALUES (1), (2)');
     const first = capture('keyed', ['keyed']);
