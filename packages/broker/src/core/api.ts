@@ -80,6 +80,8 @@ export interface ReadResult {
   readonly startOffset: number;
   readonly highWatermark: number;
   readonly lastStableOffset: number;
+  /** Compaction has removed tombstones below this offset. */
+  readonly tombstoneHorizon: number;
 }
 
 export interface NewTopic {

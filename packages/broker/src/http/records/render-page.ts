@@ -17,7 +17,8 @@ export interface PageRequest extends TopicPartition, RenderOptions {
 /** The reply to a read of one partition. */
 export function renderPage(request: PageRequest, result: ReadResult): { json: Buffer; nextOffset: number } {
   const { untilOffset = Number.POSITIVE_INFINITY } = request;
-  const { highWatermark, lastStableOffset, startOffset } = result;
+  const { highWatermark, lastStableOffset, startOffset, tombstoneHorizon } = result;
+  const horizon = tombstoneHorizon > 0 ? `,"tombstoneHorizon":${tombstoneHorizon}` : '';
   const picker = new RecordPicker([result], request);
   picker.out.addAscii('{"records":[');
   const reached = picker.pick(result, listing(picker, request, request.valueFormat), untilOffset);
@@ -26,7 +27,7 @@ export function renderPage(request: PageRequest, result: ReadResult): { json: Bu
   const isHollow = result.batches.length === 0 && untilOffset <= readableOffset;
   const nextOffset = isHollow ? Math.max(reached, untilOffset) : reached;
   picker.out.addAscii(
-    `],"nextOffset":${nextOffset},"highWatermark":${highWatermark},"lastStableOffset":${lastStableOffset},"startOffset":${startOffset},"topicId":"${result.topicId}"}`,
+    `],"nextOffset":${nextOffset},"highWatermark":${highWatermark},"lastStableOffset":${lastStableOffset},"startOffset":${startOffset},"topicId":"${result.topicId}"${horizon}}`,
   );
   return { json: picker.out.bytes(), nextOffset };
 }

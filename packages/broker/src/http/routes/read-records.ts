@@ -43,6 +43,9 @@ const RecordPage = Type.Object(
         'Where read_committed stops: the start of the earliest open transaction, or else the high watermark.',
     }),
     startOffset: Type.Integer({ description: 'The first offset that is still kept.' }),
+    tombstoneHorizon: Type.Optional(
+      Type.Integer({ description: 'Compaction has removed tombstones below this offset.' }),
+    ),
   },
   { description: 'Committed records, in order.' },
 );

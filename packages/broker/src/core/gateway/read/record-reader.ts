@@ -131,7 +131,7 @@ export class RecordReader {
 
 function toResult(
   { topicId }: PartitionId,
-  { offset, startOffset, highWatermark, lastStableOffset, batches }: LeaderReadReply,
+  { offset, startOffset, highWatermark, lastStableOffset, tombstoneHorizon, batches }: LeaderReadReply,
 ): ReadResult {
   return {
     topicId,
@@ -139,6 +139,7 @@ function toResult(
     startOffset,
     highWatermark,
     lastStableOffset,
+    tombstoneHorizon,
     batches: batches.length === 1 ? (batches[0] as Buffer) : Buffer.concat(batches),
   };
 }
