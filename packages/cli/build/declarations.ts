@@ -6,7 +6,13 @@ import { LIBRARIES, ROOT } from './entries.ts';
 /** Writes each library's types with the workspace packages that they mention rolled in. */
 export async function writeDeclarations(outdir: string): Promise<void> {
   // Unless told, the plugin resolves imports in a way that ignores `exports` in package.json.
-  const compilerOptions = { module: ts.ModuleKind.ESNext, moduleResolution: ts.ModuleResolutionKind.Bundler };
+  const compilerOptions = {
+    module: ts.ModuleKind.ESNext,
+    moduleResolution: ts.ModuleResolutionKind.Bundler,
+    // Otherwise a package is compiled again for each path that leads to it.
+    preserveSymlinks: false,
+    stripInternal: true,
+  };
   await using types = await rollup({
     input: LIBRARIES,
     external: /^node:/,
