@@ -4,8 +4,9 @@ import { failover } from './failover.ts';
 import { footprint } from './footprint.ts';
 import { groups } from './groups.ts';
 import { httpProduce } from './http-produce.ts';
+import { streams } from './streams.ts';
 
-const BENCHMARKS = { 'http-produce': httpProduce, failover, footprint, groups, coordinator };
+const BENCHMARKS = { 'http-produce': httpProduce, failover, footprint, groups, coordinator, streams };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
 const unknown = chosen.find((name) => !Object.hasOwn(BENCHMARKS, name));

@@ -4,7 +4,7 @@ export { checkNumbers } from './checks.ts';
 export { Connection, knownCode } from './connection.ts';
 export { Membership, type PollReply } from './consumer/membership.ts';
 export { type ConsumerSettings, consumerSettings } from './consumer/settings.ts';
-export { keyOf, readPage } from './consumer/source.ts';
+export { keyOf, type RecordPage, readPage } from './consumer/source.ts';
 export { decodeRecord, type WireRecord } from './consumer/wire-record.ts';
 export { memberPath, topicPath } from './paths.ts';
 export { type EncodedRecord, encodeRecord } from './producer/encode-record.ts';

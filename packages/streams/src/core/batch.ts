@@ -33,11 +33,21 @@ export class Batch {
   readonly #stores = new Map<string, Changes & Store>();
   readonly #offsets = new Map<string, PartitionOffset>();
   /** Takes back the changes of the record in hand. */
-  #undo: (() => void)[] = [];
+  readonly #undo: (() => void)[] = [];
+  readonly #scope: Scope;
+  #partition = 0;
+  #lastTaken: PartitionOffset | undefined;
   #size = { bytes: 0, records: 0 };
 
   constructor(context: BatchContext) {
     this.#context = context;
+    this.#scope = {
+      origin: { topic: '', partition: 0, offset: 0 },
+      nowMs: context.nowMs,
+      state: (topic) => this.#store({ topic, partition: this.#partition }),
+      send: (topic, record, headerCount) => this.#send(topic, record, headerCount),
+      reportLate: (record) => this.late.push(record),
+    };
   }
 
   get changes(): Changes[] {
@@ -67,24 +77,19 @@ export class Batch {
   add(record: WireRecord): 'taken' | 'full' | ProcessingError {
     // The other half is for purging, which must keep up with the windows that records open.
     if (this.#offsets.size > 0 && this.#fullness > 0.5) return 'full';
-    const { partition } = record;
-    const before = { outputs: this.outputs.length, late: this.late.length, size: { ...this.#size } };
-    const scope: Scope = {
-      origin: record,
-      nowMs: this.#context.nowMs,
-      state: (topic) => this.#store({ topic, partition }),
-      send: (topic, encoded, headerCount) => this.#send(topic, encoded, headerCount),
-      reportLate: (late) => this.late.push(late),
-    };
-    this.#undo = [];
+    const [outputCount, lateCount, { bytes, records }] = [this.outputs.length, this.late.length, this.#size];
+    const scope = this.#scope;
+    scope.origin = record;
+    this.#partition = record.partition;
+    this.#undo.length = 0;
     try {
       this.#context.stage(record.topic).process(record, scope);
     } catch (error) {
       if (error instanceof StateError) throw error;
       for (const undo of this.#undo.reverse()) undo();
-      this.outputs.length = before.outputs;
-      this.late.length = before.late;
-      this.#size = before.size;
+      this.outputs.length = outputCount;
+      this.late.length = lateCount;
+      this.#size = { bytes, records };
       if (error instanceof TooLargeError && this.#offsets.size > 0) return 'full';
       return new ProcessingError(record, scope.origin, error);
     }
@@ -94,7 +99,11 @@ export class Batch {
 
   /** Commits the record's offset, whatever came of it. */
   pass({ topic, partition, offset }: PartitionOffset): void {
-    this.#offsets.set(keyOf({ topic, partition }), { topic, partition, offset: offset + 1 });
+    if (this.#lastTaken?.topic !== topic || this.#lastTaken.partition !== partition) {
+      this.#lastTaken = { topic, partition, offset };
+      this.#offsets.set(keyOf(this.#lastTaken), this.#lastTaken);
+    }
+    this.#lastTaken.offset = offset + 1;
   }
 
   /** Deletes as many of the windows that earlier batches closed as there is room for. */

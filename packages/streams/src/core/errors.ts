@@ -9,6 +9,7 @@ export class ProcessingError extends HighwaterError {
   /** The record of the application's input that it stems from. They differ after a repartition. */
   readonly origin: PartitionOffset;
 
+  /** @internal */
   constructor(record: WireRecord, { topic, partition, offset }: PartitionOffset, cause: unknown) {
     const from = topic === record.topic ? '' : `, which came from ${placeOf({ topic, partition, offset })},`;
     super(

@@ -1,4 +1,4 @@
-import { DeserializationError, type Deserializer, deserializers, serializers } from '@highwater/client';
+import { type ConsumedRecord, DeserializationError, deserializers, serializers } from '@highwater/client';
 import { decodeRecord, encodeRecord, messageOf, type WireRecord } from '@highwater/client/internal';
 import { checkDuration, checkOptions, MAX_TIME_MS, show, synchronous, toExactJson } from './checks.ts';
 import type { Stage, Step } from './plan.ts';
@@ -12,11 +12,10 @@ export function readSource<Value>(options: SourceOptions<Value>, next: Step<Valu
   const { maxFutureMs = 3_600_000 } = options;
   checkDuration('maxFutureMs', maxFutureMs, 0);
   const timeOf = options.timestamp === undefined ? undefined : synchronous('timestamp', options.timestamp);
-  const readKey = synchronous('keyDeserializer', options.keyDeserializer ?? deserializers.text);
-  const readValue = synchronous('valueDeserializer', options.valueDeserializer ?? deserializers.json<Value>);
+  const decode = decoder(options);
 
   return (wire, scope) => {
-    const { key, value, headers } = decode(wire, readKey, readValue);
+    const { key, value, headers } = decode(wire);
     const record = { key, timestamp: wire.timestamp, headers };
     if (timeOf) record.timestamp = checkTime(timeOf(value as Value, record), scope.nowMs + maxFutureMs);
     next(value as Value, record, scope);
@@ -37,8 +36,9 @@ export function writeRepartition<Value>(topic: string): Step<Value> {
 }
 
 export function readRepartition<Value>(next: Step<Value>): Stage['process'] {
+  const decode = decoder({});
   return (wire, scope) => {
-    const { key, value: envelope, headers } = decode(wire, deserializers.text, deserializers.json);
+    const { key, value: envelope, headers } = decode(wire);
     if (!Array.isArray(envelope) || envelope.length !== 5 || !Number.isInteger(envelope[0]))
       throw new TypeError('Something other than this application wrote it.');
     const [timestamp, value, topic, partition, offset] = envelope as Envelope<Value>;
@@ -47,15 +47,33 @@ export function readRepartition<Value>(next: Step<Value>): Stage['process'] {
   };
 }
 
-function decode<Value>(wire: WireRecord, readKey: Deserializer<string>, readValue: Deserializer<Value>) {
-  let part = 'key';
-  const record = decodeRecord(wire, readKey, (bytes) => {
-    part = 'value';
-    return readValue(bytes);
-  });
-  if (!(record instanceof DeserializationError)) return record;
-  const { cause } = record;
-  throw new Error(`Its ${part} cannot be read by the ${part}Deserializer (${messageOf(cause)}).`, { cause });
+function decoder<Value>({ keyDeserializer, valueDeserializer }: SourceOptions<Value>) {
+  const readKey = reading('key', keyDeserializer ?? deserializers.text);
+  const readValue = reading('value', valueDeserializer ?? deserializers.json<Value>);
+  const parse = reading<string, Value>('value', JSON.parse);
+  const hasDefaults = !keyDeserializer && !valueDeserializer;
+  return (wire: WireRecord): Pick<ConsumedRecord<Value>, 'key' | 'value' | 'headers'> => {
+    const { key, value, keyFormat, valueFormat, headers } = wire;
+    // Text comes from the broker as text, and turning it into bytes and back is much of a record's cost.
+    if (hasDefaults && keyFormat !== 'base64' && valueFormat !== 'base64' && headers.length === 0)
+      return { key, value: value === null ? null : parse(value), headers: [] };
+    const record = decodeRecord(wire, readKey, readValue);
+    if (record instanceof DeserializationError) throw record.cause;
+    return record;
+  };
+}
+
+function reading<Input, Result>(part: 'key' | 'value', deserializer: (input: Input) => Result) {
+  const read = synchronous(`${part}Deserializer`, deserializer);
+  return (input: Input): Result => {
+    try {
+      return read(input);
+    } catch (cause) {
+      throw new Error(`Its ${part} cannot be read by the ${part}Deserializer (${messageOf(cause)}).`, {
+        cause,
+      });
+    }
+  };
 }
 
 /** One time far in the future would close every window up to it, for good. */

@@ -15,6 +15,7 @@ export type Table<Value> = TableSource<Value>;
 export class Stream<Value> {
   readonly #flow: Flow<Value>;
 
+  /** @internal */
   constructor(flow: Flow<Value>) {
     this.#flow = flow;
   }
@@ -142,6 +143,7 @@ export class Stream<Value> {
 export class Grouped<Value> {
   readonly #flow: Flow<Value>;
 
+  /** @internal */
   constructor(flow: Flow<Value>) {
     this.#flow = flow;
   }
@@ -169,6 +171,7 @@ export class WindowedGroups<Value> {
   readonly #flow: Flow<Value>;
   readonly #windows: Required<Windows>;
 
+  /** @internal */
   constructor(flow: Flow<Value>, windows: Required<Windows>) {
     this.#flow = flow;
     this.#windows = windows;

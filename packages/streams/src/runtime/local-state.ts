@@ -1,5 +1,11 @@
 import type { TopicPartition } from '@highwater/client';
-import { type Connection, keyOf, readPage, type WireRecord } from '@highwater/client/internal';
+import {
+  type Connection,
+  keyOf,
+  type RecordPage,
+  readPage,
+  type WireRecord,
+} from '@highwater/client/internal';
 import { closedWindowKeys } from '../core/aggregation.ts';
 import { type Plan, type Stage, stateTopicsOf } from '../core/plan.ts';
 import { toRow } from '../core/table.ts';
@@ -87,15 +93,16 @@ export class LocalState {
   }
 
   #open({ topic, partition }: TopicPartition, isTable: boolean): Replica {
-    const path = (this.#directory as StateDirectory).pathOf(this.#topics.idOf(topic), partition);
+    const topicId = this.#topics.idOf(topic);
+    const path = (this.#directory as StateDirectory).pathOf(topicId, partition);
     return new Replica(new LocalStore(path), {
       read: (offset, waitMs) =>
         readPage(
           this.#connection,
-          { topic, partition, offset },
+          { topic, topicId, partition, offset },
           { waitMs },
           this.#signal,
-        ) as Promise<unknown> as Promise<Page>,
+        ) as Promise<RecordPage & Page>,
       valueOf: isTable ? toRow : ({ value }: WireRecord) => value,
     });
   }

@@ -1,5 +1,5 @@
 import type { ConnectionOptions, HighwaterError, TopicPartition } from '@highwater/client';
-import { checkNumbers, consumerSettings } from '@highwater/client/internal';
+import { type ConsumerSettings, checkNumbers, consumerSettings } from '@highwater/client/internal';
 import { checkOptions, show } from '../core/checks.ts';
 import { type ProcessingError, wrongTopology } from '../core/errors.ts';
 import type { LateRecord } from '../core/types.ts';
@@ -33,7 +33,12 @@ export interface StreamsStats {
   restored: number;
 }
 
-export type Settings = ReturnType<typeof streamsSettings>;
+export interface Settings extends Pick<StreamsOptions, 'onFailedRecord' | 'onLateRecord'> {
+  readonly consumer: ConsumerSettings;
+  readonly stateDir: string;
+  readonly maxPollRecords: number;
+  readonly maxTransactionBytes: number;
+}
 
 const OPTIONS = Object.keys({
   bootstrap: 0,
@@ -49,7 +54,7 @@ const OPTIONS = Object.keys({
   onWarning: 0,
 } satisfies Record<keyof StreamsOptions, 0>);
 
-export function streamsSettings(options: StreamsOptions) {
+export function streamsSettings(options: StreamsOptions): Settings {
   checkOptions('Streams', options, OPTIONS);
   const {
     stateDir = 'highwater-state',

@@ -114,13 +114,18 @@ export class Topics {
 
   async #create(topic: NewTopic): Promise<TopicDescription> {
     const hasRun = (await this.#admin.listGroups()).some(({ name }) => name === this.#plan.applicationId);
-    const created = await this.#admin.createTopic(topic).catch((error) => {
+    try {
+      const created = await this.#admin.createTopic(topic);
+      const message = `Topic "${topic.name}" is new, and the application has run before. Its results leave out the input that was already read.`;
+      if (hasRun) this.#warn(new HighwaterError('UNKNOWN_TOPIC_OR_PARTITION', message));
+      return created;
+    } catch (error) {
       if (!hasCode(error, 'TOPIC_ALREADY_EXISTS')) throw error;
-      throw new HighwaterError('LEADER_NOT_AVAILABLE', `Another instance is making topic "${topic.name}".`);
-    });
-    const message = `Topic "${topic.name}" is new, and the application has run before. Its results leave out the input that was already read.`;
-    if (hasRun) this.#warn(new HighwaterError('UNKNOWN_TOPIC_OR_PARTITION', message));
-    return created;
+      // Another instance was first, and this broker may have yet to hear of it.
+      return this.#admin.describeTopic(topic.name).catch((cause) => {
+        throw new HighwaterError('LEADER_NOT_AVAILABLE', `Topic "${topic.name}" is being made.`, { cause });
+      });
+    }
   }
 
   /** Creates a missing topic, where a write would. */

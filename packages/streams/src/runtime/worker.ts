@@ -77,7 +77,9 @@ export class Worker {
     const { topics, stats } = this.#context;
     await this.#assign(assignment);
     await this.#upkeep(assignment);
-    const busy = new Set(records.map(keyOf));
+    const isFirst = ({ topic, partition }: WireRecord, index: number): boolean =>
+      records[index - 1]?.partition !== partition || records[index - 1]?.topic !== topic;
+    const busy = new Set(records.filter(isFirst).map(keyOf));
     const tasks = assignment.filter(
       (task) =>
         stateTopicsOf(this.#stageOf(task.topic)).length > 0 &&
