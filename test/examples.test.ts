@@ -2,6 +2,7 @@ import { cpSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { COMMAND_PATH } from '@highwater/testing/supervisor';
 import { beforeAll, expect, test } from 'vitest';
+import { api, readPartition } from './support/api.ts';
 import { range, sharedCluster } from './support/client.ts';
 import { eventually, launch } from './support/commands.ts';
 
@@ -40,7 +41,8 @@ async function finish(example: ReturnType<typeof run>, group: string, count: num
 }
 
 async function startAfresh() {
-  if ((await shared.admin.listTopics()).length > 0) await shared.admin.deleteTopic('purchases');
+  if ((await shared.admin.listTopics()).some(({ name }) => name === 'purchases'))
+    await shared.admin.deleteTopic('purchases');
 }
 
 test("each customer's orders are handled in order", async () => {
@@ -65,4 +67,21 @@ test('the workers share the orders, and handle each once', async () => {
   const handled = await finish(pool, 'packing', COUNT);
   expect(handled.map(({ id }) => id).sort((a, b) => a - b)).toEqual(range(COUNT, 1));
   expect(new Set(handled.map(({ who }) => who)).size).toBeGreaterThan(1);
+});
+
+test('each transfer becomes a debit and a credit', async () => {
+  const { url } = shared.cluster;
+  const records = range(5, 1).map((cents) => ({ value: { from: 'ada', to: 'bob', cents } }));
+  await shared.admin.createTopic({ name: 'ledger', partitions: 1 });
+  await api(url, '/topics/transfers/records', { records });
+  const teller = run('transfer.js');
+  await eventually(async () => expect(await readPartition(url, 'ledger', 0)).toHaveLength(10));
+  teller.signalGroup('SIGINT');
+  expect(await teller.ended).toMatchObject({ code: 0, stderr: '' });
+  const entries = (await readPartition(url, 'ledger', 0)).map(({ key, value }) => `${key} ${value}`);
+  expect(entries.sort()).toEqual(
+    range(5, 1)
+      .flatMap((cents) => [`ada ${-cents}`, `bob ${cents}`])
+      .sort(),
+  );
 });

@@ -5,15 +5,15 @@ import { api } from '../support/api.ts';
 import { requestsPerSecond } from './load.ts';
 import { median, type Row, spread, whole } from './report.ts';
 
-const ROUNDS = 5;
-const ROUND_MS = 3000;
-const CONNECTIONS = 192;
-const VALUE_BYTES = 100;
+export const ROUNDS = 5;
+export const ROUND_MS = 3000;
+export const CONNECTIONS = 192;
+export const VALUE_BYTES = 100;
 
-function bodyOf(recordCount: number) {
+export function bodyOf(recordCount: number, topic?: string) {
   const records = Array.from({ length: recordCount }, (_, id) => {
     const value = { id, note: '' };
-    return { value: { ...value, note: 'x'.repeat(VALUE_BYTES - JSON.stringify(value).length) } };
+    return { topic, value: { ...value, note: 'x'.repeat(VALUE_BYTES - JSON.stringify(value).length) } };
   });
   return JSON.stringify({ records });
 }

@@ -5,8 +5,17 @@ import { footprint } from './footprint.ts';
 import { groups } from './groups.ts';
 import { httpProduce } from './http-produce.ts';
 import { streams } from './streams.ts';
+import { transactions } from './transactions.ts';
 
-const BENCHMARKS = { 'http-produce': httpProduce, failover, footprint, groups, coordinator, streams };
+const BENCHMARKS = {
+  'http-produce': httpProduce,
+  transactions,
+  failover,
+  footprint,
+  groups,
+  coordinator,
+  streams,
+};
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
 const unknown = chosen.find((name) => !Object.hasOwn(BENCHMARKS, name));

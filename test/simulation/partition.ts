@@ -1,12 +1,21 @@
 import type { Acks, NewTopic, ReadPosition } from '@highwater/broker';
 import type { PartitionState } from '@highwater/metadata';
 import { COORDINATOR_TOPIC, compareStamps } from '@highwater/metadata';
-import { decodeRecords, NO_HEADERS, readBatchHeader, splitBatches } from '@highwater/protocol';
+import {
+  BATCH_ATTRIBUTE,
+  decodeRecords,
+  NO_HEADERS,
+  readBatchHeader,
+  splitBatches,
+} from '@highwater/protocol';
 import { partitionKey } from '@highwater/service';
 import { LOG_DIR, type SimulatedCluster, type SimulationOptions, simulateCluster } from './cluster.ts';
 
+/** Other than markers. */
 export const recordsIn = (batches: Buffer) =>
-  [...splitBatches(batches)].flatMap((batch) => decodeRecords(batch));
+  [...splitBatches(batches)].flatMap((batch) =>
+    readBatchHeader(batch).attributes & BATCH_ATTRIBUTE.control ? [] : decodeRecords(batch),
+  );
 
 /** One partition of a simulated cluster, as a test wants to see it. */
 export class SimulatedPartition {

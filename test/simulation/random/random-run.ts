@@ -7,6 +7,7 @@ import { createCleanedTopic } from './cleaned-topic.ts';
 import { FAULTS, type Stage } from './faults.ts';
 import { ElectableHoldAll } from './invariant.ts';
 import { Load, nameOfPartition } from './load.ts';
+import { createTransfers } from './transfers.ts';
 
 export const SHAPES = [
   { replicas: 3, minimum: 2 },
@@ -15,13 +16,14 @@ export const SHAPES = [
 ];
 const FAULT_COUNT = 8;
 /** A fault often waits for one of these, and so lands in the middle of a change. */
-const TELLING_ROUTES = ['transact', 'alter-isr', 'report-image', 'append'];
+const TELLING_ROUTES = ['transact', 'alter-isr', 'report-image', 'append', 'write-markers'];
 
 /** Short, so that more happens in each simulated second. */
 const CONFIG = {
   'broker.session.timeout.ms': '1000',
   'replica.lag.time.max.ms': '2000',
   'request.timeout.ms': '3000',
+  'http.transaction.timeout.ms': '800',
   'leader.imbalance.check.interval.seconds': '2',
   'log.retention.check.interval.ms': '600',
   'log.cleaner.backoff.ms': '500',
@@ -32,6 +34,7 @@ const CONFIG = {
 export interface RunOptions {
   acks?: Acks;
   unclean?: boolean;
+  transfers?: boolean;
 }
 
 /** Clients work while faults overlap. Then the faults end, the cluster must recover, and the history is checked. */
@@ -45,7 +48,9 @@ export async function randomRun(seed: number, options: RunOptions = {}) {
     config: CONFIG,
   });
   const load = new Load(cluster);
-  const violations = await run(cluster, load, shape, options).catch((error) => [
+  // In a third of the runs of each shape. Lost records would upset its sums.
+  const transfers = Math.floor(seed / SHAPES.length) % 3 === 0 && !options.unclean;
+  const violations = await run(cluster, load, shape, { transfers, ...options }).catch((error) => [
     String(error?.stack ?? error),
   ]);
   const acknowledged = load.history.sends.filter(({ outcome }) => typeof outcome === 'number').length;
@@ -56,7 +61,7 @@ async function run(
   cluster: SimulatedCluster,
   load: Load,
   shape: (typeof SHAPES)[number],
-  { acks = 'all', unclean = false }: RunOptions,
+  { acks = 'all', unclean = false, transfers = false }: RunOptions,
 ) {
   const { time } = cluster;
   await cluster.start(...cluster.serviceIds);
@@ -71,7 +76,13 @@ async function run(
     config,
   });
   const cleaned = await createCleanedTopic(cluster, shape.replicas, config);
-  const all = [...orders, cleaned.partition, await coordinatorPartition(cluster)];
+  const bank = transfers ? await createTransfers(cluster, shape.replicas, config) : undefined;
+  const all = [
+    ...orders,
+    cleaned.partition,
+    await coordinatorPartition(cluster),
+    ...(bank?.partitions ?? []),
+  ];
   const isHealthy = () =>
     cluster.brokerIds.every((id) => cluster.isReady(id)) && all.every((partition) => partition.isHealthy);
   await time.runUntil(() => all[3].state.replicas.length === 3 && isHealthy());
@@ -93,6 +104,7 @@ async function run(
   for (const name of ['eve', 'fay']) load.addMember(name);
   load.addOffsetWatcher();
   cleaned.start(load);
+  bank?.start(load);
 
   // With a minimum of one, a replica can be the only copy without any fault of its own.
   const victim = shape.minimum > 1 ? cluster.random.pick(cluster.brokerIds) : undefined;
@@ -114,6 +126,7 @@ async function run(
   return [
     ...checkHistory(load.history, finals).map(({ kind, detail }) => `${kind}: ${detail}`),
     ...(await cleaned.check()),
+    ...((await bank?.check()) ?? []),
   ];
 }
 
