@@ -162,3 +162,12 @@ test.each([
     stderr: expect.stringContaining(`No broker is available at http://${address}`),
   });
 });
+
+test("console-consumer labels a time as its topic's message.timestamp.type does", async () => {
+  const topic = await shared.topicWith(1, 1, { 'message.timestamp.type': 'LogAppendTime' });
+  const { stdout } = await withInput(
+    '',
+    `console-consumer --topic ${topic} --from-beginning --max-messages 1 --property print.timestamp=true`,
+  );
+  expect(stdout).toMatch(/^LogAppendTime:\d+\t0\n$/);
+});

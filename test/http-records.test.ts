@@ -39,7 +39,10 @@ test('records read the same through every broker, and post back as the same byte
   for (const url of cluster.urls) expect((await read('exact', '', 0, url)).text).toBe(text);
 
   await write('copy', text.replace(/,"nextOffset".*/, '}'));
-  expect((await read('copy')).text).toBe(text.replaceAll('"topic":"exact"', '"topic":"copy"'));
+  const withoutId = (page: string) => page.replace(/"topicId":"[^"]+"/, '');
+  expect(withoutId((await read('copy')).text)).toBe(
+    withoutId(text).replaceAll('"topic":"exact"', '"topic":"copy"'),
+  );
 });
 
 test("NDJSON lines go to their keys' partitions, in order", async () => {

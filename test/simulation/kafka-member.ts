@@ -1,4 +1,5 @@
 import { CommitOffsets, HeartbeatKafkaMember } from '@highwater/service';
+import { CommitOrder } from '../../packages/broker/src/core/groups/commit-order.ts';
 import { joinGroup, syncGroup } from '../../packages/broker/src/core/groups/kafka-members.ts';
 import type { SimulatedCluster } from './cluster.ts';
 
@@ -10,11 +11,13 @@ export class SimulatedKafkaMember {
   readonly #cluster: SimulatedCluster;
   readonly #name: string;
   readonly #options;
+  readonly #commitOrder: CommitOrder;
   #members = [];
 
   constructor(cluster: SimulatedCluster, name: string, options = {}) {
     this.#cluster = cluster;
     this.#name = name;
+    this.#commitOrder = new CommitOrder(cluster.random);
     this.#options = { version: 9, groupInstanceId: null, metadata: Buffer.from(name), ...options };
   }
 
@@ -58,7 +61,10 @@ export class SimulatedKafkaMember {
   }
 
   async commit(key, offset: number) {
-    const answer = await this.#call(CommitOffsets, { offsets: [[key, { offset }]] });
+    const answer = await this.#call(CommitOffsets, {
+      offsets: [[key, { offset }]],
+      turn: this.#commitOrder.next(),
+    });
     return answer.error ?? answer.errors[0];
   }
 

@@ -20,7 +20,7 @@ const DEFAULTS = {
   host: 'test',
 } as const;
 
-export type PollOptions = Partial<PollRequest> & { via?: number };
+export type PollOptions = Partial<PollRequest> & { via?: number; signal?: AbortSignal };
 
 /** A member of a group, which holds its cursor as an HTTP client does. */
 export class SimulatedMember {
@@ -39,7 +39,7 @@ export class SimulatedMember {
   async send(options: PollOptions = {}) {
     const request = { ...DEFAULTS, ...this.ref, cursor: this.cursor, ...this.#options, ...options };
     const result = await this.cluster.ask(request.via ?? this.cluster.someBroker(), ({ consumers }) =>
-      consumers.poll(request),
+      consumers.poll(request, request.signal),
     );
     const records: { partition: number; offset: number; value: string }[] = [];
     const nextOffsets = result.pages.map(({ partition, offset: start, batches }) => {

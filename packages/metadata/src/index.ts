@@ -1,6 +1,7 @@
 export * from './cluster/image.ts';
 export * from './cluster/keys.ts';
 export * from './cluster/merge.ts';
+export * from './cluster/min-isr.ts';
 export * from './cluster/records.ts';
 export * from './cluster/store-header.ts';
 export * from './follow-store.ts';

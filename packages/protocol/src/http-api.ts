@@ -44,9 +44,10 @@ export interface PartitionDescription {
   /** The offsets are null while no leader answers. */
   startOffset: number | null;
   highWatermark: number | null;
+  lastStableOffset: number | null;
   endOffset: number | null;
   replicaStates: ReplicaDescription[];
-  /** With no leader: the brokers that it waits for, and why. */
+  /** While it has no working leader: the brokers that it waits for, and why. */
   offline?: { waitingFor: number[]; reason: string };
   /** The last leader epoch that began on a replica which may have lacked committed records. */
   uncleanLeaderEpoch?: number;
@@ -100,6 +101,15 @@ export interface TopicPartition {
 /** The offset is the next one to read. */
 export interface PartitionOffset extends TopicPartition {
   offset: number;
+}
+
+export interface AssignedPartition extends TopicPartition {
+  topicId: string;
+}
+
+/** With `topicId`, it means nothing in a topic that was made anew under the same name. */
+export interface PinnedOffset extends PartitionOffset {
+  topicId?: string | undefined;
 }
 
 export type AssignmentStrategy = 'sticky' | 'range' | 'roundrobin';

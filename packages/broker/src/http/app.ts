@@ -14,6 +14,7 @@ import { Uploads } from './flow/uploads.ts';
 import { MAX_REQUEST_HEAD_BYTES, REQUEST_HEAD_TIMEOUT_MS } from './limits.ts';
 import { unsupportedMediaType } from './media-type.ts';
 import { sendProblem } from './problem.ts';
+import { BatchExpander } from './records/batch-expander.ts';
 import type { Front } from './route.ts';
 import { ROUTES } from './routes/index.ts';
 import { oneOf, quote } from './wording.ts';
@@ -41,6 +42,7 @@ export async function buildApp(options: HttpOptions): Promise<HttpApp> {
     pollUploads: new Uploads(config, clock, 'polls'),
     recordBudget: new RecordBudget(config, clock),
     reads: new Reads(config, clock),
+    expander: new BatchExpander(clock),
     explain: (error, request) => explain(error, request, options.logger),
   };
   const app = createServer(options, front.connections);
@@ -66,6 +68,7 @@ export async function buildApp(options: HttpOptions): Promise<HttpApp> {
       front.pollUploads.close();
       front.reads.close();
       await drained;
+      front.expander.clear();
       await app.close();
     },
   };

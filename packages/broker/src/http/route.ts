@@ -7,6 +7,7 @@ import type { Reads } from './flow/reads.ts';
 import type { RecordBudget } from './flow/record-budget.ts';
 import type { Uploads } from './flow/uploads.ts';
 import { readParameters } from './query.ts';
+import type { BatchExpander } from './records/batch-expander.ts';
 import { problemResponse } from './schemas.ts';
 
 /** What the routes of one broker share. */
@@ -19,6 +20,7 @@ export interface Front {
   readonly pollUploads: Uploads;
   readonly recordBudget: RecordBudget;
   readonly reads: Reads;
+  readonly expander: BatchExpander;
   /** What to tell the client of an error. An unexpected one is logged. */
   explain(error: unknown, request: FastifyRequest): Failure;
 }

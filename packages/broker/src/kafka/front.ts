@@ -1,9 +1,8 @@
 import type { Socket } from 'node:net';
-import { Notifier, type Timer } from '@highwater/protocol';
+import { Notifier, SlowLane, type Timer } from '@highwater/protocol';
 import { type BrokerConfig, ConfigDetails, type Environment } from '@highwater/service';
 import type { Broker } from '../core/broker.ts';
 import { RefusedBatches } from '../core/direct/refused-batches.ts';
-import { SlowLane } from '../core/direct/slow-lane.ts';
 import { TopicDirectory } from '../core/direct/topic-directory.ts';
 import { Budget, RequestBudget } from './connection/budget.ts';
 import { Connection, type Shared } from './connection/connection.ts';
@@ -37,7 +36,7 @@ export class KafkaFront {
         broker,
         topics,
         refusedBatches: new RefusedBatches(clock),
-        slowLane: new SlowLane(clock),
+        slowLane: SlowLane.of(clock),
         config,
         configDetails,
         clock,

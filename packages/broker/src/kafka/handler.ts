@@ -1,11 +1,11 @@
-import type { Clock } from '@highwater/protocol';
+import type { Clock, SlowLane } from '@highwater/protocol';
 import type { Api, RequestOf, ResponseInput } from '@highwater/protocol/kafka';
 import type { BrokerConfig, ConfigDetails, Logger, Random } from '@highwater/service';
 import type { Broker } from '../core/broker.ts';
 import type { ReplyRoom } from '../core/direct/fetch.ts';
 import type { RefusedBatches } from '../core/direct/refused-batches.ts';
-import type { SlowLane } from '../core/direct/slow-lane.ts';
 import type { TopicDirectory } from '../core/direct/topic-directory.ts';
+import type { CommitOrder } from '../core/groups/commit-order.ts';
 
 /** What is the same for every request. */
 export interface FrontContext {
@@ -33,6 +33,7 @@ export interface RequestContext extends FrontContext {
    */
   readonly signal: AbortSignal;
   readonly room: ReplyRoom;
+  readonly commitOrder: CommitOrder;
 }
 
 export const NO_REPLY = Symbol('no reply');

@@ -35,7 +35,7 @@ async function startWith(answer, settings = {}, clock = systemClock) {
   front.api.consumers = {
     findTopic: () => ({ id: 'id', partitionCount: 1 }),
     readMany: async ([position], { waitMs }, signal) =>
-      position && read({ offset: Number(position.offset) || 0, waitMs }, signal),
+      read({ offset: Number(position.offset) || 0, waitMs }, signal),
     poll: async (request, signal) => ({
       ...(await read(request, signal)),
       assignment: [],

@@ -5,18 +5,22 @@ export type RawRecord = ConsumedRecord<Uint8Array, Uint8Array>;
 type Text = string | Uint8Array;
 
 /** As Kafka's default formatter prints them, with keys and values byte for byte. */
-export function formatRecords(records: readonly RawRecord[], properties: FormatProperties): Buffer {
+export function formatRecords(
+  records: readonly RawRecord[],
+  properties: FormatProperties,
+  timestampType: string,
+): Buffer {
   const pieces = records.flatMap((record) => [
-    ...joined(columnsOf(record, properties), properties['key.separator'] ?? '\t'),
+    ...joined(columnsOf(record, properties, timestampType), properties['key.separator'] ?? '\t'),
     properties['line.separator'] ?? '\n',
   ]);
   return Buffer.concat(pieces.map((piece) => (typeof piece === 'string' ? Buffer.from(piece) : piece)));
 }
 
-function columnsOf(record: RawRecord, properties: FormatProperties): Text[][] {
+function columnsOf(record: RawRecord, properties: FormatProperties, timestampType: string): Text[][] {
   const nothing = properties['null.literal'] ?? 'null';
   const columns: Text[][] = [];
-  if (properties['print.timestamp']) columns.push([`CreateTime:${record.timestamp}`]);
+  if (properties['print.timestamp']) columns.push([`${timestampType}:${record.timestamp}`]);
   if (properties['print.partition']) columns.push([`Partition:${record.partition}`]);
   if (properties['print.offset']) columns.push([`Offset:${record.offset}`]);
   if (properties['print.headers']) {

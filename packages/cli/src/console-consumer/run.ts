@@ -36,11 +36,14 @@ export async function runConsoleConsumer(options: ConsoleConsumerOptions): Promi
   process.stdout.on('error', () => {});
 
   let count = 0;
+  let timestampType: string | undefined;
   awaitMore();
   for await (const batch of consumer.batches()) {
     clearTimeout(idle);
     const records = batch.slice(0, maxMessages - count);
-    if (!(await print(formatRecords(records, property)))) break;
+    // Only now is the topic sure to exist.
+    timestampType ??= property['print.timestamp'] ? await findTimestampType(options) : '';
+    if (!(await print(formatRecords(records, property, timestampType)))) break;
     count += records.length;
     if (count === maxMessages) {
       if (group !== undefined) await consumer.commit(offsetsAfter(records));
@@ -61,6 +64,12 @@ async function checkSource({ bootstrapServer, topic, partition }: ConsoleConsume
     'UNKNOWN_TOPIC_OR_PARTITION',
     `Topic "${topic}" has partitions 0 to ${partitions.length - 1}.`,
   );
+}
+
+async function findTimestampType({ bootstrapServer, topic }: ConsoleConsumerOptions): Promise<string> {
+  await using admin = new Admin({ bootstrap: bootstrapServer });
+  const config = await admin.describeTopicConfig(topic);
+  return config.find(({ key }) => key === 'message.timestamp.type')?.value ?? 'CreateTime';
 }
 
 /** False once the reader has had enough, as `head` does. */

@@ -1,4 +1,4 @@
-import type { PartitionOffset } from '@highwater/protocol';
+import type { PinnedOffset } from '@highwater/protocol';
 import { DeserializationError } from '../errors.ts';
 import type { Deserializer } from '../serialization.ts';
 import type { ConsumedRecord } from './types.ts';
@@ -10,8 +10,8 @@ interface WirePair {
   valueFormat?: string;
 }
 
-/** As a read with `valueFormat=text` gives it. */
-export interface WireRecord extends PartitionOffset, WirePair {
+/** As a read with `valueFormat=text` gives it, and with its reply's `topicId`. */
+export interface WireRecord extends PinnedOffset, WirePair {
   timestamp: number;
   headers: WirePair[];
 }

@@ -1,9 +1,9 @@
-import type { ClusterImage, PartitionState } from '@highwater/metadata';
+import { type ClusterImage, type PartitionState, wantedMinIsr } from '@highwater/metadata';
 import { partitionKey } from '@highwater/service';
 import { type BrokerViews, replicaViews } from './broker-monitor.ts';
 import { electLeader } from './decisions/elect-leader.ts';
 import { hasRunOutOfEpochs, recoverPartition } from './decisions/generation.ts';
-import { adjustMinIsr, allowsUncleanElection, wantedMinIsr } from './decisions/topic-policy.ts';
+import { adjustMinIsr, allowsUncleanElection } from './decisions/topic-policy.ts';
 import type { Draft } from './draft.ts';
 
 export interface Situation {

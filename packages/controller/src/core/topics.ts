@@ -4,6 +4,7 @@ import {
   KEYS,
   keysOfTopic,
   type TopicRecord,
+  wantedMinIsr,
 } from '@highwater/metadata';
 import { checkTopicName, HighwaterError } from '@highwater/protocol';
 import {
@@ -14,7 +15,6 @@ import {
 } from '@highwater/service';
 import { checkAssignments } from './decisions/assignments.ts';
 import { brokerRing, placeReplicas } from './decisions/placement.ts';
-import { wantedMinIsr } from './decisions/topic-policy.ts';
 import type { Draft, Unstamped } from './draft.ts';
 
 const MAX_PARTITIONS_PER_TOPIC = 10_000;

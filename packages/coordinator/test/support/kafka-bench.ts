@@ -5,6 +5,8 @@ import { commitOffsets } from '../../src/core/kafka/offsets.ts';
 import { decodeEntry, encodeEntry } from '../../src/core/log/records.ts';
 import { CoordinatorState } from '../../src/core/log/state.ts';
 
+let commitCount = 0;
+
 export const GROUP = 'workers';
 export const SESSION_MS = 10_000;
 export const REBALANCE_MS = 30_000;
@@ -130,7 +132,8 @@ export class Client {
   commit(offset: number, metadata?: string) {
     const { ledger, groups } = this.#bench;
     const offsets = [['topic/0', { offset, metadata }]];
-    const answer = attempt(() => commitOffsets(ledger, groups.kafka, { ...this.claim, offsets }));
+    const turn = { connection: 'bench', number: ++commitCount };
+    const answer = attempt(() => commitOffsets(ledger, groups.kafka, { ...this.claim, offsets, turn }));
     return answer.error ?? answer.errors[0];
   }
 

@@ -8,8 +8,8 @@ export class RecordReader extends RecordCursor {
   readonly #header: BatchHeader;
   #count = 0;
 
-  constructor(batch: Buffer) {
-    super(expandRecords(batch));
+  constructor(batch: Buffer, records = expandRecords(batch)) {
+    super(records);
     this.#header = readBatchHeader(batch);
   }
 
@@ -52,8 +52,8 @@ export class RecordReader extends RecordCursor {
 }
 
 /** The records of exactly one batch, each made only when it is asked for. */
-export function* iterateRecords(batch: Buffer): Generator<StoredRecord, void> {
-  const reader = new RecordReader(batch);
+export function* iterateRecords(batch: Buffer, expanded?: Buffer): Generator<StoredRecord, void> {
+  const reader = new RecordReader(batch, expanded);
   for (let record = reader.next(); record; record = reader.next()) yield record;
 }
 

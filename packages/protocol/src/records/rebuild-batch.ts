@@ -15,8 +15,12 @@ import type { StoredRecord } from './record.ts';
  * Offsets, timestamps and producer fields stay, even with no record left, and so does the codec while one is.
  * Returns `batch` itself if nothing is dropped.
  */
-export function rebuildBatch(batch: Buffer, keep: (record: StoredRecord) => boolean): Buffer {
-  const reader = new RecordReader(batch);
+export function rebuildBatch(
+  batch: Buffer,
+  keep: (record: StoredRecord) => boolean,
+  expanded?: Buffer,
+): Buffer {
+  const reader = new RecordReader(batch, expanded);
   const kept = Buffer.allocUnsafe(reader.bytes.length);
   let keptBytes = 0;
   let keptCount = 0;

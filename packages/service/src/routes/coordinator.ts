@@ -14,15 +14,20 @@ export interface MemberRef extends GroupRef {
 
 export type KeyedOffset = readonly [key: PartitionKey, offset: number];
 
-export interface SubscribedTopic {
+export interface TopicName {
   readonly name: string;
   readonly id: string;
+}
+
+export interface SubscribedTopic extends TopicName {
   readonly partitionCount: number;
 }
 
 /** What an HTTP member says of itself with each poll. */
 export interface MemberSettings {
   readonly topics: readonly SubscribedTopic[];
+  /** The names that it asks for and that no topic has now. */
+  readonly awaited: readonly string[];
   readonly strategy: AssignmentStrategy;
   readonly sessionTimeoutMs: number;
   readonly maxPollIntervalMs: number;
@@ -33,6 +38,13 @@ export interface MemberSettings {
 export interface PollRef extends MemberRef {
   readonly session: string;
   readonly pollId: string;
+}
+
+/** A join's second step when its name is in use, which the broker takes only while the client still waits. */
+export interface Takeover {
+  readonly session: string;
+  /** Since the join reached the broker. A session that is younger than this came after it. */
+  readonly waitedMs: number;
 }
 
 export interface SyncMemberRequest extends PollRef {
@@ -46,6 +58,9 @@ export interface SyncMemberRequest extends PollRef {
   readonly from: StartFrom;
   /** By topic id, for the topics that an earlier reply listed in `needsLatest`. */
   readonly latest: readonly (readonly [topicId: string, offsets: readonly number[]])[];
+  /** The ids of the topics that earlier replies listed as `unheard`. Those not in `settings` are deleted. */
+  readonly heardOf: readonly string[];
+  readonly takeover: Takeover | undefined;
 }
 
 export interface OwnedPartition {
@@ -56,6 +71,8 @@ export interface OwnedPartition {
 
 export type SyncMemberReply =
   | { readonly outcome: 'needs-latest'; readonly topicIds: readonly string[] }
+  | { readonly outcome: 'unheard'; readonly topics: readonly TopicName[] }
+  | { readonly outcome: 'taken'; readonly session: string }
   | { readonly outcome: 'superseded' }
   | {
       readonly outcome: 'synced';

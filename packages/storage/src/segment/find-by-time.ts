@@ -1,4 +1,4 @@
-import { iterateRecords } from '@highwater/protocol';
+import { iterateRecords, type SlowLane, type StoredRecord } from '@highwater/protocol';
 import type { TimedOffset } from '../contract.ts';
 import type { Segment } from './segment.ts';
 
@@ -12,9 +12,10 @@ export async function findByTimestamp(
   segments: readonly Segment[],
   range: OffsetRange,
   timestampMs: number,
+  lane: SlowLane,
 ): Promise<TimedOffset | undefined> {
   for (const segment of segments)
-    for await (const found of risingFrom(segment, range, timestampMs)) return found;
+    for await (const found of risingFrom(segment, range, timestampMs, lane)) return found;
   return undefined;
 }
 
@@ -22,6 +23,7 @@ export async function findByTimestamp(
 export async function findMaxTimestamp(
   segments: readonly Segment[],
   range: OffsetRange,
+  lane: SlowLane,
 ): Promise<TimedOffset | undefined> {
   let best: TimedOffset | undefined;
   // Times mostly rise, so the last segment tends to rule out all the others.
@@ -30,17 +32,18 @@ export async function findMaxTimestamp(
     if (segment.index.maxTimestampMs < leastMs) continue;
     // Only a hint: the record that had this time may lie before the range.
     const likelyMs = await segment.lookUp((index) => index.timestampBelow(range.endOffset));
-    const likely = likelyMs > leastMs ? await lastOf(risingFrom(segment, range, likelyMs)) : undefined;
-    best = likely ?? (await lastOf(risingFrom(segment, range, leastMs))) ?? best;
+    const likely = likelyMs > leastMs ? await lastOf(risingFrom(segment, range, likelyMs, lane)) : undefined;
+    best = likely ?? (await lastOf(risingFrom(segment, range, leastMs, lane))) ?? best;
   }
   return best;
 }
 
-/** Each record of the range that is at or after the time, and later than all before it. */
+/** Of the range's records that are at or after the time, and later than all before them: each batch's first and last. */
 async function* risingFrom(
   segment: Segment,
   { startOffset, endOffset }: OffsetRange,
   fromMs: number,
+  lane: SlowLane,
 ): AsyncGenerator<TimedOffset> {
   if (segment.index.maxTimestampMs < fromMs) return;
   if (segment.endOffset <= startOffset || segment.baseOffset >= endOffset) return;
@@ -53,12 +56,25 @@ async function* risingFrom(
     // Loaded first, because only its CRC vouches for the header's timestamp.
     const batch = await load();
     if (header.maxTimestampMs < leastMs) continue;
-    for (const { offset, timestampMs } of iterateRecords(batch)) {
-      if (offset < startOffset || offset >= endOffset || timestampMs < leastMs) continue;
-      yield { offset, timestampMs };
-      leastMs = timestampMs + 1;
+    const found = await lane.expand(batch, (records) =>
+      risingEnds(iterateRecords(batch, records), { startOffset, endOffset }, leastMs),
+    );
+    for (const record of found) {
+      yield record;
+      leastMs = record.timestampMs + 1;
     }
   }
+}
+
+function risingEnds(records: Iterable<StoredRecord>, range: OffsetRange, fromMs: number): TimedOffset[] {
+  const ends: TimedOffset[] = [];
+  let leastMs = fromMs;
+  for (const { offset, timestampMs } of records) {
+    if (offset < range.startOffset || offset >= range.endOffset || timestampMs < leastMs) continue;
+    ends[Math.min(1, ends.length)] = { offset, timestampMs };
+    leastMs = timestampMs + 1;
+  }
+  return ends;
 }
 
 async function lastOf<T>(items: AsyncIterable<T>): Promise<T | undefined> {

@@ -29,6 +29,13 @@ export function unknownTopic(name: string): HighwaterError {
   return new HighwaterError('UNKNOWN_TOPIC_OR_PARTITION', `Topic "${name}" does not exist.`);
 }
 
+export function unheardTopic(name: string): HighwaterError {
+  return new HighwaterError(
+    'BROKER_NOT_AVAILABLE',
+    `This broker has not heard of topic "${name}" yet. Try again, or try another broker.`,
+  );
+}
+
 export function unknownPartition(topic: string, partition: number, partitionCount: number): string {
   return `Topic "${topic}" has partitions 0 to ${partitionCount - 1}, and no partition ${partition}.`;
 }
@@ -48,11 +55,25 @@ export class Router {
     return name === COORDINATOR_TOPIC ? undefined : this.metadata.image.topics.get(name);
   }
 
-  topic(name: string): TopicRecord {
+  topic(name: string, id?: string): TopicRecord {
     const topic = this.findTopic(name);
-    if (topic) return topic;
+    if (topic && topic.id === (id ?? topic.id)) return topic;
     checkUserTopicName(name);
-    throw unknownTopic(name);
+    if (id !== undefined && this.metadata.image.deletions.has(id))
+      throw new HighwaterError(
+        'UNKNOWN_TOPIC_ID',
+        `Topic "${name}" was deleted, and its offsets mean nothing in a new topic of that name.`,
+      );
+    if (!topic) throw unknownTopic(name);
+    throw new HighwaterError(
+      'UNKNOWN_TOPIC_OR_PARTITION',
+      `Topic "${name}" has the id ${topic.id}, not the one given.`,
+    );
+  }
+
+  /** Whether this broker knows that the topic exists, or that it was deleted. */
+  hasHeardOf(name: string, id: string): boolean {
+    return this.findTopic(name)?.id === id || this.metadata.image.deletions.has(id);
   }
 
   stateOf(id: PartitionId): PartitionState | undefined {
@@ -141,7 +162,11 @@ export class Router {
   ): Promise<Reply> {
     const broker = this.metadata.image.brokers.get(brokerId);
     if (!broker) throw new HighwaterError('BROKER_NOT_AVAILABLE', `Broker ${brokerId} is not registered.`);
-    return this.#context.transport.call(broker.address, route, request, options);
+    return this.#context.transport.call(broker.address, route, request, options).catch((error: unknown) => {
+      // The secret differs for a moment when it is replaced, which is no fault of the client's.
+      if (!(error instanceof HighwaterError) || error.code !== 'CLUSTER_AUTHORIZATION_FAILED') throw error;
+      throw new HighwaterError('BROKER_NOT_AVAILABLE', `Broker ${brokerId} refused a call. ${error.message}`);
+    });
   }
 
   /** Gives undefined once the partition has moved to another leader epoch, as a frozen leader would not answer. */

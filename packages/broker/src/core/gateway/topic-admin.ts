@@ -1,4 +1,4 @@
-import type { TopicRecord } from '@highwater/metadata';
+import { type TopicRecord, wantedMinIsr } from '@highwater/metadata';
 import {
   type ConfigEntry,
   HighwaterError,
@@ -129,7 +129,8 @@ export class TopicAdmin {
         return { ...edit, key, inherited: defaults.find((entry) => entry.key === key)?.value ?? '' };
       }),
     });
-    if (partitions !== undefined && !validateOnly) await this.#describeOnceLed(name);
+    const mayRaiseMinimum = replaceConfig || 'min.insync.replicas' in config;
+    if ((partitions !== undefined || mayRaiseMinimum) && !validateOnly) await this.#describeOnceLed(name);
   }
 
   async delete(name: string): Promise<void> {
@@ -192,14 +193,19 @@ export class TopicAdmin {
     );
   }
 
-  /** Waits for leaders to open their new logs, but not for a partition that has no leader. */
+  /** Waits for leaders to open their new logs and to enforce a raised minimum, but not for a partition that has no leader. */
   async #describeOnceLed(name: string): Promise<TopicDescription> {
     const { clock, config } = this.#context;
     const deadlineMs = clock.monotonicMs() + config['request.timeout.ms'];
     for (let attempt = 0; ; attempt++) {
       const description = await this.describe(name);
+      const { image } = this.#router.metadata;
       const isLed = description.partitions.every(
-        ({ leader, endOffset }) => leader === null || endOffset !== null,
+        ({ leader, endOffset, offline, replicas, minInsyncReplicas }) => {
+          const isEnforced =
+            offline || minInsyncReplicas >= wantedMinIsr(image, description.config, replicas);
+          return leader === null || (endOffset !== null && isEnforced);
+        },
       );
       if (isLed || clock.monotonicMs() >= deadlineMs) return description;
       await this.#router.backOff(attempt);

@@ -12,6 +12,8 @@ export interface LinkOptions {
   /** How long the request itself asks to be held. */
   readonly waitMs?: number;
   readonly signal?: AbortSignal | undefined;
+  /** Lets the attempt in progress finish, and starts no other: a late one could undo what the client did since. */
+  readonly clientLeft?: AbortSignal | undefined;
 }
 
 /** Calls whichever controller, or whichever coordinator, is active. */
@@ -60,13 +62,15 @@ export class ActiveLink {
         return await this.callOnce(route, request, options);
       } catch (error) {
         if (!isPassing(error)) throw error;
-        if (clock.monotonicMs() >= deadlineMs || this.#membership.stopping || options.signal?.aborted) {
+        const isOver =
+          clock.monotonicMs() >= deadlineMs || this.#membership.stopping || options.signal?.aborted;
+        if (!isOver) await this.#membership.activeChanged.wait(RETRY_DELAY_MS, options.clientLeft);
+        if (isOver || options.clientLeft?.aborted) {
           throw new HighwaterError(
             UNAVAILABLE[this.#kind],
             `No ${this.#kind} confirmed the request, which may or may not have taken effect. ${error.message}`,
           );
         }
-        await this.#membership.activeChanged.wait(RETRY_DELAY_MS);
       }
     }
   }

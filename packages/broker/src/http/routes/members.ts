@@ -1,11 +1,12 @@
+import type { ServerResponse } from 'node:http';
 import * as Type from 'typebox';
-import type { ConsumerApi, PollRequest } from '../../core/consumer-api.ts';
+import type { PollRequest } from '../../core/consumer-api.ts';
 import type { Draft } from '../flow/reads.ts';
 import { withJsonBody } from '../json/body.ts';
 import { schemaReader } from '../json/schema-reader.ts';
 import { MAX_GROUP_BODY_BYTES } from '../limits.ts';
 import { type RenderOptions, renderPoll } from '../records/render-page.ts';
-import { defineRoute } from '../route.ts';
+import { defineRoute, type Front } from '../route.ts';
 import { checkNames, MemberParams } from './group-names.ts';
 import {
   CommitBody,
@@ -35,7 +36,8 @@ export const poll = defineRoute({
     body: PollBody,
     response: { 200: PollReply },
   },
-  handle({ params, reply }, { api, pollUploads, reads }) {
+  handle({ params, reply }, front) {
+    const { pollUploads, reads } = front;
     const ref = checkNames(params);
     return withJsonBody(reply, pollUploads, MAX_GROUP_BODY_BYTES, (json) => {
       const body = readPoll(json);
@@ -50,22 +52,33 @@ export const poll = defineRoute({
         cursor: body.cursor,
         host: reply.request.socket.remoteAddress ?? '',
       };
-      return reads.serve(reply, request.waitMs, (signal) => draftPoll(api.consumers, request, signal));
+      return reads.serve(reply, request.waitMs, (signal) =>
+        draftPoll(front, request, signal ?? whenClientLeaves(reply.raw)),
+      );
     });
   },
 });
 
+/** A poll that does not wait for records may still wait for the coordinator. */
+function whenClientLeaves(response: ServerResponse): AbortSignal {
+  const left = new AbortController();
+  if (response.destroyed) left.abort();
+  response.once('close', () => response.writableFinished || left.abort());
+  return left.signal;
+}
+
 async function draftPoll(
-  consumers: ConsumerApi,
+  front: Front,
   request: PollRequest & RenderOptions,
   signal?: AbortSignal,
 ): Promise<Draft> {
-  const result = await consumers.poll(request, signal);
-  const { json, recordCount } = renderPoll(request, result);
+  const result = await front.api.consumers.poll(request, signal);
+  const pages = await front.expander.expand(result.pages, request);
+  const { json, recordCount } = renderPoll(request, { ...result, pages });
   // A second poll with no cursor would join again, and fence whoever took the name meanwhile.
   const cursor = request.cursor ?? result.cursorAfter([]);
   const maxRecords = Math.max(1, recordCount);
-  return { bytes: json, redo: () => draftPoll(consumers, { ...request, cursor, maxRecords, waitMs: 0 }) };
+  return { bytes: json, redo: () => draftPoll(front, { ...request, cursor, maxRecords, waitMs: 0 }) };
 }
 
 export const commit = defineRoute({

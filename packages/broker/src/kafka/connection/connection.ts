@@ -9,6 +9,7 @@ import {
   type RequestHeader,
   supportsVersion,
 } from '@highwater/protocol/kafka';
+import { CommitOrder } from '../../core/groups/commit-order.ts';
 import {
   type Answer,
   type FrontContext,
@@ -84,6 +85,7 @@ export class Connection {
       version: 0,
       signal: this.#abort.signal,
       room: this.#room,
+      commitOrder: new CommitOrder(shared.context.random),
     };
     socket.setKeepAlive(true);
     socket.on('data', (chunk: Buffer) => this.#receive(chunk));

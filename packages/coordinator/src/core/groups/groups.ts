@@ -6,6 +6,7 @@ import {
   partitionKey,
   type SyncMemberReply,
   type SyncMemberRequest,
+  type TopicName,
 } from '@highwater/service';
 import { KafkaGroups } from '../kafka/kafka-groups.ts';
 import { reportKafkaMembers } from '../kafka/views.ts';
@@ -15,7 +16,6 @@ import { type Ledger, resumeOffset } from './ledger.ts';
 
 /** A group with no members and no offsets holds nothing worth keeping, but may be about to. */
 const UNUSED_GROUP_MS = 10 * 60_000;
-const MAX_SWEPT_RECORDS = 10_000;
 
 /** All groups: those with members run in memory, and the rest are only stored. */
 export class Groups {
@@ -59,6 +59,8 @@ export class Groups {
     if (!running && request.cursor !== undefined) throw unknownMember(request.member);
     if (request.cursor === undefined) ledger.checkRoomForMember();
 
+    const unheard = this.#unheardTopics(request);
+    if (unheard.length > 0) return { outcome: 'unheard', topics: unheard };
     const needsLatest = this.#topicsToStart(request).filter(
       (id) => !request.latest.some(([topicId]) => topicId === id),
     );
@@ -103,10 +105,11 @@ export class Groups {
     };
   }
 
-  delete(name: string): void {
+  /** False if there is more to do, after the next append. */
+  delete(name: string): boolean {
     this.#checkEmpty(name, 'deleted');
     const stored = this.#ledger.state.groups.get(name);
-    if (stored) this.#remove(stored);
+    return !stored || this.#remove(stored);
   }
 
   reset(name: string, offsets: readonly KeyedOffset[], dryRun: boolean): void {
@@ -122,6 +125,7 @@ export class Groups {
   expireMembers(): void {
     const nowMs = this.#ledger.clock.monotonicMs();
     for (const [name, group] of this.#running) {
+      if (this.#ledger.isAppendFull) break;
       group.expire(nowMs);
       if (group.memberCount === 0) this.#running.delete(name);
     }
@@ -137,17 +141,13 @@ export class Groups {
   /** Drops deleted topics' offsets, and unused groups. False if there is more to do. */
   sweep(isDeleted: (topicId: string) => boolean): boolean {
     const nowMs = this.#ledger.clock.monotonicMs();
-    let swept = 0;
     for (const group of this.#ledger.state.groups.values()) {
-      swept += this.#ledger.forgetTopics(group, isDeleted);
+      this.#ledger.forgetTopics(group, isDeleted);
       const isUsed = group.offsets.size > 0 || group.kafkaMembers.size > 0 || this.#running.has(group.name);
       if (isUsed) this.#unusedSinceMs.delete(group.name);
       else if (!this.#unusedSinceMs.has(group.name)) this.#unusedSinceMs.set(group.name, nowMs);
-      else if (nowMs - (this.#unusedSinceMs.get(group.name) as number) > UNUSED_GROUP_MS) {
-        this.#remove(group);
-        swept++;
-      }
-      if (swept >= MAX_SWEPT_RECORDS) return false;
+      else if (nowMs - (this.#unusedSinceMs.get(group.name) as number) > UNUSED_GROUP_MS) this.#remove(group);
+      if (this.#ledger.isAppendFull) return false;
     }
     return true;
   }
@@ -157,15 +157,30 @@ export class Groups {
     this.kafka.close();
   }
 
+  /** Those that the member asks for and its broker lacks. Either side may be behind, and the broker can tell which. */
+  #unheardTopics({ group, member, settings, heardOf }: SyncMemberRequest): TopicName[] {
+    const names = new Set([...settings.topics.map(({ name }) => name), ...settings.awaited]);
+    const heard = new Set([...settings.topics.map(({ id }) => id), ...heardOf]);
+    const stored = this.#ledger.state.groups.get(group)?.members.get(member)?.settings.topics ?? [];
+    return [...stored, ...[...names].flatMap((name) => this.#ledger.topicNamed(name) ?? [])]
+      .filter(({ name, id }) => names.has(name) && !heard.has(id))
+      .map(({ name, id }) => ({ name, id }));
+  }
+
   /** Where `from` is `latest`: the ids of the topics that it applies to. */
-  #topicsToStart({ group, member, cursor, from, settings }: SyncMemberRequest): string[] {
+  #topicsToStart({ group, from, settings }: SyncMemberRequest): string[] {
     if (from === 'earliest') return [];
     const stored = this.#ledger.state.groups.get(group);
-    // A topic made anew under a name that the member was reading starts at its beginning, like a new partition.
-    const wasReading = cursor === undefined ? [] : (stored?.members.get(member)?.settings.topics ?? []);
-    const fresh = settings.topics.filter(
-      ({ id, name }) => !stored?.record?.started.includes(id) && !wasReading.some((old) => old.name === name),
+    const unstarted = settings.topics.filter(({ id }) => !stored?.record?.started.includes(id));
+    if (unstarted.length === 0) return [];
+    // A topic made under a name that some member already asks for starts at its beginning, like a new partition.
+    const asked = new Set(
+      [...(stored?.members.values() ?? [])].flatMap(({ settings: { topics, awaited } }) => [
+        ...topics.map(({ name }) => name),
+        ...awaited,
+      ]),
     );
+    const fresh = unstarted.filter(({ name }) => !asked.has(name));
     if (from === 'none' && fresh[0]) {
       throw new HighwaterError(
         'NO_OFFSET_FOR_PARTITION',
@@ -199,9 +214,10 @@ export class Groups {
     );
   }
 
-  #remove(group: StoredGroup): void {
-    this.#ledger.removeGroup(group);
+  #remove(group: StoredGroup): boolean {
+    if (!this.#ledger.removeGroup(group)) return false;
     this.#running.delete(group.name);
     this.#unusedSinceMs.delete(group.name);
+    return true;
   }
 }

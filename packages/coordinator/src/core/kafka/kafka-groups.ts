@@ -10,6 +10,7 @@ import {
   type Refused,
 } from '@highwater/service';
 import type { Ledger } from '../groups/ledger.ts';
+import { CommitTurns } from './commit-turns.ts';
 import { KafkaGroup } from './kafka-group.ts';
 import { PendingIds } from './pending-ids.ts';
 
@@ -17,6 +18,7 @@ export const UNKNOWN_MEMBER: Refused = { error: 'UNKNOWN_MEMBER_ID' };
 
 /** The groups that have Kafka members. */
 export class KafkaGroups {
+  readonly commitTurns = new CommitTurns();
   readonly #ledger: Ledger;
   readonly #running = new Map<string, KafkaGroup>();
   readonly #pending = new PendingIds();
@@ -72,6 +74,7 @@ export class KafkaGroups {
   expire(nowMs: number): void {
     this.#pending.expire(nowMs);
     for (const [name, group] of this.#running) {
+      if (this.#ledger.isAppendFull) return;
       if (group.memberCount > 0) group.expire();
       else this.#running.delete(name);
     }

@@ -1,7 +1,7 @@
 import {
+  type CommitRequest,
   checkName,
   type KeyedCommit,
-  type MemberClaim,
   type Outcomes,
   type PartitionKey,
   partitionKey,
@@ -15,12 +15,15 @@ import type { StoredGroup } from '../log/state.ts';
 import type { KafkaGroups } from './kafka-groups.ts';
 import { CONSUMER, subscribedTopics } from './protocols.ts';
 
+/** A deletion is one append, in which each offset repeats the group's name. */
+const MAX_DELETION_BYTES = 8 * 1024 * 1024;
+const OFFSET_OVERHEAD_BYTES = 64;
 const NO_GROUP: Refused = { error: 'GROUP_ID_NOT_FOUND' };
 
 export function commitOffsets(
   ledger: Ledger,
   groups: KafkaGroups,
-  { offsets, ...claim }: MemberClaim & { readonly offsets: readonly KeyedCommit[] },
+  { offsets, turn, ...claim }: CommitRequest,
 ): Outcomes | Refused {
   const existing = ledger.state.groups.get(claim.group);
   const group = groups.occupied(claim.group);
@@ -32,15 +35,18 @@ export function commitOffsets(
     group?.heartbeat(claim);
   }
 
-  const stored = ledger.ensureGroup(claim.group);
   const fits = ([, committed]: KeyedCommit): boolean =>
     offsetBytes(committed) <= ledger.config['offset.metadata.max.bytes'];
+  const errors = offsets.map((commit) => (fits(commit) ? 'NONE' : 'OFFSET_METADATA_TOO_LARGE'));
+  if (groups.commitTurns.isPast(turn)) return { errors };
+  const stored = ledger.ensureGroup(claim.group);
   const latest = [...new Map(offsets.filter(fits))];
   ledger.putOffsets(
     stored,
     latest.filter(([key, committed]) => !isSame(committed, stored.offsets.get(key))),
   );
-  return { errors: offsets.map((commit) => (fits(commit) ? 'NONE' : 'OFFSET_METADATA_TOO_LARGE')) };
+  groups.commitTurns.note(turn);
+  return { errors };
 }
 
 export function fetchOffsets(
@@ -76,7 +82,13 @@ export function deleteOffsets(
     return { error: 'NON_EMPTY_GROUP' };
   const inUse = topicsInUse(stored);
   const isFree = (topic: TopicPartitions): boolean => inUse !== undefined && !inUse.has(topic.name);
-  ledger.deleteOffsets(stored, topics.filter(isFree).flatMap(keysOf));
+  const keys = topics
+    .filter(isFree)
+    .flatMap(keysOf)
+    .filter((key) => stored.offsets.has(key));
+  if (keys.length * (OFFSET_OVERHEAD_BYTES + Buffer.byteLength(name)) > MAX_DELETION_BYTES)
+    return { error: 'MESSAGE_TOO_LARGE' };
+  ledger.deleteOffsets(stored, keys);
   return { errors: topics.map((topic) => (isFree(topic) ? 'NONE' : 'GROUP_SUBSCRIBED_TO_TOPIC')) };
 }
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { SlowLane } from '../src/core/direct/slow-lane.ts';
+import { SlowLane } from '../src/slow-lane.ts';
 
 test('each task is followed by a rest as long as itself', async () => {
   let nowMs = 0;
@@ -13,7 +13,7 @@ test('each task is followed by a rest as long as itself', async () => {
       return { cancel() {} };
     },
   };
-  const lane = new SlowLane(clock);
+  const lane = SlowLane.of(clock);
   const taking = (durationMs) => () => {
     nowMs += durationMs;
     return nowMs - durationMs;

@@ -1,0 +1,15 @@
+import type { CommitTurn, Random } from '@highwater/service';
+
+/** Numbers the commits of one Kafka connection, which has one in progress at a time. */
+export class CommitOrder {
+  readonly #connection: string;
+  #count = 0;
+
+  constructor(random: Random) {
+    this.#connection = random.id();
+  }
+
+  next(): CommitTurn {
+    return { connection: this.#connection, number: ++this.#count };
+  }
+}

@@ -1,0 +1,19 @@
+import type { CommitTurn } from '@highwater/service';
+
+/** At least this many are remembered, and at most twice as many. */
+const MAX_CONNECTIONS = 100_000;
+
+/** The last commit that each Kafka connection made, by which a delayed copy of it or of an earlier one is known. */
+export class CommitTurns {
+  #recent = new Map<string, number>();
+  #older = new Map<string, number>();
+
+  isPast({ connection, number }: CommitTurn): boolean {
+    return number <= (this.#recent.get(connection) ?? this.#older.get(connection) ?? 0);
+  }
+
+  note({ connection, number }: CommitTurn): void {
+    if (this.#recent.size >= MAX_CONNECTIONS) [this.#older, this.#recent] = [this.#recent, new Map()];
+    this.#recent.set(connection, number);
+  }
+}

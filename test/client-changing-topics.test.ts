@@ -1,0 +1,126 @@
+import { Consumer } from '@highwater/client';
+import { describe, expect, test } from 'vitest';
+import { api } from './support/api.ts';
+import { range, sharedCluster, takeAndStop } from './support/client.ts';
+import { startProxy } from './support/proxy.ts';
+
+const shared = sharedCluster({ brokers: 1 });
+const consumerWith = (options = {}) =>
+  new Consumer({ bootstrap: shared.cluster.bootstrap, onWarning() {}, maxWaitMs: 200, ...options });
+
+async function remake(topic: string, values: number[]) {
+  await shared.admin.deleteTopic(topic);
+  await shared.admin.createTopic({ name: topic, partitions: 1 });
+  await shared.write(topic, values);
+}
+
+async function nextValues(loop, count: number) {
+  const values = [];
+  while (values.length < count) values.push((await loop.next()).value.value);
+  return values;
+}
+
+describe('a topic that is made anew', () => {
+  test.each([
+    ['in a group', true],
+    ['with no group', false],
+  ])('is read from its start %s, though a pause had kept an old offset', async (_, inGroup) => {
+    const topic = await shared.topicWith(10);
+    await using consumer = consumerWith({ group: inGroup ? topic : undefined }).subscribe(topic);
+    const loop = consumer[Symbol.asyncIterator]();
+    await nextValues(loop, 5);
+    consumer.pause();
+    await remake(topic, range(10, 100));
+    consumer.resume();
+    expect(await nextValues(loop, 10)).toEqual(range(10, 100));
+  });
+
+  test('with fewer partitions is read from its start by a consumer that had reached the end', async () => {
+    const topic = await shared.topicWith(6, 2);
+    await using consumer = consumerWith().subscribe(topic);
+    const loop = consumer[Symbol.asyncIterator]();
+    await nextValues(loop, 6);
+    await remake(topic, range(10, 100));
+    expect(await nextValues(loop, 10)).toEqual(range(10, 100));
+    await shared.write(topic, [110]);
+    expect(await nextValues(loop, 1)).toEqual([110]);
+    expect(consumer.assignment).toEqual([{ topic, partition: 0 }]);
+  });
+
+  test("is not given the old topic's handled offsets", async () => {
+    const topic = await shared.topicWith(5);
+    await using consumer = consumerWith({ group: topic, autoCommit: false }).subscribe(topic);
+    const loop = consumer[Symbol.asyncIterator]();
+    await nextValues(loop, 5);
+    await remake(topic, range(10, 100));
+    expect(await consumer.commit()).toMatchObject([{ topic, offset: 5 }]);
+    expect(await nextValues(loop, 1)).toEqual([100]);
+  });
+
+  test('refuses a read that names the old id', async () => {
+    const topic = await shared.topicWith(1);
+    const read = (query = '') => api(shared.cluster.url, `/topics/${topic}/partitions/0/records${query}`);
+    const { topicId } = await read();
+    expect((await read(`?topicId=${topicId}`)).records).toHaveLength(1);
+    await remake(topic, [1]);
+    await expect(read(`?topicId=${topicId}`)).rejects.toThrow(/410.*UNKNOWN_TOPIC_ID/);
+    await expect(read('?topicId=other')).rejects.toThrow(/404.*has the id/);
+  });
+});
+
+test.each(['pause', 'seek'])('deleting a topic after a %s in it does not stop the others', async (action) => {
+  const [kept, deleted] = [await shared.topicWith(0), await shared.topicWith(10)];
+  await using consumer = consumerWith({ group: kept }).subscribe([kept, deleted]);
+  const loop = consumer[Symbol.asyncIterator]();
+  await loop.next();
+  if (action === 'pause') consumer.pause([{ topic: deleted, partition: 0 }]);
+  else consumer.seek({ topic: deleted, partition: 0, offset: 'earliest' });
+  await shared.admin.deleteTopic(deleted);
+  await shared.write(kept, [7]);
+  expect(await nextValues(loop, 1)).toEqual([7]);
+});
+
+test.each(['onWarning', 'onGap'])(
+  'an %s that throws ends the loop, and loses no records',
+  async (callback) => {
+    const topic = await shared.topicWith(3);
+    const gaps = [{ topic, partition: 0, fromOffset: 0, toOffset: 0 }];
+    const news =
+      callback === 'onGap'
+        ? { gaps }
+        : { unavailable: [{ topic, partition: 0, code: 'LEADER_NOT_AVAILABLE', detail: '' }] };
+    const proxy = await startProxy(shared.cluster.url, async (seen) => {
+      if (proxy.requests.length === 1)
+        return { answer: { ...(await (await proxy.forward(seen)).body.json()), ...news } };
+    });
+    const fail = () => {
+      throw new Error('Stop.');
+    };
+    await using consumer = consumerWith({
+      bootstrap: proxy.address,
+      group: topic,
+      [callback]: fail,
+    }).subscribe(topic);
+    await expect(takeAndStop(consumer, 3)).rejects.toThrow('Stop.');
+    await shared.write(topic, [3]);
+    expect(await takeAndStop(consumer, 1)).toEqual([0]);
+  },
+);
+
+test('a consumer leaves a broker that goes on calling its partition unavailable', async () => {
+  const topic = await shared.topicWith(0);
+  const unavailable = [{ topic, partition: 0, code: 'LEADER_NOT_AVAILABLE', detail: '' }];
+  const stale = await startProxy(shared.cluster.url, async (seen) => {
+    if (!seen.url.endsWith('/poll')) return;
+    const body = JSON.stringify({ ...JSON.parse(seen.body), paused: [{ topic, partition: 0 }] });
+    const reply = await stale.forward({ ...seen, headers: { 'content-type': 'application/json' }, body });
+    return { answer: { ...(await reply.body.json()), unavailable } };
+  });
+  await shared.write(topic, [1]);
+  await using consumer = consumerWith({
+    bootstrap: [stale.address, shared.cluster.bootstrap],
+    group: topic,
+  }).subscribe(topic);
+  expect(await takeAndStop(consumer, 1)).toEqual([1]);
+  expect(stale.requests.length).toBeGreaterThan(1);
+});
