@@ -141,3 +141,38 @@ test('a replica that hears of its addition before the leader does still joins th
   release();
   await cluster.time.runUntil(() => state.isr.length === 2, 2000);
 });
+
+test('a read through a broker that has missed a new secret fails in a way that can be retried', async () => {
+  const { cluster, orders, time, network } = await simulatePartition({
+    config: { 'request.timeout.ms': '1000' },
+  });
+  network.impose('drop', ({ from, to }) => from === STORE && to === 'broker-2');
+  cluster.store.flush();
+  await time.runFor(500);
+  await expect(time.settle(orders.fetch(0, { via: 2 }))).rejects.toMatchObject({
+    code: 'BROKER_NOT_AVAILABLE',
+  });
+});
+
+test('a replica that lost its folder while no controller watched keeps no claim until it has refilled', async () => {
+  const { cluster, orders, time, network } = await simulatePartition({
+    config: { 'replica.fetch.max.bytes': '1' },
+  });
+  const values = Array.from({ length: 10 }, (_, index) => `${index}`);
+  for (const value of values) await orders.write(value);
+  cluster.kill('controller-1', 2);
+  cluster.disk(2).removePath(orders.folder);
+  network.impose(
+    'drop',
+    ({ from, route }) => from === 'broker-2' && route === 'replica-fetch' && orders.logOn(2)?.endOffset > 1,
+  );
+  const starting = cluster.launch(2);
+  await time.runUntil(() => orders.logOn(2)?.endOffset === 2);
+
+  cluster.kill(1);
+  await cluster.start('controller-1');
+  await time.settle(starting);
+  network.heal();
+  await time.runUntil(() => orders.isr.length === 2);
+  expect(await orders.read({ via: 3 })).toEqual(values);
+});
