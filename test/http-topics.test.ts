@@ -66,6 +66,7 @@ test('every operation takes and gives what the OpenAPI document says', async () 
     [200, 'GET', '/v1/topics'],
     [200, 'PATCH', '/v1/topics/{topic}', { config: { 'retention.ms': null } }],
     [200, 'POST', '/v1/topics/{topic}/records', { records }],
+    [200, 'POST', '/v1/transactions', { records: [{ topic: 'documented', value: 1 }] }],
     [200, 'GET', '/v1/topics/{topic}/partitions/{partition}/records'],
     [200, 'GET', '/v1/topics/{topic}'],
     [200, 'POST', '/v1/topics/{topic}/partitions/{partition}/election', { type: 'unclean', dryRun: true }],

@@ -124,10 +124,11 @@ test('past 250,000 producers, those that were quiet the longest are forgotten', 
     baseOffset: 0,
     lastOffset: 0,
   });
+  const inTransaction = new Set([2]);
   for (let producerId = 0; producerId <= 250_500; producerId++) {
-    producers.add(headerOf(producerId), 0, 0);
-    if (producerId === 40_000) producers.add(headerOf(0, 1), 0, 0);
+    producers.add(headerOf(producerId), 0, 0, inTransaction);
+    if (producerId === 40_000) producers.add(headerOf(0, 1), 0, 0, inTransaction);
   }
   const isKnown = (producerId) => producers.findDuplicate(headerOf(producerId)) !== undefined;
-  expect([0, 1, 501, 502, 250_500].map(isKnown)).toEqual([true, false, false, true, true]);
+  expect([0, 1, 2, 502, 503, 250_500].map(isKnown)).toEqual([true, false, true, false, true, true]);
 });
