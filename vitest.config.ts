@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 const timeouts = { testTimeout: 60_000, hookTimeout: 60_000 };
@@ -19,6 +20,8 @@ export default defineConfig(({ mode }) => {
   }
   return {
     test: {
+      // The tests wait for their processes as much as they compute, so no core is kept free.
+      maxWorkers: Math.min(8, availableParallelism() + 1),
       projects: [
         { test: { name: 'unit', include: ['packages/*/test/**/*.test.ts'], ...timeouts } },
         {

@@ -25,7 +25,7 @@ test('a cluster runs quietly, stops on Ctrl-C, and has its records when it start
   const { start, url, port } = await place(3);
   const first = start('--topic', 'orders:3', '--topic', 'audit');
   const pids = await pidsPrintedBy(first);
-  expect(Object.keys(pids)).toEqual(['broker-1', 'broker-2', 'broker-3', 'controller-1']);
+  expect(Object.keys(pids)).toEqual(['broker-1', 'broker-2', 'broker-3', 'controller-1', 'coordinator-1']);
 
   await using admin = new Admin({ bootstrap: `127.0.0.1:${port + 2}` });
   await eventually(async () => expect(await admin.listTopics()).toHaveLength(2));
@@ -71,6 +71,7 @@ test('with --no-restart a dead process stays down, and the command ends with the
   process.kill(pids['broker-1'], 'SIGKILL');
   await cluster.printed(/broker-1 was killed by SIGKILL\.\n/);
   process.kill(pids['controller-1'], 'SIGKILL');
+  process.kill(pids['coordinator-1'], 'SIGKILL');
   expect(await cluster.ended).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('Every service has ended'),
@@ -80,7 +81,7 @@ test('with --no-restart a dead process stays down, and the command ends with the
 test('kill -9 of the command ends every service', async () => {
   const cluster = (await place(2)).start();
   const pids = Object.values(await pidsPrintedBy(cluster));
-  expect(pids.filter(isRunning)).toHaveLength(3);
+  expect(pids.filter(isRunning)).toHaveLength(4);
   cluster.child.kill('SIGKILL');
   await eventually(() => expect(pids.filter(isRunning)).toEqual([]));
 });
@@ -106,7 +107,7 @@ test('a second start in the same directory is refused, and the first goes on', a
     stderr: `error: Another "highwater start" is using ${dir}. Stop it, or choose another --dir.\n`,
   });
   await writeValues(url, 'still-up', [1]);
-  // Both services warn of the key that means nothing here.
+  // Every service warns of the key that means nothing here.
   expect(first.output.stderr).toMatch(/^\S+ warn: .*num\.network\.threads.*\n$/);
 });
 
