@@ -95,6 +95,35 @@ test('an instance that was dropped while it worked commits nothing, and then tak
   await expectOutput(input, { a: [1, 2, 3] });
 });
 
+test("a restore does not stop at a new leader's high watermark, which can be behind", async () => {
+  const input = await shared.topicWith(0);
+  await write(input, keyed('a', 'a'));
+  const first = start(input, count);
+  await eventually(() => expect(first.stats.processed).toBe(2));
+  await first.stop();
+
+  await write(input, keyed('a'));
+  // With too few replicas in sync, it serves reads by offset, and holds back only "latest".
+  const stale = [{ answer: { records: [], nextOffset: 0, highWatermark: 0 } }];
+  const proxy = await startProxy(shared.cluster.url, ({ url }) =>
+    /changelog\/partitions.*offset=earliest/.test(url) ? stale.pop() : undefined,
+  );
+  const second = start(input, count, { bootstrap: proxy.address });
+  await eventually(() => expect(second.stats.processed).toBe(1));
+  expect([await valuesByKey(shared.cluster.url, `${input}-out`), stale]).toEqual([{ a: [1, 2, 3] }, []]);
+});
+
+test('a result with no key for a compacted topic fails as its own record', async () => {
+  const input = await shared.topicWith(0);
+  await shared.admin.createTopic({ name: `${input}-out`, config: COMPACT });
+  await write(input, [...keyed('a'), { value: 1 }, ...keyed('b')]);
+  await expect(start(input, (stream) => stream).ended).rejects.toThrow(
+    `offset 1 of ${input}-0 failed: It makes a record with no key for "${input}-out"`,
+  );
+  start(input, (stream) => stream, { onFailedRecord() {} });
+  await expectOutput(input, { a: [1], b: [1] });
+});
+
 test('heartbeats keep an instance in its group through a restore that outlasts its session', async () => {
   const input = await shared.topicWith(0);
   await write(input, keyed('a'));

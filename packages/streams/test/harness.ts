@@ -34,6 +34,7 @@ export function inMemory(topology, { partitions = 1, maxBytes = 1 << 20 } = {}) 
       maxBytes,
       stage: (topic) => plan.stages.get(topic),
       maxMessageBytes: () => 10_000,
+      needsKeys: () => false,
       committed: ({ topic, partition }) => ({
         get: (key) => stateOf(topic, partition).get(key),
         keys: (from, to) => [...stateOf(topic, partition).keys()].filter((key) => key >= from && key < to),

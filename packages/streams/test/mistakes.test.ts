@@ -94,3 +94,13 @@ test.each([
   expect(error.message).toContain('offset 0 of in-0');
   expect(app.read('out')).toEqual([]);
 });
+
+test("maxFutureMs also limits a record's own timestamp", () => {
+  const topology = new Topology('app');
+  topology.stream('in', { maxFutureMs: 1000 }).to('out');
+  const app = inMemory(topology);
+  app.write('in', 'near', 1, 1e12 + 1000);
+  app.write('in', 'far', 1, 1e12 + 1001);
+  expect(app.drain()).toMatchObject([{ message: expect.stringContaining('more than maxFutureMs') }]);
+  expect(app.read('out')).toEqual([['near', 1]]);
+});

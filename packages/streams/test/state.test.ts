@@ -26,7 +26,8 @@ async function catchUp(store, ...pages) {
     if (page instanceof Error) throw page;
     return { ...page, records: Object.entries(page.rows ?? {}).map(([key, value]) => ({ key, value })) };
   };
-  await new Replica(store, { read, valueOf: ({ value }) => value }).catchUp(() => true);
+  const endOffset = async () => pages.find((page) => page.highWatermark).highWatermark;
+  await new Replica(store, { endOffset, read, valueOf: ({ value }) => value }).catchUp(() => true);
   return asked;
 }
 

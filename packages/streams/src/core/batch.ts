@@ -16,6 +16,7 @@ export interface BatchContext {
   stage(topic: string): Stage;
   committed(partition: TopicPartition): CommittedState;
   maxMessageBytes(topic: string): number;
+  needsKeys(topic: string): boolean;
 }
 
 /** The changes to one partition of a changelog. Null deletes. */
@@ -125,6 +126,9 @@ export class Batch {
 
   #send(topic: string, record: EncodedRecord, headerCount: number): void {
     this.#checkFits(topic, record.storedBytes);
+    // The broker would refuse the whole transaction, and could not say which input was at fault.
+    if (record.keyBytes === null && this.#context.needsKeys(topic))
+      throw new TypeError(`It makes a record with no key for "${topic}", which is compacted.`);
     this.#grow(record.requestBytes + topic.length + '"topic":"",'.length, Math.max(1, headerCount / 2));
     this.outputs.push({ topic, record });
   }

@@ -12,12 +12,15 @@ export function readSource<Value>(options: SourceOptions<Value>, next: Step<Valu
   const { maxFutureMs = 3_600_000 } = options;
   checkDuration('maxFutureMs', maxFutureMs, 0);
   const timeOf = options.timestamp === undefined ? undefined : synchronous('timestamp', options.timestamp);
+  // Brokers limit a record's own timestamp, so by default that stands.
+  const isChecked = timeOf !== undefined || options.maxFutureMs !== undefined;
   const decode = decoder(options);
 
   return (wire, scope) => {
     const { key, value, headers } = decode(wire);
     const record = { key, timestamp: wire.timestamp, headers };
-    if (timeOf) record.timestamp = checkTime(timeOf(value as Value, record), scope.nowMs + maxFutureMs);
+    if (timeOf) record.timestamp = timeOf(value as Value, record);
+    if (isChecked) record.timestamp = checkTime(record.timestamp, scope.nowMs + maxFutureMs);
     next(value as Value, record, scope);
   };
 }

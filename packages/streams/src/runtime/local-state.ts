@@ -95,14 +95,12 @@ export class LocalState {
   #open({ topic, partition }: TopicPartition, isTable: boolean): Replica {
     const topicId = this.#topics.idOf(topic);
     const path = (this.#directory as StateDirectory).pathOf(topicId, partition);
+    const read = (offset: number | 'earliest' | 'latest', limits: Record<string, number | string>) =>
+      readPage(this.#connection, { topic, topicId, partition, offset }, limits, this.#signal);
     return new Replica(new LocalStore(path), {
-      read: (offset, waitMs) =>
-        readPage(
-          this.#connection,
-          { topic, topicId, partition, offset },
-          { waitMs },
-          this.#signal,
-        ) as Promise<RecordPage & Page>,
+      endOffset: async () =>
+        (await read('latest', { maxRecords: 1, isolation: 'read_uncommitted' })).nextOffset,
+      read: (offset, waitMs) => read(offset, { waitMs }) as Promise<RecordPage & Page>,
       valueOf: isTable ? toRow : ({ value }: WireRecord) => value,
     });
   }

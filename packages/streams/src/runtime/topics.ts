@@ -27,6 +27,7 @@ export class Topics {
   readonly #connection: Connection;
   readonly #known = new Map<string, Known>();
   readonly #maxMessageBytes = new Map<string, number>();
+  readonly #compactedOutputs = new Set<string>();
 
   constructor(plan: Plan, admin: Admin, connection: Connection, warn: (warning: HighwaterError) => void) {
     this.#plan = plan;
@@ -41,6 +42,10 @@ export class Topics {
 
   maxMessageBytesOf(topic: string): number {
     return this.#maxMessageBytes.get(topic) as number;
+  }
+
+  isCompactedOutput(topic: string): boolean {
+    return this.#compactedOutputs.has(topic);
   }
 
   async prepare(): Promise<void> {
@@ -95,7 +100,15 @@ export class Topics {
           'Count again under a new application id, with groupBy in place of groupByKey.',
       );
     }
-    for (const output of outputs) await this.#prepareWrites(output);
+    for (const output of outputs) await this.#prepareOutput(output);
+  }
+
+  async #prepareOutput(topic: string): Promise<void> {
+    await this.#prepareWrites(topic);
+    const policy = await this.#policyOf(topic).catch((cause) => {
+      throw hasCode(cause, 'UNKNOWN_TOPIC_OR_PARTITION') ? beingMade(topic, cause) : cause;
+    });
+    if (policy.includes('compact')) this.#compactedOutputs.add(topic);
   }
 
   async #ensure(name: string, partitions: number, config: typeof CHANGELOG): Promise<number> {
@@ -123,7 +136,7 @@ export class Topics {
       if (!hasCode(error, 'TOPIC_ALREADY_EXISTS')) throw error;
       // Another instance was first, and this broker may have yet to hear of it.
       return this.#admin.describeTopic(topic.name).catch((cause) => {
-        throw new HighwaterError('LEADER_NOT_AVAILABLE', `Topic "${topic.name}" is being made.`, { cause });
+        throw beingMade(topic.name, cause);
       });
     }
   }
@@ -171,6 +184,10 @@ function checkJoins({ topic, upstream, tables }: Stage, counts: ReadonlyMap<stri
       `Topic "${topic}" has ${counts.get(topic)} partitions, and table "${table}" has ${counts.get(table)}, so they cannot be joined. ${remedy}`,
     );
   }
+}
+
+function beingMade(topic: string, cause: unknown): HighwaterError {
+  return new HighwaterError('LEADER_NOT_AVAILABLE', `Topic "${topic}" is being made.`, { cause });
 }
 
 function mismatch(message: string): HighwaterError {

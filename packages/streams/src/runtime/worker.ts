@@ -110,6 +110,7 @@ export class Worker {
       stage: (topic) => this.#stageOf(topic),
       committed: (partition) => this.#state.replica(partition).store,
       maxMessageBytes: (topic) => topics.maxMessageBytesOf(topic),
+      needsKeys: (topic) => topics.isCompactedOutput(topic),
     });
     for (const task of tasks) batch.open(task, (changelog) => this.#clock.streamTimeOf(task, changelog));
     const { count, skipped, failure } = await this.#process(records, batch);

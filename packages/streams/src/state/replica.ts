@@ -9,6 +9,8 @@ export interface Page {
 }
 
 export interface ReplicaSource {
+  /** The high watermark, from a leader that is sure of it. A page's can be behind, just after an election. */
+  endOffset(): Promise<number>;
   read(offset: number | 'earliest', waitMs: number): Promise<Page>;
   /** What is kept of a record. Null deletes its key. */
   valueOf(record: WireRecord): string | null;
@@ -31,14 +33,16 @@ export class Replica {
   }
 
   /**
-   * Reads to the high watermark that it first sees, and so outwaits any transaction that is open now:
+   * Reads to the present high watermark, and so outwaits any transaction that is open now:
    * an earlier owner's may be decided, and not yet readable. False if `goesOn` ended it before that.
    */
   async catchUp(goesOn: (recordCount: number) => boolean): Promise<boolean> {
-    let endOffset: number | undefined;
+    let endOffset = await this.#source.endOffset();
+    if (endOffset === this.#checkpoint?.offset) return true;
     for (let waitMs = 0; ; waitMs = WAIT_MS) {
       const page = await this.#nextPage(waitMs);
-      endOffset = Math.min(endOffset ?? page.highWatermark, page.highWatermark);
+      // Either the leader is behind, or an unclean election has cut the log short.
+      if (page.highWatermark < endOffset) endOffset = await this.#source.endOffset();
       // No text equals a key that is not UTF-8, so nothing can ask for one.
       const entries = page.records
         .filter(({ key, keyFormat }) => key !== null && keyFormat !== 'base64')
