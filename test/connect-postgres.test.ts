@@ -228,6 +228,35 @@ describeWithPostgres('the PostgreSQL source', () => {
     await equalsTable(follow(shared.cluster.url, 'public.keyed'), 'keyed');
   });
 
+  test.each([
+    ['bigint', 'id'],
+    ['uuid', 'md5(id::text)::uuid'],
+  ])(
+    'a primary key that becomes %s is reported, and a new snapshot removes the old keys',
+    async (type, using) => {
+      const table = `to_${type}`;
+      await db.sql(`CREATE TABLE ${table} (id int PRIMARY KEY); INSERT INTO ${table} VALUES (1)`);
+      const first = capture(table, [table]);
+      await first.logs(/Following/);
+      await first.stop();
+      await db.sql(`ALTER TABLE ${table} ALTER id TYPE ${type} USING ${using}`);
+      await expect(capture(table, [table]).ended).rejects.toThrow(/primary key .* changed/);
+      capture(table, [table], { snapshotId: '2' });
+      await equalsTable(follow(shared.cluster.url, `public.${table}`), table);
+    },
+  );
+
+  test('a topic that was deleted is reported, and a new snapshot fills it again', async () => {
+    await db.sql('CREATE TABLE dropped (id int PRIMARY KEY); INSERT INTO dropped VALUES (1)');
+    const first = capture('dropped', ['dropped']);
+    await first.logs(/Following/);
+    await first.stop();
+    await shared.admin.deleteTopic('public.dropped');
+    await expect(capture('dropped', ['dropped']).ended).rejects.toThrow(/topic public.dropped was deleted/);
+    capture('dropped', ['dropped'], { snapshotId: '2' });
+    await equalsTable(follow(shared.cluster.url, 'public.dropped'), 'dropped');
+  });
+
   test("the manual's example runs, and keeps the password out of its log", async () => {
     await db.sql('CREATE TABLE orders (id int PRIMARY KEY); INSERT INTO orders VALUES (1)');
     const example = new URL('../docs/examples/connect/postgres.properties', import.meta.url).pathname;

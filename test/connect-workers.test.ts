@@ -257,6 +257,12 @@ describe('a sink', () => {
     expect(valuesOf(await read('refused'))).toEqual(['1']);
   });
 
+  test('stops at a file that cannot be synced, rather than write to it again and again', async () => {
+    const topic = await shared.topicWith(1);
+    for (const path of ['/dev/null', temporaryDirectory()])
+      await expect(sinkOf(fileSink({ path }), topic).ended).rejects.toThrow(`${path} is not a regular file`);
+  });
+
   test('in a file, ends a torn line, and writes records that can be posted again', async () => {
     const records = [
       { key: 'a', value: { n: 1 }, headers: { h: 'v' } },

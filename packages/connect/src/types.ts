@@ -32,6 +32,8 @@ export interface SourceContext<Position> extends Context {
   readonly hasDeadLetterTopic: boolean;
   /** Leaves a topic that exists as it is. */
   createTopic(topic: NewTopic): Promise<void>;
+  /** A topic that is deleted and made again has another id. */
+  topicIdOf(topic: string): Promise<string>;
   /** What a topic holds now, a page at a time. */
   replay(topic: string): AsyncIterable<RawRecord[]>;
 }

@@ -76,6 +76,18 @@ test('a renamed file is read to its end before the new one, even once it is dele
   await file.has('a', 'b', 'unended', 'a');
 });
 
+test('a file that is replaced by a longer copy, as an editor saves it, is not read again', async () => {
+  const file = followed();
+  file.append('a\n');
+  file.start();
+  await file.has('a');
+  writeFileSync(`${file.path}.new`, 'a\nb\n');
+  renameSync(`${file.path}.new`, file.path);
+  await file.has('a', 'b');
+  file.append('c\n');
+  await file.has('a', 'b', 'c');
+});
+
 test('a truncation is seen even if the file has grown past the position, and the copy gives the rest', async () => {
   const file = followed();
   file.append('a\n');

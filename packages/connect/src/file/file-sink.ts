@@ -1,8 +1,10 @@
 import { isUtf8 } from 'node:buffer';
-import { open } from 'node:fs/promises';
+import { open, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { ConnectError } from '../errors.ts';
 import { isJson } from '../json.ts';
 import type { RawRecord, Sink } from '../types.ts';
+import { ignoreMissing } from './rotation.ts';
 
 export interface FileSinkOptions {
   path: string;
@@ -15,9 +17,14 @@ export function fileSink({ path, format = 'value' }: FileSinkOptions): Sink<stri
   return {
     convert: format === 'value' ? valueLine : recordLine,
     async write(lines) {
+      // A terminal or a pipe would take the lines and fail the sync, at every try.
+      if ((await stat(path).catch(ignoreMissing))?.isFile() === false)
+        throw new ConnectError(`${path} is not a regular file, so it cannot be synced.`);
       // Opened for each batch, so the file can be rotated at any time.
       const file = await open(path, 'a+');
       try {
+        // First, so that a folder that cannot be synced repeats no lines.
+        await syncFolder(dirname(path));
         const { size } = await file.stat();
         // A write that was cut short must not spoil the next line too.
         const isTorn = size > 0 && (await file.read(Buffer.alloc(1), 0, 1, size - 1)).buffer[0] !== 0x0a;
@@ -29,7 +36,6 @@ export function fileSink({ path, format = 'value' }: FileSinkOptions): Sink<stri
       } finally {
         await file.close();
       }
-      await syncFolder(dirname(path));
     },
   };
 }

@@ -163,9 +163,12 @@ class Follower {
       await file?.close();
       return undefined;
     }
+    // An editor, or rsync, adds lines by putting a longer copy in the file's place.
+    const end = stats?.nlink === 0n && next.path === path ? this.#current?.place : undefined;
+    const from = end && (await viewFrom(file, end, 0)) ? { ...end, inode: place.inode } : place;
     await this.#current?.file.close();
-    this.#current = { file, place };
-    return (await this.#readOn(false)) ?? { records: [], position: { path, ...place } };
+    this.#current = { file, place: from };
+    return (await this.#readOn(false)) ?? { records: [], position: { path, ...from } };
   }
 
   #isFinished(state: string, modifiedMs: number): boolean {

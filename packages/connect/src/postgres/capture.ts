@@ -39,6 +39,7 @@ async function* run(plan: Plan, context: Context): Batches {
   const { tables, fingerprints } = await survey(plan, signal, stream?.tables);
   for (const { topic } of tables)
     await context.createTopic({ name: topic, partitions, config: TOPIC_CONFIG });
+  const topicIds = await topicIdsOf(tables, context, stream?.topicIds);
 
   using session = await Session.open(url, signal, { isReplication: true });
   const [system] = await session.query<{ systemid: string; dbname: string }>('IDENTIFY_SYSTEM');
@@ -67,7 +68,7 @@ async function* run(plan: Plan, context: Context): Batches {
       for await (const records of snapshot(session, table, replay)) yield { records, position: claim };
     }
     await session.query('COMMIT');
-    stream = { tables: fingerprints, lsn };
+    stream = { tables: fingerprints, topicIds, lsn };
     yield { records: [], position: { ...claim, stream } };
   }
 
@@ -75,10 +76,13 @@ async function* run(plan: Plan, context: Context): Batches {
   let storedLsn = parseLsn(stream.lsn);
   const events = surveyed(
     walEvents(session, plan, () => storedLsn),
-    () => survey(plan, signal, fingerprints),
+    async () => {
+      await survey(plan, signal, fingerprints);
+      await topicIdsOf(tables, context, topicIds);
+    },
   );
   for await (const { records, position } of changes(events, tables, stream, replay)) {
-    yield { records, position: { ...claim, stream: { tables: fingerprints, ...position } } };
+    yield { records, position: { ...claim, stream: { tables: fingerprints, topicIds, ...position } } };
     storedLsn = parseLsn(position.lsn);
   }
 }
@@ -102,6 +106,25 @@ async function survey(
     );
   }
   return { tables, fingerprints };
+}
+
+/** Checks that each topic is the one that the snapshot went to, if there has been one. */
+async function topicIdsOf(
+  tables: readonly Table[],
+  context: Context,
+  known: readonly string[] | undefined,
+): Promise<string[]> {
+  const ids: string[] = [];
+  for (const { topic, sqlName } of tables) {
+    const id = await context.topicIdOf(topic);
+    if (known && !known.includes(id)) {
+      throw new ConnectError(
+        `The topic ${topic} was deleted since the snapshot, so it lacks rows of ${sqlName}. ${NEW_SNAPSHOT_ADVICE}`,
+      );
+    }
+    ids.push(id);
+  }
+  return ids;
 }
 
 async function* surveyed(

@@ -20,7 +20,7 @@ const MAX_BATCH_BYTES = 1024 * 1024;
 export const NEW_SNAPSHOT_ADVICE =
   'To go on, give snapshot.id a new value: a new snapshot then makes the topics equal to the tables again.';
 
-export type StreamPosition = Omit<NonNullable<PostgresPosition['stream']>, 'tables'>;
+export type StreamPosition = Omit<NonNullable<PostgresPosition['stream']>, 'tables' | 'topicIds'>;
 
 type RowChange = MessageInsert | MessageUpdate | MessageDelete;
 

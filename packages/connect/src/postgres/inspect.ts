@@ -10,6 +10,8 @@ export interface Table {
   /** Quoted as need be, for SQL and for messages. */
   readonly sqlName: string;
   readonly keyColumns: string[];
+  /** Another type can spell the same key another way, as 7 and "7". Every kind of varchar counts as text. */
+  readonly keyTypes: string[];
   readonly topic: string;
   /** The name of the connector that captures it. */
   readonly connector: string;
@@ -48,6 +50,8 @@ const TABLE = `SELECT c.oid, format('%I.%I', nspname, relname) AS "sqlName", nsp
     has_table_privilege(c.oid, 'SELECT') AS "canSelect", NOT condeferrable AS "isKeyImmediate",
     ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND attnum = ANY (conkey)
       ORDER BY array_position(conkey, attnum)) AS "keyColumns",
+    ARRAY(SELECT CASE atttypid WHEN 'varchar'::regtype THEN 'text'::regtype::oid || '/-1' ELSE atttypid || '/' || atttypmod END
+      FROM pg_attribute WHERE attrelid = c.oid AND attnum = ANY (conkey) ORDER BY attnum) AS "keyTypes",
     EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attnum = ANY (conkey) AND attgenerated <> '')
       AS "isKeyGenerated"
   FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
@@ -80,14 +84,14 @@ export async function inspect(
       continue;
     }
     faults.push(...tableFaults(row, server.role));
-    const { oid, sqlName, keyColumns } = row;
+    const { oid, sqlName, keyColumns, keyTypes } = row;
     const topic = pattern.replace(/\{(schema|table)\}/g, (_, part) =>
       (part === 'schema' ? row.schema : row.name).replace(/[^\w.-]/gu, '_'),
     );
     const rival = tables.find((table) => table.topic === topic);
     if (rival)
       faults.push(`${rival.sqlName} and ${sqlName} would share the topic ${topic}. Each needs its own.`);
-    tables.push({ oid, sqlName, keyColumns, topic, connector });
+    tables.push({ oid, sqlName, keyColumns, keyTypes, topic, connector });
   }
   refuse(faults);
   return tables;
@@ -166,7 +170,7 @@ export async function fingerprintsOf(
   const alter = `ALTER PUBLICATION ${escapeIdentifier(publication)}`;
   const faults = new Set<string>();
   const fingerprints: string[] = [];
-  for (const { oid, sqlName, keyColumns, topic } of tables) {
+  for (const { oid, sqlName, keyColumns, keyTypes, topic } of tables) {
     const [row] = await session.query<{ hasAllChanges: boolean; isWhole: boolean; since: number }>(
       MEMBERSHIP,
       [publication, oid, sqlName],
@@ -178,7 +182,7 @@ export async function fingerprintsOf(
       );
     else if (!row.isWhole)
       faults.add(`${sqlName} is published with a row filter or a column list. Remove it.`);
-    fingerprints.push(JSON.stringify([oid, row?.since, keyColumns, topic]));
+    fingerprints.push(JSON.stringify([oid, row?.since, keyColumns, keyTypes, topic]));
   }
   refuse([...faults]);
   return fingerprints;

@@ -27,6 +27,8 @@ export interface PostgresPosition {
   stream?: {
     /** What each table was, as the snapshot was taken. */
     tables: string[];
+    /** Of the topics that the snapshot went to. */
+    topicIds: string[];
     /** Every transaction that committed before this is stored. */
     lsn: string;
     /** How much of the next transaction is stored. */

@@ -2,7 +2,7 @@ import pg from 'pg';
 import type { SourceContext, SourceRecord } from '../types.ts';
 import type { Table } from './inspect.ts';
 import { encoderOf, keyOf, type Row, recordOf, SOURCE_HEADER } from './rows.ts';
-import type { Session } from './session.ts';
+import { type Session, sqlStateOf } from './session.ts';
 
 const { escapeIdentifier, escapeLiteral } = pg;
 const KEYS_PER_QUERY = 500;
@@ -66,8 +66,22 @@ async function missingKeys(session: Session, table: Table, keys: readonly string
   const list = table.keyColumns.map(escapeIdentifier).join();
   // Compared again as text, since 1.0 equals 1.00 in SQL but is another key.
   const sql = `SELECT ${list} FROM ONLY ${table.sqlName} WHERE (${list}) IN (${tuples.join()})`;
+  // Keys of an earlier type may be no values of this one. The snapshot then writes the rows among them again.
+  if (!(await hasValidLiterals(session, sql))) return [...missing];
   for await (const rows of select(session, sql)) for (const row of rows) missing.delete(keyOf(table, row));
   return [...missing];
+}
+
+/** Leaves the snapshot's transaction usable either way. */
+async function hasValidLiterals(session: Session, sql: string): Promise<boolean> {
+  try {
+    await session.query(`SAVEPOINT probe; ${sql} LIMIT 0; RELEASE probe`);
+    return true;
+  } catch (error) {
+    if (!sqlStateOf(error).startsWith('22')) throw error;
+    await session.query('ROLLBACK TO probe; RELEASE probe');
+    return false;
+  }
 }
 
 async function* select(session: Session, sql: string): AsyncGenerator<Row[]> {

@@ -1,7 +1,7 @@
-import { deserializers, type TopicDescription } from '@highwater/client';
-import { type Connection, decodeRecord, hasCode, readPage, topicPath } from '@highwater/client/internal';
+import { deserializers } from '@highwater/client';
+import { type Connection, decodeRecord, hasCode, readPage } from '@highwater/client/internal';
 import type { RawRecord } from '../types.ts';
-import { persist, type Worker } from './worker.ts';
+import { describeTopic, persist, type Worker } from './worker.ts';
 
 const PAGE_RECORDS = 2_000;
 const WAIT_MS = 200;
@@ -13,9 +13,7 @@ export async function* replay(
   topic: string,
 ): AsyncGenerator<RawRecord[]> {
   const { signal } = worker;
-  const { partitions } = await persist(worker, () =>
-    connection.send<TopicDescription>({ method: 'GET', path: topicPath(topic), field: 'name', signal }),
-  );
+  const { partitions } = await describeTopic(worker, connection, topic);
   for (const { partition } of partitions) {
     const read = (offset: number | 'earliest' | 'latest', limits: Record<string, number | string>) =>
       persist(worker, () => readPage(connection, { topic, partition, offset }, limits, signal));

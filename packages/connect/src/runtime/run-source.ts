@@ -5,7 +5,7 @@ import { BatchEncoder } from './batch-encoder.ts';
 import { createDeadLetterTopic } from './dead-letters.ts';
 import { replay } from './replay.ts';
 import { positionsTopicOf, Tenure } from './tenure.ts';
-import { backOff, createTopic, describe, isNamed, type Worker, workerOf } from './worker.ts';
+import { backOff, createTopic, describe, describeTopic, isNamed, type Worker, workerOf } from './worker.ts';
 
 /** Small segments, since a new owner reads all that has not been compacted. */
 const POSITIONS_CONFIG = { 'cleanup.policy': 'compact', 'segment.bytes': String(4 * 1024 * 1024) };
@@ -67,6 +67,7 @@ async function serve<Position>(
     position,
     hasDeadLetterTopic: worker.deadLetterTopic !== undefined,
     createTopic: (topic) => createTopic(worker, connection, topic),
+    topicIdOf: async (topic) => (await describeTopic(worker, connection, topic)).id,
     replay: (topic) => replay(worker, connection, topic),
   });
   if (!batches?.[Symbol.asyncIterator])

@@ -1,5 +1,12 @@
-import { HighwaterError, type NewTopic } from '@highwater/client';
-import { type Connection, checkNumbers, hasCode, isRetriable, pause } from '@highwater/client/internal';
+import { HighwaterError, type NewTopic, type TopicDescription } from '@highwater/client';
+import {
+  type Connection,
+  checkNumbers,
+  hasCode,
+  isRetriable,
+  pause,
+  topicPath,
+} from '@highwater/client/internal';
 import { ConnectError, type RetryLaterError } from '../errors.ts';
 import type { Log, WorkerOptions } from '../types.ts';
 
@@ -81,6 +88,17 @@ export async function createTopic(worker: Worker, connection: Connection, topic:
   } catch (error) {
     if (!hasCode(error, 'TOPIC_ALREADY_EXISTS')) throw asStop(`Cannot create the topic ${topic.name}`, error);
   }
+}
+
+export function describeTopic(
+  worker: Worker,
+  connection: Connection,
+  topic: string,
+): Promise<TopicDescription> {
+  const { signal } = worker;
+  return persist(worker, () =>
+    connection.send({ method: 'GET', path: topicPath(topic), field: 'name', signal }),
+  );
 }
 
 /** The cluster would refuse the same request again, so there is no point in going on. */
