@@ -1,4 +1,5 @@
-import { checkHistory, type Violation } from '../../history/check.ts';
+import { checkHistory } from '../../history/check.ts';
+import { tellerClasspath } from '../../interop/apps/teller.ts';
 import { api, isFullyReplicated } from '../../support/api.ts';
 import { nowMs, sleep, until } from '../../support/time.ts';
 import type { ChaosCluster } from './cluster/cluster.ts';
@@ -8,6 +9,8 @@ import { planRounds } from './faults/schedule.ts';
 import { type RunningLoad, startLoad } from './load/index.ts';
 import type { Meter } from './load/meter.ts';
 import type { Options } from './options.ts';
+import { BANK_PARTITIONS, openBank, type RunningBank, topicsOf } from './transfers/bank.ts';
+import { httpTellers, javaTellers } from './transfers/tellers.ts';
 
 const TOPIC = 'chaos';
 /** Small, so that even a short run has closed segments. */
@@ -19,7 +22,7 @@ const CALM_MS = 500;
 export interface Outcome {
   phase: string;
   episodes: Episode[];
-  violations: Violation[];
+  violations: { kind: string; detail: string }[];
   /** What went wrong besides, such as a crash or a cluster that did not recover. */
   failures: string[];
   meter?: Meter;
@@ -38,37 +41,51 @@ export async function runChaos(run: Run) {
   const { options, cluster, outcome } = run;
   const fail = (message: string) => void outcome.failures.push(message);
   const partitions = cluster.brokers.map((_, index) => index);
-  await startWithTopic(run, partitions.length);
+  const tellers = options.java ? [httpTellers, javaTellers] : [httpTellers];
+  const topics = [TOPIC, ...tellers.flatMap((each) => Object.values(topicsOf(each)))];
+  // A download or a missing JDK should come before the faults.
+  if (options.java) await tellerClasspath();
+  await startWithTopics(run, topics, partitions.length);
   const load = startLoad({ brokers: cluster.brokers, topic: TOPIC, partitions }, options, fail);
+  const banks = tellers.map((each) => openBank(each, cluster, options.seed, { meter: load.meter, fail }));
   outcome.meter = load.meter;
 
   try {
-    await injectFaults(run, load);
+    await injectFaults(run, load, topics);
     outcome.phase = 'catching up';
-    await drain(cluster, load);
+    await drain(cluster, load, banks);
   } catch (error) {
     fail(error.message);
   }
   outcome.phase = 'checking';
   // Clients of a cluster that has not recovered may never finish.
-  await Promise.race([Promise.all([load.stopWriters(), load.stopReaders()]), sleep(10_000)]);
-  const finals = await Promise.race([readFinalStates(cluster, TOPIC), sleep(RECOVERY_MS)]);
-  if (!finals) throw new Error('The partitions could not be read, so the history is unchecked.');
-  outcome.violations = checkHistory(load.history, finals);
+  const stopped = [load.stopWriters(), load.stopReaders(), ...banks.map((bank) => bank.stop())];
+  await Promise.race([Promise.all(stopped), sleep(10_000)]);
+  const checkMain = async () => checkHistory(load.history, await readFinalStates(cluster, TOPIC));
+  for (const check of [checkMain, ...banks.map((bank) => bank.check)]) {
+    const violations = await Promise.race([check(), sleep(RECOVERY_MS)]);
+    if (!violations) throw new Error('The partitions could not be read, so the history is unchecked.');
+    outcome.violations = outcome.violations.concat(violations);
+  }
 }
 
-async function startWithTopic({ cluster, interrupted, options: { shape } }: Run, partitions: number) {
+async function startWithTopics(
+  { cluster, interrupted, options: { shape } }: Run,
+  topics: string[],
+  partitions: number,
+) {
   const late = sleep(RECOVERY_MS, interrupted).then(() =>
     Promise.reject(new Error('The cluster did not start.')),
   );
   await Promise.race([Promise.all(cluster.services.map((service) => service.startOnce())), late]);
   const config = { 'min.insync.replicas': shape.minimum, 'segment.bytes': SEGMENT_BYTES };
-  await api(cluster.brokers[0].url, '/topics', {
-    name: TOPIC,
-    partitions,
-    replicationFactor: shape.replicas,
-    config,
-  });
+  for (const name of topics)
+    await api(cluster.brokers[0].url, '/topics', {
+      name,
+      partitions: name === TOPIC ? partitions : BANK_PARTITIONS.length,
+      replicationFactor: shape.replicas,
+      config,
+    });
 }
 
 function recovered<T>(check: () => T | Promise<T>) {
@@ -77,7 +94,11 @@ function recovered<T>(check: () => T | Promise<T>) {
   });
 }
 
-async function injectFaults({ options, cluster, outcome, interrupted, log }: Run, load: RunningLoad) {
+async function injectFaults(
+  { options, cluster, outcome, interrupted, log }: Run,
+  load: RunningLoad,
+  topics: string[],
+) {
   function recover() {
     const sinceMs = nowMs();
     return recovered(async () => {
@@ -85,7 +106,7 @@ async function injectFaults({ options, cluster, outcome, interrupted, log }: Run
       const stalled = await Promise.resolve(sinceMs)
         .then(load.checkBrokersWriteSince)
         .catch((error) => error);
-      const view = await checkHealth(cluster, TOPIC);
+      const view = await checkHealth(cluster, topics);
       if (stalled) throw stalled;
       return view;
     });
@@ -113,14 +134,15 @@ async function injectFaults({ options, cluster, outcome, interrupted, log }: Run
 }
 
 /** Every writer must get through again, and every replica and reader must then reach the end. */
-async function drain(cluster: ChaosCluster, load: RunningLoad) {
+async function drain(cluster: ChaosCluster, load: RunningLoad, banks: RunningBank[]) {
   const sinceMs = nowMs();
   await recovered(() => load.checkWritersWriteSince(sinceMs));
-  await load.stopWriters();
+  await Promise.all([load.stopWriters(), ...banks.map((bank) => bank.stopOrders())]);
   const [{ url }] = cluster.brokers;
   await recovered(async () => {
     if (!(await isFullyReplicated(url, TOPIC))) throw new Error('A replica is behind its leader.');
     for (const { partition, highWatermark } of (await api(url, `/topics/${TOPIC}`)).partitions)
       load.checkReadersReached(`${TOPIC}-${partition}`, highWatermark);
+    for (const bank of banks) await bank.checkSettled();
   });
 }

@@ -10,7 +10,7 @@ import type { Broker, ChaosCluster } from './cluster.ts';
 export type ClusterView = Awaited<ReturnType<typeof checkHealth>>;
 
 /** Throws with what is wrong, unless every service is up and every replica is in sync. */
-export async function checkHealth({ services, brokers, redis }: ChaosCluster, topic: string) {
+export async function checkHealth({ services, brokers, redis }: ChaosCluster, topics: string[]) {
   for (const { name, trouble } of services) if (trouble) throw new Error(`${name}: ${trouble}`);
   await redis.check();
   const [{ url }] = brokers;
@@ -21,7 +21,7 @@ export async function checkHealth({ services, brokers, redis }: ChaosCluster, to
     return service;
   });
   const partitions = [];
-  for (const name of [topic, COORDINATOR_TOPIC]) {
+  for (const name of [...topics, COORDINATOR_TOPIC]) {
     for (const state of (await call(`${url}/v1/topics/${name}`)).partitions) {
       const folder = `${name}-${state.partition}`;
       if (state.offline) throw new Error(`${folder}: ${state.offline.reason}`);

@@ -2,6 +2,7 @@ import { repeat } from '../../../support/time.ts';
 import { call } from './http.ts';
 import {
   beginPoll,
+  type Client,
   type Load,
   noteCommit,
   partitionName,
@@ -15,8 +16,8 @@ const MAX_RECORDS = 2000;
 const POLLS_A_MEMBERSHIP = 100;
 
 /** Runs `step` against any broker, again and again. */
-function keepCalling(
-  load: Load,
+export function keepCalling(
+  load: Client,
   intervalMs: number,
   step: (url: string) => Promise<void>,
   onError = (_error) => {},

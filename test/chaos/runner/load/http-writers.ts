@@ -4,7 +4,7 @@ import { call } from './http.ts';
 import { type Load, recordMaker, type Workload } from './workload.ts';
 
 /** Past the broker's own limit, so that its verdict on each record is heard. */
-const PLAIN_TIMEOUT_MS = 35_000;
+export const PLAIN_TIMEOUT_MS = 35_000;
 const RETRY_MS = 100;
 const CLIENT_INTERVAL_MS = 200;
 const MAX_CLIENT_BURSTS = 50;

@@ -21,6 +21,9 @@ export interface Load {
   signal: AbortSignal;
 }
 
+/** The part of it that has nothing to do with the main topic. */
+export type Client = Pick<Load, 'name' | 'brokers' | 'random' | 'meter' | 'fail' | 'signal'>;
+
 export interface Workload {
   name: string;
   /** Its weight in the rate of writes. One without it only reads, and must reach the end of every partition. */
