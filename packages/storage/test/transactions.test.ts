@@ -1,4 +1,4 @@
-import { BATCH_ATTRIBUTE, BatchBuilder } from '@highwater/protocol';
+import { BATCH_ATTRIBUTE, BatchBuilder, readBatchHeader } from '@highwater/protocol';
 import { expect, test } from 'vitest';
 import { fill, Machine, readBatches } from './helpers.ts';
 import { TransactionRun } from './model/transaction-run.ts';
@@ -58,4 +58,35 @@ test('a marker outlives its records by delete.retention.ms', async () => {
     0,
   ]);
   expect([await hasMarkerAfter(1), log.tombstoneHorizon]).toEqual([false, 2]);
+});
+
+test('a replica keeps a marker that its leader found emptied, while it still has the records', async () => {
+  const config = {
+    compact: true,
+    delete: false,
+    segmentBytes: 300,
+    deleteRetentionMs: 5000,
+    minCleanableDirtyRatio: 0,
+  };
+  const machines = [0, 1, 2].map(() => new Machine(config));
+  const [leader, follower, newcomer] = await Promise.all(machines.map((machine) => machine.start()));
+  const copy = async (from, to, endOffset = from.endOffset) => {
+    for (const batch of await readBatches(from)) {
+      const { baseOffset, lastOffset } = readBatchHeader(batch);
+      if (baseOffset >= to.endOffset && lastOffset < endOffset) to.appendAsFollower(Buffer.from(batch));
+    }
+    to.highWatermark = to.endOffset;
+  };
+  leader.appendAsLeader(transactional(0), 0, 1);
+  await copy(leader, follower);
+  leader.appendMarker({ ...ABORT, committed: true }, 0);
+  for (let index = 0; index < 16; index++) fill(leader, 1, 0, { keys: [index === 9 ? 'k' : `x${index}`] });
+  leader.highWatermark = leader.endOffset;
+  await leader.compact();
+  machines[1].clock.advance(6000);
+  await copy(leader, follower, 10);
+  await follower.compact();
+  await copy(leader, follower);
+  await copy(follower, newcomer);
+  expect(newcomer.lastStableOffset).toBe(leader.endOffset);
 });

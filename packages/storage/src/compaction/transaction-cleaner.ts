@@ -35,9 +35,7 @@ export class TransactionCleaner {
 
   /** The marker, with the time added if its transaction has just been found to have no records left. */
   review(header: BatchHeader, marker: Marker, batch: Buffer): Buffer {
-    const { producerId, firstOffset, emptiedMs } = marker;
-    const hasRecords = firstOffset >= 0 && (this.#keptOffsets.get(producerId) ?? -1) >= firstOffset;
-    if (emptiedMs >= 0 || hasRecords) return batch;
+    if (marker.emptiedMs >= 0 || this.#hasRecords(marker)) return batch;
     const stamped = encodeMarker({ ...marker, emptiedMs: this.#nowMs }, header.maxTimestampMs);
     stampBatch(stamped, header.baseOffset, header.leaderEpoch);
     return stamped;
@@ -47,10 +45,17 @@ export class TransactionCleaner {
    * The tombstone horizon that removing the marker calls for, or undefined if it must stay. Markers do not
    * go in order, so the horizon always rises: a replica that is refilling has inherited the old one.
    */
-  horizonWithout({ baseOffset }: BatchHeader, { emptiedMs }: Marker): number | undefined {
+  horizonWithout({ baseOffset }: BatchHeader, marker: Marker): number | undefined {
+    // The time may be another replica's, whose cleaning is ahead of this one's.
+    if (this.#hasRecords(marker)) return undefined;
+    const { emptiedMs } = marker;
     const { config, tombstoneHorizon, highWatermark } = this.#state;
     const horizon = Math.max(baseOffset, tombstoneHorizon) + 1;
     const hasExpired = emptiedMs >= 0 && this.#nowMs - emptiedMs >= config.deleteRetentionMs;
     return hasExpired && horizon <= highWatermark ? horizon : undefined;
+  }
+
+  #hasRecords({ producerId, firstOffset }: Marker): boolean {
+    return firstOffset >= 0 && (this.#keptOffsets.get(producerId) ?? -1) >= firstOffset;
   }
 }
