@@ -169,3 +169,26 @@ test('the client commits a consumer with its output, and repeats the input of a 
     /autoCommit: false/,
   );
 });
+
+test("the client commits several polls in one transaction, and refuses to overlap a consumer's transactions", async () => {
+  await write('parts', [1, 2, 3]);
+  const { bootstrap } = cluster;
+  await using producer = new Producer<number>({ bootstrap });
+  await using consumer = new Consumer<number>({
+    bootstrap,
+    group: 'adders',
+    autoCommit: false,
+    maxPollRecords: 1,
+  });
+  const total = (value: number) => producer.transact([{ topic: 'totals', partition: 0, value }], { consumer });
+  let count = 0;
+  for await (const _ of consumer.subscribe('parts')) {
+    if (++count === 2) await total(3);
+    if (count < 3) continue;
+    const [first, second] = [total(6), total(7)];
+    await expect(second).rejects.toThrow(/Await each/);
+    await first;
+    break;
+  }
+  expect((await read('totals')).map(({ value }) => value)).toEqual([3, 6]);
+});

@@ -42,14 +42,16 @@ export class SimulatedMember {
       consumers.poll(request, request.signal),
     );
     const records: { partition: number; offset: number; value: string }[] = [];
+    const recordCounts: number[] = [];
     const nextOffsets = result.pages.map(({ partition, offset: start, batches }) => {
       const taken = recordsIn(batches)
         .filter(({ offset }) => offset >= start)
         .slice(0, request.maxRecords - records.length);
       records.push(...taken.map(({ offset, value }) => ({ partition, offset, value: String(value) })));
+      recordCounts.push(taken.length);
       return (taken.at(-1)?.offset ?? start - 1) + 1;
     });
-    this.cursor = result.cursorAfter(nextOffsets);
+    this.cursor = result.cursorAfter(nextOffsets, recordCounts);
     const values = records.map(({ value }) => value);
     return {
       ...result,

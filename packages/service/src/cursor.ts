@@ -6,6 +6,7 @@ import { type PartitionKey, partitionKey, splitPartitionKey } from './routes/bro
 export const EARLIEST = -2;
 
 const DIGEST_LENGTH = 22;
+const ABSENT = -1;
 
 export interface CursorPosition {
   /** Which spell of ownership it belongs to. After the partition has been away, the position is void. */
@@ -13,6 +14,10 @@ export interface CursorPosition {
   readonly offset: number;
   /** The log was cut below this offset, so a commit may go back from it. */
   readonly rewoundFrom?: number | undefined;
+  /** Where this cursor's poll began, if it returned records of the partition. */
+  readonly readFrom?: number | undefined;
+  /** The same for the last earlier poll that did, until the group is seen to have committed past it. */
+  readonly pendingFrom?: number | undefined;
 }
 
 /** Where a member is in its partitions. The client holds it, so that brokers need hold nothing. */
@@ -32,12 +37,12 @@ export function digestOf(...parts: string[]): string {
 /** `secret` is the session's, which only the coordinator and the brokers see. */
 export function encodeCursor(cursor: Cursor, secret: string): string {
   const byTopic = new Map<string, number[][]>();
-  for (const [key, { grant, offset, rewoundFrom }] of cursor.positions) {
+  for (const [key, { grant, offset, rewoundFrom, readFrom, pendingFrom }] of cursor.positions) {
     const { topicId, partition } = splitPartitionKey(key);
     if (!byTopic.has(topicId)) byTopic.set(topicId, []);
-    byTopic
-      .get(topicId)
-      ?.push([partition, grant, offset, ...(rewoundFrom === undefined ? [] : [rewoundFrom])]);
+    const optional = [rewoundFrom, readFrom, pendingFrom].map((value) => value ?? ABSENT);
+    while (optional.at(-1) === ABSENT) optional.pop();
+    byTopic.get(topicId)?.push([partition, grant, offset, ...optional]);
   }
   const payload = Buffer.from(
     JSON.stringify([cursor.owner, cursor.session, cursor.turn, [...byTopic]]),
@@ -73,7 +78,17 @@ function parse(text: string): Cursor | undefined {
       for (const row of rows) {
         if (typeof topicId !== 'string' || row.length < 3 || !row.every(Number.isSafeInteger))
           return undefined;
-        positions.set(partitionKey(topicId, row[0]), { grant: row[1], offset: row[2], rewoundFrom: row[3] });
+        const [partition, grant, offset, ...optional] = row;
+        const [rewoundFrom, readFrom, pendingFrom] = optional.map((value: number) =>
+          value === ABSENT ? undefined : value,
+        );
+        positions.set(partitionKey(topicId, partition), {
+          grant,
+          offset,
+          rewoundFrom,
+          readFrom,
+          pendingFrom,
+        });
       }
     }
     return typeof session === 'string' && Number.isSafeInteger(turn)

@@ -67,8 +67,11 @@ export interface PollRequest extends MemberRef, ReadLimits {
 export interface PollResult extends Pages {
   readonly assignment: AssignedPartition[];
   readonly rebalancing: boolean;
-  /** Takes, for each page, the offset after the last record put in the reply. Pages past the list's end were not used. */
-  cursorAfter(nextOffsets: readonly number[]): string;
+  /**
+   * Takes, for each page, the offset after the last record put in the reply, and how many were put there.
+   * Pages past the list's end were not used.
+   */
+  cursorAfter(nextOffsets: readonly number[], recordCounts?: readonly number[]): string;
 }
 
 export interface OffsetReset {

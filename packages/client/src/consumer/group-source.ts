@@ -39,6 +39,9 @@ export class GroupSource implements Source {
   readonly #moved = new Set<string>();
   /** A partition went with handled records that were not committed, which its next owner will handle again. */
   #hasLostWork = false;
+  /** Polls with records and plain commits since the last transaction began. A cursor alone covers just one poll. */
+  #stepCount = 0;
+  #isTransacting = false;
   /** By name: the ids of the assigned topics, and of those that records last came from. */
   #assignedIds = new Map<string, string>();
   readonly #fetchedIds = new Map<string, string | undefined>();
@@ -104,22 +107,34 @@ export class GroupSource implements Source {
     const chosen = offsets?.map((offset) => ({ ...offset, topicId: this.#fetchedIds.get(offset.topic) })) ?? [
       ...this.#handled.values(),
     ];
+    this.#stepCount++;
     return retryFor(this.#connection.timeoutMs, (leftMs) => this.#commit(chosen, leftMs));
   }
 
   async commitThrough<Result>(send: (commit: GroupCommit) => Promise<Result>): Promise<Result> {
     const { position } = this.#membership;
     const offsets = [...this.#handled.values()];
+    const isOnePoll = this.#stepCount <= 1 && this.#moved.size === 0;
+    this.#stepCount = 0;
     try {
+      if (this.#isTransacting) {
+        const message = "The consumer's last transaction has no outcome yet. Await each before the next.";
+        throw new TransactionError({ code: 'STALE_CURSOR', message }, 'aborted');
+      }
       if (!position || this.#hasLostWork) {
         const message =
           'The consumer has lost partitions, or has not polled, since it handled these records.';
         throw new TransactionError({ code: 'STALE_CURSOR', message }, 'aborted');
       }
-      // The cursor itself is also past the markers that follow the last record.
-      const result = await send(this.#moved.size === 0 ? position : { ...position, offsets });
-      this.#handled.clear();
-      return result;
+      this.#isTransacting = true;
+      try {
+        // The cursor itself is also past the markers that follow the last record.
+        const result = await send(isOnePoll ? position : { ...position, offsets });
+        this.#forgetHandled(offsets);
+        return result;
+      } finally {
+        this.#isTransacting = false;
+      }
     } catch (error) {
       // Joining again also fences a transaction whose outcome is unknown.
       this.#membership.restart();
@@ -161,9 +176,13 @@ export class GroupSource implements Source {
   ): Promise<RefusedOffset[]> {
     if (offsets.length === 0) return [];
     const refused = await this.#membership.commit(offsets, timeoutMs, signal);
-    for (const done of offsets)
-      if (this.#handled.get(keyOf(done)) === done) this.#handled.delete(keyOf(done));
+    this.#forgetHandled(offsets);
     return refused;
+  }
+
+  #forgetHandled(committed: readonly PartitionOffset[]): void {
+    for (const done of committed)
+      if (this.#handled.get(keyOf(done)) === done) this.#handled.delete(keyOf(done));
   }
 
   async #poll(paused: ReadonlyMap<string, TopicPartition>, signal: AbortSignal): Promise<WireRecord[]> {
@@ -183,6 +202,7 @@ export class GroupSource implements Source {
     };
     const reply = await this.#membership.poll(fields, signal);
     if (commitsCursor) this.#handled.clear();
+    if (reply.records.length > 0) this.#stepCount++;
     return this.#accept(reply, seeks.filter(isLocated));
   }
 

@@ -156,7 +156,10 @@ export class Poll {
     const positions = owned.map(({ key, grant, committed }) => {
       const held = this.#cursor?.positions.get(key);
       if (held?.grant !== grant) return [key, { grant, offset: committed ?? EARLIEST }] as const;
-      return [key, held.rewoundFrom === committed ? held : { grant, offset: held.offset }] as const;
+      const rewoundFrom = held.rewoundFrom === committed ? committed : undefined;
+      const lastFrom = held.readFrom ?? held.pendingFrom;
+      const pendingFrom = lastFrom !== undefined && lastFrom >= (committed ?? 0) ? lastFrom : undefined;
+      return [key, { grant, offset: held.offset, rewoundFrom, pendingFrom }] as const;
     });
     return this.#afterSeeks(new Map(positions));
   }
@@ -164,10 +167,10 @@ export class Poll {
   #afterSeeks(positions: Positions): Positions {
     if (this.#seeks.size === 0) return positions;
     return new Map(
-      Array.from(positions, ([key, position]) => [
-        key,
-        { ...position, offset: this.#seeks.get(key) ?? position.offset },
-      ]),
+      Array.from(positions, ([key, position]) => {
+        const offset = this.#seeks.get(key);
+        return [key, offset === undefined ? position : { ...position, offset, pendingFrom: undefined }];
+      }),
     );
   }
 
@@ -251,19 +254,21 @@ export class Poll {
       topicId,
     }));
     const gone = this.#subscription.unavailable;
-    const cursorAfter = (nextOffsets: readonly number[]): string => {
+    const cursorAfter = (nextOffsets: readonly number[], recordCounts: readonly number[] = []): string => {
       const next = new Map(positions);
       for (const [index, { topicId, partition, offset: start }] of read.pages
         .slice(0, nextOffsets.length)
         .entries()) {
         const key = partitionKey(topicId, partition);
-        const { grant, offset, rewoundFrom } = next.get(key) as CursorPosition;
+        const { grant, offset, rewoundFrom, pendingFrom } = next.get(key) as CursorPosition;
         const committedBeforeCut =
           start < offset ? owned.find((partition) => partition.key === key)?.committed : undefined;
         next.set(key, {
           grant,
           offset: nextOffsets[index] as number,
           rewoundFrom: committedBeforeCut ?? rewoundFrom,
+          readFrom: recordCounts[index] ? start : undefined,
+          pendingFrom: start < offset ? undefined : pendingFrom,
         });
       }
       const turn = (this.#cursor?.turn ?? 0) + 1;

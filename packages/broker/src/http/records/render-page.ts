@@ -40,9 +40,15 @@ export function renderPoll(
   const { pages, assignment, rebalancing, gaps, unavailable } = result;
   const picker = new RecordPicker(pages, options);
   picker.out.addAscii('{"records":[');
-  const nextOffsets = pages.map((page) => picker.pick(page, listing(picker, page, options.valueFormat)));
+  const nextOffsets: number[] = [];
+  const recordCounts: number[] = [];
+  for (const page of pages) {
+    const countBefore = picker.count;
+    nextOffsets.push(picker.pick(page, listing(picker, page, options.valueFormat)));
+    recordCounts.push(picker.count - countBefore);
+  }
   const rest = JSON.stringify({
-    cursor: result.cursorAfter(nextOffsets),
+    cursor: result.cursorAfter(nextOffsets, recordCounts),
     assignment,
     rebalancing,
     gaps: gaps.length > 0 ? gaps : undefined,

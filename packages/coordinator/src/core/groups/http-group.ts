@@ -16,7 +16,7 @@ import type { MemberRecord } from '../log/records.ts';
 import type { StoredGroup } from '../log/state.ts';
 import { type Ledger, resumeOffset } from './ledger.ts';
 import { Ownership, ownedBy } from './ownership.ts';
-import { offsetsToTransact } from './transacted-offsets.ts';
+import { checkUnused, offsetsToTransact } from './transacted-offsets.ts';
 
 /** Not stored: under a new coordinator every member starts with a full session. */
 interface Presence {
@@ -101,7 +101,7 @@ export class HttpGroup {
         secret,
         settings,
         host: request.host,
-        usedTurn: undefined,
+        usedCursor: undefined,
       });
     } else if (settings !== known.settings) this.#put(name, { ...known, settings });
     const member = this.#regrant(name);
@@ -166,13 +166,15 @@ export class HttpGroup {
     given: readonly KeyedOffset[] | undefined,
   ): () => void {
     const { cursor, member } = this.#authenticate(name, cursorText);
+    const usedCursor = { turn: cursor.turn, digest: digestOf(cursorText) };
+    checkUnused(member, usedCursor);
     const offsets = offsetsToTransact(this.#stored, member, cursor, given);
     this.#ledger.checkRoomForOffsets(this.#stored, offsets);
     return () => {
       this.#ledger.writeOffsets(this.#stored, offsets);
       this.#ledger.write({
         key: ['member', this.#stored.name, name],
-        value: { ...member, usedTurn: cursor.turn },
+        value: { ...member, usedCursor },
       });
     };
   }

@@ -1,5 +1,11 @@
 import { HighwaterError } from '@highwater/protocol';
-import { type Cursor, type KeyedCommit, type KeyedOffset, splitPartitionKey } from '@highwater/service';
+import {
+  type Cursor,
+  type CursorPosition,
+  type KeyedCommit,
+  type KeyedOffset,
+  splitPartitionKey,
+} from '@highwater/service';
 import type { MemberRecord } from '../log/records.ts';
 import type { StoredGroup } from '../log/state.ts';
 import { resumeOffset } from './ledger.ts';
@@ -11,19 +17,28 @@ export function staleCursor(cause: string): HighwaterError {
   );
 }
 
+/** A repeated poll gives another cursor of the same turn, so only the digest shows that this one has committed. */
+export function checkUnused(
+  { usedCursor }: MemberRecord,
+  { turn, digest }: NonNullable<MemberRecord['usedCursor']>,
+): void {
+  if (digest === usedCursor?.digest) {
+    throw new HighwaterError(
+      'CURSOR_ALREADY_USED',
+      'This cursor has served a committed transaction. Poll with it for a new one.',
+    );
+  }
+  if (turn <= (usedCursor?.turn ?? 0))
+    throw staleCursor('The member has committed a transaction with another cursor that is no older.');
+}
+
 /** The offsets that a transaction moves. Unlike a plain commit it is refused whole, since its records rest on all of them. */
 export function offsetsToTransact(
   group: StoredGroup,
   member: MemberRecord,
-  { turn, positions }: Cursor,
+  { positions }: Cursor,
   given: readonly KeyedOffset[] | undefined,
 ): KeyedCommit[] {
-  if (turn <= (member.usedTurn ?? 0)) {
-    throw new HighwaterError(
-      'CURSOR_ALREADY_USED',
-      'This cursor, or a later one, has served a committed transaction. Poll again for a new one.',
-    );
-  }
   for (const [key, { grant }] of positions) {
     if (grant !== member.grants[key])
       throw staleCursor(
@@ -41,7 +56,22 @@ export function offsetsToTransact(
       throw staleCursor(
         `The group has committed ${committed} in partition ${partition}, which is past ${offset}.`,
       );
+    if (!given && position.rewoundFrom !== committed) checkAdjoins(position, committed ?? 0, partition);
     if (offset >= 0 && offset !== committed) moved.push([key, { offset }]);
   }
   return moved;
+}
+
+/** A cursor alone stands for the records of its own poll, so its commit must neither skip others nor repeat any. */
+function checkAdjoins({ readFrom, pendingFrom }: CursorPosition, committed: number, partition: number): void {
+  if (pendingFrom !== undefined && committed <= pendingFrom) {
+    throw staleCursor(
+      `An earlier poll's records in partition ${partition} are not committed. A transaction that covers several polls must give its offsets.`,
+    );
+  }
+  if (readFrom !== undefined && readFrom < committed) {
+    throw staleCursor(
+      `The group has committed ${committed} in partition ${partition}, and this cursor's poll began at ${readFrom}.`,
+    );
+  }
 }

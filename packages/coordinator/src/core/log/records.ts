@@ -50,8 +50,8 @@ export interface MemberRecord {
   /** The partitions that it owns, each with the number of the grant. */
   readonly grants: Readonly<Record<PartitionKey, number>>;
   readonly grantCount: number;
-  /** Of this session's last cursor that served a committed transaction. */
-  readonly usedTurn?: number | undefined;
+  /** This session's last cursor that served a committed transaction. */
+  readonly usedCursor?: { readonly turn: number; readonly digest: string } | undefined;
 }
 
 export type OffsetRecord = CommittedOffset;
