@@ -1,0 +1,58 @@
+import { execFileSync } from 'node:child_process';
+import type { Arena } from './arena.ts';
+import { type Comparison, ratesOf } from './comparison.ts';
+import { SETTINGS } from './sides.ts';
+import { consumerPerformance, producerPerformance, RECORD_SIZES, sizeOf } from './tools.ts';
+import { createTopic, PARTITIONS, type Topic } from './topic.ts';
+
+/** For each second of a run, by record size. A run reads its topic as often as it takes. */
+const STORED_RECORDS = { 100: 1_000_000, 1000: 200_000 };
+/** Keeps the replicas of both sides under 6 GB, which the page cache has to hold. */
+const MAX_STORED_SECONDS = 5;
+
+async function compare(arena: Arena, recordBytes: number): Promise<Comparison> {
+  const { client, options, producerSettings: settings } = arena;
+  const records = Math.ceil(STORED_RECORDS[recordBytes] * Math.min(options.seconds, MAX_STORED_SECONDS));
+  const topics: Topic[] = [];
+  for (const side of await arena.sides()) {
+    const topic = await createTopic(client, side, SETTINGS['each at its defaults'][side.name]);
+    await producerPerformance(client, topic, { records, recordBytes, settings });
+    await topic.expectReplicated(records);
+    topics.push(topic);
+  }
+  // The kernel would otherwise write Kafka's logs out during the runs.
+  execFileSync('sync');
+
+  const read = (topic: Topic, purpose = 'consume') =>
+    arena.measure(
+      `${purpose}: ${topic.side.name}, ${sizeOf(recordBytes)}`,
+      topic.side,
+      recordBytes,
+      async () => {
+        const total = { records: 0, seconds: 0 };
+        // It stops at the number of passes that comes nearest to the time.
+        for (let passSeconds = 0; total.seconds + passSeconds / 2 < options.seconds; ) {
+          const pass = await consumerPerformance(client, topic, records + PARTITIONS);
+          passSeconds = pass.seconds;
+          total.records += pass.records;
+          total.seconds += pass.seconds;
+        }
+        return total;
+      },
+    );
+  for (const topic of topics) await arena.warmUp(topic.side, 1 / 8, () => read(topic, 'warm-up'));
+  const runs = await arena.alternate(topics, read);
+  for (const topic of topics) await topic[Symbol.asyncDispose]();
+  return {
+    measure: `Consume ${sizeOf(recordBytes)} from the start`,
+    target: { atLeast: 1 },
+    ...ratesOf(runs),
+  };
+}
+
+/** One consumer of all partitions, whose logs are in the page cache. */
+export async function consume(arena: Arena): Promise<Comparison[]> {
+  const rows = [];
+  for (const recordBytes of RECORD_SIZES) rows.push(await compare(arena, recordBytes));
+  return rows;
+}

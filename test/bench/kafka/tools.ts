@@ -1,0 +1,56 @@
+import { randomBytes } from 'node:crypto';
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { cached } from '../../interop/peers/cache.ts';
+import type { Client } from './client.ts';
+import type { Topic } from './topic.ts';
+
+const TOOLS = 'org.apache.kafka.tools';
+
+export const RECORD_SIZES = [100, 1000];
+export const sizeOf = (bytes: number) => (bytes < 1000 ? `${bytes} B` : `${bytes / 1000} KB`);
+
+export interface Transfer {
+  records: number;
+  seconds: number;
+}
+
+/** With `--record-size` the tool draws every byte of every record anew, on the cores that the servers need. */
+async function payloadFile(recordBytes: number) {
+  const line = () => randomBytes(recordBytes).toString('base64').slice(0, recordBytes);
+  const dir = await cached('bench-payloads', recordBytes, (partial) =>
+    writeFile(join(partial, 'records'), Array.from({ length: 1000 }, line).join('\n')),
+  );
+  return join(dir, 'records');
+}
+
+/** `kafka-producer-perf-test`, as fast as it goes. */
+export async function producerPerformance(
+  client: Client,
+  topic: Topic,
+  { records, recordBytes, settings }: { records: number; recordBytes: number; settings: string[] },
+): Promise<Transfer> {
+  const printed = await client.run(
+    `${TOOLS}.ProducerPerformance`,
+    ...['--bootstrap-server', topic.side.bootstrap, '--topic', topic.name, '--throughput', -1],
+    ...['--num-records', records, '--payload-file', await payloadFile(recordBytes)],
+    ...['--command-property', ...settings],
+  );
+  const total = /^(\d+) records sent, ([\d.]+) records\/sec.* 99th/.exec(printed.at(-1));
+  if (Number(total?.[1]) !== records) throw new Error(`The producer fell short:\n${printed.join('\n')}`);
+  return { records, seconds: records / Number(total[2]) };
+}
+
+/** `kafka-consumer-perf-test`, from the start in a new group. The time to join is left out. */
+export async function consumerPerformance(client: Client, topic: Topic, records: number): Promise<Transfer> {
+  const printed = await client.run(
+    `${TOOLS}.ConsumerPerformance`,
+    ...['--bootstrap-server', topic.side.bootstrap, '--topic', topic.name, '--num-records', records],
+    ...['--group', `bench-${randomBytes(8).toString('hex')}`],
+  );
+  const [names, values] = [printed[0], printed.at(-1)].map((line) => line.split(', '));
+  const column = (name: string) => Number(values[names.indexOf(name)]);
+  if (column('data.consumed.in.nMsg') !== records)
+    throw new Error(`The consumer did not read ${records} records:\n${printed.join('\n')}`);
+  return { records, seconds: column('fetch.time.ms') / 1000 };
+}
