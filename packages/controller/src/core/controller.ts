@@ -102,6 +102,7 @@ export class Controller implements RunningService {
     this.#term ??= new Term(this.#environment, this.#config, this.#mirror, this.#election.id);
     if (wasCutOff) this.#term.monitor.startGrace();
     this.#term.monitor.observe(this.#mirror.image, this.#mirror.memberLeases);
+    this.#term.agenda.observe(update);
     this.#term.reconcileSoon();
   }
 

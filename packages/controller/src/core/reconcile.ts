@@ -1,5 +1,6 @@
 import { type ClusterImage, type PartitionState, wantedMinIsr } from '@highwater/metadata';
 import { partitionKey } from '@highwater/service';
+import type { Agenda } from './agenda.ts';
 import { type BrokerViews, replicaViews } from './broker-monitor.ts';
 import { electLeader } from './decisions/elect-leader.ts';
 import { hasRunOutOfEpochs, recoverPartition } from './decisions/generation.ts';
@@ -36,11 +37,11 @@ export function reconcileBrokers({ image, brokers }: Situation, draft: Draft): v
   }
 }
 
-/** Drafts every partition's next state. False if one has used up this generation's leader epochs. */
-export function reconcilePartitions(situation: Situation, draft: Draft): boolean {
+/** Drafts the next state of each partition on the agenda. False if one has used up this generation's leader epochs. */
+export function reconcilePartitions(situation: Situation, agenda: Agenda, draft: Draft): boolean {
   const { image, brokers, reported, restorePreferred } = situation;
   const { generation } = draft.stamp;
-  for (const topic of image.topics.values()) {
+  for (const topic of agenda.take(situation)) {
     for (const [partition, state] of image.partitionsOf(topic)) {
       const current = state.generation === generation ? state : recoverPartition(state, generation, reported);
       if (!current) continue;
@@ -48,8 +49,13 @@ export function reconcilePartitions(situation: Situation, draft: Draft): boolean
       const adjusted = adjustMinIsr(current, wantedMinIsr(image, topic.config, state.replicas), views);
       const unclean = allowsUncleanElection(image, topic, state.replicas, situation.uncleanByDefault);
       const next = electLeader(adjusted, views, { unclean, restorePreferred });
+      // The draft may fail to commit, and a lower minimum waits for brokers to read on.
+      if (next !== state || state.next_min_isr !== undefined) agenda.add(topic.name);
       if (next === state) continue;
-      if (hasRunOutOfEpochs(next)) return false;
+      if (hasRunOutOfEpochs(next)) {
+        agenda.addAll();
+        return false;
+      }
       draft.putPartition(topic.name, partition, next);
       noteElection(draft, { topic: topic.name, partition }, state, next);
     }

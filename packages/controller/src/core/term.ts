@@ -8,6 +8,7 @@ import {
   type Environment,
   partitionKey,
 } from '@highwater/service';
+import { Agenda } from './agenda.ts';
 import { BrokerMonitor, replicaViews } from './broker-monitor.ts';
 import { tendCoordinatorTopic } from './coordinator-topic.ts';
 import { alterIsr } from './decisions/alter-isr.ts';
@@ -24,6 +25,7 @@ const PROPAGATION_TIMEOUT_MS = 2000;
 /** One spell as the active controller. It decides one thing at a time, each as one transaction. */
 export class Term {
   readonly monitor: BrokerMonitor;
+  readonly agenda = new Agenda();
   readonly #environment: Environment;
   readonly #config: ControllerConfig;
   readonly #mirror: StoreMirror;
@@ -173,7 +175,7 @@ export class Term {
     const uncleanByDefault = this.#config['unclean.leader.election.enable'];
     const situation = { image, brokers, reported: this.#reports.merged, uncleanByDefault, restorePreferred };
     reconcileBrokers(situation, draft);
-    if (!reconcilePartitions(situation, draft)) this.#exhaustedGenerationId = generation.id;
+    if (!reconcilePartitions(situation, this.agenda, draft)) this.#exhaustedGenerationId = generation.id;
     if (draft.changes.length === 0 && generation.settled)
       tendCoordinatorTopic(image, this.#environment.random, draft);
   }
