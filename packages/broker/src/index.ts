@@ -1,6 +1,7 @@
 import type { BrokerConfig, Environment, RunningService } from '@highwater/service';
 import { nodeDisk, openLogDirectory } from '@highwater/storage';
 import { Broker } from './core/broker.ts';
+import { shareDescriptors } from './descriptors.ts';
 import { listenHttp } from './http/index.ts';
 import { KafkaFront } from './kafka/front.ts';
 
@@ -12,18 +13,20 @@ export { Broker };
 /** Resolves once the broker has joined its cluster and serves. */
 export async function startBroker(config: BrokerConfig, environment: Environment): Promise<RunningService> {
   const { clock, logger, random } = environment;
+  const descriptors = shareDescriptors();
   const directory = await openLogDirectory({
     disk: nodeDisk,
     clock,
     path: config['log.dirs'],
     brokerId: config['broker.id'],
+    maxDescriptors: descriptors.logFiles,
     newId: () => random.id(),
     onNotice: (message) => logger.warn({}, message),
   });
   const broker = new Broker(config, environment, directory);
   const kafka = new KafkaFront(broker, config, environment);
   // Bound first, so that a port in use stops the start before the cluster hears of this broker.
-  const http = await listenHttp({ api: broker, config, logger, clock }, kafka);
+  const http = await listenHttp({ api: broker, config, logger, clock }, kafka, descriptors);
   const advertised = config['advertised.listeners'].map((listener, index) => ({
     ...listener,
     port: listener.port || (http.listeners[index]?.port ?? 0),

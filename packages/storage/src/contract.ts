@@ -187,6 +187,8 @@ export interface LogDirectory {
   measureSpace(): DiskSpace;
   /** The partitions that have a folder now. */
   partitions(): PartitionId[];
+  /** Whether it is one of those. */
+  has(id: PartitionId): boolean;
   /**
    * Recovers the partition's log, or durably creates it. What it returns is fully synced. A folder of
    * the same name with another topic id is set aside first. After a `LogFailedError`, opening the

@@ -76,6 +76,7 @@ export function observe(disk) {
         'truncateNow',
         'truncate',
         'sync',
+        'syncNow',
         'close',
         ...Object.keys(disk),
       ]
@@ -103,10 +104,10 @@ export class Machine {
   notices = [];
   #ids = 0;
 
-  constructor({ seed = 1, delay, maxOpenFiles, maxCompactionKeys, ...config } = {}) {
+  constructor({ seed = 1, delay, maxOpenFiles, maxDescriptors, maxCompactionKeys, ...config } = {}) {
     this.disk = new MemoryDisk({ random: seededRandom(seed), delay });
     this.config = { ...CONFIG, ...config };
-    this.limits = { maxOpenFiles, maxCompactionKeys };
+    this.limits = { maxOpenFiles, maxDescriptors, maxCompactionKeys };
   }
 
   async openDirectory(options = {}) {

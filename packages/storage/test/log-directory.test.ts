@@ -113,6 +113,37 @@ describe('a log directory', () => {
     expect((await openAll()).map((log) => log.endOffset)).toEqual(ids.map(() => 2));
   });
 
+  test('keeps within its descriptors when more logs are written in one turn, and loses none of the writes', async () => {
+    const machine = new Machine({ maxDescriptors: 8 });
+    const openAll = async () => {
+      const directory = await machine.openDirectory();
+      const ids = Array.from({ length: 40 }, (_, partition) => ({ ...ORDERS, partition }));
+      return Promise.all(ids.map((id) => directory.openLog(id, CONFIG)));
+    };
+    const logs = await openAll();
+    const syncs = logs.map((log) => {
+      fill(log, 2);
+      expect(machine.seen.openFiles).toBeLessThanOrEqual(8);
+      return log.sync();
+    });
+    await Promise.all(syncs);
+    expect(machine.notices).toEqual([expect.stringContaining('ulimit')]);
+    machine.disk.cutPower();
+    expect((await openAll()).map((log) => log.endOffset)).toEqual(logs.map(() => 2));
+  });
+
+  test('reports the failure of a sync that could not wait', async () => {
+    const machine = new Machine({ maxDescriptors: 1 });
+    const first = await machine.start();
+    const second = await machine.directory.openLog({ ...ORDERS, partition: 1 }, CONFIG);
+    fill(first, 1);
+    machine.disk.failSyncs('EIO');
+    fill(second, 1);
+    machine.disk.heal();
+    await first.sync();
+    await expect(second.sync()).rejects.toThrow(LogFailedError);
+  });
+
   test('reports the failure of a sync that it ran to free a descriptor', async () => {
     const machine = new Machine({ maxOpenFiles: 1 });
     const log = await machine.start();

@@ -103,8 +103,8 @@ export class Broker implements BrokerApi {
     this.admin = new TopicAdmin(context, router, this.controller, this.#describer);
     this.elections = new TopicElections(context, router, this.controller);
     this.#writer = new RecordWriter({ ...context, router, forwarder }, this.admin, coordinator);
-    this.#reader = new RecordReader(context, router, this.replicas);
     const multiReader = new MultiReader(context, router, this.replicas);
+    this.#reader = new RecordReader(context, router, this.replicas, multiReader.finders);
     const groupContext = { ...context, router, coordinator, reader: this.#reader, multiReader };
     this.consumers = createConsumers(groupContext, (work) => this.#onceJoined(work));
     this.#transactor = new Transactor({ ...groupContext, forwarder }, this.#writer);
@@ -255,11 +255,9 @@ export class Broker implements BrokerApi {
     transport.handle(WriteMarkers, async ({ markers, waitMs }) => ({
       unwritten: await writeMarkers(replicas, markers, waitMs),
     }));
-    transport.handle(LeaderRead, (request, call) =>
-      readFromLeader(replicas.get(request.key), request, clock, call),
-    );
+    transport.handle(LeaderRead, (request, call) => readFromLeader(replicas.get(request.key), request, call));
     transport.handle(AwaitRecords, (request) => awaitRecords(replicas, request, clock));
-    transport.handle(ReadPartitions, (request) => readPartitions(replicas, request, clock));
+    transport.handle(ReadPartitions, (request) => readPartitions(replicas, request));
     transport.handle(DescribeBrokerConfig, () => ({ config: describeBrokerConfig(this.#context.config) }));
     transport.handle(DescribeReplicas, ({ keys }) => ({ replicas: this.#describer.reportLocal(keys) }));
   }

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { type AddressInfo, createServer, type Server, type Socket } from 'node:net';
 import { messageOf, StartupError } from '@highwater/protocol';
 import { formatAddress, type Listener } from '@highwater/service';
+import { type DescriptorShares, shareDescriptors } from '../descriptors.ts';
 import { buildApp, type HttpApp, type HttpOptions } from './app.ts';
 import { REQUEST_HEAD_TIMEOUT_MS } from './limits.ts';
 
@@ -21,9 +22,14 @@ const BIND_FAULTS: Record<string, string> = {
 
 /** A Kafka frame starts with its length, whose first byte is below any that HTTP can start with. */
 const LINE_FEED = 0x0a;
+const REFUSAL_LOG_INTERVAL_MS = 10_000;
 
 /** Opens the public ports. Each connection goes to the HTTP API or to `kafka`, by its first byte. */
-export async function listenHttp(options: HttpOptions, kafka?: HttpApp): Promise<HttpFront> {
+export async function listenHttp(
+  options: HttpOptions,
+  kafka?: HttpApp,
+  descriptors: DescriptorShares = shareDescriptors(),
+): Promise<HttpFront> {
   const app = await buildApp(options);
   const silent = new Set<Socket>();
   const servers: Server[] = [];
@@ -33,7 +39,18 @@ export async function listenHttp(options: HttpOptions, kafka?: HttpApp): Promise
     for (const socket of silent) socket.destroy();
     await Promise.all([app.close(), kafka?.close()]);
   };
+  let openCount = 0;
+  let nextRefusalLogMs = 0;
+  const refuse = (socket: Socket): void => {
+    socket.destroy();
+    if (options.clock.monotonicMs() < nextRefusalLogMs) return;
+    nextRefusalLogMs = options.clock.monotonicMs() + REFUSAL_LOG_INTERVAL_MS;
+    const cause = `A limit of ${descriptors.limit} open files leaves room for ${descriptors.clientConnections} clients. Raise it (ulimit -Hn).`;
+    options.logger.warn({ cause }, 'refused a connection');
+  };
   const accept = (socket: Socket, listenerName: string): void => {
+    openCount++;
+    socket.once('close', () => openCount--);
     const drop = (): void => void socket.destroy();
     const timer = options.clock.after(REQUEST_HEAD_TIMEOUT_MS, drop);
     const forget = (): void => {
@@ -53,7 +70,7 @@ export async function listenHttp(options: HttpOptions, kafka?: HttpApp): Promise
   for (const listener of options.config.listeners) {
     // The same socket options as those of Node's own HTTP server.
     const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) =>
-      accept(socket, listener.name),
+      openCount < descriptors.clientConnections ? accept(socket, listener.name) : refuse(socket),
     );
     try {
       await once(server.listen(listener.port, listener.host || undefined), 'listening');

@@ -6,6 +6,7 @@ import type { ReplyRoom } from '../core/direct/fetch.ts';
 import type { RefusedBatches } from '../core/direct/refused-batches.ts';
 import type { TopicDirectory } from '../core/direct/topic-directory.ts';
 import type { CommitOrder } from '../core/groups/commit-order.ts';
+import type { SeenTransactions } from '../core/transactions/seen-transactions.ts';
 
 /** What is the same for every request. */
 export interface FrontContext {
@@ -34,6 +35,7 @@ export interface RequestContext extends FrontContext {
   readonly signal: AbortSignal;
   readonly room: ReplyRoom;
   readonly commitOrder: CommitOrder;
+  readonly seenTransactions: SeenTransactions;
 }
 
 export const NO_REPLY = Symbol('no reply');
@@ -49,7 +51,8 @@ export class LateReply<Body> {
   }
 }
 
-export type Answer<Body = object> = Body | LateReply<Body> | typeof NO_REPLY | typeof HANG_UP;
+export type Answer<Body = object> =
+  Body | LateReply<Body | typeof NO_REPLY> | typeof NO_REPLY | typeof HANG_UP;
 
 export interface Handler<A extends Api = Api> {
   readonly api: A;

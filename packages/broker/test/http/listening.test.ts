@@ -1,5 +1,6 @@
 import { StartupError } from '@highwater/protocol';
 import { expect, test } from 'vitest';
+import { shareDescriptors } from '../../src/descriptors.ts';
 import { eventually, line, open, problemOf, startFront, writeHead } from './support/front.ts';
 
 const TWO_LISTENERS = { 'listener.security.protocol.map': 'A:PLAINTEXT,B:PLAINTEXT' };
@@ -16,6 +17,24 @@ test('a port in use stops the start, naming the address and the key', async () =
   const starting = startFront({ ...TWO_LISTENERS, listeners: `A://127.0.0.1:0,B://127.0.0.1:${port}` });
   await expect(starting).rejects.toThrow(StartupError);
   await expect(starting).rejects.toThrow(new RegExp(`B://127.0.0.1:${port}.*listeners.*already in use`));
+});
+
+test('clients past their share of the descriptors are turned away, until one leaves', async () => {
+  const descriptors = shareDescriptors(132);
+  expect(descriptors).toMatchObject({ logFiles: 2, clientConnections: 2 });
+  const { port, url } = await startFront({}, undefined, descriptors);
+  const live = 'GET /health/live HTTP/1.1\r\n\r\n';
+  const [first, second] = [await open(port, live), await open(port, live)];
+  await Promise.all([first.sees(/live/), second.sees(/live/)]);
+  const isServed = () =>
+    fetch(`${url}/health/live`).then(
+      ({ ok }) => ok,
+      () => false,
+    );
+  expect(await isServed()).toBe(false);
+
+  first.socket.destroy();
+  await eventually(isServed).toBe(true);
 });
 
 test('a broker that is not ready is live, and says why', async () => {

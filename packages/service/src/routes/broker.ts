@@ -170,7 +170,6 @@ export interface LeaderReadRequest {
   /** A hint: batches past this many offsets are not wanted. */
   readonly maxRecords?: number | undefined;
   readonly maxBytes: number;
-  readonly minBytes: number;
   readonly waitMs: number;
 }
 

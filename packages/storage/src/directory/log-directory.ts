@@ -37,18 +37,21 @@ export interface LogDirectoryOptions {
   /** Hears of what an operator should know, such as a tail that was cut. */
   readonly onNotice: (message: string) => void;
   readonly maxOpenFiles?: number;
+  /** Files with unsynced writes may exceed `maxOpenFiles`, but not this. */
+  readonly maxDescriptors?: number;
   /** How many new keys one pass of compaction takes on. */
   readonly maxCompactionKeys?: number;
 }
 
 /** Locks the directory, making it if need be. Throws `StartupError` when this broker cannot use it. */
 export async function openLogDirectory(options: LogDirectoryOptions): Promise<LogDirectory> {
-  const { disk, clock, path, onNotice, maxOpenFiles = DEFAULT_MAX_OPEN_FILES } = options;
+  const { disk, clock, path, onNotice, maxDescriptors = Number.POSITIVE_INFINITY } = options;
+  const { maxOpenFiles = Math.min(DEFAULT_MAX_OPEN_FILES, maxDescriptors) } = options;
   const services = {
     disk,
     clock,
     onNotice,
-    files: new FilePool(disk, maxOpenFiles),
+    files: new FilePool(disk, { maxOpenFiles, maxDescriptors }, onNotice),
     indexCache: new IndexCache(),
     maxCompactionKeys: options.maxCompactionKeys ?? DEFAULT_MAX_COMPACTION_KEYS,
   };
@@ -172,6 +175,10 @@ class LockedDirectory implements LogDirectory {
 
   partitions(): PartitionId[] {
     return this.#folders.partitions();
+  }
+
+  has(id: PartitionId): boolean {
+    return this.#folders.topicIdOf(folderNameOf(id)) === id.topicId;
   }
 
   measureSpace(): DiskSpace {

@@ -10,6 +10,7 @@ export interface DiskFile {
   truncate(sizeBytes: number): Promise<void>;
   /** Makes the file's bytes and size durable, but not its name. */
   sync(): Promise<void>;
+  syncNow(): void;
   close(): void;
 }
 

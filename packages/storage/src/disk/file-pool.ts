@@ -6,6 +6,12 @@ import type { Disk, DiskFile } from './disk.ts';
 
 const MAX_READS_IN_FLIGHT = 16;
 
+interface FileLimits {
+  readonly maxOpenFiles: number;
+  /** At this many, a write cannot wait for its sync to free a descriptor, and is synced on the spot. */
+  readonly maxDescriptors: number;
+}
+
 type Use = 'closed' | 'idle' | 'unsynced' | 'busy';
 
 /**
@@ -15,16 +21,18 @@ type Use = 'closed' | 'idle' | 'unsynced' | 'busy';
 export class FilePool {
   readonly disk: Disk;
   readonly reads = new Semaphore(MAX_READS_IN_FLIGHT);
-  readonly #maxOpenFiles: number;
+  readonly #limits: FileLimits;
+  #onNotice: ((message: string) => void) | undefined;
   readonly #open = {
     idle: new Set<PooledFile>(),
     unsynced: new Set<PooledFile>(),
     busy: new Set<PooledFile>(),
   };
 
-  constructor(disk: Disk, maxOpenFiles: number) {
+  constructor(disk: Disk, limits: FileLimits, onNotice: (message: string) => void) {
     this.disk = disk;
-    this.#maxOpenFiles = maxOpenFiles;
+    this.#limits = limits;
+    this.#onNotice = onNotice;
   }
 
   /** Nothing is opened until it is used. */
@@ -37,10 +45,18 @@ export class FilePool {
     if (to === 'closed') return;
     this.#open[to].add(file);
     const { idle, unsynced, busy } = this.#open;
-    while (idle.size > 0 && idle.size + unsynced.size + busy.size > this.#maxOpenFiles)
+    const { maxOpenFiles, maxDescriptors } = this.#limits;
+    while (idle.size > 0 && idle.size + unsynced.size + busy.size > maxOpenFiles)
       idle.values().next().value?.closeDescriptor();
+    if (to === 'unsynced' && unsynced.size + busy.size > maxDescriptors) {
+      this.#onNotice?.(
+        `More than ${maxDescriptors} log files are being written at once, which slows the broker. Raise its limit on open files (ulimit -Hn).`,
+      );
+      this.#onNotice = undefined;
+      file.syncNowAndClose();
+    }
     // The file remembers a failure, and reports it to its next user.
-    if (unsynced.size > this.#maxOpenFiles)
+    if (unsynced.size > maxOpenFiles)
       unsynced
         .values()
         .next()
@@ -152,6 +168,17 @@ export class PooledFile {
   release(): void {
     this.#released = true;
     this.#report();
+  }
+
+  /** For a file with nothing in flight. A failure is kept for its next user. */
+  syncNowAndClose(): void {
+    this.#unsynced = false;
+    try {
+      this.#opened().syncNow();
+    } catch (error) {
+      this.#failure ??= new LogFailedError(this.path, error);
+    }
+    this.closeDescriptor();
   }
 
   closeDescriptor(): void {

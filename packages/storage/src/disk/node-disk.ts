@@ -65,6 +65,10 @@ class NodeFile implements DiskFile {
     return fdatasync(this.#fd);
   }
 
+  syncNow(): void {
+    fs.fdatasyncSync(this.#fd);
+  }
+
   close(): void {
     fs.closeSync(this.#fd);
   }

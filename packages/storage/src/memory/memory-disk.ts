@@ -173,6 +173,15 @@ export class MemoryDisk {
         await this.#syncFile(life, opened(), path);
         opened();
       },
+      syncNow: () => {
+        if (life.ended) return;
+        const { version } = opened();
+        this.#settleSync(
+          path,
+          () => file.sync(version),
+          () => file.failSync(version),
+        );
+      },
       close: () => {
         opened();
         closed = true;
@@ -222,6 +231,10 @@ export class MemoryDisk {
     await this.#later(life, () => {});
     await this.#syncsHeld;
     if (life.ended) return never();
+    this.#settleSync(path, succeed, fail);
+  }
+
+  #settleSync(path: string, succeed: () => void, fail: () => void): void {
     if (this.#syncFault && path.includes(this.#syncFault.pathPart)) {
       fail();
       throw systemError(this.#syncFault.code, path);

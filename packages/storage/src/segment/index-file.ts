@@ -73,7 +73,8 @@ export class IndexFile {
 
   async loadAll(): Promise<Buffer> {
     const { unsaved } = this;
-    return Buffer.concat([await this.loadSaved(), unsaved]);
+    const saved = await this.loadSaved();
+    return unsaved.length === 0 ? saved : Buffer.concat([saved, unsaved]);
   }
 
   markStale(): void {

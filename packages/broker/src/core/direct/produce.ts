@@ -40,11 +40,12 @@ export function awaitCommits(
   batches: readonly StoredBatch[],
   clock: Clock,
   timeoutMs: number,
+  isOver: typeof isDecided = isDecided,
 ): Promise<void> | undefined {
   let decidedCount = 0;
   const allDecided = (): boolean => {
     for (let next = batches[decidedCount]; next; next = batches[++decidedCount])
-      if (!isDecided(next.led.leadership, next.appended)) return false;
+      if (!isOver(next.led.leadership, next.appended)) return false;
     return true;
   };
   return allDecided() ? undefined : watch(batches, allDecided, { clock, timeoutMs });

@@ -1,9 +1,10 @@
 import { COORDINATOR_TOPIC, type PartitionState, type TopicRecord } from '@highwater/metadata';
 import { checkTopicName, type Failure, HighwaterError } from '@highwater/protocol';
-import type { CallOptions, Route } from '@highwater/service';
+import { type CallOptions, partitionKey, type Route } from '@highwater/service';
 import type { PartitionId } from '@highwater/storage';
 import type { BrokerContext } from '../context.ts';
 import type { LocalMetadata } from '../membership/local-metadata.ts';
+import { ReadTurns } from './read/read-turns.ts';
 
 /** How long a request outwaits metadata that says it cannot succeed, in case that is about to change. */
 export const HOPELESS_GRACE_MS = 1000;
@@ -43,11 +44,13 @@ export function unknownPartition(topic: string, partition: number, partitionCoun
 /** Finds partitions' leaders, for requests that this broker answers on behalf of the cluster. */
 export class Router {
   readonly metadata: LocalMetadata;
+  readonly #readTurns: ReadTurns;
   readonly #context: BrokerContext;
 
   constructor(context: BrokerContext, metadata: LocalMetadata) {
     this.#context = context;
     this.metadata = metadata;
+    this.#readTurns = new ReadTurns(context.clock, context.config['request.timeout.ms']);
   }
 
   /** One that clients may use. */
@@ -183,6 +186,17 @@ export class Router {
       });
       work.finally(stopListening).then(resolve, reject);
     });
+  }
+
+  /** Runs a read at the partition's leader in its turn. Gives undefined as `whileLeads` does. */
+  readInTurn<Result>(
+    id: PartitionId,
+    state: PartitionState,
+    read: () => Promise<Result>,
+  ): Promise<Result | undefined> {
+    const readIfLed = async (): Promise<Result | undefined> =>
+      this.stateOf(id)?.leader_epoch === state.leader_epoch ? this.whileLeads(id, state, read()) : undefined;
+    return this.#readTurns.run(state.leader ?? -1, partitionKey(id.topicId, id.partition), readIfLed);
   }
 
   /** Ends early when the metadata changes. */

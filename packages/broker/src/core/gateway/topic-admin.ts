@@ -2,6 +2,7 @@ import { type TopicRecord, wantedMinIsr } from '@highwater/metadata';
 import {
   type ConfigEntry,
   HighwaterError,
+  sleep,
   type TopicDescription,
   type TopicSummary,
 } from '@highwater/protocol';
@@ -23,6 +24,9 @@ import type { BrokerContext } from '../context.ts';
 import type { ActiveLink } from '../membership/active-link.ts';
 import { checkUserTopicName, type Router } from './router.ts';
 import type { TopicDescriber } from './topic-describer.ts';
+
+const LARGE_TOPIC_PARTITIONS = 500;
+const WAIT_MS_PER_PARTITION = 0.2;
 
 type Options = Pick<TopicRequest, 'assignments' | 'validateOnly'>;
 
@@ -208,7 +212,11 @@ export class TopicAdmin {
         },
       );
       if (isLed || clock.monotonicMs() >= deadlineMs) return description;
-      await this.#router.backOff(attempt);
+      // A description costs as much as the topic is large, so a large one is not looked at more often.
+      const { length } = description.partitions;
+      await (length > LARGE_TOPIC_PARTITIONS
+        ? sleep(clock, length * WAIT_MS_PER_PARTITION)
+        : this.#router.backOff(attempt));
     }
   }
 }

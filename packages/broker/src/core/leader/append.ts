@@ -53,7 +53,11 @@ export async function appendToLeader(
   }
   if ('code' in appended) return appended;
   const { baseOffset } = appended;
-  if (!options.awaitCommit) return { baseOffset };
+  if (!options.awaitCommit) {
+    if (leadership.isCongested)
+      await leadership.changed.until(() => isPaced(leadership, appended), options.waitMs);
+    return { baseOffset };
+  }
   await leadership.changed.until(() => isDecided(leadership, appended), options.waitMs);
   return whyNotCommitted(leadership, appended) ?? { baseOffset };
 }
@@ -91,13 +95,20 @@ export function storeBatch(
     return leaveOpen(error.code, error.message);
   }
   if (!appended) return refuse('KAFKA_STORAGE_ERROR', replica.whyNoRoom as string);
-  if (!appended.duplicate) replica.onLeaderAppend();
+  if (appended.duplicate) return appended;
+  leadership.countAppend(batch.length);
+  replica.onLeaderAppend();
   return appended;
 }
 
 /** Whether waiting any longer for the batch's commit is of no use. */
 export function isDecided(leadership: Leadership, { lastOffset }: Appended): boolean {
   return leadership.highWatermark > lastOffset || leadership.ended || leadership.isBelowMinimum;
+}
+
+/** Whether a batch that awaits no commit has been held back for long enough. */
+export function isPaced(leadership: Leadership, appended: Appended): boolean {
+  return !leadership.isCongested || isDecided(leadership, appended);
 }
 
 /** For a batch whose wait is over. */

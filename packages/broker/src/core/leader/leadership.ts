@@ -6,6 +6,8 @@ import type { BrokerContext } from '../context.ts';
 
 const CONFIRM_TIMEOUT_MS = 1000;
 const CONFIRM_STEP_MS = 5;
+/** Writes that await no commit may run ahead of it by one or two of these. */
+const WINDOW_BYTES = 8 << 20;
 
 /** One follower's fetch session, which proves it alive even for partitions that it does not mention. */
 export interface FollowerContact {
@@ -49,6 +51,7 @@ export class Leadership {
   readonly #context: BrokerContext;
   readonly #host: LeaderHost;
   #resignedMs: number;
+  readonly #window = { sizeBytes: 0, startOffset: 0, previousStartOffset: 0 };
   readonly #followers = new Map<number, FollowerProgress>();
 
   constructor(context: BrokerContext, host: LeaderHost, log: Log, state: PartitionState) {
@@ -64,6 +67,20 @@ export class Leadership {
 
   get isBelowMinimum(): boolean {
     return this.state.isr.length < this.state.min_isr;
+  }
+
+  /** So much is uncommitted that writes with acks=1 or 0 must wait, or they would leave the disk and the followers behind. */
+  get isCongested(): boolean {
+    return this.highWatermark < this.#window.previousStartOffset && !this.ended && !this.isBelowMinimum;
+  }
+
+  countAppend(sizeBytes: number): void {
+    const window = this.#window;
+    window.sizeBytes += sizeBytes;
+    if (window.sizeBytes < WINDOW_BYTES) return;
+    window.sizeBytes = 0;
+    window.previousStartOffset = window.startOffset;
+    window.startOffset = this.log.endOffset;
   }
 
   get lastStableOffset(): number {

@@ -66,7 +66,6 @@ function findRanges(
 export async function readPartitions(
   replicas: ReplicaManager,
   { reads, isolation, maxBytes }: ReadPartitionsRequest,
-  clock: Clock,
 ): Promise<ReadPartitionsReply> {
   const pages: ReadPartitionsReply['pages'][number][] = [];
   const batches: Buffer[] = [];
@@ -79,12 +78,11 @@ export async function readPartitions(
       isolation,
       maxRecords,
       maxBytes: bytesLeft,
-      minBytes: 0,
       waitMs: 0,
     };
     try {
       const from = batches.length;
-      for (const bytes of (await readFromLeader(replicas.get(key), request, clock, {})).batches) {
+      for (const bytes of (await readFromLeader(replicas.get(key), request, {})).batches) {
         batches.push(bytes);
         bytesLeft -= bytes.length;
       }

@@ -1,4 +1,4 @@
-import { type Clock, HighwaterError, type Isolation, offsetAfter } from '@highwater/protocol';
+import { HighwaterError, type Isolation, offsetAfter } from '@highwater/protocol';
 import type { CallContext, LeaderReadReply, LeaderReadRequest, ReadPosition } from '@highwater/service';
 import { LogDamagedError, LogFailedError, type ReadRange } from '@highwater/storage';
 import type { Replica } from '../replication/replica.ts';
@@ -24,7 +24,6 @@ export function notSure(): HighwaterError {
 export async function readFromLeader(
   replica: Replica | undefined,
   request: LeaderReadRequest,
-  clock: Clock,
   call: Partial<CallContext>,
 ): Promise<LeaderReadReply> {
   const leadership = replica?.leadership;
@@ -36,7 +35,8 @@ export async function readFromLeader(
     // A replaced leader must not tell a reader that what it read from the new one does not exist.
     if (offset > log.endOffset && !(await leadership.confirm())) throw notSure();
     checkRange(leadership, offset);
-    if (request.waitMs > 0) await awaitBytes(leadership, offset, request, clock, call);
+    const hasNews = (): boolean => leadership.readableOffset(request.isolation) > offset || leadership.ended;
+    if (request.waitMs > 0) await leadership.changed.until(hasNews, request.waitMs, call.signal);
     const { highWatermark, lastStableOffset } = leadership;
     const endOffset = Math.min(
       leadership.readableOffset(request.isolation),
@@ -106,33 +106,6 @@ function checkRange({ log, ended, highWatermark }: Leadership, offset: number): 
   );
 }
 
-/** Counts the bytes and lets them go, so that a waiting reader holds no records in memory. */
-async function awaitBytes(
-  leadership: Leadership,
-  offset: number,
-  request: LeaderReadRequest,
-  clock: Clock,
-  call: Partial<CallContext>,
-): Promise<void> {
-  const deadlineMs = clock.monotonicMs() + request.waitMs;
-  const untilOffset = request.untilOffset ?? Number.POSITIVE_INFINITY;
-  let missingBytes = Math.min(request.minBytes, request.maxBytes);
-  let countedOffset = offset;
-  const readable = (): number => leadership.readableOffset(request.isolation);
-  while (missingBytes > 0 && Math.max(offset, readable()) < untilOffset) {
-    if (readable() <= countedOffset) {
-      const grown = (): boolean => readable() > countedOffset || leadership.ended;
-      if (!(await leadership.changed.until(grown, deadlineMs - clock.monotonicMs(), call.signal))) return;
-    }
-    if (missingBytes === 1 || leadership.ended) return;
-    const range = { offset: countedOffset, endOffset: readable(), maxBytes: missingBytes };
-    const { sizeBytes, nextOffset } = await readRange(leadership, range, 'read_uncommitted');
-    if (nextOffset < range.endOffset) return;
-    missingBytes -= sizeBytes;
-    countedOffset = nextOffset;
-  }
-}
-
 /** Reads on past offsets that hold nothing for the reader: gaps, markers and aborted records. */
 async function readSome(
   leadership: Leadership,
@@ -156,7 +129,7 @@ async function readRange(
   leadership: Leadership,
   { offset, endOffset, maxBytes }: ReadRange,
   isolation: Isolation | undefined,
-): Promise<{ batches: Buffer[]; sizeBytes: number; nextOffset: number }> {
+): Promise<{ batches: Buffer[]; nextOffset: number }> {
   const batches: Buffer[] = [];
   let sizeBytes = 0;
   let nextOffset = offset;
@@ -169,5 +142,5 @@ async function readRange(
     nextOffset = offsetAfter(bytes);
   }
   if (leadership.ended) throw notLeader();
-  return { batches, sizeBytes, nextOffset };
+  return { batches, nextOffset };
 }

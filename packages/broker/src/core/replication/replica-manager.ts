@@ -23,6 +23,8 @@ export class ReplicaManager {
   readonly #disk: ReplicaDisk;
   readonly #metadata: LocalMetadata;
   readonly #replicas = new Map<PartitionKey, Replica>();
+  /** By name, so that a new topic costs no search for replicas of an old one. */
+  readonly #topicIds = new Map<string, string>();
   readonly #fetchers = new Map<number, Fetcher>();
   readonly #followed = new Map<Replica, Fetcher>();
   readonly #troubles = new Map<Replica, ReplicaTrouble>();
@@ -84,7 +86,7 @@ export class ReplicaManager {
     const { config, fail } = this.#context;
     this.#disk.reserve.measure();
     this.#removeDeleted();
-    this.#sync(image.topics.values());
+    this.#sync(Array.from(image.topics.values(), (topic) => [topic, 'all']));
     this.#metadata.listen((changes) => this.#onMetadata(changes));
     await this.#folderWork.run(() => {});
 
@@ -105,22 +107,39 @@ export class ReplicaManager {
 
   #onMetadata(changes: readonly Change[]): void {
     if (this.#stopped.signal.aborted) return;
-    const topics = new Set<TopicRecord>();
+    const { topics } = this.#metadata.image;
+    const touched = new Map<TopicRecord, number[] | 'all'>();
+    let mayHaveRemovals = false;
     for (const [path] of changes) {
       const key = parseStampedKey(path);
-      const topic = key && 'topic' in key ? this.#metadata.image.topics.get(key.topic) : undefined;
-      if (topic) topics.add(topic);
+      const topic = key && 'topic' in key ? topics.get(key.topic) : undefined;
+      if (key?.kind === 'topic') {
+        mayHaveRemovals ||= (this.#topicIds.get(key.topic) ?? topic?.id) !== topic?.id;
+        if (topic) touched.set(topic, 'all');
+        else this.#topicIds.delete(key.topic);
+      } else if (key?.kind !== 'partition') mayHaveRemovals = true;
+      else if (topic) {
+        const partitions = touched.get(topic) ?? [];
+        if (partitions !== 'all') partitions.push(key.partition);
+        touched.set(topic, partitions);
+      }
     }
-    if (changes.some(([path]) => parseStampedKey(path)?.kind !== 'partition')) this.#removeDeleted();
-    this.#sync(topics);
+    if (mayHaveRemovals) this.#removeDeleted();
+    this.#sync(touched);
   }
 
-  #sync(topics: Iterable<TopicRecord>): void {
+  #sync(touched: Iterable<readonly [TopicRecord, readonly number[] | 'all']>): void {
+    const { image } = this.#metadata;
     const added: Replica[] = [];
-    for (const topic of topics) {
+    for (const [topic, partitions] of touched) {
+      this.#topicIds.set(topic.name, topic.id);
       const config = resolveTopicConfig(topic.config, this.#context.config);
-      for (const [partition, state] of this.#metadata.image.partitionsOf(topic)) {
-        if (!state.replicas.includes(this.#context.brokerId)) continue;
+      const states =
+        partitions === 'all'
+          ? image.partitionsOf(topic)
+          : partitions.map((partition) => [partition, image.partition(topic, partition)] as const);
+      for (const [partition, state] of states) {
+        if (!state?.replicas.includes(this.#context.brokerId)) continue;
         const known = this.#replicas.get(partitionKey(topic.id, partition));
         if (known) {
           if (known.state !== state || JSON.stringify(known.config) !== JSON.stringify(config))
@@ -134,12 +153,7 @@ export class ReplicaManager {
       }
     }
     if (added.length === 0) return;
-    this.#onFolders(() => {
-      const folders = new Set(
-        this.#directory.partitions().map((id) => partitionKey(id.topicId, id.partition)),
-      );
-      return inGroups(added, (replica) => replica.storage.open(folders.has(replica.key)));
-    });
+    this.#onFolders(() => inGroups(added, ({ id, storage }) => storage.open(this.#directory.has(id))));
   }
 
   /** Files go only on a deletion record. A topic whose name passed to another without one is just closed. */

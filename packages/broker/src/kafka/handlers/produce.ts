@@ -18,7 +18,7 @@ import {
 import { findLed, type Led } from '../../core/direct/leaders.ts';
 import { awaitCommits, type StoredBatch, storeProduced } from '../../core/direct/produce.ts';
 import { producerToVerify, verifyTransaction } from '../../core/direct/verify.ts';
-import { MAY_BE_REPLACED, mayRefuseSequence, whyNotCommitted } from '../../core/leader/append.ts';
+import { isPaced, MAY_BE_REPLACED, mayRefuseSequence, whyNotCommitted } from '../../core/leader/append.ts';
 import type { Leadership } from '../../core/leader/leadership.ts';
 import { GOODBYE_MS, TURN_MS } from '../connection/limits.ts';
 import { type Answer, defineHandler, HANG_UP, LateReply, NO_REPLY, type RequestContext } from '../handler.ts';
@@ -176,9 +176,14 @@ class Production {
     const { clock, config } = this.#context;
     const { acks, timeoutMs } = this.#request;
     // Closing is the only way to tell such a producer to look for the leader again.
-    if (acks === 0) return this.#anyRefused ? HANG_UP : NO_REPLY;
+    if (acks === 0 && this.#anyRefused) return HANG_UP;
     const waitMs = Math.min(timeoutMs, config['request.timeout.ms']);
-    const decided = acks === ACKS_ALL ? awaitCommits(this.#stored, clock, waitMs) : undefined;
+    // A write that is only being slowed down must be answered well before its producer gives up on it.
+    const decided =
+      acks === ACKS_ALL
+        ? awaitCommits(this.#stored, clock, waitMs)
+        : awaitCommits(this.#stored, clock, waitMs / 2, isPaced);
+    if (acks === 0) return decided ? new LateReply(decided.then(() => NO_REPLY)) : NO_REPLY;
     if (!decided && this.#unconfirmed.size === 0) return this.#reply();
     const confirming = Array.from(this.#unconfirmed, async (leadership) => {
       if (await mayRefuseSequence(leadership, acks === ACKS_ALL)) this.#unconfirmed.delete(leadership);

@@ -58,7 +58,7 @@ export class HeldBroker {
 }
 
 /** A front on a free loopback port, closed when the test ends. */
-export async function startFront(settings = {}, clock = systemClock) {
+export async function startFront(settings = {}, clock = systemClock, descriptors = undefined) {
   const api = new HeldBroker();
   const errors = [];
   const logger = { debug() {}, info() {}, warn() {}, error: (fields) => errors.push(fields) };
@@ -68,7 +68,7 @@ export async function startFront(settings = {}, clock = systemClock) {
     listeners: 'PLAINTEXT://127.0.0.1:0',
     ...settings,
   });
-  const front = await listenHttp({ api, config, logger, clock });
+  const front = await listenHttp({ api, config, logger, clock }, undefined, descriptors);
   onTestFinished(() => front.close());
   const { port } = front.listeners[0];
   const url = `http://127.0.0.1:${port}`;

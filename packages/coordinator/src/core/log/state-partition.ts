@@ -65,7 +65,7 @@ export class StatePartition {
   }
 
   read(key: PartitionKey, position: number, waitMs: number): Promise<LeaderReadReply> {
-    const request = { key, position, maxBytes: READ_BYTES, minBytes: 1, waitMs };
+    const request = { key, position, maxBytes: READ_BYTES, waitMs };
     return this.#call((address, signal) =>
       this.#environment.transport.call(address, LeaderRead, request, {
         timeoutMs: waitMs + REPLY_TIMEOUT_MS,

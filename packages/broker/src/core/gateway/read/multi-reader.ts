@@ -5,6 +5,7 @@ import {
   type PartitionRange,
   partitionKey,
   ReadPartitions,
+  type ReadPartitionsReply,
 } from '@highwater/service';
 import type { Pages, PartitionPage, PartitionPosition, ReadLimits } from '../../consumer-api.ts';
 import type { BrokerContext } from '../../context.ts';
@@ -126,11 +127,11 @@ export class MultiReader {
         maxBytes,
         isolation,
       };
-      const call =
+      const read = (): Promise<ReadPartitionsReply> =>
         leader === this.#context.brokerId
-          ? readPartitions(this.#replicas, request, this.#context.clock)
+          ? readPartitions(this.#replicas, request)
           : this.#router.call(leader, ReadPartitions, request, { timeoutMs: REPLY_TIMEOUT_MS });
-      const reply = await this.#router.whileLeads(id, state, call).catch((error: unknown) => {
+      const reply = await this.#router.readInTurn(id, state, read).catch((error: unknown) => {
         if (!isPassing(error)) throw error;
       });
       if (!reply) return;

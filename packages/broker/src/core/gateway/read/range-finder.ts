@@ -10,11 +10,17 @@ import type { BrokerContext } from '../../context.ts';
 import { awaitRecords, hasNewsFor } from '../../leader/read-many.ts';
 import type { ReplicaManager } from '../../replication/replica-manager.ts';
 import { ELECTING, type Router } from '../router.ts';
+import { type Positions, SharedProbes } from './shared-probes.ts';
 
 const REPLY_TIMEOUT_MS = 2000;
 /** How long a slow leader may hold up the records that others have. */
 const STRAGGLER_WAIT_MS = 100;
 const PARK_MS = 5000;
+/** With this many long polls open at a leader, each on its own connection, new positions gather to share one. */
+const MAX_PROMPT_POLLS = 32;
+/** The same for readers whose last poll brought them nothing, which leaves prompt polls for busy partitions. */
+const MAX_PROMPT_REPOLLS = 16;
+const GATHER_MS = 50;
 
 export interface Wanted {
   readonly id: PartitionId;
@@ -37,6 +43,18 @@ interface Parked {
   readonly listeners: Set<ReplyListener>;
 }
 
+interface Poll {
+  readonly wanted: Wanted[];
+  readonly listeners: Set<ReplyListener>;
+}
+
+/** The calls to one leader. */
+interface Link {
+  readonly probes: SharedProbes;
+  openPolls: number;
+  gathering: Poll | undefined;
+}
+
 /** Learns from leaders which partitions have records. Waiting readers share long polls, and so connections. */
 export class RangeFinder {
   readonly #context: BrokerContext;
@@ -44,6 +62,7 @@ export class RangeFinder {
   readonly #replicas: ReplicaManager;
   readonly #isolation: Isolation;
   readonly #parked = new Map<PartitionKey, Parked>();
+  readonly #links = new Map<number, Link>();
 
   constructor(context: BrokerContext, router: Router, replicas: ReplicaManager, isolation: Isolation) {
     this.#isolation = isolation;
@@ -64,7 +83,8 @@ export class RangeFinder {
         continue;
       }
       unanswered++;
-      void this.#ask(leader, group, 0)
+      void this.#linkTo(leader)
+        .probes.ask(positionsOf(group))
         .then(
           ({ ranges, notLed }) => {
             for (const range of ranges) findings.ranges.set(range.key, range);
@@ -101,8 +121,10 @@ export class RangeFinder {
       woken.notify();
     };
     const stopListening = this.#router.metadata.listen(() => woken.notify());
+    let maxPromptPolls = MAX_PROMPT_POLLS;
     while (found.length === 0 && !inTrouble && !signal?.aborted && clock.monotonicMs() < deadlineMs) {
-      const calls = this.#park(wanted);
+      const calls = this.#park(wanted, maxPromptPolls);
+      maxPromptPolls = MAX_PROMPT_REPOLLS;
       if (!calls) break;
       for (const listeners of calls) listeners.add(onReply);
       await woken.wait(deadlineMs - clock.monotonicMs(), signal);
@@ -113,7 +135,7 @@ export class RangeFinder {
   }
 
   /** The long polls that cover the positions, or undefined if a partition has no leader. */
-  #park(wanted: readonly Wanted[]): Set<Set<ReplyListener>> | undefined {
+  #park(wanted: readonly Wanted[], maxPromptPolls: number): Set<Set<ReplyListener>> | undefined {
     const epochOf = (id: PartitionId): number => this.#router.stateOf(id)?.leader_epoch ?? -1;
     const uncovered = wanted.filter(({ id, key, offset }) => {
       const parked = this.#parked.get(key);
@@ -121,27 +143,60 @@ export class RangeFinder {
     });
     for (const [leader, group] of this.#router.groupByLeader(uncovered)) {
       if (leader === null) return undefined;
-      const listeners = new Set<ReplyListener>();
-      for (const { id, key, offset } of group)
-        this.#parked.set(key, { offset, leaderEpoch: epochOf(id), listeners });
-      void this.#ask(leader, group, PARK_MS)
-        .catch(() => undefined)
-        .then((reply) => {
-          for (const { key } of group)
-            if (this.#parked.get(key)?.listeners === listeners) this.#parked.delete(key);
-          for (const listener of listeners) listener(reply);
-        });
+      const link = this.#linkTo(leader);
+      const isPrompt = leader === this.#context.brokerId || link.openPolls < maxPromptPolls;
+      const poll = isPrompt ? newPoll() : this.#gathering(leader, link);
+      for (const item of group) {
+        const { id, key, offset } = item;
+        poll.wanted.push(item);
+        this.#parked.set(key, { offset, leaderEpoch: epochOf(id), listeners: poll.listeners });
+      }
+      if (isPrompt) void this.#send(leader, link, poll);
     }
     return new Set(wanted.map(({ key }) => (this.#parked.get(key) as Parked).listeners));
   }
 
-  #ask(leader: number, group: readonly Wanted[], waitMs: number): Promise<AwaitRecordsReply> {
-    const request = {
-      positions: group.map(({ key, offset }) => [key, offset] as const),
-      isolation: this.#isolation,
-      waitMs,
+  #gathering(leader: number, link: Link): Poll {
+    if (link.gathering) return link.gathering;
+    const poll = newPoll();
+    link.gathering = poll;
+    this.#context.clock.after(GATHER_MS, () => {
+      link.gathering = undefined;
+      void this.#send(leader, link, poll);
+    });
+    return poll;
+  }
+
+  async #send(leader: number, link: Link, { wanted, listeners }: Poll): Promise<void> {
+    link.openPolls++;
+    const reply = await this.#ask(leader, positionsOf(wanted), PARK_MS).catch(() => undefined);
+    link.openPolls--;
+    for (const { key } of wanted)
+      if (this.#parked.get(key)?.listeners === listeners) this.#parked.delete(key);
+    for (const listener of listeners) listener(reply);
+  }
+
+  #linkTo(leader: number): Link {
+    const link = this.#links.get(leader) ?? {
+      probes: new SharedProbes((positions) => this.#ask(leader, positions, 0)),
+      openPolls: 0,
+      gathering: undefined,
     };
+    this.#links.set(leader, link);
+    return link;
+  }
+
+  #ask(leader: number, positions: Positions, waitMs: number): Promise<AwaitRecordsReply> {
+    const request = { positions, isolation: this.#isolation, waitMs };
     if (leader === this.#context.brokerId) return awaitRecords(this.#replicas, request, this.#context.clock);
     return this.#router.call(leader, AwaitRecords, request, { timeoutMs: waitMs + REPLY_TIMEOUT_MS });
   }
+}
+
+function newPoll(): Poll {
+  return { wanted: [], listeners: new Set() };
+}
+
+function positionsOf(wanted: readonly Wanted[]): Positions {
+  return wanted.map(({ key, offset }) => [key, offset]);
 }

@@ -1,4 +1,4 @@
-import { type Failure, HighwaterError, type Isolation } from '@highwater/protocol';
+import { type Failure, HighwaterError, type Isolation, offsetAfter } from '@highwater/protocol';
 import { LeaderRead, type LeaderReadReply, type LeaderReadRequest, partitionKey } from '@highwater/service';
 import type { PartitionId } from '@highwater/storage';
 import type { ReadPosition, ReadRequest, ReadResult } from '../../api.ts';
@@ -7,6 +7,7 @@ import { notSure, readFromLeader } from '../../leader/read.ts';
 import { isPassing } from '../../membership/active-link.ts';
 import type { ReplicaManager } from '../../replication/replica-manager.ts';
 import { ELECTING, HOPELESS_GRACE_MS, type Router, unknownPartition } from '../router.ts';
+import type { RangeFinder } from './range-finder.ts';
 
 const REPLY_TIMEOUT_MS = 10_000;
 const CONCURRENT_LOOKUPS = 32;
@@ -16,11 +17,18 @@ export class RecordReader {
   readonly #context: BrokerContext;
   readonly #router: Router;
   readonly #replicas: ReplicaManager;
+  readonly #finders: Readonly<Record<Isolation, RangeFinder>>;
 
-  constructor(context: BrokerContext, router: Router, replicas: ReplicaManager) {
+  constructor(
+    context: BrokerContext,
+    router: Router,
+    replicas: ReplicaManager,
+    finders: Readonly<Record<Isolation, RangeFinder>>,
+  ) {
     this.#context = context;
     this.#router = router;
     this.#replicas = replicas;
+    this.#finders = finders;
   }
 
   async read(request: ReadRequest, signal?: AbortSignal): Promise<ReadResult> {
@@ -41,14 +49,13 @@ export class RecordReader {
       untilOffset,
       maxRecords,
       maxBytes,
-      minBytes,
       waitMs: 0,
     };
 
-    // "Latest" is fixed before any wait, or a failover would skip what was written meanwhile.
-    const first = typeof position === 'number' ? undefined : toResult(id, await this.#ask(id, query, 0));
-    if (first && (waitMs === 0 || first.batches.length >= minBytes)) return first;
-    const reply = await this.#ask(id, { ...query, position: first?.offset ?? position }, waitEndsMs, signal);
+    const reply =
+      waitMs === 0
+        ? await this.#ask(id, query)
+        : await this.#await(id, query, { minBytes, waitEndsMs }, signal);
     const waitedInVain =
       waitMs > 0 && reply.batches.length === 0 && reply.offset < (untilOffset ?? Number.POSITIVE_INFINITY);
     // "Nothing new" would keep the reader at a leader that may have been replaced.
@@ -77,23 +84,51 @@ export class RecordReader {
     return results;
   }
 
-  async #ask(
+  /** While it waits, a reader holds neither records nor a connection: it counts what comes, and shares a long poll. */
+  async #await(
     id: PartitionId,
     query: LeaderReadRequest,
-    waitEndsMs: number,
+    { minBytes, waitEndsMs }: { minBytes: number; waitEndsMs: number },
     signal?: AbortSignal,
   ): Promise<LeaderReadReply> {
+    const { clock } = this.#context;
+    const { key, isolation = 'read_committed', untilOffset = Number.POSITIVE_INFINITY } = query;
+    let missingBytes = Math.min(minBytes, query.maxBytes);
+    let firstOffset: number | undefined;
+    let { position } = query;
+    const countOn = async (): Promise<LeaderReadReply | number> => {
+      const reply = await this.#ask(id, { ...query, position });
+      // "Latest" is fixed before any wait, or a failover would skip what was written meanwhile.
+      firstOffset ??= reply.offset;
+      const readable = isolation === 'read_committed' ? reply.lastStableOffset : reply.highWatermark;
+      const last = reply.batches.at(-1);
+      const nextOffset = last ? offsetAfter(last) : reply.offset;
+      for (const bytes of reply.batches) missingBytes -= bytes.length;
+      const isEnough = missingBytes <= 0 || nextOffset < readable || nextOffset >= untilOffset;
+      if (!isEnough && !signal?.aborted && clock.monotonicMs() < waitEndsMs) return nextOffset;
+      return reply.offset === firstOffset ? reply : this.#ask(id, { ...query, position: firstOffset });
+    };
+    for (let attempt = 0; ; ) {
+      const counted = await countOn();
+      if (typeof counted !== 'number') return counted;
+      position = counted;
+      const leftMs = waitEndsMs - clock.monotonicMs();
+      const news = await this.#finders[isolation].wait([{ id, key, offset: counted }], leftMs, signal);
+      if (news.length === 0 && clock.monotonicMs() < waitEndsMs)
+        await this.#router.backOff(attempt++, signal);
+    }
+  }
+
+  async #ask(id: PartitionId, query: LeaderReadRequest): Promise<LeaderReadReply> {
     const { clock, config } = this.#context;
-    let troubleSinceMs: number | undefined;
+    const troubleSinceMs = clock.monotonicMs();
     for (let attempt = 0; ; attempt++) {
       const state = this.#router.stateOf(id);
       let failure: Failure = ELECTING;
-      const waitMs = signal?.aborted ? 0 : Math.max(0, Math.ceil(waitEndsMs - clock.monotonicMs()));
-      const sentMs = clock.monotonicMs();
       if (state && state.leader !== null) {
+        const { leader } = state;
         try {
-          const sent = this.#askLeader(state.leader, { ...query, waitMs }, waitMs > 0 ? signal : undefined);
-          const reply = await this.#router.whileLeads(id, state, sent);
+          const reply = await this.#router.readInTurn(id, state, () => this.#askLeader(leader, query));
           if (reply) return reply;
         } catch (error) {
           if (!isPassing(error)) throw error;
@@ -102,8 +137,6 @@ export class RecordReader {
       }
 
       const nowMs = clock.monotonicMs();
-      // Time spent waiting for records, as asked, is not trouble.
-      troubleSinceMs = (troubleSinceMs ?? sentMs) + Math.min(waitMs, nowMs - sentMs);
       const hopeless = this.#router.whyHopeless(id, failure.code === 'OFFSET_NOT_AVAILABLE');
       if (hopeless?.code === 'UNKNOWN_TOPIC_OR_PARTITION') throw HighwaterError.from(hopeless);
       if (hopeless && nowMs - troubleSinceMs >= HOPELESS_GRACE_MS) {
@@ -114,18 +147,9 @@ export class RecordReader {
     }
   }
 
-  #askLeader(
-    leader: number,
-    query: LeaderReadRequest,
-    signal: AbortSignal | undefined,
-  ): Promise<LeaderReadReply> {
-    const { brokerId, clock } = this.#context;
-    if (leader === brokerId)
-      return readFromLeader(this.#replicas.get(query.key), query, clock, signal ? { signal } : {});
-    return this.#router.call(leader, LeaderRead, query, {
-      timeoutMs: query.waitMs + REPLY_TIMEOUT_MS,
-      signal,
-    });
+  #askLeader(leader: number, query: LeaderReadRequest): Promise<LeaderReadReply> {
+    if (leader === this.#context.brokerId) return readFromLeader(this.#replicas.get(query.key), query, {});
+    return this.#router.call(leader, LeaderRead, query, { timeoutMs: REPLY_TIMEOUT_MS });
   }
 }
 

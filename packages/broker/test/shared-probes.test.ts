@@ -1,0 +1,29 @@
+import { expect, test } from 'vitest';
+import { SharedProbes } from '../src/core/gateway/read/shared-probes.ts';
+
+const range = (key: string) => ({ key, readableOffset: 10, endOffset: 10 });
+
+test('probes that must wait share a call, and each hears only its own news', async () => {
+  const calls: unknown[] = [];
+  const probes = new SharedProbes(async (positions) => {
+    calls.push(positions);
+    return { ranges: [range('sure'), range('doubted')], notLed: ['doubted'] };
+  });
+  for (let count = 0; count < 4; count++) void probes.ask([]);
+  const positions = [
+    ['sure', 9],
+    ['sure', 10],
+    ['doubted', 9],
+    ['doubted', 10],
+  ];
+
+  const replies = await Promise.all([...positions, positions[0]].map((position) => probes.ask([position])));
+
+  expect(calls.slice(4)).toEqual([positions]);
+  expect(replies.slice(0, 4)).toEqual([
+    { ranges: [range('sure')], notLed: [] },
+    { ranges: [], notLed: [] },
+    { ranges: [range('doubted')], notLed: [] },
+    { ranges: [], notLed: ['doubted'] },
+  ]);
+});

@@ -1,0 +1,74 @@
+import { expect, test } from 'vitest';
+import { createPartitions, simulatePartition } from '../simulation/partition.ts';
+
+/** Counts the calls on a route, and lets them through. */
+function countCalls(network, name: string) {
+  const calls = { count: 0 };
+  network.impose('hold', ({ route, isReply }) => {
+    if (route === name && !isReply) calls.count++;
+    return false;
+  });
+  return calls;
+}
+
+test('readers that wait through another broker share one call, and all get the record', async () => {
+  const { orders, network, time } = await simulatePartition();
+  const polls = countCalls(network, 'await-records');
+  const reads = Promise.all(Array.from({ length: 100 }, () => orders.fetch(0, { via: 2, waitMs: 4000 })));
+  await time.runFor(2000);
+  expect(polls.count).toBe(1);
+
+  await orders.write('news');
+  expect((await time.settle(reads)).map(({ values }) => values)).toEqual(Array(100).fill(['news']));
+});
+
+test('readers that wait on many partitions share calls too', async () => {
+  const { cluster, network, time } = await simulatePartition({ brokers: 2 });
+  const wide = await createPartitions(cluster, { name: 'wide', partitions: 120, replicationFactor: 1 });
+  const remote = wide.filter(({ state }) => state.leader === 1);
+  const polls = countCalls(network, 'await-records');
+  const reads = remote.map((partition) => partition.fetch(0, { via: 2, waitMs: 4000 }));
+  await time.runFor(1000);
+  expect(polls.count).toBeGreaterThan(0);
+  expect(polls.count).toBeLessThan(40);
+
+  const startMs = time.monotonicMs();
+  await remote.at(-1).write('news');
+  expect((await time.settle(reads.at(-1))).values).toEqual(['news']);
+  expect(time.monotonicMs() - startMs).toBeLessThan(1000);
+  await time.settle(Promise.all(reads));
+});
+
+test("a crowd on one partition takes turns, and does not hold up another's reader", async () => {
+  const { cluster, orders, network, time } = await simulatePartition();
+  const others = await createPartitions(cluster, { name: 'other', partitions: 3 });
+  const other = others.find(({ state }) => state.leader === 1);
+  await other.write('own');
+  const release = network.impose('hold', ({ route, from }) => route === 'leader-read' && from === 'broker-2');
+  let servedCount = 0;
+  const crowd = Array.from({ length: 100 }, () => orders.fetch(0, { via: 2 }).then(() => servedCount++));
+  await time.runFor(100);
+  const read = other.fetch(0, { via: 2 }).then(({ values }) => ({ values, servedCount }));
+  release();
+
+  const result = await time.settle(read);
+  expect(result.values).toEqual(['own']);
+  expect(result.servedCount).toBeLessThan(30);
+  await time.settle(Promise.all(crowd));
+});
+
+test('acks=1 is slowed down once it is far ahead of the followers, and goes on when they catch up', async () => {
+  const { orders, network, time } = await simulatePartition();
+  const release = network.impose('hold', ({ route }) => route === 'replica-fetch');
+  const value = 'x'.repeat(1_000_000);
+  let answeredCount = 0;
+  const writes = Array.from({ length: 20 }, () =>
+    orders.send(value, { via: 1, acks: 1 }).then(() => answeredCount++),
+  );
+  await time.runFor(500);
+  expect(answeredCount).toBe(17);
+
+  release();
+  await time.settle(Promise.all(writes));
+  expect(orders.logOn(1).endOffset).toBe(20);
+});
