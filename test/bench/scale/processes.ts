@@ -1,0 +1,64 @@
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+import { type Cluster, type ClusterOptions, type ServiceId, startCluster } from '@highwater/testing';
+
+export const BROKERS = [1, 2, 3];
+
+/** Of all the service's threads. */
+export function cpuMs(cluster: Cluster, id: ServiceId): number {
+  const tasks = `/proc/${cluster.pidOf(id)}/task`;
+  const nanoseconds = readdirSync(tasks).map((task) =>
+    Number.parseInt(readFileSync(`${tasks}/${task}/schedstat`, 'utf8'), 10),
+  );
+  return nanoseconds.reduce((sum, time) => sum + time) / 1e6;
+}
+
+/** The CPU time that each of the services spends during the work. */
+export async function cpuMsDuring(cluster: Cluster, ids: ServiceId[], work: () => Promise<unknown>) {
+  const before = ids.map((id) => cpuMs(cluster, id));
+  await work();
+  return ids.map((id, index) => cpuMs(cluster, id) - before[index]);
+}
+
+/** The most that any of the brokers has had resident. */
+export function peakMb(cluster: Cluster, ids = BROKERS): number {
+  const kib = ids.map((id) =>
+    Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${cluster.pidOf(id)}/status`, 'utf8'))?.[1]),
+  );
+  return (Math.max(...kib) * 1024) / 1e6;
+}
+
+/** The most descriptors that a broker is seen to hold during the work. */
+export async function peakDescriptors(cluster: Cluster, work: () => Promise<unknown>): Promise<number> {
+  let peak = 0;
+  const timer = setInterval(() => {
+    for (const id of BROKERS) peak = Math.max(peak, readdirSync(`/proc/${cluster.pidOf(id)}/fd`).length);
+  }, 50);
+  await work().finally(() => clearInterval(timer));
+  return peak;
+}
+
+/** Makes the next reads of the files go to the disk. */
+export function dropFromPageCache(folder: string): void {
+  for (const name of readdirSync(folder))
+    execFileSync('dd', [`if=${folder}/${name}`, 'iflag=nocache', 'count=0', 'status=none']);
+}
+
+export interface Handicap {
+  /** The hard limit, to which Node.js raises the soft one as it starts. */
+  descriptors?: number;
+  /** By broker id. */
+  diskBytesPerSecond?: Record<number, number>;
+}
+
+/** A cluster whose brokers load `handicap.js` first. */
+export async function startHandicapped(handicap: Handicap, options?: ClusterOptions): Promise<Cluster> {
+  const { NODE_OPTIONS = '' } = process.env;
+  process.env.NODE_OPTIONS = `${NODE_OPTIONS} --import=${new URL('handicap.js', import.meta.url)}`;
+  process.env.BENCH_HANDICAP = JSON.stringify(handicap);
+  try {
+    return await startCluster(options);
+  } finally {
+    process.env.NODE_OPTIONS = NODE_OPTIONS;
+  }
+}
