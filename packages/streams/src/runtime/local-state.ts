@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import type { TopicPartition } from '@highwater/client';
 import {
   type Connection,
@@ -30,6 +31,8 @@ export class LocalState {
     this.#topics = topics;
     this.#connection = connection;
     this.#signal = signal;
+    // A request listens until a moment after its reply, and Node would warn of a leak at eleven.
+    setMaxListeners(4 * CONCURRENT_READS, signal);
     const isStateful = [...plan.stages.values()].some((stage) => stateTopicsOf(stage).length > 0);
     this.#directory = isStateful ? new StateDirectory(stateDir, plan.applicationId) : undefined;
   }
