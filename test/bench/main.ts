@@ -4,6 +4,9 @@ import { failover } from './failover.ts';
 import { footprint } from './footprint.ts';
 import { groups } from './groups.ts';
 import { httpProduce } from './http-produce.ts';
+import { compareWithKafka, KAFKA_BENCHMARKS } from './kafka/main.ts';
+import { parseCommandLine } from './options.ts';
+import { SCALE } from './scale/index.ts';
 import { streams } from './streams.ts';
 import { transactions } from './transactions.ts';
 
@@ -15,21 +18,24 @@ const BENCHMARKS = {
   groups,
   coordinator,
   streams,
+  ...SCALE,
 };
 
-const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
-const unknown = chosen.find((name) => !Object.hasOwn(BENCHMARKS, name));
-if (unknown) {
-  console.error(`There is no benchmark "${unknown}". Choose from: ${Object.keys(BENCHMARKS).join(', ')}.`);
-  process.exit(2);
-}
+const kafka = Object.keys(KAFKA_BENCHMARKS);
+const { chosen, options } = parseCommandLine(Object.keys(BENCHMARKS), { scale: Object.keys(SCALE), kafka });
+
+// Exit handlers end the clusters and remove their data, and a signal alone would skip them.
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
 
 console.log(
   `Node.js ${process.version}, ${cpus().length} × ${cpus()[0]?.model}. Medians, with the range in brackets.`,
 );
 const rows = [];
-for (const name of chosen) {
+for (const name of chosen.filter((name) => !kafka.includes(name))) {
   console.log(`Running ${name}…`);
   rows.push(...(await BENCHMARKS[name]()));
 }
-console.table(Object.fromEntries(rows.map(({ measure, ...columns }) => [measure, columns])));
+if (rows.length > 0)
+  console.table(Object.fromEntries(rows.map(({ measure, ...columns }) => [measure, columns])));
+if (chosen.some((name) => kafka.includes(name))) await compareWithKafka(chosen, options);
+else console.log(`Left out, as they need Java and Maven: ${kafka.join(', ')}. Run: npm run bench -- kafka`);

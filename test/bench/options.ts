@@ -13,7 +13,7 @@ export interface Options {
   charts: boolean;
 }
 
-const WARM_UP_PER_RUN_SECOND = 20;
+const WARM_UP_PER_RUN_SECOND = 75;
 
 function numberIn(min: number, max: number, { whole = false } = {}) {
   return (text: string) => {
@@ -36,10 +36,10 @@ export function parseCommandLine(plain: string[], sets: { kafka: string[]; [name
     .argument('[benchmarks...]', `any of ${names.join(', ')} (default: those without Kafka)`)
     .optionsGroup('Options of the comparisons with Kafka:')
     .option('--rounds <count>', 'runs of each side for a figure', numberIn(1, 100, { whole: true }), 5)
-    .option('--seconds <seconds>', 'the length of a run', numberIn(0.1, 30), 3)
+    .option('--seconds <seconds>', 'the length of a run', numberIn(0.1, 30), 2)
     .option(
       '--warm-up <seconds>',
-      `how long Kafka is written to first (default: ${WARM_UP_PER_RUN_SECOND} times --seconds)`,
+      `the longest wait for a side's JIT to go quiet (default: ${WARM_UP_PER_RUN_SECOND} times --seconds)`,
       numberIn(0, 3600),
     )
     .addOption(new Option('--only <side>', 'run one side alone').choices(SIDE_NAMES).conflicts('charts'))

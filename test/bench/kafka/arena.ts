@@ -2,19 +2,23 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { Options } from '../options.ts';
 import { whole } from '../report.ts';
 import type { Client } from './client.ts';
-import { cpuMeter } from './processes.ts';
+import { compilerThreads, cpuMeter } from './processes.ts';
 import { SIDE_NAMES, type Side, type SideName, startSide } from './sides.ts';
 import { producerPerformance, RECORD_SIZES, sizeOf, type Transfer } from './tools.ts';
 import { createTopic } from './topic.ts';
 
-const FIRST_RUN_RECORDS = 20_000;
+const TRIAL_BYTES = 4_000_000;
 const WARM_UP_RUN_SECONDS = 2;
+/** The share of the CPU time below which compilers count as quiet. */
+export const WARM_JIT_SHARE = 0.08;
 const SETTLE = { stepMs: 100, steps: 20, cores: 0.25 };
 
 export interface Run {
   recordsPerSecond: number;
   /** Of all the servers, per GB of record values. */
   cpuSecondsPerGb: number;
+  /** How much of that a JVM's compilers took. */
+  jitShare: number;
 }
 
 export interface Workload {
@@ -38,6 +42,8 @@ export class Arena implements AsyncDisposable {
   readonly #sides: Side[] = [];
   /** Each workload's latest records per second. */
   readonly #rates = new Map<string, number>();
+  /** Of servers and client, over all runs. */
+  readonly #cpuSeconds = { all: 0, jit: 0 };
 
   constructor(client: Client, options: Options) {
     this.client = client;
@@ -54,18 +60,25 @@ export class Arena implements AsyncDisposable {
       const workloads = [false, true].flatMap((syncs) =>
         RECORD_SIZES.map((recordBytes) => ({ side, recordBytes, syncs })),
       );
-      await this.warmUp(side, 1, (turn) =>
-        this.produce(workloads[turn % workloads.length], WARM_UP_RUN_SECONDS, 'warm-up'),
-      );
+      const work = workloads.map((workload) => () => this.produce(workload, WARM_UP_RUN_SECONDS, 'warm-up'));
+      await this.warmUp(side, 1, work);
     }
     return this.#sides;
   }
 
-  /** Repeats `work` for a share of the warm-up time. V8 is warm in a quarter of the time that a JVM needs. */
-  async warmUp(side: Side, share: number, work: (turn: number) => Promise<unknown>) {
-    const seconds = this.options.warmUp * share * (side.name === 'kafka' ? 1 : 0.25);
-    const endMs = performance.now() + seconds * 1000;
-    for (let turn = 0; performance.now() < endMs; turn++) await work(turn);
+  /**
+   * Repeats `work` until the JVMs' compilers have gone quiet, for at most a share of the warm-up time.
+   * On two cores Kafka takes over a minute, and gets several times faster in it.
+   */
+  async warmUp(side: Side, share: number, work: (() => Promise<unknown>)[]) {
+    const endMs = performance.now() + this.options.warmUp * share * 1000;
+    while (performance.now() < endMs) {
+      const before = { ...this.#cpuSeconds };
+      for (const each of work) await each();
+      const { all, jit } = this.#cpuSeconds;
+      if (jit - before.jit < WARM_JIT_SHARE * (all - before.all)) return;
+    }
+    console.log(`  The warm-up of ${side.name} ran out while a JIT was still at work. See --warm-up.`);
   }
 
   /** Measures each entry once a round, in an order that reverses, so that drift favours no side. */
@@ -89,7 +102,8 @@ export class Arena implements AsyncDisposable {
   /** Writes to a new topic at full speed, for about `seconds`. */
   async produce(workload: Workload, seconds = this.options.seconds, purpose = 'produce'): Promise<Run> {
     const label = labelOf(workload);
-    if (!this.#rates.has(label)) await this.#produceRecords(workload, FIRST_RUN_RECORDS, 'trial');
+    if (!this.#rates.has(label))
+      await this.#produceRecords(workload, TRIAL_BYTES / workload.recordBytes, 'trial');
     return this.#produceRecords(workload, Math.ceil(this.#rates.get(label) * seconds), purpose);
   }
 
@@ -104,27 +118,38 @@ export class Arena implements AsyncDisposable {
     return run;
   }
 
-  /** Runs `transfer` once the machine is calm, and prints where the CPU went. */
+  /** Runs `transfer`, and prints its rate and where the CPU went. */
   async measure(
     label: string,
     side: Side,
     recordBytes: number,
     transfer: () => Promise<Transfer>,
   ): Promise<Run> {
-    await this.settle();
-    const meters = [side.pids(), [this.client.pid], this.#pids((other) => other !== side)].map(cpuMeter);
-    const { records, seconds } = await transfer();
-    const [servers, client, idle] = meters.map((meter) => meter());
-    const run = {
-      recordsPerSecond: records / seconds,
-      cpuSecondsPerGb: servers / ((records * recordBytes) / 1e9),
-    };
+    const { result, cpu, usage } = await this.metered(side, transfer);
+    const recordsPerSecond = result.records / result.seconds;
+    const cpuSecondsPerGb = cpu.servers / ((result.records * recordBytes) / 1e9);
     console.log(
-      `  ${label}: ${whole(run.recordsPerSecond)} records/s for ${seconds.toFixed(1)} s, ` +
-        `${run.cpuSecondsPerGb.toFixed(1)} CPU s/GB; CPU s of servers ${servers.toFixed(1)}, ` +
-        `client ${client.toFixed(1)}, idle side ${idle.toFixed(1)}`,
+      `  ${label}: ${whole(recordsPerSecond)} records/s for ${result.seconds.toFixed(1)} s, ` +
+        `${cpuSecondsPerGb.toFixed(1)} CPU s/GB. ${usage}`,
     );
-    return run;
+    return { recordsPerSecond, cpuSecondsPerGb, jitShare: cpu.serversJit / cpu.servers };
+  }
+
+  /** Runs `work` once the machine is calm, and counts the CPU seconds. */
+  async metered<Result>(side: Side, work: () => Promise<Result>) {
+    await this.settle();
+    const meters = [side.pids(), [this.client.pid]]
+      .flatMap((pids) => [pids, compilerThreads(pids)])
+      .map(cpuMeter);
+    const idleMeter = cpuMeter(this.#pids((other) => other !== side));
+    const result = await work();
+    const [servers, serversJit, client, clientJit] = meters.map((meter) => meter());
+    this.#cpuSeconds.all += servers + client;
+    this.#cpuSeconds.jit += serversJit + clientJit;
+    const shown = (seconds: number, jit = 0) =>
+      seconds.toFixed(1) + (jit >= 0.05 ? ` (JIT ${jit.toFixed(1)})` : '');
+    const usage = `CPU s: servers ${shown(servers, serversJit)}, client ${shown(client, clientJit)}, idle side ${shown(idleMeter())}`;
+    return { result, cpu: { servers, serversJit }, usage };
   }
 
   /** Gives compilers and collectors a moment to finish what the last run left them. */

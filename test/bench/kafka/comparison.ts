@@ -10,6 +10,7 @@ export interface Comparison {
   unit: string;
   samples: Samples;
   cpuSecondsPerGb?: Samples;
+  jitShares?: Samples;
   /** For Highwater's figure divided by Kafka's. */
   target?: { atLeast: number } | { atMost: number };
 }
@@ -30,6 +31,7 @@ export const ratesOf = (bySide: { name: SideName; results: Run[] }[]) => ({
   unit: 'records/s',
   samples: samplesOf(bySide, (run) => run.recordsPerSecond),
   cpuSecondsPerGb: samplesOf(bySide, (run) => run.cpuSecondsPerGb),
+  jitShares: samplesOf(bySide, (run) => run.jitShare),
 });
 
 /** The ratio of the medians, and the range of the ratios within a round. */

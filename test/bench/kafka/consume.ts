@@ -40,7 +40,7 @@ async function compare(arena: Arena, recordBytes: number): Promise<Comparison> {
         return total;
       },
     );
-  for (const topic of topics) await arena.warmUp(topic.side, 1 / 8, () => read(topic, 'warm-up'));
+  for (const topic of topics) await arena.warmUp(topic.side, 1 / 8, [() => read(topic, 'warm-up')]);
   const runs = await arena.alternate(topics, read);
   for (const topic of topics) await topic[Symbol.asyncDispose]();
   return {

@@ -26,13 +26,14 @@ async function offeredRates(arena: Arena, earlier: Comparison[]) {
 async function p99Ms(arena: Arena, side: Side, syncs: boolean, rate: number, purpose = 'latency') {
   const { client, options, producerSettings } = arena;
   await using topic = await createTopic(client, side, syncs);
-  await arena.settle();
   const load = [RECORD_BYTES, rate, options.seconds, ...producerSettings];
-  const [printed] = await client.run('Latency', side.bootstrap, topic.name, ...load);
-  const [p50, p99] = printed.split(' ').map(Number);
+  const { result, usage } = await arena.metered(side, () =>
+    client.run('Latency', side.bootstrap, topic.name, ...load),
+  );
+  const [p50, p99] = result[0].split(' ').map(Number);
   const label = labelOf({ side, recordBytes: RECORD_BYTES, syncs });
   console.log(
-    `  ${purpose}: ${label}, ${whole(rate)} records/s: p50 ${figure(p50)} ms, p99 ${figure(p99)} ms`,
+    `  ${purpose}: ${label}, ${whole(rate)} records/s: p50 ${figure(p50)} ms, p99 ${figure(p99)} ms. ${usage}`,
   );
   return p99;
 }
@@ -41,14 +42,25 @@ async function p99Ms(arena: Arena, side: Side, syncs: boolean, rate: number, pur
 export async function latency(arena: Arena, earlier: Comparison[]): Promise<Comparison[]> {
   const sides = await arena.sides();
   const rates = await offeredRates(arena, earlier);
-  for (const side of sides)
-    await arena.warmUp(side, 1 / 4, (turn) => p99Ms(arena, side, turn % 2 === 1, rates[turn % 2], 'warm-up'));
+  const settings = Object.entries(SETTINGS).map(([setting, syncs], index) => ({
+    setting,
+    syncs,
+    rate: rates[index],
+  }));
+  for (const side of sides) {
+    const work = settings.map(
+      ({ syncs, rate }) =>
+        () =>
+          p99Ms(arena, side, syncs[side.name], rate, 'warm-up'),
+    );
+    await arena.warmUp(side, 1 / 6, work.slice(0, 2));
+  }
 
   const rows = [];
-  for (const [index, [setting, syncs]] of Object.entries(SETTINGS).entries()) {
-    const runs = await arena.alternate(sides, (side) => p99Ms(arena, side, syncs[side.name], rates[index]));
+  for (const { setting, syncs, rate } of settings) {
+    const runs = await arena.alternate(sides, (side) => p99Ms(arena, side, syncs[side.name], rate));
     rows.push({
-      measure: `End-to-end p99 at ${whole(rates[index])} × ${sizeOf(RECORD_BYTES)} a second, ${setting}`,
+      measure: `End-to-end p99 at ${whole(rate)} × ${sizeOf(RECORD_BYTES)} a second, ${setting}`,
       unit: 'ms',
       samples: samplesOf(runs),
       target: syncs.highwater === syncs.kafka ? { atMost: 1 } : undefined,

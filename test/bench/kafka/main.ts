@@ -2,7 +2,8 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import table from 'text-table';
 import { KAFKA_VERSION } from '../../interop/peers/kafka.ts';
 import type { Options } from '../options.ts';
-import { Arena } from './arena.ts';
+import { median, whole } from '../report.ts';
+import { Arena, WARM_JIT_SHARE } from './arena.ts';
 import { chartOf } from './chart.ts';
 import { startClient } from './client.ts';
 import { type Comparison, cellsOf } from './comparison.ts';
@@ -51,5 +52,12 @@ export async function compareWithKafka(chosen: string[], options: Options) {
   } finally {
     // A late failure should not cost the minutes before it.
     if (rows.length > 0) print(rows, options.charts);
+    for (const { measure, jitShares } of rows) {
+      const share = median(jitShares?.kafka ?? [0]);
+      if (share > WARM_JIT_SHARE)
+        console.log(
+          `Kafka was not warm in "${measure}": its JIT took ${whole(share * 100)}% of its CPU time.`,
+        );
+    }
   }
 }

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 
 /** The unit of times in /proc. */
 const TICKS_PER_SECOND = 100;
@@ -7,19 +7,38 @@ const [UTIME, STIME, STARTTIME] = [14, 15, 22];
 
 export const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
 
-function secondsIn(pid: number, ...fields: number[]) {
-  const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
+/** A process's id, or a thread's `PID/task/TID`. */
+type Task = number | string;
+
+/** Empty for a thread that has ended. A server that has ended is an error. */
+function procFile(task: Task, name: string) {
+  try {
+    return readFileSync(`/proc/${task}/${name}`, 'utf8');
+  } catch (cause) {
+    if (typeof task === 'string') return '';
+    throw new Error('A process ended during the benchmark.', { cause });
+  }
+}
+
+function secondsIn(task: Task, ...fields: number[]) {
+  const stat = procFile(task, 'stat');
   // The second field is a name in brackets, which may hold spaces.
   const fromThird = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
   return sum(fields.map((field) => Number(fromThird[field - 3]))) / TICKS_PER_SECOND;
 }
 
-/** Gives a function that tells the CPU seconds, user and system, that the processes have used since. */
-export function cpuMeter(pids: number[]) {
-  const read = () => sum(pids.map((pid) => secondsIn(pid, UTIME, STIME)));
+/** Gives a function that tells the CPU seconds, user and system, that the tasks have used since. */
+export function cpuMeter(tasks: Task[]) {
+  const read = () => sum(tasks.map((task) => secondsIn(task, UTIME, STIME)));
   const before = read();
   return () => read() - before;
 }
+
+/** The JIT's threads in those of the processes that are JVMs. */
+export const compilerThreads = (pids: number[]) =>
+  pids
+    .flatMap((pid) => readdirSync(`/proc/${pid}/task`).map((thread) => `${pid}/task/${thread}`))
+    .filter((task) => /^C[12] Compiler/.test(procFile(task, 'comm')));
 
 /** How long ago the first of the processes was started. */
 export function ageMs(pids: number[]) {

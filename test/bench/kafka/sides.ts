@@ -44,8 +44,8 @@ async function highwater(): Promise<Side> {
 async function kafka(): Promise<Side> {
   const cluster = await startKafka({
     brokers: BROKERS.length,
-    // The heap of kafka-server-start.sh.
-    jvm: ['-Xms1G', '-Xmx1G', ...KAFKA_JVM],
+    // The heap of kafka-server-start.sh. The last flag keeps the JIT's threads, whose CPU time is read.
+    jvm: ['-Xms1G', '-Xmx1G', ...KAFKA_JVM, '-XX:-UseDynamicNumberOfCompilerThreads'],
     // A deleted topic would otherwise stay for a minute, and be written to disk during later runs.
     config: { 'log.segment.delete.delay.ms': 250, 'log.initial.task.delay.ms': 1000 },
   });
