@@ -96,8 +96,8 @@ export class HighwaterError extends Error implements Failure {
   }
 }
 
-/** What became of a request for a transaction that failed. It says nothing of earlier tries. */
-export type TransactionOutcome = 'aborted' | 'unknown';
+/** What became of a request for a transaction that failed. `committed` is for one that cannot all be read yet. */
+export type TransactionOutcome = 'aborted' | 'committed' | 'unknown';
 
 export class TransactionError extends HighwaterError {
   override readonly name: string = 'TransactionError';

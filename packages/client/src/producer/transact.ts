@@ -18,6 +18,7 @@ export async function sendTransaction(
     field: 'offsets',
   } as const;
   let mayHaveCommitted = false;
+  let committed: TransactionError | undefined;
   const attempt = async (leftMs: number): Promise<SentRecord[]> => {
     try {
       const reply = await connection.send<{ offsets: SentRecord[] }>({
@@ -26,6 +27,7 @@ export async function sendTransaction(
       });
       return reply.offsets;
     } catch (error) {
+      if (error instanceof TransactionError && error.outcome === 'committed') committed = error;
       mayHaveCommitted ||=
         error instanceof TransactionError ? error.outcome === 'unknown' : hasCode(error, 'NETWORK_EXCEPTION');
       throw error;
@@ -35,6 +37,7 @@ export async function sendTransaction(
     return await retryFor(timeoutMs, attempt);
   } catch (error) {
     if (!(error instanceof HighwaterError)) throw error;
+    if (committed) throw committed;
     // The key is looked up before the cursor, and a cursor that is stale stays so.
     const isOpen = mayHaveCommitted && error.code !== 'STALE_CURSOR';
     const message = isOpen

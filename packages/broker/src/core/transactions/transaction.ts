@@ -47,6 +47,8 @@ export class Transaction {
   readonly #id: NumberedTransaction;
   readonly #timeoutMs: number;
   #riders: readonly Rider[];
+  /** As far as this broker knows. */
+  #outcome: TransactionOutcome = 'aborted';
 
   constructor(
     context: TransactionContext,
@@ -63,16 +65,15 @@ export class Transaction {
   /** Settles every rider. Resolves to the producer's next number, or to undefined if it cannot be used again. */
   async run(): Promise<number | undefined> {
     const { number } = this.#id;
-    let outcome: TransactionOutcome = 'aborted';
     try {
       if (!(await this.#begin())) return undefined;
       if (this.#riders.length === 0) return number;
       const commit = await this.#write();
-      if (commit) outcome = 'unknown';
+      if (commit) this.#outcome = 'unknown';
       return (await this.#finish(commit)) ? number + 1 : undefined;
     } catch (error) {
       if (!(error instanceof HighwaterError)) throw error;
-      this.#settleAll({ code: error.code, message: error.message, outcome });
+      this.#settleAll({ code: error.code, message: error.message, outcome: this.#outcome });
       return undefined;
     }
   }
@@ -166,6 +167,7 @@ export class Transaction {
         waitMs: MARKER_WAIT_MS,
       });
       if (outcome === 'unknown') break;
+      this.#outcome = outcome;
       const lacking = new Set(unmarked);
       for (const { part, settle } of this.#riders) {
         if (outcome === 'aborted') settle('again');
@@ -174,7 +176,7 @@ export class Transaction {
       if (lacking.size === 0) return true;
     } while (clock.monotonicMs() < deadlineMs);
     const message = 'The transaction was not confirmed on all of its partitions in time.';
-    this.#settleAll({ code: 'REQUEST_TIMED_OUT', message, outcome: 'unknown' });
+    this.#settleAll({ code: 'REQUEST_TIMED_OUT', message, outcome: this.#outcome });
     return false;
   }
 

@@ -64,10 +64,10 @@ export class Transactor {
       const fate = await this.#pool.run(part, attempt);
       if (fate === 'committed') return part.result;
       if (fate === 'again') continue;
-      if ('code' in fate) throw new TransactionError(fate, fate.outcome);
+      if ('code' in fate) throw new TransactionError(fate, outcome === 'committed' ? outcome : fate.outcome);
       if (fate.receipt !== null)
         return readReceipt(fate.receipt, (first) => place(topics, records.length, first));
-      outcome = 'unknown';
+      outcome = 'committed';
       await this.#context.router.backOff(attempt);
     }
     const message = "The transaction's partitions did not confirm it in time.";

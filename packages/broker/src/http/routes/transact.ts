@@ -1,4 +1,4 @@
-import { ERRORS, type Failure, TransactionError } from '@highwater/protocol';
+import { ERRORS, type Failure, TransactionError, type TransactionOutcome } from '@highwater/protocol';
 import * as Type from 'typebox';
 import { InvalidRecordError } from '../../core/invalid-record-error.ts';
 import type { TransactionResult } from '../../core/transactions/api.ts';
@@ -15,7 +15,7 @@ const Stored = Type.Object({ topic: Type.String(), partition: Type.Integer(), of
 const TransactionProblem = Type.Object({
   ...Problem.properties,
   outcome: Type.Optional(
-    Type.Enum(['aborted', 'unknown'], {
+    Type.Enum(['aborted', 'committed', 'unknown'], {
       description: 'Of this request alone. If it is absent, nothing was begun.',
     }),
   ),
@@ -67,29 +67,29 @@ export const transact = defineRoute({
     } catch (error) {
       const failure = explain(error, request);
       // A fault of the broker's own may have come at any step.
-      const mayHaveCommitted =
-        error instanceof TransactionError ? error.outcome === 'unknown' : isBegun && failure !== error;
+      const assumed = isBegun && failure !== error ? 'unknown' : 'aborted';
+      const outcome = error instanceof TransactionError ? error.outcome : assumed;
       const repeatIsSafe = parsed?.commit !== undefined || request.headers['idempotency-key'] !== undefined;
       const where = error instanceof InvalidRecordError ? `${parsed?.locate(error.recordIndex)}: ` : '';
-      throw problemOf(
-        { code: failure.code, message: where + failure.message },
-        mayHaveCommitted,
-        repeatIsSafe,
-      );
+      throw problemOf({ code: failure.code, message: where + failure.message }, outcome, repeatIsSafe);
     }
   },
 });
 
 function problemOf(
   { code, message }: Failure,
-  mayHaveCommitted: boolean,
+  outcome: TransactionOutcome,
   repeatIsSafe: boolean,
 ): ExtendedProblem {
-  if (!mayHaveCommitted)
-    return new ExtendedProblem(code, `${message} This request committed nothing.`, { outcome: 'aborted' });
+  if (outcome === 'aborted')
+    return new ExtendedProblem(code, `${message} This request committed nothing.`, { outcome });
   // A client that repeats whatever is retriable must not commit twice.
-  const members = { outcome: 'unknown', retriable: ERRORS[code].retriable && repeatIsSafe };
-  return new ExtendedProblem(code, `${message} The transaction may have committed, whole.`, members);
+  const members = { outcome, retriable: ERRORS[code].retriable && repeatIsSafe };
+  const fate =
+    outcome === 'committed'
+      ? 'has committed, and will be readable once its partitions are back'
+      : 'may have committed, whole';
+  return new ExtendedProblem(code, `${message} The transaction ${fate}.`, members);
 }
 
 /** The names are those of topics that exist, so they need no escapes. */
