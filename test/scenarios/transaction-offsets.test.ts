@@ -1,7 +1,8 @@
+import { DeleteOffsets, splitPartitionKey } from '@highwater/service';
 import { expect, test } from 'vitest';
 import { simulateGroup } from '../simulation/member.ts';
 import { createPartitions } from '../simulation/partition.ts';
-import { transact } from '../simulation/transactions.ts';
+import { TransactionalProducer, transact } from '../simulation/transactions.ts';
 
 /** A worker copies `orders` to `out`. */
 async function setUp() {
@@ -63,4 +64,68 @@ test('a poll that began below the committed offset cannot commit its records aga
   await copy(await poll({ maxRecords: 3 }));
   await poll({ cursor, maxRecords: 2 });
   expect(await copy(await poll())).toBe('STALE_CURSOR');
+});
+
+/** A Kafka transaction has copied the first record, and staged the offset after it. */
+async function setUpStaged() {
+  const world = await setUp();
+  const { cluster, orders, out, run } = world;
+  const producer = new TransactionalProducer(cluster);
+  await orders.write(['a', 'b']);
+  await run(producer.init());
+  await run(producer.add(out, 'workers'));
+  await run(producer.produce(out, 'a', 0));
+  await run(producer.stage('workers', orders, 1));
+  return { ...world, producer };
+}
+
+test('a Kafka transaction cannot commit its offsets once an HTTP member has joined the group', async () => {
+  const { producer, out, poll, copy, run, committed } = await setUpStaged();
+  await copy(await poll());
+  expect(await run(producer.end(true))).toBe('INVALID_TXN_STATE');
+  expect(await run(producer.end(false))).toBe('NONE');
+  expect([await out.read(), await committed()]).toEqual([['a', 'b'], [2]]);
+});
+
+const reset = (dryRun: boolean) => (broker) =>
+  broker.consumers.resetOffsets({
+    group: 'workers',
+    topic: 'orders',
+    partitions: undefined,
+    to: 'latest',
+    dryRun,
+  });
+
+test.each([
+  ['a reset', 'INVALID_TXN_STATE', reset(false)],
+  ['a dry run of a reset', 'NONE', reset(true)],
+  ["the group's deletion", 'INVALID_TXN_STATE', (broker) => broker.consumers.deleteGroup('workers')],
+  [
+    "the offset's deletion",
+    'INVALID_TXN_STATE',
+    (broker, orders) => {
+      const topics = [{ name: 'orders', id: splitPartitionKey(orders.key).topicId, partitions: [0] }];
+      return broker.coordinator.call(DeleteOffsets, { group: 'workers', topics });
+    },
+  ],
+])('after %s, the commit of staged offsets gets %s', async (_, code, change) => {
+  const { cluster, orders, producer, run } = await setUpStaged();
+  await cluster.call((broker) => change(broker, orders));
+  expect(await run(producer.end(true))).toBe(code);
+});
+
+test('a delayed TxnOffsetCommit does not overwrite a later one of its transaction', async () => {
+  const { network, time, orders, producer, run, committed } = await setUpStaged();
+  const release = network.impose(
+    'hold',
+    ({ route, from }) => route === 'stage-offsets' && from === 'broker-3',
+  );
+  const late = producer.stage('workers', orders, 10, 3);
+  await time.runFor(100);
+  producer.hangUp();
+  for (const offset of [10, 20]) await run(producer.stage('workers', orders, offset, 2));
+  release();
+  expect(await run(late)).toEqual({ error: 'COORDINATOR_LOAD_IN_PROGRESS' });
+  await run(producer.end(true));
+  expect(await committed()).toEqual([20]);
 });

@@ -203,7 +203,7 @@ test.each(['find-standing', 'end-transaction'])(
     await time.runFor(100);
     producer.hangUp();
     expect(await run(producer.end(true, 2))).toBe('NONE');
-    await run(producer.add(orders));
+    await run(producer.add(orders, undefined, 2));
     await run(producer.produce(orders, 'half of the second', 1));
     release();
     await run(late);
@@ -212,6 +212,77 @@ test.each(['find-standing', 'end-transaction'])(
     expect(await run(producer.end(false))).toBe('NONE');
   },
 );
+
+test('an EndTxn from a connection whose end the broker has not seen does not end the next transaction', async () => {
+  const { network, time, orders, producer, run } = await setUp();
+  await run(producer.init());
+  await run(producer.add(orders));
+  await run(producer.produce(orders, 'first', 0));
+  const release = network.impose(
+    'hold',
+    ({ route, from }) => route === 'find-standing' && from === 'broker-3',
+  );
+  const late = producer.end(true, 3);
+  await time.runFor(100);
+  producer.reconnect();
+  expect(await run(producer.end(true, 2))).toBe('NONE');
+  await run(producer.add(orders, undefined, 2));
+  await run(producer.produce(orders, 'half of the second', 1));
+  release();
+  expect(await run(late)).toBe('CONCURRENT_TRANSACTIONS');
+  expect(await orders.read()).toEqual(['first']);
+});
+
+test('a client that goes back to an older connection commits at its second try', async () => {
+  const { orders, producer, run } = await setUp();
+  await run(producer.init());
+  const older = producer.connection;
+  producer.reconnect();
+  await run(producer.add(orders));
+  await run(producer.produce(orders, 'a', 0));
+  producer.connection = older;
+  expect([await run(producer.end(true)), await run(producer.end(true))]).toEqual([
+    'CONCURRENT_TRANSACTIONS',
+    'NONE',
+  ]);
+  expect(await orders.read()).toEqual(['a']);
+});
+
+test.each([false, true])(
+  'a delayed AddPartitionsToTxn opens no transaction after its own has ended (was open: %s)',
+  async (wasOpen) => {
+    const { network, time, orders, partitions, producer, run } = await setUp();
+    await run(producer.init(3000));
+    if (wasOpen) await run(producer.add(partitions[1]));
+    let count = 0;
+    const release = network.impose('hold', ({ route }) => route === 'extend-transaction' && count++ === 0);
+    const late = producer.add(orders);
+    await time.runFor(100);
+    producer.reconnect();
+    await run(producer.add(orders));
+    await run(producer.end(true));
+    release();
+    expect(await run(late)).toBe('CONCURRENT_TRANSACTIONS');
+    await time.runFor(4000);
+    expect(await run(producer.add(orders))).toBe('NONE');
+  },
+);
+
+test('a transaction whose markers are late is reported as committed, and so is its repeat', async () => {
+  const { cluster, network, time, orders, run, isSettled } = await setUp({
+    config: { 'request.timeout.ms': '3000' },
+  });
+  const release = network.impose('drop', ({ route }) => route === 'write-markers');
+  for (let count = 0; count < 2; count++) {
+    await expect(run(transact(cluster, [[orders, 'a']], { key: 'k' }))).rejects.toMatchObject({
+      code: 'REQUEST_TIMED_OUT',
+      outcome: 'committed',
+    });
+  }
+  release();
+  await time.runUntil(isSettled);
+  expect(await orders.read()).toEqual(['a']);
+});
 
 test('a timeout aborts and fences, under a new coordinator and a new leader too', async () => {
   const { cluster, time, orders, producer, run, isSettled } = await setUp();
@@ -228,7 +299,8 @@ test('a timeout aborts and fences, under a new coordinator and a new leader too'
   expect(await orders.read()).toEqual([]);
 });
 
-test('a leader aborts a transaction whose marker an unclean election lost', async () => {
+/** The partition's new leader has a record of an aborted transaction, and not its marker. */
+async function loseAbortMarker() {
   const { cluster, time, producer, run } = await setUp();
   const config = { 'unclean.leader.election.enable': 'true' };
   const [risky] = await createPartitions(cluster, { name: 'risky', replicationFactor: 2, config });
@@ -244,6 +316,53 @@ test('a leader aborts a transaction whose marker an unclean election lost', asyn
   cluster.kill(leader);
   await cluster.start(follower);
   await time.runUntil(() => risky.replicaOn(follower)?.leadership);
+  return { time, producer, run, risky, follower };
+}
+
+test.each([false, true])(
+  "a transaction whose marker an unclean election lost does not join the producer's next (new epoch: %s)",
+  async (isNewEpoch) => {
+    const { producer, run, risky } = await loseAbortMarker();
+    if (isNewEpoch) await run(producer.init());
+    await run(producer.add(risky));
+    await run(producer.produce(risky, 'next', isNewEpoch ? 0 : 1));
+    await run(producer.end(true));
+    expect(await risky.read()).toEqual(['next']);
+  },
+);
+
+test('a transaction that goes on under a new leader keeps its earlier records', async () => {
+  const { cluster, time, orders, producer, run } = await setUp();
+  await run(producer.init());
+  await run(producer.add(orders));
+  await run(producer.produce(orders, 'before', 0));
+  await time.runFor(100);
+  const { leader } = orders.state;
+  cluster.kill(leader);
+  await time.runUntil(
+    () => orders.state.leader !== leader && orders.replicaOn(orders.state.leader)?.leadership,
+  );
+  await run(producer.produce(orders, 'after', 1));
+  await run(producer.produce(orders, 'later', 2));
+  await run(producer.end(true));
+  expect(await orders.read()).toEqual(['before', 'after', 'later']);
+});
+
+test('a producer whose transaction timed out can go on in a new epoch, and the old records stay aborted', async () => {
+  const { time, orders, producer, run } = await setUp();
+  await run(producer.init(3000));
+  await run(producer.add(orders));
+  await run(producer.produce(orders, 'too slow', 0));
+  await time.runFor(5000);
+  expect(await run(producer.init())).toMatchObject({ producerEpoch: 1 });
+  await run(producer.add(orders));
+  await run(producer.produce(orders, 'in time', 0));
+  expect(await run(producer.end(true))).toBe('NONE');
+  expect(await orders.read()).toEqual(['in time']);
+});
+
+test('a leader aborts a transaction whose marker an unclean election lost', async () => {
+  const { time, risky, follower } = await loseAbortMarker();
   await risky.write('after', { via: follower });
   expect(await risky.read()).toEqual([]);
   await time.runFor(15_000);

@@ -1,9 +1,15 @@
-import type { Broker, GroupCommit } from '@highwater/broker';
+import type { GroupCommit } from '@highwater/broker';
 import { BATCH_ATTRIBUTE, BatchBuilder, NO_HEADERS } from '@highwater/protocol';
-import { EndTransaction, ExtendTransaction, InitProducer } from '@highwater/service';
+import { InitProducer, StageOffsets } from '@highwater/service';
 import { storeProduced } from '../../packages/broker/src/core/direct/produce.ts';
 import { verifyTransaction } from '../../packages/broker/src/core/direct/verify.ts';
-import { callBound } from '../../packages/broker/src/core/transactions/kafka-producers.ts';
+import {
+  callBound,
+  endTransaction,
+  extendTransaction,
+  type ProducerConnection,
+} from '../../packages/broker/src/core/transactions/kafka-producers.ts';
+import { SeenTransactions } from '../../packages/broker/src/core/transactions/seen-transactions.ts';
 import type { SimulatedCluster } from './cluster.ts';
 import type { SimulatedPartition } from './partition.ts';
 
@@ -37,16 +43,25 @@ export function transact(
 export class TransactionalProducer {
   readonly #cluster: SimulatedCluster;
   #identity = { transactionalId: 'ledger', producerId: -1, producerEpoch: -1 };
-  #connection = new AbortController();
+  connection: { closer: AbortController; seenTransactions: SeenTransactions };
 
   constructor(cluster: SimulatedCluster) {
     this.#cluster = cluster;
+    this.reconnect();
+  }
+
+  /** The brokers see no end to the old connection. */
+  reconnect() {
+    this.connection = {
+      closer: new AbortController(),
+      seenTransactions: new SeenTransactions(this.#cluster.time),
+    };
   }
 
   /** As a client does when it gives up on a request. */
   hangUp() {
-    this.#connection.abort();
-    this.#connection = new AbortController();
+    this.connection.closer.abort();
+    this.reconnect();
   }
 
   async init(timeoutMs = 60_000) {
@@ -57,10 +72,17 @@ export class TransactionalProducer {
     return answer;
   }
 
-  async add({ key }: SimulatedPartition) {
-    const request = { ...this.#identity, partitions: [key] };
-    return (await this.#ask(undefined, ({ broker }) => broker.coordinator.call(ExtendTransaction, request)))
-      .error;
+  async add({ key }: SimulatedPartition, group?: string, via?: number) {
+    const request = { ...this.#identity, partitions: [key], group };
+    return (await this.#ask(via, (client) => extendTransaction(client, request))).error;
+  }
+
+  /** As a producer that names no member of the group. */
+  stage(group: string, { key }: SimulatedPartition, offset: number, via?: number) {
+    const claim = { group, generation: -1, memberId: '', instanceId: null };
+    return this.#ask(via, (client) =>
+      callBound(client, StageOffsets, { ...this.#identity, ...claim, offsets: [[key, { offset }]] }),
+    );
   }
 
   /** The first batch of a transaction on the partition. Resolves to its offset, or to an error's code. */
@@ -83,13 +105,13 @@ export class TransactionalProducer {
   }
 
   async end(commit: boolean, via?: number) {
-    return (
-      await this.#ask(via, (client) => callBound(client, EndTransaction, { ...this.#identity, commit }))
-    ).error;
+    return (await this.#ask(via, (client) => endTransaction(client, { ...this.#identity, commit }))).error;
   }
 
-  #ask<T>(via: number | undefined, request: (client: { broker: Broker; signal: AbortSignal }) => Promise<T>) {
-    const { signal } = this.#connection;
-    return this.#cluster.ask(via ?? this.#cluster.someBroker(), (broker) => request({ broker, signal }));
+  #ask<T>(via: number | undefined, request: (client: ProducerConnection) => Promise<T>) {
+    const { closer, seenTransactions } = this.connection;
+    return this.#cluster.ask(via ?? this.#cluster.someBroker(), (broker) =>
+      request({ broker, signal: closer.signal, seenTransactions }),
+    );
   }
 }

@@ -6,10 +6,10 @@ import { TransactionRun } from './model/transaction-run.ts';
 const RUNS = Number(process.env.STORAGE_MODEL_RUNS ?? 40);
 const ABORT = { producerId: 7, producerEpoch: 0, number: 1, committed: false };
 
-function transactional(baseSequence, attributes = BATCH_ATTRIBUTE.transactional) {
+function transactional(baseSequence, attributes = BATCH_ATTRIBUTE.transactional, producerEpoch = 0) {
   const builder = new BatchBuilder();
   builder.add({ key: Buffer.from('k'), value: Buffer.from('v'), headers: [], timestampMs: 0 });
-  return builder.build({ producerId: 7, producerEpoch: 0, baseSequence }, attributes);
+  return builder.build({ producerId: 7, producerEpoch, baseSequence }, attributes);
 }
 
 test('readers see just the committed transactions, through truncation, restarts, refills and cleaning', async () => {
@@ -89,4 +89,14 @@ test('a replica keeps a marker that its leader found emptied, while it still has
   await copy(leader, follower);
   await copy(follower, newcomer);
   expect(newcomer.lastStableOffset).toBe(leader.endOffset);
+});
+
+test('a batch of a newer producer epoch aborts the transaction that it finds open', async () => {
+  const log = await new Machine().start();
+  log.appendAsLeader(transactional(0), 0, 1);
+  expect(log.appendAsLeader(transactional(0, BATCH_ATTRIBUTE.transactional, 1), 0, 2).baseOffset).toBe(2);
+  log.appendMarker({ ...ABORT, producerEpoch: 1, number: 2, committed: true }, 0);
+  log.highWatermark = log.endOffset;
+  const { aborted } = await log.readWithAborted({ offset: 0, endOffset: 4, maxBytes: 1000 });
+  expect(aborted).toMatchObject([{ producerId: 7, firstOffset: 0 }]);
 });

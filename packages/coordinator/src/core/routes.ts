@@ -34,7 +34,13 @@ export function serveOn(transport: Transport, activeTerm: () => Term): Serve {
 export function handleRoutes(transport: Transport, activeTerm: () => Term): void {
   const serve = serveOn(transport, activeTerm);
 
-  serve(SyncMember, ({ groups }, request) => groups.sync(request));
+  serve(SyncMember, ({ groups, kafkaTransactions }, request) => {
+    const reply = groups.sync(request);
+    // Unlike a Kafka consumer, a member that joins does not wait for staged offsets.
+    if (request.cursor === undefined && reply.outcome === 'synced')
+      kafkaTransactions.doomStagedFor(request.group);
+    return reply;
+  });
   serve(CommitCursor, ({ groups }, { group, member, cursor, offsets }) => ({
     refused: groups.httpGroupOf(group, member).commit(member, cursor, offsets),
   }));
@@ -49,11 +55,18 @@ export function handleRoutes(transport: Transport, activeTerm: () => Term): void
   serve(DescribeGroup, ({ groups }, { group }) => groups.describe(group));
   transport.handle(DeleteGroup, async ({ group }) => {
     const term = activeTerm();
-    for (let isDone = false; !isDone; ) isDone = await term.serve(() => term.groups.delete(group));
+    const step = (): boolean => {
+      const isDone = term.groups.delete(group);
+      term.kafkaTransactions.doomStagedFor(group);
+      return isDone;
+    };
+    for (let isDone = false; !isDone; ) isDone = await term.serve(step);
     return {};
   });
-  serve(ResetOffsets, ({ groups }, { group, offsets, dryRun }) => {
+  serve(ResetOffsets, ({ groups, kafkaTransactions }, { group, offsets, dryRun }) => {
     groups.reset(group, offsets, dryRun);
+    const keys = offsets.map(([key]) => key);
+    if (!dryRun) kafkaTransactions.doomStagedFor(group, keys);
     return {};
   });
   serve(PinKey, ({ ledger }, request) => pinKey(ledger, request));

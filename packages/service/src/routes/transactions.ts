@@ -73,9 +73,17 @@ export interface TransactionalProducer extends Producer {
   readonly transactionalId: string;
 }
 
-/** Where a transactional id stands, or -1 throughout. A request that names it does nothing once that has passed. */
+/** Where a transactional id stands. A request that names it does nothing once that has passed. */
 export interface Standing extends Producer {
   readonly number: number;
+  readonly stagings: number;
+  /** How long that transaction has been open, or null if it is not. */
+  readonly openMs: number | null;
+}
+
+/** The open transaction's number, or else the next one's. */
+export function numberToExtend({ number, openMs }: Standing): number {
+  return openMs === null ? number + 1 : number;
 }
 
 export const FindStanding: Route<{ readonly transactionalId: string }, Standing> = { name: 'find-standing' };
@@ -92,6 +100,7 @@ export interface Answered {
 }
 
 export interface ExtendRequest extends TransactionalProducer {
+  readonly standing: Standing;
   readonly partitions: readonly PartitionKey[];
   readonly group?: string | undefined;
 }
@@ -114,7 +123,7 @@ export interface EndRequest extends TransactionalProducer {
 export const EndTransaction: Route<EndRequest, Answered> = { name: 'end-transaction' };
 
 export interface VerifyRequest extends TransactionalProducer {
-  readonly partitions: readonly PartitionKey[];
+  readonly partitions: readonly (readonly [key: PartitionKey, leaderEpoch: number])[];
 }
 
 export interface Verified {
@@ -122,6 +131,8 @@ export interface Verified {
   readonly number: number;
   /** The partitions that it does not have. */
   readonly missing: readonly PartitionKey[];
+  /** Those in which it has surely written nothing under another leader epoch. */
+  readonly fresh: readonly PartitionKey[];
 }
 
 /** For a leader that has a transaction's first batch in hand. */

@@ -113,6 +113,8 @@ export class PartitionLog implements Log {
       if (duplicate) return duplicate;
       this.#state.producers.checkOrder(header);
       this.#checkTransaction(header, transactionNumber);
+      if (transactionNumber !== undefined && this.#abortOlderEpoch(header, transactionNumber))
+        return this.appendAsLeader(batch, leaderEpoch, transactionNumber);
     }
     this.#append(batch, [header]);
     return { baseOffset: header.baseOffset, lastOffset: header.lastOffset, duplicate: false };
@@ -283,6 +285,16 @@ export class PartitionLog implements Log {
     }
     if (number === undefined ? isOpen : number > this.lastMarkerNumber(producerId)) return;
     throw new HighwaterError('INVALID_TXN_STATE', `The transaction of producer ${producerId} has ended.`);
+  }
+
+  /** A transaction that is open under an older producer epoch has lost its marker, and must not join the next. */
+  #abortOlderEpoch(header: BatchHeader, nextNumber: number): boolean {
+    const { producerId } = header;
+    if (!this.openTransactions.has(producerId)) return false;
+    const producerEpoch = this.describeProducer(producerId)?.producerEpoch ?? header.producerEpoch;
+    if (producerEpoch >= header.producerEpoch) return false;
+    const decision = { producerId, producerEpoch, number: nextNumber - 1, committed: false };
+    return !this.appendMarker(decision, header.leaderEpoch).duplicate;
   }
 
   #append(batches: Buffer, headers: BatchHeader[]): void {

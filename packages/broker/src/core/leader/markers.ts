@@ -41,6 +41,17 @@ function storeMarker(replica: Replica, leadership: Leadership, decision: Decisio
   }
 }
 
+/** Ends the producer's open transaction, for which no marker will come. Undefined if the log refuses. */
+export function abortLeftOver(
+  replica: Replica,
+  leadership: Leadership,
+  producerId: number,
+  number: number,
+): Appended | undefined {
+  const producerEpoch = leadership.log.describeProducer(producerId)?.producerEpoch ?? 0;
+  return storeMarker(replica, leadership, { producerId, producerEpoch, number, committed: false });
+}
+
 /**
  * Aborts the open transactions for which the coordinator will send no marker. An unclean election can leave
  * those behind, by losing a marker or the coordinator's record, and they would hold readers up for good.
@@ -74,13 +85,7 @@ export async function abortAbandoned(
       const { replica, leadership, producerId, number } = found[index] as (typeof found)[number];
       if (leadership.ended) continue;
       // If its own marker has come meanwhile, this one is a duplicate.
-      const producerEpoch = leadership.log.describeProducer(producerId)?.producerEpoch ?? 0;
-      const appended = storeMarker(replica, leadership, {
-        producerId,
-        producerEpoch,
-        number,
-        committed: false,
-      });
+      const appended = abortLeftOver(replica, leadership, producerId, number);
       if (appended?.duplicate === false)
         logger.warn(
           { ...replica.id, producerId },

@@ -1,11 +1,26 @@
 import { HighwaterError } from '@highwater/protocol';
-import { FindStanding, MARKER_WAIT_MS, type Route, type Standing } from '@highwater/service';
+import {
+  type Answered,
+  type EndRequest,
+  EndTransaction,
+  type ExtendRequest,
+  ExtendTransaction,
+  FindStanding,
+  MARKER_WAIT_MS,
+  numberToExtend,
+  type Route,
+  type Standing,
+} from '@highwater/service';
 import type { ActiveLink } from '../membership/active-link.ts';
+import type { SeenTransactions } from './seen-transactions.ts';
+
+const WAITING = { waitMs: MARKER_WAIT_MS };
 
 /** The client on whose behalf the broker asks. Its signal aborts when it hangs up. */
 export interface ProducerConnection {
   readonly broker: { readonly coordinator: ActiveLink };
   readonly signal: AbortSignal;
+  readonly seenTransactions: SeenTransactions;
 }
 
 /**
@@ -17,15 +32,54 @@ export async function callBound<
   Request extends { readonly transactionalId: string; readonly standing: Standing },
   Reply extends object,
 >(
-  { broker: { coordinator }, signal }: ProducerConnection,
+  connection: ProducerConnection,
   route: Route<Request, Reply>,
   request: Omit<Request, 'standing'>,
 ): Promise<Reply> {
-  const standing = await coordinator.call(
-    FindStanding,
-    { transactionalId: request.transactionalId },
-    { signal },
+  const standing = await findStanding(connection, request.transactionalId);
+  return connection.broker.coordinator.call(route, { ...request, standing } as Request, WAITING);
+}
+
+/** Bound as by `callBound`. */
+export async function extendTransaction(
+  connection: ProducerConnection,
+  request: Omit<ExtendRequest, 'standing'>,
+): Promise<Answered> {
+  const { broker, signal, seenTransactions } = connection;
+  const standing = await findStanding(connection, request.transactionalId);
+  const answer = await broker.coordinator.call(
+    ExtendTransaction,
+    { ...request, standing },
+    { ...WAITING, signal },
   );
+  if (answer.error === 'NONE') seenTransactions.note(standing.producerId, numberToExtend(standing));
+  return answer;
+}
+
+/**
+ * Bound as by `callBound`, but the client may have left with no sign of that here yet. So a connection that has
+ * missed the open transaction is refused once: only a client that is still there asks again.
+ */
+export async function endTransaction(
+  connection: ProducerConnection,
+  request: Omit<EndRequest, 'standing'>,
+): Promise<Answered> {
+  const { broker, seenTransactions } = connection;
+  const standing = await findStanding(connection, request.transactionalId);
+  const isCurrent =
+    standing.producerId === request.producerId && standing.producerEpoch === request.producerEpoch;
+  if (isCurrent && seenTransactions.hasMissed(standing)) {
+    seenTransactions.note(standing.producerId, standing.number);
+    return { error: 'CONCURRENT_TRANSACTIONS' };
+  }
+  return broker.coordinator.call(EndTransaction, { ...request, standing }, WAITING);
+}
+
+async function findStanding(
+  { broker, signal }: ProducerConnection,
+  transactionalId: string,
+): Promise<Standing> {
+  const standing = await broker.coordinator.call(FindStanding, { transactionalId }, { signal });
   if (signal.aborted) throw new HighwaterError('COORDINATOR_NOT_AVAILABLE', 'The client has hung up.');
-  return coordinator.call(route, { ...request, standing } as Request, { waitMs: MARKER_WAIT_MS });
+  return standing;
 }

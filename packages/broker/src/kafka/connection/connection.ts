@@ -10,6 +10,7 @@ import {
   supportsVersion,
 } from '@highwater/protocol/kafka';
 import { CommitOrder } from '../../core/groups/commit-order.ts';
+import { SeenTransactions } from '../../core/transactions/seen-transactions.ts';
 import {
   type Answer,
   type FrontContext,
@@ -86,6 +87,7 @@ export class Connection {
       signal: this.#abort.signal,
       room: this.#room,
       commitOrder: new CommitOrder(shared.context.random),
+      seenTransactions: new SeenTransactions(clock),
     };
     socket.setKeepAlive(true);
     socket.on('data', (chunk: Buffer) => this.#receive(chunk));

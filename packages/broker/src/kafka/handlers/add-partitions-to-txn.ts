@@ -1,11 +1,6 @@
 import { AddPartitionsToTxn, KAFKA_ERRORS } from '@highwater/protocol/kafka';
-import {
-  ExtendTransaction,
-  MARKER_WAIT_MS,
-  MAX_TRANSACTION_PARTITIONS,
-  type PartitionKey,
-  partitionKey,
-} from '@highwater/service';
+import { MAX_TRANSACTION_PARTITIONS, type PartitionKey, partitionKey } from '@highwater/service';
+import { extendTransaction } from '../../core/transactions/kafka-producers.ts';
 import { refuseMember } from '../groups.ts';
 import { defineHandler } from '../handler.ts';
 import { codeOf, producerOf } from '../transactions.ts';
@@ -13,7 +8,8 @@ import { codeOf, producerOf } from '../transactions.ts';
 /** It adds all of the partitions, or none. */
 export const addPartitionsToTxn = defineHandler({
   api: AddPartitionsToTxn,
-  async handle(request, { broker, topics, signal, version }) {
+  async handle(request, context) {
+    const { topics, version } = context;
     const keyOf = (name: string, partition: number): PartitionKey | undefined => {
       const topic = topics.byName(name);
       return topic && partition >= 0 && partition < topic.partition_count
@@ -27,9 +23,8 @@ export const addPartitionsToTxn = defineHandler({
     let errorCode: number = KAFKA_ERRORS.OPERATION_NOT_ATTEMPTED;
     if (partitions.length > MAX_TRANSACTION_PARTITIONS) errorCode = KAFKA_ERRORS.POLICY_VIOLATION;
     else if (partitions.every((key) => key !== undefined)) {
-      const { error } = await broker.coordinator
-        .call(ExtendTransaction, { ...producerOf(request), partitions }, { waitMs: MARKER_WAIT_MS, signal })
-        .catch(refuseMember);
+      const extension = { ...producerOf(request), partitions };
+      const { error } = await extendTransaction(context, extension).catch(refuseMember);
       errorCode = codeOf(error, version >= 2);
     }
     return {

@@ -105,7 +105,7 @@ function topicsInUse({ members, kafkaMembers, record }: StoredGroup): Set<string
   return names;
 }
 
-function keysOf({ id, partitions }: TopicPartitions): PartitionKey[] {
+export function keysOf({ id, partitions }: TopicPartitions): PartitionKey[] {
   return id === null ? [] : partitions.map((partition) => partitionKey(id, partition));
 }
 

@@ -18,7 +18,7 @@ import {
 } from '@highwater/service';
 import type { Term } from '../term.ts';
 import { UNKNOWN_MEMBER } from './kafka-groups.ts';
-import { commitOffsets, deleteOffsets, fetchOffsets } from './offsets.ts';
+import { commitOffsets, deleteOffsets, fetchOffsets, keysOf } from './offsets.ts';
 import { describeForKafka, listForKafka } from './views.ts';
 
 const REFUSAL_LOG_INTERVAL_MS = 1000;
@@ -67,7 +67,12 @@ export function handleKafkaRoutes({ transport, clock, logger }: Environment, act
     const found = fetchOffsets(ledger, group, topics);
     return 'error' in found ? found : { ...found, unstable: kafkaTransactions.unstableIn(group) };
   });
-  serve(DeleteOffsets, ({ ledger }, { group, topics }) => deleteOffsets(ledger, group, topics));
+  serve(DeleteOffsets, ({ ledger, kafkaTransactions }, { group, topics }) => {
+    const answer = deleteOffsets(ledger, group, topics);
+    const deleted = topics.filter((_, index) => 'errors' in answer && answer.errors[index] === 'NONE');
+    kafkaTransactions.doomStagedFor(group, deleted.flatMap(keysOf));
+    return answer;
+  });
   serve(DescribeKafkaView, ({ ledger, groups }, { group }) =>
     describeForKafka(group, ledger.state.groups.get(group), groups.httpGroup(group)),
   );

@@ -78,9 +78,11 @@ export interface TransactionRecord extends Producer {
   readonly partitions: readonly PartitionKey[];
   /** While it is open: the groups that a Kafka producer has added, with the offsets that a commit will store. */
   readonly groups: readonly (readonly [group: string, offsets: readonly KeyedCommit[]])[];
-  /** It was given offsets under a stale generation, so it can only abort. */
+  /** Counts the times that this producer has been given offsets. */
+  readonly stagings?: number | undefined;
+  /** Its offsets are of a stale generation, or the group has since moved on without them, so it can only abort. */
   readonly doomed?: true | undefined;
-  /** Who asked for this epoch, and may ask again after a lost reply. */
+  /** Who may ask for this epoch: again after a lost reply, or after its transaction timed out. */
   readonly previous?: Producer | undefined;
 }
 

@@ -6,6 +6,7 @@ import {
   type InitRequest,
   type KeyedCommit,
   MAX_TRANSACTION_PARTITIONS,
+  numberToExtend,
   type Outcomes,
   type PartitionKey,
   type Producer,
@@ -23,6 +24,7 @@ import { isCommitted, isEnding, isUnfinished, POOLED_PREFIX, type Transactions }
 
 /** One below the largest, which is kept for fencing. */
 const LAST_EPOCH = 32_766;
+const SEVERAL_EPOCHS = -1;
 const MAX_ID_LENGTH = 1024;
 const MAX_TRANSACTION_BYTES = 2 * 1024 * 1024;
 
@@ -30,7 +32,9 @@ const DONE: Answered = { error: 'NONE' };
 const BUSY: Refused = { error: 'CONCURRENT_TRANSACTIONS' };
 const FENCED: Refused = { error: 'PRODUCER_FENCED' };
 const WRONG_STATE: Refused = { error: 'INVALID_TXN_STATE' };
-const NO_STANDING: Standing = { producerId: -1, producerEpoch: -1, number: -1 };
+/** Every client retries this code in the reply to TxnOffsetCommit. */
+const OVERTAKEN: Refused = { error: 'COORDINATOR_LOAD_IN_PROGRESS' };
+const NO_STANDING: Standing = { producerId: -1, producerEpoch: -1, number: -1, stagings: 0, openMs: null };
 
 function isSame(a: Producer, b: Producer | undefined): boolean {
   return a.producerId === b?.producerId && a.producerEpoch === b.producerEpoch;
@@ -47,8 +51,11 @@ export class KafkaTransactions {
   }
 
   standingOf(id: string): Standing {
-    const { producerId, producerEpoch, number } = this.#transactions.get(id) ?? NO_STANDING;
-    return { producerId, producerEpoch, number };
+    const known = this.#transactions.get(id);
+    if (!known) return NO_STANDING;
+    const { producerId, producerEpoch, number, stagings = 0, state, startedMs } = known;
+    const openMs = state === 'Ongoing' ? this.#transactions.ledger.clock.wallMs() - startedMs : null;
+    return { producerId, producerEpoch, number, stagings, openMs };
   }
 
   /** Aborts what the id's last producer left open, and fences it. */
@@ -76,9 +83,11 @@ export class KafkaTransactions {
       known = transactions.get(id);
       if (!known || isUnfinished(known) || !isSame(before, known)) return BUSY;
     }
+    // An epoch that was raised only to abort this producer's own transaction has been given to nobody.
+    const bump = previous && isSame(previous, known?.previous) ? 0 : 1;
     const { number, ...producer } =
-      known && known.producerEpoch < LAST_EPOCH
-        ? { producerId: known.producerId, producerEpoch: known.producerEpoch + 1, number: known.number }
+      known && known.producerEpoch + bump <= LAST_EPOCH
+        ? { producerId: known.producerId, producerEpoch: known.producerEpoch + bump, number: known.number }
         : { producerId: random.integer(), producerEpoch: 0, number: 0 };
     const idle = { state: 'Empty', startedMs: -1, partitions: [], groups: [] } as const;
     transactions.put(id, { ...producer, ...idle, number, timeoutMs, previous });
@@ -92,7 +101,8 @@ export class KafkaTransactions {
     await transactions.awaitMarkers(id);
     const known = this.#recordOf(request);
     if ('error' in known) return known;
-    if (isEnding(known)) return BUSY;
+    if (isEnding(known) || numberToExtend(request.standing) !== numberToExtend(this.standingOf(id)))
+      return BUSY;
 
     const partitions = [...new Set([...known.partitions, ...request.partitions])];
     const isNewGroup = group !== undefined && !known.groups.some(([name]) => name === group);
@@ -109,6 +119,7 @@ export class KafkaTransactions {
     if (partitions.length > MAX_TRANSACTION_PARTITIONS || transactionBytes(next) > MAX_TRANSACTION_BYTES)
       return { error: 'POLICY_VIOLATION' };
     transactions.put(id, next);
+    if (!isOpen) transactions.leaderEpochs.set(id, new Map());
     return DONE;
   }
 
@@ -120,6 +131,8 @@ export class KafkaTransactions {
     if ('error' in known) return known;
     const staged = known.groups.find(([name]) => name === group)?.[1];
     if (!staged || known.number !== request.standing.number) return WRONG_STATE;
+    const { stagings = 0 } = known;
+    if (stagings !== request.standing.stagings) return OVERTAKEN;
 
     // Before version 3, a producer cannot say which member it is.
     const claims = request.generation >= 0 || request.memberId !== '' || request.instanceId !== null;
@@ -136,7 +149,7 @@ export class KafkaTransactions {
     if (transactionBytes({ ...known, groups }) > MAX_TRANSACTION_BYTES)
       return { error: 'INVALID_COMMIT_OFFSET_SIZE' };
     ledger.checkRoomForOffsets(ledger.ensureGroup(group), offsets);
-    this.#transactions.put(id, { ...known, groups });
+    this.#transactions.put(id, { ...known, groups, stagings: stagings + 1 });
     return { errors: request.offsets.map((commit) => (fits(commit) ? 'NONE' : 'OFFSET_METADATA_TOO_LARGE')) };
   }
 
@@ -167,7 +180,18 @@ export class KafkaTransactions {
     if ('error' in known) return known;
     if (known.state !== 'Ongoing') return WRONG_STATE;
     const added = new Set(known.partitions);
-    return { number: known.number, missing: request.partitions.filter((key) => !added.has(key)) };
+    const epochs = this.#transactions.leaderEpochs.get(request.transactionalId);
+    const missing: PartitionKey[] = [];
+    const fresh: PartitionKey[] = [];
+    for (const [key, leaderEpoch] of request.partitions) {
+      if (!added.has(key)) missing.push(key);
+      else if (epochs) {
+        const isOnly = (epochs.get(key) ?? leaderEpoch) === leaderEpoch;
+        epochs.set(key, isOnly ? leaderEpoch : SEVERAL_EPOCHS);
+        if (isOnly) fresh.push(key);
+      }
+    }
+    return { number: known.number, missing, fresh };
   }
 
   /** The partitions for which an open transaction holds an offset of the group. */
@@ -178,11 +202,22 @@ export class KafkaTransactions {
     return [...keys];
   }
 
+  /** For when the group's offsets have passed into other hands, whose work a commit would overwrite. */
+  doomStagedFor(group: string, keys?: readonly PartitionKey[]): void {
+    const only = keys && new Set(keys);
+    for (const [id, record] of this.#transactions.open()) {
+      const staged = record.groups.find(([name]) => name === group)?.[1];
+      if (!record.doomed && staged?.some(([key]) => only?.has(key) ?? true))
+        this.#transactions.put(id, { ...record, doomed: true });
+    }
+  }
+
   #recordOf({
     transactionalId: id,
     producerId,
     producerEpoch,
   }: TransactionalProducer): TransactionRecord | Refused {
+    if (id === '') return { error: 'INVALID_REQUEST' };
     const known = id.startsWith(POOLED_PREFIX) ? undefined : this.#transactions.get(id);
     if (known?.producerId !== producerId) return { error: 'INVALID_PRODUCER_ID_MAPPING' };
     return known.producerEpoch === producerEpoch && producerEpoch <= LAST_EPOCH ? known : FENCED;

@@ -38,6 +38,8 @@ export function isUnfinished(record: TransactionRecord): boolean {
 /** The life of every transaction, whichever protocol began it: its timeout, its decision and its markers. */
 export class Transactions {
   readonly ledger: Ledger;
+  /** For each open Kafka transaction that began in this term: the leader epoch in which each partition verified it. */
+  readonly leaderEpochs = new Map<string, Map<PartitionKey, number>>();
   readonly #fail: Environment['fail'];
   readonly #committer: Committer;
   readonly #sender: MarkerSender;
@@ -57,6 +59,10 @@ export class Transactions {
 
   get(id: string): TransactionRecord | undefined {
     return this.ledger.state.transactions.get(id);
+  }
+
+  *open(): Generator<readonly [id: string, record: TransactionRecord]> {
+    for (const id of this.#deadlinesMs.keys()) yield [id, this.get(id) as TransactionRecord];
   }
 
   *unfinished(): Generator<TransactionRecord> {
@@ -104,8 +110,10 @@ export class Transactions {
       if (deadlineMs > nowMs) continue;
       // A broker's producer is fenced by its transaction's number.
       const bump = id.startsWith(POOLED_PREFIX) ? 0 : 1;
-      const producerEpoch = (this.get(id) as TransactionRecord).producerEpoch + bump;
-      this.decide(id, false, { producerEpoch, previous: undefined });
+      const { producerId, producerEpoch } = this.get(id) as TransactionRecord;
+      // Nobody has replaced the producer, so it may ask for the new epoch and go on (KIP-588).
+      const previous = bump ? { producerId, producerEpoch } : undefined;
+      this.decide(id, false, { producerEpoch: producerEpoch + bump, previous });
     }
     if (nowMs >= this.#nextSweepMs && this.#forgetIdle()) this.#nextSweepMs = nowMs + SWEEP_INTERVAL_MS;
   }
@@ -117,8 +125,10 @@ export class Transactions {
 
   #track(id: string, record: TransactionRecord): void {
     const { clock } = this.ledger;
-    if (record.state !== 'Ongoing') this.#deadlinesMs.delete(id);
-    else if (!this.#deadlinesMs.has(id)) {
+    if (record.state !== 'Ongoing') {
+      this.#deadlinesMs.delete(id);
+      this.leaderEpochs.delete(id);
+    } else if (!this.#deadlinesMs.has(id)) {
       // The start may be by another machine's clock.
       const ageMs = Math.max(0, clock.wallMs() - record.startedMs);
       this.#deadlinesMs.set(id, clock.monotonicMs() + record.timeoutMs - ageMs);
