@@ -119,12 +119,10 @@ test('each refused batch gets the code that Kafka gives, and stores nothing', as
       version: 6,
     }),
     UNKNOWN_TOPIC_OR_PARTITION: produce(client, '__coordinator', good),
+    TRANSACTIONAL_ID_AUTHORIZATION_FAILED: produce(client, 'strict', transactional),
   };
   for (const [code, reply] of Object.entries(refusals))
     expect(await reply, code).toMatchObject({ errorCode: KAFKA_ERRORS[code], baseOffset: -1 });
-  expect((await produce(client, 'strict', transactional)).errorMessage).toBe(
-    'A transactional batch needs a producer id.',
-  );
   expect(await produce(client, 'compacted', good)).toMatchObject({
     errorCode: KAFKA_ERRORS.INVALID_RECORD,
     recordErrors: [{ batchIndex: 0 }],

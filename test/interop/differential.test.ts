@@ -7,17 +7,29 @@ import { CLIENTS } from './clients/catalog.ts';
 import { CONFIGS } from './differential/cases/configs.ts';
 import { CONNECTION } from './differential/cases/connection.ts';
 import { FETCH } from './differential/cases/fetch.ts';
+import { ISOLATION } from './differential/cases/isolation.ts';
 import { MEMBERSHIP } from './differential/cases/membership.ts';
 import { OFFSETS } from './differential/cases/offsets.ts';
 import { PRODUCE } from './differential/cases/produce.ts';
 import { TOPICS } from './differential/cases/topics.ts';
+import { TRANSACTIONS } from './differential/cases/transactions.ts';
 import { differences } from './differential/compare.ts';
 import { failover } from './differential/failover.ts';
 import { INTENDED } from './differential/intended.ts';
 import { Peer } from './differential/peer.ts';
 import { startKafka } from './peers/kafka-cluster.ts';
 
-const SCRIPTS = [...CONNECTION, ...PRODUCE, ...FETCH, ...MEMBERSHIP, ...OFFSETS, ...TOPICS, ...CONFIGS];
+const SCRIPTS = [
+  ...CONNECTION,
+  ...PRODUCE,
+  ...FETCH,
+  ...MEMBERSHIP,
+  ...OFFSETS,
+  ...TOPICS,
+  ...CONFIGS,
+  ...TRANSACTIONS,
+  ...ISOLATION,
+];
 const APIS = Object.values(protocol).filter(
   (each) => typeof each === 'object' && 'flexibleSince' in each && 'key' in each,
 );
@@ -55,7 +67,7 @@ async function compare<C extends { bootstrap: string }>(
     if (intended) seen.add(intended);
     return !intended;
   });
-  if (unintended.length > 0) expect.fail(`In ${prefix}, Kafka => Highwater:\n${unintended.join('\n')}`);
+  expect.soft(unintended.length, `In ${prefix}, Kafka => Highwater:\n${unintended.join('\n')}\n`).toBe(0);
 }
 
 describe('one broker', () => {
@@ -67,16 +79,21 @@ describe('one broker', () => {
   afterAll(() => Promise.all(pair.map((cluster) => cluster.stop())));
   beforeAll(async () => {
     pair.push(await startCluster({ brokers: 1, config }));
-    pair.unshift(await startKafka({ config }));
+    pair.unshift(
+      await startKafka({
+        config: { ...config, 'transaction.abort.timed.out.transaction.cleanup.interval.ms': 200 },
+      }),
+    );
     const [kafka, highwater] = await Promise.all(
       pair.map(async ({ bootstrap }) => {
         using peer = new Peer(bootstrap, '');
-        // Kafka makes its offsets topic when a coordinator is first asked for.
-        await peer.until(
-          protocol.FindCoordinator,
-          { coordinatorKeys: ['any'] },
-          { coordinators: [{ errorCode: 0 }] },
-        );
+        // Kafka makes its internal topics when a coordinator of each kind is first asked for.
+        for (const keyType of [0, 1])
+          await peer.until(
+            protocol.FindCoordinator,
+            { keyType, coordinatorKeys: ['any'] },
+            { coordinators: [{ errorCode: 0 }] },
+          );
         await peer.until(
           OffsetFetch,
           { groups: [{ groupId: 'any', topics: null }] },

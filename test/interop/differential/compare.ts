@@ -13,6 +13,7 @@ const IDENTITIES = [
     'apiKey',
     'nodeId',
     'brokerId',
+    'transactionalId',
   ],
   ...['index', 'partition', 'partitionIndex', 'partitionId'],
 ];
@@ -25,6 +26,9 @@ function byIdentity(items: object) {
   for (const [position, item] of items.entries()) {
     const identities =
       isObject(item) && !('offset' in item && 'key' in item) ? IDENTITIES.map((field) => item[field]) : [];
+    // Batches and aborted transactions name a producer too, and their order matters.
+    if (isObject(item) && 'currentTxnStartOffset' in item && 'producerId' in item)
+      identities.push(item.producerId);
     let name = String(identities.find((value) => value || value === 0) ?? position);
     while (name in named) name += '+';
     named[name] = item;

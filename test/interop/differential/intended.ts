@@ -131,4 +131,43 @@ export const INTENDED: IntendedDifference[] = [
     highwater: 'Spells both policies as `compact,delete`.',
     reason: 'The order means nothing.',
   },
+  {
+    lines:
+      /^(Fetch .*\/(marker: "0+" => "0{11}[12]"|markerBytes: 6 => 38)|DescribeProducers .*\/coordinatorEpoch: 0 => 1)$/,
+    kafka: "Puts the coordinator's epoch in a transaction's marker, and in DescribeProducers.",
+    highwater: "Puts the transaction's number there, and 32 more bytes after it in the marker.",
+    reason:
+      'The number keeps a delayed marker from closing a later transaction. Clients ignore [the rest](storage.md#transactions).',
+  },
+  {
+    lines: /^InitProducerId while open\/(errorCode: 51 => 0|producer(Id|Epoch): -1 => .*)$/,
+    kafka: 'Answers InitProducerId with `CONCURRENT_TRANSACTIONS` when it has to abort a transaction first.',
+    highwater: 'Waits briefly for the abort, and answers so only if that is late.',
+    reason: 'It saves the client a back-off and a retry.',
+  },
+  {
+    lines: /^EndTxn commit after refused offsets\/errorCode: 0 => 48$/,
+    kafka: 'Lets a transaction commit after its offsets were refused for a stale generation.',
+    highwater: 'Aborts it, and answers `INVALID_TXN_STATE`.',
+    reason: "The partitions' new owner would write the same records again.",
+  },
+  {
+    lines: /^Produce retry after the marker\/.*\/(errorCode: (48|120)|(baseOffset|logStartOffset): -1) => 0$/,
+    kafka: 'Refuses the retry of a stored batch once its transaction has ended.',
+    highwater: "Gives the batch's offset, as for any retry.",
+    reason: 'The batch is in the log, and nothing is written again.',
+  },
+  {
+    lines:
+      /^ListOffsets largest, isolation 1\/.*\/(timestamp: -1 => \d+|offset: -1 => 9|leaderEpoch: -1 => 0)$/,
+    kafka: 'Finds no largest timestamp for `read_committed` if that is past the last stable offset.',
+    highwater: 'Finds the largest before the last stable offset.',
+    reason: 'That is the largest that the consumer can read.',
+  },
+  {
+    lines: /^DescribeTransactions with a group\/.*\/topics\/__consumer_offsets: .* => absent$/,
+    kafka: 'Lists `__consumer_offsets` among the partitions of a transaction that has a group.',
+    highwater: 'Leaves it out.',
+    reason: "There is no such topic. Offsets are stored with the transaction's decision.",
+  },
 ];

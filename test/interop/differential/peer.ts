@@ -1,4 +1,4 @@
-import { decodeRecords, readBatchHeader, splitBatches } from '@highwater/protocol';
+import { BATCH_ATTRIBUTE, decodeRecords, readBatchHeader, splitBatches } from '@highwater/protocol';
 import {
   type Api,
   CreateTopics,
@@ -14,7 +14,18 @@ import { eventually } from '../../support/commands.ts';
 import { WireClient } from '../../support/kafka-wire.ts';
 
 /** Fields that each broker fills with values of its own. They are compared by alias. */
-const GENERATED = new Set(['clusterId', 'topicId', 'producerId', 'memberId', 'leader', 'port', 'logDir']);
+const GENERATED = new Set([
+  'clusterId',
+  'topicId',
+  'producerId',
+  'memberId',
+  'leader',
+  'port',
+  'logDir',
+  'transactionStartTimeMs',
+  'lastTimestamp',
+  'markedMs',
+]);
 const NOT_GENERATED = new Set([ZERO_UUID, '', null, -1]);
 
 const REPLY_TIMEOUT_MS = 20_000;
@@ -114,9 +125,9 @@ export class Peer implements Disposable {
     return { name, topicId };
   }
 
-  async write(name: string, batches: Buffer[], index = 0) {
+  async write(name: string, batches: Buffer[], index = 0, transactionalId: string = null) {
     for (const records of batches) {
-      const reply = await this.call(Produce, produceRequest(name, records, index));
+      const reply = await this.call(Produce, produceRequest(name, records, index, -1, transactionalId));
       expect(reply.responses[0].partitionResponses[0].errorCode).toBe(0);
     }
   }
@@ -140,8 +151,27 @@ export class Peer implements Disposable {
   }
 }
 
-export function produceRequest(name: string, records: Buffer, index = 0, acks = -1) {
-  return { acks, timeoutMs: 30_000, topicData: [{ name, partitionData: [{ index, records }] }] };
+export function produceRequest(
+  name: string,
+  records: Buffer,
+  index = 0,
+  acks = -1,
+  transactionalId: string = null,
+) {
+  const topicData = [{ name, partitionData: [{ index, records }] }];
+  return { transactionalId, acks, timeoutMs: 30_000, topicData };
+}
+
+/** A marker's time is the broker's own. */
+function asMarker({ baseTimestampMs, maxTimestampMs, sizeBytes, contents, ...header }) {
+  const [{ key, value }] = contents;
+  return {
+    ...header,
+    markedMs: maxTimestampMs,
+    type: key.toString('hex'),
+    marker: value.toString('hex', 0, 6),
+    markerBytes: value.length,
+  };
 }
 
 /** Kafka may end a reply with part of a batch, which clients skip. */
@@ -153,7 +183,8 @@ function openBatches(bytes: Buffer) {
     if (at + batch.length > bytes.length) break;
     at += batch.length;
     const { crc, ...header } = readBatchHeader(batch);
-    batches.push({ ...header, contents: decodeRecords(batch) });
+    const opened = { ...header, contents: decodeRecords(batch) };
+    batches.push(header.attributes & BATCH_ATTRIBUTE.control ? asMarker(opened) : opened);
   }
   return { batches, partialBatch: at < bytes.length };
 }

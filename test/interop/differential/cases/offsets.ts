@@ -11,7 +11,7 @@ import type { Peer } from '../peer.ts';
 import type { Script } from '../script.ts';
 import { commitRequest, stableGroup } from './membership.ts';
 
-const offsetsRequest = (groupId: string, topics = null) => ({
+export const offsetsRequest = (groupId: string, topics = null) => ({
   groupId,
   topics,
   groups: [{ groupId, topics }],

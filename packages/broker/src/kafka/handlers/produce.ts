@@ -5,11 +5,11 @@ import {
   CODECS,
   type ErrorCode,
   ExpansionError,
-  type Failure,
   MAX_EXPANDED_BYTES,
 } from '@highwater/protocol';
 import {
   KAFKA_ERRORS,
+  type KafkaErrorName,
   Produce,
   type RequestOf,
   type ResponseInput,
@@ -17,7 +17,7 @@ import {
 } from '@highwater/protocol/kafka';
 import { findLed, type Led } from '../../core/direct/leaders.ts';
 import { awaitCommits, type StoredBatch, storeProduced } from '../../core/direct/produce.ts';
-import { producerToVerify, verifyTransaction } from '../../core/direct/verify.ts';
+import { producerToVerify, type Rejection, verifyTransaction } from '../../core/direct/verify.ts';
 import { isPaced, MAY_BE_REPLACED, mayRefuseSequence, whyNotCommitted } from '../../core/leader/append.ts';
 import type { Leadership } from '../../core/leader/leadership.ts';
 import { GOODBYE_MS, TURN_MS } from '../connection/limits.ts';
@@ -29,7 +29,7 @@ type Reply = ResponseInput<typeof Produce>;
 type PartitionReply = Reply['responses'][number]['partitionResponses'][number];
 
 interface Refusal {
-  readonly code: ErrorCode | 'UNSUPPORTED_COMPRESSION_TYPE';
+  readonly code: ErrorCode | KafkaErrorName;
   /** Without one, the client shows its own text for the code. */
   readonly message?: string;
   readonly records?: BatchFault['records'];
@@ -43,6 +43,10 @@ type Outcome = StoredBatch | Refusal;
 const QUICK_EXPANSION_BYTES = 4 * 1024 * 1024;
 const ACKS_ALL = -1;
 const NO_BYTES = Buffer.alloc(0);
+const NO_TRANSACTIONAL_ID: Refusal = {
+  code: 'TRANSACTIONAL_ID_AUTHORIZATION_FAILED',
+  message: 'A transactional batch must come with its transactional id.',
+};
 /** The refusals that a producer answers by sending the same batch again. */
 const RETRIED: ReadonlySet<string> = new Set<ErrorCode>([
   'UNKNOWN_TOPIC_OR_PARTITION',
@@ -64,7 +68,7 @@ class Production {
   readonly #outcomes: Outcome[][] = [];
   readonly #stored: StoredBatch[] = [];
   /** For the batches that open a transaction on their partition: its number, or why not. */
-  readonly #verdicts = new Map<Buffer, number | Failure>();
+  readonly #verdicts = new Map<Buffer, number | Rejection>();
   /** Those that found a batch out of order, and have yet to show that they still lead. */
   readonly #unconfirmed = new Set<Leadership>();
   #anyRefused = false;
@@ -157,11 +161,17 @@ class Production {
     const led = findLed(broker, topics.byName(name), partition);
     if (led === 'UNKNOWN_TOPIC_OR_PARTITION') return { code: led };
     if (acks !== ACKS_ALL && acks !== 0 && acks !== 1) return { code: 'INVALID_REQUIRED_ACKS' };
-    if (version < 7 && CODECS[(batch[BATCH_FIELD.attributes + 1] ?? 0) & BATCH_ATTRIBUTE.codec] === 'zstd')
+    const attributes = batch[BATCH_FIELD.attributes + 1] ?? 0;
+    if (transactionalId === null && attributes & BATCH_ATTRIBUTE.transactional) return NO_TRANSACTIONAL_ID;
+    if (version < 7 && CODECS[attributes & BATCH_ATTRIBUTE.codec] === 'zstd')
       return { code: 'UNSUPPORTED_COMPRESSION_TYPE' };
     if (typeof led === 'string') return { code: 'NOT_LEADER_OR_FOLLOWER' };
     const verdict = this.#verdicts.get(batch);
-    if (typeof verdict === 'object') return verdict;
+    if (typeof verdict === 'object') {
+      // From version 11 a producer can be told to abort and go on.
+      const isAbortable = verdict.code === 'INVALID_TXN_STATE' && version >= 11;
+      return isAbortable ? { ...verdict, code: 'TRANSACTION_ABORTABLE' } : verdict;
+    }
     // Its partition was not led here, or had its transaction open, when the others were verified.
     if (verdict === undefined && transactionalId !== null && producerToVerify(led, batch))
       return { code: 'NOT_LEADER_OR_FOLLOWER' };
@@ -226,7 +236,7 @@ class Production {
     const code = isStorageFault && version < 4 ? 'NOT_LEADER_OR_FOLLOWER' : refusal.code;
     return {
       index,
-      errorCode: code === 'UNSUPPORTED_COMPRESSION_TYPE' ? KAFKA_ERRORS[code] : wireCodeOf(code),
+      errorCode: KAFKA_ERRORS[code as KafkaErrorName] ?? wireCodeOf(code as ErrorCode),
       baseOffset: -1,
       recordErrors: refusal.records?.map(({ index, message }) => ({
         batchIndex: index,

@@ -14,6 +14,7 @@ export const txnOffsetCommit = defineHandler({
       const stage = { ...producerOf(request), ...claimOf(request), offsets };
       const answer = await callBound(context, StageOffsets, stage).catch(refuseMember);
       if ('errors' in answer) return answer.errors;
+      if (answer.error === 'INVALID_TXN_STATE' && context.version >= 4) return 'TRANSACTION_ABORTABLE';
       return answer.error === 'PRODUCER_FENCED' ? 'INVALID_PRODUCER_EPOCH' : answer.error;
     }),
 });

@@ -50,6 +50,7 @@ export function handleTransactionRoutes(transport: Transport, activeTerm: () => 
     transactions: Array.from(ledger.state.transactions, ([id, record]) => listingOf(id, record)),
   }));
   serve(DescribeTransactionView, ({ transactions }, { transactionalId: id }) => {
+    if (id === '') return { error: 'INVALID_REQUEST' as const };
     const record = transactions.get(id);
     if (!record) return { error: 'TRANSACTIONAL_ID_NOT_FOUND' as const };
     return { ...listingOf(id, record), timeoutMs: record.timeoutMs, partitions: record.partitions };
