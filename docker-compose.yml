@@ -39,7 +39,13 @@ x-broker: &broker
   depends_on: [controller-1, controller-2]
   healthcheck:
     <<: *health
-    test: [CMD, node, -e, "http.get('http://127.0.0.1:9092/health/ready', (r) => process.exit(r.statusCode === 200 ? 0 : 1))"]
+    test:
+      [
+        CMD,
+        node,
+        -e,
+        "http.get('http://127.0.0.1:9092/health/ready', (r) => process.exit(r.statusCode === 200 ? 0 : 1))",
+      ]
 
 x-broker-settings: &broker-settings
   <<: *settings

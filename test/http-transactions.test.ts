@@ -180,7 +180,8 @@ test("the client commits several polls in one transaction, and refuses to overla
     autoCommit: false,
     maxPollRecords: 1,
   });
-  const total = (value: number) => producer.transact([{ topic: 'totals', partition: 0, value }], { consumer });
+  const total = (value: number) =>
+    producer.transact([{ topic: 'totals', partition: 0, value }], { consumer });
   let count = 0;
   for await (const _ of consumer.subscribe('parts')) {
     if (++count === 2) await total(3);
