@@ -46,6 +46,8 @@ test('a killed writer loses no acknowledged commit, and leaves the store writabl
   await counter.printed(/^100$/m);
   counter.child.kill('SIGKILL');
   const acknowledged = numbersIn((await counter.ended).stdout).at(-1) as number;
+  // LMDB shows a commit that was killed on its last step only once another writer has taken the lock.
+  await store.claimLease(claim('/after', 'survivor'));
   const next = await commit(store, ['/after', '']);
   expect(next.instance).toBe(cursor.instance);
   expect(next.revision).toBeGreaterThan(acknowledged);
