@@ -15,8 +15,10 @@ export const DEFAULT_READ_BYTES = 1024 * 1024;
 /** Caps both `maxBytes` and the JSON that it turns into. */
 export const MAX_READ_BYTES = 16 * 1024 * 1024;
 export const MAX_WAIT_MS = 60_000;
-/** Of all replies to reads that clients have yet to take. */
-export const MAX_UNSENT_REPLY_BYTES = 64 * 1024 * 1024;
+/** A reply past this has been asked for with a raised `maxBytes`, or holds an unusually large record. */
+export const USUAL_REPLY_BYTES = 2 * DEFAULT_READ_BYTES;
+/** Of the usual replies to reads that clients have yet to take, and again of the larger ones. */
+export const MAX_UNSENT_REPLY_BYTES = 48 * 1024 * 1024;
 /** Reads in progress that have no `waitMs`. */
 export const MAX_IMMEDIATE_READS = 1024;
 

@@ -4,9 +4,10 @@ import { type BrokerConfig, ConfigDetails, type Environment } from '@highwater/s
 import type { Broker } from '../core/broker.ts';
 import { RefusedBatches } from '../core/direct/refused-batches.ts';
 import { TopicDirectory } from '../core/direct/topic-directory.ts';
-import { Budget, RequestBudget } from './connection/budget.ts';
+import { RequestBudget } from './connection/budget.ts';
 import { Connection, type Shared } from './connection/connection.ts';
 import { SWEEP_MS } from './connection/limits.ts';
+import { ReplyBudget } from './connection/reply-budget.ts';
 import type { Handler } from './handler.ts';
 import { HANDLERS } from './handlers/index.ts';
 
@@ -45,7 +46,7 @@ export class KafkaFront {
         handlers,
       },
       requests: new RequestBudget(config['queued.max.request.bytes']),
-      replies: new Budget(config['queued.max.response.bytes']),
+      replies: new ReplyBudget(config['queued.max.response.bytes'], clock),
       onRefusal: (clientHost, cause) => this.#logRefusal(clientHost, cause),
     };
     this.#allClosed = new Notifier(clock);

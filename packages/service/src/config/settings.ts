@@ -240,7 +240,8 @@ export const BROKER_SETTINGS = {
   'queued.max.response.bytes': {
     type: integer(1),
     default: `${64 * MIB}`,
-    description: 'The most bytes of replies that the broker holds for Kafka clients to read.',
+    description:
+      'Bytes of replies that the broker holds for Kafka clients to read. Small ones get a quarter more.',
   },
   'socket.request.max.bytes': {
     // Beyond this, the first byte of a frame's length could start an HTTP request.

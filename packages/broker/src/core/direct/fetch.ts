@@ -3,14 +3,15 @@ import type { AbortedTransaction } from '@highwater/storage';
 import { type Led, watch, whileLeading } from './leaders.ts';
 
 const NO_BATCHES = Buffer.alloc(0);
+const SMALL_BYTES = 512 * 1024;
 
 /** A reply's share of the memory for replies. What is still taken goes back when the reply is ready. */
 export interface ReplyRoom {
-  /** False, with nothing taken, while the memory is used up. */
-  tryTake(sizeBytes: number): boolean;
+  /** False, with nothing taken, while the memory is used up. Some is kept for small replies. */
+  tryTake(sizeBytes: number, isSmall: boolean): boolean;
   giveBack(sizeBytes: number): void;
   /** Resolves when it is worth trying again, at the timeout, or when the request is aborted. */
-  wait(timeoutMs: number): Promise<void>;
+  wait(timeoutMs: number, isSmall: boolean): Promise<void>;
 }
 
 export interface FetchLimits {
@@ -53,6 +54,12 @@ export class PartitionFetch {
     return this.offset < log.startOffset || this.offset > log.endOffset ? 'OFFSET_OUT_OF_RANGE' : undefined;
   }
 
+  /** Going by the log's average record, little is left to read. */
+  get isNearEnd(): boolean {
+    const { startOffset, endOffset, sizeBytes } = this.led.leadership.log;
+    return (endOffset - this.nextOffset) * sizeBytes <= SMALL_BYTES * (endOffset - startOffset);
+  }
+
   get hasNews(): boolean {
     return this.nextOffset < this.led.leadership.readableOffset(this.isolation) || this.refusal !== undefined;
   }
@@ -82,7 +89,8 @@ export class DirectFetch {
       const timeoutMs = deadlineMs - clock.monotonicMs();
       if (outcome === 'enough' || this.#countedBytes >= minBytes || timeoutMs <= 0 || signal.aborted) break;
       this.#letGo();
-      if (outcome === 'no room') await room.wait(timeoutMs);
+      if (outcome === 'no room')
+        await room.wait(timeoutMs, this.#partitions.find(hasNews)?.isNearEnd ?? true);
       else if (!this.#partitions.some(hasNews))
         await watch(this.#partitions, hasNews, { clock, timeoutMs, signal });
     }
@@ -106,9 +114,12 @@ export class DirectFetch {
       if (!isFirst && leftBytes <= 0) return 'enough';
       const { led, nextOffset, isolation } = partition;
       const endOffset = led.leadership.readableOffset(isolation);
-      const maxBytes = Math.max(0, Math.min(leftBytes, partition.maxBytes - partition.countedBytes));
+      const isSmall = isFirst && partition.isNearEnd;
+      const wantedBytes = Math.max(0, Math.min(leftBytes, partition.maxBytes - partition.countedBytes));
+      const maxBytes = isSmall ? Math.min(wantedBytes, 2 * SMALL_BYTES) : wantedBytes;
       const roomBytes = Math.max(maxBytes, led.replica.config['max.message.bytes']);
-      if (!this.#tools.room.tryTake(roomBytes)) return isFirst && outcome !== 'enough' ? 'no room' : 'enough';
+      if (!this.#tools.room.tryTake(roomBytes, isSmall))
+        return isFirst && outcome !== 'enough' ? 'no room' : 'enough';
       const reading = led.leadership.readBatches({ offset: nextOffset, endOffset, maxBytes }, isolation);
       const { batches: read, aborted = [] } = (await whileLeading(led, reading)) ?? {};
       const batches = read && (isFirst || read.length <= maxBytes) ? read : NO_BATCHES;

@@ -3,9 +3,9 @@ import { Readable } from 'node:stream';
 import type { Clock } from '@highwater/protocol';
 import type { BrokerConfig } from '@highwater/service';
 import type { FastifyReply } from 'fastify';
-import { MAX_IMMEDIATE_READS, MAX_UNSENT_REPLY_BYTES } from '../limits.ts';
+import { MAX_IMMEDIATE_READS, MAX_UNSENT_REPLY_BYTES, USUAL_REPLY_BYTES } from '../limits.ts';
 import { JSON_REPLY_TYPE } from '../media-type.ts';
-import { type Hold, STEP_BYTES } from './lane.ts';
+import { type Hold, Lane, STEP_BYTES } from './lane.ts';
 import { Lanes } from './lanes.ts';
 import { busy, clientLeft } from './refusals.ts';
 
@@ -30,6 +30,8 @@ interface Placed<D> {
 /** Serves reads, bounding how many are in progress and how many bytes their clients have yet to take. */
 export class Reads {
   readonly #lanes: Lanes;
+  /** Apart, since a few clients that leave such replies unread would fill the others' memory. */
+  readonly #outsized: Lane;
   readonly #maxWaiting: number;
   readonly #waiting = new Set<AbortController>();
   #immediateCount = 0;
@@ -37,13 +39,15 @@ export class Reads {
 
   constructor(config: BrokerConfig, clock: Clock) {
     this.#maxWaiting = config['http.max.waiting.reads'];
-    this.#lanes = new Lanes({
+    const options = {
       clock,
       capacityBytes: MAX_UNSENT_REPLY_BYTES,
       maxWaiting: this.#maxWaiting + MAX_IMMEDIATE_READS,
       timeoutMs: config['request.timeout.ms'],
       busyCause: 'other clients have yet to take their replies',
-    });
+    };
+    this.#lanes = new Lanes(options);
+    this.#outsized = new Lane(options);
   }
 
   /** Resolves to the body of a JSON reply, whose memory is held until the client has taken it, left or stalled. */
@@ -97,7 +101,12 @@ export class Reads {
   close(): void {
     this.#closed = true;
     this.#lanes.close();
+    this.#outsized.close();
     for (const controller of this.#waiting) controller.abort();
+  }
+
+  #laneFor(sizeBytes: number): Lane {
+    return sizeBytes > USUAL_REPLY_BYTES ? this.#outsized : this.#lanes.for(sizeBytes);
   }
 
   async #immediate<T>(work: () => Promise<T>): Promise<T> {
@@ -116,7 +125,7 @@ export class Reads {
     let outcome = await this.#readIfRoom(read);
     while ('redo' in outcome) {
       const { sizeBytes, redo } = outcome;
-      const hold = await this.#lanes.for(sizeBytes).take(sizeBytes, response);
+      const hold = await this.#laneFor(sizeBytes).take(sizeBytes, response);
       try {
         outcome = await this.#readIfRoom(redo, { hold, sizeBytes });
       } finally {
@@ -135,9 +144,7 @@ export class Reads {
     const draft = await read();
     const sizeBytes = draft.bytes.length;
     const hold =
-      granted && sizeBytes <= granted.sizeBytes
-        ? granted.hold
-        : this.#lanes.for(sizeBytes).tryTake(sizeBytes);
+      granted && sizeBytes <= granted.sizeBytes ? granted.hold : this.#laneFor(sizeBytes).tryTake(sizeBytes);
     return hold ? { draft, hold } : { sizeBytes, redo: draft.redo };
   }
 }

@@ -17,6 +17,10 @@ export class Budget {
     return this.#usedBytes >= 2 * this.#capacityBytes;
   }
 
+  get usedShare(): number {
+    return this.#usedBytes / this.#capacityBytes;
+  }
+
   take(sizeBytes: number): void {
     this.#usedBytes += sizeBytes;
   }

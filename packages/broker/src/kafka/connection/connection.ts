@@ -20,7 +20,7 @@ import {
   NO_REPLY,
   type RequestContext,
 } from '../handler.ts';
-import type { Budget, RequestBudget } from './budget.ts';
+import type { RequestBudget } from './budget.ts';
 import { Inbox } from './inbox.ts';
 import {
   ALLOWANCE_BYTES,
@@ -32,13 +32,14 @@ import {
   TURN_MS,
 } from './limits.ts';
 import { Outbox } from './outbox.ts';
+import type { ReplyBudget } from './reply-budget.ts';
 import { Room } from './room.ts';
 
 /** What all connections share. */
 export interface Shared {
   readonly context: FrontContext;
   readonly requests: RequestBudget;
-  readonly replies: Budget;
+  readonly replies: ReplyBudget;
   /** Tells the operator why a client was cut off. */
   onRefusal(clientHost: string, cause: string): void;
 }

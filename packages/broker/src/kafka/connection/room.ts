@@ -1,22 +1,22 @@
 import { type Clock, Notifier } from '@highwater/protocol';
 import type { ReplyRoom } from '../../core/direct/fetch.ts';
-import type { Budget } from './budget.ts';
+import type { ReplyBudget } from './reply-budget.ts';
 
 /** Memory for the records of the one reply that a connection is putting together. */
 export class Room implements ReplyRoom {
-  readonly #budget: Budget;
+  readonly #budget: ReplyBudget;
   readonly #freed: Notifier;
   readonly #signal: AbortSignal;
   #takenBytes = 0;
 
-  constructor(budget: Budget, clock: Clock, signal: AbortSignal) {
+  constructor(budget: ReplyBudget, clock: Clock, signal: AbortSignal) {
     this.#budget = budget;
     this.#freed = new Notifier(clock);
     this.#signal = signal;
   }
 
-  tryTake(sizeBytes: number): boolean {
-    if (this.#budget.isSpent) return false;
+  tryTake(sizeBytes: number, isSmall: boolean): boolean {
+    if (!this.#budget.hasRoom(isSmall)) return false;
     this.#takenBytes += sizeBytes;
     this.#budget.take(sizeBytes);
     return true;
@@ -28,11 +28,9 @@ export class Room implements ReplyRoom {
     this.#budget.giveBack(sizeBytes);
   }
 
-  async wait(timeoutMs: number): Promise<void> {
-    if (!this.#budget.isSpent) return;
-    const wake = (): void => (this.#budget.isSpent ? this.#budget.await(wake) : this.#freed.notify());
-    this.#budget.await(wake);
+  async wait(timeoutMs: number, isSmall: boolean): Promise<void> {
+    const leave = this.#budget.queue(() => this.#freed.notify(), isSmall);
     await this.#freed.wait(timeoutMs, this.#signal);
-    this.#budget.forget(wake);
+    leave();
   }
 }
