@@ -6,6 +6,7 @@ import { requestsPerSecond } from './load.ts';
 import { median, type Row, spread, whole } from './report.ts';
 
 export const ROUNDS = 5;
+const WARM_UP_ROUNDS = 3;
 export const ROUND_MS = 3000;
 export const CONNECTIONS = 192;
 export const VALUE_BYTES = 100;
@@ -34,8 +35,8 @@ export async function httpProduce(): Promise<Row[]> {
         durationMs: ROUND_MS,
       };
       const rounds = [];
-      // The first round warms both sides up, and is dropped.
-      for (let round = 0; round <= ROUNDS; round++) {
+      // The first rounds warm both sides up, and are dropped.
+      for (let round = 1 - WARM_UP_ROUNDS; round <= ROUNDS; round++) {
         const theirs = await requestsPerSecond({ ...load, urls: [bareUrl] });
         const ours = await requestsPerSecond({ ...load, urls: cluster.urls });
         if (round > 0) rounds.push({ ours, theirs });

@@ -5,7 +5,10 @@ export interface Row {
   met: boolean;
 }
 
-export const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] as number;
+export function median(values: number[]) {
+  const sorted = values.toSorted((a, b) => a - b);
+  return (sorted[(values.length - 1) >> 1] + sorted[values.length >> 1]) / 2;
+}
 
 export const whole = (value: number) => Math.round(value).toLocaleString('en-US');
 

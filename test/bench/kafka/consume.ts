@@ -7,7 +7,7 @@ import { createTopic, PARTITIONS, type Topic } from './topic.ts';
 
 /** For each second of a run, by record size. A run reads its topic as often as it takes. */
 const STORED_RECORDS = { 100: 1_000_000, 1000: 200_000 };
-/** Keeps the replicas of both sides under 6 GB, which the page cache has to hold. */
+/** Keeps the replicas of both sides to about 6 GB, which the page cache has to hold. */
 const MAX_STORED_SECONDS = 5;
 
 async function compare(arena: Arena, recordBytes: number): Promise<Comparison> {
