@@ -6,6 +6,7 @@ import { median, type Row, spread, whole } from './report.ts';
 const PARTITIONS = 6;
 const RECORD_COUNT = 600_000;
 const ROUNDS = 5;
+const WARM_UP_ROUNDS = 4;
 const VALUE = 'x'.repeat(98);
 
 const poll = (url: string, group: string, member: string, more = {}) =>
@@ -66,7 +67,7 @@ async function readRates(urls: readonly string[], maxRecords: number): Promise<R
   };
 
   const rounds = [];
-  for (let round = 0; round <= ROUNDS; round++) {
+  for (let round = 1 - WARM_UP_ROUNDS; round <= ROUNDS; round++) {
     const pathOf = (reader: number) => `/groups/rate-${maxRecords}-${round}/members/${reader}/poll`;
     const paused = readers.map((partition) => ({ topic: 'bench', partition }));
     const cursors: string[] = [];

@@ -31,11 +31,14 @@ console.log(
   `Node.js ${process.version}, ${cpus().length} × ${cpus()[0]?.model}. Medians, with the range in brackets.`,
 );
 const rows = [];
-for (const name of chosen.filter((name) => !kafka.includes(name))) {
-  console.log(`Running ${name}…`);
-  rows.push(...(await BENCHMARKS[name]()));
+try {
+  for (const name of chosen.filter((name) => !kafka.includes(name))) {
+    console.log(`Running ${name}…`);
+    rows.push(...(await BENCHMARKS[name]()));
+  }
+} finally {
+  if (rows.length > 0)
+    console.table(Object.fromEntries(rows.map(({ measure, ...columns }) => [measure, columns])));
 }
-if (rows.length > 0)
-  console.table(Object.fromEntries(rows.map(({ measure, ...columns }) => [measure, columns])));
 if (chosen.some((name) => kafka.includes(name))) await compareWithKafka(chosen, options);
 else console.log(`Left out, as they need Java and Maven: ${kafka.join(', ')}. Run: npm run bench -- kafka`);

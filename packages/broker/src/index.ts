@@ -1,5 +1,6 @@
 import type { BrokerConfig, Environment, RunningService } from '@highwater/service';
-import { nodeDisk, openLogDirectory } from '@highwater/storage';
+import { meteredNodeDisk, openLogDirectory } from '@highwater/storage';
+import { paceBufferCollection } from './buffer-collector.ts';
 import { Broker } from './core/broker.ts';
 import { shareDescriptors } from './descriptors.ts';
 import { listenHttp } from './http/index.ts';
@@ -15,7 +16,7 @@ export async function startBroker(config: BrokerConfig, environment: Environment
   const { clock, logger, random } = environment;
   const descriptors = shareDescriptors();
   const directory = await openLogDirectory({
-    disk: nodeDisk,
+    disk: meteredNodeDisk(paceBufferCollection()),
     clock,
     path: config['log.dirs'],
     brokerId: config['broker.id'],

@@ -1,7 +1,7 @@
 export * from './contract.ts';
 export { type LogDirectoryOptions, openLogDirectory } from './directory/log-directory.ts';
 export type { Disk } from './disk/disk.ts';
-export { nodeDisk } from './disk/node-disk.ts';
+export { meteredNodeDisk, nodeDisk } from './disk/node-disk.ts';
 export { dumpFile } from './dump-file.ts';
 export { DiskFullError, LogDamagedError, LogFailedError } from './errors.ts';
 export { matchAborted } from './segment/find-aborted.ts';

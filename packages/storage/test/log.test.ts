@@ -34,6 +34,24 @@ describe('segments', () => {
     expect(wrong).toEqual([]);
   });
 
+  test('are read on from where a read stopped with one call to the disk', async () => {
+    const machine = new Machine();
+    fill(await machine.start(), 100);
+    const log = await machine.restart('close');
+    const readFrom = async (offset, maxBytes, endOffset = 100) =>
+      [...splitBatches(await log.read({ offset, endOffset, maxBytes }))].map(
+        (batch) => readBatchHeader(batch).baseOffset,
+      );
+
+    expect(await readFrom(0, 280)).toEqual([0, 1]);
+    machine.seen.calls.length = 0;
+    expect(await readFrom(2, 280)).toEqual([2, 3]);
+    expect(machine.seen.calls).toHaveLength(1);
+    expect(await readFrom(4, 1000, 5)).toEqual([4]);
+    expect(await readFrom(0, 280)).toEqual([0, 1]);
+    expect(await readFrom(2, 1)).toEqual([2]);
+  });
+
   test("split a follower's append as the leader's were split, and give a large batch its own", async () => {
     const [leader, follower] = [new Machine({ segmentBytes: 250 }), new Machine({ segmentBytes: 250 })];
     fill(await leader.start(), 3);

@@ -10,7 +10,7 @@ import { createTopic } from './topic.ts';
 const TRIAL_BYTES = 4_000_000;
 const WARM_UP_RUN_SECONDS = 2;
 /** The share of the CPU time below which compilers count as quiet. */
-export const WARM_JIT_SHARE = 0.08;
+export const WARM_JIT_SHARE = 0.05;
 const SETTLE = { stepMs: 100, steps: 20, cores: 0.25 };
 
 export interface Run {
@@ -56,29 +56,35 @@ export class Arena implements AsyncDisposable {
   async sides({ warm = true } = {}) {
     if (this.#sides.length > 0) return this.#sides;
     for (const name of this.names) this.#sides.push(await startSide(name));
-    for (const side of warm ? this.#sides : []) {
-      const workloads = [false, true].flatMap((syncs) =>
-        RECORD_SIZES.map((recordBytes) => ({ side, recordBytes, syncs })),
-      );
-      const work = workloads.map((workload) => () => this.produce(workload, WARM_UP_RUN_SECONDS, 'warm-up'));
-      await this.warmUp(side, 1, work);
-    }
+    const workloads = [false, true].flatMap((syncs) =>
+      RECORD_SIZES.map((recordBytes) => ({ recordBytes, syncs })),
+    );
+    if (warm)
+      await this.warmUp(1, async (side) => {
+        for (const workload of workloads)
+          await this.produce({ ...workload, side }, WARM_UP_RUN_SECONDS, 'warm-up');
+      });
     return this.#sides;
   }
 
   /**
-   * Repeats `work` until the JVMs' compilers have gone quiet, for at most a share of the warm-up time.
-   * On two cores Kafka takes over a minute, and gets several times faster in it.
+   * Repeats `work` on each side until the JVMs' compilers have gone quiet, for at most a share of the warm-up
+   * time. On two cores Kafka takes minutes, and gets several times faster in them. V8's compiler cannot be
+   * watched in this way, so Highwater gets as many turns as Kafka.
    */
-  async warmUp(side: Side, share: number, work: (() => Promise<unknown>)[]) {
-    const endMs = performance.now() + this.options.warmUp * share * 1000;
+  async warmUp(share: number, work: (side: Side) => Promise<unknown>) {
+    const endMs = performance.now() + this.options.warmUp * share * 1000 * this.#sides.length;
     while (performance.now() < endMs) {
-      const before = { ...this.#cpuSeconds };
-      for (const each of work) await each();
-      const { all, jit } = this.#cpuSeconds;
-      if (jit - before.jit < WARM_JIT_SHARE * (all - before.all)) return;
+      let isWarm = true;
+      for (const side of this.#sides) {
+        const before = { ...this.#cpuSeconds };
+        await work(side);
+        const { all, jit } = this.#cpuSeconds;
+        isWarm &&= jit - before.jit < WARM_JIT_SHARE * (all - before.all);
+      }
+      if (isWarm) return;
     }
-    console.log(`  The warm-up of ${side.name} ran out while a JIT was still at work. See --warm-up.`);
+    console.log('  The warm-up ran out while a JIT was still at work. See --warm-up.');
   }
 
   /** Measures each entry once a round, in an order that reverses, so that drift favours no side. */

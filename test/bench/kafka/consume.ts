@@ -40,7 +40,12 @@ async function compare(arena: Arena, recordBytes: number): Promise<Comparison> {
         return total;
       },
     );
-  for (const topic of topics) await arena.warmUp(topic.side, 1 / 8, [() => read(topic, 'warm-up')]);
+  await arena.warmUp(1 / 6, (side) =>
+    read(
+      topics.find((topic) => topic.side === side),
+      'warm-up',
+    ),
+  );
   const runs = await arena.alternate(topics, read);
   for (const topic of topics) await topic[Symbol.asyncDispose]();
   return {

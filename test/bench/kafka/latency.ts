@@ -47,14 +47,10 @@ export async function latency(arena: Arena, earlier: Comparison[]): Promise<Comp
     syncs,
     rate: rates[index],
   }));
-  for (const side of sides) {
-    const work = settings.map(
-      ({ syncs, rate }) =>
-        () =>
-          p99Ms(arena, side, syncs[side.name], rate, 'warm-up'),
-    );
-    await arena.warmUp(side, 1 / 6, work.slice(0, 2));
-  }
+  await arena.warmUp(1 / 6, async (side) => {
+    for (const { syncs, rate } of settings.slice(0, 2))
+      await p99Ms(arena, side, syncs[side.name], rate, 'warm-up');
+  });
 
   const rows = [];
   for (const { setting, syncs, rate } of settings) {

@@ -16,24 +16,31 @@ const CREATE_OR_KEEP = fs.constants.O_RDWR | fs.constants.O_CREAT;
 /** Thousands of partitions may each want a descriptor for a moment, all at once. */
 const briefOpens = new Semaphore(32);
 
+type TransferListener = (sizeBytes: number) => void;
+
 class NodeFile implements DiskFile {
   readonly #fd: number;
+  readonly #onTransfer: TransferListener | undefined;
 
-  constructor(fd: number) {
+  constructor(fd: number, onTransfer?: TransferListener) {
     this.#fd = fd;
+    this.#onTransfer = onTransfer;
   }
 
   writeNow(data: Buffer, position: number): void {
+    this.#onTransfer?.(data.length);
     for (let done = 0; done < data.length; )
       done += fs.writeSync(this.#fd, data, done, data.length - done, position + done);
   }
 
   async write(data: Buffer, position: number): Promise<void> {
+    this.#onTransfer?.(data.length);
     for (let done = 0; done < data.length; )
       done += (await write(this.#fd, data, done, data.length - done, position + done)).bytesWritten;
   }
 
   readNow(position: number, length: number): Buffer {
+    this.#onTransfer?.(length);
     const buffer = Buffer.allocUnsafe(length);
     for (let done = 0; done < length; ) {
       const bytesRead = fs.readSync(this.#fd, buffer, done, length - done, position + done);
@@ -44,6 +51,7 @@ class NodeFile implements DiskFile {
   }
 
   async read(position: number, length: number): Promise<Buffer> {
+    this.#onTransfer?.(length);
     const buffer = Buffer.allocUnsafe(length);
     for (let done = 0; done < length; ) {
       const { bytesRead } = await read(this.#fd, buffer, done, length - done, position + done);
@@ -74,9 +82,14 @@ class NodeFile implements DiskFile {
   }
 }
 
-export function openNodeFile(path: string, flags: string): DiskFile {
-  return new NodeFile(fs.openSync(path, flags));
+export function openNodeFile(path: string, flags: string, onTransfer?: TransferListener): DiskFile {
+  return new NodeFile(fs.openSync(path, flags), onTransfer);
 }
+
+const opener =
+  (onTransfer?: TransferListener): Disk['open'] =>
+  (path, mode) =>
+    openNodeFile(path, mode === 'empty' ? 'w+' : 'r+', onTransfer);
 
 function withHandle(path: string, flags: number, use: (handle: FileHandle) => Promise<void>): Promise<void> {
   return briefOpens.run(async () => {
@@ -95,7 +108,7 @@ function unlessMissing(error: unknown): undefined {
 }
 
 export const nodeDisk: Disk = {
-  open: (path, mode) => openNodeFile(path, mode === 'empty' ? 'w+' : 'r+'),
+  open: opener(),
 
   sizeOf: (path) => fsp.stat(path).then(({ size }) => size, unlessMissing),
 
@@ -141,3 +154,8 @@ export const nodeDisk: Disk = {
     return locked ? { release: () => fs.closeSync(fd) } : undefined;
   },
 };
+
+/** The real disk, which tells the size of each read and write of an open file before it is made. */
+export function meteredNodeDisk(onTransfer: TransferListener): Disk {
+  return { ...nodeDisk, open: opener(onTransfer) };
+}

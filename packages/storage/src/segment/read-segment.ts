@@ -17,13 +17,21 @@ export async function readSegment(segment: Segment, range: ReadRange): Promise<B
   }
   if (recent) return readSpan(segment, recent);
 
+  const marked = segment.bookmarks.take(range.offset);
+  if (marked && marked.baseOffset < range.endOffset && marked.endPosition - marked.position <= range.maxBytes)
+    return readSpan(segment, { ...marked, endPosition: await endOfRead(segment, marked.position, range) });
+
   const first = await locate(segment, range.offset);
   if (!first || first.header.baseOffset >= range.endOffset) return NO_BATCHES;
   const { header, position } = first;
   if (header.sizeBytes >= range.maxBytes) return first.load();
-  const endPosition = Math.min(position + range.maxBytes, await positionAt(segment, range.endOffset));
+  const endPosition = await endOfRead(segment, position, range);
   if (endPosition <= position + header.sizeBytes) return first.load();
   return readSpan(segment, { baseOffset: header.baseOffset, position, endPosition });
+}
+
+async function endOfRead(segment: Segment, position: number, range: ReadRange): Promise<number> {
+  return Math.min(position + range.maxBytes, await positionAt(segment, range.endOffset));
 }
 
 /** The batch that holds the offset or, in a gap, the next one. */
@@ -59,7 +67,11 @@ function wholeBatches(segment: Segment, bytes: Buffer, span: Span): Buffer {
     const position = span.position + at;
     checkFraming(segment.file.path, header, position, segment.sizeBytes);
     segment.checkPlace(header, position, nextOffset);
-    if (at > 0 && at + header.sizeBytes > bytes.length) break;
+    if (at > 0 && at + header.sizeBytes > bytes.length) {
+      const endPosition = position + header.sizeBytes;
+      segment.bookmarks.leave(nextOffset, { baseOffset: header.baseOffset, position, endPosition });
+      break;
+    }
     if (!isBatchIntact(bytes, at)) throw badBatch(segment.file.path, position, 'fails its CRC');
     nextOffset = header.lastOffset + 1;
     at += header.sizeBytes;

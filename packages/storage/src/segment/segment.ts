@@ -3,6 +3,7 @@ import { type BatchHeader, type Marker, readMarker } from '@highwater/protocol';
 import type { LogConfig } from '../contract.ts';
 import type { FilePool, PooledFile } from '../disk/file-pool.ts';
 import { LogDamagedError } from '../errors.ts';
+import { Bookmarks } from './bookmarks.ts';
 import { addToDigest, takeFromDigest } from './digest.ts';
 import { segmentFileName } from './file-names.ts';
 import { BadIndexError } from './index-file.ts';
@@ -53,6 +54,7 @@ export class Segment implements Omit<SegmentSummary, 'index'> {
   readonly baseOffset: number;
   readonly file: PooledFile;
   readonly recent = new RecentBatches();
+  readonly bookmarks = new Bookmarks();
   endOffset: number;
   sizeBytes: number;
   digest: number;

@@ -1,0 +1,21 @@
+import type { Span } from './recent-batches.ts';
+
+const MAX_BOOKMARKS = 16;
+
+/** The batches at which a segment's latest reads stopped, so that a reader that goes on needs no search. */
+export class Bookmarks {
+  #batches: Map<number, Span> | undefined;
+
+  leave(offset: number, batch: Span): void {
+    this.#batches ??= new Map();
+    this.#batches.set(offset, batch);
+    if (this.#batches.size > MAX_BOOKMARKS) this.#batches.delete(this.#batches.keys().next().value as number);
+  }
+
+  take(offset: number): Span | undefined {
+    const batch = this.#batches?.get(offset);
+    this.#batches?.delete(offset);
+    if (this.#batches?.size === 0) this.#batches = undefined;
+    return batch;
+  }
+}
