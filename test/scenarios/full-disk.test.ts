@@ -151,3 +151,16 @@ test('a first start on a full disk is refused, with the cause', async () => {
   cluster.disk(2).failWrites('ENOSPC');
   await expect(cluster.start(2)).rejects.toThrow(`${LOG_DIR} is on a full disk`);
 });
+
+test('a refused write stays out of the log when a copy of its call arrives after there is room', async () => {
+  const { cluster, orders, time, network } = await simulatePartition({ config });
+  await orders.write('before');
+  leaveFree(cluster, RESERVE_BYTES / 2, 1, 2, 3);
+  await time.runFor(500);
+  const stopRepeating = network.impose('repeat', ({ route }) => route === 'append');
+  expect(await orders.write('refused', { via: 2 })).toMatchObject({ outcome: 'rejected' });
+  stopRepeating();
+  leaveFree(cluster, 10 * RESERVE_BYTES, 1, 2, 3);
+  await time.runFor(5000);
+  expect(await orders.read()).toEqual(['before']);
+});

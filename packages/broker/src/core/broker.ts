@@ -45,7 +45,7 @@ import { TopicElections } from './gateway/topic-elections.ts';
 import { AppendForwarder } from './gateway/write/append-forwarder.ts';
 import { RecordWriter } from './gateway/write/record-writer.ts';
 import { createConsumers } from './groups/consumers.ts';
-import { appendToLeader } from './leader/append.ts';
+import { ForwardedAppends } from './leader/forwarded-appends.ts';
 import { abortAbandoned, writeMarkers } from './leader/markers.ts';
 import { readFromLeader } from './leader/read.ts';
 import { awaitRecords, readPartitions } from './leader/read-many.ts';
@@ -241,17 +241,8 @@ export class Broker implements BrokerApi {
       replicas.sessions.wake(ref);
       return {};
     });
-    transport.handle(Append, async ({ targets, batches, waitMs }) => ({
-      outcomes: await Promise.all(
-        targets.map((target, index) =>
-          appendToLeader(replicas.get(target.key), batches[index] as Buffer, {
-            ...target,
-            waitMs,
-            wallMs: clock.wallMs(),
-          }),
-        ),
-      ),
-    }));
+    const appends = new ForwardedAppends(replicas, clock);
+    transport.handle(Append, (request) => appends.handle(request));
     transport.handle(WriteMarkers, async ({ markers, waitMs }) => ({
       unwritten: await writeMarkers(replicas, markers, waitMs),
     }));

@@ -152,6 +152,8 @@ export interface AppendRequest {
   readonly targets: readonly AppendTarget[];
   readonly batches: Buffer[];
   readonly waitMs: number;
+  /** Unique to this call, for a caller that will tell its client of a refusal. */
+  readonly callId?: string;
 }
 
 /** Writes passed on to their leader. */

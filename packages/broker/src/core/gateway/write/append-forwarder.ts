@@ -23,6 +23,7 @@ export class AppendForwarder {
   readonly #router: Router;
   readonly #replicas: ReplicaManager;
   readonly #open = new Map<number, Parcel>();
+  #callCount = 0;
 
   constructor(context: BrokerContext, router: Router, replicas: ReplicaManager) {
     this.#context = context;
@@ -64,7 +65,8 @@ export class AppendForwarder {
   }
 
   async #post(leader: number, { targets, batches, settlers }: Parcel): Promise<void> {
-    const request = { targets, batches, waitMs: COMMIT_WAIT_MS };
+    const callId = `${this.#context.incarnation}.${++this.#callCount}`;
+    const request = { targets, batches, waitMs: COMMIT_WAIT_MS, callId };
     try {
       const { outcomes } = await this.#router.call(leader, Append, request, {
         timeoutMs: COMMIT_WAIT_MS + REPLY_TIMEOUT_MS,
