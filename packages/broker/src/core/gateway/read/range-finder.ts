@@ -16,7 +16,7 @@ const REPLY_TIMEOUT_MS = 2000;
 /** How long a slow leader may hold up the records that others have. */
 const STRAGGLER_WAIT_MS = 100;
 const PARK_MS = 5000;
-/** With this many long polls open at a leader, each on its own connection, new positions gather to share one. */
+/** With this many prompt long polls open at a leader, each on its own connection, new positions gather to share one. */
 const MAX_PROMPT_POLLS = 32;
 /** The same for readers whose last poll brought them nothing, which leaves prompt polls for busy partitions. */
 const MAX_PROMPT_REPOLLS = 16;
@@ -51,7 +51,8 @@ interface Poll {
 /** The calls to one leader. */
 interface Link {
   readonly probes: SharedProbes;
-  openPolls: number;
+  /** Gathered polls do not count, or enough of them would make every later position gather too. */
+  promptPolls: number;
   gathering: Poll | undefined;
 }
 
@@ -144,14 +145,16 @@ export class RangeFinder {
     for (const [leader, group] of this.#router.groupByLeader(uncovered)) {
       if (leader === null) return undefined;
       const link = this.#linkTo(leader);
-      const isPrompt = leader === this.#context.brokerId || link.openPolls < maxPromptPolls;
+      const isPrompt = leader === this.#context.brokerId || link.promptPolls < maxPromptPolls;
       const poll = isPrompt ? newPoll() : this.#gathering(leader, link);
       for (const item of group) {
         const { id, key, offset } = item;
         poll.wanted.push(item);
         this.#parked.set(key, { offset, leaderEpoch: epochOf(id), listeners: poll.listeners });
       }
-      if (isPrompt) void this.#send(leader, link, poll);
+      if (!isPrompt) continue;
+      link.promptPolls++;
+      void this.#send(leader, poll, () => link.promptPolls--);
     }
     return new Set(wanted.map(({ key }) => (this.#parked.get(key) as Parked).listeners));
   }
@@ -162,15 +165,14 @@ export class RangeFinder {
     link.gathering = poll;
     this.#context.clock.after(GATHER_MS, () => {
       link.gathering = undefined;
-      void this.#send(leader, link, poll);
+      void this.#send(leader, poll);
     });
     return poll;
   }
 
-  async #send(leader: number, link: Link, { wanted, listeners }: Poll): Promise<void> {
-    link.openPolls++;
+  async #send(leader: number, { wanted, listeners }: Poll, onEnd?: () => void): Promise<void> {
     const reply = await this.#ask(leader, positionsOf(wanted), PARK_MS).catch(() => undefined);
-    link.openPolls--;
+    onEnd?.();
     for (const { key } of wanted)
       if (this.#parked.get(key)?.listeners === listeners) this.#parked.delete(key);
     for (const listener of listeners) listener(reply);
@@ -179,7 +181,7 @@ export class RangeFinder {
   #linkTo(leader: number): Link {
     const link = this.#links.get(leader) ?? {
       probes: new SharedProbes((positions) => this.#ask(leader, positions, 0)),
-      openPolls: 0,
+      promptPolls: 0,
       gathering: undefined,
     };
     this.#links.set(leader, link);
