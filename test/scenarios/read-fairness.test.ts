@@ -21,3 +21,32 @@ test("idle readers that came at different times do not delay a busy partition's 
   }
   await time.settle(Promise.all(idle));
 });
+
+test("reads that wait for a partition's replicas leave the leader's turns to other partitions", async () => {
+  const { cluster, orders, network, time } = await simulatePartition();
+  const strict = await createPartitions(cluster, {
+    name: 'strict',
+    partitions: 20,
+    assignments: Array(20).fill([3, 1, 2]),
+    config: { 'min.insync.replicas': '3' },
+  });
+  await orders.write('own');
+  // Broker 1 gets these records, and never hears that they are committed.
+  const release = network.impose(
+    'hold',
+    ({ route, from }) => route === 'replica-fetch' && from === 'broker-2',
+  );
+  for (const partition of strict) await partition.write('tail', { via: 3, acks: 1 });
+  await time.runFor(50);
+  cluster.kill(3);
+  release();
+  await time.runUntil(() => strict.every((partition) => partition.replicaOn(1).leadership));
+  await time.runFor(500);
+
+  const crowd = strict.flatMap((partition) => [1, 2, 3, 4].map(() => partition.fetch(0, { via: 1 })));
+  await time.runFor(10);
+  const startMs = time.monotonicMs();
+  expect((await time.settle(orders.fetch(0, { via: 1 }))).values).toEqual(['own']);
+  expect(time.monotonicMs() - startMs).toBeLessThan(100);
+  await time.settle(Promise.all(crowd));
+});

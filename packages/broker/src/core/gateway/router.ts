@@ -45,12 +45,15 @@ export function unknownPartition(topic: string, partition: number, partitionCoun
 export class Router {
   readonly metadata: LocalMetadata;
   readonly #readTurns: ReadTurns;
+  /** Apart, since a read of such a partition may spend its turn waiting for replicas. */
+  readonly #belowMinimumTurns: ReadTurns;
   readonly #context: BrokerContext;
 
   constructor(context: BrokerContext, metadata: LocalMetadata) {
     this.#context = context;
     this.metadata = metadata;
     this.#readTurns = new ReadTurns(context.clock, context.config['request.timeout.ms']);
+    this.#belowMinimumTurns = new ReadTurns(context.clock, context.config['request.timeout.ms']);
   }
 
   /** One that clients may use. */
@@ -196,7 +199,8 @@ export class Router {
   ): Promise<Result | undefined> {
     const readIfLed = async (): Promise<Result | undefined> =>
       this.stateOf(id)?.leader_epoch === state.leader_epoch ? this.whileLeads(id, state, read()) : undefined;
-    return this.#readTurns.run(state.leader ?? -1, partitionKey(id.topicId, id.partition), readIfLed);
+    const turns = state.isr.length < state.min_isr ? this.#belowMinimumTurns : this.#readTurns;
+    return turns.run(state.leader ?? -1, partitionKey(id.topicId, id.partition), readIfLed);
   }
 
   /** Ends early when the metadata changes. */
