@@ -100,6 +100,28 @@ test('a blank disk does not vouch that a topic never existed', async () => {
   expect(await orders.read()).toEqual(['acknowledged']);
 });
 
+test('a blank disk does not become a witness by following a store that was never restored', async () => {
+  const cluster = await simulateCluster();
+  await createPartitions(cluster, { name: 'known-to-all' });
+  cluster.kill(2);
+  await cluster.time.runFor(500);
+  const [orders] = await createPartitions(cluster, { name: 'orders' });
+  await orders.write('acknowledged');
+  cluster.kill(1, 3);
+  cluster.replaceDisk(3);
+  cluster.store.flush();
+  await cluster.start(2, 3);
+
+  // A restart of the store that loses nothing, and begins another generation.
+  cluster.store.restore(cluster.store.save());
+  await cluster.time.runFor(10_000);
+  const created = await createPartitions(cluster, { name: 'orders' }, 2).catch((error) => error);
+  await cluster.start(1);
+  await cluster.time.runFor(10_000);
+  expect(await orders.read()).toEqual(['acknowledged']);
+  expect(created).toMatchObject({ retriable: true });
+});
+
 test('a topic is not created where only a minority would know of it', async () => {
   const cluster = await simulateCluster({ brokers: 5 });
   cluster.kill(3, 4, 5);

@@ -23,8 +23,8 @@ interface Progress {
   /** The generation that this broker follows. It refuses all earlier ones. */
   readonly promise: GenerationId | null;
   readonly revision: number;
-  /** The generation with which this copy began. */
-  readonly firstGeneration?: number;
+  /** The first in which it copied a settled store. Until then its copy may lack topics. */
+  readonly firstGeneration?: number | undefined;
 }
 
 const NO_PROGRESS: Progress = { promise: null, revision: 0 };
@@ -92,10 +92,11 @@ export class LocalMetadata {
 
   report(): ImageReport {
     const records = Array.from(this.image.records, ([key, record]) => [key, JSON.stringify(record)] as const);
+    const { firstGeneration } = this.#progress;
     return {
       promise: this.promise,
       directoryId: this.#directory.directoryId,
-      isBlank: this.#progress.firstGeneration === this.promise?.number,
+      isBlank: firstGeneration === undefined || firstGeneration === this.promise?.number,
       records,
     };
   }
@@ -128,7 +129,7 @@ export class LocalMetadata {
     await this.#save(changes, {
       promise: { number: generation.number, id: generation.id },
       revision: update.cursor.revision,
-      firstGeneration: this.#progress.firstGeneration ?? generation.number,
+      firstGeneration: this.#progress.firstGeneration ?? (generation.settled ? generation.number : undefined),
     });
   }
 
