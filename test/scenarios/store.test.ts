@@ -64,9 +64,13 @@ test('a store that forgot an ISR change does not elect the stale replica', async
   cluster.kill(2);
   await orders.write('acknowledged');
   cluster.cutPower(1, 3);
+  // A controller that stayed up would see that broker 2 is down, and drop it from the ISR again.
+  cluster.kill('controller-1');
   cluster.store.restore(beforeShrink);
 
-  await cluster.start(2);
+  void cluster.launch(2);
+  await time.runFor(500);
+  await cluster.start('controller-1');
   await time.runFor(10_000);
   expect(orders.replicaOn(2)?.leadership).toBeUndefined();
 
@@ -75,6 +79,29 @@ test('a store that forgot an ISR change does not elect the stale replica', async
   expect(await orders.read()).toEqual(['acknowledged']);
   expect(orders.state.leader).toBe(3);
   expect(orders.state.leader_epoch).toBeGreaterThanOrEqual(EPOCHS_PER_GENERATION);
+});
+
+test('after a rollback to before an ISR change, the follower that stayed in sync succeeds a dead leader', async () => {
+  const { cluster, orders, time } = await simulatePartition();
+  const beforeShrink = cluster.store.save();
+  cluster.kill(2);
+  await orders.write('acknowledged');
+  expect(orders.isr).toEqual([1, 3]);
+
+  // Otherwise broker 3 would repair the store before the stale follower is back.
+  const release = cluster.isolate(3);
+  cluster.store.restore(beforeShrink);
+  cluster.kill(1, 'controller-1');
+  void cluster.launch(2);
+  await time.runFor(500);
+  await cluster.start('controller-1');
+  await time.runFor(10_000);
+  expect(orders.replicaOn(2)?.leadership).toBeUndefined();
+
+  release();
+  await time.runUntil(() => orders.state.leader === 3 && orders.isr.length === 2);
+  expect(await orders.write('later')).toBe(1);
+  expect(await orders.valuesOn(2)).toEqual(['acknowledged', 'later']);
 });
 
 test("a broker on a new disk does not count towards a new generation's quorum", async () => {
