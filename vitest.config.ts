@@ -3,6 +3,8 @@ import { defineConfig } from 'vitest/config';
 
 const timeouts = { testTimeout: 60_000, hookTimeout: 60_000 };
 
+const IN_PROCESS = ['packages/*/test/**/*.test.ts', 'test/{scenarios,history}/*.test.ts'];
+
 /** These need a package registry or Docker, so each runs only under `--mode <name>`. */
 const ON_REQUEST: Record<string, string> = {
   packaging: 'test/packaging/**/*.test.ts',
@@ -23,12 +25,13 @@ export default defineConfig(({ mode }) => {
       // The tests wait for their processes as much as they compute, so no core is kept free.
       maxWorkers: Math.min(8, availableParallelism() + 1),
       projects: [
-        { test: { name: 'unit', include: ['packages/*/test/**/*.test.ts'], ...timeouts } },
+        // These share workers, since loading the services anew for each file takes as long as running it.
+        { test: { name: 'unit', include: IN_PROCESS, isolate: false, ...timeouts } },
         {
           test: {
             name: 'system',
             include: ['test/**/*.test.ts'],
-            exclude: ['**/node_modules/**', ...Object.values(ON_REQUEST)],
+            exclude: ['**/node_modules/**', ...IN_PROCESS, ...Object.values(ON_REQUEST)],
             globalSetup,
             ...timeouts,
           },
