@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { residentMb } from '../memory.ts';
+import { residentMb, unsharedMb } from '../memory.ts';
 import { whole } from '../report.ts';
 import type { Arena } from './arena.ts';
 import { type Comparison, samplesOf } from './comparison.ts';
@@ -23,7 +23,7 @@ async function coldStart(arena: Arena, name: SideName, purpose = 'start') {
   await delay(arena.options.seconds * 1000);
   const idleMb = clusterMb(side);
   console.log(`  ${purpose}: ${name}: ${whole(firstWriteMs)} ms, then ${whole(idleMb)} MB`);
-  return { firstWriteMs, idleMb };
+  return { firstWriteMs, idleMb, idleUnsharedMb: unsharedMb(side.pids()) };
 }
 
 async function peakMb(arena: Arena, side: Side) {
@@ -57,6 +57,11 @@ export async function footprint(arena: Arena): Promise<Comparison[]> {
       unit: 'MB',
       samples: samplesOf(starts, ({ idleMb }) => idleMb),
       target,
+    },
+    {
+      measure: 'Memory when idle, with shared code counted once',
+      unit: 'MB',
+      samples: samplesOf(starts, ({ idleUnsharedMb }) => idleUnsharedMb),
     },
     {
       measure: 'Memory of the cluster under load',
