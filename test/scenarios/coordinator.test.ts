@@ -27,6 +27,31 @@ test('offsets survive a power cut everywhere, with the store lost too', async ()
   expect(await committed()).toEqual([2]);
 });
 
+test('a blank broker that reports first does not replace the committed offsets', async () => {
+  const { cluster, member, orders, committed, time, network } = await simulateGroup();
+  const ada = member('ada');
+  await orders.write(['a', 'b']);
+  await ada.poll();
+  await ada.commit();
+  cluster.kill(...cluster.serviceIds);
+  cluster.replaceDisk(3);
+  cluster.store.flush();
+
+  // The brokers with data register first, but the controller is slow to reach them.
+  const release = network.impose(
+    'hold',
+    ({ from, to }) => from === 'controller-1' && /^broker-[12]/.test(to),
+  );
+  for (const id of [1, 2, 3]) void cluster.launch(id);
+  await time.runFor(500);
+  await cluster.start('controller-1');
+  await time.runFor(200);
+  release();
+  await cluster.start(...cluster.coordinatorNames);
+  await time.runFor(10_000);
+  expect(await committed()).toEqual([2]);
+});
+
 test('a frozen coordinator that wakes after losing its place changes nothing, and answers nothing', async () => {
   const { cluster, member, orders, network, committed, describe, time } = await simulateGroup();
   const ada = member('ada', { maxRecords: 1, sessionTimeoutMs: 6000, via: 1 });

@@ -1,3 +1,4 @@
+import { MemoryStore } from '@highwater/metadata/memory';
 import { expect, test } from 'vitest';
 import { SimulatedCluster, simulateCluster } from '../simulation/cluster.ts';
 import { coordinatorPartition, createPartitions, simulatePartition } from '../simulation/partition.ts';
@@ -129,6 +130,16 @@ test('a topic is not created where only a minority would know of it', async () =
   await expect(createPartitions(cluster, { name: 'orders' })).rejects.toThrow('Start broker 3 or 4 or 5');
 });
 
+test('partitions are not added where only a minority would know of them', async () => {
+  const cluster = await simulateCluster({ brokers: 5 });
+  await createPartitions(cluster, { name: 'orders', replicationFactor: 3 });
+  cluster.kill(1, 4, 5);
+  await cluster.time.runFor(500);
+  await expect(cluster.call((broker) => broker.alterTopic('orders', { partitions: 2 }))).rejects.toThrow(
+    'Start broker 1 or 4 or 5',
+  );
+});
+
 test('a partition that waits for a new generation names the broker that it needs', async () => {
   const { cluster, orders, time } = await simulatePartition({ topic: { replicationFactor: 2 } });
   cluster.kill(1);
@@ -197,4 +208,49 @@ test('a replica that lost its folder while no controller watched keeps no claim 
   network.heal();
   await time.runUntil(() => orders.isr.length === 2);
   expect(await orders.read({ via: 3 })).toEqual(values);
+});
+
+test('a topic that was created just as a majority was cut off takes no write until half know of it', async () => {
+  const cluster = await simulateCluster({ brokers: 5, config: { 'request.timeout.ms': '3000' } });
+  const mends = [3, 4, 5].map((id) => cluster.isolate(id));
+  const [orders] = await createPartitions(cluster, { name: 'orders', replicationFactor: 3 });
+  await cluster.time.runFor(8000);
+  expect(await orders.write('early', { via: 1 })).toMatchObject({
+    outcome: 'rejected',
+    message: expect.stringContaining('half of the brokers'),
+  });
+  mends[2]();
+  await cluster.time.runFor(8000);
+  expect(await orders.write('known', { via: 1 })).toBe(0);
+});
+
+test('a wiped broker does not help the old side of a split store to commit', async () => {
+  const { cluster, orders, time, network } = await simulatePartition({ controllers: 2 });
+  const { activeController } = await cluster.readStore();
+  const store = new MemoryStore(time, 'other');
+  store.restore(cluster.store.save());
+  const names = [cluster.controllerNames.find((name) => name !== activeController), 'broker-2', 'broker-3'];
+  cluster.split = { store, names };
+  const mend = network.impose(
+    'drop',
+    ({ from, to }) => from !== STORE && to !== STORE && names.includes(from) !== names.includes(to),
+  );
+  await time.runFor(20_000);
+  expect(await orders.write('new side', { via: 2 })).toBe(0);
+
+  cluster.kill(3);
+  cluster.replaceDisk(3);
+  names.pop();
+  await cluster.start(3);
+  await time.runFor(20_000);
+  expect(await orders.write('old side', { via: 1 })).toMatchObject({
+    outcome: 'rejected',
+    message: expect.stringContaining('Start broker 2.'),
+  });
+
+  cluster.store = store;
+  cluster.split = undefined;
+  mend();
+  await time.runUntil(() => orders.isr.length === 3);
+  expect(await orders.read()).toEqual(['new side']);
 });

@@ -36,7 +36,7 @@ export class Agenda {
   }
 }
 
-/** How far a broker has read the store changes with every write, and matters only to a minimum that is being lowered. */
+/** How far a broker has read the store changes with every write, and matters only to topics that stay on the agenda. */
 function premisesOf({ brokers, reported }: Situation): string {
   const views = Array.from(brokers, ([id, view]) => [
     id,

@@ -62,17 +62,23 @@ export class Controller implements RunningService {
   #handleRequests(): void {
     const { transport } = this.#environment;
     transport.handle(CreateTopic, async (request) => ({
-      stamp: await this.#activeTerm().changeTopics((image, draft) => createTopic(image, request, draft)),
+      stamp: await this.#activeTerm().changeTopic(request.name, (image, draft) =>
+        createTopic(image, request, draft),
+      ),
     }));
     transport.handle(AlterTopic, async (request) => ({
-      stamp: await this.#activeTerm().changeTopics((image, draft) => alterTopic(image, request, draft)),
+      stamp: await this.#activeTerm().changeTopic(request.name, (image, draft) =>
+        alterTopic(image, request, draft),
+      ),
     }));
     transport.handle(DeleteTopic, async (request) => {
       if (!this.#config['delete.topic.enable']) {
         throw new HighwaterError('TOPIC_DELETION_DISABLED', 'The controller has delete.topic.enable=false.');
       }
       return {
-        stamp: await this.#activeTerm().changeTopics((image, draft) => deleteTopic(image, request, draft)),
+        stamp: await this.#activeTerm().changeTopic(request.name, (image, draft) =>
+          deleteTopic(image, request, draft),
+        ),
       };
     });
     transport.handle(ElectLeaders, (request) => this.#activeTerm().electLeaders(request));

@@ -40,11 +40,15 @@ export function establish(
     header.generation && !mirror.wentBack && isContinuous(header.generation, position, leases);
   if (isOtherCluster || !continues || needsFreshEpochs) {
     const number = nextGenerationNumber(header.generation, leases);
+    const needsWitness = isOtherCluster
+      ? leases.some((lease) => lease.has_data)
+      : header.generation?.needs_witness;
     const generation: GenerationRecord = {
       number,
       id: random.id(),
       instance: position.instance,
       settled: number === 0,
+      needs_witness: needsWitness || undefined,
     };
     draft.put(KEYS.generation, generation);
     if (number > 0) {

@@ -58,8 +58,9 @@ export class ImageReports {
   /** Topics may change again once all brokers have reported, or most have from their old disks and the rest had time to. */
   settle(image: ClusterImage, generation: GenerationRecord, inGrace: boolean, draft: Draft): void {
     if (generation.settled || this.merged.size === 0) return;
+    if (generation.needs_witness && this.#witnesses.size === 0) return;
     const missing = [...image.brokers.keys()].filter((id) => !this.merged.has(id)).length;
     if (missing > 0 && (inGrace || 2 * this.#witnesses.size <= image.brokers.size)) return;
-    draft.put(KEYS.generation, { ...generation, settled: true });
+    draft.put(KEYS.generation, { ...generation, settled: true, needs_witness: undefined });
   }
 }

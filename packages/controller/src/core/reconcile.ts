@@ -4,7 +4,7 @@ import type { Agenda } from './agenda.ts';
 import { type BrokerViews, replicaViews } from './broker-monitor.ts';
 import { electLeader } from './decisions/elect-leader.ts';
 import { hasRunOutOfEpochs, recoverPartition } from './decisions/generation.ts';
-import { adjustMinIsr, allowsUncleanElection } from './decisions/topic-policy.ts';
+import { adjustMinIsr, allowsUncleanElection, announce } from './decisions/topic-policy.ts';
 import type { Draft } from './draft.ts';
 
 export interface Situation {
@@ -46,11 +46,14 @@ export function reconcilePartitions(situation: Situation, agenda: Agenda, draft:
       const current = state.generation === generation ? state : recoverPartition(state, generation, reported);
       if (!current) continue;
       const views = replicaViews(brokers, partitionKey(topic.id, partition));
-      const adjusted = adjustMinIsr(current, wantedMinIsr(image, topic.config, state.replicas), views);
+      const wanted = wantedMinIsr(image, topic.config, state.replicas);
+      // Who has heard of a recovered state can be told only once it is written.
+      const adjusted =
+        current === state ? adjustMinIsr(announce(state, image, views), wanted, views) : current;
       const unclean = allowsUncleanElection(image, topic, state.replicas, situation.uncleanByDefault);
       const next = electLeader(adjusted, views, { unclean, restorePreferred });
-      // The draft may fail to commit, and a lower minimum waits for brokers to read on.
-      if (next !== state || state.next_min_isr !== undefined) agenda.add(topic.name);
+      // The draft may fail to commit, and a new partition or a lower minimum waits for brokers to read on.
+      if (next !== state || state.unannounced || state.next_min_isr !== undefined) agenda.add(topic.name);
       if (next === state) continue;
       if (hasRunOutOfEpochs(next)) {
         agenda.addAll();

@@ -11,7 +11,7 @@ import {
 import { Agenda } from './agenda.ts';
 import { BrokerMonitor, replicaViews } from './broker-monitor.ts';
 import { tendCoordinatorTopic } from './coordinator-topic.ts';
-import { alterIsr } from './decisions/alter-isr.ts';
+import { alterIsr, awaitsWitnesses } from './decisions/alter-isr.ts';
 import { hasRunOutOfEpochs } from './decisions/generation.ts';
 import type { Draft } from './draft.ts';
 import { holdElections } from './elections.ts';
@@ -75,7 +75,7 @@ export class Term {
   }
 
   /** Resolves once the live brokers know of the change, so that any of them answers for it. */
-  async changeTopics(decide: (image: ClusterImage, draft: Draft) => void): Promise<Stamp> {
+  async changeTopic(name: string, decide: (image: ClusterImage, draft: Draft) => void): Promise<Stamp> {
     const stamp = await this.#decide((draft) => {
       if (!this.#generation.settled) {
         throw new HighwaterError(
@@ -85,8 +85,15 @@ export class Term {
       }
       decide(this.#mirror.image, draft);
     });
+    const { image } = this.#mirror;
+    const topic = image.topics.get(name);
+    const isNew = topic && image.partition(topic, topic.partition_count - 1)?.unannounced;
     await this.#untilKnownToAll(stamp);
-    return stamp;
+    if (!isNew) return stamp;
+    // The brokers' answers have queued the round that announces it, and this comes after that.
+    const announced = await this.#decide(() => {});
+    await this.#untilKnownToAll(announced);
+    return announced;
   }
 
   async electLeaders(request: ElectLeadersRequest): Promise<{ stamp: Stamp; outcomes: ElectionOutcome[] }> {
@@ -113,11 +120,9 @@ export class Term {
         const topic = image.topics.get(proposal.topic);
         const state = topic && image.partition(topic, proposal.partition);
         if (state?.generation !== draft.stamp.generation) continue;
-        const next = alterIsr(
-          state,
-          proposal,
-          replicaViews(brokers, partitionKey(state.topic_id, proposal.partition)),
-        );
+        const views = replicaViews(brokers, partitionKey(state.topic_id, proposal.partition));
+        if (awaitsWitnesses(state, proposal, views, image)) continue;
+        const next = alterIsr(state, proposal, views);
         if (next && hasRunOutOfEpochs(next)) this.#exhaustedGenerationId = this.#generation.id;
         else if (next) draft.putPartition(proposal.topic, proposal.partition, next);
       }

@@ -15,6 +15,7 @@ import {
 } from '@highwater/service';
 import { checkAssignments } from './decisions/assignments.ts';
 import { brokerRing, placeReplicas } from './decisions/placement.ts';
+import { needsAnnouncing } from './decisions/topic-policy.ts';
 import type { Draft, Unstamped } from './draft.ts';
 
 const MAX_PARTITIONS_PER_TOPIC = 10_000;
@@ -46,14 +47,7 @@ export function createTopic(image: ClusterImage, request: CreateTopicRequest, dr
     );
   }
 
-  // Any majority that restores a store which forgot the topic then has a broker that knows its name is taken.
-  const down = [...image.brokers.keys()].filter((broker) => !image.isLive(broker)).sort((a, b) => a - b);
-  if (2 * down.length > image.brokers.size) {
-    throw new HighwaterError(
-      'POLICY_VIOLATION',
-      `A topic can be created only while at least half of the brokers are up. Start broker ${down.join(' or ')}.`,
-    );
-  }
+  checkHalfAreUp(image, 'A topic can be created');
 
   const topic = { name, id, partition_count: partitions, config };
   // Going on from where the last topic ended keeps leaders even across many small topics.
@@ -75,6 +69,7 @@ export function alterTopic(image: ClusterImage, request: AlterTopicRequest, draf
     );
   }
   if (topic.partition_count > existing.partition_count) {
+    checkHalfAreUp(image, 'Partitions can be added');
     const replicas = image.partition(existing, 0)?.replicas ?? [];
     const start = brokerRing([...image.brokers.values()]).findIndex((broker) => broker.id === replicas[0]);
     const { assignments } = request;
@@ -93,6 +88,17 @@ export function deleteTopic(image: ClusterImage, request: TopicRef, draft: Draft
   for (const key of keysOfTopic(image, topic)) draft.remove(key);
   draft.put(KEYS.deletion(topic.id), { name: topic.name, ...draft.stamp });
   draft.note('info', { topic: topic.name }, 'topic deleted');
+}
+
+/** New partitions take no writes until half of the brokers know of them. */
+function checkHalfAreUp(image: ClusterImage, action: string): void {
+  const down = [...image.brokers.keys()].filter((broker) => !image.isLive(broker)).sort((a, b) => a - b);
+  if (2 * down.length > image.brokers.size) {
+    throw new HighwaterError(
+      'POLICY_VIOLATION',
+      `${action} only while at least half of the brokers are up. Start broker ${down.join(' or ')}.`,
+    );
+  }
 }
 
 function findTopic(image: ClusterImage, { name, id }: TopicRef): TopicRecord {
@@ -133,6 +139,7 @@ function addPartitions(
       directories: replicas.map((id) => image.brokers.get(id)?.directory_id ?? ''),
       leader_incarnation: leader?.incarnation ?? null,
       min_isr: minIsr,
+      unannounced: needsAnnouncing(replicas.length, minIsr, image.brokers.size) || undefined,
       topic_id: topic.id,
     });
   }

@@ -34,6 +34,8 @@ export interface GenerationRecord extends GenerationId {
   readonly instance: string;
   /** Enough brokers have reported for the list of topics to be trusted. */
   readonly settled: boolean;
+  /** The store was empty and a broker had data, so blank brokers alone cannot say which brokers there are. */
+  readonly needs_witness?: true | undefined;
 }
 
 export interface ControllerEpochRecord {
@@ -87,6 +89,8 @@ export interface PartitionState extends Stamp {
   readonly min_isr: number;
   /** A lower minimum, which takes effect once enough replicas know of it. */
   readonly next_min_isr?: number | undefined;
+  /** It is new, and commits nothing until half of all brokers know that it exists. */
+  readonly unannounced?: true | undefined;
   /** The last epoch whose leader was not sure to hold every committed record. */
   readonly unclean_epoch?: number | undefined;
   /** The brokers whose full disks leave too few replicas for a write. */

@@ -155,7 +155,12 @@ export class Router {
     }
     if (!needsMinimum || state.isr.length >= state.min_isr) return undefined;
     const down = state.replicas.filter((broker) => !image.isLive(broker));
-    if (state.replicas.length - down.length >= state.min_isr) return undefined;
+    // A replica on a new disk may have to wait for those that are down.
+    const ready = state.replicas.filter(
+      (broker, index) =>
+        image.isLive(broker) && image.brokers.get(broker)?.directory_id === state.directories[index],
+    );
+    if (down.length === 0 || ready.length >= state.min_isr) return undefined;
     const message = `${name} needs ${state.min_isr} replicas in sync (min.insync.replicas) and has ${state.isr.length}. Start broker ${down.join(' or ')}.`;
     return { code: 'NOT_ENOUGH_REPLICAS', message };
   }

@@ -1,3 +1,4 @@
+import type { PartitionState } from '@highwater/metadata';
 import { type ErrorCode, HighwaterError, isBatchIntact, stampAppendTime } from '@highwater/protocol';
 import type { AppendFailure, AppendOutcome } from '@highwater/service';
 import type { Appended } from '@highwater/storage';
@@ -72,7 +73,7 @@ export function storeBatch(
   const { log, state } = leadership;
   if (options.awaitCommit && leadership.isBelowMinimum && !log.findDuplicate(batch)) {
     if (replica.whyNoRoom) return refuse('KAFKA_STORAGE_ERROR', replica.whyNoRoom);
-    return refuse('NOT_ENOUGH_REPLICAS', tooFewInSync(state.isr.length, state.min_isr));
+    return refuse('NOT_ENOUGH_REPLICAS', describeShortfall(state));
   }
   if ((options.expectedOffset ?? log.endOffset) !== log.endOffset && !log.findDuplicate(batch)) {
     return refuse(
@@ -118,12 +119,10 @@ export function whyNotCommitted(leadership: Leadership, { lastOffset }: Appended
     return leaveOpen('NOT_LEADER_OR_FOLLOWER', 'The leader changed before the write was committed.');
   if (!leadership.isBelowMinimum)
     return leaveOpen('REQUEST_TIMED_OUT', 'The in-sync replicas did not confirm the write in time.');
-  return leaveOpen(
-    'NOT_ENOUGH_REPLICAS_AFTER_APPEND',
-    tooFewInSync(leadership.state.isr.length, leadership.state.min_isr),
-  );
+  return leaveOpen('NOT_ENOUGH_REPLICAS_AFTER_APPEND', describeShortfall(leadership.state));
 }
 
-function tooFewInSync(inSync: number, minimum: number): string {
-  return `acks=all needs ${minimum} replicas in sync (min.insync.replicas), and there ${inSync === 1 ? 'is' : 'are'} ${inSync}.`;
+function describeShortfall({ isr, min_isr }: PartitionState): string {
+  if (isr.length >= min_isr) return 'The partition is new, and half of the brokers have yet to hear of it.';
+  return `acks=all needs ${min_isr} replicas in sync (min.insync.replicas), and there ${isr.length === 1 ? 'is' : 'are'} ${isr.length}.`;
 }

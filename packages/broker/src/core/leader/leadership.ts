@@ -40,6 +40,7 @@ export interface LeaderHost {
 export class Leadership {
   readonly log: Log;
   readonly epochStartOffset: number;
+  readonly #startedMs: number;
   /** Notified when a watermark or the state changes, and at the end. */
   readonly changed: Notifier;
   state: PartitionState;
@@ -61,12 +62,18 @@ export class Leadership {
     this.state = state;
     this.epochStartOffset = log.endOffset;
     this.highWatermark = log.highWatermark;
-    this.#resignedMs = context.clock.monotonicMs();
+    this.#startedMs = context.clock.monotonicMs();
+    this.#resignedMs = this.#startedMs;
     this.changed = new Notifier(context.clock);
   }
 
+  get ageMs(): number {
+    return this.#context.clock.monotonicMs() - this.#startedMs;
+  }
+
+  /** Too few replicas are in sync to commit anything, or too few brokers know of the partition. */
   get isBelowMinimum(): boolean {
-    return this.state.isr.length < this.state.min_isr;
+    return this.state.isr.length < this.state.min_isr || this.state.unannounced === true;
   }
 
   /** So much is uncommitted that writes with acks=1 or 0 must wait, or they would leave the disk and the followers behind. */

@@ -76,6 +76,7 @@ async function awaitLatestOffset(leadership: Leadership, position: ReadPosition)
     (!needsLatest && leadership.highWatermark >= leadership.epochStartOffset)
   )
     return;
+  if (leadership.isBelowMinimum && !needsLatest && leadership.ageMs >= NEW_LEADER_WAIT_MS) return;
   const known = await leadership.changed.until(
     () => leadership.knowsLatestOffset || leadership.ended,
     NEW_LEADER_WAIT_MS,

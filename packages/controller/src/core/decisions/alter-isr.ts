@@ -1,7 +1,8 @@
-import { compareStamps, type PartitionState } from '@highwater/metadata';
+import { type ClusterImage, compareStamps, type PartitionState } from '@highwater/metadata';
 import type { IsrProposal } from '@highwater/service';
 import {
   directoryOf,
+  hasHeard,
   isUsable,
   type LiveReplica,
   type ReplicaView,
@@ -9,6 +10,7 @@ import {
   withDirectory,
   withIsr,
 } from './replica-view.ts';
+import { recoveryQuorum } from './topic-policy.ts';
 
 /**
  * Undefined if the proposal is for another version. Otherwise there is always a state to write, even
@@ -44,6 +46,28 @@ export function alterIsr(
     leader_incarnation: incarnation,
     leader_epoch: next.leader_epoch + 1,
   };
+}
+
+/**
+ * A broker on a new disk has forgotten its promises. On a split store it may have helped to start a later
+ * generation, so it joins only when too few replicas are unaccounted for to have done that with it. Until then
+ * the others are below the minimum, so the proposal can stand unanswered.
+ */
+export function awaitsWitnesses(
+  state: PartitionState,
+  proposal: IsrProposal,
+  views: ReplicaViews,
+  image: ClusterImage,
+): boolean {
+  const newDisks = state.replicas.flatMap((id) => {
+    const record = image.brokers.get(id);
+    return record && record.directory_id !== directoryOf(state, id) ? [record] : [];
+  });
+  return newDisks.some((record) => {
+    if (!proposal.add.some(({ broker }) => broker === record.id) || !isUsable(views(record.id))) return false;
+    const silent = state.replicas.filter((id) => id !== record.id && !hasHeard(views(id), record));
+    return silent.length + 1 >= recoveryQuorum(state.replicas.length, state.min_isr);
+  });
 }
 
 function isWhole(view: ReplicaView): view is LiveReplica {

@@ -1,4 +1,4 @@
-import type { PartitionState } from '@highwater/metadata';
+import type { PartitionState, Stamp } from '@highwater/metadata';
 import type { BrokerStatus, ReplicaTrouble } from '@highwater/service';
 
 /** What the controller knows of one replica. `unknown` is neither elected nor removed. */
@@ -21,6 +21,11 @@ export function isUsable(view: ReplicaView): view is LiveReplica {
 /** Its broker cannot save metadata, and so would not hear of its election. */
 export function isStalled(view: ReplicaView): boolean {
   return view.liveness === 'alive' && view.status.stalled === true;
+}
+
+/** Its broker has that write on disk, and follows no later generation. */
+export function hasHeard(view: { liveness: string; status?: BrokerStatus }, stamp: Stamp): boolean {
+  return view.status?.promise?.number === stamp.generation && view.status.revision >= stamp.version;
 }
 
 export function directoryOf(state: PartitionState, brokerId: number): string | undefined {
