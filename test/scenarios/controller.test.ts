@@ -140,3 +140,13 @@ test('a second broker with the same id is refused', async () => {
   await expect(cluster.start(3)).rejects.toThrow(/Another running broker has broker.id=3/);
   expect(orders.isr).toEqual([1, 2, 3]);
 });
+
+test('a leader that is cut off together with the active controller is replaced in one lease period', async () => {
+  const { cluster, orders, time } = await simulatePartition({ controllers: 2 });
+  await time.runFor(5000);
+  cluster.isolate((await cluster.readStore()).activeController);
+  cluster.isolate(1);
+  const startMs = time.nowMs;
+  expect(await orders.write('a', { via: 2 })).toBe(0);
+  expect(time.nowMs - startMs).toBeLessThan(5500);
+});

@@ -42,16 +42,15 @@ export class BrokerMonitor {
     this.#environment = environment;
     this.#sessionTimeoutMs = sessionTimeoutMs;
     this.#onChange = onChange;
-    this.startGrace();
   }
 
   get inGrace(): boolean {
     return this.#environment.clock.monotonicMs() < this.#graceEndsMs;
   }
 
-  /** For one lease period a missing lease means nothing, since brokers may have had no store to renew it in. */
-  startGrace(): void {
-    this.#graceEndsMs = this.#environment.clock.monotonicMs() + this.#sessionTimeoutMs;
+  /** For one lease period after the store's return a missing lease means nothing, as nobody could renew one. */
+  noteStoreReturned(atMs: number): void {
+    this.#graceEndsMs = atMs + this.#sessionTimeoutMs;
   }
 
   /** With each update from the store. A broker that is not watched counts as dead. */

@@ -24,6 +24,7 @@ export class Controller implements RunningService {
   readonly #stopped = new AbortController();
   #term: Term | undefined;
   #lastUpdateMs = Number.NEGATIVE_INFINITY;
+  #storeReturnedMs = 0;
 
   constructor(config: ControllerConfig, environment: Environment) {
     this.#config = config;
@@ -97,6 +98,7 @@ export class Controller implements RunningService {
     const nowMs = this.#environment.clock.monotonicMs();
     const wasCutOff =
       update.snapshot || nowMs - this.#lastUpdateMs > this.#config['broker.session.timeout.ms'] / 2;
+    if (wasCutOff) this.#storeReturnedMs = nowMs;
     this.#lastUpdateMs = nowMs;
     this.#mirror.apply(update);
     this.#environment.transport.secret = this.#mirror.header.secret ?? this.#environment.transport.secret;
@@ -106,7 +108,7 @@ export class Controller implements RunningService {
       return;
     }
     this.#term ??= new Term(this.#environment, this.#config, this.#mirror, this.#election.id);
-    if (wasCutOff) this.#term.monitor.startGrace();
+    this.#term.monitor.noteStoreReturned(this.#storeReturnedMs);
     this.#term.monitor.observe(this.#mirror.image, this.#mirror.memberLeases);
     this.#term.agenda.observe(update);
     this.#term.reconcileSoon();

@@ -1,13 +1,5 @@
-import {
-  closeSync,
-  existsSync,
-  openSync,
-  readFileSync,
-  rmSync,
-  statSync,
-  truncateSync,
-  writeSync,
-} from 'node:fs';
+import { closeSync, existsSync, openSync, readFileSync, statSync, truncateSync, writeSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { dirname, relative } from 'node:path';
 import { until } from '../../../support/time.ts';
 import type { Broker } from '../cluster/cluster.ts';
@@ -96,7 +88,7 @@ export const DISK_FAULTS: Fault[] = [
   onDisks('wipe-disk', async (strike, broker, victims) => {
     strike.begin(`killed ${broker.name} and wiped its disk`, victims);
     await broker.stop('SIGKILL');
-    rmSync(broker.dataDir, { recursive: true });
+    await rm(broker.dataDir, { recursive: true });
     await strike.wait();
     broker.start();
   }),
