@@ -1,3 +1,4 @@
+import { MemoryStore } from '@highwater/metadata/memory';
 import { expect, test } from 'vitest';
 import { simulateGroup } from '../simulation/member.ts';
 
@@ -128,4 +129,22 @@ test('clients can neither write, read, change nor delete the coordinator’s top
   ).rejects.toMatchObject(refused);
   await expect(cluster.call((broker) => broker.deleteTopic(state.topic))).rejects.toMatchObject(refused);
   expect(await cluster.call((broker) => broker.listTopics())).toMatchObject([{ name: 'orders' }]);
+});
+
+test("a coordinator that saw the lost side of a split store still learns the brokers' new addresses", async () => {
+  const { cluster, member, orders, committed, time } = await simulateGroup();
+  const store = new MemoryStore(time, 'other');
+  store.restore(cluster.store.save());
+  cluster.split = { store, names: [...cluster.controllerNames, ...cluster.coordinatorNames] };
+  await time.runFor(1000);
+  cluster.split = undefined;
+  await time.runFor(1000);
+  cluster.kill(1, 2, 3);
+  await cluster.start(1, 2, 3);
+
+  const ada = member('ada');
+  await orders.write('a');
+  await ada.poll();
+  await ada.commit();
+  expect(await committed()).toEqual([1]);
 });

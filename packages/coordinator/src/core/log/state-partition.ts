@@ -1,8 +1,11 @@
 import {
+  type Change,
   ClusterImage,
   COORDINATOR_TOPIC,
   changesToMerge,
   nextStoreHeader,
+  parseStampedKey,
+  type Stamp,
   type StoreHeader,
   type StoreUpdate,
 } from '@highwater/metadata';
@@ -46,11 +49,14 @@ export class StatePartition {
     const { transport } = this.#environment;
     const before = JSON.stringify(this.#leader());
     this.#header = nextStoreHeader(this.#header, update);
-    const { cluster, secret } = this.#header;
+    const { cluster, secret, generation } = this.#header;
     transport.secret = secret ?? transport.secret;
     if (cluster && cluster.id !== this.#clusterId) this.image = new ClusterImage();
     this.#clusterId = cluster?.id ?? this.#clusterId;
     this.image.apply(changesToMerge(this.image, update.changes, { minPartitionGeneration: 0 }));
+    // A later generation may have been lost with its side of a split store, before any broker followed it.
+    if (generation?.instance === update.cursor.instance)
+      this.image.apply(update.changes.filter((change) => isBrokerOf(generation.number, change)));
     if (JSON.stringify(this.#leader()) !== before) this.interrupt();
   }
 
@@ -107,4 +113,9 @@ export class StatePartition {
       this.#calls.delete(call);
     }
   }
+}
+
+function isBrokerOf(generation: number, [path, value]: Change): boolean {
+  if (value === null || parseStampedKey(path)?.kind !== 'broker') return false;
+  return (JSON.parse(value) as Stamp).generation === generation;
 }
