@@ -96,6 +96,15 @@ test('a replaced leader serves what it has, and does not say that there is no mo
   expect(unavailable).toMatchObject([{ partition: 0, code: 'LEADER_NOT_AVAILABLE' }]);
 });
 
+test('a reader that waits for more than a replaced leader has does not spin', async () => {
+  const { cluster, orders, time, stale } = await replaceLeader();
+  await time.runUntil(() => orders.replicaOn(stale).leadership.isDoubted);
+  const position = { topic: 'orders', topicId: orders.state.topic_id, partition: 0, offset: 0 };
+  const limits = { maxRecords: 10, maxBytes: 1000, minBytes: 1000, waitMs: 500 };
+  const { pages } = await cluster.call(({ consumers }) => consumers.readMany([position], limits), stale);
+  expect(pages).toMatchObject([{ partition: 0, offset: 0 }]);
+});
+
 test('a raised minimum is enforced by the time that the change is answered', async () => {
   const { cluster, orders, time, network } = await simulatePartition();
   const release = network.impose('hold', ({ from, to }) => from === STORE && to === 'broker-1');

@@ -2,6 +2,8 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Clock } from '@highwater/protocol';
 
 const START_OF_TIME_MS = Date.UTC(2030, 0, 1);
+/** Time stands still while a service spins, so the run would never end. */
+const MAX_TIMERS_AT_ONE_TIME = 50_000;
 
 interface Event {
   atMs: number;
@@ -16,12 +18,14 @@ export class Scheduler implements Clock {
   /** Latest first, so that the next event is popped. */
   #events: Event[] = [];
   #failure: unknown;
+  #timersAtThisTime = 0;
 
   monotonicMs = () => this.nowMs;
   wallMs = () => START_OF_TIME_MS + Math.floor(this.nowMs);
   defer = (action: () => void) => void this.after(0, action);
 
   after(delayMs: number, action: () => void) {
+    if (++this.#timersAtThisTime > MAX_TIMERS_AT_ONE_TIME) throw new Error('A loop runs without waiting.');
     const event: Event = { atMs: this.nowMs + Math.max(0, delayMs), action };
     let [low, high] = [0, this.#events.length];
     while (low < high) {
@@ -54,6 +58,7 @@ export class Scheduler implements Clock {
       if (!event || event.atMs > deadlineMs) {
         throw new Error(`After ${limitMs} simulated ms, still not ${condition}`);
       }
+      if (event.atMs > this.nowMs) this.#timersAtThisTime = 0;
       this.nowMs = event.atMs;
       event.action?.();
     }

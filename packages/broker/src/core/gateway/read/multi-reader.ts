@@ -77,8 +77,13 @@ export class MultiReader {
         const waiting = wanted
           .filter(({ key }) => !failures.has(key))
           .map((item) => ({ ...item, offset: ranges.get(item.key)?.readableOffset ?? item.offset }));
-        news = await finder.wait(waiting, failures.size > 0 ? Math.min(leftMs, RETRY_MS) : leftMs, signal);
+        const waitMs = failures.size > 0 ? Math.min(leftMs, RETRY_MS) : leftMs;
+        const waitEndsMs = clock.monotonicMs() + waitMs;
+        news = await finder.wait(waiting, waitMs, signal);
         for (const range of news) ranges.set(range.key, range);
+        // A leader in doubt refuses the wait at once, and may yet answer the probe.
+        if (news.length === 0 && clock.monotonicMs() < waitEndsMs)
+          await this.#router.backOff(attempt++, signal);
         if (signal?.aborted || clock.monotonicMs() >= deadlineMs) continue;
       }
       if (news.length === 0) findings = await finder.probe(wanted, true);
