@@ -10,7 +10,7 @@ import { createTopic } from './topic.ts';
 const TRIAL_BYTES = 4_000_000;
 const WARM_UP_RUN_SECONDS = 2;
 /** The share of the CPU time below which compilers count as quiet. */
-export const WARM_JIT_SHARE = 0.05;
+export const WARM_JIT_SHARE = 0.06;
 const SETTLE = { stepMs: 100, steps: 20, cores: 0.25 };
 
 export interface Run {
@@ -42,8 +42,8 @@ export class Arena implements AsyncDisposable {
   readonly #sides: Side[] = [];
   /** Each workload's latest records per second. */
   readonly #rates = new Map<string, number>();
-  /** Of servers and client, over all runs. */
-  readonly #cpuSeconds = { all: 0, jit: 0 };
+  /** Over all runs. */
+  readonly #cpuSeconds = { servers: 0, serversJit: 0, client: 0, clientJit: 0 };
 
   constructor(client: Client, options: Options) {
     this.client = client;
@@ -79,8 +79,10 @@ export class Arena implements AsyncDisposable {
       for (const side of this.#sides) {
         const before = { ...this.#cpuSeconds };
         await work(side);
-        const { all, jit } = this.#cpuSeconds;
-        isWarm &&= jit - before.jit < WARM_JIT_SHARE * (all - before.all);
+        const used = (part: keyof typeof before) => this.#cpuSeconds[part] - before[part];
+        const isQuiet = (jit: number, all: number) => jit < WARM_JIT_SHARE * all;
+        isWarm &&= isQuiet(used('serversJit'), used('servers'));
+        isWarm &&= isQuiet(used('clientJit'), used('servers') + used('client'));
       }
       if (isWarm) return;
     }
@@ -150,8 +152,8 @@ export class Arena implements AsyncDisposable {
     const idleMeter = cpuMeter(this.#pids((other) => other !== side));
     const result = await work();
     const [servers, serversJit, client, clientJit] = meters.map((meter) => meter());
-    this.#cpuSeconds.all += servers + client;
-    this.#cpuSeconds.jit += serversJit + clientJit;
+    for (const [part, seconds] of Object.entries({ servers, serversJit, client, clientJit }))
+      this.#cpuSeconds[part] += seconds;
     const shown = (seconds: number, jit = 0) =>
       seconds.toFixed(1) + (jit >= 0.05 ? ` (JIT ${jit.toFixed(1)})` : '');
     const usage = `CPU s: servers ${shown(servers, serversJit)}, client ${shown(client, clientJit)}, idle side ${shown(idleMeter())}`;

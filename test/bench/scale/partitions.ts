@@ -18,7 +18,6 @@ const SETTLE_MS = 7000;
 const IDLE_MS = 5000;
 const ROUNDS = 5;
 const ROUND_MS = 1000;
-const SAMPLED_TOPICS = 10;
 const GIVE_UP_MS = 60_000;
 
 const sum = (values: number[]) => values.reduce((total, value) => total + value);
@@ -75,12 +74,11 @@ async function busyRatios(clusters: Cluster[]): Promise<number[]> {
   return ratios;
 }
 
-/** From `kill -9` of a broker until topics from the first to the last take writes again. */
+/** From `kill -9` of a broker until every partition has taken a write again. */
 async function failoverMs(cluster: Cluster, topics: string[]): Promise<number> {
-  const sample = topics.filter((_, index) => (index + 1) % (topics.length / SAMPLED_TOPICS) === 0);
   const startMs = performance.now();
   await cluster.kill(1);
-  await writeToAll(cluster, [2, 3], [topics[0], ...sample]);
+  await writeToAll(cluster, [2, 3], topics);
   return performance.now() - startMs;
 }
 

@@ -12,7 +12,9 @@ const RECORDS_PER_WRITE = 50;
 const PRODUCERS = 200;
 /** Long enough for every buffer to fill. */
 const FILL_MS = 3000;
-const MEASURED_MS = 6000;
+/** Together longer than `replica.lag.time.max.ms`, so that a follower left behind would drop out. */
+const MEASURED_MS = 8000;
+const MIN_RATE_TO_DISK = 0.4;
 const MAX_RATE_TO_DISK = 1.5;
 const MAX_MB = 400;
 
@@ -70,8 +72,8 @@ export async function producers(): Promise<Row[]> {
       rows.push({
         measure: `Producers with acks=${acks === -1 ? 'all' : acks} outrun ${bottleneck}`,
         result: `${rateToDisk.toFixed(2)}× its rate, ${whole(backlogMb)} MB uncommitted, ${whole(memoryMb)} MB${replicas}`,
-        target: `≤ ${MAX_RATE_TO_DISK}×, < ${MAX_MB} MB`,
-        met: rateToDisk > 0 && rateToDisk <= MAX_RATE_TO_DISK && isWhole && memoryMb < MAX_MB,
+        target: `${MIN_RATE_TO_DISK}–${MAX_RATE_TO_DISK}×, < ${MAX_MB} MB`,
+        met: rateToDisk >= MIN_RATE_TO_DISK && rateToDisk <= MAX_RATE_TO_DISK && isWhole && memoryMb < MAX_MB,
       });
     }
   }
