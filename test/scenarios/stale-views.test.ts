@@ -254,3 +254,20 @@ test('a wiped broker does not help the old side of a split store to commit', asy
   await time.runUntil(() => orders.isr.length === 3);
   expect(await orders.read()).toEqual(['new side']);
 });
+
+test('a wiped broker does not deny a topic while the store is still being restored', async () => {
+  const { cluster, orders, time, network } = await simulatePartition({
+    config: { 'request.timeout.ms': '1000' },
+  });
+  await orders.write('a');
+  cluster.kill(3);
+  cluster.replaceDisk(3);
+  const release = network.impose('hold', ({ route, to }) => route === 'report-image' && to !== 'broker-3');
+  cluster.store.flush();
+  await time.runFor(500);
+  await cluster.start(3);
+  await expect(orders.read({ via: 3 })).rejects.toMatchObject({ code: 'BROKER_NOT_AVAILABLE' });
+  release();
+  await time.runUntil(() => cluster.isReady(3));
+  expect(await orders.read({ via: 3 })).toEqual(['a']);
+});

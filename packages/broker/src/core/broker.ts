@@ -141,6 +141,8 @@ export class Broker implements BrokerApi {
     if (this.#membership.stopping) return 'The broker is stopping.';
     if (this.metadata.journal.stall) return this.metadata.journal.stall;
     if (!this.#joined) return 'The broker is recovering its logs, or waiting for a controller.';
+    if (this.metadata.mayLackTopics)
+      return "The broker has a new disk, and waits for the metadata to be restored from the other brokers' copies.";
     if (this.#membership.storeIsAway && this.replicas.leadsInDoubt())
       return 'The broker hears from neither the metadata store nor its followers, and may have been replaced.';
     return this.#membership.isLive ? undefined : 'The controller has declared this broker down.';
@@ -222,11 +224,15 @@ export class Broker implements BrokerApi {
     return this.#onceJoined(() => this.#reader.read(request, signal));
   }
 
+  get #knowsTopics(): boolean {
+    return this.#joined && !this.metadata.mayLackTopics;
+  }
+
   /** Until it has joined, this broker's metadata may be from long ago. */
   #onceJoined<Result>(work: () => Promise<Result>): Promise<Result> {
-    if (this.#joined) return work();
+    if (this.#knowsTopics) return work();
     return this.metadata.changed
-      .until(() => this.#joined, this.#context.config['request.timeout.ms'])
+      .until(() => this.#knowsTopics, this.#context.config['request.timeout.ms'])
       .then((joined) => {
         if (!joined) throw new HighwaterError('BROKER_NOT_AVAILABLE', this.whyNotReady() ?? '');
         return work();

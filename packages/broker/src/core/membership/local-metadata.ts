@@ -68,6 +68,11 @@ export class LocalMetadata {
     return this.#storeWentBack ? Number.MAX_SAFE_INTEGER : this.revision;
   }
 
+  /** A new disk that has so far copied only a store that is still being restored. */
+  get mayLackTopics(): boolean {
+    return this.#progress.firstGeneration === undefined;
+  }
+
   get hasData(): boolean {
     return (
       this.image.hasUserData || this.#directory.partitions().some(({ topic }) => topic !== COORDINATOR_TOPIC)
@@ -92,11 +97,10 @@ export class LocalMetadata {
 
   report(): ImageReport {
     const records = Array.from(this.image.records, ([key, record]) => [key, JSON.stringify(record)] as const);
-    const { firstGeneration } = this.#progress;
     return {
       promise: this.promise,
       directoryId: this.#directory.directoryId,
-      isBlank: firstGeneration === undefined || firstGeneration === this.promise?.number,
+      isBlank: this.mayLackTopics || this.#progress.firstGeneration === this.promise?.number,
       records,
     };
   }
