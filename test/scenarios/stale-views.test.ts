@@ -83,7 +83,8 @@ test.each([
   expect(lowestEnd).toBe(count);
 });
 
-test('a blank disk does not vouch that a topic never existed', async () => {
+/** The store is wiped, and the brokers that are up are one that never heard of `orders` and a blank one. */
+async function forgetTopic() {
   const cluster = await simulateCluster();
   await createPartitions(cluster, { name: 'known-to-all' });
   cluster.kill(2);
@@ -94,6 +95,11 @@ test('a blank disk does not vouch that a topic never existed', async () => {
   cluster.replaceDisk(3);
   cluster.store.flush();
   await cluster.start(2, 3);
+  return { cluster, orders };
+}
+
+test('a blank disk does not vouch that a topic never existed', async () => {
+  const { cluster, orders } = await forgetTopic();
 
   await expect(orders.write('later', { via: 2 })).rejects.toMatchObject({ retriable: true });
   await cluster.start(1);
@@ -102,16 +108,7 @@ test('a blank disk does not vouch that a topic never existed', async () => {
 });
 
 test('a blank disk does not become a witness by following a store that was never restored', async () => {
-  const cluster = await simulateCluster();
-  await createPartitions(cluster, { name: 'known-to-all' });
-  cluster.kill(2);
-  await cluster.time.runFor(500);
-  const [orders] = await createPartitions(cluster, { name: 'orders' });
-  await orders.write('acknowledged');
-  cluster.kill(1, 3);
-  cluster.replaceDisk(3);
-  cluster.store.flush();
-  await cluster.start(2, 3);
+  const { cluster, orders } = await forgetTopic();
 
   // A restart of the store that loses nothing, and begins another generation.
   cluster.store.restore(cluster.store.save());

@@ -58,6 +58,11 @@ export class ClusterImage {
     return this.#brokers.get(brokerId)?.live === true;
   }
 
+  /** The broker has registered with another log directory than the one that the state knows. */
+  isOnNewDisk({ replicas, directories }: PartitionState, brokerId: number): boolean {
+    return this.brokers.get(brokerId)?.directory_id !== directories[replicas.indexOf(brokerId)];
+  }
+
   /** Keys that are not of stamped records are ignored. */
   apply(changes: Iterable<Change>): void {
     for (const [key, value] of changes) {

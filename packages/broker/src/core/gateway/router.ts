@@ -157,8 +157,7 @@ export class Router {
     const down = state.replicas.filter((broker) => !image.isLive(broker));
     // A replica on a new disk may have to wait for those that are down.
     const ready = state.replicas.filter(
-      (broker, index) =>
-        image.isLive(broker) && image.brokers.get(broker)?.directory_id === state.directories[index],
+      (broker) => image.isLive(broker) && !image.isOnNewDisk(state, broker),
     );
     if (down.length === 0 || ready.length >= state.min_isr) return undefined;
     const message = `${name} needs ${state.min_isr} replicas in sync (min.insync.replicas) and has ${state.isr.length}. Start broker ${down.join(' or ')}.`;

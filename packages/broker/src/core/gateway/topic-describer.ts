@@ -59,12 +59,6 @@ export class TopicDescriber {
     return new Map(replicas.map((report) => [report.key, report]));
   }
 
-  #isOnNewDisk({ replicas, directories }: PartitionState, broker: number): boolean {
-    return (
-      this.#router.metadata.image.brokers.get(broker)?.directory_id !== directories[replicas.indexOf(broker)]
-    );
-  }
-
   #describePartition(partition: number, state: PartitionState, reports: Reports): PartitionDescription {
     const leading = state.leader === null ? undefined : reports(state.leader)?.leading;
     const describeReplica = (broker: number): ReplicaDescription => {
@@ -75,7 +69,7 @@ export class TopicDescriber {
       if (!this.#router.metadata.image.isLive(broker)) reason = 'Its broker is down.';
       else if (!leading || !follower) reason ??= 'There is no leader to catch up with.';
       else if (endOffset === null) reason ??= 'It is not fetching from the leader.';
-      else if (endOffset === leading.endOffset && this.#isOnNewDisk(state, broker))
+      else if (endOffset === leading.endOffset && this.#router.metadata.image.isOnNewDisk(state, broker))
         reason ??= 'It has refilled a new disk, and joins once the other replicas are up.';
       else
         reason ??= `It is ${leading.endOffset - endOffset} records behind, and last caught up ${follower.sinceCaughtUpMs} ms ago.`;

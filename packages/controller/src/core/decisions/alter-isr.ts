@@ -59,13 +59,10 @@ export function awaitsWitnesses(
   views: ReplicaViews,
   image: ClusterImage,
 ): boolean {
-  const newDisks = state.replicas.flatMap((id) => {
-    const record = image.brokers.get(id);
-    return record && record.directory_id !== directoryOf(state, id) ? [record] : [];
-  });
-  return newDisks.some((record) => {
-    if (!proposal.add.some(({ broker }) => broker === record.id) || !isUsable(views(record.id))) return false;
-    const silent = state.replicas.filter((id) => id !== record.id && !hasHeard(views(id), record));
+  return proposal.add.some(({ broker }) => {
+    const record = image.brokers.get(broker);
+    if (!record || !image.isOnNewDisk(state, broker) || !isUsable(views(broker))) return false;
+    const silent = state.replicas.filter((id) => id !== broker && !hasHeard(views(id), record));
     return silent.length + 1 >= recoveryQuorum(state.replicas.length, state.min_isr);
   });
 }

@@ -24,8 +24,9 @@ export function isStalled(view: ReplicaView): boolean {
 }
 
 /** Its broker has that write on disk, and follows no later generation. */
-export function hasHeard(view: { liveness: string; status?: BrokerStatus }, stamp: Stamp): boolean {
-  return view.status?.promise?.number === stamp.generation && view.status.revision >= stamp.version;
+export function hasHeard(view: ReplicaView, stamp: Stamp): boolean {
+  if (view.liveness !== 'alive') return false;
+  return view.status.promise?.number === stamp.generation && view.status.revision >= stamp.version;
 }
 
 export function directoryOf(state: PartitionState, brokerId: number): string | undefined {
