@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { RunningService } from '@highwater/service';
 import { stopRequested } from '../signals.ts';
+import { opened } from './open-store.ts';
 
 // The whole cluster is going, so there may be nobody left to hand over to.
 const ORPHAN_GRACE_MS = 1_000;
@@ -21,6 +22,6 @@ export async function runService(start: () => Promise<RunningService>): Promise<
     process.send?.('ready', () => {});
     await stopping;
     await service.stop();
-  }
+  } else await opened.store?.close();
   process.exit(0);
 }
