@@ -22,6 +22,6 @@ export async function runService(start: () => Promise<RunningService>): Promise<
     process.send?.('ready', () => {});
     await stopping;
     await service.stop();
-  } else await opened.store?.close();
+  } else await opened.abandon?.();
   process.exit(0);
 }
