@@ -164,7 +164,9 @@ class Follower {
       return undefined;
     }
     // An editor, or rsync, adds lines by putting a longer copy in the file's place.
-    const end = stats?.nlink === 0n && next.path === path ? this.#current?.place : undefined;
+    // Asked anew, since that may have happened after `stats` was taken.
+    const isReplaced = next.path === path && (await this.#current?.file.stat())?.nlink === 0;
+    const end = isReplaced ? this.#current?.place : undefined;
     const from = end && (await viewFrom(file, end, 0)) ? { ...end, inode: place.inode } : place;
     await this.#current?.file.close();
     this.#current = { file, place: from };
