@@ -9,6 +9,7 @@ import { addConsoleProducerCommand } from './console-producer/command.ts';
 import { addConsumerGroupsCommand } from './consumer-groups/command.ts';
 import { addDumpLogCommand } from './dump-log.ts';
 import { addLeaderElectionCommand } from './leader-election/command.ts';
+import { addMoveCommands } from './moves/command.ts';
 import { addServiceCommands } from './service/command.ts';
 import { addStartCommand } from './start/command.ts';
 import { addTopicsCommand } from './topics/command.ts';
@@ -28,6 +29,7 @@ addConsoleConsumerCommand(program);
 addConsumerGroupsCommand(program);
 addConfigsCommand(program);
 addLeaderElectionCommand(program);
+addMoveCommands(program);
 addConnectCommand(program);
 addDumpLogCommand(program);
 

@@ -8,12 +8,25 @@ export interface BrokerDescription {
   live: boolean;
 }
 
+export interface StoreDescription {
+  kind: 'redis' | 'embedded';
+  /** From the broker that answers. */
+  reachable: boolean;
+  /** It grows each time the store may have forgotten something. */
+  generation: number;
+  /** The controller is checking the store against the brokers' copies. */
+  restoring: boolean;
+}
+
 export interface ClusterDescription {
   clusterId: string;
   brokers: BrokerDescription[];
   /** The active controller, or null while there is none. */
   controller: { id: string; epoch: number } | null;
   coordinator: { id: string } | null;
+  /** The broker that gave this answer. */
+  answeredBy: number;
+  store: StoreDescription;
 }
 
 export interface TopicSummary {
@@ -21,6 +34,10 @@ export interface TopicSummary {
   id: string;
   partitionCount: number;
   replicationFactor: number;
+  /** How many partitions have a replica out of sync, too few in sync for a write, and no leader. */
+  underReplicated: number;
+  underMinIsr: number;
+  offline: number;
 }
 
 export interface ReplicaDescription {

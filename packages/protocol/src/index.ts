@@ -1,3 +1,4 @@
+export * from './access.ts';
 export * from './errors.ts';
 export * from './http-api.ts';
 export * from './partitioner.ts';

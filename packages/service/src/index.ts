@@ -18,6 +18,8 @@ export * from './group-name.ts';
 export * from './liveness/election.ts';
 export * from './liveness/lease-keeper.ts';
 export * from './liveness/peer-watch.ts';
+export * from './metrics/index.ts';
+export * from './routes/access.ts';
 export * from './routes/broker.ts';
 export * from './routes/controller.ts';
 export * from './routes/coordinator.ts';

@@ -11,6 +11,7 @@ import type {
 } from '@highwater/protocol';
 import type { ReadPosition } from '@highwater/service';
 import type { ConsumerApi } from './consumer-api.ts';
+import type { MonitoringApi } from './monitoring/api.ts';
 import type { TransactionRequest, TransactionResult } from './transactions/api.ts';
 
 export type { ReadPosition };
@@ -104,6 +105,7 @@ export interface TopicChange {
  */
 export interface BrokerApi {
   readonly consumers: ConsumerApi;
+  readonly monitoring: MonitoringApi;
 
   /** Why this broker cannot serve now, or undefined if it can. */
   whyNotReady(): string | undefined;

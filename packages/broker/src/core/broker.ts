@@ -23,6 +23,7 @@ import {
   WriteMarkers,
 } from '@highwater/service';
 import type { LogDirectory } from '@highwater/storage';
+import { AccessControl } from './access/access-control.ts';
 import type {
   Acks,
   BrokerApi,
@@ -36,6 +37,7 @@ import type {
 } from './api.ts';
 import type { ConsumerApi } from './consumer-api.ts';
 import type { BrokerContext } from './context.ts';
+import { describeCluster } from './gateway/cluster-describer.ts';
 import { MultiReader } from './gateway/read/multi-reader.ts';
 import { RecordReader } from './gateway/read/record-reader.ts';
 import { Router } from './gateway/router.ts';
@@ -52,6 +54,7 @@ import { awaitRecords, readPartitions } from './leader/read-many.ts';
 import { ActiveLink } from './membership/active-link.ts';
 import { LocalMetadata } from './membership/local-metadata.ts';
 import { Membership } from './membership/membership.ts';
+import { Monitoring } from './monitoring/monitoring.ts';
 import { ReplicaManager } from './replication/replica-manager.ts';
 import type { TransactionRequest, TransactionResult } from './transactions/api.ts';
 import { Transactor } from './transactions/transactor.ts';
@@ -66,6 +69,8 @@ export class Broker implements BrokerApi {
   readonly admin: TopicAdmin;
   readonly elections: TopicElections;
   readonly consumers: ConsumerApi;
+  readonly access: AccessControl;
+  readonly monitoring: Monitoring;
   readonly controller: ActiveLink;
   readonly coordinator: ActiveLink;
   readonly #router: Router;
@@ -108,6 +113,13 @@ export class Broker implements BrokerApi {
     const groupContext = { ...context, router, coordinator, reader: this.#reader, multiReader };
     this.consumers = createConsumers(groupContext, (work) => this.#onceJoined(work));
     this.#transactor = new Transactor({ ...groupContext, forwarder }, this.#writer);
+    this.access = new AccessControl(context, this.metadata, this.controller);
+    this.monitoring = new Monitoring({
+      ...groupContext,
+      replicas: this.replicas,
+      membership: this.#membership,
+      consumers: this.consumers,
+    });
   }
 
   /** Recovers the logs before registering, so that the controller never counts on a replica that is not there. */
@@ -145,24 +157,13 @@ export class Broker implements BrokerApi {
       return "The broker has a new disk, and waits for the metadata to be restored from the other brokers' copies.";
     if (this.#membership.storeIsAway && this.replicas.leadsInDoubt())
       return 'The broker hears from neither the metadata store nor its followers, and may have been replaced.';
+    if (this.access.whyNotReady) return this.access.whyNotReady;
     return this.#membership.isLive ? undefined : 'The controller has declared this broker down.';
   }
 
   describeCluster(listenerName: string): ClusterDescription {
-    const { image, header } = this.metadata;
-    const brokers = [...image.brokers.values()]
-      .sort((a, b) => a.id - b.id)
-      .map(({ id, listeners, rack, live }) => {
-        const listener = listeners.find(({ name }) => name === listenerName) ?? listeners[0];
-        return { id, host: listener?.host ?? '', port: listener?.port ?? 0, rack, live };
-      });
-    const { controllerEpoch } = header;
-    const isActive =
-      controllerEpoch !== undefined && controllerEpoch.controller === this.#membership.activeId('controller');
-    const controller = isActive ? { id: controllerEpoch.controller, epoch: controllerEpoch.epoch } : null;
-    const coordinatorId = this.#membership.activeId('coordinator');
-    const coordinator = coordinatorId === undefined ? null : { id: coordinatorId };
-    return { clusterId: this.#directory.clusterId ?? '', brokers, controller, coordinator };
+    const described = describeCluster(this.#context, this.metadata, this.#membership, listenerName);
+    return { clusterId: this.#directory.clusterId ?? '', ...described };
   }
 
   listTopics(): Promise<TopicSummary[]> {

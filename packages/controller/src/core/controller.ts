@@ -1,6 +1,7 @@
 import { followStore, LEASES, type StoreUpdate } from '@highwater/metadata';
-import { HighwaterError, messageOf } from '@highwater/protocol';
+import { type Acl, HighwaterError, messageOf } from '@highwater/protocol';
 import {
+  AlterAccess,
   AlterIsr,
   AlterTopic,
   type ControllerConfig,
@@ -11,6 +12,7 @@ import {
   type Environment,
   type RunningService,
 } from '@highwater/service';
+import { alterAccess } from './access.ts';
 import { StoreMirror } from './store-mirror.ts';
 import { Term } from './term.ts';
 import { alterTopic, createTopic, deleteTopic } from './topics.ts';
@@ -81,6 +83,13 @@ export class Controller implements RunningService {
           deleteTopic(image, request, draft),
         ),
       };
+    });
+    transport.handle(AlterAccess, async (request) => {
+      let deleted: Acl[][] = [];
+      const stamp = await this.#activeTerm().changeForGood((image, draft) => {
+        deleted = alterAccess(image, request, draft);
+      });
+      return { stamp, deleted };
     });
     transport.handle(ElectLeaders, (request) => this.#activeTerm().electLeaders(request));
     transport.handle(AlterIsr, async (request) => {

@@ -13,6 +13,7 @@ import { BrokerMonitor, replicaViews } from './broker-monitor.ts';
 import { tendCoordinatorTopic } from './coordinator-topic.ts';
 import { alterIsr, awaitsWitnesses } from './decisions/alter-isr.ts';
 import { hasRunOutOfEpochs } from './decisions/generation.ts';
+import { hasHeard } from './decisions/replica-view.ts';
 import type { Draft } from './draft.ts';
 import { holdElections } from './elections.ts';
 import { establish } from './establish.ts';
@@ -76,15 +77,7 @@ export class Term {
 
   /** Resolves once the live brokers know of the change, so that any of them answers for it. */
   async changeTopic(name: string, decide: (image: ClusterImage, draft: Draft) => void): Promise<Stamp> {
-    const stamp = await this.#decide((draft) => {
-      if (!this.#generation.settled) {
-        throw new HighwaterError(
-          'NOT_CONTROLLER',
-          'The controller is restoring the metadata, and needs more brokers to report.',
-        );
-      }
-      decide(this.#mirror.image, draft);
-    });
+    const stamp = await this.#decideOnceSettled(decide);
     const { image } = this.#mirror;
     const topic = image.topics.get(name);
     const isNew = topic && image.partition(topic, topic.partition_count - 1)?.unannounced;
@@ -94,6 +87,18 @@ export class Term {
     const announced = await this.#decide(() => {});
     await this.#untilKnownToAll(announced);
     return announced;
+  }
+
+  /** Resolves once half of all brokers have the change on disk, so that no loss of the store undoes it. */
+  async changeForGood(decide: (image: ClusterImage, draft: Draft) => void): Promise<Stamp> {
+    const stamp = await this.#decideOnceSettled(decide);
+    await this.#untilKnownToAll(stamp);
+    const { image } = this.#mirror;
+    const informed = [...this.monitor.views(image)].filter(
+      ([id, view]) => image.brokers.has(id) && hasHeard(view, stamp),
+    );
+    if (2 * informed.length >= image.brokers.size) return stamp;
+    throw new HighwaterError('REQUEST_TIMED_OUT', 'Fewer than half of the brokers have saved the change.');
   }
 
   async electLeaders(request: ElectLeadersRequest): Promise<{ stamp: Stamp; outcomes: ElectionOutcome[] }> {
@@ -146,6 +151,18 @@ export class Term {
     const generationId = this.#mirror.header.generation?.id;
     const exhausted = generationId !== undefined && generationId === this.#exhaustedGenerationId;
     return establish(this.#mirror, this.#controllerId, this.#environment.random, exhausted);
+  }
+
+  #decideOnceSettled(decide: (image: ClusterImage, draft: Draft) => void): Promise<Stamp> {
+    return this.#decide((draft) => {
+      if (!this.#generation.settled) {
+        throw new HighwaterError(
+          'NOT_CONTROLLER',
+          'The controller is restoring the metadata, and needs more brokers to report.',
+        );
+      }
+      decide(this.#mirror.image, draft);
+    });
   }
 
   #decide(decide: (draft: Draft) => void): Promise<Stamp> {

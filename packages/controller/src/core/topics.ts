@@ -90,8 +90,8 @@ export function deleteTopic(image: ClusterImage, request: TopicRef, draft: Draft
   draft.note('info', { topic: topic.name }, 'topic deleted');
 }
 
-/** New partitions take no writes until half of the brokers know of them. */
-function checkHalfAreUp(image: ClusterImage, action: string): void {
+/** What fewer than half of the brokers know can be lost with the store. */
+export function checkHalfAreUp(image: ClusterImage, action: string): void {
   const down = [...image.brokers.keys()].filter((broker) => !image.isLive(broker)).sort((a, b) => a - b);
   if (2 * down.length > image.brokers.size) {
     throw new HighwaterError(

@@ -8,14 +8,16 @@ import {
   type Stamp,
   type TopicRecord,
 } from './records.ts';
+import type { UserRecord } from './user-record.ts';
 
-/** The cluster's brokers, topics and partitions, as of the changes applied so far. */
+/** The cluster's brokers, topics, partitions and users, as of the changes applied so far. */
 export class ClusterImage {
   readonly #records = new Map<string, Stamp>();
   readonly #brokers = new Map<number, BrokerRecord>();
   readonly #topics = new Map<string, TopicRecord>();
   readonly #partitions = new Map<string, Map<number, PartitionState>>();
   readonly #deletions = new Map<string, DeletionRecord>();
+  readonly #users = new Map<string, UserRecord>();
 
   /** Every stamped record, by its key. */
   get records(): ReadonlyMap<string, Stamp> {
@@ -35,8 +37,12 @@ export class ClusterImage {
     return this.#deletions;
   }
 
+  get users(): ReadonlyMap<string, UserRecord> {
+    return this.#users;
+  }
+
   get hasUserData(): boolean {
-    return this.#topics.size > (this.#topics.has(COORDINATOR_TOPIC) ? 1 : 0);
+    return this.#users.size > 0 || this.#topics.size > (this.#topics.has(COORDINATOR_TOPIC) ? 1 : 0);
   }
 
   get userTopics(): TopicRecord[] {
@@ -78,6 +84,7 @@ export class ClusterImage {
     if (key.kind === 'broker') put(this.#brokers, key.id, record as BrokerRecord);
     else if (key.kind === 'topic') put(this.#topics, key.topic, record as TopicRecord);
     else if (key.kind === 'deletion') put(this.#deletions, key.topicId, record as DeletionRecord);
+    else if (key.kind === 'user') put(this.#users, key.name, record as UserRecord);
     else {
       const states = this.#partitions.get(key.topic) ?? new Map<number, PartitionState>();
       put(states, key.partition, record as PartitionState);

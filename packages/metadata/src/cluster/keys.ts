@@ -8,6 +8,7 @@ export const KEYS = {
   partition: (topic: string, partition: number): string =>
     `/brokers/topics/${topic}/partitions/${partition}/state`,
   deletion: (topicId: string): string => `/admin/deleted_topics/${topicId}`,
+  user: (name: string): string => `/security/users/${encodeURIComponent(name)}`,
 } as const;
 
 export const LEASES = {
@@ -22,12 +23,14 @@ export type StampedKey =
   | { readonly kind: 'broker'; readonly id: number }
   | { readonly kind: 'topic'; readonly topic: string }
   | { readonly kind: 'partition'; readonly topic: string; readonly partition: number }
-  | { readonly kind: 'deletion'; readonly topicId: string };
+  | { readonly kind: 'deletion'; readonly topicId: string }
+  | { readonly kind: 'user'; readonly name: string };
 
 export function parseStampedKey(key: string): StampedKey | undefined {
   const [, root, folder, name, , partition] = key.split('/');
   if (name === undefined) return undefined;
   if (root === 'admin' && folder === 'deleted_topics') return { kind: 'deletion', topicId: name };
+  if (root === 'security' && folder === 'users') return { kind: 'user', name: decodeURIComponent(name) };
   if (root !== 'brokers') return undefined;
   if (folder === 'registered') return { kind: 'broker', id: Number(name) };
   if (folder !== 'topics') return undefined;

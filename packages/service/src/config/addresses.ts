@@ -68,9 +68,11 @@ export const listener: ValueType<Listener> = {
   },
 };
 
-export const securityProtocol = oneOf('PLAINTEXT', 'SSL', 'SASL_PLAINTEXT', 'SASL_SSL');
+export type SecurityProtocol = 'PLAINTEXT' | 'SSL' | 'SASL_PLAINTEXT' | 'SASL_SSL';
 
-export const listenerProtocol: ValueType<{ readonly name: string; readonly protocol: string }> = {
+export const securityProtocol = oneOf<SecurityProtocol>('PLAINTEXT', 'SSL', 'SASL_PLAINTEXT', 'SASL_SSL');
+
+export const listenerProtocol: ValueType<{ readonly name: string; readonly protocol: SecurityProtocol }> = {
   allowed: 'NAME:PROTOCOL',
   parse(text) {
     const [, name = '', protocolText = ''] = /^([\w-]+)\s*:\s*(\w+)$/.exec(text) ?? [];

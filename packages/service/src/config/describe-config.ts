@@ -7,8 +7,8 @@ const SETTINGS = { ...SERVICE_SETTINGS, ...BROKER_SETTINGS };
 
 type Key = keyof typeof SETTINGS;
 
-/** It can hold a password. */
-export const SECRET_KEYS: readonly string[] = ['metadata.url'];
+/** They can hold a password. */
+export const SECRET_KEYS: readonly string[] = ['metadata.url', 'admin.password'];
 
 export function describeBrokerConfig(config: BrokerConfig): ConfigEntry[] {
   return (Object.keys(SETTINGS) as Key[]).sort().map((key) => describe(key, config));

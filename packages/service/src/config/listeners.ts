@@ -1,5 +1,5 @@
 import { hostname } from 'node:os';
-import { isWildcard, type Listener, securityProtocol } from './addresses.ts';
+import { isWildcard, type Listener, type SecurityProtocol, securityProtocol } from './addresses.ts';
 import type { Layers } from './layers.ts';
 import type { BROKER_SETTINGS, BrokerConfig, ValuesOf } from './settings.ts';
 
@@ -7,7 +7,7 @@ import type { BROKER_SETTINGS, BrokerConfig, ValuesOf } from './settings.ts';
 export function resolveListeners(
   values: ValuesOf<typeof BROKER_SETTINGS>,
   layers: Layers,
-): Pick<BrokerConfig, 'listeners' | 'advertised.listeners'> {
+): Pick<BrokerConfig, 'listeners' | 'advertised.listeners' | 'listenerProtocols'> {
   // A file made for Kafka lists its controller's port too, which must not become a port for clients.
   const controllerNames =
     layers
@@ -29,10 +29,14 @@ export function resolveListeners(
   );
   if (address)
     throw layers.conflict('listeners', `Each listener needs its own port, and ${address} is used twice.`);
+  const listenerProtocols = new Map<string, SecurityProtocol>();
   for (const { name } of listeners) {
     const mapped = values['listener.security.protocol.map'].findLast((pair) => pair.name === name);
     const protocol = mapped?.protocol ?? securityProtocol.parse(name);
-    if (protocol === 'PLAINTEXT') continue;
+    if (protocol === 'PLAINTEXT' || protocol === 'SASL_PLAINTEXT') {
+      listenerProtocols.set(name, protocol);
+      continue;
+    }
     throw layers.conflict(
       'listeners',
       protocol
@@ -54,6 +58,7 @@ export function resolveListeners(
 
   return {
     listeners,
+    listenerProtocols,
     'advertised.listeners': listeners.map((listener) => {
       const { name, host, port } = advertised.find((other) => other.name === listener.name) ?? listener;
       return { name, host: isWildcard(host) ? hostname().toLowerCase() : host, port: port || listener.port };

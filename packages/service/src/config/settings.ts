@@ -1,5 +1,16 @@
-import { endpoint, hostName, type Listener, listener, listenerProtocol, reachableHost } from './addresses.ts';
+import { ACCESS_SETTINGS } from './access-settings.ts';
+import {
+  endpoint,
+  hostName,
+  type Listener,
+  listener,
+  listenerProtocol,
+  reachableHost,
+  type SecurityProtocol,
+} from './addresses.ts';
 import { DISK_SETTINGS } from './disk-settings.ts';
+import { METRICS_SETTINGS } from './metrics-settings.ts';
+import { MOVE_SETTINGS } from './move-settings.ts';
 import { BROKER_TRANSACTION_SETTINGS, COORDINATOR_TRANSACTION_SETTINGS } from './transaction-settings.ts';
 import {
   boolean,
@@ -52,6 +63,7 @@ export const SERVICE_SETTINGS = {
     description:
       "The host that other services are told to call. Unset, it is the host of `internal.listener` or, for a wildcard, this machine's first non-loopback address.",
   },
+  ...METRICS_SETTINGS,
   'broker.session.timeout.ms': {
     type: integer(100, MAX_INT32),
     default: '4000',
@@ -169,8 +181,10 @@ export const BROKER_SETTINGS = {
   'listener.security.protocol.map': {
     type: listOf(listenerProtocol),
     default: '',
-    description: 'The protocol of each listener with a name of your own. A listener must be `PLAINTEXT`.',
+    description: 'The protocol of each listener with a name of your own.',
   },
+  ...ACCESS_SETTINGS,
+  ...MOVE_SETTINGS,
   'num.partitions': {
     type: integer(1, MAX_INT32),
     default: '1',
@@ -379,6 +393,8 @@ export type BrokerConfig = ServiceConfig &
     ValuesOf<typeof BROKER_SETTINGS>,
     {
       'log.dirs': string;
+      /** By the listener's name. */
+      listenerProtocols: ReadonlyMap<string, SecurityProtocol>;
       /** The settings that the operator gave a value, under any of their names. */
       givenKeys: readonly string[];
       /** One for each of `listeners`, in the same order. Port 0 stands for the port that it is given. */

@@ -1,4 +1,4 @@
-import { type TopicRecord, wantedMinIsr } from '@highwater/metadata';
+import { countUnhealthy, type TopicRecord, wantedMinIsr } from '@highwater/metadata';
 import {
   type ConfigEntry,
   HighwaterError,
@@ -67,6 +67,7 @@ export class TopicAdmin {
         id: topic.id,
         partitionCount: topic.partition_count,
         replicationFactor: image.partition(topic, 0)?.replicas.length ?? 0,
+        ...countUnhealthy(image, topic),
       }));
   }
 

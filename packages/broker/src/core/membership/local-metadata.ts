@@ -37,6 +37,8 @@ export class LocalMetadata {
   readonly changed: Notifier;
   /** As last read, whether or not the store is trusted. */
   header: StoreHeader = {};
+  /** Since this start it has caught up with a settled store. Until then it may hold a user who was removed. */
+  hasCaughtUp = false;
   readonly #context: BrokerContext;
   readonly #directory: LogDirectory;
   readonly #listeners = new Set<(changes: readonly Change[]) => void>();
@@ -126,7 +128,13 @@ export class LocalMetadata {
     if (!this.#trusts(generation, update)) return;
 
     const isNewGeneration = generation.id !== this.promise?.id;
-    if (!isNewGeneration && update.cursor.revision === this.revision) return;
+    if (isNewGeneration || update.cursor.revision !== this.revision) await this.#merge(generation, update);
+    if (this.hasCaughtUp || !generation.settled) return;
+    this.hasCaughtUp = true;
+    this.changed.notify();
+  }
+
+  async #merge(generation: GenerationRecord, update: StoreUpdate): Promise<void> {
     const changes = changesToMerge(this.image, this.#offered, { minPartitionGeneration: generation.number });
     this.#offered.clear();
     this.#storeWentBack = false;

@@ -215,7 +215,7 @@ export class Membership {
     const metadata = this.#metadata;
     await metadata.absorb(update);
 
-    if (metadata.isForeignStore && update.changes.some(isUserTopic)) this.#onForeignStore();
+    if (metadata.isForeignStore && update.changes.some(isUserData)) this.#onForeignStore();
 
     // The controller acts on these, so they do not wait for the next renewal.
     const isBehind = metadata.claimedRevision > update.cursor.revision;
@@ -240,7 +240,8 @@ export class Membership {
   }
 }
 
-function isUserTopic([path, value]: Change): boolean {
+function isUserData([path, value]: Change): boolean {
   const key = parseStampedKey(path);
-  return value !== null && key?.kind === 'topic' && key.topic !== COORDINATOR_TOPIC;
+  if (value === null) return false;
+  return key?.kind === 'user' || (key?.kind === 'topic' && key.topic !== COORDINATOR_TOPIC);
 }

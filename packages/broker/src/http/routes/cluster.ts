@@ -17,6 +17,13 @@ const Cluster = Type.Object(
     ),
     controller: nullable(Type.Object({ id: Type.String(), epoch: Type.Integer() })),
     coordinator: nullable(Type.Object({ id: Type.String() })),
+    answeredBy: Type.Integer({ description: 'The broker that gave this answer.' }),
+    store: Type.Object({
+      kind: Type.Enum(['redis', 'embedded']),
+      reachable: Type.Boolean({ description: 'From the broker that answers.' }),
+      generation: Type.Integer({ description: 'It grows each time the store may have forgotten something.' }),
+      restoring: Type.Boolean({ description: "It is being checked against the brokers' copies." }),
+    }),
   },
   { description: 'The cluster, with the addresses of the listener that the request came to.' },
 );

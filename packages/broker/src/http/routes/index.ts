@@ -1,9 +1,12 @@
 import type { Route } from '../route.ts';
 import { describeBrokerConfig, describeCluster } from './cluster.ts';
+import { CONSOLE_ROUTES } from './console.ts';
 import { electLeader } from './election.ts';
 import { deleteGroup, describeGroup, listGroups, resetOffsets } from './groups.ts';
 import { live, ready } from './health.ts';
 import { commit, heartbeat, leave, poll } from './members.ts';
+import { METRICS_ROUTES } from './metrics.ts';
+import { MOVE_ROUTES } from './moves.ts';
 import { openApiRoute } from './openapi.ts';
 import { readRecords } from './read-records.ts';
 import { streamRecords } from './stream-records.ts';
@@ -44,6 +47,8 @@ const API_ROUTES = [
   describeGroup,
   deleteGroup,
   resetOffsets,
+  ...MOVE_ROUTES,
+  ...METRICS_ROUTES,
 ];
 
-export const ROUTES: readonly Route[] = [...API_ROUTES, openApiRoute(API_ROUTES)];
+export const ROUTES: readonly Route[] = [...API_ROUTES, openApiRoute(API_ROUTES), ...CONSOLE_ROUTES];

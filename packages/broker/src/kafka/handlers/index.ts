@@ -25,9 +25,9 @@ import { joinGroup } from './join-group.ts';
 import { leaveGroup } from './leave-group.ts';
 import { listGroups } from './list-groups.ts';
 import { listOffsets } from './list-offsets.ts';
-import { listPartitionReassignments } from './list-partition-reassignments.ts';
 import { listTransactions } from './list-transactions.ts';
 import { metadata } from './metadata.ts';
+import { MOVE_HANDLERS } from './moves.ts';
 import { offsetCommit } from './offset-commit.ts';
 import { offsetDelete } from './offset-delete.ts';
 import { offsetFetch } from './offset-fetch.ts';
@@ -57,7 +57,7 @@ export const HANDLERS: readonly Handler[] = [
   describeCluster,
   describeLogDirs,
   electLeaders,
-  listPartitionReassignments,
+  ...MOVE_HANDLERS,
   // Groups
   findCoordinator,
   joinGroup,

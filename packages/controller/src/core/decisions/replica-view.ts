@@ -24,7 +24,10 @@ export function isStalled(view: ReplicaView): boolean {
 }
 
 /** Its broker has that write on disk, and follows no later generation. */
-export function hasHeard(view: ReplicaView, stamp: Stamp): boolean {
+export function hasHeard(
+  view: { readonly liveness: 'dead' | 'unknown' } | Pick<LiveReplica, 'liveness' | 'status'>,
+  stamp: Stamp,
+): boolean {
   if (view.liveness !== 'alive') return false;
   return view.status.promise?.number === stamp.generation && view.status.revision >= stamp.version;
 }

@@ -1,6 +1,7 @@
 export * from './add-offsets-to-txn.ts';
 export * from './add-partitions-to-txn.ts';
 export * from './alter-configs.ts';
+export * from './alter-partition-reassignments.ts';
 export * from './api-versions.ts';
 export * from './create-partitions.ts';
 export * from './create-topics.ts';
@@ -32,5 +33,6 @@ export * from './offset-delete.ts';
 export * from './offset-fetch.ts';
 export * from './offset-for-leader-epoch.ts';
 export * from './produce.ts';
+export * from './sasl-handshake.ts';
 export * from './sync-group.ts';
 export * from './txn-offset-commit.ts';

@@ -1,0 +1,74 @@
+import { aclsOf, type ClusterImage, KEYS, toStoredAcl, type UserRecord } from '@highwater/metadata';
+import { type Acl, HighwaterError, matchesAcl, USER_PREFIX } from '@highwater/protocol';
+import type { AlterAccessRequest } from '@highwater/service';
+import type { Draft, Unstamped } from './draft.ts';
+import { checkHalfAreUp } from './topics.ts';
+
+const MAX_USERS = 10_000;
+const MAX_ACLS_PER_USER = 5000;
+const MAX_ACLS = 100_000;
+
+type User = Unstamped<UserRecord>;
+
+/** Returns the ACLs that each filter deleted. */
+export function alterAccess(image: ClusterImage, request: AlterAccessRequest, draft: Draft): Acl[][] {
+  checkHalfAreUp(image, 'Users and ACLs can be changed');
+  const changed = new Map<string, User>();
+  const find = (name: string): User =>
+    changed.get(name) ?? image.users.get(name) ?? { name, credentials: [], acls: [] };
+
+  for (const { user: name, remove, set } of request.credentials ?? []) {
+    const user = find(name);
+    const replaced = [...remove, ...set.map(({ mechanism }) => mechanism)];
+    const kept = user.credentials.filter(({ mechanism }) => !replaced.includes(mechanism));
+    if (set.length > 0 || kept.length < user.credentials.length)
+      changed.set(name, { ...user, credentials: [...kept, ...set] });
+  }
+
+  const filters = request.deleteAcls ?? [];
+  const deleted = filters.map((): Acl[] => []);
+  const isDeleted = (acl: Acl): boolean => {
+    const lists = deleted.filter((_, index) => matchesAcl(filters[index] ?? {}, acl));
+    for (const list of lists) list.push(acl);
+    return lists.length > 0;
+  };
+  for (const name of filters.length > 0 ? image.users.keys() : []) {
+    const user = find(name);
+    const kept = aclsOf(user).filter((acl) => !isDeleted(acl));
+    if (kept.length < user.acls.length) changed.set(name, { ...user, acls: kept.map(toStoredAcl) });
+  }
+
+  for (const [name, acls] of byUser(request.createAcls ?? [])) {
+    const user = find(name);
+    const all = new Map([...user.acls, ...acls.map(toStoredAcl)].map((acl) => [JSON.stringify(acl), acl]));
+    if (all.size > MAX_ACLS_PER_USER) throw tooMany(`A user has at most ${MAX_ACLS_PER_USER} ACLs.`);
+    if (all.size > user.acls.length) changed.set(name, { ...user, acls: [...all.values()] });
+  }
+
+  checkRoom([...new Map<string, User>([...image.users, ...changed]).values()]);
+  for (const user of changed.values()) draft.put(KEYS.user(user.name), { ...user, ...draft.stamp });
+  if (changed.size > 0) draft.note('info', { users: [...changed.keys()].slice(0, 20) }, 'access changed');
+  return deleted;
+}
+
+function byUser(acls: readonly Acl[]): Map<string, Acl[]> {
+  const groups = new Map<string, Acl[]>();
+  for (const acl of acls) {
+    const name = acl.principal.slice(USER_PREFIX.length);
+    const group = groups.get(name) ?? [];
+    group.push(acl);
+    groups.set(name, group);
+  }
+  return groups;
+}
+
+function checkRoom(users: readonly User[]): void {
+  if (users.filter(({ credentials, acls }) => credentials.length + acls.length > 0).length > MAX_USERS)
+    throw tooMany(`A cluster has at most ${MAX_USERS} users.`);
+  if (users.reduce((sum, { acls }) => sum + acls.length, 0) > MAX_ACLS)
+    throw tooMany(`A cluster has at most ${MAX_ACLS} ACLs.`);
+}
+
+function tooMany(limit: string): HighwaterError {
+  return new HighwaterError('POLICY_VIOLATION', `${limit} Nothing was changed.`);
+}

@@ -1,0 +1,50 @@
+import { type Acl, type ScramMechanism, USER_PREFIX } from '@highwater/protocol';
+import type { Stamp } from './records.ts';
+
+/** What SCRAM keeps in place of a password (RFC 5802). The bytes are in base64. */
+export interface ScramCredential {
+  readonly mechanism: ScramMechanism;
+  readonly iterations: number;
+  readonly salt: string;
+  readonly stored_key: string;
+  readonly server_key: string;
+}
+
+export interface StoredAcl {
+  readonly host: string;
+  readonly resource_type: Acl['resourceType'];
+  readonly resource_name: string;
+  readonly pattern_type: Acl['patternType'];
+  readonly operation: Acl['operation'];
+  readonly permission: Acl['permission'];
+}
+
+/** All that is known of one name. It is emptied and never removed, so that an older copy cannot come back. */
+export interface UserRecord extends Stamp {
+  readonly name: string;
+  readonly credentials: readonly ScramCredential[];
+  readonly acls: readonly StoredAcl[];
+}
+
+export function toStoredAcl(acl: Acl): StoredAcl {
+  return {
+    host: acl.host,
+    resource_type: acl.resourceType,
+    resource_name: acl.resourceName,
+    pattern_type: acl.patternType,
+    operation: acl.operation,
+    permission: acl.permission,
+  };
+}
+
+export function aclsOf({ name, acls }: Pick<UserRecord, 'name' | 'acls'>): Acl[] {
+  return acls.map((acl) => ({
+    principal: USER_PREFIX + name,
+    host: acl.host,
+    resourceType: acl.resource_type,
+    resourceName: acl.resource_name,
+    patternType: acl.pattern_type,
+    operation: acl.operation,
+    permission: acl.permission,
+  }));
+}
