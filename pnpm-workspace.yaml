@@ -7,6 +7,7 @@ catalog:
   "@bokuweb/zstd-wasm": 0.0.27
   "@fastify/swagger": 9.9.5
   "@node-rs/crc32": 1.10.8
+  cli-progress: 3.12.0
   commander: 14.0.3
   fastest-levenshtein: 1.0.16
   fastify: 5.12.10
@@ -20,10 +21,20 @@ catalog:
   # Later ones need Node 22.
   pg-logical-replication: 2.5.0
   pino: 10.4.0
+  pino-pretty: 13.2.0
+  playwright-core: 1.66.1
+  preact: 11.3.0
   prom-client: 15.1.3
   properties-file: 5.0.7
+  selfsigned: 5.5.0
   snappy: 7.4.4
   testcontainers: 11.14.0
   text-table: 0.2.0
   typebox: 1.4.9
   undici: 7.30.5
+  uplot: 1.6.32
+  yaml: 2.9.1
+
+overrides:
+  # pino-pretty's dependency. Later ones need Node 22.
+  strip-json-comments: 5.0.3
