@@ -1,16 +1,65 @@
+import assert from 'node:assert';
+import type { ConnectionOptions } from '@highwater/client';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { keyAndValue } from './arguments.ts';
+import type { Parsers } from './connection/client-file.ts';
+import { DEFAULT_BOOTSTRAP, resolveConnection } from './connection/resolve.ts';
+
+/** What `addClusterOptions` adds to a tool's options. Read it with `connectionOf`. */
+export interface ClusterOptions {
+  bootstrapServer: string;
+}
+
+/** For a tool that reads more than its connection from the file. */
+export interface OwnFile {
+  /** Kafka's other name for `--command-config`, such as `producer.config`. */
+  readonly flag: string;
+  /** The option, made by `propertiesOption`, whose keys the file may hold too. It beats the file. */
+  readonly option: string;
+  readonly known: Parsers;
+}
+
+const LOGIN_HELP = `
+To log in, set HIGHWATER_USERNAME and HIGHWATER_PASSWORD, or use --command-config.
+An https:// address connects with TLS.`;
 
 /** What every tool that talks to a cluster takes. */
-export function addClusterOptions(command: Command): Command {
+export function addClusterOptions(command: Command, own?: OwnFile): Command {
+  command
+    .option('--bootstrap-server <host:port,…>', 'brokers to try, in order', DEFAULT_BOOTSTRAP)
+    .option('--command-config <file>', "a file of Kafka's client settings, for TLS and the login")
+    .option('--ca-file <file>', 'connect with TLS, and trust the certificates in this PEM file');
+  if (own)
+    command.addOption(
+      new Option(`--${own.flag} <file>`, 'the same as --command-config').conflicts('commandConfig'),
+    );
   return command
-    .option('--bootstrap-server <host:port,…>', 'brokers to try, in order', 'localhost:9092')
     .addOption(new Option('--zookeeper [hosts]').hideHelp())
     .on('option:zookeeper', () =>
       command.error(
         'error: Highwater has no ZooKeeper. Name a broker with --bootstrap-server localhost:9092.',
       ),
-    );
+    )
+    .addHelpText('after', LOGIN_HELP)
+    .hook('preAction', async () => {
+      const options = command.opts();
+      const isNamed = command.getOptionValueSource('bootstrapServer') !== 'default';
+      const given = {
+        bootstrap: isNamed ? options.bootstrapServer : options.brokerList,
+        file: options.commandConfig ?? (own && options[own.flag]),
+        caFile: options.caFile,
+        known: own?.known ?? {},
+      };
+      const { connection, properties } = await resolveConnection(given, process.env);
+      command.setOptionValue('connection', connection);
+      if (own) command.setOptionValue(own.option, { ...properties, ...options[own.option] });
+    });
+}
+
+/** Where and how to connect, for the options of a command that went through `addClusterOptions`. */
+export function connectionOf(options: ClusterOptions): ConnectionOptions {
+  assert('connection' in options, 'the command lacks addClusterOptions');
+  return options.connection as ConnectionOptions;
 }
 
 export interface Actions<Action extends string> {
@@ -38,7 +87,6 @@ export function addActions<Action extends string>(
   return { onlyWith, chosen };
 }
 
-type Parsers = Record<string, (text: string) => unknown>;
 export type Properties<Known extends Parsers> = { [Key in keyof Known]?: ReturnType<Known[Key]> };
 
 /** A repeatable `key=value` option. A key that would do nothing is refused. */

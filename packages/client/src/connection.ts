@@ -1,15 +1,12 @@
 import { ERRORS, type ErrorCode, HighwaterError, messageOf, TransactionError } from '@highwater/protocol';
 import { Agent } from 'undici';
 import { checkNumbers } from './checks.ts';
+import type { ConnectionOptions } from './connection-options.ts';
+import { TlsError } from './errors.ts';
+import { originsOf } from './origins.ts';
+import { authorizationOf, ConnectFailure, connectorOf } from './security.ts';
 
-export interface ConnectionOptions {
-  /** Any of the brokers, as `host:port` or a URL: a list, or one string with commas between them. */
-  bootstrap: string | readonly string[];
-  /** How long one broker may take to answer. Default: 60,000. */
-  timeoutMs?: number;
-  /** Names this client in its requests' `User-Agent`, and in a group's description. */
-  clientId?: string;
-}
+export type { ConnectionOptions };
 
 export interface Request {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -36,27 +33,27 @@ export class PartialWriteError extends HighwaterError {
   }
 }
 
-const CONNECT_TIMEOUT_MS = 3_000;
+const PROXY_REFUSALS: ReadonlyMap<number, ErrorCode> = new Map([
+  [401, 'SASL_AUTHENTICATION_FAILED'],
+  [403, 'CLUSTER_AUTHORIZATION_FAILED'],
+]);
 
 /** Sends requests to one broker until it fails, and then to the next. */
 export class Connection {
   readonly timeoutMs: number;
-  readonly #agent = new Agent({ connectTimeout: CONNECT_TIMEOUT_MS });
-  readonly #userAgent: string;
+  /** It follows no redirect, so the password goes only to `#origins`. */
+  readonly #agent: Agent;
+  readonly #headers: Readonly<Record<string, string>>;
   #origins: readonly string[];
 
-  constructor({ bootstrap, timeoutMs = 60_000, clientId }: ConnectionOptions) {
-    const addresses = [bootstrap]
-      .flat()
-      .join(',')
-      .split(/[,\s]+/)
-      .filter(Boolean);
-    if (addresses.length === 0) {
-      throw new HighwaterError('INVALID_CONFIG', 'Give the address of a broker, such as localhost:9092.');
-    }
+  constructor({ bootstrap, auth, tls, timeoutMs = 60_000, clientId }: ConnectionOptions) {
+    this.#origins = originsOf(bootstrap, Boolean(tls));
     checkNumbers(1, { timeoutMs });
-    this.#origins = addresses.map(originOf);
-    this.#userAgent = clientId ? `highwater-client ${encodeURIComponent(clientId)}` : 'highwater-client';
+    this.#headers = {
+      'user-agent': clientId ? `highwater-client ${encodeURIComponent(clientId)}` : 'highwater-client',
+      ...(auth !== undefined && { authorization: authorizationOf(auth) }),
+    };
+    this.#agent = new Agent({ connect: connectorOf(tls) });
     this.timeoutMs = timeoutMs;
   }
 
@@ -64,6 +61,7 @@ export class Connection {
   async send<Reply>(request: Request): Promise<Reply> {
     const { method, signal } = request;
     const failures: string[] = [];
+    let [isTlsAtFault, wasReached] = [false, false];
     for (const origin of this.#origins) {
       try {
         return (await this.#sendTo(origin, request)) as Reply;
@@ -75,16 +73,19 @@ export class Connection {
         }
         if (error instanceof HighwaterError) {
           if (method !== 'GET' || error.code !== 'BROKER_NOT_AVAILABLE') throw error;
-        } else if (method !== 'GET' && !failedToConnect(error)) {
+        } else if (method !== 'GET' && !(error instanceof ConnectFailure)) {
           throw new HighwaterError(
             'NETWORK_EXCEPTION',
-            `${origin} gave no answer (${reasonOf(error)}), so the change may or may not have been made.`,
+            `${origin} gave no answer (${messageOf(error)}), so the change may or may not have been made.`,
             { cause: error },
           );
         }
-        failures.push(`${origin} (${reasonOf(error)})`);
+        if (error instanceof ConnectFailure) isTlsAtFault ||= error.isLasting;
+        else wasReached = true;
+        failures.push(`${origin} (${messageOf(error)})`);
       }
     }
+    if (isTlsAtFault && !wasReached) throw new TlsError(`Cannot connect with TLS to ${failures.join(', ')}.`);
     throw new HighwaterError('BROKER_NOT_AVAILABLE', `No broker is available at ${failures.join(', ')}.`);
   }
 
@@ -108,7 +109,7 @@ export class Connection {
       headersTimeout: timeoutMs,
       bodyTimeout: timeoutMs,
       headers: {
-        'user-agent': this.#userAgent,
+        ...this.#headers,
         ...(body && { 'content-type': 'application/json' }),
         ...request.headers,
       },
@@ -119,7 +120,14 @@ export class Connection {
     const reply =
       text && String(response.headers['content-type']).includes('json') ? JSON.parse(text) : undefined;
     if (statusCode < 300 && (field === undefined || reply?.[field] !== undefined)) return reply;
-    if (typeof reply?.detail !== 'string') throw new Error(`HTTP ${statusCode}, not from a Highwater broker`);
+    if (typeof reply?.detail !== 'string') {
+      const message = `HTTP ${statusCode}, not from a Highwater broker`;
+      // A proxy's refusal lasts, as a broker's does.
+      const code = PROXY_REFUSALS.get(statusCode);
+      throw code
+        ? new HighwaterError(code, `${origin} refused the request (${message}).`)
+        : new Error(message);
+    }
     if (Array.isArray(reply.records))
       throw new PartialWriteError(knownCode(reply.code), reply.detail, reply.records);
     if (reply.outcome)
@@ -131,26 +139,4 @@ export class Connection {
 /** A newer broker may have codes that this client lacks. */
 export function knownCode(code: string): ErrorCode {
   return Object.hasOwn(ERRORS, code) ? (code as ErrorCode) : 'UNKNOWN_SERVER_ERROR';
-}
-
-function originOf(address: string): string {
-  // Kafka's tools take a listener's name in front of the address.
-  const url = /:\d+$/.test(address) ? address.replace(/^(PLAINTEXT:\/\/|(?!.*\/))/i, 'http://') : address;
-  if (/^https?:\/\//i.test(url) && URL.canParse(url) && new URL(url).pathname === '/')
-    return new URL(url).origin;
-  throw new HighwaterError(
-    'INVALID_CONFIG',
-    `${JSON.stringify(address)} is not a broker's address. Use host:port, such as localhost:9092.`,
-  );
-}
-
-function failedToConnect(error: unknown): boolean {
-  // A name with several addresses fails once for each.
-  if (error instanceof AggregateError) return error.errors.every(failedToConnect);
-  const { code, syscall } = error as NodeJS.ErrnoException;
-  return syscall === 'connect' || syscall === 'getaddrinfo' || code === 'UND_ERR_CONNECT_TIMEOUT';
-}
-
-function reasonOf(error: unknown): string {
-  return messageOf(error instanceof AggregateError ? error.errors[0] : error);
 }

@@ -44,3 +44,12 @@ export class DeserializationError extends HighwaterError {
     this.record = record;
   }
 }
+
+/** No broker could be reached, and at least one because of its certificate or its TLS. Nothing was sent. */
+export class TlsError extends HighwaterError {
+  override readonly name = 'TlsError';
+
+  constructor(message: string) {
+    super('INVALID_CONFIG', message);
+  }
+}

@@ -18,7 +18,7 @@ export {
   type TransactionOutcome,
 } from '@highwater/protocol';
 export * from './admin.ts';
-export type { ConnectionOptions } from './connection.ts';
+export type * from './connection-options.ts';
 export * from './consumer/consumer.ts';
 export type * from './consumer/types.ts';
 export * from './errors.ts';

@@ -1,5 +1,6 @@
 import { Admin, type ConfigEntry } from '@highwater/client';
 import { printLines } from '../output.ts';
+import { connectionOf } from '../tool.ts';
 import type { Action, ConfigsOptions } from './command.ts';
 
 const SOURCES: Record<ConfigEntry['source'], string> = {
@@ -9,7 +10,7 @@ const SOURCES: Record<ConfigEntry['source'], string> = {
 };
 
 export async function runConfigs(action: Action, options: ConfigsOptions): Promise<void> {
-  await using admin = new Admin({ bootstrap: options.bootstrapServer });
+  await using admin = new Admin(connectionOf(options));
   await printLines(await (action === 'alter' ? alter : describe)(admin, options));
 }
 

@@ -7,8 +7,9 @@ import { type Entry, fileEntries, nearestKey, quote } from '@highwater/service';
 const MAX_INTEGER = 2 ** 31 - 1;
 /** Hiding anything shorter would garble messages. */
 const MIN_HIDDEN_LENGTH = 4;
+const SECRET_KEY = /password|jaas/;
 
-/** A connector's config file. It gathers faults as it is read, and knows which texts to keep out of the log. */
+/** A connector's or a tool's config file. It gathers faults as it is read, and knows which texts to keep out of the log. */
 export class FileSettings implements Settings {
   readonly #path: string;
   readonly #env: NodeJS.ProcessEnv;
@@ -102,8 +103,21 @@ export class FileSettings implements Settings {
 
   refuse(key: string, advice: string): void {
     const entry = this.#entries.get(key.toLowerCase());
-    const value = entry && !this.#secretKeys.has(entry.key) ? `cannot be ${quote(entry.text)}` : 'is wrong';
-    this.#fault(key, `${key} ${value}${entry ? ` (${entry.origin})` : ''}. ${advice}`);
+    const isSecret = this.#secretKeys.has(key.toLowerCase()) || SECRET_KEY.test(key);
+    const problem = entry && `${isSecret ? 'is wrong' : `cannot be ${quote(entry.text)}`} (${entry.origin})`;
+    this.#fault(key, `${key} ${problem ?? 'is missing'}. ${advice}`);
+  }
+
+  /** Lets the keys that nobody has asked for stand, but for a misspelt one, and names them. */
+  passOverOthers(): string[] {
+    const others = [...this.#entries.values()].filter(
+      ({ key }) => !this.#asked.has(key) && !nearestKey(key, this.#asked),
+    );
+    for (const { key } of others) this.#asked.add(key);
+    // A line that is not plainly a setting may be the rest of a secret from the line above.
+    return others.map(({ key, text, origin }) =>
+      text && /^[a-z]+(\.[a-z\d]+)+$/.test(key) ? key : origin.replace(/.*, /, ''),
+    );
   }
 
   /** Throws with every fault. Once all the keys have been asked for, any other is one too. */

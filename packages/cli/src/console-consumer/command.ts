@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { integerFrom } from '../arguments.ts';
-import { addClusterOptions, type Properties, propertiesOption, trueOrFalse } from '../tool.ts';
+import { addClusterOptions, oneOf, type Properties, propertiesOption, trueOrFalse } from '../tool.ts';
 
 const FORMAT_PROPERTIES = {
   'print.timestamp': trueOrFalse,
@@ -15,6 +15,13 @@ const FORMAT_PROPERTIES = {
   'null.literal': String,
 };
 
+const CONSUMER_PROPERTIES = {
+  'group.id': String,
+  'client.id': String,
+  'auto.offset.reset': oneOf({ earliest: 'earliest', latest: 'latest' }),
+  'isolation.level': oneOf({ read_committed: 'read_committed', read_uncommitted: 'read_uncommitted' }),
+};
+
 export type FormatProperties = Properties<typeof FORMAT_PROPERTIES>;
 
 export interface ConsoleConsumerOptions {
@@ -27,6 +34,7 @@ export interface ConsoleConsumerOptions {
   maxMessages?: number;
   timeoutMs?: number;
   property?: FormatProperties;
+  consumerProperty: Properties<typeof CONSUMER_PROPERTIES>;
 }
 
 const EXAMPLE = `
@@ -39,7 +47,11 @@ export function addConsoleConsumerCommand(program: Command): void {
     .summary("print a topic's records")
     .description("Print a topic's new records, one to a line, until Ctrl-C.")
     .addHelpText('after', EXAMPLE);
-  addClusterOptions(command)
+  addClusterOptions(command, {
+    flag: 'consumer.config',
+    option: 'consumerProperty',
+    known: CONSUMER_PROPERTIES,
+  })
     .requiredOption('--topic <name>', 'the topic')
     .option('--from-beginning', 'start at the oldest record, unless the group has an offset')
     .option('--group <name>', 'read in this group, and commit what is printed')
@@ -54,6 +66,7 @@ export function addConsoleConsumerCommand(program: Command): void {
     .option('--max-messages <count>', 'exit after this many', integerFrom(1))
     .option('--timeout-ms <ms>', 'exit when none has come for this long', integerFrom(1))
     .addOption(propertiesOption('property', FORMAT_PROPERTIES))
+    .addOption(propertiesOption('consumer-property', CONSUMER_PROPERTIES))
     .action(async (options: ConsoleConsumerOptions) => {
       if (options.offset !== undefined && options.partition === undefined)
         command.error('error: --offset needs --partition.');

@@ -1,14 +1,16 @@
 import { Admin, Consumer, deserializers, type PartitionOffset } from '@highwater/client';
 import { HighwaterError } from '@highwater/protocol';
 import { stopRequested } from '../signals.ts';
+import { connectionOf } from '../tool.ts';
 import type { ConsoleConsumerOptions } from './command.ts';
 import { formatRecords, type RawRecord } from './format.ts';
 
 export async function runConsoleConsumer(options: ConsoleConsumerOptions): Promise<void> {
   const {
     topic,
-    group,
+    consumerProperty: given,
     partition,
+    group = partition === undefined ? given['group.id'] : undefined,
     offset,
     maxMessages = Number.POSITIVE_INFINITY,
     timeoutMs,
@@ -17,10 +19,11 @@ export async function runConsoleConsumer(options: ConsoleConsumerOptions): Promi
   await checkSource(options);
   let idle: NodeJS.Timeout | undefined;
   await using consumer = new Consumer<Uint8Array, Uint8Array>({
-    bootstrap: options.bootstrapServer,
-    clientId: 'console-consumer',
+    ...connectionOf(options),
+    clientId: given['client.id'] ?? 'console-consumer',
+    isolation: given['isolation.level'],
     group,
-    from: options.fromBeginning ? 'earliest' : 'latest',
+    from: options.fromBeginning ? 'earliest' : (given['auto.offset.reset'] ?? 'latest'),
     keyDeserializer: deserializers.bytes,
     valueDeserializer: deserializers.bytes,
     onWarning: ({ message }) => console.error(`warning: ${message}`),
@@ -55,8 +58,9 @@ export async function runConsoleConsumer(options: ConsoleConsumerOptions): Promi
 }
 
 /** The consumer would wait out a wrong address or partition as if it were an outage. */
-async function checkSource({ bootstrapServer, topic, partition }: ConsoleConsumerOptions): Promise<void> {
-  await using admin = new Admin({ bootstrap: bootstrapServer });
+async function checkSource(options: ConsoleConsumerOptions): Promise<void> {
+  const { topic, partition } = options;
+  await using admin = new Admin(connectionOf(options));
   if (partition === undefined) return void (await admin.describeCluster());
   const { partitions } = await admin.describeTopic(topic);
   if (partition < partitions.length) return;
@@ -66,8 +70,9 @@ async function checkSource({ bootstrapServer, topic, partition }: ConsoleConsume
   );
 }
 
-async function findTimestampType({ bootstrapServer, topic }: ConsoleConsumerOptions): Promise<string> {
-  await using admin = new Admin({ bootstrap: bootstrapServer });
+async function findTimestampType(options: ConsoleConsumerOptions): Promise<string> {
+  const { topic } = options;
+  await using admin = new Admin(connectionOf(options));
   const config = await admin.describeTopicConfig(topic);
   return config.find(({ key }) => key === 'message.timestamp.type')?.value ?? 'CreateTime';
 }

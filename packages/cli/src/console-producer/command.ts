@@ -26,7 +26,6 @@ export type LineProperties = Properties<typeof LINE_PROPERTIES>;
 
 export interface ConsoleProducerOptions {
   bootstrapServer: string;
-  brokerList?: string;
   topic: string;
   property?: LineProperties;
   producerProperty?: Properties<typeof PRODUCER_PROPERTIES>;
@@ -44,7 +43,11 @@ export function addConsoleProducerCommand(program: Command): void {
       'Write each line of standard input as a record. Exit code 0 means that all are acknowledged.',
     )
     .addHelpText('after', EXAMPLE);
-  addClusterOptions(command)
+  addClusterOptions(command, {
+    flag: 'producer.config',
+    option: 'producerProperty',
+    known: PRODUCER_PROPERTIES,
+  })
     .addOption(
       new Option('--broker-list <host:port,…>', 'the same as --bootstrap-server').conflicts(
         'bootstrapServer',

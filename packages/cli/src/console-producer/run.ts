@@ -2,6 +2,7 @@ import { addAbortSignal } from 'node:stream';
 import { Admin, DeliveryError, Producer, serializers } from '@highwater/client';
 import { HighwaterError } from '@highwater/protocol';
 import { stopRequested } from '../signals.ts';
+import { connectionOf } from '../tool.ts';
 import type { ConsoleProducerOptions, LineProperties } from './command.ts';
 import { badLine, type Line, readLines } from './lines.ts';
 
@@ -9,10 +10,10 @@ const MAX_REQUEST_BYTES = 8 * 1024 * 1024;
 
 export async function runConsoleProducer(options: ConsoleProducerOptions): Promise<void> {
   const { topic, property = {}, producerProperty: given = {} } = options;
-  const bootstrap = options.brokerList ?? options.bootstrapServer;
+  const connection = connectionOf(options);
   const maxRequestSize = given['max.request.size'] ?? MAX_REQUEST_BYTES;
   await using producer = new Producer<string>({
-    bootstrap,
+    ...connection,
     acks: given.acks,
     lingerMs: given['linger.ms'],
     batchSize: given['batch.size'],
@@ -23,7 +24,7 @@ export async function runConsoleProducer(options: ConsoleProducerOptions): Promi
     valueSerializer: serializers.text,
   });
   // The producer would wait out a wrong address as if it were an outage.
-  await using admin = new Admin({ bootstrap });
+  await using admin = new Admin(connection);
   await admin.describeCluster();
 
   const stop = new AbortController();

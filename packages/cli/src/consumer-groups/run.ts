@@ -1,5 +1,6 @@
 import { Admin, HighwaterError } from '@highwater/client';
 import { printLines } from '../output.ts';
+import { connectionOf } from '../tool.ts';
 import { type Action, type GroupsOptions, targetsOf } from './command.ts';
 import {
   membersTable,
@@ -48,7 +49,7 @@ const ACTIONS: Record<Action, (admin: Admin, options: GroupsOptions) => Promise<
 };
 
 export async function runConsumerGroups(action: Action, options: GroupsOptions): Promise<void> {
-  await using admin = new Admin({ bootstrap: options.bootstrapServer });
+  await using admin = new Admin(connectionOf(options));
   await printLines(await ACTIONS[action](admin, options));
 }
 

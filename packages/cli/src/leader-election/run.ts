@@ -1,12 +1,13 @@
 import { Admin, type ElectionResult, HighwaterError, type TopicPartition } from '@highwater/client';
 import { printLines } from '../output.ts';
+import { connectionOf } from '../tool.ts';
 import type { ElectionOptions } from './command.ts';
 
 /** It is not listed with the others, and can lose its leader as they can. */
 const COORDINATOR_TOPIC = '__coordinator';
 
 export async function runLeaderElection(options: ElectionOptions): Promise<void> {
-  await using admin = new Admin({ bootstrap: options.bootstrapServer });
+  await using admin = new Admin(connectionOf(options));
   await printLines(electAll(admin, options));
 }
 

@@ -42,6 +42,8 @@ export interface Settings extends Pick<StreamsOptions, 'onFailedRecord' | 'onLat
 
 const OPTIONS = Object.keys({
   bootstrap: 0,
+  auth: 0,
+  tls: 0,
   timeoutMs: 0,
   clientId: 0,
   stateDir: 0,

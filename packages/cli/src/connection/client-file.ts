@@ -1,0 +1,32 @@
+import { messageOf } from '@highwater/protocol';
+import { FileSettings } from '../connect/file-settings.ts';
+import { type Security, securityOf } from './security-keys.ts';
+
+export type Parsers = Record<string, (text: string) => unknown>;
+
+export interface ClientFile extends Security {
+  readonly bootstrap?: string;
+  readonly wantsLogin?: boolean;
+  readonly properties: Record<string, unknown>;
+}
+
+/** Reads a file made for Kafka's tools. Throws with all that is wrong in it. */
+export function readClientFile(path: string, known: Parsers, env: NodeJS.ProcessEnv): ClientFile {
+  const settings = new FileSettings(path, env);
+  const bootstrap = settings.optional('bootstrap.servers');
+  const security = securityOf(settings);
+  const properties: Record<string, unknown> = {};
+  for (const [key, parse] of Object.entries(known)) {
+    const text = settings.optional(key);
+    try {
+      if (text !== undefined) properties[key] = parse(text);
+    } catch (error) {
+      settings.refuse(key, messageOf(error));
+    }
+  }
+  // One file often serves many programs, so a key of another's is no fault.
+  const ignored = settings.passOverOthers();
+  settings.check({ areAllAsked: true });
+  if (ignored.length > 0) console.error(`warn: ${path}: this tool ignores ${ignored.join(', ')}.`);
+  return { bootstrap, ...security, properties };
+}

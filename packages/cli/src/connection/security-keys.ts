@@ -1,0 +1,90 @@
+import { readFileSync } from 'node:fs';
+import type { ConnectionOptions, Credentials, TlsOptions } from '@highwater/client';
+import { messageOf } from '@highwater/protocol';
+
+/** A properties file, as a tool or a connector reads it. */
+export interface KeySource {
+  optional(key: string): string | undefined;
+  secret(key: string): string;
+  path(key: string): string;
+  oneOf<const Choice extends string>(key: string, choices: readonly Choice[], fallback?: Choice): Choice;
+  refuse(key: string, advice: string): void;
+}
+
+export type Security = Pick<ConnectionOptions, 'auth' | 'tls'>;
+
+const PROTOCOLS = ['PLAINTEXT', 'SSL', 'SASL_PLAINTEXT', 'SASL_SSL'] as const;
+const MECHANISMS = ['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512'] as const;
+const TO_PEM = 'Only PEM is read. Export it with: keytool -list -rfc -keystore FILE > ca.pem';
+
+/** What the Java client's and librdkafka's keys say. `wantsLogin` is undefined if they leave that open. */
+export function securityOf(keys: KeySource): Security & { wantsLogin?: boolean } {
+  const auth = credentialsOf(keys);
+  const tls = trustOf(keys);
+  if (keys.optional('security.protocol') === undefined) {
+    if (auth) keys.refuse('security.protocol', 'A login needs SASL_SSL, or SASL_PLAINTEXT for no TLS.');
+    return { tls };
+  }
+  const protocol = keys.oneOf('security.protocol', PROTOCOLS);
+  const wantsLogin = protocol.startsWith('SASL_');
+  return { wantsLogin, auth: wantsLogin ? auth : undefined, tls: protocol.endsWith('SSL') && (tls ?? true) };
+}
+
+/** Throws with advice. */
+export function readAuthorities(path: string): string {
+  let text: string;
+  try {
+    text = readFileSync(path, 'utf8');
+  } catch (error) {
+    throw new Error(`It cannot be read: ${messageOf(error)}`);
+  }
+  if (!text.includes('-----BEGIN CERTIFICATE-----')) throw new Error(`It holds no certificate. ${TO_PEM}`);
+  return text;
+}
+
+function credentialsOf(keys: KeySource): Credentials | undefined {
+  // Over HTTP the mechanism makes no difference, so long as it is one with a password.
+  for (const key of ['sasl.mechanism', 'sasl.mechanisms']) keys.oneOf(key, MECHANISMS, 'PLAIN');
+  const has = (key: string): boolean => keys.optional(key) !== undefined;
+  const [hasJaas, hasName, hasPassword] = ['sasl.jaas.config', 'sasl.username', 'sasl.password'].map(has);
+  if (!hasName && !hasPassword) return hasJaas ? parseJaas(keys) : undefined;
+  if (hasJaas) keys.refuse('sasl.jaas.config', 'Give it, or sasl.username and sasl.password, but not both.');
+  if (!hasName) keys.refuse('sasl.username', 'sasl.password needs it.');
+  return { username: keys.optional('sasl.username') ?? '', password: keys.secret('sasl.password') };
+}
+
+function parseJaas(keys: KeySource): Credentials {
+  const options = new Map<string, string>();
+  const pairs = /(\w+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|([^\s;"']+))/g;
+  for (const [, name = '', double, single, bare] of keys.secret('sasl.jaas.config').matchAll(pairs))
+    options.set(name.toLowerCase(), (double ?? single)?.replace(/\\(.)/g, '$1') ?? bare ?? '');
+  const [username = '', password = ''] = [options.get('username'), options.get('password')];
+  if (!username || !password)
+    keys.refuse('sasl.jaas.config', 'Write it as: ScramLoginModule required username="…" password="…";');
+  return { username, password };
+}
+
+function trustOf(keys: KeySource): TlsOptions | undefined {
+  // A PEM file has no password, and the type is told from the content.
+  for (const key of ['ssl.truststore.type', 'ssl.truststore.password']) keys.optional(key);
+  const ca = ['ssl.truststore.location', 'ssl.ca.location'].flatMap((key) => {
+    try {
+      return keys.optional(key) === undefined ? [] : readAuthorities(keys.path(key));
+    } catch (error) {
+      keys.refuse(key, messageOf(error));
+      return [];
+    }
+  });
+  for (const key of ['ssl.truststore.certificates', 'ssl.ca.pem']) {
+    const text = keys.optional(key);
+    if (text === undefined) continue;
+    // A value that is continued over lines has lost its line breaks.
+    const bodies = [...text.matchAll(/-----BEGIN CERTIFICATE-----([^-]+)-----END CERTIFICATE-----/g)];
+    if (bodies.length === 0) keys.refuse(key, 'Give certificates in PEM.');
+    for (const [, body = ''] of bodies)
+      ca.push(`-----BEGIN CERTIFICATE-----\n${body.replace(/\s+/g, '')}\n-----END CERTIFICATE-----\n`);
+  }
+  const check = keys.oneOf('ssl.endpoint.identification.algorithm', ['https', 'none'], 'https');
+  if (ca.length === 0 && check === 'https') return undefined;
+  return { ...(ca.length > 0 && { ca }), verifyHostName: check === 'https' };
+}

@@ -1,0 +1,91 @@
+import { X509Certificate } from 'node:crypto';
+import { checkServerIdentity, createSecureContext, type PeerCertificate, type TLSSocket } from 'node:tls';
+import { HighwaterError } from '@highwater/protocol';
+import { buildConnector } from 'undici';
+import type { Credentials, TlsOptions } from './connection-options.ts';
+
+const CONNECT_TIMEOUT_MS = 3_000;
+const TLS_KEYS = ['ca', 'servername', 'verifyHostName'];
+
+/** No byte of the request was sent. */
+export class ConnectFailure extends Error {
+  /** TLS failed in a way that trying again will not mend. */
+  readonly isLasting: boolean;
+
+  constructor(message: string, isLasting: boolean) {
+    super(message);
+    this.isLasting = isLasting;
+  }
+}
+
+/** The value of the `Authorization` header. No message quotes what was given. */
+export function authorizationOf(auth: Credentials): string {
+  const { username, password } = auth ?? {};
+  for (const [name, value] of Object.entries({ username, password })) {
+    if (typeof value !== 'string' || value === '') throw invalid(`auth.${name} must be text, and not empty.`);
+  }
+  if (username.includes(':')) throw invalid('auth.username cannot hold a colon.');
+  return `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`;
+}
+
+/** Opens connections for undici, and fails only with a `ConnectFailure`. */
+export function connectorOf(tls: boolean | TlsOptions = false): buildConnector.connector {
+  const connect = buildConnector({ timeout: CONNECT_TIMEOUT_MS, allowH2: false, ...tlsSettingsOf(tls) });
+  return (target, callback) => {
+    // undici returns the socket, although its types leave that out.
+    const socket = connect(target, (...outcome) => {
+      if (outcome[0] === null) callback(...outcome);
+      else callback(failureOf(outcome[0], socket), null);
+    }) as unknown as TLSSocket | undefined;
+  };
+}
+
+function tlsSettingsOf(tls: boolean | TlsOptions): object {
+  // Stated, so that neither NODE_TLS_REJECT_UNAUTHORIZED nor a flag of Node's can loosen them.
+  const strict = { rejectUnauthorized: true, minVersion: 'TLSv1.2' } as const;
+  if (typeof tls === 'boolean') return strict;
+  if (typeof tls !== 'object' || tls === null || tls instanceof Uint8Array)
+    throw invalid('tls must be true, or an object such as { ca }.');
+  const unknown = Object.keys(tls).find((key) => !TLS_KEYS.includes(key));
+  if (unknown) throw invalid(`tls.${unknown} is not an option. The options are ${TLS_KEYS.join(', ')}.`);
+  const { ca, servername, verifyHostName } = tls;
+  return {
+    ...strict,
+    ...(ca !== undefined && { secureContext: createSecureContext({ ...strict, ca: certificatesIn(ca) }) }),
+    checkServerIdentity: (host: string, certificate: PeerCertificate) =>
+      verifyHostName === false ? undefined : checkServerIdentity(servername ?? host, certificate),
+    ...(servername && { servername }),
+  };
+}
+
+/** Node passes over what it cannot read, and would then blame the broker's certificate. */
+function certificatesIn(ca: NonNullable<TlsOptions['ca']>): string[] {
+  try {
+    return [ca].flat().flatMap((part) => {
+      const blocks = Buffer.from(part)
+        .toString()
+        .match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g);
+      if (!blocks) throw new Error();
+      return blocks.map((block) => new X509Certificate(block).toString());
+    });
+  } catch {
+    throw invalid("tls.ca must be certificates in PEM: a file's content, and not its path.");
+  }
+}
+
+function failureOf(error: Error, socket: TLSSocket | undefined): ConnectFailure {
+  // A name with several addresses fails once for each.
+  const { code = '', message, reason } = error instanceof AggregateError ? error.errors[0] : error;
+  if (code === 'ERR_TLS_CERT_ALTNAME_INVALID')
+    return new ConnectFailure(`its certificate is for another host: ${reason}`, true);
+  if (socket?.authorizationError)
+    return new ConnectFailure(`its certificate is not trusted: ${message}`, true);
+  if (/^ERR_SSL_(WRONG_VERSION_NUMBER|PACKET_LENGTH_TOO_LONG)$/.test(code))
+    return new ConnectFailure('that port has no TLS', true);
+  if (code.startsWith('ERR_SSL_')) return new ConnectFailure(`the handshake failed: ${reason ?? code}`, true);
+  return new ConnectFailure(message, false);
+}
+
+function invalid(message: string): HighwaterError {
+  return new HighwaterError('INVALID_CONFIG', message);
+}
