@@ -1,5 +1,6 @@
 import type { MetadataStore } from '@highwater/metadata';
 import type { Clock } from '@highwater/protocol';
+import type { Metrics } from './metrics/metric.ts';
 import type { Transport } from './transport/contract.ts';
 
 export interface Random {
@@ -25,6 +26,8 @@ export interface Environment {
   readonly transport: Transport;
   readonly store: MetadataStore;
   readonly logger: Logger;
+  /** A simulation has none. */
+  readonly metrics?: Metrics;
   /** Ends the process at once, for a fault after which it is not safe to go on. */
   readonly fail: (error: unknown) => void;
 }

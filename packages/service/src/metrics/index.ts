@@ -1,1 +1,3 @@
-export {};
+export * from './durations.ts';
+export * from './metric.ts';
+export * from './traffic.ts';

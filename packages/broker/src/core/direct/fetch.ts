@@ -1,5 +1,6 @@
 import { type Clock, type Isolation, offsetAfter } from '@highwater/protocol';
 import type { AbortedTransaction } from '@highwater/storage';
+import { countRead } from '../monitoring/traffic.ts';
 import { type Led, watch, whileLeading } from './leaders.ts';
 
 const NO_BATCHES = Buffer.alloc(0);
@@ -94,9 +95,11 @@ export class DirectFetch {
       else if (!this.#partitions.some(hasNews))
         await watch(this.#partitions, hasNews, { clock, timeoutMs, signal });
     }
-    if (this.#takenBytes === this.#countedBytes) return;
-    this.#startOver();
-    await this.#readOn();
+    if (this.#takenBytes !== this.#countedBytes) {
+      this.#startOver();
+      await this.#readOn();
+    }
+    for (const { led, batches } of this.#partitions) countRead(led.replica, batches.length);
   }
 
   /** One read of each partition that has news. More is left behind only if a limit or a segment ends it. */

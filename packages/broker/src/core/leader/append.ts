@@ -2,6 +2,7 @@ import type { PartitionState } from '@highwater/metadata';
 import { type ErrorCode, HighwaterError, isBatchIntact, stampAppendTime } from '@highwater/protocol';
 import type { AppendFailure, AppendOutcome } from '@highwater/service';
 import type { Appended } from '@highwater/storage';
+import { countWrite } from '../monitoring/traffic.ts';
 import type { Replica } from '../replication/replica.ts';
 import type { Leadership } from './leadership.ts';
 
@@ -98,6 +99,7 @@ export function storeBatch(
   if (!appended) return refuse('KAFKA_STORAGE_ERROR', replica.whyNoRoom as string);
   if (appended.duplicate) return appended;
   leadership.countAppend(batch.length);
+  countWrite(replica, appended.lastOffset - appended.baseOffset + 1, batch.length);
   replica.onLeaderAppend();
   return appended;
 }

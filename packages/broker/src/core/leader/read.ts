@@ -1,6 +1,7 @@
 import { HighwaterError, type Isolation, offsetAfter } from '@highwater/protocol';
 import type { CallContext, LeaderReadReply, LeaderReadRequest, ReadPosition } from '@highwater/service';
 import { LogDamagedError, LogFailedError, type ReadRange } from '@highwater/storage';
+import { countRead } from '../monitoring/traffic.ts';
 import type { Replica } from '../replication/replica.ts';
 import type { Leadership } from './leadership.ts';
 import { hasRecords, hideAborted } from './visible-records.ts';
@@ -50,6 +51,7 @@ export async function readFromLeader(
     } while (tombstoneHorizon !== log.tombstoneHorizon);
     // Retention may have overtaken a read that found nothing.
     if (batches.length === 0) checkRange(leadership, offset);
+    for (const { length } of batches) countRead(replica, length);
     return {
       offset,
       startOffset: log.startOffset,

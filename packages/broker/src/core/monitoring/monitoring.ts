@@ -1,7 +1,16 @@
+import { HighwaterError } from '@highwater/protocol';
+import { type BrokerTraffic, counter, type Metric, ReportTraffic } from '@highwater/service';
 import type { ConsumerApi } from '../consumer-api.ts';
 import type { GroupContext } from '../groups/context.ts';
 import type { Membership } from '../membership/membership.ts';
 import type { ReplicaManager } from '../replication/replica-manager.ts';
+import type { ClusterTraffic, FrontName, MonitoringApi } from './api.ts';
+import { clusterMetrics } from './cluster-metrics.ts';
+import { replicaMetrics } from './replica-metrics.ts';
+import { RequestCounts } from './requests.ts';
+import { TrafficLedger } from './traffic.ts';
+
+const TRAFFIC_TIMEOUT_MS = 2000;
 
 export interface MonitoringContext extends GroupContext {
   readonly replicas: ReplicaManager;
@@ -9,10 +18,71 @@ export interface MonitoringContext extends GroupContext {
   readonly consumers: ConsumerApi;
 }
 
-export class Monitoring {
-  readonly context: MonitoringContext;
+/** What a broker counts, and its answers to those who watch it. A scrape calls no other service. */
+export class Monitoring implements MonitoringApi {
+  readonly #context: MonitoringContext;
+  readonly #traffic: TrafficLedger;
+  readonly #requests = new RequestCounts();
+  #failedLogins = 0;
+  #denials = 0;
 
+  /** Before the transport listens. */
   constructor(context: MonitoringContext) {
-    this.context = context;
+    this.#context = context;
+    this.#traffic = new TrafficLedger(context.router.metadata, context.replicas);
+    context.transport.handle(ReportTraffic, () => this.#ownTraffic());
+    context.metrics?.add(() => this.#collect());
+  }
+
+  noteRequest(front: FrontName, name: string, durationMs: number, failed: boolean): void {
+    this.#requests.add(front, name, durationMs, failed);
+  }
+
+  noteFailedLogin(): void {
+    this.#failedLogins++;
+  }
+
+  noteDenial(): void {
+    this.#denials++;
+  }
+
+  async describeTraffic(): Promise<ClusterTraffic> {
+    const { router, clock, brokerId } = this.#context;
+    // Taken as the counters are, and not after the wait for a silent broker.
+    const timeMs = clock.wallMs();
+    const own = this.#ownTraffic();
+    const others = [...router.metadata.image.brokers.values()]
+      .filter(({ id, live }) => live && id !== brokerId)
+      .map(async ({ id }) => {
+        const reply = await router.call(id, ReportTraffic, {}, { timeoutMs: TRAFFIC_TIMEOUT_MS });
+        // A dead broker's address may have passed to another.
+        return reply.id === id ? [reply] : [];
+      });
+    const answered = (await Promise.allSettled(others)).flatMap((result) =>
+      result.status === 'fulfilled' ? result.value : [],
+    );
+    return { timeMs, brokers: [own, ...answered].sort((a, b) => a.id - b.id) };
+  }
+
+  async scrape(): Promise<string> {
+    const { metrics } = this.#context;
+    if (!metrics) throw new HighwaterError('ROUTE_NOT_FOUND', 'This broker was started without metrics.');
+    return metrics.scrape();
+  }
+
+  #ownTraffic(): BrokerTraffic {
+    const { brokerId, incarnation } = this.#context;
+    return { id: brokerId, incarnation, topics: this.#traffic.report() };
+  }
+
+  #collect(): Metric[] {
+    const { router, membership, replicas } = this.#context;
+    return [
+      ...clusterMetrics(router.metadata, membership),
+      ...replicaMetrics(replicas, this.#traffic.report()),
+      ...this.#requests.collect(),
+      counter('highwater_failed_logins_total', 'Logins that failed, on either front.', this.#failedLogins),
+      counter('highwater_denials_total', 'Refusals for the lack of a right.', this.#denials),
+    ];
   }
 }

@@ -1,0 +1,54 @@
+import { countUnhealthy } from '@highwater/metadata';
+import { gauge, type Metric } from '@highwater/service';
+import type { LocalMetadata } from '../membership/local-metadata.ts';
+import type { Membership } from '../membership/membership.ts';
+
+/** The whole cluster as this broker knows it. Every broker gives these, so they are there while any one is. */
+export function clusterMetrics({ image, header, promise }: LocalMetadata, membership: Membership): Metric[] {
+  const topics = [...image.topics.values()].map((topic) => ({
+    all: topic.partition_count,
+    ...countUnhealthy(image, topic),
+  }));
+  const sum = (field: keyof (typeof topics)[number]): number =>
+    topics.reduce((total, counts) => total + counts[field], 0);
+  return [
+    gauge(
+      'highwater_cluster_broker_live',
+      'Whether the controller counts a registered broker as running.',
+      Array.from(image.brokers.values(), ({ id, live }) => ({
+        labels: { broker: `${id}` },
+        value: Number(live),
+      })),
+    ),
+    gauge(
+      'highwater_cluster_active',
+      'Whether some controller, or some coordinator, holds the lease.',
+      (['controller', 'coordinator'] as const).map((role) => ({
+        labels: { role },
+        value: Number(membership.activeId(role) !== undefined),
+      })),
+    ),
+    gauge('highwater_cluster_partitions', "Partitions, the coordinator's included.", sum('all')),
+    gauge(
+      'highwater_cluster_under_replicated_partitions',
+      'Partitions with a replica that is out of sync.',
+      sum('underReplicated'),
+    ),
+    gauge(
+      'highwater_cluster_under_min_isr_partitions',
+      'Partitions with too few replicas in sync to take a write.',
+      sum('underMinIsr'),
+    ),
+    gauge('highwater_cluster_offline_partitions', 'Partitions with no leader.', sum('offline')),
+    gauge(
+      'highwater_store_generation',
+      'Grows each time the metadata store may have forgotten something.',
+      promise?.number ?? 0,
+    ),
+    gauge(
+      'highwater_store_restoring',
+      "Whether the metadata store is being checked against the brokers' copies.",
+      header.generation?.settled === false,
+    ),
+  ];
+}

@@ -1,0 +1,44 @@
+export type Labels = Readonly<Record<string, string>>;
+
+export interface Sample {
+  readonly labels: Labels;
+  readonly value: number;
+  /** Where it differs from the metric's, as for the parts of a histogram. */
+  readonly metricName?: string;
+}
+
+/** One metric as of one scrape. Nothing is kept between scrapes, so a label goes when its subject does. */
+export interface Metric {
+  readonly name: string;
+  readonly help: string;
+  readonly type: 'counter' | 'gauge' | 'histogram';
+  readonly values: readonly Sample[];
+}
+
+/** It must settle soon, whatever other services do. */
+export type Collector = () => Metric[] | Promise<Metric[]>;
+
+/** Where a service's parts show how they are. They keep plain numbers, which are read only at a scrape. */
+export interface Metrics {
+  add(collector: Collector): void;
+  /** The check gives the reason why the service is not ready, if there is one. */
+  setReadiness(whyNotReady: () => string | undefined): void;
+  /** In the format that `METRICS_CONTENT_TYPE` names. */
+  scrape(): Promise<string>;
+}
+
+export const METRICS_CONTENT_TYPE = 'text/plain; version=0.0.4; charset=utf-8';
+
+type Values = number | boolean | readonly Sample[];
+
+export function gauge(name: string, help: string, values: Values): Metric {
+  return { name, help, type: 'gauge', values: toSamples(values) };
+}
+
+export function counter(name: string, help: string, values: Values): Metric {
+  return { name, help, type: 'counter', values: toSamples(values) };
+}
+
+function toSamples(values: Values): readonly Sample[] {
+  return typeof values === 'object' ? values : [{ labels: {}, value: Number(values) }];
+}

@@ -1,0 +1,41 @@
+import { type Collector, gauge, type Metrics } from './metric.ts';
+
+/** One process's metrics and readiness. */
+export class ServiceMetrics implements Metrics {
+  whyNotReady = (): string | undefined => 'The service is starting.';
+  readonly #collectors: Collector[];
+  #scraping: Promise<string> | undefined;
+
+  constructor(role: string) {
+    this.#collectors = [
+      () => [
+        gauge('highwater_ready', 'Whether /health/ready succeeds.', [
+          { labels: { role }, value: Number(this.whyNotReady() === undefined) },
+        ]),
+      ],
+    ];
+  }
+
+  add(collector: Collector): void {
+    this.#collectors.push(collector);
+  }
+
+  setReadiness(whyNotReady: () => string | undefined): void {
+    this.whyNotReady = whyNotReady;
+  }
+
+  /** Callers that overlap share one scrape, so that many of them cost no more than one. */
+  scrape(): Promise<string> {
+    this.#scraping ??= this.#scrape().finally(() => {
+      this.#scraping = undefined;
+    });
+    return this.#scraping;
+  }
+
+  async #scrape(): Promise<string> {
+    // Loaded here, so that a process which nobody scrapes pays neither the memory nor the start time.
+    const { render } = await import('./prometheus.ts');
+    const collected = await Promise.all(this.#collectors.map((collect) => collect()));
+    return render(collected.flat());
+  }
+}
