@@ -1,8 +1,9 @@
-import type { BrokerConfig, Environment, RunningService } from '@highwater/service';
+import { type BrokerConfig, Durations, type Environment, type RunningService } from '@highwater/service';
 import { meteredNodeDisk, openLogDirectory } from '@highwater/storage';
 import { paceBufferCollection } from './buffer-collector.ts';
 import { Broker } from './core/broker.ts';
 import { shareDescriptors } from './descriptors.ts';
+import { diskMetrics } from './disk-metrics.ts';
 import { listenHttp } from './http/index.ts';
 import { KafkaFront } from './kafka/front.ts';
 
@@ -13,10 +14,15 @@ export { Broker };
 
 /** Resolves once the broker has joined its cluster and serves. */
 export async function startBroker(config: BrokerConfig, environment: Environment): Promise<RunningService> {
-  const { clock, logger, random } = environment;
+  const { clock, logger, random, metrics } = environment;
+  metrics?.setHealth({ whyNotReady: () => 'The broker is opening its log directory.' });
+  const syncs = new Durations();
   const descriptors = shareDescriptors();
   const directory = await openLogDirectory({
-    disk: meteredNodeDisk(paceBufferCollection()),
+    disk: meteredNodeDisk({
+      onTransfer: paceBufferCollection(),
+      onSync: (durationMs) => syncs.add(durationMs),
+    }),
     clock,
     path: config['log.dirs'],
     brokerId: config['broker.id'],
@@ -25,6 +31,11 @@ export async function startBroker(config: BrokerConfig, environment: Environment
     onNotice: (message) => logger.warn({}, message),
   });
   const broker = new Broker(config, environment, directory);
+  metrics?.add(diskMetrics(directory, syncs));
+  metrics?.setHealth({
+    whyNotReady: () => broker.whyNotReady(),
+    whyNotInSync: () => broker.monitoring.whyNotInSync(),
+  });
   const kafka = new KafkaFront(broker, config, environment);
   // Bound first, so that a port in use stops the start before the cluster hears of this broker.
   const http = await listenHttp({ api: broker, config, logger, clock }, kafka, descriptors);

@@ -9,6 +9,7 @@ import {
 } from '@highwater/metadata';
 import { HighwaterError, messageOf, Notifier } from '@highwater/protocol';
 import type { Environment } from '@highwater/service';
+import { ChangeCounts } from './change-counts.ts';
 import type { Draft } from './draft.ts';
 
 const READ_BACK_TIMEOUT_MS = 2000;
@@ -24,10 +25,15 @@ export class StoreMirror {
   wentBack = false;
   readonly #environment: Environment;
   readonly #updated: Notifier;
+  readonly #counts: ChangeCounts | undefined;
 
   constructor(environment: Environment) {
     this.#environment = environment;
     this.#updated = new Notifier(environment.clock);
+    if (!environment.metrics) return;
+    const counts = new ChangeCounts();
+    environment.metrics.add(() => counts.collect());
+    this.#counts = counts;
   }
 
   /** Leaves out brokers that hold another cluster's data. */
@@ -61,9 +67,11 @@ export class StoreMirror {
     if (draft.changes.length === 0) return;
     const { store, logger } = this.#environment;
     const { instance, revision } = draft.position;
+    const count = this.#counts?.prepare(this.image, draft.changes);
     const committed = await store.transact(draft.position, draft.changes).catch((error: unknown) => {
       throw new HighwaterError('NOT_CONTROLLER', `The metadata store cannot be reached: ${messageOf(error)}`);
     });
+    if (committed) count?.();
     if (committed) for (const { level, fields, message } of draft.notices) logger[level](fields, message);
     const moved = (): boolean => this.position.instance !== instance || this.position.revision !== revision;
     await this.#updated.until(moved, READ_BACK_TIMEOUT_MS);

@@ -5,6 +5,7 @@ import { handleKafkaRoutes } from './kafka/routes.ts';
 import { Committer } from './log/committer.ts';
 import { Replay } from './log/replay.ts';
 import { StatePartition } from './log/state-partition.ts';
+import { groupMetrics } from './monitoring/group-metrics.ts';
 import { handleRoutes } from './routes.ts';
 import { Term } from './term.ts';
 import { handleTransactionRoutes } from './transactions/routes.ts';
@@ -33,11 +34,14 @@ export class Coordinator implements RunningService {
   }
 
   async start(): Promise<void> {
-    const { transport, store, clock, logger, fail } = this.#environment;
+    const { transport, store, clock, logger, metrics, fail } = this.#environment;
     const activeTerm = (): Term => {
       if (this.#term) return this.#term;
       throw new HighwaterError('COORDINATOR_NOT_AVAILABLE', 'The coordinator is not active yet.');
     };
+    metrics?.add(() =>
+      this.#term ? groupMetrics(this.#environment, this.#term, this.#partition.image) : [],
+    );
     handleRoutes(transport, activeTerm);
     handleTransactionRoutes(transport, activeTerm);
     handleKafkaRoutes(this.#environment, activeTerm);

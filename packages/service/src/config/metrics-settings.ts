@@ -6,6 +6,7 @@ export const METRICS_SETTINGS = {
   'metrics.listener': {
     type: optional(endpoint),
     default: '',
-    description: 'A port that serves only `/metrics`, with no login. Unset, there is none.',
+    description:
+      'A port that serves only `/metrics` and the checks under `/health/`, with no login and no TLS. Unset, there is none.',
   },
 } as const;

@@ -1,6 +1,7 @@
 import type { ActiveLease, Lease, LeaseClaim } from '@highwater/metadata';
 import { sleep } from '@highwater/protocol';
 import type { Environment } from '../environment.ts';
+import { gauge } from '../metrics/metric.ts';
 import type { Route } from '../transport/contract.ts';
 import { LeaseKeeper } from './lease-keeper.ts';
 import { checkIncarnation, PeerWatch, type WatchRequest } from './peer-watch.ts';
@@ -33,6 +34,12 @@ export class Election {
       if (request.afterSequence === 0) await sleep(environment.clock, request.waitMs, context.signal);
       return { sequence: 0 };
     });
+    const labels = { role: leaseName.slice(1) };
+    environment.metrics?.add(() => [
+      gauge('highwater_elected', 'Whether this process holds the lease, and is no standby.', [
+        { labels, value: Number(this.won) },
+      ]),
+    ]);
   }
 
   get won(): boolean {

@@ -50,16 +50,24 @@ export async function listenForScrapes(
 async function answer({ method, url = '' }: IncomingMessage, metrics: ServiceMetrics): Promise<Answer> {
   if (method !== 'GET' && method !== 'HEAD')
     return { status: 405, body: 'This port takes only GET and HEAD.\n', headers: { allow: 'GET, HEAD' } };
+  const { health } = metrics;
   switch (url.split('?', 1)[0]) {
     case '/metrics':
       return { status: 200, body: await metrics.scrape(), headers: { 'content-type': METRICS_CONTENT_TYPE } };
     case '/health/live':
-      return { status: 200, body: 'live\n' };
-    case '/health/ready': {
-      const reason = metrics.whyNotReady();
-      return reason === undefined ? { status: 200, body: 'ready\n' } : { status: 503, body: `${reason}\n` };
-    }
+      return verdict('live', undefined);
+    case '/health/ready':
+      return verdict('ready', health.whyNotReady());
+    case '/health/in-sync':
+      return verdict('in sync', health.whyNotReady() ?? health.whyNotInSync?.());
     default:
-      return { status: 404, body: 'This port has only /metrics, /health/live and /health/ready.\n' };
+      return {
+        status: 404,
+        body: 'This port has only /metrics, /health/live, /health/ready and /health/in-sync.\n',
+      };
   }
+}
+
+function verdict(success: string, reason: string | undefined): Answer {
+  return { status: reason === undefined ? 200 : 503, body: `${reason ?? success}\n` };
 }

@@ -18,11 +18,17 @@ export interface Metric {
 /** It must settle soon, whatever other services do. */
 export type Collector = () => Metric[] | Promise<Metric[]>;
 
+/** Each check gives the reason why it fails, if it does. */
+export interface Health {
+  whyNotReady(): string | undefined;
+  /** Asked of a service that is ready: why the next one must not be restarted yet. */
+  whyNotInSync?(): string | undefined;
+}
+
 /** Where a service's parts show how they are. They keep plain numbers, which are read only at a scrape. */
 export interface Metrics {
   add(collector: Collector): void;
-  /** The check gives the reason why the service is not ready, if there is one. */
-  setReadiness(whyNotReady: () => string | undefined): void;
+  setHealth(health: Health): void;
   /** In the format that `METRICS_CONTENT_TYPE` names. */
   scrape(): Promise<string>;
 }

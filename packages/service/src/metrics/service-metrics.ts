@@ -1,8 +1,8 @@
-import { type Collector, gauge, type Metrics } from './metric.ts';
+import { type Collector, gauge, type Health, type Metrics } from './metric.ts';
 
-/** One process's metrics and readiness. */
+/** One process's metrics and health. */
 export class ServiceMetrics implements Metrics {
-  whyNotReady = (): string | undefined => 'The service is starting.';
+  health: Health = { whyNotReady: () => 'The service is starting.' };
   readonly #collectors: Collector[];
   #scraping: Promise<string> | undefined;
 
@@ -10,7 +10,7 @@ export class ServiceMetrics implements Metrics {
     this.#collectors = [
       () => [
         gauge('highwater_ready', 'Whether /health/ready succeeds.', [
-          { labels: { role }, value: Number(this.whyNotReady() === undefined) },
+          { labels: { role }, value: Number(this.health.whyNotReady() === undefined) },
         ]),
       ],
     ];
@@ -20,8 +20,8 @@ export class ServiceMetrics implements Metrics {
     this.#collectors.push(collector);
   }
 
-  setReadiness(whyNotReady: () => string | undefined): void {
-    this.whyNotReady = whyNotReady;
+  setHealth(health: Health): void {
+    this.health = health;
   }
 
   /** Callers that overlap share one scrape, so that many of them cost no more than one. */

@@ -1,29 +1,33 @@
+import type { AddressInfo } from 'node:net';
 import { openStore } from '@highwater/metadata';
 import { messageOf } from '@highwater/protocol';
-import { destination, pino, stdTimeFunctions } from 'pino';
+import { formatAddress } from '../config/addresses.ts';
 import type { ServiceConfig } from '../config/settings.ts';
 import type { Environment } from '../environment.ts';
+import { listenForScrapes } from '../metrics/listener.ts';
+import { ServiceMetrics } from '../metrics/service-metrics.ts';
+import { watchStore } from '../metrics/watched-store.ts';
 import { HttpTransport } from '../transport/http-transport.ts';
+import { createLogger } from './create-logger.ts';
 import { systemClock, systemRandom } from './system.ts';
 
 /** The real world. The service closes the transport and the store when it stops. */
 export async function createEnvironment(config: ServiceConfig, name: string): Promise<Environment> {
-  const logger = pino(
-    {
-      level: config['log.level'],
-      base: { service: name, pid: process.pid },
-      timestamp: stdTimeFunctions.isoTime,
-      formatters: { level: (level) => ({ level }) },
-    },
-    // Unbuffered, so that the last lines before a crash are not lost.
-    destination({ dest: 1, sync: true }),
-  );
+  const logger = await createLogger(config['log.level'], name);
+  const metrics = new ServiceMetrics(name);
+  const endpoint = config['metrics.listener'];
+  if (endpoint) {
+    // First of all, so that a probe finds a broker alive while it recovers its logs.
+    const { port } = (await listenForScrapes(endpoint, metrics, logger)).address() as AddressInfo;
+    logger.info({ address: formatAddress({ ...endpoint, port }) }, 'serving metrics');
+  }
   return {
     clock: systemClock,
     random: systemRandom,
-    store: await openStore(config['metadata.url']),
+    store: watchStore(await openStore(config['metadata.url']), metrics),
     transport: new HttpTransport(config, logger),
     logger,
+    metrics,
     fail(error) {
       // Even at the level "silent", an exit must give its reason.
       logger.level = 'fatal';

@@ -16,31 +16,37 @@ const CREATE_OR_KEEP = fs.constants.O_RDWR | fs.constants.O_CREAT;
 /** Thousands of partitions may each want a descriptor for a moment, all at once. */
 const briefOpens = new Semaphore(32);
 
-type TransferListener = (sizeBytes: number) => void;
+/** Hears what is done to open files. */
+export interface DiskMeter {
+  /** Before each read and write. */
+  onTransfer(sizeBytes: number): void;
+  /** After each sync that succeeded. */
+  onSync(durationMs: number): void;
+}
 
 class NodeFile implements DiskFile {
   readonly #fd: number;
-  readonly #onTransfer: TransferListener | undefined;
+  readonly #meter: DiskMeter | undefined;
 
-  constructor(fd: number, onTransfer?: TransferListener) {
+  constructor(fd: number, meter?: DiskMeter) {
     this.#fd = fd;
-    this.#onTransfer = onTransfer;
+    this.#meter = meter;
   }
 
   writeNow(data: Buffer, position: number): void {
-    this.#onTransfer?.(data.length);
+    this.#meter?.onTransfer(data.length);
     for (let done = 0; done < data.length; )
       done += fs.writeSync(this.#fd, data, done, data.length - done, position + done);
   }
 
   async write(data: Buffer, position: number): Promise<void> {
-    this.#onTransfer?.(data.length);
+    this.#meter?.onTransfer(data.length);
     for (let done = 0; done < data.length; )
       done += (await write(this.#fd, data, done, data.length - done, position + done)).bytesWritten;
   }
 
   readNow(position: number, length: number): Buffer {
-    this.#onTransfer?.(length);
+    this.#meter?.onTransfer(length);
     const buffer = Buffer.allocUnsafe(length);
     for (let done = 0; done < length; ) {
       const bytesRead = fs.readSync(this.#fd, buffer, done, length - done, position + done);
@@ -51,7 +57,7 @@ class NodeFile implements DiskFile {
   }
 
   async read(position: number, length: number): Promise<Buffer> {
-    this.#onTransfer?.(length);
+    this.#meter?.onTransfer(length);
     const buffer = Buffer.allocUnsafe(length);
     for (let done = 0; done < length; ) {
       const { bytesRead } = await read(this.#fd, buffer, done, length - done, position + done);
@@ -69,12 +75,16 @@ class NodeFile implements DiskFile {
     return ftruncate(this.#fd, sizeBytes);
   }
 
-  sync(): Promise<void> {
-    return fdatasync(this.#fd);
+  async sync(): Promise<void> {
+    const startMs = performance.now();
+    await fdatasync(this.#fd);
+    this.#meter?.onSync(performance.now() - startMs);
   }
 
   syncNow(): void {
+    const startMs = performance.now();
     fs.fdatasyncSync(this.#fd);
+    this.#meter?.onSync(performance.now() - startMs);
   }
 
   close(): void {
@@ -82,14 +92,14 @@ class NodeFile implements DiskFile {
   }
 }
 
-export function openNodeFile(path: string, flags: string, onTransfer?: TransferListener): DiskFile {
-  return new NodeFile(fs.openSync(path, flags), onTransfer);
+export function openNodeFile(path: string, flags: string, meter?: DiskMeter): DiskFile {
+  return new NodeFile(fs.openSync(path, flags), meter);
 }
 
 const opener =
-  (onTransfer?: TransferListener): Disk['open'] =>
+  (meter?: DiskMeter): Disk['open'] =>
   (path, mode) =>
-    openNodeFile(path, mode === 'empty' ? 'w+' : 'r+', onTransfer);
+    openNodeFile(path, mode === 'empty' ? 'w+' : 'r+', meter);
 
 function withHandle(path: string, flags: number, use: (handle: FileHandle) => Promise<void>): Promise<void> {
   return briefOpens.run(async () => {
@@ -155,7 +165,6 @@ export const nodeDisk: Disk = {
   },
 };
 
-/** The real disk, which tells the size of each read and write of an open file before it is made. */
-export function meteredNodeDisk(onTransfer: TransferListener): Disk {
-  return { ...nodeDisk, open: opener(onTransfer) };
+export function meteredNodeDisk(meter: DiskMeter): Disk {
+  return { ...nodeDisk, open: opener(meter) };
 }

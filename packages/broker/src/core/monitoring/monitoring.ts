@@ -6,7 +6,7 @@ import type { Membership } from '../membership/membership.ts';
 import type { ReplicaManager } from '../replication/replica-manager.ts';
 import type { ClusterTraffic, FrontName, MonitoringApi } from './api.ts';
 import { clusterMetrics } from './cluster-metrics.ts';
-import { replicaMetrics } from './replica-metrics.ts';
+import { countOutOfSync, replicaMetrics } from './replica-metrics.ts';
 import { RequestCounts } from './requests.ts';
 import { TrafficLedger } from './traffic.ts';
 
@@ -70,16 +70,21 @@ export class Monitoring implements MonitoringApi {
     return metrics.scrape();
   }
 
+  whyNotInSync(): string | undefined {
+    const count = countOutOfSync(this.#context.replicas, this.#context.brokerId);
+    return count > 0 ? `Replicas on this broker that have yet to catch up: ${count}.` : undefined;
+  }
+
   #ownTraffic(): BrokerTraffic {
     const { brokerId, incarnation } = this.#context;
     return { id: brokerId, incarnation, topics: this.#traffic.report() };
   }
 
   #collect(): Metric[] {
-    const { router, membership, replicas } = this.#context;
+    const { router, membership, replicas, brokerId } = this.#context;
     return [
       ...clusterMetrics(router.metadata, membership),
-      ...replicaMetrics(replicas, this.#traffic.report()),
+      ...replicaMetrics(replicas, brokerId, this.#traffic.report()),
       ...this.#requests.collect(),
       counter('highwater_failed_logins_total', 'Logins that failed, on either front.', this.#failedLogins),
       counter('highwater_denials_total', 'Refusals for the lack of a right.', this.#denials),

@@ -1,8 +1,18 @@
 import { counter, gauge, type Metric, type Sample, type TopicTraffic } from '@highwater/service';
 import type { ReplicaManager } from '../replication/replica-manager.ts';
 
+/** A partition with no leader does not count, as there is nothing to catch up with. */
+export function countOutOfSync(replicas: ReplicaManager, brokerId: number): number {
+  return [...replicas.all()].filter(({ state }) => state.leader !== null && !state.isr.includes(brokerId))
+    .length;
+}
+
 /** Labels stop at the topic, so that thousands of partitions cost no more series than one. */
-export function replicaMetrics(replicas: ReplicaManager, traffic: readonly TopicTraffic[]): Metric[] {
+export function replicaMetrics(
+  replicas: ReplicaManager,
+  brokerId: number,
+  traffic: readonly TopicTraffic[],
+): Metric[] {
   const held = [...replicas.all()];
   const sizes = new Map<string, number>();
   for (const { id, storage } of held)
@@ -24,6 +34,11 @@ export function replicaMetrics(replicas: ReplicaManager, traffic: readonly Topic
       'highwater_leaders',
       'Partitions that this broker leads.',
       held.filter(({ leadership }) => leadership).length,
+    ),
+    gauge(
+      'highwater_out_of_sync_replicas',
+      'Replicas on this broker that are out of the ISR.',
+      countOutOfSync(replicas, brokerId),
     ),
     gauge(
       'highwater_faulty_replicas',

@@ -1,0 +1,27 @@
+import { type DestinationStream, destination, type Logger, pino, stdTimeFunctions } from 'pino';
+
+/** JSON lines, or text when a person is watching. Unbuffered, so that the last lines before a crash are not lost. */
+export async function createLogger(level: string, service: string): Promise<Logger> {
+  return pino(
+    {
+      level,
+      base: { service, pid: process.pid },
+      timestamp: stdTimeFunctions.isoTime,
+      formatters: { level: (label) => ({ level: label }) },
+    },
+    process.stdout.isTTY ? await readableOutput() : destination({ dest: 1, sync: true }),
+  );
+}
+
+async function readableOutput(): Promise<DestinationStream> {
+  const { default: pretty } = await import('pino-pretty');
+  const format = pretty.prettyFactory({
+    colorize: process.stdout.hasColors(),
+    ignore: 'pid,service',
+    singleLine: true,
+    translateTime: 'SYS:HH:MM:ss.l',
+  });
+  const output = destination({ dest: 1, sync: true });
+  // The library's own stream would hold a line back until the next tick, which an exit does not wait for.
+  return { write: (line) => output.write(format(line)) };
+}
