@@ -1,7 +1,9 @@
+import type { ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import { type Clock, type Failure, HighwaterError, messageOf } from '@highwater/protocol';
 import type { BrokerConfig, Logger } from '@highwater/service';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import type { AccessControl } from '../access/access-control.ts';
 import type { BrokerApi } from '../core/api.ts';
 import { bareFastify } from './bare-fastify.ts';
 import { BrowserGuard } from './browser-guard.ts';
@@ -15,12 +17,13 @@ import { MAX_REQUEST_HEAD_BYTES, REQUEST_HEAD_TIMEOUT_MS } from './limits.ts';
 import { unsupportedMediaType } from './media-type.ts';
 import { sendProblem } from './problem.ts';
 import { BatchExpander } from './records/batch-expander.ts';
-import type { Front } from './route.ts';
-import { ROUTES } from './routes/index.ts';
+import type { Route } from './route.ts';
+import { OPEN_ROUTES, ROUTES } from './routes/index.ts';
+import { Sessions, type SharedFront } from './sessions.ts';
 import { oneOf, quote } from './wording.ts';
 
 export interface HttpOptions {
-  readonly api: BrokerApi;
+  readonly api: BrokerApi & { readonly access: AccessControl };
   readonly config: BrokerConfig;
   readonly logger: Logger;
   readonly clock: Clock;
@@ -34,7 +37,7 @@ export interface HttpApp {
 
 export async function buildApp(options: HttpOptions): Promise<HttpApp> {
   const { api, config, clock } = options;
-  const front: Front = {
+  const front: SharedFront = {
     api,
     clock,
     connections: new Connections(clock),
@@ -46,13 +49,19 @@ export async function buildApp(options: HttpOptions): Promise<HttpApp> {
     explain: (error, request) => explain(error, request, options.logger),
   };
   const app = createServer(options, front.connections);
-  addGate(app, new BrowserGuard(config), front.connections);
-  for (const route of ROUTES)
+  const sessions = new Sessions(front, api.access, config);
+  addGate(app, new BrowserGuard(config), front.connections, sessions);
+  for (const route of ROUTES) {
+    const handle = handlerOf(route, sessions);
     app.route({
       method: route.method,
       url: route.url,
-      handler: (request, reply) => route.handle(request, reply, front),
+      handler(request, reply) {
+        measure(route, reply.raw, options);
+        return handle(request, reply);
+      },
     });
+  }
   await app.ready();
   // Node starts to enforce its timeouts on this event.
   app.server.emit('listening');
@@ -98,11 +107,41 @@ function createServer({ logger, clock }: HttpOptions, connections: Connections):
   return app;
 }
 
+function measure({ schema }: Route, response: ServerResponse, { api, clock }: HttpOptions): void {
+  const startedMs = clock.monotonicMs();
+  response.on('finish', () =>
+    api.monitoring.noteRequest(
+      'http',
+      schema.operationId,
+      clock.monotonicMs() - startedMs,
+      response.statusCode >= 500,
+    ),
+  );
+}
+
+function handlerOf(
+  route: Route,
+  sessions: Sessions,
+): (request: FastifyRequest, reply: FastifyReply) => unknown {
+  if (OPEN_ROUTES.has(route)) return (request, reply) => route.handle(request, reply, sessions.forStrangers);
+  return (request, reply) => {
+    const front = sessions.frontFor(reply);
+    return front instanceof Promise
+      ? front.then((known) => route.handle(request, reply, known))
+      : route.handle(request, reply, front);
+  };
+}
+
 /** The one hook that every request passes. */
-function addGate(app: FastifyInstance, guard: BrowserGuard, connections: Connections): void {
+function addGate(
+  app: FastifyInstance,
+  guard: BrowserGuard,
+  connections: Connections,
+  sessions: Sessions,
+): void {
   app.addHook('onRequest', (request, reply, done) => {
     connections.begin(reply.raw);
-    if (guard.check(request, reply)) return;
+    if (guard.check(request, reply, sessions.needsLogin(request.socket))) return;
     if (connections.draining) throw stopping();
     done();
   });

@@ -19,10 +19,10 @@ export class BrowserGuard {
   }
 
   /** Returns true if it has answered the request, which it does for a CORS preflight. */
-  check(request: FastifyRequest, reply: FastifyReply): boolean {
+  check(request: FastifyRequest, reply: FastifyReply, needsLogin: boolean): boolean {
     const { host, origin } = request.headers;
     // Browsers always send a host. Some health checkers do not.
-    if (host !== undefined && host !== this.#lastGoodHost) this.#checkHost(host);
+    if (!needsLogin && host !== undefined && host !== this.#lastGoodHost) this.#checkHost(host);
     if (this.#origins.size > 0) reply.header('vary', 'origin');
     if (origin === undefined || origin === `http://${host}` || origin === `https://${host}`) return false;
     if (!this.#origins.has(origin) && !this.#origins.has('*'))
@@ -44,7 +44,7 @@ export class BrowserGuard {
     return true;
   }
 
-  /** A page can point a name of its own at this address, and so become the same origin. */
+  /** A page can point a name of its own at this address, and so become the same origin. It still has no password. */
   #checkHost(host: string): void {
     const name = normalize(host.replace(/:\d*$/, ''));
     if (isIP(name) === 0 && !this.#hostNames.has(name))

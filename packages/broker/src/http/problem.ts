@@ -39,6 +39,8 @@ export function sendProblem(reply: FastifyReply, failure: Failure, clock: Clock)
   const body = JSON.stringify(problem);
   reply.header('content-type', PROBLEM_MEDIA_TYPE).header('content-length', Buffer.byteLength(body));
   if (problem.retriable) reply.header('retry-after', 1);
+  if (failure.code === 'SASL_AUTHENTICATION_FAILED')
+    reply.header('www-authenticate', 'Basic realm="Highwater", charset="UTF-8"');
   response.writeHead(problem.status, reply.getHeaders() as Record<string, string>);
   request.resume();
   if (!isUploading(request)) {

@@ -1,7 +1,9 @@
 import { type Clock, type Failure, HighwaterError } from '@highwater/protocol';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Static, TObject, TSchema } from 'typebox';
-import type { BrokerApi } from '../core/api.ts';
+import type { AccessApi } from '../access/access-admin.ts';
+import type { Caller } from '../access/caller.ts';
+import type { CallerApi } from '../access/guarded-api.ts';
 import type { Connections } from './flow/connections.ts';
 import type { Reads } from './flow/reads.ts';
 import type { RecordBudget } from './flow/record-budget.ts';
@@ -10,9 +12,12 @@ import { readParameters } from './query.ts';
 import type { BatchExpander } from './records/batch-expander.ts';
 import { problemResponse } from './schemas.ts';
 
-/** What the routes of one broker share. */
+/** What a route works with. `api` and `access` refuse what the caller has no right to. */
 export interface Front {
-  readonly api: BrokerApi;
+  readonly caller: Caller;
+  readonly api: CallerApi;
+  readonly access: AccessApi;
+  readonly enforcesAcls: boolean;
   readonly clock: Clock;
   readonly connections: Connections;
   readonly uploads: Uploads;

@@ -1,24 +1,26 @@
-// There are no ACLs, so a client that asks is told of every operation that the kind of resource has.
+import type { Operation, ResourceType } from '@highwater/protocol';
+import { BITS } from '../access/acl-index.ts';
+import type { RequestContext } from './handler.ts';
 
-const OPERATION = {
-  read: 3,
-  write: 4,
-  create: 5,
-  delete: 6,
-  alter: 7,
-  describe: 8,
-  clusterAction: 9,
-  describeConfigs: 10,
-  alterConfigs: 11,
-  idempotentWrite: 12,
-} as const;
-
-function bitsOf(...operations: (keyof typeof OPERATION)[]): number {
-  return operations.reduce((bits, operation) => bits | (1 << OPERATION[operation]), 0);
+function bitsOf(...operations: Operation[]): number {
+  return operations.reduce((bits, operation) => bits | BITS[operation], 0);
 }
 
 const ADMINISTRATION = bitsOf('create', 'alter', 'describe', 'describeConfigs', 'alterConfigs');
 
-export const TOPIC_OPERATIONS = ADMINISTRATION | bitsOf('read', 'write', 'delete');
-export const GROUP_OPERATIONS = bitsOf('read', 'describe', 'delete', 'describeConfigs', 'alterConfigs');
-export const CLUSTER_OPERATIONS = ADMINISTRATION | bitsOf('clusterAction', 'idempotentWrite');
+/** The operations that each kind of resource has. */
+const POSSIBLE = {
+  topic: ADMINISTRATION | bitsOf('read', 'write', 'delete'),
+  group: bitsOf('read', 'describe', 'delete', 'describeConfigs', 'alterConfigs'),
+  cluster: ADMINISTRATION | bitsOf('clusterAction', 'idempotentWrite'),
+} satisfies Partial<Record<ResourceType, number>>;
+
+/** For a client that asks what it may do. One that may not describe the resource is told nothing. */
+export function authorizedOperations(
+  { login }: RequestContext,
+  type: keyof typeof POSSIBLE,
+  name?: string,
+): number {
+  const operations = login.caller.operationsOn(type, name);
+  return operations & BITS.describe ? operations & POSSIBLE[type] : 0;
+}

@@ -4,6 +4,7 @@ import { type BrokerConfig, ConfigDetails, type Environment } from '@highwater/s
 import type { Broker } from '../core/broker.ts';
 import { RefusedBatches } from '../core/direct/refused-batches.ts';
 import { TopicDirectory } from '../core/direct/topic-directory.ts';
+import { guardHandler } from './access/index.ts';
 import { RequestBudget } from './connection/budget.ts';
 import { Connection, type Shared } from './connection/connection.ts';
 import { SWEEP_MS } from './connection/limits.ts';
@@ -29,7 +30,9 @@ export class KafkaFront {
     { clock, random, logger }: Pick<Environment, 'clock' | 'random' | 'logger'>,
     served: readonly Handler[] = HANDLERS,
   ) {
-    const handlers = new Map(served.map((handler) => [handler.api.key, handler]));
+    const handlers = new Map(
+      served.map((handler) => [handler.api.key, broker.access.isEnforced ? guardHandler(handler) : handler]),
+    );
     const topics = new TopicDirectory(broker, config, clock);
     const configDetails = new ConfigDetails(config);
     this.#shared = {

@@ -7,6 +7,7 @@ import type { RefusedBatches } from '../core/direct/refused-batches.ts';
 import type { TopicDirectory } from '../core/direct/topic-directory.ts';
 import type { CommitOrder } from '../core/groups/commit-order.ts';
 import type { SeenTransactions } from '../core/transactions/seen-transactions.ts';
+import type { Login } from './access/login.ts';
 
 /** What is the same for every request. */
 export interface FrontContext {
@@ -26,6 +27,7 @@ export interface RequestContext extends FrontContext {
   readonly listenerName: string;
   /** The client's IP address. */
   readonly clientHost: string;
+  readonly login: Login;
   readonly clientId: string;
   readonly version: number;
   /**
@@ -58,6 +60,8 @@ export interface Handler<A extends Api = Api> {
   readonly api: A;
   /** Whether it may start while earlier requests on its connection await a `LateReply`. */
   readonly pipelined?: boolean;
+  /** For the metrics: whether the reply says that the cluster could not serve the request. */
+  hasFailed?(reply: ResponseInput<A>): boolean;
   /** Refusals are error codes in the reply. Throwing is a fault: it is logged, and closes the connection. */
   handle(
     request: RequestOf<A>,
@@ -65,7 +69,7 @@ export interface Handler<A extends Api = Api> {
   ): Answer<ResponseInput<A>> | Promise<Answer<ResponseInput<A>>>;
 }
 
-/** List the result in `handlers/index.ts`, and the API is served and advertised. */
+/** List the result in `handlers/index.ts`, and give it a rule in `access/`: the API is then served and advertised. */
 export function defineHandler<A extends Api>(handler: Handler<A>): Handler {
   return handler as unknown as Handler;
 }

@@ -7,14 +7,14 @@ const SMALL_CHUNK_BYTES = 512;
 
 /** Cuts a socket's bytes into frames. It holds only what has arrived, whatever a length prefix claims. */
 export class FrameSplitter {
-  readonly #maxFrameBytes: number;
+  maxFrameBytes: number;
   #prefix = 0;
   #prefixBytes = 0;
   #parts: Buffer[] = [];
   #partsBytes = 0;
 
   constructor(maxFrameBytes: number) {
-    this.#maxFrameBytes = maxFrameBytes;
+    this.maxFrameBytes = maxFrameBytes;
   }
 
   /** How much of an unfinished frame has arrived, its prefix included. */
@@ -31,9 +31,9 @@ export class FrameSplitter {
         this.#prefix = (this.#prefix << 8) | (chunk[at++] as number);
       }
       const frameBytes = this.#prefix;
-      if (frameBytes < 0 || frameBytes > this.#maxFrameBytes)
+      if (frameBytes < 0 || frameBytes > this.maxFrameBytes)
         throw new KafkaWireError(
-          `A frame declares ${frameBytes} bytes, and the limit is ${this.#maxFrameBytes}.`,
+          `A frame declares ${frameBytes} bytes, and the limit is ${this.maxFrameBytes}.`,
         );
       const part = chunk.subarray(at, at + frameBytes - this.#partsBytes);
       at += part.length;

@@ -1,4 +1,5 @@
 import type { Route } from '../route.ts';
+import { createAcls, deleteAcls, listAcls } from './acls.ts';
 import { describeBrokerConfig, describeCluster } from './cluster.ts';
 import { CONSOLE_ROUTES } from './console.ts';
 import { electLeader } from './election.ts';
@@ -20,6 +21,7 @@ import {
   prepareWrites,
 } from './topics.ts';
 import { transact } from './transact.ts';
+import { deleteUser, listUsers, setPassword, whoAmI } from './users.ts';
 import { writeRecords } from './write-records.ts';
 
 const API_ROUTES = [
@@ -47,8 +49,20 @@ const API_ROUTES = [
   describeGroup,
   deleteGroup,
   resetOffsets,
+  whoAmI,
+  listUsers,
+  setPassword,
+  deleteUser,
+  listAcls,
+  createAcls,
+  deleteAcls,
   ...MOVE_ROUTES,
   ...METRICS_ROUTES,
 ];
 
-export const ROUTES: readonly Route[] = [...API_ROUTES, openApiRoute(API_ROUTES), ...CONSOLE_ROUTES];
+const openApi = openApiRoute(API_ROUTES);
+
+export const ROUTES: readonly Route[] = [...API_ROUTES, openApi, ...CONSOLE_ROUTES];
+
+/** Those that need no login. They show nothing of the cluster. */
+export const OPEN_ROUTES: ReadonlySet<Route> = new Set([live, ready, openApi, ...CONSOLE_ROUTES]);

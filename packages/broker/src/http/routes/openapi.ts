@@ -26,7 +26,13 @@ async function describe(routes: readonly Route[]): Promise<object> {
   const { default: swagger } = await import('@fastify/swagger');
   const app = bareFastify();
   await app.register(swagger, {
-    openapi: { openapi: '3.1.0', info: { title: 'Highwater HTTP API', version: '1' } },
+    openapi: {
+      openapi: '3.1.0',
+      info: { title: 'Highwater HTTP API', version: '1' },
+      components: { securitySchemes: { login: { type: 'http', scheme: 'basic' } } },
+      // Whether it is needed depends on the listener.
+      security: [{}, { login: [] }],
+    },
   });
   for (const { method, url, schema } of routes) app.route({ method, url, schema, handler: () => {} });
   await app.ready();

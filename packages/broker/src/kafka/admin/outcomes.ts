@@ -74,3 +74,24 @@ export async function answerEach<Item, Extra extends object = object>(
   }
   return Array.from(answers.values(), ([item, status]) => [item, status as Status & Partial<Extra>]);
 }
+
+/** Checks each item alone, and does those that pass as one change. Gives each its result, or its refusal. */
+export async function changeTogether<Item, Checked, Result>(
+  items: readonly Item[],
+  check: (item: Item) => Checked,
+  change: (checked: Checked[]) => Promise<readonly Result[]>,
+): Promise<[Status, Result | undefined][]> {
+  const passed: Checked[] = [];
+  const places = items.map((item) => {
+    try {
+      return passed.push(check(item)) - 1;
+    } catch (error) {
+      return refusalOf(error);
+    }
+  });
+  const outcome = passed.length === 0 ? [] : await change(passed).catch(refusalOf);
+  return places.map((place) => {
+    if (typeof place !== 'number') return [place, undefined];
+    return 'errorCode' in outcome ? [outcome, undefined] : [SUCCESS, outcome[place]];
+  });
+}

@@ -6,11 +6,16 @@ import {
   encodeApiVersionsRefusal,
   encodeResponse,
   KafkaWireError,
+  LENGTH_PREFIX_BYTES,
   type RequestHeader,
+  type ResponseOf,
+  SaslAuthenticate,
   supportsVersion,
 } from '@highwater/protocol/kafka';
+import { hostOf } from '../../access/access-control.ts';
 import { CommitOrder } from '../../core/groups/commit-order.ts';
 import { SeenTransactions } from '../../core/transactions/seen-transactions.ts';
+import { Login } from '../access/login.ts';
 import {
   type Answer,
   type FrontContext,
@@ -26,7 +31,9 @@ import {
   ALLOWANCE_BYTES,
   CONTENDED_STEP_MS,
   GOODBYE_MS,
+  LOGIN_TIMEOUT_MS,
   MAX_IN_FLIGHT,
+  MAX_LOGIN_FRAME_BYTES,
   MIN_REQUEST_COST_MS,
   SWEEP_MS,
   TURN_MS,
@@ -48,10 +55,14 @@ interface Exchange {
   readonly header: RequestHeader;
   readonly handler: Handler;
   readonly requestBytes: number;
+  readonly startedMs: number;
+  hasFailed: boolean;
   reply: readonly Buffer[] | undefined;
 }
 
 const NOTHING: readonly Buffer[] = [];
+/** Stands for the header that a login's message lacks after version 0 of the handshake. */
+const BARE: RequestHeader = { apiKey: SaslAuthenticate.key, apiVersion: 0, correlationId: 0, clientId: null };
 
 /** One client's requests, started one at a time and answered in order. */
 export class Connection {
@@ -71,18 +82,26 @@ export class Connection {
   #closing = false;
   #idleMs = 0;
   #goodbyeMs = 0;
+  #strangerMs = 0;
 
   constructor(socket: Socket, listenerName: string, shared: Shared) {
-    const { config, clock } = shared.context;
+    const { config, clock, broker } = shared.context;
+    const clientHost = hostOf(socket);
+    const login = new Login(broker.access, config, listenerName, clientHost);
     this.#socket = socket;
     this.#shared = shared;
-    this.#inbox = new Inbox(socket, shared.requests, config['socket.request.max.bytes']);
+    this.#inbox = new Inbox(
+      socket,
+      shared.requests,
+      login.state === 'known' ? config['socket.request.max.bytes'] : MAX_LOGIN_FRAME_BYTES,
+    );
     this.#outbox = new Outbox(socket, shared.replies, this.#advance);
     this.#room = new Room(shared.replies, clock, this.#abort.signal);
     this.#context = {
       ...shared.context,
       listenerName,
-      clientHost: socket.remoteAddress?.replace(/^::ffff:/, '') ?? '',
+      clientHost,
+      login,
       clientId: '',
       version: 0,
       signal: this.#abort.signal,
@@ -129,8 +148,10 @@ export class Connection {
     if (outbox.heldBytes > 0) outbox.stalledMs += SWEEP_MS;
     if (isAnswered) this.#idleMs += SWEEP_MS;
     if (this.#closing && isAnswered) this.#goodbyeMs += SWEEP_MS;
+    if (this.#context.login.state !== 'known') this.#strangerMs += SWEEP_MS;
 
-    if (inbox.stalledMs > allowedMs(hogs))
+    if (this.#strangerMs > LOGIN_TIMEOUT_MS) this.#cutOff('It did not log in.');
+    else if (inbox.stalledMs > allowedMs(hogs))
       this.#cutOff(
         this.#working
           ? 'Its request holds too much memory for too long.'
@@ -179,12 +200,21 @@ export class Connection {
   #start(frame: Buffer): void {
     const { context } = this.#shared;
     const startedMs = context.clock.monotonicMs();
-    const header = decodeRequestHeader(frame);
+    const { login } = this.#context;
+    const header = login.expectsBareMessage ? BARE : decodeRequestHeader(frame);
+    login.admit(header.apiKey);
     const handler = context.handlers.get(header.apiKey);
     if (!handler) throw new KafkaWireError(`The API with key ${header.apiKey} is not supported.`);
     const isTooNew = header.apiKey === ApiVersions.key && !supportsVersion(ApiVersions, header.apiVersion);
-    const request = isTooNew ? undefined : decodeRequest(handler.api, frame);
-    const exchange: Exchange = { header, handler, requestBytes: this.#inbox.start(frame), reply: undefined };
+    const request = header === BARE ? { authBytes: frame } : !isTooNew && decodeRequest(handler.api, frame);
+    const exchange: Exchange = {
+      header,
+      handler,
+      requestBytes: this.#inbox.start(frame),
+      startedMs,
+      hasFailed: false,
+      reply: undefined,
+    };
     this.#inFlight.push(exchange);
     if (request) this.#handle(exchange, request);
     else this.#finish(exchange, encodeApiVersionsRefusal(header.correlationId));
@@ -244,14 +274,31 @@ export class Connection {
       this.close();
     } else {
       try {
-        this.#finish(exchange, encodeResponse(exchange.handler.api, exchange.header, answer as never));
+        const { handler, header } = exchange;
+        exchange.hasFailed = handler.hasFailed?.(answer as never) ?? false;
+        this.#finish(
+          exchange,
+          header === BARE
+            ? encodeBare(answer as never)
+            : encodeResponse(handler.api, header, answer as never),
+        );
+        this.#followLogin();
       } catch (error) {
         this.#abandon(exchange, error);
       }
     }
   }
 
+  #followLogin(): void {
+    const { login, config } = this.#context;
+    if (login.state === 'failed') this.close();
+    else if (login.state === 'known') this.#inbox.limitFrames(config['socket.request.max.bytes']);
+  }
+
   #finish(exchange: Exchange, reply: readonly Buffer[]): void {
+    const { broker, clock } = this.#shared.context;
+    const { handler, startedMs, hasFailed } = exchange;
+    broker.monitoring.noteRequest('kafka', handler.api.name, clock.monotonicMs() - startedMs, hasFailed);
     exchange.reply = reply;
     this.#idleMs = this.#inbox.stalledMs = 0;
     for (let first = this.#inFlight[0]; first?.reply; first = this.#inFlight[0]) {
@@ -263,6 +310,7 @@ export class Connection {
 
   #abandon(exchange: Exchange, error: unknown): void {
     const { handler, header } = exchange;
+    exchange.hasFailed = true;
     const fields = { err: error, api: handler.api.name, version: header.apiVersion };
     this.#shared.context.logger.error(fields, 'A Kafka request failed');
     if (this.#inFlight.includes(exchange)) this.#onAnswer(exchange, HANG_UP);
@@ -284,4 +332,12 @@ export class Connection {
     if (this.#closing && this.#inFlight.length === 0 && this.#outbox.heldBytes === 0 && this.#socket.writable)
       this.#socket.end();
   }
+}
+
+/** There is no way to say why a login failed, so the client sees only the hang-up. */
+function encodeBare({ errorCode, authBytes }: ResponseOf<typeof SaslAuthenticate>): readonly Buffer[] {
+  if (errorCode !== 0) return NOTHING;
+  const frame = Buffer.concat([Buffer.alloc(LENGTH_PREFIX_BYTES), authBytes]);
+  frame.writeInt32BE(authBytes.length);
+  return [frame];
 }

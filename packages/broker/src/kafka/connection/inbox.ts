@@ -31,6 +31,10 @@ export class Inbox {
     return !this.#paused && (this.#splitter?.pendingBytes ?? 0) > 0;
   }
 
+  limitFrames(maxFrameBytes: number): void {
+    if (this.#splitter) this.#splitter.maxFrameBytes = maxFrameBytes;
+  }
+
   receive(chunk: Buffer): void {
     if (!this.#splitter) return;
     this.#heldBytes += chunk.length;

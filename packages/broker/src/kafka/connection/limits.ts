@@ -14,3 +14,7 @@ export const CONTENDED_STEP_MS = 2000;
 /** How long a client has to take its last replies and hang up. */
 export const GOODBYE_MS = 1500;
 export const SWEEP_MS = 250;
+
+/** What a client may send in one request, and how long it may take, before it has logged in. */
+export const MAX_LOGIN_FRAME_BYTES = 16 * 1024;
+export const LOGIN_TIMEOUT_MS = 30_000;

@@ -1,5 +1,5 @@
 import { DescribeCluster, KAFKA_ERRORS } from '@highwater/protocol/kafka';
-import { CLUSTER_OPERATIONS } from '../authorized-operations.ts';
+import { authorizedOperations } from '../authorized-operations.ts';
 import { controllerIdAmong, liveEndpoints } from '../endpoints.ts';
 import { defineHandler } from '../handler.ts';
 
@@ -31,7 +31,9 @@ export const describeCluster = defineHandler({
       brokers: brokers
         .filter(({ id, live }) => (live || includeFencedBrokers) && hasListener(id))
         .map(({ id, host, port, rack, live }) => ({ brokerId: id, host, port, rack, isFenced: !live })),
-      clusterAuthorizedOperations: includeClusterAuthorizedOperations ? CLUSTER_OPERATIONS : undefined,
+      clusterAuthorizedOperations: includeClusterAuthorizedOperations
+        ? authorizedOperations(context, 'cluster')
+        : undefined,
     };
   },
 });

@@ -1,6 +1,6 @@
 import { DescribeGroups, KAFKA_ERRORS } from '@highwater/protocol/kafka';
 import { DescribeKafkaView, type KafkaView } from '@highwater/service';
-import { GROUP_OPERATIONS } from '../authorized-operations.ts';
+import { authorizedOperations } from '../authorized-operations.ts';
 import { askEach, refuseAdmin } from '../groups.ts';
 import { defineHandler } from '../handler.ts';
 
@@ -32,7 +32,9 @@ export const describeGroups = defineHandler({
           memberMetadata: Buffer.from(metadata, 'base64'),
           memberAssignment: Buffer.from(assignment, 'base64'),
         })),
-        authorizedOperations: request.includeAuthorizedOperations ? GROUP_OPERATIONS : undefined,
+        authorizedOperations: request.includeAuthorizedOperations
+          ? authorizedOperations(context, 'group', groupId)
+          : undefined,
       };
     });
     return { groups };

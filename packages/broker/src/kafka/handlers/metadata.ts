@@ -8,7 +8,7 @@ import {
   wireCodeOf,
   ZERO_UUID,
 } from '@highwater/protocol/kafka';
-import { CLUSTER_OPERATIONS, TOPIC_OPERATIONS } from '../authorized-operations.ts';
+import { authorizedOperations } from '../authorized-operations.ts';
 import { controllerIdAmong, liveEndpoints } from '../endpoints.ts';
 import { defineHandler, HANG_UP, type RequestContext } from '../handler.ts';
 
@@ -30,17 +30,18 @@ export const metadata = defineHandler({
     // Some clients would take an empty list for the truth, and forget every address that they know.
     if (brokers.length === 0) return HANG_UP;
     const reachable = new Set(brokers.map(({ nodeId }) => nodeId));
-    const topicAuthorizedOperations = request.includeTopicAuthorizedOperations ? TOPIC_OPERATIONS : undefined;
     return {
       brokers,
       clusterId: broker.describeCluster(listenerName).clusterId,
       controllerId: controllerIdAmong(brokers, context),
       topics: found.map((topic) => ({
         ...('errorCode' in topic ? topic : describeTopic(topic, reachable, context)),
-        topicAuthorizedOperations,
+        topicAuthorizedOperations: request.includeTopicAuthorizedOperations
+          ? authorizedOperations(context, 'topic', topic.name ?? '')
+          : undefined,
       })),
       clusterAuthorizedOperations: request.includeClusterAuthorizedOperations
-        ? CLUSTER_OPERATIONS
+        ? authorizedOperations(context, 'cluster')
         : undefined,
     };
   },

@@ -54,9 +54,20 @@ const RETRIED: ReadonlySet<string> = new Set<ErrorCode>([
   'NOT_ENOUGH_REPLICAS',
 ]);
 
+const FAILURES: ReadonlySet<number> = new Set([
+  KAFKA_ERRORS.REQUEST_TIMED_OUT,
+  KAFKA_ERRORS.NOT_ENOUGH_REPLICAS,
+  KAFKA_ERRORS.NOT_ENOUGH_REPLICAS_AFTER_APPEND,
+  KAFKA_ERRORS.KAFKA_STORAGE_ERROR,
+]);
+
 export const produce = defineHandler({
   api: Produce,
   pipelined: true,
+  hasFailed: ({ responses }) =>
+    responses.some(({ partitionResponses }) =>
+      partitionResponses.some(({ errorCode }) => FAILURES.has(errorCode)),
+    ),
   handle: (request, context) => new Production(request, context).start(),
 });
 

@@ -1,8 +1,10 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
+import { ClusterImage } from '@highwater/metadata';
 import { encodeBatch, Notifier, stampBatch } from '@highwater/protocol';
 import { parseConfig, systemClock } from '@highwater/service';
 import { expect, onTestFinished } from 'vitest';
+import { AccessControl } from '../../../src/access/access-control.ts';
 import { listenHttp } from '../../../src/http/index.ts';
 
 /** One partition in memory, whose writes a test can hold back. */
@@ -11,6 +13,7 @@ export class HeldBroker {
   reads = [];
   notReady = undefined;
   gate = undefined;
+  monitoring = { noteRequest() {} };
   #batches = [];
   #endOffset = 0;
   #appended = new Notifier(systemClock);
@@ -68,6 +71,7 @@ export async function startFront(settings = {}, clock = systemClock, descriptors
     listeners: 'PLAINTEXT://127.0.0.1:0',
     ...settings,
   });
+  api.access = new AccessControl({ config, clock, logger }, { image: new ClusterImage(), listen() {} });
   const front = await listenHttp({ api, config, logger, clock }, undefined, descriptors);
   onTestFinished(() => front.close());
   const { port } = front.listeners[0];

@@ -1,0 +1,111 @@
+import type { UserRecord } from '@highwater/metadata';
+import {
+  CLUSTER_RESOURCE,
+  type ErrorCode,
+  type Failure,
+  HighwaterError,
+  type Operation,
+  type ResourceType,
+  USER_PREFIX,
+  WILDCARD,
+} from '@highwater/protocol';
+import { AclIndex, BITS, EVERY_OPERATION } from './acl-index.ts';
+
+/** The user of a listener that has no login. */
+export const ANONYMOUS = 'ANONYMOUS';
+
+const MAX_QUOTED_LENGTH = 255;
+
+const RESOURCES: Record<ResourceType, { readonly code: ErrorCode; readonly noun: string }> = {
+  topic: { code: 'TOPIC_AUTHORIZATION_FAILED', noun: 'the topic' },
+  group: { code: 'GROUP_AUTHORIZATION_FAILED', noun: 'the group' },
+  transactionalId: { code: 'TRANSACTIONAL_ID_AUTHORIZATION_FAILED', noun: 'the transactional id' },
+  cluster: { code: 'CLUSTER_AUTHORIZATION_FAILED', noun: 'the cluster' },
+};
+
+export const LOGIN_ENDED: Failure = {
+  code: 'SASL_AUTHENTICATION_FAILED',
+  message: 'The user was removed, or its password was changed.',
+};
+
+/** What callers are judged by. */
+export interface Policy {
+  readonly users: ReadonlyMap<string, UserRecord>;
+  needsNoAcl(principal: string): boolean;
+  onDenial(caller: Caller, denial: Failure): void;
+}
+
+/** Who is asking. Every decision on a right, for either front, is made here, on the ACLs of that moment. */
+export class Caller {
+  readonly principal: string;
+  readonly host: string;
+  readonly isLoggedIn: boolean;
+  /** False once the password that it logged in with no longer counts. */
+  readonly isCurrent: () => boolean;
+  readonly #policy: Policy;
+  readonly #name: string;
+  readonly #needsNoAcl: boolean;
+
+  constructor(policy: Policy, name: string, host: string, isCurrent: () => boolean) {
+    this.principal = USER_PREFIX + name;
+    this.host = host;
+    this.isLoggedIn = name !== ANONYMOUS;
+    this.isCurrent = isCurrent;
+    this.#policy = policy;
+    this.#name = name;
+    this.#needsNoAcl = policy.needsNoAcl(this.principal);
+  }
+
+  /** As bits. Nothing is allowed without an ACL, and a denial beats whatever allows. */
+  operationsOn(type: ResourceType, name = CLUSTER_RESOURCE): number {
+    if (!this.isCurrent()) return 0;
+    if (this.#needsNoAcl) return EVERY_OPERATION;
+    const verdict = { allowed: 0, denied: 0 };
+    this.#aclsOf(this.#name)?.judge(type, name, this.host, verdict);
+    this.#aclsOf(WILDCARD)?.judge(type, name, this.host, verdict);
+    return verdict.allowed & ~verdict.denied;
+  }
+
+  may(operation: Operation, type: ResourceType, name?: string): boolean {
+    return (this.operationsOn(type, name) & BITS[operation]) !== 0;
+  }
+
+  mayOnSome(operation: Operation, type: ResourceType): boolean {
+    const names = [this.#name, WILDCARD].flatMap((user) => this.#aclsOf(user)?.namesOf(type) ?? []);
+    return [WILDCARD, ...names].some((name) => this.may(operation, type, name));
+  }
+
+  /** As `may`, for what was asked for by name: a refusal is explained, counted and logged. */
+  whyNot(operation: Operation, type: ResourceType, name?: string): Failure | undefined {
+    if (this.may(operation, type, name)) return undefined;
+    const { code, noun } = RESOURCES[type];
+    const resource =
+      name === undefined ? noun : `${noun} ${JSON.stringify(name.slice(0, MAX_QUOTED_LENGTH))}`;
+    const message = `${this.principal} lacks the right "${operation}" on ${resource}. An administrator can give it with highwater acls.`;
+    this.#policy.onDenial(this, { code, message });
+    return { code, message };
+  }
+
+  /** The right on the cluster stands for the right on every topic. */
+  whyNotCreate(topic: string): Failure | undefined {
+    return this.may('create', 'cluster') ? undefined : this.whyNot('create', 'topic', topic);
+  }
+
+  /** The right on the cluster shows every group in a list. */
+  mayList(group: string): boolean {
+    return this.may('describe', 'cluster') || this.may('describe', 'group', group);
+  }
+
+  require(operation: Operation, type: ResourceType, name?: string): void {
+    this.refuse(this.whyNot(operation, type, name));
+  }
+
+  refuse(denial: Failure | undefined): void {
+    if (denial) throw HighwaterError.from(this.isCurrent() ? denial : LOGIN_ENDED);
+  }
+
+  #aclsOf(name: string): AclIndex | undefined {
+    const user = this.#policy.users.get(name);
+    return user && AclIndex.of(user);
+  }
+}

@@ -1,0 +1,198 @@
+import type { Operation, TopicDescription } from '@highwater/protocol';
+import type { BrokerApi } from '../core/api.ts';
+import type { ConsumerApi, MemberRef } from '../core/consumer-api.ts';
+import type { AccessApi } from './access-admin.ts';
+import type { AccessControl } from './access-control.ts';
+import type { Caller } from './caller.ts';
+
+// The broker as one caller may use it. The HTTP routes are given nothing else, so none can forget a check.
+
+export interface CallerApi extends Omit<BrokerApi, 'monitoring'> {
+  readonly monitoring: Pick<BrokerApi['monitoring'], 'scrape' | 'describeTraffic'>;
+}
+
+export function guardApi(api: CallerApi, access: AccessControl, caller: Caller): CallerApi {
+  const requireWrite = (topic: string): void => {
+    caller.require('write', 'topic', topic);
+    caller.refuse(access.whyNotAutoCreate(caller, topic));
+  };
+  const shown = (topic: TopicDescription): TopicDescription =>
+    caller.may('describeConfigs', 'topic', topic.name) ? topic : { ...topic, config: {} };
+
+  return {
+    consumers: guardConsumers(api.consumers, access, caller),
+    monitoring: {
+      scrape: onCluster(caller, 'describe', () => api.monitoring.scrape()),
+      async describeTraffic() {
+        const { timeMs, brokers } = await api.monitoring.describeTraffic();
+        const isShown = ({ topic }: { readonly topic: string }): boolean =>
+          caller.may('describe', 'topic', topic);
+        return {
+          timeMs,
+          brokers: brokers.map((broker) => ({ ...broker, topics: broker.topics.filter(isShown) })),
+        };
+      },
+    },
+    whyNotReady: () => api.whyNotReady(),
+    describeCluster: (listenerName) => api.describeCluster(listenerName),
+
+    listTopics: async () =>
+      (await api.listTopics()).filter(({ name }) => caller.may('describe', 'topic', name)),
+    async describeTopic(name) {
+      caller.require('describe', 'topic', name);
+      return shown(await api.describeTopic(name));
+    },
+    createTopic(topic) {
+      caller.refuse(caller.whyNotCreate(topic.name));
+      return api.createTopic(topic);
+    },
+    async alterTopic(name, change) {
+      if (change.config) caller.require('alterConfigs', 'topic', name);
+      if (!change.config || change.partitions !== undefined) caller.require('alter', 'topic', name);
+      return shown(await api.alterTopic(name, change));
+    },
+    deleteTopic(name) {
+      caller.require('delete', 'topic', name);
+      return api.deleteTopic(name);
+    },
+    electLeader: onCluster(caller, 'alter', (...args) => api.electLeader(...args)),
+    describeTopicConfig(name) {
+      caller.require('describeConfigs', 'topic', name);
+      return api.describeTopicConfig(name);
+    },
+    describeBrokerConfig: onCluster(caller, 'describeConfigs', (id) => api.describeBrokerConfig(id)),
+
+    prepareWrites(topic) {
+      requireWrite(topic);
+      return api.prepareWrites(topic);
+    },
+    write(topic, records, acks, identity) {
+      requireWrite(topic);
+      return api.write(topic, records, acks, identity);
+    },
+    transact(request) {
+      const { topics, commit, identity } = request;
+      for (const topic of new Set(topics)) requireWrite(topic);
+      if (commit) requireCommit(access, caller, commit, commit.cursor, commit.offsets);
+      if (!identity) return api.transact(request);
+      // These keys belong to no topic, so each user has its own, and cannot use up another's.
+      return api.transact({
+        ...request,
+        identity: { ...identity, key: `${caller.principal}:${identity.key}` },
+      });
+    },
+    read: (request, signal) =>
+      throughout(
+        () => caller.require('read', 'topic', request.topic),
+        () => api.read(request, signal),
+      ),
+  };
+}
+
+function guardConsumers(api: ConsumerApi, access: AccessControl, caller: Caller): ConsumerApi {
+  return {
+    findTopic(name) {
+      caller.require('read', 'topic', name);
+      return api.findTopic(name);
+    },
+    listOffsets(topic, position, isolation) {
+      caller.require('describe', 'topic', topic);
+      return api.listOffsets(topic, position, isolation);
+    },
+    readMany: (positions, limits, signal) =>
+      throughout(
+        () =>
+          requireReads(
+            caller,
+            positions.map(({ topic }) => topic),
+          ),
+        () => api.readMany(positions, limits, signal),
+      ),
+    poll(request, signal) {
+      requireCommit(access, caller, request, request.cursor, request.seek);
+      return throughout(
+        () => requireReads(caller, request.topics),
+        () => api.poll(request, signal),
+      );
+    },
+    commit(ref, cursor, offsets) {
+      requireCommit(access, caller, ref, cursor, offsets);
+      return api.commit(ref, cursor, offsets);
+    },
+    heartbeat(ref, cursor) {
+      caller.require('read', 'group', ref.group);
+      return api.heartbeat(ref, cursor);
+    },
+    leave(ref, cursor, commit) {
+      requireCommit(access, caller, ref, commit ? cursor : undefined);
+      return api.leave(ref, cursor, commit);
+    },
+    listGroups: async () => (await api.listGroups()).filter(({ name }) => caller.mayList(name)),
+    async describeGroup(name) {
+      caller.require('describe', 'group', name);
+      const group = await api.describeGroup(name);
+      return {
+        ...group,
+        offsets: group.offsets.filter(({ topic }) => caller.may('describe', 'topic', topic)),
+      };
+    },
+    deleteGroup(name) {
+      caller.require('delete', 'group', name);
+      return api.deleteGroup(name);
+    },
+    resetOffsets(reset) {
+      caller.require('read', 'group', reset.group);
+      caller.require('read', 'topic', reset.topic);
+      return api.resetOffsets(reset);
+    },
+  };
+}
+
+export function guardAccess(api: AccessApi, caller: Caller): AccessApi {
+  return {
+    listUsers: onCluster(caller, 'describe', () => api.listUsers()),
+    setPassword: onCluster(caller, 'alter', (name, password) => api.setPassword(name, password)),
+    deleteUser: onCluster(caller, 'alter', (name) => api.deleteUser(name)),
+    listAcls: onCluster(caller, 'describe', (filter) => api.listAcls(filter)),
+    createAcls: onCluster(caller, 'alter', (acls) => api.createAcls(acls)),
+    deleteAcls: onCluster(caller, 'alter', (filters) => api.deleteAcls(filters)),
+  };
+}
+
+function onCluster<Args extends unknown[], Result>(
+  caller: Caller,
+  operation: Operation,
+  action: (...args: Args) => Result,
+): (...args: Args) => Result {
+  return (...args) => {
+    caller.require(operation, 'cluster');
+    return action(...args);
+  };
+}
+
+/** A right can be taken away while a read waits. */
+async function throughout<Result>(check: () => void, read: () => Promise<Result>): Promise<Result> {
+  check();
+  const result = await read();
+  check();
+  return result;
+}
+
+function requireReads(caller: Caller, topics: Iterable<string>): void {
+  for (const topic of new Set(topics)) caller.require('read', 'topic', topic);
+}
+
+function requireCommit(
+  access: AccessControl,
+  caller: Caller,
+  ref: MemberRef,
+  cursor: string | undefined,
+  offsets: readonly { readonly topic: string }[] = [],
+): void {
+  caller.require('read', 'group', ref.group);
+  if (cursor !== undefined) requireReads(caller, access.topicsOf(ref, cursor));
+  requireReads(
+    caller,
+    offsets.map(({ topic }) => topic),
+  );
+}

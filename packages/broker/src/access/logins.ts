@@ -1,0 +1,150 @@
+import { createHmac, randomBytes } from 'node:crypto';
+import type { ScramCredential } from '@highwater/metadata';
+import { HighwaterError, type ScramMechanism, SerialQueue } from '@highwater/protocol';
+import type { BrokerContext } from '../core/context.ts';
+import { Caller, type Policy } from './caller.ts';
+import { MAX_USER_NAME_BYTES } from './checks.ts';
+import { FailedLogins } from './failed-logins.ts';
+import {
+  checkProof,
+  DEFAULT_ITERATIONS,
+  deriveCredential,
+  isPassword,
+  keyBytesOf,
+  SALT_BYTES,
+  type Salting,
+} from './scram.ts';
+
+/** Passwords that wait to be hashed. They take turns, since the disk's syncs need the same threads. */
+const MAX_WAITING_PASSWORDS = 256;
+
+export interface LoginPolicy extends Policy {
+  /** Throws while this broker may still hold users who were removed. */
+  checkCaughtUp(): void;
+  /** `user` is left out if there is none of that name, as it may be a mistyped password. */
+  onFailedLogin(host: string, user: string | undefined): void;
+}
+
+/** What a SCRAM client is told, and the check of its answer. */
+export interface Challenge extends Salting {
+  answer(transcript: string, proof: Buffer): { caller: Caller; signature: Buffer };
+}
+
+/** Checks passwords, for both fronts. Nothing that it answers shows whether a user exists. */
+export class Logins {
+  readonly #context: BrokerContext;
+  readonly #policy: LoginPolicy;
+  readonly #failures: FailedLogins;
+  readonly #hashing = new SerialQueue();
+  readonly #waiting = new Map<string, Promise<boolean>>();
+  readonly #digestKey = randomBytes(32);
+  /** A digest of the password that proved right, which spares hashing it for each request. */
+  readonly #proven = new WeakMap<ScramCredential, string>();
+  readonly #adminCredentials = new Map<ScramMechanism, Promise<ScramCredential>>();
+
+  constructor(context: BrokerContext, policy: LoginPolicy) {
+    this.#context = context;
+    this.#policy = policy;
+    this.#failures = new FailedLogins(context.clock, context.config['max.failed.logins.per.minute']);
+  }
+
+  /** It is checked against the user's credential that was set last. */
+  async withPassword(givenName: string, password: string, host: string): Promise<Caller> {
+    const name = this.#admit(givenName, host);
+    const { credential, isCurrent } = await this.#find(name, undefined);
+    this.#failures.check(host, name);
+    const digest = createHmac('sha256', this.#digestKey).update(password).digest('base64');
+    if (this.#proven.get(credential) !== digest) {
+      const key = JSON.stringify([host, name, credential.stored_key, digest]);
+      const check = async (): Promise<boolean> => {
+        this.#failures.check(host, name);
+        if (await isPassword(credential, password)) return true;
+        this.#noteFailure(host, name);
+        return false;
+      };
+      if (!(await this.#inTurn(key, check))) throw wrongLogin();
+      this.#proven.set(credential, digest);
+    }
+    if (!isCurrent()) throw wrongLogin();
+    return new Caller(this.#policy, name, host, isCurrent);
+  }
+
+  async challenge(givenName: string, mechanism: ScramMechanism, host: string): Promise<Challenge> {
+    const name = this.#admit(givenName, host);
+    const { credential, isCurrent } = await this.#find(name, mechanism);
+    const answer: Challenge['answer'] = (transcript, proof) => {
+      this.#failures.check(host, name);
+      const signature = checkProof(credential, transcript, proof);
+      if (signature && isCurrent())
+        return { caller: new Caller(this.#policy, name, host, isCurrent), signature };
+      this.#noteFailure(host, name);
+      throw wrongLogin();
+    };
+    return { mechanism, iterations: credential.iterations, salt: credential.salt, answer };
+  }
+
+  /** A longer name is nobody's, and is cut so that counting it takes little memory. */
+  #admit(givenName: string, host: string): string {
+    const name = givenName.slice(0, MAX_USER_NAME_BYTES + 1);
+    this.#failures.check(host, name);
+    return name;
+  }
+
+  #isAdmin(name: string): boolean {
+    const { config } = this.#context;
+    return config['admin.password'] !== null && name === config['admin.username'];
+  }
+
+  async #find(
+    name: string,
+    mechanism: ScramMechanism | undefined,
+  ): Promise<{ credential: ScramCredential; isCurrent: () => boolean }> {
+    const orDefault = mechanism ?? 'SCRAM-SHA-512';
+    if (this.#isAdmin(name))
+      return { credential: await this.#adminCredential(orDefault), isCurrent: () => true };
+    this.#policy.checkCaughtUp();
+    const stored = (): ScramCredential | undefined => {
+      const credentials = this.#policy.users.get(name)?.credentials;
+      return mechanism ? credentials?.find((own) => own.mechanism === mechanism) : credentials?.at(-1);
+    };
+    const credential = stored() ?? this.#decoy(name, orDefault);
+    return { credential, isCurrent: () => stored()?.stored_key === credential.stored_key };
+  }
+
+  #adminCredential(mechanism: ScramMechanism): Promise<ScramCredential> {
+    const { config } = this.#context;
+    const credential =
+      this.#adminCredentials.get(mechanism) ??
+      deriveCredential(this.#decoy(config['admin.username'], mechanism), config['admin.password'] as string);
+    this.#adminCredentials.set(mechanism, credential);
+    return credential;
+  }
+
+  /** No password fits it, and its salt is the same each time and on each broker, as a real one is. */
+  #decoy(name: string, mechanism: ScramMechanism): ScramCredential {
+    const seed = createHmac('sha256', this.#context.transport.secret ?? this.#digestKey);
+    const salt = seed.update(`${mechanism} ${name}`).digest().toString('base64', 0, SALT_BYTES);
+    const key = Buffer.alloc(keyBytesOf(mechanism)).toString('base64');
+    return { mechanism, iterations: DEFAULT_ITERATIONS, salt, stored_key: key, server_key: key };
+  }
+
+  /** A client that opens many connections at once has its password hashed once. */
+  #inTurn(key: string, check: () => Promise<boolean>): Promise<boolean> {
+    let result = this.#waiting.get(key);
+    if (result) return result;
+    if (this.#waiting.size >= MAX_WAITING_PASSWORDS)
+      throw new HighwaterError('BROKER_NOT_AVAILABLE', 'The broker has too many logins to check. Try again.');
+    result = this.#hashing.run(check).finally(() => this.#waiting.delete(key));
+    this.#waiting.set(key, result);
+    return result;
+  }
+
+  #noteFailure(host: string, name: string): void {
+    this.#failures.note(host, name);
+    this.#policy.onFailedLogin(host, this.#isAdmin(name) || this.#policy.users.has(name) ? name : undefined);
+  }
+}
+
+function wrongLogin(): HighwaterError {
+  return new HighwaterError('SASL_AUTHENTICATION_FAILED', 'The user name or the password is wrong.');
+}

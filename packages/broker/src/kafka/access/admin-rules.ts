@@ -1,0 +1,134 @@
+import type { Failure, Operation } from '@highwater/protocol';
+import {
+  AlterConfigs,
+  AlterUserScramCredentials,
+  CreateAcls,
+  CreatePartitions,
+  CreateTopics,
+  DeleteAcls,
+  DeleteTopics,
+  DescribeAcls,
+  DescribeConfigs,
+  DescribeLogDirs,
+  DescribeUserScramCredentials,
+  ElectLeaders,
+  IncrementalAlterConfigs,
+  KAFKA_ERRORS,
+  ListPartitionReassignments,
+} from '@highwater/protocol/kafka';
+import type { Caller } from '../../access/caller.ts';
+import type { Resource } from '../admin/configs.ts';
+import type { Status } from '../admin/outcomes.ts';
+import { amend, defineRule, itemwise, type Rule, sift, wholly } from './rule.ts';
+
+const TOPIC_RESOURCE = 2;
+
+function onCluster(operation: Operation): (caller: Caller) => Failure | undefined {
+  return (caller) => caller.whyNot(operation, 'cluster');
+}
+
+function onSettings(
+  operation: Operation,
+): (resource: Resource, asking: { caller: Caller }) => Failure | undefined {
+  return ({ resourceType, resourceName }, { caller }) =>
+    resourceType === TOPIC_RESOURCE
+      ? caller.whyNot(operation, 'topic', resourceName)
+      : caller.whyNot(operation, 'cluster');
+}
+
+const SETTING_CHANGES = {
+  from: 'resources',
+  to: 'responses',
+  whyNot: onSettings('alterConfigs'),
+  refuse: ({ resourceType, resourceName }: Resource, status: Status) => ({
+    resourceType,
+    resourceName,
+    ...status,
+  }),
+} as const;
+
+const createTopics = defineRule(CreateTopics, (asking) => {
+  const { caller } = asking;
+  const answering = sift(asking, {
+    from: 'topics',
+    to: 'topics',
+    whyNot: ({ name }) => caller.whyNotCreate(name),
+    refuse: ({ name }, status) => ({ name, ...status }),
+  });
+  return amend<typeof CreateTopics>(answering, ({ topics }) => ({
+    topics: topics.map((topic) =>
+      topic.errorCode !== KAFKA_ERRORS.NONE || caller.may('describeConfigs', 'topic', topic.name)
+        ? topic
+        : { ...topic, configs: [], topicConfigErrorCode: KAFKA_ERRORS.TOPIC_AUTHORIZATION_FAILED },
+    ),
+  }));
+});
+
+const deleteTopics = defineRule(DeleteTopics, (asking) => {
+  const { caller, context } = asking;
+  if (context.version < 6) {
+    return sift(asking, {
+      from: 'topicNames',
+      to: 'responses',
+      whyNot: (name) => caller.whyNot('delete', 'topic', name),
+      refuse: (name, status) => ({ name, ...status }),
+    });
+  }
+  return sift(asking, {
+    from: 'topics',
+    to: 'responses',
+    whyNot(topic) {
+      const name = topic.name ?? context.topics.byId(topic.topicId)?.name;
+      return name === undefined ? undefined : caller.whyNot('delete', 'topic', name);
+    },
+    // The message would give away the name of a topic that was asked for by its id.
+    refuse: (topic, status) => ({ ...topic, ...status, ...(topic.name === null && { errorMessage: null }) }),
+  });
+});
+
+export const ADMIN_RULES: readonly Rule[] = [
+  createTopics,
+  deleteTopics,
+  itemwise(CreatePartitions, {
+    from: 'topics',
+    to: 'results',
+    whyNot: ({ name }, { caller }) => caller.whyNot('alter', 'topic', name),
+    refuse: ({ name }, status) => ({ name, ...status }),
+  }),
+  itemwise(DescribeConfigs, {
+    from: 'resources',
+    to: 'results',
+    whyNot: onSettings('describeConfigs'),
+    refuse: ({ resourceType, resourceName }, status) => ({
+      resourceType,
+      resourceName,
+      ...status,
+      configs: [],
+    }),
+  }),
+  itemwise(AlterConfigs, SETTING_CHANGES),
+  itemwise(IncrementalAlterConfigs, SETTING_CHANGES),
+  wholly(DescribeLogDirs, onCluster('describe'), (status) => ({ ...status, results: [] })),
+  wholly(ElectLeaders, onCluster('alter'), (status, { topicPartitions }) => ({
+    ...status,
+    replicaElectionResults: (topicPartitions ?? []).map(({ topic, partitions }) => ({
+      topic,
+      partitionResult: partitions.map((partitionId) => ({ partitionId, ...status })),
+    })),
+  })),
+  wholly(ListPartitionReassignments, onCluster('describe'), (status) => ({ ...status, topics: [] })),
+  wholly(DescribeAcls, onCluster('describe'), (status) => ({ ...status, resources: [] })),
+  wholly(CreateAcls, onCluster('alter'), (status, { creations }) => ({
+    results: creations.map(() => status),
+  })),
+  wholly(DeleteAcls, onCluster('alter'), (status, { filters }) => ({
+    filterResults: filters.map(() => ({ ...status, matchingAcls: [] })),
+  })),
+  wholly(DescribeUserScramCredentials, onCluster('describe'), (status) => ({ ...status, results: [] })),
+  wholly(AlterUserScramCredentials, onCluster('alter'), (status, { deletions, upsertions }) => ({
+    results: Array.from(new Set([...deletions, ...upsertions].map(({ name }) => name)), (user) => ({
+      user,
+      ...status,
+    })),
+  })),
+];

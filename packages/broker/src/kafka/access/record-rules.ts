@@ -1,0 +1,136 @@
+import {
+  DeleteRecords,
+  DescribeProducers,
+  Fetch,
+  ListOffsets,
+  Metadata,
+  OffsetForLeaderEpoch,
+  Produce,
+  ZERO_UUID,
+} from '@highwater/protocol/kafka';
+import { HANG_UP } from '../handler.ts';
+import { amend, defineRule, itemwise, passingTo, type Rule, sift } from './rule.ts';
+
+const metadata = defineRule(Metadata, (asking) => {
+  const { request, caller, context } = asking;
+  const { access } = context.broker;
+  const pass: typeof asking.pass = (allowed) =>
+    amend<typeof Metadata>(asking.pass(allowed), (reply) => {
+      // In version 0 an empty list asks for all topics.
+      const isEmptied = allowed.topics?.length === 0 && allowed !== request;
+      const topics = reply.topics.filter(
+        ({ name }) => name === null || caller.may('describe', 'topic', name),
+      );
+      return { ...reply, topics: isEmptied ? [] : topics };
+    });
+  return sift(passingTo(pass, asking), {
+    from: 'topics',
+    to: 'topics',
+    whyNot({ name: given, topicId }) {
+      const name = topicId === ZERO_UUID ? (given ?? '') : context.topics.byId(topicId)?.name;
+      if (name === undefined) return undefined;
+      const denial = caller.whyNot('describe', 'topic', name);
+      return denial ?? (request.allowAutoTopicCreation ? access.whyNotAutoCreate(caller, name) : undefined);
+    },
+    refuse: (topic, { errorCode }) => ({ ...topic, errorCode, partitions: [] }),
+  });
+});
+
+const produce = defineRule(Produce, (asking) => {
+  const { request, caller } = asking;
+  const { transactionalId, acks } = request;
+  const ofAll =
+    transactionalId === null ? undefined : caller.whyNot('write', 'transactionalId', transactionalId);
+  let isAnyRefused = false;
+  const answering = sift(asking, {
+    from: 'topicData',
+    to: 'responses',
+    whyNot: ({ name }) => ofAll ?? caller.whyNot('write', 'topic', name),
+    refuse({ name, partitionData }, { errorCode }) {
+      isAnyRefused = true;
+      return {
+        name,
+        partitionResponses: partitionData.map(({ index }) => ({ index, errorCode, baseOffset: -1 })),
+      };
+    },
+  });
+  // Closing is the only way to tell a producer that awaits no reply.
+  return isAnyRefused && acks === 0 ? Promise.resolve(answering).then(() => HANG_UP) : answering;
+});
+
+const fetch = defineRule(Fetch, (asking) => {
+  const { caller, context } = asking;
+  const nameOf = ({ topic, topicId }: { topic: string; topicId: string }): string | undefined =>
+    context.version >= 13 ? context.topics.byId(topicId)?.name : topic;
+  const pass: typeof asking.pass = async (allowed) => {
+    const names = allowed.topics.flatMap((topic) => nameOf(topic) ?? []);
+    const answer = await asking.pass(allowed);
+    // A right can be taken away while a fetch waits.
+    return names.every((name) => caller.may('read', 'topic', name)) ? answer : HANG_UP;
+  };
+  return sift(passingTo(pass, asking), {
+    from: 'topics',
+    to: 'responses',
+    whyNot(topic) {
+      const name = nameOf(topic);
+      return name === undefined ? undefined : caller.whyNot('read', 'topic', name);
+    },
+    refuse: ({ topic, topicId, partitions }, { errorCode }) => ({
+      topic,
+      topicId,
+      partitions: partitions.map(({ partition }) => ({
+        partitionIndex: partition,
+        errorCode,
+        highWatermark: -1,
+        abortedTransactions: null,
+        records: [],
+      })),
+    }),
+  });
+});
+
+export const RECORD_RULES: readonly Rule[] = [
+  metadata,
+  produce,
+  fetch,
+  itemwise(ListOffsets, {
+    from: 'topics',
+    to: 'topics',
+    whyNot: ({ name }, { caller }) => caller.whyNot('describe', 'topic', name),
+    refuse: ({ name, partitions }, { errorCode }) => ({
+      name,
+      partitions: partitions.map(({ partitionIndex }) => ({ partitionIndex, errorCode })),
+    }),
+  }),
+  itemwise(OffsetForLeaderEpoch, {
+    from: 'topics',
+    to: 'topics',
+    whyNot: ({ topic }, { caller }) => caller.whyNot('describe', 'topic', topic),
+    refuse: ({ topic, partitions }, { errorCode }) => ({
+      topic,
+      partitions: partitions.map(({ partition }) => ({ partition, errorCode })),
+    }),
+  }),
+  itemwise(DeleteRecords, {
+    from: 'topics',
+    to: 'topics',
+    whyNot: ({ name }, { caller }) => caller.whyNot('delete', 'topic', name),
+    refuse: ({ name, partitions }, { errorCode }) => ({
+      name,
+      partitions: partitions.map(({ partitionIndex }) => ({ partitionIndex, errorCode, lowWatermark: -1 })),
+    }),
+  }),
+  itemwise(DescribeProducers, {
+    from: 'topics',
+    to: 'topics',
+    whyNot: ({ name }, { caller }) => caller.whyNot('read', 'topic', name),
+    refuse: ({ name, partitionIndexes }, { errorCode }) => ({
+      name,
+      partitions: partitionIndexes.map((partitionIndex) => ({
+        partitionIndex,
+        errorCode,
+        activeProducers: [],
+      })),
+    }),
+  }),
+];

@@ -1,0 +1,86 @@
+import type { Failure } from '@highwater/protocol';
+import {
+  AddOffsetsToTxn,
+  AddPartitionsToTxn,
+  DescribeTransactions,
+  EndTxn,
+  InitProducerId,
+  KAFKA_ERRORS,
+  ListTransactions,
+  TxnOffsetCommit,
+  wireCodeOf,
+} from '@highwater/protocol/kafka';
+import type { Caller } from '../../access/caller.ts';
+import { refusePartitions } from './group-rules.ts';
+import { amend, defineRule, itemwise, type Rule, sift, wholly } from './rule.ts';
+
+function whyNotProducer(caller: Caller, request: { readonly transactionalId: string }): Failure | undefined {
+  return caller.whyNot('write', 'transactionalId', request.transactionalId);
+}
+
+function whyNotCommitter(
+  caller: Caller,
+  request: { readonly transactionalId: string; readonly groupId: string },
+): Failure | undefined {
+  return whyNotProducer(caller, request) ?? caller.whyNot('read', 'group', request.groupId);
+}
+
+/** It adds all of the partitions, or none. */
+const addPartitions = defineRule(AddPartitionsToTxn, ({ request, caller, pass }) => {
+  const ofAll = whyNotProducer(caller, request);
+  const denials = request.topics.map(({ name }) => ofAll ?? caller.whyNot('write', 'topic', name));
+  if (!ofAll && !denials.some(Boolean)) return pass(request);
+  return {
+    topics: request.topics.map(({ name, partitions }, index) => {
+      const denial = denials[index];
+      const errorCode = denial ? wireCodeOf(denial.code) : KAFKA_ERRORS.OPERATION_NOT_ATTEMPTED;
+      return { name, partitions: partitions.map((partitionIndex) => ({ partitionIndex, errorCode })) };
+    }),
+  };
+});
+
+const describe = defineRule(DescribeTransactions, (asking) => {
+  const { caller } = asking;
+  const answering = sift(asking, {
+    from: 'transactionalIds',
+    to: 'transactionStates',
+    whyNot: (id) => caller.whyNot('describe', 'transactionalId', id),
+    refuse: (transactionalId, status) => ({ transactionalId, ...status, transactionState: '', topics: [] }),
+  });
+  return amend<typeof DescribeTransactions>(answering, ({ transactionStates }) => ({
+    transactionStates: transactionStates.map((state) => ({
+      ...state,
+      topics: state.topics.filter(({ topic }) => caller.may('describe', 'topic', topic)),
+    })),
+  }));
+});
+
+export const TRANSACTION_RULES: readonly Rule[] = [
+  wholly(
+    InitProducerId,
+    (caller, { transactionalId }) => {
+      if (transactionalId !== null) return whyNotProducer(caller, { transactionalId });
+      return caller.mayOnSome('write', 'topic') ? undefined : caller.whyNot('idempotentWrite', 'cluster');
+    },
+    (status) => ({ ...status, producerEpoch: -1 }),
+  ),
+  addPartitions,
+  wholly(AddOffsetsToTxn, whyNotCommitter, (status) => status),
+  itemwise(TxnOffsetCommit, {
+    from: 'topics',
+    to: 'topics',
+    whyNot: ({ name }, { caller, request }) =>
+      whyNotCommitter(caller, request) ?? caller.whyNot('read', 'topic', name),
+    refuse: refusePartitions,
+  }),
+  wholly(EndTxn, whyNotProducer, (status) => status),
+  describe,
+  defineRule(ListTransactions, ({ request, caller, pass }) =>
+    amend<typeof ListTransactions>(pass(request), (reply) => ({
+      ...reply,
+      transactionStates: reply.transactionStates.filter(({ transactionalId }) =>
+        caller.may('describe', 'transactionalId', transactionalId),
+      ),
+    })),
+  ),
+];
