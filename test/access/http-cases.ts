@@ -1,0 +1,112 @@
+import { aclFor } from '../support/secured.ts';
+
+export interface HttpCase {
+  /** The least that it takes. */
+  needs: string[];
+  request: string | ((cursor: string) => string);
+  body?: object | ((cursor: string) => object);
+  /** For a list, which is never refused: what it has only for one with the rights. */
+  shows?: string;
+  /** Joins this group as `m` first, for the cursor. */
+  joins?: string;
+}
+
+const RECORDS = [0, 1].map((partition) => ({ partition, value: 1 }));
+const reading = (group: string) => [`read group ${group}`, 'read topic orders'];
+
+/** By `operationId`, in an order in which each can succeed. */
+export const HTTP_CASES: Record<string, HttpCase | HttpCase[]> = {
+  whoAmI: { needs: [], request: 'GET /v1/whoami' },
+  describeCluster: { needs: [], request: 'GET /v1/cluster' },
+  describeBrokerConfig: { needs: ['describeConfigs cluster'], request: 'GET /v1/brokers/2/config' },
+  listTopics: { needs: ['describe topic orders'], request: 'GET /v1/topics', shows: 'orders' },
+  createTopic: [
+    { needs: ['create topic made'], request: 'POST /v1/topics', body: { name: 'made' } },
+    { needs: ['create cluster'], request: 'POST /v1/topics', body: { name: 'made-too' } },
+  ],
+  describeTopic: { needs: ['describe topic orders'], request: 'GET /v1/topics/orders' },
+  alterTopic: {
+    needs: ['alter topic made', 'alterConfigs topic made'],
+    request: 'PATCH /v1/topics/made',
+    body: { partitions: 2, config: { 'retention.ms': 60_000 } },
+  },
+  describeTopicConfig: { needs: ['describeConfigs topic made'], request: 'GET /v1/topics/made/config' },
+  deleteTopic: { needs: ['delete topic made'], request: 'DELETE /v1/topics/made' },
+  electLeader: {
+    needs: ['alter cluster'],
+    request: 'POST /v1/topics/orders/partitions/0/election',
+    body: { type: 'preferred' },
+  },
+  prepareWrites: {
+    needs: ['write topic prepared', 'create topic prepared'],
+    request: 'POST /v1/topics/prepared/producers',
+  },
+  writeRecords: [
+    { needs: ['write topic orders'], request: 'POST /v1/topics/orders/records', body: { records: RECORDS } },
+    {
+      needs: ['write topic fresh', 'create topic fresh'],
+      request: 'POST /v1/topics/fresh/records',
+      body: { records: [{ value: 1 }] },
+    },
+  ],
+  transact: {
+    needs: ['write topic fresh', ...reading('transacting')],
+    joins: 'transacting',
+    request: 'POST /v1/transactions',
+    body: (cursor) => ({
+      records: [{ topic: 'fresh', value: 1 }],
+      commit: { group: 'transacting', member: 'm', cursor },
+    }),
+  },
+  readRecords: [0, 1].map((partition) => ({
+    needs: ['read topic orders'],
+    request: `GET /v1/topics/orders/partitions/${partition}/records`,
+  })),
+  streamRecords: { needs: ['read topic orders'], request: 'GET /v1/topics/orders/stream' },
+  poll: {
+    needs: reading('g'),
+    request: 'POST /v1/groups/g/members/m/poll',
+    body: { topics: ['orders'], waitMs: 0 },
+  },
+  commit: {
+    needs: reading('g'),
+    joins: 'g',
+    request: 'POST /v1/groups/g/members/m/commit',
+    body: (cursor) => ({ cursor }),
+  },
+  heartbeat: {
+    needs: ['read group g'],
+    joins: 'g',
+    request: 'POST /v1/groups/g/members/m/heartbeat',
+    body: (cursor) => ({ cursor }),
+  },
+  leaveGroup: {
+    needs: reading('g'),
+    joins: 'g',
+    request: (cursor) => `DELETE /v1/groups/g/members/m?cursor=${cursor}`,
+  },
+  listGroups: { needs: ['describe group billing'], request: 'GET /v1/groups', shows: 'billing' },
+  describeGroup: {
+    needs: ['describe group g', 'describe topic orders'],
+    request: 'GET /v1/groups/g',
+    shows: 'orders',
+  },
+  resetOffsets: {
+    needs: reading('g'),
+    request: 'PUT /v1/groups/g/offsets',
+    body: { topic: 'orders', to: 0 },
+  },
+  deleteGroup: { needs: ['delete group g'], request: 'DELETE /v1/groups/g' },
+  setPassword: { needs: ['alter cluster'], request: 'PUT /v1/users/eve', body: { password: 'apple' } },
+  listUsers: { needs: ['describe cluster'], request: 'GET /v1/users' },
+  deleteUser: { needs: ['alter cluster'], request: 'DELETE /v1/users/eve' },
+  createAcls: {
+    needs: ['alter cluster'],
+    request: 'POST /v1/acls',
+    body: { acls: [aclFor('eve', 'all cluster')] },
+  },
+  listAcls: { needs: ['describe cluster'], request: 'GET /v1/acls' },
+  deleteAcls: { needs: ['alter cluster'], request: 'DELETE /v1/acls?principal=User:eve' },
+  describeTraffic: { needs: ['describe topic orders'], request: 'GET /v1/cluster/traffic', shows: 'orders' },
+  getMetrics: { needs: ['describe cluster'], request: 'GET /metrics' },
+};
