@@ -1,3 +1,4 @@
+import { StartupError } from '@highwater/protocol';
 import { InvalidArgumentError, Option } from 'commander';
 
 export function integerFrom(min: number, max = 2 ** 31 - 1): (text: string) => number {
@@ -20,6 +21,11 @@ export function keyAndValue(text: string): [key: string, value: string] {
 
 export function overrideOption(description: string): Option {
   return new Option('--override <key=value>', description).argParser(
-    repeated((text) => keyAndValue(text).join('=')),
+    repeated((text) => {
+      // Commander's own refusal would quote the text, which may be a password.
+      if (text.indexOf('=') < 1)
+        throw new StartupError('--override takes key=value, and one has no key or no "=".');
+      return keyAndValue(text).join('=');
+    }),
   );
 }

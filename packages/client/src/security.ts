@@ -51,7 +51,10 @@ function tlsSettingsOf(tls: boolean | TlsOptions): object {
   const { ca, servername, verifyHostName } = tls;
   return {
     ...strict,
-    ...(ca !== undefined && { secureContext: createSecureContext({ ...strict, ca: certificatesIn(ca) }) }),
+    // As in Java and curl, any certificate in `ca` is trusted, and not only a root.
+    ...(ca !== undefined && {
+      secureContext: createSecureContext({ ...strict, ca: certificatesIn(ca), allowPartialTrustChain: true }),
+    }),
     checkServerIdentity: (host: string, certificate: PeerCertificate) =>
       verifyHostName === false ? undefined : checkServerIdentity(servername ?? host, certificate),
     ...(servername && { servername }),
@@ -66,7 +69,7 @@ function certificatesIn(ca: NonNullable<TlsOptions['ca']>): string[] {
         .toString()
         .match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g);
       if (!blocks) throw new Error();
-      return blocks.map((block) => new X509Certificate(block).toString());
+      return blocks.map((block) => new X509Certificate(block.replace(/\s*[\r\n]\s*/g, '\n')).toString());
     });
   } catch {
     throw invalid("tls.ca must be certificates in PEM: a file's content, and not its path.");

@@ -27,5 +27,6 @@ export * from './routes/kafka-groups.ts';
 export * from './routes/transactions.ts';
 export * from './runtime/create-environment.ts';
 export * from './runtime/system.ts';
+export * from './tls/index.ts';
 export * from './transport/contract.ts';
 export * from './transport/http-transport.ts';

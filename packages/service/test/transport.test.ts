@@ -5,7 +5,7 @@ import { createServer, request as httpRequest } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { HighwaterError, StartupError } from '@highwater/protocol';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { type CallContext, HttpTransport } from '../src/index.ts';
+import { type CallContext, HttpTransport, parseConfig } from '../src/index.ts';
 import { FRAME_TYPE, MAX_FRAME_BYTES, SECRET_HEADER } from '../src/transport/frame.ts';
 
 const Echo = { name: 'echo' };
@@ -14,10 +14,10 @@ const PATIENT = { timeoutMs: 600_000 };
 
 function transport(port = 0) {
   const logger = { debug: vi.fn(), info: vi.fn(), warn: vi.fn(), error: vi.fn() };
-  const config = {
-    'internal.listener': { host: '127.0.0.1', port },
-    'internal.advertised.host': '127.0.0.1',
-  };
+  const { config } = parseConfig('controller', {
+    'metadata.url': 'file:unused',
+    'internal.listener': `127.0.0.1:${port}`,
+  });
   const made = new HttpTransport(config, logger);
   made.secret = 'secret';
   onTestFinished(() => made.close());

@@ -1,4 +1,4 @@
-import type { NewTopic } from '@highwater/client';
+import type { ConnectionOptions, Credentials, NewTopic } from '@highwater/client';
 
 export interface ClusterOptions {
   /** Default: 3. Their ids count from 1. */
@@ -15,6 +15,18 @@ export interface ClusterOptions {
   metadataUrl?: string;
   /** Where the data goes, and stays after `stop`. Default: a temporary folder, which `stop` removes. */
   dir?: string;
+  /** Makes every client log in, and makes this user the super user. */
+  auth?: Credentials;
+  /** Puts TLS on every port. The certificate must be for 127.0.0.1. */
+  tls?: ClusterTls;
+}
+
+/** Paths of PEM files. */
+export interface ClusterTls {
+  certificateFile: string;
+  keyFile: string;
+  /** The authority that signed it. Default: the certificate itself is trusted. */
+  caFile?: string;
 }
 
 /** A broker's id, or a service's name. */
@@ -24,12 +36,14 @@ export type KillSignal = 'SIGKILL' | 'SIGTERM' | 'SIGINT';
 
 /** A cluster of real processes. One that dies stays down until `restart`. */
 export interface Cluster extends AsyncDisposable {
-  /** Broker 1, as `http://127.0.0.1:port`. */
+  /** Broker 1, as `http://127.0.0.1:port`, or `https` with TLS. */
   readonly url: string;
   /** Every broker, in order of id. A broker keeps its address through restarts. */
   readonly urls: readonly string[];
   /** Every broker as `host:port`, with commas between them. */
   readonly bootstrap: string;
+  /** For a client: `bootstrap`, with the super user's `auth` and with `tls` if the cluster has them. */
+  readonly connection: ConnectionOptions;
   readonly dir: string;
 
   urlOf(brokerId: number): string;

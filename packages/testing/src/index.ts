@@ -1,2 +1,2 @@
-export type { Cluster, ClusterOptions, KillSignal, ServiceId } from './cluster.ts';
+export type { Cluster, ClusterOptions, ClusterTls, KillSignal, ServiceId } from './cluster.ts';
 export { startCluster } from './start-cluster.ts';

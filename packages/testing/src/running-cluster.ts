@@ -28,7 +28,7 @@ export function controlsOf(supervisor: Supervisor, dir: string, tearDown: () => 
     throw new RangeError(`There is no broker ${id}, only 1 to ${supervisor.brokers.length}.`);
   }
 
-  const urlOf = (id: number) => `http://${brokerOf(id).address}`;
+  const urlOf = (id: number) => `${supervisor.access.scheme}://${brokerOf(id).address}`;
   const logOf = (id: ServiceId) => logs.get(serviceOf(id))?.lines ?? [];
   const stop = () => (stopped ??= tearDown());
 
@@ -41,7 +41,7 @@ export function controlsOf(supervisor: Supervisor, dir: string, tearDown: () => 
   async function findActive<Kind extends ElectedKind>(kind: Kind): Promise<`${Kind}-${number}`> {
     const { Admin } = await import('@highwater/client');
     // Short, so that a frozen broker is passed over.
-    await using admin = new Admin({ bootstrap: supervisor.bootstrap, timeoutMs: 2_000 });
+    await using admin = new Admin({ ...supervisor.connection, timeoutMs: 2_000 });
     const names = [...services.keys()].filter((name) => name.startsWith(`${kind}-`));
     const deadline = AbortSignal.timeout(ELECTION_TIMEOUT_MS);
     while (!deadline.aborted) {
@@ -57,6 +57,9 @@ export function controlsOf(supervisor: Supervisor, dir: string, tearDown: () => 
     url: urlOf(1),
     urls: supervisor.brokers.map(({ id }) => urlOf(id)),
     bootstrap: supervisor.bootstrap,
+    get connection() {
+      return supervisor.connection;
+    },
     dir,
     urlOf,
     logOf,

@@ -6,6 +6,7 @@ import type { Cluster, ClusterOptions, ServiceId } from './cluster.ts';
 import { controlsOf } from './running-cluster.ts';
 import {
   ensureTopics,
+  LISTENER_NAME,
   MAX_SERVICES_OF_A_KIND,
   PLANNED_KEYS,
   reservePorts,
@@ -26,6 +27,8 @@ export async function startCluster(options: ClusterOptions = {}): Promise<Cluste
   const { brokers = 3, controllers = 1, coordinators = 1, topics = [], config = {}, metadataUrl } = options;
   checkOptions({ brokers, controllers, coordinators, topics, config });
 
+  const settings = { ...securitySettings(options), ...config };
+
   const { ports, release } = await reservePorts(brokers);
   const temporary = options.dir === undefined;
   const dir = resolve(options.dir ?? mkdtempSync(join(tmpdir(), 'highwater-')));
@@ -35,7 +38,7 @@ export async function startCluster(options: ClusterOptions = {}): Promise<Cluste
     controllers,
     coordinators,
     metadataUrl,
-    overrides: Object.entries(config).map(([key, value]) => `${key}=${value}`),
+    overrides: Object.entries(settings).map(([key, value]) => `${key}=${value}`),
     // The shell's settings may be those of a real cluster.
     env: Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('HIGHWATER_'))),
   });
@@ -61,7 +64,7 @@ export async function startCluster(options: ClusterOptions = {}): Promise<Cluste
   try {
     await Promise.race([supervisor.start(), timeout]);
     await ensureTopics(
-      cluster.bootstrap,
+      cluster.connection,
       topics.map((topic) => (typeof topic === 'string' ? { name: topic } : topic)),
     );
     return cluster;
@@ -81,11 +84,28 @@ export async function startCluster(options: ClusterOptions = {}): Promise<Cluste
   }
 }
 
+function securitySettings({ auth, tls }: ClusterOptions): Record<string, string> {
+  if (auth && !(auth.username && auth.password)) throw new TypeError('auth needs a username and a password.');
+  if (tls && !(tls.certificateFile && tls.keyFile))
+    throw new TypeError('tls needs a certificateFile and a keyFile.');
+  const protocol = `${auth ? 'SASL_' : ''}${tls ? 'SSL' : 'PLAINTEXT'}`;
+  return {
+    ...((auth ?? tls) && { 'listener.security.protocol.map': `${LISTENER_NAME}:${protocol}` }),
+    ...(auth && { 'admin.username': auth.username, 'admin.password': auth.password }),
+    ...(tls && {
+      'security.inter.broker.protocol': 'SSL',
+      'ssl.certificate.location': tls.certificateFile,
+      'ssl.key.location': tls.keyFile,
+      'ssl.truststore.location': tls.caFile ?? tls.certificateFile,
+    }),
+  };
+}
+
 function checkOptions({
   topics,
   config,
   ...counts
-}: Required<Omit<ClusterOptions, 'dir' | 'metadataUrl'>>): void {
+}: Required<Omit<ClusterOptions, 'dir' | 'metadataUrl' | 'auth' | 'tls'>>): void {
   for (const [name, count] of Object.entries(counts)) {
     if (Number.isInteger(count) && count >= 1 && count <= MAX_SERVICES_OF_A_KIND) continue;
     throw new RangeError(`${name} is ${count}. Use a whole number from 1 to ${MAX_SERVICES_OF_A_KIND}.`);

@@ -1,10 +1,10 @@
 import { once } from 'node:events';
-import { type AddressInfo, createServer, type Server, type Socket } from 'node:net';
+import { type AddressInfo, createServer, type Server } from 'node:net';
 import { messageOf, StartupError } from '@highwater/protocol';
 import { formatAddress, type Listener } from '@highwater/service';
 import { type DescriptorShares, shareDescriptors } from '../descriptors.ts';
 import { buildApp, type HttpApp, type HttpOptions } from './app.ts';
-import { REQUEST_HEAD_TIMEOUT_MS } from './limits.ts';
+import { Reception } from './ports/reception.ts';
 
 export interface HttpFront {
   /** The configured listeners, with the ports that they were given in place of 0. */
@@ -20,57 +20,26 @@ const BIND_FAULTS: Record<string, string> = {
   ENOTFOUND: 'the host name does not resolve',
 };
 
-/** A Kafka frame starts with its length, whose first byte is below any that HTTP can start with. */
-const LINE_FEED = 0x0a;
-const REFUSAL_LOG_INTERVAL_MS = 10_000;
-
 /** Opens the public ports. Each connection goes to the HTTP API or to `kafka`, by its first byte. */
 export async function listenHttp(
   options: HttpOptions,
   kafka?: HttpApp,
   descriptors: DescriptorShares = shareDescriptors(),
 ): Promise<HttpFront> {
-  const app = await buildApp(options);
-  const silent = new Set<Socket>();
+  const reception = new Reception(options, descriptors);
+  const fronts = { http: await buildApp(options), kafka };
   const servers: Server[] = [];
   const listeners: Listener[] = [];
   const close = async (): Promise<void> => {
     for (const server of servers) server.close();
-    for (const socket of silent) socket.destroy();
-    await Promise.all([app.close(), kafka?.close()]);
-  };
-  let openCount = 0;
-  let nextRefusalLogMs = 0;
-  const refuse = (socket: Socket): void => {
-    socket.destroy();
-    if (options.clock.monotonicMs() < nextRefusalLogMs) return;
-    nextRefusalLogMs = options.clock.monotonicMs() + REFUSAL_LOG_INTERVAL_MS;
-    const cause = `A limit of ${descriptors.limit} open files leaves room for ${descriptors.clientConnections} clients. Raise it (ulimit -Hn).`;
-    options.logger.warn({ cause }, 'refused a connection');
-  };
-  const accept = (socket: Socket, listenerName: string): void => {
-    openCount++;
-    socket.once('close', () => openCount--);
-    const drop = (): void => void socket.destroy();
-    const timer = options.clock.after(REQUEST_HEAD_TIMEOUT_MS, drop);
-    const forget = (): void => {
-      timer.cancel();
-      silent.delete(socket);
-    };
-    silent.add(socket);
-    socket.on('error', drop).on('end', drop).on('close', forget);
-    socket.once('data', (chunk: Buffer) => {
-      forget();
-      socket.off('end', drop).off('close', forget).pause().unshift(chunk);
-      (kafka && (chunk[0] as number) < LINE_FEED ? kafka : app).accept(socket, listenerName);
-      socket.resume();
-    });
+    reception.close();
+    await Promise.all([fronts.http.close(), kafka?.close()]);
   };
 
   for (const listener of options.config.listeners) {
     // The same socket options as those of Node's own HTTP server.
     const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) =>
-      openCount < descriptors.clientConnections ? accept(socket, listener.name) : refuse(socket),
+      reception.accept(socket, listener.name, fronts),
     );
     try {
       await once(server.listen(listener.port, listener.host || undefined), 'listening');

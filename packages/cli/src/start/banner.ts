@@ -1,19 +1,30 @@
 import type { Supervisor } from '@highwater/testing/supervisor';
 
-export function banner({ brokers, services }: Supervisor, dir: string, topic = 'greetings'): string {
-  const urls = new Map(brokers.map(({ id, address }) => [`broker-${id}`, `http://${address}`]));
+export function banner({ brokers, services, access }: Supervisor, dir: string, topic = 'greetings'): string {
+  const urls = new Map(brokers.map(({ id, address }) => [`broker-${id}`, `${access.scheme}://${address}`]));
   const url = urls.get('broker-1');
   const rows = services.map(({ spec: { name }, pid }) =>
     `  ${name.padEnd(15)}pid ${String(pid ?? 'none').padEnd(9)}${urls.get(name) ?? ''}`.trimEnd(),
   );
+  const { hasSasl, admin, caFile } = access;
+  // Given a name alone, curl asks for the password.
+  const flags = [
+    ...(caFile ? ['--cacert', caFile] : []),
+    ...(hasSasl ? ['-u', admin?.username ?? 'USER'] : []),
+  ];
+  const curl = ['curl', ...flags.map(forShell)].join(' ');
   return `Highwater is ready at ${url}, with its data in ${dir}
 
 ${rows.join('\n')}
 
 Write a record, and read it back:
 
-  curl ${url}/v1/topics/${topic}/records -H 'content-type: application/json' -d '{"records":[{"value":"hello","partition":0}]}'
-  curl '${url}/v1/topics/${topic}/partitions/0/records?offset=earliest'
+  ${curl} ${url}/v1/topics/${topic}/records -H 'content-type: application/json' -d '{"records":[{"value":"hello","partition":0}]}'
+  ${curl} '${url}/v1/topics/${topic}/partitions/0/records?offset=earliest'
 
 Ctrl-C stops the cluster.`;
+}
+
+function forShell(word: string): string {
+  return /^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }

@@ -1,15 +1,23 @@
 import { mkdirSync, openSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, StartupError } from '@highwater/protocol';
-import { isPortFree, PLANNED_KEYS } from '@highwater/testing/supervisor';
+import { type Access, isPortFree, LISTENER_NAME, PLANNED_KEYS } from '@highwater/testing/supervisor';
 import { tryLock } from 'fs-native-extensions';
 
 export function checkOverrides(overrides: readonly string[]): void {
   const key = PLANNED_KEYS.find((key) => overrides.some((text) => text.toLowerCase().startsWith(`${key}=`)));
   if (key === undefined) return;
+  const forSecurity = key.endsWith('listeners')
+    ? ` For TLS and logins, use --override listener.security.protocol.map=${LISTENER_NAME}:SASL_SSL.`
+    : '';
   throw new StartupError(
-    `"highwater start" sets ${key} itself. Use --brokers, --port, --dir and --metadata, or run each service with "highwater broker", "controller" and "coordinator".`,
+    `"highwater start" sets ${key} itself. Use --brokers, --port, --dir and --metadata, or run each service with "highwater broker", "controller" and "coordinator".${forSecurity}`,
   );
+}
+
+export function checkAdmin({ hasSasl, admin }: Access, hasTopics: boolean): void {
+  if (!hasTopics || !hasSasl || admin) return;
+  throw new StartupError('With SASL, --topic needs the super user. Set HIGHWATER_ADMIN_PASSWORD.');
 }
 
 /** Before any service starts, so that no half of a cluster registers. */

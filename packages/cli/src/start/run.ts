@@ -7,7 +7,7 @@ import { banner } from './banner.ts';
 import type { StartOptions } from './command.ts';
 import { keepRunning } from './keep-running.ts';
 import { readable } from './log-line.ts';
-import { brokersIn, checkOverrides, checkPorts, lockDirectory } from './preflight.ts';
+import { brokersIn, checkAdmin, checkOverrides, checkPorts, lockDirectory } from './preflight.ts';
 
 export async function runCluster(options: StartOptions): Promise<void> {
   const { brokers, port, metadata, topic: topics = [], override: overrides = [] } = options;
@@ -33,6 +33,7 @@ export async function runCluster(options: StartOptions): Promise<void> {
     overrides,
     env,
   });
+  checkAdmin(supervisor.access, topics.length > 0);
   const stopping = new AbortController();
   const stopped = stopRequested();
   // A second signal exits at once, and so must the services.
@@ -91,8 +92,8 @@ function reportDeaths({ services }: Supervisor, stopping: AbortSignal): Promise<
   });
 }
 
-async function createTopics({ bootstrap }: Supervisor, topics: readonly NewTopic[]): Promise<void> {
-  for (const [index, { name, partitions }] of (await ensureTopics(bootstrap, topics)).entries()) {
+async function createTopics({ connection }: Supervisor, topics: readonly NewTopic[]): Promise<void> {
+  for (const [index, { name, partitions }] of (await ensureTopics(connection, topics)).entries()) {
     const wanted = topics[index]?.partitions ?? partitions.length;
     if (wanted === partitions.length) continue;
     console.error(

@@ -1,9 +1,13 @@
+import type { SecureContext } from 'node:tls';
 import { StartupError } from '@highwater/protocol';
 import type { MetadataStore } from './contract.ts';
 import { hideCredentials, parseStoreUrl, STORE_URL_FORMS } from './store-url.ts';
 
-/** Loads only the library that the URL needs. Throws `StartupError`. */
-export async function openStore(url: string): Promise<MetadataStore> {
+/**
+ * Loads only the library that the URL needs. `tlsContext` is asked for each connection to a Redis with TLS.
+ * Throws `StartupError`.
+ */
+export async function openStore(url: string, tlsContext?: () => SecureContext): Promise<MetadataStore> {
   const location = parseStoreUrl(url);
   if (!location) {
     throw new StartupError(
@@ -15,5 +19,5 @@ export async function openStore(url: string): Promise<MetadataStore> {
     return openEmbeddedStore(location.directory);
   }
   const { RedisStore } = await import('./redis/redis-store.ts');
-  return RedisStore.open(location);
+  return RedisStore.open({ ...location, tlsContext });
 }

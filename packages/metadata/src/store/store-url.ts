@@ -7,13 +7,14 @@ interface RedisLogin {
   readonly username: string | undefined;
   readonly password: string | undefined;
   readonly db: number;
+  readonly tls: boolean;
   /** The URL without credentials. */
   readonly description: string;
 }
 
 export type RedisLocation = RedisLogin &
   (
-    | { readonly kind: 'redis'; readonly server: RedisEndpoint; readonly tls: boolean }
+    | { readonly kind: 'redis'; readonly server: RedisEndpoint }
     | {
         readonly kind: 'sentinel';
         readonly sentinels: readonly RedisEndpoint[];
@@ -25,12 +26,12 @@ export type RedisLocation = RedisLogin &
 export type StoreLocation = RedisLocation | { readonly kind: 'file'; readonly directory: string };
 
 export const STORE_URL_FORMS =
-  'redis://host:port, rediss://host:port, redis+sentinel://host:port,host:port/masterName or file:DIR';
+  'redis://host:port, redis+sentinel://host:port,host:port/masterName, either with rediss for TLS, or file:DIR';
 
 // `URL` takes neither a list of hosts nor a password with a bare "/" or "#".
 const REDIS_URL = /^(rediss?):\/\/(?:(.*)@)?([^/@?]+)(?:\/(\d{0,5}))?$/i;
 const SENTINEL_URL =
-  /^redis\+sentinel:\/\/(?:(.*)@)?([^/@?]+)\/([\w.-]+)(?:\/(\d{0,5}))?(?:\?sentinelPassword=([^@]+))?$/i;
+  /^(rediss?\+sentinel):\/\/(?:(.*)@)?([^/@?]+)\/([\w.-]+)(?:\/(\d{0,5}))?(?:\?sentinelPassword=([^@]+))?$/i;
 
 /** Undefined when the text is not one of `STORE_URL_FORMS`. */
 export function parseStoreUrl(url: string): StoreLocation | undefined {
@@ -63,11 +64,12 @@ function parseRedisUrl(url: string): RedisLocation | undefined {
   const server = parseEndpoint(address, 6379);
   if (!server) return undefined;
   const login = parseLogin(userInfo, db, `${scheme.toLowerCase()}://${address}`);
-  return { kind: 'redis', server, tls: scheme.toLowerCase() === 'rediss', ...login };
+  return { kind: 'redis', server, ...login };
 }
 
 function parseSentinelUrl(url: string): RedisLocation | undefined {
-  const [, userInfo, addresses = '', masterName = '', db, sentinelPassword] = SENTINEL_URL.exec(url) ?? [];
+  const [, scheme = '', userInfo, addresses = '', masterName = '', db, sentinelPassword] =
+    SENTINEL_URL.exec(url) ?? [];
   const sentinels = addresses.split(',').map((address) => parseEndpoint(address.trim(), 26379));
   if (!sentinels.every((sentinel) => sentinel !== undefined)) return undefined;
   return {
@@ -75,7 +77,7 @@ function parseSentinelUrl(url: string): RedisLocation | undefined {
     sentinels,
     masterName,
     sentinelPassword: decode(sentinelPassword),
-    ...parseLogin(userInfo, db, `redis+sentinel://${addresses}/${masterName}`),
+    ...parseLogin(userInfo, db, `${scheme.toLowerCase()}://${addresses}/${masterName}`),
   };
 }
 
@@ -93,6 +95,7 @@ function parseLogin(userInfo: string | undefined, db: string | undefined, addres
     username: decode(username),
     password: decode(password),
     db: Number(db ?? 0),
+    tls: address.startsWith('rediss'),
     description: db ? `${address}/${db}` : address,
   };
 }

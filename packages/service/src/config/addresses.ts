@@ -1,4 +1,4 @@
-import { isIPv6 } from 'node:net';
+import { BlockList, isIP, isIPv6 } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import { integer, oneOf, type ValueType } from './value-types.ts';
 
@@ -20,6 +20,15 @@ export function formatAddress({ host, port }: Endpoint): string {
 
 export function isWildcard(host: string): boolean {
   return host === '' || host === '0.0.0.0' || /^[0:]*:[0:]*$/.test(host);
+}
+
+const LOOPBACK = new BlockList();
+LOOPBACK.addSubnet('127.0.0.0', 8);
+LOOPBACK.addAddress('::1', 'ipv6');
+
+/** Any other name could resolve to anything. */
+export function isLoopback(host: string): boolean {
+  return host === 'localhost' || (isIP(host) !== 0 && LOOPBACK.check(host, isIPv6(host) ? 'ipv6' : 'ipv4'));
 }
 
 /** An address of this machine that a listener on the wildcard answers at. */

@@ -1,6 +1,7 @@
 import type { ConfigEntry } from '@highwater/protocol';
-import { describeBrokerConfig, SECRET_KEYS } from './describe-config.ts';
+import { describeBrokerConfig } from './describe-config.ts';
 import { INERT_TOPIC_SETTINGS, NEVER } from './inert-topic-settings.ts';
+import { SECRET_KEYS } from './secrets.ts';
 import { BROKER_SETTINGS, type BrokerConfig, SERVICE_SETTINGS, type Settings } from './settings.ts';
 import { TOPIC_SETTINGS } from './topic-config.ts';
 import type { ValueKind } from './value-types.ts';

@@ -1,14 +1,12 @@
 import type { ConfigEntry } from '@highwater/protocol';
 import { formatAddress, type Listener } from './addresses.ts';
+import { SECRET_KEYS } from './secrets.ts';
 import { BROKER_SETTINGS, type BrokerConfig, SERVICE_SETTINGS } from './settings.ts';
 import { TOPIC_SETTINGS, withImplied } from './topic-config.ts';
 
 const SETTINGS = { ...SERVICE_SETTINGS, ...BROKER_SETTINGS };
 
 type Key = keyof typeof SETTINGS;
-
-/** They can hold a password. */
-export const SECRET_KEYS: readonly string[] = ['metadata.url', 'admin.password'];
 
 export function describeBrokerConfig(config: BrokerConfig): ConfigEntry[] {
   return (Object.keys(SETTINGS) as Key[]).sort().map((key) => describe(key, config));

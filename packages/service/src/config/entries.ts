@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { hideCredentials } from '@highwater/metadata';
 import { messageOf, StartupError } from '@highwater/protocol';
 import { Properties } from 'properties-file/parser';
+import { isSecretKey } from './secrets.ts';
 
 /** One `key=value` as it was given. */
 export interface Entry {
@@ -15,6 +16,16 @@ export interface Entry {
 }
 
 const VARIABLE_PREFIX = 'HIGHWATER_';
+/** How a supervisor passes overrides on, as a JSON list, since `ps` shows arguments to everyone. */
+const SUPERVISOR_VARIABLE = 'HIGHWATER_SUPERVISOR_OVERRIDES';
+/** These are not settings. The tools read the first four. */
+const OTHER_VARIABLES = [
+  'HIGHWATER_BOOTSTRAP_SERVER',
+  'HIGHWATER_USERNAME',
+  'HIGHWATER_PASSWORD',
+  'HIGHWATER_CA_FILE',
+  SUPERVISOR_VARIABLE,
+];
 
 export function toEntry(key: string, text: string, origin: string): Entry {
   return { key: key.trim().toLowerCase(), text: text.trim(), origin };
@@ -26,12 +37,18 @@ export function variableFor(key: string): string {
 
 /** Quotes a user's text for a message: short, on one line and without a password. */
 export function quote(text: string): string {
-  const safe = hideCredentials(text);
+  const safe = hideCredentials(text).replace(/(PRIVATE KEY-----|password[\s=:]).*/is, '$1***');
   return JSON.stringify(safe.length > 200 ? `${safe.slice(0, 200)}…` : safe);
 }
 
 export function wrongValue(entry: Entry, advice: string): StartupError {
-  return new StartupError(`${entry.key} cannot be ${quote(entry.text)} (${entry.origin}). ${advice}`);
+  const verdict = isSecretKey(entry.key) ? 'cannot have that value' : `cannot be ${quote(entry.text)}`;
+  return new StartupError(`${entry.key} ${verdict} (${entry.origin}). ${advice}`);
+}
+
+/** The key and its origin. What is not shaped like a key may be part of a secret, and is left out. */
+export function nameOf({ key, origin }: Entry): string {
+  return /^[\w.-]{1,200}$/.test(key) ? `${key} (${origin})` : `A key (${origin})`;
 }
 
 export function fileEntries(path: string): Entry[] {
@@ -57,6 +74,7 @@ export function environmentEntries(env: Readonly<Record<string, string | undefin
   return Object.entries(env).flatMap(([name, text]) => {
     const upper = name.toUpperCase();
     if (text === undefined || !upper.startsWith(VARIABLE_PREFIX) || isServiceLink(upper, text)) return [];
+    if (OTHER_VARIABLES.includes(upper)) return [];
     return [toEntry(upper.slice(VARIABLE_PREFIX.length).replaceAll('_', '.'), text, `the variable ${name}`)];
   });
 }
@@ -69,10 +87,14 @@ function isServiceLink(name: string, text: string): boolean {
   );
 }
 
+export function supervisorOverrides(env: Readonly<Record<string, string | undefined>>): string[] {
+  return JSON.parse(env[SUPERVISOR_VARIABLE] ?? '[]');
+}
+
 export function overrideEntries(overrides: readonly string[]): Entry[] {
   return overrides.map((override) => {
     const at = override.indexOf('=');
-    if (at < 1) throw new StartupError(`--override takes key=value, not ${quote(override)}.`);
+    if (at < 1) throw new StartupError('--override takes key=value, and one has no key or no "=".');
     return toEntry(override.slice(0, at), override.slice(at + 1), '--override');
   });
 }

@@ -1,5 +1,5 @@
 import { StartupError } from '@highwater/protocol';
-import { type Entry, quote, wrongValue } from './entries.ts';
+import { type Entry, nameOf, quote, wrongValue } from './entries.ts';
 import { nearestKey } from './nearest-key.ts';
 import {
   BROKER_SETTINGS,
@@ -19,20 +19,67 @@ export const OWN_KEYS: ReadonlySet<string> = new Set(
   }).flatMap(([key, setting]) => namesOf(key, setting)),
 );
 
-/** Kafka's keys that promise a protection, with the one value besides an empty one that promises none. */
-export const UNSAFE_KEYS: ReadonlyMap<string, { readonly harmless?: string; readonly reason: string }> =
-  new Map([
-    [
-      'authorizer.class.name',
-      { reason: 'Highwater has no ACLs, so every client could read and write every topic.' },
-    ],
-    ['create.topic.policy.class.name', { reason: 'Highwater would create topics that the policy forbids.' }],
-    ['alter.config.policy.class.name', { reason: 'Highwater would make changes that the policy forbids.' }],
-    [
-      'security.inter.broker.protocol',
-      { harmless: 'PLAINTEXT', reason: 'Highwater does not encrypt replication.' },
-    ],
-  ]);
+interface Unsafe {
+  /** The one value besides an empty one that promises nothing. */
+  readonly harmless?: string;
+  readonly reason: string;
+}
+
+const NO_PLUGINS: Unsafe = {
+  reason: "Highwater does not load Java's classes, and would go on without its checks.",
+};
+const ONLY_PEM: Unsafe = { harmless: 'PEM', reason: 'Highwater reads only PEM files.' };
+const ONLY_FILES: Unsafe = {
+  reason: 'Highwater reads keys and certificates only from the files of the `.location` keys.',
+};
+const ANY_LISTENER = 'listener.name.*';
+
+/** Kafka's keys that promise a protection. */
+export const UNSAFE_KEYS: ReadonlyMap<string, Unsafe> = new Map([
+  [
+    'allow.everyone.if.no.acl.found',
+    { harmless: 'false', reason: 'Highwater denies whatever no ACL allows.' },
+  ],
+  [
+    'ssl.client.auth',
+    { harmless: 'none', reason: "Highwater does not ask for clients' certificates. They log in with SASL." },
+  ],
+  [ANY_LISTENER, { reason: 'Every listener has the same certificate, mechanisms, users and limits.' }],
+  [
+    'sasl.jaas.config',
+    { reason: 'Users come from `admin.password` and `highwater users`, and not from JAAS.' },
+  ],
+  ['connections.max.reauth.ms', { harmless: '0', reason: 'Highwater does not make a client log in again.' }],
+  ['max.connections.per.ip.overrides', { reason: 'Every address has the same limit.' }],
+  [
+    'ssl.cipher.suites',
+    { reason: 'Highwater uses the ciphers of Node.js, which `--tls-cipher-list` in `NODE_OPTIONS` sets.' },
+  ],
+  ['ssl.keystore.type', ONLY_PEM],
+  ['ssl.truststore.type', ONLY_PEM],
+  ['ssl.keystore.key', ONLY_FILES],
+  ['ssl.keystore.certificate.chain', ONLY_FILES],
+  ['ssl.truststore.certificates', ONLY_FILES],
+  ['ssl.engine.factory.class', NO_PLUGINS],
+  ['security.providers', NO_PLUGINS],
+  ['sasl.server.callback.handler.class', NO_PLUGINS],
+  ['principal.builder.class', NO_PLUGINS],
+  ['create.topic.policy.class.name', { reason: 'Highwater would create topics that the policy forbids.' }],
+  ['alter.config.policy.class.name', { reason: 'Highwater would make changes that the policy forbids.' }],
+  // A client's key, which on a broker would leave every listener as it is.
+  [
+    'security.protocol',
+    {
+      harmless: 'PLAINTEXT',
+      reason: "A listener's protocol comes from its name or `listener.security.protocol.map`.",
+    },
+  ],
+]);
+
+/** `checkExposure` judges it, once the listeners are known. */
+const AUTHORIZER = 'authorizer.class.name';
+const LISTENER_PROTECTION =
+  /^listener\.name\..+\.(ssl|sasl|principal|max\.connections|connections\.max\.reauth)\b/;
 
 const USE_STORE = 'Set metadata.url instead.';
 const USE_LISTENERS = 'Set listeners instead.';
@@ -45,6 +92,8 @@ const ADVICE: ReadonlyMap<string, string> = new Map([
   ['controller.quorum.bootstrap.servers', USE_STORE],
   ['controller.listener.names', 'The listeners that it names are not opened.'],
   ['inter.broker.listener.name', 'Brokers call each other on internal.listener.'],
+  ['ssl.keystore.password', 'The password of an encrypted PEM key is ssl.key.password.'],
+  ['ssl.endpoint.identification.algorithm', 'Host names are always verified.'],
   ['port', USE_LISTENERS],
   ['host.name', USE_LISTENERS],
   ['advertised.port', USE_ADVERTISED],
@@ -63,19 +112,25 @@ const KAFKA_FAMILIES =
  * The warning for a key that is not Highwater's. Throws where going on without it is not safe, which
  * includes a misspelt key: its setting would silently keep the default.
  */
-export function judgeForeignKey(entry: Entry): string {
+export function judgeForeignKey(entry: Entry): string | undefined {
   const { key, text, origin } = entry;
-  const unsafe = UNSAFE_KEYS.get(key);
+  if (key === AUTHORIZER) return undefined;
+  const unsafe = UNSAFE_KEYS.get(LISTENER_PROTECTION.test(key) ? ANY_LISTENER : key);
   if (unsafe && text !== '' && text.toLowerCase() !== unsafe.harmless?.toLowerCase()) {
     throw wrongValue(entry, `${unsafe.reason} Remove the key to start without it.`);
   }
-  const ignored = `${key} (${origin}) has no effect in Highwater.`;
+  const ignored = `${nameOf(entry)} has no effect in Highwater.`;
+  if (unsafe) return ignored;
   if (ADVICE.has(key)) return `${ignored} ${ADVICE.get(key)}`;
 
   const meant =
-    Object.entries(TOPIC_SETTINGS).find(([name]) => name === key)?.[1] ?? nearestKey(key, OWN_KEYS);
+    Object.entries(TOPIC_SETTINGS).find(([name]) => name === key)?.[1] ??
+    nearestKey(key, [...OWN_KEYS, ...UNSAFE_KEYS.keys(), AUTHORIZER]);
   if (meant)
     throw new StartupError(`${quote(key)} (${origin}) is not a service's setting. Did you mean ${meant}?`);
-  if (unsafe || KAFKA_FAMILIES.test(key)) return ignored;
+  if (KAFKA_FAMILIES.test(key)) return ignored;
+  // It may be the rest of a secret, from the line above or from before a "=" in it.
+  if (!/^[\w.-]+$/.test(key) || (!key.includes('.') && /^=*$/.test(text)))
+    return `A key (${origin}) is not a known setting, and is ignored.`;
   return `${quote(key)} (${origin}) is not a known setting, and is ignored.`;
 }

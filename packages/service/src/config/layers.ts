@@ -1,5 +1,5 @@
 import { StartupError } from '@highwater/protocol';
-import { type Entry, quote, variableFor, wrongValue } from './entries.ts';
+import { type Entry, nameOf, quote, variableFor, wrongValue } from './entries.ts';
 import { judgeForeignKey, OWN_KEYS } from './foreign-keys.ts';
 import { namesOf, type Setting, type Settings, type ValuesOf } from './settings.ts';
 
@@ -15,23 +15,25 @@ export class Layers {
         const earlier = layer.get(entry.key);
         // Overrides share one origin, and repeating one is the usual way to change a wrapper's choice.
         if (earlier && earlier.text !== entry.text && earlier.origin !== entry.origin) {
-          this.#warnings.set(
-            entry.key,
-            `${entry.key} (${entry.origin}) replaces another value (${earlier.origin}).`,
-          );
+          this.#warnings.set(entry.key, `${nameOf(entry)} replaces another value (${earlier.origin}).`);
         }
         layer.set(entry.key, entry);
       }
       this.#strongestFirst.unshift(layer);
     }
     for (const key of new Set(sources.flat().map((entry) => entry.key))) {
-      if (!OWN_KEYS.has(key)) this.#warnings.set(key, judgeForeignKey(this.find(key) as Entry));
+      const warning = OWN_KEYS.has(key) ? undefined : judgeForeignKey(this.find(key) as Entry);
+      if (warning) this.#warnings.set(key, warning);
     }
   }
 
   /** At most one for a key. */
   get warnings(): string[] {
     return [...this.#warnings.values()];
+  }
+
+  warn(key: string, message: string): void {
+    this.#warnings.set(key, message);
   }
 
   find(key: string): Entry | undefined {

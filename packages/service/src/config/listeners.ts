@@ -33,16 +33,13 @@ export function resolveListeners(
   for (const { name } of listeners) {
     const mapped = values['listener.security.protocol.map'].findLast((pair) => pair.name === name);
     const protocol = mapped?.protocol ?? securityProtocol.parse(name);
-    if (protocol === 'PLAINTEXT' || protocol === 'SASL_PLAINTEXT') {
-      listenerProtocols.set(name, protocol);
-      continue;
+    if (!protocol) {
+      throw layers.conflict(
+        'listeners',
+        `Name the listener PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL, or add ${name} and one of those to listener.security.protocol.map, as in ${name}:SASL_SSL.`,
+      );
     }
-    throw layers.conflict(
-      'listeners',
-      protocol
-        ? `The listener ${name} asks for ${protocol}, and Highwater has only PLAINTEXT.`
-        : `Name the listener PLAINTEXT, or add ${name}:PLAINTEXT to listener.security.protocol.map.`,
-    );
+    listenerProtocols.set(name, protocol);
   }
   for (const { name, host } of advertised) {
     if (!listeners.some((listener) => listener.name === name)) {

@@ -1,5 +1,6 @@
 import { firstExternalAddress, isWildcard } from './addresses.ts';
-import { environmentEntries, fileEntries, overrideEntries, toEntry } from './entries.ts';
+import { environmentEntries, fileEntries, overrideEntries, supervisorOverrides, toEntry } from './entries.ts';
+import { checkExposure } from './exposure.ts';
 import { Layers } from './layers.ts';
 import { resolveListeners } from './listeners.ts';
 import {
@@ -45,7 +46,14 @@ export function loadConfig<Kind extends ServiceKind>(
   { file, env, overrides }: ConfigSources,
 ): LoadedConfig<Configs[Kind]> {
   const fromFile = file === undefined ? [] : fileEntries(file);
-  return build(kind, new Layers([fromFile, environmentEntries(env), overrideEntries(overrides)]));
+  return build(
+    kind,
+    new Layers([
+      fromFile,
+      environmentEntries(env),
+      overrideEntries([...supervisorOverrides(env), ...overrides]),
+    ]),
+  );
 }
 
 export function parseConfig<Kind extends ServiceKind>(
@@ -58,6 +66,7 @@ export function parseConfig<Kind extends ServiceKind>(
 
 function build<Kind extends ServiceKind>(kind: Kind, layers: Layers): LoadedConfig<Configs[Kind]> {
   const config = BUILDERS[kind](layers);
+  checkExposure(config, layers);
   return { config, warnings: layers.warnings };
 }
 

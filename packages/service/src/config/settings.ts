@@ -1,30 +1,22 @@
 import { ACCESS_SETTINGS } from './access-settings.ts';
-import {
-  endpoint,
-  hostName,
-  type Listener,
-  listener,
-  listenerProtocol,
-  reachableHost,
-  type SecurityProtocol,
-} from './addresses.ts';
+import { endpoint, type Listener, reachableHost, type SecurityProtocol } from './addresses.ts';
 import { DISK_SETTINGS } from './disk-settings.ts';
+import { HTTP_SETTINGS, LISTENER_SETTINGS } from './listener-settings.ts';
 import { METRICS_SETTINGS } from './metrics-settings.ts';
 import { MOVE_SETTINGS } from './move-settings.ts';
+import { TLS_SETTINGS } from './tls-settings.ts';
 import { BROKER_TRANSACTION_SETTINGS, COORDINATOR_TRANSACTION_SETTINGS } from './transaction-settings.ts';
 import {
   boolean,
   cleanupPolicy,
   fraction,
   integer,
-  listOf,
   MAX_INT32,
   oneOf,
   optional,
   plainText,
   storeUrl,
   type ValueType,
-  webOrigin,
 } from './value-types.ts';
 
 export interface Setting<T = unknown> {
@@ -64,6 +56,7 @@ export const SERVICE_SETTINGS = {
       "The host that other services are told to call. Unset, it is the host of `internal.listener` or, for a wildcard, this machine's first non-loopback address.",
   },
   ...METRICS_SETTINGS,
+  ...TLS_SETTINGS,
   'broker.session.timeout.ms': {
     type: integer(100, MAX_INT32),
     default: '4000',
@@ -167,22 +160,7 @@ export const BROKER_SETTINGS = {
     description: "The broker's rack or zone. A partition's replicas are spread over racks.",
   },
   ...DISK_SETTINGS,
-  listeners: {
-    type: listOf(listener, 1),
-    default: 'PLAINTEXT://127.0.0.1:9092',
-    description: 'Where clients connect. An empty host means every interface.',
-  },
-  'advertised.listeners': {
-    type: listOf(listener),
-    default: '',
-    description:
-      "The address that clients are given for each listener. A listener left out is advertised as it is, with this machine's host name for a wildcard.",
-  },
-  'listener.security.protocol.map': {
-    type: listOf(listenerProtocol),
-    default: '',
-    description: 'The protocol of each listener with a name of your own.',
-  },
+  ...LISTENER_SETTINGS,
   ...ACCESS_SETTINGS,
   ...MOVE_SETTINGS,
   'num.partitions': {
@@ -268,16 +246,6 @@ export const BROKER_SETTINGS = {
     default: `${16 * MIB}`,
     description: "The most records in a reply to a Kafka client's fetch. A larger batch still gets through.",
   },
-  'max.connections': {
-    type: integer(0, MAX_INT32),
-    default: '10000',
-    description: 'The most connections from Kafka clients. One more is closed at once.',
-  },
-  'connections.max.idle.ms': {
-    type: integer(1),
-    default: `${10 * MINUTE_MS}`,
-    description: "How long a Kafka client's connection stays open with no request.",
-  },
   'message.max.bytes': {
     type: integer(1, 64 * MIB),
     default: '1048588',
@@ -357,27 +325,7 @@ export const BROKER_SETTINGS = {
     description: "How long an idle producer's last batches are remembered, so that a retry is stored once.",
   },
   ...BROKER_TRANSACTION_SETTINGS,
-  'http.max.body.bytes': {
-    type: integer(1, 64 * MIB),
-    default: `${16 * MIB}`,
-    description: 'The largest HTTP request body.',
-  },
-  'http.max.waiting.reads': {
-    type: integer(0, MAX_INT32),
-    default: '10000',
-    description: 'The most HTTP reads that may wait for records at once.',
-  },
-  'http.allowed.hosts': {
-    type: listOf(hostName),
-    default: '',
-    description:
-      'Names accepted in the `Host` header, besides IP addresses, `localhost` and the advertised hosts.',
-  },
-  'http.cors.origins': {
-    type: listOf(webOrigin),
-    default: '',
-    description: 'The web origins whose pages may call the HTTP API.',
-  },
+  ...HTTP_SETTINGS,
 } as const satisfies Settings;
 
 type With<Values, Derived> = Omit<Values, keyof Derived> & Readonly<Derived>;

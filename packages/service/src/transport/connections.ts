@@ -1,3 +1,4 @@
+import type { SecureContext } from 'node:tls';
 import { Client } from 'undici';
 
 /** Only the caller closes an idle connection, so no request can cross a close on its way. */
@@ -17,6 +18,12 @@ export interface Connection {
 export class Connections {
   readonly #all = new Set<Connection>();
   readonly #idle = new Map<string, Connection[]>();
+  readonly #trust: { readonly current: SecureContext } | undefined;
+
+  /** With `trust`, every connection has TLS. */
+  constructor(trust?: { readonly current: SecureContext }) {
+    this.#trust = trust;
+  }
 
   take(address: string): Connection {
     return this.#idle.get(address)?.pop() ?? this.#open(address);
@@ -43,9 +50,14 @@ export class Connections {
 
   #open(address: string): Connection {
     const dialing = new AbortController();
-    const client = new Client(`http://${address}`, {
+    const tls = this.#trust && {
+      secureContext: this.#trust.current,
+      rejectUnauthorized: true,
+      allowH2: false,
+    };
+    const client = new Client(`${tls ? 'https' : 'http'}://${address}`, {
       // Each call has a timer of its own, as undici's are only good to half a second.
-      connect: { timeout: 0, signal: dialing.signal },
+      connect: { timeout: 0, signal: dialing.signal, ...tls },
       headersTimeout: 0,
       bodyTimeout: 0,
       keepAliveTimeout: IDLE_MS,

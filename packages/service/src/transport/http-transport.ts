@@ -1,25 +1,37 @@
+import type { SecureContext } from 'node:tls';
 import { formatAddress } from '../config/addresses.ts';
 import type { ServiceConfig } from '../config/settings.ts';
 import type { Logger } from '../environment.ts';
+import { systemClock } from '../runtime/system.ts';
+import { clientContext, serverCertificate } from '../tls/certificates.ts';
+import { type Renewable, rarely, tlsFaultOf } from '../tls/index.ts';
 import { Connections } from './connections.ts';
-import type { CallOptions, Handler, Route, Transport } from './contract.ts';
+import { type CallOptions, type Handler, type Route, type Transport, TransportError } from './contract.ts';
 import { encodeFrame } from './frame.ts';
 import { InternalServer } from './internal-server.ts';
 import { callFailed, OutgoingCall } from './outgoing-call.ts';
 
-type TransportConfig = Pick<ServiceConfig, 'internal.listener' | 'internal.advertised.host'>;
-
 /** Calls as `POST /internal/<route>`. Batches are sent without a copy, so they must not change meanwhile. */
 export class HttpTransport implements Transport {
   secret: string | undefined;
-  readonly #config: TransportConfig;
+  readonly #config: ServiceConfig;
   readonly #server: InternalServer;
-  readonly #connections = new Connections();
+  readonly #connections: Connections;
+  readonly #trust: Renewable<SecureContext> | undefined;
+  readonly #warnOfTls: (fields: object) => void;
   #closed = false;
 
-  constructor(config: TransportConfig, logger: Logger) {
+  /** Throws `StartupError`. */
+  constructor(config: ServiceConfig, logger: Logger) {
+    const hasTls = config['security.inter.broker.protocol'] === 'SSL';
     this.#config = config;
-    this.#server = new InternalServer(() => this.secret, logger);
+    this.#trust = hasTls ? clientContext(config, logger, 'ssl.truststore.location') : undefined;
+    const certificate = hasTls
+      ? serverCertificate(config, logger, config['internal.advertised.host'])
+      : undefined;
+    this.#server = new InternalServer(() => this.secret, logger, certificate);
+    this.#connections = new Connections(this.#trust);
+    this.#warnOfTls = rarely(logger, systemClock, 'cannot call another service with TLS');
   }
 
   handle<Request extends object, Reply extends object>(
@@ -45,11 +57,19 @@ export class HttpTransport implements Transport {
     const frame = encodeFrame(request);
     const call = new OutgoingCall(this.#connections, address, name, options);
     call.send(frame, this.secret);
-    return (await call.reply) as Reply;
+    try {
+      return (await call.reply) as Reply;
+    } catch (error) {
+      // Callers take a failed call for an outage and try again, which would hide a wrong certificate.
+      const cause = this.#trust && error instanceof TransportError && error.cause && tlsFaultOf(error.cause);
+      if (cause) this.#warnOfTls({ address, cause });
+      throw error;
+    }
   }
 
   close(): Promise<void> {
     this.#closed = true;
+    this.#trust?.stop();
     this.#connections.discardAll();
     return this.#server.close();
   }

@@ -1,11 +1,13 @@
 import { timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import type { ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import type { AddressInfo, Socket } from 'node:net';
 import { type Failure, HighwaterError, messageOf, StartupError, toFailure } from '@highwater/protocol';
-import Fastify, { type FastifyError, type FastifyReply } from 'fastify';
+import Fastify, { type FastifyError, type FastifyInstance, type FastifyReply } from 'fastify';
 import { type Endpoint, formatAddress } from '../config/addresses.ts';
 import type { Logger } from '../environment.ts';
+import { systemClock } from '../runtime/system.ts';
+import { type Renewable, rarely, type ServerCertificate, tlsFaultOf } from '../tls/index.ts';
 import type { CallContext, Handler } from './contract.ts';
 import {
   decodeFrame,
@@ -18,6 +20,11 @@ import {
 } from './frame.ts';
 
 const REFUSED_IDLE_MS = 5000;
+const HANDSHAKE_TIMEOUT_MS = 30_000;
+
+// Idle connections are the caller's to close. TCP keep-alive finds the callers that have vanished.
+const APP_OPTIONS = { bodyLimit: MAX_FRAME_BYTES, keepAliveTimeout: 0 };
+const SOCKET_OPTIONS = { noDelay: true, keepAlive: true, keepAliveInitialDelay: 60_000 };
 
 const LISTEN_CAUSES: Readonly<Record<string, string>> = {
   EADDRINUSE: 'the port is in use. Stop what uses it, or set another port (0 picks a free one)',
@@ -27,16 +34,23 @@ const LISTEN_CAUSES: Readonly<Record<string, string>> = {
 
 /** The receiving half of `HttpTransport`. */
 export class InternalServer {
-  readonly #app = Fastify({
-    bodyLimit: MAX_FRAME_BYTES,
-    // Idle connections are the caller's to close. TCP keep-alive finds the callers that have vanished.
-    keepAliveTimeout: 0,
-    http: { noDelay: true, keepAlive: true, keepAliveInitialDelay: 60_000 },
-  });
+  readonly #app: FastifyInstance;
   readonly #logger: Logger;
+  readonly #certificate: Renewable<ServerCertificate> | undefined;
+  /** Node's own list leaves out those in a TLS handshake. */
+  readonly #sockets = new Set<Socket>();
 
-  constructor(secret: () => string | undefined, logger: Logger) {
+  /** With `certificate` it speaks only TLS. */
+  constructor(secret: () => string | undefined, logger: Logger, certificate?: Renewable<ServerCertificate>) {
     this.#logger = logger;
+    this.#certificate = certificate;
+    this.#app = certificate
+      ? secureApp(certificate, logger)
+      : Fastify({ ...APP_OPTIONS, http: SOCKET_OPTIONS });
+    this.#app.server.on('connection', (socket: Socket) => {
+      this.#sockets.add(socket);
+      socket.once('close', () => this.#sockets.delete(socket));
+    });
     this.#app.removeAllContentTypeParsers();
     this.#app.addContentTypeParser(FRAME_TYPE, { parseAs: 'buffer' }, (_request, body, done) =>
       done(null, body),
@@ -84,8 +98,10 @@ export class InternalServer {
   }
 
   close(): Promise<void> {
+    this.#certificate?.stop();
     return new Promise((resolve) => {
-      this.#app.server.close(() => resolve()).closeAllConnections();
+      this.#app.server.close(() => resolve());
+      for (const socket of this.#sockets) socket.destroy();
     });
   }
 
@@ -103,6 +119,19 @@ export class InternalServer {
       sendFailure(reply, 500, toFailure(error));
     }
   }
+}
+
+function secureApp(certificate: Renewable<ServerCertificate>, logger: Logger): FastifyInstance {
+  const https = { ...SOCKET_OPTIONS, ...certificate.current.options, handshakeTimeout: HANDSHAKE_TIMEOUT_MS };
+  const app = Fastify({ ...APP_OPTIONS, https });
+  const warn = rarely(logger, systemClock, 'a caller of internal.listener failed to agree on TLS');
+  certificate.onRenewal = ({ options }) => app.server.setSecureContext(options);
+  app.server.prependListener('tlsClientError', (error: Error, socket: Socket) => {
+    const cause = tlsFaultOf(error);
+    if (cause) warn({ cause });
+    socket.destroy();
+  });
+  return app as unknown as FastifyInstance;
 }
 
 class IncomingCall implements CallContext {

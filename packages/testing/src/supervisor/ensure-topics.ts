@@ -1,15 +1,15 @@
-import type { NewTopic } from '@highwater/client';
+import type { ConnectionOptions, NewTopic } from '@highwater/client';
 import { HighwaterError, type TopicDescription } from '@highwater/protocol';
 
 /** Creates the topics that are missing, leaves the others as they are, and describes them all. */
 export async function ensureTopics(
-  bootstrap: string,
+  connection: ConnectionOptions,
   topics: readonly NewTopic[],
 ): Promise<TopicDescription[]> {
   if (topics.length === 0) return [];
   // The HTTP client is most of a supervisor's weight, so it is loaded only when needed.
   const { Admin } = await import('@highwater/client');
-  await using admin = new Admin({ bootstrap });
+  await using admin = new Admin(connection);
   const descriptions: TopicDescription[] = [];
   for (const topic of topics) {
     try {

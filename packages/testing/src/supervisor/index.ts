@@ -1,4 +1,5 @@
 export { COMMAND_PATH } from '#command';
+export * from './access.ts';
 export * from './ensure-topics.ts';
 export * from './ports.ts';
 export * from './reserve-ports.ts';

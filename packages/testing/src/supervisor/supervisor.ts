@@ -1,4 +1,6 @@
 import { join } from 'node:path';
+import type { ConnectionOptions } from '@highwater/client';
+import { Access, LISTENER_NAME } from './access.ts';
 import { HOST } from './ports.ts';
 import { SERVICE_KINDS, type ServiceKind, ServiceProcess } from './service-process.ts';
 
@@ -42,6 +44,7 @@ const DEFAULT_REPLICATION_FACTOR = 3;
 export class Supervisor {
   readonly brokers: readonly LocalBroker[];
   readonly services: readonly ServiceProcess[];
+  readonly access: Access;
 
   constructor({
     dir,
@@ -60,19 +63,21 @@ export class Supervisor {
     const env = {
       HIGHWATER_DEFAULT_REPLICATION_FACTOR: String(Math.min(DEFAULT_REPLICATION_FACTOR, ports.length)),
       ...inherited,
-      // Not an argument, because the URL may hold a password and `ps` shows arguments to everyone.
+      // Not arguments, because these may hold passwords and `ps` shows arguments to everyone.
+      HIGHWATER_SUPERVISOR_OVERRIDES: JSON.stringify(overrides),
       HIGHWATER_METADATA_URL: metadataUrl ?? `file:${join(dir, 'metadata')}`,
     };
+    this.access = new Access(overrides, env);
     const service = (kind: ServiceKind, id: number, own: string[] = []) =>
-      new ServiceProcess({ kind, name: `${kind}-${id}`, overrides: [...overrides, ...own], env });
+      new ServiceProcess({ kind, name: `${kind}-${id}`, overrides: own, env });
 
     this.services = [
       ...this.brokers.map(({ id, address, logDir }) =>
         service('broker', id, [
           `broker.id=${id}`,
           `log.dirs=${logDir}`,
-          `listeners=PLAINTEXT://${address}`,
-          `advertised.listeners=PLAINTEXT://${address}`,
+          `listeners=${LISTENER_NAME}://${address}`,
+          `advertised.listeners=${LISTENER_NAME}://${address}`,
         ]),
       ),
       ...Array.from({ length: controllers }, (_, index) => service('controller', index + 1)),
@@ -82,6 +87,11 @@ export class Supervisor {
 
   get bootstrap(): string {
     return this.brokers.map(({ address }) => address).join(',');
+  }
+
+  /** As the super user, if the brokers want a login. */
+  get connection(): ConnectionOptions {
+    return this.access.connectionTo(this.bootstrap);
   }
 
   /** Starts all the services together. Rejects with the first that fails, and leaves the rest to `stop`. */

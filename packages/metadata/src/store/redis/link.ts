@@ -1,7 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { isIP } from 'node:net';
+import type { SecureContext } from 'node:tls';
 import { Redis, type RedisOptions } from 'ioredis';
 import type { RedisLocation } from '../store-url.ts';
+
+export type RedisTarget = RedisLocation & { readonly tlsContext?: (() => SecureContext) | undefined };
 
 /** Half the default lease, so that a renewal can still succeed on a new connection. */
 const SILENCE_MS = 2000;
@@ -23,7 +26,7 @@ export class RedisLink {
   #pinging = false;
 
   /** `onChange` is also called when the link ends. */
-  constructor(location: RedisLocation, attempt: number, onChange: () => void) {
+  constructor(location: RedisTarget, attempt: number, onChange: () => void) {
     this.#onChange = onChange;
     // Channels are shared by all of a server's databases.
     this.#channel = `highwater:changed:${location.db}`;
@@ -88,7 +91,7 @@ export class RedisLink {
   }
 }
 
-function optionsFor(location: RedisLocation, attempt: number) {
+function optionsFor(location: RedisTarget, attempt: number) {
   const common = {
     username: location.username,
     password: location.password,
@@ -104,12 +107,13 @@ function optionsFor(location: RedisLocation, attempt: number) {
     socketTimeout: SILENCE_MS,
     disconnectTimeout: 0,
   } satisfies RedisOptions;
+  const tls = location.tls ? { secureContext: location.tlsContext?.(), rejectUnauthorized: true } : undefined;
   if (location.kind === 'redis') {
     const { host } = location.server;
     return {
       ...common,
       ...location.server,
-      tls: location.tls ? { servername: isIP(host) ? undefined : host } : undefined,
+      tls: tls && { ...tls, servername: isIP(host) ? undefined : host },
     };
   }
   // Each attempt starts at another Sentinel, so that silent ones cannot use up the time every time.
@@ -118,6 +122,9 @@ function optionsFor(location: RedisLocation, attempt: number) {
     ...common,
     sentinels: [...location.sentinels.slice(first), ...location.sentinels.slice(0, first)],
     name: location.masterName,
+    tls,
+    sentinelTLS: tls,
+    enableTLSForSentinelMode: location.tls,
     sentinelPassword: location.sentinelPassword,
     sentinelRetryStrategy: () => null,
     sentinelReconnectStrategy: () => SENTINEL_MS,

@@ -11,9 +11,8 @@ import type {
   StoreUpdate,
 } from '../contract.ts';
 import { checkKeys } from '../limits.ts';
-import type { RedisLocation } from '../store-url.ts';
 import { explain } from './faults.ts';
-import { RedisLink } from './link.ts';
+import { RedisLink, type RedisTarget } from './link.ts';
 import { CHECK, CLAIM_LEASE, READ, RELEASE_LEASE, TRANSACT } from './scripts.ts';
 
 /** Services often start at the same moment as their Redis. */
@@ -32,13 +31,13 @@ type ReadReply = [
 
 export class RedisStore implements MetadataStore {
   readonly description: string;
-  readonly #location: RedisLocation;
+  readonly #location: RedisTarget;
   readonly #bell = new Bell();
   #link: RedisLink | undefined;
   #attempts = 0;
   #closed = false;
 
-  static async open(location: RedisLocation): Promise<MetadataStore> {
+  static async open(location: RedisTarget): Promise<MetadataStore> {
     const store = new RedisStore(location);
     const deadlineMs = performance.now() + STARTUP_WAIT_MS;
     for (;;) {
@@ -57,7 +56,7 @@ export class RedisStore implements MetadataStore {
     }
   }
 
-  private constructor(location: RedisLocation) {
+  private constructor(location: RedisTarget) {
     this.description = location.description;
     this.#location = location;
   }
