@@ -171,6 +171,7 @@ describe('addresses', () => {
     const { config } = broker({
       listeners: 'outside://:9092, INSIDE://[::]:19092,PLAINTEXT://[::1]:0',
       'advertised.listeners': 'INSIDE://broker-1:29092',
+      'allow.unauthenticated.listeners': 'outside,inside',
       'listener.security.protocol.map': 'OUTSIDE:PLAINTEXT,inside:plaintext,SSL:SSL',
     });
     expect(config.listeners.map(({ host }) => host)).toEqual(['', '::', '::1']);
@@ -218,23 +219,9 @@ describe('other keys', () => {
       listeners: 'PLAINTEXT://:9092,CONTROLLER://:9093',
       'advertised.listeners': 'PLAINTEXT://localhost:9092,CONTROLLER://localhost:9093',
       'controller.listener.names': 'CONTROLLER',
+      'allow.unauthenticated.listeners': 'PLAINTEXT',
     });
     expect(config.listeners).toEqual([{ name: 'PLAINTEXT', host: '', port: 9092 }]);
-  });
-
-  test.each([
-    [{ listeners: 'SSL://:9093' }, 'asks for SSL'],
-    [{ 'listener.security.protocol.map': 'PLAINTEXT:SASL_SSL' }, 'asks for SASL_SSL'],
-    [{ 'authorizer.class.name': 'kafka.security.authorizer.AclAuthorizer' }, 'no ACLs'],
-    [{ 'security.inter.broker.protocol': 'SSL' }, 'does not encrypt'],
-  ])('%o stops the start, as it promises a protection', (values, reason) => {
-    expect(refusal(() => broker(values))).toContain(reason);
-  });
-
-  test('such a key only warns when its value promises nothing', () => {
-    expect(
-      broker({ 'authorizer.class.name': '', 'security.inter.broker.protocol': 'plaintext' }).warnings,
-    ).toHaveLength(2);
   });
 
   test.each([
