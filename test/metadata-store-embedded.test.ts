@@ -53,6 +53,22 @@ test('a killed writer loses no acknowledged commit, and leaves the store writabl
   expect(next.revision).toBeGreaterThan(acknowledged);
 });
 
+test.each([
+  ['process.exit(3)', { code: null }],
+  ['afterLastStoreWrite(() => process.exit(3))', { code: 3 }],
+])('%s during a write ends the process, and leaves the store writable', async (exit, ending) => {
+  const url = `file:${temporaryDirectory()}`;
+  const script = `
+    import { afterLastStoreWrite, openStore } from '@highwater/metadata';
+    const store = await openStore(process.argv[1]);
+    void store.claimLease({ name: '/l', holder: 'x', value: '', ttlMs: 1000 });
+    await new Promise(setImmediate);
+    ${exit};`;
+  const args = ['--import', 'tsx', '--input-type=module', '-e', script, url];
+  expect(await launch(process.execPath, args, { cwd: import.meta.dirname }).ended).toMatchObject(ending);
+  await commit(await openForTest(url), ['/after', '']);
+});
+
 test("another process's commit wakes a waiting read without any timer", async () => {
   const url = `file:${temporaryDirectory()}`;
   const store = await openForTest(url);

@@ -8,5 +8,6 @@ export * from './cluster/store-header.ts';
 export * from './cluster/user-record.ts';
 export * from './follow-store.ts';
 export * from './store/contract.ts';
+export { afterLastStoreWrite } from './store/local/exit-guard.ts';
 export * from './store/open-store.ts';
 export { hideCredentials, parseStoreUrl, STORE_URL_FORMS } from './store/store-url.ts';

@@ -1,3 +1,4 @@
+export { afterLastStoreWrite } from '@highwater/metadata';
 export { type Endpoint, formatAddress, type Listener } from './config/addresses.ts';
 export * from './config/config-details.ts';
 export { describeBrokerConfig, describeTopicConfig } from './config/describe-config.ts';

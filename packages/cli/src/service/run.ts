@@ -1,7 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { RunningService } from '@highwater/service';
 import { stopRequested } from '../signals.ts';
-import { opened } from './open-store.ts';
 
 // The whole cluster is going, so there may be nobody left to hand over to.
 const ORPHAN_GRACE_MS = 1_000;
@@ -12,16 +11,28 @@ export async function runService(start: () => Promise<RunningService>): Promise<
     if (process.send && !process.connected) resolve();
     process.once('disconnect', resolve);
   });
-  void orphaned.then(() => delay(ORPHAN_GRACE_MS)).then(() => process.exit(1));
+  void orphaned
+    .then(() => delay(ORPHAN_GRACE_MS))
+    .then(storeIsQuiet)
+    .then(() => process.exit(1));
   const stopping = Promise.race([stopRequested(), orphaned]);
 
   // One that is still starting, perhaps waiting for a controller, has nothing to hand over.
-  const service = await Promise.race([start(), stopping]);
+  const service = await Promise.race([start(), stopping]).catch(async (error: unknown) => {
+    await storeIsQuiet();
+    throw error;
+  });
   if (service) {
     // It fails only when the supervisor has gone, which is handled above.
     process.send?.('ready', () => {});
     await stopping;
     await service.stop();
-  } else await opened.abandon?.();
+  }
+  await storeIsQuiet();
   process.exit(0);
+}
+
+/** Imported late, as the tools share this file's chunk and need no store. */
+async function storeIsQuiet(): Promise<void> {
+  await new Promise<void>((await import('./prepare.ts')).afterLastStoreWrite);
 }

@@ -3,6 +3,7 @@ import { closeSync, constants, mkdirSync, openSync, realpathSync, statSync, writ
 import { join } from 'node:path';
 import { type Database, type Key, open, type RootDatabase } from 'lmdb';
 import { isSameCursor } from '../bell.ts';
+import { guardWrite } from './exit-guard.ts';
 import { type Table, TableStore } from './tables.ts';
 import { throughTurnstile } from './turnstile.ts';
 
@@ -118,14 +119,15 @@ export class LmdbFiles {
         this.#stuckWrites++;
         reject(this.#stuck());
       }, WRITE_TIMEOUT_MS);
-      this.#root
-        .childTransaction(() => {
+      guardWrite(() =>
+        this.#root.childTransaction(() => {
           if (late) return undefined as T;
           const before = this.#store.cursor;
           const result = action(this.#store);
           moved = !isSameCursor(before, this.#store.cursor);
           return result;
-        })
+        }),
+      )
         .then((result) => {
           if (moved) writeSync(this.#bell, '!', 0);
           return result;
