@@ -49,8 +49,8 @@ export async function httpProduce(): Promise<Row[]> {
       rows.push({
         measure: `HTTP writes of ${recordCount} × ${VALUE_BYTES} B, to a bare route`,
         result: `${spread(ratios, (ratio) => ratio.toFixed(2))}: ${ours} to ${theirs} requests/s`,
-        target: '≥ 0.33',
-        met: median(ratios) >= 1 / 3,
+        target: '≥ 0.5',
+        met: median(ratios) >= 0.5,
       });
     }
     return rows;

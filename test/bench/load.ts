@@ -5,6 +5,8 @@ export interface Load {
   urls: readonly string[];
   path: string;
   body: string;
+  /** More lines of the head, each with its CRLF. */
+  headers?: string;
   connections: number;
   durationMs: number;
 }
@@ -13,8 +15,8 @@ export interface Load {
  * Posts the same body on each connection, one request at a time, and gives the replies per second.
  * It writes and reads raw bytes, as an HTTP client would use more of the shared cores than the servers.
  */
-export async function requestsPerSecond({ urls, path, body, connections, durationMs }: Load) {
-  const head = `POST ${path} HTTP/1.1\r\nhost: localhost\r\ncontent-type: application/json\r\ncontent-length: ${Buffer.byteLength(body)}`;
+export async function requestsPerSecond({ urls, path, body, headers = '', connections, durationMs }: Load) {
+  const head = `POST ${path} HTTP/1.1\r\nhost: localhost\r\n${headers}content-type: application/json\r\ncontent-length: ${Buffer.byteLength(body)}`;
   const request = Buffer.from(`${head}\r\n\r\n${body}`);
   const startMs = performance.now();
   let replies = 0;

@@ -1,4 +1,5 @@
 import { cpus } from 'node:os';
+import { access } from './access.ts';
 import { coordinator } from './coordinator.ts';
 import { failover } from './failover.ts';
 import { footprint } from './footprint.ts';
@@ -12,6 +13,7 @@ import { transactions } from './transactions.ts';
 
 const BENCHMARKS = {
   'http-produce': httpProduce,
+  access,
   transactions,
   failover,
   footprint,

@@ -29,14 +29,10 @@ export async function askAs(user: string | undefined, url: string, request: stri
 }
 
 /** A cluster whose listeners need a login. */
-export async function startSecured({ config = {}, ...options } = {}) {
+export async function startSecured(options = {}) {
   const cluster = await startCluster({
     ...options,
-    config: {
-      'listener.security.protocol.map': 'PLAINTEXT:SASL_PLAINTEXT',
-      'admin.password': ADMIN_PASSWORD,
-      ...config,
-    },
+    auth: { username: 'admin', password: ADMIN_PASSWORD },
   });
   async function asAdmin(request: string, body?: unknown) {
     const { status, text, json } = await askAs('admin', cluster.url, request, body);

@@ -61,14 +61,7 @@ export class KafkaFront {
   }
 
   accept(socket: Socket, listenerName: string): void {
-    const maxConnections = this.#shared.context.config['max.connections'];
-    const isFull = this.#connections.size >= maxConnections;
-    if (isFull)
-      this.#logRefusal(
-        socket.remoteAddress ?? '',
-        `The broker has its max.connections of ${maxConnections}.`,
-      );
-    if (isFull || !this.#open) {
+    if (!this.#open) {
       socket.destroy();
       return;
     }
