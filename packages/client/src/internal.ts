@@ -8,4 +8,4 @@ export { keyOf, type RecordPage, readPage } from './consumer/source.ts';
 export { decodeRecord, type WireRecord } from './consumer/wire-record.ts';
 export { memberPath, topicPath } from './paths.ts';
 export { type EncodedRecord, encodeRecord } from './producer/encode-record.ts';
-export { backoffMs, hasCode, isRetriable, pause } from './retry.ts';
+export { backoffMs, hasCode, isAccessFault, isRetriable, pause } from './retry.ts';

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type ErrorCode, HighwaterError } from '@highwater/protocol';
+import { ERRORS, type ErrorCode, HighwaterError } from '@highwater/protocol';
+import { TlsError } from './errors.ts';
 
 const FIRST_BACKOFF_MS = 25;
 const MAX_BACKOFF_MS = 1_000;
@@ -15,6 +16,12 @@ export function hasCode(error: unknown, ...codes: ErrorCode[]): error is Highwat
 
 export function isRetriable(error: unknown): error is HighwaterError {
   return error instanceof HighwaterError && error.retriable;
+}
+
+/** The cluster refuses this user, or TLS refuses the cluster. Only an operator can mend that. */
+export function isAccessFault(error: unknown): error is HighwaterError {
+  if (!(error instanceof HighwaterError)) return false;
+  return error instanceof TlsError || [401, 403].includes(ERRORS[error.code].httpStatus);
 }
 
 /** Repeats a request that is safe to repeat. Each attempt is told how long it may take. */

@@ -70,9 +70,16 @@ export const BUILT_IN: Record<string, { kind: 'source' | 'sink'; create: Connect
   },
 };
 
-export function workerSettings(settings: Settings): WorkerOptions {
-  const addresses = settings.text('bootstrap.servers', 'localhost:9092');
+export function workerSettings(
+  settings: Settings,
+  { auth, tls }: Pick<WorkerOptions, 'auth' | 'tls'>,
+): WorkerOptions {
+  // A password goes only to a broker that the file names.
+  const addresses = settings.text('bootstrap.servers', auth ? undefined : 'localhost:9092');
+  const bootstrapFault = faultOf((bootstrap) => new Connection({ bootstrap, tls: Boolean(tls) }).close());
   return {
+    auth,
+    tls,
     name: checked(settings, 'name', connectorNameFault, settings.text('name')),
     bootstrap: checked(settings, 'bootstrap.servers', bootstrapFault, addresses),
     deadLetterTopic: checked(
@@ -115,4 +122,3 @@ function faultOf(use: (text: string) => unknown): Check {
 }
 
 const topicFault = faultOf(checkTopicName);
-const bootstrapFault = faultOf((bootstrap) => new Connection({ bootstrap }).close());

@@ -56,7 +56,7 @@ export interface Sink<Item = RawRecord> {
   close?(): Promise<void>;
 }
 
-export interface WorkerOptions extends Pick<ConnectionOptions, 'bootstrap'> {
+export interface WorkerOptions extends Pick<ConnectionOptions, 'bootstrap' | 'auth' | 'tls'> {
   /** Workers with one name share the work and the positions. */
   name: string;
   /** Takes the records that can never succeed. With none, such a record stops the worker. */

@@ -9,6 +9,7 @@ const TOOLS = 'org.apache.kafka.tools';
 const MAIN_CLASSES = {
   'kafka-server-start': 'kafka.Kafka',
   'kafka-storage': 'kafka.tools.StorageTool',
+  'kafka-acls': `${TOOLS}.AclCommand`,
   'kafka-broker-api-versions': `${TOOLS}.BrokerApiVersionsCommand`,
   'kafka-cluster': `${TOOLS}.ClusterTool`,
   'kafka-configs': `${TOOLS}.ConfigCommand`,

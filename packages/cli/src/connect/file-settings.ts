@@ -42,10 +42,12 @@ export class FileSettings implements Settings {
     if (entry?.flaw) this.refuse(key, entry.flaw);
     const text = entry?.text.replace(/\$\{(env:)?([^}]*)\}/gi, (reference, prefix, name) => {
       const value = prefix && Object.hasOwn(this.#env, name) ? this.#env[name] : undefined;
+      // What looks like a name may be part of a password.
+      const shown = SECRET_KEY.test(key) ? 'NAME' : name;
       if (!value)
         this.refuse(
           key,
-          prefix ? `The variable ${name} is not set.` : `Write a variable as \${env:${name}}.`,
+          prefix ? `The variable ${name} is not set.` : `Write a variable as \${env:${shown}}.`,
         );
       // A secret that is mounted as a file often ends in a line break.
       return this.#hide(value?.replace(/\r?\n$/, '') ?? '', reference);

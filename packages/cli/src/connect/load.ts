@@ -8,13 +8,16 @@ import {
   type WorkerOptions,
 } from '@highwater/connect';
 import { BUILT_IN, describe, sinkSettings, workerSettings } from '@highwater/connect/configure';
+import { securityOf } from '../connection/security-keys.ts';
 import type { FileSettings } from './file-settings.ts';
 
 type Run = (options: Pick<WorkerOptions, 'signal' | 'log'>) => Promise<void>;
 
 /** Makes the connector that a file describes, or throws with all that is wrong in the file. */
 export async function loadConnector(settings: FileSettings): Promise<Run> {
-  const worker = workerSettings(settings);
+  const { wantsLogin, ...security } = securityOf(settings);
+  if (wantsLogin && !security.auth) settings.refuse('sasl.username', 'SASL needs it, with sasl.password.');
+  const worker = workerSettings(settings, security);
   const named = await find(settings);
   let connector: Partial<Source & Sink<unknown>> | undefined;
   try {

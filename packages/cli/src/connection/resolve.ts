@@ -54,7 +54,7 @@ function credentialsIn(env: NodeJS.ProcessEnv): Credentials | undefined {
   return undefined;
 }
 
-function authoritiesIn(path: string): string {
+function authoritiesIn(path: string): string[] {
   try {
     return readAuthorities(path);
   } catch (error) {

@@ -1,3 +1,4 @@
+import { X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import type { ConnectionOptions, Credentials, TlsOptions } from '@highwater/client';
 import { messageOf } from '@highwater/protocol';
@@ -15,6 +16,12 @@ export type Security = Pick<ConnectionOptions, 'auth' | 'tls'>;
 
 const PROTOCOLS = ['PLAINTEXT', 'SSL', 'SASL_PLAINTEXT', 'SASL_SSL'] as const;
 const MECHANISMS = ['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512'] as const;
+const TRUST_KEYS = [
+  'ssl.truststore.location',
+  'ssl.truststore.certificates',
+  'ssl.ca.location',
+  'ssl.ca.pem',
+];
 const TO_PEM = 'Only PEM is read. Export it with: keytool -list -rfc -keystore FILE > ca.pem';
 
 /** What the Java client's and librdkafka's keys say. `wantsLogin` is undefined if they leave that open. */
@@ -31,15 +38,25 @@ export function securityOf(keys: KeySource): Security & { wantsLogin?: boolean }
 }
 
 /** Throws with advice. */
-export function readAuthorities(path: string): string {
+export function readAuthorities(path: string): string[] {
   let text: string;
   try {
     text = readFileSync(path, 'utf8');
   } catch (error) {
     throw new Error(`It cannot be read: ${messageOf(error)}`);
   }
-  if (!text.includes('-----BEGIN CERTIFICATE-----')) throw new Error(`It holds no certificate. ${TO_PEM}`);
-  return text;
+  return authoritiesIn(text);
+}
+
+function authoritiesIn(text: string): string[] {
+  const bodies = [...text.matchAll(/-----BEGIN CERTIFICATE-----([^-]+)-----END CERTIFICATE-----/g)];
+  if (bodies.length === 0) throw new Error(`It holds no certificate. ${TO_PEM}`);
+  try {
+    // By way of the bytes, since a value that is continued over lines has lost its line breaks.
+    return bodies.map(([, body = '']) => new X509Certificate(Buffer.from(body, 'base64')).toString());
+  } catch {
+    throw new Error('It holds a damaged certificate.');
+  }
 }
 
 function credentialsOf(keys: KeySource): Credentials | undefined {
@@ -50,7 +67,11 @@ function credentialsOf(keys: KeySource): Credentials | undefined {
   if (!hasName && !hasPassword) return hasJaas ? parseJaas(keys) : undefined;
   if (hasJaas) keys.refuse('sasl.jaas.config', 'Give it, or sasl.username and sasl.password, but not both.');
   if (!hasName) keys.refuse('sasl.username', 'sasl.password needs it.');
-  return { username: keys.optional('sasl.username') ?? '', password: keys.secret('sasl.password') };
+  // Neither format has quoting, and a failed login would not say why.
+  const username = keys.optional('sasl.username') ?? '';
+  if (/^["']|\s#/.test(username))
+    keys.refuse('sasl.username', 'Write it with no quotes and no trailing comment.');
+  return { username, password: keys.secret('sasl.password') };
 }
 
 function parseJaas(keys: KeySource): Credentials {
@@ -67,23 +88,16 @@ function parseJaas(keys: KeySource): Credentials {
 function trustOf(keys: KeySource): TlsOptions | undefined {
   // A PEM file has no password, and the type is told from the content.
   for (const key of ['ssl.truststore.type', 'ssl.truststore.password']) keys.optional(key);
-  const ca = ['ssl.truststore.location', 'ssl.ca.location'].flatMap((key) => {
+  const ca = TRUST_KEYS.flatMap((key) => {
+    const text = keys.optional(key);
+    if (text === undefined) return [];
     try {
-      return keys.optional(key) === undefined ? [] : readAuthorities(keys.path(key));
+      return key.endsWith('.location') ? readAuthorities(keys.path(key)) : authoritiesIn(text);
     } catch (error) {
       keys.refuse(key, messageOf(error));
       return [];
     }
   });
-  for (const key of ['ssl.truststore.certificates', 'ssl.ca.pem']) {
-    const text = keys.optional(key);
-    if (text === undefined) continue;
-    // A value that is continued over lines has lost its line breaks.
-    const bodies = [...text.matchAll(/-----BEGIN CERTIFICATE-----([^-]+)-----END CERTIFICATE-----/g)];
-    if (bodies.length === 0) keys.refuse(key, 'Give certificates in PEM.');
-    for (const [, body = ''] of bodies)
-      ca.push(`-----BEGIN CERTIFICATE-----\n${body.replace(/\s+/g, '')}\n-----END CERTIFICATE-----\n`);
-  }
   const check = keys.oneOf('ssl.endpoint.identification.algorithm', ['https', 'none'], 'https');
   if (ca.length === 0 && check === 'https') return undefined;
   return { ...(ca.length > 0 && { ca }), verifyHostName: check === 'https' };

@@ -1,11 +1,20 @@
-import { Connection } from '@highwater/client/internal';
+import { Connection, isAccessFault } from '@highwater/client/internal';
 import { ConnectError } from '../errors.ts';
 import type { Source, SourceBatch, WorkerOptions } from '../types.ts';
 import { BatchEncoder } from './batch-encoder.ts';
 import { createDeadLetterTopic } from './dead-letters.ts';
 import { replay } from './replay.ts';
 import { positionsTopicOf, Tenure } from './tenure.ts';
-import { backOff, createTopic, describe, describeTopic, isNamed, type Worker, workerOf } from './worker.ts';
+import {
+  asStop,
+  backOff,
+  createTopic,
+  describe,
+  describeTopic,
+  isNamed,
+  type Worker,
+  workerOf,
+} from './worker.ts';
 
 /** Small segments, since a new owner reads all that has not been compacted. */
 const POSITIONS_CONFIG = { 'cleanup.policy': 'compact', 'segment.bytes': String(4 * 1024 * 1024) };
@@ -34,6 +43,7 @@ export async function runSource<Position>(source: Source<Position>, options: Wor
       } catch (error) {
         if (isNamed(error, 'ConnectError')) throw error;
         if (worker.signal.aborted) return;
+        if (isAccessFault(error)) throw asStop('The source cannot go on', error);
         if (wasLost) worker.log('warning', 'This worker has lost the source, and joins its group again.');
         else await backOff(worker, 'The source failed', error, failures++);
       }

@@ -19,6 +19,8 @@ export type Worker = ReturnType<typeof workerOf>;
 export function workerOf({
   name,
   bootstrap,
+  auth,
+  tls,
   deadLetterTopic,
   sessionTimeoutMs = 10_000,
   maxBackoffMs = 30_000,
@@ -29,7 +31,7 @@ export function workerOf({
   if (fault) throw new ConnectError(`The connector's name is wrong. ${fault}`);
   checkNumbers(1, { sessionTimeoutMs, maxBackoffMs });
   const group = `connect-${name}`;
-  const client = { bootstrap, clientId: group };
+  const client = { bootstrap, auth, tls, clientId: group };
   return { name, group, client, deadLetterTopic, sessionTimeoutMs, maxBackoffMs, signal, log };
 }
 
@@ -86,8 +88,22 @@ export async function createTopic(worker: Worker, connection: Connection, topic:
       connection.send({ method: 'POST', path: '/v1/topics', body: topic, signal: worker.signal }),
     );
   } catch (error) {
-    if (!hasCode(error, 'TOPIC_ALREADY_EXISTS')) throw asStop(`Cannot create the topic ${topic.name}`, error);
+    if (hasCode(error, 'TOPIC_ALREADY_EXISTS')) return;
+    // A user who may not create topics can still use one that was made for it.
+    if (hasCode(error, 'TOPIC_AUTHORIZATION_FAILED') && (await exists(worker, connection, topic.name)))
+      return;
+    throw asStop(`Cannot create the topic ${topic.name}`, error);
   }
+}
+
+function exists(worker: Worker, connection: Connection, topic: string): Promise<boolean> {
+  return describeTopic(worker, connection, topic).then(
+    () => true,
+    (error) =>
+      hasCode(error, 'UNKNOWN_TOPIC_OR_PARTITION', 'TOPIC_AUTHORIZATION_FAILED')
+        ? false
+        : Promise.reject(error),
+  );
 }
 
 export function describeTopic(

@@ -75,7 +75,7 @@ export class Topics {
       if (topic?.id !== id)
         throw new HighwaterError(
           'UNKNOWN_TOPIC_OR_PARTITION',
-          `Topic "${name}" was deleted while the application ran.`,
+          `Topic "${name}" was deleted while the application ran, or an ACL now hides it.`,
         );
       if (partitionCount === undefined || topic.partitionCount === partitionCount) continue;
       throw mismatch(

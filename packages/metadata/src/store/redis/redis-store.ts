@@ -14,6 +14,7 @@ import { checkKeys } from '../limits.ts';
 import { explain } from './faults.ts';
 import { RedisLink, type RedisTarget } from './link.ts';
 import { CHECK, CLAIM_LEASE, READ, RELEASE_LEASE, TRANSACT } from './scripts.ts';
+import { sentinelTlsFault } from './sentinel-tls.ts';
 
 /** Services often start at the same moment as their Redis. */
 const STARTUP_WAIT_MS = 5000;
@@ -45,7 +46,7 @@ export class RedisStore implements MetadataStore {
         await store.#connected().run(CHECK, []);
         return store;
       } catch (error) {
-        const { reason, lasting } = explain(error);
+        const { reason, lasting } = (await sentinelTlsFault(location)) ?? explain(error);
         if (lasting || performance.now() >= deadlineMs) {
           throw new StartupError(
             `Cannot use the Redis at ${location.description} (metadata.url): ${reason}.`,

@@ -1,0 +1,59 @@
+import { Connection } from '@highwater/client/internal';
+import { type Cluster, type ClusterOptions, startCluster } from '@highwater/testing';
+import { afterAll, beforeAll } from 'vitest';
+import { type Authority, createAuthority } from './certificates.ts';
+import { ADMIN_PASSWORD, aclFor, passwordOf } from './secured.ts';
+
+/** One cluster for a test file, with TLS on every port and a login for every client. */
+export function sharedTlsCluster(options: ClusterOptions = {}) {
+  const shared = {
+    cluster: undefined as Cluster,
+    authority: undefined as Authority,
+
+    /** The client's options, with every check of the certificate. */
+    as: (username: string, password = passwordOf(username)) => ({
+      bootstrap: shared.cluster.bootstrap,
+      auth: { username, password },
+      tls: { ca: shared.authority.ca },
+    }),
+
+    async asAdmin(request: string, body?: object) {
+      const [method, path] = request.split(' ');
+      const connection = new Connection(shared.as('admin'));
+      return connection.send({ method, path, body }).finally(() => connection.close());
+    },
+
+    grant: (user: string, ...rights: string[]) =>
+      shared.asAdmin('POST /v1/acls', { acls: rights.map((right) => aclFor(user, right)) }),
+
+    async addUser(user: string, ...rights: string[]) {
+      await shared.asAdmin(`PUT /v1/users/${user}`, { password: passwordOf(user) });
+      if (rights.length > 0) await shared.grant(user, ...rights);
+    },
+
+    /** A file of settings for the Java client. */
+    javaSettings(user: string, { password = passwordOf(user), mechanism = 'SCRAM-SHA-512', more = [] } = {}) {
+      const module = mechanism === 'PLAIN' ? 'plain.PlainLoginModule' : 'scram.ScramLoginModule';
+      const lines = [
+        'security.protocol=SASL_SSL',
+        `sasl.mechanism=${mechanism}`,
+        `sasl.jaas.config=org.apache.kafka.common.security.${module} required \\`,
+        `  username="${user}" password="${password}";`,
+        'ssl.truststore.type=PEM',
+        `ssl.truststore.location=${shared.authority.caFile}`,
+        ...more,
+      ];
+      return shared.authority.write(lines.join('\n'));
+    },
+  };
+  beforeAll(async () => {
+    shared.authority = await createAuthority();
+    const auth = { username: 'admin', password: ADMIN_PASSWORD };
+    shared.cluster = await startCluster({ ...options, auth, tls: await shared.authority.issue() });
+  });
+  afterAll(async () => {
+    await shared.cluster?.stop();
+    shared.authority?.remove();
+  });
+  return shared;
+}
