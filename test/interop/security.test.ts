@@ -9,7 +9,11 @@ const { asAdmin, addUser, javaSettings } = shared;
 
 function java(tool: KafkaTool, settings: string, flags: string | string[], options = {}) {
   const words = Array.isArray(flags) ? flags : flags.split(' ');
-  return runKafkaTool(tool, ['--bootstrap-server', shared.cluster.bootstrap, '--command-config', settings, ...words], options);
+  return runKafkaTool(
+    tool,
+    ['--bootstrap-server', shared.cluster.bootstrap, '--command-config', settings, ...words],
+    options,
+  );
 }
 
 /** Most of the tools exit with 0 whatever went wrong, so they must also log no warning or error. */
@@ -19,7 +23,11 @@ async function quietly(...args: Parameters<typeof java>) {
   return stdout;
 }
 
-function kcat(user: string, flags: string, { password = passwordOf(user), mechanism = 'SCRAM-SHA-512', input = '' } = {}) {
+function kcat(
+  user: string,
+  flags: string,
+  { password = passwordOf(user), mechanism = 'SCRAM-SHA-512', input = '' } = {},
+) {
   const settings = shared.authority.write(
     [
       `bootstrap.servers=${shared.cluster.bootstrap}`,
@@ -42,28 +50,45 @@ async function userWithTopic(name: string) {
 
 const sortedLines = (text: string) => text.trim().split('\n').sort();
 
-test.each(['SCRAM-SHA-256', 'SCRAM-SHA-512', 'PLAIN'])('kcat produces and consumes with TLS and %s, but not with a wrong password', async (mechanism) => {
-  const name = `kcat-${mechanism}`;
-  await userWithTopic(name);
-  expect(await kcat(name, `-P -t ${name}`, { mechanism, input: 'a\nb\nc\n' })).toMatchObject({ code: 0 });
-  const { stdout } = await kcat(name, `-G ${name} -X auto.offset.reset=earliest -c 3 ${name}`, { mechanism });
-  expect(sortedLines(stdout)).toEqual(['a', 'b', 'c']);
-  expect(await kcat(name, '-L -m 3', { mechanism, password: 'wrong' })).toMatchObject({
-    code: 1,
-    stderr: expect.stringContaining('SASL authentication error'),
-  });
-});
+test.each(['SCRAM-SHA-256', 'SCRAM-SHA-512', 'PLAIN'])(
+  'kcat produces and consumes with TLS and %s, but not with a wrong password',
+  async (mechanism) => {
+    const name = `kcat-${mechanism}`;
+    await userWithTopic(name);
+    expect(await kcat(name, `-P -t ${name}`, { mechanism, input: 'a\nb\nc\n' })).toMatchObject({ code: 0 });
+    const { stdout } = await kcat(name, `-G ${name} -X auto.offset.reset=earliest -c 3 ${name}`, {
+      mechanism,
+    });
+    expect(sortedLines(stdout)).toEqual(['a', 'b', 'c']);
+    expect(await kcat(name, '-L -m 3', { mechanism, password: 'wrong' })).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('SASL authentication error'),
+    });
+  },
+);
 
-test.each(['SCRAM-SHA-256', 'SCRAM-SHA-512'])('the Java client produces and consumes with TLS and %s, but not with a wrong password', async (mechanism) => {
-  const name = `java-${mechanism}`;
-  await userWithTopic(name);
-  const settings = javaSettings(name, { mechanism });
-  await quietly('kafka-console-producer', settings, `--topic ${name}`, { input: 'a\nb\nc\n' });
-  const read = await quietly('kafka-console-consumer', settings, `--topic ${name} --group ${name} --from-beginning --max-messages 3`);
-  expect(sortedLines(read).filter((line) => line.length === 1)).toEqual(['a', 'b', 'c']);
-  const { stdout, stderr } = await java('kafka-topics', javaSettings(name, { mechanism, password: 'wrong' }), '--list', { exitCode: 1 });
-  expect(stdout + stderr).toContain('SaslAuthenticationException');
-});
+test.each(['SCRAM-SHA-256', 'SCRAM-SHA-512'])(
+  'the Java client produces and consumes with TLS and %s, but not with a wrong password',
+  async (mechanism) => {
+    const name = `java-${mechanism}`;
+    await userWithTopic(name);
+    const settings = javaSettings(name, { mechanism });
+    await quietly('kafka-console-producer', settings, `--topic ${name}`, { input: 'a\nb\nc\n' });
+    const read = await quietly(
+      'kafka-console-consumer',
+      settings,
+      `--topic ${name} --group ${name} --from-beginning --max-messages 3`,
+    );
+    expect(sortedLines(read).filter((line) => line.length === 1)).toEqual(['a', 'b', 'c']);
+    const { stdout, stderr } = await java(
+      'kafka-topics',
+      javaSettings(name, { mechanism, password: 'wrong' }),
+      '--list',
+      { exitCode: 1 },
+    );
+    expect(stdout + stderr).toContain('SaslAuthenticationException');
+  },
+);
 
 test('kafka-acls adds, lists and removes, and each change holds', async () => {
   await asAdmin('POST /v1/topics', { name: 'team-orders' });
@@ -93,8 +118,14 @@ test('kafka-configs adds, describes and deletes a SCRAM user', async () => {
   const user = '--entity-type users --entity-name bob';
   const logIn = async () => (await kcat('bob', '-L -m 10', { password: 'builder' })).code;
 
-  await quietly('kafka-configs', admin, `--alter --add-config SCRAM-SHA-512=[iterations=8192,password=builder] ${user}`);
-  expect(await quietly('kafka-configs', admin, `--describe ${user}`)).toMatch(/'bob'.*SCRAM-SHA-512=iterations=8192/);
+  await quietly(
+    'kafka-configs',
+    admin,
+    `--alter --add-config SCRAM-SHA-512=[iterations=8192,password=builder] ${user}`,
+  );
+  expect(await quietly('kafka-configs', admin, `--describe ${user}`)).toMatch(
+    /'bob'.*SCRAM-SHA-512=iterations=8192/,
+  );
   expect(await logIn()).toBe(0);
 
   await quietly('kafka-configs', admin, `--alter --delete-config SCRAM-SHA-512 ${user}`);

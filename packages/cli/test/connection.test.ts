@@ -17,20 +17,39 @@ async function resolve(content: string | undefined, env = {}, flags = {}) {
 
 test.each([
   ["librdkafka's keys", `${ADA}sasl.mechanisms=SCRAM-SHA-256\nssl.ca.location=${authority.caFile}`],
-  ["Java's keys", `${SASL}sasl.jaas.config=ScramLoginModule required \\\n password="hunter2" username=ada;\nssl.truststore.location=${authority.caFile}`],
-  ['a certificate in it', `${ADA}ssl.truststore.certificates=${authority.ca.trim().replaceAll('\n', ' \\\n')}`],
-  ['a BOM, CRLF and a relative path', `\uFEFF${ADA}\nSSL.CA.LOCATION = ${authority.caFile.split('/').at(-1)}`.replaceAll('\n', '\r\n')],
+  [
+    "Java's keys",
+    `${SASL}sasl.jaas.config=ScramLoginModule required \\\n password="hunter2" username=ada;\nssl.truststore.location=${authority.caFile}`,
+  ],
+  [
+    'a certificate in it',
+    `${ADA}ssl.truststore.certificates=${authority.ca.trim().replaceAll('\n', ' \\\n')}`,
+  ],
+  [
+    'a BOM, CRLF and a relative path',
+    `\uFEFF${ADA}\nSSL.CA.LOCATION = ${authority.caFile.split('/').at(-1)}`.replaceAll('\n', '\r\n'),
+  ],
 ])('a file with %s gives the login and the trust', async (_, content) => {
-  expect(await resolve(content, LOGIN)).toEqual({ bootstrap: 'broker:1', auth: { username: 'ada', password: 'hunter2' }, tls: trust });
+  expect(await resolve(content, LOGIN)).toEqual({
+    bootstrap: 'broker:1',
+    auth: { username: 'ada', password: 'hunter2' },
+    tls: trust,
+  });
 });
 
-test("a JAAS password keeps its quotes, spaces and what looks like another option", async () => {
-  const { auth } = await resolve(`${SASL}sasl.jaas.config=M required username="ada" password="a \\\\"b\\\\"; username='c'";`);
+test('a JAAS password keeps its quotes, spaces and what looks like another option', async () => {
+  const { auth } = await resolve(
+    `${SASL}sasl.jaas.config=M required username="ada" password="a \\\\"b\\\\"; username='c'";`,
+  );
   expect(auth).toEqual({ username: 'ada', password: `a "b"; username='c'` });
 });
 
 test('variables give the login that a file leaves out, unless it asks for none', async () => {
-  expect(await resolve(SASL, LOGIN, { bootstrap: 'flag:1' })).toEqual({ bootstrap: 'flag:1', auth: { username: 'eve', password: 'apple' }, tls: true });
+  expect(await resolve(SASL, LOGIN, { bootstrap: 'flag:1' })).toEqual({
+    bootstrap: 'flag:1',
+    auth: { username: 'eve', password: 'apple' },
+    tls: true,
+  });
   expect(await resolve('security.protocol=SSL', LOGIN)).toEqual({ bootstrap: 'localhost:9092', tls: true });
 });
 

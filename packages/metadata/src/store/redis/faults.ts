@@ -49,7 +49,11 @@ const FAULTS: readonly (readonly [pattern: RegExp, lasting: boolean, reason: str
   [/^LOADING/, false, 'it is still loading its data'],
   [/^OOM/, false, 'it is out of memory (maxmemory)'],
   [/ECONNREFUSED/, false, 'nothing listens there (connection refused). Check that Redis is running'],
-  [/ECONNRESET|EPIPE/, false, 'it dropped the connection, as it does if it wants TLS (rediss://) or a client certificate'],
+  [
+    /ECONNRESET|EPIPE/,
+    false,
+    'it dropped the connection, as it does if it wants TLS (rediss://) or a client certificate (metadata.ssl.keystore.location)',
+  ],
   [/ENOTFOUND|EAI_AGAIN/, false, 'its host name does not resolve'],
   [/ETIMEDOUT|^Socket timeout/, false, 'it does not answer'],
 ];
