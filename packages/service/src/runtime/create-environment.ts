@@ -7,6 +7,7 @@ import type { Environment } from '../environment.ts';
 import { listenForScrapes } from '../metrics/listener.ts';
 import { ServiceMetrics } from '../metrics/service-metrics.ts';
 import { watchStore } from '../metrics/watched-store.ts';
+import { storeTls } from '../tls/index.ts';
 import { HttpTransport } from '../transport/http-transport.ts';
 import { createLogger } from './create-logger.ts';
 import { systemClock, systemRandom } from './system.ts';
@@ -24,7 +25,7 @@ export async function createEnvironment(config: ServiceConfig, name: string): Pr
   return {
     clock: systemClock,
     random: systemRandom,
-    store: watchStore(await openStore(config['metadata.url']), metrics),
+    store: watchStore(await openStore(config['metadata.url'], storeTls(config, logger)), metrics),
     transport: new HttpTransport(config, logger),
     logger,
     metrics,
