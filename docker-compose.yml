@@ -1,21 +1,32 @@
 # Three brokers on localhost:9092-9094. Containers on the "clients" network use broker-N:19092.
 
+x-health: &health
+  interval: 5s
+  timeout: 5s
+  retries: 5
+  start_period: 30s
+
 x-service: &service
   build:
     context: .
     dockerfile: deploy/Dockerfile
   restart: unless-stopped
   stop_grace_period: 45s
+  healthcheck:
+    <<: *health
+    test:
+      [
+        CMD,
+        node,
+        -e,
+        "http.get('http://127.0.0.1:9404/health/ready', (r) => process.exit(r.statusCode === 200 ? 0 : 1))",
+      ]
 
 x-settings: &settings
   HIGHWATER_METADATA_URL: redis://redis:6379
   HIGHWATER_INTERNAL_LISTENER: 0.0.0.0:19093
-
-x-health: &health
-  interval: 5s
-  timeout: 5s
-  retries: 5
-  start_period: 30s
+  HIGHWATER_METRICS_LISTENER: 0.0.0.0:9404
+  HIGHWATER_ALLOW_UNAUTHENTICATED_LISTENERS: METRICS
 
 x-controller: &controller
   <<: *service
@@ -23,9 +34,6 @@ x-controller: &controller
   networks: [metadata]
   depends_on:
     redis: { condition: service_healthy }
-  healthcheck:
-    <<: *health
-    test: [CMD, node, -e, "net.connect(19093, '127.0.0.1', () => process.exit())"]
 
 x-coordinator: &coordinator
   <<: *controller
@@ -37,20 +45,13 @@ x-broker: &broker
   networks: [clients, metadata]
   # This also stops the brokers first, while a controller can still move their leaderships.
   depends_on: [controller-1, controller-2]
-  healthcheck:
-    <<: *health
-    test:
-      [
-        CMD,
-        node,
-        -e,
-        "http.get('http://127.0.0.1:9092/health/ready', (r) => process.exit(r.statusCode === 200 ? 0 : 1))",
-      ]
 
 x-broker-settings: &broker-settings
   <<: *settings
   HIGHWATER_LISTENERS: HOST://0.0.0.0:9092,DOCKER://0.0.0.0:19092
   HIGHWATER_LISTENER_SECURITY_PROTOCOL_MAP: HOST:PLAINTEXT,DOCKER:PLAINTEXT
+  # Anyone who can reach these may do anything. The host's ports are published on loopback only.
+  HIGHWATER_ALLOW_UNAUTHENTICATED_LISTENERS: HOST,DOCKER,METRICS
 
 services:
   redis:
