@@ -1,0 +1,95 @@
+apiVersion: apps/v1
+kind: StatefulSet
+metadata:
+  name: controller
+spec:
+  replicas: 2
+  ordinals: { start: 1 }
+  serviceName: controller
+  # After an outage, no pod may wait for another to be ready first.
+  podManagementPolicy: Parallel
+  # As long as DNS may cache the address of the pod before.
+  minReadySeconds: 30
+  selector:
+    matchLabels: { app.kubernetes.io/name: highwater, app.kubernetes.io/component: controller }
+  template:
+    metadata:
+      labels: { app.kubernetes.io/name: highwater, app.kubernetes.io/component: controller }
+      annotations: { prometheus.io/scrape: "true", prometheus.io/port: "9404" }
+    spec:
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 1000
+        runAsGroup: 1000
+        seccompProfile: { type: RuntimeDefault }
+      affinity:
+        podAntiAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            - topologyKey: kubernetes.io/hostname
+              labelSelector:
+                matchLabels: { app.kubernetes.io/name: highwater, app.kubernetes.io/component: controller }
+      topologySpreadConstraints:
+        - topologyKey: topology.kubernetes.io/zone
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: { app.kubernetes.io/name: highwater, app.kubernetes.io/component: controller }
+      containers:
+        - name: highwater
+          image: highwater:0.1.0
+          args: [controller]
+          envFrom:
+            - configMapRef: { name: settings }
+          env:
+            - name: POD_NAME
+              valueFrom: { fieldRef: { fieldPath: metadata.name } }
+            - name: NAMESPACE
+              valueFrom: { fieldRef: { fieldPath: metadata.namespace } }
+            - name: REDIS_PASSWORD
+              valueFrom: { secretKeyRef: { name: highwater, key: redis-password } }
+            - name: HIGHWATER_METADATA_URL
+              value: $(REDIS_SCHEME)://:$(REDIS_PASSWORD)@sentinel-0,sentinel-1,sentinel-2/highwater?sentinelPassword=$(REDIS_PASSWORD)
+            - name: HIGHWATER_INTERNAL_ADVERTISED_HOST
+              value: $(POD_NAME).controller.$(NAMESPACE).svc
+          ports:
+            - { name: internal, containerPort: 19093 }
+            - { name: metrics, containerPort: 9404 }
+          readinessProbe:
+            httpGet: { path: /health/ready, port: metrics }
+            periodSeconds: 5
+            timeoutSeconds: 3
+          livenessProbe:
+            httpGet: { path: /health/live, port: metrics }
+            timeoutSeconds: 5
+            failureThreshold: 6
+          resources:
+            requests: { cpu: 100m, memory: 256Mi }
+            limits: { memory: 1Gi }
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: { drop: [ALL] }
+---
+# Gives each pod its name, which must resolve before the pod is ready.
+apiVersion: v1
+kind: Service
+metadata:
+  name: controller
+spec:
+  clusterIP: None
+  publishNotReadyAddresses: true
+  selector: { app.kubernetes.io/name: highwater, app.kubernetes.io/component: controller }
+  ports:
+    - { name: internal, port: 19093 }
+    - { name: metrics, port: 9404 }
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: controller
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels: { app.kubernetes.io/name: highwater, app.kubernetes.io/component: controller }
