@@ -1,7 +1,8 @@
 import { Connection } from '@highwater/client/internal';
 import { type Cluster, type ClusterOptions, startCluster } from '@highwater/testing';
-import { afterAll, beforeAll } from 'vitest';
+import { afterAll, beforeAll, expect } from 'vitest';
 import { type Authority, createAuthority } from './certificates.ts';
+import { eventually } from './commands.ts';
 import { ADMIN_PASSWORD, aclFor, passwordOf } from './secured.ts';
 
 /** One cluster for a test file, with TLS on every port and a login for every client. */
@@ -17,11 +18,22 @@ export function sharedTlsCluster(options: ClusterOptions = {}) {
       tls: { ca: shared.authority.ca },
     }),
 
+    /** Resolves once every broker has the same users and ACLs. */
     async asAdmin(request: string, body?: object) {
       const [method, path] = request.split(' ');
-      const connection = new Connection(shared.as('admin'));
-      return connection.send({ method, path, body }).finally(() => connection.close());
+      await send(shared.cluster.url, { method, path, body });
+      await shared.accessSettled();
     },
+
+    accessSettled: () =>
+      eventually(async () => {
+        for (const path of ['/v1/users', '/v1/acls']) {
+          const [first, ...rest] = await Promise.all(
+            shared.cluster.urls.map((url) => send(url, { method: 'GET', path })),
+          );
+          for (const other of rest) expect(other).toEqual(first);
+        }
+      }),
 
     grant: (user: string, ...rights: string[]) =>
       shared.asAdmin('POST /v1/acls', { acls: rights.map((right) => aclFor(user, right)) }),
@@ -46,6 +58,10 @@ export function sharedTlsCluster(options: ClusterOptions = {}) {
       return shared.authority.write(lines.join('\n'));
     },
   };
+  function send(bootstrap: string, request: object) {
+    const connection = new Connection({ ...shared.as('admin'), bootstrap });
+    return connection.send(request).finally(() => connection.close());
+  }
   beforeAll(async () => {
     shared.authority = await createAuthority();
     const auth = { username: 'admin', password: ADMIN_PASSWORD };
