@@ -120,7 +120,7 @@ test('a lower minimum takes effect only once enough replicas have heard of it', 
     cluster.ask(1, (broker) => broker.alterTopic('orders', { config: { 'min.insync.replicas': '1' } })),
   );
   await time.runFor(2000);
-  expect(orders.state).toMatchObject({ min_isr: 2, next_min_isr: 1 });
+  expect(orders.state).toMatchObject({ min_isr: 2, joint: { min_isr: 1 } });
 
   await cluster.start(2);
   await time.runUntil(() => orders.state.min_isr === 1);

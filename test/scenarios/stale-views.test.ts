@@ -167,7 +167,7 @@ test('a replica that hears of its addition before the leader does still joins th
   );
   await cluster.start(2);
   await cluster.time.runFor(200);
-  expect(state.stateOn(2)?.replicas).toEqual([1, 2]);
+  expect(state.stateOn(2)?.move?.copying).toEqual([2]);
   release();
   await cluster.time.runUntil(() => state.isr.length === 2, 2000);
 });

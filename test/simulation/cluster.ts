@@ -5,7 +5,7 @@ import { ClusterImage, LEASES } from '@highwater/metadata';
 import { MemoryStore } from '@highwater/metadata/memory';
 import { HighwaterError } from '@highwater/protocol';
 import { type Environment, parseConfig } from '@highwater/service';
-import { openLogDirectory } from '@highwater/storage';
+import { type LogDirectory, openLogDirectory } from '@highwater/storage';
 import { MemoryDisk } from '@highwater/storage/memory';
 import { Network } from './world/network.ts';
 import { Process } from './world/process.ts';
@@ -43,6 +43,10 @@ export class SimulatedCluster {
   readonly logs: { atMs: number; service: string; level: string; message: string; fields: object }[] = [];
   /** Of the brokers' disks as they are now. */
   readonly directoryIds = new Map<number, string>();
+  /** Of the brokers that are running. */
+  readonly directories = new Map<number, LogDirectory>();
+  /** Hears of an error that would end a service's process. */
+  onFatal = (_name: string, error: unknown) => this.time.abort(error);
   readonly #options: SimulationOptions;
   readonly #processes = new Map<string, Process>();
   readonly #brokers = new Map<number, Broker>();
@@ -109,6 +113,7 @@ export class SimulatedCluster {
     });
     const broker = new Broker(config, environment, directory);
     this.#brokers.set(id, broker);
+    this.directories.set(id, directory);
     this.directoryIds.set(id, directory.directoryId);
     await broker.start(config['advertised.listeners']);
   }
@@ -123,6 +128,7 @@ export class SimulatedCluster {
       this.process(id).kill();
       if (typeof id === 'string') continue;
       this.#brokers.delete(id);
+      this.directories.delete(id);
       this.disk(id).killProcess();
     }
   }
@@ -200,7 +206,7 @@ export class SimulatedCluster {
         (this.split?.names.includes(process.name) ? this.split : this).store.connect(),
       ),
       logger: { debug: () => {}, info: log('info'), warn: log('warn'), error: log('error') },
-      fail: (error) => this.time.abort(error),
+      fail: (error) => this.onFatal(process.name, error),
     };
   }
 }

@@ -24,11 +24,13 @@ export class SimulatedPartition {
   readonly partition: number;
   readonly key;
   readonly folder: string;
+  readonly #id;
 
   constructor(cluster: SimulatedCluster, topic: { name: string; id: string }, partition: number) {
     this.cluster = cluster;
     this.topic = topic.name;
     this.partition = partition;
+    this.#id = { topic: topic.name, topicId: topic.id, partition };
     this.key = partitionKey(topic.id, partition);
     this.folder = `${LOG_DIR}/${topic.name}-${partition}`;
   }
@@ -53,15 +55,20 @@ export class SimulatedPartition {
     return this.cluster.broker(id)?.replicas.get(this.key);
   }
 
+  /** Undefined while the broker is down. */
+  hasFolderOn(id: number) {
+    return this.cluster.directories.get(id)?.has(this.#id);
+  }
+
   logOn(id: number) {
     return this.replicaOn(id)?.storage.log;
   }
 
-  /** Every replica is in sync and has the leader's whole log, which is committed. */
+  /** It is not moving, and every replica is in sync with the leader's whole log, which is committed. */
   get isHealthy() {
     const { state } = this;
     const leadership = this.replicaOn(state?.leader ?? -1)?.leadership;
-    if (!leadership || state.isr.length < state.replicas.length) return false;
+    if (!leadership || state.move || state.joint || state.isr.length < state.replicas.length) return false;
     return state.replicas.every(
       (id) =>
         compareStamps(this.stateOn(id) ?? { generation: -1, version: 0 }, state) === 0 &&

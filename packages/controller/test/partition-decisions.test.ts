@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { alterIsr } from '../src/core/decisions/alter-isr.ts';
 import { electLeader } from '../src/core/decisions/elect-leader.ts';
-import { recoveryQuorum } from '../src/core/decisions/topic-policy.ts';
+import { recoveryQuorum } from '../src/core/decisions/quorum.ts';
 
 const CLEAN = { unclean: false, restorePreferred: false };
 

@@ -3,6 +3,7 @@ export * from './cluster/image.ts';
 export * from './cluster/keys.ts';
 export * from './cluster/merge.ts';
 export * from './cluster/min-isr.ts';
+export * from './cluster/moves.ts';
 export * from './cluster/records.ts';
 export * from './cluster/store-header.ts';
 export * from './cluster/user-record.ts';

@@ -5,7 +5,7 @@ import { ClusterImage, changesToMerge, KEYS } from '../src/index.ts';
 const change = (key, record) => [key, JSON.stringify(record)] as const;
 const topic = (id, version) => change(KEYS.topic('orders'), { name: 'orders', id, generation: 0, version });
 const state = (id, generation, version) =>
-  change(KEYS.partition('orders', 0), { topic_id: id, generation, version });
+  change(KEYS.partition('orders', 0), { topic_id: id, replicas: [1], generation, version });
 const deletion = (id, version) => change(KEYS.deletion(id), { name: 'orders', generation: 0, version });
 
 function merged(batches, minPartitionGeneration = 0) {

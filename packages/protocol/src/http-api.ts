@@ -6,6 +6,8 @@ export interface BrokerDescription {
   port: number;
   rack: string | null;
   live: boolean;
+  /** Present while it is drained, and so gets no new replicas. */
+  draining?: boolean;
 }
 
 export interface StoreDescription {
@@ -68,6 +70,8 @@ export interface PartitionDescription {
   offline?: { waitingFor: number[]; reason: string };
   /** The last leader epoch that began on a replica which may have lacked committed records. */
   uncleanLeaderEpoch?: number;
+  /** Present while it moves. `replicas` then lists both the old and the new. */
+  move?: MoveChanges;
 }
 
 export interface TopicDescription {
@@ -101,6 +105,58 @@ export interface ElectionResult {
   leader: number;
   /** Present when the leader is not sure to hold every acknowledged record. */
   loss?: PossibleLoss;
+}
+
+export interface MoveChanges {
+  adding: number[];
+  removing: number[];
+  /** The replicas that it will end with, in order. */
+  target: number[];
+}
+
+export interface MoveDescription extends TopicPartition, MoveChanges {
+  /** The replicas that it began with, and returns to if it is cancelled. */
+  original: number[];
+  /** `switching` is the end, when the new replicas join the ISR and the old ones leave. */
+  phase: 'queued' | 'copying' | 'switching';
+  /** Over all the replicas that it adds. Null while no leader answers. */
+  totalBytes: number | null;
+  copiedBytes: number | null;
+  /** Null when the brokers' own rates apply. */
+  throttleBytesPerSecond: number | null;
+  /** Why it cannot go on until a broker returns or an operator acts. */
+  blocked?: string;
+}
+
+/** A move that a request started, changed or, in a dry run, would start. */
+export interface PlannedMove extends TopicPartition {
+  from: number[];
+  to: number[];
+}
+
+export interface Reassignment extends TopicPartition {
+  /** The first is the preferred leader. */
+  replicas: readonly number[];
+}
+
+export interface MoveOptions {
+  /** The most that a broker sends for these moves, and the most that it takes in. */
+  throttleBytesPerSecond?: number | undefined;
+  /** Work out the moves, and change nothing. */
+  dryRun?: boolean | undefined;
+}
+
+export interface BalanceRequest extends MoveOptions {
+  /** Default: all of them. */
+  topics?: readonly string[] | undefined;
+  /** The only brokers to use. Default: all that are not drained. */
+  brokers?: readonly number[] | undefined;
+}
+
+export interface DrainDescription {
+  draining: boolean;
+  /** How many partitions it holds, or is about to. At 0 a drained broker can be stopped and removed. */
+  replicaCount: number;
 }
 
 export interface ConfigEntry {

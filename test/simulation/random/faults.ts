@@ -1,15 +1,21 @@
 import { MemoryStore } from '@highwater/metadata/memory';
 import { LOG_DIR, nameOf, type SimulatedCluster } from '../cluster.ts';
+import type { SimulatedPartition } from '../partition.ts';
 import { STORE } from '../world/network.ts';
 
 export interface Stage {
   cluster: SimulatedCluster;
+  shape: { replicas: number; minimum: number };
+  /** The partitions that an operator may move. */
+  movable: SimulatedPartition[];
+  /** The one broker that may be drained and removed. */
+  drainee: number;
   /** The one broker whose disk may be destroyed, if that would leave a copy of every committed record now. */
   expendable(): number | undefined;
 }
 
 /** Starts a fault, and returns what ends it. */
-type Fault = (stage: Stage) => (() => void) | undefined;
+export type Fault = (stage: Stage) => (() => void) | undefined;
 
 const someBroker = ({ random, brokerIds }: SimulatedCluster) => random.pick(brokerIds);
 const someService = (cluster: SimulatedCluster) =>
@@ -18,9 +24,10 @@ const someNames = (cluster: SimulatedCluster) =>
   cluster.serviceIds.map(nameOf).filter(() => cluster.random.below(2));
 
 /** As a supervisor does, it tries again while a faulty disk stops the start. */
-function launch(cluster: SimulatedCluster, id: number | string) {
+export function launch(cluster: SimulatedCluster, id: number | string) {
   cluster.launch(id).catch((error) => {
-    if (error.name !== 'StartupError' || !/: simulated/.test(error.message)) cluster.time.abort(error);
+    if (error.name !== 'StartupError' || !/: simulated/.test(error.message))
+      onFatal(cluster, nameOf(id), error);
     else
       cluster.time.after(
         500,
@@ -29,7 +36,21 @@ function launch(cluster: SimulatedCluster, id: number | string) {
   });
 }
 
-function takeDown(cluster: SimulatedCluster, ids: (number | string)[], how: (id: never) => void) {
+/** As its message advises, a broker that was removed comes back on an empty disk. Any other failure ends the run. */
+export function onFatal(cluster: SimulatedCluster, name: string, error) {
+  const id = cluster.brokerIds.find((broker) => nameOf(broker) === name);
+  if (id === undefined || !/was removed from the cluster/.test(error.message))
+    return cluster.time.abort(error);
+  cluster.time.after(
+    100,
+    takeDown(cluster, [id], () => {
+      cluster.kill(id);
+      cluster.replaceDisk(id);
+    }),
+  );
+}
+
+export function takeDown(cluster: SimulatedCluster, ids: (number | string)[], how: (id: never) => void) {
   const running = ids
     .filter((id) => !cluster.process(id).dead)
     .map((id) => [id, cluster.process(id)] as const);

@@ -29,12 +29,13 @@ export class ElectableHoldAll {
     let changed = false;
     for (const id of cluster.brokerIds) {
       const replica = this.#partition.replicaOn(id);
-      if (!replica) continue;
-      if (replica.state !== this.#state && (!this.#state || compareStamps(replica.state, this.#state) > 0)) {
-        this.#state = replica.state;
+      // A broker that a move has taken the partition from may be the first to hear of that.
+      const state = replica?.state ?? (this.#held.has(id) ? this.#partition.stateOn(id) : undefined);
+      if (state && state !== this.#state && (!this.#state || compareStamps(state, this.#state) > 0)) {
+        this.#state = state;
         changed = true;
       }
-      const { leadership } = replica;
+      const leadership = replica?.leadership;
       if (leadership && leadership.highWatermark > this.committedOffset) {
         if (!this.#matches(leadership.log))
           return `${topic}-${partition}: broker ${id} commits on a log without offset ${this.committedOffset - 1}`;
@@ -44,7 +45,8 @@ export class ElectableHoldAll {
       }
     }
     for (const id of cluster.brokerIds) {
-      const { log, fault, claimLostAtEpoch, cutTail } = this.#partition.replicaOn(id)?.storage ?? {};
+      const replica = this.#partition.replicaOn(id);
+      const { log, fault, claimLostAtEpoch, cutTail } = replica?.storage ?? {};
       const before = this.#held.get(id);
       // Damage can pass for a torn tail, so a replica that cut one is elected only after a comparison.
       if (
@@ -54,6 +56,7 @@ export class ElectableHoldAll {
       )
         this.#held.delete(id);
       else if (log) this.#held.set(id, this.#matches(log) ? log.syncedOffset : -1);
+      else if (!replica && before >= 0 && this.#isDiscardedOn(id)) this.#held.set(id, -1);
       changed ||= this.#held.get(id) !== before;
     }
     const lacking = changed
@@ -61,6 +64,10 @@ export class ElectableHoldAll {
       : undefined;
     if (lacking !== undefined)
       return `${topic}-${partition}: broker ${lacking} could be elected without offset ${this.committedOffset - 1}`;
+  }
+
+  #isDiscardedOn(id: number) {
+    return this.#partition.stateOn(id)?.retired?.includes(id) && this.#partition.hasFolderOn(id) === false;
   }
 
   /** Logs that have an offset in the same epoch are the same up to it. */

@@ -4,9 +4,10 @@ import { checkHistory, type FinalState } from '../../history/check.ts';
 import { SimulatedCluster } from '../cluster.ts';
 import { coordinatorPartition, createPartitions, type SimulatedPartition } from '../partition.ts';
 import { createCleanedTopic } from './cleaned-topic.ts';
-import { FAULTS, type Stage } from './faults.ts';
+import { FAULTS, onFatal, type Stage } from './faults.ts';
 import { ElectableHoldAll } from './invariant.ts';
 import { Load, nameOfPartition } from './load.ts';
+import { MOVE_FAULTS } from './move-faults.ts';
 import { createTransfers } from './transfers.ts';
 
 export const SHAPES = [
@@ -15,6 +16,16 @@ export const SHAPES = [
   { replicas: 5, minimum: 3 },
 ];
 const FAULT_COUNT = 8;
+const ALL_FAULTS = { ...FAULTS, ...MOVE_FAULTS };
+/** What makes a controller decide on stale metadata. */
+const FORGETTING = [
+  'store rollback',
+  'store split',
+  'store split',
+  'store flush',
+  'slow metadata',
+  'partition',
+];
 /** A fault often waits for one of these, and so lands in the middle of a change. */
 const TELLING_ROUTES = ['transact', 'alter-isr', 'report-image', 'append', 'write-markers'];
 
@@ -35,6 +46,8 @@ export interface RunOptions {
   acks?: Acks;
   unclean?: boolean;
   transfers?: boolean;
+  /** Most faults are moves, or strike the metadata while they are under way. */
+  moves?: boolean;
 }
 
 /** Clients work while faults overlap. Then the faults end, the cluster must recover, and the history is checked. */
@@ -61,7 +74,7 @@ async function run(
   cluster: SimulatedCluster,
   load: Load,
   shape: (typeof SHAPES)[number],
-  { acks = 'all', unclean = false, transfers = false }: RunOptions,
+  { acks = 'all', unclean = false, transfers = false, moves = false }: RunOptions,
 ) {
   const { time } = cluster;
   await cluster.start(...cluster.serviceIds);
@@ -108,7 +121,10 @@ async function run(
 
   // With a minimum of one, a replica can be the only copy without any fault of its own.
   const victim = shape.minimum > 1 ? cluster.random.pick(cluster.brokerIds) : undefined;
-  await injectFaults({ cluster, expendable: () => victim }, load);
+  const movable = all.filter((partition) => partition !== all[3]);
+  const drainee = cluster.random.pick(cluster.brokerIds);
+  cluster.onFatal = (name, error) => onFatal(cluster, name, error);
+  await injectFaults({ cluster, shape, movable, drainee, expendable: () => victim }, load, moves);
   await time.settle(load.stop());
   await time.runUntil(isHealthy).catch((error) => {
     const stuck = all.filter((partition) => !partition.isHealthy).map(({ state }) => JSON.stringify(state));
@@ -130,13 +146,25 @@ async function run(
   ];
 }
 
-async function injectFaults(stage: Stage, load: Load) {
+async function injectFaults(stage: Stage, load: Load, isDenseInMoves: boolean) {
   const { time, random, network, logs } = stage.cluster;
   const note = (message: string) =>
     logs.push({ atMs: time.nowMs, service: 'faults', level: 'info', message, fields: {} });
   // A run draws on only some kinds, so that rare combinations come up often.
-  const kinds = Array.from({ length: 2 + random.below(8) }, () => random.pick(Object.keys(FAULTS)));
+  const kinds = Array.from({ length: 2 + random.below(8) }, () => random.pick(Object.keys(ALL_FAULTS)));
   let unended = 0;
+  function begin(kind: string) {
+    const end = ALL_FAULTS[kind](stage);
+    if (!end) return;
+    note(`${kind} begins`);
+    unended++;
+    time.after(random.fraction() ** 2 * 4000, () => {
+      note(`${kind} ends`);
+      end();
+      load.hurry.notify();
+      unended--;
+    });
+  }
   for (let count = 0; count < FAULT_COUNT; count++) {
     await time.runFor(random.fraction() ** 2 * 1200);
     load.hurry.notify();
@@ -147,17 +175,13 @@ async function injectFaults(stage: Stage, load: Load) {
     await time.runUntil(() => seen || time.nowMs >= deadlineMs);
     await time.runFor(random.fraction() ** 2 * 5);
 
-    const kind = random.pick(kinds);
-    const end = FAULTS[kind](stage);
-    if (!end) continue;
-    note(`${kind} begins`);
-    unended++;
-    time.after(random.fraction() ** 2 * 4000, () => {
-      note(`${kind} ends`);
-      end();
-      load.hurry.notify();
-      unended--;
-    });
+    if (isDenseInMoves) {
+      begin(random.pick(Object.keys(MOVE_FAULTS)));
+      await time.runFor(random.fraction() * 60);
+      begin(random.pick(FORGETTING));
+      await time.runFor(random.fraction() * 20);
+    }
+    begin(random.pick(kinds));
   }
   await time.runUntil(() => unended === 0);
 }

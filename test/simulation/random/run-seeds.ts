@@ -6,12 +6,15 @@ const { values, positionals } = parseArgs({
   options: {
     acks: { type: 'string', default: 'all' },
     unclean: { type: 'boolean' },
+    moves: { type: 'boolean' },
     logs: { type: 'boolean' },
   },
 });
 const [first = 1, last = positionals.length > 0 ? first : 300] = positionals.map(Number);
 if (!Number.isInteger(first) || !Number.isInteger(last) || !['all', '1'].includes(values.acks)) {
-  console.error('Usage: npm run simulate -- [FIRST_SEED [LAST_SEED]] [--acks all|1] [--unclean] [--logs]');
+  console.error(
+    'Usage: npm run simulate -- [FIRST_SEED [LAST_SEED]] [--acks all|1] [--unclean] [--moves] [--logs]',
+  );
   process.exit(2);
 }
 // Faults make many errors, and their stacks would take much of the time.
@@ -19,7 +22,11 @@ if (!values.logs) Error.stackTraceLimit = 0;
 
 let [failed, acknowledged] = [0, 0];
 for (let seed = first; seed <= last; seed++) {
-  const run = await randomRun(seed, { acks: values.acks === '1' ? 1 : 'all', unclean: values.unclean });
+  const run = await randomRun(seed, {
+    acks: values.acks === '1' ? 1 : 'all',
+    unclean: values.unclean,
+    moves: values.moves,
+  });
   acknowledged += run.acknowledged;
   for (const { atMs, service, message, fields } of values.logs ? run.logs : [])
     console.log(atMs.toFixed(1).padStart(9), service.padEnd(14), message, JSON.stringify(fields));

@@ -1,12 +1,19 @@
 import type {
+  BalanceRequest,
   ClusterDescription,
   ConfigEntry,
+  DrainDescription,
   ElectionRequest,
   ElectionResult,
   Failure,
   Isolation,
+  MoveDescription,
+  MoveOptions,
   NewRecord,
+  PlannedMove,
+  Reassignment,
   TopicDescription,
+  TopicPartition,
   TopicSummary,
 } from '@highwater/protocol';
 import type { ReadPosition } from '@highwater/service';
@@ -96,6 +103,27 @@ export interface TopicChange {
   readonly partitions?: number | undefined;
   /** Null returns a key to its default; keys left out stay as they are. */
   readonly config?: Readonly<Record<string, string | null>> | undefined;
+}
+
+/** A change resolves once half of the brokers have it on disk. The controller then carries its moves out. */
+export interface MovesApi {
+  list(): Promise<MoveDescription[]>;
+  /** If one is refused, none starts. */
+  reassign(partitions: readonly Reassignment[], options?: MoveOptions): Promise<PlannedMove[]>;
+  setReplicationFactor(
+    topic: string,
+    replicationFactor: number,
+    options?: MoveOptions,
+  ): Promise<PlannedMove[]>;
+  balance(request?: BalanceRequest): Promise<PlannedMove[]>;
+  /** Without `partitions`, this and `throttle` apply to every move. */
+  cancel(partitions?: readonly TopicPartition[]): Promise<PlannedMove[]>;
+  throttle(bytesPerSecond: number, partitions?: readonly TopicPartition[]): Promise<PlannedMove[]>;
+  drain(broker: number, options?: MoveOptions): Promise<PlannedMove[]>;
+  undoDrain(broker: number): Promise<PlannedMove[]>;
+  describeDrain(broker: number): Promise<DrainDescription>;
+  /** It must be down, and hold no replica. */
+  removeBroker(broker: number): Promise<void>;
 }
 
 /**

@@ -38,6 +38,7 @@ import type {
 import type { ConsumerApi } from './consumer-api.ts';
 import type { BrokerContext } from './context.ts';
 import { describeCluster } from './gateway/cluster-describer.ts';
+import { MoveAdmin } from './gateway/move-admin.ts';
 import { MultiReader } from './gateway/read/multi-reader.ts';
 import { RecordReader } from './gateway/read/record-reader.ts';
 import { Router } from './gateway/router.ts';
@@ -68,6 +69,7 @@ export class Broker implements BrokerApi {
   readonly replicas: ReplicaManager;
   readonly admin: TopicAdmin;
   readonly elections: TopicElections;
+  readonly moves: MoveAdmin;
   readonly consumers: ConsumerApi;
   readonly access: AccessControl;
   readonly monitoring: Monitoring;
@@ -107,6 +109,12 @@ export class Broker implements BrokerApi {
     this.#describer = new TopicDescriber(context, router, this.replicas);
     this.admin = new TopicAdmin(context, router, this.controller, this.#describer);
     this.elections = new TopicElections(context, router, this.controller);
+    this.moves = new MoveAdmin(context, {
+      router,
+      controller: this.controller,
+      describer: this.#describer,
+      onceJoined: (work) => this.#onceJoined(work),
+    });
     this.#writer = new RecordWriter({ ...context, router, forwarder }, this.admin, coordinator);
     const multiReader = new MultiReader(context, router, this.replicas);
     this.#reader = new RecordReader(context, router, this.replicas, multiReader.finders);

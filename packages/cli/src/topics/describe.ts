@@ -26,7 +26,10 @@ export function describeTopics(topics: TopicDescription[], options: TopicsOption
 function filtersOf(options: TopicsOptions): Filter[] {
   const filters: Filter[] = [];
   if (options.underReplicatedPartitions) {
-    filters.push(({ leader, isr, replicas }) => leader === null || isr.length < replicas.length);
+    filters.push(
+      ({ leader, isr, replicas, move }) =>
+        leader === null || isr.length < replicas.length - (move?.adding.length ?? 0),
+    );
   }
   if (options.underMinIsrPartitions) {
     filters.push(({ leader, isr, minInsyncReplicas }) => leader === null || isr.length < minInsyncReplicas);
@@ -40,13 +43,17 @@ function topicLine({ name, partitions, config }: TopicDescription): string {
   return columns({
     Topic: name,
     PartitionCount: partitions.length,
-    ReplicationFactor: partitions[0]?.replicas.length,
+    ReplicationFactor: Math.max(...partitions.map(({ replicas, move }) => (move?.target ?? replicas).length)),
     Configs: configs.sort(),
   });
 }
 
-function partitionLine(topic: string, { partition, leader, replicas, isr }: PartitionDescription): string {
-  return `\t${columns({ Topic: topic, Partition: partition, Leader: leader ?? 'none', Replicas: replicas, Isr: isr })}`;
+function partitionLine(
+  topic: string,
+  { partition, leader, replicas, isr, move }: PartitionDescription,
+): string {
+  const moving = move && { 'Adding Replicas': move.adding, 'Removing Replicas': move.removing };
+  return `\t${columns({ Topic: topic, Partition: partition, Leader: leader ?? 'none', Replicas: replicas, Isr: isr, ...moving })}`;
 }
 
 function columns(values: Record<string, unknown>): string {

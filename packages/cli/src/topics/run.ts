@@ -1,6 +1,7 @@
 import { Admin } from '@highwater/client';
 import { HighwaterError, messageOf, type TopicDescription, type TopicSummary } from '@highwater/protocol';
 import { printLines } from '../output.ts';
+import { connectionOf } from '../tool.ts';
 import type { Action, TopicsOptions } from './command.ts';
 import { describeTopics } from './describe.ts';
 
@@ -56,7 +57,7 @@ const ACTIONS: Record<Action, (admin: Admin, options: TopicsOptions) => Promise<
 };
 
 export async function runTopics(action: Action, options: TopicsOptions): Promise<void> {
-  await using admin = new Admin({ bootstrap: options.bootstrapServer });
+  await using admin = new Admin(connectionOf(options));
   await printLines(await ACTIONS[action](admin, options));
 }
 

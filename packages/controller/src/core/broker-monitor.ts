@@ -1,4 +1,4 @@
-import type { BrokerLease, ClusterImage } from '@highwater/metadata';
+import type { BrokerLease, ClusterImage, GenerationId } from '@highwater/metadata';
 import {
   type BrokerStatus,
   type Environment,
@@ -73,14 +73,21 @@ export class BrokerMonitor {
     }
   }
 
-  views(image: ClusterImage): BrokerViews {
+  /** A broker that follows a twin of `generation`, on the other half of a split store, has heard nothing of it. */
+  views(image: ClusterImage, generation?: GenerationId): BrokerViews {
     const views = new Map<number, BrokerView>();
     for (const [id, watch] of this.#watches) {
       const { status } = watch;
       if (watch.isSuspected(this.#sessionTimeoutMs) || status?.stopping) continue;
       if (status) {
         const troubles = new Map(status.troubles.map((trouble) => [trouble.key, trouble]));
-        views.set(id, { liveness: 'alive', status, troubles });
+        const isAstray =
+          status.promise?.number === generation?.number && status.promise?.id !== generation?.id;
+        views.set(id, {
+          liveness: 'alive',
+          status: isAstray ? { ...status, revision: -1 } : status,
+          troubles,
+        });
       } else if (image.isLive(id) && image.brokers.get(id)?.incarnation === watch.peer.incarnation) {
         views.set(id, { liveness: 'unknown' });
       }

@@ -3,6 +3,7 @@ import { type Acl, HighwaterError, messageOf } from '@highwater/protocol';
 import {
   AlterAccess,
   AlterIsr,
+  AlterMoves,
   AlterTopic,
   type ControllerConfig,
   CreateTopic,
@@ -10,9 +11,14 @@ import {
   Election,
   ElectLeaders,
   type Environment,
+  type MovesDecided,
+  RemoveBroker,
   type RunningService,
+  SetCopyRates,
 } from '@highwater/service';
 import { alterAccess } from './access.ts';
+import { alterMoves } from './moves/requests.ts';
+import { removeBroker, setCopyRates } from './moves/standing.ts';
 import { StoreMirror } from './store-mirror.ts';
 import { Term } from './term.ts';
 import { alterTopic, createTopic, deleteTopic } from './topics.ts';
@@ -91,6 +97,19 @@ export class Controller implements RunningService {
       });
       return { stamp, deleted };
     });
+    transport.handle(AlterMoves, async (request) => {
+      let decided: MovesDecided = { moves: [], refusals: [], hasMore: false };
+      const stamp = await this.#activeTerm().changeForGood((image, draft) => {
+        decided = alterMoves(image, request, draft);
+      });
+      return { stamp, ...decided };
+    });
+    transport.handle(RemoveBroker, async ({ broker }) => ({
+      stamp: await this.#activeTerm().changeForGood((image, draft) => removeBroker(image, broker, draft)),
+    }));
+    transport.handle(SetCopyRates, async (request) => ({
+      stamp: await this.#activeTerm().changeForGood((image, draft) => setCopyRates(image, request, draft)),
+    }));
     transport.handle(ElectLeaders, (request) => this.#activeTerm().electLeaders(request));
     transport.handle(AlterIsr, async (request) => {
       await this.#activeTerm().alterIsr(request);

@@ -1,5 +1,13 @@
-import { type ClusterImage, COORDINATOR_TOPIC } from '@highwater/metadata';
+import {
+  type ClusterImage,
+  COORDINATOR_TOPIC,
+  originOf,
+  type PartitionState,
+  placementOf,
+} from '@highwater/metadata';
 import type { Random } from '@highwater/service';
+import { withTarget } from './decisions/move.ts';
+import { haveSameMembers } from './decisions/quorum.ts';
 import type { Draft } from './draft.ts';
 import { createTopic } from './topics.ts';
 
@@ -16,17 +24,12 @@ const CONFIG = {
   'unclean.leader.election.enable': 'false',
 };
 
-/**
- * Creates the coordinator's partition, and gives it one more replica while it has too few. Adding one
- * at once is safe at these sizes: the recovery quorum of one or two replicas is all of them, so it
- * cannot miss a change that was acted on.
- */
+/** Creates the coordinator's partition, and moves it as brokers join and are drained. */
 export function tendCoordinatorTopic(image: ClusterImage, random: Random, draft: Draft): void {
-  const live = [...image.brokers.values()].filter((broker) => broker.live);
-  const topic = image.topics.get(COORDINATOR_TOPIC);
-  if (!topic) {
-    if (live.length === 0 || 2 * live.length < image.brokers.size) return;
-    const replicationFactor = Math.min(REPLICATION_FACTOR, image.brokers.size);
+  if (!image.topics.has(COORDINATOR_TOPIC)) {
+    const live = [...image.brokers.values()].filter((broker) => broker.live);
+    const replicationFactor = Math.min(REPLICATION_FACTOR, image.openBrokers.length);
+    if (replicationFactor === 0 || live.length === 0 || 2 * live.length < image.brokers.size) return;
     createTopic(
       image,
       { name: COORDINATOR_TOPIC, id: random.id(), partitions: 1, replicationFactor, config: CONFIG },
@@ -34,18 +37,33 @@ export function tendCoordinatorTopic(image: ClusterImage, random: Random, draft:
     );
     return;
   }
+  const move = moveCoordinatorTopic(image, (id) => image.standingOf(id) !== 'active');
+  if (move?.state.generation === draft.stamp.generation)
+    draft.putPartition(COORDINATOR_TOPIC, 0, withTarget(move.state, move.target));
+}
 
-  const state = image.partition(topic, 0);
-  if (state?.generation !== draft.stamp.generation || state.replicas.length >= REPLICATION_FACTOR) return;
-  // A higher minimum must not arrive while the replicas that it has cannot meet it.
-  if (state.isr.length < state.replicas.length) return;
-  const usedRacks = state.replicas.map((id) => image.brokers.get(id)?.rack);
-  const others = live.filter(({ id }) => !state.replicas.includes(id));
-  const added = others.find(({ rack }) => !usedRacks.includes(rack)) ?? others[0];
-  if (!added) return;
-  draft.putPartition(topic.name, 0, {
-    ...state,
-    replicas: [...state.replicas, added.id],
-    directories: [...state.directories, added.directory_id],
-  });
+/** Where it belongs, unless it is there or on its way. It loses a replica only when too few brokers are left for three. */
+export function moveCoordinatorTopic(
+  image: ClusterImage,
+  isDrained: (brokerId: number) => boolean,
+): { state: PartitionState; target: number[] } | undefined {
+  const topic = image.topics.get(COORDINATOR_TOPIC);
+  const state = topic && image.partition(topic, 0);
+  if (!state) return undefined;
+  const open = [...image.brokers.values()].filter(({ id }) => !isDrained(id));
+  const count = Math.min(REPLICATION_FACTOR, open.length);
+  const original = originOf(state);
+  // A newcomer that dies gives way to another, or it would hold up the rest.
+  const newcomers = placementOf(state).filter((id) => !original.includes(id) && image.isLive(id));
+  const target = [...original, ...newcomers].filter((id) => !isDrained(id)).slice(0, count);
+  while (target.length < count) {
+    const usedRacks = target.map((id) => image.brokers.get(id)?.rack);
+    const others = open.filter(({ id, live }) => live && !target.includes(id));
+    const added = others.find(({ rack }) => !usedRacks.includes(rack)) ?? others[0];
+    if (!added) break;
+    target.push(added.id);
+  }
+  const lacking = Math.min(count, original.length) - target.length;
+  if (lacking > 0) target.push(...original.filter(isDrained).slice(0, lacking));
+  return target.length === 0 || haveSameMembers(target, placementOf(state)) ? undefined : { state, target };
 }

@@ -1,4 +1,5 @@
 import {
+  type BrokerPolicy,
   type BrokerRecord,
   type Change,
   KEYS,
@@ -35,6 +36,10 @@ export class Draft {
 
   putBroker(record: Unstamped<BrokerRecord>): void {
     this.put(KEYS.broker(record.id), { ...record, ...this.stamp });
+  }
+
+  putBrokerPolicy(policy: Unstamped<BrokerPolicy>): void {
+    this.put(KEYS.brokerPolicy(policy.id), { ...policy, ...this.stamp });
   }
 
   putTopic(record: Unstamped<TopicRecord>): void {

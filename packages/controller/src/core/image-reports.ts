@@ -1,6 +1,7 @@
 import { type ClusterImage, changesToMerge, type GenerationRecord, KEYS } from '@highwater/metadata';
 import { type Environment, type ImageReport, ReportImage } from '@highwater/service';
 import type { BrokerViews } from './broker-monitor.ts';
+import { holdsForMost } from './decisions/broker-quorum.ts';
 import type { Draft } from './draft.ts';
 
 const REPORT_TIMEOUT_MS = 5000;
@@ -60,7 +61,7 @@ export class ImageReports {
     if (generation.settled || this.merged.size === 0) return;
     if (generation.needs_witness && this.#witnesses.size === 0) return;
     const missing = [...image.brokers.keys()].filter((id) => !this.merged.has(id)).length;
-    if (missing > 0 && (inGrace || 2 * this.#witnesses.size <= image.brokers.size)) return;
+    if (missing > 0 && (inGrace || !holdsForMost(image, (id) => this.#witnesses.has(id)))) return;
     draft.put(KEYS.generation, { ...generation, settled: true, needs_witness: undefined });
   }
 }

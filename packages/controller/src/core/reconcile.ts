@@ -4,8 +4,10 @@ import type { Agenda } from './agenda.ts';
 import { type BrokerViews, replicaViews } from './broker-monitor.ts';
 import { electLeader } from './decisions/elect-leader.ts';
 import { hasRunOutOfEpochs, recoverPartition } from './decisions/generation.ts';
-import { adjustMinIsr, allowsUncleanElection, announce } from './decisions/topic-policy.ts';
+import { advanceReplicas } from './decisions/move.ts';
+import { allowsUncleanElection, announce } from './decisions/topic-policy.ts';
 import type { Draft } from './draft.ts';
+import { CopyTurns } from './moves/copy-turns.ts';
 
 export interface Situation {
   readonly image: ClusterImage;
@@ -18,7 +20,7 @@ export interface Situation {
 
 export function reconcileBrokers({ image, brokers }: Situation, draft: Draft): void {
   for (const [id, view] of brokers) {
-    if (view.liveness !== 'alive') continue;
+    if (view.liveness !== 'alive' || image.standingOf(id) === 'removed') continue;
     const record = image.brokers.get(id);
     const { identity } = view.status;
     if (
@@ -39,27 +41,37 @@ export function reconcileBrokers({ image, brokers }: Situation, draft: Draft): v
 
 /** Drafts the next state of each partition on the agenda. False if one has used up this generation's leader epochs. */
 export function reconcilePartitions(situation: Situation, agenda: Agenda, draft: Draft): boolean {
-  const { image, brokers, reported, restorePreferred } = situation;
+  const { image, brokers, reported } = situation;
   const { generation } = draft.stamp;
-  for (const topic of agenda.take(situation)) {
+  const topics = [...agenda.take(situation)];
+  const turns = new CopyTurns(image, topics);
+  for (const topic of topics) {
+    const policy = {
+      minIsrOf: (replicas: readonly number[]): number => wantedMinIsr(image, topic.config, replicas),
+      takeTurn: (brokerId: number): boolean => turns.take(topic, brokerId),
+    };
     for (const [partition, state] of image.partitionsOf(topic)) {
       const current = state.generation === generation ? state : recoverPartition(state, generation, reported);
       if (!current) continue;
       const views = replicaViews(brokers, partitionKey(topic.id, partition));
-      const wanted = wantedMinIsr(image, topic.config, state.replicas);
+      let adjusted = current;
       // Who has heard of a recovered state can be told only once it is written.
-      const adjusted =
-        current === state ? adjustMinIsr(announce(state, image, views), wanted, views) : current;
+      if (current === state)
+        adjusted = state.unannounced ? announce(state, image, views) : advanceReplicas(state, views, policy);
+      const hasArrived = state.move !== undefined && !adjusted.move;
+      const restorePreferred = situation.restorePreferred || (hasArrived && state.move?.elects === true);
       const unclean = allowsUncleanElection(image, topic, state.replicas, situation.uncleanByDefault);
       const next = electLeader(adjusted, views, { unclean, restorePreferred });
-      // The draft may fail to commit, and a new partition or a lower minimum waits for brokers to read on.
-      if (next !== state || state.unannounced || state.next_min_isr !== undefined) agenda.add(topic.name);
+      // The draft may fail to commit, and the others wait for brokers to read on, or for a turn to copy.
+      if (next !== state || state.unannounced || state.joint || state.move) agenda.add(topic.name);
       if (next === state) continue;
       if (hasRunOutOfEpochs(next)) {
         agenda.addAll();
         return false;
       }
       draft.putPartition(topic.name, partition, next);
+      if (hasArrived)
+        draft.note('info', { topic: topic.name, partition, replicas: next.replicas }, 'partition moved');
       noteElection(draft, { topic: topic.name, partition }, state, next);
     }
   }

@@ -12,12 +12,14 @@ import { Agenda } from './agenda.ts';
 import { BrokerMonitor, replicaViews } from './broker-monitor.ts';
 import { tendCoordinatorTopic } from './coordinator-topic.ts';
 import { alterIsr, awaitsWitnesses } from './decisions/alter-isr.ts';
+import { holdsForHalf } from './decisions/broker-quorum.ts';
 import { hasRunOutOfEpochs } from './decisions/generation.ts';
 import { hasHeard } from './decisions/replica-view.ts';
 import type { Draft } from './draft.ts';
 import { holdElections } from './elections.ts';
 import { establish } from './establish.ts';
 import { ImageReports } from './image-reports.ts';
+import { tendStandings } from './moves/standing.ts';
 import { reconcileBrokers, reconcilePartitions } from './reconcile.ts';
 import type { StoreMirror } from './store-mirror.ts';
 
@@ -94,10 +96,8 @@ export class Term {
     const stamp = await this.#decideOnceSettled(decide);
     await this.#untilKnownToAll(stamp);
     const { image } = this.#mirror;
-    const informed = [...this.monitor.views(image)].filter(
-      ([id, view]) => image.brokers.has(id) && hasHeard(view, stamp),
-    );
-    if (2 * informed.length >= image.brokers.size) return stamp;
+    const views = this.monitor.views(image, this.#mirror.header.generation);
+    if (holdsForHalf(image, (id) => hasHeard(views.get(id) ?? { liveness: 'dead' }, stamp))) return stamp;
     throw new HighwaterError('REQUEST_TIMED_OUT', 'Fewer than half of the brokers have saved the change.');
   }
 
@@ -120,7 +120,7 @@ export class Term {
   async alterIsr({ proposals }: AlterIsrRequest): Promise<void> {
     await this.#decide((draft) => {
       const { image } = this.#mirror;
-      const brokers = this.monitor.views(image);
+      const brokers = this.monitor.views(image, this.#generation);
       for (const proposal of proposals) {
         const topic = image.topics.get(proposal.topic);
         const state = topic && image.partition(topic, proposal.partition);
@@ -179,7 +179,7 @@ export class Term {
   #reconcile(draft: Draft): void {
     const { image } = this.#mirror;
     const generation = this.#generation;
-    const brokers = this.monitor.views(image);
+    const brokers = this.monitor.views(image, generation);
     if (this.#reports?.generationId !== generation.id) {
       this.#reports = new ImageReports(this.#environment, generation.id, () => this.reconcileSoon());
     }
@@ -198,6 +198,7 @@ export class Term {
     const situation = { image, brokers, reported: this.#reports.merged, uncleanByDefault, restorePreferred };
     reconcileBrokers(situation, draft);
     if (!reconcilePartitions(situation, this.agenda, draft)) this.#exhaustedGenerationId = generation.id;
+    if (draft.changes.length === 0 && generation.settled) tendStandings(image, brokers, draft);
     if (draft.changes.length === 0 && generation.settled)
       tendCoordinatorTopic(image, this.#environment.random, draft);
   }

@@ -3,6 +3,8 @@ import {
   EPOCHS_PER_GENERATION,
   KEYS,
   keysOfTopic,
+  placementOf,
+  replicaCountOf,
   type TopicRecord,
   wantedMinIsr,
 } from '@highwater/metadata';
@@ -35,18 +37,8 @@ export function createTopic(image: ClusterImage, request: CreateTopicRequest, dr
       `Topic "${name}" differs only in letter case from the existing "${twin}".`,
     );
   }
-  if (assignments) checkAssignments(image.brokers, assignments, partitions, replicationFactor);
-  if (
-    !Number.isInteger(replicationFactor) ||
-    replicationFactor < 1 ||
-    replicationFactor > image.brokers.size
-  ) {
-    throw new HighwaterError(
-      'INVALID_REPLICATION_FACTOR',
-      `The replication factor is ${replicationFactor}, but it must be from 1 to the number of registered brokers, which is ${image.brokers.size}.`,
-    );
-  }
-
+  if (assignments) checkAssignments(image, assignments, partitions, replicationFactor);
+  checkReplicationFactor(image, replicationFactor);
   checkHalfAreUp(image, 'A topic can be created');
 
   const topic = { name, id, partition_count: partitions, config };
@@ -70,13 +62,17 @@ export function alterTopic(image: ClusterImage, request: AlterTopicRequest, draf
   }
   if (topic.partition_count > existing.partition_count) {
     checkHalfAreUp(image, 'Partitions can be added');
-    const replicas = image.partition(existing, 0)?.replicas ?? [];
-    const start = brokerRing([...image.brokers.values()]).findIndex((broker) => broker.id === replicas[0]);
+    const replicationFactor = replicaCountOf(image, existing);
+    const first = image.partition(existing, 0);
+    const start = Math.max(
+      0,
+      brokerRing(image.openBrokers).findIndex(({ id }) => first && id === placementOf(first)[0]),
+    );
     const { assignments } = request;
     const from = existing.partition_count;
-    if (assignments)
-      checkAssignments(image.brokers, assignments, topic.partition_count - from, replicas.length);
-    addPartitions(image, topic, { from, start, replicationFactor: replicas.length, assignments }, draft);
+    if (assignments) checkAssignments(image, assignments, topic.partition_count - from, replicationFactor);
+    checkReplicationFactor(image, replicationFactor);
+    addPartitions(image, topic, { from, start, replicationFactor, assignments }, draft);
   }
   draft.putTopic(topic);
   if (request.validateOnly) draft.discard();
@@ -101,6 +97,16 @@ export function checkHalfAreUp(image: ClusterImage, action: string): void {
   }
 }
 
+function checkReplicationFactor(image: ClusterImage, replicationFactor: number): void {
+  const { length } = image.openBrokers;
+  if (Number.isInteger(replicationFactor) && replicationFactor >= 1 && replicationFactor <= length) return;
+  const brokers = length < image.brokers.size ? 'brokers that are not drained' : 'registered brokers';
+  throw new HighwaterError(
+    'INVALID_REPLICATION_FACTOR',
+    `The replication factor is ${replicationFactor}, but it must be from 1 to the number of ${brokers}, which is ${length}.`,
+  );
+}
+
 function findTopic(image: ClusterImage, { name, id }: TopicRef): TopicRecord {
   const topic = image.topics.get(name);
   if (topic?.id !== id)
@@ -123,7 +129,7 @@ function addPartitions(
 ): void {
   const { from, start, replicationFactor, assignments } = growth;
   checkRoom(image, topic.partition_count, (topic.partition_count - from) * replicationFactor);
-  const brokers = brokerRing([...image.brokers.values()]);
+  const brokers = brokerRing(image.openBrokers);
   for (let partition = from; partition < topic.partition_count; partition++) {
     const replicas =
       assignments?.[partition - from] ?? placeReplicas({ brokers, start, partition, replicationFactor });
@@ -152,10 +158,11 @@ function checkRoom(image: ClusterImage, partitionCount: number, newReplicas: num
       `A topic has from 1 to ${MAX_PARTITIONS_PER_TOPIC} partitions, not ${partitionCount}.`,
     );
   }
-  let replicas = newReplicas;
-  for (const topic of image.topics.values()) {
-    replicas += topic.partition_count * (image.partition(topic, 0)?.replicas.length ?? 0);
-  }
+  checkRoomFor(image, newReplicas);
+}
+
+export function checkRoomFor(image: ClusterImage, newReplicas: number): void {
+  const replicas = image.replicaCount + newReplicas;
   if (replicas > MAX_REPLICAS_PER_BROKER * image.brokers.size) {
     throw new HighwaterError(
       'INVALID_PARTITIONS',

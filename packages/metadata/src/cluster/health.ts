@@ -1,5 +1,6 @@
 import type { ClusterImage } from './image.ts';
-import type { TopicRecord } from './records.ts';
+import { originOf } from './moves.ts';
+import type { PartitionState, TopicRecord } from './records.ts';
 
 export interface PartitionCounts {
   underReplicated: number;
@@ -7,10 +8,16 @@ export interface PartitionCounts {
   offline: number;
 }
 
+/** A replica that a move adds does not count, unless it stands in for one that is out of sync. */
+export function isUnderReplicated(state: PartitionState): boolean {
+  return state.isr.length < originOf(state).length;
+}
+
 export function countUnhealthy(image: ClusterImage, topic: TopicRecord): PartitionCounts {
   const counts = { underReplicated: 0, underMinIsr: 0, offline: 0 };
-  for (const [, { leader, isr, replicas, min_isr }] of image.partitionsOf(topic)) {
-    if (isr.length < replicas.length) counts.underReplicated++;
+  for (const [, state] of image.partitionsOf(topic)) {
+    const { leader, isr, min_isr } = state;
+    if (isUnderReplicated(state)) counts.underReplicated++;
     if (isr.length < min_isr) counts.underMinIsr++;
     if (leader === null) counts.offline++;
   }

@@ -1,11 +1,14 @@
 import type { Change } from '../store/contract.ts';
-import { parseStampedKey, type StampedKey } from './keys.ts';
+import { KEYS, parseStampedKey, type StampedKey } from './keys.ts';
+import { placementOf } from './moves.ts';
 import {
+  type BrokerPolicy,
   type BrokerRecord,
   COORDINATOR_TOPIC,
   type DeletionRecord,
   type PartitionState,
   type Stamp,
+  type Standing,
   type TopicRecord,
 } from './records.ts';
 import type { UserRecord } from './user-record.ts';
@@ -14,18 +17,30 @@ import type { UserRecord } from './user-record.ts';
 export class ClusterImage {
   readonly #records = new Map<string, Stamp>();
   readonly #brokers = new Map<number, BrokerRecord>();
+  readonly #brokerPolicies = new Map<number, BrokerPolicy>();
   readonly #topics = new Map<string, TopicRecord>();
   readonly #partitions = new Map<string, Map<number, PartitionState>>();
   readonly #deletions = new Map<string, DeletionRecord>();
   readonly #users = new Map<string, UserRecord>();
+  #replicaCount = 0;
 
   /** Every stamped record, by its key. */
   get records(): ReadonlyMap<string, Stamp> {
     return this.#records;
   }
 
+  /** Without those that were removed. */
   get brokers(): ReadonlyMap<number, BrokerRecord> {
     return this.#brokers;
+  }
+
+  /** Those that may be given replicas, whether or not they are up. */
+  get openBrokers(): BrokerRecord[] {
+    return [...this.#brokers.values()].filter(({ id }) => this.standingOf(id) === 'active');
+  }
+
+  get brokerPolicies(): ReadonlyMap<number, BrokerPolicy> {
+    return this.#brokerPolicies;
   }
 
   get topics(): ReadonlyMap<string, TopicRecord> {
@@ -39,6 +54,11 @@ export class ClusterImage {
 
   get users(): ReadonlyMap<string, UserRecord> {
     return this.#users;
+  }
+
+  /** Of all partitions, once their moves are done. */
+  get replicaCount(): number {
+    return this.#replicaCount;
   }
 
   get hasUserData(): boolean {
@@ -58,6 +78,10 @@ export class ClusterImage {
     for (const entry of this.#partitions.get(topic.name) ?? []) {
       if (entry[1].topic_id === topic.id) yield entry;
     }
+  }
+
+  standingOf(brokerId: number): Standing {
+    return this.#brokerPolicies.get(brokerId)?.standing ?? 'active';
   }
 
   isLive(brokerId: number): boolean {
@@ -81,16 +105,27 @@ export class ClusterImage {
   }
 
   #index(key: StampedKey, record: Stamp | undefined): void {
-    if (key.kind === 'broker') put(this.#brokers, key.id, record as BrokerRecord);
+    if (key.kind === 'broker' || key.kind === 'broker-policy') this.#indexBroker(key.id);
     else if (key.kind === 'topic') put(this.#topics, key.topic, record as TopicRecord);
     else if (key.kind === 'deletion') put(this.#deletions, key.topicId, record as DeletionRecord);
     else if (key.kind === 'user') put(this.#users, key.name, record as UserRecord);
     else {
       const states = this.#partitions.get(key.topic) ?? new Map<number, PartitionState>();
+      this.#replicaCount += sizeOf(record as PartitionState) - sizeOf(states.get(key.partition));
       put(states, key.partition, record as PartitionState);
       put(this.#partitions, key.topic, states.size > 0 ? states : undefined);
     }
   }
+
+  #indexBroker(id: number): void {
+    put(this.#brokerPolicies, id, this.#records.get(KEYS.brokerPolicy(id)) as BrokerPolicy);
+    const record = this.standingOf(id) === 'removed' ? undefined : this.#records.get(KEYS.broker(id));
+    put(this.#brokers, id, record as BrokerRecord);
+  }
+}
+
+function sizeOf(state: PartitionState | undefined): number {
+  return state ? placementOf(state).length : 0;
 }
 
 function put<Key, Value>(map: Map<Key, Value>, key: Key, value: Value | undefined): void {

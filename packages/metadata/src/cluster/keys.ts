@@ -8,6 +8,7 @@ export const KEYS = {
   partition: (topic: string, partition: number): string =>
     `/brokers/topics/${topic}/partitions/${partition}/state`,
   deletion: (topicId: string): string => `/admin/deleted_topics/${topicId}`,
+  brokerPolicy: (id: number): string => `/admin/brokers/${id}`,
   user: (name: string): string => `/security/users/${encodeURIComponent(name)}`,
 } as const;
 
@@ -21,6 +22,7 @@ export const LEASES = {
 /** The keys of the stamped records, of which every broker keeps a copy. */
 export type StampedKey =
   | { readonly kind: 'broker'; readonly id: number }
+  | { readonly kind: 'broker-policy'; readonly id: number }
   | { readonly kind: 'topic'; readonly topic: string }
   | { readonly kind: 'partition'; readonly topic: string; readonly partition: number }
   | { readonly kind: 'deletion'; readonly topicId: string }
@@ -30,6 +32,7 @@ export function parseStampedKey(key: string): StampedKey | undefined {
   const [, root, folder, name, , partition] = key.split('/');
   if (name === undefined) return undefined;
   if (root === 'admin' && folder === 'deleted_topics') return { kind: 'deletion', topicId: name };
+  if (root === 'admin' && folder === 'brokers') return { kind: 'broker-policy', id: Number(name) };
   if (root === 'security' && folder === 'users') return { kind: 'user', name: decodeURIComponent(name) };
   if (root !== 'brokers') return undefined;
   if (folder === 'registered') return { kind: 'broker', id: Number(name) };

@@ -67,6 +67,24 @@ export interface BrokerRecord extends BrokerIdentity, Stamp {
   readonly live: boolean;
 }
 
+/** Only an `active` broker is given replicas. One that is `leaving` is about to be `removed`. */
+export type Standing = 'active' | 'draining' | 'leaving' | 'removed';
+
+/** In bytes a second, of the moves that a broker serves as their leader, and that it copies. */
+export interface CopyRates {
+  readonly leader?: number;
+  readonly follower?: number;
+}
+
+/** What operators decided about a broker. Its registration is rewritten before a store is restored, and this never is. */
+export interface BrokerPolicy extends Stamp {
+  readonly id: number;
+  readonly standing: Standing;
+  readonly copy_rates?: CopyRates | undefined;
+  /** Of a removed broker: the log directory that may not join again. */
+  readonly directory_id?: string | undefined;
+}
+
 export interface TopicRecord extends Stamp {
   readonly name: string;
   readonly id: string;
@@ -74,21 +92,42 @@ export interface TopicRecord extends Stamp {
   readonly config: Readonly<Record<string, string>>;
 }
 
-export interface PartitionState extends Stamp {
+/** The replicas that commit a partition's records, and that a new generation must hear from. */
+export interface Quorum {
+  readonly replicas: readonly number[];
+  /** For each replica, the log directory that its place in `isr` or `eligible` refers to. */
+  readonly directories: readonly string[];
+  readonly min_isr: number;
+}
+
+export interface PartitionMove {
+  /** The replicas that it began with, which stay until it ends. */
+  readonly original: readonly number[];
+  readonly target: readonly number[];
+  /** They fetch from the leader, throttled, and are not replicas yet. */
+  readonly copying: readonly number[];
+  /** They have caught up, and become replicas once all have. */
+  readonly copied: readonly number[];
+  /** In bytes a second. Without it, the brokers' own rates apply. */
+  readonly throttle?: number | undefined;
+  /** The target's first replica leads once the move ends. */
+  readonly elects?: true | undefined;
+}
+
+export interface PartitionState extends Quorum, Stamp {
   readonly controller_epoch: number;
   readonly leader: number | null;
   readonly leader_epoch: number;
   readonly isr: readonly number[];
   /** Out of the ISR but sure to hold every committed record, as the high watermark has stood since they left. */
   readonly eligible: readonly number[];
-  readonly replicas: readonly number[];
-  /** For each replica, the log directory that its place in `isr` or `eligible` refers to. */
-  readonly directories: readonly string[];
   /** The one start of the leader that may lead in this epoch. */
   readonly leader_incarnation: string | null;
-  readonly min_isr: number;
-  /** A lower minimum, which takes effect once enough replicas know of it. */
-  readonly next_min_isr?: number | undefined;
+  /** While the replicas or the minimum change: the quorum to come, or the last one. A new generation needs both. */
+  readonly joint?: Quorum | undefined;
+  readonly move?: PartitionMove | undefined;
+  /** The brokers that a move took it from. They delete their logs once there is no `joint`. */
+  readonly retired?: readonly number[] | undefined;
   /** It is new, and commits nothing until half of all brokers know that it exists. */
   readonly unannounced?: true | undefined;
   /** The last epoch whose leader was not sure to hold every committed record. */

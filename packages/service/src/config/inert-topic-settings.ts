@@ -32,7 +32,7 @@ const OLD_TIMESTAMPS = 'Records are not refused for being old.';
 const THROTTLED_REPLICAS: InertSetting = {
   type: listOf(matching(/^(\*|\d{1,10}:\d{1,10})$/, 'partition:broker, or *')),
   default: '',
-  description: "It applies only with a broker's throttle rate, which cannot be set.",
+  description: 'Every replica that a move is copying is throttled, and no other.',
 };
 
 export const INERT_TOPIC_SETTINGS: ReadonlyMap<string, InertSetting> = new Map(

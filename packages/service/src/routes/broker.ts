@@ -94,6 +94,8 @@ export interface ReplicaFetchRequest extends FetchSessionRef {
   readonly forgotten: readonly PartitionKey[];
   readonly waitMs: number;
   readonly partitionMaxBytes: number;
+  /** How long the follower's throttle wants no records of the partitions that it copies for moves. */
+  readonly copyDelayMs: number;
   readonly maxBytes: number;
 }
 
@@ -249,6 +251,7 @@ export interface FollowerReport {
 export interface ReplicaReport {
   readonly key: PartitionKey;
   readonly fault?: string | undefined;
+  readonly sizeBytes?: number | undefined;
   readonly leading?: {
     readonly startOffset: number;
     readonly highWatermark: number;

@@ -1,5 +1,5 @@
-import type { Stamp } from '@highwater/metadata';
-import type { ElectionResult, ElectionType, Failure } from '@highwater/protocol';
+import type { CopyRates, Stamp } from '@highwater/metadata';
+import type { ElectionResult, ElectionType, Failure, PlannedMove, TopicPartition } from '@highwater/protocol';
 import type { ConfigChange } from '../config/topic-config-change.ts';
 import type { Route } from '../transport/contract.ts';
 
@@ -62,12 +62,61 @@ export const ElectLeaders: Route<
   name: 'elect-leaders',
 };
 
+/** Keeps each of the controller's transactions as small as a topic's creation. */
+export const MAX_MOVES_PER_CALL = 10_000;
+
+export type MoveOrder =
+  | {
+      readonly kind: 'reassign';
+      /** Null cancels the partition's move. */
+      readonly partitions: readonly (TopicPartition & { readonly replicas: readonly number[] | null })[];
+      /** A partition that is refused does not stop the others. */
+      readonly isPartial?: boolean;
+      readonly keepsReplicaCount?: boolean;
+    }
+  | { readonly kind: 'cancel' | 'throttle'; readonly partitions?: readonly TopicPartition[] | undefined }
+  | { readonly kind: 'resize'; readonly topic: string; readonly replicationFactor: number }
+  | {
+      readonly kind: 'balance';
+      readonly topics?: readonly string[] | undefined;
+      readonly brokers?: readonly number[] | undefined;
+    }
+  | { readonly kind: 'drain' | 'undrain'; readonly broker: number };
+
+export type AlterMovesRequest = MoveOrder & {
+  /** In bytes a second. Null drops a move's own, and without it a move under way keeps what it has. */
+  readonly throttle?: number | null | undefined;
+  readonly dryRun?: boolean | undefined;
+};
+
+export interface MovesDecided {
+  readonly moves: PlannedMove[];
+  readonly refusals: (TopicPartition & Failure)[];
+  /** The same request again starts the rest. */
+  readonly hasMore: boolean;
+}
+
+export const AlterMoves: Route<AlterMovesRequest, ChangeReply & MovesDecided> = { name: 'alter-moves' };
+
+/** The reply comes once the removal is announced. The broker is gone from the metadata a moment later. */
+export const RemoveBroker: Route<{ readonly broker: number }, ChangeReply> = { name: 'remove-broker' };
+
+export interface SetCopyRatesRequest {
+  readonly broker: number;
+  /** Null drops one, and those left out stay. */
+  readonly rates: { readonly [Side in keyof CopyRates]?: number | null };
+}
+
+export const SetCopyRates: Route<SetCopyRatesRequest, ChangeReply> = { name: 'set-copy-rates' };
+
 export interface IsrProposal {
   /** The state that it changes. Against any other it does nothing. */
   readonly stamp: Stamp;
   readonly remove: readonly number[];
   /** Each in the incarnation that caught up. */
   readonly add: readonly { readonly broker: number; readonly incarnation: string }[];
+  /** These copy the log for a move, and have caught up. */
+  readonly copied?: readonly number[];
   /** The leader offers its place to the first of these that can take it. */
   readonly successors?: readonly number[];
 }

@@ -14,7 +14,14 @@ export function describeCluster(
     .sort((a, b) => a.id - b.id)
     .map(({ id, listeners, rack, live }) => {
       const listener = listeners.find(({ name }) => name === listenerName) ?? listeners[0];
-      return { id, host: listener?.host ?? '', port: listener?.port ?? 0, rack, live };
+      return {
+        id,
+        host: listener?.host ?? '',
+        port: listener?.port ?? 0,
+        rack,
+        live,
+        ...(image.standingOf(id) !== 'active' && { draining: true }),
+      };
     });
   const { controllerEpoch } = header;
   const isActive =

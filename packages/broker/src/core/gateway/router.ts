@@ -124,7 +124,9 @@ export class Router {
   describeFrozen(state: PartitionState): { waitingFor: number[]; reason: string } | undefined {
     const { image, promise, header } = this.metadata;
     if (state.generation === promise?.number || header.generation?.id !== promise?.id) return undefined;
-    const waitingFor = state.replicas.filter((id) => !image.isLive(id));
+    const waitingFor = [...new Set([...state.replicas, ...(state.joint?.replicas ?? [])])].filter(
+      (id) => !image.isLive(id),
+    );
     const isLed = image.brokers.get(state.leader ?? -1)?.incarnation === state.leader_incarnation;
     if (waitingFor.length === 0 || (isLed && state.isr.every((id) => image.isLive(id)))) return undefined;
     const reason = `The metadata store may have lost changes, so it waits for broker ${waitingFor.join(' or ')}, which may know of them.`;

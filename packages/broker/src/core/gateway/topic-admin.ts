@@ -1,4 +1,4 @@
-import { countUnhealthy, type TopicRecord, wantedMinIsr } from '@highwater/metadata';
+import { countUnhealthy, replicaCountOf, type TopicRecord, wantedMinIsr } from '@highwater/metadata';
 import {
   type ConfigEntry,
   HighwaterError,
@@ -66,7 +66,7 @@ export class TopicAdmin {
         name: topic.name,
         id: topic.id,
         partitionCount: topic.partition_count,
-        replicationFactor: image.partition(topic, 0)?.replicas.length ?? 0,
+        replicationFactor: replicaCountOf(image, topic),
         ...countUnhealthy(image, topic),
       }));
   }
@@ -77,8 +77,11 @@ export class TopicAdmin {
 
   describeConfig(name: string): ConfigEntry[] {
     const topic = this.#router.topic(name);
-    const state = this.#router.metadata.image.partition(topic, 0);
-    return this.#describeConfig(topic.config, state?.min_isr ?? 1);
+    const minimums = Array.from(
+      this.#router.metadata.image.partitionsOf(topic),
+      ([, { min_isr }]) => min_isr,
+    );
+    return this.#describeConfig(topic.config, Math.max(1, ...minimums));
   }
 
   async create(topic: NewTopic): Promise<TopicDescription> {
@@ -206,9 +209,10 @@ export class TopicAdmin {
       const description = await this.describe(name);
       const { image } = this.#router.metadata;
       const isLed = description.partitions.every(
-        ({ leader, endOffset, offline, replicas, minInsyncReplicas }) => {
+        ({ leader, endOffset, offline, replicas, minInsyncReplicas, move }) => {
+          const original = replicas.filter((id) => !move?.adding.includes(id));
           const isEnforced =
-            offline || minInsyncReplicas >= wantedMinIsr(image, description.config, replicas);
+            offline || minInsyncReplicas >= wantedMinIsr(image, description.config, original);
           return leader === null || (endOffset !== null && isEnforced);
         },
       );

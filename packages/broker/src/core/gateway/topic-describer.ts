@@ -1,4 +1,10 @@
-import type { PartitionState, TopicRecord } from '@highwater/metadata';
+import {
+  brokersOf,
+  changesOfMove,
+  hostsOf,
+  type PartitionState,
+  type TopicRecord,
+} from '@highwater/metadata';
 import type { PartitionDescription, ReplicaDescription, TopicDescription } from '@highwater/protocol';
 import { DescribeReplicas, type PartitionKey, partitionKey, type ReplicaReport } from '@highwater/service';
 import type { BrokerContext } from '../context.ts';
@@ -7,7 +13,7 @@ import type { Router } from './router.ts';
 
 const REPORT_TIMEOUT_MS = 2000;
 
-type Reports = (brokerId: number) => ReplicaReport | undefined;
+export type Reports = (brokerId: number) => ReplicaReport | undefined;
 
 /** Describes a topic from the metadata and from what its replicas say of themselves. */
 export class TopicDescriber {
@@ -28,11 +34,25 @@ export class TopicDescriber {
   async describe(topic: TopicRecord): Promise<TopicDescription> {
     const { image } = this.#router.metadata;
     const states = [...image.partitionsOf(topic)].sort(([a], [b]) => a - b);
+    const reports = await this.gather(
+      states.map(([partition, state]) => [partitionKey(topic.id, partition), hostsOf(state)]),
+    );
+    const partitions = states.map(([partition, state]) =>
+      this.#describePartition(partition, state, reports(partitionKey(topic.id, partition))),
+    );
+    return { name: topic.name, id: topic.id, config: { ...topic.config }, partitions };
+  }
+
+  /** Asks each running broker once, about all of its partitions. */
+  async gather(
+    wanted: readonly (readonly [PartitionKey, readonly number[]])[],
+  ): Promise<(key: PartitionKey) => Reports> {
+    const { image } = this.#router.metadata;
     const keysByBroker = new Map<number, PartitionKey[]>();
-    for (const [partition, { replicas }] of states) {
-      for (const id of replicas.filter((replica) => image.isLive(replica))) {
+    for (const [key, brokers] of wanted) {
+      for (const id of brokers.filter((broker) => image.isLive(broker))) {
         if (!keysByBroker.has(id)) keysByBroker.set(id, []);
-        keysByBroker.get(id)?.push(partitionKey(topic.id, partition));
+        keysByBroker.get(id)?.push(key);
       }
     }
     const reports = new Map(
@@ -40,12 +60,7 @@ export class TopicDescriber {
         Array.from(keysByBroker, async ([id, keys]) => [id, await this.#ask(id, keys)] as const),
       ),
     );
-    const partitions = states.map(([partition, state]) =>
-      this.#describePartition(partition, state, (id) =>
-        reports.get(id)?.get(partitionKey(topic.id, partition)),
-      ),
-    );
-    return { name: topic.name, id: topic.id, config: { ...topic.config }, partitions };
+    return (key) => (id) => reports.get(id)?.get(key);
   }
 
   /** A broker that does not answer leaves gaps in the description, which is needed most at just such times. */
@@ -67,8 +82,12 @@ export class TopicDescriber {
       if (state.isr.includes(broker)) return { broker, endOffset, inSync: true };
       let reason = reports(broker)?.fault;
       if (!this.#router.metadata.image.isLive(broker)) reason = 'Its broker is down.';
+      else if (!hostsOf(state).includes(broker))
+        reason = 'It is being added, and waits for its turn to copy.';
       else if (!leading || !follower) reason ??= 'There is no leader to catch up with.';
       else if (endOffset === null) reason ??= 'It is not fetching from the leader.';
+      else if (!state.replicas.includes(broker))
+        reason ??= `It is being added, and has ${leading.endOffset - endOffset} records left to copy.`;
       else if (endOffset === leading.endOffset && this.#router.metadata.image.isOnNewDisk(state, broker))
         reason ??= 'It has refilled a new disk, and joins once the other replicas are up.';
       else
@@ -81,7 +100,7 @@ export class TopicDescriber {
       partition,
       leader: state.leader,
       leaderEpoch: state.leader_epoch,
-      replicas: [...state.replicas],
+      replicas: brokersOf(state),
       isr: [...state.isr],
       eligible: [...state.eligible],
       // A raised minimum counts once the leader has heard of it.
@@ -90,7 +109,8 @@ export class TopicDescriber {
       highWatermark: leading?.highWatermark ?? null,
       lastStableOffset: leading?.lastStableOffset ?? null,
       endOffset: leading?.endOffset ?? null,
-      replicaStates: state.replicas.map(describeReplica),
+      replicaStates: brokersOf(state).map(describeReplica),
+      ...(state.move && { move: changesOfMove(state) }),
       ...(offline && { offline }),
       ...(state.unclean_epoch !== undefined && { uncleanLeaderEpoch: state.unclean_epoch }),
     };

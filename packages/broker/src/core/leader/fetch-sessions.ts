@@ -1,3 +1,4 @@
+import { hostsOf } from '@highwater/metadata';
 import { HighwaterError, Notifier } from '@highwater/protocol';
 import type {
   FetchedPartition,
@@ -8,6 +9,7 @@ import type {
   ReplicaFetchRequest,
 } from '@highwater/service';
 import type { BrokerContext } from '../context.ts';
+import type { CopyThrottle } from '../replication/copy-throttle.ts';
 import type { Replica } from '../replication/replica.ts';
 import type { FollowerContact, Leadership } from './leadership.ts';
 
@@ -22,6 +24,8 @@ interface Session extends FollowerContact {
   readonly positions: Map<PartitionKey, FetchPosition>;
   /** The partitions with something to tell, longest waiting first. */
   readonly pending: Set<PartitionKey>;
+  /** Those with records to send, which a move's throttle holds back. */
+  readonly throttled: Set<PartitionKey>;
   /** Some of it is more than a new high watermark, which can wait for the next reply. */
   urgent: boolean;
   wokenSequence: number;
@@ -32,11 +36,13 @@ interface Session extends FollowerContact {
 export class FetchSessions {
   readonly #context: BrokerContext;
   readonly #replicas: ReadonlyMap<PartitionKey, Replica>;
+  readonly #throttle: CopyThrottle;
   readonly #sessions = new Map<number, Session>();
 
-  constructor(context: BrokerContext, replicas: ReadonlyMap<PartitionKey, Replica>) {
+  constructor(context: BrokerContext, replicas: ReadonlyMap<PartitionKey, Replica>, throttle: CopyThrottle) {
     this.#context = context;
     this.#replicas = replicas;
+    this.#throttle = throttle;
   }
 
   async fetch(request: ReplicaFetchRequest): Promise<ReplicaFetchReply> {
@@ -52,8 +58,14 @@ export class FetchSessions {
     }
     // The first request never waits, as a wake-up could arrive before its session exists.
     const mayWait = request.sequence > 0 && request.waitMs > 0 && session.wokenSequence !== request.sequence;
-    if (mayWait && !session.urgent) await session.wake.wait(request.waitMs);
-    return this.#collect(session, request);
+    const followerReadyMs = session.lastSeenMs + request.copyDelayMs;
+    const copyDelayMs = (): number =>
+      Math.max(this.#throttle.delayMs(), followerReadyMs - this.#context.clock.monotonicMs());
+    if (mayWait && !session.urgent) {
+      const waitMs = session.throttled.size > 0 ? Math.ceil(copyDelayMs()) : request.waitMs;
+      if (waitMs > 0) await session.wake.wait(Math.min(waitMs, request.waitMs));
+    }
+    return this.#collect(session, request, copyDelayMs);
   }
 
   wake(ref: FetchSessionRef): void {
@@ -65,7 +77,7 @@ export class FetchSessions {
 
   /** The replica has just begun to lead. */
   admitWaiting({ key, state }: Replica): void {
-    for (const id of state.replicas) {
+    for (const id of hostsOf(state)) {
       const session = this.#sessions.get(id);
       const position = session?.positions.get(key);
       if (session && position) this.#admit(session, position);
@@ -73,9 +85,9 @@ export class FetchSessions {
   }
 
   announce({ key, state }: Replica, news: 'records' | 'high-watermark'): void {
-    for (const id of state.replicas) {
+    for (const id of hostsOf(state)) {
       const session = this.#sessions.get(id);
-      if (!session?.positions.has(key)) continue;
+      if (!session?.positions.has(key) || session.throttled.has(key)) continue;
       session.pending.add(key);
       if (news === 'records') this.#hurry(session);
     }
@@ -104,6 +116,7 @@ export class FetchSessions {
       lastSeenMs: 0,
       positions: new Map(),
       pending: new Set(),
+      throttled: new Set(),
       urgent: false,
       wokenSequence: -1,
       wake: new Notifier(this.#context.clock),
@@ -115,7 +128,7 @@ export class FetchSessions {
   #leadershipFor(session: Session, position: FetchPosition): Leadership | undefined {
     const leadership = this.#replicas.get(position.key)?.leadership;
     if (leadership?.state.leader_epoch !== position.leaderEpoch) return undefined;
-    return leadership.state.replicas.includes(session.follower) ? leadership : undefined;
+    return hostsOf(leadership.state).includes(session.follower) ? leadership : undefined;
   }
 
   #admit(session: Session, position: FetchPosition): void {
@@ -139,20 +152,26 @@ export class FetchSessions {
     this.#context.clock.defer(() => session.urgent && session.wake.notify());
   }
 
-  async #collect(session: Session, request: ReplicaFetchRequest): Promise<ReplicaFetchReply> {
+  async #collect(
+    session: Session,
+    request: ReplicaFetchRequest,
+    copyDelayMs: () => number,
+  ): Promise<ReplicaFetchReply> {
     const partitions: FetchedPartition[] = [];
     const batches: Buffer[] = [];
     let bytesLeft = request.maxBytes;
     session.urgent = false;
-    for (const key of [...session.pending]) {
+    for (const key of new Set([...session.throttled, ...session.pending])) {
       if (bytesLeft <= 0) {
         session.urgent = true;
         break;
       }
       session.pending.delete(key);
+      session.throttled.delete(key);
+      const replica = this.#replicas.get(key);
       const position = session.positions.get(key);
       const leadership = position && this.#leadershipFor(session, position);
-      if (!position || !leadership) continue;
+      if (!replica || !position || !leadership) continue;
 
       const { log, highWatermark } = leadership;
       const answer = { key, leaderEpoch: position.leaderEpoch, highWatermark, startOffset: log.startOffset };
@@ -170,10 +189,19 @@ export class FetchSessions {
       } else if (position.endOffset === log.endOffset || position.diskFull) {
         partitions.push(answer);
       } else {
-        const maxBytes = Math.min(bytesLeft, request.partitionMaxBytes);
+        const isThrottled = this.#throttle.appliesTo(replica, session.follower);
+        if (isThrottled && copyDelayMs() > 0) {
+          session.throttled.add(key);
+          continue;
+        }
+        const maxBytes = Math.min(
+          bytesLeft,
+          request.partitionMaxBytes,
+          isThrottled ? this.#throttle.burstBytes(replica) : bytesLeft,
+        );
         const records = await log
           .read({ offset: position.endOffset, endOffset: log.endOffset, maxBytes })
-          .catch((error: unknown) => this.#replicas.get(key)?.fail(log, error));
+          .catch((error: unknown) => replica.fail(log, error));
         if (!records || leadership.ended) continue;
         if (correctionFor(leadership, session.follower, position)) {
           // Retention or compaction overtook the follower during the read.
@@ -182,6 +210,7 @@ export class FetchSessions {
           continue;
         }
         bytesLeft -= records.length;
+        if (isThrottled) this.#throttle.charge(replica, records.length);
         partitions.push({ ...answer, records: batches.push(records) - 1 });
       }
     }

@@ -1,4 +1,4 @@
-import { compareStamps, type PartitionState } from '@highwater/metadata';
+import { compareStamps, hostsOf, type PartitionState } from '@highwater/metadata';
 import { type Isolation, Notifier, sleep } from '@highwater/protocol';
 import type { FetchPosition, FollowerReport, IsrProposal } from '@highwater/service';
 import type { AbortedTransaction, Log, ReadRange } from '@highwater/storage';
@@ -159,7 +159,9 @@ export class Leadership {
   update(state: PartitionState): void {
     if (compareStamps(state, this.state) > 0) this.proposal = undefined;
     this.state = state;
-    for (const id of state.replicas) if (id !== this.#context.brokerId) this.#progressOf(id);
+    const hosts = hostsOf(state);
+    for (const id of hosts) if (id !== this.#context.brokerId) this.#progressOf(id);
+    for (const id of this.#followers.keys()) if (!hosts.includes(id)) this.#followers.delete(id);
     this.advanceHighWatermark();
     this.changed.notify();
   }
@@ -212,27 +214,31 @@ export class Leadership {
     this.#host.onHighWatermark();
   }
 
-  /** Proposes to drop the followers that lag, and to add those that have caught up. */
+  /** Proposes to drop the followers that lag, and to add those that have caught up. A move's copy is only reported. */
   reviewIsr(): void {
     if (this.ended || this.proposal) return;
     const nowMs = this.#context.clock.monotonicMs();
     const remove: number[] = [];
     const add: IsrProposal['add'][number][] = [];
+    const copied: number[] = [];
     for (const [broker, progress] of this.#followers) {
       if (this.state.isr.includes(broker)) {
         if (this.#lags(progress, nowMs)) remove.push(broker);
       } else if (progress.fetch && this.#mayJoin(progress.fetch.contact, progress.fetch.position)) {
-        add.push({ broker, incarnation: progress.fetch.contact.incarnation });
+        if (this.state.replicas.includes(broker))
+          add.push({ broker, incarnation: progress.fetch.contact.incarnation });
+        else if (this.state.move?.copying.includes(broker)) copied.push(broker);
         progress.caughtUpMs = nowMs;
       }
     }
     const successors = add.length === 0 ? this.#successors(remove, nowMs) : [];
-    if (remove.length + add.length + successors.length === 0) return;
+    if (remove.length + add.length + copied.length + successors.length === 0) return;
     if (successors.length > 0) this.#resignedMs = nowMs;
     this.proposal = {
       stamp: { generation: this.state.generation, version: this.state.version },
       remove,
       add,
+      ...(copied.length > 0 && { copied }),
       ...(successors.length > 0 && { successors }),
     };
     this.#host.onProposal();

@@ -53,6 +53,7 @@ export class Membership {
   #keeper: LeaseKeeper | undefined;
   #sequence = 0;
   #holdsLease = false;
+  #hasJoined = false;
   #predecessor: string | undefined;
   #rivalSinceMs: number | undefined;
   #refusal: StartupError | undefined;
@@ -70,7 +71,10 @@ export class Membership {
     this.#metadata = metadata;
     this.#statusChanged = new Notifier(context.clock);
     this.activeChanged = new Notifier(context.clock);
-    metadata.listen(() => this.statusChanged());
+    metadata.listen(() => {
+      this.#checkNotRemoved();
+      this.statusChanged();
+    });
     metadata.journal.stallChanged.listen(() => this.statusChanged());
     context.transport.handle(ReportImage, () => metadata.report());
     context.transport.handle(WatchBroker, async (request, call): Promise<BrokerStatus> => {
@@ -120,6 +124,8 @@ export class Membership {
       min_insync_replicas: config['min.insync.replicas'],
       unclean_leader_election: config['unclean.leader.election.enable'],
     };
+    this.#checkNotRemoved();
+    if (this.#refusal) throw this.#refusal;
     this.#keeper = new LeaseKeeper(this.#context, config['broker.session.timeout.ms'], {
       claim: () => this.#claim(address),
       onResult: (lease) => this.#onLease(lease),
@@ -149,6 +155,7 @@ export class Membership {
       while (!decided()) await this.#statusChanged.wait(WAITING_NOTICE_MS);
     }
     if (this.#refusal) throw this.#refusal;
+    this.#hasJoined = true;
   }
 
   /** Asks the controller to move this broker's leaderships, and waits a little for that. */
@@ -231,6 +238,21 @@ export class Membership {
       `holds cluster ${this.#metadata.header.cluster?.id}. Check metadata.url and log.dirs.`;
     if (this.isLive) logger.error({ cause: message }, 'ignoring the metadata store');
     else this.#refuse(message);
+  }
+
+  #checkNotRemoved(): void {
+    const { brokerId, fail } = this.#context;
+    const policy = this.#metadata.image.brokerPolicies.get(brokerId);
+    if (
+      this.#refusal ||
+      policy?.standing !== 'removed' ||
+      policy.directory_id !== this.#directory.directoryId
+    )
+      return;
+    this.#refusal = new StartupError(
+      `Broker ${brokerId} was removed from the cluster. To add it again, empty its log directory ${this.#directory.path}.`,
+    );
+    if (this.#hasJoined) fail(this.#refusal);
   }
 
   #refuse(message: string): void {

@@ -11,6 +11,7 @@ import {
 import type { Log } from '@highwater/storage';
 import type { BrokerContext } from '../context.ts';
 import type { LocalMetadata } from '../membership/local-metadata.ts';
+import type { CopyThrottle } from './copy-throttle.ts';
 import type { Replica } from './replica.ts';
 
 const RETRY_DELAY_MS = 100;
@@ -22,6 +23,7 @@ export class Fetcher {
   readonly #metadata: LocalMetadata;
   readonly #leader: number;
   readonly #nextSession: () => number;
+  readonly #throttle: CopyThrottle;
   readonly #replicas = new Map<PartitionKey, Replica>();
   /** The leader's idea of these is out of date. */
   readonly #changed = new Set<Replica>();
@@ -32,11 +34,18 @@ export class Fetcher {
   /** Aborts when the leader restarts or has nothing more for this broker, as a frozen one would not reply. */
   #connection: { readonly incarnation: string; readonly abort: AbortController } | undefined;
 
-  constructor(context: BrokerContext, metadata: LocalMetadata, leader: number, nextSession: () => number) {
+  constructor(
+    context: BrokerContext,
+    metadata: LocalMetadata,
+    leader: number,
+    nextSession: () => number,
+    throttle: CopyThrottle,
+  ) {
     this.#context = context;
     this.#metadata = metadata;
     this.#leader = leader;
     this.#nextSession = nextSession;
+    this.#throttle = throttle;
   }
 
   /** Starts to follow the replica, or tells the leader what changed about it. */
@@ -116,6 +125,7 @@ export class Fetcher {
       forgotten,
       waitMs: this.#changed.size > 0 ? 0 : waitMs,
       partitionMaxBytes: config['replica.fetch.max.bytes'],
+      copyDelayMs: this.#throttle.delayMs(),
       maxBytes: config['replica.fetch.response.max.bytes'],
     };
   }
@@ -147,7 +157,10 @@ export class Fetcher {
     if (fetched.caughtUp) replica.storage.regainClaim();
     if (records !== undefined) {
       this.#changed.add(replica);
-      if (!this.#append(replica, log, batches[records] as Buffer)) return undefined;
+      const bytes = batches[records] as Buffer;
+      if (this.#throttle.appliesTo(replica, this.#context.brokerId))
+        this.#throttle.charge(replica, bytes.length);
+      if (!this.#append(replica, log, bytes)) return undefined;
     }
     log.highWatermark = Math.max(log.highWatermark, Math.min(fetched.highWatermark, log.endOffset));
     if (fetched.startOffset <= log.startOffset) return undefined;

@@ -1,16 +1,18 @@
-import { type Change, parseStampedKey, type TopicRecord } from '@highwater/metadata';
+import { type Change, hostsOf, mustDiscard, parseStampedKey, type TopicRecord } from '@highwater/metadata';
 import { messageOf, SerialQueue, sleep } from '@highwater/protocol';
 import { type PartitionKey, partitionKey, type ReplicaTrouble, resolveTopicConfig } from '@highwater/service';
-import type { LogDirectory } from '@highwater/storage';
+import type { LogDirectory, PartitionId } from '@highwater/storage';
 import type { BrokerContext } from '../context.ts';
 import { FetchSessions } from '../leader/fetch-sessions.ts';
 import { IsrProposer } from '../leader/isr-proposer.ts';
 import type { ActiveLink } from '../membership/active-link.ts';
 import type { LocalMetadata } from '../membership/local-metadata.ts';
 import { reviewIntervalMs } from '../stall-watch.ts';
+import { CopyThrottle } from './copy-throttle.ts';
 import { DiskReserve } from './disk-reserve.ts';
 import { Fetcher } from './fetcher.ts';
 import { Replica, type ReplicaDisk, type ReplicaEvents } from './replica.ts';
+import { notesOfDeleted, saveNote } from './replica-note.ts';
 import { Scrubber } from './scrubber.ts';
 
 const CONCURRENT_DISK_TASKS = 16;
@@ -29,6 +31,7 @@ export class ReplicaManager {
   readonly #followed = new Map<Replica, Fetcher>();
   readonly #troubles = new Map<Replica, ReplicaTrouble>();
   readonly #proposer: IsrProposer;
+  readonly #intake: CopyThrottle;
   readonly #events: ReplicaEvents;
   readonly #onTroubleChange: () => void;
   /** In order, since a topic's folders must go before those of a new topic of the same name are made. */
@@ -50,7 +53,12 @@ export class ReplicaManager {
     this.#disk = { directory, journal: metadata.journal, reserve };
     this.#metadata = metadata;
     this.#onTroubleChange = onTroubleChange;
-    this.sessions = new FetchSessions(context, this.#replicas);
+    this.sessions = new FetchSessions(
+      context,
+      this.#replicas,
+      new CopyThrottle(context, metadata.image, 'leader'),
+    );
+    this.#intake = new CopyThrottle(context, metadata.image, 'follower');
     this.#proposer = new IsrProposer(context);
     this.#events = {
       isLive: (id, incarnation) =>
@@ -130,7 +138,10 @@ export class ReplicaManager {
 
   #sync(touched: Iterable<readonly [TopicRecord, readonly number[] | 'all']>): void {
     const { image } = this.#metadata;
+    const { brokerId } = this.#context;
     const added: Replica[] = [];
+    const departed: Replica[] = [];
+    const discarded: PartitionId[] = [];
     for (const [topic, partitions] of touched) {
       this.#topicIds.set(topic.name, topic.id);
       const config = resolveTopicConfig(topic.config, this.#context.config);
@@ -139,21 +150,34 @@ export class ReplicaManager {
           ? image.partitionsOf(topic)
           : partitions.map((partition) => [partition, image.partition(topic, partition)] as const);
       for (const [partition, state] of states) {
-        if (!state?.replicas.includes(this.#context.brokerId)) continue;
+        if (!state) continue;
         const known = this.#replicas.get(partitionKey(topic.id, partition));
-        if (known) {
-          if (known.state !== state || JSON.stringify(known.config) !== JSON.stringify(config))
-            known.update(state, config);
-          continue;
+        const isHost = hostsOf(state).includes(brokerId);
+        if (known && (known.state !== state || JSON.stringify(known.config) !== JSON.stringify(config)))
+          known.update(state, config);
+        if (known && !isHost) {
+          this.#replicas.delete(known.key);
+          departed.push(known);
         }
         const id = { topic: topic.name, topicId: topic.id, partition };
+        if (mustDiscard(state, brokerId)) discarded.push(id);
+        if (known || !isHost) continue;
         const replica = new Replica(this.#context, this.#disk, this.#events, { id, state, config });
         this.#replicas.set(replica.key, replica);
         added.push(replica);
       }
     }
+    if (departed.length > 0) this.#onFolders(() => inGroups(departed, ({ storage }) => storage.close()));
+    if (discarded.length > 0) this.#onFolders(() => inGroups(discarded, (id) => this.#discard(id)));
     if (added.length === 0) return;
     this.#onFolders(() => inGroups(added, ({ id, storage }) => storage.open(this.#directory.has(id))));
+  }
+
+  /** For a partition whose state names this broker as one that it has left. Not being listed deletes nothing. */
+  async #discard(id: PartitionId): Promise<void> {
+    if (!this.#directory.has(id)) return;
+    await saveNote(this.#disk.journal, partitionKey(id.topicId, id.partition), { movedAway: true });
+    await this.#directory.remove(id);
   }
 
   /** Files go only on a deletion record. A topic whose name passed to another without one is just closed. */
@@ -170,12 +194,17 @@ export class ReplicaManager {
         .partitions()
         .filter((id) => deletions.has(id.topicId) && !open.has(id.topicId));
       await inGroups(leftOver, (id) => this.#directory.remove(id));
+      const { journal } = this.#disk;
+      await Promise.all(notesOfDeleted(journal, deletions).map((key) => saveNote(journal, key, null)));
     });
   }
 
   #onFolders(work: () => Promise<void>): void {
     this.#folderWork.run(work).catch((error: unknown) => {
-      this.#context.logger.error({ cause: messageOf(error) }, "could not remove a deleted topic's files");
+      this.#context.logger.error(
+        { cause: messageOf(error) },
+        'could not remove the files of a deleted or moved partition',
+      );
     });
   }
 
@@ -188,7 +217,7 @@ export class ReplicaManager {
     else this.#followed.delete(replica);
     fetcher?.follow(replica);
 
-    const trouble = this.#replicas.has(replica.key) ? replica.trouble() : undefined;
+    const trouble = this.#replicas.get(replica.key) === replica ? replica.trouble() : undefined;
     if (JSON.stringify(trouble) === JSON.stringify(this.#troubles.get(replica))) return;
     if (trouble) this.#troubles.set(replica, trouble);
     else this.#troubles.delete(replica);
@@ -198,7 +227,7 @@ export class ReplicaManager {
   #fetcherFor(leader: number): Fetcher {
     const fetcher =
       this.#fetchers.get(leader) ??
-      new Fetcher(this.#context, this.#metadata, leader, () => ++this.#fetchSessionCount);
+      new Fetcher(this.#context, this.#metadata, leader, () => ++this.#fetchSessionCount, this.#intake);
     this.#fetchers.set(leader, fetcher);
     return fetcher;
   }

@@ -1,4 +1,4 @@
-import type { CutTail, PartitionKey } from '@highwater/service';
+import { type CutTail, type PartitionKey, splitPartitionKey } from '@highwater/service';
 import type { Journal } from '@highwater/storage';
 
 /** What a broker remembers of a replica outside its folder. That a note exists says that the folder did. */
@@ -9,10 +9,14 @@ export interface ReplicaNote {
   readonly cutTail?: CutTail | undefined;
   /** It acknowledges records before syncing them, so a crash costs it its claim. */
   readonly acksUnsynced?: boolean | undefined;
+  /** A move deleted its folder. Whatever a stale state says, it has no claim until it has refilled. */
+  readonly movedAway?: true;
 }
 
+const PREFIX = 'replica:';
+
 function journalKey(key: PartitionKey): string {
-  return `replica:${key}`;
+  return PREFIX + key;
 }
 
 export function loadNote(journal: Journal, key: PartitionKey): ReplicaNote | undefined {
@@ -22,4 +26,12 @@ export function loadNote(journal: Journal, key: PartitionKey): ReplicaNote | und
 
 export function saveNote(journal: Journal, key: PartitionKey, note: ReplicaNote | null): Promise<void> {
   return journal.write([[journalKey(key), note && JSON.stringify(note)]]);
+}
+
+/** The notes that moves left behind, of topics that have been deleted since. */
+export function notesOfDeleted(journal: Journal, deletions: ReadonlyMap<string, unknown>): PartitionKey[] {
+  return [...journal.entries.keys()]
+    .filter((key) => key.startsWith(PREFIX))
+    .map((key) => key.slice(PREFIX.length) as PartitionKey)
+    .filter((key) => deletions.has(splitPartitionKey(key).topicId) && loadNote(journal, key)?.movedAway);
 }

@@ -72,7 +72,9 @@ export class ReplicaStorage {
     return this.#step(async () => {
       const saved = loadNote(this.#journal, this.#owner.key);
       this.#note = saved ?? {};
-      if (saved && (!hasFolder || saved.acksUnsynced)) {
+      // A move took its folder, and has brought it back.
+      if (saved?.movedAway) await this.#save({ claimLostAtEpoch: this.#owner.leaderEpoch() });
+      else if (saved && (!hasFolder || saved.acksUnsynced)) {
         const cause = hasFolder ? 'the broker crashed with flush.before.ack=false' : 'its folder is missing';
         this.#context.logger.warn({ ...this.#fields, cause }, 'replica is no longer sure to be in sync');
         await this.loseClaim();

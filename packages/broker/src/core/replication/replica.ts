@@ -1,4 +1,4 @@
-import { COORDINATOR_TOPIC, type PartitionState } from '@highwater/metadata';
+import { COORDINATOR_TOPIC, hostsOf, type PartitionState } from '@highwater/metadata';
 import {
   type PartitionKey,
   partitionKey,
@@ -82,9 +82,9 @@ export class Replica {
   /** The broker to fetch from, if it should fetch at all. */
   get leaderToFollow(): number | undefined {
     const { leader } = this.state;
-    if (!this.storage.log || this.#rewriting || leader === null || leader === this.#context.brokerId)
-      return undefined;
-    return leader;
+    const { brokerId } = this.#context;
+    if (!this.storage.log || this.#rewriting || leader === null || leader === brokerId) return undefined;
+    return hostsOf(this.state).includes(brokerId) ? leader : undefined;
   }
 
   /** Whether it must turn down the leader's records. */
@@ -192,11 +192,13 @@ export class Replica {
 
   report(): ReplicaReport {
     const { key, leadership } = this;
-    if (!leadership) return { key, fault: this.storage.fault?.message ?? this.whyNoRoom };
+    const sizeBytes = this.storage.log?.sizeBytes;
+    if (!leadership) return { key, sizeBytes, fault: this.storage.fault?.message ?? this.whyNoRoom };
     const { startOffset, endOffset } = leadership.log;
     const { highWatermark, lastStableOffset } = leadership;
     return {
       key,
+      sizeBytes,
       leading: {
         startOffset,
         highWatermark,
@@ -231,10 +233,10 @@ export class Replica {
     }
     if (log && !this.leadership && state.leader_epoch > this.#lastLedEpoch) this.#lead(log);
     else if (this.leadership) {
-      const known = this.leadership.state.replicas;
+      const known = hostsOf(this.leadership.state);
       this.leadership.update(state);
       // A new replica may have heard first, and have fetched already.
-      if (state.replicas.some((id) => !known.includes(id))) this.#events.onLead(this);
+      if (hostsOf(state).some((id) => !known.includes(id))) this.#events.onLead(this);
     }
     this.#events.onChange(this);
   }

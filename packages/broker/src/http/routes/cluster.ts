@@ -13,6 +13,7 @@ const Cluster = Type.Object(
         port: Type.Integer(),
         rack: nullable(Type.String()),
         live: Type.Boolean(),
+        draining: Type.Optional(Type.Boolean({ description: 'Present while it is given no new replicas.' })),
       }),
     ),
     controller: nullable(Type.Object({ id: Type.String(), epoch: Type.Integer() })),

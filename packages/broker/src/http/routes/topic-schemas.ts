@@ -3,7 +3,7 @@ import { nullable } from '../schemas.ts';
 
 const Count = Type.Optional(Type.Integer({ minimum: 1 }));
 const Setting = Type.Union([Type.String(), Type.Number(), Type.Boolean()]);
-const BrokerIds = Type.Array(Type.Integer());
+export const BrokerIds = Type.Array(Type.Integer());
 const OffsetIfKnown = nullable(Type.Integer());
 
 export const NewTopicBody = Type.Object(
@@ -43,6 +43,12 @@ export const TopicList = Type.Object(
   { description: 'The topics.' },
 );
 
+export const MoveChanges = {
+  adding: BrokerIds,
+  removing: BrokerIds,
+  target: Type.Array(Type.Integer(), { description: 'The replicas that it will end with, in order.' }),
+};
+
 const Partition = Type.Object({
   partition: Type.Integer(),
   leader: nullable(Type.Integer()),
@@ -65,6 +71,9 @@ const Partition = Type.Object({
   ),
   offline: Type.Optional(Type.Object({ waitingFor: BrokerIds, reason: Type.String() })),
   uncleanLeaderEpoch: Type.Optional(Type.Integer()),
+  move: Type.Optional(
+    Type.Object(MoveChanges, { description: 'While it moves, `replicas` lists the old and the new.' }),
+  ),
 });
 
 export const Topic = Type.Object(

@@ -11,6 +11,12 @@ const BROKER = 4;
 
 export const CONFIG_SOURCES: Record<ConfigEntry['source'], number> = { topic: 1, broker: 4, default: 5 };
 
+/** The broker settings by which Kafka's tools throttle moves, and the only ones that change while it runs. */
+export const COPY_RATE_KEYS = {
+  'leader.replication.throttled.rate': 'leader',
+  'follower.replication.throttled.rate': 'follower',
+} as const;
+
 export interface Resource {
   readonly resourceType: number;
   readonly resourceName: string;
@@ -69,7 +75,7 @@ export async function alterResources<Change extends ResourceChange>(
     const found = findResource(resource, context);
     if (typeof found === 'object')
       await context.broker.admin.alterWith(found.name, { ...alteration, validateOnly });
-    else refuseBrokerChange(alteration);
+    else await alterBroker(found, { ...alteration, validateOnly }, context);
   };
   const answers = await answerEach({ items: resources, keyOf: keyOfResource, work }, context);
   return answers.map(([{ resourceType, resourceName }, status]) => ({
@@ -79,12 +85,35 @@ export async function alterResources<Change extends ResourceChange>(
   }));
 }
 
-/** A broker has no overrides, so deleting one succeeds. Kafka's reassignment tool does that with its throttles. */
-function refuseBrokerChange({ config = {}, listEdits = [] }: Alteration): void {
-  const key = Object.keys(config).find((name) => config[name] !== null) ?? listEdits[0]?.key;
-  if (key === undefined) return;
-  refuse(
-    'INVALID_REQUEST',
-    `A broker's settings cannot be altered while it runs. Change its properties file, HIGHWATER_* variables or --override, and restart it. Refused: ${key}.`,
-  );
+/** A broker overrides only its copy rates, so deleting any other setting succeeds. Kafka's reassignment tool does that. */
+async function alterBroker(
+  found: 'broker' | 'cluster',
+  { config = {}, listEdits = [], replaceConfig, validateOnly }: Alteration,
+  context: RequestContext,
+): Promise<void> {
+  const isRate = (key: string): boolean => found === 'broker' && Object.hasOwn(COPY_RATE_KEYS, key);
+  const key = Object.keys(config).find((name) => config[name] !== null && !isRate(name)) ?? listEdits[0]?.key;
+  if (key !== undefined) {
+    refuse(
+      'INVALID_REQUEST',
+      `A broker's settings cannot be altered while it runs. Change its properties file, HIGHWATER_* variables or --override, and restart it. Refused: ${key}.`,
+    );
+  }
+  const rates = Object.entries(COPY_RATE_KEYS).flatMap(([name, side]) => {
+    const value = config[name] ?? null;
+    return isRate(name) && (replaceConfig || name in config)
+      ? [[side, value === null ? null : parseRate(name, value)] as const]
+      : [];
+  });
+  if (rates.length > 0 && !validateOnly)
+    await context.broker.moves.setCopyRates({
+      broker: context.config['broker.id'],
+      rates: Object.fromEntries(rates),
+    });
+}
+
+function parseRate(key: string, text: string): number {
+  if (!/^\d{1,19}$/.test(text.trim()) || Number(text) < 1)
+    refuse('INVALID_CONFIG', `${key} must be a whole number of bytes a second, 1 or more.`);
+  return Math.min(Number(text), Number.MAX_SAFE_INTEGER);
 }

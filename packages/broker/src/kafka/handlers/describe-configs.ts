@@ -1,6 +1,12 @@
 import { DescribeConfigs, type RequestOf, type ResponseInput } from '@highwater/protocol/kafka';
 import type { ConfigDetail } from '@highwater/service';
-import { CONFIG_SOURCES, findResource, keyOfResource, wireConfigOf } from '../admin/configs.ts';
+import {
+  CONFIG_SOURCES,
+  COPY_RATE_KEYS,
+  findResource,
+  keyOfResource,
+  wireConfigOf,
+} from '../admin/configs.ts';
 import { refusalOf, refuse, SUCCESS } from '../admin/outcomes.ts';
 import { defineHandler, type RequestContext } from '../handler.ts';
 
@@ -16,6 +22,8 @@ const CONFIG_TYPES: Record<ConfigDetail['kind'], number> = {
   list: 7,
   secret: 9,
 };
+
+const DYNAMIC_BROKER_CONFIG = 2;
 
 /** Without a limit, a small request could ask for a reply of any size. */
 const MAX_REPEATS = 100;
@@ -51,8 +59,9 @@ function describe(
   const details =
     found === 'broker' ? configDetails.broker : configDetails.topic(broker.admin.describeConfig(found.name));
   const wanted = new Set(resource.configurationKeys);
-  return details
-    .filter(({ key }) => wanted.size === 0 || wanted.has(key))
+  const isWanted = (key: string): boolean => wanted.size === 0 || wanted.has(key);
+  const described = details
+    .filter(({ key }) => isWanted(key))
     .map((detail) => ({
       ...wireConfigOf(detail, found === 'broker'),
       synonyms: (request.includeSynonyms ? detail.synonyms : []).map(({ key, value, source }) => ({
@@ -63,4 +72,24 @@ function describe(
       configType: CONFIG_TYPES[detail.kind],
       documentation: request.includeDocumentation ? detail.description : null,
     }));
+  if (found !== 'broker') return described;
+  return [...described, ...describeCopyRates(request, context).filter(({ name }) => isWanted(name))];
+}
+
+function describeCopyRates({ includeSynonyms }: Request, { broker, config }: RequestContext): Configs {
+  const rates = broker.metadata.image.brokerPolicies.get(config['broker.id'])?.copy_rates;
+  return Object.entries(COPY_RATE_KEYS).flatMap(([name, side]) => {
+    if (rates?.[side] === undefined) return [];
+    const value = `${rates[side]}`;
+    return {
+      name,
+      value,
+      readOnly: false,
+      configSource: DYNAMIC_BROKER_CONFIG,
+      isSensitive: false,
+      synonyms: includeSynonyms ? [{ name, value, source: DYNAMIC_BROKER_CONFIG }] : [],
+      configType: CONFIG_TYPES.long,
+      documentation: null,
+    };
+  });
 }

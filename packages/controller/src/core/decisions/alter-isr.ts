@@ -1,5 +1,6 @@
 import { type ClusterImage, compareStamps, type PartitionState } from '@highwater/metadata';
 import type { IsrProposal } from '@highwater/service';
+import { recoveryQuorum } from './quorum.ts';
 import {
   directoryOf,
   hasHeard,
@@ -10,7 +11,6 @@ import {
   withDirectory,
   withIsr,
 } from './replica-view.ts';
-import { recoveryQuorum } from './topic-policy.ts';
 
 /**
  * Undefined if the proposal is for another version. Otherwise there is always a state to write, even
@@ -24,7 +24,7 @@ export function alterIsr(
 ): PartitionState | undefined {
   if (compareStamps(state, proposal.stamp) !== 0) return undefined;
   const isr = state.isr.filter((id) => !proposal.remove.includes(id));
-  let next = state;
+  let next = withCopied(state, proposal.copied ?? []);
   for (const { broker, incarnation } of proposal.add) {
     const view = views(broker);
     if (!isUsable(view) || view.status.identity.incarnation !== incarnation) continue;
@@ -65,6 +65,14 @@ export function awaitsWitnesses(
     const silent = state.replicas.filter((id) => id !== broker && !hasHeard(views(id), record));
     return silent.length + 1 >= recoveryQuorum(state.replicas.length, state.min_isr);
   });
+}
+
+function withCopied(state: PartitionState, brokers: readonly number[]): PartitionState {
+  const { move } = state;
+  if (!move || brokers.length === 0) return state;
+  const copying = move.copying.filter((id) => !brokers.includes(id));
+  const copied = [...move.copied, ...move.copying.filter((id) => brokers.includes(id))];
+  return { ...state, move: { ...move, copying, copied } };
 }
 
 function isWhole(view: ReplicaView): view is LiveReplica {

@@ -1,8 +1,9 @@
+import type { ClusterImage } from '@highwater/metadata';
 import { HighwaterError } from '@highwater/protocol';
 
-/** Checks the replicas that a client chose for new partitions. A registered broker that is down will do. */
+/** Checks the replicas that a client chose for new partitions. */
 export function checkAssignments(
-  brokers: ReadonlyMap<number, unknown>,
+  image: ClusterImage,
   assignments: readonly (readonly number[])[],
   partitionCount: number,
   replicationFactor: number,
@@ -10,13 +11,24 @@ export function checkAssignments(
   if (assignments.length !== partitionCount)
     throw refusal(`It lists ${assignments.length} partitions, and ${partitionCount} would be added.`);
   for (const replicas of assignments) {
-    if (replicas.length === 0) throw refusal('A partition has no replicas.');
-    const stranger = replicas.find((id) => !brokers.has(id));
-    if (stranger !== undefined) throw refusal(`Broker ${stranger} is not registered.`);
-    if (new Set(replicas).size < replicas.length) throw refusal('A partition names one broker twice.');
+    checkReplicas(image, replicas, { name: 'A partition', kept: [] });
     if (replicas.length !== replicationFactor)
       throw refusal(`A partition has ${replicas.length} replicas, and the others have ${replicationFactor}.`);
   }
+}
+
+/** A registered broker that is down will do. A drained one will only if it is `kept` from before. */
+export function checkReplicas(
+  image: ClusterImage,
+  replicas: readonly number[],
+  { name, kept }: { readonly name: string; readonly kept: readonly number[] },
+): void {
+  if (replicas.length === 0) throw refusal(`${name} has no replicas.`);
+  const stranger = replicas.find((id) => !image.brokers.has(id));
+  if (stranger !== undefined) throw refusal(`Broker ${stranger} is not registered.`);
+  if (new Set(replicas).size < replicas.length) throw refusal(`${name} names one broker twice.`);
+  const drained = replicas.find((id) => image.standingOf(id) !== 'active' && !kept.includes(id));
+  if (drained !== undefined) throw refusal(`Broker ${drained} is drained, and takes no new replicas.`);
 }
 
 function refusal(cause: string): HighwaterError {

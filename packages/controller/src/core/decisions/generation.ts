@@ -3,10 +3,11 @@ import {
   EPOCHS_PER_GENERATION,
   type GenerationRecord,
   type PartitionState,
+  type Quorum,
   type StorePosition,
 } from '@highwater/metadata';
+import { recoveryQuorum } from './quorum.ts';
 import { directoryOf } from './replica-view.ts';
-import { recoveryQuorum } from './topic-policy.ts';
 
 /** Whether the store still holds the whole history that its generation and the brokers know of. */
 export function isContinuous(
@@ -37,10 +38,17 @@ export function recoverPartition(
   generation: number,
   reported: ReadonlyMap<number, string>,
 ): PartitionState | undefined {
-  // A broker on a new disk has forgotten what it knew, so its report proves nothing.
-  const witnesses = state.replicas.filter((id) => reported.get(id) === directoryOf(state, id));
-  const quorum = recoveryQuorum(state.replicas.length, state.next_min_isr ?? state.min_isr);
-  if (witnesses.length < quorum && !state.replicas.every((id) => reported.has(id))) return undefined;
+  const hasReported = (quorum: Quorum): boolean => {
+    const { replicas, min_isr } = quorum;
+    // A broker on a new disk has forgotten what it knew, so its report proves nothing.
+    const witnesses = replicas.filter(
+      (id) => reported.get(id) === (directoryOf(state, id) ?? directoryOf(quorum, id)),
+    );
+    return (
+      witnesses.length >= recoveryQuorum(replicas.length, min_isr) || replicas.every((id) => reported.has(id))
+    );
+  };
+  if (!hasReported(state) || (state.joint && !hasReported(state.joint))) return undefined;
   return { ...state, generation, leader_epoch: generation * EPOCHS_PER_GENERATION };
 }
 

@@ -1,4 +1,4 @@
-import type { PartitionState, Stamp } from '@highwater/metadata';
+import type { PartitionState, Quorum, Stamp } from '@highwater/metadata';
 import type { BrokerStatus, ReplicaTrouble } from '@highwater/service';
 
 /** What the controller knows of one replica. `unknown` is neither elected nor removed. */
@@ -32,8 +32,8 @@ export function hasHeard(
   return view.status.promise?.number === stamp.generation && view.status.revision >= stamp.version;
 }
 
-export function directoryOf(state: PartitionState, brokerId: number): string | undefined {
-  return state.directories[state.replicas.indexOf(brokerId)];
+export function directoryOf({ replicas, directories }: Quorum, brokerId: number): string | undefined {
+  return directories[replicas.indexOf(brokerId)];
 }
 
 /** Records that this replica's claim now refers to the directory that it has today. */

@@ -1,0 +1,102 @@
+import type { Broker } from '@highwater/broker';
+import { HighwaterError } from '@highwater/protocol';
+import { type Fault, launch, type Stage, takeDown } from './faults.ts';
+
+const THROTTLES = [undefined, undefined, 20_000, 3000];
+
+/** An operator's request, through any broker. Faults, and the requests before it, may have it refused. */
+function request<T>({ cluster }: Stage, ask: (moves: Broker['moves']) => Promise<T>) {
+  return cluster
+    .ask(cluster.random.pick(cluster.brokerIds), ({ moves }) => ask(moves))
+    .catch((error) => {
+      if (!(error instanceof HighwaterError)) cluster.time.abort(error);
+      return undefined;
+    });
+}
+
+/** A cluster with no broker to spare gets one, so only runs that move partitions pay for it. */
+function grow({ cluster, shape }: Stage) {
+  if (cluster.brokerIds.length > shape.replicas) return;
+  launch(cluster, cluster.brokerIds.push(cluster.brokerIds.length + 1));
+}
+
+const someThrottle = ({ cluster }: Stage) => ({ throttleBytesPerSecond: cluster.random.pick(THROTTLES) });
+
+/** Never fewer than the minimum, which would lower it, and let one lost disk lose records. */
+const someCount = ({ cluster, shape }: Stage) =>
+  shape.minimum + cluster.random.below(cluster.brokerIds.length - shape.minimum + 1);
+
+function reassign(stage: Stage) {
+  const { random, brokerIds } = stage.cluster;
+  const partitions = stage.movable
+    .filter(() => random.below(4))
+    .map(({ topic, partition }) => {
+      const left = [...brokerIds];
+      const length = random.below(2) ? stage.shape.replicas : someCount(stage);
+      return {
+        topic,
+        partition,
+        replicas: Array.from({ length }, () => left.splice(random.below(left.length), 1)[0]),
+      };
+    });
+  const { throttleBytesPerSecond: throttle } = someThrottle(stage);
+  void request(stage, (moves) => moves.alter({ kind: 'reassign', partitions, isPartial: true, throttle }));
+}
+
+/** Always the same broker, and only where the coordinator's partition keeps its minimum. */
+function drain(stage: Stage) {
+  const { cluster, shape, drainee } = stage;
+  const registered = cluster.broker(cluster.someBroker())?.metadata.image.brokers.size ?? 0;
+  if (shape.minimum === 1 || registered > 3)
+    void request(stage, (moves) => moves.drain(drainee, someThrottle(stage)));
+}
+
+export const MOVE_FAULTS: Record<string, Fault> = {
+  reassignment(stage) {
+    grow(stage);
+    reassign(stage);
+    return () => reassign(stage);
+  },
+  'cancelled reassignment'(stage) {
+    const { time, random } = stage.cluster;
+    grow(stage);
+    reassign(stage);
+    // Most of a move's steps are in its first moments.
+    const cancel = () => void request(stage, (moves) => moves.cancel());
+    time.after(random.fraction() * 150, cancel);
+    return cancel;
+  },
+  'new replica count'(stage) {
+    const { topic } = stage.cluster.random.pick(stage.movable);
+    grow(stage);
+    void request(stage, (moves) => moves.setReplicationFactor(topic, someCount(stage), someThrottle(stage)));
+    return () => void request(stage, (moves) => moves.balance(someThrottle(stage)));
+  },
+  drain(stage) {
+    grow(stage);
+    drain(stage);
+    return () => void request(stage, (moves) => moves.undoDrain(stage.drainee));
+  },
+  removal(stage) {
+    const { cluster, drainee } = stage;
+    let isOver = false;
+    let restart = () => {};
+    async function removeOnceEmpty() {
+      const described = await request(stage, (moves) => moves.describeDrain(drainee));
+      if (isOver) return;
+      if (described?.draining && described.replicaCount === 0) {
+        restart = takeDown(cluster, [drainee], (id) => cluster.kill(id));
+        cluster.time.after(50, () => void request(stage, (moves) => moves.removeBroker(drainee)));
+        return;
+      }
+      if (described?.draining === false) drain(stage);
+      cluster.time.after(200, removeOnceEmpty);
+    }
+    grow(stage);
+    void removeOnceEmpty();
+    return () => {
+      isOver = true;
+      restart();
+    };
+  },
+};
