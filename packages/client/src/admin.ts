@@ -1,17 +1,25 @@
 import type {
+  BalanceRequest,
   ClusterDescription,
   ConfigEntry,
+  DrainDescription,
   ElectionRequest,
   ElectionResult,
   GroupDescription,
   GroupSummary,
+  MoveDescription,
+  MoveOptions,
   PartitionOffset,
+  PlannedMove,
+  Reassignment,
   TopicDescription,
   TopicPartition,
   TopicSummary,
 } from '@highwater/protocol';
 import { Connection, type ConnectionOptions, type Request } from './connection.ts';
 import { groupPath, topicPath } from './paths.ts';
+
+export type { BalanceRequest, DrainDescription, MoveDescription, MoveOptions, PlannedMove, Reassignment };
 
 export interface TopicChange {
   /** The new total. Partitions can be added, never removed. */
@@ -38,7 +46,7 @@ export interface OffsetReset {
   dryRun?: boolean;
 }
 
-/** Manages a cluster's topics and groups. Its methods reject with a `HighwaterError`. */
+/** Manages a cluster's topics, groups and brokers. Its methods reject with a `HighwaterError`. */
 export class Admin {
   readonly #connection: Connection;
 
@@ -83,11 +91,67 @@ export class Admin {
   }
 
   describeBrokerConfig(id: number): Promise<ConfigEntry[]> {
+    return this.#list({ method: 'GET', path: `${brokerPath(id)}/config`, field: 'config' });
+  }
+
+  listMoves(): Promise<MoveDescription[]> {
+    return this.#list({ method: 'GET', path: '/v1/moves', field: 'moves' });
+  }
+
+  /** This and the others that start moves resolve once those are recorded. `listMoves` tells when they are done. */
+  reassignPartitions(partitions: readonly Reassignment[], options: MoveOptions = {}): Promise<PlannedMove[]> {
     return this.#list({
-      method: 'GET',
-      path: `/v1/brokers/${encodeURIComponent(id)}/config`,
-      field: 'config',
+      method: 'POST',
+      path: '/v1/moves',
+      body: { ...options, partitions },
+      field: 'moves',
     });
+  }
+
+  async setReplicationFactor(
+    topic: string,
+    replicationFactor: number,
+    options: MoveOptions = {},
+  ): Promise<PlannedMove[]> {
+    const path = `${topicPath(topic)}/replication-factor`;
+    return this.#list({ method: 'PUT', path, body: { ...options, replicationFactor }, field: 'moves' });
+  }
+
+  balance(request: BalanceRequest = {}): Promise<PlannedMove[]> {
+    return this.#list({ method: 'POST', path: '/v1/cluster/balance', body: request, field: 'moves' });
+  }
+
+  /** Without `partitions`, it cancels every move. */
+  cancelMoves(partitions?: readonly TopicPartition[]): Promise<PlannedMove[]> {
+    const body = { partitions: partitions?.map(nameOnly) };
+    return this.#list({ method: 'POST', path: '/v1/moves/cancel', body, field: 'moves' });
+  }
+
+  /** Without `partitions`, it throttles every move under way. */
+  throttleMoves(
+    throttleBytesPerSecond: number,
+    partitions?: readonly TopicPartition[],
+  ): Promise<PlannedMove[]> {
+    const body = { throttleBytesPerSecond, partitions: partitions?.map(nameOnly) };
+    return this.#list({ method: 'PATCH', path: '/v1/moves', body, field: 'moves' });
+  }
+
+  drainBroker(id: number, options: MoveOptions = {}): Promise<PlannedMove[]> {
+    return this.#list({ method: 'PUT', path: `${brokerPath(id)}/drain`, body: options, field: 'moves' });
+  }
+
+  describeDrain(id: number): Promise<DrainDescription> {
+    return this.#connection.send({ method: 'GET', path: `${brokerPath(id)}/drain`, field: 'replicaCount' });
+  }
+
+  /** Resolves to the moves that it cancelled. What has left the broker already stays where it is. */
+  undoDrain(id: number): Promise<PlannedMove[]> {
+    return this.#list({ method: 'DELETE', path: `${brokerPath(id)}/drain`, field: 'moves' });
+  }
+
+  /** It must be stopped, and hold no replica. */
+  async removeBroker(id: number): Promise<void> {
+    await this.#connection.send({ method: 'DELETE', path: brokerPath(id) });
   }
 
   listGroups(): Promise<GroupSummary[]> {
@@ -119,4 +183,13 @@ export class Admin {
   async #list<Item>(request: Request & { field: string }): Promise<Item[]> {
     return (await this.#connection.send<Record<string, Item[]>>(request))[request.field] as Item[];
   }
+}
+
+function brokerPath(id: number): string {
+  return `/v1/brokers/${encodeURIComponent(id)}`;
+}
+
+/** So that what `listMoves` gave can be passed back. */
+function nameOnly({ topic, partition }: TopicPartition): TopicPartition {
+  return { topic, partition };
 }

@@ -110,14 +110,11 @@ export class MoveAdmin implements MovesApi {
   async alter(request: AlterMovesRequest): Promise<Omit<MovesDecided, 'hasMore'>> {
     const { router, controller } = this.#parts;
     let moves: PlannedMove[] = [];
-    let refusals: MovesDecided['refusals'] | undefined;
     for (;;) {
       const reply = await controller.call(AlterMoves, request);
       await this.#untilHeard(() => router.metadata.hasReached(reply.stamp));
       moves = moves.concat(reply.moves);
-      // Later calls would refuse to cancel what the first has cancelled.
-      refusals ??= reply.refusals;
-      if (!reply.hasMore) return { moves, refusals };
+      if (!reply.hasMore) return { moves, refusals: reply.refusals };
     }
   }
 

@@ -8,13 +8,7 @@ import {
   placementOf,
   type TopicRecord,
 } from '@highwater/metadata';
-import {
-  type Failure,
-  HighwaterError,
-  type PlannedMove,
-  type TopicPartition,
-  toFailure,
-} from '@highwater/protocol';
+import { HighwaterError, type PlannedMove, type TopicPartition, toFailure } from '@highwater/protocol';
 import { type AlterMovesRequest, MAX_MOVES_PER_CALL, type MovesDecided } from '@highwater/service';
 import { moveCoordinatorTopic } from '../coordinator-topic.ts';
 import { checkReplicas } from '../decisions/assignments.ts';
@@ -139,10 +133,7 @@ function reassign(
         throw new HighwaterError('INVALID_REQUEST', `The request names ${name} more than once.`);
       seen.add(state);
       checkRestored(item, draft);
-      if (replicas === null) {
-        if (state.move) return cancelled(item);
-        throw new HighwaterError('NO_REASSIGNMENT_IN_PROGRESS', `${name} is not being moved.`);
-      }
+      if (replicas === null) return cancelled(item);
       checkReplicas(image, replicas, { name, kept: brokersOf(state) });
       const { length } = placementOf(state);
       if (request.keepsReplicaCount && replicas.length !== length) {
@@ -154,8 +145,7 @@ function reassign(
       return { ...item, target: replicas };
     } catch (error) {
       if (!(error instanceof HighwaterError) || !request.isPartial) throw error;
-      const { code, message }: Failure = toFailure(error);
-      refusals.push({ topic, partition, code, message });
+      refusals.push({ topic, partition, ...toFailure(error) });
       return [];
     }
   });

@@ -1,0 +1,74 @@
+import { SingleBar } from 'cli-progress';
+import { formatBytes } from './bytes.ts';
+import { counted } from './tables.ts';
+
+const LINE_INTERVAL_MS = 5000;
+
+export interface Progress {
+  readonly done: number;
+  readonly count: number;
+  readonly copiedBytes: number;
+  readonly totalBytes: number;
+}
+
+export interface ProgressDisplay {
+  show(progress: Progress): void;
+  /** A line that stays, above the bar. */
+  note(line: string): void;
+  stop(): void;
+}
+
+/** A bar on a terminal. Elsewhere, a line every few seconds while there is news, and one at the end. */
+export function displayProgress(stream: NodeJS.WriteStream): ProgressDisplay {
+  return stream.isTTY ? asBar(stream) : asLines(stream);
+}
+
+/** Only a finished run shows 100%. */
+function percentOf({ done, count, copiedBytes, totalBytes }: Progress): number {
+  if (done === count) return 100;
+  return Math.min(99, Math.floor(100 * (totalBytes > 0 ? copiedBytes / totalBytes : done / count)));
+}
+
+function describe(progress: Progress): string {
+  const { done, count, copiedBytes, totalBytes } = progress;
+  return `${percentOf(progress)}%  ${formatBytes(copiedBytes)} of ${formatBytes(totalBytes)}  ${done} of ${counted(count, 'partition')}`;
+}
+
+function asBar(stream: NodeJS.WriteStream): ProgressDisplay {
+  // Without `linewrap` it turns the terminal's wrapping off, and Ctrl-C would leave it so.
+  const bar = new SingleBar({
+    stream,
+    format: '{bar} {text}',
+    barsize: 30,
+    barCompleteChar: '█',
+    barIncompleteChar: '░',
+    linewrap: true,
+  });
+  return {
+    show(progress) {
+      const payload = { text: describe(progress) };
+      if (bar.isActive) bar.update(percentOf(progress), payload);
+      else bar.start(100, percentOf(progress), payload);
+    },
+    note(line) {
+      bar.stop();
+      stream.write(`${line}\n`);
+    },
+    stop: () => bar.stop(),
+  };
+}
+
+function asLines(stream: NodeJS.WriteStream): ProgressDisplay {
+  let last = { line: '', atMs: Number.NEGATIVE_INFINITY };
+  return {
+    show(progress) {
+      const line = describe(progress);
+      const isDue = progress.done === progress.count || performance.now() - last.atMs >= LINE_INTERVAL_MS;
+      if (!isDue || line === last.line) return;
+      last = { line, atMs: performance.now() };
+      stream.write(`${line}\n`);
+    },
+    note: (line) => void stream.write(`${line}\n`),
+    stop() {},
+  };
+}

@@ -1,0 +1,99 @@
+import { Admin } from '@highwater/client';
+import { printLines } from '../output.ts';
+import { connectionOf } from '../tool.ts';
+import type { ReassignAction, ReassignOptions } from './command.ts';
+import { formatReassignments, readReassignments, readTopicsToMove } from './files.ts';
+import { counted, movesTable, nameOf } from './tables.ts';
+import { carryOut, currentReplicas, endOf, type Job, watch } from './watch.ts';
+
+const NO_MOVES = 'No partition is being moved.';
+
+/** Each resolves to the last lines to print. */
+const ACTIONS: Record<ReassignAction, (admin: Admin, options: ReassignOptions) => Promise<string[]>> = {
+  async generate(admin, { topicsToMoveJsonFile = '', brokerIds }) {
+    const topics = await readTopicsToMove(topicsToMoveJsonFile);
+    const planned = await admin.balance({ topics, brokers: brokerIds, dryRun: true });
+    const current = await currentReplicas(admin, topics);
+    const proposed = new Map(current);
+    for (const move of await admin.listMoves())
+      if (current.has(nameOf(move))) proposed.set(nameOf(move), endOf(move));
+    for (const { topic, partition, to } of planned)
+      proposed.set(nameOf({ topic, partition }), { topic, partition, replicas: to });
+    return [
+      'Current partition replica assignment',
+      formatReassignments([...current.values()]),
+      '',
+      'Proposed partition reassignment configuration',
+      formatReassignments([...proposed.values()]),
+    ];
+  },
+
+  async execute(admin, options) {
+    await carryOut(admin, options, await jobOf(admin, options));
+    return [];
+  },
+
+  async verify(admin, { reassignmentJsonFile = '' }) {
+    const wanted = await readReassignments(reassignmentJsonFile);
+    const moving = new Set((await admin.listMoves()).map(nameOf));
+    const current = await currentReplicas(
+      admin,
+      wanted.map(({ topic }) => topic),
+    );
+    return wanted.map((item) => {
+      const name = nameOf(item);
+      const replicas = current.get(name)?.replicas.join();
+      if (!moving.has(name) && replicas === item.replicas.join())
+        return `Reassignment of partition ${name} is completed.`;
+      process.exitCode = 1;
+      if (moving.has(name)) return `Reassignment of partition ${name} is still in progress.`;
+      if (replicas === undefined) return `Partition ${name} does not exist.`;
+      return `Partition ${name} is not being moved, and is on ${replicas} rather than ${item.replicas.join()}.`;
+    });
+  },
+
+  async cancel(admin, { reassignmentJsonFile: file, topic }) {
+    let partitions = file === undefined ? undefined : await readReassignments(file);
+    if (topic !== undefined) partitions = [...(await currentReplicas(admin, [topic])).values()];
+    const cancelled = await admin.cancelMoves(partitions);
+    if (cancelled.length === 0) return ['There was no move to cancel.'];
+    return [`Cancelled ${counted(cancelled.length, 'move')}: ${cancelled.map(nameOf).join(', ')}.`];
+  },
+
+  async list(admin) {
+    const moves = await admin.listMoves();
+    return moves.length > 0 ? movesTable(moves) : [NO_MOVES];
+  },
+
+  async watch(admin) {
+    const moves = await admin.listMoves();
+    if (moves.length === 0) return [NO_MOVES];
+    await watch(admin, moves.map(endOf));
+    return [];
+  },
+};
+
+export async function runReassign(action: ReassignAction, options: ReassignOptions): Promise<void> {
+  await using admin = new Admin(connectionOf(options));
+  await printLines(await ACTIONS[action](admin, options));
+}
+
+async function jobOf(
+  admin: Admin,
+  { reassignmentJsonFile: file, topic = '', replicationFactor = 0 }: ReassignOptions,
+): Promise<Job> {
+  if (file === undefined) {
+    return {
+      start: (options) => admin.setReplicationFactor(topic, replicationFactor, options),
+      includes: (move) => move.topic === topic,
+      idle: `Every partition of ${topic} has ${counted(replicationFactor, 'replica')}, or is on its way to that.`,
+    };
+  }
+  const wanted = await readReassignments(file);
+  const names = new Set(wanted.map(nameOf));
+  return {
+    start: (options) => admin.reassignPartitions(wanted, options),
+    includes: (move) => names.has(nameOf(move)),
+    idle: 'Every partition is where the file puts it, or on its way there.',
+  };
+}

@@ -1,0 +1,35 @@
+import type { MoveDescription, PlannedMove, TopicPartition } from '@highwater/protocol';
+import table from 'text-table';
+import { formatBytes } from './bytes.ts';
+
+export function nameOf({ topic, partition }: TopicPartition): string {
+  return `${topic}-${partition}`;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function planTable(moves: readonly PlannedMove[]): string[] {
+  const rows = moves.map((move) => [nameOf(move), move.from.join(), move.to.join()]);
+  const copies = moves.reduce((sum, { from, to }) => sum + to.filter((id) => !from.includes(id)).length, 0);
+  return [
+    table([['PARTITION', 'FROM', 'TO'], ...rows]),
+    `${counted(moves.length, 'partition')}, with ${counted(copies, 'replica')} to copy.`,
+  ];
+}
+
+export function movesTable(moves: readonly MoveDescription[]): string[] {
+  const rows = moves.map((move) => {
+    const { copiedBytes, totalBytes, throttleBytesPerSecond: throttle } = move;
+    return [
+      nameOf(move),
+      move.original.join(),
+      move.target.join(),
+      totalBytes === null ? '-' : `${formatBytes(copiedBytes ?? 0)} of ${formatBytes(totalBytes)}`,
+      throttle === null ? "brokers'" : `${formatBytes(throttle)}/s`,
+      move.blocked ? `blocked: ${move.blocked}` : move.phase,
+    ];
+  });
+  return [table([['PARTITION', 'FROM', 'TO', 'COPIED', 'THROTTLE', 'STATE'], ...rows])];
+}

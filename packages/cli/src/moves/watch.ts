@@ -1,0 +1,154 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Admin } from '@highwater/client';
+import {
+  HighwaterError,
+  type MoveDescription,
+  type MoveOptions,
+  type PlannedMove,
+  type Reassignment,
+} from '@highwater/protocol';
+import { printLines } from '../output.ts';
+import type { MovingOptions } from './command.ts';
+import { displayProgress } from './progress.ts';
+import { counted, nameOf, planTable } from './tables.ts';
+
+const POLL_MS = 250;
+/** A listing costs as much as there are moves. */
+const POLL_MS_PER_MOVE = 0.5;
+const OUTAGE_LIMIT_MS = 60_000;
+/** The controller may turn its move at any time, as brokers come and go. */
+const COORDINATOR_TOPIC = '__coordinator';
+
+export interface Job {
+  start(options: MoveOptions): Promise<PlannedMove[]>;
+  /** Whether a move under way is part of it, as when the command is run again. */
+  includes(move: MoveDescription): boolean;
+  /** What to say when there is nothing to move. */
+  readonly idle: string;
+}
+
+/** Starts the moves and watches them, as the options ask. Resolves to whether all are known to be done. */
+export async function carryOut(
+  admin: Admin,
+  { throttle, dryRun, wait }: MovingOptions,
+  job: Job,
+): Promise<boolean> {
+  const planned = await job.start({ throttleBytesPerSecond: throttle, dryRun });
+  if (planned.length > 0) await printLines(planTable(planned));
+  if (dryRun) {
+    await printLines([planned.length > 0 ? 'Nothing was changed, as this is a dry run.' : job.idle]);
+    return false;
+  }
+
+  const underWay = (await listThroughOutage(admin)).filter(job.includes);
+  const stale = underWay.filter(
+    (move) => move.throttleBytesPerSecond !== throttle && move.topic !== COORDINATOR_TOPIC,
+  );
+  if (throttle !== undefined && stale.length > 0) await admin.throttleMoves(throttle, stale);
+  const wanted = [
+    ...planned.map(({ topic, partition, to }) => ({ topic, partition, replicas: to })),
+    ...underWay.map(endOf),
+  ];
+  if (wanted.length === 0) await printLines([job.idle]);
+  else if (wait) return watch(admin, wanted);
+  else
+    await printLines(['The cluster carries on. To see how far it is: highwater reassign-partitions --list']);
+  return wanted.length === 0;
+}
+
+export function endOf({ topic, partition, target }: MoveDescription): Reassignment {
+  return { topic, partition, replicas: target };
+}
+
+/** Resolves, once none of them is moving, to whether all ended where they were meant to. */
+export async function watch(admin: Admin, wanted: readonly Reassignment[]): Promise<boolean> {
+  await printLines(['Ctrl-C stops only the watching. The cluster carries on.']);
+  const totals = new Map(wanted.map((item) => [nameOf(item), 0]));
+  const display = displayProgress(process.stdout);
+  const noted = new Set<string>();
+  try {
+    for (;;) {
+      const all = await listThroughOutage(admin);
+      const moves = all.filter((move) => totals.has(nameOf(move)));
+      let leftBytes = 0;
+      for (const move of moves) {
+        const { totalBytes, copiedBytes, blocked } = move;
+        if (totalBytes !== null) totals.set(nameOf(move), totalBytes);
+        leftBytes += (totals.get(nameOf(move)) ?? 0) - (copiedBytes ?? 0);
+        // One broker that is down blocks many, for the same reason.
+        if (blocked && !noted.has(blocked)) display.note(`${nameOf(move)} is blocked. ${blocked}`);
+        if (blocked) noted.add(blocked);
+      }
+      const totalBytes = [...totals.values()].reduce((sum, bytes) => sum + bytes, 0);
+      display.show({
+        done: totals.size - moves.length,
+        count: totals.size,
+        copiedBytes: totalBytes - leftBytes,
+        totalBytes,
+      });
+      if (moves.length === 0) break;
+      await sleep(POLL_MS + all.length * POLL_MS_PER_MOVE);
+    }
+  } finally {
+    display.stop();
+  }
+  return reportEnds(
+    admin,
+    wanted.filter(({ topic }) => topic !== COORDINATOR_TOPIC),
+  );
+}
+
+async function reportEnds(admin: Admin, wanted: readonly Reassignment[]): Promise<boolean> {
+  const topics = new Set((await throughOutage(() => admin.listTopics())).map(({ name }) => name));
+  const kept = wanted.filter(({ topic }) => topics.has(topic));
+  const current = await throughOutage(() =>
+    currentReplicas(
+      admin,
+      kept.map(({ topic }) => topic),
+    ),
+  );
+  const astray = new Set(
+    kept.filter((item) => current.get(nameOf(item))?.replicas.join() !== item.replicas.join()).map(nameOf),
+  );
+  if (astray.size === 0) return true;
+  console.error(
+    `error: ${counted(astray.size, 'move')} did not end as planned, as another request cancelled or changed ${[...astray].slice(0, 10).join(', ')}.`,
+  );
+  process.exitCode = 1;
+  return false;
+}
+
+/** By the partition's name. A moving one is where it began. */
+export async function currentReplicas(
+  admin: Admin,
+  topics: readonly string[],
+): Promise<Map<string, Reassignment>> {
+  const found = new Map<string, Reassignment>();
+  for (const topic of new Set(topics)) {
+    for (const { partition, replicas, move } of (await admin.describeTopic(topic)).partitions)
+      found.set(nameOf({ topic, partition }), {
+        topic,
+        partition,
+        replicas: replicas.filter((id) => !move?.adding.includes(id)),
+      });
+  }
+  return found;
+}
+
+function listThroughOutage(admin: Admin): Promise<MoveDescription[]> {
+  return throughOutage(() => admin.listMoves());
+}
+
+/** A broker may well stop or die during a long move. */
+export async function throughOutage<Result>(read: () => Promise<Result>): Promise<Result> {
+  const deadlineMs = performance.now() + OUTAGE_LIMIT_MS;
+  for (;;) {
+    try {
+      return await read();
+    } catch (error) {
+      if (!(error instanceof HighwaterError) || !error.retriable || performance.now() > deadlineMs)
+        throw error;
+    }
+    await sleep(POLL_MS);
+  }
+}
