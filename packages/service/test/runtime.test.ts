@@ -5,11 +5,12 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { systemClock, systemRandom } from '../src/index.ts';
 
-function runService(level: string, body: string) {
+function runService(level: string, body: string, { onTerminal = false } = {}) {
   const dir = mkdtempSync(join(tmpdir(), 'highwater-runtime-'));
   onTestFinished(() => rmSync(dir, { recursive: true }));
   const script = `
     import { createEnvironment, parseConfig } from '${new URL('../src/index.ts', import.meta.url)}';
+    if (${onTerminal}) Object.assign(process.stdout, { isTTY: true, hasColors: () => false });
     const values = ${JSON.stringify({ 'metadata.url': `file:${dir}`, 'log.level': level })};
     const { logger, store, transport, fail } = await createEnvironment(parseConfig('controller', values).config, 'tester');
     ${body}`;
@@ -24,7 +25,7 @@ function runService(level: string, body: string) {
     lines: stdout
       .trim()
       .split('\n')
-      .map((line) => JSON.parse(line)),
+      .map((line) => (onTerminal ? line : JSON.parse(line))),
   };
 }
 
@@ -48,6 +49,13 @@ test('a failure is logged at any level, and ends the process at once', () => {
     status: 1,
     lines: [{ level: 'fatal', msg: 'Broken', err: { stack: expect.stringContaining('Broken') } }],
   });
+});
+
+test('on a terminal the log is text, down to the last line before an exit', () => {
+  const body = `logger.warn({ broker: 3 }, 'Slow'); fail(new Error('Broken'));`;
+  const { lines } = runService('info', body, { onTerminal: true });
+  expect(lines[0]).toMatch(/^\[\d\d:\d\d:\d\d\.\d{3}\] WARN: Slow \{"broker":3\}$/);
+  expect(lines[1]).toMatch(/ FATAL: Broken\b/);
 });
 
 test("a timer can be longer than Node's own, and can be cancelled late", () => {

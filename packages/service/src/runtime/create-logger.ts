@@ -15,13 +15,11 @@ export async function createLogger(level: string, service: string): Promise<Logg
 
 async function readableOutput(): Promise<DestinationStream> {
   const { default: pretty } = await import('pino-pretty');
-  const format = pretty.prettyFactory({
+  return pretty({
+    sync: true,
     colorize: process.stdout.hasColors(),
     ignore: 'pid,service',
     singleLine: true,
     translateTime: 'SYS:HH:MM:ss.l',
   });
-  const output = destination({ dest: 1, sync: true });
-  // The library's own stream would hold a line back until the next tick, which an exit does not wait for.
-  return { write: (line) => output.write(format(line)) };
 }
