@@ -36,3 +36,15 @@ test('a broker that has returned is ready at once, and in sync only once it is b
   await time.runUntil(() => monitoring.whyNotInSync() === undefined);
   expect(orders.isr).toContain(3);
 });
+
+test('a broker keeps the counts of a partition that has moved away from it', async () => {
+  const { cluster, orders, time } = await simulatePartition();
+  await time.settle(orders.send('a', { via: 2 }));
+  await cluster.call((broker) =>
+    broker.moves.reassign([{ topic: 'orders', partition: 0, replicas: [2, 3] }]),
+  );
+  await time.runUntil(() => orders.replicaOn(1) === undefined);
+  await time.settle(orders.send('b', { via: 2 }));
+  const { brokers } = await cluster.call((broker) => broker.monitoring.describeTraffic());
+  expect(brokers.flatMap(({ topics }) => topics.map(({ recordsIn }) => recordsIn))).toEqual([1, 1, 0]);
+});

@@ -1,10 +1,12 @@
 import { counter, gauge, type Metric, type Sample, type TopicTraffic } from '@highwater/service';
 import type { ReplicaManager } from '../replication/replica-manager.ts';
 
-/** A partition with no leader does not count, as there is nothing to catch up with. */
+/** With no leader there is nothing to catch up with, and nothing depends yet on a copy that a move is making. */
 export function countOutOfSync(replicas: ReplicaManager, brokerId: number): number {
-  return [...replicas.all()].filter(({ state }) => state.leader !== null && !state.isr.includes(brokerId))
-    .length;
+  return [...replicas.all()].filter(
+    ({ state }) =>
+      state.leader !== null && state.replicas.includes(brokerId) && !state.isr.includes(brokerId),
+  ).length;
 }
 
 /** Labels stop at the topic, so that thousands of partitions cost no more series than one. */
