@@ -3,7 +3,7 @@ import { openStore } from '@highwater/metadata';
 import { parseConfig, storeTls } from '@highwater/service';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { createAuthority } from './support/certificates.ts';
-import { eventually, freePort } from './support/commands.ts';
+import { eventually, freePort, highwater } from './support/commands.ts';
 import { describeWithLocalRedis, startRedis } from './support/redis.ts';
 import { commit, look } from './support/stores.ts';
 
@@ -50,6 +50,15 @@ describeWithLocalRedis('the Redis store with a private authority', () => {
     await expect(open(url.replace('word', 'ward'))).rejects.toThrow(/^(?!.*ward).*password is wrong/);
     const misnamed = await redisWithTls({}, await authority.issue({ hosts: ['other.test'] }));
     await expect(open(`rediss://${misnamed.address}`)).rejects.toThrow('for another host');
+  });
+
+  test('is opened by a service, with the files that its settings name', async () => {
+    const env = {
+      HIGHWATER_METADATA_URL: `rediss://${(await redisWithTls({ config: ['tls-auth-clients yes'] })).address}`,
+      HIGHWATER_METADATA_SSL_TRUSTSTORE_LOCATION: authority.caFile,
+      HIGHWATER_METADATA_SSL_KEYSTORE_LOCATION: good.keystoreFile,
+    };
+    await highwater(['controller'], { env }).printed(/controller started/);
   });
 
   test('shows its own certificate to a Redis that asks for one', async () => {

@@ -53,6 +53,10 @@ test('variables give the login that a file leaves out, unless it asks for none',
   expect(await resolve('security.protocol=SSL', LOGIN)).toEqual({ bootstrap: 'localhost:9092', tls: true });
 });
 
+test.each(['file', 'caFile'])('an empty name as the %s is not taken for no TLS', async (flag) => {
+  await expect(resolve(undefined, LOGIN, { bootstrap: 'broker:1', [flag]: '' })).rejects.toThrow('is empty');
+});
+
 test('a password never goes to the default address', async () => {
   await expect(resolve(undefined, LOGIN)).rejects.toThrow('--bootstrap-server');
 });

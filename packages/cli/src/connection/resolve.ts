@@ -20,6 +20,9 @@ export const DEFAULT_BOOTSTRAP = 'localhost:9092';
 
 /** Flags beat the file, and the file beats variables. */
 export async function resolveConnection(given: Given, env: NodeJS.ProcessEnv): Promise<Resolved> {
+  // A shell's variable that is not set must not turn TLS off.
+  if (given.file === '' || given.caFile === '')
+    throw new StartupError('The name of the settings file or the CA file is empty.');
   const file: ClientFile = given.file
     ? (await import('./client-file.ts')).readClientFile(given.file, given.known, env)
     : { properties: {} };
