@@ -6,9 +6,12 @@ catalog:
   # records/compression/zstd.ts names the exports of this very build.
   "@bokuweb/zstd-wasm": 0.0.27
   "@fastify/swagger": 9.9.5
+  "@fontsource-variable/inter": 5.3.2
   "@node-rs/crc32": 1.10.8
   cli-progress: 3.12.0
   commander: 14.0.3
+  # Later ones need Node 22.
+  eventsource-parser: 3.0.6
   fastest-levenshtein: 1.0.16
   fastify: 5.12.10
   # 1.6.0 needs Node-API 10, and crashes Node 20 as it loads.
@@ -17,6 +20,7 @@ catalog:
   kafkajs: 2.2.4
   lmdb: 3.5.9
   lz4-napi: 2.10.0
+  p-limit: 7.3.3
   pg: 8.23.1
   # Later ones need Node 22.
   pg-logical-replication: 2.5.0

@@ -5,9 +5,10 @@ const timeouts = { testTimeout: 60_000, hookTimeout: 60_000 };
 
 const IN_PROCESS = ['packages/*/test/**/*.test.ts', 'test/{scenarios,history}/*.test.ts'];
 
-/** These need a package registry or Docker, so each runs only under `--mode <name>`. */
+/** These need a package registry, Docker or a browser, so each runs only under `--mode <name>`. */
 const ON_REQUEST: Record<string, string> = {
   packaging: 'test/packaging/**/*.test.ts',
+  browser: 'test/browser/**/*.test.ts',
   compose: 'test/compose/**/*.test.ts',
   interop: 'test/interop/**/*.test.ts',
 };
@@ -18,7 +19,10 @@ export default defineConfig(({ mode }) => {
   if (requested) {
     // Each interop file runs a cluster and several JVMs.
     const interop = mode === 'interop' && { globalSetup, fileParallelism: false, testTimeout: 180_000 };
-    return { test: { include: [requested], testTimeout: 600_000, hookTimeout: 600_000, ...interop } };
+    const browser = mode === 'browser' && { globalSetup, fileParallelism: false, testTimeout: 180_000 };
+    return {
+      test: { include: [requested], testTimeout: 600_000, hookTimeout: 600_000, ...interop, ...browser },
+    };
   }
   return {
     test: {

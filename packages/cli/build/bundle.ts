@@ -2,6 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type BuildOptions, build } from 'esbuild';
 import manifest from '../../../package.json' with { type: 'json' };
+import { bundleConsole } from './console.ts';
 import { COMMAND, LIBRARIES, ROOT } from './entries.ts';
 import { noticesFor } from './notices.ts';
 
@@ -23,7 +24,7 @@ export const NODE_BUNDLE = {
 
 /** Splits the code at each dynamic import, so that a process loads only its own part. */
 export async function bundle(outdir: string): Promise<void> {
-  const { metafile } = await build({
+  const programs = build({
     ...NODE_BUNDLE,
     entryPoints: { ...COMMAND, ...LIBRARIES },
     outdir,
@@ -36,5 +37,7 @@ export async function bundle(outdir: string): Promise<void> {
     legalComments: 'external',
     metafile: true,
   });
-  await writeFile(join(outdir, 'THIRD-PARTY-NOTICES.txt'), noticesFor(Object.keys(metafile.inputs)));
+  const [{ metafile }, consoleInputs] = await Promise.all([programs, bundleConsole(join(outdir, 'console'))]);
+  const notices = noticesFor([...Object.keys(metafile.inputs), ...consoleInputs]);
+  await writeFile(join(outdir, 'THIRD-PARTY-NOTICES.txt'), notices);
 }

@@ -1,0 +1,131 @@
+import type { GroupDescription, PartitionOffset } from '@highwater/protocol/http-api';
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import { deleteGroup, type OffsetReset, resetOffsets } from '../api/endpoints.ts';
+import { count, plural } from '../format.ts';
+import { navigate } from '../state/route.ts';
+import { Card, Choice } from '../ui/basics.tsx';
+import { type Closable, FormDialog } from '../ui/dialog.tsx';
+import { Field, type Fields, timeIn, wholeNumberIn } from '../ui/form.tsx';
+import { Notice } from '../ui/states.tsx';
+import { PagedTable } from '../ui/table.tsx';
+import { toast } from '../ui/toast.tsx';
+
+type Props = Closable & { group: GroupDescription };
+
+const TARGETS = [
+  { value: 'earliest', label: 'Oldest' },
+  { value: 'latest', label: 'Newest' },
+  { value: 'offset', label: 'Offset' },
+  { value: 'time', label: 'Time' },
+] as const;
+
+function MembersNotice({ group: { memberCount } }: { group: GroupDescription }): VNode | null {
+  if (memberCount === 0) return null;
+  return (
+    <Notice tone="warn">This needs an empty group. Stop its {plural(memberCount, 'member')} first.</Notice>
+  );
+}
+
+export function DeleteGroup({ group, onClose }: Props): VNode {
+  async function remove(): Promise<void> {
+    await deleteGroup(group.name);
+    toast(`Deleted ${group.name}.`);
+    navigate('groups');
+  }
+  return (
+    <FormDialog
+      danger
+      title={`Delete ${group.name}?`}
+      action="Delete group"
+      confirmWith={group.name}
+      onSubmit={remove}
+      onClose={onClose}
+    >
+      <p>
+        Its committed offsets are removed, so its consumers would start as a new group does. No record is
+        deleted.
+      </p>
+      <MembersNotice group={group} />
+    </FormDialog>
+  );
+}
+
+/** In two steps: a dry run, and then the same for real. */
+export function ResetOffsets({ group, onChange, onClose }: Props & { onChange(): void }): VNode {
+  const [target, setTarget] = useState<(typeof TARGETS)[number]['value']>('earliest');
+  const [plan, setPlan] = useState<{ reset: OffsetReset; offsets: PartitionOffset[] }>();
+
+  function positionIn(fields: Fields): OffsetReset['to'] {
+    if (target === 'offset') return wholeNumberIn(fields.offset, 'The offset') ?? 0;
+    return target === 'time' ? { timestamp: timeIn(fields.time) } : target;
+  }
+  async function submit(fields: Fields): Promise<'stay' | undefined> {
+    if (!plan) {
+      const reset = { topic: fields.topic?.trim() ?? '', to: positionIn(fields), dryRun: true };
+      setPlan({ reset, ...(await resetOffsets(group.name, reset)) });
+      return 'stay';
+    }
+    const { offsets } = await resetOffsets(group.name, { ...plan.reset, dryRun: false });
+    toast(`Reset the offsets of ${plural(offsets.length, 'partition')}.`);
+    onChange();
+    return undefined;
+  }
+
+  // The key makes the second step a new dialog, which takes the focus.
+  return (
+    <FormDialog
+      key={plan ? 'plan' : 'form'}
+      title={`Reset the offsets of ${group.name}`}
+      action={plan ? 'Reset offsets' : 'Preview'}
+      danger={plan !== undefined}
+      confirmWith={plan && group.name}
+      onSubmit={submit}
+      onClose={onClose}
+    >
+      <MembersNotice group={group} />
+      {plan ? (
+        <Plan group={group} offsets={plan.offsets} />
+      ) : (
+        <>
+          <Field label="Topic">
+            {(ties) => <input {...ties} name="topic" defaultValue={group.offsets[0]?.topic} required />}
+          </Field>
+          <Choice label="Move to" value={target} options={TARGETS} onChange={setTarget} />
+          {target === 'offset' && (
+            <Field label="Offset" hint="For every partition, kept within its log.">
+              {(ties) => <input {...ties} name="offset" inputMode="numeric" required />}
+            </Field>
+          )}
+          {target === 'time' && (
+            <Field label="Local time">
+              {(ties) => <input {...ties} name="time" type="datetime-local" step="1" required />}
+            </Field>
+          )}
+        </>
+      )}
+    </FormDialog>
+  );
+}
+
+function Plan({ group, offsets }: { group: GroupDescription; offsets: readonly PartitionOffset[] }): VNode {
+  const committed = ({ topic, partition }: PartitionOffset): number | null | undefined =>
+    group.offsets.find((one) => one.topic === topic && one.partition === partition)?.offset;
+  return (
+    <>
+      <p>Nothing has changed yet. Moving back repeats records, and moving on skips them.</p>
+      <Card>
+        <PagedTable
+          label="New offsets"
+          rows={offsets}
+          keyOf={({ partition }) => partition}
+          columns={[
+            { title: 'Partition', class: 'grow', cell: ({ topic, partition }) => `${topic} ${partition}` },
+            { title: 'Now', class: 'number', cell: (row) => count(committed(row)) },
+            { title: 'After', class: 'number', cell: ({ offset }) => <strong>{count(offset)}</strong> },
+          ]}
+        />
+      </Card>
+    </>
+  );
+}

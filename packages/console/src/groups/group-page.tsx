@@ -1,0 +1,148 @@
+import type { GroupDescription, MemberDescription } from '@highwater/protocol/http-api';
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import { describeGroup } from '../api/endpoints.ts';
+import { count, joinFacts, plural, short, UNKNOWN } from '../format.ts';
+import { useCluster } from '../shell/cluster.tsx';
+import { usePolled } from '../state/polled.ts';
+import { href } from '../state/route.ts';
+import { Button, Card, Page } from '../ui/basics.tsx';
+import { Chart } from '../ui/chart.tsx';
+import { Empty, Loaded, Missing } from '../ui/states.tsx';
+import { PagedTable } from '../ui/table.tsx';
+import { DeleteGroup, ResetOffsets } from './group-dialogs.tsx';
+import { CoordinatorNotice, GROUP_STATUS, PROTOCOL_NAMES } from './status.tsx';
+
+const PARENT = { label: 'Groups', href: href('groups') };
+const LAG_SERIES = [{ label: 'Records behind', pick: (lag: number) => lag }];
+const SHOWN_PARTITIONS = 12;
+
+export function GroupPage({ name }: { name: string }): VNode {
+  const { lags } = useCluster();
+  const [opened, open] = useState<'reset' | 'delete'>();
+  const polled = usePolled(async (signal) => {
+    const group = await describeGroup(name, signal);
+    lags.add(group, Date.now());
+    return group;
+  });
+  const { data, error, refresh } = polled;
+  if (error?.gone) return <Missing kind="group" name={name} parent={PARENT} wasSeen={data !== undefined} />;
+
+  const onClose = (): void => open(undefined);
+  const actions = (
+    <>
+      <Button onClick={() => open('reset')}>Reset offsets…</Button>
+      <Button icon="trash" onClick={() => open('delete')}>
+        Delete…
+      </Button>
+    </>
+  );
+  return (
+    <Page
+      title={name}
+      parent={PARENT}
+      status={data && GROUP_STATUS[data.state]}
+      subtitle={data && summaryOf(data)}
+      actions={data && actions}
+    >
+      <CoordinatorNotice />
+      <Loaded from={polled} what="this group">
+        {(group) => (
+          <>
+            <Chart
+              title="Lag"
+              history={lags.of(name)}
+              series={LAG_SERIES}
+              format={count}
+              formatTick={short}
+            />
+            <Members group={group} />
+            <Offsets group={group} />
+            {opened === 'reset' && <ResetOffsets group={group} onChange={refresh} onClose={onClose} />}
+            {opened === 'delete' && <DeleteGroup group={group} onClose={onClose} />}
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
+
+function summaryOf({ memberCount, protocol, strategy, offsets }: GroupDescription): string {
+  return joinFacts([
+    plural(memberCount, 'member'),
+    plural(offsets.length, 'partition'),
+    protocol && `${PROTOCOL_NAMES[protocol]} protocol`,
+    strategy && `${strategy} assignment`,
+  ]);
+}
+
+function Members({ group }: { group: GroupDescription }): VNode {
+  return (
+    <Card title="Members">
+      {group.members.length === 0 ? (
+        <Empty icon="groups" title="Nobody is reading">
+          The group keeps its offsets for when somebody does.
+        </Empty>
+      ) : (
+        <PagedTable
+          label="Members"
+          rows={group.members}
+          keyOf={({ name }) => name}
+          columns={[
+            { title: 'Member', class: 'wrap', cell: ({ name }) => name },
+            { title: 'Client', class: 'wrap optional', cell: ({ clientId }) => clientId || UNKNOWN },
+            { title: 'Host', class: 'mono optional', cell: ({ host }) => host },
+            { title: 'Partitions', class: 'wrap', cell: assignmentOf },
+          ]}
+        />
+      )}
+    </Card>
+  );
+}
+
+function assignmentOf({ assignment }: MemberDescription): string {
+  const byTopic = new Map<string, number[]>();
+  for (const { topic, partition } of assignment.slice(0, SHOWN_PARTITIONS))
+    byTopic.set(topic, [...(byTopic.get(topic) ?? []), partition]);
+  const shown = Array.from(byTopic, ([topic, partitions]) => `${topic}: ${partitions.join(', ')}`).join('; ');
+  const more = assignment.length - SHOWN_PARTITIONS;
+  return more > 0 ? `${shown} and ${count(more)} more` : shown || 'None';
+}
+
+function Offsets({ group: { offsets } }: { group: GroupDescription }): VNode {
+  const highest = offsets.reduce((most, { lag }) => Math.max(most, lag ?? 0), 1);
+  return (
+    <Card title="Offsets">
+      {offsets.length === 0 ? (
+        <Empty title="No offsets">The group has none in any topic that you may see.</Empty>
+      ) : (
+        <PagedTable
+          label="Offsets"
+          rows={offsets}
+          keyOf={({ topic, partition }) => `${topic}:${partition}`}
+          columns={[
+            {
+              title: 'Topic',
+              class: 'grow',
+              cell: ({ topic }) => <a href={href('topics', topic)}>{topic}</a>,
+            },
+            { title: 'Partition', class: 'number', cell: ({ partition }) => partition },
+            { title: 'Member', class: 'clip optional', cell: ({ member }) => member ?? UNKNOWN },
+            { title: 'Committed', class: 'number optional', cell: ({ offset }) => count(offset) },
+            { title: 'HW', class: 'number optional', cell: ({ highWatermark }) => count(highWatermark) },
+            { title: 'Lag', class: 'number', cell: ({ lag }) => <strong>{count(lag)}</strong> },
+            {
+              title: 'Lag, against the highest',
+              class: 'actions optional',
+              cell: ({ lag }) => (
+                <div class="bar">
+                  <i class="key-committed" style={{ width: `${(100 * (lag ?? 0)) / highest}%` }} />
+                </div>
+              ),
+            },
+          ]}
+        />
+      )}
+    </Card>
+  );
+}

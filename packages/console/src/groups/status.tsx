@@ -1,0 +1,20 @@
+import type { GroupState } from '@highwater/protocol/http-api';
+import type { VNode } from 'preact';
+import { useCluster } from '../shell/cluster.tsx';
+import type { Status } from '../ui/basics.tsx';
+import { Notice } from '../ui/states.tsx';
+
+export const GROUP_STATUS: Record<GroupState, Status> = {
+  Stable: { tone: 'good', label: 'Stable' },
+  Empty: { label: 'No members' },
+  PreparingRebalance: { tone: 'warn', label: 'Rebalancing' },
+  CompletingRebalance: { tone: 'warn', label: 'Rebalancing' },
+};
+
+export const PROTOCOL_NAMES = { http: 'HTTP', kafka: 'Kafka' } as const;
+
+/** A request about groups waits for a coordinator, so this gives the cause sooner. */
+export function CoordinatorNotice(): VNode | null {
+  if (useCluster().cluster.data?.coordinator !== null) return null;
+  return <Notice tone="bad">No coordinator is active, so groups cannot be read until one takes over.</Notice>;
+}

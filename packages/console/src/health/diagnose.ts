@@ -1,0 +1,101 @@
+import type { ClusterDescription, TopicSummary } from '@highwater/protocol/http-api';
+import { brokerNames, capitalize, plural, sum } from '../format.ts';
+import { TROUBLES, type Trouble, type TroubleCounts, worstOf } from './status.ts';
+
+export interface Finding {
+  readonly id: string;
+  /** `bad` if some requests fail because of it. */
+  readonly tone: 'bad' | 'warn';
+  readonly title: string;
+  /** What it means for clients, and what to do. */
+  readonly text: string;
+  readonly topics?: readonly string[];
+}
+
+/** What the user may not see is left out. */
+export interface Evidence {
+  readonly cluster?: ClusterDescription | undefined;
+  readonly topics?: readonly TopicSummary[] | undefined;
+  /** The coordinator's partition. */
+  readonly internal?: (TroubleCounts & { name: string }) | undefined;
+}
+
+const PARTITION_TROUBLES = {
+  offline: {
+    tone: 'bad',
+    verbs: ['has no leader', 'have no leader'],
+    text: 'Reads and writes there fail. Bring back a broker that is waited for. If none can return, open the partition and force an election, which can lose records.',
+  },
+  underMinIsr: {
+    tone: 'bad',
+    verbs: ['has too few replicas in sync', 'have too few replicas in sync'],
+    text: 'Writes with acks=all are refused there until enough replicas catch up. What was committed can still be read.',
+  },
+  underReplicated: {
+    tone: 'warn',
+    verbs: ['has a replica out of sync', 'have a replica out of sync'],
+    text: 'Reads and writes go on, with fewer copies than were asked for. A replica rejoins by itself once it has caught up.',
+  },
+} as const satisfies Record<Trouble, object>;
+
+/** What is wrong, with likely causes before their effects. */
+export function diagnose({ cluster, topics = [], internal }: Evidence): Finding[] {
+  return [
+    ...(cluster ? serviceFindings(cluster) : []),
+    ...TROUBLES.flatMap((trouble) => partitionFindings(trouble, internal ? [internal, ...topics] : topics)),
+  ];
+}
+
+export function storeName({ store }: ClusterDescription): string {
+  return store.kind === 'redis' ? 'Redis' : 'the embedded store';
+}
+
+function* serviceFindings(cluster: ClusterDescription): Generator<Finding> {
+  const { store, brokers, controller, coordinator, answeredBy } = cluster;
+  if (!store.reachable)
+    yield {
+      id: 'store',
+      tone: 'bad',
+      title: `Broker ${answeredBy} cannot reach ${storeName(cluster)}`,
+      text: 'Brokers go on serving with what they last knew, which is also what this page shows. While the controller is cut off too, no failed leader is replaced and no topic can change. Check the store, and the network to it.',
+    };
+  if (store.restoring)
+    yield {
+      id: 'restoring',
+      tone: 'warn',
+      title: 'The metadata is being restored',
+      text: `The controller is checking ${storeName(cluster)} against the brokers' copies, since it may have forgotten something. This ends by itself once enough brokers have reported, so start any that are down.`,
+    };
+  const down = brokers.filter(({ live }) => !live).map(({ id }) => id);
+  if (down.length > 0)
+    yield {
+      id: 'brokers',
+      tone: 'warn',
+      title: `${capitalize(brokerNames(down))} ${down.length === 1 ? 'is' : 'are'} down`,
+      text: 'A broker counts as down when it stops, or loses touch with the cluster. Look at its log, and start it again: it catches up by itself.',
+    };
+  if (!controller)
+    yield {
+      id: 'controller',
+      tone: 'bad',
+      title: 'No controller is active',
+      text: 'Partitions that have a leader go on serving, but no failed leader is replaced and no topic can change. A standby takes over within seconds. If there is none, start a controller.',
+    };
+  if (!coordinator)
+    yield {
+      id: 'coordinator',
+      tone: 'bad',
+      title: 'No coordinator is active',
+      text: 'Consumer groups, transactions and writes with an Idempotency-Key wait. Other reads and writes go on. A standby takes over within seconds. If there is none, start a coordinator.',
+    };
+}
+
+/** A topic is listed only under its worst trouble. */
+function partitionFindings(trouble: Trouble, all: readonly (TroubleCounts & { name: string })[]): Finding[] {
+  const topics = all.filter((topic) => worstOf(topic) === trouble);
+  if (topics.length === 0) return [];
+  const { tone, verbs, text } = PARTITION_TROUBLES[trouble];
+  const partitions = sum(topics, (topic) => topic[trouble]);
+  const title = `${plural(partitions, 'partition')} ${verbs[partitions === 1 ? 0 : 1]}`;
+  return [{ id: trouble, tone, title, text, topics: topics.map(({ name }) => name) }];
+}

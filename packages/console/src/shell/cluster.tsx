@@ -1,0 +1,61 @@
+import type { ClusterDescription, TopicDescription, TopicSummary } from '@highwater/protocol/http-api';
+import { createContext, type VNode } from 'preact';
+import { useContext, useState } from 'preact/hooks';
+import { describeCluster, describeTopic, INTERNAL_TOPIC, listTopics } from '../api/endpoints.ts';
+import { LagLog } from '../groups/lag-log.ts';
+import { diagnose, type Finding } from '../health/diagnose.ts';
+import { countTroubles } from '../health/status.ts';
+import { type Polled, usePolled } from '../state/polled.ts';
+import { type Traffic, useTraffic } from '../traffic/use-traffic.ts';
+import type { Parent, Status } from '../ui/basics.tsx';
+
+/** What every page may show. It is dropped on signing out. */
+interface ClusterState {
+  readonly cluster: Polled<ClusterDescription>;
+  readonly topics: Polled<TopicSummary[]>;
+  readonly internal: Polled<TopicDescription>;
+  readonly traffic: Traffic;
+  readonly lags: LagLog;
+  readonly findings: readonly Finding[];
+  readonly health: Status & { readonly kind: 'checking' | 'unknown' | 'limited' | 'troubled' | 'healthy' };
+}
+
+const Context = createContext<ClusterState | undefined>(undefined);
+
+export function useCluster(): ClusterState {
+  return useContext(Context) as ClusterState;
+}
+
+export function ClusterProvider({ children }: Parent): VNode {
+  const cluster = usePolled(describeCluster);
+  const topics = usePolled(listTopics);
+  const internal = usePolled((signal) => describeTopic(INTERNAL_TOPIC, signal));
+  const traffic = useTraffic();
+  const [lags] = useState(() => new LagLog());
+  const findings = diagnose({
+    cluster: cluster.data,
+    topics: topics.data,
+    internal: internal.data && { name: INTERNAL_TOPIC, ...countTroubles(internal.data.partitions) },
+  });
+  const health = healthOf([cluster, topics], internal, findings);
+  const state = { cluster, topics, internal, traffic, lags, findings, health };
+  return <Context.Provider value={state}>{children}</Context.Provider>;
+}
+
+/** It says "healthy" only on fresh and whole evidence. */
+function healthOf(
+  sources: readonly Polled<unknown>[],
+  internal: Polled<unknown>,
+  findings: readonly Finding[],
+): ClusterState['health'] {
+  if (sources.some(({ error }) => error && !error.forbidden))
+    return { kind: 'unknown', tone: 'bad', label: 'Unknown' };
+  if (findings.some(({ tone }) => tone === 'bad'))
+    return { kind: 'troubled', tone: 'bad', label: 'Unhealthy' };
+  if (findings.length > 0) return { kind: 'troubled', tone: 'warn', label: 'Degraded' };
+  const all = [...sources, internal];
+  if (all.some(({ data, error }) => !data && !error)) return { kind: 'checking', label: 'Checking' };
+  if (all.some(({ error }) => error?.forbidden))
+    return { kind: 'limited', tone: 'info', label: 'Limited view' };
+  return { kind: 'healthy', tone: 'good', label: 'Healthy' };
+}

@@ -1,0 +1,158 @@
+import type { ButtonHTMLAttributes, ComponentChildren, VNode } from 'preact';
+import { useEffect } from 'preact/hooks';
+import { Icon, type IconName } from './icon.tsx';
+
+export type Tone = 'good' | 'warn' | 'bad' | 'info';
+
+export interface Parent {
+  children?: ComponentChildren;
+}
+
+export interface Status {
+  readonly tone?: Tone | undefined;
+  readonly label: string;
+}
+
+interface ButtonProps extends Omit<ButtonHTMLAttributes, 'icon'> {
+  kind?: 'primary' | 'danger' | 'quiet' | undefined;
+  icon?: IconName;
+}
+
+export function Button({ kind, icon, children, ...rest }: ButtonProps): VNode {
+  return (
+    <button type="button" class={`button ${kind ?? ''} ${children ? '' : 'square'}`} {...rest}>
+      {icon && <Icon name={icon} />}
+      {children}
+    </button>
+  );
+}
+
+export function Badge({ tone, label }: Status): VNode {
+  return <span class={`badge ${tone ?? ''}`}>{label}</span>;
+}
+
+interface PageProps extends Parent {
+  title: string;
+  parent?: { label: string; href: string };
+  status?: Status | undefined;
+  subtitle?: ComponentChildren;
+  actions?: ComponentChildren;
+}
+
+export function Page({ title, parent, status, subtitle, actions, children }: PageProps): VNode {
+  useEffect(() => {
+    document.title = `${title} · Highwater`;
+  }, [title]);
+  return (
+    <>
+      <header class="page-head">
+        <div class="page-title">
+          {parent && (
+            <a class="crumb" href={parent.href}>
+              <Icon name="left" />
+              {parent.label}
+            </a>
+          )}
+          <div class="row">
+            <h1>{title}</h1>
+            {status && <Badge {...status} />}
+          </div>
+          {subtitle && <p class="muted">{subtitle}</p>}
+        </div>
+        <div class="row">{actions}</div>
+      </header>
+      {children}
+    </>
+  );
+}
+
+export function Card({
+  title,
+  tools,
+  children,
+}: Parent & { title?: string; tools?: ComponentChildren }): VNode {
+  return (
+    <section class="card" aria-label={title}>
+      {(title || tools) && (
+        <header class="card-head">
+          {title && <h2>{title}</h2>}
+          <div class="row">{tools}</div>
+        </header>
+      )}
+      {children}
+    </section>
+  );
+}
+
+export function Stat({ label, value, tone, children }: Parent & Status & { value: string }): VNode {
+  return (
+    <section class={`card stat ${tone ?? ''}`} aria-label={label}>
+      <span class="muted">{label}</span>
+      <strong>
+        {tone && <Icon name={tone} />}
+        {value}
+      </strong>
+      <small class="muted">{children}</small>
+    </section>
+  );
+}
+
+export function Facts({ facts }: { facts: readonly (readonly [string, ComponentChildren])[] }): VNode {
+  return (
+    <dl class="facts">
+      {facts.map(([label, value]) => (
+        <div key={label}>
+          <dt>{label}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+interface ChoiceProps<Value> {
+  label: string;
+  value: Value;
+  options: readonly { value: Value; label: string; icon?: IconName }[];
+  onChange(value: NoInfer<Value>): void;
+}
+
+/** A row of buttons, one of which is pressed. */
+export function Choice<Value extends string>({ label, value, options, onChange }: ChoiceProps<Value>): VNode {
+  return (
+    <fieldset class="choice" aria-label={label}>
+      {options.map((option) => (
+        <button
+          key={option.value}
+          type="button"
+          aria-pressed={option.value === value}
+          aria-label={option.label}
+          title={option.icon && option.label}
+          onClick={() => onChange(option.value)}
+        >
+          {option.icon ? <Icon name={option.icon} /> : option.label}
+        </button>
+      ))}
+    </fieldset>
+  );
+}
+
+export function Search({ label, value, onChange }: Omit<ChoiceProps<string>, 'options'>): VNode {
+  return (
+    <label class="search">
+      <Icon name="search" />
+      <input
+        type="search"
+        aria-label={label}
+        placeholder={label}
+        value={value}
+        onInput={(event) => onChange(event.currentTarget.value)}
+      />
+    </label>
+  );
+}
+
+/** Whether a search box's text finds this. */
+export function matches(search: string, text: string): boolean {
+  return text.toLowerCase().includes(search.trim().toLowerCase());
+}

@@ -1,0 +1,79 @@
+import type { ComponentChildren, TargetedSubmitEvent, VNode } from 'preact';
+import { useId, useState } from 'preact/hooks';
+import { type ApiError, asApiError, badInput } from '../api/error.ts';
+import { Notice } from './states.tsx';
+
+/** A form's text, by the names of its controls. */
+export type Fields = Readonly<Record<string, string | undefined>>;
+
+interface FieldProps {
+  label: string;
+  hint?: ComponentChildren;
+  /** Spread the argument over the control, to tie it to the label and the hint. */
+  children(ties: { id: string; 'aria-describedby': string }): VNode;
+}
+
+export function Field({ label, hint, children }: FieldProps): VNode {
+  const id = useId();
+  return (
+    <div class="field">
+      <label for={id}>{label}</label>
+      {children({ id, 'aria-describedby': `${id}-hint` })}
+      {hint && <small id={`${id}-hint`}>{hint}</small>}
+    </div>
+  );
+}
+
+interface Submission {
+  readonly busy: boolean;
+  /** Why the last attempt failed. */
+  readonly failure: VNode | undefined;
+  onSubmit(event: TargetedSubmitEvent<HTMLFormElement>): void;
+}
+
+/** Runs one attempt at a time. */
+export function useSubmission(action: (fields: Fields) => unknown): Submission {
+  const [{ busy, error }, setState] = useState<{ busy: boolean; error?: ApiError }>({ busy: false });
+  return {
+    busy,
+    failure: error && <Notice tone="bad">{error.message}</Notice>,
+    async onSubmit(event) {
+      event.preventDefault();
+      if (busy) return;
+      const fields = Object.fromEntries(new FormData(event.currentTarget)) as Fields;
+      setState({ busy: true });
+      try {
+        await action(fields);
+        setState({ busy: false });
+      } catch (thrown) {
+        setState({ busy: false, error: asApiError(thrown) });
+      }
+    },
+  };
+}
+
+/** Undefined for a blank. It takes the commas that the console itself shows in numbers. */
+export function wholeNumberIn(text: string | undefined, what: string): number | undefined {
+  const trimmed = text?.trim();
+  if (!trimmed) return undefined;
+  const value = Number(trimmed.replaceAll(',', ''));
+  if (/^(\d+|\d{1,3}(,\d{3})+)$/.test(trimmed) && Number.isSafeInteger(value)) return value;
+  throw badInput(`${what} must be a whole number, not "${trimmed}".`);
+}
+
+/** Epoch milliseconds, from a `datetime-local` control. */
+export function timeIn(text: string | undefined): number {
+  const epochMs = new Date(text ?? '').getTime();
+  if (epochMs >= 0) return epochMs;
+  throw badInput('Give a date and a time, from 1970 on.');
+}
+
+/** One `name=value` a line. Blank lines are skipped. */
+export function pairsIn(text: string | undefined, what: string): [string, string][] {
+  return (text ?? '').split(/\r?\n/).flatMap((line, index): [string, string][] => {
+    if (line.trim() === '') return [];
+    const at = line.indexOf('=');
+    if (at < 0) throw badInput(`Line ${index + 1} of the ${what} has no "=". Write it as name=value.`);
+    return [[line.slice(0, at).trim(), line.slice(at + 1)]];
+  });
+}
