@@ -71,6 +71,21 @@ async function freshClone() {
   return cwd;
 }
 
+/** The page, the files that it names, and the font that its style sheet names. */
+async function expectConsole(url: string) {
+  const typeOf = async (path: string) => (await fetch(url + path)).headers.get('content-type').split(';')[0];
+  const page = await (await fetch(url)).text();
+  const files = Array.from(page.matchAll(/"(console\/[^"]+)"/g), ([, path]) => path);
+  const [, font] = /url\("?([^")]+)/.exec(await (await fetch(`${url}console/style.css`)).text());
+  expect(await Promise.all(['', ...files, `console/${font}`].map(typeOf))).toEqual([
+    'text/html',
+    'image/svg+xml',
+    'text/css',
+    'text/javascript',
+    'font/woff2',
+  ]);
+}
+
 async function expectCluster(cwd: string, program: string, args: string[], stop: 'Ctrl-C' | 'SIGTERM') {
   const port = await freePort(3);
   const start = launch(program, [...args, '--port', port], { cwd, env });
@@ -78,6 +93,7 @@ async function expectCluster(cwd: string, program: string, args: string[], stop:
   expect(pids.filter(isRunning)).toHaveLength(5);
   await writeValues(`http://127.0.0.1:${port}`, stop, ['hello']);
   expect(await readValues(`http://127.0.0.1:${port + 2}`, stop)).toEqual(['hello']);
+  await expectConsole(`http://127.0.0.1:${port + 1}/`);
 
   if (stop === 'Ctrl-C') start.signalGroup('SIGINT');
   else start.child.kill('SIGTERM');
@@ -98,9 +114,9 @@ async function expectUsable(spec: string) {
       .filter((name) => name !== 'README.md')
       .sort(),
   ).toEqual(['LICENSE', 'dist', 'package.json']);
-  expect(readFileSync(join(installed, 'dist/THIRD-PARTY-NOTICES.txt'), 'utf8')).toMatch(
-    /^fastify [\d.]+ \(MIT\)\n\n.*Permission is hereby granted/ms,
-  );
+  const notices = readFileSync(join(installed, 'dist/THIRD-PARTY-NOTICES.txt'), 'utf8');
+  expect(notices).toMatch(/^fastify [\d.]+ \(MIT\)\n\n.*Permission is hereby granted/ms);
+  expect(notices).toMatch(/^@fontsource-variable\/inter .*SIL OPEN FONT LICENSE.*^preact .*^uplot /ms);
   await expectCluster(cwd, join(cwd, 'node_modules/.bin/highwater'), ['start'], 'Ctrl-C');
 
   // With no other types installed, and the library's own declarations checked too.
