@@ -1,6 +1,6 @@
 import { ApiVersions, KAFKA_ERRORS, Metadata } from '@highwater/protocol/kafka';
 import { startCluster } from '@highwater/testing';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { freePort, highwater, temporaryDirectory } from './support/commands.ts';
 import { send } from './support/http.ts';
 import { batchOf, fetchFrom, offsetAt, produce, valuesOf } from './support/kafka-records.ts';
@@ -38,10 +38,16 @@ test('a connection beyond max.connections is closed, as is an idle one, but not 
   const config = { 'max.connections': 2, 'connections.max.idle.ms': 1000 };
   await using cluster = await startCluster({ brokers: 1, topics: ['quiet'], config });
   const connect = () => WireClient.connect(cluster.bootstrap);
-  using reader = await connect();
+  // The HTTP connection that made the topic counts too, until the broker has seen it close.
+  const admitted = () =>
+    vi.waitFor(async () => {
+      const client = await connect();
+      await client.call(ApiVersions, 0, {});
+      return client;
+    }, 30_000);
+  using reader = await admitted();
   const waiting = fetchFrom(reader, 'quiet', [0], { maxWaitMs: 30_000 });
-  const idler = await connect();
-  await idler.call(ApiVersions, 0, {});
+  const idler = await admitted();
   await expect((await connect()).call(ApiVersions, 0, {})).rejects.toThrow('closed');
 
   await idler.closed;
