@@ -1,7 +1,7 @@
 import { EPOCHS_PER_GENERATION } from '@highwater/metadata';
 import { expect, test } from 'vitest';
-import { simulateCluster } from '../simulation/cluster.ts';
-import { createPartitions, simulatePartition } from '../simulation/partition.ts';
+import { LOG_DIR, simulateCluster } from '../simulation/cluster.ts';
+import { coordinatorPartition, createPartitions, simulatePartition } from '../simulation/partition.ts';
 import { STORE } from '../simulation/world/network.ts';
 
 const clusterIdOn = (cluster, id) => cluster.broker(id).describeCluster('PLAINTEXT').clusterId;
@@ -163,6 +163,23 @@ test('a new cluster id with no data behind it yields to an old one', async () =>
   await time.runUntil(() => orders.isHealthy);
   expect(clusterIdOn(cluster, 3)).toBe(oldId);
   expect(await orders.valuesOn(3)).toEqual(['kept']);
+});
+
+test('a broker that lost its journal, and is first back after the store was wiped, does not start afresh', async () => {
+  const { cluster, orders, time } = await simulatePartition();
+  await orders.write('kept');
+  const coordinator = await coordinatorPartition(cluster);
+  cluster.kill(1, 2, 3);
+  cluster.disk(3).replaceFile(`${LOG_DIR}/metadata.journal`, Buffer.from('damaged'));
+  cluster.store.flush();
+
+  await cluster.start(3);
+  await time.runFor(6000);
+  expect(cluster.broker(3).whyNotReady()).toMatch(/waits for the metadata to be restored/);
+  expect((await cluster.readStore()).image.topics.size).toBe(0);
+  await cluster.start(1, 2);
+  await time.runUntil(() => orders.isHealthy && coordinator.isHealthy);
+  expect(await orders.read({ via: 3 })).toEqual(['kept']);
 });
 
 test("a broker refuses another cluster's store, and keeps its files", async () => {

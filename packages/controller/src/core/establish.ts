@@ -39,10 +39,11 @@ export function establish(
   const continues =
     header.generation && !mirror.wentBack && isContinuous(header.generation, position, leases);
   if (isOtherCluster || !continues || needsFreshEpochs) {
-    const number = nextGenerationNumber(header.generation, leases);
     const needsWitness = isOtherCluster
       ? leases.some((lease) => lease.has_data)
       : header.generation?.needs_witness;
+    // A broker that has logs and has lost its journal remembers no promise, yet this is no new cluster.
+    const number = Math.max(nextGenerationNumber(header.generation, leases), needsWitness ? 1 : 0);
     const generation: GenerationRecord = {
       number,
       id: random.id(),
