@@ -78,6 +78,8 @@ export interface FetchPosition extends LogEnd {
   readonly claimLost?: true | undefined;
   /** It wants no records, though it still follows the leader's start and high watermark. */
   readonly diskFull?: true | undefined;
+  /** It copies the log for a move, and its throttle wants no records for this long. */
+  readonly copyDelayMs?: number | undefined;
 }
 
 export interface FetchSessionRef {
@@ -94,8 +96,6 @@ export interface ReplicaFetchRequest extends FetchSessionRef {
   readonly forgotten: readonly PartitionKey[];
   readonly waitMs: number;
   readonly partitionMaxBytes: number;
-  /** How long the follower's throttle wants no records of the partitions that it copies for moves. */
-  readonly copyDelayMs: number;
   readonly maxBytes: number;
 }
 

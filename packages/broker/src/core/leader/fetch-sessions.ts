@@ -26,6 +26,8 @@ interface Session extends FollowerContact {
   readonly pending: Set<PartitionKey>;
   /** Those with records to send, which a move's throttle holds back. */
   readonly throttled: Set<PartitionKey>;
+  /** Until when the follower's own throttle wants none of these. */
+  readonly heldUntilMs: Map<PartitionKey, number>;
   /** Some of it is more than a new high watermark, which can wait for the next reply. */
   urgent: boolean;
   wokenSequence: number;
@@ -50,22 +52,24 @@ export class FetchSessions {
     session.lastSeenMs = this.#context.clock.monotonicMs();
     for (const key of request.forgotten) {
       session.positions.delete(key);
+      session.heldUntilMs.delete(key);
       this.#replicas.get(key)?.leadership?.forgetFetch(session.follower);
     }
     for (const position of request.positions) {
       session.positions.set(position.key, position);
+      if (position.copyDelayMs)
+        session.heldUntilMs.set(position.key, session.lastSeenMs + position.copyDelayMs);
+      else session.heldUntilMs.delete(position.key);
       this.#admit(session, position);
     }
     // The first request never waits, as a wake-up could arrive before its session exists.
     const mayWait = request.sequence > 0 && request.waitMs > 0 && session.wokenSequence !== request.sequence;
-    const followerReadyMs = session.lastSeenMs + request.copyDelayMs;
-    const copyDelayMs = (): number =>
-      Math.max(this.#throttle.delayMs(), followerReadyMs - this.#context.clock.monotonicMs());
     if (mayWait && !session.urgent) {
-      const waitMs = session.throttled.size > 0 ? Math.ceil(copyDelayMs()) : request.waitMs;
-      if (waitMs > 0) await session.wake.wait(Math.min(waitMs, request.waitMs));
+      let { waitMs } = request;
+      for (const key of session.throttled) waitMs = Math.min(waitMs, this.#copyDelayMs(session, key));
+      if (waitMs > 0) await session.wake.wait(waitMs);
     }
-    return this.#collect(session, request, copyDelayMs);
+    return this.#collect(session, request);
   }
 
   wake(ref: FetchSessionRef): void {
@@ -117,6 +121,7 @@ export class FetchSessions {
       positions: new Map(),
       pending: new Set(),
       throttled: new Set(),
+      heldUntilMs: new Map(),
       urgent: false,
       wokenSequence: -1,
       wake: new Notifier(this.#context.clock),
@@ -135,6 +140,7 @@ export class FetchSessions {
     const leadership = this.#leadershipFor(session, position);
     if (!leadership) return;
     const correction = correctionFor(leadership, session.follower, position);
+    session.throttled.delete(position.key);
     if (correction) leadership.forgetFetch(session.follower);
     else leadership.recordFetch(session, position);
     const regainsClaim = position.claimLost && leadership.holdsAllCommitted(position);
@@ -145,6 +151,14 @@ export class FetchSessions {
     if (correction || regainsClaim || isBehind) this.#hurry(session);
   }
 
+  /** Until the throttles of both brokers let more of a move's records pass. */
+  #copyDelayMs(session: Session, key: PartitionKey): number {
+    const replica = this.#replicas.get(key);
+    const nowMs = this.#context.clock.monotonicMs();
+    const heldMs = (session.heldUntilMs.get(key) ?? nowMs) - nowMs;
+    return replica ? Math.ceil(Math.max(this.#throttle.delayMs(replica), heldMs)) : 0;
+  }
+
   #hurry(session: Session): void {
     if (session.urgent) return;
     session.urgent = true;
@@ -152,16 +166,12 @@ export class FetchSessions {
     this.#context.clock.defer(() => session.urgent && session.wake.notify());
   }
 
-  async #collect(
-    session: Session,
-    request: ReplicaFetchRequest,
-    copyDelayMs: () => number,
-  ): Promise<ReplicaFetchReply> {
+  async #collect(session: Session, request: ReplicaFetchRequest): Promise<ReplicaFetchReply> {
     const partitions: FetchedPartition[] = [];
     const batches: Buffer[] = [];
     let bytesLeft = request.maxBytes;
     session.urgent = false;
-    for (const key of new Set([...session.throttled, ...session.pending])) {
+    for (const key of [...session.throttled, ...session.pending]) {
       if (bytesLeft <= 0) {
         session.urgent = true;
         break;
@@ -190,7 +200,7 @@ export class FetchSessions {
         partitions.push(answer);
       } else {
         const isThrottled = this.#throttle.appliesTo(replica, session.follower);
-        if (isThrottled && copyDelayMs() > 0) {
+        if (isThrottled && this.#copyDelayMs(session, key) > 0) {
           session.throttled.add(key);
           continue;
         }

@@ -5,14 +5,13 @@ import type { Replica } from './replica.ts';
 /** How much unused time is kept, and so the size of a burst. One fetch takes as much. */
 const BURST_MS = 100;
 
-/** Paces what one broker sends, or takes in, for all of its moves together. */
+/** Paces what one broker sends, or takes in, for moves. Those with the same rate share it, and a slow one holds up no other. */
 export class CopyThrottle {
   readonly #context: BrokerContext;
   readonly #image: ClusterImage;
   readonly #side: keyof CopyRates;
-  /** When the bytes so far are paid for, at the rate of the last of them. */
-  #paidUntilMs = Number.NEGATIVE_INFINITY;
-  #last: { readonly replica: Replica; readonly rate: number } | undefined;
+  /** For each rate, when the bytes so far are paid for. A new rate starts with no debt. */
+  readonly #paidUntilMs = new Map<number, number>();
 
   constructor(context: BrokerContext, image: ClusterImage, side: keyof CopyRates) {
     this.#context = context;
@@ -25,16 +24,10 @@ export class CopyThrottle {
     return state.move?.copying.includes(follower) === true && id.topic !== COORDINATOR_TOPIC;
   }
 
-  /** How long until more may pass. */
-  delayMs(): number {
+  /** How long until more of it may pass. */
+  delayMs(replica: Replica): number {
     const nowMs = this.#context.clock.monotonicMs();
-    if (!this.#last || this.#paidUntilMs <= nowMs) return 0;
-    // A batch passes whole, which at a low rate takes long to pay for. A higher rate must not wait that out.
-    const { replica } = this.#last;
-    const rate = this.#rateOf(replica);
-    this.#paidUntilMs = nowMs + ((this.#paidUntilMs - nowMs) * this.#last.rate) / rate;
-    this.#last = { replica, rate };
-    return this.#paidUntilMs - nowMs;
+    return Math.max(0, (this.#paidUntilMs.get(this.#rateOf(replica)) ?? nowMs) - nowMs);
   }
 
   burstBytes(replica: Replica): number {
@@ -43,9 +36,10 @@ export class CopyThrottle {
 
   charge(replica: Replica, sizeBytes: number): void {
     const rate = this.#rateOf(replica);
-    const fromMs = Math.max(this.#paidUntilMs, this.#context.clock.monotonicMs() - BURST_MS);
-    this.#paidUntilMs = fromMs + (1000 * sizeBytes) / rate;
-    this.#last = { replica, rate };
+    const earliestMs = this.#context.clock.monotonicMs() - BURST_MS;
+    for (const [other, untilMs] of this.#paidUntilMs)
+      if (untilMs < earliestMs) this.#paidUntilMs.delete(other);
+    this.#paidUntilMs.set(rate, (this.#paidUntilMs.get(rate) ?? earliestMs) + (1000 * sizeBytes) / rate);
   }
 
   #rateOf({ state }: Replica): number {

@@ -111,7 +111,12 @@ export class Fetcher {
     const { config } = this.#context;
     const positions: FetchPosition[] = [];
     for (const replica of this.#changed) {
-      const position = positionOf(replica, replica.storage.log as Log);
+      const isThrottled = this.#throttle.appliesTo(replica, ref.follower);
+      const position = positionOf(
+        replica,
+        replica.storage.log as Log,
+        isThrottled ? this.#throttle.delayMs(replica) : undefined,
+      );
       positions.push(position);
       if (position.syncedOffset === position.endOffset) this.#changed.delete(replica);
     }
@@ -125,7 +130,6 @@ export class Fetcher {
       forgotten,
       waitMs: this.#changed.size > 0 ? 0 : waitMs,
       partitionMaxBytes: config['replica.fetch.max.bytes'],
-      copyDelayMs: this.#throttle.delayMs(),
       maxBytes: config['replica.fetch.response.max.bytes'],
     };
   }
@@ -195,7 +199,11 @@ export class Fetcher {
   }
 }
 
-function positionOf({ key, state, storage, lacksRoomToFollow }: Replica, log: Log): FetchPosition {
+function positionOf(
+  { key, state, storage, lacksRoomToFollow }: Replica,
+  log: Log,
+  copyDelayMs: number | undefined,
+): FetchPosition {
   return {
     key,
     leaderEpoch: state.leader_epoch,
@@ -207,5 +215,6 @@ function positionOf({ key, state, storage, lacksRoomToFollow }: Replica, log: Lo
     tombstoneHorizon: log.tombstoneHorizon,
     claimLost: storage.isInDoubt || undefined,
     diskFull: lacksRoomToFollow || undefined,
+    copyDelayMs,
   };
 }

@@ -121,7 +121,8 @@ export class ReplicaManager {
     for (const [path] of changes) {
       const key = parseStampedKey(path);
       const topic = key && 'topic' in key ? topics.get(key.topic) : undefined;
-      if (key?.kind === 'topic') {
+      if (key?.kind === 'broker-policy') this.#onCopyRates(key.id);
+      else if (key?.kind === 'topic') {
         mayHaveRemovals ||= (this.#topicIds.get(key.topic) ?? topic?.id) !== topic?.id;
         if (topic) touched.set(topic, 'all');
         else this.#topicIds.delete(key.topic);
@@ -134,6 +135,12 @@ export class ReplicaManager {
     }
     if (mayHaveRemovals) this.#removeDeleted();
     this.#sync(touched);
+  }
+
+  /** A leader may be holding records back for as long as the old rate asked. */
+  #onCopyRates(brokerId: number): void {
+    if (brokerId !== this.#context.brokerId) return;
+    for (const [replica, fetcher] of this.#followed) if (replica.state.move) fetcher.follow(replica);
   }
 
   #sync(touched: Iterable<readonly [TopicRecord, readonly number[] | 'all']>): void {
