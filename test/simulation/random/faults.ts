@@ -83,6 +83,18 @@ function spoilFile(spoil: (bytes: Buffer, at: number) => Buffer): Fault {
   };
 }
 
+/** The named services reach a copy of the store. Either half may be the one that survives. */
+export function splitStore(cluster: SimulatedCluster, names: string[]) {
+  if (cluster.split) return undefined;
+  const store = new MemoryStore(cluster.time, cluster.random.id());
+  store.restore(cluster.store.save());
+  cluster.split = { store, names };
+  return () => {
+    if (cluster.random.below(2)) cluster.store = store;
+    cluster.split = undefined;
+  };
+}
+
 export const FAULTS: Record<string, Fault> = {
   kill: ({ cluster }) => takeDown(cluster, [someService(cluster)], (id) => cluster.kill(id)),
   'graceful stop': ({ cluster }) =>
@@ -143,16 +155,7 @@ export const FAULTS: Record<string, Fault> = {
     ({ cluster }) =>
     () =>
       cluster.store.flush(),
-  'store split'({ cluster }) {
-    if (cluster.split) return undefined;
-    const store = new MemoryStore(cluster.time, cluster.random.id());
-    store.restore(cluster.store.save());
-    cluster.split = { store, names: someNames(cluster) };
-    return () => {
-      if (cluster.random.below(2)) cluster.store = store;
-      cluster.split = undefined;
-    };
-  },
+  'store split': ({ cluster }) => splitStore(cluster, someNames(cluster)),
 
   'slow disk': ({ cluster }) => cluster.disk(someBroker(cluster)).holdSyncs(),
   'failing disk'({ cluster }) {

@@ -1,13 +1,20 @@
 import type { Broker } from '@highwater/broker';
 import { HighwaterError } from '@highwater/protocol';
-import { type Fault, launch, type Stage, takeDown } from './faults.ts';
+import { nameOf } from '../cluster.ts';
+import { STORE } from '../world/network.ts';
+import { shuffled } from '../world/random.ts';
+import { type Fault, launch, type Stage, splitStore, takeDown } from './faults.ts';
 
 const THROTTLES = [undefined, undefined, 20_000, 3000];
 
 /** An operator's request, through any broker. Faults, and the requests before it, may have it refused. */
-function request<T>({ cluster }: Stage, ask: (moves: Broker['moves']) => Promise<T>) {
+function request<T>(
+  { cluster }: Stage,
+  ask: (moves: Broker['moves']) => Promise<T>,
+  via = cluster.random.pick(cluster.brokerIds),
+) {
   return cluster
-    .ask(cluster.random.pick(cluster.brokerIds), ({ moves }) => ask(moves))
+    .ask(via, ({ moves }) => ask(moves))
     .catch((error) => {
       if (!(error instanceof HighwaterError)) cluster.time.abort(error);
       return undefined;
@@ -31,12 +38,11 @@ function reassign(stage: Stage) {
   const partitions = stage.movable
     .filter(() => random.below(4))
     .map(({ topic, partition }) => {
-      const left = [...brokerIds];
       const length = random.below(2) ? stage.shape.replicas : someCount(stage);
       return {
         topic,
         partition,
-        replicas: Array.from({ length }, () => left.splice(random.below(left.length), 1)[0]),
+        replicas: shuffled(brokerIds, random).slice(0, length),
       };
     });
   const { throttleBytesPerSecond: throttle } = someThrottle(stage);
@@ -65,6 +71,29 @@ export const MOVE_FAULTS: Record<string, Fault> = {
     const cancel = () => void request(stage, (moves) => moves.cancel());
     time.after(random.fraction() * 150, cancel);
     return cancel;
+  },
+  /** Each side has a store and a controller, and one side tries to move every partition onto its own brokers. */
+  'move across a split'(stage) {
+    const { cluster, shape, movable } = stage;
+    const { random, time } = cluster;
+    grow(stage);
+    const near = shuffled(cluster.brokerIds, random).slice(0, Math.max(2, shape.minimum));
+    const far = [
+      ...cluster.brokerIds.filter((id) => !near.includes(id)).map(nameOf),
+      random.pick(cluster.controllerNames),
+    ];
+    const partitions = movable.map(({ topic, partition }) => ({ topic, partition, replicas: near }));
+    const ends: ((() => void) | undefined)[] = [];
+    void request(stage, (moves) => moves.alter({ kind: 'reassign', partitions, isPartial: true }), near[0]);
+    const timer = time.after(random.fraction() ** 3 * 40, () => {
+      const isAcross = ({ from, to }) =>
+        ![from, to].includes(STORE) && far.includes(from) !== far.includes(to);
+      ends.push(splitStore(cluster, far), cluster.network.impose('drop', isAcross));
+    });
+    return () => {
+      timer.cancel();
+      for (const end of ends) end?.();
+    };
   },
   'new replica count'(stage) {
     const { topic } = stage.cluster.random.pick(stage.movable);

@@ -18,14 +18,7 @@ export const SHAPES = [
 const FAULT_COUNT = 8;
 const ALL_FAULTS = { ...FAULTS, ...MOVE_FAULTS };
 /** What makes a controller decide on stale metadata. */
-const FORGETTING = [
-  'store rollback',
-  'store split',
-  'store split',
-  'store flush',
-  'slow metadata',
-  'partition',
-];
+const FORGETTING = ['store rollback', 'store split', 'slow metadata', 'partition'];
 /** A fault often waits for one of these, and so lands in the middle of a change. */
 const TELLING_ROUTES = ['transact', 'alter-isr', 'report-image', 'append', 'write-markers'];
 

@@ -25,3 +25,8 @@ export function seededRandom(seed: number | string) {
 }
 
 export type SeededRandom = ReturnType<typeof seededRandom>;
+
+export function shuffled<T>(items: readonly T[], random: SeededRandom): T[] {
+  const left = [...items];
+  return items.map(() => left.splice(random.below(left.length), 1)[0]);
+}

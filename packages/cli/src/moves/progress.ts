@@ -3,6 +3,8 @@ import { formatBytes } from './bytes.ts';
 import { counted } from './tables.ts';
 
 const LINE_INTERVAL_MS = 5000;
+/** Moving even an empty partition takes time, which the percentage counts as this much to copy. */
+const PARTITION_BYTES = 2 ** 20;
 
 export interface Progress {
   readonly done: number;
@@ -23,10 +25,8 @@ export function displayProgress(stream: NodeJS.WriteStream): ProgressDisplay {
   return stream.isTTY ? asBar(stream) : asLines(stream);
 }
 
-/** Only a finished run shows 100%. */
 function percentOf({ done, count, copiedBytes, totalBytes }: Progress): number {
-  if (done === count) return 100;
-  return Math.min(99, Math.floor(100 * (totalBytes > 0 ? copiedBytes / totalBytes : done / count)));
+  return Math.floor((100 * (copiedBytes + done * PARTITION_BYTES)) / (totalBytes + count * PARTITION_BYTES));
 }
 
 function describe(progress: Progress): string {

@@ -20,6 +20,7 @@ export async function prepareCluster(
   dir: string,
   { shape, unclean }: Options,
   onCrash: (message: string) => void,
+  brokerCount = Math.max(3, shape.replicas),
 ) {
   const logDir = join(dir, 'logs');
   mkdirSync(logDir);
@@ -27,7 +28,6 @@ export async function prepareCluster(
   const network = new Network(join(dir, 'network'));
   network.add(REDIS, redis.ports);
 
-  const brokerCount = Math.max(3, shape.replicas);
   const reserved = await reservePorts(2 * brokerCount + 4);
   const freePorts = [...reserved.ports];
   // The shell's settings may be those of a real cluster.

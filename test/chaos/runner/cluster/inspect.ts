@@ -25,9 +25,10 @@ export async function checkHealth({ services, brokers, redis }: ChaosCluster, to
     for (const state of (await call(`${url}/v1/topics/${name}`)).partitions) {
       const folder = `${name}-${state.partition}`;
       if (state.offline) throw new Error(`${folder}: ${state.offline.reason}`);
+      if (state.move) throw new Error(`${folder} is moving to ${state.move.target}.`);
       for (const { broker, inSync, endOffset, reason = 'It has not fetched.' } of state.replicaStates)
         if (!inSync || endOffset === null) throw new Error(`${folder} on broker-${broker}: ${reason}`);
-      partitions.push({ ...state, folder });
+      partitions.push({ ...state, topic: name, folder });
     }
   }
   return { active, partitions };

@@ -41,10 +41,7 @@ export const SILENCE = { seconds: [7, 13], pauseTargetMs: 6000 } satisfies Parti
 
 export const namesOf = (nodes: readonly { name: string }[]) => nodes.map(({ name }) => name);
 
-export function shuffled<T>(items: readonly T[], random: SeededRandom): T[] {
-  const left = [...items];
-  return items.map(() => left.splice(random.below(left.length), 1)[0]);
-}
+export { shuffled } from '../../../simulation/world/random.ts';
 
 /** Any broker, or the active controller or coordinator. */
 export function pickService({ cluster, view, random }: Strike, kind?: string) {

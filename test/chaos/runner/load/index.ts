@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { History } from '../../../history/history.ts';
 import { seededRandom } from '../../../simulation/world/random.ts';
 import type { Options } from '../options.ts';
@@ -34,6 +35,8 @@ export function startLoad(
   /** Gives the function that stops them. */
   function start(workloads: Workload[]) {
     const stopping = new AbortController();
+    // Each partition has readers of its own.
+    setMaxListeners(0, stopping.signal);
     const runs = workloads.map(({ name, writeWeight = 0, run }) => {
       meter.tallyOf(name);
       const own = {

@@ -1,7 +1,7 @@
 import { type ClusterImage, COORDINATOR_TOPIC, type TopicRecord } from '@highwater/metadata';
 
 /** More would only share the same throttle, and keep more logs on two brokers at once. */
-export const MAX_COPIES_PER_BROKER = 8;
+const MAX_COPIES_PER_BROKER = 8;
 
 /** Bounds how many partitions each broker copies at once, for one round of decisions. */
 export class CopyTurns {
