@@ -129,6 +129,7 @@ export function kafkaCases(ids: Record<string, string>): Record<string, KafkaCas
     CreateAcls: { needs: ['alter cluster'], body: { creations: [ACL] } },
     DescribeAcls: { needs: ['describe cluster'], body: ACL },
     DeleteAcls: { needs: ['alter cluster'], body: { filters: [ACL] } },
+    DescribeClientQuotas: { needs: ['describeConfigs cluster'], body: { components: [], strict: false } },
     DescribeUserScramCredentials: { needs: ['describe cluster'], body: { users: null } },
     AlterUserScramCredentials: {
       needs: ['alter cluster'],

@@ -114,7 +114,7 @@ test('kafka-acls adds, lists and removes, and each change holds', async () => {
   expect(await write()).toMatchObject(refused);
 });
 
-test('kafka-configs adds and deletes a SCRAM user', async () => {
+test('kafka-configs adds, describes and deletes a SCRAM user', async () => {
   const admin = javaSettings('admin');
   const user = '--entity-type users --entity-name bob';
   const logIn = async () => (await kcat('bob', '-L -m 10', { password: 'builder' })).code;
@@ -124,8 +124,12 @@ test('kafka-configs adds and deletes a SCRAM user', async () => {
     admin,
     `--alter --add-config SCRAM-SHA-512=[iterations=8192,password=builder] ${user}`,
   );
+  expect(await quietly('kafka-configs', admin, `--describe ${user}`)).toMatch(
+    /'bob'.*SCRAM-SHA-512=iterations=8192/,
+  );
   expect(await logIn()).toBe(0);
 
   await quietly('kafka-configs', admin, `--alter --delete-config SCRAM-SHA-512 ${user}`);
+  expect(await quietly('kafka-configs', admin, '--describe --entity-type users')).not.toContain('bob');
   expect(await logIn()).toBe(1);
 });

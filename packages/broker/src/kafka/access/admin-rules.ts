@@ -8,6 +8,7 @@ import {
   DeleteAcls,
   DeleteTopics,
   DescribeAcls,
+  DescribeClientQuotas,
   DescribeConfigs,
   DescribeLogDirs,
   DescribeUserScramCredentials,
@@ -124,6 +125,7 @@ export const ADMIN_RULES: readonly Rule[] = [
   wholly(DeleteAcls, onCluster('alter'), (status, { filters }) => ({
     filterResults: filters.map(() => ({ ...status, matchingAcls: [] })),
   })),
+  wholly(DescribeClientQuotas, onCluster('describeConfigs'), (status) => ({ ...status, entries: null })),
   wholly(DescribeUserScramCredentials, onCluster('describe'), (status) => ({ ...status, results: [] })),
   wholly(AlterUserScramCredentials, onCluster('alter'), (status, { deletions, upsertions }) => ({
     results: Array.from(new Set([...deletions, ...upsertions].map(({ name }) => name)), (user) => ({

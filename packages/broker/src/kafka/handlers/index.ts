@@ -12,6 +12,7 @@ import { deleteGroups } from './delete-groups.ts';
 import { deleteRecords } from './delete-records.ts';
 import { deleteTopics } from './delete-topics.ts';
 import { describeAcls } from './describe-acls.ts';
+import { describeClientQuotas } from './describe-client-quotas.ts';
 import { describeCluster } from './describe-cluster.ts';
 import { describeConfigs } from './describe-configs.ts';
 import { describeGroups } from './describe-groups.ts';
@@ -71,6 +72,7 @@ export const HANDLERS: readonly Handler[] = [
   describeAcls,
   createAcls,
   deleteAcls,
+  describeClientQuotas,
   describeUserScramCredentials,
   alterUserScramCredentials,
   // Groups

@@ -12,6 +12,7 @@ export * from './delete-groups.ts';
 export * from './delete-records.ts';
 export * from './delete-topics.ts';
 export * from './describe-acls.ts';
+export * from './describe-client-quotas.ts';
 export * from './describe-cluster.ts';
 export * from './describe-configs.ts';
 export * from './describe-groups.ts';
