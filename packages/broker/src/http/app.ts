@@ -95,7 +95,11 @@ function createServer({ logger, clock }: HttpOptions, connections: Connections):
       requireHostHeader: false,
     },
     routerOptions: { maxParamLength: MAX_REQUEST_HEAD_BYTES },
-    frameworkErrors: onError,
+    // These do not pass the gate.
+    frameworkErrors(error, request, reply) {
+      connections.begin(reply.raw);
+      onError(error, request, reply);
+    },
     clientErrorHandler: (error, socket) => answerClientError(error, socket, connections.latestOn(socket)),
   });
   app.setErrorHandler(onError);
@@ -141,6 +145,7 @@ function addGate(
 ): void {
   app.addHook('onRequest', (request, reply, done) => {
     connections.begin(reply.raw);
+    if (request.socket.destroyed) return;
     if (guard.check(request, reply, sessions.needsLogin(request.socket))) return;
     if (connections.draining) throw stopping();
     done();

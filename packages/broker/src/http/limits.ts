@@ -27,5 +27,7 @@ export const MAX_EVENT_ID_LENGTH = 12_000;
 
 /** Requests in a line for memory for their bodies. */
 export const MAX_WAITING_UPLOADS = 512;
+/** Requests of one connection that wait behind another for their turn to be answered. */
+export const MAX_PIPELINED_REQUESTS = 128;
 export const REQUEST_HEAD_TIMEOUT_MS = 30_000;
 export const MAX_REQUEST_HEAD_BYTES = 16 * 1024;

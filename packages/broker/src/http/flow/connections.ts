@@ -1,6 +1,7 @@
 import type { ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import { type Clock, Notifier } from '@highwater/protocol';
+import { MAX_PIPELINED_REQUESTS } from '../limits.ts';
 
 const DRAIN_CHECK_MS = 100;
 /** When stopping, how long a client has to take its last reply and hang up. */
@@ -9,6 +10,7 @@ const GOODBYE_MS = 1500;
 interface Connection {
   readonly listenerName: string;
   latest: ServerResponse | undefined;
+  pipelined: number;
   goodbyeMs: number;
 }
 
@@ -27,7 +29,7 @@ export class Connections {
   }
 
   add(socket: Socket, listenerName: string): void {
-    this.#open.set(socket, { listenerName, latest: undefined, goodbyeMs: 0 });
+    this.#open.set(socket, { listenerName, latest: undefined, pipelined: 0, goodbyeMs: 0 });
     socket.once('close', () => {
       this.#open.delete(socket);
       if (this.#open.size === 0) this.#allClosed.notify();
@@ -36,8 +38,13 @@ export class Connections {
 
   begin(response: ServerResponse): void {
     const connection = this.#open.get(response.req.socket);
-    if (connection !== undefined) connection.latest = response;
     if (this.#draining) response.shouldKeepAlive = false;
+    if (connection === undefined) return;
+    connection.latest = response;
+    if (response.socket !== null) return;
+    // Node starts every request that it has read, and holds their replies for a client that takes none.
+    response.once('socket', () => connection.pipelined--);
+    if (++connection.pipelined > MAX_PIPELINED_REQUESTS) response.req.socket.destroy();
   }
 
   latestOn(socket: Socket): ServerResponse | undefined {

@@ -1,10 +1,12 @@
 import * as Type from 'typebox';
 import { bareFastify } from '../bare-fastify.ts';
+import { JSON_REPLY_TYPE } from '../media-type.ts';
 import { defineRoute, type Route } from '../route.ts';
 
 /** Describes the given routes and itself, when it is first asked. */
 export function openApiRoute(routes: readonly Route[]): Route {
-  let document: Promise<object> | undefined;
+  // All replies share these bytes, however slowly they are taken.
+  let document: Promise<Buffer> | undefined;
   const route: Route = defineRoute({
     method: 'GET',
     url: '/openapi.json',
@@ -13,16 +15,16 @@ export function openApiRoute(routes: readonly Route[]): Route {
       summary: 'This document',
       response: { 200: Type.Object({}, { description: 'An OpenAPI 3.1 document.' }) },
     },
-    handle: () => {
+    async handle({ reply }) {
       document ??= describe([...routes, route]);
-      return document;
+      return reply.type(JSON_REPLY_TYPE).send(await document);
     },
   });
   return route;
 }
 
 /** The plugin must see routes being added, so it gets an app of its own, which never serves. */
-async function describe(routes: readonly Route[]): Promise<object> {
+async function describe(routes: readonly Route[]): Promise<Buffer> {
   const { default: swagger } = await import('@fastify/swagger');
   const app = bareFastify();
   await app.register(swagger, {
@@ -36,5 +38,5 @@ async function describe(routes: readonly Route[]): Promise<object> {
   });
   for (const { method, url, schema } of routes) app.route({ method, url, schema, handler: () => {} });
   await app.ready();
-  return app.swagger();
+  return Buffer.from(JSON.stringify(app.swagger()));
 }
