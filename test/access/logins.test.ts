@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { connect } from 'node:net';
 import {
   ApiVersions,
   Fetch,
@@ -114,6 +115,31 @@ test('guessing is stopped on both fronts, and other users at the address are not
   await expect(logIn(url, 'guessed', passwordOf('guessed'))).rejects.toThrow('The connection closed.');
   expect((await askAs('neighbour', url, 'GET /v1/whoami')).status).toBe(200);
 });
+
+test.each(['another', 'the same'])(
+  'guesses sent all at once are limited too, when the user has logged in on %s connection',
+  async (where) => {
+    const user = where.replace(' ', '-');
+    await secured.addUser(user);
+    const socket = connect(Number(new URL(url).port), '127.0.0.1');
+    const request = (password, more = '') =>
+      `GET /v1/whoami HTTP/1.1\r\nauthorization: ${basic(user, password)}\r\n${more}\r\n`;
+    let received = '';
+    socket.on('data', (chunk) => {
+      received += chunk;
+    });
+    if (where === 'another') expect((await askAs(user, url, 'GET /v1/whoami')).status).toBe(200);
+    else {
+      socket.write(request(passwordOf(user)));
+      await eventually(() => received).toContain('"loggedIn":true');
+      received = '';
+    }
+    const guesses = ['a', 'b', 'c', 'd'].map((guess) => request(guess));
+    socket.write(guesses.join('') + request(passwordOf(user), 'connection: close\r\n'));
+    await once(socket, 'close');
+    expect(received.match(/(?<=HTTP\/1.1 )\d+/g)).toEqual(['401', '401', '401', '429', '429']);
+  },
+);
 
 test('after version 0 of the handshake, the messages come bare', async () => {
   using client = await WireClient.connect(url);

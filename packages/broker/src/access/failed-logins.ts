@@ -32,11 +32,16 @@ export class FailedLogins {
     );
   }
 
-  note(host: string, user: string): void {
-    for (const key of [host, `${host} ${user}`]) {
+  /** Returns what takes it back. */
+  note(host: string, user: string): () => void {
+    const entries = [host, `${host} ${user}`].map((key) => {
       const entry = this.#counts.get(key) ?? { count: 0, endMs: this.#clock.monotonicMs() + WINDOW_MS };
       entry.count++;
       this.#counts.set(key, entry);
-    }
+      return entry;
+    });
+    return () => {
+      for (const entry of entries) entry.count--;
+    };
   }
 }

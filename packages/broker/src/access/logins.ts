@@ -56,13 +56,9 @@ export class Logins {
     const digest = createHmac('sha256', this.#digestKey).update(password).digest('base64');
     if (this.#proven.get(credential) !== digest) {
       const key = JSON.stringify([host, name, credential.stored_key, digest]);
-      const check = async (): Promise<boolean> => {
-        this.#failures.check(host, name);
-        if (await isPassword(credential, password)) return true;
-        this.#noteFailure(host, name);
-        return false;
-      };
-      if (!(await this.#inTurn(key, check))) throw wrongLogin();
+      // A client that opens many connections at once has its password hashed once.
+      const checking = this.#waiting.get(key) ?? this.#hashInTurn(key, credential, password, host, name);
+      if (!(await checking)) throw wrongLogin();
       this.#proven.set(credential, digest);
     }
     if (!isCurrent()) throw wrongLogin();
@@ -77,7 +73,8 @@ export class Logins {
       const signature = checkProof(credential, transcript, proof);
       if (signature && isCurrent())
         return { caller: new Caller(this.#policy, name, host, isCurrent), signature };
-      this.#noteFailure(host, name);
+      this.#failures.note(host, name);
+      this.#reportFailure(host, name);
       throw wrongLogin();
     };
     return { mechanism, iterations: credential.iterations, salt: credential.salt, answer };
@@ -128,19 +125,31 @@ export class Logins {
     return { mechanism, iterations: DEFAULT_ITERATIONS, salt, stored_key: key, server_key: key };
   }
 
-  /** A client that opens many connections at once has its password hashed once. */
-  #inTurn(key: string, check: () => Promise<boolean>): Promise<boolean> {
-    let result = this.#waiting.get(key);
-    if (result) return result;
-    if (this.#waiting.size >= MAX_WAITING_PASSWORDS)
+  /** It counts as failed until it proves right, since merely not matching `#proven` answers a guess. */
+  #hashInTurn(
+    key: string,
+    credential: ScramCredential,
+    password: string,
+    host: string,
+    name: string,
+  ): Promise<boolean> {
+    const forgive = this.#failures.note(host, name);
+    if (this.#waiting.size >= MAX_WAITING_PASSWORDS) {
+      if (!this.#proven.has(credential)) forgive();
       throw new HighwaterError('BROKER_NOT_AVAILABLE', 'The broker has too many logins to check. Try again.');
-    result = this.#hashing.run(check).finally(() => this.#waiting.delete(key));
+    }
+    const check = async (): Promise<boolean> => {
+      const isRight = await isPassword(credential, password);
+      if (isRight) forgive();
+      else this.#reportFailure(host, name);
+      return isRight;
+    };
+    const result = this.#hashing.run(check).finally(() => this.#waiting.delete(key));
     this.#waiting.set(key, result);
     return result;
   }
 
-  #noteFailure(host: string, name: string): void {
-    this.#failures.note(host, name);
+  #reportFailure(host: string, name: string): void {
     this.#policy.onFailedLogin(host, this.#isAdmin(name) || this.#policy.users.has(name) ? name : undefined);
   }
 }

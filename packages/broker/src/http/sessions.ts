@@ -39,6 +39,8 @@ export class Sessions {
     const header = headers.authorization;
     const latest = this.#latest.get(socket);
     if (latest && latest.header === header && latest.front.caller.isCurrent()) return latest.front;
+    // Behind a proxy, others share the connection, and could guess against this without limit.
+    this.#latest.delete(socket);
     return this.#identify(socket, header).then((caller) => {
       if (reply.raw.destroyed) throw clientLeft();
       const front = this.#frontOf(caller);
