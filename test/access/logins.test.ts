@@ -195,6 +195,13 @@ test.each([
   await expect(client.call(Metadata, 1, { topics: null })).rejects.toThrow('The connection closed.');
 });
 
+test('setting the same password again ends no session', async () => {
+  await secured.addUser('provisioned');
+  using client = await logIn(url, 'provisioned', passwordOf('provisioned'));
+  await secured.addUser('provisioned');
+  expect((await client.call(Metadata, 1, { topics: null })).brokers).toHaveLength(1);
+});
+
 test('a read that waits gets no record once its right is gone', async () => {
   await secured.asAdmin('POST /v1/topics', { name: 'awaited' });
   await secured.addUser('waiter', 'read topic awaited');

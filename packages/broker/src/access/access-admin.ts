@@ -13,7 +13,7 @@ import type { BrokerContext } from '../core/context.ts';
 import type { ActiveLink } from '../core/membership/active-link.ts';
 import type { LocalMetadata } from '../core/membership/local-metadata.ts';
 import { checkAcl, checkPassword, checkUserName } from './checks.ts';
-import { DEFAULT_ITERATIONS, deriveCredential, SALT_BYTES } from './scram.ts';
+import { DEFAULT_ITERATIONS, deriveCredential, isPassword, SALT_BYTES } from './scram.ts';
 
 const MAX_CHANGES = 5000;
 /** The controller tries each of these on every ACL. */
@@ -58,8 +58,13 @@ export class AccessAdmin implements AccessApi {
     checkPassword(password);
     const set = [];
     for (const mechanism of SCRAM_MECHANISMS) {
+      const held = this.#metadata.image.users
+        .get(name)
+        ?.credentials.find((own) => own.mechanism === mechanism);
       const salt = randomBytes(SALT_BYTES).toString('base64');
-      set.push(await deriveCredential({ mechanism, iterations: DEFAULT_ITERATIONS, salt }, password));
+      // A new salt would end the user's sessions, although its password is the same.
+      if (held && (await isPassword(held, password))) set.push(held);
+      else set.push(await deriveCredential({ mechanism, iterations: DEFAULT_ITERATIONS, salt }, password));
     }
     await this.alterCredentials([{ user: name, remove: [], set }]);
   }
