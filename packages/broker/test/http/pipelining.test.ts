@@ -21,3 +21,11 @@ test.each(['/health/live', '/nothing', '/%'])('one that pipelines more for %s is
   expect(repliesTo(client)).toBeLessThan(MAX_PIPELINED_REQUESTS);
   expect(errors).toEqual([]);
 });
+
+test('a read in line ends when its client leaves', async () => {
+  const { api, port } = await startFront();
+  const client = await open(port, requests('/v1/topics/t/partitions/0/records?waitMs=60000', 2));
+  await eventually(() => api.reads.length).toBe(2);
+  client.socket.destroy();
+  await eventually(() => api.reads.map(({ signal }) => signal.aborted)).toEqual([true, true]);
+});

@@ -10,7 +10,8 @@ const GOODBYE_MS = 1500;
 interface Connection {
   readonly listenerName: string;
   latest: ServerResponse | undefined;
-  pipelined: number;
+  /** Those that wait behind another for their turn on the socket. */
+  readonly pipelined: Set<ServerResponse>;
   goodbyeMs: number;
 }
 
@@ -29,8 +30,11 @@ export class Connections {
   }
 
   add(socket: Socket, listenerName: string): void {
-    this.#open.set(socket, { listenerName, latest: undefined, pipelined: 0, goodbyeMs: 0 });
+    const pipelined = new Set<ServerResponse>();
+    this.#open.set(socket, { listenerName, latest: undefined, pipelined, goodbyeMs: 0 });
     socket.once('close', () => {
+      // Node tells only the reply that has the socket, so a stream behind it would never end.
+      for (const response of pipelined) if (!response.destroyed) response.destroy().emit('close');
       this.#open.delete(socket);
       if (this.#open.size === 0) this.#allClosed.notify();
     });
@@ -43,8 +47,8 @@ export class Connections {
     connection.latest = response;
     if (response.socket !== null) return;
     // Node starts every request that it has read, and holds their replies for a client that takes none.
-    response.once('socket', () => connection.pipelined--);
-    if (++connection.pipelined > MAX_PIPELINED_REQUESTS) response.req.socket.destroy();
+    response.once('socket', () => connection.pipelined.delete(response));
+    if (connection.pipelined.add(response).size > MAX_PIPELINED_REQUESTS) response.req.socket.destroy();
   }
 
   latestOn(socket: Socket): ServerResponse | undefined {
