@@ -253,6 +253,27 @@ test('the page may not be framed or run other scripts, and is not sent twice', a
   expect((await fetch(`${cluster.url}/console/..%2Fhighwater.js`)).status).toBe(404);
 });
 
+test('a move shows in its topic and on the overview until it is done', async () => {
+  const { partitions } = await api('POST topics', { name: 'moving', replicationFactor: 1 });
+  await write('moving', Array(4).fill({ value: 'x'.repeat(900_000) }));
+  const to = (partitions[0].leader % 3) + 1;
+  const move = { topic: 'moving', partition: 0, replicas: [to] };
+  await api('POST moves', { partitions: [move], throttleBytesPerSecond: 1024 });
+  await open();
+  await eventually(() => column('Moves', 'To brokers')).toEqual([`${to}`]);
+  await see('The cluster is healthy');
+  await role('link', 'moving', role('table', 'Moves')).click();
+  await see(new RegExp(`Moving to broker ${to} · .* of 3.4 MiB`));
+  await role('listitem', `Broker ${to}: Joining`).waitFor();
+
+  await api('PATCH moves', { throttleBytesPerSecond: 1e9 });
+  await eventually(() =>
+    page.locator('.replica').evaluateAll((all) => all.map((one) => one.ariaLabel)),
+  ).toEqual([`Broker ${to}: Leader`]);
+  // With one replica, it would be offline when the next test kills a broker.
+  await api('DELETE topics/moving');
+});
+
 test('a killed broker leaves the ISR, with the reason, and returns', async () => {
   await api('POST topics', { name: 'payments', partitions: 3 });
   await write('payments', numbered(30));
@@ -298,4 +319,30 @@ test("when the page's own broker dies it points to the others, and the tail resu
   await cluster.restart(2);
   await eventually(values).toEqual(['2', '1']);
   await page.getByText('Broker 2 is not answering').waitFor({ state: 'detached' });
+});
+
+test('a partition with no leader says why, and an election is forced only after its cost is shown', async () => {
+  const config = { 'min.insync.replicas': 1 };
+  const { partitions } = await api('POST topics', { name: 'fragile', replicationFactor: 2, config });
+  const [{ partition, replicas }] = partitions;
+  const [stale, last] = replicas;
+  const survivor = cluster.urlOf(6 - stale - last);
+  const described = async () => (await call(survivor, 'GET topics/fragile')).partitions[partition];
+  await write('fragile', [{ value: 'kept', partition }]);
+  await cluster.kill(stale);
+  await eventually(described).toMatchObject({ isr: [last] });
+  await call(survivor, 'POST topics/fragile/records', { records: [{ value: 'lost', partition }] });
+  await cluster.kill(last);
+  await cluster.restart(stale);
+
+  await page.goto(survivor);
+  await see('The cluster is unhealthy');
+  await follow('fragile');
+  await see(`It waits for broker ${last}`, role('article', 'Partition 0'));
+  await role('button', 'Force an election…', role('article', `Partition ${partition}`)).click();
+  await see('from offset 1 on are lost for good');
+  expect(await described()).toMatchObject({ leader: null });
+  await fill({ 'Type “fragile” to confirm': 'fragile' });
+  await confirm(`Elect broker ${stale}`);
+  await role('listitem', `Broker ${stale}: Leader`, role('article', `Partition ${partition}`)).waitFor();
 });

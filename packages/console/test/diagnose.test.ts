@@ -32,6 +32,17 @@ test("each topic, and the coordinator's too, is listed under its worst trouble",
   ]);
 });
 
+test('a blocked move is found, with its cause', () => {
+  const moves = [{}, { blocked: 'Broker 4 is down.' }].map((state, partition) => ({
+    topic: 'a',
+    partition,
+    ...state,
+  }));
+  expect(diagnose({ moves })).toMatchObject([
+    { title: '1 move is blocked', text: 'Partition 1 of a: Broker 4 is down.' },
+  ]);
+});
+
 test('a replica that a move is filling is no trouble, but any other that is behind is', () => {
   const replicaStates = [1, 2].map((broker) => ({ broker, inSync: broker === 1 }));
   const partition = { leader: 1, isr: [1], minInsyncReplicas: 1, endOffset: 5, replicaStates };

@@ -5,6 +5,7 @@ import type {
   ElectionResult,
   GroupDescription,
   GroupSummary,
+  MoveDescription,
   PartitionOffset,
   TopicDescription,
   TopicSummary,
@@ -41,6 +42,9 @@ export const describeConfig = async (
   signal: AbortSignal,
 ): Promise<ConfigEntry[]> =>
   (await request<{ config: ConfigEntry[] }>(path(kind, name, 'config'), { signal })).config;
+
+export const listMoves = async (signal: AbortSignal): Promise<MoveDescription[]> =>
+  (await request<{ moves: MoveDescription[] }>(path('moves'), { signal })).moves;
 
 export const listTopics = async (signal: AbortSignal): Promise<TopicSummary[]> =>
   (await request<{ topics: TopicSummary[] }>(path('topics'), { signal })).topics;

@@ -6,7 +6,7 @@ import { count, joinFacts, plural, short, UNKNOWN } from '../format.ts';
 import { useCluster } from '../shell/cluster.tsx';
 import { usePolled } from '../state/polled.ts';
 import { href } from '../state/route.ts';
-import { Button, Card, Page } from '../ui/basics.tsx';
+import { Button, Card, Meter, Page } from '../ui/basics.tsx';
 import { Chart } from '../ui/chart.tsx';
 import { Empty, Loaded, Missing } from '../ui/states.tsx';
 import { PagedTable } from '../ui/table.tsx';
@@ -134,11 +134,7 @@ function Offsets({ group: { offsets } }: { group: GroupDescription }): VNode {
             {
               title: 'Lag, against the highest',
               class: 'actions optional',
-              cell: ({ lag }) => (
-                <div class="bar">
-                  <i class="key-committed" style={{ width: `${(100 * (lag ?? 0)) / highest}%` }} />
-                </div>
-              ),
+              cell: ({ lag }) => <Meter part={lag} whole={highest} />,
             },
           ]}
         />

@@ -1,4 +1,4 @@
-import type { ClusterDescription, TopicSummary } from '@highwater/protocol/http-api';
+import type { ClusterDescription, MoveDescription, TopicSummary } from '@highwater/protocol/http-api';
 import { brokerNames, capitalize, plural, sum } from '../format.ts';
 import { TROUBLES, type Trouble, type TroubleCounts, worstOf } from './status.ts';
 
@@ -16,6 +16,7 @@ export interface Finding {
 export interface Evidence {
   readonly cluster?: ClusterDescription | undefined;
   readonly topics?: readonly TopicSummary[] | undefined;
+  readonly moves?: readonly MoveDescription[] | undefined;
   /** The coordinator's partition. */
   readonly internal?: (TroubleCounts & { name: string }) | undefined;
 }
@@ -39,10 +40,11 @@ const PARTITION_TROUBLES = {
 } as const satisfies Record<Trouble, object>;
 
 /** What is wrong, with likely causes before their effects. */
-export function diagnose({ cluster, topics = [], internal }: Evidence): Finding[] {
+export function diagnose({ cluster, topics = [], moves = [], internal }: Evidence): Finding[] {
   return [
     ...(cluster ? serviceFindings(cluster) : []),
     ...TROUBLES.flatMap((trouble) => partitionFindings(trouble, internal ? [internal, ...topics] : topics)),
+    ...moveFindings(moves),
   ];
 }
 
@@ -98,4 +100,19 @@ function partitionFindings(trouble: Trouble, all: readonly (TroubleCounts & { na
   const partitions = sum(topics, (topic) => topic[trouble]);
   const title = `${plural(partitions, 'partition')} ${verbs[partitions === 1 ? 0 : 1]}`;
   return [{ id: trouble, tone, title, text, topics: topics.map(({ name }) => name) }];
+}
+
+function moveFindings(moves: readonly MoveDescription[]): Finding[] {
+  const blocked = moves.filter((move) => move.blocked !== undefined);
+  const [first] = blocked;
+  if (!first) return [];
+  const title = `${plural(blocked.length, 'move is', 'moves are')} blocked`;
+  return [
+    {
+      id: 'moves',
+      tone: 'warn',
+      title,
+      text: `Partition ${first.partition} of ${first.topic}: ${first.blocked}`,
+    },
+  ];
 }

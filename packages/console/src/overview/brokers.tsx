@@ -7,13 +7,18 @@ import { useCluster } from '../shell/cluster.tsx';
 import { usePolled } from '../state/polled.ts';
 import { ConfigTable } from '../topics/config-table.tsx';
 import { flowColumns } from '../traffic/charts.tsx';
-import { Badge, Button, Card } from '../ui/basics.tsx';
+import { Badge, Button, Card, type Status } from '../ui/basics.tsx';
 import { type Closable, Dialog } from '../ui/dialog.tsx';
 import { Loaded } from '../ui/states.tsx';
 import { PagedTable } from '../ui/table.tsx';
 
 export function addressOf({ host, port }: BrokerDescription): string {
   return `${host.includes(':') && !host.startsWith('[') ? `[${host}]` : host}:${port}`;
+}
+
+function statusOf({ live, draining }: BrokerDescription): Status {
+  if (!live) return { tone: 'bad', label: 'Down' };
+  return draining ? { tone: 'info', label: 'Draining' } : { tone: 'good', label: 'Up' };
 }
 
 export function Brokers({ cluster }: { cluster: ClusterDescription }): VNode {
@@ -29,7 +34,7 @@ export function Brokers({ cluster }: { cluster: ClusterDescription }): VNode {
           { title: 'Broker', cell: ({ id }) => <strong>{id}</strong> },
           {
             title: 'Status',
-            cell: ({ live }) => <Badge tone={live ? 'good' : 'bad'} label={live ? 'Up' : 'Down'} />,
+            cell: (broker) => <Badge {...statusOf(broker)} />,
           },
           { title: 'Address', class: 'grow mono', cell: addressOf },
           { title: 'Rack', class: 'optional', cell: ({ rack }) => rack ?? UNKNOWN },

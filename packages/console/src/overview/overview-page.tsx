@@ -9,6 +9,7 @@ import { Card, Page, Stat } from '../ui/basics.tsx';
 import { Loaded } from '../ui/states.tsx';
 import { Table } from '../ui/table.tsx';
 import { Brokers } from './brokers.tsx';
+import { Moves } from './moves.tsx';
 import { Verdict } from './verdict.tsx';
 
 const BUSIEST_SHOWN = 5;
@@ -26,6 +27,7 @@ export function OverviewPage(): VNode {
         {(described) => (
           <>
             <Services cluster={described} topics={topics.data} />
+            <Moves />
             <TrafficCharts />
             <Brokers cluster={described} />
             <BusiestTopics />

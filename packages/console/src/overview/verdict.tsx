@@ -14,7 +14,7 @@ const VERDICTS = {
   checking: ['Checking the cluster…', 'Waiting for the broker to answer.'],
   unknown: ["The cluster's health is not known", 'This broker gives no current description of it.'],
   limited: ['Nothing that you may see is wrong', 'Your rights cover only part of the cluster.'],
-  healthy: ['The cluster is healthy', 'Every broker is up, and every partition has its replicas in sync.'],
+  healthy: ['The cluster is healthy', 'Every broker is up, and every partition that you may see is in sync.'],
 } as const;
 
 /** Whether the cluster is healthy, and if not, what is wrong and why. */

@@ -1,7 +1,12 @@
-import type { ClusterDescription, TopicDescription, TopicSummary } from '@highwater/protocol/http-api';
+import type {
+  ClusterDescription,
+  MoveDescription,
+  TopicDescription,
+  TopicSummary,
+} from '@highwater/protocol/http-api';
 import { createContext, type VNode } from 'preact';
 import { useContext, useState } from 'preact/hooks';
-import { describeCluster, describeTopic, INTERNAL_TOPIC, listTopics } from '../api/endpoints.ts';
+import { describeCluster, describeTopic, INTERNAL_TOPIC, listMoves, listTopics } from '../api/endpoints.ts';
 import { LagLog } from '../groups/lag-log.ts';
 import { diagnose, type Finding } from '../health/diagnose.ts';
 import { countTroubles } from '../health/status.ts';
@@ -14,6 +19,7 @@ interface ClusterState {
   readonly cluster: Polled<ClusterDescription>;
   readonly topics: Polled<TopicSummary[]>;
   readonly internal: Polled<TopicDescription>;
+  readonly moves: Polled<MoveDescription[]>;
   readonly traffic: Traffic;
   readonly lags: LagLog;
   readonly findings: readonly Finding[];
@@ -30,15 +36,17 @@ export function ClusterProvider({ children }: Parent): VNode {
   const cluster = usePolled(describeCluster);
   const topics = usePolled(listTopics);
   const internal = usePolled((signal) => describeTopic(INTERNAL_TOPIC, signal));
+  const moves = usePolled(listMoves);
   const traffic = useTraffic();
   const [lags] = useState(() => new LagLog());
   const findings = diagnose({
     cluster: cluster.data,
     topics: topics.data,
+    moves: moves.data,
     internal: internal.data && { name: INTERNAL_TOPIC, ...countTroubles(internal.data.partitions) },
   });
   const health = healthOf([cluster, topics], internal, findings);
-  const state = { cluster, topics, internal, traffic, lags, findings, health };
+  const state = { cluster, topics, internal, moves, traffic, lags, findings, health };
   return <Context.Provider value={state}>{children}</Context.Provider>;
 }
 

@@ -1,8 +1,10 @@
-import type { PartitionDescription } from '@highwater/protocol/http-api';
+import type { MoveDescription, PartitionDescription } from '@highwater/protocol/http-api';
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { brokerNames, count } from '../format.ts';
+import { brokerNames, count, joinFacts } from '../format.ts';
 import { partitionStatus } from '../health/status.ts';
+import { copiedOf } from '../overview/moves.tsx';
+import { useCluster } from '../shell/cluster.tsx';
 import { Badge, Button, Card, Choice, Search } from '../ui/basics.tsx';
 import { Empty } from '../ui/states.tsx';
 import { PAGE_ROWS, usePage } from '../ui/table.tsx';
@@ -13,6 +15,7 @@ import type { TopicProps } from './topic-page.tsx';
 
 export function Partitions({ topic, onChange }: TopicProps): VNode {
   const { partitions } = topic;
+  const moves = useCluster().moves.data?.filter((move) => move.topic === topic.name);
   const [show, setShow] = useState<'all' | 'unsettled'>('all');
   const [search, setSearch] = useState('');
   const [electing, setElecting] = useState<PartitionDescription>();
@@ -52,7 +55,12 @@ export function Partitions({ topic, onChange }: TopicProps): VNode {
         </Empty>
       )}
       {rows.map((one) => (
-        <Partition key={one.partition} described={one} onElect={() => setElecting(one)} />
+        <Partition
+          key={one.partition}
+          described={one}
+          progress={moves?.find(({ partition }) => partition === one.partition)}
+          onElect={() => setElecting(one)}
+        />
       ))}
       {pager}
       <footer class="key muted">
@@ -78,7 +86,14 @@ export function Partitions({ topic, onChange }: TopicProps): VNode {
   );
 }
 
-function Partition({ described, onElect }: { described: PartitionDescription; onElect(): void }): VNode {
+interface PartitionProps {
+  described: PartitionDescription;
+  /** Of its move, for a user who may list moves. */
+  progress: MoveDescription | undefined;
+  onElect(): void;
+}
+
+function Partition({ described, progress, onElect }: PartitionProps): VNode {
   const { partition, leader, replicas, isr, offline, move, highWatermark, lastStableOffset } = described;
   const [preferred] = replicas;
   const displaced = leader !== null && leader !== preferred && isr.some((id) => id === preferred) && !move;
@@ -114,7 +129,15 @@ function Partition({ described, onElect }: { described: PartitionDescription; on
             {leader === null && <Button onClick={onElect}>Force an election…</Button>}
           </p>
         )}
-        {move && <p class="remark info">Moving to {brokerNames(move.target)}.</p>}
+        {move && (
+          <p class={`remark ${progress?.blocked ? 'warn' : 'info'}`}>
+            {joinFacts([
+              `Moving to ${brokerNames(move.target)}`,
+              progress && copiedOf(progress),
+              progress?.blocked ?? progress?.phase,
+            ])}
+          </p>
+        )}
         {displaced && (
           <p class="remark muted">
             Broker {preferred} is the preferred leader.

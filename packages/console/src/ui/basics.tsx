@@ -156,3 +156,12 @@ export function Search({ label, value, onChange }: Omit<ChoiceProps<string>, 'op
 export function matches(search: string, text: string): boolean {
   return text.toLowerCase().includes(search.trim().toLowerCase());
 }
+
+/** A picture of numbers that stand beside it. */
+export function Meter({ part, whole }: { part: number | null; whole: number | null }): VNode {
+  return (
+    <div class="bar">
+      <i class="key-committed" style={{ width: `${(100 * (part ?? 0)) / (whole || 1)}%` }} />
+    </div>
+  );
+}
