@@ -36,25 +36,26 @@ export function Verdict(): VNode {
           <p>{text}</p>
         </div>
       </header>
-      {findings.map(({ id, tone, title, text, topics = [] }) => (
-        <article key={id} class={tone}>
-          <Icon name={tone} />
-          <div>
-            <h3>{title}</h3>
-            <p class="muted">{text}</p>
-            <ul>
-              {topics.slice(0, EXPLAINED_TOPICS).map((topic) => (
-                <Cause key={topic} topic={topic} />
-              ))}
-              {topics.length > EXPLAINED_TOPICS && (
-                <li>
-                  <a href={href('topics')}>and {plural(topics.length - EXPLAINED_TOPICS, 'more topic')}</a>
-                </li>
-              )}
-            </ul>
-          </div>
-        </article>
-      ))}
+      {health.kind === 'troubled' &&
+        findings.map(({ id, tone, title, text, topics = [] }) => (
+          <article key={id} class={tone}>
+            <Icon name={tone} />
+            <div>
+              <h3>{title}</h3>
+              <p class="muted">{text}</p>
+              <ul>
+                {topics.slice(0, EXPLAINED_TOPICS).map((topic) => (
+                  <Cause key={topic} topic={topic} />
+                ))}
+                {topics.length > EXPLAINED_TOPICS && (
+                  <li>
+                    <a href={href('topics')}>and {plural(topics.length - EXPLAINED_TOPICS, 'more topic')}</a>
+                  </li>
+                )}
+              </ul>
+            </div>
+          </article>
+        ))}
     </section>
   );
 }

@@ -62,7 +62,8 @@ function healthOf(
     return { kind: 'troubled', tone: 'bad', label: 'Unhealthy' };
   if (findings.length > 0) return { kind: 'troubled', tone: 'warn', label: 'Degraded' };
   const all = [...sources, internal];
-  if (all.some(({ data, error }) => !data && !error)) return { kind: 'checking', label: 'Checking' };
+  if (all.some(({ data, error }) => (error ? !error.forbidden : !data)))
+    return { kind: 'checking', label: 'Checking' };
   if (all.some(({ error }) => error?.forbidden))
     return { kind: 'limited', tone: 'info', label: 'Limited view' };
   return { kind: 'healthy', tone: 'good', label: 'Healthy' };

@@ -1,6 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
 import type { ApiError } from '../api/error.ts';
-import { login } from '../api/request.ts';
 import { timeOfDay } from '../format.ts';
 import type { Polled } from '../state/polled.ts';
 import { Button, Card, Page, type Parent, type Tone } from './basics.tsx';
@@ -43,16 +42,12 @@ export function Loading(): VNode {
 }
 
 export function Failure({ error, what, retry }: { error: ApiError; what: string; retry(): void }): VNode {
-  const action = <Button onClick={retry}>Try again</Button>;
-  if (error.forbidden)
-    return (
-      <Empty icon="lock" title={`You may not see ${what}`} action={action}>
-        {error.message} An administrator can give {login.value.session?.principal} the right with{' '}
-        <code>highwater acls</code>.
-      </Empty>
-    );
   return (
-    <Empty icon="bad" title={`Could not load ${what}`} action={action}>
+    <Empty
+      icon={error.forbidden ? 'lock' : 'bad'}
+      title={error.forbidden ? `You may not see ${what}` : `Could not load ${what}`}
+      action={<Button onClick={retry}>Try again</Button>}
+    >
       {error.message}
     </Empty>
   );
