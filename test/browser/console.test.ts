@@ -284,6 +284,8 @@ test('a killed broker leaves the ISR, with the reason, and returns', async () =>
   await open();
   await see('The cluster is healthy');
   await follow('Topics');
+  await role('searchbox', 'Find a topic').fill(' PAY');
+  await eventually(() => column('Topics', 'Topic')).toEqual(['payments']);
   await follow('payments');
   await eventually(isrs).toEqual(['1,2,3', '1,2,3', '1,2,3']);
 

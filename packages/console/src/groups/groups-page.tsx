@@ -1,14 +1,14 @@
 import type { GroupSummary } from '@highwater/protocol/http-api';
 import pLimit from 'p-limit';
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
 import { describeGroup, listGroups } from '../api/endpoints.ts';
 import { count, plural, UNKNOWN } from '../format.ts';
 import { useCluster } from '../shell/cluster.tsx';
 import type { History } from '../state/history.ts';
 import { POLL_MS, SLOW_POLL_MS, usePolled } from '../state/polled.ts';
 import { href } from '../state/route.ts';
-import { Badge, Card, matches, Page, Search } from '../ui/basics.tsx';
+import { Badge, Card, Page } from '../ui/basics.tsx';
+import { SearchCard } from '../ui/search-card.tsx';
 import { Empty, Loaded } from '../ui/states.tsx';
 import { Table, usePage } from '../ui/table.tsx';
 import { totalLag } from './lag-log.ts';
@@ -26,7 +26,14 @@ export function GroupsPage(): VNode {
       <Loaded from={groups} what="the groups">
         {(all) =>
           all.length > 0 ? (
-            <GroupList all={all} />
+            <SearchCard
+              title={plural(all.length, 'group')}
+              kind="group"
+              rows={all}
+              nameOf={({ name }) => name}
+            >
+              {(found, search) => <GroupList found={found} search={search} />}
+            </SearchCard>
           ) : (
             <Card>
               <Empty icon="groups" title="No groups yet">
@@ -41,10 +48,8 @@ export function GroupsPage(): VNode {
   );
 }
 
-function GroupList({ all }: { all: readonly GroupSummary[] }): VNode {
+function GroupList({ found, search }: { found: readonly GroupSummary[]; search: string }): VNode {
   const { lags } = useCluster();
-  const [search, setSearch] = useState('');
-  const found = all.filter(({ name }) => matches(search, name));
   const { rows, pager } = usePage(found, search);
   const names = rows.map(({ name }) => name);
   async function lagOf(name: string, signal: AbortSignal): Promise<number | null> {
@@ -58,33 +63,26 @@ function GroupList({ all }: { all: readonly GroupSummary[] }): VNode {
     { key: JSON.stringify(names), everyMs: names.length > FEW_GROUPS ? SLOW_POLL_MS : POLL_MS },
   );
   return (
-    <Card
-      title={plural(all.length, 'group')}
-      tools={<Search label="Find a group" value={search} onChange={setSearch} />}
-    >
-      {found.length === 0 ? (
-        <Empty icon="search" title="No group has such a name" />
-      ) : (
-        <Table
-          label="Groups"
-          rows={rows}
-          keyOf={({ name }) => name}
-          columns={[
-            { title: 'Group', class: 'grow', cell: ({ name }) => <a href={href('groups', name)}>{name}</a> },
-            { title: 'State', cell: ({ state }) => <Badge {...GROUP_STATUS[state]} /> },
-            {
-              title: 'Protocol',
-              class: 'optional',
-              cell: ({ protocol }) => (protocol ? PROTOCOL_NAMES[protocol] : UNKNOWN),
-            },
-            { title: 'Members', class: 'number optional', cell: ({ memberCount }) => count(memberCount) },
-            { title: 'Lag', class: 'number rate', cell: ({ name }) => count(rowLags?.[names.indexOf(name)]) },
-            { title: 'Trend', class: 'optional', cell: ({ name }) => <Trend history={lags.of(name)} /> },
-          ]}
-        />
-      )}
+    <>
+      <Table
+        label="Groups"
+        rows={rows}
+        keyOf={({ name }) => name}
+        columns={[
+          { title: 'Group', class: 'grow', cell: ({ name }) => <a href={href('groups', name)}>{name}</a> },
+          { title: 'State', cell: ({ state }) => <Badge {...GROUP_STATUS[state]} /> },
+          {
+            title: 'Protocol',
+            class: 'optional',
+            cell: ({ protocol }) => (protocol ? PROTOCOL_NAMES[protocol] : UNKNOWN),
+          },
+          { title: 'Members', class: 'number optional', cell: ({ memberCount }) => count(memberCount) },
+          { title: 'Lag', class: 'number rate', cell: ({ name }) => count(rowLags?.[names.indexOf(name)]) },
+          { title: 'Trend', class: 'optional', cell: ({ name }) => <Trend history={lags.of(name)} /> },
+        ]}
+      />
       {pager}
-    </Card>
+    </>
   );
 }
 

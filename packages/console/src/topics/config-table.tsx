@@ -1,9 +1,8 @@
 import type { ConfigEntry } from '@highwater/protocol/http-api';
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
 import { bytes, capitalize, duration } from '../format.ts';
-import { Badge, Button, Card, matches, Search } from '../ui/basics.tsx';
-import { Empty } from '../ui/states.tsx';
+import { Badge, Button } from '../ui/basics.tsx';
+import { SearchCard } from '../ui/search-card.tsx';
 import { type Column, PagedTable } from '../ui/table.tsx';
 
 interface Props {
@@ -23,10 +22,9 @@ export function inWords(key: string, value: string | null): string | undefined {
 }
 
 export function ConfigTable({ entries, own, onEdit }: Props): VNode {
-  const [search, setSearch] = useState('');
-  const found = entries
-    .filter(({ key }) => matches(search, key))
-    .sort((a, b) => Number(b.source === own) - Number(a.source === own) || a.key.localeCompare(b.key));
+  const sorted = entries.toSorted(
+    (a, b) => Number(b.source === own) - Number(a.source === own) || a.key.localeCompare(b.key),
+  );
   const columns: Column<ConfigEntry>[] = [
     {
       title: 'Setting',
@@ -65,10 +63,8 @@ export function ConfigTable({ entries, own, onEdit }: Props): VNode {
       ),
     });
   return (
-    <Card title="Settings" tools={<Search label="Find a setting" value={search} onChange={setSearch} />}>
-      {found.length === 0 ? (
-        <Empty icon="search" title="No setting has such a name" />
-      ) : (
+    <SearchCard title="Settings" kind="setting" rows={sorted} nameOf={({ key }) => key}>
+      {(found, search) => (
         <PagedTable
           label="Settings"
           rows={found}
@@ -77,6 +73,6 @@ export function ConfigTable({ entries, own, onEdit }: Props): VNode {
           columns={columns}
         />
       )}
-    </Card>
+    </SearchCard>
   );
 }

@@ -7,7 +7,8 @@ import { useCluster } from '../shell/cluster.tsx';
 import { href } from '../state/route.ts';
 import { flowColumns } from '../traffic/charts.tsx';
 import { flowOf } from '../traffic/rates.ts';
-import { Badge, Button, Card, matches, Page, Search } from '../ui/basics.tsx';
+import { Badge, Button, Card, Page } from '../ui/basics.tsx';
+import { SearchCard } from '../ui/search-card.tsx';
 import { Empty, Loaded } from '../ui/states.tsx';
 import { PagedTable } from '../ui/table.tsx';
 import { CreateTopic } from './topic-dialogs.tsx';
@@ -42,19 +43,12 @@ export function TopicsPage(): VNode {
 
 function TopicList({ all }: { all: readonly TopicSummary[] }): VNode {
   const { now } = useCluster().traffic;
-  const [search, setSearch] = useState('');
-  const found = all.filter(({ name }) => matches(search, name)).sort(byTrouble);
   return (
-    <Card
-      title={plural(all.length, 'topic')}
-      tools={<Search label="Find a topic" value={search} onChange={setSearch} />}
-    >
-      {found.length === 0 ? (
-        <Empty icon="search" title="No topic has such a name" />
-      ) : (
+    <SearchCard title={plural(all.length, 'topic')} kind="topic" rows={all} nameOf={({ name }) => name}>
+      {(found, search) => (
         <PagedTable
           label="Topics"
-          rows={found}
+          rows={found.sort(byTrouble)}
           filter={search}
           keyOf={({ name }) => name}
           columns={[
@@ -66,6 +60,6 @@ function TopicList({ all }: { all: readonly TopicSummary[] }): VNode {
           ]}
         />
       )}
-    </Card>
+    </SearchCard>
   );
 }
