@@ -109,6 +109,15 @@ test('a flood of records leaves the tail bounded, and at the newest', async () =
   expect((await values()).length).toBeLessThanOrEqual(100);
 });
 
+test("writes show in their topic's chart", async () => {
+  await write('busy', numbered(1));
+  await open('topics/busy');
+  await eventually(async () => {
+    await write('busy', numbered(10));
+    return role('figure', 'Records a second').locator('strong').textContent();
+  }).toMatch(/[1-9]/);
+});
+
 test('a hidden tab asks for nothing, and catches up when it is shown', async () => {
   await write('quiet', [{ value: 1 }]);
   await page.clock.install();
