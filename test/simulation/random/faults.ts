@@ -10,6 +10,8 @@ export interface Stage {
   movable: SimulatedPartition[];
   /** The one broker that may be drained and removed. */
   drainee: number;
+  /** The operator's requests that have no answer yet. */
+  requests: Set<Promise<unknown>>;
   /** The one broker whose disk may be destroyed, if that would leave a copy of every committed record now. */
   expendable(): number | undefined;
 }

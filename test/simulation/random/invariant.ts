@@ -1,3 +1,4 @@
+import type { Broker } from '@highwater/broker';
 import { compareStamps, type PartitionState } from '@highwater/metadata';
 import type { SimulatedPartition } from '../partition.ts';
 
@@ -7,8 +8,10 @@ export class ElectableHoldAll {
   readonly #partition: SimulatedPartition;
   #committedEpoch = -1;
   #state: PartitionState | undefined;
-  /** How much of the committed log each replica was last seen to have synced. Unset while it has no claim. */
-  readonly #held = new Map<number, number>();
+  /** How much of the committed log each replica was last seen to have synced, by broker id. Unset while it has no claim. */
+  readonly #held: (number | undefined)[] = [];
+  /** By broker id. The check runs after every step, so each is looked up once. */
+  readonly #replicas = [];
 
   constructor(partition: SimulatedPartition) {
     this.#partition = partition;
@@ -19,18 +22,21 @@ export class ElectableHoldAll {
     const { isr = [], eligible = [], replicas, directories } = this.#state ?? {};
     const { directoryIds } = this.#partition.cluster;
     return [...isr, ...eligible].filter(
-      (id) => this.#held.has(id) && directories[replicas.indexOf(id)] === directoryIds.get(id),
+      (id) => this.#held[id] !== undefined && directories[replicas.indexOf(id)] === directoryIds.get(id),
     );
   }
 
-  /** Returns what is wrong, if anything. */
-  check() {
-    const { cluster, topic, partition } = this.#partition;
+  /** Takes the running brokers, by id. Returns what is wrong, if anything. */
+  check(brokers: readonly (Broker | undefined)[]) {
+    const { cluster, topic, partition, key } = this.#partition;
     let changed = false;
+    const replicas = this.#replicas;
     for (const id of cluster.brokerIds) {
-      const replica = this.#partition.replicaOn(id);
+      const replica = brokers[id]?.replicas.get(key);
+      replicas[id] = replica;
       // A broker that a move has taken the partition from may be the first to hear of that.
-      const state = replica?.state ?? (this.#held.has(id) ? this.#partition.stateOn(id) : undefined);
+      const state =
+        replica?.state ?? (this.#held[id] !== undefined ? this.#partition.stateOn(id) : undefined);
       if (state && state !== this.#state && (!this.#state || compareStamps(state, this.#state) > 0)) {
         this.#state = state;
         changed = true;
@@ -45,23 +51,25 @@ export class ElectableHoldAll {
       }
     }
     for (const id of cluster.brokerIds) {
-      const replica = this.#partition.replicaOn(id);
-      const { log, fault, claimLostAtEpoch, cutTail } = replica?.storage ?? {};
-      const before = this.#held.get(id);
+      const before = this.#held[id];
+      if (!replicas[id]) {
+        if (!(before >= 0 && this.#isDiscardedOn(id))) continue;
+        this.#held[id] = -1;
+        changed = true;
+        continue;
+      }
+      const { log, fault, claimLostAtEpoch, cutTail } = replicas[id].storage;
       // Damage can pass for a torn tail, so a replica that cut one is elected only after a comparison.
       if (
         fault?.damaged ||
         claimLostAtEpoch !== undefined ||
         (cutTail && log?.endOffset < this.committedOffset)
       )
-        this.#held.delete(id);
-      else if (log) this.#held.set(id, this.#matches(log) ? log.syncedOffset : -1);
-      else if (!replica && before >= 0 && this.#isDiscardedOn(id)) this.#held.set(id, -1);
-      changed ||= this.#held.get(id) !== before;
+        this.#held[id] = undefined;
+      else if (log) this.#held[id] = this.#matches(log) ? log.syncedOffset : -1;
+      changed ||= this.#held[id] !== before;
     }
-    const lacking = changed
-      ? this.electable.find((id) => this.#held.get(id) < this.committedOffset)
-      : undefined;
+    const lacking = changed ? this.electable.find((id) => this.#held[id] < this.committedOffset) : undefined;
     if (lacking !== undefined)
       return `${topic}-${partition}: broker ${lacking} could be elected without offset ${this.committedOffset - 1}`;
   }

@@ -9,16 +9,19 @@ const THROTTLES = [undefined, undefined, 20_000, 3000];
 
 /** An operator's request, through any broker. Faults, and the requests before it, may have it refused. */
 function request<T>(
-  { cluster }: Stage,
+  { cluster, requests }: Stage,
   ask: (moves: Broker['moves']) => Promise<T>,
   via = cluster.random.pick(cluster.brokerIds),
 ) {
-  return cluster
+  const answer = cluster
     .ask(via, ({ moves }) => ask(moves))
     .catch((error) => {
       if (!(error instanceof HighwaterError)) cluster.time.abort(error);
       return undefined;
-    });
+    })
+    .finally(() => requests.delete(answer));
+  requests.add(answer);
+  return answer;
 }
 
 /** A cluster with no broker to spare gets one, so only runs that move partitions pay for it. */

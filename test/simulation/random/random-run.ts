@@ -17,6 +17,8 @@ export const SHAPES = [
 ];
 const FAULT_COUNT = 8;
 const ALL_FAULTS = { ...FAULTS, ...MOVE_FAULTS };
+/** Stands for any of the moves, so that they are drawn as often as one other fault. */
+const MOVE = 'move';
 /** What makes a controller decide on stale metadata. */
 const FORGETTING = ['store rollback', 'store split', 'slow metadata', 'partition'];
 /** A fault often waits for one of these, and so lands in the middle of a change. */
@@ -96,9 +98,13 @@ async function run(
   const invariants = all.map((partition) => new ElectableHoldAll(partition));
   // An unclean election breaks it by design, and the run is then about what clients see.
   if (!unclean) {
+    const brokers = [];
     time.afterStep = () => {
+      // The invariant is about the brokers' states and logs, which only their own steps change.
+      if (!time.actor?.startsWith('broker')) return;
+      for (const id of cluster.brokerIds) brokers[id] = cluster.broker(id);
       for (const invariant of invariants) {
-        const fault = invariant.check();
+        const fault = invariant.check(brokers);
         if (fault) time.abort(`invariant: ${fault}`);
       }
     };
@@ -117,7 +123,11 @@ async function run(
   const movable = all.filter((partition) => partition !== all[3]);
   const drainee = cluster.random.pick(cluster.brokerIds);
   cluster.onFatal = (name, error) => onFatal(cluster, name, error);
-  await injectFaults({ cluster, shape, movable, drainee, expendable: () => victim }, load, moves);
+  await injectFaults(
+    { cluster, shape, movable, drainee, requests: new Set(), expendable: () => victim },
+    load,
+    moves,
+  );
   await time.settle(load.stop());
   await time.runUntil(isHealthy).catch((error) => {
     const stuck = all.filter((partition) => !partition.isHealthy).map(({ state }) => JSON.stringify(state));
@@ -144,9 +154,12 @@ async function injectFaults(stage: Stage, load: Load, isDenseInMoves: boolean) {
   const note = (message: string) =>
     logs.push({ atMs: time.nowMs, service: 'faults', level: 'info', message, fields: {} });
   // A run draws on only some kinds, so that rare combinations come up often.
-  const kinds = Array.from({ length: 2 + random.below(8) }, () => random.pick(Object.keys(ALL_FAULTS)));
+  const kinds = Array.from({ length: 2 + random.below(8) }, () =>
+    random.pick([...Object.keys(FAULTS), MOVE]),
+  );
   let unended = 0;
-  function begin(kind: string) {
+  function begin(drawn: string) {
+    const kind = drawn === MOVE ? random.pick(Object.keys(MOVE_FAULTS)) : drawn;
     const end = ALL_FAULTS[kind](stage);
     if (!end) return;
     note(`${kind} begins`);
@@ -169,14 +182,14 @@ async function injectFaults(stage: Stage, load: Load, isDenseInMoves: boolean) {
     await time.runFor(random.fraction() ** 2 * 5);
 
     if (isDenseInMoves) {
-      begin(random.pick(Object.keys(MOVE_FAULTS)));
+      begin(MOVE);
       await time.runFor(random.fraction() * 60);
       begin(random.pick(FORGETTING));
       await time.runFor(random.fraction() * 20);
     }
     begin(random.pick(kinds));
   }
-  await time.runUntil(() => unended === 0);
+  await time.runUntil(() => unended === 0 && stage.requests.size === 0);
 }
 
 /** Reads every replica, as its broker's background check would in time, and waits for the repairs. */

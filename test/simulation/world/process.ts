@@ -27,8 +27,9 @@ export class Process implements Clock {
     let cancelled = false;
     const run = () => {
       if (cancelled || this.dead) return;
-      if (this.#backlog) this.#backlog.push(run);
-      else action();
+      if (this.#backlog) return void this.#backlog.push(run);
+      this.#scheduler.actor = this.name;
+      action();
     };
     const timer = this.#scheduler.after(delayMs, run);
     return {

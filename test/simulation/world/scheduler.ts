@@ -15,6 +15,8 @@ export class Scheduler implements Clock {
   nowMs = 0;
   /** Runs after every event. */
   afterStep = () => {};
+  /** The process that the last event ran in, if any. */
+  actor: string | undefined;
   /** Latest first, so that the next event is popped. */
   #events: Event[] = [];
   #failure: unknown;
@@ -60,6 +62,7 @@ export class Scheduler implements Clock {
       }
       if (event.atMs > this.nowMs) this.#timersAtThisTime = 0;
       this.nowMs = event.atMs;
+      this.actor = undefined;
       event.action?.();
     }
   }
