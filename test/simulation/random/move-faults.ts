@@ -88,7 +88,7 @@ export const MOVE_FAULTS: Record<string, Fault> = {
     const partitions = movable.map(({ topic, partition }) => ({ topic, partition, replicas: near }));
     const ends: ((() => void) | undefined)[] = [];
     void request(stage, (moves) => moves.alter({ kind: 'reassign', partitions, isPartial: true }), near[0]);
-    const timer = time.after(random.fraction() ** 3 * 40, () => {
+    const timer = time.after(random.below(2) * random.fraction() * 40, () => {
       const isAcross = ({ from, to }) =>
         ![from, to].includes(STORE) && far.includes(from) !== far.includes(to);
       ends.push(splitStore(cluster, far), cluster.network.impose('drop', isAcross));

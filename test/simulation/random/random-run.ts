@@ -182,7 +182,9 @@ async function injectFaults(stage: Stage, load: Load, isDenseInMoves: boolean) {
     await time.runFor(random.fraction() ** 2 * 5);
 
     if (isDenseInMoves) {
-      begin(MOVE);
+      // Nothing tests a change of quorum as hard as this does.
+      begin(count === 0 ? 'move across a split' : MOVE);
+      if (count === 0) await time.runFor(3000);
       await time.runFor(random.fraction() * 60);
       begin(random.pick(FORGETTING));
       await time.runFor(random.fraction() * 20);
