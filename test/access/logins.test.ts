@@ -1,6 +1,8 @@
+import { pbkdf2Sync } from 'node:crypto';
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import {
+  AlterUserScramCredentials,
   ApiVersions,
   Fetch,
   KAFKA_ERRORS,
@@ -202,6 +204,17 @@ test('setting the same password again ends no session', async () => {
   expect((await client.call(Metadata, 1, { topics: null })).brokers).toHaveLength(1);
 });
 
+test('a password that is set for one mechanism ends the old one for both', async () => {
+  await secured.addUser('rotated');
+  using admin = await logIn(url, 'admin', ADMIN_PASSWORD);
+  const salt = Buffer.from('salt');
+  const saltedPassword = pbkdf2Sync('new', salt, 4096, 64, 'sha512');
+  const upsertions = [{ name: 'rotated', mechanism: 2, iterations: 4096, salt, saltedPassword }];
+  await admin.call(AlterUserScramCredentials, 0, { deletions: [], upsertions });
+  expect((await whoAmI(basic('rotated', 'new'))).status).toBe(200);
+  expect((await scram('rotated', passwordOf('rotated'))).isAccepted).toBe(false);
+});
+
 test('a read that waits gets no record once its right is gone', async () => {
   await secured.asAdmin('POST /v1/topics', { name: 'awaited' });
   await secured.addUser('waiter', 'read topic awaited');
@@ -270,6 +283,17 @@ test.each([
   const { status, json } = await askAs('admin', url, request, body);
   expect([Math.floor(status / 100), json.detail]).toEqual([4, expect.stringContaining(cause)]);
   expect(json.detail).not.toContain('hunter2');
+});
+
+test('refused logins and requests are counted', async () => {
+  const count = async (name) =>
+    (await askAs('admin', url, 'GET /metrics')).text.match(new RegExp(`^${name}\\S* (\\d+)`, 'm'))[1] * 1;
+  const counts = () => Promise.all(['highwater_failed_logins_total', 'highwater_denials_total'].map(count));
+  await secured.addUser('counted');
+  const before = await counts();
+  await whoAmI(basic('counted', 'wrong'));
+  await askAs('counted', url, 'GET /v1/users');
+  expect(await counts()).toEqual(before.map((each) => each + 1));
 });
 
 test('no password reaches a log or a reply, even one typed as the name', async () => {

@@ -28,7 +28,7 @@ export interface Environment {
   readonly logger: Logger;
   /** A simulation has none. */
   readonly metrics?: Metrics;
-  /** Ends the process at once, for a fault after which it is not safe to go on. */
+  /** Ends the process, waiting only for a write to the embedded store. It is for a fault after which it is not safe to go on. */
   readonly fail: (error: unknown) => void;
 }
 

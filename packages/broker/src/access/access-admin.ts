@@ -66,7 +66,9 @@ export class AccessAdmin implements AccessApi {
       if (held && (await isPassword(held, password))) set.push(held);
       else set.push(await deriveCredential({ mechanism, iterations: DEFAULT_ITERATIONS, salt }, password));
     }
-    await this.alterCredentials([{ user: name, remove: [], set }]);
+    await this.alterCredentials([
+      { user: name, remove: [], set: set.map((own) => ({ ...own, paired: true })) },
+    ]);
   }
 
   async deleteUser(name: string): Promise<void> {

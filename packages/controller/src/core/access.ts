@@ -20,9 +20,11 @@ export function alterAccess(image: ClusterImage, request: AlterAccessRequest, dr
   for (const { user: name, remove, set } of request.credentials ?? []) {
     const user = find(name);
     const replaced = [...remove, ...set.map(({ mechanism }) => mechanism)];
-    const kept = user.credentials.filter(({ mechanism }) => !replaced.includes(mechanism));
-    if (set.length > 0 || kept.length < user.credentials.length)
-      changed.set(name, { ...user, credentials: [...kept, ...set] });
+    const kept = user.credentials.filter(
+      ({ mechanism, paired }) => !replaced.includes(mechanism) && !(paired && set.length > 0),
+    );
+    // Written even if it is the same, to outrank an unconfirmed change that an absent broker may hold.
+    changed.set(name, { ...user, credentials: [...kept, ...set] });
   }
 
   const filters = request.deleteAcls ?? [];
@@ -35,7 +37,9 @@ export function alterAccess(image: ClusterImage, request: AlterAccessRequest, dr
   for (const name of filters.length > 0 ? image.users.keys() : []) {
     const user = find(name);
     const kept = aclsOf(user).filter((acl) => !isDeleted(acl));
-    if (kept.length < user.acls.length) changed.set(name, { ...user, acls: kept.map(toStoredAcl) });
+    const isNamed = filters.some(({ principal }) => principal === USER_PREFIX + name);
+    if (isNamed || kept.length < user.acls.length)
+      changed.set(name, { ...user, acls: kept.map(toStoredAcl) });
   }
 
   for (const [name, acls] of byUser(request.createAcls ?? [])) {

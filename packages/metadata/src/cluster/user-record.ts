@@ -8,6 +8,8 @@ export interface ScramCredential {
   readonly salt: string;
   readonly stored_key: string;
   readonly server_key: string;
+  /** It was made along with the other mechanism's, from one password, and goes when either gets a new one. */
+  readonly paired?: true;
 }
 
 export interface StoredAcl {

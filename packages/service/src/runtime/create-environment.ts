@@ -1,5 +1,5 @@
 import type { AddressInfo } from 'node:net';
-import { openStore } from '@highwater/metadata';
+import { afterLastStoreWrite, openStore } from '@highwater/metadata';
 import { messageOf } from '@highwater/protocol';
 import { formatAddress } from '../config/addresses.ts';
 import type { ServiceConfig } from '../config/settings.ts';
@@ -33,7 +33,7 @@ export async function createEnvironment(config: ServiceConfig, name: string): Pr
       // Even at the level "silent", an exit must give its reason.
       logger.level = 'fatal';
       logger.fatal({ err: error }, messageOf(error));
-      process.exit(1);
+      afterLastStoreWrite(() => process.exit(1));
     },
   };
 }
