@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { messageOf, StartupError } from '@highwater/protocol';
+import { awaitCoordinatorTopic } from './await-coordinator-topic.ts';
 import type { Cluster, ClusterOptions, ServiceId } from './cluster.ts';
 import { controlsOf } from './running-cluster.ts';
 import {
@@ -67,6 +68,7 @@ export async function startCluster(options: ClusterOptions = {}): Promise<Cluste
       cluster.connection,
       topics.map((topic) => (typeof topic === 'string' ? { name: topic } : topic)),
     );
+    await awaitCoordinatorTopic(cluster.connection, brokers);
     return cluster;
   } catch (error) {
     const logs = supervisor.services.flatMap(({ spec: { name } }) =>

@@ -1,0 +1,27 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ConnectionOptions } from '@highwater/client';
+import { HighwaterError } from '@highwater/protocol';
+
+const LIMIT_MS = 10_000;
+const POLL_MS = 20;
+
+/**
+ * `__coordinator` begins on the first broker, and spreads in a new cluster's first moments. A test that
+ * killed that broker sooner would take every group down. A cluster that cannot be asked is left as it is.
+ */
+export async function awaitCoordinatorTopic(connection: ConnectionOptions, brokers: number): Promise<void> {
+  const { Admin } = await import('@highwater/client');
+  await using admin = new Admin(connection);
+  for (
+    const deadlineMs = performance.now() + LIMIT_MS;
+    performance.now() < deadlineMs;
+    await sleep(POLL_MS)
+  ) {
+    try {
+      const [state] = (await admin.describeTopic('__coordinator')).partitions;
+      if (state && !state.move && state.replicas.length >= Math.min(3, brokers)) return;
+    } catch (error) {
+      if (!(error instanceof HighwaterError) || error.code !== 'UNKNOWN_TOPIC_OR_PARTITION') return;
+    }
+  }
+}
