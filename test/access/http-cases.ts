@@ -7,6 +7,8 @@ export interface HttpCase {
   body?: object | ((cursor: string) => object);
   /** For a list, which is never refused: what it has only for one with the rights. */
   shows?: string;
+  /** How it is refused even with the rights, where success would break the cluster for the other cases. */
+  failsWith?: string;
   /** Joins this group as `m` first, for the cursor. */
   joins?: string;
 }
@@ -107,6 +109,33 @@ export const HTTP_CASES: Record<string, HttpCase | HttpCase[]> = {
   },
   listAcls: { needs: ['describe cluster'], request: 'GET /v1/acls' },
   deleteAcls: { needs: ['alter cluster'], request: 'DELETE /v1/acls?principal=User:eve' },
+  listMoves: { needs: ['describe cluster'], request: 'GET /v1/moves' },
+  reassignPartitions: {
+    needs: ['alter cluster'],
+    request: 'POST /v1/moves',
+    body: { partitions: [{ topic: 'orders', partition: 0, replicas: [1, 2] }], dryRun: true },
+  },
+  throttleMoves: {
+    needs: ['alter cluster'],
+    request: 'PATCH /v1/moves',
+    body: { throttleBytesPerSecond: 1 },
+  },
+  cancelMoves: { needs: ['alter cluster'], request: 'POST /v1/moves/cancel', body: {} },
+  setReplicationFactor: {
+    needs: ['alter cluster'],
+    request: 'PUT /v1/topics/orders/replication-factor',
+    body: { replicationFactor: 2, dryRun: true },
+  },
+  balance: { needs: ['alter cluster'], request: 'POST /v1/cluster/balance', body: { dryRun: true } },
+  drainBroker: {
+    needs: ['alter cluster'],
+    request: 'PUT /v1/brokers/2/drain',
+    body: {},
+    failsWith: 'INVALID_REPLICATION_FACTOR',
+  },
+  describeDrain: { needs: ['describe cluster'], request: 'GET /v1/brokers/2/drain' },
+  undoDrain: { needs: ['alter cluster'], request: 'DELETE /v1/brokers/2/drain' },
+  removeBroker: { needs: ['alter cluster'], request: 'DELETE /v1/brokers/2', failsWith: 'POLICY_VIOLATION' },
   describeTraffic: { needs: ['describe topic orders'], request: 'GET /v1/cluster/traffic', shows: 'orders' },
   getMetrics: { needs: ['describe cluster'], request: 'GET /metrics' },
 };

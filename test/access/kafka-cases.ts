@@ -125,6 +125,10 @@ export function kafkaCases(ids: Record<string, string>): Record<string, KafkaCas
       needs: ['alter cluster'],
       body: { topicPartitions: [{ topic: 'orders', partitions: [0] }] },
     },
+    AlterPartitionReassignments: {
+      needs: ['alter cluster'],
+      body: { topics: [{ name: 'orders', partitions: [{ partitionIndex: 0, replicas: null }] }] },
+    },
     ListPartitionReassignments: { needs: ['describe cluster'], body: {} },
     CreateAcls: { needs: ['alter cluster'], body: { creations: [ACL] } },
     DescribeAcls: { needs: ['describe cluster'], body: ACL },

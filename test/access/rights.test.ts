@@ -66,7 +66,7 @@ const flat = (cases) =>
 
 test.each(flat(HTTP_CASES))(
   '$name over HTTP needs $needs',
-  async ({ needs, request, body, shows, joins }) => {
+  async ({ needs, request, body, shows, joins, failsWith }) => {
     const { cluster, asAdmin } = secured;
     const lacking = await arrange(needs);
     const joined =
@@ -85,7 +85,8 @@ test.each(flat(HTTP_CASES))(
         });
     }
     const { status, text } = await ask('enough');
-    expect(status, text).toBeLessThan(300);
+    if (failsWith) expect(JSON.parse(text).code).toBe(failsWith);
+    else expect(status, text).toBeLessThan(300);
     if (shows) expect(text).toContain(shows);
   },
 );

@@ -24,6 +24,7 @@ const MAIN_CLASSES = {
   'kafka-leader-election': `${TOOLS}.LeaderElectionCommand`,
   'kafka-log-dirs': `${TOOLS}.LogDirsCommand`,
   'kafka-producer-perf-test': `${TOOLS}.ProducerPerformance`,
+  'kafka-reassign-partitions': `${TOOLS}.reassign.ReassignPartitionsCommand`,
   'kafka-topics': `${TOOLS}.TopicCommand`,
   'kafka-transactions': `${TOOLS}.TransactionsCommand`,
   'kafka-verifiable-consumer': `${TOOLS}.VerifiableConsumer`,

@@ -1,5 +1,5 @@
 import type { Operation, TopicDescription } from '@highwater/protocol';
-import type { BrokerApi } from '../core/api.ts';
+import type { BrokerApi, MovesApi } from '../core/api.ts';
 import type { ConsumerApi, MemberRef } from '../core/consumer-api.ts';
 import type { AccessApi } from './access-admin.ts';
 import type { AccessControl } from './access-control.ts';
@@ -21,6 +21,7 @@ export function guardApi(api: CallerApi, access: AccessControl, caller: Caller):
 
   return {
     consumers: guardConsumers(api.consumers, access, caller),
+    moves: guardMoves(api.moves, caller),
     monitoring: {
       scrape: onCluster(caller, 'describe', () => api.monitoring.scrape()),
       async describeTraffic() {
@@ -145,6 +146,21 @@ function guardConsumers(api: ConsumerApi, access: AccessControl, caller: Caller)
       caller.require('read', 'topic', reset.topic);
       return api.resetOffsets(reset);
     },
+  };
+}
+
+function guardMoves(api: MovesApi, caller: Caller): MovesApi {
+  return {
+    list: onCluster(caller, 'describe', () => api.list()),
+    describeDrain: onCluster(caller, 'describe', (broker) => api.describeDrain(broker)),
+    reassign: onCluster(caller, 'alter', (...args) => api.reassign(...args)),
+    setReplicationFactor: onCluster(caller, 'alter', (...args) => api.setReplicationFactor(...args)),
+    balance: onCluster(caller, 'alter', (request) => api.balance(request)),
+    cancel: onCluster(caller, 'alter', (partitions) => api.cancel(partitions)),
+    throttle: onCluster(caller, 'alter', (...args) => api.throttle(...args)),
+    drain: onCluster(caller, 'alter', (...args) => api.drain(...args)),
+    undoDrain: onCluster(caller, 'alter', (broker) => api.undoDrain(broker)),
+    removeBroker: onCluster(caller, 'alter', (broker) => api.removeBroker(broker)),
   };
 }
 

@@ -134,6 +134,7 @@ export interface MovesApi {
 export interface BrokerApi {
   readonly consumers: ConsumerApi;
   readonly monitoring: MonitoringApi;
+  readonly moves: MovesApi;
 
   /** Why this broker cannot serve now, or undefined if it can. */
   whyNotReady(): string | undefined;

@@ -1,6 +1,7 @@
 import { DISK_FAULTS } from './disks.ts';
+import { MOVE_FAULTS } from './moves.ts';
 import { NETWORK_FAULTS } from './partitions.ts';
 import { PROCESS_FAULTS } from './processes.ts';
 import { REDIS_FAULTS } from './redis.ts';
 
-export const FAULTS = [...PROCESS_FAULTS, ...NETWORK_FAULTS, ...DISK_FAULTS, ...REDIS_FAULTS];
+export const FAULTS = [...PROCESS_FAULTS, ...NETWORK_FAULTS, ...DISK_FAULTS, ...REDIS_FAULTS, ...MOVE_FAULTS];

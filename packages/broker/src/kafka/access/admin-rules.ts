@@ -1,6 +1,7 @@
 import type { Failure, Operation } from '@highwater/protocol';
 import {
   AlterConfigs,
+  AlterPartitionReassignments,
   AlterUserScramCredentials,
   CreateAcls,
   CreatePartitions,
@@ -117,6 +118,7 @@ export const ADMIN_RULES: readonly Rule[] = [
       partitionResult: partitions.map((partitionId) => ({ partitionId, ...status })),
     })),
   })),
+  wholly(AlterPartitionReassignments, onCluster('alter'), (status) => ({ ...status, responses: [] })),
   wholly(ListPartitionReassignments, onCluster('describe'), (status) => ({ ...status, topics: [] })),
   wholly(DescribeAcls, onCluster('describe'), (status) => ({ ...status, resources: [] })),
   wholly(CreateAcls, onCluster('alter'), (status, { creations }) => ({
