@@ -5,8 +5,9 @@ const timeouts = { testTimeout: 60_000, hookTimeout: 60_000 };
 
 const IN_PROCESS = ['packages/*/test/**/*.test.ts', 'test/{scenarios,history}/*.test.ts'];
 
-/** These need a package registry, Docker or a browser, so each runs only under `--mode <name>`. */
+/** These are slow, or need a package registry, Docker or a browser, so each runs only under `--mode <name>`. */
 const ON_REQUEST: Record<string, string> = {
+  commands: 'test/commands/**/*.test.ts',
   packaging: 'test/packaging/**/*.test.ts',
   browser: 'test/browser/**/*.test.ts',
   compose: 'test/compose/**/*.test.ts',
@@ -16,6 +17,9 @@ const ON_REQUEST: Record<string, string> = {
 export default defineConfig(({ mode }) => {
   const requested = ON_REQUEST[mode];
   const globalSetup = 'packages/cli/build/bundle-for-tests.ts';
+  // The tests wait for their processes as much as they compute, so no core is kept free.
+  const maxWorkers = Math.min(8, availableParallelism() + 1);
+  if (mode === 'commands') return { test: { include: [requested], globalSetup, maxWorkers, ...timeouts } };
   if (requested) {
     // Each interop file runs a cluster and several JVMs.
     const interop = mode === 'interop' && { globalSetup, fileParallelism: false, testTimeout: 180_000 };
@@ -26,8 +30,7 @@ export default defineConfig(({ mode }) => {
   }
   return {
     test: {
-      // The tests wait for their processes as much as they compute, so no core is kept free.
-      maxWorkers: Math.min(8, availableParallelism() + 1),
+      maxWorkers,
       projects: [
         // These share workers, since loading the services anew for each file takes as long as running it.
         { test: { name: 'unit', include: IN_PROCESS, isolate: false, ...timeouts } },

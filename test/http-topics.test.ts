@@ -91,6 +91,15 @@ test('every operation takes and gives what the OpenAPI document says', async () 
     [200, 'POST', `${member}/poll`, { topics: ['documented'] }],
     [200, 'POST', `${member}/commit`, latest],
     [200, 'POST', `${member}/heartbeat`, latest],
+    [200, 'GET', '/v1/whoami'],
+    [204, 'PUT', '/v1/users/{user}', { password: 'documented' }],
+    [200, 'GET', '/v1/users'],
+    [204, 'DELETE', '/v1/users/{user}'],
+    [200, 'POST', '/v1/acls', { acls: [{ principal: 'User:a', resourceType: 'cluster', operation: 'all' }] }],
+    [200, 'GET', '/v1/acls'],
+    [400, 'DELETE', '/v1/acls'],
+    [200, 'GET', '/v1/cluster/traffic'],
+    [200, 'GET', '/metrics'],
     [200, 'GET', '/v1/groups'],
     [200, 'GET', '/v1/groups/{group}'],
     [204, 'DELETE', member],
@@ -110,9 +119,11 @@ test('every operation takes and gives what the OpenAPI document says', async () 
       body,
     );
     expect(reply.status, template).toBe(status);
-    latest.cursor ??= reply.json.cursor;
+    latest.cursor ??= reply.json?.cursor;
     const { content } = operation.responses[status < 400 ? status : 'default'];
     if (status === 204) expect(content).toBeUndefined();
+    else if (template === '/metrics')
+      expect(reply.headers.get('content-type')).toContain(Object.keys(content)[0]);
     else {
       const { schema } = content[reply.headers.get('content-type').replace(/;.*/, '')];
       expect([Check(schema, reply.json), Check(schema, [])], template).toEqual([true, false]);

@@ -1,4 +1,4 @@
-import { ZERO_UUID } from '@highwater/protocol/kafka';
+import { KAFKA_ERRORS, ZERO_UUID } from '@highwater/protocol/kafka';
 import { batchOf, produceRequest } from '../support/kafka-records.ts';
 
 export interface KafkaCase {
@@ -200,4 +200,13 @@ export function kafkaCases(ids: Record<string, string>): Record<string, KafkaCas
       shows: '"tx"',
     },
   };
+}
+
+const DENIALS = Object.entries(KAFKA_ERRORS).flatMap(([name, code]) =>
+  /AUTHORIZATION/.test(name) ? code : [],
+);
+
+export function isDenied(reply) {
+  if (typeof reply !== 'object' || reply === null || Buffer.isBuffer(reply)) return false;
+  return DENIALS.includes(reply.errorCode) || Object.values(reply).some(isDenied);
 }

@@ -1,4 +1,3 @@
-import { KAFKA_ERRORS } from '@highwater/protocol/kafka';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { OPEN_ROUTES, ROUTES } from '../../packages/broker/src/http/routes/index.ts';
 import { HANDLERS } from '../../packages/broker/src/kafka/handlers/index.ts';
@@ -6,15 +5,12 @@ import { WireClient } from '../support/kafka-wire.ts';
 import { logIn } from '../support/login.ts';
 import { aclFor, askAs, passwordOf, startSecured } from '../support/secured.ts';
 import { HTTP_CASES } from './http-cases.ts';
-import { kafkaCases } from './kafka-cases.ts';
+import { isDenied, kafkaCases } from './kafka-cases.ts';
 
 // Every route and API, as nobody, with no rights, with each needed right missing, and with just enough.
 
 const LACKING = ['lacks-0', 'lacks-1', 'lacks-2'];
 const USERS = ['rightless', ...LACKING, 'enough'];
-const DENIALS = Object.entries(KAFKA_ERRORS).flatMap(([name, code]) =>
-  /AUTHORIZATION/.test(name) ? code : [],
-);
 
 let secured: Awaited<ReturnType<typeof startSecured>>;
 const topicIds = {};
@@ -90,11 +86,6 @@ test.each(flat(HTTP_CASES))(
     if (shows) expect(text).toContain(shows);
   },
 );
-
-function isDenied(reply) {
-  if (typeof reply !== 'object' || reply === null || Buffer.isBuffer(reply)) return false;
-  return DENIALS.includes(reply.errorCode) || Object.values(reply).some(isDenied);
-}
 
 test.each(Object.keys(kafkaCases({})))('%s needs its rights', async (name) => {
   const { api } = HANDLERS.find((handler) => handler.api.name === name);

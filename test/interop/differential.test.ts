@@ -1,9 +1,14 @@
 import { readFileSync } from 'node:fs';
+import { OPERATIONS } from '@highwater/protocol';
 import * as protocol from '@highwater/protocol/kafka';
 import { ApiVersions, advertisedRange, OffsetFetch } from '@highwater/protocol/kafka';
 import { startCluster } from '@highwater/testing';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { isDenied, kafkaCases } from '../access/kafka-cases.ts';
+import { logIn } from '../support/login.ts';
+import { ADMIN_PASSWORD, startSecured } from '../support/secured.ts';
 import { CLIENTS } from './clients/catalog.ts';
+import { manageAcls, OPEN_ACCESS } from './differential/cases/access.ts';
 import { CONFIGS } from './differential/cases/configs.ts';
 import { CONNECTION } from './differential/cases/connection.ts';
 import { FETCH } from './differential/cases/fetch.ts';
@@ -29,6 +34,7 @@ const SCRIPTS = [
   ...CONFIGS,
   ...TRANSACTIONS,
   ...ISOLATION,
+  ...OPEN_ACCESS,
 ];
 const APIS = Object.values(protocol).filter(
   (each) => typeof each === 'object' && 'flexibleSince' in each && 'key' in each,
@@ -46,14 +52,14 @@ const covered = new Set<string>();
 const seen = new Set<object>();
 
 /** Runs a script against Kafka and against Highwater. Any difference must be an intended one. */
-async function compare<C extends { bootstrap: string }>(
+async function compare<C extends { bootstrap: string; connect?: (address: string) => Promise<unknown> }>(
   pair: C[],
   prefix: string,
   run: (peer: Peer, cluster: C) => Promise<unknown>,
 ) {
   const [kafka, highwater] = await Promise.all(
     pair.map(async (cluster, side) => {
-      using peer = new Peer(cluster.bootstrap, prefix);
+      using peer = new Peer(cluster.bootstrap, prefix, cluster.connect);
       await run(peer, cluster).catch((cause) => {
         throw new Error(`${prefix} failed on ${side ? 'Highwater' : 'Kafka'}.`, { cause });
       });
@@ -132,6 +138,78 @@ describe('one broker', () => {
       minVersion === maxVersion ? String(minVersion) : `${minVersion}–${maxVersion}`,
     ]);
     expect(tableUnder('APIs and versions')).toEqual(rows.sort(([a], [b]) => Number(a) - Number(b)));
+  });
+});
+
+describe('brokers that enforce ACLs', () => {
+  const RESOURCE_CODES = { topic: 2, group: 3, cluster: 4, transactionalId: 5 };
+  /** The cases that Highwater's own walk passes. Each has a user with all its rights, and one without each. */
+  const casesWith = (topicIds) =>
+    Object.entries(kafkaCases(topicIds))
+      .flatMap(([name, cases]) => [cases].flat().map((each) => ({ ...each, api: protocol[name] })))
+      .filter(({ needs, shows }) => needs.length > 0 && !shows)
+      .flatMap((each, index) =>
+        [...each.needs, undefined].map((lacks, at) => ({ ...each, lacks, user: `u${index}_${at}` })),
+      );
+  let kafka: Awaited<ReturnType<typeof startKafka>>;
+  beforeAll(async () => {
+    kafka = await startKafka({
+      users: Object.fromEntries(casesWith({}).map(({ user }) => [user, 'secret'])),
+    });
+  });
+  afterAll(() => kafka?.stop());
+
+  test('create, find and delete them alike', async () => {
+    await using cluster = (await startSecured({ brokers: 1 })).cluster;
+    const highwater = {
+      bootstrap: cluster.bootstrap,
+      connect: (address) => logIn(address, 'admin', ADMIN_PASSWORD),
+    };
+    for (const version of versionsIn(protocol.CreateAcls))
+      await compare([kafka, highwater], `acls-v${version}`, (peer) => manageAcls(peer, version));
+  });
+
+  test('ask the same rights for each API', async () => {
+    using peer = new Peer(kafka.bootstrap, '');
+    const topicIds = {};
+    for (const name of ['orders', 'spare']) {
+      const topics = [{ name, numPartitions: 1, replicationFactor: 1, assignments: [], configs: [] }];
+      await peer.call(protocol.CreateTopics, { topics });
+      topicIds[name] = (await peer.served(name, 1)).topicId;
+    }
+    for (const keyType of [0, 1])
+      await peer.until(
+        protocol.FindCoordinator,
+        { keyType, coordinatorKeys: ['any'] },
+        { coordinators: [{ errorCode: 0 }] },
+      );
+    const cases = casesWith(topicIds);
+    const creations = cases.flatMap(({ needs, lacks, user }) =>
+      needs
+        .filter((right) => right !== lacks)
+        .map((right) => {
+          const [operation, type, resourceName = 'kafka-cluster'] = right.split(' ');
+          const codes = { resourceType: RESOURCE_CODES[type], operation: OPERATIONS.indexOf(operation) + 2 };
+          return {
+            ...codes,
+            resourceName,
+            patternType: 3,
+            principal: `User:${user}`,
+            host: '*',
+            permissionType: 3,
+          };
+        }),
+    );
+    await peer.call(protocol.CreateAcls, { creations });
+    await peer.until(protocol.DescribeAcls, creations.at(-1), { resources: [{}] });
+
+    for (const { api, body, lacks, user } of cases) {
+      using client = await logIn(kafka.saslAddressOf(1), user, 'secret');
+      const reply = await client.call(api, api.maxVersion, body);
+      expect
+        .soft(isDenied(reply), `${api.name} without ${lacks}: ${JSON.stringify(reply)}`)
+        .toBe(lacks !== undefined);
+    }
   });
 });
 

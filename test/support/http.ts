@@ -13,7 +13,12 @@ export async function send(method: string, url: string, body?: unknown, type = '
     }),
   });
   const text = await response.text();
-  return { status: response.status, headers: response.headers, text, json: text && JSON.parse(text) };
+  return {
+    status: response.status,
+    headers: response.headers,
+    text,
+    json: /json/.test(response.headers.get('content-type')) ? JSON.parse(text) : text,
+  };
 }
 
 export function expectProblem(

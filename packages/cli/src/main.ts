@@ -2,6 +2,7 @@
 import { HighwaterError, StartupError } from '@highwater/protocol';
 import { program } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
+import { addAclsCommand } from './acls/command.ts';
 import { addConfigsCommand } from './configs/command.ts';
 import { addConnectCommand } from './connect/command.ts';
 import { addConsoleConsumerCommand } from './console-consumer/command.ts';
@@ -13,6 +14,7 @@ import { addMoveCommands } from './moves/command.ts';
 import { addServiceCommands } from './service/command.ts';
 import { addStartCommand } from './start/command.ts';
 import { addTopicsCommand } from './topics/command.ts';
+import { addUsersCommand } from './users/command.ts';
 
 program
   .name('highwater')
@@ -30,6 +32,8 @@ addConsumerGroupsCommand(program);
 addConfigsCommand(program);
 addLeaderElectionCommand(program);
 addMoveCommands(program);
+addUsersCommand(program);
+addAclsCommand(program);
 addConnectCommand(program);
 addDumpLogCommand(program);
 

@@ -1,5 +1,8 @@
 import type {
+  Acl,
+  AclFilter,
   BalanceRequest,
+  CallerDescription,
   ClusterDescription,
   ConfigEntry,
   DrainDescription,
@@ -9,15 +12,17 @@ import type {
   GroupSummary,
   MoveDescription,
   MoveOptions,
+  NewAcl,
   PartitionOffset,
   PlannedMove,
   Reassignment,
   TopicDescription,
   TopicPartition,
   TopicSummary,
+  UserDescription,
 } from '@highwater/protocol';
 import { Connection, type ConnectionOptions, type Request } from './connection.ts';
-import { groupPath, topicPath } from './paths.ts';
+import { aclsPath, groupPath, topicPath, userPath } from './paths.ts';
 
 export type { BalanceRequest, DrainDescription, MoveDescription, MoveOptions, PlannedMove, Reassignment };
 
@@ -170,6 +175,38 @@ export class Admin {
   /** Resolves to the new offsets. The group must have no members, and is created if it is missing. */
   async resetOffsets(group: string, reset: OffsetReset): Promise<PartitionOffset[]> {
     return this.#list({ method: 'PUT', path: `${groupPath(group)}/offsets`, body: reset, field: 'offsets' });
+  }
+
+  whoAmI(): Promise<CallerDescription> {
+    return this.#connection.send({ method: 'GET', path: '/v1/whoami', field: 'principal' });
+  }
+
+  listUsers(): Promise<UserDescription[]> {
+    return this.#list({ method: 'GET', path: '/v1/users', field: 'users' });
+  }
+
+  /** Creates the user if need be. Sessions with its old password end. */
+  async setPassword(user: string, password: string): Promise<void> {
+    await this.#connection.send({ method: 'PUT', path: userPath(user), body: { password } });
+  }
+
+  /** Its ACLs stay. */
+  async deleteUser(user: string): Promise<void> {
+    await this.#connection.send({ method: 'DELETE', path: userPath(user) });
+  }
+
+  listAcls(filter: AclFilter = {}): Promise<Acl[]> {
+    return this.#list({ method: 'GET', path: aclsPath(filter), field: 'acls' });
+  }
+
+  /** Adds all of them, or none. */
+  createAcls(acls: readonly NewAcl[]): Promise<Acl[]> {
+    return this.#list({ method: 'POST', path: '/v1/acls', body: { acls }, field: 'acls' });
+  }
+
+  /** Resolves to those that it deleted. */
+  deleteAcls(filter: AclFilter): Promise<Acl[]> {
+    return this.#list({ method: 'DELETE', path: aclsPath(filter), field: 'acls' });
   }
 
   close(): Promise<void> {

@@ -1,4 +1,7 @@
 export {
+  type Acl,
+  type AclFilter,
+  type CallerDescription,
   type ClusterDescription,
   type ConfigEntry,
   type ElectionRequest,
@@ -8,6 +11,7 @@ export {
   type GroupSummary,
   HighwaterError,
   type Isolation,
+  type NewAcl,
   type OffsetGap,
   type PartitionOffset,
   type RefusedOffset,
@@ -16,6 +20,7 @@ export {
   type TopicSummary,
   TransactionError,
   type TransactionOutcome,
+  type UserDescription,
 } from '@highwater/protocol';
 export * from './admin.ts';
 export type * from './connection-options.ts';

@@ -1,4 +1,4 @@
-import { checkTopicName, HighwaterError } from '@highwater/protocol';
+import { type AclFilter, checkTopicName, HighwaterError } from '@highwater/protocol';
 
 export function topicPath(topic: string): string {
   checkTopicName(topic ?? '');
@@ -11,6 +11,16 @@ export function groupPath(group: string): string {
 
 export function memberPath(group: string, member: string): string {
   return `${groupPath(group)}/members/${segment('member', member)}`;
+}
+
+export function userPath(user: string): string {
+  if (!user) throw new HighwaterError('UNACCEPTABLE_CREDENTIAL', "A user's name cannot be empty.");
+  return `/v1/users/${encodeURIComponent(user)}`;
+}
+
+export function aclsPath(filter: AclFilter): string {
+  const given = Object.entries(filter).filter((entry): entry is [string, string] => entry[1] !== undefined);
+  return `/v1/acls?${new URLSearchParams(given)}`;
 }
 
 function segment(kind: string, name: string): string {

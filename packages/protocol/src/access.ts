@@ -8,6 +8,14 @@ export interface UserDescription {
   credentials: { mechanism: ScramMechanism; iterations: number }[];
 }
 
+export interface CallerDescription {
+  /** `User:ANONYMOUS` on a listener with no login. */
+  principal: string;
+  loggedIn: boolean;
+  /** False on a broker that has no listener with a login. */
+  enforcesAcls: boolean;
+}
+
 export const RESOURCE_TYPES = ['topic', 'group', 'cluster', 'transactionalId'] as const;
 export type ResourceType = (typeof RESOURCE_TYPES)[number];
 
@@ -44,6 +52,9 @@ export interface Acl {
   operation: Operation;
   permission: 'allow' | 'deny';
 }
+
+/** By default it allows, from any host, on a literal name. Only the cluster needs no name. */
+export type NewAcl = Partial<Acl> & Pick<Acl, 'principal' | 'resourceType' | 'operation'>;
 
 /** What is left out matches anything. `match` finds every pattern that covers the name. */
 export type AclFilter = { [Key in Exclude<keyof Acl, 'patternType'>]?: Acl[Key] | undefined } & {

@@ -44,7 +44,10 @@ export class Peer implements Disposable {
   readonly #opened: Promise<WireClient>[] = [];
   readonly #aliases = new Map<unknown, string>();
 
-  constructor(address: string, prefix: string) {
+  readonly #connect: (address: string) => Promise<WireClient>;
+
+  constructor(address: string, prefix: string, connect = WireClient.connect) {
+    this.#connect = connect;
     this.#address = address;
     this.prefix = prefix;
   }
@@ -52,7 +55,7 @@ export class Peer implements Disposable {
   /** Later requests go on a new connection, so that they need not wait behind a parked one. */
   reconnect(address = this.#address) {
     this.#address = address;
-    this.#client = WireClient.connect(address);
+    this.#client = this.#connect(address);
     this.#opened.push(this.#client);
     return this.#client;
   }

@@ -20,17 +20,25 @@ export interface KafkaClusterOptions {
   config?: Record<string, string | number | boolean>;
   /** The default starts quickly and runs slowly. */
   jvm?: string[];
+  /** Passwords by name. It adds a listener with SASL PLAIN, and ACLs that the other listener is exempt from. */
+  users?: Record<string, string>;
 }
 
 export type KafkaCluster = Awaited<ReturnType<typeof startKafka>>;
 
 /** Starts Apache Kafka on loopback in a temporary folder. Brokers are 1…n, and each is also a controller. */
-export async function startKafka({ brokers = 1, config = {}, jvm = QUICK_JVM }: KafkaClusterOptions = {}) {
-  const { ports, release } = await reservePorts(brokers * 2);
+export async function startKafka({
+  brokers = 1,
+  config = {},
+  jvm = QUICK_JVM,
+  users,
+}: KafkaClusterOptions = {}) {
+  const { ports, release } = await reservePorts(brokers * 3);
   const dir = mkdtempSync(join(tmpdir(), 'apache-kafka-'));
   const ids = Array.from({ length: brokers }, (_, index) => index + 1);
   const addressOf = (id: number) => `127.0.0.1:${ports[id - 1]}`;
   const controllerOf = (id: number) => `127.0.0.1:${ports[brokers + id - 1]}`;
+  const saslAddressOf = (id: number) => `127.0.0.1:${ports[2 * brokers + id - 1]}`;
   const logDirOf = (id: number) => join(dir, `broker-${id}`);
   const propertiesOf = (id: number) => join(dir, `server-${id}.properties`);
   const running = new Map<number, ChildProcess>();
@@ -54,6 +62,16 @@ export async function startKafka({ brokers = 1, config = {}, jvm = QUICK_JVM }: 
       'log.cleaner.dedupe.buffer.size': 2 ** 22,
       ...config,
     };
+    if (users) {
+      const passwords = Object.entries(users).map(([name, password]) => `user_${name}="${password}"`);
+      Object.assign(properties, {
+        listeners: `${properties.listeners},SASL_PLAINTEXT://${saslAddressOf(id)}`,
+        'sasl.enabled.mechanisms': 'PLAIN',
+        'listener.name.sasl_plaintext.plain.sasl.jaas.config': `org.apache.kafka.common.security.plain.PlainLoginModule required ${passwords.join(' ')};`,
+        'authorizer.class.name': 'org.apache.kafka.metadata.authorizer.StandardAuthorizer',
+        'super.users': 'User:ANONYMOUS',
+      });
+    }
     const lines = Object.entries(properties).map(([key, value]) => `${key}=${value}\n`);
     writeFileSync(propertiesOf(id), lines.join(''));
     return runKafkaTool('kafka-storage', ['format', '-t', clusterId, '-c', propertiesOf(id)]);
@@ -100,6 +118,7 @@ export async function startKafka({ brokers = 1, config = {}, jvm = QUICK_JVM }: 
   }
   return {
     bootstrap: ids.map(addressOf).join(),
+    saslAddressOf,
     logDirOf,
     pidOf: (id: number) => running.get(id)?.pid,
     kill,

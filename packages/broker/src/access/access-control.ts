@@ -4,6 +4,7 @@ import type { MemberRef } from '../core/consumer-api.ts';
 import type { BrokerContext } from '../core/context.ts';
 import type { ActiveLink } from '../core/membership/active-link.ts';
 import type { LocalMetadata } from '../core/membership/local-metadata.ts';
+import type { MonitoringApi } from '../core/monitoring/api.ts';
 import { AccessAdmin } from './access-admin.ts';
 import { canonicalHost } from './acl-index.ts';
 import { ANONYMOUS, Caller } from './caller.ts';
@@ -20,6 +21,12 @@ export function hostOf(socket: { readonly remoteAddress?: string | undefined }):
   return canonicalHost(socket.remoteAddress ?? '');
 }
 
+interface BrokerParts {
+  readonly metadata: LocalMetadata;
+  readonly controller: ActiveLink;
+  readonly monitoring: MonitoringApi;
+}
+
 /** A broker's users and ACLs. It enforces them, on all its listeners, once one of those has a login. */
 export class AccessControl {
   readonly isEnforced: boolean;
@@ -31,7 +38,7 @@ export class AccessControl {
   readonly #nextLogMs = new Map<string, number>();
   #topicNames: ReadonlyMap<string, string> | undefined;
 
-  constructor(context: BrokerContext, metadata: LocalMetadata, controller: ActiveLink) {
+  constructor(context: BrokerContext, { metadata, controller, monitoring }: BrokerParts) {
     const { config } = context;
     this.#context = context;
     this.#metadata = metadata;
@@ -42,8 +49,14 @@ export class AccessControl {
       users: metadata.image.users,
       needsNoAcl: (principal) => !this.isEnforced || superUsers.has(principal),
       checkCaughtUp: () => this.checkCaughtUp(),
-      onDenial: ({ host }, { message }) => this.#warn({ client: host, cause: message }, 'refused a request'),
-      onFailedLogin: (host, user) => this.#warn({ client: host, user }, 'refused a login'),
+      onDenial: ({ host }, { message }) => {
+        monitoring.noteDenial();
+        this.#warn({ client: host, cause: message }, 'refused a request');
+      },
+      onFailedLogin: (host, user) => {
+        monitoring.noteFailedLogin();
+        this.#warn({ client: host, user }, 'refused a login');
+      },
     };
     this.logins = new Logins(context, this.#policy);
     this.admin = new AccessAdmin(context, metadata, controller);

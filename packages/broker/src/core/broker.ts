@@ -23,7 +23,7 @@ import {
   WriteMarkers,
 } from '@highwater/service';
 import type { LogDirectory } from '@highwater/storage';
-import { AccessControl } from './access/access-control.ts';
+import { AccessControl } from '../access/access-control.ts';
 import type {
   Acks,
   BrokerApi,
@@ -121,13 +121,13 @@ export class Broker implements BrokerApi {
     const groupContext = { ...context, router, coordinator, reader: this.#reader, multiReader };
     this.consumers = createConsumers(groupContext, (work) => this.#onceJoined(work));
     this.#transactor = new Transactor({ ...groupContext, forwarder }, this.#writer);
-    this.access = new AccessControl(context, this.metadata, this.controller);
     this.monitoring = new Monitoring({
       ...groupContext,
       replicas: this.replicas,
       membership: this.#membership,
       consumers: this.consumers,
     });
+    this.access = new AccessControl(context, this);
   }
 
   /** Recovers the logs before registering, so that the controller never counts on a replica that is not there. */

@@ -22,7 +22,7 @@ Write a record, and read it back:
   ${curl} ${url}/v1/topics/${topic}/records -H 'content-type: application/json' -d '{"records":[{"value":"hello","partition":0}]}'
   ${curl} '${url}/v1/topics/${topic}/partitions/0/records?offset=earliest'
 
-Ctrl-C stops the cluster.`;
+Open ${url} in a browser for the console. Ctrl-C stops the cluster.`;
 }
 
 function forShell(word: string): string {

@@ -3,6 +3,7 @@ import { type Isolation, Notifier, sleep } from '@highwater/protocol';
 import type { FetchPosition, FollowerReport, IsrProposal } from '@highwater/service';
 import type { AbortedTransaction, Log, ReadRange } from '@highwater/storage';
 import type { BrokerContext } from '../context.ts';
+import { PastEnds } from './past-ends.ts';
 
 const CONFIRM_TIMEOUT_MS = 1000;
 const CONFIRM_STEP_MS = 5;
@@ -22,7 +23,7 @@ interface FollowerProgress {
   fetch: { readonly contact: FollowerContact; readonly position: FetchPosition } | undefined;
   caughtUpMs: number;
   previousFetchMs: number;
-  endOffsetAtPreviousFetch: number;
+  readonly pastEnds: PastEnds;
 }
 
 /** The leader's own replica. */
@@ -180,13 +181,12 @@ export class Leadership {
     if (this.#confirmedStart(contact.follower) > startBefore) this.changed.notify();
     if (this.#holdsCurrentState(position)) {
       // Under steady writes a follower is never at the very end, so reaching where the end was also counts.
-      if (position.syncedOffset >= this.log.endOffset) progress.caughtUpMs = nowMs;
-      else if (position.syncedOffset >= progress.endOffsetAtPreviousFetch) {
-        progress.caughtUpMs = Math.max(progress.caughtUpMs, progress.previousFetchMs);
-      }
+      const reachedMs = progress.pastEnds.takeReached(position.syncedOffset);
+      const isAtEnd = position.syncedOffset >= this.log.endOffset;
+      progress.caughtUpMs = isAtEnd ? nowMs : Math.max(progress.caughtUpMs, reachedMs);
     }
     progress.previousFetchMs = nowMs;
-    progress.endOffsetAtPreviousFetch = this.log.endOffset;
+    progress.pastEnds.note(this.log.endOffset, nowMs, this.#context.config['replica.lag.time.max.ms']);
     this.advanceHighWatermark();
     if (!this.state.isr.includes(contact.follower)) this.reviewIsr();
   }
@@ -261,7 +261,7 @@ export class Leadership {
         fetch: undefined,
         caughtUpMs: nowMs,
         previousFetchMs: nowMs,
-        endOffsetAtPreviousFetch: this.log.endOffset,
+        pastEnds: new PastEnds(),
       };
       this.#followers.set(follower, progress);
     }

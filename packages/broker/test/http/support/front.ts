@@ -71,7 +71,10 @@ export async function startFront(settings = {}, clock = systemClock, descriptors
     listeners: 'PLAINTEXT://127.0.0.1:0',
     ...settings,
   });
-  api.access = new AccessControl({ config, clock, logger }, { image: new ClusterImage(), listen() {} });
+  api.access = new AccessControl(
+    { config, clock, logger },
+    { metadata: { image: new ClusterImage(), listen() {} } },
+  );
   const front = await listenHttp({ api, config, logger, clock }, undefined, descriptors);
   onTestFinished(() => front.close());
   const { port } = front.listeners[0];

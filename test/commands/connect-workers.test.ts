@@ -7,16 +7,18 @@ import { text } from 'node:stream/consumers';
 import { BadRecordError, fileSink, httpSink, runSink, runSource } from '@highwater/connect';
 import { COMMAND_PATH } from '@highwater/testing/supervisor';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { api } from './support/api.ts';
-import { range, sharedCluster } from './support/client.ts';
-import { eventually, highwater, temporaryDirectory } from './support/commands.ts';
-import { connector, follow, inProcess, stopCleanly, valuesOf } from './support/connect.ts';
-import { gate, startProxy } from './support/proxy.ts';
+import { api } from '../support/api.ts';
+import { range, sharedCluster } from '../support/client.ts';
+import { eventually, highwater, temporaryDirectory } from '../support/commands.ts';
+import { connector, follow, inProcess, stopCleanly, valuesOf } from '../support/connect.ts';
+import { gate, startProxy } from '../support/proxy.ts';
 
 const shared = sharedCluster({ brokers: 1 });
 // Beside the bundle, `highwater/client` resolves to it.
 const examples = join(dirname(COMMAND_PATH), 'connect-examples');
-beforeAll(() => cpSync(new URL('../docs/examples/connect', import.meta.url), examples, { recursive: true }));
+beforeAll(() =>
+  cpSync(new URL('../../docs/examples/connect', import.meta.url), examples, { recursive: true }),
+);
 
 const sinkOf = (sink, topic: string, options = {}) =>
   inProcess(runSink, sink, { name: topic, topics: [topic], bootstrap: shared.cluster.bootstrap, ...options });

@@ -2,11 +2,11 @@ import { readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { COMMAND_PATH } from '@highwater/testing/supervisor';
 import { beforeEach, expect, test } from 'vitest';
-import { api } from './support/api.ts';
-import { sharedCluster } from './support/client.ts';
-import { launch, temporaryDirectory } from './support/commands.ts';
+import { api } from '../support/api.ts';
+import { sharedCluster } from '../support/client.ts';
+import { launch, temporaryDirectory } from '../support/commands.ts';
 
-const ROOT = new URL('../', import.meta.url);
+const ROOT = new URL('../../', import.meta.url);
 const ADDRESS = /\b(?:localhost|127\.0\.0\.1):909([2-4])\b/g;
 /** Whatever calls curl or a tool, or sets a variable. Starting services is tested elsewhere. */
 const RUNNABLE = /^\w+=\S|(^|[|(;]\s*)(curl |(npx )?highwater (?!start|broker|controller|coordinator)\w)/;

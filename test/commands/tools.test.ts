@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { type Cluster, startCluster } from '@highwater/testing';
 import { COMMAND_PATH } from '@highwater/testing/supervisor';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { eventually, freePort, highwater, launch } from './support/commands.ts';
-import { writeValues } from './support/values.ts';
+import { eventually, freePort, highwater, launch } from '../support/commands.ts';
+import { writeValues } from '../support/values.ts';
 
 let cluster: Cluster;
 beforeAll(async () => {

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { api, readPartition } from './support/api.ts';
-import { range, sharedCluster } from './support/client.ts';
-import { eventually, freePort, highwater, temporaryDirectory } from './support/commands.ts';
-import { toolsFor } from './support/tools.ts';
+import { api, readPartition } from '../support/api.ts';
+import { range, sharedCluster } from '../support/client.ts';
+import { eventually, freePort, highwater, temporaryDirectory } from '../support/commands.ts';
+import { toolsFor } from '../support/tools.ts';
 
 const shared = sharedCluster({ brokers: 1 });
 const { start, inShell, withInput, output, expectFailure } = toolsFor(() => shared.cluster.bootstrap);

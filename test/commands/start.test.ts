@@ -11,8 +11,8 @@ import {
   pidsPrintedBy,
   succeed,
   temporaryDirectory,
-} from './support/commands.ts';
-import { readValues, writeValues } from './support/values.ts';
+} from '../support/commands.ts';
+import { readValues, writeValues } from '../support/values.ts';
 
 async function place(brokers = 1) {
   const [dir, port] = [join(temporaryDirectory(), 'my data'), await freePort(brokers)];
@@ -140,7 +140,7 @@ test('a wrong setting is reported once, though every broker refuses it', async (
 test.each([
   [['--brokers', '0'], /--brokers.*from 1 to 32/],
   [['--port', '90x'], /--port.*from 1 to 65535/],
-  [['--topic', '../x:3'], /"\.\.\/x" is not a valid topic name/],
+  [['--topic', '../../x:3'], /"\.\.\/x" is not a valid topic name/],
   [['--topic', 'orders:0'], /--topic.*whole number/],
   [['--override', 'num.partitions'], /key=value/],
   [['--override', 'log.dirs=logs'], /sets log\.dirs itself.*--dir/],

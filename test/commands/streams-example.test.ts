@@ -2,10 +2,10 @@ import { cpSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { COMMAND_PATH } from '@highwater/testing/supervisor';
 import { expect, test } from 'vitest';
-import { api } from './support/api.ts';
-import { range, sharedCluster } from './support/client.ts';
-import { eventually, launch, temporaryDirectory } from './support/commands.ts';
-import { readTopic, valuesByKey } from './support/streams.ts';
+import { api } from '../support/api.ts';
+import { range, sharedCluster } from '../support/client.ts';
+import { eventually, launch, temporaryDirectory } from '../support/commands.ts';
+import { readTopic, valuesByKey } from '../support/streams.ts';
 
 const shared = sharedCluster({ brokers: 1, topics: [{ name: 'earthquakes', partitions: 4 }] });
 const NETWORKS = ['ak', 'ci', 'hv', 'mb', 'nc', 'nn', 'pr', 'us', 'uu', 'uw'];
@@ -30,7 +30,7 @@ test('the earthquake counts are exact when one of two instances is killed midway
   const { url, bootstrap } = shared.cluster;
   // Beside the bundle, `highwater/streams` resolves to it.
   const example = join(dirname(COMMAND_PATH), 'count-earthquakes.js');
-  cpSync(new URL('../docs/examples/count-earthquakes.js', import.meta.url), example);
+  cpSync(new URL('../../docs/examples/count-earthquakes.js', import.meta.url), example);
   const options = { cwd: temporaryDirectory(), env: { ...process.env, BOOTSTRAP: bootstrap } };
   const [victim, survivor] = range(2).map(() => launch(process.execPath, [example], options));
   await Promise.all([victim, survivor].map(({ printed }) => printed(/Working on 6 partitions/)));

@@ -2,15 +2,15 @@ import { cpSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { COMMAND_PATH } from '@highwater/testing/supervisor';
 import { beforeAll, expect, test } from 'vitest';
-import { api, readPartition } from './support/api.ts';
-import { range, sharedCluster } from './support/client.ts';
-import { eventually, launch } from './support/commands.ts';
+import { api, readPartition } from '../support/api.ts';
+import { range, sharedCluster } from '../support/client.ts';
+import { eventually, launch } from '../support/commands.ts';
 
 const COUNT = 120;
 const shared = sharedCluster({ brokers: 1 });
 // Beside the bundle, `highwater/client` resolves to it.
 const folder = join(dirname(COMMAND_PATH), 'examples');
-beforeAll(() => cpSync(new URL('../docs/examples', import.meta.url), folder, { recursive: true }));
+beforeAll(() => cpSync(new URL('../../docs/examples', import.meta.url), folder, { recursive: true }));
 
 const run = (name: string, ...args: number[]) =>
   launch(process.execPath, [join(folder, name), ...args], {

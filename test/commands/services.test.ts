@@ -2,9 +2,9 @@ import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { holdPort } from '@highwater/testing/supervisor';
 import { expect, onTestFinished, test } from 'vitest';
-import manifest from '../package.json' with { type: 'json' };
-import { eventually, freePort, highwater, temporaryDirectory } from './support/commands.ts';
-import { readValues, writeValues } from './support/values.ts';
+import manifest from '../../package.json' with { type: 'json' };
+import { eventually, freePort, highwater, temporaryDirectory } from '../support/commands.ts';
+import { readValues, writeValues } from '../support/values.ts';
 
 /** A folder with a server.properties that a broker and a controller can share. */
 async function installation() {

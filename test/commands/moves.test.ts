@@ -2,10 +2,10 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { AlterPartitionReassignments } from '@highwater/protocol/kafka';
 import { expect, test } from 'vitest';
-import { api, readPartition } from './support/api.ts';
-import { eventually, temporaryDirectory } from './support/commands.ts';
-import { codesOf, useAdminCluster } from './support/kafka-admin.ts';
-import { toolsFor } from './support/tools.ts';
+import { api, readPartition } from '../support/api.ts';
+import { eventually, temporaryDirectory } from '../support/commands.ts';
+import { codesOf, useAdminCluster } from '../support/kafka-admin.ts';
+import { toolsFor } from '../support/tools.ts';
 
 const world = useAdminCluster({});
 const tools = toolsFor(() => world.cluster.bootstrap);

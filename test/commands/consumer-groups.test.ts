@@ -1,8 +1,8 @@
 import { Consumer } from '@highwater/client';
 import { describe, expect, test } from 'vitest';
-import { api } from './support/api.ts';
-import { range, sharedCluster, takeAndStop } from './support/client.ts';
-import { toolsFor } from './support/tools.ts';
+import { api } from '../support/api.ts';
+import { range, sharedCluster, takeAndStop } from '../support/client.ts';
+import { toolsFor } from '../support/tools.ts';
 
 const shared = sharedCluster({ brokers: 1, config: { 'num.partitions': 2 } });
 const { start, output, expectFailure } = toolsFor(() => shared.cluster.bootstrap);

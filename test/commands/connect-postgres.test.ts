@@ -1,10 +1,10 @@
 import { postgresSource, runSource } from '@highwater/connect';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { sharedCluster } from './support/client.ts';
-import { eventually, highwater } from './support/commands.ts';
-import { connector, follow, inProcess, stopCleanly } from './support/connect.ts';
-import { describeWithPostgres, startPostgres, type TestPostgres } from './support/postgres.ts';
-import { gate, startProxy } from './support/proxy.ts';
+import { sharedCluster } from '../support/client.ts';
+import { eventually, highwater } from '../support/commands.ts';
+import { connector, follow, inProcess, stopCleanly } from '../support/connect.ts';
+import { describeWithPostgres, startPostgres, type TestPostgres } from '../support/postgres.ts';
+import { gate, startProxy } from '../support/proxy.ts';
 
 describeWithPostgres('the PostgreSQL source', () => {
   const shared = sharedCluster({ brokers: 1 });
@@ -259,7 +259,7 @@ describeWithPostgres('the PostgreSQL source', () => {
 
   test("the manual's example runs, and keeps the password out of its log", async () => {
     await db.sql('CREATE TABLE orders (id int PRIMARY KEY); INSERT INTO orders VALUES (1)');
-    const example = new URL('../docs/examples/connect/postgres.properties', import.meta.url).pathname;
+    const example = new URL('../../docs/examples/connect/postgres.properties', import.meta.url).pathname;
     const env = {
       ...process.env,
       BOOTSTRAP: shared.cluster.bootstrap,

@@ -1,1 +1,0 @@
-export { AccessControl } from '../../access/access-control.ts';

@@ -1,0 +1,52 @@
+import { type Acl, Admin, HighwaterError } from '@highwater/client';
+import { matchesAcl } from '@highwater/protocol';
+import { printLines } from '../output.ts';
+import { connectionOf } from '../tool.ts';
+import { warnIfOpen } from '../users/run.ts';
+import type { AclsOptions, Action } from './command.ts';
+import { aclsOf, resourcesOf } from './select.ts';
+
+export async function runAcls(action: Action, options: AclsOptions): Promise<void> {
+  await using admin = new Admin(connectionOf(options));
+  if (action === 'list') {
+    const resources = resourcesOf(options);
+    const acls = (await admin.listAcls()).filter(
+      (acl) =>
+        (options.principal?.includes(acl.principal) ?? true) &&
+        (resources.length === 0 || resources.some((resource) => matchesAcl(resource, acl))),
+    );
+    await printLines(options.json ? [JSON.stringify({ acls })] : linesOf('Current', acls));
+  } else if (action === 'add') {
+    await printLines(linesOf('Added', await admin.createAcls(aclsOf(options) as Acl[])));
+  } else {
+    let count = 0;
+    for (const filter of aclsOf(options)) {
+      const removed = await admin.deleteAcls(filter);
+      count += removed.length;
+      await printLines(linesOf('Removed', removed));
+    }
+    // Whoever meant to take a right away must not think that it is gone.
+    if (count === 0)
+      throw new HighwaterError(
+        'RESOURCE_NOT_FOUND',
+        'No ACL fits, so none was removed. The operation, host and pattern type must be those that --list shows.',
+      );
+  }
+  await warnIfOpen(admin);
+}
+
+/** In the form of Kafka's tool. */
+function linesOf(heading: string, acls: readonly Acl[]): string[] {
+  const upper = (name: string): string => name.replace(/[A-Z]/g, '_$&').toUpperCase();
+  const byResource = new Map<string, string[]>();
+  for (const { resourceType, resourceName, patternType, principal, host, operation, permission } of acls) {
+    const name = resourceName.replace(/\p{Cc}/gu, '?');
+    const resource = `ResourcePattern(resourceType=${upper(resourceType)}, name=${name}, patternType=${upper(patternType)})`;
+    const lines = byResource.get(resource) ?? [`${heading} ACLs for resource \`${resource}\`:`];
+    lines.push(
+      `\t(principal=${principal}, host=${host}, operation=${upper(operation)}, permissionType=${upper(permission)})`,
+    );
+    byResource.set(resource, lines);
+  }
+  return [...byResource.values()].flat();
+}
