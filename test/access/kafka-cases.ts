@@ -1,3 +1,4 @@
+import { BATCH_ATTRIBUTE, BATCH_FIELD, sealBatch } from '@highwater/protocol';
 import { KAFKA_ERRORS, ZERO_UUID } from '@highwater/protocol/kafka';
 import { batchOf, produceRequest } from '../support/kafka-records.ts';
 
@@ -12,6 +13,7 @@ export interface KafkaCase {
 
 const MEMBER = { groupId: 'g', memberId: 'gone', generationId: 1 };
 const PRODUCER = { transactionalId: 'tx', producerId: 7, producerEpoch: 0 };
+const STAMP = { producerId: 7, producerEpoch: 0, baseSequence: 0 };
 const OFFSETS = [
   { name: 'orders', partitions: [{ partitionIndex: 0, committedOffset: 0, committedMetadata: '' }] },
 ];
@@ -40,6 +42,9 @@ function settings(operation: string, more: object): KafkaCase[] {
 /** By the API's name. Each is sent in its oldest and its newest version. */
 export function kafkaCases(ids: Record<string, string>): Record<string, KafkaCase | KafkaCase[]> {
   const records = produceRequest('orders', batchOf(['a']));
+  const transactional = batchOf(['a'], { producer: STAMP });
+  transactional[BATCH_FIELD.attributes + 1] |= BATCH_ATTRIBUTE.transactional;
+  sealBatch(transactional);
   return {
     ApiVersions: { needs: [], body: { clientSoftwareName: 'walk', clientSoftwareVersion: '1' } },
     SaslHandshake: { needs: [], body: { mechanism: 'PLAIN' } },
@@ -63,7 +68,7 @@ export function kafkaCases(ids: Record<string, string>): Record<string, KafkaCas
       { needs: ['write topic orders'], body: records },
       {
         needs: ['write topic orders', 'write transactionalId tx'],
-        body: { ...records, transactionalId: 'tx' },
+        body: { ...produceRequest('orders', transactional), transactionalId: 'tx' },
       },
     ],
     Fetch: {
@@ -104,18 +109,29 @@ export function kafkaCases(ids: Record<string, string>): Record<string, KafkaCas
     },
     CreatePartitions: {
       needs: ['alter topic doomed'],
-      body: { topics: [{ name: 'doomed', count: 2, assignments: null }], timeoutMs: 0, validateOnly: false },
+      body: {
+        topics: [{ name: 'doomed', count: 2, assignments: null }],
+        timeoutMs: 30_000,
+        validateOnly: false,
+      },
     },
     DeleteTopics: [
       {
         needs: ['delete topic doomed'],
-        body: { topicNames: ['doomed'], topics: [{ name: 'doomed', topicId: ZERO_UUID }], timeoutMs: 0 },
+        body: { topicNames: ['doomed'], topics: [{ name: 'doomed', topicId: ZERO_UUID }], timeoutMs: 30_000 },
       },
-      { needs: ['delete topic spare'], body: { topics: [{ topicId: ids.spare }], timeoutMs: 0 }, since: 6 },
+      {
+        needs: ['delete topic spare'],
+        body: { topics: [{ topicId: ids.spare }], timeoutMs: 30_000 },
+        since: 6,
+      },
     ],
     DeleteRecords: {
       needs: ['delete topic orders'],
-      body: { topics: [{ name: 'orders', partitions: [{ partitionIndex: 0, offset: 0 }] }], timeoutMs: 0 },
+      body: {
+        topics: [{ name: 'orders', partitions: [{ partitionIndex: 0, offset: 0 }] }],
+        timeoutMs: 30_000,
+      },
     },
     DescribeConfigs: settings('describeConfigs', { configurationKeys: null }),
     AlterConfigs: settings('alterConfigs', { configs: [] }),
@@ -134,7 +150,7 @@ export function kafkaCases(ids: Record<string, string>): Record<string, KafkaCas
     DescribeAcls: { needs: ['describe cluster'], body: ACL },
     DeleteAcls: { needs: ['alter cluster'], body: { filters: [ACL] } },
     DescribeClientQuotas: { needs: ['describeConfigs cluster'], body: { components: [], strict: false } },
-    DescribeUserScramCredentials: { needs: ['describe cluster'], body: { users: null } },
+    DescribeUserScramCredentials: { needs: ['describe cluster'], body: { users: [{ name: 'eve' }] } },
     AlterUserScramCredentials: {
       needs: ['alter cluster'],
       body: { deletions: [{ name: 'eve', mechanism: 1 }], upsertions: [] },
@@ -156,7 +172,10 @@ export function kafkaCases(ids: Record<string, string>): Record<string, KafkaCas
         protocols: [{ name: 'range', metadata: Buffer.alloc(0) }],
       },
     },
-    SyncGroup: { needs: ['read group g'], body: { ...MEMBER, assignments: [] } },
+    SyncGroup: {
+      needs: ['read group g'],
+      body: { ...MEMBER, protocolType: 'consumer', protocolName: 'range', assignments: [] },
+    },
     Heartbeat: { needs: ['read group g'], body: MEMBER },
     LeaveGroup: { needs: ['read group g'], body: { ...MEMBER, members: [MEMBER] } },
     OffsetCommit: { needs: ['read group g', 'read topic orders'], body: { groupId: 'g', topics: OFFSETS } },

@@ -146,7 +146,9 @@ describe('brokers that enforce ACLs', () => {
   /** The cases that Highwater's own walk passes. Each has a user with all its rights, and one without each. */
   const casesWith = (topicIds) =>
     Object.entries(kafkaCases(topicIds))
-      .flatMap(([name, cases]) => [cases].flat().map((each) => ({ ...each, api: protocol[name] })))
+      .flatMap(([name, cases]) =>
+        [cases].flat().map((each) => ({ ...each, api: APIS.find((api) => api.name === name) })),
+      )
       .filter(({ needs, shows }) => needs.length > 0 && !shows)
       .flatMap((each, index) =>
         [...each.needs, undefined].map((lacks, at) => ({ ...each, lacks, user: `u${index}_${at}` })),
@@ -204,8 +206,8 @@ describe('brokers that enforce ACLs', () => {
     await peer.until(protocol.DescribeAcls, creations.at(-1), { resources: [{}] });
 
     for (const { api, body, lacks, user } of cases) {
-      using client = await logIn(kafka.saslAddressOf(1), user, 'secret');
-      const reply = await client.call(api, api.maxVersion, body);
+      using own = new Peer(kafka.saslAddressOf(1), '', (address) => logIn(address, user, 'secret'));
+      const reply = await own.ask(user, api, api.maxVersion, body);
       expect
         .soft(isDenied(reply), `${api.name} without ${lacks}: ${JSON.stringify(reply)}`)
         .toBe(lacks !== undefined);

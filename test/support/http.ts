@@ -17,7 +17,7 @@ export async function send(method: string, url: string, body?: unknown, type = '
     status: response.status,
     headers: response.headers,
     text,
-    json: /json/.test(response.headers.get('content-type')) ? JSON.parse(text) : text,
+    json: text && /json/.test(response.headers.get('content-type')) ? JSON.parse(text) : text,
   };
 }
 

@@ -122,7 +122,7 @@ export const INTENDED: IntendedDifference[] = [
     lines:
       /^DescribeConfigs broker\/.*\/readOnly: false => true$|AlterConfigs a broker setting\/.*\/errorCode: 0 => \d+$/,
     kafka: 'Changes some broker settings while it runs.',
-    highwater: 'Reports them as read-only, and refuses to change them.',
+    highwater: 'Reports them as read-only, and refuses to change any but the two replication throttles.',
     reason: "A broker's file, environment and flags are the only sources of its settings.",
   },
   {

@@ -66,6 +66,8 @@ export async function startKafka({
       const passwords = Object.entries(users).map(([name, password]) => `user_${name}="${password}"`);
       Object.assign(properties, {
         listeners: `${properties.listeners},SASL_PLAINTEXT://${saslAddressOf(id)}`,
+        'listener.security.protocol.map':
+          'PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_PLAINTEXT:SASL_PLAINTEXT',
         'sasl.enabled.mechanisms': 'PLAIN',
         'listener.name.sasl_plaintext.plain.sasl.jaas.config': `org.apache.kafka.common.security.plain.PlainLoginModule required ${passwords.join(' ')};`,
         'authorizer.class.name': 'org.apache.kafka.metadata.authorizer.StandardAuthorizer',
