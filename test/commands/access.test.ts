@@ -1,7 +1,7 @@
 import { Producer } from '@highwater/client';
-import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { basic } from '../support/login.ts';
-import { ADMIN_PASSWORD, startSecured } from '../support/secured.ts';
+import { ADMIN_PASSWORD, passwordOf, startSecured } from '../support/secured.ts';
 import { toolsFor } from '../support/tools.ts';
 
 let secured: Awaited<ReturnType<typeof startSecured>>;
@@ -47,12 +47,27 @@ test('an administrator makes a user, lets it produce, and takes both away', asyn
 });
 
 test('a password is read from a file as Windows saves it', async () => {
-  expect((await withInput('\uFEFFpäss word\r\n\r\n', 'users --add --user ada')).code).toBe(0);
+  expect((await withInput('\uFEFFpäss word\r\n \r\n\r\n', 'users --add --user ada')).code).toBe(0);
   const headers = { authorization: basic('ada', 'päss word') };
   expect((await fetch(`${secured.cluster.url}/v1/whoami`, { headers })).status).toBe(200);
   expect((await withInput(Buffer.from('\uFEFFpass', 'utf16le'), 'users --add --user ada')).stderr).toContain(
     'not UTF-8',
   );
+});
+
+test('a space that a shell left after a password is refused', async () => {
+  expect((await withInput('pass \r\n', 'users --add --user bob')).stderr).toContain('white space');
+});
+
+test('a user changes its own password and deletes itself, and is told that both worked', async () => {
+  await secured.addUser('eve');
+  await output('acls --add --allow-principal User:eve --operation alter --cluster');
+  const logIn = (username, password) =>
+    vi.stubEnv('HIGHWATER_USERNAME', username).stubEnv('HIGHWATER_PASSWORD', password);
+  onTestFinished(() => void logIn('admin', ADMIN_PASSWORD));
+  logIn('eve', passwordOf('eve'));
+  logIn('eve', (await output('users --add --user eve --generate')).trim());
+  expect(await output('users --delete --user eve')).toContain('Deleted user eve. Its ACLs stay');
 });
 
 test("all of a resource's ACLs are not removed by accident", () =>

@@ -35,11 +35,17 @@ async function readInput(): Promise<string> {
   const lines = new TextDecoder()
     .decode(bytes)
     .split(/\r\n?|\n/)
-    .filter((line) => line !== '');
+    .filter((line) => line.trim() !== '');
   if (lines.some((line) => /[\0\uFFFD]/.test(line)))
     throw new StartupError('The password is not UTF-8. Save it as UTF-8.');
-  if (lines.length === 1) return lines[0] as string;
-  throw new StartupError(
-    `The input must be one line, the password, and it has ${lines.length}. Or use --generate.`,
-  );
+  const [password] = lines;
+  if (password === undefined || lines.length > 1)
+    throw new StartupError(
+      `The input must be one line, the password, and it has ${lines.length}. Or use --generate.`,
+    );
+  if (password !== password.trim())
+    throw new StartupError(
+      'The password begins or ends with white space. Remove that, or type the password at the prompt if it is meant.',
+    );
+  return password;
 }

@@ -14,16 +14,17 @@ export async function runUsers(action: Action, options: UsersOptions): Promise<v
     const users = await admin.listUsers();
     await printLines(json ? [JSON.stringify({ users })] : users.map(({ name }) => name));
   } else if (action === 'delete') {
-    await admin.deleteUser(user);
+    // The change comes last, here and below, since one to the caller's own user ends its login.
     const { length } = await admin.listAcls({ principal: `User:${user}` });
-    const rest = length > 0 ? ` Its ${length} ACLs stay, and would apply to a new user of that name.` : '';
+    await admin.deleteUser(user);
+    const rest = length > 0 ? ' Its ACLs stay, and would apply to a new user of that name.' : '';
     await printLines([`Deleted user ${user}.${rest}`]);
   } else {
+    await warnIfOpen(admin);
     const password = generate ? randomBytes(GENERATED_BYTES).toString('hex') : await readPassword(user);
     await admin.setPassword(user, password);
     // Alone, so that a script can capture it.
     await printLines([generate ? password : `Set the password of user ${user}.`]);
-    await warnIfOpen(admin);
   }
 }
 
