@@ -74,7 +74,12 @@ test("a group's lag is given once, under its exact name, and labels go with thei
 test('the alerts, the dashboard and the manual name metrics that are served, and the manual names them all', async () => {
   const topic = await shared.topicWith(1);
   await new Member(shared.cluster.urls, 'g', 'm', { topics: [topic] }).pollFor(1);
-  const served = new Set((await scrapeOf(...SERVICES)).all.map(({ name }) => name));
+  // A lag is left out of a scrape if its leader is slow to answer.
+  const served = await eventually(async () => {
+    const names = new Set((await scrapeOf(...SERVICES)).all.map(({ name }) => name));
+    expect(names).toContain('highwater_group_lag');
+    return names;
+  });
   const namesIn = (text: string) => text.match(/\b(highwater|nodejs|process)_\w+/g);
   const queried = namesIn([...ALERTS.map(({ expr }) => expr), ...DASHBOARD_QUERIES].join('\n'));
   expect(queried.filter((name) => !served.has(name))).toEqual([]);

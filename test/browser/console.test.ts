@@ -203,7 +203,7 @@ test('markup in a key, value, header, group or member name shows as text', async
   await follow('Groups');
   await follow(group);
   await expectText(group, member);
-  expect(await page.title()).toBe(`${group} · Highwater`);
+  await eventually(() => page.title()).toBe(`${group} · Highwater`);
 });
 
 test('a topic is configured, grown and deleted by keyboard, each through a dialog', async () => {

@@ -85,7 +85,11 @@ test('a 1 MB record is listed, shown in parts and downloaded whole', async () =>
 test('no page is wider than a phone', async () => {
   const name = 'long-name.'.repeat(24);
   await write(name, [{ key: name, value: name }]);
-  await call(cluster.url, `POST groups/${name}/members/${name}/poll`, { topics: [name], waitMs: 0 });
+  await call(cluster.url, `POST groups/${name}/members/${name}/poll`, {
+    topics: [name],
+    waitMs: 0,
+    sessionTimeoutMs: 300_000,
+  });
   await page.setViewportSize({ width: 360, height: 740 });
   for (const [path, text] of [
     ['', 'Address'],

@@ -32,7 +32,9 @@ test('Prometheus fills every panel from a cluster, and its scrapes outlast a fro
   const urls = ([1, 2, 3, 'controller-1', 'coordinator-1'] as const).map((id) => metricsUrlOf(cluster, id));
   const records = [0, 1, 2].map((partition) => ({ partition, value: 1 }));
   await api(cluster.url, '/topics/orders/records', { records });
-  await new Member(cluster.urls, 'a "b"\\', 'm', { topics: ['orders'] }).pollFor(3);
+  await new Member(cluster.urls, 'a "b"\\', 'm', { topics: ['orders'], sessionTimeoutMs: 300_000 }).pollFor(
+    3,
+  );
   for (const input of (await scrape(...urls)).texts) {
     const { status, stderr } = spawnSync('promtool', ['check', 'metrics'], { input, encoding: 'utf8' });
     expect([status, stderr]).toEqual([0, '']);

@@ -109,7 +109,10 @@ test.each([false, true])(
     for (const { kill } of pods) await kill();
     await Promise.all([servers[0].wipe(), sentinels[0].wipe()]);
     password = 'second';
-    for (const { start } of pods) start();
+    // The Sentinels would rightly replace a master that took 3 s longer to start than they did.
+    for (const { start } of servers) start();
+    for (const { ask } of servers) await eventually(async () => expect(await ask('ping')).toBe('PONG\n'));
+    for (const { start } of sentinels) start();
     await settledOn(promoted);
     expect(await servers[0].ask('exists highwater:/brokers/topics/later')).toBe('1\n');
   },
