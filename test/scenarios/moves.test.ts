@@ -120,6 +120,17 @@ test('a broker copies eight partitions at a time, and the rest wait their turn',
   expect(most).toBe(8);
 });
 
+test('copies that have lost their leader hold up no other', async () => {
+  const { cluster, partitions, time, move } = await simulateMoves([...Array(8).fill([4]), [1]]);
+  for (const partition of partitions) await fill(partition, 2);
+  await move(Array(8).fill([2]), { throttleBytesPerSecond: 1 });
+  await time.runUntil(() => partitions[7].state.move.copying.length > 0);
+  cluster.kill(4);
+  await cluster.call(({ moves }) => moves.reassign([{ topic: 'orders', partition: 8, replicas: [2] }]));
+  await time.runUntil(() => partitions[8].isHealthy, 10_000);
+  expect(partitions[8].state.replicas).toEqual([2]);
+});
+
 test('a cancelled move leaves the partition as it was, and its partial copy is deleted', async () => {
   const { cluster, orders, time, move, settled } = await simulateMoves([[1, 2, 3]]);
   await fill(orders, 10);

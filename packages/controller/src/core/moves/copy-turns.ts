@@ -28,8 +28,11 @@ export class CopyTurns {
   #count(): Map<number, number> {
     const taken = new Map<number, number>();
     for (const topic of this.#topics) {
-      for (const [, { move }] of this.#image.partitionsOf(topic))
+      for (const [, { move, leader }] of this.#image.partitionsOf(topic)) {
+        // With no leader it copies nothing, and could keep its turn for ever.
+        if (leader === null) continue;
         for (const id of move?.copying ?? []) taken.set(id, (taken.get(id) ?? 0) + 1);
+      }
     }
     return taken;
   }
