@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { simulateMoves } from '../simulation/moves.ts';
+import { fill, simulateMoves } from '../simulation/moves.ts';
 
 // A store that forgets a move must find a replica that knows of it, and must never get a log deleted.
 
@@ -98,4 +98,39 @@ test('a store that goes back to when a broker had given a partition up does not 
   await cluster.start('controller-1', 1);
   await time.runUntil(() => orders.state.generation === 1 && orders.isHealthy);
   expect(await orders.valuesOn(1)).toEqual(['only here']);
+});
+
+test('a store that goes back to before a move does not take the word of a broker that was wiped since', async () => {
+  const { cluster, orders, time, move, settled } = await simulateMoves([[1]]);
+  await orders.write('a');
+  const forgetful = cluster.store.save();
+  await move([[2]]);
+  await settled();
+  cluster.kill('controller-1', 1, 2, 3, 4);
+  cluster.replaceDisk(1);
+  cluster.store.restore(forgetful);
+  await cluster.start('controller-1', 1);
+  await time.runFor(6000);
+  await cluster.start(2, 3, 4);
+  await time.runUntil(() => orders.state.generation === 1 && orders.isHealthy);
+  expect(await orders.read()).toEqual(['a']);
+});
+
+test('a wiped replica waits for the broker that it was moving to, which alone may know that it arrived', async () => {
+  const { cluster, orders, time, move, settled } = await simulateMoves([[1]], { brokers: 5 });
+  await fill(orders, 3);
+  await move([[2]], { throttleBytesPerSecond: 1000 });
+  const forgetful = cluster.store.save();
+  cluster.kill(3, 4, 5);
+  await time.runUntil(() => orders.state.leader === 2 && orders.isHealthy);
+  cluster.kill('controller-1', 1, 2);
+  cluster.replaceDisk(1);
+  cluster.store.restore(forgetful);
+  await cluster.start('controller-1', 1, 3, 4, 5);
+  await time.runFor(6000);
+  const [{ blocked }] = await cluster.call(({ moves }) => moves.list(), 3);
+  expect(blocked).toMatch(/may have lost changes, so it waits for broker 2/);
+  await cluster.start(2);
+  await settled();
+  expect(await orders.read()).toHaveLength(3);
 });

@@ -24,7 +24,7 @@ const heardBy =
   });
 
 const recovers = (state, ...ids) =>
-  recoverPartition(state, 1, new Map(ids.map((id) => [id, 'disk']))) !== undefined;
+  recoverPartition(state, { number: 1, settled: true }, new Map(ids.map((id) => [id, 'disk']))) !== undefined;
 
 test('a change is announced, then applied, then final, each step once enough replicas have heard of the last', () => {
   const wanted = quorum([3, 4, 5], 2);

@@ -14,6 +14,8 @@ export interface Situation {
   readonly brokers: BrokerViews;
   /** The directory ids of the brokers that have promised to this generation and reported. */
   readonly reported: ReadonlyMap<number, string>;
+  /** Most brokers have reported. */
+  readonly settled: boolean;
   readonly uncleanByDefault: boolean;
   readonly restorePreferred: boolean;
 }
@@ -41,7 +43,7 @@ export function reconcileBrokers({ image, brokers }: Situation, draft: Draft): v
 
 /** Drafts the next state of each partition on the agenda. False if one has used up this generation's leader epochs. */
 export function reconcilePartitions(situation: Situation, agenda: Agenda, draft: Draft): boolean {
-  const { image, brokers, reported } = situation;
+  const { image, brokers, reported, settled } = situation;
   const { generation } = draft.stamp;
   const topics = [...agenda.take(situation)];
   const turns = new CopyTurns(image, topics);
@@ -51,7 +53,10 @@ export function reconcilePartitions(situation: Situation, agenda: Agenda, draft:
       takeTurn: (brokerId: number): boolean => turns.take(topic, brokerId),
     };
     for (const [partition, state] of image.partitionsOf(topic)) {
-      const current = state.generation === generation ? state : recoverPartition(state, generation, reported);
+      const current =
+        state.generation === generation
+          ? state
+          : recoverPartition(state, { number: generation, settled }, reported);
       if (!current) continue;
       const views = replicaViews(brokers, partitionKey(topic.id, partition));
       let adjusted = current;

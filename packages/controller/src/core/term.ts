@@ -195,7 +195,14 @@ export class Term {
       this.#environment.clock.monotonicMs() >= this.#nextRebalanceMs;
     if (restorePreferred) this.#nextRebalanceMs = this.#afterRebalanceInterval();
     const uncleanByDefault = this.#config['unclean.leader.election.enable'];
-    const situation = { image, brokers, reported: this.#reports.merged, uncleanByDefault, restorePreferred };
+    const situation = {
+      image,
+      brokers,
+      reported: this.#reports.merged,
+      settled: generation.settled,
+      uncleanByDefault,
+      restorePreferred,
+    };
     reconcileBrokers(situation, draft);
     if (!reconcilePartitions(situation, this.agenda, draft)) this.#exhaustedGenerationId = generation.id;
     if (draft.changes.length === 0 && generation.settled) tendStandings(image, brokers, draft);

@@ -1,4 +1,4 @@
-import { COORDINATOR_TOPIC, type PartitionState, type TopicRecord } from '@highwater/metadata';
+import { brokersOf, COORDINATOR_TOPIC, type PartitionState, type TopicRecord } from '@highwater/metadata';
 import { checkTopicName, type Failure, HighwaterError } from '@highwater/protocol';
 import { type CallOptions, partitionKey, type Route } from '@highwater/service';
 import type { PartitionId } from '@highwater/storage';
@@ -124,9 +124,11 @@ export class Router {
   describeFrozen(state: PartitionState): { waitingFor: number[]; reason: string } | undefined {
     const { image, promise, header } = this.metadata;
     if (state.generation === promise?.number || header.generation?.id !== promise?.id) return undefined;
-    const waitingFor = [...new Set([...state.replicas, ...(state.joint?.replicas ?? [])])].filter(
-      (id) => !image.isLive(id),
-    );
+    const down = (ids: Iterable<number>): number[] => [...new Set(ids)].filter((id) => !image.isLive(id));
+    let waitingFor = down([...state.replicas, ...(state.joint?.replicas ?? [])]);
+    // A replica on a new disk cannot say whether the partition has moved.
+    if (waitingFor.length === 0 && state.replicas.some((id) => image.isOnNewDisk(state, id)))
+      waitingFor = down(header.generation?.settled ? brokersOf(state) : image.brokers.keys());
     const isLed = image.brokers.get(state.leader ?? -1)?.incarnation === state.leader_incarnation;
     if (waitingFor.length === 0 || (isLed && state.isr.every((id) => image.isLive(id)))) return undefined;
     const reason = `The metadata store may have lost changes, so it waits for broker ${waitingFor.join(' or ')}, which may know of them.`;

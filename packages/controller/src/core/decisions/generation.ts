@@ -1,5 +1,6 @@
 import {
   type BrokerLease,
+  brokersOf,
   EPOCHS_PER_GENERATION,
   type GenerationRecord,
   type PartitionState,
@@ -35,18 +36,19 @@ export function nextGenerationNumber(
  */
 export function recoverPartition(
   state: PartitionState,
-  generation: number,
+  { number: generation, settled }: Pick<GenerationRecord, 'number' | 'settled'>,
   reported: ReadonlyMap<number, string>,
 ): PartitionState | undefined {
+  // Replicas on new disks may have forgotten that it moved away. Half of the brokers know where it was sent.
+  const knowsOfMoves = settled && brokersOf(state).every((id) => reported.has(id));
   const hasReported = (quorum: Quorum): boolean => {
     const { replicas, min_isr } = quorum;
     // A broker on a new disk has forgotten what it knew, so its report proves nothing.
     const witnesses = replicas.filter(
       (id) => reported.get(id) === (directoryOf(state, id) ?? directoryOf(quorum, id)),
     );
-    return (
-      witnesses.length >= recoveryQuorum(replicas.length, min_isr) || replicas.every((id) => reported.has(id))
-    );
+    if (witnesses.length >= recoveryQuorum(replicas.length, min_isr)) return true;
+    return knowsOfMoves && replicas.every((id) => reported.has(id));
   };
   if (!hasReported(state) || (state.joint && !hasReported(state.joint))) return undefined;
   return { ...state, generation, leader_epoch: generation * EPOCHS_PER_GENERATION };
