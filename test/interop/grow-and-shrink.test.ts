@@ -53,7 +53,7 @@ describeWithLocalRedis('a cluster under the load of a chaos run', () => {
 
     /** The throttle holds the moves until the broker is dead, and they go on before it is back. */
     async function moveWithKill(command: string, victim) {
-      const running = tools.start(`${command} --throttle 1`);
+      const running = tools.start(command);
       await until(async () => {
         const { moves } = await api(url, '/moves');
         expect(
@@ -75,9 +75,10 @@ describeWithLocalRedis('a cluster under the load of a chaos run', () => {
 
     await untilAllWrite();
     await fourth.startOnce();
-    await moveWithKill('balance', second);
+    await moveWithKill('balance --throttle 1', second);
     expect(await holdings()).toEqual([6, 6, 6, 6]);
-    await moveWithKill('drain --broker 3', fourth);
+    // Another rate, since brokers still owe time at the first.
+    await moveWithKill('drain --broker 3 --throttle 2', fourth);
     expect(await holdings()).toEqual([8, 8, 0, 8]);
     await until(() => expect(readdirSync(third.dataDir).filter((name) => /-\d+$/.test(name))).toEqual([]));
     await third.stop('SIGTERM');

@@ -1,5 +1,6 @@
 import { MemoryStore } from '@highwater/metadata/memory';
 import { expect, test } from 'vitest';
+import { SimulatedCluster } from '../simulation/cluster.ts';
 import { simulateGroup } from '../simulation/member.ts';
 
 test('members carry on through the death of the active coordinator, with the same cursors', async () => {
@@ -147,4 +148,15 @@ test("a coordinator that saw the lost side of a split store still learns the bro
   await ada.poll();
   await ada.commit();
   expect(await committed()).toEqual([1]);
+});
+
+test("a new cluster's offsets are on three disks from the first commit", async () => {
+  const cluster = new SimulatedCluster({ coordinators: 1 });
+  await cluster.start('controller-1', 'coordinator-1', 1);
+  await cluster.time.runFor(1000);
+  await cluster.start(2, 3);
+  const { image } = cluster.broker(1).metadata;
+  await cluster.time.runUntil(() => image.topics.has('__coordinator'));
+  const { replicas, min_isr } = image.partition(image.topics.get('__coordinator'), 0);
+  expect([replicas.length, min_isr]).toEqual([3, 2]);
 });

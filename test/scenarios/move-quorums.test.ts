@@ -30,11 +30,11 @@ test('replicas that have heard only that a move is coming cannot go on without t
   const hear = deafen(2, 3);
   await move([[4, 5, 6]]);
   await time.runUntil(() => orders.state.joint);
+  const decide = cluster.network.impose('hold', ({ route }) => route === 'transact');
   hear();
-  await time.runUntil(
-    () => orders.state.replicas.length === 6 || [2, 3].every((id) => orders.stateOn(id).joint),
-  );
+  await time.runUntil(() => [2, 3].every((id) => orders.stateOn(id).joint));
   const hearAgain = deafen(2, 3);
+  decide();
   await time.runUntil(() => orders.state.leader === 4 && !orders.state.joint);
   cluster.kill(2, 3);
   hearAgain();

@@ -89,20 +89,26 @@ test("a move with no throttle takes the brokers' rates: the one that Kafka's too
   expect([await secondsTo(2), await secondsTo(3)]).toEqual([2, 10]);
 });
 
-test("a slow move holds up no faster one, and goes on as soon as its broker's rate is raised", async () => {
-  const { cluster, partitions, time, move, settled } = await simulateMoves([[1], [1]], { brokers: 2 });
-  for (const partition of partitions) await fill(partition, 5);
-  const setRate = (follower) =>
-    cluster.call(({ moves }) => moves.setCopyRates({ broker: 2, rates: { follower } }));
-  await setRate(1);
-  await move([[2], [2]]);
-  await time.runFor(100);
-  await move([[2]], { throttleBytesPerSecond: 10_000 });
-  await time.runUntil(() => partitions[0].isHealthy, 1000);
-  expect(partitions[1].state.move.copying).toEqual([2]);
-  await setRate(null);
-  await settled(1000);
-});
+test.each([1, 2, 3, 5, 9])(
+  "a slow move holds up no faster one, and goes on as soon as its broker's rate is raised (seed %i)",
+  async (seed) => {
+    const { cluster, partitions, time, move, settled } = await simulateMoves([[1], [1]], {
+      brokers: 2,
+      seed,
+    });
+    for (const partition of partitions) await fill(partition, 5);
+    const setRate = (follower) =>
+      cluster.call(({ moves }) => moves.setCopyRates({ broker: 2, rates: { follower } }));
+    await setRate(1);
+    await move([[2], [2]]);
+    await time.runFor(100);
+    await move([[2]], { throttleBytesPerSecond: 10_000 });
+    await time.runUntil(() => partitions[0].isHealthy, 1000);
+    expect(partitions[1].state.move.copying).toEqual([2]);
+    await setRate(null);
+    await settled(1000);
+  },
+);
 
 test('a broker copies eight partitions at a time, and the rest wait their turn', async () => {
   const { partitions, time, move, settled, listMoves } = await simulateMoves(Array(11).fill([1]), {

@@ -95,7 +95,12 @@ export class SimulatedCluster {
     const process = new Process(this.time, nameOf(id));
     this.#processes.set(process.name, process);
     const environment = this.#environmentOf(process);
-    const values = { 'metadata.url': 'file:unused', ...this.#options.config };
+    const values = {
+      'metadata.url': 'file:unused',
+      // As `highwater start` does.
+      'default.replication.factor': String(Math.min(3, this.brokerIds.length)),
+      ...this.#options.config,
+    };
     if (this.coordinatorNames.includes(process.name))
       return void (await startCoordinator(parseConfig('coordinator', values).config, environment));
     if (typeof id === 'string')

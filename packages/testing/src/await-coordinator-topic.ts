@@ -6,8 +6,8 @@ const LIMIT_MS = 10_000;
 const POLL_MS = 20;
 
 /**
- * `__coordinator` begins on the first broker, and spreads in a new cluster's first moments. A test that
- * killed that broker sooner would take every group down. A cluster that cannot be asked is left as it is.
+ * `__coordinator` is made in a new cluster's first moments, and spreads if brokers come late. A test that
+ * killed its first broker sooner would take every group down. A cluster that cannot be asked is left as it is.
  */
 export async function awaitCoordinatorTopic(connection: ConnectionOptions, brokers: number): Promise<void> {
   const { Admin } = await import('@highwater/client');

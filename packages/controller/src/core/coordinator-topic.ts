@@ -24,6 +24,13 @@ const CONFIG = {
   'unclean.leader.election.enable': 'false',
 };
 
+/** A new cluster's brokers register one by one, and the first alone would commit offsets on one disk. */
+export function expectsMoreBrokers(image: ClusterImage): boolean {
+  if (image.topics.has(COORDINATOR_TOPIC) || image.brokers.size >= REPLICATION_FACTOR) return false;
+  const { size } = image.brokers;
+  return [...image.brokers.values()].some((broker) => broker.default_replication_factor > size);
+}
+
 /** Creates the coordinator's partition, and moves it as brokers join and are drained. */
 export function tendCoordinatorTopic(image: ClusterImage, random: Random, draft: Draft): void {
   if (!image.topics.has(COORDINATOR_TOPIC)) {

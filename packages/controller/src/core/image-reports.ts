@@ -59,7 +59,8 @@ export class ImageReports {
   /** Topics may change again once all brokers have reported, or most have from their old disks and the rest had time to. */
   settle(image: ClusterImage, generation: GenerationRecord, inGrace: boolean, draft: Draft): void {
     if (generation.settled || this.merged.size === 0) return;
-    if (generation.needs_witness && this.#witnesses.size === 0) return;
+    // Brokers that an old store does not list may be the ones with the data.
+    if ((generation.needs_witness || inGrace) && this.#witnesses.size === 0) return;
     const missing = [...image.brokers.keys()].filter((id) => !this.merged.has(id)).length;
     if (missing > 0 && (inGrace || !holdsForMost(image, (id) => this.#witnesses.has(id)))) return;
     draft.put(KEYS.generation, { ...generation, settled: true, needs_witness: undefined });

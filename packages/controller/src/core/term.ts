@@ -10,7 +10,7 @@ import {
 } from '@highwater/service';
 import { Agenda } from './agenda.ts';
 import { BrokerMonitor, replicaViews } from './broker-monitor.ts';
-import { tendCoordinatorTopic } from './coordinator-topic.ts';
+import { expectsMoreBrokers, tendCoordinatorTopic } from './coordinator-topic.ts';
 import { alterIsr, awaitsWitnesses } from './decisions/alter-isr.ts';
 import { holdsForHalf } from './decisions/broker-quorum.ts';
 import { hasRunOutOfEpochs } from './decisions/generation.ts';
@@ -38,6 +38,7 @@ export class Term {
   #reports: ImageReports | undefined;
   #exhaustedGenerationId: string | undefined;
   #nextRebalanceMs: number;
+  #brokersDueMs: number | undefined;
   #reconcileQueued = false;
   #ended = false;
 
@@ -206,8 +207,16 @@ export class Term {
     reconcileBrokers(situation, draft);
     if (!reconcilePartitions(situation, this.agenda, draft)) this.#exhaustedGenerationId = generation.id;
     if (draft.changes.length === 0 && generation.settled) tendStandings(image, brokers, draft);
-    if (draft.changes.length === 0 && generation.settled)
+    if (draft.changes.length === 0 && generation.settled && !this.#awaitsBrokers())
       tendCoordinatorTopic(image, this.#environment.random, draft);
+  }
+
+  /** For one lease period at most. */
+  #awaitsBrokers(): boolean {
+    if (!expectsMoreBrokers(this.#mirror.image)) return false;
+    const nowMs = this.#environment.clock.monotonicMs();
+    this.#brokersDueMs ??= nowMs + this.#config['broker.session.timeout.ms'];
+    return nowMs < this.#brokersDueMs;
   }
 
   #afterRebalanceInterval(): number {

@@ -61,6 +61,7 @@ export interface BrokerIdentity {
   /** Its defaults for the topic settings that the controller applies. */
   readonly min_insync_replicas: number | null;
   readonly unclean_leader_election: boolean;
+  readonly default_replication_factor: number;
 }
 
 export interface BrokerRecord extends BrokerIdentity, Stamp {

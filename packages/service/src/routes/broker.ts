@@ -80,6 +80,8 @@ export interface FetchPosition extends LogEnd {
   readonly diskFull?: true | undefined;
   /** It copies the log for a move, and its throttle wants no records for this long. */
   readonly copyDelayMs?: number | undefined;
+  /** And then no more than this at once. */
+  readonly copyBytes?: number | undefined;
 }
 
 export interface FetchSessionRef {

@@ -207,6 +207,7 @@ export class FetchSessions {
         const maxBytes = Math.min(
           bytesLeft,
           request.partitionMaxBytes,
+          position.copyBytes ?? bytesLeft,
           isThrottled ? this.#throttle.burstBytes(replica) : bytesLeft,
         );
         const records = await log

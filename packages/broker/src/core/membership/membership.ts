@@ -121,6 +121,7 @@ export class Membership {
       address,
       rack: config['broker.rack'],
       listeners,
+      default_replication_factor: config['default.replication.factor'],
       min_insync_replicas: config['min.insync.replicas'],
       unclean_leader_election: config['unclean.leader.election.enable'],
     };

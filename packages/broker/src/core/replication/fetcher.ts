@@ -116,6 +116,7 @@ export class Fetcher {
         replica,
         replica.storage.log as Log,
         isThrottled ? this.#throttle.delayMs(replica) : undefined,
+        isThrottled ? this.#throttle.burstBytes(replica) : undefined,
       );
       positions.push(position);
       if (position.syncedOffset === position.endOffset) this.#changed.delete(replica);
@@ -203,6 +204,7 @@ function positionOf(
   { key, state, storage, lacksRoomToFollow }: Replica,
   log: Log,
   copyDelayMs: number | undefined,
+  copyBytes: number | undefined,
 ): FetchPosition {
   return {
     key,
@@ -213,6 +215,7 @@ function positionOf(
     endOffset: log.endOffset,
     syncedOffset: storage.durableOffset,
     tombstoneHorizon: log.tombstoneHorizon,
+    copyBytes,
     claimLost: storage.isInDoubt || undefined,
     diskFull: lacksRoomToFollow || undefined,
     copyDelayMs,
