@@ -157,7 +157,9 @@ test('a new cluster id with no data behind it yields to an old one', async () =>
   cluster.replaceDisk(3);
   cluster.store.flush();
 
-  await cluster.start(3);
+  // One that remembers the old cluster makes no new one.
+  cluster.kill('controller-1');
+  await cluster.start('controller-1', 3);
   expect(clusterIdOn(cluster, 3)).not.toBe(oldId);
   await cluster.start(1, 2);
   await time.runUntil(() => orders.isHealthy);
@@ -190,7 +192,9 @@ test("a broker refuses another cluster's store, and keeps its files", async () =
   cluster.kill(1, 2);
   cluster.replaceDisk(2);
   cluster.store.flush();
-  await cluster.start(2);
+  // One that remembers the old cluster makes no new one.
+  cluster.kill('controller-1');
+  await cluster.start('controller-1', 2);
   await createPartitions(cluster, { name: 'other', replicationFactor: 1 }, 2);
 
   await expect(cluster.start(1)).rejects.toThrow(/belongs to cluster .* Check metadata.url and log.dirs/);
@@ -214,4 +218,21 @@ test('a topic that is merely missing from the store keeps its records', async ()
 
   await time.runFor(2000);
   expect(await orders.read({ via: 2 })).toEqual(['kept']);
+});
+
+test('a blank broker that is the first to reach a wiped store is not made a cluster of its own', async () => {
+  const { cluster, orders, time, network } = await simulatePartition();
+  await orders.write('acknowledged');
+  cluster.kill(3);
+  cluster.replaceDisk(3);
+  const reconnect = network.impose('drop', ({ from, to }) => /broker-[12]/.test(from) && to === STORE);
+  cluster.store.flush();
+  void cluster.launch(3);
+  await time.runFor(10_000);
+  expect(cluster.isReady(3)).toBe(false);
+  expect(cluster.logged(/waiting for a broker that has data/)).toHaveLength(1);
+
+  reconnect();
+  await time.runUntil(() => cluster.isReady(3));
+  expect(await orders.read({ via: 3 })).toEqual(['acknowledged']);
 });

@@ -70,11 +70,13 @@ export function establish(
 }
 
 /** An id with no user data behind it yields to one that a broker holds data for. */
-function chooseClusterId({ header, image, brokerLeases }: StoreMirror, random: Random): string | undefined {
+function chooseClusterId(mirror: StoreMirror, random: Random): string | undefined {
+  const { header, image, brokerLeases, hadUserData } = mirror;
   const current = header.cluster?.id;
   const leases = [...brokerLeases.values()];
   const withData = leases.filter((lease) => lease.has_data).map((lease) => lease.cluster_id);
   if (current !== undefined && (image.hasUserData || withData.includes(current))) return current;
   const known = withData[0] ?? current ?? leases.find((lease) => lease.cluster_id !== null)?.cluster_id;
-  return known ?? (leases.length > 0 ? random.id() : undefined);
+  // The store was wiped, and blank brokers are merely the first to register again.
+  return known ?? (leases.length > 0 && !hadUserData ? random.id() : undefined);
 }

@@ -23,6 +23,8 @@ export class StoreMirror {
   brokerLeases: ReadonlyMap<number, BrokerLease> = new Map();
   /** The store went back while claiming to be the same instance. Cleared by a new generation. */
   wentBack = false;
+  /** It has held topics or users since this process started, whatever it holds now. */
+  hadUserData = false;
   readonly #environment: Environment;
   readonly #updated: Notifier;
   readonly #counts: ChangeCounts | undefined;
@@ -54,6 +56,7 @@ export class StoreMirror {
     this.position = { instance: cursor.instance, revision: cursor.revision };
     if (update.snapshot) this.image = new ClusterImage();
     this.image.apply(update.changes);
+    this.hadUserData ||= this.image.hasUserData;
     this.brokerLeases = new Map(
       [...update.leases]
         .filter(([name]) => name.startsWith(LEASES.brokerPrefix))

@@ -40,6 +40,7 @@ export class Term {
   #nextRebalanceMs: number;
   #brokersDueMs: number | undefined;
   #reconcileQueued = false;
+  #awaitedData = false;
   #ended = false;
 
   constructor(environment: Environment, config: ControllerConfig, mirror: StoreMirror, controllerId: string) {
@@ -151,7 +152,17 @@ export class Term {
   #establish(): Draft | undefined {
     const generationId = this.#mirror.header.generation?.id;
     const exhausted = generationId !== undefined && generationId === this.#exhaustedGenerationId;
-    return establish(this.#mirror, this.#controllerId, this.#environment.random, exhausted);
+    const draft = establish(this.#mirror, this.#controllerId, this.#environment.random, exhausted);
+    const awaitsData = !draft && this.#mirror.brokerLeases.size > 0;
+    if (awaitsData && !this.#awaitedData) {
+      const advice = 'To begin a new cluster instead, restart the controllers.';
+      this.#environment.logger.warn(
+        { advice },
+        'the metadata store was wiped; waiting for a broker that has data',
+      );
+    }
+    this.#awaitedData = awaitsData;
+    return draft;
   }
 
   #decideOnceSettled(decide: (image: ClusterImage, draft: Draft) => void): Promise<Stamp> {
