@@ -15,14 +15,16 @@ export function paceBufferCollection(): (sizeBytes: number) => void {
   setFlagsFromString(`--heap-growing-percent=${HEAP_GROWING_PERCENT}`);
   setFlagsFromString('--expose-gc');
   const collect = runInNewContext('gc') as (options: { type: 'minor' }) => void;
-  // glibc keeps free memory up to twice the largest block that was freed, and must fault the rest in again.
-  // This block is never touched, and goes with the first collection. One collection's buffers then stay at hand.
-  Buffer.allocUnsafeSlow(2 * COLLECTION_BYTES);
+  let isFirst = true;
   let passedBytes = 0;
   return (sizeBytes) => {
     passedBytes += sizeBytes;
     if (passedBytes < COLLECTION_BYTES) return;
     passedBytes = 0;
+    // glibc keeps free memory up to twice the largest block that was freed, and must fault the rest in again.
+    // This block is never touched. Once it has gone, one collection's buffers stay at hand for the next reads.
+    if (isFirst) Buffer.allocUnsafeSlow(2 * COLLECTION_BYTES);
+    isFirst = false;
     collect({ type: 'minor' });
   };
 }

@@ -35,6 +35,15 @@ export interface Policy {
   onDenial(caller: Caller, denial: Failure): void;
 }
 
+/** It stands for as long as the two records do, which a change replaces. */
+interface Decision {
+  readonly type: ResourceType;
+  readonly name: string;
+  readonly own: UserRecord | undefined;
+  readonly everyones: UserRecord | undefined;
+  readonly operations: number;
+}
+
 /** Who is asking. Every decision on a right, for either front, is made here, on the ACLs of that moment. */
 export class Caller {
   readonly principal: string;
@@ -45,6 +54,8 @@ export class Caller {
   readonly #policy: Policy;
   readonly #name: string;
   readonly #needsNoAcl: boolean;
+  /** A connection mostly asks about the same resource again. */
+  #last: Decision | undefined;
 
   constructor(policy: Policy, name: string, host: string, isCurrent: () => boolean) {
     this.principal = USER_PREFIX + name;
@@ -60,10 +71,15 @@ export class Caller {
   operationsOn(type: ResourceType, name = CLUSTER_RESOURCE): number {
     if (!this.isCurrent()) return 0;
     if (this.#needsNoAcl) return EVERY_OPERATION;
+    const own = this.#policy.users.get(this.#name);
+    const everyones = this.#policy.users.get(WILDCARD);
+    const last = this.#last;
+    if (last?.name === name && last.type === type && last.own === own && last.everyones === everyones)
+      return last.operations;
     const verdict = { allowed: 0, denied: 0 };
-    this.#aclsOf(this.#name)?.judge(type, name, this.host, verdict);
-    this.#aclsOf(WILDCARD)?.judge(type, name, this.host, verdict);
-    return verdict.allowed & ~verdict.denied;
+    for (const user of [own, everyones]) if (user) AclIndex.of(user).judge(type, name, this.host, verdict);
+    this.#last = { type, name, own, everyones, operations: verdict.allowed & ~verdict.denied };
+    return this.#last.operations;
   }
 
   may(operation: Operation, type: ResourceType, name?: string): boolean {

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import {
   createEnvironment,
   type Environment,
@@ -7,7 +8,11 @@ import {
 
 export { afterLastStoreWrite } from '@highwater/service';
 
+/** Fifty times V8's own. Optimising undici's HTTP parser leaves 10 MB behind, which only a busy service earns back. */
+const WASM_TIERING_BUDGET = 90_000_000;
+
 export async function prepare(name: string, loaded: LoadedConfig<ServiceConfig>): Promise<Environment> {
+  setFlagsFromString(`--wasm-tiering-budget=${WASM_TIERING_BUDGET}`);
   const environment = await createEnvironment(loaded.config, name);
   for (const warning of loaded.warnings) environment.logger.warn({}, warning);
   return environment;

@@ -1,3 +1,4 @@
+import type { Failure } from '@highwater/protocol';
 import {
   DeleteRecords,
   DescribeProducers,
@@ -6,10 +7,11 @@ import {
   Metadata,
   OffsetForLeaderEpoch,
   Produce,
+  type RequestOf,
   ZERO_UUID,
 } from '@highwater/protocol/kafka';
 import { HANG_UP } from '../handler.ts';
-import { amend, defineRule, itemwise, passingTo, type Rule, sift } from './rule.ts';
+import { type Asking, amend, defineRule, itemwise, type Lists, passingTo, type Rule, sift } from './rule.ts';
 
 const metadata = defineRule(Metadata, (asking) => {
   const { request, caller, context } = asking;
@@ -58,35 +60,40 @@ const produce = defineRule(Produce, (asking) => {
   return isAnyRefused && acks === 0 ? Promise.resolve(answering).then(() => HANG_UP) : answering;
 });
 
+type FetchedTopic = RequestOf<typeof Fetch>['topics'][number];
+
+function whyNotFetch(
+  { topic, topicId }: FetchedTopic,
+  { caller, context }: Asking<typeof Fetch>,
+): Failure | undefined {
+  const name = context.version >= 13 ? context.topics.byId(topicId)?.name : topic;
+  return name === undefined ? undefined : caller.whyNot('read', 'topic', name);
+}
+
+const FETCHES: Lists<typeof Fetch, 'topics', 'responses'> = {
+  from: 'topics',
+  to: 'responses',
+  whyNot: whyNotFetch,
+  refuse: ({ topic, topicId, partitions }, { errorCode }) => ({
+    topic,
+    topicId,
+    partitions: partitions.map(({ partition }) => ({
+      partitionIndex: partition,
+      errorCode,
+      highWatermark: -1,
+      abortedTransactions: null,
+      records: [],
+    })),
+  }),
+};
+
 const fetch = defineRule(Fetch, (asking) => {
-  const { caller, context } = asking;
-  const nameOf = ({ topic, topicId }: { topic: string; topicId: string }): string | undefined =>
-    context.version >= 13 ? context.topics.byId(topicId)?.name : topic;
-  const pass: typeof asking.pass = async (allowed) => {
-    const names = allowed.topics.flatMap((topic) => nameOf(topic) ?? []);
-    const answer = await asking.pass(allowed);
-    // A right can be taken away while a fetch waits.
-    return names.every((name) => caller.may('read', 'topic', name)) ? answer : HANG_UP;
-  };
-  return sift(passingTo(pass, asking), {
-    from: 'topics',
-    to: 'responses',
-    whyNot(topic) {
-      const name = nameOf(topic);
-      return name === undefined ? undefined : caller.whyNot('read', 'topic', name);
-    },
-    refuse: ({ topic, topicId, partitions }, { errorCode }) => ({
-      topic,
-      topicId,
-      partitions: partitions.map(({ partition }) => ({
-        partitionIndex: partition,
-        errorCode,
-        highWatermark: -1,
-        abortedTransactions: null,
-        records: [],
-      })),
-    }),
-  });
+  // A right can be taken away while a fetch waits.
+  const pass: typeof asking.pass = (allowed) =>
+    Promise.resolve(asking.pass(allowed)).then((answer) =>
+      allowed.topics.some((topic) => whyNotFetch(topic, asking)) ? HANG_UP : answer,
+    );
+  return sift(passingTo(pass, asking), FETCHES);
 });
 
 export const RECORD_RULES: readonly Rule[] = [

@@ -85,5 +85,6 @@ export function amend<A extends Api>(
 }
 
 export function passingTo<A extends Api>(pass: NoInfer<Asking<A>['pass']>, asking: Asking<A>): Asking<A> {
-  return { ...asking, pass };
+  const { request, caller, context } = asking;
+  return { request, caller, context, pass };
 }
