@@ -38,7 +38,7 @@ test('a connection beyond max.connections is closed, as is an idle one, but not 
   const config = { 'max.connections': 2, 'connections.max.idle.ms': 1000 };
   await using cluster = await startCluster({ brokers: 1, topics: ['quiet'], config });
   const connect = () => WireClient.connect(cluster.bootstrap);
-  // The HTTP connection that made the topic counts too, until the broker has seen it close.
+  // A connection counts until the broker has seen it close, and so does the HTTP one that made the topic.
   const admitted = () =>
     vi.waitFor(async () => {
       const client = await connect();
@@ -47,11 +47,16 @@ test('a connection beyond max.connections is closed, as is an idle one, but not 
     }, 30_000);
   using reader = await admitted();
   const waiting = fetchFrom(reader, 'quiet', [0], { maxWaitMs: 30_000 });
-  const idler = await admitted();
+  // This one waits too, so that it cannot go idle and make room before the third has tried.
+  using second = await admitted();
+  const alsoWaiting = fetchFrom(second, 'quiet', [0], { maxWaitMs: 30_000 });
   await expect((await connect()).call(ApiVersions, 0, {})).rejects.toThrow('closed');
+  second.close();
+  await expect(alsoWaiting).rejects.toThrow('closed');
 
-  await idler.closed;
-  await send('POST', `${cluster.url}/v1/topics/quiet/records`, { records: [{ value: 1 }] });
+  await (await admitted()).closed;
+  using writer = await admitted();
+  await produce(writer, 'quiet', batchOf(['1']));
   expect(valuesOf((await waiting)[0].records)).toEqual(['1']);
 });
 
