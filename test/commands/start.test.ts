@@ -140,7 +140,7 @@ test('a wrong setting is reported once, though every broker refuses it', async (
 test.each([
   [['--brokers', '0'], /--brokers.*from 1 to 32/],
   [['--port', '90x'], /--port.*from 1 to 65535/],
-  [['--topic', '../../x:3'], /"\.\.\/x" is not a valid topic name/],
+  [['--topic', '../x:3'], /"\.\.\/x" is not a valid topic name/],
   [['--topic', 'orders:0'], /--topic.*whole number/],
   [['--override', 'num.partitions'], /key=value/],
   [['--override', 'log.dirs=logs'], /sets log\.dirs itself.*--dir/],
