@@ -1,5 +1,7 @@
+import { lookup } from 'node:dns';
 import type { SecureContext } from 'node:tls';
 import { Client } from 'undici';
+import { shareLookups } from './shared-lookup.ts';
 
 /** Only the caller closes an idle connection, so no request can cross a close on its way. */
 const IDLE_MS = 60_000;
@@ -17,6 +19,7 @@ export interface Connection {
  */
 export class Connections {
   readonly #all = new Set<Connection>();
+  readonly #lookup = shareLookups(lookup);
   readonly #idle = new Map<string, Connection[]>();
   readonly #trust: { readonly current: SecureContext } | undefined;
 
@@ -57,7 +60,7 @@ export class Connections {
     };
     const client = new Client(`${tls ? 'https' : 'http'}://${address}`, {
       // Each call has a timer of its own, as undici's are only good to half a second.
-      connect: { timeout: 0, signal: dialing.signal, ...tls },
+      connect: { timeout: 0, signal: dialing.signal, lookup: this.#lookup, ...tls },
       headersTimeout: 0,
       bodyTimeout: 0,
       keepAliveTimeout: IDLE_MS,
