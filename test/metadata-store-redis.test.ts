@@ -3,6 +3,7 @@ import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { type MetadataStore, openStore, type StoreCursor } from '@highwater/metadata';
 import { StartupError } from '@highwater/protocol';
+import { Redis } from 'ioredis';
 import { expect, onTestFinished, test } from 'vitest';
 import { eventually, freePort, launch, succeed, temporaryDirectory } from './support/commands.ts';
 import {
@@ -62,6 +63,29 @@ async function silenceableProxy(port: number) {
   };
 }
 
+/** Watches with MONITOR, and gives the keys that scripts have touched, apart from those that their calls did not declare. */
+async function watchScripts(redis: TestRedis) {
+  const client = new Redis({ host: '127.0.0.1', port: redis.port, protocol: 2, lazyConnect: true });
+  const monitor = await client.monitor();
+  onTestFinished(() => monitor.disconnect());
+  const touched = { declared: new Set<string>(), undeclared: new Set<string>() };
+  const end = new Promise<void>((resolve) => {
+    let declared: string[] = [];
+    monitor.on('monitor', (_time, [name = '', ...args]: string[], source: string) => {
+      const command = name.toUpperCase();
+      if (command === 'ECHO') resolve();
+      if (command === 'EVAL') declared = args.slice(2, 2 + Number(args[1]));
+      if (source !== 'lua' || command === 'PUBLISH') return;
+      for (const key of args.filter((arg) => arg.startsWith('highwater:')))
+        touched[declared.includes(key) ? 'declared' : 'undeclared'].add(key.slice('highwater:'.length));
+    });
+  });
+  return async () => {
+    await Promise.all([redis.command('ECHO', 'end'), end]);
+    return { declared: [...touched.declared].sort(), undeclared: [...touched.undeclared] };
+  };
+}
+
 test('a Redis that is not there stops the start, with a message that has no password', async () => {
   const port = await freePort();
   expect(await refusal(`redis://user:hunter2@127.0.0.1:${port}/2`)).toBe(
@@ -81,6 +105,57 @@ describeWithRedis('the Redis store, as an operator meets it', () => {
     );
     expect(await redis.command('PTTL', 'highwater:lease:/controller')).toBeGreaterThan(0);
     expect(await redis.command('INFO', 'commandstats')).not.toMatch(/cmdstat_(keys|scan):/);
+  });
+
+  test('declares every key that a script touches', async () => {
+    const redis = await redisForTest();
+    const touched = await watchScripts(redis);
+    const [writer, reader] = [await openForTest(redis.url), await openForTest(redis.url)];
+    const cursor = await commit(writer, ['/a', '1'], ['/b', '2'], ['/c', '3']);
+    await commit(writer, ['/c', null]);
+    await writer.claimLease(claim('/held', 'x'));
+    await writer.claimLease(claim('/released', 'x'));
+    expect((await look(reader, cursor)).leases.size).toBe(2);
+    await writer.releaseLease('/released', 'x');
+    expect((await look(reader)).changes).toHaveLength(2);
+
+    // Without its token the store checks all its values, and with a value missing it removes the rest.
+    await redis.command('HDEL', 'highwater:head', 'token');
+    await writer.claimLease(claim('/held', 'x'));
+    expect((await look(reader)).changes).toHaveLength(2);
+    await redis.command('DEL', 'highwater:/a');
+    expect((await look(reader)).changes).toEqual([]);
+    expect(await redis.command('EXISTS', 'highwater:/b')).toBe(0);
+
+    expect(await touched()).toEqual({
+      declared: ['/a', '/b', '/c', 'changes', 'head', 'keys', 'lease:/held', 'lease:/released', 'leases'],
+      undeclared: [],
+    });
+  });
+
+  test('gives snapshots of one instant while a writer keeps adding and removing keys', async () => {
+    const redis = await redisForTest({ config: ['appendonly no'] });
+    const [writer, reader] = [await openForTest(redis.url), await openForTest(redis.url)];
+    const { instance } = await commit(writer, ['/1', '1']);
+    const writes = Array.from({ length: 300 }, (_, index) => index + 1).map(
+      (revision) => () =>
+        writer.transact({ instance, revision }, [
+          [`/${revision}`, null],
+          [`/${revision + 1}`, `${revision + 1}`],
+        ]),
+    );
+    const writing = (async () => {
+      for (const write of writes) await write();
+    })();
+    for (let revision = 0; revision <= writes.length; ) {
+      const { cursor, changes } = await look(reader);
+      revision = cursor.revision;
+      expect({ instance: cursor.instance, changes }).toEqual({
+        instance,
+        changes: [[`/${revision}`, `${revision}`]],
+      });
+    }
+    await writing;
   });
 
   test('logs in with a password, and keeps databases apart', async () => {

@@ -54,11 +54,19 @@ export class RedisLink {
     return this.#fault !== undefined;
   }
 
-  async run(script: string, args: readonly (string | number)[]): Promise<unknown> {
+  async run(script: string, keys: readonly string[], args: readonly (string | number)[]): Promise<unknown> {
     await this.ready;
     try {
       // EVALSHA would have to be sent again after NOSCRIPT, behind later calls.
-      return await this.#commands.eval(script, 0, this.#channel, randomUUID(), ...args);
+      // The arguments go as one array, since a snapshot declares more keys than a function can take.
+      return await this.#commands.call('EVAL', [
+        script,
+        keys.length,
+        ...keys,
+        this.#channel,
+        randomUUID(),
+        ...args,
+      ]);
     } catch (error) {
       // The next link asks the Sentinels, or DNS, where the master is now.
       this.end(error);

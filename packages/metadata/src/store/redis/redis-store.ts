@@ -13,12 +13,24 @@ import type {
 import { checkKeys } from '../limits.ts';
 import { explain } from './faults.ts';
 import { RedisLink, type RedisTarget } from './link.ts';
-import { CHECK, CLAIM_LEASE, READ, RELEASE_LEASE, TRANSACT } from './scripts.ts';
+import {
+  CHECK,
+  CLAIM_LEASE,
+  COMMON_KEYS,
+  isListing,
+  leaseKey,
+  READ,
+  RELEASE_LEASE,
+  TRANSACT,
+  valueKey,
+} from './scripts.ts';
 import { sentinelTlsFault } from './sentinel-tls.ts';
 
 /** Services often start at the same moment as their Redis. */
 const STARTUP_WAIT_MS = 5000;
 const STARTUP_RETRY_MS = 100;
+/** A call needs one listing, and another for each time that a new lease appears in between. */
+const MAX_LISTINGS = 20;
 
 type ReadReply = [
   instance: string,
@@ -35,6 +47,8 @@ export class RedisStore implements MetadataStore {
   readonly #location: RedisTarget;
   readonly #bell = new Bell();
   #link: RedisLink | undefined;
+  /** The leases of the last listing. Declaring them lets most reads finish in one call. */
+  #leaseKeys: readonly string[] = [];
   #attempts = 0;
   #closed = false;
 
@@ -43,7 +57,7 @@ export class RedisStore implements MetadataStore {
     const deadlineMs = performance.now() + STARTUP_WAIT_MS;
     for (;;) {
       try {
-        await store.#connected().run(CHECK, []);
+        await store.#evaluate(CHECK, [], []);
         return store;
       } catch (error) {
         const { reason, lasting } = (await sentinelTlsFault(location)) ?? explain(error);
@@ -66,7 +80,7 @@ export class RedisStore implements MetadataStore {
     const { after, leasePrefixes } = request;
     const args = [after?.instance ?? '', after?.revision ?? 0, JSON.stringify(leasePrefixes)];
     return this.#bell.read(request, async () => {
-      const reply = (await this.#run(READ, args)) as ReadReply;
+      const reply = (await this.#run(READ, this.#leaseKeys, args)) as ReadReply;
       this.#link?.probe();
       return toUpdate(reply);
     });
@@ -74,17 +88,20 @@ export class RedisStore implements MetadataStore {
 
   async transact(expected: StorePosition, changes: readonly Change[]): Promise<boolean> {
     checkKeys(changes);
-    return (await this.#run(TRANSACT, [expected.instance, expected.revision, JSON.stringify(changes)])) === 1;
+    const keys = changes.map(([path]) => valueKey(path));
+    return (
+      (await this.#run(TRANSACT, keys, [expected.instance, expected.revision, JSON.stringify(changes)])) === 1
+    );
   }
 
   async claimLease({ name, holder, value, ttlMs, replaces }: LeaseClaim): Promise<Lease> {
     const args = [name, holder, value, Math.ceil(ttlMs), ...(replaces === undefined ? [] : [replaces])];
-    const reply = (await this.#run(CLAIM_LEASE, args)) as [holder: string, value: string];
+    const reply = (await this.#run(CLAIM_LEASE, [leaseKey(name)], args)) as [holder: string, value: string];
     return { holder: reply[0], value: reply[1] };
   }
 
   async releaseLease(name: string, holder: string): Promise<void> {
-    await this.#run(RELEASE_LEASE, [name, holder]);
+    await this.#run(RELEASE_LEASE, [leaseKey(name)], [name, holder]);
   }
 
   async close(): Promise<void> {
@@ -101,10 +118,28 @@ export class RedisStore implements MetadataStore {
     return this.#link;
   }
 
-  async #run(script: string, args: readonly (string | number)[]): Promise<unknown> {
+  /** Runs the script again with more keys for as long as it replies with a listing. */
+  async #evaluate(
+    script: string,
+    keys: readonly string[],
+    args: readonly (string | number)[],
+  ): Promise<unknown> {
+    const link = this.#connected();
+    let reply = await link.run(script, [...COMMON_KEYS, ...keys], ['', ...args]);
+    for (let listings = 1; isListing(reply); listings++) {
+      if (listings > MAX_LISTINGS) throw new Error('its keys change faster than they can be listed');
+      const [, revision, paths, leaseNames] = reply;
+      this.#leaseKeys = leaseNames.map(leaseKey);
+      const listed = [...COMMON_KEYS, ...keys, ...this.#leaseKeys, ...paths.map(valueKey)];
+      reply = await link.run(script, listed, [revision, ...args]);
+    }
+    return reply;
+  }
+
+  async #run(script: string, keys: readonly string[], args: readonly (string | number)[]): Promise<unknown> {
     if (this.#closed) throw new Error('The metadata store is closed.');
     try {
-      return await this.#connected().run(script, args);
+      return await this.#evaluate(script, keys, args);
     } catch (error) {
       // It has no `cause`: ioredis's errors carry their command's arguments, which can be secrets.
       throw new Error(`Cannot use the Redis at ${this.description}: ${explain(error).reason}.`);

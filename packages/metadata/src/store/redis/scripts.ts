@@ -1,16 +1,32 @@
 import { HISTORY_BYTES, HISTORY_TRANSACTIONS } from '../limits.ts';
 
+const PREFIX = 'highwater:';
+
+/** The first four keys of every call. */
+export const COMMON_KEYS = ['head', 'keys', 'changes', 'leases'].map((name) => PREFIX + name);
+export const valueKey = (path: string): string => PREFIX + path;
+export const leaseKey = (name: string): string => `${PREFIX}lease:${name}`;
+
+/**
+ * Redis requires a call to declare every key that its script touches, but only Redis knows which values and
+ * leases exist. A script that needs an undeclared key changes nothing more, and replies with this listing.
+ */
+export type Listing = [tag: 'listing', revision: number, paths: string[], leaseNames: string[]];
+
+export const isListing = (reply: unknown): reply is Listing =>
+  Array.isArray(reply) && reply[0] === 'listing' && reply.length === 4;
+
 /**
  * Starts every script: checks that this Redis can be trusted, and works out the instance.
  * ARGV[1] is the channel that wakes readers, and ARGV[2] a random token to use if the store has none.
+ * ARGV[3] is the revision of the listing whose paths the call declares, or empty.
  *
  * The instance has three parts. The run id changes with a restart. The replication id changes with a
  * promotion, also of a former master that never restarted. The token is lost in a flush.
  */
 const PRELUDE = `
-local PREFIX = 'highwater:'
-local HEAD, INDEX, HISTORY = PREFIX .. 'head', PREFIX .. 'keys', PREFIX .. 'changes'
-local LEASES, LEASE = PREFIX .. 'leases', PREFIX .. 'lease:'
+local HEAD, INDEX, HISTORY, LEASES = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
+local PREFIX, LEASE = '${valueKey('')}', '${leaseKey('')}'
 
 local info = redis.call('INFO', 'server') .. redis.call('INFO', 'replication') .. redis.call('INFO', 'memory')
 local function fact(name)
@@ -33,29 +49,44 @@ local function instance()
   return fact('run_id') .. ':' .. fact('master_replid') .. ':' .. redis.call('HGET', HEAD, 'token')
 end
 
--- Keys and values in turn, or nil if a key has vanished.
-local function content()
-  local keys, flat = redis.call('SMEMBERS', INDEX), {}
-  if #keys ~= counter('keyCount') then return nil end
-  for index, key in ipairs(keys) do
-    local value = redis.call('GET', PREFIX .. key)
+local declared = {}
+for _, key in ipairs(KEYS) do declared[key] = true end
+local function declares(prefix, names)
+  for _, name in ipairs(names) do
+    if not declared[prefix .. name] then return false end
+  end
+  return true
+end
+local function listing(paths) return { 'listing', counter('revision'), paths, redis.call('SMEMBERS', LEASES) } end
+
+-- Paths and values in turn, or nil if a key has vanished. An undeclared path takes its value from recent.
+local function content(paths, recent)
+  if #paths ~= counter('keyCount') then return nil end
+  local flat = {}
+  for index, path in ipairs(paths) do
+    local value
+    if declared[PREFIX .. path] then value = redis.call('GET', PREFIX .. path) else value = recent[path] end
     if not value then return nil end
-    flat[2 * index - 1], flat[2 * index] = key, value
+    flat[2 * index - 1], flat[2 * index] = path, value
   end
   return flat
 end
 
 -- The services can refill an empty store, but could not tell one with holes from the truth.
-local function startAgain()
-  if not content() then
-    for _, key in ipairs(redis.call('SMEMBERS', INDEX)) do redis.call('DEL', PREFIX .. key) end
+local function startAgain(paths)
+  if not content(paths, {}) then
+    for _, path in ipairs(paths) do redis.call('DEL', PREFIX .. path) end
     redis.call('DEL', INDEX, HEAD)
   end
   redis.call('DEL', HISTORY)
   redis.call('HSET', HEAD, 'token', ARGV[2], 'historyBytes', 0)
   ring()
 end
-if redis.call('HEXISTS', HEAD, 'token') == 0 then startAgain() end
+if redis.call('HEXISTS', HEAD, 'token') == 0 then
+  local paths = redis.call('SMEMBERS', INDEX)
+  if not declares(PREFIX, paths) then return listing(paths) end
+  startAgain(paths)
+end
 `;
 
 /** Replies with the instance. */
@@ -65,24 +96,38 @@ return instance()
 
 /** Takes the reader's instance and revision, and the lease prefixes as JSON. */
 export const READ = `${PRELUDE}
-local after, changes, snapshot = tonumber(ARGV[4]), {}, 1
+local after, changes, snapshot = tonumber(ARGV[5]), {}, 1
 local behind = counter('revision') - after
-if ARGV[3] == instance() and behind >= 0 and behind <= redis.call('XLEN', HISTORY) then
+if ARGV[4] == instance() and behind >= 0 and behind <= redis.call('XLEN', HISTORY) then
   for index, entry in ipairs(redis.call('XRANGE', HISTORY, string.format('%d', after + 1), '+')) do
     changes[index] = entry[2][2]
   end
   if #changes == behind then snapshot = 0 end
 end
+local leaseNames = redis.call('SMEMBERS', LEASES)
+local paths = snapshot == 1 and redis.call('SMEMBERS', INDEX) or {}
+if not declares(LEASE, leaseNames) then return listing(paths) end
+
 if snapshot == 1 then
-  changes = content()
+  -- Paths added since the listing are read from the history, so that a busy writer cannot starve a snapshot.
+  local recent = {}
+  if ARGV[3] ~= '' then
+    for _, entry in ipairs(redis.call('XRANGE', HISTORY, string.format('%d', ARGV[3] + 1), '+')) do
+      for _, change in ipairs(cjson.decode(entry[2][2])) do
+        recent[change[1]] = change[2] ~= cjson.null and change[2] or nil
+      end
+    end
+  end
+  changes = content(paths, recent)
   if not changes then
-    startAgain()
+    if not declares(PREFIX, paths) then return listing(paths) end
+    startAgain(paths)
     changes = {}
   end
 end
 
-local leases, prefixes = {}, cjson.decode(ARGV[5])
-for _, name in ipairs(redis.call('SMEMBERS', LEASES)) do
+local leases, prefixes = {}, cjson.decode(ARGV[6])
+for _, name in ipairs(leaseNames) do
   local lease = redis.call('HMGET', LEASE .. name, 'holder', 'value')
   if not lease[1] then redis.call('SREM', LEASES, name) end
   for _, prefix in ipairs(prefixes) do
@@ -97,11 +142,11 @@ return { instance(), counter('revision'), counter('leaseRevision'), snapshot, ch
 
 /** Takes the expected instance and revision, and the changes as JSON. */
 export const TRANSACT = `${PRELUDE}
-if ARGV[3] ~= instance() or tonumber(ARGV[4]) ~= counter('revision') then return 0 end
-local changes = cjson.decode(ARGV[5])
+if ARGV[4] ~= instance() or tonumber(ARGV[5]) ~= counter('revision') then return 0 end
+local changes = cjson.decode(ARGV[6])
 
 -- Redis undoes nothing, and refuses a script for lack of memory only at its first write: this one.
-redis.call('XADD', HISTORY, string.format('%d-0', counter('revision') + 1), 'changes', ARGV[5])
+redis.call('XADD', HISTORY, string.format('%d-0', counter('revision') + 1), 'changes', ARGV[6])
 redis.call('HINCRBY', HEAD, 'revision', 1)
 local added = 0
 for _, change in ipairs(changes) do
@@ -115,7 +160,7 @@ for _, change in ipairs(changes) do
 end
 redis.call('HINCRBY', HEAD, 'keyCount', added)
 
-local length, bytes = redis.call('XLEN', HISTORY), counter('historyBytes') + #ARGV[5]
+local length, bytes = redis.call('XLEN', HISTORY), counter('historyBytes') + #ARGV[6]
 while length > ${HISTORY_TRANSACTIONS} or (length > 0 and bytes > ${HISTORY_BYTES}) do
   bytes = bytes - #redis.call('XRANGE', HISTORY, '-', '+', 'COUNT', 1)[1][2][2]
   length = length - redis.call('XTRIM', HISTORY, 'MAXLEN', length - 1)
@@ -127,11 +172,11 @@ return 1
 
 /** Takes the name, holder, value and time to live, and then the holder that it may replace, if any. */
 export const CLAIM_LEASE = `${PRELUDE}
-local name, holder, value = ARGV[3], ARGV[4], ARGV[5]
+local name, holder, value = ARGV[4], ARGV[5], ARGV[6]
 local current = redis.call('HMGET', LEASE .. name, 'holder', 'value')
-if current[1] and current[1] ~= holder and current[1] ~= ARGV[7] then return current end
+if current[1] and current[1] ~= holder and current[1] ~= ARGV[8] then return current end
 redis.call('HSET', LEASE .. name, 'holder', holder, 'value', value)
-redis.call('PEXPIRE', LEASE .. name, ARGV[6])
+redis.call('PEXPIRE', LEASE .. name, ARGV[7])
 redis.call('SADD', LEASES, name)
 if current[1] ~= holder then
   redis.call('HINCRBY', HEAD, 'leaseRevision', 1)
@@ -142,9 +187,9 @@ return { holder, value }
 
 /** Takes the name and the holder. */
 export const RELEASE_LEASE = `${PRELUDE}
-if redis.call('HGET', LEASE .. ARGV[3], 'holder') ~= ARGV[4] then return 0 end
-redis.call('DEL', LEASE .. ARGV[3])
-redis.call('SREM', LEASES, ARGV[3])
+if redis.call('HGET', LEASE .. ARGV[4], 'holder') ~= ARGV[5] then return 0 end
+redis.call('DEL', LEASE .. ARGV[4])
+redis.call('SREM', LEASES, ARGV[4])
 redis.call('HINCRBY', HEAD, 'leaseRevision', 1)
 ring()
 return 1
