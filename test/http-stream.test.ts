@@ -197,7 +197,7 @@ test('a broker that is told to stop ends its streams cleanly', async () => {
   expect(stream.events.filter(({ type }) => type === 'problem')).toEqual([]);
 });
 
-test('a broker that is starting waits until it knows the topic, since a refusal would end an EventSource', async () => {
+test('a broker that is starting waits until it knows the topic, since a 404 would end an EventSource', async () => {
   await cluster.kill(3);
   await create('newer');
   const restarted = cluster.restart(3);

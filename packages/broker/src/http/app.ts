@@ -1,6 +1,6 @@
 import type { ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
-import { type Clock, type Failure, HighwaterError, messageOf } from '@highwater/protocol';
+import { type Clock, ERRORS, type Failure, HighwaterError, messageOf } from '@highwater/protocol';
 import type { BrokerConfig, Logger } from '@highwater/service';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { AccessControl } from '../access/access-control.ts';
@@ -20,6 +20,7 @@ import { BatchExpander } from './records/batch-expander.ts';
 import type { Route } from './route.ts';
 import { OPEN_ROUTES, ROUTES } from './routes/index.ts';
 import { Sessions, type SharedFront } from './sessions.ts';
+import { isFromEventSource, refuseInStream } from './stream/event-source.ts';
 import { oneOf, quote } from './wording.ts';
 
 export interface HttpOptions {
@@ -85,8 +86,11 @@ export async function buildApp(options: HttpOptions): Promise<HttpApp> {
 
 /** A Fastify that leaves bodies unread, and whose own refusals are problems like any other. */
 function createServer({ logger, clock }: HttpOptions, connections: Connections): FastifyInstance {
-  const onError = (error: unknown, request: FastifyRequest, reply: FastifyReply): void =>
-    sendProblem(reply, explain(error, request, logger), clock);
+  const onError = (error: unknown, request: FastifyRequest, reply: FastifyReply): void => {
+    const failure = explain(error, request, logger);
+    if (ERRORS[failure.code].retriable && isFromEventSource(request)) refuseInStream(reply, failure, clock);
+    else sendProblem(reply, failure, clock);
+  };
   const app = bareFastify({
     http: {
       maxHeaderSize: MAX_REQUEST_HEAD_BYTES,

@@ -5,14 +5,11 @@ import { toProblem } from '../problem.ts';
 import { WantedFormat } from '../records/schemas.ts';
 import { defineRoute } from '../route.ts';
 import { TopicParams } from '../schemas.ts';
-import { badEventId, decodeEventId, type StreamPosition } from '../stream/event-id.ts';
+import { badEventId, decodeEventId, decodeStartTime, type StreamPosition } from '../stream/event-id.ts';
+import { EVENT_STREAM_TYPE, openStream, STREAM_URL } from '../stream/event-source.ts';
 import { bareId, namedEvent } from '../stream/render-events.ts';
 import { TopicStream, withPartitions } from '../stream/topic-stream.ts';
 import { IsolationParameter, readTimestamp, TimestampParameter } from './read-options.ts';
-
-const EVENT_STREAM_TYPE = 'text/event-stream';
-/** How long an `EventSource` waits before it connects again. */
-const RETRY_MS = 1000;
 
 const StreamQuery = Type.Object({
   from: Type.Optional(Type.Enum(['earliest', 'latest'], { description: 'Earliest if left out.' })),
@@ -23,7 +20,7 @@ const StreamQuery = Type.Object({
 
 export const streamRecords = defineRoute({
   method: 'GET',
-  url: '/v1/topics/:topic/stream',
+  url: STREAM_URL,
   schema: {
     operationId: 'streamRecords',
     summary: 'Follow all the partitions of a topic, as server-sent events',
@@ -48,14 +45,9 @@ export const streamRecords = defineRoute({
     await front.reads.waiting(response, async (signal) => {
       const position = await findStart(front.api.consumers, topic, query, lastEventId);
       // A client that is cut off before its first record must not ask for "latest" anew.
-      const opening = `retry: ${RETRY_MS}\n${bareId(position)}`;
-      reply.headers({
-        'content-type': EVENT_STREAM_TYPE,
-        'cache-control': 'no-store',
-        'x-accel-buffering': 'no',
-      });
-      reply.hijack();
-      response.writeHead(200, reply.getHeaders() as Record<string, string>).write(opening);
+      const opening = bareId(position);
+      openStream(reply);
+      response.write(opening);
       try {
         if (request.method !== 'HEAD')
           await new TopicStream(front, topic, position, query).run(response, signal);
@@ -81,6 +73,8 @@ async function findStart(
     return start === 'earliest'
       ? withPartitions({ topicId, offsets: [] }, partitionCount)
       : consumers.listOffsets(topic, start, isolation);
+  const timestampMs = decodeStartTime(lastEventId);
+  if (timestampMs !== undefined) return consumers.listOffsets(topic, { timestampMs }, isolation);
   const position = decodeEventId(lastEventId);
   if (position.topicId !== topicId)
     throw badEventId(lastEventId, 'is of another topic, or of a deleted one of this name');

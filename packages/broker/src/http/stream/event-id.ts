@@ -1,5 +1,6 @@
 import { HighwaterError } from '@highwater/protocol';
 import { MAX_EVENT_ID_LENGTH } from '../limits.ts';
+import { wholeNumber } from '../query.ts';
 import { quote } from '../wording.ts';
 
 /** Stands for a partition's first offset, until a read finds out which that is. */
@@ -58,6 +59,15 @@ export function decodeEventId(id: string): StreamPosition {
   const inRange = offsets.every((offset) => Number.isSafeInteger(offset) && offset >= UNREAD);
   if (offsets.length > 0 && inRange && encodeEventId(position) === id) return position;
   throw badEventId(id, 'is not one that a stream gave');
+}
+
+/** The id of a stream that was refused before it had found the latest offsets. */
+export function encodeStartTime(timestampMs: number): string {
+  return `@${timestampMs}`;
+}
+
+export function decodeStartTime(id: string): number | undefined {
+  return id.startsWith('@') ? wholeNumber(id.slice(1)) : undefined;
 }
 
 export function badEventId(id: string, fault: string): HighwaterError {
