@@ -1,5 +1,6 @@
 import {
   ApiVersions,
+  DeleteTopics,
   decodeResponse,
   encodeRequest,
   KAFKA_ERRORS,
@@ -9,6 +10,7 @@ import {
 import { startCluster } from '@highwater/testing';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { send } from './support/http.ts';
+import { batchOf, produce } from './support/kafka-records.ts';
 import { WireClient } from './support/kafka-wire.ts';
 
 let cluster: Awaited<ReturnType<typeof startCluster>>;
@@ -78,4 +80,27 @@ test('a missing topic is created only if the request allows it, and can then be 
     topics: ids.map((topicId) => ({ topicId, name: null })),
   });
   expect(topics).toMatchObject([{ name: 'new' }, { name: null, errorCode: KAFKA_ERRORS.UNKNOWN_TOPIC_ID }]);
+});
+
+test('a deleted topic is unknown to the request that makes it anew, and is there for a later one', async () => {
+  const [{ topicId }] = await lookUp(['again'], true);
+  await client.call(DeleteTopics, 5, { topicNames: ['again'], timeoutMs: 10_000 });
+  expect(await lookUp(['again', 'other'], true)).toMatchObject([
+    { errorCode: KAFKA_ERRORS.UNKNOWN_TOPIC_OR_PARTITION, partitions: [] },
+    { name: 'other' },
+  ]);
+  await expect.poll(() => lookUp(['again'], false), { timeout: 20_000 }).toMatchObject([{ errorCode: 0 }]);
+  expect((await lookUp(['again'], false))[0].topicId).not.toBe(topicId);
+});
+
+test('a leader that Metadata names takes a Produce, even for a partition that it has yet to open', async () => {
+  const creating = send('POST', `${cluster.url}/v1/topics`, { name: 'large', partitions: 200 });
+  await expect
+    .poll(async () => (await lookUp(['large'], false))[0].errorCode, { timeout: 20_000, interval: 1 })
+    .toBe(0);
+  expect(await produce(client, 'large', batchOf(['a']), { partition: 199 })).toMatchObject({
+    errorCode: 0,
+    baseOffset: 0,
+  });
+  await creating;
 });

@@ -24,7 +24,7 @@ export const INTENDED: IntendedDifference[] = [
   {
     lines: /^Metadata auto-created\/topics\/[^/]+\/(errorCode: 3 => 0|partitions\/0: absent|topicId: "A+")/,
     kafka: 'Answers the Metadata request that creates a topic with `UNKNOWN_TOPIC_OR_PARTITION`.',
-    highwater: 'Answers with the new topic.',
+    highwater: 'Answers with the new topic, unless one of that name was deleted before.',
     reason: "The first write need not wait for the client's retry.",
   },
   {

@@ -1,6 +1,6 @@
 import type { TopicRecord } from '@highwater/metadata';
-import type { Clock } from '@highwater/protocol';
-import { partitionKey } from '@highwater/service';
+import { type Clock, Notifier } from '@highwater/protocol';
+import { type PartitionKey, partitionKey } from '@highwater/service';
 import { LogDamagedError, LogFailedError } from '@highwater/storage';
 import type { Broker } from '../broker.ts';
 import type { Leadership } from '../leader/leadership.ts';
@@ -29,6 +29,26 @@ export function findLed(
     return leaderEpoch < replica.state.leader_epoch ? 'FENCED_LEADER_EPOCH' : 'UNKNOWN_LEADER_EPOCH';
   const { leadership } = replica;
   return leadership ? { replica, leadership } : 'NOT_LEADER_OR_FOLLOWER';
+}
+
+/**
+ * Metadata names a new partition's leader before that broker has opened the log. This opens such logs first, and
+ * resolves once they are open, or at the timeout. Undefined if there is nothing to wait for.
+ */
+export function openFirst(
+  { replicas }: Broker,
+  keys: readonly PartitionKey[],
+  { brokerId, clock, timeoutMs }: { brokerId: number; clock: Clock; timeoutMs: number },
+): Promise<void> | undefined {
+  const opening = [...new Set(keys)].flatMap((key) => {
+    const replica = replicas.get(key);
+    const isAwaited = replica?.state.leader === brokerId && !replica.storage.log;
+    return (isAwaited && replicas.folders.hurry(replica.id)) || [];
+  });
+  if (opening.length === 0) return undefined;
+  const opened = new Notifier(clock);
+  void Promise.all(opening).then(() => opened.notify());
+  return opened.wait(timeoutMs);
 }
 
 /** Gives undefined if the leadership ended meanwhile, as it does when the read finds the log faulty. */

@@ -20,6 +20,7 @@ export class TopicDirectory {
   readonly #creations = new Map<string, Creation>();
   readonly #created: Notifier;
   #byId: Map<string, TopicRecord> | undefined;
+  #deletedNames: Set<string> | undefined;
 
   constructor(broker: Broker, config: BrokerConfig, clock: Clock) {
     this.#broker = broker;
@@ -27,6 +28,7 @@ export class TopicDirectory {
     this.#created = new Notifier(clock);
     broker.metadata.listen(() => {
       this.#byId = undefined;
+      this.#deletedNames = undefined;
     });
   }
 
@@ -39,7 +41,10 @@ export class TopicDirectory {
     return this.#byId.get(id);
   }
 
-  /** For each name, its topic or why there is none. */
+  /**
+   * For each name, its topic or why there is none. The answer waits for a topic that it creates, except under the name
+   * of a deleted one. That is unknown until a later request, as in Kafka, since clients confirm a deletion by asking.
+   */
   async lookUp(
     names: readonly string[],
     allowCreation: boolean,
@@ -47,20 +52,29 @@ export class TopicDirectory {
   ): Promise<(TopicRecord | ErrorCode)[]> {
     const create = allowCreation && this.#config['auto.create.topics.enable'];
     const creations = new Map<string, Creation>();
+    const deleted = new Set<string>();
     for (const name of create ? names : []) {
       if (this.#broker.metadata.image.topics.has(name) || !isValidName(name)) continue;
       const creation = this.#creations.get(name) ?? this.#startCreation(name);
-      if (creation) creations.set(name, creation);
+      if (this.#wasDeleted(name)) deleted.add(name);
+      else if (creation) creations.set(name, creation);
     }
     const allDone = (): boolean => [...creations.values()].every(({ done }) => done);
     await this.#created.until(allDone, CREATION_WAIT_MS, signal);
 
     return names.map((name) => {
+      if (deleted.has(name)) return 'UNKNOWN_TOPIC_OR_PARTITION';
       const topic = this.byName(name);
       if (topic) return topic;
       if (!isValidName(name) || (create && name === COORDINATOR_TOPIC)) return 'INVALID_TOPIC_EXCEPTION';
       return create ? (creations.get(name)?.refusal ?? 'LEADER_NOT_AVAILABLE') : 'UNKNOWN_TOPIC_OR_PARTITION';
     });
+  }
+
+  #wasDeleted(name: string): boolean {
+    const { deletions } = this.#broker.metadata.image;
+    this.#deletedNames ??= new Set(Array.from(deletions.values(), (deletion) => deletion.name));
+    return this.#deletedNames.has(name);
   }
 
   #startCreation(name: string): Creation | undefined {

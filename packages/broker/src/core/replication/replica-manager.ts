@@ -1,5 +1,5 @@
 import { type Change, hostsOf, mustDiscard, parseStampedKey, type TopicRecord } from '@highwater/metadata';
-import { messageOf, SerialQueue, sleep } from '@highwater/protocol';
+import { messageOf, sleep } from '@highwater/protocol';
 import { type PartitionKey, partitionKey, type ReplicaTrouble, resolveTopicConfig } from '@highwater/service';
 import type { LogDirectory, PartitionId } from '@highwater/storage';
 import type { BrokerContext } from '../context.ts';
@@ -11,15 +11,15 @@ import { reviewIntervalMs } from '../stall-watch.ts';
 import { CopyThrottle } from './copy-throttle.ts';
 import { DiskReserve } from './disk-reserve.ts';
 import { Fetcher } from './fetcher.ts';
+import { CONCURRENT_DISK_TASKS, FolderQueue } from './folder-queue.ts';
 import { Replica, type ReplicaDisk, type ReplicaEvents } from './replica.ts';
 import { notesOfDeleted, saveNote } from './replica-note.ts';
 import { Scrubber } from './scrubber.ts';
 
-const CONCURRENT_DISK_TASKS = 16;
-
 /** Keeps this broker's replicas in step with its metadata, and does their periodic work. */
 export class ReplicaManager {
   readonly sessions: FetchSessions;
+  readonly folders = new FolderQueue((error) => this.#onFolderError(error));
   readonly #context: BrokerContext;
   readonly #directory: LogDirectory;
   readonly #disk: ReplicaDisk;
@@ -34,8 +34,6 @@ export class ReplicaManager {
   readonly #intake: CopyThrottle;
   readonly #events: ReplicaEvents;
   readonly #onTroubleChange: () => void;
-  /** In order, since a topic's folders must go before those of a new topic of the same name are made. */
-  readonly #folderWork = new SerialQueue();
   readonly #stopped = new AbortController();
   #fetchSessionCount = 0;
 
@@ -96,7 +94,7 @@ export class ReplicaManager {
     this.#removeDeleted();
     this.#sync(Array.from(image.topics.values(), (topic) => [topic, 'all']));
     this.#metadata.listen((changes) => this.#onMetadata(changes));
-    await this.#folderWork.run(() => {});
+    await this.folders.afterAll(() => {});
 
     this.#proposer.run(controller, signal).catch(fail);
     this.#every(reviewIntervalMs(config), () => this.#review()).catch(fail);
@@ -108,7 +106,7 @@ export class ReplicaManager {
   async stop(): Promise<void> {
     this.#stopped.abort();
     this.#metadata.journal.stop();
-    await this.#folderWork.run(() =>
+    await this.folders.afterAll(() =>
       inGroups([...this.#replicas.values()], (replica) => replica.storage.close()),
     );
   }
@@ -174,10 +172,9 @@ export class ReplicaManager {
         added.push(replica);
       }
     }
-    if (departed.length > 0) this.#onFolders(() => inGroups(departed, ({ storage }) => storage.close()));
-    if (discarded.length > 0) this.#onFolders(() => inGroups(discarded, (id) => this.#discard(id)));
-    if (added.length === 0) return;
-    this.#onFolders(() => inGroups(added, ({ id, storage }) => storage.open(this.#directory.has(id))));
+    for (const { id, storage } of departed) this.folders.add(id, () => storage.close());
+    for (const id of discarded) this.folders.add(id, () => this.#discard(id));
+    for (const { id, storage } of added) this.folders.add(id, () => storage.open(this.#directory.has(id)));
   }
 
   /** For a partition whose state names this broker as one that it has left. Not being listed deletes nothing. */
@@ -192,27 +189,25 @@ export class ReplicaManager {
     const { topics, deletions } = this.#metadata.image;
     const gone = [...this.#replicas.values()].filter(({ id }) => topics.get(id.topic)?.id !== id.topicId);
     for (const replica of gone) this.#replicas.delete(replica.key);
-    this.#onFolders(async () => {
-      await inGroups(gone, ({ id, storage }) =>
-        deletions.has(id.topicId) ? storage.delete() : storage.close(),
-      );
-      const open = new Set([...this.#replicas.values()].map(({ id }) => id.topicId));
-      const leftOver = this.#directory
-        .partitions()
-        .filter((id) => deletions.has(id.topicId) && !open.has(id.topicId));
-      await inGroups(leftOver, (id) => this.#directory.remove(id));
-      const { journal } = this.#disk;
-      await Promise.all(notesOfDeleted(journal, deletions).map((key) => saveNote(journal, key, null)));
-    });
+    for (const { id, storage } of gone)
+      this.folders.add(id, () => (deletions.has(id.topicId) ? storage.delete() : storage.close()));
+    const open = new Set([...this.#replicas.values()].map(({ id }) => id.topicId));
+    for (const id of this.#directory.partitions())
+      if (deletions.has(id.topicId) && !open.has(id.topicId))
+        this.folders.add(id, () => this.#directory.remove(id));
+    const { journal } = this.#disk;
+    this.folders
+      .afterAll(async () => {
+        await Promise.all(notesOfDeleted(journal, deletions).map((key) => saveNote(journal, key, null)));
+      })
+      .catch((error: unknown) => this.#onFolderError(error));
   }
 
-  #onFolders(work: () => Promise<void>): void {
-    this.#folderWork.run(work).catch((error: unknown) => {
-      this.#context.logger.error(
-        { cause: messageOf(error) },
-        'could not remove the files of a deleted or moved partition',
-      );
-    });
+  #onFolderError(error: unknown): void {
+    this.#context.logger.error(
+      { cause: messageOf(error) },
+      'could not remove the files of a deleted or moved partition',
+    );
   }
 
   #onReplicaChange(replica: Replica): void {

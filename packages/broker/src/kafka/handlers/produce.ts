@@ -15,7 +15,8 @@ import {
   type ResponseInput,
   wireCodeOf,
 } from '@highwater/protocol/kafka';
-import { findLed, type Led } from '../../core/direct/leaders.ts';
+import { partitionKey } from '@highwater/service';
+import { findLed, type Led, openFirst } from '../../core/direct/leaders.ts';
 import { awaitCommits, type StoredBatch, storeProduced } from '../../core/direct/produce.ts';
 import { producerToVerify, type Rejection, verifyTransaction } from '../../core/direct/verify.ts';
 import { isPaced, MAY_BE_REPLACED, mayRefuseSequence, whyNotCommitted } from '../../core/leader/append.ts';
@@ -90,8 +91,24 @@ class Production {
     this.#context = context;
   }
 
-  /** The connection's next request waits for this one's verification, so batches keep their order. */
+  /** The connection's next request waits for this one's logs and verification, so batches keep their order. */
   start(): Answer<Reply> | Promise<Answer<Reply>> {
+    const opening = this.#context.broker.replicas.folders.isIdle ? undefined : this.#openLogs();
+    return opening ? opening.then(() => this.#verifyAndRun()) : this.#verifyAndRun();
+  }
+
+  #openLogs(): Promise<void> | undefined {
+    const { broker, topics, clock, config } = this.#context;
+    const keys = this.#request.topicData.flatMap(({ name, partitionData }) => {
+      const topic = topics.byName(name);
+      return topic ? partitionData.map(({ index }) => partitionKey(topic.id, index)) : [];
+    });
+    // The other half of the time is left for the commit.
+    const timeoutMs = Math.min(this.#request.timeoutMs, config['request.timeout.ms']) / 2;
+    return openFirst(broker, keys, { brokerId: config['broker.id'], clock, timeoutMs });
+  }
+
+  #verifyAndRun(): Answer<Reply> | Promise<Answer<Reply>> {
     const { transactionalId } = this.#request;
     return transactionalId === null ? this.run() : this.#verify(transactionalId).then(() => this.run());
   }
