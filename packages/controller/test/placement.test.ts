@@ -61,6 +61,23 @@ test('a partition uses as many racks as it can', () => {
   fc.assert(property, { seed: 2 });
 });
 
+test('a partition has its minimum on live brokers, and keeps its even placement where that already has', () => {
+  const broker = fc.record({ rack: fc.constantFrom(null, 'a', 'b'), live: fc.boolean() });
+  const numbers = fc.tuple(fc.nat(), fc.nat(), fc.nat(50), fc.nat(50));
+  const property = fc.property(fc.array(broker, { minLength: 1, maxLength: 9 }), numbers, (all, picks) => {
+    const brokers = brokerRing(all.map((one, id) => ({ ...one, id })));
+    const replicationFactor = (picks[0] % all.length) + 1;
+    const minLive = picks[1] % (Math.min(replicationFactor, all.filter(({ live }) => live).length) + 1);
+    const request = { brokers, start: picks[2], partition: picks[3], replicationFactor };
+    const liveAmong = (ids) => ids.filter((id) => all[id].live).length;
+    const [even, replicas] = [placeReplicas(request), placeReplicas({ ...request, minLive })];
+    expect(new Set(replicas).size).toBe(replicationFactor);
+    expect(liveAmong(replicas)).toBe(Math.max(minLive, liveAmong(even)));
+    if (minLive < replicationFactor && liveAmong(even) >= minLive) expect(replicas).toEqual(even);
+  });
+  fc.assert(property, { seed: 3, numRuns: 300 });
+});
+
 test("a broker's partitions fail over to different brokers", () => {
   const seconds = place([null, null, null, null], 12, 3)
     .filter(([leader]) => leader === 1)

@@ -37,6 +37,7 @@ export function tendCoordinatorTopic(image: ClusterImage, random: Random, draft:
     const live = [...image.brokers.values()].filter((broker) => broker.live);
     const replicationFactor = Math.min(REPLICATION_FACTOR, image.openBrokers.length);
     if (replicationFactor === 0 || live.length === 0 || 2 * live.length < image.brokers.size) return;
+    // This throws while too few brokers are up for the partition's minimum, and a later round tries again.
     createTopic(
       image,
       { name: COORDINATOR_TOPIC, id: random.id(), partitions: 1, replicationFactor, config: CONFIG },

@@ -16,7 +16,7 @@ import {
   type TopicRef,
 } from '@highwater/service';
 import { checkAssignments } from './decisions/assignments.ts';
-import { brokerRing, placeReplicas } from './decisions/placement.ts';
+import { brokerRing, type PlacementRequest, placeReplicas } from './decisions/placement.ts';
 import { needsAnnouncing } from './decisions/topic-policy.ts';
 import type { Draft, Unstamped } from './draft.ts';
 
@@ -86,12 +86,15 @@ export function deleteTopic(image: ClusterImage, request: TopicRef, draft: Draft
   draft.note('info', { topic: topic.name }, 'topic deleted');
 }
 
-/** What fewer than half of the brokers know can be lost with the store. */
+/**
+ * What fewer than half of the brokers know can be lost with the store. The refusal is retriable, because brokers
+ * that only stalled past their leases count as down too, and are back a moment later.
+ */
 export function checkHalfAreUp(image: ClusterImage, action: string): void {
   const down = [...image.brokers.keys()].filter((broker) => !image.isLive(broker)).sort((a, b) => a - b);
   if (2 * down.length > image.brokers.size) {
     throw new HighwaterError(
-      'POLICY_VIOLATION',
+      'NOT_ENOUGH_REPLICAS',
       `${action} only while at least half of the brokers are up. Start broker ${down.join(' or ')}.`,
     );
   }
@@ -132,22 +135,47 @@ function addPartitions(
   const brokers = brokerRing(image.openBrokers);
   for (let partition = from; partition < topic.partition_count; partition++) {
     const replicas =
-      assignments?.[partition - from] ?? placeReplicas({ brokers, start, partition, replicationFactor });
+      assignments?.[partition - from] ??
+      placeWritable(image, topic.config, { brokers, start, partition, replicationFactor });
     const isr = replicas.filter((id) => image.isLive(id));
-    const leader = image.brokers.get(isr[0] ?? -1);
     const minIsr = wantedMinIsr(image, topic.config, replicas);
+    const leader = image.brokers.get(isr[0] ?? -1);
+    if (!leader || isr.length < minIsr) {
+      const down = (assignments ? replicas : brokers.map(({ id }) => id)).filter((id) => !image.isLive(id));
+      throw new HighwaterError(
+        'NOT_ENOUGH_REPLICAS',
+        `Partition ${topic.name}-${partition} would have ${isr.length} of its replicas on running brokers, and needs ${minIsr} (min.insync.replicas). Start broker ${down.toSorted((a, b) => a - b).join(' or ')}.`,
+      );
+    }
     draft.putPartition(topic.name, partition, {
-      leader: leader?.id ?? null,
+      leader: leader.id,
       leader_epoch: draft.stamp.generation * EPOCHS_PER_GENERATION,
       isr,
-      eligible: isr.length < minIsr ? replicas.filter((id) => !isr.includes(id)) : [],
+      eligible: [],
       replicas,
       directories: replicas.map((id) => image.brokers.get(id)?.directory_id ?? ''),
-      leader_incarnation: leader?.incarnation ?? null,
+      leader_incarnation: leader.incarnation,
       min_isr: minIsr,
       unannounced: needsAnnouncing(replicas.length, minIsr, image.brokers.size) || undefined,
       topic_id: topic.id,
     });
+  }
+}
+
+/**
+ * The even placement, changed as little as it takes to have the minimum on running brokers, if enough are running.
+ * The minimum can depend on the chosen brokers' defaults, so each attempt is checked against its own.
+ */
+function placeWritable(
+  image: ClusterImage,
+  config: TopicRecord['config'],
+  request: PlacementRequest,
+): number[] {
+  const mostLive = Math.min(request.replicationFactor, request.brokers.filter(({ live }) => live).length);
+  for (let minLive = 0; ; minLive++) {
+    const replicas = placeReplicas({ ...request, minLive });
+    const liveCount = replicas.filter((id) => image.isLive(id)).length;
+    if (liveCount >= wantedMinIsr(image, config, replicas) || minLive === mostLive) return replicas;
   }
 }
 

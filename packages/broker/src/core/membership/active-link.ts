@@ -56,7 +56,8 @@ export class ActiveLink {
     options: LinkOptions = {},
   ): Promise<Reply> {
     const { clock, config } = this.#context;
-    const deadlineMs = clock.monotonicMs() + config['request.timeout.ms'];
+    const startMs = clock.monotonicMs();
+    const deadlineMs = startMs + config['request.timeout.ms'];
     for (;;) {
       try {
         return await this.callOnce(route, request, options);
@@ -64,6 +65,9 @@ export class ActiveLink {
         if (!isPassing(error)) throw error;
         const isOver =
           clock.monotonicMs() >= deadlineMs || this.#membership.stopping || options.signal?.aborted;
+        // The controller lacks running brokers. Those that only stalled are back within a lease period.
+        const hasWaited = isOver || clock.monotonicMs() - startMs >= config['broker.session.timeout.ms'];
+        if (this.#kind === 'controller' && error.code === 'NOT_ENOUGH_REPLICAS' && hasWaited) throw error;
         if (!isOver) await this.#membership.activeChanged.wait(RETRY_DELAY_MS, options.clientLeft);
         if (isOver || options.clientLeft?.aborted) {
           throw new HighwaterError(

@@ -1,6 +1,7 @@
 export interface PlacementBroker {
   readonly id: number;
   readonly rack: string | null;
+  readonly live?: boolean;
 }
 
 export interface PlacementRequest {
@@ -9,6 +10,8 @@ export interface PlacementRequest {
   readonly start: number;
   readonly partition: number;
   readonly replicationFactor: number;
+  /** How many replicas must be on live brokers. The ring must have that many. */
+  readonly minLive?: number;
 }
 
 /** The brokers in a ring where neighbours are in different racks, as far as the racks' sizes allow. */
@@ -25,7 +28,9 @@ export function brokerRing(brokers: readonly PlacementBroker[]): PlacementBroker
 }
 
 /** The first replica is the preferred leader. `brokers` is a ring from `brokerRing`. */
-export function placeReplicas({ brokers, start, partition, replicationFactor }: PlacementRequest): number[] {
+export function placeReplicas(request: PlacementRequest): number[] {
+  const { start, partition, replicationFactor, minLive = 0 } = request;
+  const brokers = minLive < replicationFactor ? request.brokers : brokerRing(request.brokers.filter(isLive));
   const first = (start + partition) % brokers.length;
   const following = [...brokers.slice(first + 1), ...brokers.slice(0, first)];
   // Each lap starts its followers one broker later, so that a dead broker's leaderships spread over all the others.
@@ -36,8 +41,16 @@ export function placeReplicas({ brokers, start, partition, replicationFactor }: 
   const chosen = brokers.slice(first, first + 1);
   const replicasIn = (rack: string | null): number => chosen.filter((broker) => broker.rack === rack).length;
   while (chosen.length < replicationFactor) {
-    const crowding = candidates.map((broker) => replicasIn(broker.rack));
+    // A broker that is down keeps its share, until the places that are left are needed for live ones.
+    const mustBeLive = replicationFactor - chosen.length <= minLive - chosen.filter(isLive).length;
+    const crowding = candidates.map((broker) =>
+      mustBeLive && !broker.live ? Number.POSITIVE_INFINITY : replicasIn(broker.rack),
+    );
     chosen.push(...candidates.splice(crowding.indexOf(Math.min(...crowding)), 1));
   }
   return chosen.map((broker) => broker.id);
+}
+
+function isLive({ live }: PlacementBroker): boolean {
+  return live === true;
 }
