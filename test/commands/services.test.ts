@@ -44,7 +44,9 @@ test('a broker and a controller run from a file, refuse a second broker on the d
   await writeValues(url, 'notes', ['before']);
 
   const second = run('broker', [`listeners=PLAINTEXT://127.0.0.1:${await freePort()}`]);
-  expect(await second.ended).toMatchObject(refusal('logs.* (in use|locked)'));
+  expect(await second.ended).toMatchObject(refusal('Another running broker has broker.id=7'));
+  const third = run('broker', ['broker.id=8', `listeners=PLAINTEXT://127.0.0.1:${await freePort()}`]);
+  expect(await third.ended).toMatchObject(refusal('logs.* locked'));
   await writeValues(url, 'notes', ['after']);
   expect(await readValues(url, 'notes')).toEqual(['before', 'after']);
 

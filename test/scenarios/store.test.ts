@@ -140,7 +140,7 @@ test.each(['running', 'stopped'])(
     const after = await cluster.readStore();
     expect(after.image.topics).toEqual(before.image.topics);
     expect(JSON.parse(after.values.get('/cluster/id') as string)).toEqual({
-      format_version: 1,
+      format_version: 2,
       id: clusterId,
     });
     expect(after.values.get('/cluster/secret')).not.toBe(before.values.get('/cluster/secret'));

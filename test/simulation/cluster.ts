@@ -4,7 +4,7 @@ import { startCoordinator } from '@highwater/coordinator';
 import { ClusterImage, LEASES } from '@highwater/metadata';
 import { MemoryStore } from '@highwater/metadata/memory';
 import { HighwaterError } from '@highwater/protocol';
-import { type Environment, parseConfig } from '@highwater/service';
+import { awaitBrokerId, type Environment, MemberStore, parseConfig } from '@highwater/service';
 import { type LogDirectory, openLogDirectory } from '@highwater/storage';
 import { MemoryDisk } from '@highwater/storage/memory';
 import { Network } from './world/network.ts';
@@ -108,6 +108,7 @@ export class SimulatedCluster {
 
     const own = { 'broker.id': String(id), 'log.dirs': LOG_DIR, ...this.#options.brokerConfig?.[id] };
     const { config } = parseConfig('broker', { ...values, ...own });
+    await awaitBrokerId(environment, config);
     const directory = await openLogDirectory({
       disk: this.disk(id).mount(),
       clock: process,
@@ -203,7 +204,7 @@ export class SimulatedCluster {
   #environmentOf(process: Process): Environment {
     const log = (level: string) => (fields: object, message: string) =>
       void this.logs.push({ atMs: this.time.nowMs, service: process.name, level, message, fields });
-    return {
+    const environment: Environment = {
       clock: process,
       random: this.random,
       transport: this.network.transportFor(process),
@@ -213,6 +214,8 @@ export class SimulatedCluster {
       logger: { debug: () => {}, info: log('info'), warn: log('warn'), error: log('error') },
       fail: (error) => this.onFatal(process.name, error),
     };
+    const leaseMs = Number(this.#options.config?.['broker.session.timeout.ms'] ?? 4000);
+    return { ...environment, store: new MemberStore(environment, leaseMs) };
   }
 }
 

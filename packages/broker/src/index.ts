@@ -1,4 +1,10 @@
-import { type BrokerConfig, Durations, type Environment, type RunningService } from '@highwater/service';
+import {
+  awaitBrokerId,
+  type BrokerConfig,
+  Durations,
+  type Environment,
+  type RunningService,
+} from '@highwater/service';
 import { meteredNodeDisk, openLogDirectory } from '@highwater/storage';
 import { paceBufferCollection } from './buffer-collector.ts';
 import { Broker } from './core/broker.ts';
@@ -16,6 +22,7 @@ export { Broker };
 export async function startBroker(config: BrokerConfig, environment: Environment): Promise<RunningService> {
   const { clock, logger, random, metrics } = environment;
   metrics?.setHealth({ whyNotReady: () => 'The broker is opening its log directory.' });
+  await awaitBrokerId(environment, config);
   const syncs = new Durations();
   const descriptors = shareDescriptors();
   const directory = await openLogDirectory({

@@ -1,4 +1,6 @@
 export { afterLastStoreWrite } from '@highwater/metadata';
+export * from './admission/broker-id.ts';
+export { MemberStore } from './admission/member-store.ts';
 export { type Endpoint, formatAddress, type Listener } from './config/addresses.ts';
 export * from './config/config-details.ts';
 export { describeBrokerConfig, describeTopicConfig } from './config/describe-config.ts';
@@ -30,4 +32,5 @@ export * from './runtime/create-environment.ts';
 export * from './runtime/system.ts';
 export * from './tls/index.ts';
 export * from './transport/contract.ts';
+export * from './transport/credential.ts';
 export * from './transport/http-transport.ts';

@@ -126,7 +126,7 @@ describe('the internal port', () => {
     });
     const transport = new HttpTransport(config, logger);
     onTestFinished(() => transport.close());
-    transport.secret = 'secret';
+    transport.credential.secret = 'secret';
     transport.handle(Echo, (request) => request);
     const call = (address: string) => transport.call(address, Echo, { n: 1 }, { timeoutMs: 50_000 });
     return { transport, call, logged, address: await transport.listen() };
@@ -135,7 +135,7 @@ describe('the internal port', () => {
   test('takes calls over TLS, and still only with the secret', async () => {
     const [caller, callee] = [await service(), await service()];
     expect(await caller.call(callee.address)).toEqual({ n: 1 });
-    caller.transport.secret = 'wrong';
+    caller.transport.credential.secret = 'wrong';
     await expect(caller.call(callee.address)).rejects.toThrow("cluster's secret");
   });
 

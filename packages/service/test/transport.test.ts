@@ -19,7 +19,7 @@ function transport(port = 0) {
     'internal.listener': `127.0.0.1:${port}`,
   });
   const made = new HttpTransport(config, logger);
-  made.secret = 'secret';
+  made.credential.secret = 'secret';
   onTestFinished(() => made.close());
   return Object.assign(made, { logger });
 }
@@ -98,14 +98,14 @@ test.each([
   async (expected, given) => {
     const echo = vi.fn((request) => request);
     const { client, server, address } = await pair(echo);
-    [server.secret, client.secret] = [expected, given];
+    [server.credential.secret, client.credential.secret] = [expected, given];
     for (const batches of [[], [Buffer.alloc(20_000_000)]]) {
       await expect(client.call(address, Echo, { batches }, PATIENT)).rejects.toMatchObject({
         code: 'CLUSTER_AUTHORIZATION_FAILED',
       });
     }
     expect(echo).not.toHaveBeenCalled();
-    server.secret = client.secret = 'new';
+    server.credential.secret = client.credential.secret = 'new';
     expect(await client.call(address, Echo, {}, PATIENT)).toEqual({});
   },
 );
@@ -114,8 +114,13 @@ test.each([
   [403, 'wrong', 100],
   [413, 'secret', MAX_FRAME_BYTES + 1],
 ])('a request is refused with %i before its body is sent', async (status, secret, length) => {
-  const { address } = await pair();
-  const headers = { 'content-type': FRAME_TYPE, 'content-length': length, [SECRET_HEADER]: secret };
+  const { address, client } = await pair();
+  client.credential.secret = secret;
+  const headers = {
+    'content-type': FRAME_TYPE,
+    'content-length': length,
+    [SECRET_HEADER]: client.credential.text,
+  };
   const request = httpRequest(`http://${address}/internal/echo`, { method: 'POST', headers });
   request.on('error', () => {}).flushHeaders();
   expect((await once(request, 'response'))[0].statusCode).toBe(status);

@@ -1,6 +1,6 @@
 import type { MetadataStore } from '@highwater/metadata';
 import { HighwaterError } from '@highwater/protocol';
-import { type Transport, TransportError, type TransportFault } from '@highwater/service';
+import { Credential, type Transport, TransportError, type TransportFault } from '@highwater/service';
 import type { Process } from './process.ts';
 import type { SeededRandom } from './random.ts';
 import type { Scheduler } from './scheduler.ts';
@@ -61,14 +61,14 @@ export class Network {
     const address = `${process.name}:${++this.#ports}`;
     const handlers: Server['handlers'] = new Map();
     const transport: Transport = {
-      secret: undefined,
+      credential: new Credential(),
       handle: (route, handler) => void handlers.set(route.name, handler),
       listen: async () => {
         this.#servers.set(address, { process, transport, handlers });
         return address;
       },
       call: (to, route, request, options) =>
-        this.#call(process, transport.secret, to, route.name, request, options),
+        this.#call(process, transport.credential.text, to, route.name, request, options),
       close: async () => void this.#servers.delete(address),
     };
     return transport;
@@ -100,7 +100,7 @@ export class Network {
 
   #call(
     caller: Process,
-    secret: unknown,
+    credential: string,
     address: string,
     route: string,
     request: object,
@@ -136,9 +136,8 @@ export class Network {
         const forget = server.process.onDeath(() => reply(() => failWith('dropped')));
         server.process.defer(async () => {
           try {
-            if (secret === undefined || secret !== server.transport.secret) {
-              throw new HighwaterError('CLUSTER_AUTHORIZATION_FAILED', 'Wrong secret.');
-            }
+            const refusal = server.transport.credential.whyRefused(credential);
+            if (refusal) throw new HighwaterError('CLUSTER_AUTHORIZATION_FAILED', refusal);
             const context = {
               get signal() {
                 hangUp ??= new AbortController();

@@ -119,7 +119,7 @@ export class Logins {
 
   /** No password fits it, and its salt is the same each time and on each broker, as a real one is. */
   #decoy(name: string, mechanism: ScramMechanism): ScramCredential {
-    const seed = createHmac('sha256', this.#context.transport.secret ?? this.#digestKey);
+    const seed = createHmac('sha256', this.#context.transport.credential.secret ?? this.#digestKey);
     const salt = seed.update(`${mechanism} ${name}`).digest().toString('base64', 0, SALT_BYTES);
     const key = Buffer.alloc(keyBytesOf(mechanism)).toString('base64');
     return { mechanism, iterations: DEFAULT_ITERATIONS, salt, stored_key: key, server_key: key };

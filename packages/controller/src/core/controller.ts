@@ -129,7 +129,8 @@ export class Controller implements RunningService {
     if (wasCutOff) this.#storeReturnedMs = nowMs;
     this.#lastUpdateMs = nowMs;
     this.#mirror.apply(update);
-    this.#environment.transport.secret = this.#mirror.header.secret ?? this.#environment.transport.secret;
+    this.#environment.transport.credential.secret =
+      this.#mirror.header.secret ?? this.#environment.transport.credential.secret;
     this.#election.observe(update.leases);
     if (!this.#election.won) {
       this.#endTerm();

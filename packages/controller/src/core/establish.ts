@@ -1,9 +1,4 @@
-import {
-  type ClusterRecord,
-  type GenerationRecord,
-  KEYS,
-  METADATA_FORMAT_VERSION,
-} from '@highwater/metadata';
+import { type ClusterRecord, type GenerationRecord, KEYS, PROTOCOL_VERSION } from '@highwater/metadata';
 import type { Random } from '@highwater/service';
 import { isContinuous, nextGenerationNumber } from './decisions/generation.ts';
 import { Draft } from './draft.ts';
@@ -28,7 +23,7 @@ export function establish(
   const isOtherCluster = clusterId !== header.cluster?.id;
   if (isOtherCluster) {
     draft.put(KEYS.cluster, {
-      format_version: METADATA_FORMAT_VERSION,
+      format_version: PROTOCOL_VERSION,
       id: clusterId,
     } satisfies ClusterRecord);
     for (const key of mirror.image.records.keys()) draft.remove(key);

@@ -1,6 +1,10 @@
 // What the metadata store holds. Field names are snake_case, as in ZooKeeper, for operators who read them.
 
-export const METADATA_FORMAT_VERSION = 1;
+/**
+ * The version of the internal routes and of the store's format. A cluster runs one version at a time, so a
+ * release that raises it needs a full stop.
+ */
+export const PROTOCOL_VERSION = 2;
 
 /** The one internal topic, whose single partition holds the coordinator's state. */
 export const COORDINATOR_TOPIC = '__coordinator';

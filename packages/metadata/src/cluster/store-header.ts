@@ -5,7 +5,7 @@ import {
   type ClusterRecord,
   type ControllerEpochRecord,
   type GenerationRecord,
-  METADATA_FORMAT_VERSION,
+  PROTOCOL_VERSION,
 } from './records.ts';
 
 /** The records that say whose store this is, and whether it can be trusted. */
@@ -26,10 +26,10 @@ export function nextStoreHeader(header: StoreHeader, update: StoreUpdate): Store
     const field = FIELDS.get(key);
     if (field) next = { ...next, [field]: value === null ? undefined : JSON.parse(value) };
   }
-  const formatVersion = next.cluster?.format_version ?? METADATA_FORMAT_VERSION;
-  if (formatVersion > METADATA_FORMAT_VERSION) {
+  const formatVersion = next.cluster?.format_version ?? PROTOCOL_VERSION;
+  if (formatVersion > PROTOCOL_VERSION) {
     throw new StartupError(
-      `The metadata store has format version ${formatVersion}, and this release reads up to ${METADATA_FORMAT_VERSION}. Upgrade Highwater.`,
+      `The metadata store has format version ${formatVersion}, and this release reads up to ${PROTOCOL_VERSION}. Upgrade Highwater.`,
     );
   }
   return next;

@@ -1,6 +1,7 @@
 import type { AddressInfo } from 'node:net';
 import { afterLastStoreWrite, openStore } from '@highwater/metadata';
 import { messageOf } from '@highwater/protocol';
+import { MemberStore } from '../admission/member-store.ts';
 import { formatAddress } from '../config/addresses.ts';
 import type { ServiceConfig } from '../config/settings.ts';
 import type { Environment } from '../environment.ts';
@@ -22,10 +23,10 @@ export async function createEnvironment(config: ServiceConfig, name: string): Pr
     const { port } = (await listenForScrapes(endpoint, metrics, logger)).address() as AddressInfo;
     logger.info({ address: formatAddress({ ...endpoint, port }) }, 'serving metrics');
   }
-  return {
+  const environment: Environment = {
     clock: systemClock,
     random: systemRandom,
-    store: watchStore(await openStore(config['metadata.url'], storeTls(config, logger)), metrics),
+    store: await openStore(config['metadata.url'], storeTls(config, logger)),
     transport: new HttpTransport(config, logger),
     logger,
     metrics,
@@ -36,4 +37,7 @@ export async function createEnvironment(config: ServiceConfig, name: string): Pr
       afterLastStoreWrite(() => process.exit(1));
     },
   };
+  const store = new MemberStore(environment, config['broker.session.timeout.ms']);
+  await store.admit();
+  return { ...environment, store: watchStore(store, metrics) };
 }

@@ -1,4 +1,5 @@
 import { HighwaterError } from '@highwater/protocol';
+import type { Credential } from './credential.ts';
 
 /**
  * A call between services, declared once for both ends. Requests and replies are JSON objects, except
@@ -35,8 +36,8 @@ export class TransportError extends HighwaterError {
 }
 
 export interface Transport {
-  /** Sent with each call, and required of each caller. While it is unset, every caller is refused. */
-  secret: string | undefined;
+  /** Sent with each call, and required of each caller. While it has no secret, every caller is refused. */
+  readonly credential: Credential;
   /** Before `listen`. A `HighwaterError` that the handler throws is thrown again at the caller. */
   handle<Request extends object, Reply extends object>(
     route: Route<Request, Reply>,
@@ -44,7 +45,7 @@ export interface Transport {
   ): void;
   /** Resolves to the `host:port` that other services should call. */
   listen(): Promise<string>;
-  /** Sends once, and never again by itself. A wrong secret gives `CLUSTER_AUTHORIZATION_FAILED`. */
+  /** Sends once, and never again by itself. A wrong credential gives `CLUSTER_AUTHORIZATION_FAILED`. */
   call<Request extends object, Reply extends object>(
     address: string,
     route: Route<Request, Reply>,

@@ -7,13 +7,14 @@ import { clientContext, serverCertificate } from '../tls/certificates.ts';
 import { type Renewable, rarely, tlsFaultOf } from '../tls/index.ts';
 import { Connections } from './connections.ts';
 import { type CallOptions, type Handler, type Route, type Transport, TransportError } from './contract.ts';
+import { Credential } from './credential.ts';
 import { encodeFrame } from './frame.ts';
 import { InternalServer } from './internal-server.ts';
 import { callFailed, OutgoingCall } from './outgoing-call.ts';
 
 /** Calls as `POST /internal/<route>`. Batches are sent without a copy, so they must not change meanwhile. */
 export class HttpTransport implements Transport {
-  secret: string | undefined;
+  readonly credential = new Credential();
   readonly #config: ServiceConfig;
   readonly #server: InternalServer;
   readonly #connections: Connections;
@@ -29,7 +30,7 @@ export class HttpTransport implements Transport {
     const certificate = hasTls
       ? serverCertificate(config, logger, config['internal.advertised.host'])
       : undefined;
-    this.#server = new InternalServer(() => this.secret, logger, certificate);
+    this.#server = new InternalServer(this.credential, logger, certificate);
     this.#connections = new Connections(this.#trust);
     this.#warnOfTls = rarely(logger, systemClock, 'cannot call another service with TLS');
   }
@@ -56,7 +57,7 @@ export class HttpTransport implements Transport {
     if (this.#closed) throw callFailed('dropped', name, address, 'this service is stopping');
     const frame = encodeFrame(request);
     const call = new OutgoingCall(this.#connections, address, name, options);
-    call.send(frame, this.secret);
+    call.send(frame, this.credential.text);
     try {
       return (await call.reply) as Reply;
     } catch (error) {

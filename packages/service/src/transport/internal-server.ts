@@ -1,4 +1,3 @@
-import { timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import type { ServerResponse } from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
@@ -9,6 +8,7 @@ import type { Logger } from '../environment.ts';
 import { systemClock } from '../runtime/system.ts';
 import { type Renewable, rarely, type ServerCertificate, tlsFaultOf } from '../tls/index.ts';
 import type { CallContext, Handler } from './contract.ts';
+import type { Credential } from './credential.ts';
 import {
   decodeFrame,
   encodeFrame,
@@ -41,7 +41,7 @@ export class InternalServer {
   readonly #sockets = new Set<Socket>();
 
   /** With `certificate` it speaks only TLS. */
-  constructor(secret: () => string | undefined, logger: Logger, certificate?: Renewable<ServerCertificate>) {
+  constructor(credential: Credential, logger: Logger, certificate?: Renewable<ServerCertificate>) {
     this.#logger = logger;
     this.#certificate = certificate;
     this.#app = certificate
@@ -56,14 +56,11 @@ export class InternalServer {
       done(null, body),
     );
     this.#app.addHook('onRequest', (request, reply, done) => {
-      if (isSecret(request.headers[SECRET_HEADER], secret())) return done();
+      const message = credential.whyRefused(String(request.headers[SECRET_HEADER] ?? ''));
+      if (message === undefined) return done();
       // Closing at once would reset a caller that is still sending, before it could read the reason.
       request.socket.setTimeout(REFUSED_IDLE_MS);
-      sendFailure(reply, 403, {
-        code: 'CLUSTER_AUTHORIZATION_FAILED',
-        message:
-          "The caller does not have this cluster's secret. Check that both services have the same metadata.url.",
-      });
+      sendFailure(reply, 403, { code: 'CLUSTER_AUTHORIZATION_FAILED', message });
     });
     this.#app.setNotFoundHandler((_request, reply) => {
       sendFailure(reply, 404, { code: 'INVALID_REQUEST', message: 'This service has no such route.' });
@@ -153,12 +150,6 @@ class IncomingCall implements CallContext {
     this.#signal = controller.signal;
     return this.#signal;
   }
-}
-
-function isSecret(given: string | string[] | undefined, secret: string | undefined): boolean {
-  if (!secret || typeof given !== 'string') return false;
-  const [left, right] = [Buffer.from(given), Buffer.from(secret)];
-  return left.length === right.length && timingSafeEqual(left, right);
 }
 
 /** Goes around Fastify, which would need the parts joined, to write them with one system call. */

@@ -4,7 +4,8 @@ import type { Disk } from '../disk/disk.ts';
 import { replaceFile } from '../disk/replace-file.ts';
 
 export const IDENTITY_FILE = 'meta.properties';
-const FORMAT_VERSION = 1;
+/** Version 2 reads all that version 1 wrote, so an upgrade changes only this number. */
+const FORMAT_VERSION = 2;
 
 export interface Identity {
   readonly brokerId: number;
@@ -12,8 +13,11 @@ export interface Identity {
   readonly clusterId: string | null;
 }
 
-/** Undefined for a directory that no broker has used. Refuses one that is not this broker's. */
-export async function readIdentity(
+/**
+ * Undefined for a directory that no broker has used. Refuses one that is not this broker's. An older format's
+ * number is raised before anything else is written, so that an older release never meets the newer files.
+ */
+export async function openIdentity(
   disk: Disk,
   path: string,
   brokerId: number,
@@ -30,11 +34,11 @@ export async function readIdentity(
     throw new StartupError(`${path} is a log directory of Apache Kafka. Set log.dirs to another folder.`);
   if (Number(version) > FORMAT_VERSION)
     throw new StartupError(
-      `${path} has format version ${version}, and this Highwater reads only version ${FORMAT_VERSION}. Upgrade Highwater.`,
+      `${path} has format version ${version}, and this Highwater reads up to version ${FORMAT_VERSION}. Upgrade Highwater.`,
     );
   const owner = values.get('broker.id') ?? '';
   const directoryId = values.get('directory.id');
-  if (Number(version) !== FORMAT_VERSION || !/^\d+$/.test(owner) || !directoryId)
+  if (!/^[1-9]\d*$/.test(version ?? '') || !/^\d+$/.test(owner) || !directoryId)
     throw new StartupError(
       `${file} is damaged: it needs highwater.format.version, broker.id and directory.id. Restore it, or delete it to rejoin the cluster as a replica that is out of sync.`,
     );
@@ -42,7 +46,9 @@ export async function readIdentity(
     throw new StartupError(
       `${path} belongs to broker.id ${owner}, not ${brokerId}. Correct broker.id, or set log.dirs to another folder.`,
     );
-  return { brokerId, directoryId, clusterId: values.get('cluster.id') || null };
+  const identity = { brokerId, directoryId, clusterId: values.get('cluster.id') || null };
+  if (Number(version) < FORMAT_VERSION) await writeIdentity(disk, path, identity);
+  return identity;
 }
 
 export function writeIdentity(disk: Disk, path: string, identity: Identity): Promise<void> {

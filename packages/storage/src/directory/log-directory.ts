@@ -16,7 +16,7 @@ import { PartitionLog } from '../log/partition-log.ts';
 import { recoverLog } from '../log/recovery.ts';
 import { IndexCache } from '../segment/index-cache.ts';
 import { Semaphore } from '../tasks/semaphore.ts';
-import { IDENTITY_FILE, type Identity, readIdentity, writeIdentity } from './identity.ts';
+import { IDENTITY_FILE, type Identity, openIdentity, writeIdentity } from './identity.ts';
 import { JournalFile } from './journal-file.ts';
 import { folderNameOf, PartitionFolders } from './partition-folders.ts';
 
@@ -65,7 +65,7 @@ export async function openLogDirectory(options: LogDirectoryOptions): Promise<Lo
       throw new StartupError(
         `${path} is locked by another broker that is running. Stop it, or set log.dirs to another folder.`,
       );
-    const known = await readIdentity(disk, path, options.brokerId);
+    const known = await openIdentity(disk, path, options.brokerId);
     await folders.load();
     const identity = await openJournal(options, known, journal, folders);
     return new LockedDirectory({ services, path, lock, identity, journal, folders });

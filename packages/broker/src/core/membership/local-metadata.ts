@@ -124,7 +124,7 @@ export class LocalMetadata {
     const { cluster, generation, secret } = this.header;
     if (!cluster || !generation || this.isForeignStore) return;
     if (cluster.id !== this.#directory.clusterId) await this.#joinCluster(cluster.id);
-    this.#context.transport.secret = secret;
+    this.#context.transport.credential.secret = secret;
     if (!this.#trusts(generation, update)) return;
 
     const isNewGeneration = generation.id !== this.promise?.id;

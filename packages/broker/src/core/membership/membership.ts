@@ -47,6 +47,7 @@ export class Membership {
   readonly #directory: LogDirectory;
   readonly #metadata: LocalMetadata;
   readonly #statusChanged: Notifier;
+  readonly #leaseTaken: Notifier;
   readonly #left = new AbortController();
   #leases: ReadonlyMap<string, Lease> = new Map();
   #identity: BrokerIdentity | undefined;
@@ -54,7 +55,6 @@ export class Membership {
   #sequence = 0;
   #holdsLease = false;
   #hasJoined = false;
-  #predecessor: string | undefined;
   #rivalSinceMs: number | undefined;
   #refusal: StartupError | undefined;
   #announced = '';
@@ -70,6 +70,7 @@ export class Membership {
     this.#directory = directory;
     this.#metadata = metadata;
     this.#statusChanged = new Notifier(context.clock);
+    this.#leaseTaken = new Notifier(context.clock);
     this.activeChanged = new Notifier(context.clock);
     metadata.listen(() => {
       this.#checkNotRemoved();
@@ -186,13 +187,12 @@ export class Membership {
       revision: this.#metadata.claimedRevision,
     };
     const ttlMs = config['broker.session.timeout.ms'];
-    const claim = {
+    return {
       name: LEASES.broker(brokerId),
       holder: this.#holder,
       value: JSON.stringify(value),
       ttlMs,
     };
-    return this.#predecessor === undefined ? claim : { ...claim, replaces: this.#predecessor };
   }
 
   #onLease({ holder }: Lease): void {
@@ -200,14 +200,13 @@ export class Membership {
     if (holder === this.#holder) {
       this.#holdsLease = true;
       this.#rivalSinceMs = undefined;
-    } else if (!this.#holdsLease && holder.startsWith(`${this.#directory.directoryId}:`)) {
-      // This process has the directory's lock, so whoever had it before is dead.
-      this.#predecessor = holder;
-      this.#keeper?.claimNow();
+      this.#leaseTaken.notify();
     } else {
       this.#rivalSinceMs ??= clock.monotonicMs();
       if (clock.monotonicMs() - this.#rivalSinceMs <= config['broker.session.timeout.ms']) return;
       this.#refuse(`Another running broker has broker.id=${brokerId}. Give each broker its own id.`);
+      // If it has been replaced, leaders would go on taking its fetches for those of its replacement.
+      if (this.#hasJoined && !this.isLive) this.#context.fail(this.#refusal);
     }
   }
 
@@ -219,6 +218,11 @@ export class Membership {
       if (!lease || lease.holder === this.lastActive[kind]?.id) continue;
       this.lastActive[kind] = { id: lease.holder, address: (JSON.parse(lease.value) as ActiveLease).address };
       this.activeChanged.notify();
+    }
+    // A second broker with this id must not get the secret, or it would fetch in the first one's name.
+    while (!this.#holdsLease) {
+      if (this.#left.signal.aborted) return;
+      await this.#leaseTaken.wait(WAITING_NOTICE_MS, this.#left.signal);
     }
     const metadata = this.#metadata;
     await metadata.absorb(update);

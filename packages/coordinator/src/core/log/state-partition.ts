@@ -50,7 +50,7 @@ export class StatePartition {
     const before = JSON.stringify(this.#leader());
     this.#header = nextStoreHeader(this.#header, update);
     const { cluster, secret, generation } = this.#header;
-    transport.secret = secret ?? transport.secret;
+    transport.credential.secret = secret ?? transport.credential.secret;
     if (cluster && cluster.id !== this.#clusterId) this.image = new ClusterImage();
     this.#clusterId = cluster?.id ?? this.#clusterId;
     this.image.apply(changesToMerge(this.image, update.changes, { minPartitionGeneration: 0 }));

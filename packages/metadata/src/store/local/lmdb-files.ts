@@ -68,11 +68,8 @@ export class LmdbFiles {
       },
       machineMs,
     );
-    // A copy, such as a restored backup, is another file, and may lack what the original went on to store.
-    this.#root.transactionSync(() => {
-      const suffix = `:${this.#fileId}`;
-      if (!this.#store.cursor.instance.endsWith(suffix)) this.#store.becomeInstance(randomUUID() + suffix);
-    });
+    const file = { device: `${statSync(directory, { bigint: true }).dev}`, inode: `${this.#fileId}` };
+    this.#root.transactionSync(() => this.#store.bindToFile(file, randomUUID()));
     this.#bell = openSync(this.bellPath, constants.O_WRONLY | constants.O_CREAT);
   }
 

@@ -21,6 +21,8 @@ interface Head extends StoreCursor {
   /** The history holds the transactions after this revision. */
   readonly historyStart: number;
   readonly historyBytes: number;
+  /** Of the file system that held the file when it was last opened. */
+  readonly device?: string;
 }
 
 interface StoredLease extends Lease {
@@ -59,6 +61,19 @@ export class TableStore {
 
   becomeInstance(instance: string): void {
     this.#tables.head.set('head', { ...this.#head, instance });
+  }
+
+  /**
+   * Makes a copy of a store's file a new instance, as it may lack what the original went on to store. Its leases
+   * go too, since their holders follow the original. A snapshot keeps the inode, and differs only in the device.
+   */
+  bindToFile({ device, inode }: { device: string; inode: string }, newId: string): void {
+    const { head, leases } = this.#tables;
+    if (!this.#head.instance.endsWith(`:${inode}`) || (this.#head.device ?? device) !== device) {
+      this.becomeInstance(`${newId}:${inode}`);
+      for (const [name] of [...leases.entries()]) leases.delete(name);
+    }
+    if (this.#head.device !== device) head.set('head', { ...this.#head, device });
   }
 
   look({ after, leasePrefixes }: ReadRequest): StoreUpdate {

@@ -1,0 +1,66 @@
+import { hostname } from 'node:os';
+import { type BrokerLease, LEASES } from '@highwater/metadata';
+import { HighwaterError, StartupError } from '@highwater/protocol';
+import type { BrokerConfig } from '../config/settings.ts';
+import type { Environment } from '../environment.ts';
+import { WatchBroker } from '../routes/broker.ts';
+import { TransportError } from '../transport/contract.ts';
+import type { LeaseOrigin } from './member-store.ts';
+import { readUntil } from './read-until.ts';
+
+const PROBE_TIMEOUT_MS = 300;
+/** A lease that lasts this many periods is being renewed. */
+const RENEWED_AFTER_PERIODS = 2;
+
+/**
+ * Resolves once no other process holds this broker's id, and throws `StartupError` if a running one does.
+ * A broker calls it before it opens its log directory. Having that directory's lock would prove nothing,
+ * since the directory may be a copy of the one that the holder runs on.
+ */
+export function awaitBrokerId(environment: Environment, config: BrokerConfig): Promise<void> {
+  const { store } = environment;
+  const brokerId = config['broker.id'];
+  const name = LEASES.broker(brokerId);
+  return readUntil(environment, [name], async ({ update, header, watchedMs }) => {
+    const lease = update.leases.get(name);
+    if (!lease) return true;
+    const holder = JSON.parse(lease.value) as BrokerLease & LeaseOrigin;
+    const state = await probe(environment, holder, header.secret);
+    if (state === 'gone') {
+      // A killed broker's lease would otherwise hold up its restart for a lease period.
+      return store.releaseLease(name, lease.holder).then(
+        () => true,
+        () => false,
+      );
+    }
+    if (state === 'unknown' && watchedMs <= RENEWED_AFTER_PERIODS * config['broker.session.timeout.ms'])
+      return false;
+    throw new StartupError(
+      `Another running broker has broker.id=${brokerId}: the one at ${holder.address} on ${holder.hostname}, in ${store.description}. ` +
+        'Give each broker its own id, and each cluster or copy of a cluster its own metadata.url.',
+    );
+  });
+}
+
+async function probe(
+  { transport }: Environment,
+  holder: BrokerLease & LeaseOrigin,
+  secret: string | undefined,
+): Promise<'running' | 'gone' | 'unknown'> {
+  const request = { incarnation: holder.incarnation, afterSequence: -1, waitMs: 0 };
+  transport.credential.secret = secret;
+  try {
+    const status = await transport.call(holder.address, WatchBroker, request, {
+      timeoutMs: PROBE_TIMEOUT_MS,
+    });
+    return status.stopping ? 'unknown' : 'running';
+  } catch (error) {
+    const isRefused = error instanceof TransportError && error.fault === 'refused';
+    const isReplaced = error instanceof HighwaterError && error.code === 'BROKER_NOT_AVAILABLE';
+    // From another machine, the same address may lead somewhere else.
+    return (isRefused || isReplaced) && holder.hostname === hostname() ? 'gone' : 'unknown';
+  } finally {
+    // The broker has yet to check that this is its own cluster's store.
+    transport.credential.secret = undefined;
+  }
+}

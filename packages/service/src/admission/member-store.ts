@@ -1,0 +1,145 @@
+import { hostname } from 'node:os';
+import {
+  type Change,
+  type ClusterRecord,
+  KEYS,
+  LEASES,
+  type Lease,
+  type LeaseClaim,
+  type MetadataStore,
+  PROTOCOL_VERSION,
+  type ReadRequest,
+  type StorePosition,
+  type StoreUpdate,
+} from '@highwater/metadata';
+import { StartupError, sleep } from '@highwater/protocol';
+import type { Environment } from '../environment.ts';
+import { readUntil } from './read-until.ts';
+
+const RETRY_DELAY_MS = 100;
+const ALL_LEASES = [LEASES.controller, LEASES.coordinator, LEASES.brokerPrefix];
+
+/** What every lease says of its holder. Protocol version 1 wrote only the address. */
+export interface LeaseOrigin {
+  readonly address: string;
+  readonly protocol_version?: number;
+  readonly hostname?: string;
+}
+
+/**
+ * The metadata store as one service of a running cluster sees it. Services of two protocol versions cannot
+ * work together, so the store belongs to one version at a time: the `format_version` in its cluster record.
+ * A release raises that number only when no other version holds a lease, and older services exit on reading it.
+ */
+export class MemberStore implements MetadataStore {
+  readonly description: string;
+  readonly #environment: Environment;
+  readonly #store: MetadataStore;
+  readonly #leaseMs: number;
+  /** This process has seen the store at its own version, so older services have lost their right to it. */
+  #hasTakenOver = false;
+
+  /** Wraps `environment.store`. */
+  constructor(environment: Environment, leaseMs: number) {
+    this.#environment = environment;
+    this.#store = environment.store;
+    this.#leaseMs = leaseMs;
+    this.description = this.#store.description;
+  }
+
+  /**
+   * Resolves once this version may use the store, which it upgrades if need be. Call it before the service
+   * writes anything. It throws `StartupError`, and changes nothing, while services of another version run.
+   */
+  async admit(): Promise<void> {
+    await readUntil(this.#environment, ALL_LEASES, async ({ update, header, watchedMs }) => {
+      const { cluster } = header;
+      this.#hasTakenOver = cluster?.format_version === PROTOCOL_VERSION;
+      if (this.#hasTakenOver) return true;
+      const others = [...update.leases].filter(([, lease]) => versionOf(lease) !== PROTOCOL_VERSION);
+      if (!cluster && others.length === 0) return true;
+      // In one lease period a killed service's lease runs out, and a running one renews a lease that it lost.
+      if (watchedMs <= this.#leaseMs) return false;
+      if (others.length > 0) throw this.#refusal(others);
+      if (cluster) await this.#upgrade(update.cursor, cluster);
+      return false;
+    });
+  }
+
+  /** Never shows an older format, or a lease of another version. */
+  async read(request: ReadRequest): Promise<StoreUpdate> {
+    for (;;) {
+      const update = await this.#store.read(request);
+      const cluster = clusterRecordIn(update);
+      if (!cluster || cluster.format_version >= PROTOCOL_VERSION) {
+        this.#hasTakenOver ||= cluster !== undefined;
+        this.#environment.transport.credential.addStoreInstance(update.cursor.instance);
+        const leases = [...update.leases].filter(([, lease]) => versionOf(lease) === PROTOCOL_VERSION);
+        return { ...update, leases: new Map(leases) };
+      }
+      // The store was restored from before the upgrade, or an older controller found it empty.
+      if (this.#hasTakenOver) await this.#upgrade(update.cursor, cluster);
+      else await this.#admitOrFail();
+    }
+  }
+
+  transact(expected: StorePosition, changes: readonly Change[]): Promise<boolean> {
+    return this.#store.transact(expected, changes);
+  }
+
+  claimLease(claim: LeaseClaim): Promise<Lease> {
+    const value = { ...JSON.parse(claim.value), protocol_version: PROTOCOL_VERSION, hostname: hostname() };
+    return this.#store.claimLease({ ...claim, value: JSON.stringify(value) });
+  }
+
+  releaseLease(name: string, holder: string): Promise<void> {
+    return this.#store.releaseLease(name, holder);
+  }
+
+  close(): Promise<void> {
+    return this.#store.close();
+  }
+
+  /** A caller of `read` takes any error for an outage, and would try again for ever. */
+  async #admitOrFail(): Promise<void> {
+    try {
+      await this.admit();
+    } catch (error) {
+      this.#environment.fail(error);
+      throw error;
+    }
+  }
+
+  /** The next read shows whether this write, or another service's, took effect. */
+  async #upgrade(position: StorePosition, cluster: ClusterRecord): Promise<void> {
+    const record: ClusterRecord = { ...cluster, format_version: PROTOCOL_VERSION };
+    const changes: Change[] = [[KEYS.cluster, JSON.stringify(record)]];
+    if (!(await this.#store.transact(position, changes).catch(() => false))) {
+      return sleep(this.#environment.clock, RETRY_DELAY_MS);
+    }
+    const versions = { from: cluster.format_version, to: PROTOCOL_VERSION };
+    this.#environment.logger.info(versions, 'upgraded the metadata store');
+  }
+
+  #refusal(leases: readonly (readonly [name: string, lease: Lease])[]): StartupError {
+    const services = leases.map(([name, lease]) => {
+      const { address } = JSON.parse(lease.value) as LeaseOrigin;
+      const service = name.replace(LEASES.brokerPrefix, 'broker ').replace('/', 'the ');
+      return `${service} at ${address} (version ${versionOf(lease)})`;
+    });
+    return new StartupError(
+      `This release speaks protocol version ${PROTOCOL_VERSION}, and services of another release are running on ${this.description}: ` +
+        `${services.sort().join(', ')}. To change the release, stop every broker, controller and coordinator first, ` +
+        'as the changelog describes. To keep it, start this service from the same release as the others.',
+    );
+  }
+}
+
+function versionOf({ value }: Lease): number {
+  return (JSON.parse(value) as LeaseOrigin).protocol_version ?? 1;
+}
+
+function clusterRecordIn({ changes }: StoreUpdate): ClusterRecord | undefined {
+  const value = changes.findLast(([key]) => key === KEYS.cluster)?.[1];
+  return value ? JSON.parse(value) : undefined;
+}
