@@ -14,10 +14,9 @@ catalog:
   eventsource-parser: 3.0.6
   fastest-levenshtein: 1.0.16
   fastify: 5.12.10
-  # 1.6.0 needs Node-API 10, and crashes Node 20 as it loads.
-  fs-native-extensions: 1.5.1
   ioredis: 6.2.0
   kafkajs: 2.2.4
+  koffi: 3.5.0
   lmdb: 3.5.9
   lz4-napi: 2.10.0
   p-limit: 7.3.3

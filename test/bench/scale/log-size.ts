@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
-import { statfsSync } from 'node:fs';
 import { tmpdir } from 'node:os';
+import { diskSpace } from '@highwater/os';
 import { stampAppendTime } from '@highwater/protocol';
 import { type Cluster, startCluster } from '@highwater/testing';
 import { api } from '../../support/api.ts';
@@ -63,8 +63,8 @@ async function startAndSeek({ cluster, folder, endOffset }: Awaited<ReturnType<t
 /** One partition on one broker, at two sizes in alternating rounds. */
 export async function logSize(): Promise<Row[]> {
   const neededGb = SIZES_GB[0] + SIZES_GB[1] + 1;
-  const { bavail, bsize } = statfsSync(tmpdir());
-  if (bavail * bsize < neededGb * 1e9) throw new Error(`This needs ${neededGb} GB free in ${tmpdir()}.`);
+  if (diskSpace(tmpdir()).freeBytes < neededGb * 1e9)
+    throw new Error(`This needs ${neededGb} GB free in ${tmpdir()}.`);
   const start = () => startCluster({ brokers: 1, topics: ['log'] });
   await using small = await start();
   await using large = await start();

@@ -1,8 +1,8 @@
-import { mkdirSync, openSync, readdirSync } from 'node:fs';
+import { mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { tryLockFile } from '@highwater/os';
 import { messageOf, StartupError } from '@highwater/protocol';
 import { type Access, isPortFree, LISTENER_NAME, PLANNED_KEYS } from '@highwater/testing/supervisor';
-import { tryLock } from 'fs-native-extensions';
 
 export function checkOverrides(overrides: readonly string[]): void {
   const key = PLANNED_KEYS.find((key) => overrides.some((text) => text.toLowerCase().startsWith(`${key}=`)));
@@ -37,7 +37,7 @@ export function lockDirectory(dir: string): void {
   let locked: boolean;
   try {
     mkdirSync(dir, { recursive: true });
-    locked = tryLock(openSync(join(dir, 'start.lock'), 'a'));
+    locked = tryLockFile(join(dir, 'start.lock')) !== undefined;
   } catch (error) {
     throw new StartupError(`Cannot keep data in ${dir} (${messageOf(error)}). Choose another --dir.`);
   }

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import fsp, { type FileHandle } from 'node:fs/promises';
 import { promisify } from 'node:util';
-import { tryLock } from 'fs-native-extensions';
+import { diskSpace, tryLockFile } from '@highwater/os';
 import { hasErrorCode } from '../errors.ts';
 import { Semaphore } from '../tasks/semaphore.ts';
 import type { Disk, DiskFile } from './disk.ts';
@@ -148,21 +148,9 @@ export const nodeDisk: Disk = {
 
   remove: (path) => fsp.rm(path, { recursive: true, force: true }),
 
-  spaceNow(path) {
-    const { bavail, blocks, bsize } = fs.statfsSync(path);
-    return { freeBytes: bavail * bsize, totalBytes: blocks * bsize };
-  },
+  spaceNow: diskSpace,
 
-  async lock(path) {
-    const fd = fs.openSync(path, CREATE_OR_KEEP);
-    let locked = false;
-    try {
-      locked = tryLock(fd);
-    } finally {
-      if (!locked) fs.closeSync(fd);
-    }
-    return locked ? { release: () => fs.closeSync(fd) } : undefined;
-  },
+  lock: async (path) => tryLockFile(path),
 };
 
 export function meteredNodeDisk(meter: DiskMeter): Disk {

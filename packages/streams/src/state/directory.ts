@@ -1,6 +1,6 @@
-import { closeSync, mkdirSync, openSync, readdirSync, rmSync } from 'node:fs';
+import { mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { tryLock } from 'fs-native-extensions';
+import { type FileLock, tryLockFile } from '@highwater/os';
 import { StateError } from '../core/errors.ts';
 
 /** A partition that has moved away may soon come back. */
@@ -10,7 +10,7 @@ const SUFFIX = '.v1';
 /** An instance's own folder: the first numbered one that no other instance has locked. */
 export class StateDirectory {
   readonly #path: string;
-  readonly #lock: number;
+  readonly #lock: FileLock;
   /** When each store's folder was last in use, or first seen. */
   readonly #usedMs = new Map<string, number>();
 
@@ -19,9 +19,10 @@ export class StateDirectory {
       for (let slot = 0; ; slot++) {
         this.#path = resolve(stateDir, applicationId, String(slot));
         mkdirSync(this.#path, { recursive: true, mode: 0o700 });
-        this.#lock = openSync(join(this.#path, 'lock'), 'a');
-        if (tryLock(this.#lock)) break;
-        closeSync(this.#lock);
+        const lock = tryLockFile(join(this.#path, 'lock'));
+        if (!lock) continue;
+        this.#lock = lock;
+        break;
       }
     } catch (cause) {
       throw new StateError(resolve(stateDir), cause);
@@ -45,6 +46,6 @@ export class StateDirectory {
   }
 
   close(): void {
-    closeSync(this.#lock);
+    this.#lock.release();
   }
 }

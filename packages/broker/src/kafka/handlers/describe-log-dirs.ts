@@ -1,5 +1,5 @@
-import { statfs } from 'node:fs/promises';
 import { resolve } from 'node:path';
+import { type DiskSpace, diskSpace } from '@highwater/os';
 import { DescribeLogDirs, KAFKA_ERRORS } from '@highwater/protocol/kafka';
 import { partitionKey } from '@highwater/service';
 import { defineHandler } from '../handler.ts';
@@ -9,7 +9,7 @@ export const describeLogDirs = defineHandler({
   api: DescribeLogDirs,
   async handle(request, { broker, config }) {
     const logDir = resolve(config['log.dirs']);
-    const space = await statfs(logDir).catch(() => undefined);
+    const space = spaceOf(logDir);
     if (!space) return { results: [{ errorCode: KAFKA_ERRORS.KAFKA_STORAGE_ERROR, logDir, topics: [] }] };
 
     const wanted =
@@ -26,7 +26,15 @@ export const describeLogDirs = defineHandler({
       });
       return partitions.length > 0 ? { name: topic.name, partitions } : [];
     });
-    const [totalBytes, usableBytes] = [space.blocks * space.bsize, space.bavail * space.bsize];
+    const { totalBytes, freeBytes: usableBytes } = space;
     return { results: [{ errorCode: KAFKA_ERRORS.NONE, logDir, topics, totalBytes, usableBytes }] };
   },
 });
+
+function spaceOf(logDir: string): DiskSpace | undefined {
+  try {
+    return diskSpace(logDir);
+  } catch {
+    return undefined;
+  }
+}
