@@ -189,16 +189,16 @@ describe.each([
   });
 
   test('records that retention removed first are reported as a gap', async () => {
-    const topic = await shared.topicWith(0);
-    await api(shared.cluster.url, `/topics/${topic}/records`, {
-      records: range(3).map((value) => ({ value, timestamp: 1 })),
-    });
+    const topic = await shared.topicWith(3, 1, { 'retention.ms': '1' });
     const gaps = [];
     await using consumer = open(topic, { onGap: (gap) => gaps.push(gap) });
     consumer.seek({ topic, partition: 0, offset: 1 });
     await eventually(async () =>
       expect((await shared.admin.describeTopic(topic)).partitions[0].startOffset).toBe(3),
     );
+    await shared.admin.alterTopic(topic, { config: { 'retention.ms': null } });
+    for (const url of shared.cluster.urls)
+      await eventually(async () => expect((await api(url, `/topics/${topic}`)).config).toEqual({}));
     await shared.write(topic, [3]);
     expect([await takeAndStop(consumer, 1), gaps]).toEqual([
       [3],

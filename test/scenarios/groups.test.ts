@@ -139,13 +139,14 @@ test('a topic made anew under the same name is read from its beginning', async (
 });
 
 test('when retention overtakes a group, the reply says which offsets are gone', async () => {
-  const config = { 'segment.bytes': '100', 'retention.ms': '60000' };
+  const config = { 'segment.bytes': '100', 'retention.ms': '10000' };
   const { member, orders, time } = await simulateGroup({
     topic: { config },
     config: { 'log.retention.check.interval.ms': '1000' },
   });
   const ada = member('ada', { maxRecords: 1 });
-  for (const value of ['a', 'b', 'c']) await orders.write(value, { ageMs: 55_000 });
+  for (const value of ['a', 'b', 'c']) await orders.write(value);
+  await time.runFor(5000);
   await orders.write('d');
   await ada.poll();
   await time.runUntil(() => orders.logOn(orders.state.leader).startOffset === 3);

@@ -17,6 +17,8 @@ export interface LogConfig {
   readonly retentionMs: number;
   /** -1 sets no limit. */
   readonly retentionBytes: number;
+  /** How far past its time of storing a record's timestamp still counts for `retentionMs`. */
+  readonly maxTimestampAheadMs: number;
   readonly compact: boolean;
   /** How long a tombstone stays, from when it is first compacted. */
   readonly deleteRetentionMs: number;
@@ -113,8 +115,9 @@ export interface Log {
   /**
    * Writes a leader's batches unchanged. If one fails its CRC or starts below `endOffset`, it writes
    * none and throws `CORRUPT_MESSAGE`. Gaps are fine, and an empty log takes the batch that holds its start.
+   * `ageMs` is the leader's `ageOf` them, so that copying a record does not start its retention again.
    */
-  appendAsFollower(batches: Buffer): void;
+  appendAsFollower(batches: Buffer, ageMs?: number): void;
   /** Resolves once all that was appended before the call is synced. Concurrent calls share syncs. */
   sync(): Promise<void>;
 
@@ -130,6 +133,8 @@ export interface Log {
   findByTimestamp(timestampMs: number): Promise<TimedOffset | undefined>;
   /** The first record that has the largest timestamp of those below `endOffset`. */
   findMaxTimestamp(endOffset: number): Promise<TimedOffset | undefined>;
+  /** How long ago, at least, the batches that a read at the offset gives were stored. */
+  ageOf(offset: number): number;
   /** The leader epoch in force at the offset, or -1. */
   epochOf(offset: number): number;
   /** The highest epoch at or below the given one, and where the next epoch starts, or the log ends. */

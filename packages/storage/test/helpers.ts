@@ -20,6 +20,7 @@ export const CONFIG = {
   minCleanableDirtyRatio: 0.5,
   retentionMs: -1,
   retentionBytes: -1,
+  maxTimestampAheadMs: 3_600_000,
   producerIdExpirationMs: 86_400_000,
 };
 
@@ -35,10 +36,12 @@ export function seededRandom(seed) {
 
 export class ManualClock {
   nowMs = START_MS;
+  /** How far the wall clock has been set away from the true time. */
+  wallErrorMs = 0;
   #timers = new Set();
 
   monotonicMs = () => this.nowMs;
-  wallMs = () => this.nowMs;
+  wallMs = () => this.nowMs + this.wallErrorMs;
   defer = (action) => queueMicrotask(action);
 
   after(delayMs, action) {

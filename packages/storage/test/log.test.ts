@@ -225,8 +225,9 @@ describe('retention', () => {
   test("by time goes by a segment's newest record, and takes the active one once it is committed", async () => {
     const machine = new Machine({ segmentBytes: 200, retentionMs: 1000 });
     const log = await machine.start();
-    for (const ageMs of [5000, 4000, 500, 9000, 9000]) fill(log, 1, 0, { timestampMs: START_MS - ageMs });
+    for (const aheadMs of [0, 0, 501, 0, 0]) fill(log, 1, 0, { timestampMs: START_MS + aheadMs });
     log.highWatermark = 4;
+    machine.clock.advance(1001);
     await log.applyRetention();
     expect(baseOffsetsOf(machine)).toEqual([2, 4]);
     machine.clock.advance(501);

@@ -14,6 +14,7 @@ const CONFIG: LogConfig = {
   delete: true,
   retentionMs: -1,
   retentionBytes: -1,
+  maxTimestampAheadMs: 0,
   compact: false,
   deleteRetentionMs: 0,
   minCompactionLagMs: 0,

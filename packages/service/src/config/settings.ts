@@ -296,7 +296,8 @@ export const BROKER_SETTINGS = {
     type: integer(-1),
     default: `${168 * HOUR_MS}`,
     coarser: { 'log.retention.minutes': MINUTE_MS, 'log.retention.hours': HOUR_MS },
-    description: 'How long records are kept. -1 keeps them for ever.',
+    description:
+      'How long records are kept, from the later of their timestamp and their storing. -1 keeps them for ever.',
   },
   'log.retention.bytes': {
     type: integer(-1),

@@ -109,6 +109,8 @@ export interface FetchedPartition {
   readonly startOffset: number;
   /** An index into the reply's `batches`. */
   readonly records?: number;
+  /** How long ago, at least, those records were stored. An age means the same on a broker whose clock differs. */
+  readonly ageMs?: number;
   /** The logs differ after the end of this epoch. */
   readonly diverged?: { readonly epoch: number; readonly endOffset: number };
   /** The follower must start from empty here. `producers` is an index into `batches`. */

@@ -49,8 +49,8 @@ export class Compactor {
     const { clock, onNotice } = this.#services;
     if (clock.monotonicMs() < this.#retryAtMs) return;
     try {
-      if (state.active.isOld(clock.wallMs())) await this.#keeper.rollIfOld();
-      const plan = planPass(state, clock.wallMs(), this.#isBehind);
+      if (state.active.isOld(state.time.nowMs())) await this.#keeper.rollIfOld();
+      const plan = planPass(state, state.time.nowMs(), this.#isBehind);
       if (!plan) return;
       const pass = new Pass(
         { services: this.#services, state, keeper: this.#keeper, isWanted: () => this.#isWanted() },

@@ -94,7 +94,7 @@ export class Pass {
     this.#pacer = new Pacer(clock);
     this.#lane = SlowLane.of(clock);
     this.#keys = new KeyMap(Math.min(maxCompactionKeys, plan.endOffset - plan.dirtyOffset));
-    this.#transactions = new TransactionCleaner(context.state, clock.wallMs());
+    this.#transactions = new TransactionCleaner(context.state, context.state.time.nowMs());
     this.#rewinds = context.state.rewinds;
     this.#endOffset = plan.endOffset;
     this.#mappedOffset = plan.dirtyOffset;
@@ -270,9 +270,9 @@ export class Pass {
   }
 
   #nextCleanPoint(): CleanPoint {
+    const nowMs = this.#state.time.nowMs();
     const { offset, marks } = this.#state.cleanPoint;
     const waiting = marks.filter(([markOffset]) => markOffset > this.#plan.expiredOffset);
-    const nowMs = this.#context.services.clock.wallMs();
     return {
       offset: Math.max(offset, this.#endOffset),
       marks: this.#keptNewTombstone ? addMark(waiting, [this.#endOffset, nowMs]) : waiting,

@@ -140,8 +140,8 @@ export class LogKeeper {
   applyRetention(): Promise<void> {
     const state = this.#state;
     return this.#run(async () => {
-      const nowMs = this.#clock.wallMs();
-      const expiredMs = nowMs - state.config.producerIdExpirationMs;
+      const nowMs = state.time.nowMs();
+      const expiredMs = state.time.cutoffMs(state.config.producerIdExpirationMs);
       state.producers.expire(expiredMs, state.highWatermark, state.transactions.open);
       state.transactions.expire(expiredMs, state.highWatermark);
       for (const segment of state.segments.slice(-2))
@@ -154,7 +154,8 @@ export class LogKeeper {
           .filter(({ baseOffset }) => baseOffset <= this.#snapshotEndOffset);
         if (covered.length > 0) await this.#removeOldest(covered.length);
       }
-      if (this.#snapshotIsStale && this.#clock.monotonicMs() - this.#snapshotAtMs > SNAPSHOT_INTERVAL_MS)
+      const isSnapshotOld = this.#clock.monotonicMs() - this.#snapshotAtMs > SNAPSHOT_INTERVAL_MS;
+      if (state.hasUnsavedTimes || (this.#snapshotIsStale && isSnapshotOld))
         await refusalOf(this.#saveSnapshot());
     });
   }
@@ -162,7 +163,7 @@ export class LogKeeper {
   /** For a log that gets no append to do it. */
   rollIfOld(): Promise<void> {
     return this.#runIfRoom(async () => {
-      if (!this.#state.active.isOld(this.#clock.wallMs())) return;
+      if (!this.#state.active.isOld(this.#state.time.nowMs())) return;
       this.#writer.roll(this.#state.endOffset);
       this.noteAppend(0, true);
     });
@@ -196,7 +197,7 @@ export class LogKeeper {
         if (this.#writer.fault) return;
         await this.#attempt(async () => {
           await this.#writer.sync();
-          if (this.#snapshotIsStale) await refusalOf(this.#saveSnapshot());
+          if (this.#snapshotIsStale || this.#state.hasUnsavedTimes) await refusalOf(this.#saveSnapshot());
           await this.#tidy();
         });
       } finally {
@@ -255,6 +256,7 @@ export class LogKeeper {
   ): Promise<void> {
     const snapshot = this.#state.snapshot(resets);
     this.#snapshotIsStale = false;
+    this.#state.hasUnsavedTimes = false;
     this.#bytesSinceSnapshot = 0;
     this.#snapshotAtMs = this.#clock.monotonicMs();
     await this.#writer.sync();

@@ -11,6 +11,7 @@ import { ProducerState } from './producer-state.ts';
 import type { Inheritance, Snapshot } from './snapshot.ts';
 import type { LogEnd, LogStart } from './synced-point.ts';
 import { TransactionState } from './transaction-state.ts';
+import { WallTime } from './wall-time.ts';
 
 /** What all the logs of a directory share. */
 export interface LogServices {
@@ -29,6 +30,7 @@ export class LogState implements SegmentContext {
   readonly indexCache: IndexCache;
   readonly path: string;
   readonly epochs = new EpochHistory();
+  readonly time: WallTime;
   config: LogConfig;
   /** Never empty. The last is the active one. */
   segments: Segment[] = [];
@@ -45,6 +47,8 @@ export class LogState implements SegmentContext {
   rewinds = 0;
   /** Goes up whenever batches are taken away, which spoils the reads in flight. */
   removals = 0;
+  /** Whether a start or a jump of the clock has set times of storing that no snapshot has yet. */
+  hasUnsavedTimes = false;
   onIndexRebuilt: (reason: string) => void = () => {};
 
   constructor(services: LogServices, path: string, config: LogConfig) {
@@ -53,6 +57,7 @@ export class LogState implements SegmentContext {
     this.indexCache = services.indexCache;
     this.path = path;
     this.config = config;
+    this.time = new WallTime(services.clock, (jumpMs, nowMs) => this.moveTimes(Math.max(0, jumpMs), nowMs));
   }
 
   get active(): Segment {
@@ -139,11 +144,30 @@ export class LogState implements SegmentContext {
   }
 
   /** Takes note of a batch that is at the end of the active segment's file. */
-  add(header: BatchHeader, marker: Marker | undefined, nowMs: number): void {
-    this.active.add(header, marker, nowMs);
+  add(header: BatchHeader, marker: Marker | undefined, nowMs: number, storedMs = nowMs): void {
+    this.active.add(header, marker, storedMs);
     this.epochs.add(header.leaderEpoch, Math.max(header.baseOffset, this.active.baseOffset));
     this.transactions.add(header, marker, nowMs, this.highWatermark);
     this.producers.add(header, nowMs, this.highWatermark, this.transactions.open);
+  }
+
+  /**
+   * Makes the times of segments and tombstones later by `forwardMs`, but no later than now. A clock that
+   * is set forward then ages nothing, and one that is set back keeps nothing until it has caught up.
+   */
+  moveTimes(forwardMs: number, nowMs: number): void {
+    const move = (timeMs: number): number => {
+      const movedMs = Math.min(timeMs + forwardMs, nowMs);
+      this.hasUnsavedTimes ||= movedMs !== timeMs;
+      return movedMs;
+    };
+    for (const segment of this.segments) {
+      if (segment.sizeBytes === 0) continue;
+      segment.firstAppendMs = move(segment.firstAppendMs);
+      segment.lastAppendMs = move(segment.lastAppendMs);
+    }
+    const { offset, marks } = this.cleanPoint;
+    this.cleanPoint = { offset, marks: marks.map(([endOffset, timeMs]) => [endOffset, move(timeMs)]) };
   }
 
   nextSegment(baseOffset: number): Segment {
@@ -159,7 +183,11 @@ export class LogState implements SegmentContext {
 
   removeSegments(from: number, count: number, ...replacements: Segment[]): Segment[] {
     const removed = this.segments.splice(from, count, ...replacements);
-    for (const segment of removed) segment.file.release();
+    for (const segment of removed) {
+      segment.file.release();
+      // The clock may have jumped since the replacement took its times from these segments.
+      for (const kept of replacements) kept.lastAppendMs = Math.max(kept.lastAppendMs, segment.lastAppendMs);
+    }
     this.removals++;
     return removed;
   }

@@ -39,23 +39,24 @@ export class LogWriter {
   }
 
   /** One write for each segment that the batches go to. */
-  append(batches: Buffer, headers: readonly BatchHeader[], nowMs: number): void {
+  append(batches: Buffer, headers: readonly BatchHeader[], ageMs: number): void {
     const state = this.#state;
+    const nowMs = state.time.nowMs();
     let first = 0;
     let start = 0;
     let end = 0;
     for (let index = 0; index < headers.length; index++) {
       const header = headers[index] as BatchHeader;
-      if (!state.active.accepts(header, end - start, nowMs)) {
-        if (end > start) this.#write(batches.subarray(start, end), headers.slice(first, index), nowMs);
+      if (!state.active.accepts(header, end - start, nowMs - ageMs)) {
+        if (end > start) this.#write(batches.subarray(start, end), headers.slice(first, index), nowMs, ageMs);
         first = index;
         start = end;
         this.roll(header.lastOffset - state.endOffset > MAX_INT32 ? header.baseOffset : state.endOffset);
       }
       end += header.sizeBytes;
     }
-    if (first === 0) this.#write(batches, headers, nowMs);
-    else this.#write(batches.subarray(start), headers.slice(first), nowMs);
+    if (first === 0) this.#write(batches, headers, nowMs, ageMs);
+    else this.#write(batches.subarray(start), headers.slice(first), nowMs, ageMs);
   }
 
   /** It syncs nothing: the next sync covers the old segment, the new one and the folder. */
@@ -91,7 +92,7 @@ export class LogWriter {
     return fault;
   }
 
-  #write(batches: Buffer, headers: readonly BatchHeader[], nowMs: number): void {
+  #write(batches: Buffer, headers: readonly BatchHeader[], nowMs: number, ageMs: number): void {
     const { active } = this.#state;
     if (this.fault) throw this.fault;
     try {
@@ -107,7 +108,7 @@ export class LogWriter {
     for (const header of headers) {
       const position = active.sizeBytes;
       this.#changed(header.baseOffset).segments.add(active);
-      this.#state.add(header, readMarker(header, batches, position - start), nowMs);
+      this.#state.add(header, readMarker(header, batches, position - start), nowMs, nowMs - ageMs);
       active.recent.add(header.baseOffset, position);
     }
   }

@@ -155,7 +155,7 @@ export class PartitionLog implements Log {
     return this.#state.producers.findDuplicate(readBatchHeader(batch));
   }
 
-  appendAsFollower(batches: Buffer): void {
+  appendAsFollower(batches: Buffer, ageMs = 0): void {
     this.#checkWritable();
     const headers: BatchHeader[] = [];
     let { endOffset, lastEpoch } = this;
@@ -173,7 +173,7 @@ export class PartitionLog implements Log {
       lastEpoch = leaderEpoch;
       at += header.sizeBytes;
     }
-    if (headers.length > 0) this.#append(batches, headers);
+    if (headers.length > 0) this.#append(batches, headers, ageMs);
   }
 
   sync(): Promise<void> {
@@ -208,6 +208,11 @@ export class PartitionLog implements Log {
         SlowLane.of(this.#clock),
       ),
     );
+  }
+
+  ageOf(offset: number): number {
+    const nowMs = this.#state.time.nowMs();
+    return Math.max(0, nowMs - (this.#state.segmentAfter(offset)?.lastAppendMs ?? nowMs));
   }
 
   epochOf(offset: number): number {
@@ -297,12 +302,12 @@ export class PartitionLog implements Log {
     return !this.appendMarker(decision, header.leaderEpoch).duplicate;
   }
 
-  #append(batches: Buffer, headers: BatchHeader[]): void {
+  #append(batches: Buffer, headers: BatchHeader[], ageMs = 0): void {
     const state = this.#state;
     const { active } = state;
     const { entries } = state.epochs;
     try {
-      this.#writer.append(batches, headers, this.#clock.wallMs());
+      this.#writer.append(batches, headers, ageMs);
     } finally {
       // A full disk may have taken the first of the batches.
       this.#keeper.noteAppend(batches.length, active !== state.active || entries !== state.epochs.entries);

@@ -97,6 +97,10 @@ class Recovery {
     await folder.saveDerivedFiles(state);
     const { replayedBytes } = replay;
     const snapshotIsStale = replayedBytes > 0 || rebuilt;
+    // Replayed batches count as stored now, and would again after each crash until a snapshot has them.
+    state.hasUnsavedTimes ||= replayedBytes > 0;
+    // The clock may have been set back while the broker was down.
+    state.moveTimes(0, state.time.nowMs());
     return {
       state,
       folder,
@@ -111,7 +115,7 @@ class Recovery {
     const { point } = this.#pointFile;
     this.#state.restore(point, snapshot);
     this.#state.highWatermark = point.highWatermark;
-    const replay = new Replay(this.#state, names, this.#services.clock.wallMs());
+    const replay = new Replay(this.#state, names, this.#state.time.nowMs());
     await replay.toSyncedEnd(point);
     return replay;
   }

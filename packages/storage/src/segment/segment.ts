@@ -31,7 +31,7 @@ export interface SegmentSummary {
   readonly digest: number;
   /** Whether some offsets have no batch. */
   readonly hasGaps: boolean;
-  /** By the broker's clock, since records may carry any time. */
+  /** By the broker's clock, since records may carry any time. No batch was stored after `lastAppendMs`. */
   readonly firstAppendMs: number;
   readonly lastAppendMs: number;
   readonly index?: IndexSummary;
@@ -104,9 +104,9 @@ export class Segment implements Omit<SegmentSummary, 'index'> {
   }
 
   /** Takes note of a batch that is in the file, at `sizeBytes`. */
-  add(header: BatchHeader, marker: Marker | undefined, nowMs: number): void {
-    if (this.sizeBytes === 0) this.firstAppendMs = nowMs;
-    this.lastAppendMs = nowMs;
+  add(header: BatchHeader, marker: Marker | undefined, storedMs: number): void {
+    if (this.sizeBytes === 0) this.firstAppendMs = storedMs;
+    if (this.sizeBytes === 0 || storedMs > this.lastAppendMs) this.lastAppendMs = storedMs;
     if (header.baseOffset !== this.endOffset) {
       this.hasGaps = true;
       this.recent.clear();

@@ -4,7 +4,7 @@ import { checkDuration, checkOptions, MAX_TIME_MS, show, synchronous, toExactJso
 import type { Stage, Step } from './plan.ts';
 import type { SourceOptions } from './types.ts';
 
-/** A repartition topic's value. The event time is in here, since retention goes by a record's own timestamp. */
+/** A repartition topic's value. The event time is in here, since a topic limits how far ahead a timestamp may be. */
 type Envelope<Value> = [timestamp: number, value: Value, topic: string, partition: number, offset: number];
 
 export function readSource<Value>(options: SourceOptions<Value>, next: Step<Value>): Stage['process'] {

@@ -222,7 +222,11 @@ export class FetchSessions {
         }
         bytesLeft -= records.length;
         if (isThrottled) this.#throttle.charge(replica, records.length);
-        partitions.push({ ...answer, records: batches.push(records) - 1 });
+        partitions.push({
+          ...answer,
+          records: batches.push(records) - 1,
+          ageMs: log.ageOf(position.endOffset),
+        });
       }
     }
     return { partitions, batches };

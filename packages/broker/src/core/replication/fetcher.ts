@@ -165,7 +165,7 @@ export class Fetcher {
       const bytes = batches[records] as Buffer;
       if (this.#throttle.appliesTo(replica, this.#context.brokerId))
         this.#throttle.charge(replica, bytes.length);
-      if (!this.#append(replica, log, bytes)) return undefined;
+      if (!this.#append(replica, log, bytes, fetched.ageMs)) return undefined;
     }
     log.highWatermark = Math.max(log.highWatermark, Math.min(fetched.highWatermark, log.endOffset));
     if (fetched.startOffset <= log.startOffset) return undefined;
@@ -173,9 +173,10 @@ export class Fetcher {
     return log.advanceStart(fetched.startOffset).catch((error: unknown) => replica.fail(log, error));
   }
 
-  #append(replica: Replica, log: Log, records: Buffer): boolean {
+  #append(replica: Replica, log: Log, records: Buffer, ageMs?: number): boolean {
     try {
-      if (records.length > 0) replica.appendIfRoom(records.length, () => log.appendAsFollower(records));
+      if (records.length > 0)
+        replica.appendIfRoom(records.length, () => log.appendAsFollower(records, ageMs));
       return true;
     } catch (error) {
       if (error instanceof HighwaterError && error.code === 'CORRUPT_MESSAGE') {

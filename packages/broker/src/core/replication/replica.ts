@@ -10,7 +10,6 @@ import {
   DiskFullError,
   type Journal,
   type Log,
-  type LogConfig,
   type LogDirectory,
   type PartitionId,
 } from '@highwater/storage';
@@ -18,6 +17,7 @@ import type { BrokerContext } from '../context.ts';
 import { Leadership } from '../leader/leadership.ts';
 import { StallWatch } from '../stall-watch.ts';
 import { type DiskReserve, describeFullDisks, type Purpose } from './disk-reserve.ts';
+import { logConfigOf } from './log-config.ts';
 import { ReplicaStorage } from './replica-storage.ts';
 
 const REPAIR_DELAY_MS = 2000;
@@ -73,7 +73,7 @@ export class Replica {
       key: this.key,
       leaderEpoch: () => this.state.leader_epoch,
       claimants: () => [...this.state.isr, ...this.state.eligible],
-      logConfig: () => this.#logConfig(),
+      logConfig: () => logConfigOf(this.config, context.config),
       wantsFlush: () => this.config['flush.before.ack'],
       onStorageChange: () => this.#takeRole(),
     });
@@ -267,22 +267,5 @@ export class Replica {
 
   #commitWhenDurable(): void {
     void this.makeDurable().then(() => this.leadership?.advanceHighWatermark());
-  }
-
-  #logConfig(): LogConfig {
-    const { config } = this;
-    return {
-      segmentBytes: config['segment.bytes'],
-      segmentMs: config['segment.ms'],
-      indexIntervalBytes: config['index.interval.bytes'],
-      compact: config['cleanup.policy'] !== 'delete',
-      delete: config['cleanup.policy'] !== 'compact',
-      deleteRetentionMs: config['delete.retention.ms'],
-      minCompactionLagMs: config['min.compaction.lag.ms'],
-      minCleanableDirtyRatio: config['min.cleanable.dirty.ratio'],
-      retentionMs: config['retention.ms'],
-      retentionBytes: config['retention.bytes'],
-      producerIdExpirationMs: this.#context.config['producer.id.expiration.ms'],
-    };
   }
 }
