@@ -85,7 +85,7 @@ export async function buildApp(options: HttpOptions): Promise<HttpApp> {
 }
 
 /** A Fastify that leaves bodies unread, and whose own refusals are problems like any other. */
-function createServer({ logger, clock }: HttpOptions, connections: Connections): FastifyInstance {
+function createServer({ config, logger, clock }: HttpOptions, connections: Connections): FastifyInstance {
   const onError = (error: unknown, request: FastifyRequest, reply: FastifyReply): void => {
     const failure = explain(error, request, logger);
     if (ERRORS[failure.code].retriable && isFromEventSource(request)) refuseInStream(reply, failure, clock);
@@ -98,6 +98,7 @@ function createServer({ logger, clock }: HttpOptions, connections: Connections):
       connectionsCheckingInterval: REQUEST_HEAD_TIMEOUT_MS / 6,
       requireHostHeader: false,
     },
+    keepAliveTimeout: config['http.keep.alive.timeout.ms'],
     routerOptions: { maxParamLength: MAX_REQUEST_HEAD_BYTES },
     // These do not pass the gate.
     frameworkErrors(error, request, reply) {

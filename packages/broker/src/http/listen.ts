@@ -13,6 +13,12 @@ export interface HttpFront {
   close(): Promise<void>;
 }
 
+/**
+ * The first two are those of Node's own HTTP server. TCP probes find clients that have vanished, and keep
+ * a load balancer or NAT from silently dropping an idle connection, which some do after 4 minutes.
+ */
+const SOCKET_OPTIONS = { allowHalfOpen: true, noDelay: true, keepAlive: true, keepAliveInitialDelay: 60_000 };
+
 const BIND_FAULTS: Record<string, string> = {
   EADDRINUSE: 'the port is already in use. Stop what is using it, or choose another',
   EADDRNOTAVAIL: 'this machine does not have that address',
@@ -37,8 +43,7 @@ export async function listenHttp(
   };
 
   for (const listener of options.config.listeners) {
-    // The same socket options as those of Node's own HTTP server.
-    const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) =>
+    const server = createServer(SOCKET_OPTIONS, (socket) =>
       reception.accept(socket, listener.name, fronts),
     );
     try {

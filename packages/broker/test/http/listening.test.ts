@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { StartupError } from '@highwater/protocol';
 import { expect, test } from 'vitest';
 import { shareDescriptors } from '../../src/descriptors.ts';
@@ -77,4 +78,25 @@ test('closing does not hang on silent or stalled connections', async () => {
   await front.close();
   await stalled.sees(/503 .*stopping/s);
   await eventually(() => [...clients, stalled].every(({ ended }) => ended)).toBe(true);
+});
+
+test("an idle connection outlasts a load balancer's 600 s, unless the setting says otherwise", async () => {
+  const live = 'GET /health/live HTTP/1.1\r\n\r\n';
+  const usual = await open((await startFront()).port, live);
+  await usual.sees(/keep-alive: timeout=660\r/i);
+  const brief = await open((await startFront({ 'http.keep.alive.timeout.ms': '1000' })).port, live);
+  await brief.sees(/keep-alive: timeout=1\r/i);
+  await eventually(() => brief.ended).toBe(true);
+  expect(usual.ended).toBe(false);
+  usual.socket.end();
+});
+
+test.runIf(process.platform === 'linux')('a silent connection gets TCP probes within a minute', async () => {
+  const { port } = await startFront();
+  const { socket } = await open(port);
+  const [local, remote] = [port, socket.localPort].map((one) => one.toString(16).padStart(4, '0'));
+  // The kernel's timer 2 is the keep-alive, and it counts hundredths of a second.
+  const row = new RegExp(`:${local} \\w+:${remote} 01 \\S+ 02:(\\w+)`, 'i');
+  const secondsLeft = () => Number.parseInt(row.exec(readFileSync('/proc/net/tcp', 'utf8'))?.[1], 16) / 100;
+  await eventually(secondsLeft).toBeLessThanOrEqual(60);
 });

@@ -109,7 +109,6 @@ export class Connection {
       commitOrder: new CommitOrder(shared.context.random),
       seenTransactions: new SeenTransactions(clock),
     };
-    socket.setKeepAlive(true);
     socket.on('data', (chunk: Buffer) => this.#receive(chunk));
     // What a client sent before it left is still done, since with acks=0 it does not wait.
     socket.on('end', () => {
