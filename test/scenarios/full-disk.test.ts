@@ -109,7 +109,10 @@ test('a disk that something else has filled stops writes but not reads, and need
   expect(await orders.write('refused')).toEqual(refusal(/1/));
   await time.runFor(30_000);
   expect(await orders.read({ via: 1 })).toEqual(['a']);
-  expect(cluster.broker(1).whyNotReady()).toMatch(/cannot save metadata.*ENOSPC/);
+  // Anyone may ask whether a broker is ready, so only its log has the path and the errno.
+  expect(cluster.broker(1).whyNotReady()).toMatch(/cannot save metadata/);
+  expect(cluster.broker(1).whyNotReady()).not.toMatch(/ENOSPC|\//);
+  expect(cluster.logged(/cannot save metadata.*ENOSPC/)).not.toEqual([]);
 
   cluster.disk(1).heal();
   await time.runUntil(() => cluster.isReady(1));

@@ -12,7 +12,8 @@ describe('syncs that hang', () => {
     expect(await orders.write('b', { via: 2 })).toBe(1);
     expect(cluster.logged(/replica is offline.*has not ended/)).toHaveLength(1);
     await time.runUntil(() => !cluster.isReady(1), 11_000);
-    expect(cluster.broker(1).whyNotReady()).toMatch(/metadata journal has not ended/);
+    expect(cluster.broker(1).whyNotReady()).toMatch(/cannot save metadata/);
+    expect(cluster.logged(/metadata journal has not ended/)).not.toEqual([]);
 
     release();
     await time.runUntil(() => orders.isHealthy && cluster.isReady(1));

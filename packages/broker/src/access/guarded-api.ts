@@ -4,6 +4,7 @@ import type { ConsumerApi, MemberRef } from '../core/consumer-api.ts';
 import type { AccessApi } from './access-admin.ts';
 import type { AccessControl } from './access-control.ts';
 import type { Caller } from './caller.ts';
+import { pagesFor, topicFor } from './disclosure.ts';
 
 // The broker as one caller may use it. The HTTP routes are given nothing else, so none can forget a check.
 
@@ -17,7 +18,7 @@ export function guardApi(api: CallerApi, access: AccessControl, caller: Caller):
     caller.refuse(access.whyNotAutoCreate(caller, topic));
   };
   const shown = (topic: TopicDescription): TopicDescription =>
-    caller.may('describeConfigs', 'topic', topic.name) ? topic : { ...topic, config: {} };
+    topicFor(caller, caller.may('describeConfigs', 'topic', topic.name) ? topic : { ...topic, config: {} });
 
   return {
     consumers: guardConsumers(api.consumers, access, caller),
@@ -45,7 +46,7 @@ export function guardApi(api: CallerApi, access: AccessControl, caller: Caller):
     },
     createTopic(topic) {
       caller.refuse(caller.whyNotCreate(topic.name));
-      return api.createTopic(topic);
+      return api.createTopic(topic).then((created) => topicFor(caller, created));
     },
     async alterTopic(name, change) {
       if (change.config) caller.require('alterConfigs', 'topic', name);
@@ -107,13 +108,13 @@ function guardConsumers(api: ConsumerApi, access: AccessControl, caller: Caller)
             caller,
             positions.map(({ topic }) => topic),
           ),
-        () => api.readMany(positions, limits, signal),
+        async () => pagesFor(caller, await api.readMany(positions, limits, signal)),
       ),
     poll(request, signal) {
       requireCommit(access, caller, request, request.cursor, request.seek);
       return throughout(
         () => requireReads(caller, request.topics),
-        () => api.poll(request, signal),
+        async () => pagesFor(caller, await api.poll(request, signal)),
       );
     },
     commit(ref, cursor, offsets) {

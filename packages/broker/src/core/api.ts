@@ -136,7 +136,7 @@ export interface BrokerApi {
   readonly monitoring: MonitoringApi;
   readonly moves: MovesApi;
 
-  /** Why this broker cannot serve now, or undefined if it can. */
+  /** Why this broker cannot serve now, or undefined if it can. Strangers read it, so it names no path, errno or address. */
   whyNotReady(): string | undefined;
   /** Brokers' hosts and ports are those of the named listener. */
   describeCluster(listenerName: string): ClusterDescription;

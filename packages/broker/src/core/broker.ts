@@ -159,7 +159,8 @@ export class Broker implements BrokerApi {
 
   whyNotReady(): string | undefined {
     if (this.#membership.stopping) return 'The broker is stopping.';
-    if (this.metadata.journal.stall) return this.metadata.journal.stall;
+    if (this.metadata.journal.stall)
+      return 'The broker cannot save metadata, since its disk is full, failing or stuck. Its log has the cause.';
     if (!this.#joined) return 'The broker is recovering its logs, or waiting for a controller.';
     if (this.metadata.mayLackTopics)
       return "The broker has a new disk, and waits for the metadata to be restored from the other brokers' copies.";

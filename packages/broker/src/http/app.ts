@@ -47,10 +47,10 @@ export async function buildApp(options: HttpOptions): Promise<HttpApp> {
     recordBudget: new RecordBudget(config, clock),
     reads: new Reads(config, clock),
     expander: new BatchExpander(clock),
-    explain: (error, request) => explain(error, request, options.logger),
+    explain: (error, request) => sessions.disclose(explain(error, request, options.logger), request),
   };
-  const app = createServer(options, front.connections);
-  const sessions = new Sessions(front, api.access, config);
+  const app = createServer(options, front);
+  const sessions: Sessions = new Sessions(front, api.access, config);
   addGate(app, new BrowserGuard(config), front.connections, sessions);
   for (const route of ROUTES) {
     const handle = handlerOf(route, sessions);
@@ -85,9 +85,10 @@ export async function buildApp(options: HttpOptions): Promise<HttpApp> {
 }
 
 /** A Fastify that leaves bodies unread, and whose own refusals are problems like any other. */
-function createServer({ config, logger, clock }: HttpOptions, connections: Connections): FastifyInstance {
+function createServer({ config, clock }: HttpOptions, front: SharedFront): FastifyInstance {
+  const { connections } = front;
   const onError = (error: unknown, request: FastifyRequest, reply: FastifyReply): void => {
-    const failure = explain(error, request, logger);
+    const failure = front.explain(error, request);
     if (ERRORS[failure.code].retriable && isFromEventSource(request)) refuseInStream(reply, failure, clock);
     else sendProblem(reply, failure, clock);
   };

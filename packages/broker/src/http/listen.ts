@@ -43,9 +43,7 @@ export async function listenHttp(
   };
 
   for (const listener of options.config.listeners) {
-    const server = createServer(SOCKET_OPTIONS, (socket) =>
-      reception.accept(socket, listener.name, fronts),
-    );
+    const server = createServer(SOCKET_OPTIONS, (socket) => reception.accept(socket, listener.name, fronts));
     try {
       await once(server.listen(listener.port, listener.host || undefined), 'listening');
     } catch (error) {

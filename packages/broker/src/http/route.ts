@@ -26,7 +26,7 @@ export interface Front {
   readonly recordBudget: RecordBudget;
   readonly reads: Reads;
   readonly expander: BatchExpander;
-  /** What to tell the client of an error. An unexpected one is logged. */
+  /** What this client may be told of an error. An unexpected one is logged. */
   explain(error: unknown, request: FastifyRequest): Failure;
 }
 

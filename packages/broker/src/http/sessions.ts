@@ -1,11 +1,13 @@
 import type { Socket } from 'node:net';
-import { HighwaterError } from '@highwater/protocol';
+import { type Failure, HighwaterError } from '@highwater/protocol';
 import type { BrokerConfig } from '@highwater/service';
-import type { FastifyReply } from 'fastify';
+import type { FastifyReply, FastifyRequest } from 'fastify';
 import { type AccessControl, hostOf, needsLogin } from '../access/access-control.ts';
 import type { Caller } from '../access/caller.ts';
+import { messageFor } from '../access/disclosure.ts';
 import { guardAccess, guardApi } from '../access/guarded-api.ts';
 import { clientLeft } from './flow/refusals.ts';
+import { ExtendedProblem } from './problem.ts';
 import type { Front } from './route.ts';
 
 export type SharedFront = Omit<Front, 'caller' | 'access' | 'enforcesAcls'>;
@@ -19,6 +21,7 @@ export class Sessions {
   readonly #config: BrokerConfig;
   /** A connection's next request nearly always has the same credentials. */
   readonly #latest = new WeakMap<Socket, { readonly header: string | undefined; readonly front: Front }>();
+  readonly #senders = new WeakMap<FastifyRequest, Caller>();
 
   constructor(shared: SharedFront, access: AccessControl, config: BrokerConfig) {
     this.#shared = shared;
@@ -38,15 +41,26 @@ export class Sessions {
     const { socket, headers } = reply.request.raw;
     const header = headers.authorization;
     const latest = this.#latest.get(socket);
-    if (latest && latest.header === header && latest.front.caller.isCurrent()) return latest.front;
+    if (latest && latest.header === header && latest.front.caller.isCurrent()) {
+      this.#senders.set(reply.request, latest.front.caller);
+      return latest.front;
+    }
     // Behind a proxy, others share the connection, and could guess against this without limit.
     this.#latest.delete(socket);
     return this.#identify(socket, header).then((caller) => {
       if (reply.raw.destroyed) throw clientLeft();
       const front = this.#frontOf(caller);
       this.#latest.set(socket, { header, front });
+      this.#senders.set(reply.request, caller);
       return front;
     });
+  }
+
+  /** As much of a failure as the request's sender may know. A route has already worded an `ExtendedProblem` so. */
+  disclose(failure: Failure, request: FastifyRequest): Failure {
+    if (failure instanceof ExtendedProblem) return failure;
+    const caller = this.#senders.get(request) ?? this.forStrangers.caller;
+    return { code: failure.code, message: messageFor(caller, failure) };
   }
 
   async #identify(socket: Socket, header: string | undefined): Promise<Caller> {

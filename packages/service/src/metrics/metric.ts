@@ -18,7 +18,7 @@ export interface Metric {
 /** It must settle soon, whatever other services do. */
 export type Collector = () => Metric[] | Promise<Metric[]>;
 
-/** Each check gives the reason why it fails, if it does. */
+/** Each check gives the reason why it fails, if it does. Strangers read it, so it names no path, errno or address. */
 export interface Health {
   whyNotReady(): string | undefined;
   /** Asked of a service that is ready: why the next one must not be restarted yet. */

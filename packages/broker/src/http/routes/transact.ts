@@ -1,4 +1,10 @@
-import { ERRORS, type Failure, TransactionError, type TransactionOutcome } from '@highwater/protocol';
+import {
+  ERRORS,
+  type Failure,
+  HighwaterError,
+  TransactionError,
+  type TransactionOutcome,
+} from '@highwater/protocol';
 import * as Type from 'typebox';
 import { InvalidRecordError } from '../../core/invalid-record-error.ts';
 import type { TransactionResult } from '../../core/transactions/api.ts';
@@ -67,7 +73,7 @@ export const transact = defineRoute({
     } catch (error) {
       const failure = explain(error, request);
       // A fault of the broker's own may have come at any step.
-      const assumed = isBegun && failure !== error ? 'unknown' : 'aborted';
+      const assumed = isBegun && !(error instanceof HighwaterError) ? 'unknown' : 'aborted';
       const outcome = error instanceof TransactionError ? error.outcome : assumed;
       const repeatIsSafe = parsed?.commit !== undefined || request.headers['idempotency-key'] !== undefined;
       const where = error instanceof InvalidRecordError ? `${parsed?.locate(error.recordIndex)}: ` : '';

@@ -1,5 +1,7 @@
 import { ERRORS, HighwaterError } from '@highwater/protocol';
 import * as Type from 'typebox';
+import type { Caller } from '../../access/caller.ts';
+import { messageFor } from '../../access/disclosure.ts';
 import type { Acks, WriteFailure, WriteResult } from '../../core/api.ts';
 import { InvalidRecordError } from '../../core/invalid-record-error.ts';
 import { type BodyFormat, bodyFormat, JSON_REPLY_TYPE } from '../media-type.ts';
@@ -66,7 +68,7 @@ export const writeRecords = defineRoute({
     },
   },
 
-  async handle({ params, query, reply }, { api, clock, uploads, recordBudget }) {
+  async handle({ params, query, reply }, { api, caller, clock, uploads, recordBudget }) {
     const acks = readAcks(query.acks);
     const format = bodyFormat(reply.request.headers, FORMATS);
     const parse = chooseParser(format, query.keyField);
@@ -76,7 +78,8 @@ export const writeRecords = defineRoute({
     try {
       write = await recordBudget.admit(() => parse(body, clock.wallMs()));
       const result = await api.write(params.topic, write.records, acks, identify?.(body, write));
-      if (result.failures !== undefined) throw partlyFailed(result, result.failures, identify !== undefined);
+      if (result.failures !== undefined)
+        throw partlyFailed(caller, result, result.failures, identify !== undefined);
       reply.code(acks === 0 ? 202 : 200).header('content-type', JSON_REPLY_TYPE);
       return renderOffsets(result);
     } catch (error) {
@@ -114,6 +117,7 @@ function renderOffsets({ partitions, offsets }: WriteResult): string {
 }
 
 function partlyFailed(
+  caller: Caller,
   result: WriteResult,
   failures: readonly (WriteFailure | undefined)[],
   repeatIsSafe: boolean,
@@ -126,7 +130,7 @@ function partlyFailed(
       ? { outcome: 'stored', partition, offset: result.offsets[index] as number }
       : { outcome: failure.outcome, partition, code: failure.code };
   });
-  const { code, message } = failures.find((failure) => failure !== undefined) as WriteFailure;
+  const first = failures.find((failure) => failure !== undefined) as WriteFailure;
   const noneStored = counts.rejected === records.length;
   const summary = noneStored
     ? 'Nothing was stored.'
@@ -135,5 +139,5 @@ function partlyFailed(
   const retriable =
     (noneStored || repeatIsSafe) &&
     failures.every((failure) => failure === undefined || ERRORS[failure.code].retriable);
-  return new ExtendedProblem(code, `${message} ${summary}`, { retriable, records });
+  return new ExtendedProblem(first.code, `${messageFor(caller, first)} ${summary}`, { retriable, records });
 }

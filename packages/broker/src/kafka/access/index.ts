@@ -1,6 +1,7 @@
 import { ApiVersions, DescribeCluster, SaslAuthenticate, SaslHandshake } from '@highwater/protocol/kafka';
 import { HANG_UP, type Handler } from '../handler.ts';
 import { ADMIN_RULES } from './admin-rules.ts';
+import { hidingCauses } from './causes.ts';
 import { GROUP_RULES } from './group-rules.ts';
 import { RECORD_RULES } from './record-rules.ts';
 import { TRANSACTION_RULES } from './transaction-rules.ts';
@@ -10,7 +11,10 @@ const NEED_NO_RIGHT = new Set(
 );
 
 const RULES = new Map(
-  [...RECORD_RULES, ...GROUP_RULES, ...TRANSACTION_RULES, ...ADMIN_RULES].map((rule) => [rule.api.key, rule]),
+  [...RECORD_RULES, ...GROUP_RULES, ...TRANSACTION_RULES, ...ADMIN_RULES.map(hidingCauses)].map((rule) => [
+    rule.api.key,
+    rule,
+  ]),
 );
 
 /** Puts the API's rule before its handler. An API with no rule is served to nobody. */

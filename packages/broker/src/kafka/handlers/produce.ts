@@ -5,6 +5,7 @@ import {
   CODECS,
   type ErrorCode,
   ExpansionError,
+  type Failure,
   MAX_EXPANDED_BYTES,
 } from '@highwater/protocol';
 import {
@@ -16,6 +17,7 @@ import {
   wireCodeOf,
 } from '@highwater/protocol/kafka';
 import { partitionKey } from '@highwater/service';
+import { messageFor } from '../../access/disclosure.ts';
 import { findLed, type Led, openFirst } from '../../core/direct/leaders.ts';
 import { awaitCommits, type StoredBatch, storeProduced } from '../../core/direct/produce.ts';
 import { producerToVerify, type Rejection, verifyTransaction } from '../../core/direct/verify.ts';
@@ -258,7 +260,7 @@ class Production {
   }
 
   #refusalFor(name: string, index: number, refusal: Refusal, hints: LeaderHints): PartitionReply {
-    const { topics, version } = this.#context;
+    const { topics, version, login } = this.#context;
     // Version 3 has no code for a storage fault. The message of one names a path on the broker.
     const isStorageFault = refusal.code === 'KAFKA_STORAGE_ERROR';
     const code = isStorageFault && version < 4 ? 'NOT_LEADER_OR_FOLLOWER' : refusal.code;
@@ -270,7 +272,7 @@ class Production {
         batchIndex: index,
         batchIndexErrorMessage: message,
       })),
-      errorMessage: isStorageFault ? null : refusal.message,
+      errorMessage: isStorageFault ? null : refusal.message && messageFor(login.caller, refusal as Failure),
       currentLeader: hints.for(code, topics.byName(name), index),
     };
   }
