@@ -136,7 +136,11 @@ export function kafkaCases(ids: Record<string, string>): Record<string, KafkaCas
     DescribeConfigs: settings('describeConfigs', { configurationKeys: null }),
     AlterConfigs: settings('alterConfigs', { configs: [] }),
     IncrementalAlterConfigs: settings('alterConfigs', { configs: [] }),
-    DescribeLogDirs: { needs: ['describe cluster'], body: { topics: null }, shows: 'orders' },
+    DescribeLogDirs: {
+      needs: ['describe cluster', 'describe topic orders'],
+      body: { topics: null },
+      shows: 'orders',
+    },
     ElectLeaders: {
       needs: ['alter cluster'],
       body: { topicPartitions: [{ topic: 'orders', partitions: [0] }] },

@@ -1,4 +1,4 @@
-import type { UserRecord } from '@highwater/metadata';
+import { COORDINATOR_TOPIC, type UserRecord } from '@highwater/metadata';
 import {
   CLUSTER_RESOURCE,
   type ErrorCode,
@@ -110,6 +110,13 @@ export class Caller {
   /** The right on the cluster shows every group in a list. */
   mayList(group: string): boolean {
     return this.may('describe', 'cluster') || this.may('describe', 'group', group);
+  }
+
+  /** For lists of the whole cluster, such as moves and metrics. Who may alter the cluster manages every topic's replicas. */
+  mayListTopic(topic: string): boolean {
+    return (
+      topic === COORDINATOR_TOPIC || this.may('describe', 'topic', topic) || this.may('alter', 'cluster')
+    );
   }
 
   require(operation: Operation, type: ResourceType, name?: string): void {

@@ -24,7 +24,9 @@ export function guardApi(api: CallerApi, access: AccessControl, caller: Caller):
     consumers: guardConsumers(api.consumers, access, caller),
     moves: guardMoves(api.moves, caller),
     monitoring: {
-      scrape: onCluster(caller, 'describe', () => api.monitoring.scrape()),
+      scrape: onCluster(caller, 'describe', () =>
+        api.monitoring.scrape((topic) => caller.mayListTopic(topic)),
+      ),
       async describeTraffic() {
         const { timeMs, brokers } = await api.monitoring.describeTraffic();
         const isShown = ({ topic }: { readonly topic: string }): boolean =>
@@ -133,9 +135,15 @@ function guardConsumers(api: ConsumerApi, access: AccessControl, caller: Caller)
     async describeGroup(name) {
       caller.require('describe', 'group', name);
       const group = await api.describeGroup(name);
+      const isShown = (topic: string): boolean => caller.may('describe', 'topic', topic);
       return {
         ...group,
-        offsets: group.offsets.filter(({ topic }) => caller.may('describe', 'topic', topic)),
+        members: group.members.map((member) => ({
+          ...member,
+          topics: member.topics.filter(isShown),
+          assignment: member.assignment.filter(({ topic }) => isShown(topic)),
+        })),
+        offsets: group.offsets.filter(({ topic }) => isShown(topic)),
       };
     },
     deleteGroup(name) {
@@ -152,7 +160,9 @@ function guardConsumers(api: ConsumerApi, access: AccessControl, caller: Caller)
 
 function guardMoves(api: MovesApi, caller: Caller): MovesApi {
   return {
-    list: onCluster(caller, 'describe', () => api.list()),
+    list: onCluster(caller, 'describe', async () =>
+      (await api.list()).filter(({ topic }) => caller.mayListTopic(topic)),
+    ),
     describeDrain: onCluster(caller, 'describe', (broker) => api.describeDrain(broker)),
     reassign: onCluster(caller, 'alter', (...args) => api.reassign(...args)),
     setReplicationFactor: onCluster(caller, 'alter', (...args) => api.setReplicationFactor(...args)),

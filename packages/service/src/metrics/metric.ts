@@ -30,7 +30,7 @@ export interface Metrics {
   add(collector: Collector): void;
   setHealth(health: Health): void;
   /** In the format that `METRICS_CONTENT_TYPE` names. */
-  scrape(): Promise<string>;
+  scrape(isTopicShown?: (topic: string) => boolean): Promise<string>;
 }
 
 export const METRICS_CONTENT_TYPE = 'text/plain; version=0.0.4; charset=utf-8';

@@ -1,10 +1,10 @@
-import { type Collector, gauge, type Health, type Metrics } from './metric.ts';
+import { type Collector, gauge, type Health, type Metric, type Metrics } from './metric.ts';
 
 /** One process's metrics and health. */
 export class ServiceMetrics implements Metrics {
   health: Health = { whyNotReady: () => 'The service is starting.' };
   readonly #collectors: Collector[];
-  #scraping: Promise<string> | undefined;
+  #scraping: Promise<{ metrics: Metric[]; text: string }> | undefined;
 
   constructor(role: string) {
     this.#collectors = [
@@ -25,17 +25,27 @@ export class ServiceMetrics implements Metrics {
   }
 
   /** Callers that overlap share one scrape, so that many of them cost no more than one. */
-  scrape(): Promise<string> {
+  async scrape(isTopicShown?: (topic: string) => boolean): Promise<string> {
     this.#scraping ??= this.#scrape().finally(() => {
       this.#scraping = undefined;
     });
-    return this.#scraping;
+    const { metrics, text } = await this.#scraping;
+    if (!isTopicShown) return text;
+    const shown = metrics.map((metric) => ({
+      ...metric,
+      values: metric.values.filter(({ labels: { topic } }) => topic === undefined || isTopicShown(topic)),
+    }));
+    const isWhole = shown.every(({ values }, index) => values.length === metrics[index]?.values.length);
+    return isWhole ? text : render(shown);
   }
 
-  async #scrape(): Promise<string> {
-    // Loaded here, so that a process which nobody scrapes pays neither the memory nor the start time.
-    const { render } = await import('./prometheus.ts');
-    const collected = await Promise.all(this.#collectors.map((collect) => collect()));
-    return render(collected.flat());
+  async #scrape(): Promise<{ metrics: Metric[]; text: string }> {
+    const metrics = (await Promise.all(this.#collectors.map((collect) => collect()))).flat();
+    return { metrics, text: await render(metrics) };
   }
+}
+
+/** The library is loaded here, so that a process which nobody scrapes pays neither the memory nor the start time. */
+async function render(metrics: readonly Metric[]): Promise<string> {
+  return (await import('./prometheus.ts')).render(metrics);
 }

@@ -20,5 +20,5 @@ export interface MonitoringApi {
 
   describeTraffic(): Promise<ClusterTraffic>;
   /** This process's metrics, in Prometheus's text format. */
-  scrape(): Promise<string>;
+  scrape(isTopicShown?: (topic: string) => boolean): Promise<string>;
 }

@@ -64,10 +64,10 @@ export class Monitoring implements MonitoringApi {
     return { timeMs, brokers: [own, ...answered].sort((a, b) => a.id - b.id) };
   }
 
-  async scrape(): Promise<string> {
+  async scrape(isTopicShown?: (topic: string) => boolean): Promise<string> {
     const { metrics } = this.#context;
     if (!metrics) throw new HighwaterError('ROUTE_NOT_FOUND', 'This broker was started without metrics.');
-    return metrics.scrape();
+    return metrics.scrape(isTopicShown);
   }
 
   whyNotInSync(): string | undefined {

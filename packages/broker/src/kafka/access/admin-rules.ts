@@ -20,7 +20,7 @@ import {
 } from '@highwater/protocol/kafka';
 import type { Caller } from '../../access/caller.ts';
 import type { Resource } from '../admin/configs.ts';
-import type { Status } from '../admin/outcomes.ts';
+import { type Status, statusOf } from '../admin/outcomes.ts';
 import { amend, defineRule, itemwise, type Rule, sift, wholly } from './rule.ts';
 
 const TOPIC_RESOURCE = 2;
@@ -88,6 +88,27 @@ const deleteTopics = defineRule(DeleteTopics, (asking) => {
   });
 });
 
+const describeLogDirs = defineRule(DescribeLogDirs, ({ request, caller, pass }) => {
+  const denial = caller.whyNot('describe', 'cluster');
+  if (denial) return { ...statusOf(denial), results: [] };
+  return amend<typeof DescribeLogDirs>(pass(request), (reply) => ({
+    ...reply,
+    results: reply.results.map((directory) => ({
+      ...directory,
+      topics: directory.topics.filter(({ name }) => caller.mayListTopic(name)),
+    })),
+  }));
+});
+
+const listReassignments = defineRule(ListPartitionReassignments, ({ request, caller, pass }) => {
+  const denial = caller.whyNot('describe', 'cluster');
+  if (denial) return { ...statusOf(denial), topics: [] };
+  return amend<typeof ListPartitionReassignments>(pass(request), (reply) => ({
+    ...reply,
+    topics: reply.topics.filter(({ name }) => caller.mayListTopic(name)),
+  }));
+});
+
 export const ADMIN_RULES: readonly Rule[] = [
   createTopics,
   deleteTopics,
@@ -110,7 +131,7 @@ export const ADMIN_RULES: readonly Rule[] = [
   }),
   itemwise(AlterConfigs, SETTING_CHANGES),
   itemwise(IncrementalAlterConfigs, SETTING_CHANGES),
-  wholly(DescribeLogDirs, onCluster('describe'), (status) => ({ ...status, results: [] })),
+  describeLogDirs,
   wholly(ElectLeaders, onCluster('alter'), (status, { topicPartitions }) => ({
     ...status,
     replicaElectionResults: (topicPartitions ?? []).map(({ topic, partitions }) => ({
@@ -119,7 +140,7 @@ export const ADMIN_RULES: readonly Rule[] = [
     })),
   })),
   wholly(AlterPartitionReassignments, onCluster('alter'), (status) => ({ ...status, responses: [] })),
-  wholly(ListPartitionReassignments, onCluster('describe'), (status) => ({ ...status, topics: [] })),
+  listReassignments,
   wholly(DescribeAcls, onCluster('describe'), (status) => ({ ...status, resources: [] })),
   wholly(CreateAcls, onCluster('alter'), (status, { creations }) => ({
     results: creations.map(() => status),

@@ -1,4 +1,4 @@
-import type { Failure } from '@highwater/protocol';
+import { type Failure, WILDCARD } from '@highwater/protocol';
 import {
   DeleteGroups,
   DescribeGroups,
@@ -16,6 +16,7 @@ import {
 } from '@highwater/protocol/kafka';
 import type { Caller } from '../../access/caller.ts';
 import { type Status, statusOf } from '../admin/outcomes.ts';
+import { redactMemberBytes } from './member-bytes.ts';
 import { type Asking, amend, defineRule, itemwise, passingTo, type Rule, sift, wholly } from './rule.ts';
 
 type AskedTopics = RequestOf<typeof OffsetFetch>['topics'];
@@ -128,6 +129,39 @@ const offsetFetch = defineRule(OffsetFetch, (asking) => {
   });
 });
 
+const describeGroups = defineRule(DescribeGroups, (asking) => {
+  const { caller, context } = asking;
+  const answering = sift(asking, {
+    from: 'groups',
+    to: 'groups',
+    whyNot: (group) => caller.whyNot('describe', 'group', group),
+    refuse: (groupId, status) => ({
+      groupId,
+      ...status,
+      groupState: '',
+      protocolType: '',
+      protocolData: '',
+      members: [],
+    }),
+  });
+  const isShown = (topic: string): boolean => caller.may('describe', 'topic', topic);
+  return amend<typeof DescribeGroups>(answering, (reply) => {
+    // The wildcard stands for topics that a member asks for and that do not exist.
+    if (isShown(WILDCARD) && context.broker.metadata.image.userTopics.every(({ name }) => isShown(name)))
+      return reply;
+    return {
+      ...reply,
+      groups: reply.groups.map((group) => ({
+        ...group,
+        members: group.members.map((member) => ({
+          ...member,
+          ...redactMemberBytes(member, group.protocolType, isShown),
+        })),
+      })),
+    };
+  });
+});
+
 export const GROUP_RULES: readonly Rule[] = [
   findCoordinator,
   wholly(JoinGroup, whyNotMember, (status, { memberId }) => ({
@@ -149,19 +183,7 @@ export const GROUP_RULES: readonly Rule[] = [
   }),
   offsetFetch,
   offsetDelete,
-  itemwise(DescribeGroups, {
-    from: 'groups',
-    to: 'groups',
-    whyNot: (group, { caller }) => caller.whyNot('describe', 'group', group),
-    refuse: (groupId, status) => ({
-      groupId,
-      ...status,
-      groupState: '',
-      protocolType: '',
-      protocolData: '',
-      members: [],
-    }),
-  }),
+  describeGroups,
   defineRule(ListGroups, ({ request, caller, pass }) =>
     amend<typeof ListGroups>(pass(request), (reply) => ({
       ...reply,

@@ -1,0 +1,95 @@
+import {
+  ConsumerAssignment,
+  ConsumerSubscription,
+  DescribeGroups,
+  DescribeLogDirs,
+  JoinGroup,
+  ListPartitionReassignments,
+  SyncGroup,
+} from '@highwater/protocol/kafka';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { eventually } from '../support/commands.ts';
+import { logIn } from '../support/login.ts';
+import { askAs, passwordOf, startSecured } from '../support/secured.ts';
+
+const TOPICS = ['orders', 'secret'];
+const PARTITIONS = TOPICS.map((topic) => ({ topic, partitions: [0] }));
+
+let secured: Awaited<ReturnType<typeof startSecured>>;
+const connect = (user: string) => logIn(secured.cluster.url, user, passwordOf(user));
+const textFor = async (user: string, request: string) =>
+  (await askAs(user, secured.cluster.url, request)).text;
+const namesIn = (text: string) => TOPICS.filter((topic) => text.includes(topic));
+
+beforeAll(async () => {
+  secured = await startSecured({ brokers: 2 });
+  const { asAdmin, addUser } = secured;
+  for (const name of TOPICS) await asAdmin('POST /v1/topics', { name, partitions: 2, replicationFactor: 1 });
+  await addUser('viewer', 'describe cluster', 'describe group *', 'describe topic orders');
+  await asAdmin('POST /v1/groups/http/members/m/poll', { topics: TOPICS, waitMs: 0 });
+
+  using client = await connect('admin');
+  const userData = Buffer.from('secret');
+  const metadata = ConsumerSubscription.encode({ topics: TOPICS, ownedPartitions: PARTITIONS, userData });
+  const assignment = ConsumerAssignment.encode({ assignedPartitions: PARTITIONS, userData });
+  for (const protocolType of ['consumer', 'connect']) {
+    const { memberId, generationId } = await client.call(JoinGroup, 2, {
+      groupId: protocolType,
+      memberId: '',
+      sessionTimeoutMs: 300_000,
+      protocolType,
+      protocols: [{ name: 'range', metadata }],
+    });
+    const assignments = [{ memberId, assignment }];
+    await client.call(SyncGroup, 2, { groupId: protocolType, memberId, generationId, assignments });
+  }
+});
+afterAll(() => secured?.cluster.stop());
+
+test.each(['/v1/groups/http', '/v1/groups/consumer', '/metrics'])(
+  '%s names only the topics that the caller may describe',
+  async (path) => {
+    expect(namesIn(await textFor('admin', `GET ${path}`))).toEqual(TOPICS);
+    expect(namesIn(await textFor('viewer', `GET ${path}`))).toEqual(['orders']);
+  },
+);
+
+test("DescribeGroups takes the other topics out of members' bytes, which still decode", async () => {
+  async function membersFor(user: string) {
+    using client = await connect(user);
+    const { groups } = await client.call(DescribeGroups, 5, { groups: ['http', 'consumer', 'connect'] });
+    return groups.map(({ members }) => members[0]);
+  }
+  const named = (members) =>
+    members.map((member) => namesIn(`${member.memberMetadata}${member.memberAssignment}`));
+  expect(named(await membersFor('admin'))).toEqual([TOPICS, TOPICS, TOPICS]);
+  const members = await membersFor('viewer');
+  expect(named(members)).toEqual([['orders'], ['orders'], []]);
+  expect(ConsumerSubscription.decode(members[1].memberMetadata).topics).toEqual(['orders']);
+  expect(ConsumerAssignment.decode(members[1].memberAssignment).assignedPartitions).toEqual([PARTITIONS[0]]);
+});
+
+test('moves and log directories name only the topics that the caller may describe', async () => {
+  const { asAdmin } = secured;
+  // With a record to copy at the lowest rate, the moves outlast the test.
+  const records = [0, 1, 0, 1, 0, 1].map((partition) => ({ partition, value: 'x'.repeat(100_000) }));
+  for (const topic of TOPICS) {
+    for (const record of records) await asAdmin(`POST /v1/topics/${topic}/records`, { records: [record] });
+  }
+  const partitions = TOPICS.map((topic) => ({ topic, partition: 0, replicas: [1, 2] }));
+  await asAdmin('POST /v1/moves', { partitions, throttleBytesPerSecond: 1024 });
+  for (const [user, shown] of [
+    ['admin', TOPICS],
+    ['viewer', ['orders']],
+  ] as const) {
+    using client = await connect(user);
+    await eventually(async () => {
+      const answers = [
+        await textFor(user, 'GET /v1/moves'),
+        JSON.stringify(await client.call(ListPartitionReassignments, 0, {})),
+        JSON.stringify(await client.call(DescribeLogDirs, 4, { topics: null })),
+      ];
+      expect(answers.map(namesIn)).toEqual([shown, shown, shown]);
+    });
+  }
+});
