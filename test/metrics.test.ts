@@ -71,13 +71,36 @@ test("a group's lag is given once, under its exact name, and labels go with thei
   expect(await labels()).not.toContain(group);
 });
 
+test('a group that stopped before its first commit shows what it has not read, in added partitions too', async () => {
+  const { cluster, admin } = shared;
+  const topic = await shared.topicWith(9);
+  const member = new Member(cluster.urls, 'crashed', 'm', { topics: [topic] });
+  await member.pollFor(9);
+  await fetch(`${cluster.url}/v1/groups/crashed/members/m`, { method: 'DELETE' });
+  await admin.alterTopic(topic, { partitions: 2 });
+  await api(cluster.url, `/topics/${topic}/records`, { records: [{ value: 1, partition: 1 }] });
+  await eventually(async () => {
+    const { values } = await scrapeOf('coordinator-1');
+    const names = ['lag', 'lag_at_least', 'records_without_commit', 'stable_seconds'];
+    expect(names.map((name) => values(`highwater_group_${name}`, { group: 'crashed' }))).toEqual([
+      [10],
+      [],
+      [10],
+      [0],
+    ]);
+  });
+});
+
 test('the alerts, the dashboard and the manual name metrics that are served, and the manual names them all', async () => {
   const topic = await shared.topicWith(1);
   await new Member(shared.cluster.urls, 'g', 'm', { topics: [topic] }).pollFor(1);
+  // Some series are there only for a group whose lag is partly unknown.
+  await shared.admin.resetOffsets('partial', { topic: await shared.topicWith(2, 2), partitions: [0], to: 0 });
   // A lag is left out of a scrape if its leader is slow to answer.
   const served = await eventually(async () => {
     const names = new Set((await scrapeOf(...SERVICES)).all.map(({ name }) => name));
     expect(names).toContain('highwater_group_lag');
+    expect(names).toContain('highwater_group_records_without_commit');
     return names;
   });
   const namesIn = (text: string) => text.match(/\b(highwater|nodejs|process)_\w+/g);
@@ -125,6 +148,8 @@ test('a dead broker shows in the partitions, elections and ISR changes, and leav
     expect(sum('highwater_unclean_elections_total')).toBe(0);
     expect(values('highwater_group_lag', { group: 'both' })).toEqual([3]);
     expect(values('highwater_group_lags_left_out')).toEqual([1]);
+    expect(values('highwater_group_lag_at_least', { topic: 'single' })).toEqual([2]);
+    expect(values('highwater_group_lag_unknown_partitions', { topic: 'single' })).toEqual([1]);
     expect((await trafficOf('spread')).ids).toEqual([1, 2]);
   });
 });

@@ -294,6 +294,63 @@ tests:
           - exp_labels: { job: highwater, group: stuck, topic: orders, severity: warning }
             exp_annotations: { summary: "Group stuck is not catching up with orders" }
 
+  - name: a stuck group is reported though a part of its lag becomes unknown
+    interval: 1m
+    input_series:
+      - series: highwater_group_lag{job="highwater",instance="a",group="stuck",topic="orders"}
+        values: 5000x19 stale
+      - series: highwater_group_lag_at_least{job="highwater",instance="a",group="stuck",topic="orders"}
+        values: _x20 5000x15
+    alert_rule_test:
+      - alertname: HighwaterGroupFallingBehind
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: { job: highwater, group: stuck, topic: orders, severity: warning }
+            exp_annotations: { summary: "Group stuck is not catching up with orders" }
+
+  - name: a consumer that crashes, restarts or hangs before its first commit is reported, and one that waits at the end is not
+    interval: 1m
+    input_series:
+      - series: highwater_group_records_without_commit{job="highwater",instance="a",group="crashed",topic="orders"}
+        values: 901x10
+      - series: highwater_group_stable_seconds{job="highwater",instance="a",group="crashed"}
+        values: 0x10
+      - series: highwater_group_records_without_commit{job="highwater",instance="a",group="restarting",topic="orders"}
+        values: 901x10
+      - series: highwater_group_stable_seconds{job="highwater",instance="a",group="restarting"}
+        values: 10 70 0 10 70 0 0 10 70 0 0
+      - series: highwater_group_records_without_commit{job="highwater",instance="a",group="hung",topic="orders"}
+        values: 900+1x10
+      - series: highwater_group_stable_seconds{job="highwater",instance="a",group="hung"}
+        values: 0+60x10
+      - series: highwater_group_records_without_commit{job="highwater",instance="a",group="waiting",topic="orders"}
+        values: 900x9 stale
+      - series: highwater_group_stable_seconds{job="highwater",instance="a",group="waiting"}
+        values: 0+60x9 stale
+      - series: highwater_group_records_without_commit{job="highwater",instance="b",group="waiting",topic="orders"}
+        values: _x10 900x20
+      - series: highwater_group_stable_seconds{job="highwater",instance="b",group="waiting"}
+        values: _x10 0+60x20
+      - series: highwater_group_records_without_commit{job="highwater",instance="a",group="starting",topic="orders"}
+        values: 901x2 stale
+      - series: highwater_group_stable_seconds{job="highwater",instance="a",group="starting"}
+        values: 0+60x2 stale
+    alert_rule_test:
+      - { alertname: HighwaterGroupNotCommitting, eval_time: 4m }
+      - alertname: HighwaterGroupNotCommitting
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { job: highwater, group: crashed, topic: orders, severity: warning }
+            exp_annotations:
+              summary: "Group crashed has never committed in partitions of orders that hold 901 records"
+          - exp_labels: { job: highwater, group: restarting, topic: orders, severity: warning }
+            exp_annotations:
+              summary: "Group restarting has never committed in partitions of orders that hold 901 records"
+          - exp_labels: { job: highwater, group: hung, topic: orders, severity: warning }
+            exp_annotations:
+              summary: "Group hung has never committed in partitions of orders that hold 906 records"
+      - { alertname: HighwaterGroupNotCommitting, eval_time: 16m }
+
   - name: a slip passes, and steady failures do not
     interval: 1m
     input_series:

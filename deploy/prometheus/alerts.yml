@@ -137,14 +137,30 @@ groups:
 
       - alert: HighwaterGroupFallingBehind
         # Without the instance, so that the alert carries on when another coordinator takes over.
+        # A lag that is unknown in some partitions counts with its known part.
         expr: >-
-          max by (job, group, topic) (highwater_group_lag) > 1000
-          and max by (job, group, topic) (highwater_group_lag)
-            >= max by (job, group, topic) (highwater_group_lag offset 15m)
+          max by (job, group, topic) (highwater_group_lag or highwater_group_lag_at_least) > 1000
+          and max by (job, group, topic) (highwater_group_lag or highwater_group_lag_at_least)
+            >= max by (job, group, topic) (highwater_group_lag offset 15m or highwater_group_lag_at_least offset 15m)
         for: 15m
         labels: { severity: warning }
         annotations:
           summary: "Group {{ $labels.group }} is not catching up with {{ $labels.topic }}"
+
+      - alert: HighwaterGroupNotCommitting
+        # A consumer that began at the end has nothing to commit. So a group is excused while it keeps the
+        # same members and no record arrives. The wait is below the 10 minutes for which a group with no offsets is kept.
+        expr: >-
+          max by (job, group, topic) (highwater_group_records_without_commit) > 0
+          unless (
+            max by (job, group, topic) (highwater_group_records_without_commit)
+              <= min by (job, group, topic) (min_over_time(highwater_group_records_without_commit[1h]))
+            and on (job, group) highwater_group_stable_seconds >= 180
+          )
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "Group {{ $labels.group }} has never committed in partitions of {{ $labels.topic }} that hold {{ $value }} records"
 
       - alert: HighwaterLoginsFailing
         expr: sum by (job) (rate(highwater_failed_logins_total[5m])) > 0.1

@@ -180,6 +180,22 @@ test("a group's lag falls as its member reads, and rises when its offsets are re
   await see('No groups yet');
 });
 
+test('a total lag with an unknown part says so', async () => {
+  await api('POST topics', { name: 'halves', partitions: 2 });
+  await write(
+    'halves',
+    [0, 0, 1].map((partition) => ({ partition, value: 1 })),
+  );
+  await api('PUT groups/partial/offsets', { topic: 'halves', partitions: [0], to: 0 });
+  await open('groups');
+  await eventually(() => column('Groups', 'Lag')).toEqual(['At least 2']);
+  await follow('partial');
+  await eventually(() => column('Offsets', 'Lag')).toEqual(['2', 'Unknown']);
+  await see('It cannot be measured in 1 partition.');
+  await api('DELETE groups/partial');
+  await api('DELETE topics/halves');
+});
+
 test('markup in a key, value, header, group or member name shows as text', async () => {
   const markup = (place: string) => `<img src=x onerror=alert(1) class=injected>/../?#%41&amp;${place}</td>`;
   const [key, value, name, header, group, member] = ['key', 'value', 'name', 'header', 'group', 'member'].map(

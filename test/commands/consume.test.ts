@@ -141,7 +141,10 @@ describe('console-consumer', () => {
       `console-consumer --topic ${topic} --group ${topic} --from-beginning`,
     ).ended;
     expect(result).toEqual({ code: 0, stdout: '"xx', stderr: 'Processed a total of 0 messages\n' });
-    expect(await shared.admin.describeGroup(topic)).toMatchObject({ members: [], offsets: [] });
+    expect(await shared.admin.describeGroup(topic)).toMatchObject({
+      members: [],
+      offsets: [{ offset: null, lag: 400 }],
+    });
   });
 });
 

@@ -46,6 +46,17 @@ describe('consumer-groups', () => {
     expect(await shared.admin.listGroups()).toEqual([]);
   });
 
+  test('it says where a lag is unknown, and why', async () => {
+    const topic = await shared.topicWith(4, 2);
+    await shared.admin.resetOffsets('partial', { topic, partitions: [0], to: 1 });
+    const { stdout, stderr } = await start('consumer-groups --describe --group partial').ended;
+    expect(stdout.replace(/ +/g, ' ')).toContain(
+      `partial ${topic} 0 1 2 1 - - -\npartial ${topic} 1 - 2 unknown -`,
+    );
+    expect(stderr).toContain('is unknown where it has no commit');
+    await shared.admin.deleteGroup('partial');
+  });
+
   test('it resets offsets, but only with --execute', async () => {
     const topic = await shared.topicWith(0, 2);
     const records = range(10).map((value) => ({ value, partition: value % 2, timestamp: value * 1_000 }));

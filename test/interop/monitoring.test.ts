@@ -76,6 +76,7 @@ test('Prometheus fills every panel from a cluster, and its scrapes outlast a fro
     const { values } = await scrape(...urls.filter((_, index) => index + 1 !== leader));
     expect(values('highwater_store_reachable')).toEqual([0, 0, 0, 0]);
     expect(values('highwater_group_lags_left_out')).toEqual([1]);
+    expect(values('highwater_group_lag_at_least')).toHaveLength(1);
   });
   redis.thaw();
   cluster.thaw(leader);

@@ -143,7 +143,7 @@ test('kafka-consumer-groups lists, describes, resets and deletes', async () => {
   await groups('--reset-offsets --group workers --topic jobs --shift-by -1 --execute');
   expect(await committed()).toEqual([2, 1]);
   await groups('--delete-offsets --group workers --topic jobs:0');
-  expect(await committed()).toEqual([1]);
+  expect(await committed()).toEqual([null, 1]);
   await groups('--delete --group workers');
   await expect(committed()).rejects.toThrow('404');
 });

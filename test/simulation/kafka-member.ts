@@ -1,4 +1,5 @@
-import { CommitOffsets, HeartbeatKafkaMember } from '@highwater/service';
+import { ConsumerSubscription } from '@highwater/protocol/kafka';
+import { CommitOffsets, HeartbeatKafkaMember, LeaveKafkaGroup } from '@highwater/service';
 import { CommitOrder } from '../../packages/broker/src/core/groups/commit-order.ts';
 import { joinGroup, syncGroup } from '../../packages/broker/src/core/groups/kafka-members.ts';
 import type { SimulatedCluster } from './cluster.ts';
@@ -22,15 +23,15 @@ export class SimulatedKafkaMember {
   }
 
   async join() {
-    const { groupInstanceId, metadata } = this.#options;
+    const { groupInstanceId, metadata, topics } = this.#options;
     const answer = await this.#ask(joinGroup, {
       groupId: 'workers',
       memberId: this.memberId,
       groupInstanceId,
       sessionTimeoutMs: 6000,
       rebalanceTimeoutMs: 60_000,
-      protocolType: 'connect',
-      protocols: [{ name: 'own', metadata }],
+      protocolType: topics ? 'consumer' : 'connect',
+      protocols: [{ name: 'own', metadata: topics ? ConsumerSubscription.encode({ topics }) : metadata }],
     });
     this.memberId = answer.memberId;
     if (answer.error === 'MEMBER_ID_REQUIRED') return this.join();
@@ -46,7 +47,7 @@ export class SimulatedKafkaMember {
       generationId: this.generation,
       memberId: this.memberId,
       groupInstanceId: this.#options.groupInstanceId,
-      protocolType: 'connect',
+      protocolType: this.#options.topics ? 'consumer' : 'connect',
       protocolName: 'own',
       assignments: this.#members.map(({ memberId, metadata }) => ({
         memberId,
@@ -58,6 +59,10 @@ export class SimulatedKafkaMember {
 
   async heartbeat() {
     return (await this.#call(HeartbeatKafkaMember)).error;
+  }
+
+  leave() {
+    return this.#call(LeaveKafkaGroup, { members: [{ memberId: this.memberId, instanceId: null }] });
   }
 
   async commit(key, offset: number) {

@@ -225,12 +225,16 @@ export interface MemberDescription {
   assignment: TopicPartition[];
 }
 
+export type UnknownLagCause = 'no-leader' | 'no-commit' | 'past-end';
+
 export interface GroupOffset extends TopicPartition {
-  /** Null for an assigned partition with no commit yet. */
+  /** Null for a partition with no commit yet. */
   offset: number | null;
   /** Null while the partition's leader does not answer. */
   highWatermark: number | null;
+  /** Null when it is unknown, and `unknownLagCause` then says why. */
   lag: number | null;
+  unknownLagCause?: UnknownLagCause;
   /** Who reads it now. */
   member: string | null;
 }

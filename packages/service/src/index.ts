@@ -18,6 +18,7 @@ export * from './config/topic-config-change.ts';
 export * from './cursor.ts';
 export * from './environment.ts';
 export * from './group-name.ts';
+export * from './lag.ts';
 export * from './liveness/election.ts';
 export * from './liveness/lease-keeper.ts';
 export * from './liveness/peer-watch.ts';

@@ -3,6 +3,7 @@ import { printLines } from '../output.ts';
 import { connectionOf } from '../tool.ts';
 import { type Action, type GroupsOptions, targetsOf } from './command.ts';
 import {
+  explainUnknownLags,
   membersTable,
   type NewOffset,
   offsetsTable,
@@ -27,7 +28,9 @@ const ACTIONS: Record<Action, (admin: Admin, options: GroupsOptions) => Promise<
     }
     if (groups.length === 0) return [];
     if (options.state) return statesTable(groups);
-    return options.members ? membersTable(groups) : offsetsTable(groups);
+    if (options.members) return membersTable(groups);
+    for (const line of explainUnknownLags(groups)) console.error(line);
+    return offsetsTable(groups);
   },
 
   async delete(admin, options) {
@@ -74,11 +77,7 @@ async function forEachGroup<T>(
 
 async function reset(admin: Admin, group: string, options: GroupsOptions): Promise<NewOffset[]> {
   const [to] = targetsOf(options) as [ReturnType<typeof targetsOf>[number]];
-  const topics =
-    options.topic ??
-    Array.from(new Set((await admin.describeGroup(group)).offsets.map(({ topic }) => topic)), (topic) => ({
-      topic,
-    }));
+  const topics = options.topic ?? (await committedTopics(admin, group));
   const resetAll = async (dryRun: boolean): Promise<NewOffset[]> => {
     const offsets: NewOffset[] = [];
     for (const topic of topics) {
@@ -90,4 +89,9 @@ async function reset(admin: Admin, group: string, options: GroupsOptions): Promi
   // Trying all first keeps a misspelt topic from leaving the reset half done.
   const planned = await resetAll(true);
   return options.execute ? resetAll(false) : planned;
+}
+
+async function committedTopics(admin: Admin, group: string): Promise<{ topic: string }[]> {
+  const committed = (await admin.describeGroup(group)).offsets.filter(({ offset }) => offset !== null);
+  return Array.from(new Set(committed.map(({ topic }) => topic)), (topic) => ({ topic }));
 }

@@ -3,6 +3,12 @@ import table from 'text-table';
 
 type Cell = string | number | null | undefined;
 
+const UNKNOWN_LAGS: Record<NonNullable<GroupDescription['offsets'][number]['unknownLagCause']>, string> = {
+  'no-leader': 'a partition has no leader that answers',
+  'no-commit': 'it has no commit, since a Kafka client then starts where its auto.offset.reset says',
+  'past-end': "its offset is past the partition's end",
+};
+
 export interface NewOffset extends PartitionOffset {
   group: string;
 }
@@ -12,10 +18,20 @@ export function offsetsTable(groups: readonly GroupDescription[]): string[] {
     const byName = new Map(members.map((member) => [member.name, member]));
     return offsets.toSorted(byPartition).map(({ topic, partition, offset, highWatermark, lag, member }) => {
       const { host, clientId } = byName.get(member ?? '') ?? {};
-      return [name, topic, partition, offset, highWatermark, lag, member, host, clientId];
+      return [name, topic, partition, offset, highWatermark, lag ?? 'unknown', member, host, clientId];
     });
   });
   return tableOf('GROUP TOPIC PARTITION CURRENT-OFFSET LOG-END-OFFSET LAG CONSUMER-ID HOST CLIENT-ID', rows);
+}
+
+/** One sentence for each cause of an unknown lag in these groups. */
+export function explainUnknownLags(groups: readonly GroupDescription[]): string[] {
+  return groups.flatMap(({ name, offsets }) =>
+    Array.from(
+      new Set(offsets.flatMap(({ unknownLagCause }) => unknownLagCause ?? [])),
+      (cause) => `The lag of consumer group '${name}' is unknown where ${UNKNOWN_LAGS[cause]}.`,
+    ),
+  );
 }
 
 export function membersTable(groups: readonly GroupDescription[]): string[] {

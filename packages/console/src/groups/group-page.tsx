@@ -1,4 +1,4 @@
-import type { GroupDescription, MemberDescription } from '@highwater/protocol/http-api';
+import type { GroupDescription, MemberDescription, UnknownLagCause } from '@highwater/protocol/http-api';
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { describeGroup } from '../api/endpoints.ts';
@@ -8,14 +8,20 @@ import { usePolled } from '../state/polled.ts';
 import { href } from '../state/route.ts';
 import { Button, Card, Meter, Page } from '../ui/basics.tsx';
 import { Chart } from '../ui/chart.tsx';
-import { Empty, Loaded, Missing } from '../ui/states.tsx';
+import { Empty, Loaded, Missing, Notice } from '../ui/states.tsx';
 import { PagedTable } from '../ui/table.tsx';
 import { DeleteGroup, ResetOffsets } from './group-dialogs.tsx';
+import { describeLag } from './lag-log.ts';
 import { CoordinatorNotice, GROUP_STATUS, PROTOCOL_NAMES } from './status.tsx';
 
 const PARENT = { label: 'Groups', href: href('groups') };
 const LAG_SERIES = [{ label: 'Records behind', pick: (lag: number) => lag }];
 const SHOWN_PARTITIONS = 12;
+const UNKNOWN_LAGS: Record<UnknownLagCause, string> = {
+  'no-leader': 'A partition has no leader that answers.',
+  'no-commit': 'Where the group has no commit, a Kafka client starts where its auto.offset.reset says.',
+  'past-end': "A committed offset is past its partition's end.",
+};
 
 export function GroupPage({ name }: { name: string }): VNode {
   const { lags } = useCluster();
@@ -49,6 +55,7 @@ export function GroupPage({ name }: { name: string }): VNode {
       <Loaded from={polled} what="this group">
         {(group) => (
           <>
+            <UnknownLagNotice group={group} />
             <Chart
               title="Lag"
               history={lags.of(name)}
@@ -74,6 +81,18 @@ function summaryOf({ memberCount, protocol, strategy, offsets }: GroupDescriptio
     protocol && `${PROTOCOL_NAMES[protocol]} protocol`,
     strategy && `${strategy} assignment`,
   ]);
+}
+
+function UnknownLagNotice({ group }: { group: GroupDescription }): VNode | null {
+  const causes = group.offsets.flatMap(({ unknownLagCause }) => unknownLagCause ?? []);
+  if (causes.length === 0) return null;
+  return (
+    <Notice tone="warn">
+      Total lag: {describeLag(group).toLowerCase()}. It cannot be measured in{' '}
+      {plural(causes.length, 'partition')}.{' '}
+      {Array.from(new Set(causes), (cause) => UNKNOWN_LAGS[cause]).join(' ')}
+    </Notice>
+  );
 }
 
 function Members({ group }: { group: GroupDescription }): VNode {
@@ -130,7 +149,11 @@ function Offsets({ group: { offsets } }: { group: GroupDescription }): VNode {
             { title: 'Member', class: 'clip optional', cell: ({ member }) => member ?? UNKNOWN },
             { title: 'Committed', class: 'number optional', cell: ({ offset }) => count(offset) },
             { title: 'HW', class: 'number optional', cell: ({ highWatermark }) => count(highWatermark) },
-            { title: 'Lag', class: 'number', cell: ({ lag }) => <strong>{count(lag)}</strong> },
+            {
+              title: 'Lag',
+              class: 'number',
+              cell: ({ lag }) => <strong>{lag === null ? 'Unknown' : count(lag)}</strong>,
+            },
             {
               title: 'Lag, against the highest',
               class: 'actions optional',

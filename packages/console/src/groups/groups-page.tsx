@@ -11,7 +11,7 @@ import { Badge, Card, Page } from '../ui/basics.tsx';
 import { SearchCard } from '../ui/search-card.tsx';
 import { Empty, Loaded } from '../ui/states.tsx';
 import { Table, usePage } from '../ui/table.tsx';
-import { totalLag } from './lag-log.ts';
+import { describeLag } from './lag-log.ts';
 import { CoordinatorNotice, GROUP_STATUS, PROTOCOL_NAMES } from './status.tsx';
 
 const FEW_GROUPS = 5;
@@ -52,14 +52,14 @@ function GroupList({ found, search }: { found: readonly GroupSummary[]; search: 
   const { lags } = useCluster();
   const { rows, pager } = usePage(found, search);
   const names = rows.map(({ name }) => name);
-  async function lagOf(name: string, signal: AbortSignal): Promise<number | null> {
+  async function lagOf(name: string, signal: AbortSignal): Promise<string> {
     const group = await describeGroup(name, signal);
     lags.add(group, Date.now());
-    return totalLag(group);
+    return describeLag(group);
   }
   // Lag takes a request for each group, so only those on the screen are asked about.
   const { data: rowLags } = usePolled(
-    (signal) => pLimit(CONCURRENT_REQUESTS).map(names, (name) => lagOf(name, signal).catch(() => null)),
+    (signal) => pLimit(CONCURRENT_REQUESTS).map(names, (name) => lagOf(name, signal).catch(() => UNKNOWN)),
     { key: JSON.stringify(names), everyMs: names.length > FEW_GROUPS ? SLOW_POLL_MS : POLL_MS },
   );
   return (
@@ -77,7 +77,11 @@ function GroupList({ found, search }: { found: readonly GroupSummary[]; search: 
             cell: ({ protocol }) => (protocol ? PROTOCOL_NAMES[protocol] : UNKNOWN),
           },
           { title: 'Members', class: 'number optional', cell: ({ memberCount }) => count(memberCount) },
-          { title: 'Lag', class: 'number rate', cell: ({ name }) => count(rowLags?.[names.indexOf(name)]) },
+          {
+            title: 'Lag',
+            class: 'number rate',
+            cell: ({ name }) => rowLags?.[names.indexOf(name)] ?? UNKNOWN,
+          },
           { title: 'Trend', class: 'optional', cell: ({ name }) => <Trend history={lags.of(name)} /> },
         ]}
       />

@@ -1,13 +1,19 @@
 import type { GroupDescription } from '@highwater/protocol/http-api';
-import { sum } from '../format.ts';
+import { count, sum } from '../format.ts';
 import { extend, type History } from '../state/history.ts';
 
 const MAX_GROUPS = 100;
 const NONE: History<number> = [];
 
-/** Null while a partition's leader does not answer, since a partial sum would look like progress. */
-export function totalLag({ offsets }: GroupDescription): number | null {
-  return offsets.some(({ highWatermark }) => highWatermark === null) ? null : sum(offsets, ({ lag }) => lag);
+/** Null while a part is unknown, since a partial sum would look like progress. */
+function totalLag({ offsets }: GroupDescription): number | null {
+  return offsets.some(({ lag }) => lag === null) ? null : sum(offsets, ({ lag }) => lag);
+}
+
+export function describeLag(group: GroupDescription): string {
+  const known = sum(group.offsets, ({ lag }) => lag);
+  if (totalLag(group) !== null) return count(known);
+  return known > 0 ? `At least ${count(known)}` : 'Unknown';
 }
 
 /** The lag over time of the groups that were looked at last. */

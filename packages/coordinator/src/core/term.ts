@@ -1,5 +1,6 @@
 import type { Timer } from '@highwater/protocol';
-import type { CoordinatorConfig, Environment } from '@highwater/service';
+import type { CoordinatorConfig, Environment, Logger } from '@highwater/service';
+import { expireGroup, sweepIntervalMs } from './groups/expiry.ts';
 import { Groups } from './groups/groups.ts';
 import { Ledger } from './groups/ledger.ts';
 import type { Committer } from './log/committer.ts';
@@ -14,7 +15,6 @@ import { Transactions } from './transactions/transactions.ts';
 const TICK_MS = 100;
 /** A tick this late means that the process was paused, and could not have heard from anyone. */
 const PAUSE_MS = 1000;
-const SWEEP_INTERVAL_MS = 60_000;
 /** How long a replaced coordinator can go on telling members that all is well. */
 const CONFIRMED_FOR_MS = 2000;
 
@@ -27,6 +27,7 @@ export class Term {
   readonly kafkaTransactions: KafkaTransactions;
   readonly #committer: Committer;
   readonly #partition: StatePartition;
+  readonly #logger: Logger;
   #timer: Timer;
   #lastTickMs: number;
   #nextSweepMs = 0;
@@ -41,6 +42,7 @@ export class Term {
   ) {
     this.#committer = committer;
     this.#partition = partition;
+    this.#logger = environment.logger;
     this.ledger = new Ledger(environment, config, state, committer, (name) =>
       partition.image.topics.get(name),
     );
@@ -100,8 +102,25 @@ export class Term {
     expirePins(this.ledger);
     const { deletions } = this.#partition.image;
     if (nowMs < this.#nextSweepMs && deletions.size === this.#sweptDeletions) return;
-    if (!this.groups.sweep((topicId) => deletions.has(topicId))) return;
-    this.#nextSweepMs = nowMs + SWEEP_INTERVAL_MS;
+    if (!this.#sweepGroups()) return;
+    this.#nextSweepMs = nowMs + sweepIntervalMs(this.ledger.config);
     this.#sweptDeletions = deletions.size;
+  }
+
+  /** Drops deleted topics' offsets, and whatever has expired. False if there is more to do. */
+  #sweepGroups(): boolean {
+    const { ledger } = this;
+    const { deletions } = this.#partition.image;
+    const inTransactions = new Set(
+      [...this.transactions.unfinished()].flatMap(({ groups }) => groups.map(([name]) => name)),
+    );
+    for (const group of ledger.state.groups.values()) {
+      ledger.forgetTopics(group, (topicId) => deletions.has(topicId));
+      const topicIds = inTransactions.has(group.name) ? [] : expireGroup(ledger, group);
+      if (topicIds.length > 0)
+        this.#logger.info({ group: group.name, topicIds }, 'offsets expired (offsets.retention.minutes)');
+      if (ledger.isAppendFull) return false;
+    }
+    return true;
   }
 }

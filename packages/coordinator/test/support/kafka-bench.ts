@@ -57,8 +57,11 @@ export class Bench {
       this.#log.set(String(bytes.key), bytes);
       this.writes++;
     };
-    const environment = { clock: { monotonicMs: () => this.nowMs }, random: { id: this.newId } };
-    this.ledger = new Ledger(environment, this.#config, state, { write }, () => undefined);
+    const environment = {
+      clock: { monotonicMs: () => this.nowMs, wallMs: () => this.nowMs },
+      random: { id: this.newId },
+    };
+    this.ledger = new Ledger(environment, this.#config, state, { write }, (name) => ({ name, id: name }));
     this.groups = new Groups(this.ledger);
   }
 

@@ -119,6 +119,18 @@ export const COORDINATOR_SETTINGS = {
     default: '4096',
     description: 'The longest metadata that a Kafka client may commit with an offset.',
   },
+  'offsets.retention.minutes': {
+    type: optional(integer(1, MAX_INT32)),
+    default: '',
+    description:
+      "How long a group's offsets in a topic are kept once no member reads it and nobody commits in it. Unset, they never expire.",
+  },
+  'offsets.retention.check.interval.ms': {
+    type: integer(1, MAX_INT32),
+    default: `${10 * MINUTE_MS}`,
+    description:
+      'How long a group with no members and no offsets is kept. Expiry is checked ten times as often, and at least once a minute.',
+  },
   'coordinator.max.metadata.bytes': {
     type: integer(1),
     default: `${256 * 1024 * 1024}`,
@@ -128,7 +140,8 @@ export const COORDINATOR_SETTINGS = {
   'coordinator.max.groups': {
     type: integer(1),
     default: '100000',
-    description: 'The most groups. New ones are refused beyond it.',
+    description:
+      'The most groups. Beyond it, a new one replaces one that has no members and no offsets, or is refused.',
   },
   'coordinator.max.offsets': {
     type: integer(1),

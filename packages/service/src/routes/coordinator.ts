@@ -119,6 +119,9 @@ export interface GroupReport extends GroupSummary {
     readonly owned: readonly PartitionKey[];
   }[];
   readonly offsets: readonly KeyedOffset[];
+  /** The topics that it reads or has read, with or without a commit. */
+  readonly topicIds: readonly string[];
+  readonly isReadOverHttp: boolean;
 }
 
 export const DescribeGroup: Route<GroupRef, GroupReport> = { name: 'describe-group' };

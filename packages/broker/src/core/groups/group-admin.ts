@@ -8,6 +8,7 @@ import {
   DeleteGroup,
   DescribeGroup,
   EARLIEST,
+  lagOf,
   type PartitionKey,
   partitionKey,
   ResetOffsets,
@@ -28,24 +29,32 @@ export function namePartitions({ router }: GroupContext): (keys: Iterable<Partit
 }
 
 export async function describeGroup(context: GroupContext, group: string): Promise<GroupDescription> {
-  const report = await context.coordinator.call(DescribeGroup, { group });
+  const { topicIds, isReadOverHttp, ...report } = await context.coordinator.call(DescribeGroup, { group });
   const name = namePartitions(context);
   const committed = new Map(report.offsets);
   const owners = new Map(report.members.flatMap((member) => member.owned.map((key) => [key, member.name])));
-  const wanted = name(new Set([...committed.keys(), ...owners.keys()])).map((id) => ({
+  const read = new Set(topicIds);
+  const keys = context.router.metadata.image.userTopics
+    .filter(({ id }) => read.has(id))
+    .flatMap((topic) => allPartitions(topic).map((partition) => partitionKey(topic.id, partition)));
+  const wanted = name(new Set([...keys, ...committed.keys(), ...owners.keys()])).map((id) => ({
     id,
     key: partitionKey(id.topicId, id.partition),
     offset: EARLIEST,
   }));
   const { ranges } = await context.multiReader.finders.read_committed.probe(wanted, false);
   const offsets = wanted.map(({ id: { topic, partition }, key }): GroupOffset => {
-    const offset = committed.get(key) ?? null;
+    const offset = committed.get(key);
     const range = ranges.get(key);
-    const highWatermark = range?.isLatest ? range.highWatermark : null;
-    const lag = range?.isLatest
-      ? Math.max(0, range.readableOffset - Math.max(offset ?? 0, range.startOffset))
-      : null;
-    return { topic, partition, offset, highWatermark, lag, member: owners.get(key) ?? null };
+    const lag = lagOf(offset, range, isReadOverHttp);
+    return {
+      topic,
+      partition,
+      offset: offset ?? null,
+      highWatermark: range?.isLatest ? range.highWatermark : null,
+      ...(typeof lag === 'number' ? { lag } : { lag: null, unknownLagCause: lag }),
+      member: owners.get(key) ?? null,
+    };
   });
   const members = report.members.map(({ owned, ...member }) => ({
     ...member,

@@ -144,6 +144,9 @@ export const Group = Type.Object(
         offset: Count,
         highWatermark: Count,
         lag: Count,
+        unknownLagCause: Type.Optional(
+          Type.Enum(['no-leader', 'no-commit', 'past-end'], { description: 'Why `lag` is null.' }),
+        ),
         member: nullable(Type.String()),
       }),
     ),

@@ -2,6 +2,7 @@ import { type GroupSummary, HighwaterError } from '@highwater/protocol';
 import {
   checkName,
   type GroupReport,
+  type KeyedCommit,
   type KeyedOffset,
   partitionKey,
   type SyncMemberReply,
@@ -13,16 +14,13 @@ import { reportKafkaMembers } from '../kafka/views.ts';
 import type { StoredGroup } from '../log/state.ts';
 import { HttpGroup, unknownMember } from './http-group.ts';
 import { type Ledger, resumeOffset } from './ledger.ts';
-
-/** A group with no members and no offsets holds nothing worth keeping, but may be about to. */
-const UNUSED_GROUP_MS = 10 * 60_000;
+import { rememberedTopics, topicsInUse } from './subscriptions.ts';
 
 /** All groups: those with members run in memory, and the rest are only stored. */
 export class Groups {
   readonly kafka: KafkaGroups;
   readonly #ledger: Ledger;
   readonly #running = new Map<string, HttpGroup>();
-  readonly #unusedSinceMs = new Map<string, number>();
 
   constructor(ledger: Ledger) {
     this.#ledger = ledger;
@@ -54,7 +52,7 @@ export class Groups {
         `Group ${JSON.stringify(request.group)} has Kafka clients as members. HTTP members can join once all of those have left or expired.`,
       );
     }
-    const running = this.httpGroup(request.group);
+    const running = this.#occupied(request.group);
     if (!running && request.resumed) return { outcome: 'superseded' };
     if (!running && request.cursor !== undefined) throw unknownMember(request.member);
     if (request.cursor === undefined) ledger.checkRoomForMember();
@@ -69,17 +67,11 @@ export class Groups {
     const group = running ?? new HttpGroup(ledger, stored);
     this.#running.set(request.group, group);
     const begin = (): void => {
-      const latest = request.latest.filter(([id]) => !stored.record?.started.includes(id));
-      ledger.putOffsets(
-        stored,
-        latest.flatMap(([id, offsets]) =>
-          offsets.map((offset, partition) => [partitionKey(id, partition), { offset }] as const),
-        ),
-      );
-      ledger.markStarted(
-        stored,
-        request.settings.topics.map(({ id }) => id),
-      );
+      ledger.putOffsets(stored, startOffsets(request, stored));
+      const topicIds = request.settings.topics.map(({ id }) => id);
+      ledger.markStarted(stored, topicIds);
+      ledger.noteUse(stored, topicIds);
+      ledger.noteReader(stored, 'http');
     };
     return group.sync(request, begin);
   }
@@ -102,14 +94,21 @@ export class Groups {
       ...this.#summaryOf(name),
       ...(this.#occupied(name)?.describe() ?? reportKafkaMembers(this.#ledger, stored)),
       offsets,
+      topicIds: [...new Set([...rememberedTopics(stored), ...topicsInUse(this.#ledger, stored)])],
+      isReadOverHttp: stored.members.size > 0 || stored.record?.isReadOverHttp === true,
     };
+  }
+
+  /** When a member last joined, or this coordinator took over. Undefined for a group with no members. */
+  lastJoinMs(name: string): number | undefined {
+    return (this.#occupied(name) ?? this.kafka.occupied(name))?.lastJoinMs;
   }
 
   /** False if there is more to do, after the next append. */
   delete(name: string): boolean {
     this.#checkEmpty(name, 'deleted');
     const stored = this.#ledger.state.groups.get(name);
-    return !stored || this.#remove(stored);
+    return !stored || this.#ledger.removeGroup(stored);
   }
 
   reset(name: string, offsets: readonly KeyedOffset[], dryRun: boolean): void {
@@ -136,20 +135,6 @@ export class Groups {
   renewSessions(): void {
     for (const group of this.#running.values()) group.renewSessions();
     this.kafka.renewSessions();
-  }
-
-  /** Drops deleted topics' offsets, and unused groups. False if there is more to do. */
-  sweep(isDeleted: (topicId: string) => boolean): boolean {
-    const nowMs = this.#ledger.clock.monotonicMs();
-    for (const group of this.#ledger.state.groups.values()) {
-      this.#ledger.forgetTopics(group, isDeleted);
-      const isUsed = group.offsets.size > 0 || group.kafkaMembers.size > 0 || this.#running.has(group.name);
-      if (isUsed) this.#unusedSinceMs.delete(group.name);
-      else if (!this.#unusedSinceMs.has(group.name)) this.#unusedSinceMs.set(group.name, nowMs);
-      else if (nowMs - (this.#unusedSinceMs.get(group.name) as number) > UNUSED_GROUP_MS) this.#remove(group);
-      if (this.#ledger.isAppendFull) return false;
-    }
-    return true;
   }
 
   close(): void {
@@ -213,11 +198,20 @@ export class Groups {
       `Group ${JSON.stringify(name)} has ${count === 1 ? '1 member' : `${count} members`}. It can be ${action} once all have left or expired.`,
     );
   }
+}
 
-  #remove(group: StoredGroup): boolean {
-    if (!this.#ledger.removeGroup(group)) return false;
-    this.#running.delete(group.name);
-    this.#unusedSinceMs.delete(group.name);
-    return true;
-  }
+/**
+ * The first commits of a group that reads from `latest`. A topic that was made after the group asked for it
+ * starts at offset 0. That is committed too, or the group could expire and then skip the topic's records.
+ */
+function startOffsets({ from, latest, settings }: SyncMemberRequest, { record }: StoredGroup): KeyedCommit[] {
+  if (from !== 'latest') return [];
+  const ends = new Map(latest);
+  return settings.topics
+    .filter(({ id }) => !record?.started.includes(id))
+    .flatMap(({ id, partitionCount }) =>
+      (ends.get(id) ?? Array<number>(partitionCount).fill(0)).map(
+        (offset, partition) => [partitionKey(id, partition), { offset }] as const,
+      ),
+    );
 }

@@ -37,6 +37,7 @@ export function unknownMember(name: string): HighwaterError {
 /** A group of HTTP members. The coordinator assigns, and a partition moves only when its owner has let go. */
 export class HttpGroup {
   readonly protocol = 'http';
+  lastJoinMs: number;
   readonly #ledger: Ledger;
   readonly #stored: StoredGroup;
   readonly #ownership: Ownership;
@@ -55,6 +56,7 @@ export class HttpGroup {
     this.#ownership = new Ownership(stored.members);
     this.#changed = new Notifier(ledger.clock);
     this.#startedMs = ledger.clock.monotonicMs();
+    this.lastJoinMs = this.#startedMs;
     this.renewSessions();
   }
 
@@ -92,7 +94,8 @@ export class HttpGroup {
     const settings = mergeSettings(known?.settings, request.settings);
     if (known?.session !== session) {
       const secret = this.#ledger.random.id();
-      this.#joinedMs.set(name, this.#ledger.clock.monotonicMs());
+      this.lastJoinMs = this.#ledger.clock.monotonicMs();
+      this.#joinedMs.set(name, this.lastJoinMs);
       this.#put(name, {
         grants: {},
         grantCount: 0,

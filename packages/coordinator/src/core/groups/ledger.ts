@@ -22,6 +22,15 @@ export function resumeOffset(group: StoredGroup, key: PartitionKey): number | nu
   return offset < 0 ? null : Math.min(offset, Number.MAX_SAFE_INTEGER);
 }
 
+/** Undefined if no time is left. */
+function omit(
+  times: GroupRecord['idleSinceMs'],
+  isUnwanted: (topicId: string) => boolean,
+): GroupRecord['idleSinceMs'] {
+  const kept = Object.entries(times ?? {}).filter(([id]) => !isUnwanted(id));
+  return kept.length > 0 ? Object.fromEntries(kept) : undefined;
+}
+
 /** The stored groups and offsets, as the active coordinator changes them, within its limits. */
 export class Ledger {
   readonly state: CoordinatorState;
@@ -56,9 +65,14 @@ export class Ledger {
     this.#committer.write(entry);
   }
 
+  /** At the limit, a new group takes the place of the oldest that has neither members nor offsets. */
   ensureGroup(name: string): StoredGroup {
     if (!this.state.groups.has(name)) {
       checkName('group', name);
+      if (this.state.groups.size === this.config['coordinator.max.groups']) {
+        const [blank] = this.state.blankGroups.values();
+        if (blank) this.removeGroup(blank);
+      }
       this.#checkRoom('groups', this.state.groups.size + 1, 'coordinator.max.groups');
       this.write({ key: ['group', name], value: { started: [] } });
     }
@@ -67,6 +81,31 @@ export class Ledger {
 
   updateGroup(group: StoredGroup, change: Partial<GroupRecord>): void {
     this.write({ key: ['group', group.name], value: { started: [], ...group.record, ...change } });
+  }
+
+  /** Stops the clocks by which the group, and its offsets in these topics, expire. */
+  noteUse(group: StoredGroup, topicIds: readonly string[]): void {
+    const { idleSinceMs, blankSinceMs } = group.record ?? {};
+    if (blankSinceMs === undefined && !topicIds.some((id) => idleSinceMs?.[id] !== undefined)) return;
+    const used = new Set(topicIds);
+    this.updateGroup(group, {
+      blankSinceMs: undefined,
+      idleSinceMs: omit(idleSinceMs, (id) => used.has(id)),
+    });
+  }
+
+  noteCommits(group: StoredGroup, offsets: readonly KeyedCommit[]): void {
+    const { idleSinceMs, blankSinceMs } = group.record ?? {};
+    if (offsets.length === 0 || (!idleSinceMs && blankSinceMs === undefined)) return;
+    this.noteUse(
+      group,
+      offsets.map(([key]) => splitPartitionKey(key).topicId),
+    );
+  }
+
+  noteReader(group: StoredGroup, protocol: 'http' | 'kafka'): void {
+    const isReadOverHttp = protocol === 'http' || undefined;
+    if (group.record?.isReadOverHttp !== isReadOverHttp) this.updateGroup(group, { isReadOverHttp });
   }
 
   checkSessionTimeout(timeoutMs: number): void {
@@ -117,6 +156,7 @@ export class Ledger {
         group,
         added.map(([key]) => splitPartitionKey(key).topicId),
       );
+    this.noteCommits(group, offsets);
     for (const [key, value] of offsets) this.write({ key: ['offset', group.name, key], value });
   }
 
@@ -139,11 +179,15 @@ export class Ledger {
   }
 
   /** Leaves the rest for another call once the append is full. */
-  forgetTopics(group: StoredGroup, isDeleted: (topicId: string) => boolean): void {
-    const started = group.record?.started ?? [];
-    if (!started.some(isDeleted)) return;
-    if (!this.#dropOffsets(group, (key) => isDeleted(splitPartitionKey(key).topicId))) return;
-    this.updateGroup(group, { started: started.filter((id) => !isDeleted(id)) });
+  forgetTopics(group: StoredGroup, isUnwanted: (topicId: string) => boolean): void {
+    const { started = [], subscribed, idleSinceMs } = group.record ?? {};
+    if (!started.some(isUnwanted) && !subscribed?.some(isUnwanted)) return;
+    if (!this.#dropOffsets(group, (key) => isUnwanted(splitPartitionKey(key).topicId))) return;
+    this.updateGroup(group, {
+      started: started.filter((id) => !isUnwanted(id)),
+      subscribed: subscribed?.filter((id) => !isUnwanted(id)),
+      idleSinceMs: omit(idleSinceMs, isUnwanted),
+    });
   }
 
   /** False if the append filled up first. */
@@ -170,7 +214,7 @@ export class Ledger {
     if (count <= this.config[key]) return;
     throw new HighwaterError(
       'POLICY_VIOLATION',
-      `The coordinator holds at most ${this.config[key]} ${what} (${key}). Delete unused groups.`,
+      `The coordinator holds at most ${this.config[key]} ${what} (${key}). Delete unused groups, or set offsets.retention.minutes so that they expire.`,
     );
   }
 }

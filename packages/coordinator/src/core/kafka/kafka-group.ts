@@ -13,6 +13,7 @@ import {
   type SyncRequest,
 } from '@highwater/service';
 import type { Ledger } from '../groups/ledger.ts';
+import { rememberSubscription } from '../groups/subscriptions.ts';
 import type { GenerationRecord, KafkaMemberRecord } from '../log/records.ts';
 import type { StoredGroup } from '../log/state.ts';
 import type { PendingIds } from './pending-ids.ts';
@@ -35,6 +36,7 @@ const UNUSED: GenerationRecord = {
  */
 export class KafkaGroup {
   readonly protocol = 'kafka';
+  lastJoinMs: number;
   readonly #ledger: Ledger;
   readonly #stored: StoredGroup;
   readonly #pending: PendingIds;
@@ -55,6 +57,7 @@ export class KafkaGroup {
     this.#roster = new Roster(ledger, stored);
     this.#changed = new Notifier(ledger.clock);
     this.#unsynced = new Set(this.state === 'CompletingRebalance' ? stored.kafkaMembers.keys() : []);
+    this.lastJoinMs = this.#nowMs;
     this.renewSessions();
   }
 
@@ -102,6 +105,8 @@ export class KafkaGroup {
       assignment: previous?.assignment ?? '',
     });
     this.#roster.touch(memberId);
+    this.#ledger.noteReader(this.#stored, 'kafka');
+    if (isNew || !previous) this.lastJoinMs = this.#nowMs;
     if (isReplacing && leader === previousId) this.#update({ leader: memberId });
     if (this.state === 'Empty' || (!previous && this.#gatherUntilMs !== undefined))
       this.#gatherUntilMs = this.#nowMs + this.#ledger.config['group.initial.rebalance.delay.ms'];
@@ -260,7 +265,9 @@ export class KafkaGroup {
   }
 
   #drop(id: string): void {
-    const wasParked = this.#hasJoined(this.#roster.members.get(id) as KafkaMemberRecord);
+    const member = this.#roster.members.get(id) as KafkaMemberRecord;
+    const wasParked = this.#hasJoined(member);
+    rememberSubscription(this.#ledger, this.#stored, member);
     this.#roster.remove(id);
     this.#unsynced.delete(id);
     if (wasParked) this.#changed.notify();

@@ -45,6 +45,9 @@ export function commitOffsets(
     stored,
     latest.filter(([key, committed]) => !isSame(committed, stored.offsets.get(key))),
   );
+  // An offset that is committed again is not written again, but shows that it is still in use.
+  ledger.noteCommits(stored, latest);
+  ledger.noteReader(stored, 'kafka');
   groups.commitTurns.note(turn);
   return { errors };
 }
@@ -80,7 +83,7 @@ export function deleteOffsets(
   if (!stored) return NO_GROUP;
   if (stored.kafkaMembers.size > 0 && stored.record?.kafka?.protocolType !== CONSUMER)
     return { error: 'NON_EMPTY_GROUP' };
-  const inUse = topicsInUse(stored);
+  const inUse = subscribedNames(stored);
   const isFree = (topic: TopicPartitions): boolean => inUse !== undefined && !inUse.has(topic.name);
   const keys = topics
     .filter(isFree)
@@ -93,7 +96,7 @@ export function deleteOffsets(
 }
 
 /** Undefined if some member's subscription cannot be read. */
-function topicsInUse({ members, kafkaMembers, record }: StoredGroup): Set<string> | undefined {
+function subscribedNames({ members, kafkaMembers, record }: StoredGroup): Set<string> | undefined {
   const names = new Set(
     [...members.values()].flatMap(({ settings }) => settings.topics.map(({ name }) => name)),
   );

@@ -20,6 +20,14 @@ export interface GroupRecord {
   readonly started: readonly string[];
   /** Once it has had Kafka members. */
   readonly kafka?: GenerationRecord;
+  /** Set while its last reader was an HTTP member, which starts a partition with no commit at the log's start. */
+  readonly isReadOverHttp?: true | undefined;
+  /** The ids of the topics that Kafka members subscribed to and left with no commit. */
+  readonly subscribed?: readonly string[] | undefined;
+  /** By topic id, the wall-clock time at which a topic that can expire was first found to have no reader. */
+  readonly idleSinceMs?: Readonly<Record<string, number>> | undefined;
+  /** The wall-clock time at which it was first found to have neither members nor offsets. */
+  readonly blankSinceMs?: number | undefined;
 }
 
 export interface GenerationRecord {

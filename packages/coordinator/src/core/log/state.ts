@@ -23,6 +23,8 @@ export interface StoredGroup {
 /** What the coordinator's partition adds up to. Only `apply` changes it, live and in a replay alike. */
 export class CoordinatorState {
   readonly groups = new Map<string, StoredGroup>();
+  /** The groups with neither members nor offsets, in the order in which they became so. */
+  readonly blankGroups = new Map<string, StoredGroup>();
   /** Oldest first. */
   readonly pins = new Map<string, PinRecord>();
   /** Oldest first. */
@@ -72,8 +74,9 @@ export class CoordinatorState {
       this.metadataBytes += offsetBytes(offset) - offsetBytes(group.offsets.get(key[2]));
       this.offsetCount += put(group.offsets, key[2], offset);
     }
-    const isGone = !group.record && group.members.size + group.kafkaMembers.size + group.offsets.size === 0;
-    put(this.groups, group.name, isGone ? null : group);
+    const isBlank = group.members.size + group.kafkaMembers.size + group.offsets.size === 0;
+    put(this.groups, group.name, isBlank && !group.record ? null : group);
+    put(this.blankGroups, group.name, isBlank && group.record ? group : null);
   }
 }
 

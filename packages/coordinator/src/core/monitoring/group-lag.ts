@@ -1,9 +1,10 @@
-import type { ClusterImage } from '@highwater/metadata';
+import type { ClusterImage, TopicRecord } from '@highwater/metadata';
 import {
   AwaitRecords,
   EARLIEST,
   type Environment,
   type GroupReport,
+  lagOf,
   type PartitionKey,
   type PartitionRange,
   partitionKey,
@@ -12,10 +13,10 @@ import {
 
 const LEADER_TIMEOUT_MS = 2000;
 
-export type Ranges = ReadonlyMap<PartitionKey, PartitionRange>;
+type Ranges = ReadonlyMap<PartitionKey, PartitionRange>;
 
 /** One call to each leader. A partition whose latest offset nobody can tell in time is left out. */
-export async function findRanges({ transport }: Environment, image: ClusterImage): Promise<Ranges> {
+async function findRanges({ transport }: Environment, image: ClusterImage): Promise<Ranges> {
   const byLeader = new Map<string, [PartitionKey, number][]>();
   for (const topic of image.userTopics) {
     for (const [partition, { leader }] of image.partitionsOf(topic)) {
@@ -40,20 +41,73 @@ export async function findRanges({ transport }: Environment, image: ClusterImage
   return new Map(ranges.filter(({ isLatest }) => isLatest).map((range) => [range.key, range]));
 }
 
-/**
- * By the topic's id, over the partitions that the group owns or has an offset in. Null where one of them
- * is unknown, since a part of the sum would pass for progress.
- */
-export function lagByTopic({ offsets, members }: GroupReport, ranges: Ranges): Map<string, number | null> {
-  const owned = members.flatMap((member) => member.owned.map((key) => [key, EARLIEST] as const));
-  const lags = new Map<string, number | null>();
-  for (const [key, offset] of new Map<PartitionKey, number>([...owned, ...offsets])) {
-    const { topicId } = splitPartitionKey(key);
-    const range = ranges.get(key);
-    const sum = lags.get(topicId);
-    if (!range || sum === null) lags.set(topicId, null);
-    else
-      lags.set(topicId, (sum ?? 0) + Math.max(0, range.readableOffset - Math.max(offset, range.startOffset)));
+/** A group's lag in one topic, summed over all its partitions. */
+export interface TopicLag {
+  readonly topic: string;
+  /** Over the partitions whose lag is known. */
+  known: number;
+  unknownPartitions: number;
+  /** The readable offsets of the partitions in which the group has no commit. */
+  withoutCommit: number;
+  isPastEnd: boolean;
+}
+
+/** Measures groups against the partitions' ends of one moment, in time that grows with their commits alone. */
+export class LagMeter {
+  readonly #topics: ReadonlyMap<string, TopicRecord>;
+  readonly #ranges: Ranges;
+  /** The lag of a group with no commits, by topic id and kind of reader. */
+  readonly #baselines = new Map<string, TopicLag>();
+
+  static async take(environment: Environment, image: ClusterImage): Promise<LagMeter> {
+    return new LagMeter(image.userTopics, await findRanges(environment, image));
   }
-  return lags;
+
+  constructor(topics: readonly TopicRecord[], ranges: Ranges) {
+    this.#topics = new Map(topics.map((topic) => [topic.id, topic]));
+    this.#ranges = ranges;
+  }
+
+  measure({ topicIds, offsets, isReadOverHttp }: GroupReport): TopicLag[] {
+    const lags = new Map<string, TopicLag>();
+    for (const id of topicIds) {
+      const topic = this.#topics.get(id);
+      if (topic) lags.set(id, { ...this.#baselineOf(topic, isReadOverHttp) });
+    }
+    for (const [key, offset] of offsets) {
+      const total = lags.get(splitPartitionKey(key).topicId);
+      const range = this.#ranges.get(key);
+      if (!total || !range) continue;
+      add(total, -1, undefined, range, isReadOverHttp);
+      add(total, 1, offset, range, isReadOverHttp);
+    }
+    return [...lags.values()];
+  }
+
+  #baselineOf({ id, name, partition_count }: TopicRecord, isReadOverHttp: boolean): TopicLag {
+    const cacheKey = `${id}/${isReadOverHttp}`;
+    const cached = this.#baselines.get(cacheKey);
+    if (cached) return cached;
+    const total = { topic: name, known: 0, unknownPartitions: 0, withoutCommit: 0, isPastEnd: false };
+    for (let partition = 0; partition < partition_count; partition++)
+      add(total, 1, undefined, this.#ranges.get(partitionKey(id, partition)), isReadOverHttp);
+    this.#baselines.set(cacheKey, total);
+    return total;
+  }
+}
+
+/** Adds one partition to the total or, with a sign of -1, takes it out. */
+function add(
+  total: TopicLag,
+  sign: 1 | -1,
+  committed: number | undefined,
+  range: PartitionRange | undefined,
+  isReadOverHttp: boolean,
+): void {
+  const lag = lagOf(committed, range, isReadOverHttp);
+  if (typeof lag === 'number') total.known += sign * lag;
+  else total.unknownPartitions += sign;
+  if (lag === 'past-end') total.isPastEnd = true;
+  if (committed === undefined && range)
+    total.withoutCommit += sign * Math.max(0, range.readableOffset - range.startOffset);
 }

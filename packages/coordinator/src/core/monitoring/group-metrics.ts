@@ -1,12 +1,16 @@
 import type { ClusterImage } from '@highwater/metadata';
-import { type Environment, gauge, type Metric, type Sample } from '@highwater/service';
+import { type Environment, type GroupReport, gauge, type Metric, type Sample } from '@highwater/service';
 import type { Term } from '../term.ts';
-import { findRanges, lagByTopic } from './group-lag.ts';
+import { LagMeter, type TopicLag } from './group-lag.ts';
 
 /** Clients choose the groups, so they must not be able to choose how many series there are. */
 const MAX_LAG_SERIES = 10_000;
 /** Members' requests get a turn after this many groups, members and offsets. */
 const WORK_PER_TURN = 5000;
+
+interface GroupLag extends TopicLag {
+  readonly group: string;
+}
 
 /** Only the active coordinator has a term, so a cluster gives these once. */
 export async function groupMetrics(
@@ -17,39 +21,89 @@ export async function groupMetrics(
   const { state } = term.ledger;
   const lags = state.groups.size > 0 ? await measureLags(environment, term, image) : [];
   const shown = lags
-    .filter(({ value }) => !Number.isNaN(value))
-    .sort((a, b) => b.value - a.value)
+    .sort((a, b) => Math.max(b.known, b.withoutCommit) - Math.max(a.known, a.withoutCommit))
     .slice(0, MAX_LAG_SERIES);
+  const whole = shown.filter(({ unknownPartitions }) => unknownPartitions === 0);
+  const partial = shown.filter(({ unknownPartitions }) => unknownPartitions > 0);
+  const uncommitted = shown.filter(({ withoutCommit }) => withoutCommit > 0);
+  const nowMs = environment.clock.monotonicMs();
+  const stable = [...new Set(uncommitted.map(({ group }) => group))].map((group) => ({
+    labels: { group },
+    value: Math.floor((nowMs - (term.groups.lastJoinMs(group) ?? nowMs)) / 1000),
+  }));
   return [
     gauge('highwater_groups', 'Consumer groups.', state.groups.size),
     gauge('highwater_group_members', 'Members, over all groups.', state.memberCount),
-    gauge('highwater_group_lag', "Offsets between a group's commits and the readable end of a topic.", shown),
+    gauge(
+      'highwater_group_lag',
+      'Offsets that a group has yet to read in a topic, when that is known for every partition.',
+      samplesOf(whole, 'known'),
+    ),
+    gauge(
+      'highwater_group_lag_at_least',
+      'The known part of a lag that is unknown in some partitions.',
+      samplesOf(partial, 'known'),
+    ),
+    gauge(
+      'highwater_group_lag_unknown_partitions',
+      "A topic's partitions in which a group's lag is unknown.",
+      samplesOf(shown, 'unknownPartitions'),
+    ),
+    gauge(
+      'highwater_group_records_without_commit',
+      'Readable offsets in the partitions where a group has no commit.',
+      samplesOf(uncommitted, 'withoutCommit'),
+    ),
+    gauge(
+      'highwater_group_stable_seconds',
+      'The time since a member joined a group that has records without a commit, or 0 if it has no members.',
+      stable,
+    ),
     gauge(
       'highwater_group_lags_left_out',
-      'Lags that a silent leader leaves unknown, or that are beyond the largest 10,000.',
-      lags.length - shown.length,
+      'Lags that highwater_group_lag lacks, as they are partly unknown or beyond the largest 10,000.',
+      lags.length - whole.length,
     ),
   ];
 }
 
-/** NaN stands for a lag that is unknown. */
-async function measureLags(environment: Environment, term: Term, image: ClusterImage): Promise<Sample[]> {
-  const names = new Map(image.userTopics.map(({ id, name }) => [id, name]));
-  const ranges = await findRanges(environment, image);
+function samplesOf(
+  lags: readonly GroupLag[],
+  field: 'known' | 'unknownPartitions' | 'withoutCommit',
+): Sample[] {
+  return lags.map((lag) => ({ labels: { group: lag.group, topic: lag.topic }, value: lag[field] }));
+}
+
+async function measureLags(environment: Environment, term: Term, image: ClusterImage): Promise<GroupLag[]> {
+  const lags: GroupLag[] = [];
+  const ahead: GroupReport[] = [];
+  const meter = await LagMeter.take(environment, image);
   const { groups } = term.ledger.state;
-  const lags: Sample[] = [];
+  const keep = ({ name }: GroupReport, measured: readonly TopicLag[]): void => {
+    for (const lag of measured) lags.push({ ...lag, group: name });
+  };
   let work = 0;
+  async function takeTurns({ topicIds, offsets, members }: GroupReport): Promise<void> {
+    work += 1 + topicIds.length + offsets.length + members.length;
+    if (work < WORK_PER_TURN) return;
+    work = 0;
+    await new Promise<void>((resolve) => environment.clock.defer(resolve));
+  }
   for (const group of [...groups.keys()]) {
     if (!groups.has(group)) continue;
     const report = term.groups.describe(group);
-    for (const [topicId, lag] of lagByTopic(report, ranges)) {
-      const topic = names.get(topicId);
-      if (topic !== undefined) lags.push({ labels: { group, topic }, value: lag ?? Number.NaN });
-    }
-    work += 1 + report.offsets.length + report.members.length;
-    if (work < WORK_PER_TURN) continue;
-    work = 0;
-    await new Promise<void>((resolve) => environment.clock.defer(resolve));
+    const measured = meter.measure(report);
+    if (measured.some(({ isPastEnd }) => isPastEnd)) ahead.push(report);
+    else keep(report, measured);
+    await takeTurns(report);
+  }
+  if (ahead.length === 0) return lags;
+
+  // A busy group may have committed since the leaders answered, so they are asked again.
+  const laterMeter = await LagMeter.take(environment, image);
+  for (const report of ahead) {
+    keep(report, laterMeter.measure(report));
+    await takeTurns(report);
   }
   return lags;
 }

@@ -1,0 +1,19 @@
+import type { UnknownLagCause } from '@highwater/protocol';
+import type { PartitionRange } from './routes/broker.ts';
+
+/**
+ * How many offsets a group has yet to read in one partition, up to where `read_committed` stops, or why
+ * nobody can tell. The range must be newer than the commit, or a recent commit would seem to be past the end.
+ */
+export function lagOf(
+  committed: number | undefined,
+  range: PartitionRange | undefined,
+  isReadOverHttp: boolean,
+): number | UnknownLagCause {
+  if (!range?.isLatest) return 'no-leader';
+  const { startOffset, readableOffset, highWatermark } = range;
+  if (committed !== undefined && committed > highWatermark) return 'past-end';
+  const lag = Math.max(0, readableOffset - Math.max(committed ?? 0, startOffset));
+  // A Kafka client with no commit starts where its own auto.offset.reset says, and tells no broker.
+  return committed === undefined && !isReadOverHttp && lag > 0 ? 'no-commit' : lag;
+}
