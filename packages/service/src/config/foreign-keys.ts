@@ -1,5 +1,6 @@
 import { StartupError } from '@highwater/protocol';
 import { type Entry, nameOf, quote, wrongValue } from './entries.ts';
+import { NEVER } from './inert-topic-settings.ts';
 import { nearestKey } from './nearest-key.ts';
 import {
   BROKER_SETTINGS,
@@ -22,6 +23,8 @@ export const OWN_KEYS: ReadonlySet<string> = new Set(
 interface Unsafe {
   /** The one value besides an empty one that promises nothing. */
   readonly harmless?: string;
+  /** Where several values promise nothing. `harmless` then only describes them. */
+  readonly accepts?: RegExp;
   readonly reason: string;
 }
 
@@ -32,9 +35,19 @@ const ONLY_PEM: Unsafe = { harmless: 'PEM', reason: 'Highwater reads only PEM fi
 const ONLY_FILES: Unsafe = {
   reason: 'Highwater reads keys and certificates only from the files of the `.location` keys.',
 };
+const OLD_TIMESTAMPS: Unsafe = {
+  harmless: NEVER,
+  reason: 'Highwater would store records that are older than this.',
+};
+const THREE_COPIES: Unsafe = {
+  harmless: '1 to 3',
+  accepts: /^[1-3]$/,
+  reason: 'Offsets and transactions are kept in `__coordinator`, which starts with at most 3 replicas.',
+};
+const COMPACTS = 'Highwater would go on compacting topics, which removes records.';
 const ANY_LISTENER = 'listener.name.*';
 
-/** Kafka's keys that promise a protection. */
+/** Kafka's keys that promise a protection, or decide what is stored and kept. */
 export const UNSAFE_KEYS: ReadonlyMap<string, Unsafe> = new Map([
   [
     'allow.everyone.if.no.acl.found',
@@ -66,6 +79,35 @@ export const UNSAFE_KEYS: ReadonlyMap<string, Unsafe> = new Map([
   ['principal.builder.class', NO_PLUGINS],
   ['create.topic.policy.class.name', { reason: 'Highwater would create topics that the policy forbids.' }],
   ['alter.config.policy.class.name', { reason: 'Highwater would make changes that the policy forbids.' }],
+  ['log.cleaner.enable', { harmless: 'true', reason: COMPACTS }],
+  ['log.cleaner.threads', { harmless: '1 or more', accepts: /^[1-9]\d*$/, reason: COMPACTS }],
+  [
+    'log.cleaner.max.compaction.lag.ms',
+    {
+      harmless: NEVER,
+      reason: 'Compaction has no deadline, so a replaced or deleted value could stay for longer.',
+    },
+  ],
+  ['log.message.timestamp.before.max.ms', OLD_TIMESTAMPS],
+  ['log.message.timestamp.difference.max.ms', OLD_TIMESTAMPS],
+  [
+    'compression.type',
+    {
+      harmless: 'producer, or a codec',
+      accepts: /^(producer|gzip|snappy|lz4|zstd)$/i,
+      reason: 'Batches are served as their producer compressed them, so readers would still need codecs.',
+    },
+  ],
+  ['offsets.topic.replication.factor', THREE_COPIES],
+  ['transaction.state.log.replication.factor', THREE_COPIES],
+  [
+    'transaction.state.log.min.isr',
+    {
+      harmless: '1 or 2',
+      accepts: /^[12]$/,
+      reason: 'Transactions are kept in `__coordinator`, which follows `min.insync.replicas`.',
+    },
+  ],
   // A client's key, which on a broker would leave every listener as it is.
   [
     'security.protocol',
@@ -116,7 +158,8 @@ export function judgeForeignKey(entry: Entry): string | undefined {
   const { key, text, origin } = entry;
   if (key === AUTHORIZER) return undefined;
   const unsafe = UNSAFE_KEYS.get(LISTENER_PROTECTION.test(key) ? ANY_LISTENER : key);
-  if (unsafe && text !== '' && text.toLowerCase() !== unsafe.harmless?.toLowerCase()) {
+  const isHarmless = unsafe?.accepts?.test(text) ?? text.toLowerCase() === unsafe?.harmless?.toLowerCase();
+  if (unsafe && text !== '' && !isHarmless) {
     throw wrongValue(entry, `${unsafe.reason} Remove the key to start without it.`);
   }
   const ignored = `${nameOf(entry)} has no effect in Highwater.`;
