@@ -8,6 +8,7 @@ import type { MonitoringApi } from '../core/monitoring/api.ts';
 import { AccessAdmin } from './access-admin.ts';
 import { canonicalHost } from './acl-index.ts';
 import { ANONYMOUS, Caller } from './caller.ts';
+import { KnownUsers } from './known-users.ts';
 import { type LoginPolicy, Logins } from './logins.ts';
 
 /** Clients try again at once, so a fault of theirs would flood the log. */
@@ -32,6 +33,7 @@ export class AccessControl {
   readonly isEnforced: boolean;
   readonly logins: Logins;
   readonly admin: AccessAdmin;
+  readonly users: KnownUsers;
   readonly #context: BrokerContext;
   readonly #metadata: LocalMetadata;
   readonly #policy: LoginPolicy;
@@ -45,8 +47,10 @@ export class AccessControl {
     this.isEnforced = config.listeners.some(({ name }) => needsLogin(config, name));
     const superUsers = new Set(config['super.users']);
     if (config['admin.password'] !== null) superUsers.add(USER_PREFIX + config['admin.username']);
+    this.users = new KnownUsers(context, metadata);
     this.#policy = {
-      users: metadata.image.users,
+      users: this.users,
+      isCaughtUp: () => this.whyNotReady === undefined,
       needsNoAcl: (principal) => !this.isEnforced || superUsers.has(principal),
       checkCaughtUp: () => this.checkCaughtUp(),
       onDenial: ({ host }, { message }) => {
@@ -66,6 +70,8 @@ export class AccessControl {
   }
 
   get whyNotReady(): string | undefined {
+    if (this.users.isCutOff)
+      return 'The broker hears from neither the metadata store nor most brokers, so its users and ACLs may be out of date.';
     if (!this.isEnforced || this.#metadata.hasCaughtUp) return undefined;
     return 'The broker is starting, or waits for the users and ACLs to be restored from the other brokers.';
   }
@@ -76,7 +82,7 @@ export class AccessControl {
 
   /** The caller on a listener with no login. */
   anonymous(host: string): Caller {
-    return new Caller(this.#policy, ANONYMOUS, host, () => this.whyNotReady === undefined);
+    return new Caller(this.#policy, ANONYMOUS, host, this.#policy.isCaughtUp);
   }
 
   /** A caller that has yet to log in, and so may do nothing. */

@@ -30,7 +30,9 @@ export const LOGIN_ENDED: Failure = {
 
 /** What callers are judged by. */
 export interface Policy {
-  readonly users: ReadonlyMap<string, UserRecord>;
+  readonly users: { get(name: string): UserRecord | undefined };
+  /** Throws a retriable error while this broker may still hold users who were removed. */
+  checkCaughtUp(): void;
   needsNoAcl(principal: string): boolean;
   onDenial(caller: Caller, denial: Failure): void;
 }
@@ -49,7 +51,7 @@ export class Caller {
   readonly principal: string;
   readonly host: string;
   readonly isLoggedIn: boolean;
-  /** False once the password that it logged in with no longer counts. */
+  /** False once the password that it logged in with no longer counts, and while the broker cannot tell. */
   readonly isCurrent: () => boolean;
   readonly #policy: Policy;
   readonly #name: string;
@@ -124,7 +126,10 @@ export class Caller {
   }
 
   refuse(denial: Failure | undefined): void {
-    if (denial) throw HighwaterError.from(this.isCurrent() ? denial : LOGIN_ENDED);
+    if (!denial) return;
+    if (this.isCurrent()) throw HighwaterError.from(denial);
+    this.#policy.checkCaughtUp();
+    throw HighwaterError.from(LOGIN_ENDED);
   }
 
   #aclsOf(name: string): AclIndex | undefined {

@@ -19,8 +19,8 @@ import {
 const MAX_WAITING_PASSWORDS = 256;
 
 export interface LoginPolicy extends Policy {
-  /** Throws while this broker may still hold users who were removed. */
-  checkCaughtUp(): void;
+  /** False while `checkCaughtUp` throws. */
+  isCaughtUp(): boolean;
   /** `user` is left out if there is none of that name, as it may be a mistyped password. */
   onFailedLogin(host: string, user: string | undefined): void;
 }
@@ -61,8 +61,9 @@ export class Logins {
       if (!(await checking)) throw wrongLogin();
       this.#proven.set(credential, digest);
     }
-    if (!isCurrent()) throw wrongLogin();
-    return new Caller(this.#policy, name, host, isCurrent);
+    if (isCurrent()) return new Caller(this.#policy, name, host, isCurrent);
+    this.#policy.checkCaughtUp();
+    throw wrongLogin();
   }
 
   async challenge(givenName: string, mechanism: ScramMechanism, host: string): Promise<Challenge> {
@@ -70,6 +71,7 @@ export class Logins {
     const { credential, isCurrent } = await this.#find(name, mechanism);
     const answer: Challenge['answer'] = (transcript, proof) => {
       this.#failures.check(host, name);
+      if (!isCurrent()) this.#policy.checkCaughtUp();
       const signature = checkProof(credential, transcript, proof);
       if (signature && isCurrent())
         return { caller: new Caller(this.#policy, name, host, isCurrent), signature };
@@ -105,7 +107,10 @@ export class Logins {
       return mechanism ? credentials?.find((own) => own.mechanism === mechanism) : credentials?.at(-1);
     };
     const credential = stored() ?? this.#decoy(name, orDefault);
-    return { credential, isCurrent: () => stored()?.stored_key === credential.stored_key };
+    return {
+      credential,
+      isCurrent: () => this.#policy.isCaughtUp() && stored()?.stored_key === credential.stored_key,
+    };
   }
 
   #adminCredential(mechanism: ScramMechanism): Promise<ScramCredential> {
@@ -150,7 +155,7 @@ export class Logins {
   }
 
   #reportFailure(host: string, name: string): void {
-    this.#policy.onFailedLogin(host, this.#isAdmin(name) || this.#policy.users.has(name) ? name : undefined);
+    this.#policy.onFailedLogin(host, this.#isAdmin(name) || this.#policy.users.get(name) ? name : undefined);
   }
 }
 

@@ -136,6 +136,10 @@ export class Broker implements BrokerApi {
     this.#handlePeers();
     await this.#membership.join(await this.#context.transport.listen(), listeners);
     this.#joined = true;
+    if (this.access.isEnforced)
+      this.access.users
+        .followPeers(() => this.#membership.storeIsAway, this.#stopped.signal)
+        .catch(this.#context.fail);
     abortAbandoned(this.#context, this.replicas, this.coordinator, this.#stopped.signal).catch(
       this.#context.fail,
     );
@@ -252,6 +256,7 @@ export class Broker implements BrokerApi {
   #handlePeers(): void {
     const { transport, clock } = this.#context;
     const { replicas } = this;
+    this.access.users.answerPeers();
     transport.handle(ReplicaFetch, (request) => replicas.sessions.fetch(request));
     transport.handle(WakeReplicaFetch, (ref) => {
       replicas.sessions.wake(ref);
