@@ -4,11 +4,12 @@ import {
   Durations,
   type Environment,
   type RunningService,
+  rarely,
 } from '@highwater/service';
 import { meteredNodeDisk, openLogDirectory } from '@highwater/storage';
 import { paceBufferCollection } from './buffer-collector.ts';
 import { Broker } from './core/broker.ts';
-import { shareDescriptors } from './descriptors.ts';
+import { descriptorLimit, shareDescriptors } from './descriptors.ts';
 import { diskMetrics } from './disk-metrics.ts';
 import { listenHttp } from './http/index.ts';
 import { KafkaFront } from './kafka/front.ts';
@@ -24,11 +25,20 @@ export async function startBroker(config: BrokerConfig, environment: Environment
   metrics?.setHealth({ whyNotReady: () => 'The broker is opening its log directory.' });
   await awaitBrokerId(environment, config);
   const syncs = new Durations();
-  const descriptors = shareDescriptors();
+  const descriptors = shareDescriptors(
+    descriptorLimit(),
+    (): number => broker.metadata.image.brokers.size - 1,
+  );
+  const warnOfShortage = rarely(
+    logger,
+    clock,
+    'out of file descriptors, which slows the logs; raise ulimit -Hn',
+  );
   const directory = await openLogDirectory({
     disk: meteredNodeDisk({
       onTransfer: paceBufferCollection(),
       onSync: (durationMs) => syncs.add(durationMs),
+      onOutOfDescriptors: () => warnOfShortage({ limit: descriptors.limit }),
     }),
     clock,
     path: config['log.dirs'],

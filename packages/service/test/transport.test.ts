@@ -2,11 +2,13 @@ import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { getEventListeners, once } from 'node:events';
 import { createServer, request as httpRequest } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import { type AddressInfo, connect, createServer as createTcpServer, type Socket } from 'node:net';
 import { HighwaterError, StartupError } from '@highwater/protocol';
+import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { type CallContext, HttpTransport, parseConfig } from '../src/index.ts';
-import { FRAME_TYPE, MAX_FRAME_BYTES, SECRET_HEADER } from '../src/transport/frame.ts';
+import { encodeFrame, FRAME_TYPE, MAX_FRAME_BYTES, SECRET_HEADER } from '../src/transport/frame.ts';
+import { encodeSharedMessage, SharedMessageReader } from '../src/transport/shared-message.ts';
 
 const Echo = { name: 'echo' };
 const Hold = { name: 'hold' };
@@ -248,4 +250,111 @@ test('a port in use stops the start, and the message names the setting', async (
     .catch((reason) => reason);
   expect(error).toBeInstanceOf(StartupError);
   expect(error.message).toContain(`${address} (internal.listener): the port is in use`);
+});
+
+/** A pair behind a proxy that counts connections, with the caller's pool taken up by calls that never end. */
+async function crowdedPair(echo?: (request: object) => object) {
+  const both = await pair(echo);
+  const sockets: Socket[] = [];
+  const proxy = createTcpServer((near) => {
+    const far = connect(Number(both.address.split(':')[1]), '127.0.0.1').on('error', () => {});
+    sockets.push(near.on('error', () => {}).on('close', () => far.destroy()));
+    near.pipe(far).pipe(near);
+  }).listen(0, '127.0.0.1');
+  await once(proxy, 'listening');
+  onTestFinished(() => void proxy.close());
+  const address = `127.0.0.1:${(proxy.address() as AddressInfo).port}`;
+  for (let call = 0; call < 4; call++) void faultOf(both.client.call(address, Hold, {}, PATIENT));
+  await both.holding(4);
+  both.held.length = 0;
+  return { ...both, address, sockets };
+}
+
+test('any number of calls take five connections, and a replica fetch has one of its own', async () => {
+  const { client, address, held, holding, sockets } = await crowdedPair();
+  const calls = Array.from({ length: 500 }, () => client.call(address, Hold, {}, PATIENT));
+  await holding(500);
+  const batches = [randomBytes(3_000_000), randomBytes(10)];
+  const echoed = (await client.call(address, Echo, { batches }, PATIENT)) as { batches: Buffer[] };
+  expect(Buffer.concat(echoed.batches).equals(Buffer.concat(batches))).toBe(true);
+  expect(sockets).toHaveLength(5);
+  await client.call(address, { ...Echo, hasOwnConnection: true }, {}, PATIENT);
+  expect(sockets).toHaveLength(6);
+
+  for (const [index, { answer }] of [...held.entries()].reverse()) answer({ index });
+  expect(await Promise.all(calls)).toEqual(calls.map((_, index) => ({ index })));
+});
+
+test('on a shared connection, an abort, a timeout, an error or an unknown route ends only its own call', async () => {
+  const { client, address, held, holding, sockets } = await crowdedPair(() => {
+    throw new HighwaterError('NOT_CONTROLLER', 'Ask another.');
+  });
+  const controller = new AbortController();
+  const bystander = client.call(address, Hold, {}, PATIENT);
+  const aborted = faultOf(client.call(address, Hold, {}, { ...PATIENT, signal: controller.signal }));
+  const late = faultOf(client.call(address, Hold, {}, { timeoutMs: 20 }));
+  await holding(3);
+  controller.abort();
+  expect(await Promise.all([aborted, late])).toEqual(['aborted', 'timeout']);
+  await expect(client.call(address, Echo, {}, PATIENT)).rejects.toMatchObject({ code: 'NOT_CONTROLLER' });
+  expect(await faultOf(client.call(address, { name: 'other' }, {}, PATIENT))).toBe('refused');
+  expect(held.map(({ context }) => context.signal.aborted)).toEqual([false, true, true]);
+  held[0].answer({ a: 1 });
+  expect([await bystander, sockets.length]).toEqual([{ a: 1 }, 5]);
+});
+
+test('a shared connection needs the secret when it opens, and for as long as it is used', async () => {
+  const echo = vi.fn((request) => request);
+  const { client, server, address } = await crowdedPair(echo);
+  await client.call(address, Echo, {}, PATIENT);
+  server.credential.secret = 'new';
+  expect(await faultOf(client.call(address, Echo, {}, PATIENT))).toBe('dropped');
+  const codes = [1, 2, 3].map(() => client.call(address, Echo, {}, PATIENT).catch(({ code }) => code));
+  expect(await Promise.all(codes)).toEqual(Array(3).fill('CLUSTER_AUTHORIZATION_FAILED'));
+  expect(echo).toHaveBeenCalledOnce();
+  client.credential.secret = 'new';
+  expect(await client.call(address, Echo, {}, PATIENT)).toEqual({});
+});
+
+test('a shared connection that has gone silent is replaced, and its calls end on both sides', async () => {
+  const { client, address, held, holding, sockets } = await crowdedPair();
+  const waiting = faultOf(client.call(address, Hold, {}, PATIENT));
+  await holding(1);
+  const noticed = once(held[0].context.signal, 'abort');
+  sockets[4].unpipe().resume();
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const late = faultOf(client.call(address, Echo, {}, { timeoutMs: 30 }));
+  await vi.advanceTimersByTimeAsync(30 + 5000);
+  vi.useRealTimers();
+  expect(await Promise.all([late, waiting])).toEqual(['timeout', 'dropped']);
+  sockets[4].destroy();
+  await noticed;
+  expect(await client.call(address, Echo, {}, PATIENT)).toEqual({});
+});
+
+test('where nothing listens, calls past the pool are refused like the others', async () => {
+  const { server, client, address } = await pair();
+  await server.close();
+  const faults = Array.from({ length: 10 }, () => faultOf(client.call(address, Echo, {}, PATIENT)));
+  expect(await Promise.all(faults)).toEqual(Array(10).fill('refused'));
+});
+
+test("a shared connection's messages come out as they went in, wherever the bytes are cut", () => {
+  const message = fc.record({
+    id: fc.integer({ min: 0, max: 2 ** 48 - 1 }),
+    label: fc.string(),
+    text: fc.string(),
+  });
+  const property = fc.property(fc.array(message), fc.integer({ min: 1, max: 100 }), (sent, chunkBytes) => {
+    const bytes = Buffer.concat(
+      sent.flatMap(({ id, label, text }) => encodeSharedMessage(id, label, encodeFrame({ text }))),
+    );
+    const reader = new SharedMessageReader();
+    const read = [];
+    for (let at = 0; at < bytes.length; at += chunkBytes)
+      read.push(...reader.push(bytes.subarray(at, at + chunkBytes)));
+    expect(read.map(({ id, label, body }) => ({ id, label, ...JSON.parse(body) }))).toEqual(sent);
+  });
+  fc.assert(property, { seed: 1 });
 });

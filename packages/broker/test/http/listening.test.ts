@@ -20,6 +20,14 @@ test('a port in use stops the start, naming the address and the key', async () =
   await expect(starting).rejects.toThrow(new RegExp(`B://127.0.0.1:${port}.*listeners.*already in use`));
 });
 
+test('in a large cluster, the connections between brokers come out of the share of the clients', () => {
+  const shares = [2, 10].map((peerCount) => ({ ...shareDescriptors(1024, () => peerCount) }));
+  expect(shares).toMatchObject([
+    { logFiles: 448, clientConnections: 448 },
+    { logFiles: 448, clientConnections: 352 },
+  ]);
+});
+
 test('clients past their share of the descriptors are turned away, until one leaves', async () => {
   const descriptors = shareDescriptors(132);
   expect(descriptors).toMatchObject({ logFiles: 2, clientConnections: 2 });

@@ -129,7 +129,10 @@ export interface ReplicaFetchReply {
 }
 
 /** A follower's one long poll to a leader, for all the partitions that they share. */
-export const ReplicaFetch: Route<ReplicaFetchRequest, ReplicaFetchReply> = { name: 'replica-fetch' };
+export const ReplicaFetch: Route<ReplicaFetchRequest, ReplicaFetchReply> = {
+  name: 'replica-fetch',
+  hasOwnConnection: true,
+};
 
 /** Ends that long poll early, because the follower has something new to say. */
 export const WakeReplicaFetch: Route<FetchSessionRef, object> = { name: 'wake-replica-fetch' };

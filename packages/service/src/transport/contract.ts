@@ -7,6 +7,8 @@ import type { Credential } from './credential.ts';
  */
 export interface Route<Request extends object, Reply extends object> {
   readonly name: string;
+  /** Its calls never wait behind other calls' bytes. Only for a route with one call at a time to each peer. */
+  readonly hasOwnConnection?: true;
   /** Never set: it only carries the types. */
   readonly types?: (request: Request) => Reply;
 }

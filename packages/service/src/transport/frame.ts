@@ -5,6 +5,9 @@ export const FRAME_TYPE = 'application/vnd.highwater.frame';
 export const SECRET_HEADER = 'highwater-secret';
 export const PATH_PREFIX = '/internal/';
 
+/** Up to this size, one copy costs less than writing a frame's parts one by one. */
+export const JOIN_BYTES = 64 * 1024;
+
 /** One line of JSON in which `batches` holds lengths, then the batches themselves. */
 export interface Frame {
   readonly parts: readonly Buffer[];

@@ -49,14 +49,15 @@ export class HttpTransport implements Transport {
 
   async call<Request extends object, Reply extends object>(
     address: string,
-    { name }: Route<Request, Reply>,
+    route: Route<Request, Reply>,
     request: Request,
     options: CallOptions,
   ): Promise<Reply> {
+    const { name } = route;
     if (options.signal?.aborted) throw callFailed('aborted', name, address, 'it was aborted');
     if (this.#closed) throw callFailed('dropped', name, address, 'this service is stopping');
     const frame = encodeFrame(request);
-    const call = new OutgoingCall(this.#connections, address, name, options);
+    const call = new OutgoingCall(this.#connections.take(address, route), address, name, options);
     call.send(frame, this.credential.text);
     try {
       return (await call.reply) as Reply;

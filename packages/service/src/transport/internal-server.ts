@@ -18,6 +18,8 @@ import {
   PATH_PREFIX,
   SECRET_HEADER,
 } from './frame.ts';
+import { type Answer, serveShared } from './serve-shared.ts';
+import { SHARED_PATH, SHARED_TYPE } from './shared-message.ts';
 
 const REFUSED_IDLE_MS = 5000;
 const HANDSHAKE_TIMEOUT_MS = 30_000;
@@ -32,11 +34,14 @@ const LISTEN_CAUSES: Readonly<Record<string, string>> = {
   EACCES: 'this user may not open that port',
 };
 
+const NO_SUCH_ROUTE: Failure = { code: 'INVALID_REQUEST', message: 'This service has no such route.' };
+
 /** The receiving half of `HttpTransport`. */
 export class InternalServer {
   readonly #app: FastifyInstance;
   readonly #logger: Logger;
   readonly #certificate: Renewable<ServerCertificate> | undefined;
+  readonly #handlers = new Map<string, Handler<never, object>>();
   /** Node's own list leaves out those in a TLS handshake. */
   readonly #sockets = new Set<Socket>();
 
@@ -55,6 +60,7 @@ export class InternalServer {
     this.#app.addContentTypeParser(FRAME_TYPE, { parseAs: 'buffer' }, (_request, body, done) =>
       done(null, body),
     );
+    this.#app.addContentTypeParser(SHARED_TYPE, (_request, _body, done) => done(null));
     this.#app.addHook('onRequest', (request, reply, done) => {
       const message = credential.whyRefused(String(request.headers[SECRET_HEADER] ?? ''));
       if (message === undefined) return done();
@@ -62,8 +68,15 @@ export class InternalServer {
       request.socket.setTimeout(REFUSED_IDLE_MS);
       sendFailure(reply, 403, { code: 'CLUSTER_AUTHORIZATION_FAILED', message });
     });
+    this.#app.post(SHARED_PATH, (request, reply) => {
+      const presented = String(request.headers[SECRET_HEADER]);
+      serveShared(request.raw, reply.hijack().raw, {
+        isTrusted: () => credential.whyRefused(presented) === undefined,
+        answer: (name, body, context) => this.#answer(name, body, context),
+      });
+    });
     this.#app.setNotFoundHandler((_request, reply) => {
-      sendFailure(reply, 404, { code: 'INVALID_REQUEST', message: 'This service has no such route.' });
+      sendFailure(reply, 404, NO_SUCH_ROUTE);
     });
     this.#app.setErrorHandler((error: FastifyError, _request, reply) => {
       const code = error.statusCode === 413 ? 'MESSAGE_TOO_LARGE' : 'INVALID_REQUEST';
@@ -73,8 +86,12 @@ export class InternalServer {
   }
 
   handle(name: string, handler: Handler<never, object>): void {
+    this.#handlers.set(name, handler);
     this.#app.post(PATH_PREFIX + name, (request, reply) => {
-      void this.#answer(name, handler, (request.body ?? Buffer.alloc(0)) as Buffer, reply);
+      const body = (request.body ?? Buffer.alloc(0)) as Buffer;
+      void this.#answer(name, body, new IncomingCall(reply.raw)).then(({ status, frame }) =>
+        send(reply, status, frame),
+      );
     });
   }
 
@@ -102,18 +119,15 @@ export class InternalServer {
     });
   }
 
-  async #answer(
-    name: string,
-    handler: Handler<never, object>,
-    body: Buffer,
-    reply: FastifyReply,
-  ): Promise<void> {
+  async #answer(name: string, body: Buffer, context: CallContext): Promise<Answer> {
+    const handler = this.#handlers.get(name);
+    if (!handler) return { status: 404, frame: encodeFrame(NO_SUCH_ROUTE) };
     try {
-      send(reply, 200, encodeFrame(await handler(decodeFrame(body) as never, new IncomingCall(reply.raw))));
+      return { status: 200, frame: encodeFrame(await handler(decodeFrame(body) as never, context)) };
     } catch (error) {
       if (!(error instanceof HighwaterError))
         this.#logger.error({ err: error, route: name }, 'An internal call failed');
-      sendFailure(reply, 500, toFailure(error));
+      return { status: 500, frame: encodeFrame(toFailure(error)) };
     }
   }
 }

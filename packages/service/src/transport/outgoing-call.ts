@@ -3,20 +3,17 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { ERRORS, type Failure, HighwaterError, messageOf, type Timer } from '@highwater/protocol';
 import type { Dispatcher } from 'undici';
 import { systemClock } from '../runtime/system.ts';
-import type { Connection, Connections } from './connections.ts';
+import type { Carrier, ReplyListener } from './carrier.ts';
 import { type CallOptions, TransportError, type TransportFault } from './contract.ts';
-import { decodeFrame, FRAME_TYPE, type Frame, MAX_FRAME_BYTES, PATH_PREFIX, SECRET_HEADER } from './frame.ts';
-
-/** Up to this size, one copy costs less than undici's writing the parts one by one. */
-const JOIN_BYTES = 64 * 1024;
+import { decodeFrame, FRAME_TYPE, type Frame, MAX_FRAME_BYTES } from './frame.ts';
 
 type Controller = Dispatcher.DispatchController;
 
 /** One request and its reply. */
-export class OutgoingCall implements Dispatcher.DispatchHandler {
+export class OutgoingCall implements ReplyListener {
   readonly reply: Promise<object>;
-  readonly #connections: Connections;
-  readonly #connection: Connection;
+  readonly #carrier: Carrier;
+  readonly #address: string;
   readonly #name: string;
   readonly #signal: AbortSignal | undefined;
   readonly #timer: Timer;
@@ -29,9 +26,9 @@ export class OutgoingCall implements Dispatcher.DispatchHandler {
   #receivedBytes = 0;
   #body: Buffer | undefined;
 
-  constructor(connections: Connections, address: string, name: string, { timeoutMs, signal }: CallOptions) {
-    this.#connections = connections;
-    this.#connection = connections.take(address);
+  constructor(carrier: Carrier, address: string, name: string, { timeoutMs, signal }: CallOptions) {
+    this.#carrier = carrier;
+    this.#address = address;
     this.#name = name;
     this.#signal = signal;
     this.reply = new Promise((resolve, reject) => {
@@ -48,20 +45,8 @@ export class OutgoingCall implements Dispatcher.DispatchHandler {
     }
   }
 
-  send({ parts, sizeBytes }: Frame, secret: string | undefined): void {
-    const headers = [
-      'content-type',
-      FRAME_TYPE,
-      'content-length',
-      `${sizeBytes}`,
-      SECRET_HEADER,
-      secret ?? '',
-    ];
-    // undici documents any iterable as a body, although its types leave that out.
-    const body = (
-      parts.length === 1 ? parts[0] : sizeBytes > JOIN_BYTES ? parts : Buffer.concat(parts)
-    ) as Buffer;
-    this.#connection.client.dispatch({ method: 'POST', path: PATH_PREFIX + this.#name, headers, body }, this);
+  send(frame: Frame, credential: string): void {
+    this.#carrier.send(this.#name, frame, credential, this);
   }
 
   /** The signal's listener. */
@@ -102,8 +87,8 @@ export class OutgoingCall implements Dispatcher.DispatchHandler {
     if (this.#status === 404) this.#fail('refused', 'the service there does not take such calls');
     if (!this.#end()) return;
     // The server soon closes a connection on which it has refused the secret.
-    if (this.#status === 403) this.#connections.discard(this.#connection);
-    else this.#connections.release(this.#connection);
+    if (this.#status === 403) this.#carrier.discard();
+    else this.#carrier.release();
     if (this.#status === 200) this.#resolve(message);
     else this.#reject(toError(message as Failure));
   }
@@ -115,8 +100,8 @@ export class OutgoingCall implements Dispatcher.DispatchHandler {
 
   #fail(fault: TransportFault, reason: string, options?: ErrorOptions): void {
     if (!this.#end()) return;
-    this.#connections.discard(this.#connection);
-    this.#reject(callFailed(fault, this.#name, this.#connection.address, reason, options));
+    this.#carrier.discard();
+    this.#reject(callFailed(fault, this.#name, this.#address, reason, options));
   }
 
   /** False if the call had ended before. */

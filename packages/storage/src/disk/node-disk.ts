@@ -4,7 +4,9 @@ import { promisify } from 'node:util';
 import { diskSpace, tryLockFile } from '@highwater/os';
 import { hasErrorCode } from '../errors.ts';
 import { Semaphore } from '../tasks/semaphore.ts';
+import { DeferredFile, useAndClose } from './deferred-file.ts';
 import type { Disk, DiskFile } from './disk.ts';
+import { isOutOfDescriptors, keepSpareDescriptors, withSpareDescriptor } from './spare-descriptors.ts';
 
 const read = promisify(fs.read);
 const write = promisify(fs.write);
@@ -12,6 +14,7 @@ const ftruncate = promisify(fs.ftruncate);
 const fdatasync = promisify(fs.fdatasync);
 
 const CREATE_OR_KEEP = fs.constants.O_RDWR | fs.constants.O_CREAT;
+const WHOLE_TREE = { recursive: true, force: true };
 
 /** Thousands of partitions may each want a descriptor for a moment, all at once. */
 const briefOpens = new Semaphore(32);
@@ -22,6 +25,8 @@ export interface DiskMeter {
   onTransfer(sizeBytes: number): void;
   /** After each sync that succeeded. */
   onSync(durationMs: number): void;
+  /** A file had to be opened while the process had no descriptor left. */
+  onOutOfDescriptors(): void;
 }
 
 class NodeFile implements DiskFile {
@@ -92,14 +97,31 @@ class NodeFile implements DiskFile {
   }
 }
 
-export function openNodeFile(path: string, flags: string, meter?: DiskMeter): DiskFile {
+export function openNodeFile(path: string, flags: string | number, meter?: DiskMeter): DiskFile {
   return new NodeFile(fs.openSync(path, flags), meter);
 }
 
 const opener =
   (meter?: DiskMeter): Disk['open'] =>
-  (path, mode) =>
-    openNodeFile(path, mode === 'empty' ? 'w+' : 'r+', meter);
+  (path, mode) => {
+    const open = (): DiskFile => openNodeFile(path, mode === 'empty' ? 'w+' : 'r+', meter);
+    keepSpareDescriptors();
+    try {
+      return open();
+    } catch (error) {
+      if (!isOutOfDescriptors(error)) throw error;
+    }
+    meter?.onOutOfDescriptors();
+    withSpareDescriptor(() => open().close());
+    return new DeferredFile(path, (current) => openNodeFile(current, 'r+', meter));
+  };
+
+/** If the task found no descriptor, its blocking twin does the same work on a spare one. */
+function orOnSpare<T>(task: Promise<T>, blockingTwin: () => T): Promise<T> {
+  return task.catch((error) =>
+    isOutOfDescriptors(error) ? withSpareDescriptor(blockingTwin) : Promise.reject(error),
+  );
+}
 
 function withHandle(path: string, flags: number, use: (handle: FileHandle) => Promise<void>): Promise<void> {
   return briefOpens.run(async () => {
@@ -112,6 +134,15 @@ function withHandle(path: string, flags: number, use: (handle: FileHandle) => Pr
   });
 }
 
+function syncFolderNow(path: string): void {
+  const fd = fs.openSync(path, 'r');
+  try {
+    fs.fsyncSync(fd);
+  } finally {
+    fs.closeSync(fd);
+  }
+}
+
 function unlessMissing(error: unknown): undefined {
   if (hasErrorCode(error, 'ENOENT', 'ENOTDIR')) return undefined;
   throw error;
@@ -122,17 +153,30 @@ export const nodeDisk: Disk = {
 
   sizeOf: (path) => fsp.stat(path).then(({ size }) => size, unlessMissing),
 
-  readFile: (path) => briefOpens.run(() => fsp.readFile(path)).catch(unlessMissing),
+  readFile: (path) =>
+    orOnSpare(
+      briefOpens.run(() => fsp.readFile(path)),
+      () => fs.readFileSync(path),
+    ).catch(unlessMissing),
 
   writeFile: (path, data, { position = 0, sync = false } = {}) =>
-    withHandle(path, CREATE_OR_KEEP, async (handle) => {
-      for (let done = 0; done < data.length; )
-        done += (await handle.write(data, done, data.length - done, position + done)).bytesWritten;
-      await handle.truncate(position + data.length);
-      if (sync) await handle.datasync();
-    }),
+    orOnSpare(
+      withHandle(path, CREATE_OR_KEEP, async (handle) => {
+        for (let done = 0; done < data.length; )
+          done += (await handle.write(data, done, data.length - done, position + done)).bytesWritten;
+        await handle.truncate(position + data.length);
+        if (sync) await handle.datasync();
+      }),
+      () =>
+        useAndClose(openNodeFile(path, CREATE_OR_KEEP), (file) => {
+          file.writeNow(data, position);
+          file.truncateNow(position + data.length);
+          if (sync) file.syncNow();
+        }),
+    ),
 
-  list: async (path) => (await fsp.readdir(path).catch(unlessMissing))?.sort() ?? [],
+  list: async (path) =>
+    (await orOnSpare(fsp.readdir(path), () => fs.readdirSync(path)).catch(unlessMissing))?.sort() ?? [],
 
   async makeFolder(path) {
     await fsp.mkdir(path, { recursive: true });
@@ -140,17 +184,29 @@ export const nodeDisk: Disk = {
 
   async syncFolder(path) {
     // Windows cannot sync a folder that is open for reading.
-    if (process.platform !== 'win32')
-      await withHandle(path, fs.constants.O_RDONLY, (handle) => handle.sync());
+    if (process.platform === 'win32') return;
+    await orOnSpare(
+      withHandle(path, fs.constants.O_RDONLY, (handle) => handle.sync()),
+      () => syncFolderNow(path),
+    );
   },
 
-  rename: (from, to) => fsp.rename(from, to),
+  async rename(from, to) {
+    const deferred = [...DeferredFile.waiting].filter(({ path }) => path === from);
+    if (deferred.length === 0) return fsp.rename(from, to);
+    // These files are opened by name for each use, so no use may come between the rename and their new path.
+    fs.renameSync(from, to);
+    for (const file of deferred) file.path = to;
+  },
 
-  remove: (path) => fsp.rm(path, { recursive: true, force: true }),
+  remove: (path) => orOnSpare(fsp.rm(path, WHOLE_TREE), () => fs.rmSync(path, WHOLE_TREE)),
 
   spaceNow: diskSpace,
 
-  lock: async (path) => tryLockFile(path),
+  async lock(path) {
+    keepSpareDescriptors();
+    return tryLockFile(path);
+  },
 };
 
 export function meteredNodeDisk(meter: DiskMeter): Disk {
