@@ -17,13 +17,14 @@ import {
 const numbered = (count, wordOf) => Array.from({ length: count }, (_, index) => wordOf(index)).join(' ');
 
 describe('compaction', () => {
-  test("keeps each key's last record at its offset, and drops records with no key", async () => {
+  test("keeps each key's last record at its offset, and every record with no key", async () => {
     const machine = await compactedMachine('a=1,b=1,c=1 =1 a=2 b=2,=2');
-    expect(await compactAll(machine)).toBe('2:c=1 4:a=2 5:b=2');
+    expect(await compactAll(machine)).toBe('2:c=1 3:=1 4:a=2 5:b=2 6:=2');
     expect(await headersOf(machine.log)).toMatchObject([
       { baseOffset: 0, lastOffset: 2, recordCount: 1 },
+      { baseOffset: 3 },
       { baseOffset: 4 },
-      { baseOffset: 5, lastOffset: 6, recordCount: 1 },
+      { baseOffset: 5, lastOffset: 6, recordCount: 2 },
     ]);
   });
 

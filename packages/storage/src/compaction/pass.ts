@@ -251,8 +251,9 @@ export class Pass {
 
   #keeps({ offset, key, value }: StoredRecord): boolean {
     const { dirtyOffset, endOffset, expiredOffset } = this.#plan;
-    if (offset >= this.#endOffset) return true;
-    if (!key || (dirtyOffset < endOffset && this.#keys.lastOffsetOf(key) > offset)) return false;
+    // A record with no key dates from before the topic was compacted, and no later record replaces it.
+    if (offset >= this.#endOffset || !key) return true;
+    if (dirtyOffset < endOffset && this.#keys.lastOffsetOf(key) > offset) return false;
     if (value) return true;
     if (offset >= dirtyOffset) this.#keptNewTombstone = true;
     if (offset >= expiredOffset) return true;

@@ -115,7 +115,8 @@ export class CompactingRun extends LogRun {
       const others = records.filter(
         (other) => keyOf(other) === keyOf(record) && other.offset < highWatermark,
       );
-      if (!record.key || others.at(-1).offset > record.offset) continue;
+      assert.ok(record.key, 'a record with no key is gone');
+      if (others.at(-1).offset > record.offset) continue;
       assert.equal(record.value, null, "a key's last value is gone");
       assert.ok(record.offset < log.tombstoneHorizon, 'a tombstone is gone above the horizon');
       const isBack = others.some(({ offset }) => offset >= log.startOffset && kept.has(offset));
