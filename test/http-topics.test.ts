@@ -47,6 +47,25 @@ test('a topic with the longest name is created, changed, listed and deleted', as
   expectProblem(await call('GET', path), 'UNKNOWN_TOPIC_OR_PARTITION', 'does not exist');
 });
 
+test('a dry run says what a change would remove, refuses what the change would, and changes nothing', async () => {
+  const path = '/v1/topics/rehearsed';
+  await call('POST', '/v1/topics', { name: 'rehearsed', partitions: 3 });
+  const records = [0, 0, 2].map((partition) => ({ partition, value: 1 }));
+  await call('POST', `${path}/records`, { records });
+  const { json } = await call('PATCH', path, { partitions: 4, config: { 'retention.ms': 1 }, dryRun: true });
+  expect(json).toMatchObject({ dryRun: true, name: 'rehearsed', total: { records: 3, maxRecords: 3 } });
+  expect(json.partitions.map(({ records }) => records)).toEqual([2, 0, 1]);
+  expect(json.total.bytes).toBe(json.partitions[0].bytes + json.partitions[2].bytes);
+
+  const refused = (change) => call('PATCH', path, { dryRun: true, ...change });
+  expectProblem(await refused({ config: { 'retention.ms': '1d' } }), 'INVALID_CONFIG', 'retention.ms');
+  expectProblem(await refused({ partitions: 1 }), 'INVALID_PARTITIONS', 'only grow');
+  expectProblem(await refused({ config: { 'retention.ms': 1 }, dryRun: 'yes' }), 'INVALID_REQUEST', 'dryRun');
+  const after = (await call('GET', path)).json;
+  expect([after.config, after.partitions.length]).toEqual([{}, 3]);
+  await call('DELETE', path);
+});
+
 test('every operation takes and gives what the OpenAPI document says', async () => {
   const { openapi, paths } = (await call('GET', '/openapi.json')).json;
   expect(openapi).toBe('3.1.0');
@@ -66,6 +85,7 @@ test('every operation takes and gives what the OpenAPI document says', async () 
     [200, 'GET', '/v1/topics'],
     [200, 'PATCH', '/v1/topics/{topic}', { config: { 'retention.ms': null } }],
     [200, 'POST', '/v1/topics/{topic}/records', { records }],
+    [200, 'PATCH', '/v1/topics/{topic}', { config: { 'retention.ms': 1 }, dryRun: true }],
     [200, 'POST', '/v1/transactions', { records: [{ topic: 'documented', value: 1 }] }],
     [200, 'GET', '/v1/topics/{topic}/partitions/{partition}/records'],
     [200, 'GET', '/v1/topics/{topic}'],

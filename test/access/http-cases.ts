@@ -27,11 +27,11 @@ export const HTTP_CASES: Record<string, HttpCase | HttpCase[]> = {
     { needs: ['create cluster'], request: 'POST /v1/topics', body: { name: 'made-too' } },
   ],
   describeTopic: { needs: ['describe topic orders'], request: 'GET /v1/topics/orders' },
-  alterTopic: {
+  alterTopic: [true, false].map((dryRun) => ({
     needs: ['alter topic made', 'alterConfigs topic made'],
     request: 'PATCH /v1/topics/made',
-    body: { partitions: 2, config: { 'retention.ms': 60_000 } },
-  },
+    body: { partitions: 2, config: { 'retention.ms': 60_000 }, dryRun },
+  })),
   describeTopicConfig: { needs: ['describeConfigs topic made'], request: 'GET /v1/topics/made/config' },
   deleteTopic: { needs: ['delete topic made'], request: 'DELETE /v1/topics/made' },
   electLeader: {

@@ -105,6 +105,20 @@ describe('configs', () => {
     await expectFailure(`configs --alter --topic ${topic} --add-config retention.ms=soon`, /retention\.ms/);
   });
 
+  test('a dry run, here or in the topics tool, prints what would go and changes nothing', async () => {
+    const topic = await shared.topicWith(3, 2);
+    const printed = await output(`configs --alter --topic ${topic} --add-config retention.ms=1 --dry-run`);
+    expect(printed).toMatch(
+      /would lose 3 of its records \(\d+ B\) for good.\nPARTITION.*\n0 +2 .*\n1 +1 .*\nNothing was changed/,
+    );
+    const compact = `topics --alter --topic ${topic} --config cleanup.policy=compact`;
+    expect(JSON.parse(await output(`${compact} --dry-run --json`)).topics).toMatchObject([
+      { name: topic, total: { maxRecords: 0, keylessRecords: 3 } },
+    ]);
+    await expectFailure(`${compact} --json`, '--json needs --dry-run');
+    expect((await shared.admin.describeTopic(topic)).config).toEqual({});
+  });
+
   test("it describes a broker's settings", async () => {
     const { entities } = JSON.parse(await output('configs --describe --entity-type brokers --json'));
     expect(entities).toMatchObject([{ type: 'broker', name: '1' }]);

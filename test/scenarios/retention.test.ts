@@ -32,3 +32,49 @@ test('a move to other brokers neither shortens retention nor starts it again', a
   expect(time.nowMs - storedMs).toBeGreaterThan(19_500);
   expect(time.nowMs - storedMs).toBeLessThan(21_500);
 });
+
+test('a switch to compact keeps the records that have no key, and its dry run says so', async () => {
+  const { cluster, orders, time } = await simulatePartition({ topic: { config: { 'segment.ms': '100' } } });
+  await orders.write(['x', 'y']);
+  await orders.write(['old', 'new'], { key: 'k' });
+  const change = { config: { 'cleanup.policy': 'compact' } };
+  const { total } = await cluster.call((broker) => broker.previewTopicChange('orders', change), 2);
+  expect(total).toMatchObject({ records: 1, maxRecords: 1, keylessRecords: 2 });
+
+  await cluster.call((broker) => broker.alterTopic('orders', change));
+  await time.runFor(5000);
+  for (const id of cluster.brokerIds) expect(await orders.valuesOn(id)).toEqual(['x', 'y', 'new']);
+});
+
+test.each([
+  ['leaving compact', { 'cleanup.policy': 'compact' }, { 'cleanup.policy': 'delete' }],
+  ['dropping an override', { 'retention.ms': '-1' }, { 'retention.ms': null }],
+])("a dry run counts what the broker's retention would take after %s", async (_, own, change) => {
+  const { cluster, orders, time } = await simulatePartition({
+    config: { ...config, 'log.retention.ms': '1000' },
+    topic: { config: own },
+  });
+  await orders.write(['a', 'b'], { key: 'k' });
+  await time.runFor(2000);
+  const { total } = await cluster.call((broker) => broker.previewTopicChange('orders', { config: change }));
+  expect(total).toMatchObject({ records: 2, maxRecords: 2, bytes: orders.logOn(1).sizeBytes });
+  await time.runFor(2000);
+  expect(await orders.read()).toEqual(['a', 'b']);
+});
+
+test('a dry run sets no bound on a partition with no leader, unless the change can remove nothing', async () => {
+  const { cluster, partitions, time } = await simulateMoves([[1], [4]]);
+  for (const partition of partitions) await partition.write('a');
+  cluster.kill(4);
+  await time.runUntil(() => partitions[1].stateOn(2).leader === null);
+  const preview = (value) =>
+    cluster.call((broker) => broker.previewTopicChange('orders', { config: { 'retention.ms': value } }), 2);
+  expect(await preview('1')).toMatchObject({
+    total: { records: 1, maxRecords: null, maxBytes: null },
+    partitions: [
+      { partition: 0, records: 1, maxRecords: 1 },
+      { partition: 1, maxRecords: null, unknown: 'It has no leader.' },
+    ],
+  });
+  expect((await preview('-1')).total.maxRecords).toBe(0);
+});

@@ -16,6 +16,7 @@ import type {
   PartitionOffset,
   PlannedMove,
   Reassignment,
+  TopicChangePreview,
   TopicDescription,
   TopicPartition,
   TopicSummary,
@@ -76,7 +77,14 @@ export class Admin {
     return this.#connection.send({ method: 'GET', path: topicPath(name), field: 'name' });
   }
 
-  async alterTopic(name: string, change: TopicChange): Promise<TopicDescription> {
+  /** With `dryRun` it changes nothing, and resolves to the records that the change would remove. */
+  alterTopic(name: string, change: TopicChange & { dryRun: true }): Promise<TopicChangePreview>;
+  alterTopic(name: string, change: TopicChange & { dryRun?: false }): Promise<TopicDescription>;
+  alterTopic(
+    name: string,
+    change: TopicChange & { dryRun?: boolean },
+  ): Promise<TopicDescription | TopicChangePreview>;
+  async alterTopic(name: string, change: TopicChange): Promise<TopicDescription | TopicChangePreview> {
     return this.#connection.send({ method: 'PATCH', path: topicPath(name), body: change, field: 'name' });
   }
 

@@ -82,6 +82,31 @@ export interface TopicDescription {
   partitions: PartitionDescription[];
 }
 
+/** What a change of settings would remove. Bytes are those of one replica. */
+export interface Removal {
+  /** These are sure to go. */
+  records: number;
+  bytes: number;
+  /** The most that may go. Higher when a log is too large to read whole, and null when a leader gave no answer. */
+  maxRecords: number | null;
+  maxBytes: number | null;
+  /** The records with no key that were found. Compaction keeps them, but a compacted topic refuses new ones. */
+  keylessRecords: number;
+}
+
+export interface PartitionRemoval extends Removal {
+  partition: number;
+  /** Why it could not be counted. */
+  unknown?: string;
+}
+
+export interface TopicChangePreview {
+  dryRun: true;
+  name: string;
+  total: Removal;
+  partitions: PartitionRemoval[];
+}
+
 export type ElectionType = 'preferred' | 'unclean';
 
 export interface ElectionRequest {

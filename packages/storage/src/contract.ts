@@ -68,6 +68,26 @@ export interface ReadRange {
   readonly maxBytes: number;
 }
 
+export interface RemovalQuery {
+  readonly config: LogConfig;
+  /** Records that would expire this soon count as well. */
+  readonly withinMs: number;
+  /** About the most that may be read. */
+  readonly budgetBytes: number;
+}
+
+/** `records` and `bytes` are sure to go. The maximums add all that may go of what the budget left unread. */
+export interface RemovalPreview {
+  readonly records: number;
+  readonly bytes: number;
+  readonly maxRecords: number;
+  readonly maxBytes: number;
+  /** Those that were read and that compaction would keep for having no key. */
+  readonly keylessRecords: number;
+  /** How much of the budget was spent. */
+  readonly costBytes: number;
+}
+
 /**
  * One partition's log. A method that meets bad bytes fails with `LogDamagedError`. After a failed
  * write or sync, that call and every later write or sync fail with `LogFailedError`. An append
@@ -162,6 +182,8 @@ export interface Log {
    * It rejects only when the log has failed or is damaged. Other trouble is a notice, and is tried again.
    */
   compact(): Promise<void>;
+  /** What retention and compaction would remove under another config, and do not under this one. */
+  previewRemoval(query: RemovalQuery): Promise<RemovalPreview>;
   /** Syncs and closes, so that the next start reads no segment. A failed or damaged log is only released. */
   close(): Promise<void>;
 }

@@ -1,5 +1,5 @@
 import type { Operation, TopicDescription } from '@highwater/protocol';
-import type { BrokerApi, MovesApi } from '../core/api.ts';
+import type { BrokerApi, MovesApi, TopicChange } from '../core/api.ts';
 import type { ConsumerApi, MemberRef } from '../core/consumer-api.ts';
 import type { AccessApi } from './access-admin.ts';
 import type { AccessControl } from './access-control.ts';
@@ -16,6 +16,10 @@ export function guardApi(api: CallerApi, access: AccessControl, caller: Caller):
   const requireWrite = (topic: string): void => {
     caller.require('write', 'topic', topic);
     caller.refuse(access.whyNotAutoCreate(caller, topic));
+  };
+  const requireAlter = (topic: string, change: TopicChange): void => {
+    if (change.config) caller.require('alterConfigs', 'topic', topic);
+    if (!change.config || change.partitions !== undefined) caller.require('alter', 'topic', topic);
   };
   const shown = (topic: TopicDescription): TopicDescription =>
     topicFor(caller, caller.may('describeConfigs', 'topic', topic.name) ? topic : { ...topic, config: {} });
@@ -51,9 +55,12 @@ export function guardApi(api: CallerApi, access: AccessControl, caller: Caller):
       return api.createTopic(topic).then((created) => topicFor(caller, created));
     },
     async alterTopic(name, change) {
-      if (change.config) caller.require('alterConfigs', 'topic', name);
-      if (!change.config || change.partitions !== undefined) caller.require('alter', 'topic', name);
+      requireAlter(name, change);
       return shown(await api.alterTopic(name, change));
+    },
+    previewTopicChange(name, change) {
+      requireAlter(name, change);
+      return api.previewTopicChange(name, change);
     },
     deleteTopic(name) {
       caller.require('delete', 'topic', name);

@@ -12,6 +12,7 @@ import type {
   NewRecord,
   PlannedMove,
   Reassignment,
+  TopicChangePreview,
   TopicDescription,
   TopicPartition,
   TopicSummary,
@@ -146,6 +147,8 @@ export interface BrokerApi {
   /** Resolves once the topic takes writes. */
   createTopic(topic: NewTopic): Promise<TopicDescription>;
   alterTopic(name: string, change: TopicChange): Promise<TopicDescription>;
+  /** Checks the change as `alterTopic` does, and says which records it would remove. It changes nothing. */
+  previewTopicChange(name: string, change: TopicChange): Promise<TopicChangePreview>;
   deleteTopic(name: string): Promise<void>;
   /** It works for the internal topic too. */
   electLeader(topic: string, partition: number, request: ElectionRequest): Promise<ElectionResult>;

@@ -5,6 +5,7 @@ import {
   type ElectionRequest,
   type ElectionResult,
   HighwaterError,
+  type TopicChangePreview,
   type TopicDescription,
   type TopicSummary,
 } from '@highwater/protocol';
@@ -17,6 +18,7 @@ import {
   describeBrokerConfig,
   type Environment,
   LeaderRead,
+  PreviewRemoval,
   ReadPartitions,
   ReplicaFetch,
   WakeReplicaFetch,
@@ -41,6 +43,7 @@ import { describeCluster } from './gateway/cluster-describer.ts';
 import { MoveAdmin } from './gateway/move-admin.ts';
 import { MultiReader } from './gateway/read/multi-reader.ts';
 import { RecordReader } from './gateway/read/record-reader.ts';
+import { RemovalPreviewer } from './gateway/removal-previewer.ts';
 import { Router } from './gateway/router.ts';
 import { TopicAdmin } from './gateway/topic-admin.ts';
 import { TopicDescriber } from './gateway/topic-describer.ts';
@@ -80,6 +83,7 @@ export class Broker implements BrokerApi {
   readonly #directory: LogDirectory;
   readonly #membership: Membership;
   readonly #describer: TopicDescriber;
+  readonly #previewer: RemovalPreviewer;
   readonly #writer: RecordWriter;
   readonly #reader: RecordReader;
   readonly #transactor: Transactor;
@@ -107,6 +111,7 @@ export class Broker implements BrokerApi {
     this.#router = router;
     const forwarder = new AppendForwarder(context, router, this.replicas);
     this.#describer = new TopicDescriber(context, router, this.replicas);
+    this.#previewer = new RemovalPreviewer(context, router, this.replicas);
     this.admin = new TopicAdmin(context, router, this.controller, this.#describer);
     this.elections = new TopicElections(context, router, this.controller);
     this.moves = new MoveAdmin(context, {
@@ -195,6 +200,13 @@ export class Broker implements BrokerApi {
     return this.#onceJoined(() => this.admin.alter(name, change));
   }
 
+  previewTopicChange(name: string, change: TopicChange): Promise<TopicChangePreview> {
+    return this.#onceJoined(async () => {
+      const overrides = await this.admin.checkChange(name, change);
+      return this.#previewer.preview(this.#router.topic(name), overrides);
+    });
+  }
+
   deleteTopic(name: string): Promise<void> {
     return this.#onceJoined(() => this.admin.delete(name));
   }
@@ -271,6 +283,9 @@ export class Broker implements BrokerApi {
     transport.handle(AwaitRecords, (request) => awaitRecords(replicas, request, clock));
     transport.handle(ReadPartitions, (request) => readPartitions(replicas, request));
     transport.handle(DescribeBrokerConfig, () => ({ config: describeBrokerConfig(this.#context.config) }));
+    transport.handle(PreviewRemoval, async (request) => ({
+      removals: await this.#previewer.previewLocal(request),
+    }));
     transport.handle(DescribeReplicas, ({ keys }) => ({ replicas: this.#describer.reportLocal(keys) }));
   }
 }

@@ -8,6 +8,7 @@ export interface ConfigsOptions {
   entityName?: string;
   addConfig?: [key: string, value: string][];
   deleteConfig?: string[];
+  dryRun?: boolean;
   all?: boolean;
   json?: boolean;
 }
@@ -59,8 +60,9 @@ export function addConfigsCommand(program: Command): void {
         parseKeys,
       ),
     )
+    .addOption(onlyWith(['alter'], '--dry-run', 'say which records would be removed, and change nothing'))
     .addOption(onlyWith(['describe'], '--all', 'include the defaults'))
-    .addOption(onlyWith(['describe'], '--json', 'print JSON'))
+    .addOption(onlyWith(['describe', 'alter'], '--json', 'print JSON'))
     .action(async ({ topic, broker, ...options }: ConfigsOptions & { topic?: string; broker?: string }) => {
       const action = chosen();
       if (topic !== undefined) Object.assign(options, { entityType: 'topics', entityName: topic });
@@ -73,7 +75,7 @@ export function addConfigsCommand(program: Command): void {
 
 function faultOf(
   action: Action,
-  { entityType, entityName, addConfig, deleteConfig }: ConfigsOptions,
+  { entityType, entityName, addConfig, deleteConfig, dryRun, json }: ConfigsOptions,
 ): string | undefined {
   if (!entityType) return 'Give --entity-type topics or --entity-type brokers.';
   if (entityType === 'brokers' && action === 'alter') {
@@ -83,6 +85,7 @@ function faultOf(
     return "A broker's --entity-name is its id, such as 1.";
   if (action === 'describe') return undefined;
   if (entityName === undefined) return '--alter needs --entity-name.';
+  if (json && !dryRun) return 'With --alter, --json needs --dry-run.';
   if (!addConfig && !deleteConfig?.length) return '--alter needs --add-config or --delete-config.';
   const both = addConfig?.find(([key]) => deleteConfig?.includes(key));
   return both && `${both[0]} is in both --add-config and --delete-config.`;

@@ -1,6 +1,7 @@
 import { Admin, type ConfigEntry } from '@highwater/client';
 import { printLines } from '../output.ts';
 import { connectionOf } from '../tool.ts';
+import { describePreviews } from '../topics/preview.ts';
 import type { Action, ConfigsOptions } from './command.ts';
 
 const SOURCES: Record<ConfigEntry['source'], string> = {
@@ -16,11 +17,11 @@ export async function runConfigs(action: Action, options: ConfigsOptions): Promi
 
 async function alter(
   admin: Admin,
-  { entityName = '', addConfig = [], deleteConfig = [] }: ConfigsOptions,
+  { entityName = '', addConfig = [], deleteConfig = [], dryRun, json }: ConfigsOptions,
 ): Promise<string[]> {
-  await admin.alterTopic(entityName, {
-    config: Object.fromEntries([...addConfig, ...deleteConfig.map((key) => [key, null])]),
-  });
+  const config = Object.fromEntries([...addConfig, ...deleteConfig.map((key) => [key, null])]);
+  if (dryRun) return describePreviews([await admin.alterTopic(entityName, { config, dryRun })], json);
+  await admin.alterTopic(entityName, { config });
   return [`Completed updating config for topic ${entityName}.`];
 }
 

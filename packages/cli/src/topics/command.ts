@@ -8,6 +8,7 @@ export interface TopicsOptions {
   partitions?: number;
   replicationFactor?: number;
   config?: [key: string, value: string][];
+  dryRun?: boolean;
   ifNotExists?: boolean;
   ifExists?: boolean;
   underReplicatedPartitions?: boolean;
@@ -54,6 +55,7 @@ export function addTopicsCommand(program: Command): void {
         repeated(keyAndValue),
       ),
     )
+    .addOption(onlyWith(['alter'], '--dry-run', 'say which records would be removed, and change nothing'))
     .addOption(onlyWith(['create'], '--if-not-exists', 'succeed if the topic is there already'))
     .addOption(onlyWith(['describe', 'alter', 'delete'], '--if-exists', 'succeed if there is no such topic'))
     .addOption(
@@ -61,7 +63,7 @@ export function addTopicsCommand(program: Command): void {
     )
     .addOption(onlyWith(['describe'], '--under-min-isr-partitions', 'only those below min.insync.replicas'))
     .addOption(onlyWith(['describe'], '--unavailable-partitions', 'only those with no leader'))
-    .addOption(onlyWith(['list', 'describe'], '--json', 'print JSON'))
+    .addOption(onlyWith(['list', 'describe', 'alter'], '--json', 'print JSON'))
     .action(async (options: TopicsOptions) => {
       const action = chosen();
       if (options.topic === undefined && action !== 'list' && action !== 'describe') {
@@ -69,6 +71,9 @@ export function addTopicsCommand(program: Command): void {
       }
       if (action === 'alter' && !options.partitions && !options.config) {
         command.error('error: --alter needs --partitions or --config.');
+      }
+      if (action === 'alter' && options.json && !options.dryRun) {
+        command.error('error: With --alter, --json needs --dry-run.');
       }
       await (await import('./run.ts')).runTopics(action, options);
     });

@@ -1,9 +1,16 @@
 import { Admin } from '@highwater/client';
-import { HighwaterError, messageOf, type TopicDescription, type TopicSummary } from '@highwater/protocol';
+import {
+  HighwaterError,
+  messageOf,
+  type TopicChangePreview,
+  type TopicDescription,
+  type TopicSummary,
+} from '@highwater/protocol';
 import { printLines } from '../output.ts';
 import { connectionOf } from '../tool.ts';
 import type { Action, TopicsOptions } from './command.ts';
 import { describeTopics } from './describe.ts';
+import { describePreviews } from './preview.ts';
 
 /** Each resolves to the lines to print. */
 const ACTIONS: Record<Action, (admin: Admin, options: TopicsOptions) => Promise<string[]>> = {
@@ -46,8 +53,12 @@ const ACTIONS: Record<Action, (admin: Admin, options: TopicsOptions) => Promise<
       partitions: options.partitions,
       config: options.config && Object.fromEntries(options.config),
     };
-    for (const { name } of await select(admin, options)) await admin.alterTopic(name, change);
-    return [];
+    const previews: TopicChangePreview[] = [];
+    for (const { name } of await select(admin, options)) {
+      if (options.dryRun) previews.push(await admin.alterTopic(name, { ...change, dryRun: true }));
+      else await admin.alterTopic(name, change);
+    }
+    return options.dryRun ? describePreviews(previews, options.json) : [];
   },
 
   async delete(admin, options) {

@@ -7,6 +7,7 @@ import type {
   GroupSummary,
   MoveDescription,
   PartitionOffset,
+  TopicChangePreview,
   TopicDescription,
   TopicSummary,
 } from '@highwater/protocol/http-api';
@@ -60,6 +61,12 @@ export const alterTopic = (
   change: { partitions?: number | undefined; config?: Record<string, string | null> },
 ): Promise<TopicDescription> =>
   request(path('topics', topic), { method: 'PATCH', body: JSON.stringify(change) });
+
+export const previewTopicChange = (
+  topic: string,
+  config: Record<string, string | null>,
+): Promise<TopicChangePreview> =>
+  request(path('topics', topic), { method: 'PATCH', body: JSON.stringify({ config, dryRun: true }) });
 
 export const deleteTopic = (topic: string): Promise<void> =>
   request(path('topics', topic), { method: 'DELETE' });

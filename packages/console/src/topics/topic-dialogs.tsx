@@ -9,6 +9,7 @@ import { Field, type Fields, pairsIn, wholeNumberIn } from '../ui/form.tsx';
 import { Notice } from '../ui/states.tsx';
 import { toast } from '../ui/toast.tsx';
 import type { TopicProps } from './topic-page.tsx';
+import { withoutUnit } from './units.ts';
 
 export function CreateTopic({ onClose }: Closable): VNode {
   const { topics } = useCluster();
@@ -20,7 +21,7 @@ export function CreateTopic({ onClose }: Closable): VNode {
       name: fields.topic?.trim() ?? '',
       partitions: wholeNumberIn(fields.partitions, 'Partitions'),
       replicationFactor: wholeNumberIn(fields.replicas, 'Replicas'),
-      config: Object.fromEntries(settings),
+      config: Object.fromEntries(settings.map(([key, text]) => [key, withoutUnit(key, text)])),
     });
     toast(`Created ${name}.`);
     topics.refresh();
@@ -40,7 +41,7 @@ export function CreateTopic({ onClose }: Closable): VNode {
         </Field>
       </div>
       <Field label="Settings" hint="Optional. One name=value a line.">
-        {(ties) => <textarea {...ties} name="config" rows={3} placeholder="retention.ms=86400000" />}
+        {(ties) => <textarea {...ties} name="config" rows={3} placeholder="retention.ms=1d" />}
       </Field>
     </FormDialog>
   );

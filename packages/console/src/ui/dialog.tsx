@@ -19,7 +19,7 @@ export function Dialog({ title, drawer, onClose, children }: DialogProps): VNode
   useLayoutEffect(() => {
     const dialog = ref.current;
     dialog?.showModal();
-    dialog?.querySelector<HTMLElement>('form :is(input, select, textarea)')?.focus();
+    dialog?.querySelector<HTMLElement>('form :is(input, select, textarea, button.primary)')?.focus();
     return () => {
       // The event that this causes is not the user's doing.
       ref.current = null;

@@ -1,5 +1,5 @@
 import type { BrokerIdentity, GenerationId, Stamp } from '@highwater/metadata';
-import type { ConfigEntry, Failure, Isolation } from '@highwater/protocol';
+import type { ConfigEntry, Failure, Isolation, PartitionRemoval } from '@highwater/protocol';
 import type { WatchRequest } from '../liveness/peer-watch.ts';
 import type { Route } from '../transport/contract.ts';
 
@@ -268,6 +268,21 @@ export interface ReplicaReport {
     readonly followers: readonly FollowerReport[];
   };
 }
+
+export interface PreviewRemovalRequest {
+  readonly topicId: string;
+  readonly partitions: readonly number[];
+  /** All the settings that the topic would override. */
+  readonly overrides: Readonly<Record<string, string>>;
+}
+
+/** Asks a leader what other settings would remove from its logs. */
+export const PreviewRemoval: Route<
+  PreviewRemovalRequest,
+  { readonly removals: readonly PartitionRemoval[] }
+> = {
+  name: 'preview-removal',
+};
 
 export const DescribeReplicas: Route<
   { readonly keys: readonly PartitionKey[] },

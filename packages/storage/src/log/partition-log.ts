@@ -20,6 +20,8 @@ import type {
   LogConfig,
   ProducerDescription,
   ReadRange,
+  RemovalPreview,
+  RemovalQuery,
   TimedOffset,
 } from '../contract.ts';
 import { LogDamagedError, LogFailedError } from '../errors.ts';
@@ -32,6 +34,7 @@ import type { LogServices, LogState } from './log-state.ts';
 import { LogWriter } from './log-writer.ts';
 import { describeProducer } from './producer-state.ts';
 import type { RecoveredLog } from './recovery.ts';
+import { RemovalCounter } from './removal-preview.ts';
 import type { Inheritance } from './snapshot.ts';
 
 export class PartitionLog implements Log {
@@ -255,6 +258,11 @@ export class PartitionLog implements Log {
 
   async applyRetention(): Promise<void> {
     if (!this.#closing) await this.#keeper.applyRetention();
+  }
+
+  previewRemoval(query: RemovalQuery): Promise<RemovalPreview> {
+    const counter = new RemovalCounter(this.#state, this.#clock, query);
+    return this.#readSteadily(() => counter.count());
   }
 
   close(): Promise<void> {

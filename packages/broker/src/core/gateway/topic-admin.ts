@@ -8,7 +8,9 @@ import {
 } from '@highwater/protocol';
 import {
   AlterTopic,
+  applyConfigChange,
   type ChangeReply,
+  type ConfigChange,
   CreateTopic,
   type CreateTopicRequest,
   checkTopicConfig,
@@ -41,6 +43,16 @@ export interface CreatedTopic {
   readonly partitions: number;
   readonly replicationFactor: number;
   readonly config: ConfigEntry[];
+}
+
+function configChangeOf(config: TopicChange['config'] = {}): ConfigChange {
+  const entries = Object.entries(config);
+  return {
+    setConfig: checkTopicConfig(
+      Object.fromEntries(entries.filter((entry): entry is [string, string] => entry[1] !== null)),
+    ),
+    resetConfig: entries.filter(([, value]) => value === null).map(([key]) => checkTopicConfigKey(key)),
+  };
 }
 
 /** Topic operations, which the controller decides and this broker sees through. */
@@ -115,23 +127,24 @@ export class TopicAdmin {
     return this.describe(name);
   }
 
+  /** Refuses what `alter` would refuse, and otherwise resolves to the overrides that the topic would have. */
+  async checkChange(name: string, change: TopicChange): Promise<TopicRecord['config']> {
+    await this.alterWith(name, { ...change, validateOnly: true });
+    return applyConfigChange(this.#router.topic(name).config, configChangeOf(change.config));
+  }
+
   /** All of the change is one transaction. */
   async alterWith(name: string, alteration: Alteration): Promise<void> {
     const { partitions, config = {}, assignments, validateOnly, replaceConfig, listEdits } = alteration;
     const defaults = describeTopicConfig({}, this.#context.config);
-    const entries = Object.entries(config);
     await this.#change(AlterTopic, {
       name,
       id: this.#router.topic(name).id,
       partitions,
       assignments,
       validateOnly,
-      setConfig: checkTopicConfig(
-        Object.fromEntries(entries.filter((entry): entry is [string, string] => entry[1] !== null)),
-      ),
-      resetConfig: replaceConfig
-        ? 'all'
-        : entries.filter(([, value]) => value === null).map(([key]) => checkTopicConfigKey(key)),
+      ...configChangeOf(config),
+      ...(replaceConfig && { resetConfig: 'all' as const }),
       listEdits: listEdits?.map((edit) => {
         const key = checkTopicConfigKey(edit.key);
         return { ...edit, key, inherited: defaults.find((entry) => entry.key === key)?.value ?? '' };

@@ -22,6 +22,9 @@ export const TopicChangeBody = Type.Object(
     config: Type.Optional(
       Type.Object({}, { additionalProperties: nullable(Setting), description: 'Null resets a setting.' }),
     ),
+    dryRun: Type.Optional(
+      Type.Boolean({ description: 'Say which records would be removed, and change nothing.' }),
+    ),
   },
   { additionalProperties: false },
 );
@@ -88,6 +91,36 @@ export const Topic = Type.Object(
   },
   { description: 'The topic.' },
 );
+
+const Removal = {
+  records: Type.Integer({ description: 'How many are sure to go.' }),
+  bytes: Type.Integer({ description: 'Their size on one replica.' }),
+  maxRecords: nullable(Type.Integer({ description: 'The most that may go. Null if that is unknown.' })),
+  maxBytes: nullable(Type.Integer()),
+  keylessRecords: Type.Integer({
+    description: 'How many were found that compaction keeps for having no key.',
+  }),
+};
+
+const TopicChangePreview = Type.Object(
+  {
+    dryRun: Type.Literal(true),
+    name: Type.String(),
+    total: Type.Object(Removal),
+    partitions: Type.Array(
+      Type.Object({
+        partition: Type.Integer(),
+        ...Removal,
+        unknown: Type.Optional(Type.String({ description: 'Why it could not be counted.' })),
+      }),
+    ),
+  },
+  { description: 'What the change would remove.' },
+);
+
+export const TopicOrPreview = Type.Union([Topic, TopicChangePreview], {
+  description: 'The topic or, after a dry run, what the change would remove.',
+});
 
 export const WriteTarget = Type.Object(
   { topicId: Type.String(), partitionCount: Type.Integer(), maxMessageBytes: Type.Integer() },

@@ -5,7 +5,14 @@ import { type JsonReader, Names } from '../json/reader.ts';
 import { MAX_ADMIN_BODY_BYTES } from '../limits.ts';
 import { defineRoute } from '../route.ts';
 import { Config, TopicParams } from '../schemas.ts';
-import { NewTopicBody, Topic, TopicChangeBody, TopicList, WriteTarget } from './topic-schemas.ts';
+import {
+  NewTopicBody,
+  Topic,
+  TopicChangeBody,
+  TopicList,
+  TopicOrPreview,
+  WriteTarget,
+} from './topic-schemas.ts';
 
 type TopicReply = Promise<Type.Static<typeof Topic>>;
 
@@ -59,11 +66,17 @@ export const alterTopic = defineRoute({
     summary: 'Add partitions to a topic, or change its settings',
     params: TopicParams,
     body: TopicChangeBody,
-    response: { 200: Topic },
+    response: { 200: TopicOrPreview },
   },
-  handle: ({ params, reply }, front): TopicReply =>
-    withJsonBody(reply, front.uploads, MAX_ADMIN_BODY_BYTES, (json) =>
-      front.api.alterTopic(params.topic, readTopicChange(json)),
+  handle: ({ params, reply }, { api, uploads }) =>
+    withJsonBody(
+      reply,
+      uploads,
+      MAX_ADMIN_BODY_BYTES,
+      (json): Promise<Type.Static<typeof TopicOrPreview>> => {
+        const { dryRun, ...change } = readTopicChange(json);
+        return dryRun ? api.previewTopicChange(params.topic, change) : api.alterTopic(params.topic, change);
+      },
     ),
 });
 
@@ -120,15 +133,17 @@ function readNewTopic(json: JsonReader): NewTopic {
   return { ...topic, name: topic.name };
 }
 
-function readTopicChange(json: JsonReader): TopicChange {
+function readTopicChange(json: JsonReader): TopicChange & { dryRun: boolean } {
+  let dryRun = false;
   let partitions: TopicChange['partitions'];
   let config: TopicChange['config'];
   json.fields(TOPIC_CHANGE_FIELDS, (field) => {
     if (field === 'partitions') partitions = json.integer();
+    else if (field === 'dryRun') dryRun = json.boolean();
     else config = readSettings(json, () => (json.skipNull() ? null : json.scalarText()));
   });
   json.finish();
-  return { partitions, config };
+  return { partitions, config, dryRun };
 }
 
 /** Numbers stay as they are written, so that Kafka's 9223372036854775807 is not rounded. */

@@ -1,0 +1,66 @@
+import type { Removal, TopicChangePreview } from '@highwater/protocol/http-api';
+import type { VNode } from 'preact';
+import { bytes, count, plural } from '../format.ts';
+import { Card } from '../ui/basics.tsx';
+import { Notice } from '../ui/states.tsx';
+import { PagedTable } from '../ui/table.tsx';
+
+function range(least: number, most: number | null, format: (amount: number) => string): string {
+  if (most === null) return `at least ${format(least)}`;
+  return least === most ? format(least) : `${format(least)} to ${format(most)}`;
+}
+
+const recordsOf = (removal: Removal): string => range(removal.records, removal.maxRecords, count);
+const bytesOf = (removal: Removal): string => range(removal.bytes, removal.maxBytes, bytes);
+
+/** What a change of settings would remove, from its dry run. */
+export function RemovalPreview({ total, partitions }: TopicChangePreview): VNode {
+  const affected = partitions.filter(({ maxRecords }) => maxRecords !== 0);
+  const unknownCount = affected.filter(({ unknown }) => unknown).length;
+  const isPartlyRead = affected.some(({ records, maxRecords }) => (maxRecords ?? 0) > records);
+  return (
+    <>
+      {affected.length === 0 ? (
+        <Notice tone="good">No record would be removed now.</Notice>
+      ) : (
+        <>
+          <Notice tone="bad">
+            <strong>
+              {total.records === 0 && unknownCount > 0
+                ? 'This may remove records for good.'
+                : `This removes ${recordsOf(total)} ${total.maxRecords === 1 ? 'record' : 'records'} (${bytesOf(total)}) for good.`}
+            </strong>
+            {unknownCount > 0 && ` ${plural(unknownCount, 'partition')} could not be counted.`}
+            {isPartlyRead && ' A range means that the log was too large to read whole.'}
+          </Notice>
+          <Card>
+            <PagedTable
+              label="Records that would be removed"
+              rows={affected}
+              keyOf={({ partition }) => partition}
+              columns={[
+                {
+                  title: 'Partition',
+                  class: 'grow wrap',
+                  cell: ({ partition, unknown }) => (unknown ? `${partition}: ${unknown}` : partition),
+                },
+                {
+                  title: 'Records',
+                  class: 'number',
+                  cell: (row) => (row.unknown ? 'unknown' : recordsOf(row)),
+                },
+                { title: 'Size', class: 'number', cell: (row) => (row.unknown ? 'unknown' : bytesOf(row)) },
+              ]}
+            />
+          </Card>
+        </>
+      )}
+      {total.keylessRecords > 0 && (
+        <Notice tone="warn">
+          Found {plural(total.keylessRecords, 'record')} with no key. Compaction keeps those, but a compacted
+          topic refuses new ones, so their writers would fail.
+        </Notice>
+      )}
+    </>
+  );
+}
