@@ -13,6 +13,14 @@ function range(least: number, most: number | null, format: (amount: number) => s
 const recordsOf = (removal: Removal): string => range(removal.records, removal.maxRecords, count);
 const bytesOf = (removal: Removal): string => range(removal.bytes, removal.maxBytes, bytes);
 
+function verdictOn(total: Removal): string {
+  const { records, maxRecords, maxBytes } = total;
+  if (records > 0)
+    return `This removes ${recordsOf(total)} ${maxRecords === 1 ? 'record' : 'records'} (${bytesOf(total)}) for good.`;
+  if (maxRecords === null) return 'This may remove records for good.';
+  return `This may remove up to ${plural(maxRecords, 'record')} (${bytes(maxBytes)}) for good.`;
+}
+
 /** What a change of settings would remove, from its dry run. */
 export function RemovalPreview({ total, partitions }: TopicChangePreview): VNode {
   const affected = partitions.filter(({ maxRecords }) => maxRecords !== 0);
@@ -25,11 +33,7 @@ export function RemovalPreview({ total, partitions }: TopicChangePreview): VNode
       ) : (
         <>
           <Notice tone="bad">
-            <strong>
-              {total.records === 0 && unknownCount > 0
-                ? 'This may remove records for good.'
-                : `This removes ${recordsOf(total)} ${total.maxRecords === 1 ? 'record' : 'records'} (${bytesOf(total)}) for good.`}
-            </strong>
+            <strong>{verdictOn(total)}</strong>
             {unknownCount > 0 && ` ${plural(unknownCount, 'partition')} could not be counted.`}
             {isPartlyRead && ' A range means that the log was too large to read whole.'}
           </Notice>
