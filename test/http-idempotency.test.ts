@@ -3,9 +3,14 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { api } from './support/api.ts';
 import { NDJSON } from './support/http.ts';
 
+const MAX_KEYS = 20;
+
 let cluster: Awaited<ReturnType<typeof startCluster>>;
 beforeAll(async () => {
-  cluster = await startCluster({ brokers: 3, config: { 'num.partitions': 3 } });
+  cluster = await startCluster({
+    brokers: 3,
+    config: { 'num.partitions': 3, 'idempotency.max.keys': MAX_KEYS },
+  });
 });
 afterAll(() => cluster?.stop());
 
@@ -63,6 +68,15 @@ test('a key with another body, format or key field gets 422, and is free in anot
   expect([await storedCount('reused'), await storedCount('keyed')]).toEqual([4, 1]);
 });
 
+test('a key is the same with the quotes and escapes of a structured field', async () => {
+  const first = await write('quoted', { 'idempotency-key': 'a"b\\c' }, BODY);
+  expect(await write('quoted', { 'idempotency-key': '"a\\"b\\\\c"' }, BODY)).toEqual({
+    ...first,
+    status: 200,
+  });
+  expect(await storedCount('quoted')).toBe(4);
+});
+
 test('a write that is refused as bad input does not use up its key', async () => {
   const key = { 'idempotency-key': 'mended' };
   for (const record of [{}, { value: 1, partition: 9 }, { value: 'x'.repeat(2 ** 21) }])
@@ -93,4 +107,30 @@ test("a producer's sequences are stored once each, and in order", async () => {
   expect((await send('0:0:2, 1:0:1', 2)).offsets.map(({ offset }) => offset)).toEqual([2, 1, 3]);
   expect(await send('0:0:0,1:0:0', 3)).toEqual(first);
   expect(await storedCount('sequenced')).toBe(6);
+});
+
+// This uses up the cluster's room for keys, so it comes last.
+test('past the capacity, a new key gets 429 and Retry-After, and the first is still recognised', async () => {
+  const first = await write('full', { 'idempotency-key': 'first' }, BODY);
+  await Promise.all(
+    Array.from({ length: MAX_KEYS }, (_, key) => write('full', { 'idempotency-key': `${key}` }, BODY)),
+  );
+  const count = await storedCount('full');
+  for (const [path, record] of [
+    ['topics/full/records', {}],
+    ['transactions', { topic: 'full' }],
+  ] as const) {
+    const response = await fetch(`${cluster.url}/v1/${path}`, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json', 'idempotency-key': 'new' },
+      body: JSON.stringify({ records: [{ ...record, value: 1 }] }),
+    });
+    expect([response.status, response.headers.get('retry-after')]).toEqual([429, '1']);
+    expect(await response.json()).toMatchObject({
+      retriable: true,
+      detail: expect.stringContaining('idempotency.max.keys'),
+    });
+  }
+  expect(await write('full', { 'idempotency-key': 'first' }, BODY)).toEqual({ ...first, status: 200 });
+  expect(await storedCount('full')).toBe(count);
 });

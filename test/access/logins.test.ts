@@ -261,6 +261,25 @@ test("one user's Idempotency-Key for a transaction is not another's", async () =
   }
 });
 
+test("one user's Idempotency-Key for a write is not another's", async () => {
+  const write = async (user: string, value: string) => {
+    const response = await fetch(`${url}/v1/topics/orders/records`, {
+      method: 'POST',
+      headers: {
+        authorization: basic(user, passwordOf(user)),
+        'content-type': 'application/json',
+        'idempotency-key': '1',
+      },
+      body: JSON.stringify({ records: [{ value, partition: 0 }] }),
+    });
+    return (await response.json()).offsets?.[0].offset;
+  };
+  for (const user of ['one', 'two', 'three']) await secured.addUser(user, 'write topic orders');
+  const start = await write('one', 'same');
+  const later = [await write('two', 'same'), await write('three', 'other'), await write('one', 'same')];
+  expect(later).toEqual([start + 1, start + 2, start]);
+});
+
 test('a super user needs no ACL, and no denial stops it', async () => {
   await secured.addUser('root');
   await secured.asAdmin('POST /v1/acls', { acls: [aclFor('root', 'all cluster', { permission: 'deny' })] });

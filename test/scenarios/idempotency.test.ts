@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
 import { simulateGroup } from '../simulation/member.ts';
+import { createPartitions } from '../simulation/partition.ts';
+import { transact } from '../simulation/transactions.ts';
 
 const VALUES = Array.from({ length: 12 }, (_, index) => `value ${index}`.padEnd(100));
 
@@ -95,14 +97,117 @@ test('a key is remembered through the loss of every coordinator, and refused wit
   await expect(write('k', 2, ['other'])).rejects.toMatchObject({ code: 'IDEMPOTENCY_KEY_REUSED' });
 });
 
-test.each([{ 'idempotency.key.retention.ms': '2000' }, { 'idempotency.max.keys': '1' }])(
-  'a key is forgotten past %o',
-  async (config) => {
-    const { time, write, stored } = await setUp({ config });
-    await write('k', 1, ['a']);
-    await write('other', 1, ['b']);
-    await time.runFor(3000);
-    await write('k', 1, ['c']);
-    expect((await stored()).flat().sort()).toEqual(['a', 'b', 'c']);
-  },
-);
+test('keys are kept for their whole time, and past the capacity new ones are refused until then', async () => {
+  const config = { 'idempotency.key.retention.ms': '8000', 'idempotency.max.keys': '6' };
+  const { cluster, time, partitions, write, stored } = await setUp({ config });
+  const commit = (key: string) => time.settle(transact(cluster, [[partitions[0], key]], { key }));
+  const useAll = async () => [
+    await write('a', 1, ['a']),
+    await commit('b'),
+    await write('c', 2, ['c']),
+    await commit('d'),
+    await write('e', 3, ['e']),
+    await write('f', 1, ['f']),
+  ];
+  const first = await useAll();
+  const refusal = {
+    code: 'THROTTLING_QUOTA_EXCEEDED',
+    message: expect.stringContaining('idempotency.max.keys'),
+  };
+  await expect(write('g', 1, ['g'])).rejects.toMatchObject(refusal);
+  await expect(commit('h')).rejects.toMatchObject({ ...refusal, outcome: 'aborted' });
+  await time.settle(transact(cluster, [[partitions[0], 'keyless']]));
+
+  await time.runFor(1000);
+  expect(await useAll()).toEqual(first);
+  cluster.kill(...cluster.coordinatorNames);
+  await cluster.start(...cluster.coordinatorNames);
+  expect(await useAll()).toEqual(first);
+  await expect(write('a', 1, ['other'])).rejects.toMatchObject({ code: 'IDEMPOTENCY_KEY_REUSED' });
+  expect((await stored()).flat().sort()).toEqual([...'abcdef', 'keyless']);
+
+  await time.runFor(10_000);
+  await write('a', 1, ['other']);
+  await commit('h');
+  expect((await stored()).flat().sort()).toEqual([...'abcdefh', 'keyless', 'other']);
+});
+
+test('a repeat waits while its key cannot be read from the log, and is not taken for new', async () => {
+  const { network, time, send, write, stored } = await setUp({ config: { 'idempotency.max.keys': '10' } });
+  const first = await write('k', 1, ['a']);
+  await write('later', 1, ['b']);
+  await time.runFor(500);
+  const mend = network.impose('drop', ({ route }) => route === 'leader-read');
+  const repeat = send('k', 2, ['a']);
+  await write('new', 3, ['c']);
+  await time.runFor(6000);
+  mend();
+  expect(await time.settle(repeat)).toEqual(first);
+  expect((await stored()).flat().sort()).toEqual(['a', 'b', 'c']);
+});
+
+const FORGETFUL = {
+  config: { 'producer.id.expiration.ms': '1000', 'log.retention.check.interval.ms': '500' },
+};
+
+test('a write of many batches is recognised after the partitions have forgotten its producers', async () => {
+  const { time, write, stored } = await setUp(FORGETFUL);
+  const values = Array.from({ length: 120 }, (_, index) => `${index}`.padEnd(100));
+  const first = await write('k', 1, values);
+  await time.runFor(3000);
+  expect(await write('k', 2, values)).toEqual(first);
+  expect((await stored()).flat()).toHaveLength(values.length);
+});
+
+test('a partly stored write is completed once after the partitions have forgotten its producers', async () => {
+  const { network, time, write, stored } = await setUp({
+    config: { ...FORGETFUL.config, 'request.timeout.ms': '1000' },
+  });
+  const mend = network.impose(
+    'drop',
+    ({ from, to, route }) => route === 'append' && from === 'broker-1' && to === 'broker-2',
+  );
+  expect((await write('k', 1)).failures).toBeDefined();
+  mend();
+  expect((await stored()).flat().length).toBeGreaterThan(0);
+  await time.runFor(3000);
+  expect((await write('k', 3)).failures).toBeUndefined();
+  expect((await stored()).flat().sort()).toEqual([...VALUES].sort());
+});
+
+test('after its topic is made anew, a repeated write is stored there, and a repeated transaction is refused', async () => {
+  const { cluster, time, partitions, write } = await setUp();
+  const [audit] = await createPartitions(cluster, { name: 'audit', partitions: 1 });
+  const commit = () =>
+    time.settle(
+      transact(
+        cluster,
+        [
+          [audit, 'seen'],
+          [partitions[0], 'order'],
+        ],
+        { key: 't' },
+      ),
+    );
+  await commit();
+  await write('k', 1, ['a']);
+  await cluster.call((broker) => broker.deleteTopic('orders'));
+  const [remade] = await createPartitions(cluster, { name: 'orders', partitions: 1 });
+  await time.runUntil(() => remade.isHealthy);
+
+  await expect(commit()).rejects.toMatchObject({
+    code: 'IDEMPOTENCY_KEY_REUSED',
+    message: expect.stringContaining('"orders" has since been deleted'),
+  });
+  await write('k', 1, ['a']);
+  expect([await audit.read(), await remade.read()]).toEqual([['seen'], ['a']]);
+});
+
+test('a broker that has not heard of a deletion does not confirm a repeat', async () => {
+  const { cluster, network, time, write } = await setUp({ config: { 'request.timeout.ms': '1000' } });
+  await write('k', 3, ['a']);
+  network.impose('drop', ({ from, to }) => [from, to].includes('broker-3') && [from, to].includes('store'));
+  await cluster.call((broker) => broker.deleteTopic('orders'), 1);
+  await time.runFor(100);
+  await expect(write('k', 3, ['a'])).rejects.toMatchObject({ code: 'BROKER_NOT_AVAILABLE' });
+});

@@ -2,6 +2,7 @@ export * from './access.ts';
 export * from './errors.ts';
 export * from './http-api.ts';
 export { FrameSplitter } from './kafka/frame-splitter.ts';
+export * from './key-retention.ts';
 export * from './partitioner.ts';
 export * from './records/batch-header.ts';
 export * from './records/check-batch.ts';

@@ -5,7 +5,7 @@ import { type PartitionKey, partitionKey, splitPartitionKey } from './routes/bro
 /** Stands for a partition's first offset, until a read finds out which that is. */
 export const EARLIEST = -2;
 
-const DIGEST_LENGTH = 22;
+export const DIGEST_LENGTH = 22;
 const ABSENT = -1;
 
 export interface CursorPosition {

@@ -28,6 +28,7 @@ export * from './routes/broker.ts';
 export * from './routes/controller.ts';
 export * from './routes/coordinator.ts';
 export * from './routes/kafka-groups.ts';
+export * from './routes/keys.ts';
 export * from './routes/transactions.ts';
 export * from './runtime/create-environment.ts';
 export * from './runtime/system.ts';

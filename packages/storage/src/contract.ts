@@ -34,6 +34,12 @@ export interface TimedOffset {
   readonly timestampMs: number;
 }
 
+/**
+ * The producers of writes with an `Idempotency-Key` use the epochs from this one up. A partition counts them apart from
+ * other producers, so that no number of those makes it forget a keyed write.
+ */
+export const FIRST_KEYED_EPOCH = 16_384;
+
 export interface Appended {
   readonly baseOffset: number;
   readonly lastOffset: number;

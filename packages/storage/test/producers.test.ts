@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { FIRST_KEYED_EPOCH } from '../src/contract.ts';
 import { ProducerState } from '../src/log/producer-state.ts';
 import { batchOf, Machine, STOPS } from './helpers.ts';
 
@@ -131,4 +132,16 @@ test('past 250,000 producers, those that were quiet the longest are forgotten', 
   }
   const isKnown = (producerId) => producers.findDuplicate(headerOf(producerId)) !== undefined;
   expect([0, 1, 2, 502, 503, 250_500].map(isKnown)).toEqual([true, false, true, false, true, true]);
+});
+
+test('no number of other producers makes a partition forget the producer of a keyed write', () => {
+  const producers = new ProducerState();
+  const header = { producerId: 0, producerEpoch: 0, baseSequence: 0, baseOffset: 0, lastOffset: 0 };
+  const keyed = { ...header, producerEpoch: FIRST_KEYED_EPOCH };
+  const busy = new Set<number>();
+  producers.add(keyed, 0, 0, busy);
+  for (let producerId = 1; producerId <= 250_501; producerId++)
+    producers.add({ ...header, producerId }, 0, 0, busy);
+  expect(producers.findDuplicate(keyed)).toBeDefined();
+  expect(producers.get(1)).toBeUndefined();
 });

@@ -1,4 +1,5 @@
 import type { Row } from '../report.ts';
+import { keys } from './keys.ts';
 import { logSize } from './log-size.ts';
 import { partitions } from './partitions.ts';
 import { producers } from './producers.ts';
@@ -12,4 +13,5 @@ export const SCALE: Record<string, () => Promise<Row[]>> = {
   'scale-readers': readers,
   'scale-producers': producers,
   'scale-stalls': stalls,
+  'scale-keys': keys,
 };

@@ -20,8 +20,8 @@ export async function cpuMsDuring(cluster: Cluster, ids: ServiceId[], work: () =
   return ids.map((id, index) => cpuMs(cluster, id) - before[index]);
 }
 
-/** The most that any of the brokers has had resident. */
-export function peakMb(cluster: Cluster, ids = BROKERS): number {
+/** The most that any of the services has had resident. */
+export function peakMb(cluster: Cluster, ids: ServiceId[] = BROKERS): number {
   const kib = ids.map((id) =>
     Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${cluster.pidOf(id)}/status`, 'utf8'))?.[1]),
   );

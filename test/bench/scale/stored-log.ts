@@ -26,7 +26,8 @@ export interface Filling {
   topic: string;
   sizeBytes: number;
   segmentBytes?: number;
-  batchAt(offset: number): Buffer;
+  /** Undefined ends the filling early. */
+  batchAt(offset: number): Buffer | undefined;
 }
 
 /**
@@ -50,9 +51,11 @@ export async function fillLogs(cluster: Cluster, fillings: Filling[]) {
     const { topic, sizeBytes, segmentBytes = CONFIG.segmentBytes, batchAt } = filling;
     const { id: topicId, partitions } = topics[index];
     const log = await directory.openLog({ topic, topicId, partition: 0 }, { ...CONFIG, segmentBytes });
-    while (log.sizeBytes < sizeBytes) {
+    for (let hasMore = true; hasMore && log.sizeBytes < sizeBytes; ) {
       for (let leftBytes = Math.min(SYNC_BYTES, sizeBytes - log.sizeBytes); leftBytes > 0; ) {
         const batch = batchAt(log.endOffset);
+        hasMore = batch !== undefined;
+        if (!batch) break;
         log.appendAsLeader(batch, partitions[0].leaderEpoch);
         leftBytes -= batch.length;
       }

@@ -1,5 +1,5 @@
 import type { Operation, TopicDescription } from '@highwater/protocol';
-import type { BrokerApi, MovesApi, TopicChange } from '../core/api.ts';
+import type { BrokerApi, KeyIdentity, MovesApi, TopicChange } from '../core/api.ts';
 import type { ConsumerApi, MemberRef } from '../core/consumer-api.ts';
 import type { AccessApi } from './access-admin.ts';
 import type { AccessControl } from './access-control.ts';
@@ -21,6 +21,7 @@ export function guardApi(api: CallerApi, access: AccessControl, caller: Caller):
     if (change.config) caller.require('alterConfigs', 'topic', topic);
     if (!change.config || change.partitions !== undefined) caller.require('alter', 'topic', topic);
   };
+  const owned = (identity: KeyIdentity): KeyIdentity => ({ ...identity, user: caller.principal });
   const shown = (topic: TopicDescription): TopicDescription =>
     topicFor(caller, caller.may('describeConfigs', 'topic', topic.name) ? topic : { ...topic, config: {} });
 
@@ -79,18 +80,13 @@ export function guardApi(api: CallerApi, access: AccessControl, caller: Caller):
     },
     write(topic, records, acks, identity) {
       requireWrite(topic);
-      return api.write(topic, records, acks, identity);
+      return api.write(topic, records, acks, identity?.kind === 'key' ? owned(identity) : identity);
     },
     transact(request) {
       const { topics, commit, identity } = request;
       for (const topic of new Set(topics)) requireWrite(topic);
       if (commit) requireCommit(access, caller, commit, commit.cursor, commit.offsets);
-      if (!identity) return api.transact(request);
-      // These keys belong to no topic, so each user has its own, and cannot use up another's.
-      return api.transact({
-        ...request,
-        identity: { ...identity, key: `${caller.principal}:${identity.key}` },
-      });
+      return api.transact({ ...request, identity: identity && owned(identity) });
     },
     read: (request, signal) =>
       throughout(

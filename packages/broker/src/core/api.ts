@@ -7,6 +7,7 @@ import type {
   ElectionResult,
   Failure,
   Isolation,
+  KeyRetention,
   MoveDescription,
   MoveOptions,
   NewRecord,
@@ -31,14 +32,24 @@ export interface RecordToWrite extends NewRecord {
   readonly partition: number | undefined;
 }
 
+/** A request's `Idempotency-Key`. */
+export interface KeyIdentity {
+  readonly kind: 'key';
+  /** Without the quotes and escapes of a structured field. */
+  readonly key: string;
+  /** The header as it was sent, if that differs. */
+  readonly spelling?: string | undefined;
+  /** The principal that the key belongs to, on a broker with logins. */
+  readonly user?: string | undefined;
+  /** `full` if undefined. */
+  readonly retention?: KeyRetention | undefined;
+  /** A hash of all in the request that decides what is stored. */
+  readonly fingerprint: string;
+}
+
 /** What makes a client's own retry of a write safe. */
 export type WriteIdentity =
-  | {
-      readonly kind: 'key';
-      readonly key: string;
-      /** A hash of all in the request that decides what is stored. */
-      readonly fingerprint: string;
-    }
+  | KeyIdentity
   | {
       /** As a Kafka producer does. Each record names its partition, and each partition's records are one batch. */
       readonly kind: 'sequence';

@@ -16,6 +16,8 @@ function post(url, headers, body = RECORD, path = '/t/records') {
 test.each([
   [{ 'idempotency-key': '' }, '1 to 255 printable ASCII'],
   [{ 'idempotency-key': 'é' }, '1 to 255 printable ASCII'],
+  [{ 'idempotency-key': '""' }, '1 to 255 printable ASCII'],
+  [{ ...KEY, 'idempotency-key-retention': '1h' }, 'full or short'],
   [KEY, 'acks=0', RECORD, '/t/records?acks=0'],
   [KEY, 'is for writes of records', '{"name":"t"}', ''],
   [{ ...KEY, ...sequences('0:0:0') }, 'not both'],

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { HighwaterError, TransactionError } from '@highwater/protocol';
+import { HighwaterError, SHORT_KEY_RETENTION_MS, TransactionError } from '@highwater/protocol';
 import type { Connection } from '../connection.ts';
 import { hasCode, retryFor } from '../retry.ts';
 import type { SentRecord } from './types.ts';
@@ -10,11 +10,13 @@ export async function sendTransaction(
   body: string,
   timeoutMs: number,
 ): Promise<SentRecord[]> {
+  // Each call makes a key, so a busy producer would fill the cluster's room for keys if all were kept for a day.
+  const retention = timeoutMs <= SHORT_KEY_RETENTION_MS / 2 ? 'short' : 'full';
   const request = {
     method: 'POST',
     path: '/v1/transactions',
     body,
-    headers: { 'idempotency-key': randomUUID() },
+    headers: { 'idempotency-key': randomUUID(), 'idempotency-key-retention': retention },
     field: 'offsets',
   } as const;
   let mayHaveCommitted = false;

@@ -1,6 +1,12 @@
 import { followStore, LEASES, type StoreUpdate } from '@highwater/metadata';
 import { HighwaterError, messageOf } from '@highwater/protocol';
-import { type CoordinatorConfig, Election, type Environment, type RunningService } from '@highwater/service';
+import {
+  type CoordinatorConfig,
+  Election,
+  type Environment,
+  gauge,
+  type RunningService,
+} from '@highwater/service';
 import { handleKafkaRoutes } from './kafka/routes.ts';
 import { Committer } from './log/committer.ts';
 import { Replay } from './log/replay.ts';
@@ -42,6 +48,18 @@ export class Coordinator implements RunningService {
     metrics?.add(() =>
       this.#term ? groupMetrics(this.#environment, this.#term, this.#partition.image) : [],
     );
+    metrics?.add(() => {
+      const count = this.#term?.ledger.state.keys.count;
+      if (count === undefined) return [];
+      return [
+        gauge('highwater_idempotency_keys', 'Idempotency keys that are remembered.', count),
+        gauge(
+          'highwater_idempotency_keys_max',
+          'Beyond this many, new keys are refused.',
+          this.#config['idempotency.max.keys'],
+        ),
+      ];
+    });
     handleRoutes(transport, activeTerm);
     handleTransactionRoutes(transport, activeTerm);
     handleKafkaRoutes(this.#environment, activeTerm);

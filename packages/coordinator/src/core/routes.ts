@@ -14,7 +14,8 @@ import {
   type Transport,
   WatchMember,
 } from '@highwater/service';
-import { finishPin, pinKey } from './pins.ts';
+import { digestsOf } from './keys/idempotency-keys.ts';
+import { finishPin, pinKey } from './keys/pins.ts';
 import type { Term } from './term.ts';
 
 type Serve = <Request extends object, Reply extends object>(
@@ -69,9 +70,17 @@ export function handleRoutes(transport: Transport, activeTerm: () => Term): void
     if (!dryRun) kafkaTransactions.doomStagedFor(group, keys);
     return {};
   });
-  serve(PinKey, ({ ledger }, request) => pinKey(ledger, request));
-  serve(FinishPin, ({ ledger }, request) => {
-    finishPin(ledger, request);
+  transport.handle(PinKey, (request) => {
+    const term = activeTerm();
+    return term.keys.withKeys(digestsOf(request.use), (find) =>
+      term.serve(() => pinKey(term.keys, request, find)),
+    );
+  });
+  transport.handle(FinishPin, async (request) => {
+    const term = activeTerm();
+    await term.keys.withKeys([request.digest], (find) =>
+      term.serve(() => finishPin(term.ledger, request, find)),
+    );
     return {};
   });
 

@@ -3,10 +3,12 @@ import type { CoordinatorConfig, Environment, Logger } from '@highwater/service'
 import { expireGroup, sweepIntervalMs } from './groups/expiry.ts';
 import { Groups } from './groups/groups.ts';
 import { Ledger } from './groups/ledger.ts';
+import { BlockReader } from './keys/block-reader.ts';
+import { IdempotencyKeys } from './keys/idempotency-keys.ts';
+import { KeyKeeper } from './keys/key-keeper.ts';
 import type { Committer } from './log/committer.ts';
 import type { CoordinatorState } from './log/state.ts';
 import type { StatePartition } from './log/state-partition.ts';
-import { expirePins } from './pins.ts';
 import { HttpTransactions } from './transactions/http-transactions.ts';
 import { KafkaTransactions } from './transactions/kafka-transactions.ts';
 import { MarkerSender } from './transactions/marker-sender.ts';
@@ -22,9 +24,11 @@ const CONFIRMED_FOR_MS = 2000;
 export class Term {
   readonly ledger: Ledger;
   readonly groups: Groups;
+  readonly keys: IdempotencyKeys;
   readonly transactions: Transactions;
   readonly httpTransactions: HttpTransactions;
   readonly kafkaTransactions: KafkaTransactions;
+  readonly #keyKeeper: KeyKeeper;
   readonly #committer: Committer;
   readonly #partition: StatePartition;
   readonly #logger: Logger;
@@ -47,9 +51,13 @@ export class Term {
       partition.image.topics.get(name),
     );
     this.groups = new Groups(this.ledger);
+    this.keys = new IdempotencyKeys(this.ledger, new BlockReader(partition, committer), (topicId) =>
+      partition.image.deletions.has(topicId),
+    );
+    this.#keyKeeper = new KeyKeeper(this.ledger, committer);
     const sender = new MarkerSender(environment, partition);
     this.transactions = new Transactions(this.ledger, committer, sender, environment.fail);
-    this.httpTransactions = new HttpTransactions(this.transactions, this.groups);
+    this.httpTransactions = new HttpTransactions(this.transactions, this.groups, this.keys);
     this.kafkaTransactions = new KafkaTransactions(this.transactions, this.groups.kafka);
     this.#lastTickMs = environment.clock.monotonicMs();
     this.#timer = environment.clock.after(TICK_MS, () => this.#tick());
@@ -99,7 +107,7 @@ export class Term {
     this.groups.expireMembers();
     this.transactions.expire();
     this.#committer.flush();
-    expirePins(this.ledger);
+    this.#keyKeeper.tick();
     const { deletions } = this.#partition.image;
     if (nowMs < this.#nextSweepMs && deletions.size === this.#sweptDeletions) return;
     if (!this.#sweepGroups()) return;

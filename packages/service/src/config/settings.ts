@@ -155,8 +155,8 @@ export const COORDINATOR_SETTINGS = {
   },
   'idempotency.max.keys': {
     type: integer(1),
-    default: '250000',
-    description: 'The most keys remembered, over all topics. Beyond it the oldest are forgotten early.',
+    default: '10000000',
+    description: 'The most keys remembered, over all users and topics. New ones get 429 beyond it.',
   },
   ...COORDINATOR_TRANSACTION_SETTINGS,
 } as const satisfies Settings;

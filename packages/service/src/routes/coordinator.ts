@@ -135,27 +135,3 @@ export const ResetOffsets: Route<
 > = {
   name: 'reset-offsets',
 };
-
-/** All that decides how a keyed write's body becomes batches, fixed by the key's first use. */
-export interface Pin {
-  readonly fingerprint: string;
-  readonly partitionCount: number;
-  readonly maxBatchBytes: number;
-  /** A partition's nth batch comes from producer `producerId + n`, at sequence 0. */
-  readonly producerId: number;
-  readonly producerEpoch: number;
-  /** Of each batch, once all are stored. */
-  readonly baseOffsets?: readonly number[] | undefined;
-}
-
-export interface PinRequest {
-  /** From `digestOf(topicId, key)`. */
-  readonly keyDigest: string;
-  readonly pin: Pin;
-}
-
-/** Keeps the pin unless the key has one, and answers with the one that holds. */
-export const PinKey: Route<PinRequest, Pin> = { name: 'pin-key' };
-
-/** Adds `baseOffsets` to the key's pin. */
-export const FinishPin: Route<PinRequest, object> = { name: 'finish-pin' };

@@ -4,6 +4,7 @@ import type { Route } from '../transport/contract.ts';
 import type { PartitionKey } from './broker.ts';
 import type { CursorRequest, KeyedOffset } from './coordinator.ts';
 import type { KeyedCommit, MemberClaim, Outcomes, Refused } from './kafka-groups.ts';
+import type { KeyUse } from './keys.ts';
 
 // Each of these is safe to send again after a lost reply.
 
@@ -31,7 +32,7 @@ export interface NumberedTransaction {
 
 /** What a request asks of the coordinator, beyond the decision. */
 export interface Conditions {
-  readonly key?: { readonly digest: string; readonly fingerprint: string } | undefined;
+  readonly key?: KeyUse | undefined;
   readonly commit?: (CursorRequest & { readonly offsets: readonly KeyedOffset[] | undefined }) | undefined;
 }
 

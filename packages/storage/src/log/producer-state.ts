@@ -1,11 +1,11 @@
 import { addToSequence, type BatchHeader, HighwaterError } from '@highwater/protocol';
-import type { Appended, ProducerDescription } from '../contract.ts';
+import { type Appended, FIRST_KEYED_EPOCH, type ProducerDescription } from '../contract.ts';
 
 /** How many of a producer's last batches a retry may repeat. */
 export const RETRY_WINDOW = 5;
 /** Uncommitted batches are kept on top of those, so that truncating them needs no scan. */
 const MAX_BATCHES_PER_PRODUCER = 256;
-/** At least this many are remembered. */
+/** At least this many producers of keyed writes are remembered, and as many others. */
 const MAX_PRODUCERS = 250_000;
 /** Finding a map's oldest key is slow after many deletions, so the oldest go in groups. */
 const EVICTED_AT_ONCE = 500;
@@ -47,6 +47,10 @@ function withoutUnneeded(producer: SavedProducer, highWatermark: number): SavedP
   return count === 0 ? producer : [producer[0], producer[1], true, batches.slice(count)];
 }
 
+function isKeyed([, , , batches]: SavedProducer): boolean {
+  return (batches.at(-1) as ProducerBatch)[0] >= FIRST_KEYED_EPOCH;
+}
+
 /** The ids of the producers that have a transaction open, and so must not be forgotten. */
 type Busy = Pick<ReadonlySet<number>, 'has'>;
 
@@ -60,9 +64,10 @@ export function describeProducer([producerId, appendedMs, , batches]: SavedProdu
 export class ProducerState {
   /** In the order of their last appends. */
   readonly #producers = new Map<number, SavedProducer>();
+  #keyedCount = 0;
 
   constructor(saved: readonly SavedProducer[] = []) {
-    for (const producer of saved) this.#producers.set(producer[0], producer);
+    for (const producer of saved) this.#put(producer);
   }
 
   get(producerId: number): SavedProducer | undefined {
@@ -136,11 +141,13 @@ export class ProducerState {
     if (!batch) return;
     const id = header.producerId;
     const known = this.#producers.get(id);
-    if (known) {
-      this.#producers.delete(id);
-      this.#producers.set(id, withoutUnneeded([id, nowMs, known[2], [...known[3], batch]], highWatermark));
-    } else this.#producers.set(id, [id, nowMs, false, [batch]]);
-    if (this.#producers.size > MAX_PRODUCERS + EVICTED_AT_ONCE) this.#evictOldest(busy);
+    const producer: SavedProducer = known
+      ? withoutUnneeded([id, nowMs, known[2], [...known[3], batch]], highWatermark)
+      : [id, nowMs, false, [batch]];
+    if (known) this.#remove(known);
+    this.#put(producer);
+    const keyed = isKeyed(producer);
+    if (this.#countOf(keyed) > MAX_PRODUCERS + EVICTED_AT_ONCE) this.#evictOldest(keyed, busy);
   }
 
   /** Forgets the producers that have not appended since the time. */
@@ -149,7 +156,7 @@ export class ProducerState {
       const [id, appendedMs, , batches] = producer;
       // A batch that is not committed has had no answer yet, so its retry is still to come.
       if (appendedMs < beforeMs && (batches.at(-1) as ProducerBatch)[3] < highWatermark && !busy.has(id))
-        this.#producers.delete(id);
+        this.#remove(producer);
       else if (batches.length > RETRY_WINDOW)
         this.#producers.set(id, withoutUnneeded(producer, highWatermark));
     }
@@ -167,21 +174,38 @@ export class ProducerState {
 
   /** `found` has what the log holds, from `startOffset` on, for the producers of `lackingBelow`. */
   truncateTo(endOffset: number, startOffset: number, found: ReadonlyMap<number, ProducerBatch[]>): void {
-    for (const [id, appendedMs, hasOlder, batches] of this.#producers.values()) {
+    for (const producer of this.#producers.values()) {
+      const [id, appendedMs, hasOlder, batches] = producer;
       if ((batches.at(-1) as ProducerBatch)[3] < endOffset) continue;
       const inLog = found.get(id);
       const kept = inLog
         ? [...endingBelow(batches, startOffset), ...inLog].slice(-RETRY_WINDOW)
         : endingBelow(batches, endOffset);
-      if (kept.length === 0) this.#producers.delete(id);
-      else this.#producers.set(id, [id, appendedMs, hasOlder, kept]);
+      if (kept.length === 0) this.#remove(producer);
+      else this.#put([id, appendedMs, hasOlder, kept]);
     }
   }
 
-  #evictOldest(busy: Busy): void {
-    for (const id of this.#producers.keys()) {
-      if (this.#producers.size <= MAX_PRODUCERS) return;
-      if (!busy.has(id)) this.#producers.delete(id);
+  #put(producer: SavedProducer): void {
+    const known = this.#producers.get(producer[0]);
+    if (known && isKeyed(known)) this.#keyedCount--;
+    if (isKeyed(producer)) this.#keyedCount++;
+    this.#producers.set(producer[0], producer);
+  }
+
+  #remove(producer: SavedProducer): void {
+    if (isKeyed(producer)) this.#keyedCount--;
+    this.#producers.delete(producer[0]);
+  }
+
+  #countOf(keyed: boolean): number {
+    return keyed ? this.#keyedCount : this.#producers.size - this.#keyedCount;
+  }
+
+  #evictOldest(keyed: boolean, busy: Busy): void {
+    for (const producer of this.#producers.values()) {
+      if (this.#countOf(keyed) <= MAX_PRODUCERS) return;
+      if (isKeyed(producer) === keyed && !busy.has(producer[0])) this.#remove(producer);
     }
   }
 }

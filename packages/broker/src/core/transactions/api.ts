@@ -1,5 +1,5 @@
 import type { PartitionOffset } from '@highwater/protocol';
-import type { RecordToWrite, WriteIdentity } from '../api.ts';
+import type { KeyIdentity, RecordToWrite } from '../api.ts';
 import type { MemberRef } from '../consumer-api.ts';
 
 export interface GroupCommit extends MemberRef {
@@ -13,7 +13,7 @@ export interface TransactionRequest {
   /** One for each record. */
   readonly topics: readonly string[];
   readonly commit?: GroupCommit | undefined;
-  readonly identity?: Extract<WriteIdentity, { kind: 'key' }> | undefined;
+  readonly identity?: KeyIdentity | undefined;
 }
 
 /** Each array is in the order of the records. */

@@ -1,3 +1,5 @@
+import type { ClusterImage, TopicRecord } from '@highwater/metadata';
+import { HighwaterError } from '@highwater/protocol';
 import type { Conditions, PartitionKey } from '@highwater/service';
 import type { RecordToWrite } from '../api.ts';
 import type { Destination } from '../gateway/write/deliver.ts';
@@ -27,7 +29,7 @@ export interface Part {
 }
 
 /** Where the records went, in a size that grows with the partitions rather than with the records. */
-export function writeReceipt({ layouts, shares, result }: Part): string {
+export function writeReceipt({ layouts, shares, result, conditions }: Part): string {
   const runs: number[] = [];
   let next = -1;
   for (const { indexes } of shares) {
@@ -38,7 +40,30 @@ export function writeReceipt({ layouts, shares, result }: Part): string {
       next = offset + 1;
     }
   }
-  return JSON.stringify([layouts, runs]);
+  return JSON.stringify([layouts, runs, conditions.key?.topicIds]);
+}
+
+/**
+ * Throws if a topic was made anew after the receipt's transaction, whose offsets then name no records. The transaction
+ * cannot run again either, since that would double its records in other topics.
+ */
+export function checkReceiptTopics(
+  receipt: string,
+  topics: readonly TopicRecord[],
+  image: ClusterImage,
+): void {
+  const [, , topicIds]: [unknown, unknown, string[]?] = JSON.parse(receipt);
+  // A receipt of the coordinator's format 1 has no ids, so it is trusted only for names that were never deleted.
+  const deletedNames = new Set(topicIds ? [] : Array.from(image.deletions.values(), ({ name }) => name));
+  const remade = topics.find(({ id, name }, at) => (topicIds ? topicIds[at] !== id : deletedNames.has(name)));
+  if (!remade) return;
+  const fate = topicIds
+    ? 'has since been deleted with its records'
+    : 'was once deleted, perhaps with its records';
+  throw new HighwaterError(
+    'IDEMPOTENCY_KEY_REUSED',
+    `This Idempotency-Key's transaction has committed, but the topic "${remade.name}" ${fate}. To write them again, use a new key.`,
+  );
 }
 
 /** `place` must place the records as the receipt's layouts did. */

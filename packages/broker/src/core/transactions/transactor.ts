@@ -8,8 +8,9 @@ import type { RecordWriter, WritableTopic } from '../gateway/write/record-writer
 import type { GroupContext } from '../groups/context.ts';
 import { checkOffsets } from '../groups/offsets.ts';
 import { InvalidRecordError } from '../invalid-record-error.ts';
-import type { TransactionRequest, TransactionResult } from './api.ts';
-import { type Layout, type Part, readReceipt, type Share } from './part.ts';
+import { transactionKeyUse } from '../key-use.ts';
+import type { GroupCommit, TransactionRequest, TransactionResult } from './api.ts';
+import { checkReceiptTopics, type Layout, type Part, readReceipt, type Share } from './part.ts';
 import type { TransactionContext } from './transaction.ts';
 import { TransactionPool } from './transaction-pool.ts';
 
@@ -45,7 +46,7 @@ export class Transactor {
     // All are checked before any is made, so that a refused request leaves no topic behind.
     for (const [name, ofTopic] of byTopic)
       sizeBytes += await blaming(ofTopic, () => this.#writer.check(name, ofTopic.records));
-    const conditions = await this.#conditionsOf(request);
+    const checkedCommit = commit && (await this.#checkCommit(commit));
     const topics: Placeable[number][] = [];
     for (const [name, ofTopic] of byTopic)
       topics.push({
@@ -53,6 +54,8 @@ export class Transactor {
         ...(await blaming(ofTopic, () => this.#writer.open(name, ofTopic.records))),
       });
 
+    const topicRecords = topics.map(({ topic }) => topic);
+    const conditions = { key: identity && transactionKeyUse(identity, topicRecords), commit: checkedCommit };
     const layouts = topics.map(({ topic, rotation }): Layout => [topic.partition_count, rotation.turn]);
     const placed = place(topics, records.length);
     const keys = placed.shares.map(({ destination }) => destination.target.key);
@@ -65,8 +68,10 @@ export class Transactor {
       if (fate === 'committed') return part.result;
       if (fate === 'again') continue;
       if ('code' in fate) throw new TransactionError(fate, outcome === 'committed' ? outcome : fate.outcome);
-      if (fate.receipt !== null)
+      if (fate.receipt !== null) {
+        checkReceiptTopics(fate.receipt, topicRecords, this.#context.router.metadata.image);
         return readReceipt(fate.receipt, (first) => place(topics, records.length, first));
+      }
       outcome = 'committed';
       await this.#context.router.backOff(attempt);
     }
@@ -74,13 +79,11 @@ export class Transactor {
     throw new TransactionError({ code: 'REQUEST_TIMED_OUT', message }, outcome);
   }
 
-  async #conditionsOf({ commit, identity }: TransactionRequest): Promise<Conditions> {
-    const key = identity && { digest: digestOf(identity.key), fingerprint: identity.fingerprint };
-    if (!commit) return { key };
+  async #checkCommit(commit: GroupCommit): Promise<Conditions['commit']> {
     const { group, member, cursor } = commit;
     const decoded = decodeCursor(cursor, digestOf(group, member));
     const offsets = commit.offsets && (await checkOffsets(this.#context, commit.offsets, decoded));
-    return { key, commit: { group, member, cursor, offsets } };
+    return { group, member, cursor, offsets };
   }
 
   /** A transaction on a partition that is down could not even be aborted there, so none is begun. */

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
-import { HighwaterError } from '@highwater/protocol';
+import { HighwaterError, KEY_RETENTIONS } from '@highwater/protocol';
 import * as Type from 'typebox';
-import type { Acks, WriteIdentity } from '../../core/api.ts';
+import type { Acks, KeyIdentity, WriteIdentity } from '../../core/api.ts';
 import { MAX_NAME_LENGTH } from '../limits.ts';
 import { badParameter, wholeNumber } from '../query.ts';
 import type { ParsedWrite } from './parsed-write.ts';
@@ -11,11 +11,20 @@ const KEY_FORM = `1 to ${MAX_NAME_LENGTH} printable ASCII characters, such as a 
 const SEQUENCES_FORM =
   'partition:epoch:baseSequence for each partition once, joined by commas, with epochs below 2^15 and sequences below 2^31';
 const FINGERPRINT_LENGTH = 22;
+/** A string of RFC 8941, which is how the IETF's draft of the header spells a key. */
+const QUOTED_KEY = /^"((?:[^"\\]|\\["\\])*)"$/;
+
+export const KeyRetentionHeader = Type.Optional(
+  Type.String({
+    description: '`full`, the default, or `short` for a key that will not be repeated after 30 minutes.',
+  }),
+);
 
 export const IdentityHeaders = Type.Object({
   'idempotency-key': Type.Optional(
     Type.String({ description: `Makes a repeat of this request store only what is missing: ${KEY_FORM}.` }),
   ),
+  'idempotency-key-retention': KeyRetentionHeader,
   'producer-id': Type.Optional(
     Type.Integer({
       minimum: 0,
@@ -26,7 +35,7 @@ export const IdentityHeaders = Type.Object({
 });
 
 type Identify = (body: Buffer, write: ParsedWrite) => WriteIdentity;
-type IdentifyByKey = (body: Buffer) => Extract<WriteIdentity, { kind: 'key' }>;
+type IdentifyByKey = (body: Buffer) => KeyIdentity;
 
 /**
  * Checks the headers before the body is asked for, and returns what finishes the job once it is there.
@@ -41,7 +50,7 @@ export function readIdentity(
   const producerId = singleHeader(request, 'producer-id');
   const sequences = request.headers['producer-sequences'] as string | undefined;
   if (producerId === undefined && sequences === undefined)
-    return key === undefined ? undefined : byKey(key, acks, reading);
+    return key === undefined ? undefined : byKey(request, key, acks, reading);
   if (key !== undefined) throw refusal('Send Idempotency-Key or Producer-Id, not both.');
   if (producerId === undefined || sequences === undefined)
     throw refusal('Producer-Id and Producer-Sequences go together. Send both or neither.');
@@ -53,7 +62,7 @@ export function readKeyIdentity(request: IncomingMessage): IdentifyByKey | undef
   if (request.headers['producer-id'] !== undefined || request.headers['producer-sequences'] !== undefined)
     throw refusal('Producer-Id and Producer-Sequences are for plain writes. Use Idempotency-Key.');
   const key = singleHeader(request, 'idempotency-key');
-  return key === undefined ? undefined : byKey(key, 'all', []);
+  return key === undefined ? undefined : byKey(request, key, 'all', []);
 }
 
 function singleHeader(request: IncomingMessage, name: string): string | undefined {
@@ -63,16 +72,26 @@ function singleHeader(request: IncomingMessage, name: string): string | undefine
   return text;
 }
 
-function byKey(key: string, acks: Acks, reading: readonly unknown[]): IdentifyByKey {
+function byKey(
+  request: IncomingMessage,
+  spelling: string,
+  acks: Acks,
+  reading: readonly unknown[],
+): IdentifyByKey {
+  const key = QUOTED_KEY.exec(spelling)?.[1]?.replace(/\\(.)/g, '$1') ?? spelling;
   if (key.length > MAX_NAME_LENGTH || !/^[ -~]+$/.test(key))
-    throw badParameter('Idempotency-Key', key, KEY_FORM);
+    throw badParameter('Idempotency-Key', spelling, KEY_FORM);
+  const asked = singleHeader(request, 'idempotency-key-retention') ?? 'full';
+  const retention = KEY_RETENTIONS.find((choice) => choice === asked);
+  if (!retention) throw badParameter('Idempotency-Key-Retention', asked, KEY_RETENTIONS.join(' or '));
   if (acks === 0)
     throw refusal(
       'Idempotency-Key cannot be used with acks=0, which never tells what was stored. Use acks=all.',
     );
   return (body) => {
     const hash = createHash('sha256').update(JSON.stringify(reading)).update(body);
-    return { kind: 'key', key, fingerprint: hash.digest('base64url').slice(0, FINGERPRINT_LENGTH) };
+    const fingerprint = hash.digest('base64url').slice(0, FINGERPRINT_LENGTH);
+    return { kind: 'key', key, spelling, retention, fingerprint };
   };
 }
 

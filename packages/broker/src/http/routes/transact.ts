@@ -11,7 +11,7 @@ import type { TransactionResult } from '../../core/transactions/api.ts';
 import { bodyFormat, JSON_REPLY_TYPE } from '../media-type.ts';
 import { ExtendedProblem } from '../problem.ts';
 import { type ParsedTransaction, parseTransaction, TransactionBody } from '../records/parse-transaction.ts';
-import { readKeyIdentity } from '../records/write-identity.ts';
+import { KeyRetentionHeader, readKeyIdentity } from '../records/write-identity.ts';
 import { defineRoute } from '../route.ts';
 import { Problem, problemResponse } from '../schemas.ts';
 import { checkNames } from './group-names.ts';
@@ -39,6 +39,7 @@ export const transact = defineRoute({
           description: 'A repeat of this request commits at most once, and gets the same offsets.',
         }),
       ),
+      'idempotency-key-retention': KeyRetentionHeader,
     }),
     body: TransactionBody,
     response: {

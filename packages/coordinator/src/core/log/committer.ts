@@ -6,7 +6,7 @@ import {
   NO_HEADERS,
   toFailure,
 } from '@highwater/protocol';
-import type { Environment } from '@highwater/service';
+import type { Environment, PartitionKey } from '@highwater/service';
 import { type Entry, encodeEntry } from './records.ts';
 import type { Replay } from './replay.ts';
 import type { StatePartition } from './state-partition.ts';
@@ -37,6 +37,8 @@ export class Committer {
   confirmedMs = Number.NEGATIVE_INFINITY;
   /** It ended because its append can never be stored, and not because another took over. */
   wasRefused = false;
+  /** The offset at which the next entry will be stored, if it ever is. */
+  nextOffset: number;
   readonly ended: Promise<void>;
   readonly #environment: Environment;
   readonly #partition: StatePartition;
@@ -56,11 +58,16 @@ export class Committer {
     this.#environment = environment;
     this.#partition = partition;
     this.#replay = replay;
+    this.nextOffset = replay.nextOffset;
     this.#coordinatorId = coordinatorId;
     this.#producerId = environment.random.integer();
     this.ended = new Promise((resolve) => {
       this.#onEnd = resolve;
     });
+  }
+
+  get partitionKey(): PartitionKey {
+    return this.#replay.key;
   }
 
   get isStalled(): boolean {
@@ -114,6 +121,7 @@ export class Committer {
   }
 
   #add(entry: Entry): void {
+    this.nextOffset++;
     this.#unsent.add({
       ...encodeEntry(entry),
       headers: NO_HEADERS,

@@ -1,4 +1,4 @@
-import { type GroupState, StartupError } from '@highwater/protocol';
+import { type GroupState, type KeyRetention, StartupError } from '@highwater/protocol';
 import type {
   Base64,
   CommittedOffset,
@@ -13,7 +13,7 @@ import type {
 } from '@highwater/service';
 
 /** A record's key is a JSON array, and its value a JSON object with this `version`, or a tombstone. */
-const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 2;
 
 export interface GroupRecord {
   /** The ids of the topics that it has begun to read, after which `from` no longer applies. */
@@ -64,15 +64,30 @@ export interface MemberRecord {
 
 export type OffsetRecord = CommittedOffset;
 
-export interface PinRecord extends Pin {
+interface StoredKey {
+  readonly fingerprint: string;
   readonly createdMs: number;
+  /** Absent from the keys that format 1 stored, whose retention is `full`. */
+  readonly retention?: KeyRetention | undefined;
 }
 
+export interface PinRecord extends StoredKey, Pin {}
+
 /** What a repeat of a committed transaction's `Idempotency-Key` is told. */
-export interface ReceiptRecord extends NumberedTransaction {
-  readonly fingerprint: string;
+export interface ReceiptRecord extends StoredKey, NumberedTransaction {
   readonly receipt: string;
-  readonly createdMs: number;
+}
+
+export type KeyRecord = PinRecord | ReceiptRecord;
+
+/** Many keys in one record. A replay reads only their digests. */
+export interface KeyBlockRecord {
+  readonly retention: KeyRetention;
+  readonly newestMs: number;
+  /** Joined with nothing between them. */
+  readonly digests: string;
+  /** A JSON array with a `KeyRecord` for each digest, deflated. */
+  readonly records: Base64;
 }
 
 /** A transactional id's producer, and its latest transaction. */
@@ -109,6 +124,7 @@ export type Entry =
     }
   | { readonly key: readonly ['pin', keyDigest: string]; readonly value: PinRecord | null }
   | { readonly key: readonly ['receipt', keyDigest: string]; readonly value: ReceiptRecord | null }
+  | { readonly key: readonly ['key-block', ownOffset: number]; readonly value: KeyBlockRecord | null }
   | { readonly key: readonly ['transaction', id: string]; readonly value: TransactionRecord | null };
 
 export interface EntryBytes {

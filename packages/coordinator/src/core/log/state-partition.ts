@@ -70,8 +70,9 @@ export class StatePartition {
     return this.#changed.wait(this.#leader() ? RETRY_DELAY_MS : 10 * RETRY_DELAY_MS);
   }
 
-  read(key: PartitionKey, position: number, waitMs: number): Promise<LeaderReadReply> {
-    const request = { key, position, maxBytes: READ_BYTES, waitMs };
+  /** The first batch comes whole, whatever `maxBytes` is. */
+  read(key: PartitionKey, position: number, waitMs: number, maxBytes = READ_BYTES): Promise<LeaderReadReply> {
+    const request = { key, position, maxBytes, waitMs };
     return this.#call((address, signal) =>
       this.#environment.transport.call(address, LeaderRead, request, {
         timeoutMs: waitMs + REPLY_TIMEOUT_MS,

@@ -1,12 +1,13 @@
 import type { PartitionKey } from '@highwater/service';
+import { KeyState } from '../keys/key-state.ts';
 import type {
   Entry,
   GroupRecord,
   KafkaMemberRecord,
+  KeyBlockRecord,
+  KeyRecord,
   MemberRecord,
   OffsetRecord,
-  PinRecord,
-  ReceiptRecord,
   TransactionRecord,
 } from './records.ts';
 import { memberBytes, offsetBytes, transactionBytes } from './sizes.ts';
@@ -25,13 +26,9 @@ export class CoordinatorState {
   readonly groups = new Map<string, StoredGroup>();
   /** The groups with neither members nor offsets, in the order in which they became so. */
   readonly blankGroups = new Map<string, StoredGroup>();
-  /** Oldest first. */
-  readonly pins = new Map<string, PinRecord>();
-  /** Oldest first. */
-  readonly receipts = new Map<string, ReceiptRecord>();
+  readonly keys = new KeyState();
   /** By transactional id. */
   readonly transactions = new Map<string, TransactionRecord>();
-  receiptBytes = 0;
   offsetCount = 0;
   memberCount = 0;
   /** Of what Kafka clients store here for themselves. */
@@ -39,14 +36,12 @@ export class CoordinatorState {
 
   apply({ key, value }: Entry): void {
     if (key[0] === 'active') return;
-    if (key[0] === 'pin') {
-      put(this.pins, key[1], value as PinRecord | null);
+    if (key[0] === 'pin' || key[0] === 'receipt') {
+      this.keys.putKey(key[1], value as KeyRecord | null);
       return;
     }
-    if (key[0] === 'receipt') {
-      const record = value as ReceiptRecord | null;
-      this.receiptBytes += (record?.receipt.length ?? 0) - (this.receipts.get(key[1])?.receipt.length ?? 0);
-      put(this.receipts, key[1], record);
+    if (key[0] === 'key-block') {
+      this.keys.putBlock(key[1], value as KeyBlockRecord | null);
       return;
     }
     if (key[0] === 'transaction') {

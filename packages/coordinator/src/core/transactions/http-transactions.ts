@@ -9,7 +9,8 @@ import type {
 } from '@highwater/service';
 import type { Groups } from '../groups/groups.ts';
 import { staleCursor } from '../groups/transacted-offsets.ts';
-import type { TransactionRecord } from '../log/records.ts';
+import type { FindKey, IdempotencyKeys } from '../keys/idempotency-keys.ts';
+import type { ReceiptRecord, TransactionRecord } from '../log/records.ts';
 import { isCommitted, isUnfinished, POOLED_PREFIX, type Transactions } from './transactions.ts';
 
 /** A function means that the conditions hold, and makes their changes. */
@@ -19,22 +20,27 @@ type Verdict = (() => void) | NonNullable<Admission>;
 export class HttpTransactions {
   readonly #transactions: Transactions;
   readonly #groups: Groups;
+  readonly #keys: IdempotencyKeys;
 
-  constructor(transactions: Transactions, groups: Groups) {
+  constructor(transactions: Transactions, groups: Groups, keys: IdempotencyKeys) {
     this.#transactions = transactions;
     this.#groups = groups;
+    this.#keys = keys;
   }
 
   /** Conditions are checked here too, so that a request that cannot commit writes nothing and spoils no other. */
-  begin({ producerId, number, timeoutMs, parts }: BeginRequest): { admissions?: Admission[] } {
+  begin({ producerId, number, timeoutMs, parts }: BeginRequest, find: FindKey): { admissions?: Admission[] } {
     const id = POOLED_PREFIX + producerId;
     const known = this.#transactions.get(id);
     const open = known?.number === number && known.state === 'Ongoing' ? known : undefined;
     if (!open && (number !== (known?.number ?? 0) + 1 || (known && isUnfinished(known)))) return {};
 
+    // Room is checked only here, so a transaction that has stored its records never fails for lack of it.
+    const noRoom = this.#keys.whyNoRoom();
     const admissions = parts.map((part) => {
-      const verdict = this.#judge(part, { producerId, number });
-      return typeof verdict === 'function' ? null : verdict;
+      const verdict = this.#judge(part, { producerId, number }, find);
+      if (typeof verdict !== 'function') return verdict;
+      return part.key && noRoom ? noRoom : null;
     });
     const admitted = parts.filter((_, index) => admissions[index] === null);
     if (admitted.length === 0) return { admissions };
@@ -51,12 +57,17 @@ export class HttpTransactions {
     return { admissions };
   }
 
-  async finish({ producerId, number, commit, conditions }: FinishRequest): Promise<FinishReply> {
+  async finish(
+    { producerId, number, commit, conditions }: FinishRequest,
+    find: FindKey,
+  ): Promise<FinishReply> {
     const id = POOLED_PREFIX + producerId;
     const known = this.#transactions.get(id);
     if (known?.number !== number) return { outcome: 'unknown', unmarked: [] };
     if (known.state === 'Ongoing') {
-      const verdicts = conditions.map((part) => this.#judge(part, { producerId, number }, part.receipt));
+      const verdicts = conditions.map((part) =>
+        this.#judge(part, { producerId, number }, find, part.receipt),
+      );
       const changes = verdicts.filter((verdict) => typeof verdict === 'function');
       const commits = commit && changes.length === verdicts.length;
       this.#transactions.decide(id, commits);
@@ -66,17 +77,19 @@ export class HttpTransactions {
     return { outcome, unmarked: await this.#transactions.awaitMarkers(id) };
   }
 
-  #judge({ key, commit }: Conditions, transaction: NumberedTransaction, receipt = ''): Verdict {
+  #judge(
+    { key, commit }: Conditions,
+    transaction: NumberedTransaction,
+    find: FindKey,
+    receipt = '',
+  ): Verdict {
     const { ledger } = this.#transactions;
-    const first = key && ledger.state.receipts.get(key.digest);
-    if (first && first.fingerprint === key.fingerprint) {
+    const known = key && this.#keys.recognise(key, find);
+    if (known && 'code' in known) return known;
+    if (known) {
+      const first = known.record as ReceiptRecord;
       const record = this.#transactions.get(POOLED_PREFIX + first.producerId);
       return { receipt: record?.number === first.number && isUnfinished(record) ? null : first.receipt };
-    }
-    if (first) {
-      const message =
-        'This Idempotency-Key was first used with another request. Repeat that one byte for byte, or use a new key.';
-      return { code: 'IDEMPOTENCY_KEY_REUSED', message };
     }
     try {
       const commitOffsets =
@@ -90,6 +103,7 @@ export class HttpTransactions {
         const value = {
           ...transaction,
           fingerprint: key.fingerprint,
+          retention: key.retention,
           receipt,
           createdMs: ledger.clock.wallMs(),
         };

@@ -1,5 +1,6 @@
 import {
   BeginTransaction,
+  type Conditions,
   DescribeTransactionView,
   EndTransaction,
   ExtendTransaction,
@@ -13,6 +14,7 @@ import {
   type Transport,
   VerifyTransaction,
 } from '@highwater/service';
+import { digestsOf } from '../keys/idempotency-keys.ts';
 import type { TransactionRecord } from '../log/records.ts';
 import { serveOn } from '../routes.ts';
 import type { Term } from '../term.ts';
@@ -21,10 +23,17 @@ import type { Term } from '../term.ts';
 export function handleTransactionRoutes(transport: Transport, activeTerm: () => Term): void {
   const serve = serveOn(transport, activeTerm);
 
-  serve(BeginTransaction, (term, request) => term.httpTransactions.begin(request));
+  transport.handle(BeginTransaction, (request) => {
+    const term = activeTerm();
+    return term.keys.withKeys(digestsIn(request.parts), (find) =>
+      term.serve(() => term.httpTransactions.begin(request, find)),
+    );
+  });
   transport.handle(FinishTransaction, (request) => {
     const term = activeTerm();
-    return term.serveThenWait(() => term.httpTransactions.finish(request));
+    return term.keys.withKeys(digestsIn(request.conditions), (find) =>
+      term.serveThenWait(() => term.httpTransactions.finish(request, find)),
+    );
   });
 
   serve(InitProducer, (term, request) => term.kafkaTransactions.init(request));
@@ -55,6 +64,10 @@ export function handleTransactionRoutes(transport: Transport, activeTerm: () => 
     if (!record) return { error: 'TRANSACTIONAL_ID_NOT_FOUND' as const };
     return { ...listingOf(id, record), timeoutMs: record.timeoutMs, partitions: record.partitions };
   });
+}
+
+function digestsIn(parts: readonly Conditions[]): string[] {
+  return parts.flatMap(({ key }) => (key ? digestsOf(key) : []));
 }
 
 function listingOf(transactionalId: string, record: TransactionRecord): TransactionListing {

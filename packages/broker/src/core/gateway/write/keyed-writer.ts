@@ -1,15 +1,15 @@
 import type { TopicRecord } from '@highwater/metadata';
 import { BATCH_HEADER_BYTES, encodeBatch, HighwaterError, loneRecordBatchBytes } from '@highwater/protocol';
-import { digestOf, FinishPin, type Pin, PinKey } from '@highwater/service';
-import type { RecordToWrite, WriteFailure, WriteIdentity, WriteResult } from '../../api.ts';
+import { FinishPin, type Pin, PinKey } from '@highwater/service';
+import { FIRST_KEYED_EPOCH } from '@highwater/storage';
+import type { KeyIdentity, RecordToWrite, WriteFailure, WriteResult } from '../../api.ts';
+import { writeKeyUse } from '../../key-use.ts';
 import type { ActiveLink } from '../../membership/active-link.ts';
 import { deliver, destinationOf, MAX_PRODUCER_EPOCH, type WriteContext } from './deliver.ts';
 import { indexesByPartition, type PlannedBatch, placeRecords, resultOf } from './placement.ts';
 
 /** The most that a record's deltas add to its size in a batch. Counting it makes the split independent of timestamps. */
 const MAX_DELTA_BYTES = 16;
-/** A pin with more stays unfinished, which keeps pins small; a repeat then asks the partitions. */
-const MAX_FINISHED_BATCHES = 32;
 const MAX_SPARE_PRODUCERS = 1000;
 
 type Producer = Pick<Pin, 'producerId' | 'producerEpoch'>;
@@ -17,7 +17,7 @@ type Producer = Pick<Pin, 'producerId' | 'producerEpoch'>;
 export interface KeyedWrite {
   readonly topic: TopicRecord;
   readonly records: readonly RecordToWrite[];
-  readonly identity: Extract<WriteIdentity, { kind: 'key' }>;
+  readonly identity: KeyIdentity;
   readonly maxBatchBytes: number;
 }
 
@@ -38,26 +38,21 @@ export class KeyedWriter {
 
   async write(write: KeyedWrite, mayRepeat = true): Promise<WriteResult> {
     const { topic, records, identity, maxBatchBytes } = write;
-    const keyDigest = digestOf(topic.id, identity.key);
     const own = this.#spare.pop() ?? {
       producerId: Math.floor(this.#context.random.integer() / 2),
-      producerEpoch: 0,
+      producerEpoch: FIRST_KEYED_EPOCH,
     };
-    const offered = {
-      ...own,
-      fingerprint: digestOf(identity.fingerprint),
-      partitionCount: topic.partition_count,
-      maxBatchBytes,
-    };
-    const pin = await this.#coordinator.call(PinKey, { keyDigest, pin: offered });
+    const reply = await this.#coordinator.call(PinKey, {
+      use: writeKeyUse(identity, topic),
+      pin: { ...own, partitionCount: topic.partition_count, maxBatchBytes },
+    });
+    if ('code' in reply) {
+      this.#release(own);
+      throw HighwaterError.from(reply);
+    }
+    const { digest, pin } = reply;
     const isFirstUse = pin.producerId === own.producerId && pin.producerEpoch === own.producerEpoch;
     if (!isFirstUse) this.#release(own);
-    if (pin.fingerprint !== offered.fingerprint) {
-      throw new HighwaterError(
-        'IDEMPOTENCY_KEY_REUSED',
-        'This Idempotency-Key was first used with another request. Repeat that one byte for byte, or use a new key.',
-      );
-    }
 
     const partitions = placeRecords(records, pin.partitionCount, {
       turn: pin.producerId + pin.producerEpoch,
@@ -65,21 +60,25 @@ export class KeyedWriter {
     const shares = Array.from(indexesByPartition(partitions), ([partition, indexes]) =>
       split(records, { partition, indexes }, pin.maxBatchBytes),
     );
-    if (pin.baseOffsets) return resultOf(partitions, shares.flat(), pin.baseOffsets);
-    const outcomes = (await Promise.all(shares.map((share) => this.#deliver(write, pin, share)))).flat();
+    const pinned = [...(pin.baseOffsets ?? [])];
+    const outcomes = (
+      await Promise.all(
+        shares.map((share) => this.#deliver(write, pin, share, pinned.splice(0, share.length))),
+      )
+    ).flat();
 
     const failures = outcomes.filter((outcome) => typeof outcome !== 'number');
     // A use that overlapped this one has finished, and its producer has moved on.
     if (mayRepeat && failures.some(({ code }) => code === 'INVALID_PRODUCER_EPOCH'))
       return this.write(write, false);
-    if (failures.length === 0 && outcomes.length <= MAX_FINISHED_BATCHES) {
-      this.#coordinator
-        .callOnce(FinishPin, { keyDigest, pin: { ...pin, baseOffsets: outcomes as number[] } })
-        .then(
-          () => isFirstUse && this.#release(own),
-          // An unfinished pin still works, and keeps its producer.
-          () => {},
-        );
+    const baseOffsets = outcomes.map((outcome) => (typeof outcome === 'number' ? outcome : null));
+    // The offsets of a partly stored write are kept too, so its repeat does not rely on partitions remembering the producer.
+    if (baseOffsets.some((offset, at) => offset !== (pin.baseOffsets?.[at] ?? null))) {
+      this.#coordinator.call(FinishPin, { digest, pin: { ...pin, baseOffsets } }).then(
+        () => isFirstUse && failures.length === 0 && this.#release(own),
+        // An unfinished pin still works, and keeps its producer.
+        () => {},
+      );
     }
     // What this use could not store, an earlier one may have.
     const known = outcomes.map((outcome) =>
@@ -88,15 +87,21 @@ export class KeyedWriter {
     return resultOf(partitions, shares.flat(), known);
   }
 
-  /** One partition's batches in order, and none after a gap. */
+  /** One partition's batches in order, and none after a gap. `pinned` has the base offsets of those that are known to be stored. */
   async #deliver(
     { topic, records }: KeyedWrite,
     pin: Pin,
     share: readonly PlannedBatch[],
+    pinned: readonly (number | null)[],
   ): Promise<(number | WriteFailure)[]> {
     const startMs = this.#context.clock.monotonicMs();
     const outcomes: (number | WriteFailure)[] = [];
     for (const [count, { partition, indexes }] of share.entries()) {
+      const baseOffset = pinned[count];
+      if (typeof baseOffset === 'number') {
+        outcomes.push(baseOffset);
+        continue;
+      }
       const previous = outcomes.at(-1);
       if (typeof previous === 'object') {
         outcomes.push({ ...previous, outcome: 'rejected' });

@@ -1,0 +1,32 @@
+import type { TopicRecord } from '@highwater/metadata';
+import { digestOf, type KeyUse } from '@highwater/service';
+import type { KeyIdentity } from './api.ts';
+
+/** A plain write's key belongs to its user and its topic. A topic that is made anew has another id, and so no keys. */
+export function writeKeyUse(identity: KeyIdentity, topic: TopicRecord): KeyUse {
+  const { key, user, spelling = key } = identity;
+  const digest = user === undefined ? digestOf(topic.id, key) : digestOf(topic.id, user, key);
+  return useOf(identity, digest, digestOf(topic.id, spelling), [topic]);
+}
+
+/** A transaction's key belongs to its user alone. */
+export function transactionKeyUse(identity: KeyIdentity, topics: readonly TopicRecord[]): KeyUse {
+  const { key, user, spelling = key } = identity;
+  const prefix = user === undefined ? '' : `${user}:`;
+  return useOf(identity, digestOf(prefix + key), digestOf(prefix + spelling), topics);
+}
+
+function useOf(
+  { fingerprint, retention = 'full' }: KeyIdentity,
+  digest: string,
+  formerDigest: string,
+  topics: readonly TopicRecord[],
+): KeyUse {
+  return {
+    digest,
+    formerDigest: formerDigest === digest ? undefined : formerDigest,
+    fingerprint,
+    retention,
+    topicIds: topics.map(({ id }) => id),
+  };
+}

@@ -1,0 +1,45 @@
+import type { Failure, KeyRetention } from '@highwater/protocol';
+import type { Route } from '../transport/contract.ts';
+
+/** One request's use of an `Idempotency-Key`. */
+export interface KeyUse {
+  /** Of the key, its user and, for a plain write, its topic's id. */
+  readonly digest: string;
+  /** Where the coordinator's format 1 kept the key, if elsewhere. That had no user for a plain write, and kept quotes. */
+  readonly formerDigest?: string | undefined;
+  /** A hash of all in the request that decides what is stored. */
+  readonly fingerprint: string;
+  readonly retention: KeyRetention;
+  /** Of the topics that the request writes to, as its broker knows them. */
+  readonly topicIds: readonly string[];
+}
+
+/** All that decides how a keyed write's body becomes batches, fixed by the key's first use. */
+export interface Pin {
+  readonly partitionCount: number;
+  readonly maxBatchBytes: number;
+  /** A partition's nth batch comes from producer `producerId + n`, at sequence 0. */
+  readonly producerId: number;
+  readonly producerEpoch: number;
+  /** One for each batch. It is null for a batch that is not known to be stored. */
+  readonly baseOffsets?: readonly (number | null)[] | undefined;
+}
+
+export interface PinRequest {
+  readonly use: KeyUse;
+  readonly pin: Pin;
+}
+
+/** The pin that holds, with the digest that it is kept under. A refusal is not thrown, so that no broker retries it. */
+export type PinReply = { readonly digest: string; readonly pin: Pin } | Failure;
+
+/** Keeps the pin unless the key has one. */
+export const PinKey: Route<PinRequest, PinReply> = { name: 'pin-key' };
+
+export interface FinishPinRequest {
+  readonly digest: string;
+  readonly pin: Pin & { readonly baseOffsets: readonly (number | null)[] };
+}
+
+/** Adds the base offsets that the key's pin lacks. */
+export const FinishPin: Route<FinishPinRequest, object> = { name: 'finish-pin' };
