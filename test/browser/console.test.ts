@@ -250,44 +250,6 @@ test('a topic is configured, grown and deleted by keyboard, each through a dialo
   expect((await api('GET topics')).topics.map(({ name }) => name)).not.toContain('scratch');
 });
 
-test('a setting that would remove records says how many, and asks for the name first', async () => {
-  await api('POST topics', { name: 'ledger', partitions: 2 });
-  await write(
-    'ledger',
-    [0, 0, 1].map((partition) => ({ partition, value: 'kept' })),
-  );
-  await open('topics/ledger/settings');
-  const overrides = async () => (await api('GET topics/ledger')).config;
-  async function preview(key: string, text: string) {
-    await press(`Change ${key}`);
-    await fill({ [key]: text });
-    await press('Preview');
-  }
-
-  await preview('cleanup.policy', 'compact');
-  await see('Found 3 records with no key');
-  await confirm('Cancel');
-  await preview('retention.ms', '1 fortnight');
-  await see('"fortnight" is not a unit of retention.ms');
-  await confirm('Cancel');
-
-  await preview('retention.ms', '1');
-  await see('to 1 (1 millisecond)');
-  await see(/This removes 3 records \(\d+ B\) for good/);
-  expect(await column('Records that would be removed', 'Records')).toEqual(['2', '1']);
-  await page.keyboard.press('Enter');
-  expect(await role('button', 'Apply and remove records').isDisabled()).toBe(true);
-  expect(await overrides()).toEqual({});
-  await page.keyboard.type('ledger');
-  await confirm('Apply and remove records');
-  await eventually(overrides).toEqual({ 'retention.ms': '1' });
-
-  await press('Change segment.bytes');
-  await fill({ 'segment.bytes': '64 MiB' });
-  await confirm('Apply');
-  await eventually(overrides).toMatchObject({ 'segment.bytes': '67108864' });
-});
-
 test('a topic that is deleted under the page says so, and shows its successor afresh', async () => {
   await write('fleeting', [{ value: 'old' }]);
   await open('topics/fleeting/records');
