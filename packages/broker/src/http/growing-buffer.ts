@@ -35,6 +35,13 @@ export class GrowingBuffer {
     return this.#buffer.subarray(0, this.#length);
   }
 
+  /** A copy of what has been gathered. The buffer then starts again, in the same memory. */
+  take(): Buffer {
+    const taken = Buffer.from(this.bytes());
+    this.#length = 0;
+    return taken;
+  }
+
   #makeRoom(moreBytes: number): void {
     const neededBytes = this.#length + moreBytes;
     if (neededBytes <= this.#buffer.length) return;

@@ -14,6 +14,8 @@ export const MAX_NAME_LENGTH = 255;
 export const DEFAULT_READ_BYTES = 1024 * 1024;
 /** Caps both `maxBytes` and the JSON that it turns into. */
 export const MAX_READ_BYTES = 16 * 1024 * 1024;
+/** A record with more bytes of key, value and headers is rendered a piece at a time, as it is sent. */
+export const LARGE_RECORD_BYTES = 1024 * 1024;
 export const MAX_WAIT_MS = 60_000;
 /** A reply past this has been asked for with a raised `maxBytes`, or holds an unusually large record. */
 export const USUAL_REPLY_BYTES = 2 * DEFAULT_READ_BYTES;

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { scanValue, skipSpace } from '../../src/http/json/scan.ts';
+import { SteppedScan } from '../../src/http/json/scan-in-steps.ts';
 import { MAX_JSON_DEPTH } from '../../src/http/limits.ts';
 import { parseJsonWrite } from '../../src/http/records/parse-json.ts';
 import { KeyField, parseNdjsonWrite } from '../../src/http/records/parse-ndjson.ts';
@@ -107,6 +108,24 @@ test('finding a key leaves no part of its line unchecked', () => {
       const parse = () => parseNdjsonWrite(line, 0, keyField).records[0].key.toString();
       if (key === undefined || typeof key === 'object') expect(parse).toThrow(/line 1/);
       else expect(typeof key === 'string' ? parse() : JSON.parse(parse())).toBe(key);
+    }),
+    RUNS,
+  );
+});
+
+test('a scan in steps of any size agrees with the scan of a whole value', () => {
+  const nested = (depth) => Buffer.from('['.repeat(depth) + ']'.repeat(depth));
+  const texts = fc.oneof(
+    edited(document),
+    fc.array(piece, { maxLength: 5 }).map((pieces) => Buffer.from(pieces.join(''))),
+    fc.constantFrom(MAX_JSON_DEPTH, MAX_JSON_DEPTH + 1).map(nested),
+  );
+  fc.assert(
+    fc.property(texts, fc.integer({ min: 1, max: 20 }), (bytes, stepBytes) => {
+      const scan = new SteppedScan(bytes);
+      let verdict = scan.step(stepBytes);
+      while (verdict === undefined) verdict = scan.step(stepBytes);
+      return verdict === (scanValue(bytes, 0) === bytes.length);
     }),
     RUNS,
   );

@@ -2,9 +2,12 @@ import { isUtf8 } from 'node:buffer';
 import { BATCH_ATTRIBUTE, BATCH_FIELD, encodeBatch, rebuildBatch, stampBatch } from '@highwater/protocol';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { GrowingBuffer } from '../../src/http/growing-buffer.ts';
 import { MAX_JSON_DEPTH, MAX_READ_BYTES } from '../../src/http/limits.ts';
 import { parseJsonWrite } from '../../src/http/records/parse-json.ts';
+import { renderLargeRecord } from '../../src/http/records/render-large-record.ts';
 import { renderPage, renderPoll } from '../../src/http/records/render-page.ts';
+import { recordOpening, renderRecord } from '../../src/http/records/render-record.ts';
 
 const SEED = 20_260_102;
 const nested = (depth) => '['.repeat(depth) + ']'.repeat(depth);
@@ -58,6 +61,20 @@ test('any record reads as JSON, and stores the same bytes when it is posted back
       const posted = postBack(page);
       expect(posted).toEqual(records.map((record) => ({ ...record, partition: 3 })));
       expect(render([posted]).equals(page)).toBe(true);
+    }),
+    { seed: SEED, numRuns: 1000 },
+  );
+});
+
+test('a record that is rendered in pieces of any size has the same bytes', () => {
+  const opening = recordOpening('t', 3);
+  const formats = fc.constantFrom('json', 'text', 'base64');
+  fc.assert(
+    fc.property(anyRecord, formats, fc.constantFrom(3, 6, 30), (fields, format, sliceBytes) => {
+      const record = { ...fields, offset: 7 };
+      const whole = new GrowingBuffer(0);
+      renderRecord(whole, opening, record, format);
+      return Buffer.concat([...renderLargeRecord(opening, record, format, sliceBytes)]).equals(whole.bytes());
     }),
     { seed: SEED, numRuns: 1000 },
   );

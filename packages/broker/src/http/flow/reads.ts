@@ -8,10 +8,10 @@ import { JSON_REPLY_TYPE } from '../media-type.ts';
 import { type Hold, Lane, STEP_BYTES } from './lane.ts';
 import { Lanes } from './lanes.ts';
 import { busy, clientLeft } from './refusals.ts';
+import { heldBytesOf, type ReplyBody, stepsOf } from './reply-body.ts';
 
 /** Rendered records that have no memory of their own yet. */
-export interface Draft {
-  readonly bytes: Buffer;
+export interface Draft extends ReplyBody {
   /** Reads about the same records again, without waiting. It must keep none of them alive. */
   readonly redo: () => Promise<this>;
 }
@@ -29,6 +29,7 @@ interface Placed<D> {
 
 /** Serves reads, bounding how many are in progress and how many bytes their clients have yet to take. */
 export class Reads {
+  readonly #clock: Clock;
   readonly #lanes: Lanes;
   /** Apart, since a few clients that leave such replies unread would fill the others' memory. */
   readonly #outsized: Lane;
@@ -38,6 +39,7 @@ export class Reads {
   #closed = false;
 
   constructor(config: BrokerConfig, clock: Clock) {
+    this.#clock = clock;
     this.#maxWaiting = config['http.max.waiting.reads'];
     const options = {
       clock,
@@ -61,9 +63,12 @@ export class Reads {
     const { draft, hold } = await (waitMs > 0 ? this.waiting(response, place) : this.#immediate(place));
     response.once('close', () => hold.release());
     cutOffIfStalled(hold, response);
-    const { bytes } = draft;
-    reply.header('content-type', JSON_REPLY_TYPE).header('content-length', bytes.length);
-    return bytes.length <= STEP_BYTES ? bytes : Readable.from(steps(bytes, hold), { highWaterMark: 1 });
+    const { bytes, largeRecords } = draft;
+    reply.header('content-type', JSON_REPLY_TYPE);
+    // The length of a large record's JSON is not known until it has been sent.
+    if (largeRecords.length === 0) reply.header('content-length', bytes.length);
+    if (largeRecords.length === 0 && bytes.length <= STEP_BYTES) return bytes;
+    return Readable.from(stepsOf(draft, hold, this.#clock), { highWaterMark: 1 });
   }
 
   /** Sends the next part of an endless reply, and resolves once the socket has taken all of it. */
@@ -72,7 +77,7 @@ export class Reads {
     hold.patient = true;
     cutOffIfStalled(hold, response);
     try {
-      for (const step of steps(draft.bytes, hold)) await write(response, step);
+      for await (const step of stepsOf(draft, hold, this.#clock)) await write(response, step);
       return draft;
     } finally {
       hold.release();
@@ -142,7 +147,7 @@ export class Reads {
     granted?: { hold: Hold; sizeBytes: number },
   ): Promise<Placed<D> | Deferred<D>> {
     const draft = await read();
-    const sizeBytes = draft.bytes.length;
+    const sizeBytes = heldBytesOf(draft);
     const hold =
       granted && sizeBytes <= granted.sizeBytes ? granted.hold : this.#laneFor(sizeBytes).tryTake(sizeBytes);
     return hold ? { draft, hold } : { sizeBytes, redo: draft.redo };
@@ -154,14 +159,6 @@ function cutOffIfStalled(hold: Hold, response: ServerResponse): void {
     hold.release();
     response.req.socket.destroy();
   });
-}
-
-/** One large write would show no progress until it was done. */
-function* steps(bytes: Buffer, hold: Hold): Generator<Buffer> {
-  for (let at = 0; at < bytes.length; at += STEP_BYTES) {
-    yield bytes.subarray(at, at + STEP_BYTES);
-    hold.moved(STEP_BYTES);
-  }
 }
 
 function write(response: ServerResponse, bytes: Buffer): Promise<void> {

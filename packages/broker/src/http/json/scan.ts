@@ -93,13 +93,20 @@ export function scanString(bytes: Uint8Array, start: number): number {
     const byte = byteAt(bytes, at);
     if (byte === QUOTE) return at + 1;
     if (byte !== BACKSLASH) return fault(at, 'a closing quote (control characters must be escaped)');
-    const escaped = byteAt(bytes, ++at);
-    if (escaped === 0x75) {
-      for (const last = at + 4; at < last; )
-        if (HEX[byteAt(bytes, ++at)] === 0) return fault(at, 'a valid escape');
-    } else if (SHORT_ESCAPE[escaped] === 0) return fault(at, 'a valid escape');
-    at++;
+    at = scanEscape(bytes, at);
+    if (at < 0) return at;
   }
+}
+
+/** `start` is at the backslash. */
+export function scanEscape(bytes: Uint8Array, start: number): number {
+  let at = start + 1;
+  const escaped = byteAt(bytes, at);
+  if (escaped === 0x75) {
+    for (const last = at + 4; at < last; )
+      if (HEX[byteAt(bytes, ++at)] === 0) return fault(at, 'a valid escape');
+  } else if (SHORT_ESCAPE[escaped] === 0) return fault(at, 'a valid escape');
+  return at + 1;
 }
 
 function scanDigits(bytes: Uint8Array, start: number): number {
@@ -119,7 +126,7 @@ function scanNumber(bytes: Uint8Array, start: number): number {
   return at;
 }
 
-function scanScalar(bytes: Uint8Array, at: number, first: number): number {
+export function scanScalar(bytes: Uint8Array, at: number, first: number): number {
   if (first === QUOTE) return scanString(bytes, at);
   if (first === MINUS || isDigit(first)) return scanNumber(bytes, at);
   const word = first === 0x74 ? TRUE : first === 0x66 ? FALSE : NULL;

@@ -4,16 +4,15 @@ import {
   type Clock,
   codecOf,
   expandIfQuick,
-  expandRecords,
+  expandRecordsInPool,
   MAX_EXPANDED_BYTES,
   RecordCursor,
   readBatchHeader,
   SlowLane,
   splitBatches,
   type Timer,
-  withRecords,
 } from '@highwater/protocol';
-import type { Batches, ReplyLimits } from './record-picker.ts';
+import type { Batches, PlainBatch, ReplyLimits } from './record-picker.ts';
 
 const SLICE_BYTES = 64 * 1024;
 /** After expanding this much for one reply, other requests go first. */
@@ -52,9 +51,9 @@ export class BatchExpander {
   /** The same pages in the same order. One that is cut short, or left empty, is read on from there. */
   async expand<Page extends Batches>(pages: readonly Page[], limits: ReplyLimits): Promise<readonly Page[]> {
     if (!pages.some(hasCompressed)) return pages;
-    const taken = pages.map((): Buffer[] => []);
+    const taken = pages.map((): PlainBatch[] => []);
     await this.#fill(taken, pages, limits);
-    return pages.map((page, at) => ({ ...page, batches: Buffer.concat(taken[at] as Buffer[]) }));
+    return pages.map((page, at) => ({ ...page, expanded: taken[at] }));
   }
 
   clear(): void {
@@ -63,12 +62,12 @@ export class BatchExpander {
     this.#keptBytes = 0;
   }
 
-  async #fill(taken: Buffer[][], pages: readonly Batches[], limits: ReplyLimits): Promise<void> {
+  async #fill(taken: PlainBatch[][], pages: readonly Batches[], limits: ReplyLimits): Promise<void> {
     // Loose, since the picker applies the limits exactly, and counts neither framing nor skipped records.
     const maxBytes = 2 * (limits.maxBytes + SLICE_BYTES);
     let takenBytes = 0;
     let turnBytes = 0;
-    const take = (at: number, sizeBytes: number, make: () => Buffer): boolean => {
+    const take = (at: number, sizeBytes: number, make: () => PlainBatch): boolean => {
       if (takenBytes > 0 && takenBytes + sizeBytes > maxBytes) return false;
       takenBytes += sizeBytes;
       taken[at]?.push(make());
@@ -77,7 +76,7 @@ export class BatchExpander {
     for (const [at, { batches, offset }] of pages.entries()) {
       for (const batch of splitBatches(batches)) {
         if (codecOf(batch) === 'none') {
-          if (take(at, batch.length, () => batch)) continue;
+          if (take(at, batch.length, () => ({ batch }))) continue;
           return;
         }
         if (turnBytes >= TURN_BYTES) {
@@ -104,8 +103,8 @@ export class BatchExpander {
     return kept.slices;
   }
 
-  #keep(batch: Buffer): readonly Slice[] {
-    const records = expandRecords(batch);
+  async #keep(batch: Buffer): Promise<readonly Slice[]> {
+    const records = await expandRecordsInPool(batch);
     const slices = sliceUp(batch, records);
     // A copy, or all that was read with it would stay too.
     this.#put({ batch: Buffer.from(batch), slices, sizeBytes: batch.length + records.length });
@@ -164,8 +163,10 @@ function sliceUp(batch: Buffer, records: Buffer): Slice[] {
   return slices;
 }
 
-function asBatch(batch: Buffer, { records, recordCount, lastOffset }: Slice): Buffer {
+/** The records are not copied, since one of them can have many megabytes. */
+function asBatch(batch: Buffer, { records, recordCount, lastOffset }: Slice): PlainBatch {
   const header = Buffer.from(batch.subarray(0, BATCH_HEADER_BYTES));
   header.writeInt32BE(lastOffset - readBatchHeader(batch).baseOffset, BATCH_FIELD.lastOffsetDelta);
-  return withRecords(header, records, recordCount, 'none');
+  header.writeInt32BE(recordCount, BATCH_FIELD.recordCount);
+  return { batch: header, records };
 }

@@ -1,7 +1,9 @@
 import type { Isolation, StoredRecord, TopicPartition } from '@highwater/protocol';
 import type { ReadResult } from '../../core/api.ts';
 import type { PollResult } from '../../core/consumer-api.ts';
-import { RecordPicker, type ReplyLimits } from './record-picker.ts';
+import type { LargeRecord } from '../flow/reply-body.ts';
+import { isLarge, RecordPicker, type ReplyLimits } from './record-picker.ts';
+import { renderLargeRecord } from './render-large-record.ts';
 import { recordOpening, renderRecord } from './render-record.ts';
 import type { Format } from './schemas.ts';
 
@@ -14,8 +16,14 @@ export interface PageRequest extends TopicPartition, RenderOptions {
   readonly isolation?: Isolation | undefined;
 }
 
+interface Rendered {
+  /** Without the large records. */
+  readonly json: Buffer;
+  readonly largeRecords: readonly LargeRecord[];
+}
+
 /** The reply to a read of one partition. */
-export function renderPage(request: PageRequest, result: ReadResult): { json: Buffer; nextOffset: number } {
+export function renderPage(request: PageRequest, result: ReadResult): Rendered & { nextOffset: number } {
   const { untilOffset = Number.POSITIVE_INFINITY } = request;
   const { highWatermark, lastStableOffset, startOffset, tombstoneHorizon } = result;
   const horizon = tombstoneHorizon > 0 ? `,"tombstoneHorizon":${tombstoneHorizon}` : '';
@@ -29,14 +37,11 @@ export function renderPage(request: PageRequest, result: ReadResult): { json: Bu
   picker.out.addAscii(
     `],"nextOffset":${nextOffset},"highWatermark":${highWatermark},"lastStableOffset":${lastStableOffset},"startOffset":${startOffset},"topicId":"${result.topicId}"${horizon}}`,
   );
-  return { json: picker.out.bytes(), nextOffset };
+  return { json: picker.out.bytes(), largeRecords: picker.largeRecords, nextOffset };
 }
 
 /** The reply to a poll, whose cursor stands after exactly the records in it. */
-export function renderPoll(
-  options: RenderOptions,
-  result: PollResult,
-): { json: Buffer; recordCount: number } {
+export function renderPoll(options: RenderOptions, result: PollResult): Rendered & { recordCount: number } {
   const { pages, assignment, rebalancing, gaps, unavailable } = result;
   const picker = new RecordPicker(pages, options);
   picker.out.addAscii('{"records":[');
@@ -55,7 +60,7 @@ export function renderPoll(
     unavailable: unavailable.length > 0 ? unavailable : undefined,
   });
   picker.out.addText(`],${rest.slice(1)}`);
-  return { json: picker.out.bytes(), recordCount: picker.count };
+  return { json: picker.out.bytes(), largeRecords: picker.largeRecords, recordCount: picker.count };
 }
 
 /** Renders a partition's records as elements of a JSON array. */
@@ -67,6 +72,7 @@ function listing(
   const opening = recordOpening(topic, partition);
   return (record) => {
     if (picker.count > 0) picker.out.addAscii(',');
-    renderRecord(picker.out, opening, record, valueFormat);
+    if (isLarge(record)) picker.addLarge(record, renderLargeRecord(opening, record, valueFormat));
+    else renderRecord(picker.out, opening, record, valueFormat);
   };
 }

@@ -4,6 +4,10 @@ import type { GrowingBuffer } from '../growing-buffer.ts';
 import { isNullAt, scanValue, skipPlain } from '../json/scan.ts';
 import type { Format } from './schemas.ts';
 
+export const KEY_IS_BASE64 = ',"keyFormat":"base64"';
+export const VALUE_IS_BASE64 = ',"valueFormat":"base64"';
+export const VALUE_IS_TEXT = ',"valueFormat":"text"';
+
 /** How each record of a partition starts. */
 export function recordOpening(topic: string, partition: number): Buffer {
   return Buffer.from(`{"topic":${JSON.stringify(topic)},"partition":${partition},"offset":`);
@@ -18,16 +22,16 @@ export function renderRecord(
 ): void {
   out.add(opening);
   out.addAscii(`${record.offset},"timestamp":${record.timestampMs},"key":`);
-  renderText(out, record.key, ',"keyFormat":"base64"');
+  renderText(out, record.key, KEY_IS_BASE64);
   out.addAscii(',"value":');
   renderValue(out, record.value, valueFormat);
   out.addAscii(',"headers":[');
   let start = '{"key":';
   for (const header of record.headers) {
     out.addAscii(start);
-    renderText(out, header.key, ',"keyFormat":"base64"');
+    renderText(out, header.key, KEY_IS_BASE64);
     out.addAscii(',"value":');
-    renderText(out, header.value, ',"valueFormat":"base64"');
+    renderText(out, header.value, VALUE_IS_BASE64);
     out.addAscii('}');
     start = ',{"key":';
   }
@@ -37,8 +41,8 @@ export function renderRecord(
 function renderValue(out: GrowingBuffer, value: Buffer | null, format: Format): void {
   if (value === null) out.addAscii('null');
   else if (format === 'json' && isEmbeddable(value)) out.add(value);
-  else if (format === 'base64') out.addText(`"${value.toString('base64')}","valueFormat":"base64"`);
-  else renderText(out, value, ',"valueFormat":"base64"', ',"valueFormat":"text"');
+  else if (format === 'base64') out.addText(`"${value.toString('base64')}"${VALUE_IS_BASE64}`);
+  else renderText(out, value, VALUE_IS_BASE64, VALUE_IS_TEXT);
 }
 
 /** A write drops the white space around a value, and takes `null` for a tombstone. */
@@ -46,7 +50,12 @@ function isEmbeddable(value: Buffer): boolean {
   return scanValue(value, 0) === value.length && !isNullAt(value, 0) && isUtf8(value);
 }
 
-function renderText(out: GrowingBuffer, bytes: Buffer | null, afterBase64: string, afterText = ''): void {
+export function renderText(
+  out: GrowingBuffer,
+  bytes: Buffer | null,
+  afterBase64: string,
+  afterText = '',
+): void {
   if (bytes === null) out.addAscii('null');
   else if (!isUtf8(bytes)) out.addText(`"${bytes.toString('base64')}"${afterBase64}`);
   else if (skipPlain(bytes, 0) < bytes.length) out.addText(JSON.stringify(bytes.toString()) + afterText);

@@ -74,11 +74,15 @@ async function draftPoll(
 ): Promise<Draft> {
   const result = await front.api.consumers.poll(request, signal);
   const pages = await front.expander.expand(result.pages, request);
-  const { json, recordCount } = renderPoll(request, { ...result, pages });
+  const { json, largeRecords, recordCount } = renderPoll(request, { ...result, pages });
   // A second poll with no cursor would join again, and fence whoever took the name meanwhile.
   const cursor = request.cursor ?? result.cursorAfter([]);
   const maxRecords = Math.max(1, recordCount);
-  return { bytes: json, redo: () => draftPoll(front, { ...request, cursor, maxRecords, waitMs: 0 }) };
+  return {
+    bytes: json,
+    largeRecords,
+    redo: () => draftPoll(front, { ...request, cursor, maxRecords, waitMs: 0 }),
+  };
 }
 
 export const commit = defineRoute({

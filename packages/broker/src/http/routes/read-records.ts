@@ -87,10 +87,11 @@ async function draftPage(
 ): Promise<Draft> {
   const result = await front.api.read(read, signal);
   const [page = result] = await front.expander.expand([result], read);
-  const { json, nextOffset } = renderPage(read, page);
+  const { json, largeRecords, nextOffset } = renderPage(read, page);
   const { offset: position, topicId } = result;
   return {
     bytes: json,
+    largeRecords,
     redo: () => draftPage(front, { ...read, topicId, position, untilOffset: nextOffset, waitMs: 0 }),
   };
 }

@@ -1,6 +1,8 @@
 import type { Pages } from '../../core/consumer-api.ts';
+import type { ReplyBody } from '../flow/reply-body.ts';
 import { LINE_FEED } from '../json/body-text.ts';
-import { RecordPicker } from '../records/record-picker.ts';
+import { isLarge, RecordPicker } from '../records/record-picker.ts';
+import { renderLargeRecord } from '../records/render-large-record.ts';
 import type { RenderOptions } from '../records/render-page.ts';
 import { recordOpening, renderRecord } from '../records/render-record.ts';
 import { encodeEventId, type StreamPosition } from './event-id.ts';
@@ -10,8 +12,7 @@ const MAX_PARTITIONS_FOR_EVERY_ID = 64;
 const CARRIAGE_RETURN = 0x0d;
 const SPACE = 0x20;
 
-export interface Events {
-  readonly bytes: Buffer;
+export interface Events extends ReplyBody {
   readonly recordCount: number;
   /** After these events. */
   readonly position: StreamPosition;
@@ -32,7 +33,8 @@ export function renderEvents(from: StreamPosition, { pages, gaps }: Pages, optio
   const position = { topicId: from.topicId, offsets };
   const everyId = offsets.length <= MAX_PARTITIONS_FOR_EVERY_ID;
   const picker = new RecordPicker(pages, options, options.maxBytes);
-  const { out } = picker;
+  const { out, largeRecords } = picker;
+  const { valueFormat = 'json' } = options;
   for (const gap of gaps) {
     out.addText(namedEvent('gap', gap));
     offsets[gap.partition] = gap.toOffset;
@@ -45,16 +47,27 @@ export function renderEvents(from: StreamPosition, { pages, gaps }: Pages, optio
       offsets[partition] = record.offset + 1;
       idIsBehind = !everyId;
       out.addAscii(everyId ? `id: ${encodeEventId(position)}\ndata: ` : 'data: ');
-      const start = out.length;
-      renderRecord(out, opening, record, options.valueFormat ?? 'json');
-      if (record.value !== null && hasLineBreak(record.value)) joinLines(out.bytes().subarray(start));
+      if (isLarge(record))
+        picker.addLarge(record, onOneLine(renderLargeRecord(opening, record, valueFormat)));
+      else {
+        const start = out.length;
+        renderRecord(out, opening, record, valueFormat);
+        if (record.value !== null && hasLineBreak(record.value)) joinLines(out.bytes().subarray(start));
+      }
       out.addAscii('\n\n');
     });
     idIsBehind ||= offsets[partition] !== nextOffset;
     offsets[partition] = nextOffset;
   }
   if (idIsBehind) out.addAscii(bareId(position));
-  return { bytes: out.bytes(), recordCount: picker.count, position };
+  return { bytes: out.bytes(), largeRecords, recordCount: picker.count, position };
+}
+
+function* onOneLine(pieces: Iterable<Buffer>): Generator<Buffer> {
+  for (const piece of pieces) {
+    if (hasLineBreak(piece)) joinLines(piece);
+    yield piece;
+  }
 }
 
 function hasLineBreak(bytes: Buffer): boolean {

@@ -1,6 +1,10 @@
+import { promisify } from 'node:util';
 import { type Codec, lazily } from './codec.ts';
 
 const zlib = lazily<typeof import('node:zlib')>('node:zlib');
+
+/** Each chunk is one trip to the thread pool. */
+const POOL_CHUNK_BYTES = 1024 * 1024;
 
 export const gzip: Codec = {
   compress: (bytes) => zlib().gzipSync(bytes),
@@ -8,8 +12,15 @@ export const gzip: Codec = {
     try {
       return zlib().gunzipSync(bytes, { maxOutputLength: maxBytes });
     } catch (error) {
-      if ((error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE') return undefined;
-      throw error;
+      return throwUnlessTooLarge(error);
     }
   },
+  decompressInPool: (bytes, maxBytes) =>
+    promisify(zlib().gunzip)(bytes, { maxOutputLength: maxBytes, chunkSize: POOL_CHUNK_BYTES }).catch(
+      throwUnlessTooLarge,
+    ),
 };
+
+function throwUnlessTooLarge(error: unknown): undefined {
+  if ((error as NodeJS.ErrnoException).code !== 'ERR_BUFFER_TOO_LARGE') throw error;
+}

@@ -42,9 +42,25 @@ export function expandRecords(batch: Buffer, maxBytes = MAX_EXPANDED_BYTES): Buf
   try {
     records = IMPLEMENTATIONS[codec]?.decompress(stored, maxBytes);
   } catch (error) {
-    const cause = error instanceof RangeError ? 'they end too soon' : messageOf(error);
-    throw new HighwaterError('INVALID_RECORD', `The batch's records are not valid ${codec}: ${cause}.`);
+    throw notValid(codec, error);
   }
   if (records) return records;
   throw new ExpansionError(maxBytes);
+}
+
+/** As `expandRecords`, but off the event loop for every codec except zstd. */
+export async function expandRecordsInPool(batch: Buffer): Promise<Buffer> {
+  const codec = codecOf(batch);
+  const decompress = IMPLEMENTATIONS[codec]?.decompressInPool;
+  if (!decompress) return expandRecords(batch);
+  const records = await decompress(batch.subarray(BATCH_HEADER_BYTES), MAX_EXPANDED_BYTES).catch((error) => {
+    throw notValid(codec, error);
+  });
+  if (records) return records;
+  throw new ExpansionError(MAX_EXPANDED_BYTES);
+}
+
+function notValid(codec: CodecName, error: unknown): HighwaterError {
+  const cause = error instanceof RangeError ? 'they end too soon' : messageOf(error);
+  return new HighwaterError('INVALID_RECORD', `The batch's records are not valid ${codec}: ${cause}.`);
 }

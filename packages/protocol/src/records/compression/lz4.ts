@@ -22,6 +22,11 @@ export const lz4: Codec = {
     const output = library().decompressFrameSync(bytes);
     return output.length > maxBytes ? undefined : output;
   },
+  async decompressInPool(bytes, maxBytes) {
+    if (mostBeforeLastBlock(bytes) > maxBytes) return undefined;
+    const output = await library().decompressFrame(bytes);
+    return output.length > maxBytes ? undefined : output;
+  },
 };
 
 /** The most that a frame can expand to, its last block aside, since that one is seldom full. */

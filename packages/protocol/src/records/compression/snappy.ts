@@ -8,18 +8,33 @@ const XERIAL_HEADER_BYTES = 16;
 const MIN_BLOCK_BYTES = 1024;
 /** Three bytes can stand for 64, and no more. */
 const MAX_RATIO = 22;
+const OPTIONS = { copyOutputData: true };
 
 /** librdkafka writes one raw block, which every client reads. Java writes xerial's framing around several. */
 export const snappy: Codec = {
   compress: (bytes) => library().compressSync(bytes),
   decompress(bytes, maxBytes) {
-    const isFramed = XERIAL_MAGIC.equals(bytes.subarray(0, XERIAL_MAGIC.length));
-    const blocks = isFramed ? xerialBlocks(bytes, maxBytes / MIN_BLOCK_BYTES + 1) : [bytes];
-    if (!blocks || blocks.reduce((sum, block) => sum + declaredBytes(block), 0) > maxBytes) return undefined;
-    const parts = blocks.map((block) => library().uncompressSync(block, { copyOutputData: true }) as Buffer);
-    return parts.length === 1 ? parts[0] : Buffer.concat(parts);
+    const parts = blocksOf(bytes, maxBytes)?.map((block) => library().uncompressSync(block, OPTIONS));
+    return parts && joined(parts as Buffer[]);
+  },
+  async decompressInPool(bytes, maxBytes) {
+    const parts = blocksOf(bytes, maxBytes)?.map((block) => library().uncompress(block, OPTIONS));
+    return parts && joined((await Promise.all(parts)) as Buffer[]);
   },
 };
+
+/** Undefined if they would expand past `maxBytes`. */
+function blocksOf(bytes: Buffer, maxBytes: number): Buffer[] | undefined {
+  const isFramed = XERIAL_MAGIC.equals(bytes.subarray(0, XERIAL_MAGIC.length));
+  const blocks = isFramed ? xerialBlocks(bytes, maxBytes / MIN_BLOCK_BYTES + 1) : [bytes];
+  return blocks && blocks.reduce((sum, block) => sum + declaredBytes(block), 0) <= maxBytes
+    ? blocks
+    : undefined;
+}
+
+function joined(parts: readonly Buffer[]): Buffer | undefined {
+  return parts.length === 1 ? parts[0] : Buffer.concat(parts);
+}
 
 function xerialBlocks(bytes: Buffer, maxBlocks: number): Buffer[] | undefined {
   const blocks: Buffer[] = [];
