@@ -8,6 +8,8 @@ spec:
   serviceName: controller
   # After an outage, no pod may wait for another to be ready first.
   podManagementPolicy: Parallel
+  # A rolling update could then delete a pod while another is down, so roll.sh replaces the pods.
+  updateStrategy: { type: OnDelete, rollingUpdate: null }
   # As long as DNS may cache the address of the pod before.
   minReadySeconds: 30
   selector:

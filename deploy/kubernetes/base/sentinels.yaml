@@ -8,6 +8,8 @@ spec:
   serviceName: sentinel
   # After an outage, no pod may wait for another to be ready first.
   podManagementPolicy: Parallel
+  # A rolling update could then delete a pod while another is down, so roll.sh replaces the pods.
+  updateStrategy: { type: OnDelete, rollingUpdate: null }
   minReadySeconds: 10
   selector:
     matchLabels: { app.kubernetes.io/name: highwater, app.kubernetes.io/component: sentinel }
