@@ -111,6 +111,20 @@ test('a second start in the same directory is refused, and the first goes on', a
   expect(first.output.stderr).toMatch(/^\S+ warn: .*num\.network\.threads.*\n$/);
 });
 
+test('a directory keeps its number of brokers, and refuses fewer', async () => {
+  const { start, dir, port } = await place(2);
+  const first = start();
+  await pidsPrintedBy(first);
+  first.signalGroup('SIGINT');
+  await first.ended;
+
+  const fewer = start('--brokers', 1);
+  await fewer.printed(/^error: .* holds 2 brokers, so --brokers cannot be 1\./);
+  expect(await fewer.ended).toMatchObject({ code: 1, stdout: '' });
+  const pids = await pidsPrintedBy(highwater(['start', '--dir', dir, '--port', port]));
+  expect(Object.keys(pids)).toEqual(['broker-1', 'broker-2', 'controller-1', 'coordinator-1']);
+});
+
 test('a port in use is named, and nothing is stored', async () => {
   const { start, port, dir } = await place(3);
   const squatter = await holdPort(port + 1);

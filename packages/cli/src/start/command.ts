@@ -5,7 +5,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { integerFrom, overrideOption, repeated } from '../arguments.ts';
 
 export interface StartOptions {
-  brokers: number;
+  brokers?: number;
   port: number;
   dir: string;
   metadata?: string;
@@ -19,7 +19,11 @@ export function addStartCommand(program: Command): void {
     .command('start')
     .summary('run a whole cluster on this machine')
     .description('Run a cluster on this machine, one process for each service. Ctrl-C stops them all.')
-    .option('--brokers <count>', 'how many brokers', integerFrom(1, MAX_SERVICES_OF_A_KIND), 3)
+    .option(
+      '--brokers <count>',
+      'how many brokers (default: as many as --dir holds, else 3)',
+      integerFrom(1, MAX_SERVICES_OF_A_KIND),
+    )
     .option('--port <port>', "broker 1's port; the others follow it", integerFrom(1, 65_535), 9092)
     .option('--dir <path>', 'where the data goes', './data')
     .addOption(

@@ -1,8 +1,14 @@
-import { mkdirSync, readdirSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { tryLockFile } from '@highwater/os';
 import { messageOf, StartupError } from '@highwater/protocol';
-import { type Access, isPortFree, LISTENER_NAME, PLANNED_KEYS } from '@highwater/testing/supervisor';
+import {
+  type Access,
+  isPortFree,
+  LISTENER_NAME,
+  MAX_SERVICES_OF_A_KIND,
+  PLANNED_KEYS,
+} from '@highwater/testing/supervisor';
 
 export function checkOverrides(overrides: readonly string[]): void {
   const key = PLANNED_KEYS.find((key) => overrides.some((text) => text.toLowerCase().startsWith(`${key}=`)));
@@ -48,5 +54,15 @@ export function lockDirectory(dir: string): void {
 
 /** How many brokers have run from this directory before. */
 export function brokersIn(dir: string): number {
-  return Math.max(0, ...readdirSync(dir).map((name) => Number(/^broker-(\d+)$/.exec(name)?.[1] ?? 0)));
+  const ids = Array.from({ length: MAX_SERVICES_OF_A_KIND }, (_, index) => index + 1);
+  return ids.findLast((id) => existsSync(join(dir, `broker-${id}`, 'meta.properties'))) ?? 0;
+}
+
+/** The brokers that were left out would take their partitions, and perhaps the groups' offsets, offline. */
+export function checkBrokerCount(dir: string, earlier: number, brokers: number): void {
+  if (brokers >= earlier) return;
+  throw new StartupError(
+    `${dir} holds ${earlier} brokers, so --brokers cannot be ${brokers}. Leave the flag out, or choose another --dir. ` +
+      `To shrink the cluster, remove broker ${earlier} with "highwater drain", and then delete its folder.`,
+  );
 }

@@ -7,21 +7,27 @@ import { banner } from './banner.ts';
 import type { StartOptions } from './command.ts';
 import { keepRunning } from './keep-running.ts';
 import { readable } from './log-line.ts';
-import { brokersIn, checkAdmin, checkOverrides, checkPorts, lockDirectory } from './preflight.ts';
+import {
+  brokersIn,
+  checkAdmin,
+  checkBrokerCount,
+  checkOverrides,
+  checkPorts,
+  lockDirectory,
+} from './preflight.ts';
+
+const DEFAULT_BROKERS = 3;
 
 export async function runCluster(options: StartOptions): Promise<void> {
-  const { brokers, port, metadata, topic: topics = [], override: overrides = [] } = options;
+  const { port, metadata, topic: topics = [], override: overrides = [] } = options;
   const dir = resolve(options.dir);
+  const earlier = brokersIn(dir);
+  const brokers = options.brokers ?? (earlier || DEFAULT_BROKERS);
   const ports = Array.from({ length: brokers }, (_, index) => port + index);
   checkOverrides(overrides);
   await checkPorts(ports);
   lockDirectory(dir);
-  const earlier = brokersIn(dir);
-  if (earlier > brokers) {
-    console.error(
-      `warn: ${dir} holds ${earlier} brokers. Some partitions may stay offline until --brokers is ${earlier}.`,
-    );
-  }
+  checkBrokerCount(dir, earlier, brokers);
 
   const env = { HIGHWATER_LOG_LEVEL: 'warn', ...process.env };
   const supervisor = new Supervisor({
@@ -46,7 +52,8 @@ export async function runCluster(options: StartOptions): Promise<void> {
   const allDown = options.restart ? [] : [reportDeaths(supervisor, stopping.signal)];
 
   async function start(): Promise<void> {
-    await supervisor.start();
+    // A store outside the directory may be another cluster's, which would take new broker ids in for good.
+    await supervisor.start({ firstBrokers: metadata === undefined ? brokers : Math.max(1, earlier) });
     await createTopics(supervisor, topics);
     endOfStart();
     if (!stopping.signal.aborted) console.log(banner(supervisor, dir, topics[0]?.name));

@@ -94,9 +94,14 @@ export class Supervisor {
     return this.access.connectionTo(this.bootstrap);
   }
 
-  /** Starts all the services together. Rejects with the first that fails, and leaves the rest to `stop`. */
-  async start(): Promise<void> {
-    await Promise.all(this.services.map((service) => service.start()));
+  /**
+   * Starts the services together, except that brokers after `firstBrokers` wait until the others serve.
+   * Rejects with the first that fails, and leaves the rest to `stop`.
+   */
+  async start({ firstBrokers = this.brokers.length } = {}): Promise<void> {
+    const later = this.services.slice(firstBrokers, this.brokers.length);
+    const first = this.services.filter((service) => !later.includes(service));
+    for (const services of [first, later]) await Promise.all(services.map((service) => service.start()));
   }
 
   async stop(): Promise<void> {
