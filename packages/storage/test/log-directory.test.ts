@@ -81,6 +81,22 @@ describe('a log directory', () => {
     });
   });
 
+  test('of format version 1 is upgraded with its id and records, through a power cut at any step', async () => {
+    await forEachCut(async (machine) => {
+      const log = await machine.start();
+      await fill(log, 3);
+      const [values, { directoryId }] = [await readValues(log), machine.directory];
+      await machine.directory.close();
+      const current = String(machine.disk.readFile(META));
+      machine.disk.replaceFile(META, Buffer.from(current.replace('version=2', 'version=1')));
+      const ended = await machine.cutDuring(() => machine.openDirectory());
+      if (ended) expect(String(machine.disk.readFile(META))).toBe(current);
+      expect((await machine.openDirectory()).directoryId).toBe(directoryId);
+      expect(await readValues(await machine.directory.openLog(ORDERS, CONFIG))).toEqual(values);
+      return ended;
+    });
+  });
+
   test('leaves what is not its own alone', async () => {
     const machine = new Machine();
     const foreign = [

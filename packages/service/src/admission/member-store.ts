@@ -71,15 +71,19 @@ export class MemberStore implements MetadataStore {
     for (;;) {
       const update = await this.#store.read(request);
       const cluster = clusterRecordIn(update);
-      if (!cluster || cluster.format_version >= PROTOCOL_VERSION) {
-        this.#hasTakenOver ||= cluster !== undefined;
+      const isOlder = cluster !== undefined && cluster.format_version < PROTOCOL_VERSION;
+      const leases = new Map([...update.leases].filter(([, lease]) => versionOf(lease) === PROTOCOL_VERSION));
+      this.#hasTakenOver ||= cluster !== undefined && !isOlder;
+      if (!this.#hasTakenOver && (isOlder || leases.size < update.leases.size)) {
+        // The store was empty at the start only because another version's services had yet to register again.
+        await this.#admitOrFail();
+      } else if (isOlder) {
+        // The store was restored from before the upgrade, or an older controller found it empty.
+        await this.#upgrade(update.cursor, cluster);
+      } else {
         this.#environment.transport.credential.addStoreInstance(update.cursor.instance);
-        const leases = [...update.leases].filter(([, lease]) => versionOf(lease) === PROTOCOL_VERSION);
-        return { ...update, leases: new Map(leases) };
+        return { ...update, leases };
       }
-      // The store was restored from before the upgrade, or an older controller found it empty.
-      if (this.#hasTakenOver) await this.#upgrade(update.cursor, cluster);
-      else await this.#admitOrFail();
     }
   }
 
