@@ -12,6 +12,7 @@ const ON_REQUEST: Record<string, string> = {
   browser: 'test/browser/**/*.test.ts',
   compose: 'test/compose/**/*.test.ts',
   interop: 'test/interop/**/*.test.ts',
+  upgrade: 'test/upgrade/**/*.test.ts',
 };
 
 export default defineConfig(({ mode }) => {
@@ -20,6 +21,21 @@ export default defineConfig(({ mode }) => {
   // The tests wait for their processes as much as they compute, so no core is kept free.
   const maxWorkers = Math.min(8, availableParallelism() + 1);
   if (mode === 'commands') return { test: { include: [requested], globalSetup, maxWorkers, ...timeouts } };
+  if (mode === 'upgrade') {
+    // The older release is built already, and Node loads it as it is.
+    const server = { deps: { external: [/highwater-peers/] } };
+    const setups = [globalSetup, 'test/upgrade/old-release.ts'];
+    return {
+      test: {
+        include: [requested],
+        globalSetup: setups,
+        server,
+        maxWorkers,
+        ...timeouts,
+        testTimeout: 180_000,
+      },
+    };
+  }
   if (requested) {
     // Each interop file runs a cluster and several JVMs.
     const interop = mode === 'interop' && { globalSetup, fileParallelism: false, testTimeout: 180_000 };

@@ -19,13 +19,16 @@ jobs:
         node: [20, 24]
     steps:
       - uses: actions/checkout@v4
+        with:
+          # The upgrade test builds an older release from the history.
+          fetch-depth: 0
       - uses: actions/setup-node@v4
         with:
           node-version: ${{ matrix.node }}
       - uses: actions/cache@v4
         with:
           path: ~/.cache/highwater-peers
-          key: peers-${{ hashFiles('test/interop/peers/**', 'test/interop/clients/**') }}
+          key: peers-${{ hashFiles('test/interop/peers/**', 'test/interop/clients/**', 'test/upgrade/old-release.ts') }}
       - run: .ci/run
 
   compose:
