@@ -258,6 +258,16 @@ describeWithRedis('the Redis store, as an operator meets it', () => {
     expect(await contentAfterForgetting(store, intact)).toEqual([]);
   });
 
+  test('refuses a Redis that would evict its leases before keys that nobody uses', async () => {
+    const redis = await redisForTest({ config: ['maxmemory 1gb'] });
+    for (const policy of ['volatile-ttl', 'volatile-random']) {
+      await redis.command('CONFIG', 'SET', 'maxmemory-policy', policy);
+      expect(await refusal(redis.url)).toContain('evict leases that are in use');
+    }
+    await redis.command('CONFIG', 'SET', 'maxmemory', '0');
+    expect((await look(await openForTest(redis.url))).changes).toEqual([]);
+  });
+
   test('applies none of a transaction when Redis is out of memory', async () => {
     const redis = await redisForTest();
     const store = await openForTest(redis.url);

@@ -121,7 +121,7 @@ tests:
         eval_time: 4m
         exp_alerts:
           - exp_labels: { job: highwater, role: coordinator, severity: critical }
-            exp_annotations: { summary: "No coordinator is active" }
+            exp_annotations: { summary: "No coordinator is active and able to work" }
 
   - name: other jobs' targets are passed over
     interval: 1m
@@ -181,7 +181,7 @@ tests:
         eval_time: 4m
         exp_alerts:
           - exp_labels: { job: highwater, severity: critical }
-            exp_annotations: { summary: "Services that cannot reach the metadata store: 2" }
+            exp_annotations: { summary: "Services that cannot read or write the metadata store: 2" }
 
   - name: a restoration that does not end
     interval: 1m

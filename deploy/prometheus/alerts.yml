@@ -58,7 +58,7 @@ groups:
         for: 1m
         labels: { severity: critical }
         annotations:
-          summary: "No {{ $labels.role }} is active"
+          summary: "No {{ $labels.role }} is active and able to work"
 
       - alert: HighwaterServiceDown
         expr: up{job=~"highwater.*"} == 0
@@ -86,7 +86,7 @@ groups:
         for: 1m
         labels: { severity: critical }
         annotations:
-          summary: "Services that cannot reach the metadata store: {{ $value }}"
+          summary: "Services that cannot read or write the metadata store: {{ $value }}"
 
       - alert: HighwaterStoreRestoring
         expr: max by (job) (highwater_store_restoring) == 1

@@ -16,7 +16,9 @@ test.each([
   [{}, []],
   [{ controller: null }, ['bad: No controller is active']],
   [{ coordinator: null }, ['bad: No coordinator is active']],
-  [{ store: { ...STORE, reachable: false } }, ['bad: Broker 1 cannot reach Redis']],
+  [{ store: { ...STORE, reachable: false } }, ['bad: Broker 1 cannot use Redis']],
+  [{ controller: { fault: 'It is cut off.' } }, ['bad: The controller cannot work']],
+  [{ coordinator: { fault: 'It cannot commit.' } }, ['bad: The coordinator cannot work']],
   [{ store: { ...STORE, restoring: true } }, ['warn: The metadata is being restored']],
   [{ brokers: [1, 2, 3].map((id) => ({ id, live: id === 1 })) }, ['warn: Brokers 2 and 3 are down']],
 ])('a cluster with %j is found to have %j', (change, expected) => {
@@ -49,4 +51,5 @@ test('a replica that a move is filling is no trouble, but any other that is behi
   expect(partitionStatus({ ...partition, move: { adding: [2] } }).label).toBe('Moving');
   expect(partitionStatus({ ...partition, move: { adding: [] } }).label).toBe('Under-replicated');
   expect(partitionStatus({ ...partition, minInsyncReplicas: 2 }).label).toBe('Below min ISR');
+  expect(partitionStatus({ ...partition, writesBlocked: 'They wait.' }).label).toBe('Writes blocked');
 });

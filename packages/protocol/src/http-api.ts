@@ -12,8 +12,10 @@ export interface BrokerDescription {
 
 export interface StoreDescription {
   kind: 'redis' | 'embedded';
-  /** From the broker that answers. */
+  /** It answers the reads of the broker that gave this description, and takes its writes. */
   reachable: boolean;
+  /** Why not. */
+  fault?: string;
   /** It grows each time the store may have forgotten something. */
   generation: number;
   /** The controller is checking the store against the brokers' copies. */
@@ -23,9 +25,9 @@ export interface StoreDescription {
 export interface ClusterDescription {
   clusterId: string;
   brokers: BrokerDescription[];
-  /** The active controller, or null while there is none. */
-  controller: { id: string; epoch: number } | null;
-  coordinator: { id: string } | null;
+  /** The active controller, or null while there is none. `fault` says why it runs and cannot do its job. */
+  controller: { id: string; epoch: number; fault?: string } | null;
+  coordinator: { id: string; fault?: string } | null;
   /** The broker that gave this answer. */
   answeredBy: number;
   store: StoreDescription;
@@ -68,6 +70,8 @@ export interface PartitionDescription {
   replicaStates: ReplicaDescription[];
   /** While it has no working leader: the brokers that it waits for, and why. */
   offline?: { waitingFor: number[]; reason: string };
+  /** Why writes with acks=all cannot be committed: a member of the ISR is down, and no controller has removed it. */
+  writesBlocked?: string;
   /** The last leader epoch that began on a replica which may have lacked committed records. */
   uncleanLeaderEpoch?: number;
   /** Present while it moves. `replicas` then lists both the old and the new. */

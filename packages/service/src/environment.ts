@@ -19,12 +19,17 @@ export interface Logger {
   readonly error: LogMethod;
 }
 
+export interface WatchedStore extends MetadataStore {
+  /** Why the last read failed, or the last write was refused. A simulation's store does not say. */
+  readonly fault?: string | undefined;
+}
+
 /** All that a service's core knows of the world, so that a simulation can stand in for it. */
 export interface Environment {
   readonly clock: Clock;
   readonly random: Random;
   readonly transport: Transport;
-  readonly store: MetadataStore;
+  readonly store: WatchedStore;
   readonly logger: Logger;
   /** A simulation has none. */
   readonly metrics?: Metrics;

@@ -19,6 +19,7 @@ export * from './cursor.ts';
 export * from './environment.ts';
 export * from './group-name.ts';
 export * from './lag.ts';
+export * from './liveness/check-service.ts';
 export * from './liveness/election.ts';
 export * from './liveness/lease-keeper.ts';
 export * from './liveness/peer-watch.ts';

@@ -51,9 +51,9 @@ test('scrapes that overlap share one, and a failed one does not spoil the next',
 });
 
 test('a service is ready while its store answers, and alive all along', async () => {
-  const { metrics, get } = await serve();
+  const { metrics, logger, get } = await serve();
   const read = vi.fn().mockResolvedValueOnce({}).mockRejectedValueOnce(new Error('Away'));
-  const store = watchStore({ read } as never, metrics);
+  const store = watchStore({ read } as never, metrics, logger);
   const request = { after: undefined, waitMs: 0, leasePrefixes: [] };
   await store.read(request);
   expect(await get('/health/ready')).toBe('200 ready\n');

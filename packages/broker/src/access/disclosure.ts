@@ -1,4 +1,10 @@
-import type { ErrorCode, Failure, PartitionDescription, TopicDescription } from '@highwater/protocol';
+import type {
+  ClusterDescription,
+  ErrorCode,
+  Failure,
+  PartitionDescription,
+  TopicDescription,
+} from '@highwater/protocol';
 import type { Pages } from '../core/consumer-api.ts';
 import type { Caller } from './caller.ts';
 
@@ -39,6 +45,14 @@ export function pagesFor<Result extends Pages>(caller: Caller, result: Result): 
     detail: messageFor(caller, { code: partition.code as ErrorCode, message: partition.detail }),
   }));
   return { ...result, unavailable };
+}
+
+export function clusterFor(caller: Caller, cluster: ClusterDescription): ClusterDescription {
+  if (maySeeCauses(caller)) return cluster;
+  const hide = <Part extends { fault?: string } | null>(part: Part): Part =>
+    part?.fault === undefined ? part : { ...part, fault: WHERE_TO_LOOK };
+  const { controller, coordinator, store } = cluster;
+  return { ...cluster, controller: hide(controller), coordinator: hide(coordinator), store: hide(store) };
 }
 
 export function topicFor<Topic extends TopicDescription>(caller: Caller, topic: Topic): Topic {

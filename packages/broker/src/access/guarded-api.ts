@@ -4,7 +4,7 @@ import type { ConsumerApi, MemberRef } from '../core/consumer-api.ts';
 import type { AccessApi } from './access-admin.ts';
 import type { AccessControl } from './access-control.ts';
 import type { Caller } from './caller.ts';
-import { pagesFor, topicFor } from './disclosure.ts';
+import { clusterFor, pagesFor, topicFor } from './disclosure.ts';
 
 // The broker as one caller may use it. The HTTP routes are given nothing else, so none can forget a check.
 
@@ -43,7 +43,7 @@ export function guardApi(api: CallerApi, access: AccessControl, caller: Caller):
       },
     },
     whyNotReady: () => api.whyNotReady(),
-    describeCluster: (listenerName) => api.describeCluster(listenerName),
+    describeCluster: (listenerName) => clusterFor(caller, api.describeCluster(listenerName)),
 
     listTopics: async () =>
       (await api.listTopics()).filter(({ name }) => caller.may('describe', 'topic', name)),

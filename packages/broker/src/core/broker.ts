@@ -12,6 +12,7 @@ import {
 import {
   Append,
   AwaitRecords,
+  answerChecks,
   type BrokerConfig,
   DescribeBrokerConfig,
   DescribeReplicas,
@@ -58,6 +59,7 @@ import { awaitRecords, readPartitions } from './leader/read-many.ts';
 import { ActiveLink } from './membership/active-link.ts';
 import { LocalMetadata } from './membership/local-metadata.ts';
 import { Membership } from './membership/membership.ts';
+import { ClusterHealth } from './monitoring/cluster-health.ts';
 import { Monitoring } from './monitoring/monitoring.ts';
 import { ReplicaManager } from './replication/replica-manager.ts';
 import type { TransactionRequest, TransactionResult } from './transactions/api.ts';
@@ -76,6 +78,7 @@ export class Broker implements BrokerApi {
   readonly consumers: ConsumerApi;
   readonly access: AccessControl;
   readonly monitoring: Monitoring;
+  readonly health: ClusterHealth;
   readonly controller: ActiveLink;
   readonly coordinator: ActiveLink;
   readonly #router: Router;
@@ -110,8 +113,9 @@ export class Broker implements BrokerApi {
     const router = new Router(context, this.metadata);
     this.#router = router;
     const forwarder = new AppendForwarder(context, router, this.replicas);
-    this.#describer = new TopicDescriber(context, router, this.replicas);
     this.#previewer = new RemovalPreviewer(context, router, this.replicas);
+    this.health = new ClusterHealth(context, router, this.#membership);
+    this.#describer = new TopicDescriber(context, router, this.replicas, this.health);
     this.admin = new TopicAdmin(context, router, this.controller, this.#describer);
     this.elections = new TopicElections(context, router, this.controller);
     this.moves = new MoveAdmin(context, {
@@ -129,7 +133,7 @@ export class Broker implements BrokerApi {
     this.monitoring = new Monitoring({
       ...groupContext,
       replicas: this.replicas,
-      membership: this.#membership,
+      health: this.health,
       consumers: this.consumers,
     });
     this.access = new AccessControl(context, this);
@@ -145,6 +149,7 @@ export class Broker implements BrokerApi {
       this.access.users
         .followPeers(() => this.#membership.storeIsAway, this.#stopped.signal)
         .catch(this.#context.fail);
+    this.health.run(this.#stopped.signal).catch(this.#context.fail);
     abortAbandoned(this.#context, this.replicas, this.coordinator, this.#stopped.signal).catch(
       this.#context.fail,
     );
@@ -180,7 +185,7 @@ export class Broker implements BrokerApi {
   }
 
   describeCluster(listenerName: string): ClusterDescription {
-    const described = describeCluster(this.#context, this.metadata, this.#membership, listenerName);
+    const described = describeCluster(this.#context, this.metadata, this.health, listenerName);
     return { clusterId: this.#directory.clusterId ?? '', ...described };
   }
 
@@ -269,6 +274,7 @@ export class Broker implements BrokerApi {
     const { transport, clock } = this.#context;
     const { replicas } = this;
     this.access.users.answerPeers();
+    answerChecks(transport, this.#context.incarnation);
     transport.handle(ReplicaFetch, (request) => replicas.sessions.fetch(request));
     transport.handle(WakeReplicaFetch, (ref) => {
       replicas.sessions.wake(ref);

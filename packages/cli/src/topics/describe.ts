@@ -32,7 +32,10 @@ function filtersOf(options: TopicsOptions): Filter[] {
     );
   }
   if (options.underMinIsrPartitions) {
-    filters.push(({ leader, isr, minInsyncReplicas }) => leader === null || isr.length < minInsyncReplicas);
+    filters.push(
+      ({ leader, isr, minInsyncReplicas, offline, writesBlocked }) =>
+        leader === null || isr.length < minInsyncReplicas || Boolean(offline ?? writesBlocked),
+    );
   }
   if (options.unavailablePartitions) filters.push(({ leader }) => leader === null);
   return filters;

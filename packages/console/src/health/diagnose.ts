@@ -58,8 +58,8 @@ function* serviceFindings(cluster: ClusterDescription): Generator<Finding> {
     yield {
       id: 'store',
       tone: 'bad',
-      title: `Broker ${answeredBy} cannot reach ${storeName(cluster)}`,
-      text: 'Brokers go on serving with what they last knew, which is also what this page shows. While the controller is cut off too, no failed leader is replaced and no topic can change. Check the store, and the network to it.',
+      title: `Broker ${answeredBy} cannot use ${storeName(cluster)}`,
+      text: `${store.fault} Brokers go on serving with what they last knew. While the controller cannot use it either, no failed leader is replaced and no topic can change.`,
     };
   if (store.restoring)
     yield {
@@ -83,12 +83,26 @@ function* serviceFindings(cluster: ClusterDescription): Generator<Finding> {
       title: 'No controller is active',
       text: 'Partitions that have a leader go on serving, but no failed leader is replaced and no topic can change. A standby takes over within seconds. If there is none, start a controller.',
     };
+  else if (controller.fault)
+    yield {
+      id: 'controller',
+      tone: 'bad',
+      title: 'The controller cannot work',
+      text: `${controller.fault} Partitions that have a leader go on serving, but no failed leader is replaced and no topic can change.`,
+    };
   if (!coordinator)
     yield {
       id: 'coordinator',
       tone: 'bad',
       title: 'No coordinator is active',
       text: 'Consumer groups, transactions and writes with an Idempotency-Key wait. Other reads and writes go on. A standby takes over within seconds. If there is none, start a coordinator.',
+    };
+  else if (coordinator.fault)
+    yield {
+      id: 'coordinator',
+      tone: 'bad',
+      title: 'The coordinator cannot work',
+      text: `${coordinator.fault} Consumer groups, transactions and writes with an Idempotency-Key fail meanwhile.`,
     };
 }
 

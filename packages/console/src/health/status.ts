@@ -15,9 +15,9 @@ const STATUS = {
 
 /** The worst that is wrong with it. A replica that a move is still filling is no trouble. */
 export function troubleOf(partition: PartitionDescription): Trouble | undefined {
-  const { leader, offline, isr, minInsyncReplicas } = partition;
+  const { leader, offline, isr, minInsyncReplicas, writesBlocked } = partition;
   if (leader === null || offline) return 'offline';
-  if (isr.length < minInsyncReplicas) return 'underMinIsr';
+  if (isr.length < minInsyncReplicas || writesBlocked) return 'underMinIsr';
   return laggardsOf(partition).length > 0 ? 'underReplicated' : undefined;
 }
 
@@ -27,6 +27,7 @@ function laggardsOf({ replicaStates, move }: PartitionDescription): PartitionDes
 
 export function partitionStatus(partition: PartitionDescription): Status {
   const trouble = troubleOf(partition);
+  if (partition.writesBlocked) return { tone: 'bad', label: 'Writes blocked' };
   if (trouble) return STATUS[trouble];
   if (partition.endOffset === null) return { tone: 'warn', label: 'Leader silent' };
   return partition.move ? { tone: 'info', label: 'Moving' } : { tone: 'good', label: 'In sync' };
@@ -64,6 +65,7 @@ export function topicStatus(counts: TroubleCounts): Status {
 /** Why it is in trouble, in the broker's words. */
 export function causeOf(partition: PartitionDescription): string {
   if (partition.offline) return partition.offline.reason;
+  if (partition.writesBlocked) return partition.writesBlocked;
   const brokersByReason = new Map<string, number[]>();
   for (const { broker, reason = 'It is out of sync.' } of laggardsOf(partition))
     brokersByReason.set(reason, [...(brokersByReason.get(reason) ?? []), broker]);

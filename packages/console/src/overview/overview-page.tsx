@@ -38,13 +38,18 @@ export function OverviewPage(): VNode {
   );
 }
 
+function stateOf(service: { fault?: string } | null): { tone: 'good' | 'bad'; value: string } {
+  if (!service) return { tone: 'bad', value: 'None' };
+  return service.fault ? { tone: 'bad', value: 'Unavailable' } : { tone: 'good', value: 'Active' };
+}
+
 function Services({ cluster, topics }: { cluster: ClusterDescription; topics?: TopicSummary[] }): VNode {
   const { brokers, controller, coordinator, store } = cluster;
   const live = sum(brokers, (broker) => Number(broker.live));
   const partitions = sum(topics ?? [], (topic) => topic.partitionCount);
   const internal = useCluster().internal.data?.partitions[0];
   const storeState = store.restoring ? (['warn', 'Restoring'] as const) : (['good', 'Connected'] as const);
-  const [storeTone, storeText] = store.reachable ? storeState : (['bad', 'Unreachable'] as const);
+  const [storeTone, storeText] = store.reachable ? storeState : (['bad', 'Unavailable'] as const);
   return (
     <div class="stats">
       <Stat
@@ -54,12 +59,12 @@ function Services({ cluster, topics }: { cluster: ClusterDescription; topics?: T
       >
         {topics && `${plural(topics.length, 'topic')}, ${plural(partitions, 'partition')}`}
       </Stat>
-      <Stat label="Controller" tone={controller ? 'good' : 'bad'} value={controller ? 'Active' : 'None'}>
+      <Stat label="Controller" {...stateOf(controller)}>
         <span title={controller?.id}>
           {controller ? `Epoch ${count(controller.epoch)}` : 'No leaders are elected'}
         </span>
       </Stat>
-      <Stat label="Coordinator" tone={coordinator ? 'good' : 'bad'} value={coordinator ? 'Active' : 'None'}>
+      <Stat label="Coordinator" {...stateOf(coordinator)}>
         {internal && (
           <a href={href('topics', INTERNAL_TOPIC)} title={coordinator?.id}>
             {internal.isr.length} of {plural(internal.replicas.length, 'replica')} in sync

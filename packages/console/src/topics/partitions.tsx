@@ -129,6 +129,7 @@ function Partition({ described, progress, onElect }: PartitionProps): VNode {
             {leader === null && <Button onClick={onElect}>Force an election…</Button>}
           </p>
         )}
+        {described.writesBlocked && <p class="remark bad">{described.writesBlocked}</p>}
         {move && (
           <p class={`remark ${progress?.blocked ? 'warn' : 'info'}`}>
             {joinFacts([

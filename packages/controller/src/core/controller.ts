@@ -5,6 +5,7 @@ import {
   AlterIsr,
   AlterMoves,
   AlterTopic,
+  answerChecks,
   type ControllerConfig,
   CreateTopic,
   DeleteTopic,
@@ -70,6 +71,7 @@ export class Controller implements RunningService {
 
   #handleRequests(): void {
     const { transport } = this.#environment;
+    answerChecks(transport, this.#election.id, () => this.#whyNotServing());
     transport.handle(CreateTopic, async (request) => ({
       stamp: await this.#activeTerm().changeTopic(request.name, (image, draft) =>
         createTopic(image, request, draft),
@@ -117,16 +119,27 @@ export class Controller implements RunningService {
     });
   }
 
+  #whyNotServing(): string | undefined {
+    const { fault } = this.#environment.store;
+    if (fault) return fault;
+    if (this.#lastUpdateMs === Number.NEGATIVE_INFINITY) return 'It cannot reach the metadata store.';
+    return this.#term ? undefined : 'It does not hold the lease.';
+  }
+
   #activeTerm(): Term {
-    if (!this.#term) throw new HighwaterError('NOT_CONTROLLER', 'This controller is a standby.');
-    return this.#term;
+    if (this.#term) return this.#term;
+    throw new HighwaterError(
+      'NOT_CONTROLLER',
+      this.#environment.store.fault ?? 'This controller is a standby.',
+    );
   }
 
   #onUpdate(update: StoreUpdate): void {
     const nowMs = this.#environment.clock.monotonicMs();
     const wasCutOff =
       update.snapshot || nowMs - this.#lastUpdateMs > this.#config['broker.session.timeout.ms'] / 2;
-    if (wasCutOff) this.#storeReturnedMs = nowMs;
+    // Nobody can renew a lease in a store that refuses writes either.
+    if (wasCutOff || this.#environment.store.fault) this.#storeReturnedMs = nowMs;
     this.#lastUpdateMs = nowMs;
     this.#mirror.apply(update);
     this.#environment.transport.credential.secret =

@@ -1,6 +1,7 @@
 import { followStore, LEASES, type StoreUpdate } from '@highwater/metadata';
 import { HighwaterError, messageOf } from '@highwater/protocol';
 import {
+  answerChecks,
   type CoordinatorConfig,
   Election,
   type Environment,
@@ -31,6 +32,7 @@ export class Coordinator implements RunningService {
   #term: Term | undefined;
   /** False after stepping down, until the store says again that the lease is this coordinator's. */
   #mayTakeOver = false;
+  #wasStalled = false;
 
   constructor(config: CoordinatorConfig, environment: Environment) {
     this.#config = config;
@@ -60,6 +62,11 @@ export class Coordinator implements RunningService {
         ),
       ];
     });
+    answerChecks(transport, this.#election.id, () =>
+      this.#term
+        ? this.#committer?.whyStalled
+        : 'It has yet to replay its partition and commit its takeover.',
+    );
     handleRoutes(transport, activeTerm);
     handleTransactionRoutes(transport, activeTerm);
     handleKafkaRoutes(this.#environment, activeTerm);
@@ -95,6 +102,15 @@ export class Coordinator implements RunningService {
     this.#mayTakeOver = won;
     // A lease that has merely run out is claimed again; the log decides who is active.
     if (!won && update.leases.has(LEASES.coordinator)) this.#committer?.end();
+    this.#logStall();
+  }
+
+  #logStall(): void {
+    const { logger } = this.#environment;
+    const cause = this.#term && this.#committer?.whyStalled;
+    if (cause && !this.#wasStalled) logger.warn({ cause }, 'the coordinator cannot commit');
+    if (!cause && this.#wasStalled && this.#term) logger.info({}, 'the coordinator commits again');
+    this.#wasStalled = cause !== undefined;
   }
 
   async #run(): Promise<void> {

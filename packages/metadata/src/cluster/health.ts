@@ -13,13 +13,22 @@ export function isUnderReplicated(state: PartitionState): boolean {
   return state.isr.length < originOf(state).length;
 }
 
-export function countUnhealthy(image: ClusterImage, topic: TopicRecord): PartitionCounts {
+/**
+ * A state names brokers that are down for as long as no controller can change it. Such a leader serves nothing, and such
+ * a member of the ISR holds up every write, however many others are in sync.
+ */
+export function countUnhealthy(
+  image: ClusterImage,
+  topic: TopicRecord,
+  isUp: (brokerId: number) => boolean = (id) => image.isLive(id),
+): PartitionCounts {
   const counts = { underReplicated: 0, underMinIsr: 0, offline: 0 };
   for (const [, state] of image.partitionsOf(topic)) {
     const { leader, isr, min_isr } = state;
-    if (isUnderReplicated(state)) counts.underReplicated++;
-    if (isr.length < min_isr) counts.underMinIsr++;
-    if (leader === null) counts.offline++;
+    const isBlocked = !isr.every(isUp);
+    if (isBlocked || isUnderReplicated(state)) counts.underReplicated++;
+    if (isBlocked || isr.length < min_isr) counts.underMinIsr++;
+    if (leader === null || !isUp(leader)) counts.offline++;
   }
   return counts;
 }

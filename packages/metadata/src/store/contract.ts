@@ -45,6 +45,9 @@ export interface LeaseClaim extends Lease {
   readonly replaces?: string;
 }
 
+/** The store answers, and turns writes down until an operator mends it. */
+export class WriteRefusedError extends Error {}
+
 /**
  * ZooKeeper's role. While the store cannot be reached, each call rejects within a few seconds, and
  * none is queued or sent again later. A rejected transaction may still have happened.

@@ -46,7 +46,7 @@ export class LeaseKeeper {
       const claim = holder.claim();
       if (claim) {
         this.#lastClaim = claim;
-        // Whoever follows the store reports its outages.
+        // The store's outages and refusals are reported where it is followed and watched.
         const lease = await this.#environment.store.claimLease(claim).catch(() => undefined);
         if (lease && !this.#released) holder.onResult?.(lease);
       }

@@ -20,7 +20,7 @@ export interface Peer {
 }
 
 /** For the peer's handler: refuses a watcher that expects another process here. */
-export function checkIncarnation(request: WatchRequest, incarnation: string): void {
+export function checkIncarnation(request: Pick<WatchRequest, 'incarnation'>, incarnation: string): void {
   if (request.incarnation !== incarnation) {
     throw new HighwaterError('BROKER_NOT_AVAILABLE', 'Another process now has this address.');
   }

@@ -1,33 +1,63 @@
-import type { MetadataStore } from '@highwater/metadata';
+import { type MetadataStore, WriteRefusedError } from '@highwater/metadata';
+import { messageOf } from '@highwater/protocol';
+import type { Logger, WatchedStore } from '../environment.ts';
 import { gauge } from './metric.ts';
 import type { ServiceMetrics } from './service-metrics.ts';
 
 /**
- * Every service reads the store all the time, so its last read tells whether the store can be reached.
- * That is a service's readiness too, until it sets a check of its own.
+ * Every service reads the store and renews a lease all the time, so its last read and its last write tell whether the
+ * store can be used. That is a service's readiness too, until it sets a check of its own.
  */
-export function watchStore(store: MetadataStore, metrics: ServiceMetrics): MetadataStore {
-  let isReachable = false;
+export function watchStore(store: MetadataStore, metrics: ServiceMetrics, logger: Logger): WatchedStore {
+  let readFault: string | undefined = 'The metadata store has not answered yet.';
+  let writeFault: string | undefined;
   metrics.add(() => [
-    gauge('highwater_store_reachable', 'Whether the last read of the metadata store succeeded.', isReachable),
+    gauge(
+      'highwater_store_reachable',
+      'Whether the metadata store answers reads and takes writes.',
+      readFault === undefined && writeFault === undefined,
+    ),
   ]);
   metrics.setHealth({
-    whyNotReady: () => (isReachable ? undefined : 'The service has no answer from the metadata store.'),
+    whyNotReady() {
+      if (writeFault) return "The metadata store refuses writes. The service's log has the cause.";
+      return readFault === undefined ? undefined : 'The service has no answer from the metadata store.';
+    },
   });
+
+  /** Only a refusal is logged here. Whoever follows the store reports its outages. */
+  async function watchWrite<Result>(writing: Promise<Result>): Promise<Result> {
+    try {
+      const result = await writing;
+      if (writeFault) logger.info({ store: store.description }, 'the metadata store takes writes again');
+      writeFault = undefined;
+      return result;
+    } catch (error) {
+      const refusal = error instanceof WriteRefusedError ? error.message : undefined;
+      if (refusal && refusal !== writeFault)
+        logger.error({ store: store.description, cause: refusal }, 'the metadata store refuses writes');
+      writeFault = refusal;
+      throw error;
+    }
+  }
+
   return {
     description: store.description,
+    get fault() {
+      return writeFault ?? readFault;
+    },
     async read(request) {
       try {
         const update = await store.read(request);
-        isReachable = true;
+        readFault = undefined;
         return update;
       } catch (error) {
-        isReachable = false;
+        readFault = messageOf(error);
         throw error;
       }
     },
-    transact: (expected, changes) => store.transact(expected, changes),
-    claimLease: (claim) => store.claimLease(claim),
+    transact: (expected, changes) => watchWrite(store.transact(expected, changes)),
+    claimLease: (claim) => watchWrite(store.claimLease(claim)),
     releaseLease: (name, holder) => store.releaseLease(name, holder),
     close: () => store.close(),
   };

@@ -39,5 +39,5 @@ export async function createEnvironment(config: ServiceConfig, name: string): Pr
   };
   const store = new MemberStore(environment, config['broker.session.timeout.ms']);
   await store.admit();
-  return { ...environment, store: watchStore(store, metrics) };
+  return { ...environment, store: watchStore(store, metrics, logger) };
 }

@@ -1,4 +1,4 @@
-import { countUnhealthy, replicaCountOf, type TopicRecord, wantedMinIsr } from '@highwater/metadata';
+import { replicaCountOf, type TopicRecord, wantedMinIsr } from '@highwater/metadata';
 import {
   type ConfigEntry,
   HighwaterError,
@@ -79,7 +79,7 @@ export class TopicAdmin {
         id: topic.id,
         partitionCount: topic.partition_count,
         replicationFactor: replicaCountOf(image, topic),
-        ...countUnhealthy(image, topic),
+        ...this.#describer.countUnhealthy(topic),
       }));
   }
 

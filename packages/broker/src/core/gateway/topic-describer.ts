@@ -1,13 +1,16 @@
 import {
   brokersOf,
   changesOfMove,
+  countUnhealthy,
   hostsOf,
+  type PartitionCounts,
   type PartitionState,
   type TopicRecord,
 } from '@highwater/metadata';
 import type { PartitionDescription, ReplicaDescription, TopicDescription } from '@highwater/protocol';
 import { DescribeReplicas, type PartitionKey, partitionKey, type ReplicaReport } from '@highwater/service';
 import type { BrokerContext } from '../context.ts';
+import type { ClusterHealth } from '../monitoring/cluster-health.ts';
 import type { ReplicaManager } from '../replication/replica-manager.ts';
 import type { Router } from './router.ts';
 
@@ -20,11 +23,17 @@ export class TopicDescriber {
   readonly #context: BrokerContext;
   readonly #router: Router;
   readonly #replicas: ReplicaManager;
+  readonly #health: ClusterHealth;
 
-  constructor(context: BrokerContext, router: Router, replicas: ReplicaManager) {
+  constructor(context: BrokerContext, router: Router, replicas: ReplicaManager, health: ClusterHealth) {
     this.#context = context;
     this.#router = router;
     this.#replicas = replicas;
+    this.#health = health;
+  }
+
+  countUnhealthy(topic: TopicRecord): PartitionCounts {
+    return countUnhealthy(this.#router.metadata.image, topic, this.#health.isUp);
   }
 
   reportLocal(keys: readonly PartitionKey[]): ReplicaReport[] {
@@ -47,10 +56,9 @@ export class TopicDescriber {
   async gather(
     wanted: readonly (readonly [PartitionKey, readonly number[]])[],
   ): Promise<(key: PartitionKey) => Reports> {
-    const { image } = this.#router.metadata;
     const keysByBroker = new Map<number, PartitionKey[]>();
     for (const [key, brokers] of wanted) {
-      for (const id of brokers.filter((broker) => image.isLive(broker))) {
+      for (const id of brokers.filter(this.#health.isUp)) {
         if (!keysByBroker.has(id)) keysByBroker.set(id, []);
         keysByBroker.get(id)?.push(key);
       }
@@ -75,13 +83,15 @@ export class TopicDescriber {
   }
 
   #describePartition(partition: number, state: PartitionState, reports: Reports): PartitionDescription {
+    const { isUp } = this.#health;
+    const isr = state.isr.filter(isUp);
     const leading = state.leader === null ? undefined : reports(state.leader)?.leading;
     const describeReplica = (broker: number): ReplicaDescription => {
       const follower = leading?.followers.find((candidate) => candidate.broker === broker);
       const endOffset = (broker === state.leader ? leading?.endOffset : follower?.endOffset) ?? null;
-      if (state.isr.includes(broker)) return { broker, endOffset, inSync: true };
+      if (isr.includes(broker)) return { broker, endOffset, inSync: true };
       let reason = reports(broker)?.fault;
-      if (!this.#router.metadata.image.isLive(broker)) reason = 'Its broker is down.';
+      if (!isUp(broker)) reason = 'Its broker is down.';
       else if (!hostsOf(state).includes(broker))
         reason = 'It is being added, and waits for its turn to copy.';
       else if (!leading || !follower) reason ??= 'There is no leader to catch up with.';
@@ -94,14 +104,14 @@ export class TopicDescriber {
         reason ??= `It is ${leading.endOffset - endOffset} records behind, and last caught up ${follower.sinceCaughtUpMs} ms ago.`;
       return { broker, endOffset, inSync: false, reason };
     };
-    const offline =
-      this.#router.describeFrozen(state) ?? (state.leader === null && this.#router.describeOffline(state));
+    const offline = this.#health.whyOffline(state);
+    const writesBlocked = !offline && this.#health.whyWritesAreBlocked(state);
     return {
       partition,
-      leader: state.leader,
+      leader: state.leader !== null && isUp(state.leader) ? state.leader : null,
       leaderEpoch: state.leader_epoch,
       replicas: brokersOf(state),
-      isr: [...state.isr],
+      isr,
       eligible: [...state.eligible],
       // A raised minimum counts once the leader has heard of it.
       minInsyncReplicas: Math.min(state.min_isr, leading?.minIsr ?? state.min_isr),
@@ -112,6 +122,7 @@ export class TopicDescriber {
       replicaStates: brokersOf(state).map(describeReplica),
       ...(state.move && { move: changesOfMove(state) }),
       ...(offline && { offline }),
+      ...(writesBlocked && { writesBlocked }),
       ...(state.unclean_epoch !== undefined && { uncleanLeaderEpoch: state.unclean_epoch }),
     };
   }

@@ -1,31 +1,31 @@
 import { countUnhealthy } from '@highwater/metadata';
 import { gauge, type Metric } from '@highwater/service';
 import type { LocalMetadata } from '../membership/local-metadata.ts';
-import type { Membership } from '../membership/membership.ts';
+import type { ClusterHealth } from './cluster-health.ts';
 
 /** The whole cluster as this broker knows it. Every broker gives these, so they are there while any one is. */
-export function clusterMetrics({ image, header, promise }: LocalMetadata, membership: Membership): Metric[] {
+export function clusterMetrics({ image, header, promise }: LocalMetadata, health: ClusterHealth): Metric[] {
   const topics = [...image.topics.values()].map((topic) => ({
     all: topic.partition_count,
-    ...countUnhealthy(image, topic),
+    ...countUnhealthy(image, topic, health.isUp),
   }));
   const sum = (field: keyof (typeof topics)[number]): number =>
     topics.reduce((total, counts) => total + counts[field], 0);
   return [
     gauge(
       'highwater_cluster_broker_live',
-      'Whether the controller counts a registered broker as running.',
-      Array.from(image.brokers.values(), ({ id, live }) => ({
+      'Whether a registered broker is running.',
+      Array.from(image.brokers.values(), ({ id }) => ({
         labels: { broker: `${id}` },
-        value: Number(live),
+        value: Number(health.isUp(id)),
       })),
     ),
     gauge(
       'highwater_cluster_active',
-      'Whether some controller, or some coordinator, holds the lease.',
+      'Whether some controller, or some coordinator, is active and able to work.',
       (['controller', 'coordinator'] as const).map((role) => ({
         labels: { role },
-        value: Number(membership.activeId(role) !== undefined),
+        value: Number(health[role] !== null && health[role].fault === undefined),
       })),
     ),
     gauge('highwater_cluster_partitions', "Partitions, the coordinator's included.", sum('all')),

@@ -2,9 +2,9 @@ import { HighwaterError } from '@highwater/protocol';
 import { type BrokerTraffic, counter, type Metric, ReportTraffic } from '@highwater/service';
 import type { ConsumerApi } from '../consumer-api.ts';
 import type { GroupContext } from '../groups/context.ts';
-import type { Membership } from '../membership/membership.ts';
 import type { ReplicaManager } from '../replication/replica-manager.ts';
 import type { ClusterTraffic, FrontName, MonitoringApi } from './api.ts';
+import type { ClusterHealth } from './cluster-health.ts';
 import { clusterMetrics } from './cluster-metrics.ts';
 import { countOutOfSync, replicaMetrics } from './replica-metrics.ts';
 import { RequestCounts } from './requests.ts';
@@ -14,7 +14,7 @@ const TRAFFIC_TIMEOUT_MS = 2000;
 
 export interface MonitoringContext extends GroupContext {
   readonly replicas: ReplicaManager;
-  readonly membership: Membership;
+  readonly health: ClusterHealth;
   readonly consumers: ConsumerApi;
 }
 
@@ -81,9 +81,9 @@ export class Monitoring implements MonitoringApi {
   }
 
   #collect(): Metric[] {
-    const { router, membership, replicas, brokerId } = this.#context;
+    const { router, health, replicas, brokerId } = this.#context;
     return [
-      ...clusterMetrics(router.metadata, membership),
+      ...clusterMetrics(router.metadata, health),
       ...replicaMetrics(replicas, brokerId, this.#traffic.report()),
       ...this.#requests.collect(),
       counter('highwater_failed_logins_total', 'Logins that failed, on either front.', this.#failedLogins),

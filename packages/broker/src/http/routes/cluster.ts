@@ -3,6 +3,10 @@ import { clientLeft } from '../flow/refusals.ts';
 import { defineRoute } from '../route.ts';
 import { Config, nullable } from '../schemas.ts';
 
+const Fault = Type.Optional(
+  Type.String({ description: 'Present while it cannot do its job, and says why.' }),
+);
+
 const Cluster = Type.Object(
   {
     clusterId: Type.String(),
@@ -16,12 +20,15 @@ const Cluster = Type.Object(
         draining: Type.Optional(Type.Boolean({ description: 'Present while it is given no new replicas.' })),
       }),
     ),
-    controller: nullable(Type.Object({ id: Type.String(), epoch: Type.Integer() })),
-    coordinator: nullable(Type.Object({ id: Type.String() })),
+    controller: nullable(Type.Object({ id: Type.String(), epoch: Type.Integer(), fault: Fault })),
+    coordinator: nullable(Type.Object({ id: Type.String(), fault: Fault })),
     answeredBy: Type.Integer({ description: 'The broker that gave this answer.' }),
     store: Type.Object({
       kind: Type.Enum(['redis', 'embedded']),
-      reachable: Type.Boolean({ description: 'From the broker that answers.' }),
+      reachable: Type.Boolean({
+        description: 'It serves the reads and the writes of the broker that answers.',
+      }),
+      fault: Fault,
       generation: Type.Integer({ description: 'It grows each time the store may have forgotten something.' }),
       restoring: Type.Boolean({ description: "It is being checked against the brokers' copies." }),
     }),

@@ -73,6 +73,9 @@ const Partition = Type.Object({
     }),
   ),
   offline: Type.Optional(Type.Object({ waitingFor: BrokerIds, reason: Type.String() })),
+  writesBlocked: Type.Optional(
+    Type.String({ description: 'Present while writes wait for a broker that is down and still in the ISR.' }),
+  ),
   uncleanLeaderEpoch: Type.Optional(Type.Integer()),
   move: Type.Optional(
     Type.Object(MoveChanges, { description: 'While it moves, `replicas` lists the old and the new.' }),

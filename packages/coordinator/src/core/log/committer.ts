@@ -49,7 +49,8 @@ export class Committer {
   #unsent = new BatchBuilder();
   #waiting: Waiter[] = [];
   #inFlight: { readonly sinceMs: number; readonly waiting: Waiter[] } | undefined;
-  #lastFailure = '';
+  /** Of the append in flight. */
+  #lastFailure: string | undefined;
   #sending = false;
   #isEnded = false;
   #onEnd: () => void = () => {};
@@ -77,6 +78,11 @@ export class Committer {
     );
   }
 
+  get whyStalled(): string | undefined {
+    if (!this.isStalled) return undefined;
+    return `The coordinator cannot commit. ${this.#lastFailure ?? 'The leader of its partition does not answer.'}`;
+  }
+
   /** The next append is large enough. */
   get isFull(): boolean {
     return this.#unsent.sizeBytes >= FULL_BYTES;
@@ -85,7 +91,8 @@ export class Committer {
   /** Throws while it should take no more work. */
   checkOpen(): void {
     if (this.#isEnded) throw unavailable('This coordinator has stepped down.');
-    if (this.isStalled) throw unavailable(`The coordinator cannot commit. ${this.#lastFailure}`);
+    const { whyStalled } = this;
+    if (whyStalled) throw unavailable(whyStalled);
     if (this.#unsent.sizeBytes > MAX_UNSENT_BYTES)
       throw unavailable('The coordinator is behind with its commits.');
   }
@@ -157,6 +164,7 @@ export class Committer {
       this.#unsent = new BatchBuilder();
       if (!(await this.#append(batch))) return this.end();
       this.#inFlight = undefined;
+      this.#lastFailure = undefined;
       this.confirmedMs = inFlight.sinceMs;
       this.#replay.nextOffset += recordCount;
       this.#baseSequence = addToSequence(this.#baseSequence, recordCount);

@@ -39,6 +39,7 @@ const FAULTS: readonly (readonly [pattern: RegExp, lasting: boolean, reason: str
     true,
     'its maxmemory-policy lets it evict any key, which would damage the metadata. Set it to noeviction',
   ],
+  [/^DROPS_LEASES/, true, 'its maxmemory-policy lets it evict leases that are in use. Set it to noeviction'],
   [
     /unknown command .eval/i,
     true,
@@ -47,7 +48,9 @@ const FAULTS: readonly (readonly [pattern: RegExp, lasting: boolean, reason: str
   [/^Protocol error/, true, 'what answers there is not Redis'],
   [/^READONLY/, false, 'it is a replica, not the master'],
   [/^LOADING/, false, 'it is still loading its data'],
-  [/^OOM/, false, 'it is out of memory (maxmemory)'],
+  [/^OOM/, false, 'it is out of memory (maxmemory). Raise the limit, or delete what else it holds'],
+  [/^MISCONF/, false, 'it cannot save to its disk, and so refuses writes (MISCONF). Its own log says why'],
+  [/^NOREPLICAS/, false, 'it has fewer replicas than its min-replicas-to-write, and so refuses writes'],
   [/ECONNREFUSED/, false, 'nothing listens there (connection refused). Check that Redis is running'],
   [
     /ECONNRESET|EPIPE/,
@@ -57,6 +60,11 @@ const FAULTS: readonly (readonly [pattern: RegExp, lasting: boolean, reason: str
   [/ENOTFOUND|EAI_AGAIN/, false, 'its host name does not resolve'],
   [/ETIMEDOUT|^Socket timeout/, false, 'it does not answer'],
 ];
+
+/** Redis works, and serves reads. */
+export function refusesWrites(error: unknown): boolean {
+  return /^(OOM|MISCONF|NOREPLICAS)/.test(messageOf(error));
+}
 
 /** Puts an error of Redis or of ioredis in the operator's terms. */
 export function explain(error: unknown): Fault {

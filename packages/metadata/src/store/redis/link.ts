@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { isIP } from 'node:net';
 import type { SecureContext } from 'node:tls';
+import { messageOf } from '@highwater/protocol';
 import { Redis, type RedisOptions } from 'ioredis';
 import type { RedisLocation } from '../store-url.ts';
+import { refusesWrites } from './faults.ts';
 
 export type RedisTarget = RedisLocation & { readonly tlsContext?: (() => SecureContext) | undefined };
 
@@ -13,7 +15,7 @@ const SENTINEL_MS = 1000;
 
 /**
  * One attempt at being connected: a connection for scripts, and one that hears of changes. The first
- * fault ends both for good, so nothing is ever queued or sent twice.
+ * fault of either ends both for good, so nothing is ever queued or sent twice.
  */
 export class RedisLink {
   readonly ready: Promise<void>;
@@ -68,6 +70,9 @@ export class RedisLink {
         ...args,
       ]);
     } catch (error) {
+      // The link is sound, and ending it would fail the read that shares it.
+      // A master that has lost its replicas may have been replaced, though.
+      if (refusesWrites(error) && !messageOf(error).startsWith('NOREPLICAS')) throw error;
       // The next link asks the Sentinels, or DNS, where the master is now.
       this.end(error);
       throw this.#fault;
@@ -82,7 +87,11 @@ export class RedisLink {
       () => {
         this.#pinging = false;
       },
-      (error) => this.end(error),
+      (error) => {
+        // A Redis that cannot save refuses PING too, which is still an answer.
+        if (refusesWrites(error)) this.#pinging = false;
+        else this.end(error);
+      },
     );
   }
 

@@ -1,17 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { StartupError } from '@highwater/protocol';
 import { Bell } from '../bell.ts';
-import type {
-  Change,
-  Lease,
-  LeaseClaim,
-  MetadataStore,
-  ReadRequest,
-  StorePosition,
-  StoreUpdate,
+import {
+  type Change,
+  type Lease,
+  type LeaseClaim,
+  type MetadataStore,
+  type ReadRequest,
+  type StorePosition,
+  type StoreUpdate,
+  WriteRefusedError,
 } from '../contract.ts';
 import { checkKeys } from '../limits.ts';
-import { explain } from './faults.ts';
+import { checkKeepsLeases } from './eviction.ts';
+import { explain, refusesWrites } from './faults.ts';
 import { RedisLink, type RedisTarget } from './link.ts';
 import {
   CHECK,
@@ -58,10 +60,12 @@ export class RedisStore implements MetadataStore {
     for (;;) {
       try {
         await store.#evaluate(CHECK, [], []);
+        await checkKeepsLeases(store.#connected());
         return store;
       } catch (error) {
         const { reason, lasting } = (await sentinelTlsFault(location)) ?? explain(error);
         if (lasting || performance.now() >= deadlineMs) {
+          await store.close();
           throw new StartupError(
             `Cannot use the Redis at ${location.description} (metadata.url): ${reason}.`,
           );
@@ -142,7 +146,8 @@ export class RedisStore implements MetadataStore {
       return await this.#evaluate(script, keys, args);
     } catch (error) {
       // It has no `cause`: ioredis's errors carry their command's arguments, which can be secrets.
-      throw new Error(`Cannot use the Redis at ${this.description}: ${explain(error).reason}.`);
+      const message = `Cannot use the Redis at ${this.description}: ${explain(error).reason}.`;
+      throw refusesWrites(error) ? new WriteRefusedError(message) : new Error(message);
     }
   }
 }

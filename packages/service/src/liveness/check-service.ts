@@ -1,0 +1,20 @@
+import type { Route, Transport } from '../transport/contract.ts';
+import { checkIncarnation } from './peer-watch.ts';
+
+/** Asks a process whether it can do its job. Every broker, controller and coordinator answers it. */
+export const CheckService: Route<{ readonly incarnation: string }, { readonly fault?: string | undefined }> =
+  {
+    name: 'check-service',
+  };
+
+/** Before the transport listens. `whyNotServing` gives a whole sentence for an operator. */
+export function answerChecks(
+  transport: Transport,
+  incarnation: string,
+  whyNotServing: () => string | undefined = () => undefined,
+): void {
+  transport.handle(CheckService, (request) => {
+    checkIncarnation(request, incarnation);
+    return { fault: whyNotServing() };
+  });
+}
