@@ -334,6 +334,24 @@ test('a killed broker leaves the ISR, with the reason, and returns', async () =>
   await role('link', 'Cluster: Healthy').waitFor();
 });
 
+test('with no controller, a killed broker is down, and the topics that it holds up say why', async () => {
+  await api('POST topics', { name: 'stuck', partitions: 3 });
+  await open();
+  await role('link', 'Cluster: Healthy').waitFor();
+  await cluster.kill('controller-1');
+  await cluster.kill(3);
+  await see('Broker 3 is down');
+  await see('The coordinator cannot work');
+  await eventually(() => column('Brokers', 'Status')).toEqual(['Up', 'Up', 'Down']);
+  await open('topics/stuck');
+  await see('Its leader, broker 3, is down, and no controller has elected another.');
+  await see('Writes wait for broker 3');
+
+  await cluster.restart('controller-1');
+  await cluster.restart(3);
+  await role('link', 'Cluster: Healthy').waitFor();
+});
+
 test("when the page's own broker dies it points to the others, and the tail resumes on its return", async () => {
   await write('steady', [{ value: 1 }]);
   await open('topics/steady/records', 2);

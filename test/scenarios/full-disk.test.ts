@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { LOG_DIR } from '../simulation/cluster.ts';
 import { simulateGroup } from '../simulation/member.ts';
-import { createPartitions, simulatePartition } from '../simulation/partition.ts';
+import { coordinatorPartition, createPartitions, simulatePartition } from '../simulation/partition.ts';
 
 const RESERVE_BYTES = 100_000;
 const config = { 'log.dirs.min.free.bytes': `${RESERVE_BYTES}` };
@@ -138,6 +138,8 @@ test('a broker that cannot save metadata acts on none, and is not counted on', a
 test('on a disk with no room at all, a broker stops when asked, and its start says why it waits', async () => {
   const { cluster, orders, time } = await simulatePartition({ brokers: 1 });
   await orders.write('a');
+  const internal = await coordinatorPartition(cluster);
+  await time.runUntil(() => internal.isHealthy);
   cluster.disk(1).failWrites('ENOSPC');
   await time.runFor(1000);
   await cluster.stop(1);

@@ -51,12 +51,16 @@ test('replicas that have heard only that a move is coming cannot go on without t
 });
 
 test('a broker keeps its log until the replicas that stay have heard that it left', async () => {
-  const { orders, time, move, settled, deafen } = await simulateMoves([[1, 2, 3]]);
+  const { orders, time, network, move, settled, deafen } = await simulateMoves([[1, 2, 3]]);
   await orders.write('a');
+  // The controller must not take the next step before both brokers are deaf.
+  const confirm = network.impose('hold', ({ route, isReply }) => route === 'watch-broker' && isReply);
   const moved = move([[1, 2]]);
   let hear: () => void;
   time.afterStep = () => {
-    if ([1, 2].every((id) => orders.stateOn(id).joint)) hear ??= deafen(1, 2);
+    if (hear || ![1, 2].every((id) => orders.stateOn(id).joint)) return;
+    hear = deafen(1, 2);
+    confirm();
   };
   await moved;
   await time.runUntil(() => orders.stateOn(3).retired);
