@@ -15,7 +15,8 @@ export function wholeNumber(text: string): number | undefined {
 }
 
 export function badParameter(name: string, text: string, allowed: string): HighwaterError {
-  return new HighwaterError('INVALID_REQUEST', `${name} is ${quote(text)}. Use ${allowed}.`);
+  const fault = /^\d+$/.test(text) && wholeNumber(text) === undefined ? ', which is not below 2^53' : '';
+  return new HighwaterError('INVALID_REQUEST', `${name} is ${quote(text)}${fault}. Use ${allowed}.`);
 }
 
 /**

@@ -1,3 +1,4 @@
+import { isExactInt64 } from '@highwater/protocol';
 import {
   KAFKA_ERRORS,
   type KafkaErrorName,
@@ -30,6 +31,8 @@ export async function commitTopics(
         ({ partitionIndex, committedOffset, committedLeaderEpoch, committedMetadata }) => {
           const reply = { partitionIndex, errorCode: KAFKA_ERRORS.UNKNOWN_TOPIC_OR_PARTITION };
           if (!topic || partitionIndex < 0 || partitionIndex >= topic.partition_count) return reply;
+          if (!isExactInt64(committedOffset))
+            return { ...reply, errorCode: KAFKA_ERRORS.OFFSET_OUT_OF_RANGE };
           const leaderEpoch = committedLeaderEpoch < 0 ? undefined : committedLeaderEpoch;
           const committed = {
             offset: committedOffset,

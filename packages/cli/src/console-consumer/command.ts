@@ -77,6 +77,6 @@ export function addConsoleConsumerCommand(program: Command): void {
 function parseOffset(text: string): ConsoleConsumerOptions['offset'] {
   const word = text.toLowerCase();
   if (word === 'earliest' || word === 'latest') return word;
-  if (/^\d{1,15}$/.test(text)) return Number(text);
-  throw new InvalidArgumentError('Use earliest, latest or a whole number from 0 up.');
+  if (/^\d+$/.test(text) && Number.isSafeInteger(Number(text))) return Number(text);
+  throw new InvalidArgumentError('Use earliest, latest or a whole number from 0 up and below 2^53.');
 }

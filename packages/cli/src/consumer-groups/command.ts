@@ -114,6 +114,6 @@ function parseTopic(text: string): TopicChoice {
 }
 
 function parseShift(text: string): number {
-  if (/^[+-]?\d{1,15}$/.test(text)) return Number(text);
-  throw new InvalidArgumentError('Use a whole number.');
+  if (/^[+-]?\d+$/.test(text) && Number.isSafeInteger(Number(text))) return Number(text);
+  throw new InvalidArgumentError('Use a whole number between -2^53 and 2^53.');
 }

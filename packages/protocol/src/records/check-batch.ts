@@ -14,6 +14,7 @@ import { writeInt64 } from './integers.ts';
 import { MAX_RECORD_HEADERS, malformed, RecordCursor } from './record-cursor.ts';
 
 const NO_TIMESTAMP = -1;
+const TIMESTAMP_NOT_EXACT = 'A timestamp is out of range. Use milliseconds since 1970, below 2^53.';
 /** Unless the topic takes larger batches. An HTTP reader gets a record whole, at up to six times its size. */
 const MAX_RECORD_BYTES = 8 * 1024 * 1024;
 /** A client told of a bad record fails the whole batch, so a few examples are enough. */
@@ -91,8 +92,7 @@ function checkHeader(header: BatchHeader): BatchFault | undefined {
     return invalid('Only a broker may set LogAppendTime on a batch.', 'INVALID_TIMESTAMP');
   if (attributes & ~(BATCH_ATTRIBUTE.codec | BATCH_ATTRIBUTE.transactional))
     return invalid('The batch has attributes that a client may not set.');
-  if (!Number.isSafeInteger(header.baseTimestampMs))
-    return invalid("The batch's first timestamp is out of range.", 'INVALID_TIMESTAMP');
+  if (!Number.isSafeInteger(header.baseTimestampMs)) return invalid(TIMESTAMP_NOT_EXACT, 'INVALID_TIMESTAMP');
   return undefined;
 }
 
@@ -106,7 +106,8 @@ function checkRecords(batch: Buffer, header: BatchHeader, rules: BatchRules): Ba
   for (let index = 0; index < recordCount; index++) {
     const sizeBytes = cursor.varint();
     const end = cursor.at++ + sizeBytes;
-    const timestampMs = baseTimestampMs + cursor.varlong();
+    const deltaMs = cursor.varlong();
+    const timestampMs = baseTimestampMs + deltaMs;
     if (cursor.varint() !== index) throw malformed('its offsets do not count up from 0');
     const hasKey = cursor.skipField() >= 0;
     cursor.skipField();
@@ -121,6 +122,8 @@ function checkRecords(batch: Buffer, header: BatchHeader, rules: BatchRules): Ba
     if (faults.length === MAX_RECORD_FAULTS) continue;
     if (requireKeys && !hasKey)
       faults.push({ index, code: 'INVALID_RECORD', message: 'A record of a compacted topic needs a key.' });
+    else if (!Number.isSafeInteger(deltaMs) || !Number.isSafeInteger(timestampMs))
+      faults.push({ index, code: 'INVALID_TIMESTAMP', message: TIMESTAMP_NOT_EXACT });
     else if (timestampMs < NO_TIMESTAMP || timestampMs > latestTimestampMs) {
       const message = `The timestamp ${timestampMs} is before 1970, or too far ahead (message.timestamp.after.max.ms).`;
       faults.push({ index, code: 'INVALID_TIMESTAMP', message });
@@ -132,7 +135,7 @@ function checkRecords(batch: Buffer, header: BatchHeader, rules: BatchRules): Ba
       faults.find(({ code }) => code === 'INVALID_TIMESTAMP') ?? (faults[0] as RecordFault);
     return { code, message, records: faults };
   }
-  if (maxTimestampMs !== header.maxTimestampMs && Number.isSafeInteger(maxTimestampMs)) {
+  if (maxTimestampMs !== header.maxTimestampMs) {
     writeInt64(batch, BATCH_FIELD.maxTimestamp, maxTimestampMs);
     sealBatch(batch);
   }

@@ -1,5 +1,14 @@
 const TWO_TO_32 = 2 ** 32;
 
+/** Stands for Java's Long.MAX_VALUE, 2^63 - 1, which no number equals. Kafka's clients use it for "no limit". */
+export const LONG_MAX = 2 ** 63;
+export const LONG_MAX_TEXT = '9223372036854775807';
+
+/** Whether an int64 from the wire was read without rounding, and so can be stored and sent back. */
+export function isExactInt64(value: number): boolean {
+  return Number.isSafeInteger(value) || Math.abs(value) === LONG_MAX;
+}
+
 /** Exact up to 2^53, which covers offsets, timestamps and the producer ids that brokers hand out. */
 export function readInt64(buffer: Buffer, at: number): number {
   return buffer.readInt32BE(at) * TWO_TO_32 + buffer.readUInt32BE(at + 4);
@@ -11,25 +20,27 @@ export function writeInt64(buffer: Buffer, at: number, value: number): void {
   buffer.writeUInt32BE(value - high * TWO_TO_32, at + 4);
 }
 
-// Arithmetic rather than shifts, since timestamp deltas pass 32 bits. Exact within ±2^52.
-function zigzag(value: number): number {
-  return value < 0 ? -2 * value - 1 : 2 * value;
+// A varint is zigzag-encoded: the sign, then the magnitude. The two stay apart here, since one number with
+// both would be rounded beyond ±2^52. Timestamp deltas pass 32 bits, so this divides in place of shifting.
+function magnitudeOf(value: number): number {
+  return value < 0 ? -value - 1 : value;
 }
 
 export function varintSize(value: number): number {
   let size = 1;
-  for (let rest = zigzag(value); rest >= 128; rest /= 128) size++;
+  for (let rest = magnitudeOf(value); rest >= 64; rest /= 128) size++;
   return size;
 }
 
 /** Returns the position after the varint. */
 export function writeVarint(buffer: Buffer, at: number, value: number): number {
   let position = at;
-  let rest = zigzag(value);
-  while (rest >= 128) {
-    buffer[position++] = (rest & 127) | 128;
-    rest = Math.floor(rest / 128);
+  const magnitude = magnitudeOf(value);
+  let byte = ((magnitude & 63) << 1) | (value < 0 ? 1 : 0);
+  for (let rest = Math.floor(magnitude / 64); rest > 0; rest = Math.floor(rest / 128)) {
+    buffer[position++] = byte | 128;
+    byte = rest & 127;
   }
-  buffer[position] = rest;
+  buffer[position] = byte;
   return position + 1;
 }

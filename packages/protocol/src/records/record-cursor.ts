@@ -57,12 +57,14 @@ export class RecordCursor {
   }
 
   #longVarint(maxBytes: number): number {
-    let zigzag = 0;
-    for (let count = 0, scale = 1; count < maxBytes; count++, scale *= 128) {
+    // The sign is taken apart, since it is the bit that rounding would lose first.
+    const isNegative = ((this.bytes[this.at] as number) & 1) === 1;
+    let magnitude = 0;
+    for (let count = 0, scale = 0.5; count < maxBytes; count++, scale *= 128) {
       const byte = this.bytes[this.at++];
       if (byte === undefined) throw malformed('it ends inside a record');
-      zigzag += (byte & 127) * scale;
-      if (byte < 128) return zigzag % 2 === 0 ? zigzag / 2 : -(zigzag + 1) / 2;
+      magnitude += (byte & (count === 0 ? 126 : 127)) * scale;
+      if (byte < 128) return isNegative ? -magnitude - 1 : magnitude;
     }
     throw malformed('a number is too long');
   }

@@ -1,6 +1,6 @@
 import type { ConfigEntry } from '@highwater/protocol';
 import { describeBrokerConfig } from './describe-config.ts';
-import { INERT_TOPIC_SETTINGS, NEVER } from './inert-topic-settings.ts';
+import { INERT_TOPIC_SETTINGS } from './inert-topic-settings.ts';
 import { SECRET_KEYS } from './secrets.ts';
 import { BROKER_SETTINGS, type BrokerConfig, SERVICE_SETTINGS, type Settings } from './settings.ts';
 import { TOPIC_SETTINGS } from './topic-config.ts';
@@ -36,7 +36,7 @@ export class ConfigDetails {
 
   /** Kafka's settings that mean nothing here are listed too, since tools look them up. */
   topic(entries: readonly ConfigEntry[]): ConfigDetail[] {
-    const own = new Map(entries.map((entry) => [entry.key, inKafkaSpelling(entry)]));
+    const own = new Map(entries.map((entry) => [entry.key, entry]));
     return [...this.#inherited.values()].flatMap((inherited) => {
       const entry = own.get(inherited.key);
       if (!entry) return inherited.value === null ? [] : inherited;
@@ -46,16 +46,10 @@ export class ConfigDetails {
   }
 }
 
-function detailOf(given: ConfigEntry, setting: Settings[string] | undefined): ConfigDetail {
-  const entry = inKafkaSpelling(given);
+function detailOf(entry: ConfigEntry, setting: Settings[string] | undefined): ConfigDetail {
   const { key } = entry;
   const synonyms = entry.source === 'default' ? [] : [entry];
   if (setting?.default) synonyms.push({ key, value: setting.default, source: 'default' });
   const kind = SECRET_KEYS.includes(key) ? 'secret' : (setting?.type.kind ?? 'string');
   return { ...entry, kind, description: setting?.description ?? '', synonyms };
-}
-
-/** Tools compare what they read with what they set. */
-function inKafkaSpelling(entry: ConfigEntry): ConfigEntry {
-  return entry.value === `${Number.MAX_SAFE_INTEGER}` ? { ...entry, value: NEVER } : entry;
 }

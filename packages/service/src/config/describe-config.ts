@@ -25,7 +25,7 @@ export function describeTopicConfig(
 }
 
 function describe(key: Key, config: BrokerConfig): ConfigEntry {
-  const value = SECRET_KEYS.includes(key) ? null : textOf(config[key]);
+  const value = SECRET_KEYS.includes(key) ? null : (config.largeValues[key] ?? textOf(config[key]));
   return { key, value, source: config.givenKeys.includes(key) ? 'broker' : 'default' };
 }
 

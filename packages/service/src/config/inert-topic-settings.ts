@@ -1,3 +1,4 @@
+import { LONG_MAX_TEXT } from '@highwater/protocol';
 import { boolean, integer, listOf, MAX_INT32, oneOf, type ValueType } from './value-types.ts';
 
 /** A topic setting of Kafka's that no code here reads. It is checked, stored and shown. */
@@ -12,7 +13,7 @@ export interface InertSetting {
 }
 
 /** Java's Long.MAX_VALUE, which is how Kafka says "never". */
-export const NEVER = '9223372036854775807';
+export const NEVER = LONG_MAX_TEXT;
 
 const ANY_LIMIT = {
   values: `any but ${NEVER}`,

@@ -2,9 +2,12 @@ import { StartupError } from '@highwater/protocol';
 import { type Entry, nameOf, quote, variableFor, wrongValue } from './entries.ts';
 import { judgeForeignKey, OWN_KEYS } from './foreign-keys.ts';
 import { namesOf, type Setting, type Settings, type ValuesOf } from './settings.ts';
+import { adviceFor, exactText } from './value-types.ts';
 
 /** The entries of several sources, in which each source beats the ones before it. */
 export class Layers {
+  /** The digits of each setting, of those read so far, that is too large for a number. */
+  readonly largeValues: Record<string, string> = {};
   readonly #strongestFirst: ReadonlyMap<string, Entry>[] = [];
   readonly #warnings = new Map<string, string>();
 
@@ -68,6 +71,8 @@ export class Layers {
         if (setting.synonym) throw wrongValue(second, `${other}, and they are one setting.`);
         this.#warnings.set(second.key, `${second.key} (${second.origin}) is ignored, because ${other}.`);
       }
+      if (value === Number.MAX_SAFE_INTEGER && !setting.coarser?.[first.key])
+        this.largeValues[key] = exactText(value, first.text);
       return value;
     }
     if (setting.default !== undefined) return setting.type.parse(setting.default);
@@ -81,7 +86,7 @@ export class Layers {
 function parseEntry(entry: Entry, setting: Setting): unknown {
   if (entry.flaw) throw wrongValue(entry, entry.flaw);
   const value = setting.type.parse(entry.text);
-  if (value === undefined) throw wrongValue(entry, `Allowed: ${setting.type.allowed}.`);
+  if (value === undefined) throw wrongValue(entry, adviceFor(setting.type, entry.text));
   const unitMs = setting.coarser?.[entry.key];
   if (unitMs === undefined || typeof value !== 'number' || value < 0) return value;
   return Math.min(value * unitMs, Number.MAX_SAFE_INTEGER);

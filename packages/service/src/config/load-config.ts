@@ -93,6 +93,7 @@ function brokerConfig(layers: Layers): BrokerConfig {
     ...values,
     ...resolveListeners(values, layers),
     'log.dirs': values['log.dirs'] ?? `data/broker-${values['broker.id']}`,
+    largeValues: layers.largeValues,
     givenKeys: layers.givenKeys({ ...SERVICE_SETTINGS, ...BROKER_SETTINGS }),
   };
 }

@@ -359,6 +359,8 @@ export type BrokerConfig = ServiceConfig &
       listenerProtocols: ReadonlyMap<string, SecurityProtocol>;
       /** The settings that the operator gave a value, under any of their names. */
       givenKeys: readonly string[];
+      /** The digits of the settings that are too large for a number. */
+      largeValues: Readonly<Record<string, string>>;
       /** One for each of `listeners`, in the same order. Port 0 stands for the port that it is given. */
       'advertised.listeners': readonly Listener[];
     }

@@ -3,7 +3,7 @@ import { quote } from './entries.ts';
 import { flushLimitIn, INERT_TOPIC_SETTINGS } from './inert-topic-settings.ts';
 import { nearestKey } from './nearest-key.ts';
 import { BROKER_SETTINGS, type BrokerConfig, SERVICE_SETTINGS } from './settings.ts';
-import type { ValueType } from './value-types.ts';
+import { adviceFor, exactText, type ValueType } from './value-types.ts';
 
 /** Each topic setting, and the broker's setting that gives its type and its default. */
 export const TOPIC_SETTINGS = {
@@ -36,7 +36,7 @@ export function checkTopicConfig(values: Readonly<Record<string, string>>): Reco
   const checked: Record<string, string> = {};
   for (const [given, text] of Object.entries(values)) {
     const key = checkTopicConfigKey(given);
-    const value = String(parseTopicValue(key, text));
+    const value = exactText(parseTopicValue(key, text), text);
     if ((checked[key] ?? value) !== value) {
       throw new HighwaterError(
         'INVALID_CONFIG',
@@ -95,5 +95,8 @@ function parseTopicValue(key: string, text: string): unknown {
   if (value !== undefined && inert?.refuses?.test(value))
     throw new HighwaterError('INVALID_CONFIG', `${key} cannot be ${quote(text)}. ${inert.description}`);
   if (value !== undefined && value !== null) return value;
-  throw new HighwaterError('INVALID_CONFIG', `${key} cannot be ${quote(text)}. Allowed: ${type.allowed}.`);
+  throw new HighwaterError(
+    'INVALID_CONFIG',
+    `${key} cannot be ${quote(text)}. ${adviceFor(type, text.trim())}`,
+  );
 }

@@ -1,4 +1,5 @@
 import { parseStoreUrl, STORE_URL_FORMS } from '@highwater/metadata';
+import { LONG_MAX_TEXT } from '@highwater/protocol';
 
 export type ValueKind = 'boolean' | 'int' | 'long' | 'double' | 'list' | 'string';
 
@@ -13,17 +14,31 @@ export interface ValueType<T> {
 
 export const MAX_INT32 = 2 ** 31 - 1;
 
-/** Without `max` it takes Kafka's "for ever", 2^63 - 1, as the largest exact number. */
+/** Without `max` it takes any int64. From 2^53 - 1 up they all act as that, which no time or size reaches. */
 export function integer(min: number, max?: number): ValueType<number> {
   return {
     kind: max === undefined ? 'long' : 'int',
     allowed: max === undefined ? `a whole number, ${min} or more` : `a whole number from ${min} to ${max}`,
     parse(text) {
-      if (!/^[+-]?\d{1,19}$/.test(text)) return undefined;
+      if (!/^[+-]?\d{1,19}$/.test(text) || isPastInt64(text)) return undefined;
       const value = Math.min(Number(text), Number.MAX_SAFE_INTEGER);
       return value >= min && value <= (max ?? value) ? value : undefined;
     },
   };
+}
+
+function isPastInt64(text: string): boolean {
+  return /^\+?\d{19,40}$/.test(text) && BigInt(text) > BigInt(LONG_MAX_TEXT);
+}
+
+/** The spelling to store and show for `value`, which was parsed from `text`. A large int64 keeps its digits. */
+export function exactText(value: unknown, text: string): string {
+  return String(value === Number.MAX_SAFE_INTEGER ? BigInt(text) : value);
+}
+
+/** What to tell someone whose `text` the type did not allow. */
+export function adviceFor({ kind, allowed }: ValueType<unknown>, text: string): string {
+  return `Allowed: ${allowed}${kind === 'long' && isPastInt64(text) ? `, up to ${LONG_MAX_TEXT}` : ''}.`;
 }
 
 export function oneOf<const Choice extends string>(...choices: Choice[]): ValueType<Choice> {

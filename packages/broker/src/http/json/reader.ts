@@ -107,7 +107,7 @@ export class JsonReader {
     const start = this.at;
     const text = this.scalarText();
     const value = Number(text);
-    if (!Number.isSafeInteger(value))
+    if (!Number.isSafeInteger(value) || hasFraction(text))
       throw this.refuse(`expected a whole number below 2^53, but found ${quote(text)}.`, start);
     return value;
   }
@@ -311,4 +311,11 @@ function describeCharacter(codePoint: number): string {
   const shown = quote(String.fromCodePoint(codePoint));
   if (codePoint > 0x20 && codePoint < 0x7f) return shown;
   return `${shown} (U+${codePoint.toString(16).toUpperCase().padStart(4, '0')})`;
+}
+
+/** Looks at the digits of a JSON number, since `Number` rounds a small fraction away. 1.0 and 1.5e3 have none. */
+function hasFraction(text: string): boolean {
+  if (!/[.e]/i.test(text)) return false;
+  const [, whole = '', decimals = '', exponent = '0'] = /(\d+)(?:\.(\d+))?(?:e(.+))?/i.exec(text) ?? [];
+  return /[1-9]/.test((whole + decimals).slice(Math.max(0, whole.length + Number(exponent))));
 }

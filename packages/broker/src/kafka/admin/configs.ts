@@ -1,5 +1,5 @@
 import type { TopicRecord } from '@highwater/metadata';
-import { type ConfigEntry, checkTopicName } from '@highwater/protocol';
+import { type ConfigEntry, checkTopicName, LONG_MAX, LONG_MAX_TEXT } from '@highwater/protocol';
 import type { ConfigDetail } from '@highwater/service';
 import { unknownTopic } from '../../core/gateway/router.ts';
 import type { Alteration } from '../../core/gateway/topic-admin.ts';
@@ -113,7 +113,11 @@ async function alterBroker(
 }
 
 function parseRate(key: string, text: string): number {
-  if (!/^\d{1,19}$/.test(text.trim()) || Number(text) < 1)
-    refuse('INVALID_CONFIG', `${key} must be a whole number of bytes a second, 1 or more.`);
-  return Math.min(Number(text), Number.MAX_SAFE_INTEGER);
+  if (text.trim() === LONG_MAX_TEXT) return LONG_MAX;
+  if (!/^\d+$/.test(text.trim()) || Number(text) < 1 || !Number.isSafeInteger(Number(text)))
+    refuse(
+      'INVALID_CONFIG',
+      `${key} must be a whole number of bytes a second, 1 or more and below 2^53, or ${LONG_MAX_TEXT} for no limit.`,
+    );
+  return Number(text);
 }

@@ -1,3 +1,4 @@
+import { LONG_MAX, LONG_MAX_TEXT } from '@highwater/protocol';
 import { DescribeConfigs, type RequestOf, type ResponseInput } from '@highwater/protocol/kafka';
 import type { ConfigDetail } from '@highwater/service';
 import {
@@ -80,7 +81,7 @@ function describeCopyRates({ includeSynonyms }: Request, { broker, config }: Req
   const rates = broker.metadata.image.brokerPolicies.get(config['broker.id'])?.copy_rates;
   return Object.entries(COPY_RATE_KEYS).flatMap(([name, side]) => {
     if (rates?.[side] === undefined) return [];
-    const value = `${rates[side]}`;
+    const value = rates[side] === LONG_MAX ? LONG_MAX_TEXT : `${rates[side]}`;
     return {
       name,
       value,

@@ -77,7 +77,10 @@ export const bool = field<boolean>({ kind: 'bool' });
 export const int8 = field<number>({ kind: 'int8' });
 export const int16 = field<number>({ kind: 'int16' });
 export const int32 = field<number>({ kind: 'int32' });
-/** Exact within ±2^53. Larger values are rounded, and Java's Long.MAX_VALUE survives a round trip. */
+/**
+ * Exact within ±2^53, and for Java's Long.MAX_VALUE and Long.MIN_VALUE. Other values are rounded, but still
+ * compare rightly with every exact one. So a handler may compare any value, and keeps one only if `isExactInt64`.
+ */
 export const int64 = field<number>({ kind: 'int64' });
 export const uuid = field<string>({ kind: 'uuid' });
 export const string = field<string>({ kind: 'string' });

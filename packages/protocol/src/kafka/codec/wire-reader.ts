@@ -1,7 +1,9 @@
-import { readInt64 } from '../../records/integers.ts';
+import { LONG_MAX, readInt64 } from '../../records/integers.ts';
 import { KafkaWireError } from './wire-error.ts';
 
 export const MAX_STRING_BYTES = 2 ** 15 - 1;
+/** The largest number below `LONG_MAX`. */
+const NEARLY_LONG_MAX = LONG_MAX - 1024;
 
 /** Reads Kafka's primitive types, and never past the frame. */
 export class WireReader {
@@ -47,7 +49,12 @@ export class WireReader {
   }
 
   int64(): number {
-    return readInt64(this.#frame, this.take(8));
+    const at = this.take(8);
+    const value = readInt64(this.#frame, at);
+    if (Math.abs(value) !== LONG_MAX) return value;
+    // The neighbours of the largest and the smallest int64 round to them, and must not pass for them.
+    const exact = this.#frame.readBigInt64BE(at);
+    return exact === 2n ** 63n - 1n || exact === -(2n ** 63n) ? value : Math.sign(value) * NEARLY_LONG_MAX;
   }
 
   uvarint(): number {

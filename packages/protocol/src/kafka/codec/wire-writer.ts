@@ -1,4 +1,4 @@
-import { writeInt64 } from '../../records/integers.ts';
+import { LONG_MAX, writeInt64 } from '../../records/integers.ts';
 import { KafkaWireError } from './wire-error.ts';
 
 const FIRST_BLOCK_BYTES = 256;
@@ -28,8 +28,7 @@ export class WireWriter {
 
   int64(value: number): void {
     const at = this.#reserve(8);
-    // The largest int64 is read as 2^63, which is one too many.
-    if (value === 2 ** 63) this.#block.writeBigInt64BE(2n ** 63n - 1n, at);
+    if (value === LONG_MAX) this.#block.writeBigInt64BE(2n ** 63n - 1n, at);
     else writeInt64(this.#block, at, value);
   }
 
