@@ -22,8 +22,8 @@ const valuesOf = (events) => events.map(({ data }) => data.value);
 const sortedValues = (events) => valuesOf(events).sort((a, b) => a - b);
 
 /** Takes events apart as an EventSource does, and keeps them. */
-async function listen(topic, query = '', lastEventId = undefined, broker = 2) {
-  const headers = lastEventId === undefined ? {} : { 'last-event-id': lastEventId };
+async function listen(topic, query = '', lastEventId = undefined, broker = 2, accept = '*/*') {
+  const headers = { accept, ...(lastEventId !== undefined && { 'last-event-id': lastEventId }) };
   const [response] = await once(
     get(`${cluster.urlOf(broker)}/v1/topics/${topic}/stream?${query}`, { headers }),
     'response',
@@ -114,6 +114,14 @@ test('a topic of many partitions has short ids, which resume it', async () => {
   expect(lastEventId.length).toBeLessThan(120);
   await write('wide', [{ value: 140 }]);
   expect(valuesOf(await (await listen('wide', '', lastEventId)).take(1))).toEqual([140]);
+});
+
+test('an EventSource resumes a topic of many partitions after any record, with no repeat', async () => {
+  await create('broad', 65, { replicationFactor: 1 });
+  await write('broad', spread(65, 65));
+  const events = await (await listen('broad', '', undefined, 2, 'text/event-stream')).take(65);
+  const rest = await (await listen('broad', '', events[9].id)).take(55);
+  expect(sortedValues([...events.slice(0, 10), ...rest])).toEqual(upTo(65));
 });
 
 test('line breaks in a record do not break its event', async () => {

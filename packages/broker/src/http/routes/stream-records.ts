@@ -6,7 +6,7 @@ import { WantedFormat } from '../records/schemas.ts';
 import { defineRoute } from '../route.ts';
 import { TopicParams } from '../schemas.ts';
 import { badEventId, decodeEventId, decodeStartTime, type StreamPosition } from '../stream/event-id.ts';
-import { EVENT_STREAM_TYPE, openStream, STREAM_URL } from '../stream/event-source.ts';
+import { EVENT_STREAM_TYPE, isFromEventSource, openStream, STREAM_URL } from '../stream/event-source.ts';
 import { bareId, namedEvent } from '../stream/render-events.ts';
 import { TopicStream, withPartitions } from '../stream/topic-stream.ts';
 import { IsolationParameter, readTimestamp, TimestampParameter } from './read-options.ts';
@@ -42,6 +42,8 @@ export const streamRecords = defineRoute({
   async handle({ params: { topic }, query, reply }, front) {
     const { raw: response, request } = reply;
     const lastEventId = request.headers['last-event-id'] as string | undefined;
+    const { valueFormat, isolation } = query;
+    const options = { valueFormat, isolation, needsEveryId: isFromEventSource(request) };
     await front.reads.waiting(response, async (signal) => {
       const position = await findStart(front.api.consumers, topic, query, lastEventId);
       // A client that is cut off before its first record must not ask for "latest" anew.
@@ -50,7 +52,7 @@ export const streamRecords = defineRoute({
       response.write(opening);
       try {
         if (request.method !== 'HEAD')
-          await new TopicStream(front, topic, position, query).run(response, signal);
+          await new TopicStream(front, topic, position, options).run(response, signal);
         response.end();
       } catch (error) {
         response.end(namedEvent('problem', toProblem(front.explain(error, request))));

@@ -7,7 +7,7 @@ import type { RenderOptions } from '../records/render-page.ts';
 import { recordOpening, renderRecord } from '../records/render-record.ts';
 import { encodeEventId, type StreamPosition } from './event-id.ts';
 
-/** Past this, an id on every record would outweigh the records. */
+/** Past this, an id on every record would outweigh the records, so it is sent only to clients that need it. */
 const MAX_PARTITIONS_FOR_EVERY_ID = 64;
 const CARRIAGE_RETURN = 0x0d;
 const SPACE = 0x20;
@@ -16,6 +16,10 @@ export interface Events extends ReplyBody {
   readonly recordCount: number;
   /** After these events. */
   readonly position: StreamPosition;
+}
+
+interface EventOptions extends RenderOptions {
+  readonly needsEveryId: boolean;
 }
 
 export function namedEvent(name: string, data: unknown): string {
@@ -28,10 +32,10 @@ export function bareId(position: StreamPosition): string {
 }
 
 /** The gaps and records of one read, as server-sent events that end with the id of where they got to. */
-export function renderEvents(from: StreamPosition, { pages, gaps }: Pages, options: RenderOptions): Events {
+export function renderEvents(from: StreamPosition, { pages, gaps }: Pages, options: EventOptions): Events {
   const offsets = [...from.offsets];
   const position = { topicId: from.topicId, offsets };
-  const everyId = offsets.length <= MAX_PARTITIONS_FOR_EVERY_ID;
+  const everyId = options.needsEveryId || offsets.length <= MAX_PARTITIONS_FOR_EVERY_ID;
   const picker = new RecordPicker(pages, options, options.maxBytes);
   const { out, largeRecords } = picker;
   const { valueFormat = 'json' } = options;

@@ -18,6 +18,8 @@ const MIN_EMPTY_READ_MS = 200;
 interface StreamOptions {
   readonly valueFormat?: Format | undefined;
   readonly isolation?: Isolation | undefined;
+  /** An `EventSource` hands each record over at once, so it would repeat those that came after its last id. */
+  readonly needsEveryId: boolean;
 }
 
 interface Burst extends Draft, Events {
@@ -29,7 +31,7 @@ interface Burst extends Draft, Events {
 export class TopicStream {
   readonly #front: Front;
   readonly #topic: string;
-  readonly #valueFormat: Format | undefined;
+  readonly #rendering: Omit<StreamOptions, 'isolation'>;
   readonly #limits: ReadLimits;
   #position: StreamPosition;
   #unavailable: ReadonlySet<number> = new Set();
@@ -40,13 +42,13 @@ export class TopicStream {
     front: Front,
     topic: string,
     position: StreamPosition,
-    { valueFormat, isolation }: StreamOptions,
+    { isolation, ...rendering }: StreamOptions,
   ) {
     this.#limits = { ...LIMITS, isolation };
     this.#front = front;
     this.#topic = topic;
     this.#position = position;
-    this.#valueFormat = valueFormat;
+    this.#rendering = rendering;
     this.#sentMs = front.clock.monotonicMs();
   }
 
@@ -88,7 +90,7 @@ export class TopicStream {
     // A deleted topic ends the stream here, before each of its partitions is reported.
     if (pages.unavailable.length > 0) await this.#countPartitions();
     const expanded = { ...pages, pages: await expander.expand(pages.pages, limits) };
-    const events = renderEvents(this.#position, expanded, { ...limits, valueFormat: this.#valueFormat });
+    const events = renderEvents(this.#position, expanded, { ...limits, ...this.#rendering });
     let notices = '';
     for (const fault of pages.unavailable)
       if (!this.#unavailable.has(fault.partition)) notices += namedEvent('unavailable', fault);
