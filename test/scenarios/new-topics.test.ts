@@ -103,3 +103,12 @@ test('a change that needs brokers which stay down is refused with an error that 
       message: expect.stringMatching(/only while at least half of the brokers are up. Start broker 2 or 3.$/),
     });
 });
+
+test('a write to the last partition of a large new topic has its leader and followers open that one first', async () => {
+  const cluster = await simulateCluster();
+  void cluster.ask(1, (broker) => broker.createTopic({ name: 'large', partitions: 600 }));
+  await cluster.time.runUntil(() => unopenedOn(cluster, 1) > 500);
+  const topic = cluster.broker(1).metadata.image.topics.get('large');
+  expect(await new SimulatedPartition(cluster, topic, 599).write('a')).toBe(0);
+  for (const id of cluster.brokerIds) expect(unopenedOn(cluster, id)).toBeGreaterThan(200);
+});

@@ -19,6 +19,7 @@ import {
   describeBrokerConfig,
   type Environment,
   LeaderRead,
+  OpenFirst,
   PreviewRemoval,
   ReadPartitions,
   ReplicaFetch,
@@ -280,6 +281,7 @@ export class Broker implements BrokerApi {
       replicas.sessions.wake(ref);
       return {};
     });
+    transport.handle(OpenFirst, ({ keys }) => replicas.firstWrites.openFirst(keys).then(() => ({})));
     const appends = new ForwardedAppends(replicas, clock);
     transport.handle(Append, (request) => appends.handle(request));
     transport.handle(WriteMarkers, async ({ markers, waitMs }) => ({

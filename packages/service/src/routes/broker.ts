@@ -284,6 +284,9 @@ export const PreviewRemoval: Route<
   name: 'preview-removal',
 };
 
+/** From a leader to a follower: writes are waiting for it to open these new partitions. */
+export const OpenFirst: Route<{ readonly keys: readonly PartitionKey[] }, object> = { name: 'open-first' };
+
 export const DescribeReplicas: Route<
   { readonly keys: readonly PartitionKey[] },
   { readonly replicas: readonly ReplicaReport[] }

@@ -43,6 +43,7 @@ export async function appendToLeader(
   options: StoreOptions & { readonly leaderEpoch: number; readonly waitMs: number },
 ): Promise<AppendOutcome> {
   const leadership = replica?.leadership;
+  if (replica && !replica.storage.log) replica.onFirstWrite();
   if (!replica || leadership?.state.leader_epoch !== options.leaderEpoch)
     return refuse('NOT_LEADER_OR_FOLLOWER', 'The partition is changing leaders.');
   if (!isBatchIntact(batch)) return refuse('CORRUPT_MESSAGE', 'The record batch fails its checksum.');
@@ -72,6 +73,7 @@ export function storeBatch(
   options: StoreOptions,
 ): Appended | AppendFailure {
   const { log, state } = leadership;
+  if (log.endOffset === 0) replica.onFirstWrite();
   if (options.awaitCommit && leadership.isBelowMinimum && !log.findDuplicate(batch)) {
     if (replica.whyNoRoom) return refuse('KAFKA_STORAGE_ERROR', replica.whyNoRoom);
     return refuse('NOT_ENOUGH_REPLICAS', describeShortfall(state));

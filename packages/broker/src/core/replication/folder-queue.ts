@@ -8,6 +8,8 @@ interface Folder {
   readonly topicId: string;
   readonly tasks: (() => Promise<void>)[];
   isStarted: boolean;
+  /** Of its last task. */
+  done?: Promise<void>;
 }
 
 /**
@@ -39,6 +41,7 @@ export class FolderQueue {
     const done = new Promise<void>((resolve) => {
       folder.tasks.push(() => task().catch(this.#onError).then(resolve));
     });
+    folder.done = done;
     this.#allDone = this.#allDone.then(() => done);
     this.#startNext();
   }
@@ -46,9 +49,8 @@ export class FolderQueue {
   /** Gives the folder the next turn, and resolves once its present tasks are done. Undefined if it has none. */
   hurry(id: PartitionId): Promise<void> | undefined {
     const folder = this.#folders.get(folderNameOf(id));
-    if (!folder) return undefined;
-    if (!folder.isStarted) this.#urgent.add(folder);
-    return new Promise((resolve) => folder.tasks.push(async () => resolve()));
+    if (folder && !folder.isStarted) this.#urgent.add(folder);
+    return folder?.done;
   }
 
   /** Runs `work` once every task added so far is done. Later tasks do not wait for it. */

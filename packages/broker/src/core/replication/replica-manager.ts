@@ -11,6 +11,7 @@ import { reviewIntervalMs } from '../stall-watch.ts';
 import { CopyThrottle } from './copy-throttle.ts';
 import { DiskReserve } from './disk-reserve.ts';
 import { Fetcher } from './fetcher.ts';
+import { FirstWrites } from './first-writes.ts';
 import { CONCURRENT_DISK_TASKS, FolderQueue } from './folder-queue.ts';
 import { Replica, type ReplicaDisk, type ReplicaEvents } from './replica.ts';
 import { notesOfDeleted, saveNote } from './replica-note.ts';
@@ -19,6 +20,7 @@ import { Scrubber } from './scrubber.ts';
 /** Keeps this broker's replicas in step with its metadata, and does their periodic work. */
 export class ReplicaManager {
   readonly sessions: FetchSessions;
+  readonly firstWrites: FirstWrites;
   readonly folders = new FolderQueue((error) => this.#onFolderError(error));
   readonly #context: BrokerContext;
   readonly #directory: LogDirectory;
@@ -58,6 +60,7 @@ export class ReplicaManager {
     );
     this.#intake = new CopyThrottle(context, metadata.image, 'follower');
     this.#proposer = new IsrProposer(context);
+    this.firstWrites = new FirstWrites(context, metadata, this.#replicas, this.folders);
     this.#events = {
       isLive: (id, incarnation) =>
         metadata.image.isLive(id) &&
@@ -66,6 +69,7 @@ export class ReplicaManager {
       onLead: (replica) => this.sessions.admitWaiting(replica),
       onNews: (replica, news) => this.sessions.announce(replica, news),
       onProposal: (replica) => this.#proposer.add(replica),
+      onFirstWrite: (replica) => this.firstWrites.onWrite(replica),
     };
   }
 

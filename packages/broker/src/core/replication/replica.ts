@@ -36,6 +36,7 @@ export interface ReplicaEvents {
   onLead(replica: Replica): void;
   onNews(replica: Replica, news: 'records' | 'high-watermark'): void;
   onProposal(replica: Replica): void;
+  onFirstWrite(replica: Replica): void;
 }
 
 /** One partition on this broker. It leads, follows or does neither, as its state and its storage allow. */
@@ -131,6 +132,11 @@ export class Replica {
 
   fail(log: Log, error: unknown): void {
     this.storage.fail(log, error);
+  }
+
+  /** A write has come while the log is empty, or not open yet. */
+  onFirstWrite(): void {
+    this.#events.onFirstWrite(this);
   }
 
   /** Followers fetch the batch while the leader syncs it. */
