@@ -134,7 +134,9 @@ describe('the internal port', () => {
 
   test('takes calls over TLS, and still only with the secret', async () => {
     const [caller, callee] = [await service(), await service()];
-    expect(await caller.call(callee.address)).toEqual({ n: 1 });
+    // More calls than the pool has connections, so that some use the shared one.
+    const calls = Array.from({ length: 8 }, () => caller.call(callee.address));
+    expect(await Promise.all(calls)).toEqual(Array(8).fill({ n: 1 }));
     caller.transport.credential.secret = 'wrong';
     await expect(caller.call(callee.address)).rejects.toThrow("cluster's secret");
   });
