@@ -45,6 +45,8 @@ export class SimulatedCluster {
   readonly directoryIds = new Map<number, string>();
   /** Of the brokers that are running. */
   readonly directories = new Map<number, LogDirectory>();
+  /** For the services, by name, whose metrics or health a test looks at. */
+  readonly metrics = new Map<string, Environment['metrics']>();
   /** Hears of an error that would end a service's process. */
   onFatal = (_name: string, error: unknown) => this.time.abort(error);
   readonly #options: SimulationOptions;
@@ -213,6 +215,7 @@ export class SimulatedCluster {
       ),
       logger: { debug: () => {}, info: log('info'), warn: log('warn'), error: log('error') },
       fail: (error) => this.onFatal(process.name, error),
+      metrics: this.metrics.get(process.name),
     };
     const leaseMs = Number(this.#options.config?.['broker.session.timeout.ms'] ?? 4000);
     return { ...environment, store: new MemberStore(environment, leaseMs) };

@@ -12,7 +12,7 @@ import { packBlock } from '../../../packages/coordinator/src/core/keys/block.ts'
 import { type Entry, encodeEntry } from '../../../packages/coordinator/src/core/log/records.ts';
 import { api } from '../../support/api.ts';
 import { median, type Row, whole } from '../report.ts';
-import { peakMb } from './processes.ts';
+import { cpuMs, peakMb } from './processes.ts';
 import { fillLogs } from './stored-log.ts';
 
 const KEYS_PER_SECOND = 100;
@@ -102,7 +102,7 @@ async function startAlone(cluster: Cluster) {
     await cluster.restart(ACTIVE);
     await repeatStoredKey(cluster.url);
   });
-  return { ms, mb: peakMb(cluster, [ACTIVE]) };
+  return { ms, cpuMs: cpuMs(cluster, ACTIVE), mb: peakMb(cluster, [ACTIVE]) };
 }
 
 /** New keys at the full rate, and a repeat of a stored one after every tenth. */
@@ -164,6 +164,10 @@ export async function keys(): Promise<Row[]> {
     },
     untargeted('Its log before and after compaction', `${whole(uncompactedMb)} and ${whole(compactedMb)} MB`),
     untargeted('Its start from those logs', `${whole(uncompacted.ms)} and ${whole(compacted.ms)} ms`),
+    untargeted(
+      'Its CPU time in those starts',
+      `${whole(uncompacted.cpuMs)} and ${whole(compacted.cpuMs)} ms`,
+    ),
     {
       measure: "A standby's takeover",
       result: `${whole(takeoverMs)} ms`,

@@ -30,6 +30,7 @@ export class Coordinator implements RunningService {
   readonly #stopped = new AbortController();
   #committer: Committer | undefined;
   #term: Term | undefined;
+  #isLoading = false;
   /** False after stepping down, until the store says again that the lease is this coordinator's. */
   #mayTakeOver = false;
   #wasStalled = false;
@@ -67,6 +68,12 @@ export class Coordinator implements RunningService {
         ? this.#committer?.whyStalled
         : 'It has yet to replay its partition and commit its takeover.',
     );
+    // A day's idempotency keys take seconds to replay, and a rolling restart must not stop the active one meanwhile.
+    const storeHealth = metrics?.health;
+    metrics?.setHealth({
+      whyNotReady: () =>
+        storeHealth?.whyNotReady() ?? (this.#isLoading ? 'The coordinator is reading its log.' : undefined),
+    });
     handleRoutes(transport, activeTerm);
     handleTransactionRoutes(transport, activeTerm);
     handleKafkaRoutes(this.#environment, activeTerm);
@@ -124,6 +131,7 @@ export class Coordinator implements RunningService {
       }
       if (replay?.key !== key) replay = new Replay(key, partition);
       const progress = await replay.advance(partition, this.#mayTakeOver ? 0 : TAIL_WAIT_MS);
+      this.#isLoading = replay.isLoading;
       if (progress === 'lost') replay = undefined;
       else if (progress === 'caught-up' && !this.#stopped.signal.aborted) {
         if (this.#mayTakeOver && !(await this.#takeOver(replay))) replay = undefined;

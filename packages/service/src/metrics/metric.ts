@@ -27,6 +27,7 @@ export interface Health {
 
 /** Where a service's parts show how they are. They keep plain numbers, which are read only at a scrape. */
 export interface Metrics {
+  readonly health: Health;
   add(collector: Collector): void;
   setHealth(health: Health): void;
   /** In the format that `METRICS_CONTENT_TYPE` names. */

@@ -10,6 +10,7 @@ export class Replay {
   readonly state = new CoordinatorState();
   readonly key: PartitionKey;
   nextOffset = 0;
+  #hasCaughtUp = false;
   readonly #uncleanEpoch: number | undefined;
   /** Tombstones below it were gone before this replay began, with the records that they removed. */
   #knownHorizon = Number.POSITIVE_INFINITY;
@@ -17,6 +18,11 @@ export class Replay {
   constructor(key: PartitionKey, partition: StatePartition) {
     this.key = key;
     this.#uncleanEpoch = uncleanEpochOf(partition);
+  }
+
+  /** It has begun to read, and has yet to reach the log's end for the first time. */
+  get isLoading(): boolean {
+    return this.nextOffset > 0 && !this.#hasCaughtUp;
   }
 
   /** Reads once. After `lost`, the state can no longer be brought up to date, and a new replay must begin. */
@@ -39,7 +45,9 @@ export class Replay {
       for (const record of decodeRecords(batch)) this.state.apply(decodeEntry(record));
       this.nextOffset = readBatchHeader(batch).lastOffset + 1;
     }
-    return this.nextOffset >= reply.highWatermark ? 'caught-up' : 'behind';
+    if (this.nextOffset < reply.highWatermark) return 'behind';
+    this.#hasCaughtUp = true;
+    return 'caught-up';
   }
 }
 
