@@ -203,9 +203,10 @@ const idempotencyKeys: StoredState = async (before) => {
     expect(await after.values('keyed')).toEqual(
       keys.flatMap((key) => [`write ${key}`, `transaction ${key}`]),
     );
+    // The old release stored no user with a write's key, so only a transaction's key is known to be this user's.
     const other = await after.try(
-      'POST /topics/keyed/records',
-      { records: [{ value: 'other' }] },
+      'POST /transactions',
+      { records: [{ topic: 'keyed', value: 'other' }] },
       { 'idempotency-key': 'plain' },
     );
     expect(other.status).toBe(422);
