@@ -35,7 +35,12 @@ async function setUp(maxKeys: number) {
       ...stamped,
       key: Buffer.from(JSON.stringify(key)),
       value: Buffer.from(
-        JSON.stringify({ version: 1, ...value, fingerprint: 'old', createdMs: time.wallMs() }),
+        JSON.stringify({
+          version: 1,
+          ...value,
+          fingerprint: key[0] === 'pin' ? digestOf('old') : 'old',
+          createdMs: time.wallMs(),
+        }),
       ),
     })),
   );

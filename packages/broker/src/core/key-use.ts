@@ -6,7 +6,9 @@ import type { KeyIdentity } from './api.ts';
 export function writeKeyUse(identity: KeyIdentity, topic: TopicRecord): KeyUse {
   const { key, user, spelling = key } = identity;
   const digest = user === undefined ? digestOf(topic.id, key) : digestOf(topic.id, user, key);
-  return useOf(identity, digest, digestOf(topic.id, spelling), [topic]);
+  // Pins of the coordinator's format 1 hold a digest of the fingerprint, and a repeat must match those too.
+  const fingerprint = digestOf(identity.fingerprint);
+  return useOf({ ...identity, fingerprint }, digest, digestOf(topic.id, spelling), [topic]);
 }
 
 /** A transaction's key belongs to its user alone. */
