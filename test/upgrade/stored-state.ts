@@ -209,8 +209,7 @@ const idempotencyKeys: StoredState = async (before) => {
       { records: [{ topic: 'keyed', value: 'other' }] },
       { 'idempotency-key': 'plain' },
     );
-    // 0.1.0 stored no user with a key, so with logins another body may be another user's write, which must be kept.
-    expect(other.status).toBe(after.hasLogins ? 200 : 422);
+    expect(other.status).toBe(422);
   };
 };
 
