@@ -138,8 +138,8 @@ test('a broker that cannot save metadata acts on none, and is not counted on', a
 test('on a disk with no room at all, a broker stops when asked, and its start says why it waits', async () => {
   const { cluster, orders, time } = await simulatePartition({ brokers: 1 });
   await orders.write('a');
-  const internal = await coordinatorPartition(cluster);
-  await time.runUntil(() => internal.isHealthy);
+  const coordinator = await coordinatorPartition(cluster);
+  await time.runUntil(() => coordinator.isHealthy);
   cluster.disk(1).failWrites('ENOSPC');
   await time.runFor(1000);
   await cluster.stop(1);
