@@ -208,7 +208,9 @@ export class Router {
     const readIfLed = async (): Promise<Result | undefined> =>
       this.stateOf(id)?.leader_epoch === state.leader_epoch ? this.whileLeads(id, state, read()) : undefined;
     const turns = state.isr.length < state.min_isr ? this.#belowMinimumTurns : this.#readTurns;
-    return turns.run(state.leader ?? -1, partitionKey(id.topicId, id.partition), readIfLed);
+    const ownLimit = this.metadata.image.topics.get(id.topic)?.config['max.message.bytes'];
+    const maxBatchBytes = Number(ownLimit ?? this.#context.config['message.max.bytes']);
+    return turns.run(state.leader ?? -1, partitionKey(id.topicId, id.partition), maxBatchBytes, readIfLed);
   }
 
   /** Ends early when the metadata changes. */

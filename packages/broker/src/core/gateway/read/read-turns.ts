@@ -4,6 +4,8 @@ import type { PartitionKey } from '@highwater/service';
 const MAX_READS_PER_LEADER = 16;
 /** So that one partition's crowd, or one partition in trouble, leaves room for the others. */
 const MAX_READS_PER_PARTITION = 4;
+/** A read gets a batch whole, so where batches may be larger than this it counts as several reads. */
+const BYTES_PER_READ = 16 * 1024 * 1024;
 
 interface Line {
   running: number;
@@ -30,27 +32,34 @@ export class ReadTurns {
     this.#timeoutMs = timeoutMs;
   }
 
-  async run<Result>(brokerId: number, key: PartitionKey, read: () => Promise<Result>): Promise<Result> {
+  async run<Result>(
+    brokerId: number,
+    key: PartitionKey,
+    maxBatchBytes: number,
+    read: () => Promise<Result>,
+  ): Promise<Result> {
+    const weight = Math.ceil(maxBatchBytes / BYTES_PER_READ);
     const leader = this.#leaders.get(brokerId) ?? { running: 0, lines: new Map<PartitionKey, Line>() };
     this.#leaders.set(brokerId, leader);
     const line = leader.lines.get(key) ?? { running: 0, waiting: new Set<() => void>() };
     leader.lines.set(key, line);
-    if (leader.running < MAX_READS_PER_LEADER && line.running < MAX_READS_PER_PARTITION) occupy(leader, line);
-    else await this.#waitIn(leader, line, key);
+    if (leader.running < MAX_READS_PER_LEADER && line.running < MAX_READS_PER_PARTITION)
+      occupy(leader, line, weight);
+    else await this.#waitIn(leader, line, key, weight);
     try {
       return await read();
     } finally {
       // Reads from the page cache never yield, so a line of them would keep the event loop to itself.
-      this.#clock.defer(() => this.#pass(leader, line, key));
+      this.#clock.defer(() => this.#pass(leader, line, key, weight));
     }
   }
 
-  #waitIn(leader: Leader, line: Line, key: PartitionKey): Promise<void> {
+  #waitIn(leader: Leader, line: Line, key: PartitionKey, weight: number): Promise<void> {
     return new Promise((resolve, reject) => {
       const admit = (): void => {
         timer.cancel();
         line.waiting.delete(admit);
-        occupy(leader, line);
+        occupy(leader, line, weight);
         resolve();
       };
       const timer: Timer = this.#clock.after(this.#timeoutMs, () => {
@@ -62,24 +71,24 @@ export class ReadTurns {
     });
   }
 
-  #pass(leader: Leader, done: Line, doneKey: PartitionKey): void {
-    leader.running--;
-    done.running--;
+  #pass(leader: Leader, done: Line, doneKey: PartitionKey, weight: number): void {
+    occupy(leader, done, -weight);
     dropIfEmpty(leader, done, doneKey);
+    // A line that is served moves to the end, where this loop meets it again.
     for (const [key, line] of leader.lines) {
+      if (leader.running >= MAX_READS_PER_LEADER) return;
       const [admit] = line.waiting;
       if (!admit || line.running >= MAX_READS_PER_PARTITION) continue;
       leader.lines.delete(key);
       leader.lines.set(key, line);
       admit();
-      return;
     }
   }
 }
 
-function occupy(leader: Leader, line: Line): void {
-  leader.running++;
-  line.running++;
+function occupy(leader: Leader, line: Line, weight: number): void {
+  leader.running += weight;
+  line.running += weight;
 }
 
 function dropIfEmpty(leader: Leader, line: Line, key: PartitionKey): void {
