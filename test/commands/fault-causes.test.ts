@@ -50,6 +50,9 @@ test('a damaged file is named only to a user who may describe the cluster', asyn
       }).map(async ([request, body]) => (await askAs(user, cluster.url, request, body)).text),
     ]);
   const [hidden, shown] = await Promise.all(USERS.map(answersTo));
+  const change = { config: { 'retention.ms': 1 }, dryRun: true };
+  const preview = await askAs('app', cluster.url, 'PATCH /v1/topics/orders', change);
+  hidden.push(preview.json.partitions[0].unknown);
   for (const text of shown) expect(text).toContain(cluster.logDirOf(1));
   for (const text of hidden) {
     expect(text).not.toContain(cluster.dir);

@@ -3,6 +3,7 @@ import type {
   ErrorCode,
   Failure,
   PartitionDescription,
+  TopicChangePreview,
   TopicDescription,
 } from '@highwater/protocol';
 import type { Pages } from '../core/consumer-api.ts';
@@ -53,6 +54,14 @@ export function clusterFor(caller: Caller, cluster: ClusterDescription): Cluster
     part?.fault === undefined ? part : { ...part, fault: WHERE_TO_LOOK };
   const { controller, coordinator, store } = cluster;
   return { ...cluster, controller: hide(controller), coordinator: hide(coordinator), store: hide(store) };
+}
+
+export function previewFor(caller: Caller, preview: TopicChangePreview): TopicChangePreview {
+  if (maySeeCauses(caller)) return preview;
+  const partitions = preview.partitions.map((one) =>
+    one.unknown ? { ...one, unknown: WHERE_TO_LOOK } : one,
+  );
+  return { ...preview, partitions };
 }
 
 export function topicFor<Topic extends TopicDescription>(caller: Caller, topic: Topic): Topic {

@@ -4,7 +4,7 @@ import type { ConsumerApi, MemberRef } from '../core/consumer-api.ts';
 import type { AccessApi } from './access-admin.ts';
 import type { AccessControl } from './access-control.ts';
 import type { Caller } from './caller.ts';
-import { clusterFor, pagesFor, topicFor } from './disclosure.ts';
+import { clusterFor, pagesFor, previewFor, topicFor } from './disclosure.ts';
 
 // The broker as one caller may use it. The HTTP routes are given nothing else, so none can forget a check.
 
@@ -61,7 +61,7 @@ export function guardApi(api: CallerApi, access: AccessControl, caller: Caller):
     },
     previewTopicChange(name, change) {
       requireAlter(name, change);
-      return api.previewTopicChange(name, change);
+      return api.previewTopicChange(name, change).then((preview) => previewFor(caller, preview));
     },
     deleteTopic(name) {
       caller.require('delete', 'topic', name);
