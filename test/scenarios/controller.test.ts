@@ -50,7 +50,7 @@ test('a frozen controller that wakes after losing its place changes nothing', as
   cluster.kill(2);
   await cluster.start(2);
   await time.runUntil(() => orders.isHealthy);
-  await time.runFor(1000);
+  await time.runFor(4000);
   const before = await cluster.readStore();
 
   old.thaw();

@@ -48,5 +48,5 @@ test("reads that wait for a partition's replicas leave the leader's turns to oth
   const startMs = time.monotonicMs();
   expect((await time.settle(orders.fetch(0, { via: 1 }))).values).toEqual(['own']);
   expect(time.monotonicMs() - startMs).toBeLessThan(100);
-  await time.settle(Promise.all(crowd));
+  await time.settle(Promise.allSettled(crowd));
 });

@@ -33,7 +33,7 @@ describe('syncs that hang', () => {
     cluster.disk(1).holdSyncs();
     void orders.send('b');
     await time.runFor(15_000);
-    expect(await orders.read()).toEqual(['a']);
+    expect(await orders.read({ via: 1 })).toEqual(['a']);
   });
 
   test('are not blamed for a frozen process', async () => {
@@ -93,7 +93,7 @@ describe('a tail that is cut after a power cut', () => {
     await cluster.start(1);
     await time.runFor(5000);
     expect(await orders.write('refused')).toMatchObject({
-      message: expect.stringMatching(/Broker 1 cut a torn tail.*waits for broker 2 or 3,/),
+      message: expect.stringMatching(/Broker 1 may have lost the end of its log.*waits for broker 2 or 3,/),
     });
 
     await cluster.start(2);

@@ -40,6 +40,7 @@ function produceNumbered(cluster, baseSequence: number, via: number) {
       config: { 'request.timeout.ms': 1000 },
       signal: new AbortController().signal,
       version: 9,
+      login: { caller: { may: () => true } },
     };
     const answer = await produce.handle({ ...request, transactionalId: null }, context);
     return (await (answer.body ?? answer)).responses[0].partitionResponses[0].errorCode;
@@ -79,15 +80,14 @@ test('with too few replicas in sync, an acks=1 producer still hears of a gap, an
   expect(await writeNumbered(cluster, 5, 1, 1)).toBe('OUT_OF_ORDER_SEQUENCE_NUMBER');
 });
 
-test('a replaced leader serves what it has, and does not say that there is no more', async () => {
+test('a replaced leader shows no reader the end that it knows', async () => {
   const { cluster, orders, time, stale } = await replaceLeader();
   await time.runUntil(() => orders.replicaOn(stale).leadership.isDoubted);
-  const { values, topicId } = await time.settle(orders.fetch(0, { via: stale, waitMs: 100 }));
-  expect(values).toEqual(['x']);
-  await expect(time.settle(orders.fetch(1, { via: stale, waitMs: 100 }))).rejects.toMatchObject({
-    retriable: true,
-  });
-  const position = { topic: 'orders', topicId, partition: 0, offset: 1 };
+  for (const offset of [0, 1])
+    await expect(time.settle(orders.fetch(offset, { via: stale }))).rejects.toMatchObject({
+      retriable: true,
+    });
+  const position = { topic: 'orders', topicId: orders.state.topic_id, partition: 0, offset: 1 };
   const limits = { maxRecords: 1, maxBytes: 1000, minBytes: 1, waitMs: 0 };
   const { unavailable } = await cluster.call(
     ({ consumers }) => consumers.readMany([position], limits),
@@ -101,8 +101,11 @@ test('a reader that waits for more than a replaced leader has does not spin', as
   await time.runUntil(() => orders.replicaOn(stale).leadership.isDoubted);
   const position = { topic: 'orders', topicId: orders.state.topic_id, partition: 0, offset: 0 };
   const limits = { maxRecords: 10, maxBytes: 1000, minBytes: 1000, waitMs: 500 };
-  const { pages } = await cluster.call(({ consumers }) => consumers.readMany([position], limits), stale);
-  expect(pages).toMatchObject([{ partition: 0, offset: 0 }]);
+  const { unavailable } = await cluster.call(
+    ({ consumers }) => consumers.readMany([position], limits),
+    stale,
+  );
+  expect(unavailable).toMatchObject([{ partition: 0 }]);
 });
 
 test('a raised minimum is enforced by the time that the change is answered', async () => {
@@ -123,9 +126,9 @@ test('a starting broker looks for a topic only once it has joined', async () => 
     ({ admin }) => admin.createWith({ name: 'fresh', replicationFactor: 1, assignments: [[1]] }),
     1,
   );
-  const release = network.impose('hold', ({ from, to }) => from === STORE && to === 'broker-3');
-  cluster.start(3);
+  void cluster.launch(3);
   await time.runUntil(() => cluster.broker(3));
+  const release = network.impose('hold', ({ from, to }) => from === STORE && to === 'broker-3');
   const found = cluster.broker(3).consumers.findTopic('fresh');
   await time.runFor(100);
   release();

@@ -17,7 +17,7 @@ async function withLostLeader() {
   await orders.write('on 1');
   cluster.kill(1);
   await cluster.start(2, 3);
-  await time.runUntil(() => orders.state.leader === null);
+  await time.runUntil(() => orders.state.leader === null && cluster.broker(2).metadata.image.isLive(3));
   return world;
 }
 

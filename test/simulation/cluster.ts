@@ -41,7 +41,7 @@ export class SimulatedCluster {
   readonly controllerNames: string[];
   readonly coordinatorNames: string[];
   readonly logs: { atMs: number; service: string; level: string; message: string; fields: object }[] = [];
-  /** Of the brokers' disks as they are now. */
+  /** Of the brokers' disks as they are now. An old copy has none until it has taken a new one. */
   readonly directoryIds = new Map<number, string>();
   /** Of the brokers that are running. */
   readonly directories = new Map<number, LogDirectory>();
@@ -52,6 +52,8 @@ export class SimulatedCluster {
   readonly #options: SimulationOptions;
   readonly #processes = new Map<string, Process>();
   readonly #brokers = new Map<number, Broker>();
+  /** The directory id that each copy was made with. */
+  readonly #copiedIds = new WeakMap<MemoryDisk, string | undefined>();
   readonly #disks = new Map<number, MemoryDisk>();
 
   constructor(options: SimulationOptions) {
@@ -79,12 +81,8 @@ export class SimulatedCluster {
   }
 
   disk(id: number) {
-    let disk = this.#disks.get(id);
-    if (!disk) {
-      const delay = () => this.process(id).delay(0.05 + this.random.fraction() ** 4);
-      disk = new MemoryDisk({ random: this.random.fraction, delay });
-      this.#disks.set(id, disk);
-    }
+    const disk = this.#disks.get(id) ?? this.#newDisk(id);
+    this.#disks.set(id, disk);
     return disk;
   }
 
@@ -122,7 +120,9 @@ export class SimulatedCluster {
     const broker = new Broker(config, environment, directory);
     this.#brokers.set(id, broker);
     this.directories.set(id, directory);
-    this.directoryIds.set(id, directory.directoryId);
+    const noteId = () => this.directoryIds.set(id, directory.directoryId);
+    if (directory.directoryId !== this.#copiedIds.get(this.disk(id))) noteId();
+    broker.metadata.directoryEpoch.renewed.listen(noteId);
     await broker.start(config['advertised.listeners']);
   }
 
@@ -146,10 +146,20 @@ export class SimulatedCluster {
     for (const id of ids) this.disk(id).cutPower();
   }
 
-  /** The broker must be down. */
-  replaceDisk(id: number) {
-    this.#disks.delete(id);
+  /** The broker must be down. It gets an empty disk unless one is given, and the disk that it had is returned. */
+  replaceDisk(id: number, disk = this.#newDisk(id)) {
+    const old = this.disk(id);
+    this.#disks.set(id, disk);
     this.directoryIds.delete(id);
+    return old;
+  }
+
+  /** As a snapshot of the volume does, whether or not the broker runs. */
+  copyDisk(id: number) {
+    const [disk, copy] = [this.disk(id), this.#newDisk(id)];
+    for (const path of disk.listFiles()) copy.replaceFile(path, disk.readFile(path));
+    this.#copiedIds.set(copy, this.directoryIds.get(id));
+    return copy;
   }
 
   /** As SIGTERM does. */
@@ -201,6 +211,19 @@ export class SimulatedCluster {
 
   logged(pattern: RegExp) {
     return this.logs.filter(({ message, fields }) => pattern.test(`${message} ${JSON.stringify(fields)}`));
+  }
+
+  #newDisk(id: number) {
+    const disk: MemoryDisk = new MemoryDisk({
+      random: this.random.fraction,
+      // It runs on the clock of whichever broker has it.
+      delay: () => {
+        const user =
+          this.#disks.get(id) === disk ? id : this.brokerIds.find((other) => this.#disks.get(other) === disk);
+        return this.process(user ?? id).delay(0.05 + this.random.fraction() ** 4);
+      },
+    });
+    return disk;
   }
 
   #environmentOf(process: Process): Environment {

@@ -170,6 +170,11 @@ export async function simulatePartition(options: SimulationOptions & { topic?: P
   const cluster = await simulateCluster({ ...options, config });
   const topic = { name: 'orders', replicationFactor: cluster.brokerIds.length, ...options.topic };
   const [orders] = (await createPartitions(cluster, topic)) as [SimulatedPartition];
-  await cluster.time.runUntil(() => orders.isHealthy);
+  const haveFetched = () =>
+    orders
+      .replicaOn(orders.state.leader)
+      .leadership.describeFollowers()
+      .every(({ endOffset }) => endOffset !== null);
+  await cluster.time.runUntil(() => orders.isHealthy && haveFetched());
   return { cluster, orders, time: cluster.time, network: cluster.network };
 }

@@ -50,8 +50,14 @@ test('whatever befalls the replicas, claims come only from claims, and a decisio
       const next = electLeader(state, views, policy);
 
       const claims = [...next.isr, ...next.eligible];
-      expect(new Set(claims).size).toBe(claims.length);
-      expect([...state.isr, ...state.eligible]).toEqual(expect.arrayContaining(claims));
+      const all = [...claims, ...(next.suspended ?? [])];
+      const before = [...state.isr, ...state.eligible, ...(state.suspended ?? [])];
+      expect(new Set(all).size).toBe(all.length);
+      expect(before).toEqual(expect.arrayContaining(all));
+      // No claim is given up unless the ISR meets the minimum without it.
+      if (next.isr.length < minimum) expect(all.toSorted()).toEqual(before.toSorted());
+      else expect(next.suspended).toBeUndefined();
+      expect(next.unclean_epoch).toBeUndefined();
       expect(claims.filter((id) => ['wiped', 'claimless'].includes(conditions[id - 1]))).toEqual([]);
       if (next.isr.length >= minimum) expect(next.eligible).toEqual([]);
       if (next.leader !== null) expect(next.isr).toContain(next.leader);
@@ -64,12 +70,16 @@ test('whatever befalls the replicas, claims come only from claims, and a decisio
   fc.assert(property, { seed: 3, numRuns: 300 });
 });
 
-test('with no claim left, the highest last epoch wins over the longest log, once all have reported', () => {
-  const state = partition({ leader: null, leader_incarnation: null, isr: [] });
+test('after a crash of unsynced replicas, the highest last epoch wins over the longest log, once all have reported', () => {
+  const state = partition({ leader: null, leader_incarnation: null, isr: [], suspended: [1, 2, 3] });
   const ends = { 1: [1, 900], 2: [2, 10], 3: [2, 20] };
-  const views = (id) =>
-    alive(id, { trouble: { logEnd: { leaderEpoch: 3, lastEpoch: ends[id][0], endOffset: ends[id][1] } } });
+  const viewsWith = (lostUnsynced) => (id) => {
+    const logEnd = { leaderEpoch: 3, lastEpoch: ends[id][0], endOffset: ends[id][1] };
+    return alive(id, { trouble: { claimLostAtEpoch: 3, lostUnsynced, logEnd } });
+  };
+  const views = viewsWith(true);
 
+  expect(electLeader(state, viewsWith(undefined), CLEAN).leader).toBeNull();
   expect(electLeader(state, (id) => (id === 1 ? { liveness: 'dead' } : views(id)), CLEAN)).toBe(state);
   expect(electLeader(state, views, CLEAN)).toMatchObject({
     leader: 3,

@@ -34,6 +34,15 @@ test('a removed key removes nothing, and a deletion record removes its topic', (
   expect(Object.keys(merged([created, [deletion('a', 2)]]))).toEqual([KEYS.deletion('a')]);
 });
 
-test('partition states from before a promised generation are refused', () => {
-  expect(Object.keys(merged([[topic('a', 1), state('a', 0, 9)]], 1))).toEqual([KEYS.topic('orders')]);
+test('a partition state from before a promised generation replaces none, and has no leader', () => {
+  const key = KEYS.partition('orders', 0);
+  const led = (version) => change(key, { topic_id: 'a', replicas: [1], leader: 1, generation: 0, version });
+  expect(merged([[topic('a', 1), led(9)], [led(10)]], 1)[key]).toMatchObject({ leader: null, version: 9 });
+});
+
+test("a directory's highest epoch wins, whichever generation recorded it", () => {
+  const epoch = (epoch, generation) => [
+    change(KEYS.directory('d'), { broker: 1, epoch, generation, version: 1 }),
+  ];
+  expect(merged([epoch(3, 2), epoch(9, 0), epoch(4, 3)])[KEYS.directory('d')]).toMatchObject({ epoch: 9 });
 });

@@ -210,12 +210,14 @@ export interface DiskSpace {
 
 export interface LogDirectory {
   readonly path: string;
-  /** Random. It is new when the directory is, and when its journal was lost or damaged. */
+  /** Random. It is new when the directory is, when its journal was lost or damaged, and after `renewId`. */
   readonly directoryId: string;
   readonly clusterId: string | null;
   readonly journal: Journal;
 
   setClusterId(clusterId: string): Promise<void>;
+  /** Makes it a directory that the cluster has never seen, and keeps its logs. */
+  renewId(): Promise<void>;
   /** One system call, which blocks. */
   measureSpace(): DiskSpace;
   /** The partitions that have a folder now. */

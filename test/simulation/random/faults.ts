@@ -2,6 +2,7 @@ import { MemoryStore } from '@highwater/metadata/memory';
 import { LOG_DIR, nameOf, type SimulatedCluster } from '../cluster.ts';
 import type { SimulatedPartition } from '../partition.ts';
 import { STORE } from '../world/network.ts';
+import type { Shelf } from './slips.ts';
 
 export interface Stage {
   cluster: SimulatedCluster;
@@ -12,8 +13,12 @@ export interface Stage {
   drainee: number;
   /** The operator's requests that have no answer yet. */
   requests: Set<Promise<unknown>>;
-  /** The one broker whose disk may be destroyed, if that would leave a copy of every committed record now. */
-  expendable(): number | undefined;
+  shelf: Shelf;
+  /** The run has an operator's slips, faults in which the store forgets, or both. */
+  hasSlips: boolean;
+  forgets: boolean;
+  /** The one broker whose disk may be destroyed, if that would leave a copy of every committed record. */
+  victim: number | undefined;
 }
 
 /** Starts a fault, and returns what ends it. */
@@ -22,12 +27,17 @@ export type Fault = (stage: Stage) => (() => void) | undefined;
 const someBroker = ({ random, brokerIds }: SimulatedCluster) => random.pick(brokerIds);
 const someService = (cluster: SimulatedCluster) =>
   cluster.random.below(2) ? someBroker(cluster) : cluster.random.pick(cluster.serviceIds);
+/** While it has another broker's disk, that one is not to be destroyed. */
+const expendable = ({ victim, shelf }: Stage) =>
+  shelf.slipped.get(victim) === 'swapped' ? undefined : victim;
 const someNames = (cluster: SimulatedCluster) =>
   cluster.serviceIds.map(nameOf).filter(() => cluster.random.below(2));
 
 /** As a supervisor does, it tries again while a faulty disk stops the start. */
 export function launch(cluster: SimulatedCluster, id: number | string) {
   cluster.launch(id).catch((error) => {
+    // It stays down until it gets its own directory back.
+    if (/belongs to broker.id/.test(error.message)) return;
     if (error.name !== 'StartupError' || !/: simulated/.test(error.message))
       onFatal(cluster, nameOf(id), error);
     else
@@ -67,8 +77,9 @@ export function takeDown(cluster: SimulatedCluster, ids: (number | string)[], ho
 }
 
 function spoilFile(spoil: (bytes: Buffer, at: number) => Buffer): Fault {
-  return ({ cluster, expendable }) => {
-    const id = expendable();
+  return (stage) => {
+    const { cluster } = stage;
+    const id = expendable(stage);
     if (id === undefined) return undefined;
     return takeDown(cluster, [id], () => {
       cluster.kill(id);
@@ -176,8 +187,9 @@ export const FAULTS: Record<string, Fault> = {
       for (const disk of disks) disk.capacityBytes = 2 ** 40;
     };
   },
-  'wiped disk'({ cluster, expendable }) {
-    const id = expendable();
+  'wiped disk'(stage) {
+    const { cluster } = stage;
+    const id = expendable(stage);
     if (id === undefined) return undefined;
     return takeDown(cluster, [id], () => {
       cluster.kill(id);

@@ -8,8 +8,8 @@ export class ElectableHoldAll {
   readonly #partition: SimulatedPartition;
   #committedEpoch = -1;
   #state: PartitionState | undefined;
-  /** How much of the committed log each replica was last seen to have synced, by broker id. Unset while it has no claim. */
-  readonly #held: (number | undefined)[] = [];
+  /** How much of the committed log each directory was last seen to have synced, mounted or not. Unset while it has no claim. */
+  readonly #held = new Map<string | undefined, number | undefined>();
   /** By broker id. The check runs after every step, so each is looked up once. */
   readonly #replicas = [];
 
@@ -17,12 +17,11 @@ export class ElectableHoldAll {
     this.#partition = partition;
   }
 
-  /** The replicas that the newest state would elect, and whose own disks agree. */
-  get electable() {
-    const { isr = [], eligible = [], replicas, directories } = this.#state ?? {};
-    const { directoryIds } = this.#partition.cluster;
-    return [...isr, ...eligible].filter(
-      (id) => this.#held[id] !== undefined && directories[replicas.indexOf(id)] === directoryIds.get(id),
+  /** The first replica that the newest state would elect, if its directory were there, and that lacks a record. */
+  #findLacking() {
+    const { isr = [], eligible = [], suspended = [], replicas, directories } = this.#state ?? {};
+    return [...isr, ...eligible, ...suspended].find(
+      (id) => this.#held.get(directories[replicas.indexOf(id)]) < this.committedOffset,
     );
   }
 
@@ -36,7 +35,10 @@ export class ElectableHoldAll {
       replicas[id] = replica;
       // A broker that a move has taken the partition from may be the first to hear of that.
       const state =
-        replica?.state ?? (this.#held[id] !== undefined ? this.#partition.stateOn(id) : undefined);
+        replica?.state ??
+        (this.#held.get(cluster.directoryIds.get(id)) !== undefined
+          ? this.#partition.stateOn(id)
+          : undefined);
       if (state && state !== this.#state && (!this.#state || compareStamps(state, this.#state) > 0)) {
         this.#state = state;
         changed = true;
@@ -51,25 +53,24 @@ export class ElectableHoldAll {
       }
     }
     for (const id of cluster.brokerIds) {
-      const before = this.#held[id];
+      const directoryId = cluster.directoryIds.get(id);
+      if (directoryId === undefined) continue;
+      const before = this.#held.get(directoryId);
+      let held = before;
       if (!replicas[id]) {
-        if (!(before >= 0 && this.#isDiscardedOn(id))) continue;
-        this.#held[id] = -1;
-        changed = true;
-        continue;
+        if (before >= 0 && this.#isDiscardedOn(id)) held = -1;
+      } else {
+        const { log, fault, claimLostAtEpoch, cutTail } = replicas[id].storage;
+        // Damage can pass for a torn tail, so a replica that cut one is elected only after a comparison.
+        const mayBeTorn = cutTail && log?.endOffset < this.committedOffset;
+        if (fault?.damaged || claimLostAtEpoch !== undefined || mayBeTorn) held = undefined;
+        else if (log) held = this.#matches(log) ? log.syncedOffset : -1;
       }
-      const { log, fault, claimLostAtEpoch, cutTail } = replicas[id].storage;
-      // Damage can pass for a torn tail, so a replica that cut one is elected only after a comparison.
-      if (
-        fault?.damaged ||
-        claimLostAtEpoch !== undefined ||
-        (cutTail && log?.endOffset < this.committedOffset)
-      )
-        this.#held[id] = undefined;
-      else if (log) this.#held[id] = this.#matches(log) ? log.syncedOffset : -1;
-      changed ||= this.#held[id] !== before;
+      if (held === before) continue;
+      this.#held.set(directoryId, held);
+      changed = true;
     }
-    const lacking = changed ? this.electable.find((id) => this.#held[id] < this.committedOffset) : undefined;
+    const lacking = changed ? this.#findLacking() : undefined;
     if (lacking !== undefined)
       return `${topic}-${partition}: broker ${lacking} could be elected without offset ${this.committedOffset - 1}`;
   }

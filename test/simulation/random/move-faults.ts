@@ -33,8 +33,11 @@ function grow({ cluster, shape }: Stage) {
 const someThrottle = ({ cluster }: Stage) => ({ throttleBytesPerSecond: cluster.random.pick(THROTTLES) });
 
 /** Never fewer than the minimum, which would lower it, and let one lost disk lose records. */
-const someCount = ({ cluster, shape }: Stage) =>
-  shape.minimum + cluster.random.below(cluster.brokerIds.length - shape.minimum + 1);
+function someCount({ cluster, shape, hasSlips }: Stage) {
+  // Only copies on both a broker's own directory and its stand-in could never be served at once.
+  const least = Math.max(shape.minimum, hasSlips ? 2 : 1);
+  return least + cluster.random.below(cluster.brokerIds.length - least + 1);
+}
 
 function reassign(stage: Stage) {
   const { random, brokerIds } = stage.cluster;

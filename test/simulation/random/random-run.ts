@@ -8,6 +8,7 @@ import { FAULTS, onFatal, type Stage } from './faults.ts';
 import { ElectableHoldAll } from './invariant.ts';
 import { Load, nameOfPartition } from './load.ts';
 import { MOVE_FAULTS } from './move-faults.ts';
+import { Shelf, SLIPS } from './slips.ts';
 import { createTransfers } from './transfers.ts';
 
 export const SHAPES = [
@@ -16,11 +17,12 @@ export const SHAPES = [
   { replicas: 5, minimum: 3 },
 ];
 const FAULT_COUNT = 8;
-const ALL_FAULTS = { ...FAULTS, ...MOVE_FAULTS };
+const ALL_FAULTS = { ...FAULTS, ...MOVE_FAULTS, ...SLIPS };
 /** Stands for any of the moves, so that they are drawn as often as one other fault. */
 const MOVE = 'move';
 /** What makes a controller decide on stale metadata. */
 const FORGETTING = ['store rollback', 'store split', 'slow metadata', 'partition'];
+const MAY_FORGET = ['store rollback', 'store split', 'store flush', MOVE];
 /** A fault often waits for one of these, and so lands in the middle of a change. */
 const TELLING_ROUTES = ['transact', 'alter-isr', 'report-image', 'append', 'write-markers'];
 
@@ -43,6 +45,8 @@ export interface RunOptions {
   transfers?: boolean;
   /** Most faults are moves, or strike the metadata while they are under way. */
   moves?: boolean;
+  /** Half of the faults are an operator's slips. */
+  slips?: boolean;
 }
 
 /** Clients work while faults overlap. Then the faults end, the cluster must recover, and the history is checked. */
@@ -69,7 +73,7 @@ async function run(
   cluster: SimulatedCluster,
   load: Load,
   shape: (typeof SHAPES)[number],
-  { acks = 'all', unclean = false, transfers = false, moves = false }: RunOptions,
+  { acks = 'all', unclean = false, transfers = false, moves = false, slips = false }: RunOptions,
 ) {
   const { time } = cluster;
   await cluster.start(...cluster.serviceIds);
@@ -123,12 +127,14 @@ async function run(
   const movable = all.filter((partition) => partition !== all[3]);
   const drainee = cluster.random.pick(cluster.brokerIds);
   cluster.onFatal = (name, error) => onFatal(cluster, name, error);
-  await injectFaults(
-    { cluster, shape, movable, drainee, requests: new Set(), expendable: () => victim },
-    load,
-    moves,
-  );
+  const kinds = drawKinds(cluster, slips);
+  const shelf = new Shelf(cluster);
+  const hasSlips = kinds.some((kind) => kind in SLIPS);
+  const forgets = moves || kinds.some((kind) => MAY_FORGET.includes(kind));
+  const stage = { cluster, shape, movable, drainee, victim, requests: new Set(), shelf, hasSlips, forgets };
+  await injectFaults(stage, load, kinds, moves);
   await time.settle(load.stop());
+  await shelf.fetchAwaitedDirectories(all, isHealthy);
   await time.runUntil(isHealthy).catch((error) => {
     const stuck = all.filter((partition) => !partition.isHealthy).map(({ state }) => JSON.stringify(state));
     throw !/simulated ms/.test(error.message)
@@ -149,14 +155,19 @@ async function run(
   ];
 }
 
-async function injectFaults(stage: Stage, load: Load, isDenseInMoves: boolean) {
+/** A run draws on only some kinds, so that rare combinations come up often. */
+function drawKinds({ random }: SimulatedCluster, isDenseInSlips: boolean) {
+  const slips = Object.keys(SLIPS);
+  const kinds = Array.from({ length: 2 + random.below(8) }, () =>
+    random.pick([...Object.keys(FAULTS), ...slips, MOVE]),
+  );
+  return isDenseInSlips ? [...kinds, ...kinds.map(() => random.pick(slips))] : kinds;
+}
+
+async function injectFaults(stage: Stage, load: Load, kinds: string[], isDenseInMoves: boolean) {
   const { time, random, network, logs } = stage.cluster;
   const note = (message: string) =>
     logs.push({ atMs: time.nowMs, service: 'faults', level: 'info', message, fields: {} });
-  // A run draws on only some kinds, so that rare combinations come up often.
-  const kinds = Array.from({ length: 2 + random.below(8) }, () =>
-    random.pick([...Object.keys(FAULTS), MOVE]),
-  );
   let unended = 0;
   function begin(drawn: string) {
     const kind = drawn === MOVE ? random.pick(Object.keys(MOVE_FAULTS)) : drawn;
@@ -171,7 +182,11 @@ async function injectFaults(stage: Stage, load: Load, isDenseInMoves: boolean) {
       unended--;
     });
   }
+  const restoresBackups = kinds.includes('old directories');
   for (let count = 0; count < FAULT_COUNT; count++) {
+    if (restoresBackups) stage.shelf.backUp();
+    // The first backups need a little time to get old.
+    if (restoresBackups && count === 0) await time.runFor(2500);
     await time.runFor(random.fraction() ** 2 * 1200);
     load.hurry.notify();
     const route = random.pick(TELLING_ROUTES);

@@ -7,13 +7,14 @@ const { values, positionals } = parseArgs({
     acks: { type: 'string', default: 'all' },
     unclean: { type: 'boolean' },
     moves: { type: 'boolean' },
+    slips: { type: 'boolean' },
     logs: { type: 'boolean' },
   },
 });
 const [first = 1, last = positionals.length > 0 ? first : 300] = positionals.map(Number);
 if (!Number.isInteger(first) || !Number.isInteger(last) || !['all', '1'].includes(values.acks)) {
   console.error(
-    'Usage: npm run simulate -- [FIRST_SEED [LAST_SEED]] [--acks all|1] [--unclean] [--moves] [--logs]',
+    'Usage: npm run simulate -- [FIRST_SEED [LAST_SEED]] [--acks all|1] [--unclean] [--moves] [--slips] [--logs]',
   );
   process.exit(2);
 }
@@ -26,6 +27,7 @@ for (let seed = first; seed <= last; seed++) {
     acks: values.acks === '1' ? 1 : 'all',
     unclean: values.unclean,
     moves: values.moves,
+    slips: values.slips,
   });
   acknowledged += run.acknowledged;
   for (const { atMs, service, message, fields } of values.logs ? run.logs : [])

@@ -1,9 +1,28 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Clock } from '@highwater/protocol';
 
 const START_OF_TIME_MS = Date.UTC(2030, 0, 1);
 /** Time stands still while a service spins, so the run would never end. */
 const MAX_TIMERS_AT_ONE_TIME = 50_000;
+
+const TURNS_PER_LOOP = 64;
+let turnsAhead = 0;
+let waiting: (() => void)[] = [];
+
+/** Resolves once all promise callbacks have run. Node.js runs them between any two immediates, so one loop serves many. */
+function nextTurn() {
+  for (let count = turnsAhead === 0 ? TURNS_PER_LOOP : 0; count > 0; count--) {
+    turnsAhead++;
+    setImmediate(takeTurn);
+  }
+  return new Promise<void>((resolve) => waiting.push(resolve));
+}
+
+function takeTurn() {
+  turnsAhead--;
+  const woken = waiting;
+  waiting = [];
+  for (const resolve of woken) resolve();
+}
 
 interface Event {
   atMs: number;

@@ -118,7 +118,7 @@ export class Broker implements BrokerApi {
     this.health = new ClusterHealth(context, router, this.#membership);
     this.#describer = new TopicDescriber(context, router, this.replicas, this.health);
     this.admin = new TopicAdmin(context, router, this.controller, this.#describer);
-    this.elections = new TopicElections(context, router, this.controller);
+    this.elections = new TopicElections(context, router, this.controller, this.#describer);
     this.moves = new MoveAdmin(context, {
       router,
       controller: this.controller,

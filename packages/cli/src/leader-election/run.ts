@@ -33,8 +33,8 @@ async function findNeedy(admin: Admin, { electionType }: ElectionOptions): Promi
     const description = await admin.describeTopic(topic).catch((error: unknown) => {
       if (!(error instanceof HighwaterError) || error.code !== 'UNKNOWN_TOPIC_OR_PARTITION') throw error;
     });
-    for (const { partition, leader, replicas } of description?.partitions ?? []) {
-      if (electionType === 'unclean' ? leader === null : leader !== replicas[0])
+    for (const { partition, leader, replicas, offline } of description?.partitions ?? []) {
+      if (electionType === 'unclean' ? offline !== undefined : leader !== replicas[0])
         targets.push({ topic, partition });
     }
   }
@@ -70,7 +70,7 @@ function* describePlan(
   const brokers = `broker ${loss.abandoned.join(' and ')}`;
   if (loss.abandoned.length > 0) yield `  It would stop waiting for ${brokers}.`;
   yield `  Broker ${leader} would lead. Its log ends at offset ${loss.fromOffset}.`;
-  yield `  Acknowledged records from offset ${loss.fromOffset} on would be lost for good, even if a broker that has them returns.`;
+  yield `  Acknowledged records from offset ${loss.fromOffset} on would be lost for good. A broker that returns with them only moves them to set-aside/.`;
   if (topic === COORDINATOR_TOPIC)
     yield "  Those records are groups' committed offsets and idempotency keys, so some work may be repeated.";
 }

@@ -13,7 +13,7 @@ type Props = TopicProps & Closable & { described: PartitionDescription };
 /** Shows a dry run, and then holds only the election that it showed. */
 export function Election({ topic: { name }, described, onChange, onClose }: Props): VNode {
   const { partition } = described;
-  const type = described.leader === null ? 'unclean' : 'preferred';
+  const type = described.offline ? 'unclean' : 'preferred';
   const title = `Elect a leader for partition ${partition}`;
   const { data, error } = usePolled(() => electLeader(name, partition, { type, dryRun: true }), {
     everyMs: null,

@@ -126,7 +126,7 @@ function Partition({ described, progress, onElect }: PartitionProps): VNode {
         {offline && (
           <p class="remark bad">
             {offline.reason}
-            {leader === null && <Button onClick={onElect}>Force an election…</Button>}
+            <Button onClick={onElect}>Force an election…</Button>
           </p>
         )}
         {described.writesBlocked && <p class="remark bad">{described.writesBlocked}</p>}

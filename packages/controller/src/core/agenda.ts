@@ -12,7 +12,7 @@ export class Agenda {
     for (const [path] of changes) {
       const key = parseStampedKey(path);
       if (key && 'topic' in key) this.add(key.topic);
-      else if (key?.kind !== 'deletion') this.addAll();
+      else if (key?.kind !== 'deletion' && key?.kind !== 'directory') this.addAll();
     }
   }
 
@@ -40,7 +40,9 @@ export class Agenda {
 function premisesOf({ brokers, reported }: Situation): string {
   const views = Array.from(brokers, ([id, view]) => [
     id,
-    view.liveness === 'alive' ? { ...view.status, sequence: 0, revision: 0 } : view.liveness,
+    view.liveness === 'alive'
+      ? { ...view.status, sequence: 0, revision: 0, directoryEpoch: 0 }
+      : view.liveness,
   ]);
   return JSON.stringify([views, [...reported]]);
 }

@@ -79,7 +79,8 @@ export class BrokerMonitor {
     for (const [id, watch] of this.#watches) {
       const { status } = watch;
       if (watch.isSuspected(this.#sessionTimeoutMs) || status?.stopping) continue;
-      if (status) {
+      // A broker on an old copy of its directory takes a new directory id as soon as it reads the store.
+      if (status && status.directoryEpoch >= image.directoryEpoch(status.identity.directory_id)) {
         const troubles = new Map(status.troubles.map((trouble) => [trouble.key, trouble]));
         const isAstray =
           status.promise?.number === generation?.number && status.promise?.id !== generation?.id;
@@ -93,6 +94,11 @@ export class BrokerMonitor {
       }
     }
     return views;
+  }
+
+  /** What each broker last said, even one that has since begun to stop, or died. */
+  lastStatuses(): BrokerStatus[] {
+    return [...this.#watches.values()].flatMap(({ status }) => status ?? []);
   }
 
   stop(): void {

@@ -1,4 +1,4 @@
-import type { ClusterImage, PartitionState } from '@highwater/metadata';
+import type { ClusterImage, GenerationRecord, PartitionState } from '@highwater/metadata';
 import type { ElectionType, Failure } from '@highwater/protocol';
 import {
   type ElectionOutcome,
@@ -7,8 +7,9 @@ import {
   partitionKey,
 } from '@highwater/service';
 import { type BrokerViews, replicaViews } from './broker-monitor.ts';
-import { hasRunOutOfEpochs } from './decisions/generation.ts';
-import { type Decided, decideElection } from './decisions/requested-election.ts';
+import { hasRunOutOfEpochs, recoverPartition } from './decisions/generation.ts';
+import type { ReplicaViews } from './decisions/replica-view.ts';
+import { type Decided, decideElection, electUnrestored } from './decisions/requested-election.ts';
 import type { Draft } from './draft.ts';
 
 const REFUSALS = {
@@ -16,13 +17,21 @@ const REFUSALS = {
   unclean: 'ELIGIBLE_LEADERS_NOT_AVAILABLE',
 } as const;
 
+export interface Electorate {
+  readonly image: ClusterImage;
+  readonly brokers: BrokerViews;
+  readonly generation: GenerationRecord;
+  /** The directory ids of the brokers that have promised to this generation and reported. */
+  readonly reported: ReadonlyMap<number, string>;
+}
+
 /** An outcome for each target, or undefined if one has used up this generation's leader epochs. */
 export function holdElections(
-  image: ClusterImage,
-  brokers: BrokerViews,
+  electorate: Electorate,
   { type, targets, dryRun }: ElectLeadersRequest,
   draft: Draft,
 ): ElectionOutcome[] | undefined {
+  const { image, brokers } = electorate;
   const outcomes: ElectionOutcome[] = [];
   for (const target of targets) {
     const { name, id, partition } = target;
@@ -32,10 +41,15 @@ export function holdElections(
       outcomes.push({ code: 'UNKNOWN_TOPIC_OR_PARTITION', message: 'It does not exist.' });
       continue;
     }
-    const decided =
+    const views = replicaViews(brokers, partitionKey(id, partition));
+    const decided = checkExpected(
       state.generation === draft.stamp.generation
-        ? decideAsExpected(state, brokers, type, target)
-        : notRestored(state, type);
+        ? decideInEpoch(state, views, type, target)
+        : decideUnrestored(state, views, type, target, electorate),
+      state,
+      type,
+      target,
+    );
     if ('code' in decided) {
       outcomes.push(decided);
       continue;
@@ -52,30 +66,45 @@ export function holdElections(
   return outcomes;
 }
 
-function decideAsExpected(
+function checkExpected(
+  decided: Decided | Failure,
   state: PartitionState,
-  brokers: BrokerViews,
   type: ElectionType,
   target: ElectionTarget,
 ): Decided | Failure {
-  const decided = decideElection(
-    state,
-    replicaViews(brokers, partitionKey(target.id, target.partition)),
-    type,
-  );
   if ('code' in decided || decided.next === state) return decided;
   const { leader } = decided.next;
-  if ((target.leader ?? leader) !== leader)
-    return { code: REFUSALS[type], message: `Broker ${leader} would lead, not broker ${target.leader}.` };
+  if ((target.leader ?? leader) === leader) return decided;
+  return { code: REFUSALS[type], message: `Broker ${leader} would lead, not broker ${target.leader}.` };
+}
+
+function decideInEpoch(
+  state: PartitionState,
+  views: ReplicaViews,
+  type: ElectionType,
+  target: ElectionTarget,
+): Decided | Failure {
+  const decided = decideElection(state, views, type);
   // A delayed request must not give up records in a later outage.
-  if (decided.loss && target.leaderEpoch !== state.leader_epoch)
+  if (!('code' in decided) && decided.loss && target.leaderEpoch !== state.leader_epoch)
     return { code: REFUSALS[type], message: 'Its leader changed while the request was on its way.' };
   return decided;
 }
 
-function notRestored({ replicas }: PartitionState, type: ElectionType): Failure {
+function decideUnrestored(
+  state: PartitionState,
+  views: ReplicaViews,
+  type: ElectionType,
+  { unrestored }: ElectionTarget,
+  { generation, reported }: Electorate,
+): Decided | Failure {
+  // A partition that can be restored without loss is about to be.
+  const isStuck = type === 'unclean' && !recoverPartition(state, generation, reported);
+  const carried = isStuck && recoverPartition(state, generation, reported, true);
+  if (carried && unrestored?.generationId === generation.id)
+    return electUnrestored(carried, views, unrestored.logEnds);
   return {
     code: REFUSALS[type],
-    message: `The metadata store lost its state, and too few of brokers ${replicas.join(', ')} have reported theirs. Start them, with empty disks if need be.`,
+    message: `The metadata store lost its state, and too few of brokers ${state.replicas.join(', ')} have reported theirs. Start them, with empty disks if need be.`,
   };
 }

@@ -16,6 +16,8 @@ export class ImageReports {
   readonly #askedIncarnations = new Map<number, string>();
   /** Those of `merged` that had a copy before this generation. */
   readonly #witnesses = new Set<number>();
+  /** The directory epoch in each report of `merged`. */
+  readonly #epochs = new Map<number, number>();
   readonly #received = new Map<number, ImageReport>();
 
   constructor(environment: Environment, generationId: string, onReport: () => void) {
@@ -52,7 +54,21 @@ export class ImageReports {
       }
       this.#received.delete(id);
       this.merged.set(id, report.directoryId);
+      this.#epochs.set(id, report.directoryEpoch);
       if (!report.isBlank) this.#witnesses.add(id);
+    }
+    this.#forgetOldCopies(image, draft.stamp.generation);
+  }
+
+  /** One report can show that another came from an old copy of a directory. That broker is then asked again. */
+  #forgetOldCopies(image: ClusterImage, generation: number): void {
+    for (const [id, directoryId] of this.merged) {
+      const known = image.directory(directoryId);
+      if (!known || known.generation === generation || known.epoch <= (this.#epochs.get(id) as number))
+        continue;
+      this.merged.delete(id);
+      this.#witnesses.delete(id);
+      this.#askedIncarnations.delete(id);
     }
   }
 

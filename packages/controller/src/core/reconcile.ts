@@ -28,6 +28,7 @@ export function reconcileBrokers({ image, brokers }: Situation, draft: Draft): v
     if (
       record?.live &&
       record.incarnation === identity.incarnation &&
+      record.directory_id === identity.directory_id &&
       record.generation === draft.stamp.generation
     )
       continue;
@@ -53,10 +54,11 @@ export function reconcilePartitions(situation: Situation, agenda: Agenda, draft:
       takeTurn: (brokerId: number): boolean => turns.take(topic, brokerId),
     };
     for (const [partition, state] of image.partitionsOf(topic)) {
+      const unclean = allowsUncleanElection(image, topic, state.replicas, situation.uncleanByDefault);
       const current =
         state.generation === generation
           ? state
-          : recoverPartition(state, { number: generation, settled }, reported);
+          : recoverPartition(state, { number: generation, settled }, reported, unclean);
       if (!current) continue;
       const views = replicaViews(brokers, partitionKey(topic.id, partition));
       let adjusted = current;
@@ -65,7 +67,6 @@ export function reconcilePartitions(situation: Situation, agenda: Agenda, draft:
         adjusted = state.unannounced ? announce(state, image, views) : advanceReplicas(state, views, policy);
       const hasArrived = state.move !== undefined && !adjusted.move;
       const restorePreferred = situation.restorePreferred || (hasArrived && state.move?.elects === true);
-      const unclean = allowsUncleanElection(image, topic, state.replicas, situation.uncleanByDefault);
       const next = electLeader(adjusted, views, { unclean, restorePreferred });
       // The draft may fail to commit, and the others wait for brokers to read on, or for a turn to copy.
       if (next !== state || state.unannounced || state.joint || state.move) agenda.add(topic.name);

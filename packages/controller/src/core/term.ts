@@ -13,8 +13,9 @@ import { BrokerMonitor, replicaViews } from './broker-monitor.ts';
 import { expectsMoreBrokers, tendCoordinatorTopic } from './coordinator-topic.ts';
 import { alterIsr, awaitsWitnesses } from './decisions/alter-isr.ts';
 import { holdsForHalf } from './decisions/broker-quorum.ts';
-import { hasRunOutOfEpochs } from './decisions/generation.ts';
+import { findMissingHalf, hasRunOutOfEpochs } from './decisions/generation.ts';
 import { hasHeard } from './decisions/replica-view.ts';
+import { DirectoryEpochs } from './directory-epochs.ts';
 import type { Draft } from './draft.ts';
 import { holdElections } from './elections.ts';
 import { establish } from './establish.ts';
@@ -35,6 +36,7 @@ export class Term {
   readonly #controllerId: string;
   readonly #decisions = new SerialQueue();
   readonly #brokersChanged: Notifier;
+  readonly #directoryEpochs: DirectoryEpochs;
   #reports: ImageReports | undefined;
   #exhaustedGenerationId: string | undefined;
   #nextRebalanceMs: number;
@@ -49,6 +51,7 @@ export class Term {
     this.#mirror = mirror;
     this.#controllerId = controllerId;
     this.#brokersChanged = new Notifier(environment.clock);
+    this.#directoryEpochs = new DirectoryEpochs(environment.clock);
     this.#nextRebalanceMs = this.#afterRebalanceInterval();
     this.monitor = new BrokerMonitor(environment, config['broker.session.timeout.ms'], () => {
       this.#brokersChanged.notify();
@@ -107,7 +110,10 @@ export class Term {
     let outcomes: ElectionOutcome[] = [];
     const stamp = await this.#decide((draft) => {
       const { image } = this.#mirror;
-      const held = holdElections(image, this.monitor.views(image), request, draft);
+      const generation = this.#generation;
+      const reported = this.#reports?.generationId === generation.id ? this.#reports.merged : new Map();
+      const brokers = this.monitor.views(image);
+      const held = holdElections({ image, brokers, generation, reported }, request, draft);
       if (!held) {
         this.#exhaustedGenerationId = this.#generation.id;
         this.reconcileSoon();
@@ -173,6 +179,14 @@ export class Term {
           'The controller is restoring the metadata, and needs more brokers to report.',
         );
       }
+      const missing = findMissingHalf(this.#mirror.image, draft.stamp.generation);
+      if (missing) {
+        throw new HighwaterError(
+          'NOT_ENOUGH_REPLICAS',
+          `Nothing can be changed yet: the metadata store may have lost changes that only the log directory of broker ${missing.join(' or ')} knows of. ` +
+            'Start those brokers on their own log.dirs, or give them up with highwater leader-election.',
+        );
+      }
       decide(this.#mirror.image, draft);
     });
   }
@@ -220,6 +234,7 @@ export class Term {
     if (draft.changes.length === 0 && generation.settled) tendStandings(image, brokers, draft);
     if (draft.changes.length === 0 && generation.settled && !this.#awaitsBrokers())
       tendCoordinatorTopic(image, this.#environment.random, draft);
+    this.#directoryEpochs.record(image, this.monitor.lastStatuses(), draft);
   }
 
   /** For one lease period at most. */

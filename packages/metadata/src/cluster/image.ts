@@ -6,6 +6,7 @@ import {
   type BrokerRecord,
   COORDINATOR_TOPIC,
   type DeletionRecord,
+  type DirectoryRecord,
   type PartitionState,
   type Stamp,
   type Standing,
@@ -88,6 +89,14 @@ export class ClusterImage {
     return this.#brokers.get(brokerId)?.live === true;
   }
 
+  directory(id: string): DirectoryRecord | undefined {
+    return this.#records.get(KEYS.directory(id)) as DirectoryRecord | undefined;
+  }
+
+  directoryEpoch(id: string): number {
+    return this.directory(id)?.epoch ?? 0;
+  }
+
   /** The broker has registered with another log directory than the one that the state knows. */
   isOnNewDisk({ replicas, directories }: PartitionState, brokerId: number): boolean {
     return this.brokers.get(brokerId)?.directory_id !== directories[replicas.indexOf(brokerId)];
@@ -109,7 +118,7 @@ export class ClusterImage {
     else if (key.kind === 'topic') put(this.#topics, key.topic, record as TopicRecord);
     else if (key.kind === 'deletion') put(this.#deletions, key.topicId, record as DeletionRecord);
     else if (key.kind === 'user') put(this.#users, key.name, record as UserRecord);
-    else {
+    else if (key.kind === 'partition') {
       const states = this.#partitions.get(key.topic) ?? new Map<number, PartitionState>();
       this.#replicaCount += sizeOf(record as PartitionState) - sizeOf(states.get(key.partition));
       put(states, key.partition, record as PartitionState);

@@ -4,6 +4,7 @@ export const KEYS = {
   generation: '/cluster/generation',
   controllerEpoch: '/controller_epoch',
   broker: (id: number): string => `/brokers/registered/${id}`,
+  directory: (id: string): string => `/brokers/directories/${id}`,
   topic: (name: string): string => `/brokers/topics/${name}`,
   partition: (topic: string, partition: number): string =>
     `/brokers/topics/${topic}/partitions/${partition}/state`,
@@ -23,6 +24,7 @@ export const LEASES = {
 export type StampedKey =
   | { readonly kind: 'broker'; readonly id: number }
   | { readonly kind: 'broker-policy'; readonly id: number }
+  | { readonly kind: 'directory'; readonly id: string }
   | { readonly kind: 'topic'; readonly topic: string }
   | { readonly kind: 'partition'; readonly topic: string; readonly partition: number }
   | { readonly kind: 'deletion'; readonly topicId: string }
@@ -36,6 +38,7 @@ export function parseStampedKey(key: string): StampedKey | undefined {
   if (root === 'security' && folder === 'users') return { kind: 'user', name: decodeURIComponent(name) };
   if (root !== 'brokers') return undefined;
   if (folder === 'registered') return { kind: 'broker', id: Number(name) };
+  if (folder === 'directories') return { kind: 'directory', id: name };
   if (folder !== 'topics') return undefined;
   if (partition === undefined) return { kind: 'topic', topic: name };
   return { kind: 'partition', topic: name, partition: Number(partition) };

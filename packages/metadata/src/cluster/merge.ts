@@ -4,13 +4,17 @@ import { KEYS, parseStampedKey, type StampedKey } from './keys.ts';
 import {
   compareStamps,
   type DeletionRecord,
+  type DirectoryRecord,
   type PartitionState,
   type Stamp,
   type TopicRecord,
 } from './records.ts';
 
 export interface MergeOptions {
-  /** Partition states of earlier generations are refused. */
+  /**
+   * Nobody may lead or follow under a partition state of an earlier generation. Such a state is taken only where
+   * there is no other, and without its leader, so that the partition is at least known to be offline.
+   */
   readonly minPartitionGeneration: number;
 }
 
@@ -29,10 +33,16 @@ export function changesToMerge(
     const key = parseStampedKey(path);
     if (!key || value === null) continue;
     const record = JSON.parse(value) as Stamp;
-    if (key.kind === 'partition' && record.generation < options.minPartitionGeneration) continue;
     const held = newer.get(path)?.record ?? image.records.get(path);
-    if (held && compareStamps(record, held) <= 0) continue;
-    newer.set(path, { key, record, value });
+    if (held && !supersedes(key, record, held)) continue;
+    if (key.kind !== 'partition' || record.generation >= options.minPartitionGeneration)
+      newer.set(path, { key, record, value });
+    else if (!held)
+      newer.set(path, {
+        key,
+        record,
+        value: JSON.stringify({ ...record, leader: null, leader_incarnation: null }),
+      });
     if (key.kind === 'deletion') deletedNames.set(key.topicId, (record as DeletionRecord).name);
   }
 
@@ -47,6 +57,12 @@ export function changesToMerge(
     changes.set(path, value);
   }
   return [...changes];
+}
+
+/** A store that has forgotten a directory may take an old copy's word for its epoch, so there the higher epoch wins. */
+function supersedes(key: StampedKey, record: Stamp, held: Stamp): boolean {
+  if (key.kind !== 'directory') return compareStamps(record, held) > 0;
+  return (record as DirectoryRecord).epoch > (held as DirectoryRecord).epoch;
 }
 
 export function keysOfTopic(image: ClusterImage, topic: TopicRecord): string[] {

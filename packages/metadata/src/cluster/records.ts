@@ -72,6 +72,15 @@ export interface BrokerRecord extends BrokerIdentity, Stamp {
   readonly live: boolean;
 }
 
+/**
+ * The highest epoch that a log directory is known to have reached. Its broker raises the epoch as the directory
+ * changes, so a directory that comes back with a lower one is an old copy.
+ */
+export interface DirectoryRecord extends Stamp {
+  readonly broker: number;
+  readonly epoch: number;
+}
+
 /** Only an `active` broker is given replicas. One that is `leaving` is about to be `removed`. */
 export type Standing = 'active' | 'draining' | 'leaving' | 'removed';
 
@@ -100,7 +109,7 @@ export interface TopicRecord extends Stamp {
 /** The replicas that commit a partition's records, and that a new generation must hear from. */
 export interface Quorum {
   readonly replicas: readonly number[];
-  /** For each replica, the log directory that its place in `isr` or `eligible` refers to. */
+  /** For each replica, the log directory that its place in `isr`, `eligible` or `suspended` refers to. */
   readonly directories: readonly string[];
   readonly min_isr: number;
 }
@@ -126,6 +135,13 @@ export interface PartitionState extends Quorum, Stamp {
   readonly isr: readonly number[];
   /** Out of the ISR but sure to hold every committed record, as the high watermark has stood since they left. */
   readonly eligible: readonly number[];
+  /**
+   * These would be eligible, but their brokers came back without the log: on another directory, or with the folder
+   * missing or damaged. Each becomes eligible again if its log returns.
+   */
+  readonly suspended?: readonly number[] | undefined;
+  /** These are about to join the ISR on another directory, so their old one no longer counts in a new generation. */
+  readonly changing_directory?: readonly number[] | undefined;
   /** The one start of the leader that may lead in this epoch. */
   readonly leader_incarnation: string | null;
   /** While the replicas or the minimum change: the quorum to come, or the last one. A new generation needs both. */

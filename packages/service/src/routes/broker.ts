@@ -20,7 +20,7 @@ export interface LogEnd {
   readonly endOffset: number;
 }
 
-/** Recovery cut a tail, which may have been damage to acknowledged batches. */
+/** The log may have lost its last acknowledged batches, as when recovery cut a tail that could have been damage. */
 export interface CutTail {
   /** The brokers with a claim at the time, which hold whatever it had helped to commit. */
   readonly heldBy: readonly number[];
@@ -31,7 +31,11 @@ export interface ReplicaTrouble {
   readonly key: PartitionKey;
   /** Since this leader epoch, it may lack records that it had acknowledged. */
   readonly claimLostAtEpoch?: number | undefined;
+  /** What cost it its claim was a crash under `flush.before.ack=false`, a risk that the user chose. */
+  readonly lostUnsynced?: true | undefined;
   readonly cutTail?: CutTail | undefined;
+  /** It gave up leading in this epoch, because a follower with a claim has records that it lacks. */
+  readonly resignedEpoch?: number | undefined;
   /** Its log can be read, but its disk has no room for new records. */
   readonly diskFull?: true | undefined;
   /** Why its log cannot be used. */
@@ -47,6 +51,8 @@ export interface BrokerStatus {
   readonly promise: GenerationId | null;
   /** The store revision that it has synced and acts on. */
   readonly revision: number;
+  /** The epoch that its log directory has on disk. */
+  readonly directoryEpoch: number;
   readonly stopping: boolean;
   /** It cannot save metadata, and so acts on none. */
   readonly stalled?: true | undefined;
@@ -59,6 +65,7 @@ export const WatchBroker: Route<WatchRequest, BrokerStatus> = { name: 'watch-bro
 export interface ImageReport {
   readonly promise: GenerationId | null;
   readonly directoryId: string;
+  readonly directoryEpoch: number;
   /** Its copy began with this generation, so it knows nothing that the store forgot. */
   readonly isBlank: boolean;
   readonly records: readonly (readonly [key: string, value: string])[];
@@ -75,7 +82,13 @@ export interface FetchPosition extends LogEnd {
   readonly startOffset: number;
   readonly syncedOffset: number;
   readonly tombstoneHorizon: number;
+  /** The part of its log that it knows to be committed, if there is one. */
+  readonly committed?: LogEnd | undefined;
   readonly claimLost?: true | undefined;
+  /** It is not on the log directory that the partition's state names. */
+  readonly onNewDisk?: true | undefined;
+  /** Its log has not been compared with another since its broker started. */
+  readonly unverified?: true | undefined;
   /** It wants no records, though it still follows the leader's start and high watermark. */
   readonly diskFull?: true | undefined;
   /** It copies the log for a move, and its throttle wants no records for this long. */
@@ -119,8 +132,10 @@ export interface FetchedPartition {
     readonly producers: number;
     readonly tombstoneHorizon: number;
   };
-  /** A follower that had lost its claim now holds every committed record. */
-  readonly caughtUp?: true;
+  /** The leader lacks records that the follower knows to be committed, so the follower must set its log aside. */
+  readonly lacksCommitted?: true;
+  /** A follower that had lost its claim, or was unverified, now holds every committed record. */
+  readonly caughtUp?: true | undefined;
 }
 
 export interface ReplicaFetchReply {
@@ -191,8 +206,6 @@ export interface LeaderReadReply {
   readonly lastStableOffset: number;
   /** Compaction has removed tombstones below this offset. */
   readonly tombstoneHorizon: number;
-  /** The leader may have been replaced, so there may be more than it has. */
-  readonly isDoubted: boolean;
   readonly batches: Buffer[];
 }
 
@@ -259,10 +272,12 @@ export interface ReplicaReport {
   readonly key: PartitionKey;
   readonly fault?: string | undefined;
   readonly sizeBytes?: number | undefined;
+  readonly logEnd?: LogEnd | undefined;
   readonly leading?: {
     readonly startOffset: number;
-    readonly highWatermark: number;
-    readonly lastStableOffset: number;
+    /** These two are null while the leader is unsure where the committed log ends. */
+    readonly highWatermark: number | null;
+    readonly lastStableOffset: number | null;
     readonly endOffset: number;
     readonly minIsr: number;
     readonly followers: readonly FollowerReport[];

@@ -2,6 +2,7 @@ import type { CopyRates, Stamp } from '@highwater/metadata';
 import type { ElectionResult, ElectionType, Failure, PlannedMove, TopicPartition } from '@highwater/protocol';
 import type { ConfigChange } from '../config/topic-config-change.ts';
 import type { Route } from '../transport/contract.ts';
+import type { LogEnd } from './broker.ts';
 
 // Each of these is safe to send again after a lost reply.
 
@@ -45,6 +46,10 @@ export interface ElectionTarget extends TopicRef {
   readonly leaderEpoch: number;
   /** The only broker that may be elected. */
   readonly leader?: number | undefined;
+  /** For a partition that this generation has not restored, whose replicas tell the controller nothing of their logs. */
+  readonly unrestored?:
+    | { readonly generationId: string; readonly logEnds: readonly (LogEnd & { readonly broker: number })[] }
+    | undefined;
 }
 
 export interface ElectLeadersRequest {

@@ -68,7 +68,7 @@ export async function openLogDirectory(options: LogDirectoryOptions): Promise<Lo
     const known = await openIdentity(disk, path, options.brokerId);
     await folders.load();
     const identity = await openJournal(options, known, journal, folders);
-    return new LockedDirectory({ services, path, lock, identity, journal, folders });
+    return new LockedDirectory({ services, path, lock, identity, journal, folders, newId: options.newId });
   } catch (error) {
     lock?.release();
     if (error instanceof StartupError) throw error;
@@ -127,6 +127,7 @@ interface DirectoryParts {
   readonly identity: Identity;
   readonly journal: JournalFile;
   readonly folders: PartitionFolders;
+  readonly newId: () => string;
 }
 
 /** The work on one folder name, and the log that was last opened there. */
@@ -138,11 +139,11 @@ interface Slot {
 
 class LockedDirectory implements LogDirectory {
   readonly path: string;
-  readonly directoryId: string;
   readonly journal: JournalFile;
   readonly #services: LogServices;
   readonly #lock: DiskLock;
   readonly #folders: PartitionFolders;
+  readonly #newId: () => string;
   readonly #slots = new Map<string, Slot>();
   readonly #opening = new Semaphore(MAX_LOGS_OPENING);
   readonly #identityWrites = new SerialQueue();
@@ -151,12 +152,16 @@ class LockedDirectory implements LogDirectory {
 
   constructor(parts: DirectoryParts) {
     this.path = parts.path;
-    this.directoryId = parts.identity.directoryId;
     this.journal = parts.journal;
     this.#services = parts.services;
     this.#lock = parts.lock;
     this.#folders = parts.folders;
+    this.#newId = parts.newId;
     this.#identity = parts.identity;
+  }
+
+  get directoryId(): string {
+    return this.#identity.directoryId;
   }
 
   get clusterId(): string | null {
@@ -164,13 +169,11 @@ class LockedDirectory implements LogDirectory {
   }
 
   async setClusterId(clusterId: string): Promise<void> {
-    this.#checkOpen();
-    await this.#identityWrites.run(async () => {
-      if (clusterId === this.clusterId) return;
-      const identity = { ...this.#identity, clusterId };
-      await writeIdentity(this.#services.disk, this.path, identity);
-      this.#identity = identity;
-    });
+    if (clusterId !== this.clusterId) await this.#changeIdentity({ clusterId });
+  }
+
+  renewId(): Promise<void> {
+    return this.#changeIdentity({ directoryId: this.#newId() });
   }
 
   partitions(): PartitionId[] {
@@ -229,6 +232,15 @@ class LockedDirectory implements LogDirectory {
   close(): Promise<void> {
     this.#closing ??= this.#close();
     return this.#closing;
+  }
+
+  async #changeIdentity(changes: Partial<Identity>): Promise<void> {
+    this.#checkOpen();
+    await this.#identityWrites.run(async () => {
+      const identity = { ...this.#identity, ...changes };
+      await writeIdentity(this.#services.disk, this.path, identity);
+      this.#identity = identity;
+    });
   }
 
   async #close(): Promise<void> {

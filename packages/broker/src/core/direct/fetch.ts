@@ -51,7 +51,8 @@ export class PartitionFetch {
   get refusal(): 'NOT_LEADER_OR_FOLLOWER' | 'OFFSET_OUT_OF_RANGE' | undefined {
     const { leadership } = this.led;
     const { ended, log } = leadership;
-    if (ended || (this.offset > log.endOffset && leadership.isDoubted)) return 'NOT_LEADER_OR_FOLLOWER';
+    // Every reply shows the high watermark, which clients take for the end of the log.
+    if (ended || !leadership.knowsLatestOffset) return 'NOT_LEADER_OR_FOLLOWER';
     return this.offset < log.startOffset || this.offset > log.endOffset ? 'OFFSET_OUT_OF_RANGE' : undefined;
   }
 
@@ -62,7 +63,10 @@ export class PartitionFetch {
   }
 
   get hasNews(): boolean {
-    return this.nextOffset < this.led.leadership.readableOffset(this.isolation) || this.refusal !== undefined;
+    const { leadership } = this.led;
+    // The fetch waits for a leader that is unsure of its end, as a new one is for a moment.
+    if (!leadership.ended && !leadership.knowsLatestOffset) return false;
+    return this.nextOffset < leadership.readableOffset(this.isolation) || this.refusal !== undefined;
   }
 }
 

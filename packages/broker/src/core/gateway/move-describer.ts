@@ -1,6 +1,7 @@
 import { changesOfMove, hostsOf, type PartitionMove, type PartitionState } from '@highwater/metadata';
 import type { MoveDescription } from '@highwater/protocol';
 import { partitionKey } from '@highwater/service';
+import { describeOffline, describeUnrestored } from './outages.ts';
 import type { Router } from './router.ts';
 import type { Reports, TopicDescriber } from './topic-describer.ts';
 
@@ -68,9 +69,10 @@ function whyBlocked(
   reports: Reports,
 ): string | undefined {
   const { image } = router.metadata;
-  const frozen = router.describeFrozen(state);
+  const frozen = describeUnrestored(router.metadata, state);
   if (frozen) return frozen.reason;
-  if (state.leader === null) return `It has no leader. ${router.describeOffline(state).reason}`;
+  if (state.leader === null)
+    return `It has no leader. ${describeOffline(router.metadata.image, state).reason}`;
   const down = target.filter((id) => !image.isLive(id));
   const absent = down.filter((id) => !original.includes(id));
   if (absent.length > 0) return `It waits for broker ${absent.join(' and ')} to start.`;

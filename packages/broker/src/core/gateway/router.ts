@@ -1,9 +1,10 @@
-import { brokersOf, COORDINATOR_TOPIC, type PartitionState, type TopicRecord } from '@highwater/metadata';
+import { COORDINATOR_TOPIC, type PartitionState, type TopicRecord } from '@highwater/metadata';
 import { checkTopicName, type Failure, HighwaterError } from '@highwater/protocol';
 import { type CallOptions, partitionKey, type Route } from '@highwater/service';
 import type { PartitionId } from '@highwater/storage';
 import type { BrokerContext } from '../context.ts';
 import type { LocalMetadata } from '../membership/local-metadata.ts';
+import { describeOffline, describeUnrestored } from './outages.ts';
 import { ReadTurns } from './read/read-turns.ts';
 
 /** How long a request outwaits metadata that says it cannot succeed, in case that is about to change. */
@@ -102,39 +103,6 @@ export class Router {
     return groups;
   }
 
-  /** For a partition with no leader: whom it waits for, and why. */
-  describeOffline(state: PartitionState): { waitingFor: number[]; reason: string } {
-    const all = [...state.isr, ...state.eligible];
-    const down = all.filter((id) => !this.metadata.image.isLive(id));
-    // With a fault, the claimants that are running are not enough.
-    const claims = state.fault !== undefined && down.length > 0 ? down : all;
-    const waitingFor =
-      claims.length > 0 ? claims : state.replicas.filter((id) => !this.metadata.image.isLive(id));
-    const reasons = state.fault === undefined ? [] : [state.fault];
-    if (claims.length > 0)
-      reasons.push(`It waits for broker ${claims.join(' or ')}, as no other is sure to hold every record.`);
-    else if (waitingFor.length > 0)
-      reasons.push(
-        `No replica is sure to hold every record, so it waits for broker ${waitingFor.join(' and ')} to compare logs.`,
-      );
-    return { waitingFor, reason: reasons.join(' ') || 'Its replicas are comparing logs.' };
-  }
-
-  /** For a partition that needs a decision, which a new generation may not make until more replicas have reported. */
-  describeFrozen(state: PartitionState): { waitingFor: number[]; reason: string } | undefined {
-    const { image, promise, header } = this.metadata;
-    if (state.generation === promise?.number || header.generation?.id !== promise?.id) return undefined;
-    const down = (ids: Iterable<number>): number[] => [...new Set(ids)].filter((id) => !image.isLive(id));
-    let waitingFor = down([...state.replicas, ...(state.joint?.replicas ?? [])]);
-    // A replica on a new disk cannot say whether the partition has moved.
-    if (waitingFor.length === 0 && state.replicas.some((id) => image.isOnNewDisk(state, id)))
-      waitingFor = down(header.generation?.settled ? brokersOf(state) : image.brokers.keys());
-    const isLed = image.brokers.get(state.leader ?? -1)?.incarnation === state.leader_incarnation;
-    if (waitingFor.length === 0 || (isLed && state.isr.every((id) => image.isLive(id)))) return undefined;
-    const reason = `The metadata store may have lost changes, so it waits for broker ${waitingFor.join(' or ')}, which may know of them.`;
-    return { waitingFor, reason };
-  }
-
   /** Why waiting for this partition is of no use until an operator acts or a broker returns. */
   whyHopeless(id: PartitionId, needsMinimum: boolean): Failure | undefined {
     const { image } = this.metadata;
@@ -142,14 +110,14 @@ export class Router {
     const state = this.stateOf(id);
     if (!state) return undefined;
     const name = `Partition ${id.topic}-${id.partition}`;
-    const frozen = this.describeFrozen(state);
+    const frozen = describeUnrestored(this.metadata, state);
     if (frozen)
       return {
         code: 'LEADER_NOT_AVAILABLE',
         message: `${name} cannot change its leader or its ISR. ${frozen.reason}`,
       };
     if (state.leader === null) {
-      const { waitingFor, reason } = this.describeOffline(state);
+      const { waitingFor, reason } = describeOffline(image, state);
       const isElecting =
         state.fault === undefined &&
         (waitingFor.length === 0 || waitingFor.some((broker) => image.isLive(broker)));

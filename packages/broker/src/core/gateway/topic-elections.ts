@@ -5,10 +5,17 @@ import {
   HighwaterError,
   type TopicPartition,
 } from '@highwater/protocol';
-import { type ElectionOutcome, type ElectionTarget, ElectLeaders } from '@highwater/service';
+import {
+  type ElectionOutcome,
+  type ElectionTarget,
+  ElectLeaders,
+  type PartitionKey,
+  partitionKey,
+} from '@highwater/service';
 import type { BrokerContext } from '../context.ts';
 import type { ActiveLink } from '../membership/active-link.ts';
 import { type Router, unknownPartition, unknownTopic } from './router.ts';
+import type { TopicDescriber } from './topic-describer.ts';
 
 /** Keeps each of the controller's transactions short. */
 const PARTITIONS_PER_CALL = 1000;
@@ -20,8 +27,10 @@ export class TopicElections {
   readonly #context: BrokerContext;
   readonly #router: Router;
   readonly #controller: ActiveLink;
+  readonly #describer: TopicDescriber;
 
-  constructor(context: BrokerContext, router: Router, controller: ActiveLink) {
+  constructor(context: BrokerContext, router: Router, controller: ActiveLink, describer: TopicDescriber) {
+    this.#describer = describer;
     this.#context = context;
     this.#router = router;
     this.#controller = controller;
@@ -35,7 +44,9 @@ export class TopicElections {
 
   /** An outcome for each partition, in order. Rejects if no controller answers. */
   async hold(partitions: readonly TopicPartition[], request: ElectionRequest): Promise<ElectionOutcome[]> {
-    const found = partitions.map((partition) => this.#targetOf(partition, request.leader));
+    const found = await this.#withLogEnds(
+      partitions.map((partition) => this.#targetOf(partition, request.leader)),
+    );
     const targets = found.filter((target): target is ElectionTarget => !('code' in target));
     const outcomes = new Map<ElectionTarget, ElectionOutcome>();
     for (let start = 0; start < targets.length; start += PARTITIONS_PER_CALL)
@@ -64,6 +75,29 @@ export class TopicElections {
       code: 'UNKNOWN_TOPIC_OR_PARTITION',
       message: unknownPartition(name, partition, topic.partition_count),
     };
+  }
+
+  /** The controller cannot compare the logs of a partition that it has not restored, so the request brings their ends. */
+  async #withLogEnds(found: readonly (ElectionTarget | Failure)[]): Promise<(ElectionTarget | Failure)[]> {
+    const { promise } = this.#router.metadata;
+    const unrestored = new Map<ElectionTarget | Failure, readonly [PartitionKey, readonly number[]]>();
+    for (const target of found) {
+      if ('code' in target) continue;
+      const { name: topic, id: topicId, partition } = target;
+      const state = this.#router.stateOf({ topic, topicId, partition });
+      if (state && state.generation !== promise?.number)
+        unrestored.set(target, [partitionKey(topicId, partition), state.replicas]);
+    }
+    const reports = await this.#describer.gather([...unrestored.values()]);
+    return found.map((target) => {
+      const [key, replicas] = unrestored.get(target) ?? [];
+      if (!key || !replicas || !promise) return target;
+      const logEnds = replicas.flatMap((broker) => {
+        const logEnd = reports(key)(broker)?.logEnd;
+        return logEnd ? [{ broker, ...logEnd }] : [];
+      });
+      return { ...target, unrestored: { generationId: promise.id, logEnds } };
+    });
   }
 
   async #ask(

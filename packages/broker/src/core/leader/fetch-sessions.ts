@@ -12,9 +12,7 @@ import type { BrokerContext } from '../context.ts';
 import type { CopyThrottle } from '../replication/copy-throttle.ts';
 import type { Replica } from '../replication/replica.ts';
 import type { FollowerContact, Leadership } from './leadership.ts';
-
-type Correction =
-  { readonly diverged: NonNullable<FetchedPartition['diverged']> } | { readonly restartAt: number };
+import { correctionFor, giveWayIfBehind } from './log-comparison.ts';
 
 interface Session extends FollowerContact {
   readonly number: number;
@@ -140,6 +138,8 @@ export class FetchSessions {
     const leadership = this.#leadershipFor(session, position);
     if (!leadership) return;
     const correction = correctionFor(leadership, session.follower, position);
+    const replica = this.#replicas.get(position.key) as Replica;
+    if (correction && giveWayIfBehind(replica, leadership, session.follower, position, correction)) return;
     session.throttled.delete(position.key);
     if (correction) leadership.forgetFetch(session.follower);
     else leadership.recordFetch(session, position);
@@ -186,8 +186,9 @@ export class FetchSessions {
       const { log, highWatermark } = leadership;
       const answer = { key, leaderEpoch: position.leaderEpoch, highWatermark, startOffset: log.startOffset };
       const correction = correctionFor(leadership, session.follower, position);
-      if (correction && 'diverged' in correction) {
-        partitions.push({ ...answer, diverged: correction.diverged });
+      const caughtUp = (position.unverified && leadership.holdsAllCommitted(position)) || undefined;
+      if (correction && !('restartAt' in correction)) {
+        partitions.push({ ...answer, ...correction });
       } else if (correction) {
         const producers = batches.push(log.producersBeforeStart()) - 1;
         partitions.push({
@@ -197,7 +198,7 @@ export class FetchSessions {
       } else if (position.claimLost && leadership.holdsAllCommitted(position)) {
         partitions.push({ ...answer, caughtUp: true });
       } else if (position.endOffset === log.endOffset || position.diskFull) {
-        partitions.push(answer);
+        partitions.push({ ...answer, caughtUp });
       } else {
         const isThrottled = this.#throttle.appliesTo(replica, session.follower);
         if (isThrottled && this.#copyDelayMs(session, key) > 0) {
@@ -224,6 +225,7 @@ export class FetchSessions {
         if (isThrottled) this.#throttle.charge(replica, records.length);
         partitions.push({
           ...answer,
+          caughtUp,
           records: batches.push(records) - 1,
           ageMs: log.ageOf(position.endOffset),
         });
@@ -231,27 +233,4 @@ export class FetchSessions {
     }
     return { partitions, batches };
   }
-}
-
-/** What a follower must do before its log is a prefix of the leader's, and reaches the leader's start. */
-function correctionFor(
-  { log, state }: Leadership,
-  follower: number,
-  position: FetchPosition,
-): Correction | undefined {
-  const { lastEpoch, endOffset, tombstoneHorizon } = position;
-  // It would keep for ever a record whose tombstone it never saw.
-  const missedTombstones = Math.max(endOffset, tombstoneHorizon) < log.tombstoneHorizon;
-  if (endOffset < log.startOffset || missedTombstones) return { restartAt: log.startOffset };
-  if (lastEpoch < 0) {
-    // An empty log that begins later than this one holds all that matters, if it has kept its claim.
-    const mayGoOn =
-      endOffset === log.startOffset ||
-      (endOffset <= log.endOffset && [...state.isr, ...state.eligible].includes(follower));
-    return mayGoOn ? undefined : { restartAt: log.startOffset };
-  }
-  const end = log.endOfEpoch(lastEpoch);
-  // They share nothing from this log's start on. Truncating to nothing would also forget where that is.
-  if (end.epoch < 0) return { restartAt: log.startOffset };
-  return end.epoch !== lastEpoch || end.endOffset < endOffset ? { diverged: end } : undefined;
 }

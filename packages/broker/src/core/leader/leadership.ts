@@ -33,6 +33,8 @@ export interface LeaderHost {
   isLive(brokerId: number, incarnation?: string): boolean;
   onHighWatermark(): void;
   onProposal(): void;
+  /** An ISR that meets the minimum holds all that this leader began with, and no more. */
+  onIsrMatched(): void;
   /** Answers the followers' waiting fetches, so that they fetch again. */
   promptFollowers(): void;
 }
@@ -109,7 +111,7 @@ export class Leadership {
     return { batches: await this.log.read(range), aborted: [] };
   }
 
-  /** Otherwise another leader, earlier or later, may have shown a higher high watermark than this one knows. */
+  /** Whether this leader's high watermark is known to be the highest that any reader has seen (KIP-207). */
   get knowsLatestOffset(): boolean {
     return this.highWatermark >= this.epochStartOffset && !this.isDoubted;
   }
@@ -205,8 +207,13 @@ export class Leadership {
     let lowest = this.#host.durableOffset();
     for (const id of this.state.isr) lowest = Math.min(lowest, this.#confirmedOffset(id));
     // The controller may already count these as in sync.
-    for (const { broker } of this.proposal?.add ?? [])
-      lowest = Math.min(lowest, this.#confirmedOffset(broker));
+    for (const { broker, incarnation } of this.proposal?.add ?? []) {
+      // After a restart it may be on another log directory than the one that was proposed.
+      const isSame = this.#followers.get(broker)?.fetch?.contact.incarnation === incarnation;
+      lowest = Math.min(lowest, isSame ? this.#confirmedOffset(broker) : -1);
+    }
+    // A leader that commits alone has been compared with nobody.
+    if (lowest >= this.epochStartOffset && this.state.isr.length > 1) this.#host.onIsrMatched();
     if (lowest <= this.highWatermark) return;
     this.highWatermark = lowest;
     this.log.highWatermark = lowest;

@@ -47,8 +47,8 @@ function findRanges(
   const notLed: PartitionKey[] = [];
   for (const [key, offset] of positions) {
     const leadership = replicas.get(key)?.leadership;
-    // What a doubted leader has committed is sound, but its word that there is no more is not.
-    if (!leadership || (leadership.isDoubted && offset >= leadership.readableOffset(isolation))) {
+    // A new leader with enough followers is sure of its end in a moment. Any other must not say that there is no more.
+    if (!leadership || leadership.isDoubted || (leadership.isBelowMinimum && !leadership.knowsLatestOffset)) {
       notLed.push(key);
       continue;
     }

@@ -1,5 +1,5 @@
 import { HighwaterError, type Isolation, offsetAfter } from '@highwater/protocol';
-import type { CallContext, LeaderReadReply, LeaderReadRequest, ReadPosition } from '@highwater/service';
+import type { CallContext, LeaderReadReply, LeaderReadRequest } from '@highwater/service';
 import { LogDamagedError, LogFailedError, type ReadRange } from '@highwater/storage';
 import { countRead } from '../monitoring/traffic.ts';
 import type { Replica } from '../replication/replica.ts';
@@ -14,7 +14,7 @@ function notLeader(): HighwaterError {
   return new HighwaterError('NOT_LEADER_OR_FOLLOWER', 'The partition is changing leaders.');
 }
 
-export function notSure(): HighwaterError {
+function notSure(): HighwaterError {
   return new HighwaterError(
     'OFFSET_NOT_AVAILABLE',
     'The leader cannot be sure of the latest offset until it hears from enough in-sync replicas.',
@@ -31,13 +31,15 @@ export async function readFromLeader(
   if (!leadership) throw notLeader();
   const { log } = leadership;
   try {
-    await awaitLatestOffset(leadership, request.position);
+    await awaitLatestOffset(leadership);
     const offset = await resolvePosition(leadership, request);
     // A replaced leader must not tell a reader that what it read from the new one does not exist.
     if (offset > log.endOffset && !(await leadership.confirm())) throw notSure();
     checkRange(leadership, offset);
     const hasNews = (): boolean => leadership.readableOffset(request.isolation) > offset || leadership.ended;
     if (request.waitMs > 0) await leadership.changed.until(hasNews, request.waitMs, call.signal);
+    // Its followers may have fallen silent during the wait.
+    if (request.waitMs > 0 && !leadership.knowsLatestOffset) throw notSure();
     const { highWatermark, lastStableOffset } = leadership;
     const endOffset = Math.min(
       leadership.readableOffset(request.isolation),
@@ -58,7 +60,6 @@ export async function readFromLeader(
       highWatermark,
       lastStableOffset,
       tombstoneHorizon,
-      isDoubted: leadership.isDoubted,
       batches,
     };
   } catch (error) {
@@ -68,23 +69,15 @@ export async function readFromLeader(
 }
 
 /**
- * A new leader's high watermark can be behind what readers have already seen. It catches up with the
- * followers' first fetches, unless too few are in sync; then only reads by offset are served.
+ * A new leader's high watermark can be behind what readers have already seen, and every reply shows it. It catches up
+ * with the followers' first fetches, unless too few are in sync.
  */
-async function awaitLatestOffset(leadership: Leadership, position: ReadPosition): Promise<void> {
-  const needsLatest = typeof position !== 'number' && position !== 'earliest';
-  if (
-    leadership.knowsLatestOffset ||
-    (!needsLatest && leadership.highWatermark >= leadership.epochStartOffset)
-  )
-    return;
-  if (leadership.isBelowMinimum && !needsLatest && leadership.ageMs >= NEW_LEADER_WAIT_MS) return;
-  const known = await leadership.changed.until(
-    () => leadership.knowsLatestOffset || leadership.ended,
-    NEW_LEADER_WAIT_MS,
-  );
-  if (known || (leadership.isBelowMinimum && !needsLatest)) return;
-  throw notSure();
+async function awaitLatestOffset(leadership: Leadership): Promise<void> {
+  if (leadership.knowsLatestOffset) return;
+  const leftMs = NEW_LEADER_WAIT_MS - leadership.ageMs;
+  if (leftMs > 0)
+    await leadership.changed.until(() => leadership.knowsLatestOffset || leadership.ended, leftMs);
+  if (!leadership.knowsLatestOffset) throw notSure();
 }
 
 async function resolvePosition(

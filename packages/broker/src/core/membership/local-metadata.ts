@@ -4,9 +4,12 @@ import {
   COORDINATOR_TOPIC,
   changesToMerge,
   compareStamps,
+  type DirectoryRecord,
   type GenerationId,
   type GenerationRecord,
+  KEYS,
   nextStoreHeader,
+  parseStampedKey,
   type Stamp,
   type StoreHeader,
   type StoreUpdate,
@@ -15,6 +18,7 @@ import { Notifier } from '@highwater/protocol';
 import type { ImageReport } from '@highwater/service';
 import type { LogDirectory } from '@highwater/storage';
 import type { BrokerContext } from '../context.ts';
+import { DirectoryEpoch } from './directory-epoch.ts';
 import { JournalKeeper } from './journal-keeper.ts';
 
 const PROGRESS_KEY = 'progress';
@@ -33,6 +37,7 @@ const NO_PROGRESS: Progress = { promise: null, revision: 0 };
 export class LocalMetadata {
   readonly image = new ClusterImage();
   readonly journal: JournalKeeper;
+  readonly directoryEpoch: DirectoryEpoch;
   /** Notified after each change, once the listeners have run. */
   readonly changed: Notifier;
   /** As last read, whether or not the store is trusted. */
@@ -51,6 +56,7 @@ export class LocalMetadata {
     this.#context = context;
     this.#directory = directory;
     this.journal = new JournalKeeper(context, directory.journal);
+    this.directoryEpoch = new DirectoryEpoch(context, directory, this.journal);
     this.changed = new Notifier(context.clock);
     const saved = directory.journal.entries.get(PROGRESS_KEY);
     this.#progress = saved === undefined ? NO_PROGRESS : JSON.parse(saved);
@@ -102,9 +108,18 @@ export class LocalMetadata {
     return {
       promise: this.promise,
       directoryId: this.#directory.directoryId,
+      directoryEpoch: this.directoryEpoch.value,
       isBlank: this.mayLackTopics || this.#progress.firstGeneration === this.promise?.number,
       records,
     };
+  }
+
+  /**
+   * Raises the directory's epoch if it is due. Until this broker has caught up with the store it may be on an old
+   * copy, which must not count its way up to the epoch that would expose it.
+   */
+  async raiseDirectoryEpoch(): Promise<void> {
+    if (this.hasCaughtUp && this.directoryEpoch.isDue) await this.directoryEpoch.raise();
   }
 
   /** It waits for as long as the disk takes no write, or until the broker stops. */
@@ -124,6 +139,8 @@ export class LocalMetadata {
     const { cluster, generation, secret } = this.header;
     if (!cluster || !generation || this.isForeignStore) return;
     if (cluster.id !== this.#directory.clusterId) await this.#joinCluster(cluster.id);
+    // Before it has the secret, an old copy cannot fetch, and so acknowledges nothing in the original's name.
+    await this.#checkForOldCopy();
     this.#context.transport.credential.secret = secret;
     if (!this.#trusts(generation, update)) return;
 
@@ -132,6 +149,15 @@ export class LocalMetadata {
     if (this.hasCaughtUp || !generation.settled) return;
     this.hasCaughtUp = true;
     this.changed.notify();
+  }
+
+  async #checkForOldCopy(): Promise<void> {
+    const offered = this.#offered.get(KEYS.directory(this.#directory.directoryId));
+    const knownEpoch = offered ? (JSON.parse(offered) as DirectoryRecord).epoch : 0;
+    if (knownEpoch <= this.directoryEpoch.value) return;
+    // Its copy of the metadata is old too, so it counts as blank in the restoring of a store.
+    await this.#save([], { ...this.#progress, firstGeneration: undefined });
+    await this.directoryEpoch.renewOldCopy(knownEpoch);
   }
 
   async #merge(generation: GenerationRecord, update: StoreUpdate): Promise<void> {
@@ -165,9 +191,13 @@ export class LocalMetadata {
 
   async #save(changes: readonly Change[], progress: Progress): Promise<void> {
     await this.journal.write([...changes, [PROGRESS_KEY, JSON.stringify(progress)]]);
+    // Directory epochs come every second under load. They concern no listener, and must not call for the next epoch.
+    const news = changes.filter(([key]) => parseStampedKey(key)?.kind !== 'directory');
+    const isNews = news.length > 0 || progress.promise?.id !== this.promise?.id;
     this.#progress = progress;
     this.image.apply(changes);
-    for (const listener of [...this.#listeners]) listener(changes);
+    this.directoryEpoch.isDue ||= isNews;
+    if (isNews) for (const listener of [...this.#listeners]) listener(news);
     this.changed.notify();
   }
 }

@@ -12,7 +12,7 @@ import {
   parseStampedKey,
   type StoreUpdate,
 } from '@highwater/metadata';
-import { messageOf, Notifier, StartupError } from '@highwater/protocol';
+import { messageOf, Notifier, StartupError, sleep } from '@highwater/protocol';
 import {
   type BrokerStatus,
   checkIncarnation,
@@ -26,6 +26,7 @@ import type { BrokerContext } from '../context.ts';
 import type { LocalMetadata } from './local-metadata.ts';
 
 const HANDOVER_TIMEOUT_MS = 3000;
+const LAST_EPOCH_TIMEOUT_MS = 1000;
 const WAITING_NOTICE_MS = 5000;
 
 const ELECTED_KINDS = ['controller', 'coordinator'] as const;
@@ -72,23 +73,26 @@ export class Membership {
     this.#statusChanged = new Notifier(context.clock);
     this.#leaseTaken = new Notifier(context.clock);
     this.activeChanged = new Notifier(context.clock);
-    metadata.listen(() => {
+    metadata.changed.listen(() => {
       this.#checkNotRemoved();
       this.statusChanged();
     });
     metadata.journal.stallChanged.listen(() => this.statusChanged());
+    metadata.directoryEpoch.raised.listen(() => this.statusChanged());
+    metadata.directoryEpoch.renewed.listen(() => this.statusChanged());
     context.transport.handle(ReportImage, () => metadata.report());
     context.transport.handle(WatchBroker, async (request, call): Promise<BrokerStatus> => {
       checkIncarnation(request, context.incarnation);
       if (request.afterSequence === this.#sequence)
         await this.#statusChanged.wait(request.waitMs, call.signal);
       const { promise, revision } = metadata;
-      const identity = this.#identity as BrokerIdentity;
+      const identity = { ...(this.#identity as BrokerIdentity), directory_id: directory.directoryId };
       return {
         sequence: this.#sequence,
         identity,
         promise,
         revision,
+        directoryEpoch: metadata.directoryEpoch.value,
         stopping: this.stopping,
         stalled: metadata.journal.stall !== undefined || undefined,
         troubles: troubles(),
@@ -162,6 +166,12 @@ export class Membership {
 
   /** Asks the controller to move this broker's leaderships, and waits a little for that. */
   async handOver(): Promise<void> {
+    // The controller stores this last epoch as it lets the broker go, which outdates every copy made while it ran.
+    if (this.#metadata.hasCaughtUp) {
+      const raised = new AbortController();
+      void this.#metadata.directoryEpoch.raise().then(() => raised.abort());
+      await sleep(this.#context.clock, LAST_EPOCH_TIMEOUT_MS, raised.signal);
+    }
     this.stopping = true;
     this.statusChanged();
     await this.#statusChanged.until(() => !this.isLive || !this.activeId('controller'), HANDOVER_TIMEOUT_MS);
@@ -173,7 +183,7 @@ export class Membership {
   }
 
   get #holder(): string {
-    return `${this.#directory.directoryId}:${this.#context.incarnation}`;
+    return `${this.#identity?.directory_id}:${this.#context.incarnation}`;
   }
 
   #claim(address: string): LeaseClaim {

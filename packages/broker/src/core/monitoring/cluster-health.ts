@@ -2,6 +2,7 @@ import { COORDINATOR_TOPIC, type PartitionState } from '@highwater/metadata';
 import { type ClusterDescription, type PartitionDescription, sleep } from '@highwater/protocol';
 import type { Peer } from '@highwater/service';
 import type { BrokerContext } from '../context.ts';
+import { describeOffline, describeUnrestored } from '../gateway/outages.ts';
 import type { Router } from '../gateway/router.ts';
 import type { ElectedKind, Membership } from '../membership/membership.ts';
 import { ServiceCheck } from './service-check.ts';
@@ -58,9 +59,9 @@ export class ClusterHealth {
   /** Why the partition has no working leader, if that is so. */
   whyOffline(state: PartitionState): PartitionDescription['offline'] {
     const { leader } = state;
-    const frozen = this.#router.describeFrozen(state);
+    const frozen = describeUnrestored(this.#router.metadata, state);
     if (frozen) return frozen;
-    if (leader === null) return this.#router.describeOffline(state);
+    if (leader === null) return describeOffline(this.#router.metadata.image, state);
     if (this.isUp(leader)) return undefined;
     const reason = `Its leader, broker ${leader}, is down, and no controller has elected another.`;
     return { waitingFor: [leader], reason };

@@ -3,6 +3,7 @@ import {
   type FetchedPartition,
   type FetchPosition,
   type FetchSessionRef,
+  type LogEnd,
   type PartitionKey,
   ReplicaFetch,
   type ReplicaFetchRequest,
@@ -143,8 +144,13 @@ export class Fetcher {
       return undefined;
 
     const { diverged, restart, records } = fetched;
-    if (diverged) {
-      const offset = Math.min(diverged.endOffset, log.endOfEpoch(diverged.epoch).endOffset);
+    if (replica.storage.awaitsFolder) return replica.rewrite(log, () => replica.storage.stopAwaitingFolder());
+    const offset = diverged && Math.min(diverged.endOffset, log.endOfEpoch(diverged.epoch).endOffset);
+    if (fetched.lacksCommitted || (offset ?? Number.POSITIVE_INFINITY) < (committedIn(log)?.endOffset ?? 0)) {
+      const reason = `Its leader, broker ${this.#leader}, lacks records below offset ${log.highWatermark} that were committed. They are kept in set-aside/.`;
+      return void replica.supersede(log, reason);
+    }
+    if (offset !== undefined) {
       const { topic, partition } = replica.id;
       this.#context.logger.info(
         { topic, partition, from: log.endOffset, to: offset },
@@ -155,11 +161,14 @@ export class Fetcher {
     if (restart) {
       return replica.rewrite(log, async () => {
         // Until it has refilled, it would lead with committed offsets free to be used again.
-        if (restart.offset < log.highWatermark) await replica.storage.loseClaim();
+        if (restart.offset < log.highWatermark) await replica.storage.loseClaim('records');
         await log.resetTo(restart.offset, batches[restart.producers], restart.tombstoneHorizon);
       });
     }
-    if (fetched.caughtUp) replica.storage.regainClaim();
+    if (fetched.caughtUp) {
+      replica.storage.isVerified = true;
+      if (replica.storage.isInDoubt) replica.storage.regainClaim();
+    }
     if (records !== undefined) {
       this.#changed.add(replica);
       const bytes = batches[records] as Buffer;
@@ -201,8 +210,13 @@ export class Fetcher {
   }
 }
 
+function committedIn(log: Log): LogEnd | undefined {
+  const endOffset = log.highWatermark;
+  return endOffset > log.startOffset ? { lastEpoch: log.epochOf(endOffset - 1), endOffset } : undefined;
+}
+
 function positionOf(
-  { key, state, storage, lacksRoomToFollow }: Replica,
+  { key, state, storage, lacksRoomToFollow, isOnNewDisk }: Replica,
   log: Log,
   copyDelayMs: number | undefined,
   copyBytes: number | undefined,
@@ -217,7 +231,10 @@ function positionOf(
     syncedOffset: storage.durableOffset,
     tombstoneHorizon: log.tombstoneHorizon,
     copyBytes,
+    committed: committedIn(log),
     claimLost: storage.isInDoubt || undefined,
+    onNewDisk: isOnNewDisk || undefined,
+    unverified: !storage.isVerified || undefined,
     diskFull: lacksRoomToFollow || undefined,
     copyDelayMs,
   };

@@ -38,6 +38,8 @@ export class ReplicaManager {
   readonly #onTroubleChange: () => void;
   readonly #stopped = new AbortController();
   #fetchSessionCount = 0;
+  /** Of all logs at the last review. It changes when any of them does. */
+  #sumOfOffsets = 0;
 
   constructor(
     context: BrokerContext,
@@ -98,6 +100,9 @@ export class ReplicaManager {
     this.#removeDeleted();
     this.#sync(Array.from(image.topics.values(), (topic) => [topic, 'all']));
     this.#metadata.listen((changes) => this.#onMetadata(changes));
+    this.#metadata.directoryEpoch.renewed.listen(() => {
+      for (const replica of this.#replicas.values()) replica.update(replica.state, replica.config);
+    });
     await this.folders.afterAll(() => {});
 
     this.#proposer.run(controller, signal).catch(fail);
@@ -252,6 +257,18 @@ export class ReplicaManager {
     this.#metadata.journal.review();
     for (const replica of this.#replicas.values()) replica.review();
     for (const replica of this.#troubles.keys()) replica.repairIfDue();
+    this.#reviewDirectoryEpoch();
+  }
+
+  #reviewDirectoryEpoch(): void {
+    const { directoryEpoch, image } = this.#metadata;
+    let sum = 0;
+    for (const { storage } of this.#replicas.values()) sum += storage.durableOffset;
+    directoryEpoch.isDue ||= sum !== this.#sumOfOffsets;
+    this.#sumOfOffsets = sum;
+    // It rises no faster than the controller stores it.
+    if (image.directoryEpoch(this.#directory.directoryId) === directoryEpoch.value)
+      void this.#metadata.raiseDirectoryEpoch();
   }
 
   /** One log at a time, which bounds the memory that compaction takes. */

@@ -5,6 +5,10 @@ import type { Journal } from '@highwater/storage';
 export interface ReplicaNote {
   /** Set while the replica may lack records that it acknowledged, and so must not count as in sync. */
   readonly claimLostAtEpoch?: number | undefined;
+  /** The claim was lost to a crash under `flush.before.ack=false`. */
+  readonly lostUnsynced?: true | undefined;
+  /** The claim was lost to a missing or damaged folder, and nothing has been written in its place, so it may yet return. */
+  readonly awaitsFolder?: true | undefined;
   /** Set before recovery cuts a tail, until the replica is known to hold every committed record. */
   readonly cutTail?: CutTail | undefined;
   /** It acknowledges records before syncing them, so a crash costs it its claim. */

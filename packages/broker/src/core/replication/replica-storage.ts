@@ -11,8 +11,13 @@ import {
 import type { BrokerContext } from '../context.ts';
 import { loadNote, type ReplicaNote, saveNote } from './replica-note.ts';
 
+/** The log's bytes are sound, but it and another replica disagree about committed records. */
+export class LogSupersededError extends Error {
+  override readonly name = 'LogSupersededError';
+}
+
 export interface StorageFault {
-  /** Damaged bytes need a leader to refill from. A failed write only needs the disk to work again. */
+  /** A damaged or superseded log is set aside, and needs a leader to refill from. A failed write only needs the disk to work again. */
   readonly damaged: boolean;
   readonly message: string;
   readonly atMs: number;
@@ -35,6 +40,8 @@ export class ReplicaStorage {
   fault: StorageFault | undefined;
   /** False only while the disk says so too, so that a crash is known to have cost the claim. */
   flushes = true;
+  /** Its log has matched another's since this broker started. Until then it could be a slightly old copy. */
+  isVerified = false;
   readonly #context: BrokerContext;
   readonly #directory: LogDirectory;
   readonly #journal: Journal;
@@ -52,6 +59,14 @@ export class ReplicaStorage {
 
   get claimLostAtEpoch(): number | undefined {
     return this.#note.claimLostAtEpoch;
+  }
+
+  get lostUnsynced(): true | undefined {
+    return this.#note.lostUnsynced;
+  }
+
+  get awaitsFolder(): boolean {
+    return this.#note.awaitsFolder === true;
   }
 
   get cutTail(): CutTail | undefined {
@@ -77,9 +92,9 @@ export class ReplicaStorage {
       else if (saved && (!hasFolder || saved.acksUnsynced)) {
         const cause = hasFolder ? 'the broker crashed with flush.before.ack=false' : 'its folder is missing';
         this.#context.logger.warn({ ...this.#fields, cause }, 'replica is no longer sure to be in sync');
-        await this.loseClaim();
+        await this.loseClaim(hasFolder ? 'unsynced' : 'folder');
       }
-      await this.#openLog();
+      await this.#openLog(true);
     });
   }
 
@@ -99,21 +114,27 @@ export class ReplicaStorage {
     return this.#step(async () => {
       if (!this.fault) return;
       if (this.fault.damaged) {
+        await this.stopAwaitingFolder();
         const keptIn = await this.#directory.setAside(this.#owner.id);
         this.fault = { ...this.fault, damaged: false };
         this.#context.logger.warn(
           { ...this.#fields, keptIn },
-          'set a damaged replica aside; refilling it from the leader',
+          "set a replica's log aside; refilling it from the leader",
         );
       }
-      await this.#openLog();
+      await this.#openLog(false);
     });
   }
 
   /** If the process dies before this is saved, the claim is merely lost once more. */
   regainClaim(): void {
-    this.#save({ ...this.#note, claimLostAtEpoch: undefined, cutTail: undefined }).catch(() => {});
+    this.#save({ acksUnsynced: this.#note.acksUnsynced }).catch(() => {});
     this.#owner.onStorageChange();
+  }
+
+  /** Before the log that stands in for a lost folder takes any record. */
+  stopAwaitingFolder(): Promise<void> {
+    return this.#save({ ...this.#note, awaitsFolder: undefined });
   }
 
   applyConfig(): void {
@@ -164,18 +185,31 @@ export class ReplicaStorage {
     });
   }
 
-  async #openLog(): Promise<void> {
-    const log = await this.#directory.openLog(this.#owner.id, this.#owner.logConfig(), () => this.#noteCut());
-    await this.#applyFlush(log, this.#owner.wantsFlush()).catch(async (error: unknown) => {
+  async #openLog(isAtStart: boolean): Promise<void> {
+    const log = await this.#directory.openLog(this.#owner.id, this.#owner.logConfig(), () =>
+      this.doubtTail(),
+    );
+    try {
+      if (isAtStart && this.awaitsFolder && log.endOffset > 0) await this.#welcomeFolder();
+      await this.#applyFlush(log, this.#owner.wantsFlush());
+    } catch (error) {
       await log.close();
       throw error;
-    });
+    }
     this.log = log;
     this.fault = undefined;
     this.#owner.onStorageChange();
   }
 
-  #noteCut(): Promise<void> {
+  /** An operator has put the folder or its files back. Nothing proves that they are complete, so others lead first. */
+  #welcomeFolder(): Promise<void> {
+    this.#context.logger.info(this.#fields, "a replica's log is back");
+    this.#note = { ...this.#note, claimLostAtEpoch: undefined, awaitsFolder: undefined };
+    return this.doubtTail();
+  }
+
+  /** Notes that the log may lack its last acknowledged batches. */
+  doubtTail(): Promise<void> {
     const heldBy = this.#owner.claimants().filter((id) => this.cutTail?.heldBy.includes(id) ?? true);
     return this.#save({ ...this.#note, cutTail: { heldBy } });
   }
@@ -190,19 +224,30 @@ export class ReplicaStorage {
   }
 
   async #recordFault(error: unknown): Promise<void> {
-    const damaged = error instanceof LogDamagedError || this.fault?.damaged === true;
+    const isNewDamage = error instanceof LogDamagedError || error instanceof LogSupersededError;
+    const damaged = isNewDamage || this.fault?.damaged === true;
     const message = messageOf(error);
     if (message !== this.fault?.message)
       this.#context.logger.error({ ...this.#fields, cause: message }, 'replica is offline');
     this.fault = { damaged, message, atMs: this.#context.clock.monotonicMs() };
-    const saved = damaged || this.#note.acksUnsynced ? this.loseClaim() : undefined;
+    let saved: Promise<void> | undefined;
+    if (isNewDamage) saved = this.loseClaim(error instanceof LogDamagedError ? 'folder' : 'records');
+    else if (this.#note.acksUnsynced) saved = this.loseClaim('unsynced');
     this.#owner.onStorageChange();
     // Only a broker that is stopping gives up, and its next start finds the fault again.
     await saved?.catch(() => {});
   }
 
-  loseClaim(): Promise<void> {
-    return this.#save({ ...this.#note, claimLostAtEpoch: this.#owner.leaderEpoch() });
+  /** `lost` says what is gone: a folder that may be put back, writes that were never synced, or records for good. */
+  loseClaim(lost: 'folder' | 'unsynced' | 'records'): Promise<void> {
+    const { claimLostAtEpoch, lostUnsynced, acksUnsynced } = this.#note;
+    const hadClaim = claimLostAtEpoch === undefined;
+    return this.#save({
+      ...this.#note,
+      claimLostAtEpoch: this.#owner.leaderEpoch(),
+      lostUnsynced: (lost === 'unsynced' && (hadClaim || lostUnsynced)) || undefined,
+      awaitsFolder: (lost === 'folder' && (hadClaim || this.awaitsFolder) && !acksUnsynced) || undefined,
+    });
   }
 
   async #save(note: ReplicaNote): Promise<void> {

@@ -18,7 +18,7 @@ import { Leadership } from '../leader/leadership.ts';
 import { StallWatch } from '../stall-watch.ts';
 import { type DiskReserve, describeFullDisks, type Purpose } from './disk-reserve.ts';
 import { logConfigOf } from './log-config.ts';
-import { ReplicaStorage } from './replica-storage.ts';
+import { LogSupersededError, ReplicaStorage } from './replica-storage.ts';
 
 const REPAIR_DELAY_MS = 2000;
 
@@ -49,9 +49,11 @@ export class Replica {
   leadership: Leadership | undefined;
   readonly #context: BrokerContext;
   readonly #events: ReplicaEvents;
+  readonly #directory: LogDirectory;
   readonly #reserve: DiskReserve;
   readonly #syncs: StallWatch;
   #lastLedEpoch = -1;
+  #resignedEpoch: number | undefined;
   #rewriting = false;
   #repairing = false;
 
@@ -63,6 +65,7 @@ export class Replica {
   ) {
     this.#context = context;
     this.#events = events;
+    this.#directory = directory;
     this.#reserve = reserve;
     this.#syncs = new StallWatch(context.config);
     this.id = partition.id;
@@ -85,7 +88,15 @@ export class Replica {
     const { leader } = this.state;
     const { brokerId } = this.#context;
     if (!this.storage.log || this.#rewriting || leader === null || leader === brokerId) return undefined;
+    // The leader would count its fetches towards the claim of the directory that is not here.
+    if (this.isOnNewDisk && this.state.isr.includes(brokerId)) return undefined;
     return hostsOf(this.state).includes(brokerId) ? leader : undefined;
+  }
+
+  /** The state names another log directory for this broker, or none. */
+  get isOnNewDisk(): boolean {
+    const { replicas, directories } = this.state;
+    return directories[replicas.indexOf(this.#context.brokerId)] !== this.#directory.directoryId;
   }
 
   /** Whether it must turn down the leader's records. */
@@ -139,6 +150,20 @@ export class Replica {
     this.#events.onFirstWrite(this);
   }
 
+  /** Gives up this replica's claim. Once the partition has another leader, the log is set aside whole and refilled. */
+  supersede(log: Log, reason: string): void {
+    this.fail(log, new LogSupersededError(reason));
+  }
+
+  /** Asks the controller for another leader, which it takes from the replicas whose tails are not in doubt. */
+  resign(follower: number): void {
+    const { topic, partition } = this.id;
+    this.#context.logger.info({ topic, partition, follower }, 'giving way to a replica with a longer log');
+    this.#resignedEpoch = this.state.leader_epoch;
+    this.storage.doubtTail().catch(() => {});
+    this.#takeRole();
+  }
+
   /** Followers fetch the batch while the leader syncs it. */
   onLeaderAppend(): void {
     this.#events.onNews(this, 'records');
@@ -187,24 +212,29 @@ export class Replica {
   }
 
   trouble(): ReplicaTrouble | undefined {
-    const { log, fault, claimLostAtEpoch, cutTail, isInDoubt } = this.storage;
+    const { log, fault, claimLostAtEpoch, lostUnsynced, cutTail, isInDoubt } = this.storage;
     const diskFull = this.#reserve.refuses(this.#purpose) || undefined;
     const isStill = log && this.state.leader === null && !this.#rewriting;
     if (!isStill && !fault && !isInDoubt && !diskFull) return undefined;
     const leaderEpoch = this.state.leader_epoch;
     const logEnd = isStill ? { leaderEpoch, lastEpoch: log.lastEpoch, endOffset: log.endOffset } : undefined;
-    return { key: this.key, claimLostAtEpoch, cutTail, diskFull, fault: fault?.message, logEnd };
+    const resignedEpoch = this.#resignedEpoch;
+    const doubts = { claimLostAtEpoch, lostUnsynced, cutTail, resignedEpoch };
+    return { key: this.key, ...doubts, diskFull, fault: fault?.message, logEnd };
   }
 
   report(): ReplicaReport {
     const { key, leadership } = this;
-    const sizeBytes = this.storage.log?.sizeBytes;
-    if (!leadership) return { key, sizeBytes, fault: this.storage.fault?.message ?? this.whyNoRoom };
+    const { log } = this.storage;
+    const sizeBytes = log?.sizeBytes;
+    const logEnd = log && { lastEpoch: log.lastEpoch, endOffset: log.endOffset };
+    if (!leadership) return { key, sizeBytes, logEnd, fault: this.storage.fault?.message ?? this.whyNoRoom };
     const { startOffset, endOffset } = leadership.log;
-    const { highWatermark, lastStableOffset } = leadership;
+    const { highWatermark = null, lastStableOffset = null } = leadership.knowsLatestOffset ? leadership : {};
     return {
       key,
       sizeBytes,
+      logEnd,
       leading: {
         startOffset,
         highWatermark,
@@ -250,6 +280,7 @@ export class Replica {
   #isChosen(): boolean {
     const { leader, leader_incarnation, leader_epoch, unclean_epoch } = this.state;
     if (leader !== this.#context.brokerId || leader_incarnation !== this.#context.incarnation) return false;
+    if (this.isOnNewDisk || this.#resignedEpoch === leader_epoch) return false;
     const lostAtEpoch = this.storage.claimLostAtEpoch;
     return lostAtEpoch === undefined || (unclean_epoch === leader_epoch && leader_epoch > lostAtEpoch);
   }
@@ -260,6 +291,9 @@ export class Replica {
       durableOffset: (): number => this.storage.durableOffset,
       isLive: events.isLive,
       onHighWatermark: (): void => events.onNews(this, 'high-watermark'),
+      onIsrMatched: (): void => {
+        this.storage.isVerified = true;
+      },
       promptFollowers: (): void => events.onNews(this, 'records'),
       onProposal: (): void => events.onProposal(this),
     };

@@ -2,8 +2,8 @@ import { type ClusterImage, compareStamps, type PartitionState } from '@highwate
 import type { IsrProposal } from '@highwater/service';
 import { recoveryQuorum } from './quorum.ts';
 import {
-  directoryOf,
   hasHeard,
+  isOnItsDirectory,
   isUsable,
   type LiveReplica,
   type ReplicaView,
@@ -29,17 +29,23 @@ export function alterIsr(
     const view = views(broker);
     if (!isUsable(view) || view.status.identity.incarnation !== incarnation) continue;
     if (view.trouble?.claimLostAtEpoch !== undefined) continue;
-    isr.push(broker);
-    next = withDirectory(next, view);
+    // Where a new generation needs every replica, it hears of the change from the leader itself.
+    const needsNotice = recoveryQuorum(state.replicas.length, state.min_isr) < state.replicas.length;
+    if (isOnItsDirectory(state, view) || !needsNotice || state.changing_directory?.includes(broker)) {
+      isr.push(broker);
+      next = withDirectory(next, view);
+    } else {
+      // The leader proposes it again, once the other replicas can have heard of this.
+      next = { ...next, changing_directory: [...(next.changing_directory ?? []), broker] };
+    }
   }
   next = withIsr(next, isr);
   const successor = proposal.successors
     ?.filter((id) => next.eligible.includes(id))
     .map(views)
     .find(isWhole);
-  if (!successor) return next;
-  const { id, incarnation, directory_id } = successor.status.identity;
-  if (directory_id !== directoryOf(next, id)) return next;
+  if (!successor || !isOnItsDirectory(next, successor)) return next;
+  const { id, incarnation } = successor.status.identity;
   return {
     ...withIsr(next, [id]),
     leader: id,
@@ -52,6 +58,9 @@ export function alterIsr(
  * A broker on a new disk has forgotten its promises. On a split store it may have helped to start a later
  * generation, so it joins only when too few replicas are unaccounted for to have done that with it. Until then
  * the others are below the minimum, so the proposal can stand unanswered.
+ *
+ * They must also have heard that it is changing directory. If its old directory came back and helped to restore the
+ * store, it would know nothing of what the new one went on to commit.
  */
 export function awaitsWitnesses(
   state: PartitionState,
@@ -61,8 +70,10 @@ export function awaitsWitnesses(
 ): boolean {
   return proposal.add.some(({ broker }) => {
     const record = image.brokers.get(broker);
-    if (!record || !image.isOnNewDisk(state, broker) || !isUsable(views(broker))) return false;
-    const silent = state.replicas.filter((id) => id !== broker && !hasHeard(views(id), record));
+    const view = views(broker);
+    if (!record || !isUsable(view) || isOnItsDirectory(state, view)) return false;
+    const isInformed = (id: number): boolean => hasHeard(views(id), record) && hasHeard(views(id), state);
+    const silent = state.replicas.filter((id) => id !== broker && !isInformed(id));
     return silent.length + 1 >= recoveryQuorum(state.replicas.length, state.min_isr);
   });
 }

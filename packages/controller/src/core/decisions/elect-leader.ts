@@ -1,7 +1,9 @@
 import type { PartitionState } from '@highwater/metadata';
+import type { LogEnd } from '@highwater/service';
+import { crashedUnsynced, describeMissingLogs, reviewClaims } from './claims.ts';
 import { dropHinderedReplicas, markFullDisks } from './disk-trouble.ts';
 import {
-  directoryOf,
+  isOnItsDirectory,
   isStalled,
   isUsable,
   type LiveReplica,
@@ -22,7 +24,7 @@ export function electLeader(
   views: ReplicaViews,
   policy: ElectionPolicy,
 ): PartitionState {
-  const pruned = dropHinderedReplicas(dropDeadReplicas(dropLostClaims(state, views), views), views);
+  const pruned = dropHinderedReplicas(reviewClaims(state, views), views);
   return markFullDisks(chooseLeader(pruned, views, policy), views);
 }
 
@@ -48,9 +50,23 @@ function chooseLeader(pruned: PartitionState, views: ReplicaViews, policy: Elect
   }
 
   const unclean = uncleanCandidate(pruned, usable, views, policy);
-  if (!unclean) return withoutLeader(pruned, faultOf(pruned, views) ?? describeCut(claimants));
-  const next = withLeader(withDirectory({ ...pruned, isr: [], eligible: [] }, unclean), unclean);
+  if (unclean) return withUncleanLeader(pruned, unclean);
+  return withoutLeader(
+    pruned,
+    faultOf(pruned, views) ?? describeCut(claimants) ?? describeMissingLogs(pruned, views),
+  );
+}
+
+/** Gives up every other replica's claim, and with it whatever only they hold. */
+export function withUncleanLeader(state: PartitionState, leader: LiveReplica): PartitionState {
+  const unclaimed = { ...state, isr: [], eligible: [], suspended: undefined };
+  const next = withLeader(withDirectory(unclaimed, leader), leader);
   return { ...next, unclean_epoch: next.leader_epoch };
+}
+
+/** For sorting logs, with the highest last epoch and then the highest end offset first. */
+export function highestFirst(a: LogEnd, b: LogEnd): number {
+  return b.lastEpoch - a.lastEpoch || b.endOffset - a.endOffset;
 }
 
 function idOf({ status }: LiveReplica): number {
@@ -72,7 +88,7 @@ function logsToCompare(
   const witnesses = usable.filter(
     (view) =>
       !claims.includes(idOf(view)) &&
-      view.status.identity.directory_id === directoryOf(state, idOf(view)) &&
+      isOnItsDirectory(state, view) &&
       view.trouble?.claimLostAtEpoch === undefined &&
       !isStalled(view) &&
       claimants.every(({ trouble }) => trouble?.cutTail?.heldBy.includes(idOf(view))),
@@ -83,36 +99,17 @@ function logsToCompare(
 
 function describeCut([claimant]: readonly LiveReplica[]): string | undefined {
   return (
-    claimant && `Broker ${idOf(claimant)} cut a torn tail after a crash, and must compare logs with another.`
+    claimant &&
+    `Broker ${idOf(claimant)} may have lost the end of its log, and must compare logs with another.`
   );
-}
-
-function dropLostClaims(state: PartitionState, views: ReplicaViews): PartitionState {
-  const keepsClaim = (id: number): boolean => {
-    const view = views(id);
-    if (view.liveness !== 'alive') return true;
-    if (view.status.identity.directory_id !== directoryOf(state, id)) return false;
-    const lostAtEpoch = view.trouble?.claimLostAtEpoch;
-    if (lostAtEpoch === undefined) return true;
-    // It was elected in full knowledge of that loss, and has not heard yet.
-    const isLeader = state.leader_incarnation === view.status.identity.incarnation;
-    return isLeader && state.unclean_epoch === state.leader_epoch && state.leader_epoch > lostAtEpoch;
-  };
-  if (state.isr.every(keepsClaim) && state.eligible.every(keepsClaim)) return state;
-  return { ...state, isr: state.isr.filter(keepsClaim), eligible: state.eligible.filter(keepsClaim) };
-}
-
-function dropDeadReplicas(state: PartitionState, views: ReplicaViews): PartitionState {
-  const staying = state.isr.filter((id) => views(id).liveness === 'unknown' || isUsable(views(id)));
-  // If the unknown ones prove dead too, dropping all together leaves every one of them eligible.
-  const mayAllBeDead = staying.length > 0 && !staying.some((id) => isUsable(views(id)));
-  return staying.length === state.isr.length || mayAllBeDead ? state : withIsr(state, staying);
 }
 
 function leaderStands(state: PartitionState, views: ReplicaViews): boolean {
   if (state.leader === null || !state.isr.includes(state.leader)) return false;
   const view = views(state.leader);
-  return view.liveness !== 'alive' || view.status.identity.incarnation === state.leader_incarnation;
+  if (view.liveness !== 'alive') return true;
+  const hasResigned = view.trouble?.resignedEpoch === state.leader_epoch;
+  return view.status.identity.incarnation === state.leader_incarnation && !hasResigned;
 }
 
 function uncleanCandidate(
@@ -123,8 +120,11 @@ function uncleanCandidate(
 ): LiveReplica | undefined {
   const claims = [...state.isr, ...state.eligible];
   if (claims.some((id) => views(id).liveness === 'unknown')) return undefined;
-  if (!policy.unclean && (claims.length > 0 || usable.length < state.replicas.length)) return undefined;
-  return highestLog(state, usable);
+  if (policy.unclean) return highestLog(state, usable);
+  // Without an operator, records are given up only to a risk that the user chose, and once every log can be compared.
+  const mayElect =
+    crashedUnsynced(state, views) && claims.length === 0 && usable.length === state.replicas.length;
+  return mayElect ? highestLog(state, usable) : undefined;
 }
 
 /** Log ends can be compared only once every candidate has seen that there is no leader. Ties go to the first. */
@@ -134,7 +134,7 @@ function highestLog(state: PartitionState, candidates: readonly LiveReplica[]): 
     return end?.leaderEpoch === state.leader_epoch ? [{ view, ...end }] : [];
   });
   if (ranked.length < candidates.length) return undefined;
-  return ranked.sort((a, b) => b.lastEpoch - a.lastEpoch || b.endOffset - a.endOffset)[0]?.view;
+  return ranked.sort(highestFirst)[0]?.view;
 }
 
 function withLeader(state: PartitionState, { status }: LiveReplica): PartitionState {

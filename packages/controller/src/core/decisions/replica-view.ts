@@ -36,15 +36,30 @@ export function directoryOf({ replicas, directories }: Quorum, brokerId: number)
   return directories[replicas.indexOf(brokerId)];
 }
 
+export function isOnItsDirectory(state: PartitionState, { status }: LiveReplica): boolean {
+  return status.identity.directory_id === directoryOf(state, status.identity.id);
+}
+
 /** Records that this replica's claim now refers to the directory that it has today. */
 export function withDirectory(state: PartitionState, { status }: LiveReplica): PartitionState {
   const index = state.replicas.indexOf(status.identity.id);
   return { ...state, directories: state.directories.with(index, status.identity.directory_id) };
 }
 
-/** Members of the ISR that leave it stay eligible for as long as it is below the minimum. */
+/** Members of the ISR that leave it stay eligible, and suspended claims stand, for as long as it is below the minimum. */
 export function withIsr(state: PartitionState, isr: readonly number[]): PartitionState {
-  const eligible =
-    isr.length < state.min_isr ? [...state.eligible, ...state.isr].filter((id) => !isr.includes(id)) : [];
-  return { ...state, isr, eligible };
+  const isOut = (id: number): boolean => !isr.includes(id) && state.replicas.includes(id);
+  const isBelowMinimum = isr.length < state.min_isr;
+  return {
+    ...state,
+    isr,
+    eligible: isBelowMinimum ? [...state.eligible, ...state.isr].filter(isOut) : [],
+    suspended: isBelowMinimum ? unlessEmpty(state.suspended?.filter(isOut)) : undefined,
+    changing_directory: unlessEmpty(state.changing_directory?.filter(isOut)),
+  };
+}
+
+/** An optional list is left out of the stored state while it is empty. */
+export function unlessEmpty(brokers: readonly number[] | undefined): readonly number[] | undefined {
+  return brokers?.length ? brokers : undefined;
 }

@@ -1,7 +1,9 @@
 import type { PartitionState } from '@highwater/metadata';
 import type { ElectionType, Failure, PossibleLoss } from '@highwater/protocol';
-import { electLeader } from './elect-leader.ts';
-import { isUsable, type ReplicaViews } from './replica-view.ts';
+import type { LogEnd } from '@highwater/service';
+import { reviewClaims } from './claims.ts';
+import { electLeader, highestFirst, withUncleanLeader } from './elect-leader.ts';
+import { isOnItsDirectory, isUsable, type ReplicaViews } from './replica-view.ts';
 
 export interface Decided {
   /** The same object if no election is needed. */
@@ -44,7 +46,36 @@ function electAnySurvivor(state: PartitionState, views: ReplicaViews): Decided |
   const chosen = views(next.leader);
   const logEnd = isUsable(chosen) ? chosen.trouble?.logEnd : undefined;
   if (next.unclean_epoch === state.unclean_epoch || !logEnd) return { next };
-  const claims = [...state.isr, ...state.eligible];
-  const abandoned = (claims.length > 0 ? claims : state.replicas).filter((id) => !isUsable(views(id)));
-  return { next, loss: { abandoned: abandoned.sort((a, b) => a - b), fromOffset: logEnd.endOffset } };
+  const claims = [...state.isr, ...state.eligible, ...(state.suspended ?? [])];
+  const abandoned = absentAmong(claims.length > 0 ? claims : state.replicas, state, views);
+  return { next, loss: { abandoned, fromOffset: logEnd.endOffset } };
+}
+
+/**
+ * An unclean election of a partition that waits for directories after the store lost changes. `state` is the latest
+ * that is known, carried into this generation. A claim under it is no longer sure, but it is still the best there is.
+ */
+export function electUnrestored(
+  state: PartitionState,
+  views: ReplicaViews,
+  logEnds: readonly (LogEnd & { readonly broker: number })[],
+): Decided | Failure {
+  const reviewed = reviewClaims(state, views);
+  const ranked = logEnds.filter(({ broker }) => state.replicas.includes(broker)).sort(highestFirst);
+  const claims = [...reviewed.isr, ...reviewed.eligible];
+  const best = ranked.find(({ broker }) => claims.includes(broker)) ?? ranked[0];
+  const leader = best && views(best.broker);
+  if (!leader || !isUsable(leader))
+    return { code: 'ELIGIBLE_LEADERS_NOT_AVAILABLE', message: 'No replica is running with a usable log.' };
+  const loss = { abandoned: absentAmong(state.replicas, state, views), fromOffset: best.endOffset };
+  return { next: withUncleanLeader(state, leader), loss };
+}
+
+/** Those that are down, faulty, or on another directory. */
+function absentAmong(brokers: readonly number[], state: PartitionState, views: ReplicaViews): number[] {
+  const isPresent = (id: number): boolean => {
+    const view = views(id);
+    return isUsable(view) && isOnItsDirectory(state, view);
+  };
+  return brokers.filter((id) => !isPresent(id)).sort((a, b) => a - b);
 }

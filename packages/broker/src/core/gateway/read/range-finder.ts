@@ -89,7 +89,9 @@ export class RangeFinder {
         .then(
           ({ ranges, notLed }) => {
             for (const range of ranges) findings.ranges.set(range.key, range);
-            for (const key of notLed) findings.failures.set(key, ELECTING);
+            const unled = new Set(notLed);
+            for (const { id, key } of group)
+              if (unled.has(key)) findings.failures.set(key, this.#router.whyHopeless(id, true) ?? ELECTING);
           },
           (error: unknown) => {
             for (const { key } of group) findings.failures.set(key, toFailure(error));

@@ -3,7 +3,7 @@ import { LeaderRead, type LeaderReadReply, type LeaderReadRequest, partitionKey 
 import type { PartitionId } from '@highwater/storage';
 import type { ReadPosition, ReadRequest, ReadResult } from '../../api.ts';
 import type { BrokerContext } from '../../context.ts';
-import { notSure, readFromLeader } from '../../leader/read.ts';
+import { readFromLeader } from '../../leader/read.ts';
 import { isPassing } from '../../membership/active-link.ts';
 import type { ReplicaManager } from '../../replication/replica-manager.ts';
 import { ELECTING, HOPELESS_GRACE_MS, type Router, unknownPartition } from '../router.ts';
@@ -56,10 +56,6 @@ export class RecordReader {
       waitMs === 0
         ? await this.#ask(id, query)
         : await this.#await(id, query, { minBytes, waitEndsMs }, signal);
-    const waitedInVain =
-      waitMs > 0 && reply.batches.length === 0 && reply.offset < (untilOffset ?? Number.POSITIVE_INFINITY);
-    // "Nothing new" would keep the reader at a leader that may have been replaced.
-    if (waitedInVain && reply.isDoubted) throw notSure();
     return toResult(id, reply);
   }
 

@@ -1,0 +1,139 @@
+import { expect, test } from 'vitest';
+import { simulatePartition } from '../simulation/partition.ts';
+
+const BROKERS = [1, 2, 3];
+
+/** The brokers' copies have `early` and lack `late`. */
+async function backUpAndWriteOn(ids: number[], how: 'stopped' | 'running', options = {}) {
+  const { cluster, orders, time } = await simulatePartition(options);
+  await orders.write('early');
+  await time.runFor(6000);
+  if (how === 'stopped') for (const id of ids) await cluster.stop(id);
+  const copies = new Map(ids.map((id) => [id, cluster.copyDisk(id)]));
+  if (how === 'stopped') await cluster.start(...ids);
+  await time.runUntil(() => orders.isHealthy);
+  expect(await orders.write('late')).toBe(1);
+  return { cluster, orders, time, copies };
+}
+
+test.each(['stopped', 'running'] as const)(
+  'a copy made of a %s broker is found out before it leads, and catches up',
+  async (how) => {
+    const { cluster, orders, time, copies } = await backUpAndWriteOn([1], how);
+    await time.runFor(2000);
+    cluster.kill('controller-1', ...BROKERS);
+    cluster.replaceDisk(1, copies.get(1));
+    await cluster.start('controller-1', 1);
+    await time.runFor(10_000);
+    expect(cluster.logged(/the log directory is an old copy/)).toHaveLength(1);
+    await expect(orders.read()).rejects.toMatchObject({ code: 'LEADER_NOT_AVAILABLE' });
+
+    await cluster.start(2, 3);
+    await time.runUntil(() => orders.isHealthy);
+    for (const id of BROKERS) expect(await orders.valuesOn(id)).toEqual(['early', 'late']);
+  },
+);
+
+test('copies on every broker leave the partition offline until one directory is back', async () => {
+  const { cluster, orders, time, copies } = await backUpAndWriteOn(BROKERS, 'stopped');
+  await time.runFor(2000);
+  cluster.kill(...BROKERS);
+  const own = BROKERS.map((id) => cluster.replaceDisk(id, copies.get(id)));
+  await cluster.start(...BROKERS);
+  await time.runFor(10_000);
+  expect(await orders.write('would take offset 1')).toMatchObject({
+    outcome: 'rejected',
+    message: expect.stringContaining('an old copy'),
+  });
+
+  for (const id of BROKERS) {
+    cluster.kill(id);
+    cluster.replaceDisk(id, own[id - 1]);
+    await cluster.start(id);
+  }
+  await time.runUntil(() => orders.isHealthy);
+  expect(await orders.read()).toEqual(['early', 'late']);
+});
+
+test('a clean stop outdates a copy made a moment before, even of the only replica', async () => {
+  const { cluster, orders, time, copies } = await backUpAndWriteOn([1], 'running', { brokers: 1 });
+  await cluster.stop(1);
+  cluster.replaceDisk(1, copies.get(1));
+  await cluster.start(1);
+  await time.runFor(2000);
+  await expect(orders.read()).rejects.toThrow('an old copy');
+  expect(await cluster.call((broker) => broker.electLeader('orders', 0, { type: 'unclean' }))).toMatchObject({
+    loss: { fromOffset: 1 },
+  });
+  expect(await orders.read()).toEqual(['early']);
+});
+
+test("another broker's journal exposes a copy after the store was wiped", async () => {
+  const { cluster, orders, time, copies } = await backUpAndWriteOn([1], 'stopped');
+  await time.runFor(2000);
+  cluster.kill(2);
+  await orders.write('on 1 and 3');
+  cluster.kill('controller-1', 1, 3);
+  cluster.replaceDisk(1, copies.get(1));
+  cluster.store.flush();
+  await cluster.start('controller-1', 1);
+  await time.runFor(5000);
+  await cluster.start(2);
+  await time.runFor(10_000);
+  expect(cluster.logged(/the log directory is an old copy/)).toHaveLength(1);
+  expect(await orders.write('would take offset 2')).toMatchObject({ outcome: 'rejected' });
+
+  await cluster.start(3);
+  await time.runUntil(() => orders.isHealthy);
+  expect(await orders.read()).toEqual(['early', 'late', 'on 1 and 3']);
+});
+
+test.each([
+  ['knows to be committed', 1000],
+  ['has only just acknowledged', 0],
+])(
+  'a copy from the last moment before a crash gives way to a follower with a record that it %s',
+  async (_, ms) => {
+    const { cluster, orders, time } = await simulatePartition();
+    await orders.write('early');
+    await time.runFor(6000);
+    cluster.kill('controller-1');
+    await orders.write('fills the epoch that nobody stores');
+    await time.runFor(1000);
+    const copy = cluster.copyDisk(1);
+    await orders.write('late');
+    await time.runFor(ms && ms + 5000);
+    cluster.kill(...BROKERS);
+    cluster.replaceDisk(1, copy);
+    await cluster.start('controller-1', 1);
+    await time.runUntil(() => orders.replicaOn(1)?.leadership);
+
+    await cluster.start(2, 3);
+    await time.runUntil(() => orders.isHealthy);
+    expect((await orders.read()).at(-1)).toBe('late');
+    expect(orders.state.unclean_epoch).toBeUndefined();
+  },
+);
+
+test('crashes and restarts never make a directory pass for a copy', async () => {
+  const { cluster, orders, time } = await simulatePartition();
+  for (let round = 0; round < 12; round++) {
+    await orders.write(`${round}`);
+    await time.runFor(130 * round);
+    const id = BROKERS[round % 3];
+    if (round % 2) cluster.cutPower(id);
+    else await cluster.stop(id);
+    await cluster.start(id);
+    await time.runUntil(() => orders.isHealthy);
+  }
+  expect(cluster.logged(/old copy/)).toEqual([]);
+});
+
+test('an idle cluster writes no epochs', async () => {
+  const { cluster, orders, time } = await simulatePartition();
+  await orders.write('a');
+  await time.runFor(10_000);
+  const { revision } = cluster.broker(1).metadata;
+  await time.runFor(20_000);
+  expect(cluster.broker(1).metadata.revision).toBe(revision);
+});
