@@ -1,3 +1,4 @@
+import { parseStampedKey } from '../../cluster/keys.ts';
 import type {
   Change,
   Lease,
@@ -65,13 +66,16 @@ export class TableStore {
 
   /**
    * Makes a copy of a store's file a new instance, as it may lack what the original went on to store. Its leases
-   * go too, since their holders follow the original. A snapshot keeps the inode, and differs only in the device.
+   * go, since their holders follow the original. So do the log directories' epochs, which may be from a later moment
+   * than the directories that were copied with it. A snapshot keeps the inode, and differs only in the device.
    */
   bindToFile({ device, inode }: { device: string; inode: string }, newId: string): void {
-    const { head, leases } = this.#tables;
+    const { head, leases, values } = this.#tables;
     if (!this.#head.instance.endsWith(`:${inode}`) || (this.#head.device ?? device) !== device) {
       this.becomeInstance(`${newId}:${inode}`);
       for (const [name] of [...leases.entries()]) leases.delete(name);
+      for (const [key] of [...values.entries()])
+        if (parseStampedKey(key)?.kind === 'directory') values.delete(key);
     }
     if (this.#head.device !== device) head.set('head', { ...this.#head, device });
   }
