@@ -138,7 +138,8 @@ test('a broker counts until half of the others know all that it could vouch for'
 
 test("a newcomer to the coordinator's partition that dies gives way to another", async () => {
   const { cluster, coordinator, time, network } = await simulateMoves([[1]], { brokers: 5 });
-  const [first, second] = [1, 2, 3, 4, 5].filter((id) => !coordinator.isr.includes(id));
+  const inOrderOfJoining = [...cluster.broker(1).metadata.image.brokers.keys()];
+  const [first, second] = inOrderOfJoining.filter((id) => !coordinator.isr.includes(id));
   const drained = coordinator.isr.find((id) => id !== 1);
   network.impose('drop', ({ from, route }) => from === `broker-${first}` && route === 'replica-fetch');
   await cluster.call(({ moves }) => moves.drain(drained));

@@ -55,6 +55,20 @@ test('copies on every broker leave the partition offline until one directory is 
   expect(await orders.read()).toEqual(['early', 'late']);
 });
 
+test('a backup of a stopped cluster is old before the first record after it is acknowledged', async () => {
+  const { cluster, orders, time } = await simulatePartition();
+  await orders.write('early');
+  for (const id of BROKERS) await cluster.stop(id);
+  const copies = BROKERS.map((id) => cluster.copyDisk(id));
+  await cluster.start(...BROKERS);
+  await orders.write('late');
+  cluster.kill('controller-1', ...BROKERS);
+  for (const id of BROKERS) cluster.replaceDisk(id, copies[id - 1]);
+  await cluster.start('controller-1', ...BROKERS);
+  await time.runFor(5000);
+  expect(await orders.write('would take offset 1')).toMatchObject({ outcome: 'rejected' });
+});
+
 test('a clean stop outdates a copy made a moment before, even of the only replica', async () => {
   const { cluster, orders, time, copies } = await backUpAndWriteOn([1], 'running', { brokers: 1 });
   await cluster.stop(1);

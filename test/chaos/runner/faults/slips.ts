@@ -24,7 +24,9 @@ function onSomeBrokers(
       const { brokers } = strike.cluster;
       const count = brokers.length - (turn++ % (brokers.length - least + 1));
       const victims = shuffled(brokers, strike.random).slice(0, count);
-      return strike.holding(namesOf(victims), () => slip(strike, victims));
+      // Stand-ins that outvote the other replicas, or a Redis that forgets them, would call for an operator.
+      const held = count > 1 ? [...namesOf(brokers), REDIS] : namesOf(victims);
+      return strike.holding(held, () => slip(strike, victims));
     },
   };
 }
@@ -36,30 +38,26 @@ async function runOnStandIns(
   what: string,
   provide: (broker: Broker) => unknown,
 ) {
-  // Stand-ins that joined the ISR while Redis forgot are the one slip that needs an operator, so Redis is left alone.
-  const mayTakeOver = victims.length > 1 && victims.length < strike.cluster.brokers.length;
-  await strike.holding(mayTakeOver ? [REDIS] : [], async () => {
-    const names = namesOf(victims);
-    strike.begin(`started ${names.join(', ')} on ${what}`, names);
-    await stopAll(victims);
-    for (const broker of victims) {
-      await rename(broker.dataDir, ownDirOf(broker));
-      await provide(broker);
+  const names = namesOf(victims);
+  strike.begin(`started ${names.join(', ')} on ${what}`, names);
+  await stopAll(victims);
+  for (const broker of victims) {
+    await rename(broker.dataDir, ownDirOf(broker));
+    await provide(broker);
+    broker.start();
+  }
+  await strike.wait();
+
+  strike.begin(`put the directories of ${names.join(', ')} back`, names);
+  for (const group of strike.random.below(2) ? [victims] : victims.map((broker) => [broker])) {
+    await stopAll(group);
+    for (const broker of group) {
+      await rm(broker.dataDir, { recursive: true, force: true });
+      await rename(ownDirOf(broker), broker.dataDir);
       broker.start();
     }
-    await strike.wait();
-
-    strike.begin(`put the directories of ${names.join(', ')} back`, names);
-    for (const group of strike.random.below(2) ? [victims] : victims.map((broker) => [broker])) {
-      await stopAll(group);
-      for (const broker of group) {
-        await rm(broker.dataDir, { recursive: true, force: true });
-        await rename(ownDirOf(broker), broker.dataDir);
-        broker.start();
-      }
-      await strike.wait(1 / 4);
-    }
-  });
+    await strike.wait(1 / 4);
+  }
 }
 
 /** Gives each broker the directory of the one `by` places on. */

@@ -15,8 +15,8 @@ export class DirectoryEpoch {
   /** Notified when the directory has taken a new id. */
   readonly renewed: Notifier;
   value: number;
-  /** The directory has changed since the epoch last rose. A start counts, so that a copy of a stopped broker gets old. */
-  isDue = true;
+  /** The directory has changed since the epoch last rose. */
+  isDue = false;
   readonly #context: BrokerContext;
   readonly #directory: LogDirectory;
   readonly #journal: JournalKeeper;

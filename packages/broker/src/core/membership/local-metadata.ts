@@ -141,8 +141,11 @@ export class LocalMetadata {
     if (cluster.id !== this.#directory.clusterId) await this.#joinCluster(cluster.id);
     // Before it has the secret, an old copy cannot fetch, and so acknowledges nothing in the original's name.
     await this.#checkForOldCopy();
+    const isTrusted = this.#trusts(generation, update);
+    // The controller then stores the new epoch as it takes this broker in, which outdates a copy made while it was stopped.
+    if (isTrusted && generation.settled && !this.hasCaughtUp) await this.directoryEpoch.raise();
     this.#context.transport.credential.secret = secret;
-    if (!this.#trusts(generation, update)) return;
+    if (!isTrusted) return;
 
     const isNewGeneration = generation.id !== this.promise?.id;
     if (isNewGeneration || update.cursor.revision !== this.revision) await this.#merge(generation, update);

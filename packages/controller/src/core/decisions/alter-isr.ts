@@ -25,21 +25,25 @@ export function alterIsr(
   if (compareStamps(state, proposal.stamp) !== 0) return undefined;
   const isr = state.isr.filter((id) => !proposal.remove.includes(id));
   let next = withCopied(state, proposal.copied ?? []);
+  // The replicas that a new generation can do without. With none, it hears of any change from the leader itself.
+  const spareCount = state.replicas.length - recoveryQuorum(state.replicas.length, state.min_isr);
+  const announced: number[] = [];
   for (const { broker, incarnation } of proposal.add) {
     const view = views(broker);
     if (!isUsable(view) || view.status.identity.incarnation !== incarnation) continue;
     if (view.trouble?.claimLostAtEpoch !== undefined) continue;
-    // Where a new generation needs every replica, it hears of the change from the leader itself.
-    const needsNotice = recoveryQuorum(state.replicas.length, state.min_isr) < state.replicas.length;
-    if (isOnItsDirectory(state, view) || !needsNotice || state.changing_directory?.includes(broker)) {
+    if (isOnItsDirectory(state, view) || spareCount === 0 || state.changing_directory?.includes(broker)) {
       isr.push(broker);
       next = withDirectory(next, view);
-    } else {
-      // The leader proposes it again, once the other replicas can have heard of this.
-      next = { ...next, changing_directory: [...(next.changing_directory ?? []), broker] };
-    }
+    } else announced.push(broker);
   }
   next = withIsr(next, isr);
+  // The leader proposes these again, once the other replicas can have heard of the change.
+  if (announced.length > 0)
+    next = {
+      ...next,
+      changing_directory: [...announced, ...(next.changing_directory ?? [])].slice(0, spareCount),
+    };
   const successor = proposal.successors
     ?.filter((id) => next.eligible.includes(id))
     .map(views)

@@ -15,7 +15,8 @@ import {
  * mounted, has its claim suspended. Nothing is committed while the ISR is below the minimum, so the log is still
  * whole when it returns. The same object if nothing changes.
  */
-export function reviewClaims(state: PartitionState, views: ReplicaViews): PartitionState {
+export function reviewClaims(before: PartitionState, views: ReplicaViews): PartitionState {
+  const state = dropCalledOffChanges(before, views);
   const lacksLog = (id: number): boolean => hasItsLog(state, id, views) === false;
   const returned = state.suspended?.filter((id) => hasItsLog(state, id, views) && isUsable(views(id))) ?? [];
   const isr = dropDead(
@@ -62,6 +63,13 @@ export function describeMissingLogs(state: PartitionState, views: ReplicaViews):
   return state.isr.length + state.eligible.length > 0
     ? undefined
     : 'No replica is sure to hold every record.';
+}
+
+/** A broker that is back on its own directory is no longer changing it. */
+function dropCalledOffChanges(state: PartitionState, views: ReplicaViews): PartitionState {
+  const changing = state.changing_directory?.filter((id) => !hasItsLog(state, id, views));
+  if (changing?.length === state.changing_directory?.length) return state;
+  return { ...state, changing_directory: unlessEmpty(changing) };
 }
 
 /** Undefined for a broker that is not running, or not heard from. */
