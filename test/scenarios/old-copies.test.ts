@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { deleteRecordsAtLeader } from '../../packages/broker/src/core/leader/delete-records.ts';
+import { SimulatedCluster } from '../simulation/cluster.ts';
 import { simulatePartition } from '../simulation/partition.ts';
 
 const BROKERS = [1, 2, 3];
@@ -141,6 +143,63 @@ test('crashes and restarts never make a directory pass for a copy', async () => 
     await time.runUntil(() => orders.isHealthy);
   }
   expect(cluster.logged(/old copy/)).toEqual([]);
+});
+
+test("a directory from a copy of the cluster is refused, and the copy's deletions stay there", async () => {
+  const { cluster, orders, time } = await simulatePartition();
+  await orders.write('kept');
+  const copy = new SimulatedCluster({ seed: 2 });
+  const transfer = (from, to, id) => {
+    to.replaceDisk(id);
+    for (const path of from.disk(id).listFiles()) to.disk(id).replaceFile(path, from.disk(id).readFile(path));
+  };
+  for (const id of BROKERS) transfer(cluster, copy, id);
+  await copy.start(...copy.serviceIds);
+  await copy.call((broker) => broker.deleteTopic('orders'));
+  await orders.write('written since');
+
+  await cluster.stop(1);
+  const own = cluster.disk(1);
+  transfer(copy, cluster, 1);
+  await expect(cluster.start(1)).rejects.toThrow(/comes from a copy of the cluster/);
+  await time.runFor(5000);
+  cluster.kill(1);
+  cluster.replaceDisk(1, own);
+  await cluster.start(1);
+  await time.runUntil(() => orders.isHealthy);
+  expect(await orders.read()).toEqual(['kept', 'written since']);
+});
+
+test('a leader that refilled from inside a gap of compaction is not taken for an old copy', async () => {
+  const { cluster, orders, time } = await simulatePartition({
+    config: { 'log.cleaner.backoff.ms': '1000' },
+    topic: {
+      config: {
+        'cleanup.policy': 'compact,delete',
+        'segment.ms': '8000',
+        'min.cleanable.dirty.ratio': '0.01',
+      },
+    },
+  });
+  for (let count = 0; count < 5; count++) await orders.write('early', { key: 'k' });
+  await time.settle(deleteRecordsAtLeader(orders.replicaOn(1), 2, { waitMs: () => 5000 }));
+  await time.runFor(1000);
+  await cluster.stop(3);
+  for (let count = 0; count < 20; count++) {
+    await orders.write('late', { key: 'k' });
+    await time.runFor(600);
+  }
+  await time.runFor(20_000);
+  cluster.brokerIds.push(4, 5);
+  await cluster.start(4, 5);
+  const partitions = [{ topic: 'orders', partition: 0, replicas: [4, 5, 3] }];
+  await cluster.call(({ moves }) => moves.alter({ kind: 'reassign', partitions }));
+  await time.runUntil(() => !orders.state.replicas.includes(1));
+  expect(orders.logOn(4).epochOf(4)).toBe(-1);
+
+  await cluster.start(3);
+  await time.runUntil(() => orders.isHealthy);
+  expect(cluster.logged(/lacks|aside/)).toEqual([]);
 });
 
 test('an idle cluster writes no epochs', async () => {

@@ -125,7 +125,6 @@ test('after a forced election of the internal partition, every coordinator forge
     leader: survivor,
     loss: { abandoned: lost.toSorted() },
   });
-  for (const id of lost) cluster.replaceDisk(id);
   await cluster.start(...lost);
   await time.runUntil(() => state.isHealthy && orders.isHealthy);
   expect([await committed(), await groups()]).toEqual([[1], ['workers']]);

@@ -211,6 +211,47 @@ test("a directory that returns does not restore a state from before its stand-in
   expect(await orders.read()).toEqual(['a', 'b']);
 });
 
+test.each([
+  [2, 2],
+  [2, 1],
+  [3, 1],
+])(
+  'a replaced disk refills through a restart of the store, with %i replicas and a minimum of %i',
+  async (replicationFactor, minimum) => {
+    const { cluster, orders, time } = await simulatePartition({
+      topic: {
+        replicationFactor,
+        assignments: [BROKERS.slice(0, replicationFactor)],
+        config: { 'min.insync.replicas': `${minimum}` },
+      },
+    });
+    await orders.write('a');
+    cluster.kill(2);
+    await time.runUntil(() => !orders.isr.includes(2));
+    cluster.replaceDisk(2);
+    restartStore(cluster);
+    await cluster.start(2);
+    await time.runUntil(() => orders.isHealthy);
+    expect(await orders.valuesOn(2)).toEqual(['a']);
+    expect(orders.state.unclean_epoch).toBeUndefined();
+  },
+);
+
+test('where unclean elections are allowed, going on without the directories is reported as one', async () => {
+  const { cluster, orders } = await simulatePartition({
+    topic: { config: { 'unclean.leader.election.enable': 'true' } },
+  });
+  cluster.kill(1);
+  await orders.write('given up');
+  await startEmpty(cluster, [2, 3], () => {
+    cluster.store.flush();
+    void cluster.launch(1);
+  });
+  expect(await orders.write('anew')).toBe(0);
+  expect((await describe(orders)).uncleanLeaderEpoch).toBeDefined();
+  expect(cluster.logged(/records may be lost.*orders/)).toHaveLength(1);
+});
+
 test('a stand-in that catches up while no controller runs commits nothing in the name of the directory', async () => {
   const { cluster, orders, time } = await simulatePartition({ config: { 'request.timeout.ms': '8000' } });
   await orders.write('a');

@@ -24,7 +24,11 @@ const heardBy =
   });
 
 const recovers = (state, ...ids) =>
-  recoverPartition(state, { number: 1, settled: true }, new Map(ids.map((id) => [id, 'disk']))) !== undefined;
+  recoverPartition(state, {
+    generation: { number: 1, settled: true },
+    reported: new Map(ids.map((id) => [id, 'disk'])),
+    views: heardBy(ids),
+  }) !== undefined;
 
 test('a change is announced, then applied, then final, each step once enough replicas have heard of the last', () => {
   const wanted = quorum([3, 4, 5], 2);

@@ -1,3 +1,4 @@
+export * from './cluster/directory-history.ts';
 export * from './cluster/health.ts';
 export * from './cluster/image.ts';
 export * from './cluster/keys.ts';

@@ -42,7 +42,9 @@ test('a partition state from before a promised generation replaces none, and has
 
 test("a directory's highest epoch wins, whichever generation recorded it", () => {
   const epoch = (epoch, generation) => [
-    change(KEYS.directory('d'), { broker: 1, epoch, generation, version: 1 }),
+    change(KEYS.directory('d'), { broker: 1, history: [['a', epoch]], generation, version: 1 }),
   ];
-  expect(merged([epoch(3, 2), epoch(9, 0), epoch(4, 3)])[KEYS.directory('d')]).toMatchObject({ epoch: 9 });
+  expect(merged([epoch(3, 2), epoch(9, 0), epoch(4, 3)])[KEYS.directory('d')]).toMatchObject({
+    history: [['a', 9]],
+  });
 });

@@ -41,7 +41,7 @@ function premisesOf({ brokers, reported }: Situation): string {
   const views = Array.from(brokers, ([id, view]) => [
     id,
     view.liveness === 'alive'
-      ? { ...view.status, sequence: 0, revision: 0, directoryEpoch: 0 }
+      ? { ...view.status, sequence: 0, revision: 0, directoryHistory: [] }
       : view.liveness,
   ]);
   return JSON.stringify([views, [...reported]]);

@@ -1,4 +1,4 @@
-import type { BrokerLease, ClusterImage, GenerationId } from '@highwater/metadata';
+import { type BrokerLease, type ClusterImage, epochOf, type GenerationId } from '@highwater/metadata';
 import {
   type BrokerStatus,
   type Environment,
@@ -80,7 +80,7 @@ export class BrokerMonitor {
       const { status } = watch;
       if (watch.isSuspected(this.#sessionTimeoutMs) || status?.stopping) continue;
       // A broker on an old copy of its directory takes a new directory id as soon as it reads the store.
-      if (status && status.directoryEpoch >= image.directoryEpoch(status.identity.directory_id)) {
+      if (status && epochOf(status.directoryHistory) >= image.directoryEpoch(status.identity.directory_id)) {
         const troubles = new Map(status.troubles.map((trouble) => [trouble.key, trouble]));
         const isAstray =
           status.promise?.number === generation?.number && status.promise?.id !== generation?.id;

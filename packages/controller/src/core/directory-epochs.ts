@@ -1,4 +1,4 @@
-import { type ClusterImage, type DirectoryRecord, KEYS } from '@highwater/metadata';
+import { type ClusterImage, type DirectoryRecord, epochOf, KEYS } from '@highwater/metadata';
 import type { Clock } from '@highwater/protocol';
 import type { BrokerStatus } from '@highwater/service';
 import type { Draft } from './draft.ts';
@@ -18,9 +18,9 @@ export class DirectoryEpochs {
   record(image: ClusterImage, statuses: readonly BrokerStatus[], draft: Draft): void {
     const nowMs = this.#clock.monotonicMs();
     if (draft.changes.length === 0 && nowMs < this.#dueMs) return;
-    for (const { identity, directoryEpoch: epoch } of statuses) {
-      if (epoch <= image.directoryEpoch(identity.directory_id)) continue;
-      const record: DirectoryRecord = { broker: identity.id, epoch, ...draft.stamp };
+    for (const { identity, directoryHistory: history } of statuses) {
+      if (epochOf(history) <= image.directoryEpoch(identity.directory_id)) continue;
+      const record: DirectoryRecord = { broker: identity.id, history, ...draft.stamp };
       draft.put(KEYS.directory(identity.directory_id), record);
       this.#dueMs = nowMs + MIN_INTERVAL_MS;
     }

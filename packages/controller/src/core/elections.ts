@@ -99,8 +99,8 @@ function decideUnrestored(
   { generation, reported }: Electorate,
 ): Decided | Failure {
   // A partition that can be restored without loss is about to be.
-  const isStuck = type === 'unclean' && !recoverPartition(state, generation, reported);
-  const carried = isStuck && recoverPartition(state, generation, reported, true);
+  const isStuck = type === 'unclean' && !recoverPartition(state, { generation, reported, views });
+  const carried = isStuck && recoverPartition(state, { generation, reported, views }, true);
   if (carried && unrestored?.generationId === generation.id)
     return electUnrestored(carried, views, unrestored.logEnds);
   return {

@@ -64,7 +64,11 @@ export class ImageReports {
   #forgetOldCopies(image: ClusterImage, generation: number): void {
     for (const [id, directoryId] of this.merged) {
       const known = image.directory(directoryId);
-      if (!known || known.generation === generation || known.epoch <= (this.#epochs.get(id) as number))
+      if (
+        !known ||
+        known.generation === generation ||
+        image.directoryEpoch(directoryId) <= (this.#epochs.get(id) as number)
+      )
         continue;
       this.merged.delete(id);
       this.#witnesses.delete(id);

@@ -55,12 +55,16 @@ export function reconcilePartitions(situation: Situation, agenda: Agenda, draft:
     };
     for (const [partition, state] of image.partitionsOf(topic)) {
       const unclean = allowsUncleanElection(image, topic, state.replicas, situation.uncleanByDefault);
+      const views = replicaViews(brokers, partitionKey(topic.id, partition));
       const current =
         state.generation === generation
           ? state
-          : recoverPartition(state, { number: generation, settled }, reported, unclean);
+          : recoverPartition(
+              state,
+              { generation: { number: generation, settled }, reported, views },
+              unclean,
+            );
       if (!current) continue;
-      const views = replicaViews(brokers, partitionKey(topic.id, partition));
       let adjusted = current;
       // Who has heard of a recovered state can be told only once it is written.
       if (current === state)

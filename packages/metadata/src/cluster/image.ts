@@ -1,4 +1,5 @@
 import type { Change } from '../store/contract.ts';
+import { epochOf } from './directory-history.ts';
 import { KEYS, parseStampedKey, type StampedKey } from './keys.ts';
 import { placementOf } from './moves.ts';
 import {
@@ -94,7 +95,7 @@ export class ClusterImage {
   }
 
   directoryEpoch(id: string): number {
-    return this.directory(id)?.epoch ?? 0;
+    return epochOf(this.directory(id)?.history ?? []);
   }
 
   /** The broker has registered with another log directory than the one that the state knows. */

@@ -1,4 +1,5 @@
 import type { Change } from '../store/contract.ts';
+import { epochOf } from './directory-history.ts';
 import type { ClusterImage } from './image.ts';
 import { KEYS, parseStampedKey, type StampedKey } from './keys.ts';
 import {
@@ -62,7 +63,7 @@ export function changesToMerge(
 /** A store that has forgotten a directory may take an old copy's word for its epoch, so there the higher epoch wins. */
 function supersedes(key: StampedKey, record: Stamp, held: Stamp): boolean {
   if (key.kind !== 'directory') return compareStamps(record, held) > 0;
-  return (record as DirectoryRecord).epoch > (held as DirectoryRecord).epoch;
+  return epochOf((record as DirectoryRecord).history) > epochOf((held as DirectoryRecord).history);
 }
 
 export function keysOfTopic(image: ClusterImage, topic: TopicRecord): string[] {

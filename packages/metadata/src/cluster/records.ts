@@ -72,13 +72,13 @@ export interface BrokerRecord extends BrokerIdentity, Stamp {
   readonly live: boolean;
 }
 
-/**
- * The highest epoch that a log directory is known to have reached. Its broker raises the epoch as the directory
- * changes, so a directory that comes back with a lower one is an old copy.
- */
+/** The epoch that a log directory reached in each of its last incarnations, oldest first. */
+export type DirectoryHistory = readonly (readonly [incarnation: string, epoch: number])[];
+
+/** A broker raises its directory's epoch as the directory changes, so one that comes back with a lower epoch is an old copy. */
 export interface DirectoryRecord extends Stamp {
   readonly broker: number;
-  readonly epoch: number;
+  readonly history: DirectoryHistory;
 }
 
 /** Only an `active` broker is given replicas. One that is `leaving` is about to be `removed`. */

@@ -1,4 +1,4 @@
-import type { BrokerIdentity, GenerationId, Stamp } from '@highwater/metadata';
+import type { BrokerIdentity, DirectoryHistory, GenerationId, Stamp } from '@highwater/metadata';
 import type { ConfigEntry, Failure, Isolation, PartitionRemoval } from '@highwater/protocol';
 import type { WatchRequest } from '../liveness/peer-watch.ts';
 import type { Route } from '../transport/contract.ts';
@@ -51,8 +51,8 @@ export interface BrokerStatus {
   readonly promise: GenerationId | null;
   /** The store revision that it has synced and acts on. */
   readonly revision: number;
-  /** The epoch that its log directory has on disk. */
-  readonly directoryEpoch: number;
+  /** As its log directory has it on disk. */
+  readonly directoryHistory: DirectoryHistory;
   readonly stopping: boolean;
   /** It cannot save metadata, and so acts on none. */
   readonly stalled?: true | undefined;

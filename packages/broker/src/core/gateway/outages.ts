@@ -48,12 +48,13 @@ export function describeUnrestored(
   if (state.generation === promise?.number || header.generation?.id !== promise?.id) return undefined;
   const isPresent = (id: number): boolean => image.isLive(id) && !image.isOnNewDisk(state, id);
   const isLed = image.brokers.get(state.leader ?? -1)?.incarnation === state.leader_incarnation;
-  if (isLed && state.isr.every(isPresent)) return undefined;
-
-  const down = (ids: Iterable<number>): number[] => [...new Set(ids)].filter((id) => !image.isLive(id));
   const elsewhere = state.replicas.filter(
     (id) => image.isOnNewDisk(state, id) || state.changing_directory?.includes(id),
   );
+  const awaitsRefill = state.isr.length < state.min_isr && elsewhere.length >= state.min_isr;
+  if (isLed && state.isr.every(isPresent) && !awaitsRefill) return undefined;
+
+  const down = (ids: Iterable<number>): number[] => [...new Set(ids)].filter((id) => !image.isLive(id));
   let waitingFor = down([...state.replicas, ...(state.joint?.replicas ?? [])]);
   // A replica on a new disk cannot say whether the partition has moved.
   if (waitingFor.length === 0 && elsewhere.length > 0)

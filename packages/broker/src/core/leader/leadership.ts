@@ -121,8 +121,13 @@ export class Leadership {
     const { clock, config } = this.#context;
     const sinceMs =
       clock.monotonicMs() - config['broker.session.timeout.ms'] / 2 - config['replica.fetch.wait.max.ms'];
-    const followers = this.state.isr.flatMap((id) => this.#followers.get(id) ?? []);
-    return followers.length > 0 && followers.every((progress) => lastHeardMs(progress) < sinceMs);
+    let hasFollowers = false;
+    for (const id of this.state.isr) {
+      const progress = this.#followers.get(id);
+      if (progress && lastHeardMs(progress) >= sinceMs) return false;
+      hasFollowers ||= progress !== undefined;
+    }
+    return hasFollowers;
   }
 
   /** Whether no other leader can have committed anything before this call, as the whole ISR still follows after it. */

@@ -62,7 +62,8 @@ export function giveWayIfBehind(
 
 /** Whether the log has the same records as another that ends there, or has deleted them. */
 function holds(log: Log, { lastEpoch, endOffset }: LogEnd): boolean {
-  return (
-    endOffset <= log.startOffset || (endOffset <= log.endOffset && log.epochOf(endOffset - 1) === lastEpoch)
-  );
+  if (endOffset <= log.startOffset) return true;
+  // A replica that refilled from inside a gap of compaction knows no epoch for the offsets before its first batch.
+  const epochs = [lastEpoch, log.epochOf(endOffset - 1)];
+  return endOffset <= log.endOffset && (epochs[0] === epochs[1] || epochs.includes(-1));
 }

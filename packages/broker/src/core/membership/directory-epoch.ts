@@ -1,9 +1,18 @@
+import {
+  type Change,
+  compareHistories,
+  type DirectoryHistory,
+  type DirectoryRecord,
+  epochOf,
+  KEYS,
+  withNextEpoch,
+} from '@highwater/metadata';
 import { Notifier } from '@highwater/protocol';
 import type { LogDirectory } from '@highwater/storage';
 import type { BrokerContext } from '../context.ts';
 import type { JournalKeeper } from './journal-keeper.ts';
 
-const EPOCH_KEY = 'directory-epoch';
+const HISTORY_KEY = 'directory-history';
 
 /**
  * Tells a log directory from an old copy of it, which has the same id. The broker raises the epoch in its journal as
@@ -14,7 +23,7 @@ export class DirectoryEpoch {
   readonly raised: Notifier;
   /** Notified when the directory has taken a new id. */
   readonly renewed: Notifier;
-  value: number;
+  history: DirectoryHistory;
   /** The directory has changed since the epoch last rose. */
   isDue = false;
   readonly #context: BrokerContext;
@@ -26,9 +35,20 @@ export class DirectoryEpoch {
     this.#context = context;
     this.#directory = directory;
     this.#journal = journal;
-    this.value = Number(journal.entries.get(EPOCH_KEY) ?? 0);
+    this.history = JSON.parse(journal.entries.get(HISTORY_KEY) ?? '[]');
     this.raised = new Notifier(context.clock);
     this.renewed = new Notifier(context.clock);
+  }
+
+  get value(): number {
+    return epochOf(this.history);
+  }
+
+  /** What this directory is, going by the store's record of it among these changes. */
+  judge(changes: readonly Change[]): ReturnType<typeof compareHistories> {
+    const ownKey = KEYS.directory(this.#directory.directoryId);
+    const value = changes.findLast(([key]) => key === ownKey)?.[1];
+    return value ? compareHistories(this.history, (JSON.parse(value) as DirectoryRecord).history) : 'current';
   }
 
   /** Resolves once the new epoch is on disk, or has failed to get there and is due again. */
@@ -38,10 +58,10 @@ export class DirectoryEpoch {
   }
 
   /** An old copy goes on as a new directory, which has no claims and vouches for nothing. Its logs catch up. */
-  async renewOldCopy(knownEpoch: number): Promise<void> {
+  async renewOldCopy(): Promise<void> {
     const { path, directoryId } = this.#directory;
     this.#context.logger.error(
-      { path, directoryId, epoch: this.value, knownEpoch },
+      { path, directoryId, epoch: this.value },
       'the log directory is an old copy; its replicas are out of sync until they have caught up',
     );
     await this.#journal.persist(() => this.#directory.renewId());
@@ -50,11 +70,11 @@ export class DirectoryEpoch {
 
   /** It bypasses the keeper, since a full or failing disk is no reason to stop serving just for this. */
   async #saveNext(): Promise<void> {
-    const next = this.value + 1;
+    const next = withNextEpoch(this.history, this.#context.incarnation);
     this.isDue = false;
     try {
-      await this.#directory.journal.write([[EPOCH_KEY, String(next)]]);
-      this.value = next;
+      await this.#directory.journal.write([[HISTORY_KEY, JSON.stringify(next)]]);
+      this.history = next;
     } catch {
       this.isDue = true;
       return;

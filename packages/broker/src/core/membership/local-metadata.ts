@@ -4,7 +4,6 @@ import {
   COORDINATOR_TOPIC,
   changesToMerge,
   compareStamps,
-  type DirectoryRecord,
   type GenerationId,
   type GenerationRecord,
   KEYS,
@@ -155,12 +154,11 @@ export class LocalMetadata {
   }
 
   async #checkForOldCopy(): Promise<void> {
-    const offered = this.#offered.get(KEYS.directory(this.#directory.directoryId));
-    const knownEpoch = offered ? (JSON.parse(offered) as DirectoryRecord).epoch : 0;
-    if (knownEpoch <= this.directoryEpoch.value) return;
+    const key = KEYS.directory(this.#directory.directoryId);
+    if (this.directoryEpoch.judge([[key, this.#offered.get(key) ?? null]]) === 'current') return;
     // Its copy of the metadata is old too, so it counts as blank in the restoring of a store.
     await this.#save([], { ...this.#progress, firstGeneration: undefined });
-    await this.directoryEpoch.renewOldCopy(knownEpoch);
+    await this.directoryEpoch.renewOldCopy();
   }
 
   async #merge(generation: GenerationRecord, update: StoreUpdate): Promise<void> {

@@ -92,7 +92,7 @@ export class Membership {
         identity,
         promise,
         revision,
-        directoryEpoch: metadata.directoryEpoch.value,
+        directoryHistory: metadata.directoryEpoch.history,
         stopping: this.stopping,
         stalled: metadata.journal.stall !== undefined || undefined,
         troubles: troubles(),
@@ -132,10 +132,6 @@ export class Membership {
     };
     this.#checkNotRemoved();
     if (this.#refusal) throw this.#refusal;
-    this.#keeper = new LeaseKeeper(this.#context, config['broker.session.timeout.ms'], {
-      claim: () => this.#claim(address),
-      onResult: (lease) => this.#onLease(lease),
-    });
     const follower = {
       leasePrefixes: ELECTED_KINDS.map((kind) => LEASES[kind]),
       onUpdate: (update: StoreUpdate): Promise<void> => this.#onUpdate(update),
@@ -186,6 +182,22 @@ export class Membership {
     return `${this.#identity?.directory_id}:${this.#context.incarnation}`;
   }
 
+  /** The controller would take a fork's journal for changes that the store has lost, so a fork never gets a lease. */
+  #register({ changes }: StoreUpdate): void {
+    const { config, store } = this.#context;
+    if (this.#metadata.directoryEpoch.judge(changes) === 'fork') {
+      this.#refuse(
+        `The log directory ${this.#directory.path} comes from a copy of the cluster in ${store.description}, and has run by itself since. ` +
+          "Set log.dirs to this broker's own directory, or to an empty one.",
+      );
+      return;
+    }
+    this.#keeper = new LeaseKeeper(this.#context, config['broker.session.timeout.ms'], {
+      claim: () => this.#claim((this.#identity as BrokerIdentity).address),
+      onResult: (lease) => this.#onLease(lease),
+    });
+  }
+
   #claim(address: string): LeaseClaim {
     const { config, brokerId, incarnation } = this.#context;
     const value: BrokerLease = {
@@ -229,6 +241,7 @@ export class Membership {
       this.lastActive[kind] = { id: lease.holder, address: (JSON.parse(lease.value) as ActiveLease).address };
       this.activeChanged.notify();
     }
+    if (!this.#keeper && !this.#left.signal.aborted) this.#register(update);
     // A second broker with this id must not get the secret, or it would fetch in the first one's name.
     while (!this.#holdsLease) {
       if (this.#left.signal.aborted) return;

@@ -10,7 +10,7 @@ import {
 } from '@highwater/metadata';
 import { holdsForMost } from './broker-quorum.ts';
 import { recoveryQuorum } from './quorum.ts';
-import { directoryOf } from './replica-view.ts';
+import { directoryOf, type ReplicaViews } from './replica-view.ts';
 
 /** Whether the store still holds the whole history that its generation and the brokers know of. */
 export function isContinuous(
@@ -32,34 +32,50 @@ export function nextGenerationNumber(
   return Math.max(generation?.number ?? -1, ...leases.map(({ promise }) => promise?.number ?? -1)) + 1;
 }
 
+export interface Recovery {
+  readonly generation: Pick<GenerationRecord, 'number' | 'settled'>;
+  /** The directory ids of the brokers that have promised to this generation, and whose reports are merged. */
+  readonly reported: ReadonlyMap<number, string>;
+  readonly views: ReplicaViews;
+}
+
 /**
- * Carries a state of an earlier generation into this one, once enough replicas have promised and
- * their reports are merged. `reported` gives each such broker's directory id.
+ * Carries a state of an earlier generation into this one, once enough replicas have reported.
  *
  * Replicas that are not on their directories may have committed records under a later state that no report shows.
- * So they count only if the caller `acceptsLoss`, and otherwise the partition waits for the directories.
+ * They count only where that can be ruled out, or if the caller `acceptsLoss`, which marks the result as unclean.
  */
 export function recoverPartition(
   state: PartitionState,
-  { number: generation, settled }: Pick<GenerationRecord, 'number' | 'settled'>,
-  reported: ReadonlyMap<number, string>,
+  { generation: { number: generation, settled }, reported, views }: Recovery,
   acceptsLoss = false,
 ): PartitionState | undefined {
   // Replicas on new disks may have forgotten that it moved away. Half of the brokers know where it was sent.
   const knowsOfMoves = settled && brokersOf(state).every((id) => reported.has(id));
-  const hasReported = (quorum: Quorum): boolean => {
+  const leader = state.leader === null ? undefined : views(state.leader);
+  const leaderRanOn =
+    leader?.liveness === 'alive' && leader.status.identity.incarnation === state.leader_incarnation;
+  const claims = [...state.isr, ...state.eligible, ...(state.suspended ?? [])];
+
+  const judge = (quorum: Quorum): 'safe' | 'unsafe' | 'too early' => {
     const { replicas, min_isr } = quorum;
     // A broker on a new disk has forgotten what it knew, so its report proves nothing.
-    const witnesses = replicas.filter(
+    const absent = replicas.filter(
       (id) =>
-        reported.get(id) === (directoryOf(state, id) ?? directoryOf(quorum, id)) &&
-        !state.changing_directory?.includes(id),
+        reported.get(id) !== (directoryOf(state, id) ?? directoryOf(quorum, id)) ||
+        state.changing_directory?.includes(id),
     );
-    if (witnesses.length >= recoveryQuorum(replicas.length, min_isr)) return true;
-    return acceptsLoss && knowsOfMoves && replicas.every((id) => reported.has(id));
+    if (replicas.length - absent.length >= recoveryQuorum(replicas.length, min_isr)) return 'safe';
+    if (!knowsOfMoves || !replicas.every((id) => reported.has(id))) return 'too early';
+    // To go on without a leader that never stopped, they needed the minimum among them, and one that could be elected.
+    const couldGoOn = absent.length >= min_isr && absent.some((id) => claims.includes(id));
+    return leaderRanOn && !couldGoOn ? 'safe' : 'unsafe';
   };
-  if (!hasReported(state) || (state.joint && !hasReported(state.joint))) return undefined;
-  return { ...state, generation, leader_epoch: generation * EPOCHS_PER_GENERATION };
+  const verdicts = [judge(state), ...(state.joint ? [judge(state.joint)] : [])];
+  if (verdicts.includes('too early')) return undefined;
+  const next = { ...state, generation, leader_epoch: generation * EPOCHS_PER_GENERATION };
+  if (!verdicts.includes('unsafe')) return next;
+  return acceptsLoss ? { ...next, unclean_epoch: next.leader_epoch } : undefined;
 }
 
 /**
