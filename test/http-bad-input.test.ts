@@ -23,6 +23,12 @@ afterEach(async () => {
   expect([config, partitions.map(({ endOffset }) => endOffset)]).toEqual([{}, [1]]);
 });
 
+test('a deletion with a body is refused, since its fields would be ignored', async () => {
+  const { status, json } = await call('DELETE', '/v1/topics/kept', { dryRun: true });
+  expect([status, json.detail]).toEqual([400, expect.stringContaining('takes no body')]);
+  expect((await call('DELETE', '/v1/topics/missing', {})).status).toBe(404);
+});
+
 const afterGood = (record) => `{"records":[{"value":1},${record}]}`;
 
 test.each([

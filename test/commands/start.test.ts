@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Admin } from '@highwater/client';
 import { holdPort, isPortFree } from '@highwater/testing/supervisor';
@@ -121,6 +121,7 @@ test('a directory keeps its number of brokers, and refuses fewer', async () => {
   const fewer = start('--brokers', 1);
   await fewer.printed(/^error: .* holds 2 brokers, so --brokers cannot be 1\./);
   expect(await fewer.ended).toMatchObject({ code: 1, stdout: '' });
+  rmSync(join(dir, 'broker-2'), { recursive: true });
   const pids = await pidsPrintedBy(highwater(['start', '--dir', dir, '--port', port]));
   expect(Object.keys(pids)).toEqual(['broker-1', 'broker-2', 'controller-1', 'coordinator-1']);
 });

@@ -28,6 +28,15 @@ test('copies of any age, merged in any order, give the newest records', () => {
   fc.assert(property, { seed: 4, numRuns: 300 });
 });
 
+test('when two topics of one name meet, the later one keeps its own partitions', () => {
+  const [later, other] = [
+    [topic('a', 9), state('a', 0, 9)],
+    [topic('b', 4), state('b', 3, 1)],
+  ];
+  expect(merged([later, other])).toEqual(merged([later]));
+  expect(merged([other, later])).toEqual(merged([later]));
+});
+
 test('a removed key removes nothing, and a deletion record removes its topic', () => {
   const created = [topic('a', 1), state('a', 0, 1)];
   expect(merged([created, [[KEYS.topic('orders'), null]]])).toEqual(merged([created]));

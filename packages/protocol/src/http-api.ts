@@ -91,7 +91,7 @@ export interface Removal {
   /** These are sure to go. */
   records: number;
   bytes: number;
-  /** The most that may go. Higher when a log is too large to read whole, and null when a leader gave no answer. */
+  /** The most that may go. Higher when more would go soon or a log is too large to read whole, and null when a leader gave no answer. */
   maxRecords: number | null;
   maxBytes: number | null;
   /** The records with no key that were found. Compaction keeps them, but a compacted topic refuses new ones. */

@@ -78,6 +78,8 @@ export interface RemovalQuery {
   readonly config: LogConfig;
   /** Records that would expire this soon count as well. */
   readonly withinMs: number;
+  /** With it, the maximum also covers what retention would remove this soon, or as the log grows. */
+  readonly soonMs?: number;
   /** About the most that may be read. */
   readonly budgetBytes: number;
 }

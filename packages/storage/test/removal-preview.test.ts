@@ -23,6 +23,16 @@ test('a lower retention is counted exactly, with no read, and nothing changes', 
   expect([machine.seen.segmentBytesRead, log.startOffset, log.config.retentionMs]).toEqual([0, 3, -1]);
 });
 
+test('the maximum covers what would go a little later, or at the next roll', async () => {
+  const log = await new Machine().start();
+  fill(log, 45);
+  const soon = { soonMs: 3_600_000 };
+  for (const change of [{ retentionMs: 86_400 }, { retentionBytes: 1 }])
+    expect(await preview(log, change, soon)).toMatchObject({ records: 0, maxRecords: 45, maxBytes: 4500 });
+  for (const change of [{ retentionMs: 86_400_000 }, { retentionBytes: 5000 }])
+    expect(await preview(log, change, soon)).toMatchObject({ maxRecords: 0 });
+});
+
 test('what the present settings remove anyway is left out', async () => {
   const log = await new Machine({ segmentBytes: 1000, retentionBytes: 3000 }).start();
   fill(log, 45);

@@ -60,11 +60,17 @@ export interface Route extends Omit<RouteDefinition<TObject, TObject>, 'handle'>
   handle(request: FastifyRequest, reply: FastifyReply, front: Front): unknown;
 }
 
+/** Some clients send `{}` with every request. */
+function mayHaveFields({ headers }: FastifyRequest): boolean {
+  return headers['transfer-encoding'] !== undefined || Number(headers['content-length']) > '{}'.length;
+}
+
 export function defineRoute<Params extends TObject, Query extends TObject>(
   definition: RouteDefinition<Params, Query>,
 ): Route {
   const { method, url, schema } = definition;
   const refusesKey = method !== 'GET' && !('idempotency-key' in (schema.headers?.properties ?? {}));
+  const refusesBody = method !== 'GET' && schema.body === undefined;
   return {
     method,
     url,
@@ -74,6 +80,12 @@ export function defineRoute<Params extends TObject, Query extends TObject>(
         throw new HighwaterError(
           'INVALID_REQUEST',
           'Idempotency-Key is for writes of records, so a repeat of this request would not be recognised. Nothing was done. Send it without the header.',
+        );
+      // Ignoring it would turn a deletion with `{"dryRun":true}`, or with a filter, into a whole and real one.
+      if (refusesBody && mayHaveFields(request))
+        throw new HighwaterError(
+          'INVALID_REQUEST',
+          'This request takes no body, and its fields would be ignored. Nothing was done. Send it without one.',
         );
       const params = readParameters(schema.params, request.params as object) as Static<Params>;
       const query = readParameters(schema.querystring, request.query as object) as Static<Query>;

@@ -21,7 +21,7 @@ export function addStartCommand(program: Command): void {
     .description('Run a cluster on this machine, one process for each service. Ctrl-C stops them all.')
     .option(
       '--brokers <count>',
-      'how many brokers (default: as many as --dir holds, else 3)',
+      'how many brokers (default: as many as last ran in --dir, else 3)',
       integerFrom(1, MAX_SERVICES_OF_A_KIND),
     )
     .option('--port <port>', "broker 1's port; the others follow it", integerFrom(1, 65_535), 9092)

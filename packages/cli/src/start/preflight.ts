@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { tryLockFile } from '@highwater/os';
 import { messageOf, StartupError } from '@highwater/protocol';
@@ -9,6 +9,8 @@ import {
   MAX_SERVICES_OF_A_KIND,
   PLANNED_KEYS,
 } from '@highwater/testing/supervisor';
+
+const COUNT_FILE = 'broker-count';
 
 export function checkOverrides(overrides: readonly string[]): void {
   const key = PLANNED_KEYS.find((key) => overrides.some((text) => text.toLowerCase().startsWith(`${key}=`)));
@@ -58,11 +60,21 @@ export function brokersIn(dir: string): number {
   return ids.findLast((id) => existsSync(join(dir, `broker-${id}`, 'meta.properties'))) ?? 0;
 }
 
+/** How many brokers the last start ran. Their folders alone cannot tell, as the last one's may be missing. */
+export function lastBrokerCount(dir: string): number {
+  const file = join(dir, COUNT_FILE);
+  return existsSync(file) ? Number.parseInt(readFileSync(file, 'utf8'), 10) || 0 : 0;
+}
+
+export function saveBrokerCount(dir: string, brokers: number): void {
+  writeFileSync(join(dir, COUNT_FILE), `${brokers}\n`);
+}
+
 /** The brokers that were left out would take their partitions, and perhaps the groups' offsets, offline. */
 export function checkBrokerCount(dir: string, earlier: number, brokers: number): void {
   if (brokers >= earlier) return;
   throw new StartupError(
     `${dir} holds ${earlier} brokers, so --brokers cannot be ${brokers}. Leave the flag out, or choose another --dir. ` +
-      `To shrink the cluster, remove broker ${earlier} with "highwater drain", and then delete its folder.`,
+      `To shrink the cluster, remove broker ${earlier} with "highwater drain", delete its folder, and start with --brokers ${earlier - 1}.`,
   );
 }

@@ -13,7 +13,9 @@ import {
   checkBrokerCount,
   checkOverrides,
   checkPorts,
+  lastBrokerCount,
   lockDirectory,
+  saveBrokerCount,
 } from './preflight.ts';
 
 const DEFAULT_BROKERS = 3;
@@ -22,7 +24,7 @@ export async function runCluster(options: StartOptions): Promise<void> {
   const { port, metadata, topic: topics = [], override: overrides = [] } = options;
   const dir = resolve(options.dir);
   const earlier = brokersIn(dir);
-  const brokers = options.brokers ?? (earlier || DEFAULT_BROKERS);
+  const brokers = options.brokers ?? (Math.max(earlier, lastBrokerCount(dir)) || DEFAULT_BROKERS);
   const ports = Array.from({ length: brokers }, (_, index) => port + index);
   checkOverrides(overrides);
   await checkPorts(ports);
@@ -54,6 +56,7 @@ export async function runCluster(options: StartOptions): Promise<void> {
   async function start(): Promise<void> {
     // A store outside the directory may be another cluster's, which would take new broker ids in for good.
     await supervisor.start({ firstBrokers: metadata === undefined ? brokers : Math.max(1, earlier) });
+    if (brokers !== lastBrokerCount(dir)) saveBrokerCount(dir, brokers);
     await createTopics(supervisor, topics);
     endOfStart();
     if (!stopping.signal.aborted) console.log(banner(supervisor, dir, topics[0]?.name));

@@ -36,7 +36,11 @@ function linesOf({ name, total, partitions }: TopicChangePreview): string[] {
   return [
     `Topic ${name} would lose ${recordsOf(total)} of its records (${bytesOf(total)}) for good.`,
     table([['PARTITION', 'RECORDS', 'SIZE'], ...rows]),
-    ...(isPartlyRead ? ['A range means that the log was too large to read whole.'] : []),
+    ...(isPartlyRead
+      ? [
+          'The upper figure adds what would go within an hour or as the log grows, and what was too large to read.',
+        ]
+      : []),
     ...partitions.flatMap(({ partition, unknown }) =>
       unknown ? [`Partition ${partition} could not be counted. ${unknown}`] : [],
     ),

@@ -35,7 +35,8 @@ export function RemovalPreview({ total, partitions }: TopicChangePreview): VNode
           <Notice tone="bad">
             <strong>{verdictOn(total)}</strong>
             {unknownCount > 0 && ` ${plural(unknownCount, 'partition')} could not be counted.`}
-            {isPartlyRead && ' A range means that the log was too large to read whole.'}
+            {isPartlyRead &&
+              ' The upper figure adds what would go within an hour or as the log grows, and what was too large to read.'}
           </Notice>
           <Card>
             <PagedTable

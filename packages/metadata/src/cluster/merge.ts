@@ -17,6 +17,8 @@ export interface MergeOptions {
    * there is no other, and without its leader, so that the partition is at least known to be offline.
    */
   readonly minPartitionGeneration: number;
+  /** The image is that of a broker with no claims, so such a state also replaces an older one. */
+  readonly isBlank?: boolean;
 }
 
 /**
@@ -30,15 +32,26 @@ export function changesToMerge(
 ): Change[] {
   const newer = new Map<string, { key: StampedKey; record: Stamp; value: string }>();
   const deletedNames = new Map<string, string>();
-  for (const [path, value] of offered) {
+  const parsed = [...offered].flatMap(([path, value]) => {
     const key = parseStampedKey(path);
-    if (!key || value === null) continue;
-    const record = JSON.parse(value) as Stamp;
-    const held = newer.get(path)?.record ?? image.records.get(path);
+    return key && value !== null ? [{ path, key, value, record: JSON.parse(value) as Stamp }] : [];
+  });
+  // Topics come first, as they decide whose partitions count.
+  parsed.sort((a, b) => Number(b.key.kind === 'topic') - Number(a.key.kind === 'topic'));
+  for (const { path, key, value, record } of parsed) {
+    let held = newer.get(path)?.record ?? image.records.get(path);
+    if (key.kind === 'partition') {
+      // Two topics of one name can meet after a restore, and the stamps of one's states say nothing of the other's.
+      const topic =
+        (newer.get(KEYS.topic(key.topic))?.record as TopicRecord | undefined) ?? image.topics.get(key.topic);
+      const topicId = owningTopicId(key, record);
+      if (topic && topic.id !== topicId) continue;
+      if (topic && held && owningTopicId(key, held) !== topicId) held = undefined;
+    }
     if (held && !supersedes(key, record, held)) continue;
     if (key.kind !== 'partition' || record.generation >= options.minPartitionGeneration)
       newer.set(path, { key, record, value });
-    else if (!held)
+    else if (!held || options.isBlank)
       newer.set(path, {
         key,
         record,

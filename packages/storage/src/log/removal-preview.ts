@@ -60,14 +60,30 @@ export class RemovalCounter {
 
     const expired = await this.#countExpired(state.segments.slice(expiredNow, expiredNext));
     const replaced = await this.#countReplaced(compactsMore ? compacted : [], compactedOffset);
+    const soonFrom = Math.max(expiredNext, this.#countGoingSoon(state.config));
+    const soon = state.segments.slice(soonFrom, this.#countGoingSoon(config));
+    const maxRecords = expired.maxRecords + replaced.maxRecords + countOffsets(soon, state.startOffset);
     return {
       records: expired.records + replaced.records,
       bytes: expired.bytes + replaced.bytes,
-      maxRecords: expired.maxRecords + replaced.maxRecords,
-      maxBytes: expired.bytes + replaced.maxBytes,
+      maxRecords: Math.min(maxRecords, state.endOffset - state.startOffset),
+      maxBytes: Math.min(expired.bytes + replaced.maxBytes + sizeOf(soon), state.sizeBytes),
       keylessRecords: replaced.keylessRecords,
       costBytes: this.#costBytes,
     };
+  }
+
+  /** How many of the oldest segments expire within `soonMs`, or go as a log that is over its size grows. */
+  #countGoingSoon(config: LogConfig): number {
+    const state = this.#state;
+    const { soonMs } = this.#query;
+    if (soonMs === undefined) return 0;
+    const count = countExpiredSegments(state, state.time.nowMs() + soonMs, config, state.endOffset);
+    const isOverSize =
+      config.delete &&
+      config.retentionBytes >= 0 &&
+      sizeOf(state.segments.slice(count)) > config.retentionBytes;
+    return isOverSize ? count + 1 : count;
   }
 
   async #countExpired(

@@ -21,6 +21,8 @@ import type { Router } from './router.ts';
 /** One broker reads at most this much for one dry run, and stops reading this long after it was asked. */
 const BUDGET_BYTES = 32 << 20;
 const READ_TIME_MS = 5000;
+/** A retention that was given in seconds, or in another wrong unit, mostly ends within this time. */
+const SOON_MS = 60 * 60_000;
 const CALL_TIMEOUT_MS = 15_000;
 
 const NOTHING: Removal = { records: 0, bytes: 0, maxRecords: 0, maxBytes: 0, keylessRecords: 0 };
@@ -77,7 +79,12 @@ export class RemovalPreviewer {
         }
         const budgetBytes = clock.monotonicMs() < deadlineMs ? leftBytes / (partitions.length - index) : 0;
         try {
-          const { costBytes, ...removal } = await log.previewRemoval({ config, withinMs, budgetBytes });
+          const { costBytes, ...removal } = await log.previewRemoval({
+            config,
+            withinMs,
+            soonMs: SOON_MS,
+            budgetBytes,
+          });
           leftBytes -= costBytes;
           removals.push({ partition, ...removal });
         } catch (error) {

@@ -162,7 +162,10 @@ export class LocalMetadata {
   }
 
   async #merge(generation: GenerationRecord, update: StoreUpdate): Promise<void> {
-    const changes = changesToMerge(this.image, this.#offered, { minPartitionGeneration: generation.number });
+    const changes = changesToMerge(this.image, this.#offered, {
+      minPartitionGeneration: generation.number,
+      isBlank: this.mayLackTopics,
+    });
     this.#offered.clear();
     this.#storeWentBack = false;
     await this.#save(changes, {

@@ -188,7 +188,7 @@ export class Membership {
     if (this.#metadata.directoryEpoch.judge(changes) === 'fork') {
       this.#refuse(
         `The log directory ${this.#directory.path} comes from a copy of the cluster in ${store.description}, and has run by itself since. ` +
-          "Set log.dirs to this broker's own directory, or to an empty one.",
+          "Set log.dirs to this broker's own directory, or to an empty one. To go back to that copy, restore every broker from it and empty the metadata store.",
       );
       return;
     }
