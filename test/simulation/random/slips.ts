@@ -1,3 +1,4 @@
+import type { PartitionState } from '@highwater/metadata';
 import type { MemoryDisk } from '@highwater/storage/memory';
 import { LOG_DIR, type SimulatedCluster } from '../cluster.ts';
 import type { SimulatedPartition } from '../partition.ts';
@@ -8,9 +9,10 @@ const IDENTITY = `${LOG_DIR}/meta.properties`;
 /** Long enough for a partition that has what it needs to elect a leader, and to refill the others. */
 const PATIENCE_MS = 6000;
 
-const hasIdentity = (disk: MemoryDisk) => disk.listFiles(IDENTITY).length > 0;
-const directoryIdOn = (disk: MemoryDisk) =>
-  hasIdentity(disk) ? /directory\.id=(.*)/.exec(String(disk.readFile(IDENTITY)))?.[1] : undefined;
+function fieldOn(disk: MemoryDisk, key: string) {
+  const lines = disk.listFiles(IDENTITY).flatMap((path) => String(disk.readFile(path)).split('\n'));
+  return lines.find((line) => line.startsWith(`${key}=`))?.slice(key.length + 1);
+}
 
 /** The disks that are not mounted, and the backups. */
 export class Shelf {
@@ -19,6 +21,7 @@ export class Shelf {
   readonly backups = new Map<number, { disk: MemoryDisk; directoryId: string; epoch: number }>();
   readonly #cluster: SimulatedCluster;
   readonly #spares = new Set<MemoryDisk>();
+  readonly #heard = new Set<MemoryDisk>();
 
   constructor(cluster: SimulatedCluster) {
     this.#cluster = cluster;
@@ -49,7 +52,7 @@ export class Shelf {
 
   /**
    * A stand-in that refilled may have gone on to commit records, and partitions then name it as the directory that
-   * they wait for. This does as they say, and never holds an election.
+   * they wait for. This does as they say.
    */
   async fetchAwaitedDirectories(partitions: SimulatedPartition[], isHealthy: () => boolean) {
     const { time } = this.#cluster;
@@ -59,27 +62,42 @@ export class Shelf {
       await time.runUntil(() => time.nowMs >= deadlineMs || isHealthy());
       timer.cancel();
       if (isHealthy()) return;
-      for (const partition of partitions) {
-        const disks = await this.#awaitedBy(partition);
-        if (disks.size === 0) continue;
-        this.mount(disks);
-        break;
-      }
+      for (const partition of partitions) if (await this.#help(partition)) break;
     }
   }
 
-  async #awaitedBy({ topic, partition }: SimulatedPartition) {
+  /** False if it needs nothing that an operator can give. */
+  async #help({ topic, partition }: SimulatedPartition) {
     const cluster = this.#cluster;
     const { image } = await cluster.readStore();
     const record = image.topics.get(topic);
     const state = record && image.partition(record, partition);
-    const generation = Math.max(...Array.from(image.brokers.values(), (broker) => broker.generation));
+    if (!state) return false;
+    const isRestored = [...image.brokers.values()].every(({ generation }) => generation <= state.generation);
+    const disks = this.#awaitedBy(state, isRestored);
+    if (disks.size > 0) return Boolean(this.mount(disks));
+    if (isRestored || !state.changing_directory) return false;
+
+    // The store forgot whether a stand-in joined, and a lost disk may have known. Each stand-in reports before the election.
+    for (const id of state.changing_directory) {
+      const disk = [...this.#spares].find(
+        (spare) => fieldOn(spare, 'broker.id') === `${id}` && !this.#heard.has(spare),
+      );
+      if (!disk) continue;
+      this.#heard.add(disk).add(cluster.disk(id));
+      return Boolean(this.mount(new Map([[id, disk]])));
+    }
+    await cluster.call((broker) => broker.electLeader(topic, partition, { type: 'unclean' }));
+    return true;
+  }
+
+  #awaitedBy(state: PartitionState, isRestored: boolean) {
     const disks = new Map<number, MemoryDisk>();
-    if (!state) return disks;
-    const isRestored = state.generation === generation;
     for (const quorum of isRestored ? [state] : [state.joint ?? state, state]) {
       for (const [index, id] of quorum.replicas.entries()) {
-        const disk = [...this.#spares].find((spare) => directoryIdOn(spare) === quorum.directories[index]);
+        const disk = [...this.#spares].find(
+          (spare) => fieldOn(spare, 'directory.id') === quorum.directories[index],
+        );
         // One claim is enough, and the other replicas refill on the directories that they have now.
         const isAwaited =
           !isRestored || (state.leader === null && state.suspended?.includes(id) && disks.size === 0);
