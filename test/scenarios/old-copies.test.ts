@@ -104,6 +104,22 @@ test("another broker's journal exposes a copy after the store was wiped", async 
   expect(await orders.read()).toEqual(['early', 'late', 'on 1 and 3']);
 });
 
+test('two copies that start first on an empty store wait for the third broker, which exposes them', async () => {
+  const { cluster, orders, time, copies } = await backUpAndWriteOn([1, 2], 'stopped');
+  cluster.kill('controller-1', ...BROKERS);
+  for (const [id, copy] of copies) cluster.replaceDisk(id, copy);
+  cluster.store.flush();
+  await cluster.start('controller-1', 1, 2);
+  const write = orders.send('would take offset 1', { via: 1 });
+  await time.runFor(2000);
+  await cluster.start(3);
+  expect(await time.settle(write)).toMatchObject({ outcome: 'rejected' });
+  await time.runFor(2000);
+  expect(cluster.logged(/is an old copy/)).toHaveLength(2);
+  await cluster.call((broker) => broker.electLeader('orders', 0, { type: 'unclean' }), 3);
+  expect(await orders.read()).toEqual(['early', 'late']);
+});
+
 test.each([
   ['knows to be committed', 1000],
   ['has only just acknowledged', 0],

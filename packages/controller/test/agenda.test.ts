@@ -11,6 +11,7 @@ const situation = (status = {}, rest = {}) => ({
     [1, { liveness: 'alive', status: { sequence: 1, revision: 1, troubles: [], ...status } }],
   ]),
   reported: new Map(),
+  recentlyStarted: new Set(),
   ...rest,
 });
 

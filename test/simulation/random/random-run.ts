@@ -132,6 +132,9 @@ async function run(
   const hasSlips = kinds.some((kind) => kind in SLIPS);
   const forgets = moves || kinds.some((kind) => MAY_FORGET.includes(kind));
   const stage = { cluster, shape, movable, drainee, victim, requests: new Set(), shelf, hasSlips, forgets };
+  // Were the store to forget what several stand-ins did together, their own directories would know nothing of it.
+  if (hasSlips && forgets)
+    cluster.network.impose('drop', ({ route }) => route === 'alter-isr' && shelf.slipped.size > 1);
   await injectFaults(stage, load, kinds, moves);
   await time.settle(load.stop());
   await shelf.fetchAwaitedDirectories(all, isHealthy);

@@ -37,12 +37,12 @@ export class Agenda {
 }
 
 /** How far a broker has read the store changes with every write, and matters only to topics that stay on the agenda. */
-function premisesOf({ brokers, reported }: Situation): string {
+function premisesOf({ brokers, reported, recentlyStarted }: Situation): string {
   const views = Array.from(brokers, ([id, view]) => [
     id,
     view.liveness === 'alive'
       ? { ...view.status, sequence: 0, revision: 0, directoryHistory: [] }
       : view.liveness,
   ]);
-  return JSON.stringify([views, [...reported]]);
+  return JSON.stringify([views, [...reported], [...recentlyStarted]]);
 }

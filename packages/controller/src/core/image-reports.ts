@@ -18,12 +18,23 @@ export class ImageReports {
   readonly #witnesses = new Set<number>();
   /** The directory epoch in each report of `merged`. */
   readonly #epochs = new Map<number, number>();
+  readonly #restarted = new Set<number>();
+  #firstReportMs: number | undefined;
   readonly #received = new Map<number, ImageReport>();
 
   constructor(environment: Environment, generationId: string, onReport: () => void) {
     this.#environment = environment;
     this.generationId = generationId;
     this.#onReport = onReport;
+  }
+
+  /**
+   * The brokers that have started since the store lost changes, for the first lease period of reports. Their directories
+   * may be old ones, which only another broker's report would show, and that broker may be starting too.
+   */
+  recentlyStarted(leaseMs: number): ReadonlySet<number> {
+    const isEarly = this.#environment.clock.monotonicMs() < (this.#firstReportMs ?? 0) + leaseMs;
+    return isEarly ? this.#restarted : new Set();
   }
 
   /** Asks each broker that has promised, once per incarnation. */
@@ -55,6 +66,8 @@ export class ImageReports {
       this.#received.delete(id);
       this.merged.set(id, report.directoryId);
       this.#epochs.set(id, report.directoryEpoch);
+      this.#firstReportMs ??= this.#environment.clock.monotonicMs();
+      if (!report.ranOn) this.#restarted.add(id);
       if (!report.isBlank) this.#witnesses.add(id);
     }
     this.#forgetOldCopies(image, draft.stamp.generation);

@@ -14,6 +14,8 @@ export interface Situation {
   readonly brokers: BrokerViews;
   /** The directory ids of the brokers that have promised to this generation and reported. */
   readonly reported: ReadonlyMap<number, string>;
+  /** Those of them whose word alone restores no partition yet. */
+  readonly recentlyStarted: ReadonlySet<number>;
   /** Most brokers have reported. */
   readonly settled: boolean;
   readonly uncleanByDefault: boolean;
@@ -44,7 +46,7 @@ export function reconcileBrokers({ image, brokers }: Situation, draft: Draft): v
 
 /** Drafts the next state of each partition on the agenda. False if one has used up this generation's leader epochs. */
 export function reconcilePartitions(situation: Situation, agenda: Agenda, draft: Draft): boolean {
-  const { image, brokers, reported, settled } = situation;
+  const { image, brokers, reported, recentlyStarted, settled } = situation;
   const { generation } = draft.stamp;
   const topics = [...agenda.take(situation)];
   const turns = new CopyTurns(image, topics);
@@ -61,7 +63,7 @@ export function reconcilePartitions(situation: Situation, agenda: Agenda, draft:
           ? state
           : recoverPartition(
               state,
-              { generation: { number: generation, settled }, reported, views },
+              { generation: { number: generation, settled }, reported, recentlyStarted, views },
               unclean,
             );
       if (!current) continue;

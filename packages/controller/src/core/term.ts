@@ -225,6 +225,7 @@ export class Term {
       image,
       brokers,
       reported: this.#reports.merged,
+      recentlyStarted: this.#reports.recentlyStarted(this.#config['broker.session.timeout.ms']),
       settled: generation.settled,
       uncleanByDefault,
       restorePreferred,

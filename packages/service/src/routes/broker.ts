@@ -68,6 +68,8 @@ export interface ImageReport {
   readonly directoryEpoch: number;
   /** Its copy began with this generation, so it knows nothing that the store forgot. */
   readonly isBlank: boolean;
+  /** This process followed an earlier generation, so its directory was in use when the store lost changes. */
+  readonly ranOn: boolean;
   readonly records: readonly (readonly [key: string, value: string])[];
 }
 

@@ -69,7 +69,9 @@ export const FETCH: Script[] = [
       const parked = ask('woken', [{ partition: 1 }], { ...FOREVER, minBytes: 1 });
       await peer.reconnect();
       await peer.write(topic.name, [batch()], 1);
-      await parked;
+      // Kafka reads its high watermark before its log, so a fetch that races the write can show the one from before it.
+      const [woken] = (await parked).responses[0].partitions;
+      Object.assign(woken, { highWatermark: 'racing', lastStableOffset: 'racing' });
       await peer.write(topic.name, [compressed(batch(), 'zstd')], 1);
       await ask('zstd', [{ partition: 1, fetchOffset: 1 }]);
       await peer.call(DeleteRecords, deleteBefore(topic.name, 4));

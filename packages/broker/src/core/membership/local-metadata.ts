@@ -50,6 +50,7 @@ export class LocalMetadata {
   readonly #offered = new Map<string, string | null>();
   #progress: Progress;
   #storeWentBack = false;
+  #caughtUpInGeneration: string | undefined;
 
   constructor(context: BrokerContext, directory: LogDirectory) {
     this.#context = context;
@@ -109,6 +110,7 @@ export class LocalMetadata {
       directoryId: this.#directory.directoryId,
       directoryEpoch: this.directoryEpoch.value,
       isBlank: this.mayLackTopics || this.#progress.firstGeneration === this.promise?.number,
+      ranOn: this.#caughtUpInGeneration !== undefined && this.#caughtUpInGeneration !== this.promise?.id,
       records,
     };
   }
@@ -150,6 +152,7 @@ export class LocalMetadata {
     if (isNewGeneration || update.cursor.revision !== this.revision) await this.#merge(generation, update);
     if (this.hasCaughtUp || !generation.settled) return;
     this.hasCaughtUp = true;
+    this.#caughtUpInGeneration = generation.id;
     this.changed.notify();
   }
 

@@ -36,6 +36,8 @@ export interface Recovery {
   readonly generation: Pick<GenerationRecord, 'number' | 'settled'>;
   /** The directory ids of the brokers that have promised to this generation, and whose reports are merged. */
   readonly reported: ReadonlyMap<number, string>;
+  /** Those of them whose word alone is not enough yet, as the other replicas may be about to report. */
+  readonly recentlyStarted?: ReadonlySet<number>;
   readonly views: ReplicaViews;
 }
 
@@ -47,7 +49,7 @@ export interface Recovery {
  */
 export function recoverPartition(
   state: PartitionState,
-  { generation: { number: generation, settled }, reported, views }: Recovery,
+  { generation: { number: generation, settled }, reported, recentlyStarted, views }: Recovery,
   acceptsLoss = false,
 ): PartitionState | undefined {
   // Replicas on new disks may have forgotten that it moved away. Half of the brokers know where it was sent.
@@ -65,8 +67,11 @@ export function recoverPartition(
         reported.get(id) !== (directoryOf(state, id) ?? directoryOf(quorum, id)) ||
         state.changing_directory?.includes(id),
     );
+    const haveAllReported = replicas.every((id) => reported.has(id));
+    if (!haveAllReported && replicas.every((id) => absent.includes(id) || recentlyStarted?.has(id)))
+      return 'too early';
     if (replicas.length - absent.length >= recoveryQuorum(replicas.length, min_isr)) return 'safe';
-    if (!knowsOfMoves || !replicas.every((id) => reported.has(id))) return 'too early';
+    if (!knowsOfMoves || !haveAllReported) return 'too early';
     // To go on without a leader that never stopped, they needed the minimum among them, and one that could be elected.
     const couldGoOn = absent.length >= min_isr && absent.some((id) => claims.includes(id));
     return leaderRanOn && !couldGoOn ? 'safe' : 'unsafe';
