@@ -104,6 +104,23 @@ test("another broker's journal exposes a copy after the store was wiped", async 
   expect(await orders.read()).toEqual(['early', 'late', 'on 1 and 3']);
 });
 
+test('a copy acknowledges nothing while the store that would expose it is being restored', async () => {
+  const { cluster, orders, time, copies } = await backUpAndWriteOn([3], 'running');
+  await time.runFor(2000);
+  const release = cluster.network.impose('hold', ({ route }) => route === 'report-image');
+  cluster.store.flush();
+  await time.runFor(500);
+  cluster.kill(3);
+  cluster.replaceDisk(3, copies.get(3));
+  void cluster.launch(3);
+  let answer: unknown;
+  orders.send('held', { via: 1 }).then((result) => (answer = result));
+  await time.runFor(2000);
+  expect([answer, orders.logOn(3).endOffset]).toEqual([undefined, 1]);
+  release();
+  await time.runUntil(() => answer === 2);
+});
+
 test('two copies that start first on an empty store wait for the third broker, which exposes them', async () => {
   const { cluster, orders, time, copies } = await backUpAndWriteOn([1, 2], 'stopped');
   cluster.kill('controller-1', ...BROKERS);

@@ -67,6 +67,7 @@ export class ReplicaManager {
       isLive: (id, incarnation) =>
         metadata.image.isLive(id) &&
         (incarnation === undefined || metadata.image.brokers.get(id)?.incarnation === incarnation),
+      hasCaughtUp: () => metadata.hasCaughtUp,
       onChange: (replica) => this.#onReplicaChange(replica),
       onLead: (replica) => this.sessions.admitWaiting(replica),
       onNews: (replica, news) => this.sessions.announce(replica, news),
@@ -100,8 +101,14 @@ export class ReplicaManager {
     this.#removeDeleted();
     this.#sync(Array.from(image.topics.values(), (topic) => [topic, 'all']));
     this.#metadata.listen((changes) => this.#onMetadata(changes));
-    this.#metadata.directoryEpoch.renewed.listen(() => {
+    const reviewRoles = (): void => {
       for (const replica of this.#replicas.values()) replica.update(replica.state, replica.config);
+    };
+    this.#metadata.directoryEpoch.renewed.listen(reviewRoles);
+    const stopListening = this.#metadata.changed.listen(() => {
+      if (!this.#metadata.hasCaughtUp) return;
+      stopListening();
+      reviewRoles();
     });
     await this.folders.afterAll(() => {});
 

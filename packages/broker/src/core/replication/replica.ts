@@ -31,6 +31,8 @@ export interface ReplicaDisk {
 
 export interface ReplicaEvents {
   isLive(brokerId: number, incarnation?: string): boolean;
+  /** Whether this process has read a settled store, which would have shown its directory to be an old copy. */
+  hasCaughtUp(): boolean;
   /** Its state, its role or its storage changed. */
   onChange(replica: Replica): void;
   onLead(replica: Replica): void;
@@ -52,6 +54,7 @@ export class Replica {
   readonly #directory: LogDirectory;
   readonly #reserve: DiskReserve;
   readonly #syncs: StallWatch;
+  readonly #firstState: PartitionState;
   #lastLedEpoch = -1;
   #resignedEpoch: number | undefined;
   #rewriting = false;
@@ -71,6 +74,7 @@ export class Replica {
     this.id = partition.id;
     this.key = partitionKey(partition.id.topicId, partition.id.partition);
     this.state = partition.state;
+    this.#firstState = partition.state;
     this.config = partition.config;
     this.storage = new ReplicaStorage(context, directory, journal, {
       id: this.id,
@@ -88,8 +92,9 @@ export class Replica {
     const { leader } = this.state;
     const { brokerId } = this.#context;
     if (!this.storage.log || this.#rewriting || leader === null || leader === brokerId) return undefined;
-    // The leader would count its fetches towards the claim of the directory that is not here.
-    if (this.isOnNewDisk && this.state.isr.includes(brokerId)) return undefined;
+    // The leader counts an ISR member's fetches towards the claim of the directory that the state names, which this must be.
+    const mayBeOldCopy = this.state === this.#firstState && !this.#events.hasCaughtUp();
+    if ((this.isOnNewDisk || mayBeOldCopy) && this.state.isr.includes(brokerId)) return undefined;
     return hostsOf(this.state).includes(brokerId) ? leader : undefined;
   }
 
