@@ -108,9 +108,9 @@ test('a copy acknowledges nothing while the store that would expose it is being 
   const { cluster, orders, time, copies } = await backUpAndWriteOn([3], 'running');
   await time.runFor(2000);
   const release = cluster.network.impose('hold', ({ route }) => route === 'report-image');
+  cluster.kill('controller-1', 3);
   cluster.store.flush();
-  await time.runFor(500);
-  cluster.kill(3);
+  await cluster.start('controller-1');
   cluster.replaceDisk(3, copies.get(3));
   void cluster.launch(3);
   let answer: unknown;

@@ -62,7 +62,7 @@ export class ElectableHoldAll {
       } else {
         const { log, fault, claimLostAtEpoch, cutTail } = replicas[id].storage;
         // Damage can pass for a torn tail, so a replica that cut one is elected only after a comparison.
-        const mayBeTorn = cutTail && log?.endOffset < this.committedOffset;
+        const mayBeTorn = cutTail && log?.syncedOffset < this.committedOffset;
         if (fault?.damaged || claimLostAtEpoch !== undefined || mayBeTorn) held = undefined;
         else if (log) held = this.#matches(log) ? log.syncedOffset : -1;
       }
