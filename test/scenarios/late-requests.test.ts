@@ -48,6 +48,20 @@ describe('a join that is held up', () => {
     expect((await ada.poll({ via: 2 })).partitions).toEqual([0]);
   });
 
+  test('until its member has expired tells that member to join again, and not that its cursor was altered', async () => {
+    const { member, network, time, describe } = await simulateGroup();
+    const release = holdNext(network, 'sync-member');
+    const ada = member('ada', { sessionTimeoutMs: 10_000 });
+    await ada.poll();
+    await time.runFor(11_000);
+    expect((await describe()).members).toEqual([]);
+    release();
+    await time.runFor(100);
+    await expect(ada.poll()).rejects.toMatchObject({ code: 'UNKNOWN_MEMBER_ID' });
+    ada.cursor = undefined;
+    expect((await ada.poll()).partitions).toEqual([0]);
+  });
+
   test('is not sent again once its client has gone', async () => {
     const { cluster, member, network, time } = await simulateGroup();
     const mend = network.impose('drop', ({ route }) => route === 'sync-member');

@@ -6,6 +6,7 @@ import { type PartitionKey, partitionKey, splitPartitionKey } from './routes/bro
 export const EARLIEST = -2;
 
 export const DIGEST_LENGTH = 22;
+const SECRET_TAG_LENGTH = 6;
 const ABSENT = -1;
 
 export interface CursorPosition {
@@ -25,6 +26,8 @@ export interface Cursor {
   /** From `digestOf(group, member)`. */
   readonly owner: string;
   readonly session: string;
+  /** Tells which secret signed it. The cursors of release 0.1.0 have none. */
+  readonly secretTag?: string | undefined;
   /** Counts polls, so that each starts with another partition. */
   readonly turn: number;
   readonly positions: ReadonlyMap<PartitionKey, CursorPosition>;
@@ -45,7 +48,7 @@ export function encodeCursor(cursor: Cursor, secret: string): string {
     byTopic.get(topicId)?.push([partition, grant, offset, ...optional]);
   }
   const payload = Buffer.from(
-    JSON.stringify([cursor.owner, cursor.session, cursor.turn, [...byTopic]]),
+    JSON.stringify([cursor.owner, cursor.session, cursor.turn, [...byTopic], tagOf(secret)]),
   ).toString('base64url');
   return `${payload}.${signatureOf(payload, secret)}`;
 }
@@ -58,11 +61,20 @@ export function decodeCursor(text: string, owner: string): Cursor {
   return cursor;
 }
 
+/** A join that arrives after its member has expired makes the member anew, in the same session and with another secret. */
+export function isOfEarlierJoin({ secretTag }: Cursor, secret: string): boolean {
+  return secretTag !== undefined && secretTag !== tagOf(secret);
+}
+
 export function verifyCursor(text: string, secret: string): void {
   const [payload = '', signature = ''] = text.split('.');
   if (!timingSafeEqual(Buffer.from(signature), Buffer.from(signatureOf(payload, secret)))) {
     throw invalidCursor('has been altered');
   }
+}
+
+function tagOf(secret: string): string {
+  return digestOf(secret).slice(0, SECRET_TAG_LENGTH);
 }
 
 function signatureOf(payload: string, secret: string): string {
@@ -72,7 +84,9 @@ function signatureOf(payload: string, secret: string): string {
 function parse(text: string): Cursor | undefined {
   const [, payload] = /^([\w-]+)\.[\w-]{22}$/.exec(text) ?? [];
   try {
-    const [owner, session, turn, topics] = JSON.parse(Buffer.from(payload ?? '', 'base64url').toString());
+    const [owner, session, turn, topics, secretTag] = JSON.parse(
+      Buffer.from(payload ?? '', 'base64url').toString(),
+    );
     const positions = new Map<PartitionKey, CursorPosition>();
     for (const [topicId, rows] of topics) {
       for (const row of rows) {
@@ -92,7 +106,7 @@ function parse(text: string): Cursor | undefined {
       }
     }
     return typeof session === 'string' && Number.isSafeInteger(turn)
-      ? { owner, session, turn, positions }
+      ? { owner, session, secretTag, turn, positions }
       : undefined;
   } catch {
     return undefined;

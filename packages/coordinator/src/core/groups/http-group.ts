@@ -4,6 +4,7 @@ import {
   decodeCursor,
   digestOf,
   type GroupReport,
+  isOfEarlierJoin,
   type KeyedOffset,
   type MemberSettings,
   type PartitionKey,
@@ -193,7 +194,8 @@ export class HttpGroup {
     const member = this.#stored.members.get(name);
     if (!member) return;
     if (cursorText !== undefined) {
-      if (decodeCursor(cursorText, digestOf(this.#stored.name, name)).session !== member.session) return;
+      const cursor = decodeCursor(cursorText, digestOf(this.#stored.name, name));
+      if (cursor.session !== member.session || isOfEarlierJoin(cursor, member.secret)) return;
       verifyCursor(cursorText, member.secret);
     }
     this.#put(name, null);
@@ -241,6 +243,7 @@ export class HttpGroup {
         `Someone has joined as ${JSON.stringify(name)} since this cursor was given. Give each consumer a member name of its own.`,
       );
     }
+    if (isOfEarlierJoin(cursor, member.secret)) throw unknownMember(name);
     verifyCursor(cursorText, member.secret);
     (this.#presence.get(name) as Presence).seenMs = this.#ledger.clock.monotonicMs();
     return { cursor, member };
