@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
@@ -24,7 +24,11 @@ function roll(...states: string[]) {
   const cwd = temporaryDirectory();
   const linesOf = (name: string) =>
     existsSync(join(cwd, name)) ? readFileSync(join(cwd, name), 'utf8').trim().split('\n') : [];
-  const set = (id: number, state: string) => writeFileSync(join(cwd, `broker-${id}`), `${state}\n`);
+  /** The file is replaced whole, since an API server never shows a pod half changed. */
+  function set(id: number, state: string) {
+    writeFileSync(join(cwd, 'next'), `${state}\n`);
+    renameSync(join(cwd, 'next'), join(cwd, `broker-${id}`));
+  }
   for (const [index, state] of states.entries()) set(index + 1, state);
   writeFileSync(join(cwd, 'kubectl'), KUBECTL, { mode: 0o755 });
   const env = { ...process.env, PATH: `${cwd}:${process.env.PATH}`, ROLL_INTERVAL_SECONDS: '0.01' };
@@ -56,7 +60,7 @@ test.each([
 ])('a rollout waits for a broker that is %s, and then takes one at a time', async (_, state) => {
   const { set, evicted, ended, output } = roll(state, WELL, WELL);
   expect(await evicted()).toEqual([]);
-  expect(output.stdout).toBe('Waiting for broker-1.\n');
+  await eventually(() => expect(output.stdout).toBe('Waiting for broker-1.\n'));
   set(1, 'new True in-sync');
   expect(await evicted()).toEqual(['broker-3']);
   set(3, 'new True in-sync');
