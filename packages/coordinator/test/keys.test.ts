@@ -8,8 +8,7 @@ import { BlockIndex } from '../src/core/keys/block-index.ts';
 import { IdempotencyKeys } from '../src/core/keys/idempotency-keys.ts';
 import { KeyKeeper } from '../src/core/keys/key-keeper.ts';
 import { finishPin, pinKey } from '../src/core/keys/pins.ts';
-import { decodeEntry, encodeEntry } from '../src/core/log/records.ts';
-import { CoordinatorState } from '../src/core/log/state.ts';
+import { CompactedLog } from './support/compacted-log.ts';
 
 const HOUR_MS = 3_600_000;
 const KEPT_MS = { full: 24 * HOUR_MS, short: SHORT_KEY_RETENTION_MS };
@@ -17,15 +16,13 @@ const KEPT_MS = { full: 24 * HOUR_MS, short: SHORT_KEY_RETENTION_MS };
 /** The coordinator's keys with no network, on a clock that the test moves. */
 class KeyBench {
   nowMs = 0;
-  nextOffset = 0;
   ledger: Ledger;
   keys: IdempotencyKeys;
   keeper: KeyKeeper;
   /** Runs while a block is being read. */
   duringRead = async () => {};
   readonly #config;
-  /** Only each key's last record, as compaction leaves it. */
-  readonly #log = new Map<string, ReturnType<typeof encodeEntry>>();
+  readonly #log = new CompactedLog();
   #producerCount = 0;
 
   constructor(config = {}) {
@@ -34,24 +31,16 @@ class KeyBench {
   }
 
   failOver() {
-    const state = new CoordinatorState();
-    for (const bytes of this.#log.values()) state.apply(decodeEntry(bytes));
-    const write = (entry) => {
-      state.apply(entry);
-      const bytes = encodeEntry(entry);
-      this.#log.delete(String(bytes.key));
-      if (bytes.value) this.#log.set(String(bytes.key), bytes);
-      this.nextOffset++;
-    };
+    const { state, writer } = this.#log.takeOver();
     const read = async (offset: number) => {
-      const { value } = decodeEntry(this.#log.get(JSON.stringify(['key-block', offset])));
+      const value = this.#log.read(['key-block', offset]);
       await this.duringRead();
       return unpackBlock(value);
     };
     const clock = { monotonicMs: () => this.nowMs, wallMs: () => this.nowMs };
-    this.ledger = new Ledger({ clock }, this.#config, state, { write }, () => undefined);
+    this.ledger = new Ledger({ clock }, this.#config, state, writer, () => undefined);
     this.keys = new IdempotencyKeys(this.ledger, { read }, () => false);
-    this.keeper = new KeyKeeper(this.ledger, this);
+    this.keeper = new KeyKeeper(this.ledger, this.#log);
   }
 
   async pin(key: unknown, retention = 'full') {

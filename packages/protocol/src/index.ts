@@ -10,7 +10,6 @@ export * from './records/compression/index.ts';
 export * from './records/decode-batch.ts';
 export * from './records/encode-batch.ts';
 export * from './records/integers.ts';
-export { isExactInt64, LONG_MAX, LONG_MAX_TEXT } from './records/integers.ts';
 export * from './records/marker.ts';
 export * from './records/rebuild-batch.ts';
 export * from './records/record.ts';

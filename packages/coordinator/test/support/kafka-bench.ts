@@ -2,8 +2,7 @@ import { parseConfig } from '@highwater/service';
 import { Groups } from '../../src/core/groups/groups.ts';
 import { Ledger } from '../../src/core/groups/ledger.ts';
 import { commitOffsets } from '../../src/core/kafka/offsets.ts';
-import { decodeEntry, encodeEntry } from '../../src/core/log/records.ts';
-import { CoordinatorState } from '../../src/core/log/state.ts';
+import { CompactedLog } from './compacted-log.ts';
 
 let commitCount = 0;
 
@@ -16,17 +15,19 @@ export const base64 = (text: string) => Buffer.from(text).toString('base64');
 /** The coordinator's groups with no network, on a clock that the test moves. */
 export class Bench {
   nowMs = 0;
-  writes = 0;
   ledger: Ledger;
   groups: Groups;
   readonly #config;
-  /** Only each key's last record, as compaction leaves it. */
-  readonly #log = new Map<string, ReturnType<typeof encodeEntry>>();
+  readonly #log = new CompactedLog();
   #ids = 0;
 
   constructor(config = {}) {
     this.#config = parseConfig('coordinator', { 'metadata.url': 'file:unused', ...config }).config;
     this.failOver();
+  }
+
+  get writes() {
+    return this.#log.nextOffset;
   }
 
   get stored() {
@@ -48,20 +49,12 @@ export class Bench {
   newId = () => `id-${++this.#ids}`;
 
   failOver() {
-    const state = new CoordinatorState();
-    for (const bytes of this.#log.values()) state.apply(decodeEntry(bytes));
-    const write = (entry) => {
-      state.apply(entry);
-      const bytes = encodeEntry(entry);
-      this.#log.delete(String(bytes.key));
-      this.#log.set(String(bytes.key), bytes);
-      this.writes++;
-    };
+    const { state, writer } = this.#log.takeOver();
     const environment = {
       clock: { monotonicMs: () => this.nowMs, wallMs: () => this.nowMs },
       random: { id: this.newId },
     };
-    this.ledger = new Ledger(environment, this.#config, state, { write }, (name) => ({ name, id: name }));
+    this.ledger = new Ledger(environment, this.#config, state, writer, (name) => ({ name, id: name }));
     this.groups = new Groups(this.ledger);
   }
 
