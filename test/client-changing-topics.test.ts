@@ -124,3 +124,18 @@ test('a consumer leaves a broker that goes on calling its partition unavailable'
   expect(await takeAndStop(consumer, 1)).toEqual([1]);
   expect(stale.requests.length).toBeGreaterThan(1);
 });
+
+test('after a cut, a consumer does not commit what it had handled past it', async () => {
+  const topic = await shared.topicWith(3);
+  const gaps = [{ topic, partition: 0, fromOffset: 3, toOffset: 1 }];
+  let isCut = false;
+  const proxy = await startProxy(shared.cluster.url, async (seen) => {
+    if (isCut && seen.url.endsWith('/poll'))
+      return { answer: { ...(await (await proxy.forward(seen)).body.json()), gaps } };
+  });
+  const options = { bootstrap: proxy.address, group: topic, autoCommit: false, maxWaitMs: 1 };
+  await using consumer = consumerWith({ ...options, onGap: () => consumer.stop() }).subscribe([topic]);
+  for await (const { offset } of consumer) isCut = offset === 2;
+  await consumer.commit();
+  expect((await shared.admin.describeGroup(topic)).offsets).toMatchObject([{ offset: 1 }]);
+});

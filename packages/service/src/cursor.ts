@@ -19,6 +19,8 @@ export interface CursorPosition {
   readonly readFrom?: number | undefined;
   /** The same for the last earlier poll that did, until the group is seen to have committed past it. */
   readonly pendingFrom?: number | undefined;
+  /** A leader epoch in which the offset was a position in the log. An unclean election after it may have cut that. */
+  readonly validInEpoch?: number | undefined;
 }
 
 /** Where a member is in its partitions. The client holds it, so that brokers need hold nothing. */
@@ -40,10 +42,10 @@ export function digestOf(...parts: string[]): string {
 /** `secret` is the session's, which only the coordinator and the brokers see. */
 export function encodeCursor(cursor: Cursor, secret: string): string {
   const byTopic = new Map<string, number[][]>();
-  for (const [key, { grant, offset, rewoundFrom, readFrom, pendingFrom }] of cursor.positions) {
+  for (const [key, { grant, offset, rewoundFrom, readFrom, pendingFrom, validInEpoch }] of cursor.positions) {
     const { topicId, partition } = splitPartitionKey(key);
     if (!byTopic.has(topicId)) byTopic.set(topicId, []);
-    const optional = [rewoundFrom, readFrom, pendingFrom].map((value) => value ?? ABSENT);
+    const optional = [rewoundFrom, readFrom, pendingFrom, validInEpoch].map((value) => value ?? ABSENT);
     while (optional.at(-1) === ABSENT) optional.pop();
     byTopic.get(topicId)?.push([partition, grant, offset, ...optional]);
   }
@@ -93,7 +95,7 @@ function parse(text: string): Cursor | undefined {
         if (typeof topicId !== 'string' || row.length < 3 || !row.every(Number.isSafeInteger))
           return undefined;
         const [partition, grant, offset, ...optional] = row;
-        const [rewoundFrom, readFrom, pendingFrom] = optional.map((value: number) =>
+        const [rewoundFrom, readFrom, pendingFrom, validInEpoch] = optional.map((value: number) =>
           value === ABSENT ? undefined : value,
         );
         positions.set(partitionKey(topicId, partition), {
@@ -102,6 +104,7 @@ function parse(text: string): Cursor | undefined {
           rewoundFrom,
           readFrom,
           pendingFrom,
+          validInEpoch,
         });
       }
     }

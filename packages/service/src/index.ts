@@ -23,6 +23,7 @@ export * from './liveness/check-service.ts';
 export * from './liveness/election.ts';
 export * from './liveness/lease-keeper.ts';
 export * from './liveness/peer-watch.ts';
+export * from './log-cuts.ts';
 export * from './metrics/index.ts';
 export * from './routes/access.ts';
 export * from './routes/broker.ts';

@@ -9,10 +9,10 @@ test.each([
   ['within the log counts up to the open transaction', 25, 5],
   ['inside the open transaction has nothing left to read', 35, 0],
   ['past the high watermark is unknown', 36, 'past-end'],
-])('the lag of a commit %s', (_, committed, lag) => {
-  expect([true, false].map((isReadOverHttp) => lagOf(committed, RANGE, isReadOverHttp))).toEqual([lag, lag]);
+])('the lag of a commit %s', (_, offset, lag) => {
+  expect([true, false].map((isReadOverHttp) => lagOf({ offset }, RANGE, isReadOverHttp))).toEqual([lag, lag]);
 });
 
 test('a leader that is unsure of its end gives no lag', () => {
-  expect(lagOf(25, { ...RANGE, isLatest: false }, true)).toBe('no-leader');
+  expect(lagOf({ offset: 25 }, { ...RANGE, isLatest: false }, true)).toBe('no-leader');
 });

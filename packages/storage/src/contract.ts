@@ -167,6 +167,8 @@ export interface Log {
   epochOf(offset: number): number;
   /** The highest epoch at or below the given one, and where the next epoch starts, or the log ends. */
   endOfEpoch(epoch: number): EpochEnd;
+  /** Where each epoch up to the given one starts. That one is listed even if it has no batch. */
+  epochStartsUpTo(epoch: number): (readonly [epoch: number, startOffset: number])[];
 
   /**
    * Durably drops the batches that end at or after `offset`, and the epochs that start at or after

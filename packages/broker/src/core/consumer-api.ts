@@ -17,6 +17,8 @@ import type { ReadPosition } from '@highwater/service';
 export interface PartitionPosition extends TopicPartition {
   readonly topicId: string;
   readonly offset: number | 'earliest';
+  /** From the page that led to this offset. With it, a read notices that an unclean election has cut the log. */
+  readonly validInEpoch?: number | undefined;
 }
 
 export interface ReadLimits {
@@ -34,10 +36,12 @@ export interface PartitionPage extends TopicPartition {
   /** Where reading starts. The first batch may start before it. */
   readonly offset: number;
   readonly batches: Buffer;
+  /** The leader epoch in which it was read. */
+  readonly validInEpoch?: number | undefined;
 }
 
 export interface Pages {
-  /** Only of partitions that have records, or whose offset is not the one asked for. */
+  /** Only of partitions that have records, or whose position has changed. */
   readonly pages: readonly PartitionPage[];
   readonly gaps: OffsetGap[];
   readonly unavailable: UnavailablePartition[];

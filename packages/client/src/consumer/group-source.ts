@@ -239,7 +239,13 @@ export class GroupSource implements Source {
       this.#fetchedIds.set(record.topic, record.topicId);
     }
     this.#noteOutage(unavailable.some(({ partition }) => partition >= 0));
-    for (const gap of gaps) this.#reports.push(() => this.#settings.onGap(gap));
+    for (const gap of gaps) {
+      // The log was cut, so an offset that was handled past the cut now belongs to a record that was not.
+      const handled = this.#handled.get(keyOf(gap));
+      if (handled && handled.offset > gap.toOffset)
+        this.#handled.set(keyOf(gap), { ...handled, offset: gap.toOffset });
+      this.#reports.push(() => this.#settings.onGap(gap));
+    }
     for (const { code, detail } of unavailable)
       this.#reports.push(() => this.#settings.warn(new HighwaterError(knownCode(code), detail)));
     if (this.#moved.size === 0) return records;

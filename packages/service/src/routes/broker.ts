@@ -224,6 +224,9 @@ export interface PartitionRange {
   readonly averageRecordBytes: number;
   /** False while an earlier leader may have shown a higher high watermark. */
   readonly isLatest: boolean;
+  readonly leaderEpoch: number;
+  /** Where each leader epoch starts, up to that of the last unclean election. Absent if there was none. */
+  readonly epochStarts?: readonly (readonly [epoch: number, startOffset: number])[] | undefined;
 }
 
 export interface AwaitRecordsRequest {

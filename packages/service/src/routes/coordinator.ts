@@ -1,6 +1,7 @@
 import type { AssignmentStrategy, GroupSummary, StartFrom } from '@highwater/protocol';
 import type { Route } from '../transport/contract.ts';
 import type { PartitionKey } from './broker.ts';
+import type { CommittedOffset, KeyedCommit } from './kafka-groups.ts';
 
 // Each of these is safe to send again after a lost reply.
 
@@ -57,7 +58,7 @@ export interface SyncMemberRequest extends PollRef {
   readonly autoCommit: boolean;
   readonly from: StartFrom;
   /** By topic id, for the topics that an earlier reply listed in `needsLatest`. */
-  readonly latest: readonly (readonly [topicId: string, offsets: readonly number[]])[];
+  readonly latest: readonly (readonly [topicId: string, offsets: readonly CommittedOffset[]])[];
   /** The ids of the topics that earlier replies listed as `unheard`. Those not in `settings` are deleted. */
   readonly heardOf: readonly string[];
   readonly takeover: Takeover | undefined;
@@ -67,6 +68,8 @@ export interface OwnedPartition {
   readonly key: PartitionKey;
   readonly grant: number;
   readonly committed: number | null;
+  /** Of the committed offset. */
+  readonly validInEpoch?: number | undefined;
 }
 
 export type SyncMemberReply =
@@ -118,7 +121,8 @@ export interface GroupReport extends GroupSummary {
     readonly topics: string[];
     readonly owned: readonly PartitionKey[];
   }[];
-  readonly offsets: readonly KeyedOffset[];
+  /** Where an HTTP member would resume. */
+  readonly offsets: readonly KeyedCommit[];
   /** The topics that it reads or has read, with or without a commit. */
   readonly topicIds: readonly string[];
   readonly isReadOverHttp: boolean;
@@ -130,7 +134,7 @@ export const DescribeGroup: Route<GroupRef, GroupReport> = { name: 'describe-gro
 export const DeleteGroup: Route<GroupRef, object> = { name: 'delete-group' };
 
 export const ResetOffsets: Route<
-  GroupRef & { readonly offsets: readonly KeyedOffset[]; readonly dryRun: boolean },
+  GroupRef & { readonly offsets: readonly KeyedCommit[]; readonly dryRun: boolean },
   object
 > = {
   name: 'reset-offsets',

@@ -25,6 +25,11 @@ export class EpochHistory {
     return { epoch: this.entries[count - 1]?.[0] ?? -1, endOffset: this.entries[count]?.[1] ?? logEndOffset };
   }
 
+  startsUpTo(epoch: number, logEndOffset: number): EpochEntry[] {
+    const earlier = this.entries.slice(0, this.#countUpTo(0, epoch - 1));
+    return [...earlier, [epoch, this.endOf(epoch - 1, logEndOffset).endOffset]];
+  }
+
   /** Forgets what lies before the log's start, where `epoch` is in force. */
   startAt(epoch: number, startOffset: number): void {
     if (epoch >= 0) this.entries = [[epoch, startOffset], ...this.entries.slice(this.#countUpTo(0, epoch))];

@@ -29,6 +29,7 @@ import { frameJson, unframeJson } from '../frames.ts';
 import { findAborted } from '../segment/find-aborted.ts';
 import { findByTimestamp, findMaxTimestamp } from '../segment/find-by-time.ts';
 import { NO_BATCHES, readSegment } from '../segment/read-segment.ts';
+import type { EpochEntry } from './epoch-history.ts';
 import { LogKeeper } from './log-keeper.ts';
 import type { LogServices, LogState } from './log-state.ts';
 import { LogWriter } from './log-writer.ts';
@@ -224,6 +225,10 @@ export class PartitionLog implements Log {
 
   endOfEpoch(epoch: number): EpochEnd {
     return this.#state.epochs.endOf(epoch, this.endOffset);
+  }
+
+  epochStartsUpTo(epoch: number): EpochEntry[] {
+    return this.#state.epochs.startsUpTo(epoch, this.endOffset);
   }
 
   async truncateTo(offset: number): Promise<void> {

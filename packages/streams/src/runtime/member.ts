@@ -95,7 +95,7 @@ export class Member {
         throw new HighwaterError(
           'OFFSET_OUT_OF_RANGE',
           `Offset ${gap.fromOffset} of ${gap.topic}-${gap.partition} was removed before it was read, so the results would lack records. ` +
-            `To go on without them, reset the offsets of group "${this.#plan.applicationId}" in that partition to earliest.`,
+            `To go on without them, reset the offsets of group "${this.#plan.applicationId}" in that partition to ${gap.toOffset}.`,
         );
       }
       this.#settings.onGap(gap);

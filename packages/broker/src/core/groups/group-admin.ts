@@ -1,3 +1,4 @@
+import type { TopicRecord } from '@highwater/metadata';
 import {
   type GroupDescription,
   type GroupOffset,
@@ -17,7 +18,7 @@ import {
 import type { PartitionId } from '@highwater/storage';
 import type { OffsetReset } from '../consumer-api.ts';
 import type { GroupContext } from './context.ts';
-import { allPartitions, listOffsets } from './offsets.ts';
+import { allPartitions, listOffsets, withEpochs } from './offsets.ts';
 
 /** Leaves out the partitions of deleted topics, and sorts the rest. */
 export function namePartitions({ router }: GroupContext): (keys: Iterable<PartitionKey>) => PartitionId[] {
@@ -44,13 +45,13 @@ export async function describeGroup(context: GroupContext, group: string): Promi
   }));
   const { ranges } = await context.multiReader.finders.read_committed.probe(wanted, false);
   const offsets = wanted.map(({ id: { topic, partition }, key }): GroupOffset => {
-    const offset = committed.get(key);
+    const commit = committed.get(key);
     const range = ranges.get(key);
-    const lag = lagOf(offset, range, isReadOverHttp);
+    const lag = lagOf(commit, range, isReadOverHttp);
     return {
       topic,
       partition,
-      offset: offset ?? null,
+      offset: commit?.offset ?? null,
       highWatermark: range?.isLatest ? range.highWatermark : null,
       ...(typeof lag === 'number' ? { lag } : { lag: null, unknownLagCause: lag }),
       member: owners.get(key) ?? null,
@@ -70,31 +71,36 @@ export async function deleteGroup({ coordinator }: GroupContext, group: string):
 }
 
 export async function resetOffsets(context: GroupContext, reset: OffsetReset): Promise<PartitionOffset[]> {
-  const { group, to, dryRun } = reset;
+  const { group, dryRun } = reset;
   const topic = context.router.topic(reset.topic);
   const partitions = [...new Set(reset.partitions ?? allPartitions(topic))].sort((a, b) => a - b);
-  const keys = partitions.map((partition) => partitionKey(topic.id, partition));
-  let offsets: number[];
-  if (typeof to === 'string' || (typeof to === 'object' && 'timestampMs' in to))
-    offsets = await listOffsets(context, topic, to, 'read_committed', partitions);
-  else {
-    const wanted =
-      typeof to === 'number' ? keys.map(() => to) : await shiftOffsets(context, group, keys, to.shiftBy);
-    const ends = await context.reader.locate(topic.name, partitions, 'latest', 'read_uncommitted');
-    offsets = ends.map(({ startOffset, offset }, index) =>
-      Math.max(startOffset, Math.min(offset, wanted[index] as number)),
-    );
-  }
+  const commits = await withEpochs(context, topic, partitions, () =>
+    findTargets(context, reset, topic, partitions),
+  );
+  const rows = commits.map((commit, index) => ({ partition: partitions[index] as number, commit }));
   await context.coordinator.call(ResetOffsets, {
     group,
     dryRun,
-    offsets: keys.map((key, index) => [key, offsets[index] as number] as const),
+    offsets: rows.map(({ partition, commit }) => [partitionKey(topic.id, partition), commit] as const),
   });
-  return partitions.map((partition, index) => ({
-    topic: topic.name,
-    partition,
-    offset: offsets[index] as number,
-  }));
+  return rows.map(({ partition, commit }) => ({ topic: topic.name, partition, offset: commit.offset }));
+}
+
+async function findTargets(
+  context: GroupContext,
+  { group, to }: OffsetReset,
+  topic: TopicRecord,
+  partitions: number[],
+): Promise<number[]> {
+  if (typeof to === 'string' || (typeof to === 'object' && 'timestampMs' in to))
+    return listOffsets(context, topic, to, 'read_committed', partitions);
+  const keys = partitions.map((partition) => partitionKey(topic.id, partition));
+  const wanted =
+    typeof to === 'number' ? keys.map(() => to) : await shiftOffsets(context, group, keys, to.shiftBy);
+  const ends = await context.reader.locate(topic.name, partitions, 'latest', 'read_uncommitted');
+  return ends.map(({ startOffset, offset }, index) =>
+    Math.max(startOffset, Math.min(offset, wanted[index] as number)),
+  );
 }
 
 async function shiftOffsets(
@@ -105,7 +111,7 @@ async function shiftOffsets(
 ): Promise<number[]> {
   const committed = new Map((await coordinator.call(DescribeGroup, { group })).offsets);
   return keys.map((key) => {
-    const offset = committed.get(key);
+    const offset = committed.get(key)?.offset;
     if (offset !== undefined) return offset + shiftBy;
     throw new HighwaterError(
       'NO_OFFSET_FOR_PARTITION',

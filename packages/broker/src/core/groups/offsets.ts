@@ -1,6 +1,6 @@
 import type { TopicRecord } from '@highwater/metadata';
 import { HighwaterError, type Isolation, type PinnedOffset, type RefusedOffset } from '@highwater/protocol';
-import { type Cursor, type KeyedOffset, partitionKey } from '@highwater/service';
+import { type CommittedOffset, type Cursor, type KeyedOffset, partitionKey } from '@highwater/service';
 import type { ReadPosition } from '../api.ts';
 import { unheardTopic, unknownPartition } from '../gateway/router.ts';
 import type { GroupContext } from './context.ts';
@@ -17,6 +17,19 @@ export async function listOffsets(
   partitions = allPartitions(topic),
 ): Promise<number[]> {
   return (await reader.locate(topic.name, partitions, position, isolation)).map(({ offset }) => offset);
+}
+
+/** Makes commits of the offsets that `find` gives. The epochs are taken first, since an election may come between. */
+export async function withEpochs(
+  { router }: GroupContext,
+  topic: TopicRecord,
+  partitions: readonly number[],
+  find: () => Promise<number[]>,
+): Promise<CommittedOffset[]> {
+  const epochs = partitions.map(
+    (partition) => router.metadata.image.partition(topic, partition)?.leader_epoch,
+  );
+  return (await find()).map((offset, index) => ({ offset, validInEpoch: epochs[index] }));
 }
 
 /** As `checkOffsets`, but the offsets of topics that are gone are set aside, and do not stop the rest. */

@@ -1,5 +1,6 @@
 import { HighwaterError, sleep } from '@highwater/protocol';
 import {
+  type CommittedOffset,
   type Cursor,
   type CursorPosition,
   decodeCursor,
@@ -19,7 +20,7 @@ import {
 import type { Pages, PartitionPosition, PollRequest, PollResult } from '../consumer-api.ts';
 import { isPassing } from '../membership/active-link.ts';
 import type { GroupContext } from './context.ts';
-import { checkLiveOffsets, listOffsets } from './offsets.ts';
+import { allPartitions, checkLiveOffsets, listOffsets, withEpochs } from './offsets.ts';
 import { Subscription } from './subscription.ts';
 
 /** A poll that gets records sooner than this has no need to hear of a rebalance. */
@@ -104,10 +105,10 @@ export class Poll {
 
   /** Undefined if a newer poll has come, or the session has ended. */
   async #sync(resumed: boolean): Promise<Synced | undefined> {
-    const { clock, coordinator, router } = this.#context;
-    const { cursor, from, autoCommit, host, isolation } = this.#request;
+    const { clock, coordinator } = this.#context;
+    const { cursor, from, autoCommit, host } = this.#request;
     if (resumed) await this.#refreshTopics();
-    const latest: [string, number[]][] = [];
+    const latest: [string, CommittedOffset[]][] = [];
     const heardOf: string[] = [];
     let takeover: Takeover | undefined;
     for (;;) {
@@ -130,7 +131,7 @@ export class Poll {
       if (reply.outcome === 'synced') return reply;
       if (reply.outcome === 'needs-latest') {
         for (const { id, name } of this.#subscription.topics.filter(({ id }) => reply.topicIds.includes(id)))
-          latest.push([id, await listOffsets(this.#context, router.topic(name), 'latest', isolation)]);
+          latest.push([id, await this.#findLatest(name)]);
       } else if (reply.outcome === 'unheard') {
         await this.#subscription.hearOf(reply.topics);
         await this.#refreshTopics();
@@ -146,6 +147,13 @@ export class Poll {
     }
   }
 
+  #findLatest(name: string): Promise<CommittedOffset[]> {
+    const topic = this.#context.router.topic(name);
+    return withEpochs(this.#context, topic, allPartitions(topic), () =>
+      listOffsets(this.#context, topic, 'latest', this.#request.isolation),
+    );
+  }
+
   get #settings(): MemberSettings {
     const { strategy, sessionTimeoutMs, maxPollIntervalMs, clientId } = this.#request;
     const { topics, awaited } = this.#subscription;
@@ -153,13 +161,17 @@ export class Poll {
   }
 
   #positionsOf({ owned }: Synced): Positions {
-    const positions = owned.map(({ key, grant, committed }) => {
+    const positions = owned.map(({ key, grant, committed, validInEpoch }) => {
       const held = this.#cursor?.positions.get(key);
-      if (held?.grant !== grant) return [key, { grant, offset: committed ?? EARLIEST }] as const;
+      if (held?.grant !== grant)
+        return [key, { grant, offset: committed ?? EARLIEST, validInEpoch }] as const;
       const rewoundFrom = held.rewoundFrom === committed ? committed : undefined;
       const lastFrom = held.readFrom ?? held.pendingFrom;
       const pendingFrom = lastFrom !== undefined && lastFrom >= (committed ?? 0) ? lastFrom : undefined;
-      return [key, { grant, offset: held.offset, rewoundFrom, pendingFrom }] as const;
+      return [
+        key,
+        { grant, offset: held.offset, rewoundFrom, pendingFrom, validInEpoch: held.validInEpoch },
+      ] as const;
     });
     return this.#afterSeeks(new Map(positions));
   }
@@ -176,12 +188,20 @@ export class Poll {
 
   #name(positions: Positions): PartitionPosition[] {
     const names = new Map(this.#subscription.topics.map(({ id, name }) => [id, name]));
-    return [...positions].flatMap(([key, { offset }]) => {
+    return [...positions].flatMap(([key, { offset, validInEpoch }]) => {
       const { topicId, partition } = splitPartitionKey(key);
       const topic = names.get(topicId);
       return topic === undefined
         ? []
-        : [{ topic, topicId, partition, offset: offset === EARLIEST ? ('earliest' as const) : offset }];
+        : [
+            {
+              topic,
+              topicId,
+              partition,
+              offset: offset === EARLIEST ? ('earliest' as const) : offset,
+              validInEpoch,
+            },
+          ];
     });
   }
 
@@ -256,7 +276,7 @@ export class Poll {
     const gone = this.#subscription.unavailable;
     const cursorAfter = (nextOffsets: readonly number[], recordCounts: readonly number[] = []): string => {
       const next = new Map(positions);
-      for (const [index, { topicId, partition, offset: start }] of read.pages
+      for (const [index, { topicId, partition, offset: start, validInEpoch }] of read.pages
         .slice(0, nextOffsets.length)
         .entries()) {
         const key = partitionKey(topicId, partition);
@@ -269,6 +289,7 @@ export class Poll {
           rewoundFrom: committedBeforeCut ?? rewoundFrom,
           readFrom: recordCounts[index] ? start : undefined,
           pendingFrom: start < offset ? undefined : pendingFrom,
+          validInEpoch,
         });
       }
       const turn = (this.#cursor?.turn ?? 0) + 1;

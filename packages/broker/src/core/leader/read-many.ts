@@ -52,12 +52,22 @@ function findRanges(
       notLed.push(key);
       continue;
     }
-    const { highWatermark, knowsLatestOffset: isLatest } = leadership;
-    const { startOffset, endOffset, sizeBytes } = leadership.log;
+    const { log, state, highWatermark, knowsLatestOffset: isLatest } = leadership;
+    const { startOffset, endOffset, sizeBytes } = log;
     const readableOffset = leadership.readableOffset(isolation);
     if (!hasNewsFor(offset, { readableOffset, endOffset })) continue;
     const averageRecordBytes = Math.ceil(sizeBytes / Math.max(1, endOffset - startOffset));
-    ranges.push({ key, startOffset, readableOffset, highWatermark, endOffset, averageRecordBytes, isLatest });
+    ranges.push({
+      key,
+      startOffset,
+      readableOffset,
+      highWatermark,
+      endOffset,
+      averageRecordBytes,
+      isLatest,
+      leaderEpoch: state.leader_epoch,
+      epochStarts: state.unclean_epoch === undefined ? undefined : log.epochStartsUpTo(state.unclean_epoch),
+    });
   }
   return { ranges, notLed };
 }

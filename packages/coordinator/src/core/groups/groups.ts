@@ -3,7 +3,6 @@ import {
   checkName,
   type GroupReport,
   type KeyedCommit,
-  type KeyedOffset,
   partitionKey,
   type SyncMemberReply,
   type SyncMemberRequest,
@@ -13,7 +12,7 @@ import { KafkaGroups } from '../kafka/kafka-groups.ts';
 import { reportKafkaMembers } from '../kafka/views.ts';
 import type { StoredGroup } from '../log/state.ts';
 import { HttpGroup, unknownMember } from './http-group.ts';
-import { type Ledger, resumeOffset } from './ledger.ts';
+import { type Ledger, resumeEpoch, resumeOffset } from './ledger.ts';
 import { rememberedTopics, topicsInUse } from './subscriptions.ts';
 
 /** All groups: those with members run in memory, and the rest are only stored. */
@@ -88,7 +87,7 @@ export class Groups {
       throw new HighwaterError('GROUP_ID_NOT_FOUND', `Group ${JSON.stringify(name)} does not exist.`);
     const offsets = [...stored.offsets.keys()].flatMap((key) => {
       const offset = resumeOffset(stored, key);
-      return offset === null ? [] : [[key, offset] as const];
+      return offset === null ? [] : [[key, { offset, validInEpoch: resumeEpoch(stored, key) }] as const];
     });
     return {
       ...this.#summaryOf(name),
@@ -111,14 +110,10 @@ export class Groups {
     return !stored || this.#ledger.removeGroup(stored);
   }
 
-  reset(name: string, offsets: readonly KeyedOffset[], dryRun: boolean): void {
+  reset(name: string, offsets: readonly KeyedCommit[], dryRun: boolean): void {
     checkName('group', name);
     this.#checkEmpty(name, 'reset');
-    if (!dryRun)
-      this.#ledger.putOffsets(
-        this.#ledger.ensureGroup(name),
-        offsets.map(([key, offset]) => [key, { offset }]),
-      );
+    if (!dryRun) this.#ledger.putOffsets(this.#ledger.ensureGroup(name), offsets);
   }
 
   expireMembers(): void {
@@ -210,8 +205,8 @@ function startOffsets({ from, latest, settings }: SyncMemberRequest, { record }:
   return settings.topics
     .filter(({ id }) => !record?.started.includes(id))
     .flatMap(({ id, partitionCount }) =>
-      (ends.get(id) ?? Array<number>(partitionCount).fill(0)).map(
-        (offset, partition) => [partitionKey(id, partition), { offset }] as const,
+      (ends.get(id) ?? Array.from({ length: partitionCount }, () => ({ offset: 0 }))).map(
+        (commit, partition) => [partitionKey(id, partition), commit] as const,
       ),
     );
 }

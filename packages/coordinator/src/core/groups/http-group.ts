@@ -5,6 +5,7 @@ import {
   digestOf,
   type GroupReport,
   isOfEarlierJoin,
+  type KeyedCommit,
   type KeyedOffset,
   type MemberSettings,
   type PartitionKey,
@@ -15,7 +16,7 @@ import {
 } from '@highwater/service';
 import type { MemberRecord } from '../log/records.ts';
 import type { StoredGroup } from '../log/state.ts';
-import { type Ledger, resumeOffset } from './ledger.ts';
+import { type Ledger, resumeEpoch, resumeOffset } from './ledger.ts';
 import { Ownership, ownedBy } from './ownership.ts';
 import { checkUnused, offsetsToTransact } from './transacted-offsets.ts';
 
@@ -115,6 +116,7 @@ export class HttpGroup {
       key,
       grant: member.grants[key] as number,
       committed: resumeOffset(this.#stored, key),
+      validInEpoch: resumeEpoch(this.#stored, key),
     }));
     return { outcome: 'synced', secret: member.secret, owned, rebalancing: !this.#ownership.isSettled(name) };
   }
@@ -146,7 +148,7 @@ export class HttpGroup {
     const { cursor, member } = this.#authenticate(name, cursorText);
     if (!offsets) return this.#commitPositions(name, cursor);
     const refused: Refusal[] = [];
-    const accepted: KeyedOffset[] = [];
+    const accepted: KeyedCommit[] = [];
     for (const [key, offset] of offsets) {
       const committed = resumeOffset(this.#stored, key) ?? -1;
       const position = cursor.positions.get(key);
@@ -157,9 +159,10 @@ export class HttpGroup {
           offset,
           `The group has committed ${committed}, and only a reset moves an offset back.`,
         ]);
-      } else if (offset !== committed) accepted.push([key, offset]);
+      } else if (offset !== committed || position.rewoundFrom === committed)
+        accepted.push([key, { offset, validInEpoch: position.validInEpoch }]);
     }
-    this.#putOffsets(accepted);
+    this.#ledger.putOffsets(this.#stored, accepted);
     return refused;
   }
 
@@ -265,22 +268,15 @@ export class HttpGroup {
   #commitPositions(name: string, cursor: Cursor): Refusal[] {
     const { grants } = this.#stored.members.get(name) as MemberRecord;
     const refused: Refusal[] = [];
-    const accepted: KeyedOffset[] = [];
-    for (const [key, { grant, offset, rewoundFrom }] of cursor.positions) {
+    const accepted: KeyedCommit[] = [];
+    for (const [key, { grant, offset, rewoundFrom, validInEpoch }] of cursor.positions) {
       const committed = resumeOffset(this.#stored, key) ?? -1;
       if (offset <= committed && rewoundFrom !== committed) continue;
-      if (grant === grants[key]) accepted.push([key, offset]);
+      if (grant === grants[key]) accepted.push([key, { offset, validInEpoch }]);
       else refused.push([key, offset, NOT_OWNED]);
     }
-    this.#putOffsets(accepted);
+    this.#ledger.putOffsets(this.#stored, accepted);
     return refused;
-  }
-
-  #putOffsets(offsets: readonly KeyedOffset[]): void {
-    this.#ledger.putOffsets(
-      this.#stored,
-      offsets.map(([key, offset]) => [key, { offset }]),
-    );
   }
 
   #regrant(name: string): MemberRecord {

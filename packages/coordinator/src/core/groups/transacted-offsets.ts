@@ -57,7 +57,9 @@ export function offsetsToTransact(
         `The group has committed ${committed} in partition ${partition}, which is past ${offset}.`,
       );
     if (!given && position.rewoundFrom !== committed) checkAdjoins(position, committed ?? 0, partition);
-    if (offset >= 0 && offset !== committed) moved.push([key, { offset }]);
+    // After a cut, the same offset stands for other records.
+    if (offset >= 0 && (offset !== committed || position.rewoundFrom === committed))
+      moved.push([key, { offset, validInEpoch: position.validInEpoch }]);
   }
   return moved;
 }

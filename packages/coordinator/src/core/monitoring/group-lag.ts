@@ -1,6 +1,7 @@
 import type { ClusterImage, TopicRecord } from '@highwater/metadata';
 import {
   AwaitRecords,
+  type CommittedOffset,
   EARLIEST,
   type Environment,
   type GroupReport,
@@ -74,12 +75,12 @@ export class LagMeter {
       const topic = this.#topics.get(id);
       if (topic) lags.set(id, { ...this.#baselineOf(topic, isReadOverHttp) });
     }
-    for (const [key, offset] of offsets) {
+    for (const [key, commit] of offsets) {
       const total = lags.get(splitPartitionKey(key).topicId);
       const range = this.#ranges.get(key);
       if (!total || !range) continue;
       add(total, -1, undefined, range, isReadOverHttp);
-      add(total, 1, offset, range, isReadOverHttp);
+      add(total, 1, commit, range, isReadOverHttp);
     }
     return [...lags.values()];
   }
@@ -100,7 +101,7 @@ export class LagMeter {
 function add(
   total: TopicLag,
   sign: 1 | -1,
-  committed: number | undefined,
+  committed: CommittedOffset | undefined,
   range: PartitionRange | undefined,
   isReadOverHttp: boolean,
 ): void {

@@ -1,6 +1,7 @@
 import type { Failure, Isolation, OffsetGap } from '@highwater/protocol';
 import {
   EARLIEST,
+  offsetAfterCuts,
   type PartitionKey,
   type PartitionRange,
   partitionKey,
@@ -19,14 +20,18 @@ const REPLY_TIMEOUT_MS = 10_000;
 /** How often a waiting read tries again a partition that is unavailable. */
 const RETRY_MS = 100;
 
-interface PlannedRead extends Wanted {
+interface Position extends Wanted {
+  readonly validInEpoch: number | undefined;
+}
+
+interface PlannedRead extends Position {
   readonly maxRecords: number;
 }
 
 interface Plan {
   readonly reads: PlannedRead[];
-  /** Where the partitions whose offset was not in the log go on. */
-  readonly moves: Wanted[];
+  /** Where the partitions go on whose offset was not in the log, or is from before an unclean election. */
+  readonly moves: Position[];
   readonly gaps: OffsetGap[];
   /** There is as much as the reader waits for, going by the logs' average record sizes. */
   readonly isEnough: boolean;
@@ -57,12 +62,21 @@ export class MultiReader {
     const { clock } = this.#context;
     const finder = this.finders[limits.isolation ?? 'read_committed'];
     const deadlineMs = clock.monotonicMs() + limits.waitMs;
-    const wanted = positions.map(({ offset, ...id }) => ({
+    const wanted = positions.map(({ offset, validInEpoch, ...id }) => ({
       id,
       key: partitionKey(id.topicId, id.partition),
       offset: offset === 'earliest' ? EARLIEST : offset,
+      validInEpoch,
     }));
-    let findings = await finder.probe(wanted, true);
+    // A leader gives its range only to a reader that has news there, which one at the earliest offset always has.
+    const probe = (): Promise<Findings> =>
+      finder.probe(
+        wanted.map((position) =>
+          this.#mayBePastCut(position) ? { ...position, offset: EARLIEST } : position,
+        ),
+        true,
+      );
+    let findings = await probe();
     for (let attempt = 0; ; ) {
       const plan = this.#plan(wanted, findings, limits);
       const leftMs = signal?.aborted ? 0 : deadlineMs - clock.monotonicMs();
@@ -86,32 +100,37 @@ export class MultiReader {
           await this.#router.backOff(attempt++, signal);
         if (signal?.aborted || clock.monotonicMs() >= deadlineMs) continue;
       }
-      if (news.length === 0) findings = await finder.probe(wanted, true);
+      if (news.length === 0) findings = await probe();
     }
   }
 
-  #plan(wanted: readonly Wanted[], { ranges, failures }: Findings, limits: ReadLimits): Plan {
-    const plan = { reads: [] as PlannedRead[], moves: [] as Wanted[], gaps: [] as OffsetGap[] };
+  #mayBePastCut({ id, validInEpoch }: Position): boolean {
+    return validInEpoch !== undefined && validInEpoch < (this.#router.stateOf(id)?.unclean_epoch ?? -1);
+  }
+
+  #plan(wanted: readonly Position[], { ranges, failures }: Findings, limits: ReadLimits): Plan {
+    const plan = { reads: [] as PlannedRead[], moves: [] as Position[], gaps: [] as OffsetGap[] };
     let [records, bytes] = [0, 0];
-    for (const { id, key, offset: asked } of wanted) {
+    for (const position of wanted) {
+      const { id, key, offset: asked } = position;
       const range = ranges.get(key);
       if (!range) continue;
-      const isPastEnd = asked > range.endOffset;
-      // Unless records were lost, a leader that lacks the offset has been replaced and does not know it yet.
-      if (isPastEnd && !(range.isLatest && this.#router.stateOf(id)?.unclean_epoch !== undefined)) {
+      const offset = Math.max(offsetToRead(position, range), range.startOffset);
+      // A leader that lacks the offset may have been replaced, and not know it yet.
+      if (offset > range.endOffset) {
         failures.set(key, pastEnd(asked, range));
         continue;
       }
-      const offset = isPastEnd ? range.readableOffset : Math.max(asked, range.startOffset);
+      const validInEpoch = range.leaderEpoch;
       const maxRecords = Math.min(range.readableOffset - offset, limits.maxRecords - records);
       if (maxRecords > 0 && bytes < limits.maxBytes) {
-        plan.reads.push({ id, key, offset, maxRecords });
+        plan.reads.push({ id, key, offset, validInEpoch, maxRecords });
         records += maxRecords;
         bytes += maxRecords * range.averageRecordBytes;
       }
-      if (offset === asked) continue;
-      plan.moves.push({ id, key, offset });
-      if (asked !== EARLIEST)
+      if (offset !== asked || this.#mayBePastCut(position))
+        plan.moves.push({ id, key, offset, validInEpoch });
+      if (offset !== asked && asked !== EARLIEST)
         plan.gaps.push({ topic: id.topic, partition: id.partition, fromOffset: asked, toOffset: offset });
     }
     return {
@@ -148,11 +167,18 @@ export class MultiReader {
       }
     });
     await Promise.all(calls);
-    return reads.flatMap(({ id, key, offset }) => {
+    return reads.flatMap(({ id, key, offset, validInEpoch }) => {
       const batches = fetched.get(key);
-      return batches ? [{ ...id, offset, batches }] : [];
+      return batches ? [{ ...id, offset, validInEpoch, batches }] : [];
     });
   }
+}
+
+/** A position with no epoch shows that it was cut only by being past the end. It then goes back to the last cut. */
+function offsetToRead({ offset, validInEpoch }: Position, range: PartitionRange): number {
+  if (validInEpoch !== undefined) return offsetAfterCuts(range, offset, validInEpoch);
+  const lastCut = range.epochStarts?.at(-1);
+  return lastCut && range.isLatest && offset > range.endOffset ? lastCut[1] : offset;
 }
 
 function pastEnd(offset: number, { highWatermark }: PartitionRange): Failure {
@@ -169,7 +195,7 @@ function report(
   const read = new Set(pages.map(({ topicId, partition }) => partitionKey(topicId, partition)));
   const moved = moves
     .filter(({ key }) => !read.has(key))
-    .map(({ id, offset }) => ({ ...id, offset, batches: Buffer.alloc(0) }));
+    .map(({ id, offset, validInEpoch }) => ({ ...id, offset, validInEpoch, batches: Buffer.alloc(0) }));
   const unavailable = wanted.flatMap(({ id: { topic, partition }, key }) => {
     const failure = failures.get(key);
     return failure ? [{ topic, partition, code: failure.code, detail: failure.message }] : [];

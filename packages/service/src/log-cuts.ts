@@ -1,0 +1,14 @@
+import type { PartitionRange } from './routes/broker.ts';
+
+/**
+ * An unclean election cuts the log and gives the offsets after the cut to new records. A reader that was past
+ * the cut goes back to it, which is where the first epoch after its own begins (KIP-320). Any other stays.
+ */
+export function offsetAfterCuts(
+  { epochStarts }: PartitionRange,
+  offset: number,
+  validInEpoch: number | undefined,
+): number {
+  const next = validInEpoch === undefined ? undefined : epochStarts?.find(([epoch]) => epoch > validInEpoch);
+  return next ? Math.min(offset, next[1]) : offset;
+}
