@@ -211,3 +211,21 @@ test('a broker that has not heard of a deletion does not confirm a repeat', asyn
   await time.runFor(100);
   await expect(write('k', 3, ['a'])).rejects.toMatchObject({ code: 'BROKER_NOT_AVAILABLE' });
 });
+
+test.each([{ 'max.message.bytes': '100' }, { 'cleanup.policy': 'compact' }])(
+  'after the topic gets %o, a repeat still gets its first offsets, and a new key is refused',
+  async (config) => {
+    const { cluster, time, orders, write, stored } = await setUp();
+    const commit = (key: string) => time.settle(transact(cluster, [[orders, VALUES[0]]], { via: 1, key }));
+    const first = [await write('k', 1), await commit('t')];
+    const before = await stored();
+    await cluster.call((broker) => broker.alterTopic('orders', { config }), 1);
+
+    expect([await write('k', 1), await commit('t')]).toEqual(first);
+    const refusal = /max\.message\.bytes|needs a key/;
+    await expect(write('new', 1)).rejects.toThrow(refusal);
+    await expect(write('k', 1, VALUES.slice(0, 1))).rejects.toThrow(refusal);
+    await expect(commit('new')).rejects.toThrow(refusal);
+    expect(await stored()).toEqual(before);
+  },
+);

@@ -1,6 +1,7 @@
 import type { TopicRecord } from '@highwater/metadata';
-import { digestOf, type KeyUse } from '@highwater/service';
+import { digestOf, type KeyUse, RecogniseKey } from '@highwater/service';
 import type { KeyIdentity } from './api.ts';
+import type { ActiveLink } from './membership/active-link.ts';
 
 /** A plain write's key belongs to its user and its topic. A topic that is made anew has another id, and so no keys. */
 export function writeKeyUse(identity: KeyIdentity, topic: TopicRecord): KeyUse {
@@ -16,6 +17,18 @@ export function transactionKeyUse(identity: KeyIdentity, topics: readonly TopicR
   const { key, user, spelling = key } = identity;
   const prefix = user === undefined ? '' : `${user}:`;
   return useOf(identity, digestOf(prefix + key), digestOf(prefix + spelling), topics);
+}
+
+/**
+ * A repeat passed its topics' checks when it was first sent. Refusing it under settings that have since become
+ * stricter would tell its sender that nothing was stored.
+ */
+export async function throwUnlessRepeat(
+  refusal: unknown,
+  coordinator: ActiveLink,
+  use: KeyUse,
+): Promise<void> {
+  if (!(await coordinator.call(RecogniseKey, { use })).isRepeat) throw refusal;
 }
 
 function useOf(

@@ -7,6 +7,7 @@ import {
   HeartbeatMember,
   ListGroups,
   PinKey,
+  RecogniseKey,
   RemoveMember,
   ResetOffsets,
   type Route,
@@ -74,6 +75,12 @@ export function handleRoutes(transport: Transport, activeTerm: () => Term): void
     const term = activeTerm();
     return term.keys.withKeys(digestsOf(request.use), (find) =>
       term.serve(() => pinKey(term.keys, request, find)),
+    );
+  });
+  transport.handle(RecogniseKey, ({ use }) => {
+    const term = activeTerm();
+    return term.keys.withKeys(digestsOf(use), (find) =>
+      term.serve(() => ({ isRepeat: 'record' in (term.keys.recognise(use, find) ?? {}) })),
     );
   });
   transport.handle(FinishPin, async (request) => {

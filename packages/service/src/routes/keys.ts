@@ -36,6 +36,11 @@ export type PinReply = { readonly digest: string; readonly pin: Pin } | Failure;
 /** Keeps the pin unless the key has one. */
 export const PinKey: Route<PinRequest, PinReply> = { name: 'pin-key' };
 
+/** Whether the same request has used the key before. It changes nothing. */
+export const RecogniseKey: Route<{ readonly use: KeyUse }, { readonly isRepeat: boolean }> = {
+  name: 'recognise-key',
+};
+
 export interface FinishPinRequest {
   readonly digest: string;
   readonly pin: Pin & { readonly baseOffsets: readonly (number | null)[] };

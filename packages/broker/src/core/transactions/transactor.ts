@@ -8,7 +8,7 @@ import type { RecordWriter, WritableTopic } from '../gateway/write/record-writer
 import type { GroupContext } from '../groups/context.ts';
 import { checkOffsets } from '../groups/offsets.ts';
 import { InvalidRecordError } from '../invalid-record-error.ts';
-import { transactionKeyUse } from '../key-use.ts';
+import { throwUnlessRepeat, transactionKeyUse } from '../key-use.ts';
 import type { GroupCommit, TransactionRequest, TransactionResult } from './api.ts';
 import { checkReceiptTopics, type Layout, type Part, readReceipt, type Share } from './part.ts';
 import type { TransactionContext } from './transaction.ts';
@@ -42,10 +42,8 @@ export class Transactor {
     if (records.length === 0 && !commit && !identity) return { partitions: [], offsets: [] };
     const startMs = clock.monotonicMs();
     const byTopic = groupByTopic(request);
-    let sizeBytes = commit?.cursor.length ?? 0;
     // All are checked before any is made, so that a refused request leaves no topic behind.
-    for (const [name, ofTopic] of byTopic)
-      sizeBytes += await blaming(ofTopic, () => this.#writer.check(name, ofTopic.records));
+    const sizeBytes = (await this.#checkRecords(byTopic, request)) + (commit?.cursor.length ?? 0);
     const checkedCommit = commit && (await this.#checkCommit(commit));
     const topics: Placeable[number][] = [];
     for (const [name, ofTopic] of byTopic)
@@ -77,6 +75,21 @@ export class Transactor {
     }
     const message = "The transaction's partitions did not confirm it in time.";
     throw new TransactionError({ code: 'REQUEST_TIMED_OUT', message }, outcome);
+  }
+
+  /** Resolves to the memory that the records take. */
+  async #checkRecords(byTopic: Map<string, TopicRecords>, { identity }: TransactionRequest): Promise<number> {
+    const { router, coordinator } = this.#context;
+    let sizeBytes = 0;
+    try {
+      for (const [name, ofTopic] of byTopic)
+        sizeBytes += await blaming(ofTopic, () => this.#writer.check(name, ofTopic.records));
+    } catch (error) {
+      const topics = [...byTopic.keys()].flatMap((name) => router.findTopic(name) ?? []);
+      if (!identity || topics.length < byTopic.size) throw error;
+      await throwUnlessRepeat(error, coordinator, transactionKeyUse(identity, topics));
+    }
+    return sizeBytes;
   }
 
   async #checkCommit(commit: GroupCommit): Promise<Conditions['commit']> {

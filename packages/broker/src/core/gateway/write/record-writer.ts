@@ -3,6 +3,7 @@ import { loneRecordBatchBytes, Notifier } from '@highwater/protocol';
 import { resolveTopicConfig, type TopicConfig } from '@highwater/service';
 import type { Acks, RecordToWrite, WriteFailure, WriteIdentity, WriteResult } from '../../api.ts';
 import { InvalidRecordError } from '../../invalid-record-error.ts';
+import { throwUnlessRepeat, writeKeyUse } from '../../key-use.ts';
 import type { ActiveLink } from '../../membership/active-link.ts';
 import { checkUserTopicName, unknownPartition, unknownTopic } from '../router.ts';
 import type { TopicAdmin } from '../topic-admin.ts';
@@ -36,6 +37,7 @@ export interface WritableTopic {
 export class RecordWriter {
   readonly #context: WriteContext;
   readonly #admin: TopicAdmin;
+  readonly #coordinator: ActiveLink;
   readonly #keyed: KeyedWriter;
   readonly #topics = new Map<string, TopicLanes>();
   readonly #drained: Notifier;
@@ -44,6 +46,7 @@ export class RecordWriter {
   constructor(context: WriteContext, admin: TopicAdmin, coordinator: ActiveLink) {
     this.#context = context;
     this.#admin = admin;
+    this.#coordinator = coordinator;
     this.#keyed = new KeyedWriter(context, coordinator);
     this.#drained = new Notifier(context.clock);
     const { metadata } = context.router;
@@ -61,9 +64,15 @@ export class RecordWriter {
   ): Promise<WriteResult> {
     const topic = this.#context.router.findTopic(name) ?? (await this.#autoCreate(name, records));
     const lanes = this.#lanesOf(topic);
-    const sizeBytes = this.#check(name, records, topic.partition_count, lanes.config);
-    if (identity?.kind === 'key')
+    if (identity?.kind === 'key') {
+      try {
+        this.#check(name, records, topic.partition_count, lanes.config);
+      } catch (error) {
+        await throwUnlessRepeat(error, this.#coordinator, writeKeyUse(identity, topic));
+      }
       return this.#keyed.write({ topic, records, identity, maxBatchBytes: joinedBatchBytes(lanes.config) });
+    }
+    const sizeBytes = this.#check(name, records, topic.partition_count, lanes.config);
     if (identity) {
       const maxBatchBytes = lanes.config['max.message.bytes'];
       return writeSequenced(this.#context, {
