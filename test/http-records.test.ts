@@ -35,6 +35,7 @@ test('records read the same through every broker, and post back as the same byte
     nextOffset: 4,
     highWatermark: 4,
     lastStableOffset: 4,
+    leaderEpoch: 0,
   });
   for (const url of cluster.urls) expect((await read('exact', '', 0, url)).text).toBe(text);
 

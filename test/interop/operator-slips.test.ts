@@ -1,12 +1,10 @@
 import { cpSync, renameSync, rmSync } from 'node:fs';
-import { Consumer } from '@highwater/client';
 import { startCluster } from '@highwater/testing';
 import { expect, test } from 'vitest';
 import { api, isFullyReplicated } from '../support/api.ts';
 import { eventually, launch } from '../support/commands.ts';
 import { toolsFor } from '../support/tools.ts';
 import { readValues, writeValues } from '../support/values.ts';
-import { runKafkaTool } from './peers/kafka.ts';
 
 const BROKERS = [1, 2, 3];
 const numbers = (length: number) => Array.from({ length }, (_, index) => index);
@@ -85,37 +83,4 @@ test('after every broker was killed, neither HTTP nor kcat is shown an early end
   ]);
   await cluster.restart(2);
   expect(await kcat.ended).toMatchObject({ code: 0, stdout: '0\n1\n2\n3\n' });
-});
-
-test("after an unclean election, the groups of Java's consumer and of Highwater's read every new record", async () => {
-  await using cluster = await startCluster({ topics: [{ name: 'orders', replicationFactor: 1 }] });
-  const { url, bootstrap } = cluster;
-  async function expectToRead(values: number[]) {
-    const flags = `--topic orders --group java --from-beginning --timeout-ms 60000 --max-messages ${values.length}`;
-    const java = await runKafkaTool('kafka-console-consumer', [
-      '--bootstrap-server',
-      bootstrap,
-      ...flags.split(' '),
-    ]);
-    await using consumer = new Consumer({ bootstrap, group: 'node', onGap() {} }).subscribe(['orders']);
-    const read = [];
-    for await (const { value } of consumer) {
-      read.push(value);
-      if (value === values.at(-1)) consumer.stop();
-    }
-    expect([java.stdout, read]).toEqual([`${values.join('\n')}\n`, values]);
-  }
-  await writeValues(url, 'orders', [1, 2]);
-  await expectToRead([1, 2]);
-
-  const { leader } = await describe(url);
-  await cluster.kill(leader, 'SIGTERM');
-  rmSync(cluster.logDirOf(leader), { recursive: true });
-  await cluster.restart(leader);
-  await eventually(async () =>
-    expect((await describe(url)).offline.reason).toMatch(/empty or other directory/),
-  );
-  await api(url, '/topics/orders/partitions/0/election', { type: 'unclean' });
-  await writeValues(url, 'orders', [3, 4, 5]);
-  await expectToRead([3, 4, 5]);
 });

@@ -168,3 +168,51 @@ test('a position with no leader epoch, as in an event stream, goes back to the c
     gaps: [{ fromOffset: 4, toOffset: 1 }],
   });
 });
+
+test('a shift counts from the cut', async () => {
+  const { cluster, orders, member, cut } = await simulateCuts();
+  const ada = member('ada');
+  await orders.write(named('kept', 2));
+  await cut(named('lost', 3), () => ada.poll().then(() => ada.leave()));
+  await orders.write(named('new', 5));
+  const reset = { group: 'workers', topic: 'orders', to: { shiftBy: -1 }, dryRun: false };
+  expect(await cluster.call(({ consumers }) => consumers.resetOffsets(reset))).toMatchObject([{ offset: 1 }]);
+});
+
+test('a commit from before the election is refused, not given as it is, while no leader knows the cut', async () => {
+  const { cluster, orders, time, cut } = await simulateCuts();
+  const commits = [[orders.key, { offset: 2, leaderEpoch: orders.state.leader_epoch }]];
+  const rewind = () => cluster.call((broker) => broker.rewindCutCommits(commits), 1);
+  await cut(named('lost', 2), async () => {});
+  expect(await rewind()).toMatchObject([[orders.key, { offset: 0 }]]);
+  for (const id of [4, 5]) cluster.kill(id);
+  await time.runUntil(() => orders.state.leader === null);
+  await expect(rewind()).rejects.toMatchObject({ code: 'LEADER_NOT_AVAILABLE' });
+});
+
+test.each([0, 60_000])(
+  'a plain read with an epoch and a wait of %i ms is sent to the cut at once',
+  async (waitMs) => {
+    const { cluster, orders, time, cut } = await simulateCuts();
+    const request = { topic: 'orders', partition: 0, maxBytes: 9999, minBytes: 1 };
+    const read = (more) =>
+      time.settle(
+        cluster.ask(1, (broker) => broker.read({ ...request, waitMs, ...more })),
+        1000,
+      );
+    await orders.write('kept');
+    const { leaderEpoch: validInEpoch } = await read({ position: 0 });
+    await cut(named('lost', 3), async () => {});
+    await orders.write(named('new', 5));
+
+    const rewound = await read({ position: 4, validInEpoch });
+    expect([rewound.offset, rewound.batches.length]).toEqual([1, 0]);
+    for (const more of [
+      { position: 1, validInEpoch },
+      { position: 4, validInEpoch: rewound.leaderEpoch },
+    ]) {
+      const { offset, batches } = await read(more);
+      expect([offset, batches.length > 0]).toEqual([more.position, true]);
+    }
+  },
+);

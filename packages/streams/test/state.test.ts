@@ -26,8 +26,8 @@ async function catchUp(store, ...pages) {
     if (page instanceof Error) throw page;
     return { ...page, records: Object.entries(page.rows ?? {}).map(([key, value]) => ({ key, value })) };
   };
-  const endOffset = async () => pages.find((page) => page.highWatermark).highWatermark;
-  await new Replica(store, { endOffset, read, valueOf: ({ value }) => value }).catchUp(() => true);
+  const latest = async () => ({ nextOffset: pages.find((page) => page.highWatermark).highWatermark });
+  await new Replica(store, { latest, read, valueOf: ({ value }) => value }).catchUp(() => true);
   return asked;
 }
 

@@ -80,6 +80,8 @@ export interface ReadRequest {
   readonly topicId?: string | undefined;
   readonly partition: number;
   readonly position: ReadPosition;
+  /** The `leaderEpoch` of the result that led to this offset. After a cut below it, the result is empty and at the cut. */
+  readonly validInEpoch?: number | undefined;
   /** `read_committed` if undefined. */
   readonly isolation?: Isolation | undefined;
   /** Leaves out batches from this offset on, and does not wait for more once it is reached. */
@@ -93,6 +95,7 @@ export interface ReadRequest {
 
 export interface ReadResult {
   readonly topicId: string;
+  readonly leaderEpoch: number;
   /** Where the position resolved to. The first batch may start before it. */
   readonly offset: number;
   /** Whole, committed batches, back to back. Under `read_committed`, aborted ones have no records. */

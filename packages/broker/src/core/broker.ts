@@ -18,6 +18,7 @@ import {
   DescribeReplicas,
   describeBrokerConfig,
   type Environment,
+  type KeyedCommit,
   LeaderRead,
   OpenFirst,
   PreviewRemoval,
@@ -53,6 +54,8 @@ import { TopicElections } from './gateway/topic-elections.ts';
 import { AppendForwarder } from './gateway/write/append-forwarder.ts';
 import { RecordWriter } from './gateway/write/record-writer.ts';
 import { createConsumers } from './groups/consumers.ts';
+import type { GroupContext } from './groups/context.ts';
+import { rewindCutCommits } from './groups/cut-commits.ts';
 import { ForwardedAppends } from './leader/forwarded-appends.ts';
 import { abortAbandoned, writeMarkers } from './leader/markers.ts';
 import { readFromLeader } from './leader/read.ts';
@@ -90,6 +93,7 @@ export class Broker implements BrokerApi {
   readonly #previewer: RemovalPreviewer;
   readonly #writer: RecordWriter;
   readonly #reader: RecordReader;
+  readonly #groupContext: GroupContext;
   readonly #transactor: Transactor;
   readonly #stopped = new AbortController();
   #joined = false;
@@ -129,6 +133,7 @@ export class Broker implements BrokerApi {
     const multiReader = new MultiReader(context, router, this.replicas);
     this.#reader = new RecordReader(context, router, this.replicas, multiReader.finders);
     const groupContext = { ...context, router, coordinator, reader: this.#reader, multiReader };
+    this.#groupContext = groupContext;
     this.consumers = createConsumers(groupContext, (work) => this.#onceJoined(work));
     this.#transactor = new Transactor({ ...groupContext, forwarder }, this.#writer);
     this.monitoring = new Monitoring({
@@ -246,6 +251,10 @@ export class Broker implements BrokerApi {
     identity?: WriteIdentity,
   ): Promise<WriteResult> {
     return this.#onceJoined(() => this.#writer.write(topic, records, acks, identity));
+  }
+
+  rewindCutCommits(commits: readonly KeyedCommit[]): Promise<KeyedCommit[]> {
+    return rewindCutCommits(this.#groupContext, commits);
   }
 
   transact(request: TransactionRequest): Promise<TransactionResult> {

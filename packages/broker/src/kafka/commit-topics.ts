@@ -21,6 +21,7 @@ export async function commitTopics(
   context: RequestContext,
   commit: (offsets: readonly KeyedCommit[]) => Promise<KafkaErrorName | readonly KafkaErrorName[]>,
 ): Promise<Pick<ResponseInput<typeof OffsetCommit>, 'topics'>> {
+  const { image } = context.broker.metadata;
   const offsets: KeyedCommit[] = [];
   const replies: { errorCode: number }[] = [];
   const topics = request.topics.map(({ name, partitions }) => {
@@ -37,6 +38,8 @@ export async function commitTopics(
           const committed = {
             offset: committedOffset,
             leaderEpoch,
+            validInEpoch:
+              leaderEpoch === undefined ? image.partition(topic, partitionIndex)?.leader_epoch : undefined,
             metadata: committedMetadata || undefined,
           };
           offsets.push([partitionKey(topic.id, partitionIndex), committed]);

@@ -47,7 +47,16 @@ test('paging through expanded batches gives each record once, and ends after the
           log.filter((each) => each.endOffset > offset).map(({ batch }) => batch),
         );
         const [page] = await expander.expand(
-          [{ offset, batches, startOffset: 0, highWatermark: endOffset, lastStableOffset: endOffset }],
+          [
+            {
+              offset,
+              batches,
+              leaderEpoch: 0,
+              startOffset: 0,
+              highWatermark: endOffset,
+              lastStableOffset: endOffset,
+            },
+          ],
           limit,
         );
         const { records, nextOffset } = JSON.parse(
@@ -79,6 +88,7 @@ test('reads, polls and streams of a batch that expands a lot wait for the slow l
     startOffset: 0,
     highWatermark: 100,
     lastStableOffset: 100,
+    leaderEpoch: 0,
   };
   const pages = { pages: [page], gaps: [], unavailable: [] };
   const poll = {

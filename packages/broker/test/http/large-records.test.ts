@@ -14,7 +14,12 @@ async function startWith(values, codec, clock = systemClock) {
     values.map((value) => ({ key: null, value: Buffer.from(value), headers: [], timestampMs: 1 })),
   );
   const batches = withRecords(plain, expandRecords(plain), values.length, codec);
-  const ends = { startOffset: 0, highWatermark: values.length, lastStableOffset: values.length };
+  const ends = {
+    leaderEpoch: 0,
+    startOffset: 0,
+    highWatermark: values.length,
+    lastStableOffset: values.length,
+  };
   const pageAt = (offset) => ({ topic: 't', partition: 0, offset, batches, ...ends });
   const pagesAt = (offset) => ({ pages: [pageAt(offset)], gaps: [], unavailable: [] });
   const { api, url } = await startFront({}, clock);

@@ -27,6 +27,7 @@ function render(groups, { offset = 0, ...limits } = {}) {
     startOffset: 0,
     highWatermark: endOffset,
     lastStableOffset: endOffset,
+    leaderEpoch: 0,
   };
   return renderPage({ topic: 't', partition: 3, maxBytes: MAX_READ_BYTES, ...limits }, result).json;
 }
@@ -209,6 +210,7 @@ test('a read reaches its until through a range that compaction emptied, but not 
     startOffset: 0,
     highWatermark: 12,
     lastStableOffset: 9,
+    leaderEpoch: 0,
   };
   const nextOffset = (untilOffset) =>
     renderPage({ topic: 't', partition: 0, maxBytes: 9, untilOffset }, result).nextOffset;

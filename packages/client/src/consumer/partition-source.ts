@@ -84,13 +84,15 @@ export class PartitionSource implements Source {
     this.#readers.set(key, reader);
     if ('error' in result) throw result.error;
     reader.position.offset = result.nextOffset;
+    reader.position.leaderEpoch = result.leaderEpoch;
     void this.#read(reader);
     for (const record of result.records) record.topicId = result.topicId;
     return result.records;
   }
 
   giveBack({ topic, topicId, partition, offset }: PinnedOffset): void {
-    this.#start({ topic, topicId, partition, offset });
+    const leaderEpoch = this.#readers.get(keyOf({ topic, partition }))?.position.leaderEpoch;
+    this.#start({ topic, topicId, partition, offset, leaderEpoch });
   }
 
   seek(position: PartitionPosition): void {
@@ -193,14 +195,21 @@ export class PartitionSource implements Source {
         if (position.topicId === undefined && this.#deletedIds.has(place.topicId))
           throw new HighwaterError('UNKNOWN_TOPIC_OR_PARTITION', `Topic "${position.topic}" was deleted.`);
         Object.assign(position, place);
-        return await readPage(this.#connection, position, { ...limits, waitMs: maxWaitMs }, signal).catch(
-          (error) => this.#passGap(position as PinnedOffset, error, signal),
-        );
+        const page = await readPage(
+          this.#connection,
+          position,
+          { ...limits, waitMs: maxWaitMs },
+          signal,
+        ).catch((error) => this.#passGap(position as PinnedOffset, error, signal));
+        const { topic, partition } = position;
+        if (page.nextOffset < place.offset)
+          this.#settings.onGap({ topic, partition, fromOffset: place.offset, toOffset: page.nextOffset });
+        return page;
       } catch (error) {
         if (hasCode(error, 'UNKNOWN_TOPIC_ID') && position.topicId !== undefined) {
           this.#deletedIds.add(position.topicId);
           this.#checkTopicsAtMs = 0;
-          Object.assign(position, { topicId: undefined, offset: 'earliest' });
+          Object.assign(position, { topicId: undefined, leaderEpoch: undefined, offset: 'earliest' });
           continue;
         }
         if (!isWorthWaitingOut(error)) throw error;

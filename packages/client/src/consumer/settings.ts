@@ -45,8 +45,9 @@ export function consumerSettings({
 }
 
 function gapWarning({ topic, partition, fromOffset, toOffset }: OffsetGap): HighwaterError {
-  return new HighwaterError(
-    'OFFSET_OUT_OF_RANGE',
-    `Offset ${fromOffset} of ${topic}-${partition} is not in the log, so reading goes on at ${toOffset}.`,
-  );
+  const message =
+    toOffset < fromOffset
+      ? `An unclean election cut ${topic}-${partition} at offset ${toOffset}, so reading goes back there. The records that were read from there to ${fromOffset} are lost.`
+      : `Offset ${fromOffset} of ${topic}-${partition} is not in the log, so reading goes on at ${toOffset}.`;
+  return new HighwaterError('OFFSET_OUT_OF_RANGE', message);
 }

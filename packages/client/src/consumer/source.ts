@@ -35,12 +35,15 @@ export interface Source {
 export interface PinnedPosition extends PartitionPosition {
   /** Once it is known which topic of that name the offset is in. */
   topicId?: string | undefined;
+  /** Of the page that led to the offset. With it, a read goes back to where an unclean election cut the log. */
+  leaderEpoch?: number | undefined;
 }
 
 export interface RecordPage {
   topicId: string;
   records: WireRecord[];
   nextOffset: number;
+  leaderEpoch?: number | undefined;
 }
 
 export function keyOf({ topic, partition }: TopicPartition): string {
@@ -54,13 +57,14 @@ export function isWorthWaitingOut(error: unknown): boolean {
 
 export function readPage(
   connection: Connection,
-  { topic, topicId, partition, offset }: PinnedPosition,
+  { topic, topicId, partition, offset, leaderEpoch }: PinnedPosition,
   limits: Record<string, number | string>,
   signal: AbortSignal,
 ): Promise<RecordPage> {
   const query = Object.entries({
     ...(typeof offset === 'object' ? offset : { offset }),
     ...(topicId && { topicId }),
+    ...(leaderEpoch !== undefined && { leaderEpoch }),
     ...limits,
     valueFormat: 'text',
   });

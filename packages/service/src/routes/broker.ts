@@ -192,6 +192,8 @@ export type ReadPosition = number | 'earliest' | 'latest' | { readonly timestamp
 export interface LeaderReadRequest {
   readonly key: PartitionKey;
   readonly position: ReadPosition;
+  /** An epoch in which the position was valid. If the log has since been cut below it, the reply is empty and at the cut. */
+  readonly validInEpoch?: number | undefined;
   /** `read_committed` if undefined, here and below. */
   readonly isolation?: Isolation | undefined;
   readonly untilOffset?: number | undefined;
@@ -203,6 +205,7 @@ export interface LeaderReadRequest {
 
 export interface LeaderReadReply {
   readonly offset: number;
+  readonly leaderEpoch: number;
   readonly startOffset: number;
   readonly highWatermark: number;
   readonly lastStableOffset: number;

@@ -106,8 +106,8 @@ export interface CommittedOffset {
   readonly offset: number;
   readonly leaderEpoch?: number | undefined;
   /**
-   * Set by HTTP commits: a leader epoch in which the offset was a position in the log. It can be later than the
-   * epochs of the records that follow, so Kafka's clients, which order positions by `leaderEpoch`, never see it.
+   * Where the client gave no `leaderEpoch`: an epoch in which the offset was a position in the log. It can be later than
+   * the epochs of the records that follow, so Kafka's clients, which order positions by `leaderEpoch`, never see it.
    */
   readonly validInEpoch?: number | undefined;
   readonly metadata?: string | undefined;

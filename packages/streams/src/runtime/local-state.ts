@@ -98,12 +98,15 @@ export class LocalState {
   #open({ topic, partition }: TopicPartition, isTable: boolean): Replica {
     const topicId = this.#topics.idOf(topic);
     const path = (this.#directory as StateDirectory).pathOf(topicId, partition);
-    const read = (offset: number | 'earliest' | 'latest', limits: Record<string, number | string>) =>
-      readPage(this.#connection, { topic, topicId, partition, offset }, limits, this.#signal);
+    const read = (
+      offset: number | 'earliest' | 'latest',
+      limits: Record<string, number | string>,
+      leaderEpoch?: number,
+    ) => readPage(this.#connection, { topic, topicId, partition, offset, leaderEpoch }, limits, this.#signal);
     return new Replica(new LocalStore(path), {
-      endOffset: async () =>
-        (await read('latest', { maxRecords: 1, isolation: 'read_uncommitted' })).nextOffset,
-      read: (offset, waitMs) => read(offset, { waitMs }) as Promise<RecordPage & Page>,
+      latest: () => read('latest', { maxRecords: 1, isolation: 'read_uncommitted' }),
+      read: (offset, waitMs, leaderEpoch) =>
+        read(offset, { waitMs }, leaderEpoch) as Promise<RecordPage & Page>,
       valueOf: isTable ? toRow : ({ value }: WireRecord) => value,
     });
   }

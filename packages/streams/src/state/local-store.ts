@@ -8,6 +8,8 @@ export interface Checkpoint {
   readonly offset: number;
   /** The topic's tombstone horizon when the store began from empty. It cannot have missed those below. */
   readonly tombstoneHorizon: number;
+  /** Of the last read. It shows whether an unclean election has since cut off records that the store holds. */
+  readonly leaderEpoch?: number | undefined;
 }
 
 /** LMDB limits a key's size, so one of this many bytes is cut and hashed, and kept whole beside its value. */

@@ -6,12 +6,13 @@ export interface Page {
   readonly nextOffset: number;
   readonly highWatermark: number;
   readonly tombstoneHorizon?: number;
+  readonly leaderEpoch?: number | undefined;
 }
 
 export interface ReplicaSource {
   /** The high watermark, from a leader that is sure of it. A page's can be behind, just after an election. */
-  endOffset(): Promise<number>;
-  read(offset: number | 'earliest', waitMs: number): Promise<Page>;
+  latest(): Promise<Pick<Page, 'nextOffset' | 'leaderEpoch'>>;
+  read(offset: number | 'earliest', waitMs: number, leaderEpoch?: number): Promise<Page>;
   /** What is kept of a record. Null deletes its key. */
   valueOf(record: WireRecord): string | null;
 }
@@ -37,18 +38,18 @@ export class Replica {
    * an earlier owner's may be decided, and not yet readable. False if `goesOn` ended it before that.
    */
   async catchUp(goesOn: (recordCount: number) => boolean): Promise<boolean> {
-    let endOffset = await this.#source.endOffset();
-    if (endOffset === this.#checkpoint?.offset) return true;
+    let { nextOffset: endOffset, leaderEpoch } = await this.#source.latest();
+    if (endOffset === this.#checkpoint?.offset && leaderEpoch === this.#checkpoint.leaderEpoch) return true;
     for (let waitMs = 0; ; waitMs = WAIT_MS) {
       const page = await this.#nextPage(waitMs);
       // Either the leader is behind, or an unclean election has cut the log short.
-      if (page.highWatermark < endOffset) endOffset = await this.#source.endOffset();
+      if (page.highWatermark < endOffset) endOffset = (await this.#source.latest()).nextOffset;
       // No text equals a key that is not UTF-8, so nothing can ask for one.
       const entries = page.records
         .filter(({ key, keyFormat }) => key !== null && keyFormat !== 'base64')
         .map((record) => [record.key as string, this.#source.valueOf(record)] as const);
       const tombstoneHorizon = this.#checkpoint?.tombstoneHorizon ?? page.tombstoneHorizon ?? 0;
-      const checkpoint = { offset: page.nextOffset, tombstoneHorizon };
+      const checkpoint = { offset: page.nextOffset, tombstoneHorizon, leaderEpoch: page.leaderEpoch };
       if (entries.length > 0) await this.store.apply(entries, checkpoint);
       this.#checkpoint = checkpoint;
       const mayGoOn = goesOn(entries.length);
@@ -64,13 +65,14 @@ export class Replica {
     this.#checkpoint = checkpoint;
   }
 
-  /** Begins again from empty if the log no longer has all that came after the checkpoint. */
+  /** Begins again from empty if the log no longer has all that came after the checkpoint, or was cut before it. */
   async #nextPage(waitMs: number): Promise<Page> {
     if (this.#checkpoint) {
-      const { offset, tombstoneHorizon } = this.#checkpoint;
+      const { offset, tombstoneHorizon, leaderEpoch } = this.#checkpoint;
       try {
-        const page = await this.#source.read(offset, waitMs);
-        if (Math.max(offset, tombstoneHorizon) >= (page.tombstoneHorizon ?? 0)) return page;
+        const page = await this.#source.read(offset, waitMs, leaderEpoch);
+        const wasCut = page.nextOffset < offset;
+        if (!wasCut && Math.max(offset, tombstoneHorizon) >= (page.tombstoneHorizon ?? 0)) return page;
       } catch (error) {
         if (!hasCode(error, 'OFFSET_OUT_OF_RANGE')) throw error;
       }

@@ -9,8 +9,8 @@ import {
 } from '@highwater/service';
 import type { ConsumerApi } from '../consumer-api.ts';
 import type { GroupContext } from './context.ts';
-import { deleteGroup, describeGroup, namePartitions, resetOffsets } from './group-admin.ts';
-import { checkHeardOf, checkLiveOffsets, listOffsets } from './offsets.ts';
+import { deleteGroup, describeGroup, resetOffsets } from './group-admin.ts';
+import { checkHeardOf, checkLiveOffsets, listOffsets, namePartitions } from './offsets.ts';
 import { Poll } from './poll.ts';
 
 export type WhenJoined = <Result>(work: () => Promise<Result>) => Promise<Result>;

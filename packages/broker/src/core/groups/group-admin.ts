@@ -15,19 +15,10 @@ import {
   ResetOffsets,
   splitPartitionKey,
 } from '@highwater/service';
-import type { PartitionId } from '@highwater/storage';
 import type { OffsetReset } from '../consumer-api.ts';
 import type { GroupContext } from './context.ts';
-import { allPartitions, listOffsets, withEpochs } from './offsets.ts';
-
-/** Leaves out the partitions of deleted topics, and sorts the rest. */
-export function namePartitions({ router }: GroupContext): (keys: Iterable<PartitionKey>) => PartitionId[] {
-  const names = new Map(router.metadata.image.userTopics.map(({ id, name }) => [id, name]));
-  return (keys) =>
-    Array.from(keys, splitPartitionKey)
-      .flatMap((id) => (names.has(id.topicId) ? [{ ...id, topic: names.get(id.topicId) as string }] : []))
-      .sort((a, b) => (a.topic === b.topic ? a.partition - b.partition : a.topic < b.topic ? -1 : 1));
-}
+import { rewindCutCommits } from './cut-commits.ts';
+import { allPartitions, listOffsets, namePartitions, withEpochs } from './offsets.ts';
 
 export async function describeGroup(context: GroupContext, group: string): Promise<GroupDescription> {
   const { topicIds, isReadOverHttp, ...report } = await context.coordinator.call(DescribeGroup, { group });
@@ -104,12 +95,19 @@ async function findTargets(
 }
 
 async function shiftOffsets(
-  { coordinator }: GroupContext,
+  context: GroupContext,
   group: string,
   keys: readonly PartitionKey[],
   shiftBy: number,
 ): Promise<number[]> {
-  const committed = new Map((await coordinator.call(DescribeGroup, { group })).offsets);
+  const { offsets } = await context.coordinator.call(DescribeGroup, { group });
+  const shifted = new Set(keys);
+  const committed = new Map(
+    await rewindCutCommits(
+      context,
+      offsets.filter(([key]) => shifted.has(key)),
+    ),
+  );
   return keys.map((key) => {
     const offset = committed.get(key)?.offset;
     if (offset !== undefined) return offset + shiftBy;

@@ -1,12 +1,29 @@
 import type { TopicRecord } from '@highwater/metadata';
 import { HighwaterError, type Isolation, type PinnedOffset, type RefusedOffset } from '@highwater/protocol';
-import { type CommittedOffset, type Cursor, type KeyedOffset, partitionKey } from '@highwater/service';
+import {
+  type CommittedOffset,
+  type Cursor,
+  type KeyedOffset,
+  type PartitionKey,
+  partitionKey,
+  splitPartitionKey,
+} from '@highwater/service';
+import type { PartitionId } from '@highwater/storage';
 import type { ReadPosition } from '../api.ts';
 import { unheardTopic, unknownPartition } from '../gateway/router.ts';
 import type { GroupContext } from './context.ts';
 
 export function allPartitions(topic: TopicRecord): number[] {
   return Array.from({ length: topic.partition_count }, (_, partition) => partition);
+}
+
+/** Leaves out the partitions of deleted topics, and sorts the rest. */
+export function namePartitions({ router }: GroupContext): (keys: Iterable<PartitionKey>) => PartitionId[] {
+  const names = new Map(router.metadata.image.userTopics.map(({ id, name }) => [id, name]));
+  return (keys) =>
+    Array.from(keys, splitPartitionKey)
+      .flatMap((id) => (names.has(id.topicId) ? [{ ...id, topic: names.get(id.topicId) as string }] : []))
+      .sort((a, b) => (a.topic === b.topic ? a.partition - b.partition : a.topic < b.topic ? -1 : 1));
 }
 
 export async function listOffsets(

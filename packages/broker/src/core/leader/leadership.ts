@@ -1,6 +1,6 @@
 import { compareStamps, hostsOf, type PartitionState } from '@highwater/metadata';
 import { type Isolation, Notifier, sleep } from '@highwater/protocol';
-import type { FetchPosition, FollowerReport, IsrProposal } from '@highwater/service';
+import type { FetchPosition, FollowerReport, IsrProposal, PartitionRange } from '@highwater/service';
 import type { AbortedTransaction, Log, ReadRange } from '@highwater/storage';
 import type { BrokerContext } from '../context.ts';
 import { PastEnds } from './past-ends.ts';
@@ -154,6 +154,12 @@ export class Leadership {
       await sleep(clock, CONFIRM_STEP_MS);
     }
     return false;
+  }
+
+  /** Where each leader epoch starts, up to that of the last unclean election. Undefined if there was none. */
+  get epochStarts(): PartitionRange['epochStarts'] {
+    const uncleanEpoch = this.state.unclean_epoch;
+    return uncleanEpoch === undefined ? undefined : this.log.epochStartsUpTo(uncleanEpoch);
   }
 
   /** No replica that could be elected holds a record below it. -1 while that cannot be known. */

@@ -66,7 +66,7 @@ function findRanges(
       averageRecordBytes,
       isLatest,
       leaderEpoch: state.leader_epoch,
-      epochStarts: state.unclean_epoch === undefined ? undefined : log.epochStartsUpTo(state.unclean_epoch),
+      epochStarts: leadership.epochStarts,
     });
   }
   return { ranges, notLed };

@@ -1,5 +1,10 @@
 import { HighwaterError, type Isolation, offsetAfter } from '@highwater/protocol';
-import type { CallContext, LeaderReadReply, LeaderReadRequest } from '@highwater/service';
+import {
+  type CallContext,
+  type LeaderReadReply,
+  type LeaderReadRequest,
+  offsetAfterCuts,
+} from '@highwater/service';
 import { LogDamagedError, LogFailedError, type ReadRange } from '@highwater/storage';
 import { countRead } from '../monitoring/traffic.ts';
 import type { Replica } from '../replication/replica.ts';
@@ -33,6 +38,8 @@ export async function readFromLeader(
   try {
     await awaitLatestOffset(leadership);
     const offset = await resolvePosition(leadership, request);
+    const rewound = offsetAfterCuts(leadership, offset, request.validInEpoch);
+    if (rewound < offset) return { ...boundsOf(leadership), offset: rewound, batches: [] };
     // A replaced leader must not tell a reader that what it read from the new one does not exist.
     if (offset > log.endOffset && !(await leadership.confirm())) throw notSure();
     checkRange(leadership, offset);
@@ -54,18 +61,21 @@ export async function readFromLeader(
     // Retention may have overtaken a read that found nothing.
     if (batches.length === 0) checkRange(leadership, offset);
     for (const { length } of batches) countRead(replica, length);
-    return {
-      offset,
-      startOffset: log.startOffset,
-      highWatermark,
-      lastStableOffset,
-      tombstoneHorizon,
-      batches,
-    };
+    return { ...boundsOf(leadership), offset, highWatermark, lastStableOffset, tombstoneHorizon, batches };
   } catch (error) {
     if (error instanceof LogDamagedError || error instanceof LogFailedError) replica.fail(log, error);
     throw leadership.ended ? notLeader() : error;
   }
+}
+
+function boundsOf({
+  log,
+  state,
+  highWatermark,
+  lastStableOffset,
+}: Leadership): Omit<LeaderReadReply, 'offset' | 'batches'> {
+  const { startOffset, tombstoneHorizon } = log;
+  return { leaderEpoch: state.leader_epoch, startOffset, highWatermark, lastStableOffset, tombstoneHorizon };
 }
 
 /**

@@ -35,7 +35,7 @@ export function renderPage(request: PageRequest, result: ReadResult): Rendered &
   const isHollow = result.batches.length === 0 && untilOffset <= readableOffset;
   const nextOffset = isHollow ? Math.max(reached, untilOffset) : reached;
   picker.out.addAscii(
-    `],"nextOffset":${nextOffset},"highWatermark":${highWatermark},"lastStableOffset":${lastStableOffset},"startOffset":${startOffset},"topicId":"${result.topicId}"${horizon}}`,
+    `],"nextOffset":${nextOffset},"highWatermark":${highWatermark},"lastStableOffset":${lastStableOffset},"startOffset":${startOffset},"topicId":"${result.topicId}","leaderEpoch":${result.leaderEpoch}${horizon}}`,
   );
   return { json: picker.out.bytes(), largeRecords: picker.largeRecords, nextOffset };
 }

@@ -24,6 +24,13 @@ const ReadQuery = Type.Object({
   ),
   timestamp: TimestampParameter,
   topicId: Type.Optional(Type.String({ description: 'Refuse the read unless the topic still has this id.' })),
+  leaderEpoch: Type.Optional(
+    Type.Integer({
+      minimum: 0,
+      description:
+        'From the reply that gave `offset`. If an unclean election has since cut the log below that, the reply has no records, and its `nextOffset` is the cut.',
+    }),
+  ),
   until: Type.Optional(Type.Integer({ minimum: 0, description: 'Stop before this offset.' })),
   maxRecords: Type.Optional(Type.Integer({ minimum: 1 })),
   ...ByteLimits.properties,
@@ -37,6 +44,7 @@ const RecordPage = Type.Object(
     records: Type.Array(RecordOut),
     topicId: Type.String({ description: 'A topic that is made anew has another id, and other offsets.' }),
     nextOffset: Type.Integer({ description: 'The offset for the next read.' }),
+    leaderEpoch: Type.Integer({ description: 'For the next read, so that it notices an unclean election.' }),
     highWatermark: Type.Integer({ description: 'The first offset that is not committed.' }),
     lastStableOffset: Type.Integer({
       description:
@@ -69,6 +77,7 @@ export const readRecords = defineRoute({
       partition,
       position,
       topicId: query.topicId,
+      validInEpoch: typeof position === 'number' ? query.leaderEpoch : undefined,
       isolation,
       untilOffset,
       maxRecords,
@@ -88,11 +97,12 @@ async function draftPage(
   const result = await front.api.read(read, signal);
   const [page = result] = await front.expander.expand([result], read);
   const { json, largeRecords, nextOffset } = renderPage(read, page);
-  const { offset: position, topicId } = result;
+  const { offset: position, topicId, leaderEpoch: validInEpoch } = result;
   return {
     bytes: json,
     largeRecords,
-    redo: () => draftPage(front, { ...read, topicId, position, untilOffset: nextOffset, waitMs: 0 }),
+    redo: () =>
+      draftPage(front, { ...read, topicId, position, validInEpoch, untilOffset: nextOffset, waitMs: 0 }),
   };
 }
 

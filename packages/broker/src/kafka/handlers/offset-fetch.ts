@@ -51,7 +51,8 @@ async function fetchGroup(
     })) ?? null;
   const answer = await context.broker.coordinator.call(FetchOffsets, { group: groupId, topics: wanted });
   if ('error' in answer) return answer;
-  const offsets = new Map(answer.offsets);
+  // Most clients would not notice by themselves that the log was cut below their commit.
+  const offsets = new Map(await context.broker.rewindCutCommits(answer.offsets));
   const unstable = new Set(requireStable ? answer.unstable : []);
   const topics = (wanted ?? namePartitions(offsets.keys(), context)).map(({ name, id, partitions }) => ({
     name,

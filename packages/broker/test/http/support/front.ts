@@ -56,6 +56,7 @@ export class HeldBroker {
       startOffset: 0,
       highWatermark: this.#endOffset,
       lastStableOffset: this.#endOffset,
+      leaderEpoch: 0,
     };
   }
 }

@@ -1,6 +1,7 @@
 import { type GroupSummary, HighwaterError } from '@highwater/protocol';
 import {
   checkName,
+  epochOfCommit,
   type GroupReport,
   type KeyedCommit,
   partitionKey,
@@ -12,7 +13,7 @@ import { KafkaGroups } from '../kafka/kafka-groups.ts';
 import { reportKafkaMembers } from '../kafka/views.ts';
 import type { StoredGroup } from '../log/state.ts';
 import { HttpGroup, unknownMember } from './http-group.ts';
-import { type Ledger, resumeEpoch, resumeOffset } from './ledger.ts';
+import { type Ledger, resumeOffset } from './ledger.ts';
 import { rememberedTopics, topicsInUse } from './subscriptions.ts';
 
 /** All groups: those with members run in memory, and the rest are only stored. */
@@ -87,7 +88,9 @@ export class Groups {
       throw new HighwaterError('GROUP_ID_NOT_FOUND', `Group ${JSON.stringify(name)} does not exist.`);
     const offsets = [...stored.offsets.keys()].flatMap((key) => {
       const offset = resumeOffset(stored, key);
-      return offset === null ? [] : [[key, { offset, validInEpoch: resumeEpoch(stored, key) }] as const];
+      return offset === null
+        ? []
+        : [[key, { offset, validInEpoch: epochOfCommit(stored.offsets.get(key)) }] as const];
     });
     return {
       ...this.#summaryOf(name),

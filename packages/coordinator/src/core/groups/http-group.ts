@@ -3,6 +3,7 @@ import {
   type Cursor,
   decodeCursor,
   digestOf,
+  epochOfCommit,
   type GroupReport,
   isOfEarlierJoin,
   type KeyedCommit,
@@ -16,7 +17,7 @@ import {
 } from '@highwater/service';
 import type { MemberRecord } from '../log/records.ts';
 import type { StoredGroup } from '../log/state.ts';
-import { type Ledger, resumeEpoch, resumeOffset } from './ledger.ts';
+import { type Ledger, resumeOffset } from './ledger.ts';
 import { Ownership, ownedBy } from './ownership.ts';
 import { checkUnused, offsetsToTransact } from './transacted-offsets.ts';
 
@@ -116,7 +117,7 @@ export class HttpGroup {
       key,
       grant: member.grants[key] as number,
       committed: resumeOffset(this.#stored, key),
-      validInEpoch: resumeEpoch(this.#stored, key),
+      validInEpoch: epochOfCommit(this.#stored.offsets.get(key)),
     }));
     return { outcome: 'synced', secret: member.secret, owned, rebalancing: !this.#ownership.isSettled(name) };
   }

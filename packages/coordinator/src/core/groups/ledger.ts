@@ -22,12 +22,6 @@ export function resumeOffset(group: StoredGroup, key: PartitionKey): number | nu
   return offset < 0 ? null : Math.min(offset, Number.MAX_SAFE_INTEGER);
 }
 
-/** A leader epoch in which the committed offset was a position in the log. A Kafka client gives its last record's. */
-export function resumeEpoch(group: StoredGroup, key: PartitionKey): number | undefined {
-  const committed = group.offsets.get(key);
-  return committed?.validInEpoch ?? committed?.leaderEpoch;
-}
-
 /** Undefined if no time is left. */
 function omit(
   times: GroupRecord['idleSinceMs'],

@@ -113,5 +113,10 @@ export function keysOf({ id, partitions }: TopicPartitions): PartitionKey[] {
 }
 
 function isSame(a: OffsetRecord, b: OffsetRecord | undefined): boolean {
-  return a.offset === b?.offset && a.leaderEpoch === b.leaderEpoch && a.metadata === b.metadata;
+  return (
+    a.offset === b?.offset &&
+    a.leaderEpoch === b.leaderEpoch &&
+    a.validInEpoch === b.validInEpoch &&
+    a.metadata === b.metadata
+  );
 }

@@ -8,6 +8,7 @@ import {
   ReadPartitions,
   type ReadPartitionsReply,
 } from '@highwater/service';
+import type { PartitionId } from '@highwater/storage';
 import type { Pages, PartitionPage, PartitionPosition, ReadLimits } from '../../consumer-api.ts';
 import type { BrokerContext } from '../../context.ts';
 import { readPartitions } from '../../leader/read-many.ts';
@@ -72,7 +73,9 @@ export class MultiReader {
     const probe = (): Promise<Findings> =>
       finder.probe(
         wanted.map((position) =>
-          this.#mayBePastCut(position) ? { ...position, offset: EARLIEST } : position,
+          this.mayBePastCut(position.id, position.validInEpoch)
+            ? { ...position, offset: EARLIEST }
+            : position,
         ),
         true,
       );
@@ -104,7 +107,8 @@ export class MultiReader {
     }
   }
 
-  #mayBePastCut({ id, validInEpoch }: Position): boolean {
+  /** Whether a position of that epoch is older than the partition's last unclean election. */
+  mayBePastCut(id: PartitionId, validInEpoch: number | undefined): boolean {
     return validInEpoch !== undefined && validInEpoch < (this.#router.stateOf(id)?.unclean_epoch ?? -1);
   }
 
@@ -128,7 +132,7 @@ export class MultiReader {
         records += maxRecords;
         bytes += maxRecords * range.averageRecordBytes;
       }
-      if (offset !== asked || this.#mayBePastCut(position))
+      if (offset !== asked || this.mayBePastCut(id, position.validInEpoch))
         plan.moves.push({ id, key, offset, validInEpoch });
       if (offset !== asked && asked !== EARLIEST)
         plan.gaps.push({ topic: id.topic, partition: id.partition, fromOffset: asked, toOffset: offset });
@@ -174,11 +178,12 @@ export class MultiReader {
   }
 }
 
-/** A position with no epoch shows that it was cut only by being past the end. It then goes back to the last cut. */
+/** A position whose epoch is unknown, or was given after the cut, shows that it was cut only by being past the end. */
 function offsetToRead({ offset, validInEpoch }: Position, range: PartitionRange): number {
-  if (validInEpoch !== undefined) return offsetAfterCuts(range, offset, validInEpoch);
+  const rewound = offsetAfterCuts(range, offset, validInEpoch);
   const lastCut = range.epochStarts?.at(-1);
-  return lastCut && range.isLatest && offset > range.endOffset ? lastCut[1] : offset;
+  const isLeaderCurrent = range.isLatest && range.leaderEpoch >= (validInEpoch ?? -1);
+  return lastCut && isLeaderCurrent && rewound > range.endOffset ? lastCut[1] : rewound;
 }
 
 function pastEnd(offset: number, { highWatermark }: PartitionRange): Failure {

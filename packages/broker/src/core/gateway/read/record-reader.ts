@@ -45,6 +45,7 @@ export class RecordReader {
     const query = {
       key: partitionKey(topic.id, partition),
       position,
+      validInEpoch: request.validInEpoch,
       isolation,
       untilOffset,
       maxRecords,
@@ -100,7 +101,8 @@ export class RecordReader {
       const last = reply.batches.at(-1);
       const nextOffset = last ? offsetAfter(last) : reply.offset;
       for (const bytes of reply.batches) missingBytes -= bytes.length;
-      const isEnough = missingBytes <= 0 || nextOffset < readable || nextOffset >= untilOffset;
+      const wasCut = typeof position === 'number' && reply.offset < position;
+      const isEnough = wasCut || missingBytes <= 0 || nextOffset < readable || nextOffset >= untilOffset;
       if (!isEnough && !signal?.aborted && clock.monotonicMs() < waitEndsMs) return nextOffset;
       return reply.offset === firstOffset ? reply : this.#ask(id, { ...query, position: firstOffset });
     };
@@ -149,17 +151,10 @@ export class RecordReader {
   }
 }
 
-function toResult(
-  { topicId }: PartitionId,
-  { offset, startOffset, highWatermark, lastStableOffset, tombstoneHorizon, batches }: LeaderReadReply,
-): ReadResult {
+function toResult({ topicId }: PartitionId, { batches, ...reply }: LeaderReadReply): ReadResult {
   return {
     topicId,
-    offset,
-    startOffset,
-    highWatermark,
-    lastStableOffset,
-    tombstoneHorizon,
+    ...reply,
     batches: batches.length === 1 ? (batches[0] as Buffer) : Buffer.concat(batches),
   };
 }
