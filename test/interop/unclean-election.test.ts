@@ -85,6 +85,21 @@ test('a consumer with no group goes back to the cut, and reports it', async () =
   expect([values, gaps]).toMatchObject([[3, 4, 5], [{ fromOffset: 2, toOffset: 0 }]]);
 });
 
+test('a plain read with its epoch is sent back to the cut, whatever it was to stop at', async () => {
+  const read = (query: string) => api(cluster.url, `/topics/ledger/partitions/0/records?${query}`);
+  await create('ledger', { replicationFactor: 1 });
+  await writeValues(cluster.url, 'ledger', [1, 2]);
+  const { nextOffset, leaderEpoch } = await read('offset=0');
+  await loseRecords('ledger');
+  await writeValues(cluster.url, 'ledger', [3, 4, 5]);
+  for (const more of ['', '&until=3', '&until=3&waitMs=5000']) {
+    const page = await read(`offset=${nextOffset}&leaderEpoch=${leaderEpoch}${more}`);
+    expect(page, more).toMatchObject({ records: [], nextOffset: 0 });
+  }
+  const waited = await read(`offset=0&leaderEpoch=${leaderEpoch}&waitMs=200&minBytes=100000`);
+  expect(waited.records.map(({ value }) => value)).toEqual([3, 4, 5]);
+});
+
 test("a stream's table drops the rows that were cut off, and takes those at their offsets", async () => {
   await create('visits');
   await create('names', { replicationFactor: 1, config: { 'cleanup.policy': 'compact' } });

@@ -96,7 +96,10 @@ async function draftPage(
 ): Promise<Draft> {
   const result = await front.api.read(read, signal);
   const [page = result] = await front.expander.expand([result], read);
-  const { json, largeRecords, nextOffset } = renderPage(read, page);
+  // An empty page at a cut says nothing of the offsets between there and `until`.
+  const wasCut = typeof read.position === 'number' && result.offset < read.position;
+  const untilOffset = wasCut ? result.offset : read.untilOffset;
+  const { json, largeRecords, nextOffset } = renderPage({ ...read, untilOffset }, page);
   const { offset: position, topicId, leaderEpoch: validInEpoch } = result;
   return {
     bytes: json,

@@ -95,14 +95,15 @@ export class RecordReader {
     let { position } = query;
     const countOn = async (): Promise<LeaderReadReply | number> => {
       const reply = await this.#ask(id, { ...query, position });
+      // The log was cut below the count, so the reader's own offset decides the reply.
+      if (typeof position === 'number' && reply.offset < position) return this.#ask(id, query);
       // "Latest" is fixed before any wait, or a failover would skip what was written meanwhile.
       firstOffset ??= reply.offset;
       const readable = isolation === 'read_committed' ? reply.lastStableOffset : reply.highWatermark;
       const last = reply.batches.at(-1);
       const nextOffset = last ? offsetAfter(last) : reply.offset;
       for (const bytes of reply.batches) missingBytes -= bytes.length;
-      const wasCut = typeof position === 'number' && reply.offset < position;
-      const isEnough = wasCut || missingBytes <= 0 || nextOffset < readable || nextOffset >= untilOffset;
+      const isEnough = missingBytes <= 0 || nextOffset < readable || nextOffset >= untilOffset;
       if (!isEnough && !signal?.aborted && clock.monotonicMs() < waitEndsMs) return nextOffset;
       return reply.offset === firstOffset ? reply : this.#ask(id, { ...query, position: firstOffset });
     };
