@@ -1,8 +1,12 @@
 import { expect, test } from 'vitest';
 import { simulateGroup } from '../simulation/member.ts';
+import { transact } from '../simulation/transactions.ts';
 
 const named = (name: string, count: number) =>
   Array.from({ length: count }, (_, index) => `${name} ${index}`);
+
+const commitInTransaction = ({ cluster, ref, cursor }) =>
+  cluster.time.settle(transact(cluster, [], { commit: { ...ref, cursor } }));
 
 /** The topic is on brokers 4 and 5, so that stopping both leaves the coordinator's partition whole. */
 async function simulateCuts() {
@@ -113,12 +117,10 @@ test.each([
   ],
   [
     'a transaction',
-    async ({ member, cluster }) => {
+    async ({ member }) => {
       const ada = member('ada', { autoCommit: false });
       await ada.poll();
-      await cluster.call((broker) =>
-        broker.transact({ records: [], topics: [], commit: { ...ada.ref, cursor: ada.cursor } }),
-      );
+      await commitInTransaction(ada);
     },
   ],
 ])('an offset from %s goes back to the cut too', async (_, commit) => {
@@ -131,18 +133,16 @@ test.each([
 });
 
 test('a transaction that commits the same offset in the new log is not repeated', async () => {
-  const { cluster, orders, member, cut } = await simulateCuts();
+  const { orders, member, cut } = await simulateCuts();
   const ada = member('ada', { autoCommit: false });
-  const transact = async () => {
+  const pollAndCommit = async () => {
     const { values } = await ada.poll();
-    await cluster.call((broker) =>
-      broker.transact({ records: [], topics: [], commit: { ...ada.ref, cursor: ada.cursor } }),
-    );
+    await commitInTransaction(ada);
     return values;
   };
-  await cut(named('lost', 2), transact);
+  await cut(named('lost', 2), pollAndCommit);
   await orders.write(named('new', 2));
-  expect(await transact()).toEqual(named('new', 2));
+  expect(await pollAndCommit()).toEqual(named('new', 2));
   expect((await member('ada').poll()).values).toEqual([]);
 });
 
