@@ -1,9 +1,21 @@
 import { type Clock, HighwaterError } from '@highwater/protocol';
-import type { AppendOutcome, AppendRequest } from '@highwater/service';
+import type { AppendOutcome, AppendRequest, AppendTarget } from '@highwater/service';
 import type { ReplicaManager } from '../replication/replica-manager.ts';
 import { appendToLeader } from './append.ts';
 
 const MAX_REMEMBERED_CALLS = 10_000;
+
+export function appendForwarded(
+  replicas: ReplicaManager,
+  { key, leaderEpoch, awaitCommit, expectedOffset, transactionNumber }: AppendTarget,
+  batch: Buffer,
+  waitMs: number,
+  wallMs: number,
+): Promise<AppendOutcome> {
+  // The fields are named, since spreading an object into a larger one is many times slower.
+  const options = { leaderEpoch, awaitCommit, expectedOffset, transactionNumber, waitMs, wallMs };
+  return appendToLeader(replicas.get(key), batch, options);
+}
 
 /** Stores the batches that other services pass on. A proxy may deliver a call twice, and a refusal must stand. */
 export class ForwardedAppends {
@@ -19,13 +31,10 @@ export class ForwardedAppends {
 
   async handle({ targets, batches, waitMs, callId }: AppendRequest): Promise<{ outcomes: AppendOutcome[] }> {
     if (callId !== undefined) this.#begin(callId);
+    const wallMs = this.#clock.wallMs();
     const outcomes = await Promise.all(
       targets.map((target, index) =>
-        appendToLeader(this.#replicas.get(target.key), batches[index] as Buffer, {
-          ...target,
-          waitMs,
-          wallMs: this.#clock.wallMs(),
-        }),
+        appendForwarded(this.#replicas, target, batches[index] as Buffer, waitMs, wallMs),
       ),
     );
     if (callId !== undefined && outcomes.every((outcome) => 'baseOffset' in outcome || outcome.maybeStored))

@@ -1,82 +1,153 @@
+import type { PartitionState } from '@highwater/metadata';
 import { HighwaterError } from '@highwater/protocol';
 import { Append, type AppendOutcome, type AppendTarget, TransportError } from '@highwater/service';
+import type { PartitionId } from '@highwater/storage';
 import type { BrokerContext } from '../../context.ts';
-import { appendToLeader } from '../../leader/append.ts';
+import { appendForwarded } from '../../leader/forwarded-appends.ts';
 import type { ReplicaManager } from '../../replication/replica-manager.ts';
-import type { Router } from '../router.ts';
+import { ELECTING, type Router } from '../router.ts';
 
 /** Short, since the partitions in one call wait for the slowest. A batch that needs longer is sent again. */
 const COMMIT_WAIT_MS = 1000;
 const REPLY_TIMEOUT_MS = 5000;
 const MAX_CALL_BYTES = 4 * 1024 * 1024;
 
+const LEADER_CHANGED: AppendOutcome = { ...ELECTING, maybeStored: true };
+
+export interface Destination {
+  readonly id: PartitionId;
+  readonly target: Pick<AppendTarget, 'key' | 'awaitCommit' | 'transactionNumber'>;
+}
+
+/** One attempt to store a batch. Only the first call of `settle` counts. */
+interface Attempt {
+  readonly id: PartitionId;
+  readonly target: AppendTarget;
+  readonly batch: Buffer;
+  readonly settle: (outcome: AppendOutcome) => void;
+  readonly reject: (error: unknown) => void;
+}
+
+/** The batches that go to one leader together. */
 interface Parcel {
-  readonly targets: AppendTarget[];
-  readonly batches: Buffer[];
-  readonly settlers: ((outcome: AppendOutcome) => void)[];
+  readonly leader: number;
+  readonly attempts: Attempt[];
   sizeBytes: number;
 }
 
-/** Takes batches to their leaders. Those for one leader in one turn share a call. */
+/** Takes batches to their leaders at the end of each turn of the event loop. Those for one leader share a call. */
 export class AppendForwarder {
   readonly #context: BrokerContext;
   readonly #router: Router;
   readonly #replicas: ReplicaManager;
+  /** By leader, the parcels that more batches may join. */
   readonly #open = new Map<number, Parcel>();
+  readonly #unanswered = new Set<Parcel>();
+  #unsent: Parcel[] = [];
+  #senders: (() => void)[] = [];
+  #isDue = false;
   #callCount = 0;
 
   constructor(context: BrokerContext, router: Router, replicas: ReplicaManager) {
     this.#context = context;
     this.#router = router;
     this.#replicas = replicas;
+    router.metadata.listen(() => this.#giveUpOnOldLeaders());
   }
 
-  /** A batch sent `alone` may be slow, and so must not hold up others. */
-  send(leader: number, target: AppendTarget, batch: Buffer, alone: boolean): Promise<AppendOutcome> {
-    if (leader === this.#context.brokerId) {
-      const options = {
-        ...target,
-        wallMs: this.#context.clock.wallMs(),
-        waitMs: COMMIT_WAIT_MS,
-      };
-      return appendToLeader(this.#replicas.get(target.key), batch, options);
-    }
-    const isShared = !alone && target.awaitCommit;
+  /** Calls `sender` just before the next calls leave, so that its batch can hold every write of this turn. */
+  beforeSending(sender: () => void): void {
+    this.#senders.push(sender);
+    this.#flushSoon();
+  }
+
+  /** `state` must have a leader. A batch sent `alone` may be slow, and so must not hold up others. */
+  send(
+    { id, target: { key, awaitCommit, transactionNumber } }: Destination,
+    state: PartitionState,
+    batch: Buffer,
+    alone: boolean,
+  ): Promise<AppendOutcome> {
+    const leader = state.leader as number;
+    const target = { key, leaderEpoch: state.leader_epoch, awaitCommit, transactionNumber };
+    const isShared = !alone && awaitCommit;
     const parcel = (isShared && this.#open.get(leader)) || this.#startParcel(leader, isShared);
-    parcel.targets.push(target);
-    parcel.batches.push(batch);
     parcel.sizeBytes += batch.length;
-    if (parcel.sizeBytes >= MAX_CALL_BYTES) this.#close(leader, parcel);
-    return new Promise((resolve) => parcel.settlers.push(resolve));
+    if (isShared && parcel.sizeBytes >= MAX_CALL_BYTES) this.#open.delete(leader);
+    return new Promise((settle, reject) => parcel.attempts.push({ id, target, batch, settle, reject }));
   }
 
   #startParcel(leader: number, isShared: boolean): Parcel {
-    const parcel: Parcel = { targets: [], batches: [], settlers: [], sizeBytes: 0 };
+    const parcel: Parcel = { leader, attempts: [], sizeBytes: 0 };
     if (isShared) this.#open.set(leader, parcel);
-    this.#context.clock.defer(() => {
-      this.#close(leader, parcel);
-      void this.#post(leader, parcel);
-    });
+    this.#unsent.push(parcel);
+    this.#unanswered.add(parcel);
+    this.#flushSoon();
     return parcel;
   }
 
-  #close(leader: number, parcel: Parcel): void {
-    if (this.#open.get(leader) === parcel) this.#open.delete(leader);
+  #flushSoon(): void {
+    if (this.#isDue) return;
+    this.#isDue = true;
+    this.#context.clock.defer(() => this.#flush());
   }
 
-  async #post(leader: number, { targets, batches, settlers }: Parcel): Promise<void> {
-    const callId = `${this.#context.incarnation}.${++this.#callCount}`;
-    const request = { targets, batches, waitMs: COMMIT_WAIT_MS, callId };
+  #flush(): void {
+    const senders = this.#senders;
+    this.#senders = [];
+    for (const sender of senders) sender();
+    const parcels = this.#unsent;
+    this.#unsent = [];
+    this.#open.clear();
+    this.#isDue = false;
+    if (this.#senders.length > 0) this.#flushSoon();
+
+    // The calls leave first, so that the other leaders store their batches while this one stores its own.
+    const { brokerId } = this.#context;
+    for (const parcel of parcels) if (parcel.leader !== brokerId) void this.#post(parcel);
+    for (const parcel of parcels) if (parcel.leader === brokerId) this.#appendHere(parcel);
+  }
+
+  #appendHere(parcel: Parcel): void {
+    const wallMs = this.#context.clock.wallMs();
+    let unanswered = parcel.attempts.length;
+    const countOut = (): void => {
+      if (--unanswered === 0) this.#unanswered.delete(parcel);
+    };
+    for (const { target, batch, settle, reject } of parcel.attempts)
+      appendForwarded(this.#replicas, target, batch, COMMIT_WAIT_MS, wallMs)
+        .then(settle, reject)
+        .then(countOut);
+  }
+
+  async #post(parcel: Parcel): Promise<void> {
+    const { leader, attempts } = parcel;
+    const request = {
+      targets: attempts.map(({ target }) => target),
+      batches: attempts.map(({ batch }) => batch),
+      waitMs: COMMIT_WAIT_MS,
+      callId: `${this.#context.incarnation}.${++this.#callCount}`,
+    };
     try {
       const { outcomes } = await this.#router.call(leader, Append, request, {
         timeoutMs: COMMIT_WAIT_MS + REPLY_TIMEOUT_MS,
       });
-      for (const [index, settle] of settlers.entries()) settle(outcomes[index] as AppendOutcome);
+      for (const [index, { settle }] of attempts.entries()) settle(outcomes[index] as AppendOutcome);
     } catch (error) {
       const wasRefused = error instanceof TransportError && error.fault === 'refused';
       const cause = error instanceof HighwaterError ? error.message : String(error);
       const message = `Broker ${leader}, the leader, did not answer: ${cause}`;
-      for (const settle of settlers) settle({ code: 'NETWORK_EXCEPTION', message, maybeStored: !wasRefused });
+      for (const { settle } of attempts)
+        settle({ code: 'NETWORK_EXCEPTION', message, maybeStored: !wasRefused });
+    }
+    this.#unanswered.delete(parcel);
+  }
+
+  /** A leader that was replaced because it froze would never answer. */
+  #giveUpOnOldLeaders(): void {
+    for (const { attempts } of this.#unanswered) {
+      for (const { id, target, settle } of attempts)
+        if (this.#router.stateOf(id)?.leader_epoch !== target.leaderEpoch) settle(LEADER_CHANGED);
     }
   }
 }

@@ -1,16 +1,14 @@
 import type { TopicRecord } from '@highwater/metadata';
 import { ERRORS, type Failure } from '@highwater/protocol';
-import { type AppendOutcome, type AppendTarget, partitionKey } from '@highwater/service';
-import type { PartitionId } from '@highwater/storage';
+import { type AppendOutcome, partitionKey } from '@highwater/service';
 import type { WriteFailure } from '../../api.ts';
 import type { BrokerContext } from '../../context.ts';
 import { ELECTING, HOPELESS_GRACE_MS, type Router } from '../router.ts';
-import type { AppendForwarder } from './append-forwarder.ts';
+import type { AppendForwarder, Destination } from './append-forwarder.ts';
 
 export const MAX_PRODUCER_EPOCH = 32_767;
 
 const NOT_SENT: AppendOutcome = { ...ELECTING, maybeStored: false };
-const LEADER_CHANGED: AppendOutcome = { ...ELECTING, maybeStored: true };
 const QUEUED_TOO_LONG: Failure = {
   code: 'REQUEST_TIMED_OUT',
   message: 'The write waited too long behind earlier ones.',
@@ -19,11 +17,6 @@ const QUEUED_TOO_LONG: Failure = {
 export interface WriteContext extends BrokerContext {
   readonly router: Router;
   readonly forwarder: AppendForwarder;
-}
-
-export interface Destination {
-  readonly id: PartitionId;
-  readonly target: Omit<AppendTarget, 'leaderEpoch'>;
 }
 
 export function destinationOf(
@@ -40,25 +33,20 @@ export function destinationOf(
 /** Sends an idempotent producer's batch until some leader has it, or there is no hope. Resolves to the base offset. */
 export async function deliver(
   { router, forwarder, clock, config }: WriteContext,
-  { id, target }: Destination,
+  destination: Destination,
   batch: Buffer,
   startMs: number,
   signal?: AbortSignal,
 ): Promise<number | WriteFailure> {
+  const { id, target } = destination;
   let maybeStored = false;
   let failure = QUEUED_TOO_LONG;
   for (let attempt = 0; clock.monotonicMs() - startMs < config['request.timeout.ms']; attempt++) {
     const state = router.stateOf(id);
-    let outcome = NOT_SENT;
-    if (state && state.leader !== null) {
-      const sent = forwarder.send(
-        state.leader,
-        { ...target, leaderEpoch: state.leader_epoch },
-        batch,
-        attempt > 0,
-      );
-      outcome = (await router.whileLeads(id, state, sent)) ?? LEADER_CHANGED;
-    }
+    const outcome =
+      state && state.leader !== null
+        ? await forwarder.send(destination, state, batch, attempt > 0)
+        : NOT_SENT;
     if ('baseOffset' in outcome) return outcome.baseOffset;
 
     maybeStored ||= outcome.maybeStored;

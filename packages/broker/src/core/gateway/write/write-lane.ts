@@ -1,6 +1,7 @@
 import { addToSequence, BatchBuilder, type NewRecord } from '@highwater/protocol';
 import type { WriteFailure } from '../../api.ts';
-import { type Destination, deliver, MAX_PRODUCER_EPOCH, type WriteContext } from './deliver.ts';
+import type { Destination } from './append-forwarder.ts';
+import { deliver, MAX_PRODUCER_EPOCH, type WriteContext } from './deliver.ts';
 
 /** One request's records, which hears back about each of them. */
 export interface PendingWrite {
@@ -27,7 +28,8 @@ export class WriteLane {
   readonly #context: WriteContext;
   readonly #destination: Destination;
   #queue: Share[] = [];
-  #draining = false;
+  /** Whether a batch is in flight, or is about to be. */
+  #isBusy = false;
   #producerId: number;
   #producerEpoch = 0;
   #baseSequence = 0;
@@ -40,24 +42,38 @@ export class WriteLane {
 
   enqueue(write: PendingWrite, indexes: readonly number[]): void {
     this.#queue.push({ write, indexes, taken: 0 });
-    if (this.#draining) return;
-    this.#draining = true;
-    this.#context.clock.defer(() => this.#drain().catch(this.#context.fail));
+    if (!this.#isBusy) this.#sendSoon();
   }
 
-  async #drain(): Promise<void> {
-    while (this.#queue.length > 0) {
-      const { builder, parts } = this.#takeBatch();
-      const result = await this.#deliver(builder, (parts[0] as Part).share.write.startMs);
-      if (typeof result !== 'number') this.#fail(parts, result);
-      else {
-        let offset = result;
-        for (const { share, from, to } of parts) {
-          for (let at = from; at < to; at++) share.write.stored(share.indexes[at] as number, offset++);
-        }
+  #sendSoon(): void {
+    this.#isBusy = true;
+    this.#context.forwarder.beforeSending(() => void this.#sendBatch().catch(this.#context.fail));
+  }
+
+  async #sendBatch(): Promise<void> {
+    const { builder, parts } = this.#takeBatch();
+    const { startMs } = (parts[0] as Part).share.write;
+    let result: number | WriteFailure;
+    do {
+      const batch = builder.build({
+        producerId: this.#producerId,
+        producerEpoch: this.#producerEpoch,
+        baseSequence: this.#baseSequence,
+      });
+      result = await deliver(this.#context, this.#destination, batch, startMs);
+      if (typeof result !== 'number') this.#startEpoch();
+      // That leader lacks an earlier batch (acks=1, or an unclean election), and so surely lacks this one.
+    } while (typeof result !== 'number' && result.code === 'OUT_OF_ORDER_SEQUENCE_NUMBER');
+
+    if (typeof result !== 'number') this.#fail(parts, result);
+    else {
+      this.#baseSequence = addToSequence(this.#baseSequence, builder.recordCount);
+      for (const { share, from, to } of parts) {
+        for (let at = from; at < to; at++) share.write.stored(share.indexes[at] as number, result++);
       }
     }
-    this.#draining = false;
+    this.#isBusy = false;
+    if (this.#queue.length > 0) this.#sendSoon();
   }
 
   #takeBatch(): { builder: BatchBuilder; parts: Part[] } {
@@ -77,25 +93,6 @@ export class WriteLane {
     }
     this.#queue = this.#queue.slice(finished);
     return { builder, parts };
-  }
-
-  /** Resolves to the base offset. */
-  async #deliver(builder: BatchBuilder, startMs: number): Promise<number | WriteFailure> {
-    for (;;) {
-      const batch = builder.build({
-        producerId: this.#producerId,
-        producerEpoch: this.#producerEpoch,
-        baseSequence: this.#baseSequence,
-      });
-      const result = await deliver(this.#context, this.#destination, batch, startMs);
-      if (typeof result === 'number') {
-        this.#baseSequence = addToSequence(this.#baseSequence, builder.recordCount);
-        return result;
-      }
-      this.#startEpoch();
-      // That leader lacks an earlier batch (acks=1, or an unclean election), and so surely lacks this one.
-      if (result.code !== 'OUT_OF_ORDER_SEQUENCE_NUMBER') return result;
-    }
   }
 
   #fail(parts: readonly Part[], failure: WriteFailure): void {
