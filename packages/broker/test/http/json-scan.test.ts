@@ -130,3 +130,17 @@ test('a scan in steps of any size agrees with the scan of a whole value', () => 
     RUNS,
   );
 });
+
+test('text and whole numbers are read as JSON.parse reads them', () => {
+  const texts = fc.array(fc.oneof(piece, fc.constantFrom('\b', '\f'))).map((pieces) => pieces.join(''));
+  fc.assert(
+    fc.property(texts, fc.maxSafeInteger(), fc.boolean(), (text, timestamp, escapesSlashes) => {
+      fc.pre(text.isWellFormed());
+      const json = JSON.stringify({ records: [{ value: text, valueFormat: 'text', timestamp }] });
+      const body = Buffer.from(escapesSlashes ? json.replaceAll('/', '\\/') : json);
+      const [{ value, timestampMs }] = parseJsonWrite(body, 0).records;
+      expect([value.toString(), timestampMs]).toEqual([text, timestamp]);
+    }),
+    { ...RUNS, numRuns: 500 },
+  );
+});

@@ -27,6 +27,7 @@ function magnitudeOf(value: number): number {
 }
 
 export function varintSize(value: number): number {
+  if (value >= 0 && value < 8192) return value < 64 ? 1 : 2;
   let size = 1;
   for (let rest = magnitudeOf(value); rest >= 64; rest /= 128) size++;
   return size;
@@ -34,6 +35,13 @@ export function varintSize(value: number): number {
 
 /** Returns the position after the varint. */
 export function writeVarint(buffer: Buffer, at: number, value: number): number {
+  // Nearly all lengths and deltas take one or two bytes.
+  if (value >= 0 && value < 8192) {
+    buffer[at] = value < 64 ? value << 1 : (value << 1) | 128;
+    if (value < 64) return at + 1;
+    buffer[at + 1] = value >> 6;
+    return at + 2;
+  }
   let position = at;
   const magnitude = magnitudeOf(value);
   let byte = ((magnitude & 63) << 1) | (value < 0 ? 1 : 0);

@@ -18,6 +18,7 @@ import {
   scanValue,
   skipPlain,
   skipSpace,
+  unescapeShort,
 } from './scan.ts';
 
 export type JsonType = 'object' | 'array' | 'string' | 'number' | 'boolean' | 'null';
@@ -105,8 +106,15 @@ export class JsonReader {
   integer(): number {
     if (this.typeAt() !== 'number') throw this.wrongType('a whole number');
     const start = this.at;
-    const text = this.scalarText();
-    const value = Number(text);
+    const end = this.skip();
+    // Most are plain digits, which need no string.
+    let at = start;
+    let value = 0;
+    for (; at < end && isDigit(this.bytes[at] as number); at++)
+      value = value * 10 + ((this.bytes[at] as number) - 0x30);
+    if (at === end && Number.isSafeInteger(value)) return value;
+    const text = this.bytes.toString('latin1', start, end);
+    value = Number(text);
     if (!Number.isSafeInteger(value) || hasFraction(text))
       throw this.refuse(`expected a whole number below 2^53, but found ${quote(text)}.`, start);
     return value;
@@ -138,9 +146,12 @@ export class JsonReader {
 
   /** The same in UTF-8: a view of the body, unless the string has escapes. */
   utf8At(start: number, end: number): Buffer {
-    return skipPlain(this.bytes, start + 1) === end - 1
-      ? this.bytes.subarray(start + 1, end - 1)
-      : Buffer.from(this.stringAt(start, end));
+    const { bytes } = this;
+    if (skipPlain(bytes, start + 1) === end - 1) return bytes.subarray(start + 1, end - 1);
+    const text = Buffer.allocUnsafe(end - start);
+    let length = unescapeShort(bytes, start + 1, end - 1, text);
+    if (length === -1) length = text.write(this.stringAt(start, end));
+    return text.subarray(0, length);
   }
 
   /** Calls `read` at each element of an array. */
