@@ -8,6 +8,8 @@ catalog:
   "@fastify/swagger": 9.9.5
   "@fontsource-variable/inter": 5.3.2
   "@node-rs/crc32": 1.10.8
+  # Later ones need Node 22.
+  "@platformatic/kafka": 1.35.0
   cli-progress: 3.12.0
   commander: 14.0.3
   # Later ones need Node 22.

@@ -1,4 +1,4 @@
-// The yardstick: a Fastify route that parses the body and does nothing with it.
+// The yardstick for writes of one record: a Fastify route that parses the body and does nothing with it.
 import Fastify from 'fastify';
 
 const app = Fastify();

@@ -1,12 +1,14 @@
 import { startCluster } from '@highwater/testing';
 import { Pool } from 'undici';
 import { api } from '../support/api.ts';
-import { median, type Row, spread, whole } from './report.ts';
+import type { Options } from './options.ts';
+import { median, type Row, ratioRow, spread, whole } from './report.ts';
+import { alternateWarm, READ_SHARE_OF_A_RUN, repeatPasses } from './rounds.ts';
 
 const PARTITIONS = 6;
 const RECORD_COUNT = 600_000;
 const ROUNDS = 5;
-const WARM_UP_ROUNDS = 4;
+const POLL_RECORDS = 500;
 const VALUE = 'x'.repeat(98);
 
 const poll = (url: string, group: string, member: string, more = {}) =>
@@ -18,24 +20,23 @@ async function timeMs(work: () => Promise<unknown>) {
   return performance.now() - startMs;
 }
 
-export async function groups(): Promise<Row[]> {
-  await using cluster = await startCluster({
-    coordinators: 2,
-    topics: [{ name: 'bench', partitions: PARTITIONS }],
-  });
+async function startFilled(coordinators: number) {
+  const cluster = await startCluster({ coordinators, topics: [{ name: 'bench', partitions: PARTITIONS }] });
   for (let written = 0; written < RECORD_COUNT; written += 3000) {
     await api(cluster.url, '/topics/bench/records', { records: Array(3000).fill({ value: VALUE }) });
   }
-  return [
-    await readRates(cluster.urls, 500),
-    await readRates(cluster.urls, 5000),
-    await firstRecords(cluster.url),
-    await recovery(cluster),
-  ];
+  return cluster;
+}
+
+export async function groups(): Promise<Row[]> {
+  await using cluster = await startFilled(2);
+  return [await firstRecords(cluster.url), await recovery(cluster)];
 }
 
 /** One reader for each partition on both sides, so that they differ only in the group. */
-async function readRates(urls: readonly string[], maxRecords: number): Promise<Row> {
+export async function groupPolls(options: Options): Promise<Row[]> {
+  await using cluster = await startFilled(1);
+  const { urls } = cluster;
   const pools = urls.map((url) => new Pool(url));
   const call = async (reader: number, path: string, body?: object) => {
     const request = {
@@ -60,15 +61,17 @@ async function readRates(urls: readonly string[], maxRecords: number): Promise<R
       offset = (
         await call(
           partition,
-          `/topics/bench/partitions/${partition}/records?offset=${offset}&maxRecords=${maxRecords}`,
+          `/topics/bench/partitions/${partition}/records?offset=${offset}&maxRecords=${POLL_RECORDS}`,
         )
       ).nextOffset;
     }
   };
 
-  const rounds = [];
-  for (let round = 1 - WARM_UP_ROUNDS; round <= ROUNDS; round++) {
-    const pathOf = (reader: number) => `/groups/rate-${maxRecords}-${round}/members/${reader}/poll`;
+  const plainPassMs = () => timeMs(() => Promise.all(readers.map(plain)));
+  let groupCount = 0;
+  async function groupPassMs() {
+    const group = `rate-${++groupCount}`;
+    const pathOf = (reader: number) => `/groups/${group}/members/${reader}/poll`;
     const paused = readers.map((partition) => ({ topic: 'bench', partition }));
     const cursors: string[] = [];
     for (const reader of [...readers, ...readers, ...readers]) {
@@ -81,27 +84,32 @@ async function readRates(urls: readonly string[], maxRecords: number): Promise<R
         const { cursor, records } = await call(reader, pathOf(reader), {
           topics: ['bench'],
           cursor: cursors[reader],
-          maxRecords,
+          maxRecords: POLL_RECORDS,
         });
         cursors[reader] = cursor;
         count += records.length;
       }
     };
-    const [plainMs, groupMs] = [
-      await timeMs(() => Promise.all(readers.map(plain))),
-      await timeMs(() => Promise.all(readers.map(member))),
-    ];
-    if (round > 0) rounds.push({ plainMs, groupMs });
+    return timeMs(() => Promise.all(readers.map(member)));
   }
+
+  const sides = [
+    { name: 'group polls', passMs: groupPassMs },
+    { name: 'plain reads', passMs: plainPassMs },
+  ];
+  const shorter = { ...options, seconds: options.seconds * READ_SHARE_OF_A_RUN };
+  const rates = await alternateWarm(sides, shorter, async ({ name, passMs }, seconds, purpose) => {
+    const done = await repeatPasses(seconds, async () => ({
+      records: RECORD_COUNT,
+      seconds: (await passMs()) / 1000,
+    }));
+    console.log(`  ${purpose}: ${name}: ${whole(done.records / done.seconds)} records/s`);
+    return done.records / done.seconds;
+  });
   await Promise.all(pools.map((pool) => pool.close()));
-  const ratios = rounds.map(({ plainMs, groupMs }) => plainMs / groupMs);
-  const rate = (side: string) => whole((RECORD_COUNT * 1000) / median(rounds.map((round) => round[side])));
-  return {
-    measure: `Group reads to plain reads, ${whole(maxRecords)} × 100 B a reply`,
-    result: `${spread(ratios, (ratio) => ratio.toFixed(2))}: ${rate('groupMs')} to ${rate('plainMs')} records/s`,
-    target: '≥ 0.67',
-    met: median(ratios) >= 2 / 3,
-  };
+  return [
+    ratioRow(`Group polls of ${POLL_RECORDS} × 100 B, to plain reads`, rates, 'records/s', { atLeast: 0.8 }),
+  ];
 }
 
 /** The newcomer joins a group whose one member is reading, and so must wait for it to let go. */

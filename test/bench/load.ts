@@ -1,28 +1,41 @@
+import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { connect } from 'node:net';
 
 export interface Load {
   urls: readonly string[];
   path: string;
-  body: string;
+  /** Several bodies take turns. */
+  body: string | string[];
   /** More lines of the head, each with its CRLF. */
   headers?: string;
   connections: number;
   durationMs: number;
+  /** Is told how long each request took. */
+  onReply?: (ms: number) => void;
 }
 
 /**
- * Posts the same body on each connection, one request at a time, and gives the replies per second.
+ * Posts on each connection, one request at a time, and gives the replies per second.
  * It writes and reads raw bytes, as an HTTP client would use more of the shared cores than the servers.
  */
-export async function requestsPerSecond({ urls, path, body, headers = '', connections, durationMs }: Load) {
-  const head = `POST ${path} HTTP/1.1\r\nhost: localhost\r\n${headers}content-type: application/json\r\ncontent-length: ${Buffer.byteLength(body)}`;
-  const request = Buffer.from(`${head}\r\n\r\n${body}`);
+export async function requestsPerSecond(load: Load) {
+  const { urls, path, headers = '', connections, durationMs, onReply } = load;
+  const requests = [load.body].flat().map((body) => {
+    const head = `POST ${path} HTTP/1.1\r\nhost: localhost\r\n${headers}content-type: application/json\r\ncontent-length: ${Buffer.byteLength(body)}`;
+    return Buffer.from(`${head}\r\n\r\n${body}`);
+  });
   const startMs = performance.now();
+  let sent = 0;
   let replies = 0;
 
   async function drive(url: string) {
     let missingBytes = 0;
+    let sentMs = 0;
+    function send() {
+      sentMs = performance.now();
+      socket.write(requests[sent++ % requests.length]);
+    }
     function onRead(length: number, chunk: Buffer) {
       if (missingBytes === 0) {
         const start = chunk.toString('latin1', 0, Math.min(length, 512));
@@ -33,7 +46,8 @@ export async function requestsPerSecond({ urls, path, body, headers = '', connec
       missingBytes -= length;
       if (missingBytes > 0) return;
       replies++;
-      if (performance.now() - startMs < durationMs) socket.write(request);
+      onReply?.(performance.now() - sentMs);
+      if (performance.now() - startMs < durationMs) send();
       else socket.destroy();
     }
     const { hostname: host, port } = new URL(url);
@@ -43,7 +57,7 @@ export async function requestsPerSecond({ urls, path, body, headers = '', connec
       noDelay: true,
       onread: { buffer: Buffer.alloc(65_536), callback: onRead },
     });
-    socket.write(request);
+    send();
     await once(socket, 'close');
   }
 
@@ -51,4 +65,11 @@ export async function requestsPerSecond({ urls, path, body, headers = '', connec
     Array.from({ length: connections }, (_, index) => drive(urls[index % urls.length] as string)),
   );
   return replies / ((performance.now() - startMs) / 1000);
+}
+
+/** Starts one of the servers in this folder that only parse a body. */
+export async function startYardstick(file: 'bare-route.js' | 'bare-http.js') {
+  const child = fork(new URL(file, import.meta.url), { execArgv: [] });
+  const [url] = await once(child, 'message');
+  return { url: url as string, [Symbol.dispose]: () => void child.kill() };
 }

@@ -2,7 +2,7 @@ import { startCluster } from '@highwater/testing';
 import { api } from '../support/api.ts';
 import { bodyOf, CONNECTIONS, ROUND_MS, ROUNDS, VALUE_BYTES } from './http-produce.ts';
 import { requestsPerSecond } from './load.ts';
-import { median, type Row, spread, whole } from './report.ts';
+import { type Row, ratioRow } from './report.ts';
 
 const RECORD_COUNT = 100;
 
@@ -28,13 +28,6 @@ export async function transactions(): Promise<Row[]> {
     plainRates.push(plain);
     rates.push(rate);
   }
-  const ratios = rates.map((rate, index) => rate / plainRates[index]);
-  return [
-    {
-      measure: `HTTP transactions of ${RECORD_COUNT} × ${VALUE_BYTES} B, to plain writes`,
-      result: `${spread(ratios, (ratio) => ratio.toFixed(2))}: ${whole(median(rates))} to ${whole(median(plainRates))} requests/s`,
-      target: '≥ 0.5',
-      met: median(ratios) >= 0.5,
-    },
-  ];
+  const measure = `HTTP transactions of ${RECORD_COUNT} × ${VALUE_BYTES} B, to plain writes`;
+  return [ratioRow(measure, [rates, plainRates], 'requests/s', { atLeast: 0.5 })];
 }

@@ -1,5 +1,5 @@
-import { median } from '../report.ts';
-import { type Comparison, figure, TITLES } from './comparison.ts';
+import { figure, median } from '../report.ts';
+import { type Comparison, TITLES } from './comparison.ts';
 import { SIDE_NAMES } from './sides.ts';
 
 /** Middle tones, which can be read on white and on near-black, so the chart needs no background. */

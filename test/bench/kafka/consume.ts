@@ -1,21 +1,24 @@
 import { execFileSync } from 'node:child_process';
+import { READ_SHARE_OF_A_RUN, repeatPasses } from '../rounds.ts';
 import type { Arena } from './arena.ts';
 import { type Comparison, ratesOf } from './comparison.ts';
-import { SETTINGS } from './sides.ts';
+import { DEFAULTS } from './sides.ts';
 import { consumerPerformance, producerPerformance, RECORD_SIZES, sizeOf } from './tools.ts';
-import { createTopic, PARTITIONS, type Topic } from './topic.ts';
+import { createTopic, type Topic } from './topic.ts';
 
 /** For each second of a run, by record size. A run reads its topic as often as it takes. */
 const STORED_RECORDS = { 100: 1_000_000, 1000: 200_000 };
-/** Keeps the replicas of both sides to about 6 GB, which the page cache has to hold. */
-const MAX_STORED_SECONDS = 5;
+/** Keeps the replicas of both sides to about 2.5 GB, which the page cache has to hold. */
+const MAX_STORED_SECONDS = 2;
 
 async function compare(arena: Arena, recordBytes: number): Promise<Comparison> {
-  const { client, options, producerSettings: settings } = arena;
-  const records = Math.ceil(STORED_RECORDS[recordBytes] * Math.min(options.seconds, MAX_STORED_SECONDS));
+  const { client, options } = arena;
+  const settings = arena.producerSettings(DEFAULTS);
+  const seconds = options.seconds * READ_SHARE_OF_A_RUN;
+  const records = Math.ceil(STORED_RECORDS[recordBytes] * Math.min(seconds, MAX_STORED_SECONDS));
   const topics: Topic[] = [];
   for (const side of await arena.sides()) {
-    const topic = await createTopic(client, side, SETTINGS['each at its defaults'][side.name]);
+    const topic = await createTopic(client, side, DEFAULTS);
     await producerPerformance(client, topic, { records, recordBytes, settings });
     await topic.expectReplicated(records);
     topics.push(topic);
@@ -24,21 +27,8 @@ async function compare(arena: Arena, recordBytes: number): Promise<Comparison> {
   execFileSync('sync');
 
   const read = (topic: Topic, purpose = 'consume') =>
-    arena.measure(
-      `${purpose}: ${topic.side.name}, ${sizeOf(recordBytes)}`,
-      topic.side,
-      recordBytes,
-      async () => {
-        const total = { records: 0, seconds: 0 };
-        // It stops at the number of passes that comes nearest to the time.
-        for (let passSeconds = 0; total.seconds + passSeconds / 2 < options.seconds; ) {
-          const pass = await consumerPerformance(client, topic, records + PARTITIONS);
-          passSeconds = pass.seconds;
-          total.records += pass.records;
-          total.seconds += pass.seconds;
-        }
-        return total;
-      },
+    arena.measure(`${purpose}: ${topic.side.name}, ${sizeOf(recordBytes)}`, topic.side, recordBytes, () =>
+      repeatPasses(seconds, () => consumerPerformance(client, topic, records + DEFAULTS.partitions)),
     );
   await arena.warmUp(1 / 6, (side) =>
     read(

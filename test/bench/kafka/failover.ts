@@ -1,15 +1,15 @@
 import { whole } from '../report.ts';
 import type { Arena } from './arena.ts';
 import { type Comparison, samplesOf } from './comparison.ts';
-import { SETTINGS, type Side } from './sides.ts';
+import { DEFAULTS, type Side } from './sides.ts';
 import { createTopic } from './topic.ts';
 
 /** Each costs Kafka a session timeout and a restart. */
 const MAX_KILLS = 3;
 
 async function pauseMs(arena: Arena, side: Side) {
-  const { client, producerSettings } = arena;
-  await using topic = await createTopic(client, side, SETTINGS['each at its defaults'][side.name]);
+  const { client } = arena;
+  await using topic = await createTopic(client, side, DEFAULTS);
   await topic.expectReplicated(0);
   // Highwater's controller survives the kill, so Kafka's does too.
   const { partition, leader } = (await topic.describe()).find(
@@ -17,7 +17,9 @@ async function pauseMs(arena: Arena, side: Side) {
   );
   await arena.settle();
   const victim = [topic.name, partition, side.pidOf(leader)];
-  const ms = Number(await client.run('Pause', side.bootstrap, ...victim, ...producerSettings));
+  const ms = Number(
+    await client.run('Pause', side.bootstrap, ...victim, ...arena.producerSettings(DEFAULTS)),
+  );
   console.log(`  failover: ${side.name}, broker ${leader}: ${whole(ms)} ms`);
   await side.restart(leader);
   return ms;

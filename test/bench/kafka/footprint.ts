@@ -1,16 +1,17 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { residentMb, unsharedMb } from '../memory.ts';
-import { whole } from '../report.ts';
+import { ageMs } from '../processes.ts';
+import { sum, whole } from '../report.ts';
 import type { Arena } from './arena.ts';
 import { type Comparison, samplesOf } from './comparison.ts';
-import { ageMs, sum } from './processes.ts';
-import { SETTINGS, type Side, type SideName, startSide } from './sides.ts';
+import { DEFAULTS, type Side, type SideName, startSide } from './sides.ts';
 import { createTopic } from './topic.ts';
 
 const MAX_ROUNDS = 3;
 const RECORD_BYTES = 1000;
 const SAMPLE_MS = 250;
-const SYNCS = SETTINGS['each at its defaults'];
+/** How long a cluster idles before its memory is read, and how long it is then under load. */
+const MAX_SECONDS = 2;
 const target = { atMost: 1 / 3 };
 
 const clusterMb = (side: Side) => sum(residentMb(side.pids()));
@@ -18,9 +19,9 @@ const clusterMb = (side: Side) => sum(residentMb(side.pids()));
 /** The clock starts with the first server process, so the formatting of Kafka's folders is left out. */
 async function coldStart(arena: Arena, name: SideName, purpose = 'start') {
   await using side = await startSide(name);
-  await createTopic(arena.client, side, SYNCS[name]);
+  await createTopic(arena.client, side, DEFAULTS);
   const firstWriteMs = ageMs(side.pids());
-  await delay(arena.options.seconds * 1000);
+  await delay(Math.min(arena.options.seconds, MAX_SECONDS) * 1000);
   const idleMb = clusterMb(side);
   console.log(`  ${purpose}: ${name}: ${whole(firstWriteMs)} ms, then ${whole(idleMb)} MB`);
   return { firstWriteMs, idleMb, idleUnsharedMb: unsharedMb(side.pids()) };
@@ -30,7 +31,10 @@ async function peakMb(arena: Arena, side: Side) {
   const sizesMb = [clusterMb(side)];
   const timer = setInterval(() => sizesMb.push(clusterMb(side)), SAMPLE_MS);
   try {
-    await arena.produce({ side, recordBytes: RECORD_BYTES, syncs: SYNCS[side.name] });
+    await arena.produce(
+      { side, recordBytes: RECORD_BYTES, setting: DEFAULTS },
+      Math.min(arena.options.seconds, MAX_SECONDS),
+    );
   } finally {
     clearInterval(timer);
   }

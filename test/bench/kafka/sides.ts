@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { startCluster } from '@highwater/testing';
 import { startKafka } from '../../interop/peers/kafka-cluster.ts';
+import { BROKERS, onDiskModel, startModelledCluster } from '../disk/cluster.ts';
+import type { DiskModel, DiskName } from '../disk/model.ts';
 import { KAFKA_JVM } from './client.ts';
 
-export const BROKERS = [1, 2, 3];
 export const SIDE_NAMES = ['highwater', 'kafka'] as const;
 export type SideName = (typeof SIDE_NAMES)[number];
 
@@ -15,7 +15,8 @@ export interface Side extends AsyncDisposable {
   /** Every server process, controllers and coordinators included. */
   pids(): number[];
   pidOf(brokerId: number): number | undefined;
-  logDirOf(brokerId: number): string;
+  logDirs: string[];
+  diskModel: DiskModel;
   restart(brokerId: number): Promise<void>;
   /** The topic settings that make replicas sync before they acknowledge, or not. */
   syncSettings(syncs: boolean): string[];
@@ -23,32 +24,65 @@ export interface Side extends AsyncDisposable {
   controllerBroker(): number | undefined;
 }
 
-/** Whether each side syncs. At its defaults Highwater does and Kafka does not. */
-export const SETTINGS = {
-  'neither syncing': { highwater: false, kafka: false },
-  'both syncing': { highwater: true, kafka: true },
-  'each at its defaults': { highwater: true, kafka: false },
+export interface Setting {
+  title: string;
+  syncs: Record<SideName, boolean>;
+  disk: DiskName;
+  partitions: number;
+  /** Settings of Kafka's producer beside acks=all. */
+  producer: string[];
+}
+
+/** At its defaults Highwater syncs and Kafka does not. */
+export const DEFAULTS: Setting = {
+  title: 'each at its defaults',
+  syncs: { highwater: true, kafka: false },
+  disk: 'own',
+  partitions: 6,
+  producer: [],
+};
+export const UNSYNCED: Setting = {
+  ...DEFAULTS,
+  title: 'neither syncing',
+  syncs: { highwater: false, kafka: false },
+};
+export const SYNCED: Setting = {
+  ...DEFAULTS,
+  title: 'both syncing',
+  syncs: { highwater: true, kafka: true },
+};
+export const CLOUD: Setting = {
+  ...DEFAULTS,
+  title: 'cloud, round-robin over 96 partitions',
+  disk: 'cloud',
+  partitions: 96,
+  producer: ['partitioner.class=org.apache.kafka.clients.producer.RoundRobinPartitioner'],
+};
+export const LARGE_BATCHES: Setting = {
+  ...DEFAULTS,
+  title: 'full batches of 1 MB',
+  producer: ['batch.size=1000000', 'linger.ms=1000'],
 };
 
 async function highwater(): Promise<Side> {
-  const cluster = await startCluster({ brokers: BROKERS.length });
   return {
-    ...cluster,
+    ...(await startModelledCluster()),
     name: 'highwater',
-    pids: () => [...BROKERS, 'controller-1' as const, 'coordinator-1' as const].map(cluster.pidOf),
     syncSettings: (syncs) => (syncs ? [] : ['flush.before.ack=false']),
     controllerBroker: () => undefined,
   };
 }
 
 async function kafka(): Promise<Side> {
-  const cluster = await startKafka({
-    brokers: BROKERS.length,
-    // The heap of kafka-server-start.sh. The last flag keeps the JIT's threads, whose CPU time is read.
-    jvm: ['-Xms1G', '-Xmx1G', ...KAFKA_JVM, '-XX:-UseDynamicNumberOfCompilerThreads'],
-    // A deleted topic would otherwise stay for a minute, and be written to disk during later runs.
-    config: { 'log.segment.delete.delay.ms': 250, 'log.initial.task.delay.ms': 1000 },
-  });
+  const cluster = await onDiskModel(() =>
+    startKafka({
+      brokers: BROKERS.length,
+      // The heap of kafka-server-start.sh. The last flag keeps the JIT's threads, whose CPU time is read.
+      jvm: ['-Xms1G', '-Xmx1G', ...KAFKA_JVM, '-XX:-UseDynamicNumberOfCompilerThreads'],
+      // A deleted topic would otherwise stay for a minute, and be written to disk during later runs.
+      config: { 'log.segment.delete.delay.ms': 250, 'log.initial.task.delay.ms': 1000 },
+    }),
+  );
   const quorumState = join(cluster.logDirOf(1), '__cluster_metadata-0', 'quorum-state');
   return {
     ...cluster,

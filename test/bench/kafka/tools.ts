@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { cached } from '../../interop/peers/cache.ts';
+import type { Transfer } from '../rounds.ts';
 import type { Client } from './client.ts';
 import type { Topic } from './topic.ts';
 
@@ -9,11 +10,6 @@ const TOOLS = 'org.apache.kafka.tools';
 
 export const RECORD_SIZES = [100, 1000];
 export const sizeOf = (bytes: number) => (bytes < 1000 ? `${bytes} B` : `${bytes / 1000} KB`);
-
-export interface Transfer {
-  records: number;
-  seconds: number;
-}
 
 /** With `--record-size` the tool draws every byte of every record anew, on the cores that the servers need. */
 async function payloadFile(recordBytes: number) {

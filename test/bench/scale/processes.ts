@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { type Cluster, type ClusterOptions, type ServiceId, startCluster } from '@highwater/testing';
+import { withEnvironment } from '../environment.ts';
 
 export const BROKERS = [1, 2, 3];
 
@@ -52,13 +53,11 @@ export interface Handicap {
 }
 
 /** A cluster whose brokers load `handicap.js` first. */
-export async function startHandicapped(handicap: Handicap, options?: ClusterOptions): Promise<Cluster> {
+export function startHandicapped(handicap: Handicap, options?: ClusterOptions): Promise<Cluster> {
   const { NODE_OPTIONS = '' } = process.env;
-  process.env.NODE_OPTIONS = `${NODE_OPTIONS} --import=${new URL('handicap.js', import.meta.url)}`;
-  process.env.BENCH_HANDICAP = JSON.stringify(handicap);
-  try {
-    return await startCluster(options);
-  } finally {
-    process.env.NODE_OPTIONS = NODE_OPTIONS;
-  }
+  const variables = {
+    NODE_OPTIONS: `${NODE_OPTIONS} --import=${new URL('handicap.js', import.meta.url)}`,
+    BENCH_HANDICAP: JSON.stringify(handicap),
+  };
+  return withEnvironment(variables, () => startCluster(options));
 }

@@ -5,7 +5,9 @@ import { encodeRequest, Fetch } from '@highwater/protocol/kafka';
 import { startCluster } from '@highwater/testing';
 import { api } from '../../support/api.ts';
 import { fetchRequest } from '../../support/kafka-records.ts';
-import { type Row, whole } from '../report.ts';
+import type { Options } from '../options.ts';
+import { type Row, ratioRow, whole } from '../report.ts';
+import { alternate } from '../rounds.ts';
 import { leaderOf, longestMsDuring, writeAndRead } from './bystander.ts';
 import { BROKERS, peakDescriptors, peakMb } from './processes.ts';
 
@@ -18,6 +20,7 @@ const BACKLOG_BYTES = 8_000_000;
 const WAIT_MS = 60_000;
 const CONNECTING_AT_ONCE = 100;
 const MAX_MB = 400;
+const MAX_RATIO_TO_FETCHES = 1.5;
 const MAX_PAUSE_MS = 1000;
 const WAITING_MS = 2000;
 const SINK = Buffer.alloc(65_536);
@@ -124,4 +127,31 @@ export async function readers(): Promise<Row[]> {
     );
   }
   return rows;
+}
+
+/** The larger crowd alone: how long HTTP takes to serve it, against the Kafka protocol on the same brokers. */
+export async function waitingReaders({ rounds }: Options): Promise<Row[]> {
+  const count = COUNTS[1];
+  const kinds = Object.keys(KINDS) as Kind[];
+  const runs = await alternate(kinds, rounds, async (kind) => {
+    const run = await measure(kind, count);
+    if (run.unserved > 0) throw new Error(`${run.unserved} of ${count} ${kind} were not served.`);
+    console.log(`  run: ${kind}: ${whole(run.servedMs)} ms, ${whole(run.memoryMb)} MB`);
+    return run;
+  });
+  const servedMs = (kind: Kind) => runs[kinds.indexOf(kind)].map((run) => run.servedMs);
+  return kinds.flatMap((kind, index) => {
+    const name = `${whole(count)} waiting ${kind}`;
+    const memoryMb = Math.max(...runs[index].map((run) => run.memoryMb));
+    const memory = {
+      measure: `${name}: peak of a broker`,
+      result: `${whole(memoryMb)} MB`,
+      target: `< ${MAX_MB} MB`,
+      met: memoryMb < MAX_MB,
+    };
+    if (kind === 'Kafka fetches') return memory;
+    const measure = `${name}: ${VALUE_BYTES / 1000} KB to each, to Kafka fetches`;
+    const timesMs = [servedMs(kind), servedMs('Kafka fetches')];
+    return [ratioRow(measure, timesMs, 'ms', { atMost: MAX_RATIO_TO_FETCHES }), memory];
+  });
 }

@@ -1,11 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs';
+import { sum } from './report.ts';
 
 /** The unit of times in /proc. */
 const TICKS_PER_SECOND = 100;
 /** Fields of /proc/PID/stat, as proc(5) numbers them. */
 const [UTIME, STIME, STARTTIME] = [14, 15, 22];
-
-export const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
 
 /** A process's id, or a thread's `PID/task/TID`. */
 type Task = number | string;

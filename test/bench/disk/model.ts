@@ -1,0 +1,87 @@
+import { randomUUID } from 'node:crypto';
+import { closeSync, openSync, readFileSync, rmSync, writeFileSync, writeSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { build, cached } from '../../interop/peers/cache.ts';
+
+/** How long a sync takes, and how many each process may begin in a second. */
+export const DISKS = {
+  /** The machine's own disk, whose syncs are only counted. */
+  own: { syncMs: 0, syncsPerSecond: Number.POSITIVE_INFINITY },
+  /** A basic cloud volume. */
+  cloud: { syncMs: 1, syncsPerSecond: 3000 },
+  /** A drive that empties its cache for each sync, and so does one at a time. */
+  laptop: { syncMs: 4, syncsPerSecond: 250 },
+};
+export type DiskName = keyof typeof DISKS;
+
+const SOURCE = fileURLToPath(new URL('model.c', import.meta.url));
+/** The log directories of both Highwater's and Kafka's test clusters. */
+const COUNTED_PATHS = '*/broker-[0-9]*/*';
+/** The four 64-bit fields of `shared` in model.c. */
+const STATE_BYTES = 32;
+
+async function compile() {
+  if (process.platform !== 'linux') throw new Error('The disk model needs Linux.');
+  const dir = await cached('disk-model', [process.arch, readFileSync(SOURCE, 'utf8')], (partial) =>
+    build('cc', ['-O2', '-shared', '-fPIC', '-o', 'model.so', SOURCE, '-ldl'], partial).catch((cause) => {
+      throw new Error(`The disk model needs a C compiler, as the command cc. ${cause.message}`);
+    }),
+  );
+  return join(dir, 'model.so');
+}
+
+export type DiskModel = Awaited<ReturnType<typeof createDiskModel>>;
+
+/** The disk of the processes that are started with `env`. Its speed can change while they run, and stay warm. */
+export async function createDiskModel() {
+  const library = await compile();
+  // The state is kept in memory, so that counting never waits for the real disk.
+  const path = `/dev/shm/highwater-bench-${randomUUID()}`;
+  writeFileSync(path, Buffer.alloc(STATE_BYTES), { flag: 'wx', mode: 0o600 });
+  process.on('exit', remove);
+
+  function remove() {
+    rmSync(path, { force: true });
+    process.off('exit', remove);
+  }
+
+  function choose(name: DiskName) {
+    const { syncMs, syncsPerSecond } = DISKS[name];
+    const fd = openSync(path, 'r+');
+    writeSync(fd, BigInt64Array.of(BigInt(syncMs * 1e6), BigInt(Math.round(1e9 / syncsPerSecond))));
+    closeSync(fd);
+  }
+
+  function counts() {
+    const [, , syncs, writtenBytes] = new BigInt64Array(Uint8Array.from(readFileSync(path)).buffer);
+    return { syncs: Number(syncs), writtenBytes: Number(writtenBytes) };
+  }
+
+  return {
+    env: {
+      LD_PRELOAD: library,
+      BENCH_DISK_STATE: path,
+      BENCH_DISK_COUNTED_PATHS: COUNTED_PATHS,
+      // With io_uring, libuv would write and sync without calling the C library.
+      UV_USE_IO_URING: '0',
+    },
+    /** Runs `work` on the named disk. The counts are those of all the processes together. */
+    async run<Result>(name: DiskName, work: () => Promise<Result>) {
+      const before = counts();
+      choose(name);
+      try {
+        const result = await work();
+        const after = counts();
+        return {
+          result,
+          syncs: after.syncs - before.syncs,
+          writtenBytes: after.writtenBytes - before.writtenBytes,
+        };
+      } finally {
+        choose('own');
+      }
+    },
+    [Symbol.dispose]: remove,
+  };
+}
