@@ -7,6 +7,10 @@ import { alternateWarm, READ_SHARE_OF_A_RUN, repeatPasses } from './rounds.ts';
 
 const PARTITIONS = 6;
 const RECORD_COUNT = 600_000;
+/** One poll's worth for each partition. */
+const RECORDS_PER_WRITE = 3000;
+/** The size of the topic in group-polls, for each of --seconds. */
+const WRITES_PER_SECOND = 20;
 const ROUNDS = 5;
 const POLL_RECORDS = 500;
 const VALUE = 'x'.repeat(98);
@@ -20,22 +24,25 @@ async function timeMs(work: () => Promise<unknown>) {
   return performance.now() - startMs;
 }
 
-async function startFilled(coordinators: number) {
+async function startFilled(coordinators: number, recordCount: number) {
   const cluster = await startCluster({ coordinators, topics: [{ name: 'bench', partitions: PARTITIONS }] });
-  for (let written = 0; written < RECORD_COUNT; written += 3000) {
-    await api(cluster.url, '/topics/bench/records', { records: Array(3000).fill({ value: VALUE }) });
+  for (let written = 0; written < recordCount; written += RECORDS_PER_WRITE) {
+    await api(cluster.url, '/topics/bench/records', {
+      records: Array(RECORDS_PER_WRITE).fill({ value: VALUE }),
+    });
   }
   return cluster;
 }
 
 export async function groups(): Promise<Row[]> {
-  await using cluster = await startFilled(2);
+  await using cluster = await startFilled(2, RECORD_COUNT);
   return [await firstRecords(cluster.url), await recovery(cluster)];
 }
 
 /** One reader for each partition on both sides, so that they differ only in the group. */
 export async function groupPolls(options: Options): Promise<Row[]> {
-  await using cluster = await startFilled(1);
+  const recordCount = Math.ceil(WRITES_PER_SECOND * options.seconds) * RECORDS_PER_WRITE;
+  await using cluster = await startFilled(1, recordCount);
   const { urls } = cluster;
   const pools = urls.map((url) => new Pool(url));
   const call = async (reader: number, path: string, body?: object) => {
@@ -55,7 +62,7 @@ export async function groupPolls(options: Options): Promise<Row[]> {
   };
   const readers = Array.from({ length: PARTITIONS }, (_, index) => index);
   const turns = readers.map(() => 0);
-  const share = RECORD_COUNT / PARTITIONS;
+  const share = recordCount / PARTITIONS;
   const plain = async (partition: number) => {
     for (let offset = 0; offset < share; ) {
       offset = (
@@ -100,7 +107,7 @@ export async function groupPolls(options: Options): Promise<Row[]> {
   const shorter = { ...options, seconds: options.seconds * READ_SHARE_OF_A_RUN };
   const rates = await alternateWarm(sides, shorter, async ({ name, passMs }, seconds, purpose) => {
     const done = await repeatPasses(seconds, async () => ({
-      records: RECORD_COUNT,
+      records: recordCount,
       seconds: (await passMs()) / 1000,
     }));
     console.log(`  ${purpose}: ${name}: ${whole(done.records / done.seconds)} records/s`);

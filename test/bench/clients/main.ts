@@ -1,15 +1,20 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
+import { api } from '../../support/api.ts';
 import { type ModelledCluster, startModelledCluster } from '../disk/cluster.ts';
 import type { Options } from '../options.ts';
+import { orderOf } from '../orders.js';
 import { cpuMeter } from '../processes.ts';
 import { figure, median, type Row, ratioRow, spread, whole } from '../report.ts';
-import { alternateWarm, READ_SHARE_OF_A_RUN, repeatPasses, type Transfer } from '../rounds.ts';
+import { alternateWarm, READ_SHARE_OF_A_RUN, type Transfer } from '../rounds.ts';
 import { temporaryTopic } from '../topic.ts';
 import { LIBRARIES } from './libraries.js';
 
 const PARTITIONS = 6;
 const TARGET = { atLeast: 1.5 };
+/** The size of the topic that is read, for each of --seconds. */
+const STORED_RECORDS_PER_SECOND = 400_000;
+const STORED_RECORDS_PER_WRITE = 5000;
 /**
  * A reader stops this far through the topic. Near the end some partitions have run dry, and a library that
  * waits for all brokers' replies together would stand still until their fetches time out.
@@ -84,14 +89,14 @@ export async function clientWrites(options: Options): Promise<Row[]> {
 export async function clientReads(options: Options): Promise<Row[]> {
   await using cluster = await startModelledCluster();
   const { name: topic } = await temporaryTopic(cluster, PARTITIONS);
-  const writer = await startWorker('kafkajs', cluster.bootstrap);
-  const { records } = await writer
-    .run({ kind: 'write', topic, seconds: options.seconds })
-    .finally(writer.stop);
-  const limit = Math.ceil(records * READ_SHARE_OF_A_TOPIC);
+  const records = Array.from({ length: STORED_RECORDS_PER_WRITE }, (_, index) => orderOf(index));
+  const writes = Math.ceil((STORED_RECORDS_PER_SECOND * options.seconds) / records.length);
+  for (let count = 0; count < writes; count++)
+    await api(cluster.url, `/topics/${topic}/records`, { records });
+  const limit = writes * records.length * READ_SHARE_OF_A_TOPIC;
 
   const shorter = { ...options, seconds: options.seconds * READ_SHARE_OF_A_RUN };
   return await compare(cluster, 'Keyed JSON reads', shorter, (worker, seconds) =>
-    repeatPasses(seconds, () => worker.run({ kind: 'read', topic, seconds, limit })),
+    worker.run({ kind: 'read', topic, seconds, limit }),
   );
 }

@@ -22,7 +22,7 @@ async function read({ topic, seconds, limit }) {
     if (records++ === 0) startMs = performance.now();
     const isLate =
       records % RECORDS_PER_LOOK_AT_THE_CLOCK === 0 && performance.now() - startMs >= seconds * 1000;
-    if (isLate || records === limit) elapsedMs = performance.now() - startMs;
+    if (isLate || records >= limit) elapsedMs = performance.now() - startMs;
     return elapsedMs === 0;
   });
   return { records, seconds: elapsedMs / 1000 };

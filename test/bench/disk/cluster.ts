@@ -10,7 +10,7 @@ interface Startable extends AsyncDisposable {
 
 /** Starts three brokers, and whatever else their cluster has, on a disk model of their own. */
 export async function onDiskModel<Cluster extends Startable>(start: () => Promise<Cluster>) {
-  const diskModel = await createDiskModel();
+  const diskModel = await createDiskModel(BROKERS);
   const cluster = await withEnvironment(diskModel.env, start);
   return {
     ...cluster,

@@ -20,10 +20,11 @@
 #define NS_PER_SECOND 1000000000
 #define KNOWN_DESCRIPTORS 65536
 
-// All processes of a cluster map this file. model.ts sets the first two fields and reads the others.
+// All processes of a cluster map this file. model.ts sets the first three fields and reads the others.
 static struct {
   _Atomic int64_t sync_ns;
   _Atomic int64_t spacing_ns;
+  _Atomic int64_t bytes_per_second;
   _Atomic int64_t syncs;
   _Atomic int64_t written_bytes;
 } *shared;
@@ -33,6 +34,9 @@ static const char *counted_paths;
 
 // The earliest time at which this process may begin its next sync.
 static _Atomic int64_t next_turn_ns;
+
+// Where bytes a second are limited, the time at which the disk will have worked through this process's writes.
+static _Atomic int64_t written_at_ns;
 
 // For each descriptor, the inode that it last named, doubled, plus one if writes to that file count.
 static _Atomic uint64_t known_files[KNOWN_DESCRIPTORS];
@@ -50,18 +54,23 @@ __attribute__((constructor)) static void attach(void) {
   shared = mapped;
 }
 
-// Counts a sync, gives it the next free turn, and returns the time at which it ends, or 0 if it is not slowed.
-static int64_t book_sync(void) {
-  shared->syncs++;
-  int64_t sync_ns = shared->sync_ns;
-  if (sync_ns == 0) return 0;
+// Takes the next `length_ns` of a resource that is in use until `*busy_until_ns`, and returns when they begin.
+static int64_t book(_Atomic int64_t *busy_until_ns, int64_t length_ns) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
   int64_t now_ns = (int64_t)now.tv_sec * NS_PER_SECOND + now.tv_nsec;
-  int64_t free_ns = next_turn_ns, turn_ns;
+  int64_t free_ns = *busy_until_ns, turn_ns;
   do turn_ns = free_ns > now_ns ? free_ns : now_ns;
-  while (!atomic_compare_exchange_weak(&next_turn_ns, &free_ns, turn_ns + shared->spacing_ns));
-  return turn_ns + sync_ns;
+  while (!atomic_compare_exchange_weak(busy_until_ns, &free_ns, turn_ns + length_ns));
+  return turn_ns;
+}
+
+// Counts a sync, and returns the time at which it ends, or 0 if nothing slows it.
+static int64_t book_sync(void) {
+  shared->syncs++;
+  int64_t sync_ns = shared->sync_ns, written_ns = written_at_ns;
+  int64_t end_ns = sync_ns ? book(&next_turn_ns, shared->spacing_ns) + sync_ns : 0;
+  return end_ns > written_ns ? end_ns : written_ns;
 }
 
 static void sleep_until(int64_t end_ns) {
@@ -85,7 +94,11 @@ static void after_write(int fd, ssize_t bytes, int flags) {
   struct statx file;
   if (bytes <= 0 || !shared || statx(fd, "", AT_EMPTY_PATH, STATX_TYPE | STATX_INO, &file) != 0) return;
   if (!S_ISREG(file.stx_mode)) return;
-  if (is_counted(fd, file.stx_ino)) shared->written_bytes += bytes;
+  if (is_counted(fd, file.stx_ino)) {
+    shared->written_bytes += bytes;
+    int64_t bytes_per_second = shared->bytes_per_second;
+    if (bytes_per_second) book(&written_at_ns, (int64_t)bytes * NS_PER_SECOND / bytes_per_second);
+  }
   // Such a write is also a sync. O_SYNC includes the bit of O_DSYNC.
   if (flags & (RWF_DSYNC | RWF_SYNC) || fcntl(fd, F_GETFL) & O_DSYNC) sleep_until(book_sync());
 }

@@ -4,7 +4,14 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build, cached } from '../../interop/peers/cache.ts';
 
-/** How long a sync takes, and how many each process may begin in a second. */
+interface Disk {
+  syncMs: number;
+  /** How many syncs each process may begin in a second. */
+  syncsPerSecond: number;
+  /** Writes go to the page cache at once, and a sync waits until the disk has worked through them. */
+  bytesPerSecond?: number;
+}
+
 export const DISKS = {
   /** The machine's own disk, whose syncs are only counted. */
   own: { syncMs: 0, syncsPerSecond: Number.POSITIVE_INFINITY },
@@ -12,14 +19,14 @@ export const DISKS = {
   cloud: { syncMs: 1, syncsPerSecond: 3000 },
   /** A drive that empties its cache for each sync, and so does one at a time. */
   laptop: { syncMs: 4, syncsPerSecond: 250 },
-};
+  /** A disk that producers can outrun. */
+  narrow: { syncMs: 0, syncsPerSecond: Number.POSITIVE_INFINITY, bytesPerSecond: 20e6 },
+} satisfies Record<string, Disk>;
 export type DiskName = keyof typeof DISKS;
 
 const SOURCE = fileURLToPath(new URL('model.c', import.meta.url));
-/** The log directories of both Highwater's and Kafka's test clusters. */
-const COUNTED_PATHS = '*/broker-[0-9]*/*';
-/** The four 64-bit fields of `shared` in model.c. */
-const STATE_BYTES = 32;
+/** The five 64-bit fields of `shared` in model.c. */
+const STATE_BYTES = 40;
 
 async function compile() {
   if (process.platform !== 'linux') throw new Error('The disk model needs Linux.');
@@ -33,8 +40,11 @@ async function compile() {
 
 export type DiskModel = Awaited<ReturnType<typeof createDiskModel>>;
 
-/** The disk of the processes that are started with `env`. Its speed can change while they run, and stay warm. */
-export async function createDiskModel() {
+/**
+ * The disk of the processes that are started with `env`. Its speed can change while they run, so they stay warm.
+ * Bytes are counted and limited only in the log directories of these brokers, whose ids have one digit.
+ */
+export async function createDiskModel(brokerIds: number[]) {
   const library = await compile();
   // The state is kept in memory, so that counting never waits for the real disk.
   const path = `/dev/shm/highwater-bench-${randomUUID()}`;
@@ -47,14 +57,15 @@ export async function createDiskModel() {
   }
 
   function choose(name: DiskName) {
-    const { syncMs, syncsPerSecond } = DISKS[name];
+    const { syncMs, syncsPerSecond, bytesPerSecond = 0 }: Disk = DISKS[name];
     const fd = openSync(path, 'r+');
-    writeSync(fd, BigInt64Array.of(BigInt(syncMs * 1e6), BigInt(Math.round(1e9 / syncsPerSecond))));
+    const fields = [syncMs * 1e6, Math.round(1e9 / syncsPerSecond), bytesPerSecond];
+    writeSync(fd, BigInt64Array.from(fields, BigInt));
     closeSync(fd);
   }
 
   function counts() {
-    const [, , syncs, writtenBytes] = new BigInt64Array(Uint8Array.from(readFileSync(path)).buffer);
+    const [, , , syncs, writtenBytes] = new BigInt64Array(Uint8Array.from(readFileSync(path)).buffer);
     return { syncs: Number(syncs), writtenBytes: Number(writtenBytes) };
   }
 
@@ -62,7 +73,7 @@ export async function createDiskModel() {
     env: {
       LD_PRELOAD: library,
       BENCH_DISK_STATE: path,
-      BENCH_DISK_COUNTED_PATHS: COUNTED_PATHS,
+      BENCH_DISK_COUNTED_PATHS: `*/broker-[${brokerIds.join('')}]/*`,
       // With io_uring, libuv would write and sync without calling the C library.
       UV_USE_IO_URING: '0',
     },

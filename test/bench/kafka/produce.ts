@@ -1,3 +1,4 @@
+import { whole } from '../report.ts';
 import { type Arena, labelOf, type Workload } from './arena.ts';
 import { type Comparison, diskCostsOf, ratesOf } from './comparison.ts';
 import { CLOUD, DEFAULTS, LARGE_BATCHES, type Setting, SYNCED, UNSYNCED } from './sides.ts';
@@ -78,7 +79,7 @@ export const syncing = (arena: Arena) => warmFirst(arena, SYNCED);
 export async function long(arena: Arena): Promise<Comparison[]> {
   const seconds = arena.options.seconds * LONG_RUN_FACTOR;
   const [row] = await peaks(arena, LARGER_RECORD_BYTES, [CLOUD], { rounds: 1, seconds });
-  return [{ ...row, measure: `${row.measure}, for ${seconds} s` }];
+  return [{ ...row, measure: `${row.measure}, for ${whole(seconds)} s` }];
 }
 
 /** The bytes written hardly vary, so one round is enough. */

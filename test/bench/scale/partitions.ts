@@ -4,10 +4,11 @@ import type { Cluster, ServiceId } from '@highwater/testing';
 import { api } from '../../support/api.ts';
 import { batchOf } from '../../support/kafka-records.ts';
 import { WireClient } from '../../support/kafka-wire.ts';
+import { BROKERS } from '../disk/cluster.ts';
 import { bodyOf } from '../http-produce.ts';
 import { requestsPerSecond } from '../load.ts';
 import { median, type Row, spread, whole } from '../report.ts';
-import { BROKERS, cpuMsDuring, peakDescriptors, peakMb, startHandicapped } from './processes.ts';
+import { cpuMsDuring, peakDescriptors, peakMb, startWithDescriptors } from './processes.ts';
 
 const SIZES = [300, 3000];
 const PARTITIONS_PER_TOPIC = 3;
@@ -84,7 +85,7 @@ async function failoverMs(cluster: Cluster, topics: string[]): Promise<number> {
 
 /** Two clusters side by side, in which every broker holds every partition. */
 export async function partitions(): Promise<Row[]> {
-  const start = () => startHandicapped({ descriptors: DESCRIPTORS }, { topics: ['busy'] });
+  const start = () => startWithDescriptors(DESCRIPTORS, { topics: ['busy'] });
   await using small = await start();
   await using large = await start();
   const clusters = [small, large];

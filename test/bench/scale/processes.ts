@@ -1,9 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { type Cluster, type ClusterOptions, type ServiceId, startCluster } from '@highwater/testing';
+import { BROKERS } from '../disk/cluster.ts';
 import { withEnvironment } from '../environment.ts';
-
-export const BROKERS = [1, 2, 3];
 
 /** Of all the service's threads. */
 export function cpuMs(cluster: Cluster, id: ServiceId): number {
@@ -45,19 +44,12 @@ export function dropFromPageCache(folder: string): void {
     execFileSync('dd', [`if=${folder}/${name}`, 'iflag=nocache', 'count=0', 'status=none']);
 }
 
-export interface Handicap {
-  /** The hard limit, to which Node.js raises the soft one as it starts. */
-  descriptors?: number;
-  /** By broker id. */
-  diskBytesPerSecond?: Record<number, number>;
-}
-
-/** A cluster whose brokers load `handicap.js` first. */
-export function startHandicapped(handicap: Handicap, options?: ClusterOptions): Promise<Cluster> {
+/** A cluster whose brokers have this hard limit on descriptors, to which Node.js raises the soft one as it starts. */
+export function startWithDescriptors(descriptors: number, options?: ClusterOptions): Promise<Cluster> {
   const { NODE_OPTIONS = '' } = process.env;
   const variables = {
-    NODE_OPTIONS: `${NODE_OPTIONS} --import=${new URL('handicap.js', import.meta.url)}`,
-    BENCH_HANDICAP: JSON.stringify(handicap),
+    NODE_OPTIONS: `${NODE_OPTIONS} --import=${new URL('limit-descriptors.js', import.meta.url)}`,
+    BENCH_DESCRIPTORS: String(descriptors),
   };
   return withEnvironment(variables, () => startCluster(options));
 }

@@ -1,11 +1,14 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { startCluster } from '@highwater/testing';
 import { api } from '../../support/api.ts';
 import { batchOf, produce } from '../../support/kafka-records.ts';
 import { WireClient } from '../../support/kafka-wire.ts';
+import { createDiskModel, DISKS } from '../disk/model.ts';
+import { withEnvironment } from '../environment.ts';
 import { type Row, whole } from '../report.ts';
-import { peakMb, startHandicapped } from './processes.ts';
+import { peakMb } from './processes.ts';
 
-const DISK_BYTES_PER_SECOND = 20e6;
+const DISK_BYTES_PER_SECOND = DISKS.narrow.bytesPerSecond;
 const RECORD_BYTES = 10_000;
 const RECORDS_PER_WRITE = 50;
 /** Of each protocol. With one write in flight each, they offer more than the broker may hold. */
@@ -40,18 +43,22 @@ function flood(url: string, acks: number, signal: AbortSignal): Promise<unknown>
 }
 
 async function measure(slowBrokers: number[], acks: number) {
-  const diskBytesPerSecond = Object.fromEntries(slowBrokers.map((id) => [id, DISK_BYTES_PER_SECOND]));
-  await using cluster = await startHandicapped({ diskBytesPerSecond }, { topics: ['flood'] });
+  using diskModel = await createDiskModel(slowBrokers);
+  await using cluster = await withEnvironment(diskModel.env, () => startCluster({ topics: ['flood'] }));
   const look = async () => ({
     ...(await api(cluster.url, '/topics/flood')).partitions[0],
     atMs: performance.now(),
   });
   const stop = new AbortController();
-  void flood(cluster.url, acks, stop.signal);
-  await delay(FILL_MS);
-  const before = await look();
-  await delay(MEASURED_MS);
-  const after = await look();
+  const {
+    result: [before, after],
+  } = await diskModel.run('narrow', async () => {
+    void flood(cluster.url, acks, stop.signal);
+    await delay(FILL_MS);
+    const first = await look();
+    await delay(MEASURED_MS);
+    return [first, await look()];
+  });
   stop.abort();
   const bytesPerMs = ((after.endOffset - before.endOffset) * RECORD_BYTES) / (after.atMs - before.atMs);
   return {

@@ -5,11 +5,12 @@ import { encodeRequest, Fetch } from '@highwater/protocol/kafka';
 import { startCluster } from '@highwater/testing';
 import { api } from '../../support/api.ts';
 import { fetchRequest } from '../../support/kafka-records.ts';
+import { BROKERS } from '../disk/cluster.ts';
 import type { Options } from '../options.ts';
 import { type Row, ratioRow, whole } from '../report.ts';
 import { alternate } from '../rounds.ts';
 import { leaderOf, longestMsDuring, writeAndRead } from './bystander.ts';
-import { BROKERS, peakDescriptors, peakMb } from './processes.ts';
+import { peakDescriptors, peakMb } from './processes.ts';
 
 const COUNTS = [500, 5000];
 /** One reader in this many never reads its reply. */
