@@ -27,6 +27,9 @@ catalogs:
     commander:
       specifier: 14.0.3
       version: 14.0.3
+    crc-32:
+      specifier: 1.2.2
+      version: 1.2.2
     eventsource-parser:
       specifier: 3.0.6
       version: 3.0.6
@@ -244,6 +247,9 @@ importers:
       '@highwater/protocol':
         specifier: workspace:*
         version: link:../protocol
+      crc-32:
+        specifier: 'catalog:'
+        version: 1.2.2
       undici:
         specifier: 'catalog:'
         version: 7.30.5

@@ -12,6 +12,7 @@ catalog:
   "@platformatic/kafka": 1.35.0
   cli-progress: 3.12.0
   commander: 14.0.3
+  crc-32: 1.2.2
   # Later ones need Node 22.
   eventsource-parser: 3.0.6
   fastest-levenshtein: 1.0.16

@@ -7,6 +7,7 @@ import {
   serializers,
 } from '@highwater/client';
 import { describe, expect, test } from 'vitest';
+import { parseBatchesWrite } from '../packages/broker/src/http/records/parse-batches.ts';
 import { api, readPartition } from './support/api.ts';
 import { range, sharedCluster } from './support/client.ts';
 import { eventually } from './support/commands.ts';
@@ -17,6 +18,7 @@ const newProducer = (options = {}) => new Producer({ bootstrap: shared.cluster.b
 const valuesIn = async (topic: string, partition = 0, url = shared.cluster.url) =>
   (await readPartition(url, topic, partition)).map(({ value }) => value);
 const isWrite = ({ url }) => url.includes('/records');
+const recordsOf = ({ bytes }) => parseBatchesWrite(bytes, 0).records;
 const codesOf = async (sends: Promise<unknown>[]) =>
   (await Promise.allSettled(sends)).map((result) =>
     result.status === 'fulfilled' ? 'stored' : result.reason.code,
@@ -78,6 +80,23 @@ describe('records', () => {
     );
   });
 
+  test("a record with no time gets the broker's, and bytes are copied when they are sent", async () => {
+    const topic = await shared.topicWith(0);
+    await using producer = newProducer({ valueSerializer: serializers.bytes });
+    const value = Buffer.from('1');
+    const startMs = Date.now();
+    const sends = [undefined, 5, undefined].map((timestamp) => producer.send({ topic, value, timestamp }));
+    value.fill('2');
+    await Promise.all(sends);
+    const records = await readPartition(shared.cluster.url, topic, 0);
+    expect(records.map(({ value }) => value)).toEqual([1, 1, 1]);
+    expect(records.map(({ timestamp }) => (timestamp >= startMs ? 'now' : timestamp))).toEqual([
+      'now',
+      5,
+      'now',
+    ]);
+  });
+
   test('a record that is refused fails alone, whoever refuses it', async () => {
     const topic = await shared.topicWith(0, 2, { 'max.message.bytes': '1000' });
     await using producer = newProducer({ maxRequestSize: 5_000 });
@@ -91,6 +110,7 @@ describe('records', () => {
       [{ value: undefined }, 'INVALID_RECORD'],
       [{ value: 7, key: '\ud800' }, 'INVALID_RECORD'],
       [{ value: 8, headers: { count: 1 } }, 'INVALID_RECORD'],
+      [{ value: 8, headers: [{ key: null, value: '' }] }, 'INVALID_RECORD'],
       [{ value: 9, partition: 2 }, 'UNKNOWN_TOPIC_OR_PARTITION'],
       [{ value: 10, topic: 'a/b' }, 'INVALID_TOPIC_EXCEPTION'],
       [{ value: 11, partition: 1 }, 'stored'],
@@ -114,13 +134,14 @@ describe('records', () => {
   });
 
   test.each([
-    [0, -1],
-    [1, 0],
-  ])('acks=%i gives offset %i', async (acks, offset) => {
+    [0, [-1, -1]],
+    [1, [0, 1]],
+  ])('acks=%i gives the offsets %j', async (acks, offsets) => {
     const topic = await shared.topicWith(0);
     await using producer = newProducer({ acks });
-    expect(await producer.send({ topic, value: 7 })).toMatchObject({ offset });
-    await eventually(async () => expect(await valuesIn(topic)).toEqual([7]));
+    const sent = await Promise.all([7, 8].map((value) => producer.send({ topic, value })));
+    expect(sent.map(({ offset }) => offset)).toEqual(offsets);
+    await eventually(async () => expect(await valuesIn(topic)).toEqual([7, 8]));
   });
 });
 
@@ -143,7 +164,7 @@ describe('batching', () => {
     await producer.close();
     expect(await sends[2]).toMatchObject({ offset: 2 });
     const writes = proxy.requests.filter(isWrite);
-    expect(writes.map(({ body }) => JSON.parse(body).records.length)).toEqual([2, 1]);
+    expect(writes.map((write) => recordsOf(write).length)).toEqual([2, 1]);
     expect(writes[0].headers['user-agent']).toContain('shop');
     await expect(send()).rejects.toThrow('closed');
   });
@@ -153,9 +174,9 @@ describe('batching', () => {
     const proxy = await startProxy(shared.cluster.url);
     await using producer = newProducer({ bootstrap: proxy.address, maxRequestSize: 3_000 });
     await Promise.all(range(100).map(() => producer.send({ topic, value: 'é'.repeat(100) })));
-    const bodies = proxy.requests.filter(isWrite).map(({ body }) => body);
-    expect(Math.max(...bodies.map((body) => Buffer.byteLength(body)))).toBeLessThanOrEqual(3_000);
-    expect(bodies.flatMap((body) => JSON.parse(body).records)).toHaveLength(100);
+    const writes = proxy.requests.filter(isWrite);
+    expect(Math.max(...writes.map(({ bytes }) => bytes.length))).toBeLessThanOrEqual(3_000);
+    expect(writes.flatMap(recordsOf)).toHaveLength(100);
   });
 
   test('a full buffer refuses records, and ready() waits for room', async () => {
@@ -292,7 +313,8 @@ describe('failures', () => {
       [1],
       [2],
     ]);
-    expect(proxy.requests.filter(({ body }) => body.includes(`"partition":${healthy}`))).toHaveLength(1);
+    const sent = proxy.requests.filter(isWrite).flatMap(recordsOf);
+    expect(sent.filter(({ partition }) => partition === healthy)).toHaveLength(1);
   });
 
   test('killing the broker in use, which leads a partition, neither doubles nor reorders', async () => {

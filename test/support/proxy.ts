@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type IncomingHttpHeaders } from 'node:http';
-import { text } from 'node:stream/consumers';
+import { buffer } from 'node:stream/consumers';
+import { RECORD_BATCHES_TYPE } from '@highwater/protocol';
 import { request } from 'undici';
 import { onTestFinished } from 'vitest';
 
@@ -8,6 +9,8 @@ export interface Seen {
   url: string;
   headers: IncomingHttpHeaders;
   body: string;
+  /** The body, if it is not text. */
+  bytes?: Buffer;
 }
 type Fault = 'lose-request' | 'lose-reply' | { answer: object } | undefined;
 
@@ -18,16 +21,18 @@ export async function startProxy(
 ) {
   const requests: Seen[] = [];
   const forward = (
-    { url, headers: { connection, ...headers }, body }: Seen,
+    { url, headers: { connection, ...headers }, body, bytes }: Seen,
     method = 'POST',
     signal?: AbortSignal,
-  ) => request(target + url, { method, headers, body: body || undefined, signal });
+  ) => request(target + url, { method, headers, body: bytes ?? (body || undefined), signal });
 
   const server = createServer(async (incoming, response) => {
     const gone = new AbortController();
     response.on('close', () => gone.abort());
     try {
-      const seen = { url: incoming.url, headers: incoming.headers, body: await text(incoming) };
+      const received = await buffer(incoming);
+      const bytes = incoming.headers['content-type'] === RECORD_BATCHES_TYPE ? received : undefined;
+      const seen = { url: incoming.url, headers: incoming.headers, body: received.toString(), bytes };
       requests.push(seen);
       const fault = await decide(seen);
       if (fault === 'lose-request') return response.destroy();

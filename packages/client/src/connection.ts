@@ -1,4 +1,11 @@
-import { ERRORS, type ErrorCode, HighwaterError, messageOf, TransactionError } from '@highwater/protocol';
+import {
+  ERRORS,
+  type ErrorCode,
+  HighwaterError,
+  messageOf,
+  RECORD_BATCHES_TYPE,
+  TransactionError,
+} from '@highwater/protocol';
 import { Agent } from 'undici';
 import { checkNumbers } from './checks.ts';
 import type { ConnectionOptions } from './connection-options.ts';
@@ -11,7 +18,7 @@ export type { ConnectionOptions };
 export interface Request {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   path: string;
-  /** A string is JSON already. */
+  /** A string is JSON already, and a buffer is of `RECORD_BATCHES_TYPE`. */
   body?: object | string;
   headers?: Record<string, string>;
   timeoutMs?: number;
@@ -110,10 +117,10 @@ export class Connection {
       bodyTimeout: timeoutMs,
       headers: {
         ...this.#headers,
-        ...(body && { 'content-type': 'application/json' }),
+        ...(body && { 'content-type': body instanceof Buffer ? RECORD_BATCHES_TYPE : 'application/json' }),
         ...request.headers,
       },
-      body: typeof body === 'object' ? JSON.stringify(body) : body,
+      body: typeof body === 'string' || body instanceof Buffer ? body : JSON.stringify(body),
     });
     const { statusCode } = response;
     const text = await response.body.text();

@@ -232,6 +232,18 @@ export interface UnavailablePartition extends TopicPartition {
   detail: string;
 }
 
+/**
+ * Asked for in `Accept`, this makes a read or poll reply with the length of a JSON head as a 32-bit big-endian number,
+ * that head, and then uncompressed record batches. The head has `partitions` where a JSON reply has `records`.
+ */
+export const RECORD_BATCHES_TYPE = 'application/vnd.highwater.batches';
+export const HEAD_LENGTH_BYTES = 4;
+
+/** Says whose batches come next in such a reply. */
+export interface PartitionBatches extends TopicPartition {
+  sizeBytes: number;
+}
+
 export interface RefusedOffset extends PartitionOffset {
   reason: string;
 }

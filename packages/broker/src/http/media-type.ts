@@ -1,10 +1,10 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import { HighwaterError } from '@highwater/protocol';
+import { HighwaterError, RECORD_BATCHES_TYPE } from '@highwater/protocol';
 import { quote } from './wording.ts';
 
 export const JSON_REPLY_TYPE = 'application/json; charset=utf-8';
 
-export type BodyFormat = 'json' | 'ndjson';
+export type BodyFormat = 'json' | 'ndjson' | 'batches';
 
 // None of these can be sent by an HTML form, or from another origin without a preflight.
 const FORMATS = new Map<string, BodyFormat>([
@@ -13,9 +13,11 @@ const FORMATS = new Map<string, BodyFormat>([
   ['application/ndjson', 'ndjson'],
   ['application/jsonl', 'ndjson'],
   ['application/x-jsonlines', 'ndjson'],
+  [RECORD_BATCHES_TYPE, 'batches'],
 ]);
 
-const ADVICE: Record<BodyFormat, string> = {
+/** Nobody makes record batches by hand. */
+const ADVICE: Partial<Record<BodyFormat, string>> = {
   json: "-H 'Content-Type: application/json'",
   ndjson: "-H 'Content-Type: application/x-ndjson' for one value a line",
 };
@@ -35,6 +37,6 @@ export function bodyFormat(headers: IncomingHttpHeaders, accepted: readonly Body
 export function unsupportedMediaType(type: string, accepted: readonly BodyFormat[]): HighwaterError {
   const cause =
     type === '' ? 'The request has no Content-Type' : `Content-Type ${quote(type)} is not accepted here`;
-  const advice = accepted.map((format) => ADVICE[format]).join(', or ');
+  const advice = accepted.flatMap((format) => ADVICE[format] ?? []).join(', or ');
   return new HighwaterError('UNSUPPORTED_MEDIA_TYPE', `${cause}. With curl, add ${advice}.`);
 }

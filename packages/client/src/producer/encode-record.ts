@@ -1,4 +1,4 @@
-import { HighwaterError, messageOf } from '@highwater/protocol';
+import { HighwaterError, messageOf, type NewRecord, NO_HEADERS, NO_TIMESTAMP } from '@highwater/protocol';
 import { isWholeNumber } from '../checks.ts';
 import type { Serializer } from '../serialization.ts';
 import type { HeaderValue, ProducerRecord, RecordHeader } from './types.ts';
@@ -18,17 +18,41 @@ export interface EncodedRecord {
   readonly requestBytes: number;
 }
 
-/** Takes a copy, so the caller may change or reuse what it passed. */
+/** A record as a batch holds it. */
+export interface RecordBytes extends NewRecord {
+  /** No less than it takes in a batch. */
+  readonly storedBytes: number;
+}
+
+/** Checks a record and serializes it. It takes a copy, so the caller may change or reuse what it passed. */
+export function toRecordBytes<Value, Key>(
+  record: ProducerRecord<Value, Key>,
+  keySerializer: Serializer<Key>,
+  valueSerializer: Serializer<Value>,
+): RecordBytes {
+  checkFields(record);
+  const key = bytesOf('key', serialize('key', record.key ?? null, keySerializer));
+  const value = bytesOf('value', serialize('value', record.value, valueSerializer));
+  let storedBytes = RECORD_FRAMING_BYTES + (key?.length ?? 0) + (value?.length ?? 0);
+  let headers = NO_HEADERS;
+  if (record.headers) {
+    headers = listOf(record.headers).map((header) => {
+      const bytes = { key: bytesOf('key', header.key), value: bytesOf('value', header.value) };
+      if (bytes.key === null) throw invalid("A header's key is null, not a string.");
+      storedBytes += HEADER_FRAMING_BYTES + bytes.key.length + (bytes.value?.length ?? 0);
+      return { key: bytes.key, value: bytes.value };
+    });
+  }
+  return { key, value, headers, timestampMs: record.timestamp ?? NO_TIMESTAMP, storedBytes };
+}
+
+/** The same for a JSON body, which is what a transaction takes. */
 export function encodeRecord<Value, Key>(
   record: ProducerRecord<Value, Key>,
   keySerializer: Serializer<Key>,
   valueSerializer: Serializer<Value>,
 ): EncodedRecord {
-  if (record.value === undefined) throw invalid('The record has no value. Use null for a tombstone.');
-  for (const name of ['partition', 'timestamp'] as const) {
-    if (record[name] === undefined || isWholeNumber(record[name])) continue;
-    throw invalid(`The record's ${name} is ${record[name]}. Use a whole number from 0 up.`);
-  }
+  checkFields(record);
   const key = serialize('key', record.key ?? null, keySerializer);
   const value = serialize('value', record.value, valueSerializer);
 
@@ -47,6 +71,17 @@ export function encodeRecord<Value, Key>(
   }
   const requestBytes = REQUEST_FRAMING_BYTES + Buffer.byteLength(members);
   return { members, keyBytes: key === null ? null : Buffer.from(key), storedBytes, requestBytes };
+}
+
+function checkFields({ value, partition, timestamp }: ProducerRecord<unknown, unknown>): void {
+  if (value === undefined) throw invalid('The record has no value. Use null for a tombstone.');
+  checkWholeNumber('partition', partition);
+  checkWholeNumber('timestamp', timestamp);
+}
+
+function checkWholeNumber(name: string, value: number | undefined): void {
+  if (value !== undefined && !isWholeNumber(value))
+    throw invalid(`The record's ${name} is ${value}. Use a whole number from 0 up.`);
 }
 
 function serialize<T>(part: 'key' | 'value', data: T | null, serializer: Serializer<T>): HeaderValue {
@@ -70,10 +105,20 @@ function member(name: 'key' | 'value', data: HeaderValue, afterText = ''): strin
     const base64 = Buffer.from(data.buffer, data.byteOffset, data.length).toString('base64');
     return `"${name}":"${base64}","${name}Format":"base64"`;
   }
+  checkText(name, data);
+  return `"${name}":${JSON.stringify(data)}${afterText}`;
+}
+
+function bytesOf(name: 'key' | 'value', data: HeaderValue): Buffer | null {
+  if (data === null) return null;
+  if (!(data instanceof Uint8Array)) checkText(name, data);
+  return Buffer.from(data);
+}
+
+function checkText(name: 'key' | 'value', data: unknown): void {
   if (typeof data !== 'string')
     throw invalid(`A header's ${name} is ${typeof data}, not a string or a Uint8Array.`);
-  if (/\p{Surrogate}/u.test(data)) throw invalid(`A ${name} has a lone surrogate, which UTF-8 cannot hold.`);
-  return `"${name}":${JSON.stringify(data)}${afterText}`;
+  if (!data.isWellFormed()) throw invalid(`A ${name} has a lone surrogate, which UTF-8 cannot hold.`);
 }
 
 function sizeOf(data: HeaderValue): number {

@@ -1,18 +1,29 @@
 import { addToSequence, type Failure, type TopicPartition } from '@highwater/protocol';
 import { DeliveryError } from '../errors.ts';
 import { backoffMs } from '../retry.ts';
-import type { EncodedRecord } from './encode-record.ts';
+import { BATCH_FRAMING_BYTES } from './batch-request.ts';
+import type { RecordBytes } from './encode-record.ts';
 import type { SentRecord } from './types.ts';
 
 const MAX_EPOCH = 0x7fff;
 
+/** A producer holds tens of thousands, so each shares all that it can and has no closures of its own. */
 export interface PendingRecord {
-  readonly encoded: EncodedRecord;
+  readonly encoded: RecordBytes;
   readonly queuedMs: number;
   readonly deadlineMs: number;
   readonly partition: number | undefined;
   readonly choose: ((partitionCount: number) => number | undefined) | undefined;
-  settle(outcome: SentRecord | Error): void;
+  /** Its place among all that the producer was given. */
+  readonly number: number;
+  readonly resolve: (sent: SentRecord) => void;
+  readonly reject: (error: Error) => void;
+  readonly onSettled: (record: PendingRecord) => void;
+}
+
+export function rejectRecord(record: PendingRecord, error: Error): void {
+  record.reject(error);
+  record.onSettled(record);
 }
 
 export interface BatchLimits {
@@ -88,14 +99,18 @@ export class Lane {
     return batch;
   }
 
-  stored(offsetOf: (index: number) => number): void {
+  /** `baseOffset` is -1 with `acks=0`. */
+  stored(baseOffset: number): void {
     const records = this.#finishBatch();
     this.#sequence = addToSequence(this.#sequence, records.length);
     this.#maxRecords *= 2;
     this.#lastFailure = undefined;
     const { topic, partition } = this.target;
-    for (const [index, record] of records.entries())
-      record.settle({ topic, partition, offset: offsetOf(index) });
+    let offset = baseOffset;
+    for (const record of records) {
+      record.resolve({ topic, partition, offset: offset === -1 ? -1 : offset++ });
+      record.onSettled(record);
+    }
   }
 
   retry(failure: Failure): void {
@@ -108,7 +123,7 @@ export class Lane {
     const error = new DeliveryError(failure, (this.#batch as Batch).maybeStored);
     // The next epoch shuts out a copy of this batch that is still on its way.
     this.startEpoch();
-    for (const record of this.#finishBatch()) record.settle(error);
+    for (const record of this.#finishBatch()) rejectRecord(record, error);
   }
 
   /** Tries again with half of the records, until the one that is refused stands alone. */
@@ -134,22 +149,22 @@ export class Lane {
     if (this.#batch) this.fail(failure);
     const firstLive = this.#queue.findIndex(({ deadlineMs }) => deadlineMs > nowMs);
     const error = new DeliveryError(failure, false);
-    for (const record of this.#remove(firstLive < 0 ? this.#queue.length : firstLive)) record.settle(error);
+    for (const record of this.#remove(firstLive < 0 ? this.#queue.length : firstLive))
+      rejectRecord(record, error);
   }
 
   #cut(limits: BatchLimits): Batch {
-    let [count, storedBytes, requestBytes] = [0, 0, 0];
+    const maxBytes = Math.min(limits.storedBytes, limits.requestBytes - BATCH_FRAMING_BYTES);
+    let count = 0;
+    let storedBytes = 0;
     for (const { encoded } of this.#queue) {
+      if (count > 0 && (storedBytes + encoded.storedBytes > maxBytes || count >= this.#maxRecords)) break;
       storedBytes += encoded.storedBytes;
-      const isOver =
-        storedBytes > limits.storedBytes || requestBytes + encoded.requestBytes > limits.requestBytes;
-      if (count > 0 && (isOver || count >= this.#maxRecords)) break;
-      requestBytes += encoded.requestBytes;
       count++;
     }
     return {
       records: this.#queue.slice(0, count),
-      requestBytes,
+      requestBytes: BATCH_FRAMING_BYTES + storedBytes,
       maybeStored: false,
       failures: 0,
       retryAtMs: 0,

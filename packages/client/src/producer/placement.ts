@@ -3,7 +3,7 @@ import { isWholeNumber } from '../checks.ts';
 import type { Connection } from '../connection.ts';
 import { DeliveryError } from '../errors.ts';
 import { isRetriable, retryFor } from '../retry.ts';
-import { type PendingRecord, timedOut } from './lane.ts';
+import { type PendingRecord, rejectRecord, timedOut } from './lane.ts';
 
 export interface TopicShape {
   readonly partitionCount: number;
@@ -72,7 +72,7 @@ export class Placement {
     for (const record of this.#waiting.splice(0)) {
       // A second's grace lets records that were sent together fail together.
       if (mayPass && record.deadlineMs > byMs + 1_000) this.#waiting.push(record);
-      else record.settle(error);
+      else rejectRecord(record, error);
     }
   }
 
@@ -81,7 +81,8 @@ export class Placement {
       this.#onPlaced(record, this.#partitionOf(record));
     } catch (cause) {
       const isOurs = cause instanceof HighwaterError;
-      record.settle(
+      rejectRecord(
+        record,
         isOurs
           ? cause
           : new HighwaterError('INVALID_RECORD', `The partitioner threw: ${messageOf(cause)}`, { cause }),
@@ -89,10 +90,9 @@ export class Placement {
     }
   }
 
-  #partitionOf({ partition, choose, encoded: { keyBytes } }: PendingRecord): number {
+  #partitionOf({ partition, choose, encoded: { key } }: PendingRecord): number {
     const count = this.shape.partitionCount;
-    const chosen =
-      partition ?? choose?.(count) ?? (keyBytes ? partitionForKey(keyBytes, count) : this.#turn++ % count);
+    const chosen = partition ?? choose?.(count) ?? (key ? partitionForKey(key, count) : this.#turn++ % count);
     if (isWholeNumber(chosen) && chosen < count) return chosen;
     throw new HighwaterError(
       'UNKNOWN_TOPIC_OR_PARTITION',

@@ -5,7 +5,9 @@ import type { Consumer } from '../consumer/consumer.ts';
 import type { GroupCommit } from '../consumer/types.ts';
 import { BufferFullError } from '../errors.ts';
 import { type Serializer, serializers } from '../serialization.ts';
-import { encodeRecord } from './encode-record.ts';
+import { BATCH_FRAMING_BYTES } from './batch-request.ts';
+import { encodeRecord, toRecordBytes } from './encode-record.ts';
+import type { PendingRecord } from './lane.ts';
 import { type ProducerSettings, producerSettings } from './settings.ts';
 import { TopicWriter } from './topic-writer.ts';
 import { sendTransaction } from './transact.ts';
@@ -31,6 +33,8 @@ export class Producer<Value = unknown, Key = string> {
   readonly #writers = new Map<string, TopicWriter>();
   readonly #flushes = new Set<Flush>();
   readonly #awaitingRoom: (() => void)[] = [];
+  readonly #onSettled = ({ number, encoded }: PendingRecord): void =>
+    this.#release(number, encoded.storedBytes + RECORD_OVERHEAD_BYTES);
   #sentCount = 0;
   #unsettledCount = 0;
   #bufferedBytes = 0;
@@ -51,31 +55,7 @@ export class Producer<Value = unknown, Key = string> {
 
   /** Resolves once the record is stored. Within a partition, promises settle in the order of the calls. */
   send(record: ProducerRecord<Value, Key>): Promise<SentRecord> {
-    return new Promise((resolve, reject) => {
-      const { bufferMemory, maxRequestSize, deliveryTimeoutMs } = this.#settings;
-      if (this.#closing) throw misuse('The producer is closed.');
-      if (this.#bufferedBytes >= bufferMemory) throw new BufferFullError(bufferMemory);
-      const encoded = encodeRecord(record, this.#keySerializer, this.#valueSerializer);
-      if (encoded.requestBytes > maxRequestSize) {
-        const message = `The record takes ${encoded.requestBytes} bytes in a request, and maxRequestSize is ${maxRequestSize}.`;
-        throw new HighwaterError('MESSAGE_TOO_LARGE', message);
-      }
-      const writer = this.#writerOf(record.topic);
-      const release = this.#hold(encoded.requestBytes + RECORD_OVERHEAD_BYTES);
-      const queuedMs = performance.now();
-      writer.add({
-        encoded,
-        queuedMs,
-        deadlineMs: queuedMs + deliveryTimeoutMs,
-        partition: record.partition,
-        choose: this.#partitioner?.bind(undefined, { ...record }),
-        settle(outcome) {
-          if (outcome instanceof Error) reject(outcome);
-          else resolve(outcome);
-          release();
-        },
-      });
-    });
+    return new Promise((resolve, reject) => this.#enqueue(record, resolve, reject));
   }
 
   /**
@@ -97,8 +77,8 @@ export class Producer<Value = unknown, Key = string> {
       const body = `{"records":[${listed.join(',')}],"commit":${JSON.stringify(commit ?? null)}}`;
       return sendTransaction(this.#connection, body, this.#settings.deliveryTimeoutMs);
     };
-    const release = this.#hold(0);
-    return (consumer ? consumer.commitThrough(send) : send()).finally(release);
+    const number = this.#hold(0);
+    return (consumer ? consumer.commitThrough(send) : send()).finally(() => this.#release(number, 0));
   }
 
   /** Resolves once half of the buffer is free. Await it before each `send` to go at the cluster's pace. */
@@ -125,6 +105,35 @@ export class Producer<Value = unknown, Key = string> {
     return this.close();
   }
 
+  #enqueue(
+    record: ProducerRecord<Value, Key>,
+    resolve: PendingRecord['resolve'],
+    reject: PendingRecord['reject'],
+  ): void {
+    const { bufferMemory, maxRequestSize, deliveryTimeoutMs } = this.#settings;
+    if (this.#closing) throw misuse('The producer is closed.');
+    if (this.#bufferedBytes >= bufferMemory) throw new BufferFullError(bufferMemory);
+    const encoded = toRecordBytes(record, this.#keySerializer, this.#valueSerializer);
+    const requestBytes = BATCH_FRAMING_BYTES + encoded.storedBytes;
+    if (requestBytes > maxRequestSize) {
+      const message = `The record takes ${requestBytes} bytes in a request, and maxRequestSize is ${maxRequestSize}.`;
+      throw new HighwaterError('MESSAGE_TOO_LARGE', message);
+    }
+    const writer = this.#writerOf(record.topic);
+    const queuedMs = performance.now();
+    writer.add({
+      encoded,
+      queuedMs,
+      deadlineMs: queuedMs + deliveryTimeoutMs,
+      partition: record.partition,
+      choose: this.#partitioner?.bind(undefined, { ...record }),
+      number: this.#hold(encoded.storedBytes + RECORD_OVERHEAD_BYTES),
+      resolve,
+      reject,
+      onSettled: this.#onSettled,
+    });
+  }
+
   get #isCrowded(): boolean {
     return this.#bufferedBytes > this.#settings.bufferMemory / 2;
   }
@@ -143,23 +152,27 @@ export class Producer<Value = unknown, Key = string> {
     return writer;
   }
 
-  /** Counts a record in, and returns what counts it out. */
-  #hold(sizeBytes: number): () => void {
-    const number = this.#sentCount++;
+  /** Counts a record in, and returns its number. */
+  #hold(sizeBytes: number): number {
     const wasCrowded = this.#isCrowded;
     this.#unsettledCount++;
     this.#bufferedBytes += sizeBytes;
     if (!wasCrowded && this.#isCrowded) this.#wakeAll();
-    return () => {
-      this.#unsettledCount--;
-      this.#bufferedBytes -= sizeBytes;
+    return this.#sentCount++;
+  }
+
+  #release(number: number, sizeBytes: number): void {
+    this.#unsettledCount--;
+    this.#bufferedBytes -= sizeBytes;
+    if (this.#awaitingRoom.length > 0) {
       if (!this.#isCrowded) this.#awaitingRoom.shift()?.();
       if (this.#unsettledCount === 0) for (const resume of this.#awaitingRoom.splice(0)) resume();
-      for (const flush of this.#flushes) {
-        if (number >= flush.before || --flush.left > 0) continue;
-        this.#flushes.delete(flush);
-        flush.done();
-      }
-    };
+    }
+    if (this.#flushes.size === 0) return;
+    for (const flush of this.#flushes) {
+      if (number >= flush.before || --flush.left > 0) continue;
+      this.#flushes.delete(flush);
+      flush.done();
+    }
   }
 }

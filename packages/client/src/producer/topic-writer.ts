@@ -9,6 +9,7 @@ import {
 } from '../connection.ts';
 import { topicPath } from '../paths.ts';
 import { isRetriable } from '../retry.ts';
+import { encodeBatchRequest } from './batch-request.ts';
 import { type Batch, type BatchLimits, Lane, type PendingRecord } from './lane.ts';
 import { Placement } from './placement.ts';
 import type { ProducerSettings } from './settings.ts';
@@ -69,8 +70,11 @@ export class TopicWriter {
   }
 
   #laneOf(partition: number): Lane {
-    const lane = this.#lanes.get(partition) ?? new Lane({ topic: this.#topic, partition }, this.#producerId);
-    this.#lanes.set(partition, lane);
+    let lane = this.#lanes.get(partition);
+    if (!lane) {
+      lane = new Lane({ topic: this.#topic, partition }, this.#producerId);
+      this.#lanes.set(partition, lane);
+    }
     return lane;
   }
 
@@ -114,22 +118,24 @@ export class TopicWriter {
       const { offsets } = await this.#connection.send<{ offsets: { offset: number }[] }>(
         this.#requestFor(load, leftMs),
       );
-      for (const [lane, start] of startsOf(load))
-        lane.stored((index) => offsets[start + index]?.offset as number);
+      // A numbered batch is stored whole, so the reply has one run of offsets for each.
+      for (const [index, [lane]] of load.entries()) lane.stored(offsets[index]?.offset as number);
     } catch (error) {
       if (error instanceof PartialWriteError) this.#onPartialWrite(load, error);
       else await this.#onRefusal(load, toFailure(error), leftMs);
     }
     for (const [lane] of load) lane.inFlight = false;
     this.#requestsInFlight--;
-    this.wake();
+    // Records that are waiting leave before the settled promises run, so the broker works while their callers do.
+    this.#sendDue();
   }
 
   #requestFor(load: Load, leftMs: number): Request {
     const { acks } = this.#settings;
-    const records = load.flatMap(([{ target }, batch]) =>
-      batch.records.map(({ encoded }) => `{"partition":${target.partition},${encoded.members}}`),
-    );
+    const entries = load.map(([{ target }, { records }]) => ({
+      partition: target.partition,
+      records: records.map(({ encoded }) => encoded),
+    }));
     const identity = {
       'producer-id': `${load[0]?.[0].producerId}`,
       'producer-sequences': load.map(([lane]) => lane.stamp).join(','),
@@ -138,7 +144,7 @@ export class TopicWriter {
       method: 'POST',
       path: `${this.#path}/records?acks=${acks}`,
       headers: acks === 0 ? {} : identity,
-      body: `{"records":[${records.join(',')}]}`,
+      body: encodeBatchRequest(entries),
       field: 'offsets',
       timeoutMs: Math.min(leftMs, this.#connection.timeoutMs),
     };
@@ -148,7 +154,7 @@ export class TopicWriter {
     for (const [lane, start, batch] of startsOf(load)) {
       // A partition's records are one batch, so they share an outcome.
       const first = records[start] as RecordOutcome;
-      if (first.outcome === 'stored') lane.stored((index) => first.offset + index);
+      if (first.outcome === 'stored') lane.stored(first.offset);
       else {
         batch.maybeStored ||= first.outcome === 'unknown';
         this.#onFailure(lane, batch, { code: knownCode(first.code), message });

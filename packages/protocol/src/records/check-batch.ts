@@ -11,9 +11,9 @@ import {
 } from './batch-header.ts';
 import { expandRecords } from './compression/index.ts';
 import { writeInt64 } from './integers.ts';
+import { NO_TIMESTAMP } from './record.ts';
 import { MAX_RECORD_HEADERS, malformed, RecordCursor } from './record-cursor.ts';
 
-const NO_TIMESTAMP = -1;
 const TIMESTAMP_NOT_EXACT = 'A timestamp is out of range. Use milliseconds since 1970, below 2^53.';
 /** Unless the topic takes larger batches. An HTTP reader gets a record whole, at up to six times its size. */
 const MAX_RECORD_BYTES = 8 * 1024 * 1024;

@@ -48,7 +48,16 @@ export class BatchBuilder {
 
   /** The base offset and leader epoch are 0 until a leader stamps them. */
   build(producer: ProducerStamp = NO_PRODUCER, attributes = 0): Buffer {
-    const batch = Buffer.allocUnsafe(this.#sizeBytes).fill(0, 0, BATCH_HEADER_BYTES);
+    const batch = Buffer.allocUnsafe(this.#sizeBytes);
+    this.writeUnsealed(batch, producer, attributes);
+    sealBatch(batch);
+    return batch;
+  }
+
+  /** Writes all but the CRC into a buffer of exactly `sizeBytes`. */
+  writeUnsealed(batch: Buffer, producer: ProducerStamp = NO_PRODUCER, attributes = 0): void {
+    writeInt64(batch, BATCH_FIELD.baseOffset, 0);
+    batch.writeInt32BE(0, BATCH_FIELD.leaderEpoch);
     const records = this.#records;
     batch.writeInt32BE(batch.length - BATCH_PREFIX_BYTES, BATCH_FIELD.length);
     batch[BATCH_FIELD.magic] = BATCH_MAGIC;
@@ -73,8 +82,6 @@ export class BatchBuilder {
       for (const header of record.headers)
         at = writeBytes(batch, writeBytes(batch, at, header.key), header.value);
     }
-    sealBatch(batch);
-    return batch;
   }
 }
 

@@ -16,3 +16,5 @@ export interface StoredRecord extends NewRecord {
 }
 
 export const NO_HEADERS: readonly RecordHeader[] = [];
+
+export const NO_TIMESTAMP = -1;

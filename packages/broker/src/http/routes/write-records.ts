@@ -1,4 +1,4 @@
-import { ERRORS, HighwaterError } from '@highwater/protocol';
+import { ERRORS, HighwaterError, RECORD_BATCHES_TYPE } from '@highwater/protocol';
 import * as Type from 'typebox';
 import type { Caller } from '../../access/caller.ts';
 import { messageFor } from '../../access/disclosure.ts';
@@ -6,6 +6,7 @@ import type { Acks, WriteFailure, WriteResult } from '../../core/api.ts';
 import { InvalidRecordError } from '../../core/invalid-record-error.ts';
 import { type BodyFormat, bodyFormat, JSON_REPLY_TYPE } from '../media-type.ts';
 import { ExtendedProblem } from '../problem.ts';
+import { parseBatchesWrite } from '../records/parse-batches.ts';
 import { parseJsonWrite } from '../records/parse-json.ts';
 import { KeyField, parseNdjsonWrite } from '../records/parse-ndjson.ts';
 import type { ParsedWrite } from '../records/parsed-write.ts';
@@ -15,7 +16,7 @@ import { defineRoute } from '../route.ts';
 import { Problem, problemResponse, TopicParams } from '../schemas.ts';
 import { quote } from '../wording.ts';
 
-const FORMATS: readonly BodyFormat[] = ['json', 'ndjson'];
+const FORMATS: readonly BodyFormat[] = ['json', 'ndjson', 'batches'];
 const ACKS = new Map<string, Acks>([
   ['all', 'all'],
   ['-1', 'all'],
@@ -23,7 +24,19 @@ const ACKS = new Map<string, Acks>([
   ['0', 0],
 ]);
 
-const offsets = Type.Array(Type.Object({ partition: Type.Integer(), offset: Type.Integer() }));
+const PARSERS = { json: parseJsonWrite, ndjson: parseNdjsonWrite, batches: parseBatchesWrite };
+
+const offsets = Type.Array(
+  Type.Object({
+    partition: Type.Integer(),
+    offset: Type.Integer(),
+    count: Type.Optional(
+      Type.Integer({
+        description: 'For a body of record batches: how many records in a row start at this offset.',
+      }),
+    ),
+  }),
+);
 
 const RecordOutcome = Type.Object({
   outcome: Type.Enum(['stored', 'rejected', 'unknown']),
@@ -59,6 +72,9 @@ export const writeRecords = defineRoute({
       content: {
         'application/json': { schema: WriteBody },
         'application/x-ndjson': { schema: Type.String({ description: 'One JSON value a line.' }) },
+        [RECORD_BATCHES_TYPE]: {
+          schema: Type.String({ format: 'binary', description: "A JSON head, and Kafka's record batches." }),
+        },
       },
     },
     response: {
@@ -81,7 +97,7 @@ export const writeRecords = defineRoute({
       if (result.failures !== undefined)
         throw partlyFailed(caller, result, result.failures, identify !== undefined);
       reply.code(acks === 0 ? 202 : 200).header('content-type', JSON_REPLY_TYPE);
-      return renderOffsets(result);
+      return format === 'batches' ? renderRuns(result) : renderOffsets(result);
     } catch (error) {
       if (!(error instanceof InvalidRecordError) || write === undefined) throw error;
       throw new HighwaterError(error.code, `${write.locate(error.recordIndex)}: ${error.message}`);
@@ -99,11 +115,11 @@ function readAcks(text = 'all'): Acks {
 }
 
 function chooseParser(format: BodyFormat, path?: string): (body: Buffer, nowMs: number) => ParsedWrite {
-  if (path === undefined) return format === 'json' ? parseJsonWrite : parseNdjsonWrite;
-  if (format === 'json')
+  if (path === undefined) return PARSERS[format];
+  if (format !== 'ndjson')
     throw new HighwaterError(
       'INVALID_REQUEST',
-      'keyField is for Content-Type: application/x-ndjson. In a JSON body, give each record a "key".',
+      'keyField is for Content-Type: application/x-ndjson. In any other body, give each record a "key".',
     );
   const keyField = new KeyField(path);
   return (body, nowMs) => parseNdjsonWrite(body, nowMs, keyField);
@@ -114,6 +130,22 @@ function renderOffsets({ partitions, offsets }: WriteResult): string {
   for (let index = 0; index < offsets.length; index++)
     json += `${index === 0 ? '' : ','}{"partition":${partitions[index]},"offset":${offsets[index]}}`;
   return `${json}]}`;
+}
+
+/** Gives one entry for each run of records that have consecutive offsets in one partition, or no offsets. */
+function renderRuns({ partitions, offsets }: WriteResult): string {
+  const runs: { partition: number; offset: number; count: number }[] = [];
+  let run: (typeof runs)[number] | undefined;
+  for (let index = 0; index < offsets.length; index++) {
+    const partition = partitions[index] as number;
+    const offset = offsets[index] as number;
+    if (run?.partition === partition && (offset === -1 || offset === run.offset + run.count)) run.count++;
+    else {
+      run = { partition, offset, count: 1 };
+      runs.push(run);
+    }
+  }
+  return JSON.stringify({ offsets: runs });
 }
 
 function partlyFailed(
