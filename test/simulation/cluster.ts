@@ -13,6 +13,7 @@ import { seededRandom } from './world/random.ts';
 import { Scheduler } from './world/scheduler.ts';
 
 export const LOG_DIR = '/data';
+export const WAL_PATH = `${LOG_DIR}/write-ahead.wal`;
 
 export interface SimulationOptions {
   seed?: number;
@@ -20,6 +21,7 @@ export interface SimulationOptions {
   controllers?: number;
   coordinators?: number;
   config?: Record<string, string>;
+  walBytes?: number;
   /** More settings for single brokers, by id. */
   brokerConfig?: Record<number, Record<string, string>>;
 }
@@ -114,6 +116,7 @@ export class SimulatedCluster {
       clock: process,
       path: LOG_DIR,
       brokerId: id,
+      walBytes: this.#options.walBytes ?? 256_000,
       newId: this.random.id,
       onNotice: (message) => environment.logger.warn({}, message),
     });

@@ -124,6 +124,8 @@ export interface Log {
   readonly lastStableOffset: number;
   /** By producer id, the first offset of each transaction that has no marker, lowest first. */
   readonly openTransactions: ReadonlyMap<number, number>;
+  /** What has stopped the log. Work in the background can do that, with no caller to tell. */
+  readonly fault: Error | undefined;
   config: LogConfig;
 
   /**
@@ -146,8 +148,10 @@ export interface Log {
    * `ageMs` is the leader's `ageOf` them, so that copying a record does not start its retention again.
    */
   appendAsFollower(batches: Buffer, ageMs?: number): void;
-  /** Resolves once all that was appended before the call is synced. Concurrent calls share syncs. */
+  /** Resolves once all that was appended before the call is synced. Concurrent calls, on any logs, share syncs. */
   sync(): Promise<void>;
+  /** As `sync`, but without the write-ahead log. It suits batches that have waited for long. */
+  syncSegments(): Promise<void>;
 
   /**
    * Whole batches with checked CRCs, from the one that holds `offset` or, in a gap, the next, within
@@ -214,7 +218,7 @@ export interface DiskSpace {
 
 export interface LogDirectory {
   readonly path: string;
-  /** Random. It is new when the directory is, when its journal was lost or damaged, and after `renewId`. */
+  /** Random. It is new when the directory is, when its journal or write-ahead log was lost or damaged, and after `renewId`. */
   readonly directoryId: string;
   readonly clusterId: string | null;
   readonly journal: Journal;
@@ -233,7 +237,8 @@ export interface LogDirectory {
    * the same name with another topic id is set aside first. After a `LogFailedError`, opening the
    * partition again drops what was not synced before the failure.
    *
-   * It awaits `beforeCut` before it cuts a torn tail. After a power cut, that may be damage to synced batches.
+   * It awaits `beforeCut` before it cuts a torn tail, or if the write-ahead log had one. After a power cut, that
+   * may be damage to synced batches.
    */
   openLog(id: PartitionId, config: LogConfig, beforeCut?: () => Promise<void>): Promise<Log>;
   /** Deletes a closed log's folder, if it has that topic id. */

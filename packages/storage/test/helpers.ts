@@ -107,10 +107,19 @@ export class Machine {
   notices = [];
   #ids = 0;
 
-  constructor({ seed = 1, delay, maxOpenFiles, maxDescriptors, maxCompactionKeys, ...config } = {}) {
-    this.disk = new MemoryDisk({ random: seededRandom(seed), delay });
+  constructor({
+    seed = 1,
+    random = seededRandom(seed),
+    delay,
+    maxOpenFiles,
+    maxDescriptors,
+    maxCompactionKeys,
+    walBytes = 1 << 20,
+    ...config
+  } = {}) {
+    this.disk = new MemoryDisk({ random, delay });
     this.config = { ...CONFIG, ...config };
-    this.limits = { maxOpenFiles, maxDescriptors, maxCompactionKeys };
+    this.limits = { maxOpenFiles, maxDescriptors, maxCompactionKeys, walBytes };
   }
 
   async openDirectory(options = {}) {

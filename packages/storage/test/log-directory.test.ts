@@ -41,7 +41,7 @@ describe('a log directory', () => {
     machine.disk.cutPower();
     expect(await machine.openDirectory()).toMatchObject({ directoryId: 'id-1', clusterId: 'cluster-a' });
     expect(String(machine.disk.readFile(META))).toBe(
-      'highwater.format.version=2\nbroker.id=1\ndirectory.id=id-1\ncluster.id=cluster-a\n',
+      'highwater.format.version=3\nbroker.id=1\ndirectory.id=id-1\ncluster.id=cluster-a\n',
     );
     expect(machine.notices).toEqual([]);
   });
@@ -57,7 +57,7 @@ describe('a log directory', () => {
 
   test.each([
     ['highwater.format.version=1\nbroker.id=2\ndirectory.id=x\n', 'belongs to broker.id 2, not 1'],
-    ['highwater.format.version=3\n', 'has format version 3'],
+    ['highwater.format.version=4\n', 'has format version 4'],
     ['#Tue Jan 07\nversion=1\nnode.id=1\ncluster.id=x\n', 'of Apache Kafka'],
     ['', 'meta.properties is damaged'],
   ])('with the identity %j is refused and left as it is', async (text, message) => {
@@ -88,7 +88,7 @@ describe('a log directory', () => {
       const [values, { directoryId }] = [await readValues(log), machine.directory];
       await machine.directory.close();
       const current = String(machine.disk.readFile(META));
-      machine.disk.replaceFile(META, Buffer.from(current.replace('version=2', 'version=1')));
+      machine.disk.replaceFile(META, Buffer.from(current.replace('version=3', 'version=1')));
       const ended = await machine.cutDuring(() => machine.openDirectory());
       if (ended) expect(String(machine.disk.readFile(META))).toBe(current);
       expect((await machine.openDirectory()).directoryId).toBe(directoryId);

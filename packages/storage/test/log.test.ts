@@ -99,10 +99,9 @@ describe('the work on disk', () => {
     });
     await Promise.all([...syncs, log.sync()]);
     await log.sync();
-    expect(machine.seen.calls).toEqual([
+    expect(machine.seen.calls.filter((call) => /^(sync|write.*\.log|write.*point)/.test(call))).toEqual([
       ...Array(100).fill('writeNow 00000000000000000000.log'),
-      'sync 00000000000000000000.log',
-      'writeNow synced-point',
+      'sync write-ahead.wal',
     ]);
   });
 
@@ -110,14 +109,16 @@ describe('the work on disk', () => {
     const machine = new Machine({ segmentBytes: 1000 });
     const log = await machine.start();
     fill(log, 1);
+    await log.sync();
+    fill(log, 1);
     const release = machine.disk.holdSyncs();
     const first = log.sync().then(() => log.syncedOffset);
     await settle();
     fill(log, 24);
-    expect(await readValues(log)).toHaveLength(25);
-    expect(log.syncedOffset).toBe(0);
+    expect(await readValues(log)).toHaveLength(26);
+    expect(log.syncedOffset).toBe(1);
     release();
-    expect(await first).toBe(1);
+    expect(await first).toBe(2);
   });
 
   test('for a reader at the tail is one blocking read of just what it gets', async () => {

@@ -41,7 +41,7 @@ describe('on a real disk', () => {
     const script = `
       import { nodeDisk, openLogDirectory } from '${new URL('../src/index.ts', import.meta.url)}';
       import { encodeBatch } from '@highwater/protocol';
-      const clock = { wallMs: Date.now, monotonicMs: Date.now, after: () => ({ cancel() {} }) };
+      const clock = { wallMs: Date.now, monotonicMs: Date.now, defer: setImmediate, after: () => ({ cancel() {} }) };
       const options = { disk: nodeDisk, clock, path: process.argv[1], brokerId: 1, newId: () => 'id', onNotice() {} };
       const log = await (await openLogDirectory(options)).openLog(...${JSON.stringify([ORDERS, { ...CONFIG, segmentBytes: 2000 }])});
       process.stdin.on('end', () => process.exit()).resume();

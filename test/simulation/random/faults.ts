@@ -1,5 +1,5 @@
 import { MemoryStore } from '@highwater/metadata/memory';
-import { LOG_DIR, nameOf, type SimulatedCluster } from '../cluster.ts';
+import { LOG_DIR, nameOf, type SimulatedCluster, WAL_PATH } from '../cluster.ts';
 import type { SimulatedPartition } from '../partition.ts';
 import { STORE } from '../world/network.ts';
 import type { Shelf } from './slips.ts';
@@ -76,6 +76,9 @@ export function takeDown(cluster: SimulatedCluster, ids: (number | string)[], ho
   };
 }
 
+const flipBit = (bytes: Buffer, at: number) => bytes.fill(bytes[at] ^ 16, at, at + 1);
+const cutShort = (bytes: Buffer, at: number) => bytes.subarray(0, at);
+
 function spoilFile(spoil: (bytes: Buffer, at: number) => Buffer): Fault {
   return (stage) => {
     const { cluster } = stage;
@@ -95,6 +98,23 @@ function spoilFile(spoil: (bytes: Buffer, at: number) => Buffer): Fault {
     });
   };
 }
+
+/** After a power cut, the write-ahead log is the only copy of the broker's newest batches. */
+const spoilWal: Fault = (stage) => {
+  const { cluster } = stage;
+  const { random } = cluster;
+  const id = expendable(stage);
+  if (id === undefined) return undefined;
+  return takeDown(cluster, [id], () => {
+    cluster.cutPower(id);
+    const disk = cluster.disk(id);
+    if (disk.listFiles(WAL_PATH).length === 0) return;
+    if (random.below(8) === 0) return disk.removePath(WAL_PATH);
+    const bytes = disk.readFile(WAL_PATH);
+    const writtenBytes = bytes.findLastIndex((byte) => byte !== 0) + 1;
+    disk.replaceFile(WAL_PATH, (random.below(4) ? flipBit : cutShort)(bytes, random.below(writtenBytes)));
+  });
+};
 
 /** The named services reach a copy of the store. Either half may be the one that survives. */
 export function splitStore(cluster: SimulatedCluster, names: string[]) {
@@ -171,9 +191,18 @@ export const FAULTS: Record<string, Fault> = {
   'store split': ({ cluster }) => splitStore(cluster, someNames(cluster)),
 
   'slow disk': ({ cluster }) => cluster.disk(someBroker(cluster)).holdSyncs(),
+  'power cut while segment syncs lag'({ cluster }) {
+    const id = someBroker(cluster);
+    const release = cluster.disk(id).holdSyncs('.log');
+    return () => {
+      const restart = takeDown(cluster, [id], () => cluster.cutPower(id));
+      release();
+      restart();
+    };
+  },
   'failing disk'({ cluster }) {
     const disk = cluster.disk(someBroker(cluster));
-    const path = cluster.random.pick(['orders', 'metadata.journal', '']);
+    const path = cluster.random.pick(['orders', 'metadata.journal', WAL_PATH, '']);
     if (cluster.random.below(2)) disk.failWrites(cluster.random.pick(['ENOSPC', 'EIO'] as const), path);
     else disk.failSyncs('EIO', path);
     return () => disk.heal();
@@ -196,6 +225,7 @@ export const FAULTS: Record<string, Fault> = {
       cluster.replaceDisk(id);
     });
   },
-  'bit flip': spoilFile((bytes, at) => bytes.fill(bytes[at] ^ 16, at, at + 1)),
-  truncation: spoilFile((bytes, at) => bytes.subarray(0, at)),
+  'bit flip': spoilFile(flipBit),
+  truncation: spoilFile(cutShort),
+  'damaged write-ahead log': spoilWal,
 };

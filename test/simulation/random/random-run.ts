@@ -16,6 +16,8 @@ export const SHAPES = [
   { replicas: 2, minimum: 1 },
   { replicas: 5, minimum: 3 },
 ];
+/** The smallest wraps several times a second, and the largest holds a whole run. */
+const WAL_SIZES = [10_000, 10_000, 32_000, 512_000];
 const FAULT_COUNT = 8;
 const ALL_FAULTS = { ...FAULTS, ...MOVE_FAULTS, ...SLIPS };
 /** Stands for any of the moves, so that they are drawn as often as one other fault. */
@@ -58,6 +60,7 @@ export async function randomRun(seed: number, options: RunOptions = {}) {
     controllers: 2,
     coordinators: 2,
     config: CONFIG,
+    walBytes: WAL_SIZES[seed % WAL_SIZES.length],
   });
   const load = new Load(cluster);
   // In a third of the runs of each shape. Lost records would upset its sums.

@@ -4,8 +4,8 @@ import type { Disk } from '../disk/disk.ts';
 import { replaceFile } from '../disk/replace-file.ts';
 
 export const IDENTITY_FILE = 'meta.properties';
-/** Version 2 reads all that version 1 wrote, so an upgrade changes only this number. */
-const FORMAT_VERSION = 2;
+/** Version 3 reads all that earlier versions wrote, so an upgrade changes only this number. */
+const FORMAT_VERSION = 3;
 
 export interface Identity {
   readonly brokerId: number;

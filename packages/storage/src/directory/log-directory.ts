@@ -16,12 +16,14 @@ import { PartitionLog } from '../log/partition-log.ts';
 import { recoverLog } from '../log/recovery.ts';
 import { IndexCache } from '../segment/index-cache.ts';
 import { Semaphore } from '../tasks/semaphore.ts';
+import { WriteAheadLog } from '../wal/write-ahead-log.ts';
 import { IDENTITY_FILE, type Identity, openIdentity, writeIdentity } from './identity.ts';
 import { JournalFile } from './journal-file.ts';
 import { folderNameOf, PartitionFolders } from './partition-folders.ts';
 
 const LOCK_FILE = '.lock';
 const JOURNAL_FILE = 'metadata.journal';
+const DEFAULT_WAL_BYTES = 128 << 20;
 const DEFAULT_MAX_OPEN_FILES = 1024;
 /** Their map takes 48 MiB. */
 const DEFAULT_MAX_COMPACTION_KEYS = 1.5 * 2 ** 20;
@@ -41,22 +43,33 @@ export interface LogDirectoryOptions {
   readonly maxDescriptors?: number;
   /** How many new keys one pass of compaction takes on. */
   readonly maxCompactionKeys?: number;
+  /** The full size of the write-ahead log. */
+  readonly walBytes?: number;
 }
 
 /** Locks the directory, making it if need be. Throws `StartupError` when this broker cannot use it. */
 export async function openLogDirectory(options: LogDirectoryOptions): Promise<LogDirectory> {
-  const { disk, clock, path, onNotice, maxDescriptors = Number.POSITIVE_INFINITY } = options;
+  const { disk, clock, path, newId, onNotice, maxDescriptors = Number.POSITIVE_INFINITY } = options;
   const { maxOpenFiles = Math.min(DEFAULT_MAX_OPEN_FILES, maxDescriptors) } = options;
+  // Segments stay unsynced until a checkpoint. The last quarter is for bursts, which would otherwise block.
+  const maxUnsyncedFiles = options.maxOpenFiles ?? 0.75 * maxDescriptors;
   const services = {
     disk,
     clock,
     onNotice,
-    files: new FilePool(disk, { maxOpenFiles, maxDescriptors }, onNotice),
+    files: new FilePool(disk, { maxOpenFiles, maxUnsyncedFiles, maxDescriptors }, onNotice),
     indexCache: new IndexCache(),
     maxCompactionKeys: options.maxCompactionKeys ?? DEFAULT_MAX_COMPACTION_KEYS,
   };
-  const folders = new PartitionFolders(services, path);
+  const folders = new PartitionFolders(services, path, newId);
   const journal = new JournalFile(services.files, join(path, JOURNAL_FILE));
+  const wal = new WriteAheadLog(services, {
+    directoryPath: path,
+    maxBytes: options.walBytes ?? DEFAULT_WAL_BYTES,
+    journal,
+    newId,
+    setAside: (name) => folders.setAside(name),
+  });
   let lock: DiskLock | undefined;
   try {
     await disk.makeFolder(path);
@@ -68,7 +81,13 @@ export async function openLogDirectory(options: LogDirectoryOptions): Promise<Lo
     const known = await openIdentity(disk, path, options.brokerId);
     await folders.load();
     const identity = await openJournal(options, known, journal, folders);
-    return new LockedDirectory({ services, path, lock, identity, journal, folders, newId: options.newId });
+    const directory = new LockedDirectory({ services, path, lock, identity, journal, folders, wal, newId });
+    // The lost rounds do not say which logs they held, so every replica here loses its claim.
+    await wal.recover(folders.names(), async (damage) => {
+      await directory.renewId();
+      onNotice(`${damage.message} The directory takes a new id, so its replicas no longer count as in sync.`);
+    });
+    return directory;
   } catch (error) {
     lock?.release();
     if (error instanceof StartupError) throw error;
@@ -127,6 +146,7 @@ interface DirectoryParts {
   readonly identity: Identity;
   readonly journal: JournalFile;
   readonly folders: PartitionFolders;
+  readonly wal: WriteAheadLog;
   readonly newId: () => string;
 }
 
@@ -143,6 +163,7 @@ class LockedDirectory implements LogDirectory {
   readonly #services: LogServices;
   readonly #lock: DiskLock;
   readonly #folders: PartitionFolders;
+  readonly #wal: WriteAheadLog;
   readonly #newId: () => string;
   readonly #slots = new Map<string, Slot>();
   readonly #opening = new Semaphore(MAX_LOGS_OPENING);
@@ -156,6 +177,7 @@ class LockedDirectory implements LogDirectory {
     this.#services = parts.services;
     this.#lock = parts.lock;
     this.#folders = parts.folders;
+    this.#wal = parts.wal;
     this.#newId = parts.newId;
     this.#identity = parts.identity;
   }
@@ -193,18 +215,18 @@ class LockedDirectory implements LogDirectory {
       const path = join(this.path, name);
       await release(slot);
       if (await this.#isAnothers(name, id)) {
-        const target = await this.#folders.setAside(name);
-        slot.log = undefined;
+        const target = await this.#setAside(name, slot);
         this.#services.onNotice(
           `${path} does not belong to topic id ${id.topicId}. It was moved to ${target}.`,
         );
       }
       await this.#opening.run(() => this.#folders.ensure(name, id.topicId));
-      const dropUnsynced = slot.log?.hasFailed ?? false;
+      await this.#wal.replayInto(name);
+      const dropUnsynced = slot.log?.fault instanceof LogFailedError;
       const recovered = await this.#opening.run(() =>
         recoverLog(this.#services, path, config, { dropUnsynced, beforeCut }),
       );
-      slot.log = new PartitionLog(this.#services, recovered);
+      slot.log = new PartitionLog(this.#services, recovered, this.#wal);
       return slot.log;
     });
   }
@@ -213,8 +235,11 @@ class LockedDirectory implements LogDirectory {
     return this.#inTurn(id, async (name, slot) => {
       if (this.#folders.topicIdOf(name) !== id.topicId) return;
       await release(slot);
-      await this.#folders.remove(name);
-      slot.log = undefined;
+      try {
+        await this.#folders.remove(name);
+      } finally {
+        await this.#forgetIfGone(name, slot);
+      }
     });
   }
 
@@ -223,15 +248,29 @@ class LockedDirectory implements LogDirectory {
       if ((this.#folders.topicIdOf(name) ?? id.topicId) !== id.topicId)
         throw new Error(`it does not belong to topic id ${id.topicId}`);
       await release(slot);
-      const target = await this.#folders.setAside(name);
-      slot.log = undefined;
-      return target;
+      return this.#setAside(name, slot);
     });
   }
 
   close(): Promise<void> {
     this.#closing ??= this.#close();
     return this.#closing;
+  }
+
+  async #setAside(name: string, slot: Slot): Promise<string> {
+    // The folder may be the only copy of its batches. But if it cannot be completed, it must still make way.
+    await this.#wal.replayInto(name).catch(() => {});
+    try {
+      return await this.#folders.setAside(name);
+    } finally {
+      await this.#forgetIfGone(name, slot);
+    }
+  }
+
+  async #forgetIfGone(name: string, slot: Slot): Promise<void> {
+    if (this.#folders.topicIdOf(name) !== undefined) return;
+    slot.log = undefined;
+    await this.#wal.forget(name);
   }
 
   async #changeIdentity(changes: Partial<Identity>): Promise<void> {
@@ -245,6 +284,7 @@ class LockedDirectory implements LogDirectory {
 
   async #close(): Promise<void> {
     await Promise.all(Array.from(this.#slots.values(), (slot) => slot.queue.run(() => release(slot))));
+    await this.#wal.close();
     await this.#identityWrites.run(() => this.journal.close());
     this.#lock.release();
   }

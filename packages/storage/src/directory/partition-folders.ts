@@ -4,6 +4,7 @@ import { hasErrorCode } from '../errors.ts';
 import { fillLogFolder, readTopicId } from '../log/log-folder.ts';
 import type { LogServices } from '../log/log-state.ts';
 import { SharedTask } from '../tasks/shared-task.ts';
+import { lineageOf } from '../wal/wal-format.ts';
 
 /** Folders on their way in or out. It is emptied at each start. */
 const SCRATCH_FOLDER = '.scratch';
@@ -18,6 +19,7 @@ export function folderNameOf({ topic, partition }: PartitionId): string {
 export class PartitionFolders {
   readonly #services: LogServices;
   readonly #path: string;
+  readonly #newId: () => string;
   /** By folder name. Null when the folder does not say. */
   readonly #topicIds = new Map<string, string | null>();
   readonly #rootSyncs: SharedTask;
@@ -25,7 +27,8 @@ export class PartitionFolders {
   readonly #unsynced = new Set<string>();
   #scratchCount = 0;
 
-  constructor(services: LogServices, path: string) {
+  constructor(services: LogServices, path: string, newId: () => string) {
+    this.#newId = newId;
     this.#services = services;
     this.#path = path;
     this.#rootSyncs = new SharedTask(() => services.disk.syncFolder(path));
@@ -50,6 +53,10 @@ export class PartitionFolders {
     for (const [index, name] of names.entries()) this.#topicIds.set(name, topicIds[index] ?? null);
   }
 
+  names(): string[] {
+    return [...this.#topicIds.keys()];
+  }
+
   partitions(): PartitionId[] {
     return [...this.#topicIds].flatMap(([name, topicId]) => {
       const [, topic = '', partition] = FOLDER_NAME.exec(name) ?? [];
@@ -69,7 +76,7 @@ export class PartitionFolders {
       const draft = this.#scratchPath();
       try {
         await disk.makeFolder(draft);
-        await fillLogFolder(disk, draft, topicId);
+        await fillLogFolder(disk, draft, topicId, lineageOf(this.#newId()));
         await disk.rename(draft, join(this.#path, name));
       } catch (error) {
         await disk.remove(draft);

@@ -8,6 +8,8 @@ const MAX_READS_IN_FLIGHT = 16;
 
 interface FileLimits {
   readonly maxOpenFiles: number;
+  /** Past this many, the file that has waited longest is synced in the background. */
+  readonly maxUnsyncedFiles: number;
   /** At this many, a write cannot wait for its sync to free a descriptor, and is synced on the spot. */
   readonly maxDescriptors: number;
 }
@@ -45,7 +47,7 @@ export class FilePool {
     if (to === 'closed') return;
     this.#open[to].add(file);
     const { idle, unsynced, busy } = this.#open;
-    const { maxOpenFiles, maxDescriptors } = this.#limits;
+    const { maxOpenFiles, maxUnsyncedFiles, maxDescriptors } = this.#limits;
     while (idle.size > 0 && idle.size + unsynced.size + busy.size > maxOpenFiles)
       idle.values().next().value?.closeDescriptor();
     if (to === 'unsynced' && unsynced.size + busy.size > maxDescriptors) {
@@ -56,7 +58,7 @@ export class FilePool {
       file.syncNowAndClose();
     }
     // The file remembers a failure, and reports it to its next user.
-    if (unsynced.size > maxOpenFiles)
+    if (unsynced.size > maxUnsyncedFiles)
       unsynced
         .values()
         .next()
@@ -80,6 +82,11 @@ export class PooledFile {
   constructor(pool: FilePool, path: string) {
     this.#pool = pool;
     this.path = path;
+  }
+
+  /** After a failed sync, the page cache may no longer show what was written. */
+  throwIfFailed(): void {
+    if (this.#failure) throw this.#failure;
   }
 
   /** Creates the file, or empties it. */
@@ -208,7 +215,7 @@ export class PooledFile {
   }
 
   #write(action: () => void): void {
-    if (this.#failure) throw this.#failure;
+    this.throwIfFailed();
     try {
       action();
     } catch (error) {
@@ -220,7 +227,7 @@ export class PooledFile {
   }
 
   async #writeAsync(action: () => Promise<void>): Promise<void> {
-    if (this.#failure) throw this.#failure;
+    this.throwIfFailed();
     try {
       await this.#hold(action);
     } catch (error) {

@@ -21,8 +21,13 @@ function formatMetadata(topicId: string): Buffer {
 }
 
 /** Durably fills a new folder with an empty log. Opening it adds the files that can be rebuilt. */
-export async function fillLogFolder(disk: Disk, path: string, topicId: string): Promise<void> {
-  const point = encodeSyncedPoint(emptyLogPoint(topicId, 0, 0));
+export async function fillLogFolder(
+  disk: Disk,
+  path: string,
+  topicId: string,
+  lineage: number,
+): Promise<void> {
+  const point = encodeSyncedPoint(emptyLogPoint({ topicId, lineage }, 0, 0));
   await disk.writeFile(join(path, segmentFileName(0, '.log')), Buffer.alloc(0));
   await disk.writeFile(join(path, SYNCED_POINT_FILE), point, { sync: true });
   await disk.syncFolder(path);

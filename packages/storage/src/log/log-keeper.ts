@@ -103,16 +103,17 @@ export class LogKeeper {
     return this.#run(async () => {
       if (offset < state.startOffset) return this.#reset(offset, {}, state.tombstoneHorizon);
       if (offset >= state.endOffset && !state.epochs.hasEntriesFrom(state.endOffset)) return;
-      await this.#writer.sync();
+      await this.#writer.syncSegments();
       const removed = await truncateState(state, offset);
       if (!removed) return this.#reset(state.startOffset, state.inheritance(), state.tombstoneHorizon);
-      this.#writer.syncedOffset = state.endOffset;
+      this.#pointFile.syncedEnd = state.end;
       this.#snapshotIsStale = true;
       await this.#pointFile.whileUnsettled(async () => {
         // Nothing on disk may vouch for the batches when they go.
         if (this.#snapshotEndOffset >= state.endOffset) await this.#saveSnapshot();
         const startEpoch = state.epochs.lastEpoch < 0 ? -1 : this.#pointFile.point.startEpoch;
-        await this.#pointFile.updateDurably({ ...state.end, startEpoch });
+        const lineage = this.#pointFile.point.lineage + 1;
+        await this.#pointFile.updateDurably({ ...state.end, startEpoch, lineage });
         await this.#folder.removeSegments(baseOffsets(removed));
         await state.active.file.truncate(state.active.sizeBytes);
         await Promise.all([state.active.file.sync(), removed.length > 0 && this.#folder.sync()]);
@@ -130,7 +131,7 @@ export class LogKeeper {
     return this.#run(async () => {
       const startOffset = Math.min(offset, state.highWatermark);
       if (startOffset <= state.startOffset) return;
-      await this.#writer.sync();
+      await this.#writer.syncSegments();
       await this.#pointFile.updateDurably({ startOffset });
       state.startOffset = startOffset;
       state.highWatermark = Math.max(state.highWatermark, startOffset);
@@ -196,7 +197,7 @@ export class LogKeeper {
       try {
         if (this.#writer.fault) return;
         await this.#attempt(async () => {
-          await this.#writer.sync();
+          await this.#writer.syncSegments();
           if (this.#snapshotIsStale || this.#state.hasUnsavedTimes) await refusalOf(this.#saveSnapshot());
           await this.#tidy();
         });
@@ -204,21 +205,22 @@ export class LogKeeper {
         await this.#writer.idle();
         this.#state.releaseFiles();
         this.#pointFile.release();
+        this.#writer.release();
       }
     });
   }
 
   async #reset(offset: number, inheritance: Inheritance, tombstoneHorizon: number): Promise<void> {
     const state = this.#state;
-    await this.#writer.sync();
-    const { topicId, resets } = this.#pointFile.point;
-    const point = emptyLogPoint(topicId, offset, resets + 1, tombstoneHorizon);
+    await this.#writer.syncSegments();
+    const before = this.#pointFile.point;
+    const point = emptyLogPoint(before, offset, before.resets + 1, tombstoneHorizon);
     state.restore(point, {
       ...inheritance,
       producers: new ProducerState(inheritance.producers).save(offset),
     });
     state.highWatermark = offset;
-    this.#writer.syncedOffset = offset;
+    this.#pointFile.syncedEnd = point;
     await this.#pointFile.whileUnsettled(async () => {
       // From this snapshot on, a start finishes the reset.
       await this.#saveSnapshot(point.resets);
@@ -233,7 +235,7 @@ export class LogKeeper {
     const state = this.#state;
     if (count === state.segments.length) this.#writer.roll(state.endOffset);
     const firstOffset = (state.segments[count] as Segment).baseOffset;
-    await this.#writer.sync();
+    await this.#writer.syncSegments();
     // Once these batches are gone, only a snapshot knows their producers.
     if (this.#snapshotEndOffset < firstOffset) await this.#saveSnapshot();
 
@@ -259,7 +261,7 @@ export class LogKeeper {
     this.#state.hasUnsavedTimes = false;
     this.#bytesSinceSnapshot = 0;
     this.#snapshotAtMs = this.#clock.monotonicMs();
-    await this.#writer.sync();
+    await this.#writer.syncSegments();
     await this.#folder.saveDerivedFiles(this.#state, true);
     const refusal = await this.#pointFile.whileUnsettled(() => refusalOf(write(snapshot)));
     if (refusal) {
@@ -279,13 +281,13 @@ export class LogKeeper {
 
   async #tidy(): Promise<void> {
     const state = this.#state;
-    const { point } = this.#pointFile;
+    const { point, syncedEnd } = this.#pointFile;
     const { highWatermark } = state;
-    if (Math.min(highWatermark, point.endOffset) !== point.highWatermark)
+    if (Math.min(highWatermark, syncedEnd.endOffset) !== point.highWatermark)
       this.#pointFile.update({ highWatermark });
     if (this.#isSnapshotDue()) await refusalOf(this.#saveSnapshot());
     // A full segment holds a descriptor until it is synced.
-    else if (point.segmentBaseOffset < state.active.baseOffset) await this.#writer.sync();
+    else if (point.segmentBaseOffset < state.active.baseOffset) await this.#writer.syncSegments();
     await this.#folder.saveDerivedFiles(state);
   }
 

@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { type BatchHeader, readMarker } from '@highwater/protocol';
 import {
   asStorageError,
@@ -8,34 +9,65 @@ import {
 } from '../errors.ts';
 import { MAX_INT32, type Segment } from '../segment/segment.ts';
 import { SharedTask } from '../tasks/shared-task.ts';
+import { logKeyOf, type WalEntry } from '../wal/wal-format.ts';
+import type { WalUser, WriteAheadLog } from '../wal/write-ahead-log.ts';
 import type { LogFolder } from './log-folder.ts';
 import type { LogState } from './log-state.ts';
 import type { RecoveredLog } from './recovery.ts';
-import type { SyncedPointFile } from './synced-point.ts';
+import { compareEnds, type LogEnd, type SyncedPointFile } from './synced-point.ts';
 
-/** What has changed since the last sync began. */
+/** What has changed since the last sync of the segments began. */
 class Unsynced {
   readonly segments = new Set<Segment>();
   rolled = false;
   hasGap = false;
+  wasUndone = false;
+
+  get isIrregular(): boolean {
+    return this.rolled || this.hasGap || this.wasUndone;
+  }
 }
 
 /** Appends, rolls and syncs. After its first fault it does none of them again. */
-export class LogWriter {
-  syncedOffset: number;
+export class LogWriter implements WalUser {
+  readonly folderName: string;
   fault: LogDamagedError | LogFailedError | undefined;
   readonly #state: LogState;
   readonly #folder: LogFolder;
   readonly #pointFile: SyncedPointFile;
+  readonly #wal: WriteAheadLog;
   readonly #rounds = new SharedTask(() => this.#syncRound());
+  readonly #segmentSyncs = new SharedTask(() => this.#syncSegmentsOnce());
   #unsynced: Unsynced | undefined;
+  #syncing: Unsynced | undefined;
+  #hasChangedSinceSync = false;
   #lastRound = Promise.resolve();
+  #lastSegmentSync = Promise.resolve();
+  /** Set until the segments hold the last entry's batches durably. */
+  #lastEntryEnd: LogEnd | undefined;
+  #key: { readonly lineage: number; readonly logKey: number } | undefined;
 
-  constructor({ state, folder, pointFile }: RecoveredLog) {
+  constructor({ state, folder, pointFile }: RecoveredLog, wal: WriteAheadLog) {
+    this.folderName = basename(state.path);
+    this.#wal = wal;
     this.#state = state;
     this.#folder = folder;
     this.#pointFile = pointFile;
-    this.syncedOffset = state.endOffset;
+  }
+
+  get syncedOffset(): number {
+    return this.#pointFile.syncedEnd.endOffset;
+  }
+
+  get unsyncedBytes(): number {
+    // The write-ahead log records no new file, gap or undone append.
+    if (this.#unsynced?.isIrregular || this.#syncing?.isIrregular || this.fault)
+      return Number.POSITIVE_INFINITY;
+    return this.#state.active.sizeBytes - this.#pointFile.syncedEnd.position;
+  }
+
+  get reliesOnWal(): boolean {
+    return this.#lastEntryEnd !== undefined;
   }
 
   /** One write for each segment that the batches go to. */
@@ -76,13 +108,41 @@ export class LogWriter {
 
   sync(): Promise<void> {
     if (this.fault) return Promise.reject(this.fault);
-    if (this.#unsynced) this.#lastRound = this.#rounds.run();
+    if (this.#hasChangedSinceSync) this.#lastRound = this.#rounds.run();
+    this.#hasChangedSinceSync = false;
     return this.#lastRound;
   }
 
+  /** Resolves once the segments alone hold all that was appended before the call, and no earlier sync is in flight. */
+  async syncSegments(): Promise<void> {
+    await Promise.all([this.#startSegmentSync(), this.#lastRound]);
+  }
+
+  takeEntry(): WalEntry {
+    const { point, syncedEnd } = this.#pointFile;
+    const { active, end, highWatermark } = this.#state;
+    if (this.#key?.lineage !== point.lineage)
+      this.#key = { lineage: point.lineage, logKey: logKeyOf(this.folderName, point) };
+    active.file.throwIfFailed();
+    const batches = active.file.readNow(syncedEnd.position, end.position - syncedEnd.position);
+    return { logKey: this.#key.logKey, batches, end, highWatermark };
+  }
+
+  onEntrySynced({ end }: WalEntry): void {
+    // A sync of the segments may have overtaken the entry.
+    if (compareEnds(end, this.#pointFile.syncedEnd) <= 0) return;
+    this.#pointFile.syncedEnd = end;
+    this.#lastEntryEnd = end;
+  }
+
   /** Resolves once no sync is in flight. */
-  idle(): Promise<void> {
-    return this.#lastRound.catch(() => {});
+  async idle(): Promise<void> {
+    await this.#lastRound.catch(() => {});
+    await this.#lastSegmentSync.catch(() => {});
+  }
+
+  release(): void {
+    this.#wal.release(this);
   }
 
   /** Returns the error to throw. */
@@ -100,7 +160,9 @@ export class LogWriter {
     } catch (error) {
       if (!(error instanceof DiskFullError)) throw this.fail(error);
       // No power cut may bring back the part that was written. A failure is kept for the next caller.
-      this.#changed(active.endOffset).segments.add(active);
+      const unsynced = this.#changed(active.endOffset);
+      unsynced.segments.add(active);
+      unsynced.wasUndone = true;
       this.sync().catch(() => {});
       throw error;
     }
@@ -114,16 +176,32 @@ export class LogWriter {
   }
 
   #changed(atOffset: number): Unsynced {
+    this.#hasChangedSinceSync = true;
     this.#unsynced ??= new Unsynced();
     if (atOffset !== this.#state.endOffset) this.#unsynced.hasGap = true;
     return this.#unsynced;
   }
 
   async #syncRound(): Promise<void> {
+    const { end } = this.#state;
+    if (this.unsyncedBytes === Number.POSITIVE_INFINITY) return this.#startSegmentSync();
+    await this.#wal.store(this);
+    if (this.fault) throw this.fault;
+    if (compareEnds(this.#pointFile.syncedEnd, end) < 0) await this.#startSegmentSync();
+  }
+
+  #startSegmentSync(): Promise<void> {
+    if (this.fault) return Promise.reject(this.fault);
+    if (this.#unsynced) this.#lastSegmentSync = this.#segmentSyncs.run();
+    return this.#lastSegmentSync;
+  }
+
+  async #syncSegmentsOnce(): Promise<void> {
     if (this.fault) throw this.fault;
     const unsynced = this.#unsynced;
     if (!unsynced) return;
     this.#unsynced = undefined;
+    this.#syncing = unsynced;
     const { end } = this.#state;
     try {
       const syncs = Array.from(unsynced.segments, (segment) => segment.file.sync());
@@ -134,9 +212,15 @@ export class LogWriter {
       // Past the point on disk, recovery takes a gap in the offsets for a lost write.
       if (unsynced.hasGap) await this.#pointFile.updateDurably(point);
       else this.#pointFile.update(point);
-      this.syncedOffset = end.endOffset;
+      this.#noteSynced(end);
+      if (this.#lastEntryEnd && compareEnds(this.#lastEntryEnd, end) <= 0) this.#lastEntryEnd = undefined;
+      this.#syncing = undefined;
     } catch (error) {
       throw this.fail(error);
     }
+  }
+
+  #noteSynced(end: LogEnd): void {
+    if (compareEnds(end, this.#pointFile.syncedEnd) > 0) this.#pointFile.syncedEnd = end;
   }
 }

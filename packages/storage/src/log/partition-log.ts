@@ -24,11 +24,12 @@ import type {
   RemovalQuery,
   TimedOffset,
 } from '../contract.ts';
-import { LogDamagedError, LogFailedError } from '../errors.ts';
+import { LogDamagedError } from '../errors.ts';
 import { frameJson, unframeJson } from '../frames.ts';
 import { findAborted } from '../segment/find-aborted.ts';
 import { findByTimestamp, findMaxTimestamp } from '../segment/find-by-time.ts';
 import { NO_BATCHES, readSegment } from '../segment/read-segment.ts';
+import type { WriteAheadLog } from '../wal/write-ahead-log.ts';
 import type { EpochEntry } from './epoch-history.ts';
 import { LogKeeper } from './log-keeper.ts';
 import type { LogServices, LogState } from './log-state.ts';
@@ -46,10 +47,10 @@ export class PartitionLog implements Log {
   readonly #compactor: Compactor;
   #closing: Promise<void> | undefined;
 
-  constructor(services: LogServices, recovered: RecoveredLog) {
+  constructor(services: LogServices, recovered: RecoveredLog, wal: WriteAheadLog) {
     this.#clock = services.clock;
     this.#state = recovered.state;
-    this.#writer = new LogWriter(recovered);
+    this.#writer = new LogWriter(recovered, wal);
     this.#keeper = new LogKeeper(services, recovered, this.#writer);
     this.#compactor = new Compactor(services, this.#state, this.#keeper, this.#writer);
   }
@@ -102,8 +103,8 @@ export class PartitionLog implements Log {
     this.#state.config = config;
   }
 
-  get hasFailed(): boolean {
-    return this.#writer.fault instanceof LogFailedError;
+  get fault(): Error | undefined {
+    return this.#writer.fault;
   }
 
   appendAsLeader(batch: Buffer, leaderEpoch: number, transactionNumber?: number): Appended {
@@ -182,6 +183,10 @@ export class PartitionLog implements Log {
 
   sync(): Promise<void> {
     return this.#writer.sync();
+  }
+
+  syncSegments(): Promise<void> {
+    return this.#writer.syncSegments();
   }
 
   read(range: ReadRange): Promise<Buffer> {

@@ -73,7 +73,7 @@ class Recovery {
     this.#folder = new LogFolder(services, state.path);
   }
 
-  async run({ dropUnsynced, beforeCut }: RecoveryOptions): Promise<RecoveredLog> {
+  async run(options: RecoveryOptions): Promise<RecoveredLog> {
     const state = this.#state;
     const pointFile = this.#pointFile;
     const folder = this.#folder;
@@ -88,11 +88,12 @@ class Recovery {
     if (point.damaged) await this.#replay(names, undefined);
     const replay = await this.#replay(names, snapshot);
     const synced = state.end;
-    if (!dropUnsynced) await replay.tail();
+    if (!options.dropUnsynced) await replay.tail();
     const rebuilt = await this.#rebuildMissingIndexes(new Set(names), snapshot);
 
-    await this.#settle(names, synced, dropUnsynced ? undefined : beforeCut);
-    state.highWatermark = Math.max(point.highWatermark, point.startOffset);
+    await this.#settle(names, synced, options);
+    pointFile.syncedEnd = state.end;
+    state.highWatermark = Math.max(Math.min(point.highWatermark, state.endOffset), point.startOffset);
     await folder.repairTextFiles(state, point.topicId);
     await folder.saveDerivedFiles(state);
     const { replayedBytes } = replay;
@@ -122,8 +123,9 @@ class Recovery {
 
   /** A reset takes effect with its snapshot. */
   #finishReset({ endOffset, resets, tombstoneHorizon }: Snapshot): Promise<void> {
-    const point = emptyLogPoint(this.#pointFile.point.topicId, endOffset, resets, tombstoneHorizon);
+    const point = emptyLogPoint(this.#pointFile.point, endOffset, resets, tombstoneHorizon);
     this.#state.restore(point);
+    this.#pointFile.syncedEnd = point;
     return this.#pointFile.whileUnsettled(async () => {
       await this.#folder.sync();
       await this.#folder.empty(this.#state);
@@ -149,7 +151,11 @@ class Recovery {
   }
 
   /** Makes the files durably match the state. After a clean close there is nothing to do. */
-  async #settle(names: string[], synced: LogEnd, beforeCut: RecoveryOptions['beforeCut']): Promise<void> {
+  async #settle(
+    names: string[],
+    synced: LogEnd,
+    { dropUnsynced, beforeCut }: RecoveryOptions,
+  ): Promise<void> {
     const state = this.#state;
     const pointFile = this.#pointFile;
     const { point } = pointFile;
@@ -160,19 +166,15 @@ class Recovery {
     );
     const fileBytes = await state.disk.sizeOf(active.file.path);
     const atPoint = active.baseOffset === point.segmentBaseOffset && active.sizeBytes === point.position;
-    if (
-      atPoint &&
-      fileBytes === active.sizeBytes &&
-      leftovers.size === 0 &&
-      !point.unsettled &&
-      !point.damaged
-    )
-      return;
+    // A folder that was taken from a crashed broker without its write-ahead log can end below its high watermark.
+    const isInDoubt = point.tailInDoubt || point.highWatermark > state.endOffset;
+    const isMarked = point.unsettled || point.damaged || isInDoubt || dropUnsynced;
+    if (atPoint && fileBytes === active.sizeBytes && leftovers.size === 0 && !isMarked) return;
 
     const cutBytes = (fileBytes ?? 0) - active.sizeBytes;
     const cutSegments = [...leftovers].filter((baseOffset) => baseOffset > active.baseOffset).length;
     const isCut = cutBytes > 0 || cutSegments > 0;
-    if (isCut) await beforeCut?.();
+    if (isInDoubt || (isCut && !dropUnsynced)) await beforeCut?.();
     await pointFile.whileUnsettled(async () => {
       // What is about to be cut must not be vouched for by an older point or snapshot on the disk.
       if (point.unsettled) await Promise.all([pointFile.updateDurably({}), this.#folder.sync()]);
@@ -184,7 +186,11 @@ class Recovery {
         await writeAgain(segment, segment.baseOffset === synced.segmentBaseOffset ? synced.position : 0);
       }
       await this.#folder.sync();
-      pointFile.update({ ...state.end, damaged: false });
+      const settled = { ...state.end, damaged: false, tailInDoubt: false };
+      // A round that failed or was torn may still be on the disk, with batches for the offsets that come next.
+      if (isCut || isInDoubt || dropUnsynced)
+        await pointFile.updateDurably({ ...settled, lineage: point.lineage + 1 });
+      else pointFile.update(settled);
     });
     for (const file of active.index.files) file.markStale();
     if (isCut)

@@ -5,7 +5,7 @@ import { baseOffsetOf, segmentFileName } from '../segment/file-names.ts';
 import { badBatch, type ScannedBatch, scanBatches } from '../segment/scan-batches.ts';
 import { MAX_INT32, type Segment } from '../segment/segment.ts';
 import type { LogState } from './log-state.ts';
-import type { LogEnd } from './synced-point.ts';
+import { compareEnds, type LogEnd } from './synced-point.ts';
 
 /** Brings a restored state up to date from the segment files. It writes nothing. */
 export class Replay {
@@ -31,7 +31,7 @@ export class Replay {
     await Promise.all(state.segments.map((segment) => this.#checkSize(segment, segment.sizeBytes)));
     const from = state.end;
     // After a power cut, the snapshot may be the newer of the two.
-    if ((from.segmentBaseOffset - synced.segmentBaseOffset || from.position - synced.position) > 0) return;
+    if (compareEnds(from, synced) > 0) return;
 
     while (state.active.baseOffset < synced.segmentBaseOffset) {
       await this.#replaySynced((await state.disk.sizeOf(state.active.file.path)) ?? 0);

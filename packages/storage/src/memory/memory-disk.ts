@@ -35,7 +35,7 @@ export class MemoryDisk {
   #life: Life = { ended: false };
   #writeFault: Fault | undefined;
   #syncFault: Fault | undefined;
-  #syncsHeld: Promise<void> | undefined;
+  readonly #syncHolds = new Set<{ readonly pathPart: string; readonly ended: Promise<void> }>();
 
   constructor(options: MemoryDiskOptions) {
     this.#options = options;
@@ -143,14 +143,18 @@ export class MemoryDisk {
     this.#syncFault = undefined;
   }
 
-  /** No sync completes until the returned function is called. */
-  holdSyncs(): () => void {
+  /** No sync of a path that contains `pathPart` completes until the returned function is called. */
+  holdSyncs(pathPart = ''): () => void {
     let release = (): void => {};
-    const held = new Promise<void>((resolve) => {
+    const ended = new Promise<void>((resolve) => {
       release = resolve;
     });
-    this.#syncsHeld = this.#syncsHeld?.then(() => held) ?? held;
-    return release;
+    const hold = { pathPart, ended };
+    this.#syncHolds.add(hold);
+    return () => {
+      this.#syncHolds.delete(hold);
+      release();
+    };
   }
 
   #open(life: Life, path: string, empty: boolean): DiskFile {
@@ -229,7 +233,7 @@ export class MemoryDisk {
 
   async #sync(life: Life, path: string, succeed: () => void, fail: () => void): Promise<void> {
     await this.#later(life, () => {});
-    await this.#syncsHeld;
+    for (const { pathPart, ended } of [...this.#syncHolds]) if (path.includes(pathPart)) await ended;
     if (life.ended) return never();
     this.#settleSync(path, succeed, fail);
   }

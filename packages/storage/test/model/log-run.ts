@@ -25,6 +25,7 @@ export class LogRun extends Scheduler {
       seed,
       delay: this.delay,
       maxOpenFiles: this.pick([1, 3, 100]),
+      walBytes: this.pick([0, 16_000, 64_000, 1 << 20]),
       segmentBytes: this.pick([300, 2000, 20_000]),
       indexIntervalBytes: this.pick([0, 200, 4096]),
       retentionBytes: this.pick([-1, 0, 3000]),

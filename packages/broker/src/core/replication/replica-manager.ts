@@ -286,13 +286,13 @@ export class ReplicaManager {
     }
   }
 
-  /** The sync bounds what a crash can cost a topic with `flush.before.ack=false`, and is free for the others. */
+  /** The sync bounds what a crash can cost a topic with `flush.before.ack=false`. */
   #applyRetention(): Promise<void> {
     return inGroups([...this.#replicas.values()], async (replica) => {
       const { log } = replica.storage;
       if (!log) return;
       try {
-        await log.sync();
+        if (!replica.storage.flushes) await log.syncSegments();
         const { startOffset } = log;
         if (replica.storage.log === log) await log.applyRetention();
         if (log.startOffset > startOffset) replica.onStartMoved();

@@ -132,7 +132,9 @@ export class Replica {
 
   /** A leader whose syncs hang gives way, if there is another to take over. Followers are dropped for their lag. */
   review(): void {
-    const { leadership, storage } = this;
+    const { storage } = this;
+    if (storage.log?.fault) this.fail(storage.log, storage.log.fault);
+    const { leadership } = this;
     const isSyncing = leadership && storage.durableOffset < leadership.log.endOffset;
     const isStalled = this.#syncs.isStalled(isSyncing ? storage.durableOffset : undefined);
     if (leadership && isStalled && this.state.isr.length > 1)

@@ -1,0 +1,126 @@
+import { crc32c } from '@node-rs/crc32';
+import type { PooledFile } from '../disk/file-pool.ts';
+import { LogDamagedError } from '../errors.ts';
+import { FRAME_HEADER_BYTES } from '../frames.ts';
+import type { LogServices } from '../log/log-state.ts';
+import {
+  decodeHeader,
+  decodeMarker,
+  HEADER_BYTES,
+  MARKER_BYTES,
+  RING_START,
+  type WalHeader,
+} from './wal-format.ts';
+
+const WINDOW_BYTES = 4 << 20;
+
+/** How a write-ahead log ends. */
+export interface WalEnd {
+  /** The number of the first round that could not be read. */
+  readonly round: number;
+  /** That round was begun, and is not whole. A crash does that, but so does damage to the last synced round. */
+  readonly isTorn?: boolean;
+  /** That round is known to have been synced. */
+  readonly damage?: LogDamagedError;
+}
+
+/** Takes the entries of several rounds at a time. */
+type RoundsHandler = (rounds: Buffer[]) => Promise<void>;
+
+/** Reads the rounds since the checkpoint. If it is known where the synced ones end, it reads exactly those. */
+export async function readWal(
+  { disk, files }: LogServices,
+  path: string,
+  endRound: number | undefined,
+  onRounds: RoundsHandler,
+): Promise<WalEnd> {
+  const file = files.file(path);
+  const reader = new WalReader(file, (await disk.sizeOf(path)) ?? 0, onRounds);
+  let end: WalEnd;
+  try {
+    end = await reader.read(endRound);
+  } catch (error) {
+    if (!(error instanceof LogDamagedError)) throw error;
+    end = { round: reader.round, damage: error };
+  } finally {
+    file.release();
+  }
+  await reader.handOver();
+  return end;
+}
+
+class WalReader {
+  round = 0;
+  readonly #file: PooledFile;
+  readonly #sizeBytes: number;
+  readonly #onRounds: RoundsHandler;
+  #rounds: Buffer[] = [];
+  #window: Buffer = Buffer.alloc(0);
+  #windowStart = 0;
+
+  constructor(file: PooledFile, sizeBytes: number, onRounds: RoundsHandler) {
+    this.#file = file;
+    this.#sizeBytes = sizeBytes;
+    this.#onRounds = onRounds;
+  }
+
+  async read(endRound: number | undefined): Promise<WalEnd> {
+    const header = decodeHeader(await this.#file.read(0, HEADER_BYTES));
+    if (!header) throw new LogDamagedError(this.#file.path, 'its header fails its checksum');
+    let { position } = header.checkpoint;
+    for (this.round = header.checkpoint.round; this.round < (endRound ?? Number.POSITIVE_INFINITY); ) {
+      const { round } = this;
+      const markerBytes = this.#cached(position, MARKER_BYTES) ?? (await this.#load(position, MARKER_BYTES));
+      const marker = decodeMarker(header.fileId, markerBytes);
+      if (marker?.round === round && marker.kind === 'wrap' && position !== RING_START) {
+        position = RING_START;
+        continue;
+      }
+      if (marker?.round === round && marker.kind === 'round') {
+        const start = position + MARKER_BYTES;
+        const { entriesBytes } = marker;
+        const entries = this.#cached(start, entriesBytes) ?? (await this.#load(start, entriesBytes));
+        if (crc32c(entries) === marker.entriesCrc) {
+          this.#rounds.push(entries);
+          position = start + entriesBytes;
+          this.round++;
+          continue;
+        }
+      }
+      if (endRound === undefined && marker?.round === round && marker.kind === 'end') break;
+      if (endRound === undefined && !(await this.#hasLaterRound(header))) return { round, isTorn: true };
+      throw new LogDamagedError(this.#file.path, `it is unreadable from byte ${position}, which was synced`);
+    }
+    return { round: this.round };
+  }
+
+  async handOver(): Promise<void> {
+    await this.#onRounds(this.#rounds.splice(0));
+  }
+
+  /** A round is written only after the one before is synced, so any marker of a later round proves that sync. */
+  async #hasLaterRound({ fileId }: WalHeader): Promise<boolean> {
+    for (let start = RING_START; start < this.#sizeBytes; start += WINDOW_BYTES - MARKER_BYTES) {
+      const bytes = await this.#file.read(start, Math.min(WINDOW_BYTES, this.#sizeBytes - start));
+      for (let at = bytes.indexOf(fileId, FRAME_HEADER_BYTES); at >= 0; at = bytes.indexOf(fileId, at + 1)) {
+        const marker = decodeMarker(fileId, bytes, at - FRAME_HEADER_BYTES);
+        if (marker && marker.round > this.round + (marker.kind === 'end' ? 1 : 0)) return true;
+      }
+    }
+    return false;
+  }
+
+  #cached(position: number, length: number): Buffer | undefined {
+    const at = position - this.#windowStart;
+    return at >= 0 && at + length <= this.#window.length ? this.#window.subarray(at, at + length) : undefined;
+  }
+
+  /** Rounds lie within the part of the file that was synced before them, so a file that ends sooner is damaged. */
+  async #load(position: number, length: number): Promise<Buffer> {
+    await this.handOver();
+    const windowBytes = Math.max(length, Math.min(WINDOW_BYTES, this.#sizeBytes - position));
+    this.#window = await this.#file.read(position, windowBytes);
+    this.#windowStart = position;
+    return this.#window.subarray(0, length);
+  }
+}

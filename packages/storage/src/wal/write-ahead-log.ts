@@ -1,0 +1,301 @@
+import { join } from 'node:path';
+import { messageOf, SerialQueue, type Timer } from '@highwater/protocol';
+import type { Journal } from '../contract.ts';
+import { type LogDamagedError, LogFailedError } from '../errors.ts';
+import type { LogServices } from '../log/log-state.ts';
+import { SharedTask } from '../tasks/shared-task.ts';
+import type { WalEnd } from './read-wal.ts';
+import { replayWal } from './replay-wal.ts';
+import { maxRoundBytesOf, WalFile } from './wal-file.ts';
+import { ENTRY_HEADER_BYTES, fileIdOf, type RingPosition, WAL_FILE, type WalEntry } from './wal-format.ts';
+
+/** From this size on, writing a log's batches a second time costs more than a sync of its own. */
+const MAX_ENTRY_BYTES = 256 << 10;
+/** A quiet broker's replay stays short, and its partitions' folders are soon complete. */
+const CHECKPOINT_INTERVAL_MS = 30_000;
+const RETRY_DELAY_MS = 1000;
+/** While the journal has this key, a missing file is a loss. */
+const IN_USE_KEY = 'write-ahead-log';
+
+/** An open log, as the write-ahead log sees it. */
+export interface WalUser {
+  readonly folderName: string;
+  /** The size of its batches that are not durable. Infinite if only a sync of its own files can make them so. */
+  readonly unsyncedBytes: number;
+  /** Whether some of its batches are durable in the write-ahead log alone. */
+  readonly reliesOnWal: boolean;
+  takeEntry(): WalEntry;
+  onEntrySynced(entry: WalEntry): void;
+  syncSegments(): Promise<void>;
+  fail(error: unknown): void;
+}
+
+export interface WalOptions {
+  readonly directoryPath: string;
+  readonly maxBytes: number;
+  readonly journal: Journal;
+  readonly newId: () => string;
+  readonly setAside: (fileName: string) => Promise<string>;
+}
+
+interface Request {
+  readonly user: WalUser;
+  readonly resolve: () => void;
+}
+
+/**
+ * Makes the new batches of all of a directory's logs durable with one sync, and has their segments synced in the
+ * background. What it cannot take, because it is full or its disk is failing, the logs sync for themselves.
+ */
+export class WriteAheadLog {
+  readonly #services: LogServices;
+  readonly #options: WalOptions;
+  readonly #path: string;
+  readonly #maxEntryBytes: number;
+  readonly #users = new Set<WalUser>();
+  /** The folders of closed logs that the file may hold batches of. */
+  readonly #orphans = new Set<string>();
+  /** Checkpoints and replays run one at a time. */
+  readonly #upkeep = new SerialQueue();
+  readonly #rounds = new SharedTask(() => this.#runRound());
+  readonly #replays = new SharedTask(() => this.#replayOrphans(), this.#upkeep);
+  #requests: Request[] = [];
+  #file: WalFile | undefined;
+  /** Set while there is a file that takes no more rounds. It goes once no log needs it. */
+  #retiredAt: WalEnd | undefined;
+  #replayFailures = new Map<string, Error>();
+  #nextCheckpoint: RingPosition | undefined;
+  #checkpointTimer: Timer | undefined;
+  #isCheckpointing = false;
+  /** Whether the last checkpoint or the last new file failed. */
+  #isInTrouble = false;
+  /** A journal write that failed may have reached the disk all the same. */
+  #mayBeInJournal = false;
+  #isClosed = false;
+
+  constructor(services: LogServices, options: WalOptions) {
+    this.#services = services;
+    this.#options = options;
+    this.#path = join(options.directoryPath, WAL_FILE);
+    this.#maxEntryBytes = Math.min(MAX_ENTRY_BYTES, maxRoundBytesOf(options.maxBytes) - ENTRY_HEADER_BYTES);
+  }
+
+  /** Replays what a crash left. If synced rounds are lost, it awaits `onDamage` before it drops the evidence. */
+  async recover(
+    folderNames: readonly string[],
+    onDamage: (damage: LogDamagedError) => Promise<void>,
+  ): Promise<void> {
+    const wasInUse = this.#options.journal.entries.has(IN_USE_KEY);
+    if (!wasInUse && (await this.#services.disk.sizeOf(this.#path)) === undefined) return;
+    // Such a file was half made, or its journal is lost. It is read as far as it goes, and its end proves nothing.
+    const knownEnd = wasInUse ? undefined : { round: Number.POSITIVE_INFINITY };
+    const { end, failures } = await replayWal(this.#services, this.#path, folderNames, knownEnd);
+    this.#mayBeInJournal = wasInUse;
+    this.#retiredAt = wasInUse ? end : { round: end.round };
+    for (const name of failures.keys()) this.#orphans.add(name);
+    if (this.#retiredAt.damage) await onDamage(this.#retiredAt.damage);
+    if (end.isTorn)
+      this.#services.onNotice(`Cut a round that was not known to be synced from ${this.#path}.`);
+    await this.#checkpoint();
+  }
+
+  /** Resolves once the log's batches so far are durable here, or once it is clear that they will not be. */
+  store(user: WalUser): Promise<void> | undefined {
+    if (!this.#suits(user) || this.#retiredAt) return undefined;
+    return new Promise((resolve) => {
+      if (this.#requests.push({ user, resolve }) === 1) void this.#rounds.run();
+    });
+  }
+
+  /** The log has closed, and has no call in flight. */
+  release(user: WalUser): void {
+    if (this.#users.delete(user) && user.reliesOnWal) this.#orphans.add(user.folderName);
+  }
+
+  /** Completes the folder of a log that closed after a failure. */
+  async replayInto(folderName: string): Promise<void> {
+    if (this.#orphans.has(folderName)) await this.#replays.run();
+    if (this.#orphans.has(folderName)) throw this.#replayFailures.get(folderName);
+  }
+
+  /** The folder has gone. No replay is writing to its path once this resolves. */
+  async forget(folderName: string): Promise<void> {
+    if (this.#orphans.has(folderName)) await this.#upkeep.run(() => this.#orphans.delete(folderName));
+  }
+
+  /** The logs are closed. It leaves no file behind, unless a failed log needs it. */
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    await this.#upkeep.run(() => {});
+    this.#retire();
+    await this.#checkpoint();
+  }
+
+  #suits({ unsyncedBytes }: WalUser): boolean {
+    return unsyncedBytes > 0 && unsyncedBytes <= this.#maxEntryBytes;
+  }
+
+  async #runRound(): Promise<void> {
+    await new Promise<void>((resolve) => this.#services.clock.defer(resolve));
+    if (!this.#file && !this.#retiredAt && this.#requests.length > 0) await this.#createFile();
+    const file = this.#file;
+    const requests = this.#requests;
+    this.#requests = [];
+    const taken = file ? this.#fill(file, requests) : [];
+    if (!file) for (const { resolve } of requests) resolve();
+    const checkpoint = this.#nextCheckpoint;
+    this.#nextCheckpoint = undefined;
+    if (!file || (taken.length === 0 && !checkpoint)) return;
+    try {
+      await file.commit(checkpoint);
+      for (const [{ user }, entry] of taken) {
+        this.#users.add(user);
+        user.onEntrySynced(entry);
+      }
+    } catch (error) {
+      // The failed write may have spoilt earlier rounds in the same page, too.
+      const failure = new LogFailedError(this.#path, error);
+      for (const [{ user }] of taken) user.fail(failure);
+      for (const user of this.#users) if (user.reliesOnWal) user.fail(failure);
+      this.#retire();
+    }
+    for (const [{ resolve }] of taken) resolve();
+    this.#planCheckpoint();
+  }
+
+  /** Adds the entries that fit. A request waits for the next round if this one is full, and is refused if the ring is. */
+  #fill(file: WalFile, requests: readonly Request[]): [Request, WalEntry][] {
+    const taken: [Request, WalEntry][] = [];
+    let { roomBytes } = file;
+    const isRingFull = roomBytes < file.maxRoundBytes;
+    for (const request of requests) {
+      const entryBytes = ENTRY_HEADER_BYTES + request.user.unsyncedBytes;
+      if (!this.#suits(request.user)) request.resolve();
+      else if (entryBytes <= roomBytes) {
+        const entry = takeEntry(request);
+        if (!entry) continue;
+        file.add(entry);
+        taken.push([request, entry]);
+        roomBytes -= entryBytes;
+      } else if (isRingFull) request.resolve();
+      else if (this.#requests.push(request) === 1) void this.#rounds.run();
+    }
+    return taken;
+  }
+
+  /** The journal hears of the file only once it is whole, and before any log relies on it. */
+  async #createFile(): Promise<void> {
+    const { journal, newId, maxBytes } = this.#options;
+    try {
+      this.#file = new WalFile(this.#services.disk, this.#path, fileIdOf(newId()), maxBytes);
+      await this.#file.prepare();
+      this.#mayBeInJournal = true;
+      await journal.write([[IN_USE_KEY, '']]);
+      this.#isInTrouble = false;
+    } catch (error) {
+      this.#retire();
+      this.#retiredAt = { round: 0 };
+      this.#noteTrouble(error);
+      this.#planCheckpoint();
+    }
+  }
+
+  #retire(): void {
+    const file = this.#file;
+    if (!file) return;
+    this.#file = undefined;
+    this.#retiredAt = { round: file.head.round };
+    this.#cancelTimer();
+    try {
+      file.close();
+    } catch {
+      // Every round that counts has been synced.
+    }
+  }
+
+  #planCheckpoint(): void {
+    if (this.#isCheckpointing || this.#isClosed) return;
+    const file = this.#file;
+    if (file?.isHalfFull && !this.#isInTrouble) void this.#checkpoint();
+    else if (file ? !file.isEmpty : this.#retiredAt) {
+      const delayMs = file && !this.#isInTrouble ? CHECKPOINT_INTERVAL_MS : RETRY_DELAY_MS;
+      this.#checkpointTimer ??= this.#services.clock.after(delayMs, () => void this.#checkpoint());
+    }
+  }
+
+  #cancelTimer(): void {
+    this.#checkpointTimer?.cancel();
+    this.#checkpointTimer = undefined;
+  }
+
+  async #checkpoint(): Promise<void> {
+    this.#cancelTimer();
+    this.#isCheckpointing = true;
+    try {
+      await this.#upkeep.run(() => this.#freeRounds());
+    } catch (error) {
+      this.#noteTrouble(error);
+    }
+    this.#isCheckpointing = false;
+    this.#planCheckpoint();
+  }
+
+  /** Frees the rounds so far, after their batches are durable in the segments. */
+  async #freeRounds(): Promise<void> {
+    const file = this.#file;
+    const head = file?.head;
+    const retiredAt = this.#retiredAt;
+    // One sync at a time, so that a round never queues behind many.
+    for (const user of [...this.#users]) {
+      if (user.reliesOnWal && this.#users.has(user)) await user.syncSegments();
+      if (!user.reliesOnWal) this.#users.delete(user);
+    }
+    await this.#replayOrphans();
+    for (const name of this.#orphans) throw this.#replayFailures.get(name) ?? new Error(`${name} has failed`);
+    if (retiredAt) await this.#removeFile(retiredAt);
+    else if (file && file === this.#file) {
+      this.#isInTrouble = false;
+      this.#nextCheckpoint = head;
+      await this.#rounds.run();
+    }
+  }
+
+  async #replayOrphans(): Promise<void> {
+    const names = [...this.#orphans];
+    if (names.length === 0) return;
+    const knownEnd = this.#retiredAt ?? { round: (this.#file as WalFile).head.round };
+    const { end, failures } = await replayWal(this.#services, this.#path, names, knownEnd);
+    // Damage that the start found has already cost the directory its id.
+    const damage = end.round < knownEnd.round ? end.damage : undefined;
+    this.#replayFailures = damage ? new Map(names.map((name) => [name, damage])) : failures;
+    for (const name of names) if (!this.#replayFailures.has(name)) this.#orphans.delete(name);
+  }
+
+  async #removeFile({ damage }: WalEnd): Promise<void> {
+    const { disk, onNotice } = this.#services;
+    if (this.#mayBeInJournal) await this.#options.journal.write([[IN_USE_KEY, null]]);
+    this.#mayBeInJournal = false;
+    if (damage && (await disk.sizeOf(this.#path)) !== undefined)
+      onNotice(`${this.#path} was moved to ${await this.#options.setAside(WAL_FILE)}.`);
+    else await disk.remove(this.#path);
+    this.#retiredAt = undefined;
+  }
+
+  #noteTrouble(error: unknown): void {
+    if (!this.#isInTrouble)
+      this.#services.onNotice(
+        `The write-ahead log is held up, so partitions may be synced one by one, which is slower: ${messageOf(error)}`,
+      );
+    this.#isInTrouble = true;
+  }
+}
+
+function takeEntry({ user, resolve }: Request): WalEntry | undefined {
+  try {
+    return user.takeEntry();
+  } catch (error) {
+    user.fail(error);
+    resolve();
+    return undefined;
+  }
+}

@@ -1,0 +1,352 @@
+import { describe, expect, test } from 'vitest';
+import { LogDamagedError, LogFailedError } from '../src/index.ts';
+import { batchOf, fill, Machine, ORDERS, readValues, settle } from './helpers.ts';
+
+const WAL = '/data/write-ahead.wal';
+const SEGMENT = '00000000000000000000.log';
+const CRASHES = ['killProcess', 'cutPower'];
+
+/** A machine with several partitions, whose power cuts keep nothing that was not synced. */
+class Broker extends Machine {
+  doubted = [];
+
+  constructor({ partitions = 3, ...options } = {}) {
+    super({ random: () => 0, ...options });
+    this.ids = Array.from({ length: partitions }, (_, partition) => ({ ...ORDERS, partition }));
+  }
+
+  open = (id) => this.directory.openLog(id, this.config, async () => void this.doubted.push(id.partition));
+
+  async start() {
+    await this.openDirectory();
+    this.logs = await Promise.all(this.ids.map(this.open));
+    return this;
+  }
+
+  /** One round, with a batch of 100 bytes for each log. */
+  async write(rounds = 1, logs = this.logs) {
+    for (let left = rounds; left > 0; left--) {
+      for (const log of logs) fill(log, 1);
+      await Promise.all(logs.map((log) => log.sync()));
+    }
+    return this;
+  }
+
+  get ends() {
+    return this.logs.map((log) => log.endOffset);
+  }
+
+  get hasWal() {
+    return this.disk.listFiles(WAL).length > 0;
+  }
+
+  async syncsOf(work) {
+    this.seen.calls.length = 0;
+    await work();
+    return this.seen.calls.filter((call) => call.startsWith('sync'));
+  }
+
+  /** Where the WAL holds the value of this offset. */
+  positionOf(offset) {
+    return this.disk.readFile(WAL).indexOf(String(offset).padStart(32, '0'));
+  }
+
+  async pass(ms) {
+    this.clock.advance(ms);
+    await settle();
+  }
+}
+
+const written = async (rounds, options) => (await new Broker(options).start()).write(rounds);
+
+describe('a round', () => {
+  test('makes the batches of all partitions durable with one sync', async () => {
+    const broker = await written(1, { partitions: 96 });
+    expect(await broker.syncsOf(() => broker.write())).toEqual(['sync write-ahead.wal']);
+    await broker.restart('cutPower');
+    expect(broker.ends).toEqual(Array(96).fill(2));
+    expect(await readValues(broker.logs[95])).toHaveLength(2);
+    expect(broker.doubted).toEqual([]);
+  });
+
+  test('leaves a large append to its segment, so that it is written once', async () => {
+    const broker = await written(1, { walBytes: 32 << 20 });
+    broker.logs[0].appendAsLeader(batchOf('large'.repeat(60_000)), 0);
+    expect(await broker.syncsOf(() => broker.write())).toEqual([`sync ${SEGMENT}`, 'sync write-ahead.wal']);
+    expect(broker.disk.readFile(WAL).includes('large')).toBe(false);
+    await broker.write();
+    expect((await broker.restart('cutPower')).ends).toEqual([4, 3, 3]);
+  });
+
+  test('that is full leaves the rest to the next', async () => {
+    const broker = await written(1, { partitions: 20, walBytes: 48_000 });
+    expect(await broker.syncsOf(() => broker.write())).toEqual(Array(2).fill('sync write-ahead.wal'));
+    expect((await broker.restart('cutPower')).ends).toEqual(Array(20).fill(2));
+  });
+
+  test('carries the high watermark, and a later one is saved without a sync', async () => {
+    const broker = await written(2);
+    broker.logs[0].highWatermark = 2;
+    await broker.write();
+    expect((await broker.restart('cutPower')).logs[0].highWatermark).toBe(2);
+    await broker.write();
+    broker.logs[0].highWatermark = 4;
+    expect(await broker.syncsOf(() => broker.pass(5000))).toEqual([]);
+    expect((await broker.restart('killProcess')).logs[0].highWatermark).toBe(4);
+  });
+});
+
+describe('the ring', () => {
+  test('keeps its size through many laps, and reuses only what the segments hold durably', async () => {
+    for (let rounds = 100; rounds < 140; rounds += 3) {
+      const broker = await written(rounds, { walBytes: 16_000 });
+      expect(broker.disk.readFile(WAL)).toHaveLength(16_000);
+      expect((await broker.restart('cutPower')).ends).toEqual([rounds, rounds, rounds]);
+    }
+  });
+
+  test('slows writers down when segment syncs fall behind, and lets them go on after', async () => {
+    const broker = await written(1, { walBytes: 16_000 });
+    const release = broker.disk.holdSyncs('.log');
+    const writing = broker.write(200);
+    await settle();
+    const synced = broker.logs[0].syncedOffset;
+    expect(synced).toBeGreaterThan(25);
+    expect(synced).toBeLessThan(40);
+    expect(broker.disk.readFile(WAL).length).toBeLessThanOrEqual(16_000);
+    release();
+    await writing;
+    expect((await broker.restart('cutPower')).ends).toEqual([201, 201, 201]);
+  });
+
+  test('loses nothing in a power cut while it is full', async () => {
+    const broker = await written(1, { walBytes: 16_000 });
+    const release = broker.disk.holdSyncs('.log');
+    void broker.write(200);
+    await settle();
+    const synced = broker.logs.map((log) => log.syncedOffset);
+    broker.disk.cutPower();
+    release();
+    expect((await broker.start()).ends).toEqual(synced);
+  });
+
+  test('is emptied into the segments of a quiet broker after half a minute', async () => {
+    const broker = await written(2);
+    const syncs = await broker.syncsOf(() => broker.pass(30_000));
+    expect(syncs).toEqual([...Array(3).fill(`sync ${SEGMENT}`), 'sync write-ahead.wal']);
+    expect(await broker.syncsOf(() => broker.pass(60_000))).toEqual([]);
+  });
+
+  test('is gone after a clean stop, and the folders hold everything', async () => {
+    const broker = await written(5);
+    await broker.stop('close');
+    expect(broker.hasWal).toBe(false);
+    const { directoryId } = broker.directory;
+    expect((await broker.restart('cutPower')).ends).toEqual([5, 5, 5]);
+    expect(broker.directory.directoryId).toBe(directoryId);
+  });
+
+  test('is done without while the disk has little room, and comes when it has more', async () => {
+    const broker = await new Broker().start();
+    broker.disk.capacityBytes = broker.disk.usedBytes + 100_000;
+    await broker.write(2);
+    await broker.pass(1000);
+    expect(broker.notices).toEqual([expect.stringContaining('too little room')]);
+    broker.disk.capacityBytes *= 1000;
+    await broker.write();
+    expect(await broker.syncsOf(() => broker.write())).toEqual(['sync write-ahead.wal']);
+    expect((await broker.restart('cutPower')).ends).toEqual([4, 4, 4]);
+  });
+});
+
+describe.each(CRASHES)('a replay after %s', (how) => {
+  test('does not bring back what was truncated, nor overwrite what took its place', async () => {
+    const broker = await written(5);
+    await Promise.all([broker.logs[0].truncateTo(2), broker.logs[1].truncateTo(2)]);
+    broker.logs[1].appendAsLeader(batchOf('new'), 1);
+    await broker.logs[1].sync();
+    expect((await broker.restart(how)).ends).toEqual([2, 3, 5]);
+    expect((await readValues(broker.logs[1])).at(-1)).toBe('new');
+  });
+
+  test('does not refill a log that was reset', async () => {
+    const broker = await written(5);
+    await broker.logs[0].resetTo(0);
+    expect((await broker.restart(how)).ends).toEqual([0, 5, 5]);
+  });
+
+  test.each(['remove', 'setAside'])('leaves alone a new folder that follows %s', async (action) => {
+    const broker = await written(5);
+    const [same, renamed] = broker.ids;
+    await Promise.all([broker.directory[action](same), broker.directory[action](renamed)]);
+    broker.ids[1] = { ...renamed, topicId: 'later-id' };
+    await Promise.all(broker.ids.slice(0, 2).map(broker.open));
+    expect((await broker.restart(how)).ends).toEqual([0, 0, 5]);
+  });
+
+  test('does not bring back a segment that retention removed', async () => {
+    const broker = await written(15, { partitions: 1, segmentBytes: 1000, retentionBytes: 500 });
+    broker.logs[0].highWatermark = 15;
+    await broker.logs[0].applyRetention();
+    await broker.restart(how);
+    expect(await readValues(broker.logs[0])).toHaveLength(5);
+    expect(broker.files('.log')).toHaveLength(1);
+  });
+
+  test('completes the folders of logs that are never opened, and then drops the file', async () => {
+    const broker = await written(5);
+    await broker.stop(how);
+    await broker.openDirectory();
+    expect(broker.hasWal).toBe(false);
+    expect((await broker.restart('cutPower')).ends).toEqual([5, 5, 5]);
+  });
+
+  test('that finds no room for one log keeps the file for it, while the others go on', async () => {
+    const broker = await written(5);
+    await broker.stop(how);
+    broker.cutFile(`/data/orders-0/${SEGMENT}`, 0);
+    broker.disk.failWrites('ENOSPC', 'orders-0');
+    await broker.openDirectory();
+    await expect(broker.open(broker.ids[0])).rejects.toThrow(/orders-0.*ENOSPC/);
+    await broker.write(2, [await broker.open(broker.ids[1])]);
+    broker.disk.heal();
+    expect((await broker.restart(how)).ends).toEqual([5, 7, 5]);
+  });
+});
+
+describe('a start', () => {
+  test('cuts a torn last round, and every log hears of it once, even after another crash', async () => {
+    const broker = await written(5);
+    const { directoryId } = broker.directory;
+    broker.disk.cutPower();
+    broker.flipBit(WAL, broker.positionOf(4));
+    await broker.openDirectory();
+    await broker.restart('cutPower');
+    expect([broker.ends, broker.doubted]).toEqual([
+      [4, 4, 4],
+      [0, 1, 2],
+    ]);
+    await broker.restart('cutPower');
+    expect(broker.doubted).toHaveLength(3);
+    expect(broker.directory.directoryId).toBe(directoryId);
+  });
+
+  test('notices a flipped bit anywhere in the rounds', async () => {
+    const end = (await written(2, { partitions: 1 })).positionOf(1) + 33;
+    for (let position = 512; position < end; position += 3) {
+      const broker = await written(2, { partitions: 1 });
+      const { directoryId } = broker.directory;
+      broker.disk.cutPower();
+      broker.flipBit(WAL, position, position % 8);
+      await broker.start();
+      const isInFirstRound = position < (512 + end) / 2;
+      expect([broker.directory.directoryId !== directoryId, broker.doubted], `byte ${position}`).toEqual(
+        isInFirstRound ? [true, []] : [false, [0]],
+      );
+    }
+  });
+
+  test.each([
+    ['damaged', (broker) => broker.flipBit(WAL, broker.positionOf(2)), 2],
+    ['cut short', (broker) => broker.cutFile(WAL, broker.positionOf(4)), 4],
+    ['emptied', (broker) => broker.cutFile(WAL, 0), 0],
+    ['deleted', (broker) => broker.disk.removePath(WAL), 0],
+  ])('on a file that was %s takes a new directory id, and keeps what it can', async (_, harm, kept) => {
+    const broker = await written(5);
+    const { directoryId } = broker.directory;
+    broker.disk.cutPower();
+    harm(broker);
+    const hadFile = broker.hasWal;
+    await broker.start();
+    expect(broker.ends).toEqual([kept, kept, kept]);
+    expect(broker.notices[0]).toMatch(/write-ahead\.wal is damaged.*new id/);
+    expect(broker.disk.listFiles('/data/set-aside')).toHaveLength(hadFile ? 1 : 0);
+    const renewedId = broker.directory.directoryId;
+    expect(renewedId).not.toBe(directoryId);
+    expect((await broker.restart('cutPower')).directory.directoryId).toBe(renewedId);
+  });
+
+  test('doubts a folder that came without the rounds that its high watermark counts on', async () => {
+    const source = await written(5, { partitions: 1 });
+    source.logs[0].highWatermark = 5;
+    await source.pass(5000);
+    const broker = new Broker({ partitions: 1 });
+    await (await broker.start()).stop('close');
+    for (const path of source.files()) broker.disk.replaceFile(path, source.disk.readFile(path));
+    broker.cutFile(`/data/orders-0/${SEGMENT}`, 300);
+    await broker.start();
+    expect([broker.logs[0].highWatermark, broker.doubted]).toEqual([3, [0]]);
+  });
+});
+
+describe('a failed sync', () => {
+  async function withFailedRound() {
+    const broker = await written(2);
+    await broker.logs[2].syncSegments();
+    broker.disk.failSyncs('EIO', '.wal');
+    await expect(broker.write(1, [broker.logs[0]])).rejects.toThrow(/write-ahead\.wal.*EIO/);
+    broker.disk.heal();
+    return broker;
+  }
+
+  test('of a round stops every log that relies on the file, and no other', async () => {
+    const broker = await withFailedRound();
+    expect(broker.logs.map((log) => log.fault instanceof LogFailedError)).toEqual([true, true, false]);
+    expect(broker.logs[0].syncedOffset).toBe(2);
+    await broker.write(1, [broker.logs[2]]);
+
+    broker.logs = await Promise.all(broker.ids.map(broker.open));
+    expect(broker.ends).toEqual([2, 2, 3]);
+    await broker.pass(1000);
+    await broker.write();
+    expect(await broker.syncsOf(() => broker.write())).toEqual(['sync write-ahead.wal']);
+    expect((await broker.restart('cutPower')).ends).toEqual([4, 4, 5]);
+  });
+
+  test('of a round does not let that round overwrite later batches', async () => {
+    const broker = await withFailedRound();
+    const log = await broker.open(broker.ids[0]);
+    log.appendAsLeader(batchOf('new'), 1);
+    await log.sync();
+    await broker.restart('killProcess');
+    expect((await readValues(broker.logs[0])).slice(2)).toEqual(['new']);
+  });
+
+  async function withFailedSegment() {
+    const broker = await written(2, { walBytes: 16_000 });
+    broker.disk.failSyncs('EIO', 'orders-0');
+    await broker.pass(30_000);
+    expect(broker.logs[0].fault).toBeInstanceOf(LogFailedError);
+    await broker.logs[0].close();
+    return broker;
+  }
+
+  test('of a segment keeps its rounds for as long as it takes, while the other logs go on', async () => {
+    const broker = await withFailedSegment();
+    for (let second = 0; second < 10; second++) {
+      await broker.write(20, broker.logs.slice(1));
+      await broker.pass(1000);
+    }
+    expect(broker.notices).toEqual([expect.stringMatching(/held up.*orders-0/)]);
+    broker.disk.heal();
+    expect((await broker.restart('cutPower')).ends).toEqual([2, 202, 202]);
+  });
+
+  test('of a segment is mended from the rounds when the log is opened again', async () => {
+    const broker = await withFailedSegment();
+    broker.disk.heal();
+    await broker.open(broker.ids[0]);
+    await broker.stop('close');
+    await broker.restart('cutPower');
+    expect(await readValues(broker.logs[0])).toHaveLength(2);
+  });
+
+  test('of a segment is damage if its rounds are unreadable too', async () => {
+    const broker = await withFailedSegment();
+    broker.disk.heal();
+    broker.flipBit(WAL, broker.positionOf(1));
+    await expect(broker.open(broker.ids[0])).rejects.toThrow(LogDamagedError);
+    await broker.directory.setAside(broker.ids[0]);
+    expect((await broker.open(broker.ids[0])).endOffset).toBe(0);
+  });
+});
