@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { LOG_DIR } from '../simulation/cluster.ts';
+import { LOG_DIR, WAL_PATH } from '../simulation/cluster.ts';
+import { CHECKPOINT_MS, flipBitInWal } from '../simulation/disk-harm.ts';
 import { simulatePartition } from '../simulation/partition.ts';
 
 const FIRST_SEGMENT = `${LOG_DIR}/orders-0/00000000000000000000.log`;
@@ -69,6 +70,7 @@ test.each([
   async (_, harm) => {
     const { cluster, orders, time } = await simulatePartition();
     await orders.write('acknowledged');
+    await time.runFor(CHECKPOINT_MS);
     cluster.kill('controller-1', 1, 2, 3);
     harm(cluster);
     void cluster.launch(1);
@@ -85,6 +87,56 @@ test.each([
     expect(orders.state.unclean_epoch).toBeUndefined();
   },
 );
+
+test('a segment that is damaged before its checkpoint is mended from the write-ahead log', async () => {
+  const { cluster, orders } = await simulatePartition({ brokers: 1 });
+  await orders.write('acknowledged');
+  cluster.kill(1);
+  flipBit(cluster.disk(1));
+  await cluster.start(1);
+  expect(await orders.read()).toEqual(['acknowledged']);
+});
+
+test.each([
+  ['damaged', (disk) => flipBitInWal(disk, 'first')],
+  ['missing', (disk) => disk.removePath(WAL_PATH)],
+])(
+  'a broker whose write-ahead log is %s after a power cut does not lead, and catches up',
+  async (_, harm) => {
+    const { cluster, orders, time } = await simulatePartition();
+    await orders.write('first');
+    await orders.write('second');
+    cluster.kill('controller-1');
+    cluster.cutPower(1, 2, 3);
+    cluster.disk(1).replaceFile(FIRST_SEGMENT, Buffer.alloc(0));
+    harm(cluster.disk(1));
+
+    await cluster.start('controller-1', 1);
+    await time.runFor(5000);
+    expect(orders.state.leader).toBeNull();
+    expect(cluster.logged(/write-ahead\.wal is damaged/)).toHaveLength(1);
+
+    await cluster.start(2, 3);
+    await time.runUntil(() => orders.isHealthy);
+    expect(await orders.valuesOn(1)).toEqual(['first', 'second']);
+    expect(orders.state.unclean_epoch).toBeUndefined();
+  },
+);
+
+test('a replica whose segment cannot be synced in the background goes offline, and loses nothing', async () => {
+  const { cluster, orders, time } = await simulatePartition({ brokers: 1 });
+  await orders.write('acknowledged');
+  cluster.disk(1).failSyncs('EIO', 'orders-0');
+  await time.runFor(CHECKPOINT_MS);
+  expect(cluster.logged(/replica is offline.*EIO/)).not.toEqual([]);
+
+  cluster.disk(1).heal();
+  await time.runUntil(() => orders.isHealthy);
+  await time.runFor(CHECKPOINT_MS);
+  cluster.cutPower(1);
+  await cluster.start(1);
+  expect(await orders.read()).toEqual(['acknowledged']);
+});
 
 test('a leader that meets damage while reading steps down, and the read is served by another', async () => {
   const { cluster, orders, time } = await simulatePartition();
@@ -122,24 +174,25 @@ test('damage to the only copy takes the partition offline, and names the file', 
   expect(await orders.read()).toEqual(['a value that is long enough to be hit']);
 });
 
-test.each(['failWrites', 'failSyncs'])(
-  '%s on the leader takes its replica offline until the disk works',
-  async (fault) => {
-    const { cluster, orders, time } = await simulatePartition();
-    await orders.write('before');
-    cluster.disk(1)[fault]('EIO', 'orders-0');
+test.each([
+  ['failWrites', 'orders-0'],
+  ['failWrites', WAL_PATH],
+  ['failSyncs', WAL_PATH],
+])('%s in %s on the leader takes its replica offline until the disk works', async (fault, path) => {
+  const { cluster, orders, time } = await simulatePartition();
+  await orders.write('before');
+  cluster.disk(1)[fault]('EIO', path);
 
-    expect(await orders.write('during')).toBe(1);
-    expect(orders.isr).toEqual([2, 3]);
-    expect(cluster.logged(/replica is offline.*EIO/)).not.toEqual([]);
+  expect(await orders.write('during')).toBe(1);
+  expect(orders.isr).toEqual([2, 3]);
+  expect(cluster.logged(/replica is offline.*EIO/)).not.toEqual([]);
 
-    cluster.disk(1).heal();
-    await time.runUntil(() => orders.isHealthy);
-    cluster.cutPower(1);
-    await cluster.start(1);
-    expect(await orders.valuesOn(1)).toEqual(['before', 'during']);
-  },
-);
+  cluster.disk(1).heal();
+  await time.runUntil(() => orders.isHealthy);
+  cluster.cutPower(1);
+  await cluster.start(1);
+  expect(await orders.valuesOn(1)).toEqual(['before', 'during']);
+});
 
 test('after all crash with flush.before.ack=false, the longest log is elected once all are back, and that is reported', async () => {
   const { cluster, orders, time } = await simulatePartition({

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { flipBit } from '../simulation/disk-harm.ts';
+import { CHECKPOINT_MS, flipBit, flipBitInWal } from '../simulation/disk-harm.ts';
 import { simulatePartition } from '../simulation/partition.ts';
 
 const VALUE = 'an acknowledged value, long enough to be hit';
@@ -51,7 +51,7 @@ describe('syncs that hang', () => {
   });
 });
 
-describe('a tail that is cut after a power cut', () => {
+describe.each(['segment', 'write-ahead log'])('a tail of a %s that is cut after a power cut', (place) => {
   /** Leaves the synced points of `damaged` and `torn` behind an acknowledged record, as a power cut may. */
   async function afterPowerCut({
     damaged = [],
@@ -63,8 +63,10 @@ describe('a tail that is cut after a power cut', () => {
     const { cluster, orders, time } = simulated;
     await before(simulated);
     const point = `${orders.folder}/synced-point`;
+    const path = `${orders.folder}/00000000000000000000.log`;
     const points = [...damaged, ...torn].map((id) => [id, cluster.disk(id).readFile(point)]);
     expect(await orders.write(VALUE)).toBe(0);
+    if (place === 'segment') await time.runFor(CHECKPOINT_MS);
     if (!controllerSees) cluster.kill('controller-1');
     const running = cluster.brokerIds.filter((id) => cluster.broker(id));
     // The controller misses them one by one, though none does anything more.
@@ -74,11 +76,15 @@ describe('a tail that is cut after a power cut', () => {
       await time.runFor(300);
     }
     for (const [id, bytes] of points) cluster.disk(id).replaceFile(point, bytes);
-    for (const id of damaged) flipBit(orders, id);
-    for (const id of torn) {
-      const path = `${orders.folder}/00000000000000000000.log`;
-      cluster.disk(id).replaceFile(path, Buffer.concat([cluster.disk(id).readFile(path), Buffer.alloc(30)]));
+    for (const id of damaged) {
+      if (place === 'segment') flipBit(orders, id);
+      else {
+        flipBitInWal(cluster.disk(id), VALUE);
+        cluster.disk(id).replaceFile(path, Buffer.alloc(0));
+      }
     }
+    for (const id of torn)
+      cluster.disk(id).replaceFile(path, Buffer.concat([cluster.disk(id).readFile(path), Buffer.alloc(300)]));
     if (!controllerSees) await cluster.start('controller-1');
     return simulated;
   }
