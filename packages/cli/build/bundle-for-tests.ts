@@ -19,7 +19,7 @@ export async function setup(project: TestProject): Promise<() => Promise<void>> 
     await remove();
     throw error;
   }
-  process.env.TEST_BUNDLE_COMMAND = join(outdir, 'highwater.js');
+  process.env.TEST_BUNDLE_COMMAND = join(outdir, 'highwater.cjs');
   project.onTestsRerun(() => bundle(outdir));
   return remove;
 }

@@ -1,9 +1,9 @@
-import { writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { copyFile, writeFile } from 'node:fs/promises';
+import { basename, join } from 'node:path';
 import { type BuildOptions, build } from 'esbuild';
 import manifest from '../../../package.json' with { type: 'json' };
 import { bundleConsole } from './console.ts';
-import { COMMAND, LIBRARIES, ROOT } from './entries.ts';
+import { COMMAND, LAUNCHER, LIBRARIES, ROOT } from './entries.ts';
 import { noticesFor } from './notices.ts';
 
 // Bundled CommonJS code still calls `require` for Node's own modules.
@@ -38,6 +38,7 @@ export async function bundle(outdir: string): Promise<void> {
     metafile: true,
   });
   const [{ metafile }, consoleInputs] = await Promise.all([programs, bundleConsole(join(outdir, 'console'))]);
+  await copyFile(LAUNCHER, join(outdir, basename(LAUNCHER)));
   const notices = noticesFor([...Object.keys(metafile.inputs), ...consoleInputs]);
   await writeFile(join(outdir, 'THIRD-PARTY-NOTICES.txt'), notices);
 }

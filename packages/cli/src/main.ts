@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { HighwaterError, StartupError } from '@highwater/protocol';
 import { program } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };

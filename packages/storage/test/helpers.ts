@@ -79,6 +79,7 @@ export function observe(disk) {
         'truncateNow',
         'truncate',
         'sync',
+        'syncUrgently',
         'syncNow',
         'close',
         ...Object.keys(disk),
@@ -88,7 +89,7 @@ export function observe(disk) {
           name,
           (...args) => {
             const path = pathOf(args);
-            seen.calls.push(`${name} ${path.split('/').at(-1)}`);
+            seen.calls.push(`${name.replace('Urgently', '')} ${path.split('/').at(-1)}`);
             if (name === 'read' || name === 'readNow') seen.segmentBytesRead += args[1];
             const result = target[name](...args);
             if (name === 'close') seen.openFiles--;

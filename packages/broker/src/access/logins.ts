@@ -15,7 +15,7 @@ import {
   type Salting,
 } from './scram.ts';
 
-/** Passwords that wait to be hashed. They take turns, since the disk's syncs need the same threads. */
+/** Passwords that wait to be hashed. They take turns, so that logins use at most one core and one pool thread. */
 const MAX_WAITING_PASSWORDS = 256;
 
 export interface LoginPolicy extends Policy {

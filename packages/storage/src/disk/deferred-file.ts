@@ -47,6 +47,10 @@ export class DeferredFile implements DiskFile {
     return this.#file ? this.#file.sync() : this.syncNow();
   }
 
+  async syncUrgently(): Promise<void> {
+    return this.#file ? this.#file.syncUrgently() : this.syncNow();
+  }
+
   syncNow(): void {
     this.#useNow((file) => file.syncNow());
   }

@@ -10,6 +10,8 @@ export interface DiskFile {
   truncate(sizeBytes: number): Promise<void>;
   /** Makes the file's bytes and size durable, but not its name. */
   sync(): Promise<void>;
+  /** As `sync`, without waiting for its turn. Only one caller at a time may use it. */
+  syncUrgently(): Promise<void>;
   syncNow(): void;
   close(): void;
 }

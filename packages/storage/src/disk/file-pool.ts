@@ -4,7 +4,7 @@ import { Semaphore } from '../tasks/semaphore.ts';
 import { SharedTask } from '../tasks/shared-task.ts';
 import type { Disk, DiskFile } from './disk.ts';
 
-const MAX_READS_IN_FLIGHT = 16;
+const MAX_READS_IN_FLIGHT = 8;
 
 interface FileLimits {
   readonly maxOpenFiles: number;

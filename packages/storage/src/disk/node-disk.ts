@@ -16,8 +16,10 @@ const fdatasync = promisify(fs.fdatasync);
 const CREATE_OR_KEEP = fs.constants.O_RDWR | fs.constants.O_CREAT;
 const WHOLE_TREE = { recursive: true, force: true };
 
-/** Thousands of partitions may each want a descriptor for a moment, all at once. */
-const briefOpens = new Semaphore(32);
+// Slow work may take only a share of the broker's 32 threads, so that an urgent sync never waits for one.
+// The limit on brief opens also keeps thousands of partitions from each taking a descriptor at once.
+const briefOpens = new Semaphore(8);
+const syncs = new Semaphore(8);
 
 /** Hears what is done to open files. */
 export interface DiskMeter {
@@ -80,7 +82,11 @@ class NodeFile implements DiskFile {
     return ftruncate(this.#fd, sizeBytes);
   }
 
-  async sync(): Promise<void> {
+  sync(): Promise<void> {
+    return syncs.run(() => this.syncUrgently());
+  }
+
+  async syncUrgently(): Promise<void> {
     const startMs = performance.now();
     await fdatasync(this.#fd);
     this.#meter?.onSync(performance.now() - startMs);

@@ -166,6 +166,10 @@ export class MemoryDisk {
       if (closed) throw systemError('EBADF', path);
       return file;
     };
+    const sync = async (): Promise<void> => {
+      await this.#syncFile(life, opened(), path);
+      opened();
+    };
     return {
       writeNow: (data, position) => void (life.ended || this.#write(opened(), path, data, position)),
       write: (data, position) => this.#later(life, () => this.#write(opened(), path, data, position)),
@@ -173,10 +177,8 @@ export class MemoryDisk {
       read: (position, length) => this.#later(life, () => opened().read(position, length)),
       truncateNow: (sizeBytes) => void (life.ended || opened().resize(sizeBytes)),
       truncate: (sizeBytes) => this.#later(life, () => opened().resize(sizeBytes)),
-      sync: async () => {
-        await this.#syncFile(life, opened(), path);
-        opened();
-      },
+      sync,
+      syncUrgently: sync,
       syncNow: () => {
         if (life.ended) return;
         const { version } = opened();

@@ -87,7 +87,7 @@ export class WalFile {
     const sizeBytes = this.#growAhead(head.position);
     if (checkpoint !== this.#checkpoint)
       this.#file.writeNow(encodeHeader({ fileId: this.#fileId, checkpoint }), 0);
-    await this.#file.sync();
+    await this.#file.syncUrgently();
     this.head = head;
     this.#checkpoint = checkpoint;
     this.#sizeBytes = sizeBytes;
