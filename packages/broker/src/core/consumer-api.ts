@@ -58,6 +58,8 @@ export interface PollRequest extends MemberRef, ReadLimits {
   readonly from: StartFrom;
   readonly strategy: AssignmentStrategy;
   readonly autoCommit: boolean;
+  /** The cursor's records are not handled yet, so this poll commits nothing, moves no partition and does not wait. */
+  readonly readAhead?: boolean | undefined;
   readonly sessionTimeoutMs: number;
   readonly maxPollIntervalMs: number;
   /** Read these from here, in place of the cursor's position. Partitions that it does not own are ignored. */
@@ -71,6 +73,8 @@ export interface PollRequest extends MemberRef, ReadLimits {
 export interface PollResult extends Pages {
   readonly assignment: AssignedPartition[];
   readonly rebalancing: boolean;
+  /** The commit of the request's cursor may not be stored yet. Never true for a result with no records. */
+  readonly isCommitPending?: boolean;
   /**
    * Takes, for each page, the offset after the last record put in the reply, and how many were put there.
    * Pages past the list's end were not used.

@@ -36,12 +36,15 @@ export function serveOn(transport: Transport, activeTerm: () => Term): Serve {
 export function handleRoutes(transport: Transport, activeTerm: () => Term): void {
   const serve = serveOn(transport, activeTerm);
 
-  serve(SyncMember, ({ groups, kafkaTransactions }, request) => {
-    const reply = groups.sync(request);
-    // Unlike a Kafka consumer, a member that joins does not wait for staged offsets.
-    if (request.cursor === undefined && reply.outcome === 'synced')
-      kafkaTransactions.doomStagedFor(request.group);
-    return reply;
+  transport.handle(SyncMember, (request) => {
+    const term = activeTerm();
+    return term.servePoll(request, () => {
+      const reply = term.groups.sync(request);
+      // Unlike a Kafka consumer, a member that joins does not wait for staged offsets.
+      if (request.cursor === undefined && reply.outcome === 'synced')
+        term.kafkaTransactions.doomStagedFor(request.group);
+      return reply;
+    });
   });
   serve(CommitCursor, ({ groups }, { group, member, cursor, offsets }) => ({
     refused: groups.httpGroupOf(group, member).commit(member, cursor, offsets),

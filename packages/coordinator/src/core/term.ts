@@ -1,5 +1,11 @@
 import type { Timer } from '@highwater/protocol';
-import type { CoordinatorConfig, Environment, Logger } from '@highwater/service';
+import type {
+  CoordinatorConfig,
+  Environment,
+  Logger,
+  SyncMemberReply,
+  SyncMemberRequest,
+} from '@highwater/service';
 import { expireGroup, sweepIntervalMs } from './groups/expiry.ts';
 import { Groups } from './groups/groups.ts';
 import { Ledger } from './groups/ledger.ts';
@@ -19,6 +25,8 @@ const TICK_MS = 100;
 const PAUSE_MS = 1000;
 /** How long a replaced coordinator can go on telling members that all is well. */
 const CONFIRMED_FOR_MS = 2000;
+/** How long it can go on answering polls, which may then repeat records. */
+const POLLS_CONFIRMED_FOR_MS = 500;
 
 /** One spell as the active coordinator, from its committed takeover on. */
 export class Term {
@@ -73,6 +81,29 @@ export class Term {
     }
   }
 
+  /**
+   * Answers a poll at once if the group's only uncommitted changes are offsets that polls moved forwards. The reply then
+   * rests on committed grants and on records that members have handled, so a failover can only make records repeat.
+   */
+  async servePoll(request: SyncMemberRequest, sync: () => SyncMemberReply): Promise<SyncMemberReply> {
+    const { ledger } = this;
+    let mustWait = true;
+    this.#committer.checkOpen();
+    try {
+      const reply = sync();
+      const group = ledger.state.groups.get(request.group);
+      if (reply.outcome !== 'synced' || !group || request.cursor === undefined || request.resumed)
+        return reply;
+      mustWait = ledger.hasPendingChanges(group) || !this.#isConfirmedWithin(POLLS_CONFIRMED_FOR_MS);
+      return {
+        ...reply,
+        isCommitPending: !mustWait && request.autoCommit && ledger.hasPendingLazyCommits(group),
+      };
+    } finally {
+      if (mustWait) await this.#committer.barrier();
+    }
+  }
+
   /** For a request that makes its changes at once, and then only waits: the append goes on meanwhile. */
   async serveThenWait<Reply>(handle: () => Promise<Reply>): Promise<Reply> {
     this.#committer.checkOpen();
@@ -83,14 +114,17 @@ export class Term {
   /** For an answer that changes nothing and promises nothing, which a recent append is enough for. */
   async reassure(): Promise<void> {
     this.#committer.checkOpen();
-    const sinceMs = this.ledger.clock.monotonicMs() - this.#committer.confirmedMs;
-    if (sinceMs > CONFIRMED_FOR_MS) await this.#committer.barrier();
+    if (!this.#isConfirmedWithin(CONFIRMED_FOR_MS)) await this.#committer.barrier();
   }
 
   close(): void {
     this.#timer.cancel();
     this.groups.close();
     this.transactions.close();
+  }
+
+  #isConfirmedWithin(durationMs: number): boolean {
+    return this.ledger.clock.monotonicMs() - this.#committer.confirmedMs <= durationMs;
   }
 
   #tick(): void {

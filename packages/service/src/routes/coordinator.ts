@@ -56,6 +56,8 @@ export interface SyncMemberRequest extends PollRef {
   /** A waiting poll catching up with a change. It does nothing if a newer poll has come, or the session has ended. */
   readonly resumed: boolean;
   readonly autoCommit: boolean;
+  /** The member has not handled the cursor's records yet, so none of its partitions moves. */
+  readonly readAhead: boolean;
   readonly from: StartFrom;
   /** By topic id, for the topics that an earlier reply listed in `needsLatest`. */
   readonly latest: readonly (readonly [topicId: string, offsets: readonly CommittedOffset[]])[];
@@ -83,6 +85,8 @@ export type SyncMemberReply =
       readonly secret: string;
       readonly owned: readonly OwnedPartition[];
       readonly rebalancing: boolean;
+      /** The cursor's commit may not be stored yet. */
+      readonly isCommitPending?: boolean;
     };
 
 /** The coordinator's part of a poll: join or commit, give up partitions that must move, and take free ones. */

@@ -1,5 +1,6 @@
 import { HighwaterError, sleep } from '@highwater/protocol';
 import {
+  CommitCursor,
   type CommittedOffset,
   type Cursor,
   type CursorPosition,
@@ -18,6 +19,7 @@ import {
   WatchMember,
 } from '@highwater/service';
 import type { Pages, PartitionPosition, PollRequest, PollResult } from '../consumer-api.ts';
+import { hasRecords } from '../leader/visible-records.ts';
 import { isPassing } from '../membership/active-link.ts';
 import type { GroupContext } from './context.ts';
 import { allPartitions, checkLiveOffsets, listOffsets, withEpochs } from './offsets.ts';
@@ -41,11 +43,17 @@ export class Poll {
   readonly #startMs: number;
   #subscription: Subscription;
   #seeks = new Map<PartitionKey, number>();
+  #isCommitPending = false;
 
   constructor(context: GroupContext, request: PollRequest, signal: AbortSignal | undefined) {
     const { group, member, cursor } = request;
+    if (request.readAhead && cursor === undefined)
+      throw new HighwaterError(
+        'INVALID_REQUEST',
+        'A poll with readAhead needs a cursor. Join without it first.',
+      );
     this.#context = context;
-    this.#request = request;
+    this.#request = request.readAhead ? { ...request, autoCommit: false, waitMs: 0 } : request;
     this.#signal = signal;
     this.#owner = digestOf(group, member);
     this.#cursor = cursor === undefined ? undefined : decodeCursor(cursor, this.#owner);
@@ -61,9 +69,20 @@ export class Poll {
   }
 
   async run(): Promise<PollResult> {
+    const result = await this.#syncAndRead();
+    if (!this.#isCommitPending) return result;
+    // A member that is given records sends another cursor, which covers this one. One that is given none may stop here.
+    if (result.pages.some(({ batches }) => hasRecords(batches))) return { ...result, isCommitPending: true };
+    const { group, member, cursor = '' } = this.#request;
+    const commit = { group, member, cursor, offsets: undefined };
+    await this.#context.coordinator.call(CommitCursor, commit, { clientLeft: this.#signal });
+    return result;
+  }
+
+  async #syncAndRead(): Promise<PollResult> {
     const cursor = this.#cursor;
     if (this.#request.seek.length > 0) await this.#checkSeeks();
-    // Usually nothing has moved, so the records are read while the coordinator commits.
+    // Usually nothing has moved, so the records are read while the coordinator answers.
     const [first, early] = await Promise.all([
       this.#sync(false),
       cursor && this.#read(this.#afterSeeks(cursor.positions), 0),
@@ -77,7 +96,7 @@ export class Poll {
 
     for (;;) {
       const pages = await this.#readUntilChange(positions);
-      if (this.#leftMs === 0 || hasRecords(pages) || pages.gaps.length > 0)
+      if (this.#leftMs === 0 || hasBatches(pages) || pages.gaps.length > 0)
         return this.#result(synced, positions, pages);
       const next = await this.#sync(true);
       if (!next) return this.#result(synced, positions, NO_PAGES);
@@ -106,7 +125,7 @@ export class Poll {
   /** Undefined if a newer poll has come, or the session has ended. */
   async #sync(resumed: boolean): Promise<Synced | undefined> {
     const { clock, coordinator } = this.#context;
-    const { cursor, from, autoCommit, host } = this.#request;
+    const { cursor, from, autoCommit, readAhead = false, host } = this.#request;
     if (resumed) await this.#refreshTopics();
     const latest: [string, CommittedOffset[]][] = [];
     const heardOf: string[] = [];
@@ -121,6 +140,7 @@ export class Poll {
           cursor,
           resumed,
           autoCommit,
+          readAhead,
           from,
           latest,
           heardOf,
@@ -128,6 +148,7 @@ export class Poll {
         },
         { clientLeft: this.#signal },
       );
+      this.#isCommitPending = reply.outcome === 'synced' && reply.isCommitPending === true;
       if (reply.outcome === 'synced') return reply;
       if (reply.outcome === 'needs-latest') {
         for (const { id, name } of this.#subscription.topics.filter(({ id }) => reply.topicIds.includes(id)))
@@ -299,6 +320,6 @@ export class Poll {
   }
 }
 
-function hasRecords({ pages }: Pages): boolean {
+function hasBatches({ pages }: Pages): boolean {
   return pages.some(({ batches }) => batches.length > 0);
 }

@@ -80,7 +80,8 @@ export class HttpGroup {
     if (request.resumed && !this.#isCurrent(request)) return { outcome: 'superseded' };
     if (request.cursor !== undefined) {
       const { cursor } = this.#authenticate(name, request.cursor);
-      if (request.autoCommit) this.#commitPositions(name, cursor);
+      if (request.autoCommit)
+        this.#ledger.putOffsetsLazily(this.#stored, this.#commitsOf(name, cursor).accepted);
     } else if (known && known.session !== session) {
       const { takeover } = request;
       if (!takeover) return { outcome: 'taken', session: known.session };
@@ -110,8 +111,8 @@ export class HttpGroup {
         usedCursor: undefined,
       });
     } else if (settings !== known.settings) this.#put(name, { ...known, settings });
-    const member = this.#regrant(name);
-    this.#notePoll(request);
+    const member = request.readAhead ? this.#noteReadAhead(name) : this.#regrant(name);
+    if (!request.readAhead) this.#notePoll(request);
 
     const owned = ownedBy(member).map((key) => ({
       key,
@@ -147,7 +148,11 @@ export class HttpGroup {
 
   commit(name: string, cursorText: string, offsets: readonly KeyedOffset[] | undefined): Refusal[] {
     const { cursor, member } = this.#authenticate(name, cursorText);
-    if (!offsets) return this.#commitPositions(name, cursor);
+    if (!offsets) {
+      const { accepted, refused } = this.#commitsOf(name, cursor);
+      this.#ledger.putOffsets(this.#stored, accepted);
+      return refused;
+    }
     const refused: Refusal[] = [];
     const accepted: KeyedCommit[] = [];
     for (const [key, offset] of offsets) {
@@ -265,8 +270,15 @@ export class HttpGroup {
     this.#presence.set(member, { seenMs: nowMs, polledMs: nowMs, pollId });
   }
 
+  /** The member still has records in hand, so it keeps its partitions. It must not put off a rebalance for ever. */
+  #noteReadAhead(name: string): MemberRecord {
+    const presence = this.#presence.get(name) as Presence;
+    if (this.#ownership.isSettled(name)) presence.polledMs = this.#ledger.clock.monotonicMs();
+    return this.#stored.members.get(name) as MemberRecord;
+  }
+
   /** An old cursor sent again is behind the committed offsets, which is no fault. */
-  #commitPositions(name: string, cursor: Cursor): Refusal[] {
+  #commitsOf(name: string, cursor: Cursor): { accepted: KeyedCommit[]; refused: Refusal[] } {
     const { grants } = this.#stored.members.get(name) as MemberRecord;
     const refused: Refusal[] = [];
     const accepted: KeyedCommit[] = [];
@@ -276,8 +288,7 @@ export class HttpGroup {
       if (grant === grants[key]) accepted.push([key, { offset, validInEpoch }]);
       else refused.push([key, offset, NOT_OWNED]);
     }
-    this.#ledger.putOffsets(this.#stored, accepted);
-    return refused;
+    return { accepted, refused };
   }
 
   #regrant(name: string): MemberRecord {

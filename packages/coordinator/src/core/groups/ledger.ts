@@ -31,6 +31,8 @@ function omit(
   return kept.length > 0 ? Object.fromEntries(kept) : undefined;
 }
 
+type Writer = Pick<Committer, 'write' | 'writeLazily' | 'isFull' | 'nextOffset' | 'committedOffset'>;
+
 /** The stored groups and offsets, as the active coordinator changes them, within its limits. */
 export class Ledger {
   readonly state: CoordinatorState;
@@ -39,13 +41,16 @@ export class Ledger {
   readonly random: Random;
   /** As far as this coordinator has heard. */
   readonly topicNamed: (name: string) => TopicRecord | undefined;
-  readonly #committer: Pick<Committer, 'write' | 'isFull'>;
+  readonly #committer: Writer;
+  /** The log offsets that follow each group's last change, and its last lazy commit. */
+  readonly #changeEnds = new WeakMap<StoredGroup, number>();
+  readonly #lazyCommitEnds = new WeakMap<StoredGroup, number>();
 
   constructor(
     { clock, random }: Pick<Environment, 'clock' | 'random'>,
     config: CoordinatorConfig,
     state: CoordinatorState,
-    committer: Pick<Committer, 'write' | 'isFull'>,
+    committer: Writer,
     topicNamed: Ledger['topicNamed'],
   ) {
     this.clock = clock;
@@ -63,6 +68,19 @@ export class Ledger {
 
   write(entry: Entry): void {
     this.#committer.write(entry);
+    const { key } = entry;
+    if (key[0] !== 'group' && key[0] !== 'member' && key[0] !== 'offset') return;
+    const group = this.state.groups.get(key[1]);
+    if (group) this.#changeEnds.set(group, this.#committer.nextOffset);
+  }
+
+  /** Whether a failover could undo a change to the group's members or offsets. Lazy commits do not count. */
+  hasPendingChanges(group: StoredGroup): boolean {
+    return (this.#changeEnds.get(group) ?? 0) > this.#committer.committedOffset;
+  }
+
+  hasPendingLazyCommits(group: StoredGroup): boolean {
+    return (this.#lazyCommitEnds.get(group) ?? 0) > this.#committer.committedOffset;
   }
 
   /** At the limit, a new group takes the place of the oldest that has neither members nor offsets. */
@@ -135,6 +153,23 @@ export class Ledger {
   putOffsets(group: StoredGroup, offsets: readonly KeyedCommit[]): void {
     this.checkRoomForOffsets(group, offsets);
     this.writeOffsets(group, offsets);
+  }
+
+  /**
+   * As `putOffsets`, but offsets that only move forwards wait for the next append and do not ask for one.
+   * Losing those repeats records. Losing a first commit, or one that goes back to a cut, could skip some.
+   */
+  putOffsetsLazily(group: StoredGroup, offsets: readonly KeyedCommit[]): void {
+    const advances = ([key, { offset }]: KeyedCommit): boolean =>
+      offset > (resumeOffset(group, key) ?? offset);
+    if (offsets.length === 0 || !offsets.every(advances)) {
+      this.putOffsets(group, offsets);
+      return;
+    }
+    this.noteCommits(group, offsets);
+    for (const [key, value] of offsets)
+      this.#committer.writeLazily({ key: ['offset', group.name, key], value });
+    this.#lazyCommitEnds.set(group, this.#committer.nextOffset);
   }
 
   checkRoomForOffsets(group: StoredGroup, offsets: readonly KeyedCommit[]): void {

@@ -28,7 +28,7 @@ function unavailable(cause: string): HighwaterError {
 /**
  * The active coordinator's writes. Each changes the state at once, and goes out with the next append;
  * a reply waits for that append. Appends go one at a time, each only if the log still ends where this
- * coordinator thinks, so one that has been replaced can neither change anything nor answer.
+ * coordinator thinks, so one that has been replaced can change nothing, and can confirm nothing.
  */
 export class Committer {
   /** The state holds changes that the log may not. */
@@ -52,6 +52,8 @@ export class Committer {
   /** Of the append in flight. */
   #lastFailure: string | undefined;
   #sending = false;
+  /** Another append is wanted. Lazy entries alone do not ask for one. */
+  #isDue = false;
   #isEnded = false;
   #onEnd: () => void = () => {};
 
@@ -69,6 +71,11 @@ export class Committer {
 
   get partitionKey(): PartitionKey {
     return this.#replay.key;
+  }
+
+  /** The entries below this offset are committed. */
+  get committedOffset(): number {
+    return this.#replay.nextOffset;
   }
 
   get isStalled(): boolean {
@@ -108,6 +115,7 @@ export class Committer {
     this.wrote = true;
     this.#replay.state.apply(entry);
     this.#add(entry);
+    if (this.isFull) this.#sendSoon();
   }
 
   flush(): void {
@@ -143,13 +151,15 @@ export class Committer {
   }
 
   #sendSoon(): void {
+    this.#isDue = true;
     if (this.#sending) return;
     this.#sending = true;
     this.#environment.clock.defer(() => this.#send().catch(this.#environment.fail));
   }
 
   async #send(): Promise<void> {
-    while (!this.#isEnded && (this.#unsent.recordCount > 0 || this.#waiting.length > 0)) {
+    while (!this.#isEnded && this.#isDue) {
+      this.#isDue = false;
       // With nothing to write, this record is the takeover, and afterwards the proof of still being active.
       if (this.#unsent.recordCount === 0)
         this.#add({ key: ['active'], value: { coordinator: this.#coordinatorId } });
