@@ -1,15 +1,6 @@
 import { expect, test } from 'vitest';
 import { createPartitions, simulatePartition } from '../simulation/partition.ts';
-
-/** Counts the calls on a route, and lets them through. */
-function countCalls(network, name: string) {
-  const calls = { count: 0 };
-  network.impose('hold', ({ route, isReply }) => {
-    if (route === name && !isReply) calls.count++;
-    return false;
-  });
-  return calls;
-}
+import { countCalls } from '../simulation/world/count-calls.ts';
 
 test('readers that wait through another broker share one call, and all get the record', async () => {
   const { orders, network, time } = await simulatePartition();
@@ -20,6 +11,32 @@ test('readers that wait through another broker share one call, and all get the r
 
   await orders.write('news');
   expect((await time.settle(reads)).map(({ values }) => values)).toEqual(Array(100).fill(['news']));
+});
+
+test('readers that want the same records share reads, and each counts in the bytes read', async () => {
+  const { cluster, orders, network, time } = await simulatePartition();
+  await orders.write('news');
+  const reads = countCalls(network, 'leader-read');
+  const results = await time.settle(
+    Promise.all(Array.from({ length: 100 }, () => orders.fetch(0, { via: 2 }))),
+  );
+  expect(results.map(({ values }) => values)).toEqual(Array(100).fill(['news']));
+  expect(reads.count).toBeLessThan(10);
+  const { brokers } = await cluster.call(({ monitoring }) => monitoring.describeTraffic());
+  const bytesOut = brokers.flatMap(({ topics }) => topics).reduce((sum, topic) => sum + topic.bytesOut, 0);
+  expect(bytesOut).toBe(100 * results[0].batches.length);
+});
+
+test('a reader does not share a read that began before its own write', async () => {
+  const { orders, network, time } = await simulatePartition();
+  const release = network.impose('hold', ({ route, isReply }) => route === 'leader-read' && isReply);
+  const early = orders.fetch(0, { via: 2 });
+  await time.runFor(50);
+  await orders.write('news');
+  const late = orders.fetch(0, { via: 2 });
+  await time.runFor(50);
+  release();
+  expect((await time.settle(Promise.all([early, late]))).map(({ values }) => values)).toEqual([[], ['news']]);
 });
 
 test('readers that wait on many partitions share calls too', async () => {
@@ -46,7 +63,9 @@ test("a crowd on one partition takes turns, and does not hold up another's reade
   await other.write('own');
   const release = network.impose('hold', ({ route, from }) => route === 'leader-read' && from === 'broker-2');
   let servedCount = 0;
-  const crowd = Array.from({ length: 100 }, () => orders.fetch(0, { via: 2 }).then(() => servedCount++));
+  const crowd = Array.from({ length: 100 }, (_, index) =>
+    orders.fetch(0, { via: 2, maxBytes: 1000 + index }).then(() => servedCount++),
+  );
   await time.runFor(100);
   const read = other.fetch(0, { via: 2 }).then(({ values }) => ({ values, servedCount }));
   release();

@@ -113,12 +113,15 @@ export class SimulatedPartition {
   }
 
   /** Does not run the simulation. */
-  async fetch(position: ReadPosition, { via = this.cluster.someBroker(), waitMs = 0, minBytes = 1 } = {}) {
+  async fetch(
+    position: ReadPosition,
+    { via = this.cluster.someBroker(), waitMs = 0, minBytes = 1, maxBytes = 2 ** 26 } = {},
+  ) {
     const request = {
       topic: this.topic,
       partition: this.partition,
       position,
-      maxBytes: 2 ** 26,
+      maxBytes,
       minBytes,
       waitMs,
     };

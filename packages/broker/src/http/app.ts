@@ -17,6 +17,7 @@ import { MAX_REQUEST_HEAD_BYTES, REQUEST_HEAD_TIMEOUT_MS } from './limits.ts';
 import { unsupportedMediaType } from './media-type.ts';
 import { sendProblem } from './problem.ts';
 import { BatchExpander } from './records/batch-expander.ts';
+import { SharedRenderings } from './records/shared-renderings.ts';
 import type { Route } from './route.ts';
 import { OPEN_ROUTES, ROUTES } from './routes/index.ts';
 import { Sessions, type SharedFront } from './sessions.ts';
@@ -47,6 +48,7 @@ export async function buildApp(options: HttpOptions): Promise<HttpApp> {
     recordBudget: new RecordBudget(config, clock),
     reads: new Reads(config, clock),
     expander: new BatchExpander(clock),
+    renderings: new SharedRenderings(clock),
     explain: (error, request) => sessions.disclose(explain(error, request, options.logger), request),
   };
   const app = createServer(options, front);

@@ -34,6 +34,14 @@ export function bodyFormat(headers: IncomingHttpHeaders, accepted: readonly Body
   return format;
 }
 
+/** Only a client that names the type gets it. A wildcard means JSON. */
+export function acceptsBatches({ accept = '' }: IncomingHttpHeaders): boolean {
+  return accept.split(',').some((range) => {
+    const [type = '', ...parameters] = range.toLowerCase().split(';');
+    return type.trim() === RECORD_BATCHES_TYPE && !parameters.some((text) => /^\s*q=0(\.0*)?\s*$/.test(text));
+  });
+}
+
 export function unsupportedMediaType(type: string, accepted: readonly BodyFormat[]): HighwaterError {
   const cause =
     type === '' ? 'The request has no Content-Type' : `Content-Type ${quote(type)} is not accepted here`;

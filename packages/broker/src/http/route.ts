@@ -10,6 +10,7 @@ import type { RecordBudget } from './flow/record-budget.ts';
 import type { Uploads } from './flow/uploads.ts';
 import { readParameters } from './query.ts';
 import type { BatchExpander } from './records/batch-expander.ts';
+import type { SharedRenderings } from './records/shared-renderings.ts';
 import { problemResponse } from './schemas.ts';
 
 /** What a route works with. `api` and `access` refuse what the caller has no right to. */
@@ -26,6 +27,7 @@ export interface Front {
   readonly recordBudget: RecordBudget;
   readonly reads: Reads;
   readonly expander: BatchExpander;
+  readonly renderings: SharedRenderings;
   /** What this client may be told of an error. An unexpected one is logged. */
   explain(error: unknown, request: FastifyRequest): Failure;
 }

@@ -60,7 +60,7 @@ test('paging through expanded batches gives each record once, and ends after the
           limit,
         );
         const { records, nextOffset } = JSON.parse(
-          renderPage({ topic: 't', partition: 0, ...limit }, page).json,
+          renderPage({ topic: 't', partition: 0, ...limit }, page).bytes,
         );
         expect(nextOffset).toBeGreaterThan(offset);
         seen.push(...records.map(({ offset, value }) => ({ offset, size: value.length })));

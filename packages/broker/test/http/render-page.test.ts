@@ -29,7 +29,7 @@ function render(groups, { offset = 0, ...limits } = {}) {
     lastStableOffset: endOffset,
     leaderEpoch: 0,
   };
-  return renderPage({ topic: 't', partition: 3, maxBytes: MAX_READ_BYTES, ...limits }, result).json;
+  return renderPage({ topic: 't', partition: 3, maxBytes: MAX_READ_BYTES, ...limits }, result).bytes;
 }
 
 function postBack(page) {
@@ -190,7 +190,7 @@ test("a poll's cursor stands after just the records in it, and moves over gaps a
           batches,
         }));
         const result = { pages, gaps: [], unavailable: [], assignment: [], cursorAfter: JSON.stringify };
-        const { records, cursor } = JSON.parse(renderPoll(options, result).json);
+        const { records, cursor } = JSON.parse(renderPoll(options, result).bytes);
         count = records.length;
         expect(count).toBe(Math.min(left, fit));
         for (const { partition, offset } of records) seen[partition].push(offset);

@@ -201,6 +201,8 @@ export interface LeaderReadRequest {
   readonly maxRecords?: number | undefined;
   readonly maxBytes: number;
   readonly waitMs: number;
+  /** How many readers share the reply, for the leader's count of bytes read. One if undefined. */
+  readonly readerCount?: number | undefined;
 }
 
 export interface LeaderReadReply {
@@ -256,6 +258,8 @@ export interface ReadPartitionsRequest {
   }[];
   readonly isolation: Isolation | undefined;
   readonly maxBytes: number;
+  /** How many readers share the reply, for the leader's count of bytes read. One if undefined. */
+  readonly readerCount?: number | undefined;
 }
 
 export interface ReadPartitionsReply {

@@ -6,6 +6,7 @@ import type { BrokerContext } from '../context.ts';
 import type { LocalMetadata } from '../membership/local-metadata.ts';
 import { describeOffline, describeUnrestored } from './outages.ts';
 import { ReadTurns } from './read/read-turns.ts';
+import { SharedReads } from './read/shared-reads.ts';
 
 /** How long a request outwaits metadata that says it cannot succeed, in case that is about to change. */
 export const HOPELESS_GRACE_MS = 1000;
@@ -48,6 +49,7 @@ export class Router {
   readonly #readTurns: ReadTurns;
   /** Apart, since a read of such a partition may spend its turn waiting for replicas. */
   readonly #belowMinimumTurns: ReadTurns;
+  readonly #sharedReads = new SharedReads();
   readonly #context: BrokerContext;
 
   constructor(context: BrokerContext, metadata: LocalMetadata) {
@@ -167,18 +169,28 @@ export class Router {
     });
   }
 
-  /** Runs a read at the partition's leader in its turn. Gives undefined as `whileLeads` does. */
-  readInTurn<Result>(
+  /**
+   * Runs a read at the partition's leader in its turn, and once for equal requests that wait together, so callers
+   * must not change the result. Gives undefined as `whileLeads` does.
+   */
+  readInTurn<Request extends object, Result>(
     id: PartitionId,
     state: PartitionState,
-    read: () => Promise<Result>,
+    request: Request,
+    read: (request: Request & { readerCount: number }) => Promise<Result>,
   ): Promise<Result | undefined> {
-    const readIfLed = async (): Promise<Result | undefined> =>
-      this.stateOf(id)?.leader_epoch === state.leader_epoch ? this.whileLeads(id, state, read()) : undefined;
+    const readIfLed = async (readerCount: number): Promise<Result | undefined> =>
+      this.stateOf(id)?.leader_epoch === state.leader_epoch
+        ? this.whileLeads(id, state, read({ ...request, readerCount }))
+        : undefined;
     const turns = state.isr.length < state.min_isr ? this.#belowMinimumTurns : this.#readTurns;
     const ownLimit = this.metadata.image.topics.get(id.topic)?.config['max.message.bytes'];
     const maxBatchBytes = Number(ownLimit ?? this.#context.config['message.max.bytes']);
-    return turns.run(state.leader ?? -1, partitionKey(id.topicId, id.partition), maxBatchBytes, readIfLed);
+    return this.#sharedReads.run(JSON.stringify([state.leader_epoch, request]), (begin) =>
+      turns.run(state.leader ?? -1, partitionKey(id.topicId, id.partition), maxBatchBytes, () =>
+        readIfLed(begin()),
+      ),
+    );
   }
 
   /** Ends early when the metadata changes. */

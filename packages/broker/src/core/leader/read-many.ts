@@ -75,7 +75,7 @@ function findRanges(
 /** Leaves out a partition that fails, whose reader learns why when it next looks for ranges. */
 export async function readPartitions(
   replicas: ReplicaManager,
-  { reads, isolation, maxBytes }: ReadPartitionsRequest,
+  { reads, isolation, maxBytes, readerCount }: ReadPartitionsRequest,
 ): Promise<ReadPartitionsReply> {
   const pages: ReadPartitionsReply['pages'][number][] = [];
   const batches: Buffer[] = [];
@@ -89,6 +89,7 @@ export async function readPartitions(
       maxRecords,
       maxBytes: bytesLeft,
       waitMs: 0,
+      readerCount,
     };
     try {
       const from = batches.length;

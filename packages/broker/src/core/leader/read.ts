@@ -60,7 +60,7 @@ export async function readFromLeader(
     } while (tombstoneHorizon !== log.tombstoneHorizon);
     // Retention may have overtaken a read that found nothing.
     if (batches.length === 0) checkRange(leadership, offset);
-    for (const { length } of batches) countRead(replica, length);
+    for (const { length } of batches) countRead(replica, length * (request.readerCount ?? 1));
     return { ...boundsOf(leadership), offset, highWatermark, lastStableOffset, tombstoneHorizon, batches };
   } catch (error) {
     if (error instanceof LogDamagedError || error instanceof LogFailedError) replica.fail(log, error);

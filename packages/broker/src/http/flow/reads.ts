@@ -1,6 +1,6 @@
 import type { ServerResponse } from 'node:http';
 import { Readable } from 'node:stream';
-import type { Clock } from '@highwater/protocol';
+import { type Clock, RECORD_BATCHES_TYPE } from '@highwater/protocol';
 import type { BrokerConfig } from '@highwater/service';
 import type { FastifyReply } from 'fastify';
 import { MAX_IMMEDIATE_READS, MAX_UNSENT_REPLY_BYTES, USUAL_REPLY_BYTES } from '../limits.ts';
@@ -52,10 +52,10 @@ export class Reads {
     this.#outsized = new Lane(options);
   }
 
-  /** Resolves to the body of a JSON reply, whose memory is held until the client has taken it, left or stalled. */
+  /** Resolves to the body of a reply, whose memory is held until the client has taken it, left or stalled. */
   async serve(
     reply: FastifyReply,
-    waitMs: number,
+    { waitMs, asBatches }: { readonly waitMs: number; readonly asBatches: boolean },
     read: (signal?: AbortSignal) => Promise<Draft>,
   ): Promise<Buffer | Readable> {
     const response = reply.raw;
@@ -64,7 +64,7 @@ export class Reads {
     response.once('close', () => hold.release());
     cutOffIfStalled(hold, response);
     const { bytes, largeRecords } = draft;
-    reply.header('content-type', JSON_REPLY_TYPE);
+    reply.header('content-type', asBatches ? RECORD_BATCHES_TYPE : JSON_REPLY_TYPE);
     // The length of a large record's JSON is not known until it has been sent.
     if (largeRecords.length === 0) reply.header('content-length', bytes.length);
     if (largeRecords.length === 0 && bytes.length <= STEP_BYTES) return bytes;

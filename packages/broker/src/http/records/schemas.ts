@@ -1,3 +1,4 @@
+import { RECORD_BATCHES_TYPE } from '@highwater/protocol';
 import * as Type from 'typebox';
 import { MAX_JSON_DEPTH, MAX_RECORDS_PER_WRITE } from '../limits.ts';
 import { nullable } from '../schemas.ts';
@@ -61,6 +62,20 @@ export const WantedFormat = Type.Optional(
     description: 'How to return values. One that does not fit falls back from json to text to base64.',
   }),
 );
+
+const BatchesReply = Type.String({
+  format: 'binary',
+  description:
+    "For a client that names this type in Accept: a JSON head's length as a 32-bit big-endian number, the head, and uncompressed Kafka record batches. In place of `records`, the head has `partitions: [{topic, partition, sizeBytes}]`, in the order of the batches.",
+});
+
+/** Describes a reply with records in both of its representations. */
+export function recordsResponse(json: Type.TObject, description: string): object {
+  return {
+    description,
+    content: { 'application/json': { schema: json }, [RECORD_BATCHES_TYPE]: { schema: BatchesReply } },
+  };
+}
 
 export const RecordOut = Type.Object({
   topic: Type.String(),

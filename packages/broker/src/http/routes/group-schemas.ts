@@ -48,6 +48,13 @@ export const PollBody = Type.Object(
     autoCommit: Type.Optional(
       Type.Boolean({ default: POLL_DEFAULTS.autoCommit, description: 'Whether to commit the cursor.' }),
     ),
+    readAhead: Type.Optional(
+      Type.Boolean({
+        default: false,
+        description:
+          "The cursor's records are not handled yet: commit nothing, give up no partition, and do not wait.",
+      }),
+    ),
     maxRecords: Type.Optional(Type.Integer({ minimum: 1, default: POLL_DEFAULTS.maxRecords })),
     ...ByteLimits.properties,
     waitMs: Type.Optional(Type.Integer({ minimum: 0, maximum: MAX_WAIT_MS, default: POLL_DEFAULTS.waitMs })),
@@ -68,25 +75,27 @@ export const PollBody = Type.Object(
   CLOSED,
 );
 
-export const PollReply = Type.Object(
-  {
-    records: Type.Array(RecordOut),
-    cursor: Type.String({ description: 'Send it with the next poll, once the records are handled.' }),
-    assignment: Type.Array(Type.Object({ ...Partition.properties, topicId: TopicId })),
-    rebalancing: Rebalancing,
-    gaps: Type.Optional(
-      Type.Array(Type.Object({ ...Partition.properties, fromOffset: Index, toOffset: Index }), {
-        description: 'Positions that were no longer in the log, and where reading went on.',
-      }),
-    ),
-    unavailable: Type.Optional(
-      Type.Array(Type.Object({ ...Partition.properties, code: Type.String(), detail: Type.String() }), {
-        description: 'Partitions that could not be read this time.',
-      }),
-    ),
-  },
-  { description: "Records of the member's partitions, in order within each." },
-);
+export const PollReply = Type.Object({
+  records: Type.Array(RecordOut),
+  cursor: Type.String({ description: 'Send it with the next poll, once the records are handled.' }),
+  assignment: Type.Array(Type.Object({ ...Partition.properties, topicId: TopicId })),
+  rebalancing: Rebalancing,
+  commitPending: Type.Optional(
+    Type.Boolean({
+      description: "The request's cursor is committed, but a coordinator's failover could still undo that.",
+    }),
+  ),
+  gaps: Type.Optional(
+    Type.Array(Type.Object({ ...Partition.properties, fromOffset: Index, toOffset: Index }), {
+      description: 'Positions that were no longer in the log, and where reading went on.',
+    }),
+  ),
+  unavailable: Type.Optional(
+    Type.Array(Type.Object({ ...Partition.properties, code: Type.String(), detail: Type.String() }), {
+      description: 'Partitions that could not be read this time.',
+    }),
+  ),
+});
 
 export const CommitBody = Type.Object(
   {

@@ -5,7 +5,9 @@ import type { Draft } from '../flow/reads.ts';
 import { withJsonBody } from '../json/body.ts';
 import { schemaReader } from '../json/schema-reader.ts';
 import { MAX_GROUP_BODY_BYTES } from '../limits.ts';
+import { acceptsBatches } from '../media-type.ts';
 import { type RenderOptions, renderPoll } from '../records/render-page.ts';
+import { recordsResponse } from '../records/schemas.ts';
 import { defineRoute, type Front } from '../route.ts';
 import { checkNames, MemberParams } from './group-names.ts';
 import {
@@ -34,7 +36,9 @@ export const poll = defineRoute({
     summary: 'Join a group or go on from a cursor, and read the partitions that this member is given',
     params: MemberParams,
     body: PollBody,
-    response: { 200: PollReply },
+    response: {
+      200: recordsResponse(PollReply, "Records of the member's partitions, in order within each."),
+    },
   },
   handle({ params, reply }, front) {
     const { pollUploads, reads } = front;
@@ -51,8 +55,9 @@ export const poll = defineRoute({
         topics: [...new Set(body.topics)],
         cursor: body.cursor,
         host: reply.request.socket.remoteAddress ?? '',
+        asBatches: acceptsBatches(reply.request.headers),
       };
-      return reads.serve(reply, request.waitMs, (signal) =>
+      return reads.serve(reply, request, (signal) =>
         draftPoll(front, request, signal ?? whenClientLeaves(reply.raw)),
       );
     });
@@ -74,12 +79,12 @@ async function draftPoll(
 ): Promise<Draft> {
   const result = await front.api.consumers.poll(request, signal);
   const pages = await front.expander.expand(result.pages, request);
-  const { json, largeRecords, recordCount } = renderPoll(request, { ...result, pages });
+  const { bytes, largeRecords, recordCount } = renderPoll(request, { ...result, pages });
   // A second poll with no cursor would join again, and fence whoever took the name meanwhile.
   const cursor = request.cursor ?? result.cursorAfter([]);
   const maxRecords = Math.max(1, recordCount);
   return {
-    bytes: json,
+    bytes,
     largeRecords,
     redo: () => draftPoll(front, { ...request, cursor, maxRecords, waitMs: 0 }),
   };

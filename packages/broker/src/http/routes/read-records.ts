@@ -3,9 +3,10 @@ import * as Type from 'typebox';
 import type { ReadPosition, ReadRequest } from '../../core/api.ts';
 import type { Draft } from '../flow/reads.ts';
 import { MAX_WAIT_MS } from '../limits.ts';
+import { acceptsBatches } from '../media-type.ts';
 import { badParameter, wholeNumber } from '../query.ts';
 import { type PageRequest, renderPage } from '../records/render-page.ts';
-import { RecordOut, WantedFormat } from '../records/schemas.ts';
+import { RecordOut, recordsResponse, WantedFormat } from '../records/schemas.ts';
 import { defineRoute, type Front } from '../route.ts';
 import { TopicParams } from '../schemas.ts';
 import {
@@ -39,24 +40,21 @@ const ReadQuery = Type.Object({
   isolation: IsolationParameter,
 });
 
-const RecordPage = Type.Object(
-  {
-    records: Type.Array(RecordOut),
-    topicId: Type.String({ description: 'A topic that is made anew has another id, and other offsets.' }),
-    nextOffset: Type.Integer({ description: 'The offset for the next read.' }),
-    leaderEpoch: Type.Integer({ description: 'For the next read, so that it notices an unclean election.' }),
-    highWatermark: Type.Integer({ description: 'The first offset that is not committed.' }),
-    lastStableOffset: Type.Integer({
-      description:
-        'Where read_committed stops: the start of the earliest open transaction, or else the high watermark.',
-    }),
-    startOffset: Type.Integer({ description: 'The first offset that is still kept.' }),
-    tombstoneHorizon: Type.Optional(
-      Type.Integer({ description: 'Compaction has removed tombstones below this offset.' }),
-    ),
-  },
-  { description: 'Committed records, in order.' },
-);
+const RecordPage = Type.Object({
+  records: Type.Array(RecordOut),
+  topicId: Type.String({ description: 'A topic that is made anew has another id, and other offsets.' }),
+  nextOffset: Type.Integer({ description: 'The offset for the next read.' }),
+  leaderEpoch: Type.Integer({ description: 'For the next read, so that it notices an unclean election.' }),
+  highWatermark: Type.Integer({ description: 'The first offset that is not committed.' }),
+  lastStableOffset: Type.Integer({
+    description:
+      'Where read_committed stops: the start of the earliest open transaction, or else the high watermark.',
+  }),
+  startOffset: Type.Integer({ description: 'The first offset that is still kept.' }),
+  tombstoneHorizon: Type.Optional(
+    Type.Integer({ description: 'Compaction has removed tombstones below this offset.' }),
+  ),
+});
 
 export const readRecords = defineRoute({
   method: 'GET',
@@ -66,7 +64,7 @@ export const readRecords = defineRoute({
     summary: 'Read a partition from an offset or a time',
     params: Type.Object({ ...TopicParams.properties, partition: Type.Integer({ minimum: 0 }) }),
     querystring: ReadQuery,
-    response: { 200: RecordPage },
+    response: { 200: recordsResponse(RecordPage, 'Committed records, in order.') },
   },
 
   handle({ params: { topic, partition }, query, reply }, front) {
@@ -83,9 +81,10 @@ export const readRecords = defineRoute({
       maxRecords,
       waitMs,
       valueFormat,
+      asBatches: acceptsBatches(reply.request.headers),
       ...readByteLimits(query),
     };
-    return front.reads.serve(reply, waitMs, (signal) => draftPage(front, read, signal));
+    return front.reads.serve(reply, read, (signal) => draftPage(front, read, signal));
   },
 });
 
@@ -95,14 +94,18 @@ async function draftPage(
   signal?: AbortSignal,
 ): Promise<Draft> {
   const result = await front.api.read(read, signal);
-  const [page = result] = await front.expander.expand([result], read);
   // An empty page at a cut says nothing of the offsets between there and `until`.
   const wasCut = typeof read.position === 'number' && result.offset < read.position;
   const untilOffset = wasCut ? result.offset : read.untilOffset;
-  const { json, largeRecords, nextOffset } = renderPage({ ...read, untilOffset }, page);
+  const { topic, partition, isolation, maxRecords, maxBytes, valueFormat, asBatches } = read;
+  const request = { topic, partition, isolation, untilOffset, maxRecords, maxBytes, valueFormat, asBatches };
+  const { bytes, largeRecords, nextOffset } = await front.renderings.render(request, [result], async () => {
+    const [page = result] = await front.expander.expand([result], request);
+    return renderPage(request, page);
+  });
   const { offset: position, topicId, leaderEpoch: validInEpoch } = result;
   return {
-    bytes: json,
+    bytes,
     largeRecords,
     redo: () =>
       draftPage(front, { ...read, topicId, position, validInEpoch, untilOffset: nextOffset, waitMs: 0 }),

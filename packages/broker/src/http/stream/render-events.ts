@@ -1,7 +1,7 @@
 import type { Pages } from '../../core/consumer-api.ts';
 import type { ReplyBody } from '../flow/reply-body.ts';
 import { LINE_FEED } from '../json/body-text.ts';
-import { isLarge, RecordPicker } from '../records/record-picker.ts';
+import { isLarge, JsonPicker } from '../records/json-picker.ts';
 import { renderLargeRecord } from '../records/render-large-record.ts';
 import type { RenderOptions } from '../records/render-page.ts';
 import { recordOpening, renderRecord } from '../records/render-record.ts';
@@ -36,7 +36,7 @@ export function renderEvents(from: StreamPosition, { pages, gaps }: Pages, optio
   const offsets = [...from.offsets];
   const position = { topicId: from.topicId, offsets };
   const everyId = options.needsEveryId || offsets.length <= MAX_PARTITIONS_FOR_EVERY_ID;
-  const picker = new RecordPicker(pages, options, options.maxBytes);
+  const picker = new JsonPicker(pages, options, options.maxBytes);
   const { out, largeRecords } = picker;
   const { valueFormat = 'json' } = options;
   for (const gap of gaps) {
@@ -47,12 +47,13 @@ export function renderEvents(from: StreamPosition, { pages, gaps }: Pages, optio
   for (const page of pages) {
     const { topic, partition } = page;
     const opening = recordOpening(topic, partition);
-    const nextOffset = picker.pick(page, (record) => {
+    const nextOffset = picker.pick(page, (reader) => {
+      const record = reader.record();
       offsets[partition] = record.offset + 1;
       idIsBehind = !everyId;
       out.addAscii(everyId ? `id: ${encodeEventId(position)}\ndata: ` : 'data: ');
-      if (isLarge(record))
-        picker.addLarge(record, onOneLine(renderLargeRecord(opening, record, valueFormat)));
+      if (isLarge(reader))
+        picker.addLarge(reader, onOneLine(renderLargeRecord(opening, record, valueFormat)));
       else {
         const start = out.length;
         renderRecord(out, opening, record, valueFormat);

@@ -85,12 +85,15 @@ export class TopicStream {
   }
 
   async #read(limits: ReadLimits, signal?: AbortSignal): Promise<Burst> {
-    const { api, clock, expander } = this.#front;
+    const { api, clock, expander, renderings } = this.#front;
     const pages = await api.consumers.readMany(this.#positions(), limits, signal);
     // A deleted topic ends the stream here, before each of its partitions is reported.
     if (pages.unavailable.length > 0) await this.#countPartitions();
-    const expanded = { ...pages, pages: await expander.expand(pages.pages, limits) };
-    const events = renderEvents(this.#position, expanded, { ...limits, ...this.#rendering });
+    const from = this.#position;
+    const options = { maxRecords: limits.maxRecords, maxBytes: limits.maxBytes, ...this.#rendering };
+    const events = await renderings.render({ from, options, gaps: pages.gaps }, pages.pages, async () =>
+      renderEvents(from, { ...pages, pages: await expander.expand(pages.pages, limits) }, options),
+    );
     let notices = '';
     for (const fault of pages.unavailable)
       if (!this.#unavailable.has(fault.partition)) notices += namedEvent('unavailable', fault);

@@ -7,6 +7,7 @@ import {
   partitionKey,
   ReadPartitions,
   type ReadPartitionsReply,
+  type ReadPartitionsRequest,
 } from '@highwater/service';
 import type { PartitionId } from '@highwater/storage';
 import type { Pages, PartitionPage, PartitionPosition, ReadLimits } from '../../consumer-api.ts';
@@ -36,6 +37,8 @@ interface Plan {
   readonly gaps: OffsetGap[];
   /** There is as much as the reader waits for, going by the logs' average record sizes. */
   readonly isEnough: boolean;
+  /** There is as much as the reader may be given. */
+  readonly isFull: boolean;
 }
 
 /** Reads many partitions at once: finds which have records, then takes from those no more than is wanted. */
@@ -69,6 +72,8 @@ export class MultiReader {
       offset: offset === 'earliest' ? EARLIEST : offset,
       validInEpoch,
     }));
+    const backlog = await this.#readKnownBacklog(finder, wanted, limits);
+    if (backlog.length > 0) return { pages: backlog, gaps: [], unavailable: [] };
     // A leader gives its range only to a reader that has news there, which one at the earliest offset always has.
     const probe = (): Promise<Findings> =>
       finder.probe(
@@ -112,6 +117,23 @@ export class MultiReader {
     return validInEpoch !== undefined && validInEpoch < (this.#router.stateOf(id)?.unclean_epoch ?? -1);
   }
 
+  /** Spares a reader that is far behind in all its partitions the call that asks leaders what they have. */
+  async #readKnownBacklog(
+    finder: RangeFinder,
+    wanted: readonly Position[],
+    limits: ReadLimits,
+  ): Promise<PartitionPage[]> {
+    const ranges = new Map<PartitionKey, PartitionRange>();
+    for (const { id, key, offset, validInEpoch } of wanted) {
+      const range = finder.recentRange(key);
+      if (!range || offset >= range.readableOffset || range.leaderEpoch < (validInEpoch ?? -1)) return [];
+      if (range.leaderEpoch !== this.#router.stateOf(id)?.leader_epoch) return [];
+      ranges.set(key, range);
+    }
+    const plan = this.#plan(wanted, { ranges, failures: new Map() }, limits);
+    return plan.isFull && plan.moves.length === 0 ? this.#fetch(plan.reads, limits) : [];
+  }
+
   #plan(wanted: readonly Position[], { ranges, failures }: Findings, limits: ReadLimits): Plan {
     const plan = { reads: [] as PlannedRead[], moves: [] as Position[], gaps: [] as OffsetGap[] };
     let [records, bytes] = [0, 0];
@@ -140,6 +162,7 @@ export class MultiReader {
     return {
       ...plan,
       isEnough: bytes >= Math.min(limits.minBytes, limits.maxBytes) || records >= limits.maxRecords,
+      isFull: bytes >= limits.maxBytes || records >= limits.maxRecords,
     };
   }
 
@@ -155,11 +178,11 @@ export class MultiReader {
         maxBytes,
         isolation,
       };
-      const read = (): Promise<ReadPartitionsReply> =>
+      const read = (shared: ReadPartitionsRequest): Promise<ReadPartitionsReply> =>
         leader === this.#context.brokerId
-          ? readPartitions(this.#replicas, request)
-          : this.#router.call(leader, ReadPartitions, request, { timeoutMs: REPLY_TIMEOUT_MS });
-      const reply = await this.#router.readInTurn(id, state, read).catch((error: unknown) => {
+          ? readPartitions(this.#replicas, shared)
+          : this.#router.call(leader, ReadPartitions, shared, { timeoutMs: REPLY_TIMEOUT_MS });
+      const reply = await this.#router.readInTurn(id, state, request, read).catch((error: unknown) => {
         if (!isPassing(error)) throw error;
       });
       if (!reply) return;

@@ -21,6 +21,8 @@ const MAX_PROMPT_POLLS = 32;
 /** The same for readers whose last poll brought them nothing, which leaves prompt polls for busy partitions. */
 const MAX_PROMPT_REPOLLS = 16;
 const GATHER_MS = 50;
+/** How long a probe's ranges are remembered. */
+const RECENT_MS = 250;
 
 export interface Wanted {
   readonly id: PartitionId;
@@ -64,6 +66,8 @@ export class RangeFinder {
   readonly #isolation: Isolation;
   readonly #parked = new Map<PartitionKey, Parked>();
   readonly #links = new Map<number, Link>();
+  readonly #recent = new Map<PartitionKey, PartitionRange>();
+  #recentSinceMs = 0;
 
   constructor(context: BrokerContext, router: Router, replicas: ReplicaManager, isolation: Isolation) {
     this.#isolation = isolation;
@@ -88,7 +92,11 @@ export class RangeFinder {
         .probes.ask(positionsOf(group))
         .then(
           ({ ranges, notLed }) => {
-            for (const range of ranges) findings.ranges.set(range.key, range);
+            const recent = this.#recentRanges();
+            for (const range of ranges) {
+              findings.ranges.set(range.key, range);
+              recent.set(range.key, range);
+            }
             const unled = new Set(notLed);
             for (const { id, key } of group)
               if (unled.has(key)) findings.failures.set(key, this.#router.whyHopeless(id, true) ?? ELECTING);
@@ -105,6 +113,11 @@ export class RangeFinder {
     await answered.until(() => unanswered === 0, STRAGGLER_WAIT_MS);
     await answered.until(() => unanswered === 0 || (hurry && findings.ranges.size > 0), 2 * REPLY_TIMEOUT_MS);
     return findings;
+  }
+
+  /** What a probe found a moment ago. The log may have grown, or lost its oldest records, since. */
+  recentRange(key: PartitionKey): PartitionRange | undefined {
+    return this.#recentRanges().get(key);
   }
 
   /** Resolves to no ranges at the timeout, and when a partition is in trouble, which a probe then explains. */
@@ -135,6 +148,15 @@ export class RangeFinder {
     }
     stopListening();
     return found;
+  }
+
+  #recentRanges(): Map<PartitionKey, PartitionRange> {
+    const nowMs = this.#context.clock.monotonicMs();
+    if (nowMs - this.#recentSinceMs > RECENT_MS) {
+      this.#recent.clear();
+      this.#recentSinceMs = nowMs;
+    }
+    return this.#recent;
   }
 
   /** The long polls that cover the positions, or undefined if a partition has no leader. */

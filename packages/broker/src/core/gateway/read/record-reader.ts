@@ -127,7 +127,9 @@ export class RecordReader {
       if (state && state.leader !== null) {
         const { leader } = state;
         try {
-          const reply = await this.#router.readInTurn(id, state, () => this.#askLeader(leader, query));
+          const reply = await this.#router.readInTurn(id, state, query, (shared) =>
+            this.#askLeader(leader, shared),
+          );
           if (reply) return reply;
         } catch (error) {
           if (!isPassing(error)) throw error;
