@@ -26,6 +26,10 @@ export async function startProxy(
     signal?: AbortSignal,
   ) => request(target + url, { method, headers, body: bytes ?? (body || undefined), signal });
 
+  /** For a test that reads or changes the reply. */
+  const forwardForJson = ({ headers: { accept, ...headers }, ...seen }: Seen) =>
+    forward({ ...seen, headers });
+
   const server = createServer(async (incoming, response) => {
     const gone = new AbortController();
     response.on('close', () => gone.abort());
@@ -42,7 +46,7 @@ export async function startProxy(
           .end(JSON.stringify(fault.answer));
       }
       const { statusCode, headers, body } = await forward(seen, incoming.method, gone.signal);
-      const reply = await body.text();
+      const reply = await body.bytes();
       if (fault === 'lose-reply') return response.destroy();
       response.writeHead(statusCode, { 'content-type': headers['content-type'] ?? '' }).end(reply);
     } catch {
@@ -51,7 +55,7 @@ export async function startProxy(
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => server.close().closeAllConnections());
-  return { address: `127.0.0.1:${server.address().port}`, requests, forward };
+  return { address: `127.0.0.1:${server.address().port}`, requests, forward: forwardForJson };
 }
 
 /** A promise to resolve from outside. */

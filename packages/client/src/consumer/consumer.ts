@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { HighwaterError, PartitionOffset, RefusedOffset, TopicPartition } from '@highwater/protocol';
 import { isWholeNumber, misuse } from '../checks.ts';
 import { Connection } from '../connection.ts';
@@ -7,6 +8,7 @@ import { backoffMs, hasCode, pause } from '../retry.ts';
 import { type Deserializer, deserializers } from '../serialization.ts';
 import { GroupSource } from './group-source.ts';
 import { Membership } from './membership.ts';
+import { Pace } from './pace.ts';
 import { PartitionSource } from './partition-source.ts';
 import { type ConsumerSettings, consumerSettings } from './settings.ts';
 import { isWorthWaitingOut, keyOf, type Source } from './source.ts';
@@ -21,6 +23,7 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
   readonly #options: ConsumerOptions<Value, Key>;
   readonly #settings: ConsumerSettings;
   readonly #connection: Connection;
+  readonly #pace: Pace;
   readonly #paused = new Map<string, TopicPartition>();
   #chosenSource: Source | undefined;
   /** Fetched and not handed over, with the next one last. */
@@ -40,6 +43,7 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
     this.#options = options;
     this.#settings = consumerSettings(options);
     this.#connection = new Connection(options);
+    this.#pace = new Pace(this.#settings);
   }
 
   /** The partitions that it reads now. */
@@ -117,16 +121,17 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
     this.#markHandled();
     // A cursor serves one transaction, so the rest come again with the next.
     this.#giveBack(() => true);
+    this.#pace.holdBack();
     return this.#source.commitThrough(send);
   }
 
-  async *[Symbol.asyncIterator](): AsyncGenerator<ConsumedRecord<Value, Key>, void, undefined> {
-    for await (const [record] of this.#loop(1)) yield record as ConsumedRecord<Value, Key>;
+  [Symbol.asyncIterator](): AsyncGenerator<ConsumedRecord<Value, Key>, void, undefined> {
+    return this.#loop(() => this.#takeOne());
   }
 
-  /** Hands over a poll's records at once. All count as handled when the loop comes back for more. */
+  /** Hands over up to `maxPollRecords` records at once. All count as handled when the loop comes back for more. */
   batches(): AsyncGenerator<ConsumedRecord<Value, Key>[], void, undefined> {
-    return this.#loop(Number.POSITIVE_INFINITY);
+    return this.#loop(() => this.#takeBatch());
   }
 
   /** Ends the loop once its body has finished with the record in hand. */
@@ -165,7 +170,7 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
     return this;
   }
 
-  async *#loop(maxRecords: number): AsyncGenerator<ConsumedRecord<Value, Key>[], void, undefined> {
+  async *#loop<Taken>(take: () => Taken | DeserializationError): AsyncGenerator<Taken, void, undefined> {
     if (this.#isLooping)
       throw misuse('A consumer serves one loop at a time. Make another in the same group.');
     this.#isLooping = true;
@@ -177,12 +182,14 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
           await this.#fetch();
           continue;
         }
-        const taken = this.#take(maxRecords);
+        if (this.#sought.size > 0) this.#sought.clear();
+        const taken = take();
+        const count = this.#inHand.length;
         if (!(taken instanceof DeserializationError)) yield taken;
         else if (this.#options.onInvalidRecord) await this.#options.onInvalidRecord(taken);
         else throw taken;
         this.#markHandled();
-        if (this.#source.mustFetch) this.#giveBack(() => true);
+        if (this.#pace.noteHandled(count) || this.#source.mustFetch) this.#giveBack(() => true);
       }
     } finally {
       // From here `break` looks the same as `throw`, so the records in hand come again.
@@ -193,19 +200,26 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
     }
   }
 
-  /** A record that cannot be read comes alone, after those before it. */
-  #take(maxRecords: number): ConsumedRecord<Value, Key>[] | DeserializationError {
+  #takeOne(): ConsumedRecord<Value, Key> | DeserializationError {
     const {
       keyDeserializer = deserializers.text as Deserializer<Key>,
       valueDeserializer = deserializers.json<Value>,
     } = this.#options;
+    const wire = this.#unread.pop() as WireRecord;
+    this.#inHand.push(wire);
+    return decodeRecord(wire, keyDeserializer, valueDeserializer);
+  }
+
+  /** A record that cannot be read comes alone, after those before it. */
+  #takeBatch(): ConsumedRecord<Value, Key>[] | DeserializationError {
     const records: ConsumedRecord<Value, Key>[] = [];
-    this.#sought.clear();
-    while (this.#unread.length > 0 && records.length < maxRecords) {
-      const record = decodeRecord(this.#unread.at(-1) as WireRecord, keyDeserializer, valueDeserializer);
-      if (record instanceof DeserializationError && records.length > 0) break;
-      this.#inHand.push(this.#unread.pop() as WireRecord);
-      if (record instanceof DeserializationError) return record;
+    while (this.#unread.length > 0 && records.length < this.#settings.limits.maxRecords) {
+      const record = this.#takeOne();
+      if (record instanceof DeserializationError) {
+        if (records.length === 0) return record;
+        this.#unread.push(this.#inHand.pop() as WireRecord);
+        break;
+      }
       records.push(record);
     }
     return records;
@@ -232,12 +246,16 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
     this.#interrupt = new AbortController();
     const { signal } = this.#interrupt;
     this.#sought.clear();
+    this.#pace.end();
+    const { maxRecords, readsAhead } = this.#pace;
     for (let failures = 0; !signal.aborted; failures++) {
       try {
-        const fetching = this.#source.fetch(this.#paused, signal);
+        const fetching = this.#source.fetch({ paused: this.#paused, maxRecords, readsAhead }, signal);
         this.#fetching = fetching;
         const records = await fetching;
-        this.#unread = records.filter((record) => !this.#sought.has(keyOf(record))).reverse();
+        const isWanted = (record: WireRecord): boolean => !this.#sought.has(keyOf(record));
+        this.#unread = (this.#sought.size > 0 ? records.filter(isWanted) : records).reverse();
+        this.#pace.begin();
         this.#giveBackPaused();
         break;
       } catch (error) {
@@ -248,6 +266,8 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
         await pause(backoffMs(failures), signal);
       }
     }
+    // A loop that awaits no I/O would hold up the next read: undici checks an idle connection for a turn, and then sends.
+    if (readsAhead) await nextTurn().then(nextTurn);
     const assignment = JSON.stringify(this.assignment);
     if (assignment === this.#announced) return;
     this.#announced = assignment;

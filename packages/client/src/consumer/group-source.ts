@@ -10,9 +10,11 @@ import {
 import { misuse } from '../checks.ts';
 import { type Connection, knownCode } from '../connection.ts';
 import { hasCode, retryFor } from '../retry.ts';
+import { HandledOffsets } from './handled-offsets.ts';
 import type { Membership, PollReply } from './membership.ts';
+import { ReadAhead } from './read-ahead.ts';
 import type { ConsumerSettings } from './settings.ts';
-import { keyOf, locate, type PinnedPosition, type Source } from './source.ts';
+import { type FetchRequest, keyOf, locate, type PinnedPosition, type Source } from './source.ts';
 import type { GroupCommit, PartitionPosition } from './types.ts';
 import type { WireRecord } from './wire-record.ts';
 
@@ -32,8 +34,7 @@ export class GroupSource implements Source {
   readonly #settings: ConsumerSettings;
   readonly #membership: Membership;
   readonly #topics: readonly string[];
-  /** The offset after each partition's last handled record, until it is committed. */
-  readonly #handled = new Map<string, PinnedOffset>();
+  readonly #handled = new HandledOffsets();
   readonly #seeks = new Map<string, Seek>();
   /** Where the cursor may be past records that were not handled, so that it must not be committed. */
   readonly #moved = new Set<string>();
@@ -42,6 +43,7 @@ export class GroupSource implements Source {
   /** Polls with records and plain commits since the last transaction began. A cursor alone covers just one poll. */
   #stepCount = 0;
   #isTransacting = false;
+  #readAhead: ReadAhead | undefined;
   /** By name: the ids of the assigned topics, and of those that records last came from. */
   #assignedIds = new Map<string, string>();
   readonly #fetchedIds = new Map<string, string | undefined>();
@@ -64,9 +66,13 @@ export class GroupSource implements Source {
     return this.#membership.mustPoll;
   }
 
-  async fetch(paused: ReadonlyMap<string, TopicPartition>, signal: AbortSignal): Promise<WireRecord[]> {
+  async fetch(request: FetchRequest, signal: AbortSignal): Promise<WireRecord[]> {
     try {
-      return await this.#poll(paused, signal);
+      const early = await this.#takeReadAhead(request, signal);
+      const [reply, seeks] = early ? [early, []] : await this.#poll(request, signal);
+      const records = this.#accept(reply, seeks);
+      if (request.readsAhead && this.#suggestsBacklog(reply)) this.#startReadAhead(request);
+      return records;
     } catch (error) {
       if (!this.#callsForRejoin(error)) throw error;
       this.#membership.forget();
@@ -95,25 +101,20 @@ export class GroupSource implements Source {
   }
 
   handled(record: PinnedOffset): void {
-    this.#handled.set(keyOf(record), {
-      topic: record.topic,
-      topicId: record.topicId,
-      partition: record.partition,
-      offset: record.offset + 1,
-    });
+    this.#handled.add(record);
   }
 
   commit(offsets?: readonly PartitionOffset[]): Promise<RefusedOffset[]> {
-    const chosen = offsets?.map((offset) => ({ ...offset, topicId: this.#fetchedIds.get(offset.topic) })) ?? [
-      ...this.#handled.values(),
-    ];
+    const chosen =
+      offsets?.map((offset) => ({ ...offset, topicId: this.#fetchedIds.get(offset.topic) })) ??
+      this.#handled.all;
     this.#stepCount++;
     return retryFor(this.#connection.timeoutMs, (leftMs) => this.#commit(chosen, leftMs));
   }
 
   async commitThrough<Result>(send: (commit: GroupCommit) => Promise<Result>): Promise<Result> {
     const { position } = this.#membership;
-    const offsets = [...this.#handled.values()];
+    const offsets = this.#handled.all;
     const isOnePoll = this.#stepCount <= 1 && this.#moved.size === 0;
     this.#stepCount = 0;
     try {
@@ -130,7 +131,7 @@ export class GroupSource implements Source {
       try {
         // The cursor itself is also past the markers that follow the last record.
         const result = await send(isOnePoll ? position : { ...position, offsets });
-        this.#forgetHandled(offsets);
+        this.#handled.noteStored(offsets);
         return result;
       } finally {
         this.#isTransacting = false;
@@ -145,6 +146,7 @@ export class GroupSource implements Source {
   }
 
   async close(): Promise<void> {
+    this.#readAhead?.drop();
     try {
       if (this.#settings.autoCommit) await this.commit();
     } finally {
@@ -167,6 +169,7 @@ export class GroupSource implements Source {
   #move(seek: Seek): void {
     this.#seeks.set(keyOf(seek), seek);
     this.#moved.add(keyOf(seek));
+    this.#readAhead?.drop();
   }
 
   async #commit(
@@ -176,34 +179,57 @@ export class GroupSource implements Source {
   ): Promise<RefusedOffset[]> {
     if (offsets.length === 0) return [];
     const refused = await this.#membership.commit(offsets, timeoutMs, signal);
-    this.#forgetHandled(offsets);
-    return refused;
+    this.#handled.noteStored(offsets);
+    return this.#handled.withoutRepeats(refused, offsets);
   }
 
-  #forgetHandled(committed: readonly PartitionOffset[]): void {
-    for (const done of committed)
-      if (this.#handled.get(keyOf(done)) === done) this.#handled.delete(keyOf(done));
+  /** A consumer that has caught up waits in an ordinary poll, and has nothing to read ahead. */
+  #suggestsBacklog({ records }: PollReply): boolean {
+    const { maxRecords, maxBytes } = this.#settings.limits;
+    return records.length >= maxRecords || textLengthOf(records) >= maxBytes / 2;
   }
 
-  async #poll(paused: ReadonlyMap<string, TopicPartition>, signal: AbortSignal): Promise<WireRecord[]> {
+  #startReadAhead({ paused, maxRecords }: FetchRequest): void {
+    if (this.#seeks.size > 0) return;
+    const handled = this.#settings.autoCommit ? this.#handled.all : [];
+    const fields = { topics: this.#topics, maxRecords, paused: [...paused.values()] };
+    this.#readAhead = new ReadAhead(this.#membership, fields, (signal) =>
+      this.#commit(handled, this.#connection.timeoutMs, signal),
+    );
+  }
+
+  async #takeReadAhead({ readsAhead }: FetchRequest, signal: AbortSignal): Promise<PollReply | undefined> {
+    const readAhead = this.#readAhead;
+    if (!readsAhead) readAhead?.drop();
+    // It did not wait for `minBytes`, as a poll would have.
+    const isEnough = (reply: PollReply): boolean =>
+      this.#suggestsBacklog(reply) || textLengthOf(reply.records) >= this.#settings.limits.minBytes;
+    const reply = await readAhead?.take(isEnough, signal);
+    this.#readAhead = undefined;
+    return reply;
+  }
+
+  /** Resolves to the reply, and to the seeks that it followed. */
+  async #poll({ paused, maxRecords }: FetchRequest, signal: AbortSignal): Promise<[PollReply, Seek[]]> {
+    const handled = this.#handled.all;
     const seeks = [...this.#seeks.values()];
     // Committing the cursor with the poll saves a request.
     const commitsCursor = this.#settings.autoCommit && this.#moved.size === 0;
     if (this.#settings.autoCommit && !commitsCursor) {
-      await this.#commit([...this.#handled.values()], this.#connection.timeoutMs, signal);
+      await this.#commit(handled, this.#connection.timeoutMs, signal);
     }
     for (const seek of seeks) if (!isLocated(seek)) await this.#locate(seek, signal);
     const fields = {
       topics: this.#topics,
+      maxRecords,
       autoCommit: commitsCursor,
       // One that could not be located is sent too, so that the broker refuses a partition that its topic lacks.
       seek: seeks.map(({ isRewind, ...seek }) => (isLocated(seek) ? seek : { ...seek, offset: 0 })),
       paused: [...paused.values()],
     };
     const reply = await this.#membership.poll(fields, signal);
-    if (commitsCursor) this.#handled.clear();
-    if (reply.records.length > 0) this.#stepCount++;
-    return this.#accept(reply, seeks.filter(isLocated));
+    if (commitsCursor) this.#handled.notePolled(handled, reply.commitPending === true);
+    return [reply, seeks.filter(isLocated)];
   }
 
   /** A seek in a missing topic waits, and does not hold up the others. */
@@ -230,6 +256,7 @@ export class GroupSource implements Source {
     { records, assignment, gaps = [], unavailable = [] }: PollReply,
     sent: readonly Seek[],
   ): WireRecord[] {
+    if (records.length > 0) this.#stepCount++;
     const owned = this.#setAssignment(assignment);
     for (const seek of sent) {
       if (owned.has(keyOf(seek)) && this.#seeks.get(keyOf(seek)) === seek) this.#seeks.delete(keyOf(seek));
@@ -240,10 +267,7 @@ export class GroupSource implements Source {
     }
     this.#noteOutage(unavailable.some(({ partition }) => partition >= 0));
     for (const gap of gaps) {
-      // The log was cut, so an offset that was handled past the cut now belongs to a record that was not.
-      const handled = this.#handled.get(keyOf(gap));
-      if (handled && handled.offset > gap.toOffset)
-        this.#handled.set(keyOf(gap), { ...handled, offset: gap.toOffset });
+      this.#handled.rewind(gap);
       this.#reports.push(() => this.#settings.onGap(gap));
     }
     for (const { code, detail } of unavailable)
@@ -262,13 +286,18 @@ export class GroupSource implements Source {
     this.#assignedIds = new Map(assignment.map(({ topic, topicId }) => [topic, topicId]));
     const wasMadeAnew = ({ topic, topicId }: PinnedPosition): boolean =>
       topicId !== undefined && topicId !== (this.#assignedIds.get(topic) ?? topicId);
-    for (const [key, handled] of this.#handled)
-      if (!owned.has(key) || wasMadeAnew(handled)) this.#hasLostWork = this.#handled.delete(key);
+    if (this.#handled.drop((handled) => !owned.has(keyOf(handled)) || wasMadeAnew(handled)))
+      this.#hasLostWork = true;
     for (const [key, seek] of this.#seeks)
       if ((seek.isRewind && !owned.has(key)) || wasMadeAnew(seek)) this.#seeks.delete(key);
     for (const key of this.#moved) if (!owned.has(key) && !this.#seeks.has(key)) this.#moved.delete(key);
     return owned;
   }
+}
+
+/** Close enough to the size in bytes. */
+function textLengthOf(records: readonly WireRecord[]): number {
+  return records.reduce((sum, { key, value }) => sum + (key?.length ?? 0) + (value?.length ?? 0), 0);
 }
 
 function isLocated({ offset }: PinnedPosition): boolean {

@@ -11,6 +11,7 @@ import type { Connection } from '../connection.ts';
 import { memberPath } from '../paths.ts';
 import { hasCode, retryFor } from '../retry.ts';
 import type { ConsumerSettings } from './settings.ts';
+import { ACCEPT_BATCHES } from './source.ts';
 import type { GroupCommit } from './types.ts';
 import type { WireRecord } from './wire-record.ts';
 
@@ -22,6 +23,8 @@ export interface PollReply {
   records: WireRecord[];
   cursor: string;
   assignment: AssignedPartition[];
+  rebalancing: boolean;
+  commitPending?: boolean;
   gaps?: OffsetGap[];
   unavailable?: UnavailablePartition[];
 }
@@ -87,35 +90,22 @@ export class Membership {
 
   async poll(fields: object, signal: AbortSignal): Promise<PollReply> {
     signal.throwIfAborted();
-    const { from, limits, membership, maxWaitMs } = this.#settings;
     if (this.#mustRejoin) await this.#giveUpCursor(signal);
-    const cursor = this.#cursor;
-    const waitMs = cursor === undefined ? 0 : maxWaitMs;
-    const poll = new AbortController();
-    const abort = (): void => {
-      if (cursor === undefined) setTimeout(() => poll.abort(signal.reason), JOIN_GRACE_MS).unref();
-      else poll.abort(signal.reason);
-    };
-    signal.addEventListener('abort', abort);
-    this.#poll = poll;
-    try {
-      const reply = await this.#connection.send<PollReply>({
-        method: 'POST',
-        path: `${this.#path}/poll`,
-        body: { ...fields, ...limits, ...membership, from, cursor, waitMs, valueFormat: 'text' },
-        field: 'cursor',
-        timeoutMs: this.#connection.timeoutMs + waitMs,
-        signal: poll.signal,
-      });
-      this.#cursor = reply.cursor;
-      this.#polledMs = performance.now();
-      this.#isWanted = false;
-      if (!this.#heartbeat) this.#scheduleHeartbeat();
-      return reply;
-    } finally {
-      this.#poll = undefined;
-      signal.removeEventListener('abort', abort);
-    }
+    const reply = await this.#send(fields, this.#cursor === undefined ? 0 : this.#settings.maxWaitMs, signal);
+    this.advance(reply, performance.now());
+    this.#isWanted = false;
+    if (!this.#heartbeat) this.#scheduleHeartbeat();
+    return reply;
+  }
+
+  /** Reads past the cursor while its records are in hand. The member stays where it is until `advance`. */
+  readAhead(fields: object, signal: AbortSignal): Promise<PollReply> {
+    return this.#send({ ...fields, readAhead: true }, 0, signal);
+  }
+
+  advance({ cursor }: PollReply, polledMs: number): void {
+    this.#cursor = cursor;
+    this.#polledMs = polledMs;
   }
 
   async commit(
@@ -158,6 +148,32 @@ export class Membership {
     ).catch((error) => {
       if (!hasCode(error, 'UNKNOWN_MEMBER_ID', 'FENCED_INSTANCE_ID')) this.#settings.warn(error);
     });
+  }
+
+  async #send(fields: object, waitMs: number, signal: AbortSignal): Promise<PollReply> {
+    const { from, limits, membership } = this.#settings;
+    const cursor = this.#cursor;
+    const poll = new AbortController();
+    const abort = (): void => {
+      if (cursor === undefined) setTimeout(() => poll.abort(signal.reason), JOIN_GRACE_MS).unref();
+      else poll.abort(signal.reason);
+    };
+    signal.addEventListener('abort', abort);
+    this.#poll = poll;
+    try {
+      return await this.#connection.send<PollReply>({
+        method: 'POST',
+        path: `${this.#path}/poll`,
+        body: { ...limits, ...membership, ...fields, from, cursor, waitMs, valueFormat: 'text' },
+        headers: ACCEPT_BATCHES,
+        field: 'cursor',
+        timeoutMs: this.#connection.timeoutMs + waitMs,
+        signal: poll.signal,
+      });
+    } finally {
+      if (this.#poll === poll) this.#poll = undefined;
+      signal.removeEventListener('abort', abort);
+    }
   }
 
   /** Rejects if another consumer has taken the name, which joining again would take back from it. */

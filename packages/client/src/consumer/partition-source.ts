@@ -10,6 +10,7 @@ import { topicPath } from '../paths.ts';
 import { backoffMs, hasCode, pause } from '../retry.ts';
 import type { ConsumerSettings } from './settings.ts';
 import {
+  type FetchRequest,
   isWorthWaitingOut,
   keyOf,
   locate,
@@ -46,6 +47,7 @@ export class PartitionSource implements Source {
   /** Of the topics to read whole, by name. */
   readonly #topicIds = new Map<string, string>();
   readonly #deletedIds = new Set<string | undefined>();
+  #maxRecords = 0;
   #checkTopicsAtMs = 0;
   #wake = (): void => {};
 
@@ -68,7 +70,8 @@ export class PartitionSource implements Source {
     })).sort((a, b) => a.topic.localeCompare(b.topic) || a.partition - b.partition);
   }
 
-  async fetch(paused: ReadonlyMap<string, TopicPartition>, signal: AbortSignal): Promise<WireRecord[]> {
+  async fetch({ paused, maxRecords }: FetchRequest, signal: AbortSignal): Promise<WireRecord[]> {
+    this.#maxRecords = maxRecords;
     if (performance.now() >= this.#checkTopicsAtMs) await this.#findPartitions(signal);
     const active = [...this.#readers].filter(([key]) => !paused.has(key));
     for (const [, reader] of active) if (!reader.isReading && !reader.result) void this.#read(reader);
@@ -198,7 +201,7 @@ export class PartitionSource implements Source {
         const page = await readPage(
           this.#connection,
           position,
-          { ...limits, waitMs: maxWaitMs },
+          { ...limits, maxRecords: this.#maxRecords, waitMs: maxWaitMs },
           signal,
         ).catch((error) => this.#passGap(position as PinnedOffset, error, signal));
         const { topic, partition } = position;

@@ -4,6 +4,7 @@ import type { ConsumerOptions } from './types.ts';
 
 /** A warning that keeps coming is passed on this often. */
 const WARNING_INTERVAL_MS = 30_000;
+const DEFAULT_POLL_RECORDS = 500;
 
 export type ConsumerSettings = ReturnType<typeof consumerSettings>;
 
@@ -12,7 +13,8 @@ export function consumerSettings({
   isolation = 'read_committed',
   strategy = 'sticky',
   autoCommit = true,
-  maxPollRecords = 500,
+  maxPollRecords: givenPollRecords,
+  readAhead = givenPollRecords === undefined,
   maxBytes = 1024 * 1024,
   minBytes = 1,
   maxWaitMs = 5_000,
@@ -23,6 +25,7 @@ export function consumerSettings({
   onWarning = (warning) => process.emitWarning(warning),
   onGap = (gap) => onWarning(gapWarning(gap)),
 }: ConsumerOptions<unknown, unknown>) {
+  const maxPollRecords = givenPollRecords === undefined ? DEFAULT_POLL_RECORDS : givenPollRecords;
   checkNumbers(1, { maxPollRecords, maxBytes, minBytes, maxWaitMs, sessionTimeoutMs, maxPollIntervalMs });
   const warnedMs = new Map<string, number>();
   function warn(warning: HighwaterError): void {
@@ -35,6 +38,7 @@ export function consumerSettings({
     from,
     isolation,
     autoCommit,
+    readAhead,
     maxWaitMs,
     limits: { maxRecords: maxPollRecords, maxBytes, minBytes, isolation },
     membership: { strategy, sessionTimeoutMs, maxPollIntervalMs, clientId },

@@ -1,15 +1,26 @@
-import type {
-  Isolation,
-  PartitionOffset,
-  PinnedOffset,
-  RefusedOffset,
-  TopicPartition,
+import {
+  type Isolation,
+  type PartitionOffset,
+  type PinnedOffset,
+  RECORD_BATCHES_TYPE,
+  type RefusedOffset,
+  type TopicPartition,
 } from '@highwater/protocol';
 import type { Connection } from '../connection.ts';
 import { topicPath } from '../paths.ts';
 import { hasCode, isRetriable } from '../retry.ts';
 import type { GroupCommit, PartitionPosition } from './types.ts';
 import type { WireRecord } from './wire-record.ts';
+
+export interface FetchRequest {
+  readonly paused: ReadonlyMap<string, TopicPartition>;
+  readonly maxRecords: number;
+  /** The loop is quick enough that the next records should be fetched while it handles these. */
+  readonly readsAhead: boolean;
+}
+
+/** `Connection` decodes such a reply. */
+export const ACCEPT_BATCHES = { accept: RECORD_BATCHES_TYPE };
 
 /** Where a consumer's records come from: a group, or partitions that it reads by itself. */
 export interface Source {
@@ -18,7 +29,7 @@ export interface Source {
   readonly mustFetch: boolean;
 
   /** Called only once all earlier records are handled or given back. It may find none. Aborting loses none. */
-  fetch(paused: ReadonlyMap<string, TopicPartition>, signal: AbortSignal): Promise<WireRecord[]>;
+  fetch(request: FetchRequest, signal: AbortSignal): Promise<WireRecord[]>;
   /** This record and the later ones of its partition were not handed over. */
   giveBack(first: PinnedOffset): void;
   seek(position: PartitionPosition): void;
@@ -71,6 +82,7 @@ export function readPage(
   return connection.send({
     method: 'GET',
     path: `${topicPath(topic)}/partitions/${partition}/records?${query.map((pair) => pair.join('=')).join('&')}`,
+    headers: ACCEPT_BATCHES,
     field: 'nextOffset',
     timeoutMs: connection.timeoutMs + Number(limits.waitMs ?? 0),
     signal,

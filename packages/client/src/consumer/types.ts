@@ -53,8 +53,13 @@ export interface ConsumerOptions<Value = unknown, Key = string> extends Connecti
   strategy?: AssignmentStrategy;
   /** Commit handled records with each poll, and on closing. Default: true. */
   autoCommit?: boolean;
-  /** Default: 500. */
+  /** The most records in one of `batches()`, and without `readAhead` in one poll. Default: 500. */
   maxPollRecords?: number;
+  /**
+   * Lets a quick loop have larger polls, each fetched while it handles the one before. More records then repeat
+   * after a crash. Default: true, unless `maxPollRecords` is given.
+   */
+  readAhead?: boolean;
   /** Of keys, values and headers in one poll. A larger first record still comes. Default: 1 MiB. */
   maxBytes?: number;
   /** A poll waits up to `maxWaitMs` for this much. Default: 1. */

@@ -1,19 +1,19 @@
 import type { PinnedOffset } from '@highwater/protocol';
 import { DeserializationError } from '../errors.ts';
-import type { Deserializer } from '../serialization.ts';
+import { type Deserializer, deserializers } from '../serialization.ts';
 import type { ConsumedRecord } from './types.ts';
 
-interface WirePair {
+export interface WirePair {
   key: string | null;
-  keyFormat?: string;
+  keyFormat?: string | undefined;
   value: string | null;
-  valueFormat?: string;
+  valueFormat?: string | undefined;
 }
 
 /** As a read with `valueFormat=text` gives it, and with its reply's `topicId`. */
 export interface WireRecord extends PinnedOffset, WirePair {
   timestamp: number;
-  headers: WirePair[];
+  headers: readonly WirePair[];
 }
 
 export function decodeRecord<Value, Key>(
@@ -22,15 +22,13 @@ export function decodeRecord<Value, Key>(
   valueDeserializer: Deserializer<Value>,
 ): ConsumedRecord<Value, Key> | DeserializationError {
   const { topic, partition, offset, timestamp } = wire;
-  const keyBytes = bytesOf(wire.key, wire.keyFormat);
-  const valueBytes = bytesOf(wire.value, wire.valueFormat);
   const headers = wire.headers.map(({ key, keyFormat, value, valueFormat }) => ({
     key: String(bytesOf(key, keyFormat)),
     value: valueFormat === 'base64' ? bytesOf(value, valueFormat) : value,
   }));
   let part: 'key' | 'value' = 'key';
   try {
-    const key = keyBytes && keyDeserializer(keyBytes);
+    const key = deserialize(wire.key, wire.keyFormat, keyDeserializer);
     part = 'value';
     return {
       topic,
@@ -38,13 +36,26 @@ export function decodeRecord<Value, Key>(
       offset,
       timestamp,
       key,
-      value: valueBytes && valueDeserializer(valueBytes),
+      value: deserialize(wire.value, wire.valueFormat, valueDeserializer),
       headers,
     };
   } catch (cause) {
-    const raw = { topic, partition, offset, timestamp, key: keyBytes, value: valueBytes, headers };
+    const [key, value] = [bytesOf(wire.key, wire.keyFormat), bytesOf(wire.value, wire.valueFormat)];
+    const raw = { topic, partition, offset, timestamp, key, value, headers };
     return new DeserializationError(part, raw, cause);
   }
+}
+
+/** The built-in deserializers would turn the bytes straight back into this text, so they are not called for it. */
+function deserialize<T>(
+  text: string | null,
+  format: string | undefined,
+  deserializer: Deserializer<T>,
+): T | null {
+  if (text === null) return null;
+  if (format !== 'base64' && deserializer === deserializers.json) return JSON.parse(text);
+  if (format !== 'base64' && deserializer === deserializers.text) return text as T;
+  return deserializer(bytesOf(text, format) as Buffer);
 }
 
 function bytesOf(text: string | null, format: string | undefined): Buffer | null {
