@@ -139,7 +139,7 @@ test('a replica whose segment cannot be synced in the background goes offline, a
 });
 
 test('a leader that meets damage while reading steps down, and the read is served by another', async () => {
-  const { cluster, orders, time } = await simulatePartition();
+  const { cluster, orders, time } = await simulatePartition({ tailCacheBytes: 0 });
   await orders.write('a value that is long enough to be hit');
   flipBit(cluster.disk(1));
 
@@ -156,7 +156,7 @@ test('a leader that meets damage while reading steps down, and the read is serve
 });
 
 test('damage to the only copy takes the partition offline, and names the file', async () => {
-  const { cluster, orders, time } = await simulatePartition({ brokers: 1 });
+  const { cluster, orders, time } = await simulatePartition({ brokers: 1, tailCacheBytes: 0 });
   await orders.write('a value that is long enough to be hit');
   const intact = cluster.disk(1).readFile(FIRST_SEGMENT);
   flipBit(cluster.disk(1));

@@ -139,7 +139,7 @@ test('replica.lag.max.messages drops a follower that is too many records behind'
   await time.runUntil(() => orders.isr.length === 2, 1000);
 });
 
-test('idle partitions stay in sync, at one long poll for each pair of brokers', async () => {
+test('idle partitions stay in sync, at one fetch session for each pair of brokers', async () => {
   const { cluster, time, network } = await simulatePartition();
   const partitions = await createPartitions(cluster, { name: 'idle', partitions: 30 });
   await time.runUntil(() => partitions.every((partition) => partition.isHealthy));

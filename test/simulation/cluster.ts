@@ -22,6 +22,7 @@ export interface SimulationOptions {
   coordinators?: number;
   config?: Record<string, string>;
   walBytes?: number;
+  tailCacheBytes?: number;
   /** More settings for single brokers, by id. */
   brokerConfig?: Record<number, Record<string, string>>;
 }
@@ -118,6 +119,8 @@ export class SimulatedCluster {
       brokerId: id,
       walBytes: this.#options.walBytes ?? 256_000,
       newId: this.random.id,
+      // Small, so that reads come from the cache and from the files alike.
+      tailCacheBytes: this.#options.tailCacheBytes ?? 1024,
       onNotice: (message) => environment.logger.warn({}, message),
     });
     const broker = new Broker(config, environment, directory);

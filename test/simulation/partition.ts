@@ -142,7 +142,7 @@ export class SimulatedPartition {
     const chunks: Buffer[] = [];
     for (let offset = from ?? log.startOffset; offset < log.endOffset; ) {
       const chunk = await this.cluster.time.settle(
-        log.read({ offset, endOffset: log.endOffset, maxBytes: 2 ** 26 }),
+        log.read({ offset, endOffset: log.endOffset, maxBytes: 2 ** 26, fromFile: true }),
       );
       chunks.push(chunk);
       offset =

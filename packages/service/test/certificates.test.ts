@@ -128,6 +128,10 @@ describe('the internal port', () => {
     onTestFinished(() => transport.close());
     transport.credential.secret = 'secret';
     transport.handle(Echo, (request) => request);
+    transport.accept(Echo, (channel) => ({
+      onMessage: (message, payload) => channel.send(message, [payload]),
+      onClose() {},
+    }));
     const call = (address: string) => transport.call(address, Echo, { n: 1 }, { timeoutMs: 50_000 });
     return { transport, call, logged, address: await transport.listen() };
   }
@@ -139,6 +143,20 @@ describe('the internal port', () => {
     expect(await Promise.all(calls)).toEqual(Array(8).fill({ n: 1 }));
     caller.transport.credential.secret = 'wrong';
     await expect(caller.call(callee.address)).rejects.toThrow("cluster's secret");
+  });
+
+  test('carries a channel over TLS, unless the authority is unknown', async () => {
+    const caller = await service();
+    const bytes = Buffer.alloc(2_000_000, 'payload');
+    const echo = (address: string) =>
+      new Promise((resolve, reject) => {
+        const onMessage = (_: object, payload: Buffer) => resolve(payload.equals(bytes));
+        caller.transport.open(address, Echo, { onMessage, onClose: reject }).send({}, [bytes]);
+      });
+    expect(await echo((await service()).address)).toBe(true);
+    const unknown = await service({ 'ssl.keystore.location': (await stranger.issue()).keystoreFile });
+    await expect(echo(unknown.address)).rejects.toThrow('certificate');
+    expect(caller.logged).toEqual([expect.stringContaining('certificate is not accepted')]);
   });
 
   test('a service is not called if its authority is unknown, or its certificate is for another host', async () => {

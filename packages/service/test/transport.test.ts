@@ -270,7 +270,7 @@ async function crowdedPair(echo?: (request: object) => object) {
   return { ...both, address, sockets };
 }
 
-test('any number of calls take five connections, and a replica fetch has one of its own', async () => {
+test('any number of calls take five connections', async () => {
   const { client, address, held, holding, sockets } = await crowdedPair();
   const calls = Array.from({ length: 500 }, () => client.call(address, Hold, {}, PATIENT));
   await holding(500);
@@ -278,8 +278,6 @@ test('any number of calls take five connections, and a replica fetch has one of 
   const echoed = (await client.call(address, Echo, { batches }, PATIENT)) as { batches: Buffer[] };
   expect(Buffer.concat(echoed.batches).equals(Buffer.concat(batches))).toBe(true);
   expect(sockets).toHaveLength(5);
-  await client.call(address, { ...Echo, hasOwnConnection: true }, {}, PATIENT);
-  expect(sockets).toHaveLength(6);
 
   for (const [index, { answer }] of [...held.entries()].reverse()) answer({ index });
   expect(await Promise.all(calls)).toEqual(calls.map((_, index) => ({ index })));

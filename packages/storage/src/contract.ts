@@ -72,6 +72,8 @@ export interface ReadRange {
   /** Batches that start at or after this offset are left out. */
   readonly endOffset: number;
   readonly maxBytes: number;
+  /** Passes over the tail cache, so that damage to the file is found. */
+  readonly fromFile?: true;
 }
 
 export interface RemovalQuery {
@@ -146,6 +148,7 @@ export interface Log {
    * Writes a leader's batches unchanged. If one fails its CRC or starts below `endOffset`, it writes
    * none and throws `CORRUPT_MESSAGE`. Gaps are fine, and an empty log takes the batch that holds its start.
    * `ageMs` is the leader's `ageOf` them, so that copying a record does not start its retention again.
+   * The caller reuses the memory of `batches` as soon as this returns.
    */
   appendAsFollower(batches: Buffer, ageMs?: number): void;
   /** Resolves once all that was appended before the call is synced. Concurrent calls, on any logs, share syncs. */
@@ -159,6 +162,11 @@ export interface Log {
    * is, or was taken away meanwhile. A compacted batch may hold no records: go on from its last offset.
    */
   read(range: ReadRange): Promise<Buffer>;
+  /**
+   * What `read` would give, if the tail cache holds all of it. The parts are views of the cache, which the next
+   * append to any log may overwrite.
+   */
+  peek(range: ReadRange): Buffer[] | undefined;
   /** As `read`, with the aborted transactions that overlap those very batches. */
   readWithAborted(range: ReadRange): Promise<{ batches: Buffer; aborted: AbortedTransaction[] }>;
   /** The first record at or after the time. */

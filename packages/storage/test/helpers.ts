@@ -116,11 +116,13 @@ export class Machine {
     maxDescriptors,
     maxCompactionKeys,
     walBytes = 1 << 20,
+    // Reads come from the files, unless a test asks for a tail cache.
+    tailCacheBytes = 0,
     ...config
   } = {}) {
     this.disk = new MemoryDisk({ random, delay });
     this.config = { ...CONFIG, ...config };
-    this.limits = { maxOpenFiles, maxDescriptors, maxCompactionKeys, walBytes };
+    this.limits = { maxOpenFiles, maxDescriptors, maxCompactionKeys, walBytes, tailCacheBytes };
   }
 
   async openDirectory(options = {}) {

@@ -175,7 +175,7 @@ export const FAULTS: Record<string, Fault> = {
   },
   'lossy network': ({ cluster }) =>
     cluster.network.impose(
-      cluster.random.pick(['drop', 'hold', 'repeat'] as const),
+      cluster.random.pick(['drop', 'hold', 'repeat', 'cut'] as const),
       () => cluster.random.fraction() < 0.05,
     ),
 

@@ -1,6 +1,14 @@
 import type { MetadataStore } from '@highwater/metadata';
 import { HighwaterError } from '@highwater/protocol';
-import { Credential, type Transport, TransportError, type TransportFault } from '@highwater/service';
+import {
+  type ChannelAcceptor,
+  type ChannelListener,
+  Credential,
+  type Transport,
+  TransportError,
+  type TransportFault,
+} from '@highwater/service';
+import { ChannelEnd } from './channel.ts';
 import type { Process } from './process.ts';
 import type { SeededRandom } from './random.ts';
 import type { Scheduler } from './scheduler.ts';
@@ -16,8 +24,11 @@ export interface Message {
   isReply: boolean;
 }
 
-/** `hold` delivers the message once the rule is lifted. `repeat` also delivers a copy of a request much later. */
-export type Fate = 'drop' | 'hold' | 'repeat';
+/**
+ * `hold` delivers the message once the rule is lifted. `repeat` also delivers a copy of a call's request much later.
+ * `cut` drops it and, if it is on a channel, resets that channel's connection.
+ */
+export type Fate = 'drop' | 'hold' | 'repeat' | 'cut';
 
 interface Rule {
   fate: Fate;
@@ -29,9 +40,11 @@ interface Server {
   process: Process;
   transport: Transport;
   handlers: Map<string, (request: object, context: { signal: AbortSignal }) => unknown>;
+  acceptors: Map<string, ChannelAcceptor<object, object>>;
+  channels: Set<ChannelEnd>;
 }
 
-/** Carries calls between processes and to the store, late or not at all. */
+/** Carries calls and channels between processes and to the store, late or not at all. */
 export class Network {
   /** Sees each message as it is sent. */
   onMessage = (_message: Message) => {};
@@ -60,16 +73,23 @@ export class Network {
   transportFor(process: Process): Transport {
     const address = `${process.name}:${++this.#ports}`;
     const handlers: Server['handlers'] = new Map();
+    const acceptors: Server['acceptors'] = new Map();
+    const channels = new Set<ChannelEnd>();
     const transport: Transport = {
       credential: new Credential(),
       handle: (route, handler) => void handlers.set(route.name, handler),
+      accept: (route, acceptor) => void acceptors.set(route.name, acceptor),
       listen: async () => {
-        this.#servers.set(address, { process, transport, handlers });
+        this.#servers.set(address, { process, transport, handlers, acceptors, channels });
         return address;
       },
       call: (to, route, request, options) =>
         this.#call(process, transport.credential.text, to, route.name, request, options),
-      close: async () => void this.#servers.delete(address),
+      open: (to, route, listener) => this.#open(process, transport.credential.text, to, route.name, listener),
+      close: async () => {
+        this.#servers.delete(address);
+        for (const channel of channels) channel.close();
+      },
     };
     return transport;
   }
@@ -156,12 +176,54 @@ export class Network {
     });
   }
 
-  #carry(message: Message, deliver: (isCopy: boolean) => void) {
+  #open(
+    caller: Process,
+    credential: string,
+    address: string,
+    route: string,
+    listener: ChannelListener<object>,
+  ) {
+    const peer = address.split(':')[0] as string;
+    const found = this.#servers.get(address);
+    const server = found?.process.dead ? undefined : found;
+    const cut = () => {
+      const cause = new TransportError('dropped', `${route} to ${address}: cut`);
+      caller.defer(() => near.close(cause));
+      server?.process.defer(() => far.close(cause));
+    };
+    const endOf = (process: Process | undefined, message: Message) =>
+      new ChannelEnd(
+        process,
+        (deliver) => this.#carry(message, (isCopy) => isCopy || deliver(), cut),
+        (error) => this.#scheduler.abort(error),
+      );
+    const near = endOf(caller, { from: caller.name, to: peer, route, isReply: false });
+    const far = endOf(server?.process, { from: peer, to: caller.name, route, isReply: true });
+    [near.peer, far.peer, near.listener] = [far, near, listener];
+    let accepted: ChannelListener<object> | undefined;
+    server?.channels.add(far);
+    far.listener = server && {
+      onMessage(message, payload) {
+        const refusal = server.transport.credential.whyRefused(credential);
+        if (refusal) throw new HighwaterError('CLUSTER_AUTHORIZATION_FAILED', refusal);
+        accepted ??= server.acceptors.get(route)?.(far);
+        accepted?.onMessage(message, payload);
+      },
+      onClose(cause) {
+        server.channels.delete(far);
+        accepted?.onClose(cause);
+      },
+    };
+    return near;
+  }
+
+  #carry(message: Message, deliver: (isCopy: boolean) => void, cut?: () => void) {
     this.onMessage(message);
     const rule =
       this.#rules.size > 0 ? [...this.#rules].find((candidate) => candidate.matches(message)) : undefined;
     if (rule?.fate === 'drop') return;
-    if (rule?.fate === 'hold') return void rule.held.push(() => this.#carry(message, deliver));
+    if (rule?.fate === 'cut') return cut?.();
+    if (rule?.fate === 'hold') return void rule.held.push(() => this.#carry(message, deliver, cut));
     this.#scheduler.after(0.1 + 2 * this.#random.fraction() ** 4, () => deliver(false));
     if (rule && !message.isReply && message.to !== STORE) {
       this.#scheduler.after(this.#random.below(3000), () => deliver(true));

@@ -24,7 +24,6 @@ import {
   PreviewRemoval,
   ReadPartitions,
   ReplicaFetch,
-  WakeReplicaFetch,
   WriteMarkers,
 } from '@highwater/service';
 import type { LogDirectory } from '@highwater/storage';
@@ -285,11 +284,7 @@ export class Broker implements BrokerApi {
     const { replicas } = this;
     this.access.users.answerPeers();
     answerChecks(transport, this.#context.incarnation);
-    transport.handle(ReplicaFetch, (request) => replicas.sessions.fetch(request));
-    transport.handle(WakeReplicaFetch, (ref) => {
-      replicas.sessions.wake(ref);
-      return {};
-    });
+    transport.accept(ReplicaFetch, (channel) => replicas.sessions.accept(channel));
     transport.handle(OpenFirst, ({ keys }) => replicas.firstWrites.openFirst(keys).then(() => ({})));
     const appends = new ForwardedAppends(replicas, clock);
     transport.handle(Append, (request) => appends.handle(request));

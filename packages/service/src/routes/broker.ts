@@ -1,7 +1,7 @@
 import type { BrokerIdentity, DirectoryHistory, GenerationId, Stamp } from '@highwater/metadata';
 import type { ConfigEntry, Failure, Isolation, PartitionRemoval } from '@highwater/protocol';
 import type { WatchRequest } from '../liveness/peer-watch.ts';
-import type { Route } from '../transport/contract.ts';
+import type { ChannelRoute, Route } from '../transport/contract.ts';
 
 /** Names a partition between services. It has the topic's id, so it never means a later topic of that name. */
 export type PartitionKey = `${string}/${number}`;
@@ -76,8 +76,11 @@ export interface ImageReport {
 /** A broker's own copy of the metadata, from which a new generation restores the store. */
 export const ReportImage: Route<object, ImageReport> = { name: 'report-image' };
 
+/** Where a follower's log ends. The leader sends what comes after it, until it is given another position. */
 export interface FetchPosition extends LogEnd {
   readonly key: PartitionKey;
+  /** Unique in its session. Replies name it, so that the follower can ignore those to an earlier position. */
+  readonly id: number;
   readonly leaderEpoch: number;
   /** Of the partition state that the follower has synced. */
   readonly stamp: Stamp;
@@ -95,45 +98,59 @@ export interface FetchPosition extends LogEnd {
   readonly diskFull?: true | undefined;
   /** It copies the log for a move, and its throttle wants no records for this long. */
   readonly copyDelayMs?: number | undefined;
-  /** And then no more than this at once. */
+  /** And then no more than this, after which the leader waits for the next position. */
   readonly copyBytes?: number | undefined;
 }
 
-export interface FetchSessionRef {
+/** How far a follower has come since its last position, by appending what the leader sent. */
+export type FetchProgress = readonly [
+  key: PartitionKey,
+  lastEpoch: number,
+  endOffset: number,
+  syncedOffset: number,
+];
+
+export interface FetchSessionTerms {
   readonly follower: number;
   readonly incarnation: string;
   /** Rises with each session of an incarnation. */
   readonly session: number;
-  /** 0 opens the session and lists every partition. Later requests list what changed. */
-  readonly sequence: number;
-}
-
-export interface ReplicaFetchRequest extends FetchSessionRef {
-  readonly positions: readonly FetchPosition[];
-  readonly forgotten: readonly PartitionKey[];
+  /** A leader with nothing to send replies after this long. */
   readonly waitMs: number;
   readonly partitionMaxBytes: number;
+  /** Of all the replies that are not acknowledged yet. */
   readonly maxBytes: number;
+}
+
+/** A leader sends at most this many replies beyond those that the follower has acknowledged. */
+export const FETCH_WINDOW = 2;
+
+/** The first of a session has the terms, and lists every partition. Later ones list what changed. */
+export interface ReplicaFetchRequest {
+  readonly terms?: FetchSessionTerms | undefined;
+  /** How many of the session's replies the follower is done with. */
+  readonly acknowledged: number;
+  readonly positions: readonly FetchPosition[];
+  readonly progress: readonly FetchProgress[];
+  readonly forgotten: readonly PartitionKey[];
 }
 
 export interface FetchedPartition {
   readonly key: PartitionKey;
-  readonly leaderEpoch: number;
+  readonly positionId: number;
   readonly highWatermark: number;
   /** The follower raises its own to this. */
   readonly startOffset: number;
-  /** An index into the reply's `batches`. */
-  readonly records?: number;
+  /** Its share of the reply's payload: record batches, or with `restart` the producers' state. */
+  readonly sizeBytes?: number;
+  /** Where the follower's log must end for those batches to come next. */
+  readonly fetchOffset?: number;
   /** How long ago, at least, those records were stored. An age means the same on a broker whose clock differs. */
   readonly ageMs?: number;
   /** The logs differ after the end of this epoch. */
   readonly diverged?: { readonly epoch: number; readonly endOffset: number };
-  /** The follower must start from empty here. `producers` is an index into `batches`. */
-  readonly restart?: {
-    readonly offset: number;
-    readonly producers: number;
-    readonly tombstoneHorizon: number;
-  };
+  /** The follower must start from empty here. */
+  readonly restart?: { readonly offset: number; readonly tombstoneHorizon: number };
   /** The leader lacks records that the follower knows to be committed, so the follower must set its log aside. */
   readonly lacksCommitted?: true;
   /** A follower that had lost its claim, or was unverified, now holds every committed record. */
@@ -141,18 +158,12 @@ export interface FetchedPartition {
 }
 
 export interface ReplicaFetchReply {
+  /** In the order of their bytes in the payload. */
   readonly partitions: readonly FetchedPartition[];
-  readonly batches: Buffer[];
 }
 
-/** A follower's one long poll to a leader, for all the partitions that they share. */
-export const ReplicaFetch: Route<ReplicaFetchRequest, ReplicaFetchReply> = {
-  name: 'replica-fetch',
-  hasOwnConnection: true,
-};
-
-/** Ends that long poll early, because the follower has something new to say. */
-export const WakeReplicaFetch: Route<FetchSessionRef, object> = { name: 'wake-replica-fetch' };
+/** A follower's fetch session with a leader, for all the partitions that they share. */
+export const ReplicaFetch: ChannelRoute<ReplicaFetchRequest, ReplicaFetchReply> = { name: 'replica-fetch' };
 
 export interface AppendTarget {
   readonly key: PartitionKey;

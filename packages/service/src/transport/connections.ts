@@ -1,11 +1,15 @@
 import { lookup } from 'node:dns';
+import type { OnReadOpts, Socket } from 'node:net';
 import type { SecureContext } from 'node:tls';
-import { Client } from 'undici';
+import { buildConnector, Client } from 'undici';
 import type { Carrier } from './carrier.ts';
-import type { Route } from './contract.ts';
+import { CHANNEL_PROTOCOL } from './channel-message.ts';
+import type { ChannelListener } from './contract.ts';
 import { FRAME_TYPE, JOIN_BYTES, PATH_PREFIX, SECRET_HEADER } from './frame.ts';
+import { callFailed } from './outgoing-call.ts';
 import { SharedConnection } from './shared-connection.ts';
 import { shareLookups } from './shared-lookup.ts';
+import { SocketChannel } from './socket-channel.ts';
 
 /** Only the caller closes an idle connection, so no request can cross a close on its way. */
 const IDLE_MS = 60_000;
@@ -13,18 +17,19 @@ const IDLE_MS = 60_000;
 /** This many calls to a peer have a connection each, which is fastest. Any further ones share one. */
 const MAX_POOLED = 4;
 
-/** What one service holds open to another at most: the pool, the shared connection, and the replica fetch. */
+/** What one service holds open to another at most: the pool, the shared connection, and the replica fetch's channel. */
 export const MAX_CONNECTIONS_PER_PEER = MAX_POOLED + 2;
 
 interface Connection {
   readonly client: Client;
-  /** Ends an attempt to connect, which destroying the client does not. */
+  /** Ends an attempt to connect or an upgraded connection, which destroying the client does not. */
   readonly dialing: AbortController;
+  socket?: Socket | null;
 }
 
 /** Keep-alive connections to one peer, each with one call at a time. */
 interface Pool {
-  readonly key: string;
+  readonly address: string;
   readonly idle: Connection[];
   size: number;
 }
@@ -45,14 +50,10 @@ export class Connections {
     this.#trust = trust;
   }
 
-  take(
-    address: string,
-    { name, hasOwnConnection }: Pick<Route<object, object>, 'name' | 'hasOwnConnection'>,
-  ): Carrier {
-    const key = hasOwnConnection ? `${address} ${name}` : address;
-    const pool = this.#pools.get(key) ?? { key, idle: [], size: 0 };
+  take(address: string): Carrier {
+    const pool = this.#pools.get(address) ?? { address, idle: [], size: 0 };
     if (pool.idle.length === 0 && pool.size >= MAX_POOLED) return this.#sharedWith(address).carrier();
-    const connection = pool.idle.pop() ?? this.#addTo(pool, address);
+    const connection = pool.idle.pop() ?? this.#addTo(pool);
     return {
       send(name, { parts, sizeBytes }, credential, listener): void {
         const headers = [
@@ -74,16 +75,54 @@ export class Connections {
     };
   }
 
-  /** The calls in progress fail. */
+  openChannel(
+    address: string,
+    name: string,
+    credential: string,
+    listener: ChannelListener<object>,
+  ): SocketChannel {
+    const channel = new SocketChannel({
+      onMessage: (message, payload) => listener.onMessage(message, payload),
+      onClose: (cause) => {
+        this.#destroy(connection);
+        listener.onClose(cause);
+      },
+    });
+    // With `onread` a socket reads into the channel's buffer, where it would otherwise allocate one for each read.
+    const connection: Connection = this.#open(address, {
+      buffer: () => channel.space(),
+      callback(sizeBytes, bytes): boolean {
+        if (channel.isAttached) channel.receive(sizeBytes);
+        // Such a socket emits nothing by itself, and undici must see the response to the upgrade.
+        else connection.socket?.push(Buffer.from(bytes.subarray(0, sizeBytes)));
+        return true;
+      },
+    });
+    const fail = (reason: string, cause?: Error): void =>
+      channel.close(callFailed('dropped', name, address, reason, { cause }));
+    const headers = [SECRET_HEADER, credential];
+    connection.client.dispatch(
+      { method: 'GET', path: PATH_PREFIX + name, headers, upgrade: CHANNEL_PROTOCOL },
+      {
+        onRequestStart(): void {},
+        onRequestUpgrade: (_controller, _status, _headers, socket) => channel.attach(socket),
+        onResponseStart: (_controller, status) => fail(`the service answered with HTTP ${status}`),
+        onResponseError: (_controller, cause) => fail(cause.message, cause),
+      },
+    );
+    return channel;
+  }
+
+  /** The calls in progress fail, and the channels close. */
   discardAll(): void {
     this.#pools.clear();
     this.#shared.clear();
     for (const connection of this.#all) this.#destroy(connection);
   }
 
-  #addTo(pool: Pool, address: string): Connection {
-    const connection = this.#open(address);
-    this.#pools.set(pool.key, pool);
+  #addTo(pool: Pool): Connection {
+    const connection = this.#open(pool.address);
+    this.#pools.set(pool.address, pool);
     pool.size++;
     connection.client.on('disconnect', () => {
       // One that a call has just taken connects again, as the request has not been written yet.
@@ -96,7 +135,7 @@ export class Connections {
   }
 
   #removeFrom(pool: Pool, connection: Connection): void {
-    if (--pool.size === 0) this.#pools.delete(pool.key);
+    if (--pool.size === 0) this.#pools.delete(pool.address);
     this.#destroy(connection);
   }
 
@@ -118,21 +157,27 @@ export class Connections {
     connection.dialing.abort();
   }
 
-  #open(address: string): Connection {
+  #open(address: string, onread?: OnReadOpts): Connection {
     const dialing = new AbortController();
     const tls = this.#trust && {
       secureContext: this.#trust.current,
       rejectUnauthorized: true,
       allowH2: false,
     };
+    // Each call has a timer of its own, as undici's are only good to half a second.
+    const options = { timeout: 0, signal: dialing.signal, lookup: this.#lookup, onread, ...tls };
+    const connect = buildConnector(options);
     const client = new Client(`${tls ? 'https' : 'http'}://${address}`, {
-      // Each call has a timer of its own, as undici's are only good to half a second.
-      connect: { timeout: 0, signal: dialing.signal, lookup: this.#lookup, ...tls },
+      connect: (target, done) =>
+        connect(target, (...outcome) => {
+          connection.socket = outcome[1];
+          done(...outcome);
+        }),
       headersTimeout: 0,
       bodyTimeout: 0,
       keepAliveTimeout: IDLE_MS,
     });
-    const connection = { client, dialing };
+    const connection: Connection = { client, dialing };
     this.#all.add(connection);
     return connection;
   }

@@ -7,11 +7,37 @@ import type { Credential } from './credential.ts';
  */
 export interface Route<Request extends object, Reply extends object> {
   readonly name: string;
-  /** Its calls never wait behind other calls' bytes. Only for a route with one call at a time to each peer. */
-  readonly hasOwnConnection?: true;
   /** Never set: it only carries the types. */
   readonly types?: (request: Request) => Reply;
 }
+
+/**
+ * A standing exchange between two services, on a connection of its own. Each end sends messages when it likes,
+ * and the caller sends the first. They arrive in order, and none arrives after one that was lost.
+ */
+export interface ChannelRoute<FromCaller extends object, ToCaller extends object> {
+  readonly name: string;
+  /** Never set: it only carries the types. */
+  readonly messageTypes?: (message: FromCaller) => ToCaller;
+}
+
+/** One end of a channel. It has no timeout and no flow control, so the protocol on it must have both. */
+export interface Channel<Outgoing> {
+  /** A JSON object and raw bytes, which are copied before this returns. A closed channel drops them. */
+  send(message: Outgoing, payload?: readonly Buffer[]): void;
+  close(): void;
+}
+
+export interface ChannelListener<Incoming> {
+  /** The payload's memory is reused after this returns. Throwing closes the channel. */
+  onMessage(message: Incoming, payload: Buffer): void;
+  /** Called once, whichever end closed it. The cause is a `HighwaterError`, or what `onMessage` threw. */
+  onClose(cause: unknown): void;
+}
+
+export type ChannelAcceptor<FromCaller, ToCaller> = (
+  channel: Channel<ToCaller>,
+) => ChannelListener<FromCaller>;
 
 export interface CallContext {
   /** Aborts when the caller goes away. Made on first use, so short calls do not pay for it. */
@@ -45,6 +71,11 @@ export interface Transport {
     route: Route<Request, Reply>,
     handler: Handler<Request, Reply>,
   ): void;
+  /** Before `listen`. The acceptor is called for each channel, when its first message comes. */
+  accept<FromCaller extends object, ToCaller extends object>(
+    route: ChannelRoute<FromCaller, ToCaller>,
+    acceptor: ChannelAcceptor<FromCaller, ToCaller>,
+  ): void;
   /** Resolves to the `host:port` that other services should call. */
   listen(): Promise<string>;
   /** Sends once, and never again by itself. A wrong credential gives `CLUSTER_AUTHORIZATION_FAILED`. */
@@ -54,6 +85,12 @@ export interface Transport {
     request: Request,
     options: CallOptions,
   ): Promise<Reply>;
-  /** Stops listening, and drops the calls in progress in both directions. */
+  /** Messages can be sent at once. If the peer cannot be reached or refuses, the channel closes. */
+  open<FromCaller extends object, ToCaller extends object>(
+    address: string,
+    route: ChannelRoute<FromCaller, ToCaller>,
+    listener: ChannelListener<ToCaller>,
+  ): Channel<FromCaller>;
+  /** Stops listening, and drops the calls and channels in progress in both directions. */
   close(): Promise<void>;
 }

@@ -27,13 +27,16 @@ export function encodeFrame(message: object): Frame {
     if (batch.length > 0) parts.push(batch);
     sizeBytes += batch.length;
   }
-  if (sizeBytes > MAX_FRAME_BYTES) {
-    throw new HighwaterError(
-      'MESSAGE_TOO_LARGE',
-      `A message between services can have ${MAX_FRAME_BYTES} bytes, and this one has ${sizeBytes}.`,
-    );
-  }
+  checkFrameSize(sizeBytes);
   return { parts, sizeBytes };
+}
+
+export function checkFrameSize(sizeBytes: number): void {
+  if (sizeBytes <= MAX_FRAME_BYTES) return;
+  throw new HighwaterError(
+    'MESSAGE_TOO_LARGE',
+    `A message between services can have ${MAX_FRAME_BYTES} bytes, and this one has ${sizeBytes}.`,
+  );
 }
 
 /** The batches are views of `body`. */
@@ -52,7 +55,7 @@ export function decodeFrame(body: Buffer): object {
   return message;
 }
 
-function parseObject(line: string): { batches?: unknown } {
+export function parseObject(line: string): { batches?: unknown } {
   let value: unknown;
   try {
     value = JSON.parse(line);

@@ -6,7 +6,17 @@ import { systemClock } from '../runtime/system.ts';
 import { clientContext, serverCertificate } from '../tls/certificates.ts';
 import { type Renewable, rarely, tlsFaultOf } from '../tls/index.ts';
 import { Connections } from './connections.ts';
-import { type CallOptions, type Handler, type Route, type Transport, TransportError } from './contract.ts';
+import {
+  type CallOptions,
+  type Channel,
+  type ChannelAcceptor,
+  type ChannelListener,
+  type ChannelRoute,
+  type Handler,
+  type Route,
+  type Transport,
+  TransportError,
+} from './contract.ts';
 import { Credential } from './credential.ts';
 import { encodeFrame } from './frame.ts';
 import { InternalServer } from './internal-server.ts';
@@ -42,6 +52,13 @@ export class HttpTransport implements Transport {
     this.#server.handle(route.name, handler);
   }
 
+  accept<FromCaller extends object, ToCaller extends object>(
+    route: ChannelRoute<FromCaller, ToCaller>,
+    acceptor: ChannelAcceptor<FromCaller, ToCaller>,
+  ): void {
+    this.#server.accept(route.name, acceptor);
+  }
+
   async listen(): Promise<string> {
     const port = await this.#server.listen(this.#config['internal.listener']);
     return formatAddress({ host: this.#config['internal.advertised.host'], port });
@@ -57,16 +74,30 @@ export class HttpTransport implements Transport {
     if (options.signal?.aborted) throw callFailed('aborted', name, address, 'it was aborted');
     if (this.#closed) throw callFailed('dropped', name, address, 'this service is stopping');
     const frame = encodeFrame(request);
-    const call = new OutgoingCall(this.#connections.take(address, route), address, name, options);
+    const call = new OutgoingCall(this.#connections.take(address), address, name, options);
     call.send(frame, this.credential.text);
     try {
       return (await call.reply) as Reply;
     } catch (error) {
-      // Callers take a failed call for an outage and try again, which would hide a wrong certificate.
-      const cause = this.#trust && error instanceof TransportError && error.cause && tlsFaultOf(error.cause);
-      if (cause) this.#warnOfTls({ address, cause });
+      this.#noteFailure(address, error);
       throw error;
     }
+  }
+
+  open<FromCaller extends object, ToCaller extends object>(
+    address: string,
+    { name }: ChannelRoute<FromCaller, ToCaller>,
+    listener: ChannelListener<ToCaller>,
+  ): Channel<FromCaller> {
+    const channel = this.#connections.openChannel(address, name, this.credential.text, {
+      onMessage: (message, payload) => listener.onMessage(message as ToCaller, payload),
+      onClose: (cause) => {
+        this.#noteFailure(address, cause);
+        listener.onClose(cause);
+      },
+    });
+    if (this.#closed) this.#connections.discardAll();
+    return channel;
   }
 
   close(): Promise<void> {
@@ -74,5 +105,11 @@ export class HttpTransport implements Transport {
     this.#trust?.stop();
     this.#connections.discardAll();
     return this.#server.close();
+  }
+
+  /** Callers take a failure for an outage and try again, which would hide a wrong certificate. */
+  #noteFailure(address: string, error: unknown): void {
+    const cause = this.#trust && error instanceof TransportError && error.cause && tlsFaultOf(error.cause);
+    if (cause) this.#warnOfTls({ address, cause });
   }
 }

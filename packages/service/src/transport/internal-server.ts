@@ -7,7 +7,7 @@ import { type Endpoint, formatAddress } from '../config/addresses.ts';
 import type { Logger } from '../environment.ts';
 import { systemClock } from '../runtime/system.ts';
 import { type Renewable, rarely, type ServerCertificate, tlsFaultOf } from '../tls/index.ts';
-import type { CallContext, Handler } from './contract.ts';
+import type { CallContext, ChannelAcceptor, Handler } from './contract.ts';
 import type { Credential } from './credential.ts';
 import {
   decodeFrame,
@@ -18,6 +18,7 @@ import {
   PATH_PREFIX,
   SECRET_HEADER,
 } from './frame.ts';
+import { serveChannel } from './serve-channel.ts';
 import { type Answer, serveShared } from './serve-shared.ts';
 import { SHARED_PATH, SHARED_TYPE } from './shared-message.ts';
 
@@ -42,6 +43,7 @@ export class InternalServer {
   readonly #logger: Logger;
   readonly #certificate: Renewable<ServerCertificate> | undefined;
   readonly #handlers = new Map<string, Handler<never, object>>();
+  readonly #acceptors = new Map<string, ChannelAcceptor<object, object>>();
   /** Node's own list leaves out those in a TLS handshake. */
   readonly #sockets = new Set<Socket>();
 
@@ -56,6 +58,9 @@ export class InternalServer {
       this.#sockets.add(socket);
       socket.once('close', () => this.#sockets.delete(socket));
     });
+    this.#app.server.on('upgrade', (request, socket) =>
+      serveChannel(request, socket, { credential, logger, acceptors: this.#acceptors }),
+    );
     this.#app.removeAllContentTypeParsers();
     this.#app.addContentTypeParser(FRAME_TYPE, { parseAs: 'buffer' }, (_request, body, done) =>
       done(null, body),
@@ -93,6 +98,10 @@ export class InternalServer {
         send(reply, status, frame),
       );
     });
+  }
+
+  accept(name: string, acceptor: ChannelAcceptor<object, object>): void {
+    this.#acceptors.set(PATH_PREFIX + name, acceptor);
   }
 
   /** Resolves to the port. */

@@ -15,6 +15,7 @@ import type { LogServices } from '../log/log-state.ts';
 import { PartitionLog } from '../log/partition-log.ts';
 import { recoverLog } from '../log/recovery.ts';
 import { IndexCache } from '../segment/index-cache.ts';
+import { TailCache } from '../segment/tail-cache.ts';
 import { Semaphore } from '../tasks/semaphore.ts';
 import { WriteAheadLog } from '../wal/write-ahead-log.ts';
 import { IDENTITY_FILE, type Identity, openIdentity, writeIdentity } from './identity.ts';
@@ -45,6 +46,7 @@ export interface LogDirectoryOptions {
   readonly maxCompactionKeys?: number;
   /** The full size of the write-ahead log. */
   readonly walBytes?: number;
+  readonly tailCacheBytes?: number;
 }
 
 /** Locks the directory, making it if need be. Throws `StartupError` when this broker cannot use it. */
@@ -59,6 +61,7 @@ export async function openLogDirectory(options: LogDirectoryOptions): Promise<Lo
     onNotice,
     files: new FilePool(disk, { maxOpenFiles, maxUnsyncedFiles, maxDescriptors }, onNotice),
     indexCache: new IndexCache(),
+    tailCache: new TailCache(options.tailCacheBytes),
     maxCompactionKeys: options.maxCompactionKeys ?? DEFAULT_MAX_COMPACTION_KEYS,
   };
   const folders = new PartitionFolders(services, path, newId);

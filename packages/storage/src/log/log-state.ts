@@ -6,6 +6,7 @@ import type { Disk } from '../disk/disk.ts';
 import type { FilePool } from '../disk/file-pool.ts';
 import type { IndexCache } from '../segment/index-cache.ts';
 import { emptySegment, Segment, type SegmentContext } from '../segment/segment.ts';
+import type { TailCache } from '../segment/tail-cache.ts';
 import { EpochHistory } from './epoch-history.ts';
 import { ProducerState } from './producer-state.ts';
 import type { Inheritance, Snapshot } from './snapshot.ts';
@@ -19,6 +20,7 @@ export interface LogServices {
   readonly clock: Clock;
   readonly files: FilePool;
   readonly indexCache: IndexCache;
+  readonly tailCache: TailCache;
   readonly maxCompactionKeys: number;
   readonly onNotice: (message: string) => void;
 }

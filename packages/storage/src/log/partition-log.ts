@@ -29,6 +29,8 @@ import { frameJson, unframeJson } from '../frames.ts';
 import { findAborted } from '../segment/find-aborted.ts';
 import { findByTimestamp, findMaxTimestamp } from '../segment/find-by-time.ts';
 import { NO_BATCHES, readSegment } from '../segment/read-segment.ts';
+import type { Segment } from '../segment/segment.ts';
+import type { TailCache } from '../segment/tail-cache.ts';
 import type { WriteAheadLog } from '../wal/write-ahead-log.ts';
 import type { EpochEntry } from './epoch-history.ts';
 import { LogKeeper } from './log-keeper.ts';
@@ -41,6 +43,7 @@ import type { Inheritance } from './snapshot.ts';
 
 export class PartitionLog implements Log {
   readonly #clock: Clock;
+  readonly #tailCache: TailCache;
   readonly #state: LogState;
   readonly #writer: LogWriter;
   readonly #keeper: LogKeeper;
@@ -49,6 +52,7 @@ export class PartitionLog implements Log {
 
   constructor(services: LogServices, recovered: RecoveredLog, wal: WriteAheadLog) {
     this.#clock = services.clock;
+    this.#tailCache = services.tailCache;
     this.#state = recovered.state;
     this.#writer = new LogWriter(recovered, wal);
     this.#keeper = new LogKeeper(services, recovered, this.#writer);
@@ -121,7 +125,7 @@ export class PartitionLog implements Log {
       if (transactionNumber !== undefined && this.#abortOlderEpoch(header, transactionNumber))
         return this.appendAsLeader(batch, leaderEpoch, transactionNumber);
     }
-    this.#append(batch, [header]);
+    this.#appendOwn(batch, header);
     return { baseOffset: header.baseOffset, lastOffset: header.lastOffset, duplicate: false };
   }
 
@@ -139,7 +143,7 @@ export class PartitionLog implements Log {
     };
     const batch = encodeMarker(marker, this.#clock.wallMs());
     stampBatch(batch, endOffset, leaderEpoch);
-    this.#append(batch, [readBatchHeader(batch)]);
+    this.#appendOwn(batch, readBatchHeader(batch));
     return { baseOffset: endOffset, lastOffset: endOffset, duplicate: false };
   }
 
@@ -191,6 +195,11 @@ export class PartitionLog implements Log {
 
   read(range: ReadRange): Promise<Buffer> {
     return this.#readSteadily(() => this.#read(range));
+  }
+
+  peek(range: ReadRange): Buffer[] | undefined {
+    const segment = this.#segmentFor(range);
+    return segment?.recent.cached(range, segment.sizeBytes, this.#tailCache);
   }
 
   readWithAborted(range: ReadRange): Promise<{ batches: Buffer; aborted: AbortedTransaction[] }> {
@@ -281,9 +290,12 @@ export class PartitionLog implements Log {
   }
 
   async #read(range: ReadRange): Promise<Buffer> {
-    const segment = this.#state.segmentAfter(range.offset);
-    if (!segment || range.offset < this.startOffset || range.offset >= range.endOffset) return NO_BATCHES;
-    return readSegment(segment, range);
+    const segment = this.#segmentFor(range);
+    return segment ? readSegment(segment, range, this.#tailCache) : NO_BATCHES;
+  }
+
+  #segmentFor({ offset, endOffset }: ReadRange): Segment | undefined {
+    return offset >= this.startOffset && offset < endOffset ? this.#state.segmentAfter(offset) : undefined;
   }
 
   #checkLeader(leaderEpoch: number): void {
@@ -318,6 +330,12 @@ export class PartitionLog implements Log {
     if (producerEpoch >= header.producerEpoch) return false;
     const decision = { producerId, producerEpoch, number: nextNumber - 1, committed: false };
     return !this.appendMarker(decision, header.leaderEpoch).duplicate;
+  }
+
+  /** Only a leader's batches are cached, since nobody reads from a follower. */
+  #appendOwn(batch: Buffer, header: BatchHeader): void {
+    this.#append(batch, [header]);
+    this.#state.active.recent.cacheLast(batch, this.#tailCache);
   }
 
   #append(batches: Buffer, headers: BatchHeader[], ageMs = 0): void {

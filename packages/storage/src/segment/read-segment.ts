@@ -3,13 +3,17 @@ import type { ReadRange } from '../contract.ts';
 import type { Span } from './recent-batches.ts';
 import { badBatch, checkFraming, type ScannedBatch } from './scan-batches.ts';
 import type { Segment } from './segment.ts';
+import type { TailCache } from './tail-cache.ts';
 
 /** This close to its end, a segment that was just written is in the page cache. */
 const HOT_BYTES = 4 << 20;
 
 export const NO_BATCHES = Buffer.alloc(0);
 
-export async function readSegment(segment: Segment, range: ReadRange): Promise<Buffer> {
+export async function readSegment(segment: Segment, range: ReadRange, cache: TailCache): Promise<Buffer> {
+  const cached = range.fromFile ? undefined : segment.recent.cached(range, segment.sizeBytes, cache);
+  if (cached) return Buffer.concat(cached);
+
   const recent = segment.recent.span(range, segment.sizeBytes);
   if (recent && segment.sizeBytes - recent.position <= HOT_BYTES) {
     const bytes = segment.file.readNow(recent.position, recent.endPosition - recent.position);

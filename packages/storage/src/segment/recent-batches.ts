@@ -1,5 +1,6 @@
 import { countBefore } from '../binary-search.ts';
 import type { ReadRange } from '../contract.ts';
+import { NOT_CACHED, type TailCache } from './tail-cache.ts';
 
 const MAX_RECENT_BATCHES = 512;
 
@@ -10,41 +11,70 @@ export interface Span {
   readonly endPosition: number;
 }
 
-/** Where a segment's last batches start, so that a reader at the tail needs no index and no search. */
+/** Where a segment's last batches are in its file and in the tail cache, so that a reader at the tail needs no index. */
 export class RecentBatches {
   #baseOffsets: number[] = [];
   #positions: number[] = [];
+  #addresses: number[] = [];
 
   /** Each batch must follow the one before with no gap in offsets. */
   add(baseOffset: number, position: number): void {
     if (this.#baseOffsets.length === MAX_RECENT_BATCHES) {
-      this.#baseOffsets.splice(0, MAX_RECENT_BATCHES / 2);
-      this.#positions.splice(0, MAX_RECENT_BATCHES / 2);
+      for (const list of [this.#baseOffsets, this.#positions, this.#addresses])
+        list.splice(0, MAX_RECENT_BATCHES / 2);
     }
     this.#baseOffsets.push(baseOffset);
     this.#positions.push(position);
+    this.#addresses.push(NOT_CACHED);
+  }
+
+  /** Takes the bytes of the batch that was added last. */
+  cacheLast(batch: Buffer, cache: TailCache): void {
+    this.#addresses[this.#addresses.length - 1] = cache.add(batch);
   }
 
   clear(): void {
     this.#baseOffsets = [];
     this.#positions = [];
+    this.#addresses = [];
   }
 
   /** Exactly the batches to return, unless the range starts too far back. */
-  span({ offset, endOffset, maxBytes }: ReadRange, segmentBytes: number): Span | undefined {
-    const first = this.#countBelow(offset + 1) - 1;
+  span(range: ReadRange, segmentBytes: number): Span | undefined {
+    const first = this.#countBelow(range.offset + 1) - 1;
     if (first < 0) return undefined;
-    const position = this.#positions[first] as number;
-    const endOf = (index: number): number => this.#positions[index + 1] ?? segmentBytes;
-    const fitting = countBefore(this.#countBelow(endOffset), (index) => endOf(index) - position <= maxBytes);
-    const baseOffset = this.#baseOffsets[first] as number;
-    return { baseOffset, position, endPosition: endOf(Math.max(first, fitting - 1)) };
+    return {
+      baseOffset: this.#baseOffsets[first] as number,
+      position: this.#positions[first] as number,
+      endPosition: this.#positions[this.#endOfRead(first, range, segmentBytes)] ?? segmentBytes,
+    };
+  }
+
+  /** The batches of `span` as views of the cache, if it holds them all. */
+  cached(range: ReadRange, segmentBytes: number, cache: TailCache): Buffer[] | undefined {
+    const first = this.#countBelow(range.offset + 1) - 1;
+    if (first < 0) return undefined;
+    const views: Buffer[] = [];
+    for (let index = first, end = this.#endOfRead(first, range, segmentBytes); index < end; index++) {
+      const sizeBytes = (this.#positions[index + 1] ?? segmentBytes) - (this.#positions[index] as number);
+      const view = cache.view(this.#addresses[index] as number, sizeBytes);
+      if (!view) return undefined;
+      views.push(view);
+    }
+    return views;
   }
 
   /** Where the batches that start below the offset end, if that is recent. */
   positionAt(offset: number, segmentBytes: number): number | undefined {
     const count = this.#countBelow(offset);
     return count === 0 ? undefined : (this.#positions[count] ?? segmentBytes);
+  }
+
+  /** The index after the last batch of a read that begins with the batch at `first`. */
+  #endOfRead(first: number, { endOffset, maxBytes }: ReadRange, segmentBytes: number): number {
+    const maxPosition = (this.#positions[first] as number) + maxBytes;
+    const fits = (index: number): boolean => (this.#positions[index + 1] ?? segmentBytes) <= maxPosition;
+    return Math.max(first + 1, countBefore(this.#countBelow(endOffset), fits));
   }
 
   #countBelow(offset: number): number {

@@ -30,6 +30,7 @@ export class LogRun extends Scheduler {
       indexIntervalBytes: this.pick([0, 200, 4096]),
       retentionBytes: this.pick([-1, 0, 3000]),
       retentionMs: this.pick([-1, 20_000]),
+      tailCacheBytes: [0, 1000, 100_000][Math.abs(seed) % 3],
       segmentMs: 60_000,
       producerIdExpirationMs: 1e12,
     });

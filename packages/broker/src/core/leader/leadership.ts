@@ -15,8 +15,8 @@ export interface FollowerContact {
   readonly follower: number;
   readonly incarnation: string;
   readonly lastSeenMs: number;
-  /** Counts its fetches. */
-  readonly sequence: number;
+  readonly sentReplies: number;
+  readonly acknowledgedReplies: number;
 }
 
 interface FollowerProgress {
@@ -35,7 +35,7 @@ export interface LeaderHost {
   onProposal(): void;
   /** An ISR that meets the minimum holds all that this leader began with, and no more. */
   onIsrMatched(): void;
-  /** Answers the followers' waiting fetches, so that they fetch again. */
+  /** Sends the followers a reply, which they will acknowledge. */
   promptFollowers(): void;
 }
 
@@ -137,14 +137,15 @@ export class Leadership {
     const before = new Map(
       this.state.replicas.map((id) => [
         id,
-        { contact: contactOf(id), sequence: contactOf(id)?.sequence ?? 0 },
+        { contact: contactOf(id), sentReplies: contactOf(id)?.sentReplies ?? 0 },
       ]),
     );
-    // The next fetch may have been on its way already, but not the one after it.
+    // Only the acknowledgement of a reply that is not sent yet proves that the follower spoke after this call.
     const follows = (id: number): boolean => {
       const [then, now] = [before.get(id), contactOf(id)];
       return (
-        id === brokerId || (now !== undefined && now === then?.contact && now.sequence >= then.sequence + 2)
+        id === brokerId ||
+        (now !== undefined && now === then?.contact && now.acknowledgedReplies > then.sentReplies)
       );
     };
     for (let waitedMs = 0; waitedMs < CONFIRM_TIMEOUT_MS && !this.ended; waitedMs += CONFIRM_STEP_MS) {

@@ -14,9 +14,7 @@ export function correctionFor(
 ): Correction | undefined {
   const { lastEpoch, endOffset, tombstoneHorizon, committed } = position;
   if (committed && !holds(log, committed)) return { lacksCommitted: true };
-  // It would keep for ever a record whose tombstone it never saw.
-  const missedTombstones = Math.max(endOffset, tombstoneHorizon) < log.tombstoneHorizon;
-  if (endOffset < log.startOffset || missedTombstones) return { restartAt: log.startOffset };
+  if (isOvertaken(log, endOffset, tombstoneHorizon)) return { restartAt: log.startOffset };
   if (lastEpoch < 0) {
     // An empty log that begins later than this one holds all that matters, if it has kept its claim.
     const mayGoOn =
@@ -28,6 +26,13 @@ export function correctionFor(
   // They share nothing from this log's start on. Truncating to nothing would also forget where that is.
   if (end.epoch < 0) return { restartAt: log.startOffset };
   return end.epoch !== lastEpoch || end.endOffset < endOffset ? { diverged: end } : undefined;
+}
+
+/** Whether retention or compaction has removed something that a follower whose log ends there still needs. */
+export function isOvertaken(log: Log, endOffset: number, tombstoneHorizon: number): boolean {
+  // It would keep for ever a record whose tombstone it never saw.
+  const missedTombstones = Math.max(endOffset, tombstoneHorizon) < log.tombstoneHorizon;
+  return endOffset < log.startOffset || missedTombstones;
 }
 
 /**

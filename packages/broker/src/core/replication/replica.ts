@@ -183,11 +183,16 @@ export class Replica {
     else this.#events.onChange(this);
   }
 
+  /** Whether the whole log may be acknowledged, or the replica is offline. */
+  get isDurable(): boolean {
+    const { log, durableOffset } = this.storage;
+    return !log || durableOffset >= log.endOffset;
+  }
+
   /** Resolves once the whole log may be acknowledged, or the replica is offline. */
   async makeDurable(): Promise<void> {
-    const { log, durableOffset } = this.storage;
-    if (log && durableOffset < log.endOffset)
-      await log.sync().catch((error: unknown) => this.fail(log, error));
+    const { log } = this.storage;
+    if (log && !this.isDurable) await log.sync().catch((error: unknown) => this.fail(log, error));
   }
 
   /** Truncates or empties the log. Meanwhile the replica neither leads nor follows. */

@@ -68,7 +68,7 @@ export class Scrubber {
       while (replica.storage.log === log && !this.#signal.aborted) {
         offset = Math.max(offset, log.startOffset);
         if (offset >= Math.min(endOffset, log.endOffset)) return;
-        const batches = await log.read({ offset, endOffset, maxBytes: READ_BYTES });
+        const batches = await log.read({ offset, endOffset, maxBytes: READ_BYTES, fromFile: true });
         const last = [...splitBatches(batches)].at(-1);
         if (last) offset = readBatchHeader(last).lastOffset + 1;
         else if (offset >= log.startOffset) return;

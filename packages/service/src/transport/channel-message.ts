@@ -1,0 +1,81 @@
+import { checkFrameSize, parseObject } from './frame.ts';
+
+/** A channel begins as a `GET` that asks to upgrade the connection to this protocol. */
+export const CHANNEL_PROTOCOL = 'highwater-channel';
+
+/** A message is the size of its JSON (4 bytes), the size of its payload (4 bytes), the JSON and the payload. */
+const HEAD_BYTES = 8;
+/** Each end reuses one buffer of this size for reading and one for writing. A larger message gets its own. */
+export const REUSED_BYTES = 512 * 1024;
+
+/** Encodes into `reused` if the message fits. */
+export function encodeChannelMessage(message: object, payload: readonly Buffer[], reused?: Buffer): Buffer {
+  const json = JSON.stringify(message);
+  const jsonBytes = Buffer.byteLength(json);
+  let sizeBytes = HEAD_BYTES + jsonBytes;
+  for (const part of payload) sizeBytes += part.length;
+  checkFrameSize(sizeBytes);
+  const bytes =
+    reused && sizeBytes <= reused.length ? reused.subarray(0, sizeBytes) : Buffer.allocUnsafe(sizeBytes);
+  let at = HEAD_BYTES + bytes.write(json, HEAD_BYTES);
+  bytes.writeUInt32BE(jsonBytes, 0);
+  bytes.writeUInt32BE(sizeBytes - at, 4);
+  for (const part of payload) {
+    bytes.set(part, at);
+    at += part.length;
+  }
+  return bytes;
+}
+
+/** Puts messages together in one reused buffer, which a socket can read straight into. */
+export class ChannelMessageReader {
+  readonly #onMessage: (message: object, payload: Buffer) => void;
+  readonly #reused: Buffer;
+  #buffer: Buffer;
+  #filledBytes = 0;
+
+  /** A payload is overwritten after `onMessage` has returned. */
+  constructor(onMessage: (message: object, payload: Buffer) => void, reusedBytes = REUSED_BYTES) {
+    this.#onMessage = onMessage;
+    this.#buffer = this.#reused = Buffer.allocUnsafeSlow(reusedBytes);
+  }
+
+  /** Where the next bytes belong. It is never empty. */
+  space(): Buffer {
+    return this.#filledBytes === 0 ? this.#buffer : this.#buffer.subarray(this.#filledBytes);
+  }
+
+  /** Takes bytes that were read somewhere else. */
+  push(chunk: Buffer): void {
+    for (let at = 0; at < chunk.length; ) {
+      const sizeBytes = chunk.copy(this.#buffer, this.#filledBytes, at);
+      at += sizeBytes;
+      this.advance(sizeBytes);
+    }
+  }
+
+  /** Takes the bytes that were read into `space`. Throws if they are not messages. */
+  advance(sizeBytes: number): void {
+    const buffer = this.#buffer;
+    const filled = this.#filledBytes + sizeBytes;
+    let start = 0;
+    let neededBytes = 0;
+    this.#filledBytes = 0;
+    while (filled - start >= HEAD_BYTES) {
+      const payloadStart = start + HEAD_BYTES + buffer.readUInt32BE(start);
+      const end = payloadStart + buffer.readUInt32BE(start + 4);
+      if (end > filled) {
+        neededBytes = end - start;
+        break;
+      }
+      const message = parseObject(buffer.toString('utf8', start + HEAD_BYTES, payloadStart));
+      this.#onMessage(message, buffer.subarray(payloadStart, end));
+      start = end;
+    }
+    checkFrameSize(neededBytes);
+    if (neededBytes > buffer.length) this.#buffer = Buffer.allocUnsafeSlow(neededBytes);
+    else if (start === filled) this.#buffer = this.#reused;
+    if (start < filled && (start > 0 || buffer !== this.#buffer)) buffer.copy(this.#buffer, 0, start, filled);
+    this.#filledBytes = filled - start;
+  }
+}
