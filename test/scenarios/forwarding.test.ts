@@ -1,0 +1,48 @@
+import { NO_HEADERS } from '@highwater/protocol';
+import { expect, test } from 'vitest';
+import { simulateCluster } from '../simulation/cluster.ts';
+import { createPartitions } from '../simulation/partition.ts';
+
+const PARTITIONS = 9;
+
+async function wideTopic() {
+  const cluster = await simulateCluster();
+  const partitions = await createPartitions(cluster, { name: 'wide', partitions: PARTITIONS });
+  await cluster.time.runUntil(() => partitions.every(({ isHealthy }) => isHealthy));
+  const callees: string[] = [];
+  cluster.network.onMessage = ({ route, from, to, isReply }) => {
+    if (route === 'append' && from === 'broker-1' && !isReply) callees.push(to);
+  };
+  const toEach = (value: string) =>
+    partitions.map(({ partition }) => ({
+      key: null,
+      value: Buffer.from(value),
+      headers: NO_HEADERS,
+      timestampMs: cluster.time.wallMs(),
+      partition,
+    }));
+  return { cluster, partitions, callees, toEach };
+}
+
+test('the writes of one turn make one call to each other leader, and keep their order', async () => {
+  const { cluster, callees, toEach } = await wideTopic();
+  const results = await cluster.call(
+    (broker) => Promise.all(['a', 'b', 'c'].map((value) => broker.write('wide', toEach(value), 'all'))),
+    1,
+  );
+  expect(results.map(({ offsets }) => offsets)).toEqual(
+    [0, 1, 2].map((offset) => Array(PARTITIONS).fill(offset)),
+  );
+  expect(callees.sort()).toEqual(['broker-2', 'broker-3']);
+});
+
+test('all the batches of a call to a frozen leader go to the new leaders, and are stored once', async () => {
+  const { cluster, partitions, toEach } = await wideTopic();
+  cluster.process(2).freeze();
+  const { offsets, failures } = await cluster.call((broker) => broker.write('wide', toEach('a'), 'all'), 1);
+  expect([offsets, failures]).toEqual([Array(PARTITIONS).fill(0), undefined]);
+
+  cluster.process(2).thaw();
+  await cluster.time.runUntil(() => partitions.every(({ isHealthy }) => isHealthy));
+  for (const partition of partitions) expect(await partition.read()).toEqual(['a']);
+});
