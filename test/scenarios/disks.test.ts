@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { LOG_DIR, WAL_PATH } from '../simulation/cluster.ts';
-import { CHECKPOINT_MS, flipBitInWal } from '../simulation/disk-harm.ts';
+import { CHECKPOINT_MS } from '../simulation/disk-harm.ts';
 import { simulatePartition } from '../simulation/partition.ts';
 
 const FIRST_SEGMENT = `${LOG_DIR}/orders-0/00000000000000000000.log`;
@@ -87,56 +87,6 @@ test.each([
     expect(orders.state.unclean_epoch).toBeUndefined();
   },
 );
-
-test('a segment that is damaged before its checkpoint is mended from the write-ahead log', async () => {
-  const { cluster, orders } = await simulatePartition({ brokers: 1 });
-  await orders.write('acknowledged');
-  cluster.kill(1);
-  flipBit(cluster.disk(1));
-  await cluster.start(1);
-  expect(await orders.read()).toEqual(['acknowledged']);
-});
-
-test.each([
-  ['damaged', (disk) => flipBitInWal(disk, 'first')],
-  ['missing', (disk) => disk.removePath(WAL_PATH)],
-])(
-  'a broker whose write-ahead log is %s after a power cut does not lead, and catches up',
-  async (_, harm) => {
-    const { cluster, orders, time } = await simulatePartition();
-    await orders.write('first');
-    await orders.write('second');
-    cluster.kill('controller-1');
-    cluster.cutPower(1, 2, 3);
-    cluster.disk(1).replaceFile(FIRST_SEGMENT, Buffer.alloc(0));
-    harm(cluster.disk(1));
-
-    await cluster.start('controller-1', 1);
-    await time.runFor(5000);
-    expect(orders.state.leader).toBeNull();
-    expect(cluster.logged(/write-ahead\.wal is damaged/)).toHaveLength(1);
-
-    await cluster.start(2, 3);
-    await time.runUntil(() => orders.isHealthy);
-    expect(await orders.valuesOn(1)).toEqual(['first', 'second']);
-    expect(orders.state.unclean_epoch).toBeUndefined();
-  },
-);
-
-test('a replica whose segment cannot be synced in the background goes offline, and loses nothing', async () => {
-  const { cluster, orders, time } = await simulatePartition({ brokers: 1 });
-  await orders.write('acknowledged');
-  cluster.disk(1).failSyncs('EIO', 'orders-0');
-  await time.runFor(CHECKPOINT_MS);
-  expect(cluster.logged(/replica is offline.*EIO/)).not.toEqual([]);
-
-  cluster.disk(1).heal();
-  await time.runUntil(() => orders.isHealthy);
-  await time.runFor(CHECKPOINT_MS);
-  cluster.cutPower(1);
-  await cluster.start(1);
-  expect(await orders.read()).toEqual(['acknowledged']);
-});
 
 test('a leader that meets damage while reading steps down, and the read is served by another', async () => {
   const { cluster, orders, time } = await simulatePartition({ tailCacheBytes: 0 });

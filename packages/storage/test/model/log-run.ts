@@ -108,9 +108,12 @@ export class LogRun extends Scheduler {
   syncInBackground() {
     const { log } = this;
     const { endOffset } = log;
+    const { seen } = this.machine;
+    // A killed process still runs what it had deferred, on a disk that ignores its writes.
+    const wasKilled = () => seen !== this.machine.seen;
     log.sync().then(
       () => assert.ok(log.syncedOffset >= Math.min(endOffset, log.endOffset)),
-      (error) => assert.ok(error instanceof LogFailedError),
+      (error) => assert.ok(error instanceof LogFailedError || wasKilled()),
     );
   }
 
