@@ -9,7 +9,8 @@ import { type Fault, namesOf, type Strike, shuffled } from './fault.ts';
 const REPAIR_MS = 90_000;
 const SEGMENT = /\.log$/;
 const JOURNAL = /^metadata\.journal$/;
-const TARGETS = [SEGMENT, SEGMENT, SEGMENT, /index$/, /^(synced-point|log-snapshot)$/, JOURNAL];
+const WAL = /\.wal$/;
+const TARGETS = [SEGMENT, SEGMENT, SEGMENT, /index$/, /^(synced-point|log-snapshot)$/, JOURNAL, WAL];
 
 /** As many brokers as leave each partition with fewer damaged copies than its minimum, and at least one. */
 function pickVictims({ cluster, view, random }: Strike) {
@@ -29,11 +30,13 @@ function pickSpot({ view, random }: Strike, broker: Broker, target: RegExp) {
     .filter(({ replicas }) => replicas.includes(broker.id))
     .map(({ folder }) => folder);
   const find = (pattern: RegExp) =>
-    (pattern === JOURNAL ? ['.'] : folders)
+    (pattern === JOURNAL || pattern === WAL ? ['.'] : folders)
       .flatMap((folder) => filesOf(broker, folder, pattern))
       .filter((path) => statSync(path).size > 0);
   const path = random.pick(find(target)) ?? random.pick(find(SEGMENT));
-  const position = random.below(statSync(path).size);
+  // The write-ahead log ends in zeros that nothing reads.
+  const usedBytes = WAL.test(path) ? readFileSync(path).findLastIndex(Boolean) + 1 : statSync(path).size;
+  const position = random.below(usedBytes);
   return { path, position, name: `byte ${position} of ${relative(dirname(broker.dataDir), path)}` };
 }
 
