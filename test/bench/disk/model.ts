@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { closeSync, openSync, readFileSync, rmSync, writeFileSync, writeSync } from 'node:fs';
+import { closeSync, openSync, readFileSync, readSync, rmSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build, cached } from '../../interop/peers/cache.ts';
@@ -25,8 +25,8 @@ export const DISKS = {
 export type DiskName = keyof typeof DISKS;
 
 const SOURCE = fileURLToPath(new URL('model.c', import.meta.url));
-/** The five 64-bit fields of `shared` in model.c. */
-const STATE_BYTES = 40;
+/** The 64-bit fields of `shared` in model.c. */
+const STATE_FIELDS = 5;
 
 async function compile() {
   if (process.platform !== 'linux') throw new Error('The disk model needs Linux.');
@@ -47,32 +47,29 @@ export type DiskModel = Awaited<ReturnType<typeof createDiskModel>>;
 export async function createDiskModel(brokerIds: number[]) {
   const library = await compile();
   // The state is kept in memory, so that counting never waits for the real disk.
-  const path = `/dev/shm/highwater-bench-${randomUUID()}`;
-  writeFileSync(path, Buffer.alloc(STATE_BYTES), { flag: 'wx', mode: 0o600 });
-  process.on('exit', remove);
-
-  function remove() {
-    rmSync(path, { force: true });
-    process.off('exit', remove);
-  }
+  // Its name is removed at once, so that a killed run leaves nothing behind.
+  const firstPath = `/dev/shm/highwater-bench-${randomUUID()}`;
+  const fd = openSync(firstPath, 'wx+', 0o600);
+  rmSync(firstPath);
+  const state = new BigInt64Array(STATE_FIELDS);
+  writeSync(fd, state);
 
   function choose(name: DiskName) {
     const { syncMs, syncsPerSecond, bytesPerSecond = 0 }: Disk = DISKS[name];
-    const fd = openSync(path, 'r+');
     const fields = [syncMs * 1e6, Math.round(1e9 / syncsPerSecond), bytesPerSecond];
-    writeSync(fd, BigInt64Array.from(fields, BigInt));
-    closeSync(fd);
+    writeSync(fd, BigInt64Array.from(fields, BigInt), { position: 0 });
   }
 
   function counts() {
-    const [, , , syncs, writtenBytes] = new BigInt64Array(Uint8Array.from(readFileSync(path)).buffer);
+    readSync(fd, state, { position: 0 });
+    const [, , , syncs, writtenBytes] = state;
     return { syncs: Number(syncs), writtenBytes: Number(writtenBytes) };
   }
 
   return {
     env: {
       LD_PRELOAD: library,
-      BENCH_DISK_STATE: path,
+      BENCH_DISK_STATE: `/proc/${process.pid}/fd/${fd}`,
       BENCH_DISK_COUNTED_PATHS: `*/broker-[${brokerIds.join('')}]/*`,
       // With io_uring, libuv would write and sync without calling the C library.
       UV_USE_IO_URING: '0',
@@ -93,6 +90,6 @@ export async function createDiskModel(brokerIds: number[]) {
         choose('own');
       }
     },
-    [Symbol.dispose]: remove,
+    [Symbol.dispose]: () => closeSync(fd),
   };
 }
