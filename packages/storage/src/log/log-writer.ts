@@ -9,8 +9,9 @@ import {
 } from '../errors.ts';
 import { MAX_INT32, type Segment } from '../segment/segment.ts';
 import { SharedTask } from '../tasks/shared-task.ts';
+import type { WalUser } from '../wal/sync-requests.ts';
 import { logKeyOf, type WalEntry } from '../wal/wal-format.ts';
-import type { WalUser, WriteAheadLog } from '../wal/write-ahead-log.ts';
+import type { WriteAheadLog } from '../wal/write-ahead-log.ts';
 import type { LogFolder } from './log-folder.ts';
 import type { LogState } from './log-state.ts';
 import type { RecoveredLog } from './recovery.ts';
@@ -36,11 +37,11 @@ export class LogWriter implements WalUser {
   readonly #folder: LogFolder;
   readonly #pointFile: SyncedPointFile;
   readonly #wal: WriteAheadLog;
-  readonly #rounds = new SharedTask(() => this.#syncRound());
   readonly #segmentSyncs = new SharedTask(() => this.#syncSegmentsOnce());
   #unsynced: Unsynced | undefined;
   #syncing: Unsynced | undefined;
   #hasChangedSinceSync = false;
+  #lastSync = Promise.resolve();
   #lastRound = Promise.resolve();
   #lastSegmentSync = Promise.resolve();
   /** Set until the segments hold the last entry's batches durably. */
@@ -108,14 +109,23 @@ export class LogWriter implements WalUser {
 
   sync(): Promise<void> {
     if (this.fault) return Promise.reject(this.fault);
-    if (this.#hasChangedSinceSync) this.#lastRound = this.#rounds.run();
+    if (!this.#hasChangedSinceSync) return this.#lastSync;
     this.#hasChangedSinceSync = false;
-    return this.#lastRound;
+    const round = this.#wal.store(this);
+    if (round) this.#lastRound = round;
+    this.#lastSync = round ?? this.syncOwnFiles();
+    return this.#lastSync;
   }
 
   /** Resolves once the segments alone hold all that was appended before the call, and no earlier sync is in flight. */
   async syncSegments(): Promise<void> {
-    await Promise.all([this.#startSegmentSync(), this.#lastRound]);
+    await Promise.all([this.syncOwnFiles(), this.#lastRound]);
+  }
+
+  syncOwnFiles(): Promise<void> {
+    if (this.fault) return Promise.reject(this.fault);
+    if (this.#unsynced) this.#lastSegmentSync = this.#segmentSyncs.run();
+    return this.#lastSegmentSync;
   }
 
   takeEntry(): WalEntry {
@@ -180,20 +190,6 @@ export class LogWriter implements WalUser {
     this.#unsynced ??= new Unsynced();
     if (atOffset !== this.#state.endOffset) this.#unsynced.hasGap = true;
     return this.#unsynced;
-  }
-
-  async #syncRound(): Promise<void> {
-    const { end } = this.#state;
-    if (this.unsyncedBytes === Number.POSITIVE_INFINITY) return this.#startSegmentSync();
-    await this.#wal.store(this);
-    if (this.fault) throw this.fault;
-    if (compareEnds(this.#pointFile.syncedEnd, end) < 0) await this.#startSegmentSync();
-  }
-
-  #startSegmentSync(): Promise<void> {
-    if (this.fault) return Promise.reject(this.fault);
-    if (this.#unsynced) this.#lastSegmentSync = this.#segmentSyncs.run();
-    return this.#lastSegmentSync;
   }
 
   async #syncSegmentsOnce(): Promise<void> {

@@ -6,8 +6,9 @@ import type { LogServices } from '../log/log-state.ts';
 import { SharedTask } from '../tasks/shared-task.ts';
 import type { WalEnd } from './read-wal.ts';
 import { replayWal } from './replay-wal.ts';
+import { SyncRequests, type WalUser } from './sync-requests.ts';
 import { maxRoundBytesOf, WalFile } from './wal-file.ts';
-import { ENTRY_HEADER_BYTES, fileIdOf, type RingPosition, WAL_FILE, type WalEntry } from './wal-format.ts';
+import { ENTRY_HEADER_BYTES, fileIdOf, type RingPosition, WAL_FILE } from './wal-format.ts';
 
 /** From this size on, writing a log's batches a second time costs more than a sync of its own. */
 const MAX_ENTRY_BYTES = 256 << 10;
@@ -17,30 +18,12 @@ const RETRY_DELAY_MS = 1000;
 /** While the journal has this key, a missing file is a loss. */
 const IN_USE_KEY = 'write-ahead-log';
 
-/** An open log, as the write-ahead log sees it. */
-export interface WalUser {
-  readonly folderName: string;
-  /** The size of its batches that are not durable. Infinite if only a sync of its own files can make them so. */
-  readonly unsyncedBytes: number;
-  /** Whether some of its batches are durable in the write-ahead log alone. */
-  readonly reliesOnWal: boolean;
-  takeEntry(): WalEntry;
-  onEntrySynced(entry: WalEntry): void;
-  syncSegments(): Promise<void>;
-  fail(error: unknown): void;
-}
-
 export interface WalOptions {
   readonly directoryPath: string;
   readonly maxBytes: number;
   readonly journal: Journal;
   readonly newId: () => string;
   readonly setAside: (fileName: string) => Promise<string>;
-}
-
-interface Request {
-  readonly user: WalUser;
-  readonly resolve: () => void;
 }
 
 /**
@@ -51,7 +34,7 @@ export class WriteAheadLog {
   readonly #services: LogServices;
   readonly #options: WalOptions;
   readonly #path: string;
-  readonly #maxEntryBytes: number;
+  readonly #requests: SyncRequests;
   readonly #users = new Set<WalUser>();
   /** The folders of closed logs that the file may hold batches of. */
   readonly #orphans = new Set<string>();
@@ -59,7 +42,6 @@ export class WriteAheadLog {
   readonly #upkeep = new SerialQueue();
   readonly #rounds = new SharedTask(() => this.#runRound());
   readonly #replays = new SharedTask(() => this.#replayOrphans(), this.#upkeep);
-  #requests: Request[] = [];
   #file: WalFile | undefined;
   /** Set while there is a file that takes no more rounds. It goes once no log needs it. */
   #retiredAt: WalEnd | undefined;
@@ -77,7 +59,8 @@ export class WriteAheadLog {
     this.#services = services;
     this.#options = options;
     this.#path = join(options.directoryPath, WAL_FILE);
-    this.#maxEntryBytes = Math.min(MAX_ENTRY_BYTES, maxRoundBytesOf(options.maxBytes) - ENTRY_HEADER_BYTES);
+    const fittingBytes = maxRoundBytesOf(options.maxBytes) - ENTRY_HEADER_BYTES;
+    this.#requests = new SyncRequests(Math.min(MAX_ENTRY_BYTES, fittingBytes));
   }
 
   /** Replays what a crash left. If synced rounds are lost, it awaits `onDamage` before it drops the evidence. */
@@ -99,12 +82,11 @@ export class WriteAheadLog {
     await this.#checkpoint();
   }
 
-  /** Resolves once the log's batches so far are durable here, or once it is clear that they will not be. */
+  /** Resolves once the log's batches so far are durable. Undefined if the log is to sync its own files. */
   store(user: WalUser): Promise<void> | undefined {
-    if (!this.#suits(user) || this.#retiredAt) return undefined;
-    return new Promise((resolve) => {
-      if (this.#requests.push({ user, resolve }) === 1) void this.#rounds.run();
-    });
+    const done = this.#retiredAt || this.#isClosed ? undefined : this.#requests.add(user);
+    if (done) void this.#rounds.run();
+    return done;
   }
 
   /** The log has closed, and has no call in flight. */
@@ -131,21 +113,17 @@ export class WriteAheadLog {
     await this.#checkpoint();
   }
 
-  #suits({ unsyncedBytes }: WalUser): boolean {
-    return unsyncedBytes > 0 && unsyncedBytes <= this.#maxEntryBytes;
-  }
-
   async #runRound(): Promise<void> {
     await new Promise<void>((resolve) => this.#services.clock.defer(resolve));
-    if (!this.#file && !this.#retiredAt && this.#requests.length > 0) await this.#createFile();
-    const file = this.#file;
     const requests = this.#requests;
-    this.#requests = [];
-    const taken = file ? this.#fill(file, requests) : [];
-    if (!file) for (const { resolve } of requests) resolve();
+    if (!this.#file && !this.#retiredAt && !requests.isEmpty) await this.#createFile();
+    const file = this.#file;
     const checkpoint = this.#nextCheckpoint;
     this.#nextCheckpoint = undefined;
-    if (!file || (taken.length === 0 && !checkpoint)) return;
+    if (!file) return requests.refuseAll();
+    const taken = requests.fillRound(file);
+    if (!requests.isEmpty) void this.#rounds.run();
+    if (taken.length === 0 && !checkpoint) return;
     try {
       await file.commit(checkpoint);
       for (const [{ user }, entry] of taken) {
@@ -159,28 +137,8 @@ export class WriteAheadLog {
       for (const user of this.#users) if (user.reliesOnWal) user.fail(failure);
       this.#retire();
     }
-    for (const [{ resolve }] of taken) resolve();
+    for (const [request] of taken) request.finish();
     this.#planCheckpoint();
-  }
-
-  /** Adds the entries that fit. A request waits for the next round if this one is full, and is refused if the ring is. */
-  #fill(file: WalFile, requests: readonly Request[]): [Request, WalEntry][] {
-    const taken: [Request, WalEntry][] = [];
-    let { roomBytes } = file;
-    const isRingFull = roomBytes < file.maxRoundBytes;
-    for (const request of requests) {
-      const entryBytes = ENTRY_HEADER_BYTES + request.user.unsyncedBytes;
-      if (!this.#suits(request.user)) request.resolve();
-      else if (entryBytes <= roomBytes) {
-        const entry = takeEntry(request);
-        if (!entry) continue;
-        file.add(entry);
-        taken.push([request, entry]);
-        roomBytes -= entryBytes;
-      } else if (isRingFull) request.resolve();
-      else if (this.#requests.push(request) === 1) void this.#rounds.run();
-    }
-    return taken;
   }
 
   /** The journal hears of the file only once it is whole, and before any log relies on it. */
@@ -247,7 +205,7 @@ export class WriteAheadLog {
     const retiredAt = this.#retiredAt;
     // One sync at a time, so that a round never queues behind many.
     for (const user of [...this.#users]) {
-      if (user.reliesOnWal && this.#users.has(user)) await user.syncSegments();
+      if (user.reliesOnWal && this.#users.has(user)) await user.syncOwnFiles();
       if (!user.reliesOnWal) this.#users.delete(user);
     }
     await this.#replayOrphans();
@@ -287,15 +245,5 @@ export class WriteAheadLog {
         `The write-ahead log is held up, so partitions may be synced one by one, which is slower: ${messageOf(error)}`,
       );
     this.#isInTrouble = true;
-  }
-}
-
-function takeEntry({ user, resolve }: Request): WalEntry | undefined {
-  try {
-    return user.takeEntry();
-  } catch (error) {
-    user.fail(error);
-    resolve();
-    return undefined;
   }
 }

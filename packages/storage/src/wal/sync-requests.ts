@@ -1,0 +1,94 @@
+import type { WalFile } from './wal-file.ts';
+import { ENTRY_HEADER_BYTES, type WalEntry } from './wal-format.ts';
+
+/** An open log, as the write-ahead log sees it. */
+export interface WalUser {
+  readonly folderName: string;
+  /** The size of its batches that are not durable. Infinite if only a sync of its own files can make them so. */
+  readonly unsyncedBytes: number;
+  /** Whether some of its batches are durable in the write-ahead log alone. */
+  readonly reliesOnWal: boolean;
+  readonly fault: Error | undefined;
+  takeEntry(): WalEntry;
+  onEntrySynced(entry: WalEntry): void;
+  syncOwnFiles(): Promise<void>;
+  fail(error: unknown): void;
+}
+
+/** One log's wait for its batches to be durable. */
+export class SyncRequest {
+  readonly user: WalUser;
+  readonly done: Promise<void>;
+  #resolve!: (outcome?: Promise<void>) => void;
+
+  constructor(user: WalUser) {
+    this.user = user;
+    this.done = new Promise((resolve) => {
+      this.#resolve = resolve;
+    });
+  }
+
+  finish(): void {
+    const { fault } = this.user;
+    this.#resolve(fault && Promise.reject(fault));
+  }
+
+  refuse(): void {
+    this.#resolve(this.user.syncOwnFiles());
+  }
+}
+
+/** The logs that wait for a round, each at most once. */
+export class SyncRequests {
+  readonly #maxEntryBytes: number;
+  readonly #requests = new Map<WalUser, SyncRequest>();
+
+  constructor(maxEntryBytes: number) {
+    this.#maxEntryBytes = maxEntryBytes;
+  }
+
+  get isEmpty(): boolean {
+    return this.#requests.size === 0;
+  }
+
+  /** Undefined if the log's batches do not suit a round. */
+  add(user: WalUser): Promise<void> | undefined {
+    if (user.unsyncedBytes > this.#maxEntryBytes) return undefined;
+    const request = this.#requests.get(user) ?? new SyncRequest(user);
+    this.#requests.set(user, request);
+    return request.done;
+  }
+
+  refuseAll(): void {
+    for (const request of this.#requests.values()) request.refuse();
+    this.#requests.clear();
+  }
+
+  /** Adds the entries that fit. A request waits for the next round if this one is full, and is refused if the ring is. */
+  fillRound(file: WalFile): [SyncRequest, WalEntry][] {
+    const taken: [SyncRequest, WalEntry][] = [];
+    let { roomBytes } = file;
+    const isRingFull = roomBytes < file.maxRoundBytes;
+    for (const request of this.#requests.values()) {
+      const { user } = request;
+      const { unsyncedBytes } = user;
+      const fits = ENTRY_HEADER_BYTES + unsyncedBytes <= roomBytes;
+      if (unsyncedBytes <= 0) request.finish();
+      else if (unsyncedBytes > this.#maxEntryBytes || (!fits && isRingFull)) request.refuse();
+      else if (!fits) continue;
+      else {
+        try {
+          const entry = user.takeEntry();
+          file.add(entry);
+          taken.push([request, entry]);
+          roomBytes -= ENTRY_HEADER_BYTES + unsyncedBytes;
+        } catch (error) {
+          user.fail(error);
+          request.finish();
+        }
+      }
+      this.#requests.delete(user);
+    }
+    return taken;
+  }
+}
