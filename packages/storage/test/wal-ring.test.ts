@@ -35,7 +35,10 @@ test('a power cut in any round leaves exactly the rounds since the checkpoint, w
         let unsynced = [];
         for (const [index, { entries, freedShare }] of rounds.entries()) {
           let { roomBytes } = file;
-          unsynced = entries.filter(({ batches }) => (roomBytes -= ENTRY_HEADER_BYTES + batches.length) >= 0);
+          unsynced = entries.filter(({ batches }) => {
+            roomBytes -= ENTRY_HEADER_BYTES + batches.length;
+            return roomBytes >= 0;
+          });
           for (const one of unsynced) file.add(one);
           if (index === rounds.length - 1) break;
           const freed = freedShare < 3 ? live[Math.floor((live.length * freedShare) / 3)] : undefined;
