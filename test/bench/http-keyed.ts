@@ -22,7 +22,7 @@ const BARE_SHARE = 0.32;
 
 const WRITES = `HTTP writes of ${RECORD_COUNT} keyed records`;
 /** The bodies differ in their keys, so that every partition is written. */
-const BODIES = Array.from({ length: 100 }, (_, body) =>
+export const KEYED_BODIES = Array.from({ length: 100 }, (_, body) =>
   JSON.stringify({
     records: Array.from({ length: RECORD_COUNT }, (_, index) => orderOf(body * RECORD_COUNT + index)),
   }),
@@ -49,7 +49,7 @@ async function write(cluster: ModelledCluster, workload: Workload, seconds: numb
   const onReply = (ms: number) => timesMs.push(ms);
   const cpuSeconds = cpuMeter(cluster.pids());
   const { result: rate, ...costs } = await withDiskCosts(cluster, { topic: topic.name, disk }, () =>
-    requestsPerSecond({ urls, connections, path, body: BODIES, durationMs: seconds * 1000, onReply }),
+    requestsPerSecond({ urls, connections, path, body: KEYED_BODIES, durationMs: seconds * 1000, onReply }),
   );
   const cpuMicros = (cpuSeconds() * 1e6) / timesMs.length;
   await topic.expectReplicated(timesMs.length * RECORD_COUNT);
@@ -113,7 +113,7 @@ export async function httpBare(options: Options): Promise<Row[]> {
   };
   const runs = await alternateWarm(['highwater', 'bare'], options, async (side, seconds, purpose) => {
     if (side === 'highwater') return write(cluster, workload, seconds, purpose);
-    const load = { urls: [bare.url], connections: CONNECTIONS, path: '/', body: BODIES };
+    const load = { urls: [bare.url], connections: CONNECTIONS, path: '/', body: KEYED_BODIES };
     const rate = await requestsPerSecond({ ...load, durationMs: seconds * 1000 });
     console.log(`  ${purpose}: bare server: ${whole(rate)} requests/s`);
     return { rate };

@@ -96,6 +96,20 @@ describe('a round', () => {
   });
 });
 
+test('logs that are all due for a snapshot take turns, so that a round finds few syncs ahead of it', async () => {
+  const broker = await written(1, { partitions: 3 });
+  const batch = batchOf('x'.repeat(17 << 20));
+  const release = broker.disk.holdSyncs('.log');
+  const syncs = await broker.syncsOf(async () => {
+    for (const log of broker.logs) log.appendAsLeader(batch, 0);
+    await settle();
+  });
+  expect(syncs).toHaveLength(2);
+  release();
+  await settle();
+  expect(broker.disk.listFiles().filter((path) => path.endsWith('log-snapshot'))).toHaveLength(3);
+});
+
 describe('the ring', () => {
   test('keeps its size through many laps, and reuses only what the segments hold durably', async () => {
     for (let rounds = 100; rounds < 140; rounds += 3) {

@@ -1,4 +1,5 @@
 import type { Row } from '../report.ts';
+import { crash } from './crash.ts';
 import { keys } from './keys.ts';
 import { logSize } from './log-size.ts';
 import { partitions } from './partitions.ts';
@@ -10,6 +11,7 @@ import { stalls } from './stalls.ts';
 export const SCALE: Record<string, () => Promise<Row[]>> = {
   'scale-partitions': partitions,
   'scale-log': logSize,
+  'scale-crash': crash,
   'scale-readers': readers,
   'scale-producers': producers,
   'scale-stalls': stalls,

@@ -30,6 +30,7 @@ const DEFAULT_MAX_OPEN_FILES = 1024;
 const DEFAULT_MAX_COMPACTION_KEYS = 1.5 * 2 ** 20;
 /** Each may hold a megabyte or more while it reads. */
 const MAX_LOGS_OPENING = 32;
+const MAX_SNAPSHOTS_AT_ONCE = 2;
 
 export interface LogDirectoryOptions {
   readonly disk: Disk;
@@ -62,6 +63,7 @@ export async function openLogDirectory(options: LogDirectoryOptions): Promise<Lo
     files: new FilePool(disk, { maxOpenFiles, maxUnsyncedFiles, maxDescriptors }, onNotice),
     indexCache: new IndexCache(),
     tailCache: new TailCache(options.tailCacheBytes),
+    snapshotTurns: new Semaphore(MAX_SNAPSHOTS_AT_ONCE),
     maxCompactionKeys: options.maxCompactionKeys ?? DEFAULT_MAX_COMPACTION_KEYS,
   };
   const folders = new PartitionFolders(services, path, newId);

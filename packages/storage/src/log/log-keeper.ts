@@ -3,6 +3,7 @@ import type { CleanPoint } from '../compaction/clean-point.ts';
 import { type Swap, swapSegments } from '../compaction/swap.ts';
 import { DiskFullError, LogDamagedError } from '../errors.ts';
 import type { Segment } from '../segment/segment.ts';
+import type { Semaphore } from '../tasks/semaphore.ts';
 import { SharedTask } from '../tasks/shared-task.ts';
 import type { LogFolder } from './log-folder.ts';
 import type { LogServices, LogState } from './log-state.ts';
@@ -41,21 +42,24 @@ export class LogKeeper {
   readonly #folder: LogFolder;
   readonly #pointFile: SyncedPointFile;
   readonly #writer: LogWriter;
+  readonly #snapshotTurns: Semaphore;
   readonly #queue = new SerialQueue();
   readonly #tidying = new SharedTask(() => this.#attempt(() => this.#tidy()), this.#queue);
   #timer: Timer | undefined;
   #closing = false;
+  #awaitsSnapshotTurn = false;
   #snapshotEndOffset: number;
   #snapshotIsStale: boolean;
   #snapshotAtMs: number;
   #bytesSinceSnapshot: number;
 
-  constructor({ clock, onNotice }: LogServices, recovered: RecoveredLog, writer: LogWriter) {
+  constructor({ clock, onNotice, snapshotTurns }: LogServices, recovered: RecoveredLog, writer: LogWriter) {
     this.#clock = clock;
     this.#state = recovered.state;
     this.#folder = recovered.folder;
     this.#pointFile = recovered.pointFile;
     this.#writer = writer;
+    this.#snapshotTurns = snapshotTurns;
     this.#snapshotEndOffset = recovered.snapshotEndOffset;
     this.#snapshotIsStale = recovered.snapshotIsStale;
     this.#snapshotAtMs = clock.monotonicMs();
@@ -75,7 +79,8 @@ export class LogKeeper {
   noteAppend(sizeBytes: number, newFiles: boolean): void {
     this.#snapshotIsStale = true;
     this.#bytesSinceSnapshot += sizeBytes;
-    if (newFiles || this.#isSnapshotDue()) this.#tidyNow();
+    if (this.#isSnapshotDue()) this.#snapshotInTurn();
+    if (newFiles) this.#tidyNow();
     this.#tidyLater();
   }
 
@@ -285,10 +290,21 @@ export class LogKeeper {
     const { highWatermark } = state;
     if (Math.min(highWatermark, syncedEnd.endOffset) !== point.highWatermark)
       this.#pointFile.update({ highWatermark });
-    if (this.#isSnapshotDue()) await refusalOf(this.#saveSnapshot());
     // A full segment holds a descriptor until it is synced.
-    else if (point.segmentBaseOffset < state.active.baseOffset) await this.#writer.syncSegments();
+    if (point.segmentBaseOffset < state.active.baseOffset) await this.#writer.syncSegments();
     await this.#folder.saveDerivedFiles(state);
+  }
+
+  /** Partitions that fill at one rate are all due at once, and their syncs would hold up the write-ahead log's. */
+  #snapshotInTurn(): void {
+    if (this.#awaitsSnapshotTurn) return;
+    this.#awaitsSnapshotTurn = true;
+    void this.#snapshotTurns.run(async () => {
+      // The writer keeps a fault for the log's next caller.
+      if (!this.#closing && this.#isSnapshotDue())
+        await this.#runIfRoom(() => this.#saveSnapshot()).catch(() => {});
+      this.#awaitsSnapshotTurn = false;
+    });
   }
 
   #tidyNow(): void {

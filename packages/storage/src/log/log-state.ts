@@ -7,6 +7,7 @@ import type { FilePool } from '../disk/file-pool.ts';
 import type { IndexCache } from '../segment/index-cache.ts';
 import { emptySegment, Segment, type SegmentContext } from '../segment/segment.ts';
 import type { TailCache } from '../segment/tail-cache.ts';
+import type { Semaphore } from '../tasks/semaphore.ts';
 import { EpochHistory } from './epoch-history.ts';
 import { ProducerState } from './producer-state.ts';
 import type { Inheritance, Snapshot } from './snapshot.ts';
@@ -21,6 +22,7 @@ export interface LogServices {
   readonly files: FilePool;
   readonly indexCache: IndexCache;
   readonly tailCache: TailCache;
+  readonly snapshotTurns: Semaphore;
   readonly maxCompactionKeys: number;
   readonly onNotice: (message: string) => void;
 }
