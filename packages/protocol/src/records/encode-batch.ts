@@ -18,14 +18,19 @@ const NO_PRODUCER: ProducerStamp = { producerId: -1, producerEpoch: -1, baseSequ
 
 /** Gathers records for one uncompressed batch, knowing its exact size at each step. */
 export class BatchBuilder {
-  readonly #records: NewRecord[] = [];
-  readonly #bodySizes: number[] = [];
+  /** The first records, as `encodeAdded` left them. */
+  readonly #encoded: Buffer[] = [];
+  #encodedEnd = BATCH_HEADER_BYTES;
+  /** The records after those. */
+  #records: NewRecord[] = [];
+  #bodySizes: number[] = [];
+  #recordCount = 0;
   #baseTimestampMs = 0;
   #maxTimestampMs = -1;
   #sizeBytes = BATCH_HEADER_BYTES;
 
   get recordCount(): number {
-    return this.#records.length;
+    return this.#recordCount;
   }
 
   get sizeBytes(): number {
@@ -34,16 +39,27 @@ export class BatchBuilder {
 
   /** Adds the record unless that would pass `maxBytes`. The first record is always taken. */
   add(record: NewRecord, maxBytes = Number.POSITIVE_INFINITY): boolean {
-    const index = this.#records.length;
+    const index = this.#recordCount;
     if (index === 0) this.#baseTimestampMs = record.timestampMs;
     const bodySize = recordBodySize(record, record.timestampMs - this.#baseTimestampMs, index);
     const sizeBytes = this.#sizeBytes + varintSize(bodySize) + bodySize;
     if (index > 0 && sizeBytes > maxBytes) return false;
+    this.#recordCount++;
     this.#records.push(record);
     this.#bodySizes.push(bodySize);
     this.#sizeBytes = sizeBytes;
     if (record.timestampMs > this.#maxTimestampMs) this.#maxTimestampMs = record.timestampMs;
     return true;
+  }
+
+  /** Encodes the records that were added, at the price of one more copy, and lets go of their objects. */
+  encodeAdded(): void {
+    const bytes = Buffer.allocUnsafe(this.#sizeBytes - this.#encodedEnd);
+    this.#writeRecords(bytes, 0);
+    this.#encoded.push(bytes);
+    this.#encodedEnd = this.#sizeBytes;
+    this.#records = [];
+    this.#bodySizes = [];
   }
 
   /** The base offset and leader epoch are 0 until a leader stamps them. */
@@ -58,25 +74,35 @@ export class BatchBuilder {
   writeUnsealed(batch: Buffer, producer: ProducerStamp = NO_PRODUCER, attributes = 0): void {
     writeInt64(batch, BATCH_FIELD.baseOffset, 0);
     batch.writeInt32BE(0, BATCH_FIELD.leaderEpoch);
-    const records = this.#records;
     batch.writeInt32BE(batch.length - BATCH_PREFIX_BYTES, BATCH_FIELD.length);
     batch[BATCH_FIELD.magic] = BATCH_MAGIC;
     batch.writeInt16BE(attributes, BATCH_FIELD.attributes);
-    batch.writeInt32BE(records.length - 1, BATCH_FIELD.lastOffsetDelta);
+    batch.writeInt32BE(this.#recordCount - 1, BATCH_FIELD.lastOffsetDelta);
     writeInt64(batch, BATCH_FIELD.baseTimestamp, this.#baseTimestampMs);
     writeInt64(batch, BATCH_FIELD.maxTimestamp, this.#maxTimestampMs);
     writeInt64(batch, BATCH_FIELD.producerId, producer.producerId);
     batch.writeInt16BE(producer.producerEpoch, BATCH_FIELD.producerEpoch);
     batch.writeInt32BE(producer.baseSequence, BATCH_FIELD.baseSequence);
-    batch.writeInt32BE(records.length, BATCH_FIELD.recordCount);
+    batch.writeInt32BE(this.#recordCount, BATCH_FIELD.recordCount);
 
     let at = BATCH_HEADER_BYTES;
+    for (const bytes of this.#encoded) {
+      batch.set(bytes, at);
+      at += bytes.length;
+    }
+    this.#writeRecords(batch, at);
+  }
+
+  #writeRecords(batch: Buffer, start: number): void {
+    const records = this.#records;
+    const firstOffsetDelta = this.#recordCount - records.length;
+    let at = start;
     for (let index = 0; index < records.length; index++) {
       const record = records[index] as NewRecord;
       at = writeVarint(batch, at, this.#bodySizes[index] as number);
       batch[at++] = 0;
       at = writeVarint(batch, at, record.timestampMs - this.#baseTimestampMs);
-      at = writeVarint(batch, at, index);
+      at = writeVarint(batch, at, firstOffsetDelta + index);
       at = writeBytes(batch, writeBytes(batch, at, record.key), record.value);
       at = writeVarint(batch, at, record.headers.length);
       for (const header of record.headers)

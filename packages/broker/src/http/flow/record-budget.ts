@@ -21,8 +21,14 @@ export class RecordBudget {
     this.#timeoutMs = config['request.timeout.ms'];
   }
 
-  /** Parses when there is room. The size is known only afterwards, so one write may overshoot. */
-  async admit<Write extends ParsedWrite>(parse: () => Write): Promise<Write> {
+  /**
+   * Parses when there is room, and counts the records until the promise of `use` settles. The size is known only
+   * after parsing, so one write may overshoot.
+   */
+  async run<Write extends ParsedWrite, Result>(
+    parse: () => Write,
+    use: (write: Write) => Promise<Result>,
+  ): Promise<Result> {
     let deadlineMs: number | undefined;
     while (this.#used >= this.#capacity) {
       const nowMs = this.#clock.monotonicMs();
@@ -31,13 +37,16 @@ export class RecordBudget {
       await this.#freed.wait(deadlineMs - nowMs);
     }
     const write = parse();
-    this.#used += write.records.length + write.headerCount;
-    return write;
+    const count = write.records.length + write.headerCount;
+    const result = use(write);
+    this.#used += count;
+    // Awaiting it here would keep the records alive, which `use` may be done with long before.
+    return result.finally(() => this.#release(count));
   }
 
-  release(write: ParsedWrite): void {
+  #release(count: number): void {
     const wasFull = this.#used >= this.#capacity;
-    this.#used -= write.records.length + write.headerCount;
+    this.#used -= count;
     if (wasFull && this.#used < this.#capacity) this.#freed.notify();
   }
 }

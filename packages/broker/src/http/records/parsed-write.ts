@@ -5,7 +5,7 @@ export interface ParsedWrite {
   readonly records: readonly RecordToWrite[];
   readonly headerCount: number;
   /** Where a record is in the body, for messages. */
-  locate(recordIndex: number): string;
+  readonly locate: (recordIndex: number) => string;
 }
 
 export function tooMany(limit: number, what: string): HighwaterError {

@@ -60,15 +60,19 @@ export const transact = defineRoute({
       const identify = readKeyIdentity(request.raw);
       const { body, hold } = await uploads.receive(reply.raw);
       try {
-        parsed = await recordBudget.admit(() => parseTransaction(body, clock.wallMs()));
-        const { records, topics, commit } = parsed;
-        if (commit) checkNames(commit);
-        isBegun = true;
-        const result = await api.transact({ records, topics, commit, identity: identify?.(body) });
+        const result = await recordBudget.run(
+          () => parseTransaction(body, clock.wallMs()),
+          (transaction) => {
+            parsed = transaction;
+            const { records, topics, commit } = transaction;
+            if (commit) checkNames(commit);
+            isBegun = true;
+            return api.transact({ records, topics, commit, identity: identify?.(body) });
+          },
+        );
         reply.header('content-type', JSON_REPLY_TYPE);
-        return renderOffsets(topics, result);
+        return renderOffsets((parsed as ParsedTransaction).topics, result);
       } finally {
-        if (parsed) recordBudget.release(parsed);
         hold.release();
       }
     } catch (error) {

@@ -90,19 +90,23 @@ export const writeRecords = defineRoute({
     const parse = chooseParser(format, query.keyField);
     const identify = readIdentity(reply.request.raw, acks, [format, query.keyField]);
     const { body, hold } = await uploads.receive(reply.raw);
-    let write: ParsedWrite | undefined;
+    let locate: ParsedWrite['locate'] | undefined;
     try {
-      write = await recordBudget.admit(() => parse(body, clock.wallMs()));
-      const result = await api.write(params.topic, write.records, acks, identify?.(body, write));
+      const result = await recordBudget.run(
+        () => parse(body, clock.wallMs()),
+        (write) => {
+          ({ locate } = write);
+          return api.write(params.topic, write.records, acks, identify?.(body, write));
+        },
+      );
       if (result.failures !== undefined)
         throw partlyFailed(caller, result, result.failures, identify !== undefined);
       reply.code(acks === 0 ? 202 : 200).header('content-type', JSON_REPLY_TYPE);
       return format === 'batches' ? renderRuns(result) : renderOffsets(result);
     } catch (error) {
-      if (!(error instanceof InvalidRecordError) || write === undefined) throw error;
-      throw new HighwaterError(error.code, `${write.locate(error.recordIndex)}: ${error.message}`);
+      if (!(error instanceof InvalidRecordError) || locate === undefined) throw error;
+      throw new HighwaterError(error.code, `${locate(error.recordIndex)}: ${error.message}`);
     } finally {
-      if (write !== undefined) recordBudget.release(write);
       hold.release();
     }
   },

@@ -1,15 +1,13 @@
 import type { TopicRecord } from '@highwater/metadata';
-import { BATCH_HEADER_BYTES, encodeBatch, HighwaterError, loneRecordBatchBytes } from '@highwater/protocol';
+import { encodeBatch, HighwaterError } from '@highwater/protocol';
 import { FinishPin, type Pin, PinKey } from '@highwater/service';
 import { FIRST_KEYED_EPOCH } from '@highwater/storage';
 import type { KeyIdentity, RecordToWrite, WriteFailure, WriteResult } from '../../api.ts';
 import { writeKeyUse } from '../../key-use.ts';
 import type { ActiveLink } from '../../membership/active-link.ts';
 import { deliver, destinationOf, MAX_PRODUCER_EPOCH, type WriteContext } from './deliver.ts';
-import { indexesByPartition, type PlannedBatch, placeRecords, resultOf } from './placement.ts';
+import { indexesByPartition, type PlannedBatch, placeRecords, resultOf, splitShare } from './placement.ts';
 
-/** The most that a record's deltas add to its size in a batch. Counting it makes the split independent of timestamps. */
-const MAX_DELTA_BYTES = 16;
 const MAX_SPARE_PRODUCERS = 1000;
 
 type Producer = Pick<Pin, 'producerId' | 'producerEpoch'>;
@@ -58,7 +56,7 @@ export class KeyedWriter {
       turn: pin.producerId + pin.producerEpoch,
     });
     const shares = Array.from(indexesByPartition(partitions), ([partition, indexes]) =>
-      split(records, { partition, indexes }, pin.maxBatchBytes),
+      splitShare(records, indexes, pin.maxBatchBytes).map((run) => ({ partition, indexes: run.indexes })),
     );
     const pinned = [...(pin.baseOffsets ?? [])];
     const outcomes = (
@@ -121,24 +119,4 @@ export class KeyedWriter {
     if (producerEpoch < MAX_PRODUCER_EPOCH && this.#spare.length < MAX_SPARE_PRODUCERS)
       this.#spare.push({ producerId, producerEpoch: producerEpoch + 1 });
   }
-}
-
-function split(
-  records: readonly RecordToWrite[],
-  { partition, indexes }: PlannedBatch,
-  maxBatchBytes: number,
-): PlannedBatch[] {
-  const batches: { partition: number; indexes: number[] }[] = [];
-  let sizeBytes = Number.POSITIVE_INFINITY;
-  for (const index of indexes) {
-    const recordBytes =
-      loneRecordBatchBytes(records[index] as RecordToWrite) - BATCH_HEADER_BYTES + MAX_DELTA_BYTES;
-    if (sizeBytes + recordBytes > maxBatchBytes) {
-      batches.push({ partition, indexes: [] });
-      sizeBytes = BATCH_HEADER_BYTES;
-    }
-    batches.at(-1)?.indexes.push(index);
-    sizeBytes += recordBytes;
-  }
-  return batches;
 }

@@ -1,5 +1,13 @@
-import { partitionForKey } from '@highwater/protocol';
+import {
+  BATCH_HEADER_BYTES,
+  loneRecordBatchBytes,
+  type NewRecord,
+  partitionForKey,
+} from '@highwater/protocol';
 import type { RecordToWrite, WriteFailure, WriteResult } from '../../api.ts';
+
+/** The most that a record's deltas add to its size in a batch. */
+const MAX_DELTA_BYTES = 16;
 
 /** The record's own partition, else its key's, else the next in turn. */
 export function placeRecords(
@@ -22,6 +30,39 @@ export function indexesByPartition(partitions: readonly number[]): Map<number, n
     else groups.set(partition, [index]);
   }
   return groups;
+}
+
+/** Records that follow each other in one batch. */
+export interface RecordRun {
+  readonly indexes: readonly number[];
+  /** The most that they add to any batch. */
+  readonly sizeBytes: number;
+}
+
+/**
+ * Splits a write's records for one partition into runs that each fit a batch. The split does not depend on
+ * timestamps, and must not change, since the repeat of a keyed write has to make the same batches.
+ */
+export function splitShare(
+  records: readonly NewRecord[],
+  indexes: readonly number[],
+  maxBatchBytes: number,
+): RecordRun[] {
+  const runs: RecordRun[] = [];
+  let from = 0;
+  let sizeBytes = 0;
+  for (let at = 0; at < indexes.length; at++) {
+    const record = records[indexes[at] as number] as NewRecord;
+    const recordBytes = loneRecordBatchBytes(record) - BATCH_HEADER_BYTES + MAX_DELTA_BYTES;
+    if (at > from && BATCH_HEADER_BYTES + sizeBytes + recordBytes > maxBatchBytes) {
+      runs.push({ indexes: indexes.slice(from, at), sizeBytes });
+      from = at;
+      sizeBytes = 0;
+    }
+    sizeBytes += recordBytes;
+  }
+  runs.push({ indexes: from === 0 ? indexes : indexes.slice(from), sizeBytes });
+  return runs;
 }
 
 /** The records of a write that make one batch. */

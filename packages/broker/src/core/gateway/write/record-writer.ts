@@ -188,41 +188,51 @@ export class RecordWriter {
     awaitCommit: boolean,
     sizeBytes: number,
   ): Promise<WriteResult> {
+    if (records.length === 0) return Promise.resolve({ partitions, offsets: [] });
+    const { write, done } = this.#track(partitions, sizeBytes, joinedBatchBytes(lanes.config));
+    const chosen = awaitCommit ? lanes.committing : lanes.leaderOnly;
+    for (const [partition, indexes] of indexesByPartition(partitions)) {
+      chosen[partition] ??= new WriteLane(this.#context, destinationOf(lanes.topic, partition, awaitCommit));
+      chosen[partition].enqueue(write, records, indexes);
+    }
+    return done;
+  }
+
+  /** Gathers a write's outcomes. It is not given the records, so that its closures cannot keep them alive. */
+  #track(
+    partitions: number[],
+    sizeBytes: number,
+    maxBatchBytes: number,
+  ): { write: PendingWrite; done: Promise<WriteResult> } {
     const offsets = partitions.map(() => -1);
-    if (records.length === 0) return Promise.resolve({ partitions, offsets });
-    this.#queuedBytes += sizeBytes;
-    return new Promise((resolve) => {
-      let failures: (WriteFailure | undefined)[] | undefined;
-      let unsettled = records.length;
-      const settleOne = (): void => {
-        if (--unsettled > 0) return;
-        this.#queuedBytes -= sizeBytes;
-        this.#drained.notify();
-        resolve(failures ? { partitions, offsets, failures } : { partitions, offsets });
-      };
-      const write: PendingWrite = {
-        records,
-        startMs: this.#context.clock.monotonicMs(),
-        maxBatchBytes: joinedBatchBytes(lanes.config),
-        stored(index, offset): void {
-          offsets[index] = offset;
-          settleOne();
-        },
-        failed(index, failure): void {
-          failures ??= new Array(records.length);
-          failures[index] = failure;
-          settleOne();
-        },
-      };
-      const chosen = awaitCommit ? lanes.committing : lanes.leaderOnly;
-      for (const [partition, indexes] of indexesByPartition(partitions)) {
-        chosen[partition] ??= new WriteLane(
-          this.#context,
-          destinationOf(lanes.topic, partition, awaitCommit),
-        );
-        chosen[partition].enqueue(write, indexes);
-      }
+    let failures: (WriteFailure | undefined)[] | undefined;
+    let unsettled = partitions.length;
+    let finish: (result: WriteResult) => void;
+    const done = new Promise<WriteResult>((resolve) => {
+      finish = resolve;
     });
+    const settle = (count: number): void => {
+      unsettled -= count;
+      if (unsettled > 0) return;
+      this.#queuedBytes -= sizeBytes;
+      this.#drained.notify();
+      finish(failures ? { partitions, offsets, failures } : { partitions, offsets });
+    };
+    this.#queuedBytes += sizeBytes;
+    const write: PendingWrite = {
+      startMs: this.#context.clock.monotonicMs(),
+      maxBatchBytes,
+      stored(indexes, baseOffset): void {
+        for (let at = 0; at < indexes.length; at++) offsets[indexes[at] as number] = baseOffset + at;
+        settle(indexes.length);
+      },
+      failed(indexes, failure): void {
+        failures ??= new Array(partitions.length);
+        for (const index of indexes) failures[index] = failure;
+        settle(indexes.length);
+      },
+    };
+    return { write, done };
   }
 }
 

@@ -2,22 +2,25 @@ import { addToSequence, BatchBuilder, type NewRecord } from '@highwater/protocol
 import type { WriteFailure } from '../../api.ts';
 import type { Destination } from './append-forwarder.ts';
 import { deliver, MAX_PRODUCER_EPOCH, type WriteContext } from './deliver.ts';
+import { splitShare } from './placement.ts';
 
-/** One request's records, which hears back about each of them. */
+/** Records up to this average size are encoded as they arrive. For larger ones the extra copy costs more than it saves. */
+const SMALL_RECORD_BYTES = 512;
+
+/** A request that hears back about its records, by their indexes in it. */
 export interface PendingWrite {
-  readonly records: readonly NewRecord[];
   readonly startMs: number;
   readonly maxBatchBytes: number;
-  stored(index: number, offset: number): void;
-  failed(index: number, failure: WriteFailure): void;
+  stored(indexes: readonly number[], baseOffset: number): void;
+  failed(indexes: readonly number[], failure: WriteFailure): void;
 }
 
-/** The part of a write that goes to one partition. */
-interface Share {
-  readonly write: PendingWrite;
-  readonly indexes: readonly number[];
-  /** How many of them have been put in a batch. */
-  taken: number;
+interface QueuedBatch {
+  readonly builder: BatchBuilder;
+  /** Whose records it holds, in order. */
+  readonly parts: { readonly write: PendingWrite; readonly indexes: readonly number[] }[];
+  /** It holds more of the write that the batch before it ends with. No other write joins it, so it can be dropped. */
+  readonly isContinuation: boolean;
 }
 
 /**
@@ -27,7 +30,7 @@ interface Share {
 export class WriteLane {
   readonly #context: WriteContext;
   readonly #destination: Destination;
-  #queue: Share[] = [];
+  readonly #queue: QueuedBatch[] = [];
   /** Whether a batch is in flight, or is about to be. */
   #isBusy = false;
   #producerId: number;
@@ -40,8 +43,25 @@ export class WriteLane {
     this.#producerId = context.random.integer();
   }
 
-  enqueue(write: PendingWrite, indexes: readonly number[]): void {
-    this.#queue.push({ write, indexes, taken: 0 });
+  enqueue(write: PendingWrite, records: readonly NewRecord[], share: readonly number[]): void {
+    let isContinuation = false;
+    for (const { indexes, sizeBytes } of splitShare(records, share, write.maxBatchBytes)) {
+      let batch = this.#queue.at(-1);
+      if (
+        !batch ||
+        isContinuation ||
+        batch.isContinuation ||
+        batch.builder.sizeBytes + sizeBytes > write.maxBatchBytes
+      ) {
+        batch = { builder: new BatchBuilder(), parts: [], isContinuation };
+        this.#queue.push(batch);
+      }
+      for (const index of indexes) batch.builder.add(records[index] as NewRecord);
+      // The records are still in the CPU's cache now, and their objects need not outlive a garbage collection.
+      if (sizeBytes <= indexes.length * SMALL_RECORD_BYTES) batch.builder.encodeAdded();
+      batch.parts.push({ write, indexes });
+      isContinuation = true;
+    }
     if (!this.#isBusy) this.#sendSoon();
   }
 
@@ -51,8 +71,8 @@ export class WriteLane {
   }
 
   async #sendBatch(): Promise<void> {
-    const { builder, parts } = this.#takeBatch();
-    const { startMs } = (parts[0] as Part).share.write;
+    const { builder, parts } = this.#queue.shift() as QueuedBatch;
+    const { startMs } = (parts[0] as QueuedBatch['parts'][number]).write;
     let result: number | WriteFailure;
     do {
       const batch = builder.build({
@@ -68,43 +88,22 @@ export class WriteLane {
     if (typeof result !== 'number') this.#fail(parts, result);
     else {
       this.#baseSequence = addToSequence(this.#baseSequence, builder.recordCount);
-      for (const { share, from, to } of parts) {
-        for (let at = from; at < to; at++) share.write.stored(share.indexes[at] as number, result++);
+      for (const { write, indexes } of parts) {
+        write.stored(indexes, result);
+        result += indexes.length;
       }
     }
     this.#isBusy = false;
     if (this.#queue.length > 0) this.#sendSoon();
   }
 
-  #takeBatch(): { builder: BatchBuilder; parts: Part[] } {
-    const builder = new BatchBuilder();
-    const parts: Part[] = [];
-    let finished = 0;
-    for (const share of this.#queue) {
-      const { write, indexes, taken: from } = share;
-      while (share.taken < indexes.length) {
-        if (!builder.add(write.records[indexes[share.taken] as number] as NewRecord, write.maxBatchBytes))
-          break;
-        share.taken++;
-      }
-      if (share.taken > from) parts.push({ share, from, to: share.taken });
-      if (share.taken < indexes.length) break;
-      finished++;
-    }
-    this.#queue = this.#queue.slice(finished);
-    return { builder, parts };
-  }
-
-  #fail(parts: readonly Part[], failure: WriteFailure): void {
-    for (const { share, from, to } of parts) {
-      for (let at = from; at < to; at++) share.write.failed(share.indexes[at] as number, failure);
-    }
+  #fail(parts: QueuedBatch['parts'], failure: WriteFailure): void {
+    for (const { write, indexes } of parts) write.failed(indexes, failure);
     // The rest of a write that was split must not be stored after a gap.
-    const split = this.#queue[0];
-    if (!split || split.taken === 0) return;
-    this.#queue.shift();
-    const rejection = { ...failure, outcome: 'rejected' } as const;
-    for (const index of split.indexes.slice(split.taken)) split.write.failed(index, rejection);
+    while (this.#queue[0]?.isContinuation) {
+      for (const { write, indexes } of (this.#queue.shift() as QueuedBatch).parts)
+        write.failed(indexes, { ...failure, outcome: 'rejected' });
+    }
   }
 
   /** Once the new epoch's first batch is stored, a delayed copy of an abandoned batch is refused. */
@@ -114,11 +113,4 @@ export class WriteLane {
     this.#producerId = this.#context.random.integer();
     this.#producerEpoch = 0;
   }
-}
-
-/** The records of a share that are in one batch. */
-interface Part {
-  readonly share: Share;
-  readonly from: number;
-  readonly to: number;
 }
