@@ -26,6 +26,22 @@ export class GrowingBuffer {
     this.#length += text.length;
   }
 
+  /** Takes a safe integer. Making a string of it would fill V8's cache of those, which the collector must then copy. */
+  addInteger(value: number): void {
+    if (value < 0) this.addAscii('-');
+    let rest = Math.abs(value);
+    let digitCount = 1;
+    for (let limit = 10; limit <= rest; limit *= 10) digitCount++;
+    this.#makeRoom(digitCount);
+    const buffer = this.#buffer;
+    for (let at = this.#length + digitCount - 1; at >= this.#length; at--) {
+      const tens = Math.floor(rest / 10);
+      buffer[at] = 0x30 + (rest - tens * 10);
+      rest = tens;
+    }
+    this.#length += digitCount;
+  }
+
   addText(text: string): void {
     this.#makeRoom(Buffer.byteLength(text));
     this.#length += this.#buffer.write(text, this.#length);

@@ -7,10 +7,10 @@ import {
 } from '@highwater/protocol';
 import * as Type from 'typebox';
 import { InvalidRecordError } from '../../core/invalid-record-error.ts';
-import type { TransactionResult } from '../../core/transactions/api.ts';
 import { bodyFormat, JSON_REPLY_TYPE } from '../media-type.ts';
 import { ExtendedProblem } from '../problem.ts';
 import { type ParsedTransaction, parseTransaction, TransactionBody } from '../records/parse-transaction.ts';
+import { renderOffsets } from '../records/render-offsets.ts';
 import { KeyRetentionHeader, readKeyIdentity } from '../records/write-identity.ts';
 import { defineRoute } from '../route.ts';
 import { Problem, problemResponse } from '../schemas.ts';
@@ -71,7 +71,7 @@ export const transact = defineRoute({
           },
         );
         reply.header('content-type', JSON_REPLY_TYPE);
-        return renderOffsets((parsed as ParsedTransaction).topics, result);
+        return renderOffsets(result, parsed?.topics);
       } finally {
         hold.release();
       }
@@ -101,12 +101,4 @@ function problemOf(
       ? 'has committed, and will be readable once its partitions are back'
       : 'may have committed, whole';
   return new ExtendedProblem(code, `${message} The transaction ${fate}.`, members);
-}
-
-/** The names are those of topics that exist, so they need no escapes. */
-function renderOffsets(topics: readonly string[], { partitions, offsets }: TransactionResult): string {
-  let json = '{"offsets":[';
-  for (let index = 0; index < offsets.length; index++)
-    json += `${index === 0 ? '' : ','}{"topic":"${topics[index]}","partition":${partitions[index]},"offset":${offsets[index]}}`;
-  return `${json}]}`;
 }

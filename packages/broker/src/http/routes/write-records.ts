@@ -10,6 +10,7 @@ import { parseBatchesWrite } from '../records/parse-batches.ts';
 import { parseJsonWrite } from '../records/parse-json.ts';
 import { KeyField, parseNdjsonWrite } from '../records/parse-ndjson.ts';
 import type { ParsedWrite } from '../records/parsed-write.ts';
+import { renderOffsets, renderRuns } from '../records/render-offsets.ts';
 import { WriteBody } from '../records/schemas.ts';
 import { IdentityHeaders, readIdentity } from '../records/write-identity.ts';
 import { defineRoute } from '../route.ts';
@@ -127,29 +128,6 @@ function chooseParser(format: BodyFormat, path?: string): (body: Buffer, nowMs: 
     );
   const keyField = new KeyField(path);
   return (body, nowMs) => parseNdjsonWrite(body, nowMs, keyField);
-}
-
-function renderOffsets({ partitions, offsets }: WriteResult): string {
-  let json = '{"offsets":[';
-  for (let index = 0; index < offsets.length; index++)
-    json += `${index === 0 ? '' : ','}{"partition":${partitions[index]},"offset":${offsets[index]}}`;
-  return `${json}]}`;
-}
-
-/** Gives one entry for each run of records that have consecutive offsets in one partition, or no offsets. */
-function renderRuns({ partitions, offsets }: WriteResult): string {
-  const runs: { partition: number; offset: number; count: number }[] = [];
-  let run: (typeof runs)[number] | undefined;
-  for (let index = 0; index < offsets.length; index++) {
-    const partition = partitions[index] as number;
-    const offset = offsets[index] as number;
-    if (run?.partition === partition && (offset === -1 || offset === run.offset + run.count)) run.count++;
-    else {
-      run = { partition, offset, count: 1 };
-      runs.push(run);
-    }
-  }
-  return JSON.stringify({ offsets: runs });
 }
 
 function partlyFailed(
