@@ -1,7 +1,7 @@
 import { NO_HEADERS } from '@highwater/protocol';
 import { expect, test } from 'vitest';
 import { simulateCluster } from '../simulation/cluster.ts';
-import { createPartitions } from '../simulation/partition.ts';
+import { createPartitions, simulatePartition } from '../simulation/partition.ts';
 
 const PARTITIONS = 9;
 
@@ -45,4 +45,35 @@ test('all the batches of a call to a frozen leader go to the new leaders, and ar
   cluster.process(2).thaw();
   await cluster.time.runUntil(() => partitions.every(({ isHealthy }) => isHealthy));
   for (const partition of partitions) expect(await partition.read()).toEqual(['a']);
+});
+
+const LARGE = ['a', 'b', 'c'].map((letter) => letter.repeat(200));
+const SMALL_BATCHES = { topic: { config: { 'max.message.bytes': '400' } } };
+
+test('a write that needs several batches keeps its place among others', async () => {
+  const { orders, time } = await simulatePartition(SMALL_BATCHES);
+  const sent = [['first'], LARGE, ['last']].map((values) => orders.send(values, { via: 2 }));
+  expect(await time.settle(Promise.all(sent))).toEqual([0, 1, 4]);
+  expect(await orders.read()).toEqual(['first', ...LARGE, 'last']);
+});
+
+test('when a batch fails, the rest of its write is rejected and the next write goes on', async () => {
+  const { cluster, orders, network, time } = await simulatePartition(SMALL_BATCHES);
+  const restore = network.impose('drop', ({ route, from }) => route === 'append' && from === 'broker-2');
+  const records = LARGE.map((value) => ({
+    key: null,
+    value: Buffer.from(value),
+    headers: NO_HEADERS,
+    timestampMs: time.wallMs(),
+    partition: 0,
+  }));
+  const split = cluster.ask(2, (broker) => broker.write('orders', records, 'all'));
+  await time.runFor(20_000);
+  const next = orders.send('next', { via: 2 });
+  const { failures } = await time.settle(split);
+  restore();
+
+  expect(failures.map(({ outcome }) => outcome)).toEqual(['unknown', 'rejected', 'rejected']);
+  expect(await time.settle(next)).toBe(0);
+  expect(await orders.read()).toEqual(['next']);
 });

@@ -105,6 +105,18 @@ test('a builder knows its size, and passes its limit only with a first record', 
   fc.assert(property, SEEDED);
 });
 
+test('a batch has the same bytes wherever its builder encodes early', () => {
+  const property = fc.property(records, fc.integer({ min: 1, max: 4 }), (input, interval) => {
+    const builder = new BatchBuilder();
+    for (const [index, record] of input.entries()) {
+      builder.add(record);
+      if (index % interval === 0) builder.encodeAdded();
+    }
+    expect(builder.build().equals(encodeBatch(input))).toBe(true);
+  });
+  fc.assert(property, { ...SEEDED, numRuns: 50 });
+});
+
 test('a cut, or a flipped bit outside the offset and the epoch, spoils a batch', () => {
   const property = fc.property(records, fc.nat(), fc.nat(7), (input, place, bit) => {
     const batch = encodeBatch(input);

@@ -10,6 +10,8 @@ import { ELECTING, type Router } from '../router.ts';
 /** Short, since the partitions in one call wait for the slowest. A batch that needs longer is sent again. */
 const COMMIT_WAIT_MS = 1000;
 const REPLY_TIMEOUT_MS = 5000;
+/** The longest that batches are held back while every turn of the event loop brings another write. */
+const MAX_GATHER_MS = 5;
 const MAX_CALL_BYTES = 4 * 1024 * 1024;
 
 const LEADER_CHANGED: AppendOutcome = { ...ELECTING, maybeStored: true };
@@ -35,7 +37,10 @@ interface Parcel {
   sizeBytes: number;
 }
 
-/** Takes batches to their leaders at the end of each turn of the event loop. Those for one leader share a call. */
+/**
+ * Takes batches to their leaders, with one call for each leader. Every replica pays for each batch, however small,
+ * so the calls leave only once a turn of the event loop has brought no new write. An idle broker waits for no timer.
+ */
 export class AppendForwarder {
   readonly #context: BrokerContext;
   readonly #router: Router;
@@ -46,6 +51,7 @@ export class AppendForwarder {
   #unsent: Parcel[] = [];
   #senders: (() => void)[] = [];
   #isDue = false;
+  #hasNewWrite = false;
   #callCount = 0;
 
   constructor(context: BrokerContext, router: Router, replicas: ReplicaManager) {
@@ -55,7 +61,12 @@ export class AppendForwarder {
     router.metadata.listen(() => this.#giveUpOnOldLeaders());
   }
 
-  /** Calls `sender` just before the next calls leave, so that its batch can hold every write of this turn. */
+  /** Holds the next calls back for a turn, in case more writes follow this one. */
+  noteWrite(): void {
+    this.#hasNewWrite = true;
+  }
+
+  /** Calls `sender` just before the next calls leave, so that its batch can hold the latest writes. */
   beforeSending(sender: () => void): void {
     this.#senders.push(sender);
     this.#flushSoon();
@@ -89,7 +100,15 @@ export class AppendForwarder {
   #flushSoon(): void {
     if (this.#isDue) return;
     this.#isDue = true;
-    this.#context.clock.defer(() => this.#flush());
+    const { clock } = this.#context;
+    const deadlineMs = clock.monotonicMs() + MAX_GATHER_MS;
+    const flushIfQuiet = (): void => {
+      const isQuiet = !this.#hasNewWrite;
+      this.#hasNewWrite = false;
+      if (isQuiet || clock.monotonicMs() >= deadlineMs) this.#flush();
+      else clock.defer(flushIfQuiet);
+    };
+    clock.defer(flushIfQuiet);
   }
 
   #flush(): void {

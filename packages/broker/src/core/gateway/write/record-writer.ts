@@ -64,6 +64,7 @@ export class RecordWriter {
   ): Promise<WriteResult> {
     const topic = this.#context.router.findTopic(name) ?? (await this.#autoCreate(name, records));
     const lanes = this.#lanesOf(topic);
+    this.#context.forwarder.noteWrite();
     if (identity?.kind === 'key') {
       try {
         this.#check(name, records, topic.partition_count, lanes.config);
