@@ -42,6 +42,22 @@ const readOverHttp = async (topic, query = '') =>
 const writeOverHttp = (topic, records) =>
   send('POST', `${cluster.url}/v1/topics/${topic}/records`, { records });
 
+test("replies that wait for a slow client keep their records while another's fetches reuse buffers", async () => {
+  await create('reused');
+  const letters = [...'abcdefgh'];
+  for (const letter of letters) await produce(client, 'reused', batchOf([letter.repeat(900_000)]));
+  const letterAt = async (reader: WireClient, offset: number) => {
+    const [{ records }] = await fetchFrom(reader, 'reused', [offset]);
+    return valuesOf(records)[0] === letters[offset].repeat(900_000) ? letters[offset] : 'damaged';
+  };
+  using slow = await WireClient.connect(cluster.bootstrap);
+  slow.socket.pause();
+  const late = Promise.all([...letters, ...letters].map((_, at) => letterAt(slow, at % letters.length)));
+  for (let at = 23; at >= 0; at--) expect(await letterAt(other, at % 8)).toBe(letters[at % 8]);
+  slow.socket.resume();
+  expect(await late).toEqual([...letters, ...letters]);
+});
+
 test('a batch in any codec is fetched as the same bytes, read over HTTP and searched by time', async () => {
   await create('codecs');
   for (const [index, codec] of CODECS.entries()) {

@@ -8,7 +8,7 @@ const HEAP_GROWING_PERCENT = 250;
 /**
  * V8 paces minor collections by the objects that are made, and a megabyte of records makes few. Their dead
  * buffers then pile up, and bring on a full collection for each few megabytes. This returns a function that
- * takes the bytes passing through, and runs minor collections by those.
+ * takes the size of each buffer that is not reused, and runs minor collections by those.
  */
 export function paceBufferCollection(): (sizeBytes: number) => void {
   // Buffers in flight count against the old generation's room to grow, which is small for a small heap.

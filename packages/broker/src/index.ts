@@ -34,9 +34,10 @@ export async function startBroker(config: BrokerConfig, environment: Environment
     clock,
     'out of file descriptors, which slows the logs; raise ulimit -Hn',
   );
+  const countGarbage = paceBufferCollection();
   const directory = await openLogDirectory({
     disk: meteredNodeDisk({
-      onTransfer: paceBufferCollection(),
+      onAllocate: countGarbage,
       onSync: (durationMs) => syncs.add(durationMs),
       onOutOfDescriptors: () => warnOfShortage({ limit: descriptors.limit }),
     }),
@@ -44,6 +45,8 @@ export async function startBroker(config: BrokerConfig, environment: Environment
     path: config['log.dirs'],
     brokerId: config['broker.id'],
     maxDescriptors: descriptors.logFiles,
+    // Node reads each request into new buffers, which a server cannot prevent.
+    onLeaderAppend: countGarbage,
     newId: () => random.id(),
     onNotice: (message) => logger.warn({}, message),
   });

@@ -7,6 +7,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { type Channel, HttpTransport, parseConfig } from '../src/index.ts';
 import { ChannelMessageReader, encodeChannelMessage } from '../src/transport/channel-message.ts';
 import { MAX_FRAME_BYTES } from '../src/transport/frame.ts';
+import { ReusedBuffer } from '../src/transport/reused-buffer.ts';
 
 const Mirror = { name: 'mirror' };
 const until = (check: () => void) => vi.waitFor(check, { timeout: 30_000, interval: 2 });
@@ -59,7 +60,7 @@ test('messages come back whole and in order, however their bytes are cut up', ()
       const got = [];
       const reader = new ChannelMessageReader(
         (json, bytes) => got.push([json, Buffer.from(bytes)]),
-        reusedBytes,
+        new ReusedBuffer(reusedBytes),
       );
       for (let at = 0, step = 0; at < wire.length; step++) {
         const chunk = wire.subarray(at, at + sizes[step % sizes.length]);
@@ -81,6 +82,15 @@ test('a message that declares too many bytes, or has no JSON object, is refused'
   head.writeUInt32BE(MAX_FRAME_BYTES, 4);
   expect(push(head)).toThrow(`can have ${MAX_FRAME_BYTES} bytes`);
   expect(push(Buffer.alloc(8))).toThrow('malformed');
+});
+
+test('a buffer is kept while messages are large, and given up once they have long been small', () => {
+  const reused = new ReusedBuffer();
+  const large = reused.take(3_000_000);
+  for (let count = 0; count < 100; count++)
+    expect(reused.take(count % 10 ? 10 : 2_000_000) === large).toBe(true);
+  for (let count = 0; count < 100; count++) reused.take(10);
+  expect(reused.take(10).length).toBe(64 * 1024);
 });
 
 test('a sender may reuse its bytes at once, before the upgrade and while the socket is backed up', async () => {

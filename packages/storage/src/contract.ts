@@ -74,6 +74,8 @@ export interface ReadRange {
   readonly maxBytes: number;
   /** Passes over the tail cache, so that damage to the file is found. */
   readonly fromFile?: true;
+  /** Gives a buffer of at least that size, of which the batches may then be a view. */
+  readonly allocate?: (sizeBytes: number) => Buffer;
 }
 
 export interface RemovalQuery {

@@ -6,6 +6,7 @@ import { RefusedBatches } from '../core/direct/refused-batches.ts';
 import { TopicDirectory } from '../core/direct/topic-directory.ts';
 import { guardHandler } from './access/index.ts';
 import { RequestBudget } from './connection/budget.ts';
+import { BufferPool } from './connection/buffer-pool.ts';
 import { Connection, type Shared } from './connection/connection.ts';
 import { SWEEP_MS } from './connection/limits.ts';
 import { ReplyBudget } from './connection/reply-budget.ts';
@@ -50,6 +51,7 @@ export class KafkaFront {
       },
       requests: new RequestBudget(config['queued.max.request.bytes']),
       replies: new ReplyBudget(config['queued.max.response.bytes'], clock),
+      buffers: new BufferPool(),
       onRefusal: (clientHost, cause) => this.#logRefusal(clientHost, cause),
     };
     this.#allClosed = new Notifier(clock);
@@ -72,6 +74,7 @@ export class KafkaFront {
       if (this.#connections.size > 0) return;
       this.#sweeper?.cancel();
       this.#sweeper = undefined;
+      this.#shared.buffers.clear();
       this.#allClosed.notify();
     });
     this.#sweepLater();

@@ -115,7 +115,7 @@ export interface FetchSessionTerms {
   readonly incarnation: string;
   /** Rises with each session of an incarnation. */
   readonly session: number;
-  /** A leader with nothing to send replies after this long. */
+  /** The leader replies this often even with no records to send. */
   readonly waitMs: number;
   readonly partitionMaxBytes: number;
   /** Of all the replies that are not acknowledged yet. */

@@ -1,22 +1,23 @@
 import { checkFrameSize, parseObject } from './frame.ts';
+import { ReusedBuffer } from './reused-buffer.ts';
 
 /** A channel begins as a `GET` that asks to upgrade the connection to this protocol. */
 export const CHANNEL_PROTOCOL = 'highwater-channel';
 
 /** A message is the size of its JSON (4 bytes), the size of its payload (4 bytes), the JSON and the payload. */
 const HEAD_BYTES = 8;
-/** Each end reuses one buffer of this size for reading and one for writing. A larger message gets its own. */
-export const REUSED_BYTES = 512 * 1024;
 
-/** Encodes into `reused` if the message fits. */
-export function encodeChannelMessage(message: object, payload: readonly Buffer[], reused?: Buffer): Buffer {
+export function encodeChannelMessage(
+  message: object,
+  payload: readonly Buffer[],
+  reused?: ReusedBuffer,
+): Buffer {
   const json = JSON.stringify(message);
   const jsonBytes = Buffer.byteLength(json);
   let sizeBytes = HEAD_BYTES + jsonBytes;
   for (const part of payload) sizeBytes += part.length;
   checkFrameSize(sizeBytes);
-  const bytes =
-    reused && sizeBytes <= reused.length ? reused.subarray(0, sizeBytes) : Buffer.allocUnsafe(sizeBytes);
+  const bytes = reused ? reused.take(sizeBytes).subarray(0, sizeBytes) : Buffer.allocUnsafe(sizeBytes);
   let at = HEAD_BYTES + bytes.write(json, HEAD_BYTES);
   bytes.writeUInt32BE(jsonBytes, 0);
   bytes.writeUInt32BE(sizeBytes - at, 4);
@@ -30,14 +31,15 @@ export function encodeChannelMessage(message: object, payload: readonly Buffer[]
 /** Puts messages together in one reused buffer, which a socket can read straight into. */
 export class ChannelMessageReader {
   readonly #onMessage: (message: object, payload: Buffer) => void;
-  readonly #reused: Buffer;
+  readonly #reused: ReusedBuffer;
   #buffer: Buffer;
   #filledBytes = 0;
 
   /** A payload is overwritten after `onMessage` has returned. */
-  constructor(onMessage: (message: object, payload: Buffer) => void, reusedBytes = REUSED_BYTES) {
+  constructor(onMessage: (message: object, payload: Buffer) => void, reused = new ReusedBuffer()) {
     this.#onMessage = onMessage;
-    this.#buffer = this.#reused = Buffer.allocUnsafeSlow(reusedBytes);
+    this.#reused = reused;
+    this.#buffer = reused.take(HEAD_BYTES);
   }
 
   /** Where the next bytes belong. It is never empty. */
@@ -59,22 +61,21 @@ export class ChannelMessageReader {
     const buffer = this.#buffer;
     const filled = this.#filledBytes + sizeBytes;
     let start = 0;
-    let neededBytes = 0;
+    let neededBytes = filled;
     this.#filledBytes = 0;
     while (filled - start >= HEAD_BYTES) {
       const payloadStart = start + HEAD_BYTES + buffer.readUInt32BE(start);
       const end = payloadStart + buffer.readUInt32BE(start + 4);
       if (end > filled) {
-        neededBytes = end - start;
+        neededBytes = Math.max(neededBytes, end - start);
+        checkFrameSize(end - start);
         break;
       }
       const message = parseObject(buffer.toString('utf8', start + HEAD_BYTES, payloadStart));
       this.#onMessage(message, buffer.subarray(payloadStart, end));
       start = end;
     }
-    checkFrameSize(neededBytes);
-    if (neededBytes > buffer.length) this.#buffer = Buffer.allocUnsafeSlow(neededBytes);
-    else if (start === filled) this.#buffer = this.#reused;
+    this.#buffer = this.#reused.take(neededBytes);
     if (start < filled && (start > 0 || buffer !== this.#buffer)) buffer.copy(this.#buffer, 0, start, filled);
     this.#filledBytes = filled - start;
   }

@@ -1,7 +1,8 @@
 import type { Duplex } from 'node:stream';
 import { messageOf } from '@highwater/protocol';
-import { ChannelMessageReader, encodeChannelMessage, REUSED_BYTES } from './channel-message.ts';
+import { ChannelMessageReader, encodeChannelMessage } from './channel-message.ts';
 import { type Channel, type ChannelListener, TransportError } from './contract.ts';
+import { ReusedBuffer } from './reused-buffer.ts';
 
 const NO_PAYLOAD: readonly Buffer[] = [];
 
@@ -11,7 +12,7 @@ export class SocketChannel implements Channel<object> {
   readonly #reader = new ChannelMessageReader((message, payload) => {
     if (!this.#isClosed) this.#listener.onMessage(message, payload);
   });
-  readonly #reused = Buffer.allocUnsafeSlow(REUSED_BYTES);
+  readonly #reused = new ReusedBuffer();
   /** The messages that were sent before the upgrade. */
   readonly #queued: Buffer[] = [];
   #socket: Duplex | undefined;

@@ -40,6 +40,7 @@ export interface LogDirectoryOptions {
   readonly newId: () => string;
   /** Hears of what an operator should know, such as a tail that was cut. */
   readonly onNotice: (message: string) => void;
+  readonly onLeaderAppend?: (sizeBytes: number) => void;
   readonly maxOpenFiles?: number;
   /** Files with unsynced writes may exceed `maxOpenFiles`, but not this. */
   readonly maxDescriptors?: number;
@@ -61,6 +62,7 @@ export async function openLogDirectory(options: LogDirectoryOptions): Promise<Lo
     clock,
     onNotice,
     files: new FilePool(disk, { maxOpenFiles, maxUnsyncedFiles, maxDescriptors }, onNotice),
+    onLeaderAppend: options.onLeaderAppend,
     indexCache: new IndexCache(),
     tailCache: new TailCache(options.tailCacheBytes),
     snapshotTurns: new Semaphore(MAX_SNAPSHOTS_AT_ONCE),

@@ -27,12 +27,12 @@ export class DeferredFile implements DiskFile {
     return this.#file ? this.#file.write(data, position) : this.writeNow(data, position);
   }
 
-  readNow(position: number, length: number): Buffer {
-    return this.#useNow((file) => file.readNow(position, length));
+  readNow(position: number, length: number, into?: Buffer): Buffer {
+    return this.#useNow((file) => file.readNow(position, length, into));
   }
 
-  async read(position: number, length: number): Promise<Buffer> {
-    return this.#file ? this.#file.read(position, length) : this.readNow(position, length);
+  async read(position: number, length: number, into?: Buffer): Promise<Buffer> {
+    return this.#file ? this.#file.read(position, length, into) : this.readNow(position, length, into);
   }
 
   truncateNow(sizeBytes: number): void {

@@ -4,8 +4,9 @@ import type { DiskSpace } from '../contract.ts';
 export interface DiskFile {
   writeNow(data: Buffer, position: number): void;
   write(data: Buffer, position: number): Promise<void>;
-  readNow(position: number, length: number): Buffer;
-  read(position: number, length: number): Promise<Buffer>;
+  /** With `into`, which has room for them, the bytes are a view of its start. */
+  readNow(position: number, length: number, into?: Buffer): Buffer;
+  read(position: number, length: number, into?: Buffer): Promise<Buffer>;
   truncateNow(sizeBytes: number): void;
   truncate(sizeBytes: number): Promise<void>;
   /** Makes the file's bytes and size durable, but not its name. */

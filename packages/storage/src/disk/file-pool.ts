@@ -151,9 +151,9 @@ export class PooledFile {
   }
 
   /** Exactly `length` bytes. */
-  readNow(position: number, length: number): Buffer {
+  readNow(position: number, length: number, into?: Buffer): Buffer {
     try {
-      return this.#whole(this.#opened().readNow(position, length), position, length);
+      return this.#whole(this.#opened().readNow(position, length, into), position, length);
     } catch (error) {
       throw this.#readError(error);
     } finally {
@@ -162,9 +162,11 @@ export class PooledFile {
   }
 
   /** Exactly `length` bytes. */
-  async read(position: number, length: number): Promise<Buffer> {
+  async read(position: number, length: number, into?: Buffer): Promise<Buffer> {
     try {
-      const bytes = await this.#pool.reads.run(() => this.#hold(() => this.#opened().read(position, length)));
+      const bytes = await this.#pool.reads.run(() =>
+        this.#hold(() => this.#opened().read(position, length, into)),
+      );
       return this.#whole(bytes, position, length);
     } catch (error) {
       throw this.#readError(error);

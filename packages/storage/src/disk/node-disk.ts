@@ -23,8 +23,8 @@ const syncs = new Semaphore(8);
 
 /** Hears what is done to open files. */
 export interface DiskMeter {
-  /** Before each read and write. */
-  onTransfer(sizeBytes: number): void;
+  /** Before each read that needs a new buffer. */
+  onAllocate(sizeBytes: number): void;
   /** After each sync that succeeded. */
   onSync(durationMs: number): void;
   /** A file had to be opened while the process had no descriptor left. */
@@ -41,20 +41,17 @@ class NodeFile implements DiskFile {
   }
 
   writeNow(data: Buffer, position: number): void {
-    this.#meter?.onTransfer(data.length);
     for (let done = 0; done < data.length; )
       done += fs.writeSync(this.#fd, data, done, data.length - done, position + done);
   }
 
   async write(data: Buffer, position: number): Promise<void> {
-    this.#meter?.onTransfer(data.length);
     for (let done = 0; done < data.length; )
       done += (await write(this.#fd, data, done, data.length - done, position + done)).bytesWritten;
   }
 
-  readNow(position: number, length: number): Buffer {
-    this.#meter?.onTransfer(length);
-    const buffer = Buffer.allocUnsafe(length);
+  readNow(position: number, length: number, into?: Buffer): Buffer {
+    const buffer = this.#bufferFor(length, into);
     for (let done = 0; done < length; ) {
       const bytesRead = fs.readSync(this.#fd, buffer, done, length - done, position + done);
       if (bytesRead === 0) return buffer.subarray(0, done);
@@ -63,9 +60,8 @@ class NodeFile implements DiskFile {
     return buffer;
   }
 
-  async read(position: number, length: number): Promise<Buffer> {
-    this.#meter?.onTransfer(length);
-    const buffer = Buffer.allocUnsafe(length);
+  async read(position: number, length: number, into?: Buffer): Promise<Buffer> {
+    const buffer = this.#bufferFor(length, into);
     for (let done = 0; done < length; ) {
       const { bytesRead } = await read(this.#fd, buffer, done, length - done, position + done);
       if (bytesRead === 0) return buffer.subarray(0, done);
@@ -100,6 +96,12 @@ class NodeFile implements DiskFile {
 
   close(): void {
     fs.closeSync(this.#fd);
+  }
+
+  #bufferFor(length: number, into: Buffer | undefined): Buffer {
+    if (into) return into.subarray(0, length);
+    this.#meter?.onAllocate(length);
+    return Buffer.allocUnsafe(length);
   }
 }
 

@@ -25,6 +25,7 @@ export interface LogServices {
   readonly snapshotTurns: Semaphore;
   readonly maxCompactionKeys: number;
   readonly onNotice: (message: string) => void;
+  readonly onLeaderAppend: ((sizeBytes: number) => void) | undefined;
 }
 
 /** What is known of a log in memory. It writes nothing. */

@@ -128,13 +128,13 @@ export class LogWriter implements WalUser {
     return this.#lastSegmentSync;
   }
 
-  takeEntry(): WalEntry {
+  takeEntry(into: Buffer): WalEntry {
     const { point, syncedEnd } = this.#pointFile;
     const { active, end, highWatermark } = this.#state;
     if (this.#key?.lineage !== point.lineage)
       this.#key = { lineage: point.lineage, logKey: logKeyOf(this.folderName, point) };
     active.file.throwIfFailed();
-    const batches = active.file.readNow(syncedEnd.position, end.position - syncedEnd.position);
+    const batches = active.file.readNow(syncedEnd.position, end.position - syncedEnd.position, into);
     return { logKey: this.#key.logKey, batches, end, highWatermark };
   }
 

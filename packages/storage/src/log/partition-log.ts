@@ -1,6 +1,5 @@
 import {
   type BatchHeader,
-  type Clock,
   type Decision,
   encodeMarker,
   HighwaterError,
@@ -30,7 +29,6 @@ import { findAborted } from '../segment/find-aborted.ts';
 import { findByTimestamp, findMaxTimestamp } from '../segment/find-by-time.ts';
 import { NO_BATCHES, readSegment } from '../segment/read-segment.ts';
 import type { Segment } from '../segment/segment.ts';
-import type { TailCache } from '../segment/tail-cache.ts';
 import type { WriteAheadLog } from '../wal/write-ahead-log.ts';
 import type { EpochEntry } from './epoch-history.ts';
 import { LogKeeper } from './log-keeper.ts';
@@ -42,8 +40,7 @@ import { RemovalCounter } from './removal-preview.ts';
 import type { Inheritance } from './snapshot.ts';
 
 export class PartitionLog implements Log {
-  readonly #clock: Clock;
-  readonly #tailCache: TailCache;
+  readonly #services: LogServices;
   readonly #state: LogState;
   readonly #writer: LogWriter;
   readonly #keeper: LogKeeper;
@@ -51,8 +48,7 @@ export class PartitionLog implements Log {
   #closing: Promise<void> | undefined;
 
   constructor(services: LogServices, recovered: RecoveredLog, wal: WriteAheadLog) {
-    this.#clock = services.clock;
-    this.#tailCache = services.tailCache;
+    this.#services = services;
     this.#state = recovered.state;
     this.#writer = new LogWriter(recovered, wal);
     this.#keeper = new LogKeeper(services, recovered, this.#writer);
@@ -141,7 +137,7 @@ export class PartitionLog implements Log {
       stableOffset: transactions.firstOffsetWithout(decision.producerId) ?? endOffset + 1,
       emptiedMs: -1,
     };
-    const batch = encodeMarker(marker, this.#clock.wallMs());
+    const batch = encodeMarker(marker, this.#services.clock.wallMs());
     stampBatch(batch, endOffset, leaderEpoch);
     this.#appendOwn(batch, readBatchHeader(batch));
     return { baseOffset: endOffset, lastOffset: endOffset, duplicate: false };
@@ -199,7 +195,7 @@ export class PartitionLog implements Log {
 
   peek(range: ReadRange): Buffer[] | undefined {
     const segment = this.#segmentFor(range);
-    return segment?.recent.cached(range, segment.sizeBytes, this.#tailCache);
+    return segment?.recent.cached(range, segment.sizeBytes, this.#services.tailCache);
   }
 
   readWithAborted(range: ReadRange): Promise<{ batches: Buffer; aborted: AbortedTransaction[] }> {
@@ -214,7 +210,12 @@ export class PartitionLog implements Log {
   findByTimestamp(timestampMs: number): Promise<TimedOffset | undefined> {
     return this.#readSteadily(() => {
       const { segments, startOffset, endOffset } = this.#state;
-      return findByTimestamp(segments, { startOffset, endOffset }, timestampMs, SlowLane.of(this.#clock));
+      return findByTimestamp(
+        segments,
+        { startOffset, endOffset },
+        timestampMs,
+        SlowLane.of(this.#services.clock),
+      );
     });
   }
 
@@ -223,7 +224,7 @@ export class PartitionLog implements Log {
       findMaxTimestamp(
         this.#state.segments,
         { startOffset: this.startOffset, endOffset },
-        SlowLane.of(this.#clock),
+        SlowLane.of(this.#services.clock),
       ),
     );
   }
@@ -280,7 +281,7 @@ export class PartitionLog implements Log {
   }
 
   previewRemoval(query: RemovalQuery): Promise<RemovalPreview> {
-    const counter = new RemovalCounter(this.#state, this.#clock, query);
+    const counter = new RemovalCounter(this.#state, this.#services.clock, query);
     return this.#readSteadily(() => counter.count());
   }
 
@@ -291,7 +292,7 @@ export class PartitionLog implements Log {
 
   async #read(range: ReadRange): Promise<Buffer> {
     const segment = this.#segmentFor(range);
-    return segment ? readSegment(segment, range, this.#tailCache) : NO_BATCHES;
+    return segment ? readSegment(segment, range, this.#services.tailCache) : NO_BATCHES;
   }
 
   #segmentFor({ offset, endOffset }: ReadRange): Segment | undefined {
@@ -335,7 +336,8 @@ export class PartitionLog implements Log {
   /** Only a leader's batches are cached, since nobody reads from a follower. */
   #appendOwn(batch: Buffer, header: BatchHeader): void {
     this.#append(batch, [header]);
-    this.#state.active.recent.cacheLast(batch, this.#tailCache);
+    this.#state.active.recent.cacheLast(batch, this.#services.tailCache);
+    this.#services.onLeaderAppend?.(batch.length);
   }
 
   #append(batches: Buffer, headers: BatchHeader[], ageMs = 0): void {

@@ -173,8 +173,8 @@ export class MemoryDisk {
     return {
       writeNow: (data, position) => void (life.ended || this.#write(opened(), path, data, position)),
       write: (data, position) => this.#later(life, () => this.#write(opened(), path, data, position)),
-      readNow: (position, length) => opened().read(position, length),
-      read: (position, length) => this.#later(life, () => opened().read(position, length)),
+      readNow: (position, length, into) => opened().read(position, length, into),
+      read: (position, length, into) => this.#later(life, () => opened().read(position, length, into)),
       truncateNow: (sizeBytes) => void (life.ended || opened().resize(sizeBytes)),
       truncate: (sizeBytes) => this.#later(life, () => opened().resize(sizeBytes)),
       sync,

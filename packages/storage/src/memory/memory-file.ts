@@ -13,8 +13,9 @@ class Content {
   #buffer = Buffer.alloc(0);
   sizeBytes = 0;
 
-  read(position: number, length: number): Buffer {
-    return Buffer.from(this.#buffer.subarray(position, Math.min(position + length, this.sizeBytes)));
+  read(position: number, length: number, into?: Buffer): Buffer {
+    const bytes = this.#buffer.subarray(position, Math.min(position + length, this.sizeBytes));
+    return into ? into.subarray(0, bytes.copy(into)) : Buffer.from(bytes);
   }
 
   apply({ position, data }: Change): void {
@@ -39,8 +40,8 @@ export class MemoryFile {
     return this.#cached.sizeBytes;
   }
 
-  read(position = 0, length = this.sizeBytes): Buffer {
-    return this.#cached.read(position, length);
+  read(position = 0, length = this.sizeBytes, into?: Buffer): Buffer {
+    return this.#cached.read(position, length, into);
   }
 
   write(data: Buffer, position: number): void {

@@ -12,18 +12,23 @@ export const NO_BATCHES = Buffer.alloc(0);
 
 export async function readSegment(segment: Segment, range: ReadRange, cache: TailCache): Promise<Buffer> {
   const cached = range.fromFile ? undefined : segment.recent.cached(range, segment.sizeBytes, cache);
-  if (cached) return Buffer.concat(cached);
+  if (cached) return join(cached, range);
 
   const recent = segment.recent.span(range, segment.sizeBytes);
   if (recent && segment.sizeBytes - recent.position <= HOT_BYTES) {
-    const bytes = segment.file.readNow(recent.position, recent.endPosition - recent.position);
+    const sizeBytes = recent.endPosition - recent.position;
+    const bytes = segment.file.readNow(recent.position, sizeBytes, range.allocate?.(sizeBytes));
     return wholeBatches(segment, bytes, recent);
   }
-  if (recent) return readSpan(segment, recent);
+  if (recent) return readSpan(segment, recent, range);
 
   const marked = segment.bookmarks.take(range.offset);
   if (marked && marked.baseOffset < range.endOffset && marked.endPosition - marked.position <= range.maxBytes)
-    return readSpan(segment, { ...marked, endPosition: await endOfRead(segment, marked.position, range) });
+    return readSpan(
+      segment,
+      { ...marked, endPosition: await endOfRead(segment, marked.position, range) },
+      range,
+    );
 
   const first = await locate(segment, range.offset);
   if (!first || first.header.baseOffset >= range.endOffset) return NO_BATCHES;
@@ -31,7 +36,14 @@ export async function readSegment(segment: Segment, range: ReadRange, cache: Tai
   if (header.sizeBytes >= range.maxBytes) return first.load();
   const endPosition = await endOfRead(segment, position, range);
   if (endPosition <= position + header.sizeBytes) return first.load();
-  return readSpan(segment, { baseOffset: header.baseOffset, position, endPosition });
+  return readSpan(segment, { baseOffset: header.baseOffset, position, endPosition }, range);
+}
+
+function join(parts: readonly Buffer[], { allocate = Buffer.allocUnsafe }: ReadRange): Buffer {
+  const joined = allocate(parts.reduce((sum, part) => sum + part.length, 0));
+  let at = 0;
+  for (const part of parts) at += part.copy(joined, at);
+  return joined.subarray(0, at);
 }
 
 async function endOfRead(segment: Segment, position: number, range: ReadRange): Promise<number> {
@@ -54,10 +66,11 @@ async function positionAt(segment: Segment, offset: number): Promise<number> {
   return header.baseOffset < offset ? position + header.sizeBytes : position;
 }
 
-async function readSpan(segment: Segment, span: Span): Promise<Buffer> {
+async function readSpan(segment: Segment, span: Span, range: ReadRange): Promise<Buffer> {
+  const sizeBytes = span.endPosition - span.position;
   return wholeBatches(
     segment,
-    await segment.file.read(span.position, span.endPosition - span.position),
+    await segment.file.read(span.position, sizeBytes, range.allocate?.(sizeBytes)),
     span,
   );
 }

@@ -9,7 +9,7 @@ export interface WalUser {
   /** Whether some of its batches are durable in the write-ahead log alone. */
   readonly reliesOnWal: boolean;
   readonly fault: Error | undefined;
-  takeEntry(): WalEntry;
+  takeEntry(into: Buffer): WalEntry;
   onEntrySynced(entry: WalEntry): void;
   syncOwnFiles(): Promise<void>;
   fail(error: unknown): void;
@@ -78,7 +78,7 @@ export class SyncRequests {
       else if (!fits) continue;
       else {
         try {
-          const entry = user.takeEntry();
+          const entry = user.takeEntry(file.spaceForBatches());
           file.add(entry);
           taken.push([request, entry]);
           roomBytes -= ENTRY_HEADER_BYTES + unsyncedBytes;

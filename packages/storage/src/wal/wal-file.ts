@@ -2,6 +2,7 @@ import { dirname } from 'node:path';
 import type { Disk, DiskFile } from '../disk/disk.ts';
 import { isOutOfSpace } from '../errors.ts';
 import {
+  ENTRY_HEADER_BYTES,
   encodeHeader,
   encodeMarker,
   MARKER_BYTES,
@@ -74,6 +75,11 @@ export class WalFile {
     if (sizeBytes === bytes.length) throw new Error(`The disk has too little room for ${this.#path}.`);
     await Promise.all([this.#file.sync(), this.#disk.syncFolder(dirname(this.#path))]);
     this.#sizeBytes = sizeBytes;
+  }
+
+  /** Where the next entry's batches belong. Reading them to there saves a buffer and a copy. */
+  spaceForBatches(): Buffer {
+    return this.#round.subarray(this.#roundBytes + ENTRY_HEADER_BYTES);
   }
 
   /** The caller keeps a round's entries within `roomBytes`. */

@@ -11,6 +11,10 @@ export interface ReplyRoom {
   /** False, with nothing taken, while the memory is used up. Some is kept for small replies. */
   tryTake(sizeBytes: number, isSmall: boolean): boolean;
   giveBack(sizeBytes: number): void;
+  /** A buffer of at least that size, which is used again once the reply has been sent. */
+  readonly allocate: (sizeBytes: number) => Buffer;
+  /** Nothing refers to the buffers from `allocate` any more. */
+  recycle(): void;
   /** Resolves when it is worth trying again, at the timeout, or when the request is aborted. */
   wait(timeoutMs: number, isSmall: boolean): Promise<void>;
 }
@@ -50,10 +54,9 @@ export class PartitionFetch {
 
   get refusal(): 'NOT_LEADER_OR_FOLLOWER' | 'OFFSET_OUT_OF_RANGE' | undefined {
     const { leadership } = this.led;
-    const { ended, log } = leadership;
     // Every reply shows the high watermark, which clients take for the end of the log.
-    if (ended || !leadership.knowsLatestOffset) return 'NOT_LEADER_OR_FOLLOWER';
-    return this.offset < log.startOffset || this.offset > log.endOffset ? 'OFFSET_OUT_OF_RANGE' : undefined;
+    if (leadership.ended || !leadership.knowsLatestOffset) return 'NOT_LEADER_OR_FOLLOWER';
+    return this.#isOutOfRange ? 'OFFSET_OUT_OF_RANGE' : undefined;
   }
 
   /** Going by the log's average record, little is left to read. */
@@ -64,9 +67,15 @@ export class PartitionFetch {
 
   get hasNews(): boolean {
     const { leadership } = this.led;
+    if (leadership.ended) return true;
+    const hasAnswer = this.nextOffset < leadership.readableOffset(this.isolation) || this.#isOutOfRange;
     // The fetch waits for a leader that is unsure of its end, as a new one is for a moment.
-    if (!leadership.ended && !leadership.knowsLatestOffset) return false;
-    return this.nextOffset < leadership.readableOffset(this.isolation) || this.refusal !== undefined;
+    return hasAnswer && leadership.knowsLatestOffset;
+  }
+
+  get #isOutOfRange(): boolean {
+    const { log } = this.led.leadership;
+    return this.offset < log.startOffset || this.offset > log.endOffset;
   }
 }
 
@@ -127,7 +136,8 @@ export class DirectFetch {
       const roomBytes = Math.max(maxBytes, led.replica.config['max.message.bytes']);
       if (!this.#tools.room.tryTake(roomBytes, isSmall))
         return isFirst && outcome !== 'enough' ? 'no room' : 'enough';
-      const reading = led.leadership.readBatches({ offset: nextOffset, endOffset, maxBytes }, isolation);
+      const range = { offset: nextOffset, endOffset, maxBytes, allocate: this.#tools.room.allocate };
+      const reading = led.leadership.readBatches(range, isolation);
       const { batches: read, aborted = [] } = (await whileLeading(led, reading)) ?? {};
       const batches = read && (isFirst || read.length <= maxBytes) ? read : NO_BATCHES;
       this.#tools.room.giveBack(roomBytes - batches.length);
@@ -150,6 +160,7 @@ export class DirectFetch {
   }
 
   #letGo(): void {
+    this.#tools.room.recycle();
     if (this.#takenBytes === 0) return;
     for (const partition of this.#partitions) partition.batches = NO_BATCHES;
     this.#tools.room.giveBack(this.#takenBytes);

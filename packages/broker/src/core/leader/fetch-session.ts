@@ -25,10 +25,13 @@ export interface SessionHost {
   readonly throttle: CopyThrottle;
 }
 
+type Mutable<Fields> = { -readonly [Name in keyof Fields]: Fields[Name] };
+type Answer = Mutable<FetchedPartition>;
+
 /** One partition of a session, from one of the follower's positions until its next. */
 interface Cursor {
   /** With the progress that the follower has reported since. */
-  position: FetchPosition;
+  readonly position: Mutable<FetchPosition>;
   /** Where the follower's log will end once it has appended all that was sent. */
   fetchOffset: number;
   /** The one that has compared the position with its log. */
@@ -64,12 +67,12 @@ export class FetchSession implements FollowerContact {
   readonly #pending = new Set<PartitionKey>();
   /** Those with records to send, which a move's throttle holds back. */
   readonly #throttled = new Set<PartitionKey>();
-  /** There is more to tell than a new high watermark, which can wait for the next reply. */
+  /** Those with only a new high watermark. It goes with their next records, or else within `waitMs`. */
+  readonly #committed = new Set<PartitionKey>();
   #isUrgent = false;
   #isReplying = false;
   #isClosed = false;
-  #repliedMs: number;
-  #idleTimer: Timer | undefined;
+  #regularTimer: Timer | undefined;
   #throttleTimer: Timer | undefined;
 
   constructor(host: SessionHost, channel: Channel<ReplicaFetchReply>, terms: FetchSessionTerms) {
@@ -79,9 +82,7 @@ export class FetchSession implements FollowerContact {
     this.#host = host;
     this.#channel = channel;
     this.#terms = terms;
-    this.#repliedMs = host.context.clock.monotonicMs();
-    this.#replyWhenIdle();
-    this.#hurry();
+    this.#replyRegularly();
   }
 
   receive(request: ReplicaFetchRequest): void {
@@ -111,13 +112,16 @@ export class FetchSession implements FollowerContact {
 
   announce(key: PartitionKey, news: 'records' | 'high-watermark'): void {
     if (!this.#cursors.has(key) || this.#throttled.has(key)) return;
-    this.#pending.add(key);
-    if (news === 'records') this.#hurry();
+    if (news === 'high-watermark') this.#committed.add(key);
+    else {
+      this.#pending.add(key);
+      this.#hurry();
+    }
   }
 
   stopReplying(): void {
     this.#isClosed = true;
-    this.#idleTimer?.cancel();
+    this.#regularTimer?.cancel();
     this.#throttleTimer?.cancel();
   }
 
@@ -164,8 +168,10 @@ export class FetchSession implements FollowerContact {
   #recordProgress([key, lastEpoch, endOffset, syncedOffset]: FetchProgress): void {
     const cursor = this.#cursors.get(key);
     if (!cursor) return;
-    const position = { ...cursor.position, lastEpoch, endOffset, syncedOffset };
-    cursor.position = position;
+    const { position } = cursor;
+    position.lastEpoch = lastEpoch;
+    position.endOffset = endOffset;
+    position.syncedOffset = syncedOffset;
     const leadership = this.#served(cursor)?.leadership;
     if (!leadership || cursor.correction) return;
     // A log that matched the leader's still does after taking its batches.
@@ -189,11 +195,11 @@ export class FetchSession implements FollowerContact {
   }
 
   /** Each reply is also a sign of life, and so is the follower's acknowledgement of it. */
-  readonly #replyWhenIdle = (): void => {
-    const { clock } = this.#host.context;
-    const leftMs = this.#repliedMs + this.#terms.waitMs - clock.monotonicMs();
-    if (leftMs < 1) this.#hurry();
-    this.#idleTimer = clock.after(leftMs < 1 ? this.#terms.waitMs : leftMs, this.#replyWhenIdle);
+  readonly #replyRegularly = (): void => {
+    for (const key of this.#committed) if (!this.#throttled.has(key)) this.#pending.add(key);
+    this.#committed.clear();
+    this.#hurry();
+    this.#regularTimer = this.#host.context.clock.after(this.#terms.waitMs, this.#replyRegularly);
   };
 
   async #reply(): Promise<void> {
@@ -224,7 +230,6 @@ export class FetchSession implements FollowerContact {
         reply.addRead(this.#answerWithRecords(served, [batches]), batches);
     }
     this.sentReplies++;
-    this.#repliedMs = this.#host.context.clock.monotonicMs();
     this.#channel.send({ partitions: reply.partitions }, reply.payload);
     this.#isReplying = false;
     this.#awaitThrottles();
@@ -306,8 +311,6 @@ export class FetchSession implements FollowerContact {
   }
 }
 
-type Answer = { -readonly [Field in keyof FetchedPartition]: FetchedPartition[Field] };
-
 /** What every answer has. An unverified follower is told once that it has caught up. */
 function answerTo({ cursor, leadership }: Served): Answer {
   const { position } = cursor;
@@ -320,7 +323,7 @@ function answerTo({ cursor, leadership }: Served): Answer {
   };
   if (position.unverified && !cursor.correction && leadership.holdsAllCommitted(position)) {
     answer.caughtUp = true;
-    cursor.position = { ...position, unverified: undefined };
+    position.unverified = undefined;
   }
   return answer;
 }

@@ -21,6 +21,7 @@ import { logConfigOf } from './log-config.ts';
 import { LogSupersededError, ReplicaStorage } from './replica-storage.ts';
 
 const REPAIR_DELAY_MS = 2000;
+const DONE = Promise.resolve();
 
 /** What a broker's replicas share. */
 export interface ReplicaDisk {
@@ -190,9 +191,9 @@ export class Replica {
   }
 
   /** Resolves once the whole log may be acknowledged, or the replica is offline. */
-  async makeDurable(): Promise<void> {
+  makeDurable(): Promise<void> {
     const { log } = this.storage;
-    if (log && !this.isDurable) await log.sync().catch((error: unknown) => this.fail(log, error));
+    return log && !this.isDurable ? log.sync().catch((error: unknown) => this.fail(log, error)) : DONE;
   }
 
   /** Truncates or empties the log. Meanwhile the replica neither leads nor follows. */

@@ -26,6 +26,7 @@ import {
   type RequestContext,
 } from '../handler.ts';
 import type { RequestBudget } from './budget.ts';
+import type { BufferPool } from './buffer-pool.ts';
 import { Inbox } from './inbox.ts';
 import {
   ALLOWANCE_BYTES,
@@ -47,6 +48,7 @@ export interface Shared {
   readonly context: FrontContext;
   readonly requests: RequestBudget;
   readonly replies: ReplyBudget;
+  readonly buffers: BufferPool;
   /** Tells the operator why a client was cut off. */
   onRefusal(clientHost: string, cause: string): void;
 }
@@ -96,7 +98,7 @@ export class Connection {
       login.state === 'known' ? config['socket.request.max.bytes'] : MAX_LOGIN_FRAME_BYTES,
     );
     this.#outbox = new Outbox(socket, shared.replies, this.#advance);
-    this.#room = new Room(shared.replies, clock, this.#abort.signal);
+    this.#room = new Room(shared.replies, shared.buffers, clock, this.#abort.signal);
     this.#context = {
       ...shared.context,
       listenerName,
@@ -173,6 +175,7 @@ export class Connection {
   }
 
   readonly #advance = (): void => {
+    if (this.#inFlight.length === 0 && this.#outbox.heldBytes === 0) this.#room.recycle();
     try {
       for (let frame = this.#inbox.peek(); frame && this.#mayStart(frame); frame = this.#inbox.peek())
         this.#start(frame);
@@ -229,6 +232,7 @@ export class Connection {
   #handle(exchange: Exchange, request: Record<string, unknown>): void {
     const context = this.#contextFor(exchange.header);
     this.#working = exchange;
+    this.#room.abandonBuffers();
     try {
       const answer = exchange.handler.handle(request, context);
       if (answer instanceof Promise) this.#await(exchange, answer);

@@ -1,5 +1,6 @@
 import { type Clock, Notifier } from '@highwater/protocol';
 import type { ReplyRoom } from '../../core/direct/fetch.ts';
+import type { BufferPool } from './buffer-pool.ts';
 import type { ReplyBudget } from './reply-budget.ts';
 
 /** Memory for the records of the one reply that a connection is putting together. */
@@ -7,10 +8,13 @@ export class Room implements ReplyRoom {
   readonly #budget: ReplyBudget;
   readonly #freed: Notifier;
   readonly #signal: AbortSignal;
+  readonly #pool: BufferPool;
+  #buffers: Buffer[] = [];
   #takenBytes = 0;
 
-  constructor(budget: ReplyBudget, clock: Clock, signal: AbortSignal) {
+  constructor(budget: ReplyBudget, pool: BufferPool, clock: Clock, signal: AbortSignal) {
     this.#budget = budget;
+    this.#pool = pool;
     this.#freed = new Notifier(clock);
     this.#signal = signal;
   }
@@ -26,6 +30,21 @@ export class Room implements ReplyRoom {
     if (sizeBytes === 0) return;
     this.#takenBytes -= sizeBytes;
     this.#budget.giveBack(sizeBytes);
+  }
+
+  readonly allocate = (sizeBytes: number): Buffer => {
+    const buffer = this.#pool.take(sizeBytes);
+    this.#buffers.push(buffer);
+    return buffer;
+  };
+
+  recycle(): void {
+    for (let buffer = this.#buffers.pop(); buffer; buffer = this.#buffers.pop()) this.#pool.giveBack(buffer);
+  }
+
+  /** Leaves the buffers so far to the collector, since a reply that is not sent yet may refer to them. */
+  abandonBuffers(): void {
+    if (this.#buffers.length > 0) this.#buffers = [];
   }
 
   async wait(timeoutMs: number, isSmall: boolean): Promise<void> {
