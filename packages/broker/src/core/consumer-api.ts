@@ -27,6 +27,11 @@ export interface ReadLimits {
   readonly maxBytes: number;
   readonly minBytes: number;
   readonly waitMs: number;
+  /**
+   * For a reader of all of one topic's partitions. While none is in trouble and the topic does not grow, the wait
+   * lasts this long in place of `waitMs`.
+   */
+  readonly quietWaitMs?: number | undefined;
   /** `read_committed` if undefined. */
   readonly isolation?: Isolation | undefined;
 }

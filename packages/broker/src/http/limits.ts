@@ -21,6 +21,8 @@ export const MAX_WAIT_MS = 60_000;
 export const USUAL_REPLY_BYTES = 2 * DEFAULT_READ_BYTES;
 /** Of the usual replies to reads that clients have yet to take, and again of the larger ones. */
 export const MAX_UNSENT_REPLY_BYTES = 48 * 1024 * 1024;
+/** Of the usual replies that several clients share, each counted once. */
+export const MAX_SHARED_REPLY_BYTES = 16 * 1024 * 1024;
 /** Reads in progress that have no `waitMs`. */
 export const MAX_IMMEDIATE_READS = 1024;
 

@@ -12,9 +12,12 @@ function setUp(largeRecords = []) {
   return { render, endTurn: () => deferred.shift()() };
 }
 
-test('readers of the same bytes share a rendering until the turn ends', async () => {
+test('readers of the same bytes share a rendering until a turn passes without one', async () => {
   const { render, endTurn } = setUp();
   expect(await Promise.all([render('abc'), render('abc')])).toEqual([1, 1]);
+  endTurn();
+  expect(await render('abc')).toBe(1);
+  endTurn();
   endTurn();
   expect(await render('abc')).toBe(2);
 });

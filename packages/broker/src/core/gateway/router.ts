@@ -49,12 +49,13 @@ export class Router {
   readonly #readTurns: ReadTurns;
   /** Apart, since a read of such a partition may spend its turn waiting for replicas. */
   readonly #belowMinimumTurns: ReadTurns;
-  readonly #sharedReads = new SharedReads();
+  readonly #sharedReads: SharedReads;
   readonly #context: BrokerContext;
 
   constructor(context: BrokerContext, metadata: LocalMetadata) {
     this.#context = context;
     this.metadata = metadata;
+    this.#sharedReads = new SharedReads(context.clock);
     this.#readTurns = new ReadTurns(context.clock, context.config['request.timeout.ms']);
     this.#belowMinimumTurns = new ReadTurns(context.clock, context.config['request.timeout.ms']);
   }
@@ -186,10 +187,11 @@ export class Router {
     const turns = state.isr.length < state.min_isr ? this.#belowMinimumTurns : this.#readTurns;
     const ownLimit = this.metadata.image.topics.get(id.topic)?.config['max.message.bytes'];
     const maxBatchBytes = Number(ownLimit ?? this.#context.config['message.max.bytes']);
-    return this.#sharedReads.run(JSON.stringify([state.leader_epoch, request]), (begin) =>
-      turns.run(state.leader ?? -1, partitionKey(id.topicId, id.partition), maxBatchBytes, () =>
-        readIfLed(begin()),
-      ),
+    const key = partitionKey(id.topicId, id.partition);
+    return this.#sharedReads.run(
+      JSON.stringify([state.leader_epoch, request]),
+      (work) => turns.run(state.leader ?? -1, key, maxBatchBytes, work),
+      readIfLed,
     );
   }
 

@@ -28,12 +28,14 @@ export class Hold {
   readonly #lane: Lane;
   #sizeBytes: number;
   #stepBytes = 0;
+  #onRelease: (() => void) | undefined;
   idleMs = 0;
   /** Its client may pause for as long as nobody else needs the memory. */
   patient = false;
 
-  constructor(lane: Lane, sizeBytes: number) {
+  constructor(lane: Lane, sizeBytes: number, onRelease?: () => void) {
     this.#lane = lane;
+    this.#onRelease = onRelease;
     this.#sizeBytes = sizeBytes;
   }
 
@@ -63,6 +65,8 @@ export class Hold {
   release(): void {
     this.unwatch();
     this.shrink(0);
+    this.#onRelease?.();
+    this.#onRelease = undefined;
   }
 }
 
@@ -72,6 +76,7 @@ export class Lane {
   readonly #line = new Set<Waiter>();
   readonly #watched = new Map<Hold, (reason: 'slow' | 'stopping') => void>();
   #usedBytes = 0;
+  #hadShortage = false;
   #sweeper: Timer | undefined;
   closed = false;
 
@@ -110,6 +115,11 @@ export class Lane {
       response.once('close', onClose);
       this.#line.add(waiter);
     });
+  }
+
+  /** A request found no room and did not wait. The next sweep treats stalled clients as if it were waiting. */
+  noteShortage(): void {
+    this.#hadShortage = true;
   }
 
   /** Turns the line away, and gives each transfer one last step's time. */
@@ -156,7 +166,8 @@ export class Lane {
   /** Idle time is counted in sweeps, so that a pause of this process is not blamed on its clients. */
   #sweep(): void {
     this.#sweeper = undefined;
-    const contended = this.closed || this.#line.size > 0;
+    const contended = this.closed || this.#line.size > 0 || this.#hadShortage;
+    this.#hadShortage = false;
     const allowedMs = contended ? CONTENDED_STEP_MS : Math.max(this.#options.timeoutMs, CONTENDED_STEP_MS);
     for (const [hold, onStall] of this.#watched) {
       hold.idleMs += SWEEP_MS;

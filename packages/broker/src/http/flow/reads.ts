@@ -3,12 +3,18 @@ import { Readable } from 'node:stream';
 import { type Clock, RECORD_BATCHES_TYPE } from '@highwater/protocol';
 import type { BrokerConfig } from '@highwater/service';
 import type { FastifyReply } from 'fastify';
-import { MAX_IMMEDIATE_READS, MAX_UNSENT_REPLY_BYTES, USUAL_REPLY_BYTES } from '../limits.ts';
+import {
+  MAX_IMMEDIATE_READS,
+  MAX_SHARED_REPLY_BYTES,
+  MAX_UNSENT_REPLY_BYTES,
+  USUAL_REPLY_BYTES,
+} from '../limits.ts';
 import { JSON_REPLY_TYPE } from '../media-type.ts';
 import { type Hold, Lane, STEP_BYTES } from './lane.ts';
 import { Lanes } from './lanes.ts';
 import { busy, clientLeft } from './refusals.ts';
 import { heldBytesOf, type ReplyBody, stepsOf } from './reply-body.ts';
+import { SharedLane } from './shared-lane.ts';
 
 /** Rendered records that have no memory of their own yet. */
 export interface Draft extends ReplyBody {
@@ -33,6 +39,7 @@ export class Reads {
   readonly #lanes: Lanes;
   /** Apart, since a few clients that leave such replies unread would fill the others' memory. */
   readonly #outsized: Lane;
+  readonly #shared: SharedLane;
   readonly #maxWaiting: number;
   readonly #waiting = new Set<AbortController>();
   #immediateCount = 0;
@@ -50,6 +57,7 @@ export class Reads {
     };
     this.#lanes = new Lanes(options);
     this.#outsized = new Lane(options);
+    this.#shared = new SharedLane({ ...options, capacityBytes: MAX_SHARED_REPLY_BYTES });
   }
 
   /** Resolves to the body of a reply, whose memory is held until the client has taken it, left or stalled. */
@@ -107,6 +115,7 @@ export class Reads {
     this.#closed = true;
     this.#lanes.close();
     this.#outsized.close();
+    this.#shared.close();
     for (const controller of this.#waiting) controller.abort();
   }
 
@@ -127,12 +136,12 @@ export class Reads {
 
   /** Memory is not reserved first, or reads that wait would keep it from those that have records. */
   async #place<D extends Draft>(read: () => Promise<D>, response: ServerResponse): Promise<Placed<D>> {
-    let outcome = await this.#readIfRoom(read);
+    let outcome = await this.#readIfRoom(read, response);
     while ('redo' in outcome) {
       const { sizeBytes, redo } = outcome;
       const hold = await this.#laneFor(sizeBytes).take(sizeBytes, response);
       try {
-        outcome = await this.#readIfRoom(redo, { hold, sizeBytes });
+        outcome = await this.#readIfRoom(redo, response, { hold, sizeBytes });
       } finally {
         if ('redo' in outcome || outcome.hold !== hold) hold.release();
       }
@@ -144,12 +153,16 @@ export class Reads {
 
   async #readIfRoom<D extends Draft>(
     read: () => Promise<D>,
+    response: ServerResponse,
     granted?: { hold: Hold; sizeBytes: number },
   ): Promise<Placed<D> | Deferred<D>> {
     const draft = await read();
     const sizeBytes = heldBytesOf(draft);
+    if (granted && sizeBytes <= granted.sizeBytes) return { draft, hold: granted.hold };
+    const mayShare = draft.isShared && sizeBytes <= USUAL_REPLY_BYTES;
     const hold =
-      granted && sizeBytes <= granted.sizeBytes ? granted.hold : this.#laneFor(sizeBytes).tryTake(sizeBytes);
+      (mayShare ? this.#shared.tryTake(draft.bytes, 'encrypted' in response.req.socket) : undefined) ??
+      this.#laneFor(sizeBytes).tryTake(sizeBytes);
     return hold ? { draft, hold } : { sizeBytes, redo: draft.redo };
   }
 }

@@ -13,6 +13,8 @@ export interface LargeRecord {
 export interface ReplyBody {
   readonly bytes: Buffer;
   readonly largeRecords: readonly LargeRecord[];
+  /** Another client is sent the very same `bytes`. */
+  readonly isShared?: boolean | undefined;
 }
 
 export function heldBytesOf({ bytes, largeRecords }: ReplyBody): number {

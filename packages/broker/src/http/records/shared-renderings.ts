@@ -5,11 +5,13 @@ import type { Batches } from './record-picker.ts';
 interface Rendering {
   readonly pages: readonly Batches[];
   readonly body: Promise<ReplyBody>;
+  /** It was made or shared since the last sweep. */
+  isInUse: boolean;
 }
 
 /**
- * Lets readers that shared a read share its rendering too. They all resume in one turn of the event loop, so
- * nothing is kept for longer, and the limits on reads in progress bound this memory as well.
+ * Lets readers that shared a read share its rendering too. Some of them resume in each turn of the event loop, so
+ * a rendering is dropped after a turn without use, and the limits on reads in progress bound this memory as well.
  */
 export class SharedRenderings {
   readonly #clock: Clock;
@@ -29,14 +31,23 @@ export class SharedRenderings {
     const key = JSON.stringify([inputs, pages.map((page) => ({ ...page, batches: page.batches.length }))]);
     const known = this.#renderings.get(key);
     if (known?.pages.every((page, index) => hasSameBatches(page, pages[index] as Batches))) {
+      known.isInUse = true;
       const body = (await known.body) as Body;
       // A large record's pieces are made as one client takes them.
-      return body.largeRecords.length === 0 ? body : render();
+      return body.largeRecords.length === 0 ? { ...body, isShared: true } : render();
     }
-    if (this.#renderings.size === 0) this.#clock.defer(() => this.#renderings.clear());
+    if (this.#renderings.size === 0) this.#clock.defer(() => this.#sweep());
     const body = render();
-    this.#renderings.set(key, { pages, body });
+    this.#renderings.set(key, { pages, body, isInUse: true });
     return body;
+  }
+
+  #sweep(): void {
+    for (const [key, rendering] of this.#renderings) {
+      if (!rendering.isInUse) this.#renderings.delete(key);
+      rendering.isInUse = false;
+    }
+    if (this.#renderings.size > 0) this.#clock.defer(() => this.#sweep());
   }
 }
 

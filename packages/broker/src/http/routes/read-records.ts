@@ -99,14 +99,13 @@ async function draftPage(
   const untilOffset = wasCut ? result.offset : read.untilOffset;
   const { topic, partition, isolation, maxRecords, maxBytes, valueFormat, asBatches } = read;
   const request = { topic, partition, isolation, untilOffset, maxRecords, maxBytes, valueFormat, asBatches };
-  const { bytes, largeRecords, nextOffset } = await front.renderings.render(request, [result], async () => {
+  const { nextOffset, ...body } = await front.renderings.render(request, [result], async () => {
     const [page = result] = await front.expander.expand([result], request);
     return renderPage(request, page);
   });
   const { offset: position, topicId, leaderEpoch: validInEpoch } = result;
   return {
-    bytes,
-    largeRecords,
+    ...body,
     redo: () =>
       draftPage(front, { ...read, topicId, position, validInEpoch, untilOffset: nextOffset, waitMs: 0 }),
   };

@@ -9,9 +9,9 @@ import { quote } from '../wording.ts';
 import { type StreamPosition, UNREAD } from './event-id.ts';
 import { type Events, namedEvent, renderEvents } from './render-events.ts';
 
-/** The wait is also how soon added partitions are noticed. */
-const LIMITS: ReadLimits = { maxRecords: 10_000, maxBytes: DEFAULT_READ_BYTES, minBytes: 1, waitMs: 2000 };
 const KEEP_ALIVE_MS = 15_000;
+/** `waitMs` is how long a partition is unavailable before the client is told. */
+const LIMITS: ReadLimits = { maxRecords: 10_000, maxBytes: DEFAULT_READ_BYTES, minBytes: 1, waitMs: 2000 };
 /** Between reads that find nothing, which may be at once while partitions are unavailable. */
 const MIN_EMPTY_READ_MS = 200;
 
@@ -70,7 +70,8 @@ export class TopicStream {
     const { clock, reads } = this.#front;
     this.#position = withPartitions(this.#position, await this.#countPartitions());
     this.#firstPartition = (this.#firstPartition + 1) % this.#position.offsets.length;
-    const burst = await reads.push(response, () => this.#read(this.#limits, signal));
+    const quietWaitMs = Math.max(LIMITS.waitMs, this.#sentMs + KEEP_ALIVE_MS - clock.monotonicMs());
+    const burst = await reads.push(response, () => this.#read({ ...this.#limits, quietWaitMs }, signal));
     this.#position = burst.position;
     this.#unavailable = burst.unavailable;
     if (burst.bytes.length > 0) this.#sentMs = clock.monotonicMs();

@@ -66,6 +66,10 @@ export class MultiReader {
     const { clock } = this.#context;
     const finder = this.finders[limits.isolation ?? 'read_committed'];
     const deadlineMs = clock.monotonicMs() + limits.waitMs;
+    const { quietWaitMs } = limits;
+    const hasGrown = (): boolean =>
+      quietWaitMs !== undefined &&
+      (this.#router.findTopic(positions[0]?.topic ?? '')?.partition_count ?? 0) > positions.length;
     const wanted = positions.map(({ offset, validInEpoch, ...id }) => ({
       id,
       key: partitionKey(id.topicId, id.partition),
@@ -87,7 +91,7 @@ export class MultiReader {
     let findings = await probe();
     for (let attempt = 0; ; ) {
       const plan = this.#plan(wanted, findings, limits);
-      const leftMs = signal?.aborted ? 0 : deadlineMs - clock.monotonicMs();
+      const leftMs = signal?.aborted || hasGrown() ? 0 : deadlineMs - clock.monotonicMs();
       let news: PartitionRange[] = [];
       if (plan.isEnough || plan.gaps.length > 0 || leftMs <= 0) {
         const pages = await this.#fetch(plan.reads, limits);
@@ -99,9 +103,9 @@ export class MultiReader {
         const waiting = wanted
           .filter(({ key }) => !failures.has(key))
           .map((item) => ({ ...item, offset: ranges.get(item.key)?.readableOffset ?? item.offset }));
-        const waitMs = failures.size > 0 ? Math.min(leftMs, RETRY_MS) : leftMs;
+        const waitMs = failures.size > 0 ? Math.min(leftMs, RETRY_MS) : (quietWaitMs ?? leftMs);
         const waitEndsMs = clock.monotonicMs() + waitMs;
-        news = await finder.wait(waiting, waitMs, signal);
+        news = await finder.wait(waiting, waitMs, signal, hasGrown);
         for (const range of news) ranges.set(range.key, range);
         // A leader in doubt refuses the wait at once, and may yet answer the probe.
         if (news.length === 0 && clock.monotonicMs() < waitEndsMs)

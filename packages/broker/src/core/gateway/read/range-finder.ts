@@ -120,8 +120,16 @@ export class RangeFinder {
     return this.#recentRanges().get(key);
   }
 
-  /** Resolves to no ranges at the timeout, and when a partition is in trouble, which a probe then explains. */
-  async wait(wanted: readonly Wanted[], timeoutMs: number, signal?: AbortSignal): Promise<PartitionRange[]> {
+  /**
+   * Resolves to no ranges at the timeout, and when a partition is in trouble, which a probe then explains.
+   * It also does so when `isOutdated` is true after a change to the metadata.
+   */
+  async wait(
+    wanted: readonly Wanted[],
+    timeoutMs: number,
+    signal?: AbortSignal,
+    isOutdated = (): boolean => false,
+  ): Promise<PartitionRange[]> {
     const { clock } = this.#context;
     const deadlineMs = clock.monotonicMs() + timeoutMs;
     const offsets = new Map(wanted.map(({ key, offset }) => [key, offset]));
@@ -139,6 +147,7 @@ export class RangeFinder {
     const stopListening = this.#router.metadata.listen(() => woken.notify());
     let maxPromptPolls = MAX_PROMPT_POLLS;
     while (found.length === 0 && !inTrouble && !signal?.aborted && clock.monotonicMs() < deadlineMs) {
+      if (isOutdated()) break;
       const calls = this.#park(wanted, maxPromptPolls);
       maxPromptPolls = MAX_PROMPT_REPOLLS;
       if (!calls) break;

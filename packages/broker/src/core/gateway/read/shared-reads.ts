@@ -1,9 +1,11 @@
-/** All of a read's readers are answered in one turn of the event loop, which others wait for. */
-const MAX_READERS = 64;
+import type { Clock } from '@highwater/protocol';
 
-interface QueuedRead {
-  readerCount: number;
-  result?: Promise<unknown>;
+/** Each answer costs a write to a socket, and other requests get in between these groups. */
+const READERS_PER_TURN = 16;
+
+interface Reader {
+  resolve(result: unknown): void;
+  reject(error: unknown): void;
 }
 
 /**
@@ -11,24 +13,38 @@ interface QueuedRead {
  * its result could be older than a write or a high watermark that the newcomer has already seen.
  */
 export class SharedReads {
-  readonly #queued = new Map<string, QueuedRead>();
+  readonly #clock: Clock;
+  readonly #queued = new Map<string, Reader[]>();
 
-  /** `enqueue` calls `begin` when the read's turn comes, and learns how many readers it serves. */
-  run<Result>(identity: string, enqueue: (begin: () => number) => Promise<Result>): Promise<Result> {
-    const known = this.#queued.get(identity);
-    if (known && known.readerCount < MAX_READERS) {
-      known.readerCount++;
-      return known.result as Promise<Result>;
-    }
-    const read: QueuedRead = { readerCount: 1 };
-    const close = (): number => {
-      if (this.#queued.get(identity) === read) this.#queued.delete(identity);
-      return read.readerCount;
-    };
-    this.#queued.set(identity, read);
-    const result = enqueue(close);
-    result.catch(close);
-    read.result = result;
-    return result;
+  constructor(clock: Clock) {
+    this.#clock = clock;
+  }
+
+  /** `inTurn` runs its work when the read's turn comes. The turn lasts until all readers have the result. */
+  run<Result>(
+    identity: string,
+    inTurn: (work: () => Promise<void>) => Promise<void>,
+    read: (readerCount: number) => Promise<Result>,
+  ): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      if (this.#queued.get(identity)?.push({ resolve, reject })) return;
+      const readers: Reader[] = [{ resolve, reject }];
+      const close = (): void => {
+        if (this.#queued.get(identity) === readers) this.#queued.delete(identity);
+      };
+      this.#queued.set(identity, readers);
+      inTurn(async () => {
+        close();
+        const result = await read(readers.length);
+        for (const [index, reader] of readers.entries()) {
+          if (index > 0 && index % READERS_PER_TURN === 0)
+            await new Promise<void>((next) => this.#clock.defer(next));
+          reader.resolve(result);
+        }
+      }).catch((error: unknown) => {
+        close();
+        for (const reader of readers) reader.reject(error);
+      });
+    });
   }
 }
