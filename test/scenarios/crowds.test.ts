@@ -39,6 +39,23 @@ test('a reader does not share a read that began before its own write', async () 
   expect((await time.settle(Promise.all([early, late]))).map(({ values }) => values)).toEqual([[], ['news']]);
 });
 
+test('a quiet reader of a whole topic waits on, until the topic grows', async () => {
+  const { cluster, orders, time } = await simulatePartition();
+  const { id: topicId } = await cluster.call(({ consumers }) => consumers.findTopic(orders.topic));
+  const limits = { maxRecords: 10, maxBytes: 1000, minBytes: 1, waitMs: 100, quietWaitMs: 15_000 };
+  let isOver = false;
+  void cluster
+    .ask(2, ({ consumers }) =>
+      consumers.readMany([{ topic: orders.topic, topicId, partition: 0, offset: 0 }], limits),
+    )
+    .then(() => (isOver = true));
+  await time.runFor(6000);
+  expect(isOver).toBe(false);
+  await cluster.call((broker) => broker.alterTopic(orders.topic, { partitions: 2 }));
+  await time.runFor(200);
+  expect(isOver).toBe(true);
+});
+
 test('readers that wait on many partitions share calls too', async () => {
   const { cluster, network, time } = await simulatePartition({ brokers: 2 });
   const wide = await createPartitions(cluster, { name: 'wide', partitions: 120, replicationFactor: 1 });

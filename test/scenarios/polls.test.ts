@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { deleteRecordsAtLeader } from '../../packages/broker/src/core/leader/delete-records.ts';
 import { simulateGroup } from '../simulation/member.ts';
 import { countCalls } from '../simulation/world/count-calls.ts';
 
@@ -124,6 +125,16 @@ test('busy polls share appends, and a member with a backlog does not ask the lea
   });
   for (let count = 0; count < 20; count++) expect((await ada.poll({ via })).values).toHaveLength(1);
   expect([probes.count < 5, appendCount < 5]).toEqual([true, true]);
+});
+
+test('a member with a backlog learns at once that its next records were deleted', async () => {
+  const { cluster, ada, orders, time } = await setUp();
+  await ada.poll();
+  const { leader } = orders.state;
+  await time.settle(
+    cluster.ask(leader, () => deleteRecordsAtLeader(orders.replicaOn(leader), 6, { waitMs: () => 1000 })),
+  );
+  expect(await ada.poll()).toMatchObject({ values: ['g'], gaps: [{ fromOffset: 4, toOffset: 6 }] });
 });
 
 test('reading ahead commits nothing and moves no partition, and says when the group rebalances', async () => {

@@ -126,6 +126,7 @@ export class Poll {
   async #sync(resumed: boolean): Promise<Synced | undefined> {
     const { clock, coordinator } = this.#context;
     const { cursor, from, autoCommit, readAhead = false, host } = this.#request;
+    const { group, member, session, pollId } = this.#ref;
     if (resumed) await this.#refreshTopics();
     const latest: [string, CommittedOffset[]][] = [];
     const heardOf: string[] = [];
@@ -134,7 +135,10 @@ export class Poll {
       const reply = await coordinator.call(
         SyncMember,
         {
-          ...this.#ref,
+          group,
+          member,
+          session,
+          pollId,
           settings: this.#settings,
           host,
           cursor,
@@ -316,7 +320,8 @@ export class Poll {
       const turn = (this.#cursor?.turn ?? 0) + 1;
       return encodeCursor({ owner: this.#owner, session: this.#ref.session, turn, positions: next }, secret);
     };
-    return { ...read, unavailable: [...read.unavailable, ...gone], assignment, rebalancing, cursorAfter };
+    const { pages, gaps, unavailable } = read;
+    return { pages, gaps, unavailable: [...unavailable, ...gone], assignment, rebalancing, cursorAfter };
   }
 }
 

@@ -91,7 +91,8 @@ export class TopicStream {
     // A deleted topic ends the stream here, before each of its partitions is reported.
     if (pages.unavailable.length > 0) await this.#countPartitions();
     const from = this.#position;
-    const options = { maxRecords: limits.maxRecords, maxBytes: limits.maxBytes, ...this.#rendering };
+    const { valueFormat, needsEveryId } = this.#rendering;
+    const options = { maxRecords: limits.maxRecords, maxBytes: limits.maxBytes, valueFormat, needsEveryId };
     const events = await renderings.render({ from, options, gaps: pages.gaps }, pages.pages, async () =>
       renderEvents(from, { ...pages, pages: await expander.expand(pages.pages, limits) }, options),
     );
@@ -102,7 +103,10 @@ export class TopicStream {
       notices += ': keep-alive\n\n';
     const maxRecords = Math.max(1, events.recordCount);
     return {
-      ...events,
+      position: events.position,
+      recordCount: events.recordCount,
+      largeRecords: events.largeRecords,
+      isShared: events.isShared,
       bytes: notices === '' ? events.bytes : Buffer.concat([events.bytes, Buffer.from(notices)]),
       unavailable: new Set(pages.unavailable.map(({ partition }) => partition)),
       redo: () => this.#read({ ...limits, maxRecords, waitMs: 0 }),

@@ -36,9 +36,9 @@ interface Plan {
   readonly moves: Position[];
   readonly gaps: OffsetGap[];
   /** There is as much as the reader waits for, going by the logs' average record sizes. */
-  readonly isEnough: boolean;
+  isEnough: boolean;
   /** There is as much as the reader may be given. */
-  readonly isFull: boolean;
+  isFull: boolean;
 }
 
 /** Reads many partitions at once: finds which have records, then takes from those no more than is wanted. */
@@ -70,9 +70,9 @@ export class MultiReader {
     const hasGrown = (): boolean =>
       quietWaitMs !== undefined &&
       (this.#router.findTopic(positions[0]?.topic ?? '')?.partition_count ?? 0) > positions.length;
-    const wanted = positions.map(({ offset, validInEpoch, ...id }) => ({
-      id,
-      key: partitionKey(id.topicId, id.partition),
+    const wanted = positions.map(({ topic, topicId, partition, offset, validInEpoch }) => ({
+      id: { topic, topicId, partition },
+      key: partitionKey(topicId, partition),
       offset: offset === 'earliest' ? EARLIEST : offset,
       validInEpoch,
     }));
@@ -102,7 +102,7 @@ export class MultiReader {
         const { ranges, failures } = findings;
         const waiting = wanted
           .filter(({ key }) => !failures.has(key))
-          .map((item) => ({ ...item, offset: ranges.get(item.key)?.readableOffset ?? item.offset }));
+          .map(({ id, key, offset }) => ({ id, key, offset: ranges.get(key)?.readableOffset ?? offset }));
         const waitMs = failures.size > 0 ? Math.min(leftMs, RETRY_MS) : (quietWaitMs ?? leftMs);
         const waitEndsMs = clock.monotonicMs() + waitMs;
         news = await finder.wait(waiting, waitMs, signal, hasGrown);
@@ -139,7 +139,7 @@ export class MultiReader {
   }
 
   #plan(wanted: readonly Position[], { ranges, failures }: Findings, limits: ReadLimits): Plan {
-    const plan = { reads: [] as PlannedRead[], moves: [] as Position[], gaps: [] as OffsetGap[] };
+    const plan: Plan = { reads: [], moves: [], gaps: [], isEnough: false, isFull: false };
     let [records, bytes] = [0, 0];
     for (const position of wanted) {
       const { id, key, offset: asked } = position;
@@ -163,11 +163,9 @@ export class MultiReader {
       if (offset !== asked && asked !== EARLIEST)
         plan.gaps.push({ topic: id.topic, partition: id.partition, fromOffset: asked, toOffset: offset });
     }
-    return {
-      ...plan,
-      isEnough: bytes >= Math.min(limits.minBytes, limits.maxBytes) || records >= limits.maxRecords,
-      isFull: bytes >= limits.maxBytes || records >= limits.maxRecords,
-    };
+    plan.isFull = bytes >= limits.maxBytes || records >= limits.maxRecords;
+    plan.isEnough = plan.isFull || bytes >= limits.minBytes;
+    return plan;
   }
 
   /** In the order of the reads, without those that failed. */
@@ -198,10 +196,9 @@ export class MultiReader {
       }
     });
     await Promise.all(calls);
-    return reads.flatMap(({ id, key, offset, validInEpoch }) => {
-      const batches = fetched.get(key);
-      return batches ? [{ ...id, offset, validInEpoch, batches }] : [];
-    });
+    return reads
+      .filter(({ key }) => fetched.has(key))
+      .map((read) => pageAt(read, fetched.get(read.key) as Buffer));
   }
 }
 
@@ -218,6 +215,10 @@ function pastEnd(offset: number, { highWatermark }: PartitionRange): Failure {
   return { code: 'OFFSET_OUT_OF_RANGE', message };
 }
 
+function pageAt({ id, offset, validInEpoch }: Position, batches: Buffer): PartitionPage {
+  return { topic: id.topic, topicId: id.topicId, partition: id.partition, offset, validInEpoch, batches };
+}
+
 function report(
   wanted: readonly Wanted[],
   { failures }: Findings,
@@ -225,9 +226,7 @@ function report(
   pages: PartitionPage[],
 ): Pages {
   const read = new Set(pages.map(({ topicId, partition }) => partitionKey(topicId, partition)));
-  const moved = moves
-    .filter(({ key }) => !read.has(key))
-    .map(({ id, offset, validInEpoch }) => ({ ...id, offset, validInEpoch, batches: Buffer.alloc(0) }));
+  const moved = moves.filter(({ key }) => !read.has(key)).map((move) => pageAt(move, Buffer.alloc(0)));
   const unavailable = wanted.flatMap(({ id: { topic, partition }, key }) => {
     const failure = failures.get(key);
     return failure ? [{ topic, partition, code: failure.code, detail: failure.message }] : [];
