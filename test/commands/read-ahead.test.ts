@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { Consumer, Producer } from '@highwater/client';
 import { expect, test } from 'vitest';
 import { range, sharedCluster, takeAndStop } from '../support/client.ts';
@@ -32,18 +33,22 @@ test('commits follow the handled records and never pass them, and batches keep t
   await using world = await setUp();
   const { topic, consumer, aheadCount } = world;
   const values = [];
+  let handledAtPause: number | undefined;
+  let committed: number | undefined;
   for await (const records of consumer.batches()) {
     expect(records.length).toBeLessThanOrEqual(5);
-    if (values.length % 7 === 0) {
-      const committed = await total(topic);
-      expect(committed).toBeLessThanOrEqual(values.length);
-      // A poll has at most 60 records here.
-      expect(committed).toBeGreaterThanOrEqual(values.length - 120);
+    if (handledAtPause === undefined && aheadCount() > 1) {
+      handledAtPause = values.length;
+      // A commit is due after this long.
+      await setTimeout(110);
+      expect(await total(topic)).toBeLessThanOrEqual(values.length);
     }
+    // A poll has at most 60 records here, and the commit goes with the next.
+    if (values.length > handledAtPause + 120) committed ??= await total(topic);
     if (values.push(...records.map(({ value }) => value)) >= COUNT - 50) consumer.stop();
   }
   await consumer.close();
-  expect([aheadCount() > 0, new Set(values).size, await total(topic)]).toEqual([
+  expect([committed >= handledAtPause, new Set(values).size, await total(topic)]).toEqual([
     true,
     values.length,
     values.length,
@@ -126,6 +131,22 @@ test('a transaction commits only what was handled, though more was read ahead', 
     expect(await total(topic)).toBe(values.length);
   }
   expect([hasCommitted, sorted(values)]).toEqual([true, range(COUNT)]);
+});
+
+test('with no group, partitions share the records that are read ahead', async () => {
+  const topic = await shared.topicWith(400, 8);
+  const proxy = await startProxy(shared.cluster.url);
+  await using consumer = new Consumer({
+    bootstrap: proxy.address,
+    maxPollRecords: 2,
+    maxBytes: 20,
+    readAhead: true,
+  }).subscribe(topic);
+  expect(sorted(await takeAndStop(consumer, 400))).toEqual(range(400));
+  const sizes = proxy.requests.map(({ url }) => Number(/maxRecords=(\d+)/.exec(url)?.[1] ?? 0));
+  expect(Math.max(...sizes)).toBeGreaterThan(2);
+  // By the middle all eight have a backlog.
+  expect(sizes[Math.floor(sizes.length * 0.6)]).toBeLessThanOrEqual(20_000 / 8);
 });
 
 test("close() commits again what a poll's commit may have lost", async () => {

@@ -17,7 +17,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { acceptsBatches } from '../../packages/broker/src/http/media-type.ts';
 import { BatchExpander } from '../../packages/broker/src/http/records/batch-expander.ts';
 import { renderPoll } from '../../packages/broker/src/http/records/render-page.ts';
-import { decodeBatchReply } from '../../packages/client/src/consumer/batch-reply.ts';
+import { decodeReply } from '../../packages/client/src/consumer/batch-reply.ts';
 import { decodeRecord } from '../../packages/client/src/consumer/wire-record.ts';
 
 const bytes = fc
@@ -84,7 +84,7 @@ test('a reply of batches gives the client what the JSON reply does, in intact ba
       };
       const json = JSON.parse(renderPoll({ ...limits, valueFormat: 'text' }, result).bytes);
       const reply = renderPoll({ ...limits, asBatches: true }, result).bytes;
-      expect(asRead(decodeBatchReply(reply))).toEqual(asRead(json));
+      expect(asRead(decodeReply(reply))).toEqual(asRead(json));
       for (const batch of splitBatches(reply.subarray(HEAD_LENGTH_BYTES + reply.readUInt32BE(0))))
         expect(isBatchIntact(batch)).toBe(true);
     }),

@@ -9,7 +9,6 @@ import {
 import { Agent } from 'undici';
 import { checkNumbers } from './checks.ts';
 import type { ConnectionOptions } from './connection-options.ts';
-import { decodeBatchReply } from './consumer/batch-reply.ts';
 import { TlsError } from './errors.ts';
 import { originsOf } from './origins.ts';
 import { authorizationOf, ConnectFailure, connectorOf } from './security.ts';
@@ -125,7 +124,7 @@ export class Connection {
     });
     const { statusCode } = response;
     if (response.headers['content-type'] === RECORD_BATCHES_TYPE)
-      return decodeBatchReply(Buffer.from(await response.body.arrayBuffer()));
+      return Buffer.from(await response.body.arrayBuffer());
     const text = await response.body.text();
     const reply =
       text && String(response.headers['content-type']).includes('json') ? JSON.parse(text) : undefined;

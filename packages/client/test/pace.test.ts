@@ -9,9 +9,10 @@ function setUp(options = {}) {
   function handle(msPerRecord: number, during = () => {}) {
     let count = 0;
     pace.begin();
-    do nowMs += msPerRecord;
-    while (++count < pace.maxRecords && !pace.noteHandled(1));
-    if (count === pace.maxRecords) pace.noteHandled(1);
+    do {
+      nowMs += msPerRecord;
+      pace.noteHandled(1);
+    } while (++count < pace.maxRecords && !pace.isOverdue());
     during();
     pace.end();
     return { count, next: pace.maxRecords, readsAhead: pace.readsAhead };

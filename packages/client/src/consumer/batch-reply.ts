@@ -3,6 +3,7 @@ import {
   BATCH_HEADER_BYTES,
   HEAD_LENGTH_BYTES,
   type PartitionBatches,
+  RECORD_BATCHES_TYPE,
   type RecordHeader,
   RecordReader,
   splitBatches,
@@ -12,19 +13,39 @@ import type { WirePair, WireRecord } from './wire-record.ts';
 
 const NO_HEADERS: readonly WirePair[] = [];
 
-/** Turns a reply of `RECORD_BATCHES_TYPE` into what the JSON reply with `valueFormat=text` would parse to. */
-export function decodeBatchReply(bytes: Buffer): { records: WireRecord[] } {
-  let at = HEAD_LENGTH_BYTES + bytes.readUInt32BE(0);
-  const { partitions, ...fields } = JSON.parse(bytes.toString('utf8', HEAD_LENGTH_BYTES, at));
+export const ACCEPT_BATCHES = { accept: RECORD_BATCHES_TYPE };
+
+interface WithRecords {
+  records: WireRecord[];
+}
+
+/** A reply whose records are still bytes, which take less memory and cost the garbage collector nothing. */
+export type Packed<Reply extends WithRecords> = Omit<Reply, 'records'> & { unpack(): WireRecord[] };
+
+/** Takes a reply of `RECORD_BATCHES_TYPE`, or the parsed one with `valueFormat=text` from a server that chose JSON. */
+export function openReply<Reply extends WithRecords>(body: Buffer | Reply): Packed<Reply> {
+  if (!Buffer.isBuffer(body)) return { ...body, unpack: () => body.records };
+  const headEnd = HEAD_LENGTH_BYTES + body.readUInt32BE(0);
+  const { partitions, ...fields } = JSON.parse(body.toString('utf8', HEAD_LENGTH_BYTES, headEnd));
+  return { ...fields, unpack: () => decodeBatches(body.subarray(headEnd), partitions) };
+}
+
+export function decodeReply<Reply extends WithRecords>(body: Buffer | Reply): Reply {
+  const { unpack, ...fields } = openReply(body);
+  return { ...fields, records: unpack() } as unknown as Reply;
+}
+
+function decodeBatches(bytes: Buffer, partitions: readonly PartitionBatches[]): WireRecord[] {
   const records: WireRecord[] = [];
-  for (const entry of partitions as PartitionBatches[]) {
+  let at = 0;
+  for (const entry of partitions) {
     for (const batch of splitBatches(bytes.subarray(at, at + entry.sizeBytes))) {
       const reader = new RecordReader(batch, batch.subarray(BATCH_HEADER_BYTES));
       while (reader.advance()) records.push(toWireRecord(entry, reader));
     }
     at += entry.sizeBytes;
   }
-  return { ...fields, records };
+  return records;
 }
 
 function toWireRecord({ topic, partition }: TopicPartition, reader: RecordReader): WireRecord {
@@ -48,7 +69,8 @@ function toWireRecord({ topic, partition }: TopicPartition, reader: RecordReader
 
 /** Undefined if the bytes are not UTF-8. Decoding marks each fault with U+FFFD, so only text with one needs a check. */
 function textOf(bytes: Buffer, start: number, end: number): string | undefined {
-  const text = bytes.toString('utf8', start, end);
+  // UTF-8 is the default, and naming it costs a lookup.
+  const text = bytes.toString(undefined, start, end);
   return text.includes('\ufffd') && !isUtf8(bytes.subarray(start, end)) ? undefined : text;
 }
 

@@ -11,6 +11,7 @@ import { Membership } from './membership.ts';
 import { Pace } from './pace.ts';
 import { PartitionSource } from './partition-source.ts';
 import { type ConsumerSettings, consumerSettings } from './settings.ts';
+import { withShortcut } from './shortcut.ts';
 import { isWorthWaitingOut, keyOf, type Source } from './source.ts';
 import type { ConsumedRecord, ConsumerOptions, GroupCommit, PartitionPosition, Position } from './types.ts';
 import { decodeRecord, type WireRecord } from './wire-record.ts';
@@ -29,7 +30,7 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
   /** Fetched and not handed over, with the next one last. */
   #unread: WireRecord[] = [];
   /** Handed over, and not known to be handled. */
-  #inHand: WireRecord[] = [];
+  readonly #inHand: WireRecord[] = [];
   /** The partitions that were sought since then. */
   readonly #sought = new Set<string>();
   #interrupt = new AbortController();
@@ -126,7 +127,10 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
   }
 
   [Symbol.asyncIterator](): AsyncGenerator<ConsumedRecord<Value, Key>, void, undefined> {
-    return this.#loop(() => this.#takeOne());
+    return withShortcut(
+      this.#loop(() => this.#takeOne()),
+      () => this.#takeFetched(),
+    );
   }
 
   /** Hands over up to `maxPollRecords` records at once. All count as handled when the loop comes back for more. */
@@ -182,14 +186,11 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
           await this.#fetch();
           continue;
         }
-        if (this.#sought.size > 0) this.#sought.clear();
         const taken = take();
-        const count = this.#inHand.length;
         if (!(taken instanceof DeserializationError)) yield taken;
         else if (this.#options.onInvalidRecord) await this.#options.onInvalidRecord(taken);
         else throw taken;
-        this.#markHandled();
-        if (this.#pace.noteHandled(count) || this.#source.mustFetch) this.#giveBack(() => true);
+        this.#finishTaken();
       }
     } finally {
       // From here `break` looks the same as `throw`, so the records in hand come again.
@@ -200,11 +201,32 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
     }
   }
 
+  /** The loop has come back for more. */
+  #finishTaken(): void {
+    this.#markHandled();
+    if (this.#pace.isOverdue() || this.#source.mustFetch) this.#giveBack(() => true);
+  }
+
+  /** One turn of the loop, if it needs nothing but the next fetched record. */
+  #takeFetched(): ConsumedRecord<Value, Key> | undefined {
+    this.#finishTaken();
+    return this.#isStopped ? undefined : this.#takeReadable();
+  }
+
+  /** Leaves a record that cannot be read where it is. */
+  #takeReadable(): ConsumedRecord<Value, Key> | undefined {
+    const record = this.#unread.length > 0 ? this.#takeOne() : undefined;
+    if (!(record instanceof DeserializationError)) return record;
+    this.#unread.push(this.#inHand.pop() as WireRecord);
+    return undefined;
+  }
+
   #takeOne(): ConsumedRecord<Value, Key> | DeserializationError {
     const {
       keyDeserializer = deserializers.text as Deserializer<Key>,
       valueDeserializer = deserializers.json<Value>,
     } = this.#options;
+    if (this.#sought.size > 0) this.#sought.clear();
     const wire = this.#unread.pop() as WireRecord;
     this.#inHand.push(wire);
     return decodeRecord(wire, keyDeserializer, valueDeserializer);
@@ -212,14 +234,12 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
 
   /** A record that cannot be read comes alone, after those before it. */
   #takeBatch(): ConsumedRecord<Value, Key>[] | DeserializationError {
-    const records: ConsumedRecord<Value, Key>[] = [];
-    while (this.#unread.length > 0 && records.length < this.#settings.limits.maxRecords) {
-      const record = this.#takeOne();
-      if (record instanceof DeserializationError) {
-        if (records.length === 0) return record;
-        this.#unread.push(this.#inHand.pop() as WireRecord);
-        break;
-      }
+    const first = this.#takeOne();
+    if (first instanceof DeserializationError) return first;
+    const records = [first];
+    while (records.length < this.#settings.limits.maxRecords) {
+      const record = this.#takeReadable();
+      if (!record) break;
       records.push(record);
     }
     return records;
@@ -227,7 +247,8 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
 
   #markHandled(): void {
     for (const record of this.#inHand) this.#source.handled(record);
-    this.#inHand = [];
+    this.#pace.noteHandled(this.#inHand.length);
+    while (this.#inHand.length > 0) this.#inHand.pop();
   }
 
   #giveBackPaused(): void {

@@ -21,6 +21,8 @@ import type { WireRecord } from './wire-record.ts';
 /** How long one broker may go on calling partitions unavailable. It doubles, since they may well be. */
 const FIRST_PATIENCE_MS = 1_000;
 const MAX_PATIENCE_MS = 30_000;
+/** While it reads ahead, a commit is a request of its own that waits for the disks, so not every poll has one. */
+const COMMIT_INTERVAL_MS = 100;
 
 interface Seek extends PinnedPosition {
   /** It undoes a fetch, so it is void once the partition has gone. One that the caller asked for waits. */
@@ -44,6 +46,7 @@ export class GroupSource implements Source {
   #stepCount = 0;
   #isTransacting = false;
   #readAhead: ReadAhead | undefined;
+  #nextCommitMs = 0;
   /** By name: the ids of the assigned topics, and of those that records last came from. */
   #assignedIds = new Map<string, string>();
   readonly #fetchedIds = new Map<string, string | undefined>();
@@ -191,7 +194,9 @@ export class GroupSource implements Source {
 
   #startReadAhead({ paused, maxRecords }: FetchRequest): void {
     if (this.#seeks.size > 0) return;
-    const handled = this.#settings.autoCommit ? this.#handled.all : [];
+    const isCommitDue = this.#settings.autoCommit && performance.now() >= this.#nextCommitMs;
+    if (isCommitDue) this.#nextCommitMs = performance.now() + COMMIT_INTERVAL_MS;
+    const handled = isCommitDue ? this.#handled.all : [];
     const fields = { topics: this.#topics, maxRecords, paused: [...paused.values()] };
     this.#readAhead = new ReadAhead(this.#membership, fields, (signal) =>
       this.#commit(handled, this.#connection.timeoutMs, signal),
@@ -261,9 +266,15 @@ export class GroupSource implements Source {
     for (const seek of sent) {
       if (owned.has(keyOf(seek)) && this.#seeks.get(keyOf(seek)) === seek) this.#seeks.delete(keyOf(seek));
     }
+    let topic: string | undefined;
+    let topicId: string | undefined;
     for (const record of records) {
-      record.topicId = this.#assignedIds.get(record.topic);
-      this.#fetchedIds.set(record.topic, record.topicId);
+      if (record.topic !== topic) {
+        ({ topic } = record);
+        topicId = this.#assignedIds.get(topic);
+        this.#fetchedIds.set(topic, topicId);
+      }
+      record.topicId = topicId;
     }
     this.#noteOutage(unavailable.some(({ partition }) => partition >= 0));
     for (const gap of gaps) {

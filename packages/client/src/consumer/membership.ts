@@ -10,8 +10,8 @@ import {
 import type { Connection } from '../connection.ts';
 import { memberPath } from '../paths.ts';
 import { hasCode, retryFor } from '../retry.ts';
+import { ACCEPT_BATCHES, decodeReply } from './batch-reply.ts';
 import type { ConsumerSettings } from './settings.ts';
-import { ACCEPT_BATCHES } from './source.ts';
 import type { GroupCommit } from './types.ts';
 import type { WireRecord } from './wire-record.ts';
 
@@ -161,7 +161,7 @@ export class Membership {
     signal.addEventListener('abort', abort);
     this.#poll = poll;
     try {
-      return await this.#connection.send<PollReply>({
+      const body = await this.#connection.send<Buffer | PollReply>({
         method: 'POST',
         path: `${this.#path}/poll`,
         body: { ...limits, ...membership, ...fields, from, cursor, waitMs, valueFormat: 'text' },
@@ -170,6 +170,7 @@ export class Membership {
         timeoutMs: this.#connection.timeoutMs + waitMs,
         signal: poll.signal,
       });
+      return decodeReply(body);
     } finally {
       if (this.#poll === poll) this.#poll = undefined;
       signal.removeEventListener('abort', abort);

@@ -34,9 +34,12 @@ export class Pace {
     this.#isHeldBack = false;
   }
 
-  /** Returns whether the rest of the poll should be given back. That is decided once in each `maxPollRecords`. */
-  noteHandled(count: number): boolean {
+  noteHandled(count: number): void {
     this.#handledCount += count;
+  }
+
+  /** Whether the rest of the poll should be given back. That is decided once in each `maxPollRecords`. */
+  isOverdue(): boolean {
     if (this.#handledCount < this.#nextCheckCount) return false;
     this.#nextCheckCount = this.#handledCount + this.#minRecords;
     return this.#nowMs() - this.#startMs > OVERDUE_MS;

@@ -8,6 +8,7 @@ import { misuse } from '../checks.ts';
 import type { Connection } from '../connection.ts';
 import { topicPath } from '../paths.ts';
 import { backoffMs, hasCode, pause } from '../retry.ts';
+import { openReply, type Packed } from './batch-reply.ts';
 import type { ConsumerSettings } from './settings.ts';
 import {
   type FetchRequest,
@@ -16,7 +17,7 @@ import {
   locate,
   type PinnedPosition,
   type RecordPage,
-  readPage,
+  requestPage,
   type Source,
 } from './source.ts';
 import type { PartitionPosition } from './types.ts';
@@ -29,7 +30,9 @@ interface Reader {
   readonly position: PinnedPosition;
   readonly abort: AbortController;
   isReading: boolean;
-  result?: RecordPage | { error: unknown };
+  /** Its last page had at least `maxPollRecords`. */
+  hasBacklog?: boolean;
+  result?: Packed<RecordPage> | { error: unknown };
 }
 
 /** Reads partitions with no group. Each has one read out, or one page waiting. */
@@ -47,7 +50,6 @@ export class PartitionSource implements Source {
   /** Of the topics to read whole, by name. */
   readonly #topicIds = new Map<string, string>();
   readonly #deletedIds = new Set<string | undefined>();
-  #maxRecords = 0;
   #checkTopicsAtMs = 0;
   #wake = (): void => {};
 
@@ -71,7 +73,6 @@ export class PartitionSource implements Source {
   }
 
   async fetch({ paused, maxRecords }: FetchRequest, signal: AbortSignal): Promise<WireRecord[]> {
-    this.#maxRecords = maxRecords;
     if (performance.now() >= this.#checkTopicsAtMs) await this.#findPartitions(signal);
     const active = [...this.#readers].filter(([key]) => !paused.has(key));
     for (const [, reader] of active) if (!reader.isReading && !reader.result) void this.#read(reader);
@@ -86,11 +87,17 @@ export class PartitionSource implements Source {
     this.#readers.delete(key);
     this.#readers.set(key, reader);
     if ('error' in result) throw result.error;
+    const records = result.unpack();
     reader.position.offset = result.nextOffset;
     reader.position.leaderEpoch = result.leaderEpoch;
-    void this.#read(reader);
-    for (const record of result.records) record.topicId = result.topicId;
-    return result.records;
+    const { limits } = this.#settings;
+    reader.hasBacklog = records.length >= limits.maxRecords;
+    // Partitions with a backlog share two polls' worth of records, so that memory does not multiply with their number.
+    const backlogCount = active.filter(([, { hasBacklog }]) => hasBacklog).length;
+    const share = reader.hasBacklog ? Math.floor((2 * maxRecords) / Math.max(2, backlogCount)) : 0;
+    void this.#read(reader, Math.max(share, limits.maxRecords));
+    for (const record of records) record.topicId = result.topicId;
+    return records;
   }
 
   giveBack({ topic, topicId, partition, offset }: PinnedOffset): void {
@@ -176,11 +183,11 @@ export class PartitionSource implements Source {
     this.#checkTopicsAtMs = performance.now() + intervalMs;
   }
 
-  async #read(reader: Reader): Promise<void> {
+  async #read(reader: Reader, maxRecords = this.#settings.limits.maxRecords): Promise<void> {
     const { signal } = reader.abort;
     reader.isReading = true;
     try {
-      reader.result = await this.#nextPage(reader.position, signal);
+      reader.result = await this.#nextPage(reader.position, maxRecords, signal);
     } catch (error) {
       reader.result = { error };
     }
@@ -188,7 +195,11 @@ export class PartitionSource implements Source {
     this.#wake();
   }
 
-  async #nextPage(position: PinnedPosition, signal: AbortSignal): Promise<RecordPage> {
+  async #nextPage(
+    position: PinnedPosition,
+    maxRecords: number,
+    signal: AbortSignal,
+  ): Promise<Packed<RecordPage>> {
     const { limits, isolation, maxWaitMs, warn } = this.#settings;
     for (let failures = 0; ; failures++) {
       try {
@@ -198,12 +209,14 @@ export class PartitionSource implements Source {
         if (position.topicId === undefined && this.#deletedIds.has(place.topicId))
           throw new HighwaterError('UNKNOWN_TOPIC_OR_PARTITION', `Topic "${position.topic}" was deleted.`);
         Object.assign(position, place);
-        const page = await readPage(
+        const page = await requestPage(
           this.#connection,
           position,
-          { ...limits, maxRecords: this.#maxRecords, waitMs: maxWaitMs },
+          { ...limits, maxRecords, waitMs: maxWaitMs },
           signal,
-        ).catch((error) => this.#passGap(position as PinnedOffset, error, signal));
+        )
+          .catch((error) => this.#passGap(position as PinnedOffset, error, signal))
+          .then(openReply<RecordPage>);
         const { topic, partition } = position;
         if (page.nextOffset < place.offset)
           this.#settings.onGap({ topic, partition, fromOffset: place.offset, toOffset: page.nextOffset });

@@ -11,7 +11,7 @@ export class ReadAhead {
   readonly #dropped = new AbortController();
   readonly #reply: Promise<PollReply | undefined>;
 
-  /** `commit` stores what was handled before. The reply waits for it, so commits are never more than a poll behind. */
+  /** `commit` stores what was handled before. The reply waits for it, so reading cannot run away from a commit that hangs. */
   constructor(membership: Membership, fields: object, commit: (signal: AbortSignal) => Promise<unknown>) {
     const { signal } = this.#dropped;
     this.#membership = membership;

@@ -1,14 +1,14 @@
-import {
-  type Isolation,
-  type PartitionOffset,
-  type PinnedOffset,
-  RECORD_BATCHES_TYPE,
-  type RefusedOffset,
-  type TopicPartition,
+import type {
+  Isolation,
+  PartitionOffset,
+  PinnedOffset,
+  RefusedOffset,
+  TopicPartition,
 } from '@highwater/protocol';
 import type { Connection } from '../connection.ts';
 import { topicPath } from '../paths.ts';
 import { hasCode, isRetriable } from '../retry.ts';
+import { ACCEPT_BATCHES, decodeReply } from './batch-reply.ts';
 import type { GroupCommit, PartitionPosition } from './types.ts';
 import type { WireRecord } from './wire-record.ts';
 
@@ -18,9 +18,6 @@ export interface FetchRequest {
   /** The loop is quick enough that the next records should be fetched while it handles these. */
   readonly readsAhead: boolean;
 }
-
-/** `Connection` decodes such a reply. */
-export const ACCEPT_BATCHES = { accept: RECORD_BATCHES_TYPE };
 
 /** Where a consumer's records come from: a group, or partitions that it reads by itself. */
 export interface Source {
@@ -66,12 +63,16 @@ export function isWorthWaitingOut(error: unknown): boolean {
   return isRetriable(error) || hasCode(error, 'UNKNOWN_TOPIC_OR_PARTITION');
 }
 
-export function readPage(
+export async function readPage(...request: Parameters<typeof requestPage>): Promise<RecordPage> {
+  return decodeReply(await requestPage(...request));
+}
+
+export function requestPage(
   connection: Connection,
   { topic, topicId, partition, offset, leaderEpoch }: PinnedPosition,
   limits: Record<string, number | string>,
   signal: AbortSignal,
-): Promise<RecordPage> {
+): Promise<Buffer | RecordPage> {
   const query = Object.entries({
     ...(typeof offset === 'object' ? offset : { offset }),
     ...(topicId && { topicId }),
