@@ -159,6 +159,16 @@ describe('damage that nobody reads', () => {
     expect(cluster.disk(3).readFile(path).equals(cluster.disk(1).readFile(path))).toBe(true);
   });
 
+  test("is found under a batch that is in the leader's tail cache", async () => {
+    const config = { 'log.scrub.bytes.per.second': `${2 ** 28}` };
+    const { cluster, orders, time } = await simulatePartition({ config });
+    await orders.write(VALUE);
+    flipBit(orders, 1);
+    expect(await orders.read()).toEqual([VALUE]);
+    expect(orders.state.leader).toBe(1);
+    await time.runUntil(() => cluster.logged(/replica is offline.*fails its CRC/).length > 0, 3000);
+  });
+
   test('stays when the rate is 0', async () => {
     const { cluster, time } = await withRottenFollower(0);
     await time.runFor(5000);

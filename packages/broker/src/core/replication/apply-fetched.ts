@@ -79,7 +79,7 @@ function append(
     return batches.length === 0 || log.endOffset === offsetAfter(batches);
   } catch (error) {
     if (error instanceof HighwaterError && error.code === 'CORRUPT_MESSAGE') {
-      // The leader checks what it reads, so these were damaged on the way, and are fetched again.
+      // The leader has checked them, so these were damaged on the way, and are fetched again.
       logger.warn({ leader: replica.state.leader, cause: messageOf(error) }, 'refused fetched records');
     } else replica.fail(log, error);
     return false;
