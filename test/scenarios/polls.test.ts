@@ -46,6 +46,13 @@ test("a poll's commit is stored soon with no further request", async () => {
   expect(await committed()).toEqual([3]);
 });
 
+test("a coordinator that is stopped first stores polls' commits", async () => {
+  const { cluster, ada, activeCoordinator, committed } = await setUp();
+  await ada.poll();
+  await cluster.stopCoordinator(activeCoordinator);
+  expect(await committed()).toEqual([3]);
+});
+
 test("a failover that loses polls' commits repeats records, and the member's next cursor makes up for them", async () => {
   const { cluster, ada, activeCoordinator, holdAppends, committed } = await setUp();
   holdAppends();

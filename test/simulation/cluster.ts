@@ -4,7 +4,13 @@ import { startCoordinator } from '@highwater/coordinator';
 import { ClusterImage, LEASES } from '@highwater/metadata';
 import { MemoryStore } from '@highwater/metadata/memory';
 import { HighwaterError } from '@highwater/protocol';
-import { awaitBrokerId, type Environment, MemberStore, parseConfig } from '@highwater/service';
+import {
+  awaitBrokerId,
+  type Environment,
+  MemberStore,
+  parseConfig,
+  type RunningService,
+} from '@highwater/service';
 import { type LogDirectory, openLogDirectory } from '@highwater/storage';
 import { MemoryDisk } from '@highwater/storage/memory';
 import { Network } from './world/network.ts';
@@ -54,6 +60,7 @@ export class SimulatedCluster {
   onFatal = (_name: string, error: unknown) => this.time.abort(error);
   readonly #options: SimulationOptions;
   readonly #processes = new Map<string, Process>();
+  readonly #coordinators = new Map<string, RunningService>();
   readonly #brokers = new Map<number, Broker>();
   /** The directory id that each copy was made with. */
   readonly #copiedIds = new WeakMap<MemoryDisk, string | undefined>();
@@ -105,7 +112,10 @@ export class SimulatedCluster {
       ...this.#options.config,
     };
     if (this.coordinatorNames.includes(process.name))
-      return void (await startCoordinator(parseConfig('coordinator', values).config, environment));
+      return void this.#coordinators.set(
+        process.name,
+        await startCoordinator(parseConfig('coordinator', values).config, environment),
+      );
     if (typeof id === 'string')
       return void (await startController(parseConfig('controller', values).config, environment));
 
@@ -173,6 +183,11 @@ export class SimulatedCluster {
     const broker = this.broker(id) as Broker;
     await this.time.settle(broker.handOver().then(() => broker.stop()));
     this.kill(id);
+  }
+
+  async stopCoordinator(name: string) {
+    await this.time.settle(this.#coordinators.get(name).stop());
+    this.kill(name);
   }
 
   /** Cuts it off from all else, the store included. Returns a function that ends that. */

@@ -93,6 +93,7 @@ export class Coordinator implements RunningService {
   }
 
   async stop(): Promise<void> {
+    if (this.#term) await this.#committer?.drain();
     this.#stopped.abort();
     this.#committer?.end();
     this.#partition.interrupt();

@@ -4,6 +4,7 @@ import {
   ERRORS,
   HighwaterError,
   NO_HEADERS,
+  sleep,
   toFailure,
 } from '@highwater/protocol';
 import type { Environment, PartitionKey } from '@highwater/service';
@@ -13,6 +14,8 @@ import type { StatePartition } from './state-partition.ts';
 
 /** An append that takes longer than this means that the partition is in trouble. */
 const STALL_MS = 2000;
+/** How long a stopping coordinator holds up its successor for entries that nobody waits for. */
+const DRAIN_MS = 250;
 const FULL_BYTES = 1024 * 1024;
 const MAX_UNSENT_BYTES = 8 * 1024 * 1024;
 
@@ -54,6 +57,7 @@ export class Committer {
   #sending = false;
   /** Another append is wanted. Lazy entries alone do not ask for one. */
   #isDue = false;
+  #isDraining = false;
   #isEnded = false;
   #onEnd: () => void = () => {};
 
@@ -97,7 +101,7 @@ export class Committer {
 
   /** Throws while it should take no more work. */
   checkOpen(): void {
-    if (this.#isEnded) throw unavailable('This coordinator has stepped down.');
+    if (this.#isEnded || this.#isDraining) throw unavailable('This coordinator has stepped down.');
     const { whyStalled } = this;
     if (whyStalled) throw unavailable(whyStalled);
     if (this.#unsent.sizeBytes > MAX_UNSENT_BYTES)
@@ -127,6 +131,16 @@ export class Committer {
     if (this.#isEnded) return Promise.reject(unavailable('This coordinator has stepped down.'));
     this.#sendSoon();
     return new Promise((resolve, reject) => this.#waiting.push({ resolve, reject }));
+  }
+
+  /** Takes no more work, and gives what was written a moment to be committed. */
+  async drain(): Promise<void> {
+    this.#isDraining = true;
+    if (this.nextOffset === this.committedOffset) return;
+    const settled = new AbortController();
+    const settle = (): void => settled.abort();
+    this.barrier().then(settle, settle);
+    await sleep(this.#environment.clock, DRAIN_MS, settled.signal);
   }
 
   end(): void {
