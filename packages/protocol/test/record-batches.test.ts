@@ -110,7 +110,7 @@ test('a batch has the same bytes wherever its builder encodes early', () => {
     const builder = new BatchBuilder();
     for (const [index, record] of input.entries()) {
       builder.add(record);
-      if (index % interval === 0) builder.encodeAdded();
+      if (index % interval === 0) builder.encodeIfSmall();
     }
     expect(builder.build().equals(encodeBatch(input))).toBe(true);
   });

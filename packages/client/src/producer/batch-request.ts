@@ -1,38 +1,18 @@
-import {
-  BATCH_FIELD,
-  BATCH_HEADER_BYTES,
-  BatchBuilder,
-  HEAD_LENGTH_BYTES,
-  type NewRecord,
-  type PartitionBatches,
-} from '@highwater/protocol';
+import { BATCH_FIELD, type BatchBuilder, HEAD_LENGTH_BYTES } from '@highwater/protocol';
 import CRC32C from 'crc-32/crc32c.js';
 
-/** The most that a request adds around one partition's records: the batch's header, and a head that lists it alone. */
+/** The most that a request adds for each batch, which is a head that lists it alone. */
 export const BATCH_FRAMING_BYTES =
-  BATCH_HEADER_BYTES +
-  HEAD_LENGTH_BYTES +
-  '{"partitions":[{"partition":2147483647,"sizeBytes":2147483647}]}'.length;
+  HEAD_LENGTH_BYTES + '{"partitions":[{"partition":2147483647,"sizeBytes":2147483647}]}'.length;
 
-export interface PartitionRecords {
-  readonly partition: number;
-  readonly records: readonly NewRecord[];
-}
-
-/** Makes a body of `RECORD_BATCHES_TYPE`, with one batch for each entry. */
-export function encodeBatchRequest(entries: readonly PartitionRecords[]): Buffer {
-  const partitions: Omit<PartitionBatches, 'topic'>[] = [];
-  const builders = entries.map(({ partition, records }) => {
-    const builder = new BatchBuilder();
-    for (const record of records) builder.add(record);
-    partitions.push({ partition, sizeBytes: builder.sizeBytes });
-    return builder;
-  });
+/** Makes a body of `RECORD_BATCHES_TYPE`. */
+export function encodeBatchRequest(batches: readonly { partition: number; builder: BatchBuilder }[]): Buffer {
+  const partitions = batches.map(({ partition, builder }) => ({ partition, sizeBytes: builder.sizeBytes }));
   const head = JSON.stringify({ partitions });
   let at = HEAD_LENGTH_BYTES + head.length;
   const body = Buffer.allocUnsafe(partitions.reduce((sum, { sizeBytes }) => sum + sizeBytes, at));
   body.write(head, body.writeUInt32BE(head.length));
-  for (const builder of builders) {
+  for (const { builder } of batches) {
     const batch = body.subarray(at, at + builder.sizeBytes);
     builder.writeUnsealed(batch);
     // The brokers' checksum is a native addon, which the client does not rely on.

@@ -18,32 +18,17 @@ export interface EncodedRecord {
   readonly requestBytes: number;
 }
 
-/** A record as a batch holds it. */
-export interface RecordBytes extends NewRecord {
-  /** No less than it takes in a batch. */
-  readonly storedBytes: number;
-}
-
 /** Checks a record and serializes it. It takes a copy, so the caller may change or reuse what it passed. */
 export function toRecordBytes<Value, Key>(
   record: ProducerRecord<Value, Key>,
   keySerializer: Serializer<Key>,
   valueSerializer: Serializer<Value>,
-): RecordBytes {
+): NewRecord {
   checkFields(record);
   const key = bytesOf('key', serialize('key', record.key ?? null, keySerializer));
   const value = bytesOf('value', serialize('value', record.value, valueSerializer));
-  let storedBytes = RECORD_FRAMING_BYTES + (key?.length ?? 0) + (value?.length ?? 0);
-  let headers = NO_HEADERS;
-  if (record.headers) {
-    headers = listOf(record.headers).map((header) => {
-      const bytes = { key: bytesOf('key', header.key), value: bytesOf('value', header.value) };
-      if (bytes.key === null) throw invalid("A header's key is null, not a string.");
-      storedBytes += HEADER_FRAMING_BYTES + bytes.key.length + (bytes.value?.length ?? 0);
-      return { key: bytes.key, value: bytes.value };
-    });
-  }
-  return { key, value, headers, timestampMs: record.timestamp ?? NO_TIMESTAMP, storedBytes };
+  const headers = record.headers ? listOf(record.headers).map(headerBytesOf) : NO_HEADERS;
+  return { key, value, headers, timestampMs: record.timestamp ?? NO_TIMESTAMP };
 }
 
 /** The same for a JSON body, which is what a transaction takes. */
@@ -107,6 +92,11 @@ function member(name: 'key' | 'value', data: HeaderValue, afterText = ''): strin
   }
   checkText(name, data);
   return `"${name}":${JSON.stringify(data)}${afterText}`;
+}
+
+function headerBytesOf({ key, value }: RecordHeader): NewRecord['headers'][number] {
+  if (key === null) throw invalid("A header's key is null, not a string.");
+  return { key: bytesOf('key', key) as Buffer, value: bytesOf('value', value) };
 }
 
 function bytesOf(name: 'key' | 'value', data: HeaderValue): Buffer | null {

@@ -1,44 +1,14 @@
-import { addToSequence, type Failure, type TopicPartition } from '@highwater/protocol';
+import { addToSequence, type Failure, type NewRecord, type TopicPartition } from '@highwater/protocol';
 import { DeliveryError } from '../errors.ts';
 import { backoffMs } from '../retry.ts';
-import { BATCH_FRAMING_BYTES } from './batch-request.ts';
-import type { RecordBytes } from './encode-record.ts';
-import type { SentRecord } from './types.ts';
+import { Delivery, type Outcome } from './delivery.ts';
+import { PendingBatch } from './pending-batch.ts';
+import type { RecordBuffer } from './record-buffer.ts';
+import type { ProducerSettings } from './settings.ts';
 
 const MAX_EPOCH = 0x7fff;
-
-/** A producer holds tens of thousands, so each shares all that it can and has no closures of its own. */
-export interface PendingRecord {
-  readonly encoded: RecordBytes;
-  readonly queuedMs: number;
-  readonly deadlineMs: number;
-  readonly partition: number | undefined;
-  readonly choose: ((partitionCount: number) => number | undefined) | undefined;
-  /** Its place among all that the producer was given. */
-  readonly number: number;
-  readonly resolve: (sent: SentRecord) => void;
-  readonly reject: (error: Error) => void;
-  readonly onSettled: (record: PendingRecord) => void;
-}
-
-export function rejectRecord(record: PendingRecord, error: Error): void {
-  record.reject(error);
-  record.onSettled(record);
-}
-
-export interface BatchLimits {
-  readonly storedBytes: number;
-  readonly requestBytes: number;
-}
-
-/** The first records of a lane's queue. Once it may be stored it never changes, so that a repeat is recognised. */
-export interface Batch {
-  readonly records: readonly PendingRecord[];
-  readonly requestBytes: number;
-  maybeStored: boolean;
-  failures: number;
-  retryAtMs: number;
-}
+/** A batch is given up with its oldest record, so none joins it this long after it was due. */
+const MAX_JOIN_DELAY_MS = 1000;
 
 export function timedOut(cause: Failure | undefined): Failure {
   const message = `The record was not acknowledged within deliveryTimeoutMs. ${cause?.message ?? ''}`;
@@ -51,26 +21,35 @@ export class Lane {
   inFlight = false;
   /** Set while a refusal of a whole request is being traced to its record. */
   alone = false;
+  /** Whether the first batch has been sent. No record may then join it. */
+  isRetrying = false;
   producerId: number;
+  readonly #settings: ProducerSettings;
+  readonly #buffer: RecordBuffer;
   #epoch = 0;
   #sequence = 0;
-  readonly #queue: PendingRecord[] = [];
-  #queuedBytes = 0;
-  #batch: Batch | undefined;
-  #maxRecords = Number.POSITIVE_INFINITY;
+  readonly #queue: PendingBatch[] = [];
   #lastFailure: Failure | undefined;
 
-  constructor(target: TopicPartition, producerId: number) {
+  constructor(target: TopicPartition, producerId: number, settings: ProducerSettings, buffer: RecordBuffer) {
     this.target = target;
     this.producerId = producerId;
+    this.#settings = settings;
+    this.#buffer = buffer;
   }
 
-  get oldest(): PendingRecord | undefined {
-    return this.#queue[0];
+  get isEmpty(): boolean {
+    return this.#queue.length === 0;
   }
 
-  get isRetrying(): boolean {
-    return this.#batch !== undefined;
+  /** The batch that is out, or is next to go. The lane must not be empty. */
+  get first(): PendingBatch {
+    return this.#queue[0] as PendingBatch;
+  }
+
+  /** When the oldest record is given up. */
+  get deadlineMs(): number {
+    return this.first.delivery.queuedMs + this.#settings.deliveryTimeoutMs;
   }
 
   /** As `Producer-Sequences` lists it. */
@@ -78,61 +57,58 @@ export class Lane {
     return `${this.target.partition}:${this.#epoch}:${this.#sequence}`;
   }
 
-  add(record: PendingRecord): void {
-    this.#queue.push(record);
-    this.#queuedBytes += record.encoded.storedBytes;
+  /** Returns the delivery that the caller must then follow, or forward, once. */
+  add(record: NewRecord, queuedMs: number, maxBatchBytes: number): Delivery {
+    const queue = this.#queue;
+    if (queue.length > (this.isRetrying ? 1 : 0)) {
+      const last = queue[queue.length - 1] as PendingBatch;
+      const isRecent = queuedMs - last.delivery.queuedMs < this.#settings.lingerMs + MAX_JOIN_DELAY_MS;
+      if (isRecent && last.add(record, maxBatchBytes)) return last.delivery;
+    }
+    const batch = new PendingBatch(new Delivery(this.target, this.#buffer, queuedMs));
+    batch.add(record);
+    queue.push(batch);
+    return batch.delivery;
   }
 
   /** When it should next send, given that it has records and none are out. */
-  dueMs(lingerMs: number, limits: BatchLimits): number {
-    const { queuedMs, deadlineMs } = this.oldest as PendingRecord;
-    if (this.#batch) return Math.min(this.#batch.retryAtMs, deadlineMs);
-    return this.#queuedBytes >= limits.storedBytes ? 0 : queuedMs + lingerMs;
+  dueMs(lingerMs: number, maxBatchBytes: number): number {
+    if (this.isRetrying) return Math.min(this.first.retryAtMs, this.deadlineMs);
+    const isFull = this.#queue.length > 1 || this.first.builder.sizeBytes >= maxBatchBytes;
+    return isFull ? 0 : this.first.delivery.queuedMs + lingerMs;
   }
 
-  /** Undefined if the batch needs more of the request than `roomBytes`. */
-  take(limits: BatchLimits, roomBytes: number): Batch | undefined {
-    const batch = this.#batch ?? this.#cut(limits);
-    if (batch.requestBytes > roomBytes) return undefined;
-    this.#batch = batch;
+  take(): PendingBatch {
+    this.isRetrying = true;
     this.inFlight = true;
-    return batch;
+    return this.first;
   }
 
   /** `baseOffset` is -1 with `acks=0`. */
   stored(baseOffset: number): void {
-    const records = this.#finishBatch();
-    this.#sequence = addToSequence(this.#sequence, records.length);
-    this.#maxRecords *= 2;
+    this.#sequence = addToSequence(this.#sequence, this.first.recordCount);
     this.#lastFailure = undefined;
-    const { topic, partition } = this.target;
-    let offset = baseOffset;
-    for (const record of records) {
-      record.resolve({ topic, partition, offset: offset === -1 ? -1 : offset++ });
-      record.onSettled(record);
-    }
+    this.#finishBatch(baseOffset);
   }
 
   retry(failure: Failure): void {
-    const batch = this.#batch as Batch;
-    batch.retryAtMs = performance.now() + backoffMs(batch.failures++);
+    this.first.retryAtMs = performance.now() + backoffMs(this.first.failures++);
     this.#lastFailure = failure;
   }
 
   fail(failure: Failure): void {
-    const error = new DeliveryError(failure, (this.#batch as Batch).maybeStored);
     // The next epoch shuts out a copy of this batch that is still on its way.
-    this.startEpoch();
-    for (const record of this.#finishBatch()) rejectRecord(record, error);
+    if (this.isRetrying) this.startEpoch();
+    this.#finishBatch(new DeliveryError(failure, this.first.maybeStored));
   }
 
   /** Tries again with half of the records, until the one that is refused stands alone. */
   narrow(failure: Failure): void {
-    const { records, maybeStored } = this.#batch as Batch;
-    if (records.length === 1 || maybeStored) this.fail(failure);
+    const { first } = this;
+    if (first.recordCount === 1 || first.maybeStored) this.fail(failure);
     else {
-      this.#maxRecords = Math.ceil(records.length / 2);
-      this.#batch = undefined;
+      this.#queue.splice(0, 1, ...first.halves());
+      this.isRetrying = false;
     }
   }
 
@@ -144,43 +120,13 @@ export class Lane {
   }
 
   expire(nowMs: number): void {
-    if ((this.oldest?.deadlineMs ?? Number.POSITIVE_INFINITY) > nowMs) return;
-    const failure = timedOut(this.#lastFailure);
-    if (this.#batch) this.fail(failure);
-    const firstLive = this.#queue.findIndex(({ deadlineMs }) => deadlineMs > nowMs);
-    const error = new DeliveryError(failure, false);
-    for (const record of this.#remove(firstLive < 0 ? this.#queue.length : firstLive))
-      rejectRecord(record, error);
+    while (!this.isEmpty && this.deadlineMs <= nowMs) this.fail(timedOut(this.#lastFailure));
   }
 
-  #cut(limits: BatchLimits): Batch {
-    const maxBytes = Math.min(limits.storedBytes, limits.requestBytes - BATCH_FRAMING_BYTES);
-    let count = 0;
-    let storedBytes = 0;
-    for (const { encoded } of this.#queue) {
-      if (count > 0 && (storedBytes + encoded.storedBytes > maxBytes || count >= this.#maxRecords)) break;
-      storedBytes += encoded.storedBytes;
-      count++;
-    }
-    return {
-      records: this.#queue.slice(0, count),
-      requestBytes: BATCH_FRAMING_BYTES + storedBytes,
-      maybeStored: false,
-      failures: 0,
-      retryAtMs: 0,
-    };
-  }
-
-  #finishBatch(): PendingRecord[] {
-    const { records } = this.#batch as Batch;
-    this.#batch = undefined;
+  #finishBatch(outcome: Outcome): void {
+    const { delivery, recordCount } = this.#queue.shift() as PendingBatch;
+    this.isRetrying = false;
     this.alone = false;
-    return this.#remove(records.length);
-  }
-
-  #remove(count: number): PendingRecord[] {
-    const records = this.#queue.splice(0, count);
-    for (const { encoded } of records) this.#queuedBytes -= encoded.storedBytes;
-    return records;
+    delivery.report(recordCount, outcome);
   }
 }

@@ -1,13 +1,30 @@
-import { HighwaterError, messageOf, partitionForKey, toFailure } from '@highwater/protocol';
+import { HighwaterError, messageOf, type NewRecord, partitionForKey, toFailure } from '@highwater/protocol';
 import { isWholeNumber } from '../checks.ts';
 import type { Connection } from '../connection.ts';
 import { DeliveryError } from '../errors.ts';
 import { isRetriable, retryFor } from '../retry.ts';
-import { type PendingRecord, rejectRecord, timedOut } from './lane.ts';
+import { timedOut } from './lane.ts';
+import type { ProducerSettings } from './settings.ts';
 
 export interface TopicShape {
   readonly partitionCount: number;
   readonly maxMessageBytes: number;
+}
+
+/** A record that has no partition yet. */
+export interface UnplacedRecord {
+  readonly bytes: NewRecord;
+  readonly partition: number | undefined;
+  readonly choose: ((partitionCount: number) => number | undefined) | undefined;
+  readonly queuedMs: number;
+  /** What it counts against `bufferMemory`. */
+  readonly heldBytes: number;
+}
+
+export interface WaitingRecord {
+  readonly record: UnplacedRecord;
+  place(partition: number): void;
+  fail(error: unknown): void;
 }
 
 /** Gives a topic's records their partitions, in order, holding them while it looks the topic up. */
@@ -15,28 +32,25 @@ export class Placement {
   shape: TopicShape = { partitionCount: 0, maxMessageBytes: 0 };
   readonly #connection: Connection;
   readonly #path: string;
-  readonly #maxAgeMs: number;
-  readonly #onPlaced: (record: PendingRecord, partition: number) => void;
-  readonly #waiting: PendingRecord[] = [];
+  readonly #settings: ProducerSettings;
+  readonly #waiting: WaitingRecord[] = [];
   #staleAtMs = 0;
   #turn = Math.floor(Math.random() * 2 ** 20);
 
-  constructor(
-    connection: Connection,
-    topicPath: string,
-    maxAgeMs: number,
-    onPlaced: (record: PendingRecord, partition: number) => void,
-  ) {
+  constructor(connection: Connection, topicPath: string, settings: ProducerSettings) {
     this.#connection = connection;
     this.#path = `${topicPath}/producers`;
-    this.#maxAgeMs = maxAgeMs;
-    this.#onPlaced = onPlaced;
+    this.#settings = settings;
   }
 
-  add(record: PendingRecord): void {
+  /** The record's partition, or undefined if it must wait for the topic to be looked up. */
+  placeNow(record: UnplacedRecord): number | undefined {
     const isKnown = record.queuedMs < this.#staleAtMs && (record.partition ?? 0) < this.shape.partitionCount;
-    if (isKnown && this.#waiting.length === 0) this.#place(record);
-    else if (this.#waiting.push(record) === 1) void this.#placeWaiting();
+    return isKnown && this.#waiting.length === 0 ? this.#partitionOf(record) : undefined;
+  }
+
+  placeLater(waiting: WaitingRecord): void {
+    if (this.#waiting.push(waiting) === 1) void this.#placeWaiting();
   }
 
   /** Creates a missing topic, where a write would. */
@@ -47,56 +61,64 @@ export class Placement {
       field: 'partitionCount',
       timeoutMs: Math.min(leftMs, this.#connection.timeoutMs),
     });
-    this.#staleAtMs = performance.now() + this.#maxAgeMs;
+    this.#staleAtMs = performance.now() + this.#settings.metadataMaxAgeMs;
     return this.shape;
   }
 
   async #placeWaiting(): Promise<void> {
     for (let oldest = this.#waiting[0]; oldest; oldest = this.#waiting[0]) {
       try {
-        await retryFor(oldest.deadlineMs - performance.now(), (leftMs) => this.lookUp(leftMs));
+        await retryFor(this.#deadlineOf(oldest) - performance.now(), (leftMs) => this.lookUp(leftMs));
       } catch (error) {
         // With an older shape to go by, the records fail in their lanes, after those sent before them.
         if (this.shape.partitionCount === 0) {
-          this.#giveUp(error, Math.max(oldest.deadlineMs, performance.now()));
+          this.#giveUp(error, Math.max(this.#deadlineOf(oldest), performance.now()));
           continue;
         }
       }
-      for (const record of this.#waiting.splice(0)) this.#place(record);
+      for (const waiting of this.#waiting.splice(0)) {
+        try {
+          waiting.place(this.#partitionOf(waiting.record));
+        } catch (error) {
+          waiting.fail(error);
+        }
+      }
     }
+  }
+
+  #deadlineOf({ record }: WaitingRecord): number {
+    return record.queuedMs + this.#settings.deliveryTimeoutMs;
   }
 
   #giveUp(cause: unknown, byMs: number): void {
     const mayPass = isRetriable(cause);
     const error = new DeliveryError(mayPass ? timedOut(cause) : toFailure(cause), false);
-    for (const record of this.#waiting.splice(0)) {
+    for (const waiting of this.#waiting.splice(0)) {
       // A second's grace lets records that were sent together fail together.
-      if (mayPass && record.deadlineMs > byMs + 1_000) this.#waiting.push(record);
-      else rejectRecord(record, error);
+      if (mayPass && this.#deadlineOf(waiting) > byMs + 1_000) this.#waiting.push(waiting);
+      else waiting.fail(error);
     }
   }
 
-  #place(record: PendingRecord): void {
-    try {
-      this.#onPlaced(record, this.#partitionOf(record));
-    } catch (cause) {
-      const isOurs = cause instanceof HighwaterError;
-      rejectRecord(
-        record,
-        isOurs
-          ? cause
-          : new HighwaterError('INVALID_RECORD', `The partitioner threw: ${messageOf(cause)}`, { cause }),
-      );
-    }
-  }
-
-  #partitionOf({ partition, choose, encoded: { key } }: PendingRecord): number {
+  #partitionOf({ partition, choose, bytes: { key } }: UnplacedRecord): number {
     const count = this.shape.partitionCount;
-    const chosen = partition ?? choose?.(count) ?? (key ? partitionForKey(key, count) : this.#turn++ % count);
+    const chosen =
+      partition ??
+      askPartitioner(choose, count) ??
+      (key ? partitionForKey(key, count) : this.#turn++ % count);
     if (isWholeNumber(chosen) && chosen < count) return chosen;
     throw new HighwaterError(
       'UNKNOWN_TOPIC_OR_PARTITION',
       `The record's partition is ${chosen}, and the topic has partitions 0 to ${count - 1}.`,
     );
+  }
+}
+
+function askPartitioner(choose: UnplacedRecord['choose'], partitionCount: number): number | undefined {
+  try {
+    return choose?.(partitionCount);
+  } catch (cause) {
+    if (cause instanceof HighwaterError) throw cause;
+    throw new HighwaterError('INVALID_RECORD', `The partitioner threw: ${messageOf(cause)}`, { cause });
   }
 }

@@ -1,4 +1,4 @@
-import { HighwaterError } from '@highwater/protocol';
+import { HighwaterError, loneRecordBatchBytes } from '@highwater/protocol';
 import { misuse } from '../checks.ts';
 import { Connection } from '../connection.ts';
 import type { Consumer } from '../consumer/consumer.ts';
@@ -7,21 +7,15 @@ import { BufferFullError } from '../errors.ts';
 import { type Serializer, serializers } from '../serialization.ts';
 import { BATCH_FRAMING_BYTES } from './batch-request.ts';
 import { encodeRecord, toRecordBytes } from './encode-record.ts';
-import type { PendingRecord } from './lane.ts';
+import { RecordBuffer } from './record-buffer.ts';
 import { type ProducerSettings, producerSettings } from './settings.ts';
 import { TopicWriter } from './topic-writer.ts';
 import { sendTransaction } from './transact.ts';
 import type { Partitioner, ProducerOptions, ProducerRecord, SentRecord } from './types.ts';
 
-/** Roughly what a waiting record costs in memory beyond its bytes. */
-const RECORD_OVERHEAD_BYTES = 950;
-
-interface Flush {
-  /** It waits for the records numbered below this. */
-  readonly before: number;
-  left: number;
-  readonly done: () => void;
-}
+/** Roughly what a record costs in memory beyond its bytes while it waits for its topic to be looked up. */
+const RECORD_OVERHEAD_BYTES = 850;
+const READY = Promise.resolve();
 
 /** Writes records in batches. A retry neither doubles nor reorders them. */
 export class Producer<Value = unknown, Key = string> {
@@ -31,18 +25,13 @@ export class Producer<Value = unknown, Key = string> {
   readonly #valueSerializer: Serializer<Value>;
   readonly #partitioner: Partitioner<Value, Key> | undefined;
   readonly #writers = new Map<string, TopicWriter>();
-  readonly #flushes = new Set<Flush>();
-  readonly #awaitingRoom: (() => void)[] = [];
-  readonly #onSettled = ({ number, encoded }: PendingRecord): void =>
-    this.#release(number, encoded.storedBytes + RECORD_OVERHEAD_BYTES);
-  #sentCount = 0;
-  #unsettledCount = 0;
-  #bufferedBytes = 0;
+  readonly #buffer: RecordBuffer;
   #closing: Promise<void> | undefined;
 
   constructor(options: ProducerOptions<Value, Key>) {
     this.#settings = producerSettings(options);
     this.#connection = new Connection(options);
+    this.#buffer = new RecordBuffer(this.#settings.bufferMemory, () => this.#wakeAll());
     this.#keySerializer = options.keySerializer ?? (serializers.text as Serializer<Key>);
     this.#valueSerializer = options.valueSerializer ?? serializers.json;
     this.#partitioner = options.partitioner;
@@ -50,12 +39,16 @@ export class Producer<Value = unknown, Key = string> {
 
   /** What counts against `bufferMemory`. */
   get bufferedBytes(): number {
-    return this.#bufferedBytes;
+    return this.#buffer.usedBytes;
   }
 
   /** Resolves once the record is stored. Within a partition, promises settle in the order of the calls. */
   send(record: ProducerRecord<Value, Key>): Promise<SentRecord> {
-    return new Promise((resolve, reject) => this.#enqueue(record, resolve, reject));
+    try {
+      return this.#enqueue(record);
+    } catch (error) {
+      return Promise.reject(error);
+    }
   }
 
   /**
@@ -77,22 +70,18 @@ export class Producer<Value = unknown, Key = string> {
       const body = `{"records":[${listed.join(',')}],"commit":${JSON.stringify(commit ?? null)}}`;
       return sendTransaction(this.#connection, body, this.#settings.deliveryTimeoutMs);
     };
-    const number = this.#hold(0);
-    return (consumer ? consumer.commitThrough(send) : send()).finally(() => this.#release(number, 0));
+    const endTask = this.#buffer.begin();
+    return (consumer ? consumer.commitThrough(send) : send()).finally(endTask);
   }
 
   /** Resolves once half of the buffer is free. Await it before each `send` to go at the cluster's pace. */
-  async ready(): Promise<void> {
-    if (this.#isCrowded) await new Promise<void>((resolve) => this.#awaitingRoom.push(resolve));
+  ready(): Promise<void> {
+    return this.#buffer.isCrowded ? this.#buffer.awaitRoom() : READY;
   }
 
   /** Sends without lingering, and resolves once every record sent so far has settled, stored or not. */
-  async flush(): Promise<void> {
-    if (this.#unsettledCount === 0) return;
-    await new Promise<void>((done) => {
-      this.#flushes.add({ before: this.#sentCount, left: this.#unsettledCount, done });
-      this.#wakeAll();
-    });
+  flush(): Promise<void> {
+    return this.#buffer.flush();
   }
 
   /** Flushes first. */
@@ -105,37 +94,23 @@ export class Producer<Value = unknown, Key = string> {
     return this.close();
   }
 
-  #enqueue(
-    record: ProducerRecord<Value, Key>,
-    resolve: PendingRecord['resolve'],
-    reject: PendingRecord['reject'],
-  ): void {
-    const { bufferMemory, maxRequestSize, deliveryTimeoutMs } = this.#settings;
+  #enqueue(record: ProducerRecord<Value, Key>): Promise<SentRecord> {
+    const { bufferMemory, maxRequestSize } = this.#settings;
     if (this.#closing) throw misuse('The producer is closed.');
-    if (this.#bufferedBytes >= bufferMemory) throw new BufferFullError(bufferMemory);
-    const encoded = toRecordBytes(record, this.#keySerializer, this.#valueSerializer);
-    const requestBytes = BATCH_FRAMING_BYTES + encoded.storedBytes;
+    if (this.#buffer.usedBytes >= bufferMemory) throw new BufferFullError(bufferMemory);
+    const bytes = toRecordBytes(record, this.#keySerializer, this.#valueSerializer);
+    const requestBytes = BATCH_FRAMING_BYTES + loneRecordBatchBytes(bytes);
     if (requestBytes > maxRequestSize) {
       const message = `The record takes ${requestBytes} bytes in a request, and maxRequestSize is ${maxRequestSize}.`;
       throw new HighwaterError('MESSAGE_TOO_LARGE', message);
     }
-    const writer = this.#writerOf(record.topic);
-    const queuedMs = performance.now();
-    writer.add({
-      encoded,
-      queuedMs,
-      deadlineMs: queuedMs + deliveryTimeoutMs,
+    return this.#writerOf(record.topic).send({
+      bytes,
       partition: record.partition,
       choose: this.#partitioner?.bind(undefined, { ...record }),
-      number: this.#hold(encoded.storedBytes + RECORD_OVERHEAD_BYTES),
-      resolve,
-      reject,
-      onSettled: this.#onSettled,
+      queuedMs: performance.now(),
+      heldBytes: requestBytes + RECORD_OVERHEAD_BYTES,
     });
-  }
-
-  get #isCrowded(): boolean {
-    return this.#bufferedBytes > this.#settings.bufferMemory / 2;
   }
 
   #wakeAll(): void {
@@ -145,34 +120,9 @@ export class Producer<Value = unknown, Key = string> {
   #writerOf(topic: string): TopicWriter {
     let writer = this.#writers.get(topic);
     if (!writer) {
-      const isUrgent = (): boolean => this.#flushes.size > 0 || this.#isCrowded;
-      writer = new TopicWriter(topic, this.#connection, this.#settings, isUrgent);
+      writer = new TopicWriter(topic, this.#connection, this.#settings, this.#buffer);
       this.#writers.set(topic, writer);
     }
     return writer;
-  }
-
-  /** Counts a record in, and returns its number. */
-  #hold(sizeBytes: number): number {
-    const wasCrowded = this.#isCrowded;
-    this.#unsettledCount++;
-    this.#bufferedBytes += sizeBytes;
-    if (!wasCrowded && this.#isCrowded) this.#wakeAll();
-    return this.#sentCount++;
-  }
-
-  #release(number: number, sizeBytes: number): void {
-    this.#unsettledCount--;
-    this.#bufferedBytes -= sizeBytes;
-    if (this.#awaitingRoom.length > 0) {
-      if (!this.#isCrowded) this.#awaitingRoom.shift()?.();
-      if (this.#unsettledCount === 0) for (const resume of this.#awaitingRoom.splice(0)) resume();
-    }
-    if (this.#flushes.size === 0) return;
-    for (const flush of this.#flushes) {
-      if (number >= flush.before || --flush.left > 0) continue;
-      this.#flushes.delete(flush);
-      flush.done();
-    }
   }
 }

@@ -1,5 +1,5 @@
 import { randomInt } from 'node:crypto';
-import { BATCH_HEADER_BYTES, ERRORS, type ErrorCode, type Failure, toFailure } from '@highwater/protocol';
+import { ERRORS, type ErrorCode, type Failure, toFailure } from '@highwater/protocol';
 import {
   type Connection,
   knownCode,
@@ -9,10 +9,14 @@ import {
 } from '../connection.ts';
 import { topicPath } from '../paths.ts';
 import { isRetriable } from '../retry.ts';
-import { encodeBatchRequest } from './batch-request.ts';
-import { type Batch, type BatchLimits, Lane, type PendingRecord } from './lane.ts';
-import { Placement } from './placement.ts';
+import { BATCH_FRAMING_BYTES, encodeBatchRequest } from './batch-request.ts';
+import type { Delivery } from './delivery.ts';
+import { Lane } from './lane.ts';
+import type { PendingBatch } from './pending-batch.ts';
+import { Placement, type UnplacedRecord } from './placement.ts';
+import type { RecordBuffer } from './record-buffer.ts';
 import type { ProducerSettings } from './settings.ts';
+import type { SentRecord } from './types.ts';
 
 const MAX_REQUESTS_IN_FLIGHT = 5;
 /** Keeps `Producer-Sequences` well within a broker's limit on headers. */
@@ -22,7 +26,7 @@ const RECORD_FAULTS: readonly ErrorCode[] = ['MESSAGE_TOO_LARGE', 'INVALID_TIMES
 /** With any other error that lists no records, nothing was stored. */
 const OPEN_OUTCOMES: readonly ErrorCode[] = ['NETWORK_EXCEPTION', 'UNKNOWN_SERVER_ERROR'];
 
-type Load = readonly (readonly [Lane, Batch])[];
+type Load = readonly (readonly [Lane, PendingBatch])[];
 
 /** Puts one topic's batches into requests, and acts on the answers. */
 export class TopicWriter {
@@ -30,7 +34,7 @@ export class TopicWriter {
   readonly #path: string;
   readonly #connection: Connection;
   readonly #settings: ProducerSettings;
-  readonly #isUrgent: () => boolean;
+  readonly #buffer: RecordBuffer;
   readonly #placement: Placement;
   readonly #producerId = randomInt(2 ** 26) * 2 ** 26 + randomInt(2 ** 26);
   readonly #lanes = new Map<number, Lane>();
@@ -38,25 +42,22 @@ export class TopicWriter {
   #isWaking = false;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(topic: string, connection: Connection, settings: ProducerSettings, isUrgent: () => boolean) {
+  constructor(topic: string, connection: Connection, settings: ProducerSettings, buffer: RecordBuffer) {
     this.#topic = topic;
     this.#path = topicPath(topic);
     this.#connection = connection;
     this.#settings = settings;
-    this.#isUrgent = isUrgent;
-    this.#placement = new Placement(
-      connection,
-      this.#path,
-      settings.metadataMaxAgeMs,
-      (record, partition) => {
-        this.#laneOf(partition).add(record);
-        this.wake();
-      },
-    );
+    this.#buffer = buffer;
+    this.#placement = new Placement(connection, this.#path, settings);
   }
 
-  add(record: PendingRecord): void {
-    this.#placement.add(record);
+  /** Throws if the record can have no partition. */
+  send(record: UnplacedRecord): Promise<SentRecord> {
+    const partition = this.#placement.placeNow(record);
+    this.#buffer.take(record.heldBytes);
+    return partition === undefined
+      ? this.#sendLater(record)
+      : this.#add(record, partition).follow(record.heldBytes);
   }
 
   /** Waits for the end of this turn of the event loop, so that its records share a request. */
@@ -69,10 +70,42 @@ export class TopicWriter {
     });
   }
 
+  #sendLater(record: UnplacedRecord): Promise<SentRecord> {
+    const endTask = this.#buffer.begin();
+    return new Promise((resolve, reject) => {
+      const succeed = (sent: SentRecord): void => {
+        resolve(sent);
+        endTask();
+      };
+      const fail = (error: unknown): void => {
+        reject(error);
+        endTask();
+      };
+      this.#placement.placeLater({
+        record,
+        place: (partition) => this.#add(record, partition).forward(record.heldBytes, succeed, fail),
+        fail: (error) => {
+          this.#buffer.free(record.heldBytes, 1);
+          fail(error);
+        },
+      });
+    });
+  }
+
+  #add({ bytes, queuedMs }: UnplacedRecord, partition: number): Delivery {
+    this.wake();
+    return this.#laneOf(partition).add(bytes, queuedMs, this.#maxBatchBytes);
+  }
+
+  get #maxBatchBytes(): number {
+    const { batchSize, maxRequestSize } = this.#settings;
+    return Math.min(batchSize, this.#placement.shape.maxMessageBytes, maxRequestSize - BATCH_FRAMING_BYTES);
+  }
+
   #laneOf(partition: number): Lane {
     let lane = this.#lanes.get(partition);
     if (!lane) {
-      lane = new Lane({ topic: this.#topic, partition }, this.#producerId);
+      lane = new Lane({ topic: this.#topic, partition }, this.#producerId, this.#settings, this.#buffer);
       this.#lanes.set(partition, lane);
     }
     return lane;
@@ -81,15 +114,13 @@ export class TopicWriter {
   #sendDue(): void {
     clearTimeout(this.#timer);
     const nowMs = performance.now();
-    const { batchSize, maxRequestSize } = this.#settings;
-    const storedBytes = Math.min(batchSize, this.#placement.shape.maxMessageBytes - BATCH_HEADER_BYTES);
-    const limits = { storedBytes, requestBytes: maxRequestSize };
-    const lingerMs = this.#isUrgent() ? 0 : this.#settings.lingerMs;
-    const isDue = (lane: Lane): boolean => lane.dueMs(lingerMs, limits) <= nowMs;
+    const maxBatchBytes = this.#maxBatchBytes;
+    const lingerMs = this.#buffer.isUrgent ? 0 : this.#settings.lingerMs;
+    const isDue = (lane: Lane): boolean => lane.dueMs(lingerMs, maxBatchBytes) <= nowMs;
 
     let waiting = [...this.#lanes.values()].filter((lane) => !lane.inFlight);
     for (const lane of waiting) lane.expire(nowMs);
-    waiting = waiting.filter((lane) => lane.oldest).sort((a, b) => deadlineOf(a) - deadlineOf(b));
+    waiting = waiting.filter((lane) => !lane.isEmpty).sort((a, b) => a.deadlineMs - b.deadlineMs);
     while (this.#requestsInFlight < MAX_REQUESTS_IN_FLIGHT) {
       const first = waiting.find(isDue);
       if (!first) break;
@@ -99,21 +130,21 @@ export class TopicWriter {
         !(first.alone || lane.alone) &&
         lane.producerId === first.producerId &&
         (first.isRetrying ? lane.isRetrying : !lane.isRetrying);
-      void this.#send(loadOf([first, ...waiting.filter(joins)], limits));
+      void this.#send(loadOf([first, ...waiting.filter(joins)], this.#settings.maxRequestSize));
       waiting = waiting.filter((lane) => !lane.inFlight);
     }
 
     if (waiting.length === 0) return;
     const isBusy = this.#requestsInFlight === MAX_REQUESTS_IN_FLIGHT;
     const nextMs = Math.min(
-      ...waiting.map((lane) => (isBusy ? deadlineOf(lane) : lane.dueMs(lingerMs, limits))),
+      ...waiting.map((lane) => (isBusy ? lane.deadlineMs : lane.dueMs(lingerMs, maxBatchBytes))),
     );
     this.#timer = setTimeout(() => this.#sendDue(), Math.ceil(nextMs - nowMs));
   }
 
   async #send(load: Load): Promise<void> {
     this.#requestsInFlight++;
-    const leftMs = Math.min(...load.map(([lane]) => deadlineOf(lane))) - performance.now();
+    const leftMs = Math.min(...load.map(([lane]) => lane.deadlineMs)) - performance.now();
     try {
       const { offsets } = await this.#connection.send<{ offsets: { offset: number }[] }>(
         this.#requestFor(load, leftMs),
@@ -132,10 +163,7 @@ export class TopicWriter {
 
   #requestFor(load: Load, leftMs: number): Request {
     const { acks } = this.#settings;
-    const entries = load.map(([{ target }, { records }]) => ({
-      partition: target.partition,
-      records: records.map(({ encoded }) => encoded),
-    }));
+    const batches = load.map(([{ target }, { builder }]) => ({ partition: target.partition, builder }));
     const identity = {
       'producer-id': `${load[0]?.[0].producerId}`,
       'producer-sequences': load.map(([lane]) => lane.stamp).join(','),
@@ -144,7 +172,7 @@ export class TopicWriter {
       method: 'POST',
       path: `${this.#path}/records?acks=${acks}`,
       headers: acks === 0 ? {} : identity,
-      body: encodeBatchRequest(entries),
+      body: encodeBatchRequest(batches),
       field: 'offsets',
       timeoutMs: Math.min(leftMs, this.#connection.timeoutMs),
     };
@@ -174,7 +202,7 @@ export class TopicWriter {
     }
   }
 
-  #onFailure(lane: Lane, batch: Batch, failure: Failure): void {
+  #onFailure(lane: Lane, batch: PendingBatch, failure: Failure): void {
     if (failure.code === 'OUT_OF_ORDER_SEQUENCE_NUMBER') {
       // A new leader lacks an earlier batch, as acks=1 allows. So it lacks this one too.
       lane.startEpoch();
@@ -194,27 +222,22 @@ export class TopicWriter {
   }
 }
 
-function deadlineOf(lane: Lane): number {
-  return (lane.oldest as PendingRecord).deadlineMs;
-}
-
-function loadOf(lanes: readonly Lane[], limits: BatchLimits): Load {
-  const load: [Lane, Batch][] = [];
-  let roomBytes = limits.requestBytes;
+function loadOf(lanes: readonly Lane[], maxRequestBytes: number): Load {
+  const load: [Lane, PendingBatch][] = [];
+  let roomBytes = maxRequestBytes;
   for (const lane of lanes.slice(0, MAX_BATCHES_PER_REQUEST)) {
-    const batch = lane.take(limits, roomBytes);
-    if (!batch) break;
-    load.push([lane, batch]);
-    roomBytes -= batch.requestBytes;
+    roomBytes -= BATCH_FRAMING_BYTES + lane.first.builder.sizeBytes;
+    if (roomBytes < 0 && load.length > 0) break;
+    load.push([lane, lane.take()]);
   }
   return load;
 }
 
 /** Where each batch's records start in the request. */
-function* startsOf(load: Load): Iterable<[Lane, number, Batch]> {
+function* startsOf(load: Load): Iterable<[Lane, number, PendingBatch]> {
   let start = 0;
   for (const [lane, batch] of load) {
     yield [lane, start, batch];
-    start += batch.records.length;
+    start += batch.recordCount;
   }
 }

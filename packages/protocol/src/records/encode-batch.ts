@@ -14,11 +14,13 @@ export interface ProducerStamp {
   readonly baseSequence: number;
 }
 
+const SMALL_RECORD_BYTES = 512;
+
 const NO_PRODUCER: ProducerStamp = { producerId: -1, producerEpoch: -1, baseSequence: -1 };
 
 /** Gathers records for one uncompressed batch, knowing its exact size at each step. */
 export class BatchBuilder {
-  /** The first records, as `encodeAdded` left them. */
+  /** The first records, as `encodeIfSmall` left them. */
   readonly #encoded: Buffer[] = [];
   #encodedEnd = BATCH_HEADER_BYTES;
   /** The records after those. */
@@ -52,9 +54,14 @@ export class BatchBuilder {
     return true;
   }
 
-  /** Encodes the records that were added, at the price of one more copy, and lets go of their objects. */
-  encodeAdded(): void {
-    const bytes = Buffer.allocUnsafe(this.#sizeBytes - this.#encodedEnd);
+  /**
+   * Encodes the records that were added and lets go of their objects, for a batch that will wait. They are still in
+   * the CPU's cache, and the garbage collector need not copy them. Large records are not worth the extra copy.
+   */
+  encodeIfSmall(): void {
+    const sizeBytes = this.#sizeBytes - this.#encodedEnd;
+    if (sizeBytes > this.#records.length * SMALL_RECORD_BYTES) return;
+    const bytes = Buffer.allocUnsafe(sizeBytes);
     this.#writeRecords(bytes, 0);
     this.#encoded.push(bytes);
     this.#encodedEnd = this.#sizeBytes;

@@ -81,7 +81,8 @@ export function resultOf(
   let failures: (WriteFailure | undefined)[] | undefined;
   for (const [at, { indexes }] of batches.entries()) {
     const outcome = outcomes[at] as number | WriteFailure;
-    for (const [delta, index] of indexes.entries()) {
+    for (let delta = 0; delta < indexes.length; delta++) {
+      const index = indexes[delta] as number;
       if (typeof outcome === 'number') offsets[index] = outcome + delta;
       else {
         failures ??= new Array(partitions.length);

@@ -3,7 +3,7 @@ import { encodeBatch, HighwaterError } from '@highwater/protocol';
 import type { RecordToWrite, WriteIdentity, WriteResult } from '../../api.ts';
 import { InvalidRecordError } from '../../invalid-record-error.ts';
 import { deliver, destinationOf, type WriteContext } from './deliver.ts';
-import { indexesByPartition, resultOf } from './placement.ts';
+import { indexesByPartition, type PlannedBatch, resultOf } from './placement.ts';
 
 export interface SequencedWrite {
   readonly topic: TopicRecord;
@@ -13,9 +13,19 @@ export interface SequencedWrite {
   readonly maxBatchBytes: number;
 }
 
+interface EncodedWrite {
+  /** One for each record. */
+  readonly partitions: number[];
+  readonly batches: readonly (PlannedBatch & { readonly bytes: Buffer })[];
+}
+
 /** Writes batches that the client has numbered, so that it can send them again through any broker. */
-export async function writeSequenced(context: WriteContext, write: SequencedWrite): Promise<WriteResult> {
-  const { topic, records, identity, awaitCommit, maxBatchBytes } = write;
+export function writeSequenced(context: WriteContext, write: SequencedWrite): Promise<WriteResult> {
+  // The two steps are apart, so that the records' objects are not kept alive while the batches are stored.
+  return deliverAll(context, write.topic, write.awaitCommit, encodeAll(write));
+}
+
+function encodeAll({ records, identity, maxBatchBytes }: SequencedWrite): EncodedWrite {
   const partitions = records.map(({ partition }, index) => {
     if (partition !== undefined && identity.partitions.has(partition)) return partition;
     throw new InvalidRecordError(
@@ -41,6 +51,15 @@ export async function writeSequenced(context: WriteContext, write: SequencedWrit
       `The records for partition ${partition} make a batch of ${bytes.length} bytes, and the topic's max.message.bytes is ${maxBatchBytes}.`,
     );
   });
+  return { partitions, batches };
+}
+
+async function deliverAll(
+  context: WriteContext,
+  topic: TopicRecord,
+  awaitCommit: boolean,
+  { partitions, batches }: EncodedWrite,
+): Promise<WriteResult> {
   const startMs = context.clock.monotonicMs();
   const outcomes = batches.map(({ partition, bytes }) =>
     deliver(context, destinationOf(topic, partition, awaitCommit), bytes, startMs),

@@ -4,9 +4,6 @@ import type { Destination } from './append-forwarder.ts';
 import { deliver, MAX_PRODUCER_EPOCH, type WriteContext } from './deliver.ts';
 import { splitShare } from './placement.ts';
 
-/** Records up to this average size are encoded as they arrive. For larger ones the extra copy costs more than it saves. */
-const SMALL_RECORD_BYTES = 512;
-
 /** A request that hears back about its records, by their indexes in it. */
 export interface PendingWrite {
   readonly startMs: number;
@@ -57,8 +54,7 @@ export class WriteLane {
         this.#queue.push(batch);
       }
       for (const index of indexes) batch.builder.add(records[index] as NewRecord);
-      // The records are still in the CPU's cache now, and their objects need not outlive a garbage collection.
-      if (sizeBytes <= indexes.length * SMALL_RECORD_BYTES) batch.builder.encodeAdded();
+      batch.builder.encodeIfSmall();
       batch.parts.push({ write, indexes });
       isContinuation = true;
     }

@@ -1,0 +1,77 @@
+import type { TopicPartition } from '@highwater/protocol';
+import type { RecordBuffer } from './record-buffer.ts';
+import type { SentRecord } from './types.ts';
+
+/** What became of some records in a row: the first one's offset, which is -1 with `acks=0`, or why they failed. */
+export type Outcome = number | Error;
+
+/**
+ * The promises of one batch's records. They all follow a single promise, whose callbacks run in the order in which they
+ * were added. So nothing else is kept for each record, of which the garbage collector must copy tens of thousands.
+ */
+export class Delivery {
+  /** When its first record was sent. */
+  readonly queuedMs: number;
+  readonly #target: TopicPartition;
+  readonly #buffer: RecordBuffer;
+  readonly #endTask: () => void;
+  readonly #decided: Promise<void>;
+  #decide: () => void = () => {};
+  /** There are several only if the batch was split. */
+  readonly #runs: { leftCount: number; outcome: Outcome }[] = [];
+  #recordCount = 0;
+  #reportedCount = 0;
+  #heldBytes = 0;
+
+  constructor(target: TopicPartition, buffer: RecordBuffer, queuedMs: number) {
+    this.queuedMs = queuedMs;
+    this.#target = target;
+    this.#buffer = buffer;
+    this.#endTask = buffer.begin();
+    this.#decided = new Promise((resolve) => {
+      this.#decide = resolve;
+    });
+  }
+
+  /** Makes the promise of the batch's newest record, whose `heldBytes` it will free. */
+  follow(heldBytes: number): Promise<SentRecord> {
+    this.#count(heldBytes);
+    return this.#decided.then(this.#next);
+  }
+
+  /** The same for a record that has a promise already. Chaining two promises would let later records settle first. */
+  forward(heldBytes: number, resolve: (sent: SentRecord) => void, reject: (error: unknown) => void): void {
+    this.#count(heldBytes);
+    void this.#decided.then(() => {
+      try {
+        resolve(this.#next());
+      } catch (error) {
+        reject(error);
+      }
+    });
+  }
+
+  /** Takes the outcome of the next `recordCount` records. The promises settle once all have one. */
+  report(recordCount: number, outcome: Outcome): void {
+    this.#runs.push({ leftCount: recordCount, outcome });
+    this.#reportedCount += recordCount;
+    if (this.#reportedCount < this.#recordCount) return;
+    this.#decide();
+    this.#buffer.free(this.#heldBytes, this.#recordCount);
+    void this.#decided.then(this.#endTask);
+  }
+
+  #count(heldBytes: number): void {
+    this.#recordCount++;
+    this.#heldBytes += heldBytes;
+  }
+
+  readonly #next = (): SentRecord => {
+    const run = this.#runs[0] as { leftCount: number; outcome: Outcome };
+    const { outcome } = run;
+    if (--run.leftCount === 0) this.#runs.shift();
+    if (typeof outcome !== 'number') throw outcome;
+    if (outcome !== -1) run.outcome = outcome + 1;
+    return { topic: this.#target.topic, partition: this.#target.partition, offset: outcome };
+  };
+}

@@ -1,0 +1,107 @@
+import { decodeRecords } from '@highwater/protocol';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { Lane } from '../src/producer/lane.ts';
+import { RecordBuffer } from '../src/producer/record-buffer.ts';
+import { producerSettings } from '../src/producer/settings.ts';
+
+const REFUSAL = { code: 'INVALID_RECORD', message: 'It is refused.' } as const;
+const HELD_BYTES = 10;
+
+function startLane() {
+  const buffer = new RecordBuffer(1000, () => {});
+  const lane = new Lane(
+    { topic: 't', partition: 0 },
+    1,
+    producerSettings({ deliveryTimeoutMs: 5000 }),
+    buffer,
+  );
+  /** Each record's number, with its offset or error code, in the order in which they settled. */
+  const settled = [];
+  function send(number: number, { queuedMs = 0, maxBytes = 1000, hasPromise = false } = {}) {
+    buffer.take(HELD_BYTES);
+    const record = { key: null, value: Buffer.from(`${number}`), headers: [], timestampMs: -1 };
+    const delivery = lane.add(record, queuedMs, maxBytes);
+    const sent = hasPromise
+      ? new Promise((resolve, reject) => delivery.forward(HELD_BYTES, resolve, reject))
+      : delivery.follow(HELD_BYTES);
+    sent.then(
+      ({ offset }) => settled.push([number, offset]),
+      ({ code }) => settled.push([number, code]),
+    );
+  }
+  return { buffer, lane, settled, send };
+}
+
+test('whichever records are refused, each promise gets its own outcome, in order, and the buffer empties', async () => {
+  const steps = fc.array(fc.record({ isBad: fc.boolean(), hasPromise: fc.boolean() }), {
+    maxLength: 60,
+    size: 'max',
+  });
+  await fc.assert(
+    fc.asyncProperty(steps, fc.integer({ min: 70, max: 400 }), async (records, maxBytes) => {
+      const { buffer, lane, settled, send } = startLane();
+      const log: number[] = [];
+      const answer = () => {
+        const numbers = decodeRecords(lane.take().builder.build()).map(({ value }) => Number(value));
+        if (numbers.some((number) => records[number].isBad)) lane.narrow(REFUSAL);
+        else lane.stored(log.push(...numbers) - numbers.length);
+      };
+      for (const [number, { hasPromise }] of records.entries()) {
+        send(number, { maxBytes, hasPromise });
+        if (number % 20 === 9) answer();
+      }
+      const flushed = buffer.flush();
+      while (!lane.isEmpty) answer();
+      await flushed;
+
+      expect(log).toEqual([...records.keys()].filter((number) => !records[number].isBad));
+      expect(settled).toEqual(
+        records.map(({ isBad }, number) => [number, isBad ? REFUSAL.code : log.indexOf(number)]),
+      );
+      expect(buffer.usedBytes).toBe(0);
+    }),
+    { seed: 20_270_101 },
+  );
+});
+
+test('no record joins a batch that has been sent', () => {
+  const { lane, send } = startLane();
+  send(0);
+  const batch = lane.take();
+  lane.retry(REFUSAL);
+  send(1);
+  expect([lane.take() === batch, batch.recordCount]).toEqual([true, 1]);
+});
+
+test('a record is not given up with one that was sent long before it', async () => {
+  const { buffer, lane, settled, send } = startLane();
+  send(0);
+  send(1, { queuedMs: 3000 });
+  lane.expire(5000);
+  lane.take();
+  lane.stored(7);
+  await buffer.flush();
+  expect(settled).toEqual([
+    [0, 'REQUEST_TIMED_OUT'],
+    [1, 7],
+  ]);
+});
+
+test('no more waiting senders go on than records have left', async () => {
+  const buffer = new RecordBuffer(1000, () => {});
+  buffer.take(600);
+  let resumed = 0;
+  for (let count = 0; count < 5; count++) void buffer.awaitRoom().then(() => resumed++);
+  const counts = [];
+  for (const [sizeBytes, recordCount] of [
+    [50, 1],
+    [100, 2],
+    [450, 1],
+  ]) {
+    buffer.free(sizeBytes, recordCount);
+    await null;
+    counts.push(resumed);
+  }
+  expect(counts).toEqual([0, 2, 5]);
+});
