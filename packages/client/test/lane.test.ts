@@ -105,3 +105,14 @@ test('no more waiting senders go on than records have left', async () => {
   }
   expect(counts).toEqual([0, 2, 5]);
 });
+
+test('a loop that awaits room lets the event loop turn long before the buffer is crowded', async () => {
+  const buffer = new RecordBuffer(64 * 2 ** 20, () => {});
+  let hasTurned = false;
+  setImmediate(() => (hasTurned = true));
+  while (!hasTurned && !buffer.isCrowded) {
+    buffer.take(1024);
+    await buffer.awaitRoom();
+  }
+  expect(buffer.usedBytes).toBe(2 ** 20);
+});

@@ -15,7 +15,6 @@ import type { Partitioner, ProducerOptions, ProducerRecord, SentRecord } from '.
 
 /** Roughly what a record costs in memory beyond its bytes while it waits for its topic to be looked up. */
 const RECORD_OVERHEAD_BYTES = 850;
-const READY = Promise.resolve();
 
 /** Writes records in batches. A retry neither doubles nor reorders them. */
 export class Producer<Value = unknown, Key = string> {
@@ -76,7 +75,7 @@ export class Producer<Value = unknown, Key = string> {
 
   /** Resolves once half of the buffer is free. Await it before each `send` to go at the cluster's pace. */
   ready(): Promise<void> {
-    return this.#buffer.isCrowded ? this.#buffer.awaitRoom() : READY;
+    return this.#buffer.awaitRoom();
   }
 
   /** Sends without lingering, and resolves once every record sent so far has settled, stored or not. */

@@ -1,3 +1,9 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+
+/** About a thousand small records, or a few milliseconds of sending. */
+const MAX_TURN_BYTES = 1024 * 1024;
+const NO_WAIT = Promise.resolve();
+
 interface Flush {
   /** It waits for the tasks numbered below this. */
   readonly before: number;
@@ -14,6 +20,8 @@ export class RecordBuffer {
   #begunCount = 0;
   #openCount = 0;
   #usedBytes = 0;
+  /** Taken since `awaitRoom` last let the event loop turn. */
+  #turnBytes = 0;
 
   /** `onUrgent` is called when records should stop lingering. */
   constructor(capacityBytes: number, onUrgent: () => void) {
@@ -36,6 +44,7 @@ export class RecordBuffer {
   take(sizeBytes: number): void {
     const wasCrowded = this.isCrowded;
     this.#usedBytes += sizeBytes;
+    this.#turnBytes += sizeBytes;
     if (!wasCrowded && this.isCrowded) this.#onUrgent();
   }
 
@@ -47,8 +56,15 @@ export class RecordBuffer {
     for (const resume of this.#awaitingRoom.splice(0, count)) resume();
   }
 
+  /**
+   * Resolves once the buffer is not crowded. Now and then it lets the event loop turn, as a loop of sends would
+   * otherwise keep requests from leaving and replies from arriving until it had filled the buffer.
+   */
   awaitRoom(): Promise<void> {
-    return new Promise((resolve) => this.#awaitingRoom.push(resolve));
+    if (this.isCrowded) return new Promise((resolve) => this.#awaitingRoom.push(resolve));
+    if (this.#turnBytes < MAX_TURN_BYTES) return NO_WAIT;
+    this.#turnBytes = 0;
+    return nextTurn().then(() => this.awaitRoom());
   }
 
   /** Begins a task, such as a batch or a transaction, and returns what ends it. */
