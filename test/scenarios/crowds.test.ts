@@ -9,8 +9,10 @@ test('readers that wait through another broker share one call, and all get the r
   await time.runFor(2000);
   expect(polls.count).toBe(1);
 
+  const leaderReads = countCalls(network, 'leader-read');
   await orders.write('news');
   expect((await time.settle(reads)).map(({ values }) => values)).toEqual(Array(100).fill(['news']));
+  expect(leaderReads.count).toBe(1);
 });
 
 test('readers that want the same records share reads, and each counts in the bytes read', async () => {

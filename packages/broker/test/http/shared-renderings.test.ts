@@ -22,6 +22,14 @@ test('readers of the same bytes share a rendering until a turn passes without on
   expect(await render('abc')).toBe(2);
 });
 
+test('a rendering is marked as shared for all who share it, the first too', async () => {
+  const renderings = new SharedRenderings({ defer() {} });
+  const render = (text: string) =>
+    renderings.render({}, [{ offset: 0, batches: Buffer.from(text) }], async () => ({ largeRecords: [] }));
+  const bodies = await Promise.all([render('a'), render('a'), render('alone')]);
+  expect(bodies.map(({ isShared }) => isShared)).toEqual([true, true, undefined]);
+});
+
 test('other bytes, options or offsets are rendered apart', async () => {
   const { render } = setUp();
   const numbers = [

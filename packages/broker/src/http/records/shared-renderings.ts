@@ -7,6 +7,7 @@ interface Rendering {
   readonly body: Promise<ReplyBody>;
   /** It was made or shared since the last sweep. */
   isInUse: boolean;
+  isShared: boolean;
 }
 
 /**
@@ -32,14 +33,16 @@ export class SharedRenderings {
     const known = this.#renderings.get(key);
     if (known?.pages.every((page, index) => hasSameBatches(page, pages[index] as Batches))) {
       known.isInUse = true;
+      known.isShared = true;
       const body = (await known.body) as Body;
       // A large record's pieces are made as one client takes them.
       return body.largeRecords.length === 0 ? { ...body, isShared: true } : render();
     }
     if (this.#renderings.size === 0) this.#clock.defer(() => this.#sweep());
-    const body = render();
-    this.#renderings.set(key, { pages, body, isInUse: true });
-    return body;
+    const rendering = { pages, body: render(), isInUse: true, isShared: false };
+    this.#renderings.set(key, rendering);
+    const body = await rendering.body;
+    return rendering.isShared && body.largeRecords.length === 0 ? { ...body, isShared: true } : body;
   }
 
   #sweep(): void {

@@ -34,6 +34,8 @@ export class SharedReads {
       };
       this.#queued.set(identity, readers);
       inTurn(async () => {
+        // Readers that one record has woken arrive in the same round of microtasks.
+        await Promise.resolve();
         close();
         const result = await read(readers.length);
         for (const [index, reader] of readers.entries()) {
