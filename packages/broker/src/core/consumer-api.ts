@@ -32,6 +32,8 @@ export interface ReadLimits {
    * lasts this long in place of `waitMs`.
    */
   readonly quietWaitMs?: number | undefined;
+  /** The reader is probably at the end of all its partitions, so it waits without first asking every leader. */
+  readonly isCaughtUp?: boolean | undefined;
   /** `read_committed` if undefined. */
   readonly isolation?: Isolation | undefined;
 }

@@ -14,6 +14,8 @@ const KEEP_ALIVE_MS = 15_000;
 const LIMITS: ReadLimits = { maxRecords: 10_000, maxBytes: DEFAULT_READ_BYTES, minBytes: 1, waitMs: 2000 };
 /** Between reads that find nothing, which may be at once while partitions are unavailable. */
 const MIN_EMPTY_READ_MS = 200;
+/** A read that took this long had to wait, so no partition had a backlog. Quicker ones may favour the nearest leader. */
+const CAUGHT_UP_MS = 50;
 
 interface StreamOptions {
   readonly valueFormat?: Format | undefined;
@@ -36,6 +38,7 @@ export class TopicStream {
   #position: StreamPosition;
   #unavailable: ReadonlySet<number> = new Set();
   #firstPartition = 0;
+  #isCaughtUp = false;
   #sentMs: number;
 
   constructor(
@@ -71,7 +74,8 @@ export class TopicStream {
     this.#position = withPartitions(this.#position, await this.#countPartitions());
     this.#firstPartition = (this.#firstPartition + 1) % this.#position.offsets.length;
     const quietWaitMs = Math.max(LIMITS.waitMs, this.#sentMs + KEEP_ALIVE_MS - clock.monotonicMs());
-    const burst = await reads.push(response, () => this.#read({ ...this.#limits, quietWaitMs }, signal));
+    const limits = { ...this.#limits, quietWaitMs, isCaughtUp: this.#isCaughtUp };
+    const burst = await reads.push(response, () => this.#read(limits, signal));
     this.#position = burst.position;
     this.#unavailable = burst.unavailable;
     if (burst.bytes.length > 0) this.#sentMs = clock.monotonicMs();
@@ -87,7 +91,10 @@ export class TopicStream {
 
   async #read(limits: ReadLimits, signal?: AbortSignal): Promise<Burst> {
     const { api, clock, expander, renderings } = this.#front;
+    const startMs = clock.monotonicMs();
     const pages = await api.consumers.readMany(this.#positions(), limits, signal);
+    const hasWaited = clock.monotonicMs() - startMs >= CAUGHT_UP_MS;
+    this.#isCaughtUp = hasWaited && pages.pages.length > 0 && pages.unavailable.length === 0;
     // A deleted topic ends the stream here, before each of its partitions is reported.
     if (pages.unavailable.length > 0) await this.#countPartitions();
     const from = this.#position;
@@ -109,7 +116,7 @@ export class TopicStream {
       isShared: events.isShared,
       bytes: notices === '' ? events.bytes : Buffer.concat([events.bytes, Buffer.from(notices)]),
       unavailable: new Set(pages.unavailable.map(({ partition }) => partition)),
-      redo: () => this.#read({ ...limits, maxRecords, waitMs: 0 }),
+      redo: () => this.#read({ ...limits, maxRecords, waitMs: 0, isCaughtUp: false }),
     };
   }
 

@@ -88,7 +88,7 @@ export class MultiReader {
         ),
         true,
       );
-    let findings = await probe();
+    let findings: Findings = limits.isCaughtUp ? { ranges: new Map(), failures: new Map() } : await probe();
     for (let attempt = 0; ; ) {
       const plan = this.#plan(wanted, findings, limits);
       const leftMs = signal?.aborted || hasGrown() ? 0 : deadlineMs - clock.monotonicMs();
