@@ -70,6 +70,23 @@ test('the same key at the same time through every broker is stored once', async 
   expect((await stored()).flat()).toHaveLength(VALUES.length);
 });
 
+test("a key's offsets are committed with the next key, or soon after, and cost no append of their own", async () => {
+  const { cluster, network, time, write } = await setUp();
+  await time.runFor(1000);
+  const counts = { appends: 0, finished: 0 };
+  network.onMessage = ({ route, from, isReply }) => {
+    if (!cluster.coordinatorNames.includes(from)) return;
+    if (route === 'append' && !isReply) counts.appends++;
+    if (route === 'finish-pin') counts.finished++;
+  };
+  const startMs = time.monotonicMs();
+  for (let count = 0; count < 20; count++) await write(`key ${count}`, 1, ['value']);
+  const tickCount = Math.ceil((time.monotonicMs() - startMs) / 100) + 1;
+  await time.runUntil(() => counts.finished === 20);
+  expect(counts.appends).toBeLessThanOrEqual(20 + tickCount);
+  expect(counts.appends).toBeLessThan(40);
+});
+
 test('a use that is overtaken by later keys still gets the first offsets', async () => {
   const { network, time, send, write, stored } = await setUp();
   const holdFinish = network.impose('hold', ({ route }) => route === 'finish-pin');

@@ -235,6 +235,7 @@ export interface UnavailablePartition extends TopicPartition {
 /**
  * Asked for in `Accept`, this makes a read or poll reply with the length of a JSON head as a 32-bit big-endian number,
  * that head, and then uncompressed record batches. The head has `partitions` where a JSON reply has `records`.
+ * A write's body can have the same form.
  */
 export const RECORD_BATCHES_TYPE = 'application/vnd.highwater.batches';
 export const HEAD_LENGTH_BYTES = 4;

@@ -89,7 +89,7 @@ export function handleRoutes(transport: Transport, activeTerm: () => Term): void
   transport.handle(FinishPin, async (request) => {
     const term = activeTerm();
     await term.keys.withKeys([request.digest], (find) =>
-      term.serve(() => finishPin(term.ledger, request, find)),
+      term.serveLazily(() => finishPin(term.ledger, request, find)),
     );
     return {};
   });

@@ -104,6 +104,13 @@ export class Term {
     }
   }
 
+  /** As `serve`, for a change that no client waits for. An append of its own would delay the next one that matters. */
+  async serveLazily(handle: () => void): Promise<void> {
+    this.#committer.checkOpen();
+    handle();
+    await this.#committer.lazyBarrier();
+  }
+
   /** For a request that makes its changes at once, and then only waits: the append goes on meanwhile. */
   async serveThenWait<Reply>(handle: () => Promise<Reply>): Promise<Reply> {
     this.#committer.checkOpen();

@@ -17,7 +17,7 @@ export class CompactedLog {
       if (bytes.value) this.#records.set(String(bytes.key), bytes);
       this.nextOffset++;
     };
-    return { state, writer: { write } };
+    return { state, writer: { write, writeLazily: write } };
   }
 
   read(key: unknown[]) {

@@ -74,6 +74,11 @@ export class Ledger {
     if (group) this.#changeEnds.set(group, this.#committer.nextOffset);
   }
 
+  /** For an entry of no group, which can wait for the next append. */
+  writeLazily(entry: Entry): void {
+    this.#committer.writeLazily(entry);
+  }
+
   /** Whether a failover could undo a change to the group's members or offsets. Lazy commits do not count. */
   hasPendingChanges(group: StoredGroup): boolean {
     return (this.#changeEnds.get(group) ?? 0) > this.#committer.committedOffset;

@@ -20,5 +20,5 @@ export function finishPin(ledger: Ledger, { digest, pin }: FinishPinRequest, fin
   if (known?.producerId !== pin.producerId || known.producerEpoch !== pin.producerEpoch) return;
   const baseOffsets = pin.baseOffsets.map((offset, index) => known.baseOffsets?.[index] ?? offset);
   if (baseOffsets.every((offset, index) => offset === known.baseOffsets?.[index])) return;
-  ledger.write({ key: ['pin', digest], value: { ...known, baseOffsets } });
+  ledger.writeLazily({ key: ['pin', digest], value: { ...known, baseOffsets } });
 }

@@ -123,13 +123,18 @@ export class Committer {
   }
 
   flush(): void {
-    if (this.#unsent.recordCount > 0) this.#sendSoon();
+    if (this.#unsent.recordCount > 0 || this.#waiting.length > 0) this.#sendSoon();
   }
 
   /** Resolves once an append that begins after this call is committed. */
   barrier(): Promise<void> {
+    if (!this.#isEnded) this.#sendSoon();
+    return this.lazyBarrier();
+  }
+
+  /** The same, but it starts no append. It waits for another's, or for the next `flush`. */
+  lazyBarrier(): Promise<void> {
     if (this.#isEnded) return Promise.reject(unavailable('This coordinator has stepped down.'));
-    this.#sendSoon();
     return new Promise((resolve, reject) => this.#waiting.push({ resolve, reject }));
   }
 
