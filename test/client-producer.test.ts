@@ -244,6 +244,24 @@ describe('failures', () => {
     expect(proxies.map(({ requests }) => requests.some(isWrite))).toEqual([true, true, true]);
   });
 
+  async function startProxyThatLosesFirstWrite() {
+    let writeCount = 0;
+    return startProxy(shared.cluster.url, (seen) =>
+      isWrite(seen) && writeCount++ === 0 ? 'lose-request' : undefined,
+    );
+  }
+
+  test("a full batch still fits max.message.bytes once the broker has filled in its records' times", async () => {
+    const topic = await shared.topicWith(0, 1, { 'max.message.bytes': '2000' });
+    const proxy = await startProxyThatLosesFirstWrite();
+    await using producer = newProducer({ bootstrap: proxy.address });
+    const sends = range(400).map((value) =>
+      producer.send({ topic, value, timestamp: value === 0 ? 0 : undefined }),
+    );
+    expect(new Set(await codesOf(sends))).toEqual(new Set(['stored']));
+    expect(await valuesIn(topic)).toEqual(range(400));
+  });
+
   test('a record that was given up cannot turn up after later ones', async () => {
     const topic = await shared.topicWith(0);
     const proxy = await startProxy(shared.cluster.url, ({ body }) =>

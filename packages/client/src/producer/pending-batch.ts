@@ -1,8 +1,16 @@
-import { BATCH_HEADER_BYTES, BatchBuilder, type NewRecord, RecordReader } from '@highwater/protocol';
+import {
+  BATCH_HEADER_BYTES,
+  BatchBuilder,
+  type NewRecord,
+  NO_TIMESTAMP,
+  RecordReader,
+} from '@highwater/protocol';
 import type { Delivery } from './delivery.ts';
 
 /** How many records gather as objects before they are encoded together. */
 const ENCODE_INTERVAL = 16;
+/** A timestamp delta can grow from one byte to eight, and its record's length by one more. */
+const MAX_TIMESTAMP_GROWTH_BYTES = 8;
 
 /** Records for one partition that travel together. Once it may be stored it never changes, so that a repeat is recognised. */
 export class PendingBatch {
@@ -11,6 +19,9 @@ export class PendingBatch {
   maybeStored = false;
   failures = 0;
   retryAtMs = 0;
+  #isFirstTimed = false;
+  /** How much the batch may grow when the broker gives its time to the records that have none. */
+  #growthBytes = 0;
 
   constructor(delivery: Delivery) {
     this.delivery = delivery;
@@ -20,9 +31,13 @@ export class PendingBatch {
     return this.builder.recordCount;
   }
 
-  /** Adds the record unless that would pass `maxBytes`. The first record is always taken. */
-  add(record: NewRecord, maxBytes?: number): boolean {
-    if (!this.builder.add(record, maxBytes)) return false;
+  /** Adds the record unless the stored batch could then pass `maxBytes`. The first record is always taken. */
+  add(record: NewRecord, maxBytes = Number.POSITIVE_INFINITY): boolean {
+    const isTimed = record.timestampMs !== NO_TIMESTAMP;
+    if (this.recordCount === 0) this.#isFirstTimed = isTimed;
+    const growthBytes = this.#growthBytes + (isTimed === this.#isFirstTimed ? 0 : MAX_TIMESTAMP_GROWTH_BYTES);
+    if (!this.builder.add(record, maxBytes - growthBytes)) return false;
+    this.#growthBytes = growthBytes;
     if (this.recordCount % ENCODE_INTERVAL === 0) this.builder.encodeIfSmall();
     return true;
   }
