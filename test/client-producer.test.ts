@@ -262,6 +262,15 @@ describe('failures', () => {
     expect(await valuesIn(topic)).toEqual(range(400));
   });
 
+  test('a large batch keeps within the number of headers that a write can hold', async () => {
+    const topic = await shared.topicWith(0);
+    const proxy = await startProxyThatLosesFirstWrite();
+    await using producer = newProducer({ bootstrap: proxy.address, batchSize: 2 ** 20 });
+    const headers = range(100).map(() => ({ key: 'h', value: null }));
+    const sends = range(2100).map((value) => producer.send({ topic, value, headers }));
+    expect(new Set(await codesOf(sends))).toEqual(new Set(['stored']));
+  });
+
   test('a record that was given up cannot turn up after later ones', async () => {
     const topic = await shared.topicWith(0);
     const proxy = await startProxy(shared.cluster.url, ({ body }) =>

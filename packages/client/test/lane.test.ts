@@ -1,4 +1,4 @@
-import { decodeRecords } from '@highwater/protocol';
+import { decodeRecords, MAX_RECORDS_PER_WRITE } from '@highwater/protocol';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Lane } from '../src/producer/lane.ts';
@@ -72,6 +72,12 @@ test('no record joins a batch that has been sent', () => {
   lane.retry(REFUSAL);
   send(1);
   expect([lane.take() === batch, batch.recordCount]).toEqual([true, 1]);
+});
+
+test('a batch keeps within the number of records that a write can hold', () => {
+  const { lane, send } = startLane();
+  for (let count = 0; count <= MAX_RECORDS_PER_WRITE; count++) send(0, { maxBytes: 2 ** 23 });
+  expect(lane.take().recordCount).toBe(MAX_RECORDS_PER_WRITE);
 });
 
 test('a record is not given up with one that was sent long before it', async () => {

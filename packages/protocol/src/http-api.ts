@@ -240,6 +240,9 @@ export interface UnavailablePartition extends TopicPartition {
 export const RECORD_BATCHES_TYPE = 'application/vnd.highwater.batches';
 export const HEAD_LENGTH_BYTES = 4;
 
+export const MAX_RECORDS_PER_WRITE = 100_000;
+export const MAX_HEADERS_PER_WRITE = 200_000;
+
 /** Says whose batches come next in such a reply. */
 export interface PartitionBatches extends TopicPartition {
   sizeBytes: number;

@@ -1,9 +1,9 @@
 // The limits of the HTTP API that no setting changes.
 
+export { MAX_HEADERS_PER_WRITE, MAX_RECORDS_PER_WRITE } from '@highwater/protocol';
+
 /** Arrays and objects, one inside another, in a record's value. */
 export const MAX_JSON_DEPTH = 128;
-export const MAX_RECORDS_PER_WRITE = 100_000;
-export const MAX_HEADERS_PER_WRITE = 200_000;
 /** Of a body that holds no records. */
 export const MAX_ADMIN_BODY_BYTES = 64 * 1024;
 /** Of a body that lists partitions, as a cursor does. */

@@ -1,6 +1,8 @@
 import {
   BATCH_HEADER_BYTES,
   BatchBuilder,
+  MAX_HEADERS_PER_WRITE,
+  MAX_RECORDS_PER_WRITE,
   type NewRecord,
   NO_TIMESTAMP,
   RecordReader,
@@ -19,6 +21,7 @@ export class PendingBatch {
   maybeStored = false;
   failures = 0;
   retryAtMs = 0;
+  #headerCount = 0;
   #isFirstTimed = false;
   /** How much the batch may grow when the broker gives its time to the records that have none. */
   #growthBytes = 0;
@@ -31,12 +34,16 @@ export class PendingBatch {
     return this.builder.recordCount;
   }
 
-  /** Adds the record unless the stored batch could then pass `maxBytes`. The first record is always taken. */
+  /** Adds the record unless the stored batch could then pass `maxBytes` or a write's limits. The first record is always taken. */
   add(record: NewRecord, maxBytes = Number.POSITIVE_INFINITY): boolean {
+    const headerCount = this.#headerCount + record.headers.length;
+    if (this.recordCount === MAX_RECORDS_PER_WRITE) return false;
+    if (this.recordCount > 0 && headerCount > MAX_HEADERS_PER_WRITE) return false;
     const isTimed = record.timestampMs !== NO_TIMESTAMP;
     if (this.recordCount === 0) this.#isFirstTimed = isTimed;
     const growthBytes = this.#growthBytes + (isTimed === this.#isFirstTimed ? 0 : MAX_TIMESTAMP_GROWTH_BYTES);
     if (!this.builder.add(record, maxBytes - growthBytes)) return false;
+    this.#headerCount = headerCount;
     this.#growthBytes = growthBytes;
     if (this.recordCount % ENCODE_INTERVAL === 0) this.builder.encodeIfSmall();
     return true;
