@@ -1,7 +1,5 @@
 // The limits of the HTTP API that no setting changes.
 
-export { MAX_HEADERS_PER_WRITE, MAX_RECORDS_PER_WRITE } from '@highwater/protocol';
-
 /** Arrays and objects, one inside another, in a record's value. */
 export const MAX_JSON_DEPTH = 128;
 /** Of a body that holds no records. */

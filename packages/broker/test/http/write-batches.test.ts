@@ -1,7 +1,13 @@
-import { BATCH_FIELD, encodeBatch, RECORD_BATCHES_TYPE, sealBatch } from '@highwater/protocol';
+import {
+  BATCH_FIELD,
+  encodeBatch,
+  MAX_HEADERS_PER_WRITE,
+  MAX_RECORDS_PER_WRITE,
+  RECORD_BATCHES_TYPE,
+  sealBatch,
+} from '@highwater/protocol';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { MAX_HEADERS_PER_WRITE, MAX_RECORDS_PER_WRITE } from '../../src/http/limits.ts';
 import { parseBatchesWrite } from '../../src/http/records/parse-batches.ts';
 import { problemOf, startFront } from './support/front.ts';
 

@@ -5,6 +5,8 @@ import {
   checkProducedBatch,
   HEAD_LENGTH_BYTES,
   HighwaterError,
+  MAX_HEADERS_PER_WRITE,
+  MAX_RECORDS_PER_WRITE,
   NO_TIMESTAMP,
   RecordReader,
   readBatchHeader,
@@ -13,7 +15,7 @@ import * as Type from 'typebox';
 import type { RecordToWrite } from '../../core/api.ts';
 import { JsonReader } from '../json/reader.ts';
 import { valueReader } from '../json/schema-reader.ts';
-import { MAX_GROUP_BODY_BYTES, MAX_HEADERS_PER_WRITE, MAX_RECORDS_PER_WRITE } from '../limits.ts';
+import { MAX_GROUP_BODY_BYTES } from '../limits.ts';
 import { type ParsedWrite, tooMany } from './parsed-write.ts';
 
 const CLOSED = { additionalProperties: false };

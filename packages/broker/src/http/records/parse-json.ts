@@ -1,7 +1,11 @@
-import { NO_HEADERS, type RecordHeader } from '@highwater/protocol';
+import {
+  MAX_HEADERS_PER_WRITE,
+  MAX_RECORDS_PER_WRITE,
+  NO_HEADERS,
+  type RecordHeader,
+} from '@highwater/protocol';
 import type { RecordToWrite } from '../../core/api.ts';
 import { JsonReader, Names } from '../json/reader.ts';
-import { MAX_HEADERS_PER_WRITE, MAX_RECORDS_PER_WRITE } from '../limits.ts';
 import { quote } from '../wording.ts';
 import { parseIsoTime, TIME_FORMS } from './iso-time.ts';
 import { type ParsedWrite, tooMany } from './parsed-write.ts';

@@ -1,8 +1,9 @@
+import { MAX_RECORDS_PER_WRITE } from '@highwater/protocol';
 import * as Type from 'typebox';
 import type { GroupCommit } from '../../core/transactions/api.ts';
 import { JsonReader, Names } from '../json/reader.ts';
 import { valueReader } from '../json/schema-reader.ts';
-import { MAX_GROUP_BODY_BYTES, MAX_RECORDS_PER_WRITE } from '../limits.ts';
+import { MAX_GROUP_BODY_BYTES } from '../limits.ts';
 import { CommitBody } from '../routes/group-schemas.ts';
 import { JsonWrite } from './parse-json.ts';
 import type { ParsedWrite } from './parsed-write.ts';

@@ -1,6 +1,6 @@
-import { RECORD_BATCHES_TYPE } from '@highwater/protocol';
+import { MAX_RECORDS_PER_WRITE, RECORD_BATCHES_TYPE } from '@highwater/protocol';
 import * as Type from 'typebox';
-import { MAX_JSON_DEPTH, MAX_RECORDS_PER_WRITE } from '../limits.ts';
+import { MAX_JSON_DEPTH } from '../limits.ts';
 import { nullable } from '../schemas.ts';
 
 export const TEXT_FORMATS = ['text', 'base64'] as const;
