@@ -63,6 +63,37 @@ test('a segment that is damaged before its checkpoint is mended from the write-a
 });
 
 test.each([
+  ['leads if it is whole', false],
+  ['waits for an unclean election if a power cut took its end', true],
+])('a folder that was away during a replay %s', async (_, isCut) => {
+  const { cluster, orders, time } = await simulatePartition({ brokers: 1 });
+  const segment = `${orders.folder}/00000000000000000000.log`;
+  await orders.write('first');
+  const firstBytes = cluster.disk(1).readFile(segment).length;
+  await orders.write('second');
+  cluster.kill(1);
+  const copy = cluster.copyDisk(1);
+  if (isCut) copy.replaceFile(segment, copy.readFile(segment).subarray(0, firstBytes));
+  cluster.disk(1).removePath(orders.folder);
+  await cluster.start(1);
+  await cluster.stop(1);
+  cluster.disk(1).removePath(orders.folder);
+  for (const path of copy.listFiles(orders.folder)) cluster.disk(1).replaceFile(path, copy.readFile(path));
+  await cluster.start(1);
+
+  if (isCut) {
+    await time.runFor(10_000);
+    expect(orders.state.leader).toBeNull();
+    expect(cluster.logged(/was away when the write-ahead log was replayed.*offsets 1 to 1/)).toHaveLength(1);
+    await cluster.call((broker) => broker.electLeader(orders.topic, 0, { type: 'unclean' }));
+  }
+  await time.runUntil(() => orders.isHealthy);
+  await cluster.stop(1);
+  await cluster.start(1);
+  expect(await orders.read()).toEqual(isCut ? ['first'] : ['first', 'second']);
+});
+
+test.each([
   ['damaged', (disk) => flipBitInWal(disk, 'first')],
   ['missing', (disk) => disk.removePath(WAL_PATH)],
 ])(

@@ -248,9 +248,9 @@ export interface LogDirectory {
    * partition again drops what was not synced before the failure.
    *
    * It awaits `beforeCut` before it cuts a torn tail, or if the write-ahead log had one. After a power cut, that
-   * may be damage to synced batches.
+   * may be damage to synced batches. It also does for a folder that lacks batches because it missed a replay.
    */
-  openLog(id: PartitionId, config: LogConfig, beforeCut?: () => Promise<void>): Promise<Log>;
+  openLog(id: PartitionId, config: LogConfig, beforeCut?: CutListener): Promise<Log>;
   /** Deletes a closed log's folder, if it has that topic id. */
   remove(id: PartitionId): Promise<void>;
   /** Moves a closed log's folder out of the way, and returns where to. */
@@ -258,3 +258,6 @@ export interface LogDirectory {
   /** Releases the lock. The caller closes the logs first. */
   close(): Promise<void>;
 }
+
+/** `lacksSynced` says that synced batches are known to be gone. Otherwise they only may be. */
+export type CutListener = (lacksSynced: boolean) => Promise<void>;

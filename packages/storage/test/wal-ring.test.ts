@@ -53,7 +53,7 @@ test('a power cut in any round leaves exactly the rounds since the checkpoint, w
         const disk = memory.mount();
         const found = [];
         const services = { disk, files: new FilePool(disk, LIMITS, () => {}) };
-        const end = await readWal(services, '/wal', undefined, async (some) => {
+        const end = await readWal(services, '/wal', {}, async (some) => {
           found.push(...some.flatMap((bytes) => [...readEntries(bytes)]));
         });
         const synced = live.flatMap(({ entries }) => entries);

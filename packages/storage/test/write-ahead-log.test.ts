@@ -280,6 +280,17 @@ describe('a start', () => {
     expect((await broker.restart('cutPower')).directory.directoryId).toBe(renewedId);
   });
 
+  test('on the file of an earlier run takes a new directory id', async () => {
+    const broker = await written(2);
+    const { directoryId } = broker.directory;
+    const earlier = broker.disk.readFile(WAL);
+    await (await broker.restart('cutPower')).write(3);
+    broker.disk.cutPower();
+    broker.disk.replaceFile(WAL, earlier);
+    await broker.start();
+    expect(broker.directory.directoryId).not.toBe(directoryId);
+  });
+
   test('doubts a folder that came without the rounds that its high watermark counts on', async () => {
     const source = await written(5, { partitions: 1 });
     source.logs[0].highWatermark = 5;

@@ -7,7 +7,7 @@ import {
   SerialQueue,
   StartupError,
 } from '@highwater/protocol';
-import type { DiskSpace, Log, LogConfig, LogDirectory, PartitionId } from '../contract.ts';
+import type { CutListener, DiskSpace, Log, LogConfig, LogDirectory, PartitionId } from '../contract.ts';
 import type { Disk, DiskLock } from '../disk/disk.ts';
 import { FilePool } from '../disk/file-pool.ts';
 import { asStorageError, hasErrorCode, isOutOfSpace, LogDamagedError, LogFailedError } from '../errors.ts';
@@ -70,13 +70,6 @@ export async function openLogDirectory(options: LogDirectoryOptions): Promise<Lo
   };
   const folders = new PartitionFolders(services, path, newId);
   const journal = new JournalFile(services.files, join(path, JOURNAL_FILE));
-  const wal = new WriteAheadLog(services, {
-    directoryPath: path,
-    maxBytes: options.walBytes ?? DEFAULT_WAL_BYTES,
-    journal,
-    newId,
-    setAside: (name) => folders.setAside(name),
-  });
   let lock: DiskLock | undefined;
   try {
     await disk.makeFolder(path);
@@ -88,11 +81,20 @@ export async function openLogDirectory(options: LogDirectoryOptions): Promise<Lo
     const known = await openIdentity(disk, path, options.brokerId);
     await folders.load();
     const identity = await openJournal(options, known, journal, folders);
+    const wal = new WriteAheadLog(services, {
+      directoryPath: path,
+      maxBytes: options.walBytes ?? DEFAULT_WAL_BYTES,
+      journal,
+      newId,
+      setAside: (name) => folders.setAside(name),
+    });
     const directory = new LockedDirectory({ services, path, lock, identity, journal, folders, wal, newId });
     // The lost rounds do not say which logs they held, so every replica here loses its claim.
     await wal.recover(folders.names(), async (damage) => {
       await directory.renewId();
-      onNotice(`${damage.message} The directory takes a new id, so its replicas no longer count as in sync.`);
+      onNotice(
+        `${damage.message} The directory takes a new id, so its replicas no longer count as in sync. They catch up from other brokers, and a partition with no other replica in sync needs an unclean election.`,
+      );
     });
     return directory;
   } catch (error) {
@@ -217,7 +219,7 @@ class LockedDirectory implements LogDirectory {
     return this.#services.disk.spaceNow(this.path);
   }
 
-  openLog(id: PartitionId, config: LogConfig, beforeCut?: () => Promise<void>): Promise<Log> {
+  openLog(id: PartitionId, config: LogConfig, beforeCut?: CutListener): Promise<Log> {
     return this.#inTurn(id, async (name, slot) => {
       const path = join(this.path, name);
       await release(slot);
@@ -231,7 +233,7 @@ class LockedDirectory implements LogDirectory {
       await this.#wal.replayInto(name);
       const dropUnsynced = slot.log?.fault instanceof LogFailedError;
       const recovered = await this.#opening.run(() =>
-        recoverLog(this.#services, path, config, { dropUnsynced, beforeCut }),
+        recoverLog(this.#services, path, config, { dropUnsynced, beforeCut, unclaimed: this.#wal.unclaimed }),
       );
       slot.log = new PartitionLog(this.#services, recovered, this.#wal);
       return slot.log;

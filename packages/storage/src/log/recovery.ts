@@ -1,11 +1,13 @@
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { recoverSwap } from '../compaction/swap.ts';
-import type { LogConfig } from '../contract.ts';
+import type { CutListener, LogConfig } from '../contract.ts';
 import { readIfSound } from '../disk/read-if-sound.ts';
 import { LogDamagedError } from '../errors.ts';
 import { baseOffsetOf, segmentFileName } from '../segment/file-names.ts';
 import { CHUNK_BYTES } from '../segment/scan-batches.ts';
 import type { Segment } from '../segment/segment.ts';
+import type { UnclaimedEnds } from '../wal/unclaimed-ends.ts';
+import { logKeyOf } from '../wal/wal-format.ts';
 import { LogFolder } from './log-folder.ts';
 import { type LogServices, LogState } from './log-state.ts';
 import { Replay } from './replay.ts';
@@ -34,7 +36,8 @@ export interface RecoveredLog {
 export interface RecoveryOptions {
   /** The last log in this process failed, so the synced end is exact, and what follows is in doubt. */
   readonly dropUnsynced: boolean;
-  readonly beforeCut: (() => Promise<void>) | undefined;
+  readonly beforeCut: CutListener | undefined;
+  readonly unclaimed: UnclaimedEnds;
 }
 
 /** Other than to finish a reset or a swap, it changes no file before it has found the synced part intact. */
@@ -121,6 +124,17 @@ class Recovery {
     return replay;
   }
 
+  /** Whether the log lacks batches that were replayed while its folder was away. */
+  #hasMissedReplay(unclaimed: UnclaimedEnds): boolean {
+    const { path, endOffset } = this.#state;
+    const syncedOffset = unclaimed.endOffsetOf(logKeyOf(basename(path), this.#pointFile.point)) ?? 0;
+    if (endOffset >= syncedOffset) return false;
+    this.#services.onNotice(
+      `${path} was away when the write-ahead log was replayed, and lacks offsets ${endOffset} to ${syncedOffset - 1}.`,
+    );
+    return true;
+  }
+
   /** A reset takes effect with its snapshot. */
   #finishReset({ endOffset, resets, tombstoneHorizon }: Snapshot): Promise<void> {
     const point = emptyLogPoint(this.#pointFile.point, endOffset, resets, tombstoneHorizon);
@@ -154,7 +168,7 @@ class Recovery {
   async #settle(
     names: string[],
     synced: LogEnd,
-    { dropUnsynced, beforeCut }: RecoveryOptions,
+    { dropUnsynced, beforeCut, unclaimed }: RecoveryOptions,
   ): Promise<void> {
     const state = this.#state;
     const pointFile = this.#pointFile;
@@ -166,15 +180,16 @@ class Recovery {
     );
     const fileBytes = await state.disk.sizeOf(active.file.path);
     const atPoint = active.baseOffset === point.segmentBaseOffset && active.sizeBytes === point.position;
+    const lacksSynced = this.#hasMissedReplay(unclaimed);
     // A folder that was taken from a crashed broker without its write-ahead log can end below its high watermark.
-    const isInDoubt = point.tailInDoubt || point.highWatermark > state.endOffset;
+    const isInDoubt = lacksSynced || point.tailInDoubt || point.highWatermark > state.endOffset;
     const isMarked = point.unsettled || point.damaged || isInDoubt || dropUnsynced;
     if (atPoint && fileBytes === active.sizeBytes && leftovers.size === 0 && !isMarked) return;
 
     const cutBytes = (fileBytes ?? 0) - active.sizeBytes;
     const cutSegments = [...leftovers].filter((baseOffset) => baseOffset > active.baseOffset).length;
     const isCut = cutBytes > 0 || cutSegments > 0;
-    if (isInDoubt || (isCut && !dropUnsynced)) await beforeCut?.();
+    if (isInDoubt || (isCut && !dropUnsynced)) await beforeCut?.(lacksSynced);
     await pointFile.whileUnsettled(async () => {
       // What is about to be cut must not be vouched for by an older point or snapshot on the disk.
       if (point.unsettled) await Promise.all([pointFile.updateDurably({}), this.#folder.sync()]);

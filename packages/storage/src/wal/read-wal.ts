@@ -27,18 +27,27 @@ export interface WalEnd {
 /** Takes the entries of several rounds at a time. */
 type RoundsHandler = (rounds: Buffer[]) => Promise<void>;
 
-/** Reads the rounds since the checkpoint. If it is known where the synced ones end, it reads exactly those. */
+/** What is known of the file from elsewhere. */
+export interface WalExpectation {
+  readonly fileId?: Buffer | undefined;
+  /** Where the synced rounds end. Exactly those are then read. */
+  readonly endRound?: number | undefined;
+}
+
+/** Reads the rounds since the checkpoint. */
 export async function readWal(
   { disk, files }: LogServices,
   path: string,
-  endRound: number | undefined,
+  expected: WalExpectation,
   onRounds: RoundsHandler,
 ): Promise<WalEnd> {
+  const sizeBytes = await disk.sizeOf(path);
+  if (sizeBytes === undefined) return { round: 0, damage: new LogDamagedError(path, 'it is missing') };
   const file = files.file(path);
-  const reader = new WalReader(file, (await disk.sizeOf(path)) ?? 0, onRounds);
+  const reader = new WalReader(file, sizeBytes, onRounds);
   let end: WalEnd;
   try {
-    end = await reader.read(endRound);
+    end = await reader.read(expected);
   } catch (error) {
     if (!(error instanceof LogDamagedError)) throw error;
     end = { round: reader.round, damage: error };
@@ -64,9 +73,11 @@ class WalReader {
     this.#onRounds = onRounds;
   }
 
-  async read(endRound: number | undefined): Promise<WalEnd> {
+  async read({ fileId, endRound }: WalExpectation): Promise<WalEnd> {
     const header = decodeHeader(await this.#file.read(0, HEADER_BYTES));
     if (!header) throw new LogDamagedError(this.#file.path, 'its header fails its checksum');
+    if (fileId && !fileId.equals(header.fileId))
+      throw new LogDamagedError(this.#file.path, 'it is not the one that this directory last wrote');
     let { position } = header.checkpoint;
     for (this.round = header.checkpoint.round; this.round < (endRound ?? Number.POSITIVE_INFINITY); ) {
       const { round } = this;

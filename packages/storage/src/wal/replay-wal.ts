@@ -20,6 +20,8 @@ export interface WalReplay {
   readonly end: WalEnd;
   /** By name, the folders that still need the write-ahead log, and why. */
   readonly failures: Map<string, Error>;
+  /** By log key, the end offset of the batches that belong to none of the folders. */
+  readonly unclaimed: Map<number, number>;
 }
 
 /**
@@ -31,7 +33,7 @@ export async function replayWal(
   services: LogServices,
   walPath: string,
   folderNames: readonly string[],
-  knownEnd?: WalEnd,
+  { knownEnd, fileId }: { knownEnd?: WalEnd; fileId?: Buffer },
 ): Promise<WalReplay> {
   const limiter = new Semaphore(MAX_FOLDERS_AT_ONCE);
   const folders = folderNames.map((name) => new FolderReplay(services, dirname(walPath), name));
@@ -44,13 +46,15 @@ export async function replayWal(
 
   await forEach(folders, (folder) => folder.load());
   const byKey = new Map(folders.map((folder) => [folder.logKey, folder]));
+  const unclaimed = new Map<number, number>();
   try {
-    const end = await readWal(services, walPath, knownEnd?.round, (rounds) => {
+    const end = await readWal(services, walPath, { fileId, endRound: knownEnd?.round }, (rounds) => {
       const touched = new Set<FolderReplay>();
       for (const round of rounds) {
         for (const entry of readEntries(round)) {
           const folder = byKey.get(entry.logKey);
-          if (folder?.take(entry)) touched.add(folder);
+          if (!folder) unclaimed.set(entry.logKey, entry.end.endOffset);
+          else if (folder.take(entry)) touched.add(folder);
         }
       }
       return forEach(touched, (folder) => folder.write());
@@ -58,6 +62,7 @@ export async function replayWal(
     await forEach(folders, (folder) => folder.finish(Boolean((knownEnd ?? end).isTorn)));
     return {
       end,
+      unclaimed,
       failures: new Map(folders.flatMap(({ name, failure }) => (failure ? [[name, failure]] : []))),
     };
   } finally {

@@ -7,6 +7,7 @@ import { SharedTask } from '../tasks/shared-task.ts';
 import type { WalEnd } from './read-wal.ts';
 import { replayWal } from './replay-wal.ts';
 import { SyncRequests, type WalUser } from './sync-requests.ts';
+import { UnclaimedEnds } from './unclaimed-ends.ts';
 import { maxRoundBytesOf, WalFile } from './wal-file.ts';
 import { ENTRY_HEADER_BYTES, fileIdOf, type RingPosition, WAL_FILE } from './wal-format.ts';
 
@@ -15,7 +16,7 @@ const MAX_ENTRY_BYTES = 256 << 10;
 /** A quiet broker's replay stays short, and its partitions' folders are soon complete. */
 const CHECKPOINT_INTERVAL_MS = 30_000;
 const RETRY_DELAY_MS = 1000;
-/** While the journal has this key, a missing file is a loss. */
+/** Holds the file's id. While the journal has it, a file that is missing or has another id is a loss. */
 const IN_USE_KEY = 'write-ahead-log';
 
 export interface WalOptions {
@@ -31,6 +32,7 @@ export interface WalOptions {
  * background. What it cannot take, because it is full or its disk is failing, the logs sync for themselves.
  */
 export class WriteAheadLog {
+  readonly unclaimed: UnclaimedEnds;
   readonly #services: LogServices;
   readonly #options: WalOptions;
   readonly #path: string;
@@ -58,6 +60,7 @@ export class WriteAheadLog {
   constructor(services: LogServices, options: WalOptions) {
     this.#services = services;
     this.#options = options;
+    this.unclaimed = new UnclaimedEnds(options.journal);
     this.#path = join(options.directoryPath, WAL_FILE);
     const fittingBytes = maxRoundBytesOf(options.maxBytes) - ENTRY_HEADER_BYTES;
     this.#requests = new SyncRequests(Math.min(MAX_ENTRY_BYTES, fittingBytes));
@@ -68,11 +71,15 @@ export class WriteAheadLog {
     folderNames: readonly string[],
     onDamage: (damage: LogDamagedError) => Promise<void>,
   ): Promise<void> {
-    const wasInUse = this.#options.journal.entries.has(IN_USE_KEY);
+    const fileId = this.#options.journal.entries.get(IN_USE_KEY);
+    const wasInUse = fileId !== undefined;
     if (!wasInUse && (await this.#services.disk.sizeOf(this.#path)) === undefined) return;
     // Such a file was half made, or its journal is lost. It is read as far as it goes, and its end proves nothing.
-    const knownEnd = wasInUse ? undefined : { round: Number.POSITIVE_INFINITY };
-    const { end, failures } = await replayWal(this.#services, this.#path, folderNames, knownEnd);
+    const known = wasInUse
+      ? { fileId: Buffer.from(fileId, 'hex') }
+      : { knownEnd: { round: Number.POSITIVE_INFINITY } };
+    const { end, failures, unclaimed } = await replayWal(this.#services, this.#path, folderNames, known);
+    this.unclaimed.add(unclaimed);
     this.#mayBeInJournal = wasInUse;
     this.#retiredAt = wasInUse ? end : { round: end.round };
     for (const name of failures.keys()) this.#orphans.add(name);
@@ -144,11 +151,12 @@ export class WriteAheadLog {
   /** The journal hears of the file only once it is whole, and before any log relies on it. */
   async #createFile(): Promise<void> {
     const { journal, newId, maxBytes } = this.#options;
+    const fileId = fileIdOf(newId());
     try {
-      this.#file = new WalFile(this.#services.disk, this.#path, fileIdOf(newId()), maxBytes);
+      this.#file = new WalFile(this.#services.disk, this.#path, fileId, maxBytes);
       await this.#file.prepare();
       this.#mayBeInJournal = true;
-      await journal.write([[IN_USE_KEY, '']]);
+      await journal.write([[IN_USE_KEY, fileId.toString('hex')]]);
       this.#isInTrouble = false;
     } catch (error) {
       this.#retire();
@@ -222,7 +230,7 @@ export class WriteAheadLog {
     const names = [...this.#orphans];
     if (names.length === 0) return;
     const knownEnd = this.#retiredAt ?? { round: (this.#file as WalFile).head.round };
-    const { end, failures } = await replayWal(this.#services, this.#path, names, knownEnd);
+    const { end, failures } = await replayWal(this.#services, this.#path, names, { knownEnd });
     // Damage that the start found has already cost the directory its id.
     const damage = end.round < knownEnd.round ? end.damage : undefined;
     this.#replayFailures = damage ? new Map(names.map((name) => [name, damage])) : failures;
@@ -231,6 +239,7 @@ export class WriteAheadLog {
 
   async #removeFile({ damage }: WalEnd): Promise<void> {
     const { disk, onNotice } = this.#services;
+    await this.unclaimed.save();
     if (this.#mayBeInJournal) await this.#options.journal.write([[IN_USE_KEY, null]]);
     this.#mayBeInJournal = false;
     if (damage && (await disk.sizeOf(this.#path)) !== undefined)

@@ -186,8 +186,8 @@ export class ReplicaStorage {
   }
 
   async #openLog(isAtStart: boolean): Promise<void> {
-    const log = await this.#directory.openLog(this.#owner.id, this.#owner.logConfig(), () =>
-      this.doubtTail(),
+    const log = await this.#directory.openLog(this.#owner.id, this.#owner.logConfig(), (lacksSynced) =>
+      lacksSynced ? this.loseClaim('records') : this.doubtTail(),
     );
     try {
       if (isAtStart && this.awaitsFolder && log.endOffset > 0) await this.#welcomeFolder();

@@ -57,7 +57,7 @@ export function describeMissingLogs(state: PartitionState, views: ReplicaViews):
       if (view.liveness !== 'alive') return `Broker ${id} last ran without its log in ${directory}.`;
       return isOnItsDirectory(state, view)
         ? `Broker ${id} has lost its log from ${directory}.`
-        : `Broker ${id} has an empty or other directory, or an old copy, in place of ${directory}.`;
+        : `Broker ${id} has an empty or other directory, or an old copy, in place of ${directory}, or has lost its write-ahead log.`;
     });
   if (reasons.length > 0) return reasons.join(' ');
   return state.isr.length + state.eligible.length > 0

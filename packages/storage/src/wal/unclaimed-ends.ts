@@ -1,0 +1,35 @@
+import type { Journal } from '../contract.ts';
+
+const JOURNAL_KEY = 'write-ahead-log-unclaimed';
+/** Most are of logs that were truncated or deleted, and nothing tells those apart, so the oldest are dropped. */
+const MAX_ENDS = 10_000;
+
+/**
+ * By log key, the end offsets of batches that a replay found no folder for. A folder that was only away
+ * lacks those batches if the crash was a power cut, and nothing in it would show that.
+ */
+export class UnclaimedEnds {
+  readonly #journal: Journal;
+  readonly #ends: Map<number, number>;
+  #isSaved = true;
+
+  constructor(journal: Journal) {
+    this.#journal = journal;
+    this.#ends = new Map(JSON.parse(journal.entries.get(JOURNAL_KEY) ?? '[]'));
+  }
+
+  endOffsetOf(logKey: number): number | undefined {
+    return this.#ends.get(logKey);
+  }
+
+  add(ends: ReadonlyMap<number, number>): void {
+    for (const [logKey, endOffset] of ends) this.#ends.set(logKey, endOffset);
+    if (ends.size > 0) this.#isSaved = false;
+  }
+
+  async save(): Promise<void> {
+    if (this.#isSaved) return;
+    await this.#journal.write([[JOURNAL_KEY, JSON.stringify([...this.#ends].slice(-MAX_ENDS))]]);
+    this.#isSaved = true;
+  }
+}
