@@ -232,6 +232,26 @@ describe('positions', () => {
     expect(await total(topic)).toBe(1);
   });
 
+  test.each([
+    [4, 4],
+    ['earliest', 0],
+    [{ timestamp: 0 }, 0],
+    [9, 9],
+  ])(
+    'a seek to %j leaves uncommitted the records in hand that it goes back over',
+    async (offset, committed) => {
+      const topic = await shared.topicWith(9);
+      const consumer = member(topic);
+      for await (const records of consumer.batches()) {
+        expect(records).toHaveLength(9);
+        consumer.seek({ topic, partition: 0, offset });
+        consumer.stop();
+      }
+      await consumer.close();
+      expect(await total(topic)).toBe(committed);
+    },
+  );
+
   test('assign reads just the partitions given, from their offsets', async () => {
     const topic = await shared.topicWith(9, 3);
     await using consumer = alone().assign([

@@ -97,6 +97,16 @@ describe('records', () => {
     ]);
   });
 
+  test('headers may be an object, a Map or the Headers of fetch', async () => {
+    const topic = await shared.topicWith(0);
+    await using producer = newProducer();
+    for (const headers of [{ a: 'b' }, new Map([['a', 'b']]), new Headers({ a: 'b' })])
+      await producer.send({ topic, value: 0, headers });
+    await using consumer = new Consumer({ bootstrap: shared.cluster.url }).subscribe(topic);
+    const { value: records } = await consumer.batches().next();
+    expect(records.map(({ headers }) => headers)).toEqual(Array(3).fill([{ key: 'a', value: 'b' }]));
+  });
+
   test('a record that is refused fails alone, whoever refuses it', async () => {
     const topic = await shared.topicWith(0, 2, { 'max.message.bytes': '1000' });
     await using producer = newProducer({ maxRequestSize: 5_000 });
@@ -110,6 +120,7 @@ describe('records', () => {
       [{ value: undefined }, 'INVALID_RECORD'],
       [{ value: 7, key: '\ud800' }, 'INVALID_RECORD'],
       [{ value: 8, headers: { count: 1 } }, 'INVALID_RECORD'],
+      [{ value: 8, headers: 'abc' }, 'INVALID_RECORD'],
       [{ value: 8, headers: [{ key: null, value: '' }] }, 'INVALID_RECORD'],
       [{ value: 9, partition: 2 }, 'UNKNOWN_TOPIC_OR_PARTITION'],
       [{ value: 10, topic: 'a/b' }, 'INVALID_TOPIC_EXCEPTION'],

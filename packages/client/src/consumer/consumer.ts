@@ -30,7 +30,7 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
   /** Fetched and not handed over, with the next one last. */
   #unread: WireRecord[] = [];
   /** Handed over, and not known to be handled. */
-  readonly #inHand: WireRecord[] = [];
+  #inHand: WireRecord[] = [];
   /** The partitions that were sought since then. */
   readonly #sought = new Set<string>();
   #interrupt = new AbortController();
@@ -77,10 +77,16 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
     return this.#readFrom(new PartitionSource(this.#connection, this.#settings, [], positions));
   }
 
-  /** The partition's next record comes from here. In a group, that waits until the partition is assigned. */
+  /**
+   * The partition's next record comes from here. In a group, that waits until the partition is assigned.
+   * Records in hand that it goes back over do not count as handled.
+   */
   seek(position: PartitionPosition): void {
     const key = keyOf(position);
     this.#source.seek(checkPosition(position));
+    const first = this.#inHand.find((record) => keyOf(record) === key && comesAgain(record, position.offset));
+    if (first)
+      this.#inHand = this.#inHand.filter((record) => keyOf(record) !== key || record.offset < first.offset);
     this.#sought.add(key);
     this.#unread = this.#unread.filter((record) => keyOf(record) !== key);
     this.#interrupt.abort();
@@ -294,6 +300,11 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
     this.#announced = assignment;
     this.#settings.onAssignment(this.assignment);
   }
+}
+
+function comesAgain(record: WireRecord, from: Position): boolean {
+  if (typeof from === 'string') return from === 'earliest';
+  return typeof from === 'number' ? record.offset >= from : record.timestamp >= from.timestamp;
 }
 
 function checkPosition({ topic, partition, offset }: PartitionPosition): PartitionPosition {

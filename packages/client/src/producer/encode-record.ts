@@ -1,3 +1,4 @@
+import { inspect } from 'node:util';
 import { HighwaterError, messageOf, type NewRecord, NO_HEADERS, NO_TIMESTAMP } from '@highwater/protocol';
 import { isWholeNumber } from '../checks.ts';
 import type { Serializer } from '../serialization.ts';
@@ -66,7 +67,7 @@ function checkFields({ value, partition, timestamp }: ProducerRecord<unknown, un
 
 function checkWholeNumber(name: string, value: number | undefined): void {
   if (value !== undefined && !isWholeNumber(value))
-    throw invalid(`The record's ${name} is ${value}. Use a whole number from 0 up.`);
+    throw invalid(`The record's ${name} is ${inspect(value)}. Use a whole number from 0 up.`);
 }
 
 function serialize<T>(part: 'key' | 'value', data: T | null, serializer: Serializer<T>): HeaderValue {
@@ -81,7 +82,13 @@ function serialize<T>(part: 'key' | 'value', data: T | null, serializer: Seriali
 }
 
 function listOf(headers: NonNullable<ProducerRecord['headers']>): readonly RecordHeader[] {
-  return Array.isArray(headers) ? headers : Object.entries(headers).map(([key, value]) => ({ key, value }));
+  if (Array.isArray(headers)) return headers;
+  if (typeof headers !== 'object')
+    throw invalid(`The record's headers are a ${typeof headers}, not a list, an object or a Map.`);
+  // A Map has no properties to list, and neither has fetch's Headers.
+  const entries =
+    Symbol.iterator in headers ? [...(headers as ReadonlyMap<string, HeaderValue>)] : Object.entries(headers);
+  return entries.map(([key, value]) => ({ key, value }));
 }
 
 function member(name: 'key' | 'value', data: HeaderValue, afterText = ''): string {
@@ -108,7 +115,8 @@ function bytesOf(name: 'key' | 'value', data: HeaderValue): Buffer | null {
 function checkText(name: 'key' | 'value', data: unknown): void {
   if (typeof data !== 'string')
     throw invalid(`A header's ${name} is ${typeof data}, not a string or a Uint8Array.`);
-  if (!data.isWellFormed()) throw invalid(`A ${name} has a lone surrogate, which UTF-8 cannot hold.`);
+  if (!data.isWellFormed())
+    throw invalid(`The ${name} of a record or header has a lone surrogate, which UTF-8 cannot hold.`);
 }
 
 function sizeOf(data: HeaderValue): number {

@@ -14,7 +14,10 @@ export interface ProducerRecord<Value = unknown, Key = string> {
   /** Null is a tombstone. */
   value: Value | null;
   key?: Key | null;
-  headers?: readonly RecordHeader[] | Readonly<Record<string, HeaderValue>>;
+  headers?:
+    | readonly RecordHeader[]
+    | Readonly<Record<string, HeaderValue>>
+    | ReadonlyMap<string, HeaderValue>;
   /** Default: the partitioner's choice, else the key's hash, else each in turn. */
   partition?: number;
   /** Epoch milliseconds. Default: the broker's time. */
