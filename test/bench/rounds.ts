@@ -1,7 +1,7 @@
 import type { Options } from './options.ts';
 
-/** V8 needs seconds to warm up, where a JVM needs minutes. */
-const NODE_WARM_UP_SECONDS = 5;
+/** V8 needs about 15 s to warm up, where a JVM needs minutes. */
+const NODE_WARM_UP_PER_RUN_SECOND = 1.5;
 /** Runs that only read are shorter, as they leave no work for the background. */
 export const READ_SHARE_OF_A_RUN = 0.5;
 
@@ -26,7 +26,7 @@ export async function alternateWarm<Entry, Result>(
   { rounds, seconds, warmUp }: Options,
   measure: (entry: Entry, seconds: number, purpose: string) => Promise<Result>,
 ) {
-  const warmUpSeconds = Math.min(warmUp, seconds, NODE_WARM_UP_SECONDS);
+  const warmUpSeconds = Math.min(warmUp, seconds * NODE_WARM_UP_PER_RUN_SECOND);
   if (warmUpSeconds > 0) for (const entry of entries) await measure(entry, warmUpSeconds, 'warm-up');
   return alternate(entries, rounds, (entry) => measure(entry, seconds, 'run'));
 }
