@@ -1,13 +1,13 @@
-import { NO_HEADERS } from '@highwater/protocol';
+import { NO_HEADERS, sleep } from '@highwater/protocol';
 import { expect, test } from 'vitest';
 import { simulateCluster } from '../simulation/cluster.ts';
 import { createPartitions, simulatePartition } from '../simulation/partition.ts';
 
 const PARTITIONS = 9;
 
-async function wideTopic() {
+async function wideTopic(partitionCount = PARTITIONS) {
   const cluster = await simulateCluster();
-  const partitions = await createPartitions(cluster, { name: 'wide', partitions: PARTITIONS });
+  const partitions = await createPartitions(cluster, { name: 'wide', partitions: partitionCount });
   await cluster.time.runUntil(() => partitions.every(({ isHealthy }) => isHealthy));
   const callees: string[] = [];
   cluster.network.onMessage = ({ route, from, to, isReply }) => {
@@ -35,6 +35,29 @@ test('the writes of one turn make one call to each other leader, and keep their 
   );
   expect(callees.sort()).toEqual(['broker-2', 'broker-3']);
 });
+
+test.each([
+  [48, 'all', true],
+  [48, 1, false],
+  [45, 'all', false],
+])(
+  'behind an unanswered write to %i partitions, one with acks=%s is held back briefly: %s',
+  async (partitionCount, acks, isHeld) => {
+    const { cluster, partitions, toEach } = await wideTopic(partitionCount);
+    const { time, network } = cluster;
+    const { partition } = partitions.find(({ state }) => state.leader === 1);
+    network.impose('drop', ({ route, to }) => route === 'append' && to === 'broker-2');
+    const { waitedMs } = await cluster.call(async (broker) => {
+      void broker.write('wide', toEach('a'), 'all').catch(() => {});
+      await sleep(time, 1);
+      const startMs = time.monotonicMs();
+      await broker.write('wide', [toEach('b')[partition]], acks);
+      return { waitedMs: time.monotonicMs() - startMs };
+    }, 1);
+    expect(waitedMs >= 49).toBe(isHeld);
+    expect(waitedMs).toBeLessThan(100);
+  },
+);
 
 test('all the batches of a call to a frozen leader go to the new leaders, and are stored once', async () => {
   const { cluster, partitions, toEach } = await wideTopic();

@@ -8,7 +8,7 @@ function turnOfSending(writeCount: number) {
   const clock = { monotonicMs: () => nowMs, defer: (action) => deferred.push(action) };
   const forwarder = new AppendForwarder({ clock }, { metadata: { listen() {} } }, undefined);
   let sentMs: number | undefined;
-  forwarder.beforeSending(() => (sentMs = nowMs));
+  forwarder.beforeSending({ target: { awaitCommit: true } }, () => (sentMs = nowMs));
   for (; deferred.length > 0 && nowMs < 100; nowMs++) {
     if (nowMs < writeCount) forwarder.noteWrite();
     for (const action of deferred.splice(0)) action();

@@ -1,5 +1,5 @@
 import type { PartitionState } from '@highwater/metadata';
-import { HighwaterError } from '@highwater/protocol';
+import { HighwaterError, type Timer } from '@highwater/protocol';
 import { Append, type AppendOutcome, type AppendTarget, TransportError } from '@highwater/service';
 import type { PartitionId } from '@highwater/storage';
 import type { BrokerContext } from '../../context.ts';
@@ -12,6 +12,10 @@ const COMMIT_WAIT_MS = 1000;
 const REPLY_TIMEOUT_MS = 5000;
 /** The longest that batches are held back while every turn of the event loop brings another write. */
 const MAX_GATHER_MS = 5;
+/** A call with this many batches is wide: its cost is mostly that of their number. */
+const WIDE_CALL_BATCHES = 16;
+/** The longest that a wide call holds back the lanes' next batches. */
+const MAX_HOLD_MS = 50;
 const MAX_CALL_BYTES = 4 * 1024 * 1024;
 
 const LEADER_CHANGED: AppendOutcome = { ...ELECTING, maybeStored: true };
@@ -40,6 +44,7 @@ interface Parcel {
 /**
  * Takes batches to their leaders, with one call for each leader. Every replica pays for each batch, however small,
  * so the calls leave only once a turn of the event loop has brought no new write. An idle broker waits for no timer.
+ * While wide calls are out, the lanes wait for all of them. Otherwise they would fall out of step, and send thin batches.
  */
 export class AppendForwarder {
   readonly #context: BrokerContext;
@@ -48,6 +53,9 @@ export class AppendForwarder {
   /** By leader, the parcels that more batches may join. */
   readonly #open = new Map<number, Parcel>();
   readonly #unanswered = new Set<Parcel>();
+  /** The wide parcels that are out, each until its hold ends. */
+  readonly #holds = new Map<Parcel, Timer>();
+  readonly #heldSenders: (() => void)[] = [];
   #unsent: Parcel[] = [];
   #senders: (() => void)[] = [];
   #isDue = false;
@@ -67,9 +75,12 @@ export class AppendForwarder {
   }
 
   /** Calls `sender` just before the next calls leave, so that its batch can hold the latest writes. */
-  beforeSending(sender: () => void): void {
-    this.#senders.push(sender);
-    this.#flushSoon();
+  beforeSending({ target }: Destination, sender: () => void): void {
+    if (target.awaitCommit && this.#holds.size > 0) this.#heldSenders.push(sender);
+    else {
+      this.#senders.push(sender);
+      this.#flushSoon();
+    }
   }
 
   /** `state` must have a leader. A batch sent `alone` may be slow, and so must not hold up others. */
@@ -121,8 +132,15 @@ export class AppendForwarder {
     this.#isDue = false;
     if (this.#senders.length > 0) this.#flushSoon();
 
+    const { brokerId, clock } = this.#context;
+    for (const parcel of parcels) {
+      if (parcel.attempts.length >= WIDE_CALL_BATCHES)
+        this.#holds.set(
+          parcel,
+          clock.after(MAX_HOLD_MS, () => this.#endHold(parcel)),
+        );
+    }
     // The calls leave first, so that the other leaders store their batches while this one stores its own.
-    const { brokerId } = this.#context;
     for (const parcel of parcels) if (parcel.leader !== brokerId) void this.#post(parcel);
     for (const parcel of parcels) if (parcel.leader === brokerId) this.#appendHere(parcel);
   }
@@ -131,7 +149,7 @@ export class AppendForwarder {
     const wallMs = this.#context.clock.wallMs();
     let unanswered = parcel.attempts.length;
     const countOut = (): void => {
-      if (--unanswered === 0) this.#unanswered.delete(parcel);
+      if (--unanswered === 0) this.#noteAnswered(parcel);
     };
     for (const { target, batch, settle, reject } of parcel.attempts)
       appendForwarded(this.#replicas, target, batch, COMMIT_WAIT_MS, wallMs)
@@ -159,7 +177,19 @@ export class AppendForwarder {
       for (const { settle } of attempts)
         settle({ code: 'NETWORK_EXCEPTION', message, maybeStored: !wasRefused });
     }
+    this.#noteAnswered(parcel);
+  }
+
+  #noteAnswered(parcel: Parcel): void {
     this.#unanswered.delete(parcel);
+    this.#endHold(parcel);
+  }
+
+  #endHold(parcel: Parcel): void {
+    this.#holds.get(parcel)?.cancel();
+    if (!this.#holds.delete(parcel) || this.#holds.size > 0 || this.#heldSenders.length === 0) return;
+    this.#senders = this.#senders.concat(this.#heldSenders.splice(0));
+    this.#flushSoon();
   }
 
   /** A leader that was replaced because it froze would never answer. */

@@ -63,7 +63,10 @@ export class WriteLane {
 
   #sendSoon(): void {
     this.#isBusy = true;
-    this.#context.forwarder.beforeSending(() => void this.#sendBatch().catch(this.#context.fail));
+    this.#context.forwarder.beforeSending(
+      this.#destination,
+      () => void this.#sendBatch().catch(this.#context.fail),
+    );
   }
 
   async #sendBatch(): Promise<void> {
