@@ -108,7 +108,7 @@ const spoilWal: Fault = (stage) => {
   return takeDown(cluster, [id], () => {
     cluster.cutPower(id);
     const disk = cluster.disk(id);
-    if (disk.listFiles(WAL_PATH).length === 0) return;
+    if (disk.listFiles(WAL_PATH).length === 0 || disk.readFile(WAL_PATH).length === 0) return;
     if (random.below(8) === 0) return disk.removePath(WAL_PATH);
     const bytes = disk.readFile(WAL_PATH);
     const writtenBytes = bytes.findLastIndex((byte) => byte !== 0) + 1;
