@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { HighwaterError, Notifier, sleep } from '@highwater/protocol';
 import { type Environment, MARKER_WAIT_MS, type PartitionKey } from '@highwater/service';
 import type { Ledger } from '../groups/ledger.ts';
@@ -54,6 +55,8 @@ export class Transactions {
     this.#committer = committer;
     this.#sender = sender;
     this.#fail = fail;
+    // Every transaction that retries its markers listens to it.
+    setMaxListeners(0, this.#closed.signal);
     for (const [id, record] of ledger.state.transactions) this.#track(id, record);
   }
 
