@@ -55,6 +55,30 @@ test('a replica that missed the deletion rejoins the ISR only with the new start
   expect(await orders.read({ via: 3 })).toEqual(['e']);
 });
 
+const isReplyToThree = ({ route, to }) => route === 'replica-fetch' && to === 'broker-3';
+
+test.each([
+  ['the partition changes', ({ cluster }) => cluster.kill(2)],
+  ['its channel breaks', ({ network, time }) => time.after(30, network.impose('cut', isReplyToThree))],
+])('a follower reports the start that it was storing when %s', async (_, interrupt) => {
+  const world = await withFiveRecords({ config: { 'replica.fetch.wait.max.ms': '20' } });
+  const { cluster, orders, time, network, remove } = world;
+  const releaseSyncs = cluster.disk(3).holdSyncs(orders.folder);
+  const removed = remove(4, { waitMs: 5000 }).catch(({ code }) => code);
+  await time.runUntil(() => orders.logOn(2).startOffset === 4);
+  await time.runFor(20);
+  interrupt(world);
+  const releaseReplies = network.impose('hold', isReplyToThree);
+  await time.runFor(200);
+  expect(orders.logOn(3).startOffset).toBe(0);
+
+  // The answer to its new position comes too late to tell it anything.
+  releaseSyncs();
+  await time.runUntil(() => orders.logOn(3).startOffset === 4);
+  releaseReplies();
+  expect(await time.settle(removed)).toBe(4);
+});
+
 test('nothing is deleted while a replica outside the ISR could be elected', async () => {
   const { cluster, orders, time, outcome } = await withFiveRecords();
   cluster.kill(2, 3);

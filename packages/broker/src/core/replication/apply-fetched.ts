@@ -27,7 +27,11 @@ export function applyFetched(
     return Promise.resolve();
   log.highWatermark = Math.max(log.highWatermark, Math.min(fetched.highWatermark, log.endOffset));
   if (fetched.startOffset <= log.startOffset) return undefined;
-  return log.advanceStart(fetched.startOffset).catch((error: unknown) => replica.fail(log, error));
+  // A position that is given meanwhile, perhaps in another session, still has the old start.
+  return log.advanceStart(fetched.startOffset).then(
+    () => replica.onStartMoved(),
+    (error: unknown) => replica.fail(log, error),
+  );
 }
 
 export function committedIn(log: Log): LogEnd | undefined {
