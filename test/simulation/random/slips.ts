@@ -56,7 +56,7 @@ export class Shelf {
    */
   async fetchAwaitedDirectories(partitions: SimulatedPartition[], isHealthy: () => boolean) {
     const { time } = this.#cluster;
-    for (let round = 0; round < 3 * partitions.length && this.#spares.size > 0; round++) {
+    for (let round = 0; round < 3 * partitions.length; round++) {
       const deadlineMs = time.nowMs + PATIENCE_MS;
       const timer = time.after(PATIENCE_MS, () => {});
       await time.runUntil(() => time.nowMs >= deadlineMs || isHealthy());
@@ -76,10 +76,14 @@ export class Shelf {
     const isRestored = [...image.brokers.values()].every(({ generation }) => generation <= state.generation);
     const disks = this.#awaitedBy(state, isRestored);
     if (disks.size > 0) return Boolean(this.mount(disks));
-    if (isRestored || !state.changing_directory) return false;
+    if (isRestored) return false;
+    // Of two replicas both must report, so the loss of one's directory leaves only an unclean election.
+    const hasLostOneOfTwo =
+      state.replicas.length === 2 && state.replicas.some((id) => image.isOnNewDisk(state, id));
+    if (!hasLostOneOfTwo && !(state.changing_directory && this.#spares.size > 0)) return false;
 
     // The store forgot whether a stand-in joined, and a lost disk may have known. Each stand-in reports before the election.
-    for (const id of state.changing_directory) {
+    for (const id of state.changing_directory ?? []) {
       const disk = [...this.#spares].find(
         (spare) => fieldOn(spare, 'broker.id') === `${id}` && !this.#heard.has(spare),
       );
