@@ -110,6 +110,32 @@ test('logs that are all due for a snapshot take turns, so that a round finds few
   expect(broker.disk.listFiles().filter((path) => path.endsWith('log-snapshot'))).toHaveLength(3);
 });
 
+describe('a busy log', () => {
+  const writeLarge = async (broker, rounds) => {
+    for (let left = rounds; left > 0; left--) {
+      broker.logs[0].appendAsLeader(batchOf('x'.repeat(200_000)), 0);
+      await broker.write();
+      await settle();
+    }
+  };
+
+  test('has its segment synced after each MiB, and quiet logs wait for the checkpoint', async () => {
+    const broker = await written(1, { walBytes: 32 << 20 });
+    const syncs = await broker.syncsOf(() => writeLarge(broker, 12));
+    expect(syncs.filter((call) => call.endsWith(SEGMENT))).toHaveLength(2);
+    expect((await broker.restart('cutPower')).ends).toEqual([25, 13, 13]);
+  });
+
+  test('goes on with rounds while that sync is slow, and loses nothing if it never ends', async () => {
+    const broker = await written(1, { walBytes: 32 << 20 });
+    const release = broker.disk.holdSyncs('.log');
+    await writeLarge(broker, 12);
+    broker.disk.cutPower();
+    release();
+    expect((await broker.start()).ends).toEqual([25, 13, 13]);
+  });
+});
+
 describe('the ring', () => {
   test('keeps its size through many laps, and reuses only what the segments hold durably', async () => {
     for (let rounds = 100; rounds < 140; rounds += 3) {

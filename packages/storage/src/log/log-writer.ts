@@ -20,6 +20,7 @@ import { compareEnds, type LogEnd, type SyncedPointFile } from './synced-point.t
 /** What has changed since the last sync of the segments began. */
 class Unsynced {
   readonly segments = new Set<Segment>();
+  bytes = 0;
   rolled = false;
   hasGap = false;
   wasUndone = false;
@@ -69,6 +70,10 @@ export class LogWriter implements WalUser {
 
   get reliesOnWal(): boolean {
     return this.#lastEntryEnd !== undefined;
+  }
+
+  get dirtyBytes(): number {
+    return this.#unsynced?.bytes ?? 0;
   }
 
   /** One write for each segment that the batches go to. */
@@ -179,7 +184,9 @@ export class LogWriter implements WalUser {
     const start = active.sizeBytes;
     for (const header of headers) {
       const position = active.sizeBytes;
-      this.#changed(header.baseOffset).segments.add(active);
+      const unsynced = this.#changed(header.baseOffset);
+      unsynced.segments.add(active);
+      unsynced.bytes += header.sizeBytes;
       this.#state.add(header, readMarker(header, batches, position - start), nowMs, nowMs - ageMs);
       active.recent.add(header.baseOffset, position);
     }

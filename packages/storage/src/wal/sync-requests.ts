@@ -6,6 +6,8 @@ export interface WalUser {
   readonly folderName: string;
   /** The size of its batches that are not durable. Infinite if only a sync of its own files can make them so. */
   readonly unsyncedBytes: number;
+  /** What a sync of its own files would have to write. */
+  readonly dirtyBytes: number;
   /** Whether some of its batches are durable in the write-ahead log alone. */
   readonly reliesOnWal: boolean;
   readonly fault: Error | undefined;

@@ -15,6 +15,8 @@ import { ENTRY_HEADER_BYTES, fileIdOf, type RingPosition, WAL_FILE } from './wal
 const MAX_ENTRY_BYTES = 256 << 10;
 /** A quiet broker's replay stays short, and its partitions' folders are soon complete. */
 const CHECKPOINT_INTERVAL_MS = 30_000;
+/** Rounds queue behind a large sync of a segment, so a busy log is synced in small steps, ahead of the checkpoint. */
+const MAX_DIRTY_BYTES = 1 << 20;
 const RETRY_DELAY_MS = 1000;
 /** Holds the file's id. While the journal has it, a file that is missing or has another id is a loss. */
 const IN_USE_KEY = 'write-ahead-log';
@@ -44,6 +46,7 @@ export class WriteAheadLog {
   readonly #upkeep = new SerialQueue();
   readonly #rounds = new SharedTask(() => this.#runRound());
   readonly #replays = new SharedTask(() => this.#replayOrphans(), this.#upkeep);
+  readonly #earlySyncs = new SharedTask(() => this.#syncBusyLogs(), this.#upkeep);
   #file: WalFile | undefined;
   /** Set while there is a file that takes no more rounds. It goes once no log needs it. */
   #retiredAt: WalEnd | undefined;
@@ -145,6 +148,7 @@ export class WriteAheadLog {
       this.#retire();
     }
     for (const [request] of taken) request.finish();
+    if (taken.some(([{ user }]) => user.dirtyBytes >= MAX_DIRTY_BYTES)) void this.#earlySyncs.run();
     this.#planCheckpoint();
   }
 
@@ -223,6 +227,14 @@ export class WriteAheadLog {
       this.#isInTrouble = false;
       this.#nextCheckpoint = head;
       await this.#rounds.run();
+    }
+  }
+
+  async #syncBusyLogs(): Promise<void> {
+    for (const user of [...this.#users]) {
+      // A log keeps its failure for its next caller, and the checkpoint reports it.
+      if (user.dirtyBytes >= MAX_DIRTY_BYTES && this.#users.has(user))
+        await user.syncOwnFiles().catch(() => {});
     }
   }
 
