@@ -197,11 +197,13 @@ test('a replica that lost its folder while no controller watched keeps no claim 
     ({ from, route }) => from === 'broker-2' && route === 'replica-fetch' && orders.logOn(2)?.endOffset > 1,
   );
   const starting = cluster.launch(2);
-  await time.runUntil(() => orders.logOn(2)?.endOffset === 2);
+  await time.runUntil(() => orders.logOn(2)?.endOffset > 1);
 
   cluster.kill(1);
   await cluster.start('controller-1');
   await time.settle(starting);
+  // Fetches that were already on their way may have brought a little more.
+  expect(orders.logOn(2).endOffset).toBeLessThan(values.length);
   network.heal();
   await time.runUntil(() => orders.isr.length === 2);
   expect(await orders.read({ via: 3 })).toEqual(values);
