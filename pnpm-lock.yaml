@@ -357,6 +357,9 @@ importers:
       '@node-rs/crc32':
         specifier: 'catalog:'
         version: 1.10.8
+      fastest-levenshtein:
+        specifier: 'catalog:'
+        version: 1.0.16
       lz4-napi:
         specifier: 'catalog:'
         version: 2.10.0
@@ -372,9 +375,6 @@ importers:
       '@highwater/protocol':
         specifier: workspace:*
         version: link:../protocol
-      fastest-levenshtein:
-        specifier: 'catalog:'
-        version: 1.0.16
       fastify:
         specifier: 'catalog:'
         version: 5.12.10

@@ -19,6 +19,8 @@ export interface ConnectionOptions {
   auth?: Credentials;
   /** Connects with TLS, as an `https://` address does. `true` trusts the authorities that Node does. */
   tls?: boolean | TlsOptions;
+  /** `'gzip'` compresses large requests, and asks for compressed replies. Default: `'none'`. */
+  compression?: 'gzip' | 'none';
   /** How long one broker may take to answer. Default: 60,000. */
   timeoutMs?: number;
   /** Names this client in its requests' `User-Agent`, and in a group's description. */

@@ -30,6 +30,7 @@ export type * from './connection-options.ts';
 export * from './consumer/consumer.ts';
 export type * from './consumer/types.ts';
 export * from './errors.ts';
+export { JsonDecimal } from './json.ts';
 export * from './producer/producer.ts';
 export type * from './producer/types.ts';
 export * from './serialization.ts';

@@ -6,6 +6,8 @@ export { Membership, type PollReply } from './consumer/membership.ts';
 export { type ConsumerSettings, consumerSettings } from './consumer/settings.ts';
 export { keyOf, type RecordPage, readPage } from './consumer/source.ts';
 export { decodeRecord, type WireRecord } from './consumer/wire-record.ts';
+export { parseJson, stringifyJson } from './json.ts';
+export { CONNECTION_OPTIONS, checkOptionNames, type OptionNames } from './option-names.ts';
 export { memberPath, topicPath } from './paths.ts';
 export { type EncodedRecord, encodeRecord } from './producer/encode-record.ts';
 export { backoffMs, hasCode, isAccessFault, isRetriable, pause } from './retry.ts';

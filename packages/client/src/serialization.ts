@@ -1,3 +1,5 @@
+import { parseJson, stringifyJson } from './json.ts';
+
 /** A string is stored as UTF-8. It is never given null, which is stored as null. */
 export type Serializer<T> = (value: T) => string | Uint8Array;
 
@@ -7,13 +9,15 @@ export type Deserializer<T> = (bytes: Uint8Array) => T;
 const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 
 export const serializers = {
-  json: (value: unknown): string => JSON.stringify(value),
+  /** Bytes are stored as they are. */
+  json: (value: unknown): string | Uint8Array => (value instanceof Uint8Array ? value : stringifyJson(value)),
   text: (value: string): string => value,
   bytes: (value: Uint8Array): Uint8Array => value,
 };
 
 export const deserializers = {
-  json: <T = unknown>(bytes: Uint8Array): T => JSON.parse(utf8.decode(bytes)),
+  /** A number that a double cannot hold is read as a `bigint` or a `JsonDecimal`. */
+  json: <T = unknown>(bytes: Uint8Array): T => parseJson(utf8.decode(bytes)) as T,
   /** Throws on bytes that are not UTF-8. */
   text: (bytes: Uint8Array): string => utf8.decode(bytes),
   bytes: (bytes: Uint8Array): Uint8Array => bytes,

@@ -3,6 +3,7 @@ export * from './errors.ts';
 export * from './http-api.ts';
 export { FrameSplitter } from './kafka/frame-splitter.ts';
 export * from './key-retention.ts';
+export * from './nearest-key.ts';
 export * from './partitioner.ts';
 export * from './records/batch-header.ts';
 export * from './records/check-batch.ts';

@@ -6,7 +6,6 @@ export * from './config/config-details.ts';
 export { describeBrokerConfig, describeTopicConfig } from './config/describe-config.ts';
 export { type Entry, fileEntries, quote } from './config/entries.ts';
 export * from './config/load-config.ts';
-export { nearestKey } from './config/nearest-key.ts';
 export type { BrokerConfig, ControllerConfig, CoordinatorConfig, ServiceConfig } from './config/settings.ts';
 export {
   checkTopicConfig,

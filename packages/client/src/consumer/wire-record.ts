@@ -1,5 +1,6 @@
 import type { PinnedOffset } from '@highwater/protocol';
 import { DeserializationError } from '../errors.ts';
+import { parseJson } from '../json.ts';
 import { type Deserializer, deserializers } from '../serialization.ts';
 import type { ConsumedRecord } from './types.ts';
 
@@ -53,7 +54,7 @@ function deserialize<T>(
   deserializer: Deserializer<T>,
 ): T | null {
   if (text === null) return null;
-  if (format !== 'base64' && deserializer === deserializers.json) return JSON.parse(text);
+  if (format !== 'base64' && deserializer === deserializers.json) return parseJson(text) as T;
   if (format !== 'base64' && deserializer === deserializers.text) return text as T;
   return deserializer(bytesOf(text, format) as Buffer);
 }

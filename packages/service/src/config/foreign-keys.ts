@@ -1,7 +1,6 @@
-import { StartupError } from '@highwater/protocol';
+import { nearestKey, StartupError } from '@highwater/protocol';
 import { type Entry, nameOf, quote, wrongValue } from './entries.ts';
 import { NEVER } from './inert-topic-settings.ts';
-import { nearestKey } from './nearest-key.ts';
 import {
   BROKER_SETTINGS,
   CONTROLLER_SETTINGS,

@@ -1,7 +1,6 @@
-import { HighwaterError } from '@highwater/protocol';
+import { HighwaterError, nearestKey } from '@highwater/protocol';
 import { quote } from './entries.ts';
 import { flushLimitIn, INERT_TOPIC_SETTINGS } from './inert-topic-settings.ts';
-import { nearestKey } from './nearest-key.ts';
 import { BROKER_SETTINGS, type BrokerConfig, SERVICE_SETTINGS } from './settings.ts';
 import { adviceFor, exactText, type ValueType } from './value-types.ts';
 

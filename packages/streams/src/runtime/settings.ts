@@ -44,6 +44,7 @@ const OPTIONS = Object.keys({
   bootstrap: 0,
   auth: 0,
   tls: 0,
+  compression: 0,
   timeoutMs: 0,
   clientId: 0,
   stateDir: 0,

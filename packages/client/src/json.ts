@@ -1,0 +1,129 @@
+// JSON whose numbers keep their digits. The engine's own JSON does the work, with strings standing in for the
+// numbers that it would round.
+
+/** A number with at most 15 digits and a modest exponent always survives as a double. */
+const MAYBE_INEXACT = /\d[\d.]{15}|\d[eE][+-]?\d{3}/;
+/** An escape, a quote, or a number. Strings are not matched whole, which would take stack space for each escape. */
+const TOKEN = /\\.|"|-?\d[\d.eE+-]*/g;
+const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;
+/** A deeper value may be circular, which `JSON.stringify` reports. */
+const MAX_PLAIN_DEPTH = 64;
+
+/** What `JSON.stringify` would turn into `{}` or a list of bytes, and what to send in its place. */
+const NOT_JSON: Readonly<Record<string, string>> = {
+  Map: 'Use Object.fromEntries(map).',
+  Set: 'Use an array.',
+  Promise: 'Await it first.',
+  ArrayBuffer: 'Use base64 text, or send a Uint8Array as the whole value.',
+  Blob: 'Use base64 text, or send a Uint8Array as the whole value.',
+  Uint8Array: 'Use base64 text, or send the bytes as the whole value.',
+};
+
+/** A JSON number with a fraction or an exponent, and with more digits than a JavaScript number holds. */
+export class JsonDecimal {
+  readonly text: string;
+
+  constructor(text: string) {
+    if (typeof text !== 'string' || !NUMBER.test(text))
+      throw new TypeError("A JsonDecimal takes a JSON number as text, such as '0.1'.");
+    this.text = text;
+  }
+
+  /** The nearest double, for arithmetic. */
+  valueOf(): number {
+    return Number(this.text);
+  }
+
+  toString(): string {
+    return this.text;
+  }
+
+  /** `JSON.stringify` can keep the digits only in a string. `serializers.json` writes them as a number. */
+  toJSON(): string {
+    return this.text;
+  }
+}
+
+export function parseJson(text: string): unknown {
+  const parsed = JSON.parse(text);
+  if (!MAYBE_INEXACT.test(text)) return parsed;
+  let marker: string | undefined;
+  let isInString = false;
+  const marked = text.replace(TOKEN, (token) => {
+    if (token === '"') isInString = !isInString;
+    if (isInString || !MAYBE_INEXACT.test(token) || fitsDouble(token)) return token;
+    marker ??= newMarker();
+    return `"${marker}${token}"`;
+  });
+  if (marker === undefined) return parsed;
+  const prefix = marker;
+  return JSON.parse(marked, (_name, value) => {
+    if (typeof value !== 'string' || !value.startsWith(prefix)) return value;
+    const token = value.slice(prefix.length);
+    return isWhole(token) ? BigInt(token) : new JsonDecimal(token);
+  });
+}
+
+/** Throws on a value that JSON would not give back, such as NaN or a Map. */
+export function stringifyJson(value: unknown): string {
+  if (isPlain(value, 0)) return JSON.stringify(value);
+  let marker: string | undefined;
+  const marked = JSON.stringify(value, function (this: Record<string, unknown>, name, converted: unknown) {
+    // `converted` has been through `toJSON`, which hides a Buffer or an invalid Date.
+    const original = this[name];
+    const part = original instanceof JsonDecimal ? original : converted;
+    if (typeof part === 'bigint' || part instanceof JsonDecimal) {
+      marker ??= newMarker();
+      return `${marker}${part.toString()}`;
+    }
+    const fault = faultOf(original, converted);
+    if (fault) throw new TypeError(`${name ? `The member ${JSON.stringify(name)}` : 'It'} is ${fault}`);
+    return converted;
+  });
+  return marker === undefined ? marked : marked.replace(new RegExp(`"${marker}([^"]+)"`, 'g'), '$1');
+}
+
+/** Whether the double prints with the same digits and, for a whole number, also equals it. */
+function fitsDouble(token: string): boolean {
+  const number = Number(token);
+  if (!Number.isFinite(number) || digitsOf(String(number)) !== digitsOf(token)) return false;
+  return !isWhole(token) || BigInt(number) === BigInt(token);
+}
+
+/** The significant digits, from the first that is not zero to the last. */
+function digitsOf(token: string): string {
+  return /[1-9](?:\d*[1-9])?/.exec(token.replace(/[eE].*|\./g, ''))?.[0] ?? '';
+}
+
+function isWhole(token: string): boolean {
+  return !/[.eE]/.test(token);
+}
+
+/** Random, so that no string in the data can pass for a number. */
+function newMarker(): string {
+  return `${crypto.randomUUID()}:`;
+}
+
+/** Whether the value needs no replacer, which makes `JSON.stringify` several times slower. */
+function isPlain(value: unknown, depth: number): boolean {
+  if (typeof value === 'number') return Number.isFinite(value);
+  if (typeof value !== 'object' || value === null) return typeof value !== 'bigint';
+  if (depth === MAX_PLAIN_DEPTH) return false;
+  if (Array.isArray(value)) return value.every((item) => isPlain(item, depth + 1));
+  if (value instanceof Date) return !Number.isNaN(value.getTime());
+  if (Object.getPrototypeOf(value) !== Object.prototype || 'toJSON' in value) return false;
+  for (const name in value) if (!isPlain((value as Record<string, unknown>)[name], depth + 1)) return false;
+  return true;
+}
+
+function faultOf(original: unknown, converted: unknown): string | undefined {
+  if (typeof converted === 'number' && !Number.isFinite(converted))
+    return `${converted}, which JSON cannot hold.`;
+  if (typeof original !== 'object' || original === null) return undefined;
+  // The tag also names an object from another realm, as in Jest.
+  const kind = Object.prototype.toString.call(original).slice('[object '.length, -1);
+  if (kind === 'Date' && converted === null) return 'an invalid Date.';
+  const isView = ArrayBuffer.isView(original);
+  if (!isView && (converted !== original || !Object.hasOwn(NOT_JSON, kind))) return undefined;
+  return `of type ${kind}, which JSON cannot hold. ${NOT_JSON[kind] ?? 'Use an array.'}`;
+}

@@ -1,0 +1,66 @@
+import { type ErrorCode, HighwaterError, nearestKey } from '@highwater/protocol';
+import type { ConnectionOptions } from './connection-options.ts';
+
+/** Every member of an options type. The compiler refuses such a list if it lacks one or has one too many. */
+export type OptionNames<Options> = Readonly<Record<keyof Options, true>>;
+
+export const CONNECTION_OPTIONS: OptionNames<ConnectionOptions> = {
+  bootstrap: true,
+  auth: true,
+  tls: true,
+  compression: true,
+  timeoutMs: true,
+  clientId: true,
+};
+
+/** What Kafka's other clients call our options, in lower case and with no separators. */
+const OTHER_NAMES: Readonly<Record<string, readonly string[]>> = {
+  bootstrap: ['brokers', 'bootstrapservers', 'bootstrapbrokers', 'metadatabrokerlist', 'url', 'host'],
+  auth: ['sasl', 'username', 'password'],
+  tls: ['ssl'],
+  username: ['user'],
+  member: ['groupinstanceid'],
+  from: ['frombeginning', 'autooffsetreset'],
+  autoCommit: ['enableautocommit'],
+  strategy: ['partitionassigners', 'partitionassignmentstrategy'],
+  isolation: ['readuncommitted'],
+  maxWaitMs: ['maxwaittimeinms', 'maxwaittime', 'fetchmaxwaitms'],
+  timeoutMs: ['requesttimeout', 'requesttimeoutms', 'connectiontimeout'],
+  name: ['topic'],
+  partitions: ['numpartitions'],
+  replicationFactor: ['replicas'],
+  dryRun: ['validateonly'],
+  value: ['messages', 'message', 'records', 'payload'],
+};
+
+/** Refuses a member that `names` lacks, since an option that is ignored can change what a program does. */
+export function checkOptionNames<Options>(
+  owner: string,
+  options: Options,
+  names: OptionNames<NoInfer<Options>>,
+  code: ErrorCode = 'INVALID_CONFIG',
+): void {
+  if (typeof options !== 'object' || options === null || Array.isArray(options))
+    throw new HighwaterError(code, `${owner} takes an object, with any of ${Object.keys(names).join(', ')}.`);
+  for (const given in options) {
+    if (Object.hasOwn(names, given) || options[given] === undefined) continue;
+    const meant = meantBy(given, Object.keys(names));
+    const advice = meant ? `Use ${meant}.` : `It takes ${Object.keys(names).join(', ')}.`;
+    throw new HighwaterError(code, `${owner} does not take ${JSON.stringify(given)}. ${advice}`);
+  }
+}
+
+function meantBy(given: string, names: readonly string[]): string | undefined {
+  const plainOf = (name: string): string => name.toLowerCase().replace(/[._-]/g, '');
+  const plain = plainOf(given);
+  const nearest = nearestKey(plain, names.map(plainOf));
+  // The same name with a word more or less, as in groupId and linger.
+  const overlapping = names.filter(
+    (name) => plain.startsWith(plainOf(name)) || plainOf(name).startsWith(plain),
+  );
+  return (
+    names.find((name) => OTHER_NAMES[name]?.includes(plain)) ??
+    names.find((name) => plainOf(name) === nearest) ??
+    (overlapping.length === 1 ? overlapping[0] : undefined)
+  );
+}
