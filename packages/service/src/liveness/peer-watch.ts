@@ -5,6 +5,7 @@ import { type Route, TransportError } from '../transport/contract.ts';
 const HOLD_MS = 2000;
 const PROBE_TIMEOUT_MS = 300;
 const RETRY_DELAY_MS = 100;
+const FIRST_STARTING_DELAY_MS = 4;
 
 export interface WatchRequest {
   /** Whom the caller expects, since a port can pass to another process. */
@@ -67,6 +68,7 @@ export class PeerWatch<Status extends { readonly sequence: number }> {
     const { signal } = this.#stopped;
     let probing = false;
     let failed = false;
+    let earlyRefusals = 0;
     while (!signal.aborted) {
       const waitMs = failed ? 0 : HOLD_MS;
       const request = {
@@ -86,7 +88,11 @@ export class PeerWatch<Status extends { readonly sequence: number }> {
         if (fault === 'refused' || replaced || (probing && fault !== undefined)) this.#lost();
         probing = fault === 'dropped' && !failed;
         failed = true;
-        if (!probing) await sleep(clock, RETRY_DELAY_MS, signal);
+        // A peer that has just taken its lease refuses every caller for the few milliseconds until it has the secret.
+        const isStarting =
+          !this.status && error instanceof HighwaterError && error.code === 'CLUSTER_AUTHORIZATION_FAILED';
+        const delayMs = isStarting ? FIRST_STARTING_DELAY_MS * 2 ** earlyRefusals++ : RETRY_DELAY_MS;
+        if (!probing) await sleep(clock, Math.min(delayMs, RETRY_DELAY_MS), signal);
       }
     }
   }
