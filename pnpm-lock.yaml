@@ -420,30 +420,12 @@ importers:
 
   packages/testing:
     dependencies:
-      '@highwater/broker':
-        specifier: workspace:*
-        version: link:../broker
       '@highwater/client':
         specifier: workspace:*
         version: link:../client
-      '@highwater/controller':
-        specifier: workspace:*
-        version: link:../controller
-      '@highwater/metadata':
-        specifier: workspace:*
-        version: link:../metadata
       '@highwater/protocol':
         specifier: workspace:*
         version: link:../protocol
-      '@highwater/service':
-        specifier: workspace:*
-        version: link:../service
-      '@highwater/storage':
-        specifier: workspace:*
-        version: link:../storage
-      undici:
-        specifier: 'catalog:'
-        version: 7.30.5
 
   test:
     devDependencies:

@@ -7,17 +7,28 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { COMMAND_PATH, reservePorts } from '@highwater/testing/supervisor';
 import { api } from '../support/api.ts';
 import { residentMb } from './memory.ts';
-import { median, type Row, spread, whole } from './report.ts';
+import { median, type Row, ratioRow, spread, sum, whole } from './report.ts';
+import { alternate } from './rounds.ts';
 
-const STARTS = 5;
+const STARTS = 7;
+const POLL_MS = 10;
+const MODES = [[], ['--single-process']];
 const IDLE_MS = 3000;
 const GIVE_UP_MS = 30_000;
 
-async function startOnce() {
+async function startOnce(flags: string[], idleMs = IDLE_MS) {
   const dir = mkdtempSync(join(tmpdir(), 'highwater-bench-'));
   const { ports, release } = await reservePorts(3);
   const startMs = performance.now();
-  const child = spawn(process.execPath, [COMMAND_PATH, 'start', '--dir', dir, '--port', `${ports[0]}`]);
+  const child = spawn(process.execPath, [
+    COMMAND_PATH,
+    'start',
+    '--dir',
+    dir,
+    '--port',
+    `${ports[0]}`,
+    ...flags,
+  ]);
   const exited = once(child, 'exit');
   let output = '';
   child.stdout.on('data', (chunk) => (output += chunk));
@@ -31,13 +42,13 @@ async function startOnce() {
       );
       if (!error) break;
       if (performance.now() - startMs > GIVE_UP_MS) throw error;
-      await delay(20);
+      await delay(POLL_MS);
     }
     const firstWriteMs = performance.now() - startMs;
 
-    await delay(IDLE_MS);
-    const pids = [child.pid, ...Array.from(output.matchAll(/pid (\d+)/g), ([, pid]) => pid)];
-    return { firstWriteMs, residentMb: residentMb(pids) };
+    await delay(idleMs);
+    const pids = new Set([child.pid, ...Array.from(output.matchAll(/pid (\d+)/g), ([, pid]) => Number(pid))]);
+    return { firstWriteMs, residentMb: residentMb([...pids]) };
   } finally {
     child.kill();
     await exited;
@@ -46,13 +57,14 @@ async function startOnce() {
   }
 }
 
-/** `highwater start` on an empty folder: how soon it takes a write, and its memory when idle. */
+/** `highwater start` on an empty folder, with and without --single-process: how soon it takes a write, and its memory when idle. */
 export async function footprint(): Promise<Row[]> {
-  const starts = [];
-  for (let count = 0; count < STARTS; count++) starts.push(await startOnce());
-  const timesMs = starts.map(({ firstWriteMs }) => firstWriteMs);
+  // The first start after a build reads the code from disk, and with --single-process it saves the compiled code.
+  const [, first] = (await alternate(MODES, 1, (flags) => startOnce(flags, 0))).flat();
+  const [starts, singles] = await alternate(MODES, STARTS, startOnce);
+  const [timesMs, singleTimesMs] = [starts, singles].map((runs) => runs.map((run) => run.firstWriteMs));
+  const [totalsMb, singleTotalsMb] = [starts, singles].map((runs) => runs.map((run) => sum(run.residentMb)));
   const largestMb = Math.max(...starts.flatMap(({ residentMb }) => residentMb));
-  const totalMb = median(starts.map(({ residentMb }) => residentMb.reduce((sum, size) => sum + size)));
   return [
     {
       measure: 'highwater start to the first acknowledged write',
@@ -62,9 +74,19 @@ export async function footprint(): Promise<Row[]> {
     },
     {
       measure: 'Largest idle process',
-      result: `${whole(largestMb)} MB; ${whole(totalMb)} MB for all ${starts[0].residentMb.length}`,
+      result: `${whole(largestMb)} MB; ${whole(median(totalsMb))} MB for all ${starts[0].residentMb.length}`,
       target: '< 100 MB',
       met: largestMb < 100,
+    },
+    ratioRow('--single-process to the usual start: first write', [singleTimesMs, timesMs], 'ms', {
+      atMost: 0.33,
+    }),
+    ratioRow('--single-process to the usual start: idle memory', [singleTotalsMb, totalsMb], 'MB', {
+      atMost: 0.25,
+    }),
+    {
+      measure: "--single-process: first write of this run's first start",
+      result: `${whole(first.firstWriteMs)} ms`,
     },
   ];
 }

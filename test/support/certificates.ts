@@ -37,7 +37,6 @@ export async function createAuthority() {
   });
   const [ca, caFile] = [`${root.cert}\n`, write(`${root.cert}\n`)];
 
-  /** The result also serves as the `tls` option of `startCluster`. */
   async function issue(wanted: Wanted = {}) {
     const { hosts = ['localhost', '127.0.0.1'], startsInMs = -DAY_MS, endsInMs = 90 * DAY_MS } = wanted;
     const altNames = hosts.map((host) => (isIP(host) ? { type: 7, ip: host } : { type: 2, value: host }));

@@ -65,7 +65,8 @@ export function sharedTlsCluster(options: ClusterOptions = {}) {
   beforeAll(async () => {
     shared.authority = await createAuthority();
     const auth = { username: 'admin', password: ADMIN_PASSWORD };
-    shared.cluster = await startCluster({ ...options, auth, tls: await shared.authority.issue() });
+    const { certificateFile, keyFile, caFile } = await shared.authority.issue();
+    shared.cluster = await startCluster({ ...options, auth, tls: { certificateFile, keyFile, caFile } });
   });
   afterAll(async () => {
     await shared.cluster?.stop();

@@ -19,14 +19,18 @@ export type * from './core/consumer-api.ts';
 export type * from './core/transactions/api.ts';
 export { Broker };
 
-/** Resolves once the broker has joined its cluster and serves. */
-export async function startBroker(config: BrokerConfig, environment: Environment): Promise<RunningService> {
+/** Resolves once the broker has joined its cluster and serves. The brokers of one process divide its file descriptors. */
+export async function startBroker(
+  config: BrokerConfig,
+  environment: Environment,
+  brokersInProcess: number = 1,
+): Promise<RunningService> {
   const { clock, logger, random, metrics } = environment;
   metrics?.setHealth({ whyNotReady: () => 'The broker is opening its log directory.' });
   await awaitBrokerId(environment, config);
   const syncs = new Durations();
   const descriptors = shareDescriptors(
-    descriptorLimit(),
+    Math.floor(descriptorLimit() / brokersInProcess),
     (): number => broker.metadata.image.brokers.size - 1,
   );
   const warnOfShortage = rarely(

@@ -5,10 +5,18 @@ import manifest from '../../../package.json' with { type: 'json' };
 import { bundleConsole } from './console.ts';
 import { COMMAND, LAUNCHER, LIBRARIES, ROOT } from './entries.ts';
 import { noticesFor } from './notices.ts';
+import { bundleSingleProcess } from './single-process.ts';
 
 // Bundled CommonJS code still calls `require` for Node's own modules.
 const REQUIRE =
   "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);";
+
+/** Fastify requires these only for schemas and for `inject`, which no service uses. Each start would still parse them. */
+const UNUSED_BY_FASTIFY = [
+  '@fastify/ajv-compiler',
+  '@fastify/fast-json-stringify-compiler',
+  'light-my-request',
+];
 
 export const NODE_BUNDLE = {
   absWorkingDir: ROOT,
@@ -24,20 +32,28 @@ export const NODE_BUNDLE = {
 
 /** Splits the code at each dynamic import, so that a process loads only its own part. */
 export async function bundle(outdir: string): Promise<void> {
-  const programs = build({
+  const options = {
     ...NODE_BUNDLE,
-    entryPoints: { ...COMMAND, ...LIBRARIES },
     outdir,
-    splitting: true,
+    external: [...NODE_BUNDLE.external, ...UNUSED_BY_FASTIFY],
     conditions: ['bundle'],
     // Every process keeps its source in memory, at twice the size if one comment is not ASCII.
     // Names stay as they are, for stack traces.
     minifyWhitespace: true,
     lineLimit: 160,
     legalComments: 'external',
+  } satisfies BuildOptions;
+  const programs = build({
+    ...options,
+    entryPoints: { ...COMMAND, ...LIBRARIES },
+    splitting: true,
     metafile: true,
   });
-  const [{ metafile }, consoleInputs] = await Promise.all([programs, bundleConsole(join(outdir, 'console'))]);
+  const [{ metafile }, consoleInputs] = await Promise.all([
+    programs,
+    bundleConsole(join(outdir, 'console')),
+    bundleSingleProcess(options),
+  ]);
   await copyFile(LAUNCHER, join(outdir, basename(LAUNCHER)));
   const notices = noticesFor([...Object.keys(metafile.inputs), ...consoleInputs]);
   await writeFile(join(outdir, 'THIRD-PARTY-NOTICES.txt'), notices);

@@ -34,6 +34,7 @@ export * from './routes/transactions.ts';
 export * from './runtime/create-environment.ts';
 export * from './runtime/system.ts';
 export * from './tls/index.ts';
+export { bareFastify } from './transport/bare-fastify.ts';
 export { MAX_CONNECTIONS_PER_PEER } from './transport/connections.ts';
 export * from './transport/contract.ts';
 export * from './transport/credential.ts';

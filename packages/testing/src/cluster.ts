@@ -1,8 +1,15 @@
 import type { ConnectionOptions, Credentials, NewTopic } from '@highwater/client';
 
 export interface ClusterOptions {
-  /** Default: 3. Their ids count from 1. */
+  /** Default: 3, or 1 with `singleProcess`, or as many as `dir` holds if that is more. Their ids count from 1. */
   brokers?: number;
+  /**
+   * Runs all the services in one child process, which starts sooner and takes less memory. `kill`, `restart`,
+   * `freeze` and `thaw` then take only a cluster's sole broker, and act on that whole process.
+   */
+  singleProcess?: boolean;
+  /** Broker 1's port. The others follow it. Default: free ports. */
+  port?: number;
   /** Default: 1. They are named `controller-1` and so on. */
   controllers?: number;
   /** Default: 1. They are named `coordinator-1` and so on. */

@@ -1,20 +1,42 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Cluster, KillSignal, ServiceId } from './cluster.ts';
 import { ServiceLog } from './service-log.ts';
-import type { LocalBroker, ServiceProcess, Supervisor } from './supervisor/index.ts';
+import {
+  type ClusterLayout,
+  type LocalBroker,
+  type ServiceProcess,
+  SHARED_COMMAND,
+  type Supervisor,
+} from './supervisor/index.ts';
 
 const ELECTION_TIMEOUT_MS = 30_000;
 const POLL_MS = 50;
 
 type ElectedKind = 'controller' | 'coordinator';
 
+interface Service {
+  readonly name: string;
+  readonly child: ServiceProcess;
+  readonly log: ServiceLog;
+}
+
 /** The controls of a cluster, as plain functions so that callers can destructure them. */
-export function controlsOf(supervisor: Supervisor, dir: string, tearDown: () => Promise<void>): Cluster {
-  const services = new Map(supervisor.services.map((service) => [service.spec.name, service]));
-  const logs = new Map(supervisor.services.map((service) => [service, new ServiceLog(service)]));
+export function controlsOf(
+  layout: ClusterLayout,
+  { processes }: Supervisor,
+  dir: string,
+  tearDown: () => Promise<void>,
+): Cluster {
+  const shared = processes.find(({ kind }) => kind === SHARED_COMMAND);
+  const services = new Map(
+    layout.services.map(({ name }, index) => {
+      const child = shared ?? (processes[index] as ServiceProcess);
+      return [name, { name, child, log: new ServiceLog(child, name) }];
+    }),
+  );
   let stopped: Promise<void> | undefined;
 
-  function serviceOf(id: ServiceId): ServiceProcess {
+  function serviceOf(id: ServiceId): Service {
     const service = services.get(typeof id === 'number' ? `broker-${id}` : id);
     if (service) return service;
     throw new RangeError(
@@ -22,26 +44,38 @@ export function controlsOf(supervisor: Supervisor, dir: string, tearDown: () => 
     );
   }
 
-  function brokerOf(id: number): LocalBroker {
-    const broker = supervisor.brokers[id - 1];
-    if (broker) return broker;
-    throw new RangeError(`There is no broker ${id}, only 1 to ${supervisor.brokers.length}.`);
+  /** Signalling a shared process is a fault of one service only when that service is all that clients can see. */
+  function processToSignal(control: string, id: ServiceId): ServiceProcess {
+    const { name, child } = serviceOf(id);
+    if (!shared || (name === 'broker-1' && layout.brokers.length === 1)) return child;
+    throw new Error(
+      `Cannot ${control} ${name} alone, since it shares its process with the other services. ` +
+        `With singleProcess, ${control} works only on a cluster's sole broker. Leave that option out to ${control} any service.`,
+    );
   }
 
-  const urlOf = (id: number) => `${supervisor.access.scheme}://${brokerOf(id).address}`;
-  const logOf = (id: ServiceId) => logs.get(serviceOf(id))?.lines ?? [];
+  function brokerOf(id: number): LocalBroker {
+    const broker = layout.brokers[id - 1];
+    if (broker) return broker;
+    throw new RangeError(`There is no broker ${id}, only 1 to ${layout.brokers.length}.`);
+  }
+
+  const urlOf = (id: number) => `${layout.access.scheme}://${brokerOf(id).address}`;
+  const logOf = (id: ServiceId) => serviceOf(id).log.lines;
   const stop = () => (stopped ??= tearDown());
 
   /** Its id is random, and only its log ties it to a process. */
   function runsAs(kind: ElectedKind, name: ServiceId, id: string): boolean {
     const line = logOf(name).findLast((line) => line.includes(`"${kind} started"`));
-    return serviceOf(name).pid !== undefined && line !== undefined && JSON.parse(line)[`${kind}Id`] === id;
+    return (
+      serviceOf(name).child.pid !== undefined && line !== undefined && JSON.parse(line)[`${kind}Id`] === id
+    );
   }
 
   async function findActive<Kind extends ElectedKind>(kind: Kind): Promise<`${Kind}-${number}`> {
     const { Admin } = await import('@highwater/client');
     // Short, so that a frozen broker is passed over.
-    await using admin = new Admin({ ...supervisor.connection, timeoutMs: 2_000 });
+    await using admin = new Admin({ ...layout.connection, timeoutMs: 2_000 });
     const names = [...services.keys()].filter((name) => name.startsWith(`${kind}-`));
     const deadline = AbortSignal.timeout(ELECTION_TIMEOUT_MS);
     while (!deadline.aborted) {
@@ -55,26 +89,27 @@ export function controlsOf(supervisor: Supervisor, dir: string, tearDown: () => 
 
   return {
     url: urlOf(1),
-    urls: supervisor.brokers.map(({ id }) => urlOf(id)),
-    bootstrap: supervisor.bootstrap,
+    urls: layout.brokers.map(({ id }) => urlOf(id)),
+    bootstrap: layout.bootstrap,
     get connection() {
-      return supervisor.connection;
+      return layout.connection;
     },
     dir,
     urlOf,
     logOf,
     logDirOf: (id) => brokerOf(id).logDir,
-    pidOf: (id) => serviceOf(id).pid,
+    pidOf: (id) => serviceOf(id).child.pid,
     activeController: () => findActive('controller'),
     activeCoordinator: () => findActive('coordinator'),
-    kill: async (id, signal: KillSignal = 'SIGKILL') => serviceOf(id).kill(signal),
+    kill: async (id, signal: KillSignal = 'SIGKILL') => processToSignal('kill', id).kill(signal),
     async restart(id) {
-      await serviceOf(id).kill('SIGTERM');
+      const child = processToSignal('restart', id);
+      await child.kill('SIGTERM');
       if (stopped) throw new Error('The cluster has been stopped.');
-      await serviceOf(id).start();
+      await child.start();
     },
-    freeze: (id) => serviceOf(id).freeze(),
-    thaw: (id) => serviceOf(id).thaw(),
+    freeze: (id) => processToSignal('freeze', id).freeze(),
+    thaw: (id) => processToSignal('thaw', id).thaw(),
     stop,
     [Symbol.asyncDispose]: stop,
   };

@@ -1,13 +1,16 @@
 import type { ServiceProcess } from './supervisor/index.ts';
 
 const KEPT_LINES = 10_000;
+/** The services of a shared process each put their name in this field of a line. */
+const SERVICE_FIELD = /"service":"([a-z]+-\d+)"/;
 
-/** The end of what a service has printed. */
+/** The end of what a service has printed. A line that names no service, such as a stack, is in every log of its process. */
 export class ServiceLog {
   #lines: string[] = [];
 
-  constructor(service: ServiceProcess) {
-    service.on('line', (line) => {
+  constructor(child: ServiceProcess, name: string) {
+    child.on('line', (line) => {
+      if ((SERVICE_FIELD.exec(line)?.[1] ?? name) !== name) return;
       if (this.#lines.push(line) >= 2 * KEPT_LINES) this.#lines = this.lines;
     });
   }

@@ -3,13 +3,16 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { messageOf, StartupError } from '@highwater/protocol';
 import { awaitCoordinatorTopic } from './await-coordinator-topic.ts';
+import { checkOptions } from './check-options.ts';
 import type { Cluster, ClusterOptions, ServiceId } from './cluster.ts';
 import { controlsOf } from './running-cluster.ts';
 import {
+  brokersIn,
+  ClusterLayout,
+  checkPorts,
   ensureTopics,
   LISTENER_NAME,
-  MAX_SERVICES_OF_A_KIND,
-  PLANNED_KEYS,
+  type Reservation,
   reservePorts,
   Supervisor,
 } from './supervisor/index.ts';
@@ -23,17 +26,24 @@ process.on('exit', () => {
   for (const abandon of abandoners) abandon();
 });
 
-/** Starts a cluster on free loopback ports, and resolves once it takes writes. */
+/** Starts a cluster on loopback ports, and resolves once it takes writes. */
 export async function startCluster(options: ClusterOptions = {}): Promise<Cluster> {
-  const { brokers = 3, controllers = 1, coordinators = 1, topics = [], config = {}, metadataUrl } = options;
-  checkOptions({ brokers, controllers, coordinators, topics, config });
-
+  checkOptions(options);
+  const {
+    singleProcess = false,
+    controllers = 1,
+    coordinators = 1,
+    topics = [],
+    config = {},
+    metadataUrl,
+  } = options;
+  const brokers = options.brokers ?? defaultBrokers(options);
   const settings = { ...securitySettings(options), ...config };
 
-  const { ports, release } = await reservePorts(brokers);
+  const { ports, release } = await choosePorts(options.port, brokers);
   const temporary = options.dir === undefined;
   const dir = resolve(options.dir ?? mkdtempSync(join(tmpdir(), 'highwater-')));
-  const supervisor = new Supervisor({
+  const layout = new ClusterLayout({
     dir,
     ports,
     controllers,
@@ -43,6 +53,7 @@ export async function startCluster(options: ClusterOptions = {}): Promise<Cluste
     // The shell's settings may be those of a real cluster.
     env: Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('HIGHWATER_'))),
   });
+  const supervisor = new Supervisor(layout, { singleProcess });
 
   function abandon(): void {
     void supervisor.kill();
@@ -51,7 +62,7 @@ export async function startCluster(options: ClusterOptions = {}): Promise<Cluste
     abandoners.delete(abandon);
   }
   abandoners.add(abandon);
-  const cluster = controlsOf(supervisor, dir, async () => {
+  const cluster = controlsOf(layout, supervisor, dir, async () => {
     // Data that is about to be removed is not worth a graceful stop.
     await (temporary ? supervisor.kill() : supervisor.stop());
     abandon();
@@ -71,7 +82,7 @@ export async function startCluster(options: ClusterOptions = {}): Promise<Cluste
     await awaitCoordinatorTopic(cluster.connection, brokers);
     return cluster;
   } catch (error) {
-    const logs = supervisor.services.flatMap(({ spec: { name } }) =>
+    const logs = layout.services.flatMap(({ name }) =>
       cluster
         .logOf(name as ServiceId)
         .slice(-SHOWN_LOG_LINES)
@@ -86,10 +97,19 @@ export async function startCluster(options: ClusterOptions = {}): Promise<Cluste
   }
 }
 
+/** Leaving out a broker that the folder holds would take its partitions offline. */
+function defaultBrokers({ singleProcess, dir }: ClusterOptions): number {
+  return Math.max(singleProcess ? 1 : 3, dir === undefined ? 0 : brokersIn(dir));
+}
+
+async function choosePorts(first: number | undefined, count: number): Promise<Reservation> {
+  if (first === undefined) return reservePorts(count);
+  const ports = Array.from({ length: count }, (_, index) => first + index);
+  await checkPorts(ports, 'port');
+  return { ports, release() {} };
+}
+
 function securitySettings({ auth, tls }: ClusterOptions): Record<string, string> {
-  if (auth && !(auth.username && auth.password)) throw new TypeError('auth needs a username and a password.');
-  if (tls && !(tls.certificateFile && tls.keyFile))
-    throw new TypeError('tls needs a certificateFile and a keyFile.');
   const protocol = `${auth ? 'SASL_' : ''}${tls ? 'SSL' : 'PLAINTEXT'}`;
   return {
     ...((auth ?? tls) && { 'listener.security.protocol.map': `${LISTENER_NAME}:${protocol}` }),
@@ -101,21 +121,4 @@ function securitySettings({ auth, tls }: ClusterOptions): Record<string, string>
       'ssl.truststore.location': tls.caFile ?? tls.certificateFile,
     }),
   };
-}
-
-function checkOptions({
-  topics,
-  config,
-  ...counts
-}: Required<Omit<ClusterOptions, 'dir' | 'metadataUrl' | 'auth' | 'tls'>>): void {
-  for (const [name, count] of Object.entries(counts)) {
-    if (Number.isInteger(count) && count >= 1 && count <= MAX_SERVICES_OF_A_KIND) continue;
-    throw new RangeError(`${name} is ${count}. Use a whole number from 1 to ${MAX_SERVICES_OF_A_KIND}.`);
-  }
-  if (!Array.isArray(topics)) {
-    throw new TypeError("topics must be a list, such as ['audit', { name: 'orders', partitions: 3 }].");
-  }
-  const planned = PLANNED_KEYS.find((key) => Object.hasOwn(config, key));
-  if (planned)
-    throw new TypeError(`startCluster sets ${planned} itself. See the options dir and metadataUrl.`);
 }

@@ -1,11 +1,10 @@
 import type { ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import { type Clock, ERRORS, type Failure, HighwaterError, messageOf } from '@highwater/protocol';
-import type { BrokerConfig, Logger } from '@highwater/service';
+import { type BrokerConfig, bareFastify, type Logger } from '@highwater/service';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { AccessControl } from '../access/access-control.ts';
 import type { BrokerApi } from '../core/api.ts';
-import { bareFastify } from './bare-fastify.ts';
 import { BrowserGuard } from './browser-guard.ts';
 import { answerClientError } from './client-error.ts';
 import { Connections } from './flow/connections.ts';

@@ -3,6 +3,7 @@ import {
   createEnvironment,
   type Environment,
   type LoadedConfig,
+  type LogOptions,
   type ServiceConfig,
 } from '@highwater/service';
 
@@ -11,9 +12,13 @@ export { afterLastStoreWrite } from '@highwater/service';
 /** Fifty times V8's own. Optimising undici's HTTP parser leaves 10 MB behind, which only a busy service earns back. */
 const WASM_TIERING_BUDGET = 90_000_000;
 
-export async function prepare(name: string, loaded: LoadedConfig<ServiceConfig>): Promise<Environment> {
+export async function prepare(
+  role: string,
+  loaded: LoadedConfig<ServiceConfig>,
+  log?: LogOptions,
+): Promise<Environment> {
   setFlagsFromString(`--wasm-tiering-budget=${WASM_TIERING_BUDGET}`);
-  const environment = await createEnvironment(loaded.config, name);
+  const environment = await createEnvironment(loaded.config, role, log);
   for (const warning of loaded.warnings) environment.logger.warn({}, warning);
   return environment;
 }

@@ -33,6 +33,6 @@ export async function runService(start: () => Promise<RunningService>): Promise<
 }
 
 /** Imported late, as the tools share this file's chunk and need no store. */
-async function storeIsQuiet(): Promise<void> {
+export async function storeIsQuiet(): Promise<void> {
   await new Promise<void>((await import('./prepare.ts')).afterLastStoreWrite);
 }

@@ -1,10 +1,15 @@
-import type { Supervisor } from '@highwater/testing/supervisor';
+import type { ClusterLayout } from '@highwater/testing/supervisor';
 
-export function banner({ brokers, services, access }: Supervisor, dir: string, topic = 'greetings'): string {
+export function banner(
+  { brokers, services, access }: ClusterLayout,
+  pidOf: (name: string) => number | undefined,
+  dir: string,
+  topic = 'greetings',
+): string {
   const urls = new Map(brokers.map(({ id, address }) => [`broker-${id}`, `${access.scheme}://${address}`]));
   const url = urls.get('broker-1');
-  const rows = services.map(({ spec: { name }, pid }) =>
-    `  ${name.padEnd(15)}pid ${String(pid ?? 'none').padEnd(9)}${urls.get(name) ?? ''}`.trimEnd(),
+  const rows = services.map(({ name }) =>
+    `  ${name.padEnd(15)}pid ${String(pidOf(name) ?? 'none').padEnd(9)}${urls.get(name) ?? ''}`.trimEnd(),
   );
   const { hasSasl, admin, caFile } = access;
   // Given a name alone, curl asks for the password.

@@ -11,6 +11,7 @@ export interface StartOptions {
   metadata?: string;
   topic?: NewTopic[];
   restart: boolean;
+  singleProcess?: boolean;
   override?: string[];
 }
 
@@ -18,10 +19,12 @@ export function addStartCommand(program: Command): void {
   program
     .command('start')
     .summary('run a whole cluster on this machine')
-    .description('Run a cluster on this machine, one process for each service. Ctrl-C stops them all.')
+    .description(
+      'Run a cluster on this machine, by default with one process for each service. Ctrl-C stops them all.',
+    )
     .option(
       '--brokers <count>',
-      'how many brokers (default: as many as last ran in --dir, else 3)',
+      'how many brokers (default: as many as last ran in --dir, else 3, or 1 with --single-process)',
       integerFrom(1, MAX_SERVICES_OF_A_KIND),
     )
     .option('--port <port>', "broker 1's port; the others follow it", integerFrom(1, 65_535), 9092)
@@ -35,6 +38,10 @@ export function addStartCommand(program: Command): void {
       '--topic <name[:partitions]>',
       'a topic to create if missing; repeat it for more',
       repeated(topic),
+    )
+    .option(
+      '--single-process',
+      'run every service in this process, which starts sooner and takes less memory',
     )
     .option('--no-restart', 'leave a process down when it dies')
     .addOption(overrideOption('a setting for every service; repeat it for more'))

@@ -2,13 +2,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { tryLockFile } from '@highwater/os';
 import { messageOf, StartupError } from '@highwater/protocol';
-import {
-  type Access,
-  isPortFree,
-  LISTENER_NAME,
-  MAX_SERVICES_OF_A_KIND,
-  PLANNED_KEYS,
-} from '@highwater/testing/supervisor';
+import { type Access, LISTENER_NAME, PLANNED_KEYS } from '@highwater/testing/supervisor';
 
 const COUNT_FILE = 'broker-count';
 
@@ -28,18 +22,6 @@ export function checkAdmin({ hasSasl, admin }: Access, hasTopics: boolean): void
   throw new StartupError('With SASL, --topic needs the super user. Set HIGHWATER_ADMIN_PASSWORD.');
 }
 
-/** Before any service starts, so that no half of a cluster registers. */
-export async function checkPorts(ports: readonly number[]): Promise<void> {
-  for (const [index, port] of ports.entries()) {
-    const problem = await isPortFree(port).then(
-      (free) => (free ? undefined : 'is in use. Stop the program that has it, or'),
-      (error) => `cannot be opened (${messageOf(error)}), so`,
-    );
-    if (problem)
-      throw new StartupError(`Port ${port}, for broker-${index + 1}, ${problem} choose another --port.`);
-  }
-}
-
 /** Holds the directory until this process ends. A second cluster in it would join the first one's store. */
 export function lockDirectory(dir: string): void {
   let locked: boolean;
@@ -52,12 +34,6 @@ export function lockDirectory(dir: string): void {
   if (!locked) {
     throw new StartupError(`Another "highwater start" is using ${dir}. Stop it, or choose another --dir.`);
   }
-}
-
-/** How many brokers have run from this directory before. */
-export function brokersIn(dir: string): number {
-  const ids = Array.from({ length: MAX_SERVICES_OF_A_KIND }, (_, index) => index + 1);
-  return ids.findLast((id) => existsSync(join(dir, `broker-${id}`, 'meta.properties'))) ?? 0;
 }
 
 /** How many brokers the last start ran. Their folders alone cannot tell, as the last one's may be missing. */

@@ -13,10 +13,22 @@ import { HttpTransport } from '../transport/http-transport.ts';
 import { createLogger } from './create-logger.ts';
 import { systemClock, systemRandom } from './system.ts';
 
+/** For a service that shares its process with others. */
+export interface LogOptions {
+  /** What its lines call it, such as `broker-2`. Default: its role. */
+  readonly name?: string;
+  /** Takes each JSON line, in place of the standard output. */
+  readonly output?: { write(line: string): void } | undefined;
+}
+
 /** The real world. The service closes the transport and the store when it stops. */
-export async function createEnvironment(config: ServiceConfig, name: string): Promise<Environment> {
-  const logger = await createLogger(config['log.level'], name);
-  const metrics = new ServiceMetrics(name);
+export async function createEnvironment(
+  config: ServiceConfig,
+  role: string,
+  log: LogOptions = {},
+): Promise<Environment> {
+  const logger = await createLogger(config['log.level'], log.name ?? role, log.output);
+  const metrics = new ServiceMetrics(role);
   const endpoint = config['metrics.listener'];
   if (endpoint) {
     // First of all, so that a probe finds a broker alive while it recovers its logs.

@@ -1,7 +1,11 @@
 import { type DestinationStream, destination, type Logger, pino, stdTimeFunctions } from 'pino';
 
 /** JSON lines, or text when a person is watching. Unbuffered, so that the last lines before a crash are not lost. */
-export async function createLogger(level: string, service: string): Promise<Logger> {
+export async function createLogger(
+  level: string,
+  service: string,
+  output?: DestinationStream,
+): Promise<Logger> {
   return pino(
     {
       level,
@@ -9,7 +13,7 @@ export async function createLogger(level: string, service: string): Promise<Logg
       timestamp: stdTimeFunctions.isoTime,
       formatters: { level: (label) => ({ level: label }) },
     },
-    process.stdout.isTTY ? await readableOutput() : destination({ dest: 1, sync: true }),
+    output ?? (process.stdout.isTTY ? await readableOutput() : destination({ dest: 1, sync: true })),
   );
 }
 

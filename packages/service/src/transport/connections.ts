@@ -1,7 +1,9 @@
 import { lookup } from 'node:dns';
 import type { OnReadOpts, Socket } from 'node:net';
 import type { SecureContext } from 'node:tls';
-import { buildConnector, Client } from 'undici';
+// undici's index would also load its fetch, WebSocket, cache and mocks, which slows every start.
+import buildConnector from 'undici/lib/core/connect.js';
+import Client from 'undici/lib/dispatcher/client.js';
 import type { Carrier } from './carrier.ts';
 import { CHANNEL_PROTOCOL } from './channel-message.ts';
 import type { ChannelListener } from './contract.ts';

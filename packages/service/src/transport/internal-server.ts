@@ -1,12 +1,14 @@
 import { once } from 'node:events';
 import type { ServerResponse } from 'node:http';
+import type { Server as HttpsServer } from 'node:https';
 import type { AddressInfo, Socket } from 'node:net';
 import { type Failure, HighwaterError, messageOf, StartupError, toFailure } from '@highwater/protocol';
-import Fastify, { type FastifyError, type FastifyInstance, type FastifyReply } from 'fastify';
+import type { FastifyError, FastifyInstance, FastifyReply } from 'fastify';
 import { type Endpoint, formatAddress } from '../config/addresses.ts';
 import type { Logger } from '../environment.ts';
 import { systemClock } from '../runtime/system.ts';
 import { type Renewable, rarely, type ServerCertificate, tlsFaultOf } from '../tls/index.ts';
+import { bareFastify } from './bare-fastify.ts';
 import type { CallContext, ChannelAcceptor, Handler } from './contract.ts';
 import type { Credential } from './credential.ts';
 import {
@@ -53,7 +55,7 @@ export class InternalServer {
     this.#certificate = certificate;
     this.#app = certificate
       ? secureApp(certificate, logger)
-      : Fastify({ ...APP_OPTIONS, http: SOCKET_OPTIONS });
+      : bareFastify({ ...APP_OPTIONS, http: SOCKET_OPTIONS });
     this.#app.server.on('connection', (socket: Socket) => {
       this.#sockets.add(socket);
       socket.once('close', () => this.#sockets.delete(socket));
@@ -143,15 +145,16 @@ export class InternalServer {
 
 function secureApp(certificate: Renewable<ServerCertificate>, logger: Logger): FastifyInstance {
   const https = { ...SOCKET_OPTIONS, ...certificate.current.options, handshakeTimeout: HANDSHAKE_TIMEOUT_MS };
-  const app = Fastify({ ...APP_OPTIONS, https });
+  const app = bareFastify({ ...APP_OPTIONS, https });
   const warn = rarely(logger, systemClock, 'a caller of internal.listener failed to agree on TLS');
-  certificate.onRenewal = ({ options }) => app.server.setSecureContext(options);
-  app.server.prependListener('tlsClientError', (error: Error, socket: Socket) => {
+  const server = app.server as HttpsServer;
+  certificate.onRenewal = ({ options }) => server.setSecureContext(options);
+  server.prependListener('tlsClientError', (error: Error, socket: Socket) => {
     const cause = tlsFaultOf(error);
     if (cause) warn({ cause });
     socket.destroy();
   });
-  return app as unknown as FastifyInstance;
+  return app;
 }
 
 class IncomingCall implements CallContext {

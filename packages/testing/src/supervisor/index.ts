@@ -1,5 +1,6 @@
 export { COMMAND_PATH } from '#command';
 export * from './access.ts';
+export * from './cluster-layout.ts';
 export * from './ensure-topics.ts';
 export * from './ports.ts';
 export * from './reserve-ports.ts';

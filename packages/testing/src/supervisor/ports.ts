@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:net';
+import { messageOf, StartupError } from '@highwater/protocol';
 
 export const HOST = '127.0.0.1';
 
@@ -19,4 +20,16 @@ export async function isPortFree(port: number): Promise<boolean> {
   const server = await holdPort(port);
   if (server) await once(server.close(), 'close');
   return server !== undefined;
+}
+
+/** Call it before any service starts, so that no half of a cluster registers. `option` is what chose the ports. */
+export async function checkPorts(ports: readonly number[], option: string): Promise<void> {
+  for (const [index, port] of ports.entries()) {
+    const problem = await isPortFree(port).then(
+      (free) => (free ? undefined : 'is in use. Stop the program that has it, or'),
+      (error) => `cannot be opened (${messageOf(error)}), so`,
+    );
+    if (problem)
+      throw new StartupError(`Port ${port}, for broker-${index + 1}, ${problem} choose another ${option}.`);
+  }
 }

@@ -3,17 +3,19 @@ import { EventEmitter } from 'node:events';
 import { createInterface } from 'node:readline';
 import { StartupError } from '@highwater/protocol';
 import { COMMAND_PATH } from '#command';
+import type { PlannedService } from './cluster-layout.ts';
 
-/** In the order of stopping: a broker needs a controller to hand its leaderships over. */
-export const SERVICE_KINDS = ['coordinator', 'broker', 'controller'] as const;
-export type ServiceKind = (typeof SERVICE_KINDS)[number];
+/** The command, hidden from `--help`, that runs a list of services in one process. */
+export const SHARED_COMMAND = 'services';
 
-export interface ServiceSpec {
-  readonly kind: ServiceKind;
-  /** Such as `broker-1`. */
+export interface ServiceSpec extends PlannedService {
+  readonly env: NodeJS.ProcessEnv;
+}
+
+interface SharedSpec {
+  readonly kind: typeof SHARED_COMMAND;
   readonly name: string;
-  /** As `key=value`. */
-  readonly overrides: readonly string[];
+  readonly services: readonly PlannedService[];
   readonly env: NodeJS.ProcessEnv;
 }
 
@@ -27,16 +29,20 @@ interface Events {
 const STOP_TIMEOUT_MS = 45_000;
 const MAX_HELD_LINES = 100;
 
-/** One service of a local cluster, through all its restarts. */
+/** The process of one service of a local cluster, or of all of them, through all its restarts. */
 export class ServiceProcess extends EventEmitter<Events> {
-  readonly spec: ServiceSpec;
+  readonly spec: ServiceSpec | SharedSpec;
   #child: ChildProcess | undefined;
   #closed: Promise<unknown> = Promise.resolve();
   #thawer: ChildProcess | undefined;
 
-  constructor(spec: ServiceSpec) {
+  constructor(spec: ServiceSpec | SharedSpec) {
     super();
     this.spec = spec;
+  }
+
+  get kind(): string {
+    return this.spec.kind;
   }
 
   /** Undefined while it is not running. */
@@ -46,9 +52,9 @@ export class ServiceProcess extends EventEmitter<Events> {
 
   /** Resolves once it serves. */
   start(): Promise<void> {
-    const { kind, name, overrides, env } = this.spec;
+    const { kind, name, env } = this.spec;
     if (this.#child) throw new Error(`${name} is already running.`);
-    const child = spawn(process.execPath, [COMMAND_PATH, kind, ...overrides.map((o) => `--override=${o}`)], {
+    const child = spawn(process.execPath, [COMMAND_PATH, kind, ...argumentsOf(this.spec)], {
       env,
       // The channel says when it is ready. It closes however this process ends, which stops the service.
       stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
@@ -77,8 +83,10 @@ export class ServiceProcess extends EventEmitter<Events> {
         this.#dismissThawer();
         const how = signal ? `was killed by ${signal}` : `exited with code ${code}`;
         if (!held) return void this.emit('exit', how);
-        const reason = held.join('\n').replace(/^error: /, '') || `it ${how}.`;
-        reject(new StartupError(`${name} did not start: ${reason}`));
+        const reason = held.join('\n').replace(/^error: /, '');
+        // A process with several services says by itself which of them failed.
+        const isNamed = kind === SHARED_COMMAND && reason !== '';
+        reject(new StartupError(isNamed ? reason : `${name} did not start: ${reason || `it ${how}.`}`));
       });
     });
   }
@@ -118,4 +126,9 @@ export class ServiceProcess extends EventEmitter<Events> {
     this.#thawer?.kill('SIGKILL');
     this.#thawer = undefined;
   }
+}
+
+function argumentsOf(spec: ServiceSpec | SharedSpec): string[] {
+  if (spec.kind === SHARED_COMMAND) return [JSON.stringify(spec.services)];
+  return spec.overrides.map((override) => `--override=${override}`);
 }

@@ -1,5 +1,5 @@
+import { bareFastify } from '@highwater/service';
 import * as Type from 'typebox';
-import { bareFastify } from '../bare-fastify.ts';
 import { JSON_REPLY_TYPE } from '../media-type.ts';
 import { defineRoute, type Route } from '../route.ts';
 

@@ -1,0 +1,20 @@
+import { HighwaterError, StartupError } from '@highwater/protocol';
+import { type Command, program } from 'commander';
+import manifest from '../../../package.json' with { type: 'json' };
+
+/** Runs the command that the arguments name, out of those that `addCommands` adds. */
+export async function runProgram(addCommands: readonly ((program: Command) => void)[]): Promise<void> {
+  program
+    .name('highwater')
+    .description(`${manifest.description}.`)
+    .version(manifest.version)
+    .showHelpAfterError('Add --help for usage.');
+  for (const add of addCommands) add(program);
+  try {
+    await program.parseAsync();
+  } catch (error) {
+    // Any other error is a bug, and its stack is wanted.
+    if (!(error instanceof StartupError || error instanceof HighwaterError)) throw error;
+    process.stderr.write(`error: ${error.message}\n`, () => process.exit(1));
+  }
+}

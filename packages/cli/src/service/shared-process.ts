@@ -1,0 +1,75 @@
+import { startBroker } from '@highwater/broker';
+import { startController } from '@highwater/controller';
+import { startCoordinator } from '@highwater/coordinator';
+import { StartupError } from '@highwater/protocol';
+import { type LogOptions, loadConfig, type RunningService } from '@highwater/service';
+import { type PlannedService, SERVICE_KINDS, startingOrder } from '@highwater/testing/supervisor';
+import { prepare } from './prepare.ts';
+
+/**
+ * Several services in this process. Each has its own settings, ports and handle on the store, and calls the
+ * others over HTTP, just as it does in a process of its own.
+ */
+export class SharedProcess implements RunningService {
+  readonly #services: readonly PlannedService[];
+  readonly #env: NodeJS.ProcessEnv;
+  readonly #onLine: ((name: string, line: string) => void) | undefined;
+  readonly #running = new Map<PlannedService, RunningService>();
+
+  /** Without `onLine`, the logs go to the standard output. */
+  constructor(
+    services: readonly PlannedService[],
+    env: NodeJS.ProcessEnv,
+    onLine?: (name: string, line: string) => void,
+  ) {
+    this.#services = services;
+    this.#env = env;
+    this.#onLine = onLine;
+  }
+
+  /** Rejects with the first service that fails, and leaves the rest to `stop`. */
+  async start(firstBrokers?: number): Promise<void> {
+    for (const group of startingOrder(this.#services, firstBrokers)) {
+      await Promise.all(
+        group.map(async (service) => {
+          try {
+            this.#running.set(service, await this.#start(service));
+          } catch (error) {
+            if (error instanceof StartupError)
+              error.message = `${service.name} did not start: ${error.message}`;
+            throw error;
+          }
+        }),
+      );
+    }
+  }
+
+  /** A service that is still starting has nothing to hand over, and ends with the process. */
+  async stop(): Promise<void> {
+    for (const kind of SERVICE_KINDS) {
+      const group = [...this.#running].filter(([planned]) => planned.kind === kind);
+      await Promise.all(group.map(([, service]) => service.stop()));
+    }
+  }
+
+  async #start({ kind, name, overrides }: PlannedService): Promise<RunningService> {
+    const sources = { env: this.#env, overrides };
+    const onLine = this.#onLine;
+    const log: LogOptions = { name, output: onLine && { write: (line) => onLine(name, line.trimEnd()) } };
+    switch (kind) {
+      case 'broker': {
+        const loaded = loadConfig(kind, sources);
+        const brokers = this.#services.filter((service) => service.kind === kind).length;
+        return startBroker(loaded.config, await prepare(kind, loaded, log), brokers);
+      }
+      case 'controller': {
+        const loaded = loadConfig(kind, sources);
+        return startController(loaded.config, await prepare(kind, loaded, log));
+      }
+      case 'coordinator': {
+        const loaded = loadConfig(kind, sources);
+        return startCoordinator(loaded.config, await prepare(kind, loaded, log));
+      }
+    }
+  }
+}

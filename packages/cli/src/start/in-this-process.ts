@@ -1,0 +1,14 @@
+import type { ClusterLayout } from '@highwater/testing/supervisor';
+import { storeIsQuiet } from '../service/run.ts';
+import { SharedProcess } from '../service/shared-process.ts';
+import type { LineListener, LocalServices } from './services.ts';
+
+/** Nothing restarts these services: a fault that would end one of them ends the process. */
+export function inThisProcess({ services, env }: ClusterLayout, onLine: LineListener): LocalServices {
+  const shared = new SharedProcess(services, env, onLine);
+  return {
+    start: (firstBrokers) => shared.start(firstBrokers),
+    pidOf: () => process.pid,
+    stop: () => shared.stop().finally(storeIsQuiet),
+  };
+}

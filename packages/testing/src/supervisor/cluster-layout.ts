@@ -1,0 +1,121 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { ConnectionOptions } from '@highwater/client';
+import { Access, LISTENER_NAME } from './access.ts';
+import { HOST } from './ports.ts';
+
+export interface ClusterPlan {
+  /** An absolute path. */
+  readonly dir: string;
+  /** One for each broker. */
+  readonly ports: readonly number[];
+  readonly controllers: number;
+  readonly coordinators: number;
+  /** Without it, the embedded store under `dir`. */
+  readonly metadataUrl: string | undefined;
+  /** As `key=value`, for every service. */
+  readonly overrides: readonly string[];
+  readonly env: NodeJS.ProcessEnv;
+}
+
+/** In the order of stopping: a broker needs a controller to hand its leaderships over. */
+export const SERVICE_KINDS = ['coordinator', 'broker', 'controller'] as const;
+export type ServiceKind = (typeof SERVICE_KINDS)[number];
+
+export interface PlannedService {
+  readonly kind: ServiceKind;
+  /** Such as `broker-1`. */
+  readonly name: string;
+  /** Its own settings, as `key=value`. */
+  readonly overrides: readonly string[];
+}
+
+export interface LocalBroker {
+  readonly id: number;
+  readonly address: string;
+  readonly logDir: string;
+}
+
+/** The keys that the plan decides. One value for all the services would break the cluster. */
+export const PLANNED_KEYS = [
+  'broker.id',
+  'node.id',
+  'log.dir',
+  'log.dirs',
+  'listeners',
+  'advertised.listeners',
+  'metadata.url',
+];
+
+/** More processes than this on one machine is a slip of the finger. */
+export const MAX_SERVICES_OF_A_KIND = 32;
+
+const DEFAULT_REPLICATION_FACTOR = 3;
+
+/** The names, addresses, folders and settings of a local cluster's services, whichever processes run them. */
+export class ClusterLayout {
+  readonly brokers: readonly LocalBroker[];
+  /** The brokers come first, in order of id. */
+  readonly services: readonly PlannedService[];
+  /** The variables of every service. */
+  readonly env: NodeJS.ProcessEnv;
+  readonly access: Access;
+
+  constructor({ dir, ports, controllers, coordinators, metadataUrl, overrides, env }: ClusterPlan) {
+    this.brokers = ports.map((port, index) => ({
+      id: index + 1,
+      address: `${HOST}:${port}`,
+      logDir: join(dir, `broker-${index + 1}`),
+    }));
+    this.env = {
+      HIGHWATER_DEFAULT_REPLICATION_FACTOR: String(Math.min(DEFAULT_REPLICATION_FACTOR, ports.length)),
+      ...env,
+      // Not arguments, because these may hold passwords and `ps` shows arguments to everyone.
+      HIGHWATER_SUPERVISOR_OVERRIDES: JSON.stringify(overrides),
+      HIGHWATER_METADATA_URL: metadataUrl ?? `file:${join(dir, 'metadata')}`,
+    };
+    this.access = new Access(overrides, this.env);
+    const service = (kind: ServiceKind, id: number, own: string[] = []): PlannedService => ({
+      kind,
+      name: `${kind}-${id}`,
+      overrides: own,
+    });
+
+    this.services = [
+      ...this.brokers.map(({ id, address, logDir }) =>
+        service('broker', id, [
+          `broker.id=${id}`,
+          `log.dirs=${logDir}`,
+          `listeners=${LISTENER_NAME}://${address}`,
+          `advertised.listeners=${LISTENER_NAME}://${address}`,
+        ]),
+      ),
+      ...Array.from({ length: controllers }, (_, index) => service('controller', index + 1)),
+      ...Array.from({ length: coordinators }, (_, index) => service('coordinator', index + 1)),
+    ];
+  }
+
+  get bootstrap(): string {
+    return this.brokers.map(({ address }) => address).join(',');
+  }
+
+  /** As the super user, if the brokers want a login. */
+  get connection(): ConnectionOptions {
+    return this.access.connectionTo(this.bootstrap);
+  }
+}
+
+/** The groups that start one after the other: brokers after the first `firstBrokers` wait until the others serve. */
+export function startingOrder<Service extends { readonly kind: string }>(
+  services: readonly Service[],
+  firstBrokers: number = services.length,
+): Service[][] {
+  const later = services.filter(({ kind }) => kind === 'broker').slice(firstBrokers);
+  return [services.filter((service) => !later.includes(service)), later];
+}
+
+/** How many brokers have run from this directory before. */
+export function brokersIn(dir: string): number {
+  const ids = Array.from({ length: MAX_SERVICES_OF_A_KIND }, (_, index) => index + 1);
+  return ids.findLast((id) => existsSync(join(dir, `broker-${id}`, 'meta.properties'))) ?? 0;
+}
