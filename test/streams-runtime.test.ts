@@ -1,10 +1,9 @@
-import { Streams, Topology } from '@highwater/streams';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { api } from './support/api.ts';
 import { range, sharedCluster } from './support/client.ts';
 import { eventually, temporaryDirectory } from './support/commands.ts';
 import { gate, startProxy } from './support/proxy.ts';
-import { readTopic, valuesByKey } from './support/streams.ts';
+import { readTopic, startStreams, valuesByKey } from './support/streams.ts';
 
 const shared = sharedCluster({
   brokers: 1,
@@ -18,18 +17,7 @@ const keyed = (...keys: string[]) => keys.map((key) => ({ key, value: 1 }));
 const expectOutput = (input: string, expected: object) =>
   eventually(async () => expect(await valuesByKey(shared.cluster.url, `${input}-out`)).toEqual(expected));
 
-/** An instance of the application that goes from `input` to `<input>-out`. */
-function start(input: string, build, options = {}) {
-  const topology = new Topology(`${input}-app`);
-  build(topology.stream(input), topology).to(`${input}-out`);
-  const { bootstrap } = shared.cluster;
-  const streams = new Streams(topology, { bootstrap, stateDir: temporaryDirectory(), ...options });
-  const ended = streams.run();
-  ended.catch(() => {});
-  onTestFinished(() => streams.stop());
-  return Object.assign(streams, { ended });
-}
-
+const start = (input: string, build, options = {}) => startStreams(shared.cluster, input, build, options);
 const count = (stream) => stream.groupByKey().count('n');
 
 test('a restart replays only what its checkpoint lacks', async () => {

@@ -7,7 +7,7 @@ import { ADMIN_PASSWORD } from '../support/secured.ts';
 import { CURRENT, OLD, SERVICES } from './releases.ts';
 import { CLUSTER_STATE } from './stored-state.ts';
 import { User } from './user.ts';
-import { connectState, streamsState } from './workers.ts';
+import { connectState, streamsState, streamsValues } from './workers.ts';
 
 interface Upgrade {
   signal: 'SIGTERM' | 'SIGKILL';
@@ -31,6 +31,7 @@ async function upgrade({ signal, logins, metadataUrl }: Upgrade) {
   const kinds = Object.entries({
     ...CLUSTER_STATE,
     streams: streamsState(signal),
+    streamsValues,
     connect: connectState(signal),
   });
 

@@ -8,6 +8,7 @@ import { CURRENT, OLD, type Release } from './releases.ts';
 import type { StoredState } from './stored-state.ts';
 import type { User } from './user.ts';
 
+const SUM_ORDERS = fileURLToPath(new URL('sum-orders.js', import.meta.url));
 const COUNT_WORDS = fileURLToPath(new URL('count-words.js', import.meta.url));
 
 async function end(worker: ReturnType<typeof launch>, signal: NodeJS.Signals) {
@@ -51,6 +52,38 @@ export const streamsState =
       });
     };
   };
+
+/** A table's copy, a total that is a large double, and a repartition record that the old worker left unread. */
+export const streamsValues: StoredState = async (before) => {
+  const stateDir = temporaryDirectory();
+  // JSON writes this double with digits that are not its exact value.
+  const amount = 1767225600123000000;
+  const start = ({ bundle }: Release, user: User, stopsAt?: number) =>
+    launch(process.execPath, [
+      SUM_ORDERS,
+      bundle,
+      JSON.stringify({ ...user.cluster.connection, stateDir, stopsAt }),
+    ]);
+  for (const topic of ['sum-orders', 'sum-totals']) await before.createTopic(topic);
+  await before.createTopic('sum-rates', { 'cleanup.policy': 'compact' });
+  await before.write('sum-rates', [{ key: 'a', value: String(amount) }]);
+  await before.write(
+    'sum-orders',
+    [1, 2].map((value) => ({ key: 'a', value })),
+  );
+  expect((await start(OLD, before, 2 * amount).ended).stderr).toContain('sums.total.repartition-0');
+  expect(await before.values('sum-totals')).toEqual([amount]);
+
+  return async (after) => {
+    await after.write('sum-orders', [{ key: 'a', value: 4 }]);
+    const worker = start(CURRENT, after);
+    const totals = [amount, amount + 2 * amount, amount + 2 * amount + 4 * amount];
+    await eventually(async () =>
+      expect(await after.values('sum-totals'), worker.output.stderr).toEqual(totals),
+    );
+    await end(worker, 'SIGTERM');
+  };
+};
 
 /** A file source and a file sink, which copy each line once. */
 export const connectState =

@@ -1,4 +1,4 @@
-export { deserializers, HighwaterError, serializers } from '@highwater/client';
+export { deserializers, HighwaterError, JsonDecimal, serializers } from '@highwater/client';
 export { ProcessingError } from './core/errors.ts';
 export type { Grouped, Stream, Table, WindowedGroups } from './core/stream.ts';
 export { Topology } from './core/topology.ts';

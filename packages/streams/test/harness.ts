@@ -28,15 +28,23 @@ export function inMemory(topology, { partitions = 1, maxBytes = 1 << 20 } = {}) 
     logOf(topic, partition).slice(committed.get(`${topic}/${partition}`));
 
   /** One transaction of one task. Records that fail are skipped, and returned. */
-  function transact(task, { maxRecords = Infinity, aborts = false, streamTimeMs = undefined } = {}) {
+  function transact(
+    task,
+    { maxRecords = Infinity, aborts = false, streamTimeMs = undefined, nowMs = 1e12 } = {},
+  ) {
     const batch = new Batch({
-      nowMs: 1e12,
+      nowMs,
       maxBytes,
       stage: (topic) => plan.stages.get(topic),
+      placementOf: () => ({
+        partitionCount: partitions,
+        searchable: new Set(numbers),
+        withStrays: new Set(),
+      }),
       maxMessageBytes: () => 10_000,
       needsKeys: () => false,
       committed: ({ topic, partition }) => ({
-        get: (key) => stateOf(topic, partition).get(key),
+        get: (key) => stateOf(topic, partition).get(String(key)),
         keys: (from, to) => [...stateOf(topic, partition).keys()].filter((key) => key >= from && key < to),
       }),
     });
@@ -66,6 +74,8 @@ export function inMemory(topology, { partitions = 1, maxBytes = 1 << 20 } = {}) 
   return {
     tasks,
     late,
+    logOf,
+    stateOf,
     transact,
     append,
     write: (topic, key, value, timestamp = 0) =>

@@ -1,3 +1,4 @@
+import { runInNewContext } from 'node:vm';
 import { expect, test } from 'vitest';
 import { Streams, Topology } from '../src/index.ts';
 import { inMemory } from './harness.ts';
@@ -15,7 +16,20 @@ test.each([
   [(t) => [t.stream('a').map(String), start(t)], /"a" lead nowhere/],
   [(t) => [t.stream('a'), t.stream('a')], /"a" is read twice/],
   [(t) => t.stream('a').to('b c'), /b c/],
-  [(t) => t.stream('a', { timestmap: () => 1 }), /no option "timestmap"/],
+  [(t) => t.stream('a', { timestmap: () => 1 }), /stream does not take "timestmap". Use timestamp/],
+  [(t) => t.table('a', { valueDeserialiser: String }), /table does not take .* Use valueDeserializer/],
+  [(t) => t.stream('a').to('b', { keyserializer: String }), /to does not take .* Use keySerializer/],
+  [(t) => t.stream('a').leftJoin(t.table('b'), String, { nam: 'n' }), /leftJoin does not take .* Use name/],
+  [windowed({ sizeMs: 10, grace: 0 }), /windowedBy does not take "grace". Use graceMs/],
+  [(t) => start(copy(t), { brokers: [] }), /Streams does not take "brokers". Use bootstrap/],
+  [() => new Topology('app', { stateDir: 'x' }), /Topology takes no options, and got { stateDir/],
+  [(t) => t.stream('a').groupByKey({ name: 'n' }), /groupByKey takes no options/],
+  [(t) => t.stream('a').groupBy(String, { name: 'n' }), /groupBy takes no options/],
+  [(t) => t.stream('a').groupByKey().count('n', { graceMs: 1 }), /count takes no options/],
+  [(t) => t.stream('a').to('b', { valueSerializer: async () => '' }), /valueSerializer must not be async/],
+  [(t) => t.stream('a').to('b', { keySerializer: async () => '' }), /keySerializer must not be async/],
+  [(t) => t.stream('a', { keyDeserializer: async () => '' }), /keyDeserializer must not be async/],
+  [(t) => t.table('a', { valueDeserializer: async () => '' }), /valueDeserializer must not be async/],
   [(t) => t.stream('a').map(async () => 1), /map must not be async/],
   [(t) => t.stream('a').filter(), /filter needs a function/],
   [(t) => t.stream('a').branch({ rest: Boolean }), /cannot be "rest"/],
@@ -28,19 +42,30 @@ test.each([
   [windowed({ sizeMs: 1e6, advanceMs: 1, graceMs: 0 }), /advanceMs is 1. Use 1000 to/],
   [(t) => [start(copy(t)), t.stream('c')], /cannot change/],
   [(t) => start(copy(t), { bootstrap: undefined }), /address of a broker/],
-  [(t) => start(copy(t), { statedir: 'x' }), /no option "statedir"/],
+  [(t) => start(copy(t), { statedir: 'x' }), /does not take "statedir". Use stateDir/],
   [(t) => start(copy(t), { maxPollRecords: 0 }), /maxPollRecords is 0/],
   [(t) => start(copy(t), { onFailedRecord: 'skip' }), /onFailedRecord is 'skip'/],
 ])('a wrong topology or option fails at once: %#', (build, message) => {
   expect(() => build(new Topology('app'))).toThrow(message);
 });
 
+const rejected = () => Promise.reject(new Error('no'));
+
 function* endless() {
   for (;;) yield 1;
 }
 
 test.each([
-  [(s) => s.map(() => Promise.reject(new Error('no'))), /must not be async/],
+  [(s) => s.map(rejected), /must not be async/],
+  [(s) => s.filter(() => runInNewContext('Promise.resolve(false)')), /filter must not be async/],
+  [(s) => s.flatMap(() => [rejected(), rejected()]), /flatMap gave a promise/],
+  [(s) => s.to('other', { valueSerializer: rejected }) ?? s, /valueSerializer must not be async/],
+  [(s) => s, /valueDeserializer must not be async/, { valueDeserializer: rejected }],
+  [(s) => s.map(() => ({ a: Promise.resolve(1) })), /"a" is of type Promise/],
+  [(s) => s.keyBy(() => 5n), /key is 5n, and must be a string. Convert it with String/],
+  [(s) => s.keyBy(() => '\ud800'), /lone surrogate/],
+  [(s, t) => s.join(t.table('rows'), String), /key is 1, and must be/, { keyDeserializer: () => 1 }],
+  [(s) => s.groupByKey().aggregate('n', Array, (list) => list.push(list) && list), /"n" contains itself/],
   [(s) => s.map(() => undefined), /has no value/],
   [(s) => s.flatMap(() => 'word'), /flatMap gave 'word'/],
   [(s) => s.flatMap(endless), /do not fit in a transaction/],

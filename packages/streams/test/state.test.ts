@@ -75,6 +75,28 @@ test.each([
   expect([asked, [...store.keys('', 'z')]]).toEqual([[1, 'earliest', 3], ['kept']]);
 });
 
+test("a table's copy from release 0.1.0 is read again, for the keys that it left out", async () => {
+  const store = newStore();
+  await store.apply([['text', '1']], { offset: 2, tombstoneHorizon: 0 });
+  const records = [
+    { key: 'text', value: '1' },
+    { key: '/w==', keyFormat: 'base64', value: '2' },
+  ];
+  const source = {
+    latest: async () => ({ nextOffset: 2 }),
+    read: async () => ({ records, nextOffset: 2, highWatermark: 2 }),
+    valueOf: ({ value }) => value,
+    isStray: () => true,
+  };
+  await new Replica(store, source).catchUp(() => true);
+  expect([store.get('text'), store.get(Buffer.from([0xff])), store.get('\ufffd')]).toEqual([
+    '1',
+    '2',
+    undefined,
+  ]);
+  expect(new Replica(store, source).hasStrays).toBe(true);
+});
+
 test('instances on one directory are kept apart, and unused state is removed in time', () => {
   const [first, second] = [new StateDirectory(root, 'app'), new StateDirectory(root, 'app')];
   const [used, unused] = [first.pathOf('id', 0), first.pathOf('id', 1)];

@@ -1,26 +1,22 @@
-import { checkDuration, checkOptions, MAX_TIME_MS, toExactJson } from './checks.ts';
+import { checkDuration, checkOptions, MAX_TIME_MS, show } from './checks.ts';
 import { wrongTopology } from './errors.ts';
-import type { Aggregation, CommittedState, Step, Store } from './plan.ts';
+import { type Parsed, pack, unpack } from './packing.ts';
+import { isStray, otherPartitionsFor } from './placement.ts';
+import type { Aggregation, CommittedState, Scope, Step, Store } from './plan.ts';
+import { observe, streamTimeOf } from './stream-time.ts';
 import type { RecordInfo, Windowed, Windows } from './types.ts';
 
-// A changelog's keys: these two, `key:<key>`, and `window:<end>:<key>`, which sort by the window's end.
+// A changelog's keys: these two, `time`, `key:<key>`, and `window:<end>:<key>`, which sort by the window's end.
 const DEFINITION = 'definition';
-const TIME = 'time';
+const STRAYS = 'strays';
 const WINDOW = 'window:';
 const MAX_OVERLAP = 1000;
 
 /** The total is absent for a key's first record. */
 export type Fold<Value, Total> = (total: [Total] | undefined, value: Value, record: RecordInfo) => Total;
 
-interface StreamTime {
-  /** The highest event time so far. */
-  readonly seenMs: number;
-  /** Windows that end by now are closed. It is stored, so that a longer grace period reopens none. */
-  readonly closedMs: number;
-}
-
 export function checkWindows(windows: Windows): Required<Windows> {
-  checkOptions('windowedBy', windows, ['sizeMs', 'advanceMs', 'graceMs']);
+  checkOptions('windowedBy', windows, { sizeMs: true, advanceMs: true, graceMs: true });
   const { sizeMs, advanceMs = sizeMs, graceMs } = windows;
   checkDuration('sizeMs', sizeMs, 1);
   checkDuration('advanceMs', advanceMs, 1);
@@ -35,41 +31,39 @@ export function checkWindows(windows: Windows): Required<Windows> {
 }
 
 export function foldByKey<Value, Total>(
-  { name, changelog }: Aggregation,
+  aggregation: Aggregation,
   fold: Fold<Value, Total>,
   next: Step<Total>,
 ): Step<Value> {
-  return (value, record, scope) => {
-    next(update(name, scope.state(changelog), `key:${record.key}`, fold, value, record), record, scope);
+  return (value, record, scope, { json }) => {
+    const total = update(aggregation, `key:${record.key}`, fold, { value, json }, record, scope);
+    next(total.value, record, scope, { json: total.json });
   };
 }
 
-/** A repartition topic mixes partitions that are read at different speeds, so its own order closes no window. */
 export function foldByWindow<Value, Total>(
-  { name, changelog }: Aggregation,
+  aggregation: Aggregation,
   { sizeMs, advanceMs, graceMs }: Required<Windows>,
-  isRepartitioned: boolean,
   fold: Fold<Value, Total>,
   next: Step<Windowed<Total>>,
 ): Step<Value> {
-  return (value, record, scope) => {
+  const { name, changelog, isRepartitioned } = aggregation;
+  // A repartition topic mixes partitions that are read at different speeds, so its own order closes no window.
+  const closesAfterMs = isRepartitioned ? Number.POSITIVE_INFINITY : graceMs;
+  return (value, record, scope, { json }) => {
     const { key, timestamp } = record as RecordInfo & { key: string };
-    const store = scope.state(changelog);
-    const { seenMs, closedMs } = streamTimeOf(store);
-    if (timestamp > seenMs)
-      setTime(store, timestamp, isRepartitioned ? closedMs : Math.max(closedMs, timestamp - graceMs));
+    const closedMs = observe(scope.state(changelog), timestamp, scope.writtenMs, closesAfterMs);
 
     let missedWindows = 0;
     const first = (Math.floor((timestamp - sizeMs) / advanceMs) + 1) * advanceMs;
     for (let start = first; start <= timestamp; start += advanceMs) {
       const end = start + sizeMs;
-      if (end <= closedMs) missedWindows++;
-      else
-        next(
-          { start, end, value: update(name, store, windowPrefix(end) + key, fold, value, record) },
-          record,
-          scope,
-        );
+      if (end <= closedMs) {
+        missedWindows++;
+        continue;
+      }
+      const total = update(aggregation, windowPrefix(end) + key, fold, { value, json }, record, scope);
+      next({ start, end, value: total.value }, record, scope, {});
     }
     if (missedWindows === 0) return;
     const { topic, partition, offset } = scope.origin;
@@ -88,22 +82,12 @@ export function claim({ name, changelog, definition }: Aggregation, store: Store
   }
 }
 
-export function streamTimeOf(store: Pick<Store, 'get'>): StreamTime {
-  const json = store.get(TIME);
-  return json === undefined ? { seenMs: -MAX_TIME_MS, closedMs: -MAX_TIME_MS } : JSON.parse(json);
-}
-
-export function advanceStreamTime(store: Store, toMs: number, graceMs: number): void {
-  const { seenMs, closedMs } = streamTimeOf(store);
-  if (toMs - graceMs > closedMs) setTime(store, seenMs, toMs - graceMs);
-}
-
 export function closedWindowKeys(state: CommittedState): Iterable<string> {
   return state.keys(WINDOW, windowPrefix(streamTimeOf(state).closedMs + 1));
 }
 
-function setTime(store: Store, seenMs: number, closedMs: number): void {
-  store.set(TIME, JSON.stringify({ seenMs, closedMs } satisfies StreamTime));
+export function hasStrayKeys(state: Pick<Store, 'get'>): boolean {
+  return state.get(STRAYS) !== undefined;
 }
 
 /** The shift gives times before 1970 too the same number of digits. */
@@ -112,15 +96,38 @@ function windowPrefix(endMs: number): string {
 }
 
 function update<Value, Total>(
-  name: string,
-  store: Store,
-  key: string,
+  aggregation: Aggregation,
+  stateKey: string,
   fold: Fold<Value, Total>,
-  value: Value,
+  input: Parsed<Value>,
   record: RecordInfo,
-): Total {
-  const stored = store.get(key);
-  const total = fold(stored === undefined ? undefined : [JSON.parse(stored)], value, record);
-  store.set(key, toExactJson(`The result of "${name}"`, total));
-  return total;
+  scope: Scope,
+): Parsed<Total> {
+  const store = scope.state(aggregation.changelog);
+  const stored = store.get(stateKey);
+  if (stored === undefined && !aggregation.isRepartitioned)
+    checkOnlyTotal(aggregation, stateKey, record.key as string, scope);
+  const before = stored === undefined ? undefined : unpack<Total>(stored);
+  const value = fold(before && [before.value], input.value, record);
+  // A total that is one of the values, such as the latest or the greatest, keeps that value's text.
+  const json = [input, before].find((source) => source && Object.is(source.value, value))?.json;
+  store.set(stateKey, pack(`The result of "${aggregation.name}"`, value, json));
+  return { value, json };
+}
+
+/** Refuses to begin a second total for a key that producers have put in two partitions. */
+function checkOnlyTotal({ name, changelog }: Aggregation, stateKey: string, key: string, scope: Scope): void {
+  const placement = scope.placementOf(changelog);
+  const [bytes, own] = [Buffer.from(key), scope.partition];
+  if (isStray(bytes, own, placement.partitionCount)) {
+    if (!hasStrayKeys(scope.state(changelog))) scope.state(changelog).set(STRAYS, 'true');
+    placement.withStrays.add(own);
+  } else if (placement.withStrays.size === 0) return;
+  for (const other of otherPartitionsFor(bytes, own, placement)) {
+    if (scope.state(changelog, other).get(stateKey) === undefined) continue;
+    throw new Error(
+      `Its key ${show(key)} is also in partition ${other}, so "${name}" would have two totals for it. ` +
+        'Give all producers the same partitioner, or use groupBy((value, { key }) => key) and a new name.',
+    );
+  }
 }

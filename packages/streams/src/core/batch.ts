@@ -1,8 +1,10 @@
 import type { PartitionOffset, TopicPartition } from '@highwater/client';
 import { type EncodedRecord, keyOf, type WireRecord } from '@highwater/client/internal';
-import { advanceStreamTime, claim, closedWindowKeys } from './aggregation.ts';
+import { claim, closedWindowKeys } from './aggregation.ts';
 import { ProcessingError, StateError } from './errors.ts';
+import type { Placement } from './placement.ts';
 import type { CommittedState, Scope, Stage, Store } from './plan.ts';
+import { closeWindows, takeBackFutureTime } from './stream-time.ts';
 import type { LateRecord } from './types.ts';
 
 /** A broker's limit for one request. It takes twice as many headers. */
@@ -15,6 +17,7 @@ export interface BatchContext {
   readonly maxBytes: number;
   stage(topic: string): Stage;
   committed(partition: TopicPartition): CommittedState;
+  placementOf(topic: string): Placement;
   maxMessageBytes(topic: string): number;
   needsKeys(topic: string): boolean;
 }
@@ -36,7 +39,7 @@ export class Batch {
   /** Takes back the changes of the record in hand. */
   readonly #undo: (() => void)[] = [];
   readonly #scope: Scope;
-  #partition = 0;
+  readonly #placements = new Map<string, Placement>();
   #lastTaken: PartitionOffset | undefined;
   #size = { bytes: 0, records: 0 };
 
@@ -45,7 +48,11 @@ export class Batch {
     this.#scope = {
       origin: { topic: '', partition: 0, offset: 0 },
       nowMs: context.nowMs,
-      state: (topic) => this.#store({ topic, partition: this.#partition }),
+      writtenMs: context.nowMs,
+      partition: 0,
+      state: (topic, partition = this.#scope.partition) => this.#store({ topic, partition }),
+      committed: (topic, partition) => context.committed({ topic, partition }),
+      placementOf: (topic) => this.#placementOf(topic),
       send: (topic, record, headerCount) => this.#send(topic, record, headerCount),
       reportLate: (record) => this.late.push(record),
     };
@@ -69,8 +76,12 @@ export class Batch {
       const changelog = { topic: aggregation.changelog, partition };
       const store = this.#store(changelog);
       claim(aggregation, store);
+      if (!aggregation.windows) continue;
+      const { sizeMs, graceMs } = aggregation.windows;
+      takeBackFutureTime(store, this.#context.nowMs, sizeMs, graceMs);
       const timeMs = streamTimeOf(changelog);
-      if (timeMs !== undefined) advanceStreamTime(store, timeMs, aggregation.graceMs ?? 0);
+      // The barrier may have read its time before that was taken back.
+      if (timeMs !== undefined && timeMs <= this.#context.nowMs) closeWindows(store, timeMs, graceMs);
     }
   }
 
@@ -81,7 +92,8 @@ export class Batch {
     const [outputCount, lateCount, { bytes, records }] = [this.outputs.length, this.late.length, this.#size];
     const scope = this.#scope;
     scope.origin = record;
-    this.#partition = record.partition;
+    scope.writtenMs = scope.nowMs;
+    scope.partition = record.partition;
     this.#undo.length = 0;
     try {
       this.#context.stage(record.topic).process(record, scope);
@@ -122,6 +134,11 @@ export class Batch {
 
   get #fullness(): number {
     return Math.max(this.#size.bytes / this.#context.maxBytes, this.#size.records / MAX_RECORDS);
+  }
+
+  #placementOf(topic: string): Placement {
+    if (!this.#placements.has(topic)) this.#placements.set(topic, this.#context.placementOf(topic));
+    return this.#placements.get(topic) as Placement;
   }
 
   #send(topic: string, record: EncodedRecord, headerCount: number): void {
@@ -174,7 +191,7 @@ function entryBytes(topic: string, key: string): number {
   return FRAMING_BYTES + topic.length + Buffer.byteLength(JSON.stringify(key));
 }
 
-/** JSON has no control characters, so quoting it at most doubles it. */
+/** JSON has no control characters but tabs and line ends, so quoting it at most doubles it. */
 function quotedBytes(json: string): number {
   return 2 * Buffer.byteLength(json);
 }

@@ -1,4 +1,5 @@
 import { inspect } from 'node:util';
+import { checkOptionNames, type OptionNames } from '@highwater/client/internal';
 import { wrongTopology } from './errors.ts';
 
 export function show(value: unknown): string {
@@ -10,7 +11,7 @@ export function show(value: unknown): string {
   });
 }
 
-/** A promise would pass any filter, and be written as `{}`. */
+/** A promise would pass any filter, and its rejection would end the process. */
 export function synchronous<Args extends unknown[], Result>(
   operator: string,
   fn: (...args: Args) => Result,
@@ -20,22 +21,33 @@ export function synchronous<Args extends unknown[], Result>(
   if (fn.constructor.name.startsWith('Async')) throw wrongTopology(message);
   return (...args) => {
     const result = fn(...args);
-    if (!(result instanceof Promise)) return result;
-    result.catch(() => {});
-    throw new TypeError(message);
+    if (silencePromise(result)) throw new TypeError(message);
+    return result;
   };
 }
 
-/** A misspelt option would silently leave its default. */
-export function checkOptions(owner: string, options: object, known: readonly string[]): void {
-  if (typeof options !== 'object' || options === null)
-    throw wrongTopology(`The options of ${owner} are ${show(options)}. Give an object.`);
+/** Whether the value is a promise, of any library. If so, its rejection no longer counts as unhandled. */
+export function silencePromise(value: unknown): boolean {
+  if (typeof (value as PromiseLike<unknown> | undefined)?.then !== 'function') return false;
+  Promise.resolve(value).catch(() => {});
+  return true;
+}
+
+export function checkOptions<Options extends object>(
+  owner: string,
+  options: Options,
+  names: OptionNames<NoInfer<Options>>,
+): void {
+  checkOptionNames(owner, options, names);
   for (const [name, value] of Object.entries(options)) {
-    if (!known.includes(name))
-      throw wrongTopology(`${owner} has no option "${name}". It has ${known.join(', ')}.`);
     if (/^on[A-Z]|erializer$/.test(name) && value !== undefined && typeof value !== 'function')
       throw wrongTopology(`${name} is ${show(value)}. Give a function.`);
   }
+}
+
+/** Takes the arguments after a method's last, where Kafka Streams has options such as `Materialized`. */
+export function checkNoOptions(owner: string, [extra]: readonly unknown[]): void {
+  if (extra !== undefined) throw wrongTopology(`${owner} takes no options, and got ${show(extra)}.`);
 }
 
 export function checkDuration(name: string, value: unknown, min: number): void {
@@ -47,29 +59,9 @@ export function checkDuration(name: string, value: unknown, min: number): void {
 export const MAX_TIME_MS = 1e15;
 
 export function checkKey(key: unknown): asserts key is string {
+  if (typeof key === 'number' || typeof key === 'bigint')
+    throw new TypeError(`Its key is ${show(key)}, and must be a string. Convert it with String().`);
   if (typeof key !== 'string') throw new TypeError(`Its key is ${show(key)}, and must be a string.`);
   if (/\p{Surrogate}/u.test(key))
     throw new TypeError('Its key has a lone surrogate, which UTF-8 cannot hold.');
-}
-
-/** Refuses what would come back as something else, such as a Set, a Date or NaN. */
-export function toExactJson(what: string, value: unknown): string {
-  // It goes first, as it finds cycles.
-  const json = JSON.stringify(value);
-  checkPlain(what, value);
-  return json;
-}
-
-function checkPlain(what: string, value: unknown): void {
-  if (value === null || typeof value === 'string' || typeof value === 'boolean' || Number.isFinite(value))
-    return;
-  if (Array.isArray(value)) {
-    for (const item of value) checkPlain(what, item);
-  } else if (typeof value === 'object' && [Object.prototype, null].includes(Object.getPrototypeOf(value))) {
-    for (const member of Object.values(value)) if (member !== undefined) checkPlain(what, member);
-  } else {
-    throw new TypeError(
-      `${what} holds ${show(value)}, which JSON cannot keep. Use plain objects, arrays, strings, finite numbers, booleans and null.`,
-    );
-  }
 }

@@ -1,18 +1,21 @@
-import type { Deserializer, PartitionOffset } from '@highwater/client';
+import type { PartitionOffset, Serializer } from '@highwater/client';
 import { checkTopicName, type EncodedRecord, type WireRecord } from '@highwater/client/internal';
 import { wrongTopology } from './errors.ts';
-import type { LateRecord, RecordInfo } from './types.ts';
+import type { Parsed } from './packing.ts';
+import type { Placement } from './placement.ts';
+import type { LateRecord, RecordInfo, Windows } from './types.ts';
 
 /** One partition of a changelog or a table, as far as it is committed. */
 export interface CommittedState {
-  get(key: string): string | undefined;
+  /** A key given as text is the same as its UTF-8 bytes. */
+  get(key: string | Uint8Array): string | undefined;
   /** In order, from `from` up to and not including `to`. */
   keys(from: string, to: string): Iterable<string>;
 }
 
 export interface Store {
   get(key: string): string | undefined;
-  set(key: string, json: string): void;
+  set(key: string, value: string): void;
 }
 
 /** What the operators can reach while they handle one record. */
@@ -20,26 +23,43 @@ export interface Scope {
   /** The record of the application's input that this one stems from. */
   origin: PartitionOffset;
   readonly nowMs: number;
-  /** The partition with the same number as the record's. */
-  state(topic: string): Store;
+  /** When the origin was written, as far as that is known. An event time after it is in the future. */
+  writtenMs: number;
+  /** The number of the record's partition, and of the partitions that hold its state. */
+  partition: number;
+  /** A changelog's partition, with the changes of this batch. */
+  state(topic: string, partition?: number): Store;
+  committed(topic: string, partition: number): CommittedState;
+  placementOf(topic: string): Placement;
   send(topic: string, record: EncodedRecord, headerCount: number): void;
   reportLate(record: LateRecord): void;
 }
 
-export type Step<Value> = (value: Value, record: RecordInfo, scope: Scope) => void;
+/** What a record was read from. It goes along until user code replaces the value or the key. */
+export interface Original {
+  /** The value's JSON text. User code may have changed the value in place since. */
+  readonly json?: string | undefined;
+  /** Present if the key has been through a `keyDeserializer`, or is not UTF-8. */
+  readonly keyBytes?: Buffer | undefined;
+  /** The key has no text, and reading `record.key` throws. */
+  readonly isKeyBinary?: boolean | undefined;
+}
+
+export type Step<Value> = (value: Value, record: RecordInfo, scope: Scope, original: Original) => void;
 
 export interface Aggregation {
   readonly name: string;
   readonly changelog: string;
   /** What gives the stored values their meaning. It cannot change once there are any. */
   readonly definition: string;
-  /** Absent without windows. */
-  readonly graceMs?: number;
+  readonly isRepartitioned: boolean;
+  readonly windows?: Required<Windows> | undefined;
 }
 
 export interface TableSource<Value = unknown> {
   readonly topic: string;
-  readonly deserialize: Deserializer<Value>;
+  readonly serializeKey: Serializer<string> | undefined;
+  readonly read: (wire: { value: string; valueFormat: string | undefined }) => Parsed<Value>;
 }
 
 /** The operators that one topic drives. Each of its partitions is a task, with state of its own. */
@@ -49,6 +69,8 @@ export interface Stage {
   readonly upstream: Stage | undefined;
   readonly aggregations: Aggregation[];
   readonly tables: Set<string>;
+  /** The tables whose keys are other bytes than those that placed the stage's records. */
+  readonly unalignedTables: Set<string>;
   readonly outputs: Set<string>;
   process(record: WireRecord, scope: Scope): void;
 }
@@ -83,6 +105,7 @@ export class Plan {
       process,
       aggregations: [],
       tables: new Set<string>(),
+      unalignedTables: new Set<string>(),
       outputs: new Set<string>(),
     };
     this.stages.set(topic, stage);

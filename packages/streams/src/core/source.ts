@@ -1,85 +1,80 @@
-import { type ConsumedRecord, DeserializationError, deserializers, serializers } from '@highwater/client';
-import { decodeRecord, encodeRecord, messageOf, type WireRecord } from '@highwater/client/internal';
-import { checkDuration, checkOptions, MAX_TIME_MS, show, synchronous, toExactJson } from './checks.ts';
+import { type Deserializer, deserializers } from '@highwater/client';
+import { messageOf, parseJson, type WireRecord } from '@highwater/client/internal';
+import { checkDuration, checkOptions, MAX_TIME_MS, show, synchronous } from './checks.ts';
+import { bytesOf, readHeaders } from './headers.ts';
+import type { Parsed } from './packing.ts';
 import type { Stage, Step } from './plan.ts';
-import type { SourceOptions } from './types.ts';
-
-/** A repartition topic's value. The event time is in here, since a topic limits how far ahead a timestamp may be. */
-type Envelope<Value> = [timestamp: number, value: Value, topic: string, partition: number, offset: number];
+import type { RecordInfo, SourceOptions } from './types.ts';
 
 export function readSource<Value>(options: SourceOptions<Value>, next: Step<Value>): Stage['process'] {
-  checkOptions('stream', options, ['timestamp', 'maxFutureMs', 'keyDeserializer', 'valueDeserializer']);
-  const { maxFutureMs = 3_600_000 } = options;
+  checkOptions('stream', options, {
+    timestamp: true,
+    maxFutureMs: true,
+    keyDeserializer: true,
+    valueDeserializer: true,
+  });
+  const { maxFutureMs = 3_600_000, keyDeserializer = deserializers.text } = options;
   checkDuration('maxFutureMs', maxFutureMs, 0);
   const timeOf = options.timestamp === undefined ? undefined : synchronous('timestamp', options.timestamp);
   // Brokers limit a record's own timestamp, so by default that stands.
   const isChecked = timeOf !== undefined || options.maxFutureMs !== undefined;
-  const decode = decoder(options);
+  const readKey = synchronous('keyDeserializer', keyDeserializer);
+  const readValue = valueReader(options.valueDeserializer);
+
+  function recordOf(wire: WireRecord, isKeyText: boolean): RecordInfo & { timestamp: number } {
+    const { key, keyFormat, timestamp } = wire;
+    const headers = readHeaders(wire);
+    if (key === null || isKeyText) return { key, timestamp, headers };
+    const read = (): string => reading('key', readKey, bytesOf(key, keyFormat));
+    if (keyDeserializer !== deserializers.text) return { key: read(), timestamp, headers };
+    // A key that is not UTF-8 can be joined and written as bytes. It fails only the code that asks for its text.
+    return {
+      get key() {
+        return read();
+      },
+      timestamp,
+      headers,
+    };
+  }
 
   return (wire, scope) => {
-    const { key, value, headers } = decode(wire);
-    const record = { key, timestamp: wire.timestamp, headers };
-    if (timeOf) record.timestamp = timeOf(value as Value, record);
+    const isKeyText = keyDeserializer === deserializers.text && wire.keyFormat !== 'base64';
+    const keyBytes = wire.key === null || isKeyText ? undefined : bytesOf(wire.key, wire.keyFormat);
+    const record = recordOf(wire, isKeyText);
+    const { value, json } = reading('value', readValue, wire);
+    if (timeOf) record.timestamp = timeOf(value, record);
     if (isChecked) record.timestamp = checkTime(record.timestamp, scope.nowMs + maxFutureMs);
-    next(value as Value, record, scope);
+    // An event that was in the future when it was written still counts as such when it is read much later.
+    if (wire.timestamp > 0) scope.writtenMs = Math.min(scope.writtenMs, wire.timestamp);
+    const isKeyBinary = keyDeserializer === deserializers.text && !isKeyText;
+    next(value, record, scope, { json, keyBytes, isKeyBinary });
   };
 }
 
-export function writeRepartition<Value>(topic: string): Step<Value> {
-  return (value, { key, timestamp, headers }, scope) => {
-    const { origin } = scope;
-    const envelope: Envelope<Value> = [timestamp, value, origin.topic, origin.partition, origin.offset];
-    const json = toExactJson('The value to repartition', envelope);
-    scope.send(
-      topic,
-      encodeRecord({ topic, key, value: json, headers }, serializers.text, serializers.text),
-      headers.length,
-    );
+/** Reads a stream's or a table's value. A tombstone is null, and has no JSON text. */
+export function valueReader<Value>(
+  deserializer: Deserializer<Value> = deserializers.json,
+): (wire: Pick<WireRecord, 'value' | 'valueFormat'>) => Parsed<Value> {
+  const deserialize = synchronous('valueDeserializer', deserializer);
+  return ({ value, valueFormat }) => {
+    if (value === null) return { value: null as Value };
+    if (deserializer === deserializers.json && valueFormat !== 'base64')
+      return { value: parseJson(value) as Value, json: value };
+    return { value: deserialize(bytesOf(value, valueFormat)) };
   };
 }
 
-export function readRepartition<Value>(next: Step<Value>): Stage['process'] {
-  const decode = decoder({});
-  return (wire, scope) => {
-    const { key, value: envelope, headers } = decode(wire);
-    if (!Array.isArray(envelope) || envelope.length !== 5 || !Number.isInteger(envelope[0]))
-      throw new TypeError('Something other than this application wrote it.');
-    const [timestamp, value, topic, partition, offset] = envelope as Envelope<Value>;
-    scope.origin = { topic, partition, offset };
-    next(value, { key, timestamp, headers }, scope);
-  };
+function reading<Input, Result>(part: 'key' | 'value', read: (input: Input) => Result, input: Input): Result {
+  try {
+    return read(input);
+  } catch (cause) {
+    throw new Error(`Its ${part} cannot be read by the ${part}Deserializer (${messageOf(cause)}).`, {
+      cause,
+    });
+  }
 }
 
-function decoder<Value>({ keyDeserializer, valueDeserializer }: SourceOptions<Value>) {
-  const readKey = reading('key', keyDeserializer ?? deserializers.text);
-  const readValue = reading('value', valueDeserializer ?? deserializers.json<Value>);
-  const parse = reading<string, Value>('value', JSON.parse);
-  const hasDefaults = !keyDeserializer && !valueDeserializer;
-  return (wire: WireRecord): Pick<ConsumedRecord<Value>, 'key' | 'value' | 'headers'> => {
-    const { key, value, keyFormat, valueFormat, headers } = wire;
-    // Text comes from the broker as text, and turning it into bytes and back is much of a record's cost.
-    if (hasDefaults && keyFormat !== 'base64' && valueFormat !== 'base64' && headers.length === 0)
-      return { key, value: value === null ? null : parse(value), headers: [] };
-    const record = decodeRecord(wire, readKey, readValue);
-    if (record instanceof DeserializationError) throw record.cause;
-    return record;
-  };
-}
-
-function reading<Input, Result>(part: 'key' | 'value', deserializer: (input: Input) => Result) {
-  const read = synchronous(`${part}Deserializer`, deserializer);
-  return (input: Input): Result => {
-    try {
-      return read(input);
-    } catch (cause) {
-      throw new Error(`Its ${part} cannot be read by the ${part}Deserializer (${messageOf(cause)}).`, {
-        cause,
-      });
-    }
-  };
-}
-
-/** One time far in the future would close every window up to it, for good. */
+/** A time far in the future is a mistake, such as microseconds, and its window would never close. */
 function checkTime(time: unknown, latestMs: number): number {
   if (typeof time !== 'number' || !(Math.abs(time) <= MAX_TIME_MS))
     throw new TypeError(`Its event time is ${show(time)}, and must be a number of epoch milliseconds.`);

@@ -1,6 +1,10 @@
 import { messageOf, type WireRecord } from '@highwater/client/internal';
+import { checkKey } from './checks.ts';
 import { placeOf } from './errors.ts';
-import type { Store, TableSource } from './plan.ts';
+import type { Parsed } from './packing.ts';
+import { otherPartitionsFor } from './placement.ts';
+import type { Original, Scope, TableSource } from './plan.ts';
+import type { RecordInfo } from './types.ts';
 
 /** A row is kept as it was read, so that one that cannot be read stops only the records that need it. */
 export function toRow({ partition, offset, value, valueFormat }: WireRecord): string | null {
@@ -8,17 +12,42 @@ export function toRow({ partition, offset, value, valueFormat }: WireRecord): st
 }
 
 export function lookUp<Value>(
-  { topic, deserialize }: TableSource<Value>,
-  rows: Store,
-  key: string,
-): Value | undefined {
-  const row = rows.get(key);
+  table: TableSource<Value>,
+  record: RecordInfo,
+  scope: Scope,
+  { keyBytes, isKeyBinary }: Original,
+): Parsed<Value> | undefined {
+  const { topic, serializeKey } = table;
+  // The table may have the key as the stream's topic has it, or as the text that the keyDeserializer made of that.
+  let row = keyBytes && !serializeKey ? find(topic, keyBytes, scope) : undefined;
+  if (row === undefined && (serializeKey || !isKeyBinary) && record.key !== null) {
+    checkKey(record.key);
+    row = find(topic, serializeKey ? serializeKey(record.key) : record.key, scope);
+  }
   if (row === undefined) return undefined;
+
   const [partition, offset, isBase64, value] = JSON.parse(row) as [number, number, boolean, string];
   try {
-    return deserialize(Buffer.from(value, isBase64 ? 'base64' : 'utf8'));
+    return table.read({ value, valueFormat: isBase64 ? 'base64' : undefined });
   } catch (cause) {
     const place = placeOf({ topic, partition, offset });
     throw new Error(`The table's value at ${place} cannot be read (${messageOf(cause)}).`, { cause });
   }
+}
+
+function find(topic: string, key: string | Uint8Array, scope: Scope): string | undefined {
+  if (typeof key !== 'string' && !(key instanceof Uint8Array))
+    throw new TypeError(`The table's keySerializer gave ${typeof key}, not a string or a Uint8Array.`);
+  const own = scope.committed(topic, scope.partition).get(key);
+  const placement = scope.placementOf(topic);
+  if (own !== undefined || placement.searchable.size === 0) return own;
+
+  const found = otherPartitionsFor(Buffer.from(key), scope.partition, placement)
+    .map((partition) => ({ partition, row: scope.committed(topic, partition).get(key) }))
+    .filter(({ row }) => row !== undefined);
+  if (found.length <= 1) return found[0]?.row;
+  throw new Error(
+    `Table "${topic}" has its key in partitions ${found.map(({ partition }) => partition).join(' and ')}, so there is no one latest value. ` +
+      'Write the table with one partitioner, and delete the old row with a tombstone in its partition.',
+  );
 }

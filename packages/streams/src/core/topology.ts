@@ -1,10 +1,10 @@
 import { deserializers } from '@highwater/client';
 import { checkTopicName } from '@highwater/client/internal';
-import { checkOptions, synchronous } from './checks.ts';
+import { checkNoOptions, checkOptions, synchronous } from './checks.ts';
 import { wrongTopology } from './errors.ts';
 import { Flow } from './flow.ts';
 import { Plan } from './plan.ts';
-import { readSource } from './source.ts';
+import { readSource, valueReader } from './source.ts';
 import { Stream, type Table } from './stream.ts';
 import type { SourceOptions, TableOptions } from './types.ts';
 
@@ -13,7 +13,8 @@ const plans = new WeakMap<Topology, Plan>();
 /** What an application does with its topics. `Streams` runs it. */
 export class Topology {
   /** The id names the application's consumer group, and begins the names of its internal topics. */
-  constructor(applicationId: string) {
+  constructor(applicationId: string, ...extra: []) {
+    checkNoOptions('Topology', extra);
     plans.set(this, new Plan(applicationId));
   }
 
@@ -21,19 +22,20 @@ export class Topology {
   stream<Value = unknown>(topic: string, options: SourceOptions<Value> = {}): Stream<Value> {
     checkTopicName(topic ?? '');
     // Records were placed by their keys' bytes, which need not be the text that a deserializer makes of them.
-    const isRekeyed = (options?.keyDeserializer ?? deserializers.text) !== deserializers.text;
-    return new Stream(
-      Flow.reading<Value>(planOf(this), topic, (next) => readSource(options, next), { isRekeyed }),
-    );
+    const hasDecodedKeys = (options?.keyDeserializer ?? deserializers.text) !== deserializers.text;
+    const isText = options?.valueDeserializer === deserializers.text;
+    const traits = { isRekeyed: hasDecodedKeys, hasDecodedKeys, isText };
+    return new Stream(Flow.reading<Value>(planOf(this), topic, (next) => readSource(options, next), traits));
   }
 
   /** The latest value of each key of a compacted topic, for joins. */
   table<Value = unknown>(topic: string, options: TableOptions<Value> = {}): Table<Value> {
     checkTopicName(topic ?? '');
-    checkOptions('table', options, ['valueDeserializer']);
+    checkOptions('table', options, { keySerializer: true, valueDeserializer: true });
     return {
       topic,
-      deserialize: synchronous('valueDeserializer', options.valueDeserializer ?? deserializers.json<Value>),
+      serializeKey: options.keySerializer && synchronous('keySerializer', options.keySerializer),
+      read: valueReader(options.valueDeserializer),
     };
   }
 }

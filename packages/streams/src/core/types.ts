@@ -22,14 +22,16 @@ export interface SourceOptions<Value> {
 }
 
 export interface TableOptions<Value> {
+  /** Turns a stream's key into the bytes of the table's key, if those are not text. */
+  keySerializer?: Serializer<string>;
   /** Default: `deserializers.json`. */
   valueDeserializer?: Deserializer<Value>;
 }
 
 export interface SinkOptions<Value> {
-  /** Default: `serializers.text`. */
+  /** Default: the bytes that the key was read from, and text for a new key or a group's. */
   keySerializer?: Serializer<string>;
-  /** Default: `serializers.json`. */
+  /** Default: the bytes that the value was read from, and `serializers.json` for a new or changed value. */
   valueSerializer?: Serializer<NonNullable<Value>>;
 }
 

@@ -1,5 +1,11 @@
 import type { ConnectionOptions, HighwaterError, TopicPartition } from '@highwater/client';
-import { type ConsumerSettings, checkNumbers, consumerSettings } from '@highwater/client/internal';
+import {
+  CONNECTION_OPTIONS,
+  type ConsumerSettings,
+  checkNumbers,
+  consumerSettings,
+  type OptionNames,
+} from '@highwater/client/internal';
 import { checkOptions, show } from '../core/checks.ts';
 import { type ProcessingError, wrongTopology } from '../core/errors.ts';
 import type { LateRecord } from '../core/types.ts';
@@ -34,28 +40,24 @@ export interface StreamsStats {
 }
 
 export interface Settings extends Pick<StreamsOptions, 'onFailedRecord' | 'onLateRecord'> {
+  readonly connection: ConnectionOptions;
   readonly consumer: ConsumerSettings;
   readonly stateDir: string;
   readonly maxPollRecords: number;
   readonly maxTransactionBytes: number;
 }
 
-const OPTIONS = Object.keys({
-  bootstrap: 0,
-  auth: 0,
-  tls: 0,
-  compression: 0,
-  timeoutMs: 0,
-  clientId: 0,
-  stateDir: 0,
-  maxPollRecords: 0,
-  maxTransactionBytes: 0,
-  sessionTimeoutMs: 0,
-  onFailedRecord: 0,
-  onLateRecord: 0,
-  onAssignment: 0,
-  onWarning: 0,
-} satisfies Record<keyof StreamsOptions, 0>);
+const OPTIONS: OptionNames<StreamsOptions> = {
+  ...CONNECTION_OPTIONS,
+  stateDir: true,
+  maxPollRecords: true,
+  maxTransactionBytes: true,
+  sessionTimeoutMs: true,
+  onFailedRecord: true,
+  onLateRecord: true,
+  onAssignment: true,
+  onWarning: true,
+};
 
 export function streamsSettings(options: StreamsOptions): Settings {
   checkOptions('Streams', options, OPTIONS);
@@ -67,8 +69,20 @@ export function streamsSettings(options: StreamsOptions): Settings {
   if (typeof stateDir !== 'string' || stateDir === '')
     throw wrongTopology(`stateDir is ${show(stateDir)}. Give the path of a folder.`);
   checkNumbers(64 * 1024, { maxTransactionBytes });
+  const { sessionTimeoutMs, onAssignment, onWarning, onFailedRecord, onLateRecord } = options;
   // An idle instance still has windows to close and topics to check, so its polls are short.
-  const consumer = consumerSettings({ ...options, maxPollRecords, maxWaitMs: 500 });
-  const { onFailedRecord, onLateRecord } = options;
-  return { consumer, stateDir, maxPollRecords, maxTransactionBytes, onFailedRecord, onLateRecord };
+  const polling = { maxPollRecords, maxWaitMs: 500, sessionTimeoutMs };
+  const connection = Object.fromEntries(
+    Object.entries(options).filter(([name]) => name in CONNECTION_OPTIONS),
+  ) as unknown as ConnectionOptions;
+  const consumer = consumerSettings({ ...connection, ...polling, onAssignment, onWarning });
+  return {
+    connection,
+    consumer,
+    stateDir,
+    maxPollRecords,
+    maxTransactionBytes,
+    onFailedRecord,
+    onLateRecord,
+  };
 }

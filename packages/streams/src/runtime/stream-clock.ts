@@ -1,7 +1,7 @@
 import type { Admin, PartitionOffset, TopicPartition } from '@highwater/client';
 import { keyOf } from '@highwater/client/internal';
-import { streamTimeOf } from '../core/aggregation.ts';
 import type { Plan } from '../core/plan.ts';
+import { streamTimeOf } from '../core/stream-time.ts';
 import { Barrier } from './barrier.ts';
 import type { LocalState } from './local-state.ts';
 
@@ -48,7 +48,7 @@ export class StreamClock {
 
   #windowsOf({ topic, partition }: TopicPartition) {
     return (this.#plan.stages.get(topic)?.aggregations ?? []).flatMap((aggregation) => {
-      const { graceMs } = aggregation;
+      const graceMs = aggregation.windows?.graceMs;
       const changelog = { topic: aggregation.changelog, partition };
       return graceMs === undefined
         ? []

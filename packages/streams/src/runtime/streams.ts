@@ -1,5 +1,6 @@
 import { Admin, HighwaterError } from '@highwater/client';
 import { backoffMs, Connection, isRetriable, pause } from '@highwater/client/internal';
+import { checkNoOptions } from '../core/checks.ts';
 import type { Plan } from '../core/plan.ts';
 import { planOf, type Topology } from '../core/topology.ts';
 import { callsForRejoin } from './member.ts';
@@ -20,8 +21,8 @@ export class Streams {
   constructor(topology: Topology, options: StreamsOptions) {
     this.#plan = planOf(topology);
     this.#settings = streamsSettings(options);
-    this.#connection = new Connection(options);
-    this.#admin = new Admin(options);
+    this.#connection = new Connection(this.#settings.connection);
+    this.#admin = new Admin(this.#settings.connection);
     this.#plan.seal();
   }
 
@@ -30,7 +31,8 @@ export class Streams {
   }
 
   /** Resolves after `stop`, and rejects at an error that waiting cannot mend. Either way, it has left the group. */
-  async run(): Promise<void> {
+  async run(...extra: []): Promise<void> {
+    checkNoOptions('run', extra);
     if (this.#running)
       throw new HighwaterError('INVALID_REQUEST', 'An instance runs once. Make a new Streams.');
     this.#running = this.#run();

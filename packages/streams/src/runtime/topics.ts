@@ -40,6 +40,11 @@ export class Topics {
     return (this.#known.get(topic) as Known).id;
   }
 
+  /** Of a table, a changelog, or a topic that drives one. */
+  partitionCountOf(topic: string): number {
+    return (this.#known.get(topic) as Known).partitionCount as number;
+  }
+
   maxMessageBytesOf(topic: string): number {
     return this.#maxMessageBytes.get(topic) as number;
   }

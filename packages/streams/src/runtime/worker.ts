@@ -90,7 +90,7 @@ export class Worker {
     );
     if (tasks.length > 0) {
       // Before every batch: a partition can go to another instance and come back within one poll.
-      const catchUp = this.#state.catchUp(tasks, (recordCount) => {
+      const catchUp = this.#state.catchUp(tasks, records, (recordCount) => {
         stats.restored += recordCount;
         return this.#mayGoOn;
       });
@@ -109,6 +109,7 @@ export class Worker {
       maxBytes: settings.maxTransactionBytes,
       stage: (topic) => this.#stageOf(topic),
       committed: (partition) => this.#state.replica(partition).store,
+      placementOf: (topic) => this.#state.placementOf(topic),
       maxMessageBytes: (topic) => topics.maxMessageBytesOf(topic),
       needsKeys: (topic) => topics.isCompactedOutput(topic),
     });

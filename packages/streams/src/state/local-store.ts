@@ -10,9 +10,14 @@ export interface Checkpoint {
   readonly tombstoneHorizon: number;
   /** Of the last read. It shows whether an unclean election has since cut off records that the store holds. */
   readonly leaderEpoch?: number | undefined;
+  /** Whether a table's partition has had a key that the default partitioner puts elsewhere. */
+  readonly hasStrays?: boolean | undefined;
 }
 
-/** LMDB limits a key's size, so one of this many bytes is cut and hashed, and kept whole beside its value. */
+/** A key given as text is the same as its UTF-8 bytes. */
+export type Entry = readonly [key: string | Uint8Array, value: string | null];
+
+/** LMDB limits a key's size, so one of this many bytes is cut and hashed, and its text is kept beside its value. */
 const LONG_KEY_BYTES = 400;
 const ENTRY = 'e';
 const CHECKPOINT = Buffer.from('c');
@@ -35,10 +40,15 @@ export class LocalStore implements CommittedState {
     return json === undefined ? undefined : JSON.parse(json);
   }
 
-  get(key: string): string | undefined {
+  get(key: string | Uint8Array): string | undefined {
     const stored = storedKey(key);
     const value = this.#guard(() => this.#db.get(stored));
     return value !== undefined && isLong(stored) ? JSON.parse(value)[1] : value;
+  }
+
+  /** It stops counting at `limit`. */
+  count(limit: number): number {
+    return this.#guard(() => [...this.#db.getKeys({ start: Buffer.from(ENTRY), limit })].length);
   }
 
   *keys(from: string, to: string): Iterable<string> {
@@ -49,12 +59,16 @@ export class LocalStore implements CommittedState {
   }
 
   /** The entries and the checkpoint reach the disk together, or not at all. Null deletes. */
-  async apply(entries: Iterable<readonly [string, string | null]>, checkpoint: Checkpoint): Promise<void> {
+  async apply(entries: Iterable<Entry>, checkpoint: Checkpoint): Promise<void> {
     const write = (): void => {
       for (const [key, value] of entries) {
         const stored = storedKey(key);
         if (value === null) this.#db.removeSync(stored);
-        else this.#db.putSync(stored, isLong(stored) ? JSON.stringify([key, value]) : value);
+        else
+          this.#db.putSync(
+            stored,
+            isLong(stored) ? JSON.stringify([Buffer.from(key).toString(), value]) : value,
+          );
       }
       this.#db.putSync(CHECKPOINT, JSON.stringify(checkpoint));
     };
@@ -80,8 +94,8 @@ export class LocalStore implements CommittedState {
   }
 }
 
-function storedKey(key: string): Buffer {
-  const bytes = Buffer.from(ENTRY + key);
+function storedKey(key: string | Uint8Array): Buffer {
+  const bytes = typeof key === 'string' ? Buffer.from(ENTRY + key) : Buffer.concat([Buffer.from(ENTRY), key]);
   if (!isLong(bytes)) return bytes;
   return Buffer.concat([bytes.subarray(0, LONG_KEY_BYTES), createHash('sha256').update(bytes).digest()]);
 }

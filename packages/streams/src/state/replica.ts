@@ -1,5 +1,6 @@
 import { hasCode, type WireRecord } from '@highwater/client/internal';
-import type { Checkpoint, LocalStore } from './local-store.ts';
+import { bytesOf } from '../core/headers.ts';
+import type { Checkpoint, Entry, LocalStore } from './local-store.ts';
 
 export interface Page {
   readonly records: readonly WireRecord[];
@@ -15,6 +16,8 @@ export interface ReplicaSource {
   read(offset: number | 'earliest', waitMs: number, leaderEpoch?: number): Promise<Page>;
   /** What is kept of a record. Null deletes its key. */
   valueOf(record: WireRecord): string | null;
+  /** Given for a table: whether the default partitioner puts the key in another partition. */
+  isStray?: ((key: Uint8Array) => boolean) | undefined;
 }
 
 /** For an open transaction to end. */
@@ -30,7 +33,13 @@ export class Replica {
   constructor(store: LocalStore, source: ReplicaSource) {
     this.store = store;
     this.#source = source;
+    // Release 0.1.0 left keys that are not UTF-8 out of its copy of a table, and noted no strays.
+    if (source.isStray && store.checkpoint && store.checkpoint.hasStrays === undefined) store.clear();
     this.#checkpoint = store.checkpoint;
+  }
+
+  get hasStrays(): boolean {
+    return this.#checkpoint?.hasStrays ?? false;
   }
 
   /**
@@ -44,12 +53,20 @@ export class Replica {
       const page = await this.#nextPage(waitMs);
       // Either the leader is behind, or an unclean election has cut the log short.
       if (page.highWatermark < endOffset) endOffset = (await this.#source.latest()).nextOffset;
-      // No text equals a key that is not UTF-8, so nothing can ask for one.
       const entries = page.records
-        .filter(({ key, keyFormat }) => key !== null && keyFormat !== 'base64')
-        .map((record) => [record.key as string, this.#source.valueOf(record)] as const);
+        .filter(({ key }) => key !== null)
+        .map(
+          (record): Entry => [bytesOf(record.key as string, record.keyFormat), this.#source.valueOf(record)],
+        );
+      const { isStray } = this.#source;
+      const hasStrays = isStray && (this.hasStrays || entries.some(([key]) => isStray(key as Buffer)));
       const tombstoneHorizon = this.#checkpoint?.tombstoneHorizon ?? page.tombstoneHorizon ?? 0;
-      const checkpoint = { offset: page.nextOffset, tombstoneHorizon, leaderEpoch: page.leaderEpoch };
+      const checkpoint = {
+        offset: page.nextOffset,
+        tombstoneHorizon,
+        leaderEpoch: page.leaderEpoch,
+        hasStrays,
+      };
       if (entries.length > 0) await this.store.apply(entries, checkpoint);
       this.#checkpoint = checkpoint;
       const mayGoOn = goesOn(entries.length);

@@ -1,0 +1,99 @@
+// How a value is kept in a changelog or a repartition topic, so that it comes back with the same types and digits.
+// There are three forms, told apart by the first character:
+// - Plain JSON, in which every number is a double.
+// - A space, and then the JSON text that the value was read from.
+// - A tilde, and then JSON in which each array is a pair of a type and its content.
+import { types } from 'node:util';
+import { JsonDecimal } from '@highwater/client';
+import { parseJson } from '@highwater/client/internal';
+import { show } from './checks.ts';
+
+const ORIGINAL = ' ';
+const TYPED = '~';
+/** A deeper value is all but certain to contain itself. */
+const MAX_DEPTH = 1500;
+
+/** A value, and the JSON text that it was read from, if any. */
+export interface Parsed<Value> {
+  readonly value: Value;
+  readonly json?: string | undefined;
+}
+
+type Typed =
+  | ['array', unknown[]]
+  | ['dictionary', Record<string, unknown>]
+  | ['bigint' | 'decimal' | 'number' | 'bytes', string];
+
+/** Refuses what would come back as something else, such as a Set, a Date or NaN. `what` names it in the error. */
+export function pack(what: string, value: unknown, json?: string): string {
+  const packed = isPlain(what, value, 0) ? JSON.stringify(value) : TYPED + JSON.stringify(toTyped(value));
+  // A plain `null` is a tombstone.
+  if (json === undefined || (json === packed && value !== null)) return packed;
+  // User code may have changed the value since it was read.
+  return pack(what, parseJson(json)) === packed ? ORIGINAL + json : packed;
+}
+
+export function unpack<Value>(packed: string): Parsed<Value> {
+  if (packed.startsWith(TYPED)) return { value: fromTyped(JSON.parse(packed.slice(TYPED.length))) as Value };
+  if (!packed.startsWith(ORIGINAL)) return { value: JSON.parse(packed) };
+  const json = packed.slice(ORIGINAL.length);
+  return { value: parseJson(json) as Value, json };
+}
+
+/** Whether `JSON.parse` would give the value back. It throws if no form would. */
+function isPlain(what: string, value: unknown, depth: number): boolean {
+  if (value === null || typeof value === 'string' || typeof value === 'boolean') return true;
+  if (Number.isFinite(value)) return !Object.is(value, -0);
+  if (depth === MAX_DEPTH) throw new TypeError(`${what} contains itself, or is nested too deeply.`);
+  const prototype = typeof value === 'object' ? Object.getPrototypeOf(value) : undefined;
+  let isAllPlain = prototype !== null;
+  if (Array.isArray(value)) {
+    for (const item of value) isAllPlain = isPlain(what, item, depth + 1) && isAllPlain;
+  } else if (prototype === Object.prototype || prototype === null) {
+    for (const member of Object.values(value as object))
+      if (member !== undefined) isAllPlain = isPlain(what, member, depth + 1) && isAllPlain;
+  } else if (typeof value === 'bigint' || value instanceof JsonDecimal || types.isUint8Array(value)) {
+    return false;
+  } else {
+    throw new TypeError(
+      `${what} holds ${show(value)}, which cannot be stored. Use plain objects, arrays, strings, finite numbers, bigints, bytes, booleans and null.`,
+    );
+  }
+  return isAllPlain;
+}
+
+function toTyped(value: unknown): unknown {
+  if (typeof value === 'bigint') return ['bigint', String(value)] satisfies Typed;
+  if (Object.is(value, -0)) return ['number', '-0'] satisfies Typed;
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) return ['array', value.map(toTyped)] satisfies Typed;
+  if (value instanceof JsonDecimal) return ['decimal', value.text] satisfies Typed;
+  if (types.isUint8Array(value)) return ['bytes', Buffer.from(value).toString('base64')] satisfies Typed;
+  const members = mapMembers(value, toTyped);
+  // An object with no prototype must not come back with members such as `constructor`.
+  return Object.getPrototypeOf(value) === null ? (['dictionary', members] satisfies Typed) : members;
+}
+
+function fromTyped(value: unknown): unknown {
+  if (typeof value !== 'object' || value === null) return value;
+  if (!Array.isArray(value)) return mapMembers(value, fromTyped);
+  const [type, content] = value as Typed;
+  switch (type) {
+    case 'array':
+      return content.map(fromTyped);
+    case 'dictionary':
+      return Object.setPrototypeOf(mapMembers(content, fromTyped), null);
+    case 'bigint':
+      return BigInt(content);
+    case 'decimal':
+      return new JsonDecimal(content);
+    case 'number':
+      return Number(content);
+    case 'bytes':
+      return Buffer.from(content, 'base64');
+  }
+}
+
+function mapMembers(object: object, convert: (member: unknown) => unknown): Record<string, unknown> {
+  return Object.fromEntries(Object.entries(object).map(([name, member]) => [name, convert(member)]));
+}
