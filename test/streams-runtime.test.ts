@@ -164,6 +164,11 @@ test('a record that fails stops the instance at that record, until a handler ski
   ]);
 });
 
+test('an async callback that rejects ends the run with its error', async () => {
+  const onAssignment = () => Promise.reject(new Error('No lease.'));
+  await expect(start(await shared.topicWith(0), count, { onAssignment }).ended).rejects.toThrow('No lease.');
+});
+
 test('stream time survives the loss of local state, so a closed window stays closed', async () => {
   const input = await shared.topicWith(0);
   const at = (...seconds) =>

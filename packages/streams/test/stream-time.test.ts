@@ -54,6 +54,12 @@ test.each([true, false])('nor does it when it is read hours later (repartitioned
   expect([app.late, counts()]).toEqual([[], { 0: 2, 50: 1 }]);
 });
 
+test('an event time may have more digits than a double holds', () => {
+  const { app, counts } = counter();
+  app.append('in', { key: 'k', value: `${NOW_MS}.123456789012` });
+  expect([app.drain(), counts()]).toEqual([[], { 0: 1 }]);
+});
+
 test('no mix of future events makes one that is on time late', () => {
   const steps = fc.array(fc.record({ wait: fc.nat(40), lead: fc.oneof(fc.constant(0), fc.nat(59)) }), {
     maxLength: 30,

@@ -1,4 +1,4 @@
-import { type Deserializer, deserializers } from '@highwater/client';
+import { type Deserializer, deserializers, JsonDecimal } from '@highwater/client';
 import { messageOf, parseJson, type WireRecord } from '@highwater/client/internal';
 import { checkDuration, checkOptions, MAX_TIME_MS, show, synchronous } from './checks.ts';
 import { bytesOf, readHeaders } from './headers.ts';
@@ -75,7 +75,9 @@ function reading<Input, Result>(part: 'key' | 'value', read: (input: Input) => R
 }
 
 /** A time far in the future is a mistake, such as microseconds, and its window would never close. */
-function checkTime(time: unknown, latestMs: number): number {
+function checkTime(given: unknown, latestMs: number): number {
+  // Digits beyond a double's are far below a millisecond.
+  const time = given instanceof JsonDecimal ? given.valueOf() : given;
   if (typeof time !== 'number' || !(Math.abs(time) <= MAX_TIME_MS))
     throw new TypeError(`Its event time is ${show(time)}, and must be a number of epoch milliseconds.`);
   if (time > latestMs) throw new RangeError(`Its event time is ${time}, more than maxFutureMs from now.`);

@@ -59,7 +59,8 @@ const OPTIONS: OptionNames<StreamsOptions> = {
   onWarning: true,
 };
 
-export function streamsSettings(options: StreamsOptions): Settings {
+/** `fail` takes the rejection of a callback that is not awaited. */
+export function streamsSettings(options: StreamsOptions, fail: (error: unknown) => void): Settings {
   checkOptions('Streams', options, OPTIONS);
   const {
     stateDir = 'highwater-state',
@@ -75,7 +76,14 @@ export function streamsSettings(options: StreamsOptions): Settings {
   const connection = Object.fromEntries(
     Object.entries(options).filter(([name]) => name in CONNECTION_OPTIONS),
   ) as unknown as ConnectionOptions;
-  const consumer = consumerSettings({ ...connection, ...polling, onAssignment, onWarning });
+  const watched = <Argument>(callback: ((argument: Argument) => unknown) | undefined) =>
+    callback && ((argument: Argument): void => void Promise.resolve(callback(argument)).catch(fail));
+  const consumer = consumerSettings({
+    ...connection,
+    ...polling,
+    onAssignment: watched(onAssignment),
+    onWarning: watched(onWarning),
+  });
   return {
     connection,
     consumer,

@@ -16,11 +16,15 @@ export class Streams {
   readonly #admin: Admin;
   readonly #stopped = new AbortController();
   readonly #stats: StreamsStats = { processed: 0, skipped: 0, late: 0, restored: 0 };
+  #callbackFailure: { error: unknown } | undefined;
   #running: Promise<void> | undefined;
 
   constructor(topology: Topology, options: StreamsOptions) {
     this.#plan = planOf(topology);
-    this.#settings = streamsSettings(options);
+    this.#settings = streamsSettings(options, (error) => {
+      this.#callbackFailure ??= { error };
+      this.#stopped.abort();
+    });
     this.#connection = new Connection(this.#settings.connection);
     this.#admin = new Admin(this.#settings.connection);
     this.#plan.seal();
@@ -36,7 +40,8 @@ export class Streams {
     if (this.#running)
       throw new HighwaterError('INVALID_REQUEST', 'An instance runs once. Make a new Streams.');
     this.#running = this.#run();
-    return this.#running;
+    await this.#running;
+    if (this.#callbackFailure) throw this.#callbackFailure.error;
   }
 
   /** Resolves once the instance has ended. A failure is for `run` to report. */
