@@ -1,24 +1,22 @@
 import { postgresSource, runSource } from '@highwater/connect';
-import { afterAll, beforeAll, expect, test } from 'vitest';
-import { sharedCluster } from '../support/client.ts';
+import { beforeAll, expect, test } from 'vitest';
 import { eventually, highwater } from '../support/commands.ts';
 import { connector, follow, inProcess, stopCleanly } from '../support/connect.ts';
-import { describeWithPostgres, startPostgres, type TestPostgres } from '../support/postgres.ts';
+import { describeWithPostgres, type TestPostgres } from '../support/postgres.ts';
+import { postgresFixture } from '../support/postgres-source.ts';
 import { gate, startProxy } from '../support/proxy.ts';
 
-describeWithPostgres('the PostgreSQL source', () => {
-  const shared = sharedCluster({ brokers: 1 });
+describeWithPostgres('the PostgreSQL source', (build) => {
+  const fixture = postgresFixture(build, []);
+  const { shared, equalsTable } = fixture;
   let db: TestPostgres;
   let beforeSetUp: unknown;
 
   const capture = (name: string, tables: string[], options = {}) =>
-    inProcess(runSource, postgresSource({ url: db.url, tables, ...options }), {
-      name,
-      bootstrap: shared.cluster.bootstrap,
-    });
+    fixture.capture(name, { tables, ...options });
 
   beforeAll(async () => {
-    db = await startPostgres();
+    ({ db } = fixture);
     await db.sql(
       `CREATE ROLE reader LOGIN; CREATE TABLE notes (id int PRIMARY KEY, body text); CREATE TABLE loose (n int)`,
     );
@@ -38,30 +36,22 @@ describeWithPostgres('the PostgreSQL source', () => {
       await db.sql(`ALTER SYSTEM SET ${setting}`);
     await db.restart();
   });
-  afterAll(() => db?.stop());
-
-  function replayed(records) {
-    const rows = new Map<string, string>();
-    for (const { key, value } of records) value === null ? rows.delete(key) : rows.set(key, value);
-    return [...rows.values()].map((row) => JSON.parse(row)).sort((a, b) => a.id - b.id);
-  }
-  const equalsTable = (read, table: string) =>
-    eventually(async () =>
-      expect(JSON.stringify(replayed(await read()))).toBe(
-        JSON.stringify(await db.sql(`SELECT * FROM ${table} ORDER BY id`)),
-      ),
-    );
 
   test('a database that is not set up is told everything to set', () => {
     for (const advice of [
       'ALTER SYSTEM SET wal_level = logical;',
       'ALTER ROLE reader REPLICATION;',
       'GRANT SELECT ON public.notes TO reader;',
-      'ALTER TABLE public.notes REPLICA IDENTITY FULL;',
       'public.loose has no primary key',
       'There is no table absent',
     ])
       expect(beforeSetUp).toContain(advice);
+  });
+
+  test('an unknown option is refused by name', () => {
+    expect(() => postgresSource({ url: db.url, tables: ['notes'], slotName: 'mine' })).toThrow(
+      /"slotName". Use slot/,
+    );
   });
 
   test('values are exact, and the same from the snapshot as from the log', async () => {
@@ -73,8 +63,7 @@ describeWithPostgres('the PostgreSQL source', () => {
     await db.sql(`CREATE DOMAIN quantity AS int;
       CREATE TABLE ${table} ("i'd""" bigint PRIMARY KEY, amount numeric, at timestamptz, local timestamp, nothing text,
         doc jsonb, nan float8, ratio float4, flag bool, count quantity, bytes bytea, "__proto__" text, large text,
-        twice int GENERATED ALWAYS AS (count * 2) STORED);
-      ALTER TABLE ${table} REPLICA IDENTITY FULL`);
+        twice int GENERATED ALWAYS AS (count * 2) STORED)`);
     await insert('9007199254740993');
     await capture('exact', [table], { topic: 'exact' }).logs(/Following/);
     await insert('9007199254740995');
@@ -150,7 +139,7 @@ describeWithPostgres('the PostgreSQL source', () => {
     await db.sql('DELETE FROM stock WHERE id % 10 = 2; INSERT INTO stock VALUES (0, NULL, NULL)');
 
     const worker = start();
-    await equalsTable(read, 'stock');
+    await equalsTable('stock');
     expect(await countOf('update')).toBe(5400);
     await stopCleanly(worker);
   });
@@ -164,12 +153,12 @@ describeWithPostgres('the PostgreSQL source', () => {
     await db.sql(
       'INSERT INTO pairs VALUES (3, true); TRUNCATE pairs; INSERT INTO pairs VALUES (2, false), (4, true)',
     );
-    await equalsTable(read, 'pairs');
+    await equalsTable('pairs');
     const before = (await read()).length;
 
     await db.restart();
     await db.sql('UPDATE pairs SET id = 5 WHERE id = 4');
-    await equalsTable(read, 'pairs');
+    await equalsTable('pairs');
     expect(await read()).toHaveLength(before + 2);
 
     const [{ lsn }] = await db.sql('INSERT INTO loose VALUES (1); SELECT pg_current_wal_insert_lsn() AS lsn');
@@ -225,7 +214,7 @@ describeWithPostgres('the PostgreSQL source', () => {
     await expect(capture('keyed', ['keyed']).ended).rejects.toThrow(/was made again/);
 
     capture('keyed', ['keyed'], { snapshotId: '2' });
-    await equalsTable(follow(shared.cluster.url, 'public.keyed'), 'keyed');
+    await equalsTable('keyed');
   });
 
   test.each([
@@ -242,7 +231,7 @@ describeWithPostgres('the PostgreSQL source', () => {
       await db.sql(`ALTER TABLE ${table} ALTER id TYPE ${type} USING ${using}`);
       await expect(capture(table, [table]).ended).rejects.toThrow(/primary key .* changed/);
       capture(table, [table], { snapshotId: '2' });
-      await equalsTable(follow(shared.cluster.url, `public.${table}`), table);
+      await equalsTable(table);
     },
   );
 
@@ -254,7 +243,7 @@ describeWithPostgres('the PostgreSQL source', () => {
     await shared.admin.deleteTopic('public.dropped');
     await expect(capture('dropped', ['dropped']).ended).rejects.toThrow(/topic public.dropped was deleted/);
     capture('dropped', ['dropped'], { snapshotId: '2' });
-    await equalsTable(follow(shared.cluster.url, 'public.dropped'), 'dropped');
+    await equalsTable('dropped');
   });
 
   test("the manual's example runs, and keeps the password out of its log", async () => {
@@ -266,7 +255,7 @@ describeWithPostgres('the PostgreSQL source', () => {
       DATABASE_URL: db.urlOf('postgres:hunter22'),
     };
     const worker = highwater(['connect', example], { env });
-    await equalsTable(follow(shared.cluster.url, 'shop.orders'), 'orders');
+    await equalsTable('orders', { topic: 'shop.orders' });
     await stopCleanly(worker);
     expect(worker.output.stderr).not.toContain('hunter22');
   });

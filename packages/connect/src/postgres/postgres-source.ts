@@ -1,3 +1,4 @@
+import { checkOptionNames } from '@highwater/client/internal';
 import { ConnectError } from '../errors.ts';
 import type { Source } from '../types.ts';
 
@@ -24,16 +25,37 @@ export interface PostgresPosition {
   database: string;
   slot: string;
   /** Left out until a snapshot is complete. */
-  stream?: {
-    /** What each table was, as the snapshot was taken. */
-    tables: string[];
-    /** Of the topics that the snapshot went to. */
-    topicIds: string[];
-    /** Every transaction that committed before this is stored. */
-    lsn: string;
-    /** How much of the next transaction is stored. */
-    partial?: { commitLsn: string; changes: number };
-  };
+  stream?: StreamState;
+}
+
+/** Release 0.1.0 stored only `tables`, `topicIds`, `lsn` and `partial`. */
+export interface StreamState {
+  /** Each table's oid, key and topic. */
+  tables: string[];
+  /** Of the topics that the snapshot went to. */
+  topicIds: string[];
+  /** Every transaction that committed before this is stored. */
+  lsn: string;
+  /** How much of the next transaction is stored. */
+  partial?: { commitLsn: string; changes: number };
+  /** The last transaction of which anything is stored. */
+  last?: { commitLsn: string; commitTime: string };
+  /** Where the slot began. */
+  slotLsn?: string;
+  timeline?: number;
+  /** By oid. A table that has none is due to be copied again. */
+  versions?: Record<number, TableVersion>;
+  /** Digests of the rows whose last change went to the dead-letter topic. */
+  deadRows?: string[] | 'many';
+}
+
+/** What the catalog said of a table when its topic was last known to be right. The strings are digests. */
+export interface TableVersion {
+  shape: string;
+  publication: string;
+  alterations: string;
+  file: number;
+  labels: string[];
 }
 
 /** It never quotes the URL, which may hold a password. */
@@ -54,6 +76,15 @@ export function topicPatternFault(pattern: string): string | undefined {
 
 /** Keeps a compacted topic equal to each table: its existing rows first, and then every change. */
 export function postgresSource(options: PostgresSourceOptions): Source<PostgresPosition> {
+  checkOptionNames('postgresSource', options, {
+    url: true,
+    tables: true,
+    topic: true,
+    partitions: true,
+    slot: true,
+    publication: true,
+    snapshotId: true,
+  });
   const { url, tables, slot, publication, topic } = options;
   const fault =
     postgresUrlFault(url) ??

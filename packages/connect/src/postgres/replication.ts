@@ -28,12 +28,13 @@ export function formatLsn(lsn: bigint): string {
 }
 
 /**
- * A slot's changes from `storedLsn()` on, with each value as JSON. The server is only ever told of `storedLsn()`:
+ * A slot's changes from `startLsn` on, with each value as JSON. The server is only ever told of `storedLsn()`:
  * the library's own service confirms a byte past what it is given, and so only its parser is used.
  */
 export async function* walEvents(
   session: Session,
   { slot, publication }: { slot: string; publication: string },
+  startLsn: bigint,
   storedLsn: () => bigint,
 ): AsyncGenerator<WalEvent[]> {
   const { wire } = session;
@@ -41,6 +42,7 @@ export async function* walEvents(
   let isStreaming = false;
   wire.once('replicationStart', () => {
     isStreaming = true;
+    wire.sendCopyFromChunk(statusUpdate(storedLsn()));
   });
   // It goes on while the cluster is away, or else the server would hang up.
   const timer = setInterval(() => {
@@ -50,7 +52,7 @@ export async function* walEvents(
       session.close(new Error('PostgreSQL has gone silent.'));
   }, STATUS_INTERVAL_MS);
   const query = new pg.Query(
-    `START_REPLICATION SLOT "${slot}" LOGICAL ${formatLsn(storedLsn())} (proto_version '1', publication_names '"${publication}"')`,
+    `START_REPLICATION SLOT "${slot}" LOGICAL ${formatLsn(startLsn)} (proto_version '1', publication_names '"${publication}"')`,
   );
   try {
     const parser = new PgoutputParser();

@@ -1,7 +1,7 @@
-import type { SourceRecord } from '../types.ts';
+import type { RawRecord, SourceRecord } from '../types.ts';
 import type { Table } from './inspect.ts';
 
-export const SOURCE_HEADER = 'connect.source';
+const SOURCE_HEADER = 'connect.source';
 
 export type Operation = 'snapshot' | 'insert' | 'update' | 'delete' | 'truncate';
 
@@ -58,6 +58,15 @@ export function recordOf(
       'postgres.operation': operation,
     },
   };
+}
+
+/** Whether this source wrote the record, since others may write to the same topic. */
+export function isOwnRecord({ connector }: Table, { key, headers }: RawRecord): boolean {
+  return Boolean(key) && headers.some((header) => header.key === SOURCE_HEADER && header.value === connector);
+}
+
+export function textOf(bytes: Uint8Array): string {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString();
 }
 
 function objectOf(members: readonly (readonly [string, string])[]): string {

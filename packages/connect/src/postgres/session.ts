@@ -7,10 +7,37 @@ const CONNECT_TIMEOUT_MS = 10_000;
 const MAX_QUEUED_BYTES = 512 * 1024;
 const MAX_QUEUED_ITEMS = 2_000;
 
-/** Values must read the same whatever the server's settings, and a snapshot must see every row and take its time. */
-const SETUP = `SET DateStyle = 'ISO, YMD'; SET TimeZone = 'UTC'; SET IntervalStyle = 'iso_8601';
-  SET extra_float_digits = 3; SET bytea_output = 'hex'; SET client_encoding = 'UTF8'; SET row_security = off;
-  SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0`;
+/** These beat the server's, the database's and the role's. Those that a version lacks are skipped. */
+const SETTINGS = {
+  // A snapshot must take its time, and wait for its locks.
+  transaction_timeout: '0',
+  lock_timeout: '0',
+  idle_in_transaction_session_timeout: '0',
+  idle_session_timeout: '0',
+  // The server still drops a worker that has frozen or vanished, and sooner than pg_ctl gives up on a shutdown.
+  wal_sender_timeout: '30s',
+  tcp_keepalives_idle: '30',
+  tcp_user_timeout: '120s',
+  // Values and names must read the same everywhere.
+  DateStyle: 'ISO, YMD',
+  TimeZone: 'UTC',
+  IntervalStyle: 'iso_8601',
+  extra_float_digits: '3',
+  bytea_output: 'hex',
+  client_encoding: 'UTF8',
+  quote_all_identifiers: 'off',
+  standard_conforming_strings: 'on',
+  array_nulls: 'on',
+  // A policy then fails a snapshot, where it would otherwise hide rows.
+  row_security: 'off',
+  default_transaction_read_only: 'off',
+  default_transaction_isolation: 'read committed',
+  exit_on_error: 'off',
+  // Compiling the query of the catalog takes far longer than running it.
+  jit: 'off',
+};
+const SETUP = `SET statement_timeout = 0; SELECT set_config(key, value, false)
+  FROM json_each_text('${JSON.stringify(SETTINGS)}') WHERE current_setting(key, true) IS NOT NULL`;
 
 const AS_TEXT = { getTypeParser: () => (text: string) => text };
 
@@ -65,9 +92,13 @@ export class Session {
     return this.#client.connection as unknown as Wire;
   }
 
+  throwIfFailed(): void {
+    if (this.#failure) throw this.#failure;
+  }
+
   /** A replication connection takes no `values`. */
   async query<Row>(text: string, values?: unknown[]): Promise<Row[]> {
-    if (this.#failure) throw this.#failure;
+    this.throwIfFailed();
     return (await this.#client.query(text, values)).rows;
   }
 

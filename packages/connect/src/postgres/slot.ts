@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ConnectError } from '../errors.ts';
-import { NEW_SNAPSHOT_ADVICE } from './changes.ts';
+import { needsSnapshot } from './plan.ts';
 import { parseLsn } from './replication.ts';
 import type { Session } from './session.ts';
 
@@ -9,7 +9,8 @@ const TAKEOVER_POLL_MS = 50;
 
 export interface SlotState {
   confirmedLsn: string | null;
-  isLost: boolean;
+  /** Why the server gave the slot up, if it has. */
+  invalidation: string | null;
   isOfThisDatabase: boolean;
 }
 
@@ -21,10 +22,22 @@ export function defaultSlotOf(connector: string): string {
 
 export async function slotState(session: Session, slot: string): Promise<SlotState | undefined> {
   const [state] = await session.query<SlotState>(
-    `SELECT confirmed_flush_lsn AS "confirmedLsn", wal_status = 'lost' AS "isLost",
-      database = current_database() AS "isOfThisDatabase" FROM pg_replication_slots WHERE slot_name = '${slot}'`,
+    `SELECT confirmed_flush_lsn AS "confirmedLsn", database = current_database() AS "isOfThisDatabase",
+      coalesce(to_jsonb(s) ->> 'invalidation_reason', CASE wal_status WHEN 'lost' THEN 'wal_removed' END) AS invalidation
+      FROM pg_replication_slots s WHERE slot_name = '${slot}'`,
   );
   return state;
+}
+
+/** `isClaimed` says whether the connector's position names this slot. */
+export async function checkSlotIsFree(session: Session, slot: string, isClaimed: boolean): Promise<void> {
+  const existing = await slotState(session, slot);
+  if (existing && !(isClaimed && existing.isOfThisDatabase)) {
+    throw new ConnectError(
+      `The replication slot ${slot} exists, and this connector did not make it. Set slot to another name or, ` +
+        `if nothing uses it, run: SELECT pg_drop_replication_slot('${slot}');`,
+    );
+  }
 }
 
 /** Ends the connection of an earlier owner, so that one that was only frozen can no longer drop or move the slot. */
@@ -43,30 +56,36 @@ export async function takeOver(session: Session, slot: string, signal: AbortSign
   }
 }
 
-/** Makes the slot afresh, and leaves the session in a transaction that sees all before the LSN that it resolves to. */
-export async function recreateSlot(session: Session, slot: string): Promise<string> {
+export async function dropSlot(session: Session, slot: string): Promise<void> {
   await session.query(
     `SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE slot_name = '${slot}'`,
   );
-  await session.query('BEGIN READ ONLY ISOLATION LEVEL REPEATABLE READ');
-  const [created] = (await session.query(
-    `CREATE_REPLICATION_SLOT "${slot}" LOGICAL pgoutput USE_SNAPSHOT`,
-  )) as [{ consistent_point: string }];
-  return created.consistent_point;
 }
 
-/** The server would go on from wherever the slot is, without a word about what lies between. */
-export function checkSlot(slot: string, state: SlotState | undefined, storedLsn: string): void {
-  let fault: string | undefined;
+/**
+ * Makes a slot, and leaves the session in a transaction that sees just what committed before `lsn`. With no name, the
+ * slot lasts as long as the session.
+ */
+export async function openSnapshot(session: Session, slot?: string): Promise<{ lsn: string; pid: number }> {
+  const [{ pid }] = (await session.query('SELECT pg_backend_pid() AS pid')) as [{ pid: number }];
+  const named = slot ? `"${slot}"` : `highwater_copy_${randomBytes(8).toString('hex')} TEMPORARY`;
+  await session.query('BEGIN READ ONLY ISOLATION LEVEL REPEATABLE READ');
+  const [created] = (await session.query(
+    `CREATE_REPLICATION_SLOT ${named} LOGICAL pgoutput USE_SNAPSHOT`,
+  )) as [{ consistent_point: string }];
+  return { lsn: created.consistent_point, pid };
+}
+
+/** The server would go on from wherever the slot is, without a word about what lies between. Gives its position. */
+export function checkSlot(slot: string, state: SlotState | undefined, storedLsn: string): bigint {
+  let fault: string;
   if (!state) fault = 'no longer exists';
-  else if (state.isLost) fault = 'fell more than max_slot_wal_keep_size behind';
+  else if (state.invalidation === 'wal_removed') fault = 'fell more than max_slot_wal_keep_size behind';
+  else if (state.invalidation) fault = `was invalidated (${state.invalidation})`;
   else if (!state.confirmedLsn || parseLsn(state.confirmedLsn) > parseLsn(storedLsn))
     fault = 'was made again, or moved on by something else';
-  if (fault) {
-    throw new ConnectError(
-      `The replication slot ${slot} ${fault}, so the changes after ${storedLsn} are lost. ${NEW_SNAPSHOT_ADVICE}`,
-    );
-  }
+  else return parseLsn(state.confirmedLsn);
+  throw needsSnapshot(`The replication slot ${slot} ${fault}, so the changes after ${storedLsn} are lost.`);
 }
 
 function digestOf(text: string): Buffer {

@@ -1,7 +1,7 @@
 import pg from 'pg';
 import type { SourceContext, SourceRecord } from '../types.ts';
 import type { Table } from './inspect.ts';
-import { encoderOf, keyOf, type Row, recordOf, SOURCE_HEADER } from './rows.ts';
+import { encoderOf, isOwnRecord, keyOf, type Row, recordOf, textOf } from './rows.ts';
 import { type Session, sqlStateOf } from './session.ts';
 
 const { escapeIdentifier, escapeLiteral } = pg;
@@ -9,53 +9,57 @@ const KEYS_PER_QUERY = 500;
 
 type Replay = SourceContext<unknown>['replay'];
 
-/** Holds the tables still, and fails if one was rewritten since the snapshot, which would then show it empty. */
-export async function lockTables(session: Session, tables: readonly Table[]): Promise<void> {
-  await session.query(
-    `LOCK TABLE ${tables.map(({ sqlName }) => `ONLY ${sqlName}`).join()} IN ACCESS SHARE MODE`,
-  );
-  const unchanged = await session.query(
-    `SELECT FROM pg_class WHERE oid IN (${tables.map(({ oid }) => oid).join()}) AND relfilenode = pg_relation_filenode(oid)`,
-  );
-  if (unchanged.length < tables.length) throw new Error('A table was rewritten as the snapshot began.');
-}
-
 /** Makes a topic equal to its table as the session's snapshot has it, whatever earlier attempts left there. */
 export async function* snapshot(
   session: Session,
   table: Table,
   replay: Replay,
 ): AsyncGenerator<SourceRecord[]> {
+  await lock(session, table);
   for await (const keys of keysIn(table, replay)) {
     const gone = await missingKeys(session, table, keys);
     if (gone.length > 0) yield gone.map((key) => recordOf(table, 'delete', key));
   }
-  // The stream of changes leaves out generated columns.
-  const columns = await session.query<{ attname: string }>(
-    `SELECT attname FROM pg_attribute
-      WHERE attrelid = ${table.oid} AND attnum > 0 AND NOT attisdropped AND attgenerated = '' ORDER BY attnum`,
-  );
-  const list = columns.map(({ attname }) => escapeIdentifier(attname)).join();
+  // Before version 18, the stream of changes has no generated columns.
+  const columns = table.columns.filter(({ isGenerated }) => !isGenerated);
+  const list = columns.map(({ name }) => escapeIdentifier(name)).join();
   for await (const rows of select(session, `SELECT ${list} FROM ONLY ${table.sqlName}`))
     yield rows.map((row) => recordOf(table, 'snapshot', keyOf(table, row), row));
+  // Releases the lock, and keeps the snapshot.
+  await session.query('ROLLBACK TO unlocked; RELEASE unlocked');
+}
+
+/** Holds the table still. Fails if it was altered since its survey, or rewritten, which would make it look empty. */
+async function lock(session: Session, { sqlName, oid, columns }: Table): Promise<void> {
+  const altered = new Error(`${sqlName} was altered as its snapshot began.`);
+  try {
+    await session.query(`SAVEPOINT unlocked; LOCK TABLE ONLY ${sqlName} IN ACCESS SHARE MODE`);
+    await session.query(
+      `SELECT ${columns.map(({ name }) => escapeIdentifier(name)).join()} FROM ONLY ${sqlName} LIMIT 0`,
+    );
+  } catch (error) {
+    // The table, its schema or a column is gone.
+    throw /^(42P01|3F000|42703)/.test(sqlStateOf(error)) ? altered : error;
+  }
+  const unchanged = await session.query(
+    `SELECT FROM pg_class WHERE oid = ${oid} AND oid = to_regclass(${escapeLiteral(sqlName)})
+      AND relfilenode = pg_relation_filenode(oid)`,
+  );
+  if (unchanged.length === 0) throw altered;
 }
 
 /** The keys that this source has written rows under, a page at a time. One can come in several pages. */
 export async function* keysIn(table: Table, replay: Replay): AsyncGenerator<string[]> {
   for await (const page of replay(table.topic)) {
-    const rows = page.filter(
-      ({ key, value, headers }) =>
-        key &&
-        value &&
-        headers.some((header) => header.key === SOURCE_HEADER && header.value === table.connector),
-    );
-    const keys = [...new Set(rows.map(({ key }) => Buffer.from(key as Uint8Array).toString()))];
+    const rows = page.filter((record) => record.value && isOwnRecord(table, record));
+    const keys = [...new Set(rows.map(({ key }) => textOf(key as Uint8Array)))];
     while (keys.length > 0) yield keys.splice(0, KEYS_PER_QUERY);
   }
 }
 
 async function missingKeys(session: Session, table: Table, keys: readonly string[]): Promise<string[]> {
   const tuples = keys.flatMap((key) => {
+    // No digit is lost: only 32-bit integers and floats are written as numbers.
     const members = new Map(Object.entries(JSON.parse(key)));
     // One from before the primary key was changed is gone whatever its values.
     if (!table.keyColumns.every((name) => members.has(name))) return [];

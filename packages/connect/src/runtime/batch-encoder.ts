@@ -38,6 +38,10 @@ export class BatchEncoder {
     return encoded;
   }
 
+  async fits(record: SourceRecord): Promise<boolean> {
+    return 'json' in (await this.#encode({ ...record, value: bytesOf(record) }));
+  }
+
   async #encode(record: BytesRecord): Promise<{ json: string } | { fault: string }> {
     const { topic, partition } = record;
     const maxBytes = this.#maxBytes.get(topic) ?? (await this.#askMaxBytes(topic));

@@ -3,7 +3,7 @@ import { ConnectError } from '../errors.ts';
 import type { Source, SourceBatch, WorkerOptions } from '../types.ts';
 import { BatchEncoder } from './batch-encoder.ts';
 import { createDeadLetterTopic } from './dead-letters.ts';
-import { replay } from './replay.ts';
+import { recordsAt, replay } from './replay.ts';
 import { positionsTopicOf, Tenure } from './tenure.ts';
 import {
   asStop,
@@ -78,7 +78,9 @@ async function serve<Position>(
     hasDeadLetterTopic: worker.deadLetterTopic !== undefined,
     createTopic: (topic) => createTopic(worker, connection, topic),
     topicIdOf: async (topic) => (await describeTopic(worker, connection, topic)).id,
-    replay: (topic) => replay(worker, connection, topic),
+    replay: (topic, from) => replay(worker, connection, topic, from),
+    recordsAt: (topic, partition, offset) => recordsAt(worker, connection, { topic, partition, offset }),
+    fits: (record) => encoder.fits(record),
   });
   if (!batches?.[Symbol.asyncIterator])
     throw new ConnectError("A source's read must be an async generator: async *read(context) { … }");

@@ -1,0 +1,172 @@
+import { BLOCKS_WRITES, IDENTITY_COLUMNS } from './guard.ts';
+import { type Session, sqlStateOf } from './session.ts';
+
+export interface Server {
+  version: number;
+  walLevel: string;
+  slots: number;
+  senders: number;
+  role: string;
+  canReplicate: boolean;
+  isStandby: boolean;
+  synchronousStandbys: string;
+  applicationName: string;
+  hasWalLimit: boolean;
+}
+
+export interface Column {
+  name: string;
+  number: number;
+  typeOid: number;
+  isGenerated: boolean;
+  /** The transaction that last altered it. */
+  xmin: string;
+}
+
+/** How a table is in the connector's publication. */
+export interface Membership {
+  hasAllChanges: boolean;
+  isWhole: boolean;
+  isViaRoot: boolean;
+  blocksWrites: boolean;
+  /** The oid of the table's entry or, if it has none, of the publication. */
+  since: number;
+  /** Changes whenever the table may have been published differently, however briefly. */
+  history: string;
+  /** Whether the table is listed by name, and neither it nor the publication was altered after that. */
+  isUntouched: boolean;
+}
+
+/** What the catalog says of a table at one moment. */
+export interface TableEntry {
+  oid: number;
+  /** Quoted as need be, for SQL and for messages. */
+  sqlName: string;
+  schema: string;
+  name: string;
+  kind: string;
+  isLogged: boolean;
+  canSelect: boolean;
+  identity: string;
+  identityColumns: string[];
+  keyOid: number | null;
+  keyColumns: string[];
+  /** Another type can spell the same key another way, as 7 and "7". Every kind of varchar counts as text. */
+  keyTypes: string[];
+  isKeyImmediate: boolean | null;
+  hasVirtualColumn: boolean;
+  columns: Column[];
+  /** A table gets a new file whenever it is rewritten. */
+  file: number;
+  /** What else decides the text of its values: the fields of composite types, and the currency of `money`. */
+  formats: string[];
+  /** For the enum types that it uses: each transaction that wrote labels, and how many of them remain. */
+  labels: string[];
+  membership: Membership | null;
+}
+
+// Amazon RDS grants a role in place of the attribute.
+const SERVER = `SELECT current_setting('server_version_num')::int AS version, current_setting('wal_level') AS "walLevel",
+    current_setting('max_replication_slots')::int AS slots, current_setting('max_wal_senders')::int AS senders,
+    quote_ident(rolname) AS role, pg_is_in_recovery() AS "isStandby",
+    current_setting('synchronous_standby_names') AS "synchronousStandbys",
+    current_setting('application_name') AS "applicationName",
+    current_setting('max_slot_wal_keep_size') <> '-1' AS "hasWalLimit",
+    rolreplication OR rolsuper OR coalesce(pg_has_role(to_regrole('rds_replication'), 'member'), false) AS "canReplicate"
+  FROM pg_roles WHERE rolname = current_user`;
+
+/** The types of the table `c`, with those inside its domains, arrays, composites and ranges. */
+const USED_TYPES = `WITH RECURSIVE used (oid) AS (
+    SELECT atttypid FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND attgenerated = ''
+    UNION
+    SELECT unnest((SELECT ARRAY[typbasetype, typelem]
+      || ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = typrelid AND attnum > 0)
+      || ARRAY(SELECT rngsubtype FROM pg_range g
+        WHERE typtype IN ('r', 'm') AND t.oid IN (rngtypid, (to_jsonb(g) ->> 'rngmultitypid')::oid))
+      FROM pg_type t WHERE t.oid = used.oid)) FROM used)
+  SELECT array_agg(oid) AS oids FROM used`;
+
+const SCHEMA_ENTRY =
+  '(SELECT oid FROM pg_publication_namespace WHERE pnpubid = p.oid AND pnnspid = l.relnamespace)';
+
+/**
+ * The view pg_publication_tables is no use here, since it waits for a lock on every published table. Columns that
+ * came with later versions are read through JSON.
+ */
+const membershipSql = (version: number): string => `SELECT
+    pubinsert AND pubupdate AND pubdelete AND pubtruncate AS "hasAllChanges",
+    to_jsonb(r) ->> 'prqual' IS NULL AND to_jsonb(r) ->> 'prattrs' IS NULL AS "isWhole",
+    pubviaroot AND c.relispartition AS "isViaRoot", ${BLOCKS_WRITES} AS "blocksWrites",
+    coalesce(r.oid, p.oid)::int8 AS since,
+    concat_ws(' ', p.oid, p.xmin, r.oid, CASE WHEN r.oid IS NULL OR pubviaroot THEN lineage.history END) AS history,
+    r.oid IS NOT NULL AND age(r.xmin) >= 0 AND age(r.xmin) <= ALL (
+      SELECT age(p.xmin) UNION ALL SELECT age(xmin) FROM pg_constraint WHERE oid = k.oid
+      UNION ALL SELECT age(xmin) FROM pg_enum WHERE enumtypid = ANY (types.oids)
+      UNION ALL SELECT age(xmin) FROM pg_attribute WHERE attnum > 0 AND attrelid = ANY (c.oid || composites.oids)
+    ) AS "isUntouched"
+  FROM pg_publication p LEFT JOIN pg_publication_rel r ON prpubid = p.oid AND prrelid = c.oid,
+    LATERAL (SELECT string_agg(concat_ws('/', xmin, own_entry, schema_entry), ',' ORDER BY oid) AS history,
+        bool_or(coalesce(own_entry, schema_entry) IS NOT NULL) AS is_listed
+      FROM (SELECT l.oid, l.xmin, ${version >= 150_000 ? SCHEMA_ENTRY : 'NULL::oid'} AS schema_entry,
+          (SELECT oid FROM pg_publication_rel WHERE prpubid = p.oid AND prrelid = l.oid) AS own_entry
+        FROM pg_class l WHERE l.oid = ANY (c.oid || ARRAY(SELECT relid::oid FROM pg_partition_ancestors(c.oid)))
+      ) ancestors) lineage
+  WHERE pubname = $2 AND (puballtables OR lineage.is_listed)`;
+
+const tablesSql = (version: number): string => `SELECT place::int, c.oid,
+    format('%I.%I', nspname, relname) AS "sqlName", nspname AS schema, relname AS name, relkind AS kind,
+    relpersistence = 'p' AS "isLogged", has_table_privilege(c.oid, 'SELECT') AS "canSelect", relfilenode AS file,
+    relreplident AS identity, k.oid AS "keyOid", NOT condeferrable AS "isKeyImmediate",
+    ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND attnum IN (${IDENTITY_COLUMNS}))
+      AS "identityColumns",
+    ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND attnum = ANY (conkey)
+      ORDER BY array_position(conkey, attnum)) AS "keyColumns",
+    ARRAY(SELECT CASE atttypid WHEN 'varchar'::regtype THEN 'text'::regtype::oid || '/-1' ELSE atttypid || '/' || atttypmod END
+      FROM pg_attribute WHERE attrelid = c.oid AND attnum = ANY (conkey) ORDER BY attnum) AS "keyTypes",
+    EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attgenerated = 'v') AS "hasVirtualColumn",
+    to_json(ARRAY(SELECT json_build_object('name', attname, 'number', attnum, 'typeOid', atttypid::int8,
+        'isGenerated', attgenerated <> '', 'xmin', xmin::text)
+      FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum)) AS columns,
+    ARRAY(SELECT concat_ws('/', attrelid, attnum, atttypid) FROM pg_attribute
+      WHERE attrelid = ANY (composites.oids) AND attnum > 0 ORDER BY attrelid, attnum)
+      || ARRAY(SELECT current_setting('lc_monetary') WHERE 'money'::regtype = ANY (types.oids)) AS formats,
+    ARRAY(SELECT xmin::text || '*' || count(*) FROM pg_enum WHERE enumtypid = ANY (types.oids) GROUP BY xmin::text)
+      AS labels,
+    (SELECT to_json(m) FROM (${membershipSql(version)}) m) AS membership
+  FROM unnest($1::text[]) WITH ORDINALITY given (name, place)
+    JOIN pg_class c ON c.oid = to_regclass(given.name) JOIN pg_namespace n ON n.oid = relnamespace
+    LEFT JOIN pg_constraint k ON conrelid = c.oid AND contype = 'p'
+    CROSS JOIN LATERAL (${USED_TYPES}) types
+    CROSS JOIN LATERAL (
+      SELECT ARRAY(SELECT typrelid FROM pg_type WHERE oid = ANY (types.oids) AND typrelid <> 0) AS oids) composites`;
+
+export async function readServer(session: Session): Promise<Server> {
+  const [server] = (await session.query<Server>(SERVER)) as [Server];
+  return server;
+}
+
+/** One entry for each name, or undefined where there is no such table. It takes no lock on any table. */
+export async function readTables(
+  session: Session,
+  { version }: Server,
+  { tables: names, publication }: { tables: readonly string[]; publication: string },
+): Promise<(TableEntry | undefined)[]> {
+  async function read(some: readonly string[]): Promise<(TableEntry | undefined)[]> {
+    try {
+      const rows = await session.query<TableEntry & { place: number }>(tablesSql(version), [
+        some,
+        publication,
+      ]);
+      const byPlace = new Map(rows.map((row) => [row.place, row]));
+      return some.map((_, index) => byPlace.get(index + 1));
+    } catch (error) {
+      // One malformed name fails the whole query.
+      if (!/^(42602|42601|0A)/.test(sqlStateOf(error))) throw error;
+      if (some.length === 1) return [undefined];
+      const entries: (TableEntry | undefined)[] = [];
+      for (const name of some) entries.push(...(await read([name])));
+      return entries;
+    }
+  }
+  return read(names);
+}

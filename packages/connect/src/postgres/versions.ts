@@ -1,0 +1,59 @@
+import { createHash } from 'node:crypto';
+import type { Table } from './inspect.ts';
+import { needsSnapshot } from './plan.ts';
+import type { TableVersion } from './postgres-source.ts';
+
+const [TEXT_OID, VARCHAR_OID] = [25, 1043];
+
+/** A change between varchar and text leaves every value as it was. */
+export function plainType(oid: number): number {
+  return oid === VARCHAR_OID ? TEXT_OID : oid;
+}
+
+export function versionOf({ columns, formats, keyOid, membership, file, labels }: Table): TableVersion {
+  const layout = columns.map(({ number, name, typeOid, isGenerated }) => [
+    number,
+    name,
+    plainType(typeOid),
+    isGenerated,
+  ]);
+  return {
+    shape: digestOf([layout, formats, keyOid]),
+    publication: digestOf(membership?.history ?? null),
+    alterations: digestOf(columns.map(({ xmin }) => xmin)),
+    file,
+    labels,
+  };
+}
+
+/** What may have changed a table's rows between two versions without a word in the replication stream. */
+export function unstreamedChange(before: TableVersion, after: TableVersion): string | undefined {
+  if (before.shape !== after.shape) return 'its columns or its primary key were altered';
+  if (before.publication !== after.publication) return 'it may not have been published all the time';
+  // Either alone is harmless: TRUNCATE and VACUUM FULL make a new file, and SET NOT NULL alters a column.
+  if (before.file !== after.file && before.alterations !== after.alterations) return 'it was rewritten';
+  // Adding a label is harmless too.
+  if (!before.labels.every((label) => after.labels.includes(label))) return 'an enum label was renamed';
+  return undefined;
+}
+
+export function fingerprintOf({ oid, membership, keyColumns, keyTypes, topic }: Table): string {
+  return JSON.stringify([oid, membership?.since, keyColumns, keyTypes, topic]);
+}
+
+/** Stops at a table that the snapshot did not have, or whose records would get other keys or go to another topic. */
+export function checkFingerprints(tables: readonly Table[], known: readonly string[]): void {
+  // A table that was published again is simply copied again.
+  const essenceOf = (fingerprint: string): string => JSON.stringify(JSON.parse(fingerprint).toSpliced(1, 1));
+  const essences = new Set(known.map(essenceOf));
+  const stranger = tables.find((table) => !essences.has(essenceOf(fingerprintOf(table))));
+  if (stranger) {
+    throw needsSnapshot(
+      `Since the snapshot, ${stranger.sqlName} was added or made again, or its primary key or topic has changed.`,
+    );
+  }
+}
+
+export function digestOf(value: unknown): string {
+  return createHash('sha256').update(JSON.stringify(value)).digest('base64url').slice(0, 16);
+}
