@@ -21,6 +21,9 @@ catalogs:
     '@platformatic/kafka':
       specifier: 1.35.0
       version: 1.35.0
+    buffer:
+      specifier: 6.0.3
+      version: 6.0.3
     cli-progress:
       specifier: 3.12.0
       version: 3.12.0
@@ -247,6 +250,9 @@ importers:
       '@highwater/protocol':
         specifier: workspace:*
         version: link:../protocol
+      buffer:
+        specifier: 'catalog:'
+        version: 6.0.3
       crc-32:
         specifier: 'catalog:'
         version: 1.2.2

@@ -1,8 +1,10 @@
-import { Consumer } from '@highwater/client';
+import { Consumer, Producer } from '@highwater/client';
+import { partitionForKey } from '@highwater/protocol';
 import { describe, expect, test } from 'vitest';
-import { api } from './support/api.ts';
+import { api, readPartition } from './support/api.ts';
 import { range, sharedCluster, takeAndStop } from './support/client.ts';
-import { startProxy } from './support/proxy.ts';
+import { eventually } from './support/commands.ts';
+import { gate, startProxy } from './support/proxy.ts';
 
 const shared = sharedCluster({ brokers: 1 });
 const consumerWith = (options = {}) =>
@@ -138,4 +140,91 @@ test('after a cut, a consumer does not commit what it had handled past it', asyn
   for await (const { offset } of consumer) isCut = offset === 2;
   await consumer.commit();
   expect((await shared.admin.describeGroup(topic)).offsets).toMatchObject([{ offset: 1 }]);
+});
+
+describe('a producer whose topic is made anew', () => {
+  const KEYS = range(40).map((number) => `key-${number}`);
+
+  async function contentsOf(topic: string, partitions: number) {
+    const read = range(partitions).map((partition) => readPartition(shared.cluster.url, topic, partition));
+    return (await Promise.all(read)).map((records) => records.map(({ key }) => key));
+  }
+
+  test.each([
+    [6, 2, {}],
+    [2, 5, {}],
+    [3, 3, {}],
+    [6, 2, { metadataMaxAgeMs: 0 }],
+    [6, 2, { batchSize: 100 }],
+    [2, 5, { acks: 0 }],
+  ])(
+    'with %i partitions and then %i puts each key where it now belongs, in order (%o)',
+    async (before, after, options) => {
+      const topic = await shared.topicWith(0, before);
+      await using producer = new Producer({ bootstrap: shared.cluster.bootstrap, ...options });
+      const sendAll = () => Promise.all(KEYS.map((key) => producer.send({ topic, key, value: 1 })));
+      await sendAll();
+      await shared.admin.deleteTopic(topic);
+      await shared.admin.createTopic({ name: topic, partitions: after });
+      const sent = await sendAll();
+
+      const partitionOf = (key: string) => partitionForKey(Buffer.from(key), after);
+      const expected = range(after).map((partition) => KEYS.filter((key) => partitionOf(key) === partition));
+      await eventually(async () => expect(await contentsOf(topic, after)).toEqual(expected));
+      const offsetOf = (key: string) => (options.acks === 0 ? -1 : expected[partitionOf(key)].indexOf(key));
+      expect(sent).toEqual(
+        KEYS.map((key) => ({ topic, partition: partitionOf(key), offset: offsetOf(key) })),
+      );
+      expect(producer.bufferedBytes).toBe(0);
+    },
+  );
+
+  test('asks its partitioner again, and fails only the records that name a partition which is gone', async () => {
+    const topic = await shared.topicWith(0, 4);
+    const partitioner = (_, count) => count - 1;
+    await using producer = new Producer({ bootstrap: shared.cluster.bootstrap, partitioner });
+    await producer.send({ topic, value: 1 });
+    await shared.admin.deleteTopic(topic);
+    await shared.admin.createTopic({ name: topic, partitions: 2 });
+    const sends = [3, undefined, 0].map((partition) => producer.send({ topic, partition, value: 1 }));
+    expect(await Promise.allSettled(sends)).toMatchObject([
+      { reason: { code: 'UNKNOWN_TOPIC_OR_PARTITION' } },
+      { value: { partition: 1, offset: 0 } },
+      { value: { partition: 0, offset: 0 } },
+    ]);
+  });
+});
+
+describe.each([
+  ['in a group', true],
+  ['with no group', false],
+])('a pattern %s', (_, inGroup) => {
+  test('reads the topics that match, and one that is made later from its start', async () => {
+    const prefix = `pattern-${inGroup}`;
+    await shared.write(`${prefix}.old`, [0]);
+    await shared.write(`other.${prefix}.old`, [-1]);
+    const assigned = gate();
+    const options = { group: inGroup ? prefix : undefined, from: 'latest', onAssignment: assigned.open };
+    await using consumer = consumerWith(options).subscribe(new RegExp(`^${prefix}\\.`, 'g'));
+    const values = takeAndStop(consumer, 3);
+    await assigned.opened;
+    await shared.write(`${prefix}.old`, [1]);
+    await shared.write(`${prefix}.new`, [2, 3]);
+    expect((await values).sort()).toEqual([1, 2, 3]);
+  });
+
+  test('that matches nothing warns, and waits for a topic', async () => {
+    const topic = `awaited-${inGroup}`;
+    const warnings = [];
+    const options = {
+      group: inGroup ? topic : undefined,
+      from: 'latest',
+      onWarning: (warning) => warnings.push(warning),
+    };
+    await using consumer = consumerWith(options).subscribe(new RegExp(topic));
+    const values = takeAndStop(consumer, 1);
+    await eventually(() => expect(warnings[0]?.message).toBe(`No topic matches /${topic}/.`));
+    await shared.write(topic, [7]);
+    expect(await values).toEqual([7]);
+  });
 });

@@ -116,7 +116,7 @@ describe('records', () => {
       [{ value: 2 }, 'stored'],
       [{ value: 'x'.repeat(2_000) }, 'MESSAGE_TOO_LARGE'],
       [{ value: 'x'.repeat(6_000) }, 'MESSAGE_TOO_LARGE'],
-      [{ value: 5n }, 'INVALID_RECORD'],
+      [{ value: Number.NaN }, 'INVALID_RECORD'],
       [{ value: undefined }, 'INVALID_RECORD'],
       [{ value: 7, key: '\ud800' }, 'INVALID_RECORD'],
       [{ value: 8, headers: { count: 1 } }, 'INVALID_RECORD'],

@@ -85,7 +85,7 @@ test.each([
 });
 
 test.each([
-  [`${WRITE}?ack=1`, 'INVALID_REQUEST', '"ack". Use acks or keyField'],
+  [`${WRITE}?ack=1`, 'INVALID_REQUEST', '"ack". Use acks, topicId or keyField'],
   [`${WRITE}?acks=2`, 'INVALID_REQUIRED_ACKS', 'all, -1, 1 or 0'],
   [`${WRITE}?keyField=id`, 'INVALID_REQUEST', NDJSON],
   ['/v1/topics/..%2Fx/records', 'INVALID_TOPIC_EXCEPTION', '"../x"'],
@@ -96,7 +96,7 @@ test.each([
 
 test.each([
   ['idempotency-key', 'k'.repeat(256), 400, '1 to 255 printable'],
-  ['content-encoding', 'gzip', 415, 'uncompressed'],
+  ['content-encoding', 'br', 415, 'Use gzip'],
 ])('a write with the header %s is refused', async (name, value, status, detail) => {
   const headers = { 'content-type': NDJSON, [name]: value };
   const response = await fetch(cluster.url + WRITE, { method: 'POST', headers, body: '1' });

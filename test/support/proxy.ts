@@ -20,6 +20,8 @@ export async function startProxy(
   decide: (seen: Seen) => Fault | Promise<Fault> = () => undefined,
 ) {
   const requests: Seen[] = [];
+  /** The URLs of the requests whose replies were passed on, and those replies' encodings. */
+  const [answered, replyEncodings]: string[][] = [[], []];
   const forward = (
     { url, headers: { connection, ...headers }, body, bytes }: Seen,
     method = 'POST',
@@ -35,7 +37,9 @@ export async function startProxy(
     response.on('close', () => gone.abort());
     try {
       const received = await buffer(incoming);
-      const bytes = incoming.headers['content-type'] === RECORD_BATCHES_TYPE ? received : undefined;
+      const isText =
+        incoming.headers['content-type'] !== RECORD_BATCHES_TYPE && !incoming.headers['content-encoding'];
+      const bytes = isText ? undefined : received;
       const seen = { url: incoming.url, headers: incoming.headers, body: received.toString(), bytes };
       requests.push(seen);
       const fault = await decide(seen);
@@ -48,14 +52,23 @@ export async function startProxy(
       const { statusCode, headers, body } = await forward(seen, incoming.method, gone.signal);
       const reply = await body.bytes();
       if (fault === 'lose-reply') return response.destroy();
-      response.writeHead(statusCode, { 'content-type': headers['content-type'] ?? '' }).end(reply);
+      const { 'content-type': type = '', 'content-encoding': encoding = 'identity' } = headers;
+      response.writeHead(statusCode, { 'content-type': type, 'content-encoding': encoding }).end(reply);
+      answered.push(seen.url);
+      replyEncodings.push(encoding);
     } catch {
       response.destroy();
     }
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => server.close().closeAllConnections());
-  return { address: `127.0.0.1:${server.address().port}`, requests, forward: forwardForJson };
+  return {
+    address: `127.0.0.1:${server.address().port}`,
+    requests,
+    answered,
+    replyEncodings,
+    forward: forwardForJson,
+  };
 }
 
 /** A promise to resolve from outside. */

@@ -21,17 +21,21 @@ import type {
   TopicPartition,
   TopicSummary,
   UserDescription,
-} from '@highwater/protocol';
+} from '@highwater/protocol/portable';
 import { Connection, type ConnectionOptions, type Request } from './connection.ts';
+import { CONNECTION_OPTIONS, checkNoOptions, checkOptionNames, type OptionNames } from './option-names.ts';
 import { aclsPath, groupPath, topicPath, userPath } from './paths.ts';
 
 export type { BalanceRequest, DrainDescription, MoveDescription, MoveOptions, PlannedMove, Reassignment };
+
+/** A setting past 2^53 needs a bigint or a string. */
+export type SettingValue = string | number | bigint | boolean;
 
 export interface TopicChange {
   /** The new total. Partitions can be added, never removed. */
   partitions?: number;
   /** Null puts a setting back to its default. Those not named stay. */
-  config?: Record<string, string | null>;
+  config?: Record<string, SettingValue | null>;
 }
 
 /** What is left out comes from the brokers' defaults. */
@@ -39,7 +43,7 @@ export interface NewTopic {
   name: string;
   partitions?: number;
   replicationFactor?: number;
-  config?: Record<string, string>;
+  config?: Record<string, SettingValue>;
 }
 
 export interface OffsetReset {
@@ -52,11 +56,23 @@ export interface OffsetReset {
   dryRun?: boolean;
 }
 
+const MOVE_OPTIONS: OptionNames<MoveOptions> = { throttleBytesPerSecond: true, dryRun: true };
+const ACL_FIELDS: OptionNames<Acl> = {
+  principal: true,
+  host: true,
+  resourceType: true,
+  resourceName: true,
+  patternType: true,
+  operation: true,
+  permission: true,
+};
+
 /** Manages a cluster's topics, groups and brokers. Its methods reject with a `HighwaterError`. */
 export class Admin {
   readonly #connection: Connection;
 
   constructor(options: ConnectionOptions) {
+    checkOptionNames('Admin', options, CONNECTION_OPTIONS);
     this.#connection = new Connection(options);
   }
 
@@ -69,7 +85,13 @@ export class Admin {
   }
 
   /** Resolves once the topic takes writes. */
-  createTopic(topic: NewTopic): Promise<TopicDescription> {
+  async createTopic(topic: NewTopic): Promise<TopicDescription> {
+    checkFields('createTopic', topic, {
+      name: true,
+      partitions: true,
+      replicationFactor: true,
+      config: true,
+    });
     return this.#connection.send({ method: 'POST', path: '/v1/topics', body: topic, field: 'name' });
   }
 
@@ -84,16 +106,22 @@ export class Admin {
     name: string,
     change: TopicChange & { dryRun?: boolean },
   ): Promise<TopicDescription | TopicChangePreview>;
-  async alterTopic(name: string, change: TopicChange): Promise<TopicDescription | TopicChangePreview> {
+  async alterTopic(
+    name: string,
+    change: TopicChange & { dryRun?: boolean },
+  ): Promise<TopicDescription | TopicChangePreview> {
+    checkFields('alterTopic', change, { partitions: true, config: true, dryRun: true });
     return this.#connection.send({ method: 'PATCH', path: topicPath(name), body: change, field: 'name' });
   }
 
-  async deleteTopic(name: string): Promise<void> {
+  async deleteTopic(name: string, options?: never): Promise<void> {
+    checkNoOptions('deleteTopic', options);
     await this.#connection.send({ method: 'DELETE', path: topicPath(name) });
   }
 
   /** An `unclean` election can lose acknowledged records, so look at a `dryRun` first. */
   async electLeader({ topic, partition }: TopicPartition, request: ElectionRequest): Promise<ElectionResult> {
+    checkFields('electLeader', request, { type: true, dryRun: true, leader: true });
     const path = `${topicPath(topic)}/partitions/${encodeURIComponent(partition)}/election`;
     return this.#connection.send({ method: 'POST', path, body: request, field: 'leader' });
   }
@@ -112,7 +140,11 @@ export class Admin {
   }
 
   /** This and the others that start moves resolve once those are recorded. `listMoves` tells when they are done. */
-  reassignPartitions(partitions: readonly Reassignment[], options: MoveOptions = {}): Promise<PlannedMove[]> {
+  async reassignPartitions(
+    partitions: readonly Reassignment[],
+    options: MoveOptions = {},
+  ): Promise<PlannedMove[]> {
+    checkFields('reassignPartitions', options, MOVE_OPTIONS);
     return this.#list({
       method: 'POST',
       path: '/v1/moves',
@@ -126,16 +158,19 @@ export class Admin {
     replicationFactor: number,
     options: MoveOptions = {},
   ): Promise<PlannedMove[]> {
+    checkFields('setReplicationFactor', options, MOVE_OPTIONS);
     const path = `${topicPath(topic)}/replication-factor`;
     return this.#list({ method: 'PUT', path, body: { ...options, replicationFactor }, field: 'moves' });
   }
 
-  balance(request: BalanceRequest = {}): Promise<PlannedMove[]> {
+  async balance(request: BalanceRequest = {}): Promise<PlannedMove[]> {
+    checkFields('balance', request, { ...MOVE_OPTIONS, topics: true, brokers: true });
     return this.#list({ method: 'POST', path: '/v1/cluster/balance', body: request, field: 'moves' });
   }
 
   /** Without `partitions`, it cancels every move. */
-  cancelMoves(partitions?: readonly TopicPartition[]): Promise<PlannedMove[]> {
+  async cancelMoves(partitions?: readonly TopicPartition[], options?: never): Promise<PlannedMove[]> {
+    checkNoOptions('cancelMoves', options);
     const body = { partitions: partitions?.map(nameOnly) };
     return this.#list({ method: 'POST', path: '/v1/moves/cancel', body, field: 'moves' });
   }
@@ -149,7 +184,8 @@ export class Admin {
     return this.#list({ method: 'PATCH', path: '/v1/moves', body, field: 'moves' });
   }
 
-  drainBroker(id: number, options: MoveOptions = {}): Promise<PlannedMove[]> {
+  async drainBroker(id: number, options: MoveOptions = {}): Promise<PlannedMove[]> {
+    checkFields('drainBroker', options, MOVE_OPTIONS);
     return this.#list({ method: 'PUT', path: `${brokerPath(id)}/drain`, body: options, field: 'moves' });
   }
 
@@ -158,12 +194,14 @@ export class Admin {
   }
 
   /** Resolves to the moves that it cancelled. What has left the broker already stays where it is. */
-  undoDrain(id: number): Promise<PlannedMove[]> {
+  async undoDrain(id: number, options?: never): Promise<PlannedMove[]> {
+    checkNoOptions('undoDrain', options);
     return this.#list({ method: 'DELETE', path: `${brokerPath(id)}/drain`, field: 'moves' });
   }
 
   /** It must be stopped, and hold no replica. */
-  async removeBroker(id: number): Promise<void> {
+  async removeBroker(id: number, options?: never): Promise<void> {
+    checkNoOptions('removeBroker', options);
     await this.#connection.send({ method: 'DELETE', path: brokerPath(id) });
   }
 
@@ -176,12 +214,14 @@ export class Admin {
   }
 
   /** The group must have no members. */
-  async deleteGroup(name: string): Promise<void> {
+  async deleteGroup(name: string, options?: never): Promise<void> {
+    checkNoOptions('deleteGroup', options);
     await this.#connection.send({ method: 'DELETE', path: groupPath(name) });
   }
 
   /** Resolves to the new offsets. The group must have no members, and is created if it is missing. */
   async resetOffsets(group: string, reset: OffsetReset): Promise<PartitionOffset[]> {
+    checkFields('resetOffsets', reset, { topic: true, partitions: true, to: true, dryRun: true });
     return this.#list({ method: 'PUT', path: `${groupPath(group)}/offsets`, body: reset, field: 'offsets' });
   }
 
@@ -199,21 +239,27 @@ export class Admin {
   }
 
   /** Its ACLs stay. */
-  async deleteUser(user: string): Promise<void> {
+  async deleteUser(user: string, options?: never): Promise<void> {
+    checkNoOptions('deleteUser', options);
     await this.#connection.send({ method: 'DELETE', path: userPath(user) });
   }
 
-  listAcls(filter: AclFilter = {}): Promise<Acl[]> {
+  async listAcls(filter: AclFilter = {}): Promise<Acl[]> {
+    checkFields('listAcls', filter, ACL_FIELDS);
     return this.#list({ method: 'GET', path: aclsPath(filter), field: 'acls' });
   }
 
   /** Adds all of them, or none. */
-  createAcls(acls: readonly NewAcl[]): Promise<Acl[]> {
+  async createAcls(acls: readonly NewAcl[], options?: never): Promise<Acl[]> {
+    checkNoOptions('createAcls', options);
+    for (const acl of [acls].flat()) checkFields('An ACL', acl, ACL_FIELDS);
     return this.#list({ method: 'POST', path: '/v1/acls', body: { acls }, field: 'acls' });
   }
 
   /** Resolves to those that it deleted. */
-  deleteAcls(filter: AclFilter): Promise<Acl[]> {
+  async deleteAcls(filter: AclFilter, options?: never): Promise<Acl[]> {
+    checkNoOptions('deleteAcls', options);
+    checkFields('deleteAcls', filter, ACL_FIELDS);
     return this.#list({ method: 'DELETE', path: aclsPath(filter), field: 'acls' });
   }
 
@@ -228,6 +274,11 @@ export class Admin {
   async #list<Item>(request: Request & { field: string }): Promise<Item[]> {
     return (await this.#connection.send<Record<string, Item[]>>(request))[request.field] as Item[];
   }
+}
+
+/** Fails with the code that a broker gives for an unknown field. */
+function checkFields<Fields>(owner: string, fields: Fields, names: OptionNames<NoInfer<Fields>>): void {
+  checkOptionNames(owner, fields, names, 'INVALID_REQUEST');
 }
 
 function brokerPath(id: number): string {

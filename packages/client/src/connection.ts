@@ -2,21 +2,24 @@ import {
   ERRORS,
   type ErrorCode,
   HighwaterError,
+  MIN_GZIP_BYTES,
   messageOf,
   RECORD_BATCHES_TYPE,
   TransactionError,
-} from '@highwater/protocol';
-import { Agent } from 'undici';
-import { checkNumbers } from './checks.ts';
-import type { ConnectionOptions } from './connection-options.ts';
+} from '@highwater/protocol/portable';
+import { platform } from '#platform';
+import { checkChoice, checkNumbers, misuse } from './checks.ts';
+import type { ConnectionOptions, Credentials } from './connection-options.ts';
 import { TlsError } from './errors.ts';
+import { stringifyJson } from './json.ts';
+import { checkOptionNames } from './option-names.ts';
 import { originsOf } from './origins.ts';
-import { authorizationOf, ConnectFailure, connectorOf } from './security.ts';
+import { ConnectFailure, type HttpRequest, type Transport } from './platform/platform.ts';
 
 export type { ConnectionOptions };
 
 export interface Request {
-  method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+  method: HttpRequest['method'];
   path: string;
   /** A string is JSON already, and a buffer is of `RECORD_BATCHES_TYPE`. */
   body?: object | string;
@@ -25,6 +28,12 @@ export interface Request {
   signal?: AbortSignal;
   /** A reply without this field comes from some other kind of server. */
   field?: string;
+}
+
+/** A request's body as it is sent, and the headers that describe it. */
+interface Content {
+  readonly body: HttpRequest['body'];
+  readonly headers?: Record<string, string>;
 }
 
 export type RecordOutcome =
@@ -49,29 +58,42 @@ const PROXY_REFUSALS: ReadonlyMap<number, ErrorCode> = new Map([
 export class Connection {
   readonly timeoutMs: number;
   /** It follows no redirect, so the password goes only to `#origins`. */
-  readonly #agent: Agent;
+  readonly #transport: Transport;
+  readonly #compresses: boolean;
   readonly #headers: Readonly<Record<string, string>>;
   #origins: readonly string[];
 
-  constructor({ bootstrap, auth, tls, timeoutMs = 60_000, clientId }: ConnectionOptions) {
+  constructor({
+    bootstrap,
+    auth,
+    tls = false,
+    compression = 'none',
+    timeoutMs = 60_000,
+    clientId,
+  }: ConnectionOptions) {
     this.#origins = originsOf(bootstrap, Boolean(tls));
     checkNumbers(1, { timeoutMs });
+    checkChoice('compression', compression, ['gzip', 'none']);
+    this.#compresses = compression === 'gzip';
     this.#headers = {
       'user-agent': clientId ? `highwater-client ${encodeURIComponent(clientId)}` : 'highwater-client',
       ...(auth !== undefined && { authorization: authorizationOf(auth) }),
+      ...(this.#compresses && { 'accept-encoding': 'gzip' }),
     };
-    this.#agent = new Agent({ connect: connectorOf(tls) });
+    this.#transport = platform.openTransport(tls);
     this.timeoutMs = timeoutMs;
   }
 
   /** Rejects with `NETWORK_EXCEPTION` if a change may have arrived, and leaves it to the caller to repeat. */
   async send<Reply>(request: Request): Promise<Reply> {
     const { method, signal } = request;
+    const plain = contentOf(request.body);
+    const content = this.#compresses ? await gzipped(plain) : plain;
     const failures: string[] = [];
     let [isTlsAtFault, wasReached] = [false, false];
     for (const origin of this.#origins) {
       try {
-        return (await this.#sendTo(origin, request)) as Reply;
+        return (await this.#sendTo(origin, request, content)) as Reply;
       } catch (error) {
         signal?.throwIfAborted();
         // Even a broker that answers may be the only one that is cut off from the rest.
@@ -101,38 +123,29 @@ export class Connection {
     this.#origins = [...this.#origins.slice(1), ...this.#origins.slice(0, 1)];
   }
 
-  async close(): Promise<void> {
-    if (!this.#agent.closed) await this.#agent.close();
+  close(): Promise<void> {
+    return this.#transport.close();
   }
 
-  async #sendTo(origin: string, request: Request): Promise<unknown> {
-    const { method, path, body, field, signal } = request;
+  async #sendTo(origin: string, request: Request, content: Content): Promise<unknown> {
+    const { method, path, field, signal } = request;
     const timeoutMs = Math.max(1, Math.ceil(request.timeoutMs ?? this.timeoutMs));
-    const response = await this.#agent.request({
+    const { status, contentType, body } = await this.#transport.send({
       origin,
       method,
       path,
       signal,
-      headersTimeout: timeoutMs,
-      bodyTimeout: timeoutMs,
-      headers: {
-        ...this.#headers,
-        ...(body && { 'content-type': body instanceof Buffer ? RECORD_BATCHES_TYPE : 'application/json' }),
-        ...request.headers,
-      },
-      body: typeof body === 'string' || body instanceof Buffer ? body : JSON.stringify(body),
+      timeoutMs,
+      headers: { ...this.#headers, ...content.headers, ...request.headers },
+      body: content.body,
     });
-    const { statusCode } = response;
-    if (response.headers['content-type'] === RECORD_BATCHES_TYPE)
-      return Buffer.from(await response.body.arrayBuffer());
-    const text = await response.body.text();
-    const reply =
-      text && String(response.headers['content-type']).includes('json') ? JSON.parse(text) : undefined;
-    if (statusCode < 300 && (field === undefined || reply?.[field] !== undefined)) return reply;
+    if (contentType === RECORD_BATCHES_TYPE) return body;
+    const reply = body.length > 0 && contentType.includes('json') ? JSON.parse(body.toString()) : undefined;
+    if (status >= 200 && status < 300 && (field === undefined || reply?.[field] !== undefined)) return reply;
     if (typeof reply?.detail !== 'string') {
-      const message = `HTTP ${statusCode}, not from a Highwater broker`;
+      const message = `HTTP ${status}, not from a Highwater broker`;
       // A proxy's refusal lasts, as a broker's does.
-      const code = PROXY_REFUSALS.get(statusCode);
+      const code = PROXY_REFUSALS.get(status);
       throw code
         ? new HighwaterError(code, `${origin} refused the request (${message}).`)
         : new Error(message);
@@ -143,6 +156,39 @@ export class Connection {
       throw new TransactionError({ code: knownCode(reply.code), message: reply.detail }, reply.outcome);
     throw new HighwaterError(knownCode(reply.code), reply.detail);
   }
+}
+
+function contentOf(body: Request['body']): Content {
+  if (body === undefined) return { body };
+  if (body instanceof Buffer) return { body, headers: { 'content-type': RECORD_BATCHES_TYPE } };
+  try {
+    const json = typeof body === 'string' ? body : stringifyJson(body);
+    return { body: json, headers: { 'content-type': 'application/json' } };
+  } catch (error) {
+    throw misuse(`The request cannot be sent. ${messageOf(error)}`);
+  }
+}
+
+async function gzipped(content: Content): Promise<Content> {
+  const { body, headers } = content;
+  if (body === undefined || body.length < MIN_GZIP_BYTES) return content;
+  const bytes = typeof body === 'string' ? Buffer.from(body) : body;
+  const compressed = await platform.gzip(bytes);
+  if (compressed.length >= bytes.length) return content;
+  return { body: compressed, headers: { ...headers, 'content-encoding': 'gzip' } };
+}
+
+/** The value of the `Authorization` header. No message quotes what was given. */
+function authorizationOf(auth: Credentials): string {
+  checkOptionNames('auth', auth, { username: true, password: true });
+  const { username, password } = auth;
+  for (const [name, value] of Object.entries({ username, password })) {
+    if (typeof value !== 'string' || value === '')
+      throw new HighwaterError('INVALID_CONFIG', `auth.${name} must be text, and not empty.`);
+  }
+  if (username.includes(':'))
+    throw new HighwaterError('INVALID_CONFIG', 'auth.username cannot hold a colon.');
+  return `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`;
 }
 
 /** A newer broker may have codes that this client lacks. */

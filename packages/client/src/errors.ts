@@ -1,4 +1,4 @@
-import { type Failure, HighwaterError, messageOf } from '@highwater/protocol';
+import { type Failure, HighwaterError, messageOf } from '@highwater/protocol/portable';
 import type { ConsumedRecord } from './consumer/types.ts';
 
 /** The producer gave up on a record. */

@@ -24,12 +24,13 @@ export {
   TransactionError,
   type TransactionOutcome,
   type UserDescription,
-} from '@highwater/protocol';
+} from '@highwater/protocol/portable';
 export * from './admin.ts';
 export type * from './connection-options.ts';
 export * from './consumer/consumer.ts';
 export type * from './consumer/types.ts';
 export * from './errors.ts';
+export { getHeader } from './headers.ts';
 export { JsonDecimal } from './json.ts';
 export * from './producer/producer.ts';
 export type * from './producer/types.ts';

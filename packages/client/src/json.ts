@@ -1,6 +1,8 @@
 // JSON whose numbers keep their digits. The engine's own JSON does the work, with strings standing in for the
 // numbers that it would round.
 
+import { randomId } from './random.ts';
+
 /** A number with at most 15 digits and a modest exponent always survives as a double. */
 const MAYBE_INEXACT = /\d[\d.]{15}|\d[eE][+-]?\d{3}/;
 /** An escape, a quote, or a number. Strings are not matched whole, which would take stack space for each escape. */
@@ -101,7 +103,7 @@ function isWhole(token: string): boolean {
 
 /** Random, so that no string in the data can pass for a number. */
 function newMarker(): string {
-  return `${crypto.randomUUID()}:`;
+  return `${randomId()}:`;
 }
 
 /** Whether the value needs no replacer, which makes `JSON.stringify` several times slower. */

@@ -1,4 +1,4 @@
-import { type ErrorCode, HighwaterError, nearestKey } from '@highwater/protocol';
+import { type ErrorCode, HighwaterError, nearestKey } from '@highwater/protocol/portable';
 import type { ConnectionOptions } from './connection-options.ts';
 
 /** Every member of an options type. The compiler refuses such a list if it lacks one or has one too many. */
@@ -48,6 +48,18 @@ export function checkOptionNames<Options>(
     const advice = meant ? `Use ${meant}.` : `It takes ${Object.keys(names).join(', ')}.`;
     throw new HighwaterError(code, `${owner} does not take ${JSON.stringify(given)}. ${advice}`);
   }
+}
+
+/** For a change that has no options, where ignoring `{ dryRun: true }` would make it for real. */
+export function checkNoOptions(owner: string, options: unknown): void {
+  // A method that is passed to `map` gets an index here.
+  if (typeof options !== 'object' || options === null) return;
+  const [given] = Object.keys(options);
+  if (given !== undefined)
+    throw new HighwaterError(
+      'INVALID_REQUEST',
+      `${owner} does not take ${JSON.stringify(given)}, or any option. Nothing was done.`,
+    );
 }
 
 function meantBy(given: string, names: readonly string[]): string | undefined {

@@ -1,4 +1,4 @@
-import { HighwaterError } from '@highwater/protocol';
+import { HighwaterError } from '@highwater/protocol/portable';
 
 /** Kafka's tools take a listener's protocol in front of the address. */
 const TLS_SCHEME = /^(https|SSL|SASL_SSL):\/\//i;

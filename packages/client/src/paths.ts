@@ -1,7 +1,10 @@
-import { type AclFilter, checkTopicName, HighwaterError } from '@highwater/protocol';
+import { type AclFilter, checkTopicName, HighwaterError } from '@highwater/protocol/portable';
+import { shown } from './checks.ts';
 
 export function topicPath(topic: string): string {
-  checkTopicName(topic ?? '');
+  if (typeof topic !== 'string')
+    throw new HighwaterError('INVALID_TOPIC_EXCEPTION', `The topic is ${shown(topic)}. Use its name.`);
+  checkTopicName(topic);
   return `/v1/topics/${topic}`;
 }
 

@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { ERRORS, type ErrorCode, HighwaterError } from '@highwater/protocol';
+import { ERRORS, type ErrorCode, HighwaterError } from '@highwater/protocol/portable';
+import { platform } from '#platform';
 import { TlsError } from './errors.ts';
 
 const FIRST_BACKOFF_MS = 25;
@@ -25,7 +25,11 @@ export function isAccessFault(error: unknown): error is HighwaterError {
 }
 
 /** Repeats a request that is safe to repeat. Each attempt is told how long it may take. */
-export async function retryFor<T>(limitMs: number, attempt: (leftMs: number) => Promise<T>): Promise<T> {
+export async function retryFor<T>(
+  limitMs: number,
+  attempt: (leftMs: number) => Promise<T>,
+  onRetry?: (error: HighwaterError) => void,
+): Promise<T> {
   const deadlineMs = performance.now() + limitMs;
   for (let failures = 0; ; failures++) {
     try {
@@ -33,12 +37,41 @@ export async function retryFor<T>(limitMs: number, attempt: (leftMs: number) => 
     } catch (error) {
       const delayMs = backoffMs(failures);
       if (!isRetriable(error) || performance.now() + delayMs >= deadlineMs) throw error;
-      await sleep(delayMs);
+      onRetry?.(error);
+      await pause(delayMs);
     }
   }
 }
 
+/** As `retryFor`, but the limit also cuts short an attempt that goes from one silent broker to the next. */
+export async function retryWithin<T>(
+  limitMs: number,
+  attempt: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const limit = new AbortController();
+  const timedOut = new HighwaterError('REQUEST_TIMED_OUT', `No broker answered within ${limitMs} ms.`);
+  const timer = setTimeout(() => limit.abort(timedOut), limitMs);
+  try {
+    return await retryFor(limitMs, () => attempt(limit.signal));
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
 /** Ends early, without an error, when the signal aborts. */
-export function pause(delayMs: number, signal: AbortSignal): Promise<void> {
-  return sleep(delayMs, undefined, { signal }).catch(() => {});
+export function pause(delayMs: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const end = (): void => {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', end);
+      resolve();
+    };
+    const timer = setTimeout(end, delayMs);
+    signal?.addEventListener('abort', end);
+    if (signal?.aborted) end();
+  });
+}
+
+export function nextTurn(): Promise<void> {
+  return new Promise(platform.defer);
 }

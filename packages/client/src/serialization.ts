@@ -3,8 +3,14 @@ import { parseJson, stringifyJson } from './json.ts';
 /** A string is stored as UTF-8. It is never given null, which is stored as null. */
 export type Serializer<T> = (value: T) => string | Uint8Array;
 
+/** A `Producer` awaits the result. */
+export type AsyncSerializer<T> = (value: T) => string | Uint8Array | PromiseLike<string | Uint8Array>;
+
 /** It is never given null, which is read as null. */
 export type Deserializer<T> = (bytes: Uint8Array) => T;
+
+/** A `Consumer` awaits the result. */
+export type AsyncDeserializer<T> = (bytes: Uint8Array) => T | PromiseLike<T>;
 
 const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 

@@ -1,4 +1,4 @@
-import { decodeRecords, MAX_RECORDS_PER_WRITE } from '@highwater/protocol';
+import { MAX_RECORDS_PER_WRITE } from '@highwater/protocol';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Lane } from '../src/producer/lane.ts';
@@ -21,7 +21,7 @@ function startLane() {
   function send(number: number, { queuedMs = 0, maxBytes = 1000, hasPromise = false } = {}) {
     buffer.take(HELD_BYTES);
     const record = { key: null, value: Buffer.from(`${number}`), headers: [], timestampMs: -1 };
-    const delivery = lane.add(record, queuedMs, maxBytes);
+    const delivery = lane.add({ bytes: record, sendNumber: number, queuedMs }, maxBytes);
     const sent = hasPromise
       ? new Promise((resolve, reject) => delivery.forward(HELD_BYTES, resolve, reject))
       : delivery.follow(HELD_BYTES);
@@ -43,7 +43,7 @@ test('whichever records are refused, each promise gets its own outcome, in order
       const { buffer, lane, settled, send } = startLane();
       const log: number[] = [];
       const answer = () => {
-        const numbers = decodeRecords(lane.take().builder.build()).map(({ value }) => Number(value));
+        const numbers = Array.from(lane.take().records(), ({ bytes }) => Number(bytes.value));
         if (numbers.some((number) => records[number].isBad)) lane.narrow(REFUSAL);
         else lane.stored(log.push(...numbers) - numbers.length);
       };

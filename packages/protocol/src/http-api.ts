@@ -214,6 +214,9 @@ export interface PinnedOffset extends PartitionOffset {
   topicId?: string | undefined;
 }
 
+/** `read_committed` waits for open transactions, and leaves out aborted ones. */
+export type Isolation = 'read_committed' | 'read_uncommitted';
+
 export type AssignmentStrategy = 'sticky' | 'range' | 'roundrobin';
 
 /** Where a group starts a topic that it has never read. `none` refuses. */
@@ -239,6 +242,9 @@ export interface UnavailablePartition extends TopicPartition {
  */
 export const RECORD_BATCHES_TYPE = 'application/vnd.highwater.batches';
 export const HEAD_LENGTH_BYTES = 4;
+
+/** A smaller body fits in one packet, so neither side compresses it. */
+export const MIN_GZIP_BYTES = 1024;
 
 export const MAX_RECORDS_PER_WRITE = 100_000;
 export const MAX_HEADERS_PER_WRITE = 200_000;

@@ -78,9 +78,9 @@ export function guardApi(api: CallerApi, access: AccessControl, caller: Caller):
       requireWrite(topic);
       return api.prepareWrites(topic);
     },
-    write(topic, records, acks, identity) {
+    write(topic, records, acks, identity, topicId) {
       requireWrite(topic);
-      return api.write(topic, records, acks, identity?.kind === 'key' ? owned(identity) : identity);
+      return api.write(topic, records, acks, identity?.kind === 'key' ? owned(identity) : identity, topicId);
     },
     transact(request) {
       const { topics, commit, identity } = request;

@@ -175,13 +175,15 @@ export interface BrokerApi {
 
   /**
    * Rejects only if nothing was stored; a bad record is an `InvalidRecordError`. With `acks=0` it
-   * resolves once the records are queued, which takes longer while the queue is full.
+   * resolves once the records are queued, which takes longer while the queue is full. With `topicId`, it writes
+   * to no other topic of that name, and creates none.
    */
   write(
     topic: string,
     records: readonly RecordToWrite[],
     acks: Acks,
     identity?: WriteIdentity,
+    topicId?: string,
   ): Promise<WriteResult>;
   /** Resolves once readers can see it. Any rejection but a `TransactionError` that says otherwise committed nothing. */
   transact(request: TransactionRequest): Promise<TransactionResult>;

@@ -248,8 +248,9 @@ export class Broker implements BrokerApi {
     records: readonly RecordToWrite[],
     acks: Acks,
     identity?: WriteIdentity,
+    topicId?: string,
   ): Promise<WriteResult> {
-    return this.#onceJoined(() => this.#writer.write(topic, records, acks, identity));
+    return this.#onceJoined(() => this.#writer.write(topic, records, acks, identity, topicId));
   }
 
   rewindCutCommits(commits: readonly KeyedCommit[]): Promise<KeyedCommit[]> {

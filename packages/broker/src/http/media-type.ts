@@ -23,22 +23,36 @@ const ADVICE: Partial<Record<BodyFormat, string>> = {
 };
 
 export function bodyFormat(headers: IncomingHttpHeaders, accepted: readonly BodyFormat[]): BodyFormat {
-  const { 'content-type': type = '', 'content-encoding': encoding = 'identity' } = headers;
+  const { 'content-type': type = '' } = headers;
   const format = FORMATS.get(type) ?? FORMATS.get(type.replace(/;.*/, '').trim().toLowerCase());
   if (format === undefined || !accepted.includes(format)) throw unsupportedMediaType(type, accepted);
-  if (encoding.toLowerCase() !== 'identity')
-    throw new HighwaterError(
-      'UNSUPPORTED_MEDIA_TYPE',
-      `Content-Encoding ${quote(encoding)} is not supported. Send the body uncompressed.`,
-    );
   return format;
+}
+
+/** Whether the request's body is compressed. Throws if that is with anything but gzip. */
+export function isGzipped({ 'content-encoding': encoding }: IncomingHttpHeaders): boolean {
+  if (encoding === undefined || /^(identity)?$/i.test(encoding)) return false;
+  if (/^(x-)?gzip$/i.test(encoding)) return true;
+  throw new HighwaterError(
+    'UNSUPPORTED_MEDIA_TYPE',
+    `Content-Encoding ${quote(encoding)} is not supported. Use gzip, or send the body uncompressed.`,
+  );
 }
 
 /** Only a client that names the type gets it. A wildcard means JSON. */
 export function acceptsBatches({ accept = '' }: IncomingHttpHeaders): boolean {
-  return accept.split(',').some((range) => {
-    const [type = '', ...parameters] = range.toLowerCase().split(';');
-    return type.trim() === RECORD_BATCHES_TYPE && !parameters.some((text) => /^\s*q=0(\.0*)?\s*$/.test(text));
+  return lists(accept, RECORD_BATCHES_TYPE);
+}
+
+export function acceptsGzip({ 'accept-encoding': encodings }: IncomingHttpHeaders): boolean {
+  return encodings !== undefined && lists(encodings, 'gzip');
+}
+
+/** Whether a header such as `Accept` names the choice, with a weight above zero. */
+function lists(header: string, choice: string): boolean {
+  return header.split(',').some((entry) => {
+    const [name = '', ...parameters] = entry.toLowerCase().split(';');
+    return name.trim() === choice && !parameters.some((text) => /^\s*q=0(\.0*)?\s*$/.test(text));
   });
 }
 

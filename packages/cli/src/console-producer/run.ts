@@ -22,6 +22,7 @@ export async function runConsoleProducer(options: ConsoleProducerOptions): Promi
     deliveryTimeoutMs: given['delivery.timeout.ms'],
     clientId: given['client.id'] ?? 'console-producer',
     valueSerializer: serializers.text,
+    onWarning: ({ message }) => console.error(`warning: ${message}`),
   });
   // The producer would wait out a wrong address as if it were an outage.
   await using admin = new Admin(connection);

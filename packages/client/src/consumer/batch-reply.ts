@@ -1,4 +1,3 @@
-import { isUtf8 } from 'node:buffer';
 import {
   BATCH_HEADER_BYTES,
   HEAD_LENGTH_BYTES,
@@ -8,7 +7,8 @@ import {
   RecordReader,
   splitBatches,
   type TopicPartition,
-} from '@highwater/protocol';
+} from '@highwater/protocol/portable';
+import { textOf } from '../utf8.ts';
 import type { WirePair, WireRecord } from './wire-record.ts';
 
 const NO_HEADERS: readonly WirePair[] = [];
@@ -67,14 +67,8 @@ function toWireRecord({ topic, partition }: TopicPartition, reader: RecordReader
   };
 }
 
-/** Undefined if the bytes are not UTF-8. Decoding marks each fault with U+FFFD, so only text with one needs a check. */
-function textOf(bytes: Buffer, start: number, end: number): string | undefined {
-  // UTF-8 is the default, and naming it costs a lookup.
-  const text = bytes.toString(undefined, start, end);
-  return text.includes('\ufffd') && !isUtf8(bytes.subarray(start, end)) ? undefined : text;
-}
-
 function toWirePair({ key, value }: RecordHeader): WirePair {
-  if (value === null || isUtf8(value)) return { key: key.toString(), value: value?.toString() ?? null };
-  return { key: key.toString(), value: value.toString('base64'), valueFormat: 'base64' };
+  const text = value && textOf(value, 0, value.length);
+  if (text !== undefined) return { key: key.toString(), value: text };
+  return { key: key.toString(), value: (value as Buffer).toString('base64'), valueFormat: 'base64' };
 }

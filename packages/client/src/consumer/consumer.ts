@@ -1,30 +1,49 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { HighwaterError, PartitionOffset, RefusedOffset, TopicPartition } from '@highwater/protocol';
-import { isWholeNumber, misuse } from '../checks.ts';
+import type { Readable } from 'node:stream';
+import type {
+  HighwaterError,
+  PartitionOffset,
+  RefusedOffset,
+  TopicPartition,
+} from '@highwater/protocol/portable';
+import { platform } from '#platform';
+import { checkFunctions, misuse } from '../checks.ts';
 import { Connection } from '../connection.ts';
 import { DeserializationError } from '../errors.ts';
-import { topicPath } from '../paths.ts';
-import { backoffMs, hasCode, pause } from '../retry.ts';
+import { checkOptionNames } from '../option-names.ts';
+import { backoffMs, hasCode, nextTurn, pause } from '../retry.ts';
 import { type Deserializer, deserializers } from '../serialization.ts';
+import { Acknowledgements } from './acknowledgements.ts';
 import { GroupSource } from './group-source.ts';
 import { Membership } from './membership.ts';
 import { Pace } from './pace.ts';
 import { PartitionSource } from './partition-source.ts';
-import { type ConsumerSettings, consumerSettings } from './settings.ts';
+import { checkList, checkPartition, checkPosition, comesAgain } from './positions.ts';
+import { RecordDecoder } from './record-decoder.ts';
+import { CONSUMER_OPTIONS, type ConsumerSettings, consumerSettings } from './settings.ts';
 import { withShortcut } from './shortcut.ts';
 import { isWorthWaitingOut, keyOf, type Source } from './source.ts';
+import { Subscription } from './subscription.ts';
 import type { ConsumedRecord, ConsumerOptions, GroupCommit, PartitionPosition, Position } from './types.ts';
-import { decodeRecord, type WireRecord } from './wire-record.ts';
+import type { Decoded, WireRecord } from './wire-record.ts';
+
+const ONE_LOOP = 'A consumer serves one loop or stream at a time. Make another in the same group.';
+const DRAINED =
+  'Readable.from and pipeline take records before they are handled, so those would be committed too soon.';
 
 /**
  * Reads records with `for await`. A record counts as handled when the loop comes back for the next one, or
- * calls `commit()`. No other record is ever committed.
+ * calls `commit()`. A record of `stream()` counts once `ack` is called with it. No other record is ever committed.
  */
 export class Consumer<Value = unknown, Key = string> implements AsyncIterable<ConsumedRecord<Value, Key>> {
   readonly #options: ConsumerOptions<Value, Key>;
   readonly #settings: ConsumerSettings;
   readonly #connection: Connection;
   readonly #pace: Pace;
+  readonly #decoder: RecordDecoder<Value, Key>;
+  /** Set by `stream()`, after which handing a record over says nothing of its being handled. */
+  #acks: Acknowledgements | undefined;
+  /** A stream that is not `stream()` takes the records, so nothing tells which are handled. */
+  #isDrained = false;
   readonly #paused = new Map<string, TopicPartition>();
   #chosenSource: Source | undefined;
   /** Fetched and not handed over, with the next one last. */
@@ -41,8 +60,23 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
   #closing: Promise<void> | undefined;
 
   constructor(options: ConsumerOptions<Value, Key>) {
+    checkOptionNames('Consumer', options, CONSUMER_OPTIONS);
+    const {
+      keyDeserializer = deserializers.text as Deserializer<Key>,
+      valueDeserializer = deserializers.json<Value>,
+      onInvalidRecord,
+    } = options;
+    checkFunctions({ keyDeserializer, valueDeserializer, onInvalidRecord });
+    const settings = consumerSettings(options);
     this.#options = options;
-    this.#settings = consumerSettings(options);
+    this.#settings = {
+      ...settings,
+      onGap: (gap) => {
+        if (gap.toOffset < gap.fromOffset) this.#acks?.endRun(gap);
+        settings.onGap(gap);
+      },
+    };
+    this.#decoder = new RecordDecoder(keyDeserializer, valueDeserializer);
     this.#connection = new Connection(options);
     this.#pace = new Pace(this.#settings);
   }
@@ -52,29 +86,33 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
     return this.#chosenSource?.assignment ?? [];
   }
 
-  /** Reads its share of these topics or, with no group, all of them. */
-  subscribe(topics: string | readonly string[]): this {
-    const names = [...new Set([topics].flat())];
+  /** Reads its share of these topics or, with no group, all of them. A pattern also finds topics that are made later. */
+  subscribe(topics: string | RegExp | readonly (string | RegExp)[], options?: never): this {
+    const wanted = [topics].flat();
     const { group, member } = this.#options;
-    if (names.length === 0) throw misuse('Subscribe to at least one topic.');
-    for (const name of names) topicPath(name);
+    if (wanted.length === 0) throw misuse('Subscribe to at least one topic.');
+    if (options !== undefined)
+      throw misuse('subscribe takes one topic or a list. Options such as from go to the Consumer.');
+    const subscription = new Subscription(this.#connection, wanted);
     if (group === undefined) {
       if (this.#settings.from === 'none') throw misuse(`from: 'none' needs a group.`);
-      return this.#readFrom(new PartitionSource(this.#connection, this.#settings, names, []));
+      return this.#readFrom(new PartitionSource(this.#connection, this.#settings, subscription, []));
     }
     const membership = new Membership(this.#connection, this.#settings, group, member);
-    return this.#readFrom(new GroupSource(this.#connection, this.#settings, membership, names));
+    return this.#readFrom(new GroupSource(this.#connection, this.#settings, membership, subscription));
   }
 
   /** Reads just these partitions, with no group. Each starts at its `offset`, or else at `from`. */
   assign(partitions: readonly (TopicPartition & { offset?: Position })[]): this {
     if (this.#options.group !== undefined)
       throw misuse('A group assigns its partitions. Use subscribe(), or no group.');
-    const from = this.#settings.from as Position;
-    const positions = partitions.map(({ offset = from, ...partition }) =>
-      checkPosition({ ...partition, offset }),
-    );
-    return this.#readFrom(new PartitionSource(this.#connection, this.#settings, [], positions));
+    const positions = checkList('assign', partitions).map((entry) => {
+      checkOptionNames('An entry of assign', entry, { topic: true, partition: true, offset: true });
+      const { offset = this.#settings.from as Position } = entry;
+      return checkPosition({ ...entry, offset });
+    });
+    const nothing = new Subscription(this.#connection, []);
+    return this.#readFrom(new PartitionSource(this.#connection, this.#settings, nothing, positions));
   }
 
   /**
@@ -88,20 +126,22 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
     if (first)
       this.#inHand = this.#inHand.filter((record) => keyOf(record) !== key || record.offset < first.offset);
     this.#sought.add(key);
+    this.#acks?.endRun(position);
     this.#unread = this.#unread.filter((record) => keyOf(record) !== key);
     this.#interrupt.abort();
   }
 
   /** Keeps the partitions, and hands over none of their records. Default: those assigned now. */
   pause(partitions: readonly TopicPartition[] = this.assignment): void {
-    for (const { topic, partition } of partitions)
-      this.#paused.set(keyOf({ topic, partition }), { topic, partition });
+    for (const partition of checkList('pause', partitions).map(checkPartition))
+      this.#paused.set(keyOf(partition), partition);
     this.#giveBackPaused();
   }
 
   /** Default: all that are paused. */
   resume(partitions: readonly TopicPartition[] = [...this.#paused.values()]): void {
-    for (const partition of partitions) if (this.#paused.delete(keyOf(partition))) this.#interrupt.abort();
+    for (const partition of checkList('resume', partitions).map(checkPartition))
+      if (this.#paused.delete(keyOf(partition))) this.#interrupt.abort();
   }
 
   /**
@@ -111,9 +151,10 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
   async commit(offsets?: readonly PartitionOffset[]): Promise<RefusedOffset[]> {
     if (this.#closing)
       throw misuse('The consumer is closed, so it cannot commit. Use stop() to end a loop first.');
-    if (!offsets) this.#markHandled();
+    if (!offsets) this.#markHandledForCommit();
     return this.#source.commit(
-      offsets?.map(({ topic, partition, offset }) => ({ topic, partition, offset })),
+      offsets &&
+        checkList('commit', offsets).map((entry) => ({ ...checkPartition(entry), offset: entry.offset })),
     );
   }
 
@@ -125,7 +166,9 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
     if (this.#closing) throw misuse('The consumer is closed, so it cannot commit.');
     if (this.#options.group === undefined || this.#settings.autoCommit)
       throw misuse('A consumer that commits in transactions needs a group, and autoCommit: false.');
-    this.#markHandled();
+    if (this.#acks)
+      throw misuse('A consumer that commits in transactions needs for await, and not stream().');
+    this.#markHandledForCommit();
     // A cursor serves one transaction, so the rest come again with the next.
     this.#giveBack(() => true);
     this.#pace.holdBack();
@@ -134,14 +177,33 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
 
   [Symbol.asyncIterator](): AsyncGenerator<ConsumedRecord<Value, Key>, void, undefined> {
     return withShortcut(
-      this.#loop(() => this.#takeOne()),
+      this.#loop(1, () => this.#takeOne()),
       () => this.#takeFetched(),
     );
   }
 
   /** Hands over up to `maxPollRecords` records at once. All count as handled when the loop comes back for more. */
   batches(): AsyncGenerator<ConsumedRecord<Value, Key>[], void, undefined> {
-    return this.#loop(() => this.#takeBatch());
+    return this.#loop(this.#settings.limits.maxRecords, () => this.#takeBatch());
+  }
+
+  /**
+   * A Node.js stream of the records. Streams buffer, so a record counts as handled only once `ack` is called.
+   * `stop()` ends the stream, and destroying the stream stops the consumer.
+   */
+  stream(): Readable {
+    if (this.#isLooping || this.#acks) throw misuse(ONE_LOOP);
+    const stream = platform.streamOf(this, () => this.stop());
+    this.#source.expectAcks();
+    this.#acks = new Acknowledgements();
+    return stream;
+  }
+
+  /** Says that a record of `stream()` is handled, and with it the earlier ones of its partition. */
+  ack(record: ConsumedRecord<Value, Key>): void {
+    if (!this.#acks) throw misuse('ack is for the records of stream(). In a loop, use commit().');
+    const place = this.#acks.ack(record);
+    if (place) this.#source.handled(place);
   }
 
   /** Ends the loop once its body has finished with the record in hand. */
@@ -180,9 +242,13 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
     return this;
   }
 
-  async *#loop<Taken>(take: () => Taken | DeserializationError): AsyncGenerator<Taken, void, undefined> {
-    if (this.#isLooping)
-      throw misuse('A consumer serves one loop at a time. Make another in the same group.');
+  /** `take` hands over up to `maxCount` records, or none if it must wait for an async deserializer. */
+  async *#loop<Taken>(
+    maxCount: number,
+    take: () => Taken | DeserializationError | undefined,
+  ): AsyncGenerator<Taken, void, undefined> {
+    if (this.#isLooping) throw misuse(ONE_LOOP);
+    this.#checkCaller();
     this.#isLooping = true;
     try {
       while (!this.#isStopped) {
@@ -193,6 +259,11 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
           continue;
         }
         const taken = take();
+        if (taken === undefined) {
+          const isEnough = (): boolean => this.#isStopped || this.#source.mustFetch;
+          await this.#decoder.prepare(this.#unread.slice(-maxCount).reverse(), isEnough);
+          continue;
+        }
         if (!(taken instanceof DeserializationError)) yield taken;
         else if (this.#options.onInvalidRecord) await this.#options.onInvalidRecord(taken);
         else throw taken;
@@ -205,6 +276,13 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
       this.#giveBackPaused();
       this.#isLooping = false;
     }
+  }
+
+  /** A generator starts within its first `next()`, so this runs on the stack of whatever drives the loop. */
+  #checkCaller(): void {
+    if (this.#acks || this.#options.group === undefined || !platform.isCalledByStream()) return;
+    if (this.#settings.autoCommit) throw misuse(`${DRAINED} Use consumer.stream() and consumer.ack(record).`);
+    this.#isDrained = true;
   }
 
   /** The loop has come back for more. */
@@ -227,21 +305,21 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
     return undefined;
   }
 
-  #takeOne(): ConsumedRecord<Value, Key> | DeserializationError {
-    const {
-      keyDeserializer = deserializers.text as Deserializer<Key>,
-      valueDeserializer = deserializers.json<Value>,
-    } = this.#options;
+  #takeOne(): Decoded<Value, Key> | undefined {
+    const wire = this.#unread[this.#unread.length - 1] as WireRecord;
+    const decoded = this.#decoder.take(wire);
+    if (decoded === undefined) return undefined;
     if (this.#sought.size > 0) this.#sought.clear();
-    const wire = this.#unread.pop() as WireRecord;
+    this.#unread.pop();
     this.#inHand.push(wire);
-    return decodeRecord(wire, keyDeserializer, valueDeserializer);
+    this.#acks?.noteStreamed(decoded, wire);
+    return decoded;
   }
 
   /** A record that cannot be read comes alone, after those before it. */
-  #takeBatch(): ConsumedRecord<Value, Key>[] | DeserializationError {
+  #takeBatch(): ConsumedRecord<Value, Key>[] | DeserializationError | undefined {
     const first = this.#takeOne();
-    if (first instanceof DeserializationError) return first;
+    if (first === undefined || first instanceof DeserializationError) return first;
     const records = [first];
     while (records.length < this.#settings.limits.maxRecords) {
       const record = this.#takeReadable();
@@ -251,8 +329,13 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
     return records;
   }
 
+  #markHandledForCommit(): void {
+    if (this.#isDrained) throw misuse(`${DRAINED} Give commit() the offsets, or use consumer.stream().`);
+    this.#markHandled();
+  }
+
   #markHandled(): void {
-    for (const record of this.#inHand) this.#source.handled(record);
+    if (!this.#acks) for (const record of this.#inHand) this.#source.handled(record);
     this.#pace.noteHandled(this.#inHand.length);
     while (this.#inHand.length > 0) this.#inHand.pop();
   }
@@ -298,22 +381,7 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
     const assignment = JSON.stringify(this.assignment);
     if (assignment === this.#announced) return;
     this.#announced = assignment;
-    this.#settings.onAssignment(this.assignment);
+    this.#acks?.keepOnly(this.assignment);
+    await this.#settings.onAssignment(this.assignment);
   }
-}
-
-function comesAgain(record: WireRecord, from: Position): boolean {
-  if (typeof from === 'string') return from === 'earliest';
-  return typeof from === 'number' ? record.offset >= from : record.timestamp >= from.timestamp;
-}
-
-function checkPosition({ topic, partition, offset }: PartitionPosition): PartitionPosition {
-  topicPath(topic);
-  if (!isWholeNumber(partition)) throw misuse(`The partition is ${partition}. Use a whole number from 0 up.`);
-  if (offset === 'earliest' || offset === 'latest' || isWholeNumber(offset))
-    return { topic, partition, offset };
-  if (isWholeNumber(offset?.timestamp)) return { topic, partition, offset: { timestamp: offset.timestamp } };
-  throw misuse(
-    `The offset is ${JSON.stringify(offset)}. Use a whole number from 0 up, 'earliest', 'latest' or { timestamp }.`,
-  );
 }

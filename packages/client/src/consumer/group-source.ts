@@ -6,23 +6,26 @@ import {
   type RefusedOffset,
   type TopicPartition,
   TransactionError,
-} from '@highwater/protocol';
+} from '@highwater/protocol/portable';
+import { platform } from '#platform';
 import { misuse } from '../checks.ts';
 import { type Connection, knownCode } from '../connection.ts';
-import { hasCode, retryFor } from '../retry.ts';
+import { hasCode, retryFor, retryWithin } from '../retry.ts';
 import { HandledOffsets } from './handled-offsets.ts';
+import { MarkerSkips } from './marker-skips.ts';
 import type { Membership, PollReply } from './membership.ts';
+import { Outage } from './outage.ts';
 import { ReadAhead } from './read-ahead.ts';
 import type { ConsumerSettings } from './settings.ts';
 import { type FetchRequest, keyOf, locate, type PinnedPosition, type Source } from './source.ts';
+import type { Subscription } from './subscription.ts';
 import type { GroupCommit, PartitionPosition } from './types.ts';
 import type { WireRecord } from './wire-record.ts';
 
-/** How long one broker may go on calling partitions unavailable. It doubles, since they may well be. */
-const FIRST_PATIENCE_MS = 1_000;
-const MAX_PATIENCE_MS = 30_000;
 /** While it reads ahead, a commit is a request of its own that waits for the disks, so not every poll has one. */
 const COMMIT_INTERVAL_MS = 100;
+/** How long `close` tries to commit. It covers a coordinator's failover. */
+const CLOSING_COMMIT_LIMIT_MS = 10_000;
 
 interface Seek extends PinnedPosition {
   /** It undoes a fetch, so it is void once the partition has gone. One that the caller asked for waits. */
@@ -35,7 +38,8 @@ export class GroupSource implements Source {
   readonly #connection: Connection;
   readonly #settings: ConsumerSettings;
   readonly #membership: Membership;
-  readonly #topics: readonly string[];
+  readonly #subscription: Subscription;
+  readonly #skips = new MarkerSkips();
   readonly #handled = new HandledOffsets();
   readonly #seeks = new Map<string, Seek>();
   /** Where the cursor may be past records that were not handled, so that it must not be committed. */
@@ -45,31 +49,38 @@ export class GroupSource implements Source {
   /** Polls with records and plain commits since the last transaction began. A cursor alone covers just one poll. */
   #stepCount = 0;
   #isTransacting = false;
+  #expectsAcks = false;
+  #hasPolled = false;
   #readAhead: ReadAhead | undefined;
   #nextCommitMs = 0;
   /** By name: the ids of the assigned topics, and of those that records last came from. */
   #assignedIds = new Map<string, string>();
   readonly #fetchedIds = new Map<string, string | undefined>();
   readonly #reports: (() => void)[] = [];
-  #outage: { readonly sinceMs: number; readonly patienceMs: number } | undefined;
+  readonly #outage = new Outage();
 
   constructor(
     connection: Connection,
     settings: ConsumerSettings,
     membership: Membership,
-    topics: readonly string[],
+    subscription: Subscription,
   ) {
     this.#connection = connection;
     this.#settings = settings;
     this.#membership = membership;
-    this.#topics = topics;
+    this.#subscription = subscription;
   }
 
   get mustFetch(): boolean {
     return this.#membership.mustPoll;
   }
 
+  expectAcks(): void {
+    this.#expectsAcks = true;
+  }
+
   async fetch(request: FetchRequest, signal: AbortSignal): Promise<WireRecord[]> {
+    await this.#subscription.refresh(signal);
     try {
       const early = await this.#takeReadAhead(request, signal);
       const [reply, seeks] = early ? [early, []] : await this.#poll(request, signal);
@@ -77,6 +88,7 @@ export class GroupSource implements Source {
       if (request.readsAhead && this.#suggestsBacklog(reply)) this.#startReadAhead(request);
       return records;
     } catch (error) {
+      if (hasCode(error, 'UNKNOWN_TOPIC_OR_PARTITION')) this.#subscription.expire();
       if (!this.#callsForRejoin(error)) throw error;
       this.#membership.forget();
       this.#setAssignment([]);
@@ -97,7 +109,7 @@ export class GroupSource implements Source {
   }
 
   seek(position: PartitionPosition): void {
-    if (!this.#topics.includes(position.topic))
+    if (!this.#subscription.covers(position.topic))
       throw misuse(`The consumer does not read ${keyOf(position)}.`);
     const topicId = typeof position.offset === 'number' ? this.#assignedIds.get(position.topic) : undefined;
     this.#move({ ...position, topicId, isRewind: false });
@@ -133,7 +145,9 @@ export class GroupSource implements Source {
       this.#isTransacting = true;
       try {
         // The cursor itself is also past the markers that follow the last record.
-        const result = await send(isOnePoll ? position : { ...position, offsets });
+        const result = await send(
+          isOnePoll ? position : { ...position, offsets: this.#skips.advance(offsets) },
+        );
         this.#handled.noteStored(offsets);
         return result;
       } finally {
@@ -151,7 +165,13 @@ export class GroupSource implements Source {
   async close(): Promise<void> {
     this.#readAhead?.drop();
     try {
-      if (this.#settings.autoCommit) await this.commit();
+      const handled = this.#settings.autoCommit ? this.#handled.all : [];
+      const limitMs = Math.min(CLOSING_COMMIT_LIMIT_MS, this.#connection.timeoutMs);
+      await retryWithin(limitMs, (signal) => this.#commit(handled, limitMs, signal));
+    } catch (cause) {
+      if (!(cause instanceof HighwaterError)) throw cause;
+      const message = `The consumer closed without committing its last records, so they may repeat. ${cause.message}`;
+      throw new HighwaterError(cause.code, message, { cause });
     } finally {
       await this.#membership.leave();
     }
@@ -181,7 +201,7 @@ export class GroupSource implements Source {
     signal?: AbortSignal,
   ): Promise<RefusedOffset[]> {
     if (offsets.length === 0) return [];
-    const refused = await this.#membership.commit(offsets, timeoutMs, signal);
+    const refused = await this.#membership.commit(this.#skips.advance(offsets), timeoutMs, signal);
     this.#handled.noteStored(offsets);
     return this.#handled.withoutRepeats(refused, offsets);
   }
@@ -197,7 +217,7 @@ export class GroupSource implements Source {
     const isCommitDue = this.#settings.autoCommit && performance.now() >= this.#nextCommitMs;
     if (isCommitDue) this.#nextCommitMs = performance.now() + COMMIT_INTERVAL_MS;
     const handled = isCommitDue ? this.#handled.all : [];
-    const fields = { topics: this.#topics, maxRecords, paused: [...paused.values()] };
+    const fields = { ...this.#topicFields, maxRecords, paused: [...paused.values()] };
     this.#readAhead = new ReadAhead(this.#membership, fields, (signal) =>
       this.#commit(handled, this.#connection.timeoutMs, signal),
     );
@@ -219,22 +239,53 @@ export class GroupSource implements Source {
     const handled = this.#handled.all;
     const seeks = [...this.#seeks.values()];
     // Committing the cursor with the poll saves a request.
-    const commitsCursor = this.#settings.autoCommit && this.#moved.size === 0;
+    const commitsCursor = this.#settings.autoCommit && !this.#expectsAcks && this.#moved.size === 0;
     if (this.#settings.autoCommit && !commitsCursor) {
       await this.#commit(handled, this.#connection.timeoutMs, signal);
     }
     for (const seek of seeks) if (!isLocated(seek)) await this.#locate(seek, signal);
     const fields = {
-      topics: this.#topics,
+      ...this.#topicFields,
       maxRecords,
       autoCommit: commitsCursor,
       // One that could not be located is sent too, so that the broker refuses a partition that its topic lacks.
       seek: seeks.map(({ isRewind, ...seek }) => (isLocated(seek) ? seek : { ...seek, offset: 0 })),
       paused: [...paused.values()],
     };
-    const reply = await this.#membership.poll(fields, signal);
+    const cancel = this.#commitIfPollWaits(signal);
+    const reply = await this.#membership.poll(fields, signal).finally(cancel);
+    this.#hasPolled = true;
     if (commitsCursor) this.#handled.notePolled(handled, reply.commitPending === true);
     return [reply, seeks.filter(isLocated)];
+  }
+
+  get #topicFields(): object {
+    const { topics } = this.#subscription;
+    return { topics, from: this.#subscription.startFrom(this.#settings.from, this.#hasPolled) };
+  }
+
+  /**
+   * A poll that waits for records says only at its end that it has committed. Asking apart tells the consumer sooner, so
+   * that `close` has nothing left to commit if the brokers go down meanwhile. It also commits a stream's late acks.
+   */
+  #commitIfPollWaits(signal: AbortSignal): () => void {
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    let isWaiting = true;
+    const commitLater = (): void => {
+      if (isWaiting) timer = platform.setBackgroundTimeout(commit, COMMIT_INTERVAL_MS);
+    };
+    const commit = (): void => {
+      // The next poll meets whatever went wrong, and reports it.
+      this.#commit(this.#handled.all, this.#connection.timeoutMs, signal).then(
+        () => this.#expectsAcks && commitLater(),
+        () => {},
+      );
+    };
+    if (this.#settings.autoCommit) commitLater();
+    return () => {
+      isWaiting = false;
+      clearTimeout(timer);
+    };
   }
 
   /** A seek in a missing topic waits, and does not hold up the others. */
@@ -246,19 +297,8 @@ export class GroupSource implements Source {
     }
   }
 
-  /** A broker that is cut off from the rest still answers, and calls its partitions unavailable. */
-  #noteOutage(isOngoing: boolean): void {
-    const nowMs = performance.now();
-    this.#outage = isOngoing
-      ? (this.#outage ?? { sinceMs: nowMs, patienceMs: FIRST_PATIENCE_MS })
-      : undefined;
-    if (!this.#outage || nowMs - this.#outage.sinceMs < this.#outage.patienceMs) return;
-    this.#connection.tryAnotherBroker();
-    this.#outage = { sinceMs: nowMs, patienceMs: Math.min(MAX_PATIENCE_MS, 2 * this.#outage.patienceMs) };
-  }
-
   #accept(
-    { records, assignment, gaps = [], unavailable = [] }: PollReply,
+    { records, assignment, skippedTo = [], gaps = [], unavailable = [] }: PollReply,
     sent: readonly Seek[],
   ): WireRecord[] {
     if (records.length > 0) this.#stepCount++;
@@ -276,11 +316,14 @@ export class GroupSource implements Source {
       }
       record.topicId = topicId;
     }
-    this.#noteOutage(unavailable.some(({ partition }) => partition >= 0));
+    if (this.#outage.callsForAnotherBroker(unavailable.some(({ partition }) => partition >= 0)))
+      this.#connection.tryAnotherBroker();
     for (const gap of gaps) {
       this.#handled.rewind(gap);
+      this.#skips.forget(gap);
       this.#reports.push(() => this.#settings.onGap(gap));
     }
+    this.#skips.note(records, skippedTo);
     for (const { code, detail } of unavailable)
       this.#reports.push(() => this.#settings.warn(new HighwaterError(knownCode(code), detail)));
     if (this.#moved.size === 0) return records;

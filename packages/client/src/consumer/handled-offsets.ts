@@ -1,4 +1,4 @@
-import type { OffsetGap, PinnedOffset, RefusedOffset, TopicPartition } from '@highwater/protocol';
+import type { OffsetGap, PinnedOffset, RefusedOffset, TopicPartition } from '@highwater/protocol/portable';
 import { keyOf } from './source.ts';
 
 /** The offset after each partition's last handled record, until its commit is known to be stored. */

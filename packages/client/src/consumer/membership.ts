@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import {
   type AssignedPartition,
   HighwaterError,
@@ -6,10 +5,12 @@ import {
   type PartitionOffset,
   type RefusedOffset,
   type UnavailablePartition,
-} from '@highwater/protocol';
+} from '@highwater/protocol/portable';
+import { platform } from '#platform';
 import type { Connection } from '../connection.ts';
 import { memberPath } from '../paths.ts';
-import { hasCode, retryFor } from '../retry.ts';
+import { randomId } from '../random.ts';
+import { hasCode, retryFor, retryWithin } from '../retry.ts';
 import { ACCEPT_BATCHES, decodeReply } from './batch-reply.ts';
 import type { ConsumerSettings } from './settings.ts';
 import type { GroupCommit } from './types.ts';
@@ -18,6 +19,7 @@ import type { WireRecord } from './wire-record.ts';
 const MAX_HEARTBEAT_INTERVAL_MS = 3_000;
 /** A join that is cut short may still take effect, and leave a member that nobody can end. */
 const JOIN_GRACE_MS = 2_000;
+const LEAVE_LIMIT_MS = 2_000;
 
 export interface PollReply {
   records: WireRecord[];
@@ -25,6 +27,7 @@ export interface PollReply {
   assignment: AssignedPartition[];
   rebalancing: boolean;
   commitPending?: boolean;
+  skippedTo?: PartitionOffset[];
   gaps?: OffsetGap[];
   unavailable?: UnavailablePartition[];
 }
@@ -42,12 +45,12 @@ export class Membership {
   #poll: AbortController | undefined;
   #isWanted = false;
   #mustRejoin = false;
-  #heartbeat: NodeJS.Timeout | undefined;
+  #heartbeat: ReturnType<typeof setTimeout> | undefined;
 
   constructor(connection: Connection, settings: ConsumerSettings, group: string, member: string | undefined) {
     this.#connection = connection;
     this.#settings = settings;
-    this.#ref = { group, member: member ?? `consumer-${randomUUID()}` };
+    this.#ref = { group, member: member ?? `consumer-${randomId()}` };
     this.#path = memberPath(group, this.#ref.member);
     this.#isNameShared = member !== undefined;
   }
@@ -135,7 +138,7 @@ export class Membership {
     }
   }
 
-  /** Gives up once the group would have dropped the member anyway. */
+  /** Gives up soon, since the group drops a silent member anyway. */
   async leave(): Promise<void> {
     this.#left.abort();
     clearTimeout(this.#heartbeat);
@@ -143,8 +146,8 @@ export class Membership {
     // The cursor spares whoever has taken the name over. It can be too long for a URL, so it goes only if need be.
     const query = this.#isNameShared ? `?commit=false&cursor=${encodeURIComponent(this.#cursor)}` : '';
     this.#cursor = undefined;
-    await retryFor(this.#settings.membership.sessionTimeoutMs, (timeoutMs) =>
-      this.#connection.send({ method: 'DELETE', path: this.#path + query, timeoutMs }),
+    await retryWithin(LEAVE_LIMIT_MS, (signal) =>
+      this.#connection.send({ method: 'DELETE', path: this.#path + query, signal }),
     ).catch((error) => {
       if (!hasCode(error, 'UNKNOWN_MEMBER_ID', 'FENCED_INSTANCE_ID')) this.#settings.warn(error);
     });
@@ -155,7 +158,7 @@ export class Membership {
     const cursor = this.#cursor;
     const poll = new AbortController();
     const abort = (): void => {
-      if (cursor === undefined) setTimeout(() => poll.abort(signal.reason), JOIN_GRACE_MS).unref();
+      if (cursor === undefined) platform.setBackgroundTimeout(() => poll.abort(signal.reason), JOIN_GRACE_MS);
       else poll.abort(signal.reason);
     };
     signal.addEventListener('abort', abort);
@@ -164,7 +167,7 @@ export class Membership {
       const body = await this.#connection.send<Buffer | PollReply>({
         method: 'POST',
         path: `${this.#path}/poll`,
-        body: { ...limits, ...membership, ...fields, from, cursor, waitMs, valueFormat: 'text' },
+        body: { ...limits, ...membership, from, ...fields, cursor, waitMs, valueFormat: 'text' },
         headers: ACCEPT_BATCHES,
         field: 'cursor',
         timeoutMs: this.#connection.timeoutMs + waitMs,
@@ -192,7 +195,7 @@ export class Membership {
   #scheduleHeartbeat(): void {
     const intervalMs = Math.min(MAX_HEARTBEAT_INTERVAL_MS, this.#settings.membership.sessionTimeoutMs / 4);
     if (!this.#left.signal.aborted)
-      this.#heartbeat = setTimeout(() => this.#beat(intervalMs), intervalMs).unref();
+      this.#heartbeat = platform.setBackgroundTimeout(() => this.#beat(intervalMs), intervalMs);
   }
 
   async #beat(timeoutMs: number): Promise<void> {

@@ -3,7 +3,8 @@ import {
   type PinnedOffset,
   type TopicDescription,
   type TopicPartition,
-} from '@highwater/protocol';
+} from '@highwater/protocol/portable';
+import { platform } from '#platform';
 import { misuse } from '../checks.ts';
 import type { Connection } from '../connection.ts';
 import { topicPath } from '../paths.ts';
@@ -20,10 +21,15 @@ import {
   requestPage,
   type Source,
 } from './source.ts';
+import { type Subscription, TOPIC_CHECK_INTERVAL_MS } from './subscription.ts';
 import type { PartitionPosition } from './types.ts';
 import type { WireRecord } from './wire-record.ts';
 
-const TOPIC_CHECK_INTERVAL_MS = 5_000;
+/** How often a partition is read while its reads may not wait. */
+const READ_INTERVAL_MS = 200;
+
+/** Over all consumers, since they share the runtime's connections. */
+let waitingReadCount = 0;
 
 /** One partition, from one position on. A seek replaces it. */
 interface Reader {
@@ -40,10 +46,11 @@ export class PartitionSource implements Source {
   readonly mustFetch = false;
   readonly #connection: Connection;
   readonly #settings: ConsumerSettings;
+  readonly #subscription: Subscription;
   /** In the order of their turns. */
   readonly #readers = new Map<string, Reader>();
   /** The topics to read whole, and how many partitions each was last seen to have. */
-  readonly #topics: Map<string, number>;
+  readonly #topics = new Map<string, number>();
   readonly #earlySeeks = new Map<string, PartitionPosition>();
   /** All that is in a topic that was made after the consumer began is new to it. */
   readonly #onceMissing = new Set<string>();
@@ -56,12 +63,12 @@ export class PartitionSource implements Source {
   constructor(
     connection: Connection,
     settings: ConsumerSettings,
-    topics: readonly string[],
+    subscription: Subscription,
     partitions: readonly PartitionPosition[],
   ) {
     this.#connection = connection;
     this.#settings = settings;
-    this.#topics = new Map(topics.map((topic) => [topic, 0]));
+    this.#subscription = subscription;
     for (const position of partitions) this.#start(position);
   }
 
@@ -109,11 +116,13 @@ export class PartitionSource implements Source {
     const reader = this.#readers.get(keyOf(position));
     const topicId = typeof position.offset === 'number' ? reader?.position.topicId : undefined;
     if (reader) this.#start({ ...position, topicId });
-    else if (this.#topics.has(position.topic)) this.#earlySeeks.set(keyOf(position), position);
+    else if (this.#subscription.covers(position.topic)) this.#earlySeeks.set(keyOf(position), position);
     else throw misuse(`The consumer does not read ${keyOf(position)}.`);
   }
 
   handled(): void {}
+
+  expectAcks(): void {}
 
   /** Its callbacks run before a position moves, so one that throws loses nothing. */
   report(): void {}
@@ -148,7 +157,31 @@ export class PartitionSource implements Source {
     waited.abort();
   }
 
+  async #followSubscription(signal: AbortSignal): Promise<void> {
+    await this.#subscription.refresh(signal);
+    const topics = new Set(this.#subscription.topics);
+    for (const topic of topics) {
+      if (!this.#topics.has(topic)) this.#topics.set(topic, 0);
+      if (this.#subscription.isNew(topic)) this.#onceMissing.add(topic);
+    }
+    for (const [topic, known] of this.#topics) {
+      // A broker that is behind may not list a topic that exists, whose positions must be kept.
+      if (topics.has(topic) || (known > 0 && !this.#deletedIds.has(this.#topicIds.get(topic)))) continue;
+      this.#stopReading(topic, 0, known);
+      this.#topics.delete(topic);
+      this.#onceMissing.add(topic);
+    }
+  }
+
+  #stopReading(topic: string, fromPartition: number, partitionCount: number): void {
+    for (let partition = fromPartition; partition < partitionCount; partition++) {
+      this.#readers.get(keyOf({ topic, partition }))?.abort.abort();
+      this.#readers.delete(keyOf({ topic, partition }));
+    }
+  }
+
   async #findPartitions(signal: AbortSignal): Promise<void> {
+    await this.#followSubscription(signal);
     let intervalMs = TOPIC_CHECK_INTERVAL_MS;
     for (const [topic, known] of this.#topics) {
       try {
@@ -157,10 +190,7 @@ export class PartitionSource implements Source {
         const wasMadeAnew = this.#deletedIds.has(this.#topicIds.get(topic)) && !this.#deletedIds.has(topicId);
         if (wasMadeAnew || known === 0) this.#topicIds.set(topic, topicId);
         // The new topic may have fewer partitions.
-        for (let partition = partitions.length; wasMadeAnew && partition < known; partition++) {
-          this.#readers.get(keyOf({ topic, partition }))?.abort.abort();
-          this.#readers.delete(keyOf({ topic, partition }));
-        }
+        if (wasMadeAnew) this.#stopReading(topic, partitions.length, known);
         const skipsOld = this.#settings.from === 'latest' && known === 0 && !this.#onceMissing.has(topic);
         for (const { partition, highWatermark, lastStableOffset } of partitions.slice(known)) {
           const latest = this.#settings.isolation === 'read_committed' ? lastStableOffset : highWatermark;
@@ -200,7 +230,7 @@ export class PartitionSource implements Source {
     maxRecords: number,
     signal: AbortSignal,
   ): Promise<Packed<RecordPage>> {
-    const { limits, isolation, maxWaitMs, warn } = this.#settings;
+    const { isolation, warn } = this.#settings;
     for (let failures = 0; ; failures++) {
       try {
         // Fixed first, since `latest` would have moved on by the time of a retry.
@@ -209,14 +239,7 @@ export class PartitionSource implements Source {
         if (position.topicId === undefined && this.#deletedIds.has(place.topicId))
           throw new HighwaterError('UNKNOWN_TOPIC_OR_PARTITION', `Topic "${position.topic}" was deleted.`);
         Object.assign(position, place);
-        const page = await requestPage(
-          this.#connection,
-          position,
-          { ...limits, maxRecords, waitMs: maxWaitMs },
-          signal,
-        )
-          .catch((error) => this.#passGap(position as PinnedOffset, error, signal))
-          .then(openReply<RecordPage>);
+        const page = await this.#requestPage(position as PinnedOffset, maxRecords, signal);
         const { topic, partition } = position;
         if (page.nextOffset < place.offset)
           this.#settings.onGap({ topic, partition, fromOffset: place.offset, toOffset: page.nextOffset });
@@ -234,6 +257,27 @@ export class PartitionSource implements Source {
         await pause(backoffMs(failures), signal);
       }
     }
+  }
+
+  async #requestPage(
+    position: PinnedOffset,
+    maxRecords: number,
+    signal: AbortSignal,
+  ): Promise<Packed<RecordPage>> {
+    const { limits, maxWaitMs } = this.#settings;
+    const mayWait = waitingReadCount < platform.maxWaitingReads;
+    if (mayWait) waitingReadCount++;
+    const page = await requestPage(
+      this.#connection,
+      position,
+      { ...limits, maxRecords, waitMs: mayWait ? maxWaitMs : 0 },
+      signal,
+    )
+      .finally(() => mayWait && waitingReadCount--)
+      .catch((error) => this.#passGap(position, error, signal))
+      .then(openReply<RecordPage>);
+    if (!mayWait && page.nextOffset === position.offset) await pause(READ_INTERVAL_MS, signal);
+    return page;
   }
 
   /** Goes on at the log's start if retention has overtaken the reader. An offset past the end stays an error. */

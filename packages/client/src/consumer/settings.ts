@@ -1,10 +1,34 @@
-import { HighwaterError, type OffsetGap } from '@highwater/protocol';
-import { checkNumbers } from '../checks.ts';
+import { HighwaterError, type OffsetGap } from '@highwater/protocol/portable';
+import { platform } from '#platform';
+import { checkChoice, checkFunctions, checkNumbers } from '../checks.ts';
+import { CONNECTION_OPTIONS, type OptionNames } from '../option-names.ts';
+import { throttled } from '../warnings.ts';
 import type { ConsumerOptions } from './types.ts';
 
-/** A warning that keeps coming is passed on this often. */
-const WARNING_INTERVAL_MS = 30_000;
 const DEFAULT_POLL_RECORDS = 500;
+
+export const CONSUMER_OPTIONS: OptionNames<ConsumerOptions> = {
+  ...CONNECTION_OPTIONS,
+  group: true,
+  member: true,
+  from: true,
+  isolation: true,
+  strategy: true,
+  autoCommit: true,
+  maxPollRecords: true,
+  readAhead: true,
+  maxBytes: true,
+  minBytes: true,
+  maxWaitMs: true,
+  sessionTimeoutMs: true,
+  maxPollIntervalMs: true,
+  keyDeserializer: true,
+  valueDeserializer: true,
+  onInvalidRecord: true,
+  onAssignment: true,
+  onGap: true,
+  onWarning: true,
+};
 
 export type ConsumerSettings = ReturnType<typeof consumerSettings>;
 
@@ -22,18 +46,17 @@ export function consumerSettings({
   maxPollIntervalMs = 300_000,
   clientId,
   onAssignment = () => {},
-  onWarning = (warning) => process.emitWarning(warning),
+  onWarning = platform.warn,
   onGap = (gap) => onWarning(gapWarning(gap)),
 }: ConsumerOptions<unknown, unknown>) {
   const maxPollRecords = givenPollRecords === undefined ? DEFAULT_POLL_RECORDS : givenPollRecords;
   checkNumbers(1, { maxPollRecords, maxBytes, minBytes, maxWaitMs, sessionTimeoutMs, maxPollIntervalMs });
-  const warnedMs = new Map<string, number>();
-  function warn(warning: HighwaterError): void {
-    const nowMs = performance.now();
-    if (nowMs - (warnedMs.get(warning.code) ?? Number.NEGATIVE_INFINITY) < WARNING_INTERVAL_MS) return;
-    warnedMs.set(warning.code, nowMs);
-    onWarning(warning);
-  }
+  checkChoice('from', from, ['earliest', 'latest', 'none']);
+  checkChoice('isolation', isolation, ['read_committed', 'read_uncommitted']);
+  checkChoice('strategy', strategy, ['sticky', 'range', 'roundrobin']);
+  checkChoice('autoCommit', autoCommit, [true, false]);
+  checkChoice('readAhead', readAhead, [true, false]);
+  checkFunctions({ onAssignment, onWarning, onGap });
   return {
     from,
     isolation,
@@ -44,7 +67,7 @@ export function consumerSettings({
     membership: { strategy, sessionTimeoutMs, maxPollIntervalMs, clientId },
     onAssignment,
     onGap,
-    warn,
+    warn: throttled(onWarning),
   };
 }
 

@@ -4,7 +4,7 @@ import type {
   PinnedOffset,
   RefusedOffset,
   TopicPartition,
-} from '@highwater/protocol';
+} from '@highwater/protocol/portable';
 import type { Connection } from '../connection.ts';
 import { topicPath } from '../paths.ts';
 import { hasCode, isRetriable } from '../retry.ts';
@@ -25,6 +25,8 @@ export interface Source {
   /** The records not handed over yet should be given back, and `fetch` called. */
   readonly mustFetch: boolean;
 
+  /** Handing a record over will no longer mean that it is handled by the next fetch, so only `handled` counts. */
+  expectAcks(): void;
   /** Called only once all earlier records are handled or given back. It may find none. Aborting loses none. */
   fetch(request: FetchRequest, signal: AbortSignal): Promise<WireRecord[]>;
   /** This record and the later ones of its partition were not handed over. */

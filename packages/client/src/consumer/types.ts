@@ -6,11 +6,11 @@ import type {
   PartitionOffset,
   StartFrom,
   TopicPartition,
-} from '@highwater/protocol';
+} from '@highwater/protocol/portable';
 import type { ConnectionOptions } from '../connection.ts';
 import type { DeserializationError } from '../errors.ts';
 import type { RecordHeader } from '../producer/types.ts';
-import type { Deserializer } from '../serialization.ts';
+import type { AsyncDeserializer } from '../serialization.ts';
 
 export interface ConsumedRecord<Value = unknown, Key = string> {
   topic: string;
@@ -71,12 +71,12 @@ export interface ConsumerOptions<Value = unknown, Key = string> extends Connecti
   /** How long the group waits for a member that is alive but does not poll. Default: 300,000. */
   maxPollIntervalMs?: number;
   /** Default: `deserializers.text`. */
-  keyDeserializer?: Deserializer<Key>;
+  keyDeserializer?: AsyncDeserializer<Key>;
   /** Default: `deserializers.json`. */
-  valueDeserializer?: Deserializer<Value>;
+  valueDeserializer?: AsyncDeserializer<Value>;
   /** Takes the place of the loop's body for a record that cannot be deserialized, and is awaited. Default: the loop throws. */
   onInvalidRecord?: (error: DeserializationError) => unknown;
-  /** The consumer's partitions have changed. It is called before any record of a new one is handed over. */
+  /** The consumer's partitions have changed. It is awaited before any record of a new one is handed over. */
   onAssignment?: (partitions: TopicPartition[]) => void;
   /** Records were removed before they were read. Default: `onWarning`. */
   onGap?: (gap: OffsetGap) => void;

@@ -1,8 +1,11 @@
-import type { PinnedOffset } from '@highwater/protocol';
+import type { PinnedOffset } from '@highwater/protocol/portable';
+import { isThenable, notAsync } from '../checks.ts';
 import { DeserializationError } from '../errors.ts';
 import { parseJson } from '../json.ts';
-import { type Deserializer, deserializers } from '../serialization.ts';
+import { type AsyncDeserializer, type Deserializer, deserializers } from '../serialization.ts';
 import type { ConsumedRecord } from './types.ts';
+
+export type Decoded<Value, Key> = ConsumedRecord<Value, Key> | DeserializationError;
 
 export interface WirePair {
   key: string | null;
@@ -17,42 +20,80 @@ export interface WireRecord extends PinnedOffset, WirePair {
   headers: readonly WirePair[];
 }
 
+/** For callers that cannot wait, so a deserializer that returns a promise has failed. */
 export function decodeRecord<Value, Key>(
   wire: WireRecord,
   keyDeserializer: Deserializer<Key>,
   valueDeserializer: Deserializer<Value>,
 ): ConsumedRecord<Value, Key> | DeserializationError {
+  const decoded = decodeRecordAsync(wire, synchronous(keyDeserializer), synchronous(valueDeserializer));
+  return decoded as ConsumedRecord<Value, Key> | DeserializationError;
+}
+
+/** The result is a promise only if a deserializer's is, and it never rejects. */
+export function decodeRecordAsync<Value, Key>(
+  wire: WireRecord,
+  keyDeserializer: AsyncDeserializer<Key>,
+  valueDeserializer: AsyncDeserializer<Value>,
+): Decoded<Value, Key> | Promise<Decoded<Value, Key>> {
+  try {
+    const key = deserialize(wire.key, wire.keyFormat, keyDeserializer);
+    if (!isThenable(key)) return withValue(wire, key, valueDeserializer);
+    return Promise.resolve(key).then(
+      (key) => withValue(wire, key, valueDeserializer),
+      (cause) => unreadable('key', wire, cause),
+    );
+  } catch (cause) {
+    return unreadable('key', wire, cause);
+  }
+}
+
+function withValue<Value, Key>(
+  wire: WireRecord,
+  key: Key | null,
+  valueDeserializer: AsyncDeserializer<Value>,
+): Decoded<Value, Key> | Promise<Decoded<Value, Key>> {
+  try {
+    const value = deserialize(wire.value, wire.valueFormat, valueDeserializer);
+    if (!isThenable(value)) return recordOf(wire, key, value);
+    return Promise.resolve(value).then(
+      (value) => recordOf(wire, key, value),
+      (cause) => unreadable('value', wire, cause),
+    );
+  } catch (cause) {
+    return unreadable('value', wire, cause);
+  }
+}
+
+function recordOf<Value, Key>(
+  wire: WireRecord,
+  key: Key | null,
+  value: Value | null,
+): ConsumedRecord<Value, Key> {
   const { topic, partition, offset, timestamp } = wire;
   const headers = wire.headers.map(({ key, keyFormat, value, valueFormat }) => ({
     key: String(bytesOf(key, keyFormat)),
     value: valueFormat === 'base64' ? bytesOf(value, valueFormat) : value,
   }));
-  let part: 'key' | 'value' = 'key';
-  try {
-    const key = deserialize(wire.key, wire.keyFormat, keyDeserializer);
-    part = 'value';
-    return {
-      topic,
-      partition,
-      offset,
-      timestamp,
-      key,
-      value: deserialize(wire.value, wire.valueFormat, valueDeserializer),
-      headers,
-    };
-  } catch (cause) {
-    const [key, value] = [bytesOf(wire.key, wire.keyFormat), bytesOf(wire.value, wire.valueFormat)];
-    const raw = { topic, partition, offset, timestamp, key, value, headers };
-    return new DeserializationError(part, raw, cause);
-  }
+  return { topic, partition, offset, timestamp, key, value, headers };
+}
+
+function unreadable(part: 'key' | 'value', wire: WireRecord, cause: unknown): DeserializationError {
+  const raw = recordOf(wire, bytesOf(wire.key, wire.keyFormat), bytesOf(wire.value, wire.valueFormat));
+  return new DeserializationError(part, raw, cause);
+}
+
+function synchronous<T>(deserializer: Deserializer<T>): Deserializer<T> {
+  if (deserializer === deserializers.json || deserializer === deserializers.text) return deserializer;
+  return (bytes) => notAsync(deserializer(bytes), 'The deserializer');
 }
 
 /** The built-in deserializers would turn the bytes straight back into this text, so they are not called for it. */
 function deserialize<T>(
   text: string | null,
   format: string | undefined,
-  deserializer: Deserializer<T>,
-): T | null {
+  deserializer: AsyncDeserializer<T>,
+): T | null | PromiseLike<T> {
   if (text === null) return null;
   if (format !== 'base64' && deserializer === deserializers.json) return parseJson(text) as T;
   if (format !== 'base64' && deserializer === deserializers.text) return text as T;

@@ -1,4 +1,4 @@
-import { BATCH_FIELD, type BatchBuilder, HEAD_LENGTH_BYTES } from '@highwater/protocol';
+import { BATCH_FIELD, HEAD_LENGTH_BYTES, type UnsealedBatchBuilder } from '@highwater/protocol/portable';
 import CRC32C from 'crc-32/crc32c.js';
 
 /** The most that a request adds for each batch, which is a head that lists it alone. */
@@ -6,7 +6,9 @@ export const BATCH_FRAMING_BYTES =
   HEAD_LENGTH_BYTES + '{"partitions":[{"partition":2147483647,"sizeBytes":2147483647}]}'.length;
 
 /** Makes a body of `RECORD_BATCHES_TYPE`. */
-export function encodeBatchRequest(batches: readonly { partition: number; builder: BatchBuilder }[]): Buffer {
+export function encodeBatchRequest(
+  batches: readonly { partition: number; builder: UnsealedBatchBuilder }[],
+): Buffer {
   const partitions = batches.map(({ partition, builder }) => ({ partition, sizeBytes: builder.sizeBytes }));
   const head = JSON.stringify({ partitions });
   let at = HEAD_LENGTH_BYTES + head.length;

@@ -1,9 +1,12 @@
-import type { TopicPartition } from '@highwater/protocol';
+import type { TopicPartition } from '@highwater/protocol/portable';
 import type { RecordBuffer } from './record-buffer.ts';
 import type { SentRecord } from './types.ts';
 
-/** What became of some records in a row: the first one's offset, which is -1 with `acks=0`, or why they failed. */
-export type Outcome = number | Error;
+/**
+ * What became of some records in a row: the first one's offset, which is -1 with `acks=0`, or why they failed.
+ * A record that went to a topic that was made anew has its whole place.
+ */
+export type Outcome = number | Error | SentRecord;
 
 /**
  * The promises of one batch's records. They all follow a single promise, whose callbacks run in the order in which they
@@ -40,13 +43,13 @@ export class Delivery {
   }
 
   /** The same for a record that has a promise already. Chaining two promises would let later records settle first. */
-  forward(heldBytes: number, resolve: (sent: SentRecord) => void, reject: (error: unknown) => void): void {
+  forward(heldBytes: number, resolve: (sent: SentRecord) => void, reject: (error: Error) => void): void {
     this.#count(heldBytes);
     void this.#decided.then(() => {
       try {
         resolve(this.#next());
       } catch (error) {
-        reject(error);
+        reject(error as Error);
       }
     });
   }
@@ -70,7 +73,10 @@ export class Delivery {
     const run = this.#runs[0] as { leftCount: number; outcome: Outcome };
     const { outcome } = run;
     if (--run.leftCount === 0) this.#runs.shift();
-    if (typeof outcome !== 'number') throw outcome;
+    if (typeof outcome !== 'number') {
+      if (outcome instanceof Error) throw outcome;
+      return outcome;
+    }
     if (outcome !== -1) run.outcome = outcome + 1;
     return { topic: this.#target.topic, partition: this.#target.partition, offset: outcome };
   };

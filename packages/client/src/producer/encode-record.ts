@@ -1,7 +1,13 @@
-import { inspect } from 'node:util';
-import { HighwaterError, messageOf, type NewRecord, NO_HEADERS, NO_TIMESTAMP } from '@highwater/protocol';
-import { isWholeNumber } from '../checks.ts';
-import type { Serializer } from '../serialization.ts';
+import {
+  HighwaterError,
+  messageOf,
+  type NewRecord,
+  NO_HEADERS,
+  NO_TIMESTAMP,
+} from '@highwater/protocol/portable';
+import { isThenable, isWholeNumber, notAsync, shown } from '../checks.ts';
+import type { AsyncSerializer, Serializer } from '../serialization.ts';
+import { textOf } from '../utf8.ts';
 import type { HeaderValue, ProducerRecord, RecordHeader } from './types.ts';
 
 /** The most that lengths and deltas add in a stored batch. */
@@ -19,28 +25,38 @@ export interface EncodedRecord {
   readonly requestBytes: number;
 }
 
-/** Checks a record and serializes it. It takes a copy, so the caller may change or reuse what it passed. */
+type Part = 'key' | 'value';
+
+/**
+ * Checks a record and serializes it. It takes a copy, so the caller may change or reuse what it passed.
+ * The result is a promise only if a serializer's is.
+ */
 export function toRecordBytes<Value, Key>(
   record: ProducerRecord<Value, Key>,
-  keySerializer: Serializer<Key>,
-  valueSerializer: Serializer<Value>,
-): NewRecord {
+  keySerializer: AsyncSerializer<Key>,
+  valueSerializer: AsyncSerializer<Value>,
+): NewRecord | Promise<NewRecord> {
   checkFields(record);
-  const key = bytesOf('key', serialize('key', record.key ?? null, keySerializer));
-  const value = bytesOf('value', serialize('value', record.value, valueSerializer));
   const headers = record.headers ? listOf(record.headers).map(headerBytesOf) : NO_HEADERS;
-  return { key, value, headers, timestampMs: record.timestamp ?? NO_TIMESTAMP };
+  const timestampMs = record.timestamp ?? NO_TIMESTAMP;
+  const key = serializeToBytes('key', record.key ?? null, keySerializer);
+  // The value's serializer may throw before anything awaits the key.
+  if (key instanceof Promise) key.catch(() => {});
+  const value = serializeToBytes('value', record.value, valueSerializer);
+  if (key instanceof Promise || value instanceof Promise)
+    return Promise.all([key, value]).then(([key, value]) => ({ key, value, headers, timestampMs }));
+  return { key, value, headers, timestampMs };
 }
 
-/** The same for a JSON body, which is what a transaction takes. */
+/** The same for a JSON body, which is what a transaction takes. The serializers must be synchronous. */
 export function encodeRecord<Value, Key>(
   record: ProducerRecord<Value, Key>,
   keySerializer: Serializer<Key>,
   valueSerializer: Serializer<Value>,
 ): EncodedRecord {
   checkFields(record);
-  const key = serialize('key', record.key ?? null, keySerializer);
-  const value = serialize('value', record.value, valueSerializer);
+  const key = serializeNow('key', record.key ?? null, keySerializer);
+  const value = serializeNow('value', record.value, valueSerializer);
 
   let members = member('value', value, ',"valueFormat":"text"');
   let storedBytes = RECORD_FRAMING_BYTES + sizeOf(value);
@@ -59,6 +75,35 @@ export function encodeRecord<Value, Key>(
   return { members, keyBytes: key === null ? null : Buffer.from(key), storedBytes, requestBytes };
 }
 
+/** `encodeRecord` for serializers that may be async. The result is a promise only if one of theirs is. */
+export function encodeRecordAsync<Value, Key>(
+  record: ProducerRecord<Value, Key>,
+  keySerializer: AsyncSerializer<Key>,
+  valueSerializer: AsyncSerializer<Value>,
+): EncodedRecord | Promise<EncodedRecord> {
+  const encode = ({ key, value, headers, timestampMs }: NewRecord): EncodedRecord => {
+    const listed = headers.map((header) => ({ key: header.key.toString(), value: compact(header.value) }));
+    const timestamp = timestampMs === NO_TIMESTAMP ? undefined : timestampMs;
+    const parts = {
+      key: compact(key),
+      value: compact(value),
+      headers: listed.length > 0 ? listed : undefined,
+    };
+    return encodeRecord({ topic: record.topic, timestamp, ...parts }, asItIs, asItIs);
+  };
+  const bytes = toRecordBytes(record, keySerializer, valueSerializer);
+  return bytes instanceof Promise ? bytes.then(encode) : encode(bytes);
+}
+
+function asItIs(data: string | Uint8Array): string | Uint8Array {
+  return data;
+}
+
+/** Text takes less room in JSON than base64 does. */
+function compact(bytes: Buffer | null): HeaderValue {
+  return bytes && (textOf(bytes, 0, bytes.length) ?? bytes);
+}
+
 function checkFields({ value, partition, timestamp }: ProducerRecord<unknown, unknown>): void {
   if (value === undefined) throw invalid('The record has no value. Use null for a tombstone.');
   checkWholeNumber('partition', partition);
@@ -67,18 +112,49 @@ function checkFields({ value, partition, timestamp }: ProducerRecord<unknown, un
 
 function checkWholeNumber(name: string, value: number | undefined): void {
   if (value !== undefined && !isWholeNumber(value))
-    throw invalid(`The record's ${name} is ${inspect(value)}. Use a whole number from 0 up.`);
+    throw invalid(`The record's ${name} is ${shown(value)}. Use a whole number from 0 up.`);
 }
 
-function serialize<T>(part: 'key' | 'value', data: T | null, serializer: Serializer<T>): HeaderValue {
+function serializeToBytes<T>(
+  part: Part,
+  data: T | null,
+  serializer: AsyncSerializer<T>,
+): Buffer | null | Promise<Buffer | null> {
   if (data === null) return null;
+  let result: ReturnType<AsyncSerializer<T>>;
   try {
-    const serialized = serializer(data);
-    if (typeof serialized === 'string' || serialized instanceof Uint8Array) return serialized;
-    throw new TypeError(`${part}Serializer gave ${typeof serialized}, not a string or a Uint8Array`);
+    result = serializer(data);
   } catch (cause) {
-    throw invalid(`The record's ${part} cannot be serialized: ${messageOf(cause)}`, { cause });
+    throw notSerializable(part, cause);
   }
+  if (typeof result === 'string' || !isThenable(result)) return bytesOf(part, checkResult(part, result));
+  return Promise.resolve(result).then(
+    (serialized) => bytesOf(part, checkResult(part, serialized)),
+    (cause) => Promise.reject(notSerializable(part, cause)),
+  );
+}
+
+function serializeNow<T>(part: Part, data: T | null, serializer: Serializer<T>): HeaderValue {
+  if (data === null) return null;
+  let result: unknown;
+  try {
+    result = notAsync(serializer(data), `${part}Serializer`);
+  } catch (cause) {
+    throw notSerializable(part, cause);
+  }
+  return checkResult(part, result);
+}
+
+function checkResult(part: Part, result: unknown): string | Uint8Array {
+  if (typeof result === 'string' || result instanceof Uint8Array) return result;
+  throw notSerializable(
+    part,
+    new TypeError(`${part}Serializer gave ${typeof result}, not a string or a Uint8Array`),
+  );
+}
+
+function notSerializable(part: Part, cause: unknown): HighwaterError {
+  return invalid(`The record's ${part} cannot be serialized: ${messageOf(cause)}`, { cause });
 }
 
 function listOf(headers: NonNullable<ProducerRecord['headers']>): readonly RecordHeader[] {
@@ -91,7 +167,7 @@ function listOf(headers: NonNullable<ProducerRecord['headers']>): readonly Recor
   return entries.map(([key, value]) => ({ key, value }));
 }
 
-function member(name: 'key' | 'value', data: HeaderValue, afterText = ''): string {
+function member(name: Part, data: HeaderValue, afterText = ''): string {
   if (data === null) return `"${name}":null`;
   if (data instanceof Uint8Array) {
     const base64 = Buffer.from(data.buffer, data.byteOffset, data.length).toString('base64');
@@ -106,13 +182,13 @@ function headerBytesOf({ key, value }: RecordHeader): NewRecord['headers'][numbe
   return { key: bytesOf('key', key) as Buffer, value: bytesOf('value', value) };
 }
 
-function bytesOf(name: 'key' | 'value', data: HeaderValue): Buffer | null {
+function bytesOf(name: Part, data: HeaderValue): Buffer | null {
   if (data === null) return null;
   if (!(data instanceof Uint8Array)) checkText(name, data);
   return Buffer.from(data);
 }
 
-function checkText(name: 'key' | 'value', data: unknown): void {
+function checkText(name: Part, data: unknown): void {
   if (typeof data !== 'string')
     throw invalid(`A header's ${name} is ${typeof data}, not a string or a Uint8Array.`);
   if (!data.isWellFormed())

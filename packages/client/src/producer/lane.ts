@@ -1,8 +1,9 @@
-import { addToSequence, type Failure, type NewRecord, type TopicPartition } from '@highwater/protocol';
+import { addToSequence, type Failure, type TopicPartition } from '@highwater/protocol/portable';
 import { DeliveryError } from '../errors.ts';
 import { backoffMs } from '../retry.ts';
 import { Delivery, type Outcome } from './delivery.ts';
 import { PendingBatch } from './pending-batch.ts';
+import type { UnplacedRecord } from './placement.ts';
 import type { RecordBuffer } from './record-buffer.ts';
 import type { ProducerSettings } from './settings.ts';
 
@@ -58,7 +59,8 @@ export class Lane {
   }
 
   /** Returns the delivery that the caller must then follow, or forward, once. */
-  add(record: NewRecord, queuedMs: number, maxBatchBytes: number): Delivery {
+  add(record: UnplacedRecord, maxBatchBytes: number): Delivery {
+    const { queuedMs } = record;
     const queue = this.#queue;
     if (queue.length > (this.isRetrying ? 1 : 0)) {
       const last = queue[queue.length - 1] as PendingBatch;
@@ -94,6 +96,7 @@ export class Lane {
   retry(failure: Failure): void {
     this.first.retryAtMs = performance.now() + backoffMs(this.first.failures++);
     this.#lastFailure = failure;
+    this.#settings.noteDelay(failure, this.first.delivery.queuedMs);
   }
 
   fail(failure: Failure): void {
@@ -121,6 +124,11 @@ export class Lane {
 
   expire(nowMs: number): void {
     while (!this.isEmpty && this.deadlineMs <= nowMs) this.fail(timedOut(this.#lastFailure));
+  }
+
+  /** Hands over its batches, whose outcomes the caller must then report. */
+  drain(): PendingBatch[] {
+    return this.#queue.splice(0);
   }
 
   #finishBatch(outcome: Outcome): void {

@@ -1,13 +1,13 @@
 import {
   BATCH_HEADER_BYTES,
-  BatchBuilder,
   MAX_HEADERS_PER_WRITE,
   MAX_RECORDS_PER_WRITE,
-  type NewRecord,
   NO_TIMESTAMP,
   RecordReader,
-} from '@highwater/protocol';
+  UnsealedBatchBuilder,
+} from '@highwater/protocol/portable';
 import type { Delivery } from './delivery.ts';
+import type { PartitionChoice, UnplacedRecord } from './placement.ts';
 
 /** How many records gather as objects before they are encoded together. */
 const ENCODE_INTERVAL = 16;
@@ -16,11 +16,14 @@ const MAX_TIMESTAMP_GROWTH_BYTES = 8;
 
 /** Records for one partition that travel together. Once it may be stored it never changes, so that a repeat is recognised. */
 export class PendingBatch {
-  readonly builder = new BatchBuilder();
+  readonly builder = new UnsealedBatchBuilder();
   readonly delivery: Delivery;
   maybeStored = false;
   failures = 0;
   retryAtMs = 0;
+  /** For each record, what it takes to place it again. Two arrays cost less than an object each. */
+  readonly #choices: PartitionChoice[] = [];
+  readonly #sendNumbers: number[] = [];
   #headerCount = 0;
   #isFirstTimed = false;
   /** How much the batch may grow when the broker gives its time to the records that have none. */
@@ -35,7 +38,7 @@ export class PendingBatch {
   }
 
   /** Adds the record unless the stored batch could then pass `maxBytes` or a write's limits. The first record is always taken. */
-  add(record: NewRecord, maxBytes = Number.POSITIVE_INFINITY): boolean {
+  add({ bytes: record, choice, sendNumber }: UnplacedRecord, maxBytes = Number.POSITIVE_INFINITY): boolean {
     const headerCount = this.#headerCount + record.headers.length;
     if (this.recordCount === MAX_RECORDS_PER_WRITE) return false;
     if (this.recordCount > 0 && headerCount > MAX_HEADERS_PER_WRITE) return false;
@@ -43,6 +46,8 @@ export class PendingBatch {
     if (this.recordCount === 0) this.#isFirstTimed = isTimed;
     const growthBytes = this.#growthBytes + (isTimed === this.#isFirstTimed ? 0 : MAX_TIMESTAMP_GROWTH_BYTES);
     if (!this.builder.add(record, maxBytes - growthBytes)) return false;
+    this.#choices.push(choice);
+    this.#sendNumbers.push(sendNumber);
     this.#headerCount = headerCount;
     this.#growthBytes = growthBytes;
     if (this.recordCount % ENCODE_INTERVAL === 0) this.builder.encodeIfSmall();
@@ -50,12 +55,21 @@ export class PendingBatch {
   }
 
   halves(): [PendingBatch, PendingBatch] {
+    const [first, second] = [new PendingBatch(this.delivery), new PendingBatch(this.delivery)];
+    for (const record of this.records())
+      (first.recordCount < this.recordCount / 2 ? first : second).add(record);
+    return [first, second];
+  }
+
+  /** Its records as they were added, except that their memory stays counted with `delivery`. */
+  *records(): Iterable<UnplacedRecord> {
     const encoded = Buffer.allocUnsafe(this.builder.sizeBytes);
     this.builder.writeUnsealed(encoded);
     const reader = new RecordReader(encoded, encoded.subarray(BATCH_HEADER_BYTES));
-    const [first, second] = [new PendingBatch(this.delivery), new PendingBatch(this.delivery)];
-    for (let record = reader.next(); record; record = reader.next())
-      (first.recordCount < this.recordCount / 2 ? first : second).add(record);
-    return [first, second];
+    const { queuedMs } = this.delivery;
+    for (const [index, sendNumber] of this.#sendNumbers.entries()) {
+      reader.advance();
+      yield { bytes: reader.record(), choice: this.#choices[index], sendNumber, queuedMs, heldBytes: 0 };
+    }
   }
 }

@@ -1,51 +1,83 @@
-import { HighwaterError, messageOf, type NewRecord, partitionForKey, toFailure } from '@highwater/protocol';
-import { isWholeNumber } from '../checks.ts';
+import {
+  HighwaterError,
+  messageOf,
+  type NewRecord,
+  partitionForKey,
+  toFailure,
+} from '@highwater/protocol/portable';
+import { isWholeNumber, notAsync } from '../checks.ts';
 import type { Connection } from '../connection.ts';
 import { DeliveryError } from '../errors.ts';
 import { isRetriable, retryFor } from '../retry.ts';
 import { timedOut } from './lane.ts';
 import type { ProducerSettings } from './settings.ts';
+import type { SentRecord } from './types.ts';
 
 export interface TopicShape {
+  readonly topicId: string;
   readonly partitionCount: number;
   readonly maxMessageBytes: number;
 }
 
+/** The partition that a record names, or else the user's partitioner bound to it, if there is one. */
+export type PartitionChoice = number | ((partitionCount: number) => number | undefined) | undefined;
+
 /** A record that has no partition yet. */
 export interface UnplacedRecord {
   readonly bytes: NewRecord;
-  readonly partition: number | undefined;
-  readonly choose: ((partitionCount: number) => number | undefined) | undefined;
+  readonly choice: PartitionChoice;
+  /** Counts the producer's calls of `send`. */
+  readonly sendNumber: number;
   readonly queuedMs: number;
   /** What it counts against `bufferMemory`. */
   readonly heldBytes: number;
 }
 
+/** A record whose promise exists already. */
 export interface WaitingRecord {
   readonly record: UnplacedRecord;
-  place(partition: number): void;
-  fail(error: unknown): void;
+  resolve(sent: SentRecord): void;
+  reject(error: Error): void;
+}
+
+/** Where placed records go. */
+export interface PlacementTarget {
+  place(waiting: WaitingRecord, partition: number): void;
+  fail(waiting: WaitingRecord, error: Error): void;
+  /** Sends no more, and once no request is out, passes `onRecalled` the records that were not acknowledged. */
+  recall(onRecalled: (records: WaitingRecord[]) => void): Promise<void>;
 }
 
 /** Gives a topic's records their partitions, in order, holding them while it looks the topic up. */
 export class Placement {
-  shape: TopicShape = { partitionCount: 0, maxMessageBytes: 0 };
+  shape: TopicShape = { topicId: '', partitionCount: 0, maxMessageBytes: 0 };
   readonly #connection: Connection;
   readonly #path: string;
   readonly #settings: ProducerSettings;
+  readonly #target: PlacementTarget;
   readonly #waiting: WaitingRecord[] = [];
   #staleAtMs = 0;
+  /** Set while the records are moved to a topic that was made anew. */
+  #moving: Promise<void> | undefined;
   #turn = Math.floor(Math.random() * 2 ** 20);
 
-  constructor(connection: Connection, topicPath: string, settings: ProducerSettings) {
+  constructor(
+    connection: Connection,
+    topicPath: string,
+    settings: ProducerSettings,
+    target: PlacementTarget,
+  ) {
     this.#connection = connection;
     this.#path = `${topicPath}/producers`;
     this.#settings = settings;
+    this.#target = target;
   }
 
-  /** The record's partition, or undefined if it must wait for the topic to be looked up. */
+  /** The record's partition, or undefined if it must wait for the topic to be looked up. Throws if it can have none. */
   placeNow(record: UnplacedRecord): number | undefined {
-    const isKnown = record.queuedMs < this.#staleAtMs && (record.partition ?? 0) < this.shape.partitionCount;
+    const { choice, queuedMs } = record;
+    const isKnown =
+      queuedMs < this.#staleAtMs && !(typeof choice === 'number' && choice >= this.shape.partitionCount);
     return isKnown && this.#waiting.length === 0 ? this.#partitionOf(record) : undefined;
   }
 
@@ -53,22 +85,41 @@ export class Placement {
     if (this.#waiting.push(waiting) === 1) void this.#placeWaiting();
   }
 
-  /** Creates a missing topic, where a write would. */
-  async lookUp(leftMs: number): Promise<TopicShape> {
-    this.shape = await this.#connection.send<TopicShape>({
+  /** Creates a missing topic, where a write would. If it is another topic than before, the records start to move there. */
+  async lookUp(leftMs: number): Promise<void> {
+    const shape = await this.#connection.send<TopicShape>({
       method: 'POST',
       path: this.#path,
       field: 'partitionCount',
       timeoutMs: Math.min(leftMs, this.#connection.timeoutMs),
     });
+    if (this.#moving) return;
+    if (this.shape.topicId === '' || this.shape.topicId === shape.topicId) this.#adopt(shape);
+    else this.#moveTo(shape);
+  }
+
+  #adopt(shape: TopicShape): void {
+    this.shape = shape;
     this.#staleAtMs = performance.now() + this.#settings.metadataMaxAgeMs;
-    return this.shape;
+  }
+
+  /** The new topic may have another number of partitions, so every key's partition must be worked out again. */
+  #moveTo(shape: TopicShape): void {
+    this.#staleAtMs = 0;
+    this.#moving = this.#target.recall((records) => {
+      this.#moving = undefined;
+      this.#adopt(shape);
+      this.#placeAll(records);
+    });
   }
 
   async #placeWaiting(): Promise<void> {
     for (let oldest = this.#waiting[0]; oldest; oldest = this.#waiting[0]) {
+      const { queuedMs } = oldest.record;
       try {
-        await retryFor(this.#deadlineOf(oldest) - performance.now(), (leftMs) => this.lookUp(leftMs));
+        const leftMs = this.#deadlineOf(oldest) - performance.now();
+        const onRetry = (error: HighwaterError): void => this.#settings.noteDelay(error, queuedMs);
+        await retryFor(leftMs, (leftMs) => this.lookUp(leftMs), onRetry);
       } catch (error) {
         // With an older shape to go by, the records fail in their lanes, after those sent before them.
         if (this.shape.partitionCount === 0) {
@@ -76,12 +127,17 @@ export class Placement {
           continue;
         }
       }
-      for (const waiting of this.#waiting.splice(0)) {
-        try {
-          waiting.place(this.#partitionOf(waiting.record));
-        } catch (error) {
-          waiting.fail(error);
-        }
+      while (this.#moving) await this.#moving;
+      this.#placeAll(this.#waiting.splice(0));
+    }
+  }
+
+  #placeAll(records: readonly WaitingRecord[]): void {
+    for (const waiting of records) {
+      try {
+        this.#target.place(waiting, this.#partitionOf(waiting.record));
+      } catch (error) {
+        this.#target.fail(waiting, error as HighwaterError);
       }
     }
   }
@@ -96,15 +152,14 @@ export class Placement {
     for (const waiting of this.#waiting.splice(0)) {
       // A second's grace lets records that were sent together fail together.
       if (mayPass && this.#deadlineOf(waiting) > byMs + 1_000) this.#waiting.push(waiting);
-      else waiting.fail(error);
+      else this.#target.fail(waiting, error);
     }
   }
 
-  #partitionOf({ partition, choose, bytes: { key } }: UnplacedRecord): number {
+  #partitionOf({ choice, bytes: { key } }: UnplacedRecord): number {
     const count = this.shape.partitionCount;
     const chosen =
-      partition ??
-      askPartitioner(choose, count) ??
+      (typeof choice === 'function' ? askPartitioner(choice, count) : choice) ??
       (key ? partitionForKey(key, count) : this.#turn++ % count);
     if (isWholeNumber(chosen) && chosen < count) return chosen;
     throw new HighwaterError(
@@ -114,9 +169,12 @@ export class Placement {
   }
 }
 
-function askPartitioner(choose: UnplacedRecord['choose'], partitionCount: number): number | undefined {
+function askPartitioner(
+  choose: (partitionCount: number) => number | undefined,
+  partitionCount: number,
+): number | undefined {
   try {
-    return choose?.(partitionCount);
+    return notAsync(choose(partitionCount), 'It');
   } catch (cause) {
     if (cause instanceof HighwaterError) throw cause;
     throw new HighwaterError('INVALID_RECORD', `The partitioner threw: ${messageOf(cause)}`, { cause });

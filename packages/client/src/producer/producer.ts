@@ -1,14 +1,17 @@
-import { HighwaterError, loneRecordBatchBytes } from '@highwater/protocol';
-import { misuse } from '../checks.ts';
+import { HighwaterError, loneRecordBatchBytes, type NewRecord } from '@highwater/protocol/portable';
+import { checkFunctions, misuse } from '../checks.ts';
 import { Connection } from '../connection.ts';
 import type { Consumer } from '../consumer/consumer.ts';
 import type { GroupCommit } from '../consumer/types.ts';
 import { BufferFullError } from '../errors.ts';
-import { type Serializer, serializers } from '../serialization.ts';
+import { checkOptionNames, type OptionNames } from '../option-names.ts';
+import { type AsyncSerializer, serializers } from '../serialization.ts';
 import { BATCH_FRAMING_BYTES } from './batch-request.ts';
-import { encodeRecord, toRecordBytes } from './encode-record.ts';
+import { type EncodedRecord, encodeRecordAsync, toRecordBytes } from './encode-record.ts';
+import type { UnplacedRecord } from './placement.ts';
 import { RecordBuffer } from './record-buffer.ts';
-import { type ProducerSettings, producerSettings } from './settings.ts';
+import { SerializingQueue } from './serializing-queue.ts';
+import { PRODUCER_OPTIONS, type ProducerSettings, producerSettings } from './settings.ts';
 import { TopicWriter } from './topic-writer.ts';
 import { sendTransaction } from './transact.ts';
 import type { Partitioner, ProducerOptions, ProducerRecord, SentRecord } from './types.ts';
@@ -16,24 +19,41 @@ import type { Partitioner, ProducerOptions, ProducerRecord, SentRecord } from '.
 /** Roughly what a record costs in memory beyond its bytes while it waits for its topic to be looked up. */
 const RECORD_OVERHEAD_BYTES = 850;
 
+/** `offset` is ignored, so that a record that was read can be sent as it is. */
+const RECORD_FIELDS: OptionNames<ProducerRecord & { offset: number }> = {
+  topic: true,
+  value: true,
+  key: true,
+  headers: true,
+  partition: true,
+  timestamp: true,
+  offset: true,
+};
+
 /** Writes records in batches. A retry neither doubles nor reorders them. */
 export class Producer<Value = unknown, Key = string> {
   readonly #connection: Connection;
   readonly #settings: ProducerSettings;
-  readonly #keySerializer: Serializer<Key>;
-  readonly #valueSerializer: Serializer<Value>;
+  readonly #keySerializer: AsyncSerializer<Key>;
+  readonly #valueSerializer: AsyncSerializer<Value>;
   readonly #partitioner: Partitioner<Value, Key> | undefined;
   readonly #writers = new Map<string, TopicWriter>();
   readonly #buffer: RecordBuffer;
+  readonly #serializing: SerializingQueue;
+  #sendCount = 0;
   #closing: Promise<void> | undefined;
 
   constructor(options: ProducerOptions<Value, Key>) {
+    checkOptionNames('Producer', options, PRODUCER_OPTIONS);
+    const { keySerializer, valueSerializer, partitioner } = options;
+    checkFunctions({ keySerializer, valueSerializer, partitioner });
     this.#settings = producerSettings(options);
     this.#connection = new Connection(options);
     this.#buffer = new RecordBuffer(this.#settings.bufferMemory, () => this.#wakeAll());
-    this.#keySerializer = options.keySerializer ?? (serializers.text as Serializer<Key>);
-    this.#valueSerializer = options.valueSerializer ?? serializers.json;
-    this.#partitioner = options.partitioner;
+    this.#serializing = new SerializingQueue(this.#buffer, this.#settings.deliveryTimeoutMs);
+    this.#keySerializer = keySerializer ?? (serializers.text as AsyncSerializer<Key>);
+    this.#valueSerializer = valueSerializer ?? serializers.json;
+    this.#partitioner = partitioner;
   }
 
   /** What counts against `bufferMemory`. */
@@ -56,25 +76,37 @@ export class Producer<Value = unknown, Key = string> {
    */
   async transact(
     records: readonly ProducerRecord<Value, Key>[],
-    { consumer }: { consumer?: Pick<Consumer, 'commitThrough'> } = {},
+    options: { consumer?: Pick<Consumer, 'commitThrough'> } = {},
   ): Promise<SentRecord[]> {
+    checkOptionNames('transact', options, { consumer: true });
+    if (!Array.isArray(records)) throw misuse('transact takes a list of records.');
+    for (const record of records) checkRecordFields(record);
     if (this.#closing) throw misuse('The producer is closed.');
     if (this.#partitioner && records.some(({ partition }) => partition === undefined))
       throw misuse('A transaction does not use the partitioner. Give each record a partition.');
-    const listed = records.map((record) => {
-      const { members } = encodeRecord(record, this.#keySerializer, this.#valueSerializer);
-      return `{"topic":${JSON.stringify(record.topic ?? null)},"partition":${record.partition ?? null},${members}}`;
+    const places = records.map(
+      ({ topic, partition }) => `"topic":${JSON.stringify(topic ?? null)},"partition":${partition ?? null}`,
+    );
+    const encoding = records.map((record) => {
+      const encoded = encodeRecordAsync(record, this.#keySerializer, this.#valueSerializer);
+      // A later record may be refused before anything awaits this one.
+      if (encoded instanceof Promise) encoded.catch(() => {});
+      return encoded;
     });
-    const send = (commit?: GroupCommit): Promise<SentRecord[]> => {
+    // Awaited only in here, so that the consumer's part is the records that are in hand at this call.
+    const send = async (commit?: GroupCommit): Promise<SentRecord[]> => {
+      const encoded: EncodedRecord[] = await Promise.all(encoding);
+      const listed = encoded.map(({ members }, index) => `{${places[index]},${members}}`);
       const body = `{"records":[${listed.join(',')}],"commit":${JSON.stringify(commit ?? null)}}`;
-      return sendTransaction(this.#connection, body, this.#settings.deliveryTimeoutMs);
+      return sendTransaction(this.#connection, body, this.#settings);
     };
     const endTask = this.#buffer.begin();
-    return (consumer ? consumer.commitThrough(send) : send()).finally(endTask);
+    return (options.consumer ? options.consumer.commitThrough(send) : send()).finally(endTask);
   }
 
   /** Resolves once half of the buffer is free. Await it before each `send` to go at the cluster's pace. */
   ready(): Promise<void> {
+    if (this.#serializing.isCrowded) return this.#serializing.drained.then(() => this.ready());
     return this.#buffer.awaitRoom();
   }
 
@@ -94,22 +126,40 @@ export class Producer<Value = unknown, Key = string> {
   }
 
   #enqueue(record: ProducerRecord<Value, Key>): Promise<SentRecord> {
-    const { bufferMemory, maxRequestSize } = this.#settings;
+    const { bufferMemory } = this.#settings;
     if (this.#closing) throw misuse('The producer is closed.');
     if (this.#buffer.usedBytes >= bufferMemory) throw new BufferFullError(bufferMemory);
+    checkRecordFields(record);
+    const writer = this.#writerOf(record.topic);
     const bytes = toRecordBytes(record, this.#keySerializer, this.#valueSerializer);
+    const choice = record.partition ?? this.#partitioner?.bind(undefined, { ...record });
+    const queuedMs = performance.now();
+    if (!(bytes instanceof Promise) && this.#serializing.isEmpty)
+      return writer.send(this.#admit(bytes, choice, queuedMs));
+
+    const heldBytes = RECORD_OVERHEAD_BYTES + (bytes instanceof Promise ? 0 : loneRecordBatchBytes(bytes));
+    return this.#buffer.track((resolve, reject) => {
+      const pass = (bytes: NewRecord): void =>
+        writer.forward({ record: this.#admit(bytes, choice, queuedMs), resolve, reject });
+      this.#serializing.add({ bytes, heldBytes, pass, fail: reject });
+    });
+  }
+
+  /** Throws if no request can hold the record. */
+  #admit(bytes: NewRecord, choice: UnplacedRecord['choice'], queuedMs: number): UnplacedRecord {
+    const { maxRequestSize } = this.#settings;
     const requestBytes = BATCH_FRAMING_BYTES + loneRecordBatchBytes(bytes);
     if (requestBytes > maxRequestSize) {
       const message = `The record takes ${requestBytes} bytes in a request, and maxRequestSize is ${maxRequestSize}.`;
       throw new HighwaterError('MESSAGE_TOO_LARGE', message);
     }
-    return this.#writerOf(record.topic).send({
+    return {
       bytes,
-      partition: record.partition,
-      choose: this.#partitioner?.bind(undefined, { ...record }),
-      queuedMs: performance.now(),
+      choice,
+      sendNumber: this.#sendCount++,
+      queuedMs,
       heldBytes: requestBytes + RECORD_OVERHEAD_BYTES,
-    });
+    };
   }
 
   #wakeAll(): void {
@@ -124,4 +174,8 @@ export class Producer<Value = unknown, Key = string> {
     }
     return writer;
   }
+}
+
+function checkRecordFields(record: ProducerRecord<unknown, unknown>): void {
+  checkOptionNames<object>('A record', record, RECORD_FIELDS, 'INVALID_RECORD');
 }

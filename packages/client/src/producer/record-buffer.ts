@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { nextTurn } from '../retry.ts';
 
 /** About a thousand small records, or a few milliseconds of sending. */
 const MAX_TURN_BYTES = 1024 * 1024;
@@ -79,6 +79,23 @@ export class RecordBuffer {
         flush.done();
       }
     };
+  }
+
+  /** Makes a promise that counts as a task until it settles. */
+  track<T>(start: (resolve: (result: T) => void, reject: (error: unknown) => void) => void): Promise<T> {
+    const endTask = this.begin();
+    return new Promise((resolve, reject) =>
+      start(
+        (result) => {
+          resolve(result);
+          endTask();
+        },
+        (error) => {
+          reject(error);
+          endTask();
+        },
+      ),
+    );
   }
 
   /** Resolves once every task that has begun has ended. */

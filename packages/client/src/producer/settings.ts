@@ -1,21 +1,31 @@
-import { HighwaterError } from '@highwater/protocol';
-import { checkNumbers } from '../checks.ts';
+import { type Failure, HighwaterError } from '@highwater/protocol/portable';
+import { platform } from '#platform';
+import { checkFunctions, checkNumbers } from '../checks.ts';
+import { CONNECTION_OPTIONS, type OptionNames } from '../option-names.ts';
+import { throttled } from '../warnings.ts';
 import type { ProducerOptions } from './types.ts';
 
 const MIB = 1024 * 1024;
 
-export type ProducerSettings = Required<
-  Pick<
-    ProducerOptions,
-    | 'acks'
-    | 'lingerMs'
-    | 'batchSize'
-    | 'maxRequestSize'
-    | 'bufferMemory'
-    | 'deliveryTimeoutMs'
-    | 'metadataMaxAgeMs'
-  >
->;
+/** A failover is usually over sooner, and deserves no warning. */
+const QUIET_DELAY_MS = 1_000;
+
+export const PRODUCER_OPTIONS: OptionNames<ProducerOptions> = {
+  ...CONNECTION_OPTIONS,
+  acks: true,
+  lingerMs: true,
+  batchSize: true,
+  maxRequestSize: true,
+  bufferMemory: true,
+  deliveryTimeoutMs: true,
+  metadataMaxAgeMs: true,
+  keySerializer: true,
+  valueSerializer: true,
+  partitioner: true,
+  onWarning: true,
+};
+
+export type ProducerSettings = Readonly<ReturnType<typeof producerSettings>>;
 
 export function producerSettings({
   acks = 'all',
@@ -25,7 +35,9 @@ export function producerSettings({
   bufferMemory = 64 * MIB,
   deliveryTimeoutMs = 120_000,
   metadataMaxAgeMs = 30_000,
-}: Partial<ProducerSettings>): ProducerSettings {
+  onWarning = platform.warn,
+}: Omit<ProducerOptions, 'keySerializer' | 'valueSerializer' | 'partitioner'>) {
+  checkFunctions({ onWarning });
   checkNumbers(0, { lingerMs, batchSize, metadataMaxAgeMs });
   checkNumbers(1, { maxRequestSize, bufferMemory, deliveryTimeoutMs });
   if (acks !== 'all' && acks !== 1 && acks !== 0) {
@@ -37,5 +49,30 @@ export function producerSettings({
       `lingerMs must be less than deliveryTimeoutMs, which is ${deliveryTimeoutMs}.`,
     );
   }
-  return { acks, lingerMs, batchSize, maxRequestSize, bufferMemory, deliveryTimeoutMs, metadataMaxAgeMs };
+  const warn = throttled(onWarning);
+  /** Called when what was sent at `queuedMs` will be tried again. */
+  function noteDelay({ code, message }: Failure, queuedMs: number): void {
+    if (performance.now() - queuedMs < lingerMs + QUIET_DELAY_MS) return;
+    try {
+      warn(
+        new HighwaterError(
+          code,
+          `${message} The producer keeps trying for ${deliveryTimeoutMs} ms (deliveryTimeoutMs).`,
+        ),
+      );
+    } catch (error) {
+      // No caller is there to take it, and the records must go on.
+      platform.warn(new Error('The onWarning of a Producer threw.', { cause: error }));
+    }
+  }
+  return {
+    noteDelay,
+    acks,
+    lingerMs,
+    batchSize,
+    maxRequestSize,
+    bufferMemory,
+    deliveryTimeoutMs,
+    metadataMaxAgeMs,
+  };
 }

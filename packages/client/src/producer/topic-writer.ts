@@ -1,5 +1,5 @@
-import { randomInt } from 'node:crypto';
-import { ERRORS, type ErrorCode, type Failure, toFailure } from '@highwater/protocol';
+import { ERRORS, type ErrorCode, type Failure, toFailure } from '@highwater/protocol/portable';
+import { platform } from '#platform';
 import {
   type Connection,
   knownCode,
@@ -8,12 +8,14 @@ import {
   type Request,
 } from '../connection.ts';
 import { topicPath } from '../paths.ts';
+import { randomProducerId } from '../random.ts';
 import { isRetriable } from '../retry.ts';
 import { BATCH_FRAMING_BYTES, encodeBatchRequest } from './batch-request.ts';
 import type { Delivery } from './delivery.ts';
 import { Lane } from './lane.ts';
 import type { PendingBatch } from './pending-batch.ts';
-import { Placement, type UnplacedRecord } from './placement.ts';
+import { Placement, type UnplacedRecord, type WaitingRecord } from './placement.ts';
+import { recall } from './recall.ts';
 import type { RecordBuffer } from './record-buffer.ts';
 import type { ProducerSettings } from './settings.ts';
 import type { SentRecord } from './types.ts';
@@ -23,6 +25,7 @@ const MAX_REQUESTS_IN_FLIGHT = 5;
 const MAX_BATCHES_PER_REQUEST = 256;
 /** One record can get a whole request refused with these. */
 const RECORD_FAULTS: readonly ErrorCode[] = ['MESSAGE_TOO_LARGE', 'INVALID_TIMESTAMP', 'INVALID_RECORD'];
+const TOPIC_FAULTS: readonly ErrorCode[] = ['UNKNOWN_TOPIC_OR_PARTITION', 'UNKNOWN_TOPIC_ID'];
 /** With any other error that lists no records, nothing was stored. */
 const OPEN_OUTCOMES: readonly ErrorCode[] = ['NETWORK_EXCEPTION', 'UNKNOWN_SERVER_ERROR'];
 
@@ -36,11 +39,15 @@ export class TopicWriter {
   readonly #settings: ProducerSettings;
   readonly #buffer: RecordBuffer;
   readonly #placement: Placement;
-  readonly #producerId = randomInt(2 ** 26) * 2 ** 26 + randomInt(2 ** 26);
+  #producerId = randomProducerId();
   readonly #lanes = new Map<number, Lane>();
   #requestsInFlight = 0;
   #isWaking = false;
-  #timer: NodeJS.Timeout | undefined;
+  #timer: ReturnType<typeof setTimeout> | undefined;
+  /** Set while nothing is sent, because the topic was made anew. */
+  #onIdle: (() => void) | undefined;
+  /** The last id that a broker called deleted. */
+  #deletedId: string | undefined;
 
   constructor(topic: string, connection: Connection, settings: ProducerSettings, buffer: RecordBuffer) {
     this.#topic = topic;
@@ -48,53 +55,62 @@ export class TopicWriter {
     this.#connection = connection;
     this.#settings = settings;
     this.#buffer = buffer;
-    this.#placement = new Placement(connection, this.#path, settings);
+    this.#placement = new Placement(connection, this.#path, settings, {
+      place: (waiting, partition) => this.#place(waiting, partition),
+      fail({ record, reject }, error) {
+        buffer.free(record.heldBytes, 1);
+        reject(error);
+      },
+      recall: (onRecalled) => this.#recall(onRecalled),
+    });
   }
 
   /** Throws if the record can have no partition. */
   send(record: UnplacedRecord): Promise<SentRecord> {
     const partition = this.#placement.placeNow(record);
     this.#buffer.take(record.heldBytes);
-    return partition === undefined
-      ? this.#sendLater(record)
-      : this.#add(record, partition).follow(record.heldBytes);
+    if (partition !== undefined) return this.#add(record, partition).follow(record.heldBytes);
+    return this.#buffer.track((resolve, reject) => this.#placement.placeLater({ record, resolve, reject }));
+  }
+
+  /** The same for a record that has a promise already. */
+  forward(waiting: WaitingRecord): void {
+    const partition = this.#placement.placeNow(waiting.record);
+    this.#buffer.take(waiting.record.heldBytes);
+    if (partition === undefined) this.#placement.placeLater(waiting);
+    else this.#place(waiting, partition);
   }
 
   /** Waits for the end of this turn of the event loop, so that its records share a request. */
   wake(): void {
     if (this.#isWaking) return;
     this.#isWaking = true;
-    setImmediate(() => {
+    platform.defer(() => {
       this.#isWaking = false;
       this.#sendDue();
     });
   }
 
-  #sendLater(record: UnplacedRecord): Promise<SentRecord> {
-    const endTask = this.#buffer.begin();
-    return new Promise((resolve, reject) => {
-      const succeed = (sent: SentRecord): void => {
-        resolve(sent);
-        endTask();
-      };
-      const fail = (error: unknown): void => {
-        reject(error);
-        endTask();
-      };
-      this.#placement.placeLater({
-        record,
-        place: (partition) => this.#add(record, partition).forward(record.heldBytes, succeed, fail),
-        fail: (error) => {
-          this.#buffer.free(record.heldBytes, 1);
-          fail(error);
-        },
-      });
-    });
+  #place({ record, resolve, reject }: WaitingRecord, partition: number): void {
+    this.#add(record, partition).forward(record.heldBytes, resolve, reject);
   }
 
-  #add({ bytes, queuedMs }: UnplacedRecord, partition: number): Delivery {
+  #add(record: UnplacedRecord, partition: number): Delivery {
     this.wake();
-    return this.#laneOf(partition).add(bytes, queuedMs, this.#maxBatchBytes);
+    return this.#laneOf(partition).add(record, this.#maxBatchBytes);
+  }
+
+  async #recall(onRecalled: (records: WaitingRecord[]) => void): Promise<void> {
+    await new Promise<void>((onIdle) => {
+      this.#onIdle = onIdle;
+      this.wake();
+    });
+    const records = recall(this.#lanes.values(), this.#deletedId === this.#placement.shape.topicId);
+    this.#onIdle = undefined;
+    this.#lanes.clear();
+    // New lanes number their batches from 0, and a stale broker can send the producer back to a topic that it left.
+    this.#producerId = randomProducerId();
+    onRecalled(records);
   }
 
   get #maxBatchBytes(): number {
@@ -113,6 +129,10 @@ export class TopicWriter {
 
   #sendDue(): void {
     clearTimeout(this.#timer);
+    if (this.#onIdle) {
+      if (this.#requestsInFlight === 0) this.#onIdle();
+      return;
+    }
     const nowMs = performance.now();
     const maxBatchBytes = this.#maxBatchBytes;
     const lingerMs = this.#buffer.isUrgent ? 0 : this.#settings.lingerMs;
@@ -170,7 +190,7 @@ export class TopicWriter {
     };
     return {
       method: 'POST',
-      path: `${this.#path}/records?acks=${acks}`,
+      path: `${this.#path}/records?acks=${acks}&topicId=${encodeURIComponent(this.#placement.shape.topicId)}`,
       headers: acks === 0 ? {} : identity,
       body: encodeBatchRequest(batches),
       field: 'offsets',
@@ -185,17 +205,21 @@ export class TopicWriter {
       if (first.outcome === 'stored') lane.stored(first.offset);
       else {
         batch.maybeStored ||= first.outcome === 'unknown';
-        this.#onFailure(lane, batch, { code: knownCode(first.code), message });
+        const failure = { code: knownCode(first.code), message };
+        // The topic went during the write. The next attempt is refused whole, and finds out what took its place.
+        if (TOPIC_FAULTS.includes(failure.code)) lane.retry(failure);
+        else this.#onFailure(lane, batch, failure);
       }
     }
   }
 
   async #onRefusal(load: Load, failure: Failure, leftMs: number): Promise<void> {
-    const partitionCount =
-      failure.code === 'UNKNOWN_TOPIC_OR_PARTITION' ? await this.#countPartitions(leftMs) : 0;
+    const mayFindTopic = TOPIC_FAULTS.includes(failure.code) && (await this.#mayFindTopic(failure, leftMs));
     for (const [lane, batch] of load) {
       batch.maybeStored ||= OPEN_OUTCOMES.includes(failure.code);
-      if (lane.target.partition < partitionCount) lane.retry(failure);
+      if (mayFindTopic) lane.retry(failure);
+      else if (failure.code === 'UNKNOWN_TOPIC_ID')
+        lane.fail({ ...failure, code: 'UNKNOWN_TOPIC_OR_PARTITION' });
       else if (!RECORD_FAULTS.includes(failure.code)) this.#onFailure(lane, batch, failure);
       else if (load.length > 1) lane.alone = true;
       else lane.narrow(failure);
@@ -212,12 +236,14 @@ export class TopicWriter {
     else lane.retry(failure);
   }
 
-  /** Tells a deleted topic from a broker that has yet to hear of a new one. */
-  async #countPartitions(leftMs: number): Promise<number> {
+  /** False if the topic is gone for good. It may also have been made anew, or the broker may be behind. */
+  async #mayFindTopic({ code }: Failure, leftMs: number): Promise<boolean> {
+    if (code === 'UNKNOWN_TOPIC_ID') this.#deletedId = this.#placement.shape.topicId;
     try {
-      return (await this.#placement.lookUp(leftMs)).partitionCount;
+      await this.#placement.lookUp(leftMs);
+      return true;
     } catch (error) {
-      return isRetriable(error) ? Number.POSITIVE_INFINITY : 0;
+      return isRetriable(error);
     }
   }
 }

@@ -1,22 +1,24 @@
-import { randomUUID } from 'node:crypto';
-import { HighwaterError, SHORT_KEY_RETENTION_MS, TransactionError } from '@highwater/protocol';
+import { HighwaterError, SHORT_KEY_RETENTION_MS, TransactionError } from '@highwater/protocol/portable';
 import type { Connection } from '../connection.ts';
+import { randomId } from '../random.ts';
 import { hasCode, retryFor } from '../retry.ts';
+import type { ProducerSettings } from './settings.ts';
 import type { SentRecord } from './types.ts';
 
 /** Sends the body under one `Idempotency-Key` until it has an outcome, or the time is up. */
 export async function sendTransaction(
   connection: Connection,
   body: string,
-  timeoutMs: number,
+  { deliveryTimeoutMs: timeoutMs, noteDelay }: ProducerSettings,
 ): Promise<SentRecord[]> {
+  const startMs = performance.now();
   // Each call makes a key, so a busy producer would fill the cluster's room for keys if all were kept for a day.
   const retention = timeoutMs <= SHORT_KEY_RETENTION_MS / 2 ? 'short' : 'full';
   const request = {
     method: 'POST',
     path: '/v1/transactions',
     body,
-    headers: { 'idempotency-key': randomUUID(), 'idempotency-key-retention': retention },
+    headers: { 'idempotency-key': randomId(), 'idempotency-key-retention': retention },
     field: 'offsets',
   } as const;
   let mayHaveCommitted = false;
@@ -36,7 +38,7 @@ export async function sendTransaction(
     }
   };
   try {
-    return await retryFor(timeoutMs, attempt);
+    return await retryFor(timeoutMs, attempt, (error) => noteDelay(error, startMs));
   } catch (error) {
     if (!(error instanceof HighwaterError)) throw error;
     if (committed) throw committed;

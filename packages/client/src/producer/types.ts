@@ -1,5 +1,6 @@
+import type { HighwaterError } from '@highwater/protocol/portable';
 import type { ConnectionOptions } from '../connection.ts';
-import type { Serializer } from '../serialization.ts';
+import type { AsyncSerializer } from '../serialization.ts';
 
 export type HeaderValue = string | Uint8Array | null;
 
@@ -53,8 +54,10 @@ export interface ProducerOptions<Value = unknown, Key = string> extends Connecti
   /** How soon added partitions are noticed. Default: 30,000. */
   metadataMaxAgeMs?: number;
   /** Default: `serializers.text`. */
-  keySerializer?: Serializer<Key>;
+  keySerializer?: AsyncSerializer<Key>;
   /** Default: `serializers.json`. */
-  valueSerializer?: Serializer<Value>;
+  valueSerializer?: AsyncSerializer<Value>;
   partitioner?: Partitioner<Value, Key>;
+  /** Records have waited a second or more and are still being tried, as when no broker answers. Default: `process.emitWarning`. */
+  onWarning?: (warning: HighwaterError) => void;
 }

@@ -68,6 +68,7 @@ async function serve<Item>(
     maxRequestSize: MAX_REQUEST_BYTES,
     keySerializer: (key) => key,
     valueSerializer: serializers.bytes,
+    onWarning: ({ message }) => log('warning', message),
   });
   const consumer = new Consumer({
     ...client,

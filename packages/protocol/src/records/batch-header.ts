@@ -1,4 +1,3 @@
-import { crc32c } from '@node-rs/crc32';
 import { readInt64, writeInt64 } from './integers.ts';
 
 /** Where each field of a version 2 record batch starts. */
@@ -68,39 +67,10 @@ export function batchSizeBytes(buffer: Buffer, at = 0): number {
   return buffer.readInt32BE(at + BATCH_FIELD.length) + BATCH_PREFIX_BYTES;
 }
 
-export function computeBatchCrc(buffer: Buffer, at = 0): number {
-  return crc32c(buffer.subarray(at + BATCH_FIELD.attributes, at + batchSizeBytes(buffer, at)));
-}
-
-/** Sets the CRC, after a change to anything that it covers. */
-export function sealBatch(batch: Buffer): void {
-  batch.writeUInt32BE(computeBatchCrc(batch), BATCH_FIELD.crc);
-}
-
-/** Whether a whole version 2 batch with a matching CRC starts at `at`. */
-export function isBatchIntact(buffer: Buffer, at = 0): boolean {
-  if (buffer.length - at < BATCH_HEADER_BYTES) return false;
-  const sizeBytes = batchSizeBytes(buffer, at);
-  return (
-    sizeBytes >= BATCH_HEADER_BYTES &&
-    sizeBytes <= buffer.length - at &&
-    buffer[at + BATCH_FIELD.magic] === BATCH_MAGIC &&
-    computeBatchCrc(buffer, at) === buffer.readUInt32BE(at + BATCH_FIELD.crc)
-  );
-}
-
 /** Both fields lie outside the CRC, so a leader sets them without re-encoding. */
 export function stampBatch(batch: Buffer, baseOffset: number, leaderEpoch: number): void {
   writeInt64(batch, BATCH_FIELD.baseOffset, baseOffset);
   batch.writeInt32BE(leaderEpoch, BATCH_FIELD.leaderEpoch);
-}
-
-/** Makes the broker's time that of every record, by the header alone. */
-export function stampAppendTime(batch: Buffer, timestampMs: number): void {
-  const attributes = batch.readInt16BE(BATCH_FIELD.attributes);
-  batch.writeInt16BE(attributes | BATCH_ATTRIBUTE.logAppendTime, BATCH_FIELD.attributes);
-  writeInt64(batch, BATCH_FIELD.maxTimestamp, timestampMs);
-  sealBatch(batch);
 }
 
 /** Sequences wrap from 2^31 - 1 to 0. */

@@ -1,13 +1,12 @@
 import { type ErrorCode, type Failure, HighwaterError } from '../errors.ts';
+import { computeBatchCrc, sealBatch } from './batch-crc.ts';
 import {
   BATCH_ATTRIBUTE,
   BATCH_FIELD,
   BATCH_HEADER_BYTES,
   BATCH_MAGIC,
   type BatchHeader,
-  computeBatchCrc,
   readBatchHeader,
-  sealBatch,
 } from './batch-header.ts';
 import { expandRecords } from './compression/index.ts';
 import { writeInt64 } from './integers.ts';

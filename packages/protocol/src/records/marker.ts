@@ -10,9 +10,6 @@ const VALUE_BYTES = 38;
 const KEY_BYTES = 4;
 const TYPE_AT = 2;
 
-/** `read_committed` waits for open transactions, and leaves out aborted ones. */
-export type Isolation = 'read_committed' | 'read_uncommitted';
-
 /** How one transaction ended. */
 export interface Decision {
   readonly producerId: number;

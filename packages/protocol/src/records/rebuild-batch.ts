@@ -1,13 +1,13 @@
+import { sealBatch } from './batch-crc.ts';
 import {
   BATCH_ATTRIBUTE,
   BATCH_FIELD,
   BATCH_HEADER_BYTES,
   BATCH_PREFIX_BYTES,
   CODECS,
-  sealBatch,
 } from './batch-header.ts';
 import { type CodecName, codecOf, compressRecords } from './compression/index.ts';
-import { RecordReader } from './decode-batch.ts';
+import { readerOf } from './decode-batch.ts';
 import type { StoredRecord } from './record.ts';
 
 /**
@@ -20,7 +20,7 @@ export function rebuildBatch(
   keep: (record: StoredRecord) => boolean,
   expanded?: Buffer,
 ): Buffer {
-  const reader = new RecordReader(batch, expanded);
+  const reader = readerOf(batch, expanded);
   const kept = Buffer.allocUnsafe(reader.bytes.length);
   let keptBytes = 0;
   let keptCount = 0;

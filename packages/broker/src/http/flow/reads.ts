@@ -9,7 +9,8 @@ import {
   MAX_UNSENT_REPLY_BYTES,
   USUAL_REPLY_BYTES,
 } from '../limits.ts';
-import { JSON_REPLY_TYPE } from '../media-type.ts';
+import { acceptsGzip, JSON_REPLY_TYPE } from '../media-type.ts';
+import { ReplyCompressor } from './gzip.ts';
 import { type Hold, Lane, STEP_BYTES } from './lane.ts';
 import { Lanes } from './lanes.ts';
 import { busy, clientLeft } from './refusals.ts';
@@ -40,6 +41,7 @@ export class Reads {
   /** Apart, since a few clients that leave such replies unread would fill the others' memory. */
   readonly #outsized: Lane;
   readonly #shared: SharedLane;
+  readonly #compressor = new ReplyCompressor();
   readonly #maxWaiting: number;
   readonly #waiting = new Set<AbortController>();
   #immediateCount = 0;
@@ -71,12 +73,16 @@ export class Reads {
     const { draft, hold } = await (waitMs > 0 ? this.waiting(response, place) : this.#immediate(place));
     response.once('close', () => hold.release());
     cutOffIfStalled(hold, response);
-    const { bytes, largeRecords } = draft;
     reply.header('content-type', asBatches ? RECORD_BATCHES_TYPE : JSON_REPLY_TYPE);
+    const mayCompress = acceptsGzip(response.req.headers);
+    const inSteps = (body: ReplyBody): Readable =>
+      Readable.from(stepsOf(body, hold, this.#clock), { highWaterMark: 1 });
     // The length of a large record's JSON is not known until it has been sent.
-    if (largeRecords.length === 0) reply.header('content-length', bytes.length);
-    if (largeRecords.length === 0 && bytes.length <= STEP_BYTES) return bytes;
-    return Readable.from(stepsOf(draft, hold, this.#clock), { highWaterMark: 1 });
+    if (draft.largeRecords.length > 0)
+      return mayCompress ? this.#compressor.stream(reply, inSteps(draft)) : inSteps(draft);
+    const bytes = mayCompress ? await this.#compressor.bytes(reply, draft.bytes) : draft.bytes;
+    reply.header('content-length', bytes.length);
+    return bytes.length <= STEP_BYTES ? bytes : inSteps({ bytes, largeRecords: [] });
   }
 
   /** Sends the next part of an endless reply, and resolves once the socket has taken all of it. */

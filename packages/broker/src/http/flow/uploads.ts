@@ -1,8 +1,11 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { ServerResponse } from 'node:http';
+import type { Readable } from 'node:stream';
 import { type Clock, HighwaterError } from '@highwater/protocol';
 import type { BrokerConfig } from '@highwater/service';
 import { GrowingBuffer } from '../growing-buffer.ts';
 import { MAX_WAITING_UPLOADS } from '../limits.ts';
+import { isGzipped } from '../media-type.ts';
+import { gunzippedBodyOf } from './gzip.ts';
 import type { Hold } from './lane.ts';
 import { Lanes, SMALL_BYTES } from './lanes.ts';
 import { clientLeft, stopping } from './refusals.ts';
@@ -34,19 +37,21 @@ export class Uploads {
   async receive(response: ServerResponse, routeMaxBytes = this.#maxBodyBytes): Promise<Upload> {
     const { headers } = response.req;
     const maxBytes = Math.min(routeMaxBytes, this.#maxBodyBytes);
-    const chunked = headers['transfer-encoding'] !== undefined;
-    const mostBytes = chunked ? maxBytes : Number(headers['content-length'] ?? 0);
-    if (mostBytes > maxBytes) throw this.#tooLarge(maxBytes);
+    const isCompressed = isGzipped(headers);
+    const sentBytes = Number(headers['content-length'] ?? 0);
+    if (sentBytes > maxBytes) throw this.#tooLarge(maxBytes, false);
+    const isSizeKnown = !isCompressed && headers['transfer-encoding'] === undefined;
+    const mostBytes = isSizeKnown ? sentBytes : maxBytes;
 
     // Every body starts as a small one, so a large share goes only to a client that is really sending.
-    const body = new Body(response.req);
+    const body = new Body(response, isCompressed);
     let allowedBytes = Math.min(mostBytes, SMALL_BYTES);
     for (let first = true; ; first = false) {
       const lane = this.#lanes.for(allowedBytes);
       const hold = lane.tryTake(allowedBytes) ?? (await lane.take(allowedBytes, response));
       try {
         if (first && headers.expect?.toLowerCase() === '100-continue') response.writeContinue();
-        if (!first && !chunked) body.expect(mostBytes);
+        if (!first && isSizeKnown) body.expect(mostBytes);
         await body.read(allowedBytes, hold);
       } catch (error) {
         hold.release();
@@ -57,7 +62,7 @@ export class Uploads {
         return { body: body.bytes(), hold };
       }
       hold.release();
-      if (body.length > maxBytes) throw this.#tooLarge(maxBytes);
+      if (body.length > maxBytes) throw this.#tooLarge(maxBytes, isCompressed);
       allowedBytes = mostBytes;
     }
   }
@@ -66,27 +71,31 @@ export class Uploads {
     this.#lanes.close();
   }
 
-  #tooLarge(maxBytes: number): HighwaterError {
+  #tooLarge(maxBytes: number, isCompressed: boolean): HighwaterError {
     const advice =
       maxBytes === this.#maxBodyBytes
         ? ' (http.max.body.bytes). Split it into several requests'
         : ' for this request';
     return new HighwaterError(
       'MESSAGE_TOO_LARGE',
-      `The body is over the limit of ${maxBytes} bytes${advice}.`,
+      `The ${isCompressed ? 'decompressed body' : 'body'} is over the limit of ${maxBytes} bytes${advice}.`,
     );
   }
 }
 
 class Body {
-  readonly #request: IncomingMessage;
+  readonly #response: ServerResponse;
+  readonly #isCompressed: boolean;
+  /** Made at the first read, so that a request that waits in line has no decompressor. */
+  #source: Readable | undefined;
   /** Most bodies arrive in one chunk, which then needs no copy. */
   #only: Buffer = NO_BYTES;
   #joined: GrowingBuffer | undefined;
   length = 0;
 
-  constructor(request: IncomingMessage) {
-    this.#request = request;
+  constructor(response: ServerResponse, isCompressed: boolean) {
+    this.#response = response;
+    this.#isCompressed = isCompressed;
   }
 
   bytes(): Buffer {
@@ -102,26 +111,28 @@ class Body {
 
   /** Resolves at the end of the body, or pauses it and resolves once it is longer than allowed. */
   read(allowedBytes: number, hold: Hold): Promise<void> {
-    const request = this.#request;
-    if (request.readableEnded) return Promise.resolve();
-    if (request.destroyed) return Promise.reject(clientLeft());
+    this.#source ??= this.#isCompressed ? gunzippedBodyOf(this.#response) : this.#response.req;
+    const source = this.#source;
+    const whyClosed = (): Error => (source.errored instanceof HighwaterError ? source.errored : clientLeft());
+    if (source.readableEnded) return Promise.resolve();
+    if (source.destroyed) return Promise.reject(whyClosed());
     return new Promise((resolve, reject) => {
       const finish = (error?: Error): void => {
-        request.off('data', onData).off('end', finish).off('close', onClose);
+        source.off('data', onData).off('end', finish).off('close', onClose);
         hold.unwatch();
         if (error === undefined) resolve();
         else reject(error);
       };
-      const onClose = (): void => finish(clientLeft());
+      const onClose = (): void => finish(whyClosed());
       const onData = (chunk: Buffer): void => {
         this.#add(chunk);
         hold.moved(chunk.length);
         if (this.length <= allowedBytes) return;
-        request.pause();
+        source.pause();
         finish();
       };
       hold.watch((reason) => finish(reason === 'stopping' ? stopping() : this.#stalled()));
-      request.on('data', onData).on('end', finish).on('close', onClose).resume();
+      source.on('data', onData).on('end', finish).on('close', onClose).resume();
     });
   }
 

@@ -8,8 +8,8 @@ import {
   MAX_HEADERS_PER_WRITE,
   MAX_RECORDS_PER_WRITE,
   NO_TIMESTAMP,
-  RecordReader,
   readBatchHeader,
+  readerOf,
 } from '@highwater/protocol';
 import * as Type from 'typebox';
 import type { RecordToWrite } from '../../core/api.ts';
@@ -43,7 +43,7 @@ export function parseBatchesWrite(body: Buffer, nowMs: number): ParsedWrite {
     const fault = whyUnsupported(batch) ?? checkProducedBatch(batch, ANY_TOPIC);
     if (fault) throw new HighwaterError(fault.code, `In batch ${firstIndexes.length}: ${fault.message}`);
     firstIndexes.push(records.length);
-    const reader = new RecordReader(batch);
+    const reader = readerOf(batch);
     for (let record = reader.next(); record; record = reader.next()) {
       const { key, value, headers, timestampMs } = record;
       if (records.length === MAX_RECORDS_PER_WRITE) throw tooMany(MAX_RECORDS_PER_WRITE, 'records');

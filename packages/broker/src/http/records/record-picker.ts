@@ -1,4 +1,10 @@
-import { BATCH_ATTRIBUTE, RecordReader, readBatchHeader, splitBatches } from '@highwater/protocol';
+import {
+  BATCH_ATTRIBUTE,
+  type RecordReader,
+  readBatchHeader,
+  readerOf,
+  splitBatches,
+} from '@highwater/protocol';
 
 export interface ReplyLimits {
   readonly maxRecords?: number | undefined;
@@ -26,6 +32,8 @@ export type TakeRecord = (reader: RecordReader, batch: Buffer) => void;
 /** Decides which records of one or more partitions go into one reply. */
 export class RecordPicker {
   count = 0;
+  /** Of the record that was taken last. */
+  lastOffset = -1;
   readonly #limits: ReplyLimits;
   #payloadBytes = 0;
 
@@ -40,7 +48,7 @@ export class RecordPicker {
       const { attributes, lastOffset, recordCount } = readBatchHeader(batch);
       const isEmpty = recordCount === 0 || (attributes & BATCH_ATTRIBUTE.control) !== 0;
       if (reached >= untilOffset || (!isEmpty && this.isFull())) break;
-      const reader = isEmpty ? undefined : new RecordReader(batch, records);
+      const reader = isEmpty ? undefined : readerOf(batch, records);
       while (reader?.advance()) {
         if (reader.offset < page.offset) continue;
         if (reader.offset >= untilOffset) return untilOffset;
@@ -48,6 +56,7 @@ export class RecordPicker {
         if (this.isFull()) return reader.offset;
         take(reader, batch);
         this.count++;
+        this.lastOffset = reader.offset;
       }
       // By the header, since a batch's last offsets need not have records.
       reached = Math.max(reached, Math.min(lastOffset + 1, untilOffset));

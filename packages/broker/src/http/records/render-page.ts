@@ -1,4 +1,4 @@
-import type { Isolation, TopicPartition } from '@highwater/protocol';
+import type { Isolation, PartitionOffset, TopicPartition } from '@highwater/protocol';
 import type { ReadResult } from '../../core/api.ts';
 import type { PollResult } from '../../core/consumer-api.ts';
 import type { ReplyBody } from '../flow/reply-body.ts';
@@ -48,16 +48,21 @@ export function renderPoll(options: RenderOptions, result: PollResult): ReplyBod
   const { picker } = writer;
   const nextOffsets: number[] = [];
   const recordCounts: number[] = [];
+  const skippedTo: PartitionOffset[] = [];
   for (const page of pages) {
     const countBefore = picker.count;
-    nextOffsets.push(picker.pick(page, writer.open(page)));
+    const offset = picker.pick(page, writer.open(page));
+    nextOffsets.push(offset);
     recordCounts.push(picker.count - countBefore);
+    if (picker.count > countBefore && offset > picker.lastOffset + 1)
+      skippedTo.push({ topic: page.topic, partition: page.partition, offset });
   }
   const body = writer.finish({
     cursor: result.cursorAfter(nextOffsets, recordCounts),
     assignment,
     rebalancing,
     commitPending: result.isCommitPending,
+    skippedTo: skippedTo.length > 0 ? skippedTo : undefined,
     gaps: gaps.length > 0 ? gaps : undefined,
     unavailable: unavailable.length > 0 ? unavailable : undefined,
   });

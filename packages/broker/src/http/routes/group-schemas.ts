@@ -85,6 +85,12 @@ export const PollReply = Type.Object({
       description: "The request's cursor is committed, but a coordinator's failover could still undo that.",
     }),
   ),
+  skippedTo: Type.Optional(
+    Type.Array(Offset, {
+      description:
+        "What to commit after a partition's last record, where transaction markers or aborted records follow it.",
+    }),
+  ),
   gaps: Type.Optional(
     Type.Array(Type.Object({ ...Partition.properties, fromOffset: Index, toOffset: Index }), {
       description: 'Positions that were no longer in the log, and where reading went on.',

@@ -62,6 +62,9 @@ export const writeRecords = defineRoute({
     params: TopicParams,
     querystring: Type.Object({
       acks: Type.Optional(Type.String({ default: 'all', description: 'all (or -1), 1 or 0.' })),
+      topicId: Type.Optional(
+        Type.String({ description: 'Refuse the write unless the topic still has this id.' }),
+      ),
       keyField: Type.Optional(
         Type.String({
           description: 'For NDJSON: the member of each value that is its key, such as user.id.',
@@ -97,7 +100,7 @@ export const writeRecords = defineRoute({
         () => parse(body, clock.wallMs()),
         (write) => {
           ({ locate } = write);
-          return api.write(params.topic, write.records, acks, identify?.(body, write));
+          return api.write(params.topic, write.records, acks, identify?.(body, write), query.topicId);
         },
       );
       if (result.failures !== undefined)

@@ -61,8 +61,13 @@ export class RecordWriter {
     records: readonly RecordToWrite[],
     acks: Acks,
     identity?: WriteIdentity,
+    topicId?: string,
   ): Promise<WriteResult> {
-    const topic = this.#context.router.findTopic(name) ?? (await this.#autoCreate(name, records));
+    const { router } = this.#context;
+    const topic =
+      topicId === undefined
+        ? (router.findTopic(name) ?? (await this.#autoCreate(name, records)))
+        : router.topic(name, topicId);
     const lanes = this.#lanesOf(topic);
     this.#context.forwarder.noteWrite();
     if (identity?.kind === 'key') {

@@ -1,32 +1,12 @@
 import { X509Certificate } from 'node:crypto';
 import { checkServerIdentity, createSecureContext, type PeerCertificate, type TLSSocket } from 'node:tls';
-import { HighwaterError } from '@highwater/protocol';
+import { HighwaterError } from '@highwater/protocol/portable';
 import { buildConnector } from 'undici';
-import type { Credentials, TlsOptions } from './connection-options.ts';
+import type { TlsOptions } from '../connection-options.ts';
+import { checkOptionNames } from '../option-names.ts';
+import { ConnectFailure } from './platform.ts';
 
 const CONNECT_TIMEOUT_MS = 3_000;
-const TLS_KEYS = ['ca', 'servername', 'verifyHostName'];
-
-/** No byte of the request was sent. */
-export class ConnectFailure extends Error {
-  /** TLS failed in a way that trying again will not mend. */
-  readonly isLasting: boolean;
-
-  constructor(message: string, isLasting: boolean) {
-    super(message);
-    this.isLasting = isLasting;
-  }
-}
-
-/** The value of the `Authorization` header. No message quotes what was given. */
-export function authorizationOf(auth: Credentials): string {
-  const { username, password } = auth ?? {};
-  for (const [name, value] of Object.entries({ username, password })) {
-    if (typeof value !== 'string' || value === '') throw invalid(`auth.${name} must be text, and not empty.`);
-  }
-  if (username.includes(':')) throw invalid('auth.username cannot hold a colon.');
-  return `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`;
-}
 
 /** Opens connections for undici, and fails only with a `ConnectFailure`. */
 export function connectorOf(tls: boolean | TlsOptions = false): buildConnector.connector {
@@ -46,8 +26,7 @@ function tlsSettingsOf(tls: boolean | TlsOptions): object {
   if (typeof tls === 'boolean') return strict;
   if (typeof tls !== 'object' || tls === null || tls instanceof Uint8Array)
     throw invalid('tls must be true, or an object such as { ca }.');
-  const unknown = Object.keys(tls).find((key) => !TLS_KEYS.includes(key));
-  if (unknown) throw invalid(`tls.${unknown} is not an option. The options are ${TLS_KEYS.join(', ')}.`);
+  checkOptionNames('tls', tls, { ca: true, servername: true, verifyHostName: true });
   const { ca, servername, verifyHostName } = tls;
   return {
     ...strict,

@@ -1,0 +1,45 @@
+import type { PinnedOffset, TopicPartition } from '@highwater/protocol/portable';
+import { misuse } from '../checks.ts';
+import { keyOf } from './source.ts';
+
+/** A partition's records that were streamed in one unbroken run. */
+interface Run {
+  streamedOffset: number;
+  ackedOffset: number;
+}
+
+/** Knows the records that a stream has given out, and which of their acknowledgements still mean something. */
+export class Acknowledgements {
+  readonly #streamed = new WeakMap<object, { readonly place: PinnedOffset; readonly run: Run }>();
+  readonly #runs = new Map<string, Run>();
+
+  noteStreamed(record: object, { topic, topicId, partition, offset }: PinnedOffset): void {
+    const place = { topic, topicId, partition, offset };
+    let run = this.#runs.get(keyOf(place));
+    if (!run || offset <= run.streamedOffset) {
+      run = { streamedOffset: offset, ackedOffset: -1 };
+      this.#runs.set(keyOf(place), run);
+    }
+    run.streamedOffset = offset;
+    this.#streamed.set(record, { place, run });
+  }
+
+  /** The record's place, unless a later record has been acknowledged or its run has ended. */
+  ack(record: object): PinnedOffset | undefined {
+    const { place, run } = this.#streamed.get(record) ?? {};
+    if (!place || !run) throw misuse("ack takes the very record that this consumer's stream() gave.");
+    if (this.#runs.get(keyOf(place)) !== run || place.offset <= run.ackedOffset) return undefined;
+    run.ackedOffset = place.offset;
+    return place;
+  }
+
+  /** Reading goes on elsewhere in the partition, so the records that are out no longer say how far it has come. */
+  endRun(partition: TopicPartition): void {
+    this.#runs.delete(keyOf(partition));
+  }
+
+  keepOnly(assignment: readonly TopicPartition[]): void {
+    const kept = new Set(assignment.map(keyOf));
+    for (const key of this.#runs.keys()) if (!kept.has(key)) this.#runs.delete(key);
+  }
+}

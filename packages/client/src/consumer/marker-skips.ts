@@ -1,0 +1,34 @@
+import type { PartitionOffset, PinnedOffset, TopicPartition } from '@highwater/protocol/portable';
+import { keyOf } from './source.ts';
+
+/**
+ * Knows where transaction markers or aborted records follow a partition's last fetched record. A commit that stopped
+ * right after that record would leave the group a lag with nothing to read.
+ */
+export class MarkerSkips {
+  readonly #skips = new Map<string, { readonly afterRecord: PinnedOffset; readonly offset: number }>();
+
+  /** Takes a poll's records and its `skippedTo`. */
+  note(records: readonly PinnedOffset[], skippedTo: readonly PartitionOffset[]): void {
+    if (skippedTo.length === 0) return;
+    const lastRecords = new Map(records.map((record) => [keyOf(record), record]));
+    for (const skip of skippedTo) {
+      const { topic, topicId, partition, offset } = lastRecords.get(keyOf(skip)) as PinnedOffset;
+      const afterRecord = { topic, topicId, partition, offset: offset + 1 };
+      this.#skips.set(keyOf(skip), { afterRecord, offset: skip.offset });
+    }
+  }
+
+  /** After a cut, the same offsets may hold records. */
+  forget(partition: TopicPartition): void {
+    this.#skips.delete(keyOf(partition));
+  }
+
+  advance(offsets: readonly PinnedOffset[]): PinnedOffset[] {
+    return offsets.map((given) => {
+      const skip = this.#skips.get(keyOf(given));
+      const applies = skip?.afterRecord.offset === given.offset && skip.afterRecord.topicId === given.topicId;
+      return applies ? { ...given, offset: skip.offset } : given;
+    });
+  }
+}

@@ -1,0 +1,40 @@
+import { DeserializationError } from '../errors.ts';
+import type { AsyncDeserializer } from '../serialization.ts';
+import { type Decoded, decodeRecordAsync, type WireRecord } from './wire-record.ts';
+
+/** Runs a consumer's deserializers. Async ones run before a record is taken, so that it is not in hand while they wait. */
+export class RecordDecoder<Value, Key> {
+  readonly #keyDeserializer: AsyncDeserializer<Key>;
+  readonly #valueDeserializer: AsyncDeserializer<Value>;
+  /** Undefined until a deserializer has returned a promise. */
+  #early: WeakMap<WireRecord, Decoded<Value, Key> | Promise<Decoded<Value, Key>>> | undefined;
+
+  constructor(keyDeserializer: AsyncDeserializer<Key>, valueDeserializer: AsyncDeserializer<Value>) {
+    this.#keyDeserializer = keyDeserializer;
+    this.#valueDeserializer = valueDeserializer;
+  }
+
+  /** Undefined if `prepare` must be awaited first. */
+  take(wire: WireRecord): Decoded<Value, Key> | undefined {
+    const decoded = this.#early ? this.#early.get(wire) : this.#decode(wire);
+    if (!(decoded instanceof Promise)) {
+      this.#early?.delete(wire);
+      return decoded;
+    }
+    this.#early ??= new WeakMap([[wire, decoded]]);
+    return undefined;
+  }
+
+  /** Decodes the records one after another, up to the first that cannot be read or until `isEnough`. */
+  async prepare(wires: readonly WireRecord[], isEnough: () => boolean): Promise<void> {
+    for (const wire of wires) {
+      const decoded = await (this.#early?.get(wire) ?? this.#decode(wire));
+      this.#early?.set(wire, decoded);
+      if (decoded instanceof DeserializationError || isEnough()) return;
+    }
+  }
+
+  #decode(wire: WireRecord): Decoded<Value, Key> | Promise<Decoded<Value, Key>> {
+    return decodeRecordAsync(wire, this.#keyDeserializer, this.#valueDeserializer);
+  }
+}
