@@ -1,6 +1,6 @@
-import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath, pathToFileURL } from 'node:url';
+import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import {
   freePort,
@@ -11,16 +11,9 @@ import {
   temporaryDirectory,
 } from '../support/commands.ts';
 import { readValues, writeValues } from '../support/values.ts';
+import { cloneInto, env, ROOT } from './clone.ts';
 
-const ROOT = fileURLToPath(new URL('../../', import.meta.url));
 const INSTALL_TIMEOUT_MS = 300_000;
-
-// Without this checkout's tools on the PATH, where they could stand in for missing ones.
-const env = {
-  ...process.env,
-  NODE_PATH: '',
-  PATH: process.env.PATH.replace(/[^:]*node_modules\/\.bin:/g, ''),
-};
 
 const USER_TEST = `
 import { Admin, Consumer, Producer, serializers } from 'highwater/client';
@@ -56,20 +49,6 @@ export const wrongSerializer = () => new Producer<number>({ bootstrap, valueSeri
 // @ts-expect-error The types are real, not any.
 export const wrong = () => startCluster({ topics: [{ name: 1 }] });
 `;
-
-/** A repository with the working tree's files, uncommitted changes included, and nothing built. */
-async function freshClone() {
-  const cwd = temporaryDirectory();
-  const files = await succeed('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], {
-    cwd: ROOT,
-  });
-  for (const file of files.split('\0')) {
-    if (file && existsSync(join(ROOT, file))) cpSync(join(ROOT, file), join(cwd, file));
-  }
-  const author = '-c user.name=Test -c user.email=test@example.com -c commit.gpgsign=false';
-  await succeed('sh', ['-c', `git init -q && git add -A && git ${author} commit -qm Snapshot`], { cwd });
-  return cwd;
-}
 
 /** The page, the files that it names, and the font that its style sheet names. */
 async function expectConsole(url: string) {
@@ -127,18 +106,18 @@ async function expectUsable(spec: string) {
 }
 
 test('npm start works in a fresh clone, and installs only the first time', async () => {
-  const clone = await freshClone();
+  const clone = cloneInto(temporaryDirectory());
   expect((await expectCluster(clone, 'npm', ['start', '--'], 'Ctrl-C')).stderr).toContain('using pnpm');
   expect((await expectCluster(clone, 'npm', ['start', '--'], 'SIGTERM')).stderr).not.toContain('using pnpm');
   expect(await succeed('git', ['status', '--porcelain'], { cwd: clone })).toBe('');
 });
 
 test('the tarball from npm pack installs and runs', async () => {
-  const clone = await freshClone();
+  const clone = cloneInto(temporaryDirectory());
   const tarball = await succeed('npm', ['pack', '--silent'], { cwd: clone, env });
   await expectUsable(join(clone, tarball.trim()));
 });
 
 test('a git URL installs and runs', async () => {
-  await expectUsable(`git+${pathToFileURL(await freshClone())}`);
+  await expectUsable(`git+${pathToFileURL(cloneInto(temporaryDirectory()))}`);
 });

@@ -22,5 +22,19 @@ export async function writeDeclarations(outdir: string): Promise<void> {
       warn(warning);
     },
   });
-  await types.write({ dir: outdir, banner: '/// <reference lib="esnext.disposable" />' });
+  // TypeScript's node16 setting lets CommonJS code import only types that are marked as CommonJS too.
+  for (const extension of ['d.ts', 'd.cts']) {
+    await types.write({
+      dir: outdir,
+      entryFileNames: `[name].${extension}`,
+      chunkFileNames: `types-[hash].${extension}`,
+      banner: '/// <reference lib="esnext.disposable" />',
+      plugins: [{ name: 'optional-node-types', renderChunk: withOptionalNodeTypes }],
+    });
+  }
+}
+
+/** A program for a browser has no types for Node's modules, and must compile all the same. */
+function withOptionalNodeTypes(code: string): string {
+  return code.replace(/^import .* from 'node:.*$/gm, '// @ts-ignore\n$&');
 }

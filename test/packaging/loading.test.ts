@@ -1,0 +1,229 @@
+import { execFile } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { createRequire } from 'node:module';
+import { connect } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { type BuildOptions, build } from 'esbuild';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { page, useBrowser } from '../browser/support.ts';
+import { eventually, freePort, launch, succeed, temporaryDirectory } from '../support/commands.ts';
+import { cloneInto, env, ROOT } from './clone.ts';
+
+/** What the user's project has beside Highwater. */
+const TOOLS = ['@types/node@20.19.0', 'jest@30.5.2', 'typescript@5.9.3', 'workerd@1.20261217.1'];
+
+const base = mkdtempSync(join(tmpdir(), 'highwater-loading-'));
+const cwd = join(base, 'project');
+const write = (name: string, text: string) => writeFileSync(join(cwd, name), text);
+const tool = (name: string) => join(cwd, 'node_modules/.bin', name);
+let cluster;
+
+/** Writes 20 keys over 8 partitions, and reads them with a group and without. */
+const ROUND_TRIP = `
+async function roundTrip({ Admin, Consumer, Producer, getHeader }, bootstrap, topic) {
+  const options = { bootstrap, compression: 'gzip' };
+  const admin = new Admin(options);
+  await admin.createTopic({ name: topic, partitions: 8 });
+  const refusal = await admin.createTopic({ name: topic }).catch((error) => error.code);
+  const producer = new Producer(options);
+  const results = [];
+  for (const group of [undefined, topic]) {
+    const consumer = new Consumer({ ...options, group, maxWaitMs: 60000 }).subscribe(topic);
+    const ids = new Set();
+    const reading = (async () => {
+      for await (const record of consumer) {
+        const isWhole = getHeader(record, 'city') === 'Zürich' && record.value.text.length === 2000;
+        if (ids.add(isWhole && record.value.id - 9007199254740993n).size === 20) consumer.stop();
+      }
+    })();
+    for (let n = 0; !group && n < 20; n++) {
+      const value = { id: 9007199254740993n + 2n * BigInt(n), text: 'é'.repeat(2000) };
+      await producer.send({ topic, key: 'key-' + n, value, headers: { city: 'Zürich' } });
+    }
+    await reading;
+    await consumer.close();
+    results.push([...ids].reduce((sum, id) => sum + id));
+  }
+  const lag = (await admin.describeGroup(topic)).offsets.reduce((sum, { lag }) => sum + lag, 0);
+  await Promise.all([producer.close(), admin.close()]);
+  return [refusal, ...results, lag].join(' ');
+}`;
+const RESULT = 'TOPIC_ALREADY_EXISTS 380 380 0';
+
+beforeAll(async () => {
+  const run = (args: string[], cwd: string) => promisify(execFile)('npm', args, { cwd, env });
+  const clone = join(base, 'clone');
+  for (const folder of [clone, cwd]) mkdirSync(folder);
+  const tarball = (await run(['pack', '--silent'], cloneInto(clone))).stdout.trim();
+  write('package.json', '{}');
+  await run(['install', join(clone, tarball), ...TOOLS], cwd);
+  const { startCluster } = createRequire(join(cwd, 'package.json'))('highwater/testing');
+  cluster = await startCluster({ brokers: 1, config: { 'http.cors.origins': '*' } });
+});
+afterAll(async () => {
+  await cluster?.stop();
+  rmSync(base, { recursive: true, force: true });
+});
+
+/** Bundles a program of the project's, which must give no warning. */
+async function bundled(contents: string, options: BuildOptions) {
+  const stdin = { contents: ROUND_TRIP + contents, resolveDir: cwd };
+  const { outputFiles, warnings } = await build({
+    stdin,
+    bundle: true,
+    minify: true,
+    write: false,
+    ...options,
+  });
+  expect(warnings).toEqual([]);
+  return outputFiles[0].text;
+}
+
+test.each([
+  ['import', 'esm', 'handler.mjs'],
+  ['import', 'cjs', 'handler.cjs'],
+  ['require', 'esm', 'handler.mjs'],
+  ['require', 'cjs', 'handler.cjs'],
+])(
+  'a program that uses %s runs as one %s bundle, with nothing installed beside it',
+  async (syntax, format, name) => {
+    const load =
+      syntax === 'import'
+        ? "import * as client from 'highwater/client';"
+        : "const client = require('highwater/client');";
+    const program = `${load} roundTrip(client, '${cluster.bootstrap}', '${syntax}-${format}').then(console.log);`;
+    const elsewhere = temporaryDirectory();
+    writeFileSync(join(elsewhere, name), await bundled(program, { platform: 'node', format }));
+    expect(await succeed(process.execPath, [name], { cwd: elsewhere, env })).toBe(`${RESULT}\n`);
+  },
+);
+
+describe('with fetch alone', () => {
+  useBrowser();
+
+  test('a page of another origin produces and consumes in Chromium', async () => {
+    const program = `import * as client from 'highwater/client';
+      document.body.textContent = await roundTrip(client, '${cluster.bootstrap}', 'page').catch((error) => error.stack);`;
+    const script = await bundled(program, { platform: 'browser', format: 'esm' });
+    const server = createServer(({ url }, response) => {
+      const isScript = url === '/app.js';
+      response.setHeader('content-type', isScript ? 'text/javascript' : 'text/html');
+      response.end(isScript ? script : '<body><script type="module" src="app.js"></script>');
+    });
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => server.close().closeAllConnections());
+    await page.goto(`http://127.0.0.1:${server.address().port}/`);
+    expect(await page.locator('body', { hasText: /\w/ }).textContent()).toBe(RESULT);
+  });
+});
+
+test("a Worker produces and consumes in Cloudflare's runtime", async () => {
+  const program = `import * as client from 'highwater/client';
+    export default { fetch: async () => new Response(await roundTrip(client, '${cluster.bootstrap}', 'worker')) };`;
+  const conditions = ['workerd', 'worker', 'browser'];
+  write('worker.js', await bundled(program, { platform: 'neutral', format: 'esm', conditions }));
+  const port = await freePort();
+  write(
+    'worker.capnp',
+    `using Workerd = import "/workerd/workerd.capnp";
+    const config :Workerd.Config = (
+      services = [
+        (name = "main", worker = (modules = [(name = "w", esModule = embed "worker.js")], compatibilityDate = "2025-01-01")),
+        (name = "internet", network = (allow = ["local"])),
+      ],
+      sockets = [(name = "http", address = "127.0.0.1:${port}", service = "main")],
+    );`,
+  );
+  const worker = launch(tool('workerd'), ['serve', 'worker.capnp'], { cwd, env });
+  await eventually(() => once(connect(port, '127.0.0.1').end(), 'connect'));
+  expect(await (await fetch(`http://127.0.0.1:${port}/`)).text(), worker.output.stderr).toBe(RESULT);
+});
+
+/** Uses all four entry points. */
+const PIPELINE = `
+const client = require('highwater/client');
+const { runSource } = require('highwater/connect');
+const { HighwaterError, Streams, Topology } = require('highwater/streams');
+const { startCluster } = require('highwater/testing');
+${ROUND_TRIP}
+async function runPipeline() {
+  const cluster = await startCluster({ singleProcess: true, topics: ['in', 'out'] });
+  const { bootstrap } = cluster;
+  async function* read() {
+    yield { records: [1, 2].map((total) => ({ topic: 'in', key: 'ada', value: { total } })), position: 1 };
+  }
+  await runSource({ read }, { name: 'orders', bootstrap, log() {} });
+  const topology = new Topology('sums');
+  topology.stream('in').groupByKey().aggregate('sum', () => ({ all: 0 }), ({ all }, { total }) => ({ all: all + total })).to('out');
+  const streams = new Streams(topology, { bootstrap, stateDir: cluster.dir + '/state' });
+  const running = streams.run();
+  const consumer = new client.Consumer({ bootstrap }).subscribe(/^out$/);
+  const sums = [];
+  for await (const { value } of consumer.stream()) if (sums.push(value.all) === 2) break;
+  streams.stop();
+  await Promise.all([running, consumer.close()]);
+  const trip = await roundTrip(client, bootstrap, 'trip');
+  await cluster.stop();
+  return [sums, HighwaterError === client.HighwaterError, trip].join(' ');
+}`;
+
+test.each([
+  ['', []],
+  [', also where Node.js cannot require an ES module', ['--no-experimental-require-module']],
+])('all four entry points work with require%s', async (_, flags) => {
+  write('pipeline.js', `${PIPELINE} runPipeline().then(console.log);`);
+  expect(await succeed(process.execPath, [...flags, 'pipeline.js'], { cwd, env })).toBe(
+    `1,3 true ${RESULT}\n`,
+  );
+});
+
+test('require and import give the same classes', async () => {
+  const program =
+    "import('highwater/client').then(({ Admin }) => console.log(Admin === require('highwater/client').Admin))";
+  expect(await succeed(process.execPath, ['-e', program], { cwd, env })).toBe('true\n');
+});
+
+test('all four entry points work in Jest with no configuration, and leave nothing open', async () => {
+  const check = `expect(await runPipeline()).toBe('1,3 true ${RESULT}')`;
+  write('pipeline.test.js', `${PIPELINE} test('pipeline', async () => ${check}, 120000);`);
+  const { code, stderr } = await launch(tool('jest'), ['--detectOpenHandles'], { cwd, env }).ended;
+  expect(stderr).toMatch(/Tests: +1 passed, 1 total/);
+  expect(stderr).not.toContain('open handle');
+  expect(code).toBe(0);
+});
+
+const TYPED = `
+import { Consumer, Producer } from 'highwater/client';
+import { fileSink, type Sink } from 'highwater/connect';
+import { Topology } from 'highwater/streams';
+import { type Cluster, startCluster } from 'highwater/testing';
+
+export const start = (): Promise<Cluster> => startCluster({ singleProcess: true, port: 9092 });
+export const sink: Sink<any> = fileSink({ path: 'out' });
+export const read = () => new Consumer<number>({ bootstrap: 'a:1', valueDeserializer: async (bytes) => bytes.length });
+// @ts-expect-error A value has the producer's type.
+export const wrongValue = () => new Producer<number>({ bootstrap: 'a:1' }).send({ topic: 't', value: '1' });
+// @ts-expect-error A stream's values have theirs.
+export const wrongField = () => new Topology('a').stream<{ total: number }>('t').map((order) => order.sum);
+// @ts-expect-error An option is spelt as the manual has it.
+export const wrongOption = () => startCluster({ broker: 1 });
+`;
+
+test.each([
+  ['5, commonjs', () => tool('tsc'), 'typed.ts', '--module commonjs'],
+  ['5, node16 in CommonJS', () => tool('tsc'), 'typed.cts', '--module node16'],
+  ['5, node16 in an ES module', () => tool('tsc'), 'typed.mts', '--module node16'],
+  ['5, bundler', () => tool('tsc'), 'typed.ts', '--module esnext --moduleResolution bundler'],
+  ['6, commonjs', () => join(ROOT, 'node_modules/.bin/tsc'), 'typed.ts', '--module commonjs'],
+])('all four entry points have types in TypeScript %s', async (name, tsc, file, flags) => {
+  write(file, TYPED);
+  const outDir = `out-${name.replace(/\W+/g, '-')}`;
+  const common = ['--strict', '--target', 'es2022', '--types', 'node', '--outDir', outDir];
+  await succeed(tsc(), [...common, ...flags.split(' '), file], { cwd, env });
+  if (flags.includes('bundler')) return;
+  await succeed(process.execPath, [join(outDir, file.replace(/ts$/, 'js'))], { cwd, env });
+});
