@@ -7,6 +7,7 @@ import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import type { Cluster } from '@highwater/testing';
 import { type BuildOptions, build } from 'esbuild';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { page, useBrowser } from '../browser/support.ts';
@@ -20,7 +21,7 @@ const base = mkdtempSync(join(tmpdir(), 'highwater-loading-'));
 const cwd = join(base, 'project');
 const write = (name: string, text: string) => writeFileSync(join(cwd, name), text);
 const tool = (name: string) => join(cwd, 'node_modules/.bin', name);
-let cluster;
+let cluster: Cluster;
 
 /** Writes 20 keys over 8 partitions, and reads them with a group and without. */
 const ROUND_TRIP = `
