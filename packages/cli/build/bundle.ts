@@ -4,12 +4,13 @@ import { type BuildOptions, build } from 'esbuild';
 import manifest from '../../../package.json' with { type: 'json' };
 import { bundleConsole } from './console.ts';
 import { COMMAND, LAUNCHER, LIBRARIES, ROOT } from './entries.ts';
+import { bundleForRequire, bundleWebClient } from './libraries.ts';
 import { noticesFor } from './notices.ts';
 import { bundleSingleProcess } from './single-process.ts';
 
-// Bundled CommonJS code still calls `require` for Node's own modules.
-const REQUIRE =
-  "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);";
+// Bundled CommonJS code still calls `require` for Node's own modules. This form needs no `import.meta`, so it still
+// works once a user has bundled the client again, in either module format.
+const REQUIRE = 'const require = process.getBuiltinModule;';
 
 /** Fastify requires these only for schemas and for `inject`, which no service uses. Each start would still parse them. */
 const UNUSED_BY_FASTIFY = [
@@ -28,6 +29,15 @@ export const NODE_BUNDLE = {
   external: Object.keys(manifest.dependencies),
   banner: { js: REQUIRE },
   logLevel: 'warning',
+} satisfies BuildOptions;
+
+const AS_COMMONJS = {
+  outExtension: { '.js': '.cjs' },
+  format: 'cjs',
+  // Neither Jest nor a script that is made from a code cache has `import()`.
+  supported: { 'dynamic-import': false },
+  define: { 'import.meta.url': '__fileUrl' },
+  banner: { js: `'use strict'; const __fileUrl = require('node:url').pathToFileURL(__filename).href;` },
 } satisfies BuildOptions;
 
 /** Splits the code at each dynamic import, so that a process loads only its own part. */
@@ -49,12 +59,14 @@ export async function bundle(outdir: string): Promise<void> {
     splitting: true,
     metafile: true,
   });
-  const [{ metafile }, consoleInputs] = await Promise.all([
+  const [{ metafile }, consoleInputs, webInputs] = await Promise.all([
     programs,
     bundleConsole(join(outdir, 'console')),
-    bundleSingleProcess(options),
+    bundleWebClient(outdir),
+    bundleSingleProcess({ ...options, ...AS_COMMONJS }),
+    bundleForRequire({ ...options, ...AS_COMMONJS }),
   ]);
   await copyFile(LAUNCHER, join(outdir, basename(LAUNCHER)));
-  const notices = noticesFor([...Object.keys(metafile.inputs), ...consoleInputs]);
+  const notices = noticesFor([...Object.keys(metafile.inputs), ...consoleInputs, ...webInputs]);
   await writeFile(join(outdir, 'THIRD-PARTY-NOTICES.txt'), notices);
 }
