@@ -39,6 +39,7 @@ const expectMatches = (input: string, count: number) =>
 
 test('keys, values and headers come out of a filter with the bytes that they had', async () => {
   const headers = [
+    { key: '/w==', keyFormat: 'base64', value: 'a name that is not UTF-8' },
     { key: 'a', value: '/w==', valueFormat: 'base64' },
     { key: 'a', value: null },
   ];

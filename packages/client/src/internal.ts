@@ -1,5 +1,5 @@
 // For the libraries that are built on the client. Users cannot import it.
-export { checkTopicName, messageOf } from '@highwater/protocol/portable';
+export { checkTopicName, messageOf, partitionForKey } from '@highwater/protocol/portable';
 export { checkNumbers } from './checks.ts';
 export { Connection, knownCode } from './connection.ts';
 export { Membership, type PollReply } from './consumer/membership.ts';

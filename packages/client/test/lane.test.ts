@@ -13,7 +13,7 @@ function startLane() {
   const lane = new Lane(
     { topic: 't', partition: 0 },
     1,
-    producerSettings({ deliveryTimeoutMs: 5000 }),
+    producerSettings({ deliveryTimeoutMs: 5000, onWarning() {} }),
     buffer,
   );
   /** Each record's number, with its offset or error code, in the order in which they settled. */

@@ -67,8 +67,13 @@ function toWireRecord({ topic, partition }: TopicPartition, reader: RecordReader
   };
 }
 
-function toWirePair({ key, value }: RecordHeader): WirePair {
-  const text = value && textOf(value, 0, value.length);
-  if (text !== undefined) return { key: key.toString(), value: text };
-  return { key: key.toString(), value: (value as Buffer).toString('base64'), valueFormat: 'base64' };
+function toWirePair(header: RecordHeader): WirePair {
+  const [key, keyFormat] = toWireText(header.key);
+  const [value, valueFormat] = header.value ? toWireText(header.value) : [null];
+  return { key, keyFormat, value, valueFormat };
+}
+
+function toWireText(bytes: Buffer): [text: string, format?: 'base64'] {
+  const text = textOf(bytes, 0, bytes.length);
+  return text === undefined ? [bytes.toString('base64'), 'base64'] : [text];
 }

@@ -82,7 +82,10 @@ export function encodeRecordAsync<Value, Key>(
   valueSerializer: AsyncSerializer<Value>,
 ): EncodedRecord | Promise<EncodedRecord> {
   const encode = ({ key, value, headers, timestampMs }: NewRecord): EncodedRecord => {
-    const listed = headers.map((header) => ({ key: header.key.toString(), value: compact(header.value) }));
+    const listed = headers.map((header) => ({
+      key: compact(header.key) as string,
+      value: compact(header.value),
+    }));
     const timestamp = timestampMs === NO_TIMESTAMP ? undefined : timestampMs;
     const parts = {
       key: compact(key),

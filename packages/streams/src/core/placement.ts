@@ -1,6 +1,6 @@
 // Producers do not agree on a key's partition: librdkafka hashes with CRC-32 by default, and the Java client and
 // Highwater with murmur2. A key that is not in the partition that murmur2 gives is called a stray here.
-import { partitionForKey } from './partitioner.ts';
+import { partitionForKey } from '@highwater/client/internal';
 
 /** Which partitions of a table or a changelog a batch can search, beyond a record's own. */
 export interface Placement {
