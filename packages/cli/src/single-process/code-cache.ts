@@ -5,6 +5,9 @@ import { dirname } from 'node:path';
 import { cachedDataVersionTag, setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 
+const WRAPPER_START = Buffer.from('(function (require, __filename) {');
+const WRAPPER_END = Buffer.from('\n})');
+
 /**
  * Runs a CommonJS bundle from V8's compiled form of it, which the first run saves beside it. Whoever can write
  * there can change the bundle too, which is not so of a shared temporary folder. The cache only ever saves time:
@@ -14,10 +17,11 @@ export function runWithCodeCache(path: string): void {
   compile(path).runInThisContext()(createRequire(path), path);
 }
 
-/** Its 10 MB of buffers are garbage before the bundle runs, so the first minor collection frees them. */
+/** Its large buffers are garbage before the bundle runs, so the first minor collection frees them. */
 function compile(path: string): Script {
   const bytes = readFileSync(path);
-  const source = `(function (require, __filename) {${bytes}\n})`;
+  // Joining strings would leave a second copy of the source in the heap.
+  const source = Buffer.concat([WRAPPER_START, bytes, WRAPPER_END]).toString();
   // The tag stands for V8's version, its flags and the processor's features.
   const cachePath = `${path}.${cachedDataVersionTag()}.cache`;
   // V8 compares only the length of the source, so a cache begins with a digest of it.
