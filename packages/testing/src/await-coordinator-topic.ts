@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ConnectionOptions } from '@highwater/client';
-import { HighwaterError } from '@highwater/protocol';
+import { Admin, type ConnectionOptions } from '@highwater/client';
+import { HighwaterError } from '@highwater/protocol/portable';
 
 const LIMIT_MS = 10_000;
 const POLL_MS = 20;
@@ -10,7 +10,6 @@ const POLL_MS = 20;
  * killed its first broker sooner would take every group down. A cluster that cannot be asked is left as it is.
  */
 export async function awaitCoordinatorTopic(connection: ConnectionOptions, brokers: number): Promise<void> {
-  const { Admin } = await import('@highwater/client');
   await using admin = new Admin(connection);
   for (
     const deadlineMs = performance.now() + LIMIT_MS;

@@ -1,4 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { Admin } from '@highwater/client';
 import type { Cluster, KillSignal, ServiceId } from './cluster.ts';
 import { ServiceLog } from './service-log.ts';
 import {
@@ -73,7 +74,6 @@ export function controlsOf(
   }
 
   async function findActive<Kind extends ElectedKind>(kind: Kind): Promise<`${Kind}-${number}`> {
-    const { Admin } = await import('@highwater/client');
     // Short, so that a frozen broker is passed over.
     await using admin = new Admin({ ...layout.connection, timeoutMs: 2_000 });
     const names = [...services.keys()].filter((name) => name.startsWith(`${kind}-`));

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { messageOf, StartupError } from '@highwater/protocol';
+import { messageOf, StartupError } from '@highwater/protocol/portable';
 import { awaitCoordinatorTopic } from './await-coordinator-topic.ts';
 import { checkOptions } from './check-options.ts';
 import type { Cluster, ClusterOptions, ServiceId } from './cluster.ts';

@@ -1,5 +1,5 @@
 import type { ConnectionOptions, NewTopic } from '@highwater/client';
-import { HighwaterError, type TopicDescription } from '@highwater/protocol';
+import { HighwaterError, type TopicDescription } from '@highwater/protocol/portable';
 
 /** Creates the topics that are missing, leaves the others as they are, and describes them all. */
 export async function ensureTopics(

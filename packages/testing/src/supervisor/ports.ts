@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:net';
-import { messageOf, StartupError } from '@highwater/protocol';
+import { messageOf, StartupError } from '@highwater/protocol/portable';
 
 export const HOST = '127.0.0.1';
 

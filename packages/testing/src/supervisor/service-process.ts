@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { EventEmitter } from 'node:events';
 import { createInterface } from 'node:readline';
-import { StartupError } from '@highwater/protocol';
+import { StartupError } from '@highwater/protocol/portable';
 import { COMMAND_PATH } from '#command';
 import type { PlannedService } from './cluster-layout.ts';
 
