@@ -17,6 +17,10 @@ const UNSTREAMED: Record<string, string> = {
   'an enum label that is renamed': "ALTER TYPE $t_mood RENAME VALUE 'calm' TO 'serene'",
   'an enum label that is renamed for a while':
     "ALTER TYPE $t_mood RENAME VALUE 'calm' TO 'x'; UPDATE $t SET n = 9; ALTER TYPE $t_mood RENAME VALUE 'x' TO 'calm'",
+  'an enum label that is added, used and renamed':
+    "ALTER TYPE $t_mood ADD VALUE 'x'; UPDATE $t SET mood = 'x'; ALTER TYPE $t_mood RENAME VALUE 'x' TO 'y'",
+  'an enum label whose name is then given to another': `ALTER TYPE $t_mood ADD VALUE 'x'; UPDATE $t SET mood = 'x';
+    ALTER TYPE $t_mood RENAME VALUE 'x' TO 'y'; ALTER TYPE $t_mood ADD VALUE 'x'`,
   'deletes that are not published for a while': `ALTER PUBLICATION highwater_$t SET (publish = 'insert');
     DELETE FROM $t WHERE id = 1; ALTER PUBLICATION highwater_$t SET (publish = 'insert, update, delete, truncate')`,
   'a row filter that holds for a while': `ALTER PUBLICATION highwater_$t SET TABLE $t WHERE (id > 1);
@@ -104,6 +108,25 @@ describeWithPostgres('the PostgreSQL source and changes that the stream does not
     await following('nested');
     await sql('ALTER TYPE pair ADD ATTRIBUTE b int');
     await equalsTable('nested');
+  });
+
+  test('an enum label that is added, used in an array and renamed is noticed', async () => {
+    await sql("CREATE TYPE tag AS ENUM ('a'); CREATE TABLE tagged (id int PRIMARY KEY, n int, tags tag[])");
+    await (await following('tagged')).stop();
+    await run(
+      'tagged',
+      "ALTER TYPE tag ADD VALUE 'x'; INSERT INTO $t VALUES (1, 1, '{x}'); ALTER TYPE tag RENAME VALUE 'x' TO 'y'",
+    );
+    capture('tagged');
+    await settle('tagged');
+  });
+
+  test('an enum label that is added and used at once causes no copy', async () => {
+    const table = await newTable();
+    const worker = await following(table);
+    await run(table, "UPDATE $t SET n = 3; ALTER TYPE $t_mood ADD VALUE 'x'; UPDATE $t SET mood = 'x'");
+    await settle(table);
+    expect(worker.logged.join('\n')).not.toMatch(/copied again/);
   });
 
   test('DDL that changes no row causes no copy', async () => {

@@ -43,7 +43,7 @@ const schemaChange = (version: number) =>
       ['ALTER TABLE $t DROP IF EXISTS twice'],
       ['ALTER TABLE $t RENAME body TO b', 'UPDATE $t SET n = n + 1', 'ALTER TABLE $t RENAME b TO body'],
       [
-        `DO $$ DECLARE label text := enum_first(NULL::$t_mood);
+        `DO $$ DECLARE label text := enum_last(NULL::$t_mood);
           BEGIN EXECUTE format('ALTER TYPE $t_mood RENAME VALUE %L TO %L', label, label || 'r'); END $$`,
       ],
       [

@@ -61,6 +61,40 @@ describeWithPostgres("the older release's PostgreSQL source", (build) => {
     expect(operationsOf(await records('resumed'))).toEqual(['snapshot', 'insert', 'delete', 'update']);
   });
 
+  test('its position in the middle of a transaction is resumed there', async () => {
+    await runOld('halfway');
+    await sql('INSERT INTO halfway SELECT n, n FROM generate_series(3, 9000) n');
+    const source = old.postgresSource({ url: fixture.db.url, tables: ['halfway'] });
+    async function* read(context) {
+      for await (const batch of source.read(context)) {
+        yield batch;
+        if (batch.position.stream.partial) return;
+      }
+    }
+    await inProcess(old.runSource, { read }, { name: 'halfway', bootstrap: fixture.shared.cluster.bootstrap })
+      .ended;
+    expect((await records('halfway')).length).toSatisfy((count: number) => count > 2 && count < 9000);
+    capture('halfway');
+    await equalsTable('halfway');
+    expect(await records('halfway')).toHaveLength(9000);
+  });
+
+  test('its position is not trusted on a promoted standby that lagged', async () => {
+    await runOld('promoted');
+    await fixture.db.backUp();
+    await sql('INSERT INTO promoted VALUES (3, 3)');
+    const source = old.postgresSource({ url: fixture.db.url, tables: ['promoted'] });
+    const worker = inProcess(old.runSource, source, {
+      name: 'promoted',
+      bootstrap: fixture.shared.cluster.bootstrap,
+    });
+    await equalsTable('promoted');
+    await worker.stop();
+    await fixture.db.restore({ asStandby: true });
+    await sql('INSERT INTO promoted SELECT n, n FROM generate_series(4, 3000) n');
+    await expect(capture('promoted').ended).rejects.toThrow(/left timeline 1/);
+  });
+
   test('a rewrite that it missed is mended', async () => {
     await runOld('rewritten');
     await sql('ALTER TABLE rewritten ALTER n TYPE int USING n + 100');

@@ -19,6 +19,8 @@ export interface Column {
   number: number;
   typeOid: number;
   isGenerated: boolean;
+  /** If its type is an enum. */
+  labels: string[] | null;
   /** The transaction that last altered it. */
   xmin: string;
 }
@@ -58,10 +60,10 @@ export interface TableEntry {
   columns: Column[];
   /** A table gets a new file whenever it is rewritten. */
   file: number;
-  /** What else decides the text of its values: the fields of composite types, and the currency of `money`. */
+  /** What else decides the text of its values: composite types' fields, nested enums' labels, and the currency. */
   formats: string[];
-  /** For the enum types that it uses: each transaction that wrote labels, and how many of them remain. */
-  labels: string[];
+  /** How many of the labels of its enum types each transaction was the last to write. */
+  labels: Record<string, number>;
   membership: Membership | null;
 }
 
@@ -76,15 +78,15 @@ const SERVER = `SELECT current_setting('server_version_num')::int AS version, cu
   FROM pg_roles WHERE rolname = current_user`;
 
 /** The types of the table `c`, with those inside its domains, arrays, composites and ranges. */
-const USED_TYPES = `WITH RECURSIVE used (oid) AS (
-    SELECT atttypid FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND attgenerated = ''
+const USED_TYPES = `WITH RECURSIVE used (oid, is_nested) AS (
+    SELECT atttypid, false FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND attgenerated = ''
     UNION
     SELECT unnest((SELECT ARRAY[typbasetype, typelem]
       || ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = typrelid AND attnum > 0)
       || ARRAY(SELECT rngsubtype FROM pg_range g
         WHERE typtype IN ('r', 'm') AND t.oid IN (rngtypid, (to_jsonb(g) ->> 'rngmultitypid')::oid))
-      FROM pg_type t WHERE t.oid = used.oid)) FROM used)
-  SELECT array_agg(oid) AS oids FROM used`;
+      FROM pg_type t WHERE t.oid = used.oid)), true FROM used)
+  SELECT array_agg(oid) AS oids, array_agg(oid) FILTER (WHERE is_nested) AS nested FROM used`;
 
 const SCHEMA_ENTRY =
   '(SELECT oid FROM pg_publication_namespace WHERE pnpubid = p.oid AND pnnspid = l.relnamespace)';
@@ -125,13 +127,15 @@ const tablesSql = (version: number): string => `SELECT place::int, c.oid,
       FROM pg_attribute WHERE attrelid = c.oid AND attnum = ANY (conkey) ORDER BY attnum) AS "keyTypes",
     EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attgenerated = 'v') AS "hasVirtualColumn",
     to_json(ARRAY(SELECT json_build_object('name', attname, 'number', attnum, 'typeOid', atttypid::int8,
-        'isGenerated', attgenerated <> '', 'xmin', xmin::text)
+        'isGenerated', attgenerated <> '', 'xmin', xmin::text,
+        'labels', (SELECT json_agg(enumlabel) FROM pg_enum WHERE enumtypid = atttypid))
       FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum)) AS columns,
     ARRAY(SELECT concat_ws('/', attrelid, attnum, atttypid) FROM pg_attribute
       WHERE attrelid = ANY (composites.oids) AND attnum > 0 ORDER BY attrelid, attnum)
+      || ARRAY(SELECT oid::text FROM pg_enum WHERE enumtypid = ANY (types.nested) ORDER BY oid)
       || ARRAY(SELECT current_setting('lc_monetary') WHERE 'money'::regtype = ANY (types.oids)) AS formats,
-    ARRAY(SELECT xmin::text || '*' || count(*) FROM pg_enum WHERE enumtypid = ANY (types.oids) GROUP BY xmin::text)
-      AS labels,
+    (SELECT coalesce(json_object_agg(writer, count), '{}') FROM (SELECT xmin::text AS writer, count(*) FROM pg_enum
+      WHERE enumtypid = ANY (types.oids) GROUP BY 1) writers) AS labels,
     (SELECT to_json(m) FROM (${membershipSql(version)}) m) AS membership
   FROM unnest($1::text[]) WITH ORDINALITY given (name, place)
     JOIN pg_class c ON c.oid = to_regclass(given.name) JOIN pg_namespace n ON n.oid = relnamespace

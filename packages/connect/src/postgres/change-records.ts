@@ -27,6 +27,15 @@ export function matches(table: Table, relation: MessageRelation): boolean {
   return layoutOf(relation.columns) === layoutOf(expected) && hasKey(table, relation);
 }
 
+/** Whether a change has an enum value that the catalog lacked at the table's last survey. */
+export function hasUnknownLabel({ columns }: Table, change: RowChange): boolean {
+  if (change.tag === 'delete') return false;
+  return columns.some(
+    ({ name, labels }) =>
+      labels && typeof change.new[name] === 'string' && !labels.includes(JSON.parse(change.new[name])),
+  );
+}
+
 function hasKey({ keyColumns }: Table, relation: MessageRelation): boolean {
   return keyColumns.every((name) => relation.keyColumns.includes(name));
 }

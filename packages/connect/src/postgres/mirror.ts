@@ -1,6 +1,6 @@
 import type { MessageRelation } from 'pg-logical-replication/dist/output-plugins/pgoutput/pgoutput.types.js';
 import type { SourceBatch, SourceContext, SourceRecord } from '../types.ts';
-import { ChangeRecords, matches } from './change-records.ts';
+import { ChangeRecords, hasUnknownLabel, matches } from './change-records.ts';
 import { changes, type Follower } from './changes.ts';
 import { identify, resume, type System, timelineOf } from './history.ts';
 import type { Table } from './inspect.ts';
@@ -164,10 +164,16 @@ export class Mirror {
       isDone,
       replay: this.#context.replay,
       tableOf: ({ relationOid }) => this.#tables.get(relationOid >>> 0),
-      recordsOf: (table, change) => {
+      recordsOf: async (table, change) => {
         if (!checked.has(change.relation) && !matches(table, change.relation))
           this.#markDue(table, 'it was changed while it had other columns or another replica identity');
         checked.add(change.relation);
+        if (this.#versions.has(table.oid) && hasUnknownLabel(table, change)) {
+          await this.#watcher.survey();
+          this.#compareVersions();
+          if (hasUnknownLabel(this.#tables.get(table.oid) as Table, change))
+            this.#markDue(table, 'an enum label was renamed');
+        }
         return this.#records.of(table, change, !this.#versions.has(table.oid));
       },
     };

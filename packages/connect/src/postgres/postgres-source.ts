@@ -55,7 +55,7 @@ export interface TableVersion {
   publication: string;
   alterations: string;
   file: number;
-  labels: string[];
+  labels: Record<string, number>;
 }
 
 /** It never quotes the URL, which may hold a password. */

@@ -41,9 +41,12 @@ async function lock(session: Session, { sqlName, oid, columns }: Table): Promise
     // The table, its schema or a column is gone.
     throw /^(42P01|3F000|42703)/.test(sqlStateOf(error)) ? altered : error;
   }
+  const enums = new Map(columns.map(({ typeOid, labels }) => [typeOid, labels?.length ?? 0]));
+  const labelCount = [...enums.values()].reduce((sum, count) => sum + count, 0);
   const unchanged = await session.query(
     `SELECT FROM pg_class WHERE oid = ${oid} AND oid = to_regclass(${escapeLiteral(sqlName)})
-      AND relfilenode = pg_relation_filenode(oid)`,
+      AND relfilenode = pg_relation_filenode(oid)
+      AND (SELECT count(*) FROM pg_enum WHERE enumtypid IN (${[...enums.keys()].join()})) = ${labelCount}`,
   );
   if (unchanged.length === 0) throw altered;
 }

@@ -28,13 +28,19 @@ export function versionOf({ columns, formats, keyOid, membership, file, labels }
 
 /** What may have changed a table's rows between two versions without a word in the replication stream. */
 export function unstreamedChange(before: TableVersion, after: TableVersion): string | undefined {
-  if (before.shape !== after.shape) return 'its columns or its primary key were altered';
+  if (before.shape !== after.shape) return 'its columns, their types or its primary key were altered';
   if (before.publication !== after.publication) return 'it may not have been published all the time';
   // Either alone is harmless: TRUNCATE and VACUUM FULL make a new file, and SET NOT NULL alters a column.
   if (before.file !== after.file && before.alterations !== after.alterations) return 'it was rewritten';
-  // Adding a label is harmless too.
-  if (!before.labels.every((label) => after.labels.includes(label))) return 'an enum label was renamed';
+  if (Object.entries(before.labels).some(([xmin, count]) => after.labels[xmin] !== count))
+    return 'an enum label was renamed';
+  // A new label may have been used under another name. The stream shows that, unless another new label has that name.
+  if (labelCount(after) > labelCount(before) + 1) return 'several enum labels were added';
   return undefined;
+}
+
+function labelCount({ labels }: TableVersion): number {
+  return Object.values(labels).reduce((sum, count) => sum + count, 0);
 }
 
 export function fingerprintOf({ oid, membership, keyColumns, keyTypes, topic }: Table): string {
