@@ -41,7 +41,7 @@ export const BUILT_IN: Record<string, { kind: 'source' | 'sink'; create: Connect
         path: settings.path('file'),
         topic: checked(settings, 'topic', topicFault, settings.text('topic')),
         format,
-        keyField,
+        keyField: format === 'text' ? undefined : keyField,
         maxLineBytes: settings.integer('max.line.bytes', { min: 1, max: MAX_LINE_BYTES }, 1_000_000),
         rotationWaitMs: settings.integer('rotation.wait.ms', { min: 1 }, 2_000),
       });

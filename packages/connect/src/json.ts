@@ -2,7 +2,7 @@ import { deserializers } from '@highwater/client';
 
 export function isJson(bytes: Uint8Array): boolean {
   try {
-    deserializers.json(bytes);
+    JSON.parse(deserializers.text(bytes));
     return true;
   } catch {
     return false;

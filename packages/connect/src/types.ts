@@ -14,7 +14,7 @@ export interface SourceRecord extends ProducerRecord<unknown, string | Uint8Arra
 /** Stored in one transaction, so it must fit in one request. */
 export interface SourceBatch<Position> {
   records: readonly SourceRecord[];
-  /** Any JSON that says where to go on after these records. */
+  /** Any JSON that says where to go on after these records. A `bigint` or a `JsonDecimal` in it comes back as one. */
   position: Position;
 }
 
@@ -52,7 +52,7 @@ export interface Source<Position = unknown> {
 
 export interface Sink<Item = RawRecord> {
   /** Decodes and checks one record, with no I/O. If it throws, the record can never succeed. */
-  convert?(record: RawRecord): Item;
+  convert?(record: RawRecord): Item | Promise<Item>;
   /** Resolves once the items are safe. If it throws, it gets them again after a pause. */
   write(items: Item[], context: Context): Promise<void>;
   /** The most items in one `write`. Default: 500. */

@@ -1,57 +1,7 @@
-import {
-  appendFileSync,
-  copyFileSync,
-  mkdtempSync,
-  renameSync,
-  rmSync,
-  truncateSync,
-  writeFileSync,
-} from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { appendFileSync, copyFileSync, renameSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import fc from 'fast-check';
-import { expect, onTestFinished, test, vi } from 'vitest';
-import { fileSource } from '../src/index.ts';
-
-/** A file, and a source on it that can be stopped and started at its last position. */
-function followed(options = {}) {
-  const dir = mkdtempSync(join(tmpdir(), 'highwater-test-'));
-  const path = join(dir, 'app.log');
-  const state = { records: [], warnings: [], position: undefined };
-  let stop = async () => {};
-  function start() {
-    const stopping = new AbortController();
-    const source = fileSource({ path, topic: 't', format: 'text', rotationWaitMs: 1, ...options });
-    const log = (_level, message) => state.warnings.push(message);
-    const running = (async () => {
-      for await (const batch of source.read({
-        position: state.position,
-        signal: stopping.signal,
-        log,
-        hasDeadLetterTopic: true,
-      })) {
-        state.records.push(
-          ...batch.records.map((record) => ({ ...record, value: record.value?.toString() })),
-        );
-        state.position = JSON.parse(JSON.stringify(batch.position));
-      }
-    })().catch((error) => stopping.signal.aborted || state.warnings.push(error.message));
-    stop = async () => {
-      stopping.abort();
-      await running;
-    };
-  }
-  onTestFinished(async () => {
-    await stop();
-    rmSync(dir, { recursive: true });
-  });
-  const has = (...values: string[]) =>
-    vi.waitFor(() => expect(state.records.map(({ value }) => value)).toEqual(values), {
-      timeout: 20_000,
-      interval: 2,
-    });
-  return { path, state, start, stop: () => stop(), has, append: (data) => appendFileSync(path, data) };
-}
+import { expect, test, vi } from 'vitest';
+import { followed } from './followed.ts';
 
 test('a partial last line waits for its end, across a restart', async () => {
   const file = followed();
@@ -137,10 +87,10 @@ test('a file that has gone is reported', async () => {
 
 test('NDJSON keeps its bytes, and a bad line keeps its number, however the file was saved', async () => {
   const file = followed({ format: 'ndjson', keyField: 'a.id', maxLineBytes: 40 });
-  const [good, long, rounded] = ['{"a":{"id":7},"n":1.0}', 'x'.repeat(50), '{"a":{"id":9007199254740993}}'];
-  file.append(`\uFEFF${good}\r\n\r\n {oops\r${long}\n${rounded}\n\0\0 ${good} `);
+  const [good, long, fraction] = ['{"a":{"id":7},"n":1.0}', 'x'.repeat(50), '{"a":{"id":0.5}}'];
+  file.append(`\uFEFF${good}\r\n\r\n {oops\r${long}\n${fraction}\n\0\0 ${good} `);
   file.start();
-  await file.has(good, ' {oops', long.slice(0, 40), long.slice(40), rounded, good);
+  await file.has(good, ' {oops', long.slice(0, 40), long.slice(40), fraction, good);
   expect(
     file.state.records.map(({ key, error }) => key ?? error.replace(` of ${file.path}`, '').slice(0, 19)),
   ).toEqual([
@@ -151,6 +101,26 @@ test('NDJSON keeps its bytes, and a bad line keeps its number, however the file 
     'Line 5 has no strin',
     '7',
   ]);
+});
+
+test('a key keeps every digit of a whole number, and no other number is rounded into one', async () => {
+  const keys = {
+    '9007199254740993': '9007199254740993',
+    '9007199254740992': '9007199254740992',
+    '-123456789012345678901234567890': '-123456789012345678901234567890',
+    '1000000000000000000000': '1000000000000000000000',
+    '7.0': '7',
+    '1.0000000000000000001': undefined,
+    '9007199254740990.5': undefined,
+    '1e-400': undefined,
+  };
+  const lines = Object.keys(keys).map((number) => `{"id":${number}}`);
+  const file = followed({ format: 'ndjson', keyField: 'id' });
+  file.append(`${lines.join('\n')}\n`);
+  await file.readAndStop(...lines);
+  expect(file.state.records.map(({ key, error }) => key ?? error)).toEqual(
+    Object.values(keys).map((key) => key ?? expect.stringContaining('no string, boolean or whole number')),
+  );
 });
 
 test('lines of any length come whole or in pieces, with no byte lost', async () => {

@@ -1,10 +1,11 @@
 import { isUtf8 } from 'node:buffer';
 import { open, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { checkOptionNames } from '@highwater/client/internal';
 import { ConnectError } from '../errors.ts';
 import { isJson } from '../json.ts';
 import type { RawRecord, Sink } from '../types.ts';
-import { ignoreMissing } from './rotation.ts';
+import { ignoreMissing } from './entry.ts';
 
 export interface FileSinkOptions {
   path: string;
@@ -13,7 +14,12 @@ export interface FileSinkOptions {
 }
 
 /** Appends a line for each record, and syncs it before the record is committed. */
-export function fileSink({ path, format = 'value' }: FileSinkOptions): Sink<string> {
+export function fileSink(options: FileSinkOptions): Sink<string> {
+  checkOptionNames('fileSink', options, { path: true, format: true });
+  const { path, format = 'value' } = options;
+  if (typeof path !== 'string') throw new ConnectError('fileSink needs a path.');
+  if (format !== 'value' && format !== 'record')
+    throw new ConnectError(`fileSink has no format ${JSON.stringify(format)}. Use value or record.`);
   return {
     convert: format === 'value' ? valueLine : recordLine,
     async write(lines) {

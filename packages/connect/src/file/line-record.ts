@@ -1,4 +1,6 @@
 import { isUtf8 } from 'node:buffer';
+import { JsonDecimal } from '@highwater/client';
+import { parseJson } from '@highwater/client/internal';
 import { ConnectError } from '../errors.ts';
 import type { SourceRecord } from '../types.ts';
 import type { Line } from './lines.ts';
@@ -32,20 +34,29 @@ export function recordOf({ bytes, number, isPiece }: Line, options: LineFormat):
 
   let parsed: unknown;
   try {
-    parsed = JSON.parse(trimmed);
+    parsed = keyField === undefined ? JSON.parse(trimmed) : parseJson(trimmed);
   } catch (error) {
     return bad(`is not JSON (${(error as Error).message}). For plain lines, use format=text.`);
   }
   const value = parsed === null ? null : Buffer.from(trimmed);
   if (keyField === undefined) return { topic, value };
-  const key = keyField.split('.').reduce(memberOf, parsed);
-  // Any other number may have been rounded as it was parsed.
-  if (Number.isSafeInteger(key) || typeof key === 'boolean') return { topic, key: String(key), value };
-  if (typeof key === 'string' && !/\p{Surrogate}/u.test(key)) return { topic, key, value };
-  return bad(`has no string, boolean or whole number below 2^53 at ${keyField} (key.field).`);
+  const key = keyOf(keyField.split('.').reduce(memberOf, parsed));
+  if (key === undefined) return bad(`has no string, boolean or whole number at ${keyField} (key.field).`);
+  return { topic, key, value };
+}
+
+function keyOf(member: unknown): string | undefined {
+  if (typeof member === 'string') return member.isWellFormed() ? member : undefined;
+  if (Number.isSafeInteger(member) || typeof member === 'bigint' || typeof member === 'boolean')
+    return String(member);
+  // `String` would give an exponent from 10^21 up.
+  return Number.isInteger(member)
+    ? (member as number).toLocaleString('en', { useGrouping: false })
+    : undefined;
 }
 
 function memberOf(value: unknown, name: string): unknown {
-  const hasIt = typeof value === 'object' && value && !Array.isArray(value) && Object.hasOwn(value, name);
-  return hasIt ? (value as Record<string, unknown>)[name] : undefined;
+  const isObject =
+    typeof value === 'object' && value && !Array.isArray(value) && !(value instanceof JsonDecimal);
+  return isObject && Object.hasOwn(value, name) ? (value as Record<string, unknown>)[name] : undefined;
 }

@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
+import { checkNumbers, checkOptionNames } from '@highwater/client/internal';
 import { Agent } from 'undici';
 import { BadRecordError, ConnectError, RetryLaterError } from '../errors.ts';
 import { isJson } from '../json.ts';
@@ -35,7 +36,10 @@ export function httpHeaderFault(name: string, value: string): string | undefined
 }
 
 /** Posts each record's value to a URL, one at a time. */
-export function httpSink({ url, headers = {}, timeoutMs = 30_000 }: HttpSinkOptions): Sink {
+export function httpSink(options: HttpSinkOptions): Sink {
+  checkOptionNames('httpSink', options, { url: true, headers: true, timeoutMs: true });
+  const { url, headers = {}, timeoutMs = 30_000 } = options;
+  checkNumbers(1, { timeoutMs });
   const own = Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value] as const);
   const fault = httpUrlFault(url) ?? own.map((header) => httpHeaderFault(...header)).find(Boolean);
   if (fault) throw new ConnectError(fault);

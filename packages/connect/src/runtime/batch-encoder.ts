@@ -1,5 +1,11 @@
 import { serializers } from '@highwater/client';
-import { type Connection, encodeRecord, topicPath } from '@highwater/client/internal';
+import {
+  type Connection,
+  checkOptionNames,
+  encodeRecord,
+  type OptionNames,
+  topicPath,
+} from '@highwater/client/internal';
 import { ConnectError } from '../errors.ts';
 import type { SourceRecord } from '../types.ts';
 import { type BytesRecord, deadLetterOf } from './dead-letters.ts';
@@ -8,6 +14,18 @@ import { asStop, describe, persist, type Worker } from './worker.ts';
 /** What a stored batch takes besides its records. */
 const BATCH_HEADER_BYTES = 61;
 const MAX_KNOWN_TOPICS = 10_000;
+
+/** `offset` lets a record that was read from a topic be passed on as it is. */
+const RECORD_FIELDS: OptionNames<SourceRecord & { offset: number }> = {
+  topic: true,
+  value: true,
+  key: true,
+  headers: true,
+  partition: true,
+  timestamp: true,
+  error: true,
+  offset: true,
+};
 
 const asIs = (data: string | Uint8Array): string | Uint8Array => data;
 
@@ -25,6 +43,7 @@ export class BatchEncoder {
   async encode(records: readonly SourceRecord[]): Promise<string[]> {
     const encoded: string[] = [];
     for (const record of records) {
+      checkFields(record);
       const bytes = { ...record, value: bytesOf(record) };
       const outcome = record.error === undefined ? await this.#encode(bytes) : { fault: record.error };
       if ('json' in outcome) {
@@ -72,12 +91,20 @@ export class BatchEncoder {
   }
 }
 
-function bytesOf({ topic, value }: SourceRecord): Uint8Array | null {
-  if (value === null || value instanceof Uint8Array) return value;
+function checkFields(record: SourceRecord): void {
   try {
-    const json = JSON.stringify(value);
+    checkOptionNames<object>('A record', record, RECORD_FIELDS);
+  } catch (error) {
+    throw asStop('The source gave a malformed record', error);
+  }
+}
+
+function bytesOf({ topic, value }: SourceRecord): Uint8Array | null {
+  if (value === null) return null;
+  try {
+    const json = serializers.json(value);
     if (json === undefined) throw new Error(`It is ${typeof value}. Use null for a tombstone.`);
-    return Buffer.from(json);
+    return typeof json === 'string' ? Buffer.from(json) : json;
   } catch (cause) {
     throw new ConnectError(`The source gave a value for ${topic} that is not JSON: ${describe(cause)}`);
   }

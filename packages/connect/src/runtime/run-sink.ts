@@ -6,12 +6,12 @@ import {
   Producer,
   serializers,
 } from '@highwater/client';
-import { Connection, checkNumbers, hasCode } from '@highwater/client/internal';
+import { Connection, checkNumbers, checkOptionNames, hasCode } from '@highwater/client/internal';
 import { ConnectError } from '../errors.ts';
 import type { Sink, WorkerOptions } from '../types.ts';
 import { createDeadLetterTopic } from './dead-letters.ts';
 import { SinkDelivery } from './sink-delivery.ts';
-import { asStop, backOff, describe, isNamed, type Worker, workerOf } from './worker.ts';
+import { asStop, backOff, describe, isNamed, WORKER_OPTIONS, type Worker, workerOf } from './worker.ts';
 
 /** A sink that is down keeps its partitions for as long as its worker lives. */
 const NO_POLL_DEADLINE_MS = 2 ** 31 - 1;
@@ -25,7 +25,9 @@ export interface SinkOptions extends WorkerOptions {
 
 /** Runs a sink until `signal` aborts. Rejects with a `ConnectError` if trying again cannot help. */
 export async function runSink<Item>(sink: Sink<Item>, options: SinkOptions): Promise<void> {
+  checkOptionNames('runSink', options, { ...WORKER_OPTIONS, topics: true, from: true });
   const worker = workerOf(options);
+  if (!Array.isArray(options.topics)) throw new ConnectError('runSink needs topics, a list of names.');
   checkNumbers(1, { maxBatchRecords: sink.maxBatchRecords ?? 1 });
   if (options.topics.some((topic) => topic === worker.deadLetterTopic))
     throw new ConnectError('A sink cannot read its own dead-letter topic.');

@@ -1,4 +1,4 @@
-import { Connection, isAccessFault } from '@highwater/client/internal';
+import { Connection, checkOptionNames, isAccessFault, stringifyJson } from '@highwater/client/internal';
 import { ConnectError } from '../errors.ts';
 import type { Source, SourceBatch, WorkerOptions } from '../types.ts';
 import { BatchEncoder } from './batch-encoder.ts';
@@ -12,6 +12,7 @@ import {
   describe,
   describeTopic,
   isNamed,
+  WORKER_OPTIONS,
   type Worker,
   workerOf,
 } from './worker.ts';
@@ -23,6 +24,7 @@ const WIND_UP_MS = 3_000;
 
 /** Runs a source until it ends or `signal` aborts. Rejects with a `ConnectError` if trying again cannot help. */
 export async function runSource<Position>(source: Source<Position>, options: WorkerOptions): Promise<void> {
+  checkOptionNames('runSource', options, WORKER_OPTIONS);
   const worker = workerOf(options);
   const connection = new Connection(worker.client);
   try {
@@ -107,8 +109,9 @@ async function serve<Position>(
 
 function checkBatch(batch: SourceBatch<unknown>): void {
   try {
-    if (!Array.isArray(batch?.records)) throw new Error('It has no list of records.');
-    if (JSON.stringify(batch.position) === undefined) throw new Error('It has no position.');
+    checkOptionNames('A batch', batch, { records: true, position: true });
+    if (!Array.isArray(batch.records)) throw new Error('It has no list of records.');
+    if (stringifyJson(batch.position) === undefined) throw new Error('It has no position.');
   } catch (error) {
     throw new ConnectError(`A source must yield { records, position }. ${describe(error)}`);
   }

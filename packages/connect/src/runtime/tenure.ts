@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { deserializers, type PartitionOffset, type TopicPartition } from '@highwater/client';
+import type { PartitionOffset, TopicPartition } from '@highwater/client';
 import { type Connection, hasCode, memberPath } from '@highwater/client/internal';
 import { ConnectError } from '../errors.ts';
 import type { RawRecord } from '../types.ts';
 import { replay } from './replay.ts';
+import { decodePosition, encodePosition, type StoredPosition } from './stored-position.ts';
 import { asStop, persist, type Worker } from './worker.ts';
 
 const POSITION_KEY = 'position';
@@ -11,13 +12,6 @@ const STANDBY_WAIT_MS = 1_000;
 const LEAVE_TIMEOUT_MS = 3_000;
 /** Heartbeats alone keep a source's place, since one that is idle has no reason to poll. */
 const NO_POLL_DEADLINE_MS = 2 ** 31 - 1;
-
-interface StoredPosition {
-  version: 1;
-  /** Tells one transaction from every other. */
-  stamp: string;
-  position: unknown;
-}
 
 export function positionsTopicOf({ group }: Worker): string {
   return `${group}-positions`;
@@ -71,8 +65,11 @@ export class Tenure {
   async store(records: readonly string[], position: unknown): Promise<void> {
     await this.#renewCursor();
     const stamp = randomUUID();
-    const value: StoredPosition = { version: 1, stamp, position };
-    const all = [...records, JSON.stringify({ ...this.#partition, key: POSITION_KEY, value })];
+    const value = encodePosition(stamp, position);
+    const all = [
+      ...records,
+      JSON.stringify({ ...this.#partition, key: POSITION_KEY, value, valueFormat: 'text' }),
+    ];
     const commit = {
       group: this.#worker.group,
       member: this.#member,
@@ -164,10 +161,8 @@ export class Tenure {
     for await (const page of replay(this.#worker, this.#connection, topic))
       last = page.findLast(({ partition }) => partition === 0) ?? last;
     if (!last?.value) return undefined;
-    try {
-      const stored = deserializers.json<StoredPosition>(last.value);
-      if (stored.version === 1 && typeof stored.stamp === 'string') return stored;
-    } catch {}
+    const stored = decodePosition(last.value);
+    if (stored) return stored;
     throw new ConnectError(`Offset ${last.offset} of ${topic} is not a position that this version can read.`);
   }
 

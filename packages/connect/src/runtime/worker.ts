@@ -4,6 +4,7 @@ import {
   checkNumbers,
   hasCode,
   isRetriable,
+  type OptionNames,
   pause,
   topicPath,
 } from '@highwater/client/internal';
@@ -12,6 +13,18 @@ import type { Log, WorkerOptions } from '../types.ts';
 
 const FIRST_BACKOFF_MS = 100;
 const MAX_ASKED_DELAY_MS = 3_600_000;
+
+export const WORKER_OPTIONS: OptionNames<WorkerOptions> = {
+  name: true,
+  bootstrap: true,
+  auth: true,
+  tls: true,
+  deadLetterTopic: true,
+  sessionTimeoutMs: true,
+  maxBackoffMs: true,
+  signal: true,
+  log: true,
+};
 
 /** A worker's options, checked and filled in. */
 export type Worker = ReturnType<typeof workerOf>;

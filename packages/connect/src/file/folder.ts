@@ -1,0 +1,163 @@
+import { access, constants, readdir, realpath, stat } from 'node:fs/promises';
+import { basename, dirname, join, resolve, sep } from 'node:path';
+import { type Entry, entryAt, ignoreMissing, RotationUnderWay } from './entry.ts';
+import { Names, uncompressed } from './names.ts';
+
+/** Two changes of a folder this close together can leave it with the same time. */
+const CLOCK_TICK_MS = 2_000;
+/** A file that is overwritten in place does not change its folder, so no listing is kept for longer than this. */
+const MAX_LISTING_AGE_MS = 5_000;
+const MAX_FOLDERS = 1_000;
+const STATS_AT_ONCE = 64;
+
+/** Where the current file came from and where it is, as real paths. */
+export interface Trail {
+  /** Where the source's path led when the file was written. */
+  readonly origin?: string;
+  /** Where the file was last seen. */
+  readonly seenAt?: string;
+}
+
+export interface Listing {
+  /** Where the source's path leads, through any symbolic links. */
+  readonly target: string;
+  /** The file there. */
+  readonly live: Entry | undefined;
+  /** The other files with similar names. One that is being compressed is listed only as the original. */
+  readonly beside: readonly Entry[];
+  readonly names: Names;
+}
+
+/** Lists the files around the source's path, as of one moment. */
+export class Folder {
+  readonly #path: string;
+  #folders = { key: '', paths: [] as string[] };
+  #kept: { key: string; atMs: number; entries: Map<string, Entry> } | undefined;
+
+  constructor(path: string) {
+    this.#path = resolve(path);
+  }
+
+  /** The files at the `watched` paths are listed whatever their names, and are always looked at afresh. */
+  async list(trail: Trail, watched: readonly string[]): Promise<Listing> {
+    const target = await this.#target(trail);
+    const names = new Names(trail.origin ?? target, target, trail.seenAt);
+    const folders = await this.#foldersOf(trail, target);
+    const stamp = await stampOf(folders);
+    const key = names.key + stamp.text;
+    const scan = async (): Promise<Entry[]> =>
+      entriesAt([
+        target,
+        ...(await pathsIn(folders)).filter((path) => path !== target && names.isSimilar(path)),
+      ]);
+    if (this.#kept?.key !== key || performance.now() - this.#kept.atMs > MAX_LISTING_AGE_MS) {
+      const entries = await scan();
+      // A file that is renamed during a scan can be missed by it.
+      if (!stamp.isSettled && namesOf(entries) !== namesOf(await scan())) throw new RotationUnderWay();
+      const byPath = new Map(entries.map((entry) => [entry.path, entry]));
+      this.#kept = { key: stamp.isSettled ? key : '', atMs: performance.now(), entries: byPath };
+    }
+    const { entries } = this.#kept;
+    const empty = [...entries.values()].filter(({ size }) => size === 0).map(({ path }) => path);
+    const fresh = [...new Set([...watched, ...empty.slice(0, STATS_AT_ONCE), target])];
+    const found = new Map((await entriesAt(fresh)).map((entry) => [entry.path, entry]));
+    const hasChanged = (path: string): boolean =>
+      (entries.has(path) || path === target) && entries.get(path)?.inode !== found.get(path)?.inode;
+    const isOutdated = stamp.isSettled && stamp.text !== (await stampOf(folders)).text;
+    if (fresh.some(hasChanged) || isOutdated || target !== (await this.#target(trail)))
+      throw new RotationUnderWay();
+    const all = new Map([...entries, ...found]);
+    const beside = [...all.values()].filter(({ path }) => {
+      const original = uncompressed(path);
+      return path !== target && (original === path || !all.has(original));
+    });
+    return { target, live: found.get(target), beside, names };
+  }
+
+  /** Every file of the folders, whatever its name. */
+  async everything(trail: Trail): Promise<Entry[]> {
+    return entriesAt(await pathsIn(await this.#foldersOf(trail, await this.#target(trail))));
+  }
+
+  /** Makes the next listing look at every file afresh. */
+  forget(): void {
+    this.#kept = undefined;
+  }
+
+  async #target({ origin }: Trail): Promise<string> {
+    const target = (await realpath(this.#path).catch(ignoreMissing)) ?? origin;
+    if (target) return target;
+    const folder = await realpath(dirname(this.#path)).catch(ignoreMissing);
+    return folder ? join(folder, basename(this.#path)) : this.#path;
+  }
+
+  async #foldersOf({ origin, seenAt }: Trail, target: string): Promise<string[]> {
+    const [from, to] = [dirname(origin ?? target), dirname(target)];
+    const key = JSON.stringify([from, to]);
+    if (this.#folders.key !== key) this.#folders = { key, paths: await foldersBetween(from, to) };
+    return [...new Set([from, to, dirname(seenAt ?? target), ...this.#folders.paths])];
+  }
+}
+
+/** The folders that a link may have led to on its way from one to the other: `a/2/logs`, for `a/1/logs` and `a/3/logs`. */
+async function foldersBetween(from: string, to: string): Promise<string[]> {
+  const [fromParts, toParts] = [from.split(sep), to.split(sep)];
+  if (from === to || fromParts.length !== toParts.length) return [];
+  let folders = [toParts[0] + sep];
+  let hasForked = false;
+  for (const [index, part] of toParts.entries()) {
+    if (index === 0) continue;
+    // The way from 2030/01/05 to 2030/02/05 goes through other days too.
+    const varies: boolean = part !== fromParts[index] || (hasForked && /^\d+$/.test(part));
+    hasForked ||= varies;
+    const next: string[] = [];
+    for (const folder of folders) {
+      const inside = varies ? await readdir(folder, { withFileTypes: true }).catch(() => []) : [];
+      const names = varies ? inside.filter((entry) => entry.isDirectory()).map(({ name }) => name) : [part];
+      for (const name of names) next.push(join(folder, name));
+    }
+    folders = next.sort().slice(-MAX_FOLDERS);
+  }
+  const mayList = (folder: string) =>
+    access(folder, constants.R_OK).then(
+      () => [folder],
+      () => [],
+    );
+  return (await Promise.all(folders.map(mayList))).flat();
+}
+
+async function stampOf(folders: readonly string[]): Promise<{ text: string; isSettled: boolean }> {
+  const all = await Promise.all(folders.map((folder) => stat(folder).catch(() => undefined)));
+  return {
+    text: all.map((stats) => `${stats?.ino} ${stats?.ctimeMs}`).join(),
+    isSettled: all.every((stats) => !stats || Date.now() - stats.ctimeMs > CLOCK_TICK_MS),
+  };
+}
+
+async function pathsIn(folders: readonly string[]): Promise<string[]> {
+  const paths: string[] = [];
+  for (const folder of folders) {
+    const inside = await readdir(folder, { withFileTypes: true }).catch((error) => {
+      if (error.code === 'ENOENT' || error.code === 'ENOTDIR') return [];
+      throw error;
+    });
+    // A link is only another name for a file.
+    for (const entry of inside) if (entry.isFile()) paths.push(join(folder, entry.name));
+  }
+  return paths.sort();
+}
+
+async function entriesAt(paths: readonly string[]): Promise<Entry[]> {
+  const entries: Entry[] = [];
+  for (let start = 0; start < paths.length; start += STATS_AT_ONCE) {
+    const some = paths
+      .slice(start, start + STATS_AT_ONCE)
+      .map((path) => entryAt(path).catch(() => undefined));
+    for (const entry of await Promise.all(some)) if (entry) entries.push(entry);
+  }
+  return entries;
+}
+
+function namesOf(entries: readonly Entry[]): string {
+  return entries.map(({ path, inode }) => `${inode} ${path}`).join('\n');
+}

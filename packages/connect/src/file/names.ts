@@ -1,0 +1,122 @@
+import { basename, extname, parse } from 'node:path';
+
+const COMPRESSED = /\.(gz|zst|xz|bz2|lz4|lzo|lz|br|zip|7z|Z)$/;
+/** A counter or a time, which can span folders, as in `2030/01/31`. */
+const NUMBERS = String.raw`\d+(?:[T._:/\\-]+\d+)*`;
+/** As in `app.log.1` and `app.log-20300131`. */
+const SUFFIX = String.raw`(?:[._-]\d[\dT._:-]*Z?)?`;
+/** As in `app.1.log` and `app-2030-01-31.log`. It leaves out `app2.log` and `app-2.log`, which other programs write. */
+const INFIX = String.raw`(?:\.\d{1,3}|[._-]+(?:20\d\d[._-]?\d\d|\d{10})[\dT._:-]*Z?)`;
+
+const collator = new Intl.Collator('en', { numeric: true });
+
+export function compressionOf(path: string): string | undefined {
+  return COMPRESSED.exec(path)?.[1];
+}
+
+export function uncompressed(path: string): string {
+  return path.replace(COMPRESSED, '');
+}
+
+export function compareNames(a: string, b: string): number {
+  return collator.compare(uncompressed(a), uncompressed(b));
+}
+
+/**
+ * Says which paths a log's rotated files may have. A file that came and went at the source's path while nobody was
+ * looking has nothing but its name to link it to the log, so the names are learnt from where known files went.
+ */
+export class Names {
+  /** Equal for two objects that give the same answers. */
+  readonly key: string;
+  /** Whether a known file's path has shown how the files are numbered. */
+  readonly hasSeries: boolean;
+  readonly #origins: string[];
+  readonly #rotation: RegExp;
+  readonly #customary: RegExp;
+
+  /**
+   * `origin` is where the source's path led when the current file was written, and `target` is where it leads now.
+   * `movedTo` is where the current file is now.
+   */
+  constructor(origin: string, target: string, movedTo: string | undefined) {
+    this.#origins = [...new Set([origin, target])];
+    const hasMoved = movedTo !== undefined && movedTo !== origin;
+    const infixed = this.#origins.map((path) => {
+      const extension = extname(path);
+      return literal(path.slice(0, path.length - extension.length)) + INFIX + literal(extension);
+    });
+    const own = this.#origins.map(literal);
+    const learnt = [seriesOf(origin, target), seriesOf(target, origin)];
+    // Once a rotation has shown its naming, a name of another shape is no longer taken on trust.
+    const moved = hasMoved ? [seriesOf(origin, uncompressed(movedTo))] : infixed;
+    this.#rotation = anyOf([...own, ...learnt, ...moved]);
+    this.#customary = anyOf([...own, ...infixed]);
+    this.hasSeries = [...learnt, ...moved].some((pattern) => pattern?.includes(NUMBERS));
+    this.key = this.#rotation.source;
+  }
+
+  /** Whether a new file at this path is read as one of the log's. */
+  isRotation(path: string): boolean {
+    return this.#rotation.test(uncompressed(path));
+  }
+
+  /** Whether a rotation or a person might give this path to one of the log's files, such as `app.log.old`. */
+  isPlausible(path: string): boolean {
+    return (
+      this.isRotation(path) ||
+      this.#customary.test(uncompressed(path)) ||
+      this.#origins.some((origin) => path.startsWith(origin) && /^[._-]/.test(path.slice(origin.length)))
+    );
+  }
+
+  /** Whether a file is worth keeping an eye on. */
+  isSimilar(path: string): boolean {
+    return this.isRotation(path) || this.#origins.some((origin) => areAlike(origin, path));
+  }
+}
+
+/** Whether a file's name extends that of `origin`, or differs from it only in numbers. */
+export function areAlike(origin: string, path: string): boolean {
+  const name = basename(uncompressed(path));
+  const { name: stem, base } = parse(origin);
+  const hasStem = name.startsWith(stem) && /^[._-]/.test(name.slice(stem.length));
+  return hasStem || lettersOf(name) === lettersOf(base);
+}
+
+/** Splits a path at its counter, which is its last number if that is short and no part of a time. */
+export function counterOf(path: string): { before: string; count: number; after: string } | undefined {
+  const [, before, count, after] = /^(.*\D)([1-9]\d{0,2}|0)([^\d/\\]*)$/s.exec(uncompressed(path)) ?? [];
+  if (before === undefined || after === undefined || /\d{2}[T._:-]$/.test(before)) return undefined;
+  return { before, count: Number(count), after };
+}
+
+/** A pattern for `path` in which the numbers that set it apart from `other` can be any. */
+function seriesOf(other: string, path: string): string | undefined {
+  let common = 0;
+  while (common < path.length && path[common] === other[common]) common++;
+  if (common === path.length) return undefined;
+  while (/\d/.test(path[common - 1] ?? '')) common--;
+  const split = (text: string): string[] => text.slice(common).split(new RegExp(`(${NUMBERS})`));
+  const [parts, otherParts] = [split(path), split(other)];
+  // `SUFFIX` stands for a counter at the end, which not every file of a series has.
+  if (parts.length > 3 && parts.at(-1) === '' && parts.at(-3)?.endsWith('.'))
+    parts.splice(-3, 3, (parts.at(-3) as string).slice(0, -1));
+  const pattern = parts.map((part, index) => {
+    if (index % 2 === 0 || part === otherParts[index]) return literal(part);
+    return /^\d{4}/.test(part) ? String.raw`(?=\d{4})${NUMBERS}` : NUMBERS;
+  });
+  return literal(path.slice(0, common)) + pattern.join('');
+}
+
+function anyOf(patterns: (string | undefined)[]): RegExp {
+  return new RegExp(`^(?:${patterns.filter(Boolean).join('|')})${SUFFIX}$`);
+}
+
+function lettersOf(name: string): string {
+  return name.replace(/\d[TZ]?|[._:-]/g, '');
+}
+
+function literal(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+}
