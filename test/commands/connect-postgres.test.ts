@@ -246,6 +246,21 @@ describeWithPostgres('the PostgreSQL source', (build) => {
     await equalsTable('dropped');
   });
 
+  test('a topic that gained partitions is reported, also to a new snapshot, until it is made anew', async () => {
+    await db.sql('CREATE TABLE grown (id int PRIMARY KEY); INSERT INTO grown SELECT generate_series(1, 20)');
+    const first = capture('grown', ['grown']);
+    await first.logs(/Following/);
+    await first.stop();
+    await shared.admin.alterTopic('public.grown', { partitions: 3 });
+    for (const snapshotId of ['1', '2'])
+      await expect(capture('grown', ['grown'], { snapshotId }).ended).rejects.toThrow(
+        /has gained partitions/,
+      );
+    await shared.admin.deleteTopic('public.grown');
+    capture('grown', ['grown'], { snapshotId: '2' });
+    await equalsTable('grown');
+  });
+
   test("the manual's example runs, and keeps the password out of its log", async () => {
     await db.sql('CREATE TABLE orders (id int PRIMARY KEY); INSERT INTO orders VALUES (1)');
     const example = new URL('../../docs/examples/connect/postgres.properties', import.meta.url).pathname;

@@ -34,6 +34,7 @@ export interface SourceContext<Position> extends Context {
   createTopic(topic: NewTopic): Promise<void>;
   /** A topic that is deleted and made again has another id. */
   topicIdOf(topic: string): Promise<string>;
+  partitionCountOf(topic: string): Promise<number>;
   /** What a topic holds now, a page at a time. `from` gives the first offset of the partitions that it names. */
   replay(topic: string, from?: ReadonlyMap<number, number>): AsyncIterable<RawRecord[]>;
   /** A few records from an offset that `replay` gave, or none if retention has removed it. */

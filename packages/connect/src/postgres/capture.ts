@@ -7,7 +7,7 @@ import type { PostgresPosition, PostgresSourceOptions, StreamState } from './pos
 import { protect, publish } from './publication.ts';
 import { explain, Session } from './session.ts';
 import { checkSlotIsFree, defaultSlotOf } from './slot.ts';
-import { createTopics, topicIdsOf } from './topics.ts';
+import { checkTopics, createTopics } from './topics.ts';
 import { checkFingerprints, fingerprintOf, versionOf } from './versions.ts';
 import { Watcher } from './watcher.ts';
 
@@ -29,14 +29,14 @@ async function* run(plan: Plan, context: Context): Batches {
   let stream = position?.snapshotId === plan.snapshotId ? position.stream : undefined;
   const { tables, database } = await prepare(plan, context, stream);
   await createTopics(tables, plan, context);
-  const topicIds = await topicIdsOf(tables, context, stream?.topicIds);
+  const topics = await checkTopics(tables, context, stream);
 
   using watcher = new Watcher(plan, tables.map(fingerprintOf), signal);
   try {
     const published = await watcher.survey();
     if (stream && !stream.versions) stream = migrated(stream, tables, published);
     const claim = { snapshotId: plan.snapshotId, slot: plan.slot, database };
-    yield* new Mirror({ plan, context, watcher, claim, topicIds }).run(stream);
+    yield* new Mirror({ plan, context, watcher, claim, topics }).run(stream);
   } catch (error) {
     // The connections that the watcher cut fail with less to say.
     throw watcher.signal.aborted ? watcher.signal.reason : error;

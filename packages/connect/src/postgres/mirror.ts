@@ -10,7 +10,7 @@ import { parseLsn, type WalEvent, walEvents } from './replication.ts';
 import { Session, sqlStateOf } from './session.ts';
 import { dropSlot, openSnapshot, takeOver } from './slot.ts';
 import { snapshot } from './snapshot.ts';
-import { topicIdsOf } from './topics.ts';
+import { checkTopics, type TopicMarks } from './topics.ts';
 import { fingerprintOf, unstreamedChange, versionOf } from './versions.ts';
 import type { Watcher } from './watcher.ts';
 
@@ -24,7 +24,7 @@ interface Setup {
   context: SourceContext<PostgresPosition>;
   watcher: Watcher;
   claim: Omit<PostgresPosition, 'stream'>;
-  topicIds: string[];
+  topics: TopicMarks;
 }
 
 /** Keeps the topics equal to the tables: it copies them, follows the slot, and copies again a table that DDL changed. */
@@ -33,7 +33,7 @@ export class Mirror {
   readonly #context: SourceContext<PostgresPosition>;
   readonly #watcher: Watcher;
   readonly #claim: Setup['claim'];
-  readonly #topicIds: string[];
+  readonly #topics: TopicMarks;
   #records: ChangeRecords;
   #stream: StreamState | undefined;
   /** By oid. A table that has none is due to be copied. */
@@ -42,11 +42,11 @@ export class Mirror {
   #tables = new Map<number, Table>();
   #compared: readonly Table[] | undefined;
 
-  constructor({ plan, context, watcher, claim, topicIds }: Setup) {
+  constructor({ plan, context, watcher, claim, topics }: Setup) {
     this.#plan = plan;
     this.#watcher = watcher;
     this.#claim = claim;
-    this.#topicIds = topicIds;
+    this.#topics = topics;
     this.#context = {
       ...context,
       async *replay(...request) {
@@ -105,7 +105,7 @@ export class Mirror {
     yield* this.#copy(session, tables);
     this.#stream = {
       tables: tables.map(fingerprintOf),
-      topicIds: this.#topicIds,
+      ...this.#topics,
       lsn,
       slotLsn: lsn,
       timeline,
@@ -188,7 +188,7 @@ export class Mirror {
       this.#compareVersions();
       yield batch;
       if (performance.now() - topicsCheckedMs < TOPIC_CHECK_INTERVAL_MS) continue;
-      await topicIdsOf(this.#watcher.tables, this.#context, this.#topicIds);
+      await checkTopics(this.#watcher.tables, this.#context, this.#topics);
       topicsCheckedMs = performance.now();
     }
   }
@@ -233,6 +233,7 @@ export class Mirror {
     await this.#records.seal(records);
     const stream = this.#stream && {
       ...this.#stream,
+      ...this.#topics,
       // A table that was taken off the list has missed changes, and so is a stranger if it comes back.
       tables: this.#watcher.tables.map(fingerprintOf),
       versions: Object.fromEntries(this.#versions),

@@ -34,6 +34,8 @@ export interface StreamState {
   tables: string[];
   /** Of the topics that the snapshot went to. */
   topicIds: string[];
+  /** By topic id. */
+  partitionCounts?: Record<string, number>;
   /** Every transaction that committed before this is stored. */
   lsn: string;
   /** How much of the next transaction is stored. */

@@ -80,6 +80,7 @@ async function serve<Position>(
     hasDeadLetterTopic: worker.deadLetterTopic !== undefined,
     createTopic: (topic) => createTopic(worker, connection, topic),
     topicIdOf: async (topic) => (await describeTopic(worker, connection, topic)).id,
+    partitionCountOf: async (topic) => (await describeTopic(worker, connection, topic)).partitions.length,
     replay: (topic, from) => replay(worker, connection, topic, from),
     recordsAt: (topic, partition, offset) => recordsAt(worker, connection, { topic, partition, offset }),
     fits: (record) => encoder.fits(record),
