@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { statSync, utimesSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { followed } from './followed.ts';
 
@@ -76,6 +76,20 @@ test('a position stays small, however many rotated files there are', async () =>
   log.append('last\n');
   await log.readAndStop('first', ...lines, 'last');
   expect(JSON.stringify(log.state.position).length).toBeLessThan(3_000);
+});
+
+test('an idle source stores no more positions, even beside many files that have the same time', async () => {
+  const log = followed();
+  for (let number = 1; number <= 20; number++) {
+    log.append('from before\n', `app.log.${number}`);
+    utimesSync(log.at(`app.log.${number}`), 1_000, 1_000);
+  }
+  log.append('a\n');
+  log.start();
+  await log.has('a');
+  const [{ position }, idleSinceMs] = [log.state, Date.now()];
+  await log.until(() => expect(Date.now() - idleSinceMs).toBeGreaterThan(300));
+  expect(log.state.position).toBe(position);
 });
 
 test('a source that is given another path starts that file, and leaves its older rotations alone', async () => {

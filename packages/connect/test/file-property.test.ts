@@ -52,7 +52,7 @@ function writerOf(log: Log, { how, nameOf }: Scheme, heading: string, compressio
   }
   function rotate() {
     // A copy of a heading alone cannot be told from a backup, and the source says so.
-    if (unended || !hasOwnLine) write(1, 5);
+    if (unended || (how === 'copytruncate' && !hasOwnLine)) write(1, 5);
     for (let number = 0; number < rotations; number++) {
       const extension = existsSync(log.at(pathOf(number))) ? '' : '.gz';
       log.rename(pathOf(number) + extension, nameOf(number, rotations + 1 - number) + extension);

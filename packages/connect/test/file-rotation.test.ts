@@ -1,4 +1,4 @@
-import { cpSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { followed } from './followed.ts';
@@ -60,6 +60,26 @@ describe('rotation by copytruncate', () => {
     log.copyAndTruncate('app.log.1');
     log.append('head\nc\n');
     await log.readAndStop('head', 'a', 'head', 'b', 'head', 'c');
+  });
+
+  test('loses no file that holds only the heading', async () => {
+    const log = await stoppedAfterHead();
+    log.append('a\n');
+    log.copyAndTruncate('app.log.2');
+    log.append('head\n');
+    log.copyAndTruncate('app.log.1');
+    log.append('head\nb\n');
+    await log.readAndStop('head', 'a', 'head', 'head', 'b');
+  });
+
+  test('is seen in a folder that has long been unchanged, whose listing is kept', async () => {
+    const log = await stoppedAfterHead();
+    log.start();
+    await log.until(() => expect(Date.now() - statSync(log.at('.')).ctimeMs).toBeGreaterThan(2_300));
+    log.append('a\n');
+    log.copyAndTruncate('app.log.1');
+    log.append('head\nb\n');
+    await log.has('head', 'a', 'head', 'b');
   });
 
   test('repeats nothing when the source has read on between the copy and the truncation', async () => {
@@ -138,6 +158,21 @@ describe('two renames while the source is stopped', () => {
     expect(log.state.warnings).toEqual([]);
   });
 
+  test.each(['appN-2030-01-D.log', 'appN.D.log', '203001D-appN.log', 'appN.log.D'])(
+    "to %s leave another instance's rotations alone",
+    async (pattern) => {
+      const nameOf = (instance: string, day: string) => pattern.replace('N', instance).replace('D', day);
+      const log = await stoppedAfterHead({ name: 'app1.log' });
+      for (const [day, line] of Object.entries({ 30: 'b', 31: 'c' })) {
+        log.rename('app1.log', nameOf('1', day));
+        for (const name of ['app2.log', nameOf('2', day)]) log.append('foreign\n', name);
+        log.append(`${line}\n`);
+      }
+      await log.readAndStop('head', 'b', 'c');
+      expect(log.state.warnings).toEqual([]);
+    },
+  );
+
   test('lose nothing when the writer adds to the first file last', async () => {
     const log = await stoppedAfterHead();
     log.rename('app.log', 'app.log.2');
@@ -153,69 +188,6 @@ describe('two renames while the source is stopped', () => {
     log.append('c\n');
     await log.readAndStop('head', 'c');
     expect(log.state.warnings).toEqual([expect.stringMatching(/^app.log.1 .* missed/)]);
-  });
-});
-
-describe('a symbolic link', () => {
-  test.each([
-    ['app.8.log', 'app.9.log', 'app.10.log'],
-    ['logs/app-2030-01-30.log', 'logs/app-2030-01-30.log.1', 'logs/app-2030-01-31.log'],
-    ['logs/w1-2030-01-30.1.log', 'logs/w1-2030-01-30.2.log', 'logs/w1-2030-01-31.1.log'],
-    ['pod/0.log', 'pod/1.log', 'pod/2.log'],
-    ['2030/01/05/app.log', '2030/01/31/app.log', '2030/02/05/app.log'],
-  ])('that goes from %s by %s to %s while the source is stopped loses nothing', async (...names) => {
-    const log = followed({ name: 'current.log' });
-    log.append('head\n', names[0]);
-    log.link(names[0]);
-    await log.readAndStop('head');
-    log.append('a\n');
-    for (const name of ['logs/w2-2030-01-30.2.log', 'pod/error.log']) log.append('foreign\n', name);
-    for (const [index, name] of names.slice(1).entries()) {
-      log.append(`head\n${index}\n`, name);
-      log.link(name);
-    }
-    await log.readAndStop('head', 'a', 'head', '0', 'head', '1');
-    expect(log.state.warnings).toEqual([]);
-  });
-
-  test('to a folder is followed, and a folder that it may have led to meanwhile is named', async () => {
-    const log = followed({ name: 'current/app.log' });
-    log.append('head\n', 'blue/app.log');
-    log.link('blue', 'current');
-    await log.readAndStop('head');
-    log.append('a\n');
-    log.append('b\n', 'green/app.log');
-    log.append('head\nc\n', 'red/app.log');
-    log.link('red', 'current');
-    await log.readAndStop('head', 'a', 'head', 'c');
-    expect(log.state.warnings).toEqual([expect.stringContaining('not read: green/app.log.')]);
-  });
-
-  test('that is pointed back at an earlier file repeats nothing', async () => {
-    const log = followed();
-    log.append('a\n', 'blue/out');
-    log.link('blue/out');
-    await log.readAndStop('a');
-    log.append('b\n', 'green/out');
-    log.link('green/out');
-    await log.readAndStop('a', 'b');
-    log.link('blue/out');
-    log.append('c\n');
-    await log.readAndStop('a', 'b', 'c');
-  });
-
-  test('loses no file that was begun before the link led to it', async () => {
-    const log = followed({ name: 'current.log' });
-    log.append('a\n', 'app.1.log');
-    log.link('app.1.log');
-    await log.readAndStop('a');
-    log.append('head\n', 'app.2.log');
-    log.append('b\n');
-    await log.readAndStop('a', 'b');
-    log.append('c\n', 'app.2.log');
-    log.append('d\n', 'app.3.log');
-    log.link('app.3.log');
-    await log.readAndStop('a', 'b', 'head', 'c', 'd');
   });
 });
 

@@ -14,9 +14,11 @@ export async function wasTruncated({ file, place }: Current, stats: Entry, surve
   for (const entry of unknown) {
     if (!history.isNew(entry) || !names.isPlausible(entry.path)) continue;
     const facts = await LogFile.peek(entry, async (other) => ({
+      isEmpty: (await other.length()) === 0,
       hasPlace: await hasMark(other, place),
       isCopy: await hasMark(file, await endOf(other)),
     }));
+    if (facts?.isEmpty) continue;
     // A truncation comes after its copy, although the copy may be compressed later.
     const isInTime = compressionOf(entry.path) || entry.modifiedMs <= (await file.stat()).modifiedMs;
     // Until a line has been read, only a name can show what is a copy.

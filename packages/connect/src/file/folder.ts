@@ -21,7 +21,9 @@ export interface Trail {
 export interface Listing {
   /** Where the source's path leads, through any symbolic links. */
   readonly target: string;
-  /** The file there. */
+  /** Whether the target has another name than the source's path. */
+  readonly isLinked: boolean;
+  /** The file at the target. */
   readonly live: Entry | undefined;
   /** The other files with similar names. One that is being compressed is listed only as the original. */
   readonly beside: readonly Entry[];
@@ -71,7 +73,8 @@ export class Folder {
       const original = uncompressed(path);
       return path !== target && (original === path || !all.has(original));
     });
-    return { target, live: found.get(target), beside, names };
+    const isLinked = basename(target) !== basename(this.#path);
+    return { target, isLinked, live: found.get(target), beside, names };
   }
 
   /** Every file of the folders, whatever its name. */

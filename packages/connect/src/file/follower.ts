@@ -70,8 +70,12 @@ export class Follower {
     try {
       for (;;) {
         const batch = await this.#next();
-        if (batch) yield batch;
-        else await sleep(pollMs, undefined, { signal: this.#context.signal });
+        if (batch) {
+          yield batch;
+          continue;
+        }
+        if (!this.#sought && !this.#isNew && this.#outline() !== this.#storedOutline) yield this.#batch([]);
+        await sleep(pollMs, undefined, { signal: this.#context.signal });
       }
     } finally {
       await Promise.all([this.#current?.file.close(), this.#sighted.close(), this.#late.close()]);
@@ -110,7 +114,7 @@ export class Follower {
         0,
       );
       await this.#history.noteOthers(unknown);
-      this.#trail = { origin: target };
+      this.#trail = live ? { origin: target } : {};
       this.#isNew = false;
     }
 
@@ -120,8 +124,7 @@ export class Follower {
       this.#current = { ...current, place: lines.place };
       return this.#batch(lines.records);
     }
-    const moved = !isLive && (!stats || this.#isFinished(stats)) ? await this.#moveOn(survey) : undefined;
-    return moved ?? (this.#outline() === this.#storedOutline ? undefined : this.#batch([]));
+    return !isLive && (!stats || this.#isFinished(stats)) ? this.#moveOn(survey) : undefined;
   }
 
   async #survey(): Promise<Survey> {
@@ -170,7 +173,8 @@ export class Follower {
       const place = { ...sought.place, inode: entry.inode, bornMs: entry.bornMs };
       this.#current = { file: await this.#sighted.open(entry), place, isCopy };
       this.#sighted.release(this.#current.file);
-      this.#history.delete(entry);
+      if (isSameFile(sought.place, entry)) this.#history.delete(entry);
+      else this.#history.forgetCopiesFrom(entry);
     } else {
       survey.warn(
         `The file that was read up to byte ${sought.place.offset} is no longer at or beside ${path}: it was ` +
@@ -236,7 +240,10 @@ export class Follower {
     const isCopy =
       !isLive && current?.isCopy === true && !sighted.some((one) => isSameFile(one.entry, entry));
     this.#current = { file, place: { ...start, offset, line, inLongLine, headBytes, mark }, isCopy };
-    this.#trail = { origin: isLive ? survey.target : this.#trail.origin, seenAt: entry.path };
+    this.#trail = {
+      origin: isLive ? survey.target : (this.#trail.origin ?? survey.target),
+      seenAt: entry.path,
+    };
     await current?.file.close();
     return this.#batch([]);
   }
@@ -252,7 +259,8 @@ export class Follower {
           `but the lines of any file between that one and ${next.path} are missed.`,
       );
     const path = this.#trail.seenAt;
-    if (path === undefined) return;
+    // A file that has been compressed is in the history already, as that copy.
+    if (path === undefined || (stats.isDeleted && this.#history.hasCopy)) return;
     this.#history.set({
       ...place,
       ...factsOf(stats),

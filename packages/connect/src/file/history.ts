@@ -72,6 +72,12 @@ export class History {
     this.#files = this.#files.filter((known) => !isSameFile(known, entry));
   }
 
+  /** Called when the place is found in this file. What seemed to be later copies are the files that follow it. */
+  forgetCopiesFrom(entry: Entry): void {
+    this.delete(entry);
+    this.#files = this.#files.filter((known) => known.role !== 'copy' || known.modifiedMs < entry.modifiedMs);
+  }
+
   /** Remembers a file that is not read. */
   async note(entry: Entry, role: Exclude<Role, 'read'>): Promise<void> {
     // The content of an `other` serves only to know it once it is compressed.
@@ -94,7 +100,7 @@ export class History {
   turnOver(sinceMs: number): void {
     this.sinceMs = sinceMs;
     const read = this.#files.filter(({ role }) => role === 'read');
-    const kept = this.#newest(read, read.length);
+    const kept = this.#newest(read.toReversed(), read.length);
     this.#files = this.#files
       .filter((known) => known.role !== 'read' || kept.has(known))
       .map((known) => (known.role === 'read' ? known : { ...known, role: 'other' }));
@@ -131,8 +137,9 @@ export class History {
     return modifiedMs >= this.sinceMs || isSameTime(this.sinceMs, modifiedMs);
   }
 
+  /** Of files with the same time, the first are kept, so that the choice is the same at each survey. */
   #newest<File extends { modifiedMs: number }>(files: readonly File[], max: number): Set<File> {
-    const newestFirst = files.toSorted(byAge).reverse().slice(0, max);
+    const newestFirst = files.toSorted((a, b) => byAge(b, a)).slice(0, max);
     return new Set(
       newestFirst.filter((file, index) => index < RECENT_FILES || this.#mayBeNew(file.modifiedMs)),
     );

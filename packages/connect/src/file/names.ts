@@ -49,7 +49,7 @@ export class Names {
     const own = this.#origins.map(literal);
     const learnt = [seriesOf(origin, target), seriesOf(target, origin)];
     // Once a rotation has shown its naming, a name of another shape is no longer taken on trust.
-    const moved = hasMoved ? [seriesOf(origin, uncompressed(movedTo))] : infixed;
+    const moved = hasMoved ? [renamingOf(origin, uncompressed(movedTo))] : infixed;
     this.#rotation = anyOf([...own, ...learnt, ...moved]);
     this.#customary = anyOf([...own, ...infixed]);
     this.hasSeries = [...learnt, ...moved].some((pattern) => pattern?.includes(NUMBERS));
@@ -96,17 +96,38 @@ function seriesOf(other: string, path: string): string | undefined {
   let common = 0;
   while (common < path.length && path[common] === other[common]) common++;
   if (common === path.length) return undefined;
-  while (/\d/.test(path[common - 1] ?? '')) common--;
-  const split = (text: string): string[] => text.slice(common).split(new RegExp(`(${NUMBERS})`));
-  const [parts, otherParts] = [split(path), split(other)];
+  if (/\d/.test(`${path[common]}${other[common]}`)) while (/\d/.test(path[common - 1] ?? '')) common--;
+  const [parts, otherParts] = [splitAtNumbers(path.slice(common)), splitAtNumbers(other.slice(common))];
   // `SUFFIX` stands for a counter at the end, which not every file of a series has.
   if (parts.length > 3 && parts.at(-1) === '' && parts.at(-3)?.endsWith('.'))
     parts.splice(-3, 3, (parts.at(-3) as string).slice(0, -1));
-  const pattern = parts.map((part, index) => {
-    if (index % 2 === 0 || part === otherParts[index]) return literal(part);
+  return literal(path.slice(0, common)) + patternOf(parts, otherParts);
+}
+
+/** A pattern for a file's new path. Digits of its old name stay as they are, so that `app1.log` excludes `app2.log`. */
+function renamingOf(origin: string, path: string): string | undefined {
+  const { name: stem } = parse(origin);
+  const name = basename(path);
+  const at = name.startsWith(stem) ? 0 : name.lastIndexOf(stem);
+  if (at < 0) return seriesOf(origin, path);
+  const [before, after] = [name.slice(0, at), name.slice(at + stem.length)].map((text) =>
+    patternOf(splitAtNumbers(text), []),
+  );
+  return literal(path.slice(0, -name.length)) + before + literal(stem) + after;
+}
+
+/** The parts with an odd index are the numbers. */
+function splitAtNumbers(text: string): string[] {
+  return text.split(new RegExp(`(${NUMBERS})`));
+}
+
+function patternOf(parts: readonly string[], fixedParts: readonly string[]): string {
+  const patterns = parts.map((part, index) => {
+    if (index % 2 === 0 || part === fixedParts[index]) return literal(part);
+    // A time stands only for other times, so `app-2030-01-31.log` excludes `app-2.log`.
     return /^\d{4}/.test(part) ? String.raw`(?=\d{4})${NUMBERS}` : NUMBERS;
   });
-  return literal(path.slice(0, common)) + pattern.join('');
+  return patterns.join('');
 }
 
 function anyOf(patterns: (string | undefined)[]): RegExp {

@@ -47,7 +47,9 @@ export async function successorOf(
   for (const entry of pending) {
     if (sure.includes(entry)) return successor(entry);
     const end = await endOrFault(entry);
-    if (current && (await isCopyOf(current, entry, end, survey))) pending.delete(entry);
+    // An empty file is no longer empty once it is compressed.
+    if (!(end instanceof UnreadableFile) && end.offset === 0) pending.delete(entry);
+    else if (current && (await isCopyOf(current, entry, end, survey))) pending.delete(entry);
     else if (end instanceof UnreadableFile) {
       survey.warn(`${entry.path} cannot be read (${end.message}), so the lines in it are missed.`);
       await history.note(entry, 'other');
@@ -62,7 +64,10 @@ export async function successorOf(
 /** The held file that was deleted when this one was made from it. */
 async function originalOf(copy: Entry, end: Mark, held: readonly HeldFile[]): Promise<Entry | undefined> {
   if (!compressionOf(copy.path)) return undefined;
-  for (const { entry, file } of held) if (entry.isDeleted && (await hasMark(file, end))) return entry;
+  for (const { entry, file } of held) {
+    const isInTime = entry.modifiedMs < copy.modifiedMs || isSameTime(entry.modifiedMs, copy.modifiedMs);
+    if (entry.isDeleted && isInTime && entry.size === end.offset && (await hasMark(file, end))) return entry;
+  }
   return undefined;
 }
 
@@ -86,12 +91,14 @@ async function isCopyOf(
   const stats = await file.stat();
   const isOrphan = stats.isDeleted && !history.hasCopy;
   const hasItsTime = isSameTime(stats.modifiedMs, entry.modifiedMs);
+  const isOlder =
+    entry.modifiedMs < stats.modifiedMs && !compressionOf(stats.path) && !compressionOf(entry.path);
   if (end instanceof UnreadableFile) {
     if (!isOrphan || !hasItsTime) return false;
     await history.note(entry, 'copy');
   } else if (isOrphan && (compressionOf(entry.path) || hasItsTime) && (await hasMark(file, end)))
     await history.note(entry, 'copy');
-  else if (entry.modifiedMs < stats.modifiedMs && (await hasMark(file, end))) {
+  else if (isOlder && (await hasMark(file, end))) {
     await history.note(entry, 'backup');
     warn(backupWarning(entry.path, trail.seenAt ?? stats.path, end.offset));
   } else return false;
@@ -128,28 +135,26 @@ export function warnOfGap(next: Entry, { trail, target, beside, warn }: Survey):
 }
 
 /** Names the files that were made between the current one and the live one, and may or may not belong to the log. */
-export async function warnOfDoubtfulFiles(
-  sighted: readonly HeldFile[],
-  { trail, target, live, unknown, everything, names, history, warn }: Survey,
-): Promise<void> {
+export async function warnOfDoubtfulFiles(sighted: readonly HeldFile[], survey: Survey): Promise<void> {
+  const { trail, target, isLinked, live, unknown, names, history, everything, warn } = survey;
   const { origin = target, seenAt = origin } = trail;
-  // The current file's new name may have shown no pattern, or not even a likeness.
-  const isUnnumbered = (seenAt !== origin || target !== origin) && !names.hasSeries;
-  const candidates =
-    isUnnumbered && !areAlike(origin, seenAt === origin ? target : seenAt) ? await everything() : unknown;
+  const newPath = seenAt === origin ? target : seenAt;
+  // A rotation may have shown no pattern of numbers, and a link that is seen for the first time has shown nothing.
+  const hasNoPattern = newPath === origin ? isLinked && !trail.origin : !names.hasSeries;
+  const candidates = hasNoPattern && !areAlike(origin, newPath) ? await everything() : unknown;
+  // The live file keeps its time of creation through copytruncate.
+  const liveSinceMs = live && (live.bornMs < history.sinceMs ? live.modifiedMs : live.bornMs);
+  const isAccountedFor = (entry: Entry): boolean =>
+    !history.isNew(entry) ||
+    history.find(entry) !== undefined ||
+    [seenAt, target].includes(entry.path) ||
+    names.isRotation(entry.path) ||
+    sighted.some((held) => isSameFile(held.entry, entry));
   const doubtful = candidates.filter(
     (entry) =>
-      history.isNew(entry) &&
-      !history.find(entry) &&
-      entry.path !== seenAt &&
-      entry.path !== target &&
-      !names.isRotation(entry.path) &&
-      !sighted.some((one) => isSameFile(one.entry, entry)) &&
-      // The live file keeps its time of creation through copytruncate.
-      (!live ||
-        Math.min(entry.bornMs, entry.modifiedMs) <=
-          (live.bornMs < history.sinceMs ? live.modifiedMs : live.bornMs)) &&
-      (isUnnumbered || names.isPlausible(entry.path) || dirname(origin) !== dirname(target)),
+      !isAccountedFor(entry) &&
+      (liveSinceMs === undefined || Math.min(entry.bornMs, entry.modifiedMs) <= liveSinceMs) &&
+      (hasNoPattern || names.isPlausible(entry.path) || dirname(origin) !== dirname(target)),
   );
   if (doubtful.length === 0) return;
   const paths = doubtful.slice(0, MAX_NAMED_FILES).map(({ path }) => path);
