@@ -64,6 +64,7 @@ export function checkNoOptions(owner: string, options: unknown): void {
 
 function meantBy(given: string, names: readonly string[]): string | undefined {
   const plainOf = (name: string): string => name.toLowerCase().replace(/[._-]/g, '');
+  const lettersOf = (name: string): string => [...plainOf(name)].sort().join('');
   const plain = plainOf(given);
   const nearest = nearestKey(plain, names.map(plainOf));
   // The same name with a word more or less, as in groupId and linger.
@@ -73,6 +74,7 @@ function meantBy(given: string, names: readonly string[]): string | undefined {
   return (
     names.find((name) => OTHER_NAMES[name]?.includes(plain)) ??
     names.find((name) => plainOf(name) === nearest) ??
+    names.find((name) => lettersOf(name) === lettersOf(given)) ??
     (overlapping.length === 1 ? overlapping[0] : undefined)
   );
 }

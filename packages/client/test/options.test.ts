@@ -8,6 +8,7 @@ const partition = { topic: 't', partition: 0 };
 test.each([
   [Consumer, { groupId: 'g' }, 'Consumer does not take "groupId". Use group.'],
   [Consumer, { 'group.id': 'g' }, 'Use group.'],
+  [Consumer, { gruop: 'g' }, 'Use group.'],
   [Consumer, { fromBeginning: true }, 'Use from.'],
   [Consumer, { autocommit: false }, 'Use autoCommit.'],
   [Consumer, { sessionTimeout: 1 }, 'Use sessionTimeoutMs.'],
