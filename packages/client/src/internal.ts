@@ -9,5 +9,5 @@ export { decodeRecord, type WireRecord } from './consumer/wire-record.ts';
 export { parseJson, stringifyJson } from './json.ts';
 export { CONNECTION_OPTIONS, checkOptionNames, type OptionNames } from './option-names.ts';
 export { memberPath, topicPath } from './paths.ts';
-export { type EncodedRecord, encodeRecord } from './producer/encode-record.ts';
+export { type EncodedRecord, encodeRecord, RECORD_FIELDS } from './producer/encode-record.ts';
 export { backoffMs, hasCode, isAccessFault, isRetriable, pause } from './retry.ts';

@@ -19,7 +19,7 @@ test.each([
   [/fileSource .*"keyfield". Use keyField/, () => fileSource({ path: 'a', topic: 't', keyfield: 'id' })],
   [/no format "csv"/, () => fileSource({ path: 'a', topic: 't', format: 'csv' })],
   [/keyField needs/, () => fileSource({ path: 'a', topic: 't', format: 'text', keyField: 'id' })],
-  [/fileSink .*"fromat". It takes path, format/, () => fileSink({ path: 'a', fromat: 'record' })],
+  [/fileSink .*"fromat". Use format/, () => fileSink({ path: 'a', fromat: 'record' })],
   [/no format "values"/, () => fileSink({ path: 'a', format: 'values' })],
   [/httpSink .*"timeout". Use timeoutMs/, () => httpSink({ url: 'http://127.0.0.1:1', timeout: 5 })],
   [/timeoutMs is NaN/, () => httpSink({ url: 'http://127.0.0.1:1', timeoutMs: Number.NaN })],

@@ -6,6 +6,7 @@ import {
   NO_TIMESTAMP,
 } from '@highwater/protocol/portable';
 import { isThenable, isWholeNumber, notAsync, shown } from '../checks.ts';
+import type { OptionNames } from '../option-names.ts';
 import type { AsyncSerializer, Serializer } from '../serialization.ts';
 import { textOf } from '../utf8.ts';
 import type { HeaderValue, ProducerRecord, RecordHeader } from './types.ts';
@@ -15,6 +16,17 @@ const RECORD_FRAMING_BYTES = 36;
 const HEADER_FRAMING_BYTES = 10;
 /** The most that a request adds around a record's members: its own body, the braces and the partition. */
 const REQUEST_FRAMING_BYTES = 40;
+
+/** `offset` is ignored, so that a record that was read can be sent as it is. */
+export const RECORD_FIELDS: OptionNames<ProducerRecord & { offset: number }> = {
+  topic: true,
+  value: true,
+  key: true,
+  headers: true,
+  partition: true,
+  timestamp: true,
+  offset: true,
+};
 
 export interface EncodedRecord {
   /** Its JSON members, less the partition. */

@@ -4,10 +4,10 @@ import { Connection } from '../connection.ts';
 import type { Consumer } from '../consumer/consumer.ts';
 import type { GroupCommit } from '../consumer/types.ts';
 import { BufferFullError } from '../errors.ts';
-import { checkOptionNames, type OptionNames } from '../option-names.ts';
+import { checkOptionNames } from '../option-names.ts';
 import { type AsyncSerializer, serializers } from '../serialization.ts';
 import { BATCH_FRAMING_BYTES } from './batch-request.ts';
-import { type EncodedRecord, encodeRecordAsync, toRecordBytes } from './encode-record.ts';
+import { type EncodedRecord, encodeRecordAsync, RECORD_FIELDS, toRecordBytes } from './encode-record.ts';
 import type { UnplacedRecord } from './placement.ts';
 import { RecordBuffer } from './record-buffer.ts';
 import { SerializingQueue } from './serializing-queue.ts';
@@ -18,17 +18,6 @@ import type { Partitioner, ProducerOptions, ProducerRecord, SentRecord } from '.
 
 /** Roughly what a record costs in memory beyond its bytes while it waits for its topic to be looked up. */
 const RECORD_OVERHEAD_BYTES = 850;
-
-/** `offset` is ignored, so that a record that was read can be sent as it is. */
-const RECORD_FIELDS: OptionNames<ProducerRecord & { offset: number }> = {
-  topic: true,
-  value: true,
-  key: true,
-  headers: true,
-  partition: true,
-  timestamp: true,
-  offset: true,
-};
 
 /** Writes records in batches. A retry neither doubles nor reorders them. */
 export class Producer<Value = unknown, Key = string> {

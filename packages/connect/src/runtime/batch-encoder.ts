@@ -4,6 +4,7 @@ import {
   checkOptionNames,
   encodeRecord,
   type OptionNames,
+  RECORD_FIELDS,
   topicPath,
 } from '@highwater/client/internal';
 import { ConnectError } from '../errors.ts';
@@ -15,17 +16,7 @@ import { asStop, describe, persist, type Worker } from './worker.ts';
 const BATCH_HEADER_BYTES = 61;
 const MAX_KNOWN_TOPICS = 10_000;
 
-/** `offset` lets a record that was read from a topic be passed on as it is. */
-const RECORD_FIELDS: OptionNames<SourceRecord & { offset: number }> = {
-  topic: true,
-  value: true,
-  key: true,
-  headers: true,
-  partition: true,
-  timestamp: true,
-  error: true,
-  offset: true,
-};
+const SOURCE_RECORD_FIELDS: OptionNames<SourceRecord> = { ...RECORD_FIELDS, error: true };
 
 const asIs = (data: string | Uint8Array): string | Uint8Array => data;
 
@@ -93,7 +84,7 @@ export class BatchEncoder {
 
 function checkFields(record: SourceRecord): void {
   try {
-    checkOptionNames<object>('A record', record, RECORD_FIELDS);
+    checkOptionNames<object>('A record', record, SOURCE_RECORD_FIELDS);
   } catch (error) {
     throw asStop('The source gave a malformed record', error);
   }
