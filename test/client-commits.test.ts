@@ -1,5 +1,6 @@
 import { Readable, Transform, Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Consumer, Producer } from '@highwater/client';
 import { describe, expect, test } from 'vitest';
 import { range, sharedCluster, takeAndStop } from './support/client.ts';
@@ -93,6 +94,26 @@ describe('stream()', () => {
     }
     consumer.stop();
     await done;
+  });
+
+  test('commits, and keeps its place in the group, while a slow writer holds it back', async () => {
+    const topic = await shared.topicWith(40);
+    const warnings = [];
+    await using consumer = member(topic, {
+      maxPollIntervalMs: 3_000,
+      onWarning: (warning) => warnings.push(warning),
+    });
+    const values = [];
+    async function handle(record) {
+      // The writer's buffer of 16 records outlasts the interval, and no single record does.
+      if (values.length < 16) await sleep(300);
+      consumer.ack(record);
+      if (values.push(record.value) === 8)
+        await eventually(async () => expect(await shared.committed(topic)).toEqual([8]));
+      if (record.value === 39) consumer.stop();
+    }
+    await pipeline(consumer.stream(), sink(handle));
+    expect([values, warnings]).toEqual([range(40), []]);
   });
 
   test('ignores the ack of a record that a seek went back over', async () => {

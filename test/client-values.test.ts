@@ -138,6 +138,16 @@ describe('an async deserializer', () => {
     expect([values, await shared.committed(topic)]).toEqual([[0, 1, 2], [3]]);
   });
 
+  test('that never finishes does not keep stop() from ending the loop', async () => {
+    const topic = await shared.topicWith(1);
+    const called = gate();
+    await using consumer = consumerOf(topic, { valueDeserializer: () => new Promise(() => called.open()) });
+    const values = takeAndStop(consumer, 1);
+    await called.opened;
+    consumer.stop();
+    expect(await values).toEqual([]);
+  });
+
   test('still gives whole batches', async () => {
     const topic = await shared.topicWith(7);
     const seen = [];

@@ -15,7 +15,7 @@ import { eventually, freePort, launch, succeed, temporaryDirectory } from '../su
 import { cloneInto, env, ROOT } from './clone.ts';
 
 /** What the user's project has beside Highwater. */
-const TOOLS = ['@types/node@20.19.0', 'jest@30.5.2', 'typescript@5.9.3', 'workerd@1.20261217.1'];
+const TOOLS = ['@types/node@20.19.0', 'typescript@5.9.3', 'workerd@1.20261217.1'];
 
 const base = mkdtempSync(join(tmpdir(), 'highwater-loading-'));
 const cwd = join(base, 'project');
@@ -188,14 +188,33 @@ test('require and import give the same classes', async () => {
   expect(await succeed(process.execPath, ['-e', program], { cwd, env })).toBe('true\n');
 });
 
-test('all four entry points work in Jest with no configuration, and leave nothing open', async () => {
-  const check = `expect(await runPipeline()).toBe('1,3 true ${RESULT}')`;
-  write('pipeline.test.js', `${PIPELINE} test('pipeline', async () => ${check}, 120000);`);
-  const { code, stderr } = await launch(tool('jest'), ['--detectOpenHandles'], { cwd, env }).ended;
-  expect(stderr).toMatch(/Tests: +1 passed, 1 total/);
-  expect(stderr).not.toContain('open handle');
-  expect(code).toBe(0);
-});
+test.each([29, 30])(
+  'all four entry points work in Jest %i, also with fake timers and jsdom, and leave nothing open',
+  async (version) => {
+    // In a folder of its own, from which Highwater resolves too.
+    const project = join(cwd, `jest-${version}`);
+    mkdirSync(project);
+    writeFileSync(join(project, 'package.json'), '{}');
+    await succeed('npm', ['install', `jest@${version}`, `jest-environment-jsdom@${version}`], {
+      cwd: project,
+      env,
+    });
+    // Vitest would obey the docblock too, if it stood here in one piece.
+    const starts = {
+      plain: '',
+      timers: 'jest.useFakeTimers();',
+      jsdom: `/** @${'jest'}-environment jsdom */`,
+    };
+    const check = `test('pipeline', async () => expect(await runPipeline()).toBe('1,3 true ${RESULT}'), 60000);`;
+    for (const [name, start] of Object.entries(starts))
+      writeFileSync(join(project, `${name}.test.js`), start + PIPELINE + check);
+    const jest = join(project, 'node_modules/.bin/jest');
+    const { code, stderr } = await launch(jest, ['--detectOpenHandles'], { cwd: project, env }).ended;
+    expect(stderr).toMatch(/Tests: +3 passed, 3 total/);
+    expect(stderr).not.toContain('open handle');
+    expect(code).toBe(0);
+  },
+);
 
 const TYPED = `
 import { Consumer, Producer } from 'highwater/client';
@@ -223,7 +242,7 @@ test.each([
 ])('all four entry points have types in TypeScript %s', async (name, tsc, file, flags) => {
   write(file, TYPED);
   const outDir = `out-${name.replace(/\W+/g, '-')}`;
-  const common = ['--strict', '--target', 'es2022', '--types', 'node', '--outDir', outDir];
+  const common = ['--strict', '--target', 'es2020', '--types', 'node', '--outDir', outDir];
   await succeed(tsc(), [...common, ...flags.split(' '), file], { cwd, env });
   if (flags.includes('bundler')) return;
   await succeed(process.execPath, [join(outDir, file.replace(/ts$/, 'js'))], { cwd, env });

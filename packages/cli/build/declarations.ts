@@ -28,7 +28,7 @@ export async function writeDeclarations(outdir: string): Promise<void> {
       dir: outdir,
       entryFileNames: `[name].${extension}`,
       chunkFileNames: `types-[hash].${extension}`,
-      banner: '/// <reference lib="esnext.disposable" />',
+      banner: '/// <reference lib="es2022.error" />\n/// <reference lib="esnext.disposable" />',
       plugins: [{ name: 'optional-node-types', renderChunk: withOptionalNodeTypes }],
     });
   }

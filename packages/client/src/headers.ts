@@ -1,3 +1,4 @@
+import { misuse } from './checks.ts';
 import type { HeaderValue, RecordHeader } from './producer/types.ts';
 
 /** The value of the record's last header with exactly this name, as Kafka's `lastHeader` gives it. Undefined if there is none. */
@@ -5,5 +6,6 @@ export function getHeader(
   { headers }: { readonly headers: readonly RecordHeader[] },
   name: string,
 ): HeaderValue | undefined {
+  if (!Array.isArray(headers)) throw misuse('getHeader takes a record that was read, and then the name.');
   return headers.findLast(({ key }) => key === name)?.value;
 }

@@ -11,38 +11,41 @@ const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;
 /** A deeper value may be circular, which `JSON.stringify` reports. */
 const MAX_PLAIN_DEPTH = 64;
 
-/** What `JSON.stringify` would turn into `{}` or a list of bytes, and what to send in its place. */
-const NOT_JSON: Readonly<Record<string, string>> = {
+/** What to send in place of an object that `JSON.stringify` would turn into `{}`, a list of bytes or a rounded number. */
+const ADVICE: Readonly<Record<string, string>> = {
   Map: 'Use Object.fromEntries(map).',
-  Set: 'Use an array.',
   Promise: 'Await it first.',
-  ArrayBuffer: 'Use base64 text, or send a Uint8Array as the whole value.',
-  Blob: 'Use base64 text, or send a Uint8Array as the whole value.',
   Uint8Array: 'Use base64 text, or send the bytes as the whole value.',
+  Number: 'structuredClone makes this of a JsonDecimal, and drops digits. Copy with { ...value }.',
 };
+/** `JSON.stringify` writes what can be expected of these, even if they have no members. */
+const ORDINARY_KINDS = ['Object', 'Array', 'Error', 'String', 'Boolean'];
 
-/** A JSON number with a fraction or an exponent, and with more digits than a JavaScript number holds. */
-export class JsonDecimal {
+/**
+ * A JSON number with a fraction or an exponent, and with more digits than a JavaScript number holds.
+ * Arithmetic and methods such as `toFixed` use the nearest number.
+ */
+export class JsonDecimal extends Number {
   readonly text: string;
 
   constructor(text: string) {
     if (typeof text !== 'string' || !NUMBER.test(text))
       throw new TypeError("A JsonDecimal takes a JSON number as text, such as '0.1'.");
+    super(text);
     this.text = text;
   }
 
-  /** The nearest double, for arithmetic. */
-  valueOf(): number {
-    return Number(this.text);
-  }
-
-  toString(): string {
+  override toString(): string {
     return this.text;
   }
 
-  /** `JSON.stringify` can keep the digits only in a string. `serializers.json` writes them as a number. */
-  toJSON(): string {
-    return this.text;
+  /**
+   * `JSON.stringify` can keep the digits only in a string. That is needless for a double that was printed with 17
+   * digits, as C programs do it. `serializers.json` writes all the digits as a number.
+   */
+  toJSON(): string | number {
+    const nearest = this.valueOf();
+    return nearest !== 0 && digitsOf(nearest.toPrecision(17)) === digitsOf(this.text) ? nearest : this.text;
   }
 }
 
@@ -125,7 +128,8 @@ function faultOf(original: unknown, converted: unknown): string | undefined {
   // The tag also names an object from another realm, as in Jest.
   const kind = Object.prototype.toString.call(original).slice('[object '.length, -1);
   if (kind === 'Date' && converted === null) return 'an invalid Date.';
-  const isView = ArrayBuffer.isView(original);
-  if (!isView && (converted !== original || !Object.hasOwn(NOT_JSON, kind))) return undefined;
-  return `of type ${kind}, which JSON cannot hold. ${NOT_JSON[kind] ?? 'Use an array.'}`;
+  const isHollow =
+    converted === original && !ORDINARY_KINDS.includes(kind) && Object.keys(original).length === 0;
+  if (!isHollow && !ArrayBuffer.isView(original)) return undefined;
+  return `of type ${kind}, which JSON cannot hold. ${ADVICE[kind] ?? 'Use an array, a plain object or text.'}`;
 }

@@ -42,12 +42,16 @@ describe('reading', () => {
     expect(() => read('[09007199254740993]')).toThrow(SyntaxError);
   });
 
-  test('a decimal works in arithmetic and in text', () => {
-    const { price } = read('{"price":0.10000000000000001}');
-    expect([price + 1, `${price}`, JSON.stringify(price)]).toEqual([
-      1.1,
-      '0.10000000000000001',
-      '"0.10000000000000001"',
+  test.each([
+    ['19.9899999999999999999', '"19.9899999999999999999"'],
+    ['19.989999999999998', '19.99'],
+  ])('the decimal %s works in arithmetic and in text', (text, json) => {
+    const price = read(text);
+    expect([price + 0, price.toFixed(1), `${price}`, JSON.stringify(price)]).toEqual([
+      19.99,
+      '20.0',
+      text,
+      json,
     ]);
   });
 });
@@ -62,6 +66,9 @@ describe('writing', () => {
     [{ order: Promise.resolve() }, 'Await it first'],
     [{ photo: Buffer.from('x') }, 'Use base64'],
     [new Float64Array(1), 'of type Float64Array'],
+    [{ pattern: /a/ }, 'of type RegExp'],
+    [[1].values(), 'of type Array Iterator'],
+    [structuredClone(read('[0.1234567890123456789]')), 'structuredClone'],
     [{ toJSON: () => Number.NaN }, 'It is NaN'],
   ])('%o is refused', (value, message) => {
     expect(() => write(value)).toThrow(message);

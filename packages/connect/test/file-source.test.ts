@@ -38,6 +38,62 @@ test('a file that is replaced by a longer copy, as an editor saves it, is not re
   await file.has('a', 'b', 'c');
 });
 
+test.each([
+  ['app.log.bak', 'a', 'running'],
+  ['app.log~', 'a', 'stopped'],
+  ['app.log.bak', 'a', 'stopped for two saves'],
+  ['app.log.old', 'a'.repeat(2_000), 'running'],
+])(
+  'an editor that keeps the old file as %s does not have it read again (%#)',
+  async (backup, first, worker) => {
+    const file = followed();
+    const lines = [first];
+    function save(line: string) {
+      lines.push(line);
+      file.append(`${lines.join('\n')}\n`, '.draft');
+      file.rename('app.log', backup);
+      file.rename('.draft', 'app.log');
+    }
+    file.append(`${first}\n`);
+    file.start();
+    for (const line of ['b', 'c']) {
+      await file.has(...lines);
+      if (worker !== 'running') await file.stop();
+      save(line);
+      if (worker === 'stopped for two saves') save(line + line);
+      if (worker !== 'running') file.start();
+    }
+    await file.has(...lines);
+    file.append('d\n');
+    await file.has(...lines, 'd');
+  },
+);
+
+test.each([
+  ['text', 'running', ['one\ntwo h', 'al', 'ves\nend\n'], ['one', 'two halves', 'end']],
+  ['ndjson', 'stopped', ['1\n{"n', '":', '2}\n3\n'], ['1', '{"n":2}', '3']],
+])(
+  'a %s line that copytruncate cuts in two is stored whole, with the worker %s',
+  async (format, worker, parts, lines) => {
+    const file = followed({ format });
+    file.append(parts[0]);
+    file.start();
+    await file.has(lines[0]);
+    if (worker === 'stopped') await file.stop();
+    file.copyAndTruncate('app.log.1');
+    file.append(parts[1]);
+    if (worker === 'stopped') file.start();
+    await file.until(() => expect(file.state.position.isCopy).toBe(true));
+    file.append(parts[2]);
+    await file.has(...lines);
+    await file.stop();
+    file.append('4\n');
+    file.start();
+    await file.has(...lines, '4');
+    expect(file.state.warnings).toEqual([]);
+  },
+);
+
 test('a truncation is seen even if the file has grown past the position, and the copy gives the rest', async () => {
   const file = followed();
   file.append('a\n');

@@ -1,3 +1,4 @@
+import { runInNewContext } from 'node:vm';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Topology } from '../src/index.ts';
@@ -179,4 +180,33 @@ test('a record that fails halfway leaves no trace in outputs or state', () => {
     }),
     RUNS,
   );
+});
+
+test('a fold that changes its value in place gives the same total in each hopping window', () => {
+  const topology = new Topology('app');
+  const add = (total, value) => Object.assign(value.sum, { n: value.sum.n + total.sum.n }) && value;
+  topology
+    .stream('in')
+    .groupByKey()
+    .windowedBy({ sizeMs: 10, advanceMs: 5, graceMs: 0 })
+    .reduce('sums', add)
+    .to('out');
+  const app = inMemory(topology);
+  for (let count = 0; count < 3; count++) app.write('in', 'k', { sum: { n: 1 } }, 7);
+  expect(app.drain()).toEqual([]);
+  expect(app.read('out').map(([, { value }]) => value.sum.n)).toEqual([1, 1, 2, 2, 3, 3]);
+});
+
+test('a total may be a plain object of another realm, as structuredClone makes it in Jest', () => {
+  const topology = new Topology('app');
+  const count = ({ n }) => runInNewContext(`({ n: ${n + 1} })`);
+  topology
+    .stream('in')
+    .groupByKey()
+    .aggregate('counts', () => ({ n: 0 }), count)
+    .to('out');
+  const app = inMemory(topology);
+  for (const value of [1, 2]) app.write('in', 'k', value);
+  expect(app.drain()).toEqual([]);
+  expect(app.read('out').at(-1)).toEqual(['k', { n: 2 }]);
 });

@@ -209,6 +209,7 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
   /** Ends the loop once its body has finished with the record in hand. */
   stop(): void {
     this.#isStopped = true;
+    this.#decoder.stop();
     this.#interrupt.abort();
   }
 

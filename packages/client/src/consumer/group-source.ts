@@ -11,6 +11,7 @@ import { platform } from '#platform';
 import { misuse } from '../checks.ts';
 import { type Connection, knownCode } from '../connection.ts';
 import { hasCode, retryFor, retryWithin } from '../retry.ts';
+import { AckCommitter } from './ack-committer.ts';
 import { HandledOffsets } from './handled-offsets.ts';
 import { MarkerSkips } from './marker-skips.ts';
 import type { Membership, PollReply } from './membership.ts';
@@ -49,7 +50,8 @@ export class GroupSource implements Source {
   /** Polls with records and plain commits since the last transaction began. A cursor alone covers just one poll. */
   #stepCount = 0;
   #isTransacting = false;
-  #expectsAcks = false;
+  /** Set if a stream's acks say what is handled. */
+  #acks: AckCommitter | undefined;
   #hasPolled = false;
   #readAhead: ReadAhead | undefined;
   #nextCommitMs = 0;
@@ -76,7 +78,12 @@ export class GroupSource implements Source {
   }
 
   expectAcks(): void {
-    this.#expectsAcks = true;
+    this.#acks = new AckCommitter(this.#settings.membership.maxPollIntervalMs, {
+      commit: (signal) => this.#commitMeanwhile(signal),
+      keepAlive: async (signal) =>
+        this.#membership.hasJoined &&
+        this.#membership.readAhead({ ...this.#topicFields, paused: this.assignment }, signal),
+    });
   }
 
   async fetch(request: FetchRequest, signal: AbortSignal): Promise<WireRecord[]> {
@@ -117,6 +124,7 @@ export class GroupSource implements Source {
 
   handled(record: PinnedOffset): void {
     this.#handled.add(record);
+    this.#acks?.noteAck();
   }
 
   commit(offsets?: readonly PartitionOffset[]): Promise<RefusedOffset[]> {
@@ -163,6 +171,7 @@ export class GroupSource implements Source {
   }
 
   async close(): Promise<void> {
+    this.#acks?.stop();
     this.#readAhead?.drop();
     try {
       const handled = this.#settings.autoCommit ? this.#handled.all : [];
@@ -239,7 +248,7 @@ export class GroupSource implements Source {
     const handled = this.#handled.all;
     const seeks = [...this.#seeks.values()];
     // Committing the cursor with the poll saves a request.
-    const commitsCursor = this.#settings.autoCommit && !this.#expectsAcks && this.#moved.size === 0;
+    const commitsCursor = this.#settings.autoCommit && !this.#acks && this.#moved.size === 0;
     if (this.#settings.autoCommit && !commitsCursor) {
       await this.#commit(handled, this.#connection.timeoutMs, signal);
     }
@@ -252,8 +261,10 @@ export class GroupSource implements Source {
       seek: seeks.map(({ isRewind, ...seek }) => (isLocated(seek) ? seek : { ...seek, offset: 0 })),
       paused: [...paused.values()],
     };
-    const cancel = this.#commitIfPollWaits(signal);
-    const reply = await this.#membership.poll(fields, signal).finally(cancel);
+    // A poll that waits for records says only at its end that it has committed. Asking apart tells the consumer sooner,
+    // so that `close` has nothing left to commit if the brokers go down meanwhile.
+    const timer = platform.setBackgroundTimeout(() => void this.#commitMeanwhile(signal), COMMIT_INTERVAL_MS);
+    const reply = await this.#membership.poll(fields, signal).finally(() => clearTimeout(timer));
     this.#hasPolled = true;
     if (commitsCursor) this.#handled.notePolled(handled, reply.commitPending === true);
     return [reply, seeks.filter(isLocated)];
@@ -264,28 +275,10 @@ export class GroupSource implements Source {
     return { topics, from: this.#subscription.startFrom(this.#settings.from, this.#hasPolled) };
   }
 
-  /**
-   * A poll that waits for records says only at its end that it has committed. Asking apart tells the consumer sooner, so
-   * that `close` has nothing left to commit if the brokers go down meanwhile. It also commits a stream's late acks.
-   */
-  #commitIfPollWaits(signal: AbortSignal): () => void {
-    let timer: ReturnType<typeof setTimeout> | undefined;
-    let isWaiting = true;
-    const commitLater = (): void => {
-      if (isWaiting) timer = platform.setBackgroundTimeout(commit, COMMIT_INTERVAL_MS);
-    };
-    const commit = (): void => {
-      // The next poll meets whatever went wrong, and reports it.
-      this.#commit(this.#handled.all, this.#connection.timeoutMs, signal).then(
-        () => this.#expectsAcks && commitLater(),
-        () => {},
-      );
-    };
-    if (this.#settings.autoCommit) commitLater();
-    return () => {
-      isWaiting = false;
-      clearTimeout(timer);
-    };
+  /** The next poll meets whatever went wrong with this, and reports it. */
+  async #commitMeanwhile(signal: AbortSignal): Promise<void> {
+    if (this.#settings.autoCommit)
+      await this.#commit(this.#handled.all, this.#connection.timeoutMs, signal).catch(() => {});
   }
 
   /** A seek in a missing topic waits, and does not hold up the others. */

@@ -8,6 +8,7 @@ export class RecordDecoder<Value, Key> {
   readonly #valueDeserializer: AsyncDeserializer<Value>;
   /** Undefined until a deserializer has returned a promise. */
   #early: WeakMap<WireRecord, Decoded<Value, Key> | Promise<Decoded<Value, Key>>> | undefined;
+  #onStop = (): void => {};
 
   constructor(keyDeserializer: AsyncDeserializer<Key>, valueDeserializer: AsyncDeserializer<Value>) {
     this.#keyDeserializer = keyDeserializer;
@@ -25,13 +26,22 @@ export class RecordDecoder<Value, Key> {
     return undefined;
   }
 
-  /** Decodes the records one after another, up to the first that cannot be read or until `isEnough`. */
+  /** Decodes the records one after another, up to the first that cannot be read, until `isEnough`, or until `stop`. */
   async prepare(wires: readonly WireRecord[], isEnough: () => boolean): Promise<void> {
+    const stopped = new Promise<undefined>((resolve) => {
+      this.#onStop = () => resolve(undefined);
+    });
     for (const wire of wires) {
-      const decoded = await (this.#early?.get(wire) ?? this.#decode(wire));
+      const decoded = await Promise.race([this.#early?.get(wire) ?? this.#decode(wire), stopped]);
+      if (decoded === undefined) return;
       this.#early?.set(wire, decoded);
       if (decoded instanceof DeserializationError || isEnough()) return;
     }
+  }
+
+  /** Ends a `prepare` whose deserializer may never finish. */
+  stop(): void {
+    this.#onStop();
   }
 
   #decode(wire: WireRecord): Decoded<Value, Key> | Promise<Decoded<Value, Key>> {

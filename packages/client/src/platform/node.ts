@@ -37,6 +37,8 @@ export const platform: Platform = {
     // Not `Readable.from`, which cannot be destroyed while it waits for an item.
     return new Readable({
       objectMode: true,
+      // The consumer has a buffer of its own, from which a seek, a pause or a rebalance can take records back.
+      highWaterMark: 1,
       read() {
         iterator
           .next()

@@ -6,9 +6,10 @@ import { Folder, type Trail } from './folder.ts';
 import { factsOf, History, type StoredHistory } from './history.ts';
 import type { LineFormat } from './line-record.ts';
 import { isContinuedBy, locate, type Sought } from './locate.ts';
+import { LogFile } from './log-file.ts';
 import { OpenFiles } from './open-files.ts';
 import { type Place, startOf } from './place.ts';
-import { readLines } from './read-lines.ts';
+import { readCutLine, readLines } from './read-lines.ts';
 import { successorOf, warnOfDoubtfulFiles, warnOfGap } from './rotation.ts';
 import type { Current, Survey } from './survey.ts';
 
@@ -211,15 +212,21 @@ export class Follower {
     if (!next) return undefined;
     const rest = current && (await readLines(current.file, current.place, this.#format, true));
     if (rest === 'lost') return this.#loseCurrent();
-    if (current && rest) {
+    const { entry, sinceMs } = next;
+    const isLive = isSameFile(entry, survey.live);
+    const cut =
+      rest && current.isCopy
+        ? await LogFile.peek(entry, (file) => readCutLine(current.file, current.place, file, this.#format))
+        : undefined;
+    if (cut === 'unfinished' && isLive) return undefined;
+    const joined = cut === 'unfinished' ? undefined : cut;
+    if (rest && !joined) {
       this.#current = { ...current, place: rest.place };
       return this.#batch(rest.records);
     }
 
-    const { entry, sinceMs } = next;
     const file = await this.#sighted.open(entry);
-    const start = await startOf(file);
-    const isLive = isSameFile(entry, survey.live);
+    const start = joined?.place ?? (await startOf(file));
     // The live file may have been copied and truncated since the survey, and then the copy comes first.
     if (isLive && !isSameFile(entry, (await successorOf(current, sighted, await this.#survey()))?.entry))
       throw new RotationUnderWay();
@@ -229,7 +236,8 @@ export class Follower {
     const known = this.#history.find(entry);
     const continued =
       current && (await isContinuedBy(current, entry, file, survey)) ? current.place : undefined;
-    if (current && !continued) await this.#leave(current, entry, survey);
+    if (current && !continued)
+      await this.#leave({ ...current, place: rest?.place ?? current.place }, entry, survey);
 
     this.#sighted.release(file);
     this.#history.delete(entry);
@@ -245,7 +253,7 @@ export class Follower {
       seenAt: entry.path,
     };
     await current?.file.close();
-    return this.#batch([]);
+    return this.#batch(joined && !continued ? joined.records : []);
   }
 
   /** Puts the file that has been read to its end in the history, and reports any gap after it. */

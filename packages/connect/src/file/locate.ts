@@ -2,7 +2,7 @@
 import { basename } from 'node:path';
 import { type Entry, isSameFile, isSameTime } from './entry.ts';
 import { LogFile, UnreadableFile } from './log-file.ts';
-import { compressionOf } from './names.ts';
+import { compressionOf, isBackupName } from './names.ts';
 import { hasMark, MARK_BYTES, type Place } from './place.ts';
 import { type Current, oldestFirst, type Survey } from './survey.ts';
 
@@ -39,9 +39,12 @@ export async function isContinuedBy(
   nextFile: LogFile,
   survey: Survey,
 ): Promise<boolean> {
-  const { target, trail, history } = survey;
+  const { target, trail, history, names } = survey;
   const stats = await file.stat();
-  const isReplaced = trail.origin !== target || (stats.isDeleted && stats.path === target);
+  // A rotation numbers its files, and the next one does not repeat a whole KiB and more of the last.
+  const isKeptAsBackup =
+    isBackupName(trail.seenAt ?? stats.path) || (!names.hasSeries && place.offset > MARK_BYTES);
+  const isReplaced = trail.origin !== target || (stats.isDeleted && stats.path === target) || isKeptAsBackup;
   if (next.path !== target || !isReplaced || history.hasCopy || !mayBeContinued(place, survey)) return false;
   if (!(await hasMark(nextFile, place))) return false;
   // A copy is made while the original is still there.

@@ -18,6 +18,11 @@ export function uncompressed(path: string): string {
   return path.replace(COMPRESSED, '');
 }
 
+/** As editors and `sed -i.bak` name the old version of a file. */
+export function isBackupName(path: string): boolean {
+  return /(~|\.(bak|backup|orig|save))$/i.test(path);
+}
+
 export function compareNames(a: string, b: string): number {
   return collator.compare(uncompressed(a), uncompressed(b));
 }

@@ -2,7 +2,7 @@ import type { SourceRecord } from '../types.ts';
 import { type LineFormat, recordOf } from './line-record.ts';
 import { type Line, splitLines } from './lines.ts';
 import type { LogFile } from './log-file.ts';
-import { type Place, viewFrom } from './place.ts';
+import { type Place, startOf, type View, viewFrom } from './place.ts';
 
 const MIN_READ_BYTES = 256 * 1024;
 
@@ -44,4 +44,35 @@ export async function readLines(
   const { count, ...state } = last.after;
   const { inode, bornMs, modifiedMs } = await file.stat();
   return { records, place: { ...state, ...view.after(count), inode, bornMs, modifiedMs } };
+}
+
+/**
+ * Reads the line that a truncation cut in two, as it does when the writer buffers its output. `copy` has its beginning,
+ * from `place` on. The result has the place after it in `next`. It is `'unfinished'` while `next` lacks the line's end,
+ * and undefined if the two parts do not make one good line.
+ */
+export async function readCutLine(
+  copy: LogFile,
+  place: Place,
+  next: LogFile,
+  options: LineFormat,
+): Promise<Lines | 'unfinished' | undefined> {
+  const { format, maxLineBytes } = options;
+  const start = await startOf(next);
+  const read = async (file: LogFile, from: Place): Promise<View | undefined> =>
+    viewFrom(file, from, Math.min(Math.max(0, (await file.length()) - from.offset), maxLineBytes + 1));
+  const [before, after] = [await read(copy, place), await read(next, start)];
+  if (!before || !after || place.inLongLine || /[\r\n]/.test(before.bytes.toString('latin1')))
+    return undefined;
+  // A writer that does not append leaves a hole after a truncation.
+  const holeBytes = after.bytes.findIndex((byte) => byte !== 0);
+  if (holeBytes === -1) return undefined;
+  const bytes = Buffer.concat([before.bytes, after.bytes.subarray(holeBytes)]);
+  const lastLine = format === 'ndjson' ? 'take-object' : 'wait';
+  const [line] = splitLines(bytes, { ...place, previousByte: undefined, maxLineBytes, lastLine });
+  if (!line) return 'unfinished';
+  const record = recordOf(line, options);
+  const count = holeBytes + line.after.count - before.bytes.length;
+  if (!record || record.error || count <= 0) return undefined;
+  return { records: [record], place: { ...start, line: 2, ...after.after(count) } };
 }

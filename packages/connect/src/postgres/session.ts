@@ -174,5 +174,9 @@ export function explain(error: unknown): unknown {
     return new ConnectError(
       `PostgreSQL says: ${message}. Drop an unused one, or raise max_replication_slots.`,
     );
+  if (state === '22021' || state === '22P05')
+    return new ConnectError(
+      `PostgreSQL says: ${message}. A captured row has text that is not UTF-8. Mend the row, and give snapshot.id a new value.`,
+    );
   return /^(42|22|0A)/.test(state) ? new ConnectError(`PostgreSQL says: ${message}.`) : error;
 }

@@ -2,6 +2,7 @@ import { checkDuration, checkOptions, MAX_TIME_MS, show } from './checks.ts';
 import { wrongTopology } from './errors.ts';
 import { type Parsed, pack, unpack } from './packing.ts';
 import { isStray, otherPartitionsFor } from './placement.ts';
+import { copyOf } from './plain-data.ts';
 import type { Aggregation, CommittedState, Scope, Step, Store } from './plan.ts';
 import { observe, streamTimeOf } from './stream-time.ts';
 import type { RecordInfo, Windowed, Windows } from './types.ts';
@@ -62,7 +63,9 @@ export function foldByWindow<Value, Total>(
         missedWindows++;
         continue;
       }
-      const total = update(aggregation, windowPrefix(end) + key, fold, { value, json }, record, scope);
+      // A fold that changes its value in place must not change what the later windows get.
+      const input = { value: start + advanceMs <= timestamp ? copyOf(value) : value, json };
+      const total = update(aggregation, windowPrefix(end) + key, fold, input, record, scope);
       next({ start, end, value: total.value }, record, scope, {});
     }
     if (missedWindows === 0) return;

@@ -7,6 +7,7 @@ import { types } from 'node:util';
 import { JsonDecimal } from '@highwater/client';
 import { parseJson } from '@highwater/client/internal';
 import { show } from './checks.ts';
+import { isPlainObject } from './plain-data.ts';
 
 const ORIGINAL = ' ';
 const TYPED = '~';
@@ -45,12 +46,12 @@ function isPlain(what: string, value: unknown, depth: number): boolean {
   if (value === null || typeof value === 'string' || typeof value === 'boolean') return true;
   if (Number.isFinite(value)) return !Object.is(value, -0);
   if (depth === MAX_DEPTH) throw new TypeError(`${what} contains itself, or is nested too deeply.`);
-  const prototype = typeof value === 'object' ? Object.getPrototypeOf(value) : undefined;
-  let isAllPlain = prototype !== null;
+  let isAllPlain = true;
   if (Array.isArray(value)) {
     for (const item of value) isAllPlain = isPlain(what, item, depth + 1) && isAllPlain;
-  } else if (prototype === Object.prototype || prototype === null) {
-    for (const member of Object.values(value as object))
+  } else if (isPlainObject(value)) {
+    isAllPlain = Object.getPrototypeOf(value) !== null;
+    for (const member of Object.values(value))
       if (member !== undefined) isAllPlain = isPlain(what, member, depth + 1) && isAllPlain;
   } else if (typeof value === 'bigint' || value instanceof JsonDecimal || types.isUint8Array(value)) {
     return false;
