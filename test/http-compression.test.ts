@@ -85,10 +85,10 @@ test.each([
   const topic = await shared.topicWith(0, 1, { 'max.message.bytes': '4000000' });
   await post(`/topics/${topic}/records`, gzipSync(lines));
   const plain = await get(topic);
-  expect((await get(topic, 'br, gzip;q=0')).bytes.equals(plain.bytes)).toBe(true);
+  expect((await get(topic, 'gzip;q=0')).bytes.equals(plain.bytes)).toBe(true);
   // More than are compressed at once, so each must give its turn back.
   for (const _ of range(6)) {
-    const { headers, bytes } = await get(topic, 'deflate, GZIP;q=0.5');
+    const { headers, bytes } = await get(topic, 'GZIP;q=0.5');
     expect(headers).toMatchObject({ 'content-encoding': 'gzip', vary: 'accept-encoding' });
     expect(gunzipSync(bytes).equals(plain.bytes)).toBe(true);
   }

@@ -1,4 +1,4 @@
-import type { IncomingHttpHeaders } from 'node:http';
+import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { HighwaterError, RECORD_BATCHES_TYPE } from '@highwater/protocol';
 import { quote } from './wording.ts';
 
@@ -44,8 +44,14 @@ export function acceptsBatches({ accept = '' }: IncomingHttpHeaders): boolean {
   return lists(accept, RECORD_BATCHES_TYPE);
 }
 
-export function acceptsGzip({ 'accept-encoding': encodings }: IncomingHttpHeaders): boolean {
-  return encodings !== undefined && lists(encodings, 'gzip');
+/**
+ * `fetch` and browsers list every encoding that they know, unasked. Within one machine gzip would only halve their
+ * speed, so there a client gets it only by naming it alone.
+ */
+export function wantsGzip({ headers, socket }: IncomingMessage): boolean {
+  const encodings = headers['accept-encoding'];
+  if (encodings === undefined || !lists(encodings, 'gzip')) return false;
+  return !encodings.includes(',') || socket.remoteAddress !== socket.localAddress;
 }
 
 /** Whether a header such as `Accept` names the choice, with a weight above zero. */

@@ -9,7 +9,7 @@ import {
   MAX_UNSENT_REPLY_BYTES,
   USUAL_REPLY_BYTES,
 } from '../limits.ts';
-import { acceptsGzip, JSON_REPLY_TYPE } from '../media-type.ts';
+import { JSON_REPLY_TYPE, wantsGzip } from '../media-type.ts';
 import { ReplyCompressor } from './gzip.ts';
 import { type Hold, Lane, STEP_BYTES } from './lane.ts';
 import { Lanes } from './lanes.ts';
@@ -74,7 +74,7 @@ export class Reads {
     response.once('close', () => hold.release());
     cutOffIfStalled(hold, response);
     reply.header('content-type', asBatches ? RECORD_BATCHES_TYPE : JSON_REPLY_TYPE);
-    const mayCompress = acceptsGzip(response.req.headers);
+    const mayCompress = wantsGzip(response.req);
     const inSteps = (body: ReplyBody): Readable =>
       Readable.from(stepsOf(body, hold, this.#clock), { highWaterMark: 1 });
     // The length of a large record's JSON is not known until it has been sent.
