@@ -26,6 +26,21 @@ describeWithPostgres("the older release's PostgreSQL source", (build) => {
     await worker.stop();
   }
 
+  /** `isDone` gets each stored position, and the number of records so far. */
+  async function resumeOldUntil(table: string, isDone) {
+    const source = old.postgresSource({ url: fixture.db.url, tables: [table] });
+    async function* read(context) {
+      let count = 0;
+      for await (const batch of source.read(context)) {
+        yield batch;
+        count += batch.records.length;
+        if (isDone(batch.position, count)) return;
+      }
+    }
+    await inProcess(old.runSource, { read }, { name: table, bootstrap: fixture.shared.cluster.bootstrap })
+      .ended;
+  }
+
   // This comes first, while the database has no other slot.
   test('a publication that it made no longer blocks writes', async () => {
     const options = { publication: 'named' };
@@ -64,36 +79,32 @@ describeWithPostgres("the older release's PostgreSQL source", (build) => {
   test('its position in the middle of a transaction is resumed there', async () => {
     await runOld('halfway');
     await sql('INSERT INTO halfway SELECT n, n FROM generate_series(3, 9000) n');
-    const source = old.postgresSource({ url: fixture.db.url, tables: ['halfway'] });
-    async function* read(context) {
-      for await (const batch of source.read(context)) {
-        yield batch;
-        if (batch.position.stream.partial) return;
-      }
-    }
-    await inProcess(old.runSource, { read }, { name: 'halfway', bootstrap: fixture.shared.cluster.bootstrap })
-      .ended;
+    await resumeOldUntil('halfway', ({ stream }) => stream.partial);
     expect((await records('halfway')).length).toSatisfy((count: number) => count > 2 && count < 9000);
     capture('halfway');
     await equalsTable('halfway');
     expect(await records('halfway')).toHaveLength(9000);
   });
 
-  test('its position is not trusted on a promoted standby that lagged', async () => {
-    await runOld('promoted');
-    await fixture.db.backUp();
-    await sql('INSERT INTO promoted VALUES (3, 3)');
-    const source = old.postgresSource({ url: fixture.db.url, tables: ['promoted'] });
-    const worker = inProcess(old.runSource, source, {
-      name: 'promoted',
-      bootstrap: fixture.shared.cluster.bootstrap,
-    });
-    await equalsTable('promoted');
-    await worker.stop();
-    await fixture.db.restore({ asStandby: true });
-    await sql('INSERT INTO promoted SELECT n, n FROM generate_series(4, 3000) n');
-    await expect(capture('promoted').ended).rejects.toThrow(/left timeline 1/);
-  });
+  test.each([
+    ['promoted', 'after', 3],
+    ['promoted_halfway', 'inside', 9000],
+  ])(
+    'its position is not trusted on a promoted standby that lagged: %s, %s the lost transaction',
+    async (table, where, lastId) => {
+      await runOld(table);
+      await fixture.db.backUp();
+      await sql(`INSERT INTO ${table} SELECT n, n FROM generate_series(3, ${lastId}) n`);
+      await resumeOldUntil(
+        table,
+        ({ stream }, count) => count > 0 && Boolean(stream.partial) === (where === 'inside'),
+      );
+      await fixture.db.restore({ asStandby: true });
+      // The new timeline's log passes the stored position.
+      await sql(`INSERT INTO ${table} SELECT n, n FROM generate_series(10000, 30000) n`);
+      await expect(capture(table).ended).rejects.toThrow(/left timeline/);
+    },
+  );
 
   test('a rewrite that it missed is mended', async () => {
     await runOld('rewritten');

@@ -54,7 +54,8 @@ export async function* changes(
         case 'begin': {
           const commitLsn = parseLsn(event.commitLsn);
           const id = { commitLsn: formatLsn(commitLsn), commitTime: String(event.commitTime) };
-          if (expected && (id.commitLsn !== expected.commitLsn || id.commitTime !== expected.commitTime))
+          const { commitTime = id.commitTime } = expected ?? {};
+          if (expected && (id.commitLsn !== expected.commitLsn || id.commitTime !== commitTime))
             throw missing();
           if (!expected && follower.isDone(commitLsn)) {
             lsn = commitLsn;

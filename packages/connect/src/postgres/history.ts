@@ -19,7 +19,7 @@ export interface Resumption {
   /** The slot's own position. */
   confirmedLsn: bigint;
   /** The last stored transaction, if the stream must begin with it to prove that the server has it. */
-  expected: StreamState['last'];
+  expected: { commitLsn: string; commitTime?: string } | undefined;
 }
 
 export async function identify(session: Session): Promise<System> {
@@ -52,12 +52,13 @@ export async function resume(
   stream: StreamState,
   system: System,
 ): Promise<Resumption> {
-  const { last, slotLsn } = stream;
+  const { slotLsn } = stream;
+  // Release 0.1.0 named a transaction only while it was in the middle of it, and never gave its time.
+  const last: Resumption['expected'] = stream.last ?? stream.partial;
   const confirmedLsn = checkSlot(slot, await slotState(session, slot), stream.lsn);
   if (slotLsn && confirmedLsn < parseLsn(slotLsn))
     throw lostHistory(`the slot ${slot} is older than the snapshot at ${slotLsn}`);
 
-  // A position of release 0.1.0 tells nothing but its LSN.
   const storedLsn = parseLsn(last?.commitLsn ?? slotLsn ?? stream.lsn);
   const isSlotLater = confirmedLsn > storedLsn;
   const lsn = isSlotLater ? confirmedLsn : storedLsn;
@@ -67,7 +68,7 @@ export async function resume(
     throw lostHistory(`its log ends at ${formatLsn(system.lsn)}, before ${stream.lsn}`);
 
   // Finding the transaction itself is the better proof. Without it, the slot may have been moved on another timeline.
-  if (!expected && stream.timeline !== system.timeline) {
+  if (!expected?.commitTime && stream.timeline !== system.timeline) {
     const switches = await timelineSwitches(session, system.timeline);
     const left = switches.find(({ timeline, lsn }) =>
       stream.timeline ? timeline === stream.timeline : lsn >= confirmedLsn,
