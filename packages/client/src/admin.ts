@@ -23,7 +23,13 @@ import type {
   UserDescription,
 } from '@highwater/protocol/portable';
 import { Connection, type ConnectionOptions, type Request } from './connection.ts';
-import { CONNECTION_OPTIONS, checkNoOptions, checkOptionNames, type OptionNames } from './option-names.ts';
+import {
+  CONNECTION_OPTIONS,
+  checkNoOptions,
+  checkOptionNames,
+  type OptionNames,
+  TOPIC_OPTIONS,
+} from './option-names.ts';
 import { aclsPath, groupPath, topicPath, userPath } from './paths.ts';
 
 export type { BalanceRequest, DrainDescription, MoveDescription, MoveOptions, PlannedMove, Reassignment };
@@ -86,12 +92,7 @@ export class Admin {
 
   /** Resolves once the topic takes writes. */
   async createTopic(topic: NewTopic): Promise<TopicDescription> {
-    checkFields('createTopic', topic, {
-      name: true,
-      partitions: true,
-      replicationFactor: true,
-      config: true,
-    });
+    checkFields('createTopic', topic, TOPIC_OPTIONS);
     return this.#connection.send({ method: 'POST', path: '/v1/topics', body: topic, field: 'name' });
   }
 

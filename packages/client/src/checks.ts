@@ -50,9 +50,15 @@ export function isThenable<T>(value: T | PromiseLike<T>): value is PromiseLike<T
   return typeof (value as PromiseLike<T> | undefined)?.then === 'function';
 }
 
+/** Whether the value is a promise. If so, its rejection no longer counts as unhandled. */
+export function silencePromise<T>(value: T | PromiseLike<T>): value is PromiseLike<T> {
+  if (!isThenable(value)) return false;
+  Promise.resolve(value).catch(() => {});
+  return true;
+}
+
 /** For the result of a user's function where nothing can wait. Its rejection must not end the process. */
 export function notAsync<T>(result: T | PromiseLike<T>, who: string): T {
-  if (!isThenable(result)) return result;
-  result.then(undefined, () => {});
+  if (!silencePromise(result)) return result;
   throw new TypeError(`${who} returned a promise, and must be synchronous here.`);
 }

@@ -12,7 +12,7 @@ import { checkChoice, checkNumbers, misuse } from './checks.ts';
 import type { ConnectionOptions, Credentials } from './connection-options.ts';
 import { TlsError } from './errors.ts';
 import { stringifyJson } from './json.ts';
-import { checkOptionNames } from './option-names.ts';
+import { AUTH_OPTIONS, checkOptionNames } from './option-names.ts';
 import { originsOf } from './origins.ts';
 import { ConnectFailure, type HttpRequest, type Transport } from './platform/platform.ts';
 
@@ -180,7 +180,7 @@ async function gzipped(content: Content): Promise<Content> {
 
 /** The value of the `Authorization` header. No message quotes what was given. */
 function authorizationOf(auth: Credentials): string {
-  checkOptionNames('auth', auth, { username: true, password: true });
+  checkOptionNames('auth', auth, AUTH_OPTIONS);
   const { username, password } = auth;
   for (const [name, value] of Object.entries({ username, password })) {
     if (typeof value !== 'string' || value === '')

@@ -1,13 +1,19 @@
 // For the libraries that are built on the client. Users cannot import it.
 export { checkTopicName, messageOf, partitionForKey } from '@highwater/protocol/portable';
-export { checkNumbers } from './checks.ts';
+export { checkNumbers, silencePromise } from './checks.ts';
 export { Connection, knownCode } from './connection.ts';
 export { Membership, type PollReply } from './consumer/membership.ts';
 export { type ConsumerSettings, consumerSettings } from './consumer/settings.ts';
 export { keyOf, type RecordPage, readPage } from './consumer/source.ts';
-export { decodeRecord, type WireRecord } from './consumer/wire-record.ts';
+export { bytesOf, decodeRecord, type WireRecord } from './consumer/wire-record.ts';
 export { parseJson, stringifyJson } from './json.ts';
-export { CONNECTION_OPTIONS, checkOptionNames, type OptionNames } from './option-names.ts';
+export {
+  AUTH_OPTIONS,
+  CONNECTION_OPTIONS,
+  checkOptionNames,
+  type OptionNames,
+  TOPIC_OPTIONS,
+} from './option-names.ts';
 export { memberPath, topicPath } from './paths.ts';
 export { type EncodedRecord, encodeRecord, RECORD_FIELDS } from './producer/encode-record.ts';
 export { backoffMs, hasCode, isAccessFault, isRetriable, pause } from './retry.ts';

@@ -1,5 +1,6 @@
 import { type ErrorCode, HighwaterError, nearestKey } from '@highwater/protocol/portable';
-import type { ConnectionOptions } from './connection-options.ts';
+import type { NewTopic } from './admin.ts';
+import type { ConnectionOptions, Credentials } from './connection-options.ts';
 
 /** Every member of an options type. The compiler refuses such a list if it lacks one or has one too many. */
 export type OptionNames<Options> = Readonly<Record<keyof Options, true>>;
@@ -12,6 +13,14 @@ export const CONNECTION_OPTIONS: OptionNames<ConnectionOptions> = {
   timeoutMs: true,
   clientId: true,
 };
+
+export const TOPIC_OPTIONS: OptionNames<NewTopic> = {
+  name: true,
+  partitions: true,
+  replicationFactor: true,
+  config: true,
+};
+export const AUTH_OPTIONS: OptionNames<Credentials> = { username: true, password: true };
 
 /** What Kafka's other clients call our options, in lower case and with no separators. */
 const OTHER_NAMES: Readonly<Record<string, readonly string[]>> = {

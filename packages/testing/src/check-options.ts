@@ -1,5 +1,5 @@
-import type { Credentials, NewTopic } from '@highwater/client';
-import { checkOptionNames, type OptionNames } from '@highwater/client/internal';
+import type { NewTopic } from '@highwater/client';
+import { AUTH_OPTIONS, checkOptionNames, type OptionNames, TOPIC_OPTIONS } from '@highwater/client/internal';
 import type { ClusterOptions, ClusterTls } from './cluster.ts';
 import { MAX_SERVICES_OF_A_KIND, PLANNED_KEYS } from './supervisor/index.ts';
 
@@ -18,13 +18,6 @@ const OPTIONS: OptionNames<ClusterOptions> = {
   auth: true,
   tls: true,
 };
-const TOPIC_OPTIONS: OptionNames<NewTopic> = {
-  name: true,
-  partitions: true,
-  replicationFactor: true,
-  config: true,
-};
-const AUTH_OPTIONS: OptionNames<Credentials> = { username: true, password: true };
 const TLS_OPTIONS: OptionNames<ClusterTls> = { certificateFile: true, keyFile: true, caFile: true };
 
 /** Refuses what can be known to be wrong before anything is started. */

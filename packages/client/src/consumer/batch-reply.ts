@@ -8,7 +8,6 @@ import {
   splitBatches,
   type TopicPartition,
 } from '@highwater/protocol/portable';
-import { textOf } from '../utf8.ts';
 import type { WirePair, WireRecord } from './wire-record.ts';
 
 const NO_HEADERS: readonly WirePair[] = [];
@@ -65,6 +64,13 @@ function toWireRecord({ topic, partition }: TopicPartition, reader: RecordReader
     valueFormat: value === undefined ? 'base64' : undefined,
     headers: headers.length === 0 ? NO_HEADERS : headers.map(toWirePair),
   };
+}
+
+/** Undefined if the bytes are not UTF-8. Decoding marks each fault with U+FFFD, so only text with one needs a check. */
+function textOf(bytes: Buffer, start: number, end: number): string | undefined {
+  // UTF-8 is the default, and naming it costs a lookup.
+  const text = bytes.toString(undefined, start, end);
+  return text.includes('\ufffd') && !Buffer.from(text).equals(bytes.subarray(start, end)) ? undefined : text;
 }
 
 function toWirePair(header: RecordHeader): WirePair {

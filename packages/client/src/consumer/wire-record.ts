@@ -97,9 +97,11 @@ function deserialize<T>(
   if (text === null) return null;
   if (format !== 'base64' && deserializer === deserializers.json) return parseJson(text) as T;
   if (format !== 'base64' && deserializer === deserializers.text) return text as T;
-  return deserializer(bytesOf(text, format) as Buffer);
+  return deserializer(bytesOf(text, format));
 }
 
-function bytesOf(text: string | null, format: string | undefined): Buffer | null {
+export function bytesOf(text: string, format: string | undefined): Buffer;
+export function bytesOf(text: string | null, format: string | undefined): Buffer | null;
+export function bytesOf(text: string | null, format: string | undefined): Buffer | null {
   return text === null ? null : Buffer.from(text, format === 'base64' ? 'base64' : 'utf8');
 }

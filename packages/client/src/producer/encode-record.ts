@@ -8,7 +8,6 @@ import {
 import { isThenable, isWholeNumber, notAsync, shown } from '../checks.ts';
 import type { OptionNames } from '../option-names.ts';
 import type { AsyncSerializer, Serializer } from '../serialization.ts';
-import { textOf } from '../utf8.ts';
 import type { HeaderValue, ProducerRecord, RecordHeader } from './types.ts';
 
 /** The most that lengths and deltas add in a stored batch. */
@@ -51,10 +50,8 @@ export function toRecordBytes<Value, Key>(
   checkFields(record);
   const headers = record.headers ? listOf(record.headers).map(headerBytesOf) : NO_HEADERS;
   const timestampMs = record.timestamp ?? NO_TIMESTAMP;
-  const key = serializeToBytes('key', record.key ?? null, keySerializer);
-  // The value's serializer may throw before anything awaits the key.
-  if (key instanceof Promise) key.catch(() => {});
-  const value = serializeToBytes('value', record.value, valueSerializer);
+  const key = serialize('key', record.key ?? null, keySerializer, bytesOf);
+  const value = serialize('value', record.value, valueSerializer, bytesOf);
   if (key instanceof Promise || value instanceof Promise)
     return Promise.all([key, value]).then(([key, value]) => ({ key, value, headers, timestampMs }));
   return { key, value, headers, timestampMs };
@@ -70,53 +67,51 @@ export function encodeRecord<Value, Key>(
   const key = serializeNow('key', record.key ?? null, keySerializer);
   const value = serializeNow('value', record.value, valueSerializer);
 
-  let members = member('value', value, ',"valueFormat":"text"');
-  let storedBytes = RECORD_FRAMING_BYTES + sizeOf(value);
-  if (key !== null) members += `,${member('key', key)}`;
-  storedBytes += sizeOf(key);
-  if (record.timestamp !== undefined) members += `,"timestamp":${record.timestamp}`;
-  if (record.headers) {
-    const headers = listOf(record.headers).map((header) => {
-      const json = `{${member('key', header.key)},${member('value', header.value)}}`;
-      storedBytes += HEADER_FRAMING_BYTES + sizeOf(header.key) + sizeOf(header.value);
-      return json;
-    });
-    members += `,"headers":[${headers.join(',')}]`;
-  }
-  const requestBytes = REQUEST_FRAMING_BYTES + Buffer.byteLength(members);
-  return { members, keyBytes: key === null ? null : Buffer.from(key), storedBytes, requestBytes };
+  const rest = encodeTimeAndHeaders(record);
+  const members = `${recordMember('value', value)}${recordMember('key', key)}${rest.members}`;
+  return {
+    members,
+    keyBytes: key === null ? null : Buffer.from(key),
+    storedBytes: RECORD_FRAMING_BYTES + sizeOf(value) + sizeOf(key) + rest.storedBytes,
+    requestBytes: REQUEST_FRAMING_BYTES + Buffer.byteLength(members),
+  };
 }
 
-/** `encodeRecord` for serializers that may be async. The result is a promise only if one of theirs is. */
-export function encodeRecordAsync<Value, Key>(
+/** The `members` that `encodeRecord` gives, for serializers that may be async. A promise only if one of theirs is. */
+export function encodeMembers<Value, Key>(
   record: ProducerRecord<Value, Key>,
   keySerializer: AsyncSerializer<Key>,
   valueSerializer: AsyncSerializer<Value>,
-): EncodedRecord | Promise<EncodedRecord> {
-  const encode = ({ key, value, headers, timestampMs }: NewRecord): EncodedRecord => {
-    const listed = headers.map((header) => ({
-      key: compact(header.key) as string,
-      value: compact(header.value),
-    }));
-    const timestamp = timestampMs === NO_TIMESTAMP ? undefined : timestampMs;
-    const parts = {
-      key: compact(key),
-      value: compact(value),
-      headers: listed.length > 0 ? listed : undefined,
-    };
-    return encodeRecord({ topic: record.topic, timestamp, ...parts }, asItIs, asItIs);
-  };
-  const bytes = toRecordBytes(record, keySerializer, valueSerializer);
-  return bytes instanceof Promise ? bytes.then(encode) : encode(bytes);
+): string | Promise<string> {
+  checkFields(record);
+  const headers = record.headers && listOf(record.headers);
+  for (const { key } of headers || []) checkHeaderKey(key);
+  const rest = encodeTimeAndHeaders({ ...record, headers }).members;
+  const key = serialize('key', record.key ?? null, keySerializer, recordMember);
+  const value = serialize('value', record.value, valueSerializer, recordMember);
+  if (typeof key === 'string' && typeof value === 'string') return value + key + rest;
+  return Promise.all([key, value]).then(([key, value]) => value + key + rest);
 }
 
-function asItIs(data: string | Uint8Array): string | Uint8Array {
-  return data;
+/** The value comes first in a record's JSON, so the key brings its own comma. */
+function recordMember(part: Part, data: HeaderValue): string {
+  if (part === 'value') return member('value', data, ',"valueFormat":"text"');
+  return data === null ? '' : `,${member('key', data)}`;
 }
 
-/** Text takes less room in JSON than base64 does. */
-function compact(bytes: Buffer | null): HeaderValue {
-  return bytes && (textOf(bytes, 0, bytes.length) ?? bytes);
+function encodeTimeAndHeaders({
+  timestamp,
+  headers,
+}: ProducerRecord<unknown, unknown>): Pick<EncodedRecord, 'members' | 'storedBytes'> {
+  const time = timestamp === undefined ? '' : `,"timestamp":${timestamp}`;
+  if (!headers) return { members: time, storedBytes: 0 };
+  let storedBytes = 0;
+  const listed = listOf(headers).map((header) => {
+    const json = `{${member('key', header.key)},${member('value', header.value)}}`;
+    storedBytes += HEADER_FRAMING_BYTES + sizeOf(header.key) + sizeOf(header.value);
+    return json;
+  });
+  return { members: `${time},"headers":[${listed.join(',')}]`, storedBytes };
 }
 
 function checkFields({ value, partition, timestamp }: ProducerRecord<unknown, unknown>): void {
@@ -130,23 +125,28 @@ function checkWholeNumber(name: string, value: number | undefined): void {
     throw invalid(`The record's ${name} is ${shown(value)}. Use a whole number from 0 up.`);
 }
 
-function serializeToBytes<T>(
+/** `convert` takes the serializer's result at once, before its caller can change it. */
+function serialize<T, Converted>(
   part: Part,
   data: T | null,
   serializer: AsyncSerializer<T>,
-): Buffer | null | Promise<Buffer | null> {
-  if (data === null) return null;
+  convert: (part: Part, serialized: HeaderValue) => Converted,
+): Converted | Promise<Converted> {
+  if (data === null) return convert(part, null);
   let result: ReturnType<AsyncSerializer<T>>;
   try {
     result = serializer(data);
   } catch (cause) {
     throw notSerializable(part, cause);
   }
-  if (typeof result === 'string' || !isThenable(result)) return bytesOf(part, checkResult(part, result));
-  return Promise.resolve(result).then(
-    (serialized) => bytesOf(part, checkResult(part, serialized)),
+  if (typeof result === 'string' || !isThenable(result)) return convert(part, checkResult(part, result));
+  const converted = Promise.resolve(result).then(
+    (serialized) => convert(part, checkResult(part, serialized)),
     (cause) => Promise.reject(notSerializable(part, cause)),
   );
+  // The record's other part may throw before anything awaits this one.
+  converted.catch(() => {});
+  return converted;
 }
 
 function serializeNow<T>(part: Part, data: T | null, serializer: Serializer<T>): HeaderValue {
@@ -192,8 +192,12 @@ function member(name: Part, data: HeaderValue, afterText = ''): string {
   return `"${name}":${JSON.stringify(data)}${afterText}`;
 }
 
-function headerBytesOf({ key, value }: RecordHeader): NewRecord['headers'][number] {
+function checkHeaderKey(key: string): void {
   if (key === null) throw invalid("A header's key is null, not a string.");
+}
+
+function headerBytesOf({ key, value }: RecordHeader): NewRecord['headers'][number] {
+  checkHeaderKey(key);
   return { key: bytesOf('key', key) as Buffer, value: bytesOf('value', value) };
 }
 

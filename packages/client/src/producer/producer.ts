@@ -1,5 +1,5 @@
 import { HighwaterError, loneRecordBatchBytes, type NewRecord } from '@highwater/protocol/portable';
-import { checkFunctions, misuse } from '../checks.ts';
+import { checkFunctions, misuse, silencePromise } from '../checks.ts';
 import { Connection } from '../connection.ts';
 import type { Consumer } from '../consumer/consumer.ts';
 import type { GroupCommit } from '../consumer/types.ts';
@@ -7,7 +7,7 @@ import { BufferFullError } from '../errors.ts';
 import { checkOptionNames } from '../option-names.ts';
 import { type AsyncSerializer, serializers } from '../serialization.ts';
 import { BATCH_FRAMING_BYTES } from './batch-request.ts';
-import { type EncodedRecord, encodeRecordAsync, RECORD_FIELDS, toRecordBytes } from './encode-record.ts';
+import { encodeMembers, RECORD_FIELDS, toRecordBytes } from './encode-record.ts';
 import type { UnplacedRecord } from './placement.ts';
 import { RecordBuffer } from './record-buffer.ts';
 import { SerializingQueue } from './serializing-queue.ts';
@@ -77,15 +77,14 @@ export class Producer<Value = unknown, Key = string> {
       ({ topic, partition }) => `"topic":${JSON.stringify(topic ?? null)},"partition":${partition ?? null}`,
     );
     const encoding = records.map((record) => {
-      const encoded = encodeRecordAsync(record, this.#keySerializer, this.#valueSerializer);
+      const members = encodeMembers(record, this.#keySerializer, this.#valueSerializer);
       // A later record may be refused before anything awaits this one.
-      if (encoded instanceof Promise) encoded.catch(() => {});
-      return encoded;
+      silencePromise(members);
+      return members;
     });
     // Awaited only in here, so that the consumer's part is the records that are in hand at this call.
     const send = async (commit?: GroupCommit): Promise<SentRecord[]> => {
-      const encoded: EncodedRecord[] = await Promise.all(encoding);
-      const listed = encoded.map(({ members }, index) => `{${places[index]},${members}}`);
+      const listed = (await Promise.all(encoding)).map((members, index) => `{${places[index]},${members}}`);
       const body = `{"records":[${listed.join(',')}],"commit":${JSON.stringify(commit ?? null)}}`;
       return sendTransaction(this.#connection, body, this.#settings);
     };

@@ -1,5 +1,5 @@
 import { inspect } from 'node:util';
-import { checkOptionNames, type OptionNames } from '@highwater/client/internal';
+import { checkOptionNames, type OptionNames, silencePromise } from '@highwater/client/internal';
 import { wrongTopology } from './errors.ts';
 
 export function show(value: unknown): string {
@@ -24,13 +24,6 @@ export function synchronous<Args extends unknown[], Result>(
     if (silencePromise(result)) throw new TypeError(message);
     return result;
   };
-}
-
-/** Whether the value is a promise, of any library. If so, its rejection no longer counts as unhandled. */
-export function silencePromise(value: unknown): boolean {
-  if (typeof (value as PromiseLike<unknown> | undefined)?.then !== 'function') return false;
-  Promise.resolve(value).catch(() => {});
-  return true;
 }
 
 export function checkOptions<Options extends object>(

@@ -1,5 +1,5 @@
 import type { RecordHeader } from '@highwater/client';
-import type { WireRecord } from '@highwater/client/internal';
+import { bytesOf, type WireRecord } from '@highwater/client/internal';
 
 /** The bytes of header names that are not UTF-8. User code sees such a name with replacement characters. */
 const nameBytes = new WeakMap<RecordHeader, Buffer>();
@@ -23,8 +23,4 @@ export function headersToWrite(headers: readonly RecordHeader[]): RecordHeader[]
     // `encodeRecord` takes bytes for a name as it does for a value.
     return name?.toString() === header.key ? { ...header, key: name as unknown as string } : header;
   });
-}
-
-export function bytesOf(text: string, format: string | undefined): Buffer {
-  return Buffer.from(text, format === 'base64' ? 'base64' : 'utf8');
 }

@@ -1,7 +1,7 @@
 import { type Deserializer, deserializers, JsonDecimal } from '@highwater/client';
-import { messageOf, parseJson, type WireRecord } from '@highwater/client/internal';
+import { bytesOf, messageOf, parseJson, type WireRecord } from '@highwater/client/internal';
 import { checkDuration, checkOptions, MAX_TIME_MS, show, synchronous } from './checks.ts';
-import { bytesOf, readHeaders } from './headers.ts';
+import { readHeaders } from './headers.ts';
 import type { Parsed } from './packing.ts';
 import type { Stage, Step } from './plan.ts';
 import type { RecordInfo, SourceOptions } from './types.ts';

@@ -1,6 +1,6 @@
-import { checkTopicName } from '@highwater/client/internal';
+import { checkTopicName, silencePromise } from '@highwater/client/internal';
 import { checkWindows, type Fold, foldByKey, foldByWindow } from './aggregation.ts';
-import { checkKey, checkNoOptions, checkOptions, show, silencePromise, synchronous } from './checks.ts';
+import { checkKey, checkNoOptions, checkOptions, show, synchronous } from './checks.ts';
 import { wrongTopology } from './errors.ts';
 import type { Flow } from './flow.ts';
 import type { Aggregation, Original, TableSource } from './plan.ts';

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { TopicPartition } from '@highwater/client';
 import {
+  bytesOf,
   type Connection,
   keyOf,
   type RecordPage,
@@ -8,7 +9,6 @@ import {
   type WireRecord,
 } from '@highwater/client/internal';
 import { closedWindowKeys, hasStrayKeys } from '../core/aggregation.ts';
-import { bytesOf } from '../core/headers.ts';
 import { isStray, type Placement } from '../core/placement.ts';
 import { type Plan, type Stage, stateTopicsOf } from '../core/plan.ts';
 import { toRow } from '../core/table.ts';

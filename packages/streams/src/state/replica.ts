@@ -1,5 +1,4 @@
-import { hasCode, type WireRecord } from '@highwater/client/internal';
-import { bytesOf } from '../core/headers.ts';
+import { bytesOf, hasCode, type WireRecord } from '@highwater/client/internal';
 import type { Checkpoint, Entry, LocalStore } from './local-store.ts';
 
 export interface Page {
