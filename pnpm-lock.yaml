@@ -162,6 +162,9 @@ importers:
       '@fastify/swagger':
         specifier: 'catalog:'
         version: 9.9.5
+      '@highwater/config':
+        specifier: workspace:*
+        version: link:../config
       '@highwater/metadata':
         specifier: workspace:*
         version: link:../metadata
@@ -171,6 +174,12 @@ importers:
       '@highwater/protocol':
         specifier: workspace:*
         version: link:../protocol
+      '@highwater/rpc':
+        specifier: workspace:*
+        version: link:../rpc
+      '@highwater/runtime':
+        specifier: workspace:*
+        version: link:../runtime
       '@highwater/service':
         specifier: workspace:*
         version: link:../service
@@ -195,6 +204,9 @@ importers:
       '@highwater/client':
         specifier: workspace:*
         version: link:../client
+      '@highwater/config':
+        specifier: workspace:*
+        version: link:../config
       '@highwater/connect':
         specifier: workspace:*
         version: link:../connect
@@ -216,18 +228,15 @@ importers:
       '@highwater/storage':
         specifier: workspace:*
         version: link:../storage
-      '@highwater/testing':
+      '@highwater/supervisor':
         specifier: workspace:*
-        version: link:../testing
+        version: link:../supervisor
       cli-progress:
         specifier: 'catalog:'
         version: 3.12.0
       commander:
         specifier: 'catalog:'
         version: 14.0.3
-      properties-file:
-        specifier: 'catalog:'
-        version: 5.0.7
       text-table:
         specifier: 'catalog:'
         version: 0.2.0
@@ -259,6 +268,21 @@ importers:
       undici:
         specifier: 'catalog:'
         version: 7.30.5
+
+  packages/config:
+    dependencies:
+      '@highwater/metadata':
+        specifier: workspace:*
+        version: link:../metadata
+      '@highwater/protocol':
+        specifier: workspace:*
+        version: link:../protocol
+      '@highwater/runtime':
+        specifier: workspace:*
+        version: link:../runtime
+      properties-file:
+        specifier: 'catalog:'
+        version: 5.0.7
 
   packages/connect:
     dependencies:
@@ -302,12 +326,21 @@ importers:
 
   packages/controller:
     dependencies:
+      '@highwater/config':
+        specifier: workspace:*
+        version: link:../config
       '@highwater/metadata':
         specifier: workspace:*
         version: link:../metadata
       '@highwater/protocol':
         specifier: workspace:*
         version: link:../protocol
+      '@highwater/rpc':
+        specifier: workspace:*
+        version: link:../rpc
+      '@highwater/runtime':
+        specifier: workspace:*
+        version: link:../runtime
       '@highwater/service':
         specifier: workspace:*
         version: link:../service
@@ -317,12 +350,21 @@ importers:
 
   packages/coordinator:
     dependencies:
+      '@highwater/config':
+        specifier: workspace:*
+        version: link:../config
       '@highwater/metadata':
         specifier: workspace:*
         version: link:../metadata
       '@highwater/protocol':
         specifier: workspace:*
         version: link:../protocol
+      '@highwater/rpc':
+        specifier: workspace:*
+        version: link:../rpc
+      '@highwater/runtime':
+        specifier: workspace:*
+        version: link:../runtime
       '@highwater/service':
         specifier: workspace:*
         version: link:../service
@@ -338,6 +380,9 @@ importers:
       '@highwater/protocol':
         specifier: workspace:*
         version: link:../protocol
+      '@highwater/runtime':
+        specifier: workspace:*
+        version: link:../runtime
       ioredis:
         specifier: 'catalog:'
         version: 6.2.0
@@ -373,17 +418,50 @@ importers:
         specifier: 'catalog:'
         version: 7.4.4
 
-  packages/service:
+  packages/rpc:
     dependencies:
+      '@highwater/config':
+        specifier: workspace:*
+        version: link:../config
       '@highwater/metadata':
         specifier: workspace:*
         version: link:../metadata
       '@highwater/protocol':
         specifier: workspace:*
         version: link:../protocol
+      '@highwater/runtime':
+        specifier: workspace:*
+        version: link:../runtime
       fastify:
         specifier: 'catalog:'
         version: 5.12.10
+      undici:
+        specifier: 'catalog:'
+        version: 7.30.5
+
+  packages/runtime:
+    dependencies:
+      '@highwater/protocol':
+        specifier: workspace:*
+        version: link:../protocol
+
+  packages/service:
+    dependencies:
+      '@highwater/config':
+        specifier: workspace:*
+        version: link:../config
+      '@highwater/metadata':
+        specifier: workspace:*
+        version: link:../metadata
+      '@highwater/protocol':
+        specifier: workspace:*
+        version: link:../protocol
+      '@highwater/rpc':
+        specifier: workspace:*
+        version: link:../rpc
+      '@highwater/runtime':
+        specifier: workspace:*
+        version: link:../runtime
       pino:
         specifier: 'catalog:'
         version: 10.4.0
@@ -393,12 +471,6 @@ importers:
       prom-client:
         specifier: 'catalog:'
         version: 15.1.3
-      properties-file:
-        specifier: 'catalog:'
-        version: 5.0.7
-      undici:
-        specifier: 'catalog:'
-        version: 7.30.5
 
   packages/storage:
     dependencies:
@@ -408,6 +480,9 @@ importers:
       '@highwater/protocol':
         specifier: workspace:*
         version: link:../protocol
+      '@highwater/runtime':
+        specifier: workspace:*
+        version: link:../runtime
       '@node-rs/crc32':
         specifier: 'catalog:'
         version: 1.10.8
@@ -424,6 +499,15 @@ importers:
         specifier: 'catalog:'
         version: 3.5.9
 
+  packages/supervisor:
+    dependencies:
+      '@highwater/client':
+        specifier: workspace:*
+        version: link:../client
+      '@highwater/protocol':
+        specifier: workspace:*
+        version: link:../protocol
+
   packages/testing:
     dependencies:
       '@highwater/client':
@@ -432,6 +516,9 @@ importers:
       '@highwater/protocol':
         specifier: workspace:*
         version: link:../protocol
+      '@highwater/supervisor':
+        specifier: workspace:*
+        version: link:../supervisor
 
   test:
     devDependencies:
@@ -441,6 +528,9 @@ importers:
       '@highwater/client':
         specifier: workspace:*
         version: link:../packages/client
+      '@highwater/config':
+        specifier: workspace:*
+        version: link:../packages/config
       '@highwater/connect':
         specifier: workspace:*
         version: link:../packages/connect
@@ -459,6 +549,12 @@ importers:
       '@highwater/protocol':
         specifier: workspace:*
         version: link:../packages/protocol
+      '@highwater/rpc':
+        specifier: workspace:*
+        version: link:../packages/rpc
+      '@highwater/runtime':
+        specifier: workspace:*
+        version: link:../packages/runtime
       '@highwater/service':
         specifier: workspace:*
         version: link:../packages/service
@@ -468,6 +564,9 @@ importers:
       '@highwater/streams':
         specifier: workspace:*
         version: link:../packages/streams
+      '@highwater/supervisor':
+        specifier: workspace:*
+        version: link:../packages/supervisor
       '@highwater/testing':
         specifier: workspace:*
         version: link:../packages/testing

@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { COMMAND_PATH, reservePorts } from '@highwater/testing/supervisor';
+import { COMMAND_PATH, reservePorts } from '@highwater/supervisor';
 import { api } from '../support/api.ts';
 import { residentMb } from './memory.ts';
 import { median, type Row, ratioRow, spread, sum, whole } from './report.ts';

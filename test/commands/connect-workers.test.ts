@@ -5,7 +5,7 @@ import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { BadRecordError, fileSink, httpSink, runSink, runSource } from '@highwater/connect';
-import { COMMAND_PATH } from '@highwater/testing/supervisor';
+import { COMMAND_PATH } from '@highwater/supervisor';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { api } from '../support/api.ts';
 import { range, sharedCluster } from '../support/client.ts';

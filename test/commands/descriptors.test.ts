@@ -1,5 +1,5 @@
 import { readdirSync } from 'node:fs';
-import { COMMAND_PATH } from '@highwater/testing/supervisor';
+import { COMMAND_PATH } from '@highwater/supervisor';
 import { expect, test } from 'vitest';
 import { api, isFullyReplicated } from '../support/api.ts';
 import { eventually, freePort, launch, pidsPrintedBy, temporaryDirectory } from '../support/commands.ts';

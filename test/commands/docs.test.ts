@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { COMMAND_PATH } from '@highwater/testing/supervisor';
+import { COMMAND_PATH } from '@highwater/supervisor';
 import { beforeEach, expect, test } from 'vitest';
 import { api } from '../support/api.ts';
 import { sharedCluster } from '../support/client.ts';

@@ -1,6 +1,6 @@
 import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { holdPort } from '@highwater/testing/supervisor';
+import { holdPort } from '@highwater/supervisor';
 import { expect, onTestFinished, test } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
 import { eventually, freePort, highwater, temporaryDirectory } from '../support/commands.ts';

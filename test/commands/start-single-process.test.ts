@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
-import { COMMAND_PATH, holdPort } from '@highwater/testing/supervisor';
+import { COMMAND_PATH, holdPort } from '@highwater/supervisor';
 import { expect, onTestFinished, test } from 'vitest';
 import { freePort, highwater, pidsPrintedBy, succeed, temporaryDirectory } from '../support/commands.ts';
 import { readValues, writeValues } from '../support/values.ts';

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Admin } from '@highwater/client';
-import { holdPort, isPortFree } from '@highwater/testing/supervisor';
+import { holdPort, isPortFree } from '@highwater/supervisor';
 import { expect, onTestFinished, test } from 'vitest';
 import {
   eventually,

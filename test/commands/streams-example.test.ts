@@ -1,6 +1,6 @@
 import { cpSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { COMMAND_PATH } from '@highwater/testing/supervisor';
+import { COMMAND_PATH } from '@highwater/supervisor';
 import { expect, test } from 'vitest';
 import { api } from '../support/api.ts';
 import { range, sharedCluster } from '../support/client.ts';

@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { COMMAND_PATH } from '@highwater/supervisor';
 import { type Cluster, startCluster } from '@highwater/testing';
-import { COMMAND_PATH } from '@highwater/testing/supervisor';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { eventually, freePort, highwater, launch } from '../support/commands.ts';
 import { writeValues } from '../support/values.ts';

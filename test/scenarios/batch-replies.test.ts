@@ -11,7 +11,7 @@ import {
   stampBatch,
   withRecords,
 } from '@highwater/protocol';
-import { systemClock } from '@highwater/service';
+import { systemClock } from '@highwater/runtime/system';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { acceptsBatches } from '../../packages/broker/src/http/media-type.ts';

@@ -1,4 +1,5 @@
-import { NO_HEADERS, sleep } from '@highwater/protocol';
+import { NO_HEADERS } from '@highwater/protocol';
+import { sleep } from '@highwater/runtime';
 import { expect, test } from 'vitest';
 import { simulateCluster } from '../simulation/cluster.ts';
 import { createPartitions, simulatePartition } from '../simulation/partition.ts';

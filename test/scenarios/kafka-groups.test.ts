@@ -1,4 +1,4 @@
-import { FetchOffsets, MAX_MEMBER_BYTES } from '@highwater/service';
+import { FetchOffsets, MAX_MEMBER_BYTES } from '@highwater/rpc';
 import { expect, test } from 'vitest';
 import { SimulatedKafkaMember } from '../simulation/kafka-member.ts';
 import { simulateGroup } from '../simulation/member.ts';

@@ -1,5 +1,5 @@
 import { HighwaterError } from '@highwater/protocol';
-import { ResetOffsets } from '@highwater/service';
+import { ResetOffsets } from '@highwater/rpc';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { StatePartition } from '../../packages/coordinator/src/core/log/state-partition.ts';
 import { SimulatedKafkaMember } from '../simulation/kafka-member.ts';

@@ -1,4 +1,4 @@
-import { ElectLeaders } from '@highwater/service';
+import { ElectLeaders } from '@highwater/rpc';
 import { expect, test } from 'vitest';
 import { simulateGroup } from '../simulation/member.ts';
 import { simulatePartition } from '../simulation/partition.ts';

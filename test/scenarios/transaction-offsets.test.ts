@@ -1,4 +1,4 @@
-import { DeleteOffsets, splitPartitionKey } from '@highwater/service';
+import { DeleteOffsets, splitPartitionKey } from '@highwater/rpc';
 import { expect, test } from 'vitest';
 import { simulateGroup } from '../simulation/member.ts';
 import { createPartitions } from '../simulation/partition.ts';

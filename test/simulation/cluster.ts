@@ -1,16 +1,11 @@
 import { Broker } from '@highwater/broker';
+import { parseConfig } from '@highwater/config';
 import { startController } from '@highwater/controller';
 import { startCoordinator } from '@highwater/coordinator';
 import { ClusterImage, LEASES } from '@highwater/metadata';
 import { MemoryStore } from '@highwater/metadata/memory';
 import { HighwaterError } from '@highwater/protocol';
-import {
-  awaitBrokerId,
-  type Environment,
-  MemberStore,
-  parseConfig,
-  type RunningService,
-} from '@highwater/service';
+import { awaitBrokerId, type Environment, MemberStore, type RunningService } from '@highwater/service';
 import { type LogDirectory, openLogDirectory } from '@highwater/storage';
 import { MemoryDisk } from '@highwater/storage/memory';
 import { Network } from './world/network.ts';

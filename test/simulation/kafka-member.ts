@@ -1,5 +1,5 @@
 import { ConsumerSubscription } from '@highwater/protocol/kafka';
-import { CommitOffsets, HeartbeatKafkaMember, LeaveKafkaGroup } from '@highwater/service';
+import { CommitOffsets, HeartbeatKafkaMember, LeaveKafkaGroup } from '@highwater/rpc';
 import { CommitOrder } from '../../packages/broker/src/core/groups/commit-order.ts';
 import { joinGroup, syncGroup } from '../../packages/broker/src/core/groups/kafka-members.ts';
 import type { SimulatedCluster } from './cluster.ts';

@@ -8,7 +8,7 @@ import {
   readBatchHeader,
   splitBatches,
 } from '@highwater/protocol';
-import { partitionKey } from '@highwater/service';
+import { partitionKey } from '@highwater/rpc';
 import { LOG_DIR, type SimulatedCluster, type SimulationOptions, simulateCluster } from './cluster.ts';
 
 /** Other than markers. */

@@ -1,8 +1,8 @@
 import type { GroupCommit } from '@highwater/broker';
 import { BATCH_ATTRIBUTE, BatchBuilder, NO_HEADERS } from '@highwater/protocol';
-import { InitProducer, StageOffsets } from '@highwater/service';
-import { storeProduced } from '../../packages/broker/src/core/direct/produce.ts';
-import { verifyTransaction } from '../../packages/broker/src/core/direct/verify.ts';
+import { InitProducer, StageOffsets } from '@highwater/rpc';
+import { storeProduced } from '../../packages/broker/src/core/partition/direct/produce.ts';
+import { verifyTransaction } from '../../packages/broker/src/core/partition/direct/verify.ts';
 import {
   callBound,
   endTransaction,

@@ -2,7 +2,7 @@ import { type SpawnOptions, spawn } from 'node:child_process';
 import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { COMMAND_PATH, reservePorts } from '@highwater/testing/supervisor';
+import { COMMAND_PATH, reservePorts } from '@highwater/supervisor';
 import { onTestFinished, vi } from 'vitest';
 
 export const eventually = <T>(check: () => T | Promise<T>, timeout = 30_000) =>

@@ -4,7 +4,7 @@ import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
-import { reservePorts } from '@highwater/testing/supervisor';
+import { reservePorts } from '@highwater/supervisor';
 import pg from 'pg';
 import { describeIf } from './redis.ts';
 import { until } from './time.ts';

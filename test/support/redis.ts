@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { reservePorts } from '@highwater/testing/supervisor';
+import { reservePorts } from '@highwater/supervisor';
 import { Redis } from 'ioredis';
 import { describe, test } from 'vitest';
 import { until } from './time.ts';

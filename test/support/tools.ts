@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { COMMAND_PATH } from '@highwater/testing/supervisor';
+import { COMMAND_PATH } from '@highwater/supervisor';
 import { expect } from 'vitest';
 import { highwater, launch, temporaryDirectory } from './commands.ts';
 

@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { COMMAND_PATH } from '@highwater/supervisor';
 import { startCluster } from '@highwater/testing';
-import { COMMAND_PATH } from '@highwater/testing/supervisor';
 import { launch } from '../support/commands.ts';
 
 export type Release = ReturnType<typeof releaseIn>;

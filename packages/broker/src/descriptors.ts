@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { MAX_CONNECTIONS_PER_PEER } from '@highwater/service';
+import { MAX_CONNECTIONS_PER_PEER } from '@highwater/rpc';
 
 /** For calls between services, files that are open for a moment, and Node.js itself. */
 const RESERVED_SHARE = 1 / 8;

@@ -1,11 +1,6 @@
-import {
-  awaitBrokerId,
-  type BrokerConfig,
-  Durations,
-  type Environment,
-  type RunningService,
-  rarely,
-} from '@highwater/service';
+import type { BrokerConfig } from '@highwater/config';
+import { rateLimitedWarning } from '@highwater/runtime';
+import { awaitBrokerId, Durations, type Environment, type RunningService } from '@highwater/service';
 import { meteredNodeDisk, openLogDirectory } from '@highwater/storage';
 import { paceBufferCollection } from './buffer-collector.ts';
 import { Broker } from './core/broker.ts';
@@ -33,7 +28,7 @@ export async function startBroker(
     Math.floor(descriptorLimit() / brokersInProcess),
     (): number => broker.metadata.image.brokers.size - 1,
   );
-  const warnOfShortage = rarely(
+  const warnOfShortage = rateLimitedWarning(
     logger,
     clock,
     'out of file descriptors, which slows the logs; raise ulimit -Hn',

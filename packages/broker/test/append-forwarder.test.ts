@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { AppendForwarder } from '../src/core/gateway/write/append-forwarder.ts';
+import { AppendForwarder } from '../src/core/forwarding/write/append-forwarder.ts';
 
 /** Runs turns of 1 ms, of which the first `writeCount` bring a write. Returns the turn in which the batches left. */
 function turnOfSending(writeCount: number) {

@@ -1,4 +1,4 @@
-import { decodeCursor, encodeCursor, offsetAfterCuts } from '@highwater/service';
+import { decodeCursor, encodeCursor, offsetAfterCuts } from '@highwater/rpc';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { EpochHistory } from '../../storage/src/log/epoch-history.ts';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { PastEnds } from '../src/core/leader/past-ends.ts';
+import { PastEnds } from '../src/core/partition/leader/past-ends.ts';
 
 const LIMIT_MS = 10_000;
 

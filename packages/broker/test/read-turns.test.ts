@@ -1,7 +1,7 @@
-import { sleep } from '@highwater/protocol';
-import { systemClock } from '@highwater/service';
+import { sleep } from '@highwater/runtime';
+import { systemClock } from '@highwater/runtime/system';
 import { expect, test } from 'vitest';
-import { ReadTurns } from '../src/core/gateway/read/read-turns.ts';
+import { ReadTurns } from '../src/core/forwarding/read/read-turns.ts';
 
 const MIB = 1024 * 1024;
 

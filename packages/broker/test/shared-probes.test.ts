@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { SharedProbes } from '../src/core/gateway/read/shared-probes.ts';
+import { SharedProbes } from '../src/core/forwarding/read/shared-probes.ts';
 
 const range = (key: string) => ({ key, readableOffset: 10, endOffset: 10 });
 

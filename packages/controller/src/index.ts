@@ -1,4 +1,5 @@
-import type { ControllerConfig, Environment, RunningService } from '@highwater/service';
+import type { ControllerConfig } from '@highwater/config';
+import type { Environment, RunningService } from '@highwater/service';
 import { Controller } from './core/controller.ts';
 
 export async function startController(

@@ -1,4 +1,5 @@
-import type { CoordinatorConfig, Environment, RunningService } from '@highwater/service';
+import type { CoordinatorConfig } from '@highwater/config';
+import type { Environment, RunningService } from '@highwater/service';
 import { Coordinator } from './core/coordinator.ts';
 
 export async function startCoordinator(

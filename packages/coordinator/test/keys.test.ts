@@ -1,5 +1,6 @@
+import { parseConfig } from '@highwater/config';
 import { SHORT_KEY_RETENTION_MS } from '@highwater/protocol';
-import { DIGEST_LENGTH, digestOf, parseConfig } from '@highwater/service';
+import { DIGEST_LENGTH, digestOf } from '@highwater/rpc';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Ledger } from '../src/core/groups/ledger.ts';

@@ -1,4 +1,4 @@
-import { type Clock, sleep } from '@highwater/protocol';
+import { type Clock, sleep } from '@highwater/runtime';
 import type { MetadataStore, StoreCursor, StoreUpdate } from './store/contract.ts';
 
 /** A lease that runs out wakes nobody, so this is how late its end can be noticed. */

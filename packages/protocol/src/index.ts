@@ -8,6 +8,3 @@ export * from './records/encode-batch.ts';
 export * from './records/marker.ts';
 export * from './records/rebuild-batch.ts';
 export { RecordCursor } from './records/record-cursor.ts';
-export * from './serial-queue.ts';
-export * from './slow-lane.ts';
-export * from './time.ts';

@@ -1,23 +1,7 @@
 import type { MetadataStore } from '@highwater/metadata';
-import type { Clock } from '@highwater/protocol';
+import type { Transport } from '@highwater/rpc';
+import type { Clock, Logger, Random } from '@highwater/runtime';
 import type { Metrics } from './metrics/metric.ts';
-import type { Transport } from './transport/contract.ts';
-
-export interface Random {
-  /** 128 bits as 22 URL-safe characters, the form of Kafka's ids. */
-  id(): string;
-  /** From 0 to 2^53 - 1. */
-  integer(): number;
-}
-
-type LogMethod = (fields: object, message: string) => void;
-
-export interface Logger {
-  readonly debug: LogMethod;
-  readonly info: LogMethod;
-  readonly warn: LogMethod;
-  readonly error: LogMethod;
-}
 
 export interface WatchedStore extends MetadataStore {
   /** Why the last read failed, or the last write was refused. A simulation's store does not say. */

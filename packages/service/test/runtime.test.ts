@@ -2,8 +2,8 @@ import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { systemClock, systemRandom } from '@highwater/runtime/system';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { systemClock, systemRandom } from '../src/index.ts';
 
 function runService(level: string, body: string, { onTerminal = false } = {}) {
   const dir = mkdtempSync(join(tmpdir(), 'highwater-runtime-'));

@@ -1,7 +1,7 @@
 import type { NewTopic } from '@highwater/client';
 import { AUTH_OPTIONS, checkOptionNames, type OptionNames, TOPIC_OPTIONS } from '@highwater/client/internal';
+import { MAX_SERVICES_OF_A_KIND, PLANNED_KEYS } from '@highwater/supervisor';
 import type { ClusterOptions, ClusterTls } from './cluster.ts';
-import { MAX_SERVICES_OF_A_KIND, PLANNED_KEYS } from './supervisor/index.ts';
 
 const MAX_PORT = 65_535;
 

@@ -1,14 +1,14 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Admin } from '@highwater/client';
-import type { Cluster, KillSignal, ServiceId } from './cluster.ts';
-import { ServiceLog } from './service-log.ts';
 import {
   type ClusterLayout,
   type LocalBroker,
   type ServiceProcess,
   SHARED_COMMAND,
   type Supervisor,
-} from './supervisor/index.ts';
+} from '@highwater/supervisor';
+import type { Cluster, KillSignal, ServiceId } from './cluster.ts';
+import { ServiceLog } from './service-log.ts';
 
 const ELECTION_TIMEOUT_MS = 30_000;
 const POLL_MS = 50;

@@ -1,4 +1,4 @@
-import type { ServiceProcess } from './supervisor/index.ts';
+import type { ServiceProcess } from '@highwater/supervisor';
 
 const KEPT_LINES = 10_000;
 /** The services of a shared process each put their name in this field of a line. */

@@ -2,10 +2,6 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { messageOf, StartupError } from '@highwater/protocol/portable';
-import { awaitCoordinatorTopic } from './await-coordinator-topic.ts';
-import { checkOptions } from './check-options.ts';
-import type { Cluster, ClusterOptions, ServiceId } from './cluster.ts';
-import { controlsOf } from './running-cluster.ts';
 import {
   brokersIn,
   ClusterLayout,
@@ -15,7 +11,11 @@ import {
   type Reservation,
   reservePorts,
   Supervisor,
-} from './supervisor/index.ts';
+} from '@highwater/supervisor';
+import { awaitCoordinatorTopic } from './await-coordinator-topic.ts';
+import { checkOptions } from './check-options.ts';
+import type { Cluster, ClusterOptions, ServiceId } from './cluster.ts';
+import { controlsOf } from './running-cluster.ts';
 
 const START_TIMEOUT_MS = 45_000;
 const SHOWN_LOG_LINES = 5;

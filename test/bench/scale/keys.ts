@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { COORDINATOR_TOPIC } from '@highwater/metadata';
 import { encodeBatch, NO_HEADERS } from '@highwater/protocol';
-import { DIGEST_LENGTH } from '@highwater/service';
+import { DIGEST_LENGTH } from '@highwater/rpc';
 import { type Cluster, startCluster } from '@highwater/testing';
 import { writeKeyUse } from '../../../packages/broker/src/core/key-use.ts';
 import { readIdentity } from '../../../packages/broker/src/http/records/write-identity.ts';

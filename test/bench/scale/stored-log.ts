@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import { systemClock } from '@highwater/service';
+import { systemClock } from '@highwater/runtime/system';
 import { type LogConfig, nodeDisk, openLogDirectory } from '@highwater/storage';
 import type { Cluster } from '@highwater/testing';
 import { api } from '../../support/api.ts';

@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { Metadata } from '@highwater/protocol/kafka';
-import { reservePorts } from '@highwater/testing/supervisor';
+import { reservePorts } from '@highwater/supervisor';
 import { WireClient } from '../../support/kafka-wire.ts';
 import { QUICK_JVM } from './java.ts';
 import { kafkaToolArguments, runKafkaTool } from './kafka.ts';

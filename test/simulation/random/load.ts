@@ -1,5 +1,5 @@
 import type { Acks } from '@highwater/broker';
-import { Notifier } from '@highwater/protocol';
+import { Notifier } from '@highwater/runtime';
 import { History } from '../../history/history.ts';
 import type { SimulatedCluster } from '../cluster.ts';
 import { SimulatedMember } from '../member.ts';

@@ -1,5 +1,5 @@
 import { HighwaterError } from '@highwater/protocol';
-import { type Channel, type ChannelListener, TransportError, type TransportFault } from '@highwater/service';
+import { type Channel, type ChannelListener, TransportError, type TransportFault } from '@highwater/rpc';
 import type { Process } from './process.ts';
 
 /** Carries one thing to the other end, late or not at all. */

@@ -7,7 +7,7 @@ import {
   type Transport,
   TransportError,
   type TransportFault,
-} from '@highwater/service';
+} from '@highwater/rpc';
 import { ChannelEnd } from './channel.ts';
 import type { Process } from './process.ts';
 import type { SeededRandom } from './random.ts';

@@ -1,4 +1,4 @@
-import type { Clock } from '@highwater/protocol';
+import type { Clock } from '@highwater/runtime';
 import type { Scheduler } from './scheduler.ts';
 
 /** One run of a service. All that reaches it goes through its clock, so it can be frozen or killed. */

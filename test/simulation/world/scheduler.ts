@@ -1,4 +1,4 @@
-import type { Clock } from '@highwater/protocol';
+import type { Clock } from '@highwater/runtime';
 
 const START_OF_TIME_MS = Date.UTC(2030, 0, 1);
 /** Time stands still while a service spins, so the run would never end. */

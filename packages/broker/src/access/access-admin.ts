@@ -8,7 +8,7 @@ import {
   SCRAM_MECHANISMS,
   type UserDescription,
 } from '@highwater/protocol';
-import { AlterAccess, type AlterAccessRequest, type CredentialChange } from '@highwater/service';
+import { AlterAccess, type AlterAccessRequest, type CredentialChange } from '@highwater/rpc';
 import type { BrokerContext } from '../core/context.ts';
 import type { ActiveLink } from '../core/membership/active-link.ts';
 import type { LocalMetadata } from '../core/membership/local-metadata.ts';

@@ -1,5 +1,6 @@
+import type { BrokerConfig } from '@highwater/config';
 import { type Failure, HighwaterError, USER_PREFIX } from '@highwater/protocol';
-import { type BrokerConfig, decodeCursor, digestOf, splitPartitionKey } from '@highwater/service';
+import { decodeCursor, digestOf, splitPartitionKey } from '@highwater/rpc';
 import type { MemberRef } from '../core/consumer-api.ts';
 import type { BrokerContext } from '../core/context.ts';
 import type { ActiveLink } from '../core/membership/active-link.ts';

@@ -1,4 +1,5 @@
-import { type Clock, HighwaterError } from '@highwater/protocol';
+import { HighwaterError } from '@highwater/protocol';
+import type { Clock } from '@highwater/runtime';
 
 const WINDOW_MS = 60_000;
 const MAX_COUNTS = 50_000;

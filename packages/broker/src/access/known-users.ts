@@ -1,6 +1,7 @@
 import { compareStamps, parseStampedKey, type UserRecord } from '@highwater/metadata';
-import { HighwaterError, sleep } from '@highwater/protocol';
-import { ListUserStamps, ReadUsers } from '@highwater/service';
+import { HighwaterError } from '@highwater/protocol';
+import { ListUserStamps, ReadUsers } from '@highwater/rpc';
+import { sleep } from '@highwater/runtime';
 import type { BrokerContext } from '../core/context.ts';
 import type { LocalMetadata } from '../core/membership/local-metadata.ts';
 

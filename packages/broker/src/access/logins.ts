@@ -1,6 +1,7 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import type { ScramCredential } from '@highwater/metadata';
-import { HighwaterError, type ScramMechanism, SerialQueue } from '@highwater/protocol';
+import { HighwaterError, type ScramMechanism } from '@highwater/protocol';
+import { SerialQueue } from '@highwater/runtime';
 import type { BrokerContext } from '../core/context.ts';
 import { Caller, type Policy } from './caller.ts';
 import { MAX_USER_NAME_BYTES } from './checks.ts';

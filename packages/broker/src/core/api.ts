@@ -18,7 +18,7 @@ import type {
   TopicPartition,
   TopicSummary,
 } from '@highwater/protocol';
-import type { ReadPosition } from '@highwater/service';
+import type { ReadPosition } from '@highwater/rpc';
 import type { ConsumerApi } from './consumer-api.ts';
 import type { MonitoringApi } from './monitoring/api.ts';
 import type { TransactionRequest, TransactionResult } from './transactions/api.ts';

@@ -1,3 +1,4 @@
+import { type BrokerConfig, describeBrokerConfig } from '@highwater/config';
 import type { AdvertisedListener } from '@highwater/metadata';
 import {
   type ClusterDescription,
@@ -12,12 +13,8 @@ import {
 import {
   Append,
   AwaitRecords,
-  answerChecks,
-  type BrokerConfig,
   DescribeBrokerConfig,
   DescribeReplicas,
-  describeBrokerConfig,
-  type Environment,
   type KeyedCommit,
   LeaderRead,
   OpenFirst,
@@ -25,9 +22,16 @@ import {
   ReadPartitions,
   ReplicaFetch,
   WriteMarkers,
-} from '@highwater/service';
+} from '@highwater/rpc';
+import { answerChecks, type Environment } from '@highwater/service';
 import type { LogDirectory } from '@highwater/storage';
 import { AccessControl } from '../access/access-control.ts';
+import { describeCluster } from './admin/cluster-describer.ts';
+import { MoveAdmin } from './admin/move-admin.ts';
+import { RemovalPreviewer } from './admin/removal-previewer.ts';
+import { TopicAdmin } from './admin/topic-admin.ts';
+import { TopicDescriber } from './admin/topic-describer.ts';
+import { TopicElections } from './admin/topic-elections.ts';
 import type {
   Acks,
   BrokerApi,
@@ -41,30 +45,24 @@ import type {
 } from './api.ts';
 import type { ConsumerApi } from './consumer-api.ts';
 import type { BrokerContext } from './context.ts';
-import { describeCluster } from './gateway/cluster-describer.ts';
-import { MoveAdmin } from './gateway/move-admin.ts';
-import { MultiReader } from './gateway/read/multi-reader.ts';
-import { RecordReader } from './gateway/read/record-reader.ts';
-import { RemovalPreviewer } from './gateway/removal-previewer.ts';
-import { Router } from './gateway/router.ts';
-import { TopicAdmin } from './gateway/topic-admin.ts';
-import { TopicDescriber } from './gateway/topic-describer.ts';
-import { TopicElections } from './gateway/topic-elections.ts';
-import { AppendForwarder } from './gateway/write/append-forwarder.ts';
-import { RecordWriter } from './gateway/write/record-writer.ts';
+import { MultiReader } from './forwarding/read/multi-reader.ts';
+import { RecordReader } from './forwarding/read/record-reader.ts';
+import { Router } from './forwarding/router.ts';
+import { AppendForwarder } from './forwarding/write/append-forwarder.ts';
+import { RecordWriter } from './forwarding/write/record-writer.ts';
 import { createConsumers } from './groups/consumers.ts';
 import type { GroupContext } from './groups/context.ts';
 import { rewindCutCommits } from './groups/cut-commits.ts';
-import { ForwardedAppends } from './leader/forwarded-appends.ts';
-import { abortAbandoned, writeMarkers } from './leader/markers.ts';
-import { readFromLeader } from './leader/read.ts';
-import { awaitRecords, readPartitions } from './leader/read-many.ts';
 import { ActiveLink } from './membership/active-link.ts';
 import { LocalMetadata } from './membership/local-metadata.ts';
 import { Membership } from './membership/membership.ts';
 import { ClusterHealth } from './monitoring/cluster-health.ts';
 import { Monitoring } from './monitoring/monitoring.ts';
-import { ReplicaManager } from './replication/replica-manager.ts';
+import { ForwardedAppends } from './partition/leader/forwarded-appends.ts';
+import { abortAbandoned, writeMarkers } from './partition/leader/markers.ts';
+import { readFromLeader } from './partition/leader/read.ts';
+import { awaitRecords, readPartitions } from './partition/leader/read-many.ts';
+import { ReplicaManager } from './partition/replica-manager.ts';
 import type { TransactionRequest, TransactionResult } from './transactions/api.ts';
 import { Transactor } from './transactions/transactor.ts';
 

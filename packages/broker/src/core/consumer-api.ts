@@ -12,7 +12,7 @@ import type {
   TopicPartition,
   UnavailablePartition,
 } from '@highwater/protocol';
-import type { ReadPosition } from '@highwater/service';
+import type { ReadPosition } from '@highwater/rpc';
 
 export interface PartitionPosition extends TopicPartition {
   readonly topicId: string;

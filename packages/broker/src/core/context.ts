@@ -1,4 +1,5 @@
-import type { BrokerConfig, Environment } from '@highwater/service';
+import type { BrokerConfig } from '@highwater/config';
+import type { Environment } from '@highwater/service';
 
 /** What every part of the broker's core is given. */
 export interface BrokerContext extends Environment {

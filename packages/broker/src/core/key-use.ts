@@ -1,5 +1,5 @@
 import type { TopicRecord } from '@highwater/metadata';
-import { digestOf, type KeyUse, RecogniseKey } from '@highwater/service';
+import { digestOf, type KeyUse, RecogniseKey } from '@highwater/rpc';
 import type { KeyIdentity } from './api.ts';
 import type { ActiveLink } from './membership/active-link.ts';
 

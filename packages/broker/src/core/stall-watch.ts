@@ -1,4 +1,4 @@
-import type { BrokerConfig } from '@highwater/service';
+import type { BrokerConfig } from '@highwater/config';
 
 const MAX_REVIEW_INTERVAL_MS = 500;
 

@@ -1,7 +1,9 @@
 import type { ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
-import { type Clock, ERRORS, type Failure, HighwaterError, messageOf } from '@highwater/protocol';
-import { type BrokerConfig, bareFastify, type Logger } from '@highwater/service';
+import type { BrokerConfig } from '@highwater/config';
+import { ERRORS, type Failure, HighwaterError, messageOf } from '@highwater/protocol';
+import { bareFastify } from '@highwater/rpc';
+import type { Clock, Logger } from '@highwater/runtime';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { AccessControl } from '../access/access-control.ts';
 import type { BrokerApi } from '../core/api.ts';

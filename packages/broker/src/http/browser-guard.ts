@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
+import type { BrokerConfig } from '@highwater/config';
 import { HighwaterError } from '@highwater/protocol';
-import type { BrokerConfig } from '@highwater/service';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { quote } from './wording.ts';
 

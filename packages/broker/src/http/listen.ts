@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import { type AddressInfo, createServer, type Server } from 'node:net';
+import { formatAddress, type Listener } from '@highwater/config';
 import { messageOf, StartupError } from '@highwater/protocol';
-import { formatAddress, type Listener } from '@highwater/service';
 import { type DescriptorShares, shareDescriptors } from '../descriptors.ts';
+import { Reception } from '../network/reception.ts';
 import { buildApp, type HttpApp, type HttpOptions } from './app.ts';
-import { Reception } from './ports/reception.ts';
 
 export interface HttpFront {
   /** The configured listeners, with the ports that they were given in place of 0. */

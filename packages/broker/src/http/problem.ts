@@ -1,5 +1,6 @@
 import { type IncomingMessage, STATUS_CODES } from 'node:http';
-import { type Clock, ERRORS, type ErrorCode, type Failure, HighwaterError } from '@highwater/protocol';
+import { ERRORS, type ErrorCode, type Failure, HighwaterError } from '@highwater/protocol';
+import type { Clock } from '@highwater/runtime';
 import type { FastifyReply } from 'fastify';
 import type { Static } from 'typebox';
 import { PROBLEM_MEDIA_TYPE, type Problem } from './schemas.ts';

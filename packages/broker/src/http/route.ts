@@ -1,4 +1,5 @@
-import { type Clock, type Failure, HighwaterError } from '@highwater/protocol';
+import { type Failure, HighwaterError } from '@highwater/protocol';
+import type { Clock } from '@highwater/runtime';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Static, TObject, TSchema } from 'typebox';
 import type { AccessApi } from '../access/access-admin.ts';

@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
+import type { BrokerConfig } from '@highwater/config';
 import { type Failure, HighwaterError } from '@highwater/protocol';
-import type { BrokerConfig } from '@highwater/service';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { type AccessControl, hostOf, needsLogin } from '../access/access-control.ts';
 import type { Caller } from '../access/caller.ts';

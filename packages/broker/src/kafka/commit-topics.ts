@@ -6,7 +6,7 @@ import {
   type RequestOf,
   type ResponseInput,
 } from '@highwater/protocol/kafka';
-import { type KeyedCommit, partitionKey } from '@highwater/service';
+import { type KeyedCommit, partitionKey } from '@highwater/rpc';
 import type { RequestContext } from './handler.ts';
 
 type Request = Pick<RequestOf<typeof OffsetCommit>, 'groupId' | 'topics'>;

@@ -1,9 +1,10 @@
 import type { Socket } from 'node:net';
-import { Notifier, SlowLane, type Timer } from '@highwater/protocol';
-import { type BrokerConfig, ConfigDetails, type Environment } from '@highwater/service';
+import { type BrokerConfig, ConfigDetails } from '@highwater/config';
+import { CpuThrottle, Notifier, type Timer } from '@highwater/runtime';
+import type { Environment } from '@highwater/service';
 import type { Broker } from '../core/broker.ts';
-import { RefusedBatches } from '../core/direct/refused-batches.ts';
-import { TopicDirectory } from '../core/direct/topic-directory.ts';
+import { RefusedBatches } from '../core/partition/direct/refused-batches.ts';
+import { TopicDirectory } from '../core/partition/direct/topic-directory.ts';
 import { guardHandler } from './access/index.ts';
 import { RequestBudget } from './connection/budget.ts';
 import { BufferPool } from './connection/buffer-pool.ts';
@@ -41,7 +42,7 @@ export class KafkaFront {
         broker,
         topics,
         refusedBatches: new RefusedBatches(clock),
-        slowLane: SlowLane.of(clock),
+        cpuThrottle: CpuThrottle.of(clock),
         config,
         configDetails,
         clock,

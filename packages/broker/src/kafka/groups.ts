@@ -1,6 +1,6 @@
 import { HighwaterError, murmur2 } from '@highwater/protocol';
 import { KAFKA_ERRORS, type KafkaErrorName } from '@highwater/protocol/kafka';
-import { type PartitionKey, type Refused, splitPartitionKey, type TopicPartitions } from '@highwater/service';
+import { type PartitionKey, type Refused, splitPartitionKey, type TopicPartitions } from '@highwater/rpc';
 import { isPassing } from '../core/membership/active-link.ts';
 import type { Endpoint } from './endpoints.ts';
 import type { RequestContext } from './handler.ts';

@@ -1,11 +1,11 @@
-import type { Clock, SlowLane } from '@highwater/protocol';
+import type { BrokerConfig, ConfigDetails } from '@highwater/config';
 import type { Api, RequestOf, ResponseInput } from '@highwater/protocol/kafka';
-import type { BrokerConfig, ConfigDetails, Logger, Random } from '@highwater/service';
+import type { Clock, CpuThrottle, Logger, Random } from '@highwater/runtime';
 import type { Broker } from '../core/broker.ts';
-import type { ReplyRoom } from '../core/direct/fetch.ts';
-import type { RefusedBatches } from '../core/direct/refused-batches.ts';
-import type { TopicDirectory } from '../core/direct/topic-directory.ts';
 import type { CommitOrder } from '../core/groups/commit-order.ts';
+import type { ReplyRoom } from '../core/partition/direct/fetch.ts';
+import type { RefusedBatches } from '../core/partition/direct/refused-batches.ts';
+import type { TopicDirectory } from '../core/partition/direct/topic-directory.ts';
 import type { SeenTransactions } from '../core/transactions/seen-transactions.ts';
 import type { Login } from './access/login.ts';
 
@@ -14,7 +14,7 @@ export interface FrontContext {
   readonly broker: Broker;
   readonly topics: TopicDirectory;
   readonly refusedBatches: RefusedBatches;
-  readonly slowLane: SlowLane;
+  readonly cpuThrottle: CpuThrottle;
   readonly config: BrokerConfig;
   readonly configDetails: ConfigDetails;
   readonly clock: Clock;

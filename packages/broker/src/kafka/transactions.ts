@@ -1,6 +1,6 @@
 import type { Isolation } from '@highwater/protocol';
 import { KAFKA_ERRORS, type KafkaErrorName } from '@highwater/protocol/kafka';
-import type { TransactionalProducer } from '@highwater/service';
+import type { TransactionalProducer } from '@highwater/rpc';
 
 // What the handlers of the transaction APIs share.
 

@@ -1,12 +1,6 @@
-import {
-  encodeBatch,
-  expandRecords,
-  rebuildBatch,
-  SlowLane,
-  stampBatch,
-  withRecords,
-} from '@highwater/protocol';
-import { systemClock } from '@highwater/service';
+import { encodeBatch, expandRecords, rebuildBatch, stampBatch, withRecords } from '@highwater/protocol';
+import { CpuThrottle } from '@highwater/runtime';
+import { systemClock } from '@highwater/runtime/system';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { BatchExpander } from '../../src/http/records/batch-expander.ts';
@@ -103,7 +97,7 @@ test('reads, polls and streams of a batch that expands a lot wait for the slow l
   ];
   for (const first of requests) {
     const clock = { ...systemClock };
-    const turns = vi.spyOn(SlowLane.of(clock), 'run');
+    const turns = vi.spyOn(CpuThrottle.of(clock), 'run');
     const { api, url } = await startFront({}, clock);
     api.read = async () => page;
     api.consumers = {

@@ -1,5 +1,6 @@
-import { encodeBatch, sleep, stampBatch } from '@highwater/protocol';
-import { systemClock } from '@highwater/service';
+import { encodeBatch, stampBatch } from '@highwater/protocol';
+import { sleep } from '@highwater/runtime';
+import { systemClock } from '@highwater/runtime/system';
 import { describe, expect, test } from 'vitest';
 import { eventually, open, problemOf, startFront } from './support/front.ts';
 

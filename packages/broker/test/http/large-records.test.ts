@@ -1,5 +1,5 @@
 import { encodeBatch, expandRecords, withRecords } from '@highwater/protocol';
-import { systemClock } from '@highwater/service';
+import { systemClock } from '@highwater/runtime/system';
 import { expect, test, vi } from 'vitest';
 import { startFront } from './support/front.ts';
 

@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { connect as connectPlain } from 'node:net';
 import { Duplex } from 'node:stream';
 import { connect } from 'node:tls';
-import { systemClock } from '@highwater/service';
+import { systemClock } from '@highwater/runtime/system';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { createAuthority } from '../../../../test/support/certificates.ts';
 import { REQUEST_HEAD_TIMEOUT_MS } from '../../src/http/limits.ts';

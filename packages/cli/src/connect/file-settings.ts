@@ -1,7 +1,7 @@
 import { dirname, resolve } from 'node:path';
+import { type Entry, fileEntries, quote } from '@highwater/config';
 import type { Settings } from '@highwater/connect';
 import { nearestKey, StartupError } from '@highwater/protocol';
-import { type Entry, fileEntries, quote } from '@highwater/service';
 
 /** Past this, Node's timers fire at once. */
 const MAX_INTEGER = 2 ** 31 - 1;

@@ -1,5 +1,6 @@
-import type { ConfigSources, RunningService } from '@highwater/service';
-import type { ServiceKind } from '@highwater/testing/supervisor';
+import type { ConfigSources } from '@highwater/config';
+import type { RunningService } from '@highwater/service';
+import type { ServiceKind } from '@highwater/supervisor';
 import type { Command } from 'commander';
 import { overrideOption } from '../arguments.ts';
 import { runService } from './run.ts';

@@ -1,5 +1,6 @@
+import { type ConfigSources, loadConfig } from '@highwater/config';
 import { startController } from '@highwater/controller';
-import { type ConfigSources, loadConfig, type RunningService } from '@highwater/service';
+import type { RunningService } from '@highwater/service';
 import { prepare } from './prepare.ts';
 
 export async function start(sources: ConfigSources): Promise<RunningService> {

@@ -1,5 +1,6 @@
+import { type ConfigSources, loadConfig } from '@highwater/config';
 import { startCoordinator } from '@highwater/coordinator';
-import { type ConfigSources, loadConfig, type RunningService } from '@highwater/service';
+import type { RunningService } from '@highwater/service';
 import { prepare } from './prepare.ts';
 
 export async function start(sources: ConfigSources): Promise<RunningService> {

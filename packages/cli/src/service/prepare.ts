@@ -1,11 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
-import {
-  createEnvironment,
-  type Environment,
-  type LoadedConfig,
-  type LogOptions,
-  type ServiceConfig,
-} from '@highwater/service';
+import type { LoadedConfig, ServiceConfig } from '@highwater/config';
+import { createEnvironment, type Environment, type LogOptions } from '@highwater/service';
 
 export { afterLastStoreWrite } from '@highwater/service';
 

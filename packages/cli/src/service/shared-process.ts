@@ -1,9 +1,10 @@
 import { startBroker } from '@highwater/broker';
+import { loadConfig } from '@highwater/config';
 import { startController } from '@highwater/controller';
 import { startCoordinator } from '@highwater/coordinator';
 import { StartupError } from '@highwater/protocol';
-import { type LogOptions, loadConfig, type RunningService } from '@highwater/service';
-import { type PlannedService, SERVICE_KINDS, startingOrder } from '@highwater/testing/supervisor';
+import type { LogOptions, RunningService } from '@highwater/service';
+import { type PlannedService, SERVICE_KINDS, startingOrder } from '@highwater/supervisor';
 import { prepare } from './prepare.ts';
 
 /**

@@ -1,6 +1,6 @@
 // The commands that run a whole cluster in one process. They need nearly all the code, so they are bundled as one
 // script, whose compiled form can be kept. Node.js 20 cannot do that for ES modules.
-import { SHARED_COMMAND } from '@highwater/testing/supervisor';
+import { SHARED_COMMAND } from '@highwater/supervisor';
 import type { Command } from 'commander';
 import { runProgram } from '../program.ts';
 import { runService } from '../service/run.ts';

@@ -1,4 +1,4 @@
-import type { ClusterLayout } from '@highwater/testing/supervisor';
+import type { ClusterLayout } from '@highwater/supervisor';
 
 export function banner(
   { brokers, services, access }: ClusterLayout,

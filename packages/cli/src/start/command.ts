@@ -1,6 +1,6 @@
 import type { NewTopic } from '@highwater/client';
 import { checkTopicName, messageOf } from '@highwater/protocol';
-import { MAX_SERVICES_OF_A_KIND } from '@highwater/testing/supervisor';
+import { MAX_SERVICES_OF_A_KIND } from '@highwater/supervisor';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { integerFrom, overrideOption, repeated } from '../arguments.ts';
 

@@ -1,5 +1,5 @@
 import { StartupError } from '@highwater/protocol';
-import { type ClusterLayout, Supervisor } from '@highwater/testing/supervisor';
+import { type ClusterLayout, Supervisor } from '@highwater/supervisor';
 import { keepRunning } from './keep-running.ts';
 import type { LineListener, LocalServices } from './services.ts';
 

@@ -1,4 +1,4 @@
-import type { ClusterLayout } from '@highwater/testing/supervisor';
+import type { ClusterLayout } from '@highwater/supervisor';
 import { storeIsQuiet } from '../service/run.ts';
 import { SharedProcess } from '../service/shared-process.ts';
 import type { LineListener, LocalServices } from './services.ts';

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf } from '@highwater/protocol';
-import type { ServiceProcess } from '@highwater/testing/supervisor';
+import type { ServiceProcess } from '@highwater/supervisor';
 
 const FIRST_DELAY_MS = 100;
 const MAX_DELAY_MS = 10_000;

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { tryLockFile } from '@highwater/os';
 import { messageOf, StartupError } from '@highwater/protocol';
-import { type Access, LISTENER_NAME, PLANNED_KEYS } from '@highwater/testing/supervisor';
+import { type Access, LISTENER_NAME, PLANNED_KEYS } from '@highwater/supervisor';
 
 const COUNT_FILE = 'broker-count';
 

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { NewTopic } from '@highwater/client';
-import { brokersIn, ClusterLayout, checkPorts, ensureTopics } from '@highwater/testing/supervisor';
+import { brokersIn, ClusterLayout, checkPorts, ensureTopics } from '@highwater/supervisor';
 import { stopRequested } from '../signals.ts';
 import { banner } from './banner.ts';
 import type { StartOptions } from './command.ts';

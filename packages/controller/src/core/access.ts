@@ -1,6 +1,6 @@
 import { aclsOf, type ClusterImage, KEYS, toStoredAcl, type UserRecord } from '@highwater/metadata';
 import { type Acl, HighwaterError, matchesAcl, USER_PREFIX } from '@highwater/protocol';
-import type { AlterAccessRequest } from '@highwater/service';
+import type { AlterAccessRequest } from '@highwater/rpc';
 import type { Draft, Unstamped } from './draft.ts';
 import { checkHalfAreUp } from './topics.ts';
 

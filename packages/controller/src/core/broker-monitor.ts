@@ -1,13 +1,13 @@
 import { type BrokerLease, type ClusterImage, epochOf, type GenerationId } from '@highwater/metadata';
 import {
   type BrokerStatus,
-  type Environment,
   type PartitionKey,
   type Peer,
   PeerWatch,
   type ReplicaTrouble,
   WatchBroker,
-} from '@highwater/service';
+} from '@highwater/rpc';
+import type { Environment } from '@highwater/service';
 import type { ReplicaViews } from './decisions/replica-view.ts';
 
 export type BrokerView =

@@ -1,3 +1,4 @@
+import type { ControllerConfig } from '@highwater/config';
 import { followStore, LEASES, type StoreUpdate } from '@highwater/metadata';
 import { type Acl, HighwaterError, messageOf } from '@highwater/protocol';
 import {
@@ -5,18 +6,14 @@ import {
   AlterIsr,
   AlterMoves,
   AlterTopic,
-  answerChecks,
-  type ControllerConfig,
   CreateTopic,
   DeleteTopic,
-  Election,
   ElectLeaders,
-  type Environment,
   type MovesDecided,
   RemoveBroker,
-  type RunningService,
   SetCopyRates,
-} from '@highwater/service';
+} from '@highwater/rpc';
+import { answerChecks, Election, type Environment, type RunningService } from '@highwater/service';
 import { alterAccess } from './access.ts';
 import { alterMoves } from './moves/requests.ts';
 import { removeBroker, setCopyRates } from './moves/standing.ts';

@@ -5,7 +5,7 @@ import {
   type PartitionState,
   placementOf,
 } from '@highwater/metadata';
-import type { Random } from '@highwater/service';
+import type { Random } from '@highwater/runtime';
 import { withTarget } from './decisions/move.ts';
 import { haveSameMembers } from './decisions/quorum.ts';
 import type { Draft } from './draft.ts';

@@ -1,6 +1,6 @@
 import { type ClusterImage, type DirectoryRecord, epochOf, KEYS } from '@highwater/metadata';
-import type { Clock } from '@highwater/protocol';
-import type { BrokerStatus } from '@highwater/service';
+import type { BrokerStatus } from '@highwater/rpc';
+import type { Clock } from '@highwater/runtime';
 import type { Draft } from './draft.ts';
 
 /** Every write to the store costs each broker a sync, so epochs alone cause one no more often than this. */

@@ -5,7 +5,7 @@ import {
   type ElectionTarget,
   type ElectLeadersRequest,
   partitionKey,
-} from '@highwater/service';
+} from '@highwater/rpc';
 import { type BrokerViews, replicaViews } from './broker-monitor.ts';
 import { hasRunOutOfEpochs, recoverPartition } from './decisions/generation.ts';
 import type { ReplicaViews } from './decisions/replica-view.ts';

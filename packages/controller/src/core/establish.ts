@@ -1,5 +1,5 @@
 import { type ClusterRecord, type GenerationRecord, KEYS, PROTOCOL_VERSION } from '@highwater/metadata';
-import type { Random } from '@highwater/service';
+import type { Random } from '@highwater/runtime';
 import { isContinuous, nextGenerationNumber } from './decisions/generation.ts';
 import { Draft } from './draft.ts';
 import type { StoreMirror } from './store-mirror.ts';

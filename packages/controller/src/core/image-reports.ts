@@ -1,5 +1,6 @@
 import { type ClusterImage, changesToMerge, type GenerationRecord, KEYS } from '@highwater/metadata';
-import { type Environment, type ImageReport, ReportImage } from '@highwater/service';
+import { type ImageReport, ReportImage } from '@highwater/rpc';
+import type { Environment } from '@highwater/service';
 import type { BrokerViews } from './broker-monitor.ts';
 import { holdsForMost } from './decisions/broker-quorum.ts';
 import type { Draft } from './draft.ts';

@@ -1,5 +1,5 @@
 import { type ClusterImage, type PartitionState, wantedMinIsr } from '@highwater/metadata';
-import { partitionKey } from '@highwater/service';
+import { partitionKey } from '@highwater/rpc';
 import type { Agenda } from './agenda.ts';
 import { type BrokerViews, replicaViews } from './broker-monitor.ts';
 import { electLeader } from './decisions/elect-leader.ts';

@@ -7,7 +7,8 @@ import {
   type StorePosition,
   type StoreUpdate,
 } from '@highwater/metadata';
-import { HighwaterError, messageOf, Notifier } from '@highwater/protocol';
+import { HighwaterError, messageOf } from '@highwater/protocol';
+import { Notifier } from '@highwater/runtime';
 import type { Environment } from '@highwater/service';
 import { ChangeCounts } from './change-counts.ts';
 import type { Draft } from './draft.ts';

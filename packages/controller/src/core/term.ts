@@ -1,13 +1,14 @@
+import type { ControllerConfig } from '@highwater/config';
 import type { ClusterImage, GenerationRecord, Stamp } from '@highwater/metadata';
-import { HighwaterError, Notifier, SerialQueue } from '@highwater/protocol';
+import { HighwaterError } from '@highwater/protocol';
 import {
   type AlterIsrRequest,
-  type ControllerConfig,
   type ElectionOutcome,
   type ElectLeadersRequest,
-  type Environment,
   partitionKey,
-} from '@highwater/service';
+} from '@highwater/rpc';
+import { Notifier, SerialQueue } from '@highwater/runtime';
+import type { Environment } from '@highwater/service';
 import { Agenda } from './agenda.ts';
 import { BrokerMonitor, replicaViews } from './broker-monitor.ts';
 import { expectsMoreBrokers, tendCoordinatorTopic } from './coordinator-topic.ts';

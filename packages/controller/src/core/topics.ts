@@ -1,3 +1,4 @@
+import { applyConfigChange } from '@highwater/config';
 import {
   type ClusterImage,
   EPOCHS_PER_GENERATION,
@@ -9,12 +10,7 @@ import {
   wantedMinIsr,
 } from '@highwater/metadata';
 import { checkTopicName, HighwaterError } from '@highwater/protocol';
-import {
-  type AlterTopicRequest,
-  applyConfigChange,
-  type CreateTopicRequest,
-  type TopicRef,
-} from '@highwater/service';
+import type { AlterTopicRequest, CreateTopicRequest, TopicRef } from '@highwater/rpc';
 import { checkAssignments } from './decisions/assignments.ts';
 import { brokerRing, type PlacementRequest, placeReplicas } from './decisions/placement.ts';
 import { needsAnnouncing } from './decisions/topic-policy.ts';

@@ -1,13 +1,7 @@
+import type { CoordinatorConfig } from '@highwater/config';
 import { followStore, LEASES, type StoreUpdate } from '@highwater/metadata';
 import { HighwaterError, messageOf } from '@highwater/protocol';
-import {
-  answerChecks,
-  type CoordinatorConfig,
-  Election,
-  type Environment,
-  gauge,
-  type RunningService,
-} from '@highwater/service';
+import { answerChecks, Election, type Environment, gauge, type RunningService } from '@highwater/service';
 import { handleKafkaRoutes } from './kafka/routes.ts';
 import { Committer } from './log/committer.ts';
 import { Replay } from './log/replay.ts';

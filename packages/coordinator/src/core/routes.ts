@@ -14,7 +14,7 @@ import {
   SyncMember,
   type Transport,
   WatchMember,
-} from '@highwater/service';
+} from '@highwater/rpc';
 import { digestsOf } from './keys/idempotency-keys.ts';
 import { finishPin, pinKey } from './keys/pins.ts';
 import type { Term } from './term.ts';

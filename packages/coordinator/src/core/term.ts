@@ -1,11 +1,7 @@
-import type { Timer } from '@highwater/protocol';
-import type {
-  CoordinatorConfig,
-  Environment,
-  Logger,
-  SyncMemberReply,
-  SyncMemberRequest,
-} from '@highwater/service';
+import type { CoordinatorConfig } from '@highwater/config';
+import type { SyncMemberReply, SyncMemberRequest } from '@highwater/rpc';
+import type { Logger, Timer } from '@highwater/runtime';
+import type { Environment } from '@highwater/service';
 import { expireGroup, sweepIntervalMs } from './groups/expiry.ts';
 import { Groups } from './groups/groups.ts';
 import { Ledger } from './groups/ledger.ts';

@@ -1,4 +1,4 @@
-import { parseConfig } from '@highwater/service';
+import { parseConfig } from '@highwater/config';
 import { Groups } from '../../src/core/groups/groups.ts';
 import { Ledger } from '../../src/core/groups/ledger.ts';
 import { commitOffsets } from '../../src/core/kafka/offsets.ts';

@@ -1,10 +1,9 @@
 import { hostname } from 'node:os';
+import type { BrokerConfig } from '@highwater/config';
 import { type BrokerLease, LEASES } from '@highwater/metadata';
 import { HighwaterError, StartupError } from '@highwater/protocol';
-import type { BrokerConfig } from '../config/settings.ts';
+import { TransportError, WatchBroker } from '@highwater/rpc';
 import type { Environment } from '../environment.ts';
-import { WatchBroker } from '../routes/broker.ts';
-import { TransportError } from '../transport/contract.ts';
 import type { LeaseOrigin } from './member-store.ts';
 import { readUntil } from './read-until.ts';
 

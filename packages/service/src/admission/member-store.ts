@@ -12,7 +12,8 @@ import {
   type StorePosition,
   type StoreUpdate,
 } from '@highwater/metadata';
-import { StartupError, sleep } from '@highwater/protocol';
+import { StartupError } from '@highwater/protocol';
+import { sleep } from '@highwater/runtime';
 import type { Environment } from '../environment.ts';
 import { readUntil } from './read-until.ts';
 

@@ -1,5 +1,5 @@
-import type { Route, Transport } from '../transport/contract.ts';
-import { checkIncarnation } from './peer-watch.ts';
+import type { Route, Transport } from '@highwater/rpc';
+import { checkIncarnation } from '@highwater/rpc';
 
 /** Asks a process whether it can do its job. Every broker, controller and coordinator answers it. */
 export const CheckService: Route<{ readonly incarnation: string }, { readonly fault?: string | undefined }> =

@@ -1,10 +1,10 @@
 import type { ActiveLease, Lease, LeaseClaim } from '@highwater/metadata';
-import { sleep } from '@highwater/protocol';
+import type { Route } from '@highwater/rpc';
+import { checkIncarnation, PeerWatch, type WatchRequest } from '@highwater/rpc';
+import { sleep } from '@highwater/runtime';
 import type { Environment } from '../environment.ts';
 import { gauge } from '../metrics/metric.ts';
-import type { Route } from '../transport/contract.ts';
 import { LeaseKeeper } from './lease-keeper.ts';
-import { checkIncarnation, PeerWatch, type WatchRequest } from './peer-watch.ts';
 
 const WatchActive: Route<WatchRequest, { readonly sequence: number }> = { name: 'watch-active' };
 

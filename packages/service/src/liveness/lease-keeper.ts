@@ -1,5 +1,5 @@
 import type { Lease, LeaseClaim } from '@highwater/metadata';
-import { Notifier } from '@highwater/protocol';
+import { Notifier } from '@highwater/runtime';
 import type { Environment } from '../environment.ts';
 
 const RENEWALS_PER_PERIOD = 4;

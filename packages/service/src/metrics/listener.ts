@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server } from 'node:http';
+import { type Endpoint, formatAddress } from '@highwater/config';
 import { messageOf, StartupError } from '@highwater/protocol';
-import { type Endpoint, formatAddress } from '../config/addresses.ts';
-import type { Logger } from '../environment.ts';
+import type { Logger } from '@highwater/runtime';
 import { METRICS_CONTENT_TYPE } from './metric.ts';
 import type { ServiceMetrics } from './service-metrics.ts';
 

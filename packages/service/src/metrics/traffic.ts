@@ -1,4 +1,4 @@
-import type { Route } from '../transport/contract.ts';
+import type { Route } from '@highwater/rpc';
 
 /** What one broker has taken and served as a leader, since its start. */
 export interface TopicTraffic {

@@ -1,6 +1,7 @@
 import { type MetadataStore, WriteRefusedError } from '@highwater/metadata';
 import { messageOf } from '@highwater/protocol';
-import type { Logger, WatchedStore } from '../environment.ts';
+import type { Logger } from '@highwater/runtime';
+import type { WatchedStore } from '../environment.ts';
 import { gauge } from './metric.ts';
 import type { ServiceMetrics } from './service-metrics.ts';
 

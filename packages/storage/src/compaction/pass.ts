@@ -6,11 +6,11 @@ import {
   type Marker,
   readMarker,
   rebuildBatch,
-  SlowLane,
   type StoredRecord,
   sealBatch,
   writeInt64,
 } from '@highwater/protocol';
+import { CpuThrottle } from '@highwater/runtime';
 import { LogDamagedError } from '../errors.ts';
 import type { LogKeeper } from '../log/log-keeper.ts';
 import type { LogServices, LogState } from '../log/log-state.ts';
@@ -74,7 +74,7 @@ export class Pass {
   readonly #state: LogState;
   readonly #plan: Plan;
   readonly #pacer: Pacer;
-  readonly #lane: SlowLane;
+  readonly #lane: CpuThrottle;
   readonly #keys: KeyMap;
   readonly #transactions: TransactionCleaner;
   readonly #rewinds: number;
@@ -92,7 +92,7 @@ export class Pass {
     this.#state = context.state;
     this.#plan = plan;
     this.#pacer = new Pacer(clock);
-    this.#lane = SlowLane.of(clock);
+    this.#lane = CpuThrottle.of(clock);
     this.#keys = new KeyMap(Math.min(maxCompactionKeys, plan.endOffset - plan.dirtyOffset));
     this.#transactions = new TransactionCleaner(context.state, context.state.time.nowMs());
     this.#rewinds = context.state.rewinds;

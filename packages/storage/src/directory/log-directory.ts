@@ -1,12 +1,6 @@
 import { dirname, join } from 'node:path';
-import {
-  type Clock,
-  checkTopicName,
-  HighwaterError,
-  messageOf,
-  SerialQueue,
-  StartupError,
-} from '@highwater/protocol';
+import { checkTopicName, HighwaterError, messageOf, StartupError } from '@highwater/protocol';
+import { type Clock, SerialQueue } from '@highwater/runtime';
 import type { CutListener, DiskSpace, Log, LogConfig, LogDirectory, PartitionId } from '../contract.ts';
 import type { Disk, DiskLock } from '../disk/disk.ts';
 import { FilePool } from '../disk/file-pool.ts';

@@ -1,4 +1,4 @@
-import { type Clock, SerialQueue, type Timer } from '@highwater/protocol';
+import { type Clock, SerialQueue, type Timer } from '@highwater/runtime';
 import type { CleanPoint } from '../compaction/clean-point.ts';
 import { type Swap, swapSegments } from '../compaction/swap.ts';
 import { DiskFullError, LogDamagedError } from '../errors.ts';

@@ -1,4 +1,5 @@
-import type { BatchHeader, Clock, Marker } from '@highwater/protocol';
+import type { BatchHeader, Marker } from '@highwater/protocol';
+import type { Clock } from '@highwater/runtime';
 import { countBefore } from '../binary-search.ts';
 import { type CleanPoint, NOTHING_CLEAN } from '../compaction/clean-point.ts';
 import type { LogConfig } from '../contract.ts';

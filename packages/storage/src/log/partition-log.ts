@@ -7,9 +7,9 @@ import {
   isTransactionData,
   offsetAfter,
   readBatchHeader,
-  SlowLane,
   stampBatch,
 } from '@highwater/protocol';
+import { CpuThrottle } from '@highwater/runtime';
 import { Compactor } from '../compaction/compactor.ts';
 import type {
   AbortedTransaction,
@@ -214,7 +214,7 @@ export class PartitionLog implements Log {
         segments,
         { startOffset, endOffset },
         timestampMs,
-        SlowLane.of(this.#services.clock),
+        CpuThrottle.of(this.#services.clock),
       );
     });
   }
@@ -224,7 +224,7 @@ export class PartitionLog implements Log {
       findMaxTimestamp(
         this.#state.segments,
         { startOffset: this.startOffset, endOffset },
-        SlowLane.of(this.#services.clock),
+        CpuThrottle.of(this.#services.clock),
       ),
     );
   }

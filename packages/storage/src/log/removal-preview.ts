@@ -1,11 +1,6 @@
 import { hash } from 'node:crypto';
-import {
-  BATCH_ATTRIBUTE,
-  type Clock,
-  iterateRecords,
-  SlowLane,
-  type StoredRecord,
-} from '@highwater/protocol';
+import { BATCH_ATTRIBUTE, iterateRecords, type StoredRecord } from '@highwater/protocol';
+import { type Clock, CpuThrottle } from '@highwater/runtime';
 import type { LogConfig, RemovalPreview, RemovalQuery } from '../contract.ts';
 import { findAborted, matchAborted } from '../segment/find-aborted.ts';
 import type { Segment } from '../segment/segment.ts';
@@ -36,14 +31,14 @@ export class RemovalCounter {
   readonly #state: LogState;
   readonly #query: RemovalQuery;
   readonly #pacer: Pacer;
-  readonly #lane: SlowLane;
+  readonly #lane: CpuThrottle;
   #costBytes = 0;
 
   constructor(state: LogState, clock: Clock, query: RemovalQuery) {
     this.#state = state;
     this.#query = query;
     this.#pacer = new Pacer(clock);
-    this.#lane = SlowLane.of(clock);
+    this.#lane = CpuThrottle.of(clock);
   }
 
   async count(): Promise<RemovalPreview> {

@@ -1,4 +1,4 @@
-import type { Clock } from '@highwater/protocol';
+import type { Clock } from '@highwater/runtime';
 
 /** A smaller step of the wall clock is taken for time that has passed. */
 const MIN_JUMP_MS = 10_000;

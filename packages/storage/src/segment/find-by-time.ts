@@ -1,4 +1,5 @@
-import { iterateRecords, type SlowLane, type StoredRecord } from '@highwater/protocol';
+import { iterateRecords, type StoredRecord } from '@highwater/protocol';
+import type { CpuThrottle } from '@highwater/runtime';
 import type { TimedOffset } from '../contract.ts';
 import type { Segment } from './segment.ts';
 
@@ -12,7 +13,7 @@ export async function findByTimestamp(
   segments: readonly Segment[],
   range: OffsetRange,
   timestampMs: number,
-  lane: SlowLane,
+  lane: CpuThrottle,
 ): Promise<TimedOffset | undefined> {
   for (const segment of segments)
     for await (const found of risingFrom(segment, range, timestampMs, lane)) return found;
@@ -23,7 +24,7 @@ export async function findByTimestamp(
 export async function findMaxTimestamp(
   segments: readonly Segment[],
   range: OffsetRange,
-  lane: SlowLane,
+  lane: CpuThrottle,
 ): Promise<TimedOffset | undefined> {
   let best: TimedOffset | undefined;
   // Times mostly rise, so the last segment tends to rule out all the others.
@@ -43,7 +44,7 @@ async function* risingFrom(
   segment: Segment,
   { startOffset, endOffset }: OffsetRange,
   fromMs: number,
-  lane: SlowLane,
+  lane: CpuThrottle,
 ): AsyncGenerator<TimedOffset> {
   if (segment.index.maxTimestampMs < fromMs) return;
   if (segment.endOffset <= startOffset || segment.baseOffset >= endOffset) return;

@@ -1,4 +1,4 @@
-import type { Clock } from '@highwater/protocol';
+import type { Clock } from '@highwater/runtime';
 
 const SLICE_MS = 2;
 

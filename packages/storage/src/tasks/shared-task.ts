@@ -1,4 +1,4 @@
-import { SerialQueue } from '@highwater/protocol';
+import { SerialQueue } from '@highwater/runtime';
 
 /** Each call gets a run that starts after it. Calls that wait at the same time share one run. */
 export class SharedTask {

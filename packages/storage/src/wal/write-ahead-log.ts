@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { messageOf, SerialQueue, type Timer } from '@highwater/protocol';
+import { messageOf } from '@highwater/protocol';
+import { SerialQueue, type Timer } from '@highwater/runtime';
 import type { Journal } from '../contract.ts';
 import { type LogDamagedError, LogFailedError } from '../errors.ts';
 import type { LogServices } from '../log/log-state.ts';

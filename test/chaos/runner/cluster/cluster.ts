@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { reservePorts, type ServiceKind } from '@highwater/testing/supervisor';
+import { reservePorts, type ServiceKind } from '@highwater/supervisor';
 import type { Options } from '../options.ts';
 import { Network } from './network.ts';
 import { startRedisGroup } from './redis-group.ts';

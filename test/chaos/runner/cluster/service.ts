@@ -1,5 +1,5 @@
 import { appendFileSync } from 'node:fs';
-import { ServiceProcess, type ServiceSpec } from '@highwater/testing/supervisor';
+import { ServiceProcess, type ServiceSpec } from '@highwater/supervisor';
 import { nowMs, sleep } from '../../../support/time.ts';
 
 /** A service that is started again, as by an orchestrator, whenever it is down and should not be. */

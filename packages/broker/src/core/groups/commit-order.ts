@@ -1,4 +1,5 @@
-import type { CommitTurn, Random } from '@highwater/service';
+import type { CommitTurn } from '@highwater/rpc';
+import type { Random } from '@highwater/runtime';
 
 /** Numbers the commits of one Kafka connection, which has one in progress at a time. */
 export class CommitOrder {

@@ -6,7 +6,7 @@ import {
   ListGroups,
   partitionKey,
   RemoveMember,
-} from '@highwater/service';
+} from '@highwater/rpc';
 import type { ConsumerApi } from '../consumer-api.ts';
 import type { GroupContext } from './context.ts';
 import { deleteGroup, describeGroup, resetOffsets } from './group-admin.ts';

@@ -1,7 +1,7 @@
 import type { BrokerContext } from '../context.ts';
-import type { MultiReader } from '../gateway/read/multi-reader.ts';
-import type { RecordReader } from '../gateway/read/record-reader.ts';
-import type { Router } from '../gateway/router.ts';
+import type { MultiReader } from '../forwarding/read/multi-reader.ts';
+import type { RecordReader } from '../forwarding/read/record-reader.ts';
+import type { Router } from '../forwarding/router.ts';
 import type { ActiveLink } from '../membership/active-link.ts';
 
 export interface GroupContext extends BrokerContext {

@@ -1,5 +1,5 @@
 import { HighwaterError } from '@highwater/protocol';
-import { EARLIEST, epochOfCommit, type KeyedCommit, offsetAfterCuts, partitionKey } from '@highwater/service';
+import { EARLIEST, epochOfCommit, type KeyedCommit, offsetAfterCuts, partitionKey } from '@highwater/rpc';
 import type { GroupContext } from './context.ts';
 import { namePartitions } from './offsets.ts';
 

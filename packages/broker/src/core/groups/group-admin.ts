@@ -14,7 +14,7 @@ import {
   partitionKey,
   ResetOffsets,
   splitPartitionKey,
-} from '@highwater/service';
+} from '@highwater/rpc';
 import type { OffsetReset } from '../consumer-api.ts';
 import type { GroupContext } from './context.ts';
 import { rewindCutCommits } from './cut-commits.ts';

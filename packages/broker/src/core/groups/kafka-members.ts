@@ -8,11 +8,11 @@ import {
   MAX_MEMBER_BYTES,
   type MemberClaim,
   PARK_MS,
-  type Random,
   type Refused,
   type Synced,
   SyncKafkaGroup,
-} from '@highwater/service';
+} from '@highwater/rpc';
+import type { Random } from '@highwater/runtime';
 import type { ActiveLink } from '../membership/active-link.ts';
 
 const MAX_PROTOCOLS = 32;

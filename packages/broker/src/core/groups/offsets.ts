@@ -7,10 +7,10 @@ import {
   type PartitionKey,
   partitionKey,
   splitPartitionKey,
-} from '@highwater/service';
+} from '@highwater/rpc';
 import type { PartitionId } from '@highwater/storage';
 import type { ReadPosition } from '../api.ts';
-import { unheardTopic, unknownPartition } from '../gateway/router.ts';
+import { unheardTopic, unknownPartition } from '../forwarding/router.ts';
 import type { GroupContext } from './context.ts';
 
 export function allPartitions(topic: TopicRecord): number[] {

@@ -1,4 +1,4 @@
-import { HighwaterError, sleep } from '@highwater/protocol';
+import { HighwaterError } from '@highwater/protocol';
 import {
   CommitCursor,
   type CommittedOffset,
@@ -17,10 +17,11 @@ import {
   splitPartitionKey,
   type Takeover,
   WatchMember,
-} from '@highwater/service';
+} from '@highwater/rpc';
+import { sleep } from '@highwater/runtime';
 import type { Pages, PartitionPosition, PollRequest, PollResult } from '../consumer-api.ts';
-import { hasRecords } from '../leader/visible-records.ts';
 import { isPassing } from '../membership/active-link.ts';
+import { hasRecords } from '../partition/leader/visible-records.ts';
 import type { GroupContext } from './context.ts';
 import { allPartitions, checkLiveOffsets, listOffsets, withEpochs } from './offsets.ts';
 import { Subscription } from './subscription.ts';

@@ -1,12 +1,12 @@
 import type { UnavailablePartition } from '@highwater/protocol';
-import type { SubscribedTopic, TopicName } from '@highwater/service';
+import type { SubscribedTopic, TopicName } from '@highwater/rpc';
 import {
   checkUserTopicName,
   HOPELESS_GRACE_MS,
   type Router,
   unheardTopic,
   unknownTopic,
-} from '../gateway/router.ts';
+} from '../forwarding/router.ts';
 
 /** The coordinator stores these names, and they cost a client nothing to make up. */
 const MAX_AWAITED_TOPICS = 1000;

@@ -1,5 +1,5 @@
 import { HighwaterError } from '@highwater/protocol';
-import { type Route, TransportError } from '@highwater/service';
+import { type Route, TransportError } from '@highwater/rpc';
 import type { BrokerContext } from '../context.ts';
 import type { ElectedKind, Membership } from './membership.ts';
 

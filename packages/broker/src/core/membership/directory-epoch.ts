@@ -7,7 +7,7 @@ import {
   KEYS,
   withNextEpoch,
 } from '@highwater/metadata';
-import { Notifier } from '@highwater/protocol';
+import { Notifier } from '@highwater/runtime';
 import type { LogDirectory } from '@highwater/storage';
 import type { BrokerContext } from '../context.ts';
 import type { JournalKeeper } from './journal-keeper.ts';

@@ -1,4 +1,5 @@
-import { messageOf, Notifier, sleep } from '@highwater/protocol';
+import { messageOf } from '@highwater/protocol';
+import { Notifier, sleep } from '@highwater/runtime';
 import type { Journal } from '@highwater/storage';
 import type { BrokerContext } from '../context.ts';
 import { StallWatch } from '../stall-watch.ts';

@@ -13,8 +13,8 @@ import {
   type StoreHeader,
   type StoreUpdate,
 } from '@highwater/metadata';
-import { Notifier } from '@highwater/protocol';
-import type { ImageReport } from '@highwater/service';
+import type { ImageReport } from '@highwater/rpc';
+import { Notifier } from '@highwater/runtime';
 import type { LogDirectory } from '@highwater/storage';
 import type { BrokerContext } from '../context.ts';
 import { DirectoryEpoch } from './directory-epoch.ts';

@@ -12,15 +12,16 @@ import {
   parseStampedKey,
   type StoreUpdate,
 } from '@highwater/metadata';
-import { messageOf, Notifier, StartupError, sleep } from '@highwater/protocol';
+import { messageOf, StartupError } from '@highwater/protocol';
 import {
   type BrokerStatus,
   checkIncarnation,
-  LeaseKeeper,
   type ReplicaTrouble,
   ReportImage,
   WatchBroker,
-} from '@highwater/service';
+} from '@highwater/rpc';
+import { Notifier, sleep } from '@highwater/runtime';
+import { LeaseKeeper } from '@highwater/service';
 import type { LogDirectory } from '@highwater/storage';
 import type { BrokerContext } from '../context.ts';
 import type { LocalMetadata } from './local-metadata.ts';

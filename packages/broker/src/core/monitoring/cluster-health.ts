@@ -1,9 +1,10 @@
 import { COORDINATOR_TOPIC, type PartitionState } from '@highwater/metadata';
-import { type ClusterDescription, type PartitionDescription, sleep } from '@highwater/protocol';
-import type { Peer } from '@highwater/service';
+import type { ClusterDescription, PartitionDescription } from '@highwater/protocol';
+import type { Peer } from '@highwater/rpc';
+import { sleep } from '@highwater/runtime';
 import type { BrokerContext } from '../context.ts';
-import { describeOffline, describeUnrestored } from '../gateway/outages.ts';
-import type { Router } from '../gateway/router.ts';
+import { describeOffline, describeUnrestored } from '../forwarding/outages.ts';
+import type { Router } from '../forwarding/router.ts';
 import type { ElectedKind, Membership } from '../membership/membership.ts';
 import { ServiceCheck } from './service-check.ts';
 

@@ -2,7 +2,7 @@ import { HighwaterError } from '@highwater/protocol';
 import { type BrokerTraffic, counter, type Metric, ReportTraffic } from '@highwater/service';
 import type { ConsumerApi } from '../consumer-api.ts';
 import type { GroupContext } from '../groups/context.ts';
-import type { ReplicaManager } from '../replication/replica-manager.ts';
+import type { ReplicaManager } from '../partition/replica-manager.ts';
 import type { ClusterTraffic, FrontName, MonitoringApi } from './api.ts';
 import type { ClusterHealth } from './cluster-health.ts';
 import { clusterMetrics } from './cluster-metrics.ts';

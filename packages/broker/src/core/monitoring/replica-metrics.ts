@@ -1,5 +1,5 @@
 import { counter, gauge, type Metric, type Sample, type TopicTraffic } from '@highwater/service';
-import type { ReplicaManager } from '../replication/replica-manager.ts';
+import type { ReplicaManager } from '../partition/replica-manager.ts';
 
 /** With no leader there is nothing to catch up with, and nothing depends yet on a copy that a move is making. */
 export function countOutOfSync(replicas: ReplicaManager, brokerId: number): number {

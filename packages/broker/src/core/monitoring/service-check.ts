@@ -1,5 +1,6 @@
 import { HighwaterError } from '@highwater/protocol';
-import { CheckService, type Peer, TransportError } from '@highwater/service';
+import { type Peer, TransportError } from '@highwater/rpc';
+import { CheckService } from '@highwater/service';
 import type { BrokerContext } from '../context.ts';
 
 /** One failure may be a takeover in progress, or a pause of the broker that asks. */

@@ -1,7 +1,7 @@
 import type { TopicTraffic } from '@highwater/service';
 import type { LocalMetadata } from '../membership/local-metadata.ts';
-import type { Replica } from '../replication/replica.ts';
-import type { ReplicaManager } from '../replication/replica-manager.ts';
+import type { Replica } from '../partition/replica.ts';
+import type { ReplicaManager } from '../partition/replica-manager.ts';
 
 interface Tally {
   recordsIn: number;

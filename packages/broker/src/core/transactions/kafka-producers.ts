@@ -10,7 +10,7 @@ import {
   numberToExtend,
   type Route,
   type Standing,
-} from '@highwater/service';
+} from '@highwater/rpc';
 import type { ActiveLink } from '../membership/active-link.ts';
 import type { SeenTransactions } from './seen-transactions.ts';
 

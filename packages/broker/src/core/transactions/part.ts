@@ -1,8 +1,8 @@
 import type { ClusterImage, TopicRecord } from '@highwater/metadata';
 import { HighwaterError } from '@highwater/protocol';
-import type { Conditions, PartitionKey } from '@highwater/service';
+import type { Conditions, PartitionKey } from '@highwater/rpc';
 import type { RecordToWrite } from '../api.ts';
-import type { Destination } from '../gateway/write/append-forwarder.ts';
+import type { Destination } from '../forwarding/write/append-forwarder.ts';
 import type { TransactionResult } from './api.ts';
 
 /** The partition count that a topic had, and where its rotation stood. */

@@ -1,5 +1,5 @@
-import type { Clock } from '@highwater/protocol';
-import type { Standing } from '@highwater/service';
+import type { Standing } from '@highwater/rpc';
+import type { Clock } from '@highwater/runtime';
 
 /** A connection seldom serves more than one producer, and forgetting one costs it a retry. */
 const MAX_PRODUCERS = 100;

@@ -1,5 +1,5 @@
-import { MAX_TRANSACTION_PARTITIONS, type NumberedTransaction, type PartitionKey } from '@highwater/service';
-import { MAX_PRODUCER_EPOCH } from '../gateway/write/deliver.ts';
+import { MAX_TRANSACTION_PARTITIONS, type NumberedTransaction, type PartitionKey } from '@highwater/rpc';
+import { MAX_PRODUCER_EPOCH } from '../forwarding/write/deliver.ts';
 import type { Part } from './part.ts';
 import { type Fate, type Rider, Transaction, type TransactionContext } from './transaction.ts';
 

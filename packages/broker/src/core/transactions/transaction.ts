@@ -5,7 +5,6 @@ import {
   type ErrorCode,
   type Failure,
   HighwaterError,
-  Notifier,
   type TransactionOutcome,
 } from '@highwater/protocol';
 import {
@@ -15,9 +14,10 @@ import {
   MARKER_WAIT_MS,
   type NumberedTransaction,
   type PartitionKey,
-} from '@highwater/service';
+} from '@highwater/rpc';
+import { Notifier } from '@highwater/runtime';
 import type { RecordToWrite } from '../api.ts';
-import { deliver, type WriteContext } from '../gateway/write/deliver.ts';
+import { deliver, type WriteContext } from '../forwarding/write/deliver.ts';
 import type { ActiveLink } from '../membership/active-link.ts';
 import { type Part, type Share, writeReceipt } from './part.ts';
 

@@ -1,10 +1,10 @@
 import { HighwaterError, TransactionError, type TransactionOutcome } from '@highwater/protocol';
-import { type Conditions, decodeCursor, digestOf, MAX_TRANSACTION_PARTITIONS } from '@highwater/service';
+import { type Conditions, decodeCursor, digestOf, MAX_TRANSACTION_PARTITIONS } from '@highwater/rpc';
 import type { RecordToWrite } from '../api.ts';
-import { HOPELESS_GRACE_MS } from '../gateway/router.ts';
-import { destinationOf } from '../gateway/write/deliver.ts';
-import { indexesByPartition, placeRecords } from '../gateway/write/placement.ts';
-import type { RecordWriter, WritableTopic } from '../gateway/write/record-writer.ts';
+import { HOPELESS_GRACE_MS } from '../forwarding/router.ts';
+import { destinationOf } from '../forwarding/write/deliver.ts';
+import { indexesByPartition, placeRecords } from '../forwarding/write/placement.ts';
+import type { RecordWriter, WritableTopic } from '../forwarding/write/record-writer.ts';
 import type { GroupContext } from '../groups/context.ts';
 import { checkOffsets } from '../groups/offsets.ts';
 import { InvalidRecordError } from '../invalid-record-error.ts';

@@ -1,6 +1,6 @@
 import type { ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
-import { type Clock, Notifier } from '@highwater/protocol';
+import { type Clock, Notifier } from '@highwater/runtime';
 import { MAX_PIPELINED_REQUESTS } from '../limits.ts';
 
 const DRAIN_CHECK_MS = 100;

@@ -1,5 +1,5 @@
 import type { ServerResponse } from 'node:http';
-import type { Clock, Timer } from '@highwater/protocol';
+import type { Clock, Timer } from '@highwater/runtime';
 import { busy, clientLeft, stopping } from './refusals.ts';
 
 /** A transfer has stalled if it neither ends nor moves this much in its time. */

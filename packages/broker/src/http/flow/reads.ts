@@ -1,7 +1,8 @@
 import type { ServerResponse } from 'node:http';
 import { Readable } from 'node:stream';
-import { type Clock, RECORD_BATCHES_TYPE } from '@highwater/protocol';
-import type { BrokerConfig } from '@highwater/service';
+import type { BrokerConfig } from '@highwater/config';
+import { RECORD_BATCHES_TYPE } from '@highwater/protocol';
+import type { Clock } from '@highwater/runtime';
 import type { FastifyReply } from 'fastify';
 import {
   MAX_IMMEDIATE_READS,

@@ -1,5 +1,5 @@
-import { type Clock, Notifier } from '@highwater/protocol';
-import type { BrokerConfig } from '@highwater/service';
+import type { BrokerConfig } from '@highwater/config';
+import { type Clock, Notifier } from '@highwater/runtime';
 import type { ParsedWrite } from '../records/parsed-write.ts';
 import { busy } from './refusals.ts';
 

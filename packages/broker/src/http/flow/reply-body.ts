@@ -1,4 +1,4 @@
-import type { Clock } from '@highwater/protocol';
+import type { Clock } from '@highwater/runtime';
 import { type Hold, STEP_BYTES } from './lane.ts';
 
 /** A record that is rendered only as its client takes it. */

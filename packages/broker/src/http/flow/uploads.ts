@@ -1,7 +1,8 @@
 import type { ServerResponse } from 'node:http';
 import type { Readable } from 'node:stream';
-import { type Clock, HighwaterError } from '@highwater/protocol';
-import type { BrokerConfig } from '@highwater/service';
+import type { BrokerConfig } from '@highwater/config';
+import { HighwaterError } from '@highwater/protocol';
+import type { Clock } from '@highwater/runtime';
 import { GrowingBuffer } from '../growing-buffer.ts';
 import { MAX_WAITING_UPLOADS } from '../limits.ts';
 import { isGzipped } from '../media-type.ts';

@@ -1,17 +1,14 @@
 import {
   BATCH_FIELD,
   BATCH_HEADER_BYTES,
-  type Clock,
   codecOf,
-  expandIfQuick,
   expandRecordsInPool,
   MAX_EXPANDED_BYTES,
   RecordCursor,
   readBatchHeader,
-  SlowLane,
   splitBatches,
-  type Timer,
 } from '@highwater/protocol';
+import { type Clock, CpuThrottle, expandIfQuick, type Timer } from '@highwater/runtime';
 import type { Batches, PlainBatch, ReplyLimits } from './record-picker.ts';
 
 const SLICE_BYTES = 64 * 1024;
@@ -89,7 +86,7 @@ export class BatchExpander {
         turnBytes += records?.length ?? 0;
         // What there is already does not wait for the lane.
         if (!slices && takenBytes > 0) return;
-        slices ??= await SlowLane.of(this.#clock).run(() => this.#recall(batch) ?? this.#keep(batch));
+        slices ??= await CpuThrottle.of(this.#clock).run(() => this.#recall(batch) ?? this.#keep(batch));
         for (const slice of slices.filter(({ lastOffset }) => lastOffset >= offset))
           if (!take(at, BATCH_HEADER_BYTES + slice.records.length, () => asBatch(batch, slice))) return;
       }

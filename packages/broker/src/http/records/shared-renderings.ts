@@ -1,4 +1,4 @@
-import type { Clock } from '@highwater/protocol';
+import type { Clock } from '@highwater/runtime';
 import type { ReplyBody } from '../flow/reply-body.ts';
 import type { Batches } from './record-picker.ts';
 

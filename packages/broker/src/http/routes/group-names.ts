@@ -1,4 +1,4 @@
-import { checkName, GROUP_NAME_FORM } from '@highwater/service';
+import { checkName, GROUP_NAME_FORM } from '@highwater/rpc';
 import * as Type from 'typebox';
 
 const Name = Type.String({ description: `Any text of ${GROUP_NAME_FORM}.` });

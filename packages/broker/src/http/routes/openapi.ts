@@ -1,4 +1,4 @@
-import { bareFastify } from '@highwater/service';
+import { bareFastify } from '@highwater/rpc';
 import * as Type from 'typebox';
 import { JSON_REPLY_TYPE } from '../media-type.ts';
 import { defineRoute, type Route } from '../route.ts';

@@ -1,4 +1,5 @@
-import type { Clock, Failure } from '@highwater/protocol';
+import type { Failure } from '@highwater/protocol';
+import type { Clock } from '@highwater/runtime';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { toProblem } from '../problem.ts';
 import { encodeStartTime } from './event-id.ts';

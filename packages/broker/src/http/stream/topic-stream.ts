@@ -1,5 +1,6 @@
 import type { ServerResponse } from 'node:http';
-import { HighwaterError, type Isolation, sleep } from '@highwater/protocol';
+import { HighwaterError, type Isolation } from '@highwater/protocol';
+import { sleep } from '@highwater/runtime';
 import type { PartitionPosition, ReadLimits } from '../../core/consumer-api.ts';
 import type { Draft } from '../flow/reads.ts';
 import { DEFAULT_READ_BYTES } from '../limits.ts';

@@ -1,5 +1,5 @@
+import type { BrokerConfig } from '@highwater/config';
 import { ApiVersions, KafkaWireError, SaslAuthenticate, SaslHandshake } from '@highwater/protocol/kafka';
-import type { BrokerConfig } from '@highwater/service';
 import { type AccessControl, needsLogin } from '../../access/access-control.ts';
 import { type Caller, LOGIN_ENDED } from '../../access/caller.ts';
 import { plain, type Step, scram } from './mechanisms.ts';

@@ -1,8 +1,8 @@
+import type { ConfigDetail } from '@highwater/config';
 import type { TopicRecord } from '@highwater/metadata';
 import { type ConfigEntry, checkTopicName, LONG_MAX, LONG_MAX_TEXT } from '@highwater/protocol';
-import type { ConfigDetail } from '@highwater/service';
-import { unknownTopic } from '../../core/gateway/router.ts';
-import type { Alteration } from '../../core/gateway/topic-admin.ts';
+import type { Alteration } from '../../core/admin/topic-admin.ts';
+import { unknownTopic } from '../../core/forwarding/router.ts';
 import type { RequestContext } from '../handler.ts';
 import { answerEach, refuse, type Status } from './outcomes.ts';
 

@@ -1,5 +1,6 @@
-import { type ErrorCode, type Failure, HighwaterError, Notifier } from '@highwater/protocol';
+import { type ErrorCode, type Failure, HighwaterError } from '@highwater/protocol';
 import { KAFKA_ERRORS, wireCodeOf } from '@highwater/protocol/kafka';
+import { Notifier } from '@highwater/runtime';
 import type { RequestContext } from '../handler.ts';
 
 /** The controller decides one thing at a time, so more would only queue ahead of its elections. */

@@ -1,4 +1,4 @@
-import type { Clock } from '@highwater/protocol';
+import type { Clock } from '@highwater/runtime';
 import { Budget } from './budget.ts';
 
 /** Small replies may overdraw it this far, so that clients who leave large ones unread do not shut them out. */

@@ -1,5 +1,5 @@
-import { type Clock, Notifier } from '@highwater/protocol';
-import type { ReplyRoom } from '../../core/direct/fetch.ts';
+import { type Clock, Notifier } from '@highwater/runtime';
+import type { ReplyRoom } from '../../core/partition/direct/fetch.ts';
 import type { BufferPool } from './buffer-pool.ts';
 import type { ReplyBudget } from './reply-budget.ts';
 

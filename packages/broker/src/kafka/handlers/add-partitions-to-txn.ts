@@ -1,5 +1,5 @@
 import { AddPartitionsToTxn, KAFKA_ERRORS } from '@highwater/protocol/kafka';
-import { MAX_TRANSACTION_PARTITIONS, type PartitionKey, partitionKey } from '@highwater/service';
+import { MAX_TRANSACTION_PARTITIONS, type PartitionKey, partitionKey } from '@highwater/rpc';
 import { extendTransaction } from '../../core/transactions/kafka-producers.ts';
 import { refuseMember } from '../groups.ts';
 import { defineHandler } from '../handler.ts';

@@ -1,7 +1,7 @@
 import type { ScramCredential } from '@highwater/metadata';
 import { SCRAM_MECHANISMS, type ScramMechanism } from '@highwater/protocol';
 import { AlterUserScramCredentials, type RequestOf } from '@highwater/protocol/kafka';
-import type { CredentialChange } from '@highwater/service';
+import type { CredentialChange } from '@highwater/rpc';
 import { credentialOf, keyBytesOf } from '../../access/scram.ts';
 import { changeTogether, refuse } from '../admin/outcomes.ts';
 import { defineHandler, type RequestContext } from '../handler.ts';

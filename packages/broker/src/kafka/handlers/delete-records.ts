@@ -1,6 +1,6 @@
 import { DeleteRecords, KAFKA_ERRORS } from '@highwater/protocol/kafka';
-import { partitionKey } from '@highwater/service';
-import { deleteRecordsAtLeader } from '../../core/leader/delete-records.ts';
+import { partitionKey } from '@highwater/rpc';
+import { deleteRecordsAtLeader } from '../../core/partition/leader/delete-records.ts';
 import { countdown, refusalOf } from '../admin/outcomes.ts';
 import { defineHandler } from '../handler.ts';
 

@@ -1,6 +1,6 @@
+import type { ConfigDetail } from '@highwater/config';
 import { LONG_MAX, LONG_MAX_TEXT } from '@highwater/protocol';
 import { DescribeConfigs, type RequestOf, type ResponseInput } from '@highwater/protocol/kafka';
-import type { ConfigDetail } from '@highwater/service';
 import {
   CONFIG_SOURCES,
   COPY_RATE_KEYS,

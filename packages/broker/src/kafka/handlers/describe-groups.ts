@@ -1,5 +1,5 @@
 import { DescribeGroups, KAFKA_ERRORS } from '@highwater/protocol/kafka';
-import { DescribeKafkaView, type KafkaView } from '@highwater/service';
+import { DescribeKafkaView, type KafkaView } from '@highwater/rpc';
 import { authorizedOperations } from '../authorized-operations.ts';
 import { askEach, refuseAdmin } from '../groups.ts';
 import { defineHandler } from '../handler.ts';

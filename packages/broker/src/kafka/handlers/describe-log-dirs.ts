@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { type DiskSpace, diskSpace } from '@highwater/os';
 import { DescribeLogDirs, KAFKA_ERRORS } from '@highwater/protocol/kafka';
-import { partitionKey } from '@highwater/service';
+import { partitionKey } from '@highwater/rpc';
 import { defineHandler } from '../handler.ts';
 
 /** A replica whose log is offline is left out. */

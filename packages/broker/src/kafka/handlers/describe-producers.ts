@@ -1,6 +1,6 @@
 import { DescribeProducers, KAFKA_ERRORS } from '@highwater/protocol/kafka';
 import type { Log } from '@highwater/storage';
-import { findLed } from '../../core/direct/leaders.ts';
+import { findLed } from '../../core/partition/direct/leaders.ts';
 import { defineHandler } from '../handler.ts';
 
 /** About 40 MiB of reply. */

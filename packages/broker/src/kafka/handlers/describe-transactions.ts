@@ -1,5 +1,5 @@
 import { DescribeTransactions, KAFKA_ERRORS } from '@highwater/protocol/kafka';
-import { DescribeTransactionView, type Refused, type TransactionView } from '@highwater/service';
+import { DescribeTransactionView, type Refused, type TransactionView } from '@highwater/rpc';
 import { askEach, namePartitions, refuseAdmin } from '../groups.ts';
 import { defineHandler } from '../handler.ts';
 

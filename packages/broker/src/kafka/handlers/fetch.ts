@@ -6,8 +6,8 @@ import {
   type RequestOf,
   type ResponseInput,
 } from '@highwater/protocol/kafka';
-import { DirectFetch, PartitionFetch } from '../../core/direct/fetch.ts';
-import { findLed } from '../../core/direct/leaders.ts';
+import { DirectFetch, PartitionFetch } from '../../core/partition/direct/fetch.ts';
+import { findLed } from '../../core/partition/direct/leaders.ts';
 import { defineHandler, type RequestContext } from '../handler.ts';
 import { LeaderHints } from '../leader-hints.ts';
 import { isolationOf } from '../transactions.ts';

@@ -1,5 +1,5 @@
 import { Heartbeat, KAFKA_ERRORS } from '@highwater/protocol/kafka';
-import { HeartbeatKafkaMember } from '@highwater/service';
+import { HeartbeatKafkaMember } from '@highwater/rpc';
 import { claimOf } from '../../core/groups/kafka-members.ts';
 import { refuseMember } from '../groups.ts';
 import { defineHandler } from '../handler.ts';

@@ -1,5 +1,5 @@
 import { InitProducerId, KAFKA_ERRORS } from '@highwater/protocol/kafka';
-import { InitProducer } from '@highwater/service';
+import { InitProducer } from '@highwater/rpc';
 import { callBound } from '../../core/transactions/kafka-producers.ts';
 import { refuseMember } from '../groups.ts';
 import { defineHandler } from '../handler.ts';

@@ -1,5 +1,5 @@
 import { KAFKA_ERRORS, LeaveGroup } from '@highwater/protocol/kafka';
-import { LeaveKafkaGroup } from '@highwater/service';
+import { LeaveKafkaGroup } from '@highwater/rpc';
 import { refuseMember } from '../groups.ts';
 import { defineHandler } from '../handler.ts';
 

@@ -1,5 +1,5 @@
 import { KAFKA_ERRORS, ListGroups } from '@highwater/protocol/kafka';
-import { ListKafkaViews } from '@highwater/service';
+import { ListKafkaViews } from '@highwater/rpc';
 import { liveEndpoints } from '../endpoints.ts';
 import { brokerFor, refuseAdmin } from '../groups.ts';
 import { defineHandler } from '../handler.ts';

@@ -1,7 +1,12 @@
 import type { Isolation } from '@highwater/protocol';
 import { KAFKA_ERRORS, type KafkaErrorName, ListOffsets, type RequestOf } from '@highwater/protocol/kafka';
-import { findLed } from '../../core/direct/leaders.ts';
-import { type FoundOffset, findOffset, NO_OFFSET, type OffsetQuery } from '../../core/direct/offsets.ts';
+import { findLed } from '../../core/partition/direct/leaders.ts';
+import {
+  type FoundOffset,
+  findOffset,
+  NO_OFFSET,
+  type OffsetQuery,
+} from '../../core/partition/direct/offsets.ts';
 import { defineHandler, type RequestContext } from '../handler.ts';
 import { isolationOf } from '../transactions.ts';
 

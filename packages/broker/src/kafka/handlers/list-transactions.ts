@@ -1,5 +1,5 @@
 import { KAFKA_ERRORS, ListTransactions } from '@highwater/protocol/kafka';
-import { ListTransactionViews, TRANSACTION_STATES } from '@highwater/service';
+import { ListTransactionViews, TRANSACTION_STATES } from '@highwater/rpc';
 import { liveEndpoints } from '../endpoints.ts';
 import { brokerFor, refuseAdmin } from '../groups.ts';
 import { defineHandler } from '../handler.ts';

@@ -1,5 +1,5 @@
 import { OffsetCommit } from '@highwater/protocol/kafka';
-import { CommitOffsets } from '@highwater/service';
+import { CommitOffsets } from '@highwater/rpc';
 import { claimOf } from '../../core/groups/kafka-members.ts';
 import { commitTopics } from '../commit-topics.ts';
 import { refuseMember } from '../groups.ts';

@@ -1,5 +1,5 @@
 import { KAFKA_ERRORS, type KafkaErrorName, OffsetDelete } from '@highwater/protocol/kafka';
-import { DeleteOffsets } from '@highwater/service';
+import { DeleteOffsets } from '@highwater/rpc';
 import { refuseAdmin } from '../groups.ts';
 import { defineHandler } from '../handler.ts';
 

@@ -1,5 +1,5 @@
 import { KAFKA_ERRORS, OffsetFetch, type RequestOf, type ResponseInput } from '@highwater/protocol/kafka';
-import { FetchOffsets, partitionKey, type Refused } from '@highwater/service';
+import { FetchOffsets, partitionKey, type Refused } from '@highwater/rpc';
 import { askEach, namePartitions, refuseMember } from '../groups.ts';
 import { defineHandler, type RequestContext } from '../handler.ts';
 

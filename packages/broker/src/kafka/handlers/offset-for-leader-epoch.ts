@@ -1,6 +1,6 @@
 import { KAFKA_ERRORS, OffsetForLeaderEpoch } from '@highwater/protocol/kafka';
-import { findLed } from '../../core/direct/leaders.ts';
-import { findEpochEnd } from '../../core/direct/offsets.ts';
+import { findLed } from '../../core/partition/direct/leaders.ts';
+import { findEpochEnd } from '../../core/partition/direct/offsets.ts';
 import { defineHandler } from '../handler.ts';
 
 /** Lets a consumer find out whether the log was truncated under its position. */

@@ -16,13 +16,18 @@ import {
   type ResponseInput,
   wireCodeOf,
 } from '@highwater/protocol/kafka';
-import { partitionKey } from '@highwater/service';
+import { partitionKey } from '@highwater/rpc';
 import { messageFor } from '../../access/disclosure.ts';
-import { findLed, type Led, openFirst } from '../../core/direct/leaders.ts';
-import { awaitCommits, type StoredBatch, storeProduced } from '../../core/direct/produce.ts';
-import { producerToVerify, type Rejection, verifyTransaction } from '../../core/direct/verify.ts';
-import { isPaced, MAY_BE_REPLACED, mayRefuseSequence, whyNotCommitted } from '../../core/leader/append.ts';
-import type { Leadership } from '../../core/leader/leadership.ts';
+import { findLed, type Led, openFirst } from '../../core/partition/direct/leaders.ts';
+import { awaitCommits, type StoredBatch, storeProduced } from '../../core/partition/direct/produce.ts';
+import { producerToVerify, type Rejection, verifyTransaction } from '../../core/partition/direct/verify.ts';
+import {
+  isPaced,
+  MAY_BE_REPLACED,
+  mayRefuseSequence,
+  whyNotCommitted,
+} from '../../core/partition/leader/append.ts';
+import type { Leadership } from '../../core/partition/leader/leadership.ts';
 import { GOODBYE_MS, TURN_MS } from '../connection/limits.ts';
 import { type Answer, defineHandler, HANG_UP, LateReply, NO_REPLY, type RequestContext } from '../handler.ts';
 import { LeaderHints } from '../leader-hints.ts';
@@ -138,7 +143,7 @@ class Production {
 
   /** Lets other work in between batches, since a small one can take long to expand and check. */
   run(): Answer<Reply> | Promise<Answer<Reply>> {
-    const { clock, slowLane, signal } = this.#context;
+    const { clock, cpuThrottle, signal } = this.#context;
     const { topicData } = this.#request;
     const nowMs = clock.monotonicMs();
     this.#startedMs ??= nowMs;
@@ -157,7 +162,7 @@ class Production {
           this.#storeInOrder(name, index, records ?? NO_BYTES, maxExpandedBytes);
         const outcome = store(QUICK_EXPANSION_BYTES);
         if (outcome instanceof ExpansionError)
-          return slowLane
+          return cpuThrottle
             .run(() => store(MAX_EXPANDED_BYTES))
             .then((slowOutcome) => {
               this.#note(outcomes, slowOutcome);

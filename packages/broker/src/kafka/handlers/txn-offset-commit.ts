@@ -1,5 +1,5 @@
 import { TxnOffsetCommit } from '@highwater/protocol/kafka';
-import { StageOffsets } from '@highwater/service';
+import { StageOffsets } from '@highwater/rpc';
 import { claimOf } from '../../core/groups/kafka-members.ts';
 import { callBound } from '../../core/transactions/kafka-producers.ts';
 import { commitTopics } from '../commit-topics.ts';

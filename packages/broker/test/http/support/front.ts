@@ -1,8 +1,10 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
+import { parseConfig } from '@highwater/config';
 import { ClusterImage } from '@highwater/metadata';
-import { encodeBatch, Notifier, stampBatch } from '@highwater/protocol';
-import { parseConfig, systemClock } from '@highwater/service';
+import { encodeBatch, stampBatch } from '@highwater/protocol';
+import { Notifier } from '@highwater/runtime';
+import { systemClock } from '@highwater/runtime/system';
 import { expect, onTestFinished } from 'vitest';
 import { AccessControl } from '../../../src/access/access-control.ts';
 import { listenHttp } from '../../../src/http/index.ts';

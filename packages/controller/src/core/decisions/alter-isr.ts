@@ -1,5 +1,5 @@
 import { type ClusterImage, compareStamps, type PartitionState } from '@highwater/metadata';
-import type { IsrProposal } from '@highwater/service';
+import type { IsrProposal } from '@highwater/rpc';
 import { recoveryQuorum } from './quorum.ts';
 import {
   hasHeard,

@@ -1,5 +1,5 @@
 import type { PartitionState } from '@highwater/metadata';
-import type { LogEnd } from '@highwater/service';
+import type { LogEnd } from '@highwater/rpc';
 import { crashedUnsynced, describeMissingLogs, reviewClaims } from './claims.ts';
 import { dropHinderedReplicas, markFullDisks } from './disk-trouble.ts';
 import {

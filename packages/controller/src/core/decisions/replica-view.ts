@@ -1,5 +1,5 @@
 import type { PartitionState, Quorum, Stamp } from '@highwater/metadata';
-import type { BrokerStatus, ReplicaTrouble } from '@highwater/service';
+import type { BrokerStatus, ReplicaTrouble } from '@highwater/rpc';
 
 /** What the controller knows of one replica. `unknown` is neither elected nor removed. */
 export type ReplicaView =

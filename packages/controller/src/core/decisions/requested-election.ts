@@ -1,6 +1,6 @@
 import type { PartitionState } from '@highwater/metadata';
 import type { ElectionType, Failure, PossibleLoss } from '@highwater/protocol';
-import type { LogEnd } from '@highwater/service';
+import type { LogEnd } from '@highwater/rpc';
 import { reviewClaims } from './claims.ts';
 import { electLeader, highestFirst, withUncleanLeader } from './elect-leader.ts';
 import { isOnItsDirectory, isUsable, type ReplicaViews } from './replica-view.ts';

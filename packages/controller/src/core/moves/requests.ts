@@ -9,7 +9,7 @@ import {
   type TopicRecord,
 } from '@highwater/metadata';
 import { HighwaterError, type PlannedMove, type TopicPartition, toFailure } from '@highwater/protocol';
-import { type AlterMovesRequest, MAX_MOVES_PER_CALL, type MovesDecided } from '@highwater/service';
+import { type AlterMovesRequest, MAX_MOVES_PER_CALL, type MovesDecided } from '@highwater/rpc';
 import { moveCoordinatorTopic } from '../coordinator-topic.ts';
 import { checkReplicas } from '../decisions/assignments.ts';
 import { isSameList, withTarget } from '../decisions/move.ts';

@@ -1,6 +1,6 @@
 import { brokersOf, type ClusterImage, type Standing } from '@highwater/metadata';
 import { HighwaterError } from '@highwater/protocol';
-import type { SetCopyRatesRequest } from '@highwater/service';
+import type { SetCopyRatesRequest } from '@highwater/rpc';
 import type { BrokerViews } from '../broker-monitor.ts';
 import { holdsForHalf } from '../decisions/broker-quorum.ts';
 import { hasHeard } from '../decisions/replica-view.ts';

@@ -1,5 +1,5 @@
 import type { AssignmentStrategy } from '@highwater/protocol';
-import { type PartitionKey, partitionKey } from '@highwater/service';
+import { type PartitionKey, partitionKey } from '@highwater/rpc';
 
 export interface AssignmentInput {
   /** Each member's topic ids, with the members in order of name. */

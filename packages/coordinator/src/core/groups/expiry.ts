@@ -1,4 +1,4 @@
-import type { CoordinatorConfig } from '@highwater/service';
+import type { CoordinatorConfig } from '@highwater/config';
 import type { StoredGroup } from '../log/state.ts';
 import type { Ledger } from './ledger.ts';
 import { rememberedTopics, topicsInUse } from './subscriptions.ts';

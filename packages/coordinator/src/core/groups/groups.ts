@@ -8,7 +8,7 @@ import {
   type SyncMemberReply,
   type SyncMemberRequest,
   type TopicName,
-} from '@highwater/service';
+} from '@highwater/rpc';
 import { KafkaGroups } from '../kafka/kafka-groups.ts';
 import { reportKafkaMembers } from '../kafka/views.ts';
 import type { StoredGroup } from '../log/state.ts';

@@ -1,4 +1,4 @@
-import { type GroupState, HighwaterError, Notifier } from '@highwater/protocol';
+import { type GroupState, HighwaterError } from '@highwater/protocol';
 import {
   type Cursor,
   decodeCursor,
@@ -14,7 +14,8 @@ import {
   type SyncMemberReply,
   type SyncMemberRequest,
   verifyCursor,
-} from '@highwater/service';
+} from '@highwater/rpc';
+import { Notifier } from '@highwater/runtime';
 import type { MemberRecord } from '../log/records.ts';
 import type { StoredGroup } from '../log/state.ts';
 import { type Ledger, resumeOffset } from './ledger.ts';

@@ -1,14 +1,9 @@
+import type { CoordinatorConfig } from '@highwater/config';
 import type { TopicRecord } from '@highwater/metadata';
-import { type Clock, HighwaterError } from '@highwater/protocol';
-import {
-  type CoordinatorConfig,
-  checkName,
-  type Environment,
-  type KeyedCommit,
-  type PartitionKey,
-  type Random,
-  splitPartitionKey,
-} from '@highwater/service';
+import { HighwaterError } from '@highwater/protocol';
+import { checkName, type KeyedCommit, type PartitionKey, splitPartitionKey } from '@highwater/rpc';
+import type { Clock, Random } from '@highwater/runtime';
+import type { Environment } from '@highwater/service';
 import type { Committer } from '../log/committer.ts';
 import type { Entry, GroupRecord } from '../log/records.ts';
 import { offsetBytes } from '../log/sizes.ts';

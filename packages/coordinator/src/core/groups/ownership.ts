@@ -1,5 +1,5 @@
 import type { AssignmentStrategy } from '@highwater/protocol';
-import type { PartitionKey, SubscribedTopic } from '@highwater/service';
+import type { PartitionKey, SubscribedTopic } from '@highwater/rpc';
 import type { MemberRecord } from '../log/records.ts';
 import { ASSIGNORS, type Assignment } from './assignors.ts';
 

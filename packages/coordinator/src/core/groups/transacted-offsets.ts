@@ -5,7 +5,7 @@ import {
   type KeyedCommit,
   type KeyedOffset,
   splitPartitionKey,
-} from '@highwater/service';
+} from '@highwater/rpc';
 import type { MemberRecord } from '../log/records.ts';
 import type { StoredGroup } from '../log/state.ts';
 import { resumeOffset } from './ledger.ts';

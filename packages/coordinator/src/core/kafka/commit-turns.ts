@@ -1,4 +1,4 @@
-import type { CommitTurn } from '@highwater/service';
+import type { CommitTurn } from '@highwater/rpc';
 
 /** At least this many are remembered, and at most twice as many. */
 const MAX_CONNECTIONS = 100_000;

@@ -1,4 +1,4 @@
-import { type GroupState, HighwaterError, Notifier } from '@highwater/protocol';
+import { type GroupState, HighwaterError } from '@highwater/protocol';
 import type { KafkaErrorName } from '@highwater/protocol/kafka';
 import {
   type Joined,
@@ -11,7 +11,8 @@ import {
   type Refused,
   type Synced,
   type SyncRequest,
-} from '@highwater/service';
+} from '@highwater/rpc';
+import { Notifier } from '@highwater/runtime';
 import type { Ledger } from '../groups/ledger.ts';
 import { rememberSubscription } from '../groups/subscriptions.ts';
 import type { GenerationRecord, KafkaMemberRecord } from '../log/records.ts';

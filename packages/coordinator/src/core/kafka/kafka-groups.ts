@@ -8,7 +8,7 @@ import {
   type MemberIdentity,
   type Parked,
   type Refused,
-} from '@highwater/service';
+} from '@highwater/rpc';
 import type { Ledger } from '../groups/ledger.ts';
 import { CommitTurns } from './commit-turns.ts';
 import { KafkaGroup } from './kafka-group.ts';

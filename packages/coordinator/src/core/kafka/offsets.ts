@@ -7,7 +7,7 @@ import {
   partitionKey,
   type Refused,
   type TopicPartitions,
-} from '@highwater/service';
+} from '@highwater/rpc';
 import type { Ledger } from '../groups/ledger.ts';
 import type { OffsetRecord } from '../log/records.ts';
 import { offsetBytes } from '../log/sizes.ts';

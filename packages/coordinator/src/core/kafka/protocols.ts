@@ -1,5 +1,5 @@
 import { ConsumerAssignment, ConsumerSubscription, KafkaWireError } from '@highwater/protocol/kafka';
-import type { Base64, JoinSettings } from '@highwater/service';
+import type { Base64, JoinSettings } from '@highwater/rpc';
 
 /** The one protocol type whose bytes have a known layout. Nothing depends on their keeping to it. */
 export const CONSUMER = 'consumer';

@@ -5,7 +5,7 @@ import {
   MAX_GROUP_BYTES,
   type MemberIdentity,
   type Refused,
-} from '@highwater/service';
+} from '@highwater/rpc';
 import type { Ledger } from '../groups/ledger.ts';
 import type { KafkaMemberRecord } from '../log/records.ts';
 import { decodedBytes, joinBytes } from '../log/sizes.ts';

@@ -6,7 +6,6 @@ import {
   checkName,
   DeleteOffsets,
   DescribeKafkaView,
-  type Environment,
   FetchOffsets,
   type GroupRef,
   HeartbeatKafkaMember,
@@ -15,7 +14,8 @@ import {
   ListKafkaViews,
   type Route,
   SyncKafkaGroup,
-} from '@highwater/service';
+} from '@highwater/rpc';
+import type { Environment } from '@highwater/service';
 import type { Term } from '../term.ts';
 import { UNKNOWN_MEMBER } from './kafka-groups.ts';
 import { commitOffsets, deleteOffsets, fetchOffsets, keysOf } from './offsets.ts';

@@ -6,7 +6,7 @@ import {
   type PartitionKey,
   partitionKey,
   splitPartitionKey,
-} from '@highwater/service';
+} from '@highwater/rpc';
 import type { HttpGroup } from '../groups/http-group.ts';
 import type { Ledger } from '../groups/ledger.ts';
 import { ownedBy } from '../groups/ownership.ts';

@@ -1,6 +1,6 @@
 import { constants, deflateRawSync, inflateRawSync } from 'node:zlib';
 import type { KeyRetention } from '@highwater/protocol';
-import { DIGEST_LENGTH } from '@highwater/service';
+import { DIGEST_LENGTH } from '@highwater/rpc';
 import type { KeyBlockRecord, KeyRecord } from '../log/records.ts';
 
 export type KeysByDigest = ReadonlyMap<string, KeyRecord>;

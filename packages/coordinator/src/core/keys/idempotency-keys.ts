@@ -1,5 +1,5 @@
 import type { Failure } from '@highwater/protocol';
-import type { KeyUse } from '@highwater/service';
+import type { KeyUse } from '@highwater/rpc';
 import type { Ledger } from '../groups/ledger.ts';
 import type { KeyRecord } from '../log/records.ts';
 import type { BlockReader } from './block-reader.ts';

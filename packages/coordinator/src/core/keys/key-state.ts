@@ -1,5 +1,5 @@
 import type { KeyRetention } from '@highwater/protocol';
-import { DIGEST_LENGTH } from '@highwater/service';
+import { DIGEST_LENGTH } from '@highwater/rpc';
 import type { KeyBlockRecord, KeyRecord } from '../log/records.ts';
 import { BlockIndex } from './block-index.ts';
 

@@ -1,4 +1,4 @@
-import type { FinishPinRequest, PinReply, PinRequest } from '@highwater/service';
+import type { FinishPinRequest, PinReply, PinRequest } from '@highwater/rpc';
 import type { Ledger } from '../groups/ledger.ts';
 import type { PinRecord } from '../log/records.ts';
 import type { FindKey, IdempotencyKeys } from './idempotency-keys.ts';

@@ -4,10 +4,11 @@ import {
   ERRORS,
   HighwaterError,
   NO_HEADERS,
-  sleep,
   toFailure,
 } from '@highwater/protocol';
-import type { Environment, PartitionKey } from '@highwater/service';
+import type { PartitionKey } from '@highwater/rpc';
+import { sleep } from '@highwater/runtime';
+import type { Environment } from '@highwater/service';
 import { type Entry, encodeEntry } from './records.ts';
 import type { Replay } from './replay.ts';
 import type { StatePartition } from './state-partition.ts';

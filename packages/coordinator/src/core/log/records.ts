@@ -10,7 +10,7 @@ import type {
   Pin,
   Producer,
   TransactionState,
-} from '@highwater/service';
+} from '@highwater/rpc';
 
 /** A record's key is a JSON array, and its value a JSON object with this `version`, or a tombstone. */
 const FORMAT_VERSION = 2;

@@ -1,6 +1,6 @@
 import { COORDINATOR_TOPIC } from '@highwater/metadata';
 import { decodeRecords, HighwaterError, readBatchHeader, splitBatches } from '@highwater/protocol';
-import type { LeaderReadReply, PartitionKey } from '@highwater/service';
+import type { LeaderReadReply, PartitionKey } from '@highwater/rpc';
 import { decodeEntry } from './records.ts';
 import { CoordinatorState } from './state.ts';
 import type { StatePartition } from './state-partition.ts';

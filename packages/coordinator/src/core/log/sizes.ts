@@ -1,4 +1,4 @@
-import type { Base64, JoinSettings } from '@highwater/service';
+import type { Base64, JoinSettings } from '@highwater/rpc';
 import type { KafkaMemberRecord, OffsetRecord, TransactionRecord } from './records.ts';
 
 /** Roughly what a partition's name, or an offset with it, takes in a transaction's record. */

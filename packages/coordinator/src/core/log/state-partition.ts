@@ -9,16 +9,17 @@ import {
   type StoreHeader,
   type StoreUpdate,
 } from '@highwater/metadata';
-import { HighwaterError, Notifier } from '@highwater/protocol';
+import { HighwaterError } from '@highwater/protocol';
 import {
   Append,
   type AppendOutcome,
-  type Environment,
   LeaderRead,
   type LeaderReadReply,
   type PartitionKey,
   partitionKey,
-} from '@highwater/service';
+} from '@highwater/rpc';
+import { Notifier } from '@highwater/runtime';
+import type { Environment } from '@highwater/service';
 
 const READ_BYTES = 1024 * 1024;
 const COMMIT_WAIT_MS = 1000;

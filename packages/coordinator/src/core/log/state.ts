@@ -1,4 +1,4 @@
-import type { PartitionKey } from '@highwater/service';
+import type { PartitionKey } from '@highwater/rpc';
 import { KeyState } from '../keys/key-state.ts';
 import type {
   Entry,

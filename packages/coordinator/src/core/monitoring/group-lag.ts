@@ -3,14 +3,14 @@ import {
   AwaitRecords,
   type CommittedOffset,
   EARLIEST,
-  type Environment,
   type GroupReport,
   lagOf,
   type PartitionKey,
   type PartitionRange,
   partitionKey,
   splitPartitionKey,
-} from '@highwater/service';
+} from '@highwater/rpc';
+import type { Environment } from '@highwater/service';
 
 const LEADER_TIMEOUT_MS = 2000;
 

@@ -1,5 +1,6 @@
 import type { ClusterImage } from '@highwater/metadata';
-import { type Environment, type GroupReport, gauge, type Metric, type Sample } from '@highwater/service';
+import type { GroupReport } from '@highwater/rpc';
+import { type Environment, gauge, type Metric, type Sample } from '@highwater/service';
 import type { Term } from '../term.ts';
 import { LagMeter, type TopicLag } from './group-lag.ts';
 

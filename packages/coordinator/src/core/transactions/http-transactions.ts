@@ -6,7 +6,7 @@ import type {
   FinishReply,
   FinishRequest,
   NumberedTransaction,
-} from '@highwater/service';
+} from '@highwater/rpc';
 import type { Groups } from '../groups/groups.ts';
 import { staleCursor } from '../groups/transacted-offsets.ts';
 import type { FindKey, IdempotencyKeys } from '../keys/idempotency-keys.ts';

@@ -16,7 +16,7 @@ import {
   type TransactionalProducer,
   type Verified,
   type VerifyRequest,
-} from '@highwater/service';
+} from '@highwater/rpc';
 import type { KafkaGroups } from '../kafka/kafka-groups.ts';
 import type { TransactionRecord } from '../log/records.ts';
 import { offsetBytes, transactionBytes } from '../log/sizes.ts';

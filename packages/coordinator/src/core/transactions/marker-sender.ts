@@ -1,13 +1,13 @@
 import type { ClusterImage } from '@highwater/metadata';
 import { type Decision, HighwaterError } from '@highwater/protocol';
 import {
-  type Environment,
   MARKER_WAIT_MS,
   type PartitionKey,
   type PartitionMarker,
   splitPartitionKey,
   WriteMarkers,
-} from '@highwater/service';
+} from '@highwater/rpc';
+import type { Environment } from '@highwater/service';
 
 /** Short, as a frozen leader is replaced meanwhile, and a repeated marker does no harm. */
 const REPLY_TIMEOUT_MS = MARKER_WAIT_MS + 500;

@@ -13,7 +13,7 @@ import {
   type TransactionListing,
   type Transport,
   VerifyTransaction,
-} from '@highwater/service';
+} from '@highwater/rpc';
 import { digestsOf } from '../keys/idempotency-keys.ts';
 import type { TransactionRecord } from '../log/records.ts';
 import { serveOn } from '../routes.ts';

@@ -1,6 +1,8 @@
 import { setMaxListeners } from 'node:events';
-import { HighwaterError, Notifier, sleep } from '@highwater/protocol';
-import { type Environment, MARKER_WAIT_MS, type PartitionKey } from '@highwater/service';
+import { HighwaterError } from '@highwater/protocol';
+import { MARKER_WAIT_MS, type PartitionKey } from '@highwater/rpc';
+import { Notifier, sleep } from '@highwater/runtime';
+import type { Environment } from '@highwater/service';
 import type { Ledger } from '../groups/ledger.ts';
 import type { Committer } from '../log/committer.ts';
 import type { TransactionRecord } from '../log/records.ts';

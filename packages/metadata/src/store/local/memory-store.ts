@@ -1,4 +1,4 @@
-import { type Clock, Notifier } from '@highwater/protocol';
+import { type Clock, Notifier } from '@highwater/runtime';
 import { isSameCursor } from '../bell.ts';
 import type { MetadataStore } from '../contract.ts';
 import { TableStore, type Tables } from './tables.ts';

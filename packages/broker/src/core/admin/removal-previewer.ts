@@ -1,0 +1,117 @@
+import { resolveTopicConfig } from '@highwater/config';
+import type { TopicRecord } from '@highwater/metadata';
+import { messageOf, type PartitionRemoval, type Removal, type TopicChangePreview } from '@highwater/protocol';
+import { PreviewRemoval, type PreviewRemovalRequest, partitionKey } from '@highwater/rpc';
+import { SerialQueue } from '@highwater/runtime';
+import { type LogConfig, LogDamagedError, mayRemoveMore } from '@highwater/storage';
+import type { BrokerContext } from '../context.ts';
+import type { Router } from '../forwarding/router.ts';
+import { logConfigOf } from '../partition/log-config.ts';
+import type { ReplicaManager } from '../partition/replica-manager.ts';
+
+/** One broker reads at most this much for one dry run, and stops reading this long after it was asked. */
+const BUDGET_BYTES = 32 << 20;
+const READ_TIME_MS = 5000;
+/** A retention that was given in seconds, or in another wrong unit, mostly ends within this time. */
+const SOON_MS = 60 * 60_000;
+const CALL_TIMEOUT_MS = 15_000;
+
+const NOTHING: Removal = { records: 0, bytes: 0, maxRecords: 0, maxBytes: 0, keylessRecords: 0 };
+
+function unknownRemoval(partition: number, reason: string): PartitionRemoval {
+  return { partition, ...NOTHING, maxRecords: null, maxBytes: null, unknown: reason };
+}
+
+function totalOf(removals: readonly Removal[]): Removal {
+  const sum = (field: keyof Removal): number => removals.reduce((total, one) => total + (one[field] ?? 0), 0);
+  const isBounded = removals.every(({ maxRecords }) => maxRecords !== null);
+  return {
+    records: sum('records'),
+    bytes: sum('bytes'),
+    maxRecords: isBounded ? sum('maxRecords') : null,
+    maxBytes: isBounded ? sum('maxBytes') : null,
+    keylessRecords: sum('keylessRecords'),
+  };
+}
+
+/** Asks a topic's leaders what other settings would remove, and answers for the partitions that this broker leads. */
+export class RemovalPreviewer {
+  readonly #context: BrokerContext;
+  readonly #router: Router;
+  readonly #replicas: ReplicaManager;
+  /** One dry run reads at a time, which bounds the memory for keys. */
+  readonly #turns = new SerialQueue();
+
+  constructor(context: BrokerContext, router: Router, replicas: ReplicaManager) {
+    this.#context = context;
+    this.#router = router;
+    this.#replicas = replicas;
+  }
+
+  async preview(topic: TopicRecord, overrides: TopicRecord['config']): Promise<TopicChangePreview> {
+    const partitions = await this.#gather(topic, overrides);
+    return { dryRun: true, name: topic.name, total: totalOf(partitions), partitions };
+  }
+
+  previewLocal({ topicId, partitions, overrides }: PreviewRemovalRequest): Promise<PartitionRemoval[]> {
+    const { clock, brokerId } = this.#context;
+    const config = this.#logConfig(overrides);
+    const withinMs = this.#context.config['log.retention.check.interval.ms'];
+    const deadlineMs = clock.monotonicMs() + READ_TIME_MS;
+    return this.#turns.run(async () => {
+      const removals: PartitionRemoval[] = [];
+      let leftBytes = BUDGET_BYTES;
+      for (const [index, partition] of partitions.entries()) {
+        const replica = this.#replicas.get(partitionKey(topicId, partition));
+        const log = replica?.leadership?.log;
+        if (!log) {
+          removals.push(unknownRemoval(partition, `Broker ${brokerId} does not lead it at the moment.`));
+          continue;
+        }
+        const budgetBytes = clock.monotonicMs() < deadlineMs ? leftBytes / (partitions.length - index) : 0;
+        try {
+          const { costBytes, ...removal } = await log.previewRemoval({
+            config,
+            withinMs,
+            soonMs: SOON_MS,
+            budgetBytes,
+          });
+          leftBytes -= costBytes;
+          removals.push({ partition, ...removal });
+        } catch (error) {
+          if (error instanceof LogDamagedError) replica.fail(log, error);
+          removals.push(unknownRemoval(partition, `Broker ${brokerId} cannot read it. ${messageOf(error)}`));
+        }
+      }
+      return removals;
+    });
+  }
+
+  async #gather(topic: TopicRecord, overrides: TopicRecord['config']): Promise<PartitionRemoval[]> {
+    const partitions = Array.from({ length: topic.partition_count }, (_, partition) => ({
+      id: { topic: topic.name, topicId: topic.id, partition },
+    }));
+    if (!mayRemoveMore(this.#logConfig(topic.config), this.#logConfig(overrides)))
+      return partitions.map(({ id }) => ({ partition: id.partition, ...NOTHING }));
+    const answers = Array.from(this.#router.groupByLeader(partitions), ([leader, led]) =>
+      this.#ask(leader, { topicId: topic.id, partitions: led.map(({ id }) => id.partition), overrides }),
+    );
+    return (await Promise.all(answers)).flat().sort((a, b) => a.partition - b.partition);
+  }
+
+  async #ask(leader: number | null, request: PreviewRemovalRequest): Promise<readonly PartitionRemoval[]> {
+    const unknown = (reason: string): PartitionRemoval[] =>
+      request.partitions.map((partition) => unknownRemoval(partition, reason));
+    if (leader === null) return unknown('It has no leader.');
+    if (leader === this.#context.brokerId) return this.previewLocal(request);
+    return this.#router.call(leader, PreviewRemoval, request, { timeoutMs: CALL_TIMEOUT_MS }).then(
+      ({ removals }) => removals,
+      () => unknown(`Its leader, broker ${leader}, did not answer.`),
+    );
+  }
+
+  #logConfig(overrides: TopicRecord['config']): LogConfig {
+    const { config } = this.#context;
+    return logConfigOf(resolveTopicConfig(overrides, config), config);
+  }
+}

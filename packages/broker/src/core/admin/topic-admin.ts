@@ -1,0 +1,242 @@
+import {
+  applyConfigChange,
+  type ConfigChange,
+  checkTopicConfig,
+  checkTopicConfigKey,
+  describeTopicConfig,
+  type ListEdit,
+} from '@highwater/config';
+import { replicaCountOf, type TopicRecord, wantedMinIsr } from '@highwater/metadata';
+import {
+  type ConfigEntry,
+  HighwaterError,
+  type TopicDescription,
+  type TopicSummary,
+} from '@highwater/protocol';
+import {
+  AlterTopic,
+  type ChangeReply,
+  CreateTopic,
+  type CreateTopicRequest,
+  DeleteTopic,
+  type Route,
+  type TopicRequest,
+} from '@highwater/rpc';
+import { sleep } from '@highwater/runtime';
+import type { NewTopic, TopicChange } from '../api.ts';
+import type { BrokerContext } from '../context.ts';
+import { checkUserTopicName, type Router } from '../forwarding/router.ts';
+import type { ActiveLink } from '../membership/active-link.ts';
+import type { TopicDescriber } from './topic-describer.ts';
+
+const LARGE_TOPIC_PARTITIONS = 500;
+const WAIT_MS_PER_PARTITION = 0.2;
+
+type Options = Pick<TopicRequest, 'assignments' | 'validateOnly'>;
+
+export interface Alteration extends TopicChange, Options {
+  /** Drops every override that `config` does not set. */
+  readonly replaceConfig?: boolean;
+  readonly listEdits?: readonly ListEdit[];
+}
+
+export interface CreatedTopic {
+  readonly id: string;
+  readonly partitions: number;
+  readonly replicationFactor: number;
+  readonly config: ConfigEntry[];
+}
+
+function configChangeOf(config: TopicChange['config'] = {}): ConfigChange {
+  const entries = Object.entries(config);
+  return {
+    setConfig: checkTopicConfig(
+      Object.fromEntries(entries.filter((entry): entry is [string, string] => entry[1] !== null)),
+    ),
+    resetConfig: entries.filter(([, value]) => value === null).map(([key]) => checkTopicConfigKey(key)),
+  };
+}
+
+/** Topic operations, which the controller decides and this broker sees through. */
+export class TopicAdmin {
+  readonly #context: BrokerContext;
+  readonly #router: Router;
+  readonly #controller: ActiveLink;
+  readonly #describer: TopicDescriber;
+  readonly #autoCreating = new Map<string, Promise<TopicRecord>>();
+
+  constructor(context: BrokerContext, router: Router, controller: ActiveLink, describer: TopicDescriber) {
+    this.#context = context;
+    this.#router = router;
+    this.#controller = controller;
+    this.#describer = describer;
+  }
+
+  list(): TopicSummary[] {
+    const { image } = this.#router.metadata;
+    return image.userTopics
+      .sort((a, b) => (a.name < b.name ? -1 : 1))
+      .map((topic) => ({
+        name: topic.name,
+        id: topic.id,
+        partitionCount: topic.partition_count,
+        replicationFactor: replicaCountOf(image, topic),
+        ...this.#describer.countUnhealthy(topic),
+      }));
+  }
+
+  describe(name: string): Promise<TopicDescription> {
+    return this.#describer.describe(this.#router.metadata.image.topics.get(name) ?? this.#router.topic(name));
+  }
+
+  describeConfig(name: string): ConfigEntry[] {
+    const topic = this.#router.topic(name);
+    const minimums = Array.from(
+      this.#router.metadata.image.partitionsOf(topic),
+      ([, { min_isr }]) => min_isr,
+    );
+    return this.#describeConfig(topic.config, Math.max(1, ...minimums));
+  }
+
+  async create(topic: NewTopic): Promise<TopicDescription> {
+    await this.#create(topic);
+    return this.#describeOnceLed(topic.name);
+  }
+
+  /** As `create`, but it tells what the topic is made of, which it can without making it. */
+  async createWith(topic: NewTopic & Options): Promise<CreatedTopic> {
+    const request = await this.#create(topic);
+    if (!topic.validateOnly) await this.#describeOnceLed(topic.name);
+    const { id, partitions, replicationFactor } = request;
+    const config = topic.validateOnly
+      ? this.#describeConfig(request.config, Math.ceil(replicationFactor / 2))
+      : this.describeConfig(topic.name);
+    return { id, partitions, replicationFactor, config };
+  }
+
+  /** Creates the topic with the defaults, unless someone else gets there first. */
+  ensure(name: string): Promise<TopicRecord> {
+    let creating = this.#autoCreating.get(name);
+    if (!creating) {
+      creating = this.#createIfMissing(name).finally(() => this.#autoCreating.delete(name));
+      this.#autoCreating.set(name, creating);
+    }
+    return creating;
+  }
+
+  async alter(name: string, change: TopicChange): Promise<TopicDescription> {
+    await this.alterWith(name, change);
+    return this.describe(name);
+  }
+
+  /** Refuses what `alter` would refuse, and otherwise resolves to the overrides that the topic would have. */
+  async checkChange(name: string, change: TopicChange): Promise<TopicRecord['config']> {
+    await this.alterWith(name, { ...change, validateOnly: true });
+    return applyConfigChange(this.#router.topic(name).config, configChangeOf(change.config));
+  }
+
+  /** All of the change is one transaction. */
+  async alterWith(name: string, alteration: Alteration): Promise<void> {
+    const { partitions, config = {}, assignments, validateOnly, replaceConfig, listEdits } = alteration;
+    const defaults = describeTopicConfig({}, this.#context.config);
+    await this.#change(AlterTopic, {
+      name,
+      id: this.#router.topic(name).id,
+      partitions,
+      assignments,
+      validateOnly,
+      ...configChangeOf(config),
+      ...(replaceConfig && { resetConfig: 'all' as const }),
+      listEdits: listEdits?.map((edit) => {
+        const key = checkTopicConfigKey(edit.key);
+        return { ...edit, key, inherited: defaults.find((entry) => entry.key === key)?.value ?? '' };
+      }),
+    });
+    const mayRaiseMinimum = replaceConfig || 'min.insync.replicas' in config;
+    if ((partitions !== undefined || mayRaiseMinimum) && !validateOnly) await this.#describeOnceLed(name);
+  }
+
+  async delete(name: string): Promise<void> {
+    const { id } = this.#router.topic(name);
+    if (!this.#context.config['delete.topic.enable']) {
+      throw new HighwaterError(
+        'TOPIC_DELETION_DISABLED',
+        'Topics cannot be deleted, as delete.topic.enable is false.',
+      );
+    }
+    await this.#change(DeleteTopic, { name, id });
+  }
+
+  #describeConfig(overrides: TopicRecord['config'], minIsr: number): ConfigEntry[] {
+    return describeTopicConfig(overrides, this.#context.config).map((entry) =>
+      entry.key === 'min.insync.replicas' ? { ...entry, value: entry.value ?? String(minIsr) } : entry,
+    );
+  }
+
+  async #create(topic: NewTopic & Options): Promise<CreateTopicRequest> {
+    const { config, random } = this.#context;
+    checkUserTopicName(topic.name);
+    const request = {
+      name: topic.name,
+      id: random.id(),
+      partitions: topic.partitions ?? config['num.partitions'],
+      replicationFactor: topic.replicationFactor ?? config['default.replication.factor'],
+      config: checkTopicConfig(topic.config ?? {}),
+      assignments: topic.assignments,
+      validateOnly: topic.validateOnly,
+    };
+    await this.#change(CreateTopic, request);
+    return request;
+  }
+
+  async #createIfMissing(name: string): Promise<TopicRecord> {
+    const { image, changed } = this.#router.metadata;
+    try {
+      await this.#create({ name });
+    } catch (error) {
+      if (!(error instanceof HighwaterError) || error.code !== 'TOPIC_ALREADY_EXISTS') throw error;
+      await changed.until(() => image.topics.has(name), this.#context.config['request.timeout.ms']);
+    }
+    return this.#router.topic(name);
+  }
+
+  async #change<Request extends object>(route: Route<Request, ChangeReply>, request: Request): Promise<void> {
+    const { metadata } = this.#router;
+    const { stamp } = await this.#controller.call(route, request);
+    if (
+      await metadata.changed.until(
+        () => metadata.hasReached(stamp),
+        this.#context.config['request.timeout.ms'],
+      )
+    )
+      return;
+    throw new HighwaterError(
+      'REQUEST_TIMED_OUT',
+      'The change was made, but this broker cannot read it from the metadata store.',
+    );
+  }
+
+  /** Waits for leaders to open their new logs and to enforce a raised minimum, but not for a partition that has no leader. */
+  async #describeOnceLed(name: string): Promise<TopicDescription> {
+    const { clock, config } = this.#context;
+    const deadlineMs = clock.monotonicMs() + config['request.timeout.ms'];
+    for (let attempt = 0; ; attempt++) {
+      const description = await this.describe(name);
+      const { image } = this.#router.metadata;
+      const isLed = description.partitions.every(
+        ({ leader, endOffset, offline, replicas, minInsyncReplicas, move }) => {
+          const original = replicas.filter((id) => !move?.adding.includes(id));
+          const isEnforced =
+            offline || minInsyncReplicas >= wantedMinIsr(image, description.config, original);
+          return leader === null || (endOffset !== null && isEnforced);
+        },
+      );
+      if (isLed || clock.monotonicMs() >= deadlineMs) return description;
+      // A description costs as much as the topic is large, so a large one is not looked at more often.
+      const { length } = description.partitions;
+      await (length > LARGE_TOPIC_PARTITIONS
+        ? sleep(clock, length * WAIT_MS_PER_PARTITION)
+        : this.#router.backOff(attempt));
+    }
+  }
+}

@@ -1,0 +1,163 @@
+import { type Failure, HighwaterError, type Isolation, offsetAfter } from '@highwater/protocol';
+import { LeaderRead, type LeaderReadReply, type LeaderReadRequest, partitionKey } from '@highwater/rpc';
+import type { PartitionId } from '@highwater/storage';
+import type { ReadPosition, ReadRequest, ReadResult } from '../../api.ts';
+import type { BrokerContext } from '../../context.ts';
+import { isPassing } from '../../membership/active-link.ts';
+import { readFromLeader } from '../../partition/leader/read.ts';
+import type { ReplicaManager } from '../../partition/replica-manager.ts';
+import { ELECTING, HOPELESS_GRACE_MS, type Router, unknownPartition } from '../router.ts';
+import type { RangeFinder } from './range-finder.ts';
+
+const REPLY_TIMEOUT_MS = 10_000;
+const CONCURRENT_LOOKUPS = 32;
+
+/** Reads a partition through whichever broker leads it, and carries a waiting read over to a new leader. */
+export class RecordReader {
+  readonly #context: BrokerContext;
+  readonly #router: Router;
+  readonly #replicas: ReplicaManager;
+  readonly #finders: Readonly<Record<Isolation, RangeFinder>>;
+
+  constructor(
+    context: BrokerContext,
+    router: Router,
+    replicas: ReplicaManager,
+    finders: Readonly<Record<Isolation, RangeFinder>>,
+  ) {
+    this.#context = context;
+    this.#router = router;
+    this.#replicas = replicas;
+    this.#finders = finders;
+  }
+
+  async read(request: ReadRequest, signal?: AbortSignal): Promise<ReadResult> {
+    const { partition, position, isolation, untilOffset, maxRecords, maxBytes, minBytes, waitMs } = request;
+    const topic = this.#router.topic(request.topic, request.topicId);
+    if (partition < 0 || partition >= topic.partition_count) {
+      throw new HighwaterError(
+        'UNKNOWN_TOPIC_OR_PARTITION',
+        unknownPartition(topic.name, partition, topic.partition_count),
+      );
+    }
+    const id = { topic: topic.name, topicId: topic.id, partition };
+    const waitEndsMs = this.#context.clock.monotonicMs() + waitMs;
+    const query = {
+      key: partitionKey(topic.id, partition),
+      position,
+      validInEpoch: request.validInEpoch,
+      isolation,
+      untilOffset,
+      maxRecords,
+      maxBytes,
+      waitMs: 0,
+    };
+
+    const reply =
+      waitMs === 0
+        ? await this.#ask(id, query)
+        : await this.#await(id, query, { minBytes, waitEndsMs }, signal);
+    return toResult(id, reply);
+  }
+
+  /** Where the position is in each of the partitions. */
+  async locate(
+    topic: string,
+    partitions: readonly number[],
+    position: ReadPosition,
+    isolation?: Isolation,
+  ): Promise<ReadResult[]> {
+    const results: ReadResult[] = [];
+    for (let start = 0; start < partitions.length; start += CONCURRENT_LOOKUPS) {
+      const group = partitions.slice(start, start + CONCURRENT_LOOKUPS);
+      results.push(
+        ...(await Promise.all(
+          group.map((partition) =>
+            this.read({ topic, partition, position, isolation, maxBytes: 0, minBytes: 0, waitMs: 0 }),
+          ),
+        )),
+      );
+    }
+    return results;
+  }
+
+  /** While it waits, a reader holds neither records nor a connection: it counts what comes, and shares a long poll. */
+  async #await(
+    id: PartitionId,
+    query: LeaderReadRequest,
+    { minBytes, waitEndsMs }: { minBytes: number; waitEndsMs: number },
+    signal?: AbortSignal,
+  ): Promise<LeaderReadReply> {
+    const { clock } = this.#context;
+    const { key, isolation = 'read_committed', untilOffset = Number.POSITIVE_INFINITY } = query;
+    let missingBytes = Math.min(minBytes, query.maxBytes);
+    let firstOffset: number | undefined;
+    let { position } = query;
+    const countOn = async (): Promise<LeaderReadReply | number> => {
+      const reply = await this.#ask(id, { ...query, position });
+      // The log was cut below the count, so the reader's own offset decides the reply.
+      if (typeof position === 'number' && reply.offset < position) return this.#ask(id, query);
+      // "Latest" is fixed before any wait, or a failover would skip what was written meanwhile.
+      firstOffset ??= reply.offset;
+      const readable = isolation === 'read_committed' ? reply.lastStableOffset : reply.highWatermark;
+      const last = reply.batches.at(-1);
+      const nextOffset = last ? offsetAfter(last) : reply.offset;
+      for (const bytes of reply.batches) missingBytes -= bytes.length;
+      const isEnough = missingBytes <= 0 || nextOffset < readable || nextOffset >= untilOffset;
+      if (!isEnough && !signal?.aborted && clock.monotonicMs() < waitEndsMs) return nextOffset;
+      return reply.offset === firstOffset ? reply : this.#ask(id, { ...query, position: firstOffset });
+    };
+    for (let attempt = 0; ; ) {
+      const counted = await countOn();
+      if (typeof counted !== 'number') return counted;
+      position = counted;
+      const leftMs = waitEndsMs - clock.monotonicMs();
+      const news = await this.#finders[isolation].wait([{ id, key, offset: counted }], leftMs, signal);
+      if (news.length === 0 && clock.monotonicMs() < waitEndsMs)
+        await this.#router.backOff(attempt++, signal);
+    }
+  }
+
+  async #ask(id: PartitionId, query: LeaderReadRequest): Promise<LeaderReadReply> {
+    const { clock, config } = this.#context;
+    const troubleSinceMs = clock.monotonicMs();
+    for (let attempt = 0; ; attempt++) {
+      const state = this.#router.stateOf(id);
+      let failure: Failure = ELECTING;
+      if (state && state.leader !== null) {
+        const { leader } = state;
+        try {
+          const reply = await this.#router.readInTurn(id, state, query, (shared) =>
+            this.#askLeader(leader, shared),
+          );
+          if (reply) return reply;
+        } catch (error) {
+          if (!isPassing(error)) throw error;
+          failure = error;
+        }
+      }
+
+      const nowMs = clock.monotonicMs();
+      const hopeless = this.#router.whyHopeless(id, failure.code === 'OFFSET_NOT_AVAILABLE');
+      if (hopeless?.code === 'UNKNOWN_TOPIC_OR_PARTITION') throw HighwaterError.from(hopeless);
+      if (hopeless && nowMs - troubleSinceMs >= HOPELESS_GRACE_MS) {
+        throw HighwaterError.from(failure.code === 'OFFSET_NOT_AVAILABLE' ? failure : hopeless);
+      }
+      if (nowMs - troubleSinceMs >= config['request.timeout.ms']) throw HighwaterError.from(failure);
+      await this.#router.backOff(attempt);
+    }
+  }
+
+  #askLeader(leader: number, query: LeaderReadRequest): Promise<LeaderReadReply> {
+    if (leader === this.#context.brokerId) return readFromLeader(this.#replicas.get(query.key), query, {});
+    return this.#router.call(leader, LeaderRead, query, { timeoutMs: REPLY_TIMEOUT_MS });
+  }
+}
+
+function toResult({ topicId }: PartitionId, { batches, ...reply }: LeaderReadReply): ReadResult {
+  return {
+    topicId,
+    ...reply,
+    batches: batches.length === 1 ? (batches[0] as Buffer) : Buffer.concat(batches),
+  };
+}

@@ -1,0 +1,52 @@
+import type { Clock } from '@highwater/runtime';
+
+/** Each answer costs a write to a socket, and other requests get in between these groups. */
+const READERS_PER_TURN = 16;
+
+interface Reader {
+  resolve(result: unknown): void;
+  reject(error: unknown): void;
+}
+
+/**
+ * Makes one read of identical ones that are waiting for their turn. Nobody joins a read that has begun, since
+ * its result could be older than a write or a high watermark that the newcomer has already seen.
+ */
+export class SharedReads {
+  readonly #clock: Clock;
+  readonly #queued = new Map<string, Reader[]>();
+
+  constructor(clock: Clock) {
+    this.#clock = clock;
+  }
+
+  /** `inTurn` runs its work when the read's turn comes. The turn lasts until all readers have the result. */
+  run<Result>(
+    identity: string,
+    inTurn: (work: () => Promise<void>) => Promise<void>,
+    read: (readerCount: number) => Promise<Result>,
+  ): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      if (this.#queued.get(identity)?.push({ resolve, reject })) return;
+      const readers: Reader[] = [{ resolve, reject }];
+      const close = (): void => {
+        if (this.#queued.get(identity) === readers) this.#queued.delete(identity);
+      };
+      this.#queued.set(identity, readers);
+      inTurn(async () => {
+        // Readers that one record has woken arrive in the same round of microtasks.
+        await Promise.resolve();
+        close();
+        const result = await read(readers.length);
+        for (const [index, reader] of readers.entries()) {
+          if (index > 0 && index % READERS_PER_TURN === 0)
+            await new Promise<void>((next) => this.#clock.defer(next));
+          reader.resolve(result);
+        }
+      }).catch((error: unknown) => {
+        close();
+        for (const reader of readers) reader.reject(error);
+      });
+    });
+  }
+}

@@ -1,0 +1,203 @@
+import type { PartitionState } from '@highwater/metadata';
+import { HighwaterError } from '@highwater/protocol';
+import { Append, type AppendOutcome, type AppendTarget, TransportError } from '@highwater/rpc';
+import type { Timer } from '@highwater/runtime';
+import type { PartitionId } from '@highwater/storage';
+import type { BrokerContext } from '../../context.ts';
+import { appendForwarded } from '../../partition/leader/forwarded-appends.ts';
+import type { ReplicaManager } from '../../partition/replica-manager.ts';
+import { ELECTING, type Router } from '../router.ts';
+
+/** Short, since the partitions in one call wait for the slowest. A batch that needs longer is sent again. */
+const COMMIT_WAIT_MS = 1000;
+const REPLY_TIMEOUT_MS = 5000;
+/** The longest that batches are held back while every turn of the event loop brings another write. */
+const MAX_GATHER_MS = 5;
+/** A call with this many batches is wide: its cost is mostly that of their number. */
+const WIDE_CALL_BATCHES = 16;
+/** The longest that a wide call holds back the lanes' next batches. */
+const MAX_HOLD_MS = 50;
+const MAX_CALL_BYTES = 4 * 1024 * 1024;
+
+const LEADER_CHANGED: AppendOutcome = { ...ELECTING, maybeStored: true };
+
+export interface Destination {
+  readonly id: PartitionId;
+  readonly target: Pick<AppendTarget, 'key' | 'awaitCommit' | 'transactionNumber'>;
+}
+
+/** One attempt to store a batch. Only the first call of `settle` counts. */
+interface Attempt {
+  readonly id: PartitionId;
+  readonly target: AppendTarget;
+  readonly batch: Buffer;
+  readonly settle: (outcome: AppendOutcome) => void;
+  readonly reject: (error: unknown) => void;
+}
+
+/** The batches that go to one leader together. */
+interface Parcel {
+  readonly leader: number;
+  readonly attempts: Attempt[];
+  sizeBytes: number;
+}
+
+/**
+ * Takes batches to their leaders, with one call for each leader. Every replica pays for each batch, however small,
+ * so the calls leave only once a turn of the event loop has brought no new write. An idle broker waits for no timer.
+ * While wide calls are out, the lanes wait for all of them. Otherwise they would fall out of step, and send thin batches.
+ */
+export class AppendForwarder {
+  readonly #context: BrokerContext;
+  readonly #router: Router;
+  readonly #replicas: ReplicaManager;
+  /** By leader, the parcels that more batches may join. */
+  readonly #open = new Map<number, Parcel>();
+  readonly #unanswered = new Set<Parcel>();
+  /** The wide parcels that are out, each until its hold ends. */
+  readonly #holds = new Map<Parcel, Timer>();
+  readonly #heldSenders: (() => void)[] = [];
+  #unsent: Parcel[] = [];
+  #senders: (() => void)[] = [];
+  #isDue = false;
+  #hasNewWrite = false;
+  #callCount = 0;
+
+  constructor(context: BrokerContext, router: Router, replicas: ReplicaManager) {
+    this.#context = context;
+    this.#router = router;
+    this.#replicas = replicas;
+    router.metadata.listen(() => this.#giveUpOnOldLeaders());
+  }
+
+  /** Holds the next calls back for a turn, in case more writes follow this one. */
+  noteWrite(): void {
+    this.#hasNewWrite = true;
+  }
+
+  /** Calls `sender` just before the next calls leave, so that its batch can hold the latest writes. */
+  beforeSending({ target }: Destination, sender: () => void): void {
+    if (target.awaitCommit && this.#holds.size > 0) this.#heldSenders.push(sender);
+    else {
+      this.#senders.push(sender);
+      this.#flushSoon();
+    }
+  }
+
+  /** `state` must have a leader. A batch sent `alone` may be slow, and so must not hold up others. */
+  send(
+    { id, target: { key, awaitCommit, transactionNumber } }: Destination,
+    state: PartitionState,
+    batch: Buffer,
+    alone: boolean,
+  ): Promise<AppendOutcome> {
+    const leader = state.leader as number;
+    const target = { key, leaderEpoch: state.leader_epoch, awaitCommit, transactionNumber };
+    const isShared = !alone && awaitCommit;
+    const parcel = (isShared && this.#open.get(leader)) || this.#startParcel(leader, isShared);
+    parcel.sizeBytes += batch.length;
+    if (isShared && parcel.sizeBytes >= MAX_CALL_BYTES) this.#open.delete(leader);
+    return new Promise((settle, reject) => parcel.attempts.push({ id, target, batch, settle, reject }));
+  }
+
+  #startParcel(leader: number, isShared: boolean): Parcel {
+    const parcel: Parcel = { leader, attempts: [], sizeBytes: 0 };
+    if (isShared) this.#open.set(leader, parcel);
+    this.#unsent.push(parcel);
+    this.#unanswered.add(parcel);
+    this.#flushSoon();
+    return parcel;
+  }
+
+  #flushSoon(): void {
+    if (this.#isDue) return;
+    this.#isDue = true;
+    const { clock } = this.#context;
+    const deadlineMs = clock.monotonicMs() + MAX_GATHER_MS;
+    const flushIfQuiet = (): void => {
+      const isQuiet = !this.#hasNewWrite;
+      this.#hasNewWrite = false;
+      if (isQuiet || clock.monotonicMs() >= deadlineMs) this.#flush();
+      else clock.defer(flushIfQuiet);
+    };
+    clock.defer(flushIfQuiet);
+  }
+
+  #flush(): void {
+    const senders = this.#senders;
+    this.#senders = [];
+    for (const sender of senders) sender();
+    const parcels = this.#unsent;
+    this.#unsent = [];
+    this.#open.clear();
+    this.#isDue = false;
+    if (this.#senders.length > 0) this.#flushSoon();
+
+    const { brokerId, clock } = this.#context;
+    for (const parcel of parcels) {
+      if (parcel.attempts.length >= WIDE_CALL_BATCHES)
+        this.#holds.set(
+          parcel,
+          clock.after(MAX_HOLD_MS, () => this.#endHold(parcel)),
+        );
+    }
+    // The calls leave first, so that the other leaders store their batches while this one stores its own.
+    for (const parcel of parcels) if (parcel.leader !== brokerId) void this.#post(parcel);
+    for (const parcel of parcels) if (parcel.leader === brokerId) this.#appendHere(parcel);
+  }
+
+  #appendHere(parcel: Parcel): void {
+    const wallMs = this.#context.clock.wallMs();
+    let unanswered = parcel.attempts.length;
+    const countOut = (): void => {
+      if (--unanswered === 0) this.#noteAnswered(parcel);
+    };
+    for (const { target, batch, settle, reject } of parcel.attempts)
+      appendForwarded(this.#replicas, target, batch, COMMIT_WAIT_MS, wallMs)
+        .then(settle, reject)
+        .then(countOut);
+  }
+
+  async #post(parcel: Parcel): Promise<void> {
+    const { leader, attempts } = parcel;
+    const request = {
+      targets: attempts.map(({ target }) => target),
+      batches: attempts.map(({ batch }) => batch),
+      waitMs: COMMIT_WAIT_MS,
+      callId: `${this.#context.incarnation}.${++this.#callCount}`,
+    };
+    try {
+      const { outcomes } = await this.#router.call(leader, Append, request, {
+        timeoutMs: COMMIT_WAIT_MS + REPLY_TIMEOUT_MS,
+      });
+      for (const [index, { settle }] of attempts.entries()) settle(outcomes[index] as AppendOutcome);
+    } catch (error) {
+      const wasRefused = error instanceof TransportError && error.fault === 'refused';
+      const cause = error instanceof HighwaterError ? error.message : String(error);
+      const message = `Broker ${leader}, the leader, did not answer: ${cause}`;
+      for (const { settle } of attempts)
+        settle({ code: 'NETWORK_EXCEPTION', message, maybeStored: !wasRefused });
+    }
+    this.#noteAnswered(parcel);
+  }
+
+  #noteAnswered(parcel: Parcel): void {
+    this.#unanswered.delete(parcel);
+    this.#endHold(parcel);
+  }
+
+  #endHold(parcel: Parcel): void {
+    this.#holds.get(parcel)?.cancel();
+    if (!this.#holds.delete(parcel) || this.#holds.size > 0 || this.#heldSenders.length === 0) return;
+    this.#senders = this.#senders.concat(this.#heldSenders.splice(0));
+    this.#flushSoon();
+  }
+
+  /** A leader that was replaced because it froze would never answer. */
+  #giveUpOnOldLeaders(): void {
+    for (const { attempts } of this.#unanswered) {
+      for (const { id, target, settle } of attempts)
+        if (this.#router.stateOf(id)?.leader_epoch !== target.leaderEpoch) settle(LEADER_CHANGED);
+    }
+  }
+}

@@ -1,0 +1,122 @@
+import type { TopicRecord } from '@highwater/metadata';
+import { encodeBatch, HighwaterError } from '@highwater/protocol';
+import { FinishPin, type Pin, PinKey } from '@highwater/rpc';
+import { FIRST_KEYED_EPOCH } from '@highwater/storage';
+import type { KeyIdentity, RecordToWrite, WriteFailure, WriteResult } from '../../api.ts';
+import { writeKeyUse } from '../../key-use.ts';
+import type { ActiveLink } from '../../membership/active-link.ts';
+import { deliver, destinationOf, MAX_PRODUCER_EPOCH, type WriteContext } from './deliver.ts';
+import { indexesByPartition, type PlannedBatch, placeRecords, resultOf, splitShare } from './placement.ts';
+
+const MAX_SPARE_PRODUCERS = 1000;
+
+type Producer = Pick<Pin, 'producerId' | 'producerEpoch'>;
+
+export interface KeyedWrite {
+  readonly topic: TopicRecord;
+  readonly records: readonly RecordToWrite[];
+  readonly identity: KeyIdentity;
+  readonly maxBatchBytes: number;
+}
+
+/**
+ * Writes with an `Idempotency-Key`. The key's first use pins a producer and a layout, so that every use
+ * makes the same batches, and partitions recognise those that they have.
+ */
+export class KeyedWriter {
+  readonly #context: WriteContext;
+  readonly #coordinator: ActiveLink;
+  /** Once a pin holds its offsets its producer can serve another key, so partitions need not remember one for each. */
+  readonly #spare: Producer[] = [];
+
+  constructor(context: WriteContext, coordinator: ActiveLink) {
+    this.#context = context;
+    this.#coordinator = coordinator;
+  }
+
+  async write(write: KeyedWrite, mayRepeat = true): Promise<WriteResult> {
+    const { topic, records, identity, maxBatchBytes } = write;
+    const own = this.#spare.pop() ?? {
+      producerId: Math.floor(this.#context.random.integer() / 2),
+      producerEpoch: FIRST_KEYED_EPOCH,
+    };
+    const reply = await this.#coordinator.call(PinKey, {
+      use: writeKeyUse(identity, topic),
+      pin: { ...own, partitionCount: topic.partition_count, maxBatchBytes },
+    });
+    if ('code' in reply) {
+      this.#release(own);
+      throw HighwaterError.from(reply);
+    }
+    const { digest, pin } = reply;
+    const isFirstUse = pin.producerId === own.producerId && pin.producerEpoch === own.producerEpoch;
+    if (!isFirstUse) this.#release(own);
+
+    const partitions = placeRecords(records, pin.partitionCount, {
+      turn: pin.producerId + pin.producerEpoch,
+    });
+    const shares = Array.from(indexesByPartition(partitions), ([partition, indexes]) =>
+      splitShare(records, indexes, pin.maxBatchBytes).map((run) => ({ partition, indexes: run.indexes })),
+    );
+    const pinned = [...(pin.baseOffsets ?? [])];
+    const outcomes = (
+      await Promise.all(
+        shares.map((share) => this.#deliver(write, pin, share, pinned.splice(0, share.length))),
+      )
+    ).flat();
+
+    const failures = outcomes.filter((outcome) => typeof outcome !== 'number');
+    // A use that overlapped this one has finished, and its producer has moved on.
+    if (mayRepeat && failures.some(({ code }) => code === 'INVALID_PRODUCER_EPOCH'))
+      return this.write(write, false);
+    const baseOffsets = outcomes.map((outcome) => (typeof outcome === 'number' ? outcome : null));
+    // The offsets of a partly stored write are kept too, so its repeat does not rely on partitions remembering the producer.
+    if (baseOffsets.some((offset, at) => offset !== (pin.baseOffsets?.[at] ?? null))) {
+      this.#coordinator.call(FinishPin, { digest, pin: { ...pin, baseOffsets } }).then(
+        () => isFirstUse && failures.length === 0 && this.#release(own),
+        // An unfinished pin still works, and keeps its producer.
+        () => {},
+      );
+    }
+    // What this use could not store, an earlier one may have.
+    const known = outcomes.map((outcome) =>
+      isFirstUse || typeof outcome === 'number' ? outcome : { ...outcome, outcome: 'unknown' as const },
+    );
+    return resultOf(partitions, shares.flat(), known);
+  }
+
+  /** One partition's batches in order, and none after a gap. `pinned` has the base offsets of those that are known to be stored. */
+  async #deliver(
+    { topic, records }: KeyedWrite,
+    pin: Pin,
+    share: readonly PlannedBatch[],
+    pinned: readonly (number | null)[],
+  ): Promise<(number | WriteFailure)[]> {
+    const startMs = this.#context.clock.monotonicMs();
+    const outcomes: (number | WriteFailure)[] = [];
+    for (const [count, { partition, indexes }] of share.entries()) {
+      const baseOffset = pinned[count];
+      if (typeof baseOffset === 'number') {
+        outcomes.push(baseOffset);
+        continue;
+      }
+      const previous = outcomes.at(-1);
+      if (typeof previous === 'object') {
+        outcomes.push({ ...previous, outcome: 'rejected' });
+        continue;
+      }
+      const stamp = { producerId: pin.producerId + count, producerEpoch: pin.producerEpoch, baseSequence: 0 };
+      const batch = encodeBatch(
+        indexes.map((index) => records[index] as RecordToWrite),
+        stamp,
+      );
+      outcomes.push(await deliver(this.#context, destinationOf(topic, partition, true), batch, startMs));
+    }
+    return outcomes;
+  }
+
+  #release({ producerId, producerEpoch }: Producer): void {
+    if (producerEpoch < MAX_PRODUCER_EPOCH && this.#spare.length < MAX_SPARE_PRODUCERS)
+      this.#spare.push({ producerId, producerEpoch: producerEpoch + 1 });
+  }
+}

@@ -1,0 +1,248 @@
+import { resolveTopicConfig, type TopicConfig } from '@highwater/config';
+import type { TopicRecord } from '@highwater/metadata';
+import { loneRecordBatchBytes } from '@highwater/protocol';
+import { Notifier } from '@highwater/runtime';
+import type { TopicAdmin } from '../../admin/topic-admin.ts';
+import type { Acks, RecordToWrite, WriteFailure, WriteIdentity, WriteResult } from '../../api.ts';
+import { InvalidRecordError } from '../../invalid-record-error.ts';
+import { throwUnlessRepeat, writeKeyUse } from '../../key-use.ts';
+import type { ActiveLink } from '../../membership/active-link.ts';
+import { checkUserTopicName, unknownPartition, unknownTopic } from '../router.ts';
+import { destinationOf, type WriteContext } from './deliver.ts';
+import { KeyedWriter } from './keyed-writer.ts';
+import { indexesByPartition, placeRecords } from './placement.ts';
+import { writeSequenced } from './sequenced-write.ts';
+import { type PendingWrite, WriteLane } from './write-lane.ts';
+
+/** Readers fetch whole batches, so joining stops here even where a topic allows more. */
+const MAX_JOINED_BATCH_BYTES = 1024 * 1024;
+/** Roughly what a queued record costs in memory beyond its bytes. */
+const RECORD_OVERHEAD_BYTES = 200;
+
+interface TopicLanes {
+  topic: TopicRecord;
+  config: TopicConfig;
+  /** Apart, so that a write that needs only the leader never queues behind one that waits for followers. */
+  readonly committing: WriteLane[];
+  readonly leaderOnly: WriteLane[];
+  turn: number;
+}
+
+export interface WritableTopic {
+  readonly topic: TopicRecord;
+  readonly rotation: { turn: number };
+  readonly maxBatchBytes: number;
+}
+
+/** Checks writes whole, picks their partitions, and hands them to the partitions' lanes. */
+export class RecordWriter {
+  readonly #context: WriteContext;
+  readonly #admin: TopicAdmin;
+  readonly #coordinator: ActiveLink;
+  readonly #keyed: KeyedWriter;
+  readonly #topics = new Map<string, TopicLanes>();
+  readonly #drained: Notifier;
+  #queuedBytes = 0;
+
+  constructor(context: WriteContext, admin: TopicAdmin, coordinator: ActiveLink) {
+    this.#context = context;
+    this.#admin = admin;
+    this.#coordinator = coordinator;
+    this.#keyed = new KeyedWriter(context, coordinator);
+    this.#drained = new Notifier(context.clock);
+    const { metadata } = context.router;
+    metadata.listen(() => {
+      for (const [id, { topic }] of this.#topics)
+        if (metadata.image.topics.get(topic.name)?.id !== id) this.#topics.delete(id);
+    });
+  }
+
+  async write(
+    name: string,
+    records: readonly RecordToWrite[],
+    acks: Acks,
+    identity?: WriteIdentity,
+    topicId?: string,
+  ): Promise<WriteResult> {
+    const { router } = this.#context;
+    const topic =
+      topicId === undefined
+        ? (router.findTopic(name) ?? (await this.#autoCreate(name, records)))
+        : router.topic(name, topicId);
+    const lanes = this.#lanesOf(topic);
+    this.#context.forwarder.noteWrite();
+    if (identity?.kind === 'key') {
+      try {
+        this.#check(name, records, topic.partition_count, lanes.config);
+      } catch (error) {
+        await throwUnlessRepeat(error, this.#coordinator, writeKeyUse(identity, topic));
+      }
+      return this.#keyed.write({ topic, records, identity, maxBatchBytes: joinedBatchBytes(lanes.config) });
+    }
+    const sizeBytes = this.#check(name, records, topic.partition_count, lanes.config);
+    if (identity) {
+      const maxBatchBytes = lanes.config['max.message.bytes'];
+      return writeSequenced(this.#context, {
+        topic,
+        records,
+        identity,
+        awaitCommit: acks === 'all',
+        maxBatchBytes,
+      });
+    }
+
+    const partitions = placeRecords(records, topic.partition_count, lanes);
+    const done = this.#enqueue(lanes, records, partitions, acks === 'all', sizeBytes);
+    if (acks !== 0) return done;
+    if (this.#queuedBytes > this.#context.config['queued.max.request.bytes']) await done;
+    return { partitions, offsets: partitions.map(() => -1) };
+  }
+
+  async prepare(name: string): Promise<{ topicId: string; partitionCount: number; maxMessageBytes: number }> {
+    const topic = this.#context.router.findTopic(name) ?? (await this.#autoCreate(name, []));
+    const maxMessageBytes = this.#lanesOf(topic).config['max.message.bytes'];
+    return { topicId: topic.id, partitionCount: topic.partition_count, maxMessageBytes };
+  }
+
+  /** Checks records as a write would, against the defaults if their topic is yet to be made. Returns the memory that they take. */
+  check(name: string, records: readonly RecordToWrite[]): number {
+    const { router, config } = this.#context;
+    const topic = router.findTopic(name);
+    if (topic) return this.#check(name, records, topic.partition_count, this.#lanesOf(topic).config);
+    checkUserTopicName(name);
+    if (!config['auto.create.topics.enable']) throw unknownTopic(name);
+    return this.#check(name, records, config['num.partitions'], resolveTopicConfig({}, config));
+  }
+
+  /** For records that the caller places and batches. It creates a missing topic as a write would. */
+  async open(name: string, records: readonly RecordToWrite[]): Promise<WritableTopic> {
+    let topic = this.#context.router.findTopic(name);
+    if (!topic) {
+      topic = await this.#autoCreate(name, records);
+      // Someone else may have made it first, with other settings.
+      this.check(name, records);
+    }
+    const lanes = this.#lanesOf(topic);
+    return { topic, rotation: lanes, maxBatchBytes: joinedBatchBytes(lanes.config) };
+  }
+
+  /** Waits for the writes that nobody else waits for. */
+  async drain(timeoutMs: number): Promise<void> {
+    await this.#drained.until(() => this.#queuedBytes === 0, timeoutMs);
+  }
+
+  async #autoCreate(name: string, records: readonly RecordToWrite[]): Promise<TopicRecord> {
+    // A write that is refused must not leave a topic behind.
+    this.check(name, records);
+    return this.#admin.ensure(name);
+  }
+
+  #lanesOf(topic: TopicRecord): TopicLanes {
+    const known = this.#topics.get(topic.id);
+    if (known?.topic === topic) return known;
+    const config = resolveTopicConfig(topic.config, this.#context.config);
+    const lanes = { committing: [], leaderOnly: [], turn: 0, ...known, topic, config };
+    this.#topics.set(topic.id, lanes);
+    return lanes;
+  }
+
+  /** Returns the memory that the records take while queued. */
+  #check(
+    name: string,
+    records: readonly RecordToWrite[],
+    partitionCount: number,
+    config: TopicConfig,
+  ): number {
+    const maxBytes = config['max.message.bytes'];
+    const maxAheadMs = config['message.timestamp.after.max.ms'];
+    const keepsTimes = config['message.timestamp.type'] === 'CreateTime';
+    const latestMs = keepsTimes ? this.#context.clock.wallMs() + maxAheadMs : Number.POSITIVE_INFINITY;
+    let totalBytes = 0;
+    for (let index = 0; index < records.length; index++) {
+      const record = records[index] as RecordToWrite;
+      const sizeBytes = loneRecordBatchBytes(record);
+      totalBytes += sizeBytes + RECORD_OVERHEAD_BYTES;
+      if (sizeBytes > maxBytes) {
+        const message = `The record takes ${sizeBytes} bytes, and the topic's max.message.bytes is ${maxBytes}.`;
+        throw new InvalidRecordError(index, 'MESSAGE_TOO_LARGE', message);
+      }
+      if (record.key === null && config['cleanup.policy'] !== 'delete') {
+        throw new InvalidRecordError(
+          index,
+          'INVALID_RECORD',
+          'The topic is compacted (cleanup.policy), so each record needs a key.',
+        );
+      }
+      if (record.timestampMs < 0 || record.timestampMs > latestMs) {
+        const message = `The timestamp ${record.timestampMs} must be in milliseconds since 1970, and at most ${maxAheadMs} ms ahead (message.timestamp.after.max.ms).`;
+        throw new InvalidRecordError(index, 'INVALID_TIMESTAMP', message);
+      }
+      if (record.partition !== undefined && !(record.partition >= 0 && record.partition < partitionCount)) {
+        throw new InvalidRecordError(
+          index,
+          'UNKNOWN_TOPIC_OR_PARTITION',
+          unknownPartition(name, record.partition, partitionCount),
+        );
+      }
+    }
+    return totalBytes;
+  }
+
+  #enqueue(
+    lanes: TopicLanes,
+    records: readonly RecordToWrite[],
+    partitions: number[],
+    awaitCommit: boolean,
+    sizeBytes: number,
+  ): Promise<WriteResult> {
+    if (records.length === 0) return Promise.resolve({ partitions, offsets: [] });
+    const { write, done } = this.#track(partitions, sizeBytes, joinedBatchBytes(lanes.config));
+    const chosen = awaitCommit ? lanes.committing : lanes.leaderOnly;
+    for (const [partition, indexes] of indexesByPartition(partitions)) {
+      chosen[partition] ??= new WriteLane(this.#context, destinationOf(lanes.topic, partition, awaitCommit));
+      chosen[partition].enqueue(write, records, indexes);
+    }
+    return done;
+  }
+
+  /** Gathers a write's outcomes. It is not given the records, so that its closures cannot keep them alive. */
+  #track(
+    partitions: number[],
+    sizeBytes: number,
+    maxBatchBytes: number,
+  ): { write: PendingWrite; done: Promise<WriteResult> } {
+    const offsets = partitions.map(() => -1);
+    let failures: (WriteFailure | undefined)[] | undefined;
+    let unsettled = partitions.length;
+    let finish: (result: WriteResult) => void;
+    const done = new Promise<WriteResult>((resolve) => {
+      finish = resolve;
+    });
+    const settle = (count: number): void => {
+      unsettled -= count;
+      if (unsettled > 0) return;
+      this.#queuedBytes -= sizeBytes;
+      this.#drained.notify();
+      finish(failures ? { partitions, offsets, failures } : { partitions, offsets });
+    };
+    this.#queuedBytes += sizeBytes;
+    const write: PendingWrite = {
+      startMs: this.#context.clock.monotonicMs(),
+      maxBatchBytes,
+      stored(indexes, baseOffset): void {
+        for (let at = 0; at < indexes.length; at++) offsets[indexes[at] as number] = baseOffset + at;
+        settle(indexes.length);
+      },
+      failed(indexes, failure): void {
+        failures ??= new Array(partitions.length);
+        for (const index of indexes) failures[index] = failure;
+        settle(indexes.length);
+      },
+    };
+    return { write, done };
+  }
+}
+
+function joinedBatchBytes(config: TopicConfig): number {
+  return Math.min(MAX_JOINED_BATCH_BYTES, config['max.message.bytes'], config['segment.bytes']);
+}

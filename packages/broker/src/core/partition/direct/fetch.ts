@@ -1,0 +1,183 @@
+import { type Isolation, offsetAfter } from '@highwater/protocol';
+import type { Clock } from '@highwater/runtime';
+import type { AbortedTransaction } from '@highwater/storage';
+import { countRead } from '../../monitoring/traffic.ts';
+import { type Led, watch, whileLeading } from './leaders.ts';
+
+const NO_BATCHES = Buffer.alloc(0);
+const SMALL_BYTES = 512 * 1024;
+
+/** A reply's share of the memory for replies. What is still taken goes back when the reply is ready. */
+export interface ReplyRoom {
+  /** False, with nothing taken, while the memory is used up. Some is kept for small replies. */
+  tryTake(sizeBytes: number, isSmall: boolean): boolean;
+  giveBack(sizeBytes: number): void;
+  /** A buffer of at least that size, which is used again once the reply has been sent. */
+  readonly allocate: (sizeBytes: number) => Buffer;
+  /** Nothing refers to the buffers from `allocate` any more. */
+  recycle(): void;
+  /** Resolves when it is worth trying again, at the timeout, or when the request is aborted. */
+  wait(timeoutMs: number, isSmall: boolean): Promise<void>;
+}
+
+export interface FetchLimits {
+  readonly minBytes: number;
+  readonly maxBytes: number;
+  readonly waitMs: number;
+}
+
+export interface FetchTools {
+  readonly clock: Clock;
+  readonly signal: AbortSignal;
+  readonly room: ReplyRoom;
+}
+
+/** One partition of a fetch, and what has been read of it. */
+export class PartitionFetch {
+  readonly led: Led;
+  readonly offset: number;
+  readonly maxBytes: number;
+  readonly isolation: Isolation;
+  /** Whole, committed batches. */
+  batches: Buffer = NO_BATCHES;
+  /** Those that overlap the batches, under `read_committed`. The client leaves them out. */
+  aborted: readonly AbortedTransaction[] = [];
+  nextOffset: number;
+  /** Those that were let go included. */
+  countedBytes = 0;
+
+  constructor(led: Led, offset: number, maxBytes: number, isolation: Isolation) {
+    this.isolation = isolation;
+    this.led = led;
+    this.offset = this.nextOffset = offset;
+    this.maxBytes = maxBytes;
+  }
+
+  get refusal(): 'NOT_LEADER_OR_FOLLOWER' | 'OFFSET_OUT_OF_RANGE' | undefined {
+    const { leadership } = this.led;
+    // Every reply shows the high watermark, which clients take for the end of the log.
+    if (leadership.ended || !leadership.knowsLatestOffset) return 'NOT_LEADER_OR_FOLLOWER';
+    return this.#isOutOfRange ? 'OFFSET_OUT_OF_RANGE' : undefined;
+  }
+
+  /** Going by the log's average record, little is left to read. */
+  get isNearEnd(): boolean {
+    const { startOffset, endOffset, sizeBytes } = this.led.leadership.log;
+    return (endOffset - this.nextOffset) * sizeBytes <= SMALL_BYTES * (endOffset - startOffset);
+  }
+
+  get hasNews(): boolean {
+    const { leadership } = this.led;
+    if (leadership.ended) return true;
+    const hasAnswer = this.nextOffset < leadership.readableOffset(this.isolation) || this.#isOutOfRange;
+    // The fetch waits for a leader that is unsure of its end, as a new one is for a moment.
+    return hasAnswer && leadership.knowsLatestOffset;
+  }
+
+  get #isOutOfRange(): boolean {
+    const { log } = this.led.leadership;
+    return this.offset < log.startOffset || this.offset > log.endOffset;
+  }
+}
+
+/** Reads several partitions that this broker leads, waiting until they have enough between them. */
+export class DirectFetch {
+  readonly #partitions: readonly PartitionFetch[];
+  readonly #limits: FetchLimits;
+  readonly #tools: FetchTools;
+  #countedBytes = 0;
+  #takenBytes = 0;
+
+  constructor(partitions: readonly PartitionFetch[], limits: FetchLimits, tools: FetchTools) {
+    this.#partitions = partitions;
+    this.#limits = limits;
+    this.#tools = tools;
+  }
+
+  /** While it waits it only counts the bytes, so that a waiting client holds no records in memory. */
+  async run(): Promise<void> {
+    const { clock, signal, room } = this.#tools;
+    const { minBytes, waitMs } = this.#limits;
+    const deadlineMs = clock.monotonicMs() + waitMs;
+    for (;;) {
+      const outcome = await this.#readOn();
+      const timeoutMs = deadlineMs - clock.monotonicMs();
+      if (outcome === 'enough' || this.#countedBytes >= minBytes || timeoutMs <= 0 || signal.aborted) break;
+      this.#letGo();
+      if (outcome === 'no room')
+        await room.wait(timeoutMs, this.#partitions.find(hasNews)?.isNearEnd ?? true);
+      else if (!this.#partitions.some(hasNews))
+        await watch(this.#partitions, hasNews, { clock, timeoutMs, signal });
+    }
+    if (this.#takenBytes !== this.#countedBytes) {
+      this.#startOver();
+      await this.#readOn();
+    }
+    for (const { led, batches } of this.#partitions) countRead(led.replica, batches.length);
+  }
+
+  /** One read of each partition that has news. More is left behind only if a limit or a segment ends it. */
+  async #readOn(): Promise<'enough' | 'caught up' | 'no room'> {
+    let outcome: 'enough' | 'caught up' = 'caught up';
+    // Batches that turn out too large count as well, so that the work is bounded along with the reply.
+    let leftBytes = this.#limits.maxBytes - this.#countedBytes;
+    for (const partition of this.#partitions) {
+      if (!partition.hasNews) continue;
+      if (partition.refusal) {
+        outcome = 'enough';
+        continue;
+      }
+      const isFirst = this.#countedBytes === 0;
+      if (!isFirst && leftBytes <= 0) return 'enough';
+      const { led, nextOffset, isolation } = partition;
+      const endOffset = led.leadership.readableOffset(isolation);
+      const isSmall = isFirst && partition.isNearEnd;
+      const wantedBytes = Math.max(0, Math.min(leftBytes, partition.maxBytes - partition.countedBytes));
+      const maxBytes = isSmall ? Math.min(wantedBytes, 2 * SMALL_BYTES) : wantedBytes;
+      const roomBytes = Math.max(maxBytes, led.replica.config['max.message.bytes']);
+      if (!this.#tools.room.tryTake(roomBytes, isSmall))
+        return isFirst && outcome !== 'enough' ? 'no room' : 'enough';
+      const range = { offset: nextOffset, endOffset, maxBytes, allocate: this.#tools.room.allocate };
+      const reading = led.leadership.readBatches(range, isolation);
+      const { batches: read, aborted = [] } = (await whileLeading(led, reading)) ?? {};
+      const batches = read && (isFirst || read.length <= maxBytes) ? read : NO_BATCHES;
+      this.#tools.room.giveBack(roomBytes - batches.length);
+      leftBytes -= read?.length ?? 0;
+      // Nothing at all is a gap that compaction left.
+      if (read?.length === 0) partition.nextOffset = endOffset;
+      else if (batches.length > 0) this.#keep(partition, batches, aborted);
+      if (partition.nextOffset < endOffset || partition.refusal) outcome = 'enough';
+    }
+    return outcome;
+  }
+
+  #keep(partition: PartitionFetch, batches: Buffer, aborted: readonly AbortedTransaction[]): void {
+    partition.nextOffset = offsetAfter(batches);
+    partition.aborted = aborted;
+    partition.batches = batches;
+    partition.countedBytes += batches.length;
+    this.#countedBytes += batches.length;
+    this.#takenBytes += batches.length;
+  }
+
+  #letGo(): void {
+    this.#tools.room.recycle();
+    if (this.#takenBytes === 0) return;
+    for (const partition of this.#partitions) partition.batches = NO_BATCHES;
+    this.#tools.room.giveBack(this.#takenBytes);
+    this.#takenBytes = 0;
+  }
+
+  #startOver(): void {
+    this.#letGo();
+    this.#countedBytes = 0;
+    for (const partition of this.#partitions) {
+      partition.nextOffset = partition.offset;
+      partition.countedBytes = 0;
+    }
+  }
+}
+
+function hasNews(partition: PartitionFetch): boolean {
+  return partition.hasNews;
+}

@@ -1,0 +1,107 @@
+import type { BrokerConfig } from '@highwater/config';
+import { COORDINATOR_TOPIC, type TopicRecord } from '@highwater/metadata';
+import { checkTopicName, ERRORS, type ErrorCode, toFailure } from '@highwater/protocol';
+import { type Clock, Notifier } from '@highwater/runtime';
+import type { Broker } from '../../broker.ts';
+
+/** Topics beyond this are created when the client asks again. */
+const MAX_CREATIONS = 100;
+/** The request holds up its connection meanwhile. After this, the client is told to ask again. */
+const CREATION_WAIT_MS = 2000;
+
+interface Creation {
+  done: boolean;
+  refusal: ErrorCode | undefined;
+}
+
+/** Users' topics as this broker knows them, for clients that go to each partition's leader themselves. */
+export class TopicDirectory {
+  readonly #broker: Broker;
+  readonly #config: BrokerConfig;
+  readonly #creations = new Map<string, Creation>();
+  readonly #created: Notifier;
+  #byId: Map<string, TopicRecord> | undefined;
+  #deletedNames: Set<string> | undefined;
+
+  constructor(broker: Broker, config: BrokerConfig, clock: Clock) {
+    this.#broker = broker;
+    this.#config = config;
+    this.#created = new Notifier(clock);
+    broker.metadata.listen(() => {
+      this.#byId = undefined;
+      this.#deletedNames = undefined;
+    });
+  }
+
+  byName(name: string): TopicRecord | undefined {
+    return name === COORDINATOR_TOPIC ? undefined : this.#broker.metadata.image.topics.get(name);
+  }
+
+  byId(id: string): TopicRecord | undefined {
+    this.#byId ??= new Map(this.#broker.metadata.image.userTopics.map((topic) => [topic.id, topic]));
+    return this.#byId.get(id);
+  }
+
+  /**
+   * For each name, its topic or why there is none. The answer waits for a topic that it creates, except under the name
+   * of a deleted one. That is unknown until a later request, as in Kafka, since clients confirm a deletion by asking.
+   */
+  async lookUp(
+    names: readonly string[],
+    allowCreation: boolean,
+    signal: AbortSignal,
+  ): Promise<(TopicRecord | ErrorCode)[]> {
+    const create = allowCreation && this.#config['auto.create.topics.enable'];
+    const creations = new Map<string, Creation>();
+    const deleted = new Set<string>();
+    for (const name of create ? names : []) {
+      if (this.#broker.metadata.image.topics.has(name) || !isValidName(name)) continue;
+      const creation = this.#creations.get(name) ?? this.#startCreation(name);
+      if (this.#wasDeleted(name)) deleted.add(name);
+      else if (creation) creations.set(name, creation);
+    }
+    const allDone = (): boolean => [...creations.values()].every(({ done }) => done);
+    await this.#created.until(allDone, CREATION_WAIT_MS, signal);
+
+    return names.map((name) => {
+      if (deleted.has(name)) return 'UNKNOWN_TOPIC_OR_PARTITION';
+      const topic = this.byName(name);
+      if (topic) return topic;
+      if (!isValidName(name) || (create && name === COORDINATOR_TOPIC)) return 'INVALID_TOPIC_EXCEPTION';
+      return create ? (creations.get(name)?.refusal ?? 'LEADER_NOT_AVAILABLE') : 'UNKNOWN_TOPIC_OR_PARTITION';
+    });
+  }
+
+  #wasDeleted(name: string): boolean {
+    const { deletions } = this.#broker.metadata.image;
+    this.#deletedNames ??= new Set(Array.from(deletions.values(), (deletion) => deletion.name));
+    return this.#deletedNames.has(name);
+  }
+
+  #startCreation(name: string): Creation | undefined {
+    if (this.#creations.size >= MAX_CREATIONS) return undefined;
+    const creation: Creation = { done: false, refusal: undefined };
+    this.#creations.set(name, creation);
+    void this.#broker
+      .createTopic({ name })
+      .catch((error: unknown) => {
+        const { code } = toFailure(error);
+        if (code !== 'TOPIC_ALREADY_EXISTS' && !ERRORS[code].retriable) creation.refusal = code;
+      })
+      .then(() => {
+        creation.done = true;
+        this.#creations.delete(name);
+        this.#created.notify();
+      });
+    return creation;
+  }
+}
+
+function isValidName(name: string): boolean {
+  try {
+    checkTopicName(name);
+    return true;
+  } catch {
+    return false;
+  }
+}

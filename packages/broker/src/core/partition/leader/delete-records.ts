@@ -1,0 +1,42 @@
+import { HighwaterError } from '@highwater/protocol';
+import type { Replica } from '../replica.ts';
+
+/**
+ * Deletes the records below an offset, at the partition's leader. It resolves to the partition's new
+ * start once no replica that could be elected still has them. After a refusal they may be gone or not.
+ */
+export async function deleteRecordsAtLeader(
+  replica: Replica | undefined,
+  below: number | 'high-watermark',
+  { waitMs, signal }: { readonly waitMs: () => number; readonly signal?: AbortSignal },
+): Promise<number> {
+  const leadership = replica?.leadership;
+  if (!leadership) throw notLeader();
+  if (replica.config['cleanup.policy'] === 'compact')
+    throw new HighwaterError('POLICY_VIOLATION', 'Records cannot be deleted with cleanup.policy=compact.');
+
+  const until = async (condition: () => boolean): Promise<void> => {
+    const isOver = (): boolean => leadership.ended || leadership.isBelowMinimum || condition();
+    const inTime = await leadership.changed.until(isOver, waitMs(), signal);
+    if (leadership.ended) throw notLeader();
+    // A replica outside the ISR could then be elected, and it would not know of the deletion.
+    if (leadership.isBelowMinimum)
+      throw new HighwaterError('NOT_ENOUGH_REPLICAS', 'The ISR is below min.insync.replicas.');
+    if (!inTime)
+      throw new HighwaterError('REQUEST_TIMED_OUT', 'The in-sync replicas did not confirm in time.');
+  };
+
+  await until(() => leadership.knowsLatestOffset);
+  const { log, highWatermark } = leadership;
+  const offset = below === 'high-watermark' ? highWatermark : below;
+  if (offset < 0 || offset > highWatermark)
+    throw new HighwaterError('OFFSET_OUT_OF_RANGE', `Offset ${offset} is not from 0 to ${highWatermark}.`);
+  await log.advanceStart(offset).catch((error: unknown) => replica.fail(log, error));
+  replica.onStartMoved();
+  await until(() => leadership.lowWatermark >= offset);
+  return leadership.lowWatermark;
+}
+
+function notLeader(): HighwaterError {
+  return new HighwaterError('NOT_LEADER_OR_FOLLOWER', 'This broker does not lead the partition.');
+}

@@ -1,0 +1,33 @@
+import type { FetchedPartition } from '@highwater/rpc';
+
+/** A reply to a follower, while it is put together. */
+export class FetchReply {
+  readonly partitions: FetchedPartition[] = [];
+  readonly payload: Buffer[] = [];
+  bytesLeft: number;
+  /** The parts of the payload from this one on may be views of the tail cache. */
+  #firstView = 0;
+
+  constructor(maxBytes: number) {
+    this.bytesLeft = maxBytes;
+  }
+
+  add(partition: FetchedPartition, parts?: readonly Buffer[]): void {
+    this.partitions.push(partition);
+    if (parts) this.payload.push(...parts);
+    this.bytesLeft -= partition.sizeBytes ?? 0;
+  }
+
+  /** Adds bytes that nothing will overwrite. */
+  addRead(partition: FetchedPartition, batches: Buffer): void {
+    this.copyViews();
+    this.add(partition, [batches]);
+    this.#firstView++;
+  }
+
+  /** Must precede any wait, during which appends could overwrite the tail cache. */
+  copyViews(): void {
+    if (this.#firstView === this.payload.length) return;
+    this.#firstView = this.payload.push(Buffer.concat(this.payload.splice(this.#firstView)));
+  }
+}

@@ -1,0 +1,17 @@
+export * from './groups/cursor.ts';
+export * from './groups/group-name.ts';
+export * from './groups/lag.ts';
+export * from './groups/log-cuts.ts';
+export * from './peer-watch.ts';
+export * from './routes/access.ts';
+export * from './routes/broker.ts';
+export * from './routes/controller.ts';
+export * from './routes/coordinator.ts';
+export * from './routes/kafka-groups.ts';
+export * from './routes/keys.ts';
+export * from './routes/transactions.ts';
+export { bareFastify } from './transport/bare-fastify.ts';
+export { MAX_CONNECTIONS_PER_PEER } from './transport/connections.ts';
+export * from './transport/contract.ts';
+export * from './transport/credential.ts';
+export * from './transport/http-transport.ts';

@@ -1,0 +1,119 @@
+import { HighwaterError } from '@highwater/protocol';
+import type { Clock } from '@highwater/runtime';
+import { sleep } from '@highwater/runtime';
+import { type Route, type Transport, TransportError } from './transport/contract.ts';
+
+const HOLD_MS = 2000;
+const PROBE_TIMEOUT_MS = 300;
+const RETRY_DELAY_MS = 100;
+const FIRST_STARTING_DELAY_MS = 4;
+
+export interface WatchRequest {
+  /** Whom the caller expects, since a port can pass to another process. */
+  readonly incarnation: string;
+  /** The peer answers once its sequence differs from this, or after `waitMs`. */
+  readonly afterSequence: number;
+  readonly waitMs: number;
+}
+
+interface WatchEnvironment {
+  readonly clock: Clock;
+  readonly transport: Transport;
+  readonly fail: (error: unknown) => void;
+}
+
+export interface Peer {
+  readonly address: string;
+  readonly incarnation: string;
+}
+
+/** For the peer's handler: refuses a watcher that expects another process here. */
+export function checkIncarnation(request: Pick<WatchRequest, 'incarnation'>, incarnation: string): void {
+  if (request.incarnation !== incarnation) {
+    throw new HighwaterError('BROKER_NOT_AVAILABLE', 'Another process now has this address.');
+  }
+}
+
+/**
+ * Keeps a long poll open to a peer. A killed process closes its connections, so this notices its death
+ * long before its lease runs out. Silence proves nothing, and is left to the lease.
+ */
+export class PeerWatch<Status extends { readonly sequence: number }> {
+  readonly peer: Peer;
+  status: Status | undefined;
+  readonly #environment: WatchEnvironment;
+  readonly #route: Route<WatchRequest, Status>;
+  readonly #onChange: () => void;
+  readonly #stopped = new AbortController();
+  #goneSinceMs: number | undefined;
+
+  constructor(
+    environment: WatchEnvironment,
+    route: Route<WatchRequest, Status>,
+    peer: Peer,
+    onChange: () => void,
+  ) {
+    this.#environment = environment;
+    this.#route = route;
+    this.peer = peer;
+    this.#onChange = onChange;
+    this.#run().catch(environment.fail);
+  }
+
+  /** Suspicion lapses, since a peer that outlives its lease period is alive and merely out of our reach. */
+  isSuspected(leaseMs: number): boolean {
+    if (this.#goneSinceMs === undefined) return false;
+    return this.#environment.clock.monotonicMs() - this.#goneSinceMs < 2 * leaseMs;
+  }
+
+  stop(): void {
+    this.#stopped.abort();
+  }
+
+  async #run(): Promise<void> {
+    const { clock, transport } = this.#environment;
+    const { signal } = this.#stopped;
+    let probing = false;
+    let failed = false;
+    let earlyRefusals = 0;
+    while (!signal.aborted) {
+      const waitMs = failed ? 0 : HOLD_MS;
+      const request = {
+        incarnation: this.peer.incarnation,
+        afterSequence: this.status?.sequence ?? -1,
+        waitMs,
+      };
+      const timeoutMs = probing ? PROBE_TIMEOUT_MS : waitMs + HOLD_MS;
+      try {
+        this.#heard(await transport.call(this.peer.address, this.#route, request, { timeoutMs, signal }));
+        probing = false;
+        failed = false;
+      } catch (error) {
+        if (signal.aborted) return;
+        const fault = error instanceof TransportError ? error.fault : undefined;
+        const replaced = error instanceof HighwaterError && error.code === 'BROKER_NOT_AVAILABLE';
+        if (fault === 'refused' || replaced || (probing && fault !== undefined)) this.#lost();
+        probing = fault === 'dropped' && !failed;
+        failed = true;
+        // A peer that has just taken its lease refuses every caller for the few milliseconds until it has the secret.
+        const isStarting =
+          !this.status && error instanceof HighwaterError && error.code === 'CLUSTER_AUTHORIZATION_FAILED';
+        const delayMs = isStarting ? FIRST_STARTING_DELAY_MS * 2 ** earlyRefusals++ : RETRY_DELAY_MS;
+        if (!probing) await sleep(clock, Math.min(delayMs, RETRY_DELAY_MS), signal);
+      }
+    }
+  }
+
+  #heard(status: Status): void {
+    const changed = this.#goneSinceMs !== undefined || status.sequence !== this.status?.sequence;
+    this.#goneSinceMs = undefined;
+    this.status = status;
+    if (changed && !this.#stopped.signal.aborted) this.#onChange();
+  }
+
+  #lost(): void {
+    if (this.#goneSinceMs !== undefined) return;
+    this.#goneSinceMs = this.#environment.clock.monotonicMs();
+    this.#onChange();
+  }
+}

@@ -1,0 +1,331 @@
+import type { BrokerIdentity, DirectoryHistory, GenerationId, Stamp } from '@highwater/metadata';
+import type { ConfigEntry, Failure, Isolation, PartitionRemoval } from '@highwater/protocol';
+import type { WatchRequest } from '../peer-watch.ts';
+import type { ChannelRoute, Route } from '../transport/contract.ts';
+
+/** Names a partition between services. It has the topic's id, so it never means a later topic of that name. */
+export type PartitionKey = `${string}/${number}`;
+
+export function partitionKey(topicId: string, partition: number): PartitionKey {
+  return `${topicId}/${partition}`;
+}
+
+export function splitPartitionKey(key: PartitionKey): { topicId: string; partition: number } {
+  const slash = key.lastIndexOf('/');
+  return { topicId: key.slice(0, slash), partition: Number(key.slice(slash + 1)) };
+}
+
+export interface LogEnd {
+  readonly lastEpoch: number;
+  readonly endOffset: number;
+}
+
+/** The log may have lost its last acknowledged batches, as when recovery cut a tail that could have been damage. */
+export interface CutTail {
+  /** The brokers with a claim at the time, which hold whatever it had helped to commit. */
+  readonly heldBy: readonly number[];
+}
+
+/** What the controller must know of a replica before it elects it. Healthy replicas are not listed. */
+export interface ReplicaTrouble {
+  readonly key: PartitionKey;
+  /** Since this leader epoch, it may lack records that it had acknowledged. */
+  readonly claimLostAtEpoch?: number | undefined;
+  /** What cost it its claim was a crash under `flush.before.ack=false`, a risk that the user chose. */
+  readonly lostUnsynced?: true | undefined;
+  readonly cutTail?: CutTail | undefined;
+  /** It gave up leading in this epoch, because a follower with a claim has records that it lacks. */
+  readonly resignedEpoch?: number | undefined;
+  /** Its log can be read, but its disk has no room for new records. */
+  readonly diskFull?: true | undefined;
+  /** Why its log cannot be used. */
+  readonly fault?: string | undefined;
+  /** Given while the partition has no leader, and so no replica's log can grow. */
+  readonly logEnd?: (LogEnd & { readonly leaderEpoch: number }) | undefined;
+}
+
+export interface BrokerStatus {
+  /** Rises with each change, within an incarnation. */
+  readonly sequence: number;
+  readonly identity: BrokerIdentity;
+  readonly promise: GenerationId | null;
+  /** The store revision that it has synced and acts on. */
+  readonly revision: number;
+  /** As its log directory has it on disk. */
+  readonly directoryHistory: DirectoryHistory;
+  readonly stopping: boolean;
+  /** It cannot save metadata, and so acts on none. */
+  readonly stalled?: true | undefined;
+  readonly troubles: readonly ReplicaTrouble[];
+}
+
+/** The controller's standing connection to a broker. */
+export const WatchBroker: Route<WatchRequest, BrokerStatus> = { name: 'watch-broker' };
+
+export interface ImageReport {
+  readonly promise: GenerationId | null;
+  readonly directoryId: string;
+  readonly directoryEpoch: number;
+  /** Its copy began with this generation, so it knows nothing that the store forgot. */
+  readonly isBlank: boolean;
+  /** This process followed an earlier generation, so its directory was in use when the store lost changes. */
+  readonly ranOn: boolean;
+  readonly records: readonly (readonly [key: string, value: string])[];
+}
+
+/** A broker's own copy of the metadata, from which a new generation restores the store. */
+export const ReportImage: Route<object, ImageReport> = { name: 'report-image' };
+
+/** Where a follower's log ends. The leader sends what comes after it, until it is given another position. */
+export interface FetchPosition extends LogEnd {
+  readonly key: PartitionKey;
+  /** Unique in its session. Replies name it, so that the follower can ignore those to an earlier position. */
+  readonly id: number;
+  readonly leaderEpoch: number;
+  /** Of the partition state that the follower has synced. */
+  readonly stamp: Stamp;
+  readonly startOffset: number;
+  readonly syncedOffset: number;
+  readonly tombstoneHorizon: number;
+  /** The part of its log that it knows to be committed, if there is one. */
+  readonly committed?: LogEnd | undefined;
+  readonly claimLost?: true | undefined;
+  /** It is not on the log directory that the partition's state names. */
+  readonly onNewDisk?: true | undefined;
+  /** Its log has not been compared with another since its broker started. */
+  readonly unverified?: true | undefined;
+  /** It wants no records, though it still follows the leader's start and high watermark. */
+  readonly diskFull?: true | undefined;
+  /** It copies the log for a move, and its throttle wants no records for this long. */
+  readonly copyDelayMs?: number | undefined;
+  /** And then no more than this, after which the leader waits for the next position. */
+  readonly copyBytes?: number | undefined;
+}
+
+/** How far a follower has come since its last position, by appending what the leader sent. */
+export type FetchProgress = readonly [
+  key: PartitionKey,
+  lastEpoch: number,
+  endOffset: number,
+  syncedOffset: number,
+];
+
+export interface FetchSessionTerms {
+  readonly follower: number;
+  readonly incarnation: string;
+  /** Rises with each session of an incarnation. */
+  readonly session: number;
+  /** The leader replies this often even with no records to send. */
+  readonly waitMs: number;
+  readonly partitionMaxBytes: number;
+  /** Of all the replies that are not acknowledged yet. */
+  readonly maxBytes: number;
+}
+
+/** A leader sends at most this many replies beyond those that the follower has acknowledged. */
+export const FETCH_WINDOW = 2;
+
+/** The first of a session has the terms, and lists every partition. Later ones list what changed. */
+export interface ReplicaFetchRequest {
+  readonly terms?: FetchSessionTerms | undefined;
+  /** How many of the session's replies the follower is done with. */
+  readonly acknowledged: number;
+  readonly positions: readonly FetchPosition[];
+  readonly progress: readonly FetchProgress[];
+  readonly forgotten: readonly PartitionKey[];
+}
+
+export interface FetchedPartition {
+  readonly key: PartitionKey;
+  readonly positionId: number;
+  readonly highWatermark: number;
+  /** The follower raises its own to this. */
+  readonly startOffset: number;
+  /** Its share of the reply's payload: record batches, or with `restart` the producers' state. */
+  readonly sizeBytes?: number;
+  /** Where the follower's log must end for those batches to come next. */
+  readonly fetchOffset?: number;
+  /** How long ago, at least, those records were stored. An age means the same on a broker whose clock differs. */
+  readonly ageMs?: number;
+  /** The logs differ after the end of this epoch. */
+  readonly diverged?: { readonly epoch: number; readonly endOffset: number };
+  /** The follower must start from empty here. */
+  readonly restart?: { readonly offset: number; readonly tombstoneHorizon: number };
+  /** The leader lacks records that the follower knows to be committed, so the follower must set its log aside. */
+  readonly lacksCommitted?: true;
+  /** A follower that had lost its claim, or was unverified, now holds every committed record. */
+  readonly caughtUp?: true | undefined;
+}
+
+export interface ReplicaFetchReply {
+  /** In the order of their bytes in the payload. */
+  readonly partitions: readonly FetchedPartition[];
+}
+
+/** A follower's fetch session with a leader, for all the partitions that they share. */
+export const ReplicaFetch: ChannelRoute<ReplicaFetchRequest, ReplicaFetchReply> = { name: 'replica-fetch' };
+
+export interface AppendTarget {
+  readonly key: PartitionKey;
+  /** A sender's attempts then reach leaders in their order, so an old one never judges what a newer one stored. */
+  readonly leaderEpoch: number;
+  /** Answer once the batch is below the high watermark, rather than once it is written. */
+  readonly awaitCommit: boolean;
+  /** Append only if the log ends here. Otherwise the answer is `OFFSET_OUT_OF_RANGE`. */
+  readonly expectedOffset?: number;
+  /** Of the transaction that the batch is part of, which the coordinator already knows to include this partition. */
+  readonly transactionNumber?: number;
+}
+
+export interface AppendFailure extends Failure {
+  /** The batch may be in the log, and may yet be committed. */
+  readonly maybeStored: boolean;
+}
+
+export type AppendOutcome = { readonly baseOffset: number } | AppendFailure;
+
+export interface AppendRequest {
+  /** One for each batch. */
+  readonly targets: readonly AppendTarget[];
+  readonly batches: Buffer[];
+  readonly waitMs: number;
+  /** Unique to this call, for a caller that will tell its client of a refusal. */
+  readonly callId?: string;
+}
+
+/** Writes passed on to their leader. */
+export const Append: Route<AppendRequest, { readonly outcomes: readonly AppendOutcome[] }> = {
+  name: 'append',
+};
+
+export type ReadPosition = number | 'earliest' | 'latest' | { readonly timestampMs: number };
+
+export interface LeaderReadRequest {
+  readonly key: PartitionKey;
+  readonly position: ReadPosition;
+  /** An epoch in which the position was valid. If the log has since been cut below it, the reply is empty and at the cut. */
+  readonly validInEpoch?: number | undefined;
+  /** `read_committed` if undefined, here and below. */
+  readonly isolation?: Isolation | undefined;
+  readonly untilOffset?: number | undefined;
+  /** A hint: batches past this many offsets are not wanted. */
+  readonly maxRecords?: number | undefined;
+  readonly maxBytes: number;
+  readonly waitMs: number;
+  /** How many readers share the reply, for the leader's count of bytes read. One if undefined. */
+  readonly readerCount?: number | undefined;
+}
+
+export interface LeaderReadReply {
+  readonly offset: number;
+  readonly leaderEpoch: number;
+  readonly startOffset: number;
+  readonly highWatermark: number;
+  readonly lastStableOffset: number;
+  /** Compaction has removed tombstones below this offset. */
+  readonly tombstoneHorizon: number;
+  readonly batches: Buffer[];
+}
+
+/** A read passed on to its leader. */
+export const LeaderRead: Route<LeaderReadRequest, LeaderReadReply> = { name: 'leader-read' };
+
+export interface PartitionRange {
+  readonly key: PartitionKey;
+  readonly startOffset: number;
+  /** Where a reader with the isolation that was asked for must stop. */
+  readonly readableOffset: number;
+  readonly highWatermark: number;
+  readonly endOffset: number;
+  readonly averageRecordBytes: number;
+  /** False while an earlier leader may have shown a higher high watermark. */
+  readonly isLatest: boolean;
+  readonly leaderEpoch: number;
+  /** Where each leader epoch starts, up to that of the last unclean election. Absent if there was none. */
+  readonly epochStarts?: readonly (readonly [epoch: number, startOffset: number])[] | undefined;
+}
+
+export interface AwaitRecordsRequest {
+  readonly positions: readonly (readonly [key: PartitionKey, offset: number])[];
+  readonly isolation: Isolation;
+  readonly waitMs: number;
+}
+
+export interface AwaitRecordsReply {
+  /** Of the partitions that have committed records at their offset, or do not have that offset at all. */
+  readonly ranges: readonly PartitionRange[];
+  /** Those that this broker does not lead, or not yet. */
+  readonly notLed: readonly PartitionKey[];
+}
+
+/** Waits for any of several partitions to have something to read. */
+export const AwaitRecords: Route<AwaitRecordsRequest, AwaitRecordsReply> = { name: 'await-records' };
+
+export interface ReadPartitionsRequest {
+  readonly reads: readonly {
+    readonly key: PartitionKey;
+    readonly offset: number;
+    readonly maxRecords: number;
+  }[];
+  readonly isolation: Isolation | undefined;
+  readonly maxBytes: number;
+  /** How many readers share the reply, for the leader's count of bytes read. One if undefined. */
+  readonly readerCount?: number | undefined;
+}
+
+export interface ReadPartitionsReply {
+  /** For the reads that succeeded: where each one's batches are in `batches`. */
+  readonly pages: readonly { readonly key: PartitionKey; readonly from: number; readonly to: number }[];
+  readonly batches: Buffer[];
+}
+
+export const ReadPartitions: Route<ReadPartitionsRequest, ReadPartitionsReply> = { name: 'read-partitions' };
+
+export const DescribeBrokerConfig: Route<object, { readonly config: ConfigEntry[] }> = {
+  name: 'describe-broker-config',
+};
+
+export interface FollowerReport {
+  readonly broker: number;
+  readonly endOffset: number | null;
+  readonly sinceCaughtUpMs: number;
+}
+
+export interface ReplicaReport {
+  readonly key: PartitionKey;
+  readonly fault?: string | undefined;
+  readonly sizeBytes?: number | undefined;
+  readonly logEnd?: LogEnd | undefined;
+  readonly leading?: {
+    readonly startOffset: number;
+    /** These two are null while the leader is unsure where the committed log ends. */
+    readonly highWatermark: number | null;
+    readonly lastStableOffset: number | null;
+    readonly endOffset: number;
+    readonly minIsr: number;
+    readonly followers: readonly FollowerReport[];
+  };
+}
+
+export interface PreviewRemovalRequest {
+  readonly topicId: string;
+  readonly partitions: readonly number[];
+  /** All the settings that the topic would override. */
+  readonly overrides: Readonly<Record<string, string>>;
+}
+
+/** Asks a leader what other settings would remove from its logs. */
+export const PreviewRemoval: Route<
+  PreviewRemovalRequest,
+  { readonly removals: readonly PartitionRemoval[] }
+> = {
+  name: 'preview-removal',
+};
+
+/** From a leader to a follower: writes are waiting for it to open these new partitions. */
+export const OpenFirst: Route<{ readonly keys: readonly PartitionKey[] }, object> = { name: 'open-first' };
+
+export const DescribeReplicas: Route<
+  { readonly keys: readonly PartitionKey[] },
+  { readonly replicas: readonly ReplicaReport[] }
+> = { name: 'describe-replicas' };

@@ -1,0 +1,5 @@
+export * from './clock.ts';
+export * from './cpu-throttle.ts';
+export * from './logger.ts';
+export * from './random.ts';
+export * from './serial-queue.ts';

@@ -1,0 +1,22 @@
+import type { Clock } from './clock.ts';
+
+type LogMethod = (fields: object, message: string) => void;
+
+export interface Logger {
+  readonly debug: LogMethod;
+  readonly info: LogMethod;
+  readonly warn: LogMethod;
+  readonly error: LogMethod;
+}
+
+const WARNING_INTERVAL_MS = 10_000;
+
+/** Returns a function that logs the warning at most once in each interval, for faults that repeat with every retry. */
+export function rateLimitedWarning(logger: Logger, clock: Clock, message: string): (fields: object) => void {
+  let nextMs = Number.NEGATIVE_INFINITY;
+  return (fields) => {
+    if (clock.monotonicMs() < nextMs) return;
+    nextMs = clock.monotonicMs() + WARNING_INTERVAL_MS;
+    logger.warn(fields, message);
+  };
+}
