@@ -77,7 +77,7 @@ test("a key's offsets are committed with the next key, or soon after, and cost n
   network.onMessage = ({ route, from, isReply }) => {
     if (!cluster.coordinatorNames.includes(from)) return;
     if (route === 'append' && !isReply) counts.appends++;
-    if (route === 'finish-pin') counts.finished++;
+    if (route === 'finish-binding') counts.finished++;
   };
   const startMs = time.monotonicMs();
   for (let count = 0; count < 20; count++) await write(`key ${count}`, 1, ['value']);
@@ -89,7 +89,7 @@ test("a key's offsets are committed with the next key, or soon after, and cost n
 
 test('a use that is overtaken by later keys still gets the first offsets', async () => {
   const { network, time, send, write, stored } = await setUp();
-  const holdFinish = network.impose('hold', ({ route }) => route === 'finish-pin');
+  const holdFinish = network.impose('hold', ({ route }) => route === 'finish-binding');
   const first = await write('k', 1);
   const holdAppends = network.impose(
     'hold',

@@ -12,7 +12,7 @@ test('a follower whose retention ran before the leader’s reports its new start
   // It loses its lease but goes on fetching, so no new session tells the leader where its log starts.
   const mend = network.impose(
     'drop',
-    ({ from, to, route }) => from === 'broker-3' && to === STORE && route === 'claimLease',
+    ({ from, to, route }) => from === 'broker-3' && to === STORE && route === 'acquireLease',
   );
   await time.runUntil(() => orders.isr.length === 2);
   expect(orders.logOn(3)?.startOffset).toBe(0);

@@ -1,4 +1,4 @@
-import { EPOCHS_PER_GENERATION } from '@highwater/metadata';
+import { EPOCHS_PER_STORE_GENERATION } from '@highwater/metadata';
 import { expect, test } from 'vitest';
 import { LOG_DIR, simulateCluster } from '../simulation/cluster.ts';
 import { coordinatorPartition, createPartitions, simulatePartition } from '../simulation/partition.ts';
@@ -22,7 +22,7 @@ test('brokers serve on while the store is away, and nobody is declared dead when
   const { promise: won, resolve } = deferred();
   cluster.network.impose(
     'drop',
-    ({ to, route }) => to === 'controller-1' && route === 'claimLease' && resolve(),
+    ({ to, route }) => to === 'controller-1' && route === 'acquireLease' && resolve(),
   );
   reconnect();
   await time.settle(won);
@@ -78,7 +78,7 @@ test('a store that forgot an ISR change does not elect the stale replica', async
   await time.runUntil(() => orders.state.generation === 1 && orders.isr.length === 2);
   expect(await orders.read()).toEqual(['acknowledged']);
   expect(orders.state.leader).toBe(3);
-  expect(orders.state.leader_epoch).toBeGreaterThanOrEqual(EPOCHS_PER_GENERATION);
+  expect(orders.state.leader_epoch).toBeGreaterThanOrEqual(EPOCHS_PER_STORE_GENERATION);
 });
 
 test('after a rollback to before an ISR change, the follower that stayed in sync succeeds a dead leader', async () => {

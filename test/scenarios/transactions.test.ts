@@ -188,7 +188,7 @@ test.each([
   expect(await run(orders.fetch('earliest'))).toMatchObject({ values: [], lastStableOffset: 2 });
 });
 
-test.each(['find-standing', 'end-transaction'])(
+test.each(['observe-transaction', 'end-transaction'])(
   'an EndTxn that is held up at %s does not end the next transaction',
   async (route) => {
     const { network, time, orders, producer, run } = await setUp();
@@ -220,7 +220,7 @@ test('an EndTxn from a connection whose end the broker has not seen does not end
   await run(producer.produce(orders, 'first', 0));
   const release = network.impose(
     'hold',
-    ({ route, from }) => route === 'find-standing' && from === 'broker-3',
+    ({ route, from }) => route === 'observe-transaction' && from === 'broker-3',
   );
   const late = producer.end(true, 3);
   await time.runFor(100);

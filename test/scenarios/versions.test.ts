@@ -17,7 +17,7 @@ async function writeOldFormat(cluster: SimulatedCluster) {
 /** As a service of protocol version 1 does. */
 function claimOldLease(cluster: SimulatedCluster, name: string, ttlMs: number) {
   const value = JSON.stringify({ address: 'old:1', incarnation: 'old', promise: null });
-  return cluster.store.connect().claimLease({ name, holder: 'old', value, ttlMs });
+  return cluster.store.connect().acquireLease({ name, holder: 'old', value, ttlMs });
 }
 
 test('a running cluster puts its version back into a store that went back to before the upgrade', async () => {
@@ -74,7 +74,9 @@ test('a broker whose id was taken while it was cut off ends, and does not go on 
     incarnation: 'twin',
     promise: null,
   });
-  await cluster.store.connect().claimLease({ name: LEASES.broker(3), holder: 'twin', value, ttlMs: 60_000 });
+  await cluster.store
+    .connect()
+    .acquireLease({ name: LEASES.broker(3), holder: 'twin', value, ttlMs: 60_000 });
   reconnect();
   await time.runUntil(() => failures.length > 0);
   expect(failures[0]).toMatch(/^broker-3: Another running broker has broker.id=3/);

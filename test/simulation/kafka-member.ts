@@ -68,7 +68,7 @@ export class SimulatedKafkaMember {
   async commit(key, offset: number) {
     const answer = await this.#call(CommitOffsets, {
       offsets: [[key, { offset }]],
-      turn: this.#commitOrder.next(),
+      sequence: this.#commitOrder.next(),
     });
     return answer.error ?? answer.errors[0];
   }

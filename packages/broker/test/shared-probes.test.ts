@@ -7,7 +7,7 @@ test('probes that must wait share a call, and each hears only its own news', asy
   const calls: unknown[] = [];
   const probes = new SharedProbes(async (positions) => {
     calls.push(positions);
-    return { ranges: [range('sure'), range('doubted')], notLed: ['doubted'] };
+    return { ranges: [range('sure'), range('doubted')], notLeader: ['doubted'] };
   });
   for (let count = 0; count < 4; count++) void probes.ask([]);
   const positions = [
@@ -21,9 +21,9 @@ test('probes that must wait share a call, and each hears only its own news', asy
 
   expect(calls.slice(4)).toEqual([positions]);
   expect(replies.slice(0, 4)).toEqual([
-    { ranges: [range('sure')], notLed: [] },
-    { ranges: [], notLed: [] },
-    { ranges: [range('doubted')], notLed: [] },
-    { ranges: [], notLed: ['doubted'] },
+    { ranges: [range('sure')], notLeader: [] },
+    { ranges: [], notLeader: [] },
+    { ranges: [range('doubted')], notLeader: [] },
+    { ranges: [], notLeader: ['doubted'] },
   ]);
 });

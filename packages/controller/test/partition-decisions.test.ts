@@ -30,7 +30,7 @@ const CONDITIONS = {
   well: (id) => alive(id),
   restarted: (id) => alive(id, { incarnation: 'second' }),
   wiped: (id) => alive(id, { incarnation: 'second', directory: 'new disk' }),
-  claimless: (id) => alive(id, { trouble: { claimLostAtEpoch: 3 } }),
+  claimless: (id) => alive(id, { trouble: { incompleteSinceEpoch: 3 } }),
   faulty: (id) => alive(id, { trouble: { fault: 'no space' } }),
   dead: () => ({ liveness: 'dead' }),
   unknown: () => ({ liveness: 'unknown' }),
@@ -75,7 +75,7 @@ test('after a crash of unsynced replicas, the highest last epoch wins over the l
   const ends = { 1: [1, 900], 2: [2, 10], 3: [2, 20] };
   const viewsWith = (lostUnsynced) => (id) => {
     const logEnd = { leaderEpoch: 3, lastEpoch: ends[id][0], endOffset: ends[id][1] };
-    return alive(id, { trouble: { claimLostAtEpoch: 3, lostUnsynced, logEnd } });
+    return alive(id, { trouble: { incompleteSinceEpoch: 3, lostUnsynced, logEnd } });
   };
   const views = viewsWith(true);
 

@@ -47,7 +47,9 @@ class KeyBench {
   async pin(key: unknown, retention = 'full') {
     const use = { digest: digestOf(`${key}`), fingerprint: '', retention, topicIds: [] };
     const pin = { producerId: ++this.#producerCount, producerEpoch: 0, partitionCount: 1, maxBatchBytes: 1 };
-    const reply = await this.keys.withKeys([use.digest], (find) => pinKey(this.keys, { use, pin }, find));
+    const reply = await this.keys.withKeys([use.digest], (find) =>
+      pinKey(this.keys, { use, binding: pin }, find),
+    );
     return { ...reply, isNew: reply.pin === pin };
   }
 
@@ -93,7 +95,7 @@ test('through packing, expiry and failovers, a key keeps its pin for its whole t
         } else if (!(ageMs <= KEPT_MS.full))
           expect([reply.isNew, 'code' in reply]).toEqual([hadRoom, !hadRoom]);
         if ('code' in reply) continue;
-        if (reply.isNew) model.set(step.key, { ...step, ...reply.pin, createdMs: bench.nowMs });
+        if (reply.isNew) model.set(step.key, { ...step, ...reply.binding, createdMs: bench.nowMs });
         if (!step.finishes) continue;
         await bench.finish(reply, [step.key]);
         model.get(step.key).baseOffsets = [step.key];

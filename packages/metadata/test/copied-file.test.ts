@@ -18,7 +18,7 @@ test.each([
       [KEYS.directory('id'), '{"epoch":5}'],
     ] as const;
     store.transact(store.cursor, [value, epoch]);
-    store.claimLease({ name: '/lease', holder: 'original', value: '', ttlMs: 1000 });
+    store.acquireLease({ name: '/lease', holder: 'original', value: '', ttlMs: 1000 });
 
     store.bindToFile(file, 'second');
     const { cursor, changes, leases } = store.look({ after: undefined, waitMs: 0, leasePrefixes: ['/'] });

@@ -210,7 +210,7 @@ export interface AssignedPartition extends TopicPartition {
 }
 
 /** With `topicId`, it means nothing in a topic that was made anew under the same name. */
-export interface PinnedOffset extends PartitionOffset {
+export interface OffsetWithTopicId extends PartitionOffset {
   topicId?: string | undefined;
 }
 

@@ -34,7 +34,7 @@ test('a service logs JSON lines, and its process ends once the transport and the
     transport.credential.secret = 'secret';
     transport.handle({ name: 'echo' }, (request) => request);
     const reply = await transport.call(await transport.listen(), { name: 'echo' }, { count: 1 }, { timeoutMs: 600000 });
-    await store.claimLease({ name: '/l', holder: 'x', value: '{}', ttlMs: 600000 });
+    await store.acquireLease({ name: '/l', holder: 'x', value: '{}', ttlMs: 600000 });
     logger.debug({}, 'Hidden');
     logger.info(reply, 'Shown');
     await Promise.all([transport.close(), store.close()]);`;

@@ -60,10 +60,10 @@ export class ElectableHoldAll {
       if (!replicas[id]) {
         if (before >= 0 && this.#isDiscardedOn(id)) held = -1;
       } else {
-        const { log, fault, claimLostAtEpoch, cutTail } = replicas[id].storage;
+        const { log, fault, incompleteSinceEpoch, cutTail } = replicas[id].storage;
         // Damage can pass for a torn tail, so a replica that cut one is elected only after a comparison.
         const mayBeTorn = cutTail && log?.syncedOffset < this.committedOffset;
-        if (fault?.damaged || claimLostAtEpoch !== undefined || mayBeTorn) held = undefined;
+        if (fault?.damaged || incompleteSinceEpoch !== undefined || mayBeTorn) held = undefined;
         else if (log) held = this.#matches(log) ? log.syncedOffset : -1;
       }
       if (held === before) continue;

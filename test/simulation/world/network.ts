@@ -96,7 +96,7 @@ export class Network {
 
   storeFor(process: Process, reach: () => MetadataStore): MetadataStore {
     const remote =
-      (route: 'read' | 'transact' | 'claimLease' | 'releaseLease') =>
+      (route: 'read' | 'transact' | 'acquireLease' | 'releaseLease') =>
       (...args: unknown[]) =>
         new Promise((resolve, reject) => {
           const timer = process.after(STORE_TIMEOUT_MS, () => reject(new Error('The store did not answer.')));
@@ -112,7 +112,7 @@ export class Network {
       description: 'the simulated store',
       read: remote('read'),
       transact: remote('transact'),
-      claimLease: remote('claimLease'),
+      acquireLease: remote('acquireLease'),
       releaseLease: remote('releaseLease'),
       close: async () => {},
     };

@@ -5,8 +5,8 @@ import type {
   GroupSummary,
   Isolation,
   OffsetGap,
+  OffsetWithTopicId,
   PartitionOffset,
-  PinnedOffset,
   RefusedOffset,
   StartFrom,
   TopicPartition,
@@ -70,7 +70,7 @@ export interface PollRequest extends MemberRef, ReadLimits {
   readonly sessionTimeoutMs: number;
   readonly maxPollIntervalMs: number;
   /** Read these from here, in place of the cursor's position. Partitions that it does not own are ignored. */
-  readonly seek: readonly PinnedOffset[];
+  readonly seek: readonly OffsetWithTopicId[];
   /** Keep these, and return none of their records. */
   readonly paused: readonly TopicPartition[];
   readonly clientId: string;
@@ -121,7 +121,7 @@ export interface ConsumerApi {
   commit(
     ref: MemberRef,
     cursor: string,
-    offsets?: readonly PinnedOffset[],
+    offsets?: readonly OffsetWithTopicId[],
   ): Promise<{ refused: RefusedOffset[] }>;
   heartbeat(ref: MemberRef, cursor: string): Promise<{ rebalancing: boolean }>;
   /** With a cursor, it ends only that cursor's membership, and first commits it if `commit` is set. */

@@ -1,4 +1,4 @@
-import type { PinnedOffset, TopicPartition } from '@highwater/protocol/portable';
+import type { OffsetWithTopicId, TopicPartition } from '@highwater/protocol/portable';
 import { misuse } from '../checks.ts';
 import { keyOf } from './source.ts';
 
@@ -10,10 +10,10 @@ interface Run {
 
 /** Knows the records that a stream has given out, and which of their acknowledgements still mean something. */
 export class Acknowledgements {
-  readonly #streamed = new WeakMap<object, { readonly place: PinnedOffset; readonly run: Run }>();
+  readonly #streamed = new WeakMap<object, { readonly place: OffsetWithTopicId; readonly run: Run }>();
   readonly #runs = new Map<string, Run>();
 
-  noteStreamed(record: object, { topic, topicId, partition, offset }: PinnedOffset): void {
+  noteStreamed(record: object, { topic, topicId, partition, offset }: OffsetWithTopicId): void {
     const place = { topic, topicId, partition, offset };
     let run = this.#runs.get(keyOf(place));
     if (!run || offset <= run.streamedOffset) {
@@ -25,7 +25,7 @@ export class Acknowledgements {
   }
 
   /** The record's place, unless a later record has been acknowledged or its run has ended. */
-  ack(record: object): PinnedOffset | undefined {
+  ack(record: object): OffsetWithTopicId | undefined {
     const { place, run } = this.#streamed.get(record) ?? {};
     if (!place || !run) throw misuse("ack takes the very record that this consumer's stream() gave.");
     if (this.#runs.get(keyOf(place)) !== run || place.offset <= run.ackedOffset) return undefined;

@@ -1,8 +1,8 @@
 import {
   type AssignedPartition,
   HighwaterError,
+  type OffsetWithTopicId,
   type PartitionOffset,
-  type PinnedOffset,
   type RefusedOffset,
   type TopicPartition,
   TransactionError,
@@ -18,7 +18,7 @@ import type { Membership, PollReply } from './membership.ts';
 import { Outage } from './outage.ts';
 import { ReadAhead } from './read-ahead.ts';
 import type { ConsumerSettings } from './settings.ts';
-import { type FetchRequest, keyOf, locate, type PinnedPosition, type Source } from './source.ts';
+import { type FetchRequest, keyOf, locate, type PositionWithTopicId, type Source } from './source.ts';
 import type { Subscription } from './subscription.ts';
 import type { GroupCommit, PartitionPosition } from './types.ts';
 import type { WireRecord } from './wire-record.ts';
@@ -28,7 +28,7 @@ const COMMIT_INTERVAL_MS = 100;
 /** How long `close` tries to commit. It covers a coordinator's failover. */
 const CLOSING_COMMIT_LIMIT_MS = 10_000;
 
-interface Seek extends PinnedPosition {
+interface Seek extends PositionWithTopicId {
   /** It undoes a fetch, so it is void once the partition has gone. One that the caller asked for waits. */
   readonly isRewind: boolean;
 }
@@ -111,7 +111,7 @@ export class GroupSource implements Source {
     while (this.#reports.length > 0) this.#reports.shift()?.();
   }
 
-  giveBack({ topic, topicId, partition, offset }: PinnedOffset): void {
+  giveBack({ topic, topicId, partition, offset }: OffsetWithTopicId): void {
     this.#move({ topic, topicId, partition, offset, isRewind: true });
   }
 
@@ -122,7 +122,7 @@ export class GroupSource implements Source {
     this.#move({ ...position, topicId, isRewind: false });
   }
 
-  handled(record: PinnedOffset): void {
+  handled(record: OffsetWithTopicId): void {
     this.#handled.add(record);
     this.#acks?.noteAck();
   }
@@ -331,7 +331,7 @@ export class GroupSource implements Source {
     const owned = new Set(assignment.map(keyOf));
     this.assignment = assignment.map(({ topic, partition }) => ({ topic, partition }));
     this.#assignedIds = new Map(assignment.map(({ topic, topicId }) => [topic, topicId]));
-    const wasMadeAnew = ({ topic, topicId }: PinnedPosition): boolean =>
+    const wasMadeAnew = ({ topic, topicId }: PositionWithTopicId): boolean =>
       topicId !== undefined && topicId !== (this.#assignedIds.get(topic) ?? topicId);
     if (this.#handled.drop((handled) => !owned.has(keyOf(handled)) || wasMadeAnew(handled)))
       this.#hasLostWork = true;
@@ -347,6 +347,6 @@ function textLengthOf(records: readonly WireRecord[]): number {
   return records.reduce((sum, { key, value }) => sum + (key?.length ?? 0) + (value?.length ?? 0), 0);
 }
 
-function isLocated({ offset }: PinnedPosition): boolean {
+function isLocated({ offset }: PositionWithTopicId): boolean {
   return typeof offset === 'number';
 }

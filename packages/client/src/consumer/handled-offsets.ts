@@ -1,25 +1,30 @@
-import type { OffsetGap, PinnedOffset, RefusedOffset, TopicPartition } from '@highwater/protocol/portable';
+import type {
+  OffsetGap,
+  OffsetWithTopicId,
+  RefusedOffset,
+  TopicPartition,
+} from '@highwater/protocol/portable';
 import { keyOf } from './source.ts';
 
 /** The offset after each partition's last handled record, until its commit is known to be stored. */
 export class HandledOffsets {
-  readonly #offsets = new Map<string, PinnedOffset>();
+  readonly #offsets = new Map<string, OffsetWithTopicId>();
   /** Those that a poll's cursor has committed, where a coordinator's failover could undo that. */
-  readonly #polled = new WeakSet<PinnedOffset>();
+  readonly #polled = new WeakSet<OffsetWithTopicId>();
   /** The last handled record. It enters the map only when that is needed, which spares most records the cost. */
-  #last: PinnedOffset | undefined;
+  #last: OffsetWithTopicId | undefined;
 
-  get all(): PinnedOffset[] {
+  get all(): OffsetWithTopicId[] {
     return [...this.#current.values()];
   }
 
-  add(record: PinnedOffset): void {
+  add(record: OffsetWithTopicId): void {
     if (this.#last?.partition !== record.partition || this.#last.topic !== record.topic) this.#storeLast();
     this.#last = record;
   }
 
   /** A poll has committed its cursor, which is at or past these offsets. */
-  notePolled(offsets: readonly PinnedOffset[], isPending: boolean): void {
+  notePolled(offsets: readonly OffsetWithTopicId[], isPending: boolean): void {
     if (isPending) for (const offset of offsets) this.#polled.add(offset);
     else this.noteStored(offsets);
   }
@@ -30,7 +35,7 @@ export class HandledOffsets {
   }
 
   /** A cursor also passes transaction markers, so the group may refuse an offset only because it is already past it. */
-  withoutRepeats(refused: readonly RefusedOffset[], sent: readonly PinnedOffset[]): RefusedOffset[] {
+  withoutRepeats(refused: readonly RefusedOffset[], sent: readonly OffsetWithTopicId[]): RefusedOffset[] {
     const repeated = new Set(sent.filter((offset) => this.#polled.has(offset)).map(keyOf));
     return refused.filter((offset) => !repeated.has(keyOf(offset)));
   }
@@ -43,13 +48,13 @@ export class HandledOffsets {
   }
 
   /** Returns whether there was any. */
-  drop(isUnwanted: (offset: PinnedOffset) => boolean): boolean {
+  drop(isUnwanted: (offset: OffsetWithTopicId) => boolean): boolean {
     const unwanted = this.all.filter(isUnwanted);
     for (const offset of unwanted) this.#offsets.delete(keyOf(offset));
     return unwanted.length > 0;
   }
 
-  get #current(): Map<string, PinnedOffset> {
+  get #current(): Map<string, OffsetWithTopicId> {
     this.#storeLast();
     return this.#offsets;
   }

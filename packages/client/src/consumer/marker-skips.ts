@@ -1,4 +1,4 @@
-import type { PartitionOffset, PinnedOffset, TopicPartition } from '@highwater/protocol/portable';
+import type { OffsetWithTopicId, PartitionOffset, TopicPartition } from '@highwater/protocol/portable';
 import { keyOf } from './source.ts';
 
 /**
@@ -6,14 +6,14 @@ import { keyOf } from './source.ts';
  * right after that record would leave the group a lag with nothing to read.
  */
 export class MarkerSkips {
-  readonly #skips = new Map<string, { readonly afterRecord: PinnedOffset; readonly offset: number }>();
+  readonly #skips = new Map<string, { readonly afterRecord: OffsetWithTopicId; readonly offset: number }>();
 
   /** Takes a poll's records and its `skippedTo`. */
-  note(records: readonly PinnedOffset[], skippedTo: readonly PartitionOffset[]): void {
+  note(records: readonly OffsetWithTopicId[], skippedTo: readonly PartitionOffset[]): void {
     if (skippedTo.length === 0) return;
     const lastRecords = new Map(records.map((record) => [keyOf(record), record]));
     for (const skip of skippedTo) {
-      const { topic, topicId, partition, offset } = lastRecords.get(keyOf(skip)) as PinnedOffset;
+      const { topic, topicId, partition, offset } = lastRecords.get(keyOf(skip)) as OffsetWithTopicId;
       const afterRecord = { topic, topicId, partition, offset: offset + 1 };
       this.#skips.set(keyOf(skip), { afterRecord, offset: skip.offset });
     }
@@ -24,7 +24,7 @@ export class MarkerSkips {
     this.#skips.delete(keyOf(partition));
   }
 
-  advance(offsets: readonly PinnedOffset[]): PinnedOffset[] {
+  advance(offsets: readonly OffsetWithTopicId[]): OffsetWithTopicId[] {
     return offsets.map((given) => {
       const skip = this.#skips.get(keyOf(given));
       const applies = skip?.afterRecord.offset === given.offset && skip.afterRecord.topicId === given.topicId;

@@ -1,6 +1,6 @@
 import {
   HighwaterError,
-  type PinnedOffset,
+  type OffsetWithTopicId,
   type TopicDescription,
   type TopicPartition,
 } from '@highwater/protocol/portable';
@@ -16,7 +16,7 @@ import {
   isWorthWaitingOut,
   keyOf,
   locate,
-  type PinnedPosition,
+  type PositionWithTopicId,
   type RecordPage,
   requestPage,
   type Source,
@@ -33,7 +33,7 @@ let waitingReadCount = 0;
 
 /** One partition, from one position on. A seek replaces it. */
 interface Reader {
-  readonly position: PinnedPosition;
+  readonly position: PositionWithTopicId;
   readonly abort: AbortController;
   isReading: boolean;
   /** Its last page had at least `maxPollRecords`. */
@@ -107,7 +107,7 @@ export class PartitionSource implements Source {
     return records;
   }
 
-  giveBack({ topic, topicId, partition, offset }: PinnedOffset): void {
+  giveBack({ topic, topicId, partition, offset }: OffsetWithTopicId): void {
     const leaderEpoch = this.#readers.get(keyOf({ topic, partition }))?.position.leaderEpoch;
     this.#start({ topic, topicId, partition, offset, leaderEpoch });
   }
@@ -139,7 +139,7 @@ export class PartitionSource implements Source {
     for (const { abort } of this.#readers.values()) abort.abort();
   }
 
-  #start(position: PinnedPosition): void {
+  #start(position: PositionWithTopicId): void {
     this.#readers.get(keyOf(position))?.abort.abort();
     this.#readers.set(keyOf(position), {
       position: { ...position },
@@ -226,7 +226,7 @@ export class PartitionSource implements Source {
   }
 
   async #nextPage(
-    position: PinnedPosition,
+    position: PositionWithTopicId,
     maxRecords: number,
     signal: AbortSignal,
   ): Promise<Packed<RecordPage>> {
@@ -239,7 +239,7 @@ export class PartitionSource implements Source {
         if (position.topicId === undefined && this.#deletedIds.has(place.topicId))
           throw new HighwaterError('UNKNOWN_TOPIC_OR_PARTITION', `Topic "${position.topic}" was deleted.`);
         Object.assign(position, place);
-        const page = await this.#requestPage(position as PinnedOffset, maxRecords, signal);
+        const page = await this.#requestPage(position as OffsetWithTopicId, maxRecords, signal);
         const { topic, partition } = position;
         if (page.nextOffset < place.offset)
           this.#settings.onGap({ topic, partition, fromOffset: place.offset, toOffset: page.nextOffset });
@@ -260,7 +260,7 @@ export class PartitionSource implements Source {
   }
 
   async #requestPage(
-    position: PinnedOffset,
+    position: OffsetWithTopicId,
     maxRecords: number,
     signal: AbortSignal,
   ): Promise<Packed<RecordPage>> {
@@ -281,7 +281,7 @@ export class PartitionSource implements Source {
   }
 
   /** Goes on at the log's start if retention has overtaken the reader. An offset past the end stays an error. */
-  async #passGap(position: PinnedOffset, error: unknown, signal: AbortSignal): Promise<RecordPage> {
+  async #passGap(position: OffsetWithTopicId, error: unknown, signal: AbortSignal): Promise<RecordPage> {
     if (!hasCode(error, 'OFFSET_OUT_OF_RANGE')) throw error;
     const { topic, partition, offset } = position;
     const { topicId, offset: toOffset } = await locate(

@@ -1,7 +1,7 @@
 import type {
   Isolation,
+  OffsetWithTopicId,
   PartitionOffset,
-  PinnedOffset,
   RefusedOffset,
   TopicPartition,
 } from '@highwater/protocol/portable';
@@ -30,9 +30,9 @@ export interface Source {
   /** Called only once all earlier records are handled or given back. It may find none. Aborting loses none. */
   fetch(request: FetchRequest, signal: AbortSignal): Promise<WireRecord[]>;
   /** This record and the later ones of its partition were not handed over. */
-  giveBack(first: PinnedOffset): void;
+  giveBack(first: OffsetWithTopicId): void;
   seek(position: PartitionPosition): void;
-  handled(record: PinnedOffset): void;
+  handled(record: OffsetWithTopicId): void;
   /** Calls the callbacks that the fetches have earned. One may throw, so the fetched records must be safe by now. */
   report(): void;
   /** With no offsets, those of the handled records. */
@@ -42,7 +42,7 @@ export interface Source {
   close(): Promise<void>;
 }
 
-export interface PinnedPosition extends PartitionPosition {
+export interface PositionWithTopicId extends PartitionPosition {
   /** Once it is known which topic of that name the offset is in. */
   topicId?: string | undefined;
   /** Of the page that led to the offset. With it, a read goes back to where an unclean election cut the log. */
@@ -71,7 +71,7 @@ export async function readPage(...request: Parameters<typeof requestPage>): Prom
 
 export function requestPage(
   connection: Connection,
-  { topic, topicId, partition, offset, leaderEpoch }: PinnedPosition,
+  { topic, topicId, partition, offset, leaderEpoch }: PositionWithTopicId,
   limits: Record<string, number | string>,
   signal: AbortSignal,
 ): Promise<Buffer | RecordPage> {
@@ -95,7 +95,7 @@ export function requestPage(
 /** Where the position is now, and in which topic of that name. */
 export async function locate(
   connection: Connection,
-  position: PinnedPosition,
+  position: PositionWithTopicId,
   isolation: Isolation,
   signal: AbortSignal,
 ): Promise<{ topicId: string; offset: number }> {

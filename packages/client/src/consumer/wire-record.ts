@@ -1,4 +1,4 @@
-import type { PinnedOffset } from '@highwater/protocol/portable';
+import type { OffsetWithTopicId } from '@highwater/protocol/portable';
 import { isThenable, notAsync } from '../checks.ts';
 import { DeserializationError } from '../errors.ts';
 import { parseJson } from '../json.ts';
@@ -15,7 +15,7 @@ export interface WirePair {
 }
 
 /** As a read with `valueFormat=text` gives it, and with its reply's `topicId`. */
-export interface WireRecord extends PinnedOffset, WirePair {
+export interface WireRecord extends OffsetWithTopicId, WirePair {
   timestamp: number;
   headers: readonly WirePair[];
 }

@@ -1,4 +1,4 @@
-import { type BrokerLease, type ClusterImage, epochOf, type GenerationId } from '@highwater/metadata';
+import { type BrokerLease, type ClusterImage, epochOf, type StoreGenerationId } from '@highwater/metadata';
 import {
   type BrokerStatus,
   type PartitionKey,
@@ -74,7 +74,7 @@ export class BrokerMonitor {
   }
 
   /** A broker that follows a twin of `generation`, on the other half of a split store, has heard nothing of it. */
-  views(image: ClusterImage, generation?: GenerationId): BrokerViews {
+  views(image: ClusterImage, generation?: StoreGenerationId): BrokerViews {
     const views = new Map<number, BrokerView>();
     for (const [id, watch] of this.#watches) {
       const { status } = watch;

@@ -45,7 +45,7 @@ export function tendCoordinatorTopic(image: ClusterImage, random: Random, draft:
     );
     return;
   }
-  const move = moveCoordinatorTopic(image, (id) => image.standingOf(id) !== 'active');
+  const move = moveCoordinatorTopic(image, (id) => image.brokerModeOf(id) !== 'active');
   if (move?.state.generation === draft.stamp.generation)
     draft.putPartition(COORDINATOR_TOPIC, 0, withTarget(move.state, move.target));
 }

@@ -1,4 +1,4 @@
-import type { ClusterImage, GenerationRecord, PartitionState } from '@highwater/metadata';
+import type { ClusterImage, PartitionState, StoreGenerationRecord } from '@highwater/metadata';
 import type { ElectionType, Failure } from '@highwater/protocol';
 import {
   type ElectionOutcome,
@@ -20,7 +20,7 @@ const REFUSALS = {
 export interface Electorate {
   readonly image: ClusterImage;
   readonly brokers: BrokerViews;
-  readonly generation: GenerationRecord;
+  readonly generation: StoreGenerationRecord;
   /** The directory ids of the brokers that have promised to this generation and reported. */
   readonly reported: ReadonlyMap<number, string>;
 }

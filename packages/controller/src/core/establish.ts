@@ -1,4 +1,4 @@
-import { type ClusterRecord, type GenerationRecord, KEYS, PROTOCOL_VERSION } from '@highwater/metadata';
+import { type ClusterRecord, KEYS, PROTOCOL_VERSION, type StoreGenerationRecord } from '@highwater/metadata';
 import type { Random } from '@highwater/runtime';
 import { isContinuous, nextGenerationNumber } from './decisions/generation.ts';
 import { Draft } from './draft.ts';
@@ -39,7 +39,7 @@ export function establish(
       : header.generation?.needs_witness;
     // A broker that has logs and has lost its journal remembers no promise, yet this is no new cluster.
     const number = Math.max(nextGenerationNumber(header.generation, leases), needsWitness ? 1 : 0);
-    const generation: GenerationRecord = {
+    const generation: StoreGenerationRecord = {
       number,
       id: random.id(),
       instance: position.instance,

@@ -1,4 +1,4 @@
-import { type ClusterImage, changesToMerge, type GenerationRecord, KEYS } from '@highwater/metadata';
+import { type ClusterImage, changesToMerge, KEYS, type StoreGenerationRecord } from '@highwater/metadata';
 import { type ImageReport, ReportImage } from '@highwater/rpc';
 import type { Environment } from '@highwater/service';
 import type { BrokerViews } from './broker-monitor.ts';
@@ -91,7 +91,7 @@ export class ImageReports {
   }
 
   /** Topics may change again once all brokers have reported, or most have from their old disks and the rest had time to. */
-  settle(image: ClusterImage, generation: GenerationRecord, inGrace: boolean, draft: Draft): void {
+  settle(image: ClusterImage, generation: StoreGenerationRecord, inGrace: boolean, draft: Draft): void {
     if (generation.settled || this.merged.size === 0) return;
     // Brokers that an old store does not list may be the ones with the data.
     if ((generation.needs_witness || inGrace) && this.#witnesses.size === 0) return;

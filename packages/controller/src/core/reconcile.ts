@@ -24,7 +24,7 @@ export interface Situation {
 
 export function reconcileBrokers({ image, brokers }: Situation, draft: Draft): void {
   for (const [id, view] of brokers) {
-    if (view.liveness !== 'alive' || image.standingOf(id) === 'removed') continue;
+    if (view.liveness !== 'alive' || image.brokerModeOf(id) === 'removed') continue;
     const record = image.brokers.get(id);
     const { identity } = view.status;
     if (

@@ -1,5 +1,5 @@
 import type { ControllerConfig } from '@highwater/config';
-import type { ClusterImage, GenerationRecord, Stamp } from '@highwater/metadata';
+import type { ClusterImage, Stamp, StoreGenerationRecord } from '@highwater/metadata';
 import { HighwaterError } from '@highwater/protocol';
 import {
   type AlterIsrRequest,
@@ -144,8 +144,8 @@ export class Term {
   }
 
   /** Only once `establish` has nothing to write. */
-  get #generation(): GenerationRecord {
-    return this.#mirror.header.generation as GenerationRecord;
+  get #generation(): StoreGenerationRecord {
+    return this.#mirror.header.generation as StoreGenerationRecord;
   }
 
   async #untilKnownToAll({ version }: Stamp): Promise<void> {

@@ -1,7 +1,7 @@
 import { applyConfigChange } from '@highwater/config';
 import {
   type ClusterImage,
-  EPOCHS_PER_GENERATION,
+  EPOCHS_PER_STORE_GENERATION,
   KEYS,
   keysOfTopic,
   placementOf,
@@ -145,7 +145,7 @@ function addPartitions(
     }
     draft.putPartition(topic.name, partition, {
       leader: leader.id,
-      leader_epoch: draft.stamp.generation * EPOCHS_PER_GENERATION,
+      leader_epoch: draft.stamp.generation * EPOCHS_PER_STORE_GENERATION,
       isr,
       eligible: [],
       replicas,

@@ -1,12 +1,12 @@
 import {
+  BindKey,
   type CallContext,
   CommitCursor,
   DeleteGroup,
   DescribeGroup,
-  FinishPin,
+  FinishBinding,
   HeartbeatMember,
   ListGroups,
-  PinKey,
   RecogniseKey,
   RemoveMember,
   ResetOffsets,
@@ -74,7 +74,7 @@ export function handleRoutes(transport: Transport, activeTerm: () => Term): void
     if (!dryRun) kafkaTransactions.doomStagedFor(group, keys);
     return {};
   });
-  transport.handle(PinKey, (request) => {
+  transport.handle(BindKey, (request) => {
     const term = activeTerm();
     return term.keys.withKeys(digestsOf(request.use), (find) =>
       term.serve(() => pinKey(term.keys, request, find)),
@@ -86,7 +86,7 @@ export function handleRoutes(transport: Transport, activeTerm: () => Term): void
       term.serve(() => ({ isRepeat: 'record' in (term.keys.recognise(use, find) ?? {}) })),
     );
   });
-  transport.handle(FinishPin, async (request) => {
+  transport.handle(FinishBinding, async (request) => {
     const term = activeTerm();
     await term.keys.withKeys([request.digest], (find) =>
       term.serveLazily(() => finishPin(term.ledger, request, find)),

@@ -129,7 +129,9 @@ export class Client {
     const { ledger, groups } = this.#bench;
     const offsets = [['topic/0', { offset, metadata }]];
     const turn = { connection: 'bench', number: ++commitCount };
-    const answer = attempt(() => commitOffsets(ledger, groups.kafka, { ...this.claim, offsets, turn }));
+    const answer = attempt(() =>
+      commitOffsets(ledger, groups.kafka, { ...this.claim, offsets, sequence: turn }),
+    );
     return answer.error ?? answer.errors[0];
   }
 

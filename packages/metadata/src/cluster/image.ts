@@ -3,6 +3,7 @@ import { epochOf } from './directory-history.ts';
 import { KEYS, parseStampedKey, type StampedKey } from './keys.ts';
 import { placementOf } from './moves.ts';
 import {
+  type BrokerMode,
   type BrokerPolicy,
   type BrokerRecord,
   COORDINATOR_TOPIC,
@@ -10,7 +11,6 @@ import {
   type DirectoryRecord,
   type PartitionState,
   type Stamp,
-  type Standing,
   type TopicRecord,
 } from './records.ts';
 import type { UserRecord } from './user-record.ts';
@@ -38,7 +38,7 @@ export class ClusterImage {
 
   /** Those that may be given replicas, whether or not they are up. */
   get openBrokers(): BrokerRecord[] {
-    return [...this.#brokers.values()].filter(({ id }) => this.standingOf(id) === 'active');
+    return [...this.#brokers.values()].filter(({ id }) => this.brokerModeOf(id) === 'active');
   }
 
   get brokerPolicies(): ReadonlyMap<number, BrokerPolicy> {
@@ -82,7 +82,7 @@ export class ClusterImage {
     }
   }
 
-  standingOf(brokerId: number): Standing {
+  brokerModeOf(brokerId: number): BrokerMode {
     return this.#brokerPolicies.get(brokerId)?.standing ?? 'active';
   }
 
@@ -129,7 +129,7 @@ export class ClusterImage {
 
   #indexBroker(id: number): void {
     put(this.#brokerPolicies, id, this.#records.get(KEYS.brokerPolicy(id)) as BrokerPolicy);
-    const record = this.standingOf(id) === 'removed' ? undefined : this.#records.get(KEYS.broker(id));
+    const record = this.brokerModeOf(id) === 'removed' ? undefined : this.#records.get(KEYS.broker(id));
     put(this.#brokers, id, record as BrokerRecord);
   }
 }

@@ -10,7 +10,7 @@ export const PROTOCOL_VERSION = 2;
 export const COORDINATOR_TOPIC = '__coordinator';
 
 /** Each generation owns this many leader epochs, so no epoch is used twice even if the store forgets. */
-export const EPOCHS_PER_GENERATION = 65_536;
+export const EPOCHS_PER_STORE_GENERATION = 65_536;
 
 /** Orders the writes of one record. The version is the store revision that wrote it. */
 export interface Stamp {
@@ -28,13 +28,13 @@ export interface ClusterRecord {
 }
 
 /** Two controllers on a split store can pick the same number, so the id tells them apart. */
-export interface GenerationId {
+export interface StoreGenerationId {
   readonly number: number;
   readonly id: string;
 }
 
 /** One unbroken history of the store. */
-export interface GenerationRecord extends GenerationId {
+export interface StoreGenerationRecord extends StoreGenerationId {
   readonly instance: string;
   /** Enough brokers have reported for the list of topics to be trusted. */
   readonly settled: boolean;
@@ -82,7 +82,7 @@ export interface DirectoryRecord extends Stamp {
 }
 
 /** Only an `active` broker is given replicas. One that is `leaving` is about to be `removed`. */
-export type Standing = 'active' | 'draining' | 'leaving' | 'removed';
+export type BrokerMode = 'active' | 'draining' | 'leaving' | 'removed';
 
 /** In bytes a second, of the moves that a broker serves as their leader, and that it copies. */
 export interface CopyRates {
@@ -93,7 +93,7 @@ export interface CopyRates {
 /** What operators decided about a broker. Its registration is rewritten before a store is restored, and this never is. */
 export interface BrokerPolicy extends Stamp {
   readonly id: number;
-  readonly standing: Standing;
+  readonly standing: BrokerMode;
   readonly copy_rates?: CopyRates | undefined;
   /** Of a removed broker: the log directory that may not join again. */
   readonly directory_id?: string | undefined;
@@ -171,7 +171,7 @@ export interface BrokerLease {
   readonly address: string;
   readonly cluster_id: string | null;
   readonly has_data: boolean;
-  readonly promise: GenerationId | null;
+  readonly promise: StoreGenerationId | null;
   /** How far it has followed the promised generation. */
   readonly revision: number;
 }

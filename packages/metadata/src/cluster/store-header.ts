@@ -4,15 +4,15 @@ import { KEYS } from './keys.ts';
 import {
   type ClusterRecord,
   type ControllerEpochRecord,
-  type GenerationRecord,
   PROTOCOL_VERSION,
+  type StoreGenerationRecord,
 } from './records.ts';
 
 /** The records that say whose store this is, and whether it can be trusted. */
 export interface StoreHeader {
   readonly cluster?: ClusterRecord;
   readonly secret?: string;
-  readonly generation?: GenerationRecord;
+  readonly generation?: StoreGenerationRecord;
   readonly controllerEpoch?: ControllerEpochRecord;
 }
 

@@ -38,7 +38,7 @@ export interface StoreUpdate {
   readonly leases: ReadonlyMap<string, Lease>;
 }
 
-export interface LeaseClaim extends Lease {
+export interface LeaseRequest extends Lease {
   readonly name: string;
   readonly ttlMs: number;
   /** Takes the lease from this holder without waiting for it to expire. */
@@ -60,7 +60,7 @@ export interface MetadataStore {
   /** Applies all the changes if the store is exactly at `expected`; else none, and resolves to false. */
   transact(expected: StorePosition, changes: readonly Change[]): Promise<boolean>;
   /** Takes a free lease, or renews one's own with a new value. Resolves to whoever holds it now. */
-  claimLease(claim: LeaseClaim): Promise<Lease>;
+  acquireLease(claim: LeaseRequest): Promise<Lease>;
   releaseLease(name: string, holder: string): Promise<void>;
   /** Also ends a waiting `read`, which rejects. */
   close(): Promise<void>;

@@ -11,7 +11,7 @@ const ABSENT = -1;
 
 export interface CursorPosition {
   /** Which spell of ownership it belongs to. After the partition has been away, the position is void. */
-  readonly grant: number;
+  readonly assignmentEpoch: number;
   readonly offset: number;
   /** The log was cut below this offset, so a commit may go back from it. */
   readonly rewoundFrom?: number | undefined;
@@ -42,12 +42,15 @@ export function digestOf(...parts: string[]): string {
 /** `secret` is the session's, which only the coordinator and the brokers see. */
 export function encodeCursor(cursor: Cursor, secret: string): string {
   const byTopic = new Map<string, number[][]>();
-  for (const [key, { grant, offset, rewoundFrom, readFrom, pendingFrom, validInEpoch }] of cursor.positions) {
+  for (const [
+    key,
+    { assignmentEpoch, offset, rewoundFrom, readFrom, pendingFrom, validInEpoch },
+  ] of cursor.positions) {
     const { topicId, partition } = splitPartitionKey(key);
     if (!byTopic.has(topicId)) byTopic.set(topicId, []);
     const optional = [rewoundFrom, readFrom, pendingFrom, validInEpoch].map((value) => value ?? ABSENT);
     while (optional.at(-1) === ABSENT) optional.pop();
-    byTopic.get(topicId)?.push([partition, grant, offset, ...optional]);
+    byTopic.get(topicId)?.push([partition, assignmentEpoch, offset, ...optional]);
   }
   const payload = Buffer.from(
     JSON.stringify([cursor.owner, cursor.session, cursor.turn, [...byTopic], tagOf(secret)]),
@@ -94,12 +97,12 @@ function parse(text: string): Cursor | undefined {
       for (const row of rows) {
         if (typeof topicId !== 'string' || row.length < 3 || !row.every(Number.isSafeInteger))
           return undefined;
-        const [partition, grant, offset, ...optional] = row;
+        const [partition, assignmentEpoch, offset, ...optional] = row;
         const [rewoundFrom, readFrom, pendingFrom, validInEpoch] = optional.map((value: number) =>
           value === ABSENT ? undefined : value,
         );
         positions.set(partitionKey(topicId, partition), {
-          grant,
+          assignmentEpoch,
           offset,
           rewoundFrom,
           readFrom,

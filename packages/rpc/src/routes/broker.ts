@@ -1,4 +1,4 @@
-import type { BrokerIdentity, DirectoryHistory, GenerationId, Stamp } from '@highwater/metadata';
+import type { BrokerIdentity, DirectoryHistory, Stamp, StoreGenerationId } from '@highwater/metadata';
 import type { ConfigEntry, Failure, Isolation, PartitionRemoval } from '@highwater/protocol';
 import type { WatchRequest } from '../peer-watch.ts';
 import type { ChannelRoute, Route } from '../transport/contract.ts';
@@ -30,7 +30,7 @@ export interface CutTail {
 export interface ReplicaTrouble {
   readonly key: PartitionKey;
   /** Since this leader epoch, it may lack records that it had acknowledged. */
-  readonly claimLostAtEpoch?: number | undefined;
+  readonly incompleteSinceEpoch?: number | undefined;
   /** What cost it its claim was a crash under `flush.before.ack=false`, a risk that the user chose. */
   readonly lostUnsynced?: true | undefined;
   readonly cutTail?: CutTail | undefined;
@@ -48,7 +48,7 @@ export interface BrokerStatus {
   /** Rises with each change, within an incarnation. */
   readonly sequence: number;
   readonly identity: BrokerIdentity;
-  readonly promise: GenerationId | null;
+  readonly promise: StoreGenerationId | null;
   /** The store revision that it has synced and acts on. */
   readonly revision: number;
   /** As its log directory has it on disk. */
@@ -63,7 +63,7 @@ export interface BrokerStatus {
 export const WatchBroker: Route<WatchRequest, BrokerStatus> = { name: 'watch-broker' };
 
 export interface ImageReport {
-  readonly promise: GenerationId | null;
+  readonly promise: StoreGenerationId | null;
   readonly directoryId: string;
   readonly directoryEpoch: number;
   /** Its copy began with this generation, so it knows nothing that the store forgot. */
@@ -89,7 +89,7 @@ export interface FetchPosition extends LogEnd {
   readonly tombstoneHorizon: number;
   /** The part of its log that it knows to be committed, if there is one. */
   readonly committed?: LogEnd | undefined;
-  readonly claimLost?: true | undefined;
+  readonly isIncomplete?: true | undefined;
   /** It is not on the log directory that the partition's state names. */
   readonly onNewDisk?: true | undefined;
   /** Its log has not been compared with another since its broker started. */
@@ -255,7 +255,7 @@ export interface AwaitRecordsReply {
   /** Of the partitions that have committed records at their offset, or do not have that offset at all. */
   readonly ranges: readonly PartitionRange[];
   /** Those that this broker does not lead, or not yet. */
-  readonly notLed: readonly PartitionKey[];
+  readonly notLeader: readonly PartitionKey[];
 }
 
 /** Waits for any of several partitions to have something to read. */

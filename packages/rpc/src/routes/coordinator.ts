@@ -68,7 +68,7 @@ export interface SyncMemberRequest extends PollRef {
 
 export interface OwnedPartition {
   readonly key: PartitionKey;
-  readonly grant: number;
+  readonly assignmentEpoch: number;
   readonly committed: number | null;
   /** Of the committed offset. */
   readonly validInEpoch?: number | undefined;

@@ -25,7 +25,7 @@ export interface MemberIdentity {
 }
 
 /** Who a client says that it is. Outside any group's membership, that is generation -1 and no ids. */
-export interface MemberClaim extends GroupRef, MemberIdentity {
+export interface MemberInGeneration extends GroupRef, MemberIdentity {
   readonly generation: number;
 }
 
@@ -75,7 +75,7 @@ export const PARK_MS = 5000;
 
 export const AwaitKafkaJoin: Route<JoinRef, Joined | Refused | Parked> = { name: 'await-kafka-join' };
 
-export interface SyncRequest extends MemberClaim {
+export interface SyncRequest extends MemberInGeneration {
   readonly protocolType: string | null;
   readonly protocolName: string | null;
   readonly assignments: readonly (readonly [memberId: string, assignment: Base64])[];
@@ -89,7 +89,7 @@ export interface Synced {
 
 export const SyncKafkaGroup: Route<SyncRequest, Synced | Refused | Parked> = { name: 'sync-kafka-group' };
 
-export const HeartbeatKafkaMember: Route<MemberClaim, { readonly error: KafkaErrorName }> = {
+export const HeartbeatKafkaMember: Route<MemberInGeneration, { readonly error: KafkaErrorName }> = {
   name: 'heartbeat-kafka-member',
 };
 
@@ -116,14 +116,14 @@ export interface CommittedOffset {
 export type KeyedCommit = readonly [key: PartitionKey, committed: CommittedOffset];
 
 /** A commit's place among those of its client's connection, counted from 1. */
-export interface CommitTurn {
+export interface CommitSequence {
   readonly connection: string;
   readonly number: number;
 }
 
-export interface CommitRequest extends MemberClaim {
+export interface CommitRequest extends MemberInGeneration {
   readonly offsets: readonly KeyedCommit[];
-  readonly turn: CommitTurn;
+  readonly sequence: CommitSequence;
 }
 
 export const CommitOffsets: Route<CommitRequest, Outcomes | Refused> = { name: 'commit-offsets' };

@@ -15,7 +15,7 @@ export interface KeyUse {
 }
 
 /** All that decides how a keyed write's body becomes batches, fixed by the key's first use. */
-export interface Pin {
+export interface KeyBinding {
   readonly partitionCount: number;
   readonly maxBatchBytes: number;
   /** A partition's nth batch comes from producer `producerId + n`, at sequence 0. */
@@ -25,26 +25,26 @@ export interface Pin {
   readonly baseOffsets?: readonly (number | null)[] | undefined;
 }
 
-export interface PinRequest {
+export interface BindKeyRequest {
   readonly use: KeyUse;
-  readonly pin: Pin;
+  readonly binding: KeyBinding;
 }
 
 /** The pin that holds, with the digest that it is kept under. A refusal is not thrown, so that no broker retries it. */
-export type PinReply = { readonly digest: string; readonly pin: Pin } | Failure;
+export type BindKeyReply = { readonly digest: string; readonly binding: KeyBinding } | Failure;
 
 /** Keeps the pin unless the key has one. */
-export const PinKey: Route<PinRequest, PinReply> = { name: 'pin-key' };
+export const BindKey: Route<BindKeyRequest, BindKeyReply> = { name: 'bind-key' };
 
 /** Whether the same request has used the key before. It changes nothing. */
 export const RecogniseKey: Route<{ readonly use: KeyUse }, { readonly isRepeat: boolean }> = {
   name: 'recognise-key',
 };
 
-export interface FinishPinRequest {
+export interface FinishBindingRequest {
   readonly digest: string;
-  readonly pin: Pin & { readonly baseOffsets: readonly (number | null)[] };
+  readonly binding: KeyBinding & { readonly baseOffsets: readonly (number | null)[] };
 }
 
 /** Adds the base offsets that the key's pin lacks. */
-export const FinishPin: Route<FinishPinRequest, object> = { name: 'finish-pin' };
+export const FinishBinding: Route<FinishBindingRequest, object> = { name: 'finish-binding' };

@@ -3,7 +3,7 @@ import type { KafkaErrorName } from '@highwater/protocol/kafka';
 import type { Route } from '../transport/contract.ts';
 import type { PartitionKey } from './broker.ts';
 import type { CursorRequest, KeyedOffset } from './coordinator.ts';
-import type { KeyedCommit, MemberClaim, Outcomes, Refused } from './kafka-groups.ts';
+import type { KeyedCommit, MemberInGeneration, Outcomes, Refused } from './kafka-groups.ts';
 import type { KeyUse } from './keys.ts';
 
 // Each of these is safe to send again after a lost reply.
@@ -75,7 +75,7 @@ export interface TransactionalProducer extends Producer {
 }
 
 /** Where a transactional id stands. A request that names it does nothing once that has passed. */
-export interface Standing extends Producer {
+export interface ObservedTransaction extends Producer {
   readonly number: number;
   readonly stagings: number;
   /** How long that transaction has been open, or null if it is not. */
@@ -83,15 +83,17 @@ export interface Standing extends Producer {
 }
 
 /** The open transaction's number, or else the next one's. */
-export function numberToExtend({ number, openMs }: Standing): number {
+export function numberToExtend({ number, openMs }: ObservedTransaction): number {
   return openMs === null ? number + 1 : number;
 }
 
-export const FindStanding: Route<{ readonly transactionalId: string }, Standing> = { name: 'find-standing' };
+export const ObserveTransaction: Route<{ readonly transactionalId: string }, ObservedTransaction> = {
+  name: 'observe-transaction',
+};
 
 export interface InitRequest extends TransactionalProducer {
   readonly timeoutMs: number;
-  readonly standing: Standing;
+  readonly observed: ObservedTransaction;
 }
 
 export const InitProducer: Route<InitRequest, Producer | Refused> = { name: 'init-producer' };
@@ -101,7 +103,7 @@ export interface Answered {
 }
 
 export interface ExtendRequest extends TransactionalProducer {
-  readonly standing: Standing;
+  readonly observed: ObservedTransaction;
   readonly partitions: readonly PartitionKey[];
   readonly group?: string | undefined;
 }
@@ -109,15 +111,15 @@ export interface ExtendRequest extends TransactionalProducer {
 /** Begins a transaction if none is open. */
 export const ExtendTransaction: Route<ExtendRequest, Answered> = { name: 'extend-transaction' };
 
-export interface StageRequest extends TransactionalProducer, MemberClaim {
-  readonly standing: Standing;
+export interface StageRequest extends TransactionalProducer, MemberInGeneration {
+  readonly observed: ObservedTransaction;
   readonly offsets: readonly KeyedCommit[];
 }
 
 export const StageOffsets: Route<StageRequest, Outcomes | Refused> = { name: 'stage-offsets' };
 
 export interface EndRequest extends TransactionalProducer {
-  readonly standing: Standing;
+  readonly observed: ObservedTransaction;
   readonly commit: boolean;
 }
 

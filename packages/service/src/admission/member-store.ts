@@ -5,7 +5,7 @@ import {
   KEYS,
   LEASES,
   type Lease,
-  type LeaseClaim,
+  type LeaseRequest,
   type MetadataStore,
   PROTOCOL_VERSION,
   type ReadRequest,
@@ -92,9 +92,9 @@ export class MemberStore implements MetadataStore {
     return this.#store.transact(expected, changes);
   }
 
-  claimLease(claim: LeaseClaim): Promise<Lease> {
+  acquireLease(claim: LeaseRequest): Promise<Lease> {
     const value = { ...JSON.parse(claim.value), protocol_version: PROTOCOL_VERSION, hostname: hostname() };
-    return this.#store.claimLease({ ...claim, value: JSON.stringify(value) });
+    return this.#store.acquireLease({ ...claim, value: JSON.stringify(value) });
   }
 
   releaseLease(name: string, holder: string): Promise<void> {

@@ -1,4 +1,4 @@
-import type { ActiveLease, Lease, LeaseClaim } from '@highwater/metadata';
+import type { ActiveLease, Lease, LeaseRequest } from '@highwater/metadata';
 import type { Route } from '@highwater/rpc';
 import { checkIncarnation, PeerWatch, type WatchRequest } from '@highwater/rpc';
 import { sleep } from '@highwater/runtime';
@@ -70,7 +70,7 @@ export class Election {
     await this.#keeper?.release();
   }
 
-  #claim(): LeaseClaim {
+  #claim(): LeaseRequest {
     const value: ActiveLease = { address: this.#address };
     const claim = {
       name: this.#leaseName,

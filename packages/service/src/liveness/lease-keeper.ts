@@ -1,4 +1,4 @@
-import type { Lease, LeaseClaim } from '@highwater/metadata';
+import type { Lease, LeaseRequest } from '@highwater/metadata';
 import { Notifier } from '@highwater/runtime';
 import type { Environment } from '../environment.ts';
 
@@ -6,7 +6,7 @@ const RENEWALS_PER_PERIOD = 4;
 
 export interface LeaseHolder {
   /** What to claim now, or undefined to sit this round out. */
-  claim(): LeaseClaim | undefined;
+  claim(): LeaseRequest | undefined;
   /** Who holds the lease after the claim. */
   onResult?(lease: Lease): void;
 }
@@ -16,7 +16,7 @@ export class LeaseKeeper {
   readonly #environment: Environment;
   readonly #wake: Notifier;
   readonly #running: Promise<void>;
-  #lastClaim: LeaseClaim | undefined;
+  #lastClaim: LeaseRequest | undefined;
   #due = false;
   #released = false;
 
@@ -47,7 +47,7 @@ export class LeaseKeeper {
       if (claim) {
         this.#lastClaim = claim;
         // The store's outages and refusals are reported where it is followed and watched.
-        const lease = await this.#environment.store.claimLease(claim).catch(() => undefined);
+        const lease = await this.#environment.store.acquireLease(claim).catch(() => undefined);
         if (lease && !this.#released) holder.onResult?.(lease);
       }
       await this.#wake.until(() => this.#due, ttlMs / RENEWALS_PER_PERIOD);

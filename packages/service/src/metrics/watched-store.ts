@@ -58,7 +58,7 @@ export function watchStore(store: MetadataStore, metrics: ServiceMetrics, logger
       }
     },
     transact: (expected, changes) => watchWrite(store.transact(expected, changes)),
-    claimLease: (claim) => watchWrite(store.claimLease(claim)),
+    acquireLease: (claim) => watchWrite(store.acquireLease(claim)),
     releaseLease: (name, holder) => store.releaseLease(name, holder),
     close: () => store.close(),
   };

@@ -20,7 +20,7 @@ export function describeCluster(
         port: listener?.port ?? 0,
         rack,
         live: health.isUp(id),
-        ...(image.standingOf(id) !== 'active' && { draining: true }),
+        ...(image.brokerModeOf(id) !== 'active' && { draining: true }),
       };
     });
   const { controller, coordinator, storeFault } = health;

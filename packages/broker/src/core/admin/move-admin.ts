@@ -89,7 +89,7 @@ export class MoveAdmin implements MovesApi {
       for (const topic of image.topics.values())
         for (const [, state] of image.partitionsOf(topic))
           replicaCount += Number(brokersOf(state).includes(broker));
-      return { draining: image.standingOf(broker) !== 'active', replicaCount };
+      return { draining: image.brokerModeOf(broker) !== 'active', replicaCount };
     });
   }
 
@@ -97,7 +97,7 @@ export class MoveAdmin implements MovesApi {
     const { metadata } = this.#parts.router;
     const { stamp } = await this.#parts.controller.call(RemoveBroker, { broker });
     await this.#untilHeard(
-      () => metadata.hasReached(stamp) && metadata.image.standingOf(broker) !== 'leaving',
+      () => metadata.hasReached(stamp) && metadata.image.brokerModeOf(broker) !== 'leaving',
     );
   }
 

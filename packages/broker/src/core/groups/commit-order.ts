@@ -1,4 +1,4 @@
-import type { CommitTurn } from '@highwater/rpc';
+import type { CommitSequence } from '@highwater/rpc';
 import type { Random } from '@highwater/runtime';
 
 /** Numbers the commits of one Kafka connection, which has one in progress at a time. */
@@ -10,7 +10,7 @@ export class CommitOrder {
     this.#connection = random.id();
   }
 
-  next(): CommitTurn {
+  next(): CommitSequence {
     return { connection: this.#connection, number: ++this.#count };
   }
 }

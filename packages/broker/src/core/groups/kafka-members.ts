@@ -6,7 +6,7 @@ import {
   JoinKafkaGroup,
   MAX_GROUP_BYTES,
   MAX_MEMBER_BYTES,
-  type MemberClaim,
+  type MemberInGeneration,
   PARK_MS,
   type Refused,
   type Synced,
@@ -33,7 +33,7 @@ export function claimOf(request: {
   generationId: number;
   memberId: string;
   groupInstanceId: string | null;
-}): MemberClaim {
+}): MemberInGeneration {
   const { groupId, generationId, memberId, groupInstanceId } = request;
   return { group: groupId, generation: generationId, memberId, instanceId: groupInstanceId };
 }

@@ -1,5 +1,10 @@
 import type { TopicRecord } from '@highwater/metadata';
-import { HighwaterError, type Isolation, type PinnedOffset, type RefusedOffset } from '@highwater/protocol';
+import {
+  HighwaterError,
+  type Isolation,
+  type OffsetWithTopicId,
+  type RefusedOffset,
+} from '@highwater/protocol';
 import {
   type CommittedOffset,
   type Cursor,
@@ -52,11 +57,11 @@ export async function withEpochs(
 /** As `checkOffsets`, but the offsets of topics that are gone are set aside, and do not stop the rest. */
 export async function checkLiveOffsets(
   context: GroupContext,
-  offsets: readonly PinnedOffset[],
+  offsets: readonly OffsetWithTopicId[],
   cursor: Cursor | undefined,
 ): Promise<{ live: KeyedOffset[]; gone: RefusedOffset[] }> {
   const { router } = context;
-  const isGone = ({ topic, topicId }: PinnedOffset): boolean => {
+  const isGone = ({ topic, topicId }: OffsetWithTopicId): boolean => {
     const id = router.findTopic(topic)?.id;
     return id === undefined || id !== (topicId ?? id);
   };
@@ -75,7 +80,7 @@ export async function checkLiveOffsets(
 /** A topic in the member's cursor is not gone merely because this broker has yet to hear of it. */
 export function checkHeardOf(
   { router }: GroupContext,
-  offsets: readonly PinnedOffset[],
+  offsets: readonly OffsetWithTopicId[],
   cursor: Cursor,
 ): void {
   for (const { topic, topicId, partition } of offsets) {
@@ -87,7 +92,7 @@ export function checkHeardOf(
 /** Refuses an offset past its partition's end, from where a group would skip records that are yet to come. */
 export async function checkOffsets(
   context: GroupContext,
-  offsets: readonly PinnedOffset[],
+  offsets: readonly OffsetWithTopicId[],
   cursor: Cursor | undefined,
 ): Promise<KeyedOffset[]> {
   const checked = new Map<KeyedOffset[0], number>();

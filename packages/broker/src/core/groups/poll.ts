@@ -92,7 +92,9 @@ export class Poll {
     let positions = this.#positionsOf(synced);
     const isUnmoved =
       positions.size === cursor?.positions.size &&
-      synced.owned.every(({ key, grant }) => cursor.positions.get(key)?.grant === grant);
+      synced.owned.every(
+        ({ key, assignmentEpoch }) => cursor.positions.get(key)?.assignmentEpoch === assignmentEpoch,
+      );
     if (early && isUnmoved && this.#isEnough(early)) return this.#result(synced, positions, early);
 
     for (;;) {
@@ -187,16 +189,16 @@ export class Poll {
   }
 
   #positionsOf({ owned }: Synced): Positions {
-    const positions = owned.map(({ key, grant, committed, validInEpoch }) => {
+    const positions = owned.map(({ key, assignmentEpoch, committed, validInEpoch }) => {
       const held = this.#cursor?.positions.get(key);
-      if (held?.grant !== grant)
-        return [key, { grant, offset: committed ?? EARLIEST, validInEpoch }] as const;
+      if (held?.assignmentEpoch !== assignmentEpoch)
+        return [key, { assignmentEpoch, offset: committed ?? EARLIEST, validInEpoch }] as const;
       const rewoundFrom = held.rewoundFrom === committed ? committed : undefined;
       const lastFrom = held.readFrom ?? held.pendingFrom;
       const pendingFrom = lastFrom !== undefined && lastFrom >= (committed ?? 0) ? lastFrom : undefined;
       return [
         key,
-        { grant, offset: held.offset, rewoundFrom, pendingFrom, validInEpoch: held.validInEpoch },
+        { assignmentEpoch, offset: held.offset, rewoundFrom, pendingFrom, validInEpoch: held.validInEpoch },
       ] as const;
     });
     return this.#afterSeeks(new Map(positions));
@@ -306,11 +308,11 @@ export class Poll {
         .slice(0, nextOffsets.length)
         .entries()) {
         const key = partitionKey(topicId, partition);
-        const { grant, offset, rewoundFrom, pendingFrom } = next.get(key) as CursorPosition;
+        const { assignmentEpoch, offset, rewoundFrom, pendingFrom } = next.get(key) as CursorPosition;
         const committedBeforeCut =
           start < offset ? owned.find((partition) => partition.key === key)?.committed : undefined;
         next.set(key, {
-          grant,
+          assignmentEpoch,
           offset: nextOffsets[index] as number,
           rewoundFrom: committedBeforeCut ?? rewoundFrom,
           readFrom: recordCounts[index] ? start : undefined,

@@ -4,12 +4,12 @@ import {
   COORDINATOR_TOPIC,
   changesToMerge,
   compareStamps,
-  type GenerationId,
-  type GenerationRecord,
   KEYS,
   nextStoreHeader,
   parseStampedKey,
   type Stamp,
+  type StoreGenerationId,
+  type StoreGenerationRecord,
   type StoreHeader,
   type StoreUpdate,
 } from '@highwater/metadata';
@@ -24,7 +24,7 @@ const PROGRESS_KEY = 'progress';
 
 interface Progress {
   /** The generation that this broker follows. It refuses all earlier ones. */
-  readonly promise: GenerationId | null;
+  readonly promise: StoreGenerationId | null;
   readonly revision: number;
   /** The first in which it copied a settled store. Until then its copy may lack topics. */
   readonly firstGeneration?: number | undefined;
@@ -63,7 +63,7 @@ export class LocalMetadata {
     this.image.apply(directory.journal.entries);
   }
 
-  get promise(): GenerationId | null {
+  get promise(): StoreGenerationId | null {
     return this.#progress.promise;
   }
 
@@ -164,7 +164,7 @@ export class LocalMetadata {
     await this.directoryEpoch.renewOldCopy();
   }
 
-  async #merge(generation: GenerationRecord, update: StoreUpdate): Promise<void> {
+  async #merge(generation: StoreGenerationRecord, update: StoreUpdate): Promise<void> {
     const changes = changesToMerge(this.image, this.#offered, {
       minPartitionGeneration: generation.number,
       isBlank: this.mayLackTopics,
@@ -178,7 +178,7 @@ export class LocalMetadata {
     });
   }
 
-  #trusts(generation: GenerationRecord, { cursor }: StoreUpdate): boolean {
+  #trusts(generation: StoreGenerationRecord, { cursor }: StoreUpdate): boolean {
     if (generation.instance !== cursor.instance) return false;
     if (generation.id !== this.promise?.id) return generation.number > (this.promise?.number ?? -1);
     this.#storeWentBack ||= cursor.revision < this.revision;

@@ -8,7 +8,7 @@ import {
   followStore,
   LEASES,
   type Lease,
-  type LeaseClaim,
+  type LeaseRequest,
   parseStampedKey,
   type StoreUpdate,
 } from '@highwater/metadata';
@@ -199,7 +199,7 @@ export class Membership {
     });
   }
 
-  #claim(address: string): LeaseClaim {
+  #claim(address: string): LeaseRequest {
     const { config, brokerId, incarnation } = this.#context;
     const value: BrokerLease = {
       incarnation,

@@ -58,7 +58,7 @@ export class ReplicaStorage {
     this.#owner = owner;
   }
 
-  get claimLostAtEpoch(): number | undefined {
+  get incompleteSinceEpoch(): number | undefined {
     return this.#note.claimLostAtEpoch;
   }
 
@@ -76,7 +76,7 @@ export class ReplicaStorage {
 
   /** It may lack committed records, until it has caught up with a leader or has been chosen as one. */
   get isInDoubt(): boolean {
-    return this.claimLostAtEpoch !== undefined || this.cutTail !== undefined;
+    return this.incompleteSinceEpoch !== undefined || this.cutTail !== undefined;
   }
 
   /** What this replica may acknowledge. */

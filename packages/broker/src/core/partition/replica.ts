@@ -220,14 +220,14 @@ export class Replica {
   }
 
   trouble(): ReplicaTrouble | undefined {
-    const { log, fault, claimLostAtEpoch, lostUnsynced, cutTail, isInDoubt } = this.storage;
+    const { log, fault, incompleteSinceEpoch, lostUnsynced, cutTail, isInDoubt } = this.storage;
     const diskFull = this.#reserve.refuses(this.#purpose) || undefined;
     const isStill = log && this.state.leader === null && !this.#rewriting;
     if (!isStill && !fault && !isInDoubt && !diskFull) return undefined;
     const leaderEpoch = this.state.leader_epoch;
     const logEnd = isStill ? { leaderEpoch, lastEpoch: log.lastEpoch, endOffset: log.endOffset } : undefined;
     const resignedEpoch = this.#resignedEpoch;
-    const doubts = { claimLostAtEpoch, lostUnsynced, cutTail, resignedEpoch };
+    const doubts = { incompleteSinceEpoch, lostUnsynced, cutTail, resignedEpoch };
     return { key: this.key, ...doubts, diskFull, fault: fault?.message, logEnd };
   }
 
@@ -289,7 +289,7 @@ export class Replica {
     const { leader, leader_incarnation, leader_epoch, unclean_epoch } = this.state;
     if (leader !== this.#context.brokerId || leader_incarnation !== this.#context.incarnation) return false;
     if (this.isOnNewDisk || this.#resignedEpoch === leader_epoch) return false;
-    const lostAtEpoch = this.storage.claimLostAtEpoch;
+    const lostAtEpoch = this.storage.incompleteSinceEpoch;
     return lostAtEpoch === undefined || (unclean_epoch === leader_epoch && leader_epoch > lostAtEpoch);
   }
 

@@ -5,11 +5,11 @@ import {
   EndTransaction,
   type ExtendRequest,
   ExtendTransaction,
-  FindStanding,
   MARKER_WAIT_MS,
   numberToExtend,
+  type ObservedTransaction,
+  ObserveTransaction,
   type Route,
-  type Standing,
 } from '@highwater/rpc';
 import type { ActiveLink } from '../membership/active-link.ts';
 import type { SeenTransactions } from './seen-transactions.ts';
@@ -29,30 +29,30 @@ export interface ProducerConnection {
  * there. However late this broker then is, it cannot touch a later transaction or producer (KAFKA-17754).
  */
 export async function callBound<
-  Request extends { readonly transactionalId: string; readonly standing: Standing },
+  Request extends { readonly transactionalId: string; readonly observed: ObservedTransaction },
   Reply extends object,
 >(
   connection: ProducerConnection,
   route: Route<Request, Reply>,
-  request: Omit<Request, 'standing'>,
+  request: Omit<Request, 'observed'>,
 ): Promise<Reply> {
-  const standing = await findStanding(connection, request.transactionalId);
-  return connection.broker.coordinator.call(route, { ...request, standing } as Request, WAITING);
+  const observed = await findStanding(connection, request.transactionalId);
+  return connection.broker.coordinator.call(route, { ...request, observed } as Request, WAITING);
 }
 
 /** Bound as by `callBound`. */
 export async function extendTransaction(
   connection: ProducerConnection,
-  request: Omit<ExtendRequest, 'standing'>,
+  request: Omit<ExtendRequest, 'observed'>,
 ): Promise<Answered> {
   const { broker, signal, seenTransactions } = connection;
-  const standing = await findStanding(connection, request.transactionalId);
+  const observed = await findStanding(connection, request.transactionalId);
   const answer = await broker.coordinator.call(
     ExtendTransaction,
-    { ...request, standing },
+    { ...request, observed },
     { ...WAITING, signal },
   );
-  if (answer.error === 'NONE') seenTransactions.note(standing.producerId, numberToExtend(standing));
+  if (answer.error === 'NONE') seenTransactions.note(observed.producerId, numberToExtend(observed));
   return answer;
 }
 
@@ -62,24 +62,24 @@ export async function extendTransaction(
  */
 export async function endTransaction(
   connection: ProducerConnection,
-  request: Omit<EndRequest, 'standing'>,
+  request: Omit<EndRequest, 'observed'>,
 ): Promise<Answered> {
   const { broker, seenTransactions } = connection;
-  const standing = await findStanding(connection, request.transactionalId);
+  const observed = await findStanding(connection, request.transactionalId);
   const isCurrent =
-    standing.producerId === request.producerId && standing.producerEpoch === request.producerEpoch;
-  if (isCurrent && seenTransactions.hasMissed(standing)) {
-    seenTransactions.note(standing.producerId, standing.number);
+    observed.producerId === request.producerId && observed.producerEpoch === request.producerEpoch;
+  if (isCurrent && seenTransactions.hasMissed(observed)) {
+    seenTransactions.note(observed.producerId, observed.number);
     return { error: 'CONCURRENT_TRANSACTIONS' };
   }
-  return broker.coordinator.call(EndTransaction, { ...request, standing }, WAITING);
+  return broker.coordinator.call(EndTransaction, { ...request, observed }, WAITING);
 }
 
 async function findStanding(
   { broker, signal }: ProducerConnection,
   transactionalId: string,
-): Promise<Standing> {
-  const standing = await broker.coordinator.call(FindStanding, { transactionalId }, { signal });
+): Promise<ObservedTransaction> {
+  const observed = await broker.coordinator.call(ObserveTransaction, { transactionalId }, { signal });
   if (signal.aborted) throw new HighwaterError('COORDINATOR_NOT_AVAILABLE', 'The client has hung up.');
-  return standing;
+  return observed;
 }

@@ -1,4 +1,4 @@
-import type { Standing } from '@highwater/rpc';
+import type { ObservedTransaction } from '@highwater/rpc';
 import type { Clock } from '@highwater/runtime';
 
 /** A connection seldom serves more than one producer, and forgetting one costs it a retry. */
@@ -23,7 +23,7 @@ export class SeenTransactions {
   }
 
   /** Whether a transaction is open that began on another connection, while this one could have had a request in flight. */
-  hasMissed({ producerId, number, openMs }: Standing): boolean {
+  hasMissed({ producerId, number, openMs }: ObservedTransaction): boolean {
     if (openMs === null || this.#numbers.get(producerId) === number) return false;
     return openMs <= this.#clock.monotonicMs() - this.#connectedMs;
   }

@@ -29,7 +29,7 @@ const Offset = Type.Object(
   CLOSED,
 );
 const TopicId = Type.String({ description: 'A topic that is made anew has another id, and other offsets.' });
-const PinnedOffset = Type.Object({ ...Offset.properties, topicId: Type.Optional(TopicId) }, CLOSED);
+const OffsetWithTopicId = Type.Object({ ...Offset.properties, topicId: Type.Optional(TopicId) }, CLOSED);
 const Rebalancing = Type.Boolean({ description: 'Partitions are moving, so poll again soon.' });
 
 export const PollBody = Type.Object(
@@ -63,7 +63,7 @@ export const PollBody = Type.Object(
       Type.Integer({ minimum: 1, maximum: MAX_TIMEOUT_MS, default: POLL_DEFAULTS.maxPollIntervalMs }),
     ),
     seek: Type.Optional(
-      Type.Array(PinnedOffset, { description: "Read these in place of the cursor's positions." }),
+      Type.Array(OffsetWithTopicId, { description: "Read these in place of the cursor's positions." }),
     ),
     paused: Type.Optional(
       Type.Array(Partition, { description: 'Keep these, and return none of their records.' }),
@@ -107,7 +107,7 @@ export const CommitBody = Type.Object(
   {
     cursor: Cursor,
     offsets: Type.Optional(
-      Type.Array(PinnedOffset, { description: "Commit these in place of the cursor's positions." }),
+      Type.Array(OffsetWithTopicId, { description: "Commit these in place of the cursor's positions." }),
     ),
   },
   CLOSED,

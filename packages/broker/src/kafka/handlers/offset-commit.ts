@@ -13,7 +13,7 @@ export const offsetCommit = defineHandler({
       const answer = await context.broker.coordinator
         .call(
           CommitOffsets,
-          { ...claim, offsets, turn: context.commitOrder.next() },
+          { ...claim, offsets, sequence: context.commitOrder.next() },
           { clientLeft: context.signal },
         )
         .catch(refuseMember);

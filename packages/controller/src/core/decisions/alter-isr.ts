@@ -31,7 +31,7 @@ export function alterIsr(
   for (const { broker, incarnation } of proposal.add) {
     const view = views(broker);
     if (!isUsable(view) || view.status.identity.incarnation !== incarnation) continue;
-    if (view.trouble?.claimLostAtEpoch !== undefined) continue;
+    if (view.trouble?.incompleteSinceEpoch !== undefined) continue;
     if (isOnItsDirectory(state, view) || spareCount === 0 || state.changing_directory?.includes(broker)) {
       isr.push(broker);
       next = withDirectory(next, view);

@@ -27,7 +27,7 @@ export function checkReplicas(
   const stranger = replicas.find((id) => !image.brokers.has(id));
   if (stranger !== undefined) throw refusal(`Broker ${stranger} is not registered.`);
   if (new Set(replicas).size < replicas.length) throw refusal(`${name} names one broker twice.`);
-  const drained = replicas.find((id) => image.standingOf(id) !== 'active' && !kept.includes(id));
+  const drained = replicas.find((id) => image.brokerModeOf(id) !== 'active' && !kept.includes(id));
   if (drained !== undefined) throw refusal(`Broker ${drained} is drained, and takes no new replicas.`);
 }
 

@@ -3,7 +3,7 @@ import type { ClusterImage } from '@highwater/metadata';
 /** The registered brokers and, while one is being removed, the rest. A restored store may count on either set. */
 function brokerSets(image: ClusterImage): number[][] {
   const all = [...image.brokers.keys()];
-  const leaving = all.filter((id) => image.standingOf(id) === 'leaving');
+  const leaving = all.filter((id) => image.brokerModeOf(id) === 'leaving');
   return [all, ...leaving.map((gone) => all.filter((id) => id !== gone))];
 }
 

@@ -77,7 +77,7 @@ function hasItsLog(state: PartitionState, brokerId: number, views: ReplicaViews)
   const view = views(brokerId);
   if (view.liveness !== 'alive') return undefined;
   if (!isOnItsDirectory(state, view)) return false;
-  const lostAtEpoch = view.trouble?.claimLostAtEpoch;
+  const lostAtEpoch = view.trouble?.incompleteSinceEpoch;
   if (lostAtEpoch === undefined) return true;
   // It was elected in full knowledge of that loss, and has not heard yet.
   const isLeader = state.leader_incarnation === view.status.identity.incarnation;

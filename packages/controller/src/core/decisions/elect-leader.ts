@@ -89,7 +89,7 @@ function logsToCompare(
     (view) =>
       !claims.includes(idOf(view)) &&
       isOnItsDirectory(state, view) &&
-      view.trouble?.claimLostAtEpoch === undefined &&
+      view.trouble?.incompleteSinceEpoch === undefined &&
       !isStalled(view) &&
       claimants.every(({ trouble }) => trouble?.cutTail?.heldBy.includes(idOf(view))),
   );

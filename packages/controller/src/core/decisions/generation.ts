@@ -2,10 +2,10 @@ import {
   type BrokerLease,
   brokersOf,
   type ClusterImage,
-  EPOCHS_PER_GENERATION,
-  type GenerationRecord,
+  EPOCHS_PER_STORE_GENERATION,
   type PartitionState,
   type Quorum,
+  type StoreGenerationRecord,
   type StorePosition,
 } from '@highwater/metadata';
 import { holdsForMost } from './broker-quorum.ts';
@@ -14,7 +14,7 @@ import { directoryOf, type ReplicaViews } from './replica-view.ts';
 
 /** Whether the store still holds the whole history that its generation and the brokers know of. */
 export function isContinuous(
-  generation: GenerationRecord,
+  generation: StoreGenerationRecord,
   position: StorePosition,
   leases: readonly BrokerLease[],
 ): boolean {
@@ -26,14 +26,14 @@ export function isContinuous(
 }
 
 export function nextGenerationNumber(
-  generation: GenerationRecord | undefined,
+  generation: StoreGenerationRecord | undefined,
   leases: readonly BrokerLease[],
 ): number {
   return Math.max(generation?.number ?? -1, ...leases.map(({ promise }) => promise?.number ?? -1)) + 1;
 }
 
 export interface Recovery {
-  readonly generation: Pick<GenerationRecord, 'number' | 'settled'>;
+  readonly generation: Pick<StoreGenerationRecord, 'number' | 'settled'>;
   /** The directory ids of the brokers that have promised to this generation, and whose reports are merged. */
   readonly reported: ReadonlyMap<number, string>;
   /** Those of them whose word alone is not enough yet, as the other replicas may be about to report. */
@@ -78,7 +78,7 @@ export function recoverPartition(
   };
   const verdicts = [judge(state), ...(state.joint ? [judge(state.joint)] : [])];
   if (verdicts.includes('too early')) return undefined;
-  const next = { ...state, generation, leader_epoch: generation * EPOCHS_PER_GENERATION };
+  const next = { ...state, generation, leader_epoch: generation * EPOCHS_PER_STORE_GENERATION };
   if (!verdicts.includes('unsafe')) return next;
   return acceptsLoss ? { ...next, unclean_epoch: next.leader_epoch } : undefined;
 }
@@ -102,5 +102,5 @@ export function findMissingHalf(image: ClusterImage, generation: number): number
 }
 
 export function hasRunOutOfEpochs(state: PartitionState): boolean {
-  return state.leader_epoch >= (state.generation + 1) * EPOCHS_PER_GENERATION;
+  return state.leader_epoch >= (state.generation + 1) * EPOCHS_PER_STORE_GENERATION;
 }

@@ -79,7 +79,7 @@ function mayFinish(
     const view = views(id);
     if (!isUsable(view) || isStalled(view) || view.trouble?.cutTail) return false;
     return (
-      view.trouble?.claimLostAtEpoch === undefined &&
+      view.trouble?.incompleteSinceEpoch === undefined &&
       view.status.identity.directory_id === directoryOf(state, id)
     );
   });

@@ -158,28 +158,31 @@ function drain(image: ClusterImage, broker: number, draft: Draft): Wanted[] {
       'POLICY_VIOLATION',
       `Broker ${broker} is the last one that is running and not drained.`,
     );
-  if (image.standingOf(broker) === 'active') setStanding(image, broker, 'draining', draft);
+  if (image.brokerModeOf(broker) === 'active') setStanding(image, broker, 'draining', draft);
   const brokers = brokersFor(image).map(
     (other): PlanBroker => (other.id === broker ? { ...other, role: 'closed' } : other),
   );
   const wanted = plan(image, image.userTopics, brokers, (layout) =>
     evacuate(layout, layout.partitions, (id) => id === broker),
   );
-  const coordinator = moveCoordinatorTopic(image, (id) => id === broker || image.standingOf(id) !== 'active');
+  const coordinator = moveCoordinatorTopic(
+    image,
+    (id) => id === broker || image.brokerModeOf(id) !== 'active',
+  );
   return coordinator ? [{ topic: COORDINATOR_TOPIC, partition: 0, ...coordinator }, ...wanted] : wanted;
 }
 
 /** What has left the broker already stays where it is. */
 function undrain(image: ClusterImage, broker: number, draft: Draft): Wanted[] {
   checkRegistered(image, broker);
-  if (image.standingOf(broker) === 'leaving')
+  if (image.brokerModeOf(broker) === 'leaving')
     throw new HighwaterError(
       'POLICY_VIOLATION',
       `Broker ${broker} is being removed, which cannot be undone.`,
     );
-  if (image.standingOf(broker) === 'active') return [];
+  if (image.brokerModeOf(broker) === 'active') return [];
   setStanding(image, broker, 'active', draft);
-  const mayReturn = (id: number): boolean => id === broker || image.standingOf(id) === 'active';
+  const mayReturn = (id: number): boolean => id === broker || image.brokerModeOf(id) === 'active';
   return movesAmong(image, undefined)
     .filter(({ state }) => originOf(state).includes(broker) && !placementOf(state).includes(broker))
     .filter(({ state }) => originOf(state).every(mayReturn))
@@ -190,7 +193,7 @@ function undrain(image: ClusterImage, broker: number, draft: Draft): Wanted[] {
 function brokersFor(image: ClusterImage, chosen?: readonly number[]): PlanBroker[] {
   for (const id of chosen ?? []) checkReplicas(image, [id], { name: 'The list of brokers', kept: [] });
   return Array.from(image.brokers.values(), ({ id, rack, live }) => {
-    const isClosed = image.standingOf(id) !== 'active' || chosen?.includes(id) === false;
+    const isClosed = image.brokerModeOf(id) !== 'active' || chosen?.includes(id) === false;
     return { id, rack, role: isClosed ? 'closed' : live ? 'open' : 'down' };
   });
 }

@@ -1,4 +1,4 @@
-import { brokersOf, type ClusterImage, type Standing } from '@highwater/metadata';
+import { type BrokerMode, brokersOf, type ClusterImage } from '@highwater/metadata';
 import { HighwaterError } from '@highwater/protocol';
 import type { SetCopyRatesRequest } from '@highwater/rpc';
 import type { BrokerViews } from '../broker-monitor.ts';
@@ -12,7 +12,7 @@ export function checkRegistered(image: ClusterImage, id: number): void {
     throw new HighwaterError('BROKER_ID_NOT_REGISTERED', `Broker ${id} is not registered.`);
 }
 
-export function setStanding(image: ClusterImage, id: number, standing: Standing, draft: Draft): void {
+export function setStanding(image: ClusterImage, id: number, standing: BrokerMode, draft: Draft): void {
   draft.putBrokerPolicy({ ...image.brokerPolicies.get(id), id, standing });
   draft.note('info', { broker: id, standing }, "a broker's standing changed");
 }
@@ -30,7 +30,7 @@ export function setCopyRates(
 
 /** Announces the removal. `tendStandings` completes it. */
 export function removeBroker(image: ClusterImage, id: number, draft: Draft): void {
-  if (['leaving', 'removed'].includes(image.standingOf(id))) return;
+  if (['leaving', 'removed'].includes(image.brokerModeOf(id))) return;
   checkRegistered(image, id);
   checkHalfAreUp(image, 'A broker can be removed');
   const { held, awaited } = findUses(image, id);
@@ -43,7 +43,7 @@ export function removeBroker(image: ClusterImage, id: number, draft: Draft): voi
     throw new HighwaterError('POLICY_VIOLATION', `Broker ${id} is running. Stop it first.`);
   if (awaited)
     throw new HighwaterError('REQUEST_TIMED_OUT', `The replicas of ${awaited} have yet to confirm its move.`);
-  const other = [...image.brokers.keys()].find((broker) => image.standingOf(broker) === 'leaving');
+  const other = [...image.brokers.keys()].find((broker) => image.brokerModeOf(broker) === 'leaving');
   if (other !== undefined)
     throw new HighwaterError('REQUEST_TIMED_OUT', `Broker ${other} is being removed first.`);
   setStanding(image, id, 'leaving', draft);

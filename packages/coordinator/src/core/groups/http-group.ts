@@ -117,7 +117,7 @@ export class HttpGroup {
 
     const owned = ownedBy(member).map((key) => ({
       key,
-      grant: member.grants[key] as number,
+      assignmentEpoch: member.grants[key] as number,
       committed: resumeOffset(this.#stored, key),
       validInEpoch: epochOfCommit(this.#stored.offsets.get(key)),
     }));
@@ -159,7 +159,8 @@ export class HttpGroup {
     for (const [key, offset] of offsets) {
       const committed = resumeOffset(this.#stored, key) ?? -1;
       const position = cursor.positions.get(key);
-      if (!position || position.grant !== member.grants[key]) refused.push([key, offset, NOT_OWNED]);
+      if (!position || position.assignmentEpoch !== member.grants[key])
+        refused.push([key, offset, NOT_OWNED]);
       else if (offset < committed && position.rewoundFrom !== committed) {
         refused.push([
           key,
@@ -283,10 +284,10 @@ export class HttpGroup {
     const { grants } = this.#stored.members.get(name) as MemberRecord;
     const refused: Refusal[] = [];
     const accepted: KeyedCommit[] = [];
-    for (const [key, { grant, offset, rewoundFrom, validInEpoch }] of cursor.positions) {
+    for (const [key, { assignmentEpoch, offset, rewoundFrom, validInEpoch }] of cursor.positions) {
       const committed = resumeOffset(this.#stored, key) ?? -1;
       if (offset <= committed && rewoundFrom !== committed) continue;
-      if (grant === grants[key]) accepted.push([key, { offset, validInEpoch }]);
+      if (assignmentEpoch === grants[key]) accepted.push([key, { offset, validInEpoch }]);
       else refused.push([key, offset, NOT_OWNED]);
     }
     return { accepted, refused };

@@ -39,8 +39,8 @@ export function offsetsToTransact(
   { positions }: Cursor,
   given: readonly KeyedOffset[] | undefined,
 ): KeyedCommit[] {
-  for (const [key, { grant }] of positions) {
-    if (grant !== member.grants[key])
+  for (const [key, { assignmentEpoch }] of positions) {
+    if (assignmentEpoch !== member.grants[key])
       throw staleCursor(
         `The member has lost partition ${splitPartitionKey(key).partition} since this cursor was given.`,
       );

@@ -1,4 +1,4 @@
-import type { CommitTurn } from '@highwater/rpc';
+import type { CommitSequence } from '@highwater/rpc';
 
 /** At least this many are remembered, and at most twice as many. */
 const MAX_CONNECTIONS = 100_000;
@@ -8,11 +8,11 @@ export class CommitTurns {
   #recent = new Map<string, number>();
   #older = new Map<string, number>();
 
-  isPast({ connection, number }: CommitTurn): boolean {
+  isPast({ connection, number }: CommitSequence): boolean {
     return number <= (this.#recent.get(connection) ?? this.#older.get(connection) ?? 0);
   }
 
-  note({ connection, number }: CommitTurn): void {
+  note({ connection, number }: CommitSequence): void {
     if (this.#recent.size >= MAX_CONNECTIONS) [this.#older, this.#recent] = [this.#recent, new Map()];
     this.#recent.set(connection, number);
   }

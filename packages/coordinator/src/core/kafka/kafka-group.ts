@@ -4,8 +4,8 @@ import {
   type Joined,
   type JoinRef,
   type JoinRequest,
-  type MemberClaim,
   type MemberIdentity,
+  type MemberInGeneration,
   PARK_MS,
   type Parked,
   type Refused,
@@ -71,7 +71,7 @@ export class KafkaGroup {
   }
 
   /** Undefined if the claim's member, instance and generation are all current. */
-  check(claim: MemberClaim): Refused | undefined {
+  check(claim: MemberInGeneration): Refused | undefined {
     const isCurrent = claim.generation === this.#current.generation;
     return this.#roster.check(claim) ?? (isCurrent ? undefined : { error: 'ILLEGAL_GENERATION' });
   }
@@ -174,7 +174,7 @@ export class KafkaGroup {
     return answer;
   }
 
-  heartbeat(claim: MemberClaim): KafkaErrorName {
+  heartbeat(claim: MemberInGeneration): KafkaErrorName {
     const refused = this.check(claim);
     if (refused) return refused.error;
     this.#roster.touch(claim.memberId);

@@ -4,8 +4,8 @@ import {
   checkName,
   type Joined,
   type JoinRequest,
-  type MemberClaim,
   type MemberIdentity,
+  type MemberInGeneration,
   type Parked,
   type Refused,
 } from '@highwater/rpc';
@@ -37,7 +37,7 @@ export class KafkaGroups {
   }
 
   /** Undefined if the claim's generation, member id and instance id are all current. It changes nothing. */
-  checkClaim(claim: MemberClaim): Refused | undefined {
+  checkClaim(claim: MemberInGeneration): Refused | undefined {
     const group = this.occupied(claim.group);
     return group ? group.check(claim) : UNKNOWN_MEMBER;
   }

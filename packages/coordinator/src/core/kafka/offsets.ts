@@ -23,7 +23,7 @@ const NO_GROUP: Refused = { error: 'GROUP_ID_NOT_FOUND' };
 export function commitOffsets(
   ledger: Ledger,
   groups: KafkaGroups,
-  { offsets, turn, ...claim }: CommitRequest,
+  { offsets, sequence: turn, ...claim }: CommitRequest,
 ): Outcomes | Refused {
   const existing = ledger.state.groups.get(claim.group);
   const group = groups.occupied(claim.group);

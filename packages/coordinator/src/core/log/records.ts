@@ -3,11 +3,11 @@ import type {
   Base64,
   CommittedOffset,
   JoinSettings,
+  KeyBinding,
   KeyedCommit,
   MemberSettings,
   NumberedTransaction,
   PartitionKey,
-  Pin,
   Producer,
   TransactionState,
 } from '@highwater/rpc';
@@ -71,7 +71,7 @@ interface StoredKey {
   readonly retention?: KeyRetention | undefined;
 }
 
-export interface PinRecord extends StoredKey, Pin {}
+export interface PinRecord extends StoredKey, KeyBinding {}
 
 /** What a repeat of a committed transaction's `Idempotency-Key` is told. */
 export interface ReceiptRecord extends StoredKey, NumberedTransaction {

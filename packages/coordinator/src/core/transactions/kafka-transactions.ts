@@ -7,12 +7,12 @@ import {
   type KeyedCommit,
   MAX_TRANSACTION_PARTITIONS,
   numberToExtend,
+  type ObservedTransaction,
   type Outcomes,
   type PartitionKey,
   type Producer,
   type Refused,
   type StageRequest,
-  type Standing,
   type TransactionalProducer,
   type Verified,
   type VerifyRequest,
@@ -34,7 +34,13 @@ const FENCED: Refused = { error: 'PRODUCER_FENCED' };
 const WRONG_STATE: Refused = { error: 'INVALID_TXN_STATE' };
 /** Every client retries this code in the reply to TxnOffsetCommit. */
 const OVERTAKEN: Refused = { error: 'COORDINATOR_LOAD_IN_PROGRESS' };
-const NO_STANDING: Standing = { producerId: -1, producerEpoch: -1, number: -1, stagings: 0, openMs: null };
+const NO_STANDING: ObservedTransaction = {
+  producerId: -1,
+  producerEpoch: -1,
+  number: -1,
+  stagings: 0,
+  openMs: null,
+};
 
 function isSame(a: Producer, b: Producer | undefined): boolean {
   return a.producerId === b?.producerId && a.producerEpoch === b.producerEpoch;
@@ -50,7 +56,7 @@ export class KafkaTransactions {
     this.#groups = groups;
   }
 
-  standingOf(id: string): Standing {
+  standingOf(id: string): ObservedTransaction {
     const known = this.#transactions.get(id);
     if (!known) return NO_STANDING;
     const { producerId, producerEpoch, number, stagings = 0, state, startedMs } = known;
@@ -66,7 +72,7 @@ export class KafkaTransactions {
     if (id.length > MAX_ID_LENGTH || id.startsWith(POOLED_PREFIX)) return { error: 'INVALID_REQUEST' };
     if (timeoutMs <= 0 || timeoutMs > config['transaction.max.timeout.ms'])
       return { error: 'INVALID_TRANSACTION_TIMEOUT' };
-    if (!isSame(request.standing, this.standingOf(id))) return BUSY;
+    if (!isSame(request.observed, this.standingOf(id))) return BUSY;
 
     const previous = producerId < 0 ? undefined : { producerId, producerEpoch };
     let known = transactions.get(id);
@@ -101,7 +107,7 @@ export class KafkaTransactions {
     await transactions.awaitMarkers(id);
     const known = this.#recordOf(request);
     if ('error' in known) return known;
-    if (isEnding(known) || numberToExtend(request.standing) !== numberToExtend(this.standingOf(id)))
+    if (isEnding(known) || numberToExtend(request.observed) !== numberToExtend(this.standingOf(id)))
       return BUSY;
 
     const partitions = [...new Set([...known.partitions, ...request.partitions])];
@@ -130,9 +136,9 @@ export class KafkaTransactions {
     const known = this.#recordOf(request);
     if ('error' in known) return known;
     const staged = known.groups.find(([name]) => name === group)?.[1];
-    if (!staged || known.number !== request.standing.number) return WRONG_STATE;
+    if (!staged || known.number !== request.observed.number) return WRONG_STATE;
     const { stagings = 0 } = known;
-    if (stagings !== request.standing.stagings) return OVERTAKEN;
+    if (stagings !== request.observed.stagings) return OVERTAKEN;
 
     // Before version 3, a producer cannot say which member it is.
     const claims = request.generation >= 0 || request.memberId !== '' || request.instanceId !== null;
@@ -158,7 +164,7 @@ export class KafkaTransactions {
     const transactions = this.#transactions;
     const known = this.#recordOf(request);
     if ('error' in known) return known;
-    if (known.number !== request.standing.number) return BUSY;
+    if (known.number !== request.observed.number) return BUSY;
     if (known.state === 'Empty') return WRONG_STATE;
     if (known.state === 'Ongoing') {
       const { ledger } = transactions;

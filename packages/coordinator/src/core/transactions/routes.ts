@@ -5,10 +5,10 @@ import {
   EndTransaction,
   ExtendTransaction,
   FindAbandoned,
-  FindStanding,
   FinishTransaction,
   InitProducer,
   ListTransactionViews,
+  ObserveTransaction,
   StageOffsets,
   type TransactionListing,
   type Transport,
@@ -45,7 +45,7 @@ export function handleTransactionRoutes(transport: Transport, activeTerm: () => 
   });
   serve(VerifyTransaction, (term, request) => term.kafkaTransactions.verify(request));
   // A wrong answer only has the next request refused, so it needs no append.
-  transport.handle(FindStanding, ({ transactionalId }) =>
+  transport.handle(ObserveTransaction, ({ transactionalId }) =>
     activeTerm().kafkaTransactions.standingOf(transactionalId),
   );
 

@@ -4,7 +4,7 @@ import { Bell } from '../bell.ts';
 import type {
   Change,
   Lease,
-  LeaseClaim,
+  LeaseRequest,
   MetadataStore,
   ReadRequest,
   StorePosition,
@@ -55,8 +55,8 @@ class EmbeddedStore implements MetadataStore {
     return this.#open().write((store) => store.transact(expected, changes));
   }
 
-  async claimLease(claim: LeaseClaim): Promise<Lease> {
-    return this.#open().write((store) => store.claimLease(claim));
+  async acquireLease(claim: LeaseRequest): Promise<Lease> {
+    return this.#open().write((store) => store.acquireLease(claim));
   }
 
   async releaseLease(name: string, holder: string): Promise<void> {

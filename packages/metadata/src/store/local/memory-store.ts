@@ -38,7 +38,7 @@ export class MemoryStore {
         return store().look(request);
       },
       transact: (expected, changes) => write(() => store().transact(expected, changes)),
-      claimLease: (claim) => write(() => store().claimLease(claim)),
+      acquireLease: (claim) => write(() => store().acquireLease(claim)),
       releaseLease: (name, holder) => write(() => store().releaseLease(name, holder)),
       close: () =>
         write(() => {

@@ -2,7 +2,7 @@ import { parseStampedKey } from '../../cluster/keys.ts';
 import type {
   Change,
   Lease,
-  LeaseClaim,
+  LeaseRequest,
   ReadRequest,
   StoreCursor,
   StorePosition,
@@ -120,7 +120,7 @@ export class TableStore {
     return true;
   }
 
-  claimLease({ name, holder, value, ttlMs, replaces }: LeaseClaim): Lease {
+  acquireLease({ name, holder, value, ttlMs, replaces }: LeaseRequest): Lease {
     const current = this.#liveLease(name);
     if (current && current.holder !== holder && current.holder !== replaces) {
       return { holder: current.holder, value: current.value };

@@ -4,7 +4,7 @@ import { Bell } from '../bell.ts';
 import {
   type Change,
   type Lease,
-  type LeaseClaim,
+  type LeaseRequest,
   type MetadataStore,
   type ReadRequest,
   type StorePosition,
@@ -98,7 +98,7 @@ export class RedisStore implements MetadataStore {
     );
   }
 
-  async claimLease({ name, holder, value, ttlMs, replaces }: LeaseClaim): Promise<Lease> {
+  async acquireLease({ name, holder, value, ttlMs, replaces }: LeaseRequest): Promise<Lease> {
     const args = [name, holder, value, Math.ceil(ttlMs), ...(replaces === undefined ? [] : [replaces])];
     const reply = (await this.#run(CLAIM_LEASE, [leaseKey(name)], args)) as [holder: string, value: string];
     return { holder: reply[0], value: reply[1] };

@@ -87,13 +87,13 @@ export class RangeFinder {
       void this.#linkTo(leader)
         .probes.ask(positionsOf(group))
         .then(
-          ({ ranges, notLed }) => {
+          ({ ranges, notLeader }) => {
             const recent = this.#recentRanges();
             for (const range of ranges) {
               findings.ranges.set(range.key, range);
               recent.set(range.key, range);
             }
-            const unled = new Set(notLed);
+            const unled = new Set(notLeader);
             for (const { id, key } of group)
               if (unled.has(key)) findings.failures.set(key, this.#router.whyHopeless(id, true) ?? ELECTING);
           },
@@ -133,7 +133,7 @@ export class RangeFinder {
     const woken = new Notifier(clock);
     let inTrouble = false;
     const onReply: ReplyListener = (reply) => {
-      inTrouble ||= !reply || reply.notLed.some((key) => offsets.has(key));
+      inTrouble ||= !reply || reply.notLeader.some((key) => offsets.has(key));
       for (const range of reply?.ranges ?? []) {
         const offset = offsets.get(range.key);
         if (offset !== undefined && hasNewsFor(offset, range)) found.push(range);

@@ -7,7 +7,7 @@ export type Positions = AwaitRecordsRequest['positions'];
 
 interface Gathering {
   readonly positions: Map<string, Positions[number]>;
-  readonly reply: Promise<{ ranges: Map<string, PartitionRange>; notLed: Set<string> }>;
+  readonly reply: Promise<{ ranges: Map<string, PartitionRange>; notLeader: Set<string> }>;
   send(): void;
 }
 
@@ -26,11 +26,11 @@ export class SharedProbes {
     this.#next ??= this.#gather();
     for (const position of positions) this.#next.positions.set(position.join(' '), position);
     const shared = await this.#next.reply;
-    const own = { ranges: [] as PartitionRange[], notLed: [] as Positions[number][0][] };
+    const own = { ranges: [] as PartitionRange[], notLeader: [] as Positions[number][0][] };
     for (const [key, offset] of positions) {
       const range = shared.ranges.get(key);
       // A doubted leader still tells of what it has committed, but of nothing past that.
-      if (shared.notLed.has(key) && !(range && offset < range.readableOffset)) own.notLed.push(key);
+      if (shared.notLeader.has(key) && !(range && offset < range.readableOffset)) own.notLeader.push(key);
       else if (range && hasNewsFor(offset, range)) own.ranges.push(range);
     }
     return own;
@@ -41,9 +41,9 @@ export class SharedProbes {
     let send = (): void => {};
     const reply = new Promise<AwaitRecordsReply>((resolve) => {
       send = () => resolve(this.#send([...positions.values()]));
-    }).then(({ ranges, notLed }) => ({
+    }).then(({ ranges, notLeader }) => ({
       ranges: new Map(ranges.map((range) => [range.key, range])),
-      notLed: new Set(notLed),
+      notLeader: new Set(notLeader),
     }));
     return { positions, reply, send };
   }

@@ -1,6 +1,6 @@
 import type { TopicRecord } from '@highwater/metadata';
 import { encodeBatch, HighwaterError } from '@highwater/protocol';
-import { FinishPin, type Pin, PinKey } from '@highwater/rpc';
+import { BindKey, FinishBinding, type KeyBinding } from '@highwater/rpc';
 import { FIRST_KEYED_EPOCH } from '@highwater/storage';
 import type { KeyIdentity, RecordToWrite, WriteFailure, WriteResult } from '../../api.ts';
 import { writeKeyUse } from '../../key-use.ts';
@@ -10,7 +10,7 @@ import { indexesByPartition, type PlannedBatch, placeRecords, resultOf, splitSha
 
 const MAX_SPARE_PRODUCERS = 1000;
 
-type Producer = Pick<Pin, 'producerId' | 'producerEpoch'>;
+type Producer = Pick<KeyBinding, 'producerId' | 'producerEpoch'>;
 
 export interface KeyedWrite {
   readonly topic: TopicRecord;
@@ -40,28 +40,28 @@ export class KeyedWriter {
       producerId: Math.floor(this.#context.random.integer() / 2),
       producerEpoch: FIRST_KEYED_EPOCH,
     };
-    const reply = await this.#coordinator.call(PinKey, {
+    const reply = await this.#coordinator.call(BindKey, {
       use: writeKeyUse(identity, topic),
-      pin: { ...own, partitionCount: topic.partition_count, maxBatchBytes },
+      binding: { ...own, partitionCount: topic.partition_count, maxBatchBytes },
     });
     if ('code' in reply) {
       this.#release(own);
       throw HighwaterError.from(reply);
     }
-    const { digest, pin } = reply;
-    const isFirstUse = pin.producerId === own.producerId && pin.producerEpoch === own.producerEpoch;
+    const { digest, binding } = reply;
+    const isFirstUse = binding.producerId === own.producerId && binding.producerEpoch === own.producerEpoch;
     if (!isFirstUse) this.#release(own);
 
-    const partitions = placeRecords(records, pin.partitionCount, {
-      turn: pin.producerId + pin.producerEpoch,
+    const partitions = placeRecords(records, binding.partitionCount, {
+      turn: binding.producerId + binding.producerEpoch,
     });
     const shares = Array.from(indexesByPartition(partitions), ([partition, indexes]) =>
-      splitShare(records, indexes, pin.maxBatchBytes).map((run) => ({ partition, indexes: run.indexes })),
+      splitShare(records, indexes, binding.maxBatchBytes).map((run) => ({ partition, indexes: run.indexes })),
     );
-    const pinned = [...(pin.baseOffsets ?? [])];
+    const pinned = [...(binding.baseOffsets ?? [])];
     const outcomes = (
       await Promise.all(
-        shares.map((share) => this.#deliver(write, pin, share, pinned.splice(0, share.length))),
+        shares.map((share) => this.#deliver(write, binding, share, pinned.splice(0, share.length))),
       )
     ).flat();
 
@@ -71,8 +71,8 @@ export class KeyedWriter {
       return this.write(write, false);
     const baseOffsets = outcomes.map((outcome) => (typeof outcome === 'number' ? outcome : null));
     // The offsets of a partly stored write are kept too, so its repeat does not rely on partitions remembering the producer.
-    if (baseOffsets.some((offset, at) => offset !== (pin.baseOffsets?.[at] ?? null))) {
-      this.#coordinator.call(FinishPin, { digest, pin: { ...pin, baseOffsets } }).then(
+    if (baseOffsets.some((offset, at) => offset !== (binding.baseOffsets?.[at] ?? null))) {
+      this.#coordinator.call(FinishBinding, { digest, binding: { ...binding, baseOffsets } }).then(
         () => isFirstUse && failures.length === 0 && this.#release(own),
         // An unfinished pin still works, and keeps its producer.
         () => {},
@@ -88,7 +88,7 @@ export class KeyedWriter {
   /** One partition's batches in order, and none after a gap. `pinned` has the base offsets of those that are known to be stored. */
   async #deliver(
     { topic, records }: KeyedWrite,
-    pin: Pin,
+    binding: KeyBinding,
     share: readonly PlannedBatch[],
     pinned: readonly (number | null)[],
   ): Promise<(number | WriteFailure)[]> {
@@ -105,7 +105,11 @@ export class KeyedWriter {
         outcomes.push({ ...previous, outcome: 'rejected' });
         continue;
       }
-      const stamp = { producerId: pin.producerId + count, producerEpoch: pin.producerEpoch, baseSequence: 0 };
+      const stamp = {
+        producerId: binding.producerId + count,
+        producerEpoch: binding.producerEpoch,
+        baseSequence: 0,
+      };
       const batch = encodeBatch(
         indexes.map((index) => records[index] as RecordToWrite),
         stamp,

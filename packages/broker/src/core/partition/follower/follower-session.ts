@@ -209,7 +209,7 @@ export class FollowerSession {
       syncedOffset: storage.durableOffset,
       tombstoneHorizon: log.tombstoneHorizon,
       committed: committedIn(log),
-      claimLost: storage.isInDoubt || undefined,
+      isIncomplete: storage.isInDoubt || undefined,
       onNewDisk: replica.isOnNewDisk || undefined,
       unverified: !storage.isVerified || undefined,
       diskFull: replica.lacksRoomToFollow || undefined,

@@ -158,7 +158,7 @@ export class FetchSession implements FollowerContact {
     this.#throttled.delete(position.key);
     if (correction) leadership.forgetFetch(this.follower);
     else leadership.recordFetch(this, position);
-    const regainsClaim = position.claimLost && leadership.holdsAllCommitted(position);
+    const regainsClaim = position.isIncomplete && leadership.holdsAllCommitted(position);
     this.#pending.add(position.key);
     const { startOffset, endOffset } = leadership.log;
     const isBehind =
@@ -176,7 +176,7 @@ export class FetchSession implements FollowerContact {
     const leadership = this.#served(cursor)?.leadership;
     if (!leadership || cursor.correction) return;
     // A log that matched the leader's still does after taking its batches.
-    const isRoutine = leadership === cursor.leadership && !position.claimLost && !position.unverified;
+    const isRoutine = leadership === cursor.leadership && !position.isIncomplete && !position.unverified;
     if (isRoutine) leadership.recordFetch(this, position);
     else this.#admit(cursor);
   }
@@ -252,7 +252,7 @@ export class FetchSession implements FollowerContact {
         const restart = { offset: log.startOffset, tombstoneHorizon: log.tombstoneHorizon };
         reply.add({ ...answerTo(served), restart, sizeBytes: producers.length }, [producers]);
       } else reply.add({ ...answerTo(served), ...correction });
-    } else if (position.claimLost && leadership.holdsAllCommitted(position)) {
+    } else if (position.isIncomplete && leadership.holdsAllCommitted(position)) {
       reply.add({ ...answerTo(served), caughtUp: true });
     } else if (fetchOffset === log.endOffset || position.diskFull) {
       reply.add(answerTo(served));

@@ -359,7 +359,7 @@ export class Leadership {
       this.#holdsCurrentState(position) &&
       this.holdsAllCommitted(position) &&
       position.startOffset >= this.log.startOffset &&
-      !position.claimLost &&
+      !position.isIncomplete &&
       (!position.diskFull || this.state.full_disks !== undefined) &&
       !this.#isTooManyBehind(position) &&
       this.#host.isLive(contact.follower, contact.incarnation)

@@ -58,7 +58,7 @@ export function giveWayIfBehind(
   }
   // The follower's extra records may have been acknowledged too late for it to know. Any claimant may lead, so it does.
   const hasClaim =
-    [...state.isr, ...state.eligible].includes(follower) && !position.claimLost && !position.onNewDisk;
+    [...state.isr, ...state.eligible].includes(follower) && !position.isIncomplete && !position.onNewDisk;
   if (replica.storage.isVerified || !hasClaim || lastEpoch < 0 || holds(log, { lastEpoch, endOffset }))
     return false;
   replica.resign(follower);

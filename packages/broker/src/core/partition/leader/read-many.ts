@@ -27,7 +27,7 @@ export async function awaitRecords(
 ): Promise<AwaitRecordsReply> {
   const { positions, isolation, waitMs } = request;
   const reply = findRanges(replicas, request);
-  if (waitMs === 0 || reply.ranges.length + reply.notLed.length > 0) return reply;
+  if (waitMs === 0 || reply.ranges.length + reply.notLeader.length > 0) return reply;
   const woken = new Notifier(clock);
   const stops = positions.map(([key, offset]) => {
     const leadership = replicas.get(key)?.leadership as Leadership;
@@ -45,12 +45,12 @@ function findRanges(
   { positions, isolation }: AwaitRecordsRequest,
 ): AwaitRecordsReply {
   const ranges: PartitionRange[] = [];
-  const notLed: PartitionKey[] = [];
+  const notLeader: PartitionKey[] = [];
   for (const [key, offset] of positions) {
     const leadership = replicas.get(key)?.leadership;
     // A new leader with enough followers is sure of its end in a moment. Any other must not say that there is no more.
     if (!leadership || leadership.isDoubted || (leadership.isBelowMinimum && !leadership.knowsLatestOffset)) {
-      notLed.push(key);
+      notLeader.push(key);
       continue;
     }
     const { log, state, highWatermark, knowsLatestOffset: isLatest } = leadership;
@@ -70,7 +70,7 @@ function findRanges(
       epochStarts: leadership.epochStarts,
     });
   }
-  return { ranges, notLed };
+  return { ranges, notLeader };
 }
 
 /** Leaves out a partition that fails, whose reader learns why when it next looks for ranges. */
