@@ -34,7 +34,7 @@ test('through any elections, a position goes back to the first offset whose reco
 test('a cursor keeps each position with whichever optional fields it has', () => {
   const optional = fc.option(fc.maxSafeNat(), { nil: undefined, freq: 2 });
   const position = fc.record({
-    grant: fc.nat(),
+    assignmentEpoch: fc.nat(),
     offset: fc.maxSafeNat(),
     rewoundFrom: optional,
     readFrom: optional,

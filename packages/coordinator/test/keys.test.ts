@@ -44,17 +44,22 @@ class KeyBench {
     this.keeper = new KeyKeeper(this.ledger, this.#log);
   }
 
-  async pin(key: unknown, retention = 'full') {
+  async binding(key: unknown, retention = 'full') {
     const use = { digest: digestOf(`${key}`), fingerprint: '', retention, topicIds: [] };
-    const pin = { producerId: ++this.#producerCount, producerEpoch: 0, partitionCount: 1, maxBatchBytes: 1 };
+    const binding = {
+      producerId: ++this.#producerCount,
+      producerEpoch: 0,
+      partitionCount: 1,
+      maxBatchBytes: 1,
+    };
     const reply = await this.keys.withKeys([use.digest], (find) =>
-      pinKey(this.keys, { use, binding: pin }, find),
+      pinKey(this.keys, { use, binding: binding }, find),
     );
-    return { ...reply, isNew: reply.pin === pin };
+    return { ...reply, isNew: reply.binding === binding };
   }
 
-  finish({ digest, pin }, baseOffsets: (number | null)[]) {
-    const request = { digest, pin: { ...pin, baseOffsets } };
+  finish({ digest, binding }, baseOffsets: (number | null)[]) {
+    const request = { digest, binding: { ...binding, baseOffsets } };
     return this.keys.withKeys([digest], (find) => finishPin(this.ledger, request, find));
   }
 
@@ -84,11 +89,11 @@ test('through packing, expiry and failovers, a key keeps its pin for its whole t
       else if (typeof step === 'number') bench.pass(step);
       else {
         const hadRoom = bench.ledger.state.keys.count < maxKeys;
-        const reply = await bench.pin(step.key, step.retention);
+        const reply = await bench.binding(step.key, step.retention);
         const known = model.get(step.key);
         const ageMs = bench.nowMs - known?.createdMs;
         if (ageMs <= KEPT_MS[known?.retention]) {
-          expect([reply.pin.producerId, reply.pin.baseOffsets]).toEqual([
+          expect([reply.binding.producerId, reply.binding.baseOffsets]).toEqual([
             known.producerId,
             known.baseOffsets,
           ]);
@@ -109,37 +114,37 @@ test('through packing, expiry and failovers, a key keeps its pin for its whole t
 
 test('only the newest keys stay in memory', async () => {
   const bench = new KeyBench();
-  for (let key = 0; key < 3500; key++) await bench.pin(key);
+  for (let key = 0; key < 3500; key++) await bench.binding(key);
   bench.pass(100);
   const { loose, count } = bench.ledger.state.keys;
   expect([loose.full.records.size, count]).toEqual([1500, 3500]);
-  expect((await bench.pin(1234)).pin.producerId).toBe(1235);
+  expect((await bench.binding(1234)).binding.producerId).toBe(1235);
 });
 
 test('keys with short retention make room after half an hour, and stay while there is room', async () => {
   const bench = new KeyBench({ 'idempotency.max.keys': '10' });
-  for (let key = 0; key < 5; key++) await bench.pin(key, 'short');
+  for (let key = 0; key < 5; key++) await bench.binding(key, 'short');
   bench.pass(HOUR_MS);
-  expect((await bench.pin(0, 'short')).isNew).toBe(false);
-  for (let key = 5; key < 10; key++) await bench.pin(key);
+  expect((await bench.binding(0, 'short')).isNew).toBe(false);
+  for (let key = 5; key < 10; key++) await bench.binding(key);
   bench.pass(1000);
   expect(bench.ledger.state.keys.count).toBe(5);
-  expect((await bench.pin(5)).isNew).toBe(false);
+  expect((await bench.binding(5)).isNew).toBe(false);
 });
 
 test('a look-up sees the offsets that were added and packed while it read an older block', async () => {
   const bench = new KeyBench({ 'idempotency.max.keys': '10' });
-  const first = await bench.pin('k');
-  await bench.pin('later');
+  const first = await bench.binding('k');
+  await bench.binding('later');
   bench.pass(100);
   bench.duringRead = async () => {
     bench.duringRead = async () => {};
     await bench.finish(first, [null, 5]);
     await bench.finish(first, [3, null]);
-    await bench.pin('latest');
+    await bench.binding('latest');
     bench.pass(100);
   };
-  expect((await bench.pin('k')).pin.baseOffsets).toEqual([3, 5]);
+  expect((await bench.binding('k')).binding.baseOffsets).toEqual([3, 5]);
 });
 
 test('the index finds every key of the blocks that remain, as its shards grow and drop removed ones', () => {

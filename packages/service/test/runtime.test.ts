@@ -9,7 +9,8 @@ function runService(level: string, body: string, { onTerminal = false } = {}) {
   const dir = mkdtempSync(join(tmpdir(), 'highwater-runtime-'));
   onTestFinished(() => rmSync(dir, { recursive: true }));
   const script = `
-    import { createEnvironment, parseConfig } from '${new URL('../src/index.ts', import.meta.url)}';
+    import { parseConfig } from '${new URL('../../config/src/index.ts', import.meta.url)}';
+    import { createEnvironment } from '${new URL('../src/index.ts', import.meta.url)}';
     if (${onTerminal}) Object.assign(process.stdout, { isTTY: true, hasColors: () => false });
     const values = ${JSON.stringify({ 'metadata.url': `file:${dir}`, 'log.level': level })};
     const { logger, store, transport, fail } = await createEnvironment(parseConfig('controller', values).config, 'tester');
