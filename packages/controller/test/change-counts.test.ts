@@ -17,7 +17,7 @@ test.each([
   ['a leader that dies', { isr: [2], leader_epoch: 5, ...ledBy(2) }, [1, 0, 1, 0]],
   ['a partition that goes offline', { isr: [], leader_epoch: 5, ...ledBy(null) }, [0, 0, 2, 0]],
   ['an unclean election', { isr: [3], leader_epoch: 5, unclean_epoch: 5, ...ledBy(3) }, [1, 1, 2, 1]],
-  ['a new generation', { leader_epoch: 65_536 }, [0, 0, 0, 0]],
+  ['a new store generation', { leader_epoch: 65_536 }, [0, 0, 0, 0]],
   ['a replica that is moved away', { replicas: [1, 3], isr: [1] }, [0, 0, 0, 0]],
   ['a new topic of the same name', { topic_id: 'u', isr: [3], ...ledBy(3) }, [0, 0, 0, 0]],
 ])('elections, unclean ones, shrinks and expands are counted for %s', (_, change, expected) => {

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { brokerRing, placeReplicas } from '../src/core/decisions/placement.ts';
 import { Layout } from '../src/core/moves/layout.ts';
 import { balance, evacuate, resize } from '../src/core/moves/plan.ts';
+import { brokerRing, placeReplicas } from '../src/core/topics/placement.ts';
 
 const brokersIn = (racks) => racks.map((rack, index) => ({ id: index + 1, rack, role: 'open' }));
 const rackless = (count) => brokersIn(Array(count).fill(null));

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { alterIsr } from '../src/core/decisions/alter-isr.ts';
-import { electLeader } from '../src/core/decisions/elect-leader.ts';
-import { recoveryQuorum } from '../src/core/decisions/quorum.ts';
+import { alterIsr } from '../src/core/elections/alter-isr.ts';
+import { electLeader } from '../src/core/elections/elect-leader.ts';
+import { recoveryQuorum } from '../src/core/recovery/partition-quorum.ts';
 
 const CLEAN = { unclean: false, restorePreferred: false };
 
@@ -30,13 +30,13 @@ const CONDITIONS = {
   well: (id) => alive(id),
   restarted: (id) => alive(id, { incarnation: 'second' }),
   wiped: (id) => alive(id, { incarnation: 'second', directory: 'new disk' }),
-  claimless: (id) => alive(id, { trouble: { incompleteSinceEpoch: 3 } }),
+  incomplete: (id) => alive(id, { trouble: { incompleteSinceEpoch: 3 } }),
   faulty: (id) => alive(id, { trouble: { fault: 'no space' } }),
   dead: () => ({ liveness: 'dead' }),
   unknown: () => ({ liveness: 'unknown' }),
 };
 
-test('whatever befalls the replicas, claims come only from claims, and a decision is final', () => {
+test('whatever befalls the replicas, no incomplete replica becomes complete, and a decision is final', () => {
   const round = fc.record({
     conditions: fc.array(fc.constantFrom(...Object.keys(CONDITIONS)), { minLength: 5, maxLength: 5 }),
     restorePreferred: fc.boolean(),
@@ -49,16 +49,16 @@ test('whatever befalls the replicas, claims come only from claims, and a decisio
       const policy = { unclean: false, restorePreferred };
       const next = electLeader(state, views, policy);
 
-      const claims = [...next.isr, ...next.eligible];
-      const all = [...claims, ...(next.suspended ?? [])];
+      const complete = [...next.isr, ...next.eligible];
+      const all = [...complete, ...(next.suspended ?? [])];
       const before = [...state.isr, ...state.eligible, ...(state.suspended ?? [])];
       expect(new Set(all).size).toBe(all.length);
       expect(before).toEqual(expect.arrayContaining(all));
-      // No claim is given up unless the ISR meets the minimum without it.
+      // No complete or suspended replica is given up unless the ISR meets the minimum without it.
       if (next.isr.length < minimum) expect(all.toSorted()).toEqual(before.toSorted());
       else expect(next.suspended).toBeUndefined();
       expect(next.unclean_epoch).toBeUndefined();
-      expect(claims.filter((id) => ['wiped', 'claimless'].includes(conditions[id - 1]))).toEqual([]);
+      expect(complete.filter((id) => ['wiped', 'incomplete'].includes(conditions[id - 1]))).toEqual([]);
       if (next.isr.length >= minimum) expect(next.eligible).toEqual([]);
       if (next.leader !== null) expect(next.isr).toContain(next.leader);
       const sameLeader = next.leader === state.leader && next.leader_incarnation === state.leader_incarnation;

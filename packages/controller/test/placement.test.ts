@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { brokerRing, placeReplicas } from '../src/core/decisions/placement.ts';
+import { brokerRing, placeReplicas } from '../src/core/topics/placement.ts';
 
 function place(racks, partitions, replicationFactor, start = 0) {
   const brokers = brokerRing(racks.map((rack, index) => ({ id: index + 1, rack })));

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { recoverPartition } from '../src/core/decisions/generation.ts';
-import { changeQuorum } from '../src/core/decisions/quorum.ts';
+import { changeQuorum } from '../src/core/recovery/partition-quorum.ts';
+import { recoverPartition } from '../src/core/recovery/recover-partition.ts';
 
 const quorum = (replicas, min_isr) => ({ replicas, directories: replicas.map(() => 'disk'), min_isr });
 const partition = (replicas, minimum) => ({
@@ -24,10 +24,9 @@ const heardBy =
   });
 
 const recovers = (state, ...ids) =>
-  recoverPartition(state, {
-    generation: { number: 1, settled: true },
+  recoverPartition(state, heardBy(ids), {
+    storeGeneration: { number: 1, settled: true },
     reported: new Map(ids.map((id) => [id, 'disk'])),
-    views: heardBy(ids),
   }) !== undefined;
 
 test('a change is announced, then applied, then final, each step once enough replicas have heard of the last', () => {
@@ -48,7 +47,7 @@ test('a change is announced, then applied, then final, each step once enough rep
   expect(changeQuorum(applied, wanted, heardBy([3, 4])).joint).toBeUndefined();
 });
 
-test('while a change is under way, a new generation needs both quorums', () => {
+test('while a change is under way, a new store generation needs both quorums', () => {
   const announced = changeQuorum(partition([1, 2, 3], 2), quorum([1, 2, 3, 4, 5], 2), heardBy([]));
   expect(recovers(partition([1, 2, 3], 2), 2, 3)).toBe(true);
   expect(recovers(announced, 1, 2, 3)).toBe(false);

@@ -1,7 +1,7 @@
 import { type Clock, sleep } from '@highwater/runtime';
 import type { MetadataStore, StoreCursor, StoreUpdate } from './store/contract.ts';
 
-/** A lease that runs out wakes nobody, so this is how late its end can be noticed. */
+/** The store does not wake readers when a lease runs out, so this is how late that can be noticed. */
 const READ_WAIT_MS = 250;
 const RETRY_DELAY_MS = 100;
 
@@ -13,7 +13,9 @@ export interface StoreFollower {
   onOutage(error: unknown): void;
 }
 
-/** Runs until the signal aborts, or `onUpdate` throws. */
+/**
+ * Passes each update from the store to `follower`, through any outage, until the signal aborts or `onUpdate` throws.
+ */
 export async function followStore(
   store: MetadataStore,
   clock: Clock,

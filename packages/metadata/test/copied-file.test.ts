@@ -21,7 +21,7 @@ test.each([
     store.acquireLease({ name: '/lease', holder: 'original', value: '', ttlMs: 1000 });
 
     store.bindToFile(file, 'second');
-    const { cursor, changes, leases } = store.look({ after: undefined, waitMs: 0, leasePrefixes: ['/'] });
+    const { cursor, changes, leases } = store.readNow({ after: undefined, waitMs: 0, leasePrefixes: ['/'] });
     expect(changes).toEqual(isSame ? [value, epoch] : [value]);
     expect([cursor.instance === instance, leases.has('/lease')]).toEqual([isSame, isSame]);
   },

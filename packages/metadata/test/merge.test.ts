@@ -43,13 +43,13 @@ test('a removed key removes nothing, and a deletion record removes its topic', (
   expect(Object.keys(merged([created, [deletion('a', 2)]]))).toEqual([KEYS.deletion('a')]);
 });
 
-test('a partition state from before a promised generation replaces none, and has no leader', () => {
+test('a partition state from before a promised store generation replaces none, and has no leader', () => {
   const key = KEYS.partition('orders', 0);
   const led = (version) => change(key, { topic_id: 'a', replicas: [1], leader: 1, generation: 0, version });
   expect(merged([[topic('a', 1), led(9)], [led(10)]], 1)[key]).toMatchObject({ leader: null, version: 9 });
 });
 
-test("a directory's highest epoch wins, whichever generation recorded it", () => {
+test("a directory's highest epoch wins, whichever store generation recorded it", () => {
   const epoch = (epoch, generation) => [
     change(KEYS.directory('d'), { broker: 1, history: [['a', epoch]], generation, version: 1 }),
   ];

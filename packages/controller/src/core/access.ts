@@ -1,8 +1,8 @@
 import { aclsOf, type ClusterImage, KEYS, toStoredAcl, type UserRecord } from '@highwater/metadata';
 import { type Acl, HighwaterError, matchesAcl, USER_PREFIX } from '@highwater/protocol';
 import type { AlterAccessRequest } from '@highwater/rpc';
-import type { Draft, Unstamped } from './draft.ts';
-import { checkHalfAreUp } from './topics.ts';
+import { checkHalfAreUp } from './recovery/broker-quorum.ts';
+import type { StoreTransaction, Unstamped } from './store-transaction.ts';
 
 const MAX_USERS = 10_000;
 const MAX_ACLS_PER_USER = 5000;
@@ -10,8 +10,12 @@ const MAX_ACLS = 100_000;
 
 type User = Unstamped<UserRecord>;
 
-/** Returns the ACLs that each filter deleted. */
-export function alterAccess(image: ClusterImage, request: AlterAccessRequest, draft: Draft): Acl[][] {
+/** Changes users' credentials and ACLs, all or nothing. `deleted` lists, for each filter, the ACLs that it matched. */
+export function alterAccess(
+  image: ClusterImage,
+  request: AlterAccessRequest,
+  txn: StoreTransaction,
+): { deleted: Acl[][] } {
   checkHalfAreUp(image, 'Users and ACLs can be changed');
   const changed = new Map<string, User>();
   const find = (name: string): User =>
@@ -23,7 +27,8 @@ export function alterAccess(image: ClusterImage, request: AlterAccessRequest, dr
     const kept = user.credentials.filter(
       ({ mechanism, paired }) => !replaced.includes(mechanism) && !(paired && set.length > 0),
     );
-    // Written even if it is the same, to outrank an unconfirmed change that an absent broker may hold.
+    // The record is written even if it is unchanged. Its new stamp outranks any change that the store lost and that
+    // an absent broker may still report.
     changed.set(name, { ...user, credentials: [...kept, ...set] });
   }
 
@@ -50,9 +55,9 @@ export function alterAccess(image: ClusterImage, request: AlterAccessRequest, dr
   }
 
   checkRoom([...new Map<string, User>([...image.users, ...changed]).values()]);
-  for (const user of changed.values()) draft.put(KEYS.user(user.name), { ...user, ...draft.stamp });
-  if (changed.size > 0) draft.note('info', { users: [...changed.keys()].slice(0, 20) }, 'access changed');
-  return deleted;
+  for (const user of changed.values()) txn.put(KEYS.user(user.name), { ...user, ...txn.stamp });
+  if (changed.size > 0) txn.log('info', { users: [...changed.keys()].slice(0, 20) }, 'access changed');
+  return { deleted };
 }
 
 function byUser(acls: readonly Acl[]): Map<string, Acl[]> {

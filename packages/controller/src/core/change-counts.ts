@@ -1,14 +1,20 @@
 import { type Change, type ClusterImage, type PartitionState, parseStampedKey } from '@highwater/metadata';
 import { counter, type Metric } from '@highwater/service';
 
-/** What this controller's own transactions did to partitions, so that a cluster counts each change once. */
+/**
+ * Counts elections and ISR changes for the metrics. A controller counts only its own transactions, so a sum over all
+ * controllers has each change once.
+ */
 export class ChangeCounts {
   #elections = 0;
   #uncleanElections = 0;
   #isrShrinks = 0;
   #isrExpands = 0;
 
-  /** Takes the image from before the changes. Returns what counts them, for when they have committed. */
+  /**
+   * Call this before the commit, while `image` still has the old states. Call the result once the commit has
+   * succeeded.
+   */
   prepare(image: ClusterImage, changes: readonly Change[]): () => void {
     const pairs: [before: PartitionState, after: string][] = [];
     for (const [key, value] of new Map(changes)) {

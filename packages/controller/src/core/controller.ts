@@ -1,6 +1,6 @@
 import type { ControllerConfig } from '@highwater/config';
 import { followStore, LEASES, type StoreUpdate } from '@highwater/metadata';
-import { type Acl, HighwaterError, messageOf } from '@highwater/protocol';
+import { HighwaterError, messageOf } from '@highwater/protocol';
 import {
   AlterAccess,
   AlterIsr,
@@ -9,26 +9,28 @@ import {
   CreateTopic,
   DeleteTopic,
   ElectLeaders,
-  type MovesDecided,
   RemoveBroker,
   SetCopyRates,
 } from '@highwater/rpc';
 import { answerChecks, Election, type Environment, type RunningService } from '@highwater/service';
 import { alterAccess } from './access.ts';
+import { ActiveController } from './active-controller.ts';
+import { removeBroker, setCopyRates } from './brokers/broker-modes.ts';
 import { alterMoves } from './moves/requests.ts';
-import { removeBroker, setCopyRates } from './moves/standing.ts';
 import { StoreMirror } from './store-mirror.ts';
-import { Term } from './term.ts';
-import { alterTopic, createTopic, deleteTopic } from './topics.ts';
+import { alterTopic, createTopic, deleteTopic } from './topics/requests.ts';
 
-/** Follows the store as a standby, and runs a term whenever it holds the lease. */
+/**
+ * The controller service. It follows the metadata store and competes for the controller's lease. While it holds the
+ * lease, it passes requests to an `ActiveController`. The rest of the time it is a standby.
+ */
 export class Controller implements RunningService {
   readonly #config: ControllerConfig;
   readonly #environment: Environment;
   readonly #mirror: StoreMirror;
   readonly #election: Election;
   readonly #stopped = new AbortController();
-  #term: Term | undefined;
+  #active: ActiveController | undefined;
   #lastUpdateMs = Number.NEGATIVE_INFINITY;
   #storeReturnedMs = 0;
 
@@ -60,7 +62,7 @@ export class Controller implements RunningService {
 
   async stop(): Promise<void> {
     this.#stopped.abort();
-    this.#endTerm();
+    this.#resign();
     await this.#election.withdraw();
     await this.#environment.transport.close();
     await this.#environment.store.close();
@@ -69,62 +71,32 @@ export class Controller implements RunningService {
   #handleRequests(): void {
     const { transport } = this.#environment;
     answerChecks(transport, this.#election.id, () => this.#whyNotServing());
-    transport.handle(CreateTopic, async (request) => ({
-      stamp: await this.#activeTerm().changeTopic(request.name, (image, draft) =>
-        createTopic(image, request, draft),
-      ),
-    }));
-    transport.handle(AlterTopic, async (request) => ({
-      stamp: await this.#activeTerm().changeTopic(request.name, (image, draft) =>
-        alterTopic(image, request, draft),
-      ),
-    }));
+    const active = (): ActiveController => this.#requireActive();
+    transport.handle(CreateTopic, async (request) => active().changeTopic(createTopic, request));
+    transport.handle(AlterTopic, async (request) => active().changeTopic(alterTopic, request));
     transport.handle(DeleteTopic, async (request) => {
       if (!this.#config['delete.topic.enable']) {
         throw new HighwaterError('TOPIC_DELETION_DISABLED', 'The controller has delete.topic.enable=false.');
       }
-      return {
-        stamp: await this.#activeTerm().changeTopic(request.name, (image, draft) =>
-          deleteTopic(image, request, draft),
-        ),
-      };
+      return active().changeTopic(deleteTopic, request);
     });
-    transport.handle(AlterAccess, async (request) => {
-      let deleted: Acl[][] = [];
-      const stamp = await this.#activeTerm().changeForGood((image, draft) => {
-        deleted = alterAccess(image, request, draft);
-      });
-      return { stamp, deleted };
-    });
-    transport.handle(AlterMoves, async (request) => {
-      let decided: MovesDecided = { moves: [], refusals: [], hasMore: false };
-      const stamp = await this.#activeTerm().changeForGood((image, draft) => {
-        decided = alterMoves(image, request, draft);
-      });
-      return { stamp, ...decided };
-    });
-    transport.handle(RemoveBroker, async ({ broker }) => ({
-      stamp: await this.#activeTerm().changeForGood((image, draft) => removeBroker(image, broker, draft)),
-    }));
-    transport.handle(SetCopyRates, async (request) => ({
-      stamp: await this.#activeTerm().changeForGood((image, draft) => setCopyRates(image, request, draft)),
-    }));
-    transport.handle(ElectLeaders, (request) => this.#activeTerm().electLeaders(request));
-    transport.handle(AlterIsr, async (request) => {
-      await this.#activeTerm().alterIsr(request);
-      return {};
-    });
+    transport.handle(AlterAccess, async (request) => active().changeDurably(alterAccess, request));
+    transport.handle(AlterMoves, async (request) => active().changeDurably(alterMoves, request));
+    transport.handle(RemoveBroker, async (request) => active().changeDurably(removeBroker, request));
+    transport.handle(SetCopyRates, async (request) => active().changeDurably(setCopyRates, request));
+    transport.handle(ElectLeaders, async (request) => active().electLeaders(request));
+    transport.handle(AlterIsr, async (request) => active().alterIsr(request));
   }
 
   #whyNotServing(): string | undefined {
     const { fault } = this.#environment.store;
     if (fault) return fault;
     if (this.#lastUpdateMs === Number.NEGATIVE_INFINITY) return 'It cannot reach the metadata store.';
-    return this.#term ? undefined : 'It does not hold the lease.';
+    return this.#active ? undefined : 'It does not hold the lease.';
   }
 
-  #activeTerm(): Term {
-    if (this.#term) return this.#term;
+  #requireActive(): ActiveController {
+    if (this.#active) return this.#active;
     throw new HighwaterError(
       'NOT_CONTROLLER',
       this.#environment.store.fault ?? 'This controller is a standby.',
@@ -135,26 +107,23 @@ export class Controller implements RunningService {
     const nowMs = this.#environment.clock.monotonicMs();
     const wasCutOff =
       update.snapshot || nowMs - this.#lastUpdateMs > this.#config['broker.session.timeout.ms'] / 2;
-    // Nobody can renew a lease in a store that refuses writes either.
+    // A store that refuses writes counts as away too, because nobody can renew a lease in it.
     if (wasCutOff || this.#environment.store.fault) this.#storeReturnedMs = nowMs;
     this.#lastUpdateMs = nowMs;
     this.#mirror.apply(update);
-    this.#environment.transport.credential.secret =
-      this.#mirror.header.secret ?? this.#environment.transport.credential.secret;
+    const { credential } = this.#environment.transport;
+    credential.secret = this.#mirror.header.secret ?? credential.secret;
     this.#election.observe(update.leases);
     if (!this.#election.won) {
-      this.#endTerm();
+      this.#resign();
       return;
     }
-    this.#term ??= new Term(this.#environment, this.#config, this.#mirror, this.#election.id);
-    this.#term.monitor.noteStoreReturned(this.#storeReturnedMs);
-    this.#term.monitor.observe(this.#mirror.image, this.#mirror.memberLeases);
-    this.#term.agenda.observe(update);
-    this.#term.reconcileSoon();
+    this.#active ??= new ActiveController(this.#environment, this.#config, this.#mirror, this.#election.id);
+    this.#active.observe(update, this.#storeReturnedMs);
   }
 
-  #endTerm(): void {
-    this.#term?.end();
-    this.#term = undefined;
+  #resign(): void {
+    this.#active?.stop();
+    this.#active = undefined;
   }
 }

@@ -1,28 +1,16 @@
-import { type ClusterImage, type PartitionState, wantedMinIsr } from '@highwater/metadata';
+import { type PartitionState, wantedMinIsr } from '@highwater/metadata';
 import { partitionKey } from '@highwater/rpc';
-import type { Agenda } from './agenda.ts';
-import { type BrokerViews, replicaViews } from './broker-monitor.ts';
-import { electLeader } from './decisions/elect-leader.ts';
-import { hasRunOutOfEpochs, recoverPartition } from './decisions/generation.ts';
-import { advanceReplicas } from './decisions/move.ts';
-import { allowsUncleanElection, announce } from './decisions/topic-policy.ts';
-import type { Draft } from './draft.ts';
-import { CopyTurns } from './moves/copy-turns.ts';
+import type { DirtyTopics } from './dirty-topics.ts';
+import { allowsUncleanElection, electLeader } from './elections/elect-leader.ts';
+import { advanceReplicas } from './moves/advance-move.ts';
+import { copySlots } from './moves/copy-slots.ts';
+import { isSavedByHalf } from './recovery/broker-quorum.ts';
+import { hasRunOutOfEpochs, recoverPartition } from './recovery/recover-partition.ts';
+import type { StoreTransaction } from './store-transaction.ts';
+import { type ClusterView, type RoundInput, replicaViews } from './views.ts';
 
-export interface Situation {
-  readonly image: ClusterImage;
-  readonly brokers: BrokerViews;
-  /** The directory ids of the brokers that have promised to this generation and reported. */
-  readonly reported: ReadonlyMap<number, string>;
-  /** Those of them whose word alone restores no partition yet. */
-  readonly recentlyStarted: ReadonlySet<number>;
-  /** Most brokers have reported. */
-  readonly settled: boolean;
-  readonly uncleanByDefault: boolean;
-  readonly restorePreferred: boolean;
-}
-
-export function reconcileBrokers({ image, brokers }: Situation, draft: Draft): void {
+/** Brings the brokers' registrations up to date with which brokers are alive, and in which incarnation. */
+export function reconcileBrokers({ image, brokers }: ClusterView, txn: StoreTransaction): void {
   for (const [id, view] of brokers) {
     if (view.liveness !== 'alive' || image.brokerModeOf(id) === 'removed') continue;
     const record = image.brokers.get(id);
@@ -31,70 +19,78 @@ export function reconcileBrokers({ image, brokers }: Situation, draft: Draft): v
       record?.live &&
       record.incarnation === identity.incarnation &&
       record.directory_id === identity.directory_id &&
-      record.generation === draft.stamp.generation
+      record.generation === txn.stamp.generation
     )
       continue;
-    draft.putBroker({ ...identity, live: true });
-    draft.note('info', { broker: id }, 'broker is live');
+    txn.putBroker({ ...identity, live: true });
+    txn.log('info', { broker: id }, 'broker is live');
   }
   for (const [id, record] of image.brokers) {
     if (!record.live || brokers.has(id)) continue;
-    draft.putBroker({ ...record, live: false });
-    draft.note('info', { broker: id }, 'broker is down');
+    txn.putBroker({ ...record, live: false });
+    txn.log('info', { broker: id }, 'broker is down');
   }
 }
 
-/** Drafts the next state of each partition on the agenda. False if one has used up this generation's leader epochs. */
-export function reconcilePartitions(situation: Situation, agenda: Agenda, draft: Draft): boolean {
-  const { image, brokers, reported, recentlyStarted, settled } = situation;
-  const { generation } = draft.stamp;
-  const topics = [...agenda.take(situation)];
-  const turns = new CopyTurns(image, topics);
+/**
+ * Adds the next state of each dirty topic's partitions to `txn`. Returns false if a partition has used up the store
+ * generation's leader epochs, in which case the controller must start a new store generation.
+ */
+export function reconcilePartitions(
+  round: RoundInput,
+  dirtyTopics: DirtyTopics,
+  txn: StoreTransaction,
+): boolean {
+  const { image, brokers } = round;
+  const topics = [...dirtyTopics.take(round)];
+  const takeSlot = copySlots(image, topics);
   for (const topic of topics) {
     const policy = {
       minIsrOf: (replicas: readonly number[]): number => wantedMinIsr(image, topic.config, replicas),
-      takeTurn: (brokerId: number): boolean => turns.take(topic, brokerId),
+      takeCopySlot: (brokerId: number): boolean => takeSlot(topic, brokerId),
     };
     for (const [partition, state] of image.partitionsOf(topic)) {
-      const unclean = allowsUncleanElection(image, topic, state.replicas, situation.uncleanByDefault);
+      const unclean = allowsUncleanElection(image, topic, state.replicas, round.uncleanByDefault);
       const views = replicaViews(brokers, partitionKey(topic.id, partition));
-      const current =
-        state.generation === generation
-          ? state
-          : recoverPartition(
-              state,
-              { generation: { number: generation, settled }, reported, recentlyStarted, views },
-              unclean,
-            );
-      if (!current) continue;
-      let adjusted = current;
-      // Who has heard of a recovered state can be told only once it is written.
-      if (current === state)
-        adjusted = state.unannounced ? announce(state, image, views) : advanceReplicas(state, views, policy);
+      // A partition takes one of these steps in a round, because each must be written before brokers can confirm it.
+      // A new partition is announced once half of the brokers have saved it, and its name can then never be given out
+      // twice.
+      let adjusted: PartitionState | undefined = state;
+      if (state.generation !== txn.stamp.generation)
+        adjusted = recoverPartition(state, views, round, unclean);
+      else if (!state.unannounced) adjusted = advanceReplicas(state, views, policy);
+      else if (isSavedByHalf(image, brokers, state)) adjusted = { ...state, unannounced: undefined };
+      if (!adjusted) continue;
       const hasArrived = state.move !== undefined && !adjusted.move;
-      const restorePreferred = situation.restorePreferred || (hasArrived && state.move?.elects === true);
+      const restorePreferred = round.restorePreferred || (hasArrived && state.move?.elects === true);
       const next = electLeader(adjusted, views, { unclean, restorePreferred });
-      // The draft may fail to commit, and the others wait for brokers to read on, or for a turn to copy.
-      if (next !== state || state.unannounced || state.joint || state.move) agenda.add(topic.name);
+      // The topic stays dirty if the transaction may yet fail, or if the partition waits for brokers to save its
+      // state or for a copy slot.
+      if (next !== state || state.unannounced || state.joint || state.move) dirtyTopics.add(topic.name);
       if (next === state) continue;
       if (hasRunOutOfEpochs(next)) {
-        agenda.addAll();
+        dirtyTopics.addAll();
         return false;
       }
-      draft.putPartition(topic.name, partition, next);
+      txn.putPartition(topic.name, partition, next);
       if (hasArrived)
-        draft.note('info', { topic: topic.name, partition, replicas: next.replicas }, 'partition moved');
-      noteElection(draft, { topic: topic.name, partition }, state, next);
+        txn.log('info', { topic: topic.name, partition, replicas: next.replicas }, 'partition moved');
+      logElection(txn, { topic: topic.name, partition }, state, next);
     }
   }
   return true;
 }
 
-function noteElection(draft: Draft, fields: object, before: PartitionState, after: PartitionState): void {
+function logElection(
+  txn: StoreTransaction,
+  fields: object,
+  before: PartitionState,
+  after: PartitionState,
+): void {
   if (after.unclean_epoch !== before.unclean_epoch) {
     const election = { ...fields, leader: after.leader, leaderEpoch: after.leader_epoch };
-    draft.note('warn', election, 'elected a replica that was not known to be in sync; records may be lost');
+    txn.log('warn', election, 'elected a replica that was not known to be in sync; records may be lost');
   } else if (after.fault !== undefined && after.fault !== before.fault) {
-    draft.note('warn', { ...fields, fault: after.fault }, 'partition is offline');
+    txn.log('warn', { ...fields, fault: after.fault }, 'partition is offline');
   }
 }

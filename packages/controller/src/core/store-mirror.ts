@@ -11,20 +11,20 @@ import { HighwaterError, messageOf } from '@highwater/protocol';
 import { Notifier } from '@highwater/runtime';
 import type { Environment } from '@highwater/service';
 import { ChangeCounts } from './change-counts.ts';
-import type { Draft } from './draft.ts';
+import type { StoreTransaction } from './store-transaction.ts';
 
 const READ_BACK_TIMEOUT_MS = 2000;
 
-/** The store's content as last read. Even the controller's own writes reach it only by being read back. */
+/** The metadata store's content as last read. Even the controller's own writes appear here only once read back. */
 export class StoreMirror {
   image = new ClusterImage();
   header: StoreHeader = {};
   position: StorePosition = { instance: '', revision: 0 };
-  /** Of any cluster: see `memberLeases`. */
+  /** The leases of all brokers, even those of another cluster. See `memberLeases`. */
   brokerLeases: ReadonlyMap<number, BrokerLease> = new Map();
-  /** The store went back while claiming to be the same instance. Cleared by a new generation. */
+  /** Whether the store's revision fell while its instance stayed the same. A new store generation clears this. */
   wentBack = false;
-  /** It has held topics or users since this process started, whatever it holds now. */
+  /** Whether the store has held topics or users at any time since this process started. */
   hadUserData = false;
   readonly #environment: Environment;
   readonly #updated: Notifier;
@@ -39,7 +39,7 @@ export class StoreMirror {
     this.#counts = counts;
   }
 
-  /** Leaves out brokers that hold another cluster's data. */
+  /** The brokers' leases, without those of brokers that hold another cluster's data. */
   get memberLeases(): Map<number, BrokerLease> {
     const clusterId = this.header.cluster?.id;
     return new Map(
@@ -66,17 +66,22 @@ export class StoreMirror {
     this.#updated.notify();
   }
 
-  /** Rejects with `NOT_CONTROLLER` when the draft did not commit, or may not have. */
-  async commit(draft: Draft): Promise<void> {
-    if (draft.changes.length === 0) return;
+  /**
+   * Commits the transaction, and waits to read it back. Rejects with `NOT_CONTROLLER` if it did not commit, or may
+   * not have.
+   */
+  async commit(txn: StoreTransaction): Promise<void> {
+    if (txn.changes.length === 0) return;
     const { store, logger } = this.#environment;
-    const { instance, revision } = draft.position;
-    const count = this.#counts?.prepare(this.image, draft.changes);
-    const committed = await store.transact(draft.position, draft.changes).catch((error: unknown) => {
+    const { instance, revision } = txn.position;
+    const count = this.#counts?.prepare(this.image, txn.changes);
+    const committed = await store.transact(txn.position, txn.changes).catch((error: unknown) => {
       throw new HighwaterError('NOT_CONTROLLER', `The metadata store cannot be reached: ${messageOf(error)}`);
     });
-    if (committed) count?.();
-    if (committed) for (const { level, fields, message } of draft.notices) logger[level](fields, message);
+    if (committed) {
+      count?.();
+      for (const { level, fields, message } of txn.logLines) logger[level](fields, message);
+    }
     const moved = (): boolean => this.position.instance !== instance || this.position.revision !== revision;
     await this.#updated.until(moved, READ_BACK_TIMEOUT_MS);
     if (!committed)

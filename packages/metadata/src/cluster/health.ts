@@ -1,6 +1,6 @@
 import type { ClusterImage } from './image.ts';
 import { originOf } from './moves.ts';
-import type { PartitionState, TopicRecord } from './records.ts';
+import type { TopicRecord } from './records.ts';
 
 export interface PartitionCounts {
   underReplicated: number;
@@ -8,14 +8,10 @@ export interface PartitionCounts {
   offline: number;
 }
 
-/** A replica that a move adds does not count, unless it stands in for one that is out of sync. */
-export function isUnderReplicated(state: PartitionState): boolean {
-  return state.isr.length < originOf(state).length;
-}
-
 /**
- * A state names brokers that are down for as long as no controller can change it. Such a leader serves nothing, and such
- * a member of the ISR holds up every write, however many others are in sync.
+ * Counts a topic's unhealthy partitions. While no controller is active, states go on naming brokers that are down, so
+ * `isUp` is checked too. A leader that is down serves nothing, and a member of the ISR that is down holds up every
+ * write.
  */
 export function countUnhealthy(
   image: ClusterImage,
@@ -26,7 +22,8 @@ export function countUnhealthy(
   for (const [, state] of image.partitionsOf(topic)) {
     const { leader, isr, min_isr } = state;
     const isBlocked = !isr.every(isUp);
-    if (isBlocked || isUnderReplicated(state)) counts.underReplicated++;
+    // A replica that a move adds does not count, unless it stands in for one that is out of sync.
+    if (isBlocked || isr.length < originOf(state).length) counts.underReplicated++;
     if (isBlocked || isr.length < min_isr) counts.underMinIsr++;
     if (leader === null || !isUp(leader)) counts.offline++;
   }

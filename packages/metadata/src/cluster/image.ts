@@ -15,7 +15,10 @@ import {
 } from './records.ts';
 import type { UserRecord } from './user-record.ts';
 
-/** The cluster's brokers, topics, partitions and users, as of the changes applied so far. */
+/**
+ * The cluster's brokers, topics, partitions and users, as of the changes applied so far. Kafka's counterpart is
+ * `MetadataImage`, but this one changes in place.
+ */
 export class ClusterImage {
   readonly #records = new Map<string, Stamp>();
   readonly #brokers = new Map<number, BrokerRecord>();
@@ -27,38 +30,21 @@ export class ClusterImage {
   #replicaCount = 0;
 
   /** Every stamped record, by its key. */
-  get records(): ReadonlyMap<string, Stamp> {
-    return this.#records;
-  }
+  readonly records: ReadonlyMap<string, Stamp> = this.#records;
+  /** The registered brokers, without those that were removed. */
+  readonly brokers: ReadonlyMap<number, BrokerRecord> = this.#brokers;
+  readonly brokerPolicies: ReadonlyMap<number, BrokerPolicy> = this.#brokerPolicies;
+  readonly topics: ReadonlyMap<string, TopicRecord> = this.#topics;
+  /** The deleted topics, by topic id. */
+  readonly deletions: ReadonlyMap<string, DeletionRecord> = this.#deletions;
+  readonly users: ReadonlyMap<string, UserRecord> = this.#users;
 
-  /** Without those that were removed. */
-  get brokers(): ReadonlyMap<number, BrokerRecord> {
-    return this.#brokers;
-  }
-
-  /** Those that may be given replicas, whether or not they are up. */
-  get openBrokers(): BrokerRecord[] {
+  /** The brokers that may be given new replicas, whether or not they are up. */
+  get activeBrokers(): BrokerRecord[] {
     return [...this.#brokers.values()].filter(({ id }) => this.brokerModeOf(id) === 'active');
   }
 
-  get brokerPolicies(): ReadonlyMap<number, BrokerPolicy> {
-    return this.#brokerPolicies;
-  }
-
-  get topics(): ReadonlyMap<string, TopicRecord> {
-    return this.#topics;
-  }
-
-  /** By topic id. */
-  get deletions(): ReadonlyMap<string, DeletionRecord> {
-    return this.#deletions;
-  }
-
-  get users(): ReadonlyMap<string, UserRecord> {
-    return this.#users;
-  }
-
-  /** Of all partitions, once their moves are done. */
+  /** How many replicas all partitions will have once their moves are done. */
   get replicaCount(): number {
     return this.#replicaCount;
   }
@@ -98,12 +84,12 @@ export class ClusterImage {
     return epochOf(this.directory(id)?.history ?? []);
   }
 
-  /** The broker has registered with another log directory than the one that the state knows. */
+  /** Whether the broker has registered with another log directory than the one that the partition's state names. */
   isOnNewDisk({ replicas, directories }: PartitionState, brokerId: number): boolean {
     return this.brokers.get(brokerId)?.directory_id !== directories[replicas.indexOf(brokerId)];
   }
 
-  /** Keys that are not of stamped records are ignored. */
+  /** Applies changes from the store, and ignores the keys that do not hold stamped records. */
   apply(changes: Iterable<Change>): void {
     for (const [key, value] of changes) {
       const parsed = parseStampedKey(key);

@@ -1,3 +1,4 @@
+/** The store's keys. docs/internals/metadata-recovery.md says what each holds. */
 export const KEYS = {
   cluster: '/cluster/id',
   secret: '/cluster/secret',
@@ -13,6 +14,7 @@ export const KEYS = {
   user: (name: string): string => `/security/users/${encodeURIComponent(name)}`,
 } as const;
 
+/** The names of the leases, which do the job of ZooKeeper's ephemeral nodes. */
 export const LEASES = {
   controller: '/controller',
   coordinator: '/coordinator',
@@ -20,7 +22,7 @@ export const LEASES = {
   broker: (id: number): string => `/brokers/ids/${id}`,
 } as const;
 
-/** The keys of the stamped records, of which every broker keeps a copy. */
+/** The parsed key of a stamped record. Every broker keeps a copy of all such records on its own disk. */
 export type StampedKey =
   | { readonly kind: 'broker'; readonly id: number }
   | { readonly kind: 'broker-policy'; readonly id: number }

@@ -13,17 +13,24 @@ import {
 
 export interface MergeOptions {
   /**
-   * Nobody may lead or follow under a partition state of an earlier generation. Such a state is taken only where
-   * there is no other, and without its leader, so that the partition is at least known to be offline.
+   * No replica may lead or follow under a partition state from a store generation below this one. Such a state is
+   * taken only if the image has no other, and without its leader, so that the partition is at least known to be
+   * offline.
    */
   readonly minPartitionGeneration: number;
-  /** The image is that of a broker with no claims, so such a state also replaces an older one. */
+  /**
+   * Whether the image is that of a broker on a new disk. Such a broker has no complete replica, so a state from an
+   * earlier store generation may also replace an older one.
+   */
   readonly isBlank?: boolean;
 }
 
 /**
- * The changes that bring `image` up to date with records from elsewhere. No record moves back, and
- * one that is missing or removed there stays here: only a deletion record removes a topic.
+ * Returns the changes that bring `image` up to date with the `offered` records. A broker merges the store into its
+ * own copy in this way, and a recovery merges the brokers' copies into the store.
+ *
+ * No record goes back to an older version. A record that is missing or null in `offered` stays, because the source
+ * may have lost it. Only a deletion record removes a topic.
  */
 export function changesToMerge(
   image: ClusterImage,
@@ -36,12 +43,12 @@ export function changesToMerge(
     const key = parseStampedKey(path);
     return key && value !== null ? [{ path, key, value, record: JSON.parse(value) as Stamp }] : [];
   });
-  // Topics come first, as they decide whose partitions count.
+  // Topics come first, because a partition's state is taken only if it has its topic's id.
   parsed.sort((a, b) => Number(b.key.kind === 'topic') - Number(a.key.kind === 'topic'));
   for (const { path, key, value, record } of parsed) {
     let held = newer.get(path)?.record ?? image.records.get(path);
     if (key.kind === 'partition') {
-      // Two topics of one name can meet after a restore, and the stamps of one's states say nothing of the other's.
+      // Two topics of one name can meet in a recovery. The stamps of one's states say nothing about the other's.
       const topic =
         (newer.get(KEYS.topic(key.topic))?.record as TopicRecord | undefined) ?? image.topics.get(key.topic);
       const topicId = owningTopicId(key, record);
@@ -73,7 +80,10 @@ export function changesToMerge(
   return [...changes];
 }
 
-/** A store that has forgotten a directory may take an old copy's word for its epoch, so there the higher epoch wins. */
+/**
+ * The higher stamp wins, except for a directory's record, where the higher epoch wins. A store that has forgotten a
+ * directory may have taken an old copy's epoch, and given it a newer stamp.
+ */
 function supersedes(key: StampedKey, record: Stamp, held: Stamp): boolean {
   if (key.kind !== 'directory') return compareStamps(record, held) > 0;
   return epochOf((record as DirectoryRecord).history) > epochOf((held as DirectoryRecord).history);

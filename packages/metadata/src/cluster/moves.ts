@@ -1,12 +1,11 @@
-import type { ClusterImage } from './image.ts';
-import type { PartitionState, TopicRecord } from './records.ts';
+import type { PartitionState } from './records.ts';
 
-/** Where the partition's replicas are, or will be once its move is done. */
+/** The partition's replicas, or its move's target if it is moving. */
 export function placementOf({ move, replicas }: PartitionState): readonly number[] {
   return move?.target ?? replicas;
 }
 
-/** The replicas whose number sets the minimum, which a move changes only as it ends. */
+/** The partition's replicas, or those that its move began with. Their number sets the minimum until the move ends. */
 export function originOf({ move, replicas }: PartitionState): readonly number[] {
   return move?.original ?? replicas;
 }
@@ -16,11 +15,12 @@ export function hostsOf({ move, replicas }: PartitionState): readonly number[] {
   return move ? [...replicas, ...move.copying, ...move.copied] : replicas;
 }
 
-/** The brokers that have a log of the partition, or are about to get one. */
+/** The partition's replicas, and the brokers in its move's target. */
 export function brokersOf(state: PartitionState): number[] {
   return [...new Set([...state.replicas, ...placementOf(state)])];
 }
 
+/** Describes a move as Kafka's ListPartitionReassignments does. */
 export function changesOfMove(state: PartitionState): {
   adding: number[];
   removing: number[];
@@ -34,14 +34,7 @@ export function changesOfMove(state: PartitionState): {
   };
 }
 
-/** The partition has left this broker, and no loss of the store can bring it back. */
+/** Whether the broker must delete its log: the partition has left it, and no loss of the store can undo that. */
 export function mustDiscard({ retired, joint }: PartitionState, brokerId: number): boolean {
   return joint === undefined && retired?.includes(brokerId) === true;
-}
-
-/** The most that any of its partitions has, or is moving to. */
-export function replicaCountOf(image: ClusterImage, topic: TopicRecord): number {
-  let count = 0;
-  for (const [, state] of image.partitionsOf(topic)) count = Math.max(count, placementOf(state).length);
-  return count;
 }

@@ -1,4 +1,5 @@
-// What the metadata store holds. Field names are snake_case, as in ZooKeeper, for operators who read them.
+// The records in the metadata store. These types are stored as JSON, so renaming a field changes the store's format.
+// Field names are snake_case, as in ZooKeeper, for operators who read them.
 
 /**
  * The version of the internal routes and of the store's format. A cluster runs one version at a time, so a
@@ -9,12 +10,14 @@ export const PROTOCOL_VERSION = 2;
 /** The one internal topic, whose single partition holds the coordinator's state. */
 export const COORDINATOR_TOPIC = '__coordinator';
 
-/** Each generation owns this many leader epochs, so no epoch is used twice even if the store forgets. */
+/** Each store generation owns this many leader epochs, so no epoch is used twice even if the store loses writes. */
 export const EPOCHS_PER_STORE_GENERATION = 65_536;
 
-/** Orders the writes of one record. The version is the store revision that wrote it. */
+/** Orders the writes of one record, even across a loss of the store. */
 export interface Stamp {
+  /** The number of the store generation in which the record was written. */
   readonly generation: number;
+  /** The store revision that wrote the record. */
   readonly version: number;
 }
 
@@ -27,18 +30,28 @@ export interface ClusterRecord {
   readonly id: string;
 }
 
-/** Two controllers on a split store can pick the same number, so the id tells them apart. */
+/**
+ * Two controllers on the halves of a split store can pick the same number, so a random id tells their generations
+ * apart.
+ */
 export interface StoreGenerationId {
   readonly number: number;
   readonly id: string;
 }
 
-/** One unbroken history of the store. */
+/**
+ * A store generation is one unbroken history of the store. The controller starts a new one whenever the store may
+ * have lost writes. See docs/internals/metadata-recovery.md.
+ */
 export interface StoreGenerationRecord extends StoreGenerationId {
+  /** The instance of the store in which this store generation began, and outside which it is not trusted. */
   readonly instance: string;
-  /** Enough brokers have reported for the list of topics to be trusted. */
+  /** Whether enough brokers have reported for the lists of topics, brokers and users to be trusted. */
   readonly settled: boolean;
-  /** The store was empty and a broker had data, so blank brokers alone cannot say which brokers there are. */
+  /**
+   * The store was empty and a broker had data, so the store generation settles only after a report from a broker with
+   * an earlier copy of the metadata. The code calls this `needsEarlierImage`.
+   */
   readonly needs_witness?: true | undefined;
 }
 
@@ -53,16 +66,17 @@ export interface AdvertisedListener {
   readonly port: number;
 }
 
-/** What a broker says of itself. It changes only with a restart. */
+/** What a broker tells the controller about itself when it registers. */
 export interface BrokerIdentity {
   readonly id: number;
+  /** A random id for this start of the broker. It does the job of Kafka's broker epoch. */
   readonly incarnation: string;
   readonly directory_id: string;
-  /** Of its internal port. */
+  /** The address of the broker's internal port. */
   readonly address: string;
   readonly rack: string | null;
   readonly listeners: readonly AdvertisedListener[];
-  /** Its defaults for the topic settings that the controller applies. */
+  /** This field and the next two are the broker's defaults for topic settings that the controller applies. */
   readonly min_insync_replicas: number | null;
   readonly unclean_leader_election: boolean;
   readonly default_replication_factor: number;
@@ -75,27 +89,33 @@ export interface BrokerRecord extends BrokerIdentity, Stamp {
 /** The epoch that a log directory reached in each of its last incarnations, oldest first. */
 export type DirectoryHistory = readonly (readonly [incarnation: string, epoch: number])[];
 
-/** A broker raises its directory's epoch as the directory changes, so one that comes back with a lower epoch is an old copy. */
+/** A broker raises its directory's epoch as the directory changes. A directory with a lower epoch is an old copy. */
 export interface DirectoryRecord extends Stamp {
   readonly broker: number;
   readonly history: DirectoryHistory;
 }
 
-/** Only an `active` broker is given replicas. One that is `leaving` is about to be `removed`. */
+/** Only an `active` broker is given new replicas. A `leaving` broker is about to be `removed`. */
 export type BrokerMode = 'active' | 'draining' | 'leaving' | 'removed';
 
-/** In bytes a second, of the moves that a broker serves as their leader, and that it copies. */
+/**
+ * A broker's throttles for moves, in bytes a second: for what it sends as a leader, and for what it copies (KIP-73).
+ */
 export interface CopyRates {
   readonly leader?: number;
   readonly follower?: number;
 }
 
-/** What operators decided about a broker. Its registration is rewritten before a store is restored, and this never is. */
+/**
+ * What operators decided about a broker. It is kept apart from `BrokerRecord`, which the controller rewrites before a
+ * recovery has ended, and which could therefore overwrite a decision that the store had lost.
+ */
 export interface BrokerPolicy extends Stamp {
   readonly id: number;
+  /** The code calls this the broker's mode. */
   readonly standing: BrokerMode;
   readonly copy_rates?: CopyRates | undefined;
-  /** Of a removed broker: the log directory that may not join again. */
+  /** For a removed broker, the log directory that may not join the cluster again. */
   readonly directory_id?: string | undefined;
 }
 
@@ -106,77 +126,91 @@ export interface TopicRecord extends Stamp {
   readonly config: Readonly<Record<string, string>>;
 }
 
-/** The replicas that commit a partition's records, and that a new generation must hear from. */
+/** The replicas that commit a partition's records, and that a recovery of the store must hear from. */
 export interface Quorum {
   readonly replicas: readonly number[];
-  /** For each replica, the log directory that its place in `isr`, `eligible` or `suspended` refers to. */
+  /** For each replica, the id of the log directory that its place in `isr`, `eligible` or `suspended` refers to. */
   readonly directories: readonly string[];
   readonly min_isr: number;
 }
 
+/** A reassignment that is under way. */
 export interface PartitionMove {
-  /** The replicas that it began with, which stay until it ends. */
+  /** The replicas that the move began with, which stay until it ends. */
   readonly original: readonly number[];
   readonly target: readonly number[];
-  /** They fetch from the leader, throttled, and are not replicas yet. */
+  /** The brokers that fetch the log from the leader, throttled, and are not replicas yet. */
   readonly copying: readonly number[];
-  /** They have caught up, and become replicas once all have. */
+  /** The brokers that have caught up. They become replicas once all the new brokers have. */
   readonly copied: readonly number[];
-  /** In bytes a second. Without it, the brokers' own rates apply. */
+  /** The throttle in bytes a second. If it is absent, the brokers' own rates apply. */
   readonly throttle?: number | undefined;
-  /** The target's first replica leads once the move ends. */
+  /** If set, the target's first replica is elected once the move ends. */
   readonly elects?: true | undefined;
 }
 
+/** Everything that the controller has decided about a partition. Kafka's counterpart is `PartitionRegistration`. */
 export interface PartitionState extends Quorum, Stamp {
   readonly controller_epoch: number;
   readonly leader: number | null;
   readonly leader_epoch: number;
   readonly isr: readonly number[];
-  /** Out of the ISR but sure to hold every committed record, as the high watermark has stood since they left. */
+  /**
+   * The replicas that are out of the ISR but hold every committed record, because the high watermark has not moved
+   * since they left (KIP-966's ELR).
+   */
   readonly eligible: readonly number[];
   /**
-   * These would be eligible, but their brokers came back without the log: on another directory, or with the folder
-   * missing or damaged. Each becomes eligible again if its log returns.
+   * The replicas that would be eligible, but whose brokers came back without the log: on another directory, or with
+   * the folder missing or damaged. Each becomes eligible again if its log returns.
    */
   readonly suspended?: readonly number[] | undefined;
-  /** These are about to join the ISR on another directory, so their old one no longer counts in a new generation. */
+  /**
+   * The replicas that are about to join the ISR on another directory. Their old directories no longer count in a
+   * recovery.
+   */
   readonly changing_directory?: readonly number[] | undefined;
-  /** The one start of the leader that may lead in this epoch. */
+  /** The only incarnation of the leader's broker that may lead in this leader epoch. */
   readonly leader_incarnation: string | null;
-  /** While the replicas or the minimum change: the quorum to come, or the last one. A new generation needs both. */
+  /**
+   * While the replicas or the minimum change, the quorum to come or the previous one. A recovery needs both quorums.
+   */
   readonly joint?: Quorum | undefined;
   readonly move?: PartitionMove | undefined;
-  /** The brokers that a move took it from. They delete their logs once there is no `joint`. */
+  /** The brokers that a move took the partition from. They delete their logs once there is no `joint`. */
   readonly retired?: readonly number[] | undefined;
-  /** It is new, and commits nothing until half of all brokers know that it exists. */
+  /** Set on a new partition, which commits nothing until half of all brokers have saved it. */
   readonly unannounced?: true | undefined;
-  /** The last epoch whose leader was not sure to hold every committed record. */
+  /** The last leader epoch whose leader was not sure to hold every committed record. */
   readonly unclean_epoch?: number | undefined;
   /** The brokers whose full disks leave too few replicas for a write. */
   readonly full_disks?: readonly number[] | undefined;
-  /** With no leader: a replica's storage fault. */
+  /** Why the partition has no leader, if the cause is a storage fault or a missing log. */
   readonly fault?: string | undefined;
   readonly topic_id: string;
 }
 
-/** The only thing that makes a broker delete a topic's files. */
+/**
+ * Marks a topic id as deleted, for good. A broker never deletes a topic's files merely because the topic is not
+ * listed.
+ */
 export interface DeletionRecord extends Stamp {
   readonly name: string;
 }
 
-/** The value of a broker's lease: what a controller needs before it can call anyone. */
+/** The value of a broker's lease, which tells a controller what it must know before it can call any broker. */
 export interface BrokerLease {
   readonly incarnation: string;
   readonly address: string;
   readonly cluster_id: string | null;
   readonly has_data: boolean;
+  /** The store generation that the broker follows. The broker has promised, on disk, to refuse all earlier ones. */
   readonly promise: StoreGenerationId | null;
-  /** How far it has followed the promised generation. */
+  /** The store revision that the broker has reached in the promised store generation. */
   readonly revision: number;
 }
 
-/** The value of the lease of a service that has standbys. */
+/** The value of the lease that the active controller or coordinator holds. */
 export interface ActiveLease {
   readonly address: string;
 }

@@ -8,7 +8,7 @@ import {
   type StoreGenerationRecord,
 } from './records.ts';
 
-/** The records that say whose store this is, and whether it can be trusted. */
+/** The records that say which cluster a store belongs to, and whether the store can be trusted. */
 export interface StoreHeader {
   readonly cluster?: ClusterRecord;
   readonly secret?: string;
@@ -20,6 +20,7 @@ const FIELDS = new Map<string, keyof StoreHeader>(
   (['cluster', 'secret', 'generation', 'controllerEpoch'] as const).map((field) => [KEYS[field], field]),
 );
 
+/** Applies an update to the header. Throws `StartupError` if the store has a later release's format. */
 export function nextStoreHeader(header: StoreHeader, update: StoreUpdate): StoreHeader {
   let next = update.snapshot ? {} : header;
   for (const [key, value] of update.changes) {

@@ -8,7 +8,10 @@ export interface ScramCredential {
   readonly salt: string;
   readonly stored_key: string;
   readonly server_key: string;
-  /** It was made along with the other mechanism's, from one password, and goes when either gets a new one. */
+  /**
+   * Set if both mechanisms' credentials were made from one password. A new password for either then removes the
+   * other.
+   */
   readonly paired?: true;
 }
 
@@ -21,7 +24,10 @@ export interface StoredAcl {
   readonly permission: Acl['permission'];
 }
 
-/** All that is known of one name. It is emptied and never removed, so that an older copy cannot come back. */
+/**
+ * One user's credentials and ACLs. A deleted user's record is emptied and kept, so that an older copy cannot bring
+ * the user back.
+ */
 export interface UserRecord extends Stamp {
   readonly name: string;
   readonly credentials: readonly ScramCredential[];

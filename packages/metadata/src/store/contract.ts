@@ -1,16 +1,16 @@
 export interface StorePosition {
-  /** Changes whenever the store may have forgotten something: a restart, a failover or a flush. */
+  /** An id that changes whenever the store may have lost writes: at a restart, a failover or a flush. */
   readonly instance: string;
-  /** 0 in an empty store. Each transaction adds exactly one; leases add nothing. */
+  /** The revision is 0 in an empty store. Each transaction adds exactly one, and leases add nothing. */
   readonly revision: number;
 }
 
 export interface StoreCursor extends StorePosition {
-  /** Changes when a lease is released or gets a new holder. */
+  /** A counter that changes when a lease is released or gets a new holder. */
   readonly leaseRevision: number;
 }
 
-/** Keys are paths such as `/brokers/topics/orders`. Null removes the key. */
+/** Sets one key, which is a path such as `/brokers/topics/orders`. A null value removes the key. */
 export type Change = readonly [key: string, value: string | null];
 
 export interface Lease {
@@ -29,8 +29,8 @@ export interface ReadRequest {
 export interface StoreUpdate {
   readonly cursor: StoreCursor;
   /**
-   * The changes are the store's whole content, because `after` was missing, of another instance,
-   * ahead of the store, or older than the history that it keeps.
+   * If true, `changes` is the store's whole content. That happens when `after` was missing, of another instance,
+   * ahead of the store, or older than the history that the store keeps.
    */
   readonly snapshot: boolean;
   readonly changes: readonly Change[];
@@ -41,27 +41,33 @@ export interface StoreUpdate {
 export interface LeaseRequest extends Lease {
   readonly name: string;
   readonly ttlMs: number;
-  /** Takes the lease from this holder without waiting for it to expire. */
+  /** A holder from whom to take the lease without waiting for it to expire. */
   readonly replaces?: string;
 }
 
-/** The store answers, and turns writes down until an operator mends it. */
+/** The store answers, but refuses writes until an operator mends it. */
 export class WriteRefusedError extends Error {}
 
 /**
- * ZooKeeper's role. While the store cannot be reached, each call rejects within a few seconds, and
- * none is queued or sent again later. A rejected transaction may still have happened.
+ * Holds the cluster's metadata and leases, as ZooKeeper does for Kafka. While the store cannot be reached, each call
+ * rejects within a few seconds, and none is queued or sent again later. A rejected transaction may still have
+ * committed.
  */
 export interface MetadataStore {
   /** The address without credentials, for messages. */
   readonly description: string;
-  /** One call at a time. */
+  /** Returns what has changed since `request.after`. Only one read may be in progress at a time. */
   read(request: ReadRequest): Promise<StoreUpdate>;
-  /** Applies all the changes if the store is exactly at `expected`; else none, and resolves to false. */
+  /**
+   * Applies all the changes if the store is exactly at `expected`. If it is not, applies none and resolves to false.
+   */
   transact(expected: StorePosition, changes: readonly Change[]): Promise<boolean>;
-  /** Takes a free lease, or renews one's own with a new value. Resolves to whoever holds it now. */
-  acquireLease(claim: LeaseRequest): Promise<Lease>;
+  /**
+   * Takes a free lease, or renews the caller's own with a new value. Resolves to the lease as it is now, whoever
+   * holds it.
+   */
+  acquireLease(request: LeaseRequest): Promise<Lease>;
   releaseLease(name: string, holder: string): Promise<void>;
-  /** Also ends a waiting `read`, which rejects. */
+  /** Closes this client of the store. A `read` that is waiting rejects. */
   close(): Promise<void>;
 }

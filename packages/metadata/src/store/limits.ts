@@ -4,10 +4,12 @@ import type { Change } from './contract.ts';
 export const HISTORY_TRANSACTIONS = 1000;
 export const HISTORY_BYTES = 16 * 1024 * 1024;
 
-/** Within LMDB's limit, and far above a path with the longest topic name. */
+/** This is within LMDB's limit on keys, and far above a path with the longest topic name. */
 const MAX_KEY_BYTES = 1024;
 
-/** The leading slash keeps these keys apart from a store's own. */
+/**
+ * Throws unless every key is a path. The leading slash keeps paths apart from the keys that a store uses for itself.
+ */
 export function checkKeys(changes: readonly Change[]): void {
   for (const [key] of changes) {
     if (key.startsWith('/') && Buffer.byteLength(key) <= MAX_KEY_BYTES) continue;

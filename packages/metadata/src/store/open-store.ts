@@ -4,8 +4,8 @@ import type { MetadataStore } from './contract.ts';
 import { hideCredentials, parseStoreUrl, STORE_URL_FORMS } from './store-url.ts';
 
 /**
- * Loads only the library that the URL needs. `tlsContext` is asked for each connection to a Redis with TLS.
- * Throws `StartupError`.
+ * Opens the store that `metadata.url` names, and loads only the library that it needs. `tlsContext` is called for
+ * each connection to a Redis with TLS. Throws `StartupError`.
  */
 export async function openStore(url: string, tlsContext?: () => SecureContext): Promise<MetadataStore> {
   const location = parseStoreUrl(url);

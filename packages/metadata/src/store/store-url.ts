@@ -33,7 +33,7 @@ const REDIS_URL = /^(rediss?):\/\/(?:(.*)@)?([^/@?]+)(?:\/(\d{0,5}))?$/i;
 const SENTINEL_URL =
   /^(rediss?\+sentinel):\/\/(?:(.*)@)?([^/@?]+)\/([\w.-]+)(?:\/(\d{0,5}))?(?:\?sentinelPassword=([^@]+))?$/i;
 
-/** Undefined when the text is not one of `STORE_URL_FORMS`. */
+/** Parses `metadata.url`. Returns undefined if the text has none of the `STORE_URL_FORMS`. */
 export function parseStoreUrl(url: string): StoreLocation | undefined {
   try {
     return parseFileUrl(url) ?? parseRedisUrl(url) ?? parseSentinelUrl(url);
@@ -43,7 +43,7 @@ export function parseStoreUrl(url: string): StoreLocation | undefined {
   }
 }
 
-/** Makes text that may hold a URL, even a broken one, fit for a message. */
+/** Masks the credentials in text that may hold a URL, even a broken one, so that the text can go in a message. */
 export function hideCredentials(text: string): string {
   const withoutQuery = text.replace(/([?&]\w{0,20}password=).*/is, '$1***');
   return withoutQuery.replace(/^([^:@]*:\/\/)?.*@/s, '$1***@');
@@ -51,7 +51,7 @@ export function hideCredentials(text: string): string {
 
 function parseFileUrl(url: string): StoreLocation | undefined {
   if (/^file:\/\/\//i.test(url)) {
-    // A full URL, in which a Windows drive follows the third slash.
+    // This is a full URL, in which a Windows drive follows the third slash.
     return { kind: 'file', directory: decodeURIComponent(url.slice(7)).replace(/^\/(?=[a-z]:)/i, '') };
   }
   // In `file://data`, "data" is a host, which is never what was meant.

@@ -9,24 +9,27 @@ export interface CredentialChange {
   readonly set: readonly ScramCredential[];
 }
 
-/** All of it is one transaction. */
+/** The controller applies all of these changes in one transaction. */
 export interface AlterAccessRequest {
   readonly credentials?: readonly CredentialChange[];
   readonly createAcls?: readonly Acl[];
   readonly deleteAcls?: readonly AclFilter[];
 }
 
-/** For each filter, the ACLs that it deleted. */
+/** The reply's `deleted` lists, for each filter, the ACLs that it deleted. */
 export const AlterAccess: Route<AlterAccessRequest, ChangeReply & { readonly deleted: Acl[][] }> = {
   name: 'alter-access',
 };
 
-/** The stamps of the users that a broker enforces, or none if its users are still at `knownVersion`. */
+/**
+ * Asks a broker for the stamps of the users that it enforces. The list is empty if they are still at `knownVersion`.
+ */
 export const ListUserStamps: Route<
   { readonly knownVersion: string | undefined },
   { readonly version: string; readonly stamps: readonly (Stamp & { readonly name: string })[] }
 > = { name: 'list-user-stamps' };
 
+/** Asks a broker for its records of these users. */
 export const ReadUsers: Route<
   { readonly names: readonly string[] },
   { readonly users: readonly UserRecord[] }

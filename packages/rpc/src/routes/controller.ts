@@ -4,9 +4,9 @@ import type { ElectionResult, ElectionType, Failure, PlannedMove, TopicPartition
 import type { Route } from '../transport/contract.ts';
 import type { LogEnd } from './broker.ts';
 
-// Each of these is safe to send again after a lost reply.
+// The controller's routes. Every request is safe to send again after a lost reply.
 
-/** The stamp of the store once the change was made. */
+/** A broker that has reached `stamp` has the change in its copy of the metadata. */
 export interface ChangeReply {
   readonly stamp: Stamp;
 }
@@ -17,13 +17,13 @@ export interface TopicRef {
 }
 
 export interface TopicRequest extends TopicRef {
-  /** The replicas of each new partition, in order. Without it, the controller places them. */
+  /** The replicas of each new partition, in order. If this is absent, the controller places them. */
   readonly assignments?: readonly (readonly number[])[] | undefined;
-  /** Refuse what would be refused, and change nothing. */
+  /** Makes the controller check the request and change nothing. */
   readonly validateOnly?: boolean | undefined;
 }
 
-/** The caller picks the id, which is how a repeated request is recognised. */
+/** The caller picks the topic's id, by which the controller recognises a repeated request. */
 export interface CreateTopicRequest extends TopicRequest {
   readonly partitions: number;
   readonly replicationFactor: number;
@@ -42,11 +42,14 @@ export const DeleteTopic: Route<TopicRef, ChangeReply> = { name: 'delete-topic' 
 
 export interface ElectionTarget extends TopicRef {
   readonly partition: number;
-  /** As the caller saw it. Records are given up only in this epoch. */
+  /** The leader epoch that the caller saw. An unclean election gives up records only in this epoch. */
   readonly leaderEpoch: number;
   /** The only broker that may be elected. */
   readonly leader?: number | undefined;
-  /** For a partition that this generation has not restored, whose replicas tell the controller nothing of their logs. */
+  /**
+   * The ends of the replicas' logs, for a partition that this store generation has not recovered. The caller gathers
+   * them, because the replicas of such a partition leave them out of their status.
+   */
   readonly unrestored?:
     | { readonly generationId: string; readonly logEnds: readonly (LogEnd & { readonly broker: number })[] }
     | undefined;
@@ -60,23 +63,24 @@ export interface ElectLeadersRequest {
 
 export type ElectionOutcome = ElectionResult | Failure;
 
-export const ElectLeaders: Route<
-  ElectLeadersRequest,
-  ChangeReply & { readonly outcomes: ElectionOutcome[] }
-> = {
-  name: 'elect-leaders',
-};
+export interface ElectLeadersReply extends ChangeReply {
+  readonly outcomes: ElectionOutcome[];
+}
+
+export const ElectLeaders: Route<ElectLeadersRequest, ElectLeadersReply> = { name: 'elect-leaders' };
 
 /** Keeps each of the controller's transactions as small as a topic's creation. */
 export const MAX_MOVES_PER_CALL = 10_000;
 
+/** The ways to start, change or cancel moves. */
 export type MoveOrder =
   | {
       readonly kind: 'reassign';
-      /** Null cancels the partition's move. */
+      /** Null for `replicas` cancels the partition's move. */
       readonly partitions: readonly (TopicPartition & { readonly replicas: readonly number[] | null })[];
-      /** A partition that is refused does not stop the others. */
+      /** If true, a partition that is refused does not stop the others. */
       readonly isPartial?: boolean;
+      /** If true, a partition whose number of replicas would change is refused. */
       readonly keepsReplicaCount?: boolean;
     }
   | { readonly kind: 'cancel' | 'throttle'; readonly partitions?: readonly TopicPartition[] | undefined }
@@ -89,7 +93,7 @@ export type MoveOrder =
   | { readonly kind: 'drain' | 'undrain'; readonly broker: number };
 
 export type AlterMovesRequest = MoveOrder & {
-  /** In bytes a second. Null drops a move's own, and without it a move under way keeps what it has. */
+  /** The throttle in bytes a second. Null drops a move's own throttle, and undefined leaves it as it is. */
   readonly throttle?: number | null | undefined;
   readonly dryRun?: boolean | undefined;
 };
@@ -97,32 +101,33 @@ export type AlterMovesRequest = MoveOrder & {
 export interface MovesDecided {
   readonly moves: PlannedMove[];
   readonly refusals: (TopicPartition & Failure)[];
-  /** The same request again starts the rest. */
+  /** Whether `MAX_MOVES_PER_CALL` left some moves out. The same request, sent again, starts those. */
   readonly hasMore: boolean;
 }
 
 export const AlterMoves: Route<AlterMovesRequest, ChangeReply & MovesDecided> = { name: 'alter-moves' };
 
-/** The reply comes once the removal is announced. The broker is gone from the metadata a moment later. */
+/** The reply comes once the broker is marked `leaving`. The broker is gone from the metadata a moment later. */
 export const RemoveBroker: Route<{ readonly broker: number }, ChangeReply> = { name: 'remove-broker' };
 
 export interface SetCopyRatesRequest {
   readonly broker: number;
-  /** Null drops one, and those left out stay. */
+  /** Null drops a rate, and a rate that is left out stays as it is. */
   readonly rates: { readonly [Side in keyof CopyRates]?: number | null };
 }
 
 export const SetCopyRates: Route<SetCopyRatesRequest, ChangeReply> = { name: 'set-copy-rates' };
 
+/** A leader's request to change one partition's ISR, as in Kafka's AlterPartition (KIP-497). */
 export interface IsrProposal {
-  /** The state that it changes. Against any other it does nothing. */
+  /** The stamp of the state to change. The controller ignores the proposal if the partition has any other. */
   readonly stamp: Stamp;
   readonly remove: readonly number[];
-  /** Each in the incarnation that caught up. */
+  /** A follower joins only if its broker is still in the incarnation that caught up (as in KIP-903). */
   readonly add: readonly { readonly broker: number; readonly incarnation: string }[];
-  /** These copy the log for a move, and have caught up. */
+  /** The brokers that copy the log for a move, and have caught up. */
   readonly copied?: readonly number[];
-  /** The leader offers its place to the first of these that can take it. */
+  /** The leader offers its place to the first of these brokers that can take it. */
   readonly successors?: readonly number[];
 }
 
@@ -130,5 +135,5 @@ export interface AlterIsrRequest {
   readonly proposals: readonly (IsrProposal & { readonly topic: string; readonly partition: number })[];
 }
 
-/** The reply says nothing: a leader learns the outcome from the partition's next state. */
+/** The reply is empty. A leader learns the outcome from the partition's next state. */
 export const AlterIsr: Route<AlterIsrRequest, object> = { name: 'alter-isr' };

@@ -1,23 +1,29 @@
-import type { PlacementBroker } from '../decisions/placement.ts';
+import type { PlacementBroker } from '../topics/placement.ts';
 
 export interface PlannedPartition {
   readonly topic: string;
   readonly partition: number;
-  /** The first is the preferred leader. Planning changes it. */
+  /** The first replica is the preferred leader. `Layout` changes this list as the plan is made. */
   replicas: readonly number[];
-  /** Those that have a whole copy now. */
+  /** The partition's ISR when planning began. */
   readonly inSync: readonly number[];
 }
 
 export interface PlanBroker extends PlacementBroker {
-  /** `open` takes replicas, `closed` must give up all that it has, and `down` is left as it is. */
+  /**
+   * An `open` broker takes replicas, a `closed` one must give up all that it has, and one that is `down` is left as
+   * it is.
+   */
   readonly role: 'open' | 'closed' | 'down';
 }
 
-/** A plan in the making: where each partition would be, and what that loads each broker with. */
+/**
+ * A plan while it is being made: where each partition would be, and how many replicas and leaders each broker would
+ * have.
+ */
 export class Layout {
   readonly partitions: readonly PlannedPartition[];
-  /** In order of id. */
+  /** The ids of the open brokers, in ascending order. */
   readonly open: readonly number[];
   readonly #brokers: ReadonlyMap<number, PlanBroker>;
   readonly #replicas = new Map<number, number>();
@@ -47,7 +53,7 @@ export class Layout {
     return this.#byTopic.get(topic)?.get(id) ?? 0;
   }
 
-  /** How many of `replicas`, other than the broker itself, are in its rack. */
+  /** Counts the brokers in `replicas`, other than broker `id`, that are in that broker's rack. */
   crowding(replicas: readonly number[], id: number): number {
     const rack = this.#brokers.get(id)?.rack;
     let count = 0;
@@ -55,7 +61,7 @@ export class Layout {
     return count;
   }
 
-  /** The open broker that would best join `beside`: in the least used rack, and then the least loaded. */
+  /** Chooses an open broker to add to the replicas `beside`: the least loaded one in the rack that they use least. */
   bestNewcomer({ topic, replicas }: PlannedPartition, beside: readonly number[]): number | undefined {
     return lowest(
       this.open.filter((id) => !replicas.includes(id)),
@@ -89,7 +95,7 @@ export class Layout {
   }
 }
 
-/** Ranks are compared number by number. Ties go to the first. */
+/** Returns the id with the lowest rank. Ranks are compared number by number, and a tie goes to the first id. */
 export function lowest(ids: readonly number[], rankOf: (id: number) => number[]): number | undefined {
   let best: { id: number; rank: number[] } | undefined;
   for (const id of ids) {

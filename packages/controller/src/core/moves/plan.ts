@@ -1,7 +1,9 @@
+// The planners behind drain, balance and a change of the replication factor. Each only rearranges a `Layout`.
+
 import { HighwaterError } from '@highwater/protocol';
 import { type Layout, lowest, type PlannedPartition } from './layout.ts';
 
-/** Finds another place for each replica that is on a broker that `mustLeave`. */
+/** Finds another broker for each replica whose broker `mustLeave`. */
 export function evacuate(
   layout: Layout,
   partitions: readonly PlannedPartition[],
@@ -24,7 +26,10 @@ export function evacuate(
   }
 }
 
-/** Adds replicas at the end, and drops those that are of least use, so that leaders stay where they can. */
+/**
+ * Gives each partition `count` replicas. It appends new ones and drops the least useful, so leaders stay where they
+ * can.
+ */
 export function resize(layout: Layout, partitions: readonly PlannedPartition[], count: number): void {
   for (const partition of partitions) {
     while (partition.replicas.length < count) {
@@ -54,7 +59,10 @@ export function resize(layout: Layout, partitions: readonly PlannedPartition[], 
   }
 }
 
-/** Spreads each partition over the racks, then evens the brokers' replicas, and then their preferred leaders. */
+/**
+ * Empties the closed brokers, spreads each partition over the racks, and evens out replicas and then preferred
+ * leaders.
+ */
 export function balance(layout: Layout): void {
   evacuate(layout, layout.partitions, (id) => layout.roleOf(id) === 'closed');
   for (const partition of layout.partitions) spreadOverRacks(layout, partition);
@@ -82,11 +90,14 @@ function spreadOverRacks(layout: Layout, partition: PlannedPartition): void {
   }
 }
 
-/** Each step must gain: from a broker above `above` to one below `below` that has at least two fewer. */
+/**
+ * Limits the shifts of one pass. A replica goes from a broker with more than `above` replicas to one with fewer than
+ * `below`. The taker must have at least two fewer than the giver, so every shift makes the counts more even.
+ */
 interface Pass {
   readonly above: number;
   readonly below: number;
-  /** How many more of the partition's own topic the giver must have. */
+  /** How many more replicas of the partition's own topic the giver must have than the taker. */
   readonly topicGap: number;
 }
 
@@ -133,7 +144,7 @@ function shift(layout: Layout, partition: PlannedPartition, { above, below, topi
   return false;
 }
 
-/** It only reorders replicas, which copies nothing. */
+/** Evens out the preferred leaders. This only reorders each partition's replicas, and so copies nothing. */
 function evenLeaders(layout: Layout): void {
   const movable = layout.partitions.filter(({ replicas }) => layout.roleOf(replicas[0] as number) === 'open');
   const mean = movable.length / layout.open.length;
@@ -150,7 +161,10 @@ function evenLeaders(layout: Layout): void {
   }
 }
 
-/** Hands one leadership on, along the shortest chain of brokers that ends at one with at least two fewer. */
+/**
+ * Takes one leadership off broker `start`. A breadth-first search finds the shortest chain of brokers that ends at
+ * one with at least two fewer, and each broker in the chain hands one partition to the next.
+ */
 function passLeadership(
   layout: Layout,
   led: ReadonlyMap<number, Set<PlannedPartition>>,

@@ -10,14 +10,15 @@ import {
 } from '@highwater/metadata';
 import { HighwaterError, type PlannedMove, type TopicPartition, toFailure } from '@highwater/protocol';
 import { type AlterMovesRequest, MAX_MOVES_PER_CALL, type MovesDecided } from '@highwater/rpc';
-import { moveCoordinatorTopic } from '../coordinator-topic.ts';
-import { checkReplicas } from '../decisions/assignments.ts';
-import { isSameList, withTarget } from '../decisions/move.ts';
-import type { Draft } from '../draft.ts';
-import { checkHalfAreUp, checkRoomFor } from '../topics.ts';
+import { checkRegistered, setBrokerMode } from '../brokers/broker-modes.ts';
+import { checkHalfAreUp } from '../recovery/broker-quorum.ts';
+import type { StoreTransaction } from '../store-transaction.ts';
+import { checkReplicas } from '../topics/assignments.ts';
+import { moveCoordinatorTopic } from '../topics/coordinator-topic.ts';
+import { checkRoomFor } from '../topics/requests.ts';
+import { isSameList, withTarget } from './advance-move.ts';
 import { Layout, type PlanBroker, type PlannedPartition } from './layout.ts';
 import { balance, evacuate, resize } from './plan.ts';
-import { checkRegistered, setStanding } from './standing.ts';
 
 type RequestOf<Kind> = Extract<AlterMovesRequest, { kind: Kind }>;
 
@@ -29,12 +30,16 @@ interface Wanted extends Located {
   readonly target: readonly number[];
 }
 
-/** Records the moves that an operator asks for. The rounds of reconciling carry them out. */
-export function alterMoves(image: ClusterImage, request: AlterMovesRequest, draft: Draft): MovesDecided {
+/** Records the moves that an operator asks for. Later rounds carry them out, through `advanceReplicas`. */
+export function alterMoves(
+  image: ClusterImage,
+  request: AlterMovesRequest,
+  txn: StoreTransaction,
+): MovesDecided {
   checkHalfAreUp(image, 'Partitions can be moved');
   const refusals: MovesDecided['refusals'] = [];
-  const wanted = decide(image, request, draft, refusals);
-  for (const item of wanted) checkRestored(item, draft);
+  const wanted = decide(image, request, txn, refusals);
+  for (const item of wanted) checkRecovered(item, txn);
   const growth = wanted.reduce(
     (sum, { state, target }) => sum + target.length - placementOf(state).length,
     0,
@@ -49,22 +54,23 @@ export function alterMoves(image: ClusterImage, request: AlterMovesRequest, draf
     return isSame ? [] : { ...item, next: withTarget(state, target, options) };
   });
   const taken = request.dryRun ? changed : changed.slice(0, MAX_MOVES_PER_CALL);
-  for (const { topic, partition, next } of taken) draft.putPartition(topic, partition, next);
+  for (const { topic, partition, next } of taken) txn.putPartition(topic, partition, next);
   if (taken.length > 0)
-    draft.note('info', { request: request.kind, partitions: taken.length }, 'moves were changed');
-  if (request.dryRun) draft.discard();
+    txn.log('info', { request: request.kind, partitions: taken.length }, 'moves were changed');
+  if (request.dryRun) txn.discard();
   return { moves: taken.map(describe), refusals, hasMore: taken.length < changed.length };
 }
 
+/** Returns the target of each partition that the request concerns. A partial reassignment adds to `refusals`. */
 function decide(
   image: ClusterImage,
   request: AlterMovesRequest,
-  draft: Draft,
+  txn: StoreTransaction,
   refusals: MovesDecided['refusals'],
 ): Wanted[] {
   switch (request.kind) {
     case 'reassign':
-      return reassign(image, request, draft, refusals);
+      return reassign(image, request, txn, refusals);
     case 'cancel':
       return movesAmong(image, request.partitions).map(cancelled);
     case 'throttle':
@@ -92,9 +98,9 @@ function decide(
       return plan(image, topics, brokersFor(image, request.brokers), balance);
     }
     case 'drain':
-      return drain(image, request.broker, draft);
+      return drain(image, request.broker, txn);
     case 'undrain':
-      return undrain(image, request.broker, draft);
+      return undrain(image, request.broker, txn);
   }
 }
 
@@ -120,7 +126,7 @@ function cancelled(item: Located): Wanted {
 function reassign(
   image: ClusterImage,
   request: RequestOf<'reassign'>,
-  draft: Draft,
+  txn: StoreTransaction,
   refusals: MovesDecided['refusals'],
 ): Wanted[] {
   const seen = new Set<PartitionState>();
@@ -132,7 +138,7 @@ function reassign(
       if (seen.has(state))
         throw new HighwaterError('INVALID_REQUEST', `The request names ${name} more than once.`);
       seen.add(state);
-      checkRestored(item, draft);
+      checkRecovered(item, txn);
       if (replicas === null) return cancelled(item);
       checkReplicas(image, replicas, { name, kept: brokersOf(state) });
       const { length } = placementOf(state);
@@ -151,14 +157,14 @@ function reassign(
   });
 }
 
-function drain(image: ClusterImage, broker: number, draft: Draft): Wanted[] {
+function drain(image: ClusterImage, broker: number, txn: StoreTransaction): Wanted[] {
   checkRegistered(image, broker);
-  if (!image.openBrokers.some(({ id, live }) => id !== broker && live))
+  if (!image.activeBrokers.some(({ id, live }) => id !== broker && live))
     throw new HighwaterError(
       'POLICY_VIOLATION',
       `Broker ${broker} is the last one that is running and not drained.`,
     );
-  if (image.brokerModeOf(broker) === 'active') setStanding(image, broker, 'draining', draft);
+  if (image.brokerModeOf(broker) === 'active') setBrokerMode(image, broker, 'draining', txn);
   const brokers = brokersFor(image).map(
     (other): PlanBroker => (other.id === broker ? { ...other, role: 'closed' } : other),
   );
@@ -172,8 +178,8 @@ function drain(image: ClusterImage, broker: number, draft: Draft): Wanted[] {
   return coordinator ? [{ topic: COORDINATOR_TOPIC, partition: 0, ...coordinator }, ...wanted] : wanted;
 }
 
-/** What has left the broker already stays where it is. */
-function undrain(image: ClusterImage, broker: number, draft: Draft): Wanted[] {
+/** Makes the broker active again, and cancels the moves away from it. Replicas that have already left do not return. */
+function undrain(image: ClusterImage, broker: number, txn: StoreTransaction): Wanted[] {
   checkRegistered(image, broker);
   if (image.brokerModeOf(broker) === 'leaving')
     throw new HighwaterError(
@@ -181,7 +187,7 @@ function undrain(image: ClusterImage, broker: number, draft: Draft): Wanted[] {
       `Broker ${broker} is being removed, which cannot be undone.`,
     );
   if (image.brokerModeOf(broker) === 'active') return [];
-  setStanding(image, broker, 'active', draft);
+  setBrokerMode(image, broker, 'active', txn);
   const mayReturn = (id: number): boolean => id === broker || image.brokerModeOf(id) === 'active';
   return movesAmong(image, undefined)
     .filter(({ state }) => originOf(state).includes(broker) && !placementOf(state).includes(broker))
@@ -189,7 +195,7 @@ function undrain(image: ClusterImage, broker: number, draft: Draft): Wanted[] {
     .map(cancelled);
 }
 
-/** With `chosen`, all others give up their replicas. */
+/** Gives each broker its role in a plan. If `chosen` is given, all other brokers must give up their replicas. */
 function brokersFor(image: ClusterImage, chosen?: readonly number[]): PlanBroker[] {
   for (const id of chosen ?? []) checkReplicas(image, [id], { name: 'The list of brokers', kept: [] });
   return Array.from(image.brokers.values(), ({ id, rack, live }) => {
@@ -198,7 +204,7 @@ function brokersFor(image: ClusterImage, chosen?: readonly number[]): PlanBroker
   });
 }
 
-/** It starts from where the moves under way will end, so asking twice plans nothing more. */
+/** Runs a planner. It starts from where the moves under way will end, so a repeated request plans nothing more. */
 function plan(
   image: ClusterImage,
   topics: readonly TopicRecord[],
@@ -216,7 +222,7 @@ function plan(
     .map(({ topic, partition, state, replicas }) => ({ topic, partition, state, target: replicas }));
 }
 
-/** In an order that is the same on any controller, so that a dry run shows what a real one does. */
+/** Lists partitions in an order that is the same on any controller, so that a dry run shows what a real run does. */
 function partitionsOf(image: ClusterImage, topics: readonly TopicRecord[]): Located[] {
   return topics
     .toSorted((a, b) => (a.name < b.name ? -1 : 1))
@@ -252,9 +258,9 @@ function locate(image: ClusterImage, { topic, partition }: TopicPartition): Loca
   throw new HighwaterError('UNKNOWN_TOPIC_OR_PARTITION', `Topic "${topic}" has no partition ${partition}.`);
 }
 
-/** A state of an earlier generation may be stale, and writing it would make it the newest. */
-function checkRestored({ topic, partition, state }: Located, draft: Draft): void {
-  if (state.generation === draft.stamp.generation) return;
+/** Refuses a partition that is not recovered yet. Its state may be stale, and writing it would make it the newest. */
+function checkRecovered({ topic, partition, state }: Located, txn: StoreTransaction): void {
+  if (state.generation === txn.stamp.generation) return;
   throw new HighwaterError(
     'POLICY_VIOLATION',
     `The metadata store may have lost the state of ${topic}-${partition}, and too few of brokers ${brokersOf(state).join(', ')} have reported theirs. Start them, with empty disks if need be.`,

@@ -1,6 +1,6 @@
 import { type FSWatcher, watch } from 'node:fs';
 import { messageOf, StartupError } from '@highwater/protocol';
-import { Bell } from '../bell.ts';
+import { ChangeWaiter } from '../change-waiter.ts';
 import type {
   Change,
   Lease,
@@ -26,37 +26,40 @@ export async function openEmbeddedStore(directory: string): Promise<MetadataStor
   }
 }
 
-/** A store that the processes of one machine share through a directory. */
+/** The store behind a `file:` URL, which the processes of one machine share through an LMDB directory. */
 class EmbeddedStore implements MetadataStore {
   readonly description: string;
-  readonly #bell = new Bell();
+  readonly #waiter = new ChangeWaiter();
   readonly #watcher: FSWatcher | undefined;
   #files: LmdbFiles | undefined;
 
   constructor(description: string, files: LmdbFiles) {
     this.description = description;
     this.#files = files;
-    // A developer's machine easily runs out of watchers.
+    // A developer's machine easily runs out of file watchers, and the store then polls instead.
     const poll = (): void => {
-      this.#bell.recheckMs = UNWATCHED_RECHECK_MS;
+      this.#waiter.recheckMs = UNWATCHED_RECHECK_MS;
     };
     try {
-      this.#watcher = watch(files.bellPath, { persistent: false }, () => this.#bell.ring()).on('error', poll);
+      this.#watcher = watch(files.signalPath, { persistent: false }, () => this.#waiter.notify()).on(
+        'error',
+        poll,
+      );
     } catch {
       poll();
     }
   }
 
   read(request: ReadRequest): Promise<StoreUpdate> {
-    return this.#bell.read(request, () => this.#open().read((store) => store.look(request)));
+    return this.#waiter.read(request, () => this.#open().read((store) => store.readNow(request)));
   }
 
   async transact(expected: StorePosition, changes: readonly Change[]): Promise<boolean> {
     return this.#open().write((store) => store.transact(expected, changes));
   }
 
-  async acquireLease(claim: LeaseRequest): Promise<Lease> {
-    return this.#open().write((store) => store.acquireLease(claim));
+  async acquireLease(request: LeaseRequest): Promise<Lease> {
+    return this.#open().write((store) => store.acquireLease(request));
   }
 
   async releaseLease(name: string, holder: string): Promise<void> {
@@ -67,7 +70,7 @@ class EmbeddedStore implements MetadataStore {
     const files = this.#files;
     this.#files = undefined;
     this.#watcher?.close();
-    this.#bell.ring();
+    this.#waiter.notify();
     await files?.release();
   }
 

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 
-// An exit waits for LMDB's writing thread, which waits for the main one. So an exit during a write
-// would never end, and the process would keep the store's lock from all the others.
+// A process that exits waits for LMDB's writing thread, which waits for the main thread. An exit during a write
+// would therefore never end, and the process would keep the store's lock from all other processes.
 
 const FINISH_TIMEOUT_MS = 3000;
 
@@ -12,7 +12,7 @@ function die(): void {
   process.kill(process.pid, 'SIGKILL');
 }
 
-/** Runs a write. If the process exits meanwhile, it is killed, which the store is made to survive. */
+/** Runs a write. If the process tries to exit meanwhile, it is killed instead, which the store survives. */
 export function guardWrite<T>(start: () => Promise<T>): Promise<T> {
   if (isExiting) return new Promise(() => {});
   const write = start().finally(() => {
@@ -24,7 +24,10 @@ export function guardWrite<T>(start: () => Promise<T>): Promise<T> {
   return write;
 }
 
-/** Starts no more writes to an embedded store, and calls `exit` once it can keep its exit code. */
+/**
+ * Blocks further writes to an embedded store, and calls `exit` once those in flight have ended, so that the process
+ * keeps its exit code.
+ */
 export function afterLastStoreWrite(exit: () => void): void {
   isExiting = true;
   if (inFlight.size === 0) exit();

@@ -2,29 +2,30 @@ import { randomUUID } from 'node:crypto';
 import { closeSync, constants, mkdirSync, openSync, realpathSync, statSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Database, type Key, open, type RootDatabase } from 'lmdb';
-import { isSameCursor } from '../bell.ts';
+import { isSameCursor } from '../change-waiter.ts';
 import { guardWrite } from './exit-guard.ts';
+import { withOpenLock } from './open-lock.ts';
 import { type Table, TableStore } from './tables.ts';
-import { throughTurnstile } from './turnstile.ts';
 
 const WRITE_TIMEOUT_MS = 3000;
 
-/** The machine's clock since boot: the same in every process, and deaf to changes of the date. */
+/** The time since the machine booted, which is the same in every process and ignores changes of the date. */
 function machineMs(): number {
   return Number(process.hrtime.bigint() / 1_000_000n);
 }
 
-/** An embedded store's directory, as one process has it open. */
+/** One process's handle on an embedded store's LMDB files. All the stores that the process opens there share it. */
 export class LmdbFiles {
-  // Opening takes the write lock on this thread, which deadlocks if another handle here is writing.
+  // Opening LMDB takes its write lock on this thread, which would deadlock if another handle in this process were
+  // writing.
   static readonly #open = new Map<string, LmdbFiles>();
 
-  /** Written to after each change, for other processes to watch. */
-  readonly bellPath: string;
+  /** A file that is written after each change, so that other processes can watch it. */
+  readonly signalPath: string;
   readonly #directory: string;
   readonly #root: RootDatabase;
   readonly #store: TableStore;
-  readonly #bell: number;
+  readonly #signalFd: number;
   readonly #fileId: string | undefined;
   readonly #writes = new Set<Promise<unknown>>();
   #users = 0;
@@ -35,7 +36,7 @@ export class LmdbFiles {
     // The store holds the cluster's secret.
     mkdirSync(path, { recursive: true, mode: 0o700 });
     const directory = realpathSync(path);
-    return throughTurnstile(directory, async () => {
+    return withOpenLock(directory, async () => {
       let files = LmdbFiles.#open.get(directory);
       if (files === undefined || !files.#isInPlace()) files = await LmdbFiles.#create(directory);
       LmdbFiles.#open.set(directory, files);
@@ -57,7 +58,7 @@ export class LmdbFiles {
   private constructor(directory: string, root: RootDatabase) {
     this.#directory = directory;
     this.#root = root;
-    this.bellPath = join(directory, 'bell');
+    this.signalPath = join(directory, 'bell');
     this.#fileId = this.#currentFileId();
     this.#store = new TableStore(
       {
@@ -70,17 +71,17 @@ export class LmdbFiles {
     );
     const file = { device: `${statSync(directory, { bigint: true }).dev}`, inode: `${this.#fileId}` };
     this.#root.transactionSync(() => this.#store.bindToFile(file, randomUUID()));
-    this.#bell = openSync(this.bellPath, constants.O_WRONLY | constants.O_CREAT);
+    this.#signalFd = openSync(this.signalPath, constants.O_WRONLY | constants.O_CREAT);
   }
 
-  /** The action sees one snapshot, with all that any process has committed. */
+  /** Runs `action` on one snapshot, which has everything that any process has committed. */
   read<T>(action: (store: TableStore) => T): T {
     this.#checkInPlace();
     this.#root.resetReadTxn();
     return action(this.#store);
   }
 
-  /** Waiting for the lock and syncing happen on another thread. */
+  /** Runs `action` as one transaction. Another thread waits for the lock and syncs the file. */
   write<T>(action: (store: TableStore) => T): Promise<T> {
     const write = this.#commit(action).finally(() => this.#writes.delete(write));
     this.#writes.add(write);
@@ -95,12 +96,12 @@ export class LmdbFiles {
       this.#closed = true;
       if (LmdbFiles.#open.get(this.#directory) === this) LmdbFiles.#open.delete(this.#directory);
       await this.#root.close();
-      closeSync(this.#bell);
+      closeSync(this.#signalFd);
     };
-    if (this.#isUnused()) await (this.#isInPlace() ? throughTurnstile(this.#directory, close) : close());
+    if (this.#isUnused()) await (this.#isInPlace() ? withOpenLock(this.#directory, close) : close());
   }
 
-  /** With a stuck write it stays open, as closing would wait for that write. */
+  /** The files stay open while a write is stuck, because closing them would wait for that write. */
   #isUnused(): boolean {
     return this.#users === 0 && this.#stuckWrites === 0 && !this.#closed;
   }
@@ -126,7 +127,7 @@ export class LmdbFiles {
         }),
       )
         .then((result) => {
-          if (moved) writeSync(this.#bell, '!', 0);
+          if (moved) writeSync(this.#signalFd, '!', 0);
           return result;
         })
         .finally(() => {
@@ -148,7 +149,10 @@ export class LmdbFiles {
     return this.#currentFileId() === this.#fileId;
   }
 
-  /** Going on with a deleted file would split the cluster from the processes that start later. */
+  /**
+   * Throws if the file was deleted or replaced. Using the old file would split this process from those that start
+   * later.
+   */
   #checkInPlace(): void {
     if (this.#isInPlace()) return;
     throw new Error(

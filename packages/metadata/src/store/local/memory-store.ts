@@ -1,9 +1,9 @@
 import { type Clock, Notifier } from '@highwater/runtime';
-import { isSameCursor } from '../bell.ts';
+import { isSameCursor } from '../change-waiter.ts';
 import type { MetadataStore } from '../contract.ts';
 import { TableStore, type Tables } from './tables.ts';
 
-/** A store for a simulation, which can forget as Redis can. */
+/** A store in memory for the simulation, which can lose writes as Redis can. */
 export class MemoryStore {
   readonly #clock: Clock;
   readonly #changed: Notifier;
@@ -19,7 +19,7 @@ export class MemoryStore {
     this.flush();
   }
 
-  /** One client's view. Closing it leaves the others open. */
+  /** Returns one client of the store. Closing that client leaves the others open. */
   connect(): MetadataStore {
     let closed = false;
     const store = (): TableStore => {
@@ -35,10 +35,10 @@ export class MemoryStore {
       description: 'memory',
       read: async (request) => {
         await this.#changed.until(() => !isSameCursor(store().cursor, request.after), request.waitMs);
-        return store().look(request);
+        return store().readNow(request);
       },
       transact: (expected, changes) => write(() => store().transact(expected, changes)),
-      acquireLease: (claim) => write(() => store().acquireLease(claim)),
+      acquireLease: (request) => write(() => store().acquireLease(request)),
       releaseLease: (name, holder) => write(() => store().releaseLease(name, holder)),
       close: () =>
         write(() => {
@@ -47,12 +47,12 @@ export class MemoryStore {
     };
   }
 
-  /** A copy of the content, for `restore`. */
+  /** Returns a copy of the content, for `restore`. */
   save(): Tables {
     return structuredClone(this.#tables);
   }
 
-  /** Like a restart from old files: a new instance with the saved content, revision and leases. */
+  /** Acts as a restart from old files: the store becomes a new instance with the saved content, revision and leases. */
   restore(saved: Tables, { keepInstance = false } = {}): void {
     this.#tables = structuredClone(saved);
     this.#store = new TableStore(this.#tables, () => this.#clock.monotonicMs());
@@ -60,7 +60,7 @@ export class MemoryStore {
     this.#changed.notify();
   }
 
-  /** A new, empty instance. */
+  /** Makes the store a new, empty instance. */
   flush(): void {
     this.restore({ head: new Map(), values: new Map(), history: new Map(), leases: new Map() });
   }

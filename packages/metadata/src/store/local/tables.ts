@@ -22,7 +22,7 @@ interface Head extends StoreCursor {
   /** The history holds the transactions after this revision. */
   readonly historyStart: number;
   readonly historyBytes: number;
-  /** Of the file system that held the file when it was last opened. */
+  /** The device of the file system that held the file when it was last opened. */
   readonly device?: string;
 }
 
@@ -41,7 +41,10 @@ export interface Tables {
 
 const EMPTY_HEAD: Head = { instance: '', revision: 0, leaseRevision: 0, historyStart: 0, historyBytes: 0 };
 
-/** The store's rules, for the stores that run them in this process. The caller makes each call atomic. */
+/**
+ * Implements transactions, history and leases for the embedded and in-memory stores. The caller makes each call
+ * atomic.
+ */
 export class TableStore {
   readonly #tables: Tables;
   readonly #nowMs: () => number;
@@ -65,9 +68,11 @@ export class TableStore {
   }
 
   /**
-   * Makes a copy of a store's file a new instance, as it may lack what the original went on to store. Its leases
-   * go, since their holders follow the original. So do the log directories' epochs, which may be from a later moment
-   * than the directories that were copied with it. A snapshot keeps the inode, and differs only in the device.
+   * Makes the store a new instance if its file is a copy, because a copy may lack what the original went on to store.
+   * A copy has another inode or, if it is a file system's snapshot, another device.
+   *
+   * The copy's leases are dropped, since their holders follow the original. So are the log directories' epochs, which
+   * may be from a later moment than the directories that were copied with the file.
    */
   bindToFile({ device, inode }: { device: string; inode: string }, newId: string): void {
     const { head, leases, values } = this.#tables;
@@ -80,7 +85,7 @@ export class TableStore {
     if (this.#head.device !== device) head.set('head', { ...this.#head, device });
   }
 
-  look({ after, leasePrefixes }: ReadRequest): StoreUpdate {
+  readNow({ after, leasePrefixes }: ReadRequest): StoreUpdate {
     const { instance, revision, historyStart } = this.#head;
     const leases = new Map<string, Lease>();
     for (const [name, lease] of this.#tables.leases.entries()) {
@@ -136,7 +141,7 @@ export class TableStore {
     this.#noteLeaseChange();
   }
 
-  /** Also clears out all expired leases. */
+  /** Returns the lease if it has not expired, and deletes every lease that has. */
   #liveLease(name: string): StoredLease | undefined {
     const { leases } = this.#tables;
     for (const [other, lease] of [...leases.entries()]) {

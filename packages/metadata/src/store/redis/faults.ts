@@ -2,10 +2,11 @@ import { messageOf } from '@highwater/protocol';
 
 export interface Fault {
   readonly reason: string;
-  /** Waiting will not help. */
+  /** Whether the fault will last until an operator acts, so that a retry is pointless. */
   readonly lasting: boolean;
 }
 
+/** The first pattern that matches an error's message explains the error. */
 const FAULTS: readonly (readonly [pattern: RegExp, lasting: boolean, reason: string])[] = [
   [
     /sentinels are unreachable.*(NOAUTH|WRONGPASS)/,
@@ -61,7 +62,7 @@ const FAULTS: readonly (readonly [pattern: RegExp, lasting: boolean, reason: str
   [/ETIMEDOUT|^Socket timeout/, false, 'it does not answer'],
 ];
 
-/** Redis works, and serves reads. */
+/** Whether the error comes from a Redis that still serves reads, and refuses only writes. */
 export function refusesWrites(error: unknown): boolean {
   return /^(OOM|MISCONF|NOREPLICAS)/.test(messageOf(error));
 }

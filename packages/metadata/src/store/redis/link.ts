@@ -8,14 +8,16 @@ import { refusesWrites } from './faults.ts';
 
 export type RedisTarget = RedisLocation & { readonly tlsContext?: (() => SecureContext) | undefined };
 
-/** Half the default lease, so that a renewal can still succeed on a new connection. */
+export type ScriptArgs = readonly (string | number)[];
+
+/** A connection is given up after half of the default lease, so that a renewal can still succeed on a new one. */
 const SILENCE_MS = 2000;
 const CONNECT_MS = 3000;
 const SENTINEL_MS = 1000;
 
 /**
- * One attempt at being connected: a connection for scripts, and one that hears of changes. The first
- * fault of either ends both for good, so nothing is ever queued or sent twice.
+ * A pair of connections to Redis: one runs scripts, and one subscribes to changes. The first fault of either ends
+ * both for good, so no command is ever queued or sent twice.
  */
 export class RedisLink {
   readonly ready: Promise<void>;
@@ -33,7 +35,7 @@ export class RedisLink {
     // Channels are shared by all of a server's databases.
     this.#channel = `highwater:changed:${location.db}`;
     const options = optionsFor(location, attempt);
-    // A master that is cut off from the Sentinels does not know that it has been replaced.
+    // A master that is cut off from the Sentinels does not know that it was replaced, so the client listens to them.
     this.#commands = new Redis({ ...options, failoverDetector: true });
     this.#subscriber = new Redis(options).on('message', onChange);
     for (const client of [this.#commands, this.#subscriber]) {
@@ -56,7 +58,7 @@ export class RedisLink {
     return this.#fault !== undefined;
   }
 
-  async run(script: string, keys: readonly string[], args: readonly (string | number)[]): Promise<unknown> {
+  async run(script: string, keys: readonly string[], args: ScriptArgs): Promise<unknown> {
     await this.ready;
     try {
       // EVALSHA would have to be sent again after NOSCRIPT, behind later calls.
@@ -70,8 +72,8 @@ export class RedisLink {
         ...args,
       ]);
     } catch (error) {
-      // The link is sound, and ending it would fail the read that shares it.
-      // A master that has lost its replicas may have been replaced, though.
+      // A refused write leaves the link sound, and ending it would fail the read that shares it. NOREPLICAS is the
+      // exception, because a master that has lost its replicas may have been replaced.
       if (refusesWrites(error) && !messageOf(error).startsWith('NOREPLICAS')) throw error;
       // The next link asks the Sentinels, or DNS, where the master is now.
       this.end(error);
@@ -79,7 +81,7 @@ export class RedisLink {
     }
   }
 
-  /** The subscriber sends nothing else, so it would never notice that it has been cut off. */
+  /** Pings over the subscriber's connection, which sends nothing else and so would never notice that it was cut off. */
   probe(): void {
     if (this.#pinging || this.#subscriber.status !== 'ready') return;
     this.#pinging = true;

@@ -2,7 +2,10 @@ import { HISTORY_BYTES, HISTORY_TRANSACTIONS } from '../limits.ts';
 
 const PREFIX = 'highwater:';
 
-/** The first four keys of every call. */
+/**
+ * The first four keys of every call: the counters, the set of all paths, the stream of changes, and the set of lease
+ * names.
+ */
 export const COMMON_KEYS = ['head', 'keys', 'changes', 'leases'].map((name) => PREFIX + name);
 export const valueKey = (path: string): string => PREFIX + path;
 export const leaseKey = (name: string): string => `${PREFIX}lease:${name}`;
@@ -44,7 +47,7 @@ if fact('maxmemory') ~= '0' and string.find(fact('maxmemory_policy'), '^allkeys'
 end
 
 local function counter(name) return tonumber(redis.call('HGET', HEAD, name) or 0) end
-local function ring() redis.call('PUBLISH', ARGV[1], '') end
+local function notify() redis.call('PUBLISH', ARGV[1], '') end
 local function instance()
   return fact('run_id') .. ':' .. fact('master_replid') .. ':' .. redis.call('HGET', HEAD, 'token')
 end
@@ -59,7 +62,7 @@ local function declares(prefix, names)
 end
 local function listing(paths) return { 'listing', counter('revision'), paths, redis.call('SMEMBERS', LEASES) } end
 
--- Paths and values in turn, or nil if a key has vanished. An undeclared path takes its value from recent.
+-- Returns alternating paths and values, or nil if a key has vanished. An undeclared path takes its value from recent.
 local function content(paths, recent)
   if #paths ~= counter('keyCount') then return nil end
   local flat = {}
@@ -72,7 +75,7 @@ local function content(paths, recent)
   return flat
 end
 
--- The services can refill an empty store, but could not tell one with holes from the truth.
+-- Starts a new instance. A store with missing keys is emptied: a recovery refills it, and would not notice holes.
 local function startAgain(paths)
   if not content(paths, {}) then
     for _, path in ipairs(paths) do redis.call('DEL', PREFIX .. path) end
@@ -80,7 +83,7 @@ local function startAgain(paths)
   end
   redis.call('DEL', HISTORY)
   redis.call('HSET', HEAD, 'token', ARGV[2], 'historyBytes', 0)
-  ring()
+  notify()
 end
 if redis.call('HEXISTS', HEAD, 'token') == 0 then
   local paths = redis.call('SMEMBERS', INDEX)
@@ -89,12 +92,12 @@ if redis.call('HEXISTS', HEAD, 'token') == 0 then
 end
 `;
 
-/** Replies with the instance. */
+/** Checks that this Redis can be used, and replies with the instance. */
 export const CHECK = `${PRELUDE}
 return instance()
 `;
 
-/** Takes the reader's instance and revision, and the lease prefixes as JSON. */
+/** Implements `read`. Its arguments are the reader's instance and revision, and the lease prefixes as JSON. */
 export const READ = `${PRELUDE}
 local after, changes, snapshot = tonumber(ARGV[5]), {}, 1
 local behind = counter('revision') - after
@@ -140,7 +143,7 @@ end
 return { instance(), counter('revision'), counter('leaseRevision'), snapshot, changes, leases }
 `;
 
-/** Takes the expected instance and revision, and the changes as JSON. */
+/** Implements `transact`. Its arguments are the expected instance and revision, and the changes as JSON. */
 export const TRANSACT = `${PRELUDE}
 if ARGV[4] ~= instance() or tonumber(ARGV[5]) ~= counter('revision') then return 0 end
 local changes = cjson.decode(ARGV[6])
@@ -166,12 +169,12 @@ while length > ${HISTORY_TRANSACTIONS} or (length > 0 and bytes > ${HISTORY_BYTE
   length = length - redis.call('XTRIM', HISTORY, 'MAXLEN', length - 1)
 end
 redis.call('HSET', HEAD, 'historyBytes', length > 0 and bytes or 0)
-ring()
+notify()
 return 1
 `;
 
-/** Takes the name, holder, value and time to live, and then the holder that it may replace, if any. */
-export const CLAIM_LEASE = `${PRELUDE}
+/** Implements `acquireLease`. Its arguments are the name, holder, value and time to live, and any holder to replace. */
+export const ACQUIRE_LEASE = `${PRELUDE}
 local name, holder, value = ARGV[4], ARGV[5], ARGV[6]
 local current = redis.call('HMGET', LEASE .. name, 'holder', 'value')
 if current[1] and current[1] ~= holder and current[1] ~= ARGV[8] then return current end
@@ -180,17 +183,17 @@ redis.call('PEXPIRE', LEASE .. name, ARGV[7])
 redis.call('SADD', LEASES, name)
 if current[1] ~= holder then
   redis.call('HINCRBY', HEAD, 'leaseRevision', 1)
-  ring()
+  notify()
 end
 return { holder, value }
 `;
 
-/** Takes the name and the holder. */
+/** Implements `releaseLease`. Its arguments are the name and the holder. */
 export const RELEASE_LEASE = `${PRELUDE}
 if redis.call('HGET', LEASE .. ARGV[4], 'holder') ~= ARGV[5] then return 0 end
 redis.call('DEL', LEASE .. ARGV[4])
 redis.call('SREM', LEASES, ARGV[4])
 redis.call('HINCRBY', HEAD, 'leaseRevision', 1)
-ring()
+notify()
 return 1
 `;

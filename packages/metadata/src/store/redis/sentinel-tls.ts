@@ -5,7 +5,10 @@ import type { RedisTarget } from './link.ts';
 
 const HANDSHAKE_MS = 1000;
 
-/** The lasting fault that TLS meets at every Sentinel, if there is one. ioredis reports it as silence. */
+/**
+ * Finds a lasting TLS fault that every Sentinel shows, by connecting to each. ioredis reports such a fault only as
+ * silence.
+ */
 export async function sentinelTlsFault(target: RedisTarget): Promise<Fault | undefined> {
   if (target.kind !== 'sentinel' || !target.tls) return undefined;
   const faults = await Promise.all(

@@ -1,6 +1,6 @@
 import type { ReadRequest, StoreCursor, StoreUpdate } from './contract.ts';
 
-/** A waiting read looks again this often, which finds a missed ring and a store that has gone silent. */
+/** A waiting read asks the store again this often, in case a notification was lost or the store has gone silent. */
 const RECHECK_MS = 1000;
 
 export function isSameCursor(left: StoreCursor, right: StoreCursor | undefined): boolean {
@@ -11,29 +11,29 @@ export function isSameCursor(left: StoreCursor, right: StoreCursor | undefined):
   );
 }
 
-/** Wakes a store's waiting read when the store may have changed. */
-export class Bell {
+/** Makes a store's `read` a long poll, which wakes when the store may have changed. */
+export class ChangeWaiter {
   recheckMs = RECHECK_MS;
-  #rings = 0;
+  #notifications = 0;
   #wake: (() => void) | undefined;
 
-  ring(): void {
-    this.#rings++;
+  notify(): void {
+    this.#notifications++;
     this.#wake?.();
   }
 
-  /** Looks until the store has moved from `after`, or `waitMs` is over. */
+  /** Calls `readNow` until the store has moved on from `after`, or `waitMs` is over. */
   async read(
     { after, waitMs }: ReadRequest,
-    look: () => StoreUpdate | Promise<StoreUpdate>,
+    readNow: () => StoreUpdate | Promise<StoreUpdate>,
   ): Promise<StoreUpdate> {
     const deadlineMs = performance.now() + waitMs;
     for (;;) {
-      const rings = this.#rings;
-      const update = await look();
+      const notifications = this.#notifications;
+      const update = await readNow();
       const leftMs = deadlineMs - performance.now();
       if (leftMs <= 0 || !isSameCursor(update.cursor, after)) return update;
-      if (rings !== this.#rings) continue;
+      if (notifications !== this.#notifications) continue;
       await new Promise<void>((resolve) => {
         const timeout = setTimeout(resolve, Math.ceil(Math.min(leftMs, this.recheckMs)));
         this.#wake = () => {

@@ -1,36 +1,12 @@
 import { type BrokerLease, type ClusterImage, epochOf, type StoreGenerationId } from '@highwater/metadata';
-import {
-  type BrokerStatus,
-  type PartitionKey,
-  type Peer,
-  PeerWatch,
-  type ReplicaTrouble,
-  WatchBroker,
-} from '@highwater/rpc';
+import { type BrokerStatus, type Peer, PeerWatch, WatchBroker } from '@highwater/rpc';
 import type { Environment } from '@highwater/service';
-import type { ReplicaViews } from './decisions/replica-view.ts';
+import type { BrokerView, BrokerViews } from '../views.ts';
 
-export type BrokerView =
-  | { readonly liveness: 'dead' | 'unknown' }
-  | {
-      readonly liveness: 'alive';
-      readonly status: BrokerStatus;
-      readonly troubles: ReadonlyMap<PartitionKey, ReplicaTrouble>;
-    };
-
-export type BrokerViews = ReadonlyMap<number, BrokerView>;
-
-const DEAD = { liveness: 'dead' } as const;
-
-export function replicaViews(brokers: BrokerViews, key: PartitionKey): ReplicaViews {
-  return (id) => {
-    const view = brokers.get(id) ?? DEAD;
-    if (view.liveness !== 'alive') return view;
-    return { liveness: 'alive', status: view.status, trouble: view.troubles.get(key) };
-  };
-}
-
-/** Decides which brokers are alive, from their leases and a standing connection to each. */
+/**
+ * Decides which brokers are alive, from their leases and from a long poll to each. The poll also brings each broker's
+ * status. Kafka's counterpart is `BrokerHeartbeatManager`.
+ */
 export class BrokerMonitor {
   readonly #environment: Environment;
   readonly #sessionTimeoutMs: number;
@@ -44,19 +20,22 @@ export class BrokerMonitor {
     this.#onChange = onChange;
   }
 
-  get inGrace(): boolean {
+  get inGracePeriod(): boolean {
     return this.#environment.clock.monotonicMs() < this.#graceEndsMs;
   }
 
-  /** For one lease period after the store's return a missing lease means nothing, as nobody could renew one. */
+  /**
+   * Starts a grace period of one lease, in which a missing lease means nothing. No broker could renew its lease while
+   * the store was away.
+   */
   noteStoreReturned(atMs: number): void {
     this.#graceEndsMs = atMs + this.#sessionTimeoutMs;
   }
 
-  /** With each update from the store. A broker that is not watched counts as dead. */
+  /** Starts and stops the long polls after an update from the store. A broker that is not polled counts as dead. */
   observe(image: ClusterImage, leases: ReadonlyMap<number, BrokerLease>): void {
     const peers = new Map<number, Peer>();
-    if (this.inGrace) {
+    if (this.inGracePeriod) {
       for (const [id, record] of image.brokers)
         if (record.live) peers.set(id, this.#watches.get(id)?.peer ?? record);
     }
@@ -73,20 +52,26 @@ export class BrokerMonitor {
     }
   }
 
-  /** A broker that follows a twin of `generation`, on the other half of a split store, has heard nothing of it. */
-  views(image: ClusterImage, generation?: StoreGenerationId): BrokerViews {
+  /**
+   * Returns what is known of each broker that is not dead.
+   *
+   * Two halves of a split store can each start a store generation with the same number. If `storeGeneration` is
+   * given, a broker that follows the other half's is shown as having saved nothing.
+   */
+  views(image: ClusterImage, storeGeneration?: StoreGenerationId): BrokerViews {
     const views = new Map<number, BrokerView>();
     for (const [id, watch] of this.#watches) {
       const { status } = watch;
       if (watch.isSuspected(this.#sessionTimeoutMs) || status?.stopping) continue;
-      // A broker on an old copy of its directory takes a new directory id as soon as it reads the store.
+      // A lower epoch shows an old copy of the directory. Such a broker takes a new directory id as soon as it reads
+      // the store, and is not alive until then.
       if (status && epochOf(status.directoryHistory) >= image.directoryEpoch(status.identity.directory_id)) {
         const troubles = new Map(status.troubles.map((trouble) => [trouble.key, trouble]));
-        const isAstray =
-          status.promise?.number === generation?.number && status.promise?.id !== generation?.id;
+        const followsOtherHalf =
+          status.promise?.number === storeGeneration?.number && status.promise?.id !== storeGeneration?.id;
         views.set(id, {
           liveness: 'alive',
-          status: isAstray ? { ...status, revision: -1 } : status,
+          status: followsOtherHalf ? { ...status, revision: -1 } : status,
           troubles,
         });
       } else if (image.isLive(id) && image.brokers.get(id)?.incarnation === watch.peer.incarnation) {
@@ -96,7 +81,7 @@ export class BrokerMonitor {
     return views;
   }
 
-  /** What each broker last said, even one that has since begun to stop, or died. */
+  /** Each broker's last status, even if the broker has since died or begun to stop. */
   lastStatuses(): BrokerStatus[] {
     return [...this.#watches.values()].flatMap(({ status }) => status ?? []);
   }

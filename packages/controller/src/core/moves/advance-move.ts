@@ -1,18 +1,19 @@
 import { hostsOf, originOf, type PartitionMove, type PartitionState, type Quorum } from '@highwater/metadata';
-import { changeQuorum, haveSameMembers, retire } from './quorum.ts';
-import { directoryOf, isStalled, isUsable, type ReplicaViews } from './replica-view.ts';
+import { unlessEmpty } from '../partition-state.ts';
+import { changeQuorum, haveSameMembers, retire } from '../recovery/partition-quorum.ts';
+import { canTakeOver, directoryOf, isOnItsDirectory, isUsable, type ReplicaViews } from '../views.ts';
 
 export interface MovePolicy {
   minIsrOf(replicas: readonly number[]): number;
-  /** Takes one of the broker's turns to copy, if it has one free. */
-  takeTurn(brokerId: number): boolean;
+  /** Takes one of the broker's copy slots. Returns false if none is free. */
+  takeCopySlot(brokerId: number): boolean;
 }
 
 export function isSameList(a: readonly number[], b: readonly number[]): boolean {
   return a.length === b.length && a.every((id, index) => id === b[index]);
 }
 
-/** Starts a move, or turns the one under way. Moving to where it began cancels it. */
+/** Starts a move, or gives the one under way a new target. A move back to the original replicas is a cancel. */
 export function withTarget(
   state: PartitionState,
   target: readonly number[],
@@ -36,8 +37,11 @@ export function withTarget(
 }
 
 /**
- * One step of a move, or of a change of the minimum. New brokers copy the log while they count for nothing.
- * Then they become replicas beside the old ones, join the ISR as any follower does, and the old ones leave.
+ * Takes one step of a move (Kafka's partition reassignment, KIP-455), or of a change of the minimum.
+ *
+ * The new brokers first copy the log, while no write or quorum counts them. They then become replicas beside the old
+ * ones and join the ISR as any follower does. Last, the old replicas leave. See "Moves" in
+ * docs/internals/controller.md.
  */
 export function advanceReplicas(
   state: PartitionState,
@@ -64,10 +68,13 @@ export function advanceReplicas(
   const replicas = areReady ? [...state.replicas, ...absent] : state.replicas;
   const next = changeQuorum(state, quorumFor(state, replicas, policy.minIsrOf(move.original), views), views);
   if (next.replicas.length > state.replicas.length) return { ...next, move: { ...move, copied: [] } };
-  return admit(next, move, absent, views, policy);
+  return startCopies(next, move, absent, views, policy);
 }
 
-/** A move never leaves fewer sound copies than it found, unless it was asked for fewer replicas. */
+/**
+ * Whether the old replicas may leave. A move never leaves fewer sound copies than it found, unless its target is
+ * smaller.
+ */
 function mayFinish(
   state: PartitionState,
   { original, target }: PartitionMove,
@@ -77,10 +84,8 @@ function mayFinish(
   if (haveSameMembers(target, original) && haveSameMembers(target, state.replicas)) return true;
   const sound = state.isr.filter((id) => {
     const view = views(id);
-    if (!isUsable(view) || isStalled(view) || view.trouble?.cutTail) return false;
     return (
-      view.trouble?.incompleteSinceEpoch === undefined &&
-      view.status.identity.directory_id === directoryOf(state, id)
+      canTakeOver(view) && view.trouble?.incompleteSinceEpoch === undefined && isOnItsDirectory(state, view)
     );
   });
   if (!target.every((id) => original.includes(id) || sound.includes(id))) return false;
@@ -88,23 +93,20 @@ function mayFinish(
   return sound.filter((id) => target.includes(id)).length >= Math.max(minIsr, Math.min(found, target.length));
 }
 
-function admit(
+/** Lets each of the `absent` brokers start to copy the log, if the broker is running and has a free slot. */
+function startCopies(
   state: PartitionState,
   move: PartitionMove,
   absent: readonly number[],
   views: ReplicaViews,
-  { takeTurn }: MovePolicy,
+  { takeCopySlot }: MovePolicy,
 ): PartitionState {
   if (state.leader === null) return state;
   const hosts = hostsOf(state);
-  const admitted = absent.filter((id) => !hosts.includes(id) && isUsable(views(id)) && takeTurn(id));
-  if (admitted.length === 0) return state;
-  const retired = state.retired?.filter((id) => !admitted.includes(id));
-  return {
-    ...state,
-    move: { ...move, copying: [...move.copying, ...admitted] },
-    retired: retired?.length ? retired : undefined,
-  };
+  const starting = absent.filter((id) => !hosts.includes(id) && isUsable(views(id)) && takeCopySlot(id));
+  if (starting.length === 0) return state;
+  const retired = unlessEmpty(state.retired?.filter((id) => !starting.includes(id)));
+  return { ...state, move: { ...move, copying: [...move.copying, ...starting] }, retired };
 }
 
 function quorumFor(

@@ -1,21 +1,19 @@
 import type { PartitionState } from '@highwater/metadata';
-import { isStalled, isUsable, type ReplicaView, type ReplicaViews, withIsr } from './replica-view.ts';
+import { completeReplicas, withIsr } from '../partition-state.ts';
+import { canTakeOver, isStalled, isUsable, type ReplicaView, type ReplicaViews } from '../views.ts';
 
 function isFull(view: ReplicaView): boolean {
   return view.liveness === 'alive' && view.trouble?.diskFull === true;
 }
 
-function canTakeOver(view: ReplicaView): boolean {
-  return isUsable(view) && !isStalled(view) && !view.trouble?.cutTail;
-}
-
 /**
- * Takes replicas whose disks hold up the partition out of the ISR, and so out of the lead. A full one
- * stays if writes could not go on without it either, since below the minimum reads would suffer too.
+ * Takes replicas on stalled or full disks out of the ISR, and so out of the lead, if others can take over. A full one
+ * stays unless the others meet the minimum: writes would fail either way, and below the minimum reads would suffer
+ * too.
  */
-export function dropHinderedReplicas(state: PartitionState, views: ReplicaViews): PartitionState {
+export function dropBadDisks(state: PartitionState, views: ReplicaViews): PartitionState {
   let { isr } = state;
-  if (isr.some((id) => isStalled(views(id))) && [...isr, ...state.eligible].map(views).some(canTakeOver))
+  if (isr.some((id) => isStalled(views(id))) && completeReplicas(state).map(views).some(canTakeOver))
     isr = isr.filter((id) => !isStalled(views(id)));
   const withRoom = isr.filter((id) => !isFull(views(id)));
   if (withRoom.length < isr.length && withRoom.map(views).filter(canTakeOver).length >= state.min_isr)
@@ -23,7 +21,7 @@ export function dropHinderedReplicas(state: PartitionState, views: ReplicaViews)
   return isr === state.isr ? state : withIsr(state, isr);
 }
 
-/** Names the full disks for as long as they leave too few replicas for a write. */
+/** Sets `full_disks` for as long as full disks leave too few replicas for a write. */
 export function markFullDisks(state: PartitionState, views: ReplicaViews): PartitionState {
   const full = state.replicas.filter((id) => isFull(views(id)));
   if (full.length === 0 && !state.full_disks) return state;

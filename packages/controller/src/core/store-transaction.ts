@@ -9,20 +9,25 @@ import {
   type TopicRecord,
 } from '@highwater/metadata';
 
+/** A record without the fields that a transaction fills in as it writes the record. */
 export type Unstamped<Record> = Omit<Record, keyof Stamp | 'controller_epoch'>;
 
-/** The writes of one transaction. It commits only if the store has not moved since the draft began. */
-export class Draft {
+/**
+ * Collects the writes of one decision, as Kafka's `ControllerResult` does. The store commits them only if it is still
+ * at `position`, so a decision that rests on outdated metadata has no effect.
+ */
+export class StoreTransaction {
   readonly position: StorePosition;
+  /** The stamp of every record that this transaction writes. */
   readonly stamp: Stamp;
   readonly changes: Change[] = [];
-  /** To log once it has committed. */
-  readonly notices: { level: 'info' | 'warn'; fields: object; message: string }[] = [];
+  /** Lines to log once the transaction has committed. */
+  readonly logLines: { level: 'info' | 'warn'; fields: object; message: string }[] = [];
   readonly #controllerEpoch: number;
 
-  constructor(position: StorePosition, generation: number, controllerEpoch: number) {
+  constructor(position: StorePosition, storeGeneration: number, controllerEpoch: number) {
     this.position = position;
-    this.stamp = { generation, version: position.revision + 1 };
+    this.stamp = { generation: storeGeneration, version: position.revision + 1 };
     this.#controllerEpoch = controllerEpoch;
   }
 
@@ -48,16 +53,17 @@ export class Draft {
 
   putPartition(topic: string, partition: number, state: Unstamped<PartitionState>): void {
     const epoch = { controller_epoch: this.#controllerEpoch };
-    // Spread twice: to come first for a reader, and to replace the old value.
+    // The epoch is spread twice: first so that it leads the JSON that operators read, and then to replace the old
+    // value.
     this.put(KEYS.partition(topic, partition), { ...epoch, ...state, ...epoch, ...this.stamp });
   }
 
   discard(): void {
     this.changes.length = 0;
-    this.notices.length = 0;
+    this.logLines.length = 0;
   }
 
-  note(level: 'info' | 'warn', fields: object, message: string): void {
-    this.notices.push({ level, fields, message });
+  log(level: 'info' | 'warn', fields: object, message: string): void {
+    this.logLines.push({ level, fields, message });
   }
 }

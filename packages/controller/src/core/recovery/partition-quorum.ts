@@ -1,12 +1,17 @@
 import type { PartitionState, Quorum } from '@highwater/metadata';
-import { directoryOf, hasHeard, type ReplicaViews, withIsr } from './replica-view.ts';
+import { withIsr } from '../partition-state.ts';
+import { directoryOf, hasSaved, isOnItsDirectory, type ReplicaViews } from '../views.ts';
 
-/** How many replicas must promise to a new generation, so that one of them knows the last state acted on. */
+/**
+ * How many of a partition's replicas must report before the partition is recovered. The quorum is a majority, so that
+ * two recoveries always share a replica. It is also more than (replicas − minimum), so that it includes a member of
+ * any ISR that has committed a record. With 3 replicas and a minimum of 2, it is 2.
+ */
 export function recoveryQuorum(replicaCount: number, minIsr: number): number {
   return Math.max(Math.floor(replicaCount / 2), replicaCount - minIsr) + 1;
 }
 
-export function quorumOf({ replicas, directories, min_isr }: Quorum): Quorum {
+function quorumOf({ replicas, directories, min_isr }: Quorum): Quorum {
   return { replicas, directories, min_isr };
 }
 
@@ -15,19 +20,20 @@ export function haveSameMembers(a: readonly number[], b: readonly number[]): boo
 }
 
 /**
- * The next step towards other replicas or another minimum, or the same object if there is none to take now.
+ * Takes the next step towards other replicas or another minimum. Returns the same object if there is none to take
+ * now. Such a change alters the recovery quorum, so it goes through a joint quorum, like a change of members in Raft:
  *
- * 1. The wanted quorum is announced as `joint`. From then on a new generation needs both.
- * 2. Once that is confirmed, the two swap: records are committed under the new one.
- * 3. Once that is confirmed, the old one is dropped.
+ * 1. Announce: the wanted quorum is written as `joint`. From then on a recovery needs both quorums.
+ * 2. Swap: once that write is confirmed, records are committed under the new quorum, and `joint` holds the old one.
+ * 3. Finish: once that write is confirmed, `joint` is dropped.
  *
- * `state` must be as the store has it, since a confirmation is of that very write.
+ * `state` must be exactly as the store has it, because replicas confirm a state by its stamp.
  */
 export function changeQuorum(state: PartitionState, wanted: Quorum, views: ReplicaViews): PartitionState {
   const { joint } = state;
   if (joint && !isConfirmed(state, views)) return state;
   if (isSameQuorum(state, wanted)) return joint ? { ...state, joint: undefined } : state;
-  // Whatever a higher minimum commits, the old quorum would find, so it needs no announcing.
+  // The old recovery quorum would find whatever a higher minimum commits, so a higher minimum skips the first step.
   const isStricter = haveSameMembers(state.replicas, wanted.replicas) && wanted.min_isr > state.min_isr;
   if (!isStricter && !(joint && isSameQuorum(joint, wanted))) return { ...state, joint: wanted };
 
@@ -37,21 +43,21 @@ export function changeQuorum(state: PartitionState, wanted: Quorum, views: Repli
   return retire(withIsr({ ...state, ...wanted, isr, eligible, joint: quorumOf(state) }, isr), leaving);
 }
 
-/** The brokers delete their logs once `joint` is gone, which it is only after this write was confirmed. */
+/**
+ * Marks brokers to delete their logs. They wait until `joint` is gone, which happens only after this write is
+ * confirmed.
+ */
 export function retire(state: PartitionState, brokers: readonly number[]): PartitionState {
   if (brokers.length === 0) return state;
   return { ...state, retired: [...(state.retired ?? []), ...brokers], joint: state.joint ?? quorumOf(state) };
 }
 
-/** Every recovery quorum includes a replica that has this state on disk, so no later generation can miss it. */
+/** Whether every recovery quorum includes a replica that has this state on disk, so that no recovery can miss it. */
 function isConfirmed(state: PartitionState, views: ReplicaViews): boolean {
-  const informed = state.replicas.filter((id) => {
-    const view = views(id);
-    // One on a new disk may have promised a later generation, and forgotten.
-    const remembers =
-      view.liveness === 'alive' && view.status.identity.directory_id === directoryOf(state, id);
-    return remembers && hasHeard(view, state);
-  });
+  // A replica on a new disk does not count, because it may have promised to a later store generation and forgotten.
+  const informed = state.replicas
+    .map(views)
+    .filter((view) => view.liveness === 'alive' && isOnItsDirectory(state, view) && hasSaved(view, state));
   const count = state.replicas.length;
   return informed.length + recoveryQuorum(count, state.min_isr) > count;
 }

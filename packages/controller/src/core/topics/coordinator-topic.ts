@@ -6,14 +6,14 @@ import {
   placementOf,
 } from '@highwater/metadata';
 import type { Random } from '@highwater/runtime';
-import { withTarget } from './decisions/move.ts';
-import { haveSameMembers } from './decisions/quorum.ts';
-import type { Draft } from './draft.ts';
-import { createTopic } from './topics.ts';
+import { withTarget } from '../moves/advance-move.ts';
+import { haveSameMembers } from '../recovery/partition-quorum.ts';
+import type { StoreTransaction } from '../store-transaction.ts';
+import { createTopic } from './requests.ts';
 
 const REPLICATION_FACTOR = 3;
 
-/** Its safety is not left to the brokers' defaults. Small segments let compaction keep a replay short. */
+/** The topic's safety must not depend on the brokers' defaults. Small segments let compaction keep a replay short. */
 const CONFIG = {
   'cleanup.policy': 'compact',
   'delete.retention.ms': '60000',
@@ -24,33 +24,39 @@ const CONFIG = {
   'unclean.leader.election.enable': 'false',
 };
 
-/** A new cluster's brokers register one by one, and the first alone would commit offsets on one disk. */
+/**
+ * Whether the brokers' default replication factor shows that more brokers are coming. A new cluster's brokers
+ * register one by one, and a topic created for the first alone would commit offsets to one disk.
+ */
 export function expectsMoreBrokers(image: ClusterImage): boolean {
   if (image.topics.has(COORDINATOR_TOPIC) || image.brokers.size >= REPLICATION_FACTOR) return false;
   const { size } = image.brokers;
   return [...image.brokers.values()].some((broker) => broker.default_replication_factor > size);
 }
 
-/** Creates the coordinator's partition, and moves it as brokers join and are drained. */
-export function tendCoordinatorTopic(image: ClusterImage, random: Random, draft: Draft): void {
+/** Creates the coordinator's topic (Kafka's `__consumer_offsets`), and moves it as brokers join and are drained. */
+export function reconcileCoordinatorTopic(image: ClusterImage, random: Random, txn: StoreTransaction): void {
   if (!image.topics.has(COORDINATOR_TOPIC)) {
     const live = [...image.brokers.values()].filter((broker) => broker.live);
-    const replicationFactor = Math.min(REPLICATION_FACTOR, image.openBrokers.length);
+    const replicationFactor = Math.min(REPLICATION_FACTOR, image.activeBrokers.length);
     if (replicationFactor === 0 || live.length === 0 || 2 * live.length < image.brokers.size) return;
     // This throws while too few brokers are up for the partition's minimum, and a later round tries again.
     createTopic(
       image,
       { name: COORDINATOR_TOPIC, id: random.id(), partitions: 1, replicationFactor, config: CONFIG },
-      draft,
+      txn,
     );
     return;
   }
   const move = moveCoordinatorTopic(image, (id) => image.brokerModeOf(id) !== 'active');
-  if (move?.state.generation === draft.stamp.generation)
-    draft.putPartition(COORDINATOR_TOPIC, 0, withTarget(move.state, move.target));
+  if (move?.state.generation === txn.stamp.generation)
+    txn.putPartition(COORDINATOR_TOPIC, 0, withTarget(move.state, move.target));
 }
 
-/** Where it belongs, unless it is there or on its way. It loses a replica only when too few brokers are left for three. */
+/**
+ * Returns the replicas that the coordinator's partition should have, or undefined if it has them or is moving to
+ * them. The partition loses a replica only when fewer than three brokers are left.
+ */
 export function moveCoordinatorTopic(
   image: ClusterImage,
   isDrained: (brokerId: number) => boolean,
@@ -61,7 +67,7 @@ export function moveCoordinatorTopic(
   const open = [...image.brokers.values()].filter(({ id }) => !isDrained(id));
   const count = Math.min(REPLICATION_FACTOR, open.length);
   const original = originOf(state);
-  // A newcomer that dies gives way to another, or it would hold up the rest.
+  // A new replica whose broker dies is replaced by another, so that it cannot hold up the move.
   const newcomers = placementOf(state).filter((id) => !original.includes(id) && image.isLive(id));
   const target = [...original, ...newcomers].filter((id) => !isDrained(id)).slice(0, count);
   while (target.length < count) {

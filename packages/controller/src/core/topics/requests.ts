@@ -1,3 +1,5 @@
+// The decisions behind creating, altering and deleting a topic. Kafka has them in `ReplicationControlManager`.
+
 import { applyConfigChange } from '@highwater/config';
 import {
   type ClusterImage,
@@ -11,26 +13,27 @@ import {
 } from '@highwater/metadata';
 import { checkTopicName, HighwaterError } from '@highwater/protocol';
 import type { AlterTopicRequest, CreateTopicRequest, TopicRef } from '@highwater/rpc';
-import { checkAssignments } from './decisions/assignments.ts';
-import { brokerRing, type PlacementRequest, placeReplicas } from './decisions/placement.ts';
-import { needsAnnouncing } from './decisions/topic-policy.ts';
-import type { Draft, Unstamped } from './draft.ts';
+import { checkHalfAreUp, needsAnnouncing } from '../recovery/broker-quorum.ts';
+import type { StoreTransaction, Unstamped } from '../store-transaction.ts';
+import { checkAssignments } from './assignments.ts';
+import { brokerRing, type PlacementRequest, placeReplicas } from './placement.ts';
 
 const MAX_PARTITIONS_PER_TOPIC = 10_000;
 const MAX_REPLICAS_PER_BROKER = 50_000;
 
-export function createTopic(image: ClusterImage, request: CreateTopicRequest, draft: Draft): void {
+export function createTopic(image: ClusterImage, request: CreateTopicRequest, txn: StoreTransaction): void {
   const { name, id, partitions, replicationFactor, config, assignments } = request;
   checkTopicName(name);
+  // A known id marks a request that was repeated after its reply was lost.
   if (image.topics.get(name)?.id === id || image.deletions.has(id)) return;
   if (image.topics.has(name))
     throw new HighwaterError('TOPIC_ALREADY_EXISTS', `Topic "${name}" already exists.`);
-  // Such names would share a folder on the file systems of macOS and Windows.
-  const twin = [...image.topics.keys()].find((other) => other.toLowerCase() === name.toLowerCase());
-  if (twin !== undefined) {
+  // Names that differ only in letter case would share a folder on the file systems of macOS and Windows.
+  const lookalike = [...image.topics.keys()].find((other) => other.toLowerCase() === name.toLowerCase());
+  if (lookalike !== undefined) {
     throw new HighwaterError(
       'INVALID_TOPIC_EXCEPTION',
-      `Topic "${name}" differs only in letter case from the existing "${twin}".`,
+      `Topic "${name}" differs only in letter case from the existing "${lookalike}".`,
     );
   }
   if (assignments) checkAssignments(image, assignments, partitions, replicationFactor);
@@ -40,13 +43,13 @@ export function createTopic(image: ClusterImage, request: CreateTopicRequest, dr
   const topic = { name, id, partition_count: partitions, config };
   // Going on from where the last topic ended keeps leaders even across many small topics.
   const start = image.userTopics.reduce((sum, other) => sum + other.partition_count, 0);
-  addPartitions(image, topic, { from: 0, start, replicationFactor, assignments }, draft);
-  draft.putTopic(topic);
-  draft.note('info', { topic: name, partitions, replicationFactor }, 'topic created');
-  if (request.validateOnly) draft.discard();
+  addPartitions(image, topic, { from: 0, start, replicationFactor, assignments }, txn);
+  txn.putTopic(topic);
+  txn.log('info', { topic: name, partitions, replicationFactor }, 'topic created');
+  if (request.validateOnly) txn.discard();
 }
 
-export function alterTopic(image: ClusterImage, request: AlterTopicRequest, draft: Draft): void {
+export function alterTopic(image: ClusterImage, request: AlterTopicRequest, txn: StoreTransaction): void {
   const existing = findTopic(image, request);
   const config = applyConfigChange(existing.config, request);
   const topic = { ...existing, config, partition_count: request.partitions ?? existing.partition_count };
@@ -62,42 +65,28 @@ export function alterTopic(image: ClusterImage, request: AlterTopicRequest, draf
     const first = image.partition(existing, 0);
     const start = Math.max(
       0,
-      brokerRing(image.openBrokers).findIndex(({ id }) => first && id === placementOf(first)[0]),
+      brokerRing(image.activeBrokers).findIndex(({ id }) => first && id === placementOf(first)[0]),
     );
     const { assignments } = request;
     const from = existing.partition_count;
     if (assignments) checkAssignments(image, assignments, topic.partition_count - from, replicationFactor);
     checkReplicationFactor(image, replicationFactor);
-    addPartitions(image, topic, { from, start, replicationFactor, assignments }, draft);
+    addPartitions(image, topic, { from, start, replicationFactor, assignments }, txn);
   }
-  draft.putTopic(topic);
-  if (request.validateOnly) draft.discard();
+  txn.putTopic(topic);
+  if (request.validateOnly) txn.discard();
 }
 
-export function deleteTopic(image: ClusterImage, request: TopicRef, draft: Draft): void {
+export function deleteTopic(image: ClusterImage, request: TopicRef, txn: StoreTransaction): void {
   if (image.deletions.has(request.id)) return;
   const topic = findTopic(image, request);
-  for (const key of keysOfTopic(image, topic)) draft.remove(key);
-  draft.put(KEYS.deletion(topic.id), { name: topic.name, ...draft.stamp });
-  draft.note('info', { topic: topic.name }, 'topic deleted');
-}
-
-/**
- * What fewer than half of the brokers know can be lost with the store. The refusal is retriable, because brokers
- * that only stalled past their leases count as down too, and are back a moment later.
- */
-export function checkHalfAreUp(image: ClusterImage, action: string): void {
-  const down = [...image.brokers.keys()].filter((broker) => !image.isLive(broker)).sort((a, b) => a - b);
-  if (2 * down.length > image.brokers.size) {
-    throw new HighwaterError(
-      'NOT_ENOUGH_REPLICAS',
-      `${action} only while at least half of the brokers are up. Start broker ${down.join(' or ')}.`,
-    );
-  }
+  for (const key of keysOfTopic(image, topic)) txn.remove(key);
+  txn.put(KEYS.deletion(topic.id), { name: topic.name, ...txn.stamp });
+  txn.log('info', { topic: topic.name }, 'topic deleted');
 }
 
 function checkReplicationFactor(image: ClusterImage, replicationFactor: number): void {
-  const { length } = image.openBrokers;
+  const { length } = image.activeBrokers;
   if (Number.isInteger(replicationFactor) && replicationFactor >= 1 && replicationFactor <= length) return;
   const brokers = length < image.brokers.size ? 'brokers that are not drained' : 'registered brokers';
   throw new HighwaterError(
@@ -113,6 +102,7 @@ function findTopic(image: ClusterImage, { name, id }: TopicRef): TopicRecord {
   return topic;
 }
 
+/** Describes the partitions to add: `from` is the first one's number, and `start` is the topic's place on the ring. */
 interface Growth {
   readonly from: number;
   readonly start: number;
@@ -124,12 +114,19 @@ function addPartitions(
   image: ClusterImage,
   topic: Unstamped<TopicRecord>,
   growth: Growth,
-  draft: Draft,
+  txn: StoreTransaction,
 ): void {
   const { from, start, replicationFactor, assignments } = growth;
-  checkRoom(image, topic.partition_count, (topic.partition_count - from) * replicationFactor);
-  const brokers = brokerRing(image.openBrokers);
-  for (let partition = from; partition < topic.partition_count; partition++) {
+  const count = topic.partition_count;
+  if (!Number.isInteger(count) || count < 1 || count > MAX_PARTITIONS_PER_TOPIC) {
+    throw new HighwaterError(
+      'INVALID_PARTITIONS',
+      `A topic has from 1 to ${MAX_PARTITIONS_PER_TOPIC} partitions, not ${count}.`,
+    );
+  }
+  checkRoomFor(image, (count - from) * replicationFactor);
+  const brokers = brokerRing(image.activeBrokers);
+  for (let partition = from; partition < count; partition++) {
     const replicas =
       assignments?.[partition - from] ??
       placeWritable(image, topic.config, { brokers, start, partition, replicationFactor });
@@ -143,9 +140,9 @@ function addPartitions(
         `Partition ${topic.name}-${partition} would have ${isr.length} of its replicas on running brokers, and needs ${minIsr} (min.insync.replicas). Start broker ${down.toSorted((a, b) => a - b).join(' or ')}.`,
       );
     }
-    draft.putPartition(topic.name, partition, {
+    txn.putPartition(topic.name, partition, {
       leader: leader.id,
-      leader_epoch: draft.stamp.generation * EPOCHS_PER_STORE_GENERATION,
+      leader_epoch: txn.stamp.generation * EPOCHS_PER_STORE_GENERATION,
       isr,
       eligible: [],
       replicas,
@@ -159,8 +156,9 @@ function addPartitions(
 }
 
 /**
- * The even placement, changed as little as it takes to have the minimum on running brokers, if enough are running.
- * The minimum can depend on the chosen brokers' defaults, so each attempt is checked against its own.
+ * Returns the even placement, changed as little as it takes to have the minimum on running brokers, if enough are
+ * running. The minimum can depend on the chosen brokers' defaults, so each attempt is checked against its own
+ * minimum.
  */
 function placeWritable(
   image: ClusterImage,
@@ -175,16 +173,7 @@ function placeWritable(
   }
 }
 
-function checkRoom(image: ClusterImage, partitionCount: number, newReplicas: number): void {
-  if (!Number.isInteger(partitionCount) || partitionCount < 1 || partitionCount > MAX_PARTITIONS_PER_TOPIC) {
-    throw new HighwaterError(
-      'INVALID_PARTITIONS',
-      `A topic has from 1 to ${MAX_PARTITIONS_PER_TOPIC} partitions, not ${partitionCount}.`,
-    );
-  }
-  checkRoomFor(image, newReplicas);
-}
-
+/** Refuses new replicas that would take the cluster past its limit. */
 export function checkRoomFor(image: ClusterImage, newReplicas: number): void {
   const replicas = image.replicaCount + newReplicas;
   if (replicas > MAX_REPLICAS_PER_BROKER * image.brokers.size) {

@@ -17,15 +17,18 @@ export function checkAssignments(
   }
 }
 
-/** A registered broker that is down will do. A drained one will only if it is `kept` from before. */
+/**
+ * Checks one partition's replicas. A broker that is down is allowed. A drained broker is allowed only if it is in
+ * `kept`.
+ */
 export function checkReplicas(
   image: ClusterImage,
   replicas: readonly number[],
   { name, kept }: { readonly name: string; readonly kept: readonly number[] },
 ): void {
   if (replicas.length === 0) throw refusal(`${name} has no replicas.`);
-  const stranger = replicas.find((id) => !image.brokers.has(id));
-  if (stranger !== undefined) throw refusal(`Broker ${stranger} is not registered.`);
+  const unregistered = replicas.find((id) => !image.brokers.has(id));
+  if (unregistered !== undefined) throw refusal(`Broker ${unregistered} is not registered.`);
   if (new Set(replicas).size < replicas.length) throw refusal(`${name} names one broker twice.`);
   const drained = replicas.find((id) => image.brokerModeOf(id) !== 'active' && !kept.includes(id));
   if (drained !== undefined) throw refusal(`Broker ${drained} is drained, and takes no new replicas.`);

@@ -6,10 +6,11 @@ const WAIT_MS = 10_000;
 const RETRY_MS = 2;
 
 /**
- * Lets one caller on the machine open or close the directory's database at a time. LMDB's last user
- * destroys the shared mutexes as it closes, and a process that opens at that moment is left with them.
+ * Lets only one caller on the machine open or close the directory's database at a time. LMDB's last user destroys the
+ * shared mutexes as it closes, and a process that opened the database at that moment would be left with destroyed
+ * ones.
  */
-export async function throughTurnstile<T>(directory: string, action: () => Promise<T>): Promise<T> {
+export async function withOpenLock<T>(directory: string, action: () => Promise<T>): Promise<T> {
   const deadlineMs = performance.now() + WAIT_MS;
   for (;;) {
     const lock = tryLockFile(join(directory, 'turnstile'));

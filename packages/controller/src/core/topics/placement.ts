@@ -1,3 +1,5 @@
+// Chooses the brokers for a new partition. Kafka's counterpart is its rack-aware assignment (KIP-36).
+
 export interface PlacementBroker {
   readonly id: number;
   readonly rack: string | null;
@@ -6,7 +8,7 @@ export interface PlacementBroker {
 
 export interface PlacementRequest {
   readonly brokers: readonly PlacementBroker[];
-  /** Where on the ring partition 0 starts. */
+  /** The place on the ring of partition 0's preferred leader. */
   readonly start: number;
   readonly partition: number;
   readonly replicationFactor: number;
@@ -14,20 +16,20 @@ export interface PlacementRequest {
   readonly minLive?: number;
 }
 
-/** The brokers in a ring where neighbours are in different racks, as far as the racks' sizes allow. */
+/** Orders the brokers in a ring where neighbours are in different racks, as far as the racks' sizes allow. */
 export function brokerRing(brokers: readonly PlacementBroker[]): PlacementBroker[] {
   const racks = new Map<string | null, PlacementBroker[]>();
   for (const broker of [...brokers].sort((a, b) => a.id - b.id)) {
     racks.set(broker.rack, [...(racks.get(broker.rack) ?? []), broker]);
   }
   const ring: PlacementBroker[] = [];
-  for (let turn = 0; ring.length < brokers.length; turn++) {
-    for (const rack of racks.values()) ring.push(...rack.slice(turn, turn + 1));
+  for (let index = 0; ring.length < brokers.length; index++) {
+    for (const rack of racks.values()) ring.push(...rack.slice(index, index + 1));
   }
   return ring;
 }
 
-/** The first replica is the preferred leader. `brokers` is a ring from `brokerRing`. */
+/** Returns one partition's replicas, with the preferred leader first. `request.brokers` must come from `brokerRing`. */
 export function placeReplicas(request: PlacementRequest): number[] {
   const { start, partition, replicationFactor, minLive = 0 } = request;
   const brokers = minLive < replicationFactor ? request.brokers : brokerRing(request.brokers.filter(isLive));

@@ -1,22 +1,17 @@
 import type { PartitionState } from '@highwater/metadata';
-import {
-  directoryOf,
-  isOnItsDirectory,
-  isUsable,
-  type ReplicaViews,
-  unlessEmpty,
-  withIsr,
-} from './replica-view.ts';
+import { completeReplicas, unlessEmpty, withIsr } from '../partition-state.ts';
+import { directoryOf, isOnItsDirectory, isUsable, type ReplicaViews } from '../views.ts';
 
 /**
- * Brings the ISR and the eligible replicas up to date with which brokers are running, and on what.
+ * Brings the ISR and the eligible replicas up to date with which brokers are running, and on which logs. Returns the
+ * same object if nothing changes.
  *
- * A claim belongs to a log, not to a broker. A broker that comes back without the log, as when its volume is not
- * mounted, has its claim suspended. Nothing is committed while the ISR is below the minimum, so the log is still
- * whole when it returns. The same object if nothing changes.
+ * Being complete is a property of a log, not of a broker. A broker that starts with its volume not mounted has an
+ * empty log, and electing it would make the followers cut theirs. So its replica is suspended. Nothing is committed
+ * while the ISR is below the minimum, so the replica becomes eligible again if the log returns in that time.
  */
-export function reviewClaims(before: PartitionState, views: ReplicaViews): PartitionState {
-  const state = dropCalledOffChanges(before, views);
+export function reviewCompleteReplicas(before: PartitionState, views: ReplicaViews): PartitionState {
+  const state = dropCancelledDirectoryChanges(before, views);
   const lacksLog = (id: number): boolean => hasItsLog(state, id, views) === false;
   const returned = state.suspended?.filter((id) => hasItsLog(state, id, views) && isUsable(views(id))) ?? [];
   const isr = dropDead(
@@ -38,7 +33,10 @@ export function reviewClaims(before: PartitionState, views: ReplicaViews): Parti
   };
 }
 
-/** Whether a claim was lost to a crash under `flush.before.ack=false`, so that no log is left to wait for. */
+/**
+ * Whether a replica was suspended by a crash under `flush.before.ack=false`. What such a replica lost will never
+ * return, so there is no log to wait for.
+ */
 export function crashedUnsynced(state: PartitionState, views: ReplicaViews): boolean {
   return (state.suspended ?? []).some((id) => {
     const view = views(id);
@@ -46,7 +44,9 @@ export function crashedUnsynced(state: PartitionState, views: ReplicaViews): boo
   });
 }
 
-/** For a partition with no leader: which logs are missing. Undefined if it only waits for brokers to start. */
+/**
+ * Tells an operator which logs a partition with no leader waits for. Undefined if it only waits for brokers to start.
+ */
 export function describeMissingLogs(state: PartitionState, views: ReplicaViews): string | undefined {
   if (crashedUnsynced(state, views)) return undefined;
   const reasons = (state.suspended ?? [])
@@ -60,33 +60,33 @@ export function describeMissingLogs(state: PartitionState, views: ReplicaViews):
         : `Broker ${id} has an empty or other directory, or an old copy, in place of ${directory}, or has lost its write-ahead log.`;
     });
   if (reasons.length > 0) return reasons.join(' ');
-  return state.isr.length + state.eligible.length > 0
-    ? undefined
-    : 'No replica is sure to hold every record.';
+  return completeReplicas(state).length > 0 ? undefined : 'No replica is sure to hold every record.';
 }
 
-/** A broker that is back on its own directory is no longer changing it. */
-function dropCalledOffChanges(state: PartitionState, views: ReplicaViews): PartitionState {
+/** Clears the `changing_directory` mark of each broker that is back on its old directory, with its log. */
+function dropCancelledDirectoryChanges(state: PartitionState, views: ReplicaViews): PartitionState {
   const changing = state.changing_directory?.filter((id) => !hasItsLog(state, id, views));
   if (changing?.length === state.changing_directory?.length) return state;
   return { ...state, changing_directory: unlessEmpty(changing) };
 }
 
-/** Undefined for a broker that is not running, or not heard from. */
+/** Whether the broker still has the log that made its replica complete. Undefined if the broker is dead or unknown. */
 function hasItsLog(state: PartitionState, brokerId: number, views: ReplicaViews): boolean | undefined {
   const view = views(brokerId);
   if (view.liveness !== 'alive') return undefined;
   if (!isOnItsDirectory(state, view)) return false;
   const lostAtEpoch = view.trouble?.incompleteSinceEpoch;
   if (lostAtEpoch === undefined) return true;
-  // It was elected in full knowledge of that loss, and has not heard yet.
+  // A replica that won an unclean election after its loss is complete again. Its broker goes on reporting the loss
+  // until it reads of that election.
   const isLeader = state.leader_incarnation === view.status.identity.incarnation;
   return isLeader && state.unclean_epoch === state.leader_epoch && state.leader_epoch > lostAtEpoch;
 }
 
 function dropDead(isr: readonly number[], views: ReplicaViews): readonly number[] {
   const staying = isr.filter((id) => views(id).liveness === 'unknown' || isUsable(views(id)));
-  // If the unknown ones prove dead too, dropping all together leaves every one of them eligible.
+  // If only unknown replicas would stay, nobody is dropped yet. Should those prove dead too, all are dropped
+  // together, and so all stay eligible.
   const mayAllBeDead = staying.length > 0 && !staying.some((id) => isUsable(views(id)));
   return mayAllBeDead ? isr : staying;
 }
