@@ -189,6 +189,9 @@ importers:
       fastify:
         specifier: 'catalog:'
         version: 5.12.10
+      p-limit:
+        specifier: 'catalog:'
+        version: 7.3.3
       prom-client:
         specifier: 'catalog:'
         version: 15.1.3

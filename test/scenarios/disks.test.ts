@@ -163,7 +163,7 @@ test('after all crash with flush.before.ack=false, the longest log is elected on
   expect(cluster.logged(/records may be lost/)).toHaveLength(1);
 });
 
-test('a clean stop with flush.before.ack=false keeps the claim', async () => {
+test('a clean stop with flush.before.ack=false leaves the replica complete', async () => {
   const { cluster, orders } = await simulatePartition({
     brokers: 1,
     topic: { config: { 'flush.before.ack': 'false' } },

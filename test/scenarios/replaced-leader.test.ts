@@ -82,7 +82,7 @@ test('with too few replicas in sync, an acks=1 producer still hears of a gap, an
 
 test('a replaced leader shows no reader the end that it knows', async () => {
   const { cluster, orders, time, stale } = await replaceLeader();
-  await time.runUntil(() => orders.replicaOn(stale).leadership.isDoubted);
+  await time.runUntil(() => orders.replicaOn(stale).leadership.mayBeReplaced);
   for (const offset of [0, 1])
     await expect(time.settle(orders.fetch(offset, { via: stale }))).rejects.toMatchObject({
       retriable: true,
@@ -98,7 +98,7 @@ test('a replaced leader shows no reader the end that it knows', async () => {
 
 test('a reader that waits for more than a replaced leader has does not spin', async () => {
   const { cluster, orders, time, stale } = await replaceLeader();
-  await time.runUntil(() => orders.replicaOn(stale).leadership.isDoubted);
+  await time.runUntil(() => orders.replicaOn(stale).leadership.mayBeReplaced);
   const position = { topic: 'orders', topicId: orders.state.topic_id, partition: 0, offset: 0 };
   const limits = { maxRecords: 10, maxBytes: 1000, minBytes: 1000, waitMs: 500 };
   const { unavailable } = await cluster.call(

@@ -184,7 +184,7 @@ test('a read through a broker that has missed a new secret fails in a way that c
   });
 });
 
-test('a replica that lost its folder while no controller watched keeps no claim until it has refilled', async () => {
+test('a replica that lost its folder while no controller watched is incomplete until it has refilled', async () => {
   const { cluster, orders, time, network } = await simulatePartition({
     config: { 'replica.fetch.max.bytes': '1' },
   });

@@ -8,7 +8,7 @@ export class ElectableHoldAll {
   readonly #partition: SimulatedPartition;
   #committedEpoch = -1;
   #state: PartitionState | undefined;
-  /** How much of the committed log each directory was last seen to have synced, mounted or not. Unset while it has no claim. */
+  /** How much of the committed log each directory was last seen to have synced, mounted or not. Unset while it is incomplete. */
   readonly #held = new Map<string | undefined, number | undefined>();
   /** By broker id. The check runs after every step, so each is looked up once. */
   readonly #replicas = [];

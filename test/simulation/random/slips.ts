@@ -102,7 +102,7 @@ export class Shelf {
         const disk = [...this.#spares].find(
           (spare) => fieldOn(spare, 'directory.id') === quorum.directories[index],
         );
-        // One claim is enough, and the other replicas refill on the directories that they have now.
+        // One complete replica is enough, and the other replicas refill on the directories that they have now.
         const isAwaited =
           !isRestored || (state.leader === null && state.suspended?.includes(id) && disks.size === 0);
         if (disk && isAwaited) disks.set(id, disk);

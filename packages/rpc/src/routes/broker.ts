@@ -3,7 +3,7 @@ import type { ConfigEntry, Failure, Isolation, PartitionRemoval } from '@highwat
 import type { WatchRequest } from '../peer-watch.ts';
 import type { ChannelRoute, Route } from '../transport/contract.ts';
 
-/** Names a partition between services. It has the topic's id, so it never means a later topic of that name. */
+/** Names a partition between services. The key has the topic's id, so it never means a later topic of the same name. */
 export type PartitionKey = `${string}/${number}`;
 
 export function partitionKey(topicId: string, partition: number): PartitionKey {
@@ -22,83 +22,85 @@ export interface LogEnd {
 
 /** The log may have lost its last acknowledged batches, as when recovery cut a tail that could have been damage. */
 export interface CutTail {
-  /** The brokers with a claim at the time, which hold whatever it had helped to commit. */
+  /** The replicas that were complete at the time. They hold whatever this log had helped to commit. */
   readonly heldBy: readonly number[];
 }
 
 /** What the controller must know of a replica before it elects it. Healthy replicas are not listed. */
 export interface ReplicaTrouble {
   readonly key: PartitionKey;
-  /** Since this leader epoch, it may lack records that it had acknowledged. */
+  /** Since this leader epoch, the replica may lack records that it had acknowledged. */
   readonly incompleteSinceEpoch?: number | undefined;
-  /** What cost it its claim was a crash under `flush.before.ack=false`, a risk that the user chose. */
+  /** The replica became incomplete through a crash with `flush.before.ack=false`, a risk that the user chose. */
   readonly lostUnsynced?: true | undefined;
   readonly cutTail?: CutTail | undefined;
-  /** It gave up leading in this epoch, because a follower with a claim has records that it lacks. */
+  /** The replica gave up leading in this epoch, because a complete follower has records that it lacks. */
   readonly resignedEpoch?: number | undefined;
-  /** Its log can be read, but its disk has no room for new records. */
+  /** The log can be read, but the disk has no room for new records. */
   readonly diskFull?: true | undefined;
-  /** Why its log cannot be used. */
+  /** Why the log cannot be used. */
   readonly fault?: string | undefined;
-  /** Given while the partition has no leader, and so no replica's log can grow. */
+  /** The log's end is given only while the partition has no leader, when no replica's log can grow. */
   readonly logEnd?: (LogEnd & { readonly leaderEpoch: number }) | undefined;
 }
 
+/** What a broker tells the controller about itself. Kafka sends the like in BrokerHeartbeat. */
 export interface BrokerStatus {
-  /** Rises with each change, within an incarnation. */
+  /** This number rises with each change of the status, within an incarnation. */
   readonly sequence: number;
   readonly identity: BrokerIdentity;
   readonly promise: StoreGenerationId | null;
-  /** The store revision that it has synced and acts on. */
+  /** The store revision that the broker has synced and acts on. */
   readonly revision: number;
-  /** As its log directory has it on disk. */
+  /** The directory epochs as the broker's log directory has them on disk. */
   readonly directoryHistory: DirectoryHistory;
   readonly stopping: boolean;
-  /** It cannot save metadata, and so acts on none. */
+  /** The broker cannot save metadata, and so acts on no new change. */
   readonly stalled?: true | undefined;
   readonly troubles: readonly ReplicaTrouble[];
 }
 
-/** The controller's standing connection to a broker. */
+/** The controller's long poll to a broker, which is answered when the broker's status changes. */
 export const WatchBroker: Route<WatchRequest, BrokerStatus> = { name: 'watch-broker' };
 
 export interface ImageReport {
   readonly promise: StoreGenerationId | null;
   readonly directoryId: string;
   readonly directoryEpoch: number;
-  /** Its copy began with this generation, so it knows nothing that the store forgot. */
+  /** The broker's copy began in this store generation, so it knows nothing that the store forgot. */
   readonly isBlank: boolean;
-  /** This process followed an earlier generation, so its directory was in use when the store lost changes. */
+  /** This process followed an earlier store generation, so its directory was in use when the store lost changes. */
   readonly ranOn: boolean;
   readonly records: readonly (readonly [key: string, value: string])[];
 }
 
-/** A broker's own copy of the metadata, from which a new generation restores the store. */
+/** Fetches a broker's own copy of the metadata, from which a new store generation restores the store. */
 export const ReportImage: Route<object, ImageReport> = { name: 'report-image' };
 
 /** Where a follower's log ends. The leader sends what comes after it, until it is given another position. */
 export interface FetchPosition extends LogEnd {
   readonly key: PartitionKey;
-  /** Unique in its session. Replies name it, so that the follower can ignore those to an earlier position. */
+  /** The id is unique in its session. Replies name it, so that the follower can ignore those to an earlier position. */
   readonly id: number;
   readonly leaderEpoch: number;
-  /** Of the partition state that the follower has synced. */
+  /** The version of the partition state that the follower has on disk. */
   readonly stamp: Stamp;
   readonly startOffset: number;
   readonly syncedOffset: number;
   readonly tombstoneHorizon: number;
-  /** The part of its log that it knows to be committed, if there is one. */
+  /** The end of the part of the follower's log that it knows to be committed, if there is such a part. */
   readonly committed?: LogEnd | undefined;
+  /** The follower may lack committed records. It cannot join the ISR until the leader has answered `caughtUp`. */
   readonly isIncomplete?: true | undefined;
-  /** It is not on the log directory that the partition's state names. */
+  /** The follower is not on the log directory that the partition's state names. */
   readonly onNewDisk?: true | undefined;
-  /** Its log has not been compared with another since its broker started. */
+  /** The follower's log has not been compared with another since its broker started. */
   readonly unverified?: true | undefined;
-  /** It wants no records, though it still follows the leader's start and high watermark. */
+  /** The follower wants no records, though it still follows the leader's start and high watermark. */
   readonly diskFull?: true | undefined;
-  /** It copies the log for a move, and its throttle wants no records for this long. */
+  /** The follower copies the log for a move, and its throttle wants no records for this long. */
   readonly copyDelayMs?: number | undefined;
-  /** And then no more than this, after which the leader waits for the next position. */
+  /** After `copyDelayMs` the leader sends at most this many bytes, and then waits for the next position. */
   readonly copyBytes?: number | undefined;
 }
 
@@ -110,24 +112,25 @@ export type FetchProgress = readonly [
   syncedOffset: number,
 ];
 
-export interface FetchSessionTerms {
+/** Who the follower is, and the limits that it sets for the whole session. */
+export interface FetchSessionParams {
   readonly follower: number;
   readonly incarnation: string;
-  /** Rises with each session of an incarnation. */
+  /** This number rises with each session of an incarnation. */
   readonly session: number;
   /** The leader replies this often even with no records to send. */
   readonly waitMs: number;
   readonly partitionMaxBytes: number;
-  /** Of all the replies that are not acknowledged yet. */
+  /** The limit on all unacknowledged replies together. */
   readonly maxBytes: number;
 }
 
 /** A leader sends at most this many replies beyond those that the follower has acknowledged. */
 export const FETCH_WINDOW = 2;
 
-/** The first of a session has the terms, and lists every partition. Later ones list what changed. */
+/** A session's first request has the parameters, and lists every partition. Later requests list only what changed. */
 export interface ReplicaFetchRequest {
-  readonly terms?: FetchSessionTerms | undefined;
+  readonly params?: FetchSessionParams | undefined;
   /** How many of the session's replies the follower is done with. */
   readonly acknowledged: number;
   readonly positions: readonly FetchPosition[];
@@ -139,9 +142,9 @@ export interface FetchedPartition {
   readonly key: PartitionKey;
   readonly positionId: number;
   readonly highWatermark: number;
-  /** The follower raises its own to this. */
+  /** The leader's log start offset, to which the follower raises its own. */
   readonly startOffset: number;
-  /** Its share of the reply's payload: record batches, or with `restart` the producers' state. */
+  /** The partition's share of the reply's payload: record batches, or with `restart` the producers' state. */
   readonly sizeBytes?: number;
   /** Where the follower's log must end for those batches to come next. */
   readonly fetchOffset?: number;
@@ -153,12 +156,12 @@ export interface FetchedPartition {
   readonly restart?: { readonly offset: number; readonly tombstoneHorizon: number };
   /** The leader lacks records that the follower knows to be committed, so the follower must set its log aside. */
   readonly lacksCommitted?: true;
-  /** A follower that had lost its claim, or was unverified, now holds every committed record. */
+  /** A follower that was incomplete or unverified now holds every committed record. */
   readonly caughtUp?: true | undefined;
 }
 
 export interface ReplicaFetchReply {
-  /** In the order of their bytes in the payload. */
+  /** The partitions, in the order of their bytes in the payload. */
   readonly partitions: readonly FetchedPartition[];
 }
 
@@ -167,13 +170,18 @@ export const ReplicaFetch: ChannelRoute<ReplicaFetchRequest, ReplicaFetchReply> 
 
 export interface AppendTarget {
   readonly key: PartitionKey;
-  /** A sender's attempts then reach leaders in their order, so an old one never judges what a newer one stored. */
+  /**
+   * Only the leader of this epoch takes the batch. A sender's attempts thus reach leaders in the order of their epochs,
+   * and an old leader never judges a batch that a newer one has stored.
+   */
   readonly leaderEpoch: number;
   /** Answer once the batch is below the high watermark, rather than once it is written. */
   readonly awaitCommit: boolean;
   /** Append only if the log ends here. Otherwise the answer is `OFFSET_OUT_OF_RANGE`. */
   readonly expectedOffset?: number;
-  /** Of the transaction that the batch is part of, which the coordinator already knows to include this partition. */
+  /**
+   * The number of the batch's transaction. The coordinator already knows that the transaction includes this partition.
+   */
   readonly transactionNumber?: number;
 }
 
@@ -185,15 +193,18 @@ export interface AppendFailure extends Failure {
 export type AppendOutcome = { readonly baseOffset: number } | AppendFailure;
 
 export interface AppendRequest {
-  /** One for each batch. */
+  /** There is one target for each batch. */
   readonly targets: readonly AppendTarget[];
   readonly batches: Buffer[];
   readonly waitMs: number;
-  /** Unique to this call, for a caller that will tell its client of a refusal. */
+  /**
+   * A caller that will tell its client of a refusal gives a unique id, so that a second copy of the call stores
+   * nothing.
+   */
   readonly callId?: string;
 }
 
-/** Writes passed on to their leader. */
+/** Forwards writes to their leader. */
 export const Append: Route<AppendRequest, { readonly outcomes: readonly AppendOutcome[] }> = {
   name: 'append',
 };
@@ -203,16 +214,19 @@ export type ReadPosition = number | 'earliest' | 'latest' | { readonly timestamp
 export interface LeaderReadRequest {
   readonly key: PartitionKey;
   readonly position: ReadPosition;
-  /** An epoch in which the position was valid. If the log has since been cut below it, the reply is empty and at the cut. */
+  /**
+   * A leader epoch in which the position was valid. If the log has since been truncated below the position, the reply
+   * is empty and gives the offset of the truncation.
+   */
   readonly validInEpoch?: number | undefined;
-  /** `read_committed` if undefined, here and below. */
+  /** The default is `read_committed`. */
   readonly isolation?: Isolation | undefined;
   readonly untilOffset?: number | undefined;
   /** A hint: batches past this many offsets are not wanted. */
   readonly maxRecords?: number | undefined;
   readonly maxBytes: number;
   readonly waitMs: number;
-  /** How many readers share the reply, for the leader's count of bytes read. One if undefined. */
+  /** How many readers share the reply, for the leader's count of bytes read. The default is 1. */
   readonly readerCount?: number | undefined;
 }
 
@@ -227,7 +241,7 @@ export interface LeaderReadReply {
   readonly batches: Buffer[];
 }
 
-/** A read passed on to its leader. */
+/** Forwards a read to its leader. */
 export const LeaderRead: Route<LeaderReadRequest, LeaderReadReply> = { name: 'leader-read' };
 
 export interface PartitionRange {
@@ -238,7 +252,7 @@ export interface PartitionRange {
   readonly highWatermark: number;
   readonly endOffset: number;
   readonly averageRecordBytes: number;
-  /** False while an earlier leader may have shown a higher high watermark. */
+  /** Whether the high watermark is known to be the highest that any reader has seen (KIP-207). */
   readonly isLatest: boolean;
   readonly leaderEpoch: number;
   /** Where each leader epoch starts, up to that of the last unclean election. Absent if there was none. */
@@ -252,9 +266,9 @@ export interface AwaitRecordsRequest {
 }
 
 export interface AwaitRecordsReply {
-  /** Of the partitions that have committed records at their offset, or do not have that offset at all. */
+  /** The ranges of the partitions that have committed records at their offset, or do not have that offset at all. */
   readonly ranges: readonly PartitionRange[];
-  /** Those that this broker does not lead, or not yet. */
+  /** The partitions that this broker does not lead, or cannot answer for yet. */
   readonly notLeader: readonly PartitionKey[];
 }
 
@@ -269,16 +283,17 @@ export interface ReadPartitionsRequest {
   }[];
   readonly isolation: Isolation | undefined;
   readonly maxBytes: number;
-  /** How many readers share the reply, for the leader's count of bytes read. One if undefined. */
+  /** How many readers share the reply, for the leader's count of bytes read. The default is 1. */
   readonly readerCount?: number | undefined;
 }
 
 export interface ReadPartitionsReply {
-  /** For the reads that succeeded: where each one's batches are in `batches`. */
+  /** Where the batches of each successful read are in `batches`. */
   readonly pages: readonly { readonly key: PartitionKey; readonly from: number; readonly to: number }[];
   readonly batches: Buffer[];
 }
 
+/** Reads several partitions at their leader, without waiting. */
 export const ReadPartitions: Route<ReadPartitionsRequest, ReadPartitionsReply> = { name: 'read-partitions' };
 
 export const DescribeBrokerConfig: Route<object, { readonly config: ConfigEntry[] }> = {
@@ -298,7 +313,9 @@ export interface ReplicaReport {
   readonly logEnd?: LogEnd | undefined;
   readonly leading?: {
     readonly startOffset: number;
-    /** These two are null while the leader is unsure where the committed log ends. */
+    /**
+     * The high watermark and the last stable offset are null while the leader is unsure where the committed log ends.
+     */
     readonly highWatermark: number | null;
     readonly lastStableOffset: number | null;
     readonly endOffset: number;
@@ -322,9 +339,10 @@ export const PreviewRemoval: Route<
   name: 'preview-removal',
 };
 
-/** From a leader to a follower: writes are waiting for it to open these new partitions. */
+/** Tells a follower that writes are waiting for it to open these new partitions. */
 export const OpenFirst: Route<{ readonly keys: readonly PartitionKey[] }, object> = { name: 'open-first' };
 
+/** Asks a broker for the offsets and faults of its replicas, to describe a topic. */
 export const DescribeReplicas: Route<
   { readonly keys: readonly PartitionKey[] },
   { readonly replicas: readonly ReplicaReport[] }

@@ -12,7 +12,10 @@ export interface LinkOptions {
   /** How long the request itself asks to be held. */
   readonly waitMs?: number;
   readonly signal?: AbortSignal | undefined;
-  /** Lets the attempt in progress finish, and starts no other: a late one could undo what the client did since. */
+  /**
+   * When this aborts, the attempt in progress finishes and no other starts. A late attempt could undo what the client
+   * has done since.
+   */
   readonly clientLeft?: AbortSignal | undefined;
 }
 
@@ -28,7 +31,10 @@ export class ActiveLink {
     this.#kind = kind;
   }
 
-  /** Gives up once another is active, as a frozen one would not answer. */
+  /**
+   * Makes one attempt. The attempt fails as soon as another service becomes active, since a frozen one would never
+   * answer.
+   */
   callOnce<Request extends object, Reply extends object>(
     route: Route<Request, Reply>,
     request: Request,
@@ -65,7 +71,8 @@ export class ActiveLink {
         if (!isPassing(error)) throw error;
         const isOver =
           clock.monotonicMs() >= deadlineMs || this.#membership.stopping || options.signal?.aborted;
-        // The controller lacks running brokers. Those that only stalled are back within a lease period.
+        // `NOT_ENOUGH_REPLICAS` from the controller means that too few brokers are running. Brokers that only stalled
+        // are back within a lease period, so retrying for longer is of no use.
         const hasWaited = isOver || clock.monotonicMs() - startMs >= config['broker.session.timeout.ms'];
         if (this.#kind === 'controller' && error.code === 'NOT_ENOUGH_REPLICAS' && hasWaited) throw error;
         if (!isOver) await this.#membership.activeChanged.wait(RETRY_DELAY_MS, options.clientLeft);
@@ -80,7 +87,10 @@ export class ActiveLink {
   }
 }
 
-/** Whether a call to another service is worth repeating. The secret differs for a moment when it is replaced. */
+/**
+ * Whether a failed call to another service is worth repeating. An authorization failure is, because services disagree
+ * about the cluster's secret for a moment when it is replaced.
+ */
 export function isPassing(error: unknown): error is HighwaterError {
   return (
     error instanceof HighwaterError && (error.retriable || error.code === 'CLUSTER_AUTHORIZATION_FAILED')

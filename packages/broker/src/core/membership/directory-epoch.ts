@@ -10,7 +10,7 @@ import {
 import { Notifier } from '@highwater/runtime';
 import type { LogDirectory } from '@highwater/storage';
 import type { BrokerContext } from '../context.ts';
-import type { JournalKeeper } from './journal-keeper.ts';
+import type { RetryingJournal } from './retrying-journal.ts';
 
 const HISTORY_KEY = 'directory-history';
 
@@ -24,14 +24,14 @@ export class DirectoryEpoch {
   /** Notified when the directory has taken a new id. */
   readonly renewed: Notifier;
   history: DirectoryHistory;
-  /** The directory has changed since the epoch last rose. */
+  /** Whether the directory has changed since the epoch last rose. */
   isDue = false;
   readonly #context: BrokerContext;
   readonly #directory: LogDirectory;
-  readonly #journal: JournalKeeper;
+  readonly #journal: RetryingJournal;
   #raising: Promise<void> | undefined;
 
-  constructor(context: BrokerContext, directory: LogDirectory, journal: JournalKeeper) {
+  constructor(context: BrokerContext, directory: LogDirectory, journal: RetryingJournal) {
     this.#context = context;
     this.#directory = directory;
     this.#journal = journal;
@@ -44,8 +44,11 @@ export class DirectoryEpoch {
     return epochOf(this.history);
   }
 
-  /** What this directory is, going by the store's record of it among these changes. */
-  judge(changes: readonly Change[]): ReturnType<typeof compareHistories> {
+  /**
+   * Says whether this directory is current, an old copy or a fork, going by the store's record of it among these
+   * changes.
+   */
+  compareWithStore(changes: readonly Change[]): ReturnType<typeof compareHistories> {
     const ownKey = KEYS.directory(this.#directory.directoryId);
     const value = changes.findLast(([key]) => key === ownKey)?.[1];
     return value ? compareHistories(this.history, (JSON.parse(value) as DirectoryRecord).history) : 'current';
@@ -57,7 +60,10 @@ export class DirectoryEpoch {
     return this.#raising;
   }
 
-  /** An old copy goes on as a new directory, which has no claims and vouches for nothing. Its logs catch up. */
+  /**
+   * Gives an old copy a new directory id. Its replicas are then incomplete until they have caught up, and its metadata
+   * vouches for nothing.
+   */
   async renewOldCopy(): Promise<void> {
     const { path, directoryId } = this.#directory;
     this.#context.logger.error(
@@ -68,7 +74,7 @@ export class DirectoryEpoch {
     this.renewed.notify();
   }
 
-  /** It bypasses the keeper, since a full or failing disk is no reason to stop serving just for this. */
+  /** Writes past the `RetryingJournal`, since failing to save an epoch is no reason to report the broker as stalled. */
   async #saveNext(): Promise<void> {
     const next = withNextEpoch(this.history, this.#context.incarnation);
     this.isDue = false;

@@ -13,49 +13,69 @@ import {
   type StoreHeader,
   type StoreUpdate,
 } from '@highwater/metadata';
+import { HighwaterError } from '@highwater/protocol';
 import type { ImageReport } from '@highwater/rpc';
 import { Notifier } from '@highwater/runtime';
 import type { LogDirectory } from '@highwater/storage';
 import type { BrokerContext } from '../context.ts';
 import { DirectoryEpoch } from './directory-epoch.ts';
-import { JournalKeeper } from './journal-keeper.ts';
+import { RetryingJournal } from './retrying-journal.ts';
 
 const PROGRESS_KEY = 'progress';
 
+/**
+ * How far this copy has followed the store. This is stored as JSON in the journal, so the fields' names must not
+ * change.
+ */
 interface Progress {
-  /** The generation that this broker follows. It refuses all earlier ones. */
+  /** The store generation that this broker follows. The broker has promised to refuse all earlier ones. */
   readonly promise: StoreGenerationId | null;
   readonly revision: number;
-  /** The first in which it copied a settled store. Until then its copy may lack topics. */
+  /** The first store generation in which this broker copied a settled store. Until then its copy may lack topics. */
   readonly firstGeneration?: number | undefined;
+}
+
+export interface AwaitChangeOptions {
+  /** The default is `request.timeout.ms`. */
+  readonly timeoutMs?: number;
+  /** A further condition on the metadata to wait for. */
+  readonly until?: () => boolean;
+  /** With a message, a timeout throws `REQUEST_TIMED_OUT`. Without one, the wait simply ends. */
+  readonly timeoutMessage?: string;
 }
 
 const NO_PROGRESS: Progress = { promise: null, revision: 0 };
 
-/** The broker's own copy of the metadata. A change is on its disk before it shows here, and is never undone. */
+/**
+ * The broker's own copy of the metadata, like Kafka's `MetadataCache`. A change is synced to the journal before it
+ * shows here, and is never undone. A store that has lost changes is restored from these copies.
+ */
 export class LocalMetadata {
   readonly image = new ClusterImage();
-  readonly journal: JournalKeeper;
+  readonly journal: RetryingJournal;
   readonly directoryEpoch: DirectoryEpoch;
   /** Notified after each change, once the listeners have run. */
   readonly changed: Notifier;
-  /** As last read, whether or not the store is trusted. */
+  /** The store's header as last read, whether or not the store is trusted. */
   header: StoreHeader = {};
-  /** Since this start it has caught up with a settled store. Until then it may hold a user who was removed. */
+  /**
+   * Whether this process has caught up with a settled store, which is one that is not being restored. Until then the
+   * copy may be stale, and may for example hold a user who was removed.
+   */
   hasCaughtUp = false;
   readonly #context: BrokerContext;
   readonly #directory: LogDirectory;
   readonly #listeners = new Set<(changes: readonly Change[]) => void>();
-  /** Read from the store, and held back until it can be trusted. */
-  readonly #offered = new Map<string, string | null>();
+  /** The changes that were read from the store, and are held back until the store can be trusted. */
+  readonly #unmerged = new Map<string, string | null>();
   #progress: Progress;
   #storeWentBack = false;
-  #caughtUpInGeneration: string | undefined;
+  #firstSettledStoreGenerationId: string | undefined;
 
   constructor(context: BrokerContext, directory: LogDirectory) {
     this.#context = context;
     this.#directory = directory;
-    this.journal = new JournalKeeper(context, directory.journal);
+    this.journal = new RetryingJournal(context, directory.journal);
     this.directoryEpoch = new DirectoryEpoch(context, directory, this.journal);
     this.changed = new Notifier(context.clock);
     const saved = directory.journal.entries.get(PROGRESS_KEY);
@@ -71,12 +91,15 @@ export class LocalMetadata {
     return this.#progress.revision;
   }
 
-  /** For the lease. A store that went back must look behind for good, however far it is written on. */
-  get claimedRevision(): number {
+  /**
+   * The revision that the broker's lease shows the controller. A store that has gone back must keep looking behind this
+   * broker, however many more writes it takes.
+   */
+  get leaseRevision(): number {
     return this.#storeWentBack ? Number.MAX_SAFE_INTEGER : this.revision;
   }
 
-  /** A new disk that has so far copied only a store that is still being restored. */
+  /** Whether the disk is new, and has so far copied only a store that is still being restored. */
   get mayLackTopics(): boolean {
     return this.#progress.firstGeneration === undefined;
   }
@@ -87,7 +110,7 @@ export class LocalMetadata {
     );
   }
 
-  /** The store is that of another cluster than the one whose data this broker holds. */
+  /** Whether the store belongs to another cluster than the one whose data this broker holds. */
   get isForeignStore(): boolean {
     const storeId = this.header.cluster?.id;
     return storeId !== undefined && storeId !== this.#directory.clusterId && this.hasData;
@@ -97,12 +120,20 @@ export class LocalMetadata {
     return compareStamps({ generation: this.promise?.number ?? -1, version: this.revision }, stamp) >= 0;
   }
 
-  /** Returns a function that removes the listener. */
+  /** Waits until this copy has the change that the controller answered with `stamp`, so that a client reads its own write. */
+  async awaitChange(stamp: Stamp, options: AwaitChangeOptions): Promise<void> {
+    const { timeoutMs = this.#context.config['request.timeout.ms'], until, timeoutMessage } = options;
+    const isInTime = await this.changed.until(() => this.hasReached(stamp) && (until?.() ?? true), timeoutMs);
+    if (!isInTime && timeoutMessage) throw new HighwaterError('REQUEST_TIMED_OUT', timeoutMessage);
+  }
+
+  /** Calls the listener with each batch of changes. Returns a function that removes the listener. */
   listen(listener: (changes: readonly Change[]) => void): () => void {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
   }
 
+  /** The whole copy, from which the controller restores the store. */
   report(): ImageReport {
     const records = Array.from(this.image.records, ([key, record]) => [key, JSON.stringify(record)] as const);
     return {
@@ -110,77 +141,90 @@ export class LocalMetadata {
       directoryId: this.#directory.directoryId,
       directoryEpoch: this.directoryEpoch.value,
       isBlank: this.mayLackTopics || this.#progress.firstGeneration === this.promise?.number,
-      ranOn: this.#caughtUpInGeneration !== undefined && this.#caughtUpInGeneration !== this.promise?.id,
+      ranOn:
+        this.#firstSettledStoreGenerationId !== undefined &&
+        this.#firstSettledStoreGenerationId !== this.promise?.id,
       records,
     };
   }
 
   /**
-   * Raises the directory's epoch if it is due. Until this broker has caught up with the store it may be on an old
-   * copy, which must not count its way up to the epoch that would expose it.
+   * Raises the directory epoch if that is due. Until this broker has caught up with the store it may be on an old copy,
+   * which must not count its way up to the epoch that would expose it.
    */
   async raiseDirectoryEpoch(): Promise<void> {
     if (this.hasCaughtUp && this.directoryEpoch.isDue) await this.directoryEpoch.raise();
   }
 
-  /** It waits for as long as the disk takes no write, or until the broker stops. */
-  async absorb(update: StoreUpdate): Promise<void> {
+  /**
+   * Saves and applies what was read from the store. The call waits for as long as the disk takes no write, or until the
+   * broker stops.
+   */
+  async applyUpdate(update: StoreUpdate): Promise<void> {
     try {
-      await this.#absorb(update);
+      await this.#applyUpdate(update);
     } catch (error) {
       if (!this.journal.isStopped) throw error;
     }
   }
 
-  async #absorb(update: StoreUpdate): Promise<void> {
+  async #applyUpdate(update: StoreUpdate): Promise<void> {
     this.header = nextStoreHeader(this.header, update);
-    if (update.snapshot) this.#offered.clear();
-    for (const [key, value] of update.changes) this.#offered.set(key, value);
+    if (update.snapshot) this.#unmerged.clear();
+    for (const [key, value] of update.changes) this.#unmerged.set(key, value);
 
-    const { cluster, generation, secret } = this.header;
-    if (!cluster || !generation || this.isForeignStore) return;
+    const { cluster, generation: storeGeneration, secret } = this.header;
+    if (!cluster || !storeGeneration || this.isForeignStore) return;
     if (cluster.id !== this.#directory.clusterId) await this.#joinCluster(cluster.id);
-    // Before it has the secret, an old copy cannot fetch, and so acknowledges nothing in the original's name.
+    // This check comes before the secret is set. An old copy thus cannot fetch, and acknowledges nothing in the
+    // original's name.
     await this.#checkForOldCopy();
-    const isTrusted = this.#trusts(generation, update);
-    // The controller then stores the new epoch as it takes this broker in, which outdates a copy made while it was stopped.
-    if (isTrusted && generation.settled && !this.hasCaughtUp) await this.directoryEpoch.raise();
+    const isTrusted = this.#trusts(storeGeneration, update);
+    // The controller stores the raised epoch as it registers this broker, which outdates any copy made while the broker
+    // was stopped.
+    if (isTrusted && storeGeneration.settled && !this.hasCaughtUp) await this.directoryEpoch.raise();
     this.#context.transport.credential.secret = secret;
     if (!isTrusted) return;
 
-    const isNewGeneration = generation.id !== this.promise?.id;
-    if (isNewGeneration || update.cursor.revision !== this.revision) await this.#merge(generation, update);
-    if (this.hasCaughtUp || !generation.settled) return;
+    const isNewStoreGeneration = storeGeneration.id !== this.promise?.id;
+    if (isNewStoreGeneration || update.cursor.revision !== this.revision)
+      await this.#merge(storeGeneration, update);
+    if (this.hasCaughtUp || !storeGeneration.settled) return;
     this.hasCaughtUp = true;
-    this.#caughtUpInGeneration = generation.id;
+    this.#firstSettledStoreGenerationId = storeGeneration.id;
     this.changed.notify();
   }
 
   async #checkForOldCopy(): Promise<void> {
     const key = KEYS.directory(this.#directory.directoryId);
-    if (this.directoryEpoch.judge([[key, this.#offered.get(key) ?? null]]) === 'current') return;
-    // Its copy of the metadata is old too, so it counts as blank in the restoring of a store.
+    if (this.directoryEpoch.compareWithStore([[key, this.#unmerged.get(key) ?? null]]) === 'current') return;
+    // The directory's copy of the metadata is old too, so it must count as blank when a store is restored.
     await this.#save([], { ...this.#progress, firstGeneration: undefined });
     await this.directoryEpoch.renewOldCopy();
   }
 
-  async #merge(generation: StoreGenerationRecord, update: StoreUpdate): Promise<void> {
-    const changes = changesToMerge(this.image, this.#offered, {
-      minPartitionGeneration: generation.number,
+  async #merge(storeGeneration: StoreGenerationRecord, update: StoreUpdate): Promise<void> {
+    const changes = changesToMerge(this.image, this.#unmerged, {
+      minPartitionGeneration: storeGeneration.number,
       isBlank: this.mayLackTopics,
     });
-    this.#offered.clear();
+    this.#unmerged.clear();
     this.#storeWentBack = false;
     await this.#save(changes, {
-      promise: { number: generation.number, id: generation.id },
+      promise: { number: storeGeneration.number, id: storeGeneration.id },
       revision: update.cursor.revision,
-      firstGeneration: this.#progress.firstGeneration ?? (generation.settled ? generation.number : undefined),
+      firstGeneration:
+        this.#progress.firstGeneration ?? (storeGeneration.settled ? storeGeneration.number : undefined),
     });
   }
 
-  #trusts(generation: StoreGenerationRecord, { cursor }: StoreUpdate): boolean {
-    if (generation.instance !== cursor.instance) return false;
-    if (generation.id !== this.promise?.id) return generation.number > (this.promise?.number ?? -1);
+  /**
+   * A store is trusted if its store generation was opened on this very instance, and is either newer than the promised
+   * one or the same with no change lost.
+   */
+  #trusts(storeGeneration: StoreGenerationRecord, { cursor }: StoreUpdate): boolean {
+    if (storeGeneration.instance !== cursor.instance) return false;
+    if (storeGeneration.id !== this.promise?.id) return storeGeneration.number > (this.promise?.number ?? -1);
     this.#storeWentBack ||= cursor.revision < this.revision;
     return !this.#storeWentBack;
   }
@@ -198,7 +242,7 @@ export class LocalMetadata {
 
   async #save(changes: readonly Change[], progress: Progress): Promise<void> {
     await this.journal.write([...changes, [PROGRESS_KEY, JSON.stringify(progress)]]);
-    // Directory epochs come every second under load. They concern no listener, and must not call for the next epoch.
+    // Directory epochs change every second under load. They concern no listener, and must not make the next epoch due.
     const news = changes.filter(([key]) => parseStampedKey(key)?.kind !== 'directory');
     const isNews = news.length > 0 || progress.promise?.id !== this.promise?.id;
     this.#progress = progress;

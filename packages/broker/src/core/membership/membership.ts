@@ -38,9 +38,15 @@ interface ActiveService {
   readonly address: string;
 }
 
-/** A broker's standing in the cluster: its lease, what it tells the controller, and following the store. */
+/**
+ * Keeps this broker a member of the cluster, like Kafka's `BrokerLifecycleManager`. It holds the broker's lease,
+ * follows the metadata store, and answers the controller's long poll with the broker's status.
+ */
 export class Membership {
-  /** Kept when its lease goes, since a store that forgets a lease has not stopped its holder. */
+  /**
+   * The last known active controller and coordinator. An entry outlives its lease, since a store that forgets a lease
+   * has not stopped the holder.
+   */
   readonly lastActive: Partial<Record<ElectedKind, ActiveService>> = {};
   readonly activeChanged: Notifier;
   stopping = false;
@@ -49,7 +55,7 @@ export class Membership {
   readonly #directory: LogDirectory;
   readonly #metadata: LocalMetadata;
   readonly #statusChanged: Notifier;
-  readonly #leaseTaken: Notifier;
+  readonly #leaseAcquired: Notifier;
   readonly #left = new AbortController();
   #leases: ReadonlyMap<string, Lease> = new Map();
   #identity: BrokerIdentity | undefined;
@@ -61,7 +67,7 @@ export class Membership {
   #refusal: StartupError | undefined;
   #announced = '';
 
-  /** Before the transport listens. */
+  /** The constructor adds routes, so it must run before the transport listens. */
   constructor(
     context: BrokerContext,
     directory: LogDirectory,
@@ -72,7 +78,7 @@ export class Membership {
     this.#directory = directory;
     this.#metadata = metadata;
     this.#statusChanged = new Notifier(context.clock);
-    this.#leaseTaken = new Notifier(context.clock);
+    this.#leaseAcquired = new Notifier(context.clock);
     this.activeChanged = new Notifier(context.clock);
     metadata.changed.listen(() => {
       this.#checkNotRemoved();
@@ -101,23 +107,24 @@ export class Membership {
     });
   }
 
-  /** The controller has taken this incarnation in, and has not declared it dead since. */
+  /** Whether the controller has registered this incarnation, and has not declared it dead since. */
   get isLive(): boolean {
     const record = this.#metadata.image.brokers.get(this.#context.brokerId);
     return record?.live === true && record.incarnation === this.#context.incarnation;
   }
 
-  /** As last seen in the store. */
+  /** The holder of the service's lease, as last seen in the store. */
   activeId(kind: ElectedKind): string | undefined {
     return this.#leases.get(LEASES[kind])?.holder;
   }
 
+  /** Wakes the controller's long poll, which then gets the new status. */
   statusChanged(): void {
     this.#sequence++;
     this.#statusChanged.notify();
   }
 
-  /** Resolves once the controller has taken this broker in. */
+  /** Resolves once the controller has registered this broker. */
   async join(address: string, listeners: readonly AdvertisedListener[]): Promise<void> {
     const { config, clock, store, logger, brokerId, incarnation } = this.#context;
     this.#identity = {
@@ -161,9 +168,13 @@ export class Membership {
     this.#hasJoined = true;
   }
 
-  /** Asks the controller to move this broker's leaderships, and waits a little for that. */
+  /**
+   * Asks the controller to move this broker's leaderships, and waits briefly for that, as in Kafka's controlled
+   * shutdown.
+   */
   async handOver(): Promise<void> {
-    // The controller stores this last epoch as it lets the broker go, which outdates every copy made while it ran.
+    // The controller stores this last directory epoch as the broker leaves, which outdates every copy made while the
+    // broker ran.
     if (this.#metadata.hasCaughtUp) {
       const raised = new AbortController();
       void this.#metadata.directoryEpoch.raise().then(() => raised.abort());
@@ -183,10 +194,13 @@ export class Membership {
     return `${this.#identity?.directory_id}:${this.#context.incarnation}`;
   }
 
-  /** The controller would take a fork's journal for changes that the store has lost, so a fork never gets a lease. */
+  /**
+   * Begins to acquire the lease, unless the directory is a fork: a copy that has run in another cluster. The controller
+   * would mistake a fork's journal for changes that the store has lost.
+   */
   #register({ changes }: StoreUpdate): void {
     const { config, store } = this.#context;
-    if (this.#metadata.directoryEpoch.judge(changes) === 'fork') {
+    if (this.#metadata.directoryEpoch.compareWithStore(changes) === 'fork') {
       this.#refuse(
         `The log directory ${this.#directory.path} comes from a copy of the cluster in ${store.description}, and has run by itself since. ` +
           "Set log.dirs to this broker's own directory, or to an empty one. To go back to that copy, restore every broker from it and empty the metadata store.",
@@ -194,12 +208,12 @@ export class Membership {
       return;
     }
     this.#keeper = new LeaseKeeper(this.#context, config['broker.session.timeout.ms'], {
-      claim: () => this.#claim((this.#identity as BrokerIdentity).address),
+      claim: () => this.#leaseRequest((this.#identity as BrokerIdentity).address),
       onResult: (lease) => this.#onLease(lease),
     });
   }
 
-  #claim(address: string): LeaseRequest {
+  #leaseRequest(address: string): LeaseRequest {
     const { config, brokerId, incarnation } = this.#context;
     const value: BrokerLease = {
       incarnation,
@@ -207,7 +221,7 @@ export class Membership {
       cluster_id: this.#directory.clusterId,
       has_data: this.#metadata.hasData,
       promise: this.#metadata.promise,
-      revision: this.#metadata.claimedRevision,
+      revision: this.#metadata.leaseRevision,
     };
     const ttlMs = config['broker.session.timeout.ms'];
     return {
@@ -223,12 +237,12 @@ export class Membership {
     if (holder === this.#holder) {
       this.#holdsLease = true;
       this.#rivalSinceMs = undefined;
-      this.#leaseTaken.notify();
+      this.#leaseAcquired.notify();
     } else {
       this.#rivalSinceMs ??= clock.monotonicMs();
       if (clock.monotonicMs() - this.#rivalSinceMs <= config['broker.session.timeout.ms']) return;
       this.#refuse(`Another running broker has broker.id=${brokerId}. Give each broker its own id.`);
-      // If it has been replaced, leaders would go on taking its fetches for those of its replacement.
+      // A broker that has been replaced must stop, or leaders would mistake its fetches for those of its replacement.
       if (this.#hasJoined && !this.isLive) this.#context.fail(this.#refusal);
     }
   }
@@ -246,15 +260,15 @@ export class Membership {
     // A second broker with this id must not get the secret, or it would fetch in the first one's name.
     while (!this.#holdsLease) {
       if (this.#left.signal.aborted) return;
-      await this.#leaseTaken.wait(WAITING_NOTICE_MS, this.#left.signal);
+      await this.#leaseAcquired.wait(WAITING_NOTICE_MS, this.#left.signal);
     }
     const metadata = this.#metadata;
-    await metadata.absorb(update);
+    await metadata.applyUpdate(update);
 
     if (metadata.isForeignStore && update.changes.some(isUserData)) this.#onForeignStore();
 
-    // The controller acts on these, so they do not wait for the next renewal.
-    const isBehind = metadata.claimedRevision > update.cursor.revision;
+    // The controller acts on these fields of the lease, so a change to them does not wait for the next renewal.
+    const isBehind = metadata.leaseRevision > update.cursor.revision;
     const announced = `${update.cursor.instance} ${this.#directory.clusterId} ${metadata.hasData} ${isBehind}`;
     if (announced !== this.#announced) this.#keeper?.claimNow();
     this.#announced = announced;

@@ -4,18 +4,19 @@ export type FrontName = 'http' | 'kafka';
 
 export interface ClusterTraffic {
   readonly timeMs: number;
-  /** In order of id. Those that are down, or do not answer in time, are left out. */
+  /** The brokers in order of id. Those that are down, or do not answer in time, are left out. */
   readonly brokers: BrokerTraffic[];
 }
 
+/** What the two fronts report to the broker's monitoring, and what they can ask of it. */
 export interface MonitoringApi {
   /**
-   * The name is a route's `operationId` or a Kafka API's name, and never a client's own text.
-   * A request has failed when the cluster could not serve it, which a client's mistake is not.
+   * Counts a request. `name` is a route's `operationId` or a Kafka API's name, and never a client's own text. `failed`
+   * means that the cluster could not serve the request, so a client's mistake is no failure.
    */
   noteRequest(front: FrontName, name: string, durationMs: number, failed: boolean): void;
   noteFailedLogin(): void;
-  /** Something was refused for the lack of a right. */
+  /** Counts an operation that was refused because the caller lacks a right. */
   noteDenial(): void;
 
   describeTraffic(): Promise<ClusterTraffic>;

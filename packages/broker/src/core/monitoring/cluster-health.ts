@@ -19,7 +19,7 @@ export class ClusterHealth {
   readonly #context: BrokerContext;
   readonly #router: Router;
   readonly #membership: Membership;
-  /** By incarnation. */
+  /** The checks of other processes, by incarnation. */
   #checks = new Map<string, ServiceCheck>();
   #checksBrokersUntilMs = Number.NEGATIVE_INFINITY;
 
@@ -46,7 +46,7 @@ export class ClusterHealth {
   get coordinator(): ClusterDescription['coordinator'] {
     const active = this.#active('coordinator');
     if (!active) return null;
-    // An idle coordinator does not know yet that its next append will fail.
+    // The broker works this out itself, since an idle coordinator does not know that its next append will fail.
     const cause = this.#whyCoordinatorCannotCommit();
     return cause ? { ...active, fault: `The coordinator cannot commit. ${cause}` } : active;
   }
@@ -100,7 +100,10 @@ export class ClusterHealth {
     ];
   }
 
-  /** While the store cannot be used, leases are stale or have run out, and say nothing of their holders. */
+  /**
+   * The active service and its fault. While the store cannot be used, leases say nothing of their holders, so the last
+   * known holder counts.
+   */
   #active(kind: ElectedKind): { id: string; fault?: string } | undefined {
     const id = this.storeFault ? this.#membership.lastActive[kind]?.id : this.#membership.activeId(kind);
     const check = id === undefined ? undefined : this.#checks.get(id);

@@ -3,7 +3,10 @@ import { gauge, type Metric } from '@highwater/service';
 import type { LocalMetadata } from '../membership/local-metadata.ts';
 import type { ClusterHealth } from './cluster-health.ts';
 
-/** The whole cluster as this broker knows it. Every broker gives these, so they are there while any one is. */
+/**
+ * The metrics of the whole cluster as this broker knows it. Every broker exports them, so they exist while any broker
+ * runs.
+ */
 export function clusterMetrics({ image, header, promise }: LocalMetadata, health: ClusterHealth): Metric[] {
   const topics = [...image.topics.values()].map((topic) => ({
     all: topic.partition_count,

@@ -8,7 +8,6 @@ import type { ClusterHealth } from './cluster-health.ts';
 import { clusterMetrics } from './cluster-metrics.ts';
 import { countOutOfSync, replicaMetrics } from './replica-metrics.ts';
 import { RequestCounts } from './requests.ts';
-import { TrafficLedger } from './traffic.ts';
 
 const TRAFFIC_TIMEOUT_MS = 2000;
 
@@ -18,18 +17,16 @@ export interface MonitoringContext extends GroupContext {
   readonly consumers: ConsumerApi;
 }
 
-/** What a broker counts, and its answers to those who watch it. A scrape calls no other service. */
+/** Collects a broker's counters, and answers scrapes and requests for traffic. A scrape calls no other service. */
 export class Monitoring implements MonitoringApi {
   readonly #context: MonitoringContext;
-  readonly #traffic: TrafficLedger;
   readonly #requests = new RequestCounts();
   #failedLogins = 0;
   #denials = 0;
 
-  /** Before the transport listens. */
+  /** The constructor adds a route, so it must run before the transport listens. */
   constructor(context: MonitoringContext) {
     this.#context = context;
-    this.#traffic = new TrafficLedger(context.router.metadata, context.replicas);
     context.transport.handle(ReportTraffic, () => this.#ownTraffic());
     context.metrics?.add(() => this.#collect());
   }
@@ -48,19 +45,17 @@ export class Monitoring implements MonitoringApi {
 
   async describeTraffic(): Promise<ClusterTraffic> {
     const { router, clock, brokerId } = this.#context;
-    // Taken as the counters are, and not after the wait for a silent broker.
+    // The time is taken together with the counters, and not after the wait for a silent broker.
     const timeMs = clock.wallMs();
     const own = this.#ownTraffic();
     const others = [...router.metadata.image.brokers.values()]
       .filter(({ id, live }) => live && id !== brokerId)
       .map(async ({ id }) => {
         const reply = await router.call(id, ReportTraffic, {}, { timeoutMs: TRAFFIC_TIMEOUT_MS });
-        // A dead broker's address may have passed to another.
+        // A dead broker's address may have passed to another broker.
         return reply.id === id ? [reply] : [];
       });
-    const answered = (await Promise.allSettled(others)).flatMap((result) =>
-      result.status === 'fulfilled' ? result.value : [],
-    );
+    const answered = (await Promise.all(others.map((asking) => asking.catch(() => [])))).flat();
     return { timeMs, brokers: [own, ...answered].sort((a, b) => a.id - b.id) };
   }
 
@@ -76,15 +71,15 @@ export class Monitoring implements MonitoringApi {
   }
 
   #ownTraffic(): BrokerTraffic {
-    const { brokerId, incarnation } = this.#context;
-    return { id: brokerId, incarnation, topics: this.#traffic.report() };
+    const { brokerId, incarnation, replicas, router } = this.#context;
+    return { id: brokerId, incarnation, topics: replicas.traffic.report(router.metadata.image) };
   }
 
   #collect(): Metric[] {
     const { router, health, replicas, brokerId } = this.#context;
     return [
       ...clusterMetrics(router.metadata, health),
-      ...replicaMetrics(replicas, brokerId, this.#traffic.report()),
+      ...replicaMetrics(replicas, brokerId, replicas.traffic.report(router.metadata.image)),
       ...this.#requests.collect(),
       counter('highwater_failed_logins_total', 'Logins that failed, on either front.', this.#failedLogins),
       counter('highwater_denials_total', 'Refusals for the lack of a right.', this.#denials),

@@ -1,7 +1,10 @@
 import { counter, gauge, type Metric, type Sample, type TopicTraffic } from '@highwater/service';
 import type { ReplicaManager } from '../partition/replica-manager.ts';
 
-/** With no leader there is nothing to catch up with, and nothing depends yet on a copy that a move is making. */
+/**
+ * Counts this broker's replicas that are out of the ISR. A partition without a leader has nothing to catch up with, and
+ * nothing depends yet on a copy that a move is making, so neither counts.
+ */
 export function countOutOfSync(replicas: ReplicaManager, brokerId: number): number {
   return [...replicas.all()].filter(
     ({ state }) =>
@@ -9,7 +12,9 @@ export function countOutOfSync(replicas: ReplicaManager, brokerId: number): numb
   ).length;
 }
 
-/** Labels stop at the topic, so that thousands of partitions cost no more series than one. */
+/**
+ * The metrics of this broker's replicas. No label names a partition, so thousands of them cost no more series than one.
+ */
 export function replicaMetrics(
   replicas: ReplicaManager,
   brokerId: number,

@@ -1,7 +1,9 @@
 import { counter, Durations, histogram, type Labels, type Metric } from '@highwater/service';
 import type { FrontName } from './api.ts';
 
-/** More than either front has, so it binds only if a client's text is ever passed as a name. */
+/**
+ * Neither front has this many kinds of request. The limit only guards against a client's text being passed as a name.
+ */
 const MAX_NAMES = 128;
 
 interface Series {
@@ -10,7 +12,7 @@ interface Series {
   failures: number;
 }
 
-/** The requests that the two fronts have answered, by kind. */
+/** Counts and times the requests that the two fronts have answered, like Kafka's `RequestMetrics`. */
 export class RequestCounts {
   readonly #series: Record<FrontName, Map<string, Series>> = { http: new Map(), kafka: new Map() };
 

@@ -3,14 +3,17 @@ import { type Peer, TransportError } from '@highwater/rpc';
 import { CheckService } from '@highwater/service';
 import type { BrokerContext } from '../context.ts';
 
-/** One failure may be a takeover in progress, or a pause of the broker that asks. */
-const FAILURES_TO_BELIEVE = 2;
+/**
+ * A fault is reported after this many failed checks. A single failure may be a takeover in progress, or a pause of this
+ * broker.
+ */
+const FAILURE_THRESHOLD = 2;
 
-/** What one other process last said of itself. */
+/** Asks one other process whether it can do its job, and remembers the answer. */
 export class ServiceCheck {
-  /** Its process has ended: nothing listens at its address, or another process does. */
+  /** Whether the process has ended: nothing listens at its address, or another process does. */
   isGone = false;
-  /** Why it cannot do its job. Two unanswered checks take one lease period. */
+  /** Why the process cannot do its job. A silent process gets a fault after one lease period. */
   fault: string | undefined;
   readonly #context: BrokerContext;
   readonly #peer: Peer;
@@ -22,12 +25,12 @@ export class ServiceCheck {
     this.#peer = peer;
   }
 
-  /** Does nothing while the last question is open. */
+  /** Does nothing while the previous check is still waiting for its answer. */
   async ask(signal: AbortSignal): Promise<void> {
     if (this.#isAsking) return;
     const { transport, config, brokerId } = this.#context;
     const { address, incarnation } = this.#peer;
-    const timeoutMs = config['broker.session.timeout.ms'] / FAILURES_TO_BELIEVE;
+    const timeoutMs = config['broker.session.timeout.ms'] / FAILURE_THRESHOLD;
     this.#isAsking = true;
     let fault: string | undefined;
     try {
@@ -41,6 +44,6 @@ export class ServiceCheck {
     }
     this.#isAsking = false;
     this.#failureCount = fault === undefined ? 0 : this.#failureCount + 1;
-    this.fault = this.#failureCount >= FAILURES_TO_BELIEVE ? fault : undefined;
+    this.fault = this.#failureCount >= FAILURE_THRESHOLD ? fault : undefined;
   }
 }

@@ -1,6 +1,7 @@
 import type { BrokerConfig, TopicConfig } from '@highwater/config';
 import type { LogConfig } from '@highwater/storage';
 
+/** Translates a topic's settings into those of its logs. */
 export function logConfigOf(topic: TopicConfig, broker: BrokerConfig): LogConfig {
   return {
     segmentBytes: topic['segment.bytes'],

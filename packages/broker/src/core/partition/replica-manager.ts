@@ -2,76 +2,71 @@ import { resolveTopicConfig } from '@highwater/config';
 import { type Change, hostsOf, mustDiscard, parseStampedKey, type TopicRecord } from '@highwater/metadata';
 import { messageOf } from '@highwater/protocol';
 import { type PartitionKey, partitionKey, type ReplicaTrouble } from '@highwater/rpc';
-import { sleep } from '@highwater/runtime';
 import type { LogDirectory, PartitionId } from '@highwater/storage';
+import pLimit from 'p-limit';
 import type { BrokerContext } from '../context.ts';
 import type { ActiveLink } from '../membership/active-link.ts';
 import type { LocalMetadata } from '../membership/local-metadata.ts';
 import { reviewIntervalMs } from '../stall-watch.ts';
-import { CopyThrottle } from './copy-throttle.ts';
-import { DiskReserve } from './disk-reserve.ts';
-import { FirstWrites } from './first-writes.ts';
-import { CONCURRENT_DISK_TASKS, FolderQueue } from './folder-queue.ts';
-import { Fetcher } from './follower/fetcher.ts';
-import { FetchSessions } from './leader/fetch-sessions.ts';
-import { IsrProposer } from './leader/isr-proposer.ts';
-import { Replica, type ReplicaDisk, type ReplicaEvents } from './replica.ts';
-import { notesOfDeleted, saveNote } from './replica-note.ts';
-import { Scrubber } from './scrubber.ts';
+import type { PartitionContext } from './context.ts';
+import { DiskReserve } from './disk/disk-reserve.ts';
+import { CONCURRENT_DISK_TASKS, FolderQueue } from './disk/folder-queue.ts';
+import { notesOfDeleted, saveNote } from './disk/replica-note.ts';
+import { startLogMaintenance } from './maintenance/log-maintenance.ts';
+import { repeatEvery } from './repeat-every.ts';
+import { Replica, type ReplicaHost } from './replica.ts';
+import { CopyThrottle } from './replication/copy-throttle.ts';
+import { FetchSessions } from './replication/fetch-sessions.ts';
+import { FirstWrites } from './replication/first-writes.ts';
+import { IsrProposer } from './replication/isr-proposer.ts';
+import { ReplicaFetcher } from './replication/replica-fetcher.ts';
+import { TrafficByTopic } from './traffic.ts';
 
-/** Keeps this broker's replicas in step with its metadata, and does their periodic work. */
+/**
+ * Keeps this broker's replicas in step with its metadata, like Kafka's `ReplicaManager`. It creates and removes
+ * replicas, gives each follower to the fetcher for its leader, and collects their troubles for the controller.
+ */
 export class ReplicaManager {
   readonly sessions: FetchSessions;
   readonly firstWrites: FirstWrites;
   readonly folders = new FolderQueue((error) => this.#onFolderError(error));
-  readonly #context: BrokerContext;
-  readonly #directory: LogDirectory;
-  readonly #disk: ReplicaDisk;
-  readonly #metadata: LocalMetadata;
+  readonly traffic = new TrafficByTopic();
+  readonly #context: PartitionContext;
+  readonly #host: ReplicaHost;
   readonly #replicas = new Map<PartitionKey, Replica>();
-  /** By name, so that a new topic costs no search for replicas of an old one. */
+  /** Each topic's id by its name, so that a new topic costs no search for the replicas of an old one of that name. */
   readonly #topicIds = new Map<string, string>();
-  readonly #fetchers = new Map<number, Fetcher>();
-  readonly #followed = new Map<Replica, Fetcher>();
+  /** By the leader's broker id. */
+  readonly #fetchers = new Map<number, ReplicaFetcher>();
+  readonly #followed = new Map<Replica, ReplicaFetcher>();
   readonly #troubles = new Map<Replica, ReplicaTrouble>();
   readonly #proposer: IsrProposer;
-  readonly #intake: CopyThrottle;
-  readonly #events: ReplicaEvents;
+  readonly #followerThrottle: CopyThrottle;
   readonly #onTroubleChange: () => void;
   readonly #stopped = new AbortController();
   #fetchSessionCount = 0;
-  /** Of all logs at the last review. It changes when any of them does. */
+  /** The sum of all logs' durable offsets at the last review, which shows whether the directory has changed since. */
   #sumOfOffsets = 0;
 
   constructor(
-    context: BrokerContext,
+    brokerContext: BrokerContext,
     directory: LogDirectory,
     metadata: LocalMetadata,
     onTroubleChange: () => void,
   ) {
+    const context = { ...brokerContext, directory, metadata };
     this.#context = context;
-    this.#directory = directory;
-    const reserve = new DiskReserve(context, directory, () => {
-      for (const replica of this.#replicas.values()) this.#onReplicaChange(replica);
-    });
-    this.#disk = { directory, journal: metadata.journal, reserve };
-    this.#metadata = metadata;
     this.#onTroubleChange = onTroubleChange;
-    this.sessions = new FetchSessions(
-      context,
-      this.#replicas,
-      new CopyThrottle(context, metadata.image, 'leader'),
-    );
-    this.#intake = new CopyThrottle(context, metadata.image, 'follower');
+    this.sessions = new FetchSessions(context, this.#replicas);
+    this.#followerThrottle = new CopyThrottle(context, 'follower');
     this.#proposer = new IsrProposer(context);
-    this.firstWrites = new FirstWrites(context, metadata, this.#replicas, this.folders);
-    this.#events = {
-      isLive: (id, incarnation) =>
-        metadata.image.isLive(id) &&
-        (incarnation === undefined || metadata.image.brokers.get(id)?.incarnation === incarnation),
-      hasCaughtUp: () => metadata.hasCaughtUp,
+    this.firstWrites = new FirstWrites(context, this.#replicas, this.folders);
+    this.#host = {
+      reserve: new DiskReserve(context, () => {
+        for (const replica of this.#replicas.values()) this.#onReplicaChange(replica);
+      }),
       onChange: (replica) => this.#onReplicaChange(replica),
-      onLead: (replica) => this.sessions.admitWaiting(replica),
+      onLead: (replica) => this.sessions.onLead(replica),
       onNews: (replica, news) => this.sessions.announce(replica, news),
       onProposal: (replica) => this.#proposer.add(replica),
       onFirstWrite: (replica) => this.firstWrites.onWrite(replica),
@@ -86,8 +81,9 @@ export class ReplicaManager {
     return this.#replicas.values();
   }
 
+  /** Whether this broker leads a partition whose whole ISR has fallen silent. */
   leadsInDoubt(): boolean {
-    return [...this.#replicas.values()].some(({ leadership }) => leadership?.isDoubted);
+    return [...this.#replicas.values()].some(({ leadership }) => leadership?.mayBeReplaced);
   }
 
   troubles(): ReplicaTrouble[] {
@@ -96,42 +92,40 @@ export class ReplicaManager {
 
   /** Resolves once every log that this broker held is recovered, or known to be faulty. */
   async start(controller: ActiveLink): Promise<void> {
-    const { image } = this.#metadata;
+    const { clock, config, metadata, fail } = this.#context;
     const { signal } = this.#stopped;
-    const { config, fail } = this.#context;
-    this.#disk.reserve.measure();
+    this.#host.reserve.measure();
     this.#removeDeleted();
-    this.#sync(Array.from(image.topics.values(), (topic) => [topic, 'all']));
-    this.#metadata.listen((changes) => this.#onMetadata(changes));
+    this.#applyStates(Array.from(metadata.image.topics.values(), (topic) => [topic, 'all']));
+    metadata.listen((changes) => this.#onMetadata(changes));
+    // A replica's role also depends on the directory's id, and on whether the metadata has caught up with the store.
     const reviewRoles = (): void => {
-      for (const replica of this.#replicas.values()) replica.update(replica.state, replica.config);
+      for (const replica of this.#replicas.values()) replica.reviewRole();
     };
-    this.#metadata.directoryEpoch.renewed.listen(reviewRoles);
-    const stopListening = this.#metadata.changed.listen(() => {
-      if (!this.#metadata.hasCaughtUp) return;
+    metadata.directoryEpoch.renewed.listen(reviewRoles);
+    const stopListening = metadata.changed.listen(() => {
+      if (!metadata.hasCaughtUp) return;
       stopListening();
       reviewRoles();
     });
     await this.folders.afterAll(() => {});
 
     this.#proposer.run(controller, signal).catch(fail);
-    this.#every(reviewIntervalMs(config), () => this.#review()).catch(fail);
-    this.#every(config['log.retention.check.interval.ms'], () => this.#applyRetention()).catch(fail);
-    this.#every(config['log.cleaner.backoff.ms'], () => this.#compact()).catch(fail);
-    new Scrubber(this.#context, this.#replicas, signal).run().catch(fail);
+    repeatEvery(clock, reviewIntervalMs(config), signal, () => this.#review()).catch(fail);
+    startLogMaintenance(this.#context, this.#replicas, signal);
   }
 
   async stop(): Promise<void> {
     this.#stopped.abort();
-    this.#metadata.journal.stop();
-    await this.folders.afterAll(() =>
-      inGroups([...this.#replicas.values()], (replica) => replica.storage.close()),
-    );
+    this.#context.metadata.journal.stop();
+    await this.folders.afterAll(async () => {
+      await pLimit(CONCURRENT_DISK_TASKS).map([...this.#replicas.values()], ({ storage }) => storage.close());
+    });
   }
 
   #onMetadata(changes: readonly Change[]): void {
     if (this.#stopped.signal.aborted) return;
-    const { topics } = this.#metadata.image;
+    const { topics } = this.#context.metadata.image;
     const touched = new Map<TopicRecord, number[] | 'all'>();
     let mayHaveRemovals = false;
     for (const [path] of changes) {
@@ -150,18 +144,24 @@ export class ReplicaManager {
       }
     }
     if (mayHaveRemovals) this.#removeDeleted();
-    this.#sync(touched);
+    this.#applyStates(touched);
   }
 
-  /** A leader may be holding records back for as long as the old rate asked. */
+  /**
+   * Sends new positions after a change of this broker's copy rates, since a leader may still be waiting out the old
+   * rate.
+   */
   #onCopyRates(brokerId: number): void {
     if (brokerId !== this.#context.brokerId) return;
     for (const [replica, fetcher] of this.#followed) if (replica.state.move) fetcher.follow(replica);
   }
 
-  #sync(touched: Iterable<readonly [TopicRecord, readonly number[] | 'all']>): void {
-    const { image } = this.#metadata;
-    const { brokerId } = this.#context;
+  /**
+   * Creates, updates and closes replicas to match these partitions' states, like Kafka's `ReplicaManager.applyDelta`.
+   */
+  #applyStates(touched: Iterable<readonly [TopicRecord, readonly number[] | 'all']>): void {
+    const { brokerId, directory } = this.#context;
+    const { image } = this.#context.metadata;
     const added: Replica[] = [];
     const departed: Replica[] = [];
     const discarded: PartitionId[] = [];
@@ -185,35 +185,45 @@ export class ReplicaManager {
         const id = { topic: topic.name, topicId: topic.id, partition };
         if (mustDiscard(state, brokerId)) discarded.push(id);
         if (known || !isHost) continue;
-        const replica = new Replica(this.#context, this.#disk, this.#events, { id, state, config });
+        const traffic = this.traffic.countersOf(topic.id);
+        const replica = new Replica(this.#context, this.#host, { id, state, config, traffic });
         this.#replicas.set(replica.key, replica);
         added.push(replica);
       }
     }
     for (const { id, storage } of departed) this.folders.add(id, () => storage.close());
     for (const id of discarded) this.folders.add(id, () => this.#discard(id));
-    for (const { id, storage } of added) this.folders.add(id, () => storage.open(this.#directory.has(id)));
+    for (const { id, storage } of added) this.folders.add(id, () => storage.open(directory.has(id)));
   }
 
-  /** For a partition whose state names this broker as one that it has left. Not being listed deletes nothing. */
+  /**
+   * Deletes the log of a partition whose state says that a move took it from this broker. Merely being absent from the
+   * replicas deletes nothing.
+   */
   async #discard(id: PartitionId): Promise<void> {
-    if (!this.#directory.has(id)) return;
-    await saveNote(this.#disk.journal, partitionKey(id.topicId, id.partition), { movedAway: true });
-    await this.#directory.remove(id);
+    const { directory, metadata } = this.#context;
+    if (!directory.has(id)) return;
+    await saveNote(metadata.journal, partitionKey(id.topicId, id.partition), { movedAway: true });
+    await directory.remove(id);
   }
 
-  /** Files go only on a deletion record. A topic whose name passed to another without one is just closed. */
+  /**
+   * Removes the replicas of topics that are gone. Files are deleted only if the metadata has a deletion record. A topic
+   * whose name passed to another without such a record is only closed.
+   */
   #removeDeleted(): void {
-    const { topics, deletions } = this.#metadata.image;
+    const { directory, metadata } = this.#context;
+    const { image, journal } = metadata;
+    const { topics, deletions } = image;
+    this.traffic.forgetDeleted(image);
     const gone = [...this.#replicas.values()].filter(({ id }) => topics.get(id.topic)?.id !== id.topicId);
     for (const replica of gone) this.#replicas.delete(replica.key);
     for (const { id, storage } of gone)
       this.folders.add(id, () => (deletions.has(id.topicId) ? storage.delete() : storage.close()));
     const open = new Set([...this.#replicas.values()].map(({ id }) => id.topicId));
-    for (const id of this.#directory.partitions())
+    for (const id of directory.partitions())
       if (deletions.has(id.topicId) && !open.has(id.topicId))
-        this.folders.add(id, () => this.#directory.remove(id));
-    const { journal } = this.#disk;
+        this.folders.add(id, () => directory.remove(id));
     this.folders
       .afterAll(async () => {
         await Promise.all(notesOfDeleted(journal, deletions).map((key) => saveNote(journal, key, null)));
@@ -228,6 +238,7 @@ export class ReplicaManager {
     );
   }
 
+  /** Gives the replica to the right fetcher, and tells the controller if its trouble has changed. */
   #onReplicaChange(replica: Replica): void {
     const leader = replica.leaderToFollow;
     const fetcher = leader === undefined ? undefined : this.#fetcherFor(leader);
@@ -244,69 +255,32 @@ export class ReplicaManager {
     this.#onTroubleChange();
   }
 
-  #fetcherFor(leader: number): Fetcher {
+  #fetcherFor(leader: number): ReplicaFetcher {
     const fetcher =
       this.#fetchers.get(leader) ??
-      new Fetcher(this.#context, this.#metadata, leader, () => ++this.#fetchSessionCount, this.#intake);
+      new ReplicaFetcher(this.#context, leader, () => ++this.#fetchSessionCount, this.#followerThrottle);
     this.#fetchers.set(leader, fetcher);
     return fetcher;
   }
 
-  async #every(intervalMs: number, work: () => void | Promise<void>): Promise<void> {
-    const { signal } = this.#stopped;
-    for (;;) {
-      await sleep(this.#context.clock, intervalMs, signal);
-      if (signal.aborted) return;
-      await work();
-    }
-  }
-
+  /** The periodic check of free space, hanging syncs, lagging followers and faulty replicas. */
   #review(): void {
-    this.#disk.reserve.measure();
-    this.#metadata.journal.review();
+    this.#host.reserve.measure();
+    this.#context.metadata.journal.review();
     for (const replica of this.#replicas.values()) replica.review();
     for (const replica of this.#troubles.keys()) replica.repairIfDue();
     this.#reviewDirectoryEpoch();
   }
 
   #reviewDirectoryEpoch(): void {
-    const { directoryEpoch, image } = this.#metadata;
+    const { directory, metadata } = this.#context;
+    const { directoryEpoch, image } = metadata;
     let sum = 0;
     for (const { storage } of this.#replicas.values()) sum += storage.durableOffset;
     directoryEpoch.isDue ||= sum !== this.#sumOfOffsets;
     this.#sumOfOffsets = sum;
-    // It rises no faster than the controller stores it.
-    if (image.directoryEpoch(this.#directory.directoryId) === directoryEpoch.value)
-      void this.#metadata.raiseDirectoryEpoch();
-  }
-
-  /** One log at a time, which bounds the memory that compaction takes. */
-  async #compact(): Promise<void> {
-    for (const replica of [...this.#replicas.values()]) {
-      const { log } = replica.storage;
-      if (log?.config.compact) await log.compact().catch((error: unknown) => replica.fail(log, error));
-    }
-  }
-
-  /** The sync bounds what a crash can cost a topic with `flush.before.ack=false`. */
-  #applyRetention(): Promise<void> {
-    return inGroups([...this.#replicas.values()], async (replica) => {
-      const { log } = replica.storage;
-      if (!log) return;
-      try {
-        if (!replica.storage.flushes) await log.syncSegments();
-        const { startOffset } = log;
-        if (replica.storage.log === log) await log.applyRetention();
-        if (log.startOffset > startOffset) replica.onStartMoved();
-      } catch (error) {
-        replica.fail(log, error);
-      }
-    });
-  }
-}
-
-async function inGroups<Item>(items: readonly Item[], task: (item: Item) => Promise<void>): Promise<void> {
-  for (let start = 0; start < items.length; start += CONCURRENT_DISK_TASKS) {
-    await Promise.all(items.slice(start, start + CONCURRENT_DISK_TASKS).map(task));
+    // The epoch rises again only once the controller has stored its last value.
+    if (image.directoryEpoch(directory.directoryId) === directoryEpoch.value)
+      void metadata.raiseDirectoryEpoch();
   }
 }

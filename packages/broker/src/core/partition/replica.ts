@@ -1,55 +1,48 @@
 import type { TopicConfig } from '@highwater/config';
 import { COORDINATOR_TOPIC, hostsOf, type PartitionState } from '@highwater/metadata';
 import { type PartitionKey, partitionKey, type ReplicaReport, type ReplicaTrouble } from '@highwater/rpc';
-import {
-  DiskFullError,
-  type Journal,
-  type Log,
-  type LogDirectory,
-  type PartitionId,
-} from '@highwater/storage';
-import type { BrokerContext } from '../context.ts';
+import { DiskFullError, type Log, type PartitionId } from '@highwater/storage';
 import { StallWatch } from '../stall-watch.ts';
-import { type DiskReserve, describeFullDisks, type Purpose } from './disk-reserve.ts';
-import { Leadership } from './leader/leadership.ts';
-import { logConfigOf } from './log-config.ts';
-import { LogSupersededError, ReplicaStorage } from './replica-storage.ts';
+import type { PartitionContext } from './context.ts';
+import { type DiskReserve, describeFullDisks, type Purpose } from './disk/disk-reserve.ts';
+import { LogSupersededError, ReplicaStorage } from './disk/replica-storage.ts';
+import { advanceHighWatermark } from './leader/high-watermark.ts';
+import { reviewIsr } from './leader/isr-changes.ts';
+import { type FollowerNews, type LeaderHost, Leadership } from './leader/leadership.ts';
+import { updateState } from './leader/updates.ts';
+import type { TrafficCounters } from './traffic.ts';
 
 const REPAIR_DELAY_MS = 2000;
 const DONE = Promise.resolve();
 
-/** What a broker's replicas share. */
-export interface ReplicaDisk {
-  readonly directory: LogDirectory;
-  readonly journal: Journal;
+/** What a replica needs from the `ReplicaManager`. */
+export interface ReplicaHost {
   readonly reserve: DiskReserve;
-}
-
-export interface ReplicaEvents {
-  isLive(brokerId: number, incarnation?: string): boolean;
-  /** Whether this process has read a settled store, which would have shown its directory to be an old copy. */
-  hasCaughtUp(): boolean;
-  /** Its state, its role or its storage changed. */
+  /** The replica's state, role or storage has changed. */
   onChange(replica: Replica): void;
+  /** The replica has begun to lead, or has gained a follower. */
   onLead(replica: Replica): void;
-  onNews(replica: Replica, news: 'records' | 'high-watermark'): void;
+  onNews(replica: Replica, news: FollowerNews): void;
   onProposal(replica: Replica): void;
   onFirstWrite(replica: Replica): void;
 }
 
-/** One partition on this broker. It leads, follows or does neither, as its state and its storage allow. */
+/**
+ * One partition on this broker, like Kafka's `Partition`. The replica leads, follows or does neither, as the
+ * partition's state and its own storage allow. While it leads, `leadership` holds the leader's state.
+ */
 export class Replica {
   readonly id: PartitionId;
   readonly key: PartitionKey;
   readonly storage: ReplicaStorage;
+  readonly traffic: TrafficCounters;
   state: PartitionState;
   config: TopicConfig;
   leadership: Leadership | undefined;
-  readonly #context: BrokerContext;
-  readonly #events: ReplicaEvents;
-  readonly #directory: LogDirectory;
-  readonly #reserve: DiskReserve;
+  readonly #context: PartitionContext;
+  readonly #host: ReplicaHost;
   readonly #syncs: StallWatch;
+  /** The state that the replica was created with. After a start, that state came from the broker's own disk. */
   readonly #firstState: PartitionState;
   #lastLedEpoch = -1;
   #resignedEpoch: number | undefined;
@@ -57,76 +50,70 @@ export class Replica {
   #repairing = false;
 
   constructor(
-    context: BrokerContext,
-    { directory, journal, reserve }: ReplicaDisk,
-    events: ReplicaEvents,
-    partition: { id: PartitionId; state: PartitionState; config: TopicConfig },
+    context: PartitionContext,
+    host: ReplicaHost,
+    partition: Pick<Replica, 'id' | 'state' | 'config' | 'traffic'>,
   ) {
     this.#context = context;
-    this.#events = events;
-    this.#directory = directory;
-    this.#reserve = reserve;
+    this.#host = host;
     this.#syncs = new StallWatch(context.config);
     this.id = partition.id;
     this.key = partitionKey(partition.id.topicId, partition.id.partition);
     this.state = partition.state;
     this.#firstState = partition.state;
     this.config = partition.config;
-    this.storage = new ReplicaStorage(context, directory, journal, {
-      id: this.id,
-      key: this.key,
-      leaderEpoch: () => this.state.leader_epoch,
-      claimants: () => [...this.state.isr, ...this.state.eligible],
-      logConfig: () => logConfigOf(this.config, context.config),
-      wantsFlush: () => this.config['flush.before.ack'],
-      onStorageChange: () => this.#takeRole(),
-    });
+    this.traffic = partition.traffic;
+    this.storage = new ReplicaStorage(context, this);
   }
 
-  /** The broker to fetch from, if it should fetch at all. */
+  /** The broker to fetch from, or undefined if this replica must not fetch. */
   get leaderToFollow(): number | undefined {
     const { leader } = this.state;
     const { brokerId } = this.#context;
     if (!this.storage.log || this.#rewriting || leader === null || leader === brokerId) return undefined;
-    // The leader counts an ISR member's fetches towards the claim of the directory that the state names, which this must be.
-    const mayBeOldCopy = this.state === this.#firstState && !this.#events.hasCaughtUp();
+    // The leader credits an ISR member's fetches to the log directory that the state names. A member that is on another
+    // directory, or may be on an old copy, must therefore not fetch.
+    const mayBeOldCopy = this.state === this.#firstState && !this.#context.metadata.hasCaughtUp;
     if ((this.isOnNewDisk || mayBeOldCopy) && this.state.isr.includes(brokerId)) return undefined;
     return hostsOf(this.state).includes(brokerId) ? leader : undefined;
   }
 
-  /** The state names another log directory for this broker, or none. */
+  /** Whether the partition's state names another log directory for this broker, or none. */
   get isOnNewDisk(): boolean {
     const { replicas, directories } = this.state;
-    return directories[replicas.indexOf(this.#context.brokerId)] !== this.#directory.directoryId;
+    return directories[replicas.indexOf(this.#context.brokerId)] !== this.#context.directory.directoryId;
   }
 
-  /** Whether it must turn down the leader's records. */
+  /** Whether the disk is too full for this follower to take the leader's records. */
   get lacksRoomToFollow(): boolean {
-    return this.#reserve.refuses(this.#followerPurpose);
+    return this.#host.reserve.refuses(this.#followerPurpose);
   }
 
-  /** Why the partition takes no new record, if that is for a full disk. */
+  /** The message for producers while a full disk keeps the partition from taking records. */
   get whyNoRoom(): string | undefined {
     const full = new Set(this.state.full_disks);
-    if (this.#reserve.refuses(this.#purpose)) full.add(this.#context.brokerId);
+    if (this.#host.reserve.refuses(this.#purpose)) full.add(this.#context.brokerId);
     return full.size > 0 ? describeFullDisks([...full].sort((a, b) => a - b)) : undefined;
   }
 
-  /** Runs an append unless there is no room for it, which gives undefined. */
+  /** Runs an append if the disk has room for it, and otherwise returns undefined. */
   appendIfRoom<Result>(sizeBytes: number, append: () => Result): Result | undefined {
     if (this.leadership && this.state.full_disks) return undefined;
-    if (!this.#reserve.admit(this.leadership ? this.#purpose : this.#followerPurpose, sizeBytes))
+    if (!this.#host.reserve.admit(this.leadership ? this.#purpose : this.#followerPurpose, sizeBytes))
       return undefined;
     try {
       return append();
     } catch (error) {
       if (!(error instanceof DiskFullError)) throw error;
-      this.#reserve.noteExhausted();
+      this.#host.reserve.noteExhausted();
       return undefined;
     }
   }
 
-  /** A leader whose syncs hang gives way, if there is another to take over. Followers are dropped for their lag. */
+  /**
+   * The periodic check of the replica's log and ISR. A leader whose syncs hang goes offline if the ISR has another
+   * member to take over. A follower whose syncs hang needs no such check, because its leader removes it for lagging.
+   */
   review(): void {
     const { storage } = this;
     if (storage.log?.fault) this.fail(storage.log, storage.log.fault);
@@ -135,72 +122,106 @@ export class Replica {
     const isStalled = this.#syncs.isStalled(isSyncing ? storage.durableOffset : undefined);
     if (leadership && isStalled && this.state.isr.length > 1)
       this.fail(leadership.log, new Error(`A sync of its log ${this.#syncs.complaint}`));
-    else leadership?.reviewIsr();
+    else if (leadership) reviewIsr(leadership);
   }
 
   update(state: PartitionState, config: TopicConfig): void {
     this.state = state;
     this.config = config;
-    this.#takeRole();
+    this.reviewRole();
   }
 
+  /** Begins or ends leading, as the state and the storage now allow. Kafka does this in `makeLeader` and `makeFollower`. */
+  reviewRole(): void {
+    const { state, storage } = this;
+    storage.applyConfig();
+    const log = this.#mayLead() && !this.#rewriting ? storage.log : undefined;
+    if (
+      this.leadership &&
+      (this.leadership.log !== log || this.leadership.state.leader_epoch !== state.leader_epoch)
+    ) {
+      this.leadership.end();
+      this.leadership = undefined;
+    }
+    if (log && !this.leadership && state.leader_epoch > this.#lastLedEpoch) this.#lead(log);
+    else if (this.leadership) {
+      const known = hostsOf(this.leadership.state);
+      updateState(this.leadership, state);
+      // A new follower may have heard of the change first, and have sent its position already.
+      if (hostsOf(state).some((id) => !known.includes(id))) this.#host.onLead(this);
+    }
+    this.#host.onChange(this);
+  }
+
+  /** Takes the replica offline, unless `log` has been closed or replaced since. */
   fail(log: Log, error: unknown): void {
     this.storage.fail(log, error);
   }
 
-  /** A write has come while the log is empty, or not open yet. */
+  /** Called when a write arrives while the log is empty or not open yet. */
   onFirstWrite(): void {
-    this.#events.onFirstWrite(this);
+    this.#host.onFirstWrite(this);
   }
 
-  /** Gives up this replica's claim. Once the partition has another leader, the log is set aside whole and refilled. */
+  /**
+   * Marks this replica incomplete and takes it offline. Once another broker leads, the log is set aside and refilled.
+   */
   supersede(log: Log, reason: string): void {
     this.fail(log, new LogSupersededError(reason));
   }
 
-  /** Asks the controller for another leader, which it takes from the replicas whose tails are not in doubt. */
+  /**
+   * Stops leading, and asks the controller for another leader. The controller prefers replicas that have no cut tail.
+   */
   resign(follower: number): void {
     const { topic, partition } = this.id;
     this.#context.logger.info({ topic, partition, follower }, 'giving way to a replica with a longer log');
     this.#resignedEpoch = this.state.leader_epoch;
     this.storage.doubtTail().catch(() => {});
-    this.#takeRole();
+    this.reviewRole();
   }
 
-  /** Followers fetch the batch while the leader syncs it. */
+  /** Called after each append as leader. The followers fetch the batch while the leader syncs it. */
   onLeaderAppend(): void {
-    this.#events.onNews(this, 'records');
+    this.#host.onNews(this, 'records');
     this.#commitWhenDurable();
   }
 
-  /** Followers adopt a leader's start, and a leader admits a follower only once it knows that it has. */
+  /**
+   * Called when the log start offset has risen. A leader tells its followers, which adopt the new start. A follower
+   * tells its leader, which lets no follower with an older start into the ISR.
+   */
   onStartMoved(): void {
-    if (this.leadership) this.#events.onNews(this, 'records');
-    else this.#events.onChange(this);
+    if (this.leadership) this.#host.onNews(this, 'records');
+    else this.#host.onChange(this);
   }
 
-  /** Whether the whole log may be acknowledged, or the replica is offline. */
+  /** Whether nothing is left to sync: the whole log is durable, or the replica is offline. */
   get isDurable(): boolean {
     const { log, durableOffset } = this.storage;
     return !log || durableOffset >= log.endOffset;
   }
 
-  /** Resolves once the whole log may be acknowledged, or the replica is offline. */
+  /** Syncs the log up to its present end. A failed sync takes the replica offline, and does not reject. */
   makeDurable(): Promise<void> {
     const { log } = this.storage;
     return log && !this.isDurable ? log.sync().catch((error: unknown) => this.fail(log, error)) : DONE;
   }
 
-  /** Truncates or empties the log. Meanwhile the replica neither leads nor follows. */
+  /** Runs `change`, which may truncate or empty the log. Meanwhile the replica neither leads nor follows. */
   async rewrite(log: Log, change: () => Promise<void>): Promise<void> {
     this.#rewriting = true;
-    this.#takeRole();
+    this.reviewRole();
     await change().catch((error: unknown) => this.fail(log, error));
     this.#rewriting = false;
-    this.#takeRole();
+    this.reviewRole();
   }
 
-  /** A faulty replica comes back only after the controller has replaced it as leader, so never in the same epoch. */
+  /**
+   * Reopens a faulty replica after a delay. That waits until the controller has replaced it as leader, so it never
+   * returns in the same leader epoch. A damaged log also waits until there is a leader to refill from, and until the
+   * partition's state no longer counts the replica as complete.
+   */
   repairIfDue(): void {
     const { fault } = this.storage;
     const { leader, isr, eligible } = this.state;
@@ -219,15 +240,18 @@ export class Replica {
     });
   }
 
+  /** What the controller must know before it elects this replica. Undefined if all is well. */
   trouble(): ReplicaTrouble | undefined {
-    const { log, fault, incompleteSinceEpoch, lostUnsynced, cutTail, isInDoubt } = this.storage;
-    const diskFull = this.#reserve.refuses(this.#purpose) || undefined;
-    const isStill = log && this.state.leader === null && !this.#rewriting;
-    if (!isStill && !fault && !isInDoubt && !diskFull) return undefined;
+    const { log, fault, incompleteSinceEpoch, note, cutTail, mayBeIncomplete } = this.storage;
+    const diskFull = this.#host.reserve.refuses(this.#purpose) || undefined;
+    const isLeaderless = log && this.state.leader === null && !this.#rewriting;
+    if (!isLeaderless && !fault && !mayBeIncomplete && !diskFull) return undefined;
     const leaderEpoch = this.state.leader_epoch;
-    const logEnd = isStill ? { leaderEpoch, lastEpoch: log.lastEpoch, endOffset: log.endOffset } : undefined;
+    const logEnd = isLeaderless
+      ? { leaderEpoch, lastEpoch: log.lastEpoch, endOffset: log.endOffset }
+      : undefined;
     const resignedEpoch = this.#resignedEpoch;
-    const doubts = { incompleteSinceEpoch, lostUnsynced, cutTail, resignedEpoch };
+    const doubts = { incompleteSinceEpoch, lostUnsynced: note.lostUnsynced, cutTail, resignedEpoch };
     return { key: this.key, ...doubts, diskFull, fault: fault?.message, logEnd };
   }
 
@@ -258,34 +282,19 @@ export class Replica {
     return this.id.topic === COORDINATOR_TOPIC ? 'coordinator' : 'records';
   }
 
-  /** While the high watermark depends on it, it stores what the leader has accepted, so that all of that can be read. */
+  /**
+   * A follower that the high watermark waits for may use part of the disk's reserve, so that what the leader has
+   * accepted can still be committed.
+   */
   get #followerPurpose(): Purpose {
     const isNeeded = this.state.isr.includes(this.#context.brokerId) || this.state.full_disks !== undefined;
     return isNeeded && this.#purpose === 'records' ? 'needed-copy' : this.#purpose;
   }
 
-  #takeRole(): void {
-    const { state, storage } = this;
-    storage.applyConfig();
-    const log = this.#isChosen() && !this.#rewriting ? storage.log : undefined;
-    if (
-      this.leadership &&
-      (this.leadership.log !== log || this.leadership.state.leader_epoch !== state.leader_epoch)
-    ) {
-      this.leadership.end();
-      this.leadership = undefined;
-    }
-    if (log && !this.leadership && state.leader_epoch > this.#lastLedEpoch) this.#lead(log);
-    else if (this.leadership) {
-      const known = hostsOf(this.leadership.state);
-      this.leadership.update(state);
-      // A new replica may have heard first, and have fetched already.
-      if (hostsOf(state).some((id) => !known.includes(id))) this.#events.onLead(this);
-    }
-    this.#events.onChange(this);
-  }
-
-  #isChosen(): boolean {
+  /**
+   * Whether the controller chose this incarnation on this directory. An incomplete log leads only by unclean election.
+   */
+  #mayLead(): boolean {
     const { leader, leader_incarnation, leader_epoch, unclean_epoch } = this.state;
     if (leader !== this.#context.brokerId || leader_incarnation !== this.#context.incarnation) return false;
     if (this.isOnNewDisk || this.#resignedEpoch === leader_epoch) return false;
@@ -294,26 +303,23 @@ export class Replica {
   }
 
   #lead(log: Log): void {
-    const events = this.#events;
-    const host = {
-      durableOffset: (): number => this.storage.durableOffset,
-      isLive: events.isLive,
-      onHighWatermark: (): void => events.onNews(this, 'high-watermark'),
-      onIsrMatched: (): void => {
+    const host: LeaderHost = {
+      durableOffset: () => this.storage.durableOffset,
+      announce: (news) => this.#host.onNews(this, news),
+      onProposal: () => this.#host.onProposal(this),
+      onIsrMatched: () => {
         this.storage.isVerified = true;
       },
-      promptFollowers: (): void => events.onNews(this, 'records'),
-      onProposal: (): void => events.onProposal(this),
     };
     this.#lastLedEpoch = this.state.leader_epoch;
     this.leadership = new Leadership(this.#context, host, log, this.state);
-    this.leadership.update(this.state);
-    if (this.storage.isInDoubt) this.storage.regainClaim();
-    events.onLead(this);
+    updateState(this.leadership, this.state);
+    if (this.storage.mayBeIncomplete) this.storage.markComplete();
+    this.#host.onLead(this);
     this.#commitWhenDurable();
   }
 
   #commitWhenDurable(): void {
-    void this.makeDurable().then(() => this.leadership?.advanceHighWatermark());
+    void this.makeDurable().then(() => this.leadership && advanceHighWatermark(this.leadership));
   }
 }

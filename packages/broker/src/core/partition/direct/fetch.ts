@@ -1,20 +1,19 @@
 import { type Isolation, offsetAfter } from '@highwater/protocol';
 import type { Clock } from '@highwater/runtime';
 import type { AbortedTransaction } from '@highwater/storage';
-import { countRead } from '../../monitoring/traffic.ts';
 import { type Led, watch, whileLeading } from './leaders.ts';
 
 const NO_BATCHES = Buffer.alloc(0);
 const SMALL_BYTES = 512 * 1024;
 
-/** A reply's share of the memory for replies. What is still taken goes back when the reply is ready. */
+/** One reply's share of the memory for replies. Whatever is still reserved is released when the reply is ready. */
 export interface ReplyRoom {
-  /** False, with nothing taken, while the memory is used up. Some is kept for small replies. */
+  /** Reserves memory, or returns false while there is none. Part of the memory is kept for small replies. */
   tryTake(sizeBytes: number, isSmall: boolean): boolean;
   giveBack(sizeBytes: number): void;
-  /** A buffer of at least that size, which is used again once the reply has been sent. */
+  /** Returns a buffer of at least that size, which is reused once the reply has been sent. */
   readonly allocate: (sizeBytes: number) => Buffer;
-  /** Nothing refers to the buffers from `allocate` any more. */
+  /** Declares that nothing refers to the buffers from `allocate` any more. */
   recycle(): void;
   /** Resolves when it is worth trying again, at the timeout, or when the request is aborted. */
   wait(timeoutMs: number, isSmall: boolean): Promise<void>;
@@ -40,10 +39,10 @@ export class PartitionFetch {
   readonly isolation: Isolation;
   /** Whole, committed batches. */
   batches: Buffer = NO_BATCHES;
-  /** Those that overlap the batches, under `read_committed`. The client leaves them out. */
+  /** The aborted transactions that overlap the batches, under `read_committed`. The client leaves their records out. */
   aborted: readonly AbortedTransaction[] = [];
   nextOffset: number;
-  /** Those that were let go included. */
+  /** The bytes read so far, including batches that were released during a wait. */
   countedBytes = 0;
 
   constructor(led: Led, offset: number, maxBytes: number, isolation: Isolation) {
@@ -60,7 +59,7 @@ export class PartitionFetch {
     return this.#isOutOfRange ? 'OFFSET_OUT_OF_RANGE' : undefined;
   }
 
-  /** Going by the log's average record, little is left to read. */
+  /** Whether little is left to read, going by the log's average record size. */
   get isNearEnd(): boolean {
     const { startOffset, endOffset, sizeBytes } = this.led.leadership.log;
     return (endOffset - this.nextOffset) * sizeBytes <= SMALL_BYTES * (endOffset - startOffset);
@@ -70,7 +69,7 @@ export class PartitionFetch {
     const { leadership } = this.led;
     if (leadership.ended) return true;
     const hasAnswer = this.nextOffset < leadership.readableOffset(this.isolation) || this.#isOutOfRange;
-    // The fetch waits for a leader that is unsure of its end, as a new one is for a moment.
+    // The fetch keeps waiting while the leader is unsure of its latest offset, as a new one is for a moment.
     return hasAnswer && leadership.knowsLatestOffset;
   }
 
@@ -80,7 +79,10 @@ export class PartitionFetch {
   }
 }
 
-/** Reads several partitions that this broker leads, waiting until they have enough between them. */
+/**
+ * A Kafka consumer's fetch, like Kafka's `DelayedFetch`. It reads several partitions that this broker leads, and waits
+ * until they have `minBytes` between them.
+ */
 export class DirectFetch {
   readonly #partitions: readonly PartitionFetch[];
   readonly #limits: FetchLimits;
@@ -94,16 +96,16 @@ export class DirectFetch {
     this.#tools = tools;
   }
 
-  /** While it waits it only counts the bytes, so that a waiting client holds no records in memory. */
+  /** While the fetch waits it keeps only a count of the bytes, so that a waiting client holds no records in memory. */
   async run(): Promise<void> {
     const { clock, signal, room } = this.#tools;
     const { minBytes, waitMs } = this.#limits;
     const deadlineMs = clock.monotonicMs() + waitMs;
     for (;;) {
-      const outcome = await this.#readOn();
+      const outcome = await this.#readMore();
       const timeoutMs = deadlineMs - clock.monotonicMs();
       if (outcome === 'enough' || this.#countedBytes >= minBytes || timeoutMs <= 0 || signal.aborted) break;
-      this.#letGo();
+      this.#releaseBatches();
       if (outcome === 'no room')
         await room.wait(timeoutMs, this.#partitions.find(hasNews)?.isNearEnd ?? true);
       else if (!this.#partitions.some(hasNews))
@@ -111,13 +113,16 @@ export class DirectFetch {
     }
     if (this.#takenBytes !== this.#countedBytes) {
       this.#startOver();
-      await this.#readOn();
+      await this.#readMore();
     }
-    for (const { led, batches } of this.#partitions) countRead(led.replica, batches.length);
+    for (const { led, batches } of this.#partitions) led.replica.traffic.bytesOut += batches.length;
   }
 
-  /** One read of each partition that has news. More is left behind only if a limit or a segment ends it. */
-  async #readOn(): Promise<'enough' | 'caught up' | 'no room'> {
+  /**
+   * Reads once from each partition that has news. Records stay unread only where a limit or a segment's end cuts a read
+   * short.
+   */
+  async #readMore(): Promise<'enough' | 'caught up' | 'no room'> {
     let outcome: 'enough' | 'caught up' = 'caught up';
     // Batches that turn out too large count as well, so that the work is bounded along with the reply.
     let leftBytes = this.#limits.maxBytes - this.#countedBytes;
@@ -143,7 +148,7 @@ export class DirectFetch {
       const batches = read && (isFirst || read.length <= maxBytes) ? read : NO_BATCHES;
       this.#tools.room.giveBack(roomBytes - batches.length);
       leftBytes -= read?.length ?? 0;
-      // Nothing at all is a gap that compaction left.
+      // An empty read means that the range is a gap left by compaction.
       if (read?.length === 0) partition.nextOffset = endOffset;
       else if (batches.length > 0) this.#keep(partition, batches, aborted);
       if (partition.nextOffset < endOffset || partition.refusal) outcome = 'enough';
@@ -160,7 +165,7 @@ export class DirectFetch {
     this.#takenBytes += batches.length;
   }
 
-  #letGo(): void {
+  #releaseBatches(): void {
     this.#tools.room.recycle();
     if (this.#takenBytes === 0) return;
     for (const partition of this.#partitions) partition.batches = NO_BATCHES;
@@ -169,7 +174,7 @@ export class DirectFetch {
   }
 
   #startOver(): void {
-    this.#letGo();
+    this.#releaseBatches();
     this.#countedBytes = 0;
     for (const partition of this.#partitions) {
       partition.nextOffset = partition.offset;

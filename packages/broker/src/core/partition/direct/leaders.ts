@@ -2,9 +2,9 @@ import type { TopicRecord } from '@highwater/metadata';
 import { type PartitionKey, partitionKey } from '@highwater/rpc';
 import { type Clock, Notifier } from '@highwater/runtime';
 import { LogDamagedError, LogFailedError } from '@highwater/storage';
-import type { Broker } from '../../broker.ts';
 import type { Leadership } from '../leader/leadership.ts';
 import type { Replica } from '../replica.ts';
+import type { ReplicaManager } from '../replica-manager.ts';
 
 /** A partition that this broker leads. */
 export interface Led {
@@ -12,18 +12,21 @@ export interface Led {
   readonly leadership: Leadership;
 }
 
-export type NotLed =
+export type NotLeaderCode =
   'UNKNOWN_TOPIC_OR_PARTITION' | 'NOT_LEADER_OR_FOLLOWER' | 'FENCED_LEADER_EPOCH' | 'UNKNOWN_LEADER_EPOCH';
 
-/** A negative `leaderEpoch` is not checked. */
+/**
+ * Finds a partition that this broker leads, or gives Kafka's error code for why not. A negative `leaderEpoch` is not
+ * checked.
+ */
 export function findLed(
-  broker: Broker,
+  { replicas }: { readonly replicas: ReplicaManager },
   topic: TopicRecord | undefined,
   partition: number,
   leaderEpoch = -1,
-): Led | NotLed {
+): Led | NotLeaderCode {
   if (!topic || partition < 0 || partition >= topic.partition_count) return 'UNKNOWN_TOPIC_OR_PARTITION';
-  const replica = broker.replicas.get(partitionKey(topic.id, partition));
+  const replica = replicas.get(partitionKey(topic.id, partition));
   if (!replica) return 'NOT_LEADER_OR_FOLLOWER';
   if (leaderEpoch >= 0 && leaderEpoch !== replica.state.leader_epoch)
     return leaderEpoch < replica.state.leader_epoch ? 'FENCED_LEADER_EPOCH' : 'UNKNOWN_LEADER_EPOCH';
@@ -32,18 +35,18 @@ export function findLed(
 }
 
 /**
- * Metadata names a new partition's leader before that broker has opened the log. This opens such logs first, and
- * resolves once they are open, or at the timeout. Undefined if there is nothing to wait for.
+ * The metadata names a new partition's leader before that broker has opened the log. This moves such logs to the front
+ * of the queue, and resolves once they are open or at the timeout. Returns undefined if there is nothing to wait for.
  */
 export function openFirst(
-  { replicas }: Broker,
+  { replicas }: { readonly replicas: ReplicaManager },
   keys: readonly PartitionKey[],
   { brokerId, clock, timeoutMs }: { brokerId: number; clock: Clock; timeoutMs: number },
 ): Promise<void> | undefined {
   const opening = [...new Set(keys)].flatMap((key) => {
     const replica = replicas.get(key);
     const isAwaited = replica?.state.leader === brokerId && !replica.storage.log;
-    return (isAwaited && replicas.folders.hurry(replica.id)) || [];
+    return (isAwaited && replicas.folders.prioritize(replica.id)) || [];
   });
   if (opening.length === 0) return undefined;
   const opened = new Notifier(clock);
@@ -51,7 +54,9 @@ export function openFirst(
   return opened.wait(timeoutMs);
 }
 
-/** Gives undefined if the leadership ended meanwhile, as it does when the read finds the log faulty. */
+/**
+ * Awaits a read, and resolves to undefined if the leadership ended meanwhile. A read that finds the log faulty ends it.
+ */
 export async function whileLeading<Result>(
   { replica, leadership }: Led,
   reading: Promise<Result>,

@@ -12,13 +12,13 @@ export interface FoundOffset extends TimedOffset {
 export const NO_OFFSET: FoundOffset = { offset: -1, timestampMs: -1, leaderEpoch: -1 };
 const NO_EPOCH: EpochEnd = { epoch: -1, endOffset: -1 };
 
-/** Looks only at committed records. A new leader may not know yet which those are. */
+/** Answers a ListOffsets query from committed records only. A new leader may not know yet which those are (KIP-207). */
 export async function findOffset(
-  led: Led,
+  leader: Led,
   query: OffsetQuery,
   isolation: Isolation = 'read_uncommitted',
 ): Promise<FoundOffset | 'OFFSET_NOT_AVAILABLE' | 'NOT_LEADER_OR_FOLLOWER'> {
-  const { leadership } = led;
+  const { leadership } = leader;
   const { log, knowsLatestOffset } = leadership;
   const endOffset = leadership.readableOffset(isolation);
   if (query === 'earliest') return withEpoch(leadership, { offset: log.startOffset, timestampMs: -1 });
@@ -28,13 +28,16 @@ export async function findOffset(
 
   const search =
     query === 'newest record' ? log.findMaxTimestamp(endOffset) : log.findByTimestamp(query.fromMs);
-  const found = await whileLeading(led, search);
+  const found = await whileLeading(leader, search);
   if (leadership.ended) return 'NOT_LEADER_OR_FOLLOWER';
   if (found && found.offset < endOffset) return withEpoch(leadership, found);
   return knowsLatestOffset ? NO_OFFSET : 'OFFSET_NOT_AVAILABLE';
 }
 
-/** The log learns of an epoch only with its first batch, so the current one is answered from the leadership. */
+/**
+ * Answers OffsetForLeaderEpoch (KIP-101, KIP-320). The log learns of an epoch only with its first batch, so the current
+ * epoch is answered from the leadership.
+ */
 export function findEpochEnd({ log, state }: Leadership, epoch: number): EpochEnd {
   if (epoch < 0 || epoch > state.leader_epoch) return NO_EPOCH;
   if (epoch === state.leader_epoch) return { epoch, endOffset: log.endOffset };

@@ -1,13 +1,14 @@
 import { type BatchFault, checkProducedBatch } from '@highwater/protocol';
 import type { Clock } from '@highwater/runtime';
 import type { Appended } from '@highwater/storage';
-import { isDecided, type StoreOptions, storeBatch } from '../leader/append.ts';
+import { type StoreOptions, storeBatch } from '../leader/append.ts';
+import { isDecided } from '../requests/delayed-produce.ts';
 import { type Led, watch } from './leaders.ts';
 
 export interface StoredBatch {
   readonly led: Led;
   readonly appended: Appended;
-  /** -1 unless the batch has just been given the broker's time. */
+  /** The time that the broker has just stamped on the batch, or -1 if it stamped none. */
   readonly appendTimeMs: number;
 }
 
@@ -36,7 +37,7 @@ export function storeProduced(
   return { led, appended, appendTimeMs: keepsTimes || appended.duplicate ? -1 : wallMs };
 }
 
-/** Resolves once each batch is committed or cannot be, or at the timeout. Undefined if that is so already. */
+/** Resolves once `isOver` holds for every batch, or at the timeout. Returns undefined if it holds already. */
 export function awaitCommits(
   batches: readonly StoredBatch[],
   clock: Clock,

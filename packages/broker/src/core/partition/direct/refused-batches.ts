@@ -1,7 +1,7 @@
 import { BATCH_HEADER_BYTES, type ErrorCode, readBatchHeader } from '@highwater/protocol';
 import type { Clock } from '@highwater/runtime';
 
-/** Long enough for the batches that were on their way when the first was refused. */
+/** A refusal is remembered long enough to catch the batches that were already on their way. */
 const REMEMBERED_MS = 1000;
 const MAX_REMEMBERED = 10_000;
 
@@ -13,19 +13,20 @@ interface Refused {
 }
 
 /**
- * A log takes any sequence from a producer that it does not know. So if a first batch came just before
- * the partition was ready, the next would be stored ahead of it, and its retry would be out of order.
+ * Keeps a producer's batches in order after a refusal. A log accepts any sequence from a producer that it does not
+ * know. If a first batch arrived just before the partition was ready, the second would be stored ahead of it, and the
+ * first one's retry would be out of order.
  */
 export class RefusedBatches {
   readonly #clock: Clock;
-  /** Oldest first. */
+  /** The last refusal for each producer and partition, oldest first. */
   readonly #refused = new Map<string, Refused>();
 
   constructor(clock: Clock) {
     this.#clock = clock;
   }
 
-  /** For a refusal that the producer will retry. */
+  /** Records a refusal that the producer will answer by sending the batch again. */
   remember(topic: string, partition: number, batch: Buffer, code: ErrorCode): void {
     if (batch.length < BATCH_HEADER_BYTES || this.#refused.size >= MAX_REMEMBERED) return;
     const { producerId, producerEpoch, baseSequence } = readBatchHeader(batch);
@@ -34,7 +35,7 @@ export class RefusedBatches {
     this.#refused.set(keyOf(topic, partition, producerId), { producerEpoch, baseSequence, untilMs, code });
   }
 
-  /** The refusal of an earlier batch that this one would overtake. */
+  /** Returns the error of a refused, earlier batch that this batch would overtake. */
   check(topic: string, partition: number, batch: Buffer): ErrorCode | undefined {
     if (this.#refused.size === 0 || batch.length < BATCH_HEADER_BYTES) return undefined;
     this.#expire();
@@ -55,7 +56,7 @@ export class RefusedBatches {
   }
 }
 
-/** A longer name is no topic's, and is not worth its memory. */
+/** The name is cut to bound the memory that a client can use. No topic has a longer name. */
 function keyOf(topic: string, partition: number, producerId: number): string {
   return [producerId, partition, topic.slice(0, 250)].join(' ');
 }

@@ -4,9 +4,9 @@ import { checkTopicName, ERRORS, type ErrorCode, toFailure } from '@highwater/pr
 import { type Clock, Notifier } from '@highwater/runtime';
 import type { Broker } from '../../broker.ts';
 
-/** Topics beyond this are created when the client asks again. */
+/** At most this many topics are being created at once. Further ones are created when the client asks again. */
 const MAX_CREATIONS = 100;
-/** The request holds up its connection meanwhile. After this, the client is told to ask again. */
+/** A request that waits for a new topic holds up its connection, so after this long the client is told to ask again. */
 const CREATION_WAIT_MS = 2000;
 
 interface Creation {
@@ -14,16 +14,16 @@ interface Creation {
   refusal: ErrorCode | undefined;
 }
 
-/** Users' topics as this broker knows them, for clients that go to each partition's leader themselves. */
+/** Looks up users' topics for the Kafka front, and creates missing ones as Kafka's `AutoTopicCreationManager` does. */
 export class TopicDirectory {
-  readonly #broker: Broker;
+  readonly #broker: Pick<Broker, 'metadata' | 'createTopic'>;
   readonly #config: BrokerConfig;
   readonly #creations = new Map<string, Creation>();
   readonly #created: Notifier;
   #byId: Map<string, TopicRecord> | undefined;
   #deletedNames: Set<string> | undefined;
 
-  constructor(broker: Broker, config: BrokerConfig, clock: Clock) {
+  constructor(broker: Pick<Broker, 'metadata' | 'createTopic'>, config: BrokerConfig, clock: Clock) {
     this.#broker = broker;
     this.#config = config;
     this.#created = new Notifier(clock);
@@ -43,8 +43,9 @@ export class TopicDirectory {
   }
 
   /**
-   * For each name, its topic or why there is none. The answer waits for a topic that it creates, except under the name
-   * of a deleted one. That is unknown until a later request, as in Kafka, since clients confirm a deletion by asking.
+   * Gives each name's topic, or the reason why there is none. The answer waits for the topics that it creates. A topic
+   * created under a deleted one's name stays unknown until a later request, as in Kafka, because clients confirm a
+   * deletion by asking for the topic.
    */
   async lookUp(
     names: readonly string[],

@@ -3,7 +3,7 @@ import type { KafkaErrorName } from '@highwater/protocol/kafka';
 import { type Producer, VerifyTransaction } from '@highwater/rpc';
 import { isPassing } from '../../membership/active-link.ts';
 import type { ProducerConnection } from '../../transactions/kafka-producers.ts';
-import { abortLeftOver } from '../leader/markers.ts';
+import { abortOpenTransaction } from '../leader/markers.ts';
 import type { Led } from './leaders.ts';
 
 export interface Rejection {
@@ -23,40 +23,51 @@ const FENCED: Rejection = {
   code: 'INVALID_PRODUCER_EPOCH',
   message: 'A newer producer has this transactional id, or its transaction timed out.',
 };
-/** As in Kafka, since every producer retries this code. */
+/** Kafka uses this code for the same case, because every producer retries it. */
 const UNVERIFIED: Rejection = {
   code: 'NOT_ENOUGH_REPLICAS',
   message: 'The coordinator could not confirm the transaction.',
 };
 
-/** An unclean election may have lost the marker of such a transaction. */
-function hasInherited({ leadership: { log, epochStartOffset } }: Led, producerId: number): boolean {
+/**
+ * Whether the producer's open transaction began under an earlier leader. An unclean election may have lost its marker.
+ */
+function hasInheritedTransaction(
+  { leadership: { log, epochStartOffset } }: Led,
+  producerId: number,
+): boolean {
   return (log.openTransactions.get(producerId) ?? epochStartOffset) < epochStartOffset;
 }
 
-/** The batch's producer, unless the batch continues a transaction that opened under this leader. */
-export function producerToVerify(led: Led, batch: Buffer): Producer | undefined {
-  const { log } = led.leadership;
+/**
+ * Returns the producer of a transactional batch that the coordinator must verify. A batch that continues a transaction
+ * which opened under this leader needs no verification.
+ */
+export function producerToVerify(leader: Led, batch: Buffer): Producer | undefined {
+  const { log } = leader.leadership;
   if (batch.length < BATCH_HEADER_BYTES) return undefined;
   const header = readBatchHeader(batch);
   const { producerId, producerEpoch } = header;
   if (!isTransactionData(header) || log.findDuplicate(batch)) return undefined;
   const continues =
     log.openTransactions.has(producerId) && log.describeProducer(producerId)?.producerEpoch === producerEpoch;
-  return continues && !hasInherited(led, producerId) ? undefined : { producerId, producerEpoch };
+  return continues && !hasInheritedTransaction(leader, producerId)
+    ? undefined
+    : { producerId, producerEpoch };
 }
 
 /**
- * Resolves to the transaction's number for each partition that it has. The log refuses that number if the
- * marker lands first. The batch of a client that has hung up may be of an earlier transaction, so it is refused.
+ * Asks the coordinator whether these partitions are part of the producer's open transaction (KIP-890). Resolves to a
+ * function that gives each partition's verdict: the transaction's number, or a rejection. The log refuses that number
+ * if the marker arrives first. A client that has hung up is rejected, as its batch may be of an earlier transaction.
  */
 export async function verifyTransaction(
   { broker: { coordinator }, signal }: Pick<ProducerConnection, 'broker' | 'signal'>,
   transactionalId: string,
   producer: Producer,
-  leds: readonly Led[],
-): Promise<(led: Led) => number | Rejection> {
-  const partitions = leds.map(
+  leaders: readonly Led[],
+): Promise<(leader: Led) => number | Rejection> {
+  const partitions = leaders.map(
     ({ replica, leadership }) => [replica.key, leadership.state.leader_epoch] as const,
   );
   const answer = await coordinator
@@ -69,13 +80,14 @@ export async function verifyTransaction(
     if (answer.error === 'INVALID_PRODUCER_ID_MAPPING') return () => UNKNOWN_PRODUCER;
     return () => (answer.error === 'PRODUCER_FENCED' ? FENCED : NOT_ADDED);
   }
-  // Another leader epoch must ask for itself, or the coordinator would not know that it had written.
-  if (leds.some(({ leadership }) => leadership.ended)) return () => UNVERIFIED;
+  // A later leader epoch must ask for itself, or the coordinator would not know that the epoch had written.
+  if (leaders.some(({ leadership }) => leadership.ended)) return () => UNVERIFIED;
   const [missing, fresh] = [new Set(answer.missing), new Set(answer.fresh)];
   const { producerId } = producer;
-  for (const led of leds) {
-    if (!fresh.has(led.replica.key) || !hasInherited(led, producerId)) continue;
-    if (!abortLeftOver(led.replica, led.leadership, producerId, answer.number - 1)) return () => UNVERIFIED;
+  for (const leader of leaders) {
+    if (!fresh.has(leader.replica.key) || !hasInheritedTransaction(leader, producerId)) continue;
+    if (!abortOpenTransaction(leader.replica, leader.leadership, producerId, answer.number - 1))
+      return () => UNVERIFIED;
   }
   return ({ replica }) => (missing.has(replica.key) ? NOT_ADDED : answer.number);
 }

@@ -1,9 +1,10 @@
 import { HighwaterError } from '@highwater/protocol';
 import type { Replica } from '../replica.ts';
+import { lowWatermarkOf } from './low-watermark.ts';
 
 /**
- * Deletes the records below an offset, at the partition's leader. It resolves to the partition's new
- * start once no replica that could be elected still has them. After a refusal they may be gone or not.
+ * Deletes the records below an offset at the partition's leader (KIP-107). Resolves to the partition's new start once
+ * no replica that could be elected still has them. After an error, the records may or may not be gone.
  */
 export async function deleteRecordsAtLeader(
   replica: Replica | undefined,
@@ -19,7 +20,7 @@ export async function deleteRecordsAtLeader(
     const isOver = (): boolean => leadership.ended || leadership.isBelowMinimum || condition();
     const inTime = await leadership.changed.until(isOver, waitMs(), signal);
     if (leadership.ended) throw notLeader();
-    // A replica outside the ISR could then be elected, and it would not know of the deletion.
+    // Below the minimum a replica outside the ISR could be elected, and it would not know of the deletion.
     if (leadership.isBelowMinimum)
       throw new HighwaterError('NOT_ENOUGH_REPLICAS', 'The ISR is below min.insync.replicas.');
     if (!inTime)
@@ -33,8 +34,8 @@ export async function deleteRecordsAtLeader(
     throw new HighwaterError('OFFSET_OUT_OF_RANGE', `Offset ${offset} is not from 0 to ${highWatermark}.`);
   await log.advanceStart(offset).catch((error: unknown) => replica.fail(log, error));
   replica.onStartMoved();
-  await until(() => leadership.lowWatermark >= offset);
-  return leadership.lowWatermark;
+  await until(() => lowWatermarkOf(leadership) >= offset);
+  return lowWatermarkOf(leadership);
 }
 
 function notLeader(): HighwaterError {

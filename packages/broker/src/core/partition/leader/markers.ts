@@ -1,17 +1,20 @@
 import { type Decision, HighwaterError } from '@highwater/protocol';
 import { FindAbandoned, type PartitionMarker } from '@highwater/rpc';
-import { sleep } from '@highwater/runtime';
 import { type Appended, DiskFullError } from '@highwater/storage';
 import type { BrokerContext } from '../../context.ts';
 import type { ActiveLink } from '../../membership/active-link.ts';
+import { repeatEvery } from '../repeat-every.ts';
 import type { Replica } from '../replica.ts';
 import type { ReplicaManager } from '../replica-manager.ts';
-import { isDecided } from './append.ts';
+import { isDecided } from '../requests/delayed-produce.ts';
 import type { Leadership } from './leadership.ts';
 
-const REVIEW_INTERVAL_MS = 10_000;
+const ABANDONED_CHECK_INTERVAL_MS = 10_000;
 
-/** Resolves to the indexes of the markers that are not committed. */
+/**
+ * Appends the markers that end transactions, like Kafka's WriteTxnMarkers, and waits for their commit. Resolves to the
+ * indexes of the markers that are not committed.
+ */
 export async function writeMarkers(
   replicas: ReplicaManager,
   markers: readonly PartitionMarker[],
@@ -42,8 +45,8 @@ function storeMarker(replica: Replica, leadership: Leadership, decision: Decisio
   }
 }
 
-/** Ends the producer's open transaction, for which no marker will come. Undefined if the log refuses. */
-export function abortLeftOver(
+/** Aborts a producer's open transaction, for which no marker will come. Returns undefined if the log refuses. */
+export function abortOpenTransaction(
   replica: Replica,
   leadership: Leadership,
   producerId: number,
@@ -54,18 +57,16 @@ export function abortLeftOver(
 }
 
 /**
- * Aborts the open transactions for which the coordinator will send no marker. An unclean election can leave
- * those behind, by losing a marker or the coordinator's record, and they would hold readers up for good.
+ * Periodically aborts the open transactions for which the coordinator will send no marker. An unclean election can
+ * leave those behind by losing a marker or the coordinator's record, and they would block `read_committed` for good.
  */
-export async function abortAbandoned(
+export function abortAbandoned(
   { clock, logger }: BrokerContext,
   replicas: ReplicaManager,
   coordinator: ActiveLink,
   signal: AbortSignal,
 ): Promise<void> {
-  for (;;) {
-    await sleep(clock, REVIEW_INTERVAL_MS, signal);
-    if (signal.aborted) return;
+  return repeatEvery(clock, ABANDONED_CHECK_INTERVAL_MS, signal, async () => {
     const found = [...replicas.all()].flatMap((replica) => {
       const { leadership } = replica;
       if (!leadership) return [];
@@ -77,7 +78,7 @@ export async function abortAbandoned(
         number: log.lastMarkerNumber(producerId) + 1,
       }));
     });
-    if (found.length === 0) continue;
+    if (found.length === 0) return;
     const open = found.map(({ replica, producerId }) => [replica.key, producerId] as const);
     const reply = await coordinator.callOnce(FindAbandoned, { open }).catch((error: unknown) => {
       if (!(error instanceof HighwaterError)) throw error;
@@ -85,13 +86,13 @@ export async function abortAbandoned(
     for (const index of reply ? reply.abandoned : []) {
       const { replica, leadership, producerId, number } = found[index] as (typeof found)[number];
       if (leadership.ended) continue;
-      // If its own marker has come meanwhile, this one is a duplicate.
-      const appended = abortLeftOver(replica, leadership, producerId, number);
+      // If the transaction's own marker has arrived meanwhile, the log treats this one as a duplicate.
+      const appended = abortOpenTransaction(replica, leadership, producerId, number);
       if (appended?.duplicate === false)
         logger.warn(
           { ...replica.id, producerId },
           'aborted a transaction that the coordinator does not know',
         );
     }
-  }
+  });
 }

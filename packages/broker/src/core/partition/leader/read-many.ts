@@ -20,6 +20,7 @@ export function hasNewsFor(
   return offset < range.readableOffset || offset > range.endOffset;
 }
 
+/** A long poll that answers which of the partitions have something to read. The reply holds no records. */
 export async function awaitRecords(
   replicas: ReplicaManager,
   request: AwaitRecordsRequest,
@@ -48,8 +49,13 @@ function findRanges(
   const notLeader: PartitionKey[] = [];
   for (const [key, offset] of positions) {
     const leadership = replicas.get(key)?.leadership;
-    // A new leader with enough followers is sure of its end in a moment. Any other must not say that there is no more.
-    if (!leadership || leadership.isDoubted || (leadership.isBelowMinimum && !leadership.knowsLatestOffset)) {
+    // A new leader with enough followers will know its latest offset in a moment. Any other leader that is unsure of
+    // that offset must not tell a reader that there are no more records.
+    if (
+      !leadership ||
+      leadership.mayBeReplaced ||
+      (leadership.isBelowMinimum && !leadership.knowsLatestOffset)
+    ) {
       notLeader.push(key);
       continue;
     }
@@ -73,7 +79,10 @@ function findRanges(
   return { ranges, notLeader };
 }
 
-/** Leaves out a partition that fails, whose reader learns why when it next looks for ranges. */
+/**
+ * Reads several partitions without waiting. A partition that fails is left out, and its reader learns why from its next
+ * `awaitRecords`.
+ */
 export async function readPartitions(
   replicas: ReplicaManager,
   { reads, isolation, maxBytes, readerCount }: ReadPartitionsRequest,

@@ -6,8 +6,8 @@ import {
   offsetAfterCuts,
 } from '@highwater/rpc';
 import { LogDamagedError, LogFailedError, type ReadRange } from '@highwater/storage';
-import { countRead } from '../../monitoring/traffic.ts';
 import type { Replica } from '../replica.ts';
+import { confirmLeadership } from './confirm-leadership.ts';
 import type { Leadership } from './leadership.ts';
 import { hasRecords, hideAborted } from './visible-records.ts';
 
@@ -26,7 +26,10 @@ function notSure(): HighwaterError {
   );
 }
 
-/** Reads committed batches at a partition's leader, waiting for them if asked to. */
+/**
+ * Reads committed batches at a partition's leader for the HTTP front or another service, and waits for them if asked
+ * to.
+ */
 export async function readFromLeader(
   replica: Replica | undefined,
   request: LeaderReadRequest,
@@ -41,11 +44,11 @@ export async function readFromLeader(
     const rewound = offsetAfterCuts(leadership, offset, request.validInEpoch);
     if (rewound < offset) return { ...boundsOf(leadership), offset: rewound, batches: [] };
     // A replaced leader must not tell a reader that what it read from the new one does not exist.
-    if (offset > log.endOffset && !(await leadership.confirm())) throw notSure();
+    if (offset > log.endOffset && !(await confirmLeadership(leadership))) throw notSure();
     checkRange(leadership, offset);
     const hasNews = (): boolean => leadership.readableOffset(request.isolation) > offset || leadership.ended;
     if (request.waitMs > 0) await leadership.changed.until(hasNews, request.waitMs, call.signal);
-    // Its followers may have fallen silent during the wait.
+    // The followers may have fallen silent during the wait.
     if (request.waitMs > 0 && !leadership.knowsLatestOffset) throw notSure();
     const { highWatermark, lastStableOffset } = leadership;
     const endOffset = Math.min(
@@ -60,7 +63,7 @@ export async function readFromLeader(
     } while (tombstoneHorizon !== log.tombstoneHorizon);
     // Retention may have overtaken a read that found nothing.
     if (batches.length === 0) checkRange(leadership, offset);
-    for (const { length } of batches) countRead(replica, length * (request.readerCount ?? 1));
+    for (const { length } of batches) replica.traffic.bytesOut += length * (request.readerCount ?? 1);
     return { ...boundsOf(leadership), offset, highWatermark, lastStableOffset, tombstoneHorizon, batches };
   } catch (error) {
     if (error instanceof LogDamagedError || error instanceof LogFailedError) replica.fail(log, error);
@@ -79,12 +82,12 @@ function boundsOf({
 }
 
 /**
- * A new leader's high watermark can be behind what readers have already seen, and every reply shows it. It catches up
- * with the followers' first fetches, unless too few are in sync.
+ * Every reply shows the high watermark, and a new leader's can be behind what readers have already seen (KIP-207). The
+ * high watermark catches up with the followers' first fetches, unless too few are in sync.
  */
 async function awaitLatestOffset(leadership: Leadership): Promise<void> {
   if (leadership.knowsLatestOffset) return;
-  const leftMs = NEW_LEADER_WAIT_MS - leadership.ageMs;
+  const leftMs = leadership.startedMs + NEW_LEADER_WAIT_MS - leadership.context.clock.monotonicMs();
   if (leftMs > 0)
     await leadership.changed.until(() => leadership.knowsLatestOffset || leadership.ended, leftMs);
   if (!leadership.knowsLatestOffset) throw notSure();
@@ -96,7 +99,7 @@ async function resolvePosition(
 ): Promise<number> {
   if (typeof position === 'number') return position;
   if (position === 'earliest') return leadership.log.startOffset;
-  // Taken first, so that a record committed during the search is not skipped.
+  // The latest offset is taken before the search, so that a record committed during the search is not skipped.
   const latest = leadership.readableOffset(isolation);
   if (position === 'latest') return latest;
   const found = await leadership.log.findByTimestamp(position.timestampMs);

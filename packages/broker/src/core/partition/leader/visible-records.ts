@@ -3,7 +3,7 @@ import { type AbortedTransaction, matchAborted } from '@highwater/storage';
 
 const NO_RECORDS = Buffer.alloc(0);
 
-/** Each aborted batch keeps its header, so that a reader's position moves past it. */
+/** Removes aborted records. Each aborted batch keeps its header, so that a reader's position moves past it. */
 export function hideAborted(batches: Buffer, aborted: readonly AbortedTransaction[]): Buffer {
   if (aborted.length === 0) return batches;
   const isAborted = matchAborted(aborted);
@@ -14,7 +14,7 @@ export function hideAborted(batches: Buffer, aborted: readonly AbortedTransactio
   );
 }
 
-/** Other than markers. */
+/** Whether the batches hold any record that is not a transaction marker. */
 export function hasRecords(batches: Buffer): boolean {
   for (const batch of splitBatches(batches)) {
     const { attributes, recordCount } = readBatchHeader(batch);

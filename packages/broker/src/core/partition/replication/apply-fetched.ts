@@ -5,8 +5,9 @@ import type { BrokerContext } from '../../context.ts';
 import type { Replica } from '../replica.ts';
 
 /**
- * Does what the leader's answer asks of a follower, and keeps no reference to `bytes`. Returns undefined if the
- * leader can go on from there. Otherwise the leader needs a new position once the promise has resolved.
+ * Applies the leader's answer for one partition at a follower, like Kafka's
+ * `ReplicaFetcherThread.processPartitionData`. No reference to `bytes` is kept. Returns undefined if the leader can go
+ * on sending. If a promise is returned, the leader needs a new position once it has resolved.
  */
 export function applyFetched(
   context: BrokerContext,
@@ -21,25 +22,26 @@ export function applyFetched(
   if (correcting) return correcting;
   if (fetched.caughtUp) {
     storage.isVerified = true;
-    if (storage.isInDoubt) storage.regainClaim();
+    if (storage.mayBeIncomplete) storage.markComplete();
   }
   if (fetched.fetchOffset !== undefined && !append(context, replica, log, fetched, bytes))
     return Promise.resolve();
   log.highWatermark = Math.max(log.highWatermark, Math.min(fetched.highWatermark, log.endOffset));
   if (fetched.startOffset <= log.startOffset) return undefined;
-  // A position that is given meanwhile, perhaps in another session, still has the old start.
+  // A position sent meanwhile, perhaps in another session, still has the old start, so another must follow.
   return log.advanceStart(fetched.startOffset).then(
     () => replica.onStartMoved(),
     (error: unknown) => replica.fail(log, error),
   );
 }
 
+/** The end of the part of the log that is known to be committed, if there is such a part. */
 export function committedIn(log: Log): LogEnd | undefined {
   const endOffset = log.highWatermark;
   return endOffset > log.startOffset ? { lastEpoch: log.epochOf(endOffset - 1), endOffset } : undefined;
 }
 
-/** Undefined if the log is a prefix of the leader's as it is. */
+/** Truncates, empties or sets aside the log as the leader asks. Returns undefined if the log can stay as it is. */
 function correct(
   { logger }: BrokerContext,
   replica: Replica,
@@ -47,7 +49,8 @@ function correct(
   { diverged, restart, lacksCommitted }: FetchedPartition,
   bytes: Buffer,
 ): Promise<void> | undefined {
-  if (replica.storage.awaitsFolder) return replica.rewrite(log, () => replica.storage.stopAwaitingFolder());
+  if (replica.storage.note.awaitsFolder)
+    return replica.rewrite(log, () => replica.storage.stopAwaitingFolder());
   const offset = diverged && Math.min(diverged.endOffset, log.endOfEpoch(diverged.epoch).endOffset);
   if (lacksCommitted || (offset !== undefined && offset < (committedIn(log)?.endOffset ?? 0))) {
     const reason = `Its leader, broker ${replica.state.leader}, lacks records below offset ${log.highWatermark} that were committed. They are kept in set-aside/.`;
@@ -62,13 +65,13 @@ function correct(
   if (!restart) return undefined;
   const producers = Buffer.from(bytes);
   return replica.rewrite(log, async () => {
-    // Until it has refilled, it would lead with committed offsets free to be used again.
-    if (restart.offset < log.highWatermark) await replica.storage.loseClaim('records');
+    // If the replica led before it had refilled, it would hand out committed offsets a second time.
+    if (restart.offset < log.highWatermark) await replica.storage.markIncomplete('records');
     await log.resetTo(restart.offset, producers, restart.tombstoneHorizon);
   });
 }
 
-/** False unless the log took all of the batches. */
+/** Returns whether the log took all of the batches. */
 function append(
   { logger }: BrokerContext,
   replica: Replica,
@@ -83,7 +86,7 @@ function append(
     return batches.length === 0 || log.endOffset === offsetAfter(batches);
   } catch (error) {
     if (error instanceof HighwaterError && error.code === 'CORRUPT_MESSAGE') {
-      // The leader has checked them, so these were damaged on the way, and are fetched again.
+      // The leader has checked these batches, so they were damaged on the way. The follower fetches them again.
       logger.warn({ leader: replica.state.leader, cause: messageOf(error) }, 'refused fetched records');
     } else replica.fail(log, error);
     return false;

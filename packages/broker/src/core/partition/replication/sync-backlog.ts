@@ -4,12 +4,14 @@ import type { Replica } from '../replica.ts';
 const MAX_UNSYNCED_BYTES = 8 << 20;
 const MAX_SYNC_WAIT_MS = 250;
 
-/** What a follower has appended from one leader and not synced yet. */
+/**
+ * Tracks what a follower has appended from one leader and not synced yet, to bound how far it runs ahead of its disk.
+ */
 export class SyncBacklog {
   /** Notified when a sync ends. */
   readonly changed: Notifier;
   readonly #clock: Clock;
-  /** Oldest first. */
+  /** The syncs in progress, oldest first. */
   readonly #syncs = new Set<{ readonly startedMs: number }>();
   #sizeBytes = 0;
 
@@ -19,8 +21,8 @@ export class SyncBacklog {
   }
 
   /**
-   * The follower must ask for no more records. One whose disk hangs so falls silent, and its leader drops it
-   * from the ISR as soon as it would drop a dead one.
+   * Whether the follower must stop acknowledging replies. A follower whose disk hangs thus falls silent, and its leader
+   * removes it from the ISR as quickly as a dead one.
    */
   get isFull(): boolean {
     if (this.#syncs.size === 0) return false;

@@ -6,7 +6,7 @@ import {
   type FetchedPartition,
   type FetchPosition,
   type FetchProgress,
-  type FetchSessionTerms,
+  type FetchSessionParams,
   type PartitionKey,
   type ReplicaFetchReply,
   type ReplicaFetchRequest,
@@ -14,11 +14,13 @@ import {
 import type { Timer } from '@highwater/runtime';
 import type { ReadRange } from '@highwater/storage';
 import type { BrokerContext } from '../../context.ts';
-import type { CopyThrottle } from '../copy-throttle.ts';
+import type { FollowerContact } from '../leader/follower-progress.ts';
+import type { FollowerNews, Leadership } from '../leader/leadership.ts';
+import { updateFollower } from '../leader/updates.ts';
 import type { Replica } from '../replica.ts';
+import type { CopyThrottle } from './copy-throttle.ts';
 import { FetchReply } from './fetch-reply.ts';
-import type { FollowerContact, Leadership } from './leadership.ts';
-import { type Correction, correctionFor, giveWayIfBehind, isOvertaken } from './log-comparison.ts';
+import { type Correction, correctionFor, isOvertaken, stepDownIfBehind } from './log-comparison.ts';
 
 export interface SessionHost {
   readonly context: BrokerContext;
@@ -30,59 +32,63 @@ type Mutable<Fields> = { -readonly [Name in keyof Fields]: Fields[Name] };
 type Answer = Mutable<FetchedPartition>;
 
 /** One partition of a session, from one of the follower's positions until its next. */
-interface Cursor {
-  /** With the progress that the follower has reported since. */
+interface SessionPartition {
+  /** The follower's last position, updated with the progress that it has reported since. */
   readonly position: Mutable<FetchPosition>;
   /** Where the follower's log will end once it has appended all that was sent. */
   fetchOffset: number;
-  /** The one that has compared the position with its log. */
+  /** The leadership that has compared the position with its log. */
   leadership: Leadership | undefined;
   correction: Correction | undefined;
   /** Nothing more is sent until the follower gives a new position. */
-  isSpent: boolean;
-  /** Until when the follower's own throttle wants no records. */
+  needsNewPosition: boolean;
+  /** The follower's own throttle wants no records before this time. */
   readonly heldUntilMs: number;
 }
 
-/** A cursor whose partition this broker leads, in the epoch that the follower knows. */
-interface Served {
-  readonly cursor: Cursor;
+/** A session's partition that this broker leads, in the leader epoch that the follower named. */
+interface ServedPartition {
+  readonly partition: SessionPartition;
   readonly replica: Replica;
   readonly leadership: Leadership;
 }
 
-/** What a leader knows of one follower, and the replies that it sends to it. */
+/**
+ * The leader's end of one follower's session, for all the partitions that the two brokers share. As in Kafka's
+ * incremental fetch sessions (KIP-227), messages name only the partitions that changed. Unlike Kafka, the leader sends
+ * new records without waiting for a request, up to `FETCH_WINDOW` replies ahead.
+ */
 export class FetchSession implements FollowerContact {
   readonly follower: number;
   readonly incarnation: string;
-  readonly number: number;
+  readonly params: FetchSessionParams;
   lastSeenMs = 0;
   sentReplies = 0;
   acknowledgedReplies = 0;
   readonly #host: SessionHost;
   readonly #channel: Channel<ReplicaFetchReply>;
-  readonly #terms: FetchSessionTerms;
-  /** Kept even for an epoch that this broker does not lead yet, so the follower need not ask again. */
-  readonly #cursors = new Map<PartitionKey, Cursor>();
+  /**
+   * A position is kept even for an epoch that this broker does not lead yet, so the follower need not send it again.
+   */
+  readonly #partitions = new Map<PartitionKey, SessionPartition>();
   /** The partitions with something to tell, longest waiting first. */
   readonly #pending = new Set<PartitionKey>();
-  /** Those with records to send, which a move's throttle holds back. */
+  /** The partitions whose records a move's throttle is holding back. */
   readonly #throttled = new Set<PartitionKey>();
-  /** Those with only a new high watermark. It goes with their next records, or else within `waitMs`. */
-  readonly #committed = new Set<PartitionKey>();
+  /** A new high watermark goes out with its partition's next records, or else within `waitMs`. */
+  readonly #withNewHighWatermark = new Set<PartitionKey>();
   #isUrgent = false;
   #isReplying = false;
   #isClosed = false;
   #regularTimer: Timer | undefined;
   #throttleTimer: Timer | undefined;
 
-  constructor(host: SessionHost, channel: Channel<ReplicaFetchReply>, terms: FetchSessionTerms) {
-    this.follower = terms.follower;
-    this.incarnation = terms.incarnation;
-    this.number = terms.session;
+  constructor(host: SessionHost, channel: Channel<ReplicaFetchReply>, params: FetchSessionParams) {
+    this.follower = params.follower;
+    this.incarnation = params.incarnation;
     this.#host = host;
     this.#channel = channel;
-    this.#terms = terms;
+    this.params = params;
     this.#replyRegularly();
   }
 
@@ -91,32 +97,32 @@ export class FetchSession implements FollowerContact {
     this.acknowledgedReplies = request.acknowledged;
     for (const key of request.forgotten) this.#forget(key);
     for (const position of request.positions) {
-      const cursor: Cursor = {
+      const partition: SessionPartition = {
         position,
         fetchOffset: position.endOffset,
         leadership: undefined,
         correction: undefined,
-        isSpent: false,
+        needsNewPosition: false,
         heldUntilMs: this.lastSeenMs + (position.copyDelayMs ?? 0),
       };
-      this.#cursors.set(position.key, cursor);
-      this.#admit(cursor);
+      this.#partitions.set(position.key, partition);
+      this.#compareLogs(partition);
     }
     for (const progress of request.progress) this.#recordProgress(progress);
     this.#replySoon();
   }
 
-  admitWaiting(key: PartitionKey): void {
-    const cursor = this.#cursors.get(key);
-    if (cursor) this.#admit(cursor);
+  onLead(key: PartitionKey): void {
+    const partition = this.#partitions.get(key);
+    if (partition) this.#compareLogs(partition);
   }
 
-  announce(key: PartitionKey, news: 'records' | 'high-watermark'): void {
-    if (!this.#cursors.has(key) || this.#throttled.has(key)) return;
-    if (news === 'high-watermark') this.#committed.add(key);
+  announce(key: PartitionKey, news: FollowerNews): void {
+    if (!this.#partitions.has(key) || this.#throttled.has(key)) return;
+    if (news === 'high-watermark') this.#withNewHighWatermark.add(key);
     else {
       this.#pending.add(key);
-      this.#hurry();
+      this.#replyUrgently();
     }
   }
 
@@ -126,62 +132,62 @@ export class FetchSession implements FollowerContact {
     this.#throttleTimer?.cancel();
   }
 
-  /** The follower has begun another session. */
+  /** Called when the follower has begun another session. The positions in this one stop counting. */
   end(): void {
-    for (const key of this.#cursors.keys()) this.#forget(key);
+    for (const key of this.#partitions.keys()) this.#forget(key);
     this.#channel.close();
   }
 
   #forget(key: PartitionKey): void {
-    this.#cursors.delete(key);
+    this.#partitions.delete(key);
     this.#host.replicas.get(key)?.leadership?.forgetFetch(this.follower);
   }
 
-  #served(cursor: Cursor | undefined): Served | undefined {
-    const replica = cursor && this.#host.replicas.get(cursor.position.key);
+  #served(partition: SessionPartition | undefined): ServedPartition | undefined {
+    const replica = partition && this.#host.replicas.get(partition.position.key);
     const leadership = replica?.leadership;
-    if (!cursor || !replica || leadership?.state.leader_epoch !== cursor.position.leaderEpoch)
+    if (!partition || !replica || leadership?.state.leader_epoch !== partition.position.leaderEpoch)
       return undefined;
-    return hostsOf(leadership.state).includes(this.follower) ? { cursor, replica, leadership } : undefined;
+    return hostsOf(leadership.state).includes(this.follower) ? { partition, replica, leadership } : undefined;
   }
 
-  /** Compares the follower's log with the leader's (KIP-320). */
-  #admit(cursor: Cursor): void {
-    const served = this.#served(cursor);
+  /** Checks the follower's log for divergence from the leader's (KIP-320), and counts its position if there is none. */
+  #compareLogs(partition: SessionPartition): void {
+    const served = this.#served(partition);
     if (!served) return;
     const { replica, leadership } = served;
-    const { position } = cursor;
+    const { position } = partition;
     const correction = correctionFor(leadership, this.follower, position);
-    if (correction && giveWayIfBehind(replica, leadership, this.follower, position, correction)) return;
-    cursor.leadership = leadership;
-    cursor.correction = correction;
+    if (correction && stepDownIfBehind(replica, leadership, this.follower, position, correction)) return;
+    partition.leadership = leadership;
+    partition.correction = correction;
     this.#throttled.delete(position.key);
     if (correction) leadership.forgetFetch(this.follower);
-    else leadership.recordFetch(this, position);
-    const regainsClaim = position.isIncomplete && leadership.holdsAllCommitted(position);
+    else updateFollower(leadership, this, position);
+    const becomesComplete = position.isIncomplete && leadership.holdsAllCommitted(position);
     this.#pending.add(position.key);
     const { startOffset, endOffset } = leadership.log;
     const isBehind =
-      (cursor.fetchOffset < endOffset && !position.diskFull) || position.startOffset < startOffset;
-    if (correction || regainsClaim || isBehind) this.#hurry();
+      (partition.fetchOffset < endOffset && !position.diskFull) || position.startOffset < startOffset;
+    if (correction || becomesComplete || isBehind) this.#replyUrgently();
   }
 
   #recordProgress([key, lastEpoch, endOffset, syncedOffset]: FetchProgress): void {
-    const cursor = this.#cursors.get(key);
-    if (!cursor) return;
-    const { position } = cursor;
+    const partition = this.#partitions.get(key);
+    if (!partition) return;
+    const { position } = partition;
     position.lastEpoch = lastEpoch;
     position.endOffset = endOffset;
     position.syncedOffset = syncedOffset;
-    const leadership = this.#served(cursor)?.leadership;
-    if (!leadership || cursor.correction) return;
+    const leadership = this.#served(partition)?.leadership;
+    if (!leadership || partition.correction) return;
     // A log that matched the leader's still does after taking its batches.
-    const isRoutine = leadership === cursor.leadership && !position.isIncomplete && !position.unverified;
-    if (isRoutine) leadership.recordFetch(this, position);
-    else this.#admit(cursor);
+    const isRoutine = leadership === partition.leadership && !position.isIncomplete && !position.unverified;
+    if (isRoutine) updateFollower(leadership, this, position);
+    else this.#compareLogs(partition);
   }
 
-  #hurry(): void {
+  #replyUrgently(): void {
     this.#isUrgent = true;
     this.#replySoon();
   }
@@ -191,20 +197,23 @@ export class FetchSession implements FollowerContact {
     if (!this.#isUrgent || !hasWindow || this.#isReplying || this.#isClosed) return;
     this.#isReplying = true;
     const { clock, fail } = this.#host.context;
-    // Appends that arrive in the same turn then share the reply.
+    // The reply is deferred so that the appends of one event loop tick share it.
     clock.defer(() => this.#reply().catch(fail));
   }
 
-  /** Each reply is also a sign of life, and so is the follower's acknowledgement of it. */
+  /**
+   * Replies every `waitMs` even with nothing to send. The reply and its acknowledgement show each end that the other is
+   * alive.
+   */
   readonly #replyRegularly = (): void => {
-    for (const key of this.#committed) if (!this.#throttled.has(key)) this.#pending.add(key);
-    this.#committed.clear();
-    this.#hurry();
-    this.#regularTimer = this.#host.context.clock.after(this.#terms.waitMs, this.#replyRegularly);
+    for (const key of this.#withNewHighWatermark) if (!this.#throttled.has(key)) this.#pending.add(key);
+    this.#withNewHighWatermark.clear();
+    this.#replyUrgently();
+    this.#regularTimer = this.#host.context.clock.after(this.params.waitMs, this.#replyRegularly);
   };
 
   async #reply(): Promise<void> {
-    const reply = new FetchReply(Math.ceil(this.#terms.maxBytes / FETCH_WINDOW));
+    const reply = new FetchReply(Math.ceil(this.params.maxBytes / FETCH_WINDOW));
     this.#isUrgent = false;
     for (const key of [...this.#throttled, ...this.#pending]) {
       if (reply.bytesLeft <= 0) {
@@ -213,8 +222,9 @@ export class FetchSession implements FollowerContact {
       }
       this.#pending.delete(key);
       this.#throttled.delete(key);
-      const served = this.#served(this.#cursors.get(key));
-      if (!served || served.cursor.isSpent || served.cursor.leadership !== served.leadership) continue;
+      const served = this.#served(this.#partitions.get(key));
+      if (!served || served.partition.needsNewPosition || served.partition.leadership !== served.leadership)
+        continue;
       const range = this.#answerWithoutRecords(served, reply) ? undefined : this.#rangeFor(served, reply);
       if (!range) continue;
       const { log } = served.leadership;
@@ -225,7 +235,7 @@ export class FetchSession implements FollowerContact {
       }
       reply.copyViews();
       const batches = await log.read(range).catch((error: unknown) => served.replica.fail(log, error));
-      if (!batches || served.leadership.ended || this.#cursors.get(key) !== served.cursor) continue;
+      if (!batches || served.leadership.ended || this.#partitions.get(key) !== served.partition) continue;
       // Retention or compaction may have overtaken the follower during the read.
       if (!this.#answerWithoutRecords(served, reply))
         reply.addRead(this.#answerWithRecords(served, [batches]), batches);
@@ -237,16 +247,16 @@ export class FetchSession implements FollowerContact {
     this.#replySoon();
   }
 
-  /** False, with nothing added to the reply, if the follower is due some records. */
-  #answerWithoutRecords(served: Served, reply: FetchReply): boolean {
-    const { cursor, leadership } = served;
+  /** Answers a partition that is due no records. Returns false, and adds nothing to the reply, if records are due. */
+  #answerWithoutRecords(served: ServedPartition, reply: FetchReply): boolean {
+    const { partition, leadership } = served;
     const { log } = leadership;
-    const { position, fetchOffset } = cursor;
-    if (!cursor.correction && isOvertaken(log, fetchOffset, position.tombstoneHorizon))
-      cursor.correction = { restartAt: log.startOffset };
-    const { correction } = cursor;
+    const { position, fetchOffset } = partition;
+    if (!partition.correction && isOvertaken(log, fetchOffset, position.tombstoneHorizon))
+      partition.correction = { restartAt: log.startOffset };
+    const { correction } = partition;
     if (correction) {
-      cursor.isSpent = true;
+      partition.needsNewPosition = true;
       if ('restartAt' in correction) {
         const producers = log.producersBeforeStart();
         const restart = { offset: log.startOffset, tombstoneHorizon: log.tombstoneHorizon };
@@ -260,8 +270,11 @@ export class FetchSession implements FollowerContact {
     return true;
   }
 
-  /** Undefined while a throttle holds the partition back. */
-  #rangeFor({ cursor, replica, leadership }: Served, { bytesLeft }: FetchReply): ReadRange | undefined {
+  /** The range of the log to send next, or undefined while a throttle holds the partition back. */
+  #rangeFor(
+    { partition, replica, leadership }: ServedPartition,
+    { bytesLeft }: FetchReply,
+  ): ReadRange | undefined {
     const { throttle } = this.#host;
     const isThrottled = throttle.appliesTo(replica, this.follower);
     if (isThrottled && this.#copyDelayMs(replica.key) > 0) {
@@ -270,18 +283,18 @@ export class FetchSession implements FollowerContact {
     }
     const maxBytes = Math.min(
       bytesLeft,
-      this.#terms.partitionMaxBytes,
-      cursor.position.copyBytes ?? bytesLeft,
+      this.params.partitionMaxBytes,
+      partition.position.copyBytes ?? bytesLeft,
       isThrottled ? throttle.burstBytes(replica) : bytesLeft,
     );
-    return { offset: cursor.fetchOffset, endOffset: leadership.log.endOffset, maxBytes };
+    return { offset: partition.fetchOffset, endOffset: leadership.log.endOffset, maxBytes };
   }
 
-  #answerWithRecords(served: Served, batches: readonly Buffer[]): FetchedPartition {
-    const { cursor, replica, leadership } = served;
+  #answerWithRecords(served: ServedPartition, batches: readonly Buffer[]): FetchedPartition {
+    const { partition, replica, leadership } = served;
     const { log } = leadership;
     const { throttle } = this.#host;
-    const { fetchOffset } = cursor;
+    const { fetchOffset } = partition;
     let sizeBytes = 0;
     for (const part of batches) sizeBytes += part.length;
     if (throttle.appliesTo(replica, this.follower)) throttle.charge(replica, sizeBytes);
@@ -289,32 +302,33 @@ export class FetchSession implements FollowerContact {
     answer.sizeBytes = sizeBytes;
     answer.fetchOffset = fetchOffset;
     answer.ageMs = log.ageOf(fetchOffset);
-    if (sizeBytes > 0) cursor.fetchOffset = offsetAfter(batches.at(-1) as Buffer);
-    cursor.isSpent = cursor.position.copyBytes !== undefined;
-    if (!cursor.isSpent && cursor.fetchOffset < log.endOffset) this.announce(replica.key, 'records');
+    if (sizeBytes > 0) partition.fetchOffset = offsetAfter(batches.at(-1) as Buffer);
+    partition.needsNewPosition = partition.position.copyBytes !== undefined;
+    if (!partition.needsNewPosition && partition.fetchOffset < log.endOffset)
+      this.announce(replica.key, 'records');
     return answer;
   }
 
   #awaitThrottles(): void {
     if (this.#throttled.size === 0 || this.#isClosed) return;
-    let delayMs = this.#terms.waitMs;
+    let delayMs = this.params.waitMs;
     for (const key of this.#throttled) delayMs = Math.min(delayMs, this.#copyDelayMs(key));
     this.#throttleTimer?.cancel();
-    this.#throttleTimer = this.#host.context.clock.after(delayMs, () => this.#hurry());
+    this.#throttleTimer = this.#host.context.clock.after(delayMs, () => this.#replyUrgently());
   }
 
-  /** Until the throttles of both brokers let more of a move's records pass. */
+  /** How long it is until the throttles of both brokers let more of a move's records pass. */
   #copyDelayMs(key: PartitionKey): number {
     const { replicas, throttle, context } = this.#host;
     const replica = replicas.get(key);
-    const heldMs = (this.#cursors.get(key)?.heldUntilMs ?? 0) - context.clock.monotonicMs();
+    const heldMs = (this.#partitions.get(key)?.heldUntilMs ?? 0) - context.clock.monotonicMs();
     return replica ? Math.ceil(Math.max(throttle.delayMs(replica), heldMs)) : 0;
   }
 }
 
-/** What every answer has. An unverified follower is told once that it has caught up. */
-function answerTo({ cursor, leadership }: Served): Answer {
-  const { position } = cursor;
+/** Builds the fields that every answer has. An unverified follower is told once that it has caught up. */
+function answerTo({ partition, leadership }: ServedPartition): Answer {
+  const { position } = partition;
   const { highWatermark, log } = leadership;
   const answer: Answer = {
     key: position.key,
@@ -322,7 +336,7 @@ function answerTo({ cursor, leadership }: Served): Answer {
     highWatermark,
     startOffset: log.startOffset,
   };
-  if (position.unverified && !cursor.correction && leadership.holdsAllCommitted(position)) {
+  if (position.unverified && !partition.correction && leadership.holdsAllCommitted(position)) {
     answer.caughtUp = true;
     position.unverified = undefined;
   }

@@ -1,24 +1,25 @@
-import { messageOf, readBatchHeader, splitBatches } from '@highwater/protocol';
+import { messageOf, offsetAfter } from '@highwater/protocol';
 import { sleep } from '@highwater/runtime';
 import { LogDamagedError } from '@highwater/storage';
-import type { BrokerContext } from '../context.ts';
-import type { Replica } from './replica.ts';
+import type { BrokerContext } from '../../context.ts';
+import { repeatEvery } from '../repeat-every.ts';
+import type { Replica } from '../replica.ts';
 
 const READ_BYTES = 256 << 10;
-/** What a smaller read counts as, so that thousands of small logs are no burst of seeks. */
+/** A smaller read counts as this many bytes, so that thousands of small logs cause no burst of seeks. */
 const MIN_CHARGE_BYTES = 64 << 10;
-/** Between rounds it rests for as long as reading this would take. */
+/** Between rounds, the scrubber rests for as long as it would take to read this many bytes. */
 const REST_BYTES = 256 << 20;
 const MIN_REST_MS = 1000;
 
 /** A part of one replica's log. */
-interface Stretch {
+interface LogRange {
   readonly replica: Replica;
   readonly fromOffset?: number;
   readonly toOffset?: number;
 }
 
-/** Reads every log in turn, slowly, so that damage is found while there are still good copies. */
+/** Slowly reads one log after another, so that damage is found while other replicas still have good copies. */
 export class Scrubber {
   readonly #context: BrokerContext;
   readonly #replicas: ReadonlyMap<unknown, Replica>;
@@ -34,33 +35,32 @@ export class Scrubber {
 
   async run(): Promise<void> {
     if (this.#bytesPerMs === 0) return;
-    for (let round = 0; ; round++) {
-      await sleep(this.#context.clock, Math.max(MIN_REST_MS, REST_BYTES / this.#bytesPerMs), this.#signal);
-      if (this.#signal.aborted) return;
-      const stretches = Array.from(this.#replicas.values(), (replica) => ({ replica }));
-      for (const stretch of round === 0 ? this.#fromAnywhere(stretches) : stretches)
-        await this.#check(stretch);
-    }
+    const restMs = Math.max(MIN_REST_MS, REST_BYTES / this.#bytesPerMs);
+    let round = 0;
+    await repeatEvery(this.#context.clock, restMs, this.#signal, async () => {
+      const ranges = Array.from(this.#replicas.values(), (replica) => ({ replica }));
+      for (const range of round++ === 0 ? this.#fromRandomOffset(ranges) : ranges) await this.#check(range);
+    });
   }
 
-  /** Starts at a random byte, since a broker may be restarted more often than it can finish a round. */
-  #fromAnywhere(stretches: readonly Stretch[]): readonly Stretch[] {
-    const totalBytes = stretches.reduce((sum, { replica }) => sum + (replica.storage.log?.sizeBytes ?? 0), 0);
+  /** Orders the first round to start at a random byte, since a broker may restart too often to finish a round. */
+  #fromRandomOffset(ranges: readonly LogRange[]): readonly LogRange[] {
+    const totalBytes = ranges.reduce((sum, { replica }) => sum + (replica.storage.log?.sizeBytes ?? 0), 0);
     let bytesLeft = this.#context.random.integer() % Math.max(1, totalBytes);
-    for (const [index, { replica }] of stretches.entries()) {
+    for (const [index, { replica }] of ranges.entries()) {
       const { sizeBytes = 0, startOffset = 0, endOffset = 0 } = replica.storage.log ?? {};
       if (bytesLeft < sizeBytes) {
         const offset = startOffset + Math.floor(((endOffset - startOffset) * bytesLeft) / sizeBytes);
-        const others = [...stretches.slice(index + 1), ...stretches.slice(0, index)];
+        const others = [...ranges.slice(index + 1), ...ranges.slice(0, index)];
         return [{ replica, fromOffset: offset }, ...others, { replica, toOffset: offset }];
       }
       bytesLeft -= sizeBytes;
     }
-    return stretches;
+    return ranges;
   }
 
-  /** A read checks every batch that it returns. */
-  async #check({ replica, fromOffset = 0, toOffset }: Stretch): Promise<void> {
+  /** Reading the range is enough to check it, because a read verifies every batch that it returns. */
+  async #check({ replica, fromOffset = 0, toOffset }: LogRange): Promise<void> {
     const { log } = replica.storage;
     if (!log) return;
     const endOffset = toOffset ?? log.endOffset;
@@ -70,14 +70,10 @@ export class Scrubber {
         offset = Math.max(offset, log.startOffset);
         if (offset >= Math.min(endOffset, log.endOffset)) return;
         const batches = await log.read({ offset, endOffset, maxBytes: READ_BYTES, fromFile: true });
-        const last = [...splitBatches(batches)].at(-1);
-        if (last) offset = readBatchHeader(last).lastOffset + 1;
+        if (batches.length > 0) offset = offsetAfter(batches);
         else if (offset >= log.startOffset) return;
-        await sleep(
-          this.#context.clock,
-          Math.max(MIN_CHARGE_BYTES, batches.length) / this.#bytesPerMs,
-          this.#signal,
-        );
+        const chargedBytes = Math.max(MIN_CHARGE_BYTES, batches.length);
+        await sleep(this.#context.clock, chargedBytes / this.#bytesPerMs, this.#signal);
       }
     } catch (error) {
       if (error instanceof LogDamagedError) replica.fail(log, error);

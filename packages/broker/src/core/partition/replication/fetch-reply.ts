@@ -1,6 +1,8 @@
 import type { FetchedPartition } from '@highwater/rpc';
 
-/** A reply to a follower, while it is put together. */
+/**
+ * Collects one reply to a follower. Batches from the tail cache are copied only if the reply has to wait for a read.
+ */
 export class FetchReply {
   readonly partitions: FetchedPartition[] = [];
   readonly payload: Buffer[] = [];
@@ -25,7 +27,7 @@ export class FetchReply {
     this.#firstView++;
   }
 
-  /** Must precede any wait, during which appends could overwrite the tail cache. */
+  /** Call this before any `await`, during which appends could overwrite the tail cache. */
   copyViews(): void {
     if (this.#firstView === this.payload.length) return;
     this.#firstView = this.payload.push(Buffer.concat(this.payload.splice(this.#firstView)));

@@ -1,5 +1,5 @@
 import { messageOf } from '@highwater/protocol';
-import { Notifier, sleep } from '@highwater/runtime';
+import { Notifier, SerialQueue, sleep } from '@highwater/runtime';
 import type { Journal } from '@highwater/storage';
 import type { BrokerContext } from '../context.ts';
 import { StallWatch } from '../stall-watch.ts';
@@ -8,18 +8,21 @@ const RETRY_DELAY_MS = 500;
 
 type Changes = Parameters<Journal['write']>[0];
 
-/** A journal whose writes outwait a disk that is full or failing. They reject only once the broker stops. */
-export class JournalKeeper implements Journal {
-  /** Why no write gets through just now. */
+/**
+ * A journal that retries each write for as long as the disk is full or failing. A write rejects only once the broker
+ * stops.
+ */
+export class RetryingJournal implements Journal {
+  /** Why writes are not reaching the disk, or undefined while they are. */
   stall: string | undefined;
   readonly stallChanged: Notifier;
   readonly #context: BrokerContext;
   readonly #journal: Journal;
   readonly #watch: StallWatch;
   readonly #stopped = new AbortController();
-  /** The writes that wait for the one in flight, which none may overtake. */
+  /** The writes that wait behind the one in flight. They go to the disk together. */
   #next: { readonly changes: Changes[]; readonly done: Promise<void> } | undefined;
-  #last: Promise<unknown> = Promise.resolve();
+  readonly #writes = new SerialQueue();
   #isBusy = false;
   #attempts = 0;
 
@@ -51,14 +54,15 @@ export class JournalKeeper implements Journal {
     return this.#next.done;
   }
 
-  /** Repeats a write, in its turn, until it succeeds. A failed one must leave nothing for the next to trust. */
+  /**
+   * Queues a write behind the earlier ones, and repeats it until it succeeds. A failed attempt must leave nothing
+   * behind that the next attempt would trust.
+   */
   persist(write: () => Promise<void>): Promise<void> {
-    const done = this.#last.then(() => this.#repeat(write));
-    this.#last = done.catch(() => {});
-    return done;
+    return this.#writes.run(() => this.#repeat(write));
   }
 
-  /** With each review. */
+  /** Called at each review, to notice a sync that hangs. */
   review(): void {
     if (this.#watch.isStalled(this.#isBusy ? this.#attempts : undefined))
       this.#setStall(`A sync of its metadata journal ${this.#watch.complaint}`);

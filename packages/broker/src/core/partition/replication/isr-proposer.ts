@@ -7,7 +7,10 @@ import type { Replica } from '../replica.ts';
 const GATHER_MS = 5;
 const RESEND_MS = 200;
 
-/** Sends the leaders' ISR proposals to the controller, together, until each has its outcome. */
+/**
+ * Sends the leaders' ISR proposals to the controller in batches, and repeats each until its leader sees a newer
+ * partition state. Kafka's counterpart is `AlterPartitionManager` (KIP-497).
+ */
 export class IsrProposer {
   readonly #context: BrokerContext;
   readonly #proposing = new Set<Replica>();
@@ -33,7 +36,7 @@ export class IsrProposer {
         if (!proposal) this.#proposing.delete(replica);
         return proposal ? [{ ...proposal, topic: replica.id.topic, partition: replica.id.partition }] : [];
       });
-      // Whatever the error, the proposals stand and are sent again.
+      // After any error the proposals stay open, and are sent again.
       if (proposals.length > 0) await controller.callOnce(AlterIsr, { proposals }).catch(() => {});
     }
   }

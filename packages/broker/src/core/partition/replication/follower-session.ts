@@ -4,7 +4,7 @@ import {
   FETCH_WINDOW,
   type FetchPosition,
   type FetchProgress,
-  type FetchSessionTerms,
+  type FetchSessionParams,
   type PartitionKey,
   ReplicaFetch,
   type ReplicaFetchReply,
@@ -13,32 +13,35 @@ import {
 import { Notifier } from '@highwater/runtime';
 import type { Log } from '@highwater/storage';
 import type { BrokerContext } from '../../context.ts';
-import type { CopyThrottle } from '../copy-throttle.ts';
 import type { Replica } from '../replica.ts';
 import { applyFetched, committedIn } from './apply-fetched.ts';
+import type { CopyThrottle } from './copy-throttle.ts';
 import type { SyncBacklog } from './sync-backlog.ts';
 
 const REPLY_TIMEOUT_MS = 5000;
 const NO_BYTES = Buffer.alloc(0);
 
-interface FollowerHost {
+export interface FollowerHost {
   readonly context: BrokerContext;
   readonly throttle: CopyThrottle;
   readonly backlog: SyncBacklog;
 }
 
-/** One channel to a leader. It appends replies as they come, and reports each sync when that ends. */
+/**
+ * The follower's end of one fetch session. It appends the leader's replies as they come, without waiting for a sync,
+ * and reports each sync when it ends.
+ */
 export class FollowerSession {
   readonly #host: FollowerHost;
-  readonly #terms: FetchSessionTerms;
+  readonly #params: FetchSessionParams;
   readonly #channel: Channel<ReplicaFetchRequest>;
   readonly #closed: Notifier;
   readonly #replicas = new Map<PartitionKey, Replica>();
-  /** The position that the leader has for each replica, for as long as that position holds. */
+  /** The id of the position that the leader has for each replica, for as long as that position is valid. */
   readonly #positionIds = new Map<Replica, number>();
-  /** These need a new position. */
+  /** The replicas that need a new position. */
   readonly #changed = new Set<Replica>();
-  /** These have become durable up to a later offset. */
+  /** The replicas that have synced further since their last report. */
   readonly #progressed = new Set<Replica>();
   readonly #forgotten = new Set<PartitionKey>();
   #positionCount = 0;
@@ -46,14 +49,14 @@ export class FollowerSession {
   #receivedReplies = 0;
   #acknowledgedReplies = 0;
   #isSendDue = false;
-  /** Since when the leader has owed a reply. */
+  /** The time since which the follower has been waiting for a reply. */
   #waitingSinceMs: number;
   #closedBy: { readonly cause: unknown } | undefined;
 
   constructor(host: FollowerHost, address: string, session: number) {
     const { clock, config, transport, brokerId, incarnation } = host.context;
     this.#host = host;
-    this.#terms = {
+    this.#params = {
       follower: brokerId,
       incarnation,
       session,
@@ -81,7 +84,7 @@ export class FollowerSession {
       while (!signal.aborted) {
         if (this.#closedBy) throw this.#closedBy.cause;
         const leftMs =
-          this.#waitingSinceMs + this.#terms.waitMs + REPLY_TIMEOUT_MS - context.clock.monotonicMs();
+          this.#waitingSinceMs + this.#params.waitMs + REPLY_TIMEOUT_MS - context.clock.monotonicMs();
         if (leftMs <= 0) throw new HighwaterError('REQUEST_TIMED_OUT', 'The leader did not reply in time.');
         await this.#closed.wait(leftMs, signal);
       }
@@ -138,7 +141,10 @@ export class FollowerSession {
     });
   }
 
-  /** True if some of them have to sync first. */
+  /**
+   * Queues each replica's progress report for when its log is durable. Returns true if every report has to wait for a
+   * sync.
+   */
   #reportWhenDurable(replicas: readonly Replica[], sizeBytes: number): boolean {
     const unsynced: Replica[] = [];
     for (const replica of replicas) {
@@ -176,7 +182,7 @@ export class FollowerSession {
       this.#waitingSinceMs = this.#host.context.clock.monotonicMs();
     else if (progress.length === 0 && (isFull || changed.length === 0)) return;
     this.#channel.send({
-      terms: this.#hasBegun ? undefined : this.#terms,
+      params: this.#hasBegun ? undefined : this.#params,
       acknowledged,
       positions: changed.map((replica) => this.#newPosition(replica)),
       progress,
@@ -209,7 +215,7 @@ export class FollowerSession {
       syncedOffset: storage.durableOffset,
       tombstoneHorizon: log.tombstoneHorizon,
       committed: committedIn(log),
-      isIncomplete: storage.isInDoubt || undefined,
+      isIncomplete: storage.mayBeIncomplete || undefined,
       onNewDisk: replica.isOnNewDisk || undefined,
       unverified: !storage.isVerified || undefined,
       diskFull: replica.lacksRoomToFollow || undefined,

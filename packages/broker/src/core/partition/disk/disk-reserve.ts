@@ -1,18 +1,23 @@
 import { messageOf } from '@highwater/protocol';
-import type { DiskSpace, LogDirectory } from '@highwater/storage';
-import type { BrokerContext } from '../context.ts';
+import type { DiskSpace } from '@highwater/storage';
+import type { PartitionContext } from '../context.ts';
 
 const DEFAULT_RESERVE_BYTES = 64 << 20;
 const DEFAULT_RESERVE_SHARE = 0.05;
 const MAX_UNMEASURED_BYTES = 4 << 20;
-/** Other brokers may be filling the same disk, so each takes only this much of the room between two looks. */
+/** Other brokers may be filling the same disk, so each uses only this share of the room between two measurements. */
 const UNMEASURED_SHARE = 1 / 8;
 /** Appends resume with this share of the reserve to spare. */
 const RESUME_SHARE = 1 / 4;
-/** A quota or a lack of inodes refuses writes although there are free bytes. */
+/**
+ * How long appends stay refused after the disk refuses one. A quota or a lack of inodes does that despite free bytes.
+ */
 const EXHAUSTED_MS = 2000;
 
-/** How much of the reserve each kind of append must leave. The last quarter is for metadata and snapshots. */
+/**
+ * How much of the reserve each kind of append must leave free. A `needed-copy` is an append by a follower that the high
+ * watermark waits for. The last quarter is for metadata and snapshots.
+ */
 const SHARE_TO_LEAVE = { records: 1, 'needed-copy': 1 / 2, coordinator: 1 / 4 } as const;
 export type Purpose = keyof typeof SHARE_TO_LEAVE;
 const PURPOSES = Object.keys(SHARE_TO_LEAVE) as Purpose[];
@@ -24,19 +29,17 @@ export function describeFullDisks(brokerIds: readonly number[]): string {
   );
 }
 
-/** Stops appends short of a full disk, so that there is room for what frees it. */
+/** Refuses appends before the disk is entirely full, so that there is still room for the work that frees space. */
 export class DiskReserve {
-  readonly #context: BrokerContext;
-  readonly #directory: LogDirectory;
+  readonly #context: PartitionContext;
   readonly #onChange: () => void;
   /** The purposes that are refused, each with the size of the append that did not fit. */
   readonly #refused = new Map<Purpose, number>();
   #unmeasuredBytesLeft = 0;
   #exhaustedUntilMs = 0;
 
-  constructor(context: BrokerContext, directory: LogDirectory, onChange: () => void) {
+  constructor(context: PartitionContext, onChange: () => void) {
     this.#context = context;
-    this.#directory = directory;
     this.#onChange = onChange;
   }
 
@@ -52,15 +55,17 @@ export class DiskReserve {
     return !this.#refused.has(purpose);
   }
 
-  /** The disk itself has refused an append. */
+  /** Called when the disk itself has refused an append. */
   noteExhausted(): void {
     this.#exhaustedUntilMs = this.#context.clock.monotonicMs() + EXHAUSTED_MS;
     this.measure();
   }
 
-  /** With each review, and before an append that the last look does not cover. */
+  /**
+   * Measures the free space. This runs at each review, and before an append that the last measurement does not cover.
+   */
   measure(wantedFor: Purpose = 'records', appendBytes = 0): void {
-    const { config, clock, logger } = this.#context;
+    const { config, clock, logger, directory } = this.#context;
     const { freeBytes, totalBytes } = this.#space();
     const reserveBytes =
       config['log.dirs.min.free.bytes'] ??
@@ -70,7 +75,7 @@ export class DiskReserve {
     let unmeasuredBytes = MAX_UNMEASURED_BYTES;
     for (const purpose of PURPOSES) {
       const roomBytes = freeBytes - SHARE_TO_LEAVE[purpose] * reserveBytes;
-      // An append that is too large must not shut out those that may go deeper.
+      // An append that is too large must not shut out the purposes that may use more of the reserve.
       const wantedBytes = SHARE_TO_LEAVE[purpose] >= SHARE_TO_LEAVE[wantedFor] ? appendBytes : 0;
       const refusedBytes = this.#refused.get(purpose);
       const neededBytes =
@@ -86,17 +91,17 @@ export class DiskReserve {
     this.#unmeasuredBytesLeft = unmeasuredBytes;
     if (this.#refused.size === refusedBefore) return;
 
-    const fields = { path: this.#directory.path, freeBytes, reserveBytes };
+    const fields = { path: directory.path, freeBytes, reserveBytes };
     if (refusedBefore === 0) logger.error(fields, 'the disk is full; refusing records until there is room');
     else if (this.#refused.size === 0) logger.info(fields, 'the disk has room again');
-    // An append is in progress, which must not see its replica change.
+    // The call is deferred because an append may be in progress, and must not see its replica change.
     clock.defer(this.#onChange);
   }
 
-  /** Where space cannot be measured, it is the appends that find out. */
+  /** Space that cannot be measured counts as unlimited. A full disk then shows when an append fails. */
   #space(): DiskSpace {
     try {
-      const space = this.#directory.measureSpace();
+      const space = this.#context.directory.measureSpace();
       if (space.totalBytes > 0) return space;
     } catch (error) {
       this.#context.logger.debug({ cause: messageOf(error) }, 'could not measure the free space');

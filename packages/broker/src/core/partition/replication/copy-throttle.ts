@@ -1,21 +1,22 @@
-import { type ClusterImage, COORDINATOR_TOPIC, type CopyRates } from '@highwater/metadata';
-import type { BrokerContext } from '../context.ts';
-import type { Replica } from './replica.ts';
+import { COORDINATOR_TOPIC, type CopyRates } from '@highwater/metadata';
+import type { PartitionContext } from '../context.ts';
+import type { Replica } from '../replica.ts';
 
-/** How much unused time is kept, and so the size of a burst. One fetch takes as much. */
+/** How much unused time the throttle saves up. This sets the size of a burst, and of one throttled fetch. */
 const BURST_MS = 100;
 
-/** Paces what one broker sends, or takes in, for moves. Those with the same rate share it, and a slow one holds up no other. */
+/**
+ * Limits the rate at which one broker sends or receives logs for moves, like Kafka's replication quotas (KIP-73). Moves
+ * with the same rate share it, so a slow move does not hold up a faster one.
+ */
 export class CopyThrottle {
-  readonly #context: BrokerContext;
-  readonly #image: ClusterImage;
+  readonly #context: PartitionContext;
   readonly #side: keyof CopyRates;
-  /** For each rate, when the bytes so far are paid for. A new rate starts with no debt. */
+  /** For each rate, the time until which the bytes so far have used it up. A new rate starts unused. */
   readonly #paidUntilMs = new Map<number, number>();
 
-  constructor(context: BrokerContext, image: ClusterImage, side: keyof CopyRates) {
+  constructor(context: PartitionContext, side: keyof CopyRates) {
     this.#context = context;
-    this.#image = image;
     this.#side = side;
   }
 
@@ -24,7 +25,7 @@ export class CopyThrottle {
     return state.move?.copying.includes(follower) === true && id.topic !== COORDINATOR_TOPIC;
   }
 
-  /** How long until more of it may pass. */
+  /** How long the replica's copy must wait before more bytes may pass. */
   delayMs(replica: Replica): number {
     const nowMs = this.#context.clock.monotonicMs();
     return Math.max(0, (this.#paidUntilMs.get(this.#rateOf(replica)) ?? nowMs) - nowMs);
@@ -43,8 +44,8 @@ export class CopyThrottle {
   }
 
   #rateOf({ state }: Replica): number {
-    const { brokerId, config } = this.#context;
-    const own = this.#image.brokerPolicies.get(brokerId)?.copy_rates?.[this.#side];
+    const { brokerId, config, metadata } = this.#context;
+    const own = metadata.image.brokerPolicies.get(brokerId)?.copy_rates?.[this.#side];
     return state.move?.throttle ?? own ?? config['replica.move.bytes.per.second'];
   }
 }

@@ -1,31 +1,33 @@
+import { SerialQueue } from '@highwater/runtime';
 import type { PartitionId } from '@highwater/storage';
 
 export const CONCURRENT_DISK_TASKS = 16;
 
 interface Folder {
   readonly name: string;
-  /** The topic whose turns it waits for. */
+  /** The topic in whose queue the folder waits. */
   readonly topicId: string;
   readonly tasks: (() => Promise<void>)[];
   isStarted: boolean;
-  /** Of its last task. */
+  /** Resolves when the folder's last task has ended. */
   done?: Promise<void>;
 }
 
 /**
  * Opens, closes and removes partitions' folders, a few at a time. The tasks of one folder run in order, so a deleted
- * topic's folder is gone before a new topic of that name makes its own. Topics take turns, so a small one does not
- * wait for thousands of partitions of another.
+ * topic's folder is gone before a new topic of that name makes its own. Topics are served round-robin, so a small one
+ * does not wait for thousands of partitions of another.
  */
 export class FolderQueue {
   readonly #onError: (error: unknown) => void;
   /** The folders that have a task waiting or running. */
   readonly #folders = new Map<string, Folder>();
-  /** By topic id. The topic whose turn is next comes first. */
+  /** The folders that have not started, by topic id. The first topic is served next. */
   readonly #waiting = new Map<string, Set<Folder>>();
   readonly #urgent = new Set<Folder>();
   #runningCount = 0;
-  #allDone: Promise<void> = Promise.resolve();
+  /** Passes the tasks' ends in the order in which the tasks were added. */
+  readonly #completions = new SerialQueue();
 
   constructor(onError: (error: unknown) => void) {
     this.#onError = onError;
@@ -42,12 +44,12 @@ export class FolderQueue {
       folder.tasks.push(() => task().catch(this.#onError).then(resolve));
     });
     folder.done = done;
-    this.#allDone = this.#allDone.then(() => done);
+    void this.#completions.run(() => done);
     this.#startNext();
   }
 
-  /** Gives the folder the next turn, and resolves once its present tasks are done. Undefined if it has none. */
-  hurry(id: PartitionId): Promise<void> | undefined {
+  /** Moves the folder to the front, and resolves once its present tasks are done. Returns undefined if it has none. */
+  prioritize(id: PartitionId): Promise<void> | undefined {
     const folder = this.#folders.get(folderNameOf(id));
     if (folder && !folder.isStarted) this.#urgent.add(folder);
     return folder?.done;
@@ -55,9 +57,7 @@ export class FolderQueue {
 
   /** Runs `work` once every task added so far is done. Later tasks do not wait for it. */
   afterAll(work: () => Promise<void> | void): Promise<void> {
-    const done = this.#allDone.then(work);
-    this.#allDone = done.catch(() => {});
-    return done;
+    return this.#completions.run(work);
   }
 
   #enqueue(name: string, topicId: string): Folder {
