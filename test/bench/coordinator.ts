@@ -7,10 +7,10 @@ import { median, type Row, whole } from './report.ts';
 const GROUPS = 10;
 const PARTITIONS = 100;
 const STARTS = 5;
-/** Longer than the brokers' pause between compactions. */
+/** This wait is longer than the brokers' pause between compactions. */
 const SETTLE_MS = 5000;
 
-/** How a coordinator's start depends on the offsets ever committed, with 1,000 of them live. */
+/** Measures how a coordinator's start depends on the offsets ever committed, with 1,000 of them live. */
 export async function coordinator(): Promise<Row[]> {
   await using cluster = await startCluster({ topics: [{ name: 'bench', partitions: PARTITIONS }] });
   const at = (offset: number) =>

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { ASSIGNORS, type Assignment } from '../src/core/groups/assignors.ts';
+import { ASSIGNORS, type Assignment } from '../src/core/groups/http/assignors.ts';
 
 const OPTIONS = { seed: 11, numRuns: 200 };
 const TOPIC_IDS = ['a', 'b', 'c'];

@@ -1,8 +1,9 @@
 import { ConsumerSubscription } from '@highwater/protocol/kafka';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { expireGroup } from '../src/core/groups/expiry.ts';
-import { Bench, Client, GROUP } from './support/kafka-bench.ts';
+import { describeForHttp } from '../src/core/groups/describe.ts';
+import { expireGroup } from '../src/core/offsets/expiry.ts';
+import { Bench, Client, GROUP } from './support/group-bench.ts';
 
 const MINUTE_MS = 60_000;
 const TEN_MINUTES = { 'offsets.retention.minutes': '10' };
@@ -12,7 +13,7 @@ function wait(bench: Bench, minutes: number) {
   for (let count = 0; count < minutes; count++) {
     bench.nowMs += MINUTE_MS;
     bench.failOver();
-    if (bench.stored) expireGroup(bench.ledger, bench.stored);
+    if (bench.stored) expireGroup(bench.groups, bench.stored);
   }
 }
 
@@ -71,9 +72,9 @@ test('a running group forgets a topic that it left with no commit', () => {
   const bench = new Bench();
   join(bench, 'typo').leave();
   join(bench, 'topic');
-  expect(bench.groups.describe(GROUP).topicIds).toEqual(['typo', 'topic']);
+  expect(describeForHttp(bench.groups, GROUP).topicIds).toEqual(['typo', 'topic']);
   wait(bench, 11);
-  expect(bench.groups.describe(GROUP).topicIds).toEqual(['topic']);
+  expect(describeForHttp(bench.groups, GROUP).topicIds).toEqual(['topic']);
 });
 
 test('an offset is kept for its whole time after the last use, and no more than one sweep longer', () => {

@@ -3,12 +3,10 @@ import { SHORT_KEY_RETENTION_MS } from '@highwater/protocol';
 import { DIGEST_LENGTH, digestOf } from '@highwater/rpc';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Ledger } from '../src/core/groups/ledger.ts';
-import { unpackBlock } from '../src/core/keys/block.ts';
-import { BlockIndex } from '../src/core/keys/block-index.ts';
-import { IdempotencyKeys } from '../src/core/keys/idempotency-keys.ts';
-import { KeyKeeper } from '../src/core/keys/key-keeper.ts';
-import { finishPin, pinKey } from '../src/core/keys/pins.ts';
+import { unpackBlock } from '../src/core/idempotency-keys/block.ts';
+import { BlockIndex } from '../src/core/idempotency-keys/block-index.ts';
+import { IdempotencyKeys } from '../src/core/idempotency-keys/idempotency-keys.ts';
+import { KeyCleaner } from '../src/core/idempotency-keys/key-cleaner.ts';
 import { CompactedLog } from './support/compacted-log.ts';
 
 const HOUR_MS = 3_600_000;
@@ -17,9 +15,9 @@ const KEPT_MS = { full: 24 * HOUR_MS, short: SHORT_KEY_RETENTION_MS };
 /** The coordinator's keys with no network, on a clock that the test moves. */
 class KeyBench {
   nowMs = 0;
-  ledger: Ledger;
+  state;
   keys: IdempotencyKeys;
-  keeper: KeyKeeper;
+  cleaner: KeyCleaner;
   /** Runs while a block is being read. */
   duringRead = async () => {};
   readonly #config;
@@ -32,19 +30,20 @@ class KeyBench {
   }
 
   failOver() {
-    const { state, writer } = this.#log.takeOver();
+    const { state, log } = this.#log.takeOver();
     const read = async (offset: number) => {
       const value = this.#log.read(['key-block', offset]);
       await this.duringRead();
       return unpackBlock(value);
     };
     const clock = { monotonicMs: () => this.nowMs, wallMs: () => this.nowMs };
-    this.ledger = new Ledger({ clock }, this.#config, state, writer, () => undefined);
-    this.keys = new IdempotencyKeys(this.ledger, { read }, () => false);
-    this.keeper = new KeyKeeper(this.ledger, this.#log);
+    const context = { clock, config: this.#config, state, log };
+    this.state = state;
+    this.keys = new IdempotencyKeys(context, { read }, () => false);
+    this.cleaner = new KeyCleaner(context);
   }
 
-  async binding(key: unknown, retention = 'full') {
+  async bind(key: unknown, retention = 'full') {
     const use = { digest: digestOf(`${key}`), fingerprint: '', retention, topicIds: [] };
     const binding = {
       producerId: ++this.#producerCount,
@@ -52,24 +51,22 @@ class KeyBench {
       partitionCount: 1,
       maxBatchBytes: 1,
     };
-    const reply = await this.keys.withKeys([use.digest], (find) =>
-      pinKey(this.keys, { use, binding: binding }, find),
-    );
+    const reply = await this.keys.withKeys([use.digest], (find) => this.keys.bind({ use, binding }, find));
     return { ...reply, isNew: reply.binding === binding };
   }
 
   finish({ digest, binding }, baseOffsets: (number | null)[]) {
     const request = { digest, binding: { ...binding, baseOffsets } };
-    return this.keys.withKeys([digest], (find) => finishPin(this.ledger, request, find));
+    return this.keys.withKeys([digest], (find) => this.keys.finishBinding(request, find));
   }
 
   pass(durationMs: number) {
     this.nowMs += durationMs;
-    this.keeper.tick();
+    this.cleaner.tick();
   }
 }
 
-test('through packing, expiry and failovers, a key keeps its pin for its whole time and no longer than a day', async () => {
+test('through packing, expiry and failovers, a key keeps its binding for its whole time and no longer than a day', async () => {
   const use = fc.record({
     key: fc.nat(30),
     retention: fc.constantFrom('full', 'short'),
@@ -88,8 +85,8 @@ test('through packing, expiry and failovers, a key keeps its pin for its whole t
       if (step === 'failover') bench.failOver();
       else if (typeof step === 'number') bench.pass(step);
       else {
-        const hadRoom = bench.ledger.state.keys.count < maxKeys;
-        const reply = await bench.binding(step.key, step.retention);
+        const hadRoom = bench.state.keys.count < maxKeys;
+        const reply = await bench.bind(step.key, step.retention);
         const known = model.get(step.key);
         const ageMs = bench.nowMs - known?.createdMs;
         if (ageMs <= KEPT_MS[known?.retention]) {
@@ -107,44 +104,44 @@ test('through packing, expiry and failovers, a key keeps its pin for its whole t
       }
     }
     bench.pass(KEPT_MS.full + 1);
-    expect(bench.ledger.state.keys.count).toBe(0);
+    expect(bench.state.keys.count).toBe(0);
   });
   await fc.assert(property, { seed: 1, numRuns: 40 });
 });
 
 test('only the newest keys stay in memory', async () => {
   const bench = new KeyBench();
-  for (let key = 0; key < 3500; key++) await bench.binding(key);
+  for (let key = 0; key < 3500; key++) await bench.bind(key);
   bench.pass(100);
-  const { loose, count } = bench.ledger.state.keys;
-  expect([loose.full.records.size, count]).toEqual([1500, 3500]);
-  expect((await bench.binding(1234)).binding.producerId).toBe(1235);
+  const { unpacked, count } = bench.state.keys;
+  expect([unpacked.full.records.size, count]).toEqual([1500, 3500]);
+  expect((await bench.bind(1234)).binding.producerId).toBe(1235);
 });
 
 test('keys with short retention make room after half an hour, and stay while there is room', async () => {
   const bench = new KeyBench({ 'idempotency.max.keys': '10' });
-  for (let key = 0; key < 5; key++) await bench.binding(key, 'short');
+  for (let key = 0; key < 5; key++) await bench.bind(key, 'short');
   bench.pass(HOUR_MS);
-  expect((await bench.binding(0, 'short')).isNew).toBe(false);
-  for (let key = 5; key < 10; key++) await bench.binding(key);
+  expect((await bench.bind(0, 'short')).isNew).toBe(false);
+  for (let key = 5; key < 10; key++) await bench.bind(key);
   bench.pass(1000);
-  expect(bench.ledger.state.keys.count).toBe(5);
-  expect((await bench.binding(5)).isNew).toBe(false);
+  expect(bench.state.keys.count).toBe(5);
+  expect((await bench.bind(5)).isNew).toBe(false);
 });
 
 test('a look-up sees the offsets that were added and packed while it read an older block', async () => {
   const bench = new KeyBench({ 'idempotency.max.keys': '10' });
-  const first = await bench.binding('k');
-  await bench.binding('later');
+  const first = await bench.bind('k');
+  await bench.bind('later');
   bench.pass(100);
   bench.duringRead = async () => {
     bench.duringRead = async () => {};
     await bench.finish(first, [null, 5]);
     await bench.finish(first, [3, null]);
-    await bench.binding('latest');
+    await bench.bind('latest');
     bench.pass(100);
   };
-  expect((await bench.binding('k')).binding.baseOffsets).toEqual([3, 5]);
+  expect((await bench.bind('k')).binding.baseOffsets).toEqual([3, 5]);
 });
 
 test('the index finds every key of the blocks that remain, as its shards grow and drop removed ones', () => {

@@ -8,7 +8,7 @@ import { DIGEST_LENGTH } from '@highwater/rpc';
 import { type Cluster, startCluster } from '@highwater/testing';
 import { writeKeyUse } from '../../../packages/broker/src/core/key-use.ts';
 import { readIdentity } from '../../../packages/broker/src/http/records/write-identity.ts';
-import { packBlock } from '../../../packages/coordinator/src/core/keys/block.ts';
+import { packBlock } from '../../../packages/coordinator/src/core/idempotency-keys/block.ts';
 import { type Entry, encodeEntry } from '../../../packages/coordinator/src/core/log/records.ts';
 import { api } from '../../support/api.ts';
 import { median, type Row, whole } from '../report.ts';
@@ -20,7 +20,7 @@ const DAY_MS = 86_400_000;
 const BLOCK_KEYS = 1000;
 /** A day's keys and ten minutes' more, so that 8.64 million remain while the oldest expire during the run. */
 const BLOCKS = 8700;
-/** These come with all the records that led to them, which is about the most that awaits compaction. */
+/** This many blocks come with all the records that led to them, which is about the most that awaits compaction. */
 const UNCOMPACTED_BLOCKS = 900;
 const SEGMENT_BYTES = 2 * 1024 * 1024;
 const LOAD_SECONDS = 30;
@@ -52,14 +52,14 @@ function batchesOfKeys(topic) {
     if (block === BLOCKS) return undefined;
     const random = randomBytes(2 * DIGEST_LENGTH * BLOCK_KEYS).toString('base64url');
     const randomDigest = (at: number) => random.slice(at * DIGEST_LENGTH, (at + 1) * DIGEST_LENGTH);
-    const pins = new Map();
+    const bindings = new Map();
     for (let at = 0; at < BLOCK_KEYS; at++) {
       const number = block * BLOCK_KEYS + at;
       const { digest, fingerprint } =
         at === 0
           ? useOf(`stored-${block}`, topic)
           : { digest: randomDigest(2 * at), fingerprint: randomDigest(2 * at + 1) };
-      pins.set(digest, {
+      bindings.set(digest, {
         producerId: producerIds[randomInt(producerIds.length)],
         producerEpoch: 16_384 + (number % 16_384),
         partitionCount: 1,
@@ -70,13 +70,13 @@ function batchesOfKeys(topic) {
         baseOffsets: [number],
       });
     }
-    const loose = BLOCKS - ++block < UNCOMPACTED_BLOCKS ? [...pins] : [];
-    const entries: Entry[] = loose.flatMap(([digest, pin]) => [
-      { key: ['pin', digest], value: { ...pin, baseOffsets: undefined } },
-      { key: ['pin', digest], value: pin },
+    const unpacked = BLOCKS - ++block < UNCOMPACTED_BLOCKS ? [...bindings] : [];
+    const entries: Entry[] = unpacked.flatMap(([digest, binding]) => [
+      { key: ['pin', digest], value: { ...binding, baseOffsets: undefined } },
+      { key: ['pin', digest], value: binding },
     ]);
-    entries.push({ key: ['key-block', offset + entries.length], value: packBlock(pins, 'full') });
-    for (const [digest] of loose) entries.push({ key: ['pin', digest], value: null });
+    entries.push({ key: ['key-block', offset + entries.length], value: packBlock(bindings, 'full') });
+    for (const [digest] of unpacked) entries.push({ key: ['pin', digest], value: null });
     return encodeBatch(
       entries.map((entry) => ({ ...encodeEntry(entry), headers: NO_HEADERS, timestampMs: Date.now() })),
     );
@@ -105,7 +105,7 @@ async function startAlone(cluster: Cluster) {
   return { ms, cpuMs: cpuMs(cluster, ACTIVE), mb: peakMb(cluster, [ACTIVE]) };
 }
 
-/** New keys at the full rate, and a repeat of a stored one after every tenth. */
+/** Writes new keys at the full rate, and repeats a stored key after every tenth. */
 async function load(url: string) {
   const [fresh, repeats]: Promise<number>[][] = [[], []];
   const startMs = performance.now();
@@ -117,7 +117,7 @@ async function load(url: string) {
   return Promise.all([Promise.all(fresh), Promise.all(repeats)]);
 }
 
-/** A coordinator that holds a day of idempotency keys at 100 keyed writes a second. */
+/** Measures a coordinator that holds a day of idempotency keys at 100 keyed writes a second. */
 export async function keys(): Promise<Row[]> {
   await using cluster = await startCluster({
     brokers: 1,

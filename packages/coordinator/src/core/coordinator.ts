@@ -1,21 +1,26 @@
 import type { CoordinatorConfig } from '@highwater/config';
-import { followStore, LEASES, type StoreUpdate } from '@highwater/metadata';
+import { followStore, LEASES, type StoreUpdate, type TopicRecord } from '@highwater/metadata';
 import { HighwaterError, messageOf } from '@highwater/protocol';
-import { answerChecks, Election, type Environment, gauge, type RunningService } from '@highwater/service';
-import { handleKafkaRoutes } from './kafka/routes.ts';
+import { answerChecks, Election, type Environment, type RunningService } from '@highwater/service';
+import { ActiveCoordinator } from './active-coordinator.ts';
 import { Committer } from './log/committer.ts';
 import { Replay } from './log/replay.ts';
 import { StatePartition } from './log/state-partition.ts';
 import { groupMetrics } from './monitoring/group-metrics.ts';
-import { handleRoutes } from './routes.ts';
-import { Term } from './term.ts';
-import { handleTransactionRoutes } from './transactions/routes.ts';
+import { addHttpGroupRoutes } from './routes/http-groups.ts';
+import { addKeyRoutes } from './routes/idempotency-keys.ts';
+import { addKafkaGroupRoutes } from './routes/kafka-groups.ts';
+import { createRouter } from './routes/router.ts';
+import { addTransactionRoutes } from './routes/transactions.ts';
 
 const TAIL_WAIT_MS = 2000;
-/** A standby reads in larger steps than the active one writes, which costs a takeover a few milliseconds. */
+/** A standby pauses this many times between reads, so that each read covers several appends. A takeover pays a few milliseconds for it. */
 const TAIL_PAUSES = 5;
 
-/** Tails the coordinator's partition as a standby, and takes over whenever it holds the lease. */
+/**
+ * The coordinator service, which does the work of Kafka's group and transaction coordinators. It follows the
+ * `__coordinator` partition as a standby, and becomes active whenever it holds the lease.
+ */
 export class Coordinator implements RunningService {
   readonly #config: CoordinatorConfig;
   readonly #environment: Environment;
@@ -23,7 +28,7 @@ export class Coordinator implements RunningService {
   readonly #election: Election;
   readonly #stopped = new AbortController();
   #committer: Committer | undefined;
-  #term: Term | undefined;
+  #active: ActiveCoordinator | undefined;
   #isLoading = false;
   /** False after stepping down, until the store says again that the lease is this coordinator's. */
   #mayTakeOver = false;
@@ -38,39 +43,27 @@ export class Coordinator implements RunningService {
 
   async start(): Promise<void> {
     const { transport, store, clock, logger, metrics, fail } = this.#environment;
-    const activeTerm = (): Term => {
-      if (this.#term) return this.#term;
-      throw new HighwaterError('COORDINATOR_NOT_AVAILABLE', 'The coordinator is not active yet.');
-    };
-    metrics?.add(() =>
-      this.#term ? groupMetrics(this.#environment, this.#term, this.#partition.image) : [],
-    );
-    metrics?.add(() => {
-      const count = this.#term?.ledger.state.keys.count;
-      if (count === undefined) return [];
-      return [
-        gauge('highwater_idempotency_keys', 'Idempotency keys that are remembered.', count),
-        gauge(
-          'highwater_idempotency_keys_max',
-          'Beyond this many, new keys are refused.',
-          this.#config['idempotency.max.keys'],
-        ),
-      ];
-    });
+    metrics?.add(() => (this.#active ? groupMetrics(this.#active.groups, this.#partition.image) : []));
+    metrics?.add(() => this.#active?.keys.metrics() ?? []);
     answerChecks(transport, this.#election.id, () =>
-      this.#term
+      this.#active
         ? this.#committer?.whyStalled
         : 'It has yet to replay its partition and commit its takeover.',
     );
-    // A day's idempotency keys take seconds to replay, and a rolling restart must not stop the active one meanwhile.
+    // A day's idempotency keys take seconds to replay, and a rolling restart must not stop the active coordinator meanwhile.
     const storeHealth = metrics?.health;
     metrics?.setHealth({
       whyNotReady: () =>
         storeHealth?.whyNotReady() ?? (this.#isLoading ? 'The coordinator is reading its log.' : undefined),
     });
-    handleRoutes(transport, activeTerm);
-    handleTransactionRoutes(transport, activeTerm);
-    handleKafkaRoutes(this.#environment, activeTerm);
+    const router = createRouter(transport, () => {
+      if (this.#active) return this.#active;
+      throw new HighwaterError('COORDINATOR_NOT_AVAILABLE', 'The coordinator is not active yet.');
+    });
+    addHttpGroupRoutes(router);
+    addKafkaGroupRoutes(router, this.#environment);
+    addTransactionRoutes(router);
+    addKeyRoutes(router);
     this.#election.stand(await transport.listen());
     const follower = {
       leasePrefixes: [LEASES.coordinator],
@@ -87,7 +80,7 @@ export class Coordinator implements RunningService {
   }
 
   async stop(): Promise<void> {
-    if (this.#term) await this.#committer?.drain();
+    if (this.#active) await this.#committer?.drain();
     this.#stopped.abort();
     this.#committer?.end();
     this.#partition.interrupt();
@@ -102,16 +95,16 @@ export class Coordinator implements RunningService {
     const { won } = this.#election;
     if (won && !this.#mayTakeOver) this.#partition.interrupt();
     this.#mayTakeOver = won;
-    // A lease that has merely run out is claimed again; the log decides who is active.
+    // Step down only if another coordinator holds the lease. A lease that has merely run out is acquired again.
     if (!won && update.leases.has(LEASES.coordinator)) this.#committer?.end();
     this.#logStall();
   }
 
   #logStall(): void {
     const { logger } = this.#environment;
-    const cause = this.#term && this.#committer?.whyStalled;
+    const cause = this.#active && this.#committer?.whyStalled;
     if (cause && !this.#wasStalled) logger.warn({ cause }, 'the coordinator cannot commit');
-    if (!cause && this.#wasStalled && this.#term) logger.info({}, 'the coordinator commits again');
+    if (!cause && this.#wasStalled && this.#active) logger.info({}, 'the coordinator commits again');
     this.#wasStalled = cause !== undefined;
   }
 
@@ -146,16 +139,24 @@ export class Coordinator implements RunningService {
       () => false,
     );
     if (tookOver) {
-      this.#term = new Term(this.#environment, this.#config, this.#partition, replay.state, committer);
+      const topicNamed = (name: string): TopicRecord | undefined => this.#partition.image.topics.get(name);
+      const context = {
+        ...this.#environment,
+        config: this.#config,
+        state: replay.state,
+        log: committer,
+        topicNamed,
+      };
+      this.#active = new ActiveCoordinator(context, this.#partition);
       logger.info({ coordinatorId, groups: replay.state.groups.size }, 'coordinator is active');
       await committer.ended;
-      this.#term.close();
-      this.#term = undefined;
-      // After a refusal it still has the lease, and starts afresh from the log.
+      this.#active.close();
+      this.#active = undefined;
+      // If its append was refused, this coordinator still has the lease, and takes over again after a new replay.
       this.#mayTakeOver &&= committer.wasRefused;
       logger.info({ coordinatorId }, 'coordinator stepped down');
     } else {
-      // Its predecessor's last append may still be on its way to being committed.
+      // The previous coordinator's last append may still be on its way to being committed.
       committer.end();
       await this.#partition.pause();
     }

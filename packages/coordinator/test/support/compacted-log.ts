@@ -17,7 +17,9 @@ export class CompactedLog {
       if (bytes.value) this.#records.set(String(bytes.key), bytes);
       this.nextOffset++;
     };
-    return { state, writer: { write, writeLazily: write } };
+    const log = { write, writeLazily: write };
+    Object.defineProperty(log, 'nextOffset', { get: () => this.nextOffset });
+    return { state, log };
   }
 
   read(key: unknown[]) {

@@ -8,29 +8,31 @@ export const EARLIEST = -2;
 export const DIGEST_LENGTH = 22;
 const SECRET_TAG_LENGTH = 6;
 const ABSENT = -1;
+/** A position is encoded as a row of numbers: its partition, assignment epoch and offset, and then these fields. */
+const OPTIONAL_FIELDS = ['rewoundFrom', 'readFrom', 'pendingFrom', 'validInEpoch'] as const;
 
 export interface CursorPosition {
-  /** Which spell of ownership it belongs to. After the partition has been away, the position is void. */
+  /** The epoch in which the member was given the partition. Once the partition has been taken away, the position is void. */
   readonly assignmentEpoch: number;
   readonly offset: number;
   /** The log was cut below this offset, so a commit may go back from it. */
   readonly rewoundFrom?: number | undefined;
   /** Where this cursor's poll began, if it returned records of the partition. */
   readonly readFrom?: number | undefined;
-  /** The same for the last earlier poll that did, until the group is seen to have committed past it. */
+  /** Where the last earlier poll with records of the partition began, until the group is seen to have committed past that. */
   readonly pendingFrom?: number | undefined;
-  /** A leader epoch in which the offset was a position in the log. An unclean election after it may have cut that. */
+  /** A leader epoch in which the offset was a position in the log. A later unclean election may have cut the log below the offset. */
   readonly validInEpoch?: number | undefined;
 }
 
 /** Where a member is in its partitions. The client holds it, so that brokers need hold nothing. */
 export interface Cursor {
-  /** From `digestOf(group, member)`. */
+  /** This is `digestOf(group, member)`. */
   readonly owner: string;
   readonly session: string;
-  /** Tells which secret signed it. The cursors of release 0.1.0 have none. */
+  /** Tells which secret signed the cursor. The cursors of release 0.1.0 have none. */
   readonly secretTag?: string | undefined;
-  /** Counts polls, so that each starts with another partition. */
+  /** Counts the session's polls. It orders cursors, and lets each poll start with another partition. */
   readonly turn: number;
   readonly positions: ReadonlyMap<PartitionKey, CursorPosition>;
 }
@@ -42,15 +44,12 @@ export function digestOf(...parts: string[]): string {
 /** `secret` is the session's, which only the coordinator and the brokers see. */
 export function encodeCursor(cursor: Cursor, secret: string): string {
   const byTopic = new Map<string, number[][]>();
-  for (const [
-    key,
-    { assignmentEpoch, offset, rewoundFrom, readFrom, pendingFrom, validInEpoch },
-  ] of cursor.positions) {
+  for (const [key, position] of cursor.positions) {
     const { topicId, partition } = splitPartitionKey(key);
     if (!byTopic.has(topicId)) byTopic.set(topicId, []);
-    const optional = [rewoundFrom, readFrom, pendingFrom, validInEpoch].map((value) => value ?? ABSENT);
+    const optional = OPTIONAL_FIELDS.map((field) => position[field] ?? ABSENT);
     while (optional.at(-1) === ABSENT) optional.pop();
-    byTopic.get(topicId)?.push([partition, assignmentEpoch, offset, ...optional]);
+    byTopic.get(topicId)?.push([partition, position.assignmentEpoch, position.offset, ...optional]);
   }
   const payload = Buffer.from(
     JSON.stringify([cursor.owner, cursor.session, cursor.turn, [...byTopic], tagOf(secret)]),
@@ -58,7 +57,7 @@ export function encodeCursor(cursor: Cursor, secret: string): string {
   return `${payload}.${signatureOf(payload, secret)}`;
 }
 
-/** Checks its shape and its owner. Only `verifyCursor` shows that it is genuine. */
+/** Checks the cursor's shape and owner. Only `verifyCursor` shows that the cursor is genuine. */
 export function decodeCursor(text: string, owner: string): Cursor {
   const cursor = parse(text);
   if (!cursor) throw invalidCursor('is not one that a poll gave');
@@ -66,7 +65,7 @@ export function decodeCursor(text: string, owner: string): Cursor {
   return cursor;
 }
 
-/** A join that arrives after its member has expired makes the member anew, in the same session and with another secret. */
+/** Whether an earlier secret signed the cursor. A join that arrives after its member has expired makes the member anew, in the same session and with another secret. */
 export function isOfEarlierJoin({ secretTag }: Cursor, secret: string): boolean {
   return secretTag !== undefined && secretTag !== tagOf(secret);
 }
@@ -98,17 +97,13 @@ function parse(text: string): Cursor | undefined {
         if (typeof topicId !== 'string' || row.length < 3 || !row.every(Number.isSafeInteger))
           return undefined;
         const [partition, assignmentEpoch, offset, ...optional] = row;
-        const [rewoundFrom, readFrom, pendingFrom, validInEpoch] = optional.map((value: number) =>
-          value === ABSENT ? undefined : value,
-        );
-        positions.set(partitionKey(topicId, partition), {
+        const position: { -readonly [Field in keyof CursorPosition]: CursorPosition[Field] } = {
           assignmentEpoch,
           offset,
-          rewoundFrom,
-          readFrom,
-          pendingFrom,
-          validInEpoch,
-        });
+        };
+        for (const [at, field] of OPTIONAL_FIELDS.entries())
+          position[field] = optional[at] === ABSENT ? undefined : optional[at];
+        positions.set(partitionKey(topicId, partition), position);
       }
     }
     return typeof session === 'string' && Number.isSafeInteger(turn)

@@ -8,7 +8,7 @@ export function epochOfCommit(commit: CommittedOffset | undefined): number | und
 
 /**
  * An unclean election cuts the log and gives the offsets after the cut to new records. A reader that was past
- * the cut goes back to it, which is where the first epoch after its own begins (KIP-320). Any other stays.
+ * the cut goes back to it, which is where the first epoch after its own begins (KIP-320). Any other reader stays where it is.
  */
 export function offsetAfterCuts(
   { epochStarts }: Pick<PartitionRange, 'epochStarts'>,

@@ -3,7 +3,7 @@ import type { Route } from '../transport/contract.ts';
 import type { PartitionKey } from './broker.ts';
 import type { CommittedOffset, KeyedCommit } from './kafka-groups.ts';
 
-// Each of these is safe to send again after a lost reply.
+// The coordinator's routes for HTTP members, and for administering groups. Each is safe to send again after a lost reply.
 
 export interface GroupRef {
   readonly group: string;
@@ -41,25 +41,25 @@ export interface PollRef extends MemberRef {
   readonly pollId: string;
 }
 
-/** A join's second step when its name is in use, which the broker takes only while the client still waits. */
+/** The second step of a join whose member name is in use. The broker takes it only while the client still waits. */
 export interface Takeover {
   readonly session: string;
-  /** Since the join reached the broker. A session that is younger than this came after it. */
+  /** The time since the join reached the broker. A younger session began after the join, and is not taken over. */
   readonly waitedMs: number;
 }
 
 export interface SyncMemberRequest extends PollRef {
   readonly settings: MemberSettings;
   readonly host: string;
-  /** With none, the session is new. */
+  /** A poll with no cursor is a join, and begins a new session. */
   readonly cursor: string | undefined;
-  /** A waiting poll catching up with a change. It does nothing if a newer poll has come, or the session has ended. */
+  /** Whether a waiting poll is catching up with a change. The request then does nothing if a newer poll has come, or the session has ended. */
   readonly resumed: boolean;
   readonly autoCommit: boolean;
   /** The member has not handled the cursor's records yet, so none of its partitions moves. */
   readonly readAhead: boolean;
   readonly from: StartFrom;
-  /** By topic id, for the topics that an earlier reply listed in `needsLatest`. */
+  /** The latest offsets of the topics that an earlier `needs-latest` reply listed. */
   readonly latest: readonly (readonly [topicId: string, offsets: readonly CommittedOffset[]])[];
   /** The ids of the topics that earlier replies listed as `unheard`. Those not in `settings` are deleted. */
   readonly heardOf: readonly string[];
@@ -70,10 +70,14 @@ export interface OwnedPartition {
   readonly key: PartitionKey;
   readonly assignmentEpoch: number;
   readonly committed: number | null;
-  /** Of the committed offset. */
+  /** A leader epoch in which the committed offset was a position in the log. */
   readonly validInEpoch?: number | undefined;
 }
 
+/**
+ * After `needs-latest`, `unheard` or `taken`, the broker asks again with `latest`, `heardOf` or `takeover` filled in.
+ * `superseded` means that a newer poll or join has replaced this one.
+ */
 export type SyncMemberReply =
   | { readonly outcome: 'needs-latest'; readonly topicIds: readonly string[] }
   | { readonly outcome: 'unheard'; readonly topics: readonly TopicName[] }
@@ -101,10 +105,16 @@ export interface CursorRequest extends MemberRef {
   readonly cursor: string;
 }
 
-export const CommitCursor: Route<
-  CursorRequest & { readonly offsets: readonly KeyedOffset[] | undefined },
-  { readonly refused: readonly (readonly [key: PartitionKey, offset: number, reason: string])[] }
-> = { name: 'commit-cursor' };
+export interface CursorCommit extends CursorRequest {
+  /** The offsets to commit in place of the cursor's positions. */
+  readonly offsets: readonly KeyedOffset[] | undefined;
+}
+
+export type RefusedOffset = readonly [key: PartitionKey, offset: number, reason: string];
+
+export const CommitCursor: Route<CursorCommit, { readonly refused: readonly RefusedOffset[] }> = {
+  name: 'commit-cursor',
+};
 
 export const HeartbeatMember: Route<CursorRequest, { readonly rebalancing: boolean }> = {
   name: 'heartbeat-member',
@@ -127,7 +137,7 @@ export interface GroupReport extends GroupSummary {
   }[];
   /** Where an HTTP member would resume. */
   readonly offsets: readonly KeyedCommit[];
-  /** The topics that it reads or has read, with or without a commit. */
+  /** The topics that the group reads or has read, with or without a commit. */
   readonly topicIds: readonly string[];
   readonly isReadOverHttp: boolean;
 }

@@ -4,27 +4,30 @@ import type { Route } from '../transport/contract.ts';
 import type { PartitionKey } from './broker.ts';
 import type { GroupRef } from './coordinator.ts';
 
-// Kafka's classic group protocol. Each of these is safe to send again after a lost reply.
+// The coordinator's routes for Kafka's classic group protocol and offset APIs. Each is safe to send again after a lost reply.
 
-/** Clients' opaque bytes. */
+/** Bytes from a client, which the coordinator stores and hands on as they are. */
 export type Base64 = string;
 
-/** One member's protocols in a join, or its assignment. */
+/** The limit on one member's protocols in a join, and on its assignment. */
 export const MAX_MEMBER_BYTES = 1024 * 1024;
-/** All that a group's members have sent in their joins, and again all their assignments. */
+/** The limit on all that a group's members send in their joins, and separately on all their assignments. */
 export const MAX_GROUP_BYTES = 16 * 1024 * 1024;
 
-/** An answer that is part of the protocol's normal course. Anything else is thrown. */
+/** An error that is part of the protocol's normal course. Any other error is thrown. */
 export interface Refused {
   readonly error: KafkaErrorName;
 }
+
+/** An answer that is only a code, which is `NONE` on success. */
+export type Answered = Refused;
 
 export interface MemberIdentity {
   readonly memberId: string;
   readonly instanceId: string | null;
 }
 
-/** Who a client says that it is. Outside any group's membership, that is generation -1 and no ids. */
+/** Who a client says that it is. A client that is no member gives generation -1 and no ids. */
 export interface MemberInGeneration extends GroupRef, MemberIdentity {
   readonly generation: number;
 }
@@ -39,15 +42,16 @@ export interface JoinSettings {
 }
 
 export interface JoinRef extends GroupRef, MemberIdentity {
-  /** Picked by the broker for each JoinGroup, which is how a repeated request is recognised. */
+  /** The broker picks this id for each JoinGroup, which is how a repeated request is recognised. */
   readonly joinId: string;
+  /** Whether the client's version of JoinGroup has `skipAssignment` (KIP-814). */
   readonly canSkipAssignment: boolean;
 }
 
 export interface JoinRequest extends JoinRef {
   /** The client gave no member id, so the broker picked `memberId`. */
   readonly isNew: boolean;
-  /** A new dynamic member must come back with its id before it counts. */
+  /** A new dynamic member must come back with its id before it counts (KIP-394). */
   readonly mustConfirmId: boolean;
   readonly protocolType: string;
   readonly settings: JoinSettings;
@@ -59,21 +63,23 @@ export interface Joined {
   readonly protocolName: string;
   readonly leader: string;
   readonly skipAssignment: boolean;
-  /** Empty unless it is the leader. */
+  /** The list is empty unless the reply goes to the group's leader. */
   readonly members: readonly (MemberIdentity & { readonly metadata: Base64 })[];
 }
 
-/** There is no answer yet, so ask again. */
+/** A join or sync has no answer yet, so the broker asks again. Kafka would hold the request until the rebalance moves on. */
 export interface Parked {
   readonly parked: true;
 }
 
-export const JoinKafkaGroup: Route<JoinRequest, Joined | Refused | Parked> = { name: 'join-kafka-group' };
+export type JoinReply = Joined | Refused | Parked;
+
+export const JoinKafkaGroup: Route<JoinRequest, JoinReply> = { name: 'join-kafka-group' };
 
 /** The longest that the coordinator holds `AwaitKafkaJoin` and `SyncKafkaGroup`. */
 export const PARK_MS = 5000;
 
-export const AwaitKafkaJoin: Route<JoinRef, Joined | Refused | Parked> = { name: 'await-kafka-join' };
+export const AwaitKafkaJoin: Route<JoinRef, JoinReply> = { name: 'await-kafka-join' };
 
 export interface SyncRequest extends MemberInGeneration {
   readonly protocolType: string | null;
@@ -89,9 +95,7 @@ export interface Synced {
 
 export const SyncKafkaGroup: Route<SyncRequest, Synced | Refused | Parked> = { name: 'sync-kafka-group' };
 
-export const HeartbeatKafkaMember: Route<MemberInGeneration, { readonly error: KafkaErrorName }> = {
-  name: 'heartbeat-kafka-member',
-};
+export const HeartbeatKafkaMember: Route<MemberInGeneration, Answered> = { name: 'heartbeat-kafka-member' };
 
 /** One outcome for each item of the request. */
 export interface Outcomes {
@@ -106,7 +110,7 @@ export interface CommittedOffset {
   readonly offset: number;
   readonly leaderEpoch?: number | undefined;
   /**
-   * Where the client gave no `leaderEpoch`: an epoch in which the offset was a position in the log. It can be later than
+   * An epoch in which the offset was a position in the log, for a commit with no `leaderEpoch`. It can be later than
    * the epochs of the records that follow, so Kafka's clients, which order positions by `leaderEpoch`, never see it.
    */
   readonly validInEpoch?: number | undefined;
@@ -135,19 +139,26 @@ export interface TopicPartitions {
   readonly partitions: readonly number[];
 }
 
-/** Null topics means all. Partitions with no offset are left out. `unstable` have one in an open transaction. */
+export interface FetchedOffsets {
+  /** Partitions with no offset are left out. */
+  readonly offsets: readonly KeyedCommit[];
+  /** The partitions that have a pending offset in an open transaction. */
+  readonly unstable: readonly PartitionKey[];
+}
+
+/** If `topics` is null, the reply has all the group's offsets. */
 export const FetchOffsets: Route<
   GroupRef & { readonly topics: readonly TopicPartitions[] | null },
-  { readonly offsets: readonly KeyedCommit[]; readonly unstable: readonly PartitionKey[] } | Refused
+  FetchedOffsets | Refused
 > = { name: 'fetch-offsets' };
 
-/** Has one outcome for each topic. */
+/** The reply has one outcome for each topic. */
 export const DeleteOffsets: Route<
   GroupRef & { readonly topics: readonly TopicPartitions[] },
   Outcomes | Refused
 > = { name: 'delete-offsets' };
 
-/** A group of either kind, as Kafka's tools see it. */
+/** A group of any type, as Kafka's tools see it. */
 export interface KafkaListing {
   readonly name: string;
   readonly state: GroupState | 'Dead';

@@ -1,16 +1,18 @@
 import type { Failure, KeyRetention } from '@highwater/protocol';
 import type { Route } from '../transport/contract.ts';
 
+// The coordinator's routes for the idempotency keys of HTTP writes.
+
 /** One request's use of an `Idempotency-Key`. */
 export interface KeyUse {
-  /** Of the key, its user and, for a plain write, its topic's id. */
+  /** A hash of the key, its user and, for a plain write, its topic's id. */
   readonly digest: string;
-  /** Where the coordinator's format 1 kept the key, if elsewhere. That had no user for a plain write, and kept quotes. */
+  /** The key's digest in the coordinator's format 1, if it differs. That format left out a plain write's user, and kept a key's quotes. */
   readonly formerDigest?: string | undefined;
   /** A hash of all in the request that decides what is stored. */
   readonly fingerprint: string;
   readonly retention: KeyRetention;
-  /** Of the topics that the request writes to, as its broker knows them. */
+  /** The ids of the topics that the request writes to, as its broker knows them. */
   readonly topicIds: readonly string[];
 }
 
@@ -21,7 +23,7 @@ export interface KeyBinding {
   /** A partition's nth batch comes from producer `producerId + n`, at sequence 0. */
   readonly producerId: number;
   readonly producerEpoch: number;
-  /** One for each batch. It is null for a batch that is not known to be stored. */
+  /** The base offset of each batch, or null for a batch that is not known to be stored. */
   readonly baseOffsets?: readonly (number | null)[] | undefined;
 }
 
@@ -30,13 +32,13 @@ export interface BindKeyRequest {
   readonly binding: KeyBinding;
 }
 
-/** The pin that holds, with the digest that it is kept under. A refusal is not thrown, so that no broker retries it. */
+/** The binding that holds, with the digest that it is kept under. A refusal is not thrown, so that no broker retries it. */
 export type BindKeyReply = { readonly digest: string; readonly binding: KeyBinding } | Failure;
 
-/** Keeps the pin unless the key has one. */
+/** Stores the binding, unless the key already has one. */
 export const BindKey: Route<BindKeyRequest, BindKeyReply> = { name: 'bind-key' };
 
-/** Whether the same request has used the key before. It changes nothing. */
+/** Tells whether the same request has used the key before. It changes nothing. */
 export const RecogniseKey: Route<{ readonly use: KeyUse }, { readonly isRepeat: boolean }> = {
   name: 'recognise-key',
 };
@@ -46,5 +48,5 @@ export interface FinishBindingRequest {
   readonly binding: KeyBinding & { readonly baseOffsets: readonly (number | null)[] };
 }
 
-/** Adds the base offsets that the key's pin lacks. */
+/** Adds the base offsets that the key's binding lacks. */
 export const FinishBinding: Route<FinishBindingRequest, object> = { name: 'finish-binding' };

@@ -1,14 +1,13 @@
 import type { Decision, Failure } from '@highwater/protocol';
-import type { KafkaErrorName } from '@highwater/protocol/kafka';
 import type { Route } from '../transport/contract.ts';
 import type { PartitionKey } from './broker.ts';
-import type { CursorRequest, KeyedOffset } from './coordinator.ts';
-import type { KeyedCommit, MemberInGeneration, Outcomes, Refused } from './kafka-groups.ts';
+import type { CursorCommit } from './coordinator.ts';
+import type { Answered, KeyedCommit, MemberInGeneration, Outcomes, Refused } from './kafka-groups.ts';
 import type { KeyUse } from './keys.ts';
 
-// Each of these is safe to send again after a lost reply.
+// The routes that run transactions. Each is safe to send again after a lost reply.
 
-/** The coordinator keeps a transaction's partitions in one record. */
+/** This limit exists because the coordinator keeps a transaction's partitions in one record. */
 export const MAX_TRANSACTION_PARTITIONS = 10_000;
 /** The longest that the coordinator holds a request while markers are written. */
 export const MARKER_WAIT_MS = 1000;
@@ -17,7 +16,7 @@ export interface PartitionMarker extends Decision {
   readonly key: PartitionKey;
 }
 
-/** From the coordinator to a leader. The reply lists the markers that are not committed yet, by their index. */
+/** The coordinator sends this to a leader. The reply lists the markers that are not committed yet, by their index. */
 export const WriteMarkers: Route<
   { readonly markers: readonly PartitionMarker[]; readonly waitMs: number },
   { readonly unwritten: readonly number[] }
@@ -30,13 +29,13 @@ export interface NumberedTransaction {
   readonly number: number;
 }
 
-/** What a request asks of the coordinator, beyond the decision. */
+/** What must hold for one request's part to commit: its key is unused, and its cursor is current. */
 export interface Conditions {
   readonly key?: KeyUse | undefined;
-  readonly commit?: (CursorRequest & { readonly offsets: readonly KeyedOffset[] | undefined }) | undefined;
+  readonly commit?: CursorCommit | undefined;
 }
 
-/** Null admits the part. A receipt is that of its key's committed transaction, or null until that can be read. */
+/** Null admits the part. A part whose key has already committed gets that transaction's receipt, which is null until its markers are written. */
 export type Admission = null | Failure | { readonly receipt: string | null };
 
 export interface BeginRequest extends NumberedTransaction {
@@ -44,14 +43,14 @@ export interface BeginRequest extends NumberedTransaction {
   readonly parts: readonly (Conditions & { readonly partitions: readonly PartitionKey[] })[];
 }
 
-/** Begins nothing if no part is admitted. With no admissions, the producer is not at that number. */
+/** Begins nothing if no part is admitted. A reply with no admissions means that the producer is not at that transaction number. */
 export const BeginTransaction: Route<BeginRequest, { readonly admissions?: readonly Admission[] }> = {
   name: 'begin-transaction',
 };
 
 export interface FinishRequest extends NumberedTransaction {
   readonly commit: boolean;
-  /** If any no longer holds, the transaction is aborted. Each key comes with what its repeats are told. */
+  /** If any condition no longer holds, the transaction is aborted. A key comes with the receipt that its repeats are given. */
   readonly conditions: readonly (Conditions & { readonly receipt?: string | undefined })[];
 }
 
@@ -63,7 +62,7 @@ export interface FinishReply {
 
 export const FinishTransaction: Route<FinishRequest, FinishReply> = { name: 'finish-transaction' };
 
-// Kafka's transactional producers.
+// The routes below serve Kafka's transactional producers.
 
 export interface Producer {
   readonly producerId: number;
@@ -74,11 +73,12 @@ export interface TransactionalProducer extends Producer {
   readonly transactionalId: string;
 }
 
-/** Where a transactional id stands. A request that names it does nothing once that has passed. */
+/** A transactional id's state when a broker looked. A request that carries it does nothing once the id has moved on. */
 export interface ObservedTransaction extends Producer {
   readonly number: number;
+  /** Counts the producer's accepted TxnOffsetCommit requests. */
   readonly stagings: number;
-  /** How long that transaction has been open, or null if it is not. */
+  /** How long the transaction has been open, or null if it is not. */
   readonly openMs: number | null;
 }
 
@@ -98,10 +98,6 @@ export interface InitRequest extends TransactionalProducer {
 
 export const InitProducer: Route<InitRequest, Producer | Refused> = { name: 'init-producer' };
 
-export interface Answered {
-  readonly error: KafkaErrorName;
-}
-
 export interface ExtendRequest extends TransactionalProducer {
   readonly observed: ObservedTransaction;
   readonly partitions: readonly PartitionKey[];
@@ -116,6 +112,7 @@ export interface StageRequest extends TransactionalProducer, MemberInGeneration 
   readonly offsets: readonly KeyedCommit[];
 }
 
+/** Adds pending offsets to the open transaction, for TxnOffsetCommit. */
 export const StageOffsets: Route<StageRequest, Outcomes | Refused> = { name: 'stage-offsets' };
 
 export interface EndRequest extends TransactionalProducer {
@@ -130,18 +127,18 @@ export interface VerifyRequest extends TransactionalProducer {
 }
 
 export interface Verified {
-  /** Of the open transaction. */
+  /** The open transaction's number. */
   readonly number: number;
-  /** The partitions that it does not have. */
+  /** The partitions that the transaction has not added. */
   readonly missing: readonly PartitionKey[];
-  /** Those in which it has surely written nothing under another leader epoch. */
+  /** The partitions in which the transaction has surely written nothing under another leader epoch. */
   readonly fresh: readonly PartitionKey[];
 }
 
-/** For a leader that has a transaction's first batch in hand. */
+/** A leader asks this before it appends a transaction's first batch to a partition (KIP-890). */
 export const VerifyTransaction: Route<VerifyRequest, Verified | Refused> = { name: 'verify-transaction' };
 
-/** Of the open transactions that a leader lists, the indexes of those for which no marker will come. */
+/** A leader lists the transactions that are open in its partitions. The reply has the indexes of those for which no marker will come. */
 export const FindAbandoned: Route<
   { readonly open: readonly (readonly [key: PartitionKey, producerId: number])[] },
   { readonly abandoned: readonly number[] }
@@ -160,7 +157,7 @@ export type TransactionState = (typeof TRANSACTION_STATES)[number];
 
 export interface TransactionListing extends TransactionalProducer {
   readonly state: TransactionState;
-  /** -1 before its first transaction. */
+  /** When the latest transaction began, or -1 before the first. */
   readonly startedMs: number;
 }
 

@@ -30,16 +30,16 @@ function unavailable(cause: string): HighwaterError {
 }
 
 /**
- * The active coordinator's writes. Each changes the state at once, and goes out with the next append;
- * a reply waits for that append. Appends go one at a time, each only if the log still ends where this
- * coordinator thinks, so one that has been replaced can change nothing, and can confirm nothing.
+ * Writes the active coordinator's entries to its partition. A write changes the state at once and goes out with the next
+ * append, for which a reply waits. Appends go one at a time, each only if the log still ends where this coordinator
+ * thinks. So a coordinator that has been replaced can neither change nor confirm anything.
  */
 export class Committer {
-  /** The state holds changes that the log may not. */
+  /** Whether the state may hold changes that the log lacks, in which case a standby must replay from the start. */
   wrote = false;
-  /** When the latest committed append began. Nobody had taken over by then. */
+  /** When the latest committed append began. No other coordinator had taken over by then. */
   confirmedMs = Number.NEGATIVE_INFINITY;
-  /** It ended because its append can never be stored, and not because another took over. */
+  /** Whether the committer ended because an append can never be stored, and not because another coordinator took over. */
   wasRefused = false;
   /** The offset at which the next entry will be stored, if it ever is. */
   nextOffset: number;
@@ -53,10 +53,10 @@ export class Committer {
   #unsent = new BatchBuilder();
   #waiting: Waiter[] = [];
   #inFlight: { readonly sinceMs: number; readonly waiting: Waiter[] } | undefined;
-  /** Of the append in flight. */
+  /** Why the last attempt at the append in flight failed. */
   #lastFailure: string | undefined;
   #sending = false;
-  /** Another append is wanted. Lazy entries alone do not ask for one. */
+  /** Whether another append is wanted. Lazy entries alone do not ask for one. */
   #isDue = false;
   #isDraining = false;
   #isEnded = false;
@@ -95,12 +95,12 @@ export class Committer {
     return `The coordinator cannot commit. ${this.#lastFailure ?? 'The leader of its partition does not answer.'}`;
   }
 
-  /** The next append is large enough. */
+  /** Whether the next append is large enough. Work with no bound of its own stops here, and goes on after that append. */
   get isFull(): boolean {
     return this.#unsent.sizeBytes >= FULL_BYTES;
   }
 
-  /** Throws while it should take no more work. */
+  /** Throws if the coordinator has stepped down, cannot commit, or is too far behind to take more work. */
   checkOpen(): void {
     if (this.#isEnded || this.#isDraining) throw unavailable('This coordinator has stepped down.');
     const { whyStalled } = this;
@@ -109,13 +109,13 @@ export class Committer {
       throw unavailable('The coordinator is behind with its commits.');
   }
 
-  /** Entries written in one turn are committed together, or not at all. */
+  /** Entries that are written with no `await` between them are committed together, or not at all. */
   write(entry: Entry): void {
     this.writeLazily(entry);
     this.#sendSoon();
   }
 
-  /** For an entry that nobody waits for. It goes with the next append, or at the next `flush`. */
+  /** Writes an entry that nobody waits for. The entry goes with the next append, or at the next `flush`. */
   writeLazily(entry: Entry): void {
     this.wrote = true;
     this.#replay.state.apply(entry);
@@ -133,7 +133,7 @@ export class Committer {
     return this.lazyBarrier();
   }
 
-  /** The same, but it starts no append. It waits for another's, or for the next `flush`. */
+  /** Resolves as `barrier` does, but starts no append. It waits for another request's append, or for the next `flush`. */
   lazyBarrier(): Promise<void> {
     if (this.#isEnded) return Promise.reject(unavailable('This coordinator has stepped down.'));
     return new Promise((resolve, reject) => this.#waiting.push({ resolve, reject }));
@@ -180,7 +180,7 @@ export class Committer {
   async #send(): Promise<void> {
     while (!this.#isEnded && this.#isDue) {
       this.#isDue = false;
-      // With nothing to write, this record is the takeover, and afterwards the proof of still being active.
+      // An append with nothing else to write gets this record. The first is the takeover, and later ones show that it still holds.
       if (this.#unsent.recordCount === 0)
         this.#add({ key: ['active'], value: { coordinator: this.#coordinatorId } });
       const { recordCount } = this.#unsent;
@@ -203,14 +203,14 @@ export class Committer {
     this.#sending = false;
   }
 
-  /** False if someone else has written to the log, or the batch is refused for good. */
+  /** Retries until the batch is committed. Returns false if another coordinator has written to the log, or the batch is refused for good. */
   async #append(batch: Buffer): Promise<boolean> {
     const { key, nextOffset } = this.#replay;
     while (!this.#isEnded && this.#partition.key === key) {
       const outcome = await this.#partition.append(key, batch, nextOffset).catch(toFailure);
       if ('baseOffset' in outcome) return !this.#isEnded;
       if (outcome.code === 'OFFSET_OUT_OF_RANGE' || outcome.code === 'OUT_OF_ORDER_SEQUENCE_NUMBER') break;
-      // The secret differs for a moment when it is replaced.
+      // Authorization can fail for a moment while the cluster's secret is replaced, so that is retried too.
       if (!ERRORS[outcome.code].retriable && outcome.code !== 'CLUSTER_AUTHORIZATION_FAILED') {
         this.wasRefused = true;
         this.#environment.logger.error(

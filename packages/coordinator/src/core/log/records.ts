@@ -12,79 +12,83 @@ import type {
   TransactionState,
 } from '@highwater/rpc';
 
+// These types mirror the JSON in the `__coordinator` partition, so no field or key may be renamed.
+
 /** A record's key is a JSON array, and its value a JSON object with this `version`, or a tombstone. */
 const FORMAT_VERSION = 2;
 
 export interface GroupRecord {
-  /** The ids of the topics that it has begun to read, after which `from` no longer applies. */
+  /** The ids of the topics that the group has begun to read, after which a poll's `from` no longer applies. */
   readonly started: readonly string[];
-  /** Once it has had Kafka members. */
+  /** The state of the classic protocol, once the group has had Kafka members. */
   readonly kafka?: GenerationRecord;
-  /** Set while its last reader was an HTTP member, which starts a partition with no commit at the log's start. */
+  /** Set while the group's last reader was an HTTP member, which starts a partition with no commit at the log's start. */
   readonly isReadOverHttp?: true | undefined;
   /** The ids of the topics that Kafka members subscribed to and left with no commit. */
   readonly subscribed?: readonly string[] | undefined;
   /** By topic id, the wall-clock time at which a topic that can expire was first found to have no reader. */
   readonly idleSinceMs?: Readonly<Record<string, number>> | undefined;
-  /** The wall-clock time at which it was first found to have neither members nor offsets. */
+  /** The wall-clock time at which the group was first found to have neither members nor offsets. */
   readonly blankSinceMs?: number | undefined;
 }
 
+/** A classic group's state and current generation. */
 export interface GenerationRecord {
   readonly state: GroupState;
   readonly generation: number;
   readonly protocolType: string;
-  /** These two are as of the generation's start, and empty if it had no members. */
+  /** The protocol and the leader are as of the generation's start. Both are empty if it had no members. */
   readonly protocolName: string;
   readonly leader: string;
 }
 
-export interface KafkaMemberRecord extends JoinSettings {
+export interface ClassicMemberRecord extends JoinSettings {
   readonly instanceId: string | null;
-  /** Of its last few joins, the latest first. */
+  /** The ids of the member's last few joins, with the latest first. */
   readonly joinIds: readonly string[];
-  /** What its latest join is answered with. While that is ahead of the group's, the join is parked. */
+  /** The generation that the member's latest join is answered with. While it is ahead of the group's, the join is parked. */
   readonly generation: number;
-  /** Set if its latest join took this member's place with no rebalance. */
+  /** The id that a static member had before, if its latest join replaced that id with no rebalance. */
   readonly formerId?: string | undefined;
   readonly assignment: Base64;
 }
 
-export interface MemberRecord {
+export interface HttpMemberRecord {
   readonly session: string;
+  /** Signs the session's cursors. */
   readonly secret: string;
   readonly settings: MemberSettings;
   readonly host: string;
-  /** The partitions that it owns, each with the number of the grant. */
+  /** The partitions that the member owns, each with its assignment epoch. */
   readonly grants: Readonly<Record<PartitionKey, number>>;
+  /** The member's latest assignment epoch. */
   readonly grantCount: number;
-  /** This session's last cursor that served a committed transaction. */
+  /** This session's last cursor that served a committed transaction. `turn` is the cursor's sequence number. */
   readonly usedCursor?: { readonly turn: number; readonly digest: string } | undefined;
 }
 
-export type OffsetRecord = CommittedOffset;
-
-interface StoredKey {
+export interface StoredKey {
   readonly fingerprint: string;
   readonly createdMs: number;
   /** Absent from the keys that format 1 stored, whose retention is `full`. */
   readonly retention?: KeyRetention | undefined;
 }
 
-export interface PinRecord extends StoredKey, KeyBinding {}
+/** A write's key binding, which is stored under the record key `pin`. */
+export interface KeyBindingRecord extends StoredKey, KeyBinding {}
 
 /** What a repeat of a committed transaction's `Idempotency-Key` is told. */
 export interface ReceiptRecord extends StoredKey, NumberedTransaction {
   readonly receipt: string;
 }
 
-export type KeyRecord = PinRecord | ReceiptRecord;
+export type KeyRecord = KeyBindingRecord | ReceiptRecord;
 
-/** Many keys in one record. A replay reads only their digests. */
+/** A block holds many idempotency keys in one record. A replay reads only their digests. */
 export interface KeyBlockRecord {
   readonly retention: KeyRetention;
   readonly newestMs: number;
-  /** Joined with nothing between them. */
+  /** The keys' digests, joined with nothing between them. */
   readonly digests: string;
   /** A JSON array with a `KeyRecord` for each digest, deflated. */
   readonly records: Base64;
@@ -92,37 +96,53 @@ export interface KeyBlockRecord {
 
 /** A transactional id's producer, and its latest transaction. */
 export interface TransactionRecord extends Producer {
+  /** Counts the id's transactions, so that a delayed marker or request cannot touch a later one. */
   readonly number: number;
   readonly state: TransactionState;
   readonly timeoutMs: number;
-  /** -1 before its first transaction. */
+  /** When the latest transaction began, or -1 before the first. */
   readonly startedMs: number;
   readonly updatedMs: number;
   readonly partitions: readonly PartitionKey[];
-  /** While it is open: the groups that a Kafka producer has added, with the offsets that a commit will store. */
+  /** The groups that a Kafka producer has added to the open transaction, each with its pending offsets. */
   readonly groups: readonly (readonly [group: string, offsets: readonly KeyedCommit[]])[];
-  /** Counts the times that this producer has been given offsets. */
+  /** Counts this producer's accepted TxnOffsetCommit requests, so that one which was overtaken is refused. */
   readonly stagings?: number | undefined;
-  /** Its offsets are of a stale generation, or the group has since moved on without them, so it can only abort. */
+  /** The transaction is abort-only: its offsets were refused, or a change to their group invalidated them. */
   readonly doomed?: true | undefined;
-  /** Who may ask for this epoch: again after a lost reply, or after its transaction timed out. */
+  /** The producer that may still ask for the current epoch, because its reply was lost or its transaction timed out. */
   readonly previous?: Producer | undefined;
 }
 
-/** One change to the coordinator's state. Null removes. */
-export type Entry =
-  | { readonly key: readonly ['active']; readonly value: { readonly coordinator: string } }
+/** Returns undefined if the transaction has not added the group. */
+export function pendingOffsetsOf(
+  record: TransactionRecord,
+  group: string,
+): readonly KeyedCommit[] | undefined {
+  return record.groups.find(([name]) => name === group)?.[1];
+}
+
+/** An entry that belongs to one group. */
+export type GroupEntry =
   | { readonly key: readonly ['group', group: string]; readonly value: GroupRecord | null }
-  | { readonly key: readonly ['member', group: string, member: string]; readonly value: MemberRecord | null }
+  | {
+      readonly key: readonly ['member', group: string, member: string];
+      readonly value: HttpMemberRecord | null;
+    }
   | {
       readonly key: readonly ['kafka-member', group: string, memberId: string];
-      readonly value: KafkaMemberRecord | null;
+      readonly value: ClassicMemberRecord | null;
     }
   | {
       readonly key: readonly ['offset', group: string, partition: PartitionKey];
-      readonly value: OffsetRecord | null;
-    }
-  | { readonly key: readonly ['pin', keyDigest: string]; readonly value: PinRecord | null }
+      readonly value: CommittedOffset | null;
+    };
+
+/** One change to the coordinator's state, which is one record of its log. A null value removes. */
+export type Entry =
+  | GroupEntry
+  | { readonly key: readonly ['active']; readonly value: { readonly coordinator: string } }
+  | { readonly key: readonly ['pin', keyDigest: string]; readonly value: KeyBindingRecord | null }
   | { readonly key: readonly ['receipt', keyDigest: string]; readonly value: ReceiptRecord | null }
   | { readonly key: readonly ['key-block', ownOffset: number]; readonly value: KeyBlockRecord | null }
   | { readonly key: readonly ['transaction', id: string]; readonly value: TransactionRecord | null };

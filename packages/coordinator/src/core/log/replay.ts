@@ -5,14 +5,14 @@ import { decodeEntry } from './records.ts';
 import { CoordinatorState } from './state.ts';
 import type { StatePartition } from './state-partition.ts';
 
-/** The state as of some offset of the coordinator's partition, built from its start. */
+/** Builds the coordinator's state by reading its partition from the start, and keeps that state up to date. */
 export class Replay {
   readonly state = new CoordinatorState();
   readonly key: PartitionKey;
   nextOffset = 0;
   #hasCaughtUp = false;
   readonly #uncleanEpoch: number | undefined;
-  /** Tombstones below it were gone before this replay began, with the records that they removed. */
+  /** Tombstones below this offset were gone before this replay began, with the records that they removed. */
   #knownHorizon = Number.POSITIVE_INFINITY;
 
   constructor(key: PartitionKey, partition: StatePartition) {
@@ -20,7 +20,7 @@ export class Replay {
     this.#uncleanEpoch = uncleanEpochOf(partition);
   }
 
-  /** It has begun to read, and has yet to reach the log's end for the first time. */
+  /** Whether the replay has begun to read, and has yet to reach the log's end for the first time. */
   get isLoading(): boolean {
     return this.nextOffset > 0 && !this.#hasCaughtUp;
   }
@@ -51,7 +51,7 @@ export class Replay {
   }
 }
 
-/** Changes when committed records may have been lost, and their offsets used again. */
+/** The epoch of the last unclean election. It changes when committed records may have been lost, and their offsets used again. */
 function uncleanEpochOf({ image }: StatePartition): number | undefined {
   const topic = image.topics.get(COORDINATOR_TOPIC);
   return topic && image.partition(topic, 0)?.unclean_epoch;

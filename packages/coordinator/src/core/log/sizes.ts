@@ -1,5 +1,7 @@
-import type { Base64, JoinSettings } from '@highwater/rpc';
-import type { KafkaMemberRecord, OffsetRecord, TransactionRecord } from './records.ts';
+import type { Base64, CommittedOffset, JoinSettings } from '@highwater/rpc';
+import type { ClassicMemberRecord, TransactionRecord } from './records.ts';
+
+// These sizes count towards `coordinator.max.metadata.bytes`, and towards the limits of one group or transaction.
 
 /** Roughly what a partition's name, or an offset with it, takes in a transaction's record. */
 const ENTRY_BYTES = 64;
@@ -15,11 +17,11 @@ export function joinBytes({ clientId, protocols }: JoinSettings): number {
   );
 }
 
-export function memberBytes(member: KafkaMemberRecord | null | undefined): number {
+export function memberBytes(member: ClassicMemberRecord | null | undefined): number {
   return member ? joinBytes(member) + decodedBytes(member.assignment) : 0;
 }
 
-export function offsetBytes(offset: OffsetRecord | null | undefined): number {
+export function offsetBytes(offset: CommittedOffset | null | undefined): number {
   return Buffer.byteLength(offset?.metadata ?? '');
 }
 

@@ -26,7 +26,10 @@ const COMMIT_WAIT_MS = 1000;
 const REPLY_TIMEOUT_MS = 5000;
 const RETRY_DELAY_MS = 20;
 
-/** Reaches the leader of the coordinator's partition. Like a broker, it keeps what it knows when the store forgets. */
+/**
+ * Reads and appends to the `__coordinator` partition through its leader. It finds the leader in its own image of the
+ * cluster, which it keeps when the metadata store loses data, as a broker does.
+ */
 export class StatePartition {
   image = new ClusterImage();
   readonly #environment: Environment;
@@ -40,7 +43,7 @@ export class StatePartition {
     this.#changed = new Notifier(environment.clock);
   }
 
-  /** Changes only when the cluster does. */
+  /** The partition's key, which changes only if the store comes to hold another cluster. */
   get key(): PartitionKey | undefined {
     const topic = this.image.topics.get(COORDINATOR_TOPIC);
     return topic && partitionKey(topic.id, 0);
@@ -55,7 +58,8 @@ export class StatePartition {
     if (cluster && cluster.id !== this.#clusterId) this.image = new ClusterImage();
     this.#clusterId = cluster?.id ?? this.#clusterId;
     this.image.apply(changesToMerge(this.image, update.changes, { minPartitionGeneration: 0 }));
-    // A later generation may have been lost with its side of a split store, before any broker followed it.
+    // The image may hold a later store generation that was lost with its side of a split store, before any broker
+    // followed it. So the brokers of the store's own generation replace those in the image.
     if (generation?.instance === update.cursor.instance)
       this.image.apply(update.changes.filter((change) => isBrokerOf(generation.number, change)));
     if (JSON.stringify(this.#leader()) !== before) this.interrupt();
@@ -67,6 +71,7 @@ export class StatePartition {
     this.#changed.notify();
   }
 
+  /** Waits before a retry. A change of leader ends the wait. */
   pause(): Promise<void> {
     return this.#changed.wait(this.#leader() ? RETRY_DELAY_MS : 10 * RETRY_DELAY_MS);
   }
@@ -117,7 +122,7 @@ export class StatePartition {
   }
 }
 
-function isBrokerOf(generation: number, [path, value]: Change): boolean {
+function isBrokerOf(storeGeneration: number, [path, value]: Change): boolean {
   if (value === null || parseStampedKey(path)?.kind !== 'broker') return false;
-  return (JSON.parse(value) as Stamp).generation === generation;
+  return (JSON.parse(value) as Stamp).generation === storeGeneration;
 }

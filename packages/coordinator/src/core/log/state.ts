@@ -1,27 +1,27 @@
-import type { PartitionKey } from '@highwater/rpc';
-import { KeyState } from '../keys/key-state.ts';
+import type { CommittedOffset, PartitionKey } from '@highwater/rpc';
+import { KeyState } from '../idempotency-keys/key-state.ts';
 import type {
+  ClassicMemberRecord,
   Entry,
   GroupRecord,
-  KafkaMemberRecord,
+  HttpMemberRecord,
   KeyBlockRecord,
   KeyRecord,
-  MemberRecord,
-  OffsetRecord,
   TransactionRecord,
 } from './records.ts';
 import { memberBytes, offsetBytes, transactionBytes } from './sizes.ts';
 
+/** All that the log holds of one group, with or without members. */
 export interface StoredGroup {
   readonly name: string;
-  /** Missing only midway through a replay, as compaction can leave it after the group's other records. */
+  /** This is missing only midway through a replay, as compaction can leave it after the group's other records. */
   record: GroupRecord | undefined;
-  readonly members: Map<string, MemberRecord>;
-  readonly kafkaMembers: Map<string, KafkaMemberRecord>;
-  readonly offsets: Map<PartitionKey, OffsetRecord>;
+  readonly httpMembers: Map<string, HttpMemberRecord>;
+  readonly classicMembers: Map<string, ClassicMemberRecord>;
+  readonly offsets: Map<PartitionKey, CommittedOffset>;
 }
 
-/** What the coordinator's partition adds up to. Only `apply` changes it, live and in a replay alike. */
+/** The state that the coordinator's log describes. Only `apply` changes it, on the active coordinator and in a replay alike. */
 export class CoordinatorState {
   readonly groups = new Map<string, StoredGroup>();
   /** The groups with neither members nor offsets, in the order in which they became so. */
@@ -31,7 +31,7 @@ export class CoordinatorState {
   readonly transactions = new Map<string, TransactionRecord>();
   offsetCount = 0;
   memberCount = 0;
-  /** Of what Kafka clients store here for themselves. */
+  /** The size of what clients store here: members' metadata and assignments, offsets' metadata, and open transactions. */
   metadataBytes = 0;
 
   apply({ key, value }: Entry): void {
@@ -53,23 +53,23 @@ export class CoordinatorState {
     const group = this.groups.get(key[1]) ?? {
       name: key[1],
       record: undefined,
-      members: new Map(),
-      kafkaMembers: new Map(),
+      httpMembers: new Map(),
+      classicMembers: new Map(),
       offsets: new Map(),
     };
     if (key[0] === 'group') group.record = (value as GroupRecord | null) ?? undefined;
     else if (key[0] === 'member')
-      this.memberCount += put(group.members, key[2], value as MemberRecord | null);
+      this.memberCount += put(group.httpMembers, key[2], value as HttpMemberRecord | null);
     else if (key[0] === 'kafka-member') {
-      const member = value as KafkaMemberRecord | null;
-      this.metadataBytes += memberBytes(member) - memberBytes(group.kafkaMembers.get(key[2]));
-      this.memberCount += put(group.kafkaMembers, key[2], member);
+      const member = value as ClassicMemberRecord | null;
+      this.metadataBytes += memberBytes(member) - memberBytes(group.classicMembers.get(key[2]));
+      this.memberCount += put(group.classicMembers, key[2], member);
     } else {
-      const offset = value as OffsetRecord | null;
+      const offset = value as CommittedOffset | null;
       this.metadataBytes += offsetBytes(offset) - offsetBytes(group.offsets.get(key[2]));
       this.offsetCount += put(group.offsets, key[2], offset);
     }
-    const isBlank = group.members.size + group.kafkaMembers.size + group.offsets.size === 0;
+    const isBlank = group.httpMembers.size + group.classicMembers.size + group.offsets.size === 0;
     put(this.groups, group.name, isBlank && !group.record ? null : group);
     put(this.blankGroups, group.name, isBlank && group.record ? group : null);
   }

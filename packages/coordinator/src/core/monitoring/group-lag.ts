@@ -16,7 +16,7 @@ const LEADER_TIMEOUT_MS = 2000;
 
 type Ranges = ReadonlyMap<PartitionKey, PartitionRange>;
 
-/** One call to each leader. A partition whose latest offset nobody can tell in time is left out. */
+/** Asks each leader once for its partitions' offsets. A partition whose latest offset nobody can tell in time is left out. */
 async function findRanges({ transport }: Environment, image: ClusterImage): Promise<Ranges> {
   const byLeader = new Map<string, [PartitionKey, number][]>();
   for (const topic of image.userTopics) {
@@ -45,7 +45,7 @@ async function findRanges({ transport }: Environment, image: ClusterImage): Prom
 /** A group's lag in one topic, summed over all its partitions. */
 export interface TopicLag {
   readonly topic: string;
-  /** Over the partitions whose lag is known. */
+  /** The sum over the partitions whose lag is known. */
   known: number;
   unknownPartitions: number;
   /** The readable offsets of the partitions in which the group has no commit. */
@@ -53,7 +53,7 @@ export interface TopicLag {
   isPastEnd: boolean;
 }
 
-/** Measures groups against the partitions' ends of one moment, in time that grows with their commits alone. */
+/** Measures lag against the partitions' ends at one moment. A group's cost grows with its commits, not with its topics' partitions. */
 export class LagMeter {
   readonly #topics: ReadonlyMap<string, TopicRecord>;
   readonly #ranges: Ranges;

@@ -1,36 +1,33 @@
 import type { ClusterImage } from '@highwater/metadata';
 import type { GroupReport } from '@highwater/rpc';
-import { type Environment, gauge, type Metric, type Sample } from '@highwater/service';
-import type { Term } from '../term.ts';
+import { gauge, type Metric, type Sample } from '@highwater/service';
+import { describeForHttp } from '../groups/describe.ts';
+import type { GroupCoordinator } from '../groups/group-coordinator.ts';
 import { LagMeter, type TopicLag } from './group-lag.ts';
 
 /** Clients choose the groups, so they must not be able to choose how many series there are. */
 const MAX_LAG_SERIES = 10_000;
-/** Members' requests get a turn after this many groups, members and offsets. */
-const WORK_PER_TURN = 5000;
+/** Measuring yields to the event loop after this many groups, members and offsets. */
+const WORK_PER_TIME_SLICE = 5000;
 
 interface GroupLag extends TopicLag {
   readonly group: string;
 }
 
-/** Only the active coordinator has a term, so a cluster gives these once. */
-export async function groupMetrics(
-  environment: Environment,
-  term: Term,
-  image: ClusterImage,
-): Promise<Metric[]> {
-  const { state } = term.ledger;
-  const lags = state.groups.size > 0 ? await measureLags(environment, term, image) : [];
+/** Only the active coordinator reports these metrics, so a cluster has each series once. */
+export async function groupMetrics(groups: GroupCoordinator, image: ClusterImage): Promise<Metric[]> {
+  const { state, clock } = groups.context;
+  const lags = state.groups.size > 0 ? await measureLags(groups, image) : [];
   const shown = lags
     .sort((a, b) => Math.max(b.known, b.withoutCommit) - Math.max(a.known, a.withoutCommit))
     .slice(0, MAX_LAG_SERIES);
   const whole = shown.filter(({ unknownPartitions }) => unknownPartitions === 0);
   const partial = shown.filter(({ unknownPartitions }) => unknownPartitions > 0);
   const uncommitted = shown.filter(({ withoutCommit }) => withoutCommit > 0);
-  const nowMs = environment.clock.monotonicMs();
+  const nowMs = clock.monotonicMs();
   const stable = [...new Set(uncommitted.map(({ group }) => group))].map((group) => ({
     labels: { group },
-    value: Math.floor((nowMs - (term.groups.lastJoinMs(group) ?? nowMs)) / 1000),
+    value: Math.floor((nowMs - (groups.get(group)?.lastJoinMs ?? nowMs)) / 1000),
   }));
   return [
     gauge('highwater_groups', 'Consumer groups.', state.groups.size),
@@ -75,36 +72,36 @@ function samplesOf(
   return lags.map((lag) => ({ labels: { group: lag.group, topic: lag.topic }, value: lag[field] }));
 }
 
-async function measureLags(environment: Environment, term: Term, image: ClusterImage): Promise<GroupLag[]> {
+async function measureLags(groups: GroupCoordinator, image: ClusterImage): Promise<GroupLag[]> {
+  const { context } = groups;
   const lags: GroupLag[] = [];
   const ahead: GroupReport[] = [];
-  const meter = await LagMeter.take(environment, image);
-  const { groups } = term.ledger.state;
+  const meter = await LagMeter.take(context, image);
   const keep = ({ name }: GroupReport, measured: readonly TopicLag[]): void => {
     for (const lag of measured) lags.push({ ...lag, group: name });
   };
   let work = 0;
-  async function takeTurns({ topicIds, offsets, members }: GroupReport): Promise<void> {
+  async function yieldIfDue({ topicIds, offsets, members }: GroupReport): Promise<void> {
     work += 1 + topicIds.length + offsets.length + members.length;
-    if (work < WORK_PER_TURN) return;
+    if (work < WORK_PER_TIME_SLICE) return;
     work = 0;
-    await new Promise<void>((resolve) => environment.clock.defer(resolve));
+    await new Promise<void>((resolve) => context.clock.defer(resolve));
   }
-  for (const group of [...groups.keys()]) {
-    if (!groups.has(group)) continue;
-    const report = term.groups.describe(group);
+  for (const group of [...context.state.groups.keys()]) {
+    if (!context.state.groups.has(group)) continue;
+    const report = describeForHttp(groups, group);
     const measured = meter.measure(report);
     if (measured.some(({ isPastEnd }) => isPastEnd)) ahead.push(report);
     else keep(report, measured);
-    await takeTurns(report);
+    await yieldIfDue(report);
   }
   if (ahead.length === 0) return lags;
 
   // A busy group may have committed since the leaders answered, so they are asked again.
-  const laterMeter = await LagMeter.take(environment, image);
+  const laterMeter = await LagMeter.take(context, image);
   for (const report of ahead) {
     keep(report, laterMeter.measure(report));
-    await takeTurns(report);
+    await yieldIfDue(report);
   }
   return lags;
 }

@@ -7,28 +7,34 @@ import type {
   FinishRequest,
   NumberedTransaction,
 } from '@highwater/rpc';
-import type { Groups } from '../groups/groups.ts';
-import { staleCursor } from '../groups/transacted-offsets.ts';
-import type { FindKey, IdempotencyKeys } from '../keys/idempotency-keys.ts';
+import type { GroupCoordinator } from '../groups/group-coordinator.ts';
+import { staleCursor } from '../groups/http/cursor-commits.ts';
+import { groupOfMember } from '../groups/http/sync-member.ts';
+import type { FindKey, IdempotencyKeys } from '../idempotency-keys/idempotency-keys.ts';
 import type { ReceiptRecord, TransactionRecord } from '../log/records.ts';
-import { isCommitted, isUnfinished, POOLED_PREFIX, type Transactions } from './transactions.ts';
+import {
+  isCommitted,
+  isUnfinished,
+  POOLED_PREFIX,
+  type TransactionStateManager,
+} from './transaction-state-manager.ts';
 
-/** A function means that the conditions hold, and makes their changes. */
+/** If a part's conditions hold, the function that makes its changes. Otherwise, what the part's request is told. */
 type Verdict = (() => void) | NonNullable<Admission>;
 
-/** The transactions that brokers run for HTTP requests. */
+/** The transactions that brokers run for HTTP requests. One transaction has a part for each request that shares it. */
 export class HttpTransactions {
-  readonly #transactions: Transactions;
-  readonly #groups: Groups;
+  readonly #transactions: TransactionStateManager;
+  readonly #groups: GroupCoordinator;
   readonly #keys: IdempotencyKeys;
 
-  constructor(transactions: Transactions, groups: Groups, keys: IdempotencyKeys) {
+  constructor(transactions: TransactionStateManager, groups: GroupCoordinator, keys: IdempotencyKeys) {
     this.#transactions = transactions;
     this.#groups = groups;
     this.#keys = keys;
   }
 
-  /** Conditions are checked here too, so that a request that cannot commit writes nothing and spoils no other. */
+  /** Checks the conditions before `finish` does, so that a request that cannot commit writes nothing and aborts no other. */
   begin({ producerId, number, timeoutMs, parts }: BeginRequest, find: FindKey): { admissions?: Admission[] } {
     const id = POOLED_PREFIX + producerId;
     const known = this.#transactions.get(id);
@@ -38,7 +44,7 @@ export class HttpTransactions {
     // Room is checked only here, so a transaction that has stored its records never fails for lack of it.
     const noRoom = this.#keys.whyNoRoom();
     const admissions = parts.map((part) => {
-      const verdict = this.#judge(part, { producerId, number }, find);
+      const verdict = this.#checkConditions(part, { producerId, number }, find);
       if (typeof verdict !== 'function') return verdict;
       return part.key && noRoom ? noRoom : null;
     });
@@ -50,13 +56,14 @@ export class HttpTransactions {
       number,
       state: 'Ongoing',
       timeoutMs,
-      startedMs: open?.startedMs ?? this.#transactions.ledger.clock.wallMs(),
+      startedMs: open?.startedMs ?? this.#groups.context.clock.wallMs(),
       partitions: [...new Set([open, ...admitted].flatMap((part) => part?.partitions ?? []))],
       groups: [],
     });
     return { admissions };
   }
 
+  /** Commits only if the conditions of every part still hold. A repeat gets the first outcome. */
   async finish(
     { producerId, number, commit, conditions }: FinishRequest,
     find: FindKey,
@@ -66,7 +73,7 @@ export class HttpTransactions {
     if (known?.number !== number) return { outcome: 'unknown', unmarked: [] };
     if (known.state === 'Ongoing') {
       const verdicts = conditions.map((part) =>
-        this.#judge(part, { producerId, number }, find, part.receipt),
+        this.#checkConditions(part, { producerId, number }, find, part.receipt),
       );
       const changes = verdicts.filter((verdict) => typeof verdict === 'function');
       const commits = commit && changes.length === verdicts.length;
@@ -77,13 +84,8 @@ export class HttpTransactions {
     return { outcome, unmarked: await this.#transactions.awaitMarkers(id) };
   }
 
-  #judge(
-    { key, commit }: Conditions,
-    transaction: NumberedTransaction,
-    find: FindKey,
-    receipt = '',
-  ): Verdict {
-    const { ledger } = this.#transactions;
+  #checkConditions(part: Conditions, transaction: NumberedTransaction, find: FindKey, receipt = ''): Verdict {
+    const { key, commit } = part;
     const known = key && this.#keys.recognise(key, find);
     if (known && 'code' in known) return known;
     if (known) {
@@ -92,22 +94,10 @@ export class HttpTransactions {
       return { receipt: record?.number === first.number && isUnfinished(record) ? null : first.receipt };
     }
     try {
-      const commitOffsets =
-        commit &&
-        this.#groups
-          .httpGroupOf(commit.group, commit.member)
-          .prepareTransaction(commit.member, commit.cursor, commit.offsets);
+      const commitOffsets = commit && groupOfMember(this.#groups, commit).prepareTransaction(commit);
       return () => {
         commitOffsets?.();
-        if (!key) return;
-        const value = {
-          ...transaction,
-          fingerprint: key.fingerprint,
-          retention: key.retention,
-          receipt,
-          createdMs: ledger.clock.wallMs(),
-        };
-        ledger.write({ key: ['receipt', key.digest], value });
+        if (key) this.#keys.storeReceipt(key, transaction, receipt);
       };
     } catch (error) {
       if (!(error instanceof HighwaterError)) throw error;

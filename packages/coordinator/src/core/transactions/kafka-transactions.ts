@@ -4,7 +4,6 @@ import {
   type EndRequest,
   type ExtendRequest,
   type InitRequest,
-  type KeyedCommit,
   MAX_TRANSACTION_PARTITIONS,
   numberToExtend,
   type ObservedTransaction,
@@ -17,13 +16,22 @@ import {
   type Verified,
   type VerifyRequest,
 } from '@highwater/rpc';
-import type { KafkaGroups } from '../kafka/kafka-groups.ts';
-import type { TransactionRecord } from '../log/records.ts';
-import { offsetBytes, transactionBytes } from '../log/sizes.ts';
-import { isCommitted, isEnding, isUnfinished, POOLED_PREFIX, type Transactions } from './transactions.ts';
+import { namesMember, UNKNOWN_MEMBER } from '../groups/group.ts';
+import type { GroupCoordinator } from '../groups/group-coordinator.ts';
+import { pendingOffsetsOf, type TransactionRecord } from '../log/records.ts';
+import { transactionBytes } from '../log/sizes.ts';
+import { checkMetadataSizes } from '../offsets/kafka-offsets.ts';
+import {
+  isCommitted,
+  isEnding,
+  isUnfinished,
+  POOLED_PREFIX,
+  type TransactionStateManager,
+} from './transaction-state-manager.ts';
 
-/** One below the largest, which is kept for fencing. */
+/** The last epoch that a producer is given. The one above it is kept for fencing. */
 const LAST_EPOCH = 32_766;
+/** Stands in `leaderEpochs` for a partition that has verified a transaction under more than one leader epoch. */
 const SEVERAL_EPOCHS = -1;
 const MAX_ID_LENGTH = 1024;
 const MAX_TRANSACTION_BYTES = 2 * 1024 * 1024;
@@ -34,7 +42,7 @@ const FENCED: Refused = { error: 'PRODUCER_FENCED' };
 const WRONG_STATE: Refused = { error: 'INVALID_TXN_STATE' };
 /** Every client retries this code in the reply to TxnOffsetCommit. */
 const OVERTAKEN: Refused = { error: 'COORDINATOR_LOAD_IN_PROGRESS' };
-const NO_STANDING: ObservedTransaction = {
+const UNKNOWN_ID: ObservedTransaction = {
   producerId: -1,
   producerEpoch: -1,
   number: -1,
@@ -46,33 +54,36 @@ function isSame(a: Producer, b: Producer | undefined): boolean {
   return a.producerId === b?.producerId && a.producerEpoch === b.producerEpoch;
 }
 
-/** The transactions of Kafka's producers. */
+/**
+ * Answers the requests of Kafka's transactional producers (KIP-98). Those requests do not name their transaction, so the
+ * broker attaches what `observe` gave it. A request that was delayed then cannot touch a later transaction.
+ */
 export class KafkaTransactions {
-  readonly #transactions: Transactions;
-  readonly #groups: KafkaGroups;
+  readonly #transactions: TransactionStateManager;
+  readonly #groups: GroupCoordinator;
 
-  constructor(transactions: Transactions, groups: KafkaGroups) {
+  constructor(transactions: TransactionStateManager, groups: GroupCoordinator) {
     this.#transactions = transactions;
     this.#groups = groups;
   }
 
-  standingOf(id: string): ObservedTransaction {
+  observe(id: string): ObservedTransaction {
     const known = this.#transactions.get(id);
-    if (!known) return NO_STANDING;
+    if (!known) return UNKNOWN_ID;
     const { producerId, producerEpoch, number, stagings = 0, state, startedMs } = known;
-    const openMs = state === 'Ongoing' ? this.#transactions.ledger.clock.wallMs() - startedMs : null;
+    const openMs = state === 'Ongoing' ? this.#groups.context.clock.wallMs() - startedMs : null;
     return { producerId, producerEpoch, number, stagings, openMs };
   }
 
-  /** Aborts what the id's last producer left open, and fences it. */
+  /** Answers InitProducerId. It aborts what the id's last producer left open, and fences that producer. */
   async init(request: InitRequest): Promise<Producer | Refused> {
     const { transactionalId: id, producerId, producerEpoch, timeoutMs } = request;
     const transactions = this.#transactions;
-    const { config, random } = transactions.ledger;
+    const { config, random } = this.#groups.context;
     if (id.length > MAX_ID_LENGTH || id.startsWith(POOLED_PREFIX)) return { error: 'INVALID_REQUEST' };
     if (timeoutMs <= 0 || timeoutMs > config['transaction.max.timeout.ms'])
       return { error: 'INVALID_TRANSACTION_TIMEOUT' };
-    if (!isSame(request.observed, this.standingOf(id))) return BUSY;
+    if (!isSame(request.observed, this.observe(id))) return BUSY;
 
     const previous = producerId < 0 ? undefined : { producerId, producerEpoch };
     let known = transactions.get(id);
@@ -84,7 +95,7 @@ export class KafkaTransactions {
     if (known && isUnfinished(known)) {
       if (known.state === 'Ongoing')
         transactions.decide(id, false, { producerEpoch: known.producerEpoch + 1, previous });
-      const before = this.standingOf(id);
+      const before = this.observe(id);
       await transactions.awaitMarkers(id);
       known = transactions.get(id);
       if (!known || isUnfinished(known) || !isSame(before, known)) return BUSY;
@@ -100,6 +111,7 @@ export class KafkaTransactions {
     return producer;
   }
 
+  /** Answers AddPartitionsToTxn and AddOffsetsToTxn, and begins a transaction if none is open. */
   async extend(request: ExtendRequest): Promise<Answered> {
     const { transactionalId: id, group } = request;
     const transactions = this.#transactions;
@@ -107,16 +119,15 @@ export class KafkaTransactions {
     await transactions.awaitMarkers(id);
     const known = this.#recordOf(request);
     if ('error' in known) return known;
-    if (isEnding(known) || numberToExtend(request.observed) !== numberToExtend(this.standingOf(id)))
-      return BUSY;
+    if (isEnding(known) || numberToExtend(request.observed) !== numberToExtend(this.observe(id))) return BUSY;
 
     const partitions = [...new Set([...known.partitions, ...request.partitions])];
-    const isNewGroup = group !== undefined && !known.groups.some(([name]) => name === group);
+    const isNewGroup = group !== undefined && !pendingOffsetsOf(known, group);
     const isOpen = known.state === 'Ongoing';
     if (isOpen && !isNewGroup && partitions.length === known.partitions.length) return DONE;
     const next: TransactionRecord = {
       ...known,
-      ...(!isOpen && { number: known.number + 1, startedMs: transactions.ledger.clock.wallMs() }),
+      ...(!isOpen && { number: known.number + 1, startedMs: this.#groups.context.clock.wallMs() }),
       state: 'Ongoing',
       partitions,
       groups: isNewGroup ? [...known.groups, [group, []]] : known.groups,
@@ -129,36 +140,38 @@ export class KafkaTransactions {
     return DONE;
   }
 
-  /** The generation is checked now. Whoever takes a partition over before the decision waits for that. */
-  stage(request: StageRequest): Outcomes | Refused {
+  /**
+   * Answers TxnOffsetCommit. The generation is checked now, and not again at the decision, because a consumer that takes
+   * a partition over meanwhile waits for that decision (KIP-447).
+   */
+  addPendingOffsets(request: StageRequest): Outcomes | Refused {
     const { transactionalId: id, group } = request;
-    const { ledger } = this.#transactions;
+    const { context } = this.#groups;
     const known = this.#recordOf(request);
     if ('error' in known) return known;
-    const staged = known.groups.find(([name]) => name === group)?.[1];
-    if (!staged || known.number !== request.observed.number) return WRONG_STATE;
+    const pending = pendingOffsetsOf(known, group);
+    if (!pending || known.number !== request.observed.number) return WRONG_STATE;
     const { stagings = 0 } = known;
     if (stagings !== request.observed.stagings) return OVERTAKEN;
 
-    // Before version 3, a producer cannot say which member it is.
-    const claims = request.generation >= 0 || request.memberId !== '' || request.instanceId !== null;
-    const hasHttpMembers = (ledger.state.groups.get(group)?.members.size ?? 0) > 0;
-    const refused = claims || hasHttpMembers ? this.#groups.checkClaim(request) : undefined;
+    const ifNoMembers = namesMember(request) ? UNKNOWN_MEMBER : undefined;
+    const occupied = this.#groups.get(group);
+    const refused = occupied ? occupied.validateOffsetCommit(request, true) : ifNoMembers;
     if (refused) {
-      this.#transactions.put(id, { ...known, doomed: true });
+      this.#transactions.markAbortOnly(id);
       return refused;
     }
-    const fits = ([, committed]: KeyedCommit): boolean =>
-      offsetBytes(committed) <= ledger.config['offset.metadata.max.bytes'];
-    const offsets = [...new Map([...staged, ...request.offsets.filter(fits)])];
+    const { accepted, errors } = checkMetadataSizes(context, request.offsets);
+    const offsets = [...new Map([...pending, ...accepted])];
     const groups = known.groups.map((entry) => (entry[0] === group ? ([group, offsets] as const) : entry));
     if (transactionBytes({ ...known, groups }) > MAX_TRANSACTION_BYTES)
       return { error: 'INVALID_COMMIT_OFFSET_SIZE' };
-    ledger.checkRoomForOffsets(ledger.ensureGroup(group), offsets);
+    context.offsets.checkRoom(context.groupStore.getOrCreate(group), offsets);
     this.#transactions.put(id, { ...known, groups, stagings: stagings + 1 });
-    return { errors: request.offsets.map((commit) => (fits(commit) ? 'NONE' : 'OFFSET_METADATA_TOO_LARGE')) };
+    return { errors };
   }
 
+  /** Answers EndTxn. A commit's decision and its pending offsets share one append. */
   async end(request: EndRequest): Promise<Answered> {
     const { transactionalId: id, commit } = request;
     const transactions = this.#transactions;
@@ -167,20 +180,21 @@ export class KafkaTransactions {
     if (known.number !== request.observed.number) return BUSY;
     if (known.state === 'Empty') return WRONG_STATE;
     if (known.state === 'Ongoing') {
-      const { ledger } = transactions;
+      const { context } = this.#groups;
       const commits = commit && !known.doomed;
-      const staged = known.groups
+      const pending = known.groups
         .filter(([, offsets]) => commits && offsets.length > 0)
-        .map(([group, offsets]) => [ledger.ensureGroup(group), offsets] as const);
+        .map(([group, offsets]) => [context.groupStore.getOrCreate(group), offsets] as const);
       transactions.decide(id, commits);
-      for (const [group, offsets] of staged) ledger.writeOffsets(group, offsets);
+      for (const [group, offsets] of pending) context.offsets.commitUnchecked(group, offsets);
     }
     if (isCommitted(transactions.get(id) as TransactionRecord) !== commit) return WRONG_STATE;
-    // The producer could not begin another any sooner.
+    // Waiting costs the producer nothing, as it cannot begin another transaction until the markers are written.
     await transactions.awaitMarkers(id);
     return DONE;
   }
 
+  /** Tells a partition's leader whether a producer's batch belongs to an open transaction (KIP-890). */
   verify(request: VerifyRequest): Verified | Refused {
     const known = this.#recordOf(request);
     if ('error' in known) return known;
@@ -200,29 +214,9 @@ export class KafkaTransactions {
     return { number: known.number, missing, fresh };
   }
 
-  /** The partitions for which an open transaction holds an offset of the group. */
-  unstableIn(group: string): PartitionKey[] {
-    const keys = new Set<PartitionKey>();
-    for (const { groups } of this.#transactions.unfinished())
-      for (const [key] of groups.find(([name]) => name === group)?.[1] ?? []) keys.add(key);
-    return [...keys];
-  }
-
-  /** For when the group's offsets have passed into other hands, whose work a commit would overwrite. */
-  doomStagedFor(group: string, keys?: readonly PartitionKey[]): void {
-    const only = keys && new Set(keys);
-    for (const [id, record] of this.#transactions.open()) {
-      const staged = record.groups.find(([name]) => name === group)?.[1];
-      if (!record.doomed && staged?.some(([key]) => only?.has(key) ?? true))
-        this.#transactions.put(id, { ...record, doomed: true });
-    }
-  }
-
-  #recordOf({
-    transactionalId: id,
-    producerId,
-    producerEpoch,
-  }: TransactionalProducer): TransactionRecord | Refused {
+  /** Returns the transactional id's record if the request comes from its current producer. */
+  #recordOf(producer: TransactionalProducer): TransactionRecord | Refused {
+    const { transactionalId: id, producerId, producerEpoch } = producer;
     if (id === '') return { error: 'INVALID_REQUEST' };
     const known = id.startsWith(POOLED_PREFIX) ? undefined : this.#transactions.get(id);
     if (known?.producerId !== producerId) return { error: 'INVALID_PRODUCER_ID_MAPPING' };

@@ -9,21 +9,25 @@ import {
 } from '@highwater/rpc';
 import type { Environment } from '@highwater/service';
 
-/** Short, as a frozen leader is replaced meanwhile, and a repeated marker does no harm. */
+/** The timeout is short, because a frozen leader is replaced meanwhile, and a repeated marker does no harm. */
 const REPLY_TIMEOUT_MS = MARKER_WAIT_MS + 500;
 const MAX_MARKERS_PER_CALL = 10_000;
 
-interface Parcel {
+/** The markers that share one call to a leader. */
+interface MarkerBatch {
   readonly markers: PartitionMarker[];
-  /** Told whether each is committed. */
+  /** One for each marker, which is told whether that marker was committed. */
   readonly settlers: ((isWritten: boolean) => void)[];
 }
 
-/** Takes markers to their partitions' leaders. Those for one leader in one turn share a call. */
+/**
+ * Sends transaction markers to their partitions' leaders, like Kafka's `TransactionMarkerChannelManager`.
+ * Markers for one leader that are sent in the same tick of the event loop share a call.
+ */
 export class MarkerSender {
   readonly #environment: Environment;
   readonly #view: { readonly image: ClusterImage };
-  readonly #open = new Map<string, Parcel>();
+  readonly #open = new Map<string, MarkerBatch>();
   #topicNames = new Map<string, string>();
 
   constructor(environment: Environment, view: { readonly image: ClusterImage }) {
@@ -31,16 +35,16 @@ export class MarkerSender {
     this.#view = view;
   }
 
-  /** One attempt, which resolves to whether the partition needs no other. Retries may be slow, so they go apart. */
+  /** Makes one attempt, and resolves to whether the partition needs no other. Retries may be slow, so they get calls of their own. */
   async send(key: PartitionKey, decision: Decision, isRetry: boolean): Promise<boolean> {
     const { topicId, partition } = splitPartitionKey(key);
     if (this.#view.image.deletions.has(topicId)) return true;
     const address = this.#leaderOf(topicId, partition);
     if (address === undefined) return false;
     const name = `${address} ${isRetry}`;
-    const parcel = this.#open.get(name) ?? this.#startParcel(name, address);
-    if (parcel.markers.push({ ...decision, key }) === MAX_MARKERS_PER_CALL) this.#open.delete(name);
-    return new Promise((resolve) => parcel.settlers.push(resolve));
+    const batch = this.#open.get(name) ?? this.#startMarkerBatch(name, address);
+    if (batch.markers.push({ ...decision, key }) === MAX_MARKERS_PER_CALL) this.#open.delete(name);
+    return new Promise((resolve) => batch.settlers.push(resolve));
   }
 
   #leaderOf(topicId: string, partition: number): string | undefined {
@@ -52,17 +56,17 @@ export class MarkerSender {
     return image.brokers.get(state?.leader ?? -1)?.address;
   }
 
-  #startParcel(name: string, address: string): Parcel {
-    const parcel: Parcel = { markers: [], settlers: [] };
-    this.#open.set(name, parcel);
+  #startMarkerBatch(name: string, address: string): MarkerBatch {
+    const batch: MarkerBatch = { markers: [], settlers: [] };
+    this.#open.set(name, batch);
     this.#environment.clock.defer(() => {
-      if (this.#open.get(name) === parcel) this.#open.delete(name);
-      this.#post(address, parcel).catch(this.#environment.fail);
+      if (this.#open.get(name) === batch) this.#open.delete(name);
+      this.#post(address, batch).catch(this.#environment.fail);
     });
-    return parcel;
+    return batch;
   }
 
-  async #post(address: string, { markers, settlers }: Parcel): Promise<void> {
+  async #post(address: string, { markers, settlers }: MarkerBatch): Promise<void> {
     const request = { markers, waitMs: MARKER_WAIT_MS };
     const reply = await this.#environment.transport
       .call(address, WriteMarkers, request, { timeoutMs: REPLY_TIMEOUT_MS })
