@@ -69,8 +69,9 @@ export class ActiveCoordinator {
   }
 
   /**
-   * Answers a poll at once if the group's only uncommitted changes are offsets that polls moved forwards. The reply then
-   * rests on committed assignments and on records that members have handled, so a failover can only make records repeat.
+   * Answers a poll at once if the group's only uncommitted changes are offsets that polls moved forwards. The
+   * reply then rests on committed assignments and on records that members have handled, so a failover can
+   * only make records repeat.
    */
   async servePoll(request: SyncMemberRequest): Promise<SyncMemberReply> {
     const { log, state, groupStore } = this.groups.context;
@@ -103,7 +104,10 @@ export class ActiveCoordinator {
     return reply;
   }
 
-  /** Resolves once a recent append shows that this coordinator is active. That is enough for a reply that promises nothing. */
+  /**
+   * Resolves once a recent append shows that this coordinator is active. That is enough for a reply that
+   * promises nothing.
+   */
   async confirmRecentlyActive(): Promise<void> {
     this.#context.log.checkOpen();
     if (!this.#isConfirmedWithin(HEARTBEATS_CONFIRMED_FOR_MS)) await this.#context.log.barrier();

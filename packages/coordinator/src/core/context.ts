@@ -4,7 +4,10 @@ import type { Environment } from '@highwater/service';
 import type { Committer } from './log/committer.ts';
 import type { CoordinatorState } from './log/state.ts';
 
-/** What every part of the active coordinator works with. A part reads `state`, and changes it only through `log`. */
+/**
+ * What every part of the active coordinator works with. A part reads `state`, and changes it only through
+ * `log`.
+ */
 export interface CoordinatorContext extends Environment {
   readonly config: CoordinatorConfig;
   readonly state: CoordinatorState;

@@ -14,7 +14,10 @@ import { createRouter } from './routes/router.ts';
 import { addTransactionRoutes } from './routes/transactions.ts';
 
 const TAIL_WAIT_MS = 2000;
-/** A standby pauses this many times between reads, so that each read covers several appends. A takeover pays a few milliseconds for it. */
+/**
+ * A standby pauses this many times between reads, so that each read covers several appends. A takeover pays a
+ * few milliseconds for it.
+ */
 const TAIL_PAUSES = 5;
 
 /**
@@ -50,7 +53,8 @@ export class Coordinator implements RunningService {
         ? this.#committer?.whyStalled
         : 'It has yet to replay its partition and commit its takeover.',
     );
-    // A day's idempotency keys take seconds to replay, and a rolling restart must not stop the active coordinator meanwhile.
+    // A day's idempotency keys take seconds to replay, and a rolling restart must not stop the active
+    // coordinator meanwhile.
     const storeHealth = metrics?.health;
     metrics?.setHealth({
       whyNotReady: () =>

@@ -12,16 +12,25 @@ const ABSENT = -1;
 const OPTIONAL_FIELDS = ['rewoundFrom', 'readFrom', 'pendingFrom', 'validInEpoch'] as const;
 
 export interface CursorPosition {
-  /** The epoch in which the member was given the partition. Once the partition has been taken away, the position is void. */
+  /**
+   * The epoch in which the member was given the partition. Once the partition has been taken away, the
+   * position is void.
+   */
   readonly assignmentEpoch: number;
   readonly offset: number;
   /** The log was cut below this offset, so a commit may go back from it. */
   readonly rewoundFrom?: number | undefined;
   /** Where this cursor's poll began, if it returned records of the partition. */
   readonly readFrom?: number | undefined;
-  /** Where the last earlier poll with records of the partition began, until the group is seen to have committed past that. */
+  /**
+   * Where the last earlier poll with records of the partition began, until the group is seen to have
+   * committed past that.
+   */
   readonly pendingFrom?: number | undefined;
-  /** A leader epoch in which the offset was a position in the log. A later unclean election may have cut the log below the offset. */
+  /**
+   * A leader epoch in which the offset was a position in the log. A later unclean election may have cut the
+   * log below the offset.
+   */
   readonly validInEpoch?: number | undefined;
 }
 
@@ -65,7 +74,10 @@ export function decodeCursor(text: string, owner: string): Cursor {
   return cursor;
 }
 
-/** Whether an earlier secret signed the cursor. A join that arrives after its member has expired makes the member anew, in the same session and with another secret. */
+/**
+ * Whether an earlier secret signed the cursor. A join that arrives after its member has expired makes the
+ * member anew, in the same session and with another secret.
+ */
 export function isOfEarlierJoin({ secretTag }: Cursor, secret: string): boolean {
   return secretTag !== undefined && secretTag !== tagOf(secret);
 }

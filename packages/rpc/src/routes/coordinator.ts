@@ -3,7 +3,8 @@ import type { Route } from '../transport/contract.ts';
 import type { PartitionKey } from './broker.ts';
 import type { CommittedOffset, KeyedCommit } from './kafka-groups.ts';
 
-// The coordinator's routes for HTTP members, and for administering groups. Each is safe to send again after a lost reply.
+// The coordinator's routes for HTTP members, and for administering groups. Each is safe to send again after a
+// lost reply.
 
 export interface GroupRef {
   readonly group: string;
@@ -53,7 +54,10 @@ export interface SyncMemberRequest extends PollRef {
   readonly host: string;
   /** A poll with no cursor is a join, and begins a new session. */
   readonly cursor: string | undefined;
-  /** Whether a waiting poll is catching up with a change. The request then does nothing if a newer poll has come, or the session has ended. */
+  /**
+   * Whether a waiting poll is catching up with a change. The request then does nothing if a newer poll has
+   * come, or the session has ended.
+   */
   readonly resumed: boolean;
   readonly autoCommit: boolean;
   /** The member has not handled the cursor's records yet, so none of its partitions moves. */
@@ -75,8 +79,8 @@ export interface OwnedPartition {
 }
 
 /**
- * After `needs-latest`, `unheard` or `taken`, the broker asks again with `latest`, `heardOf` or `takeover` filled in.
- * `superseded` means that a newer poll or join has replaced this one.
+ * After `needs-latest`, `unheard` or `taken`, the broker asks again with `latest`, `heardOf` or `takeover`
+ * filled in. `superseded` means that a newer poll or join has replaced this one.
  */
 export type SyncMemberReply =
   | { readonly outcome: 'needs-latest'; readonly topicIds: readonly string[] }

@@ -4,7 +4,8 @@ import type { Route } from '../transport/contract.ts';
 import type { PartitionKey } from './broker.ts';
 import type { GroupRef } from './coordinator.ts';
 
-// The coordinator's routes for Kafka's classic group protocol and offset APIs. Each is safe to send again after a lost reply.
+// The coordinator's routes for Kafka's classic group protocol and offset APIs. Each is safe to send again
+// after a lost reply.
 
 /** Bytes from a client, which the coordinator stores and hands on as they are. */
 export type Base64 = string;
@@ -67,7 +68,10 @@ export interface Joined {
   readonly members: readonly (MemberIdentity & { readonly metadata: Base64 })[];
 }
 
-/** A join or sync has no answer yet, so the broker asks again. Kafka would hold the request until the rebalance moves on. */
+/**
+ * A join or sync has no answer yet, so the broker asks again. Kafka would hold the request until the
+ * rebalance moves on.
+ */
 export interface Parked {
   readonly parked: true;
 }
@@ -110,8 +114,9 @@ export interface CommittedOffset {
   readonly offset: number;
   readonly leaderEpoch?: number | undefined;
   /**
-   * An epoch in which the offset was a position in the log, for a commit with no `leaderEpoch`. It can be later than
-   * the epochs of the records that follow, so Kafka's clients, which order positions by `leaderEpoch`, never see it.
+   * An epoch in which the offset was a position in the log, for a commit with no `leaderEpoch`. It can be
+   * later than the epochs of the records that follow, so Kafka's clients, which order positions by
+   * `leaderEpoch`, never see it.
    */
   readonly validInEpoch?: number | undefined;
   readonly metadata?: string | undefined;

@@ -7,7 +7,10 @@ import type { Route } from '../transport/contract.ts';
 export interface KeyUse {
   /** A hash of the key, its user and, for a plain write, its topic's id. */
   readonly digest: string;
-  /** The key's digest in the coordinator's format 1, if it differs. That format left out a plain write's user, and kept a key's quotes. */
+  /**
+   * The key's digest in the coordinator's format 1, if it differs. That format left out a plain write's user,
+   * and kept a key's quotes.
+   */
   readonly formerDigest?: string | undefined;
   /** A hash of all in the request that decides what is stored. */
   readonly fingerprint: string;
@@ -32,7 +35,10 @@ export interface BindKeyRequest {
   readonly binding: KeyBinding;
 }
 
-/** The binding that holds, with the digest that it is kept under. A refusal is not thrown, so that no broker retries it. */
+/**
+ * The binding that holds, with the digest that it is kept under. A refusal is not thrown, so that no broker
+ * retries it.
+ */
 export type BindKeyReply = { readonly digest: string; readonly binding: KeyBinding } | Failure;
 
 /** Stores the binding, unless the key already has one. */

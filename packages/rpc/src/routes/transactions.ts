@@ -16,7 +16,10 @@ export interface PartitionMarker extends Decision {
   readonly key: PartitionKey;
 }
 
-/** The coordinator sends this to a leader. The reply lists the markers that are not committed yet, by their index. */
+/**
+ * The coordinator sends this to a leader. The reply lists the markers that are not committed yet, by their
+ * index.
+ */
 export const WriteMarkers: Route<
   { readonly markers: readonly PartitionMarker[]; readonly waitMs: number },
   { readonly unwritten: readonly number[] }
@@ -35,7 +38,10 @@ export interface Conditions {
   readonly commit?: CursorCommit | undefined;
 }
 
-/** Null admits the part. A part whose key has already committed gets that transaction's receipt, which is null until its markers are written. */
+/**
+ * Null admits the part. A part whose key has already committed gets that transaction's receipt, which is null
+ * until its markers are written.
+ */
 export type Admission = null | Failure | { readonly receipt: string | null };
 
 export interface BeginRequest extends NumberedTransaction {
@@ -43,14 +49,20 @@ export interface BeginRequest extends NumberedTransaction {
   readonly parts: readonly (Conditions & { readonly partitions: readonly PartitionKey[] })[];
 }
 
-/** Begins nothing if no part is admitted. A reply with no admissions means that the producer is not at that transaction number. */
+/**
+ * Begins nothing if no part is admitted. A reply with no admissions means that the producer is not at that
+ * transaction number.
+ */
 export const BeginTransaction: Route<BeginRequest, { readonly admissions?: readonly Admission[] }> = {
   name: 'begin-transaction',
 };
 
 export interface FinishRequest extends NumberedTransaction {
   readonly commit: boolean;
-  /** If any condition no longer holds, the transaction is aborted. A key comes with the receipt that its repeats are given. */
+  /**
+   * If any condition no longer holds, the transaction is aborted. A key comes with the receipt that its
+   * repeats are given.
+   */
   readonly conditions: readonly (Conditions & { readonly receipt?: string | undefined })[];
 }
 
@@ -73,7 +85,10 @@ export interface TransactionalProducer extends Producer {
   readonly transactionalId: string;
 }
 
-/** A transactional id's state when a broker looked. A request that carries it does nothing once the id has moved on. */
+/**
+ * A transactional id's state when a broker looked. A request that carries it does nothing once the id has
+ * moved on.
+ */
 export interface ObservedTransaction extends Producer {
   readonly number: number;
   /** Counts the producer's accepted TxnOffsetCommit requests. */
@@ -138,7 +153,10 @@ export interface Verified {
 /** A leader asks this before it appends a transaction's first batch to a partition (KIP-890). */
 export const VerifyTransaction: Route<VerifyRequest, Verified | Refused> = { name: 'verify-transaction' };
 
-/** A leader lists the transactions that are open in its partitions. The reply has the indexes of those for which no marker will come. */
+/**
+ * A leader lists the transactions that are open in its partitions. The reply has the indexes of those for
+ * which no marker will come.
+ */
 export const FindAbandoned: Route<
   { readonly open: readonly (readonly [key: PartitionKey, producerId: number])[] },
   { readonly abandoned: readonly number[] }

@@ -1,12 +1,19 @@
 import { HighwaterError } from '@highwater/protocol';
-import { checkName, type KeyedCommit } from '@highwater/rpc';
+import { checkName, type KeyedCommit, type MemberInGeneration, type Refused } from '@highwater/rpc';
 import type { CoordinatorContext } from '../context.ts';
 import type { StoredGroup } from '../log/state.ts';
 import { OffsetMetadataManager } from '../offsets/offset-metadata-manager.ts';
 import type { TransactionStateManager } from '../transactions/transaction-state-manager.ts';
 import { ClassicGroup } from './classic/classic-group.ts';
 import { PendingMemberIds } from './classic/pending-member-ids.ts';
-import { type Group, type GroupContext, type GroupType, topicIdsOf } from './group.ts';
+import {
+  type Group,
+  type GroupContext,
+  type GroupType,
+  namesMember,
+  topicIdsOf,
+  UNKNOWN_MEMBER,
+} from './group.ts';
 import { GroupStore } from './group-store.ts';
 import { HttpGroup } from './http/http-group.ts';
 
@@ -59,6 +66,18 @@ export class GroupCoordinator {
     const group = this.getOfType(type, stored.name) ?? new type(this.context, stored);
     this.#groups.set(stored.name, group);
     return group;
+  }
+
+  /**
+   * Returns why a Kafka client may not commit offsets. A group with no members takes them from any client
+   * that is no member.
+   */
+  validateOffsetCommit(member: MemberInGeneration, isTransactional: boolean): Refused | undefined {
+    const group = this.get(member.group);
+    if (group) return group.validateOffsetCommit(member, isTransactional);
+    if (isTransactional) return namesMember(member) ? UNKNOWN_MEMBER : undefined;
+    if (member.generation < 0) return undefined;
+    return this.context.state.groups.has(member.group) ? UNKNOWN_MEMBER : { error: 'GROUP_ID_NOT_FOUND' };
   }
 
   /** The ids of the topics that the group's members read now. */

@@ -1,5 +1,6 @@
 import type { GroupState, GroupSummary } from '@highwater/protocol';
 import type { GroupReport, KafkaView, MemberInGeneration, Refused } from '@highwater/rpc';
+import { Notifier } from '@highwater/runtime';
 import type { CoordinatorContext } from '../context.ts';
 import type { StoredGroup } from '../log/state.ts';
 import type { OffsetMetadataManager } from '../offsets/offset-metadata-manager.ts';
@@ -25,28 +26,49 @@ export type HttpDescription = Pick<GroupReport, 'strategy' | 'members'>;
 export type KafkaDescription = Pick<KafkaView, 'protocolName' | 'members'>;
 
 /** A group that has members, whatever its protocol. Kafka's counterpart is `Group`. */
-export interface Group {
-  readonly protocol: NonNullable<GroupSummary['protocol']>;
+export abstract class Group {
+  abstract readonly protocol: NonNullable<GroupSummary['protocol']>;
   /** The protocol type that Kafka's tools show. */
-  readonly protocolType: string;
+  abstract readonly protocolType: string;
   /** Completes "Group X has …" in the error for a client of another type of group. */
-  readonly membersInWords: string;
-  readonly memberCount: number;
-  readonly state: GroupState;
+  abstract readonly membersInWords: string;
+  abstract readonly memberCount: number;
+  abstract readonly state: GroupState;
   /** When a member last joined, or this coordinator took over. */
-  readonly lastJoinMs: number;
+  lastJoinMs: number;
+  protected readonly context: GroupContext;
+  protected readonly stored: StoredGroup;
+  /** Wakes the requests that wait for the group to change. */
+  protected readonly changed: Notifier;
+  protected isClosed = false;
+
+  constructor(context: GroupContext, stored: StoredGroup) {
+    this.context = context;
+    this.stored = stored;
+    this.changed = new Notifier(context.clock);
+    this.lastJoinMs = this.nowMs;
+  }
+
   /** Has one entry for each member. */
-  subscriptions(): Subscription[];
-  describeForHttp(): HttpDescription;
-  describeForKafka(): KafkaDescription;
+  abstract subscriptions(): Subscription[];
+  abstract describeForHttp(): HttpDescription;
+  abstract describeForKafka(): KafkaDescription;
   /** Returns why a Kafka client may not commit the group's offsets, or undefined if it may. */
-  validateOffsetCommit(member: MemberInGeneration, isTransactional: boolean): Refused | undefined;
+  abstract validateOffsetCommit(member: MemberInGeneration, isTransactional: boolean): Refused | undefined;
   /** Removes the members whose time is up. */
-  expireMembers(): void;
+  abstract expireMembers(): void;
   /** Gives every member a full session, after a time in which the coordinator could not hear them. */
-  renewSessions(): void;
+  abstract renewSessions(): void;
+
   /** Ends the requests that are waiting, because the coordinator steps down. */
-  close(): void;
+  close(): void {
+    this.isClosed = true;
+    this.changed.notify();
+  }
+
+  protected get nowMs(): number {
+    return this.context.clock.monotonicMs();
+  }
 }
 
 /** A class of group. `GROUP_TYPES` in group-coordinator.ts lists them all. */

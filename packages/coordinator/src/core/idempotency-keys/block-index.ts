@@ -13,9 +13,9 @@ interface Shard {
 }
 
 /**
- * Tells which blocks may hold a key, in 8 to 10 bytes for each key and outside the JavaScript heap. It keeps 44 bits of
- * each digest, so among 10 million keys about one look-up in two million names a block that lacks the key. It never
- * misses a block that has it.
+ * Tells which blocks may hold a key, in 8 to 10 bytes for each key and outside the JavaScript heap. It keeps
+ * 44 bits of each digest, so among 10 million keys about one look-up in two million names a block that lacks
+ * the key. It never misses a block that has it.
  */
 export class BlockIndex<Block> {
   readonly #shards = new Map<number, Shard>();

@@ -20,7 +20,10 @@ export class BlockReader {
     this.#committer = committer;
   }
 
-  /** A block that cannot be read fails the request, which the broker repeats. The block's keys are never taken for new ones. */
+  /**
+   * A block that cannot be read fails the request, which the broker repeats. The block's keys are never taken
+   * for new ones.
+   */
   async read(offset: number): Promise<KeysByDigest> {
     const cached = this.#cached.get(offset);
     if (cached) return cached;

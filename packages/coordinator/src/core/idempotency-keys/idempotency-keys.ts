@@ -26,8 +26,8 @@ export function digestsOf({ digest, formerDigest }: KeyUse): string[] {
 }
 
 /**
- * Stores the first use of each HTTP `Idempotency-Key`, and recognises its repeats. A write's key has a key binding, and a
- * transaction's key has a receipt. Kafka has no counterpart.
+ * Stores the first use of each HTTP `Idempotency-Key`, and recognises its repeats. A write's key has a key
+ * binding, and a transaction's key has a receipt. Kafka has no counterpart.
  */
 export class IdempotencyKeys {
   readonly #context: CoordinatorContext;
@@ -41,8 +41,9 @@ export class IdempotencyKeys {
   }
 
   /**
-   * Reads the blocks that may hold these keys, and then calls `decide`, for which `find` is exact until its first `await`.
-   * Other requests run during a read and may pack keys into new blocks, so the index is asked again after each read.
+   * Reads the blocks that may hold these keys, and then calls `decide`, for which `find` is exact until its
+   * first `await`. Other requests run during a read and may pack keys into new blocks, so the index is asked
+   * again after each read.
    */
   async withKeys<Result>(
     digests: readonly string[],

@@ -15,7 +15,10 @@ export interface BlockSummary {
   readonly indexNumber: number;
 }
 
-/** The keys of one retention that have a record of their own. They are kept by digest, in the order of their last change. */
+/**
+ * The keys of one retention that have a record of their own. They are kept by digest, in the order of their
+ * last change.
+ */
 export interface UnpackedKeys {
   readonly records: Map<string, KeyRecord>;
   sizeBytes: number;

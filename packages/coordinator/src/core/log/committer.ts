@@ -30,16 +30,20 @@ function unavailable(cause: string): HighwaterError {
 }
 
 /**
- * Writes the active coordinator's entries to its partition. A write changes the state at once and goes out with the next
- * append, for which a reply waits. Appends go one at a time, each only if the log still ends where this coordinator
- * thinks. So a coordinator that has been replaced can neither change nor confirm anything.
+ * Writes the active coordinator's entries to its partition. A write changes the state at once and goes out
+ * with the next append, for which a reply waits. Appends go one at a time, each only if the log still ends
+ * where this coordinator thinks. So a coordinator that has been replaced can neither change nor confirm
+ * anything.
  */
 export class Committer {
   /** Whether the state may hold changes that the log lacks, in which case a standby must replay from the start. */
   wrote = false;
   /** When the latest committed append began. No other coordinator had taken over by then. */
   confirmedMs = Number.NEGATIVE_INFINITY;
-  /** Whether the committer ended because an append can never be stored, and not because another coordinator took over. */
+  /**
+   * Whether the committer ended because an append can never be stored, and not because another coordinator
+   * took over.
+   */
   wasRefused = false;
   /** The offset at which the next entry will be stored, if it ever is. */
   nextOffset: number;
@@ -95,7 +99,10 @@ export class Committer {
     return `The coordinator cannot commit. ${this.#lastFailure ?? 'The leader of its partition does not answer.'}`;
   }
 
-  /** Whether the next append is large enough. Work with no bound of its own stops here, and goes on after that append. */
+  /**
+   * Whether the next append is large enough. Work with no bound of its own stops here, and goes on after that
+   * append.
+   */
   get isFull(): boolean {
     return this.#unsent.sizeBytes >= FULL_BYTES;
   }
@@ -133,7 +140,10 @@ export class Committer {
     return this.lazyBarrier();
   }
 
-  /** Resolves as `barrier` does, but starts no append. It waits for another request's append, or for the next `flush`. */
+  /**
+   * Resolves as `barrier` does, but starts no append. It waits for another request's append, or for the next
+   * `flush`.
+   */
   lazyBarrier(): Promise<void> {
     if (this.#isEnded) return Promise.reject(unavailable('This coordinator has stepped down.'));
     return new Promise((resolve, reject) => this.#waiting.push({ resolve, reject }));
@@ -180,7 +190,8 @@ export class Committer {
   async #send(): Promise<void> {
     while (!this.#isEnded && this.#isDue) {
       this.#isDue = false;
-      // An append with nothing else to write gets this record. The first is the takeover, and later ones show that it still holds.
+      // An append with nothing else to write gets this record. The first is the takeover, and later ones show
+      // that it still holds.
       if (this.#unsent.recordCount === 0)
         this.#add({ key: ['active'], value: { coordinator: this.#coordinatorId } });
       const { recordCount } = this.#unsent;
@@ -203,7 +214,10 @@ export class Committer {
     this.#sending = false;
   }
 
-  /** Retries until the batch is committed. Returns false if another coordinator has written to the log, or the batch is refused for good. */
+  /**
+   * Retries until the batch is committed. Returns false if another coordinator has written to the log, or the
+   * batch is refused for good.
+   */
   async #append(batch: Buffer): Promise<boolean> {
     const { key, nextOffset } = this.#replay;
     while (!this.#isEnded && this.#partition.key === key) {

@@ -22,7 +22,10 @@ export interface GroupRecord {
   readonly started: readonly string[];
   /** The state of the classic protocol, once the group has had Kafka members. */
   readonly kafka?: GenerationRecord;
-  /** Set while the group's last reader was an HTTP member, which starts a partition with no commit at the log's start. */
+  /**
+   * Set while the group's last reader was an HTTP member, which starts a partition with no commit at the
+   * log's start.
+   */
   readonly isReadOverHttp?: true | undefined;
   /** The ids of the topics that Kafka members subscribed to and left with no commit. */
   readonly subscribed?: readonly string[] | undefined;
@@ -46,7 +49,10 @@ export interface ClassicMemberRecord extends JoinSettings {
   readonly instanceId: string | null;
   /** The ids of the member's last few joins, with the latest first. */
   readonly joinIds: readonly string[];
-  /** The generation that the member's latest join is answered with. While it is ahead of the group's, the join is parked. */
+  /**
+   * The generation that the member's latest join is answered with. While it is ahead of the group's, the join
+   * is parked.
+   */
   readonly generation: number;
   /** The id that a static member had before, if its latest join replaced that id with no rebalance. */
   readonly formerId?: string | undefined;
@@ -110,7 +116,10 @@ export interface TransactionRecord extends Producer {
   readonly stagings?: number | undefined;
   /** The transaction is abort-only: its offsets were refused, or a change to their group invalidated them. */
   readonly doomed?: true | undefined;
-  /** The producer that may still ask for the current epoch, because its reply was lost or its transaction timed out. */
+  /**
+   * The producer that may still ask for the current epoch, because its reply was lost or its transaction
+   * timed out.
+   */
   readonly previous?: Producer | undefined;
 }
 

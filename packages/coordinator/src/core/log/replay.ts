@@ -51,7 +51,10 @@ export class Replay {
   }
 }
 
-/** The epoch of the last unclean election. It changes when committed records may have been lost, and their offsets used again. */
+/**
+ * The epoch of the last unclean election. It changes when committed records may have been lost, and their
+ * offsets used again.
+ */
 function uncleanEpochOf({ image }: StatePartition): number | undefined {
   const topic = image.topics.get(COORDINATOR_TOPIC);
   return topic && image.partition(topic, 0)?.unclean_epoch;

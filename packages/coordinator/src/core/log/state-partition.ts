@@ -17,6 +17,7 @@ import {
   type LeaderReadReply,
   type PartitionKey,
   partitionKey,
+  type Route,
 } from '@highwater/rpc';
 import { Notifier } from '@highwater/runtime';
 import type { Environment } from '@highwater/service';
@@ -27,8 +28,8 @@ const REPLY_TIMEOUT_MS = 5000;
 const RETRY_DELAY_MS = 20;
 
 /**
- * Reads and appends to the `__coordinator` partition through its leader. It finds the leader in its own image of the
- * cluster, which it keeps when the metadata store loses data, as a broker does.
+ * Reads and appends to the `__coordinator` partition through its leader. It finds the leader in its own image
+ * of the cluster, which it keeps when the metadata store loses data, as a broker does.
  */
 export class StatePartition {
   image = new ClusterImage();
@@ -78,27 +79,12 @@ export class StatePartition {
 
   /** The first batch comes whole, whatever `maxBytes` is. */
   read(key: PartitionKey, position: number, waitMs: number, maxBytes = READ_BYTES): Promise<LeaderReadReply> {
-    const request = { key, position, maxBytes, waitMs };
-    return this.#call((address, signal) =>
-      this.#environment.transport.call(address, LeaderRead, request, {
-        timeoutMs: waitMs + REPLY_TIMEOUT_MS,
-        signal,
-      }),
-    );
+    return this.#call(LeaderRead, { key, position, maxBytes, waitMs });
   }
 
   async append(key: PartitionKey, batch: Buffer, expectedOffset: number): Promise<AppendOutcome> {
-    const request = {
-      targets: [{ key, leaderEpoch: this.#leader()?.epoch ?? -1, awaitCommit: true, expectedOffset }],
-      batches: [batch],
-      waitMs: COMMIT_WAIT_MS,
-    };
-    const { outcomes } = await this.#call((address, signal) =>
-      this.#environment.transport.call(address, Append, request, {
-        timeoutMs: COMMIT_WAIT_MS + REPLY_TIMEOUT_MS,
-        signal,
-      }),
-    );
+    const targets = [{ key, leaderEpoch: this.#leader()?.epoch ?? -1, awaitCommit: true, expectedOffset }];
+    const { outcomes } = await this.#call(Append, { targets, batches: [batch], waitMs: COMMIT_WAIT_MS });
     return outcomes[0] as AppendOutcome;
   }
 
@@ -109,13 +95,17 @@ export class StatePartition {
     return state && broker && { address: broker.address, epoch: state.leader_epoch };
   }
 
-  async #call<Reply>(send: (address: string, signal: AbortSignal) => Promise<Reply>): Promise<Reply> {
+  async #call<Request extends { readonly waitMs: number }, Reply extends object>(
+    route: Route<Request, Reply>,
+    request: NoInfer<Request>,
+  ): Promise<Reply> {
     const leader = this.#leader();
     if (!leader) throw new HighwaterError('LEADER_NOT_AVAILABLE', `${COORDINATOR_TOPIC} has no leader.`);
     const call = new AbortController();
     this.#calls.add(call);
     try {
-      return await send(leader.address, call.signal);
+      const options = { timeoutMs: request.waitMs + REPLY_TIMEOUT_MS, signal: call.signal };
+      return await this.#environment.transport.call(leader.address, route, request, options);
     } finally {
       this.#calls.delete(call);
     }

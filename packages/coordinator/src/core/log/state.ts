@@ -21,7 +21,10 @@ export interface StoredGroup {
   readonly offsets: Map<PartitionKey, CommittedOffset>;
 }
 
-/** The state that the coordinator's log describes. Only `apply` changes it, on the active coordinator and in a replay alike. */
+/**
+ * The state that the coordinator's log describes. Only `apply` changes it, on the active coordinator and in a
+ * replay alike.
+ */
 export class CoordinatorState {
   readonly groups = new Map<string, StoredGroup>();
   /** The groups with neither members nor offsets, in the order in which they became so. */
@@ -31,7 +34,10 @@ export class CoordinatorState {
   readonly transactions = new Map<string, TransactionRecord>();
   offsetCount = 0;
   memberCount = 0;
-  /** The size of what clients store here: members' metadata and assignments, offsets' metadata, and open transactions. */
+  /**
+   * The size of what clients store here: members' metadata and assignments, offsets' metadata, and open
+   * transactions.
+   */
   metadataBytes = 0;
 
   apply({ key, value }: Entry): void {

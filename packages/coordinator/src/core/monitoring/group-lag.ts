@@ -16,7 +16,10 @@ const LEADER_TIMEOUT_MS = 2000;
 
 type Ranges = ReadonlyMap<PartitionKey, PartitionRange>;
 
-/** Asks each leader once for its partitions' offsets. A partition whose latest offset nobody can tell in time is left out. */
+/**
+ * Asks each leader once for its partitions' offsets. A partition whose latest offset nobody can tell in time
+ * is left out.
+ */
 async function findRanges({ transport }: Environment, image: ClusterImage): Promise<Ranges> {
   const byLeader = new Map<string, [PartitionKey, number][]>();
   for (const topic of image.userTopics) {
@@ -53,7 +56,10 @@ export interface TopicLag {
   isPastEnd: boolean;
 }
 
-/** Measures lag against the partitions' ends at one moment. A group's cost grows with its commits, not with its topics' partitions. */
+/**
+ * Measures lag against the partitions' ends at one moment. A group's cost grows with its commits, not with
+ * its topics' partitions.
+ */
 export class LagMeter {
   readonly #topics: ReadonlyMap<string, TopicRecord>;
   readonly #ranges: Ranges;

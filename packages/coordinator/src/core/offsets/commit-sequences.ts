@@ -3,7 +3,10 @@ import type { CommitSequence } from '@highwater/rpc';
 /** At least this many connections are remembered, and at most twice as many. */
 const MAX_CONNECTIONS = 100_000;
 
-/** Remembers each Kafka connection's last commit, so that a delayed copy of it, or of an earlier one, changes nothing. */
+/**
+ * Remembers each Kafka connection's last commit, so that a delayed copy of it, or of an earlier one, changes
+ * nothing.
+ */
 export class CommitSequences {
   #recent = new Map<string, number>();
   #older = new Map<string, number>();

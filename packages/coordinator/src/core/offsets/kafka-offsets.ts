@@ -11,7 +11,7 @@ import {
   type TopicPartitions,
 } from '@highwater/rpc';
 import { CONSUMER } from '../groups/classic/protocols.ts';
-import { type GroupContext, UNKNOWN_MEMBER } from '../groups/group.ts';
+import type { GroupContext } from '../groups/group.ts';
 import type { GroupCoordinator } from '../groups/group-coordinator.ts';
 import { offsetBytes } from '../log/sizes.ts';
 import { CommitSequences } from './commit-sequences.ts';
@@ -19,7 +19,6 @@ import { CommitSequences } from './commit-sequences.ts';
 /** A deletion is one append, in which each offset repeats the group's name. */
 const MAX_DELETION_BYTES = 8 * 1024 * 1024;
 const OFFSET_OVERHEAD_BYTES = 64;
-const NO_GROUP: Refused = { error: 'GROUP_ID_NOT_FOUND' };
 
 /** Answers Kafka's OffsetCommit, OffsetFetch and OffsetDelete, for a group of any type. */
 export class KafkaOffsets {
@@ -31,11 +30,8 @@ export class KafkaOffsets {
   }
 
   commit(request: CommitRequest): Outcomes | Refused {
-    const { state, groupStore, offsets } = this.#groups.context;
-    const group = this.#groups.get(request.group);
-    // A group with no members takes a commit from any client that names no generation.
-    if (!group && request.generation >= 0) return state.groups.has(request.group) ? UNKNOWN_MEMBER : NO_GROUP;
-    const refused = group?.validateOffsetCommit(request, false);
+    const { groupStore, offsets } = this.#groups.context;
+    const refused = this.#groups.validateOffsetCommit(request, false);
     if (refused) return refused;
 
     const { accepted, errors } = checkMetadataSizes(this.#groups.context, request.offsets);
@@ -75,7 +71,7 @@ export class KafkaOffsets {
     const { state, offsets } = this.#groups.context;
     checkName('group', name);
     const stored = state.groups.get(name);
-    if (!stored) return NO_GROUP;
+    if (!stored) return { error: 'GROUP_ID_NOT_FOUND' };
     const group = this.#groups.get(name);
     if (group && group.protocolType !== CONSUMER) return { error: 'NON_EMPTY_GROUP' };
     const subscriptions = group?.subscriptions() ?? [];

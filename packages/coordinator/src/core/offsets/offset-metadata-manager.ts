@@ -18,9 +18,9 @@ function topicIdOf(key: PartitionKey): string {
 }
 
 /**
- * Makes every change to committed offsets, like Kafka's class of the same name. An open transaction can hold pending
- * offsets, which its commit would write over later changes. So `reset`, `delete`, `deleteGroup` and `startHttpMember`
- * leave such a transaction able only to abort. An ordinary commit does not.
+ * Makes every change to committed offsets, like Kafka's class of the same name. An open transaction can hold
+ * pending offsets, which its commit would write over later changes. So `reset`, `delete`, `deleteGroup` and
+ * `startHttpMember` leave such a transaction able only to abort. An ordinary commit does not.
  */
 export class OffsetMetadataManager {
   readonly #context: CoordinatorContext;
@@ -108,7 +108,10 @@ export class OffsetMetadataManager {
     this.#invalidatePending(group.name, new Set(keys));
   }
 
-  /** Deletes a group that has no members. Returns false if the append filled up before all its offsets were gone. */
+  /**
+   * Deletes a group that has no members. Returns false if the append filled up before all its offsets were
+   * gone.
+   */
   deleteGroup(name: string): boolean {
     this.#invalidatePending(name);
     const group = this.#context.state.groups.get(name);
@@ -118,7 +121,10 @@ export class OffsetMetadataManager {
     return true;
   }
 
-  /** Drops the offsets of topics that were deleted or have expired. Once the append is full, the rest awaits another call. */
+  /**
+   * Drops the offsets of topics that were deleted or have expired. Once the append is full, the rest awaits
+   * another call.
+   */
   deleteTopics(group: StoredGroup, isUnwanted: (topicId: string) => boolean): void {
     if (!group.record?.started.some(isUnwanted) && !group.record?.subscribed?.some(isUnwanted)) return;
     if (this.#deleteWhere(group, isUnwanted)) this.#groupStore.forgetTopics(group, isUnwanted);
@@ -139,7 +145,10 @@ export class OffsetMetadataManager {
     );
   }
 
-  /** Leaves a transaction able only to abort if it has a pending offset of the group in one of `keys`, or with no `keys` in any partition. */
+  /**
+   * Leaves a transaction able only to abort if it has a pending offset of the group in one of `keys`, or with
+   * no `keys` in any partition.
+   */
   #invalidatePending(name: string, keys?: ReadonlySet<PartitionKey>): void {
     for (const [id, record] of this.#transactions.ongoing()) {
       if (!record.doomed && pendingOffsetsOf(record, name)?.some(([key]) => keys?.has(key) ?? true))

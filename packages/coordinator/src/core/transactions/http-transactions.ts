@@ -19,10 +19,16 @@ import {
   type TransactionStateManager,
 } from './transaction-state-manager.ts';
 
-/** If a part's conditions hold, the function that makes its changes. Otherwise, what the part's request is told. */
+/**
+ * If a part's conditions hold, the function that makes its changes. If they do not, what the part's request
+ * is told.
+ */
 type Verdict = (() => void) | NonNullable<Admission>;
 
-/** The transactions that brokers run for HTTP requests. One transaction has a part for each request that shares it. */
+/**
+ * The transactions that brokers run for HTTP requests. One transaction has a part for each request that
+ * shares it.
+ */
 export class HttpTransactions {
   readonly #transactions: TransactionStateManager;
   readonly #groups: GroupCoordinator;
@@ -34,7 +40,10 @@ export class HttpTransactions {
     this.#keys = keys;
   }
 
-  /** Checks the conditions before `finish` does, so that a request that cannot commit writes nothing and aborts no other. */
+  /**
+   * Checks the conditions before `finish` does, so that a request that cannot commit writes nothing and
+   * aborts no other.
+   */
   begin({ producerId, number, timeoutMs, parts }: BeginRequest, find: FindKey): { admissions?: Admission[] } {
     const id = POOLED_PREFIX + producerId;
     const known = this.#transactions.get(id);

@@ -16,7 +16,6 @@ import {
   type Verified,
   type VerifyRequest,
 } from '@highwater/rpc';
-import { namesMember, UNKNOWN_MEMBER } from '../groups/group.ts';
 import type { GroupCoordinator } from '../groups/group-coordinator.ts';
 import { pendingOffsetsOf, type TransactionRecord } from '../log/records.ts';
 import { transactionBytes } from '../log/sizes.ts';
@@ -55,8 +54,9 @@ function isSame(a: Producer, b: Producer | undefined): boolean {
 }
 
 /**
- * Answers the requests of Kafka's transactional producers (KIP-98). Those requests do not name their transaction, so the
- * broker attaches what `observe` gave it. A request that was delayed then cannot touch a later transaction.
+ * Answers the requests of Kafka's transactional producers (KIP-98). Those requests do not name their
+ * transaction, so the broker attaches what `observe` gave it. A request that was delayed then cannot touch a
+ * later transaction.
  */
 export class KafkaTransactions {
   readonly #transactions: TransactionStateManager;
@@ -141,8 +141,8 @@ export class KafkaTransactions {
   }
 
   /**
-   * Answers TxnOffsetCommit. The generation is checked now, and not again at the decision, because a consumer that takes
-   * a partition over meanwhile waits for that decision (KIP-447).
+   * Answers TxnOffsetCommit. The generation is checked now, and not again at the decision, because a consumer
+   * that takes a partition over meanwhile waits for that decision (KIP-447).
    */
   addPendingOffsets(request: StageRequest): Outcomes | Refused {
     const { transactionalId: id, group } = request;
@@ -154,9 +154,7 @@ export class KafkaTransactions {
     const { stagings = 0 } = known;
     if (stagings !== request.observed.stagings) return OVERTAKEN;
 
-    const ifNoMembers = namesMember(request) ? UNKNOWN_MEMBER : undefined;
-    const occupied = this.#groups.get(group);
-    const refused = occupied ? occupied.validateOffsetCommit(request, true) : ifNoMembers;
+    const refused = this.#groups.validateOffsetCommit(request, true);
     if (refused) {
       this.#transactions.markAbortOnly(id);
       return refused;

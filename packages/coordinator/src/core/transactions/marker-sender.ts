@@ -16,8 +16,8 @@ const MAX_MARKERS_PER_CALL = 10_000;
 /** The markers that share one call to a leader. */
 interface MarkerBatch {
   readonly markers: PartitionMarker[];
-  /** One for each marker, which is told whether that marker was committed. */
-  readonly settlers: ((isWritten: boolean) => void)[];
+  /** Resolves to the indexes of the markers that were not committed. */
+  readonly unwritten: Promise<ReadonlySet<number>>;
 }
 
 /**
@@ -35,7 +35,10 @@ export class MarkerSender {
     this.#view = view;
   }
 
-  /** Makes one attempt, and resolves to whether the partition needs no other. Retries may be slow, so they get calls of their own. */
+  /**
+   * Makes one attempt, and resolves to whether the partition needs no other. Retries may be slow, so they get
+   * calls of their own.
+   */
   async send(key: PartitionKey, decision: Decision, isRetry: boolean): Promise<boolean> {
     const { topicId, partition } = splitPartitionKey(key);
     if (this.#view.image.deletions.has(topicId)) return true;
@@ -43,8 +46,9 @@ export class MarkerSender {
     if (address === undefined) return false;
     const name = `${address} ${isRetry}`;
     const batch = this.#open.get(name) ?? this.#startMarkerBatch(name, address);
-    if (batch.markers.push({ ...decision, key }) === MAX_MARKERS_PER_CALL) this.#open.delete(name);
-    return new Promise((resolve) => batch.settlers.push(resolve));
+    const count = batch.markers.push({ ...decision, key });
+    if (count === MAX_MARKERS_PER_CALL) this.#open.delete(name);
+    return !(await batch.unwritten).has(count - 1);
   }
 
   #leaderOf(topicId: string, partition: number): string | undefined {
@@ -57,23 +61,21 @@ export class MarkerSender {
   }
 
   #startMarkerBatch(name: string, address: string): MarkerBatch {
-    const batch: MarkerBatch = { markers: [], settlers: [] };
+    const markers: PartitionMarker[] = [];
+    const batch = { markers, unwritten: this.#sendAfterTick(name, address, markers) };
     this.#open.set(name, batch);
-    this.#environment.clock.defer(() => {
-      if (this.#open.get(name) === batch) this.#open.delete(name);
-      this.#post(address, batch).catch(this.#environment.fail);
-    });
     return batch;
   }
 
-  async #post(address: string, { markers, settlers }: MarkerBatch): Promise<void> {
-    const request = { markers, waitMs: MARKER_WAIT_MS };
-    const reply = await this.#environment.transport
-      .call(address, WriteMarkers, request, { timeoutMs: REPLY_TIMEOUT_MS })
+  async #sendAfterTick(name: string, address: string, markers: PartitionMarker[]): Promise<Set<number>> {
+    const { clock, transport } = this.#environment;
+    await new Promise<void>((resolve) => clock.defer(resolve));
+    if (this.#open.get(name)?.markers === markers) this.#open.delete(name);
+    const reply = await transport
+      .call(address, WriteMarkers, { markers, waitMs: MARKER_WAIT_MS }, { timeoutMs: REPLY_TIMEOUT_MS })
       .catch((error: unknown) => {
         if (!(error instanceof HighwaterError)) throw error;
       });
-    const unwritten = new Set(reply ? reply.unwritten : markers.keys());
-    for (const [index, settle] of settlers.entries()) settle(!unwritten.has(index));
+    return new Set(reply ? reply.unwritten : markers.keys());
   }
 }

@@ -44,7 +44,10 @@ export function isUnfinished(record: TransactionRecord): boolean {
 export class TransactionStateManager {
   /** By transactional id. */
   readonly records: ReadonlyMap<string, TransactionRecord>;
-  /** For each open Kafka transaction that began under this coordinator, the leader epoch in which each partition verified it. */
+  /**
+   * For each open Kafka transaction that began under this coordinator, the leader epoch in which each
+   * partition verified it.
+   */
   readonly leaderEpochs = new Map<string, Map<PartitionKey, number>>();
   readonly #context: CoordinatorContext;
   readonly #sender: MarkerSender;
@@ -99,13 +102,19 @@ export class TransactionStateManager {
     this.put(id, { ...(this.get(id) as TransactionRecord), doomed: true });
   }
 
-  /** Decides an open transaction. What is written before the next `await` is committed with the decision, or not at all. */
+  /**
+   * Decides an open transaction. What is written before the next `await` is committed with the decision, or
+   * not at all.
+   */
   decide(id: string, commit: boolean, change: Partial<Draft> = {}): void {
     const state = commit ? 'PrepareCommit' : 'PrepareAbort';
     this.put(id, { ...(this.get(id) as TransactionRecord), ...change, state, groups: [], doomed: undefined });
   }
 
-  /** Waits a short while for a decided transaction's markers, and resolves to the partitions that still lack theirs. */
+  /**
+   * Waits a short while for a decided transaction's markers, and resolves to the partitions that still lack
+   * theirs.
+   */
   async awaitMarkers(id: string): Promise<PartitionKey[]> {
     const ending = this.#endings.get(id);
     await ending?.done.wait(MARKER_WAIT_MS);

@@ -12,11 +12,10 @@ import {
   type Synced,
   type SyncRequest,
 } from '@highwater/rpc';
-import { Notifier } from '@highwater/runtime';
 import type { ClassicMemberRecord, GenerationRecord } from '../../log/records.ts';
 import type { StoredGroup } from '../../log/state.ts';
-import type { Group, GroupContext, HttpDescription, KafkaDescription, Subscription } from '../group.ts';
-import { namesMember, topicIdsOf } from '../group.ts';
+import type { GroupContext, HttpDescription, KafkaDescription, Subscription } from '../group.ts';
+import { Group, namesMember, topicIdsOf } from '../group.ts';
 import { ClassicMembers } from './classic-members.ts';
 import { electProtocol, metadataOf, offersSame, subscribedTopics } from './protocols.ts';
 import { viewForHttp, viewForKafka } from './views.ts';
@@ -32,38 +31,30 @@ const NO_GENERATION: GenerationRecord = {
 };
 
 /**
- * A group under Kafka's classic protocol, in which the members' leader assigns, like Kafka's class of the same name.
- * A join or sync that has no answer yet is "parked": its broker asks again. Every step is stored, so a new coordinator
- * can carry on in the middle of a rebalance.
+ * A group under Kafka's classic protocol, in which the members' leader assigns, like Kafka's class of the
+ * same name. A join or sync that has no answer yet is "parked": its broker asks again. Every step is stored,
+ * so a new coordinator can carry on in the middle of a rebalance.
  */
-export class ClassicGroup implements Group {
+export class ClassicGroup extends Group {
   static readonly clientsInWords = 'Kafka clients';
   readonly membersInWords = 'Kafka clients as members';
   readonly protocol = 'kafka';
-  lastJoinMs: number;
-  readonly #context: GroupContext;
-  readonly #stored: StoredGroup;
   readonly #members: ClassicMembers;
-  readonly #changed: Notifier;
   /** The members that have yet to ask for this generation's assignment. */
   #unsynced: Set<string>;
   /** When the wait for joins, or for syncs, began. */
   #waitingSinceMs = 0;
   /** The end of `group.initial.rebalance.delay.ms`. It is set only during an empty group's first rebalance. */
   #initialDelayEndMs: number | undefined;
-  #closed = false;
 
   static hasMembersIn(stored: StoredGroup): boolean {
     return stored.classicMembers.size > 0;
   }
 
   constructor(context: GroupContext, stored: StoredGroup) {
-    this.#context = context;
-    this.#stored = stored;
+    super(context, stored);
     this.#members = new ClassicMembers(context, stored);
-    this.#changed = new Notifier(context.clock);
     this.#unsynced = new Set(this.state === 'CompletingRebalance' ? stored.classicMembers.keys() : []);
-    this.lastJoinMs = this.#nowMs;
     this.renewSessions();
   }
 
@@ -81,21 +72,16 @@ export class ClassicGroup implements Group {
 
   join(request: JoinRequest): JoinReply {
     const { memberId, instanceId, joinId, isNew, settings } = request;
+    const { pendingMemberIds, groupStore, config } = this.context;
     const previousId = (isNew && this.#members.idOf(instanceId)) || memberId;
     const previous = this.#members.byId.get(previousId);
     if (previous?.joinIds.includes(joinId)) return this.answerJoin(request);
     // The pending id is used up even if the join is refused, or the next rebalance would wait for it.
-    const wasPending =
-      this.#context.pendingMemberIds.delete(this.#stored.name, memberId) && instanceId === null;
+    const wasPending = pendingMemberIds.delete(this.stored.name, memberId) && instanceId === null;
     this.#members.checkRoom(request, previous);
     this.#checkProtocols(request);
     if (isNew && instanceId === null && request.mustConfirmId) {
-      if (!previous)
-        this.#context.pendingMemberIds.add(
-          this.#stored.name,
-          memberId,
-          this.#nowMs + settings.sessionTimeoutMs,
-        );
+      if (!previous) pendingMemberIds.add(this.stored.name, memberId, this.nowMs + settings.sessionTimeoutMs);
       return { error: 'MEMBER_ID_REQUIRED' };
     }
     const refused = isNew || wasPending ? undefined : this.#members.check(request);
@@ -114,14 +100,14 @@ export class ClassicGroup implements Group {
       assignment: previous?.assignment ?? '',
     });
     this.#members.touch(memberId);
-    this.#context.groupStore.noteReader(this.#stored, 'kafka');
-    if (isNew || !previous) this.lastJoinMs = this.#nowMs;
+    groupStore.noteReader(this.stored, 'kafka');
+    if (isNew || !previous) this.lastJoinMs = this.nowMs;
     if (isReplacing && leader === previousId) this.#update({ leader: memberId });
     if (this.state === 'Empty' || (!previous && this.#initialDelayEndMs !== undefined))
-      this.#initialDelayEndMs = this.#nowMs + this.#context.config['group.initial.rebalance.delay.ms'];
+      this.#initialDelayEndMs = this.nowMs + config['group.initial.rebalance.delay.ms'];
     if (!keepsGeneration) this.#rebalance(request.protocolType);
     // The member's earlier join is parked, and now has an answer.
-    if (previous && previous.generation > generation) this.#changed.notify();
+    if (previous && previous.generation > generation) this.changed.notify();
     return this.answerJoin(request);
   }
 
@@ -167,7 +153,10 @@ export class ClassicGroup implements Group {
     return { protocolType, protocolName, assignment };
   }
 
-  /** Waits until `ask` has an answer. The wait is short enough that the broker's next request keeps the member alive. */
+  /**
+   * Waits until `ask` has an answer. The wait is short enough that the broker's next request keeps the member
+   * alive.
+   */
   async park<Answer extends object>(
     memberId: string,
     ask: () => Answer,
@@ -176,10 +165,10 @@ export class ClassicGroup implements Group {
     const sessionTimeoutMs = this.#members.byId.get(memberId)?.sessionTimeoutMs ?? 0;
     let answer = PARKED as Answer;
     const isOver = (): boolean => {
-      if (!this.#closed) answer = ask();
-      return this.#closed || answer !== PARKED;
+      if (!this.isClosed) answer = ask();
+      return this.isClosed || answer !== PARKED;
     };
-    await this.#changed.until(isOver, Math.min(PARK_MS, sessionTimeoutMs / 3), signal);
+    await this.changed.until(isOver, Math.min(PARK_MS, sessionTimeoutMs / 3), signal);
     return answer;
   }
 
@@ -204,7 +193,7 @@ export class ClassicGroup implements Group {
   leave(leaving: readonly MemberIdentity[]): KafkaErrorName[] {
     const countBefore = this.memberCount;
     const errors = leaving.map(({ memberId: given, instanceId }) => {
-      if (this.#context.pendingMemberIds.delete(this.#stored.name, given)) return 'NONE';
+      if (this.context.pendingMemberIds.delete(this.stored.name, given)) return 'NONE';
       const memberId = given || (this.#members.idOf(instanceId) ?? '');
       const refused = this.#members.check({ memberId, instanceId });
       if (!refused) this.#drop(memberId);
@@ -227,12 +216,7 @@ export class ClassicGroup implements Group {
 
   renewSessions(): void {
     for (const id of this.#members.byId.keys()) this.#members.touch(id);
-    this.#waitingSinceMs = this.#nowMs;
-  }
-
-  close(): void {
-    this.#closed = true;
-    this.#changed.notify();
+    this.#waitingSinceMs = this.nowMs;
   }
 
   subscriptions(): Subscription[] {
@@ -240,23 +224,19 @@ export class ClassicGroup implements Group {
   }
 
   describeForHttp(): HttpDescription {
-    return viewForHttp(this.#context, this.#stored, this.#current);
+    return viewForHttp(this.context, this.stored, this.#current);
   }
 
   describeForKafka(): KafkaDescription {
-    return viewForKafka(this.#stored, this.#current);
+    return viewForKafka(this.stored, this.#current);
   }
 
   get #current(): GenerationRecord {
-    return this.#stored.record?.kafka ?? NO_GENERATION;
-  }
-
-  get #nowMs(): number {
-    return this.#context.clock.monotonicMs();
+    return this.stored.record?.kafka ?? NO_GENERATION;
   }
 
   get #isOverdue(): boolean {
-    return this.#nowMs - this.#waitingSinceMs > this.#members.rebalanceTimeoutMs;
+    return this.nowMs - this.#waitingSinceMs > this.#members.rebalanceTimeoutMs;
   }
 
   /** Returns undefined if the member id, instance id and generation are all current. */
@@ -267,7 +247,7 @@ export class ClassicGroup implements Group {
 
   #subscriptionOf(member: ClassicMemberRecord): Subscription {
     const names = subscribedTopics(member, this.#current);
-    return names && Array.from(new Set(names), (name) => ({ name, id: this.#context.topicNamed(name)?.id }));
+    return names && Array.from(new Set(names), (name) => ({ name, id: this.context.topicNamed(name)?.id }));
   }
 
   /** Whether the member has joined the next generation, and waits for it to begin. */
@@ -306,17 +286,17 @@ export class ClassicGroup implements Group {
   #drop(id: string): void {
     const member = this.#members.byId.get(id) as ClassicMemberRecord;
     const wasParked = this.#hasJoined(member);
-    const topicIds = topicIdsOf(this.#stored, this.#subscriptionOf(member));
-    this.#context.groupStore.rememberSubscription(this.#stored, topicIds);
+    const topicIds = topicIdsOf(this.stored, this.#subscriptionOf(member));
+    this.context.groupStore.rememberSubscription(this.stored, topicIds);
     this.#members.remove(id);
     this.#unsynced.delete(id);
-    if (wasParked) this.#changed.notify();
+    if (wasParked) this.changed.notify();
   }
 
   #rebalance(protocolType = this.#current.protocolType): void {
     if (this.state !== 'PreparingRebalance') {
       this.#unsynced.clear();
-      this.#waitingSinceMs = this.#nowMs;
+      this.#waitingSinceMs = this.nowMs;
       this.#update({ state: 'PreparingRebalance', protocolType });
     }
     this.#completeJoinsIfDue();
@@ -328,19 +308,17 @@ export class ClassicGroup implements Group {
     const joined = this.#members.idsWhere((member) => this.#hasJoined(member));
     const awaitsMore =
       joined.length < this.memberCount ||
-      this.#context.pendingMemberIds.hasAny(this.#stored.name) ||
-      this.#nowMs < (this.#initialDelayEndMs ?? 0);
+      this.context.pendingMemberIds.hasAny(this.stored.name) ||
+      this.nowMs < (this.#initialDelayEndMs ?? 0);
     if (this.memberCount > 0 && awaitsMore && !this.#isOverdue) return;
 
     // A static member keeps its place for as long as its session lasts.
-    for (const id of this.#members.idsWhere(
-      (member) => !this.#hasJoined(member) && member.instanceId === null,
-    ))
-      this.#drop(id);
+    const absent = this.#members.idsWhere((member) => !this.#hasJoined(member) && member.instanceId === null);
+    for (const id of absent) this.#drop(id);
     if (this.memberCount > 0 && joined.length === 0) return;
     for (const id of joined) this.#members.touch(id);
     this.#unsynced = new Set(this.#members.byId.keys());
-    this.#waitingSinceMs = this.#nowMs;
+    this.#waitingSinceMs = this.nowMs;
     this.#initialDelayEndMs = undefined;
     const { generation, leader } = this.#current;
     this.#update({
@@ -352,7 +330,7 @@ export class ClassicGroup implements Group {
   }
 
   #update(change: Partial<GenerationRecord>): void {
-    this.#context.groupStore.update(this.#stored, { kafka: { ...this.#current, ...change } });
-    this.#changed.notify();
+    this.context.groupStore.update(this.stored, { kafka: { ...this.#current, ...change } });
+    this.changed.notify();
   }
 }

@@ -2,7 +2,8 @@ import { ConsumerAssignment, ConsumerSubscription, KafkaWireError } from '@highw
 import type { Base64, JoinSettings } from '@highwater/rpc';
 import type { GenerationRecord } from '../../log/records.ts';
 
-// A classic member offers protocols, such as a consumer's assignors, each with metadata that is opaque to the coordinator.
+// A classic member offers protocols, such as a consumer's assignors, each with metadata that is opaque to the
+// coordinator.
 
 /** The one protocol type whose bytes have a known layout. A member whose bytes do not follow it can still join. */
 export const CONSUMER = 'consumer';
@@ -35,7 +36,10 @@ export function electProtocol(members: readonly Offer[]): string | undefined {
   return [...votes].sort((a, b) => b[1] - a[1])[0]?.[0];
 }
 
-/** A consumer's topics in order of name. Returns undefined if the member is no consumer, or its metadata cannot be decoded. */
+/**
+ * A consumer's topics in order of name. Returns undefined if the member is no consumer, or its metadata
+ * cannot be decoded.
+ */
 export function subscribedTopics(member: Offer, current: GenerationRecord): string[] | undefined {
   if (current.protocolType !== CONSUMER) return undefined;
   const metadata = metadataOf(member, current.protocolName) ?? member.protocols[0]?.[1] ?? '';

@@ -91,7 +91,10 @@ function lightest(holders: readonly Holder[], topicId: string): Holder {
   return best as Holder;
 }
 
-/** Moves partitions away from the most loaded members until no move evens the load. Returns whether anything moved. */
+/**
+ * Moves partitions away from the most loaded members until no move evens the load. Returns whether anything
+ * moved.
+ */
 function levelOut(holders: readonly Holder[]): boolean {
   const givers = new Set(holders);
   let moved = false;

@@ -15,7 +15,10 @@ import { resumeOffset } from '../../offsets/offset-metadata-manager.ts';
 
 const NOT_OWNED = 'The member does not own this partition, or has not all along since this cursor was given.';
 
-/** The offsets that a plain commit moves, and those that it is refused. With none given, it commits the cursor's positions. */
+/**
+ * The offsets that a plain commit moves, and those that it is refused. With none given, it commits the
+ * cursor's positions.
+ */
 export function offsetsToCommit(
   group: StoredGroup,
   member: HttpMemberRecord,
@@ -53,7 +56,10 @@ export function staleCursor(cause: string): HighwaterError {
   );
 }
 
-/** A repeated poll gives another cursor with the same sequence number, so only the digest shows that this very cursor has committed. */
+/**
+ * A repeated poll gives another cursor with the same sequence number, so only the digest shows that this very
+ * cursor has committed.
+ */
 export function checkUnused(
   { usedCursor }: HttpMemberRecord,
   { turn: sequence, digest }: NonNullable<HttpMemberRecord['usedCursor']>,
@@ -68,7 +74,10 @@ export function checkUnused(
     throw staleCursor('The member has committed a transaction with another cursor that is no older.');
 }
 
-/** The offsets that a transaction moves. One bad offset fails the whole transaction, since its records rest on all of them. */
+/**
+ * The offsets that a transaction moves. One bad offset fails the whole transaction, since its records rest on
+ * all of them.
+ */
 export function offsetsToTransact(
   group: StoredGroup,
   member: HttpMemberRecord,

@@ -9,8 +9,9 @@ export function ownedBy(member: HttpMemberRecord | undefined): PartitionKey[] {
 }
 
 /**
- * Tracks which HTTP member owns each partition, and which one should: the target assignment. Only ownership is stored.
- * The target follows from ownership and the subscriptions, so a new coordinator works it out again.
+ * Tracks which HTTP member owns each partition, and which one should: the target assignment. Only ownership
+ * is stored. The target follows from ownership and the subscriptions, so a new coordinator works it out
+ * again.
  */
 export class Ownership {
   readonly #members: ReadonlyMap<string, HttpMemberRecord>;

@@ -21,7 +21,10 @@ export function groupOfMember(groups: GroupCoordinator, { group: name, member }:
   return group;
 }
 
-/** The coordinator's part of a poll. It settles where the group starts each topic, and leaves the rest to `HttpGroup`. */
+/**
+ * The coordinator's part of a poll. It settles where the group starts each topic, and leaves the rest to
+ * `HttpGroup`.
+ */
 export function syncMember(groups: GroupCoordinator, request: SyncMemberRequest): SyncMemberReply {
   const { context } = groups;
   const { groupStore, offsets } = context;
@@ -52,8 +55,8 @@ export function syncMember(groups: GroupCoordinator, request: SyncMemberRequest)
 }
 
 /**
- * The topics that the member asks for by name, and that the coordinator knows under an id which the broker did not send.
- * Either side's metadata may be behind, and the broker can tell which.
+ * The topics that the member asks for by name, and that the coordinator knows under an id which the broker
+ * did not send. Either side's metadata may be behind, and the broker can tell which.
  */
 function unheardTopics({ state, topicNamed }: GroupContext, request: SyncMemberRequest): TopicName[] {
   const { group, member, settings, heardOf } = request;
@@ -65,7 +68,10 @@ function unheardTopics({ state, topicNamed }: GroupContext, request: SyncMemberR
     .map(({ name, id }) => ({ name, id }));
 }
 
-/** The ids of the topics that are new to the group and start at their end. If `from` is `none`, such a topic is an error. */
+/**
+ * The ids of the topics that are new to the group and start at their end. If `from` is `none`, such a topic
+ * is an error.
+ */
 function topicsToStartAtLatest(
   { state }: GroupContext,
   { group, from, settings }: SyncMemberRequest,
