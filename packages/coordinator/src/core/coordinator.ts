@@ -33,7 +33,7 @@ export class Coordinator implements RunningService {
   #committer: Committer | undefined;
   #active: ActiveCoordinator | undefined;
   #isLoading = false;
-  /** False after stepping down, until the store says again that the lease is this coordinator's. */
+  /** This is false after stepping down, until the store says again that the lease is this coordinator's. */
   #mayTakeOver = false;
   #wasStalled = false;
 
