@@ -48,7 +48,7 @@ export class ActiveController {
   readonly #brokersChanged: Notifier;
   readonly #directoryEpochs: DirectoryEpochs;
   #reports: ImageReports | undefined;
-  /** The store generation in which a partition used up its leader epochs. The next round replaces that generation. */
+  /** The store generation in which a partition used up its leader epochs. The next round starts another. */
   #exhaustedGenerationId: string | undefined;
   #nextRebalanceMs: number;
   /** When the controller stops waiting for more brokers, and creates the coordinator's topic on those that it has. */
@@ -166,7 +166,7 @@ export class ActiveController {
     return {};
   }
 
-  /** May be read only inside a decision, where `activate` has made sure that the store has a generation. */
+  /** May be read only inside a decision, where `activate` has made sure that there is a store generation. */
   get #storeGeneration(): StoreGenerationRecord {
     return this.#mirror.header.generation as StoreGenerationRecord;
   }

@@ -69,7 +69,7 @@ export function alterIsr(
  * promising to refuse this one. Broker 3 then loses its disk, and the promise with it. If it joined the ISR here,
  * both halves could commit records, and one half's would be lost. So broker 3 joins only when so many other replicas
  * still follow this store generation that the rest, with broker 3, are too few for a recovery quorum. Until then
- * those followers are fewer than the minimum, or a minority, and the proposal can wait.
+ * the replicas that do follow it are fewer than the minimum and commit nothing, so the proposal can wait.
  *
  * Those replicas must also have saved the `changing_directory` mark. Without it, broker 3's old disk could come back
  * and count in a recovery, though it knows nothing of what the new disk helped to commit.
