@@ -58,6 +58,7 @@ export class LmdbFiles {
   private constructor(directory: string, root: RootDatabase) {
     this.#directory = directory;
     this.#root = root;
+    // Every release that shares the directory must use this file name.
     this.signalPath = join(directory, 'bell');
     this.#fileId = this.#currentFileId();
     this.#store = new TableStore(

@@ -13,6 +13,7 @@ const RETRY_MS = 2;
 export async function withOpenLock<T>(directory: string, action: () => Promise<T>): Promise<T> {
   const deadlineMs = performance.now() + WAIT_MS;
   for (;;) {
+    // Every release that shares the directory must use this file name.
     const lock = tryLockFile(join(directory, 'turnstile'));
     if (lock) return action().finally(() => lock.release());
     if (performance.now() > deadlineMs) {
