@@ -1,14 +1,14 @@
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 
-/** Long enough for most buffers to have been sent, and short enough to stay below V8's own limits. */
+/** The bytes between collections: enough for most buffers to have been sent, and below V8's own limits. */
 const COLLECTION_BYTES = 6 * 1024 * 1024;
 const HEAP_GROWING_PERCENT = 250;
 
 /**
  * V8 paces minor collections by the objects that are made, and a megabyte of records makes few. Their dead
  * buffers then pile up, and bring on a full collection for each few megabytes. This returns a function that
- * takes the size of each buffer that is not reused, and runs minor collections by those.
+ * takes the size of each buffer that is not reused, and paces minor collections by those sizes.
  */
 export function paceBufferCollection(): (sizeBytes: number) => void {
   // Buffers in flight count against the old generation's room to grow, which is small for a small heap.

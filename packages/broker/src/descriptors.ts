@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { MAX_CONNECTIONS_PER_PEER } from '@highwater/rpc';
 
-/** For calls between services, files that are open for a moment, and Node.js itself. */
+/** This part is kept for calls between services, files that are open for a moment, and Node.js itself. */
 const RESERVED_SHARE = 1 / 8;
 const MIN_RESERVED = 128;
-/** Of the reserve, what is not for other brokers: Node.js, files, the store, controllers and coordinators. */
+/** How many of the reserved descriptors go to Node.js, files, the store, controllers and coordinators. */
 const RESERVED_BESIDES_PEERS = 104;
 
 export interface DescriptorShares {
@@ -31,7 +31,7 @@ export function shareDescriptors(
   };
 }
 
-/** Node.js has raised the soft limit as far as it can. Only Linux tells what that is cheaply. */
+/** The soft limit on open files, which Node.js has raised as far as it can. Only Linux shows it cheaply. */
 export function descriptorLimit(): number {
   try {
     const soft = /^Max open files +(\d+)/m.exec(readFileSync('/proc/self/limits', 'latin1'))?.[1];

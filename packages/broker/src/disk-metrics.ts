@@ -1,6 +1,7 @@
 import { type Collector, type Durations, gauge, histogram, type Metric } from '@highwater/service';
 import type { LogDirectory } from '@highwater/storage';
 
+/** Collects the metrics of the disk that holds `log.dirs`. */
 export function diskMetrics(directory: LogDirectory, syncs: Durations): Collector {
   return () => [
     histogram('highwater_disk_sync_duration_seconds', 'The time to sync a file of a log.', [
@@ -18,7 +19,7 @@ function space(directory: LogDirectory): Metric[] {
       gauge('highwater_disk_size_bytes', 'The size of the file system of log.dirs.', totalBytes),
     ];
   } catch {
-    // A failed disk is when the other metrics matter most.
+    // The other metrics matter most when the disk has failed, so the scrape must still succeed.
     return [];
   }
 }

@@ -1,13 +1,14 @@
 import type { BrokerConfig } from '@highwater/config';
 import { rateLimitedWarning } from '@highwater/runtime';
 import { awaitBrokerId, Durations, type Environment, type RunningService } from '@highwater/service';
-import { meteredNodeDisk, openLogDirectory } from '@highwater/storage';
+import { type LogDirectory, meteredNodeDisk, openLogDirectory } from '@highwater/storage';
 import { paceBufferCollection } from './buffer-collector.ts';
 import { Broker } from './core/broker.ts';
-import { descriptorLimit, shareDescriptors } from './descriptors.ts';
+import { type DescriptorShares, descriptorLimit, shareDescriptors } from './descriptors.ts';
 import { diskMetrics } from './disk-metrics.ts';
-import { listenHttp } from './http/index.ts';
+import { buildHttpFront } from './http/app.ts';
 import { KafkaFront } from './kafka/front.ts';
+import { listen } from './network/listeners.ts';
 
 export type * from './core/api.ts';
 export type * from './core/consumer-api.ts';
@@ -20,14 +21,49 @@ export async function startBroker(
   environment: Environment,
   brokersInProcess: number = 1,
 ): Promise<RunningService> {
-  const { clock, logger, random, metrics } = environment;
+  const { clock, logger, metrics } = environment;
   metrics?.setHealth({ whyNotReady: () => 'The broker is opening its log directory.' });
   await awaitBrokerId(environment, config);
-  const syncs = new Durations();
   const descriptors = shareDescriptors(
     Math.floor(descriptorLimit() / brokersInProcess),
     (): number => broker.metadata.image.brokers.size - 1,
   );
+  const directory = await openDirectory(config, environment, descriptors);
+
+  const broker = new Broker(config, environment, directory);
+  metrics?.setHealth({
+    whyNotReady: () => broker.whyNotReady(),
+    whyNotInSync: () => broker.monitoring.whyNotInSync(),
+  });
+
+  const http = await buildHttpFront({ api: broker, memory: broker.requestMemory, config, logger, clock });
+  const kafka = new KafkaFront(broker, config, environment);
+
+  // The ports are opened first, so that a port in use stops the start before the cluster hears of this broker.
+  const network = await listen({ config, logger, clock }, { http, kafka }, descriptors);
+  const advertised = config['advertised.listeners'].map((listener, index) => ({
+    ...listener,
+    port: listener.port || (network.listeners[index]?.port ?? 0),
+  }));
+  await broker.start(advertised);
+  kafka.open();
+  logger.info({ listeners: network.listeners }, 'broker started');
+  return {
+    async stop(): Promise<void> {
+      await broker.handOver();
+      await network.close();
+      await broker.stop();
+    },
+  };
+}
+
+/** Opens `log.dirs` on the real disk, and adds the disk's metrics. */
+async function openDirectory(
+  config: BrokerConfig,
+  { clock, logger, random, metrics }: Environment,
+  descriptors: DescriptorShares,
+): Promise<LogDirectory> {
+  const syncs = new Durations();
   const warnOfShortage = rateLimitedWarning(
     logger,
     clock,
@@ -44,32 +80,11 @@ export async function startBroker(
     path: config['log.dirs'],
     brokerId: config['broker.id'],
     maxDescriptors: descriptors.logFiles,
-    // Node reads each request into new buffers, which a server cannot prevent.
+    // Node reads each request into new buffers, so every batch that a leader appends leaves garbage.
     onLeaderAppend: countGarbage,
     newId: () => random.id(),
     onNotice: (message) => logger.warn({}, message),
   });
-  const broker = new Broker(config, environment, directory);
   metrics?.add(diskMetrics(directory, syncs));
-  metrics?.setHealth({
-    whyNotReady: () => broker.whyNotReady(),
-    whyNotInSync: () => broker.monitoring.whyNotInSync(),
-  });
-  const kafka = new KafkaFront(broker, config, environment);
-  // Bound first, so that a port in use stops the start before the cluster hears of this broker.
-  const http = await listenHttp({ api: broker, config, logger, clock }, kafka, descriptors);
-  const advertised = config['advertised.listeners'].map((listener, index) => ({
-    ...listener,
-    port: listener.port || (http.listeners[index]?.port ?? 0),
-  }));
-  await broker.start(advertised);
-  kafka.open();
-  logger.info({ listeners: http.listeners }, 'broker started');
-  return {
-    async stop(): Promise<void> {
-      await broker.handOver();
-      await http.close();
-      await broker.stop();
-    },
-  };
+  return directory;
 }

@@ -26,6 +26,7 @@ import {
 import { answerChecks, type Environment } from '@highwater/service';
 import type { LogDirectory } from '@highwater/storage';
 import { AccessControl } from '../access/access-control.ts';
+import { divideRequestMemory, type RequestMemory } from '../memory/request-memory.ts';
 import { describeCluster } from './admin/cluster-describer.ts';
 import { MoveAdmin } from './admin/move-admin.ts';
 import { RemovalPreviewer } from './admin/removal-previewer.ts';
@@ -82,6 +83,7 @@ export class Broker implements BrokerApi {
   readonly health: ClusterHealth;
   readonly controller: ActiveLink;
   readonly coordinator: ActiveLink;
+  readonly requestMemory: RequestMemory;
   readonly #router: Router;
   readonly #context: BrokerContext;
   readonly #directory: LogDirectory;
@@ -126,7 +128,13 @@ export class Broker implements BrokerApi {
       describer: this.#describer,
       onceJoined: (work) => this.#onceJoined(work),
     });
-    this.#writer = new RecordWriter({ ...context, router, forwarder }, this.admin, coordinator);
+    this.requestMemory = divideRequestMemory(context.clock, config['queued.max.request.bytes']);
+    this.#writer = new RecordWriter(
+      { ...context, router, forwarder },
+      this.admin,
+      coordinator,
+      this.requestMemory.records,
+    );
     const multiReader = new MultiReader(context, router, this.replicas);
     this.#reader = new RecordReader(context, router, this.replicas, multiReader.finders);
     const groupContext = { ...context, router, coordinator, reader: this.#reader, multiReader };

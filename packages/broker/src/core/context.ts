@@ -5,6 +5,6 @@ import type { Environment } from '@highwater/service';
 export interface BrokerContext extends Environment {
   readonly config: BrokerConfig;
   readonly brokerId: number;
-  /** Random, and new with each start. */
+  /** A random id that is new with each start of the broker. It does the job of Kafka's broker epoch. */
   readonly incarnation: string;
 }

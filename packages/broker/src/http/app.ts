@@ -1,5 +1,4 @@
 import type { ServerResponse } from 'node:http';
-import type { Socket } from 'node:net';
 import type { BrokerConfig } from '@highwater/config';
 import { ERRORS, type Failure, HighwaterError, messageOf } from '@highwater/protocol';
 import { bareFastify } from '@highwater/rpc';
@@ -7,12 +6,15 @@ import type { Clock, Logger } from '@highwater/runtime';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { AccessControl } from '../access/access-control.ts';
 import type { BrokerApi } from '../core/api.ts';
+import type { RequestMemory } from '../memory/request-memory.ts';
+import type { ProtocolFront } from '../network/front.ts';
 import { BrowserGuard } from './browser-guard.ts';
 import { answerClientError } from './client-error.ts';
 import { Connections } from './flow/connections.ts';
 import { Reads } from './flow/reads.ts';
 import { RecordBudget } from './flow/record-budget.ts';
 import { stopping } from './flow/refusals.ts';
+import { Transfers } from './flow/transfers.ts';
 import { Uploads } from './flow/uploads.ts';
 import { MAX_REQUEST_HEAD_BYTES, REQUEST_HEAD_TIMEOUT_MS } from './limits.ts';
 import { unsupportedMediaType } from './media-type.ts';
@@ -27,27 +29,24 @@ import { oneOf, quote } from './wording.ts';
 
 export interface HttpOptions {
   readonly api: BrokerApi & { readonly access: AccessControl };
+  readonly memory: RequestMemory;
   readonly config: BrokerConfig;
   readonly logger: Logger;
   readonly clock: Clock;
 }
 
-/** The HTTP API with no port of its own: it is handed connections. */
-export interface HttpApp {
-  accept(socket: Socket, listenerName: string): void;
-  close(): Promise<void>;
-}
-
-export async function buildApp(options: HttpOptions): Promise<HttpApp> {
-  const { api, config, clock } = options;
+/** Builds the HTTP front: a Fastify server that has every route, and is handed its connections. */
+export async function buildHttpFront(options: HttpOptions): Promise<ProtocolFront> {
+  const { api, memory, config, clock } = options;
+  const transfers = new Transfers(clock, config['request.timeout.ms']);
   const front: SharedFront = {
     api,
     clock,
     connections: new Connections(clock),
-    uploads: new Uploads(config, clock, 'writes'),
-    pollUploads: new Uploads(config, clock, 'polls'),
-    recordBudget: new RecordBudget(config, clock),
-    reads: new Reads(config, clock),
+    uploads: new Uploads(config, transfers, memory, 'writes'),
+    pollUploads: new Uploads(config, transfers, memory, 'polls'),
+    recordBudget: new RecordBudget(memory.records, clock, config['request.timeout.ms']),
+    reads: new Reads(config, clock, transfers),
     expander: new BatchExpander(clock),
     renderings: new SharedRenderings(clock),
     explain: (error, request) => sessions.disclose(explain(error, request, options.logger), request),
@@ -77,17 +76,17 @@ export async function buildApp(options: HttpOptions): Promise<HttpApp> {
     },
     async close() {
       const drained = front.connections.drain();
-      front.uploads.close();
-      front.pollUploads.close();
+      transfers.close();
       front.reads.close();
       await drained;
+      transfers.sweeper.stop();
       front.expander.clear();
       await app.close();
     },
   };
 }
 
-/** A Fastify that leaves bodies unread, and whose own refusals are problems like any other. */
+/** Makes a Fastify server that leaves bodies for the routes to read, and sends its own refusals as problem JSON. */
 function createServer({ config, clock }: HttpOptions, front: SharedFront): FastifyInstance {
   const { connections } = front;
   const onError = (error: unknown, request: FastifyRequest, reply: FastifyReply): void => {
@@ -104,7 +103,7 @@ function createServer({ config, clock }: HttpOptions, front: SharedFront): Fasti
     },
     keepAliveTimeout: config['http.keep.alive.timeout.ms'],
     routerOptions: { maxParamLength: MAX_REQUEST_HEAD_BYTES },
-    // These do not pass the gate.
+    // Requests that Fastify's router refuses never reach the `onRequest` hook.
     frameworkErrors(error, request, reply) {
       connections.begin(reply.raw);
       onError(error, request, reply);
@@ -145,7 +144,7 @@ function handlerOf(
   };
 }
 
-/** The one hook that every request passes. */
+/** Adds the one hook that every routed request passes. */
 function addGate(
   app: FastifyInstance,
   guard: BrowserGuard,

@@ -2,10 +2,9 @@ import type { ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import type { Failure } from '@highwater/protocol';
 import { MAX_REQUEST_HEAD_BYTES, REQUEST_HEAD_TIMEOUT_MS } from './limits.ts';
-import { toProblem } from './problem.ts';
-import { PROBLEM_MEDIA_TYPE } from './schemas.ts';
+import { rawProblemReply } from './problem.ts';
 
-/** Answers bytes that Node could not take for a request. `latest` is the connection's last reply. */
+/** Answers bytes that Node could not parse as a request. `latest` is the connection's last reply. */
 export function answerClientError(
   error: NodeJS.ErrnoException,
   socket: Socket,
@@ -17,13 +16,7 @@ export function answerClientError(
     pending.shouldKeepAlive = false;
     return;
   }
-  if (socket.writable && !pending?.headersSent) {
-    const problem = toProblem(describe(error));
-    const body = JSON.stringify(problem);
-    socket.write(
-      `HTTP/1.1 ${problem.status} ${problem.title}\r\nconnection: close\r\ncontent-type: ${PROBLEM_MEDIA_TYPE}\r\ncontent-length: ${Buffer.byteLength(body)}\r\n\r\n${body}`,
-    );
-  }
+  if (socket.writable && !pending?.headersSent) socket.write(rawProblemReply(describe(error)));
   socket.destroy();
 }
 

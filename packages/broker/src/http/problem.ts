@@ -20,6 +20,7 @@ export class ExtendedProblem extends HighwaterError {
   }
 }
 
+/** The body of an error reply, as `application/problem+json` (RFC 9457). */
 export function toProblem(failure: Failure): ProblemBody {
   const { httpStatus, retriable } = ERRORS[failure.code];
   return {
@@ -30,6 +31,13 @@ export function toProblem(failure: Failure): ProblemBody {
     detail: failure.message,
     ...(failure instanceof ExtendedProblem ? failure.members : undefined),
   };
+}
+
+/** A whole HTTP reply as text, for a socket on which Node has no request to answer. */
+export function rawProblemReply(failure: Failure): string {
+  const problem = toProblem(failure);
+  const body = JSON.stringify(problem);
+  return `HTTP/1.1 ${problem.status} ${problem.title}\r\nconnection: close\r\ncontent-type: ${PROBLEM_MEDIA_TYPE}\r\ncontent-length: ${Buffer.byteLength(body)}\r\n\r\n${body}`;
 }
 
 export function sendProblem(reply: FastifyReply, failure: Failure, clock: Clock): void {
@@ -50,7 +58,7 @@ export function sendProblem(reply: FastifyReply, failure: Failure, clock: Clock)
   }
 
   // Ending the reply may close the socket, and a socket closed with bytes unread is reset, which can
-  // erase the message before the client sees it. So it is sent whole now, and ended after the upload.
+  // erase the message before the client sees it. So the reply is sent whole now, and ended after the upload.
   response.write(body);
   const timer = clock.after(LINGER_MS, () => request.socket.destroy());
   request.once('end', () => response.end());

@@ -1,29 +1,28 @@
 import type { Socket } from 'node:net';
 import { type BrokerConfig, ConfigDetails } from '@highwater/config';
-import { CpuThrottle, Notifier, type Timer } from '@highwater/runtime';
+import { CpuThrottle, Notifier } from '@highwater/runtime';
 import type { Environment } from '@highwater/service';
 import type { Broker } from '../core/broker.ts';
 import { RefusedBatches } from '../core/partition/direct/refused-batches.ts';
 import { TopicDirectory } from '../core/partition/direct/topic-directory.ts';
+import { SWEEP_MS, Sweeper } from '../memory/stalls.ts';
+import type { ProtocolFront } from '../network/front.ts';
 import { guardHandler } from './access/index.ts';
-import { RequestBudget } from './connection/budget.ts';
 import { BufferPool } from './connection/buffer-pool.ts';
-import { Connection, type Shared } from './connection/connection.ts';
-import { SWEEP_MS } from './connection/limits.ts';
-import { ReplyBudget } from './connection/reply-budget.ts';
+import { Connection, type ConnectionContext } from './connection/connection.ts';
+import { createReplyMemory } from './connection/reply-memory.ts';
 import type { Handler } from './handler.ts';
 import { HANDLERS } from './handlers/index.ts';
 
 /** Clients reconnect at once, so a fault of theirs would flood the log. */
 const REFUSAL_LOG_INTERVAL_MS = 1000;
 
-/** The Kafka protocol with no port of its own: it is handed connections. */
-export class KafkaFront {
-  readonly #shared: Shared;
-  readonly #connections = new Set<Connection>();
+/** The Kafka front: it makes a `Connection` of each socket that it is handed, and holds what they share. */
+export class KafkaFront implements ProtocolFront {
+  readonly #shared: ConnectionContext;
+  readonly #connections: Sweeper<Connection>;
   readonly #allClosed: Notifier;
   #open = false;
-  #sweeper: Timer | undefined;
   #nextRefusalLogMs = 0;
 
   constructor(
@@ -50,11 +49,12 @@ export class KafkaFront {
         logger,
         handlers,
       },
-      requests: new RequestBudget(config['queued.max.request.bytes']),
-      replies: new ReplyBudget(config['queued.max.response.bytes'], clock),
+      requests: broker.requestMemory,
+      replies: createReplyMemory(clock, config['queued.max.response.bytes']),
       buffers: new BufferPool(),
       onRefusal: (clientHost, cause) => this.#logRefusal(clientHost, cause),
     };
+    this.#connections = new Sweeper(clock);
     this.#allClosed = new Notifier(clock);
   }
 
@@ -71,29 +71,18 @@ export class KafkaFront {
     const connection = new Connection(socket, listenerName, this.#shared);
     this.#connections.add(connection);
     socket.once('close', () => {
-      this.#connections.delete(connection);
-      if (this.#connections.size > 0) return;
-      this.#sweeper?.cancel();
-      this.#sweeper = undefined;
+      this.#connections.members.delete(connection);
+      if (this.#connections.members.size > 0) return;
+      this.#connections.stop();
       this.#shared.buffers.clear();
       this.#allClosed.notify();
     });
-    this.#sweepLater();
   }
 
-  /** Resolves once every request in progress has been answered and every connection is closed. */
   async close(): Promise<void> {
     this.#open = false;
-    for (const connection of this.#connections) connection.close();
-    while (this.#connections.size > 0) await this.#allClosed.wait(SWEEP_MS);
-  }
-
-  #sweepLater(): void {
-    this.#sweeper ??= this.#shared.context.clock.after(SWEEP_MS, () => {
-      this.#sweeper = undefined;
-      this.#sweepLater();
-      for (const connection of this.#connections) connection.sweep();
-    });
+    for (const connection of this.#connections.members) connection.close();
+    while (this.#connections.members.size > 0) await this.#allClosed.wait(SWEEP_MS);
   }
 
   #logRefusal(clientHost: string, cause: string): void {

@@ -2,7 +2,10 @@ import type { Socket } from 'node:net';
 import type { BrokerConfig } from '@highwater/config';
 import type { DescriptorShares } from '../descriptors.ts';
 
-/** Counts the clients' connections on every listener, from before their first byte until they close. */
+/**
+ * Counts the clients' connections on every listener, from before their first byte until they close.
+ * Kafka's counterpart is `ConnectionQuotas`.
+ */
 export class ConnectionLimits {
   readonly #config: BrokerConfig;
   readonly #descriptors: DescriptorShares;
@@ -14,7 +17,7 @@ export class ConnectionLimits {
     this.#descriptors = descriptors;
   }
 
-  /** Counts it in, or returns why there is no room for it. */
+  /** Counts the connection, or returns the reason why it must be refused. */
   admit(socket: Socket, address: string): string | undefined {
     const { 'max.connections': max, 'max.connections.per.ip': maxPerAddress } = this.#config;
     const { limit, clientConnections } = this.#descriptors;

@@ -15,12 +15,12 @@ type Waiter = (secure: TLSSocket) => void;
 /** Runs the server's side of TLS on connections that were accepted elsewhere. */
 export class Handshakes {
   readonly #certificate: Renewable<ServerCertificate>;
-  /** It has no port. */
+  /** This server never listens. `begin` hands it each connection. */
   readonly #server: Server;
-  /** Node does not say which connection a TLS socket wraps, but both have the same two ends. */
+  /** Node does not say which connection a TLS socket wraps, so waiters are found by the two ends' addresses. */
   readonly #waiters = new Map<string, Waiter>();
 
-  /** Throws `StartupError`. */
+  /** Throws `StartupError` if the certificate cannot be used. */
   constructor(config: BrokerConfig, logger: Logger, warn: (fields: object) => void) {
     this.#certificate = serverCertificate(config, logger);
     this.#server = createServer(this.#certificate.current.options);
@@ -49,7 +49,7 @@ export class Handshakes {
     socket.once('close', () => {
       if (this.#waiters.get(ends) === waiter) this.#waiters.delete(ends);
     });
-    // A client that gives up halfway must not keep its place until the deadline.
+    // A client that gives up halfway must not count against the connection limits until the deadline.
     socket.allowHalfOpen = false;
     this.#server.emit('connection', socket);
   }

@@ -4,6 +4,8 @@ import type { BrokerConfig } from '@highwater/config';
 import { RECORD_BATCHES_TYPE } from '@highwater/protocol';
 import type { Clock } from '@highwater/runtime';
 import type { FastifyReply } from 'fastify';
+import { MemoryPool, type MemoryShare } from '../../memory/pool.ts';
+import { STEP_BYTES } from '../../memory/stalls.ts';
 import {
   MAX_IMMEDIATE_READS,
   MAX_SHARED_REPLY_BYTES,
@@ -12,55 +14,58 @@ import {
 } from '../limits.ts';
 import { JSON_REPLY_TYPE, wantsGzip } from '../media-type.ts';
 import { ReplyCompressor } from './gzip.ts';
-import { type Hold, Lane, STEP_BYTES } from './lane.ts';
-import { Lanes } from './lanes.ts';
 import { busy, clientLeft } from './refusals.ts';
 import { heldBytesOf, type ReplyBody, stepsOf } from './reply-body.ts';
-import { SharedLane } from './shared-lane.ts';
+import { SharedReplies } from './shared-replies.ts';
+import { SMALL_BYTES, type Transfer, type Transfers, type WaitLimits } from './transfers.ts';
 
-/** Rendered records that have no memory of their own yet. */
+/** A reply that has been rendered, and for which no memory is reserved yet. */
 export interface Draft extends ReplyBody {
-  /** Reads about the same records again, without waiting. It must keep none of them alive. */
+  /** Reads about the same records again, without waiting. The function must not keep these records alive. */
   readonly redo: () => Promise<this>;
 }
 
-/** A draft that found no room, and was dropped. */
+/** What is kept of a reply that found no memory and was dropped. */
 interface Deferred<D> {
   readonly sizeBytes: number;
   readonly redo: () => Promise<D>;
 }
 
-interface Placed<D> {
-  readonly draft: D;
-  readonly hold: Hold;
+interface Sendable<D> {
+  readonly rendered: D;
+  readonly transfer: Transfer;
 }
 
 /** Serves reads, bounding how many are in progress and how many bytes their clients have yet to take. */
 export class Reads {
   readonly #clock: Clock;
-  readonly #lanes: Lanes;
-  /** Apart, since a few clients that leave such replies unread would fill the others' memory. */
-  readonly #outsized: Lane;
-  readonly #shared: SharedLane;
+  readonly #transfers: Transfers;
+  readonly #small: MemoryShare;
+  readonly #usual: MemoryShare;
+  /** Outsized replies have their own share, since a few that are left unread would fill the others' memory. */
+  readonly #outsized: MemoryShare;
+  readonly #shared: SharedReplies;
+  readonly #waitLimits: WaitLimits;
   readonly #compressor = new ReplyCompressor();
   readonly #maxWaiting: number;
   readonly #waiting = new Set<AbortController>();
   #immediateCount = 0;
-  #closed = false;
 
-  constructor(config: BrokerConfig, clock: Clock) {
+  constructor(config: BrokerConfig, clock: Clock, transfers: Transfers) {
+    this.#transfers = transfers;
     this.#clock = clock;
     this.#maxWaiting = config['http.max.waiting.reads'];
-    const options = {
-      clock,
-      capacityBytes: MAX_UNSENT_REPLY_BYTES,
+    this.#waitLimits = {
       maxWaiting: this.#maxWaiting + MAX_IMMEDIATE_READS,
-      timeoutMs: config['request.timeout.ms'],
       busyCause: 'other clients have yet to take their replies',
     };
-    this.#lanes = new Lanes(options);
-    this.#outsized = new Lane(options);
-    this.#shared = new SharedLane({ ...options, capacityBytes: MAX_SHARED_REPLY_BYTES });
+    const pool = new MemoryPool(clock, 2 * MAX_UNSENT_REPLY_BYTES + MAX_SHARED_REPLY_BYTES);
+    const fixedShare = (maxBytes: number): MemoryShare =>
+      pool.addShare({ guaranteedBytes: maxBytes, maxBytes });
+    this.#small = fixedShare(MAX_UNSENT_REPLY_BYTES / 8);
+    this.#usual = fixedShare(MAX_UNSENT_REPLY_BYTES * (7 / 8));
+    this.#outsized = fixedShare(MAX_UNSENT_REPLY_BYTES);
+    this.#shared = new SharedReplies(transfers, fixedShare(MAX_SHARED_REPLY_BYTES));
   }
 
   /** Resolves to the body of a reply, whose memory is held until the client has taken it, left or stalled. */
@@ -70,32 +75,35 @@ export class Reads {
     read: (signal?: AbortSignal) => Promise<Draft>,
   ): Promise<Buffer | Readable> {
     const response = reply.raw;
-    const place = (signal?: AbortSignal): Promise<Placed<Draft>> => this.#place(() => read(signal), response);
-    const { draft, hold } = await (waitMs > 0 ? this.waiting(response, place) : this.#immediate(place));
-    response.once('close', () => hold.release());
-    cutOffIfStalled(hold, response);
+    const readWithMemory = (signal?: AbortSignal): Promise<Sendable<Draft>> =>
+      this.#readWithMemory(() => read(signal), response);
+    const { rendered, transfer } = await (waitMs > 0
+      ? this.waiting(response, readWithMemory)
+      : this.#immediate(readWithMemory));
+    response.once('close', () => transfer.release());
+    cutOffIfStalled(transfer, response);
     reply.header('content-type', asBatches ? RECORD_BATCHES_TYPE : JSON_REPLY_TYPE);
     const mayCompress = wantsGzip(response.req);
     const inSteps = (body: ReplyBody): Readable =>
-      Readable.from(stepsOf(body, hold, this.#clock), { highWaterMark: 1 });
+      Readable.from(stepsOf(body, transfer, this.#clock), { highWaterMark: 1 });
     // The length of a large record's JSON is not known until it has been sent.
-    if (draft.largeRecords.length > 0)
-      return mayCompress ? this.#compressor.stream(reply, inSteps(draft)) : inSteps(draft);
-    const bytes = mayCompress ? await this.#compressor.bytes(reply, draft.bytes) : draft.bytes;
+    if (rendered.largeRecords.length > 0)
+      return mayCompress ? this.#compressor.stream(reply, inSteps(rendered)) : inSteps(rendered);
+    const bytes = mayCompress ? await this.#compressor.bytes(reply, rendered.bytes) : rendered.bytes;
     reply.header('content-length', bytes.length);
     return bytes.length <= STEP_BYTES ? bytes : inSteps({ bytes, largeRecords: [] });
   }
 
   /** Sends the next part of an endless reply, and resolves once the socket has taken all of it. */
   async push<D extends Draft>(response: ServerResponse, read: () => Promise<D>): Promise<D> {
-    const { draft, hold } = await this.#place(read, response);
-    hold.patient = true;
-    cutOffIfStalled(hold, response);
+    const { rendered, transfer } = await this.#readWithMemory(read, response);
+    transfer.mayPause = true;
+    cutOffIfStalled(transfer, response);
     try {
-      for await (const step of stepsOf(draft, hold, this.#clock)) await write(response, step);
-      return draft;
+      for await (const step of stepsOf(rendered, transfer, this.#clock)) await write(response, step);
+      return rendered;
     } finally {
-      hold.release();
+      transfer.release();
     }
   }
 
@@ -107,8 +115,8 @@ export class Reads {
     const abort = (): void => controller.abort();
     this.#waiting.add(controller);
     response.once('close', abort);
-    // Either may have happened while a body was arriving.
-    if (this.#closed || response.destroyed) abort();
+    // The broker may have begun to stop, or the client may have left, while a poll's body was arriving.
+    if (this.#transfers.isClosed || response.destroyed) abort();
     try {
       return await work(controller.signal);
     } finally {
@@ -117,17 +125,14 @@ export class Reads {
     }
   }
 
-  /** Waiting reads are answered with what there is. */
+  /** Ends the waits of all reads, which are then answered with the records that there are. */
   close(): void {
-    this.#closed = true;
-    this.#lanes.close();
-    this.#outsized.close();
-    this.#shared.close();
     for (const controller of this.#waiting) controller.abort();
   }
 
-  #laneFor(sizeBytes: number): Lane {
-    return sizeBytes > USUAL_REPLY_BYTES ? this.#outsized : this.#lanes.for(sizeBytes);
+  #shareFor(sizeBytes: number): MemoryShare {
+    if (sizeBytes <= SMALL_BYTES) return this.#small;
+    return sizeBytes <= USUAL_REPLY_BYTES ? this.#usual : this.#outsized;
   }
 
   async #immediate<T>(work: () => Promise<T>): Promise<T> {
@@ -141,42 +146,49 @@ export class Reads {
     }
   }
 
-  /** Memory is not reserved first, or reads that wait would keep it from those that have records. */
-  async #place<D extends Draft>(read: () => Promise<D>, response: ServerResponse): Promise<Placed<D>> {
+  /**
+   * Reads first and reserves afterwards, since a waiting read would otherwise keep memory from reads that have records.
+   * A reply that finds no memory is dropped, and is read again once memory of its size has been reserved.
+   */
+  async #readWithMemory<D extends Draft>(
+    read: () => Promise<D>,
+    response: ServerResponse,
+  ): Promise<Sendable<D>> {
     let outcome = await this.#readIfRoom(read, response);
     while ('redo' in outcome) {
       const { sizeBytes, redo } = outcome;
-      const hold = await this.#laneFor(sizeBytes).take(sizeBytes, response);
+      const share = this.#shareFor(sizeBytes);
+      const transfer = await this.#transfers.startWhenAdmitted(share, sizeBytes, response, this.#waitLimits);
       try {
-        outcome = await this.#readIfRoom(redo, response, { hold, sizeBytes });
+        outcome = await this.#readIfRoom(redo, response, { transfer, sizeBytes });
       } finally {
-        if ('redo' in outcome || outcome.hold !== hold) hold.release();
+        if ('redo' in outcome || outcome.transfer !== transfer) transfer.release();
       }
     }
     if (!response.destroyed) return outcome;
-    outcome.hold.release();
+    outcome.transfer.release();
     throw clientLeft();
   }
 
   async #readIfRoom<D extends Draft>(
     read: () => Promise<D>,
     response: ServerResponse,
-    granted?: { hold: Hold; sizeBytes: number },
-  ): Promise<Placed<D> | Deferred<D>> {
-    const draft = await read();
-    const sizeBytes = heldBytesOf(draft);
-    if (granted && sizeBytes <= granted.sizeBytes) return { draft, hold: granted.hold };
-    const mayShare = draft.isShared && sizeBytes <= USUAL_REPLY_BYTES;
-    const hold =
-      (mayShare ? this.#shared.tryTake(draft.bytes, 'encrypted' in response.req.socket) : undefined) ??
-      this.#laneFor(sizeBytes).tryTake(sizeBytes);
-    return hold ? { draft, hold } : { sizeBytes, redo: draft.redo };
+    reserved?: { transfer: Transfer; sizeBytes: number },
+  ): Promise<Sendable<D> | Deferred<D>> {
+    const rendered = await read();
+    const sizeBytes = heldBytesOf(rendered);
+    if (reserved && sizeBytes <= reserved.sizeBytes) return { rendered, transfer: reserved.transfer };
+    const mayShare = rendered.isShared && sizeBytes <= USUAL_REPLY_BYTES;
+    const transfer =
+      (mayShare ? this.#shared.tryStart(rendered.bytes, 'encrypted' in response.req.socket) : undefined) ??
+      this.#transfers.tryStart(this.#shareFor(sizeBytes), sizeBytes);
+    return transfer ? { rendered, transfer } : { sizeBytes, redo: rendered.redo };
   }
 }
 
-function cutOffIfStalled(hold: Hold, response: ServerResponse): void {
-  hold.watch(() => {
-    hold.release();
+function cutOffIfStalled(transfer: Transfer, response: ServerResponse): void {
+  transfer.watch(() => {
+    transfer.release();
     response.req.socket.destroy();
   });
 }

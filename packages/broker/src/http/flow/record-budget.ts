@@ -1,52 +1,55 @@
-import type { BrokerConfig } from '@highwater/config';
-import { type Clock, Notifier } from '@highwater/runtime';
+import type { Clock } from '@highwater/runtime';
+import type { MemoryShare } from '../../memory/pool.ts';
 import type { ParsedWrite } from '../records/parsed-write.ts';
 import { busy } from './refusals.ts';
 
 /** Roughly what a parsed record or header costs, with its two views of the body. */
 const OBJECT_BYTES = 256;
 
-/** Bounds the parsed records in memory. Bodies alone do not: two bytes of NDJSON make a record. */
+/** Bounds the parsed records in memory. A bound on bodies is not enough, since two bytes of NDJSON make a record. */
 export class RecordBudget {
+  readonly #share: MemoryShare;
   readonly #clock: Clock;
-  readonly #freed: Notifier;
-  readonly #capacity: number;
   readonly #timeoutMs: number;
-  #used = 0;
 
-  constructor(config: BrokerConfig, clock: Clock) {
+  constructor(share: MemoryShare, clock: Clock, timeoutMs: number) {
+    this.#share = share;
     this.#clock = clock;
-    this.#freed = new Notifier(clock);
-    this.#capacity = config['queued.max.request.bytes'] / OBJECT_BYTES;
-    this.#timeoutMs = config['request.timeout.ms'];
+    this.#timeoutMs = timeoutMs;
   }
 
   /**
-   * Parses when there is room, and counts the records until the promise of `use` settles. The size is known only
-   * after parsing, so one write may overshoot.
+   * Parses once the share has any room, and reserves memory for the records until the promise of `use` settles.
+   * Their number is known only after parsing, so one write may overshoot.
    */
-  async run<Write extends ParsedWrite, Result>(
+  run<Write extends ParsedWrite, Result>(
     parse: () => Write,
     use: (write: Write) => Promise<Result>,
   ): Promise<Result> {
-    let deadlineMs: number | undefined;
-    while (this.#used >= this.#capacity) {
-      const nowMs = this.#clock.monotonicMs();
-      deadlineMs ??= nowMs + this.#timeoutMs;
-      if (nowMs >= deadlineMs) throw busy('records in progress fill queued.max.request.bytes');
-      await this.#freed.wait(deadlineMs - nowMs);
-    }
-    const write = parse();
-    const count = write.records.length + write.headerCount;
-    const result = use(write);
-    this.#used += count;
-    // Awaiting it here would keep the records alive, which `use` may be done with long before.
-    return result.finally(() => this.#release(count));
+    const { queue } = this.#share;
+    if (queue.length === 0 && queue.hasRoom(1)) return this.#runNow(parse, use);
+    return new Promise((resolve, reject) => {
+      const onAdmit = (): void => {
+        timer.cancel();
+        resolve(this.#runNow(parse, use));
+      };
+      const timer = this.#clock.after(this.#timeoutMs, () => {
+        queue.delete(onAdmit);
+        reject(busy('records in progress fill queued.max.request.bytes'));
+      });
+      queue.add(onAdmit);
+    });
   }
 
-  #release(count: number): void {
-    const wasFull = this.#used >= this.#capacity;
-    this.#used -= count;
-    if (wasFull && this.#used < this.#capacity) this.#freed.notify();
+  async #runNow<Write extends ParsedWrite, Result>(
+    parse: () => Write,
+    use: (write: Write) => Promise<Result>,
+  ): Promise<Result> {
+    const write = parse();
+    const sizeBytes = (write.records.length + write.headerCount) * OBJECT_BYTES;
+    const result = use(write);
+    this.#share.reserve(sizeBytes);
+    // Awaiting the result here would keep the records alive, though `use` may be done with them long before.
+    return result.finally(() => this.#share.release(sizeBytes));
   }
 }

@@ -1,11 +1,11 @@
 import type { Clock } from '@highwater/runtime';
-import { type Hold, STEP_BYTES } from './lane.ts';
+import { type Progress, STEP_BYTES } from '../../memory/stalls.ts';
 
 /** A record that is rendered only as its client takes it. */
 export interface LargeRecord {
-  /** Where it belongs in the reply's other bytes. */
+  /** The position in the reply's `bytes` at which the record belongs. */
   readonly at: number;
-  /** The memory that it keeps alive, which other records may share. */
+  /** The memory that the record keeps alive, which other records may share. */
   readonly source: ArrayBufferLike;
   readonly pieces: Iterable<Buffer>;
 }
@@ -13,7 +13,7 @@ export interface LargeRecord {
 export interface ReplyBody {
   readonly bytes: Buffer;
   readonly largeRecords: readonly LargeRecord[];
-  /** Another client is sent the very same `bytes`. */
+  /** Whether another client is sent the very same `bytes`. */
   readonly isShared?: boolean | undefined;
 }
 
@@ -23,26 +23,26 @@ export function heldBytesOf({ bytes, largeRecords }: ReplyBody): number {
   return [...sources].reduce((sum, { byteLength }) => sum + byteLength, bytes.length);
 }
 
-/** The body in steps, since one large write would show no progress until it was done. */
-export async function* stepsOf(body: ReplyBody, hold: Hold, clock: Clock): AsyncGenerator<Buffer> {
+/** Yields the body in steps, since one large write would show no progress until it was done. */
+export async function* stepsOf(body: ReplyBody, progress: Progress, clock: Clock): AsyncGenerator<Buffer> {
   let start = 0;
   for (const { at, pieces } of body.largeRecords) {
-    yield* slices(body.bytes.subarray(start, at), hold);
+    yield* slices(body.bytes.subarray(start, at), progress);
     start = at;
     for (const piece of pieces) {
       if (piece.length > 0) yield piece;
-      // The time that the broker spends on a check is not the client's stall.
-      hold.moved(piece.length || STEP_BYTES);
+      // An empty piece means that the broker was checking the record, and that time is not the client's stall.
+      progress.moved(piece.length || STEP_BYTES);
       // A fast client would otherwise keep the event loop to itself.
       await new Promise<void>((resolve) => clock.defer(resolve));
     }
   }
-  yield* slices(body.bytes.subarray(start), hold);
+  yield* slices(body.bytes.subarray(start), progress);
 }
 
-function* slices(bytes: Buffer, hold: Hold): Generator<Buffer> {
+function* slices(bytes: Buffer, progress: Progress): Generator<Buffer> {
   for (let at = 0; at < bytes.length; at += STEP_BYTES) {
     yield bytes.subarray(at, at + STEP_BYTES);
-    hold.moved(STEP_BYTES);
+    progress.moved(STEP_BYTES);
   }
 }

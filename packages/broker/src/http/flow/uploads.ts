@@ -2,37 +2,37 @@ import type { ServerResponse } from 'node:http';
 import type { Readable } from 'node:stream';
 import type { BrokerConfig } from '@highwater/config';
 import { HighwaterError } from '@highwater/protocol';
-import type { Clock } from '@highwater/runtime';
+import type { BodyShares, RequestMemory } from '../../memory/request-memory.ts';
 import { GrowingBuffer } from '../growing-buffer.ts';
 import { MAX_WAITING_UPLOADS } from '../limits.ts';
 import { isGzipped } from '../media-type.ts';
 import { gunzippedBodyOf } from './gzip.ts';
-import type { Hold } from './lane.ts';
-import { Lanes, SMALL_BYTES } from './lanes.ts';
 import { clientLeft, stopping } from './refusals.ts';
+import { SMALL_BYTES, type Transfer, type Transfers, type WaitLimits } from './transfers.ts';
 
 const NO_BYTES = Buffer.alloc(0);
 
 export interface Upload {
   readonly body: Buffer;
-  /** To be released once nothing needs the body. */
-  readonly hold: Hold;
+  /** The body's memory, which the route must release once nothing needs the body. */
+  readonly hold: Transfer;
 }
 
 /** Reads request bodies, within the memory that `queued.max.request.bytes` allows. */
 export class Uploads {
-  readonly #lanes: Lanes;
+  readonly #transfers: Transfers;
+  readonly #shares: BodyShares;
+  readonly #waitLimits: WaitLimits;
   readonly #maxBodyBytes: number;
 
-  constructor(config: BrokerConfig, clock: Clock, kind: 'writes' | 'polls') {
-    this.#maxBodyBytes = config['http.max.body.bytes'];
-    this.#lanes = new Lanes({
-      clock,
-      capacityBytes: config['queued.max.request.bytes'],
+  constructor(config: BrokerConfig, transfers: Transfers, memory: RequestMemory, kind: 'writes' | 'polls') {
+    this.#transfers = transfers;
+    this.#shares = memory[kind];
+    this.#waitLimits = {
       maxWaiting: MAX_WAITING_UPLOADS,
-      timeoutMs: config['request.timeout.ms'],
       busyCause: `${kind} in progress fill queued.max.request.bytes`,
-    });
+    };
+    this.#maxBodyBytes = config['http.max.body.bytes'];
   }
 
   async receive(response: ServerResponse, routeMaxBytes = this.#maxBodyBytes): Promise<Upload> {
@@ -44,32 +44,30 @@ export class Uploads {
     const isSizeKnown = !isCompressed && headers['transfer-encoding'] === undefined;
     const mostBytes = isSizeKnown ? sentBytes : maxBytes;
 
-    // Every body starts as a small one, so a large share goes only to a client that is really sending.
+    // Every body starts as a small one, so that much memory is reserved only for a client that is really sending.
     const body = new Body(response, isCompressed);
     let allowedBytes = Math.min(mostBytes, SMALL_BYTES);
     for (let first = true; ; first = false) {
-      const lane = this.#lanes.for(allowedBytes);
-      const hold = lane.tryTake(allowedBytes) ?? (await lane.take(allowedBytes, response));
+      const share = allowedBytes <= SMALL_BYTES ? this.#shares.small : this.#shares.large;
+      const transfer =
+        this.#transfers.tryStart(share, allowedBytes) ??
+        (await this.#transfers.startWhenAdmitted(share, allowedBytes, response, this.#waitLimits));
       try {
         if (first && headers.expect?.toLowerCase() === '100-continue') response.writeContinue();
         if (!first && isSizeKnown) body.expect(mostBytes);
-        await body.read(allowedBytes, hold);
+        await body.read(allowedBytes, transfer);
       } catch (error) {
-        hold.release();
+        transfer.release();
         throw error;
       }
       if (body.length <= allowedBytes) {
-        hold.shrink(body.length);
-        return { body: body.bytes(), hold };
+        transfer.shrinkTo(body.length);
+        return { body: body.bytes(), hold: transfer };
       }
-      hold.release();
+      transfer.release();
       if (body.length > maxBytes) throw this.#tooLarge(maxBytes, isCompressed);
       allowedBytes = mostBytes;
     }
-  }
-
-  close(): void {
-    this.#lanes.close();
   }
 
   #tooLarge(maxBytes: number, isCompressed: boolean): HighwaterError {
@@ -84,10 +82,11 @@ export class Uploads {
   }
 }
 
+/** A request body as it arrives. Reading it can pause, and go on once more memory is reserved. */
 class Body {
   readonly #response: ServerResponse;
   readonly #isCompressed: boolean;
-  /** Made at the first read, so that a request that waits in line has no decompressor. */
+  /** The stream is made at the first read, so that a request that waits for memory has no decompressor. */
   #source: Readable | undefined;
   /** Most bodies arrive in one chunk, which then needs no copy. */
   #only: Buffer = NO_BYTES;
@@ -111,7 +110,7 @@ class Body {
   }
 
   /** Resolves at the end of the body, or pauses it and resolves once it is longer than allowed. */
-  read(allowedBytes: number, hold: Hold): Promise<void> {
+  read(allowedBytes: number, transfer: Transfer): Promise<void> {
     this.#source ??= this.#isCompressed ? gunzippedBodyOf(this.#response) : this.#response.req;
     const source = this.#source;
     const whyClosed = (): Error => (source.errored instanceof HighwaterError ? source.errored : clientLeft());
@@ -120,19 +119,19 @@ class Body {
     return new Promise((resolve, reject) => {
       const finish = (error?: Error): void => {
         source.off('data', onData).off('end', finish).off('close', onClose);
-        hold.unwatch();
+        transfer.unwatch();
         if (error === undefined) resolve();
         else reject(error);
       };
       const onClose = (): void => finish(whyClosed());
       const onData = (chunk: Buffer): void => {
         this.#add(chunk);
-        hold.moved(chunk.length);
+        transfer.moved(chunk.length);
         if (this.length <= allowedBytes) return;
         source.pause();
         finish();
       };
-      hold.watch((reason) => finish(reason === 'stopping' ? stopping() : this.#stalled()));
+      transfer.watch((reason) => finish(reason === 'stopping' ? stopping() : this.#stalled()));
       source.on('data', onData).on('end', finish).on('close', onClose).resume();
     });
   }

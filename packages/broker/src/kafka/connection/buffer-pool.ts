@@ -2,13 +2,13 @@
 const MIN_POOLED_BYTES = 4096;
 const MAX_FREE_BYTES = 8 << 20;
 
-/** Buffers for the records of replies. A new one for each read would cost page faults and collections. */
+/** Reuses the buffers for the records of replies. A new one for each read would cost page faults and garbage collections. */
 export class BufferPool {
-  /** By size, which is a power of two. The last was used last, and may still be in the processor's cache. */
+  /** Free buffers by size, a power of two. The latest is reused first, since it may be in the processor's cache. */
   readonly #free = new Map<number, Buffer[]>();
   #freeBytes = 0;
 
-  /** At least that large, with whatever it held before. */
+  /** Returns a buffer of at least that size, which still holds its old bytes. */
   take(sizeBytes: number): Buffer {
     if (sizeBytes < MIN_POOLED_BYTES || sizeBytes > MAX_FREE_BYTES) return Buffer.allocUnsafe(sizeBytes);
     const pooledBytes = 2 ** (32 - Math.clz32(sizeBytes - 1));
@@ -18,7 +18,7 @@ export class BufferPool {
     return buffer;
   }
 
-  /** Takes a buffer from `take` that nothing refers to any more. */
+  /** Accepts a buffer that came from `take`, once nothing refers to it. */
   giveBack(buffer: Buffer): void {
     const { length } = buffer;
     if (length < MIN_POOLED_BYTES || length > MAX_FREE_BYTES) return;

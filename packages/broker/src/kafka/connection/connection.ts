@@ -15,6 +15,8 @@ import {
 import { hostOf } from '../../access/access-control.ts';
 import { CommitOrder } from '../../core/groups/commit-order.ts';
 import { SeenTransactions } from '../../core/transactions/seen-transactions.ts';
+import type { RequestMemory } from '../../memory/request-memory.ts';
+import { SWEEP_MS } from '../../memory/stalls.ts';
 import { Login } from '../access/login.ts';
 import {
   type Answer,
@@ -25,34 +27,32 @@ import {
   NO_REPLY,
   type RequestContext,
 } from '../handler.ts';
-import type { RequestBudget } from './budget.ts';
 import type { BufferPool } from './buffer-pool.ts';
+import { FetchMemory } from './fetch-memory.ts';
 import { Inbox } from './inbox.ts';
 import {
   ALLOWANCE_BYTES,
-  CONTENDED_STEP_MS,
   GOODBYE_MS,
   LOGIN_TIMEOUT_MS,
   MAX_IN_FLIGHT,
   MAX_LOGIN_FRAME_BYTES,
   MIN_REQUEST_COST_MS,
-  SWEEP_MS,
   TURN_MS,
 } from './limits.ts';
 import { Outbox } from './outbox.ts';
-import type { ReplyBudget } from './reply-budget.ts';
-import { Room } from './room.ts';
+import type { ReplyMemory } from './reply-memory.ts';
 
 /** What all connections share. */
-export interface Shared {
+export interface ConnectionContext {
   readonly context: FrontContext;
-  readonly requests: RequestBudget;
-  readonly replies: ReplyBudget;
+  readonly requests: RequestMemory;
+  readonly replies: ReplyMemory;
   readonly buffers: BufferPool;
   /** Tells the operator why a client was cut off. */
   onRefusal(clientHost: string, cause: string): void;
 }
 
+/** A request that has been started, and its reply once there is one. */
 interface Exchange {
   readonly header: RequestHeader;
   readonly handler: Handler;
@@ -63,30 +63,30 @@ interface Exchange {
 }
 
 const NOTHING: readonly Buffer[] = [];
-/** Stands for the header that a login's message lacks after version 0 of the handshake. */
+/** After SaslHandshake version 0, SASL messages have no request header. This header stands in for it. */
 const BARE: RequestHeader = { apiKey: SaslAuthenticate.key, apiVersion: 0, correlationId: 0, clientId: null };
 
-/** One client's requests, started one at a time and answered in order. */
+/** One client's connection. Its requests are started one at a time and answered in order, as in Kafka's `SocketServer`. */
 export class Connection {
   readonly #socket: Socket;
-  readonly #shared: Shared;
+  readonly #shared: ConnectionContext;
   readonly #inbox: Inbox;
   readonly #outbox: Outbox;
-  readonly #room: Room;
+  readonly #fetchMemory: FetchMemory;
   readonly #abort = new AbortController();
   readonly #inFlight: Exchange[] = [];
   #context: RequestContext;
   /** The request whose handler has not returned yet. */
   #working: Exchange | undefined;
-  /** The time spent on its requests since it last let other connections go first. */
-  #turnMs = 0;
+  /** How much of its time slice the connection has used since it last let the others go first. */
+  #sliceMs = 0;
   #clientEnded = false;
   #closing = false;
   #idleMs = 0;
   #goodbyeMs = 0;
-  #strangerMs = 0;
+  #beforeLoginMs = 0;
 
-  constructor(socket: Socket, listenerName: string, shared: Shared) {
+  constructor(socket: Socket, listenerName: string, shared: ConnectionContext) {
     const { config, clock, broker } = shared.context;
     const clientHost = hostOf(socket);
     const login = new Login(broker.access, config, listenerName, clientHost);
@@ -97,8 +97,8 @@ export class Connection {
       shared.requests,
       login.state === 'known' ? config['socket.request.max.bytes'] : MAX_LOGIN_FRAME_BYTES,
     );
-    this.#outbox = new Outbox(socket, shared.replies, this.#advance);
-    this.#room = new Room(shared.replies, shared.buffers, clock, this.#abort.signal);
+    this.#outbox = new Outbox(socket, shared.replies.share, this.#advance);
+    this.#fetchMemory = new FetchMemory(shared.replies, shared.buffers, clock, this.#abort.signal);
     this.#context = {
       ...shared.context,
       listenerName,
@@ -107,12 +107,12 @@ export class Connection {
       clientId: '',
       version: 0,
       signal: this.#abort.signal,
-      room: this.#room,
+      room: this.#fetchMemory,
       commitOrder: new CommitOrder(shared.context.random),
       seenTransactions: new SeenTransactions(clock),
     };
     socket.on('data', (chunk: Buffer) => this.#receive(chunk));
-    // What a client sent before it left is still done, since with acks=0 it does not wait.
+    // Requests that arrived before the client left are still handled, since with acks=0 it does not wait.
     socket.on('end', () => {
       this.#clientEnded = true;
       this.#abort.abort();
@@ -129,36 +129,35 @@ export class Connection {
   close(): void {
     if (this.#closing) return;
     this.#closing = true;
-    this.#shared.replies.forget(this.#advance);
+    this.#shared.replies.requests.delete(this.#advance);
     this.#inbox.close();
     this.#abort.abort();
     this.#endIfDone();
   }
 
-  /** Time is counted in sweeps, so that a pause of this process is not blamed on its clients. */
+  /** Cuts off a client that has stalled, has not logged in or has been idle for too long. */
   sweep(): void {
     const { requests, replies, context } = this.#shared;
     const inbox = this.#inbox;
     const outbox = this.#outbox;
     const isAnswered = this.#inFlight.length === 0;
-    const hogs = requests.isSpent && inbox.exceedsAllowance;
-    const allowedMs = (contended: boolean): number =>
-      contended ? CONTENDED_STEP_MS : Math.max(CONTENDED_STEP_MS, context.config['request.timeout.ms']);
+    const timeoutMs = context.config['request.timeout.ms'];
+    const holdsScarceMemory = inbox.exceedsAllowance && !requests.kafka.hasRoom(1);
     // A request that waits or works for long keeps the memory from others just as a half-sent one does.
-    if (inbox.awaitsClient || (hogs && this.#working)) inbox.stalledMs += SWEEP_MS;
-    if (outbox.heldBytes > 0) outbox.stalledMs += SWEEP_MS;
+    if (inbox.awaitsClient || (holdsScarceMemory && this.#working)) inbox.progress.noteSweep();
+    if (outbox.heldBytes > 0) outbox.progress.noteSweep();
     if (isAnswered) this.#idleMs += SWEEP_MS;
     if (this.#closing && isAnswered) this.#goodbyeMs += SWEEP_MS;
-    if (this.#context.login.state !== 'known') this.#strangerMs += SWEEP_MS;
+    if (this.#context.login.state !== 'known') this.#beforeLoginMs += SWEEP_MS;
 
-    if (this.#strangerMs > LOGIN_TIMEOUT_MS) this.#cutOff('It did not log in.');
-    else if (inbox.stalledMs > allowedMs(hogs))
+    if (this.#beforeLoginMs > LOGIN_TIMEOUT_MS) this.#cutOff('It did not log in.');
+    else if (inbox.progress.hasStalled(holdsScarceMemory, timeoutMs))
       this.#cutOff(
         this.#working
           ? 'Its request holds too much memory for too long.'
           : 'It stopped in the middle of a request.',
       );
-    else if (outbox.stalledMs > allowedMs(hogs || replies.isSpent))
+    else if (outbox.progress.hasStalled(holdsScarceMemory || !replies.largeFetches.hasRoom(1), timeoutMs))
       this.#cutOff('It does not read its replies.');
     else if (this.#goodbyeMs > GOODBYE_MS) this.#socket.destroy();
     else if (this.#idleMs > context.config['connections.max.idle.ms']) this.close();
@@ -175,7 +174,7 @@ export class Connection {
   }
 
   readonly #advance = (): void => {
-    if (this.#inFlight.length === 0 && this.#outbox.heldBytes === 0) this.#room.recycle();
+    if (this.#inFlight.length === 0 && this.#outbox.heldBytes === 0) this.#fetchMemory.recycle();
     try {
       for (let frame = this.#inbox.peek(); frame && this.#mayStart(frame); frame = this.#inbox.peek())
         this.#start(frame);
@@ -189,9 +188,9 @@ export class Connection {
 
   #mayStart(frame: Buffer): boolean {
     const { replies, context } = this.#shared;
-    if (this.#working || this.#turnMs >= TURN_MS || this.#outbox.heldBytes > ALLOWANCE_BYTES) return false;
-    if (replies.isSpentTwice) {
-      replies.await(this.#advance);
+    if (this.#working || this.#sliceMs >= TURN_MS || this.#outbox.heldBytes > ALLOWANCE_BYTES) return false;
+    if (!replies.requests.hasRoom(1)) {
+      replies.requests.add(this.#advance);
       return false;
     }
     if (this.#inFlight.length === 0) return true;
@@ -220,19 +219,19 @@ export class Connection {
     this.#inFlight.push(exchange);
     if (request) this.#handle(exchange, request);
     else this.#finish(exchange, encodeApiVersionsRefusal(header.correlationId));
-    this.#turnMs += Math.max(MIN_REQUEST_COST_MS, context.clock.monotonicMs() - startedMs);
-    if (this.#turnMs >= TURN_MS) context.clock.defer(this.#nextTurn);
+    this.#sliceMs += Math.max(MIN_REQUEST_COST_MS, context.clock.monotonicMs() - startedMs);
+    if (this.#sliceMs >= TURN_MS) context.clock.defer(this.#startTimeSlice);
   }
 
-  readonly #nextTurn = (): void => {
-    this.#turnMs = 0;
+  readonly #startTimeSlice = (): void => {
+    this.#sliceMs = 0;
     this.#advance();
   };
 
   #handle(exchange: Exchange, request: Record<string, unknown>): void {
     const context = this.#contextFor(exchange.header);
     this.#working = exchange;
-    this.#room.abandonBuffers();
+    this.#fetchMemory.abandonBuffers();
     try {
       const answer = exchange.handler.handle(request, context);
       if (answer instanceof Promise) this.#await(exchange, answer);
@@ -242,7 +241,7 @@ export class Connection {
     }
   }
 
-  /** Spreading is slow beside a small request, and a client's requests mostly repeat their version and id. */
+  /** Copying the context is slow beside a small request, so it is reused while the version and client id repeat. */
   #contextFor({ apiVersion: version, clientId }: RequestHeader): RequestContext {
     if (this.#context.version !== version || this.#context.clientId !== (clientId ?? ''))
       this.#context = { ...this.#context, version, clientId: clientId ?? '' };
@@ -265,12 +264,12 @@ export class Connection {
   #onAnswer(exchange: Exchange, answer: Answer): void {
     if (this.#working === exchange) {
       this.#working = undefined;
-      this.#room.giveBack();
+      this.#fetchMemory.giveBack();
     }
     if (answer instanceof LateReply) this.#await(exchange, answer.body);
     else if (answer === NO_REPLY) this.#finish(exchange, NOTHING);
     else if (answer === HANG_UP) {
-      // A later reply would be taken for the missing one.
+      // Later requests are dropped, since the client would take a later reply for the missing one.
       for (const later of this.#inFlight.splice(this.#inFlight.indexOf(exchange) + 1))
         this.#inbox.release(later.requestBytes);
       this.#finish(exchange, NOTHING);
@@ -303,7 +302,8 @@ export class Connection {
     const { handler, startedMs, hasFailed } = exchange;
     broker.monitoring.noteRequest('kafka', handler.api.name, clock.monotonicMs() - startedMs, hasFailed);
     exchange.reply = reply;
-    this.#idleMs = this.#inbox.stalledMs = 0;
+    this.#idleMs = 0;
+    this.#inbox.progress.restart();
     for (let first = this.#inFlight[0]; first?.reply; first = this.#inFlight[0]) {
       this.#inFlight.shift();
       if (first.reply !== NOTHING) this.#outbox.send(first.reply);
@@ -337,7 +337,7 @@ export class Connection {
   }
 }
 
-/** There is no way to say why a login failed, so the client sees only the hang-up. */
+/** A SASL message without a header cannot say why a login failed, so the client sees only the hang-up. */
 function encodeBare({ errorCode, authBytes }: ResponseOf<typeof SaslAuthenticate>): readonly Buffer[] {
   if (errorCode !== 0) return NOTHING;
   const frame = Buffer.concat([Buffer.alloc(LENGTH_PREFIX_BYTES), authBytes]);

@@ -1,25 +1,28 @@
 import type { Socket } from 'node:net';
 import { FrameSplitter, LENGTH_PREFIX_BYTES } from '@highwater/protocol/kafka';
-import type { RequestBudget } from './budget.ts';
-import { ALLOWANCE_BYTES, STEP_BYTES } from './limits.ts';
+import type { RequestMemory } from '../../memory/request-memory.ts';
+import { Progress } from '../../memory/stalls.ts';
+import { ALLOWANCE_BYTES } from './limits.ts';
 
-/** A connection's requests, from their first byte until they are answered. It pauses the socket to bound them. */
+/**
+ * A connection's requests, from their first byte until they are answered.
+ * The inbox pauses the socket to bound them, as Kafka mutes a channel.
+ */
 export class Inbox {
-  /** How long the client's requests have held memory without getting on, through no fault of others. */
-  stalledMs = 0;
+  readonly progress = new Progress();
   readonly #socket: Socket;
-  readonly #budget: RequestBudget;
+  readonly #memory: RequestMemory;
   #splitter: FrameSplitter | undefined;
   #frames: Buffer[] = [];
   #nextFrame = 0;
   #heldBytes = 0;
   #startedBytes = 0;
-  #stepBytes = 0;
+  #hasOverdraft = false;
   #paused = false;
 
-  constructor(socket: Socket, budget: RequestBudget, maxFrameBytes: number) {
+  constructor(socket: Socket, memory: RequestMemory, maxFrameBytes: number) {
     this.#socket = socket;
-    this.#budget = budget;
+    this.#memory = memory;
     this.#splitter = new FrameSplitter(maxFrameBytes);
   }
 
@@ -38,11 +41,11 @@ export class Inbox {
   receive(chunk: Buffer): void {
     if (!this.#splitter) return;
     this.#heldBytes += chunk.length;
-    this.#budget.take(chunk.length);
+    this.#memory.kafka.reserve(chunk.length);
     const frames = this.#splitter.push(chunk);
-    this.#stepBytes += chunk.length;
-    if (frames.length > 0 || this.#stepBytes >= STEP_BYTES) this.stalledMs = this.#stepBytes = 0;
+    this.progress.moved(chunk.length);
     if (frames.length === 0) return;
+    this.progress.restart();
     this.#frames = this.peek() ? this.#frames.slice(this.#nextFrame).concat(frames) : frames;
     this.#nextFrame = 0;
   }
@@ -60,42 +63,58 @@ export class Inbox {
 
   release(sizeBytes: number): void {
     this.#startedBytes -= sizeBytes;
-    this.#giveBack(sizeBytes);
+    this.#releaseMemory(sizeBytes);
   }
 
   /** Drops what has not been started, and all that arrives later. */
   close(): void {
     this.#splitter = undefined;
     this.#dropFrames();
-    this.#budget.forget(this.regulate);
-    this.#giveBack(this.#heldBytes - this.#startedBytes);
+    this.#releaseMemory(this.#heldBytes - this.#startedBytes);
     this.regulate();
   }
 
-  /** Reading goes on behind a waiting request, since only then is a client's leaving noticed. */
+  /** Pauses or resumes the socket. Reading goes on behind a waiting request, since only then is a hang-up noticed. */
   readonly regulate = (): void => {
-    const pause = this.#splitter !== undefined && (this.peek() !== undefined || !this.#hasMemory());
+    const hasUnstartedFrame = this.peek() !== undefined;
+    const lacksMemory = this.#splitter !== undefined && !hasUnstartedFrame && !this.#findMemory();
+    if (this.#paused && !lacksMemory) {
+      this.#memory.kafka.queue.delete(this.regulate);
+      this.#memory.kafkaOverdraft.queue.delete(this.#onOverdraft);
+    }
+    const pause = hasUnstartedFrame || lacksMemory;
     if (pause === this.#paused) return;
     this.#paused = pause;
     if (pause) this.#socket.pause();
     else this.#socket.resume();
   };
 
-  #hasMemory(): boolean {
-    const budget = this.#budget;
-    if (!budget.isSpent || !this.exceedsAllowance) return true;
+  /** Returns whether the connection may read more. If it may not, it joins the queues that can change that. */
+  #findMemory(): boolean {
+    const { kafka, kafkaOverdraft } = this.#memory;
+    if (!this.exceedsAllowance || kafka.hasRoom(1)) return true;
+    // A connection that has started a request needs no overdraft, since the reply will free some memory.
     if (this.#startedBytes === 0) {
-      budget.overdrawer ??= this;
-      if (budget.overdrawer === this) return true;
+      this.#hasOverdraft ||= kafkaOverdraft.tryReserve(1);
+      if (this.#hasOverdraft) return true;
+      kafkaOverdraft.queue.add(this.#onOverdraft);
     }
-    budget.await(this.regulate);
+    kafka.queue.add(this.regulate);
     return false;
   }
 
-  #giveBack(sizeBytes: number): void {
+  readonly #onOverdraft = (): void => {
+    this.#memory.kafkaOverdraft.reserve(1);
+    this.#hasOverdraft = true;
+    this.regulate();
+  };
+
+  #releaseMemory(sizeBytes: number): void {
     this.#heldBytes -= sizeBytes;
-    if (this.#budget.overdrawer === this && this.#startedBytes === 0) this.#budget.overdrawer = undefined;
-    this.#budget.giveBack(sizeBytes);
+    this.#memory.kafka.release(sizeBytes);
+    if (!this.#hasOverdraft) return;
+    this.#hasOverdraft = false;
+    this.#memory.kafkaOverdraft.release(1);
   }
 
   #dropFrames(): void {

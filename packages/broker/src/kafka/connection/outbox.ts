@@ -1,23 +1,22 @@
 import type { Socket } from 'node:net';
-import type { Budget } from './budget.ts';
-import { STEP_BYTES } from './limits.ts';
+import type { MemoryShare } from '../../memory/pool.ts';
+import { Progress, STEP_BYTES } from '../../memory/stalls.ts';
 
 /** A connection's unsent replies. They go out a step at a time, which shows whether the client is reading. */
 export class Outbox {
-  /** How long the client has not taken the step that is being written. */
-  stalledMs = 0;
+  readonly progress = new Progress();
   heldBytes = 0;
   readonly #socket: Socket;
-  readonly #budget: Budget;
+  readonly #share: MemoryShare;
   readonly #onProgress: () => void;
   readonly #parts: Buffer[] = [];
   #nextPart = 0;
   #writingBytes = 0;
   #flushDue = false;
 
-  constructor(socket: Socket, budget: Budget, onProgress: () => void) {
+  constructor(socket: Socket, share: MemoryShare, onProgress: () => void) {
     this.#socket = socket;
-    this.#budget = budget;
+    this.#share = share;
     this.#onProgress = onProgress;
   }
 
@@ -27,16 +26,16 @@ export class Outbox {
     for (const part of parts) {
       this.#parts.push(part);
       this.heldBytes += part.length;
-      this.#budget.take(part.length);
+      this.#share.reserve(part.length);
     }
     if (this.#flushDue || this.#writingBytes > 0) return;
     this.#flushDue = true;
     process.nextTick(this.#flush);
   }
 
-  /** For a socket that has closed. */
+  /** Drops the unsent replies of a socket that has closed. */
   discard(): void {
-    this.#budget.giveBack(this.heldBytes);
+    this.#share.release(this.heldBytes);
     this.heldBytes = this.#writingBytes = this.#nextPart = this.#parts.length = 0;
   }
 
@@ -62,8 +61,9 @@ export class Outbox {
 
   readonly #onWritten = (): void => {
     this.heldBytes -= this.#writingBytes;
-    this.#budget.giveBack(this.#writingBytes);
-    this.#writingBytes = this.stalledMs = 0;
+    this.#share.release(this.#writingBytes);
+    this.#writingBytes = 0;
+    this.progress.restart();
     this.#flush();
     this.#onProgress();
   };

@@ -7,7 +7,10 @@ import { Notifier } from '@highwater/runtime';
 import { systemClock } from '@highwater/runtime/system';
 import { expect, onTestFinished } from 'vitest';
 import { AccessControl } from '../../../src/access/access-control.ts';
-import { listenHttp } from '../../../src/http/index.ts';
+import { shareDescriptors } from '../../../src/descriptors.ts';
+import { buildHttpFront } from '../../../src/http/app.ts';
+import { divideRequestMemory } from '../../../src/memory/request-memory.ts';
+import { listen } from '../../../src/network/listeners.ts';
 
 /** One partition in memory, whose writes a test can hold back. */
 export class HeldBroker {
@@ -64,7 +67,7 @@ export class HeldBroker {
 }
 
 /** A front on a free loopback port, closed when the test ends. */
-export async function startFront(settings = {}, clock = systemClock, descriptors = undefined) {
+export async function startFront(settings = {}, clock = systemClock, descriptors = shareDescriptors()) {
   const api = new HeldBroker();
   const errors = [];
   const logger = { debug() {}, info() {}, warn() {}, error: (fields) => errors.push(fields) };
@@ -78,7 +81,9 @@ export async function startFront(settings = {}, clock = systemClock, descriptors
     { config, clock, logger },
     { metadata: { image: new ClusterImage(), listen() {} } },
   );
-  const front = await listenHttp({ api, config, logger, clock }, undefined, descriptors);
+  const memory = divideRequestMemory(clock, config['queued.max.request.bytes']);
+  const http = await buildHttpFront({ api, memory, config, logger, clock });
+  const front = await listen({ config, logger, clock }, { http }, descriptors);
   onTestFinished(() => front.close());
   const { port } = front.listeners[0];
   const url = `http://127.0.0.1:${port}`;

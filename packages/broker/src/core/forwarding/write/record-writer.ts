@@ -2,6 +2,7 @@ import { resolveTopicConfig, type TopicConfig } from '@highwater/config';
 import type { TopicRecord } from '@highwater/metadata';
 import { loneRecordBatchBytes } from '@highwater/protocol';
 import { Notifier } from '@highwater/runtime';
+import type { MemoryShare } from '../../../memory/pool.ts';
 import type { TopicAdmin } from '../../admin/topic-admin.ts';
 import type { Acks, RecordToWrite, WriteFailure, WriteIdentity, WriteResult } from '../../api.ts';
 import { InvalidRecordError } from '../../invalid-record-error.ts';
@@ -10,21 +11,23 @@ import type { ActiveLink } from '../../membership/active-link.ts';
 import { checkUserTopicName, unknownPartition, unknownTopic } from '../router.ts';
 import { destinationOf, type WriteContext } from './deliver.ts';
 import { KeyedWriter } from './keyed-writer.ts';
+import { PartitionSender, type PendingWrite } from './partition-sender.ts';
 import { indexesByPartition, placeRecords } from './placement.ts';
 import { writeSequenced } from './sequenced-write.ts';
-import { type PendingWrite, WriteLane } from './write-lane.ts';
 
-/** Readers fetch whole batches, so joining stops here even where a topic allows more. */
+/** Readers fetch whole batches, so writes are joined into batches of at most this size, even if a topic allows more. */
 const MAX_JOINED_BATCH_BYTES = 1024 * 1024;
 /** Roughly what a queued record costs in memory beyond its bytes. */
 const RECORD_OVERHEAD_BYTES = 200;
 
-interface TopicLanes {
+/** What the writer keeps for a topic. The senders are indexed by partition. */
+interface TopicState {
   topic: TopicRecord;
   config: TopicConfig;
-  /** Apart, so that a write that needs only the leader never queues behind one that waits for followers. */
-  readonly committing: WriteLane[];
-  readonly leaderOnly: WriteLane[];
+  /** `acks=all` has its own senders, so that other writes never queue behind one that waits for followers. */
+  readonly committing: PartitionSender[];
+  readonly leaderOnly: PartitionSender[];
+  /** The round-robin counter for records that have neither a partition nor a key. */
   turn: number;
 }
 
@@ -34,17 +37,22 @@ export interface WritableTopic {
   readonly maxBatchBytes: number;
 }
 
-/** Checks writes whole, picks their partitions, and hands them to the partitions' lanes. */
+/**
+ * Does for HTTP writes what `KafkaProducer` does in a Kafka client. It checks all the records of a write, picks
+ * their partitions, and hands them to the partitions' senders.
+ */
 export class RecordWriter {
   readonly #context: WriteContext;
   readonly #admin: TopicAdmin;
   readonly #coordinator: ActiveLink;
   readonly #keyed: KeyedWriter;
-  readonly #topics = new Map<string, TopicLanes>();
+  readonly #topics = new Map<string, TopicState>();
   readonly #drained: Notifier;
-  #queuedBytes = 0;
+  readonly #memory: MemoryShare;
+  #pendingWriteCount = 0;
 
-  constructor(context: WriteContext, admin: TopicAdmin, coordinator: ActiveLink) {
+  constructor(context: WriteContext, admin: TopicAdmin, coordinator: ActiveLink, memory: MemoryShare) {
+    this.#memory = memory;
     this.#context = context;
     this.#admin = admin;
     this.#coordinator = coordinator;
@@ -69,19 +77,19 @@ export class RecordWriter {
       topicId === undefined
         ? (router.findTopic(name) ?? (await this.#autoCreate(name, records)))
         : router.topic(name, topicId);
-    const lanes = this.#lanesOf(topic);
+    const state = this.#stateOf(topic);
     this.#context.forwarder.noteWrite();
     if (identity?.kind === 'key') {
       try {
-        this.#check(name, records, topic.partition_count, lanes.config);
+        this.#check(name, records, topic.partition_count, state.config);
       } catch (error) {
         await throwUnlessRepeat(error, this.#coordinator, writeKeyUse(identity, topic));
       }
-      return this.#keyed.write({ topic, records, identity, maxBatchBytes: joinedBatchBytes(lanes.config) });
+      return this.#keyed.write({ topic, records, identity, maxBatchBytes: joinedBatchBytes(state.config) });
     }
-    const sizeBytes = this.#check(name, records, topic.partition_count, lanes.config);
+    const sizeBytes = this.#check(name, records, topic.partition_count, state.config);
     if (identity) {
-      const maxBatchBytes = lanes.config['max.message.bytes'];
+      const maxBatchBytes = state.config['max.message.bytes'];
       return writeSequenced(this.#context, {
         topic,
         records,
@@ -91,16 +99,18 @@ export class RecordWriter {
       });
     }
 
-    const partitions = placeRecords(records, topic.partition_count, lanes);
-    const done = this.#enqueue(lanes, records, partitions, acks === 'all', sizeBytes);
+    const partitions = placeRecords(records, topic.partition_count, state);
+    const done = this.#enqueue(state, records, partitions, acks === 'all');
     if (acks !== 0) return done;
-    if (this.#queuedBytes > this.#context.config['queued.max.request.bytes']) await done;
+    // The records outlive the reply, so they need memory of their own. Without any, the reply waits for them.
+    if (this.#memory.tryReserve(sizeBytes)) void done.then(() => this.#memory.release(sizeBytes));
+    else await done;
     return { partitions, offsets: partitions.map(() => -1) };
   }
 
   async prepare(name: string): Promise<{ topicId: string; partitionCount: number; maxMessageBytes: number }> {
     const topic = this.#context.router.findTopic(name) ?? (await this.#autoCreate(name, []));
-    const maxMessageBytes = this.#lanesOf(topic).config['max.message.bytes'];
+    const maxMessageBytes = this.#stateOf(topic).config['max.message.bytes'];
     return { topicId: topic.id, partitionCount: topic.partition_count, maxMessageBytes };
   }
 
@@ -108,27 +118,27 @@ export class RecordWriter {
   check(name: string, records: readonly RecordToWrite[]): number {
     const { router, config } = this.#context;
     const topic = router.findTopic(name);
-    if (topic) return this.#check(name, records, topic.partition_count, this.#lanesOf(topic).config);
+    if (topic) return this.#check(name, records, topic.partition_count, this.#stateOf(topic).config);
     checkUserTopicName(name);
     if (!config['auto.create.topics.enable']) throw unknownTopic(name);
     return this.#check(name, records, config['num.partitions'], resolveTopicConfig({}, config));
   }
 
-  /** For records that the caller places and batches. It creates a missing topic as a write would. */
+  /** Opens a topic for a caller that places and batches the records itself. Creates a missing topic as a write would. */
   async open(name: string, records: readonly RecordToWrite[]): Promise<WritableTopic> {
     let topic = this.#context.router.findTopic(name);
     if (!topic) {
       topic = await this.#autoCreate(name, records);
-      // Someone else may have made it first, with other settings.
+      // Someone else may have made the topic first, with other settings.
       this.check(name, records);
     }
-    const lanes = this.#lanesOf(topic);
-    return { topic, rotation: lanes, maxBatchBytes: joinedBatchBytes(lanes.config) };
+    const state = this.#stateOf(topic);
+    return { topic, rotation: state, maxBatchBytes: joinedBatchBytes(state.config) };
   }
 
-  /** Waits for the writes that nobody else waits for. */
+  /** Waits for the queued writes. Those with `acks=0` have been answered, so nothing else waits for them. */
   async drain(timeoutMs: number): Promise<void> {
-    await this.#drained.until(() => this.#queuedBytes === 0, timeoutMs);
+    await this.#drained.until(() => this.#pendingWriteCount === 0, timeoutMs);
   }
 
   async #autoCreate(name: string, records: readonly RecordToWrite[]): Promise<TopicRecord> {
@@ -137,13 +147,13 @@ export class RecordWriter {
     return this.#admin.ensure(name);
   }
 
-  #lanesOf(topic: TopicRecord): TopicLanes {
+  #stateOf(topic: TopicRecord): TopicState {
     const known = this.#topics.get(topic.id);
     if (known?.topic === topic) return known;
     const config = resolveTopicConfig(topic.config, this.#context.config);
-    const lanes = { committing: [], leaderOnly: [], turn: 0, ...known, topic, config };
-    this.#topics.set(topic.id, lanes);
-    return lanes;
+    const state = { committing: [], leaderOnly: [], turn: 0, ...known, topic, config };
+    this.#topics.set(topic.id, state);
+    return state;
   }
 
   /** Returns the memory that the records take while queued. */
@@ -189,28 +199,26 @@ export class RecordWriter {
   }
 
   #enqueue(
-    lanes: TopicLanes,
+    state: TopicState,
     records: readonly RecordToWrite[],
     partitions: number[],
     awaitCommit: boolean,
-    sizeBytes: number,
   ): Promise<WriteResult> {
     if (records.length === 0) return Promise.resolve({ partitions, offsets: [] });
-    const { write, done } = this.#track(partitions, sizeBytes, joinedBatchBytes(lanes.config));
-    const chosen = awaitCommit ? lanes.committing : lanes.leaderOnly;
+    const { write, done } = this.#track(partitions, joinedBatchBytes(state.config));
+    const chosen = awaitCommit ? state.committing : state.leaderOnly;
     for (const [partition, indexes] of indexesByPartition(partitions)) {
-      chosen[partition] ??= new WriteLane(this.#context, destinationOf(lanes.topic, partition, awaitCommit));
+      chosen[partition] ??= new PartitionSender(
+        this.#context,
+        destinationOf(state.topic, partition, awaitCommit),
+      );
       chosen[partition].enqueue(write, records, indexes);
     }
     return done;
   }
 
-  /** Gathers a write's outcomes. It is not given the records, so that its closures cannot keep them alive. */
-  #track(
-    partitions: number[],
-    sizeBytes: number,
-    maxBatchBytes: number,
-  ): { write: PendingWrite; done: Promise<WriteResult> } {
+  /** Gathers a write's outcomes. This method is not given the records, so that its closures cannot keep them alive. */
+  #track(partitions: number[], maxBatchBytes: number): { write: PendingWrite; done: Promise<WriteResult> } {
     const offsets = partitions.map(() => -1);
     let failures: (WriteFailure | undefined)[] | undefined;
     let unsettled = partitions.length;
@@ -221,11 +229,11 @@ export class RecordWriter {
     const settle = (count: number): void => {
       unsettled -= count;
       if (unsettled > 0) return;
-      this.#queuedBytes -= sizeBytes;
+      this.#pendingWriteCount--;
       this.#drained.notify();
       finish(failures ? { partitions, offsets, failures } : { partitions, offsets });
     };
-    this.#queuedBytes += sizeBytes;
+    this.#pendingWriteCount++;
     const write: PendingWrite = {
       startMs: this.#context.clock.monotonicMs(),
       maxBatchBytes,

@@ -2,19 +2,19 @@ import { once } from 'node:events';
 import { type AddressInfo, createServer, type Server } from 'node:net';
 import { formatAddress, type Listener } from '@highwater/config';
 import { messageOf, StartupError } from '@highwater/protocol';
-import { type DescriptorShares, shareDescriptors } from '../descriptors.ts';
-import { Reception } from '../network/reception.ts';
-import { buildApp, type HttpApp, type HttpOptions } from './app.ts';
+import type { DescriptorShares } from '../descriptors.ts';
+import { Acceptor, type NetworkOptions } from './acceptor.ts';
+import type { Fronts } from './front.ts';
 
-export interface HttpFront {
+export interface OpenListeners {
   /** The configured listeners, with the ports that they were given in place of 0. */
   readonly listeners: readonly Listener[];
-  /** Stops accepting, ends waiting reads, and resolves once the writes in progress are answered. */
+  /** Stops accepting, and closes the fronts, which end waiting reads and answer the writes in progress. */
   close(): Promise<void>;
 }
 
 /**
- * The first two are those of Node's own HTTP server. TCP probes find clients that have vanished, and keep
+ * The first two options are those of Node's own HTTP server. TCP probes find clients that have vanished, and keep
  * a load balancer or NAT from silently dropping an idle connection, which some do after 4 minutes.
  */
 const SOCKET_OPTIONS = { allowHalfOpen: true, noDelay: true, keepAlive: true, keepAliveInitialDelay: 60_000 };
@@ -26,24 +26,23 @@ const BIND_FAULTS: Record<string, string> = {
   ENOTFOUND: 'the host name does not resolve',
 };
 
-/** Opens the public ports. Each connection goes to the HTTP API or to `kafka`, by its first byte. */
-export async function listenHttp(
-  options: HttpOptions,
-  kafka?: HttpApp,
-  descriptors: DescriptorShares = shareDescriptors(),
-): Promise<HttpFront> {
-  const reception = new Reception(options, descriptors);
-  const fronts = { http: await buildApp(options), kafka };
+/** Opens the ports in `listeners`. Every port serves both fronts. Throws `StartupError` if one cannot be opened. */
+export async function listen(
+  options: NetworkOptions,
+  fronts: Fronts,
+  descriptors: DescriptorShares,
+): Promise<OpenListeners> {
+  const acceptor = new Acceptor(options, descriptors);
   const servers: Server[] = [];
   const listeners: Listener[] = [];
   const close = async (): Promise<void> => {
     for (const server of servers) server.close();
-    reception.close();
-    await Promise.all([fronts.http.close(), kafka?.close()]);
+    acceptor.close();
+    await Promise.all([fronts.http.close(), fronts.kafka?.close()]);
   };
 
   for (const listener of options.config.listeners) {
-    const server = createServer(SOCKET_OPTIONS, (socket) => reception.accept(socket, listener.name, fronts));
+    const server = createServer(SOCKET_OPTIONS, (socket) => acceptor.accept(socket, listener.name, fronts));
     try {
       await once(server.listen(listener.port, listener.host || undefined), 'listening');
     } catch (error) {

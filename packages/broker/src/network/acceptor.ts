@@ -1,11 +1,11 @@
 import type { Socket } from 'node:net';
-import { rateLimitedWarning } from '@highwater/runtime';
+import type { BrokerConfig } from '@highwater/config';
+import { type Clock, type Logger, rateLimitedWarning } from '@highwater/runtime';
 import type { DescriptorShares } from '../descriptors.ts';
-import type { HttpApp, HttpOptions } from '../http/app.ts';
 import { REQUEST_HEAD_TIMEOUT_MS } from '../http/limits.ts';
-import { toProblem } from '../http/problem.ts';
-import { PROBLEM_MEDIA_TYPE } from '../http/schemas.ts';
+import { rawProblemReply } from '../http/problem.ts';
 import { ConnectionLimits } from './connection-limits.ts';
+import type { Fronts } from './front.ts';
 import { Handshakes } from './handshakes.ts';
 
 /** A Kafka frame starts with its length, whose first byte is below any that HTTP can start with. */
@@ -16,23 +16,27 @@ const NEEDS_TLS = 'This port has TLS. Use https://, or SSL or SASL_SSL as the se
 const HAS_NO_TLS =
   'This port has no TLS. Use http://, or PLAINTEXT or SASL_PLAINTEXT as the security.protocol.';
 
-export interface Fronts {
-  readonly http: HttpApp;
-  readonly kafka: HttpApp | undefined;
+export interface NetworkOptions {
+  readonly config: BrokerConfig;
+  readonly logger: Logger;
+  readonly clock: Clock;
 }
 
-/** Takes each new connection through the limits and TLS, and hands it to a front by its first byte. */
-export class Reception {
-  readonly #options: HttpOptions;
+/**
+ * Takes each new connection through the connection limits and TLS, and hands it to the front that its first byte
+ * calls for. Kafka's counterpart is the `Acceptor` of `SocketServer`.
+ */
+export class Acceptor {
+  readonly #options: NetworkOptions;
   readonly #limits: ConnectionLimits;
   readonly #handshakes: Handshakes | undefined;
   readonly #warnOfLimit: (fields: object) => void;
   readonly #warnOfTls: (fields: object) => void;
-  /** Those that no front has yet. */
+  /** The connections that have not been handed to a front yet. */
   readonly #waiting = new Set<Socket>();
 
-  /** Throws `StartupError`. */
-  constructor(options: HttpOptions, descriptors: DescriptorShares) {
+  /** Throws `StartupError` if a listener has TLS and the certificate cannot be used. */
+  constructor(options: NetworkOptions, descriptors: DescriptorShares) {
     const { config, logger, clock } = options;
     this.#options = options;
     this.#limits = new ConnectionLimits(config, descriptors);
@@ -43,7 +47,7 @@ export class Reception {
   }
 
   accept(socket: Socket, listener: string, fronts: Fronts): void {
-    // One that has been reset already has no address.
+    // A connection that has been reset already has no address.
     const client = socket.remoteAddress?.replace(/^::ffff:/, '');
     const refusal = client && this.#limits.admit(socket, client);
     if (refusal) this.#warnOfLimit({ listener, client, cause: refusal });
@@ -62,7 +66,7 @@ export class Reception {
       if (hasTls !== (firstByte === TLS_HANDSHAKE)) {
         const cause = hasTls ? NEEDS_TLS : HAS_NO_TLS;
         this.#warnOfTls({ listener, client, cause });
-        turnAway(socket, firstByte, cause);
+        refuse(socket, firstByte, cause);
       } else if (!hasTls) handOver(socket, firstByte);
       else this.#handshakes?.begin(socket, (secure) => peek(secure, (byte) => handOver(secure, byte)));
     });
@@ -77,7 +81,7 @@ export class Reception {
     return this.#options.config.listenerProtocols.get(listener)?.endsWith('SSL') === true;
   }
 
-  /** One deadline covers the handshake and the first byte after it. Returns what lifts it. */
+  /** One deadline covers the handshake and the first byte after it. Returns a function that cancels the deadline. */
   #startWaiting(socket: Socket): () => void {
     const timer = this.#options.clock.after(REQUEST_HEAD_TIMEOUT_MS, () => socket.destroy());
     const stop = (): void => {
@@ -101,19 +105,12 @@ function peek(socket: Socket, onFirstByte: (byte: number) => void): void {
   });
 }
 
-function turnAway(socket: Socket, firstByte: number, message: string): void {
+function refuse(socket: Socket, firstByte: number, message: string): void {
   // A Kafka client would take any reply for a huge length, and Java's then runs out of memory.
   if (firstByte < LINE_FEED) {
     socket.destroy();
     return;
   }
-  const body = JSON.stringify(toProblem({ code: 'INVALID_REQUEST', message }));
-  const head = [
-    'HTTP/1.1 400 Bad Request',
-    'connection: close',
-    `content-type: ${PROBLEM_MEDIA_TYPE}`,
-    `content-length: ${body.length}`,
-  ];
-  // The rest is read and dropped, since closing on unread bytes could erase the reply.
-  socket.end([...head, '', body].join('\r\n')).resume();
+  // The rest of the request is read and dropped, since closing on unread bytes could erase the reply.
+  socket.end(rawProblemReply({ code: 'INVALID_REQUEST', message })).resume();
 }

@@ -1,18 +1,25 @@
 import { expect, test } from 'vitest';
-import { ReplyBudget } from '../src/kafka/connection/reply-budget.ts';
+import { createReplyMemory } from '../src/kafka/connection/reply-memory.ts';
 
-function spentBudget() {
+function fullMemory() {
   const deferred: (() => void)[] = [];
-  const budget = new ReplyBudget(1000, { defer: (task) => deferred.push(task) });
+  const { share, smallFetches, largeFetches } = createReplyMemory(
+    { defer: (task) => deferred.push(task) },
+    1000,
+  );
   const admitted: string[] = [];
-  budget.take(1000);
+  share.reserve(1000);
   return {
-    budget,
-    queue: (name: string, sizeBytes: number) =>
-      budget.queue(() => {
+    share,
+    queue(name: string, sizeBytes: number) {
+      const queue = sizeBytes < 500 ? smallFetches : largeFetches;
+      const onAdmit = () => {
         admitted.push(name);
-        budget.take(sizeBytes);
-      }, sizeBytes < 500),
+        share.reserve(sizeBytes);
+      };
+      queue.add(onAdmit);
+      return () => queue.delete(onAdmit);
+    },
     admitted() {
       while (deferred.length > 0) deferred.shift()();
       return admitted.splice(0);
@@ -21,26 +28,26 @@ function spentBudget() {
 }
 
 test('small replies go on while large ones hold the memory, up to a bound of their own', () => {
-  const { queue, admitted } = spentBudget();
+  const { queue, admitted } = fullMemory();
   queue('large', 600);
   for (const name of ['a', 'b', 'c']) queue(name, 200);
   expect(admitted()).toEqual(['a', 'b']);
 });
 
 test('freed memory admits as many as fit, in order, and none that has left', () => {
-  const { budget, queue, admitted } = spentBudget();
+  const { share, queue, admitted } = fullMemory();
   const leaves = ['a', 'b', 'c', 'd'].map((name) => queue(name, 600));
   expect(admitted()).toEqual([]);
   leaves[0]();
-  budget.giveBack(1000);
+  share.release(1000);
   expect(admitted()).toEqual(['b', 'c']);
-  budget.giveBack(600);
+  share.release(600);
   expect(admitted()).toEqual(['d']);
 });
 
-test('a line that is longer than one turn admits is served whole', () => {
-  const { budget, queue, admitted } = spentBudget();
-  budget.giveBack(1000);
+test('a queue that is longer than one tick admits is served whole', () => {
+  const { share, queue, admitted } = fullMemory();
+  share.release(1000);
   for (let count = 0; count < 100; count++) queue(`${count}`, 1);
   expect(admitted()).toHaveLength(100);
 });

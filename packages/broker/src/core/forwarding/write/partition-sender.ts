@@ -24,7 +24,7 @@ interface QueuedBatch {
  * An idempotent producer for one partition. It has one batch in flight, so order holds through retries,
  * and the writes that arrive meanwhile join to make the next.
  */
-export class WriteLane {
+export class PartitionSender {
   readonly #context: WriteContext;
   readonly #destination: Destination;
   readonly #queue: QueuedBatch[] = [];

@@ -1,1 +1,0 @@
-export { type HttpFront, listenHttp } from './listen.ts';
