@@ -166,13 +166,13 @@ test.each([
   const release = holdWrites();
 
   const running = first ? [floods[first]()] : [];
-  if (first) expect(await settledBytes()).toBeLessThanOrEqual(POOL_BYTES);
+  const heldByFirstBytes = first ? await settledBytes() : 0;
   for (const [name, flood] of Object.entries(floods)) if (name !== first) running.push(flood());
   const heldBytes = await settledBytes();
-  console.log('HELD', heldBytes / MIB);
   release();
   await Promise.all(running);
   expect(heldBytes).toBeLessThanOrEqual(POOL_BYTES + ONE_OF_EACH_BYTES + READ_AHEAD_BYTES);
+  expect(heldByFirstBytes).toBeLessThanOrEqual(POOL_BYTES);
 
   using client = await WireClient.connect(url);
   expect((await offsetAt(client, 'kafka', -1)).offset).toBe(4 * 20);

@@ -15,7 +15,10 @@ export type * from './core/consumer-api.ts';
 export type * from './core/transactions/api.ts';
 export { Broker };
 
-/** Resolves once the broker has joined its cluster and serves. The brokers of one process divide its file descriptors. */
+/**
+ * Resolves once the broker has joined its cluster and serves. The brokers of one process divide its file
+ * descriptors.
+ */
 export async function startBroker(
   config: BrokerConfig,
   environment: Environment,

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { AppendForwarder } from '../src/core/forwarding/write/append-forwarder.ts';
 
-/** Runs turns of 1 ms, of which the first `writeCount` bring a write. Returns the turn in which the batches left. */
-function turnOfSending(writeCount: number) {
+/** Runs ticks of 1 ms, of which the first `writeCount` bring a write. Reticks the tick in which the batches left. */
+function tickOfSending(writeCount: number) {
   let nowMs = 0;
   const deferred = [];
   const clock = { monotonicMs: () => nowMs, defer: (action) => deferred.push(action) };
@@ -16,10 +16,10 @@ function turnOfSending(writeCount: number) {
   return sentMs;
 }
 
-test('batches leave in the first turn that brings no write', () => {
-  expect([0, 1, 3].map(turnOfSending)).toEqual([0, 1, 3]);
+test('batches leave in the first tick that brings no write', () => {
+  expect([0, 1, 3].map(tickOfSending)).toEqual([0, 1, 3]);
 });
 
 test('an endless run of writes holds batches back for 5 ms', () => {
-  expect(turnOfSending(Number.POSITIVE_INFINITY)).toBe(5);
+  expect(tickOfSending(Number.POSITIVE_INFINITY)).toBe(5);
 });

@@ -111,7 +111,9 @@ test('a share that has borrowed everything gives half to one that waits', () => 
 
 test('a share is contended while another waits for what it has borrowed, and not for what is its own', () => {
   const pool = new MemoryPool(manualClock(), 100);
-  const [borrower, modest, waiting] = [1, 2, 3].map(() => pool.addShare({ guaranteedBytes: 10, maxBytes: 100 }));
+  const [borrower, modest, waiting] = [1, 2, 3].map(() =>
+    pool.addShare({ guaranteedBytes: 10, maxBytes: 100 }),
+  );
   borrower.reserve(80);
   modest.reserve(10);
   waiting.reserve(10);

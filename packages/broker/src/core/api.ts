@@ -28,14 +28,14 @@ export type { ReadPosition };
 export type Acks = 'all' | 1 | 0;
 
 export interface RecordToWrite extends NewRecord {
-  /** Else the key decides, else round-robin. */
+  /** If this is undefined, the key picks the partition. A record without a key goes round-robin. */
   readonly partition: number | undefined;
 }
 
 /** A request's `Idempotency-Key`. */
 export interface KeyIdentity {
   readonly kind: 'key';
-  /** Without the quotes and escapes of a structured field. */
+  /** The key, without the quotes and escapes of a structured field. */
   readonly key: string;
   /** The header as it was sent, if that differs. */
   readonly spelling?: string | undefined;
@@ -51,7 +51,10 @@ export interface KeyIdentity {
 export type WriteIdentity =
   | KeyIdentity
   | {
-      /** As a Kafka producer does. Each record names its partition, and each partition's records are one batch. */
+      /**
+       * The client numbers its batches as a Kafka producer does. Each record names its partition, and each
+       * partition's records are one batch.
+       */
       readonly kind: 'sequence';
       readonly producerId: number;
       readonly partitions: ReadonlyMap<
@@ -68,7 +71,7 @@ export interface WriteFailure extends Failure {
 /** Each array is in the order of the records. */
 export interface WriteResult {
   readonly partitions: number[];
-  /** -1 with `acks=0`, and for a record that failed. */
+  /** An offset is -1 with `acks=0`, and for a record that failed. */
   readonly offsets: number[];
   /** Present when some record failed, with holes for those that were stored. */
   readonly failures?: (WriteFailure | undefined)[];
@@ -80,7 +83,10 @@ export interface ReadRequest {
   readonly topicId?: string | undefined;
   readonly partition: number;
   readonly position: ReadPosition;
-  /** The `leaderEpoch` of the result that led to this offset. After a cut below it, the result is empty and at the cut. */
+  /**
+   * The `leaderEpoch` of the result that led to this offset. After a cut below it, the result is empty and at the
+   * cut.
+   */
   readonly validInEpoch?: number | undefined;
   /** `read_committed` if undefined. */
   readonly isolation?: Isolation | undefined;
@@ -123,7 +129,7 @@ export interface TopicChange {
 /** A change resolves once half of the brokers have it on disk. The controller then carries its moves out. */
 export interface MovesApi {
   list(): Promise<MoveDescription[]>;
-  /** If one is refused, none starts. */
+  /** If one reassignment is refused, none starts. */
   reassign(partitions: readonly Reassignment[], options?: MoveOptions): Promise<PlannedMove[]>;
   setReplicationFactor(
     topic: string,
@@ -137,7 +143,7 @@ export interface MovesApi {
   drain(broker: number, options?: MoveOptions): Promise<PlannedMove[]>;
   undoDrain(broker: number): Promise<PlannedMove[]>;
   describeDrain(broker: number): Promise<DrainDescription>;
-  /** It must be down, and hold no replica. */
+  /** The broker must be down, and hold no replica. */
   removeBroker(broker: number): Promise<void>;
 }
 
@@ -151,7 +157,10 @@ export interface BrokerApi {
   readonly monitoring: MonitoringApi;
   readonly moves: MovesApi;
 
-  /** Why this broker cannot serve now, or undefined if it can. Strangers read it, so it names no path, errno or address. */
+  /**
+   * Why this broker cannot serve now, or undefined if it can. Callers without a login read the text, so it names
+   * no path, errno or address.
+   */
   whyNotReady(): string | undefined;
   /** Brokers' hosts and ports are those of the named listener. */
   describeCluster(listenerName: string): ClusterDescription;
@@ -164,7 +173,7 @@ export interface BrokerApi {
   /** Checks the change as `alterTopic` does, and says which records it would remove. It changes nothing. */
   previewTopicChange(name: string, change: TopicChange): Promise<TopicChangePreview>;
   deleteTopic(name: string): Promise<void>;
-  /** It works for the internal topic too. */
+  /** Elections work for the internal topic too. */
   electLeader(topic: string, partition: number, request: ElectionRequest): Promise<ElectionResult>;
   /** Every setting as it applies, with where its value comes from. */
   describeTopicConfig(name: string): Promise<ConfigEntry[]>;
@@ -175,8 +184,8 @@ export interface BrokerApi {
 
   /**
    * Rejects only if nothing was stored; a bad record is an `InvalidRecordError`. With `acks=0` it
-   * resolves once the records are queued, which takes longer while the queue is full. With `topicId`, it writes
-   * to no other topic of that name, and creates none.
+   * resolves once the records are queued, or once they are stored if the request memory has no room for them.
+   * With `topicId`, it writes to no other topic of that name, and creates none.
    */
   write(
     topic: string,

@@ -70,7 +70,7 @@ import { Transactor } from './transactions/transactor.ts';
 const DRAIN_TIMEOUT_MS = 2000;
 const DESCRIBE_TIMEOUT_MS = 5000;
 
-/** A broker without its public ports: the parts, wired together. */
+/** A broker without its public ports: its parts, wired together. Kafka's counterpart is `BrokerServer`. */
 export class Broker implements BrokerApi {
   readonly metadata: LocalMetadata;
   readonly replicas: ReplicaManager;
@@ -275,7 +275,7 @@ export class Broker implements BrokerApi {
     return this.#joined && !this.metadata.mayLackTopics;
   }
 
-  /** Until it has joined, this broker's metadata may be from long ago. */
+  /** Runs `work` once this broker has joined its cluster, since until then its metadata may be from long ago. */
   #onceJoined<Result>(work: () => Promise<Result>): Promise<Result> {
     if (this.#knowsTopics) return work();
     return this.metadata.changed

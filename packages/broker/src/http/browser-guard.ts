@@ -8,7 +8,7 @@ import { quote } from './wording.ts';
 export class BrowserGuard {
   readonly #hostNames: ReadonlySet<string>;
   readonly #origins: ReadonlySet<string>;
-  /** Nearly every request repeats it, which spares the parsing. */
+  /** Nearly every request repeats the last `Host`, which then need not be parsed again. */
   #lastGoodHost: string | undefined;
 
   constructor(config: BrokerConfig) {
@@ -18,7 +18,7 @@ export class BrowserGuard {
     this.#origins = new Set(config['http.cors.origins']);
   }
 
-  /** Returns true if it has answered the request, which it does for a CORS preflight. */
+  /** Throws if the request is refused. Returns true if the request was a CORS preflight, which has been answered. */
   check(request: FastifyRequest, reply: FastifyReply, needsLogin: boolean): boolean {
     const { host, origin } = request.headers;
     // Browsers always send a host. Some health checkers do not.
@@ -44,7 +44,10 @@ export class BrowserGuard {
     return true;
   }
 
-  /** A page can point a name of its own at this address, and so become the same origin. It still has no password. */
+  /**
+   * Stops DNS rebinding, by which a page points its own name at this address. A listener with logins is safe
+   * without this.
+   */
   #checkHost(host: string): void {
     const name = normalize(host.replace(/:\d*$/, ''));
     if (isIP(name) === 0 && !this.#hostNames.has(name))
@@ -55,7 +58,7 @@ export class BrowserGuard {
   }
 }
 
-/** Without an IPv6 address's brackets or a name's final dot. */
+/** Drops the brackets of an IPv6 address, and the final dot of a name. */
 function normalize(host: string): string {
   return host.toLowerCase().replace(/^\[(.*)\]$|\.$/, '$1');
 }

@@ -17,7 +17,7 @@ export class GrowingBuffer {
     this.#length += bytes.length;
   }
 
-  /** For a few characters, which a loop copies faster than a native call. */
+  /** Adds a few ASCII characters, which a loop copies faster than a native call does. */
   addAscii(text: string): void {
     this.#makeRoom(text.length);
     const buffer = this.#buffer;
@@ -26,7 +26,10 @@ export class GrowingBuffer {
     this.#length += text.length;
   }
 
-  /** Takes a safe integer. Making a string of it would fill V8's cache of those, which the collector must then copy. */
+  /**
+   * Adds the digits of a safe integer. A string would fill V8's cache of number strings, which the collector must
+   * copy.
+   */
   addInteger(value: number): void {
     if (value < 0) this.addAscii('-');
     let rest = Math.abs(value);
@@ -51,7 +54,7 @@ export class GrowingBuffer {
     return this.#buffer.subarray(0, this.#length);
   }
 
-  /** A copy of what has been gathered. The buffer then starts again, in the same memory. */
+  /** Returns a copy of what has been gathered. The buffer then starts again, in the same memory. */
   take(): Buffer {
     const taken = Buffer.from(this.bytes());
     this.#length = 0;

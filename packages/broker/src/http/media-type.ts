@@ -6,7 +6,7 @@ export const JSON_REPLY_TYPE = 'application/json; charset=utf-8';
 
 export type BodyFormat = 'json' | 'ndjson' | 'batches';
 
-// None of these can be sent by an HTML form, or from another origin without a preflight.
+// None of these content types can be sent by an HTML form, or from another origin without a preflight.
 const FORMATS = new Map<string, BodyFormat>([
   ['application/json', 'json'],
   ['application/x-ndjson', 'ndjson'],
@@ -16,7 +16,7 @@ const FORMATS = new Map<string, BodyFormat>([
   [RECORD_BATCHES_TYPE, 'batches'],
 ]);
 
-/** Nobody makes record batches by hand. */
+/** The curl options that an error suggests. There are none for record batches, which nobody makes by hand. */
 const ADVICE: Partial<Record<BodyFormat, string>> = {
   json: "-H 'Content-Type: application/json'",
   ndjson: "-H 'Content-Type: application/x-ndjson' for one value a line",
@@ -29,7 +29,7 @@ export function bodyFormat(headers: IncomingHttpHeaders, accepted: readonly Body
   return format;
 }
 
-/** Whether the request's body is compressed. Throws if that is with anything but gzip. */
+/** Whether the request's body is compressed. Throws for any encoding but gzip. */
 export function isGzipped({ 'content-encoding': encoding }: IncomingHttpHeaders): boolean {
   if (encoding === undefined || /^(identity)?$/i.test(encoding)) return false;
   if (/^(x-)?gzip$/i.test(encoding)) return true;
@@ -39,14 +39,14 @@ export function isGzipped({ 'content-encoding': encoding }: IncomingHttpHeaders)
   );
 }
 
-/** Only a client that names the type gets it. A wildcard means JSON. */
+/** Only a client that names the type in `Accept` gets record batches. A wildcard means JSON. */
 export function acceptsBatches({ accept = '' }: IncomingHttpHeaders): boolean {
   return lists(accept, RECORD_BATCHES_TYPE);
 }
 
 /**
  * `fetch` and browsers list every encoding that they know, unasked. Within one machine gzip would only halve their
- * speed, so there a client gets it only by naming it alone.
+ * speed, so a local client gets gzip only if it lists no other encoding.
  */
 export function wantsGzip({ headers, socket }: IncomingMessage): boolean {
   const encodings = headers['accept-encoding'];

@@ -10,11 +10,12 @@ import { clientLeft } from './flow/refusals.ts';
 import { ExtendedProblem } from './problem.ts';
 import type { Front } from './route.ts';
 
+/** The part of `Front` that is the same for every caller. */
 export type SharedFront = Omit<Front, 'caller' | 'access' | 'enforcesAcls'>;
 
 /** Finds out who sent a request, and gives its route the broker as that caller may use it. */
 export class Sessions {
-  /** For the routes that need no login. */
+  /** What the routes that need no login work with. */
   readonly forStrangers: Front;
   readonly #shared: SharedFront;
   readonly #access: AccessControl;
@@ -45,7 +46,7 @@ export class Sessions {
       this.#senders.set(reply.request, latest.front.caller);
       return latest.front;
     }
-    // Behind a proxy, others share the connection, and could guess against this without limit.
+    // Behind a proxy, others share the connection, and could guess passwords against this cache without limit.
     this.#latest.delete(socket);
     return this.#identify(socket, header).then((caller) => {
       if (reply.raw.destroyed) throw clientLeft();
@@ -56,7 +57,10 @@ export class Sessions {
     });
   }
 
-  /** As much of a failure as the request's sender may know. A route has already worded an `ExtendedProblem` so. */
+  /**
+   * Returns as much of a failure as the request's sender may know. A route has already done this for an
+   * `ExtendedProblem`.
+   */
   disclose(failure: Failure, request: FastifyRequest): Failure {
     if (failure instanceof ExtendedProblem) return failure;
     const caller = this.#senders.get(request) ?? this.forStrangers.caller;

@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
 import { type BrokerConfig, ConfigDetails } from '@highwater/config';
-import { CpuThrottle, Notifier } from '@highwater/runtime';
+import { CpuThrottle, Notifier, rateLimitedWarning } from '@highwater/runtime';
 import type { Environment } from '@highwater/service';
 import type { Broker } from '../core/broker.ts';
 import { RefusedBatches } from '../core/partition/direct/refused-batches.ts';
@@ -14,8 +14,7 @@ import { createReplyMemory } from './connection/reply-memory.ts';
 import type { Handler } from './handler.ts';
 import { HANDLERS } from './handlers/index.ts';
 
-/** Clients reconnect at once, so a fault of theirs would flood the log. */
-const REFUSAL_LOG_INTERVAL_MS = 1000;
+const CLOSED_A_CONNECTION = 'closed a Kafka connection';
 
 /** The Kafka front: it makes a `Connection` of each socket that it is handed, and holds what they share. */
 export class KafkaFront implements ProtocolFront {
@@ -23,7 +22,6 @@ export class KafkaFront implements ProtocolFront {
   readonly #connections: Sweeper<Connection>;
   readonly #allClosed: Notifier;
   #open = false;
-  #nextRefusalLogMs = 0;
 
   constructor(
     broker: Broker,
@@ -52,7 +50,8 @@ export class KafkaFront implements ProtocolFront {
       requests: broker.requestMemory,
       replies: createReplyMemory(clock, config['queued.max.response.bytes']),
       buffers: new BufferPool(),
-      onRefusal: (clientHost, cause) => this.#logRefusal(clientHost, cause),
+      warnOfRequests: rateLimitedWarning(logger, clock, CLOSED_A_CONNECTION),
+      warnOfReplies: rateLimitedWarning(logger, clock, CLOSED_A_CONNECTION),
     };
     this.#connections = new Sweeper(clock);
     this.#allClosed = new Notifier(clock);
@@ -83,12 +82,5 @@ export class KafkaFront implements ProtocolFront {
     this.#open = false;
     for (const connection of this.#connections.members) connection.close();
     while (this.#connections.members.size > 0) await this.#allClosed.wait(SWEEP_MS);
-  }
-
-  #logRefusal(clientHost: string, cause: string): void {
-    const { clock, logger } = this.#shared.context;
-    if (clock.monotonicMs() < this.#nextRefusalLogMs) return;
-    this.#nextRefusalLogMs = clock.monotonicMs() + REFUSAL_LOG_INTERVAL_MS;
-    logger.warn({ client: clientHost, cause }, 'closed a Kafka connection');
   }
 }

@@ -10,12 +10,12 @@ const GOODBYE_MS = 1500;
 interface Connection {
   readonly listenerName: string;
   latest: ServerResponse | undefined;
-  /** Those that wait behind another for their turn on the socket. */
+  /** The replies that wait for an earlier one to finish with the socket. */
   readonly pipelined: Set<ServerResponse>;
   goodbyeMs: number;
 }
 
-/** The open HTTP connections, and the last request on each. */
+/** The open HTTP connections, and the last request on each. A stopping broker drains them. */
 export class Connections {
   readonly #open = new Map<Socket, Connection>();
   readonly #allClosed: Notifier;
@@ -33,13 +33,14 @@ export class Connections {
     const pipelined = new Set<ServerResponse>();
     this.#open.set(socket, { listenerName, latest: undefined, pipelined, goodbyeMs: 0 });
     socket.once('close', () => {
-      // Node tells only the reply that has the socket, so a stream behind it would never end.
+      // Node reports the close only to the reply that has the socket, so a stream behind that one would never end.
       for (const response of pipelined) if (!response.destroyed) response.destroy().emit('close');
       this.#open.delete(socket);
       if (this.#open.size === 0) this.#allClosed.notify();
     });
   }
 
+  /** Notes a new request, and closes its connection if too many are pipelined there. */
   begin(response: ServerResponse): void {
     const connection = this.#open.get(response.req.socket);
     if (this.#draining) response.shouldKeepAlive = false;

@@ -2,14 +2,18 @@ import type { ServerResponse } from 'node:http';
 import { pipeline, Readable } from 'node:stream';
 import { promisify } from 'node:util';
 import { constants, createGunzip, createGzip, gzip } from 'node:zlib';
-import { HighwaterError, MIN_GZIP_BYTES, messageOf } from '@highwater/protocol';
+import { MIN_GZIP_BYTES, messageOf } from '@highwater/protocol';
 import type { FastifyReply } from 'fastify';
+import { invalidRequest } from '../wording.ts';
 
 /** Compression runs on the threads that also write and sync the log, so it must leave most of them free. */
 const MAX_COMPRESSING_REPLIES = 4;
 const FASTEST = { level: constants.Z_BEST_SPEED, chunkSize: 64 * 1024 };
 
-/** The request's body, decompressed only as fast as it is read. Its `errored` says why it was cut short. */
+/**
+ * Returns the request's body, decompressed only as fast as it is read. The stream's `errored` says why it ended
+ * early.
+ */
 export function gunzippedBodyOf(response: ServerResponse): Readable {
   const request = response.req;
   const gunzip = createGunzip();
@@ -22,8 +26,7 @@ export function gunzippedBodyOf(response: ServerResponse): Readable {
       // zlib stops without an error where the gzip data does, which would drop the records after it.
       if (gunzip.bytesWritten < receivedBytes) throw new Error('other bytes follow it');
     } catch (error) {
-      throw new HighwaterError(
-        'INVALID_REQUEST',
+      throw invalidRequest(
         `The body is not gzip, as Content-Encoding says: ${messageOf(error)}. With curl, use --data-binary.`,
       );
     }
@@ -43,7 +46,7 @@ export function gunzippedBodyOf(response: ServerResponse): Readable {
   return body;
 }
 
-/** Compresses a few replies at a time. The others go as they are, which every client accepts too. */
+/** Compresses a few replies at a time. Other replies go uncompressed, which every client accepts too. */
 export class ReplyCompressor {
   /** Readers that share a reply share its compression. */
   readonly #results = new WeakMap<Buffer, Promise<Buffer>>();

@@ -1,5 +1,7 @@
 import { HighwaterError } from '@highwater/protocol';
 
+// The errors with which flow control ends a request.
+
 export function busy(cause: string): HighwaterError {
   return new HighwaterError('THROTTLING_QUOTA_EXCEEDED', `The broker is busy: ${cause}. Try again shortly.`);
 }

@@ -10,6 +10,7 @@ export interface LargeRecord {
   readonly pieces: Iterable<Buffer>;
 }
 
+/** A rendered reply: its bytes, and the large records that go between them as it is sent. */
 export interface ReplyBody {
   readonly bytes: Buffer;
   readonly largeRecords: readonly LargeRecord[];
@@ -17,6 +18,7 @@ export interface ReplyBody {
   readonly isShared?: boolean | undefined;
 }
 
+/** The memory that a reply keeps alive until it has been sent. */
 export function heldBytesOf({ bytes, largeRecords }: ReplyBody): number {
   if (largeRecords.length === 0) return bytes.length;
   const sources = new Set(largeRecords.map(({ source }) => source));

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { HighwaterError } from '@highwater/protocol';
+import { invalidRequest } from '../wording.ts';
 import { byteAt, hasAt } from './scan.ts';
 
 export const LINE_FEED = 0x0a;
@@ -26,26 +26,23 @@ export function describePosition(text: Buffer, at: number, firstLine = 1): strin
 
 /** Refuses a body that is not UTF-8 text, saying what it seems to be. */
 export function checkEncoding(body: Buffer): void {
-  if (seemsWide(body)) throw refusal('The body seems to be UTF-16 or UTF-32. Convert it to UTF-8.');
+  if (seemsWide(body)) throw invalidRequest('The body seems to be UTF-16 or UTF-32. Convert it to UTF-8.');
   if (isUtf8(body)) return;
-  if (hasAt(body, 0, GZIP_MAGIC)) throw refusal('The body is compressed with gzip. Send it uncompressed.');
+  if (hasAt(body, 0, GZIP_MAGIC))
+    throw invalidRequest('The body is compressed with gzip. Send it uncompressed.');
 
   // Decoding replaces the first invalid sequence and keeps all that is before it.
   const repaired = Buffer.from(body.toString());
   let at = 0;
   while (body[at] === repaired[at]) at++;
-  throw refusal(
+  throw invalidRequest(
     `The body is not valid UTF-8 at ${describePosition(body, at)}. If it is in another encoding, such as Windows-1252, convert it. Send binary values as base64.`,
   );
 }
 
-/** By its byte order mark, or by the zeros that pad the ASCII that JSON starts with. */
+/** Recognises UTF-16 and UTF-32 by a byte order mark, or by the zeros that pad the ASCII that JSON starts with. */
 function seemsWide(body: Buffer): boolean {
   let zeros = 0;
   for (let at = 0; at < Math.min(4, body.length); at++) if (body[at] === 0) zeros++;
   return zeros >= 2 || (byteAt(body, 0) >= 0xfe && byteAt(body, 1) >= 0xfe);
-}
-
-function refusal(message: string): HighwaterError {
-  return new HighwaterError('INVALID_REQUEST', message);
 }

@@ -40,16 +40,16 @@ export class Names<Name extends string> {
 }
 
 /**
- * Walks JSON once, from front to back, checking all that it passes. The caller says what it expects
+ * Walks JSON once, from front to back, checking every byte that it moves past. The caller says what it expects
  * next, and a refusal names the field, line and column.
  */
 export class JsonReader {
   readonly bytes: Buffer;
-  /** Always at the start of a token, or at the end. */
+  /** The position in `bytes`, which is always the start of a token or the end. */
   at: number;
-  /** Leads from the top to the value being read. */
+  /** The field names and indexes that lead from the top to the value being read. */
   readonly path: (string | number)[] = [];
-  /** Set when the bytes are one line of a larger body. */
+  /** The line number, if the bytes are one line of a larger body. */
   readonly #line: number | undefined;
 
   constructor(utf8: Buffer, line?: number) {
@@ -67,7 +67,7 @@ export class JsonReader {
     return this.at === this.bytes.length;
   }
 
-  /** Judges by the first byte alone. */
+  /** The type of the value at `at`, judged by its first byte alone. */
   typeAt(at = this.at): JsonType | undefined {
     const byte = byteAt(this.bytes, at);
     if (byte === QUOTE) return 'string';
@@ -78,12 +78,12 @@ export class JsonReader {
     return byte === 0x6e ? 'null' : undefined;
   }
 
-  /** Passes any value, and returns where it ended. */
+  /** Moves past any value, and returns where it ended. */
   skip(outerDepth = 0): number {
     return this.#pass(scanValue(this.bytes, this.at, outerDepth));
   }
 
-  /** Passes the next value only if it is null. */
+  /** Moves past the next value only if it is null, and returns whether it was. */
   skipNull(): boolean {
     if (this.atEnd || !isNullAt(this.bytes, this.at)) return false;
     this.skip();
@@ -95,7 +95,7 @@ export class JsonReader {
     return this.stringAt(this.at, this.skip());
   }
 
-  /** A string's text, or a number or boolean as it is written. */
+  /** Reads a string's text, or a number or boolean as it is written. */
   scalarText(): string {
     const type = this.typeAt();
     if (type === 'string') return this.string();
@@ -107,7 +107,7 @@ export class JsonReader {
     if (this.typeAt() !== 'number') throw this.wrongType('a whole number');
     const start = this.at;
     const end = this.skip();
-    // Most are plain digits, which need no string.
+    // Most numbers are plain digits, which need no string.
     let at = start;
     let value = 0;
     for (; at < end && isDigit(this.bytes[at] as number); at++)
@@ -133,7 +133,7 @@ export class JsonReader {
     throw this.refuse(`expected ${oneOf(names.all.map(quote))}, but found ${this.#quoteAt(start)}.`, start);
   }
 
-  /** The text of a string that has been passed. */
+  /** Decodes a string that the reader has already moved past. */
   stringAt(start: number, end: number): string {
     const text: string = JSON.parse(this.bytes.toString('utf8', start, end));
     if (/\p{Surrogate}/u.test(text))
@@ -144,7 +144,7 @@ export class JsonReader {
     return text;
   }
 
-  /** The same in UTF-8: a view of the body, unless the string has escapes. */
+  /** Like `stringAt`, but returns UTF-8: a view of the body, unless the string has escapes. */
   utf8At(start: number, end: number): Buffer {
     const { bytes } = this;
     if (skipPlain(bytes, start + 1) === end - 1) return bytes.subarray(start + 1, end - 1);
@@ -256,7 +256,7 @@ export class JsonReader {
     return quote(JSON.parse(this.bytes.toString('utf8', start, scanString(this.bytes, start))));
   }
 
-  /** Moves on from the result of a scan. */
+  /** Moves to the token after a scan's `end`, or throws if the scan returned a fault. */
   #pass(end: number): number {
     if (end < 0) {
       const { at, expected } = explainFault(end);
@@ -297,7 +297,7 @@ export class JsonReader {
     this.#colon();
   }
 
-  /** Passes a string, and returns which of the names it is, or -1. */
+  /** Moves past a string, and returns its index among the names, or -1. */
   #match({ all, tokens }: Names<string>): number {
     const { bytes, at: start } = this;
     for (let index = 0; index < tokens.length; index++) {

@@ -18,8 +18,8 @@ import {
 type Expected = 'value' | 'name' | 'colon' | 'comma';
 
 /**
- * Decides what `scanValue` does, whether some bytes are exactly one JSON value, but a step at a time.
- * A value of many megabytes would otherwise keep the event loop for hundreds of milliseconds.
+ * Decides whether some bytes are exactly one JSON value, as `scanValue` can, but a step at a time.
+ * A value of many megabytes would otherwise block the event loop for hundreds of milliseconds.
  */
 export class SteppedScan {
   readonly #bytes: Uint8Array;
@@ -27,14 +27,17 @@ export class SteppedScan {
   #at = 0;
   #expected: Expected = 'value';
   #isInString = false;
-  /** An array or object has just opened, so it may close with nothing in it. */
+  /** Whether an array or object has just opened, and so may close with nothing in it. */
   #mayBeEmpty = false;
 
   constructor(bytes: Uint8Array) {
     this.#bytes = bytes;
   }
 
-  /** Scans about `stepBytes` more, and a number whole. Undefined means that there is more to scan. */
+  /**
+   * Scans about `stepBytes` more, never stopping inside a number. Returns the verdict, or undefined if there is
+   * more to scan.
+   */
   step(stepBytes: number): boolean | undefined {
     const window = this.#bytes.subarray(0, this.#at + stepBytes);
     while (this.#at < window.length) {
@@ -45,7 +48,7 @@ export class SteppedScan {
     return this.#at < this.#bytes.length ? undefined : false;
   }
 
-  /** Like the scans, this and `#passToken` return where they stopped, or a negative fault. */
+  /** Like the functions of scan.ts, this method and `#passToken` return where they stopped, or a negative fault. */
   #passText(window: Uint8Array): number {
     const at = skipPlain(window, this.#at);
     if (at === window.length) return at;

@@ -1,6 +1,6 @@
 // Checks JSON's grammar on bytes, building nothing. The caller checks that they are UTF-8.
-// A scan returns where its token ends, or a negative fault: reads try every stored value as JSON, and
-// an exception for each that is not would cost far more than the scan.
+// A scan returns where its token ends, or a negative fault. Reads try every stored value as JSON, and
+// an exception for each value that is not JSON would cost far more than the scan.
 import { MAX_JSON_DEPTH } from '../limits.ts';
 
 export const QUOTE = 0x22;
@@ -28,6 +28,7 @@ const EXPECTED = [
 
 type Expected = (typeof EXPECTED)[number];
 
+/** Packs a position and what was expected there into one negative number, which `explainFault` unpacks. */
 function fault(at: number, expected: Expected): number {
   return -1 - (at * EXPECTED.length + EXPECTED.indexOf(expected));
 }
@@ -43,7 +44,7 @@ function byteSet(includes: (character: string) => boolean): Uint8Array {
 
 /** The bytes that stand for themselves inside a string. */
 const PLAIN = byteSet((character) => character >= ' ' && character !== '"' && character !== '\\');
-/** The byte that each two-character escape stands for, by its second character. Others have 0. */
+/** The byte that each two-character escape stands for, by its second character. Other entries are 0. */
 const SHORT_ESCAPE = Uint8Array.from({ length: 256 }, (_, byte) =>
   '"\\/\b\f\n\r\t'.charCodeAt('"\\/bfnrt'.indexOf(String.fromCharCode(byte))),
 );
@@ -55,7 +56,7 @@ const NULL = Buffer.from('null');
 /** The closing bracket of each open array and object. Scans are synchronous, so they can share it. */
 const closers = new Uint8Array(MAX_JSON_DEPTH);
 
-/** Past the end it gives 0, which no rule accepts. Reading out of bounds would slow every scan. */
+/** Returns 0 past the end, which no rule of the grammar accepts. Reading out of bounds would slow every scan. */
 export function byteAt(bytes: Uint8Array, at: number): number {
   return at < bytes.length ? (bytes[at] as number) : 0;
 }
@@ -79,7 +80,7 @@ export function skipPlain(bytes: Uint8Array, start: number): number {
   const end = bytes.length;
   const plain = PLAIN;
   let at = start;
-  // Four bytes a round take a quarter less time on long strings.
+  // Four bytes in each iteration take a quarter less time on long strings.
   for (; at + 4 <= end; at += 4) {
     if (plain[bytes[at] as number] === 0) return at;
     if (plain[bytes[at + 1] as number] === 0) return at + 1;
@@ -96,7 +97,7 @@ export function hasAt(bytes: Uint8Array, at: number, word: Uint8Array): boolean 
   return true;
 }
 
-/** `start` is at the opening quote. */
+/** Scans a string, whose opening quote is at `start`. */
 export function scanString(bytes: Uint8Array, start: number): number {
   let at = start + 1;
   for (;;) {
@@ -109,7 +110,7 @@ export function scanString(bytes: Uint8Array, start: number): number {
   }
 }
 
-/** `start` is at the backslash. */
+/** Scans an escape, whose backslash is at `start`. */
 export function scanEscape(bytes: Uint8Array, start: number): number {
   let at = start + 1;
   const escaped = byteAt(bytes, at);
@@ -156,7 +157,7 @@ export function scanScalar(bytes: Uint8Array, at: number, first: number): number
   return hasAt(bytes, at, word) ? at + word.length : fault(at, 'a JSON value');
 }
 
-/** A member's name and its colon. */
+/** Scans a member's name and its colon. */
 function scanName(bytes: Uint8Array, start: number): number {
   if (byteAt(bytes, start) !== QUOTE) return fault(start, 'a member name in double quotes');
   const end = scanString(bytes, start);
@@ -165,7 +166,7 @@ function scanName(bytes: Uint8Array, start: number): number {
   return byteAt(bytes, at) === COLON ? skipSpace(bytes, at + 1) : fault(at, '":"');
 }
 
-/** One value, whose first byte is at `start`. `outerDepth` counts the levels that it is already inside. */
+/** Scans one value, whose first byte is at `start`. `outerDepth` counts the levels that it is already inside. */
 export function scanValue(bytes: Uint8Array, start: number, outerDepth = 0): number {
   let at = start;
   let depth = outerDepth;

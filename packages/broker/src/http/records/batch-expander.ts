@@ -13,9 +13,9 @@ import type { Batches, PlainBatch, ReplyLimits } from './record-picker.ts';
 
 const SLICE_BYTES = 64 * 1024;
 /** After expanding this much for one reply, other requests go first. */
-const TURN_BYTES = 1024 * 1024;
-const MAX_KEPT_BYTES = 1.5 * MAX_EXPANDED_BYTES;
-const KEPT_IDLE_MS = 5000;
+const BYTES_PER_TICK = 1024 * 1024;
+const MAX_CACHED_BYTES = 1.5 * MAX_EXPANDED_BYTES;
+const CACHE_IDLE_MS = 5000;
 
 /** Some of a batch's records, expanded. */
 interface Slice {
@@ -24,28 +24,31 @@ interface Slice {
   readonly lastOffset: number;
 }
 
-interface Kept {
+interface Cached {
   readonly batch: Buffer;
   readonly slices: readonly Slice[];
   readonly sizeBytes: number;
 }
 
 /**
- * Turns compressed batches into small plain ones, as far as one reply can use them. A large batch takes its
- * turn in the slow lane, and is then kept for a moment, since its next page is likely to be asked for.
+ * Turns compressed batches into small plain ones, as far as one reply can use them. A large batch waits for
+ * the `CpuThrottle`, and is then cached for a moment, since its next page is likely to be asked for.
  */
 export class BatchExpander {
   readonly #clock: Clock;
-  /** By the batch's header, the least recently used first. */
-  readonly #kept = new Map<string, Kept>();
-  #keptBytes = 0;
+  /** The cache is keyed by each batch's header, and has the least recently used batch first. */
+  readonly #cached = new Map<string, Cached>();
+  #cachedBytes = 0;
   #idle: Timer | undefined;
 
   constructor(clock: Clock) {
     this.#clock = clock;
   }
 
-  /** The same pages in the same order. One that is cut short, or left empty, is read on from there. */
+  /**
+   * Returns the same pages in the same order. A page may be cut short or left empty, and the next read goes on
+   * from there.
+   */
   async expand<Page extends Batches>(pages: readonly Page[], limits: ReplyLimits): Promise<readonly Page[]> {
     if (!pages.some(hasCompressed)) return pages;
     const taken = pages.map((): PlainBatch[] => []);
@@ -55,15 +58,15 @@ export class BatchExpander {
 
   clear(): void {
     this.#idle?.cancel();
-    this.#kept.clear();
-    this.#keptBytes = 0;
+    this.#cached.clear();
+    this.#cachedBytes = 0;
   }
 
   async #fill(taken: PlainBatch[][], pages: readonly Batches[], limits: ReplyLimits): Promise<void> {
-    // Loose, since the picker applies the limits exactly, and counts neither framing nor skipped records.
+    // This bound is loose, since the picker applies the limits exactly, and counts neither framing nor skipped records.
     const maxBytes = 2 * (limits.maxBytes + SLICE_BYTES);
     let takenBytes = 0;
-    let turnBytes = 0;
+    let tickBytes = 0;
     const take = (at: number, sizeBytes: number, make: () => PlainBatch): boolean => {
       if (takenBytes > 0 && takenBytes + sizeBytes > maxBytes) return false;
       takenBytes += sizeBytes;
@@ -76,54 +79,56 @@ export class BatchExpander {
           if (take(at, batch.length, () => ({ batch }))) continue;
           return;
         }
-        if (turnBytes >= TURN_BYTES) {
+        if (tickBytes >= BYTES_PER_TICK) {
           await new Promise<void>((resolve) => this.#clock.defer(resolve));
-          turnBytes = 0;
+          tickBytes = 0;
         }
-        let slices = this.#recall(batch);
+        let slices = this.#findCached(batch);
         const records = slices ? undefined : expandIfQuick(batch);
         if (records) slices = sliceUp(batch, records);
-        turnBytes += records?.length ?? 0;
-        // What there is already does not wait for the lane.
+        tickBytes += records?.length ?? 0;
+        // A reply that has records already is sent without waiting for the throttle.
         if (!slices && takenBytes > 0) return;
-        slices ??= await CpuThrottle.of(this.#clock).run(() => this.#recall(batch) ?? this.#keep(batch));
+        slices ??= await CpuThrottle.of(this.#clock).run(
+          () => this.#findCached(batch) ?? this.#expandAndCache(batch),
+        );
         for (const slice of slices.filter(({ lastOffset }) => lastOffset >= offset))
           if (!take(at, BATCH_HEADER_BYTES + slice.records.length, () => asBatch(batch, slice))) return;
       }
     }
   }
 
-  #recall(batch: Buffer): readonly Slice[] | undefined {
-    const kept = this.#kept.get(keyOf(batch));
-    if (!kept?.batch.equals(batch)) return undefined;
-    this.#put(kept);
-    return kept.slices;
+  #findCached(batch: Buffer): readonly Slice[] | undefined {
+    const cached = this.#cached.get(keyOf(batch));
+    if (!cached?.batch.equals(batch)) return undefined;
+    this.#put(cached);
+    return cached.slices;
   }
 
-  async #keep(batch: Buffer): Promise<readonly Slice[]> {
+  async #expandAndCache(batch: Buffer): Promise<readonly Slice[]> {
     const records = await expandRecordsInPool(batch);
     const slices = sliceUp(batch, records);
-    // A copy, or all that was read with it would stay too.
+    // The batch is copied, since a view would keep alive all that was read with it.
     this.#put({ batch: Buffer.from(batch), slices, sizeBytes: batch.length + records.length });
     return slices;
   }
 
-  #put(kept: Kept): void {
-    const key = keyOf(kept.batch);
+  #put(cached: Cached): void {
+    const key = keyOf(cached.batch);
     this.#drop(key);
-    for (const oldest of this.#kept.keys()) {
-      if (this.#keptBytes + kept.sizeBytes <= MAX_KEPT_BYTES) break;
+    for (const oldest of this.#cached.keys()) {
+      if (this.#cachedBytes + cached.sizeBytes <= MAX_CACHED_BYTES) break;
       this.#drop(oldest);
     }
-    this.#kept.set(key, kept);
-    this.#keptBytes += kept.sizeBytes;
+    this.#cached.set(key, cached);
+    this.#cachedBytes += cached.sizeBytes;
     this.#idle?.cancel();
-    this.#idle = this.#clock.after(KEPT_IDLE_MS, () => this.clear());
+    this.#idle = this.#clock.after(CACHE_IDLE_MS, () => this.clear());
   }
 
   #drop(key: string): void {
-    this.#keptBytes -= this.#kept.get(key)?.sizeBytes ?? 0;
-    this.#kept.delete(key);
+    this.#cachedBytes -= this.#cached.get(key)?.sizeBytes ?? 0;
+    this.#cached.delete(key);
   }
 }
 
@@ -149,7 +154,7 @@ function sliceUp(batch: Buffer, records: Buffer): Slice[] {
       slices.push({ records: records.subarray(start, at), recordCount, lastOffset });
       [start, recordCount] = [at, 0];
     }
-    // Past the attributes and the time.
+    // Skip the record's attributes and its timestamp delta.
     cursor.at++;
     cursor.varlong();
     lastOffset = header.baseOffset + cursor.varint();

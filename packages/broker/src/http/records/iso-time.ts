@@ -2,7 +2,7 @@ export const TIME_FORMS = 'epoch milliseconds, or ISO 8601 with a zone, such as 
 
 const ISO_TIME = /^(\d{4}-\d\d-(\d\d))[T ](\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?)(?:Z|([+-]\d\d)(?::?(\d\d))?)$/i;
 
-/** Epoch milliseconds. Stricter than `Date.parse`, which guesses zones and rolls 30 February over. */
+/** Returns epoch milliseconds. This is stricter than `Date.parse`, which guesses zones and rolls 30 February over. */
 export function parseIsoTime(text: string): number | undefined {
   const match = ISO_TIME.exec(text);
   if (match === null) return undefined;

@@ -9,7 +9,7 @@ export class JsonPicker extends RecordPicker {
   readonly out: GrowingBuffer;
   readonly largeRecords: LargeRecord[] = [];
   readonly #maxRenderedBytes: number;
-  /** Of large records. Their JSON is not made yet, so they count at their stored size. */
+  /** The stored size of the large records, which counts in place of their JSON, since that is not made yet. */
   #largeBytes = 0;
 
   constructor(pages: readonly Batches[], limits: ReplyLimits, maxRenderedBytes = MAX_READ_BYTES) {
@@ -19,7 +19,7 @@ export class JsonPicker extends RecordPicker {
     this.#maxRenderedBytes = maxRenderedBytes;
   }
 
-  /** Leaves a large record's place in `out` to its pieces. */
+  /** Notes that a large record's pieces belong at the current end of `out`. */
   addLarge({ bytes, payloadBytes }: RecordReader, pieces: Iterable<Buffer>): void {
     this.largeRecords.push({ at: this.out.length, source: bytes.buffer, pieces });
     this.#largeBytes += payloadBytes;

@@ -16,6 +16,7 @@ import type { RecordToWrite } from '../../core/api.ts';
 import { JsonReader } from '../json/reader.ts';
 import { valueReader } from '../json/schema-reader.ts';
 import { MAX_GROUP_BODY_BYTES } from '../limits.ts';
+import { invalidRequest } from '../wording.ts';
 import { type ParsedWrite, tooMany } from './parsed-write.ts';
 
 const CLOSED = { additionalProperties: false };
@@ -68,19 +69,20 @@ export function parseBatchesWrite(body: Buffer, nowMs: number): ParsedWrite {
 function splitBody(body: Buffer): { partition: number; batch: Buffer }[] {
   let at = HEAD_LENGTH_BYTES + (body.length < HEAD_LENGTH_BYTES ? 0 : body.readUInt32BE(0));
   if (at > Math.min(body.length, MAX_GROUP_BODY_BYTES))
-    throw refusal(
+    throw invalidRequest(
       `The body must start with the length of its JSON head, as a 32-bit big-endian number of at most ${MAX_GROUP_BODY_BYTES}.`,
     );
   const json = JsonReader.ofBody(body.subarray(HEAD_LENGTH_BYTES, at));
   const { partitions } = readHead(json);
   json.finish();
-  if (partitions.length === 0) throw refusal('The body holds no records. List a batch in "partitions".');
+  if (partitions.length === 0)
+    throw invalidRequest('The body holds no records. List a batch in "partitions".');
   const batches = partitions.map(({ partition, sizeBytes }) => {
     at += sizeBytes;
     return { partition, batch: body.subarray(at - sizeBytes, at) };
   });
   if (at !== body.length)
-    throw refusal(`The head describes a body of ${at} bytes, and it has ${body.length}.`);
+    throw invalidRequest(`The head describes a body of ${at} bytes, and it has ${body.length}.`);
   return batches;
 }
 
@@ -88,12 +90,10 @@ function splitBody(body: Buffer): { partition: number; batch: Buffer }[] {
 function whyUnsupported(batch: Buffer): HighwaterError | undefined {
   if (batch.length < BATCH_HEADER_BYTES) return undefined;
   if (batch.readInt16BE(BATCH_FIELD.attributes) !== 0)
-    return refusal('Its attributes must be 0. Send it uncompressed, and outside a transaction.');
+    return invalidRequest('Its attributes must be 0. Send it uncompressed, and outside a transaction.');
   if (readBatchHeader(batch).producerId !== -1)
-    return refusal('Its producer id must be -1. To retry safely, use Producer-Id and Producer-Sequences.');
+    return invalidRequest(
+      'Its producer id must be -1. To retry safely, use Producer-Id and Producer-Sequences.',
+    );
   return undefined;
-}
-
-function refusal(message: string): HighwaterError {
-  return new HighwaterError('INVALID_REQUEST', message);
 }

@@ -65,22 +65,23 @@ class Payload {
   #fromBase64(json: JsonReader): Buffer {
     const text = json.stringAt(this.#start, this.#end);
     const bytes = Buffer.from(text, 'base64');
-    // Node skips what it cannot decode.
+    // Node skips what it cannot decode, so only a round trip shows that the text is valid.
     if (bytes.toString('base64') === text) return bytes;
     throw json.refuse('this is not base64. Use A-Z, a-z, 0-9, "+" and "/", padded with "=".', this.#start);
   }
 }
 
+/** Reads the records of a JSON body, for a plain write or a transaction. */
 export class JsonWrite implements ParsedWrite {
   readonly records: RecordToWrite[] = [];
   headerCount = 0;
   readonly #json: JsonReader;
   readonly #nowMs: number;
   readonly #topics: string[] | undefined;
-  /** As it is written. Most records name the same topic as the one before, which is then not decoded again. */
+  /** The last topic's JSON. Most records name the same topic as the one before, which is then not decoded again. */
   #lastTopic: Buffer = Buffer.alloc(0);
 
-  // The record being read.
+  // These fields hold the record that is being read.
   readonly #key = new Payload('key');
   readonly #value = new Payload('value');
   #headers = NO_HEADERS;

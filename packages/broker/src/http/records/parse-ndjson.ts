@@ -1,10 +1,10 @@
-import { HighwaterError, MAX_RECORDS_PER_WRITE, NO_HEADERS } from '@highwater/protocol';
+import { MAX_RECORDS_PER_WRITE, NO_HEADERS } from '@highwater/protocol';
 import type { RecordToWrite } from '../../core/api.ts';
 import { checkEncoding, LINE_FEED, withoutByteOrderMark } from '../json/body-text.ts';
 import { JsonReader, Names } from '../json/reader.ts';
 import { isNullAt, isSpace } from '../json/scan.ts';
 import { MAX_JSON_DEPTH } from '../limits.ts';
-import { quote } from '../wording.ts';
+import { invalidRequest, quote } from '../wording.ts';
 import { type ParsedWrite, tooMany } from './parsed-write.ts';
 
 const CARRIAGE_RETURN = 0x0d;
@@ -19,15 +19,14 @@ export class KeyField {
   constructor(text: string) {
     const names = text.split('.');
     if (names.includes('') || names.length > MAX_JSON_DEPTH)
-      throw new HighwaterError(
-        'INVALID_REQUEST',
+      throw invalidRequest(
         `keyField is ${quote(text)}. Use 1 to ${MAX_JSON_DEPTH} member names joined by dots, such as user.id.`,
       );
     this.#text = text;
     this.#steps = names.map((name) => new Names([name]));
   }
 
-  /** Passes a whole value, and returns its key. */
+  /** Moves past a whole value, and returns its key. */
   read(json: JsonReader): Buffer {
     const start = json.at;
     const key = this.#find(json, 0);
@@ -55,7 +54,7 @@ function readKey(json: JsonReader): Buffer {
   throw json.wrongType('a string, a number or a boolean as the keyField');
 }
 
-/** Reads one value a line. Each is a view of the body, without the white space around it. */
+/** Reads one value a line. Each value is a view of the body, without the white space around it. */
 export function parseNdjsonWrite(body: Buffer, nowMs: number, keyField?: KeyField): ParsedWrite {
   checkEncoding(body);
   const lineBreak = body.includes(LINE_FEED) ? LINE_FEED : CARRIAGE_RETURN;
@@ -79,8 +78,7 @@ export function parseNdjsonWrite(body: Buffer, nowMs: number, keyField?: KeyFiel
       lines.push(line);
     }
   }
-  if (records.length === 0)
-    throw new HighwaterError('INVALID_REQUEST', 'The body holds no records. Send one JSON value a line.');
+  if (records.length === 0) throw invalidRequest('The body holds no records. Send one JSON value a line.');
   return { records, headerCount: 0, locate: (recordIndex) => `At line ${lines[recordIndex]}` };
 }
 

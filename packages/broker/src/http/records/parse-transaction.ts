@@ -28,7 +28,7 @@ const SHAPE_HINT = ' Send {"records":[{"topic":…,"value":…}]}, with or witho
 const readCommit = valueReader(Commit);
 
 export interface ParsedTransaction extends ParsedWrite {
-  /** One for each record. */
+  /** The topic of each record. */
   readonly topics: readonly string[];
   readonly commit: GroupCommit | undefined;
 }

@@ -1,10 +1,11 @@
 import { HighwaterError } from '@highwater/protocol';
 import type { RecordToWrite } from '../../core/api.ts';
 
+/** The records of a request body, whatever its format. */
 export interface ParsedWrite {
   readonly records: readonly RecordToWrite[];
   readonly headerCount: number;
-  /** Where a record is in the body, for messages. */
+  /** Says where a record is in the body, for error messages. */
   readonly locate: (recordIndex: number) => string;
 }
 

@@ -8,31 +8,33 @@ import {
 
 export interface ReplyLimits {
   readonly maxRecords?: number | undefined;
-  /** Of keys, values and headers. The first record is returned whatever its size. */
+  /** The limit on the bytes of keys, values and headers. The first record is returned whatever its size. */
   readonly maxBytes: number;
 }
 
+/** What was read from one partition. */
 export interface Batches {
-  /** Batches are whole, so they may hold records before this. */
+  /** The first wanted offset. Batches are whole, so they may hold earlier records. */
   readonly offset: number;
   readonly batches: Buffer;
   /** Stands in for `batches` when some of those are compressed. */
   readonly expanded?: readonly PlainBatch[];
 }
 
+/** A batch whose records are not compressed. */
 export interface PlainBatch {
-  /** Only its header, if `records` is given. */
+  /** The whole batch, or only its header if `records` is given. */
   readonly batch: Buffer;
   readonly records?: Buffer;
 }
 
-/** Is given a reader that stands at a wanted record, and that record's batch. */
+/** Adds one record to a reply. `reader` stands at the record, which is in `batch`. */
 export type TakeRecord = (reader: RecordReader, batch: Buffer) => void;
 
 /** Decides which records of one or more partitions go into one reply. */
 export class RecordPicker {
   count = 0;
-  /** Of the record that was taken last. */
+  /** The offset of the record that was taken last. */
   lastOffset = -1;
   readonly #limits: ReplyLimits;
   #payloadBytes = 0;
@@ -41,7 +43,7 @@ export class RecordPicker {
     this.#limits = limits;
   }
 
-  /** Has `take` add each wanted record, and returns the offset at which to go on. */
+  /** Calls `take` for each wanted record, and returns the offset at which to go on. */
   pick(page: Batches, take: TakeRecord, untilOffset = Number.POSITIVE_INFINITY): number {
     let reached = page.offset;
     for (const { batch, records } of page.expanded ?? asPlain(page.batches)) {
@@ -58,7 +60,7 @@ export class RecordPicker {
         this.count++;
         this.lastOffset = reader.offset;
       }
-      // By the header, since a batch's last offsets need not have records.
+      // The header's last offset is used, since compaction may have removed the batch's last records.
       reached = Math.max(reached, Math.min(lastOffset + 1, untilOffset));
     }
     return reached;

@@ -6,12 +6,12 @@ import { SteppedScan } from '../json/scan-in-steps.ts';
 import { KEY_IS_BASE64, renderText, VALUE_IS_BASE64, VALUE_IS_TEXT } from './render-record.ts';
 import type { Format } from './schemas.ts';
 
-/** A multiple of three, so that the base64 of the slices can be joined. */
+/** The size is a multiple of three, so that the base64 of the slices can be joined. */
 const SLICE_BYTES = 48 * 1024;
 const SCAN_STEP_BYTES = 512 * 1024;
 
 /**
- * Gives what `renderRecord` would add, in pieces that are each made when they are asked for. JSON can be
+ * Yields what `renderRecord` would add, in pieces that are each made when they are asked for. JSON can be
  * six times the size of a record, so it is never held whole. An empty piece marks a pause in a long check.
  */
 export function* renderLargeRecord(
@@ -39,6 +39,7 @@ export function* renderLargeRecord(
   yield out.take();
 }
 
+/** Renders keys and values into `out`, and yields its bytes whenever a slice's worth has gathered. */
 class PieceWriter {
   readonly out = new GrowingBuffer(SLICE_BYTES);
   readonly #sliceBytes: number;

@@ -1,12 +1,12 @@
 import type { WriteResult } from '../../core/api.ts';
 import { GrowingBuffer } from '../growing-buffer.ts';
 
-/** Room for an entry with a partition below 100 and an offset below 10^10. */
+/** The size of an entry with a partition below 100 and an offset below 10^10. */
 const USUAL_ENTRY_BYTES = 38;
 
 /**
- * Gives an entry for each record, with its topic if `topics` has one for each. Those are topics that exist, so their
- * names are ASCII and need no escapes. It gathers bytes, which is cheaper than joining many short strings.
+ * Renders the reply to a write: an entry for each record, with its topic if `topics` is given. Those topics exist, so
+ * their names are ASCII and need no escapes. Gathering bytes is cheaper than joining many short strings.
  */
 export function renderOffsets({ partitions, offsets }: WriteResult, topics?: readonly string[]): string {
   const json = new GrowingBuffer((offsets.length + 1) * USUAL_ENTRY_BYTES);
@@ -28,7 +28,7 @@ export function renderOffsets({ partitions, offsets }: WriteResult, topics?: rea
   return json.bytes().toString('latin1');
 }
 
-/** Gives one entry for each run of records that have consecutive offsets in one partition, or no offsets. */
+/** Renders one entry for each run of records that have consecutive offsets in one partition, or no offsets. */
 export function renderRuns({ partitions, offsets }: WriteResult): string {
   const runs: { partition: number; offset: number; count: number }[] = [];
   let run: (typeof runs)[number] | undefined;

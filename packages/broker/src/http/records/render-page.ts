@@ -10,7 +10,7 @@ import type { Format } from './schemas.ts';
 
 export interface RenderOptions extends ReplyLimits {
   readonly valueFormat?: Format | undefined;
-  /** The reply is of `RECORD_BATCHES_TYPE`, and not JSON. */
+  /** Whether the reply is of `RECORD_BATCHES_TYPE`, and not JSON. */
   readonly asBatches?: boolean | undefined;
 }
 
@@ -19,7 +19,7 @@ export interface PageRequest extends TopicPartition, RenderOptions {
   readonly isolation?: Isolation | undefined;
 }
 
-/** The reply to a read of one partition. */
+/** Renders the reply to a read of one partition. */
 export function renderPage(request: PageRequest, result: ReadResult): ReplyBody & { nextOffset: number } {
   const { untilOffset = Number.POSITIVE_INFINITY } = request;
   const { highWatermark, lastStableOffset, startOffset, topicId, leaderEpoch, tombstoneHorizon } = result;
@@ -27,8 +27,8 @@ export function renderPage(request: PageRequest, result: ReadResult): ReplyBody 
   const reached = writer.picker.pick(result, writer.open(request), untilOffset);
   // A committed range with no batch in it has been compacted away.
   const readableOffset = request.isolation === 'read_uncommitted' ? highWatermark : lastStableOffset;
-  const isHollow = result.batches.length === 0 && untilOffset <= readableOffset;
-  const nextOffset = isHollow ? Math.max(reached, untilOffset) : reached;
+  const wasCompactedAway = result.batches.length === 0 && untilOffset <= readableOffset;
+  const nextOffset = wasCompactedAway ? Math.max(reached, untilOffset) : reached;
   const body = writer.finish({
     nextOffset,
     highWatermark,
@@ -41,7 +41,7 @@ export function renderPage(request: PageRequest, result: ReadResult): ReplyBody 
   return { ...body, nextOffset };
 }
 
-/** The reply to a poll, whose cursor stands after exactly the records in it. */
+/** Renders the reply to a poll, whose cursor stands after exactly the records in it. */
 export function renderPoll(options: RenderOptions, result: PollResult): ReplyBody & { recordCount: number } {
   const { pages, assignment, rebalancing, gaps, unavailable } = result;
   const writer = writerFor(pages, options);

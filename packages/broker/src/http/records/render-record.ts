@@ -8,7 +8,7 @@ export const KEY_IS_BASE64 = ',"keyFormat":"base64"';
 export const VALUE_IS_BASE64 = ',"valueFormat":"base64"';
 export const VALUE_IS_TEXT = ',"valueFormat":"text"';
 
-/** How each record of a partition starts. */
+/** The JSON with which each record of a partition starts. */
 export function recordOpening(topic: string, partition: number): Buffer {
   return Buffer.from(`{"topic":${JSON.stringify(topic)},"partition":${partition},"offset":`);
 }
@@ -45,11 +45,15 @@ function renderValue(out: GrowingBuffer, value: Buffer | null, format: Format): 
   else renderText(out, value, VALUE_IS_BASE64, VALUE_IS_TEXT);
 }
 
-/** A write drops the white space around a value, and takes `null` for a tombstone. */
+/**
+ * Whether a value can go into the reply as JSON, and be posted back unchanged. A write drops the white space around
+ * a value, and takes `null` for a tombstone, so such values cannot.
+ */
 function isEmbeddable(value: Buffer): boolean {
   return scanValue(value, 0) === value.length && !isNullAt(value, 0) && isUtf8(value);
 }
 
+/** Adds bytes as a JSON string: as text if they are UTF-8, and else as base64. The matching suffix follows. */
 export function renderText(
   out: GrowingBuffer,
   bytes: Buffer | null,

@@ -5,14 +5,14 @@ import type { Batches } from './record-picker.ts';
 interface Rendering {
   readonly pages: readonly Batches[];
   readonly body: Promise<ReplyBody>;
-  /** It was made or shared since the last sweep. */
+  /** Whether the rendering was made or shared since the last sweep. */
   isInUse: boolean;
   isShared: boolean;
 }
 
 /**
- * Lets readers that shared a read share its rendering too. Some of them resume in each turn of the event loop, so
- * a rendering is dropped after a turn without use, and the limits on reads in progress bound this memory as well.
+ * Lets readers that shared a read share its rendering too. Some of those readers resume in each tick of the event
+ * loop, so a rendering is dropped after a tick without use. The limits on reads in progress thus bound this memory too.
  */
 export class SharedRenderings {
   readonly #clock: Clock;
@@ -35,7 +35,7 @@ export class SharedRenderings {
       known.isInUse = true;
       known.isShared = true;
       const body = (await known.body) as Body;
-      // A large record's pieces are made as one client takes them.
+      // A large record's pieces are made as one client takes them, so they cannot be shared.
       return body.largeRecords.length === 0 ? { ...body, isShared: true } : render();
     }
     if (this.#renderings.size === 0) this.#clock.defer(() => this.#sweep());

@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
-import { HighwaterError, KEY_RETENTIONS } from '@highwater/protocol';
+import { KEY_RETENTIONS } from '@highwater/protocol';
 import * as Type from 'typebox';
 import type { Acks, KeyIdentity, WriteIdentity } from '../../core/api.ts';
 import { MAX_NAME_LENGTH } from '../limits.ts';
 import { badParameter, wholeNumber } from '../query.ts';
+import { invalidRequest } from '../wording.ts';
 import type { ParsedWrite } from './parsed-write.ts';
 
 const KEY_FORM = `1 to ${MAX_NAME_LENGTH} printable ASCII characters, such as a UUID`;
@@ -38,7 +39,7 @@ type Identify = (body: Buffer, write: ParsedWrite) => WriteIdentity;
 type IdentifyByKey = (body: Buffer) => KeyIdentity;
 
 /**
- * Checks the headers before the body is asked for, and returns what finishes the job once it is there.
+ * Checks the headers before the body is asked for, and returns a function that makes the identity from the body.
  * `reading` is all else in the request that decides which records the body becomes.
  */
 export function readIdentity(
@@ -51,16 +52,16 @@ export function readIdentity(
   const sequences = request.headers['producer-sequences'] as string | undefined;
   if (producerId === undefined && sequences === undefined)
     return key === undefined ? undefined : byKey(request, key, acks, reading);
-  if (key !== undefined) throw refusal('Send Idempotency-Key or Producer-Id, not both.');
+  if (key !== undefined) throw invalidRequest('Send Idempotency-Key or Producer-Id, not both.');
   if (producerId === undefined || sequences === undefined)
-    throw refusal('Producer-Id and Producer-Sequences go together. Send both or neither.');
+    throw invalidRequest('Producer-Id and Producer-Sequences go together. Send both or neither.');
   return bySequence(producerId, sequences);
 }
 
-/** For a request that takes a key, and no producer's sequences. */
+/** Like `readIdentity`, for a request that may have an `Idempotency-Key` but no producer's sequences. */
 export function readKeyIdentity(request: IncomingMessage): IdentifyByKey | undefined {
   if (request.headers['producer-id'] !== undefined || request.headers['producer-sequences'] !== undefined)
-    throw refusal('Producer-Id and Producer-Sequences are for plain writes. Use Idempotency-Key.');
+    throw invalidRequest('Producer-Id and Producer-Sequences are for plain writes. Use Idempotency-Key.');
   const key = singleHeader(request, 'idempotency-key');
   return key === undefined ? undefined : byKey(request, key, 'all', []);
 }
@@ -68,7 +69,7 @@ export function readKeyIdentity(request: IncomingMessage): IdentifyByKey | undef
 function singleHeader(request: IncomingMessage, name: string): string | undefined {
   if (request.headers[name] === undefined) return undefined;
   const [text, second] = request.headersDistinct[name] ?? [];
-  if (second !== undefined) throw refusal(`The header ${name} is given more than once.`);
+  if (second !== undefined) throw invalidRequest(`The header ${name} is given more than once.`);
   return text;
 }
 
@@ -85,7 +86,7 @@ function byKey(
   const retention = KEY_RETENTIONS.find((choice) => choice === asked);
   if (!retention) throw badParameter('Idempotency-Key-Retention', asked, KEY_RETENTIONS.join(' or '));
   if (acks === 0)
-    throw refusal(
+    throw invalidRequest(
       'Idempotency-Key cannot be used with acks=0, which never tells what was stored. Use acks=all.',
     );
   return (body) => {
@@ -111,13 +112,9 @@ function bySequence(idText: string, sequences: string): Identify {
       ({ partition }) => partition === undefined || !partitions.has(partition),
     );
     if (stray !== -1)
-      throw refusal(
+      throw invalidRequest(
         `${write.locate(stray)}: each record must name a partition that Producer-Sequences lists.`,
       );
     return { kind: 'sequence', producerId, partitions };
   };
-}
-
-function refusal(message: string): HighwaterError {
-  return new HighwaterError('INVALID_REQUEST', message);
 }

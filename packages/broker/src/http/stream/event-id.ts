@@ -1,12 +1,12 @@
 import { HighwaterError } from '@highwater/protocol';
 import { MAX_EVENT_ID_LENGTH } from '../limits.ts';
 import { wholeNumber } from '../query.ts';
-import { quote } from '../wording.ts';
+import { invalidRequest, quote } from '../wording.ts';
 
 /** Stands for a partition's first offset, until a read finds out which that is. */
 export const UNREAD = -1;
 
-/** A digit from the second half says that more follow. */
+/** The digits of a varint in text. A digit from the second half says that more follow. */
 const DIGITS = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_';
 const BASE = DIGITS.length / 2;
 
@@ -17,7 +17,7 @@ export interface StreamPosition {
 }
 
 /**
- * The topic's id, the partition count, and each offset's distance from the one before it.
+ * An event id holds the topic's id, the partition count, and each offset's distance from the one before it.
  * Partitions tend to grow alike, so most take a few characters, and none more than 11.
  */
 export function encodeEventId({ topicId, offsets }: StreamPosition): string {
@@ -35,8 +35,7 @@ export function encodeEventId({ topicId, offsets }: StreamPosition): string {
     previous = offset;
   }
   if (id.length <= MAX_EVENT_ID_LENGTH) return id;
-  throw new HighwaterError(
-    'INVALID_REQUEST',
+  throw invalidRequest(
     `The offsets of this topic's ${offsets.length} partitions do not fit an event id of ${MAX_EVENT_ID_LENGTH} characters. Read it with a consumer group.`,
   );
 }

@@ -21,7 +21,7 @@ export function openStream(reply: FastifyReply): void {
   reply.raw.writeHead(200, reply.getHeaders() as Record<string, string>).write(`retry: ${RETRY_MS}\n`);
 }
 
-/** An `EventSource` accepts this one type, and has no other mark. */
+/** A browser's `EventSource` can be recognised only by its `Accept` header, which names this one type. */
 export function isFromEventSource({ method, headers, routeOptions }: FastifyRequest): boolean {
   return method === 'GET' && headers.accept === EVENT_STREAM_TYPE && routeOptions.url === STREAM_URL;
 }

@@ -7,14 +7,17 @@ import type { RenderOptions } from '../records/render-page.ts';
 import { recordOpening, renderRecord } from '../records/render-record.ts';
 import { encodeEventId, type StreamPosition } from './event-id.ts';
 
-/** Past this, an id on every record would outweigh the records, so it is sent only to clients that need it. */
+/**
+ * With more partitions, an id on every record would outweigh the records, so it is sent only to clients that need
+ * it.
+ */
 const MAX_PARTITIONS_FOR_EVERY_ID = 64;
 const CARRIAGE_RETURN = 0x0d;
 const SPACE = 0x20;
 
 export interface Events extends ReplyBody {
   readonly recordCount: number;
-  /** After these events. */
+  /** The stream's position after these events. */
   readonly position: StreamPosition;
 }
 
@@ -26,12 +29,12 @@ export function namedEvent(name: string, data: unknown): string {
   return `event: ${name}\ndata: ${JSON.stringify(data)}\n\n`;
 }
 
-/** With no data it is not an event, but it moves the client's `Last-Event-ID`. */
+/** An id with no data is not an event, but it moves the client's `Last-Event-ID`. */
 export function bareId(position: StreamPosition): string {
   return `id: ${encodeEventId(position)}\n\n`;
 }
 
-/** The gaps and records of one read, as server-sent events that end with the id of where they got to. */
+/** Renders the gaps and records of one read as server-sent events. The last id is the position after them. */
 export function renderEvents(from: StreamPosition, { pages, gaps }: Pages, options: EventOptions): Events {
   const offsets = [...from.offsets];
   const position = { topicId: from.topicId, offsets };

@@ -13,9 +13,12 @@ import { type Events, namedEvent, renderEvents } from './render-events.ts';
 const KEEP_ALIVE_MS = 15_000;
 /** `waitMs` is how long a partition is unavailable before the client is told. */
 const LIMITS: ReadLimits = { maxRecords: 10_000, maxBytes: DEFAULT_READ_BYTES, minBytes: 1, waitMs: 2000 };
-/** Between reads that find nothing, which may be at once while partitions are unavailable. */
+/** The least time between reads that find nothing, since those may return at once while partitions are unavailable. */
 const MIN_EMPTY_READ_MS = 200;
-/** A read that took this long had to wait, so no partition had a backlog. Quicker ones may favour the nearest leader. */
+/**
+ * A read that took this long had to wait, so no partition had a backlog. Quicker reads may favour the nearest
+ * leader.
+ */
 const CAUGHT_UP_MS = 50;
 
 interface StreamOptions {
@@ -25,12 +28,13 @@ interface StreamOptions {
   readonly needsEveryId: boolean;
 }
 
+/** The events that one read makes, which are sent together. */
 interface Burst extends Draft, Events {
   /** The partitions that could not be read. */
   readonly unavailable: ReadonlySet<number>;
 }
 
-/** Follows all the partitions of a topic for one client, reading only when it has taken what came before. */
+/** Follows all the partitions of a topic for one client, reading only when the client has taken what came before. */
 export class TopicStream {
   readonly #front: Front;
   readonly #topic: string;

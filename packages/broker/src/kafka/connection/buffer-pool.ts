@@ -2,7 +2,10 @@
 const MIN_POOLED_BYTES = 4096;
 const MAX_FREE_BYTES = 8 << 20;
 
-/** Reuses the buffers for the records of replies. A new one for each read would cost page faults and garbage collections. */
+/**
+ * Reuses the buffers for the records of replies. A new one for each read would cost page faults and garbage
+ * collections.
+ */
 export class BufferPool {
   /** Free buffers by size, a power of two. The latest is reused first, since it may be in the processor's cache. */
   readonly #free = new Map<number, Buffer[]>();

@@ -48,8 +48,12 @@ export interface ConnectionContext {
   readonly requests: RequestMemory;
   readonly replies: ReplyMemory;
   readonly buffers: BufferPool;
-  /** Tells the operator why a client was cut off. */
-  onRefusal(clientHost: string, cause: string): void;
+  /**
+   * These log why a client was cut off. Each has its own rate limit, so that faulty senders do not hide stalled
+   * readers.
+   */
+  readonly warnOfRequests: (fields: object) => void;
+  readonly warnOfReplies: (fields: object) => void;
 }
 
 /** A request that has been started, and its reply once there is one. */
@@ -66,7 +70,10 @@ const NOTHING: readonly Buffer[] = [];
 /** After SaslHandshake version 0, SASL messages have no request header. This header stands in for it. */
 const BARE: RequestHeader = { apiKey: SaslAuthenticate.key, apiVersion: 0, correlationId: 0, clientId: null };
 
-/** One client's connection. Its requests are started one at a time and answered in order, as in Kafka's `SocketServer`. */
+/**
+ * One client's connection. Its requests are started one at a time and answered in order, as in Kafka's
+ * `SocketServer`.
+ */
 export class Connection {
   readonly #socket: Socket;
   readonly #shared: ConnectionContext;
@@ -158,7 +165,7 @@ export class Connection {
           : 'It stopped in the middle of a request.',
       );
     else if (outbox.progress.hasStalled(holdsScarceMemory || !replies.largeFetches.hasRoom(1), timeoutMs))
-      this.#cutOff('It does not read its replies.');
+      this.#cutOff('It does not read its replies.', this.#shared.warnOfReplies);
     else if (this.#goodbyeMs > GOODBYE_MS) this.#socket.destroy();
     else if (this.#idleMs > context.config['connections.max.idle.ms']) this.close();
   }
@@ -173,6 +180,7 @@ export class Connection {
     this.#advance();
   }
 
+  /** Starts every request that may start now. It is called after each event that could let one start. */
   readonly #advance = (): void => {
     if (this.#inFlight.length === 0 && this.#outbox.heldBytes === 0) this.#fetchMemory.recycle();
     try {
@@ -320,13 +328,14 @@ export class Connection {
   }
 
   #fail(error: unknown): void {
-    if (error instanceof KafkaWireError) this.#shared.onRefusal(this.#context.clientHost, error.message);
+    if (error instanceof KafkaWireError)
+      this.#shared.warnOfRequests({ client: this.#context.clientHost, cause: error.message });
     else this.#shared.context.logger.error({ err: error }, 'A Kafka connection failed');
     this.close();
   }
 
-  #cutOff(cause: string): void {
-    this.#shared.onRefusal(this.#context.clientHost, cause);
+  #cutOff(cause: string, warn = this.#shared.warnOfRequests): void {
+    warn({ client: this.#context.clientHost, cause });
     this.#socket.destroy();
   }
 

@@ -10,7 +10,6 @@ export class Outbox {
   readonly #share: MemoryShare;
   readonly #onProgress: () => void;
   readonly #parts: Buffer[] = [];
-  #nextPart = 0;
   #writingBytes = 0;
   #flushDue = false;
 
@@ -36,7 +35,7 @@ export class Outbox {
   /** Drops the unsent replies of a socket that has closed. */
   discard(): void {
     this.#share.release(this.heldBytes);
-    this.heldBytes = this.#writingBytes = this.#nextPart = this.#parts.length = 0;
+    this.heldBytes = this.#writingBytes = this.#parts.length = 0;
   }
 
   readonly #flush = (): void => {
@@ -44,18 +43,18 @@ export class Outbox {
     const parts = this.#parts;
     if (parts.length === 0 || this.#socket.destroyed) return;
     this.#socket.cork();
+    let nextPart = 0;
     for (let isLast = false; !isLast; ) {
-      let part = parts[this.#nextPart] as Buffer;
+      let part = parts[nextPart] as Buffer;
       if (part.length > 2 * STEP_BYTES) {
-        parts[this.#nextPart] = part.subarray(STEP_BYTES);
+        parts[nextPart] = part.subarray(STEP_BYTES);
         part = part.subarray(0, STEP_BYTES);
-      } else this.#nextPart++;
+      } else nextPart++;
       this.#writingBytes += part.length;
-      isLast = this.#writingBytes >= STEP_BYTES || this.#nextPart === parts.length;
+      isLast = this.#writingBytes >= STEP_BYTES || nextPart === parts.length;
       this.#socket.write(part, isLast ? this.#onWritten : undefined);
     }
-    parts.splice(0, this.#nextPart);
-    this.#nextPart = 0;
+    parts.splice(0, nextPart);
     this.#socket.uncork();
   };
 

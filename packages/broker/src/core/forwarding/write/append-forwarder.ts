@@ -8,19 +8,23 @@ import { appendForwarded } from '../../partition/leader/forwarded-appends.ts';
 import type { ReplicaManager } from '../../partition/replica-manager.ts';
 import { ELECTING, type Router } from '../router.ts';
 
-/** Short, since the partitions in one call wait for the slowest. A batch that needs longer is sent again. */
+/**
+ * The wait is short, since all partitions in one call wait for the slowest. A batch that needs longer is sent
+ * again.
+ */
 const COMMIT_WAIT_MS = 1000;
 const REPLY_TIMEOUT_MS = 5000;
-/** The longest that batches are held back while every turn of the event loop brings another write. */
+/** The longest that batches are held back while every tick of the event loop brings another write. */
 const MAX_GATHER_MS = 5;
 /** A call with this many batches is wide: its cost is mostly that of their number. */
 const WIDE_CALL_BATCHES = 16;
-/** The longest that a wide call holds back the lanes' next batches. */
+/** The longest that a wide call holds back the senders' next batches. */
 const MAX_HOLD_MS = 50;
 const MAX_CALL_BYTES = 4 * 1024 * 1024;
 
 const LEADER_CHANGED: AppendOutcome = { ...ELECTING, maybeStored: true };
 
+/** The partition that a batch goes to, and what its leader is asked to do with it. */
 export interface Destination {
   readonly id: PartitionId;
   readonly target: Pick<AppendTarget, 'key' | 'awaitCommit' | 'transactionNumber'>;
@@ -35,8 +39,8 @@ interface Attempt {
   readonly reject: (error: unknown) => void;
 }
 
-/** The batches that go to one leader together. */
-interface Parcel {
+/** The batches that go to one leader together, in one call. */
+interface LeaderCall {
   readonly leader: number;
   readonly attempts: Attempt[];
   sizeBytes: number;
@@ -44,20 +48,21 @@ interface Parcel {
 
 /**
  * Takes batches to their leaders, with one call for each leader. Every replica pays for each batch, however small,
- * so the calls leave only once a turn of the event loop has brought no new write. An idle broker waits for no timer.
- * While wide calls are out, the lanes wait for all of them. Otherwise they would fall out of step, and send thin batches.
+ * so the calls leave only once a tick of the event loop has brought no new write. An idle broker waits for no timer.
+ * While wide calls are in flight, the partitions' senders wait for all of them. The senders would otherwise fall
+ * out of step, and send thin batches.
  */
 export class AppendForwarder {
   readonly #context: BrokerContext;
   readonly #router: Router;
   readonly #replicas: ReplicaManager;
-  /** By leader, the parcels that more batches may join. */
-  readonly #open = new Map<number, Parcel>();
-  readonly #unanswered = new Set<Parcel>();
-  /** The wide parcels that are out, each until its hold ends. */
-  readonly #holds = new Map<Parcel, Timer>();
+  /** The calls that more batches may still join, by leader. */
+  readonly #open = new Map<number, LeaderCall>();
+  readonly #unanswered = new Set<LeaderCall>();
+  /** The wide calls in flight that hold senders back, each with the timer that ends its hold. */
+  readonly #holds = new Map<LeaderCall, Timer>();
   readonly #heldSenders: (() => void)[] = [];
-  #unsent: Parcel[] = [];
+  #unsent: LeaderCall[] = [];
   #senders: (() => void)[] = [];
   #isDue = false;
   #hasNewWrite = false;
@@ -70,7 +75,7 @@ export class AppendForwarder {
     router.metadata.listen(() => this.#giveUpOnOldLeaders());
   }
 
-  /** Holds the next calls back for a turn, in case more writes follow this one. */
+  /** Holds the next calls back for a tick, in case more writes follow this one. */
   noteWrite(): void {
     this.#hasNewWrite = true;
   }
@@ -94,19 +99,19 @@ export class AppendForwarder {
     const leader = state.leader as number;
     const target = { key, leaderEpoch: state.leader_epoch, awaitCommit, transactionNumber };
     const isShared = !alone && awaitCommit;
-    const parcel = (isShared && this.#open.get(leader)) || this.#startParcel(leader, isShared);
-    parcel.sizeBytes += batch.length;
-    if (isShared && parcel.sizeBytes >= MAX_CALL_BYTES) this.#open.delete(leader);
-    return new Promise((settle, reject) => parcel.attempts.push({ id, target, batch, settle, reject }));
+    const call = (isShared && this.#open.get(leader)) || this.#startCall(leader, isShared);
+    call.sizeBytes += batch.length;
+    if (isShared && call.sizeBytes >= MAX_CALL_BYTES) this.#open.delete(leader);
+    return new Promise((settle, reject) => call.attempts.push({ id, target, batch, settle, reject }));
   }
 
-  #startParcel(leader: number, isShared: boolean): Parcel {
-    const parcel: Parcel = { leader, attempts: [], sizeBytes: 0 };
-    if (isShared) this.#open.set(leader, parcel);
-    this.#unsent.push(parcel);
-    this.#unanswered.add(parcel);
+  #startCall(leader: number, isShared: boolean): LeaderCall {
+    const call: LeaderCall = { leader, attempts: [], sizeBytes: 0 };
+    if (isShared) this.#open.set(leader, call);
+    this.#unsent.push(call);
+    this.#unanswered.add(call);
     this.#flushSoon();
-    return parcel;
+    return call;
   }
 
   #flushSoon(): void {
@@ -127,39 +132,39 @@ export class AppendForwarder {
     const senders = this.#senders;
     this.#senders = [];
     for (const sender of senders) sender();
-    const parcels = this.#unsent;
+    const calls = this.#unsent;
     this.#unsent = [];
     this.#open.clear();
     this.#isDue = false;
     if (this.#senders.length > 0) this.#flushSoon();
 
     const { brokerId, clock } = this.#context;
-    for (const parcel of parcels) {
-      if (parcel.attempts.length >= WIDE_CALL_BATCHES)
+    for (const call of calls) {
+      if (call.attempts.length >= WIDE_CALL_BATCHES)
         this.#holds.set(
-          parcel,
-          clock.after(MAX_HOLD_MS, () => this.#endHold(parcel)),
+          call,
+          clock.after(MAX_HOLD_MS, () => this.#endHold(call)),
         );
     }
     // The calls leave first, so that the other leaders store their batches while this one stores its own.
-    for (const parcel of parcels) if (parcel.leader !== brokerId) void this.#post(parcel);
-    for (const parcel of parcels) if (parcel.leader === brokerId) this.#appendHere(parcel);
+    for (const call of calls) if (call.leader !== brokerId) void this.#post(call);
+    for (const call of calls) if (call.leader === brokerId) this.#appendHere(call);
   }
 
-  #appendHere(parcel: Parcel): void {
+  #appendHere(call: LeaderCall): void {
     const wallMs = this.#context.clock.wallMs();
-    let unanswered = parcel.attempts.length;
+    let unanswered = call.attempts.length;
     const countOut = (): void => {
-      if (--unanswered === 0) this.#noteAnswered(parcel);
+      if (--unanswered === 0) this.#noteAnswered(call);
     };
-    for (const { target, batch, settle, reject } of parcel.attempts)
+    for (const { target, batch, settle, reject } of call.attempts)
       appendForwarded(this.#replicas, target, batch, COMMIT_WAIT_MS, wallMs)
         .then(settle, reject)
         .then(countOut);
   }
 
-  async #post(parcel: Parcel): Promise<void> {
-    const { leader, attempts } = parcel;
+  async #post(call: LeaderCall): Promise<void> {
+    const { leader, attempts } = call;
     const request = {
       targets: attempts.map(({ target }) => target),
       batches: attempts.map(({ batch }) => batch),
@@ -178,22 +183,25 @@ export class AppendForwarder {
       for (const { settle } of attempts)
         settle({ code: 'NETWORK_EXCEPTION', message, maybeStored: !wasRefused });
     }
-    this.#noteAnswered(parcel);
+    this.#noteAnswered(call);
   }
 
-  #noteAnswered(parcel: Parcel): void {
-    this.#unanswered.delete(parcel);
-    this.#endHold(parcel);
+  #noteAnswered(call: LeaderCall): void {
+    this.#unanswered.delete(call);
+    this.#endHold(call);
   }
 
-  #endHold(parcel: Parcel): void {
-    this.#holds.get(parcel)?.cancel();
-    if (!this.#holds.delete(parcel) || this.#holds.size > 0 || this.#heldSenders.length === 0) return;
+  #endHold(call: LeaderCall): void {
+    this.#holds.get(call)?.cancel();
+    if (!this.#holds.delete(call) || this.#holds.size > 0 || this.#heldSenders.length === 0) return;
     this.#senders = this.#senders.concat(this.#heldSenders.splice(0));
     this.#flushSoon();
   }
 
-  /** A leader that was replaced because it froze would never answer. */
+  /**
+   * Fails the attempts whose leader has changed, since a leader that was replaced because it froze would never
+   * answer.
+   */
   #giveUpOnOldLeaders(): void {
     for (const { attempts } of this.#unanswered) {
       for (const { id, target, settle } of attempts)

@@ -30,7 +30,10 @@ export function destinationOf(
   };
 }
 
-/** Sends an idempotent producer's batch until some leader has it, or there is no hope. Resolves to the base offset. */
+/**
+ * Sends an idempotent producer's batch until a leader has it, the time is up, or a retry cannot help. Resolves to
+ * the base offset or the failure.
+ */
 export async function deliver(
   { router, forwarder, clock, config }: WriteContext,
   destination: Destination,

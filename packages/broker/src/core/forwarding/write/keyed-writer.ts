@@ -6,7 +6,7 @@ import type { KeyIdentity, RecordToWrite, WriteFailure, WriteResult } from '../.
 import { writeKeyUse } from '../../key-use.ts';
 import type { ActiveLink } from '../../membership/active-link.ts';
 import { deliver, destinationOf, MAX_PRODUCER_EPOCH, type WriteContext } from './deliver.ts';
-import { indexesByPartition, type PlannedBatch, placeRecords, resultOf, splitShare } from './placement.ts';
+import { indexesByPartition, type PlannedBatch, placeRecords, resultOf, splitIntoRuns } from './placement.ts';
 
 const MAX_SPARE_PRODUCERS = 1000;
 
@@ -20,13 +20,16 @@ export interface KeyedWrite {
 }
 
 /**
- * Writes with an `Idempotency-Key`. The key's first use pins a producer and a layout, so that every use
- * makes the same batches, and partitions recognise those that they have.
+ * Writes with an `Idempotency-Key`. The key's first use stores a key binding with the coordinator: a producer id and
+ * the layout of the batches. Every use of the key then makes the same batches, and partitions recognise those they have.
  */
 export class KeyedWriter {
   readonly #context: WriteContext;
   readonly #coordinator: ActiveLink;
-  /** Once a pin holds its offsets its producer can serve another key, so partitions need not remember one for each. */
+  /**
+   * Once a key binding holds its offsets, its producer can serve another key. Partitions then have few producers
+   * to remember.
+   */
   readonly #spare: Producer[] = [];
 
   constructor(context: WriteContext, coordinator: ActiveLink) {
@@ -55,13 +58,18 @@ export class KeyedWriter {
     const partitions = placeRecords(records, binding.partitionCount, {
       turn: binding.producerId + binding.producerEpoch,
     });
-    const shares = Array.from(indexesByPartition(partitions), ([partition, indexes]) =>
-      splitShare(records, indexes, binding.maxBatchBytes).map((run) => ({ partition, indexes: run.indexes })),
+    const byPartition = Array.from(indexesByPartition(partitions), ([partition, indexes]) =>
+      splitIntoRuns(records, indexes, binding.maxBatchBytes).map((run) => ({
+        partition,
+        indexes: run.indexes,
+      })),
     );
-    const pinned = [...(binding.baseOffsets ?? [])];
+    const storedOffsets = [...(binding.baseOffsets ?? [])];
     const outcomes = (
       await Promise.all(
-        shares.map((share) => this.#deliver(write, binding, share, pinned.splice(0, share.length))),
+        byPartition.map((batches) =>
+          this.#deliver(write, binding, batches, storedOffsets.splice(0, batches.length)),
+        ),
       )
     ).flat();
 
@@ -70,11 +78,12 @@ export class KeyedWriter {
     if (mayRepeat && failures.some(({ code }) => code === 'INVALID_PRODUCER_EPOCH'))
       return this.write(write, false);
     const baseOffsets = outcomes.map((outcome) => (typeof outcome === 'number' ? outcome : null));
-    // The offsets of a partly stored write are kept too, so its repeat does not rely on partitions remembering the producer.
+    // The offsets of a partly stored write are kept too, so that its repeat does not rely on partitions
+    // remembering the producer.
     if (baseOffsets.some((offset, at) => offset !== (binding.baseOffsets?.[at] ?? null))) {
       this.#coordinator.call(FinishBinding, { digest, binding: { ...binding, baseOffsets } }).then(
         () => isFirstUse && failures.length === 0 && this.#release(own),
-        // An unfinished pin still works, and keeps its producer.
+        // An unfinished key binding still works, and keeps its producer.
         () => {},
       );
     }
@@ -82,20 +91,23 @@ export class KeyedWriter {
     const known = outcomes.map((outcome) =>
       isFirstUse || typeof outcome === 'number' ? outcome : { ...outcome, outcome: 'unknown' as const },
     );
-    return resultOf(partitions, shares.flat(), known);
+    return resultOf(partitions, byPartition.flat(), known);
   }
 
-  /** One partition's batches in order, and none after a gap. `pinned` has the base offsets of those that are known to be stored. */
+  /**
+   * Delivers one partition's batches in order, and none after a failure. `storedOffsets` has the base offsets of
+   * those that are known to be stored.
+   */
   async #deliver(
     { topic, records }: KeyedWrite,
     binding: KeyBinding,
-    share: readonly PlannedBatch[],
-    pinned: readonly (number | null)[],
+    batches: readonly PlannedBatch[],
+    storedOffsets: readonly (number | null)[],
   ): Promise<(number | WriteFailure)[]> {
     const startMs = this.#context.clock.monotonicMs();
     const outcomes: (number | WriteFailure)[] = [];
-    for (const [count, { partition, indexes }] of share.entries()) {
-      const baseOffset = pinned[count];
+    for (const [count, { partition, indexes }] of batches.entries()) {
+      const baseOffset = storedOffsets[count];
       if (typeof baseOffset === 'number') {
         outcomes.push(baseOffset);
         continue;

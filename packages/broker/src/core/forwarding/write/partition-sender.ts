@@ -2,9 +2,9 @@ import { addToSequence, BatchBuilder, type NewRecord } from '@highwater/protocol
 import type { WriteFailure } from '../../api.ts';
 import type { Destination } from './append-forwarder.ts';
 import { deliver, MAX_PRODUCER_EPOCH, type WriteContext } from './deliver.ts';
-import { splitShare } from './placement.ts';
+import { splitIntoRuns } from './placement.ts';
 
-/** A request that hears back about its records, by their indexes in it. */
+/** A write in progress, which is told the outcome of its records by their indexes in the write. */
 export interface PendingWrite {
   readonly startMs: number;
   readonly maxBatchBytes: number;
@@ -14,15 +14,18 @@ export interface PendingWrite {
 
 interface QueuedBatch {
   readonly builder: BatchBuilder;
-  /** Whose records it holds, in order. */
+  /** The writes whose records the batch holds, in order. */
   readonly parts: { readonly write: PendingWrite; readonly indexes: readonly number[] }[];
-  /** It holds more of the write that the batch before it ends with. No other write joins it, so it can be dropped. */
+  /**
+   * Whether the batch holds more of the previous batch's last write. No other write joins it, so it can be dropped
+   * whole.
+   */
   readonly isContinuation: boolean;
 }
 
 /**
- * An idempotent producer for one partition. It has one batch in flight, so order holds through retries,
- * and the writes that arrive meanwhile join to make the next.
+ * An idempotent producer (KIP-98) for one partition, like Kafka's `RecordAccumulator` and `Sender` in one. It has one
+ * batch in flight, so order holds through retries, and the writes that arrive meanwhile are joined into the next batch.
  */
 export class PartitionSender {
   readonly #context: WriteContext;
@@ -40,9 +43,9 @@ export class PartitionSender {
     this.#producerId = context.random.integer();
   }
 
-  enqueue(write: PendingWrite, records: readonly NewRecord[], share: readonly number[]): void {
+  enqueue(write: PendingWrite, records: readonly NewRecord[], partitionIndexes: readonly number[]): void {
     let isContinuation = false;
-    for (const { indexes, sizeBytes } of splitShare(records, share, write.maxBatchBytes)) {
+    for (const { indexes, sizeBytes } of splitIntoRuns(records, partitionIndexes, write.maxBatchBytes)) {
       let batch = this.#queue.at(-1);
       if (
         !batch ||
@@ -81,7 +84,7 @@ export class PartitionSender {
       });
       result = await deliver(this.#context, this.#destination, batch, startMs);
       if (typeof result !== 'number') this.#startEpoch();
-      // That leader lacks an earlier batch (acks=1, or an unclean election), and so surely lacks this one.
+      // A leader that lacks an earlier batch (acks=1, or an unclean election) surely lacks this one, so it is sent again.
     } while (typeof result !== 'number' && result.code === 'OUT_OF_ORDER_SEQUENCE_NUMBER');
 
     if (typeof result !== 'number') this.#fail(parts, result);
@@ -105,7 +108,7 @@ export class PartitionSender {
     }
   }
 
-  /** Once the new epoch's first batch is stored, a delayed copy of an abandoned batch is refused. */
+  /** Starts a new producer epoch. Once its first batch is stored, a delayed copy of an abandoned batch is refused. */
   #startEpoch(): void {
     this.#baseSequence = 0;
     if (this.#producerEpoch++ < MAX_PRODUCER_EPOCH) return;

@@ -9,7 +9,7 @@ import type { RecordToWrite, WriteFailure, WriteResult } from '../../api.ts';
 /** The most that a record's deltas add to its size in a batch. */
 const MAX_DELTA_BYTES = 16;
 
-/** The record's own partition, else its key's, else the next in turn. */
+/** Picks each record's partition: the one that it names, else its key's, else the next by round-robin. */
 export function placeRecords(
   records: readonly RecordToWrite[],
   partitionCount: number,
@@ -35,7 +35,7 @@ export function indexesByPartition(partitions: readonly number[]): Map<number, n
 /** Records that follow each other in one batch. */
 export interface RecordRun {
   readonly indexes: readonly number[];
-  /** The most that they add to any batch. */
+  /** The most that these records add to any batch. */
   readonly sizeBytes: number;
 }
 
@@ -43,7 +43,7 @@ export interface RecordRun {
  * Splits a write's records for one partition into runs that each fit a batch. The split does not depend on
  * timestamps, and must not change, since the repeat of a keyed write has to make the same batches.
  */
-export function splitShare(
+export function splitIntoRuns(
   records: readonly NewRecord[],
   indexes: readonly number[],
   maxBatchBytes: number,
@@ -71,7 +71,7 @@ export interface PlannedBatch {
   readonly indexes: readonly number[];
 }
 
-/** `outcomes` has each batch's base offset or failure. */
+/** Makes a write's result from `outcomes`, which has each batch's base offset or failure. */
 export function resultOf(
   partitions: number[],
   batches: readonly PlannedBatch[],

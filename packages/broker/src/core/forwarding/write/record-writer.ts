@@ -114,7 +114,10 @@ export class RecordWriter {
     return { topicId: topic.id, partitionCount: topic.partition_count, maxMessageBytes };
   }
 
-  /** Checks records as a write would, against the defaults if their topic is yet to be made. Returns the memory that they take. */
+  /**
+   * Checks records as a write would, against the defaults if their topic is yet to be made. Returns the memory
+   * that they take.
+   */
   check(name: string, records: readonly RecordToWrite[]): number {
     const { router, config } = this.#context;
     const topic = router.findTopic(name);
@@ -124,7 +127,10 @@ export class RecordWriter {
     return this.#check(name, records, config['num.partitions'], resolveTopicConfig({}, config));
   }
 
-  /** Opens a topic for a caller that places and batches the records itself. Creates a missing topic as a write would. */
+  /**
+   * Opens a topic for a caller that places and batches the records itself. Creates a missing topic as a write
+   * would.
+   */
   async open(name: string, records: readonly RecordToWrite[]): Promise<WritableTopic> {
     let topic = this.#context.router.findTopic(name);
     if (!topic) {

@@ -14,14 +14,14 @@ export interface SequencedWrite {
 }
 
 interface EncodedWrite {
-  /** One for each record. */
+  /** The partition of each record. */
   readonly partitions: number[];
   readonly batches: readonly (PlannedBatch & { readonly bytes: Buffer })[];
 }
 
 /** Writes batches that the client has numbered, so that it can send them again through any broker. */
 export function writeSequenced(context: WriteContext, write: SequencedWrite): Promise<WriteResult> {
-  // The two steps are apart, so that the records' objects are not kept alive while the batches are stored.
+  // Encoding is a separate function, so that the records' objects are not kept alive while the batches are stored.
   return deliverAll(context, write.topic, write.awaitCommit, encodeAll(write));
 }
 
