@@ -489,6 +489,9 @@ importers:
       '@node-rs/crc32':
         specifier: 'catalog:'
         version: 1.10.8
+      p-limit:
+        specifier: 'catalog:'
+        version: 7.3.3
 
   packages/streams:
     dependencies:

@@ -1,3 +1,4 @@
+import type { DiskSpace } from '@highwater/os';
 import type { Decision } from '@highwater/protocol';
 
 /** One partition of one topic. The id tells a topic from an earlier one of the same name. */
@@ -218,12 +219,6 @@ export interface Journal {
   readonly entries: ReadonlyMap<string, string>;
   /** Atomic, in call order, and synced when it resolves. Null removes a key. */
   write(changes: Iterable<readonly [key: string, value: string | null]>): Promise<void>;
-}
-
-export interface DiskSpace {
-  /** What a process without privileges may still write. */
-  readonly freeBytes: number;
-  readonly totalBytes: number;
 }
 
 export interface LogDirectory {

@@ -29,13 +29,24 @@ export class DiskFullError extends HighwaterError {
   }
 }
 
+/** An error that stops a log until the broker opens it again. */
+export type LogFault = LogDamagedError | LogFailedError;
+
 export function isOutOfSpace(error: unknown): boolean {
   return hasErrorCode(error, 'ENOSPC', 'EDQUOT') || (error instanceof Error && isOutOfSpace(error.cause));
 }
 
-export function asStorageError(path: string, error: unknown): LogDamagedError | LogFailedError {
+export function asStorageError(path: string, error: unknown): LogFault {
   if (error instanceof LogDamagedError || error instanceof LogFailedError) return error;
   return new LogFailedError(path, error);
+}
+
+/** Resolves to the task's `DiskFullError`, or to undefined if the task succeeds. Other errors still reject. */
+export function catchDiskFull(task: Promise<void>): Promise<DiskFullError | undefined> {
+  return task.then(
+    () => undefined,
+    (error: unknown) => (error instanceof DiskFullError ? error : Promise.reject(error)),
+  );
 }
 
 export function hasErrorCode(error: unknown, ...codes: string[]): boolean {

@@ -4,7 +4,7 @@ import type { LogFolder } from '../log/log-folder.ts';
 import type { LogState } from '../log/log-state.ts';
 import { SNAPSHOT_FILE, type Snapshot } from '../log/snapshot.ts';
 import type { SyncedPointFile } from '../log/synced-point.ts';
-import { baseOffsetOf, DRAFT_EXTENSION, segmentFileName } from '../segment/file-names.ts';
+import { baseOffsetOf, CLEANING_EXTENSION, segmentFileName } from '../segment/file-names.ts';
 import type { Segment } from '../segment/segment.ts';
 import type { CleanPoint } from './clean-point.ts';
 
@@ -26,7 +26,8 @@ export interface Swap {
   readonly tombstoneHorizon: number;
 }
 
-interface LogFiles {
+/** A log's state in memory, with the objects that write its files. */
+export interface LogFiles {
   readonly state: LogState;
   readonly folder: LogFolder;
   readonly pointFile: SyncedPointFile;
@@ -45,7 +46,7 @@ export async function swapSegments(files: LogFiles, swap: Swap, before: Snapshot
   const { replacements, cleanPoint } = swap;
   const swaps = state.swaps + 1;
   const tombstoneHorizon = Math.max(state.tombstoneHorizon, swap.tombstoneHorizon);
-  const { count, digests, startDigest } = arrange(state, replacements);
+  const { count, digests, startDigest } = recomputeDigests(state, replacements);
   const summaries = Array.from(digests, ([segment, digest]) => ({ ...segment.summarize(), digest }));
   const segments = [...summaries, ...before.segments.slice(count)];
 
@@ -85,13 +86,13 @@ export async function recoverSwap(files: LogFiles): Promise<void> {
     const [isSwap, first, last, swaps, isPartial] = SWAP_FILE.exec(name) ?? [];
     const rename = (path: string): Promise<void> => state.disk.rename(join(state.path, name), path);
     if (Number(swaps) !== pointFile.point.swaps || isPartial) {
-      if (isSwap || name.endsWith(DRAFT_EXTENSION)) unused.push(name);
+      if (isSwap || name.endsWith(CLEANING_EXTENSION)) unused.push(name);
     } else if (first) moves.push({ firstOffset: Number(first), lastOffset: Number(last), rename });
     else snapshotName = name;
   }
   for (const name of unused) await state.disk.remove(join(state.path, name));
   if (moves.length === 0 && !snapshotName) return;
-  await pointFile.whileUnsettled(async () => {
+  await pointFile.whileChangingFiles(async () => {
     // The point that says so may be in the page cache alone.
     await pointFile.updateDurably({});
     await moveIntoPlace(
@@ -106,7 +107,7 @@ export async function recoverSwap(files: LogFiles): Promise<void> {
  * What takes the place of the first `count` segments, with each one's digest. Digests add up along
  * the log, and appends build on the last, so it is the earlier ones that make up the difference.
  */
-function arrange(
+function recomputeDigests(
   state: LogState,
   replacements: readonly Replacement[],
 ): { count: number; digests: Map<Segment, number>; startDigest: number } {

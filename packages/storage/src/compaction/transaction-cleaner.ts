@@ -18,9 +18,9 @@ export class TransactionCleaner {
   /** By producer, the last offset of its last transactional batch that still has records. */
   readonly #keptOffsets = new Map<number, number>();
 
-  constructor(state: LogState, nowMs: number) {
+  constructor(state: LogState) {
     this.#state = state;
-    this.#nowMs = nowMs;
+    this.#nowMs = state.time.nowMs();
   }
 
   async enter({ baseOffset, endOffset }: Segment): Promise<void> {
@@ -34,7 +34,7 @@ export class TransactionCleaner {
   }
 
   /** The marker, with the time added if its transaction has just been found to have no records left. */
-  review(header: BatchHeader, marker: Marker, batch: Buffer): Buffer {
+  stampIfEmptied(header: BatchHeader, marker: Marker, batch: Buffer): Buffer {
     if (marker.emptiedMs >= 0 || this.#hasRecords(marker)) return batch;
     const stamped = encodeMarker({ ...marker, emptiedMs: this.#nowMs }, header.maxTimestampMs);
     stampBatch(stamped, header.baseOffset, header.leaderEpoch);
@@ -45,7 +45,7 @@ export class TransactionCleaner {
    * The tombstone horizon that removing the marker calls for, or undefined if it must stay. Markers do not
    * go in order, so the horizon always rises: a replica that is refilling has inherited the old one.
    */
-  horizonWithout({ baseOffset }: BatchHeader, marker: Marker): number | undefined {
+  horizonAfterRemoving({ baseOffset }: BatchHeader, marker: Marker): number | undefined {
     // The time may be another replica's, whose cleaning is ahead of this one's.
     if (this.#hasRecords(marker)) return undefined;
     const { emptiedMs } = marker;

@@ -1,7 +1,7 @@
 import type { Journal } from '../contract.ts';
 import type { FilePool, PooledFile } from '../disk/file-pool.ts';
-import { readIfSound } from '../disk/read-if-sound.ts';
 import { replaceFile } from '../disk/replace-file.ts';
+import { tryReadFile } from '../disk/try-read-file.ts';
 import { asStorageError, LogDamagedError, LogFailedError } from '../errors.ts';
 import { FRAME_HEADER_BYTES, frameJson, frameTwice, unframe, unframeEither } from '../frames.ts';
 import { SharedTask } from '../tasks/shared-task.ts';
@@ -47,7 +47,7 @@ export class JournalFile implements Journal {
 
   /** Throws `LogDamagedError`, and stays empty, unless all that was synced is there. */
   async load(): Promise<void> {
-    const bytes = await readIfSound(this.#files.disk, this.#path);
+    const bytes = await tryReadFile(this.#files.disk, this.#path);
     if (!bytes) throw new LogDamagedError(this.#path, 'it is missing');
     const syncedBytes = unframeEither(bytes.subarray(0, HEADER_BYTES))?.readDoubleBE();
     if (syncedBytes === undefined) throw new LogDamagedError(this.#path, 'its header fails its checksum');

@@ -73,13 +73,13 @@ export class PartitionFolders {
   async ensure(name: string, topicId: string): Promise<void> {
     const { disk } = this.#services;
     if (!this.#topicIds.has(name)) {
-      const draft = this.#scratchPath();
+      const temporaryPath = this.#scratchPath();
       try {
-        await disk.makeFolder(draft);
-        await fillLogFolder(disk, draft, topicId, lineageOf(this.#newId()));
-        await disk.rename(draft, join(this.#path, name));
+        await disk.makeFolder(temporaryPath);
+        await fillLogFolder(disk, temporaryPath, topicId, lineageOf(this.#newId()));
+        await disk.rename(temporaryPath, join(this.#path, name));
       } catch (error) {
-        await disk.remove(draft);
+        await disk.remove(temporaryPath);
         throw error;
       }
       this.#topicIds.set(name, topicId);
@@ -98,13 +98,13 @@ export class PartitionFolders {
   /** Moves a folder or a file to where nothing deletes it, and returns its new path. */
   async setAside(name: string): Promise<string> {
     const { disk, clock } = this.#services;
-    const shelf = join(this.#path, SET_ASIDE_FOLDER);
+    const setAsidePath = join(this.#path, SET_ASIDE_FOLDER);
     const time = new Date(clock.wallMs()).toISOString().replaceAll(/[-:]|\.\d+/g, '');
-    let parent = join(shelf, time);
+    let parent = join(setAsidePath, time);
     for (let copy = 2; (await disk.list(parent)).includes(name); copy++)
-      parent = join(shelf, `${time}.${copy}`);
+      parent = join(setAsidePath, `${time}.${copy}`);
     await disk.makeFolder(parent);
-    await Promise.all([disk.syncFolder(shelf), this.#rootSyncs.run()]);
+    await Promise.all([disk.syncFolder(setAsidePath), this.#rootSyncs.run()]);
     await this.#moveOut(name, join(parent, name));
     await disk.syncFolder(parent);
     return join(parent, name);

@@ -1,4 +1,4 @@
-import type { DiskSpace } from '../contract.ts';
+import type { DiskSpace, FileLock } from '@highwater/os';
 
 /** An open file. Methods that end in `Now` block. A read is short only at the end of the file. */
 export interface DiskFile {
@@ -15,10 +15,6 @@ export interface DiskFile {
   syncUrgently(): Promise<void>;
   syncNow(): void;
   close(): void;
-}
-
-export interface DiskLock {
-  release(): void;
 }
 
 export interface WriteFileOptions {
@@ -49,5 +45,5 @@ export interface Disk {
   /** Of the file system that holds the path. */
   spaceNow(path: string): DiskSpace;
   /** Undefined when another holds the lock. It ends with the process at the latest. */
-  lock(path: string): Promise<DiskLock | undefined>;
+  lock(path: string): Promise<FileLock | undefined>;
 }

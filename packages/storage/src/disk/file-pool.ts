@@ -1,6 +1,6 @@
 import { HighwaterError, messageOf } from '@highwater/protocol';
+import pLimit from 'p-limit';
 import { DiskFullError, hasErrorCode, isOutOfSpace, LogDamagedError, LogFailedError } from '../errors.ts';
-import { Semaphore } from '../tasks/semaphore.ts';
 import { SharedTask } from '../tasks/shared-task.ts';
 import type { Disk, DiskFile } from './disk.ts';
 
@@ -14,7 +14,7 @@ interface FileLimits {
   readonly maxDescriptors: number;
 }
 
-type Use = 'closed' | 'idle' | 'unsynced' | 'busy';
+type FileState = 'closed' | 'idle' | 'unsynced' | 'busy';
 
 /**
  * Keeps the number of open files within a limit by closing the least recently used. A file with
@@ -22,7 +22,7 @@ type Use = 'closed' | 'idle' | 'unsynced' | 'busy';
  */
 export class FilePool {
   readonly disk: Disk;
-  readonly reads = new Semaphore(MAX_READS_IN_FLIGHT);
+  readonly limitReads = pLimit(MAX_READS_IN_FLIGHT);
   readonly #limits: FileLimits;
   #onNotice: ((message: string) => void) | undefined;
   readonly #open = {
@@ -42,7 +42,7 @@ export class FilePool {
     return new PooledFile(this, path);
   }
 
-  move(file: PooledFile, from: Use, to: Use): void {
+  move(file: PooledFile, from: FileState, to: FileState): void {
     if (from !== 'closed') this.#open[from].delete(file);
     if (to === 'closed') return;
     this.#open[to].add(file);
@@ -73,7 +73,7 @@ export class PooledFile {
   readonly #pool: FilePool;
   readonly #syncs = new SharedTask(() => this.#syncOnce());
   #descriptor: DiskFile | undefined;
-  #use: Use = 'closed';
+  #state: FileState = 'closed';
   #inFlight = 0;
   #unsynced = false;
   #released = false;
@@ -147,27 +147,27 @@ export class PooledFile {
   }
 
   sync(): Promise<void> {
-    return this.#hold(() => this.#syncs.run());
+    return this.#keepOpenDuring(() => this.#syncs.run());
   }
 
   /** Exactly `length` bytes. */
   readNow(position: number, length: number, into?: Buffer): Buffer {
     try {
-      return this.#whole(this.#opened().readNow(position, length, into), position, length);
+      return this.#checkLength(this.#opened().readNow(position, length, into), position, length);
     } catch (error) {
       throw this.#readError(error);
     } finally {
-      this.#report();
+      this.#reportState();
     }
   }
 
   /** Exactly `length` bytes. */
   async read(position: number, length: number, into?: Buffer): Promise<Buffer> {
     try {
-      const bytes = await this.#pool.reads.run(() =>
-        this.#hold(() => this.#opened().read(position, length, into)),
+      const bytes = await this.#pool.limitReads(() =>
+        this.#keepOpenDuring(() => this.#opened().read(position, length, into)),
       );
-      return this.#whole(bytes, position, length);
+      return this.#checkLength(bytes, position, length);
     } catch (error) {
       throw this.#readError(error);
     }
@@ -176,7 +176,7 @@ export class PooledFile {
   /** Closes the file for good, once what is in flight has ended. */
   release(): void {
     this.#released = true;
-    this.#report();
+    this.#reportState();
   }
 
   /** For a file with nothing in flight. A failure is kept for its next user. */
@@ -193,8 +193,8 @@ export class PooledFile {
   closeDescriptor(): void {
     const descriptor = this.#descriptor;
     this.#descriptor = undefined;
-    this.#pool.move(this, this.#use, 'closed');
-    this.#use = 'closed';
+    this.#pool.move(this, this.#state, 'closed');
+    this.#state = 'closed';
     try {
       descriptor?.close();
     } catch (error) {
@@ -224,46 +224,46 @@ export class PooledFile {
       this.#failure = new LogFailedError(this.path, error);
       throw this.#failure;
     } finally {
-      this.#report();
+      this.#reportState();
     }
   }
 
   async #writeAsync(action: () => Promise<void>): Promise<void> {
     this.throwIfFailed();
     try {
-      await this.#hold(action);
+      await this.#keepOpenDuring(action);
     } catch (error) {
       this.#failure ??= new LogFailedError(this.path, error);
       throw this.#failure;
     }
   }
 
-  async #hold<T>(action: () => Promise<T>): Promise<T> {
+  async #keepOpenDuring<T>(action: () => Promise<T>): Promise<T> {
     this.#inFlight++;
     try {
       const result = action();
-      this.#report();
+      this.#reportState();
       return await result;
     } finally {
       this.#inFlight--;
-      this.#report();
+      this.#reportState();
     }
   }
 
   /** Tells the pool whether the descriptor may be closed. */
-  #report(): void {
+  #reportState(): void {
     if (!this.#descriptor) return;
     if (this.#released && this.#inFlight === 0) {
       this.closeDescriptor();
       return;
     }
-    const from = this.#use;
-    if (this.#inFlight > 0) this.#use = 'busy';
-    else this.#use = this.#unsynced && !this.#failure ? 'unsynced' : 'idle';
-    if (from !== this.#use || from === 'idle') this.#pool.move(this, from, this.#use);
+    const from = this.#state;
+    if (this.#inFlight > 0) this.#state = 'busy';
+    else this.#state = this.#unsynced && !this.#failure ? 'unsynced' : 'idle';
+    if (from !== this.#state || from === 'idle') this.#pool.move(this, from, this.#state);
   }
 
-  #whole(bytes: Buffer, position: number, length: number): Buffer {
+  #checkLength(bytes: Buffer, position: number, length: number): Buffer {
     if (bytes.length === length) return bytes;
     throw new LogDamagedError(this.path, `it ends before byte ${position + length}`);
   }

@@ -2,8 +2,8 @@ import fs from 'node:fs';
 import fsp, { type FileHandle } from 'node:fs/promises';
 import { promisify } from 'node:util';
 import { diskSpace, tryLockFile } from '@highwater/os';
+import pLimit from 'p-limit';
 import { hasErrorCode } from '../errors.ts';
-import { Semaphore } from '../tasks/semaphore.ts';
 import { DeferredFile, useAndClose } from './deferred-file.ts';
 import type { Disk, DiskFile } from './disk.ts';
 import { isOutOfDescriptors, keepSpareDescriptors, withSpareDescriptor } from './spare-descriptors.ts';
@@ -18,8 +18,8 @@ const WHOLE_TREE = { recursive: true, force: true };
 
 // Slow work may take only a share of the broker's 32 threads, so that an urgent sync never waits for one.
 // The limit on brief opens also keeps thousands of partitions from each taking a descriptor at once.
-const briefOpens = new Semaphore(8);
-const syncs = new Semaphore(8);
+const limitBriefOpens = pLimit(8);
+const limitSyncs = pLimit(8);
 
 /** Hears what is done to open files. */
 export interface DiskMeter {
@@ -79,7 +79,7 @@ class NodeFile implements DiskFile {
   }
 
   sync(): Promise<void> {
-    return syncs.run(() => this.syncUrgently());
+    return limitSyncs(() => this.syncUrgently());
   }
 
   async syncUrgently(): Promise<void> {
@@ -132,7 +132,7 @@ function orOnSpare<T>(task: Promise<T>, blockingTwin: () => T): Promise<T> {
 }
 
 function withHandle(path: string, flags: number, use: (handle: FileHandle) => Promise<void>): Promise<void> {
-  return briefOpens.run(async () => {
+  return limitBriefOpens(async () => {
     const handle = await fsp.open(path, flags);
     try {
       await use(handle);
@@ -163,15 +163,14 @@ export const nodeDisk: Disk = {
 
   readFile: (path) =>
     orOnSpare(
-      briefOpens.run(() => fsp.readFile(path)),
+      limitBriefOpens(() => fsp.readFile(path)),
       () => fs.readFileSync(path),
     ).catch(unlessMissing),
 
   writeFile: (path, data, { position = 0, sync = false } = {}) =>
     orOnSpare(
       withHandle(path, CREATE_OR_KEEP, async (handle) => {
-        for (let done = 0; done < data.length; )
-          done += (await handle.write(data, done, data.length - done, position + done)).bytesWritten;
+        await new NodeFile(handle.fd).write(data, position);
         await handle.truncate(position + data.length);
         if (sync) await handle.datasync();
       }),

@@ -4,13 +4,13 @@ import type { Disk } from './disk.ts';
 
 /** Durable when it resolves. A crash leaves the old content or the new, and `DiskFullError` the old. */
 export async function replaceFile(disk: Disk, path: string, data: Buffer): Promise<void> {
-  const draft = `${path}.tmp`;
+  const temporaryPath = `${path}.tmp`;
   try {
-    await disk.writeFile(draft, data, { sync: true });
-    await disk.rename(draft, path);
+    await disk.writeFile(temporaryPath, data, { sync: true });
+    await disk.rename(temporaryPath, path);
   } catch (error) {
     if (!isOutOfSpace(error)) throw asStorageError(path, error);
-    await disk.remove(draft);
+    await disk.remove(temporaryPath);
     throw new DiskFullError(path, error);
   }
   await disk.syncFolder(dirname(path)).catch((error: unknown) => {

@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import { messageOf } from '@highwater/protocol';
 import type { Disk } from '../disk/disk.ts';
-import { readIfSound } from '../disk/read-if-sound.ts';
 import { replaceFile } from '../disk/replace-file.ts';
+import { tryReadFile } from '../disk/try-read-file.ts';
 import { baseOffsetOf, SEGMENT_EXTENSIONS, segmentFileName } from '../segment/file-names.ts';
-import { Pacer } from '../tasks/pacer.ts';
+import { TimeSlicer } from '../tasks/time-slicer.ts';
 import { type EpochEntry, formatEpochs } from './epoch-history.ts';
-import type { LogServices, LogState } from './log-state.ts';
+import type { LogState } from './log-state.ts';
 import { decodeSnapshot, encodeSnapshot, SNAPSHOT_FILE, type Snapshot } from './snapshot.ts';
 import { decodeSyncedPoint, emptyLogPoint, encodeSyncedPoint, SYNCED_POINT_FILE } from './synced-point.ts';
 
@@ -35,66 +35,64 @@ export async function fillLogFolder(
 
 /** The checksummed copy of the id comes first, so that a flipped bit does not make it another topic's. */
 export async function readTopicId(disk: Disk, path: string): Promise<string | undefined> {
-  const point = await readIfSound(disk, join(path, SYNCED_POINT_FILE));
+  const point = await tryReadFile(disk, join(path, SYNCED_POINT_FILE));
   const topicId = point && decodeSyncedPoint(point)?.topicId;
   if (topicId !== undefined) return topicId;
-  const metadata = await readIfSound(disk, join(path, METADATA_FILE));
+  const metadata = await tryReadFile(disk, join(path, METADATA_FILE));
   return /^topic_id: (\S+)\s*$/m.exec(metadata?.toString() ?? '')?.[1];
 }
 
 /** The files of a partition's folder, other than the batches and the synced point. */
 export class LogFolder {
-  readonly #services: LogServices;
-  readonly #path: string;
+  readonly #state: LogState;
   #writtenEpochs: readonly EpochEntry[] | undefined;
   #warned = false;
   snapshotBytes = 0;
 
-  constructor(services: LogServices, path: string) {
-    this.#services = services;
-    this.#path = path;
+  constructor(state: LogState) {
+    this.#state = state;
   }
 
   sync(): Promise<void> {
-    return this.#services.disk.syncFolder(this.#path);
+    return this.#state.disk.syncFolder(this.#state.path);
   }
 
   async readSnapshot(): Promise<Snapshot | undefined> {
-    const path = join(this.#path, SNAPSHOT_FILE);
-    const bytes = await readIfSound(this.#services.disk, path);
-    const snapshot = bytes && (await decodeSnapshot(bytes, new Pacer(this.#services.clock)));
-    if (bytes && !snapshot) this.#services.onNotice(`${path} is damaged. It is rebuilt from the log.`);
+    const path = join(this.#state.path, SNAPSHOT_FILE);
+    const bytes = await tryReadFile(this.#state.disk, path);
+    const snapshot = bytes && (await decodeSnapshot(bytes, new TimeSlicer(this.#state.services.clock)));
+    if (bytes && !snapshot) this.#state.services.onNotice(`${path} is damaged. It is rebuilt from the log.`);
     this.snapshotBytes = bytes?.length ?? 0;
     return snapshot;
   }
 
   async writeSnapshot(snapshot: Snapshot, name = SNAPSHOT_FILE): Promise<void> {
-    const bytes = await encodeSnapshot(snapshot, new Pacer(this.#services.clock));
-    await replaceFile(this.#services.disk, join(this.#path, name), bytes);
+    const bytes = await encodeSnapshot(snapshot, new TimeSlicer(this.#state.services.clock));
+    await replaceFile(this.#state.disk, join(this.#state.path, name), bytes);
     this.snapshotBytes = bytes.length;
   }
 
   async removeSegments(baseOffsets: Iterable<number>): Promise<void> {
     for (const baseOffset of baseOffsets)
       for (const extension of SEGMENT_EXTENSIONS)
-        await this.#services.disk.remove(join(this.#path, segmentFileName(baseOffset, extension)));
+        await this.#state.disk.remove(join(this.#state.path, segmentFileName(baseOffset, extension)));
   }
 
   /** Durably leaves one empty segment, the state's. */
-  async empty(state: LogState): Promise<void> {
-    const names = await this.#services.disk.list(this.#path);
+  async empty(): Promise<void> {
+    const names = await this.#state.disk.list(this.#state.path);
     await this.removeSegments(new Set(names.flatMap((name) => baseOffsetOf(name) ?? [])));
-    state.active.file.create();
+    this.#state.active.file.create();
     await this.sync();
   }
 
   /** Corrects the two text files, which are there for people and for Kafka's tools. */
-  async repairTextFiles(state: LogState, topicId: string): Promise<void> {
-    const { disk } = this.#services;
-    const { entries } = state.epochs;
+  async repairTextFiles(topicId: string): Promise<void> {
+    const { disk, epochs } = this.#state;
+    const { entries } = epochs;
     const repair = async (name: string, content: Buffer): Promise<void> => {
-      const path = join(this.#path, name);
-      if (!(await readIfSound(disk, path))?.equals(content)) await disk.writeFile(path, content);
+      const path = join(this.#state.path, name);
+      if (!(await tryReadFile(disk, path))?.equals(content)) await disk.writeFile(path, content);
     };
     await this.#attempt(async () => {
       await repair(METADATA_FILE, formatMetadata(topicId));
@@ -104,13 +102,13 @@ export class LogFolder {
   }
 
   /** Brings the indexes and the epoch file up to date. One call at a time. */
-  saveDerivedFiles(state: LogState, sync = false): Promise<void> {
+  saveDerivedFiles(sync = false): Promise<void> {
     return this.#attempt(async () => {
-      const { entries } = state.epochs;
+      const { entries } = this.#state.epochs;
       if (entries !== this.#writtenEpochs)
-        await this.#services.disk.writeFile(join(this.#path, EPOCHS_FILE), formatEpochs(entries));
+        await this.#state.disk.writeFile(join(this.#state.path, EPOCHS_FILE), formatEpochs(entries));
       this.#writtenEpochs = entries;
-      for (const segment of [...state.segments]) {
+      for (const segment of [...this.#state.segments]) {
         const durably = sync && segment.sizeBytes >= MIN_SEGMENT_BYTES_TO_SYNC_INDEX;
         for (const file of segment.index.files) if (file.needsSave(durably)) await file.save(durably);
       }
@@ -124,7 +122,9 @@ export class LogFolder {
       this.#warned = false;
     } catch (error) {
       if (!this.#warned)
-        this.#services.onNotice(`Could not update the indexes in ${this.#path}: ${messageOf(error)}.`);
+        this.#state.services.onNotice(
+          `Could not update the indexes in ${this.#state.path}: ${messageOf(error)}.`,
+        );
       this.#warned = true;
     }
   }

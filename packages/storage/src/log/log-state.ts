@@ -1,17 +1,17 @@
 import type { BatchHeader, Marker } from '@highwater/protocol';
-import type { Clock } from '@highwater/runtime';
+import type { Clock, CpuThrottle } from '@highwater/runtime';
+import type { LimitFunction } from 'p-limit';
 import { countBefore } from '../binary-search.ts';
 import { type CleanPoint, NOTHING_CLEAN } from '../compaction/clean-point.ts';
 import type { LogConfig } from '../contract.ts';
 import type { Disk } from '../disk/disk.ts';
 import type { FilePool } from '../disk/file-pool.ts';
 import type { IndexCache } from '../segment/index-cache.ts';
-import { emptySegment, Segment, type SegmentContext } from '../segment/segment.ts';
+import { emptySegment, Segment, type SegmentContext, totalBytesOf } from '../segment/segment.ts';
 import type { TailCache } from '../segment/tail-cache.ts';
-import type { Semaphore } from '../tasks/semaphore.ts';
 import { EpochHistory } from './epoch-history.ts';
 import { ProducerState } from './producer-state.ts';
-import type { Inheritance, Snapshot } from './snapshot.ts';
+import type { InheritedState, Snapshot } from './snapshot.ts';
 import type { LogEnd, LogStart } from './synced-point.ts';
 import { TransactionState } from './transaction-state.ts';
 import { WallTime } from './wall-time.ts';
@@ -23,7 +23,9 @@ export interface LogServices {
   readonly files: FilePool;
   readonly indexCache: IndexCache;
   readonly tailCache: TailCache;
-  readonly snapshotTurns: Semaphore;
+  /** Limits how many logs write a snapshot at once. */
+  readonly limitSnapshots: LimitFunction;
+  readonly cpuThrottle: CpuThrottle;
   readonly maxCompactionKeys: number;
   readonly onNotice: (message: string) => void;
   readonly onLeaderAppend: ((sizeBytes: number) => void) | undefined;
@@ -31,6 +33,7 @@ export interface LogServices {
 
 /** What is known of a log in memory. It writes nothing. */
 export class LogState implements SegmentContext {
+  readonly services: LogServices;
   readonly disk: Disk;
   readonly files: FilePool;
   readonly indexCache: IndexCache;
@@ -50,14 +53,15 @@ export class LogState implements SegmentContext {
   swaps = 0;
   cleanPoint: CleanPoint = NOTHING_CLEAN;
   /** Goes up at each truncation and reset, after which an offset may hold another record. */
-  rewinds = 0;
+  truncationCount = 0;
   /** Goes up whenever batches are taken away, which spoils the reads in flight. */
-  removals = 0;
+  removalCount = 0;
   /** Whether a start or a jump of the clock has set times of storing that no snapshot has yet. */
   hasUnsavedTimes = false;
   onIndexRebuilt: (reason: string) => void = () => {};
 
   constructor(services: LogServices, path: string, config: LogConfig) {
+    this.services = services;
     this.disk = services.disk;
     this.files = services.files;
     this.indexCache = services.indexCache;
@@ -83,7 +87,7 @@ export class LogState implements SegmentContext {
   }
 
   get sizeBytes(): number {
-    return this.segments.reduce((sum, segment) => sum + segment.sizeBytes, 0);
+    return totalBytesOf(this.segments);
   }
 
   get end(): LogEnd {
@@ -118,7 +122,7 @@ export class LogState implements SegmentContext {
     for (const segment of this.segments.slice(0, -1)) segment.seal();
     this.epochs.entries = snapshot?.epochs ?? [];
     this.epochs.startAt(start.startEpoch, start.firstOffset);
-    this.rewinds++;
+    this.truncationCount++;
     this.startOffset = start.startOffset;
     this.startDigest = start.startDigest;
     this.swaps = start.swaps;
@@ -128,7 +132,7 @@ export class LogState implements SegmentContext {
     this.transactions = new TransactionState(snapshot?.transactions);
   }
 
-  inheritance(): Inheritance {
+  inheritedState(): InheritedState {
     return {
       producers: this.producers.save(this.startOffset),
       transactions: this.transactions.saveCommitted(this.highWatermark),
@@ -194,7 +198,7 @@ export class LogState implements SegmentContext {
       // The clock may have jumped since the replacement took its times from these segments.
       for (const kept of replacements) kept.lastAppendMs = Math.max(kept.lastAppendMs, segment.lastAppendMs);
     }
-    this.removals++;
+    this.removalCount++;
     return removed;
   }
 

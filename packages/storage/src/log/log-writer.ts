@@ -1,20 +1,14 @@
 import { basename } from 'node:path';
 import { type BatchHeader, readMarker } from '@highwater/protocol';
-import {
-  asStorageError,
-  DiskFullError,
-  isOutOfSpace,
-  type LogDamagedError,
-  type LogFailedError,
-} from '../errors.ts';
+import { asStorageError, DiskFullError, isOutOfSpace, type LogFault } from '../errors.ts';
 import { MAX_INT32, type Segment } from '../segment/segment.ts';
 import { SharedTask } from '../tasks/shared-task.ts';
-import type { WalUser } from '../wal/sync-requests.ts';
+import type { WalClient } from '../wal/sync-requests.ts';
 import { logKeyOf, type WalEntry } from '../wal/wal-format.ts';
 import type { WriteAheadLog } from '../wal/write-ahead-log.ts';
 import type { LogFolder } from './log-folder.ts';
+import type { LoadedLog } from './log-loader.ts';
 import type { LogState } from './log-state.ts';
-import type { RecoveredLog } from './recovery.ts';
 import { compareEnds, type LogEnd, type SyncedPointFile } from './synced-point.ts';
 
 /** What has changed since the last sync of the segments began. */
@@ -25,15 +19,15 @@ class Unsynced {
   hasGap = false;
   wasUndone = false;
 
-  get isIrregular(): boolean {
+  get needsSegmentSync(): boolean {
     return this.rolled || this.hasGap || this.wasUndone;
   }
 }
 
 /** Appends, rolls and syncs. After its first fault it does none of them again. */
-export class LogWriter implements WalUser {
+export class LogWriter implements WalClient {
   readonly folderName: string;
-  fault: LogDamagedError | LogFailedError | undefined;
+  fault: LogFault | undefined;
   readonly #state: LogState;
   readonly #folder: LogFolder;
   readonly #pointFile: SyncedPointFile;
@@ -49,7 +43,7 @@ export class LogWriter implements WalUser {
   #lastEntryEnd: LogEnd | undefined;
   #key: { readonly lineage: number; readonly logKey: number } | undefined;
 
-  constructor({ state, folder, pointFile }: RecoveredLog, wal: WriteAheadLog) {
+  constructor({ state, folder, pointFile }: LoadedLog, wal: WriteAheadLog) {
     this.folderName = basename(state.path);
     this.#wal = wal;
     this.#state = state;
@@ -63,7 +57,7 @@ export class LogWriter implements WalUser {
 
   get unsyncedBytes(): number {
     // The write-ahead log records no new file, gap or undone append.
-    if (this.#unsynced?.isIrregular || this.#syncing?.isIrregular || this.fault)
+    if (this.#unsynced?.needsSegmentSync || this.#syncing?.needsSegmentSync || this.fault)
       return Number.POSITIVE_INFINITY;
     return this.#state.active.sizeBytes - this.#pointFile.syncedEnd.position;
   }
@@ -150,18 +144,17 @@ export class LogWriter implements WalUser {
     this.#lastEntryEnd = end;
   }
 
-  /** Resolves once no sync is in flight. */
-  async idle(): Promise<void> {
+  /** Waits for the syncs in flight, and then releases the log's files and leaves the write-ahead log. */
+  async close(): Promise<void> {
     await this.#lastRound.catch(() => {});
     await this.#lastSegmentSync.catch(() => {});
-  }
-
-  release(): void {
+    this.#state.releaseFiles();
+    this.#pointFile.release();
     this.#wal.release(this);
   }
 
   /** Returns the error to throw. */
-  fail(error: unknown): LogDamagedError | LogFailedError {
+  fail(error: unknown): LogFault {
     const fault = asStorageError(this.#state.path, error);
     this.fault ??= fault;
     return fault;
@@ -215,15 +208,11 @@ export class LogWriter implements WalUser {
       // Past the point on disk, recovery takes a gap in the offsets for a lost write.
       if (unsynced.hasGap) await this.#pointFile.updateDurably(point);
       else this.#pointFile.update(point);
-      this.#noteSynced(end);
+      if (compareEnds(end, this.#pointFile.syncedEnd) > 0) this.#pointFile.syncedEnd = end;
       if (this.#lastEntryEnd && compareEnds(this.#lastEntryEnd, end) <= 0) this.#lastEntryEnd = undefined;
       this.#syncing = undefined;
     } catch (error) {
       throw this.fail(error);
     }
-  }
-
-  #noteSynced(end: LogEnd): void {
-    if (compareEnds(end, this.#pointFile.syncedEnd) > 0) this.#pointFile.syncedEnd = end;
   }
 }

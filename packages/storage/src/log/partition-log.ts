@@ -3,14 +3,11 @@ import {
   type Decision,
   encodeMarker,
   HighwaterError,
-  isBatchIntact,
-  isTransactionData,
   offsetAfter,
   readBatchHeader,
   stampBatch,
 } from '@highwater/protocol';
-import { CpuThrottle } from '@highwater/runtime';
-import { Compactor } from '../compaction/compactor.ts';
+import { LogCleaner } from '../compaction/log-cleaner.ts';
 import type {
   AbortedTransaction,
   Appended,
@@ -25,34 +22,36 @@ import type {
 } from '../contract.ts';
 import { LogDamagedError } from '../errors.ts';
 import { frameJson, unframeJson } from '../frames.ts';
+import { NO_BYTES } from '../growable-buffer.ts';
 import { findAborted } from '../segment/find-aborted.ts';
-import { findByTimestamp, findMaxTimestamp } from '../segment/find-by-time.ts';
-import { NO_BATCHES, readSegment } from '../segment/read-segment.ts';
+import { readSegment } from '../segment/read-segment.ts';
 import type { Segment } from '../segment/segment.ts';
 import type { WriteAheadLog } from '../wal/write-ahead-log.ts';
+import { checkFollowerBatches, checkTransaction } from './append-checks.ts';
 import type { EpochEntry } from './epoch-history.ts';
-import { LogKeeper } from './log-keeper.ts';
-import type { LogServices, LogState } from './log-state.ts';
+import { findByTimestamp, findMaxTimestamp } from './find-by-time.ts';
+import type { LoadedLog } from './log-loader.ts';
+import { LogMaintenance } from './log-maintenance.ts';
+import type { LogState } from './log-state.ts';
 import { LogWriter } from './log-writer.ts';
 import { describeProducer } from './producer-state.ts';
-import type { RecoveredLog } from './recovery.ts';
 import { RemovalCounter } from './removal-preview.ts';
-import type { Inheritance } from './snapshot.ts';
+import { advanceLogStart, applyRetention } from './retention.ts';
+import type { InheritedState } from './snapshot.ts';
+import { resetLog, truncateLog } from './truncation.ts';
 
 export class PartitionLog implements Log {
-  readonly #services: LogServices;
   readonly #state: LogState;
   readonly #writer: LogWriter;
-  readonly #keeper: LogKeeper;
-  readonly #compactor: Compactor;
+  readonly #maintenance: LogMaintenance;
+  readonly #cleaner: LogCleaner;
   #closing: Promise<void> | undefined;
 
-  constructor(services: LogServices, recovered: RecoveredLog, wal: WriteAheadLog) {
-    this.#services = services;
-    this.#state = recovered.state;
-    this.#writer = new LogWriter(recovered, wal);
-    this.#keeper = new LogKeeper(services, recovered, this.#writer);
-    this.#compactor = new Compactor(services, this.#state, this.#keeper, this.#writer);
+  constructor(loaded: LoadedLog, wal: WriteAheadLog) {
+    this.#state = loaded.state;
+    this.#writer = new LogWriter(loaded, wal);
+    this.#maintenance = new LogMaintenance(loaded, this.#writer);
+    this.#cleaner = new LogCleaner(this.#maintenance);
   }
 
   get startOffset(): number {
@@ -84,7 +83,7 @@ export class PartitionLog implements Log {
   }
 
   set highWatermark(offset: number) {
-    this.#keeper.setHighWatermark(offset);
+    this.#maintenance.setHighWatermark(offset);
   }
 
   get lastStableOffset(): number {
@@ -117,11 +116,11 @@ export class PartitionLog implements Log {
       const duplicate = this.#state.producers.findDuplicate(header);
       if (duplicate) return duplicate;
       this.#state.producers.checkOrder(header);
-      this.#checkTransaction(header, transactionNumber);
+      checkTransaction(this.#state, header, transactionNumber);
       if (transactionNumber !== undefined && this.#abortOlderEpoch(header, transactionNumber))
         return this.appendAsLeader(batch, leaderEpoch, transactionNumber);
     }
-    this.#appendOwn(batch, header);
+    this.#appendAndCache(batch, header);
     return { baseOffset: header.baseOffset, lastOffset: header.lastOffset, duplicate: false };
   }
 
@@ -137,9 +136,9 @@ export class PartitionLog implements Log {
       stableOffset: transactions.firstOffsetWithout(decision.producerId) ?? endOffset + 1,
       emptiedMs: -1,
     };
-    const batch = encodeMarker(marker, this.#services.clock.wallMs());
+    const batch = encodeMarker(marker, this.#state.services.clock.wallMs());
     stampBatch(batch, endOffset, leaderEpoch);
-    this.#appendOwn(batch, readBatchHeader(batch));
+    this.#appendAndCache(batch, readBatchHeader(batch));
     return { baseOffset: endOffset, lastOffset: endOffset, duplicate: false };
   }
 
@@ -162,22 +161,7 @@ export class PartitionLog implements Log {
 
   appendAsFollower(batches: Buffer, ageMs = 0): void {
     this.#checkWritable();
-    const headers: BatchHeader[] = [];
-    let { endOffset, lastEpoch } = this;
-    for (let at = 0; at < batches.length; ) {
-      if (!isBatchIntact(batches, at)) throw corrupt(endOffset, 'is cut short or fails its CRC');
-      const header = readBatchHeader(batches, at);
-      const { baseOffset, lastOffset, leaderEpoch } = header;
-      const follows = at === 0 ? this.#state.mayFollow(header) : baseOffset >= endOffset;
-      if (!follows || lastOffset < baseOffset || lastOffset >= Number.MAX_SAFE_INTEGER)
-        throw corrupt(endOffset, `has offsets ${baseOffset} to ${lastOffset}`);
-      if (leaderEpoch < lastEpoch)
-        throw corrupt(endOffset, `has leader epoch ${leaderEpoch} after ${lastEpoch}`);
-      headers.push(header);
-      endOffset = lastOffset + 1;
-      lastEpoch = leaderEpoch;
-      at += header.sizeBytes;
-    }
+    const headers = checkFollowerBatches(this.#state, batches);
     if (headers.length > 0) this.#append(batches, headers, ageMs);
   }
 
@@ -190,16 +174,16 @@ export class PartitionLog implements Log {
   }
 
   read(range: ReadRange): Promise<Buffer> {
-    return this.#readSteadily(() => this.#read(range));
+    return this.#readWithRetry(() => this.#read(range));
   }
 
   peek(range: ReadRange): Buffer[] | undefined {
     const segment = this.#segmentFor(range);
-    return segment?.recent.cached(range, segment.sizeBytes, this.#services.tailCache);
+    return segment?.recent.cached(range, segment.sizeBytes, this.#state.services.tailCache);
   }
 
   readWithAborted(range: ReadRange): Promise<{ batches: Buffer; aborted: AbortedTransaction[] }> {
-    return this.#readSteadily(async () => {
+    return this.#readWithRetry(async () => {
       const batches = await this.#read(range);
       const { segments, transactions } = this.#state;
       if (batches.length === 0 || transactions.endOffset <= range.offset) return { batches, aborted: [] };
@@ -208,25 +192,11 @@ export class PartitionLog implements Log {
   }
 
   findByTimestamp(timestampMs: number): Promise<TimedOffset | undefined> {
-    return this.#readSteadily(() => {
-      const { segments, startOffset, endOffset } = this.#state;
-      return findByTimestamp(
-        segments,
-        { startOffset, endOffset },
-        timestampMs,
-        CpuThrottle.of(this.#services.clock),
-      );
-    });
+    return this.#readWithRetry(() => findByTimestamp(this.#state, timestampMs));
   }
 
   findMaxTimestamp(endOffset: number): Promise<TimedOffset | undefined> {
-    return this.#readSteadily(() =>
-      findMaxTimestamp(
-        this.#state.segments,
-        { startOffset: this.startOffset, endOffset },
-        CpuThrottle.of(this.#services.clock),
-      ),
-    );
+    return this.#readWithRetry(() => findMaxTimestamp(this.#state, endOffset));
   }
 
   ageOf(offset: number): number {
@@ -249,50 +219,50 @@ export class PartitionLog implements Log {
   async truncateTo(offset: number): Promise<void> {
     this.#checkWritable();
     checkOffset(offset);
-    await this.#keeper.truncateTo(offset);
+    await this.#maintenance.run(() => truncateLog(this.#maintenance, offset));
   }
 
   async resetTo(offset: number, producers?: Buffer, tombstoneHorizon = 0): Promise<void> {
     this.#checkWritable();
     checkOffset(offset);
     checkOffset(tombstoneHorizon);
-    const saved = producers?.length ? unframeJson<Inheritance>(producers) : {};
+    const saved = producers?.length ? unframeJson<InheritedState>(producers) : {};
     if (!saved)
       throw new HighwaterError('CORRUPT_MESSAGE', "The leader's producer state fails its checksum.");
-    await this.#keeper.resetTo(offset, saved, tombstoneHorizon);
+    await this.#maintenance.run(() => resetLog(this.#maintenance, offset, saved, tombstoneHorizon));
   }
 
   producersBeforeStart(): Buffer {
-    return frameJson(this.#state.inheritance());
+    return frameJson(this.#state.inheritedState());
   }
 
   async advanceStart(offset: number): Promise<void> {
     this.#checkWritable();
     checkOffset(offset);
-    await this.#keeper.advanceStart(offset);
+    await this.#maintenance.run(() => advanceLogStart(this.#maintenance, offset));
   }
 
   compact(): Promise<void> {
-    return this.#compactor.run();
+    return this.#cleaner.run();
   }
 
   async applyRetention(): Promise<void> {
-    if (!this.#closing) await this.#keeper.applyRetention();
+    if (!this.#closing) await this.#maintenance.run(() => applyRetention(this.#maintenance));
   }
 
   previewRemoval(query: RemovalQuery): Promise<RemovalPreview> {
-    const counter = new RemovalCounter(this.#state, this.#services.clock, query);
-    return this.#readSteadily(() => counter.count());
+    const counter = new RemovalCounter(this.#state, query);
+    return this.#readWithRetry(() => counter.count());
   }
 
   close(): Promise<void> {
-    this.#closing ??= this.#compactor.stop().then(() => this.#keeper.close());
+    this.#closing ??= this.#cleaner.stop().then(() => this.#maintenance.close());
     return this.#closing;
   }
 
   async #read(range: ReadRange): Promise<Buffer> {
     const segment = this.#segmentFor(range);
-    return segment ? readSegment(segment, range, this.#services.tailCache) : NO_BATCHES;
+    return segment ? readSegment(segment, range, this.#state.services.tailCache) : NO_BYTES;
   }
 
   #segmentFor({ offset, endOffset }: ReadRange): Segment | undefined {
@@ -308,21 +278,6 @@ export class PartitionLog implements Log {
       );
   }
 
-  /** A transaction must open only where a marker is still to come, or it would hold readers up for good. */
-  #checkTransaction(header: BatchHeader, number: number | undefined): void {
-    const { producerId } = header;
-    const isOpen = this.openTransactions.has(producerId);
-    if (!isTransactionData(header)) {
-      if (!isOpen) return;
-      throw new HighwaterError(
-        'INVALID_TXN_STATE',
-        `Producer ${producerId} has a transaction open, and this batch is outside it.`,
-      );
-    }
-    if (number === undefined ? isOpen : number > this.lastMarkerNumber(producerId)) return;
-    throw new HighwaterError('INVALID_TXN_STATE', `The transaction of producer ${producerId} has ended.`);
-  }
-
   /** A transaction that is open under an older producer epoch has lost its marker, and must not join the next. */
   #abortOlderEpoch(header: BatchHeader, nextNumber: number): boolean {
     const { producerId } = header;
@@ -334,10 +289,10 @@ export class PartitionLog implements Log {
   }
 
   /** Only a leader's batches are cached, since nobody reads from a follower. */
-  #appendOwn(batch: Buffer, header: BatchHeader): void {
+  #appendAndCache(batch: Buffer, header: BatchHeader): void {
     this.#append(batch, [header]);
-    this.#state.active.recent.cacheLast(batch, this.#services.tailCache);
-    this.#services.onLeaderAppend?.(batch.length);
+    this.#state.active.recent.cacheLast(batch, this.#state.services.tailCache);
+    this.#state.services.onLeaderAppend?.(batch.length);
   }
 
   #append(batches: Buffer, headers: BatchHeader[], ageMs = 0): void {
@@ -348,21 +303,24 @@ export class PartitionLog implements Log {
       this.#writer.append(batches, headers, ageMs);
     } finally {
       // A full disk may have taken the first of the batches.
-      this.#keeper.noteAppend(batches.length, active !== state.active || entries !== state.epochs.entries);
+      this.#maintenance.noteAppend(
+        batches.length,
+        active !== state.active || entries !== state.epochs.entries,
+      );
     }
   }
 
   /** A read that overlapped a truncation, retention or compaction may have seen anything, so it runs again. */
-  async #readSteadily<T>(read: () => Promise<T>): Promise<T> {
+  async #readWithRetry<T>(read: () => Promise<T>): Promise<T> {
     for (;;) {
       this.#checkOpen();
-      const { removals } = this.#state;
+      const { removalCount } = this.#state;
       try {
         const result = await read();
-        if (removals === this.#state.removals) return result;
+        if (removalCount === this.#state.removalCount) return result;
       } catch (error) {
-        if (removals !== this.#state.removals || this.#closing) continue;
-        if (error instanceof LogDamagedError) this.#keeper.noteDamage(error);
+        if (removalCount !== this.#state.removalCount || this.#closing) continue;
+        if (error instanceof LogDamagedError) this.#maintenance.noteDamage(error);
         throw error;
       }
     }
@@ -377,10 +335,6 @@ export class PartitionLog implements Log {
     if (this.#closing)
       throw new HighwaterError('NOT_LEADER_OR_FOLLOWER', `The log in ${this.#state.path} is closed.`);
   }
-}
-
-function corrupt(offset: number, problem: string): HighwaterError {
-  return new HighwaterError('CORRUPT_MESSAGE', `The leader's batch for offset ${offset} ${problem}.`);
 }
 
 function checkOffset(offset: number): void {

@@ -52,7 +52,7 @@ function isKeyed([, , , batches]: SavedProducer): boolean {
 }
 
 /** The ids of the producers that have a transaction open, and so must not be forgotten. */
-type Busy = Pick<ReadonlySet<number>, 'has'>;
+type OpenTransactions = Pick<ReadonlySet<number>, 'has'>;
 
 export function describeProducer([producerId, appendedMs, , batches]: SavedProducer): ProducerDescription {
   const [producerEpoch, baseSequence, baseOffset, lastOffset] = batches.at(-1) as ProducerBatch;
@@ -136,7 +136,7 @@ export class ProducerState {
       );
   }
 
-  add(header: BatchHeader, nowMs: number, highWatermark: number, busy: Busy): void {
+  add(header: BatchHeader, nowMs: number, highWatermark: number, open: OpenTransactions): void {
     const batch = producerBatchOf(header);
     if (!batch) return;
     const id = header.producerId;
@@ -147,15 +147,15 @@ export class ProducerState {
     if (known) this.#remove(known);
     this.#put(producer);
     const keyed = isKeyed(producer);
-    if (this.#countOf(keyed) > MAX_PRODUCERS + EVICTED_AT_ONCE) this.#evictOldest(keyed, busy);
+    if (this.#countOf(keyed) > MAX_PRODUCERS + EVICTED_AT_ONCE) this.#evictOldest(keyed, open);
   }
 
   /** Forgets the producers that have not appended since the time. */
-  expire(beforeMs: number, highWatermark: number, busy: Busy): void {
+  expire(beforeMs: number, highWatermark: number, open: OpenTransactions): void {
     for (const producer of this.#producers.values()) {
       const [id, appendedMs, , batches] = producer;
       // A batch that is not committed has had no answer yet, so its retry is still to come.
-      if (appendedMs < beforeMs && (batches.at(-1) as ProducerBatch)[3] < highWatermark && !busy.has(id))
+      if (appendedMs < beforeMs && (batches.at(-1) as ProducerBatch)[3] < highWatermark && !open.has(id))
         this.#remove(producer);
       else if (batches.length > RETRY_WINDOW)
         this.#producers.set(id, withoutUnneeded(producer, highWatermark));
@@ -202,10 +202,10 @@ export class ProducerState {
     return keyed ? this.#keyedCount : this.#producers.size - this.#keyedCount;
   }
 
-  #evictOldest(keyed: boolean, busy: Busy): void {
+  #evictOldest(keyed: boolean, open: OpenTransactions): void {
     for (const producer of this.#producers.values()) {
       if (this.#countOf(keyed) <= MAX_PRODUCERS) return;
-      if (isKeyed(producer) === keyed && !busy.has(producer[0])) this.#remove(producer);
+      if (isKeyed(producer) === keyed && !open.has(producer[0])) this.#remove(producer);
     }
   }
 }

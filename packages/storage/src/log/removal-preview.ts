@@ -1,18 +1,14 @@
 import { hash } from 'node:crypto';
 import { BATCH_ATTRIBUTE, iterateRecords, type StoredRecord } from '@highwater/protocol';
-import { type Clock, CpuThrottle } from '@highwater/runtime';
 import type { LogConfig, RemovalPreview, RemovalQuery } from '../contract.ts';
 import { findAborted, matchAborted } from '../segment/find-aborted.ts';
-import type { Segment } from '../segment/segment.ts';
-import { Pacer } from '../tasks/pacer.ts';
+import { type Segment, totalBytesOf } from '../segment/segment.ts';
+import { TimeSlicer } from '../tasks/time-slicer.ts';
 import type { LogState } from './log-state.ts';
 import { countExpiredSegments } from './retention.ts';
 
 /** What each record costs on top of its bytes, which bounds the time and the memory that tiny records take. */
 const RECORD_COST_BYTES = 128;
-
-const sizeOf = (segments: readonly Segment[]): number =>
-  segments.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
 
 /** Whether some log would lose records under `next` that it keeps under `current`. */
 export function mayRemoveMore(current: LogConfig, next: LogConfig): boolean {
@@ -30,15 +26,13 @@ export function mayRemoveMore(current: LogConfig, next: LogConfig): boolean {
 export class RemovalCounter {
   readonly #state: LogState;
   readonly #query: RemovalQuery;
-  readonly #pacer: Pacer;
-  readonly #lane: CpuThrottle;
+  readonly #slicer: TimeSlicer;
   #costBytes = 0;
 
-  constructor(state: LogState, clock: Clock, query: RemovalQuery) {
+  constructor(state: LogState, query: RemovalQuery) {
     this.#state = state;
     this.#query = query;
-    this.#pacer = new Pacer(clock);
-    this.#lane = CpuThrottle.of(clock);
+    this.#slicer = new TimeSlicer(state.services.clock);
   }
 
   async count(): Promise<RemovalPreview> {
@@ -62,7 +56,7 @@ export class RemovalCounter {
       records: expired.records + replaced.records,
       bytes: expired.bytes + replaced.bytes,
       maxRecords: Math.min(maxRecords, state.endOffset - state.startOffset),
-      maxBytes: Math.min(expired.bytes + replaced.maxBytes + sizeOf(soon), state.sizeBytes),
+      maxBytes: Math.min(expired.bytes + replaced.maxBytes + totalBytesOf(soon), state.sizeBytes),
       keylessRecords: replaced.keylessRecords,
       costBytes: this.#costBytes,
     };
@@ -77,7 +71,7 @@ export class RemovalCounter {
     const isOverSize =
       config.delete &&
       config.retentionBytes >= 0 &&
-      sizeOf(state.segments.slice(count)) > config.retentionBytes;
+      totalBytesOf(state.segments.slice(count)) > config.retentionBytes;
     return isOverSize ? count + 1 : count;
   }
 
@@ -85,7 +79,7 @@ export class RemovalCounter {
     segments: Segment[],
   ): Promise<Pick<RemovalPreview, 'records' | 'maxRecords' | 'bytes'>> {
     const { config, swaps, transactions, startOffset } = this.#state;
-    const bytes = sizeOf(segments);
+    const bytes = totalBytesOf(segments);
     const hasRecordAtEachOffset =
       !config.compact &&
       swaps === 0 &&
@@ -138,9 +132,9 @@ export class RemovalCounter {
     segments: Segment[],
     visit: (record: StoredRecord, sizeBytes: number) => void,
   ): Promise<{ offsets: number; bytes: number }> {
-    const { startOffset } = this.#state;
+    const { services, startOffset } = this.#state;
     const { budgetBytes } = this.#query;
-    let unreadBytes = sizeOf(segments);
+    let unreadBytes = totalBytesOf(segments);
     const unreadFrom = (offset: number): { offsets: number; bytes: number } => ({
       offsets: countOffsets(segments, Math.max(startOffset, offset)),
       bytes: Math.max(0, unreadBytes),
@@ -155,7 +149,7 @@ export class RemovalCounter {
         this.#costBytes += header.sizeBytes;
         if (!(header.attributes & BATCH_ATTRIBUTE.control) && !isAborted(header)) {
           const batch = await load();
-          const records = await this.#lane.expand(batch, (expanded) => {
+          const records = await services.cpuThrottle.expand(batch, (expanded) => {
             this.#costBytes += Math.max(0, expanded.length - batch.length);
             return iterateRecords(batch, expanded);
           });
@@ -163,7 +157,7 @@ export class RemovalCounter {
             if (this.#costBytes >= budgetBytes) return unreadFrom(record.offset);
             this.#costBytes += RECORD_COST_BYTES;
             if (record.offset >= startOffset) visit(record, header.sizeBytes / header.recordCount);
-            if (this.#pacer.isDue) await this.#pacer.rest();
+            if (this.#slicer.isSliceOver) await this.#slicer.nextSlice();
           }
         }
         unreadBytes -= header.sizeBytes;

@@ -1,7 +1,7 @@
 import type { CleanPoint } from '../compaction/clean-point.ts';
 import { FRAME_HEADER_BYTES, frameJson, unframe } from '../frames.ts';
 import type { SegmentSummary } from '../segment/segment.ts';
-import type { Pacer } from '../tasks/pacer.ts';
+import type { TimeSlicer } from '../tasks/time-slicer.ts';
 import type { EpochEntry } from './epoch-history.ts';
 import type { SavedProducer } from './producer-state.ts';
 import type { SavedTransactions } from './transaction-state.ts';
@@ -23,19 +23,19 @@ export interface Snapshot {
 }
 
 /** What a log that starts from empty is told of the batches that it will never see. */
-export type Inheritance = Partial<Pick<Snapshot, 'producers' | 'transactions'>>;
+export type InheritedState = Partial<Pick<Snapshot, 'producers' | 'transactions'>>;
 
 /** Frames of producers, so that many of them cause no pause, and then one frame of all else. */
-export async function encodeSnapshot({ producers, ...rest }: Snapshot, pacer: Pacer): Promise<Buffer> {
+export async function encodeSnapshot({ producers, ...rest }: Snapshot, slicer: TimeSlicer): Promise<Buffer> {
   const frames: Buffer[] = [];
   for (let at = 0; at < producers.length; at += PRODUCERS_PER_FRAME) {
     frames.push(frameJson(producers.slice(at, at + PRODUCERS_PER_FRAME)));
-    if (pacer.isDue) await pacer.rest();
+    if (slicer.isSliceOver) await slicer.nextSlice();
   }
   return Buffer.concat([...frames, frameJson(rest)]);
 }
 
-export async function decodeSnapshot(bytes: Buffer, pacer: Pacer): Promise<Snapshot | undefined> {
+export async function decodeSnapshot(bytes: Buffer, slicer: TimeSlicer): Promise<Snapshot | undefined> {
   const producers: SavedProducer[] = [];
   for (let at = 0; ; ) {
     const payload = unframe(bytes, at);
@@ -44,6 +44,6 @@ export async function decodeSnapshot(bytes: Buffer, pacer: Pacer): Promise<Snaps
     if (!Array.isArray(part)) return { ...part, producers };
     producers.push(...part);
     at += FRAME_HEADER_BYTES + payload.length;
-    if (pacer.isDue) await pacer.rest();
+    if (slicer.isSliceOver) await slicer.nextSlice();
   }
 }

@@ -40,7 +40,7 @@ export interface SyncedPoint extends LogStart, LogEnd {
   /** The write-ahead log had a torn round, which may have held synced batches of this log. */
   readonly tailInDoubt: boolean;
   /** Work was under way that changes files, so what the page cache shows may not be on disk. */
-  readonly unsettled: boolean;
+  readonly changingFiles: boolean;
   /** A read met bad bytes. */
   readonly damaged: boolean;
 }
@@ -60,7 +60,7 @@ const NUMBERS = [
   'highWatermark',
 ] as const;
 const FLAGS_AT = 8 * NUMBERS.length;
-const UNSETTLED = 1;
+const CHANGING_FILES = 1;
 const DAMAGED = 2;
 const TAIL_IN_DOUBT = 4;
 /** The lineage follows the topic id. Format 1 has none, which counts as 0. */
@@ -89,7 +89,7 @@ export function emptyLogPoint(
     digest: 0,
     highWatermark: offset,
     tailInDoubt: false,
-    unsettled: false,
+    changingFiles: false,
     damaged: false,
   };
 }
@@ -101,7 +101,7 @@ export function encodeSyncedPoint(point: SyncedPoint): Buffer {
   for (const field of NUMBERS) at = payload.writeDoubleBE(point[field], at);
   payload[FLAGS_AT] =
     HAS_LINEAGE |
-    (point.unsettled ? UNSETTLED : 0) |
+    (point.changingFiles ? CHANGING_FILES : 0) |
     (point.damaged ? DAMAGED : 0) |
     (point.tailInDoubt ? TAIL_IN_DOUBT : 0);
   payload.write(point.topicId, FLAGS_AT + 1);
@@ -117,7 +117,7 @@ export function decodeSyncedPoint(bytes: Buffer): SyncedPoint | undefined {
   const numbers = Object.fromEntries(NUMBERS.map((field, index) => [field, payload.readDoubleBE(8 * index)]));
   return {
     ...(numbers as Record<(typeof NUMBERS)[number], number>),
-    unsettled: (flags & UNSETTLED) !== 0,
+    changingFiles: (flags & CHANGING_FILES) !== 0,
     damaged: (flags & DAMAGED) !== 0,
     tailInDoubt: (flags & TAIL_IN_DOUBT) !== 0,
     topicId: payload.toString('utf8', FLAGS_AT + 1, idEnd),
@@ -140,7 +140,7 @@ export class SyncedPointFile {
 
   /** Survives the end of the process, but maybe not a power cut. */
   update(changes: Partial<SyncedPoint>): void {
-    const point = { ...this.point, ...changes, unsettled: this.#tasks > 0 };
+    const point = { ...this.point, ...changes, changingFiles: this.#tasks > 0 };
     // Offsets past the synced end may be lost, and then be used for other records.
     point.highWatermark = Math.min(point.highWatermark, Math.max(point.endOffset, this.syncedEnd.endOffset));
     this.#file.writeLazily(encodeSyncedPoint(point), 0);
@@ -148,7 +148,7 @@ export class SyncedPointFile {
   }
 
   updateDurably(changes: Partial<SyncedPoint>): Promise<void> {
-    return this.whileUnsettled(() => {
+    return this.whileChangingFiles(() => {
       this.update(changes);
       this.#file.writeNow(encodeSyncedPoint(this.point), 0);
       return this.#file.sync();
@@ -156,7 +156,7 @@ export class SyncedPointFile {
   }
 
   /** If the task fails or the process dies, the mark stays, and the next start syncs the folder. */
-  async whileUnsettled<T>(task: () => Promise<T>): Promise<T> {
+  async whileChangingFiles<T>(task: () => Promise<T>): Promise<T> {
     this.#tasks++;
     this.update({});
     const result = await task();

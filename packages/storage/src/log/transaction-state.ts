@@ -42,15 +42,9 @@ export class TransactionState {
 
   /** What a log that starts from empty cannot learn from batches, since markers get cleaned away. */
   saveCommitted(highWatermark: number): SavedTransactions {
-    const markers = Array.from(
-      this.#markers.values(),
-      ([id, number, offset, appendedMs]): LastMarker => [
-        id,
-        offset < highWatermark ? number : number - 1,
-        -1,
-        appendedMs,
-      ],
-    );
+    const markers: LastMarker[] = [];
+    for (const [id, number, offset, appendedMs] of this.#markers.values())
+      markers.push([id, offset < highWatermark ? number : number - 1, -1, appendedMs]);
     return { ...NONE, markers };
   }
 

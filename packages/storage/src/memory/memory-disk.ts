@@ -1,6 +1,6 @@
 import { dirname, join, normalize } from 'node:path';
 import type { Disk, DiskFile } from '../disk/disk.ts';
-import { MemoryFile } from './memory-file.ts';
+import { type EndSync, MemoryFile } from './memory-file.ts';
 import { MemoryFolder, MemoryTree, systemError } from './memory-tree.ts';
 
 export interface MemoryDiskOptions {
@@ -17,7 +17,7 @@ interface Fault {
   readonly pathPart: string;
 }
 
-interface Life {
+interface Process {
   ended: boolean;
 }
 
@@ -32,7 +32,7 @@ export class MemoryDisk {
   readonly #options: MemoryDiskOptions;
   readonly #tree = new MemoryTree();
   readonly #locks = new Set<string>();
-  #life: Life = { ended: false };
+  #process: Process = { ended: false };
   #writeFault: Fault | undefined;
   #syncFault: Fault | undefined;
   readonly #syncHolds = new Set<{ readonly pathPart: string; readonly ended: Promise<void> }>();
@@ -43,11 +43,11 @@ export class MemoryDisk {
 
   /** A view that works until the next `killProcess` or `cutPower`. */
   mount(): Disk {
-    const life = this.#life;
+    const owner = this.#process;
     const tree = this.#tree;
-    const later = <T>(action: () => T): Promise<T> => this.#later(life, action);
+    const later = <T>(action: () => T): Promise<T> => this.#later(owner, action);
     return {
-      open: (path, mode) => this.#open(life, path, mode === 'empty'),
+      open: (path, mode) => this.#open(owner, path, mode === 'empty'),
       sizeOf: (path) => later(() => tree.find(path) && tree.file(path).sizeBytes),
       readFile: (path) => later(() => tree.find(path) && tree.file(path).read()),
       writeFile: async (path, data, { position = 0, sync = false } = {}) => {
@@ -57,7 +57,7 @@ export class MemoryDisk {
           file.resize(position + data.length);
           return file;
         });
-        if (sync) await this.#syncFile(life, file, path);
+        if (sync) await this.#sync(owner, path, file.prepareSync());
       },
       list: (path) => later(() => this.#namesIn(path)),
       makeFolder: (path) =>
@@ -66,8 +66,8 @@ export class MemoryDisk {
           tree.makeFolder(path);
         }),
       syncFolder: async (path) => {
-        if (life.ended) return never();
-        return this.#sync(life, path, tree.prepareSync(path), () => {});
+        if (owner.ended) return never();
+        return this.#sync(owner, path, tree.prepareSync(path));
       },
       rename: (from, to) => later(() => tree.rename(from, to)),
       remove: (path) => later(() => tree.remove(path)),
@@ -78,15 +78,15 @@ export class MemoryDisk {
           const key = normalize(path);
           if (this.#locks.has(key)) return undefined;
           this.#locks.add(key);
-          return { release: () => void (life.ended || this.#locks.delete(key)) };
+          return { release: () => void (owner.ended || this.#locks.delete(key)) };
         }),
     };
   }
 
   /** Like `kill -9`: the page cache stays, and what was mounted never does anything again. */
   killProcess(): void {
-    this.#life.ended = true;
-    this.#life = { ended: false };
+    this.#process.ended = true;
+    this.#process = { ended: false };
     this.#locks.clear();
   }
 
@@ -107,15 +107,16 @@ export class MemoryDisk {
     const file = this.#tree.ensureFile(path);
     file.resize(0);
     file.write(bytes, 0);
-    file.sync(file.version);
-    for (let at = path; isNew && at !== dirname(at); at = dirname(at)) this.#tree.prepareSync(dirname(at))();
+    file.prepareSync()(true);
+    for (let at = path; isNew && at !== dirname(at); at = dirname(at))
+      this.#tree.prepareSync(dirname(at))(true);
   }
 
   /** Durably removes a file or a whole folder. */
   removePath(path: string): void {
     if (!this.#tree.find(path)) return;
     this.#tree.remove(path);
-    this.#tree.prepareSync(dirname(path))();
+    this.#tree.prepareSync(dirname(path))(true);
   }
 
   /** The sorted paths of all files under a folder. */
@@ -157,9 +158,9 @@ export class MemoryDisk {
     };
   }
 
-  #open(life: Life, path: string, empty: boolean): DiskFile {
+  #open(owner: Process, path: string, empty: boolean): DiskFile {
     let file = new MemoryFile();
-    if (!life.ended) file = empty ? this.#ensureFile(path) : this.#tree.file(path);
+    if (!owner.ended) file = empty ? this.#ensureFile(path) : this.#tree.file(path);
     if (empty && file.sizeBytes > 0) file.resize(0);
     let closed = false;
     const opened = (): MemoryFile => {
@@ -167,27 +168,19 @@ export class MemoryDisk {
       return file;
     };
     const sync = async (): Promise<void> => {
-      await this.#syncFile(life, opened(), path);
+      await this.#sync(owner, path, opened().prepareSync());
       opened();
     };
     return {
-      writeNow: (data, position) => void (life.ended || this.#write(opened(), path, data, position)),
-      write: (data, position) => this.#later(life, () => this.#write(opened(), path, data, position)),
+      writeNow: (data, position) => void (owner.ended || this.#write(opened(), path, data, position)),
+      write: (data, position) => this.#later(owner, () => this.#write(opened(), path, data, position)),
       readNow: (position, length, into) => opened().read(position, length, into),
-      read: (position, length, into) => this.#later(life, () => opened().read(position, length, into)),
-      truncateNow: (sizeBytes) => void (life.ended || opened().resize(sizeBytes)),
-      truncate: (sizeBytes) => this.#later(life, () => opened().resize(sizeBytes)),
+      read: (position, length, into) => this.#later(owner, () => opened().read(position, length, into)),
+      truncateNow: (sizeBytes) => void (owner.ended || opened().resize(sizeBytes)),
+      truncate: (sizeBytes) => this.#later(owner, () => opened().resize(sizeBytes)),
       sync,
       syncUrgently: sync,
-      syncNow: () => {
-        if (life.ended) return;
-        const { version } = opened();
-        this.#settleSync(
-          path,
-          () => file.sync(version),
-          () => file.failSync(version),
-        );
-      },
+      syncNow: () => void (owner.ended || this.#endSync(path, opened().prepareSync())),
       close: () => {
         opened();
         closed = true;
@@ -214,7 +207,7 @@ export class MemoryDisk {
   #write(file: MemoryFile, path: string, data: Buffer, position: number): void {
     const fault = this.#writeFault;
     const grows = position + data.length > file.sizeBytes;
-    if (fault && path.includes(fault.pathPart) && (grows || fault.code === 'EIO')) {
+    if (fault && appliesTo(fault, path) && (grows || fault.code === 'EIO')) {
       if (grows) file.write(data.subarray(0, Math.floor(this.#options.random() * data.length)), position);
       throw systemError(fault.code, path);
     }
@@ -223,37 +216,28 @@ export class MemoryDisk {
     if (fittingBytes < data.length) throw systemError('ENOSPC', path);
   }
 
-  #syncFile(life: Life, file: MemoryFile, path: string): Promise<void> {
-    const { version } = file;
-    return this.#sync(
-      life,
-      path,
-      () => file.sync(version),
-      () => file.failSync(version),
-    );
-  }
-
-  async #sync(life: Life, path: string, succeed: () => void, fail: () => void): Promise<void> {
-    await this.#later(life, () => {});
+  async #sync(owner: Process, path: string, end: EndSync): Promise<void> {
+    await this.#later(owner, () => {});
     for (const { pathPart, ended } of [...this.#syncHolds]) if (path.includes(pathPart)) await ended;
-    if (life.ended) return never();
-    this.#settleSync(path, succeed, fail);
+    if (owner.ended) return never();
+    this.#endSync(path, end);
   }
 
-  #settleSync(path: string, succeed: () => void, fail: () => void): void {
-    if (this.#syncFault && path.includes(this.#syncFault.pathPart)) {
-      fail();
-      throw systemError(this.#syncFault.code, path);
-    }
-    succeed();
+  #endSync(path: string, end: EndSync): void {
+    end(!appliesTo(this.#syncFault, path));
+    throwIfFaulty(this.#syncFault, path);
   }
 
-  async #later<T>(life: Life, action: () => T): Promise<T> {
-    if (!life.ended) await this.#options.delay?.();
-    return life.ended ? never() : action();
+  async #later<T>(owner: Process, action: () => T): Promise<T> {
+    if (!owner.ended) await this.#options.delay?.();
+    return owner.ended ? never() : action();
   }
 }
 
+function appliesTo(fault: Fault | undefined, path: string): boolean {
+  return fault !== undefined && path.includes(fault.pathPart);
+}
+
 function throwIfFaulty(fault: Fault | undefined, path: string): void {
-  if (fault && path.includes(fault.pathPart)) throw systemError(fault.code, path);
+  if (fault && appliesTo(fault, path)) throw systemError(fault.code, path);
 }

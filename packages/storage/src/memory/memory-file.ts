@@ -9,6 +9,9 @@ interface Change {
   readonly data?: Buffer;
 }
 
+/** Ends a sync, which covers only the changes from before it began. */
+export type EndSync = (succeeded: boolean) => void;
+
 class Content {
   #buffer = Buffer.alloc(0);
   sizeBytes = 0;
@@ -34,7 +37,7 @@ export class MemoryFile {
   readonly #durable = new Content();
   readonly #unsynced: Change[] = [];
   /** How many changes there have been. A sync covers those before it began. */
-  version = 0;
+  #version = 0;
 
   get sizeBytes(): number {
     return this.#cached.sizeBytes;
@@ -52,13 +55,9 @@ export class MemoryFile {
     this.#change({ position: sizeBytes });
   }
 
-  sync(version: number): void {
-    for (const change of this.#take(version)) this.#durable.apply(change);
-  }
-
-  /** As on Linux: the writes stay in the cache, marked clean, and no later sync stores them. */
-  failSync(version: number): void {
-    for (const change of this.#take(version)) if (!change.data) this.#durable.apply(change);
+  prepareSync(): EndSync {
+    const version = this.#version;
+    return (succeeded) => this.#store(version, succeeded);
   }
 
   cutPower(random: () => number): void {
@@ -70,10 +69,10 @@ export class MemoryFile {
   }
 
   #survivors(changes: Change[], random: () => number): Change[] {
-    const luck = random();
-    if (luck < 0.25) return [];
-    if (luck >= 0.85) return changes;
-    if (luck >= 0.55) return changes.filter(() => random() < 0.7);
+    const chance = random();
+    if (chance < 0.25) return [];
+    if (chance >= 0.85) return changes;
+    if (chance >= 0.55) return changes.filter(() => random() < 0.7);
     const kept = changes.slice(0, Math.floor(random() * changes.length));
     // A file's size may stop anywhere, even inside a sector.
     const { position, data } = changes[kept.length] as Change;
@@ -84,12 +83,16 @@ export class MemoryFile {
   #change(change: Change): void {
     this.#cached.apply(change);
     this.#unsynced.push(change);
-    this.version++;
-    if (this.#unsynced.length > MAX_UNSYNCED_CHANGES) this.sync(this.version - MAX_UNSYNCED_CHANGES / 2);
+    this.#version++;
+    if (this.#unsynced.length > MAX_UNSYNCED_CHANGES)
+      this.#store(this.#version - MAX_UNSYNCED_CHANGES / 2, true);
   }
 
-  #take(version: number): Change[] {
-    return this.#unsynced.splice(0, Math.max(0, this.#unsynced.length - (this.version - version)));
+  /** After a failed sync, as on Linux, the writes stay in the cache marked clean, and no later sync stores them. */
+  #store(version: number, succeeded: boolean): void {
+    const count = Math.max(0, this.#unsynced.length - (this.#version - version));
+    for (const change of this.#unsynced.splice(0, count))
+      if (succeeded || !change.data) this.#durable.apply(change);
   }
 }
 

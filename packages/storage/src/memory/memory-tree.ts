@@ -1,4 +1,4 @@
-import { MemoryFile } from './memory-file.ts';
+import { type EndSync, MemoryFile } from './memory-file.ts';
 
 type Entry = MemoryFile | MemoryFolder;
 
@@ -72,7 +72,7 @@ export class MemoryTree {
   }
 
   /** Returns the step that makes the folder's changes so far durable. */
-  prepareSync(path: string): () => void {
+  prepareSync(path: string): EndSync {
     const folder = this.find(path);
     if (!folder) throw systemError('ENOENT', path);
     const moves = new Set<Move>();
@@ -82,7 +82,8 @@ export class MemoryTree {
       if (move.from?.folder === folder || move.to?.folder === folder) moved.add(move.entry);
       if (moved.has(move.entry)) moves.add(move);
     }
-    return () => {
+    return (succeeded) => {
+      if (!succeeded) return;
       for (const move of this.#unsynced) if (moves.has(move)) this.#store(move);
       this.#unsynced = this.#unsynced.filter((move) => !moves.has(move));
     };

@@ -2,11 +2,11 @@ export const SEGMENT_EXTENSIONS = ['.log', '.index', '.timeindex', '.txnindex'] 
 export type SegmentExtension = (typeof SEGMENT_EXTENSIONS)[number];
 
 /** A segment that compaction is still writing. */
-export const DRAFT_EXTENSION = '.cleaning';
+export const CLEANING_EXTENSION = '.cleaning';
 
 export function segmentFileName(
   baseOffset: number,
-  extension: SegmentExtension | typeof DRAFT_EXTENSION,
+  extension: SegmentExtension | typeof CLEANING_EXTENSION,
 ): string {
   return String(baseOffset).padStart(20, '0') + extension;
 }

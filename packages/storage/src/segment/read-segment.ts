@@ -1,5 +1,6 @@
 import { BATCH_HEADER_BYTES, isBatchIntact, readBatchHeader } from '@highwater/protocol';
 import type { ReadRange } from '../contract.ts';
+import { NO_BYTES } from '../growable-buffer.ts';
 import type { Span } from './recent-batches.ts';
 import { badBatch, checkFraming, type ScannedBatch } from './scan-batches.ts';
 import type { Segment } from './segment.ts';
@@ -7,8 +8,6 @@ import type { TailCache } from './tail-cache.ts';
 
 /** This close to its end, a segment that was just written is in the page cache. */
 const HOT_BYTES = 4 << 20;
-
-export const NO_BATCHES = Buffer.alloc(0);
 
 export async function readSegment(segment: Segment, range: ReadRange, cache: TailCache): Promise<Buffer> {
   const cached = range.fromFile ? undefined : segment.recent.cached(range, segment.sizeBytes, cache);
@@ -18,20 +17,16 @@ export async function readSegment(segment: Segment, range: ReadRange, cache: Tai
   if (recent && segment.sizeBytes - recent.position <= HOT_BYTES) {
     const sizeBytes = recent.endPosition - recent.position;
     const bytes = segment.file.readNow(recent.position, sizeBytes, range.allocate?.(sizeBytes));
-    return wholeBatches(segment, bytes, recent);
+    return checkBatches(segment, bytes, recent);
   }
   if (recent) return readSpan(segment, recent, range);
 
-  const marked = segment.bookmarks.take(range.offset);
-  if (marked && marked.baseOffset < range.endOffset && marked.endPosition - marked.position <= range.maxBytes)
-    return readSpan(
-      segment,
-      { ...marked, endPosition: await endOfRead(segment, marked.position, range) },
-      range,
-    );
+  const next = segment.readPositions.take(range.offset);
+  if (next && next.baseOffset < range.endOffset && next.endPosition - next.position <= range.maxBytes)
+    return readSpan(segment, { ...next, endPosition: await endOfRead(segment, next.position, range) }, range);
 
   const first = await locate(segment, range.offset);
-  if (!first || first.header.baseOffset >= range.endOffset) return NO_BATCHES;
+  if (!first || first.header.baseOffset >= range.endOffset) return NO_BYTES;
   const { header, position } = first;
   if (header.sizeBytes >= range.maxBytes) return first.load();
   const endPosition = await endOfRead(segment, position, range);
@@ -68,25 +63,22 @@ async function positionAt(segment: Segment, offset: number): Promise<number> {
 
 async function readSpan(segment: Segment, span: Span, range: ReadRange): Promise<Buffer> {
   const sizeBytes = span.endPosition - span.position;
-  return wholeBatches(
-    segment,
-    await segment.file.read(span.position, sizeBytes, range.allocate?.(sizeBytes)),
-    span,
-  );
+  const bytes = await segment.file.read(span.position, sizeBytes, range.allocate?.(sizeBytes));
+  return checkBatches(segment, bytes, span);
 }
 
 /** Checks each batch, and leaves out a last one that the span holds only in part. */
-function wholeBatches(segment: Segment, bytes: Buffer, span: Span): Buffer {
+function checkBatches(segment: Segment, bytes: Buffer, span: Span): Buffer {
   let nextOffset = span.baseOffset;
   let at = 0;
   while (at + BATCH_HEADER_BYTES <= bytes.length) {
     const header = readBatchHeader(bytes, at);
     const position = span.position + at;
     checkFraming(segment.file.path, header, position, segment.sizeBytes);
-    segment.checkPlace(header, position, nextOffset);
+    segment.checkOffsetsAndEpoch(header, position, nextOffset);
     if (at > 0 && at + header.sizeBytes > bytes.length) {
       const endPosition = position + header.sizeBytes;
-      segment.bookmarks.leave(nextOffset, { baseOffset: header.baseOffset, position, endPosition });
+      segment.readPositions.put(nextOffset, { baseOffset: header.baseOffset, position, endPosition });
       break;
     }
     if (!isBatchIntact(bytes, at)) throw badBatch(segment.file.path, position, 'fails its CRC');

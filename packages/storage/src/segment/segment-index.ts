@@ -1,11 +1,7 @@
-import { join } from 'node:path';
 import { type BatchHeader, type Marker, readInt64, writeInt64 } from '@highwater/protocol';
 import { countBefore } from '../binary-search.ts';
-import type { Disk } from '../disk/disk.ts';
-import { AbortedIndex, type AbortedSummary } from './aborted-index.ts';
-import { segmentFileName } from './file-names.ts';
-import type { IndexCache } from './index-cache.ts';
-import { type IndexDigest, IndexFile } from './index-file.ts';
+import { type IndexContext, type IndexDigest, IndexFile } from './index-file.ts';
+import { type AbortedSummary, TransactionIndex } from './transaction-index.ts';
 
 export const OFFSET_ENTRY_BYTES = 8;
 export const TIME_ENTRY_BYTES = 12;
@@ -40,16 +36,10 @@ export interface IndexSummary {
   readonly aborted?: AbortedSummary | undefined;
 }
 
-export interface IndexContext {
-  readonly disk: Disk;
-  readonly indexCache: IndexCache;
-  readonly path: string;
-}
-
 /** A segment's sparse indexes. A method that meets a bad file fails with `BadIndexError`. */
 export class SegmentIndex {
   /** Only a segment that aborts a transaction has one. */
-  aborted: AbortedIndex | undefined;
+  aborted: TransactionIndex | undefined;
   readonly #context: IndexContext;
   readonly #baseOffset: number;
   readonly #offsets: IndexFile;
@@ -59,14 +49,11 @@ export class SegmentIndex {
   #indexedPosition: number;
 
   constructor(context: IndexContext, baseOffset: number, summary?: IndexSummary) {
-    const { disk, indexCache, path } = context;
-    const offsetsPath = join(path, segmentFileName(baseOffset, '.index'));
-    const timesPath = join(path, segmentFileName(baseOffset, '.timeindex'));
     this.#context = context;
     this.#baseOffset = baseOffset;
-    this.#offsets = new IndexFile(disk, indexCache, offsetsPath, summary?.offsets);
-    this.#times = new IndexFile(disk, indexCache, timesPath, summary?.times);
-    this.aborted = summary?.aborted && new AbortedIndex(context, baseOffset, summary.aborted);
+    this.#offsets = new IndexFile(context, baseOffset, '.index', summary?.offsets);
+    this.#times = new IndexFile(context, baseOffset, '.timeindex', summary?.times);
+    this.aborted = summary?.aborted && new TransactionIndex(context, baseOffset, summary.aborted);
     this.#newest = summary?.newest ?? { timestampMs: -1, lastOffset: baseOffset };
     this.#indexedTimestampMs = summary?.indexedTimestampMs ?? -1;
     this.#indexedPosition = summary?.indexedPosition ?? 0;
@@ -99,7 +86,7 @@ export class SegmentIndex {
     marker: Marker | undefined,
   ): void {
     if (marker && !marker.committed && marker.firstOffset >= 0) {
-      this.aborted ??= new AbortedIndex(this.#context, this.#baseOffset);
+      this.aborted ??= new TransactionIndex(this.#context, this.#baseOffset);
       this.aborted.add(marker, lastOffset);
     }
     if (recordCount > 0 && maxTimestampMs > this.#newest.timestampMs)
@@ -155,7 +142,7 @@ export class SegmentIndex {
       (time) => time.lastOffset <= entry.lastOffset,
     );
     // The entry's own batch is added again.
-    const aborted = new AbortedIndex(this.#context, this.#baseOffset);
+    const aborted = new TransactionIndex(this.#context, this.#baseOffset);
     if (this.aborted && (await aborted.copyBelow(this.aborted, entry.lastOffset))) index.aborted = aborted;
     index.#offsets.extend(offsets.length).set(offsets);
     index.#times.extend(times.length).set(times);

@@ -3,13 +3,13 @@ import { type BatchHeader, type Marker, readMarker } from '@highwater/protocol';
 import type { LogConfig } from '../contract.ts';
 import type { FilePool, PooledFile } from '../disk/file-pool.ts';
 import { LogDamagedError } from '../errors.ts';
-import { Bookmarks } from './bookmarks.ts';
 import { addToDigest, takeFromDigest } from './digest.ts';
 import { segmentFileName } from './file-names.ts';
-import { BadIndexError } from './index-file.ts';
+import { BadIndexError, type IndexContext } from './index-file.ts';
+import { ReadPositionCache } from './read-position-cache.ts';
 import { RecentBatches } from './recent-batches.ts';
 import { badBatch, type ScannedBatch, scanBatches } from './scan-batches.ts';
-import { type IndexContext, type IndexSummary, type OffsetEntry, SegmentIndex } from './segment-index.ts';
+import { type IndexSummary, type OffsetEntry, SegmentIndex } from './segment-index.ts';
 
 /** Index entries hold positions and relative offsets as int32. */
 export const MAX_INT32 = 2 ** 31 - 1;
@@ -37,6 +37,10 @@ export interface SegmentSummary {
   readonly index?: IndexSummary;
 }
 
+export function totalBytesOf(segments: readonly Segment[]): number {
+  return segments.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
+}
+
 export function emptySegment(baseOffset: number, digest: number): SegmentSummary {
   return {
     baseOffset,
@@ -54,7 +58,7 @@ export class Segment implements Omit<SegmentSummary, 'index'> {
   readonly baseOffset: number;
   readonly file: PooledFile;
   readonly recent = new RecentBatches();
-  readonly bookmarks = new Bookmarks();
+  readonly readPositions = new ReadPositionCache();
   endOffset: number;
   sizeBytes: number;
   digest: number;
@@ -124,7 +128,7 @@ export class Segment implements Omit<SegmentSummary, 'index'> {
   }
 
   /** Checks the fields that the CRC leaves out, for a batch that should start at `nextOffset`. */
-  checkPlace(header: BatchHeader, position: number, nextOffset: number): void {
+  checkOffsetsAndEpoch(header: BatchHeader, position: number, nextOffset: number): void {
     const { baseOffset, lastOffset, leaderEpoch } = header;
     // A log that was emptied inside a batch begins with that whole batch.
     const from = position === 0 && this.hasGaps ? lastOffset : baseOffset;
@@ -143,7 +147,7 @@ export class Segment implements Omit<SegmentSummary, 'index'> {
     for await (const batch of scanBatches(this.file, from?.position ?? 0, sizeBytes)) {
       const { header, position } = batch;
       if (position === from?.position) nextOffset = header.baseOffset + from.lastOffset - header.lastOffset;
-      this.checkPlace(header, position, nextOffset);
+      this.checkOffsetsAndEpoch(header, position, nextOffset);
       nextOffset = header.lastOffset + 1;
       yield batch;
     }

@@ -5,7 +5,7 @@ import { FRAME_HEADER_BYTES } from '../frames.ts';
 import type { LogServices } from '../log/log-state.ts';
 import {
   decodeHeader,
-  decodeMarker,
+  decodeRingMarker,
   HEADER_BYTES,
   MARKER_BYTES,
   RING_START,
@@ -54,7 +54,7 @@ export async function readWal(
   } finally {
     file.release();
   }
-  await reader.handOver();
+  await reader.deliverRounds();
   return end;
 }
 
@@ -82,7 +82,7 @@ class WalReader {
     for (this.round = header.checkpoint.round; this.round < (endRound ?? Number.POSITIVE_INFINITY); ) {
       const { round } = this;
       const markerBytes = this.#cached(position, MARKER_BYTES) ?? (await this.#load(position, MARKER_BYTES));
-      const marker = decodeMarker(header.fileId, markerBytes);
+      const marker = decodeRingMarker(header.fileId, markerBytes);
       if (marker?.round === round && marker.kind === 'wrap' && position !== RING_START) {
         position = RING_START;
         continue;
@@ -105,7 +105,7 @@ class WalReader {
     return { round: this.round };
   }
 
-  async handOver(): Promise<void> {
+  async deliverRounds(): Promise<void> {
     await this.#onRounds(this.#rounds.splice(0));
   }
 
@@ -114,7 +114,7 @@ class WalReader {
     for (let start = RING_START; start < this.#sizeBytes; start += WINDOW_BYTES - MARKER_BYTES) {
       const bytes = await this.#file.read(start, Math.min(WINDOW_BYTES, this.#sizeBytes - start));
       for (let at = bytes.indexOf(fileId, FRAME_HEADER_BYTES); at >= 0; at = bytes.indexOf(fileId, at + 1)) {
-        const marker = decodeMarker(fileId, bytes, at - FRAME_HEADER_BYTES);
+        const marker = decodeRingMarker(fileId, bytes, at - FRAME_HEADER_BYTES);
         if (marker && marker.round > this.round + (marker.kind === 'end' ? 1 : 0)) return true;
       }
     }
@@ -128,7 +128,7 @@ class WalReader {
 
   /** Rounds lie within the part of the file that was synced before them, so a file that ends sooner is damaged. */
   async #load(position: number, length: number): Promise<Buffer> {
-    await this.handOver();
+    await this.deliverRounds();
     const windowBytes = Math.max(length, Math.min(WINDOW_BYTES, this.#sizeBytes - position));
     this.#window = await this.#file.read(position, windowBytes);
     this.#windowStart = position;

@@ -1,4 +1,5 @@
 import { dirname, join } from 'node:path';
+import pLimit from 'p-limit';
 import type { PooledFile } from '../disk/file-pool.ts';
 import { asStorageError, hasErrorCode, LogDamagedError } from '../errors.ts';
 import type { LogServices } from '../log/log-state.ts';
@@ -10,18 +11,19 @@ import {
   type SyncedPoint,
 } from '../log/synced-point.ts';
 import { segmentFileName } from '../segment/file-names.ts';
-import { Semaphore } from '../tasks/semaphore.ts';
 import { readWal, type WalEnd } from './read-wal.ts';
 import { logKeyOf, readEntries, type WalEntry } from './wal-format.ts';
 
 const MAX_FOLDERS_AT_ONCE = 32;
+
+type Step = (folder: FolderReplay) => Promise<void>;
 
 export interface WalReplay {
   readonly end: WalEnd;
   /** By name, the folders that still need the write-ahead log, and why. */
   readonly failures: Map<string, Error>;
   /** By log key, the end offset of the batches that belong to none of the folders. */
-  readonly unclaimed: Map<number, number>;
+  readonly unmatched: Map<number, number>;
 }
 
 /**
@@ -35,25 +37,22 @@ export async function replayWal(
   folderNames: readonly string[],
   { knownEnd, fileId }: { knownEnd?: WalEnd; fileId?: Buffer },
 ): Promise<WalReplay> {
-  const limiter = new Semaphore(MAX_FOLDERS_AT_ONCE);
+  const limit = pLimit(MAX_FOLDERS_AT_ONCE);
   const folders = folderNames.map((name) => new FolderReplay(services, dirname(walPath), name));
-  const forEach = async (
-    some: Iterable<FolderReplay>,
-    step: (folder: FolderReplay) => Promise<void>,
-  ): Promise<void> => {
-    await Promise.all(Array.from(some, (folder) => limiter.run(() => folder.attempt(step))));
+  const forEach = async (some: Iterable<FolderReplay>, step: Step): Promise<void> => {
+    await limit.map(some, (folder) => folder.attempt(step));
   };
 
   await forEach(folders, (folder) => folder.load());
   const byKey = new Map(folders.map((folder) => [folder.logKey, folder]));
-  const unclaimed = new Map<number, number>();
+  const unmatched = new Map<number, number>();
   try {
     const end = await readWal(services, walPath, { fileId, endRound: knownEnd?.round }, (rounds) => {
       const touched = new Set<FolderReplay>();
       for (const round of rounds) {
         for (const entry of readEntries(round)) {
           const folder = byKey.get(entry.logKey);
-          if (!folder) unclaimed.set(entry.logKey, entry.end.endOffset);
+          if (!folder) unmatched.set(entry.logKey, entry.end.endOffset);
           else if (folder.take(entry)) touched.add(folder);
         }
       }
@@ -62,7 +61,7 @@ export async function replayWal(
     await forEach(folders, (folder) => folder.finish(Boolean((knownEnd ?? end).isTorn)));
     return {
       end,
-      unclaimed,
+      unmatched,
       failures: new Map(folders.flatMap(({ name, failure }) => (failure ? [[name, failure]] : []))),
     };
   } finally {
@@ -96,7 +95,7 @@ class FolderReplay {
     this.name = name;
   }
 
-  async attempt(step: (folder: FolderReplay) => Promise<void>): Promise<void> {
+  async attempt(step: Step): Promise<void> {
     try {
       if (!this.failure) await step(this);
     } catch (error) {

@@ -2,7 +2,7 @@ import type { WalFile } from './wal-file.ts';
 import { ENTRY_HEADER_BYTES, type WalEntry } from './wal-format.ts';
 
 /** An open log, as the write-ahead log sees it. */
-export interface WalUser {
+export interface WalClient {
   readonly folderName: string;
   /** The size of its batches that are not durable. Infinite if only a sync of its own files can make them so. */
   readonly unsyncedBytes: number;
@@ -19,31 +19,31 @@ export interface WalUser {
 
 /** One log's wait for its batches to be durable. */
 export class SyncRequest {
-  readonly user: WalUser;
+  readonly client: WalClient;
   readonly done: Promise<void>;
   #resolve!: (outcome?: Promise<void>) => void;
 
-  constructor(user: WalUser) {
-    this.user = user;
+  constructor(client: WalClient) {
+    this.client = client;
     this.done = new Promise((resolve) => {
       this.#resolve = resolve;
     });
   }
 
   finish(): void {
-    const { fault } = this.user;
+    const { fault } = this.client;
     this.#resolve(fault && Promise.reject(fault));
   }
 
   refuse(): void {
-    this.#resolve(this.user.syncOwnFiles());
+    this.#resolve(this.client.syncOwnFiles());
   }
 }
 
 /** The logs that wait for a round, each at most once. */
 export class SyncRequests {
   readonly #maxEntryBytes: number;
-  readonly #requests = new Map<WalUser, SyncRequest>();
+  readonly #requests = new Map<WalClient, SyncRequest>();
 
   constructor(maxEntryBytes: number) {
     this.#maxEntryBytes = maxEntryBytes;
@@ -54,10 +54,10 @@ export class SyncRequests {
   }
 
   /** Undefined if the log's batches do not suit a round. */
-  add(user: WalUser): Promise<void> | undefined {
-    if (user.unsyncedBytes > this.#maxEntryBytes) return undefined;
-    const request = this.#requests.get(user) ?? new SyncRequest(user);
-    this.#requests.set(user, request);
+  add(client: WalClient): Promise<void> | undefined {
+    if (client.unsyncedBytes > this.#maxEntryBytes) return undefined;
+    const request = this.#requests.get(client) ?? new SyncRequest(client);
+    this.#requests.set(client, request);
     return request.done;
   }
 
@@ -72,24 +72,24 @@ export class SyncRequests {
     let { roomBytes } = file;
     const isRingFull = roomBytes < file.maxRoundBytes;
     for (const request of this.#requests.values()) {
-      const { user } = request;
-      const { unsyncedBytes } = user;
+      const { client } = request;
+      const { unsyncedBytes } = client;
       const fits = ENTRY_HEADER_BYTES + unsyncedBytes <= roomBytes;
       if (unsyncedBytes <= 0) request.finish();
       else if (unsyncedBytes > this.#maxEntryBytes || (!fits && isRingFull)) request.refuse();
       else if (!fits) continue;
       else {
         try {
-          const entry = user.takeEntry(file.spaceForBatches());
+          const entry = client.takeEntry(file.spaceForBatches());
           file.add(entry);
           taken.push([request, entry]);
           roomBytes -= ENTRY_HEADER_BYTES + unsyncedBytes;
         } catch (error) {
-          user.fail(error);
+          client.fail(error);
           request.finish();
         }
       }
-      this.#requests.delete(user);
+      this.#requests.delete(client);
     }
     return taken;
   }

@@ -4,7 +4,7 @@ import { isOutOfSpace } from '../errors.ts';
 import {
   ENTRY_HEADER_BYTES,
   encodeHeader,
-  encodeMarker,
+  encodeRingMarker,
   MARKER_BYTES,
   RING_START,
   type RingPosition,
@@ -68,7 +68,7 @@ export class WalFile {
 
   async prepare(): Promise<void> {
     const start = Buffer.concat([encodeHeader({ fileId: this.#fileId, checkpoint: this.head })], RING_START);
-    const bytes = Buffer.concat([start, encodeMarker(this.#fileId, 'end', 0)]);
+    const bytes = Buffer.concat([start, encodeRingMarker(this.#fileId, 'end', 0)]);
     this.#file.writeNow(bytes, 0);
     this.#sizeBytes = bytes.length;
     const sizeBytes = this.#growAhead(RING_START);
@@ -108,8 +108,8 @@ export class WalFile {
     const bytes = this.#round;
     const roundBytes = this.#roundBytes;
     this.#roundBytes = MARKER_BYTES;
-    bytes.set(encodeMarker(this.#fileId, 'round', round, bytes.subarray(MARKER_BYTES, roundBytes)));
-    bytes.set(encodeMarker(this.#fileId, 'end', round + 1), roundBytes);
+    bytes.set(encodeRingMarker(this.#fileId, 'round', round, bytes.subarray(MARKER_BYTES, roundBytes)));
+    bytes.set(encodeRingMarker(this.#fileId, 'end', round + 1), roundBytes);
 
     const position = this.#nextPosition();
     let endPosition = position + roundBytes + MARKER_BYTES;
@@ -119,7 +119,7 @@ export class WalFile {
     bytes.fill(0, roundBytes + MARKER_BYTES, endPosition - position);
     this.#file.writeNow(bytes.subarray(0, endPosition - position), position);
     if (position !== this.head.position) {
-      this.#file.writeNow(encodeMarker(this.#fileId, 'wrap', round), this.head.position);
+      this.#file.writeNow(encodeRingMarker(this.#fileId, 'wrap', round), this.head.position);
       this.#hasWrapped = true;
     }
     return { position: position + roundBytes, round: round + 1 };

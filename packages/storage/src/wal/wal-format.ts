@@ -29,7 +29,7 @@ export interface WalHeader {
 /** `wrap` says that the round is at the start of the ring. */
 export const MARKER_KINDS = ['round', 'wrap', 'end'] as const;
 
-export interface Marker {
+export interface RingMarker {
   readonly kind: (typeof MARKER_KINDS)[number];
   readonly round: number;
   readonly entriesBytes: number;
@@ -81,7 +81,12 @@ export function decodeHeader(bytes: Buffer): WalHeader | undefined {
   };
 }
 
-export function encodeMarker(fileId: Buffer, kind: Marker['kind'], round: number, entries?: Buffer): Buffer {
+export function encodeRingMarker(
+  fileId: Buffer,
+  kind: RingMarker['kind'],
+  round: number,
+  entries?: Buffer,
+): Buffer {
   const payload = Buffer.allocUnsafe(MARKER_BYTES - FRAME_HEADER_BYTES);
   payload.set(fileId);
   let at = payload.writeUInt8(MARKER_KINDS.indexOf(kind), FILE_ID_BYTES);
@@ -91,11 +96,11 @@ export function encodeMarker(fileId: Buffer, kind: Marker['kind'], round: number
   return frame(payload);
 }
 
-export function decodeMarker(fileId: Buffer, bytes: Buffer, at = 0): Marker | undefined {
+export function decodeRingMarker(fileId: Buffer, bytes: Buffer, at = 0): RingMarker | undefined {
   const payload = unframe(bytes.subarray(at, at + MARKER_BYTES));
   if (!payload?.subarray(0, FILE_ID_BYTES).equals(fileId)) return undefined;
   return {
-    kind: MARKER_KINDS[payload.readUInt8(FILE_ID_BYTES)] as Marker['kind'],
+    kind: MARKER_KINDS[payload.readUInt8(FILE_ID_BYTES)] as RingMarker['kind'],
     round: payload.readDoubleBE(FILE_ID_BYTES + 1),
     entriesBytes: payload.readUInt32BE(FILE_ID_BYTES + 9),
     entriesCrc: payload.readUInt32BE(FILE_ID_BYTES + 13),

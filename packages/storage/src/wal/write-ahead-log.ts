@@ -7,8 +7,8 @@ import type { LogServices } from '../log/log-state.ts';
 import { SharedTask } from '../tasks/shared-task.ts';
 import type { WalEnd } from './read-wal.ts';
 import { replayWal } from './replay-wal.ts';
-import { SyncRequests, type WalUser } from './sync-requests.ts';
-import { UnclaimedEnds } from './unclaimed-ends.ts';
+import { SyncRequests, type WalClient } from './sync-requests.ts';
+import { UnmatchedEnds } from './unmatched-ends.ts';
 import { maxRoundBytesOf, WalFile } from './wal-file.ts';
 import { ENTRY_HEADER_BYTES, fileIdOf, type RingPosition, WAL_FILE } from './wal-format.ts';
 
@@ -35,19 +35,19 @@ export interface WalOptions {
  * background. What it cannot take, because it is full or its disk is failing, the logs sync for themselves.
  */
 export class WriteAheadLog {
-  readonly unclaimed: UnclaimedEnds;
+  readonly unmatched: UnmatchedEnds;
   readonly #services: LogServices;
   readonly #options: WalOptions;
   readonly #path: string;
   readonly #requests: SyncRequests;
-  readonly #users = new Set<WalUser>();
+  readonly #clients = new Set<WalClient>();
   /** The folders of closed logs that the file may hold batches of. */
-  readonly #orphans = new Set<string>();
+  readonly #foldersToReplay = new Set<string>();
   /** Checkpoints and replays run one at a time. */
-  readonly #upkeep = new SerialQueue();
+  readonly #backgroundQueue = new SerialQueue();
   readonly #rounds = new SharedTask(() => this.#runRound());
-  readonly #replays = new SharedTask(() => this.#replayOrphans(), this.#upkeep);
-  readonly #earlySyncs = new SharedTask(() => this.#syncBusyLogs(), this.#upkeep);
+  readonly #replays = new SharedTask(() => this.#replayClosedLogs(), this.#backgroundQueue);
+  readonly #earlySyncs = new SharedTask(() => this.#syncBusyLogs(), this.#backgroundQueue);
   #file: WalFile | undefined;
   /** Set while there is a file that takes no more rounds. It goes once no log needs it. */
   #retiredAt: WalEnd | undefined;
@@ -56,7 +56,7 @@ export class WriteAheadLog {
   #checkpointTimer: Timer | undefined;
   #isCheckpointing = false;
   /** Whether the last checkpoint or the last new file failed. */
-  #isInTrouble = false;
+  #isDegraded = false;
   /** A journal write that failed may have reached the disk all the same. */
   #mayBeInJournal = false;
   #isClosed = false;
@@ -64,7 +64,7 @@ export class WriteAheadLog {
   constructor(services: LogServices, options: WalOptions) {
     this.#services = services;
     this.#options = options;
-    this.unclaimed = new UnclaimedEnds(options.journal);
+    this.unmatched = new UnmatchedEnds(options.journal);
     this.#path = join(options.directoryPath, WAL_FILE);
     const fittingBytes = maxRoundBytesOf(options.maxBytes) - ENTRY_HEADER_BYTES;
     this.#requests = new SyncRequests(Math.min(MAX_ENTRY_BYTES, fittingBytes));
@@ -82,11 +82,11 @@ export class WriteAheadLog {
     const known = wasInUse
       ? { fileId: Buffer.from(fileId, 'hex') }
       : { knownEnd: { round: Number.POSITIVE_INFINITY } };
-    const { end, failures, unclaimed } = await replayWal(this.#services, this.#path, folderNames, known);
-    this.unclaimed.add(unclaimed);
+    const { end, failures, unmatched } = await replayWal(this.#services, this.#path, folderNames, known);
+    this.unmatched.add(unmatched);
     this.#mayBeInJournal = wasInUse;
     this.#retiredAt = wasInUse ? end : { round: end.round };
-    for (const name of failures.keys()) this.#orphans.add(name);
+    for (const name of failures.keys()) this.#foldersToReplay.add(name);
     if (this.#retiredAt.damage) await onDamage(this.#retiredAt.damage);
     if (end.isTorn)
       this.#services.onNotice(`Cut a round that was not known to be synced from ${this.#path}.`);
@@ -94,32 +94,33 @@ export class WriteAheadLog {
   }
 
   /** Resolves once the log's batches so far are durable. Undefined if the log is to sync its own files. */
-  store(user: WalUser): Promise<void> | undefined {
-    const done = this.#retiredAt || this.#isClosed ? undefined : this.#requests.add(user);
+  store(client: WalClient): Promise<void> | undefined {
+    const done = this.#retiredAt || this.#isClosed ? undefined : this.#requests.add(client);
     if (done) void this.#rounds.run();
     return done;
   }
 
   /** The log has closed, and has no call in flight. */
-  release(user: WalUser): void {
-    if (this.#users.delete(user) && user.reliesOnWal) this.#orphans.add(user.folderName);
+  release(client: WalClient): void {
+    if (this.#clients.delete(client) && client.reliesOnWal) this.#foldersToReplay.add(client.folderName);
   }
 
   /** Completes the folder of a log that closed after a failure. */
   async replayInto(folderName: string): Promise<void> {
-    if (this.#orphans.has(folderName)) await this.#replays.run();
-    if (this.#orphans.has(folderName)) throw this.#replayFailures.get(folderName);
+    if (this.#foldersToReplay.has(folderName)) await this.#replays.run();
+    if (this.#foldersToReplay.has(folderName)) throw this.#replayFailures.get(folderName);
   }
 
   /** The folder has gone. No replay is writing to its path once this resolves. */
   async forget(folderName: string): Promise<void> {
-    if (this.#orphans.has(folderName)) await this.#upkeep.run(() => this.#orphans.delete(folderName));
+    if (this.#foldersToReplay.has(folderName))
+      await this.#backgroundQueue.run(() => this.#foldersToReplay.delete(folderName));
   }
 
   /** The logs are closed. It leaves no file behind, unless a failed log needs it. */
   async close(): Promise<void> {
     this.#isClosed = true;
-    await this.#upkeep.run(() => {});
+    await this.#backgroundQueue.run(() => {});
     this.#retire();
     await this.#checkpoint();
   }
@@ -137,19 +138,19 @@ export class WriteAheadLog {
     if (taken.length === 0 && !checkpoint) return;
     try {
       await file.commit(checkpoint);
-      for (const [{ user }, entry] of taken) {
-        this.#users.add(user);
-        user.onEntrySynced(entry);
+      for (const [{ client }, entry] of taken) {
+        this.#clients.add(client);
+        client.onEntrySynced(entry);
       }
     } catch (error) {
       // The failed write may have spoilt earlier rounds in the same page, too.
       const failure = new LogFailedError(this.#path, error);
-      for (const [{ user }] of taken) user.fail(failure);
-      for (const user of this.#users) if (user.reliesOnWal) user.fail(failure);
+      for (const [{ client }] of taken) client.fail(failure);
+      for (const client of this.#clients) if (client.reliesOnWal) client.fail(failure);
       this.#retire();
     }
     for (const [request] of taken) request.finish();
-    if (taken.some(([{ user }]) => user.dirtyBytes >= MAX_DIRTY_BYTES)) void this.#earlySyncs.run();
+    if (taken.some(([{ client }]) => client.dirtyBytes >= MAX_DIRTY_BYTES)) void this.#earlySyncs.run();
     this.#planCheckpoint();
   }
 
@@ -162,11 +163,11 @@ export class WriteAheadLog {
       await this.#file.prepare();
       this.#mayBeInJournal = true;
       await journal.write([[IN_USE_KEY, fileId.toString('hex')]]);
-      this.#isInTrouble = false;
+      this.#isDegraded = false;
     } catch (error) {
       this.#retire();
       this.#retiredAt = { round: 0 };
-      this.#noteTrouble(error);
+      this.#noteDegraded(error);
       this.#planCheckpoint();
     }
   }
@@ -187,9 +188,9 @@ export class WriteAheadLog {
   #planCheckpoint(): void {
     if (this.#isCheckpointing || this.#isClosed) return;
     const file = this.#file;
-    if (file?.isHalfFull && !this.#isInTrouble) void this.#checkpoint();
+    if (file?.isHalfFull && !this.#isDegraded) void this.#checkpoint();
     else if (file ? !file.isEmpty : this.#retiredAt) {
-      const delayMs = file && !this.#isInTrouble ? CHECKPOINT_INTERVAL_MS : RETRY_DELAY_MS;
+      const delayMs = file && !this.#isDegraded ? CHECKPOINT_INTERVAL_MS : RETRY_DELAY_MS;
       this.#checkpointTimer ??= this.#services.clock.after(delayMs, () => void this.#checkpoint());
     }
   }
@@ -203,9 +204,9 @@ export class WriteAheadLog {
     this.#cancelTimer();
     this.#isCheckpointing = true;
     try {
-      await this.#upkeep.run(() => this.#freeRounds());
+      await this.#backgroundQueue.run(() => this.#freeRounds());
     } catch (error) {
-      this.#noteTrouble(error);
+      this.#noteDegraded(error);
     }
     this.#isCheckpointing = false;
     this.#planCheckpoint();
@@ -217,42 +218,43 @@ export class WriteAheadLog {
     const head = file?.head;
     const retiredAt = this.#retiredAt;
     // One sync at a time, so that a round never queues behind many.
-    for (const user of [...this.#users]) {
-      if (user.reliesOnWal && this.#users.has(user)) await user.syncOwnFiles();
-      if (!user.reliesOnWal) this.#users.delete(user);
+    for (const client of [...this.#clients]) {
+      if (client.reliesOnWal && this.#clients.has(client)) await client.syncOwnFiles();
+      if (!client.reliesOnWal) this.#clients.delete(client);
     }
-    await this.#replayOrphans();
-    for (const name of this.#orphans) throw this.#replayFailures.get(name) ?? new Error(`${name} has failed`);
+    await this.#replayClosedLogs();
+    for (const name of this.#foldersToReplay)
+      throw this.#replayFailures.get(name) ?? new Error(`${name} has failed`);
     if (retiredAt) await this.#removeFile(retiredAt);
     else if (file && file === this.#file) {
-      this.#isInTrouble = false;
+      this.#isDegraded = false;
       this.#nextCheckpoint = head;
       await this.#rounds.run();
     }
   }
 
   async #syncBusyLogs(): Promise<void> {
-    for (const user of [...this.#users]) {
+    for (const client of [...this.#clients]) {
       // A log keeps its failure for its next caller, and the checkpoint reports it.
-      if (user.dirtyBytes >= MAX_DIRTY_BYTES && this.#users.has(user))
-        await user.syncOwnFiles().catch(() => {});
+      if (client.dirtyBytes >= MAX_DIRTY_BYTES && this.#clients.has(client))
+        await client.syncOwnFiles().catch(() => {});
     }
   }
 
-  async #replayOrphans(): Promise<void> {
-    const names = [...this.#orphans];
+  async #replayClosedLogs(): Promise<void> {
+    const names = [...this.#foldersToReplay];
     if (names.length === 0) return;
     const knownEnd = this.#retiredAt ?? { round: (this.#file as WalFile).head.round };
     const { end, failures } = await replayWal(this.#services, this.#path, names, { knownEnd });
     // Damage that the start found has already cost the directory its id.
     const damage = end.round < knownEnd.round ? end.damage : undefined;
     this.#replayFailures = damage ? new Map(names.map((name) => [name, damage])) : failures;
-    for (const name of names) if (!this.#replayFailures.has(name)) this.#orphans.delete(name);
+    for (const name of names) if (!this.#replayFailures.has(name)) this.#foldersToReplay.delete(name);
   }
 
   async #removeFile({ damage }: WalEnd): Promise<void> {
     const { disk, onNotice } = this.#services;
-    await this.unclaimed.save();
+    await this.unmatched.save();
     if (this.#mayBeInJournal) await this.#options.journal.write([[IN_USE_KEY, null]]);
     this.#mayBeInJournal = false;
     if (damage && (await disk.sizeOf(this.#path)) !== undefined)
@@ -261,11 +263,11 @@ export class WriteAheadLog {
     this.#retiredAt = undefined;
   }
 
-  #noteTrouble(error: unknown): void {
-    if (!this.#isInTrouble)
+  #noteDegraded(error: unknown): void {
+    if (!this.#isDegraded)
       this.#services.onNotice(
         `The write-ahead log is held up, so partitions may be synced one by one, which is slower: ${messageOf(error)}`,
       );
-    this.#isInTrouble = true;
+    this.#isDegraded = true;
   }
 }

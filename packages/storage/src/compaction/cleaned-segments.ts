@@ -1,6 +1,7 @@
 import { batchSizeBytes, readBatchHeader, readMarker } from '@highwater/protocol';
+import { GrowableBuffer } from '../growable-buffer.ts';
 import type { LogState } from '../log/log-state.ts';
-import { DRAFT_EXTENSION, segmentFileName } from '../segment/file-names.ts';
+import { CLEANING_EXTENSION, segmentFileName } from '../segment/file-names.ts';
 import { emptySegment, MAX_INT32, Segment } from '../segment/segment.ts';
 import type { Replacement } from './swap.ts';
 
@@ -8,28 +9,8 @@ const WRITE_BYTES = 512 << 10;
 /** A long backlog of unsynced bytes would hold up the syncs of appends. */
 const SYNC_BYTES = 8 << 20;
 
-/** Copies, because a view would pin the whole chunk that it was read in. */
-class ByteQueue {
-  #buffer = Buffer.alloc(0);
-  sizeBytes = 0;
-
-  push(bytes: Buffer): void {
-    const sizeBytes = this.sizeBytes + bytes.length;
-    if (sizeBytes > this.#buffer.length) this.#buffer = Buffer.concat([this.#buffer], 2 * sizeBytes);
-    this.#buffer.set(bytes, this.sizeBytes);
-    this.sizeBytes = sizeBytes;
-  }
-
-  /** Valid until the next push. */
-  take(): Buffer {
-    const bytes = this.#buffer.subarray(0, this.sizeBytes);
-    this.sizeBytes = 0;
-    return bytes;
-  }
-}
-
 /** A segment in the making. It has no file until there is a chunk to write. */
-class Draft implements Replacement {
+class CleanedSegment implements Replacement {
   readonly segment: Segment;
   readonly sources: Segment[] = [];
   sourcesDigest = 0;
@@ -37,15 +18,12 @@ class Draft implements Replacement {
   hasFile = false;
   /** Its last batch, if nothing else needs that. A segment ends where the next one is named. */
   lastBatch: Buffer | undefined;
-  readonly #unwritten: ByteQueue;
+  readonly #unwritten: GrowableBuffer;
   #syncedBytes = 0;
 
-  constructor(state: LogState, baseOffset: number, unwritten: ByteQueue) {
-    this.segment = new Segment(
-      state,
-      emptySegment(baseOffset, 0),
-      segmentFileName(baseOffset, DRAFT_EXTENSION),
-    );
+  constructor(state: LogState, baseOffset: number, unwritten: GrowableBuffer) {
+    const fileName = segmentFileName(baseOffset, CLEANING_EXTENSION);
+    this.segment = new Segment(state, emptySegment(baseOffset, 0), fileName);
     this.#unwritten = unwritten;
   }
 
@@ -54,7 +32,7 @@ class Draft implements Replacement {
       const header = readBatchHeader(batches, at);
       this.segment.add(header, readMarker(header, batches, at), 0);
     }
-    this.#unwritten.push(batches);
+    this.#unwritten.extend(batches.length).set(batches);
     if (this.#unwritten.sizeBytes >= WRITE_BYTES) await this.#write(SYNC_BYTES);
   }
 
@@ -88,12 +66,12 @@ class Draft implements Replacement {
 }
 
 /** Packs what is kept of neighbouring segments into as few new ones as fit. */
-export class Drafts {
+export class CleanedSegments {
   readonly #state: LogState;
-  readonly #staged = new ByteQueue();
-  readonly #unwritten = new ByteQueue();
-  readonly #finished: Draft[] = [];
-  #draft: Draft | undefined;
+  readonly #staged = new GrowableBuffer();
+  readonly #unwritten = new GrowableBuffer();
+  readonly #finished: CleanedSegment[] = [];
+  #cleaned: CleanedSegment | undefined;
   #source!: { segment: Segment; digest: number; isChanged: boolean; lastBatch?: Buffer };
 
   constructor(state: LogState) {
@@ -112,7 +90,8 @@ export class Drafts {
   /** A source's last batch is added even if it is not needed, in case the draft ends with it. */
   add(batch: Buffer, { isChanged, isNeeded }: { isChanged: boolean; isNeeded: boolean }): void {
     this.#source.isChanged ||= isChanged;
-    if (isNeeded) this.#staged.push(batch);
+    // The batch is copied, because a view would keep alive the whole chunk that it was read in.
+    if (isNeeded) this.#staged.extend(batch.length).set(batch);
     else this.#source.lastBatch = batch;
   }
 
@@ -127,39 +106,39 @@ export class Drafts {
 
   async end(): Promise<void> {
     const { isChanged, lastBatch, segment } = this.#source;
-    const draft = await this.#place(this.#staged.sizeBytes + (lastBatch?.length ?? 0));
-    draft.isChanged ||= isChanged;
-    if (segment.sizeBytes > 0) draft.lastBatch = lastBatch;
+    const cleaned = await this.#place(this.#staged.sizeBytes + (lastBatch?.length ?? 0));
+    cleaned.isChanged ||= isChanged;
+    if (segment.sizeBytes > 0) cleaned.lastBatch = lastBatch;
   }
 
   /** The drafts that differ from their sources, synced. */
   async finish(): Promise<readonly Replacement[]> {
-    const draft = this.#draft;
-    if (draft && (await draft.finish())) this.#finished.push(draft);
-    else if (draft) await this.#discard(draft);
-    this.#draft = undefined;
+    const cleaned = this.#cleaned;
+    if (cleaned && (await cleaned.finish())) this.#finished.push(cleaned);
+    else if (cleaned) await this.#discard(cleaned);
+    this.#cleaned = undefined;
     return this.#finished;
   }
 
   async discardUnused(): Promise<void> {
     const used = new Set(this.#state.segments);
-    for (const draft of [...this.#finished, this.#draft])
-      if (draft && !used.has(draft.segment)) await this.#discard(draft);
+    for (const cleaned of [...this.#finished, this.#cleaned])
+      if (cleaned && !used.has(cleaned.segment)) await this.#discard(cleaned);
   }
 
-  async #place(roomBytes: number): Promise<Draft> {
+  async #place(roomBytes: number): Promise<CleanedSegment> {
     const { segment, digest } = this.#source;
-    if (this.#draft?.sources.at(-1) !== segment) {
-      if (this.#draft && !this.#fits(this.#draft, segment, roomBytes)) await this.finish();
-      this.#draft ??= new Draft(this.#state, segment.baseOffset, this.#unwritten);
-      this.#draft.sources.push(segment);
-      this.#draft.sourcesDigest = (this.#draft.sourcesDigest + digest) | 0;
+    if (this.#cleaned?.sources.at(-1) !== segment) {
+      if (this.#cleaned && !this.#fits(this.#cleaned, segment, roomBytes)) await this.finish();
+      this.#cleaned ??= new CleanedSegment(this.#state, segment.baseOffset, this.#unwritten);
+      this.#cleaned.sources.push(segment);
+      this.#cleaned.sourcesDigest = (this.#cleaned.sourcesDigest + digest) | 0;
     }
-    await this.#draft.append(this.#staged.take());
-    return this.#draft;
+    await this.#cleaned.append(this.#staged.take());
+    return this.#cleaned;
   }
 
-  #fits({ segment, sources }: Draft, source: Segment, roomBytes: number): boolean {
+  #fits({ segment, sources }: CleanedSegment, source: Segment, roomBytes: number): boolean {
     const { config } = this.#state;
     const spanMs = source.lastAppendMs - (sources[0] as Segment).firstAppendMs;
     // Old records that keep being merged with new ones would never be old enough for retention.
@@ -172,8 +151,8 @@ export class Drafts {
   }
 
   /** A file that a swap has renamed is no longer a draft: its fate is for the next start to decide. */
-  async #discard({ segment: { file }, hasFile }: Draft): Promise<void> {
+  async #discard({ segment: { file }, hasFile }: CleanedSegment): Promise<void> {
     file.release();
-    if (hasFile && file.path.endsWith(DRAFT_EXTENSION)) await this.#state.disk.remove(file.path);
+    if (hasFile && file.path.endsWith(CLEANING_EXTENSION)) await this.#state.disk.remove(file.path);
   }
 }

@@ -1,16 +1,16 @@
 import { basename, join } from 'node:path';
-import { recoverSwap } from '../compaction/swap.ts';
+import { type LogFiles, recoverSwap } from '../compaction/swap.ts';
 import type { CutListener, LogConfig } from '../contract.ts';
-import { readIfSound } from '../disk/read-if-sound.ts';
+import { tryReadFile } from '../disk/try-read-file.ts';
 import { LogDamagedError } from '../errors.ts';
 import { baseOffsetOf, segmentFileName } from '../segment/file-names.ts';
 import { CHUNK_BYTES } from '../segment/scan-batches.ts';
 import type { Segment } from '../segment/segment.ts';
-import type { UnclaimedEnds } from '../wal/unclaimed-ends.ts';
+import type { UnmatchedEnds } from '../wal/unmatched-ends.ts';
 import { logKeyOf } from '../wal/wal-format.ts';
 import { LogFolder } from './log-folder.ts';
+import { LogScanner } from './log-scanner.ts';
 import { type LogServices, LogState } from './log-state.ts';
-import { Replay } from './replay.ts';
 import type { Snapshot } from './snapshot.ts';
 import {
   decodeSyncedPoint,
@@ -22,40 +22,37 @@ import {
 } from './synced-point.ts';
 
 /** A log that is wholly synced, and whose files match its state. */
-export interface RecoveredLog {
-  readonly state: LogState;
-  readonly folder: LogFolder;
-  readonly pointFile: SyncedPointFile;
+export interface LoadedLog extends LogFiles {
   /** -1 without a snapshot. */
   readonly snapshotEndOffset: number;
   /** Whether the next start would have to do this one's work again. */
   readonly snapshotIsStale: boolean;
-  readonly replayedBytes: number;
+  readonly scannedBytes: number;
 }
 
-export interface RecoveryOptions {
+export interface LoadOptions {
   /** The last log in this process failed, so the synced end is exact, and what follows is in doubt. */
   readonly dropUnsynced: boolean;
   readonly beforeCut: CutListener | undefined;
-  readonly unclaimed: UnclaimedEnds;
+  readonly unmatched: UnmatchedEnds;
 }
 
 /** Other than to finish a reset or a swap, it changes no file before it has found the synced part intact. */
-export async function recoverLog(
+export async function loadLog(
   services: LogServices,
   path: string,
   config: LogConfig,
-  options: RecoveryOptions,
-): Promise<RecoveredLog> {
+  options: LoadOptions,
+): Promise<LoadedLog> {
   const pointPath = join(path, SYNCED_POINT_FILE);
-  const bytes = await readIfSound(services.disk, pointPath);
+  const bytes = await tryReadFile(services.disk, pointPath);
   const point = bytes && decodeSyncedPoint(bytes);
   if (!point) throw new LogDamagedError(pointPath, bytes ? 'it fails its checksum' : 'it is missing');
 
   const state = new LogState(services, path, config);
   const pointFile = new SyncedPointFile(services.files.file(pointPath), point);
   try {
-    return await new Recovery(services, state, pointFile).run(options);
+    return await new LogLoader(state, pointFile).run(options);
   } catch (error) {
     state.releaseFiles();
     pointFile.release();
@@ -63,24 +60,23 @@ export async function recoverLog(
   }
 }
 
-class Recovery {
-  readonly #services: LogServices;
+class LogLoader {
   readonly #state: LogState;
   readonly #pointFile: SyncedPointFile;
   readonly #folder: LogFolder;
 
-  constructor(services: LogServices, state: LogState, pointFile: SyncedPointFile) {
-    this.#services = services;
+  constructor(state: LogState, pointFile: SyncedPointFile) {
     this.#state = state;
     this.#pointFile = pointFile;
-    this.#folder = new LogFolder(services, state.path);
+    this.#folder = new LogFolder(state);
   }
 
-  async run(options: RecoveryOptions): Promise<RecoveredLog> {
+  async run(options: LoadOptions): Promise<LoadedLog> {
     const state = this.#state;
     const pointFile = this.#pointFile;
     const folder = this.#folder;
-    await recoverSwap({ state, folder, pointFile });
+    const files = { state, folder, pointFile };
+    await recoverSwap(files);
     let snapshot = await folder.readSnapshot();
     if (snapshot && snapshot.resets > pointFile.point.resets) await this.#finishReset(snapshot);
     const { point } = pointFile;
@@ -88,48 +84,41 @@ class Recovery {
 
     const names = await state.disk.list(state.path);
     // Damage that a read has met must not be forgotten by starting again.
-    if (point.damaged) await this.#replay(names, undefined);
-    const replay = await this.#replay(names, snapshot);
+    if (point.damaged) await this.#scan(names, undefined);
+    const scanner = await this.#scan(names, snapshot);
     const synced = state.end;
-    if (!options.dropUnsynced) await replay.tail();
+    if (!options.dropUnsynced) await scanner.scanTail();
     const rebuilt = await this.#rebuildMissingIndexes(new Set(names), snapshot);
 
-    await this.#settle(names, synced, options);
+    await this.#repairFiles(names, synced, options);
     pointFile.syncedEnd = state.end;
     state.highWatermark = Math.max(Math.min(point.highWatermark, state.endOffset), point.startOffset);
-    await folder.repairTextFiles(state, point.topicId);
-    await folder.saveDerivedFiles(state);
-    const { replayedBytes } = replay;
-    const snapshotIsStale = replayedBytes > 0 || rebuilt;
+    await folder.repairTextFiles(point.topicId);
+    await folder.saveDerivedFiles();
+    const { scannedBytes } = scanner;
+    const snapshotIsStale = scannedBytes > 0 || rebuilt;
     // Replayed batches count as stored now, and would again after each crash until a snapshot has them.
-    state.hasUnsavedTimes ||= replayedBytes > 0;
+    state.hasUnsavedTimes ||= scannedBytes > 0;
     // The clock may have been set back while the broker was down.
     state.moveTimes(0, state.time.nowMs());
-    return {
-      state,
-      folder,
-      pointFile,
-      snapshotEndOffset: snapshot?.endOffset ?? -1,
-      snapshotIsStale,
-      replayedBytes,
-    };
+    return { ...files, snapshotEndOffset: snapshot?.endOffset ?? -1, snapshotIsStale, scannedBytes };
   }
 
-  async #replay(names: string[], snapshot: Snapshot | undefined): Promise<Replay> {
+  async #scan(names: string[], snapshot: Snapshot | undefined): Promise<LogScanner> {
     const { point } = this.#pointFile;
     this.#state.restore(point, snapshot);
     this.#state.highWatermark = point.highWatermark;
-    const replay = new Replay(this.#state, names, this.#state.time.nowMs());
-    await replay.toSyncedEnd(point);
-    return replay;
+    const scanner = new LogScanner(this.#state, names);
+    await scanner.scanToSyncedEnd(point);
+    return scanner;
   }
 
   /** Whether the log lacks batches that were replayed while its folder was away. */
-  #hasMissedReplay(unclaimed: UnclaimedEnds): boolean {
+  #hasMissedReplay(unmatched: UnmatchedEnds): boolean {
     const { path, endOffset } = this.#state;
-    const syncedOffset = unclaimed.endOffsetOf(logKeyOf(basename(path), this.#pointFile.point)) ?? 0;
+    const syncedOffset = unmatched.endOffsetOf(logKeyOf(basename(path), this.#pointFile.point)) ?? 0;
     if (endOffset >= syncedOffset) return false;
-    this.#services.onNotice(
+    this.#state.services.onNotice(
       `${path} was away when the write-ahead log was replayed, and lacks offsets ${endOffset} to ${syncedOffset - 1}.`,
     );
     return true;
@@ -140,9 +129,9 @@ class Recovery {
     const point = emptyLogPoint(this.#pointFile.point, endOffset, resets, tombstoneHorizon);
     this.#state.restore(point);
     this.#pointFile.syncedEnd = point;
-    return this.#pointFile.whileUnsettled(async () => {
+    return this.#pointFile.whileChangingFiles(async () => {
       await this.#folder.sync();
-      await this.#folder.empty(this.#state);
+      await this.#folder.empty();
       await this.#pointFile.updateDurably(point);
     });
   }
@@ -158,17 +147,17 @@ class Recovery {
       if (!missing || !summarized.has(segment.baseOffset)) continue;
       await segment.rebuildIndex(`${missing} is missing`);
       if (segment.sizeBytes > 0)
-        this.#services.onNotice(`Rebuilt the missing ${join(this.#state.path, missing)}.`);
+        this.#state.services.onNotice(`Rebuilt the missing ${join(this.#state.path, missing)}.`);
       rebuilt = true;
     }
     return rebuilt;
   }
 
   /** Makes the files durably match the state. After a clean close there is nothing to do. */
-  async #settle(
+  async #repairFiles(
     names: string[],
     synced: LogEnd,
-    { dropUnsynced, beforeCut, unclaimed }: RecoveryOptions,
+    { dropUnsynced, beforeCut, unmatched }: LoadOptions,
   ): Promise<void> {
     const state = this.#state;
     const pointFile = this.#pointFile;
@@ -180,36 +169,36 @@ class Recovery {
     );
     const fileBytes = await state.disk.sizeOf(active.file.path);
     const atPoint = active.baseOffset === point.segmentBaseOffset && active.sizeBytes === point.position;
-    const lacksSynced = this.#hasMissedReplay(unclaimed);
+    const lacksSynced = this.#hasMissedReplay(unmatched);
     // A folder that was taken from a crashed broker without its write-ahead log can end below its high watermark.
     const isInDoubt = lacksSynced || point.tailInDoubt || point.highWatermark > state.endOffset;
-    const isMarked = point.unsettled || point.damaged || isInDoubt || dropUnsynced;
+    const isMarked = point.changingFiles || point.damaged || isInDoubt || dropUnsynced;
     if (atPoint && fileBytes === active.sizeBytes && leftovers.size === 0 && !isMarked) return;
 
     const cutBytes = (fileBytes ?? 0) - active.sizeBytes;
     const cutSegments = [...leftovers].filter((baseOffset) => baseOffset > active.baseOffset).length;
     const isCut = cutBytes > 0 || cutSegments > 0;
     if (isInDoubt || (isCut && !dropUnsynced)) await beforeCut?.(lacksSynced);
-    await pointFile.whileUnsettled(async () => {
+    await pointFile.whileChangingFiles(async () => {
       // What is about to be cut must not be vouched for by an older point or snapshot on the disk.
-      if (point.unsettled) await Promise.all([pointFile.updateDurably({}), this.#folder.sync()]);
+      if (point.changingFiles) await Promise.all([pointFile.updateDurably({}), this.#folder.sync()]);
       await this.#folder.removeSegments(leftovers);
       if (fileBytes === undefined) active.file.create();
       await active.file.truncate(active.sizeBytes);
       for (const segment of state.segments) {
         if (segment.baseOffset < synced.segmentBaseOffset) continue;
-        await writeAgain(segment, segment.baseOffset === synced.segmentBaseOffset ? synced.position : 0);
+        await rewriteAndSync(segment, segment.baseOffset === synced.segmentBaseOffset ? synced.position : 0);
       }
       await this.#folder.sync();
-      const settled = { ...state.end, damaged: false, tailInDoubt: false };
+      const repaired = { ...state.end, damaged: false, tailInDoubt: false };
       // A round that failed or was torn may still be on the disk, with batches for the offsets that come next.
       if (isCut || isInDoubt || dropUnsynced)
-        await pointFile.updateDurably({ ...settled, lineage: point.lineage + 1 });
-      else pointFile.update(settled);
+        await pointFile.updateDurably({ ...repaired, lineage: point.lineage + 1 });
+      else pointFile.update(repaired);
     });
     for (const file of active.index.files) file.markStale();
     if (isCut)
-      this.#services.onNotice(
+      this.#state.services.onNotice(
         `Cut a tail that was not known to be synced from ${active.file.path} at offset ${state.endOffset}: ` +
           `${cutBytes} bytes, and ${cutSegments} later segments.`,
       );
@@ -221,7 +210,7 @@ function isOutdated({ resets, swaps, endOffset }: Snapshot, start: LogStart): bo
 }
 
 /** After a failed sync, the page cache can show bytes that no later sync would store. */
-async function writeAgain({ file, sizeBytes }: Segment, startPosition: number): Promise<void> {
+async function rewriteAndSync({ file, sizeBytes }: Segment, startPosition: number): Promise<void> {
   for (let position = startPosition; position < sizeBytes; position += CHUNK_BYTES)
     file.writeNow(await file.read(position, Math.min(CHUNK_BYTES, sizeBytes - position)), position);
   await file.sync();

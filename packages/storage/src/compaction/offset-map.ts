@@ -7,7 +7,7 @@ const MAX_LOAD = 0.75;
  * The last offset of each key, in fixed memory. A key is known by 128 bits of its SHA-256, so that
  * nobody can make up a key that compacts another's record away.
  */
-export class KeyMap {
+export class OffsetMap {
   readonly #digests: Int32Array;
   /** Each offset plus one, so that an untouched slot is empty, and an untouched page costs nothing. */
   readonly #offsets: Float64Array;

@@ -1,29 +1,21 @@
 import { messageOf } from '@highwater/protocol';
 import { LogDamagedError } from '../errors.ts';
-import type { LogKeeper } from '../log/log-keeper.ts';
-import type { LogServices, LogState } from '../log/log-state.ts';
-import type { LogWriter } from '../log/log-writer.ts';
-import { Pass } from './pass.ts';
+import type { LogMaintenance } from '../log/log-maintenance.ts';
+import { CleanerPass } from './cleaner-pass.ts';
 import { planPass } from './plan.ts';
 
 const RETRY_DELAY_MS = 60_000;
 
 /** Runs a log's passes of compaction, one at a time. */
-export class Compactor {
-  readonly #services: LogServices;
-  readonly #state: LogState;
-  readonly #keeper: LogKeeper;
-  readonly #writer: LogWriter;
+export class LogCleaner {
+  readonly #log: LogMaintenance;
   #running: Promise<void> | undefined;
   #stopped = false;
   #isBehind = false;
   #retryAtMs = Number.NEGATIVE_INFINITY;
 
-  constructor(services: LogServices, state: LogState, keeper: LogKeeper, writer: LogWriter) {
-    this.#services = services;
-    this.#state = state;
-    this.#keeper = keeper;
-    this.#writer = writer;
+  constructor(log: LogMaintenance) {
+    this.#log = log;
   }
 
   async run(): Promise<void> {
@@ -41,34 +33,37 @@ export class Compactor {
   }
 
   #isWanted(): boolean {
-    return this.#state.config.compact && !this.#stopped && !this.#writer.fault;
+    return this.#log.state.config.compact && !this.#stopped && !this.#log.writer.fault;
   }
 
   async #runIfDue(): Promise<void> {
-    const state = this.#state;
-    const { clock, onNotice } = this.#services;
+    const { state, writer } = this.#log;
+    const { clock, onNotice } = state.services;
     if (clock.monotonicMs() < this.#retryAtMs) return;
     try {
-      if (state.active.isOld(state.time.nowMs())) await this.#keeper.rollIfOld();
+      if (state.active.isOld(state.time.nowMs())) await this.#rollIfOld();
       const plan = planPass(state, state.time.nowMs(), this.#isBehind);
       if (!plan) return;
-      const pass = new Pass(
-        { services: this.#services, state, keeper: this.#keeper, isWanted: () => this.#isWanted() },
-        plan,
-      );
+      const pass = new CleanerPass(this.#log, plan, () => this.#isWanted());
       await pass.run();
       this.#isBehind = pass.overflowed;
     } catch (error) {
-      if (error instanceof LogDamagedError) this.#keeper.noteDamage(error);
-      this.#throwIfFaulty();
+      if (error instanceof LogDamagedError) this.#log.noteDamage(error);
+      if (writer.fault) throw writer.fault;
       // No record depends on a draft, and a log with no room for one must still be served.
       onNotice(`Could not compact ${state.path}, and will try again in a minute: ${messageOf(error)}`);
       this.#retryAtMs = clock.monotonicMs() + RETRY_DELAY_MS;
     }
-    this.#throwIfFaulty();
+    if (writer.fault) throw writer.fault;
   }
 
-  #throwIfFaulty(): void {
-    if (this.#writer.fault) throw this.#writer.fault;
+  /** Rolls the active segment of a log that gets no append to do so. Only closed segments are compacted. */
+  #rollIfOld(): Promise<void> {
+    const { state, writer } = this.#log;
+    return this.#log.runIfRoom(async () => {
+      if (!state.active.isOld(state.time.nowMs())) return;
+      writer.roll(state.endOffset);
+      this.#log.noteAppend(0, true);
+    });
   }
 }

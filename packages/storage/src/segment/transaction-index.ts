@@ -1,10 +1,7 @@
-import { join } from 'node:path';
 import { type Marker, readInt64, writeInt64 } from '@highwater/protocol';
 import { countBefore } from '../binary-search.ts';
 import type { AbortedTransaction } from '../contract.ts';
-import { segmentFileName } from './file-names.ts';
-import { type IndexDigest, IndexFile } from './index-file.ts';
-import type { IndexContext } from './segment-index.ts';
+import { type IndexContext, type IndexDigest, IndexFile } from './index-file.ts';
 
 /** Where each field of an entry starts, as in Kafka. The first two bytes are its version, 0. */
 const FIELD = { producerId: 2, firstOffset: 10, lastOffset: 18, stableOffset: 26 } as const;
@@ -17,13 +14,12 @@ export interface AbortedSummary {
 }
 
 /** The transactions that a segment's markers abort, in the markers' order. */
-export class AbortedIndex {
+export class TransactionIndex {
   readonly file: IndexFile;
   firstOffset: number;
 
-  constructor({ disk, indexCache, path }: IndexContext, baseOffset: number, summary?: AbortedSummary) {
-    const filePath = join(path, segmentFileName(baseOffset, '.txnindex'));
-    this.file = new IndexFile(disk, indexCache, filePath, summary?.digest);
+  constructor(context: IndexContext, baseOffset: number, summary?: AbortedSummary) {
+    this.file = new IndexFile(context, baseOffset, '.txnindex', summary?.digest);
     this.firstOffset = summary?.firstOffset ?? Number.MAX_SAFE_INTEGER;
   }
 
@@ -57,7 +53,7 @@ export class AbortedIndex {
   }
 
   /** Fills this empty index with the other's entries for markers below the offset. False if there are none. */
-  async copyBelow(other: AbortedIndex, offset: number): Promise<boolean> {
+  async copyBelow(other: TransactionIndex, offset: number): Promise<boolean> {
     const entries = await other.file.loadAll();
     const sizeBytes = bytesBelow(entries, offset);
     this.file.extend(sizeBytes).set(entries.subarray(0, sizeBytes));

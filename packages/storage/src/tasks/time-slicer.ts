@@ -3,7 +3,7 @@ import type { Clock } from '@highwater/runtime';
 const SLICE_MS = 2;
 
 /** Cuts long work into slices, so that requests are served in between. */
-export class Pacer {
+export class TimeSlicer {
   readonly #clock: Clock;
   #sliceEndMs: number;
 
@@ -12,11 +12,11 @@ export class Pacer {
     this.#sliceEndMs = clock.monotonicMs() + SLICE_MS;
   }
 
-  get isDue(): boolean {
+  get isSliceOver(): boolean {
     return this.#clock.monotonicMs() > this.#sliceEndMs;
   }
 
-  async rest(): Promise<void> {
+  async nextSlice(): Promise<void> {
     await new Promise<void>((resolve) => this.#clock.defer(resolve));
     this.#sliceEndMs = this.#clock.monotonicMs() + SLICE_MS;
   }

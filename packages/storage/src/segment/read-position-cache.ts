@@ -1,15 +1,15 @@
 import type { Span } from './recent-batches.ts';
 
-const MAX_BOOKMARKS = 16;
+const MAX_POSITIONS = 16;
 
 /** The batches at which a segment's latest reads stopped, so that a reader that goes on needs no search. */
-export class Bookmarks {
+export class ReadPositionCache {
   #batches: Map<number, Span> | undefined;
 
-  leave(offset: number, batch: Span): void {
+  put(offset: number, batch: Span): void {
     this.#batches ??= new Map();
     this.#batches.set(offset, batch);
-    if (this.#batches.size > MAX_BOOKMARKS) this.#batches.delete(this.#batches.keys().next().value as number);
+    if (this.#batches.size > MAX_POSITIONS) this.#batches.delete(this.#batches.keys().next().value as number);
   }
 
   take(offset: number): Span | undefined {

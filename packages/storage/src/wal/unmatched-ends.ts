@@ -8,7 +8,7 @@ const MAX_ENDS = 10_000;
  * By log key, the end offsets of batches that a replay found no folder for. A folder that was only away
  * lacks those batches if the crash was a power cut, and nothing in it would show that.
  */
-export class UnclaimedEnds {
+export class UnmatchedEnds {
   readonly #journal: Journal;
   readonly #ends: Map<number, number>;
   #isSaved = true;

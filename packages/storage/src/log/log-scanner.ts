@@ -8,25 +8,25 @@ import type { LogState } from './log-state.ts';
 import { compareEnds, type LogEnd } from './synced-point.ts';
 
 /** Brings a restored state up to date from the segment files. It writes nothing. */
-export class Replay {
+export class LogScanner {
   readonly #state: LogState;
   readonly #nowMs: number;
   readonly #baseOffsets: number[];
   #nextFile = 0;
   /** The likeliest cause, should the synced batches not add up. */
   #firstGap: LogDamagedError | undefined;
-  replayedBytes = 0;
+  scannedBytes = 0;
 
-  constructor(state: LogState, fileNames: readonly string[], nowMs: number) {
+  constructor(state: LogState, fileNames: readonly string[]) {
     this.#state = state;
-    this.#nowMs = nowMs;
+    this.#nowMs = state.time.nowMs();
     this.#baseOffsets = fileNames.flatMap((name) =>
       name.endsWith('.log') ? (baseOffsetOf(name) ?? []) : [],
     );
   }
 
   /** Throws `LogDamagedError` unless all is well up to the synced end. */
-  async toSyncedEnd(synced: LogEnd): Promise<void> {
+  async scanToSyncedEnd(synced: LogEnd): Promise<void> {
     const state = this.#state;
     await Promise.all(state.segments.map((segment) => this.#checkSize(segment, segment.sizeBytes)));
     const from = state.end;
@@ -34,7 +34,7 @@ export class Replay {
     if (compareEnds(from, synced) > 0) return;
 
     while (state.active.baseOffset < synced.segmentBaseOffset) {
-      await this.#replaySynced((await state.disk.sizeOf(state.active.file.path)) ?? 0);
+      await this.#scanSynced((await state.disk.sizeOf(state.active.file.path)) ?? 0);
       const nextOffset = Math.min(
         this.#nextBaseOffset() ?? synced.segmentBaseOffset,
         synced.segmentBaseOffset,
@@ -45,7 +45,7 @@ export class Replay {
       state.roll(state.nextSegment(nextOffset));
     }
     await this.#checkSize(state.active, synced.position);
-    await this.#replaySynced(synced.position);
+    await this.#scanSynced(synced.position);
     if (state.endOffset === synced.endOffset && state.active.digest === synced.digest) return;
     const others = from.segmentBaseOffset < synced.segmentBaseOffset ? ', here or in an earlier segment' : '';
     throw (
@@ -55,7 +55,7 @@ export class Replay {
   }
 
   /** Goes on for as long as whole batches follow one another with no gap. */
-  async tail(): Promise<void> {
+  async scanTail(): Promise<void> {
     const state = this.#state;
     try {
       for (;;) {
@@ -73,7 +73,7 @@ export class Replay {
     }
   }
 
-  async #replaySynced(endPosition: number): Promise<void> {
+  async #scanSynced(endPosition: number): Promise<void> {
     const state = this.#state;
     const { file, sizeBytes } = state.active;
     for await (const batch of scanBatches(file, sizeBytes, endPosition)) {
@@ -94,7 +94,7 @@ export class Replay {
     if (header.leaderEpoch < state.epochs.lastEpoch)
       throw badBatch(file.path, position, `has leader epoch ${header.leaderEpoch}, out of order`);
     state.add(header, readMarker(header, batch), this.#nowMs);
-    this.replayedBytes += header.sizeBytes;
+    this.scannedBytes += header.sizeBytes;
   }
 
   #nextBaseOffset(): number | undefined {
