@@ -1,18 +1,18 @@
 import { getSystemErrorMap } from 'node:util';
 import koffi from 'koffi';
 
-/** From Linux's fcntl.h. */
+/** These two constants are from Linux's fcntl.h. */
 const F_OFD_SETLK = 37;
 const F_WRLCK = 1;
 
-/** More than `struct flock` or `struct statvfs` takes, on any processor and with either C library. */
+/** This is more than `struct flock` or `struct statvfs` takes, on any processor and with either C library. */
 const STRUCT_BYTES = 256;
 
 type CFunction = (...args: unknown[]) => number;
 
 let libc: { readonly fcntl: CFunction; readonly statvfs: CFunction } | undefined;
 
-/** The functions come from the C library that the process already has, which is glibc or musl. */
+/** Calls the C library that the process has already loaded (glibc or musl), and throws errors as Node.js does. */
 function call(name: 'fcntl' | 'statvfs', path: string, ...args: unknown[]): void {
   if (!libc) {
     const library = koffi.load(null);

@@ -9,3 +9,9 @@ export function countBefore(count: number, isBefore: (index: number) => boolean)
   }
   return low;
 }
+
+/** The leading entries of a sorted index for which `holds` is true. `holds` gets an entry's byte position. */
+export function entriesWhile(entries: Buffer, entryBytes: number, holds: (at: number) => boolean): Buffer {
+  const count = countBefore(entries.length / entryBytes, (index) => holds(index * entryBytes));
+  return entries.subarray(0, count * entryBytes);
+}

@@ -23,7 +23,10 @@ import {
 
 const ENTRIES_PER_READ = 8192;
 
-/** The lines, without line ends, that describe a `.log`, `.index` or `.timeindex` file. */
+/**
+ * Yields the lines that `highwater dump-log` prints for a `.log`, `.index` or `.timeindex` file, without line ends.
+ * The format follows Kafka's `DumpLogSegments`.
+ */
 export async function* dumpFile(
   path: string,
   options: { printDataLog?: boolean } = {},
@@ -191,7 +194,7 @@ function sequenceAt({ baseSequence, baseOffset }: BatchHeader, offset: number): 
   return baseSequence < 0 ? -1 : addToSequence(baseSequence, offset - baseOffset);
 }
 
-/** A record stays on its line, and cannot drive the terminal. */
+/** Escapes control characters, so that a record stays on its line and cannot control the terminal. */
 function printable(bytes: Buffer): string {
   return bytes
     .toString()

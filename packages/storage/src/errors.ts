@@ -20,7 +20,7 @@ export class LogFailedError extends HighwaterError {
   }
 }
 
-/** There was no room for a write, which has been undone. Nothing else is amiss. */
+/** The disk had no room for a write. The write has been undone, and the log still works. */
 export class DiskFullError extends HighwaterError {
   override readonly name = 'DiskFullError';
 

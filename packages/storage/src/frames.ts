@@ -1,6 +1,9 @@
 import { crc32c } from '@node-rs/crc32';
 
-/** An int32 length and a CRC-32C. */
+/**
+ * A frame is a checksummed payload, the unit of every binary file that is not in one of Kafka's formats. Its header
+ * is an int32 length and a CRC-32C.
+ */
 export const FRAME_HEADER_BYTES = 8;
 
 export function frame(payload: Buffer): Buffer {
@@ -11,7 +14,7 @@ export function frame(payload: Buffer): Buffer {
   return framed;
 }
 
-/** The payload of the frame at `at`, if it is whole. Zeroed bytes are not a frame. */
+/** Returns the payload of the frame at `at`, if the frame is intact. Zeroed bytes are not a frame. */
 export function unframe(bytes: Buffer, at = 0): Buffer | undefined {
   const start = at + FRAME_HEADER_BYTES;
   if (start > bytes.length) return undefined;
@@ -30,7 +33,7 @@ export function unframeJson<T>(bytes: Buffer): T | undefined {
   return payload && (JSON.parse(payload.toString()) as T);
 }
 
-/** For a small record that nothing can rebuild: either copy is enough. */
+/** Frames two copies of a small record that nothing can rebuild. `unframeEither` needs only one of them intact. */
 export function frameTwice(payload: Buffer): Buffer {
   const framed = frame(payload);
   return Buffer.concat([framed, framed]);

@@ -9,7 +9,7 @@ export class GrowableBuffer {
     return this.#buffer.subarray(0, this.sizeBytes);
   }
 
-  /** Adds bytes at the end, and returns them for the caller to fill in. They are zeros unless `take` was used. */
+  /** Adds bytes at the end, and returns them for the caller to fill in. They are zeros unless the buffer has shrunk. */
   extend(sizeBytes: number): Buffer {
     const start = this.sizeBytes;
     this.sizeBytes += sizeBytes;

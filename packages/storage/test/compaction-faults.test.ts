@@ -7,7 +7,7 @@ const WORDS = 'a=1 b=1 c=1 a=2 d=1 b= c=2 e=1 a=3';
 const COMPACTED = '4:d=1 5:b= 6:c=2 7:e=1 8:a=3';
 const leftovers = (machine) => machine.files().filter((path) => /swap|cleaning/.test(path));
 
-/** Calls `check` with a pass held at each of its disk operations in turn. `release` lets all go on. */
+/** Calls `check` with a pass held at each of its disk operations, one after another. `release` lets all go on. */
 async function atEachStep(prepare, check) {
   for (let steps = 0, ended = false; !ended; steps++) {
     let left = Number.POSITIVE_INFINITY;
@@ -92,7 +92,7 @@ test('a record that is truncated during a pass replaces nothing', async () => {
   expect(await contentOf(log)).toBe('0:a=1 1:b=1');
 });
 
-test('with no room for a draft the log is still served, and is compacted later', async () => {
+test('with no room for a cleaned segment the log is still served, and is compacted later', async () => {
   const machine = await compactedMachine(WORDS);
   machine.disk.failWrites('ENOSPC', '.cleaning');
   expect(await compactAll(machine)).toContain('0:a=1');

@@ -129,7 +129,7 @@ describe('a log directory', () => {
     expect((await openAll()).map((log) => log.endOffset)).toEqual(ids.map(() => 2));
   });
 
-  test('keeps within its descriptors when more logs are written in one turn, and loses none of the writes', async () => {
+  test('keeps within its descriptors when more logs are written in one tick, and loses none of the writes', async () => {
     const machine = new Machine({ maxDescriptors: 8 });
     const openAll = async () => {
       const directory = await machine.openDirectory();

@@ -39,7 +39,7 @@ describe('a round', () => {
   });
 });
 
-test('logs that are all due for a snapshot take turns, so that a round finds few syncs ahead of it', async () => {
+test('logs that are all due for a snapshot write a few at a time, so that a round finds few syncs ahead of it', async () => {
   const broker = await written(1, { partitions: 3 });
   const batch = batchOf('x'.repeat(17 << 20));
   const release = broker.disk.holdSyncs('.log');

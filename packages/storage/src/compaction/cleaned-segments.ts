@@ -6,17 +6,24 @@ import { emptySegment, MAX_INT32, Segment } from '../segment/segment.ts';
 import type { Replacement } from './swap.ts';
 
 const WRITE_BYTES = 512 << 10;
-/** A long backlog of unsynced bytes would hold up the syncs of appends. */
+/** A cleaned segment is synced this often, since a large backlog of unsynced bytes would hold up appends' syncs. */
 const SYNC_BYTES = 8 << 20;
 
-/** A segment in the making. It has no file until there is a chunk to write. */
+/** What compaction leaves of a batch. */
+export interface KeptBatch {
+  readonly bytes: Buffer;
+  /** False for an empty batch that stays only if a cleaned segment ends with it. */
+  readonly isNeeded: boolean;
+}
+
+/** A segment that compaction is writing. Its `.cleaning` file is created when there is a first chunk to write. */
 class CleanedSegment implements Replacement {
   readonly segment: Segment;
   readonly sources: Segment[] = [];
   sourcesDigest = 0;
   isChanged = false;
   hasFile = false;
-  /** Its last batch, if nothing else needs that. A segment ends where the next one is named. */
+  /** An empty batch that is appended only if the segment ends here, so that it ends at the next one's base offset. */
   lastBatch: Buffer | undefined;
   readonly #unwritten: GrowableBuffer;
   #syncedBytes = 0;
@@ -36,7 +43,7 @@ class CleanedSegment implements Replacement {
     if (this.#unwritten.sizeBytes >= WRITE_BYTES) await this.#write(SYNC_BYTES);
   }
 
-  /** Resolves to whether it differs from what the log has. */
+  /** Writes and syncs the rest. Resolves to false instead if the segment equals its only source. */
   async finish(): Promise<boolean> {
     const { segment, sources } = this;
     if (!this.isChanged && sources.length === 1) {
@@ -65,7 +72,10 @@ class CleanedSegment implements Replacement {
   }
 }
 
-/** Packs what is kept of neighbouring segments into as few new ones as fit. */
+/**
+ * Packs what compaction keeps of neighbouring segments (the sources) into as few new segments as fit. For each
+ * source, call `begin`, then `add` for each batch, and then `end`.
+ */
 export class CleanedSegments {
   readonly #state: LogState;
   readonly #staged = new GrowableBuffer();
@@ -82,24 +92,20 @@ export class CleanedSegments {
     return this.#staged.sizeBytes >= WRITE_BYTES;
   }
 
-  /** `digest` is of the segment's own batches. */
+  /** `digest` covers only this segment's own batches, unlike `segment.digest`. */
   begin(segment: Segment, digest: number): void {
     this.#source = { segment, digest, isChanged: false };
   }
 
-  /** A source's last batch is added even if it is not needed, in case the draft ends with it. */
-  add(batch: Buffer, { isChanged, isNeeded }: { isChanged: boolean; isNeeded: boolean }): void {
-    this.#source.isChanged ||= isChanged;
+  /** `kept` is undefined for a batch that is dropped whole. */
+  add(original: Buffer, kept: KeptBatch | undefined): void {
+    this.#source.isChanged ||= kept?.bytes !== original;
     // The batch is copied, because a view would keep alive the whole chunk that it was read in.
-    if (isNeeded) this.#staged.extend(batch.length).set(batch);
-    else this.#source.lastBatch = batch;
+    if (kept?.isNeeded) this.#staged.extend(kept.bytes.length).set(kept.bytes);
+    else if (kept) this.#source.lastBatch = kept.bytes;
   }
 
-  drop(): void {
-    this.#source.isChanged = true;
-  }
-
-  /** How much more of the source is kept is not known yet, so it needs room for all of it. */
+  /** Writes the batches added so far. Since more may be kept, the new segment must have room for the whole source. */
   async flush(): Promise<void> {
     await this.#place(this.#source.segment.sizeBytes);
   }
@@ -111,7 +117,7 @@ export class CleanedSegments {
     if (segment.sizeBytes > 0) cleaned.lastBatch = lastBatch;
   }
 
-  /** The drafts that differ from their sources, synced. */
+  /** Resolves to the new segments that differ from their sources, once they are synced. */
   async finish(): Promise<readonly Replacement[]> {
     const cleaned = this.#cleaned;
     if (cleaned && (await cleaned.finish())) this.#finished.push(cleaned);
@@ -120,12 +126,14 @@ export class CleanedSegments {
     return this.#finished;
   }
 
+  /** Deletes the new segments that were not swapped in. */
   async discardUnused(): Promise<void> {
     const used = new Set(this.#state.segments);
     for (const cleaned of [...this.#finished, this.#cleaned])
       if (cleaned && !used.has(cleaned.segment)) await this.#discard(cleaned);
   }
 
+  /** Moves the staged batches into the current new segment, or begins another if `roomBytes` do not fit there. */
   async #place(roomBytes: number): Promise<CleanedSegment> {
     const { segment, digest } = this.#source;
     if (this.#cleaned?.sources.at(-1) !== segment) {
@@ -150,7 +158,7 @@ export class CleanedSegments {
     );
   }
 
-  /** A file that a swap has renamed is no longer a draft: its fate is for the next start to decide. */
+  /** A file that a swap has renamed is left alone: the next start decides whether that swap took effect. */
   async #discard({ segment: { file }, hasFile }: CleanedSegment): Promise<void> {
     file.release();
     if (hasFile && file.path.endsWith(CLEANING_EXTENSION)) await this.#state.disk.remove(file.path);

@@ -17,31 +17,29 @@ import { addToDigest } from '../segment/digest.ts';
 import type { Segment } from '../segment/segment.ts';
 import { TimeSlicer } from '../tasks/time-slicer.ts';
 import { addMark, type CleanPoint } from './clean-point.ts';
-import { CleanedSegments } from './cleaned-segments.ts';
+import { CleanedSegments, type KeptBatch } from './cleaned-segments.ts';
 import { OffsetMap } from './offset-map.ts';
 import type { Plan } from './plan.ts';
 import { type Swap, swapSegments } from './swap.ts';
 import { TransactionCleaner } from './transaction-cleaner.ts';
 
-/** A pass swaps its drafts in as it goes, which bounds the disk that it needs and the work that it can lose. */
+/**
+ * A pass swaps new segments in after each step of about this size, which bounds the disk space that it needs and the
+ * work that a crash loses.
+ */
 const STEP_BYTES = 256 << 20;
 const STEP_SEGMENTS = 16;
 /** Each swap writes a snapshot, which must stay a small share of the work. */
 const STEP_BYTES_PER_SNAPSHOT_BYTE = 4;
-/** A stretch's last segment joins the next stretch too if it is this small a part of one, to be merged. */
+/** If a step's last segment is at most this share of a step, the next step takes it again, to merge it. */
 const CARRIED_SHARE = 1 / 8;
 
+/** Which records of one batch compaction keeps. */
 interface RecordFilter {
-  /** One for each record of a batch. */
+  /** There is one flag for each record of the batch. */
   readonly keeps: readonly boolean[];
-  /** Of those that are kept. */
+  /** The largest timestamp of the records that are kept. */
   readonly maxTimestampMs: number;
-}
-
-interface KeptBatch {
-  readonly bytes: Buffer;
-  /** Otherwise it stays only if a segment ends with it. */
-  readonly isNeeded: boolean;
 }
 
 function applyFilter(batch: Buffer, records: Buffer, { keeps, maxTimestampMs }: RecordFilter): Buffer {
@@ -55,12 +53,12 @@ function applyFilter(batch: Buffer, records: Buffer, { keeps, maxTimestampMs }: 
   return rebuilt;
 }
 
-/** The log changed under a step. */
+/** Ends a step when the log has lost batches meanwhile, or the pass has been stopped. */
 class Interrupted extends Error {}
 
 /**
- * Maps the new keys, then rewrites the log from its oldest segment on. In that order, no tombstone
- * goes before the records that it deletes.
+ * One pass of compaction, like Kafka's `Cleaner`. It builds the offset map from the dirty records, and then rewrites
+ * the log from its oldest segment on. That order ensures that no tombstone goes before the records that it deletes.
  */
 export class CleanerPass {
   readonly #log: LogMaintenance;
@@ -72,7 +70,7 @@ export class CleanerPass {
   readonly #transactions: TransactionCleaner;
   readonly #truncationCount: number;
   #removalCount = 0;
-  /** Records from here on are left alone. It is lowered if the map fills up. */
+  /** Records from this offset on are left alone. It is lowered if the offset map fills up. */
   #endOffset: number;
   #mappedOffset: number;
   #cleanedOffset = 0;
@@ -94,11 +92,15 @@ export class CleanerPass {
     this.#mappedOffset = plan.dirtyOffset;
   }
 
+  /** Whether the offset map filled up, so that another pass is needed. */
   get overflowed(): boolean {
     return this.#endOffset < this.#plan.endOffset;
   }
 
-  /** After retention it goes on from where it was. A truncation or reset ends it, since the map may be wrong. */
+  /**
+   * If retention interrupts a step, the pass repeats that step. A truncation or reset ends the pass, since the offset
+   * map may then be wrong.
+   */
   async run(): Promise<void> {
     const state = this.#state;
     while (
@@ -128,7 +130,7 @@ export class CleanerPass {
         this.#throwIfInterrupted();
         if (this.#slicer.isSliceOver) await this.#slicer.nextSlice();
         if (header.lastOffset < this.#mappedOffset) continue;
-        // Neither may shadow a committed record.
+        // Markers and aborted records must not replace a key's committed record.
         if (header.attributes & BATCH_ATTRIBUTE.control || this.#transactions.isAborted(header)) continue;
         for (const { key, offset } of await this.#recordsOf(await load())) {
           if (key && offset >= this.#mappedOffset && !this.#offsetMap.put(key, offset)) {
@@ -209,12 +211,11 @@ export class CleanerPass {
         kept = marker
           ? this.#cleanMarker(header, marker, batch, isLast)
           : await this.#cleanRecords(header, batch, isLast);
-      if (kept) output.add(kept.bytes, { isChanged: kept.bytes !== batch, isNeeded: kept.isNeeded });
-      else output.drop();
+      output.add(batch, kept);
       if (output.isFull) await output.flush();
       if (this.#slicer.isSliceOver) await this.#slicer.nextSlice();
     }
-    // A wrong offset next to a gap passes every other check, and a rewrite would vouch for it.
+    // A wrong offset next to a gap passes every other check, and a rewrite would give it a valid digest.
     if (digest !== segment.digest)
       throw new LogDamagedError(segment.file.path, "a batch's offset is not what was synced");
     await output.end();
@@ -236,7 +237,7 @@ export class CleanerPass {
     return this.#state.services.cpuThrottle.expand(batch, (records) => iterateRecords(batch, records));
   }
 
-  /** A marker is never emptied: it stays whole, or goes. */
+  /** A transaction marker is never emptied: it is kept whole or dropped whole. */
   #cleanMarker(header: BatchHeader, marker: Marker, batch: Buffer, isLast: boolean): KeptBatch | undefined {
     const horizon = this.#transactions.horizonAfterRemoving(header, marker);
     if (horizon === undefined || isLast || this.#isHeaderNeeded(header))
@@ -245,7 +246,7 @@ export class CleanerPass {
     return undefined;
   }
 
-  /** Decides in slices, since one batch can hold very many records. */
+  /** Works in time slices, since one batch can hold very many records. */
   async #filterRecords(batch: Buffer, isAborted: boolean): Promise<RecordFilter> {
     const keeps: boolean[] = [];
     let maxTimestampMs = -1;
@@ -270,7 +271,10 @@ export class CleanerPass {
     return false;
   }
 
-  /** From batch headers alone, a replica that refills must learn the producers and where each epoch starts. */
+  /**
+   * Whether a batch must stay even with no records. A replica that refills from empty learns each producer's last
+   * batches, and the start of each leader epoch, from batch headers.
+   */
   #isHeaderNeeded(header: BatchHeader): boolean {
     const state = this.#state;
     return (

@@ -6,11 +6,12 @@ import { planPass } from './plan.ts';
 
 const RETRY_DELAY_MS = 60_000;
 
-/** Runs a log's passes of compaction, one at a time. */
+/** Compacts one log: it starts a pass when one is due, and never two at once. Compare Kafka's `LogCleaner`. */
 export class LogCleaner {
   readonly #log: LogMaintenance;
   #running: Promise<void> | undefined;
   #stopped = false;
+  /** Whether the last pass filled its offset map before it reached the end of the dirty records. */
   #isBehind = false;
   #retryAtMs = Number.NEGATIVE_INFINITY;
 
@@ -26,7 +27,7 @@ export class LogCleaner {
     await this.#running;
   }
 
-  /** A pass in flight ends at its next batch, and takes its drafts with it. */
+  /** Ends a running pass at its next batch. The pass deletes the segments that it has not swapped in. */
   async stop(): Promise<void> {
     this.#stopped = true;
     await this.#running?.catch(() => {});
@@ -50,7 +51,7 @@ export class LogCleaner {
     } catch (error) {
       if (error instanceof LogDamagedError) this.#log.noteDamage(error);
       if (writer.fault) throw writer.fault;
-      // No record depends on a draft, and a log with no room for one must still be served.
+      // No record depends on a `.cleaning` file, and a log with no room for one must still be served.
       onNotice(`Could not compact ${state.path}, and will try again in a minute: ${messageOf(error)}`);
       this.#retryAtMs = clock.monotonicMs() + RETRY_DELAY_MS;
     }

@@ -4,15 +4,15 @@ const DIGEST_WORDS = 4;
 const MAX_LOAD = 0.75;
 
 /**
- * The last offset of each key, in fixed memory. A key is known by 128 bits of its SHA-256, so that
- * nobody can make up a key that compacts another's record away.
+ * Maps each key to its last offset, in fixed memory, like Kafka's `SkimpyOffsetMap`. A key is known by 128 bits of
+ * its SHA-256, so that nobody can make up a key that compacts another key's record away.
  */
 export class OffsetMap {
   readonly #digests: Int32Array;
-  /** Each offset plus one, so that an untouched slot is empty, and an untouched page costs nothing. */
+  /** Holds each offset plus one, so that zero means an empty slot, and an untouched page costs no memory. */
   readonly #offsets: Float64Array;
   readonly #digest = new Int32Array(DIGEST_WORDS);
-  /** Random, so that chosen keys cannot crowd into one run of slots. It changes no result. */
+  /** The multiplier is random, so that chosen keys cannot crowd into one run of slots. It affects no result. */
   readonly #multiplier = randomInt(2 ** 32) | 1;
   #freeKeys: number;
 
@@ -35,12 +35,12 @@ export class OffsetMap {
     return true;
   }
 
-  /** -1 for a key that was never put. */
+  /** Returns -1 for a key that was never put. */
   lastOffsetOf(key: Buffer): number {
     return (this.#offsets[this.#slotOf(key)] as number) - 1;
   }
 
-  /** The key's slot, or the empty one that it would get. Leaves the key's digest in `#digest`. */
+  /** Returns the key's slot, or the empty slot that it would get. Leaves the key's digest in `#digest`. */
   #slotOf(key: Buffer): number {
     const digest = this.#digest;
     // A string is several times cheaper to make than a buffer.

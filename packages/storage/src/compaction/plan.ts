@@ -1,15 +1,16 @@
 import type { LogState } from '../log/log-state.ts';
 import type { Segment } from '../segment/segment.ts';
 
+/** The offsets that one pass of compaction covers. */
 export interface Plan {
-  /** The keys from here to `endOffset` are new. */
+  /** The records from here to `endOffset` have never been compacted. */
   readonly dirtyOffset: number;
   readonly endOffset: number;
-  /** The tombstones below it have had their time. */
+  /** The tombstones below this offset have outlived `delete.retention.ms`. */
   readonly expiredOffset: number;
 }
 
-/** The pass that is due, if any. `isBehind` is for when the last one ran out of room for keys. */
+/** Returns the pass that is due, if any. `isBehind` says that the last pass filled its offset map. */
 export function planPass(state: LogState, nowMs: number, isBehind: boolean): Plan | undefined {
   const { config, cleanPoint, lastStableOffset } = state;
   let endOffset = 0;
@@ -40,7 +41,7 @@ export function planPass(state: LogState, nowMs: number, isBehind: boolean): Pla
     if (isBehind || isIdle || dirtyBytes >= config.minCleanableDirtyRatio * totalBytes)
       return { dirtyOffset: Math.max(cleanPoint.offset, state.firstOffset), endOffset, expiredOffset };
   }
-  // This pass takes on no new keys, or its new tombstones would call for another in their turn.
+  // A pass that only removes expired tombstones maps no new keys, or their tombstones would call for yet another pass.
   return expiredOffset > 0
     ? { dirtyOffset: expiredOffset, endOffset: expiredOffset, expiredOffset }
     : undefined;

@@ -8,12 +8,16 @@ import { baseOffsetOf, CLEANING_EXTENSION, segmentFileName } from '../segment/fi
 import type { Segment } from '../segment/segment.ts';
 import type { CleanPoint } from './clean-point.ts';
 
-// The files of swap n are first made durable under names that end in `.n.swap`. The swap takes effect
-// when the synced point says n. From then on a start finishes it, and until then a start deletes them.
+// A swap replaces segments by their compacted versions, atomically. The files of swap number n are first made durable
+// under names that end in `.n.swap`. The swap takes effect when the synced point's `swaps` becomes n. A start after a
+// crash finishes a swap that had taken effect, and deletes the files of one that had not.
 
 const SWAP_FILE = /^(?:(\d+)-(\d+)|log-snapshot)\.(\d+)\.swap(\.tmp)?$/;
 
-/** A synced draft, whose digest is of its own batches alone, and the neighbouring segments that it replaces. */
+/**
+ * A synced new segment, and the neighbouring segments that it replaces. Both digests cover only those segments' own
+ * batches.
+ */
 export interface Replacement {
   readonly segment: Segment;
   readonly sources: readonly Segment[];
@@ -33,14 +37,14 @@ export interface LogFiles {
   readonly pointFile: SyncedPointFile;
 }
 
-/** The base offsets of the first and the last segment that a file replaces. */
+/** A swap file, with the base offsets of the first and the last segment that it replaces. */
 interface Move {
   readonly firstOffset: number;
   readonly lastOffset: number;
   rename(path: string): Promise<void>;
 }
 
-/** `before` is a synced snapshot of the log as it is. Appends and reads go on meanwhile. */
+/** Puts the new segments in place. `before` is a synced snapshot of the log as it is. Appends and reads go on. */
 export async function swapSegments(files: LogFiles, swap: Swap, before: Snapshot): Promise<void> {
   const { state, folder, pointFile } = files;
   const { replacements, cleanPoint } = swap;
@@ -59,10 +63,10 @@ export async function swapSegments(files: LogFiles, swap: Swap, before: Snapshot
   const snapshotName = `${SNAPSHOT_FILE}.${swaps}.swap`;
   const snapshot = { ...before, swaps, tombstoneHorizon, cleanPoint, segments };
   try {
-    // This syncs the folder too.
+    // Writing the snapshot also syncs the folder, which makes the renames durable.
     await folder.writeSnapshot(snapshot, snapshotName);
   } catch (error) {
-    // The log goes on, and its next swap has the same number.
+    // The log stays in use, and its next swap has the same number, so these files must not be left behind.
     if (error instanceof DiskFullError)
       for (const { segment } of replacements) await state.disk.remove(segment.file.path);
     throw error;
@@ -93,7 +97,7 @@ export async function recoverSwap(files: LogFiles): Promise<void> {
   for (const name of unused) await state.disk.remove(join(state.path, name));
   if (moves.length === 0 && !snapshotName) return;
   await pointFile.whileChangingFiles(async () => {
-    // The point that says so may be in the page cache alone.
+    // The synced point that committed the swap may be only in the page cache.
     await pointFile.updateDurably({});
     await moveIntoPlace(
       files,
@@ -104,8 +108,9 @@ export async function recoverSwap(files: LogFiles): Promise<void> {
 }
 
 /**
- * What takes the place of the first `count` segments, with each one's digest. Digests add up along
- * the log, and appends build on the last, so it is the earlier ones that make up the difference.
+ * Returns the segments that take the place of the first `count`, each with its new digest. A segment's digest is a
+ * running sum from the log's start, and appends keep adding to the last one. So the later digests stay as they are,
+ * and the earlier ones absorb the difference.
  */
 function recomputeDigests(
   state: LogState,
@@ -130,7 +135,10 @@ function recomputeDigests(
   return { count, digests, startDigest };
 }
 
-/** It can be cut short and run again: a swap file keeps its name until what it replaces is durably gone. */
+/**
+ * Deletes the old segments and renames the new ones. A start can repeat this after a crash, because a swap file keeps
+ * its name until the files that it replaces are durably gone.
+ */
 async function moveIntoPlace(
   { state, folder }: LogFiles,
   moves: readonly Move[],

@@ -9,9 +9,12 @@ import type { LogState } from '../log/log-state.ts';
 import { findAborted, matchAborted } from '../segment/find-aborted.ts';
 import type { Segment } from '../segment/segment.ts';
 
-/** What one pass of compaction, which goes from the oldest segment on, needs to know of transactions. */
+/**
+ * Tells a pass of compaction which batches are aborted and which markers may go, like Kafka's
+ * `CleanedTransactionMetadata`. The pass must visit segments from the oldest on.
+ */
 export class TransactionCleaner {
-  /** For the batches of the segment that was entered last. */
+  /** Valid for the batches of the segment that was last given to `enter`. */
   isAborted: (header: BatchHeader) => boolean = () => false;
   readonly #state: LogState;
   readonly #nowMs: number;
@@ -33,7 +36,7 @@ export class TransactionCleaner {
     this.#keptOffsets.set(producerId, Math.max(lastOffset, this.#keptOffsets.get(producerId) ?? 0));
   }
 
-  /** The marker, with the time added if its transaction has just been found to have no records left. */
+  /** Returns the marker's batch, stamped with the time if this pass is the first to find its transaction empty. */
   stampIfEmptied(header: BatchHeader, marker: Marker, batch: Buffer): Buffer {
     if (marker.emptiedMs >= 0 || this.#hasRecords(marker)) return batch;
     const stamped = encodeMarker({ ...marker, emptiedMs: this.#nowMs }, header.maxTimestampMs);
@@ -42,11 +45,12 @@ export class TransactionCleaner {
   }
 
   /**
-   * The tombstone horizon that removing the marker calls for, or undefined if it must stay. Markers do not
-   * go in order, so the horizon always rises: a replica that is refilling has inherited the old one.
+   * Returns the tombstone horizon that removing the marker needs, or undefined if the marker must stay. The result is
+   * always above the current horizon: markers are not removed in offset order, and a replica that is refilling has
+   * already inherited the current one.
    */
   horizonAfterRemoving({ baseOffset }: BatchHeader, marker: Marker): number | undefined {
-    // The time may be another replica's, whose cleaning is ahead of this one's.
+    // The marker may have been stamped by another replica, whose compaction is ahead of this one's.
     if (this.#hasRecords(marker)) return undefined;
     const { emptiedMs } = marker;
     const { config, tombstoneHorizon, highWatermark } = this.#state;

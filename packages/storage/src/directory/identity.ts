@@ -7,6 +7,7 @@ export const IDENTITY_FILE = 'meta.properties';
 /** Version 3 reads all that earlier versions wrote, so an upgrade changes only this number. */
 const FORMAT_VERSION = 3;
 
+/** The content of `meta.properties`, which says whose directory this is. */
 export interface Identity {
   readonly brokerId: number;
   readonly directoryId: string;
@@ -14,8 +15,9 @@ export interface Identity {
 }
 
 /**
- * Undefined for a directory that no broker has used. Refuses one that is not this broker's. An older format's
- * number is raised before anything else is written, so that an older release never meets the newer files.
+ * Reads `meta.properties`, or returns undefined for a directory that no broker has used. Refuses a directory that is
+ * not this broker's. An older format version is raised before anything else is written, so that an older release
+ * never meets the newer files.
  */
 export async function openIdentity(
   disk: Disk,

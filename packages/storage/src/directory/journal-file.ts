@@ -8,7 +8,7 @@ import { SharedTask } from '../tasks/shared-task.ts';
 
 type Change = readonly [key: string, value: string | null];
 
-/** The size of the synced part, twice. A frame for each group of writes follows. */
+/** The header holds two copies of the size of the file's synced part. A frame for each group of writes follows. */
 const HEADER_BYTES = 2 * (FRAME_HEADER_BYTES + 8);
 const MIN_BYTES_TO_COMPACT = 64 << 10;
 /** The file is rewritten when it is this many times its size after the last rewrite. */
@@ -28,13 +28,14 @@ function applyChanges(entries: Map<string, string>, changes: readonly Change[]):
   return entries;
 }
 
+/** The file `metadata.journal`. Changes are appended to it, and it is rewritten when it has grown too large. */
 export class JournalFile implements Journal {
   readonly entries = new Map<string, string>();
   readonly #files: FilePool;
   readonly #path: string;
   readonly #flushes = new SharedTask(() => this.#flush());
   #queued: Change[][] = [];
-  /** Undefined while the file's end is in doubt. The next write then replaces the file. */
+  /** The file is undefined while its end is in doubt. The next write then replaces the whole file. */
   #file: PooledFile | undefined;
   #sizeBytes = 0;
   #compactedBytes = 0;
@@ -45,7 +46,7 @@ export class JournalFile implements Journal {
     this.#path = path;
   }
 
-  /** Throws `LogDamagedError`, and stays empty, unless all that was synced is there. */
+  /** Reads the file. If any synced part is missing or bad, it throws `LogDamagedError` and leaves `entries` empty. */
   async load(): Promise<void> {
     const bytes = await tryReadFile(this.#files.disk, this.#path);
     if (!bytes) throw new LogDamagedError(this.#path, 'it is missing');
@@ -65,7 +66,7 @@ export class JournalFile implements Journal {
 
     for (const group of groups) applyChanges(this.entries, JSON.parse(group.toString()) as Change[]);
     if (at > syncedBytes) return this.#rewrite(this.entries);
-    // A torn tail waits for the next write to go, so that a broker can start on a full disk.
+    // A torn tail stays until the next write replaces the file, so that a broker can start on a full disk.
     if (bytes.length > at) return;
     this.#file = this.#files.file(this.#path);
     this.#sizeBytes = at;

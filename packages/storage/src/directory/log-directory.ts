@@ -27,13 +27,14 @@ interface DirectoryParts {
   readonly newId: () => string;
 }
 
-/** The work on one folder name, and the log that was last opened there. */
+/** Orders the work on one folder name, and remembers the log that was last opened there. */
 interface FolderQueue {
   readonly queue: SerialQueue;
   tasks: number;
   log?: PartitionLog | undefined;
 }
 
+/** Opens, deletes and sets aside the logs of a directory that `openLogDirectory` has locked. */
 export class LockedDirectory implements LogDirectory {
   readonly path: string;
   readonly journal: JournalFile;
@@ -126,7 +127,8 @@ export class LockedDirectory implements LogDirectory {
   }
 
   async #setAside(name: string, folder: FolderQueue): Promise<string> {
-    // The folder may be the only copy of its batches. But if it cannot be completed, it must still make way.
+    // The folder may be the only copy of its batches, so it first gets those in the write-ahead log. If that fails, the
+    // folder must still be moved out of the way.
     await this.#parts.wal.replayInto(name).catch(() => {});
     try {
       return await this.#parts.folders.setAside(name);
@@ -159,7 +161,7 @@ export class LockedDirectory implements LogDirectory {
     this.#parts.lock.release();
   }
 
-  /** Segments in a folder that names no topic may be this partition's only copy, so they count as damage. */
+  /** Throws for a folder that has segments but no topic id, since it may be this partition's only copy. */
   async #belongsToOtherTopic(name: string, id: PartitionId): Promise<boolean> {
     const topicId = this.#parts.folders.topicIdOf(name);
     if (topicId !== null) return topicId !== undefined && topicId !== id.topicId;
@@ -194,7 +196,7 @@ export class LockedDirectory implements LogDirectory {
   }
 }
 
-/** No two logs may write to one folder. Whoever closed it first has heard of a failure. */
+/** Closes the folder's last log, since no two may write to one folder. The log's first closer got any error. */
 async function release(folder: FolderQueue): Promise<void> {
   await folder.log?.close().catch(() => {});
 }

@@ -19,7 +19,7 @@ const LOCK_FILE = '.lock';
 const JOURNAL_FILE = 'metadata.journal';
 const DEFAULT_WAL_BYTES = 128 << 20;
 const DEFAULT_MAX_OPEN_FILES = 1024;
-/** Their map takes 48 MiB. */
+/** An offset map for this many keys takes 48 MiB. */
 const DEFAULT_MAX_COMPACTION_KEYS = 1.5 * 2 ** 20;
 const MAX_SNAPSHOTS_AT_ONCE = 2;
 
@@ -29,24 +29,28 @@ export interface LogDirectoryOptions {
   readonly path: string;
   readonly brokerId: number;
   readonly newId: () => string;
-  /** Hears of what an operator should know, such as a tail that was cut. */
+  /** Receives messages that an operator should see, such as that a tail was cut. */
   readonly onNotice: (message: string) => void;
   readonly onLeaderAppend?: (sizeBytes: number) => void;
   readonly maxOpenFiles?: number;
   /** Files with unsynced writes may exceed `maxOpenFiles`, but not this. */
   readonly maxDescriptors?: number;
-  /** How many new keys one pass of compaction takes on. */
+  /** How many new keys one pass of compaction can map. */
   readonly maxCompactionKeys?: number;
   /** The full size of the write-ahead log. */
   readonly walBytes?: number;
   readonly tailCacheBytes?: number;
 }
 
-/** Locks the directory, making it if need be. Throws `StartupError` when this broker cannot use it. */
+/**
+ * Creates the directory if need be, locks it, and replays its write-ahead log. Throws `StartupError` if this broker
+ * cannot use the directory.
+ */
 export async function openLogDirectory(options: LogDirectoryOptions): Promise<LogDirectory> {
   const { disk, clock, path, newId, onNotice, maxDescriptors = Number.POSITIVE_INFINITY } = options;
   const { maxOpenFiles = Math.min(DEFAULT_MAX_OPEN_FILES, maxDescriptors) } = options;
-  // Segments stay unsynced until a checkpoint. The last quarter is for bursts, which would otherwise block.
+  // Segments stay unsynced until the write-ahead log's checkpoint. The last quarter of the descriptors is kept for
+  // bursts, which would otherwise need blocking syncs.
   const maxUnsyncedFiles = options.maxOpenFiles ?? 0.75 * maxDescriptors;
   const services = {
     disk,
@@ -81,7 +85,7 @@ export async function openLogDirectory(options: LogDirectoryOptions): Promise<Lo
       setAside: (name) => folders.setAside(name),
     });
     const directory = new LockedDirectory({ services, path, lock, identity, journal, folders, wal, newId });
-    // The lost rounds do not say which logs they held, so every replica here loses its claim.
+    // Nothing says which logs the lost rounds held, so every replica here must count as incomplete.
     await wal.recover(folders.names(), async (damage) => {
       await directory.renewId();
       onNotice(
@@ -99,7 +103,10 @@ export async function openLogDirectory(options: LogDirectoryOptions): Promise<Lo
   }
 }
 
-/** A directory that has forgotten what its journal promised takes a new id, before it takes a new journal. */
+/**
+ * Loads the journal, or creates an empty one. A directory that has lost its journal has forgotten what its broker
+ * promised, so it takes a new id before it gets a new journal.
+ */
 async function openJournal(
   { disk, path, brokerId, newId, onNotice }: LogDirectoryOptions,
   known: Identity | undefined,

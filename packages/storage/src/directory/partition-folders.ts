@@ -6,7 +6,7 @@ import type { LogServices } from '../log/log-state.ts';
 import { SharedTask } from '../tasks/shared-task.ts';
 import { lineageOf } from '../wal/wal-format.ts';
 
-/** Folders on their way in or out. It is emptied at each start. */
+/** Holds folders that are being created or deleted. It is emptied at each start. */
 const SCRATCH_FOLDER = '.scratch';
 const SET_ASIDE_FOLDER = 'set-aside';
 const FOLDER_NAME = /^([\w.-]+)-(0|[1-9]\d*)$/;
@@ -15,15 +15,18 @@ export function folderNameOf({ topic, partition }: PartitionId): string {
   return `${topic}-${partition}`;
 }
 
-/** Which partitions have a folder. A folder comes and goes in one rename, so a crash leaves none half made. */
+/**
+ * Creates, deletes and lists partitions' folders. Each appears or disappears in one rename, so a crash leaves none
+ * half made.
+ */
 export class PartitionFolders {
   readonly #services: LogServices;
   readonly #path: string;
   readonly #newId: () => string;
-  /** By folder name. Null when the folder does not say. */
+  /** The topic id by folder name, or null for a folder that does not give one. */
   readonly #topicIds = new Map<string, string | null>();
   readonly #rootSyncs: SharedTask;
-  /** Folders that were renamed into place, but whose names a power cut could still take. */
+  /** These folders were renamed into place, but a power cut could still undo the rename. */
   readonly #unsynced = new Set<string>();
   #scratchCount = 0;
 
@@ -38,7 +41,7 @@ export class PartitionFolders {
     const { disk } = this.#services;
     // The last process may have died between a rename and its sync.
     await this.#rootSyncs.run();
-    // It is emptied in place, as a full disk may have no room for a new folder.
+    // The scratch folder is emptied in place, as a full disk may have no room for a new folder.
     const scratch = join(this.#path, SCRATCH_FOLDER);
     for (const name of await disk.list(scratch)) await disk.remove(join(scratch, name));
     await disk.makeFolder(scratch);
@@ -64,12 +67,12 @@ export class PartitionFolders {
     });
   }
 
-  /** Undefined when there is no such folder. */
+  /** Returns undefined if there is no such folder, and null if the folder gives no topic id. */
   topicIdOf(name: string): string | null | undefined {
     return this.#topicIds.get(name);
   }
 
-  /** Creates the folder if there is none. Either way it is durable afterwards. */
+  /** Creates the folder if there is none, and resolves once its name is durable. */
   async ensure(name: string, topicId: string): Promise<void> {
     const { disk } = this.#services;
     if (!this.#topicIds.has(name)) {
@@ -95,7 +98,7 @@ export class PartitionFolders {
     await this.#services.disk.remove(target);
   }
 
-  /** Moves a folder or a file to where nothing deletes it, and returns its new path. */
+  /** Moves a folder or a file to `set-aside/`, where nothing deletes it, and returns its new path. */
   async setAside(name: string): Promise<string> {
     const { disk, clock } = this.#services;
     const setAsidePath = join(this.#path, SET_ASIDE_FOLDER);

@@ -2,11 +2,12 @@ import type { DiskFile } from './disk.ts';
 import { isOutOfDescriptors, withSpareDescriptor } from './spare-descriptors.ts';
 
 /**
- * A file that was opened while the process had no descriptor left. Until it gets one, each operation borrows a
- * spare and blocks. A write is synced before the spare goes back, since only that descriptor is sure to hear of its failure.
+ * A file that was opened while the process had no descriptor left. Until the file gets one, each operation borrows a
+ * spare descriptor and blocks. A write is synced before the spare goes back, since only the descriptor that wrote is
+ * sure to report the write's failure.
  */
 export class DeferredFile implements DiskFile {
-  /** Those that have no descriptor yet, and so must be told of a rename. */
+  /** The files that have no descriptor yet. They are opened by path, so a rename must update them. */
   static readonly waiting = new Set<DeferredFile>();
 
   path: string;

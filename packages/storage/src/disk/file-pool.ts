@@ -8,17 +8,17 @@ const MAX_READS_IN_FLIGHT = 8;
 
 interface FileLimits {
   readonly maxOpenFiles: number;
-  /** Past this many, the file that has waited longest is synced in the background. */
+  /** Past this many unsynced files, the one that has waited longest is synced in the background. */
   readonly maxUnsyncedFiles: number;
-  /** At this many, a write cannot wait for its sync to free a descriptor, and is synced on the spot. */
+  /** Past this many unsynced or busy files, a write is followed by a blocking sync, to free its descriptor. */
   readonly maxDescriptors: number;
 }
 
 type FileState = 'closed' | 'idle' | 'unsynced' | 'busy';
 
 /**
- * Keeps the number of open files within a limit by closing the least recently used. A file with
- * unsynced writes is synced first, since only its own descriptor is sure to hear of their failure.
+ * Keeps the number of open files within a limit by closing the least recently used. A file with unsynced writes is
+ * synced first, since only the descriptor that wrote is sure to report their failure.
  */
 export class FilePool {
   readonly disk: Disk;
@@ -37,11 +37,12 @@ export class FilePool {
     this.#onNotice = onNotice;
   }
 
-  /** Nothing is opened until it is used. */
+  /** Returns a handle on the file, which is not opened until it is used. */
   file(path: string): PooledFile {
     return new PooledFile(this, path);
   }
 
+  /** Records a file's change of state, and closes or syncs files as the limits require. */
   move(file: PooledFile, from: FileState, to: FileState): void {
     if (from !== 'closed') this.#open[from].delete(file);
     if (to === 'closed') return;
@@ -58,12 +59,10 @@ export class FilePool {
       file.syncNowAndClose();
     }
     // The file remembers a failure, and reports it to its next user.
-    if (unsynced.size > maxUnsyncedFiles)
-      unsynced
-        .values()
-        .next()
-        .value?.sync()
-        .catch(() => {});
+    if (unsynced.size > maxUnsyncedFiles) {
+      const [oldest] = unsynced;
+      oldest?.sync().catch(() => {});
+    }
   }
 }
 
@@ -102,7 +101,7 @@ export class PooledFile {
     this.writeLazily(data, position);
   }
 
-  /** Writes at the file's end. With no room it throws `DiskFullError`, and the file is as it was. */
+  /** Writes at the file's end. On a full disk it throws `DiskFullError`, and leaves the file as it was. */
   appendNow(data: Buffer, sizeBytes: number): void {
     this.#unsynced = true;
     let refusal: DiskFullError | undefined;
@@ -118,7 +117,7 @@ export class PooledFile {
     if (refusal) throw refusal;
   }
 
-  /** A write that may be lost, and that `sync` need not cover. */
+  /** Writes bytes that a power cut may lose, and that `sync` need not cover. */
   writeLazily(data: Buffer, position: number): void {
     this.#write(() => this.#opened().writeNow(data, position));
   }
@@ -130,7 +129,7 @@ export class PooledFile {
     });
   }
 
-  /** Reads go on meanwhile, through a descriptor that stays open. */
+  /** Renames the file. Reads go on meanwhile, through a descriptor that stays open. */
   rename(path: string): Promise<void> {
     return this.#writeAsync(async () => {
       this.#opened();
@@ -150,7 +149,7 @@ export class PooledFile {
     return this.#keepOpenDuring(() => this.#syncs.run());
   }
 
-  /** Exactly `length` bytes. */
+  /** Reads exactly `length` bytes, or throws. */
   readNow(position: number, length: number, into?: Buffer): Buffer {
     try {
       return this.#checkLength(this.#opened().readNow(position, length, into), position, length);
@@ -161,7 +160,7 @@ export class PooledFile {
     }
   }
 
-  /** Exactly `length` bytes. */
+  /** Reads exactly `length` bytes, or throws. */
   async read(position: number, length: number, into?: Buffer): Promise<Buffer> {
     try {
       const bytes = await this.#pool.limitReads(() =>
@@ -179,7 +178,7 @@ export class PooledFile {
     this.#reportState();
   }
 
-  /** For a file with nothing in flight. A failure is kept for its next user. */
+  /** The file must have no operation in flight. A failure is kept for the file's next user. */
   syncNowAndClose(): void {
     this.#unsynced = false;
     try {

@@ -21,13 +21,13 @@ const WHOLE_TREE = { recursive: true, force: true };
 const limitBriefOpens = pLimit(8);
 const limitSyncs = pLimit(8);
 
-/** Hears what is done to open files. */
+/** Receives events of open files, for the broker's metrics and log. */
 export interface DiskMeter {
-  /** Before each read that needs a new buffer. */
+  /** Called before each read that needs a new buffer. */
   onAllocate(sizeBytes: number): void;
-  /** After each sync that succeeded. */
+  /** Called after each sync that succeeded. */
   onSync(durationMs: number): void;
-  /** A file had to be opened while the process had no descriptor left. */
+  /** Called when a file has to be opened while the process has no descriptor left. */
   onOutOfDescriptors(): void;
 }
 
@@ -124,7 +124,7 @@ const opener =
     return new DeferredFile(path, (current) => openNodeFile(current, 'r+', meter));
   };
 
-/** If the task found no descriptor, its blocking twin does the same work on a spare one. */
+/** If the task fails for lack of a descriptor, `blockingTwin` does the same work on a spare one. */
 function orOnSpare<T>(task: Promise<T>, blockingTwin: () => T): Promise<T> {
   return task.catch((error) =>
     isOutOfDescriptors(error) ? withSpareDescriptor(blockingTwin) : Promise.reject(error),
@@ -156,6 +156,7 @@ function unlessMissing(error: unknown): undefined {
   throw error;
 }
 
+/** The real file system. */
 export const nodeDisk: Disk = {
   open: opener(),
 

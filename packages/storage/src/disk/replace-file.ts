@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import { asStorageError, DiskFullError, isOutOfSpace } from '../errors.ts';
 import type { Disk } from './disk.ts';
 
-/** Durable when it resolves. A crash leaves the old content or the new, and `DiskFullError` the old. */
+/** Durably replaces a file. A crash leaves the old content or the new, and a `DiskFullError` leaves the old. */
 export async function replaceFile(disk: Disk, path: string, data: Buffer): Promise<void> {
   const temporaryPath = `${path}.tmp`;
   try {

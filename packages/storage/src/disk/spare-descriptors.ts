@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { devNull } from 'node:os';
 import { hasErrorCode } from '../errors.ts';
 
-/** One would do, but another thread can take a freed descriptor before this one does. */
+/** One spare would do, except that another thread can take a freed descriptor before this thread does. */
 const SPARE_COUNT = 16;
 
 const spares: number[] = [];

@@ -29,7 +29,10 @@ export function checkFollowerBatches(state: LogState, batches: Buffer): BatchHea
   return headers;
 }
 
-/** A transaction must open only where a marker is still to come, or it would hold readers up for good. */
+/**
+ * Refuses a batch that does not fit its producer's transaction. A transaction may open only if its marker is still to
+ * come, or it would hold back the last stable offset for good.
+ */
 export function checkTransaction(
   { transactions }: LogState,
   header: BatchHeader,

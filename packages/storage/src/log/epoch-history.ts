@@ -3,9 +3,9 @@ import type { EpochEnd } from '../contract.ts';
 
 export type EpochEntry = readonly [epoch: number, startOffset: number];
 
-/** Where each leader epoch starts in a log. */
+/** Where each leader epoch starts in a log, like Kafka's `LeaderEpochFileCache` (KIP-101). */
 export class EpochHistory {
-  /** Replaced on each change, so that a change can be seen by identity. */
+  /** The array is replaced on each change, so that callers can detect a change by identity. */
   entries: readonly EpochEntry[] = [];
 
   get lastEpoch(): number {
@@ -48,7 +48,7 @@ export class EpochHistory {
   }
 }
 
-/** Kafka's `leader-epoch-checkpoint`. */
+/** Encodes the entries as Kafka's `leader-epoch-checkpoint`. */
 export function formatEpochs(entries: readonly EpochEntry[]): Buffer {
   return Buffer.from(`0\n${entries.length}\n${entries.map((entry) => `${entry.join(' ')}\n`).join('')}`);
 }

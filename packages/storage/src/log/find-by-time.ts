@@ -15,7 +15,7 @@ function searchBelow({ startOffset, services }: LogState, endOffset: number): Se
   return { startOffset, endOffset, cpuThrottle: services.cpuThrottle };
 }
 
-/** The first record of the range that is at or after the time. */
+/** Finds the log's first record whose timestamp is at or after the time. */
 export async function findByTimestamp(
   state: LogState,
   timestampMs: number,
@@ -26,7 +26,7 @@ export async function findByTimestamp(
   return undefined;
 }
 
-/** The first record of the range that has its largest timestamp. */
+/** Finds the first record that has the largest timestamp of those below `endOffset` (KIP-734). */
 export async function findMaxTimestamp(state: LogState, endOffset: number): Promise<TimedOffset | undefined> {
   const search = searchBelow(state, endOffset);
   let best: TimedOffset | undefined;
@@ -34,7 +34,7 @@ export async function findMaxTimestamp(state: LogState, endOffset: number): Prom
   for (const segment of state.segments.toReversed()) {
     const leastMs = best?.timestampMs ?? 0;
     if (segment.index.maxTimestampMs < leastMs) continue;
-    // Only a hint: the record that had this time may lie before the range.
+    // The index gives only a hint, since the record that had this time may lie before the log's start.
     const likelyMs = await segment.lookUp((index) => index.timestampBelow(endOffset));
     const likely = likelyMs > leastMs ? await lastOf(risingFrom(segment, search, likelyMs)) : undefined;
     best = likely ?? (await lastOf(risingFrom(segment, search, leastMs))) ?? best;
@@ -42,7 +42,10 @@ export async function findMaxTimestamp(state: LogState, endOffset: number): Prom
   return best;
 }
 
-/** Of the range's records that are at or after the time, and later than all before them: each batch's first and last. */
+/**
+ * Yields records with rising timestamps, from `fromMs` on. Of the records that are later than all before them, it
+ * yields each batch's first and last. So the first result answers a search by time, and the last is the maximum.
+ */
 async function* risingFrom(segment: Segment, search: Search, fromMs: number): AsyncGenerator<TimedOffset> {
   const { startOffset, endOffset, cpuThrottle } = search;
   if (segment.index.maxTimestampMs < fromMs) return;
@@ -53,7 +56,7 @@ async function* risingFrom(segment: Segment, search: Search, fromMs: number): As
   const entry = (byOffset?.position ?? 0) > (byTime?.position ?? 0) ? byOffset : byTime;
   for await (const { header, load } of segment.scan(entry)) {
     if (header.baseOffset >= endOffset || leastMs > segment.index.maxTimestampMs) return;
-    // Loaded first, because only its CRC vouches for the header's timestamp.
+    // The batch is loaded first, because only its CRC shows that the header's timestamp is right.
     const batch = await load();
     if (header.maxTimestampMs < leastMs) continue;
     const found = await cpuThrottle.expand(batch, (records) =>

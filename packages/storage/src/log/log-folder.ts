@@ -13,14 +13,14 @@ import { decodeSyncedPoint, emptyLogPoint, encodeSyncedPoint, SYNCED_POINT_FILE 
 const EPOCHS_FILE = 'leader-epoch-checkpoint';
 const METADATA_FILE = 'partition.metadata';
 
-/** Below this, rebuilding an index after a power cut is cheaper than syncing it each time. */
+/** For a smaller segment, rebuilding an index after a power cut is cheaper than syncing it each time. */
 const MIN_SEGMENT_BYTES_TO_SYNC_INDEX = 16 << 20;
 
 function formatMetadata(topicId: string): Buffer {
   return Buffer.from(`version: 0\ntopic_id: ${topicId}`);
 }
 
-/** Durably fills a new folder with an empty log. Opening it adds the files that can be rebuilt. */
+/** Durably fills a new folder with an empty log. Opening the log adds the files that can be rebuilt. */
 export async function fillLogFolder(
   disk: Disk,
   path: string,
@@ -33,7 +33,10 @@ export async function fillLogFolder(
   await disk.syncFolder(path);
 }
 
-/** The checksummed copy of the id comes first, so that a flipped bit does not make it another topic's. */
+/**
+ * Prefers the checksummed id in the synced point, so that a flipped bit cannot make the folder look like another
+ * topic's.
+ */
 export async function readTopicId(disk: Disk, path: string): Promise<string | undefined> {
   const point = await tryReadFile(disk, join(path, SYNCED_POINT_FILE));
   const topicId = point && decodeSyncedPoint(point)?.topicId;
@@ -42,11 +45,12 @@ export async function readTopicId(disk: Disk, path: string): Promise<string | un
   return /^topic_id: (\S+)\s*$/m.exec(metadata?.toString() ?? '')?.[1];
 }
 
-/** The files of a partition's folder, other than the batches and the synced point. */
+/** Writes and deletes the files of a partition's folder. Appends and the synced point are written elsewhere. */
 export class LogFolder {
   readonly #state: LogState;
   #writtenEpochs: readonly EpochEntry[] | undefined;
   #warned = false;
+  /** The size of the snapshot that was last read or written. */
   snapshotBytes = 0;
 
   constructor(state: LogState) {
@@ -78,7 +82,7 @@ export class LogFolder {
         await this.#state.disk.remove(join(this.#state.path, segmentFileName(baseOffset, extension)));
   }
 
-  /** Durably leaves one empty segment, the state's. */
+  /** Durably deletes all segments, and creates the state's active segment as an empty file. */
   async empty(): Promise<void> {
     const names = await this.#state.disk.list(this.#state.path);
     await this.removeSegments(new Set(names.flatMap((name) => baseOffsetOf(name) ?? [])));
@@ -101,7 +105,7 @@ export class LogFolder {
     });
   }
 
-  /** Brings the indexes and the epoch file up to date. One call at a time. */
+  /** Brings the indexes and `leader-epoch-checkpoint` up to date. Calls must not overlap. */
   saveDerivedFiles(sync = false): Promise<void> {
     return this.#attempt(async () => {
       const { entries } = this.#state.epochs;
@@ -115,7 +119,10 @@ export class LogFolder {
     });
   }
 
-  /** No record depends on these files, and a log on a full disk must still open, to be read and trimmed. */
+  /**
+   * Only logs a failure. No record depends on these files, and a log on a full disk must still open, so that it can
+   * be read and its old segments deleted.
+   */
   async #attempt(write: () => Promise<void>): Promise<void> {
     try {
       await write();

@@ -23,21 +23,26 @@ import {
 
 /** A log that is wholly synced, and whose files match its state. */
 export interface LoadedLog extends LogFiles {
-  /** -1 without a snapshot. */
+  /** The end offset of the snapshot on disk, or -1 if there is none. */
   readonly snapshotEndOffset: number;
-  /** Whether the next start would have to do this one's work again. */
+  /** Whether the next start would have to repeat this recovery's work, unless a snapshot is saved. */
   readonly snapshotIsStale: boolean;
   readonly scannedBytes: number;
 }
 
 export interface LoadOptions {
-  /** The last log in this process failed, so the synced end is exact, and what follows is in doubt. */
+  /**
+   * Set if this process's last log in the folder failed. The synced end is then exact, and later bytes are in doubt.
+   */
   readonly dropUnsynced: boolean;
   readonly beforeCut: CutListener | undefined;
   readonly unmatched: UnmatchedEnds;
 }
 
-/** Other than to finish a reset or a swap, it changes no file before it has found the synced part intact. */
+/**
+ * Recovers a log from its folder. Except to finish a reset or a swap, it changes no file until it has found the
+ * synced part of the log intact.
+ */
 export async function loadLog(
   services: LogServices,
   path: string,
@@ -52,7 +57,7 @@ export async function loadLog(
   const state = new LogState(services, path, config);
   const pointFile = new SyncedPointFile(services.files.file(pointPath), point);
   try {
-    return await new LogLoader(state, pointFile).run(options);
+    return await new LogLoader({ state, folder: new LogFolder(state), pointFile }).run(options);
   } catch (error) {
     state.releaseFiles();
     pointFile.release();
@@ -60,22 +65,17 @@ export async function loadLog(
   }
 }
 
+/** The steps of one log's recovery, like Kafka's `LogLoader`. */
 class LogLoader {
-  readonly #state: LogState;
-  readonly #pointFile: SyncedPointFile;
-  readonly #folder: LogFolder;
+  readonly #files: LogFiles;
 
-  constructor(state: LogState, pointFile: SyncedPointFile) {
-    this.#state = state;
-    this.#pointFile = pointFile;
-    this.#folder = new LogFolder(state);
+  constructor(files: LogFiles) {
+    this.#files = files;
   }
 
   async run(options: LoadOptions): Promise<LoadedLog> {
-    const state = this.#state;
-    const pointFile = this.#pointFile;
-    const folder = this.#folder;
-    const files = { state, folder, pointFile };
+    const files = this.#files;
+    const { state, folder, pointFile } = files;
     await recoverSwap(files);
     let snapshot = await folder.readSnapshot();
     if (snapshot && snapshot.resets > pointFile.point.resets) await this.#finishReset(snapshot);
@@ -83,7 +83,7 @@ class LogLoader {
     if (snapshot && isOutdated(snapshot, point)) snapshot = undefined;
 
     const names = await state.disk.list(state.path);
-    // Damage that a read has met must not be forgotten by starting again.
+    // If a read has found damage, the whole log is scanned, so that a restart cannot hide the damage.
     if (point.damaged) await this.#scan(names, undefined);
     const scanner = await this.#scan(names, snapshot);
     const synced = state.end;
@@ -97,7 +97,7 @@ class LogLoader {
     await folder.saveDerivedFiles();
     const { scannedBytes } = scanner;
     const snapshotIsStale = scannedBytes > 0 || rebuilt;
-    // Replayed batches count as stored now, and would again after each crash until a snapshot has them.
+    // Scanned batches count as appended now, and would again after each crash until a snapshot holds their times.
     state.hasUnsavedTimes ||= scannedBytes > 0;
     // The clock may have been set back while the broker was down.
     state.moveTimes(0, state.time.nowMs());
@@ -105,49 +105,50 @@ class LogLoader {
   }
 
   async #scan(names: string[], snapshot: Snapshot | undefined): Promise<LogScanner> {
-    const { point } = this.#pointFile;
-    this.#state.restore(point, snapshot);
-    this.#state.highWatermark = point.highWatermark;
-    const scanner = new LogScanner(this.#state, names);
-    await scanner.scanToSyncedEnd(point);
+    const { state, pointFile } = this.#files;
+    state.restore(pointFile.point, snapshot);
+    state.highWatermark = pointFile.point.highWatermark;
+    const scanner = new LogScanner(state, names);
+    await scanner.scanToSyncedEnd(pointFile.point);
     return scanner;
   }
 
   /** Whether the log lacks batches that were replayed while its folder was away. */
   #hasMissedReplay(unmatched: UnmatchedEnds): boolean {
-    const { path, endOffset } = this.#state;
-    const syncedOffset = unmatched.endOffsetOf(logKeyOf(basename(path), this.#pointFile.point)) ?? 0;
+    const { path, endOffset, services } = this.#files.state;
+    const syncedOffset = unmatched.endOffsetOf(logKeyOf(basename(path), this.#files.pointFile.point)) ?? 0;
     if (endOffset >= syncedOffset) return false;
-    this.#state.services.onNotice(
+    services.onNotice(
       `${path} was away when the write-ahead log was replayed, and lacks offsets ${endOffset} to ${syncedOffset - 1}.`,
     );
     return true;
   }
 
-  /** A reset takes effect with its snapshot. */
+  /** Finishes a reset that a crash interrupted. A reset takes effect as soon as its snapshot is on disk. */
   #finishReset({ endOffset, resets, tombstoneHorizon }: Snapshot): Promise<void> {
-    const point = emptyLogPoint(this.#pointFile.point, endOffset, resets, tombstoneHorizon);
-    this.#state.restore(point);
-    this.#pointFile.syncedEnd = point;
-    return this.#pointFile.whileChangingFiles(async () => {
-      await this.#folder.sync();
-      await this.#folder.empty();
-      await this.#pointFile.updateDurably(point);
+    const { state, folder, pointFile } = this.#files;
+    const point = emptyLogPoint(pointFile.point, endOffset, resets, tombstoneHorizon);
+    state.restore(point);
+    pointFile.syncedEnd = point;
+    return pointFile.whileChangingFiles(async () => {
+      await folder.sync();
+      await folder.empty();
+      await pointFile.updateDurably(point);
     });
   }
 
-  /** An index that is there is checked when it is first used. */
+  /** Returns whether any index was rebuilt. An index file that exists is not checked until it is first used. */
   async #rebuildMissingIndexes(names: Set<string>, snapshot: Snapshot | undefined): Promise<boolean> {
+    const { state } = this.#files;
     const summarized = new Set(snapshot?.segments.map(({ baseOffset }) => baseOffset));
     let rebuilt = false;
-    for (const segment of this.#state.segments) {
+    for (const segment of state.segments) {
       const missing = (['.index', '.timeindex'] as const)
         .map((extension) => segmentFileName(segment.baseOffset, extension))
         .find((name) => !names.has(name));
       if (!missing || !summarized.has(segment.baseOffset)) continue;
       await segment.rebuildIndex(`${missing} is missing`);
-      if (segment.sizeBytes > 0)
-        this.#state.services.onNotice(`Rebuilt the missing ${join(this.#state.path, missing)}.`);
+      if (segment.sizeBytes > 0) state.services.onNotice(`Rebuilt the missing ${join(state.path, missing)}.`);
       rebuilt = true;
     }
     return rebuilt;
@@ -159,8 +160,7 @@ class LogLoader {
     synced: LogEnd,
     { dropUnsynced, beforeCut, unmatched }: LoadOptions,
   ): Promise<void> {
-    const state = this.#state;
-    const pointFile = this.#pointFile;
+    const { state, folder, pointFile } = this.#files;
     const { point } = pointFile;
     const { active } = state;
     const kept = new Set(state.segments.map(({ baseOffset }) => baseOffset));
@@ -180,25 +180,27 @@ class LogLoader {
     const isCut = cutBytes > 0 || cutSegments > 0;
     if (isInDoubt || (isCut && !dropUnsynced)) await beforeCut?.(lacksSynced);
     await pointFile.whileChangingFiles(async () => {
-      // What is about to be cut must not be vouched for by an older point or snapshot on the disk.
-      if (point.changingFiles) await Promise.all([pointFile.updateDurably({}), this.#folder.sync()]);
-      await this.#folder.removeSegments(leftovers);
+      // The synced point and the snapshot may be newer in the page cache than on disk. They are synced before the cut,
+      // since older ones could still count the cut batches as synced.
+      if (point.changingFiles) await Promise.all([pointFile.updateDurably({}), folder.sync()]);
+      await folder.removeSegments(leftovers);
       if (fileBytes === undefined) active.file.create();
       await active.file.truncate(active.sizeBytes);
       for (const segment of state.segments) {
         if (segment.baseOffset < synced.segmentBaseOffset) continue;
         await rewriteAndSync(segment, segment.baseOffset === synced.segmentBaseOffset ? synced.position : 0);
       }
-      await this.#folder.sync();
+      await folder.sync();
       const repaired = { ...state.end, damaged: false, tailInDoubt: false };
-      // A round that failed or was torn may still be on the disk, with batches for the offsets that come next.
+      // A failed or torn round of the write-ahead log may still be on disk, with batches for the offsets that come
+      // next. A new lineage keeps a replay from writing those.
       if (isCut || isInDoubt || dropUnsynced)
         await pointFile.updateDurably({ ...repaired, lineage: point.lineage + 1 });
       else pointFile.update(repaired);
     });
     for (const file of active.index.files) file.markStale();
     if (isCut)
-      this.#state.services.onNotice(
+      state.services.onNotice(
         `Cut a tail that was not known to be synced from ${active.file.path} at offset ${state.endOffset}: ` +
           `${cutBytes} bytes, and ${cutSegments} later segments.`,
       );
@@ -209,7 +211,10 @@ function isOutdated({ resets, swaps, endOffset }: Snapshot, start: LogStart): bo
   return resets < start.resets || swaps !== start.swaps || endOffset < start.firstOffset;
 }
 
-/** After a failed sync, the page cache can show bytes that no later sync would store. */
+/**
+ * Writes the bytes again before the sync. After a failed sync, the page cache can show bytes that it counts as clean,
+ * and that no later sync would store.
+ */
 async function rewriteAndSync({ file, sizeBytes }: Segment, startPosition: number): Promise<void> {
   for (let position = startPosition; position < sizeBytes; position += CHUNK_BYTES)
     file.writeNow(await file.read(position, Math.min(CHUNK_BYTES, sizeBytes - position)), position);

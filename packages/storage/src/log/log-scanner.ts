@@ -7,13 +7,13 @@ import { MAX_INT32, type Segment } from '../segment/segment.ts';
 import type { LogState } from './log-state.ts';
 import { compareEnds, type LogEnd } from './synced-point.ts';
 
-/** Brings a restored state up to date from the segment files. It writes nothing. */
+/** Brings a state that was restored from a snapshot up to date, by reading the segments. It writes nothing. */
 export class LogScanner {
   readonly #state: LogState;
   readonly #nowMs: number;
   readonly #baseOffsets: number[];
   #nextFile = 0;
-  /** The likeliest cause, should the synced batches not add up. */
+  /** The first gap in the offsets, which is reported as the likeliest cause if the digest turns out wrong. */
   #firstGap: LogDamagedError | undefined;
   scannedBytes = 0;
 
@@ -25,12 +25,12 @@ export class LogScanner {
     );
   }
 
-  /** Throws `LogDamagedError` unless all is well up to the synced end. */
+  /** Reads up to the synced end, and throws `LogDamagedError` if any batch before it is bad or missing. */
   async scanToSyncedEnd(synced: LogEnd): Promise<void> {
     const state = this.#state;
     await Promise.all(state.segments.map((segment) => this.#checkSize(segment, segment.sizeBytes)));
     const from = state.end;
-    // After a power cut, the snapshot may be the newer of the two.
+    // After a power cut, the snapshot may be newer than the synced point.
     if (compareEnds(from, synced) > 0) return;
 
     while (state.active.baseOffset < synced.segmentBaseOffset) {
@@ -54,7 +54,7 @@ export class LogScanner {
     );
   }
 
-  /** Goes on for as long as whole batches follow one another with no gap. */
+  /** Reads past the synced end, for as long as intact batches follow one another with no gap. */
   async scanTail(): Promise<void> {
     const state = this.#state;
     try {
@@ -68,7 +68,7 @@ export class LogScanner {
         state.roll(state.nextSegment(state.endOffset));
       }
     } catch (error) {
-      // Bad bytes end the tail. Bytes that the disk cannot read may be good ones.
+      // Bad bytes end the tail. An I/O error is thrown instead, since the bytes that could not be read may be good.
       if (!(error instanceof LogDamagedError) || error.cause) throw error;
     }
   }
@@ -78,7 +78,7 @@ export class LogScanner {
     const { file, sizeBytes } = state.active;
     for await (const batch of scanBatches(file, sizeBytes, endPosition)) {
       const { header, position } = batch;
-      // In a compacted log, a gap is no clue. The digest alone tells it from damage.
+      // A compacted log has gaps, so there only the digest can tell a gap from a lost batch.
       if (header.baseOffset > state.endOffset && !state.config.compact && state.swaps === 0)
         this.#firstGap ??= badBatch(file.path, position, `does not start at offset ${state.endOffset}`);
       await this.#add(batch);

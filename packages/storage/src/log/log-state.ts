@@ -31,7 +31,7 @@ export interface LogServices {
   readonly onLeaderAppend: ((sizeBytes: number) => void) | undefined;
 }
 
-/** What is known of a log in memory. It writes nothing. */
+/** Everything that a log keeps in memory: its segments, offsets, epochs and producers. It writes no file. */
 export class LogState implements SegmentContext {
   readonly services: LogServices;
   readonly disk: Disk;
@@ -41,22 +41,23 @@ export class LogState implements SegmentContext {
   readonly epochs = new EpochHistory();
   readonly time: WallTime;
   config: LogConfig;
-  /** Never empty. The last is the active one. */
+  /** There is always at least one segment, and the last is the active one. */
   segments: Segment[] = [];
   producers = new ProducerState();
   transactions = new TransactionState();
   startOffset = 0;
   highWatermark = 0;
   tombstoneHorizon = 0;
-  /** What the first segment's digest adds to. */
+  /** The digest of the log before its first segment, to which that segment's batches add. */
   startDigest = 0;
+  /** How often compaction has replaced segments since the log was last emptied. */
   swaps = 0;
   cleanPoint: CleanPoint = NOTHING_CLEAN;
-  /** Goes up at each truncation and reset, after which an offset may hold another record. */
+  /** The count rises at each truncation and reset, after which an offset may hold another record. */
   truncationCount = 0;
-  /** Goes up whenever batches are taken away, which spoils the reads in flight. */
+  /** The count rises whenever segments are removed or replaced, which invalidates the reads in flight. */
   removalCount = 0;
-  /** Whether a start or a jump of the clock has set times of storing that no snapshot has yet. */
+  /** Whether recovery or a jump of the clock has set append times that no snapshot holds yet. */
   hasUnsavedTimes = false;
   onIndexRebuilt: (reason: string) => void = () => {};
 
@@ -99,7 +100,7 @@ export class LogState implements SegmentContext {
     return this.epochs.epochAt(offset);
   }
 
-  /** Whether the batch may come next. A log that was emptied inside a batch takes that batch whole. */
+  /** Whether the batch may be appended next. An empty log also accepts a batch that straddles its start offset. */
   mayFollow({ baseOffset, lastOffset }: BatchHeader): boolean {
     const isEmpty = this.segments.length === 1 && this.active.sizeBytes === 0;
     return (isEmpty ? lastOffset : baseOffset) >= this.endOffset;
@@ -113,7 +114,7 @@ export class LogState implements SegmentContext {
     return segments[index];
   }
 
-  /** Starts over from a snapshot, less what retention has removed since it was taken. */
+  /** Replaces the whole state by a snapshot's, less the segments that retention has removed since it was taken. */
   restore(start: LogStart, snapshot?: Partial<Snapshot>): void {
     this.removeSegments(0, this.segments.length);
     const summaries = snapshot?.segments?.filter(({ baseOffset }) => baseOffset >= start.firstOffset) ?? [];
@@ -132,6 +133,7 @@ export class LogState implements SegmentContext {
     this.transactions = new TransactionState(snapshot?.transactions);
   }
 
+  /** The producers and markers that a follower must be given if it starts from empty at this log's start. */
   inheritedState(): InheritedState {
     return {
       producers: this.producers.save(this.startOffset),
@@ -153,7 +155,7 @@ export class LogState implements SegmentContext {
     };
   }
 
-  /** Takes note of a batch that is at the end of the active segment's file. */
+  /** Accounts for a batch that has been written at the end of the active segment's file. */
   add(header: BatchHeader, marker: Marker | undefined, nowMs: number, storedMs = nowMs): void {
     this.active.add(header, marker, storedMs);
     this.epochs.add(header.leaderEpoch, Math.max(header.baseOffset, this.active.baseOffset));
@@ -162,8 +164,8 @@ export class LogState implements SegmentContext {
   }
 
   /**
-   * Makes the times of segments and tombstones later by `forwardMs`, but no later than now. A clock that
-   * is set forward then ages nothing, and one that is set back keeps nothing until it has caught up.
+   * Moves the times of segments and tombstones later by `forwardMs`, but not past now. So setting the clock forward
+   * expires nothing early, and setting it back does not keep records until the clock has caught up.
    */
   moveTimes(forwardMs: number, nowMs: number): void {
     const move = (timeMs: number): number => {
@@ -186,7 +188,7 @@ export class LogState implements SegmentContext {
 
   roll(next: Segment): void {
     this.active.seal();
-    // A follower may still be at the tail of the segment before.
+    // The segment that was just closed keeps its recent batches, since a follower may still be reading them.
     this.segments.at(-2)?.recent.clear();
     this.segments.push(next);
   }

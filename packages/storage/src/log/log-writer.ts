@@ -17,14 +17,19 @@ class Unsynced {
   bytes = 0;
   rolled = false;
   hasGap = false;
+  /** Whether an append was cut off again because the disk was full. */
   wasUndone = false;
 
+  /** Whether the changes include one that the write-ahead log cannot record. */
   get needsSegmentSync(): boolean {
     return this.rolled || this.hasGap || this.wasUndone;
   }
 }
 
-/** Appends, rolls and syncs. After its first fault it does none of them again. */
+/**
+ * Appends batches, rolls segments and makes both durable, through the write-ahead log or by syncing the segments.
+ * After its first fault it refuses all of these.
+ */
 export class LogWriter implements WalClient {
   readonly folderName: string;
   fault: LogFault | undefined;
@@ -39,7 +44,7 @@ export class LogWriter implements WalClient {
   #lastSync = Promise.resolve();
   #lastRound = Promise.resolve();
   #lastSegmentSync = Promise.resolve();
-  /** Set until the segments hold the last entry's batches durably. */
+  /** Where this log's last entry in the write-ahead log ends. It is cleared once the segments are synced that far. */
   #lastEntryEnd: LogEnd | undefined;
   #key: { readonly lineage: number; readonly logKey: number } | undefined;
 
@@ -70,7 +75,7 @@ export class LogWriter implements WalClient {
     return this.#unsynced?.bytes ?? 0;
   }
 
-  /** One write for each segment that the batches go to. */
+  /** Makes one write for each segment that the batches go to. */
   append(batches: Buffer, headers: readonly BatchHeader[], ageMs: number): void {
     const state = this.#state;
     const nowMs = state.time.nowMs();
@@ -91,7 +96,7 @@ export class LogWriter implements WalClient {
     else this.#write(batches.subarray(start), headers.slice(first), nowMs, ageMs);
   }
 
-  /** It syncs nothing: the next sync covers the old segment, the new one and the folder. */
+  /** Starts a new segment without a sync. The next sync covers the old segment, the new one and the folder. */
   roll(baseOffset: number): void {
     const next = this.#state.nextSegment(baseOffset);
     if (this.fault) throw this.fault;
@@ -153,7 +158,7 @@ export class LogWriter implements WalClient {
     this.#wal.release(this);
   }
 
-  /** Returns the error to throw. */
+  /** Stops the log, and returns the error for the caller to throw. */
   fail(error: unknown): LogFault {
     const fault = asStorageError(this.#state.path, error);
     this.fault ??= fault;
@@ -167,7 +172,8 @@ export class LogWriter implements WalClient {
       active.file.appendNow(batches, active.sizeBytes);
     } catch (error) {
       if (!(error instanceof DiskFullError)) throw this.fail(error);
-      // No power cut may bring back the part that was written. A failure is kept for the next caller.
+      // The cut is synced, so that no power cut brings back the part that was written. If that sync fails, `fault`
+      // tells the next caller.
       const unsynced = this.#changed(active.endOffset);
       unsynced.segments.add(active);
       unsynced.wasUndone = true;
@@ -205,7 +211,8 @@ export class LogWriter implements WalClient {
       await Promise.all(syncs);
       if (this.fault) throw this.fault;
       const point = { ...end, highWatermark: this.#state.highWatermark };
-      // Past the point on disk, recovery takes a gap in the offsets for a lost write.
+      // Past the synced point, recovery takes a gap in the offsets for a lost write. So the point must durably pass a
+      // gap.
       if (unsynced.hasGap) await this.#pointFile.updateDurably(point);
       else this.#pointFile.update(point);
       if (compareEnds(end, this.#pointFile.syncedEnd) > 0) this.#pointFile.syncedEnd = end;

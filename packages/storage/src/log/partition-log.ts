@@ -40,6 +40,10 @@ import { advanceLogStart, applyRetention } from './retention.ts';
 import type { InheritedState } from './snapshot.ts';
 import { resetLog, truncateLog } from './truncation.ts';
 
+/**
+ * Implements `Log`. It checks each call and serves reads. `LogWriter` does the appends and syncs, and
+ * `LogMaintenance` runs every other change to the files.
+ */
 export class PartitionLog implements Log {
   readonly #state: LogState;
   readonly #writer: LogWriter;
@@ -278,7 +282,10 @@ export class PartitionLog implements Log {
       );
   }
 
-  /** A transaction that is open under an older producer epoch has lost its marker, and must not join the next. */
+  /**
+   * Aborts a transaction that is still open under an older producer epoch, and returns whether it did. Such a
+   * transaction has lost its marker, and its records must not join the next transaction.
+   */
   #abortOlderEpoch(header: BatchHeader, nextNumber: number): boolean {
     const { producerId } = header;
     if (!this.openTransactions.has(producerId)) return false;
@@ -302,7 +309,7 @@ export class PartitionLog implements Log {
     try {
       this.#writer.append(batches, headers, ageMs);
     } finally {
-      // A full disk may have taken the first of the batches.
+      // Even if the disk filled up, the first of the batches may have been written.
       this.#maintenance.noteAppend(
         batches.length,
         active !== state.active || entries !== state.epochs.entries,
@@ -310,7 +317,7 @@ export class PartitionLog implements Log {
     }
   }
 
-  /** A read that overlapped a truncation, retention or compaction may have seen anything, so it runs again. */
+  /** Repeats a read that overlapped a truncation, retention or compaction, since it may have seen any bytes. */
   async #readWithRetry<T>(read: () => Promise<T>): Promise<T> {
     for (;;) {
       this.#checkOpen();

@@ -3,11 +3,14 @@ import { type Appended, FIRST_KEYED_EPOCH, type ProducerDescription } from '../c
 
 /** How many of a producer's last batches a retry may repeat. */
 export const RETRY_WINDOW = 5;
-/** Uncommitted batches are kept on top of those, so that truncating them needs no scan. */
+/**
+ * Uncommitted batches are remembered on top of the retry window, up to this total, so that a truncation needs no
+ * scan.
+ */
 const MAX_BATCHES_PER_PRODUCER = 256;
-/** At least this many producers of keyed writes are remembered, and as many others. */
+/** At least this many producers of writes with an `Idempotency-Key` are remembered, and as many other producers. */
 const MAX_PRODUCERS = 250_000;
-/** Finding a map's oldest key is slow after many deletions, so the oldest go in groups. */
+/** Finding a map's oldest key is slow after many deletions, so producers are evicted in groups. */
 const EVICTED_AT_ONCE = 500;
 
 export type ProducerBatch = readonly [
@@ -17,13 +20,16 @@ export type ProducerBatch = readonly [
   lastOffset: number,
 ];
 
-/** Never changed in place, so that a snapshot can be written in slices while appends go on. */
+/**
+ * One producer's state, as the snapshot stores it. It is never changed in place, so that a snapshot can be encoded in
+ * time slices while appends go on.
+ */
 export type SavedProducer = readonly [
   id: number,
   appendedMs: number,
-  /** Whether it had batches before these. */
+  /** Whether the producer had batches before these. */
   hasOlder: boolean,
-  /** Its last batches, oldest first, and never none. */
+  /** The producer's last batches, oldest first. There is at least one. */
   batches: readonly ProducerBatch[],
 ];
 
@@ -40,6 +46,7 @@ function endingBelow(batches: readonly ProducerBatch[], offset: number): Produce
   return batches.filter(([, , , lastOffset]) => lastOffset < offset);
 }
 
+/** Drops the batches that are older than the producer's last five committed ones, or exceed the limit. */
 function withoutUnneeded(producer: SavedProducer, highWatermark: number): SavedProducer {
   const batches = producer[3];
   let count = Math.max(0, batches.length - MAX_BATCHES_PER_PRODUCER);
@@ -60,9 +67,9 @@ export function describeProducer([producerId, appendedMs, , batches]: SavedProdu
   return { producerId, producerEpoch, lastSequence, appendedMs };
 }
 
-/** The last batches of each idempotent producer of one partition. */
+/** The last batches of each idempotent producer of one partition, like Kafka's `ProducerStateManager` (KIP-98). */
 export class ProducerState {
-  /** In the order of their last appends. */
+  /** The map is in the order of the producers' last appends. */
   readonly #producers = new Map<number, SavedProducer>();
   #keyedCount = 0;
 
@@ -78,7 +85,7 @@ export class ProducerState {
     return [...this.#producers.values()];
   }
 
-  /** What is known of the batches below an offset. */
+  /** Returns the producers with only their batches that end below the offset. */
   save(endOffset: number): SavedProducer[] {
     const saved: SavedProducer[] = [];
     for (const [id, appendedMs, hasOlder, batches] of this.#producers.values()) {
@@ -104,7 +111,8 @@ export class ProducerState {
     for (let at = batches.length - 1; at >= Math.max(0, batches.length - RETRY_WINDOW); at--) {
       const batch = batches[at] as ProducerBatch;
       const [epoch, baseSequence, baseOffset, lastOffset] = batch;
-      // After a break, the producer had expired on some leader and began again: its numbers are reused.
+      // A break in the sequence means that the producer expired on some leader and began again. Sequence numbers from
+      // before the break may have been reused, so they prove nothing.
       if (epoch !== header.producerEpoch || (later && nextSequence(batch) !== later[1])) return undefined;
       if (
         baseSequence === header.baseSequence &&
@@ -172,7 +180,7 @@ export class ProducerState {
     return ids;
   }
 
-  /** `found` has what the log holds, from `startOffset` on, for the producers of `lackingBelow`. */
+  /** `found` holds the batches that the log has from `startOffset` on, for the producers that `lackingBelow` named. */
   truncateTo(endOffset: number, startOffset: number, found: ReadonlyMap<number, ProducerBatch[]>): void {
     for (const producer of this.#producers.values()) {
       const [id, appendedMs, hasOlder, batches] = producer;

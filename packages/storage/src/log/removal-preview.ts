@@ -22,7 +22,7 @@ export function mayRemoveMore(current: LogConfig, next: LogConfig): boolean {
   );
 }
 
-/** Works out what other settings would remove from a log, over what its own settings remove. It changes nothing. */
+/** Counts what other settings would remove from a log, beyond what its own settings remove. It changes nothing. */
 export class RemovalCounter {
   readonly #state: LogState;
   readonly #query: RemovalQuery;
@@ -94,7 +94,10 @@ export class RemovalCounter {
     return { records, maxRecords: records + unread.offsets, bytes };
   }
 
-  /** The log's own settings remove whatever a record below `compactedOffset` replaces, so that is left out. */
+  /**
+   * Counts the records that compaction would remove. It leaves out those that a record below `compactedOffset`
+   * replaces, since the log's own settings remove them too.
+   */
   async #countReplaced(
     segments: Segment[],
     compactedOffset: number,
@@ -112,7 +115,7 @@ export class RemovalCounter {
       if (value) lastBytes.set(digest, sizeBytes);
       else lastBytes.delete(digest);
       if (offset < compactedOffset) return;
-      // A tombstone goes too, once it has had its time.
+      // A tombstone is removed too, after `delete.retention.ms`.
       records += Number(replacedBytes !== undefined) + Number(!value);
       bytes += (replacedBytes ?? 0) + (value ? 0 : sizeBytes);
     });

@@ -62,7 +62,7 @@ async function deleteOldestSegments(log: LogMaintenance, count: number): Promise
   await folder.saveDerivedFiles();
 }
 
-/** How many of the oldest segments may go, of those wholly below `endOffset`. That may be all of them. */
+/** Counts the oldest segments that may be deleted, among those wholly below `endOffset`. The active one may count. */
 export function countExpiredSegments(
   state: LogState,
   nowMs: number,
@@ -85,8 +85,8 @@ export function countExpiredSegments(
 }
 
 /**
- * Writers choose timestamps, so an old one never shortens a record's time in the log, and one in the
- * future lengthens it only by as much as the topic allows.
+ * The time from which `retention.ms` counts. Producers choose timestamps, so an old one never shortens a record's
+ * time in the log, and one in the future lengthens it only by as much as the topic allows.
  */
 function retainedFromMs({ lastAppendMs, index }: Segment, { maxTimestampAheadMs }: LogConfig): number {
   return Math.max(lastAppendMs, Math.min(index.maxTimestampMs, lastAppendMs + maxTimestampAheadMs));

@@ -9,7 +9,10 @@ import type { SavedTransactions } from './transaction-state.ts';
 export const SNAPSHOT_FILE = 'log-snapshot';
 const PRODUCERS_PER_FRAME = 500;
 
-/** All that a scan of the log would give, and how far it is compacted, as of one synced offset. */
+/**
+ * All that a scan of the log would give, and how far it is compacted, as of one synced offset. It spares a start that
+ * scan, as Kafka's producer snapshots do. Its field names, at every depth, are stored as JSON.
+ */
 export interface Snapshot {
   readonly resets: number;
   readonly swaps: number;
@@ -25,7 +28,7 @@ export interface Snapshot {
 /** What a log that starts from empty is told of the batches that it will never see. */
 export type InheritedState = Partial<Pick<Snapshot, 'producers' | 'transactions'>>;
 
-/** Frames of producers, so that many of them cause no pause, and then one frame of all else. */
+/** Encodes the producers in many small frames, so as not to block the event loop, and all else in a last frame. */
 export async function encodeSnapshot({ producers, ...rest }: Snapshot, slicer: TimeSlicer): Promise<Buffer> {
   const frames: Buffer[] = [];
   for (let at = 0; at < producers.length; at += PRODUCERS_PER_FRAME) {

@@ -3,7 +3,7 @@ import { frameTwice, unframeEither } from '../frames.ts';
 
 export const SYNCED_POINT_FILE = 'synced-point';
 
-/** A place between two batches. */
+/** A position between two batches of a log, with the digest of the log up to there. */
 export interface LogEnd {
   readonly segmentBaseOffset: number;
   readonly position: number;
@@ -15,10 +15,11 @@ export function compareEnds(one: LogEnd, other: LogEnd): number {
   return one.segmentBaseOffset - other.segmentBaseOffset || one.position - other.position;
 }
 
+/** Where a log starts, and what has been removed from it. */
 export interface LogStart {
   /** The first segment's base offset. */
   readonly firstOffset: number;
-  /** Records below it are deleted, though a segment may still hold them. */
+  /** Records below this offset count as deleted, though a segment may still hold them. */
   readonly startOffset: number;
   readonly tombstoneHorizon: number;
   /** The epoch that retention left in force at `firstOffset`, or -1. */
@@ -26,22 +27,28 @@ export interface LogStart {
   readonly startDigest: number;
   /** How often the log has been emptied by `resetTo`. */
   readonly resets: number;
-  /** How often compaction has replaced segments since then. */
+  /** How often compaction has replaced segments since the last reset. */
   readonly swaps: number;
 }
 
-/** The part of a log that its segments hold durably, and that must be intact. */
+/**
+ * The content of the file `synced-point`: the part of a log that its segments hold durably. Like Kafka's recovery
+ * point, it tells recovery what was synced. Bad bytes before it are damage, and bad bytes after it are a torn tail.
+ */
 export interface SyncedPoint extends LogStart, LogEnd {
   readonly topicId: string;
-  /** It changes whenever batches are cut off, so that the write-ahead log never brings them back. */
+  /**
+   * The lineage changes whenever batches are cut off. A replay of the write-ahead log skips entries of another
+   * lineage, and so never brings those batches back.
+   */
   readonly lineage: number;
-  /** It may lie past the end, among batches that are durable in the write-ahead log. */
+  /** The high watermark may lie past `endOffset`, among batches that are durable only in the write-ahead log. */
   readonly highWatermark: number;
-  /** The write-ahead log had a torn round, which may have held synced batches of this log. */
+  /** Set if the write-ahead log had a torn round, which may have held synced batches of this log. */
   readonly tailInDoubt: boolean;
-  /** Work was under way that changes files, so what the page cache shows may not be on disk. */
+  /** Set while files are being changed. A start that finds it set cannot trust that the page cache matches the disk. */
   readonly changingFiles: boolean;
-  /** A read met bad bytes. */
+  /** Set once a read has met bad bytes. */
   readonly damaged: boolean;
 }
 
@@ -94,7 +101,7 @@ export function emptyLogPoint(
   };
 }
 
-/** Always the same size for one topic, and within one sector, so that an overwrite cannot tear. */
+/** The encoding has a fixed size for one topic and fits in one sector, so that an overwrite cannot tear. */
 export function encodeSyncedPoint(point: SyncedPoint): Buffer {
   const payload = Buffer.allocUnsafe(FLAGS_AT + 1 + Buffer.byteLength(point.topicId) + 8);
   let at = 0;
@@ -125,6 +132,7 @@ export function decodeSyncedPoint(bytes: Buffer): SyncedPoint | undefined {
   };
 }
 
+/** Overwrites `synced-point` in place, and remembers what it holds. */
 export class SyncedPointFile {
   point: SyncedPoint;
   /** Where the log's durable batches end, those in the write-ahead log included. */
@@ -138,7 +146,7 @@ export class SyncedPointFile {
     this.syncedEnd = point;
   }
 
-  /** Survives the end of the process, but maybe not a power cut. */
+  /** Writes the point without a sync, so the change survives the end of the process, but maybe not a power cut. */
   update(changes: Partial<SyncedPoint>): void {
     const point = { ...this.point, ...changes, changingFiles: this.#tasks > 0 };
     // Offsets past the synced end may be lost, and then be used for other records.
@@ -155,7 +163,10 @@ export class SyncedPointFile {
     });
   }
 
-  /** If the task fails or the process dies, the mark stays, and the next start syncs the folder. */
+  /**
+   * Runs the task with `changingFiles` set. If the task fails or the process dies, the flag stays set, and the next
+   * start syncs the folder.
+   */
   async whileChangingFiles<T>(task: () => Promise<T>): Promise<T> {
     this.#tasks++;
     this.update({});

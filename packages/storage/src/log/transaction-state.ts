@@ -4,8 +4,9 @@ import { type BatchHeader, isTransactionData, type Marker } from '@highwater/pro
 const MAX_MARKERS = 100_000;
 const EVICTED_AT_ONCE = 500;
 
-/** An offset of -1 stands for one that is committed, and may not be in this log. */
+/** `number` is the transaction's number. An offset of -1 stands for a committed marker that may not be in this log. */
 type LastMarker = readonly [producerId: number, number: number, offset: number, appendedMs: number];
+/** A transaction that has a marker. It holds back the last stable offset until the marker is committed. */
 type Closing = readonly [firstOffset: number, markerOffset: number];
 
 export interface SavedTransactions {
@@ -17,15 +18,18 @@ export interface SavedTransactions {
 
 const NONE: SavedTransactions = { open: [], closing: [], markers: [], endOffset: 0 };
 
-/** One partition's open transactions, and the last marker of each producer. */
+/**
+ * One partition's open transactions, and the last marker of each producer. Kafka keeps these in its
+ * `ProducerStateManager`.
+ */
 export class TransactionState {
-  /** Each producer's first offset, lowest first. */
+  /** The first offset of each open transaction, by producer id, lowest first. */
   open: Map<number, number>;
-  /** Every marker is below it. */
+  /** Every marker in the log is below this offset. */
   endOffset: number;
-  /** Those whose markers may not be committed yet, in the markers' order. */
+  /** The transactions whose markers may not be committed yet, in the markers' order. */
   #closing: Closing[];
-  /** Oldest first. */
+  /** Each producer's last marker, oldest first. */
   readonly #markers: Map<number, LastMarker>;
 
   constructor({ open, closing, markers, endOffset }: SavedTransactions = NONE) {
@@ -40,7 +44,10 @@ export class TransactionState {
     return { open: [...open], closing: [...this.#closing], markers: [...this.#markers.values()], endOffset };
   }
 
-  /** What a log that starts from empty cannot learn from batches, since markers get cleaned away. */
+  /**
+   * The number of each producer's last committed marker, for a log that starts from empty. That log cannot learn the
+   * numbers from batches, since retention and compaction remove markers.
+   */
   saveCommitted(highWatermark: number): SavedTransactions {
     const markers: LastMarker[] = [];
     for (const [id, number, offset, appendedMs] of this.#markers.values())
@@ -48,7 +55,7 @@ export class TransactionState {
     return { ...NONE, markers };
   }
 
-  /** Every transaction that begins below it has a committed marker. */
+  /** The last stable offset: every transaction that begins below it has a committed marker. */
   stableOffset(highWatermark: number): number {
     if (this.open.size + this.#closing.length === 0) return highWatermark;
     this.#forgetClosed(highWatermark);
@@ -79,7 +86,7 @@ export class TransactionState {
     if (firstOffset !== undefined) this.#closing.push([firstOffset, baseOffset]);
     this.#forgetClosed(highWatermark);
     this.endOffset = baseOffset + 1;
-    // A replica that refills knows the last number before it meets the earlier ones.
+    // A replica that refills inherits the last number, and then copies the earlier markers.
     if (marker.number < this.lastMarkerOf(producerId).number) return;
     this.#markers.delete(producerId);
     this.#markers.set(producerId, [producerId, marker.number, baseOffset, nowMs]);
@@ -96,7 +103,7 @@ export class TransactionState {
   truncateTo(endOffset: number, lost: readonly Marker[]): void {
     for (const { producerId, number, firstOffset } of lost.toReversed()) {
       if (firstOffset >= 0) this.open.set(producerId, firstOffset);
-      // A transaction begins only once the markers of the one before are committed.
+      // The previous marker must be committed, or this transaction could not have begun.
       const appendedMs = this.#markers.get(producerId)?.[3];
       if (appendedMs !== undefined) this.#markers.set(producerId, [producerId, number - 1, -1, appendedMs]);
     }

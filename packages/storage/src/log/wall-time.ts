@@ -7,7 +7,7 @@ const MIN_JUMP_MS = 10_000;
 export class WallTime {
   readonly #clock: Clock;
   readonly #onJump: (jumpMs: number, nowMs: number) => void;
-  /** The wall clock less the monotonic clock, which only a jump changes. */
+  /** The wall clock minus the monotonic clock. Only a jump changes this difference. */
   #leadMs: number;
   #jumpedForwardAtMs = Number.NEGATIVE_INFINITY;
 
@@ -17,7 +17,7 @@ export class WallTime {
     this.#leadMs = clock.wallMs() - clock.monotonicMs();
   }
 
-  /** Reports a jump before it returns the first time that follows the jump. */
+  /** Returns the wall clock's time. If the clock has jumped since the last call, it calls `onJump` first. */
   nowMs(): number {
     const nowMs = this.#clock.wallMs();
     const monotonicMs = this.#clock.monotonicMs();
@@ -28,7 +28,10 @@ export class WallTime {
     return nowMs;
   }
 
-  /** What happened before the returned time is sure to be older than `ageMs`. Soon after a jump forward, nothing is. */
+  /**
+   * Returns a time before which every event is sure to be older than `ageMs`. For `ageMs` after a jump forward, no
+   * such time is known, and the result is minus infinity.
+   */
   cutoffMs(ageMs: number): number {
     const nowMs = this.nowMs();
     const isSure = this.#clock.monotonicMs() - this.#jumpedForwardAtMs >= ageMs;

@@ -4,9 +4,9 @@ import { type EndSync, MemoryFile } from './memory-file.ts';
 import { MemoryFolder, MemoryTree, systemError } from './memory-tree.ts';
 
 export interface MemoryDiskOptions {
-  /** From 0 up to 1. It decides what a power cut loses. */
+  /** Returns a number from 0 up to 1. It decides what a power cut loses. */
   readonly random: () => number;
-  /** Every asynchronous operation waits for it before it takes effect. */
+  /** Every asynchronous operation awaits this function before it takes effect. */
   readonly delay?: () => Promise<void>;
 }
 
@@ -17,6 +17,7 @@ interface Fault {
   readonly pathPart: string;
 }
 
+/** One run of the simulated process. Once it has ended, its disk operations have no effect and never finish. */
 interface Process {
   ended: boolean;
 }
@@ -25,9 +26,9 @@ const UNLIMITED_BYTES = 2 ** 50;
 
 const never = (): Promise<never> => new Promise(() => {});
 
-/** One machine's disk, in memory and deterministic, which can be killed, cut off and broken. */
+/** A deterministic disk in memory, for tests and the simulation. It models crashes, power cuts and I/O errors. */
 export class MemoryDisk {
-  /** A write that would take the files' sizes past it fails with `ENOSPC`. */
+  /** A write that would take the files' total size past this fails with `ENOSPC`. */
   capacityBytes = UNLIMITED_BYTES;
   readonly #options: MemoryDiskOptions;
   readonly #tree = new MemoryTree();
@@ -41,7 +42,7 @@ export class MemoryDisk {
     this.#options = options;
   }
 
-  /** A view that works until the next `killProcess` or `cutPower`. */
+  /** Returns a `Disk` that works until the next `killProcess` or `cutPower`. */
   mount(): Disk {
     const owner = this.#process;
     const tree = this.#tree;
@@ -129,12 +130,12 @@ export class MemoryDisk {
     return this.listFiles().reduce((sum, path) => sum + this.#tree.file(path).sizeBytes, 0);
   }
 
-  /** Until `heal`, on paths that contain `pathPart`. With `ENOSPC`, overwriting still works. */
+  /** Fails writes to paths that contain `pathPart`, until `heal`. With `ENOSPC`, overwriting still works. */
   failWrites(code: DiskFault, pathPart = ''): void {
     this.#writeFault = { code, pathPart };
   }
 
-  /** Until `heal`. What a failed sync covered stays readable, but never reaches the disk. */
+  /** Fails syncs until `heal`. What a failed sync covered stays readable, but never reaches the disk. */
   failSyncs(code: DiskFault, pathPart = ''): void {
     this.#syncFault = { code, pathPart };
   }

@@ -1,9 +1,11 @@
+import { GrowableBuffer } from '../growable-buffer.ts';
+
 /** A write within one sector lands whole or not at all. */
 const SECTOR_BYTES = 512;
-/** Past this, the oldest changes reach the disk unasked, as the kernel's write-back does. */
+/** Past this many, the oldest changes reach the disk without a sync, as with the kernel's write-back. */
 const MAX_UNSYNCED_CHANGES = 4096;
 
-/** Without data, it sets the file's size to `position`. */
+/** A write, or with no `data`, a change of the file's size to `position`. */
 interface Change {
   readonly position: number;
   readonly data?: Buffer;
@@ -12,31 +14,26 @@ interface Change {
 /** Ends a sync, which covers only the changes from before it began. */
 export type EndSync = (succeeded: boolean) => void;
 
-class Content {
-  #buffer = Buffer.alloc(0);
-  sizeBytes = 0;
-
+class Content extends GrowableBuffer {
   read(position: number, length: number, into?: Buffer): Buffer {
-    const bytes = this.#buffer.subarray(position, Math.min(position + length, this.sizeBytes));
+    const bytes = this.bytes.subarray(position, position + length);
     return into ? into.subarray(0, bytes.copy(into)) : Buffer.from(bytes);
   }
 
   apply({ position, data }: Change): void {
     const sizeBytes = data ? Math.max(this.sizeBytes, position + data.length) : position;
-    if (sizeBytes < this.sizeBytes) this.#buffer.fill(0, sizeBytes, this.sizeBytes);
-    if (sizeBytes > this.#buffer.length)
-      this.#buffer = Buffer.concat([this.#buffer], Math.max(sizeBytes, 2 * this.#buffer.length) || 1);
+    if (sizeBytes > this.sizeBytes) this.extend(sizeBytes - this.sizeBytes).fill(0);
     this.sizeBytes = sizeBytes;
-    data?.copy(this.#buffer, position);
+    data?.copy(this.bytes, position);
   }
 }
 
-/** A file's bytes twice: as the page cache shows them, and as the disk holds them. */
+/** A simulated file. It holds its bytes twice: as the page cache shows them, and as the disk holds them. */
 export class MemoryFile {
   #cached = new Content();
   readonly #durable = new Content();
   readonly #unsynced: Change[] = [];
-  /** How many changes there have been. A sync covers those before it began. */
+  /** Counts the file's changes, so that a sync can cover just those from before it began. */
   #version = 0;
 
   get sizeBytes(): number {
@@ -65,7 +62,7 @@ export class MemoryFile {
       for (const change of this.#survivors(this.#unsynced.splice(0).flatMap(bySector), random))
         this.#durable.apply(change);
     this.#cached = new Content();
-    this.#cached.apply({ position: 0, data: this.#durable.read(0, this.#durable.sizeBytes) });
+    this.#cached.apply({ position: 0, data: this.#durable.bytes });
   }
 
   #survivors(changes: Change[], random: () => number): Change[] {

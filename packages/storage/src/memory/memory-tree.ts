@@ -27,7 +27,7 @@ function namesOf(path: string): string[] {
   return path.split(/[\\/]/).filter((name) => name !== '' && name !== '.');
 }
 
-/** Names and folders twice: as the cache shows them, and as the disk holds them. */
+/** The simulated folders. Each holds its names twice: as the cache shows them, and as the disk holds them. */
 export class MemoryTree {
   readonly #root = new MemoryFolder();
   readonly #durablePlaces = new WeakMap<Entry, Place>();
@@ -77,7 +77,7 @@ export class MemoryTree {
     if (!folder) throw systemError('ENOENT', path);
     const moves = new Set<Move>();
     const moved = new Set<Entry>();
-    // An entry cannot arrive without the steps that brought it there.
+    // An entry's move into this folder can be durable only together with that entry's earlier moves.
     for (const move of this.#unsynced.toReversed()) {
       if (move.from?.folder === folder || move.to?.folder === folder) moved.add(move.entry);
       if (moved.has(move.entry)) moves.add(move);

@@ -1,7 +1,8 @@
 import type { BatchHeader } from '@highwater/protocol';
 
-// A batch's CRC leaves out its base offset and leader epoch, and says nothing of a missing batch. A
-// log's digest covers both. It is a sum, so that a truncation can take batches out of it again.
+// A log's digest is a checksum of all its batch headers. It covers what a batch's CRC does not: the base offset, the
+// leader epoch, and whether a whole batch is missing. It is a sum, so that a truncation can subtract batches from it
+// again.
 
 function mix(hash: number, word: number): number {
   const mixed = Math.imul(hash ^ word, 0x9e3779b1);

@@ -18,7 +18,7 @@ export async function findAborted(
   return found.flat();
 }
 
-/** Tells whether a batch holds records of one of the transactions, which are given in their markers' order. */
+/** Returns a test of whether a batch belongs to one of the transactions, which must be in their markers' order. */
 export function matchAborted(aborted: readonly AbortedTransaction[]): (header: BatchHeader) => boolean {
   const byProducer = new Map<number, AbortedTransaction[]>();
   for (const transaction of aborted) {

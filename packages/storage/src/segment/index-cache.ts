@@ -1,12 +1,12 @@
 const MAX_CACHED_BYTES = 32 << 20;
-/** So that many tiny indexes count for something. */
+/** Each cached index counts as this much larger, which bounds the number of tiny ones. */
 const ENTRY_OVERHEAD_BYTES = 1024;
 
 interface Key {
   readonly sizeBytes: number;
 }
 
-/** The index files that were used last, shared by all the logs of a directory. */
+/** Caches the contents of the most recently used index files, for all the logs of a directory. */
 export class IndexCache {
   readonly #contents = new Map<Key, Promise<Buffer>>();
   #sizeBytes = 0;

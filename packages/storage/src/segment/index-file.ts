@@ -12,7 +12,10 @@ export interface IndexContext {
   readonly path: string;
 }
 
-/** What the start of an index file must be. Kafka's format has no checksum, so it is kept apart. */
+/**
+ * The size and CRC of an index file's valid entries. Kafka's index formats have no checksum, so the snapshot stores
+ * this.
+ */
 export interface IndexDigest {
   readonly sizeBytes: number;
   readonly crc: number;
@@ -21,13 +24,13 @@ export interface IndexDigest {
 /** An index file does not match its digest. */
 export class BadIndexError extends Error {}
 
-/** An array of entries, whose older part is in a file and whose newer part is still in memory. */
+/** The entries of one index. The older ones are in its file, and the newer ones are in memory until `save`. */
 export class IndexFile {
   readonly #context: IndexContext;
   readonly #path: string;
   #saved: IndexDigest;
   #unsaved = new GrowableBuffer();
-  /** The file may be missing, or go on with entries that are no longer true. */
+  /** Set if the file may be missing, or may end with entries that are no longer true. */
   #stale: boolean;
   #unsynced = false;
 
@@ -42,7 +45,7 @@ export class IndexFile {
     return this.#unsaved.bytes;
   }
 
-  /** Covers the unsaved entries too. */
+  /** The digest of all entries, the unsaved ones included. */
   get digest(): IndexDigest {
     if (this.#unsaved.sizeBytes === 0) return this.#saved;
     return {
@@ -51,7 +54,7 @@ export class IndexFile {
     };
   }
 
-  /** Returns the new bytes, for the caller to fill in. */
+  /** Adds room for entries, and returns the new bytes for the caller to fill in. */
   extend(sizeBytes: number): Buffer {
     return this.#unsaved.extend(sizeBytes);
   }
@@ -82,7 +85,7 @@ export class IndexFile {
     return this.#unsaved.sizeBytes > 0 || this.#stale || (sync && this.#unsynced);
   }
 
-  /** One call at a time. Entries may be added meanwhile. */
+  /** Writes the unsaved entries. Calls must not overlap, but entries may be added meanwhile. */
   async save(sync: boolean): Promise<void> {
     if (!this.needsSave(sync)) return;
     const { unsaved, digest } = this;

@@ -2,7 +2,10 @@ import type { Span } from './recent-batches.ts';
 
 const MAX_POSITIONS = 16;
 
-/** The batches at which a segment's latest reads stopped, so that a reader that goes on needs no search. */
+/**
+ * Remembers, by offset, the batches at which a segment's latest reads stopped. A reader that goes on from there needs
+ * no index lookup.
+ */
 export class ReadPositionCache {
   #batches: Map<number, Span> | undefined;
 

@@ -6,9 +6,13 @@ import { badBatch, checkFraming, type ScannedBatch } from './scan-batches.ts';
 import type { Segment } from './segment.ts';
 import type { TailCache } from './tail-cache.ts';
 
-/** This close to its end, a segment that was just written is in the page cache. */
+/** This close to its end, a segment that was just written is in the page cache, so a blocking read is cheap. */
 const HOT_BYTES = 4 << 20;
 
+/**
+ * Reads batches by the cheapest way that applies: from the tail cache, from a known recent position, from where the
+ * last read stopped, or after an index lookup.
+ */
 export async function readSegment(segment: Segment, range: ReadRange, cache: TailCache): Promise<Buffer> {
   const cached = range.fromFile ? undefined : segment.recent.cached(range, segment.sizeBytes, cache);
   if (cached) return join(cached, range);

@@ -4,7 +4,7 @@ import { NOT_CACHED, type TailCache } from './tail-cache.ts';
 
 const MAX_RECENT_BATCHES = 512;
 
-/** Bytes of a segment that begin with a batch. */
+/** A range of a segment's bytes that begins with the batch at `baseOffset`. */
 export interface Span {
   readonly baseOffset: number;
   readonly position: number;
@@ -28,7 +28,7 @@ export class RecentBatches {
     this.#addresses.push(NOT_CACHED);
   }
 
-  /** Takes the bytes of the batch that was added last. */
+  /** Copies the batch that was added last into the tail cache. */
   cacheLast(batch: Buffer, cache: TailCache): void {
     this.#addresses[this.#addresses.length - 1] = cache.add(batch);
   }
@@ -39,7 +39,7 @@ export class RecentBatches {
     this.#addresses = [];
   }
 
-  /** Exactly the batches to return, unless the range starts too far back. */
+  /** The bytes of exactly the batches that a read should return, or undefined if the range starts too far back. */
   span(range: ReadRange, segmentBytes: number): Span | undefined {
     const first = this.#countBelow(range.offset + 1) - 1;
     if (first < 0) return undefined;

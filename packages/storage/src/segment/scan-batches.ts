@@ -9,10 +9,10 @@ import {
 import { crc32c } from '@node-rs/crc32';
 import { LogDamagedError } from '../errors.ts';
 
-/** Enough for the batches between two index entries at the default interval. */
+/** The first read is large enough for the batches between two index entries at the default interval. */
 const FIRST_WINDOW_BYTES = 4096 + 512;
 export const CHUNK_BYTES = 1 << 20;
-/** A larger length may be a flipped bit, so memory is spent on it only once its CRC holds. */
+/** A larger length may come from a flipped bit, so such a batch is loaded only after its CRC is checked in chunks. */
 const MAX_TRUSTED_BATCH_BYTES = 16 << 20;
 
 export interface BatchSource {
@@ -23,7 +23,7 @@ export interface BatchSource {
 export interface ScannedBatch {
   readonly header: BatchHeader;
   readonly position: number;
-  /** The whole batch, with its CRC checked. */
+  /** Reads the whole batch, and checks its CRC. */
   load(): Promise<Buffer>;
 }
 
@@ -37,7 +37,10 @@ export function checkFraming(path: string, header: BatchHeader, position: number
   if (position + header.sizeBytes > endPosition) throw badBatch(path, position, 'is cut short');
 }
 
-/** Walks from header to header. It reads further ahead only for as long as that is of use. */
+/**
+ * Yields the batches between two byte positions. The read-ahead grows while reads are consecutive, and shrinks again
+ * when large batches are skipped.
+ */
 export async function* scanBatches(
   source: BatchSource,
   startPosition: number,

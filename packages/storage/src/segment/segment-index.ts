@@ -1,5 +1,5 @@
 import { type BatchHeader, type Marker, readInt64, writeInt64 } from '@highwater/protocol';
-import { countBefore } from '../binary-search.ts';
+import { entriesWhile } from '../binary-search.ts';
 import { type IndexContext, type IndexDigest, IndexFile } from './index-file.ts';
 import { type AbortedSummary, TransactionIndex } from './transaction-index.ts';
 
@@ -13,9 +13,9 @@ export interface OffsetEntry {
 }
 
 export interface TimeEntry {
-  /** The largest so far. */
+  /** The largest timestamp in the segment up to this entry. */
   readonly timestampMs: number;
-  /** Of the first batch that has it. */
+  /** The last offset of the first batch that has that timestamp. */
   readonly lastOffset: number;
 }
 
@@ -27,6 +27,7 @@ export function readTimeEntry(entries: Buffer, at: number, baseOffset: number): 
   return { timestampMs: readInt64(entries, at), lastOffset: baseOffset + entries.readInt32BE(at + 8) };
 }
 
+/** What the snapshot stores of a segment's indexes. */
 export interface IndexSummary {
   readonly newest: TimeEntry;
   readonly indexedTimestampMs: number;
@@ -36,9 +37,12 @@ export interface IndexSummary {
   readonly aborted?: AbortedSummary | undefined;
 }
 
-/** A segment's sparse indexes. A method that meets a bad file fails with `BadIndexError`. */
+/**
+ * A segment's sparse indexes: Kafka's `OffsetIndex` and `TimeIndex`, and its transaction index. A method that meets a
+ * bad file fails with `BadIndexError`.
+ */
 export class SegmentIndex {
-  /** Only a segment that aborts a transaction has one. */
+  /** Only a segment with an abort marker has a transaction index. */
   aborted: TransactionIndex | undefined;
   readonly #context: IndexContext;
   readonly #baseOffset: number;
@@ -63,7 +67,7 @@ export class SegmentIndex {
     return [this.#offsets, this.#times, ...(this.aborted ? [this.aborted.file] : [])];
   }
 
-  /** -1 when no record has a timestamp. */
+  /** The largest timestamp in the segment, or -1 if no record has one. */
   get maxTimestampMs(): number {
     return this.#newest.timestampMs;
   }
@@ -131,7 +135,7 @@ export class SegmentIndex {
     return times.length === 0 ? -1 : readInt64(times, times.length - TIME_ENTRY_BYTES);
   }
 
-  /** A copy as it was just after its last entry below the offset, and that entry. */
+  /** Returns a copy of the index as it was just after its last entry below the offset, and that entry. */
   async rewind(offset: number): Promise<{ index: SegmentIndex; entry: OffsetEntry | undefined }> {
     const index = new SegmentIndex(this.#context, this.#baseOffset);
     const offsets = this.#offsetsBelow(await this.#offsets.loadAll(), offset);
@@ -141,7 +145,7 @@ export class SegmentIndex {
       await this.#times.loadAll(),
       (time) => time.lastOffset <= entry.lastOffset,
     );
-    // The entry's own batch is added again.
+    // The caller adds the entry's own batch again, so that batch's marker is left out here.
     const aborted = new TransactionIndex(this.#context, this.#baseOffset);
     if (this.aborted && (await aborted.copyBelow(this.aborted, entry.lastOffset))) index.aborted = aborted;
     index.#offsets.extend(offsets.length).set(offsets);
@@ -154,18 +158,13 @@ export class SegmentIndex {
   }
 
   #offsetsBelow(entries: Buffer, offset: number): Buffer {
-    const count = countBefore(
-      entries.length / OFFSET_ENTRY_BYTES,
-      (at) => this.#baseOffset + entries.readInt32BE(at * OFFSET_ENTRY_BYTES) < offset,
-    );
-    return entries.subarray(0, count * OFFSET_ENTRY_BYTES);
+    const relativeOffset = offset - this.#baseOffset;
+    return entriesWhile(entries, OFFSET_ENTRY_BYTES, (at) => entries.readInt32BE(at) < relativeOffset);
   }
 
   #timesWhile(entries: Buffer, holds: (entry: TimeEntry) => boolean): Buffer {
-    const count = countBefore(entries.length / TIME_ENTRY_BYTES, (at) =>
-      holds(readTimeEntry(entries, at * TIME_ENTRY_BYTES, this.#baseOffset)),
-    );
-    return entries.subarray(0, count * TIME_ENTRY_BYTES);
+    const baseOffset = this.#baseOffset;
+    return entriesWhile(entries, TIME_ENTRY_BYTES, (at) => holds(readTimeEntry(entries, at, baseOffset)));
   }
 
   #lastOffsetEntry(entries: Buffer): OffsetEntry | undefined {

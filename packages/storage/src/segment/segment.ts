@@ -22,16 +22,19 @@ export interface SegmentContext extends IndexContext {
   onIndexRebuilt(reason: string): void;
 }
 
-/** All that is known of a segment without reading it. */
+/** What the snapshot stores of a segment, which is all that a start needs without reading the segment. */
 export interface SegmentSummary {
   readonly baseOffset: number;
   readonly endOffset: number;
   readonly sizeBytes: number;
-  /** Of the whole log up to this segment's end. */
+  /** The digest of the whole log up to this segment's end. */
   readonly digest: number;
   /** Whether some offsets have no batch. */
   readonly hasGaps: boolean;
-  /** By the broker's clock, since records may carry any time. No batch was stored after `lastAppendMs`. */
+  /**
+   * Both times are by the broker's clock, since records may carry any timestamp. No batch was stored after
+   * `lastAppendMs`.
+   */
   readonly firstAppendMs: number;
   readonly lastAppendMs: number;
   readonly index?: IndexSummary;
@@ -53,7 +56,10 @@ export function emptySegment(baseOffset: number, digest: number): SegmentSummary
   };
 }
 
-/** One `.log` file with its indexes. It only grows: truncation and compaction make a new `Segment`. */
+/**
+ * One `.log` file with its indexes, like Kafka's `LogSegment`. A `Segment` only grows: truncation and compaction make
+ * a new one.
+ */
 export class Segment implements Omit<SegmentSummary, 'index'> {
   readonly baseOffset: number;
   readonly file: PooledFile;
@@ -93,7 +99,7 @@ export class Segment implements Omit<SegmentSummary, 'index'> {
     return { baseOffset, endOffset, sizeBytes, digest, hasGaps, firstAppendMs, lastAppendMs, index };
   }
 
-  /** Whether the batch belongs here, after `queuedBytes` that are not written yet. */
+  /** Whether the batch fits after `queuedBytes` that are not written yet. If it does not, the log must roll. */
   accepts(header: BatchHeader, queuedBytes: number, nowMs: number): boolean {
     const { segmentBytes } = this.#context.config;
     const position = this.sizeBytes + queuedBytes;
@@ -107,7 +113,7 @@ export class Segment implements Omit<SegmentSummary, 'index'> {
     return this.sizeBytes > 0 && nowMs - this.firstAppendMs > this.#context.config.segmentMs;
   }
 
-  /** Takes note of a batch that is in the file, at `sizeBytes`. */
+  /** Accounts for a batch that has been written to the file at `sizeBytes`. */
   add(header: BatchHeader, marker: Marker | undefined, storedMs: number): void {
     if (this.sizeBytes === 0) this.firstAppendMs = storedMs;
     if (this.sizeBytes === 0 || storedMs > this.lastAppendMs) this.lastAppendMs = storedMs;
@@ -121,7 +127,7 @@ export class Segment implements Omit<SegmentSummary, 'index'> {
     this.endOffset = header.lastOffset + 1;
   }
 
-  /** Kafka takes a closed segment's largest timestamp from the last entry of its time index. */
+  /** Marks the segment as closed. Kafka's tools expect its largest timestamp in the last entry of its time index. */
   seal(): void {
     this.#sealed = true;
     this.index.addLargestTimestamp();
@@ -130,7 +136,7 @@ export class Segment implements Omit<SegmentSummary, 'index'> {
   /** Checks the fields that the CRC leaves out, for a batch that should start at `nextOffset`. */
   checkOffsetsAndEpoch(header: BatchHeader, position: number, nextOffset: number): void {
     const { baseOffset, lastOffset, leaderEpoch } = header;
-    // A log that was emptied inside a batch begins with that whole batch.
+    // A log that was reset to an offset inside a batch begins with that whole batch.
     const from = position === 0 && this.hasGaps ? lastOffset : baseOffset;
     const inOrder = this.hasGaps ? from >= nextOffset : from === nextOffset;
     if (!inOrder || lastOffset < baseOffset || lastOffset >= this.endOffset)
@@ -140,7 +146,7 @@ export class Segment implements Omit<SegmentSummary, 'index'> {
       throw badBatch(this.file.path, position, `has leader epoch ${leaderEpoch} in place of ${expected}`);
   }
 
-  /** The batches from an indexed one, or from the first, each in its right place. */
+  /** Yields the batches from an indexed one, or from the first, and checks the offsets and leader epoch of each. */
   async *scan(from?: OffsetEntry): AsyncGenerator<ScannedBatch> {
     const { endOffset, sizeBytes } = this;
     let nextOffset = this.baseOffset;
@@ -174,14 +180,11 @@ export class Segment implements Omit<SegmentSummary, 'index'> {
     return this.#rebuilding;
   }
 
-  /** This segment without the batches that end at or after the offset. No file changes. */
+  /** Returns a copy of this segment without the batches that end at or after the offset. No file changes. */
   async truncatedTo(offset: number): Promise<Segment> {
     const { index, entry } = await this.lookUp((current) => current.rewind(offset));
-    const kept = new Segment(this.#context, {
-      ...this.summarize(),
-      endOffset: this.baseOffset,
-      sizeBytes: 0,
-    });
+    const emptied = { ...this.summarize(), endOffset: this.baseOffset, sizeBytes: 0 };
+    const kept = new Segment(this.#context, emptied);
     kept.index = index;
     for await (const { header, position, load } of this.scan(entry)) {
       const marker = readMarker(header, await load());

@@ -4,8 +4,9 @@ const DEFAULT_CAPACITY_BYTES = 4 << 20;
 export const NOT_CACHED = -1;
 
 /**
- * Copies of the batches that were appended last, shared by all the logs of a directory. It is a ring, in which each
- * batch overwrites the oldest. An address counts all the bytes that came before, so it is never used twice.
+ * Keeps copies of the batches that were appended last, for all the logs of a directory, so that readers at the end of
+ * a log need no file. It is a ring, in which each batch overwrites the oldest. A batch's address counts all the bytes
+ * that came before it, so no address is used twice.
  */
 export class TailCache {
   readonly #capacityBytes: number;
@@ -28,7 +29,7 @@ export class TailCache {
     return address;
   }
 
-  /** Undefined once the batch has been overwritten. The view is valid only until the next `add`. */
+  /** Returns undefined once the batch has been overwritten. The view is valid only until the next `add`. */
   view(address: number, sizeBytes: number): Buffer | undefined {
     if (address === NOT_CACHED || address < this.#nextAddress - this.#capacityBytes) return undefined;
     const start = address % this.#capacityBytes;

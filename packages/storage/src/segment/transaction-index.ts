@@ -1,5 +1,5 @@
 import { type Marker, readInt64, writeInt64 } from '@highwater/protocol';
-import { countBefore } from '../binary-search.ts';
+import { entriesWhile } from '../binary-search.ts';
 import type { AbortedTransaction } from '../contract.ts';
 import { type IndexContext, type IndexDigest, IndexFile } from './index-file.ts';
 
@@ -8,12 +8,12 @@ const FIELD = { producerId: 2, firstOffset: 10, lastOffset: 18, stableOffset: 26
 const ENTRY_BYTES = 34;
 
 export interface AbortedSummary {
-  /** The lowest of all its transactions. */
+  /** The lowest first offset of the segment's aborted transactions. */
   readonly firstOffset: number;
   readonly digest: IndexDigest;
 }
 
-/** The transactions that a segment's markers abort, in the markers' order. */
+/** A segment's `.txnindex`, like Kafka's `TransactionIndex`: the transactions that its markers abort, in order. */
 export class TransactionIndex {
   readonly file: IndexFile;
   firstOffset: number;
@@ -36,12 +36,12 @@ export class TransactionIndex {
     this.firstOffset = Math.min(this.firstOffset, firstOffset);
   }
 
-  /** Those that overlap the range. */
+  /** Finds the aborted transactions that overlap the range. */
   async overlapping(offset: number, endOffset: number): Promise<AbortedTransaction[]> {
     const { unsaved } = this.file;
     const found: AbortedTransaction[] = [];
     for (const entries of [await this.file.loadSaved(), unsaved]) {
-      for (let at = bytesBelow(entries, offset); at < entries.length; at += ENTRY_BYTES) {
+      for (let at = entriesBelow(entries, offset).length; at < entries.length; at += ENTRY_BYTES) {
         const field = (name: keyof typeof FIELD): number => readInt64(entries, at + FIELD[name]);
         const firstOffset = field('firstOffset');
         if (firstOffset < endOffset)
@@ -52,18 +52,18 @@ export class TransactionIndex {
     return found;
   }
 
-  /** Fills this empty index with the other's entries for markers below the offset. False if there are none. */
+  /**
+   * Fills this empty index with the other's entries for markers below the offset, and returns whether there were any.
+   */
   async copyBelow(other: TransactionIndex, offset: number): Promise<boolean> {
-    const entries = await other.file.loadAll();
-    const sizeBytes = bytesBelow(entries, offset);
-    this.file.extend(sizeBytes).set(entries.subarray(0, sizeBytes));
-    for (let at = 0; at < sizeBytes; at += ENTRY_BYTES)
+    const entries = entriesBelow(await other.file.loadAll(), offset);
+    this.file.extend(entries.length).set(entries);
+    for (let at = 0; at < entries.length; at += ENTRY_BYTES)
       this.firstOffset = Math.min(this.firstOffset, readInt64(entries, at + FIELD.firstOffset));
-    return sizeBytes > 0;
+    return entries.length > 0;
   }
 }
 
-function bytesBelow(entries: Buffer, offset: number): number {
-  const isBelow = (at: number): boolean => readInt64(entries, at * ENTRY_BYTES + FIELD.lastOffset) < offset;
-  return ENTRY_BYTES * countBefore(entries.length / ENTRY_BYTES, isBelow);
+function entriesBelow(entries: Buffer, offset: number): Buffer {
+  return entriesWhile(entries, ENTRY_BYTES, (at) => readInt64(entries, at + FIELD.lastOffset) < offset);
 }

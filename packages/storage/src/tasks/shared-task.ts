@@ -1,6 +1,9 @@
 import { SerialQueue } from '@highwater/runtime';
 
-/** Each call gets a run that starts after it. Calls that wait at the same time share one run. */
+/**
+ * Groups calls of a task, as a group commit does. Each call is served by a run that starts after the call, and calls
+ * that wait at the same time share one run.
+ */
 export class SharedTask {
   readonly #task: () => Promise<void>;
   readonly #queue: SerialQueue;

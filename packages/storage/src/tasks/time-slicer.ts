@@ -2,7 +2,10 @@ import type { Clock } from '@highwater/runtime';
 
 const SLICE_MS = 2;
 
-/** Cuts long work into slices, so that requests are served in between. */
+/**
+ * Cuts long work into time slices, so that requests are served in between. The work awaits `nextSlice` whenever
+ * `isSliceOver`.
+ */
 export class TimeSlicer {
   readonly #clock: Clock;
   #sliceEndMs: number;

@@ -18,23 +18,25 @@ const WINDOW_BYTES = 4 << 20;
 export interface WalEnd {
   /** The number of the first round that could not be read. */
   readonly round: number;
-  /** That round was begun, and is not whole. A crash does that, but so does damage to the last synced round. */
+  /**
+   * Set if that round was begun but is not intact. A crash causes this, but so does damage to the last synced round.
+   */
   readonly isTorn?: boolean;
-  /** That round is known to have been synced. */
+  /** Set if that round is known to have been synced, and so has been lost. */
   readonly damage?: LogDamagedError;
 }
 
-/** Takes the entries of several rounds at a time. */
+/** Receives the entries of several rounds at a time, in one buffer for each round. */
 type RoundsHandler = (rounds: Buffer[]) => Promise<void>;
 
-/** What is known of the file from elsewhere. */
+/** What the caller knows of the file from the journal, or from having written or read it. */
 export interface WalExpectation {
   readonly fileId?: Buffer | undefined;
-  /** Where the synced rounds end. Exactly those are then read. */
+  /** The number after the last synced round. If it is given, exactly the rounds before it are read. */
   readonly endRound?: number | undefined;
 }
 
-/** Reads the rounds since the checkpoint. */
+/** Passes the rounds since the last checkpoint to `onRounds`, and resolves to how the file ends. */
 export async function readWal(
   { disk, files }: LogServices,
   path: string,

@@ -28,8 +28,8 @@ export interface WalReplay {
 
 /**
  * Copies the write-ahead log's batches into the segments of closed logs, syncs those, and moves their synced points.
- * It writes only past a log's synced point, and only what was there before, so it can be repeated or cut short.
- * `knownEnd` is from an earlier replay, or from writing the file.
+ * A replay writes only past a log's synced point, and only bytes that were there before, so it is safe to repeat or
+ * interrupt. `knownEnd` comes from an earlier replay, or from having written the file.
  */
 export async function replayWal(
   services: LogServices,
@@ -77,9 +77,10 @@ interface Run {
   readonly parts: Buffer[];
 }
 
+/** The part of a replay that writes to one partition's folder. Its failure does not stop the other folders. */
 class FolderReplay {
   readonly name: string;
-  /** Undefined for a folder with no synced point, which its recovery reports as damage. */
+  /** The key is undefined for a folder with no valid synced point, which the log's recovery reports as damage. */
   logKey: number | undefined;
   failure: Error | undefined;
   readonly #services: LogServices;
@@ -115,7 +116,10 @@ class FolderReplay {
     this.logKey = this.#point && logKeyOf(this.name, this.#point);
   }
 
-  /** Below the synced point, retention or compaction may have replaced the segment. */
+  /**
+   * Queues the entry for `write`, and returns whether it did. An entry below the synced point is skipped, since
+   * retention or compaction may have replaced its segment.
+   */
   take({ batches, ...entry }: WalEntry): boolean {
     const { segmentBaseOffset, position: endPosition } = entry.end;
     if (this.failure || compareEnds(entry.end, this.#point as SyncedPoint) <= 0) return false;
@@ -141,7 +145,10 @@ class FolderReplay {
     }
   }
 
-  /** Nothing tells which logs a torn round held, so each must durably remember the doubt. */
+  /**
+   * Syncs the segments and moves the synced point. Nothing says which logs a torn round held, so after one, every log
+   * durably records that its tail is in doubt.
+   */
   async finish(isTorn: boolean): Promise<void> {
     const [point, last] = [this.#point, this.#last];
     if (!point || !(last || isTorn)) return;

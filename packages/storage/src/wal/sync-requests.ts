@@ -4,13 +4,14 @@ import { ENTRY_HEADER_BYTES, type WalEntry } from './wal-format.ts';
 /** An open log, as the write-ahead log sees it. */
 export interface WalClient {
   readonly folderName: string;
-  /** The size of its batches that are not durable. Infinite if only a sync of its own files can make them so. */
+  /** The size of the log's batches that are not durable. It is infinite if the log must sync its own files. */
   readonly unsyncedBytes: number;
-  /** What a sync of its own files would have to write. */
+  /** How many bytes a sync of the log's own files would have to write. */
   readonly dirtyBytes: number;
-  /** Whether some of its batches are durable in the write-ahead log alone. */
+  /** Whether some of the log's batches are durable only in the write-ahead log. */
   readonly reliesOnWal: boolean;
   readonly fault: Error | undefined;
+  /** Reads the batches that are not durable into the buffer, and describes them as an entry of a round. */
   takeEntry(into: Buffer): WalEntry;
   onEntrySynced(entry: WalEntry): void;
   syncOwnFiles(): Promise<void>;
@@ -35,6 +36,7 @@ export class SyncRequest {
     this.#resolve(fault && Promise.reject(fault));
   }
 
+  /** Has the log sync its own files instead. */
   refuse(): void {
     this.#resolve(this.client.syncOwnFiles());
   }
@@ -53,7 +55,7 @@ export class SyncRequests {
     return this.#requests.size === 0;
   }
 
-  /** Undefined if the log's batches do not suit a round. */
+  /** Resolves once the log's batches are durable. Returns undefined if the batches do not suit a round. */
   add(client: WalClient): Promise<void> | undefined {
     if (client.unsyncedBytes > this.#maxEntryBytes) return undefined;
     const request = this.#requests.get(client) ?? new SyncRequest(client);
@@ -66,7 +68,10 @@ export class SyncRequests {
     this.#requests.clear();
   }
 
-  /** Adds the entries that fit. A request waits for the next round if this one is full, and is refused if the ring is. */
+  /**
+   * Adds the entries that fit to the file's next round. If the round is full, a request waits for the one after. If
+   * the whole ring is full, the request is refused.
+   */
   fillRound(file: WalFile): [SyncRequest, WalEntry][] {
     const taken: [SyncRequest, WalEntry][] = [];
     let { roomBytes } = file;

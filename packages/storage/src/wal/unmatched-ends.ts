@@ -1,12 +1,12 @@
 import type { Journal } from '../contract.ts';
 
 const JOURNAL_KEY = 'write-ahead-log-unclaimed';
-/** Most are of logs that were truncated or deleted, and nothing tells those apart, so the oldest are dropped. */
+/** Most ends belong to logs that were truncated or deleted. Nothing tells those from the rest, so the oldest go. */
 const MAX_ENDS = 10_000;
 
 /**
- * By log key, the end offsets of batches that a replay found no folder for. A folder that was only away
- * lacks those batches if the crash was a power cut, and nothing in it would show that.
+ * Keeps in the journal, by log key, the end offsets of batches for which a replay found no folder. A folder that was
+ * only away may come back without those batches after a power cut, and nothing in it would show the loss.
  */
 export class UnmatchedEnds {
   readonly #journal: Journal;

@@ -18,8 +18,9 @@ const ROUNDS_PER_RING = 32;
 const MIN_FREE_TO_SIZE = 8;
 
 /**
- * The ring of rounds. A round only overwrites bytes that are on disk already, so its sync has no metadata to store.
- * The file grows by zeros ahead of the rounds, until it has its full size.
+ * Writes rounds to the write-ahead log's file, which is a ring. A round only overwrites bytes that are on disk
+ * already, so its sync has no file metadata to store. The file grows by zeros ahead of the rounds, until it has its
+ * full size.
  */
 export class WalFile {
   /** The most that the entries of one round may take. */
@@ -60,7 +61,7 @@ export class WalFile {
     return this.head.round === this.#checkpoint.round;
   }
 
-  /** What the entries of the next round may take. */
+  /** How many bytes the entries of the next round may take. */
   get roomBytes(): number {
     const position = this.#nextPosition();
     return Math.min(this.maxRoundBytes, this.#limitFrom(position) - position - 2 * MARKER_BYTES);
@@ -77,7 +78,7 @@ export class WalFile {
     this.#sizeBytes = sizeBytes;
   }
 
-  /** Where the next entry's batches belong. Reading them to there saves a buffer and a copy. */
+  /** The space for the next entry's batches. Reading them straight into it saves a buffer and a copy. */
   spaceForBatches(): Buffer {
     return this.#round.subarray(this.#roundBytes + ENTRY_HEADER_BYTES);
   }
@@ -87,7 +88,7 @@ export class WalFile {
     this.#roundBytes = writeEntry(this.#round, this.#roundBytes, entry);
   }
 
-  /** Makes the added entries durable, and a new checkpoint with them. After a failure the file is of no more use. */
+  /** Makes the added entries durable, and the checkpoint with them. After a failure the file must not be used again. */
   async commit(checkpoint = this.#checkpoint): Promise<void> {
     const head = this.#roundBytes > MARKER_BYTES ? this.#writeRound() : this.head;
     const sizeBytes = this.#growAhead(head.position);
@@ -113,7 +114,7 @@ export class WalFile {
 
     const position = this.#nextPosition();
     let endPosition = position + roundBytes + MARKER_BYTES;
-    // The kernel would have to read a page that is not cached before it could change a part of it.
+    // The write is padded to the end of its page, since the kernel must read an uncached page to change only a part.
     const pageEnd = Math.ceil(endPosition / PAGE_BYTES) * PAGE_BYTES;
     if (pageEnd - PAGE_BYTES > position) endPosition = Math.min(pageEnd, this.#limitFrom(position));
     bytes.fill(0, roundBytes + MARKER_BYTES, endPosition - position);
@@ -138,7 +139,10 @@ export class WalFile {
     return position < this.#checkpoint.position ? this.#checkpoint.position : this.#sizeBytes;
   }
 
-  /** Writes zeros so that the largest round fits at the position, if it may. Returns the file's new size. */
+  /**
+   * Writes zeros so that the largest round fits at the position, if the size limit and the free space allow. Returns
+   * the file's new size.
+   */
   #growAhead(position: number): number {
     const sizeBytes = this.#sizeBytes;
     const neededBytes = position + this.maxRoundBytes + 2 * MARKER_BYTES;

@@ -3,8 +3,8 @@ import { crc32c } from '@node-rs/crc32';
 import { FRAME_HEADER_BYTES, frame, frameTwice, unframe, unframeEither } from '../frames.ts';
 import type { LogEnd, SyncedPoint } from '../log/synced-point.ts';
 
-// The file is a header, and then a ring of numbered rounds. A round is a marker and the entries that one sync
-// made durable. An end marker follows the last round, and the next round overwrites it.
+// The write-ahead log is a header, and then a ring of numbered rounds. A round is a ring marker and the entries that
+// one sync made durable. An `end` marker follows the last round, and the next round overwrites it.
 
 export const WAL_FILE = 'write-ahead.wal';
 /** The header has the first sector to itself. */
@@ -20,13 +20,16 @@ export interface RingPosition {
 }
 
 export interface WalHeader {
-  /** Every marker repeats it. It is random, so no record's bytes can pass for a marker. */
+  /** Every ring marker repeats this id. It is random, so no record's bytes can pass for a marker. */
   readonly fileId: Buffer;
-  /** The segments hold all that came before it. */
+  /** A replay starts here. The segments durably hold the batches of all earlier rounds. */
   readonly checkpoint: RingPosition;
 }
 
-/** `wrap` says that the round is at the start of the ring. */
+/**
+ * `round` comes before a round's entries, `wrap` says that the round is at the ring's start, and `end` follows the
+ * last round.
+ */
 export const MARKER_KINDS = ['round', 'wrap', 'end'] as const;
 
 export interface RingMarker {
@@ -36,7 +39,7 @@ export interface RingMarker {
   readonly entriesCrc: number;
 }
 
-/** The last batches of one log. They lie in one segment, and all batches before them are durable. */
+/** The newest batches of one log. They lie in one segment, and all batches before them are durable. */
 export interface WalEntry {
   readonly logKey: number;
   readonly batches: Buffer;
@@ -55,7 +58,7 @@ export function lineageOf(randomId: string): number {
   return hashOf(randomId).readUIntBE(0, 6);
 }
 
-/** An entry is replayed only into the log that still has its key. */
+/** Identifies a log and its lineage in the write-ahead log. An entry is replayed only into a log with the same key. */
 export function logKeyOf(folderName: string, { topicId, lineage }: SyncedPoint): number {
   return hashOf(`${folderName}/${topicId}/${lineage}`).readUIntBE(0, 6);
 }
@@ -107,7 +110,7 @@ export function decodeRingMarker(fileId: Buffer, bytes: Buffer, at = 0): RingMar
   };
 }
 
-/** Returns where the entry ends. */
+/** Encodes the entry at `at`, and returns where it ends. */
 export function writeEntry(target: Buffer, at: number, entry: WalEntry): number {
   const { end, batches } = entry;
   target.writeDoubleBE(entry.logKey, at);

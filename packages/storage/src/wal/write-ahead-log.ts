@@ -14,12 +14,12 @@ import { ENTRY_HEADER_BYTES, fileIdOf, type RingPosition, WAL_FILE } from './wal
 
 /** From this size on, writing a log's batches a second time costs more than a sync of its own. */
 const MAX_ENTRY_BYTES = 256 << 10;
-/** A quiet broker's replay stays short, and its partitions' folders are soon complete. */
+/** A checkpoint runs at least this often, so that a quiet broker's replay stays short. */
 const CHECKPOINT_INTERVAL_MS = 30_000;
 /** Rounds queue behind a large sync of a segment, so a busy log is synced in small steps, ahead of the checkpoint. */
 const MAX_DIRTY_BYTES = 1 << 20;
 const RETRY_DELAY_MS = 1000;
-/** Holds the file's id. While the journal has it, a file that is missing or has another id is a loss. */
+/** This journal key holds the file's id. While it is set, a missing file or one with another id means lost rounds. */
 const IN_USE_KEY = 'write-ahead-log';
 
 export interface WalOptions {
@@ -31,8 +31,9 @@ export interface WalOptions {
 }
 
 /**
- * Makes the new batches of all of a directory's logs durable with one sync, and has their segments synced in the
- * background. What it cannot take, because it is full or its disk is failing, the logs sync for themselves.
+ * The write-ahead log (WAL), which Kafka does not have. It makes the new batches of all of a directory's logs durable
+ * with one write and sync, called a round. A checkpoint later syncs their segments, and frees the rounds. When the
+ * WAL is full or its disk is failing, each log syncs its own files.
  */
 export class WriteAheadLog {
   readonly unmatched: UnmatchedEnds;
@@ -49,7 +50,7 @@ export class WriteAheadLog {
   readonly #replays = new SharedTask(() => this.#replayClosedLogs(), this.#backgroundQueue);
   readonly #earlySyncs = new SharedTask(() => this.#syncBusyLogs(), this.#backgroundQueue);
   #file: WalFile | undefined;
-  /** Set while there is a file that takes no more rounds. It goes once no log needs it. */
+  /** Where the file ends, while there is one that takes no more rounds. Such a file is deleted once no log needs it. */
   #retiredAt: WalEnd | undefined;
   #replayFailures = new Map<string, Error>();
   #nextCheckpoint: RingPosition | undefined;
@@ -70,7 +71,7 @@ export class WriteAheadLog {
     this.#requests = new SyncRequests(Math.min(MAX_ENTRY_BYTES, fittingBytes));
   }
 
-  /** Replays what a crash left. If synced rounds are lost, it awaits `onDamage` before it drops the evidence. */
+  /** Replays what a crash left. If synced rounds are lost, it awaits `onDamage` before it removes the file. */
   async recover(
     folderNames: readonly string[],
     onDamage: (damage: LogDamagedError) => Promise<void>,
@@ -78,7 +79,8 @@ export class WriteAheadLog {
     const fileId = this.#options.journal.entries.get(IN_USE_KEY);
     const wasInUse = fileId !== undefined;
     if (!wasInUse && (await this.#services.disk.sizeOf(this.#path)) === undefined) return;
-    // Such a file was half made, or its journal is lost. It is read as far as it goes, and its end proves nothing.
+    // A file that the journal does not name was half made, or its journal was lost. It is read as far as it goes, and a
+    // bad end does not count as damage.
     const known = wasInUse
       ? { fileId: Buffer.from(fileId, 'hex') }
       : { knownEnd: { round: Number.POSITIVE_INFINITY } };
@@ -93,31 +95,31 @@ export class WriteAheadLog {
     await this.#checkpoint();
   }
 
-  /** Resolves once the log's batches so far are durable. Undefined if the log is to sync its own files. */
+  /** Resolves once the log's batches so far are durable. Returns undefined if the log must sync its own files. */
   store(client: WalClient): Promise<void> | undefined {
     const done = this.#retiredAt || this.#isClosed ? undefined : this.#requests.add(client);
     if (done) void this.#rounds.run();
     return done;
   }
 
-  /** The log has closed, and has no call in flight. */
+  /** Called when a log has closed, and has no call in flight. */
   release(client: WalClient): void {
     if (this.#clients.delete(client) && client.reliesOnWal) this.#foldersToReplay.add(client.folderName);
   }
 
-  /** Completes the folder of a log that closed after a failure. */
+  /** Gives the folder of a log that closed after a failure the batches that only the write-ahead log holds. */
   async replayInto(folderName: string): Promise<void> {
     if (this.#foldersToReplay.has(folderName)) await this.#replays.run();
     if (this.#foldersToReplay.has(folderName)) throw this.#replayFailures.get(folderName);
   }
 
-  /** The folder has gone. No replay is writing to its path once this resolves. */
+  /** Called when the folder has been removed. Once this resolves, no replay is writing to the folder's path. */
   async forget(folderName: string): Promise<void> {
     if (this.#foldersToReplay.has(folderName))
       await this.#backgroundQueue.run(() => this.#foldersToReplay.delete(folderName));
   }
 
-  /** The logs are closed. It leaves no file behind, unless a failed log needs it. */
+  /** Deletes the file, unless a failed log still needs it. The caller closes the logs first. */
   async close(): Promise<void> {
     this.#isClosed = true;
     await this.#backgroundQueue.run(() => {});
@@ -143,7 +145,7 @@ export class WriteAheadLog {
         client.onEntrySynced(entry);
       }
     } catch (error) {
-      // The failed write may have spoilt earlier rounds in the same page, too.
+      // The failed write may also have damaged earlier rounds in the same page, so every log that relies on them fails.
       const failure = new LogFailedError(this.#path, error);
       for (const [{ client }] of taken) client.fail(failure);
       for (const client of this.#clients) if (client.reliesOnWal) client.fail(failure);
@@ -154,7 +156,7 @@ export class WriteAheadLog {
     this.#planCheckpoint();
   }
 
-  /** The journal hears of the file only once it is whole, and before any log relies on it. */
+  /** The journal names the file only once the file is durable, and before any log relies on it. */
   async #createFile(): Promise<void> {
     const { journal, newId, maxBytes } = this.#options;
     const fileId = fileIdOf(newId());
@@ -172,6 +174,7 @@ export class WriteAheadLog {
     }
   }
 
+  /** Closes the file to further rounds. */
   #retire(): void {
     const file = this.#file;
     if (!file) return;
@@ -181,7 +184,7 @@ export class WriteAheadLog {
     try {
       file.close();
     } catch {
-      // Every round that counts has been synced.
+      // A failure to close loses nothing, since every acknowledged round has been synced.
     }
   }
 
@@ -212,12 +215,12 @@ export class WriteAheadLog {
     this.#planCheckpoint();
   }
 
-  /** Frees the rounds so far, after their batches are durable in the segments. */
+  /** Syncs the segments that the rounds so far went to, and then frees those rounds. */
   async #freeRounds(): Promise<void> {
     const file = this.#file;
     const head = file?.head;
     const retiredAt = this.#retiredAt;
-    // One sync at a time, so that a round never queues behind many.
+    // The logs are synced one at a time, so that a round never queues behind many syncs.
     for (const client of [...this.#clients]) {
       if (client.reliesOnWal && this.#clients.has(client)) await client.syncOwnFiles();
       if (!client.reliesOnWal) this.#clients.delete(client);
@@ -246,7 +249,7 @@ export class WriteAheadLog {
     if (names.length === 0) return;
     const knownEnd = this.#retiredAt ?? { round: (this.#file as WalFile).head.round };
     const { end, failures } = await replayWal(this.#services, this.#path, names, { knownEnd });
-    // Damage that the start found has already cost the directory its id.
+    // Only new damage counts. For damage that the start found, the directory has already taken a new id.
     const damage = end.round < knownEnd.round ? end.damage : undefined;
     this.#replayFailures = damage ? new Map(names.map((name) => [name, damage])) : failures;
     for (const name of names) if (!this.#replayFailures.has(name)) this.#foldersToReplay.delete(name);

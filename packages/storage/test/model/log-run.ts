@@ -124,7 +124,7 @@ export class LogRun extends Scheduler {
 
   async wait() {
     this.machine.clock.advance(this.pick([1000, 10_000, 700_000]));
-    for (let left = this.below(10); left > 0; left--) await this.turn();
+    for (let left = this.below(10); left > 0; left--) await this.completeOne();
   }
 
   async read() {
@@ -206,7 +206,7 @@ export class LogRun extends Scheduler {
 
   async retain() {
     const work = this.readDuring(this.log.applyRetention());
-    await this.turn();
+    await this.completeOne();
     this.lead();
     if (!(await this.drive(work, this.pick([this.below(25), Number.POSITIVE_INFINITY])))) await this.crash();
   }
@@ -277,13 +277,13 @@ export class LogRun extends Scheduler {
     if (this.random() < 0.3) {
       // The disk fails under whatever is in flight, before the end comes.
       this.breakDisk();
-      for (let left = this.below(20); left > 0; left--) await this.turn();
+      for (let left = this.below(20); left > 0; left--) await this.completeOne();
       this.machine.disk.heal();
-      for (let left = this.below(10); left > 0; left--) await this.turn();
+      for (let left = this.below(10); left > 0; left--) await this.completeOne();
     }
     this.machine.disk[how]();
-    const turns = this.pick([this.below(60), Number.POSITIVE_INFINITY]);
-    if (!(await this.drive(this.machine.start(), turns)))
+    const maxOperations = this.pick([this.below(60), Number.POSITIVE_INFINITY]);
+    if (!(await this.drive(this.machine.start(), maxOperations)))
       await this.reopen(this.pick(['killProcess', 'cutPower']));
   }
 

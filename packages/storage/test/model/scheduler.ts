@@ -14,20 +14,20 @@ export class Scheduler {
   pick = (choices) => choices[this.below(choices.length)];
 
   /** Completes one disk operation, if any waits. */
-  async turn() {
+  async completeOne() {
     this.#waiting.splice(this.below(this.#waiting.length), 1)[0]?.();
     for (let hop = 0; hop < 30; hop++) await undefined;
   }
 
   /** Resolves to whether the work ended within that many disk operations. */
-  async drive(work, turns = Number.POSITIVE_INFINITY) {
+  async drive(work, maxOperations = Number.POSITIVE_INFINITY) {
     let ended = false;
     const end = () => {
       ended = true;
     };
     work.then(end, end);
-    for (let turn = 0; turn < turns && !ended; turn++) {
-      await this.turn();
+    for (let count = 0; count < maxOperations && !ended; count++) {
+      await this.completeOne();
       if (this.#waiting.length > 0 || ended) continue;
       await settle();
       assert.ok(ended || this.#waiting.length > 0, 'the work waits for nothing');

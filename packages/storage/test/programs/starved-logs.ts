@@ -55,9 +55,9 @@ takeEveryDescriptor();
 await directory.remove(idOf(2));
 
 takeEveryDescriptor();
-const file = nodeDisk.open(join(path, 'draft'), 'empty');
+const file = nodeDisk.open(join(path, 'temporary'), 'empty');
 await file.write(Buffer.from('before, '), 0);
-await nodeDisk.rename(join(path, 'draft'), join(path, 'final'));
+await nodeDisk.rename(join(path, 'temporary'), join(path, 'final'));
 await file.write(Buffer.from('after'), 8);
 const renamed = `${await nodeDisk.readFile(join(path, 'final'))}`;
 
