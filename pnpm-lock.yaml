@@ -292,6 +292,9 @@ importers:
       '@highwater/client':
         specifier: workspace:*
         version: link:../client
+      p-limit:
+        specifier: 'catalog:'
+        version: 7.3.3
       pg:
         specifier: 'catalog:'
         version: 8.23.1

@@ -1,3 +1,4 @@
+// Turns the keys of a connector's properties file into options. Only `highwater connect` uses this entry point.
 import { Connection, checkTopicName } from '@highwater/client/internal';
 import { fileSink } from './file/file-sink.ts';
 import { fileSource, MAX_LINE_BYTES } from './file/file-source.ts';
@@ -14,9 +15,10 @@ import type { Connector, Settings, WorkerOptions } from './types.ts';
 
 export { describe, isNamed } from './runtime/worker.ts';
 
+/** Returns what is wrong with a setting's text, if anything. */
 type Check = (text: string) => string | undefined;
 
-/** The connectors that a config file can name. The keys are read here, so that each fault is told under its own. */
+/** The connectors that a properties file can name. Values are checked here so that each fault names its key. */
 export const BUILT_IN: Record<string, { kind: 'source' | 'sink'; create: Connector }> = {
   'postgres-source': {
     kind: 'source',
@@ -74,7 +76,7 @@ export function workerSettings(
   settings: Settings,
   { auth, tls }: Pick<WorkerOptions, 'auth' | 'tls'>,
 ): WorkerOptions {
-  // A password goes only to a broker that the file names.
+  // With a login there is no default address, so that a password goes only to a broker that the file names.
   const addresses = settings.text('bootstrap.servers', auth ? undefined : 'localhost:9092');
   const bootstrapFault = faultOf((bootstrap) => new Connection({ bootstrap, tls: Boolean(tls) }).close());
   return {
@@ -111,6 +113,7 @@ function checked<Text extends string | undefined>(
   return text;
 }
 
+/** Makes a check out of a function that throws for bad text. */
 function faultOf(use: (text: string) => unknown): Check {
   return (text) => {
     try {

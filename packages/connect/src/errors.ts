@@ -1,14 +1,14 @@
-/** Stops the worker. Its message says what to change. */
+/** An error that retrying cannot mend, so it stops the worker. Its message says what to change. */
 export class ConnectError extends Error {
   override readonly name = 'ConnectError';
 }
 
-/** From a sink's `write`: one of these records can never succeed, and none of them was written. */
+/** Thrown by a sink's `write` to say that one of the records can never succeed, and that none was written. */
 export class BadRecordError extends Error {
   override readonly name = 'BadRecordError';
 }
 
-/** Is retried like any other error, but no sooner than `delayMs`. */
+/** An error that the worker retries like any other, but no sooner than after `delayMs`. */
 export class RetryLaterError extends Error {
   override readonly name = 'RetryLaterError';
   readonly delayMs: number;

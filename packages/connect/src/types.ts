@@ -2,59 +2,66 @@ import type { ConnectionOptions, ConsumedRecord, NewTopic, ProducerRecord } from
 
 export type Log = (level: 'info' | 'warning', message: string) => void;
 
-/** A record as it is stored. */
+/** A record with its key and value as the bytes that are stored. */
 export type RawRecord = ConsumedRecord<Uint8Array, Uint8Array>;
 
 /** A `Uint8Array` value is stored as it is, null as a tombstone, and any other as JSON. */
 export interface SourceRecord extends ProducerRecord<unknown, string | Uint8Array> {
-  /** Why this input can never be a record. It goes to the dead-letter topic, or else stops the worker. */
+  /**
+   * Why this input can never be a record. With an error, the record goes to the dead-letter topic or stops the worker.
+   */
   error?: string;
 }
 
-/** Stored in one transaction, so it must fit in one request. */
+/** A batch's records and position are stored in one transaction, so the batch must fit in one request. */
 export interface SourceBatch<Position> {
   records: readonly SourceRecord[];
-  /** Any JSON that says where to go on after these records. A `bigint` or a `JsonDecimal` in it comes back as one. */
+  /**
+   * The source offset: any JSON that says where to go on after these records. A `bigint` or a `JsonDecimal` in it comes
+   * back with the same type.
+   */
   position: Position;
 }
 
 export interface Context {
   /** The connector's name. */
   readonly name: string;
-  /** Aborts when the work in hand is no longer wanted. Pass it to whatever waits. */
+  /** Aborts when the current work is no longer wanted. Pass it to whatever waits. */
   readonly signal: AbortSignal;
   readonly log: Log;
 }
 
 export interface SourceContext<Position> extends Context {
-  /** That of the last stored batch, from any worker. */
+  /** The position of the last batch that any worker stored, or undefined if there has been none. */
   readonly position: Position | undefined;
   readonly hasDeadLetterTopic: boolean;
-  /** Leaves a topic that exists as it is. */
+  /** Creates a topic, unless it exists. */
   createTopic(topic: NewTopic): Promise<void>;
-  /** A topic that is deleted and made again has another id. */
+  /** Gives a topic's id, which changes if the topic is deleted and created again. */
   topicIdOf(topic: string): Promise<string>;
   partitionCountOf(topic: string): Promise<number>;
-  /** What a topic holds now, a page at a time. `from` gives the first offset of the partitions that it names. */
+  /** Reads what a topic holds now, a page at a time. `from` gives the first offset of the partitions that it names. */
   replay(topic: string, from?: ReadonlyMap<number, number>): AsyncIterable<RawRecord[]>;
-  /** A few records from an offset that `replay` gave, or none if retention has removed it. */
+  /** Reads a few records from an offset that `replay` gave, or none if retention has removed that offset. */
   recordsAt(topic: string, partition: number, offset: number): Promise<RawRecord[]>;
   /** Whether a record is small enough for its topic. */
   fits(record: SourceRecord): Promise<boolean>;
 }
 
+/** Reads another system, like a `SourceTask` in Kafka Connect. */
 export interface Source<Position = unknown> {
   /**
-   * The next batch is asked for only once the cluster has the last. After an error or a change of worker, `read` is
-   * called afresh. The worker ends when it returns.
+   * Yields batches. The worker asks for the next batch only once the cluster has stored the last. After an error or a
+   * change of worker, `read` is called again. When `read` returns, the worker ends.
    */
   read(context: SourceContext<Position>): AsyncIterable<SourceBatch<Position>>;
 }
 
+/** Writes to another system, like a `SinkTask` in Kafka Connect. */
 export interface Sink<Item = RawRecord> {
   /** Decodes and checks one record, with no I/O. If it throws, the record can never succeed. */
   convert?(record: RawRecord): Item | Promise<Item>;
-  /** Resolves once the items are safe. If it throws, it gets them again after a pause. */
+  /** Resolves once the items are safe. If it throws, it is called again with the same items after a pause. */
   write(items: Item[], context: Context): Promise<void>;
   /** The most items in one `write`. Default: 500. */
   readonly maxBatchRecords?: number;
@@ -62,40 +69,40 @@ export interface Sink<Item = RawRecord> {
 }
 
 export interface WorkerOptions extends Pick<ConnectionOptions, 'bootstrap' | 'auth' | 'tls'> {
-  /** Workers with one name share the work and the positions. */
+  /** The connector's name. Workers with one name share the work and the positions. */
   name: string;
-  /** Takes the records that can never succeed. With none, such a record stops the worker. */
+  /** The topic for records that can never succeed. Without one, such a record stops the worker. */
   deadLetterTopic?: string;
   /** How long a silent worker keeps its work. Default: 10,000. */
   sessionTimeoutMs?: number;
   /** The longest pause between tries. Default: 30,000. */
   maxBackoffMs?: number;
-  /** Stops the worker, after the batch in hand. */
+  /** Stops the worker after its current batch. */
   signal?: AbortSignal;
   /** Default: standard error. */
   log?: Log;
 }
 
 /**
- * A config file's keys, in any letter case. With no fallback, a key is required. Faults are gathered and reported
- * together, so a wrong value comes back as a placeholder, and the connector is never run.
+ * The keys of a properties file, in any letter case. A key with no fallback is required. Faults are gathered and
+ * reported together, so a method returns a placeholder for a wrong value, and the connector is then never run.
  */
 export interface Settings {
   text(key: string, fallback?: string): string;
   optional(key: string): string | undefined;
   integer(key: string, range: { min: number; max?: number }, fallback?: number): number;
   oneOf<const Choice extends string>(key: string, choices: readonly Choice[], fallback?: Choice): Choice;
-  /** Split at the commas that are outside double quotes. */
+  /** Splits the value at the commas that are outside double quotes. */
   list(key: string): string[];
-  /** Relative to the config file. */
+  /** Resolves the value as a path relative to the properties file. */
   path(key: string): string;
-  /** Required text that is kept out of the log. */
+  /** Gives required text, and keeps it out of the log. */
   secret(key: string): string;
-  /** The keys that start with `prefix`, less the prefix. Their values are kept out of the log. */
+  /** Gives the keys that start with `prefix`, without the prefix, and keeps their values out of the log. */
   secrets(prefix: string): Record<string, string>;
   /** Reports a fault that the other methods cannot see. */
   refuse(key: string, advice: string): void;
 }
 
-/** The default export of a module that a config file names. It reads its settings, and opens nothing yet. */
+/** The default export of a module that a properties file names. It reads its settings, and opens nothing yet. */
 export type Connector = (settings: Settings) => Source<unknown> | Sink<unknown>;

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Follower } from '../src/file/follower.ts';
+import { Tailer } from '../src/file/tailer.ts';
 import { followed } from './followed.ts';
 
 type Log = ReturnType<typeof followed>;
@@ -63,7 +63,7 @@ function writerOf(log: Log, { how, nameOf }: Scheme, heading: string, compressio
     begin();
     if (compression) compress(false, compression === 'at once' ? 0 : 1);
   }
-  /** Oldest first, as rotators do it. */
+  /** Compresses the oldest files first, as rotators do. */
   function compress(keepsTime: boolean, spared: number) {
     for (let number = 0; number < rotations - spared; number++)
       if (existsSync(log.at(pathOf(number)))) log.compress(pathOf(number), { keepsTime });
@@ -72,10 +72,10 @@ function writerOf(log: Log, { how, nameOf }: Scheme, heading: string, compressio
   return { written, write, rotate, compress };
 }
 
-/** It polls every millisecond, so that it meets the writer in the middle of a rotation. */
+/** This source polls every millisecond, so that it meets the writer in the middle of a rotation. */
 const eagerSource = (options) => ({
   read: (context) =>
-    new Follower({ ...options, maxLineBytes: 10_000 }, options.rotationWaitMs, context).batches(1),
+    new Tailer({ ...options, maxLineBytes: 10_000 }, options.rotationWaitMs, context).batches(1),
 });
 
 const step = fc.oneof(
@@ -92,7 +92,7 @@ const step = fc.oneof(
     kind: fc.constant('write elsewhere'),
     name: fc.constantFrom('error.log', 'app2.log', 'app-2.log'),
   }),
-  { arbitrary: fc.record({ kind: fc.constant('let it run'), turns: fc.nat(300) }), weight: 2 },
+  { arbitrary: fc.record({ kind: fc.constant('let it run'), ticks: fc.nat(300) }), weight: 2 },
 );
 
 test.each(Object.keys(SCHEMES))(
@@ -116,7 +116,7 @@ test.each(Object.keys(SCHEMES))(
           else if (step.kind === 'compress') compression ?? writer.compress(true, step.spared);
           else if (step.kind === 'write elsewhere') log.append(`${heading}\nforeign\n`, step.name);
           else if (step.kind === 'let it run')
-            for (let turn = 0; turn < step.turns; turn++) await new Promise(setImmediate);
+            for (let tick = 0; tick < step.ticks; tick++) await new Promise(setImmediate);
           else {
             await (isRunning ? log.stop() : log.start());
             isRunning = !isRunning;

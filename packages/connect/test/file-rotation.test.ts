@@ -193,7 +193,7 @@ describe('two renames while the source is stopped', () => {
 
 describe('compressed files', () => {
   test.each([true, false])(
-    'are read on from the place, and only once (times kept: %s)',
+    'are read on from the bookmark, and only once (times kept: %s)',
     async (keepsTime) => {
       const [first, second, third] = [numbered(30_000, 'a'), numbered(150_000, 'b'), numbered(3, 'c')];
       const log = followed();
@@ -251,7 +251,7 @@ test('lines that a slow writer adds to a rotated file are read after the source 
   await log.readAndStop('head', 'a', 'late', 'later', 'b');
 });
 
-test('a file that the source has seen at its path is read, even if it is removed before its turn', async () => {
+test('a file that the source has seen at its path is read, even if it is removed before it is reached', async () => {
   const log = await stoppedAfterHead({ rotationWaitMs: 500 });
   log.rename('app.log', 'app.log.1');
   log.append('b\n');

@@ -13,7 +13,7 @@ export function inMemory(topology, { partitions = 1, maxBytes = 1 << 20 } = {}) 
   const logOf = (topic, partition) => held(logs, `${topic}/${partition}`, []);
   const stateOf = (topic, partition) => held(states, `${topic}/${partition}`, new Map());
   const numbers = Array.from({ length: partitions }, (_, partition) => partition);
-  const tasks = [...plan.stages.keys()].flatMap((topic) =>
+  const tasks = [...plan.subTopologies.keys()].flatMap((topic) =>
     numbers.map((partition) => ({ topic, partition })),
   );
 
@@ -35,7 +35,7 @@ export function inMemory(topology, { partitions = 1, maxBytes = 1 << 20 } = {}) 
     const batch = new Batch({
       nowMs,
       maxBytes,
-      stage: (topic) => plan.stages.get(topic),
+      subTopology: (topic) => plan.subTopologies.get(topic),
       placementOf: () => ({
         partitionCount: partitions,
         searchable: new Set(numbers),

@@ -3,10 +3,10 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { HighwaterError } from '@highwater/client';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
-import { Barrier } from '../src/runtime/barrier.ts';
+import { RepartitionTime } from '../src/runtime/repartition-time.ts';
 import { StateDirectory } from '../src/state/directory.ts';
 import { LocalStore } from '../src/state/local-store.ts';
-import { Replica } from '../src/state/replica.ts';
+import { StoreRestorer } from '../src/state/store-restorer.ts';
 
 const root = mkdtempSync(join(tmpdir(), 'highwater-test-'));
 afterAll(() => rmSync(root, { recursive: true }));
@@ -17,7 +17,7 @@ function newStore() {
   return store;
 }
 
-/** Catches up from pages that are given in turn, and returns the offsets that were asked for. */
+/** Catches up from pages that are given in order, and returns the offsets that were asked for. */
 async function catchUp(store, ...pages) {
   const asked = [];
   const read = async (offset) => {
@@ -27,7 +27,7 @@ async function catchUp(store, ...pages) {
     return { ...page, records: Object.entries(page.rows ?? {}).map(([key, value]) => ({ key, value })) };
   };
   const latest = async () => ({ nextOffset: pages.find((page) => page.highWatermark).highWatermark });
-  await new Replica(store, { latest, read, valueOf: ({ value }) => value }).catchUp(() => true);
+  await new StoreRestorer(store, { latest, read, valueOf: ({ value }) => value }).catchUp(() => true);
   return asked;
 }
 
@@ -88,13 +88,13 @@ test("a table's copy from release 0.1.0 is read again, for the keys that it left
     valueOf: ({ value }) => value,
     isStray: () => true,
   };
-  await new Replica(store, source).catchUp(() => true);
+  await new StoreRestorer(store, source).catchUp(() => true);
   expect([store.get('text'), store.get(Buffer.from([0xff])), store.get('\ufffd')]).toEqual([
     '1',
     '2',
     undefined,
   ]);
-  expect(new Replica(store, source).hasStrays).toBe(true);
+  expect(new StoreRestorer(store, source).hasStrays).toBe(true);
 });
 
 test('instances on one directory are kept apart, and unused state is removed in time', () => {
@@ -114,18 +114,18 @@ test('instances on one directory are kept apart, and unused state is removed in 
 });
 
 test('stream time passes a repartition only after all the input that was there before it', async () => {
-  const barrier = new Barrier({ topic: 'middle', upstream: { topic: 'in' } });
+  const tracker = new RepartitionTime({ topic: 'middle', upstream: { topic: 'in' } });
   const changelog = { topic: 'log', partition: 0 };
   const advance = async (ends, committed) => {
     const listed = (offsets) =>
       Object.entries(offsets).map(([topic, offset]) => ({ topic, partition: 0, offset }));
-    await barrier.advance(
+    await tracker.advance(
       async (topic) => listed({ [topic]: ends[topic] }),
       async () => listed(committed),
     );
-    return barrier.streamTimeOf(changelog);
+    return tracker.streamTimeOf(changelog);
   };
-  barrier.begin(new Map([['log-0', 500]]));
+  tracker.begin(new Map([['log-0', 500]]));
   expect(await advance({ in: 10, middle: 4 }, { in: 4, middle: 4 })).toBeUndefined();
   expect(await advance({ in: 20, middle: 10 }, { in: 10, middle: 4 })).toBeUndefined();
   expect(await advance({ in: 30, middle: 20 }, { in: 20, middle: 10 })).toBe(500);

@@ -4,7 +4,7 @@ import { Topology } from '../src/index.ts';
 import { inMemory } from './harness.ts';
 
 const MINUTE_MS = 60_000;
-/** A window starts at this time. */
+/** This time is the start of a window. */
 const NOW_MS = 16_000_000 * MINUTE_MS;
 const CHANGELOG = 'app.n.changelog';
 
@@ -20,7 +20,7 @@ function counter({ hasFunction = true, isRepartitioned = false } = {}) {
   return {
     app,
     msOf,
-    /** The second round passes the stored time on, as the barrier does. */
+    /** The second round passes the stored time on, as `RepartitionTime` does. */
     event(at: number, { written = 0, read = written }: { written?: number; read?: number } = {}) {
       app.write('in', 'k', msOf(at), msOf(hasFunction ? written : at));
       for (const task of [...app.tasks, ...app.tasks]) {

@@ -1,27 +1,27 @@
 import type { BigIntStats } from 'node:fs';
 import { stat } from 'node:fs/promises';
 
-/** Inodes are used again, so the time of creation is part of what tells one file from another. */
+/** Tells one file from another. File systems reuse inodes, so the time of creation counts too. */
 export interface Identity {
   readonly inode: string;
-  /** Positions that version 0.1 stored have none. */
+  /** The time of creation. Positions that release 0.1.0 stored have none. */
   readonly bornMs?: number;
 }
 
 /** A regular file, as `stat` showed it. */
 export interface Entry extends Identity {
   readonly path: string;
-  /** Never stored, since a remount can change it. */
+  /** The device number is never stored in a position, since a remount can change it. */
   readonly device: bigint;
   readonly bornMs: number;
   readonly modifiedMs: number;
-  /** Of the last write, rename or deletion. */
+  /** The time of the last write, rename or deletion (`ctime`). */
   readonly changedMs: number;
   readonly size: number;
   readonly isDeleted: boolean;
 }
 
-/** A rotation is under way, so what was seen a moment ago no longer holds. The source looks again shortly. */
+/** Thrown when files change while the source looks at them. The tailer drops what it saw, and scans again shortly. */
 export class RotationUnderWay extends Error {}
 
 export function ignoreMissing(error: NodeJS.ErrnoException): undefined {
@@ -48,7 +48,7 @@ export async function entryAt(path: string): Promise<Entry | undefined> {
 
 export function isSameFile(known: Identity | Entry, entry: Entry | undefined): boolean {
   if (known.inode !== entry?.inode) return false;
-  // Where Node cannot get the time of creation, it gives that of the last change instead.
+  // The same device is proof enough, because `bornMs` changes where Node gives `ctime` for a missing birth time.
   if ('device' in known && known.device === entry.device) return true;
   return known.bornMs === undefined || known.bornMs === entry.bornMs;
 }
@@ -58,6 +58,7 @@ export function isSameTime(originalMs: number, copiedMs: number): boolean {
   return Math.abs(originalMs - copiedMs) <= 1 || copiedMs === Math.floor(originalMs / 1000) * 1000;
 }
 
+/** Whether a file has been unchanged for `forMs`. */
 export function isQuiet({ modifiedMs }: { modifiedMs: number }, forMs: number): boolean {
   // A time in the future comes from another machine's clock, and must not hold the source up.
   return Math.abs(Date.now() - modifiedMs) >= forMs;

@@ -9,7 +9,7 @@ import { ignoreMissing } from './entry.ts';
 
 export interface FileSinkOptions {
   path: string;
-  /** A line is a record's value (the default), or the whole record as the HTTP API gives it. */
+  /** Whether a line is a record's value (the default), or the whole record as the HTTP API gives it. */
   format?: 'value' | 'record';
 }
 
@@ -23,19 +23,19 @@ export function fileSink(options: FileSinkOptions): Sink<string> {
   return {
     convert: format === 'value' ? valueLine : recordLine,
     async write(lines) {
-      // A terminal or a pipe would take the lines and fail the sync, at every try.
+      // A terminal or a pipe would take the lines and then fail the sync, again at every retry.
       if ((await stat(path).catch(ignoreMissing))?.isFile() === false)
         throw new ConnectError(`${path} is not a regular file, so it cannot be synced.`);
-      // Opened for each batch, so the file can be rotated at any time.
+      // The file is opened for each batch, so that it can be rotated at any time.
       const file = await open(path, 'a+');
       try {
-        // First, so that a folder that cannot be synced repeats no lines.
+        // The folder is synced before the write, so that a failure to sync it repeats no lines.
         await syncFolder(dirname(path));
         const { size } = await file.stat();
-        // A write that was cut short must not spoil the next line too.
+        // A line that an earlier write left unfinished is ended first, so that it does not spoil the next one.
         const isTorn = size > 0 && (await file.read(Buffer.alloc(1), 0, 1, size - 1)).buffer[0] !== 0x0a;
         const bytes = Buffer.from(`${isTorn ? '\n' : ''}${lines.join('\n')}\n`);
-        // One call, so that the lines of workers that share the file do not mix.
+        // The batch is written in one call, so that the lines of workers that share the file do not mix.
         const { bytesWritten } = await file.write(bytes);
         if (bytesWritten < bytes.length) throw new Error(`The disk of ${path} took only part of a write.`);
         await file.datasync();
@@ -46,7 +46,7 @@ export function fileSink(options: FileSinkOptions): Sink<string> {
   };
 }
 
-/** Whoever made or renamed the file may not have synced its name. */
+/** Makes the file's name durable, which whoever created or renamed the file may not have done. */
 async function syncFolder(path: string): Promise<void> {
   if (process.platform === 'win32') return;
   const folder = await open(path, 'r');
@@ -73,7 +73,7 @@ function recordLine({ topic, partition, offset, timestamp, key, value, headers }
     headers: headers.map((header) => ({ key: header.key, ...members('value', header.value) })),
   };
   const text = value && isJson(value) ? Buffer.from(value).toString() : 'null';
-  // Embedded as it is, so that large numbers survive, unless it would be read back as other bytes.
+  // JSON is embedded as it is, so that large numbers survive, unless it would be read back as other bytes.
   if (text !== 'null' && !/^\s|\s$|[\r\n]/.test(text))
     return `${JSON.stringify(rest).slice(0, -1)},"value":${text}}`;
   return JSON.stringify({ ...rest, ...(value && { valueFormat: 'text' }), ...members('value', value) });

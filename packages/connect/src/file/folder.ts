@@ -1,18 +1,19 @@
 import { access, constants, readdir, realpath, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve, sep } from 'node:path';
+import pLimit from 'p-limit';
 import { type Entry, entryAt, ignoreMissing, RotationUnderWay } from './entry.ts';
-import { Names, uncompressed } from './names.ts';
+import { RotationNames, uncompressed } from './names.ts';
 
-/** Two changes of a folder this close together can leave it with the same time. */
+/** Two changes of a folder that are this close together can leave it with the same `ctime`. */
 const CLOCK_TICK_MS = 2_000;
-/** A file that is overwritten in place does not change its folder, so no listing is kept for longer than this. */
+/** A file that is overwritten in place does not change its folder, so no listing is cached for longer than this. */
 const MAX_LISTING_AGE_MS = 5_000;
 const MAX_FOLDERS = 1_000;
 const STATS_AT_ONCE = 64;
 
 /** Where the current file came from and where it is, as real paths. */
 export interface Trail {
-  /** Where the source's path led when the file was written. */
+  /** Where the source's path led while the current file was being written. */
   readonly origin?: string;
   /** Where the file was last seen. */
   readonly seenAt?: string;
@@ -25,41 +26,46 @@ export interface Listing {
   readonly isLinked: boolean;
   /** The file at the target. */
   readonly live: Entry | undefined;
-  /** The other files with similar names. One that is being compressed is listed only as the original. */
+  /** The other files with similar names. A file that is being compressed is listed only as the original. */
   readonly beside: readonly Entry[];
-  readonly names: Names;
+  readonly names: RotationNames;
 }
 
 /** Lists the files around the source's path, as of one moment. */
 export class Folder {
   readonly #path: string;
+  /** The folders between the trail's origin and the target, which are cached while those two stay the same. */
   #folders = { key: '', paths: [] as string[] };
-  #kept: { key: string; atMs: number; entries: Map<string, Entry> } | undefined;
+  /** The last listing, which serves while the folders and the name patterns in its key stay the same. */
+  #cached: { key: string; atMs: number; entries: Map<string, Entry> } | undefined;
 
   constructor(path: string) {
     this.#path = resolve(path);
   }
 
-  /** The files at the `watched` paths are listed whatever their names, and are always looked at afresh. */
+  /**
+   * Lists the files, or throws `RotationUnderWay` if they change meanwhile. The files at the `watched` paths are listed
+   * whatever their names, and never from the cache.
+   */
   async list(trail: Trail, watched: readonly string[]): Promise<Listing> {
     const target = await this.#target(trail);
-    const names = new Names(trail.origin ?? target, target, trail.seenAt);
+    const names = new RotationNames(trail.origin ?? target, target, trail.seenAt);
     const folders = await this.#foldersOf(trail, target);
     const stamp = await stampOf(folders);
     const key = names.key + stamp.text;
-    const scan = async (): Promise<Entry[]> =>
+    const readEntries = async (): Promise<Entry[]> =>
       entriesAt([
         target,
         ...(await pathsIn(folders)).filter((path) => path !== target && names.isSimilar(path)),
       ]);
-    if (this.#kept?.key !== key || performance.now() - this.#kept.atMs > MAX_LISTING_AGE_MS) {
-      const entries = await scan();
-      // A file that is renamed during a scan can be missed by it.
-      if (!stamp.isSettled && namesOf(entries) !== namesOf(await scan())) throw new RotationUnderWay();
+    if (this.#cached?.key !== key || performance.now() - this.#cached.atMs > MAX_LISTING_AGE_MS) {
+      const entries = await readEntries();
+      // A file that is renamed while the folder is read can be missed, so a folder that changed lately is read twice.
+      if (!stamp.isSettled && namesOf(entries) !== namesOf(await readEntries())) throw new RotationUnderWay();
       const byPath = new Map(entries.map((entry) => [entry.path, entry]));
-      this.#kept = { key: stamp.isSettled ? key : '', atMs: performance.now(), entries: byPath };
+      this.#cached = { key: stamp.isSettled ? key : '', atMs: performance.now(), entries: byPath };
     }
-    const { entries } = this.#kept;
+    const { entries } = this.#cached;
     const empty = [...entries.values()].filter(({ size }) => size === 0).map(({ path }) => path);
     const fresh = [...new Set([...watched, ...empty.slice(0, STATS_AT_ONCE), target])];
     const found = new Map((await entriesAt(fresh)).map((entry) => [entry.path, entry]));
@@ -77,14 +83,14 @@ export class Folder {
     return { target, isLinked, live: found.get(target), beside, names };
   }
 
-  /** Every file of the folders, whatever its name. */
+  /** Lists every file of the folders, whatever its name. */
   async everything(trail: Trail): Promise<Entry[]> {
     return entriesAt(await pathsIn(await this.#foldersOf(trail, await this.#target(trail))));
   }
 
-  /** Makes the next listing look at every file afresh. */
+  /** Drops the cached listing. */
   forget(): void {
-    this.#kept = undefined;
+    this.#cached = undefined;
   }
 
   async #target({ origin }: Trail): Promise<string> {
@@ -102,7 +108,7 @@ export class Folder {
   }
 }
 
-/** The folders that a link may have led to on its way from one to the other: `a/2/logs`, for `a/1/logs` and `a/3/logs`. */
+/** Lists the folders that a link may have led to on its way, such as `a/2/logs` between `a/1/logs` and `a/3/logs`. */
 async function foldersBetween(from: string, to: string): Promise<string[]> {
   const [fromParts, toParts] = [from.split(sep), to.split(sep)];
   if (from === to || fromParts.length !== toParts.length) return [];
@@ -129,6 +135,7 @@ async function foldersBetween(from: string, to: string): Promise<string[]> {
   return (await Promise.all(folders.map(mayList))).flat();
 }
 
+/** The text changes whenever one of the folders does, provided that the stamp was settled (older than a clock tick). */
 async function stampOf(folders: readonly string[]): Promise<{ text: string; isSettled: boolean }> {
   const all = await Promise.all(folders.map((folder) => stat(folder).catch(() => undefined)));
   return {
@@ -144,21 +151,15 @@ async function pathsIn(folders: readonly string[]): Promise<string[]> {
       if (error.code === 'ENOENT' || error.code === 'ENOTDIR') return [];
       throw error;
     });
-    // A link is only another name for a file.
+    // Symbolic links are skipped, since a link is only another name for a file.
     for (const entry of inside) if (entry.isFile()) paths.push(join(folder, entry.name));
   }
   return paths.sort();
 }
 
 async function entriesAt(paths: readonly string[]): Promise<Entry[]> {
-  const entries: Entry[] = [];
-  for (let start = 0; start < paths.length; start += STATS_AT_ONCE) {
-    const some = paths
-      .slice(start, start + STATS_AT_ONCE)
-      .map((path) => entryAt(path).catch(() => undefined));
-    for (const entry of await Promise.all(some)) if (entry) entries.push(entry);
-  }
-  return entries;
+  const entries = await pLimit(STATS_AT_ONCE).map(paths, (path) => entryAt(path).catch(() => undefined));
+  return entries.filter((entry) => entry !== undefined);
 }
 
 function namesOf(entries: readonly Entry[]): string {

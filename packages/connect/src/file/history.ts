@@ -1,49 +1,50 @@
+import { type Bookmark, endOf, hasMark } from './bookmark.ts';
 import { type Entry, isSameFile, isSameTime } from './entry.ts';
 import { LogFile } from './log-file.ts';
 import { compressionOf } from './names.ts';
-import { endOf, hasMark, type Place } from './place.ts';
 
 /** How many files of each role are remembered although they are older than `sinceMs`. */
 const RECENT_FILES = 4;
 const MAX_UNREAD_FILES = 32;
 
 /**
- * - `read`: the source has read it up to its place, and reads any lines that a slow writer adds.
+ * What a file in the history is to the source:
+ * - `read`: the source has read the file up to its bookmark, and reads any lines that a slow writer adds.
  * - `copy`: a copy of the current file, which `copytruncate` may be about to truncate.
  * - `backup`: a copy that the current file has outgrown.
  * - `other`: any other file, which is not to be read.
  */
 export type Role = 'read' | 'copy' | 'backup' | 'other';
 
-/** A file that is accounted for. Unless it was read, its place is its end. */
-export interface Known extends Place {
+/** A file that is accounted for, as the position stores it. Unless the file was read, its bookmark is at its end. */
+export interface KnownFile extends Bookmark {
   readonly role: Role;
   readonly path: string;
-  /** On disk. */
+  /** The file's size on the disk. */
   readonly size: number;
-  /** Of its lines, which is more than `size` if it is compressed. */
+  /** The size of the file's lines, which is more than `size` if the file is compressed. */
   readonly length: number;
-  /** Nobody appends to a copy, so one that changes has been overwritten by the next rotation. */
+  /** Whether the file is a copy. Nobody appends to a copy, so one that changes was overwritten by the next rotation. */
   readonly isCopy?: boolean;
 }
 
 export interface StoredHistory {
   /** No file that was last written before this time is still to be read. */
   readonly sinceMs: number;
-  readonly files: readonly Known[];
+  readonly files: readonly KnownFile[];
 }
 
 /** Tells the files that are accounted for from those that are new, whatever has become of their names. */
 export class History {
   sinceMs: number;
-  #files: Known[];
+  #files: KnownFile[];
 
   constructor({ sinceMs, files }: StoredHistory) {
     this.sinceMs = sinceMs;
     this.#files = [...files];
   }
 
-  get files(): readonly Known[] {
+  get files(): readonly KnownFile[] {
     return this.#files;
   }
 
@@ -56,15 +57,16 @@ export class History {
     return this.#files.some(({ role }) => role === 'copy');
   }
 
+  /** Whether a file was written recently enough that it may have lines which are still to be read. */
   isNew({ path, modifiedMs, size }: Entry): boolean {
     return size > 0 && (compressionOf(path) ? this.#mayBeNew(modifiedMs) : modifiedMs >= this.sinceMs);
   }
 
-  find(entry: Entry): Known | undefined {
+  find(entry: Entry): KnownFile | undefined {
     return this.#files.find((known) => isSameFile(known, entry));
   }
 
-  set(known: Known): void {
+  set(known: KnownFile): void {
     this.#files = [...this.#files.filter(({ inode }) => inode !== known.inode), known];
   }
 
@@ -72,15 +74,17 @@ export class History {
     this.#files = this.#files.filter((known) => !isSameFile(known, entry));
   }
 
-  /** Called when the place is found in this file. What seemed to be later copies are the files that follow it. */
+  /**
+   * Called when the bookmark is found in `entry`. What seemed to be later copies are really the files that follow it.
+   */
   forgetCopiesFrom(entry: Entry): void {
     this.delete(entry);
     this.#files = this.#files.filter((known) => known.role !== 'copy' || known.modifiedMs < entry.modifiedMs);
   }
 
-  /** Remembers a file that is not read. */
+  /** Remembers a file that is not to be read. */
   async note(entry: Entry, role: Exclude<Role, 'read'>): Promise<void> {
-    // The content of an `other` serves only to know it once it is compressed.
+    // The hash of an `other` file serves only to recognise it after compression, so a compressed one needs none.
     const isWanted = role !== 'other' || !compressionOf(entry.path);
     const end = (isWanted && (await LogFile.peek(entry, endOf))) || { offset: 0, headBytes: 0, mark: '' };
     this.set({ ...end, ...factsOf(entry), role, length: end.offset, line: 1, inLongLine: false });
@@ -96,8 +100,10 @@ export class History {
     return added;
   }
 
-  /** Called as the source leaves a file, whose copies no longer matter. */
-  turnOver(sinceMs: number): void {
+  /**
+   * Called when the source goes on to the next file. It forgets old files, and the last file's copies become `other`.
+   */
+  advance(sinceMs: number): void {
     this.sinceMs = sinceMs;
     const read = this.#files.filter(({ role }) => role === 'read');
     const kept = this.#newest(read.toReversed(), read.length);
@@ -109,8 +115,8 @@ export class History {
   /** Follows the known files to where they are now, forgets those that have gone, and returns the other entries. */
   async recognise(entries: readonly Entry[], live: Entry | undefined): Promise<Entry[]> {
     const unknown = new Set(entries);
-    const files: Known[] = [];
-    const lost: Known[] = [];
+    const files: KnownFile[] = [];
+    const lost: KnownFile[] = [];
     for (const known of this.#files) {
       const entry = entries.find((entry) => isSameFile(known, entry));
       const now = entry && (await asItIsNow(known, entry));
@@ -118,7 +124,7 @@ export class History {
       if (now) files.push(now);
       else lost.push(known);
     }
-    // Oldest first on both sides, since several files can have the same content.
+    // Both lists are matched oldest first, since several files can have the same content.
     for (const known of lost.sort(byAge)) {
       for (const entry of [...unknown].sort(byAge)) {
         const now = entry !== live && (await asMovedTo(known, entry));
@@ -132,12 +138,12 @@ export class History {
     return [...unknown];
   }
 
-  /** Compression can round a file's time down. */
+  /** Compares with `sinceMs` loosely, because compression can round a file's time down. */
   #mayBeNew(modifiedMs: number): boolean {
     return modifiedMs >= this.sinceMs || isSameTime(this.sinceMs, modifiedMs);
   }
 
-  /** Of files with the same time, the first are kept, so that the choice is the same at each survey. */
+  /** Picks the files worth remembering. Ties keep their order, so that every scan makes the same choice. */
   #newest<File extends { modifiedMs: number }>(files: readonly File[], max: number): Set<File> {
     const newestFirst = files.toSorted((a, b) => byAge(b, a)).slice(0, max);
     return new Set(
@@ -154,8 +160,8 @@ export function factsOf({ path, inode, bornMs, modifiedMs, size }: Entry) {
   return { path, inode, bornMs, modifiedMs, size };
 }
 
-/** Undefined if the file has been overwritten. */
-async function asItIsNow(known: Known, entry: Entry): Promise<Known | undefined> {
+/** Updates what is known of a file from its present entry. Resolves to undefined if the file has been overwritten. */
+async function asItIsNow(known: KnownFile, entry: Entry): Promise<KnownFile | undefined> {
   const now = { ...known, ...factsOf(entry) };
   if (entry.size === known.size && entry.modifiedMs === known.modifiedMs) return now;
   if (known.mark === '' || known.isCopy) return entry.size === known.size && !known.isCopy ? now : undefined;
@@ -166,8 +172,8 @@ async function asItIsNow(known: Known, entry: Entry): Promise<Known | undefined>
   });
 }
 
-/** Undefined unless `entry` is the known file, compressed or brought over from another disk. */
-async function asMovedTo(known: Known, entry: Entry): Promise<Known | undefined> {
+/** Resolves to undefined unless `entry` is the known file, compressed or moved from another disk. */
+async function asMovedTo(known: KnownFile, entry: Entry): Promise<KnownFile | undefined> {
   const now = { ...known, ...factsOf(entry) };
   const hasItsTime = isSameTime(known.modifiedMs, entry.modifiedMs);
   const compression = compressionOf(entry.path);
@@ -180,7 +186,7 @@ async function asMovedTo(known: Known, entry: Entry): Promise<Known | undefined>
   return LogFile.peek(entry, async (file) => {
     if (!(await hasMark(file, known))) return undefined;
     const length = await file.length();
-    // A file that shares no more than a first line with it is a later one with the same heading.
+    // A longer file that shares only the first line is a later file with the same heading.
     const mayHaveGrown = known.role === 'read' && !known.isCopy && known.line > 2;
     return length === known.length || mayHaveGrown ? { ...now, length } : undefined;
   });

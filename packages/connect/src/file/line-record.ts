@@ -13,7 +13,7 @@ export interface LineFormat {
   readonly maxLineBytes: number;
 }
 
-/** Undefined for a blank line. */
+/** Makes a line's record, which has an `error` if the line is bad. A blank line gives undefined. */
 export function recordOf({ bytes, number, isPiece }: Line, options: LineFormat): SourceRecord | undefined {
   const { path, topic, format, keyField, maxLineBytes } = options;
   const bad = (fault: string): SourceRecord => ({
@@ -26,7 +26,7 @@ export function recordOf({ bytes, number, isPiece }: Line, options: LineFormat):
     throw new ConnectError(`${path} is UTF-16. Have it written as UTF-8.`);
   if (isPiece) return bad(`is longer than ${maxLineBytes} bytes (max.line.bytes).`);
   if (!isUtf8(bytes) || bytes.includes(0)) return bad('is not UTF-8 text, or has a NUL byte.');
-  // Joined files have a byte order mark each.
+  // Any line may start with a byte order mark, since files that were concatenated have one each.
   const text = bytes.toString().replace(/^\uFEFF/, '');
   const trimmed = text.trim();
   if (trimmed === '') return undefined;

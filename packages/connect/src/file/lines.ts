@@ -6,15 +6,17 @@ const MAX_BATCH_LINES = 5_000;
 export interface Line {
   readonly bytes: Buffer;
   readonly number: number;
-  /** It is one piece of a line that is too long. */
+  /** Whether this is one piece of a line that is too long. */
   readonly isPiece: boolean;
-  /** How many of the bytes are used up with it, and the state there. */
+  /** How many bytes are consumed up to the end of this line, and the line number and state at that point. */
   readonly after: { count: number; line: number; inLongLine: boolean };
 }
 
+/** The state at the start of the bytes, and the rules for splitting them. */
 export interface Reading {
   readonly line: number;
   readonly inLongLine: boolean;
+  /** The byte before the first, which shows whether a leading LF ends a CRLF. */
   readonly previousByte: number | undefined;
   readonly maxLineBytes: number;
   /** What to make of a last line with no line break: wait for more, take it, or take it if it is a JSON object. */
@@ -31,7 +33,7 @@ export function splitLines(bytes: Buffer, reading: Reading): Line[] {
   for (let start = 0; start < bytes.length && lines.length < MAX_BATCH_LINES; ) {
     const number = line;
     if (bytes[start] === 0 && !inLongLine) {
-      // A writer that does not append leaves a hole after a truncation.
+      // A writer that does not append leaves a hole of NUL bytes after a truncation.
       while (bytes[start] === 0) start++;
       lines.push({
         bytes: Buffer.alloc(0),

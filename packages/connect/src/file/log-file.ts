@@ -5,19 +5,19 @@ import { type Entry, entryFrom, ignoreMissing, isQuiet, isSameFile, RotationUnde
 import { compressionOf } from './names.ts';
 
 const CHUNK_BYTES = 256 * 1024;
-/** A gzip file that ends early is taken for one that is being written, until it has been unchanged this long. */
+/** A gzip file that ends early counts as still being written, until it has been unchanged for this long. */
 const GZIP_WAIT_MS = 2_000;
 
 /** The file is damaged, or is compressed with something other than gzip. */
 export class UnreadableFile extends Error {}
 
-/** An open file. Offsets count the bytes of its lines, so they stay valid when it is compressed. */
+/** An open log file, plain or gzip. Offsets count uncompressed bytes, so they stay valid when a file is compressed. */
 export class LogFile {
   readonly #handle: FileHandle;
   readonly #path: string;
   readonly #gzip: GzipReader | undefined;
 
-  /** Opens the very file that was listed, and not another that has taken its name since. */
+  /** Opens the file that was listed. Throws `RotationUnderWay` if it has gone, or another file has taken its name. */
   static async open(entry: Entry): Promise<LogFile> {
     const compression = compressionOf(entry.path);
     if (compression && compression !== 'gz') throw new UnreadableFile('only gzip can be decompressed');
@@ -33,15 +33,24 @@ export class LogFile {
     }
   }
 
-  /** Opens a file for one question. The answer is undefined if the file is unreadable or forbidden. */
-  static async peek<T>(entry: Entry, ask: (file: LogFile) => Promise<T>): Promise<T | undefined> {
+  /** Opens a file for one question, and closes it. If the file is unreadable, the answer is that error. */
+  static async inspect<T>(entry: Entry, ask: (file: LogFile) => Promise<T>): Promise<T | UnreadableFile> {
     try {
       const file = await LogFile.open(entry);
       return await ask(file).finally(() => file.close());
     } catch (error) {
-      if (error instanceof UnreadableFile || (error as NodeJS.ErrnoException).code === 'EACCES') return;
+      if (error instanceof UnreadableFile) return error;
       throw error;
     }
+  }
+
+  /** Like `inspect`, but the answer is undefined if the file is unreadable, or if permission is denied. */
+  static async peek<T>(entry: Entry, ask: (file: LogFile) => Promise<T>): Promise<T | undefined> {
+    const answer = await LogFile.inspect(entry, ask).catch((error: NodeJS.ErrnoException) => {
+      if (error.code !== 'EACCES') throw error;
+      return undefined;
+    });
+    return answer instanceof UnreadableFile ? undefined : answer;
   }
 
   private constructor(handle: FileHandle, entry: Entry) {
@@ -74,7 +83,10 @@ async function readAt(handle: FileHandle, offset: number, length: number): Promi
   return buffer.subarray(0, bytesRead);
 }
 
-/** Keeps the file's first bytes and those of the last read. Any other read that goes back starts again. */
+/**
+ * Reads a gzip file by uncompressed offset. It keeps the file's first bytes and those of the last read, and any other
+ * read that goes backwards decompresses from the start.
+ */
 class GzipReader {
   readonly #handle: FileHandle;
   readonly #entry: Entry;

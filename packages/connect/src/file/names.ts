@@ -1,11 +1,14 @@
 import { basename, extname, parse } from 'node:path';
 
 const COMPRESSED = /\.(gz|zst|xz|bz2|lz4|lzo|lz|br|zip|7z|Z)$/;
-/** A counter or a time, which can span folders, as in `2030/01/31`. */
+/** Matches a counter or a time, which can span folders, as in `2030/01/31`. */
 const NUMBERS = String.raw`\d+(?:[T._:/\\-]+\d+)*`;
-/** As in `app.log.1` and `app.log-20300131`. */
+/** Matches the numbers at the end of `app.log.1` and `app.log-20300131`. */
 const SUFFIX = String.raw`(?:[._-]\d[\dT._:-]*Z?)?`;
-/** As in `app.1.log` and `app-2030-01-31.log`. It leaves out `app2.log` and `app-2.log`, which other programs write. */
+/**
+ * Matches the numbers in `app.1.log` and `app-2030-01-31.log`, but not in `app2.log` or `app-2.log`, which are usually
+ * other programs' logs.
+ */
 const INFIX = String.raw`(?:\.\d{1,3}|[._-]+(?:20\d\d[._-]?\d\d|\d{10})[\dT._:-]*Z?)`;
 
 const collator = new Intl.Collator('en', { numeric: true });
@@ -18,7 +21,7 @@ export function uncompressed(path: string): string {
   return path.replace(COMPRESSED, '');
 }
 
-/** As editors and `sed -i.bak` name the old version of a file. */
+/** Whether a name is one that editors and `sed -i.bak` give to the old version of a file. */
 export function isBackupName(path: string): boolean {
   return /(~|\.(bak|backup|orig|save))$/i.test(path);
 }
@@ -31,8 +34,8 @@ export function compareNames(a: string, b: string): number {
  * Says which paths a log's rotated files may have. A file that came and went at the source's path while nobody was
  * looking has nothing but its name to link it to the log, so the names are learnt from where known files went.
  */
-export class Names {
-  /** Equal for two objects that give the same answers. */
+export class RotationNames {
+  /** The key is equal for any two objects that give the same answers. */
   readonly key: string;
   /** Whether a known file's path has shown how the files are numbered. */
   readonly hasSeries: boolean;
@@ -53,7 +56,7 @@ export class Names {
     });
     const own = this.#origins.map(literal);
     const learnt = [seriesOf(origin, target), seriesOf(target, origin)];
-    // Once a rotation has shown its naming, a name of another shape is no longer taken on trust.
+    // Once a rotation has shown its naming, the customary names of other shapes no longer count as rotations.
     const moved = hasMoved ? [renamingOf(origin, uncompressed(movedTo))] : infixed;
     this.#rotation = anyOf([...own, ...learnt, ...moved]);
     this.#customary = anyOf([...own, ...infixed]);
@@ -75,7 +78,7 @@ export class Names {
     );
   }
 
-  /** Whether a file is worth keeping an eye on. */
+  /** Whether a file's name is close enough to the log's that listings include it. */
   isSimilar(path: string): boolean {
     return this.isRotation(path) || this.#origins.some((origin) => areAlike(origin, path));
   }
@@ -96,7 +99,7 @@ export function counterOf(path: string): { before: string; count: number; after:
   return { before, count: Number(count), after };
 }
 
-/** A pattern for `path` in which the numbers that set it apart from `other` can be any. */
+/** Makes a pattern for `path` that allows any numbers where `path` differs from `other`. */
 function seriesOf(other: string, path: string): string | undefined {
   let common = 0;
   while (common < path.length && path[common] === other[common]) common++;
@@ -109,7 +112,7 @@ function seriesOf(other: string, path: string): string | undefined {
   return literal(path.slice(0, common)) + patternOf(parts, otherParts);
 }
 
-/** A pattern for a file's new path. Digits of its old name stay as they are, so that `app1.log` excludes `app2.log`. */
+/** Makes a pattern from a file's new path. The old name's digits stay fixed, so `app1.log` excludes `app2.log`. */
 function renamingOf(origin: string, path: string): string | undefined {
   const { name: stem } = parse(origin);
   const name = basename(path);
@@ -121,7 +124,7 @@ function renamingOf(origin: string, path: string): string | undefined {
   return literal(path.slice(0, -name.length)) + before + literal(stem) + after;
 }
 
-/** The parts with an odd index are the numbers. */
+/** Splits text so that the parts with an odd index are its numbers. */
 function splitAtNumbers(text: string): string[] {
   return text.split(new RegExp(`(${NUMBERS})`));
 }

@@ -1,4 +1,4 @@
-import { type Entry, type Identity, isSameFile } from './entry.ts';
+import { type Entry, isSameFile } from './entry.ts';
 import { LogFile } from './log-file.ts';
 
 const MAX_OPEN_FILES = 64;
@@ -12,12 +12,12 @@ export interface HeldFile {
 export class OpenFiles {
   #files: HeldFile[] = [];
 
-  /** A file that cannot be held is left to be found by its name. */
+  /** Holds a file open if possible. A file that cannot be held is found later by its name. */
   async hold(entry: Entry): Promise<void> {
     if (this.#files.length < MAX_OPEN_FILES) await this.open(entry).catch(() => {});
   }
 
-  /** The files as they are now. Those that were deleted with nothing in them are let go. */
+  /** Gives the files as they are now, and closes those that were deleted while empty. */
   async all(): Promise<HeldFile[]> {
     const all = await Promise.all(this.#files.map(async ({ file }) => ({ entry: await file.stat(), file })));
     const spent = all.filter(({ entry }) => entry.isDeleted && entry.size === 0);
@@ -28,21 +28,19 @@ export class OpenFiles {
 
   /** Opens a file unless it is held already. It stays held until it is released. */
   async open(entry: Entry): Promise<LogFile> {
-    const held = this.#find(entry) ?? { entry, file: await LogFile.open(entry) };
-    if (!this.#files.includes(held)) this.#files.push(held);
-    return held.file;
+    const held = this.#files.find((one) => isSameFile(entry, one.entry));
+    if (held) return held.file;
+    const file = await LogFile.open(entry);
+    this.#files.push({ entry, file });
+    return file;
   }
 
-  /** Leaves it to the caller to close the file. */
+  /** Stops holding a file. The caller must close it. */
   release(file: LogFile): void {
     this.#files = this.#files.filter((held) => held.file !== file);
   }
 
   async close(): Promise<void> {
     await Promise.all(this.#files.splice(0).map(({ file }) => file.close()));
-  }
-
-  #find(identity: Identity): HeldFile | undefined {
-    return this.#files.find(({ entry }) => isSameFile(identity, entry));
   }
 }

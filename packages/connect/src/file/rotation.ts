@@ -1,12 +1,12 @@
 // Decides which file follows the current one, and names what may have been between them.
 import { dirname } from 'node:path';
+import { endOf, hasMark, type Mark } from './bookmark.ts';
 import { backupWarning } from './copies.ts';
 import { type Entry, isQuiet, isSameFile, isSameTime, RotationUnderWay } from './entry.ts';
 import { LogFile, UnreadableFile } from './log-file.ts';
 import { areAlike, compareNames, compressionOf, counterOf, uncompressed } from './names.ts';
 import type { HeldFile } from './open-files.ts';
-import { endOf, hasMark, type Mark } from './place.ts';
-import { type Current, oldestFirst, type Survey } from './survey.ts';
+import { type CurrentFile, oldestFirst, type Scan } from './scan.ts';
 
 const MAX_NAMED_FILES = 10;
 
@@ -16,27 +16,27 @@ export interface Successor {
   readonly sinceMs: number;
 }
 
-/** `sighted` are the files that the source has itself seen at its path since the current one. */
+/** Picks the next file to read. `queued` are the files that the source saw at its path after the current one. */
 export async function successorOf(
-  current: Current | undefined,
-  sighted: readonly HeldFile[],
-  survey: Survey,
+  current: CurrentFile | undefined,
+  queued: readonly HeldFile[],
+  scan: Scan,
 ): Promise<Successor | undefined> {
-  const { history, names, unknown, beside, live, trail, target } = survey;
-  const held = sighted.filter(({ entry }) => entry.size > 0 && !isSameFile(entry, live));
-  const sure = held.map(({ entry }) => entry);
+  const { history, names, unknown, beside, live, trail, target } = scan;
+  const held = queued.filter(({ entry }) => entry.size > 0 && !isSameFile(entry, live));
+  const certain = held.map(({ entry }) => entry);
   // A writer can begin its next file before it points the link there.
   const wasBegunEarly = (entry: Entry): boolean =>
     trail.origin !== target &&
     history.find(entry)?.role === 'other' &&
     !compressionOf(entry.path) &&
-    entry.bornMs >= (current?.place.bornMs ?? Number.POSITIVE_INFINITY) &&
+    entry.bornMs >= (current?.bookmark.bornMs ?? Number.POSITIVE_INFINITY) &&
     compareNames(trail.seenAt ?? target, entry.path) < 0;
   const named = [...unknown, ...beside.filter(wasBegunEarly)].filter(
     (entry) =>
-      history.isNew(entry) && names.isRotation(entry.path) && !sure.some((one) => isSameFile(one, entry)),
+      history.isNew(entry) && names.isRotation(entry.path) && !certain.some((one) => isSameFile(one, entry)),
   );
-  const pending = new Set(oldestFirst([...sure, ...named], survey));
+  const pending = new Set(oldestFirst([...certain, ...named], scan));
   const successor = (entry: Entry): Successor => ({
     entry,
     sinceMs: [...pending].reduce(
@@ -45,23 +45,23 @@ export async function successorOf(
     ),
   });
   for (const entry of pending) {
-    if (sure.includes(entry)) return successor(entry);
-    const end = await endOrFault(entry);
-    // An empty file is no longer empty once it is compressed.
+    if (certain.includes(entry)) return successor(entry);
+    const end = await LogFile.inspect(entry, endOf);
+    // An empty file has a size above zero once it is compressed, so its content decides.
     if (!(end instanceof UnreadableFile) && end.offset === 0) pending.delete(entry);
-    else if (current && (await isCopyOf(current, entry, end, survey))) pending.delete(entry);
+    else if (current && (await noteIfCopy(current, entry, end, scan))) pending.delete(entry);
     else if (end instanceof UnreadableFile) {
-      survey.warn(`${entry.path} cannot be read (${end.message}), so the lines in it are missed.`);
+      scan.warn(`${entry.path} cannot be read (${end.message}), so the lines in it are missed.`);
       await history.note(entry, 'other');
       pending.delete(entry);
-    } else if (!(await isCopyOfLive(current, entry, end, survey)))
+    } else if (!(await isCopyOfLive(current, entry, end, scan)))
       return successor((await originalOf(entry, end, held)) ?? entry);
   }
-  // A writer has not turned to the new file for as long as that is empty.
+  // While the live file is empty, the writer may still be writing to the current one.
   return live && (live.size > 0 || !current) ? successor(live) : undefined;
 }
 
-/** The held file that was deleted when this one was made from it. */
+/** Finds the held file that was deleted when `copy` was compressed from it. */
 async function originalOf(copy: Entry, end: Mark, held: readonly HeldFile[]): Promise<Entry | undefined> {
   if (!compressionOf(copy.path)) return undefined;
   for (const { entry, file } of held) {
@@ -71,22 +71,12 @@ async function originalOf(copy: Entry, end: Mark, held: readonly HeldFile[]): Pr
   return undefined;
 }
 
-async function endOrFault(entry: Entry): Promise<Mark | UnreadableFile> {
-  try {
-    const file = await LogFile.open(entry);
-    return await endOf(file).finally(() => file.close());
-  } catch (error) {
-    if (error instanceof UnreadableFile) return error;
-    throw error;
-  }
-}
-
-/** Notes a file in the history if it is the current one compressed, or a backup of it. */
-async function isCopyOf(
-  { file }: Current,
+/** If `entry` is the current file compressed, or a backup of it, adds it to the history and resolves to true. */
+async function noteIfCopy(
+  { file }: CurrentFile,
   entry: Entry,
   end: Mark | UnreadableFile,
-  { history, trail, warn }: Survey,
+  { history, trail, warn }: Scan,
 ): Promise<boolean> {
   const stats = await file.stat();
   const isOrphan = stats.isDeleted && !history.hasCopy;
@@ -105,11 +95,12 @@ async function isCopyOf(
   return true;
 }
 
+/** Whether `entry` is a copy of the live file that has not been truncated, so that reading it would repeat lines. */
 async function isCopyOfLive(
-  current: Current | undefined,
+  current: CurrentFile | undefined,
   entry: Entry,
   end: Mark,
-  { live, waitMs }: Survey,
+  { live, waitMs }: Scan,
 ): Promise<boolean> {
   // A file that was renamed is older than the one that took its name.
   if (!live || entry.bornMs <= live.bornMs || compressionOf(entry.path)) return false;
@@ -120,8 +111,8 @@ async function isCopyOfLive(
   return false;
 }
 
-/** Names the file that the numbering says came next, if it has gone. */
-export function warnOfGap(next: Entry, { trail, target, beside, warn }: Survey): void {
+/** Warns if the file that the numbering says came next has gone. */
+export function warnOfGap(next: Entry, { trail, target, beside, warn }: Scan): void {
   const from = trail.seenAt === undefined ? undefined : counterOf(trail.seenAt);
   if (!from) return;
   const to = counterOf(next.path);
@@ -134,9 +125,9 @@ export function warnOfGap(next: Entry, { trail, target, beside, warn }: Survey):
     warn(`${path} is not among the rotated files. If it was removed, the lines in it are missed.`);
 }
 
-/** Names the files that were made between the current one and the live one, and may or may not belong to the log. */
-export async function warnOfDoubtfulFiles(sighted: readonly HeldFile[], survey: Survey): Promise<void> {
-  const { trail, target, isLinked, live, unknown, names, history, everything, warn } = survey;
+/** Warns of files that were created between the current one and the live one, and may or may not belong to the log. */
+export async function warnOfDoubtfulFiles(queued: readonly HeldFile[], scan: Scan): Promise<void> {
+  const { trail, target, isLinked, live, unknown, names, history, everything, warn } = scan;
   const { origin = target, seenAt = origin } = trail;
   const newPath = seenAt === origin ? target : seenAt;
   // A rotation may have shown no pattern of numbers, and a link that is seen for the first time has shown nothing.
@@ -149,7 +140,7 @@ export async function warnOfDoubtfulFiles(sighted: readonly HeldFile[], survey: 
     history.find(entry) !== undefined ||
     [seenAt, target].includes(entry.path) ||
     names.isRotation(entry.path) ||
-    sighted.some((held) => isSameFile(held.entry, entry));
+    queued.some((held) => isSameFile(held.entry, entry));
   const doubtful = candidates.filter(
     (entry) =>
       !isAccountedFor(entry) &&

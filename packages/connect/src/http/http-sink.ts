@@ -7,19 +7,19 @@ import { isJson } from '../json.ts';
 import { describe } from '../runtime/worker.ts';
 import type { Context, RawRecord, Sink } from '../types.ts';
 
-/** These blame the record. Any other status may be the receiver's trouble, as a 404 is during a deployment. */
+/** The statuses that blame the record. Any other may be the receiver's trouble, as a 404 is during a deployment. */
 const BAD_RECORD_STATUSES = new Set([400, 413, 422, 431]);
 const MAX_KEY_HEADER_BYTES = 4_096;
 
 export interface HttpSinkOptions {
   url: string;
-  /** Added to each request. */
+  /** Headers that are added to each request. */
   headers?: Record<string, string>;
-  /** For a whole request. Default: 30,000. */
+  /** The time limit for a whole request. Default: 30,000. */
   timeoutMs?: number;
 }
 
-/** What is wrong with an HTTP sink's URL. It never quotes the URL, which may hold a token. */
+/** Says what is wrong with an HTTP sink's URL. The text never quotes the URL, which may hold a token. */
 export function httpUrlFault(text: string): string | undefined {
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (!url || !/^https?:$/.test(url.protocol)) return 'Use a URL that starts with http:// or https://.';
@@ -46,7 +46,7 @@ export function httpSink(options: HttpSinkOptions): Sink {
   const { origin, pathname, search } = new URL(url);
   const agent = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
 
-  // A stop lets the request in hand finish, so that it is not repeated.
+  // The worker's signal is not used: a stop lets the current request finish, so that its record is not repeated.
   async function post(record: RawRecord, { name }: Context): Promise<void> {
     const deadline = new AbortController();
     const timer = setTimeout(() => deadline.abort(new Error(`${timeoutMs} ms passed`)), timeoutMs);
@@ -109,6 +109,7 @@ function percentEncode(bytes: Uint8Array): string {
     .replace(/[^\w.~-]/g, (byte) => `%${byte.charCodeAt(0).toString(16).padStart(2, '0').toUpperCase()}`);
 }
 
+/** Reads a `Retry-After` header, which is a number of seconds or a date, as milliseconds. */
 function delayAskedBy(retryAfter: string): number {
   return /^\d+$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - Date.now() || 0;
 }

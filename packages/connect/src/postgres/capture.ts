@@ -1,19 +1,20 @@
 import type { SourceBatch, SourceContext } from '../types.ts';
-import { identify } from './history.ts';
+import { type Config, needsSnapshot, type PostgresSourceOptions, refuse } from './config.ts';
 import { inspect, type Table } from './inspect.ts';
-import { Mirror } from './mirror.ts';
-import { needsSnapshot, type Plan, refuse } from './plan.ts';
-import type { PostgresPosition, PostgresSourceOptions, StreamState } from './postgres-source.ts';
+import type { PostgresPosition, StreamState } from './position.ts';
 import { protect, publish } from './publication.ts';
+import { identify } from './resume.ts';
 import { explain, Session } from './session.ts';
 import { checkSlotIsFree, defaultSlotOf } from './slot.ts';
-import { checkTopics, createTopics } from './topics.ts';
+import { TableSync } from './table-sync.ts';
+import { checkTopics, TOPIC_CONFIG } from './topics.ts';
 import { checkFingerprints, fingerprintOf, versionOf } from './versions.ts';
 import { Watcher } from './watcher.ts';
 
 type Context = SourceContext<PostgresPosition>;
 type Batches = AsyncGenerator<SourceBatch<PostgresPosition>>;
 
+/** The source's `read`. It checks and prepares the database and the topics, and then runs a `TableSync`. */
 export async function* capture(options: PostgresSourceOptions, context: Context): Batches {
   const { topic = '{schema}.{table}', slot = defaultSlotOf(context.name), snapshotId = '1' } = options;
   const { publication = slot } = options;
@@ -24,69 +25,70 @@ export async function* capture(options: PostgresSourceOptions, context: Context)
   }
 }
 
-async function* run(plan: Plan, context: Context): Batches {
+async function* run(config: Config, context: Context): Batches {
   const { position, signal } = context;
-  let stream = position?.snapshotId === plan.snapshotId ? position.stream : undefined;
-  const { tables, database } = await prepare(plan, context, stream);
-  await createTopics(tables, plan, context);
+  let stream = position?.snapshotId === config.snapshotId ? position.stream : undefined;
+  const { tables, database } = await prepare(config, context, stream);
+  for (const { topic } of tables)
+    await context.createTopic({ name: topic, partitions: config.partitions, config: TOPIC_CONFIG });
   const topics = await checkTopics(tables, context, stream);
 
-  using watcher = new Watcher(plan, tables.map(fingerprintOf), signal);
+  using watcher = new Watcher(config, tables.map(fingerprintOf), signal);
   try {
-    const published = await watcher.survey();
+    const published = await watcher.readCatalog();
     if (stream && !stream.versions) stream = migrated(stream, tables, published);
-    const claim = { snapshotId: plan.snapshotId, slot: plan.slot, database };
-    yield* new Mirror({ plan, context, watcher, claim, topics }).run(stream);
+    const origin = { snapshotId: config.snapshotId, slot: config.slot, database };
+    yield* new TableSync({ config, context, watcher, origin, topics }).run(stream);
   } catch (error) {
-    // The connections that the watcher cut fail with less to say.
+    // The watcher's reason says more than the errors of the connections that it cut.
     throw watcher.signal.aborted ? watcher.signal.reason : error;
   }
 }
 
-/** Checks the database and publishes the tables. Resolves to the tables as they were before it altered anything. */
+/** Checks the database and publishes the tables. Resolves to the tables as they were before any of that. */
 async function prepare(
-  plan: Plan,
+  config: Config,
   { position, signal, log }: Context,
   stream: StreamState | undefined,
 ): Promise<{ tables: Table[]; database: string }> {
-  using session = await Session.open(plan.url, signal);
-  const { server, tables } = await inspect(session, plan);
-  // This comes first, so that the user's writes work even if the worker then stops.
-  await protect(session, plan, Boolean(stream && !stream.versions));
-  const inspection = await inspect(session, plan);
+  using session = await Session.open(config.url, signal);
+  const { server, tables } = await inspect(session, config);
+  // The publication is made safe before any check can stop the worker, so that the user's writes work either way.
+  await protect(session, config, Boolean(stream && !stream.versions));
+  const inspection = await inspect(session, config);
   refuse(inspection.faults);
 
-  const database = await checkClaim(plan, position, signal);
+  const database = await checkOwnership(config, position, signal);
   if (stream) checkFingerprints(inspection.tables, stream.tables);
-  await publish(session, plan, inspection, log);
+  await publish(session, config, inspection, log);
   if (!server.hasWalLimit) {
     log(
       'warning',
-      `While the source is stopped or the brokers are down, the slot ${plan.slot} keeps the server's log, until the ` +
+      `While the source is stopped or the brokers are down, the slot ${config.slot} keeps the server's log, until the ` +
         "disk is full. To set a limit, run: ALTER SYSTEM SET max_slot_wal_keep_size = '50GB'; SELECT pg_reload_conf();",
     );
   }
   return { tables, database };
 }
 
-/** Checks that the position is of this database, and that the slot is nobody else's. Resolves to the database. */
-async function checkClaim(
-  plan: Plan,
+/** Checks that the position is of this database, and that no one else owns the slot. Resolves to the database's id. */
+async function checkOwnership(
+  config: Config,
   position: PostgresPosition | undefined,
   signal: AbortSignal,
 ): Promise<string> {
-  using session = await Session.open(plan.url, signal, { isReplication: true });
+  using session = await Session.open(config.url, signal, { isReplication: true });
   const { database } = await identify(session);
-  const isClaimed = position?.slot === plan.slot && position.database === database;
-  if (position?.snapshotId === plan.snapshotId && position.stream && !isClaimed)
+  const isInPosition = position?.slot === config.slot && position.database === database;
+  if (position?.snapshotId === config.snapshotId && position.stream && !isInPosition)
     throw needsSnapshot("The connector's position is of another database or slot.");
-  await checkSlotIsFree(session, plan.slot, isClaimed);
+  await checkSlotIsFree(session, config.slot, isInPosition);
   return database;
 }
 
 /**
- * Release 0.1.0 kept no versions, and missed DDL. So a table is copied again unless the catalog shows that it has not
- * been altered since that release published it.
+ * Upgrades the state of release 0.1.0, which kept no table versions and missed DDL. A table is copied again unless the
+ * catalog shows that it has not been altered since that release published it.
  */
 function migrated(stream: StreamState, found: readonly Table[], published: readonly Table[]): StreamState {
   const intact = found.filter(

@@ -1,3 +1,4 @@
+// The queries of PostgreSQL's system catalog, and the shapes of their rows.
 import { BLOCKS_WRITES, IDENTITY_COLUMNS } from './guard.ts';
 import { type Session, sqlStateOf } from './session.ts';
 
@@ -19,21 +20,24 @@ export interface Column {
   number: number;
   typeOid: number;
   isGenerated: boolean;
-  /** If its type is an enum. */
+  /** The labels of the column's type, if that is an enum. */
   labels: string[] | null;
-  /** The transaction that last altered it. */
+  /** The id of the transaction that last altered the column. */
   xmin: string;
 }
 
-/** How a table is in the connector's publication. */
+/** How the connector's publication includes a table. */
 export interface Membership {
+  /** Whether inserts, updates, deletes and truncations are all published. */
   hasAllChanges: boolean;
+  /** Whether the table has neither a row filter nor a column list. */
   isWhole: boolean;
+  /** Whether the table is a partition that is published under its parent's name. */
   isViaRoot: boolean;
   blocksWrites: boolean;
   /** The oid of the table's entry or, if it has none, of the publication. */
   since: number;
-  /** Changes whenever the table may have been published differently, however briefly. */
+  /** A text that changes whenever the table may have been published differently, however briefly. */
   history: string;
   /** Whether the table is listed by name, and neither it nor the publication was altered after that. */
   isUntouched: boolean;
@@ -42,32 +46,36 @@ export interface Membership {
 /** What the catalog says of a table at one moment. */
 export interface TableEntry {
   oid: number;
-  /** Quoted as need be, for SQL and for messages. */
+  /** The schema and name, quoted where necessary, for SQL and for messages. */
   sqlName: string;
   schema: string;
   name: string;
   kind: string;
   isLogged: boolean;
   canSelect: boolean;
+  /** The replica identity, as in `pg_class.relreplident`: `d` is the default, and `f` is `FULL`. */
   identity: string;
   identityColumns: string[];
   keyOid: number | null;
   keyColumns: string[];
-  /** Another type can spell the same key another way, as 7 and "7". Every kind of varchar counts as text. */
+  /**
+   * The key's types matter because another type can spell the same key another way, as 7 and "7". Every kind of varchar
+   * counts as text.
+   */
   keyTypes: string[];
   isKeyImmediate: boolean | null;
   hasVirtualColumn: boolean;
   columns: Column[];
-  /** A table gets a new file whenever it is rewritten. */
+  /** The table's `relfilenode`, which changes whenever the table is rewritten. */
   file: number;
-  /** What else decides the text of its values: composite types' fields, nested enums' labels, and the currency. */
+  /** What else decides the text of the values: composite types' fields, nested enums' labels, and the currency. */
   formats: string[];
-  /** How many of the labels of its enum types each transaction was the last to write. */
+  /** By transaction id, how many labels of the table's enum types that transaction was the last to write. */
   labels: Record<string, number>;
   membership: Membership | null;
 }
 
-// Amazon RDS grants a role in place of the attribute.
+// Amazon RDS grants the role `rds_replication` in place of the attribute `REPLICATION`.
 const SERVER = `SELECT current_setting('server_version_num')::int AS version, current_setting('wal_level') AS "walLevel",
     current_setting('max_replication_slots')::int AS slots, current_setting('max_wal_senders')::int AS senders,
     quote_ident(rolname) AS role, pg_is_in_recovery() AS "isStandby",
@@ -92,8 +100,8 @@ const SCHEMA_ENTRY =
   '(SELECT oid FROM pg_publication_namespace WHERE pnpubid = p.oid AND pnnspid = l.relnamespace)';
 
 /**
- * The view pg_publication_tables is no use here, since it waits for a lock on every published table. Columns that
- * came with later versions are read through JSON.
+ * Selects the `Membership` of the table `c`. The view pg_publication_tables is no use here, since it waits for a lock
+ * on every published table. Columns that older versions of PostgreSQL lack are read through JSON.
  */
 const membershipSql = (version: number): string => `SELECT
     pubinsert AND pubupdate AND pubdelete AND pubtruncate AS "hasAllChanges",
@@ -115,7 +123,7 @@ const membershipSql = (version: number): string => `SELECT
       ) ancestors) lineage
   WHERE pubname = $2 AND (puballtables OR lineage.is_listed)`;
 
-const tablesSql = (version: number): string => `SELECT place::int, c.oid,
+const tablesSql = (version: number): string => `SELECT ordinal::int, c.oid,
     format('%I.%I', nspname, relname) AS "sqlName", nspname AS schema, relname AS name, relkind AS kind,
     relpersistence = 'p' AS "isLogged", has_table_privilege(c.oid, 'SELECT') AS "canSelect", relfilenode AS file,
     relreplident AS identity, k.oid AS "keyOid", NOT condeferrable AS "isKeyImmediate",
@@ -137,40 +145,35 @@ const tablesSql = (version: number): string => `SELECT place::int, c.oid,
     (SELECT coalesce(json_object_agg(writer, count), '{}') FROM (SELECT xmin::text AS writer, count(*) FROM pg_enum
       WHERE enumtypid = ANY (types.oids) GROUP BY 1) writers) AS labels,
     (SELECT to_json(m) FROM (${membershipSql(version)}) m) AS membership
-  FROM unnest($1::text[]) WITH ORDINALITY given (name, place)
+  FROM unnest($1::text[]) WITH ORDINALITY given (name, ordinal)
     JOIN pg_class c ON c.oid = to_regclass(given.name) JOIN pg_namespace n ON n.oid = relnamespace
     LEFT JOIN pg_constraint k ON conrelid = c.oid AND contype = 'p'
     CROSS JOIN LATERAL (${USED_TYPES}) types
     CROSS JOIN LATERAL (
       SELECT ARRAY(SELECT typrelid FROM pg_type WHERE oid = ANY (types.oids) AND typrelid <> 0) AS oids) composites`;
 
-export async function readServer(session: Session): Promise<Server> {
-  const [server] = (await session.query<Server>(SERVER)) as [Server];
-  return server;
+export function readServer(session: Session): Promise<Server> {
+  return session.queryOne<Server>(SERVER);
 }
 
-/** One entry for each name, or undefined where there is no such table. It takes no lock on any table. */
+/** Gives one entry for each name, or undefined where there is no such table. It takes no lock on any table. */
 export async function readTables(
   session: Session,
-  { version }: Server,
-  { tables: names, publication }: { tables: readonly string[]; publication: string },
+  server: Server,
+  names: readonly string[],
+  publication: string,
 ): Promise<(TableEntry | undefined)[]> {
-  async function read(some: readonly string[]): Promise<(TableEntry | undefined)[]> {
-    try {
-      const rows = await session.query<TableEntry & { place: number }>(tablesSql(version), [
-        some,
-        publication,
-      ]);
-      const byPlace = new Map(rows.map((row) => [row.place, row]));
-      return some.map((_, index) => byPlace.get(index + 1));
-    } catch (error) {
-      // One malformed name fails the whole query.
-      if (!/^(42602|42601|0A)/.test(sqlStateOf(error))) throw error;
-      if (some.length === 1) return [undefined];
-      const entries: (TableEntry | undefined)[] = [];
-      for (const name of some) entries.push(...(await read([name])));
-      return entries;
-    }
+  try {
+    const sql = tablesSql(server.version);
+    const rows = await session.query<TableEntry & { ordinal: number }>(sql, [names, publication]);
+    const byOrdinal = new Map(rows.map((row) => [row.ordinal, row]));
+    return names.map((_, index) => byOrdinal.get(index + 1));
+  } catch (error) {
+    // One malformed name fails the whole query, so each name is then tried alone.
+    if (!/^(42602|42601|0A)/.test(sqlStateOf(error))) throw error;
+    if (names.length === 1) return [undefined];
+    const entries: (TableEntry | undefined)[] = [];
+    for (const name of names) entries.push(...(await readTables(session, server, [name], publication)));
+    return entries;
   }
-  return read(names);
 }

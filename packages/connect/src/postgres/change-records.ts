@@ -10,7 +10,7 @@ import { keyOf, recordOf, textOf } from './rows.ts';
 import { StoredRows } from './stored-rows.ts';
 import { digestOf, plainType } from './versions.ts';
 
-/** Bounds the size of a position. */
+/** The most dead-lettered rows that a position lists. Beyond that, it only says `'many'`. */
 const MAX_DEAD_ROWS = 1_000;
 
 export type RowChange = MessageInsert | MessageUpdate | MessageDelete;
@@ -27,7 +27,7 @@ export function matches(table: Table, relation: MessageRelation): boolean {
   return layoutOf(relation.columns) === layoutOf(expected) && hasKey(table, relation);
 }
 
-/** Whether a change has an enum value that the catalog lacked at the table's last survey. */
+/** Whether a change has an enum value that the catalog lacked when it was last read. */
 export function hasUnknownLabel({ columns }: Table, change: RowChange): boolean {
   if (change.tag === 'delete') return false;
   return columns.some(
@@ -43,8 +43,9 @@ function hasKey({ keyColumns }: Table, relation: MessageRelation): boolean {
 /** Turns changes into records, and fills in the large values that PostgreSQL leaves out of an update. */
 export class ChangeRecords {
   readonly #context: SourceContext<unknown>;
+  /** By table oid, the rows that are already in the topics. */
   readonly #stored = new Map<number, StoredRows>();
-  /** By topic and key, the rows of the batch in hand. */
+  /** By topic and key, the rows of the current batch, which are not in the topics yet. */
   readonly #unstored = new Map<string, Uint8Array | undefined>();
   /** The rows whose last change went to the dead-letter topic, so that their topic has old values. */
   #deadRows: Set<string> | 'many';
@@ -54,13 +55,16 @@ export class ChangeRecords {
     this.#deadRows = deadRows === 'many' ? deadRows : new Set(deadRows);
   }
 
-  /** For the position. */
+  /** The rows whose last change was a dead letter, in the form that the position stores. */
   get deadRows(): string[] | 'many' {
     return this.#deadRows === 'many' ? 'many' : [...this.#deadRows];
   }
 
-  /** For a table that is due to be copied again, it leaves out the changes that it cannot give exactly. */
-  async of(table: Table, change: RowChange, isDueForCopy: boolean): Promise<SourceRecord[]> {
+  /**
+   * Makes the records for one change. A stale table is about to be copied again, so changes to it that cannot be given
+   * exactly are left out.
+   */
+  async of(table: Table, change: RowChange, isStale: boolean): Promise<SourceRecord[]> {
     if (!hasKey(table, change.relation)) return [];
     const before: Tuple | null = change.tag === 'insert' ? null : (change.old ?? change.key);
     const oldKey =
@@ -77,7 +81,7 @@ export class ChangeRecords {
       if (value === undefined) unchanged.push(name);
       row.set(name, value ?? 'null');
     }
-    if (unchanged.length > 0 && isDueForCopy) return [];
+    if (unchanged.length > 0 && isStale) return [];
     const key = keyOf(table, row);
     const earlier = unchanged.length > 0 ? await this.#earlierRow(table, oldKey ?? key) : {};
     const lost = unchanged.filter((name) => typeof earlier[name] !== 'string');
@@ -96,8 +100,8 @@ export class ChangeRecords {
     return this.#noted(isMoved ? [recordOf(table, 'delete', oldKey), record] : [record]);
   }
 
-  /** Must be called with every batch of the source's, before its position is taken. */
-  async seal(records: readonly SourceRecord[]): Promise<void> {
+  /** Must be called with each of the source's batches, before the batch's position is built. */
+  async noteBatch(records: readonly SourceRecord[]): Promise<void> {
     this.#unstored.clear();
     if (records.length > 0) for (const rows of this.#stored.values()) rows.noteWrite();
     const { hasDeadLetterTopic, fits } = this.#context;
@@ -110,6 +114,7 @@ export class ChangeRecords {
     }
   }
 
+  /** Remembers the records as the latest rows for their keys, and returns them. */
   #noted(records: SourceRecord[]): SourceRecord[] {
     for (const record of records)
       this.#unstored.set(
@@ -119,7 +124,7 @@ export class ChangeRecords {
     return records;
   }
 
-  /** Only its strings are used, since no type that is written as a number can be large. */
+  /** Finds the row before an update. Only its strings are used, since no type that is written as a number is large. */
   async #earlierRow(table: Table, key: string): Promise<Record<string, unknown>> {
     const id = idOf({ topic: table.topic, key });
     let value = this.#unstored.get(id);

@@ -1,36 +1,37 @@
 import type { MessageRelation } from 'pg-logical-replication/dist/output-plugins/pgoutput/pgoutput.types.js';
 import type { SourceBatch, SourceContext, SourceRecord } from '../types.ts';
 import type { RowChange } from './change-records.ts';
-import { lostHistory, type Resumption } from './history.ts';
 import type { Table } from './inspect.ts';
-import type { StreamState } from './postgres-source.ts';
+import type { StreamState } from './position.ts';
 import { formatLsn, parseLsn, type WalEvent } from './replication.ts';
+import { lostHistory, type Resumption } from './resume.ts';
 import { recordOf } from './rows.ts';
 import { keysIn } from './snapshot.ts';
 
 /** How often a position is stored when no captured table changes, so that the server can free its log. */
 const IDLE_PROGRESS_MS = 1_000;
-/** Rows with many null columns are far larger as JSON than they are in the log. */
+/** A batch ends at this size. The log's size is no guide, since a row with many nulls is far larger as JSON. */
 const MAX_BATCH_BYTES = 1024 * 1024;
 
 export type Progress = Pick<StreamState, 'lsn' | 'partial' | 'last'>;
 
-export interface Follower extends Pick<SourceContext<unknown>, 'replay'> {
-  /** Undefined for a table that is published but not captured. */
+/** What `changes` asks of its caller. */
+export interface ChangeHandler extends Pick<SourceContext<unknown>, 'replay'> {
+  /** Gives undefined for a table that is published but not captured. */
   tableOf(relation: MessageRelation): Table | undefined;
   recordsOf(table: Table, change: RowChange): Promise<SourceRecord[]>;
   /** Whether to end here, between transactions, with all that committed before `lsn` stored. */
   isDone(lsn: bigint): boolean;
 }
 
-/** Turns a slot's events into batches. One can end inside a transaction, so that a huge one needs no more memory. */
+/** Turns a slot's events into batches. A batch can end inside a transaction, so a huge transaction fits in memory. */
 export async function* changes(
   events: AsyncIterable<WalEvent[]>,
   { partial, last }: Progress,
   { lsn, expected }: Resumption,
-  follower: Follower,
+  handler: ChangeHandler,
 ): AsyncGenerator<SourceBatch<Progress>> {
-  /** The transaction in hand, with how many of its changes have come, and how many were stored before. */
+  /** The open transaction, with how many of its changes have come, and how many were stored before a restart. */
   let open: { id: NonNullable<Progress['last']>; changes: number; stored: number } | undefined;
   const records: SourceRecord[] = [];
   let bytes = 0;
@@ -57,7 +58,7 @@ export async function* changes(
           const { commitTime = id.commitTime } = expected ?? {};
           if (expected && (id.commitLsn !== expected.commitLsn || id.commitTime !== commitTime))
             throw missing();
-          if (!expected && follower.isDone(commitLsn)) {
+          if (!expected && handler.isDone(commitLsn)) {
             lsn = commitLsn;
             return yield batchOf(records);
           }
@@ -79,13 +80,13 @@ export async function* changes(
           if (event.tag === 'truncate') {
             partial = { commitLsn: last.commitLsn, changes: open.changes - 1 };
             if (records.length > 0) yield batchOf(records.splice(0));
-            for (const table of event.relations.flatMap((relation) => follower.tableOf(relation) ?? [])) {
-              for await (const keys of keysIn(table, follower.replay))
+            for (const table of event.relations.flatMap((relation) => handler.tableOf(relation) ?? [])) {
+              for await (const keys of keysIn(table, handler.replay))
                 yield batchOf(keys.map((key) => recordOf(table, 'truncate', key)));
             }
           } else {
-            const table = follower.tableOf(event.relation);
-            for (const record of table ? await follower.recordsOf(table, event) : []) {
+            const table = handler.tableOf(event.relation);
+            for (const record of table ? await handler.recordsOf(table, event) : []) {
               records.push(record);
               bytes += (record.value as Uint8Array | null)?.length ?? 0;
             }
@@ -95,7 +96,7 @@ export async function* changes(
         }
       }
     }
-    if (!open && !expected && follower.isDone(lsn)) return yield batchOf(records);
+    if (!open && !expected && handler.isDone(lsn)) return yield batchOf(records);
     if (records.length > 0 || (lsn > yielded.lsn && performance.now() - yielded.atMs >= IDLE_PROGRESS_MS))
       yield batchOf(records.splice(0));
   }

@@ -1,3 +1,5 @@
+// PostgreSQL refuses updates and deletes of a published table that has no usable replica identity. The guard keeps the
+// source's publication from breaking the user's writes in that way, by taking such a table out of it.
 import { type Session, sqlStateOf } from './session.ts';
 
 /** The comment on a publication that the source and the guard may alter. */
@@ -18,15 +20,17 @@ export const BLOCKS_WRITES = `(SELECT coalesce(bool_or(attgenerated <> ''
         FROM pg_attribute WHERE attrelid = c.oid AND attnum IN (
           ${IDENTITY_COLUMNS}))`;
 
-/** A statement for each table whose writes a managed publication blocks, which takes it out of that publication. */
+/**
+ * Selects a statement for each table whose writes a managed publication blocks. The statement unpublishes the table.
+ */
 export const RELEASES = `SELECT format('ALTER PUBLICATION %I DROP TABLE ONLY %s', pubname, c.oid::regclass) AS sql
       FROM pg_publication p JOIN pg_publication_rel ON prpubid = p.oid JOIN pg_class c ON c.oid = prrelid
       WHERE obj_description(p.oid, 'pg_publication') = '${MANAGED}' AND c.relkind = 'r'
         AND ${BLOCKS_WRITES}`;
 
 /**
- * An event trigger that runs those statements inside the DDL that calls for them, so that no write fails even while no
- * worker runs. One serves all of a database's connectors. docs/examples/connect/postgres-guard.sql has the same text.
+ * An event trigger that runs the `RELEASES` inside the DDL that needs them, so that no write fails even while no worker
+ * runs. One trigger serves all of a database's connectors. docs/examples/connect/postgres-guard.sql has the same text.
  */
 export const GUARD = `CREATE SCHEMA highwater_guard;
 CREATE FUNCTION highwater_guard.release_tables() RETURNS event_trigger
@@ -52,16 +56,11 @@ ALTER EVENT TRIGGER highwater_guard ENABLE ALWAYS;
 
 /** Installs the guard if it is missing and this role may. Resolves to whether the database has it. */
 export async function installGuard(session: Session): Promise<boolean> {
-  const isInstalled = async (): Promise<boolean> =>
-    (
-      await session.query(
-        "SELECT FROM pg_event_trigger WHERE evtname = 'highwater_guard' AND evtenabled <> 'D'",
-      )
-    ).length > 0;
-  if (await isInstalled()) return true;
+  const findGuard = "SELECT FROM pg_event_trigger WHERE evtname = 'highwater_guard' AND evtenabled <> 'D'";
+  if (await session.hasRows(findGuard)) return true;
   await session.query(GUARD).catch((error) => {
     // The role is no superuser, the schema exists, another worker is making it, or the server is a standby.
     if (!/^(42501|42P06|23505|25006)/.test(sqlStateOf(error))) throw error;
   });
-  return isInstalled();
+  return session.hasRows(findGuard);
 }

@@ -1,47 +1,50 @@
 import { ConnectError } from '../errors.ts';
 import { readServer, readTables, type Server, type TableEntry } from './catalog.ts';
-import type { Plan } from './plan.ts';
+import type { Config } from './config.ts';
 import type { Session } from './session.ts';
 
 const MIN_VERSION = 130_000;
 
+/** A captured table: its catalog entry and its topic. */
 export interface Table extends Readonly<TableEntry> {
   readonly topic: string;
-  /** The name of the connector that captures it. */
+  /** The name of the connector that captures the table. */
   readonly connector: string;
 }
 
 export interface Inspection {
   server: Server;
-  /** Those that exist. */
+  /** The configured tables that exist. */
   tables: Table[];
-  /** All that must be set before the tables can be captured exactly. */
+  /** What the user must change before the tables can be captured exactly. */
   faults: string[];
 }
 
-export async function inspect(session: Session, plan: Plan): Promise<Inspection> {
+/** Reads the server's settings and the tables from the catalog, and lists what is wrong with them. */
+export async function inspect(session: Session, config: Config): Promise<Inspection> {
   const server = await readServer(session);
   if (server.version < MIN_VERSION)
     throw new ConnectError('The PostgreSQL source needs version 13 or later.');
   const faults = serverFaults(server);
   const byTopic = new Map<string, Table>();
-  for (const [index, entry] of (await readTables(session, server, plan)).entries()) {
+  const entries = await readTables(session, server, config.tables, config.publication);
+  for (const [index, entry] of entries.entries()) {
     if (!entry) {
       faults.push(
-        `There is no table ${plan.tables[index]}. A name with capitals or spaces needs double quotes, as in SQL.`,
+        `There is no table ${config.tables[index]}. A name with capitals or spaces needs double quotes, as in SQL.`,
       );
       continue;
     }
     faults.push(...tableFaults(entry, server.role));
-    const topic = plan.topic.replace(/\{(schema|table)\}/g, (_, part) =>
+    const topic = config.topic.replace(/\{(schema|table)\}/g, (_, part) =>
       (part === 'schema' ? entry.schema : entry.name).replace(/[^\w.-]/gu, '_'),
     );
-    const rival = byTopic.get(topic);
-    if (rival)
+    const other = byTopic.get(topic);
+    if (other)
       faults.push(
-        `${rival.sqlName} and ${entry.sqlName} would share the topic ${topic}. Each needs its own.`,
+        `${other.sqlName} and ${entry.sqlName} would share the topic ${topic}. Each needs its own.`,
       );
-    else byTopic.set(topic, { ...entry, topic, connector: plan.connector });
+    else byTopic.set(topic, { ...entry, topic, connector: config.connector });
   }
   return { server, tables: [...byTopic.values()], faults };
 }
@@ -76,8 +79,6 @@ function tableFaults(table: TableEntry, role: string): string[] {
       `${sqlName} is partitioned, and PostgreSQL does not report a dropped partition's rows. Name its partitions.`,
     ];
   if (table.kind !== 'r') return [`${sqlName} is not a table.`];
-  const hasGenerated = (names: readonly string[]): boolean =>
-    table.columns.some(({ name, isGenerated }) => isGenerated && names.includes(name));
   return [
     !table.isLogged && `${sqlName} is not logged. Run: ALTER TABLE ${sqlName} SET LOGGED;`,
     !table.canSelect &&
@@ -86,7 +87,7 @@ function tableFaults(table: TableEntry, role: string): string[] {
       `${sqlName} has no primary key, which its records need for their keys. Add one.`,
     table.isKeyImmediate === false &&
       `${sqlName} has a deferrable primary key, so two rows can briefly share a key.`,
-    hasGenerated(keyColumns) &&
+    table.columns.some(({ name, isGenerated }) => isGenerated && keyColumns.includes(name)) &&
       `${sqlName} has a generated column in its primary key, which PostgreSQL does not send.`,
     table.identity !== 'd' &&
       !keyColumns.every((name) => identityColumns.includes(name)) &&

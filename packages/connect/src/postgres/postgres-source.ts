@@ -1,66 +1,23 @@
+// The PostgreSQL source keeps a compacted topic equal to each table, by logical replication, as Debezium does. It must
+// cope with three things that the replication stream does not report: DDL, a server that has lost transactions, and the
+// unchanged large values of an update.
+//
+// capture.ts starts a run. It checks the server and the tables (inspect.ts, with the SQL of catalog.ts), publishes the
+// tables (publication.ts, guard.ts) and checks the topics (topics.ts). Two things then run side by side:
+// - table-sync.ts yields the batches. It takes the replication slot (slot.ts), copies the tables (snapshot.ts), finds
+//   where to resume (resume.ts), and follows the slot: replication.ts decodes the stream, changes.ts cuts it into
+//   batches, and change-records.ts makes the records, with large values from the topic itself (stored-rows.ts).
+// - watcher.ts reads the catalog about once a second. table-sync.ts compares each reading with the stored table
+//   versions (versions.ts), and copies a table again if DDL may have changed its rows.
+//
+// position.ts defines the stored position, rows.ts the records' format, and session.ts a connection.
 import { checkOptionNames } from '@highwater/client/internal';
 import { ConnectError } from '../errors.ts';
 import type { Source } from '../types.ts';
+import type { PostgresSourceOptions } from './config.ts';
+import type { PostgresPosition } from './position.ts';
 
-export interface PostgresSourceOptions {
-  /** `postgres://user:password@host:5432/database`. What it leaves out comes from `PGPASSWORD` and the like. */
-  url: string;
-  /** As in SQL: `orders`, `shop.orders`, `"Order Lines"`. */
-  tables: readonly string[];
-  /** `{schema}` and `{table}` stand for each table's own. Default: `'{schema}.{table}'`. */
-  topic?: string;
-  /** For the topics that it creates. Default: the brokers'. */
-  partitions?: number;
-  /** Default: `highwater_` and the connector's name. */
-  slot?: string;
-  /** Default: the slot's name. */
-  publication?: string;
-  /** Any other value than last time makes it begin again with a new slot and snapshot. Default: `'1'`. */
-  snapshotId?: string;
-}
-
-export interface PostgresPosition {
-  snapshotId: string;
-  /** The server's own identifier, and the database's. */
-  database: string;
-  slot: string;
-  /** Left out until a snapshot is complete. */
-  stream?: StreamState;
-}
-
-/** Release 0.1.0 stored only `tables`, `topicIds`, `lsn` and `partial`. */
-export interface StreamState {
-  /** Each table's oid, key and topic. */
-  tables: string[];
-  /** Of the topics that the snapshot went to. */
-  topicIds: string[];
-  /** By topic id. */
-  partitionCounts?: Record<string, number>;
-  /** Every transaction that committed before this is stored. */
-  lsn: string;
-  /** How much of the next transaction is stored. */
-  partial?: { commitLsn: string; changes: number };
-  /** The last transaction of which anything is stored. */
-  last?: { commitLsn: string; commitTime: string };
-  /** Where the slot began. */
-  slotLsn?: string;
-  timeline?: number;
-  /** By oid. A table that has none is due to be copied again. */
-  versions?: Record<number, TableVersion>;
-  /** Digests of the rows whose last change went to the dead-letter topic. */
-  deadRows?: string[] | 'many';
-}
-
-/** What the catalog said of a table when its topic was last known to be right. The strings are digests. */
-export interface TableVersion {
-  shape: string;
-  publication: string;
-  alterations: string;
-  file: number;
-  labels: Record<string, number>;
-}
-
-/** It never quotes the URL, which may hold a password. */
+/** Says what is wrong with a URL. The text never quotes the URL, which may hold a password. */
 export function postgresUrlFault(url: string): string | undefined {
   // With no host, the URL is for a Unix socket.
   if (/^postgres(ql)?:\/\//i.test(url) && URL.canParse(url.replace('@/', '@localhost/'))) return undefined;
@@ -95,7 +52,7 @@ export function postgresSource(options: PostgresSourceOptions): Source<PostgresP
   if (fault || tables.length === 0) throw new ConnectError(fault || 'Name at least one table.');
   return {
     async *read(context) {
-      // Only a worker that needs the driver loads it.
+      // The import is dynamic so that only a worker that needs the driver loads it.
       const { capture } = await import('./capture.ts');
       yield* capture(options, context);
     },

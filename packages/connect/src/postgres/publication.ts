@@ -1,9 +1,9 @@
 import pg from 'pg';
 import type { Log } from '../types.ts';
 import type { Server } from './catalog.ts';
+import { type Config, refuse } from './config.ts';
 import { installGuard, MANAGED, RELEASES } from './guard.ts';
 import { defaultIdentitySql, type Inspection, type Table } from './inspect.ts';
-import { type Plan, refuse } from './plan.ts';
 import { type Session, sqlStateOf } from './session.ts';
 import { defaultSlotOf } from './slot.ts';
 
@@ -14,13 +14,13 @@ const PUBLISH_GENERATED = '(publish_generated_columns = stored)';
 
 interface Publication {
   comment: string | null;
-  /** Whether it lists its tables, and this role may alter it. */
+  /** Whether the publication lists its tables, and this role may alter it. */
   isAlterable: boolean;
   lacksGenerated: boolean | null;
   hasOtherReaders: boolean;
 }
 
-async function find(session: Session, { publication, slot }: Plan): Promise<Publication | undefined> {
+async function find(session: Session, { publication, slot }: Config): Promise<Publication | undefined> {
   const [found] = await session.query<Publication>(
     `SELECT obj_description(oid, 'pg_publication') AS comment, to_jsonb(p) ->> 'pubgencols' = 'n' AS "lacksGenerated",
         pg_has_role(pubowner, 'USAGE') AND NOT puballtables AND NOT pg_is_in_recovery() AS "isAlterable",
@@ -35,26 +35,28 @@ async function find(session: Session, { publication, slot }: Plan): Promise<Publ
 const markSql = (name: string): string => `COMMENT ON PUBLICATION ${escapeIdentifier(name)} IS '${MANAGED}';`;
 
 /**
- * Keeps an existing publication of the source's from blocking writes. Release 0.1.0 did not mark those that it made,
- * so one counts as the source's if it has the default name, or if that release used it and nothing else can.
+ * Keeps the source's existing publication from blocking writes. Release 0.1.0 did not mark the publications that it
+ * made. An unmarked one counts as the source's if it has the default name, or if that release used it and the database
+ * has no other slot.
  */
-export async function protect(session: Session, plan: Plan, wasUsedByOldRelease: boolean): Promise<void> {
-  const found = await find(session, plan);
+export async function protect(session: Session, config: Config, wasUsedByOldRelease: boolean): Promise<void> {
+  const found = await find(session, config);
   if (!found?.isAlterable) return;
   if (found.comment !== MANAGED) {
     const isOwn =
-      plan.publication === defaultSlotOf(plan.connector) || (wasUsedByOldRelease && !found.hasOtherReaders);
+      config.publication === defaultSlotOf(config.connector) ||
+      (wasUsedByOldRelease && !found.hasOtherReaders);
     if (found.comment !== null || !isOwn) return;
   }
   if (found.lacksGenerated)
-    await session.query(`ALTER PUBLICATION ${escapeIdentifier(plan.publication)} SET ${PUBLISH_GENERATED}`);
-  if (found.comment === null) await session.query(markSql(plan.publication));
+    await session.query(`ALTER PUBLICATION ${escapeIdentifier(config.publication)} SET ${PUBLISH_GENERATED}`);
+  if (found.comment === null) await session.query(markSql(config.publication));
   await installGuard(session);
-  await releaseBlockedTables(session, plan);
+  await releaseBlockedTables(session, config);
 }
 
 /** Does the guard's work, for a database that lacks it. */
-export async function releaseBlockedTables(session: Session, { publication }: Plan): Promise<void> {
+export async function releaseBlockedTables(session: Session, { publication }: Config): Promise<void> {
   const releases = await session.query<{ sql: string }>(
     `${RELEASES} AND pubname = $1 AND pg_has_role(pubowner, 'USAGE') AND NOT pg_is_in_recovery()`,
     [publication],
@@ -65,22 +67,22 @@ export async function releaseBlockedTables(session: Session, { publication }: Pl
 /** Creates the publication if there is none, and adds the tables that a managed one lacks. */
 export async function publish(
   session: Session,
-  plan: Plan,
+  config: Config,
   { server, tables }: Inspection,
   log: Log,
 ): Promise<void> {
-  const found = await find(session, plan);
+  const found = await find(session, config);
   const isManaged = !found || found.comment === MANAGED;
   const isGuarded = isManaged && (await installGuard(session));
   const missing = tables.filter(({ membership }) => !membership);
   if (isManaged && missing.length > 0) {
     if (!isGuarded) refuse(missing.map((table) => unguardedFault(server, table)));
-    const name = escapeIdentifier(plan.publication);
+    const name = escapeIdentifier(config.publication);
     const list = missing.map(({ sqlName }) => `ONLY ${sqlName}`).join(', ');
     const options = server.version >= GENERATED_COLUMNS_VERSION ? ` WITH ${PUBLISH_GENERATED}` : '';
     const sql = found
       ? `ALTER PUBLICATION ${name} ADD TABLE ${list};`
-      : `CREATE PUBLICATION ${name} FOR TABLE ${list}${options}; ${markSql(plan.publication)}`;
+      : `CREATE PUBLICATION ${name} FOR TABLE ${list}${options}; ${markSql(config.publication)}`;
     await session.query(sql).catch((error) => {
       if (!/^(42501|25006)/.test(sqlStateOf(error))) throw error;
       refuse([`This role may not publish the tables here. As their owner, run: ${sql}`]);
@@ -89,7 +91,7 @@ export async function publish(
   if (isGuarded) return;
   log(
     'warning',
-    `The publication ${plan.publication} is not guarded, so PostgreSQL refuses updates and deletes of a table in it ` +
+    `The publication ${config.publication} is not guarded, so PostgreSQL refuses updates and deletes of a table in it ` +
       'that loses its primary key, or has both REPLICA IDENTITY FULL and a virtual generated column. ' +
       'See "The guard" in docs/connect-postgres.md.',
   );
@@ -104,8 +106,8 @@ function unguardedFault({ version }: Server, table: Table): string | false {
   );
 }
 
-/** Why not every change of the table is published, if that is so. */
-export function publicationFault(table: Table, { publication }: Plan): string | false {
+/** Says why some changes of the table are not published, or why publishing it blocks writes, if either is so. */
+export function publicationFault(table: Table, { publication }: Config): string | false {
   const { sqlName, membership } = table;
   const alter = `ALTER PUBLICATION ${escapeIdentifier(publication)}`;
   if (!membership) {

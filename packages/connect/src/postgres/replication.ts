@@ -2,7 +2,7 @@ import pg from 'pg';
 import { BinaryReader } from 'pg-logical-replication/dist/output-plugins/pgoutput/binary-reader.js';
 import type { Message } from 'pg-logical-replication/dist/output-plugins/pgoutput/pgoutput.types.js';
 import { PgoutputParser } from 'pg-logical-replication/dist/output-plugins/pgoutput/pgoutput-parser.js';
-import { encoderOf } from './rows.ts';
+import { encoderOf, textOf } from './rows.ts';
 import type { Session } from './session.ts';
 
 const STATUS_INTERVAL_MS = 1_000;
@@ -12,8 +12,7 @@ const [WAL_DATA, KEEPALIVE, STATUS_UPDATE] = [0x77, 0x6b, 0x72];
 const WAL_DATA_HEADER_BYTES = 25;
 
 // The library's own decoder drops a byte order mark from the start of a value.
-BinaryReader.prototype.decodeText = (bytes) =>
-  Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString();
+BinaryReader.prototype.decodeText = textOf;
 
 /** A keepalive says that every transaction which committed before `lsn` has been sent. */
 export type WalEvent = Message | { tag: 'keepalive'; lsn: bigint };
@@ -28,8 +27,8 @@ export function formatLsn(lsn: bigint): string {
 }
 
 /**
- * A slot's changes from `startLsn` on, with each value as JSON. The server is only ever told of `storedLsn()`:
- * the library's own service confirms a byte past what it is given, and so only its parser is used.
+ * Streams a slot's changes from `startLsn` on, with each value as JSON. It confirms exactly `storedLsn()` to the
+ * server. The library's own service confirms one byte past what it is given, so only the library's parser is used.
  */
 export async function* walEvents(
   session: Session,
@@ -44,7 +43,7 @@ export async function* walEvents(
     isStreaming = true;
     wire.sendCopyFromChunk(statusUpdate(storedLsn()));
   });
-  // It goes on while the cluster is away, or else the server would hang up.
+  // Status updates continue while the cluster is unavailable, or else the server would end the connection.
   const timer = setInterval(() => {
     if (!isStreaming) return;
     wire.sendCopyFromChunk(statusUpdate(storedLsn()));
@@ -59,7 +58,7 @@ export async function* walEvents(
     const chunks = session.receive<Buffer>(query, (push) =>
       wire.on('copyData', ({ chunk }) => {
         silentIntervals = 0;
-        // The driver writes over its buffer.
+        // The chunk is copied, because the driver reuses its buffer.
         push(Buffer.from(chunk), chunk.length);
       }),
     );
@@ -82,13 +81,14 @@ function decode(parser: PgoutputParser, chunk: Buffer): WalEvent | [] {
   return message;
 }
 
+/** Builds the replication protocol's "standby status update" message. */
 function statusUpdate(lsn: bigint): Buffer {
   const message = Buffer.alloc(34);
   message[0] = STATUS_UPDATE;
-  // Written, flushed and applied.
+  // The same LSN is reported as written, flushed and applied.
   for (const offset of [1, 9, 17]) message.writeBigUInt64BE(lsn, offset);
   message.writeBigInt64BE(BigInt(Date.now() - POSTGRES_EPOCH_MS) * 1000n, 25);
-  // Asks for a keepalive in return.
+  // The last byte asks for a keepalive in return.
   message[33] = 1;
   return message;
 }

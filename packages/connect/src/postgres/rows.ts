@@ -1,3 +1,4 @@
+// The format of the source's records: a row's key and value as JSON, and the headers.
 import type { RawRecord, SourceRecord } from '../types.ts';
 import type { Table } from './inspect.ts';
 
@@ -21,7 +22,7 @@ const asTimestamp: Encode = (text) =>
     ),
   );
 
-/** Every other type is its text, which JavaScript cannot round. */
+/** The types with an encoding of their own. Any other value is its text as a string, which JavaScript cannot round. */
 const TYPES: readonly (readonly [oid: number, name: string, encode: Encode])[] = [
   [16, 'bool', (text) => String(text === 't')],
   [21, 'int2', asNumber],
@@ -32,7 +33,7 @@ const TYPES: readonly (readonly [oid: number, name: string, encode: Encode])[] =
   [1184, 'timestamptz', asTimestamp],
 ];
 
-/** A built-in type is given by its oid or its name. */
+/** Gives the function that turns a value's text into JSON. A built-in type is named by its oid or its name. */
 export function encoderOf(type: number | string | null): Encode {
   return TYPES.find(([oid, name]) => oid === type || name === type)?.[2] ?? asString;
 }
@@ -41,7 +42,7 @@ export function keyOf({ keyColumns }: Table, row: Row): string {
   return objectOf(keyColumns.map((name) => [name, row.get(name) as string]));
 }
 
-/** With no row, a tombstone. */
+/** Makes the record for a row, or a tombstone if there is no row. */
 export function recordOf(
   table: Table,
   operation: Operation,

@@ -3,13 +3,13 @@ import pg from 'pg';
 import { ConnectError } from '../errors.ts';
 
 const CONNECT_TIMEOUT_MS = 10_000;
-/** Past either of these, the socket is paused until the items are taken. */
+/** Past either of these two limits, the socket is paused until the queued items are taken. */
 const MAX_QUEUED_BYTES = 512 * 1024;
 const MAX_QUEUED_ITEMS = 2_000;
 
-/** These beat the server's, the database's and the role's. Those that a version lacks are skipped. */
+/** These settings override the server's, the database's and the role's. Those that a version lacks are skipped. */
 const SETTINGS = {
-  // A snapshot must take its time, and wait for its locks.
+  // A snapshot may run for a long time, and must wait for its locks.
   transaction_timeout: '0',
   lock_timeout: '0',
   idle_in_transaction_session_timeout: '0',
@@ -28,12 +28,12 @@ const SETTINGS = {
   quote_all_identifiers: 'off',
   standard_conforming_strings: 'on',
   array_nulls: 'on',
-  // A policy then fails a snapshot, where it would otherwise hide rows.
+  // With this off, a row security policy fails a snapshot, where it would otherwise hide rows.
   row_security: 'off',
   default_transaction_read_only: 'off',
   default_transaction_isolation: 'read committed',
   exit_on_error: 'off',
-  // Compiling the query of the catalog takes far longer than running it.
+  // Compiling the catalog query takes far longer than running it.
   jit: 'off',
 };
 const SETUP = `SET statement_timeout = 0; SELECT set_config(key, value, false)
@@ -67,7 +67,7 @@ export class Session {
       keepAliveInitialDelayMillis: CONNECT_TIMEOUT_MS,
       ...(isReplication && { replication: 'database' }),
     });
-    // The query in hand, or else the next, fails too.
+    // The error is kept, so that the current query, or else the next, fails with it.
     this.#client.on('error', (error) => {
       this.#failure ??= error;
     });
@@ -102,7 +102,16 @@ export class Session {
     return (await this.#client.query(text, values)).rows;
   }
 
-  /** A query's rows as text, in batches, at the pace at which they are taken. */
+  /** Runs a query that always gives one row. */
+  async queryOne<Row>(text: string): Promise<Row> {
+    return (await this.query<Row>(text))[0] as Row;
+  }
+
+  async hasRows(text: string, values?: unknown[]): Promise<boolean> {
+    return (await this.query(text, values)).length > 0;
+  }
+
+  /** Streams a query's rows as text, in batches, at the pace at which the caller takes them. */
   rows(text: string): AsyncGenerator<{ row: TextRow; fields: pg.FieldDef[] }[]> {
     const query = new pg.Query({ text, rowMode: 'array', types: AS_TEXT } as pg.QueryConfig);
     return this.receive(query, (push) =>
@@ -113,7 +122,7 @@ export class Session {
     );
   }
 
-  /** Runs a query, and yields all that `listen` has pushed since the last time. */
+  /** Runs a query, and yields the items that `listen` pushes, in batches. A slow caller pauses the socket. */
   async *receive<Item>(
     query: pg.Query,
     listen: (push: (item: Item, bytes: number) => void) => void,
@@ -151,7 +160,7 @@ export class Session {
     this.#closed.abort();
     // Ending a client that is still connecting would leave `connect` waiting for ever.
     if (this.#isConnected) this.#client.end().catch(() => {});
-    // A paused or silent socket would never finish the goodbye.
+    // A paused or silent socket would never finish a graceful close.
     this.wire.stream.destroy();
   }
 
@@ -164,7 +173,9 @@ export function sqlStateOf(error: unknown): string {
   return error instanceof pg.DatabaseError ? (error.code ?? '') : '';
 }
 
-/** Tells a database that is set up wrongly, which stops the worker, from one that is away. */
+/**
+ * Turns an error that shows a wrong set-up into a `ConnectError`. Any other error is returned as it is, and retried.
+ */
 export function explain(error: unknown): unknown {
   const state = sqlStateOf(error);
   const { message } = error as Error;

@@ -1,7 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ConnectError } from '../errors.ts';
-import { needsSnapshot } from './plan.ts';
+import { needsSnapshot } from './config.ts';
 import { parseLsn } from './replication.ts';
 import type { Session } from './session.ts';
 
@@ -14,7 +14,7 @@ export interface SlotState {
   isOfThisDatabase: boolean;
 }
 
-/** A slot's name is only letters, digits and underscores, so it is safe inside quotes. */
+/** Derives a slot's name from the connector's. It has only letters, digits and underscores, so it is safe in quotes. */
 export function defaultSlotOf(connector: string): string {
   const plain = `highwater_${connector}`.toLowerCase().replace(/\W/g, '_');
   return plain.length <= 63 ? plain : `${plain.slice(0, 54)}_${digestOf(connector).toString('hex', 0, 4)}`;
@@ -29,10 +29,10 @@ export async function slotState(session: Session, slot: string): Promise<SlotSta
   return state;
 }
 
-/** `isClaimed` says whether the connector's position names this slot. */
-export async function checkSlotIsFree(session: Session, slot: string, isClaimed: boolean): Promise<void> {
+/** Refuses a slot that this connector did not make. `isInPosition` says whether the position names this slot. */
+export async function checkSlotIsFree(session: Session, slot: string, isInPosition: boolean): Promise<void> {
   const existing = await slotState(session, slot);
-  if (existing && !(isClaimed && existing.isOfThisDatabase)) {
+  if (existing && !(isInPosition && existing.isOfThisDatabase)) {
     throw new ConnectError(
       `The replication slot ${slot} exists, and this connector did not make it. Set slot to another name or, ` +
         `if nothing uses it, run: SELECT pg_drop_replication_slot('${slot}');`,
@@ -40,14 +40,14 @@ export async function checkSlotIsFree(session: Session, slot: string, isClaimed:
   }
 }
 
-/** Ends the connection of an earlier owner, so that one that was only frozen can no longer drop or move the slot. */
+/**
+ * Takes an advisory lock for the slot, and ends the connection of any earlier worker that holds it. A worker that was
+ * only frozen can then no longer drop or move the slot.
+ */
 export async function takeOver(session: Session, slot: string, signal: AbortSignal): Promise<void> {
   const [high, low] = [0, 4].map((offset) => digestOf(slot).readUInt32BE(offset) >>> 1);
   for (;;) {
-    const [lock] = await session.query<{ isMine: boolean }>(
-      `SELECT pg_try_advisory_lock(${high}, ${low}) AS "isMine"`,
-    );
-    if (lock?.isMine) return;
+    if (await session.hasRows(`SELECT WHERE pg_try_advisory_lock(${high}, ${low})`)) return;
     await session.query(
       `SELECT pg_terminate_backend(pid) FROM pg_locks WHERE locktype = 'advisory' AND classid = ${high} AND objid = ${low}
         AND objsubid = 2 AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`,
@@ -67,16 +67,19 @@ export async function dropSlot(session: Session, slot: string): Promise<void> {
  * slot lasts as long as the session.
  */
 export async function openSnapshot(session: Session, slot?: string): Promise<{ lsn: string; pid: number }> {
-  const [{ pid }] = (await session.query('SELECT pg_backend_pid() AS pid')) as [{ pid: number }];
+  const { pid } = await session.queryOne<{ pid: number }>('SELECT pg_backend_pid() AS pid');
   const named = slot ? `"${slot}"` : `highwater_copy_${randomBytes(8).toString('hex')} TEMPORARY`;
   await session.query('BEGIN READ ONLY ISOLATION LEVEL REPEATABLE READ');
-  const [created] = (await session.query(
+  const created = await session.queryOne<{ consistent_point: string }>(
     `CREATE_REPLICATION_SLOT ${named} LOGICAL pgoutput USE_SNAPSHOT`,
-  )) as [{ consistent_point: string }];
+  );
   return { lsn: created.consistent_point, pid };
 }
 
-/** The server would go on from wherever the slot is, without a word about what lies between. Gives its position. */
+/**
+ * Returns the slot's confirmed LSN, or throws if the slot no longer has every change after `storedLsn`. The server
+ * itself would go on from wherever the slot is, and say nothing of the gap.
+ */
 export function checkSlot(slot: string, state: SlotState | undefined, storedLsn: string): bigint {
   let fault: string;
   if (!state) fault = 'no longer exists';

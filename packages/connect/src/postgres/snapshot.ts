@@ -25,11 +25,14 @@ export async function* snapshot(
   const list = columns.map(({ name }) => escapeIdentifier(name)).join();
   for await (const rows of select(session, `SELECT ${list} FROM ONLY ${table.sqlName}`))
     yield rows.map((row) => recordOf(table, 'snapshot', keyOf(table, row), row));
-  // Releases the lock, and keeps the snapshot.
+  // The rollback releases the table's lock, and keeps the snapshot.
   await session.query('ROLLBACK TO unlocked; RELEASE unlocked');
 }
 
-/** Holds the table still. Fails if it was altered since its survey, or rewritten, which would make it look empty. */
+/**
+ * Locks the table against DDL. Fails if the table was altered since the catalog was read, or was rewritten, which would
+ * make it look empty to the snapshot.
+ */
 async function lock(session: Session, { sqlName, oid, columns }: Table): Promise<void> {
   const altered = new Error(`${sqlName} was altered as its snapshot began.`);
   try {
@@ -43,15 +46,15 @@ async function lock(session: Session, { sqlName, oid, columns }: Table): Promise
   }
   const enums = new Map(columns.map(({ typeOid, labels }) => [typeOid, labels?.length ?? 0]));
   const labelCount = [...enums.values()].reduce((sum, count) => sum + count, 0);
-  const unchanged = await session.query(
+  const isUnchanged = await session.hasRows(
     `SELECT FROM pg_class WHERE oid = ${oid} AND oid = to_regclass(${escapeLiteral(sqlName)})
       AND relfilenode = pg_relation_filenode(oid)
       AND (SELECT count(*) FROM pg_enum WHERE enumtypid IN (${[...enums.keys()].join()})) = ${labelCount}`,
   );
-  if (unchanged.length === 0) throw altered;
+  if (!isUnchanged) throw altered;
 }
 
-/** The keys that this source has written rows under, a page at a time. One can come in several pages. */
+/** Lists the keys under which this source has written rows, a page at a time. A key can come in several pages. */
 export async function* keysIn(table: Table, replay: Replay): AsyncGenerator<string[]> {
   for await (const page of replay(table.topic)) {
     const rows = page.filter((record) => record.value && isOwnRecord(table, record));
@@ -60,26 +63,28 @@ export async function* keysIn(table: Table, replay: Replay): AsyncGenerator<stri
   }
 }
 
+/** Finds which of a topic's keys have no row in the table. */
 async function missingKeys(session: Session, table: Table, keys: readonly string[]): Promise<string[]> {
   const tuples = keys.flatMap((key) => {
     // No digit is lost: only 32-bit integers and floats are written as numbers.
     const members = new Map(Object.entries(JSON.parse(key)));
-    // One from before the primary key was changed is gone whatever its values.
+    // A key from before the primary key was changed is missing, whatever its values.
     if (!table.keyColumns.every((name) => members.has(name))) return [];
     return `(${table.keyColumns.map((name) => escapeLiteral(String(members.get(name)))).join()})`;
   });
   const missing = new Set(keys);
   if (tuples.length === 0) return [...missing];
   const list = table.keyColumns.map(escapeIdentifier).join();
-  // Compared again as text, since 1.0 equals 1.00 in SQL but is another key.
+  // The rows' keys are compared again as text, since 1.0 equals 1.00 in SQL but is another key in the topic.
   const sql = `SELECT ${list} FROM ONLY ${table.sqlName} WHERE (${list}) IN (${tuples.join()})`;
-  // Keys of an earlier type may be no values of this one. The snapshot then writes the rows among them again.
+  // Keys of an earlier type may be invalid for this one. All then count as missing, and the snapshot restores any that
+  // exist.
   if (!(await hasValidLiterals(session, sql))) return [...missing];
   for await (const rows of select(session, sql)) for (const row of rows) missing.delete(keyOf(table, row));
   return [...missing];
 }
 
-/** Leaves the snapshot's transaction usable either way. */
+/** Whether the query's literals are valid for their types. The snapshot's transaction stays usable either way. */
 async function hasValidLiterals(session: Session, sql: string): Promise<boolean> {
   try {
     await session.query(`SAVEPOINT probe; ${sql} LIMIT 0; RELEASE probe`);

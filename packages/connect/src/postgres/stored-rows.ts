@@ -5,10 +5,10 @@ import { isOwnRecord, textOf } from './rows.ts';
 
 /** PostgreSQL moves values out of rows that pass about 2 kB, so smaller rows seldom need to be found. */
 const LARGE_ROW_BYTES = 1_000;
-/** About 1 GB of memory. */
+/** An index of this many rows takes about 1 GB of memory. */
 const MAX_INDEXED_ROWS = 5_000_000;
 
-type Place = Pick<RawRecord, 'partition' | 'offset' | 'timestamp'>;
+type RecordLocation = Pick<RawRecord, 'partition' | 'offset' | 'timestamp'>;
 type Reader = Pick<SourceContext<unknown>, 'replay' | 'recordsAt'>;
 
 /**
@@ -19,12 +19,12 @@ type Reader = Pick<SourceContext<unknown>, 'replay' | 'recordsAt'>;
 export class StoredRows {
   readonly #table: Table;
   readonly #reader: Reader;
-  readonly #places = new Map<string, Place>();
+  readonly #locations = new Map<string, RecordLocation>();
   /** By partition, where the records that are not indexed yet begin. */
   readonly #offsets = new Map<number, number>();
   #minBytes = LARGE_ROW_BYTES;
   #isBehind = true;
-  /** Kept since a bulk update asks for neighbouring rows. */
+  /** The last page that was read, which is kept because a bulk update asks for neighbouring rows. */
   #page: RawRecord[] = [];
 
   constructor(table: Table, reader: Reader) {
@@ -39,19 +39,19 @@ export class StoredRows {
 
   async get(key: string): Promise<Uint8Array | undefined> {
     if (this.#isBehind) await this.#catchUp();
-    if (!this.#places.has(key) && this.#minBytes > 0) {
+    if (!this.#locations.has(key) && this.#minBytes > 0) {
       // A row that was once large can keep a value out of line, so from now on every row is indexed.
       this.#minBytes = 0;
       this.#offsets.clear();
-      this.#places.clear();
+      this.#locations.clear();
       await this.#catchUp();
     }
-    const place = this.#places.get(key);
-    if (!place) return undefined;
+    const location = this.#locations.get(key);
+    if (!location) return undefined;
     const isWanted = ({ partition, offset }: RawRecord): boolean =>
-      partition === place.partition && offset === place.offset;
+      partition === location.partition && offset === location.offset;
     if (!this.#page.some(isWanted))
-      this.#page = await this.#reader.recordsAt(this.#table.topic, place.partition, place.offset);
+      this.#page = await this.#reader.recordsAt(this.#table.topic, location.partition, location.offset);
     return this.#page.find(isWanted)?.value ?? undefined;
   }
 
@@ -62,7 +62,7 @@ export class StoredRows {
         this.#offsets.set(record.partition, record.offset + 1);
         if (isOwnRecord(this.#table, record)) this.#index(record);
       }
-      if (this.#places.size > MAX_INDEXED_ROWS) {
+      if (this.#locations.size > MAX_INDEXED_ROWS) {
         throw new ConnectError(
           `${sqlName} has too many large rows to find their unchanged values in ${topic}. ` +
             `Run this, and give snapshot.id a new value: ALTER TABLE ${sqlName} REPLICA IDENTITY FULL;`,
@@ -74,10 +74,10 @@ export class StoredRows {
 
   #index({ key, value, partition, offset, timestamp }: RawRecord): void {
     const text = textOf(key as Uint8Array);
-    const known = this.#places.get(text);
+    const known = this.#locations.get(text);
     // A key moves to another partition when partitions are added.
     if (known && known.partition !== partition && known.timestamp > timestamp) return;
-    if (value && value.length >= this.#minBytes) this.#places.set(text, { partition, offset, timestamp });
-    else this.#places.delete(text);
+    if (value && value.length >= this.#minBytes) this.#locations.set(text, { partition, offset, timestamp });
+    else this.#locations.delete(text);
   }
 }

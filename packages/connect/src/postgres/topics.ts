@@ -1,31 +1,25 @@
 import { partitionForKey } from '@highwater/client/internal';
 import { ConnectError } from '../errors.ts';
 import type { SourceContext } from '../types.ts';
+import { needsSnapshot } from './config.ts';
 import type { Table } from './inspect.ts';
-import { needsSnapshot, type Plan } from './plan.ts';
-import type { StreamState } from './postgres-source.ts';
+import type { StreamState } from './position.ts';
 import { isOwnRecord } from './rows.ts';
 
-export type TopicMarks = Pick<StreamState, 'topicIds' | 'partitionCounts'>;
+export type TopicIdentities = Pick<StreamState, 'topicIds' | 'partitionCounts'>;
 
-const TOPIC_CONFIG = { 'cleanup.policy': 'compact', 'max.message.bytes': String(8 * 1024 * 1024) };
+export const TOPIC_CONFIG = { 'cleanup.policy': 'compact', 'max.message.bytes': String(8 * 1024 * 1024) };
 
-export async function createTopics(
-  tables: readonly Table[],
-  { partitions }: Plan,
-  context: SourceContext<unknown>,
-): Promise<void> {
-  for (const { topic } of tables)
-    await context.createTopic({ name: topic, partitions, config: TOPIC_CONFIG });
-}
-
-/** Checks that each topic is as it was when the snapshot went to it, if there has been one. */
+/**
+ * Checks that each topic has the id and partition count that it had at the snapshot, and returns those. Before the
+ * first snapshot, it checks that the topic's rows are in their keys' partitions.
+ */
 export async function checkTopics(
   tables: readonly Table[],
   context: SourceContext<unknown>,
-  known: TopicMarks | undefined,
-): Promise<Required<TopicMarks>> {
-  const marks: Required<TopicMarks> = { topicIds: [], partitionCounts: {} };
+  known: TopicIdentities | undefined,
+): Promise<Required<TopicIdentities>> {
+  const identities: Required<TopicIdentities> = { topicIds: [], partitionCounts: {} };
   for (const table of tables) {
     const id = await context.topicIdOf(table.topic);
     if (known && !known.topicIds.includes(id))
@@ -41,13 +35,13 @@ export async function checkTopics(
         `The topic ${table.topic} has gained partitions, so rows of ${table.sqlName} would keep their old values in the old ones. ` +
           `To go on, delete the topic, set topic.partitions=${count}, and give snapshot.id a new value.`,
       );
-    marks.topicIds.push(id);
-    marks.partitionCounts[id] = count;
+    identities.topicIds.push(id);
+    identities.partitionCounts[id] = count;
   }
-  return marks;
+  return identities;
 }
 
-/** No later record of the row would replace such a one, since it would go to another partition. */
+/** Whether a row is outside its key's partition, where no later record of that row would replace it. */
 async function hasMisplacedRow(
   table: Table,
   partitionCount: number,

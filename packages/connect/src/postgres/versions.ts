@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
+import { needsSnapshot } from './config.ts';
 import type { Table } from './inspect.ts';
-import { needsSnapshot } from './plan.ts';
-import type { TableVersion } from './postgres-source.ts';
+import type { TableVersion } from './position.ts';
 
 const [TEXT_OID, VARCHAR_OID] = [25, 1043];
 
-/** A change between varchar and text leaves every value as it was. */
+/** Treats varchar as text, since a change between the two leaves every value as it was. */
 export function plainType(oid: number): number {
   return oid === VARCHAR_OID ? TEXT_OID : oid;
 }
@@ -26,7 +26,7 @@ export function versionOf({ columns, formats, keyOid, membership, file, labels }
   };
 }
 
-/** What may have changed a table's rows between two versions without a word in the replication stream. */
+/** Names the DDL that may have changed a table's rows between two versions without a word in the stream, if any. */
 export function unstreamedChange(before: TableVersion, after: TableVersion): string | undefined {
   if (before.shape !== after.shape) return 'its columns, their types or its primary key were altered';
   if (before.publication !== after.publication) return 'it may not have been published all the time';
@@ -43,19 +43,20 @@ function labelCount({ labels }: TableVersion): number {
   return Object.values(labels).reduce((sum, count) => sum + count, 0);
 }
 
+/** Identifies a table, its entry in the publication, its key and its topic. The position stores this text. */
 export function fingerprintOf({ oid, membership, keyColumns, keyTypes, topic }: Table): string {
   return JSON.stringify([oid, membership?.since, keyColumns, keyTypes, topic]);
 }
 
 /** Stops at a table that the snapshot did not have, or whose records would get other keys or go to another topic. */
 export function checkFingerprints(tables: readonly Table[], known: readonly string[]): void {
-  // A table that was published again is simply copied again.
-  const essenceOf = (fingerprint: string): string => JSON.stringify(JSON.parse(fingerprint).toSpliced(1, 1));
-  const essences = new Set(known.map(essenceOf));
-  const stranger = tables.find((table) => !essences.has(essenceOf(fingerprintOf(table))));
-  if (stranger) {
+  // The entry in the publication is left out of the comparison, since a table that was published again is only stale.
+  const identityOf = (fingerprint: string): string => JSON.stringify(JSON.parse(fingerprint).toSpliced(1, 1));
+  const identities = new Set(known.map(identityOf));
+  const unknown = tables.find((table) => !identities.has(identityOf(fingerprintOf(table))));
+  if (unknown) {
     throw needsSnapshot(
-      `Since the snapshot, ${stranger.sqlName} was added or made again, or its primary key or topic has changed.`,
+      `Since the snapshot, ${unknown.sqlName} was added or made again, or its primary key or topic has changed.`,
     );
   }
 }

@@ -1,6 +1,5 @@
 import { serializers } from '@highwater/client';
 import {
-  type Connection,
   checkOptionNames,
   encodeRecord,
   type OptionNames,
@@ -10,9 +9,9 @@ import {
 import { ConnectError } from '../errors.ts';
 import type { SourceRecord } from '../types.ts';
 import { type BytesRecord, deadLetterOf } from './dead-letters.ts';
-import { asStop, describe, persist, type Worker } from './worker.ts';
+import { asFatal, describe, send, type Worker } from './worker.ts';
 
-/** What a stored batch takes besides its records. */
+/** The size of a record batch's header, which counts towards `max.message.bytes`. */
 const BATCH_HEADER_BYTES = 61;
 const MAX_KNOWN_TOPICS = 10_000;
 
@@ -23,12 +22,11 @@ const asIs = (data: string | Uint8Array): string | Uint8Array => data;
 /** Turns a source's records into a transaction's JSON, with dead letters for those that cannot be stored. */
 export class BatchEncoder {
   readonly #worker: Worker;
-  readonly #connection: Connection;
+  /** Each topic's `max.message.bytes`. */
   readonly #maxBytes = new Map<string, number>();
 
-  constructor(worker: Worker, connection: Connection) {
+  constructor(worker: Worker) {
     this.#worker = worker;
-    this.#connection = connection;
   }
 
   async encode(records: readonly SourceRecord[]): Promise<string[]> {
@@ -54,12 +52,12 @@ export class BatchEncoder {
 
   async #encode(record: BytesRecord): Promise<{ json: string } | { fault: string }> {
     const { topic, partition } = record;
-    const maxBytes = this.#maxBytes.get(topic) ?? (await this.#askMaxBytes(topic));
+    const maxBytes = this.#maxBytes.get(topic) ?? (await this.#fetchMaxBytes(topic));
     let encoded: ReturnType<typeof encodeRecord>;
     try {
       encoded = encodeRecord(record, asIs, serializers.bytes);
     } catch (error) {
-      throw asStop(`The source gave a malformed record for ${topic}`, error);
+      throw asFatal(`The source gave a malformed record for ${topic}`, error);
     }
     const size = encoded.storedBytes + BATCH_HEADER_BYTES;
     if (size > maxBytes)
@@ -67,15 +65,12 @@ export class BatchEncoder {
     return { json: `${JSON.stringify({ topic, partition }).slice(0, -1)},${encoded.members}}` };
   }
 
-  async #askMaxBytes(topic: string): Promise<number> {
-    const { maxMessageBytes } = await persist(this.#worker, async () =>
-      this.#connection.send<{ maxMessageBytes: number }>({
-        method: 'POST',
-        path: `${topicPath(topic)}/producers`,
-        field: 'maxMessageBytes',
-        signal: this.#worker.signal,
-      }),
-    ).catch((error) => Promise.reject(asStop(`Cannot write to the topic ${topic}`, error)));
+  async #fetchMaxBytes(topic: string): Promise<number> {
+    const { maxMessageBytes } = await send<{ maxMessageBytes: number }>(this.#worker, {
+      method: 'POST',
+      path: `${topicPath(topic)}/producers`,
+      field: 'maxMessageBytes',
+    }).catch((error) => Promise.reject(asFatal(`Cannot write to the topic ${topic}`, error)));
     if (this.#maxBytes.size === MAX_KNOWN_TOPICS) this.#maxBytes.clear();
     this.#maxBytes.set(topic, maxMessageBytes);
     return maxMessageBytes;
@@ -86,7 +81,7 @@ function checkFields(record: SourceRecord): void {
   try {
     checkOptionNames<object>('A record', record, SOURCE_RECORD_FIELDS);
   } catch (error) {
-    throw asStop('The source gave a malformed record', error);
+    throw asFatal('The source gave a malformed record', error);
   }
 }
 

@@ -1,22 +1,24 @@
+// The dead-letter topic takes the records that can never succeed, like Kafka Connect's dead letter queue (KIP-298).
 import type { ProducerRecord, RecordHeader } from '@highwater/client';
-import type { Connection } from '@highwater/client/internal';
 import { ConnectError } from '../errors.ts';
 import { createTopic, type Worker } from './worker.ts';
 
-/** What still fits in one request as base64. */
+/** The largest record that still fits in a 16 MiB request as base64. */
 export const MAX_DEAD_LETTER_BYTES = 11 * 1024 * 1024;
 const MAX_CAUSE_LENGTH = 2_000;
 
 export type BytesRecord = ProducerRecord<Uint8Array, string | Uint8Array>;
 
-export async function createDeadLetterTopic(worker: Worker, connection: Connection): Promise<void> {
+export async function createDeadLetterTopic(worker: Worker): Promise<void> {
   if (worker.deadLetterTopic === undefined) return;
-  // It may hold the only copy of a record, and must take those that were too large elsewhere.
+  // The topic may hold the only copy of a record, and must take records that were too large for other topics.
   const config = { 'retention.ms': '-1', 'max.message.bytes': String(MAX_DEAD_LETTER_BYTES) };
-  await createTopic(worker, connection, { name: worker.deadLetterTopic, config });
+  await createTopic(worker, { name: worker.deadLetterTopic, config });
 }
 
-/** The record's own bytes, with the cause in its headers. Throws if there is no dead-letter topic. */
+/**
+ * Makes a dead letter from the record's own bytes, with the cause in its headers. Throws if there is no topic for it.
+ */
 export function deadLetterOf(
   worker: Worker,
   record: BytesRecord & { offset?: number },

@@ -1,24 +1,23 @@
 import { deserializers, type PartitionOffset } from '@highwater/client';
-import { type Connection, decodeRecord, hasCode, readPage } from '@highwater/client/internal';
+import { decodeRecord, hasCode, readPage, type WireRecord } from '@highwater/client/internal';
 import type { RawRecord } from '../types.ts';
-import { describeTopic, persist, type Worker } from './worker.ts';
+import { describeTopic, retrying, type Worker } from './worker.ts';
 
 const PAGE_RECORDS = 2_000;
 const WAIT_MS = 200;
 const LOOKUP_BYTES = 128 * 1024;
 
-/** Every committed record that a topic holds now. It waits for the transactions that are open now to end. */
+/** Reads every committed record that a topic holds now, and so waits for the transactions that are open now to end. */
 export async function* replay(
   worker: Worker,
-  connection: Connection,
   topic: string,
   from?: ReadonlyMap<number, number>,
 ): AsyncGenerator<RawRecord[]> {
-  const { signal } = worker;
-  const { partitions } = await describeTopic(worker, connection, topic);
+  const { connection, signal } = worker;
+  const { partitions } = await describeTopic(worker, topic);
   for (const { partition } of partitions) {
     const read = (offset: number | 'earliest' | 'latest', limits: Record<string, number | string>) =>
-      persist(worker, () => readPage(connection, { topic, partition, offset }, limits, signal));
+      retrying(worker, () => readPage(connection, { topic, partition, offset }, limits, signal));
     // A new leader holds back "latest" until its high watermark is sure to cover all that was committed.
     const { nextOffset: until } = await read('latest', { maxRecords: 1, isolation: 'read_uncommitted' });
     let offset: number | 'earliest' = from?.get(partition) ?? 'earliest';
@@ -35,15 +34,12 @@ export async function* replay(
   }
 }
 
-export async function recordsAt(
-  worker: Worker,
-  connection: Connection,
-  start: PartitionOffset,
-): Promise<RawRecord[]> {
+/** Reads one page of records from `start`, or none if retention has removed that offset. */
+export async function recordsAt(worker: Worker, start: PartitionOffset): Promise<RawRecord[]> {
   const limits = { maxBytes: LOOKUP_BYTES, waitMs: WAIT_MS };
   try {
     for (;;) {
-      const page = await persist(worker, () => readPage(connection, start, limits, worker.signal));
+      const page = await retrying(worker, () => readPage(worker.connection, start, limits, worker.signal));
       // A new leader's high watermark can briefly be below the offset.
       if (page.nextOffset > start.offset) return page.records.map(asRaw);
     }
@@ -53,6 +49,6 @@ export async function recordsAt(
   }
 }
 
-function asRaw(wire: Parameters<typeof decodeRecord>[0]): RawRecord {
+function asRaw(wire: WireRecord): RawRecord {
   return decodeRecord(wire, deserializers.bytes, deserializers.bytes) as RawRecord;
 }

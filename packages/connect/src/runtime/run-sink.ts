@@ -6,14 +6,16 @@ import {
   Producer,
   serializers,
 } from '@highwater/client';
-import { Connection, checkNumbers, checkOptionNames, hasCode } from '@highwater/client/internal';
+import { checkNumbers, checkOptionNames, hasCode } from '@highwater/client/internal';
 import { ConnectError } from '../errors.ts';
 import type { Sink, WorkerOptions } from '../types.ts';
 import { createDeadLetterTopic } from './dead-letters.ts';
 import { SinkDelivery } from './sink-delivery.ts';
-import { asStop, backOff, describe, isNamed, WORKER_OPTIONS, type Worker, workerOf } from './worker.ts';
+import { asFatal, backOff, describe, isNamed, openWorker, WORKER_OPTIONS, type Worker } from './worker.ts';
 
-/** A sink that is down keeps its partitions for as long as its worker lives. */
+/**
+ * The largest `maxPollIntervalMs`, so that a sink that is down keeps its partitions for as long as its worker lives.
+ */
 const NO_POLL_DEADLINE_MS = 2 ** 31 - 1;
 const MAX_REQUEST_BYTES = 16 * 1024 * 1024;
 
@@ -26,37 +28,37 @@ export interface SinkOptions extends WorkerOptions {
 /** Runs a sink until `signal` aborts. Rejects with a `ConnectError` if trying again cannot help. */
 export async function runSink<Item>(sink: Sink<Item>, options: SinkOptions): Promise<void> {
   checkOptionNames('runSink', options, { ...WORKER_OPTIONS, topics: true, from: true });
-  const worker = workerOf(options);
   if (!Array.isArray(options.topics)) throw new ConnectError('runSink needs topics, a list of names.');
   checkNumbers(1, { maxBatchRecords: sink.maxBatchRecords ?? 1 });
-  if (options.topics.some((topic) => topic === worker.deadLetterTopic))
+  if (options.topics.some((topic) => topic === options.deadLetterTopic))
     throw new ConnectError('A sink cannot read its own dead-letter topic.');
-  const connection = new Connection(worker.client);
+  const worker = openWorker(options);
   try {
     let failures = 0;
     while (!worker.signal.aborted) {
       try {
-        await createDeadLetterTopic(worker, connection);
+        await createDeadLetterTopic(worker);
         await serve(sink, worker, options, () => {
           failures = 0;
         });
       } catch (error) {
-        const mayPass =
+        const isTransient =
           hasCode(error, 'UNKNOWN_MEMBER_ID', 'FENCED_INSTANCE_ID') ||
           (error instanceof DeliveryError && error.maybeStored);
-        const verdict = mayPass ? error : asStop('The sink cannot go on', error);
-        if (isNamed(verdict, 'ConnectError')) throw verdict;
+        const classified = isTransient ? error : asFatal('The sink cannot go on', error);
+        if (isNamed(classified, 'ConnectError')) throw classified;
         if (!worker.signal.aborted) await backOff(worker, 'Reading for the sink failed', error, failures++);
         else if (error instanceof HighwaterError)
           worker.log('warning', `The last records may be written again: ${describe(error)}`);
       }
     }
   } finally {
-    await connection.close();
+    await worker.connection.close();
     await sink.close?.();
   }
 }
 
+/** Joins the sink's group and delivers records, until the worker stops or something fails. */
 async function serve<Item>(
   sink: Sink<Item>,
   worker: Worker,

@@ -1,88 +1,83 @@
-import { Connection, checkOptionNames, isAccessFault, stringifyJson } from '@highwater/client/internal';
+import { checkOptionNames, isAccessFault, stringifyJson } from '@highwater/client/internal';
 import { ConnectError } from '../errors.ts';
 import type { Source, SourceBatch, WorkerOptions } from '../types.ts';
 import { BatchEncoder } from './batch-encoder.ts';
 import { createDeadLetterTopic } from './dead-letters.ts';
 import { recordsAt, replay } from './replay.ts';
-import { positionsTopicOf, Tenure } from './tenure.ts';
+import { positionsTopicOf, SourceMembership } from './source-membership.ts';
 import {
-  asStop,
+  asFatal,
   backOff,
   createTopic,
   describe,
   describeTopic,
   isNamed,
+  openWorker,
   WORKER_OPTIONS,
   type Worker,
-  workerOf,
 } from './worker.ts';
 
-/** Small segments, since a new owner reads all that has not been compacted. */
+/** The positions topic has small segments, since a worker that takes over reads all that has not been compacted. */
 const POSITIONS_CONFIG = { 'cleanup.policy': 'compact', 'segment.bytes': String(4 * 1024 * 1024) };
-/** How long a source may take to wind up before the worker goes on without it. */
-const WIND_UP_MS = 3_000;
+/** How long a source's generator may take to finish before the worker goes on without it. */
+const CLOSE_TIMEOUT_MS = 3_000;
 
 /** Runs a source until it ends or `signal` aborts. Rejects with a `ConnectError` if trying again cannot help. */
 export async function runSource<Position>(source: Source<Position>, options: WorkerOptions): Promise<void> {
   checkOptionNames('runSource', options, WORKER_OPTIONS);
-  const worker = workerOf(options);
-  const connection = new Connection(worker.client);
+  const worker = openWorker(options);
   try {
     let failures = 0;
     while (!worker.signal.aborted) {
-      const tenure = new Tenure(worker, connection);
+      const membership = new SourceMembership(worker);
       let wasLost = false;
       try {
         try {
-          return await serve(source, { ...worker, signal: tenure.signal }, connection, tenure, () => {
+          return await serve(source, { ...worker, signal: membership.signal }, membership, () => {
             failures = 0;
           });
         } finally {
-          wasLost = tenure.signal.aborted;
-          // Before any pause, since a worker that stands by may do better.
-          await tenure.end();
+          wasLost = membership.signal.aborted;
+          // The worker leaves its group before it backs off, so that a standby worker can try at once.
+          await membership.leave();
         }
       } catch (error) {
         if (isNamed(error, 'ConnectError')) throw error;
         if (worker.signal.aborted) return;
-        if (isAccessFault(error)) throw asStop('The source cannot go on', error);
+        if (isAccessFault(error)) throw asFatal('The source cannot go on', error);
         if (wasLost) worker.log('warning', 'This worker has lost the source, and joins its group again.');
         else await backOff(worker, 'The source failed', error, failures++);
       }
     }
   } finally {
-    await connection.close();
+    await worker.connection.close();
   }
 }
 
+/** Waits to become the source's active worker, and then stores its batches until it ends or something fails. */
 async function serve<Position>(
   source: Source<Position>,
   worker: Worker,
-  connection: Connection,
-  tenure: Tenure,
+  membership: SourceMembership,
   onProgress: () => void,
 ): Promise<void> {
   const { name, signal, log } = worker;
-  await createTopic(worker, connection, {
-    name: positionsTopicOf(worker),
-    partitions: 1,
-    config: POSITIONS_CONFIG,
-  });
-  await createDeadLetterTopic(worker, connection);
-  const position = (await tenure.begin()) as Position | undefined;
+  await createTopic(worker, { name: positionsTopicOf(worker), partitions: 1, config: POSITIONS_CONFIG });
+  await createDeadLetterTopic(worker);
+  const position = (await membership.becomeActive()) as Position | undefined;
   log('info', `This worker has the source, and ${position === undefined ? 'starts it' : 'resumes it'}.`);
-  const encoder = new BatchEncoder(worker, connection);
+  const encoder = new BatchEncoder(worker);
   const batches = source.read({
     name,
     signal,
     log,
     position,
     hasDeadLetterTopic: worker.deadLetterTopic !== undefined,
-    createTopic: (topic) => createTopic(worker, connection, topic),
-    topicIdOf: async (topic) => (await describeTopic(worker, connection, topic)).id,
-    partitionCountOf: async (topic) => (await describeTopic(worker, connection, topic)).partitions.length,
-    replay: (topic, from) => replay(worker, connection, topic, from),
-    recordsAt: (topic, partition, offset) => recordsAt(worker, connection, { topic, partition, offset }),
+    createTopic: (topic) => createTopic(worker, topic),
+    topicIdOf: async (topic) => (await describeTopic(worker, topic)).id,
+    partitionCountOf: async (topic) => (await describeTopic(worker, topic)).partitions.length,
+    replay: (topic, from) => replay(worker, topic, from),
+    recordsAt: (topic, partition, offset) => recordsAt(worker, { topic, partition, offset }),
     fits: (record) => encoder.fits(record),
   });
   if (!batches?.[Symbol.asyncIterator])
@@ -95,13 +90,13 @@ async function serve<Position>(
       signal.throwIfAborted();
       if (done) return log('info', 'The source has ended.');
       checkBatch(value);
-      await tenure.store(await encoder.encode(value.records), value.position);
+      await membership.store(await encoder.encode(value.records), value.position);
       if (value.records.length > 0) onProgress();
     }
   } finally {
-    const patience = new AbortController();
-    const timer = setTimeout(() => patience.abort(new Error('It ignores its signal.')), WIND_UP_MS);
-    await unlessAborted(patience.signal, async () => iterator.return?.()).catch((error) =>
+    const deadline = new AbortController();
+    const timer = setTimeout(() => deadline.abort(new Error('It ignores its signal.')), CLOSE_TIMEOUT_MS);
+    await unlessAborted(deadline.signal, async () => iterator.return?.()).catch((error) =>
       log('warning', `The source did not close: ${describe(error)}`),
     );
     clearTimeout(timer);
@@ -118,7 +113,7 @@ function checkBatch(batch: SourceBatch<unknown>): void {
   }
 }
 
-/** A source that ignores its signal must not keep the worker from stopping. */
+/** Rejects as soon as the signal aborts, so that a source that ignores its signal cannot keep the worker running. */
 function unlessAborted<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();

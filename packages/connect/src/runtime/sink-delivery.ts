@@ -10,15 +10,15 @@ interface Converted<Item> {
   readonly item: Item;
 }
 
-/** Hands records to a sink in order, and commits only those that it has taken or that were put aside. */
+/** Hands records to a sink in order, and commits only those that the sink has written or that became dead letters. */
 export class SinkDelivery<Item> {
   readonly #sink: Sink<Item>;
   readonly #worker: Worker;
   readonly #consumer: Consumer<Uint8Array, Uint8Array>;
   readonly #deadLetters: Producer<Uint8Array, string | Uint8Array>;
-  /** For each partition in hand, the first record that is not done. */
+  /** For each partition of the current poll, the offset of the first record that is not done. */
   readonly #next = new Map<string, PartitionOffset>();
-  /** When the group last showed that the partitions are this worker's. */
+  /** When the group last confirmed, by accepting a commit, that this worker has the partitions. */
   #confirmedMs = Number.NEGATIVE_INFINITY;
 
   constructor(
@@ -39,7 +39,7 @@ export class SinkDelivery<Item> {
     try {
       await this.#convertAndWrite(records);
     } catch (error) {
-      // The first error says more, and what is not committed only repeats.
+      // A failure of this commit is ignored: the first error says more, and uncommitted records are only repeated.
       if (!(error instanceof HighwaterError)) await this.#commit().catch(() => {});
       throw error;
     }
@@ -55,7 +55,7 @@ export class SinkDelivery<Item> {
       } catch (error) {
         await this.#write(batch.splice(0));
         if (isNamed(error, 'ConnectError')) throw error;
-        await this.#putAside(record, error);
+        await this.#sendDeadLetter(record, error);
       }
       if (batch.length === (sink.maxBatchRecords ?? DEFAULT_BATCH_RECORDS))
         await this.#write(batch.splice(0));
@@ -63,6 +63,7 @@ export class SinkDelivery<Item> {
     await this.#write(batch);
   }
 
+  /** Retries until the batch is written. After a `BadRecordError`, it halves the batch to find the record at fault. */
   async #write(batch: readonly Converted<Item>[]): Promise<void> {
     const [first] = batch;
     if (!first) return;
@@ -78,7 +79,7 @@ export class SinkDelivery<Item> {
         if (isNamed(error, 'ConnectError')) throw error;
         signal.throwIfAborted();
         if (isNamed(error, 'BadRecordError')) {
-          if (batch.length === 1) return this.#putAside(first.record, error);
+          if (batch.length === 1) return this.#sendDeadLetter(first.record, error);
           await this.#write(batch.slice(0, batch.length >> 1));
           return this.#write(batch.slice(batch.length >> 1));
         }
@@ -90,13 +91,13 @@ export class SinkDelivery<Item> {
     for (const { record } of batch) this.#setNext(record, record.offset + 1);
   }
 
-  async #putAside(record: RawRecord, cause: unknown): Promise<void> {
+  async #sendDeadLetter(record: RawRecord, cause: unknown): Promise<void> {
     await this.#checkOwnership();
     await this.#deadLetters.send(deadLetterOf(this.#worker, record, describe(cause)));
     this.#setNext(record, record.offset + 1);
   }
 
-  /** A worker that was frozen, or cut off, must not write records that another has gone past. */
+  /** Commits if the last confirmation is old, so that a frozen or cut-off worker does not write after its successor. */
   async #checkOwnership(): Promise<void> {
     const { signal, sessionTimeoutMs } = this.#worker;
     signal.throwIfAborted();

@@ -1,15 +1,16 @@
 import { deserializers, JsonDecimal } from '@highwater/client';
 
+/** The value of a record in a source's positions topic. */
 export interface StoredPosition {
   version: 1;
-  /** Tells one transaction from every other. */
+  /** A random id of the transaction that stored this position. */
   stamp: string;
   position: unknown;
 }
 
 /**
- * A source must get its position back with the types that it gave, and digits alone do not say whether they were a
- * number or a `bigint`. So each `bigint` and `JsonDecimal` is a string that begins with the stamp, which is random.
+ * Encodes a position so that it comes back with the same types. Digits alone do not say whether they were a number or a
+ * `bigint`, so each `bigint` and `JsonDecimal` becomes a string that begins with the random stamp.
  */
 export function encodePosition(stamp: string, position: unknown): string {
   const stored: StoredPosition = { version: 1, stamp, position };
@@ -20,7 +21,7 @@ export function encodePosition(stamp: string, position: unknown): string {
   });
 }
 
-/** Undefined if the bytes are not a position that this version can read. */
+/** Returns undefined if the bytes are not a position that this version can read. */
 export function decodePosition(bytes: Uint8Array): StoredPosition | undefined {
   try {
     const text = deserializers.text(bytes);

@@ -1,6 +1,6 @@
 import { HighwaterError, type NewTopic, type TopicDescription } from '@highwater/client';
 import {
-  type Connection,
+  Connection,
   checkNumbers,
   hasCode,
   isRetriable,
@@ -26,10 +26,11 @@ export const WORKER_OPTIONS: OptionNames<WorkerOptions> = {
   log: true,
 };
 
-/** A worker's options, checked and filled in. */
-export type Worker = ReturnType<typeof workerOf>;
+/** A running worker: its options with the defaults filled in, and its connection to the cluster. */
+export type Worker = ReturnType<typeof openWorker>;
 
-export function workerOf({
+/** Checks the options and makes the connection, which the caller must close. */
+export function openWorker({
   name,
   bootstrap,
   auth,
@@ -45,7 +46,8 @@ export function workerOf({
   checkNumbers(1, { sessionTimeoutMs, maxBackoffMs });
   const group = `connect-${name}`;
   const client = { bootstrap, auth, tls, clientId: group };
-  return { name, group, client, deadLetterTopic, sessionTimeoutMs, maxBackoffMs, signal, log };
+  const connection = new Connection(client);
+  return { name, group, client, connection, deadLetterTopic, sessionTimeoutMs, maxBackoffMs, signal, log };
 }
 
 export function connectorNameFault(name: string): string | undefined {
@@ -54,7 +56,7 @@ export function connectorNameFault(name: string): string | undefined {
 
 const logToStderr: Log = (level, message) => console.error(`${level}: ${message}`);
 
-/** By name, since a user's module may import another copy of this library. */
+/** Tests an error's class by its name, since a user's module may import another copy of this library. */
 export function isNamed(
   error: unknown,
   name: 'ConnectError' | 'BadRecordError' | 'RetryLaterError',
@@ -62,7 +64,7 @@ export function isNamed(
   return error instanceof Error && error.name === name;
 }
 
-/** With its cause, which is where `fetch` and sockets put the reason. */
+/** Describes an error together with its cause, which is where `fetch` and sockets put the reason. */
 export function describe(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
   const cause = error instanceof AggregateError ? error.errors[0] : error.cause;
@@ -72,7 +74,7 @@ export function describe(error: unknown): string {
   return `${kind}${error.message}${reason}`.trim();
 }
 
-/** Logs a failure and pauses, for twice as long with each one in a row. */
+/** Logs a failure and pauses. The pause doubles with each failure in a row, and obeys a `RetryLaterError`. */
 export function backOff(worker: Worker, what: string, error: unknown, failures: number): Promise<void> {
   const ownMs = Math.min(worker.maxBackoffMs, FIRST_BACKOFF_MS * 2 ** failures) * (0.5 + Math.random() / 2);
   const askedMs = isNamed(error, 'RetryLaterError') ? (error as RetryLaterError).delayMs || 0 : 0;
@@ -81,57 +83,53 @@ export function backOff(worker: Worker, what: string, error: unknown, failures: 
   return pause(delayMs, worker.signal);
 }
 
-/** Repeats a request that is safe to repeat, for as long as the cluster is away and the worker runs. */
-export async function persist<T>(worker: Worker, request: () => Promise<T>): Promise<T> {
-  // Waiting much longer would cost the worker its place in the group.
-  const eager = { ...worker, maxBackoffMs: Math.min(worker.maxBackoffMs, worker.sessionTimeoutMs / 4) };
+/** Retries a request that is safe to repeat, for as long as the cluster is unavailable and the worker runs. */
+export async function retrying<T>(worker: Worker, request: () => Promise<T>): Promise<T> {
+  // A much longer pause would let the worker's session in its group expire.
+  const impatient = { ...worker, maxBackoffMs: Math.min(worker.maxBackoffMs, worker.sessionTimeoutMs / 4) };
   for (let failures = 0; ; failures++) {
     try {
       return await request();
     } catch (error) {
       if (!isRetriable(error) || worker.signal.aborted) throw error;
-      await backOff(eager, 'A request to the cluster failed', error, failures);
+      await backOff(impatient, 'A request to the cluster failed', error, failures);
     }
   }
 }
 
-export async function createTopic(worker: Worker, connection: Connection, topic: NewTopic): Promise<void> {
+/** Sends a request that is safe to repeat, with retries, until the worker stops. */
+export function send<Reply>(worker: Worker, request: Parameters<Connection['send']>[0]): Promise<Reply> {
+  return retrying(worker, () => worker.connection.send<Reply>({ ...request, signal: worker.signal }));
+}
+
+/** Creates a topic, unless it exists. */
+export async function createTopic(worker: Worker, topic: NewTopic): Promise<void> {
   try {
-    await persist(worker, () =>
-      connection.send({ method: 'POST', path: '/v1/topics', body: topic, signal: worker.signal }),
-    );
+    await send(worker, { method: 'POST', path: '/v1/topics', body: topic });
   } catch (error) {
     if (hasCode(error, 'TOPIC_ALREADY_EXISTS')) return;
     // A user who may not create topics can still use one that was made for it.
-    if (hasCode(error, 'TOPIC_AUTHORIZATION_FAILED') && (await exists(worker, connection, topic.name)))
-      return;
-    throw asStop(`Cannot create the topic ${topic.name}`, error);
+    if (hasCode(error, 'TOPIC_AUTHORIZATION_FAILED') && (await exists(worker, topic.name))) return;
+    throw asFatal(`Cannot create the topic ${topic.name}`, error);
   }
 }
 
-function exists(worker: Worker, connection: Connection, topic: string): Promise<boolean> {
-  return describeTopic(worker, connection, topic).then(
-    () => true,
-    (error) =>
-      hasCode(error, 'UNKNOWN_TOPIC_OR_PARTITION', 'TOPIC_AUTHORIZATION_FAILED')
-        ? false
-        : Promise.reject(error),
-  );
+async function exists(worker: Worker, topic: string): Promise<boolean> {
+  try {
+    await describeTopic(worker, topic);
+    return true;
+  } catch (error) {
+    if (hasCode(error, 'UNKNOWN_TOPIC_OR_PARTITION', 'TOPIC_AUTHORIZATION_FAILED')) return false;
+    throw error;
+  }
 }
 
-export function describeTopic(
-  worker: Worker,
-  connection: Connection,
-  topic: string,
-): Promise<TopicDescription> {
-  const { signal } = worker;
-  return persist(worker, () =>
-    connection.send({ method: 'GET', path: topicPath(topic), field: 'name', signal }),
-  );
+export function describeTopic(worker: Worker, topic: string): Promise<TopicDescription> {
+  return send(worker, { method: 'GET', path: topicPath(topic), field: 'name' });
 }
 
-/** The cluster would refuse the same request again, so there is no point in going on. */
-export function asStop(what: string, error: unknown): unknown {
+/** Turns a refusal that the cluster would only repeat into a `ConnectError`, and returns any other error as it is. */
+export function asFatal(what: string, error: unknown): unknown {
   const isFinal =
     error instanceof HighwaterError && !error.retriable && error.code !== 'UNKNOWN_SERVER_ERROR';
   return isFinal ? new ConnectError(`${what}: ${error.message}`, { cause: error }) : error;

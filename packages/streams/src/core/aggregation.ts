@@ -1,19 +1,20 @@
 import { checkDuration, checkOptions, MAX_TIME_MS, show } from './checks.ts';
-import { wrongTopology } from './errors.ts';
+import { invalidConfig } from './errors.ts';
 import { type Parsed, pack, unpack } from './packing.ts';
 import { isStray, otherPartitionsFor } from './placement.ts';
 import { copyOf } from './plain-data.ts';
-import type { Aggregation, CommittedState, Scope, Step, Store } from './plan.ts';
-import { observe, streamTimeOf } from './stream-time.ts';
+import type { Aggregation, CommittedState, Scope, StateStore, Step } from './plan.ts';
+import { observeEvent, streamTimeOf } from './stream-time.ts';
 import type { RecordInfo, Windowed, Windows } from './types.ts';
 
-// A changelog's keys: these two, `time`, `key:<key>`, and `window:<end>:<key>`, which sort by the window's end.
+// An aggregation's changelog has the keys `definition`, `strays`, `time` (see stream-time.ts), `key:<key>` and
+// `window:<end>:<key>`. The window keys sort by the window's end, so the closed windows are one range.
 const DEFINITION = 'definition';
 const STRAYS = 'strays';
 const WINDOW = 'window:';
 const MAX_OVERLAP = 1000;
 
-/** The total is absent for a key's first record. */
+/** Adds a value to a key's total. The total is boxed, and is undefined for a key's first record. */
 export type Fold<Value, Total> = (total: [Total] | undefined, value: Value, record: RecordInfo) => Total;
 
 export function checkWindows(windows: Windows): Required<Windows> {
@@ -24,13 +25,14 @@ export function checkWindows(windows: Windows): Required<Windows> {
   checkDuration('graceMs', graceMs, 0);
   if (advanceMs > sizeMs || advanceMs * MAX_OVERLAP < sizeMs) {
     const least = Math.ceil(sizeMs / MAX_OVERLAP);
-    throw wrongTopology(
+    throw invalidConfig(
       `advanceMs is ${advanceMs}. Use ${least} to ${sizeMs}, so that a record is in 1 to ${MAX_OVERLAP} windows.`,
     );
   }
   return { sizeMs, advanceMs, graceMs };
 }
 
+/** The step of an aggregation with no windows. It emits the key's new total for each record. */
 export function foldByKey<Value, Total>(
   aggregation: Aggregation,
   fold: Fold<Value, Total>,
@@ -42,6 +44,7 @@ export function foldByKey<Value, Total>(
   };
 }
 
+/** The step of a windowed aggregation. It emits a new total for each open window that holds the record. */
 export function foldByWindow<Value, Total>(
   aggregation: Aggregation,
   { sizeMs, advanceMs, graceMs }: Required<Windows>,
@@ -53,7 +56,7 @@ export function foldByWindow<Value, Total>(
   const closesAfterMs = isRepartitioned ? Number.POSITIVE_INFINITY : graceMs;
   return (value, record, scope, { json }) => {
     const { key, timestamp } = record as RecordInfo & { key: string };
-    const closedMs = observe(scope.state(changelog), timestamp, scope.writtenMs, closesAfterMs);
+    const closedMs = observeEvent(scope.state(changelog), timestamp, scope.writtenMs, closesAfterMs);
 
     let missedWindows = 0;
     const first = (Math.floor((timestamp - sizeMs) / advanceMs) + 1) * advanceMs;
@@ -74,12 +77,12 @@ export function foldByWindow<Value, Total>(
   };
 }
 
-/** Notes what the state means, or refuses state that means something else. */
-export function claim({ name, changelog, definition }: Aggregation, store: Store): void {
+/** Writes the aggregation's definition into a new state store, and refuses a store that has another definition. */
+export function checkDefinition({ name, changelog, definition }: Aggregation, store: StateStore): void {
   const [stored, wanted] = [store.get(DEFINITION), JSON.stringify(definition)];
   if (stored === undefined) store.set(DEFINITION, wanted);
   else if (stored !== wanted) {
-    throw wrongTopology(
+    throw invalidConfig(
       `Aggregation "${name}" is now ${wanted}, and topic "${changelog}" holds the state of ${stored}. Give it a new name.`,
     );
   }
@@ -89,15 +92,16 @@ export function closedWindowKeys(state: CommittedState): Iterable<string> {
   return state.keys(WINDOW, windowPrefix(streamTimeOf(state).closedMs + 1));
 }
 
-export function hasStrayKeys(state: Pick<Store, 'get'>): boolean {
+export function hasStrayKeys(state: Pick<StateStore, 'get'>): boolean {
   return state.get(STRAYS) !== undefined;
 }
 
-/** The shift gives times before 1970 too the same number of digits. */
+/** The added constant gives every time, even one before 1970, the same number of digits, so that the keys sort. */
 function windowPrefix(endMs: number): string {
   return `${WINDOW}${endMs + 4 * MAX_TIME_MS}:`;
 }
 
+/** Folds one value into the total that is stored under `stateKey`, and returns the new total. */
 function update<Value, Total>(
   aggregation: Aggregation,
   stateKey: string,
@@ -109,17 +113,22 @@ function update<Value, Total>(
   const store = scope.state(aggregation.changelog);
   const stored = store.get(stateKey);
   if (stored === undefined && !aggregation.isRepartitioned)
-    checkOnlyTotal(aggregation, stateKey, record.key as string, scope);
+    checkNoOtherTotal(aggregation, stateKey, record.key as string, scope);
   const before = stored === undefined ? undefined : unpack<Total>(stored);
   const value = fold(before && [before.value], input.value, record);
-  // A total that is one of the values, such as the latest or the greatest, keeps that value's text.
+  // A total that is one of the input values, such as the latest or the greatest, keeps that value's JSON text.
   const json = [input, before].find((source) => source && Object.is(source.value, value))?.json;
   store.set(stateKey, pack(`The result of "${aggregation.name}"`, value, json));
   return { value, json };
 }
 
 /** Refuses to begin a second total for a key that producers have put in two partitions. */
-function checkOnlyTotal({ name, changelog }: Aggregation, stateKey: string, key: string, scope: Scope): void {
+function checkNoOtherTotal(
+  { name, changelog }: Aggregation,
+  stateKey: string,
+  key: string,
+  scope: Scope,
+): void {
   const placement = scope.placementOf(changelog);
   const [bytes, own] = [Buffer.from(key), scope.partition];
   if (isStray(bytes, own, placement.partitionCount)) {

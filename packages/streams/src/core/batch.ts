@@ -1,42 +1,47 @@
 import type { PartitionOffset, TopicPartition } from '@highwater/client';
 import { type EncodedRecord, keyOf, type WireRecord } from '@highwater/client/internal';
-import { claim, closedWindowKeys } from './aggregation.ts';
+import { checkDefinition, closedWindowKeys } from './aggregation.ts';
 import { ProcessingError, StateError } from './errors.ts';
 import type { Placement } from './placement.ts';
-import type { CommittedState, Scope, Stage, Store } from './plan.ts';
-import { closeWindows, takeBackFutureTime } from './stream-time.ts';
+import type { CommittedState, Scope, StateStore, SubTopology } from './plan.ts';
+import { closeWindows, migrateFutureTime } from './stream-time.ts';
 import type { LateRecord } from './types.ts';
 
-/** A broker's limit for one request. It takes twice as many headers. */
+/** The most records that a broker takes in one request. A request may have twice as many headers. */
 const MAX_RECORDS = 100_000;
-/** The most that a stored batch adds to its one record, and that a request adds around a changelog's. */
+/** An upper bound on the bytes that a stored batch adds to a record, and that a request adds to a changelog entry. */
 const FRAMING_BYTES = 128;
 
+/** What a batch needs to know of the topology, the committed state and the topics. */
 export interface BatchContext {
   readonly nowMs: number;
   readonly maxBytes: number;
-  stage(topic: string): Stage;
+  subTopology(topic: string): SubTopology;
   committed(partition: TopicPartition): CommittedState;
   placementOf(topic: string): Placement;
   maxMessageBytes(topic: string): number;
+  /** Whether the topic is compacted, and so refuses a record with no key. */
   needsKeys(topic: string): boolean;
 }
 
-/** The changes to one partition of a changelog. Null deletes. */
+/** The changes to one partition of a changelog. A value of null deletes its key. */
 export interface Changes extends TopicPartition {
   readonly entries: Map<string, string | null>;
 }
 
 class TooLargeError extends RangeError {}
 
-/** All that one transaction will do. Until that is committed, none of it is anywhere but here. */
+/**
+ * Collects the outputs, state changes and input offsets of one transaction. They exist only in this object until the
+ * transaction commits, so a batch that is dropped leaves no trace.
+ */
 export class Batch {
   readonly outputs: { topic: string; record: EncodedRecord }[] = [];
   readonly late: LateRecord[] = [];
   readonly #context: BatchContext;
-  readonly #stores = new Map<string, Changes & Store>();
+  readonly #stores = new Map<string, Changes & StateStore>();
   readonly #offsets = new Map<string, PartitionOffset>();
-  /** Takes back the changes of the record in hand. */
+  /** The actions that undo the state changes of the record that is being processed. */
   readonly #undo: (() => void)[] = [];
   readonly #scope: Scope;
   readonly #placements = new Map<string, Placement>();
@@ -62,32 +67,38 @@ export class Batch {
     return [...this.#stores.values()].filter(({ entries }) => entries.size > 0);
   }
 
-  /** The next to read, in each partition from which a record was taken. */
+  /** The next offset to read, for each partition from which the batch took a record. */
   get offsets(): PartitionOffset[] {
     return [...this.#offsets.values()];
   }
 
-  /** Comes before a task's records. `streamTimeOf` says how far the input of a repartition is known to have come. */
+  /**
+   * Prepares a task's state stores, and must be called before the task's records are added. `streamTimeOf` gives the
+   * stream time of a changelog partition that comes after a repartition.
+   */
   open(
     { topic, partition }: TopicPartition,
     streamTimeOf: (changelog: TopicPartition) => number | undefined,
   ): void {
-    for (const aggregation of this.#context.stage(topic).aggregations) {
+    for (const aggregation of this.#context.subTopology(topic).aggregations) {
       const changelog = { topic: aggregation.changelog, partition };
       const store = this.#store(changelog);
-      claim(aggregation, store);
+      checkDefinition(aggregation, store);
       if (!aggregation.windows) continue;
       const { sizeMs, graceMs } = aggregation.windows;
-      takeBackFutureTime(store, this.#context.nowMs, sizeMs, graceMs);
+      migrateFutureTime(store, this.#context.nowMs, sizeMs, graceMs);
       const timeMs = streamTimeOf(changelog);
-      // The barrier may have read its time before that was taken back.
+      // A time in the future was read before `migrateFutureTime` corrected it, and must not close windows.
       if (timeMs !== undefined && timeMs <= this.#context.nowMs) closeWindows(store, timeMs, graceMs);
     }
   }
 
-  /** A record that is not taken leaves no trace. One that finds the batch full belongs in the next. */
+  /**
+   * Runs a record through its sub-topology. Unless the result is `'taken'`, all the record's effects are undone. After
+   * `'full'`, the record belongs in the next batch.
+   */
   add(record: WireRecord): 'taken' | 'full' | ProcessingError {
-    // The other half is for purging, which must keep up with the windows that records open.
+    // Half of the batch is kept for `purge`, which must delete windows as fast as records open them.
     if (this.#offsets.size > 0 && this.#fullness > 0.5) return 'full';
     const [outputCount, lateCount, { bytes, records }] = [this.outputs.length, this.late.length, this.#size];
     const scope = this.#scope;
@@ -96,7 +107,7 @@ export class Batch {
     scope.partition = record.partition;
     this.#undo.length = 0;
     try {
-      this.#context.stage(record.topic).process(record, scope);
+      this.#context.subTopology(record.topic).process(record, scope);
     } catch (error) {
       if (error instanceof StateError) throw error;
       for (const undo of this.#undo.reverse()) undo();
@@ -110,7 +121,7 @@ export class Batch {
     return 'taken';
   }
 
-  /** Commits the record's offset, whatever came of it. */
+  /** Moves the batch's input offset past the record, whether the record was processed or skipped. */
   pass({ topic, partition, offset }: PartitionOffset): void {
     if (this.#lastTaken?.topic !== topic || this.#lastTaken.partition !== partition) {
       this.#lastTaken = { topic, partition, offset };
@@ -121,7 +132,7 @@ export class Batch {
 
   /** Deletes as many of the windows that earlier batches closed as there is room for. */
   purge({ topic, partition }: TopicPartition): void {
-    for (const { changelog } of this.#context.stage(topic).aggregations) {
+    for (const { changelog } of this.#context.subTopology(topic).aggregations) {
       const { entries } = this.#store({ topic: changelog, partition });
       for (const key of closedWindowKeys(this.#context.committed({ topic: changelog, partition }))) {
         const bytes = entryBytes(changelog, key);
@@ -150,7 +161,8 @@ export class Batch {
     this.outputs.push({ topic, record });
   }
 
-  #store({ topic, partition }: TopicPartition): Changes & Store {
+  /** A state store that reads through to the committed state, and keeps its writes in the batch. */
+  #store({ topic, partition }: TopicPartition): Changes & StateStore {
     const known = this.#stores.get(keyOf({ topic, partition }));
     if (known) return known;
     const committed = this.#context.committed({ topic, partition });

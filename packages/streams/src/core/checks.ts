@@ -1,7 +1,8 @@
 import { inspect } from 'node:util';
 import { checkOptionNames, type OptionNames, silencePromise } from '@highwater/client/internal';
-import { wrongTopology } from './errors.ts';
+import { invalidConfig } from './errors.ts';
 
+/** Formats a value briefly for an error message. */
 export function show(value: unknown): string {
   return inspect(value, {
     depth: 0,
@@ -11,14 +12,17 @@ export function show(value: unknown): string {
   });
 }
 
-/** A promise would pass any filter, and its rejection would end the process. */
+/**
+ * Wraps a user's function so that it throws if it returns a promise. A promise would pass any filter, and its rejection
+ * would end the process.
+ */
 export function synchronous<Args extends unknown[], Result>(
   operator: string,
   fn: (...args: Args) => Result,
 ): (...args: Args) => Result {
-  if (typeof fn !== 'function') throw wrongTopology(`${operator} needs a function, and got ${show(fn)}.`);
+  if (typeof fn !== 'function') throw invalidConfig(`${operator} needs a function, and got ${show(fn)}.`);
   const message = `The function for ${operator} must not be async.`;
-  if (fn.constructor.name.startsWith('Async')) throw wrongTopology(message);
+  if (fn.constructor.name.startsWith('Async')) throw invalidConfig(message);
   return (...args) => {
     const result = fn(...args);
     if (silencePromise(result)) throw new TypeError(message);
@@ -26,6 +30,7 @@ export function synchronous<Args extends unknown[], Result>(
   };
 }
 
+/** Refuses an unknown option, and a callback, serializer or deserializer that is not a function. */
 export function checkOptions<Options extends object>(
   owner: string,
   options: Options,
@@ -34,21 +39,21 @@ export function checkOptions<Options extends object>(
   checkOptionNames(owner, options, names);
   for (const [name, value] of Object.entries(options)) {
     if (/^on[A-Z]|erializer$/.test(name) && value !== undefined && typeof value !== 'function')
-      throw wrongTopology(`${name} is ${show(value)}. Give a function.`);
+      throw invalidConfig(`${name} is ${show(value)}. Give a function.`);
   }
 }
 
-/** Takes the arguments after a method's last, where Kafka Streams has options such as `Materialized`. */
+/** Refuses an argument after a method's last, where Kafka Streams takes options such as `Materialized`. */
 export function checkNoOptions(owner: string, [extra]: readonly unknown[]): void {
-  if (extra !== undefined) throw wrongTopology(`${owner} takes no options, and got ${show(extra)}.`);
+  if (extra !== undefined) throw invalidConfig(`${owner} takes no options, and got ${show(extra)}.`);
 }
 
 export function checkDuration(name: string, value: unknown, min: number): void {
   if (Number.isInteger(value) && (value as number) >= min && (value as number) <= MAX_TIME_MS) return;
-  throw wrongTopology(`${name} is ${show(value)}. Use a whole number of milliseconds from ${min} up.`);
+  throw invalidConfig(`${name} is ${show(value)}. Use a whole number of milliseconds from ${min} up.`);
 }
 
-/** Some 30,000 years. Sums of a few such times are still exact. */
+/** The largest time or duration, about 30,000 years. The sum of a few such values is still exact in a double. */
 export const MAX_TIME_MS = 1e15;
 
 export function checkKey(key: unknown): asserts key is string {

@@ -4,17 +4,18 @@ import { decodeRecord, messageOf, type WireRecord } from '@highwater/client/inte
 /** A record could not be read or handled. What was thrown is the `cause`. */
 export class ProcessingError extends HighwaterError {
   override readonly name = 'ProcessingError';
-  /** Its place, and its bytes. */
+  /** The record that failed, with its key and value as bytes. */
   readonly record: ConsumedRecord<Uint8Array, Uint8Array>;
-  /** The record of the application's input that it stems from. They differ after a repartition. */
+  /** The input record from which `record` was derived. The two differ only after a repartition. */
   readonly origin: PartitionOffset;
 
   /** @internal */
   constructor(record: WireRecord, { topic, partition, offset }: PartitionOffset, cause: unknown) {
-    const from = topic === record.topic ? '' : `, which came from ${placeOf({ topic, partition, offset })},`;
+    const from =
+      topic === record.topic ? '' : `, which came from ${describeOffset({ topic, partition, offset })},`;
     super(
       'INVALID_RECORD',
-      `The record at ${placeOf(record)}${from} failed: ${messageOf(cause).replace(/\.$/, '')}. ` +
+      `The record at ${describeOffset(record)}${from} failed: ${messageOf(cause).replace(/\.$/, '')}. ` +
         'It is not committed. Mend the code, or pass over such records with onFailedRecord.',
       { cause },
     );
@@ -23,7 +24,7 @@ export class ProcessingError extends HighwaterError {
   }
 }
 
-/** The local disk failed. It is no record's fault, so none is skipped for it. */
+/** The local disk failed. No record is at fault, so `onFailedRecord` is not called and nothing is skipped. */
 export class StateError extends Error {
   override readonly name = 'StateError';
 
@@ -36,10 +37,10 @@ export class StateError extends Error {
   }
 }
 
-export function wrongTopology(message: string): HighwaterError {
+export function invalidConfig(message: string): HighwaterError {
   return new HighwaterError('INVALID_CONFIG', message);
 }
 
-export function placeOf({ topic, partition, offset }: PartitionOffset): string {
+export function describeOffset({ topic, partition, offset }: PartitionOffset): string {
   return `offset ${offset} of ${topic}-${partition}`;
 }

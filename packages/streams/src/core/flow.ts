@@ -1,41 +1,43 @@
 import { checkKey, synchronous } from './checks.ts';
-import type { Plan, Stage, Step } from './plan.ts';
+import type { Plan, Step, SubTopology } from './plan.ts';
 import { readRepartition, writeRepartition } from './repartition.ts';
 import type { Mapper } from './types.ts';
 
 /** What is known of all the records at a point in a topology. */
 export interface Traits {
-  /** They may be in other partitions than their keys call for. */
+  /** A key may have changed, so the records need a repartition before an aggregation or a join. */
   readonly isRekeyed: boolean;
-  /** Their keys come from a `keyDeserializer`, and still have their bytes. */
+  /** The keys come from a `keyDeserializer`, and their original bytes travel with them. */
   readonly hasDecodedKeys: boolean;
-  /** Their values are the text that `deserializers.text` read. */
+  /** The values are still the text that `deserializers.text` read. */
   readonly isText: boolean;
 }
 
-/** A point in a topology: where its records are handled, and the steps that take them from there. */
+const NEW_KEYS: Partial<Traits> = { isRekeyed: true, hasDecodedKeys: false };
+
+/** One node of a topology, as a `ProcessorNode` is in Kafka Streams. It passes each record to all its steps. */
 export class Flow<Value> {
   readonly plan: Plan;
-  readonly stage: Stage;
+  readonly subTopology: SubTopology;
   readonly traits: Traits;
   readonly #steps: Step<Value>[] = [];
 
-  /** The start of a stage. */
+  /** Adds a sub-topology that reads `topic`, and returns its source node. */
   static reading<Value>(
     plan: Plan,
     topic: string,
-    read: (next: Step<Value>) => Stage['process'],
+    read: (next: Step<Value>) => SubTopology['process'],
     traits: Traits,
-    upstream?: Stage,
+    upstream?: SubTopology,
   ): Flow<Value> {
     const process = read((value, record, scope, original) => flow.emit(value, record, scope, original));
-    const flow: Flow<Value> = new Flow(plan, plan.addStage(topic, upstream, process), traits);
+    const flow: Flow<Value> = new Flow(plan, plan.addSubTopology(topic, upstream, process), traits);
     return flow;
   }
 
-  constructor(plan: Plan, stage: Stage, traits: Traits) {
+  constructor(plan: Plan, subTopology: SubTopology, traits: Traits) {
     this.plan = plan;
-    this.stage = stage;
+    this.subTopology = subTopology;
     this.traits = traits;
   }
 
@@ -48,12 +50,13 @@ export class Flow<Value> {
     this.#steps.push(step);
   }
 
-  /** A point in the same stage, which nothing feeds yet. */
+  /** Makes a node in the same sub-topology. The caller must feed it through `emit`. */
   fork<Next>(changed?: Partial<Traits>): Flow<Next> {
-    return new Flow(this.plan, this.stage, { ...this.traits, ...changed });
+    return new Flow(this.plan, this.subTopology, { ...this.traits, ...changed });
   }
 
-  through<Next>(makeStep: (next: Step<Next>) => Step<Value>, changed?: Partial<Traits>): Flow<Next> {
+  /** Adds a step, and returns the node that gets the step's results. `changed` gives the traits that it alters. */
+  through<Next>(changed: Partial<Traits>, makeStep: (next: Step<Next>) => Step<Value>): Flow<Next> {
     const flow = this.fork<Next>(changed);
     this.add(makeStep(flow.emit));
     return flow;
@@ -61,19 +64,14 @@ export class Flow<Value> {
 
   keyedBy(operator: string, keyOf: Mapper<Value, string | null>): Flow<Value> {
     const choose = synchronous(operator, keyOf);
-    return this.through<Value>(
-      (next) => (value, record, scope, original) => {
-        const key = choose(value, record);
-        if (key !== null) checkKey(key);
-        next(value, { key, timestamp: record.timestamp, headers: record.headers }, scope, {
-          json: original.json,
-        });
-      },
-      { isRekeyed: true, hasDecodedKeys: false },
-    );
+    return this.through<Value>(NEW_KEYS, (next) => (value, record, scope, { json }) => {
+      const key = choose(value, record);
+      if (key !== null) checkKey(key);
+      next(value, { key, timestamp: record.timestamp, headers: record.headers }, scope, { json });
+    });
   }
 
-  /** The same records, each in its key's partition. */
+  /** Returns a node where each record is in its key's partition. It adds a repartition topic if keys have changed. */
   partitioned(name: string): Flow<Value> {
     if (!this.traits.isRekeyed) return this;
     const topic = this.plan.internalTopic(name, 'repartition');
@@ -83,7 +81,7 @@ export class Flow<Value> {
       topic,
       readRepartition,
       { ...this.traits, isRekeyed: false },
-      this.stage,
+      this.subTopology,
     );
   }
 }

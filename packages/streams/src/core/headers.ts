@@ -16,6 +16,7 @@ export function readHeaders({ headers }: WireRecord): RecordHeader[] {
   });
 }
 
+/** Gives headers as `encodeRecord` takes them, with the original bytes of each name that user code left alone. */
 export function headersToWrite(headers: readonly RecordHeader[]): RecordHeader[] | undefined {
   if (headers.length === 0) return undefined;
   return headers.map((header) => {

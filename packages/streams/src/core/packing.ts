@@ -25,10 +25,13 @@ type Typed =
   | ['dictionary', Record<string, unknown>]
   | ['bigint' | 'decimal' | 'number' | 'bytes', string];
 
-/** Refuses what would come back as something else, such as a Set, a Date or NaN. `what` names it in the error. */
+/**
+ * Encodes a value, and refuses one that would come back as something else, such as a Set, a Date or NaN. `what` names
+ * the value in the error, and `json` is the text that it was read from, if any.
+ */
 export function pack(what: string, value: unknown, json?: string): string {
   const packed = isPlain(what, value, 0) ? JSON.stringify(value) : TYPED + JSON.stringify(toTyped(value));
-  // A plain `null` is a tombstone.
+  // The text `null` keeps the original form, because a plain `null` stands for a tombstone.
   if (json === undefined || (json === packed && value !== null)) return packed;
   // User code may have changed the value since it was read.
   return pack(what, parseJson(json)) === packed ? ORIGINAL + json : packed;
@@ -41,7 +44,7 @@ export function unpack<Value>(packed: string): Parsed<Value> {
   return { value: parseJson(json) as Value, json };
 }
 
-/** Whether `JSON.parse` would give the value back. It throws if no form would. */
+/** Whether plain JSON would give the value back unchanged. Throws if none of the three forms would. */
 function isPlain(what: string, value: unknown, depth: number): boolean {
   if (value === null || typeof value === 'string' || typeof value === 'boolean') return true;
   if (Number.isFinite(value)) return !Object.is(value, -0);

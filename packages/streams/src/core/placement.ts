@@ -1,12 +1,13 @@
 // Producers do not agree on a key's partition: librdkafka hashes with CRC-32 by default, and the Java client and
-// Highwater with murmur2. A key that is not in the partition that murmur2 gives is called a stray here.
+// Highwater with murmur2. A *stray* is a key that is outside the partition that murmur2 gives.
 import { partitionForKey } from '@highwater/client/internal';
 
-/** Which partitions of a table or a changelog a batch can search, beyond a record's own. */
+/** Says where else a key of a table or a changelog may be, if the record's own partition lacks it. */
 export interface Placement {
   readonly partitionCount: number;
+  /** The partitions that this instance has on its disk. */
   readonly searchable: ReadonlySet<number>;
-  /** Those that have held a stray. */
+  /** The searchable partitions that have ever held a stray. */
   readonly withStrays: Set<number>;
 }
 

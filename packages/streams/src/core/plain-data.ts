@@ -5,7 +5,7 @@ export function isPlainObject(value: unknown): value is Record<string, unknown> 
   return prototype === null || Object.getPrototypeOf(prototype) === null;
 }
 
-/** Copies arrays and plain objects at any depth. Unlike `structuredClone`, it leaves instances of classes as they are. */
+/** Copies arrays and plain objects at any depth. Unlike `structuredClone`, it leaves class instances as they are. */
 export function copyOf<Value>(value: Value, copies = new Map<unknown, unknown>()): Value {
   if (!Array.isArray(value) && !isPlainObject(value)) return value;
   if (copies.has(value)) return copies.get(value) as Value;

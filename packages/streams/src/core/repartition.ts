@@ -6,7 +6,7 @@ import { encodeRecord } from '@highwater/client/internal';
 import { checkKey } from './checks.ts';
 import { headersToWrite, readHeaders } from './headers.ts';
 import { pack, unpack } from './packing.ts';
-import type { Stage, Step } from './plan.ts';
+import type { Step, SubTopology } from './plan.ts';
 
 type Tail = [topic: string, partition: number, offset: number, writtenMs?: number, keyBase64?: string];
 
@@ -27,7 +27,7 @@ export function writeRepartition<Value>(topic: string): Step<Value> {
   };
 }
 
-export function readRepartition<Value>(next: Step<Value>): Stage['process'] {
+export function readRepartition<Value>(next: Step<Value>): SubTopology['process'] {
   return (wire, scope) => {
     const envelope = wire.value ?? '';
     const head = HEAD.exec(envelope);

@@ -5,7 +5,7 @@ import { headersToWrite } from './headers.ts';
 import type { Step } from './plan.ts';
 import type { SinkOptions } from './types.ts';
 
-/** `isText` says that the values are still the text that `deserializers.text` read. */
+/** The step that writes records to a topic. `isText` says that the values are still what `deserializers.text` read. */
 export function writeSink<Value>(topic: string, options: SinkOptions<Value>, isText: boolean): Step<Value> {
   checkOptions('to', options, { keySerializer: true, valueSerializer: true });
   const { keySerializer, valueSerializer = isText ? serializers.text : serializers.json } = options;

@@ -3,10 +3,11 @@ import { bytesOf, messageOf, parseJson, type WireRecord } from '@highwater/clien
 import { checkDuration, checkOptions, MAX_TIME_MS, show, synchronous } from './checks.ts';
 import { readHeaders } from './headers.ts';
 import type { Parsed } from './packing.ts';
-import type { Stage, Step } from './plan.ts';
+import type { Step, SubTopology } from './plan.ts';
 import type { RecordInfo, SourceOptions } from './types.ts';
 
-export function readSource<Value>(options: SourceOptions<Value>, next: Step<Value>): Stage['process'] {
+/** Makes the first processor of a sub-topology, which deserializes each input record and finds its event time. */
+export function readSource<Value>(options: SourceOptions<Value>, next: Step<Value>): SubTopology['process'] {
   checkOptions('stream', options, {
     timestamp: true,
     maxFutureMs: true,
@@ -16,7 +17,7 @@ export function readSource<Value>(options: SourceOptions<Value>, next: Step<Valu
   const { maxFutureMs = 3_600_000, keyDeserializer = deserializers.text } = options;
   checkDuration('maxFutureMs', maxFutureMs, 0);
   const timeOf = options.timestamp === undefined ? undefined : synchronous('timestamp', options.timestamp);
-  // Brokers limit a record's own timestamp, so by default that stands.
+  // Brokers already limit a record's own timestamp, so that is checked only if the user gives `maxFutureMs`.
   const isChecked = timeOf !== undefined || options.maxFutureMs !== undefined;
   const readKey = synchronous('keyDeserializer', keyDeserializer);
   const readValue = valueReader(options.valueDeserializer);
@@ -51,7 +52,7 @@ export function readSource<Value>(options: SourceOptions<Value>, next: Step<Valu
   };
 }
 
-/** Reads a stream's or a table's value. A tombstone is null, and has no JSON text. */
+/** Makes the function that reads a stream's or a table's values. A tombstone is null, and has no JSON text. */
 export function valueReader<Value>(
   deserializer: Deserializer<Value> = deserializers.json,
 ): (wire: Pick<WireRecord, 'value' | 'valueFormat'>) => Parsed<Value> {
@@ -74,7 +75,7 @@ function reading<Input, Result>(part: 'key' | 'value', read: (input: Input) => R
   }
 }
 
-/** A time far in the future is a mistake, such as microseconds, and its window would never close. */
+/** Refuses an event time far in the future, such as one in microseconds, since its window would never close. */
 function checkTime(given: unknown, latestMs: number): number {
   // Digits beyond a double's are far below a millisecond.
   const time = given instanceof JsonDecimal ? given.valueOf() : given;

@@ -1,19 +1,20 @@
-// Stream time is the highest event time that a partition has seen. If an event that is dated in the future counted,
-// it would close the windows of all the events that are on time.
+// Stream time is the highest event time that a task has seen, as in Kafka Streams, and is stored in the changelog. An
+// event that is dated in the future does not count, since it would close the windows of events that are on time.
 import { MAX_TIME_MS } from './checks.ts';
-import type { Store } from './plan.ts';
+import type { StateStore } from './plan.ts';
 
 const KEY = 'time';
 
 export interface StreamTime {
+  /** The stream time itself. */
   readonly seenMs: number;
-  /** Windows that end by now are closed. It is stored, so that a longer grace period reopens none. */
+  /** Windows that end at or before this time are closed. It is stored so that a longer grace period reopens none. */
   readonly closedMs: number;
-  /** The earliest time in the future since `seenMs` last moved. It is absent from the state of release 0.1.0. */
+  /** The earliest future event time seen since `seenMs` last moved. The state of release 0.1.0 lacks this field. */
   readonly futureMs?: number | null;
 }
 
-export function streamTimeOf(store: Pick<Store, 'get'>): StreamTime {
+export function streamTimeOf(store: Pick<StateStore, 'get'>): StreamTime {
   const json = store.get(KEY);
   return json === undefined
     ? { seenMs: -MAX_TIME_MS, closedMs: -MAX_TIME_MS, futureMs: null }
@@ -21,10 +22,10 @@ export function streamTimeOf(store: Pick<Store, 'get'>): StreamTime {
 }
 
 /**
- * Takes note of an event, and returns the end of the windows that were closed before it. `graceMs` is infinite
- * where events close no windows by themselves.
+ * Advances stream time for an event, and returns `closedMs` as it was before the event. An event that is later than
+ * `writtenMs` is in the future. With an infinite `graceMs`, the event closes no windows.
  */
-export function observe(store: Store, eventMs: number, writtenMs: number, graceMs: number): number {
+export function observeEvent(store: StateStore, eventMs: number, writtenMs: number, graceMs: number): number {
   const time = streamTimeOf(store);
   const { seenMs, closedMs, futureMs = null } = time;
   const moveTo = (toMs: number, nextFutureMs: number | null): void =>
@@ -38,8 +39,8 @@ export function observe(store: Store, eventMs: number, writtenMs: number, graceM
   return closedMs;
 }
 
-/** Closes windows after a repartition, where `toMs` is a `seenMs` that all the input has since passed. */
-export function closeWindows(store: Store, toMs: number, graceMs: number): void {
+/** Closes windows after a repartition. `toMs` is a stream time that all the input has reached. */
+export function closeWindows(store: StateStore, toMs: number, graceMs: number): void {
   const time = streamTimeOf(store);
   if (toMs - graceMs > time.closedMs) save(store, { ...time, closedMs: toMs - graceMs });
 }
@@ -48,7 +49,7 @@ export function closeWindows(store: Store, toMs: number, graceMs: number): void 
  * Migrates a stream time that release 0.1.0 let run ahead of the clock. A closed window that has begun stays closed,
  * because its total has been deleted and would start again from nothing.
  */
-export function takeBackFutureTime(store: Store, nowMs: number, sizeMs: number, graceMs: number): void {
+export function migrateFutureTime(store: StateStore, nowMs: number, sizeMs: number, graceMs: number): void {
   const { seenMs, closedMs, futureMs } = streamTimeOf(store);
   if (futureMs !== undefined || seenMs <= nowMs) return;
   save(store, {
@@ -58,6 +59,6 @@ export function takeBackFutureTime(store: Store, nowMs: number, sizeMs: number, 
   });
 }
 
-function save(store: Store, time: StreamTime): void {
+function save(store: StateStore, time: StreamTime): void {
   store.set(KEY, JSON.stringify(time));
 }

@@ -1,18 +1,22 @@
 import { messageOf, type WireRecord } from '@highwater/client/internal';
 import { checkKey } from './checks.ts';
-import { placeOf } from './errors.ts';
+import { describeOffset } from './errors.ts';
 import type { Parsed } from './packing.ts';
 import { otherPartitionsFor } from './placement.ts';
-import type { Original, Scope, TableSource } from './plan.ts';
+import type { Original, Scope, Table } from './plan.ts';
 import type { RecordInfo } from './types.ts';
 
-/** A row is kept as it was read, so that one that cannot be read stops only the records that need it. */
+/**
+ * Encodes a table's record for the local store. The value is not deserialized yet, so a value that cannot be read fails
+ * only the records that are joined with it.
+ */
 export function toRow({ partition, offset, value, valueFormat }: WireRecord): string | null {
   return value === null ? null : JSON.stringify([partition, offset, valueFormat === 'base64', value]);
 }
 
+/** Finds the table's row for a record's key, and deserializes it. */
 export function lookUp<Value>(
-  table: TableSource<Value>,
+  table: Table<Value>,
   record: RecordInfo,
   scope: Scope,
   { keyBytes, isKeyBinary }: Original,
@@ -30,11 +34,12 @@ export function lookUp<Value>(
   try {
     return table.read({ value, valueFormat: isBase64 ? 'base64' : undefined });
   } catch (cause) {
-    const place = placeOf({ topic, partition, offset });
-    throw new Error(`The table's value at ${place} cannot be read (${messageOf(cause)}).`, { cause });
+    const where = describeOffset({ topic, partition, offset });
+    throw new Error(`The table's value at ${where} cannot be read (${messageOf(cause)}).`, { cause });
   }
 }
 
+/** Looks in the record's own partition first, and then in any other where a partitioner may have put the key. */
 function find(topic: string, key: string | Uint8Array, scope: Scope): string | undefined {
   if (typeof key !== 'string' && !(key instanceof Uint8Array))
     throw new TypeError(`The table's keySerializer gave ${typeof key}, not a string or a Uint8Array.`);

@@ -1,16 +1,17 @@
 import { deserializers } from '@highwater/client';
 import { checkTopicName } from '@highwater/client/internal';
 import { checkNoOptions, checkOptions, synchronous } from './checks.ts';
-import { wrongTopology } from './errors.ts';
+import { invalidConfig } from './errors.ts';
 import { Flow } from './flow.ts';
-import { Plan } from './plan.ts';
+import { Plan, type Table } from './plan.ts';
 import { readSource, valueReader } from './source.ts';
-import { Stream, type Table } from './stream.ts';
+import { Stream } from './stream.ts';
 import type { SourceOptions, TableOptions } from './types.ts';
 
+/** The plans are kept outside the class, so that users of a `Topology` cannot reach them. */
 const plans = new WeakMap<Topology, Plan>();
 
-/** What an application does with its topics. `Streams` runs it. */
+/** Describes what an application does with its topics, as Kafka Streams' `StreamsBuilder` does. `Streams` runs it. */
 export class Topology {
   /** The id names the application's consumer group, and begins the names of its internal topics. */
   constructor(applicationId: string, ...extra: []) {
@@ -18,17 +19,17 @@ export class Topology {
     plans.set(this, new Plan(applicationId));
   }
 
-  /** A tombstone comes as a value of null, so put that in `Value` if the topic has any. */
+  /** Reads a topic as a stream. A tombstone comes as a value of null, so put null in `Value` if the topic has any. */
   stream<Value = unknown>(topic: string, options: SourceOptions<Value> = {}): Stream<Value> {
     checkTopicName(topic ?? '');
-    // Records were placed by their keys' bytes, which need not be the text that a deserializer makes of them.
+    // Producers partitioned the records by their keys' bytes, which may differ from the deserialized text.
     const hasDecodedKeys = (options?.keyDeserializer ?? deserializers.text) !== deserializers.text;
     const isText = options?.valueDeserializer === deserializers.text;
     const traits = { isRekeyed: hasDecodedKeys, hasDecodedKeys, isText };
     return new Stream(Flow.reading<Value>(planOf(this), topic, (next) => readSource(options, next), traits));
   }
 
-  /** The latest value of each key of a compacted topic, for joins. */
+  /** Reads a compacted topic as a table for joins, which has the latest value of each key. */
   table<Value = unknown>(topic: string, options: TableOptions<Value> = {}): Table<Value> {
     checkTopicName(topic ?? '');
     checkOptions('table', options, { keySerializer: true, valueDeserializer: true });
@@ -42,6 +43,6 @@ export class Topology {
 
 export function planOf(topology: Topology): Plan {
   const plan = plans.get(topology);
-  if (!plan) throw wrongTopology('Streams takes a Topology first, and then its options.');
+  if (!plan) throw invalidConfig('Streams takes a Topology first, and then its options.');
   return plan;
 }

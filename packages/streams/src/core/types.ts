@@ -1,6 +1,6 @@
 import type { Deserializer, PartitionOffset, RecordHeader, Serializer } from '@highwater/client';
 
-/** What a function is told of a record, beside its value. */
+/** What an operator's function gets after the record's value. */
 export interface RecordInfo {
   readonly key: string | null;
   /** The event time, in epoch milliseconds. */
@@ -48,18 +48,18 @@ export interface Windows {
   graceMs: number;
 }
 
-/** The window holds the times from `start` up to, and not including, `end`. */
+/** The total of one window, which covers the times from `start` up to, and not including, `end`. */
 export interface Windowed<Value> {
   start: number;
   end: number;
   value: Value;
 }
 
-/** A record that came after some of its windows had closed. Its place is in the application's input. */
+/** A record that came after some of its windows had closed. Its topic, partition and offset are the input record's. */
 export interface LateRecord extends PartitionOffset {
   aggregation: string;
   key: string;
   timestamp: number;
-  /** It still counts in any others. */
+  /** How many of the record's windows had closed. The record still counts in its other windows. */
   missedWindows: number;
 }

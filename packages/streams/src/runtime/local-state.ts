@@ -10,26 +10,26 @@ import {
 } from '@highwater/client/internal';
 import { closedWindowKeys, hasStrayKeys } from '../core/aggregation.ts';
 import { isStray, type Placement } from '../core/placement.ts';
-import { type Plan, type Stage, stateTopicsOf } from '../core/plan.ts';
+import { type Plan, stateTopicsOf } from '../core/plan.ts';
 import { toRow } from '../core/table.ts';
 import { StateDirectory } from '../state/directory.ts';
 import { LocalStore } from '../state/local-store.ts';
-import { type Page, Replica } from '../state/replica.ts';
+import { type Page, StoreRestorer } from '../state/store-restorer.ts';
 import type { Topics } from './topics.ts';
 
 const CONCURRENT_READS = 8;
-/** If this many rows are where the default partitioner puts them, it is no coincidence. */
+/** If this many rows of a table are all where the default partitioner puts them, that partitioner wrote the table. */
 const ENOUGH_ROWS = 64;
 
-/** The state of the tasks that this instance has. */
+/** Opens, restores and closes the state stores of this instance's tasks, as Kafka Streams' state manager does. */
 export class LocalState {
   readonly #plan: Plan;
   readonly #topics: Topics;
   readonly #connection: Connection;
   readonly #signal: AbortSignal;
   readonly #directory: StateDirectory | undefined;
-  readonly #replicas = new Map<string, Replica>();
-  /** The tables of which it holds every partition, because a record's row may be in any of them. */
+  readonly #restorers = new Map<string, StoreRestorer>();
+  /** The tables of which this instance holds every partition, because a record's row may be in any of them. */
   readonly #wholeTables = new Set<string>();
   /** The tables that are joined with a stream in which a stray key has been seen. */
   readonly #joinedWithStrays = new Set<string>();
@@ -40,42 +40,46 @@ export class LocalState {
     this.#topics = topics;
     this.#connection = connection;
     this.#signal = signal;
-    // A request listens until a moment after its reply, and Node would warn of a leak at eleven.
+    // A request listens to the signal until just after its reply, and Node warns of a leak at eleven listeners.
     setMaxListeners(4 * CONCURRENT_READS, signal);
-    const isStateful = [...plan.stages.values()].some((stage) => stateTopicsOf(stage).length > 0);
+    const isStateful = [...plan.subTopologies.values()].flatMap(stateTopicsOf).length > 0;
     this.#directory = isStateful ? new StateDirectory(stateDir, plan.applicationId) : undefined;
   }
 
-  replica(partition: TopicPartition): Replica {
-    return this.#replicas.get(keyOf(partition)) as Replica;
+  restorer(partition: TopicPartition): StoreRestorer {
+    return this.#restorers.get(keyOf(partition)) as StoreRestorer;
   }
 
+  /** Opens the stores that the tasks need, and closes all others. */
   async assign(tasks: readonly TopicPartition[]): Promise<void> {
     this.#tasks = tasks;
     const tables = this.#tablesOf(tasks);
     for (const table of this.#wholeTables) if (!tables.has(table)) this.#wholeTables.delete(table);
     const partitions = [...this.#ownPartitionsOf(tasks), ...this.#wholeTablePartitionsOf(tasks)];
     const needed = new Map(partitions.map((partition) => [keyOf(partition), partition]));
-    for (const [key, { store }] of this.#replicas) {
+    for (const [key, { store }] of this.#restorers) {
       if (needed.has(key)) continue;
-      this.#replicas.delete(key);
+      this.#restorers.delete(key);
       await store.close();
     }
     for (const [key, partition] of needed)
-      if (!this.#replicas.has(key))
-        this.#replicas.set(key, this.#open(partition, tables.has(partition.topic)));
+      if (!this.#restorers.has(key))
+        this.#restorers.set(key, this.#open(partition, tables.has(partition.topic)));
   }
 
-  /** Brings up to date all that the tasks need for the records. False if `goesOn` ended it first. */
+  /**
+   * Restores every store that the tasks need in order to process the records. `onPage` is called after each page that
+   * is read, and can stop the restore by returning false. Resolves to whether the restore finished.
+   */
   async catchUp(
     tasks: readonly TopicPartition[],
     records: readonly WireRecord[],
-    goesOn: (recordCount: number) => boolean,
+    onPage: (recordCount: number) => boolean,
   ): Promise<boolean> {
-    const own = new Set(this.#ownPartitionsOf(tasks).map((partition) => this.replica(partition)));
-    if (!(await catchUpAll([...own], goesOn))) return false;
+    const own = new Set(this.#ownPartitionsOf(tasks).map((partition) => this.restorer(partition)));
+    if (!(await catchUpAll([...own], onPage))) return false;
 
-    this.#noteStrays(records);
+    this.#detectStrays(records);
     for (const table of this.#tablesOf(tasks)) {
       const needsWhole = this.#needsWhole(table);
       if (needsWhole === this.#wholeTables.has(table)) continue;
@@ -83,10 +87,10 @@ export class LocalState {
       else this.#wholeTables.delete(table);
       await this.assign(this.#tasks);
     }
-    const rest = this.#wholeTablePartitionsOf(tasks).map((partition) => this.replica(partition));
+    const rest = this.#wholeTablePartitionsOf(tasks).map((partition) => this.restorer(partition));
     return catchUpAll(
-      rest.filter((replica) => !own.has(replica)),
-      goesOn,
+      rest.filter((restorer) => !own.has(restorer)),
+      onPage,
     );
   }
 
@@ -94,8 +98,8 @@ export class LocalState {
     const isTable = this.#tablesOf(this.#tasks).has(topic);
     const held = isTable && !this.#wholeTables.has(topic) ? [] : this.#heldPartitionsOf(topic);
     const withStrays = held.filter((partition) => {
-      const replica = this.replica(partition);
-      return isTable ? replica.hasStrays : hasStrayKeys(replica.store);
+      const restorer = this.restorer(partition);
+      return isTable ? restorer.hasStrays : hasStrayKeys(restorer.store);
     });
     return {
       partitionCount: this.#topics.partitionCountOf(topic),
@@ -105,16 +109,16 @@ export class LocalState {
   }
 
   hasClosedWindows({ topic, partition }: TopicPartition): boolean {
-    return this.#stageOf({ topic }).aggregations.some(({ changelog, windows }) => {
+    return this.#plan.subTopologyOf(topic).aggregations.some(({ changelog, windows }) => {
       if (!windows) return false;
-      const [first] = closedWindowKeys(this.replica({ topic: changelog, partition }).store);
+      const [first] = closedWindowKeys(this.restorer({ topic: changelog, partition }).store);
       return first !== undefined;
     });
   }
 
   removeUnused(nowMs: number): void {
     this.#directory?.removeUnused(
-      new Set(Array.from(this.#replicas.values(), ({ store }) => store.path)),
+      new Set(Array.from(this.#restorers.values(), ({ store }) => store.path)),
       nowMs,
     );
   }
@@ -124,32 +128,36 @@ export class LocalState {
     this.#directory?.close();
   }
 
-  /** A record's own partition of a table is enough only once both are seen to use the default partitioner. */
+  /**
+   * Whether every partition of a table is needed. The tasks' own partitions are enough only once both the stream and
+   * the table are seen to use the default partitioner.
+   */
   #needsWhole(table: string): boolean {
     if (this.#joinedWithStrays.has(table)) return true;
-    if (this.#tasks.some(({ topic }) => this.#stageOf({ topic }).unalignedTables.has(table))) return true;
-    const replicas = this.#heldPartitionsOf(table).map((partition) => this.replica(partition));
-    if (replicas.some(({ hasStrays }) => hasStrays)) return true;
-    // Only the tasks' own rows count, because the answer must stay the same once the other partitions are let go.
-    const own = this.#tasks.filter((task) => this.#stageOf(task).tables.has(table));
+    const subTopologies = this.#tasks.map(({ topic }) => this.#plan.subTopologyOf(topic));
+    if (subTopologies.some(({ unalignedTables }) => unalignedTables.has(table))) return true;
+    const restorers = this.#heldPartitionsOf(table).map((partition) => this.restorer(partition));
+    if (restorers.some(({ hasStrays }) => hasStrays)) return true;
+    // Only the tasks' own rows count, so that the answer stays the same after the other partitions are closed.
+    const own = this.#tasks.filter(({ topic }) => this.#plan.subTopologyOf(topic).tables.has(table));
     let rowCount = 0;
     for (const partition of new Set(own.map((task) => task.partition))) {
-      rowCount += this.replica({ topic: table, partition }).store.count(ENOUGH_ROWS);
+      rowCount += this.restorer({ topic: table, partition }).store.count(ENOUGH_ROWS);
       if (rowCount >= ENOUGH_ROWS) return false;
     }
     return true;
   }
 
-  #noteStrays(records: readonly WireRecord[]): void {
+  #detectStrays(records: readonly WireRecord[]): void {
     for (const { topic, partition, key, keyFormat } of records) {
-      const { tables, upstream } = this.#stageOf({ topic });
+      const { tables, upstream } = this.#plan.subTopologyOf(topic);
       if (tables.size === 0 || upstream || key === null) continue;
       if (!isStray(bytesOf(key, keyFormat), partition, this.#topics.partitionCountOf(topic))) continue;
       for (const table of tables) this.#joinedWithStrays.add(table);
     }
   }
 
-  #open({ topic, partition }: TopicPartition, isTable: boolean): Replica {
+  #open({ topic, partition }: TopicPartition, isTable: boolean): StoreRestorer {
     const topicId = this.#topics.idOf(topic);
     const path = (this.#directory as StateDirectory).pathOf(topicId, partition);
     const read = (
@@ -157,7 +165,7 @@ export class LocalState {
       limits: Record<string, number | string>,
       leaderEpoch?: number,
     ) => readPage(this.#connection, { topic, topicId, partition, offset, leaderEpoch }, limits, this.#signal);
-    return new Replica(new LocalStore(path), {
+    return new StoreRestorer(new LocalStore(path), {
       latest: () => read('latest', { maxRecords: 1, isolation: 'read_uncommitted' }),
       read: (offset, waitMs, leaderEpoch) =>
         read(offset, { waitMs }, leaderEpoch) as Promise<RecordPage & Page>,
@@ -166,18 +174,14 @@ export class LocalState {
     });
   }
 
-  #stageOf({ topic }: Pick<TopicPartition, 'topic'>): Stage {
-    return this.#plan.stages.get(topic) as Stage;
-  }
-
   #tablesOf(tasks: readonly TopicPartition[]): Set<string> {
-    return new Set(tasks.flatMap((task) => [...this.#stageOf(task).tables]));
+    return new Set(tasks.flatMap(({ topic }) => [...this.#plan.subTopologyOf(topic).tables]));
   }
 
-  /** The partitions of changelogs and tables that have the tasks' own numbers. */
+  /** The partitions of changelogs and tables that have the same numbers as the tasks. */
   #ownPartitionsOf(tasks: readonly TopicPartition[]): TopicPartition[] {
-    return tasks.flatMap((task) =>
-      stateTopicsOf(this.#stageOf(task)).map((topic) => ({ topic, partition: task.partition })),
+    return tasks.flatMap(({ topic: input, partition }) =>
+      stateTopicsOf(this.#plan.subTopologyOf(input)).map((topic) => ({ topic, partition })),
     );
   }
 
@@ -194,20 +198,23 @@ export class LocalState {
   }
 
   #heldPartitionsOf(topic: string): TopicPartition[] {
-    return this.#partitionsOf(topic).filter((partition) => this.#replicas.has(keyOf(partition)));
+    return this.#partitionsOf(topic).filter((partition) => this.#restorers.has(keyOf(partition)));
   }
 }
 
-async function catchUpAll(queue: Replica[], goesOn: (recordCount: number) => boolean): Promise<boolean> {
+async function catchUpAll(
+  queue: StoreRestorer[],
+  onPage: (recordCount: number) => boolean,
+): Promise<boolean> {
   const work = async (): Promise<boolean> => {
-    for (let replica = queue.pop(); replica; replica = queue.pop())
-      if (!(await replica.catchUp(goesOn))) return false;
+    for (let restorer = queue.pop(); restorer; restorer = queue.pop())
+      if (!(await restorer.catchUp(onPage))) return false;
     return true;
   };
   return (await settleAll(Array.from({ length: CONCURRENT_READS }, work))).every(Boolean);
 }
 
-/** Unlike `Promise.all`, it leaves nothing running when one fails. */
+/** Like `Promise.all`, but waits for every promise before it rejects, so that no work is left running. */
 export async function settleAll<T>(promises: Promise<T>[]): Promise<T[]> {
   await Promise.allSettled(promises);
   return Promise.all(promises);

@@ -10,8 +10,8 @@ import {
 import type { Batch, Changes } from '../core/batch.ts';
 import type { Plan } from '../core/plan.ts';
 
-/** The member is out of step with its group, or its transaction was aborted for taking too long. */
-export function callsForRejoin(error: unknown): boolean {
+/** Whether the error shows that the member is out of step with its group, or that its transaction timed out. */
+export function needsRejoin(error: unknown): boolean {
   return hasCode(
     error,
     'UNKNOWN_MEMBER_ID',
@@ -23,45 +23,40 @@ export function callsForRejoin(error: unknown): boolean {
   );
 }
 
-/** An instance's place in its group. It polls with a cursor only if every record before that is committed. */
-export class Member {
+/**
+ * An instance's membership in its application's consumer group. The caller must `restart` it unless every record of
+ * the last poll is committed. The next poll then starts at the committed offsets, with the same partitions. A restart
+ * also makes the old cursor stale, so a transaction with an unknown outcome has either committed by then or never will.
+ */
+export class Member extends Membership {
   readonly #plan: Plan;
   readonly #connection: Connection;
   readonly #settings: ConsumerSettings;
-  readonly #membership: Membership;
   #wasEmpty = false;
 
   constructor(plan: Plan, connection: Connection, settings: ConsumerSettings) {
+    const ownSettings = { ...settings, limits: { ...settings.limits } };
+    super(connection, ownSettings, plan.applicationId, undefined);
     this.#plan = plan;
     this.#connection = connection;
-    this.#settings = { ...settings, limits: { ...settings.limits } };
-    this.#membership = new Membership(connection, this.#settings, plan.applicationId, undefined);
+    this.#settings = ownSettings;
   }
 
-  get mustPoll(): boolean {
-    return this.#membership.mustPoll;
-  }
-
-  async poll(maxRecords: number, signal: AbortSignal): Promise<PollReply> {
+  async pollInput(maxRecords: number, signal: AbortSignal): Promise<PollReply> {
     this.#settings.limits.maxRecords = maxRecords;
-    // An empty poll can pass only markers and aborted records, which would otherwise show as lag for ever.
-    const fields = { topics: [...this.#plan.stages.keys()], autoCommit: this.#wasEmpty };
-    const reply = await this.#membership.poll(fields, signal);
+    // Committing after an empty poll passes only markers and aborted records, which would otherwise show as lag.
+    const fields = { topics: [...this.#plan.subTopologies.keys()], autoCommit: this.#wasEmpty };
+    const reply = await this.poll(fields, signal);
     this.#wasEmpty = reply.records.length === 0;
     this.#checkLosses(reply);
     return reply;
   }
 
   /**
-   * The next poll starts at the committed offsets, and keeps the member's partitions. It also makes the old
-   * cursor stale, so a transaction whose outcome is unknown has either committed by then, or never will.
+   * Commits the batch in one transaction with the given input offsets, or with the whole of the last poll if there are
+   * none. Resolves to the new end offset of each changelog partition that the batch changed.
    */
-  rewind(): void {
-    this.#membership.restart();
-  }
-
-  /** Commits the whole of the last poll, or the given offsets. Resolves to where each changelog now ends. */
-  async commit(batch: Batch, offsets: PartitionOffset[] | undefined): Promise<[Changes, number][]> {
+  async commitBatch(batch: Batch, offsets: PartitionOffset[] | undefined): Promise<[Changes, number][]> {
     const records: string[] = [];
     const lastIndexes = batch.changes.map((changes): [Changes, number] => {
       const { topic, partition } = changes;
@@ -70,7 +65,7 @@ export class Member {
       return [changes, records.length - 1];
     });
     for (const { topic, record } of batch.outputs) records.push(`{"topic":"${topic}",${record.members}}`);
-    const commit = { ...this.#membership.position, offsets };
+    const commit = { ...this.position, offsets };
     const stored = await this.#connection.send<{ offsets: PartitionOffset[] }>({
       method: 'POST',
       path: '/v1/transactions',
@@ -83,15 +78,12 @@ export class Member {
     ]);
   }
 
-  leave(): Promise<void> {
-    return this.#membership.leave();
-  }
-
+  /** Reports input that is unavailable or was removed unread. A gap in a repartition topic is fatal. */
   #checkLosses({ gaps = [], unavailable = [] }: PollReply): void {
     for (const { code, detail } of unavailable)
       this.#settings.warn(new HighwaterError(knownCode(code), detail));
     for (const gap of gaps) {
-      if (this.#plan.stages.get(gap.topic)?.upstream) {
+      if (this.#plan.subTopologies.get(gap.topic)?.upstream) {
         throw new HighwaterError(
           'OFFSET_OUT_OF_RANGE',
           `Offset ${gap.fromOffset} of ${gap.topic}-${gap.partition} was removed before it was read, so the results would lack records. ` +

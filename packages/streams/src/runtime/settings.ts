@@ -7,7 +7,7 @@ import {
   type OptionNames,
 } from '@highwater/client/internal';
 import { checkOptions, show } from '../core/checks.ts';
-import { type ProcessingError, wrongTopology } from '../core/errors.ts';
+import { invalidConfig, type ProcessingError } from '../core/errors.ts';
 import type { LateRecord } from '../core/types.ts';
 
 export interface StreamsOptions extends ConnectionOptions {
@@ -15,27 +15,27 @@ export interface StreamsOptions extends ConnectionOptions {
   stateDir?: string;
   /** The most input records in one transaction. Default: 5,000. */
   maxPollRecords?: number;
-  /** The most bytes of records in one transaction. Keep it below the brokers' `http.max.body.bytes`. Default: 15 MiB. */
+  /** The most bytes in one transaction. Keep it below the brokers' `http.max.body.bytes`. Default: 15 MiB. */
   maxTransactionBytes?: number;
-  /** How long the others wait before they take over from an instance that has died. Default: 10,000. */
+  /** How long the other instances wait before they take over from one that has died. Default: 10,000. */
   sessionTimeoutMs?: number;
   /** Awaited for a record that cannot be read or handled, which is then skipped. Default: `run` rejects. */
   onFailedRecord?: (error: ProcessingError) => unknown;
   /** Awaited for a record that came after one of its windows had closed. Default: a warning. */
   onLateRecord?: (record: LateRecord) => unknown;
-  /** The instance's partitions have changed. */
+  /** Called after the instance's partitions have changed. */
   onAssignment?: (partitions: TopicPartition[]) => void;
-  /** Trouble that the instance rides out, such as no broker answering. Default: `process.emitWarning`. */
+  /** Called for trouble that the instance waits out, such as no broker answering. Default: `process.emitWarning`. */
   onWarning?: (warning: HighwaterError) => void;
 }
 
 /** Counts of records, in the transactions that this instance knows it has committed. */
 export interface StreamsStats {
-  /** From source and repartition topics, the skipped ones included. */
+  /** Records read from input and repartition topics, including the skipped ones. */
   processed: number;
   skipped: number;
   late: number;
-  /** Read from changelogs and tables into local state. */
+  /** Records read from changelogs and tables into local state. */
   restored: number;
 }
 
@@ -59,7 +59,7 @@ const OPTIONS: OptionNames<StreamsOptions> = {
   onWarning: true,
 };
 
-/** `fail` takes the rejection of a callback that is not awaited. */
+/** Checks the options and fills in the defaults. `fail` is called if a callback that is not awaited rejects. */
 export function streamsSettings(options: StreamsOptions, fail: (error: unknown) => void): Settings {
   checkOptions('Streams', options, OPTIONS);
   const {
@@ -68,7 +68,7 @@ export function streamsSettings(options: StreamsOptions, fail: (error: unknown) 
     maxTransactionBytes = 15 * 1024 * 1024,
   } = options;
   if (typeof stateDir !== 'string' || stateDir === '')
-    throw wrongTopology(`stateDir is ${show(stateDir)}. Give the path of a folder.`);
+    throw invalidConfig(`stateDir is ${show(stateDir)}. Give the path of a folder.`);
   checkNumbers(64 * 1024, { maxTransactionBytes });
   const { sessionTimeoutMs, onAssignment, onWarning, onFailedRecord, onLateRecord } = options;
   // An idle instance still has windows to close and topics to check, so its polls are short.

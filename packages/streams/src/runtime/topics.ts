@@ -1,9 +1,9 @@
 import { type Admin, HighwaterError, type NewTopic, type TopicDescription } from '@highwater/client';
 import { type Connection, hasCode, topicPath } from '@highwater/client/internal';
-import { wrongTopology } from '../core/errors.ts';
-import type { Plan, Stage } from '../core/plan.ts';
+import { invalidConfig } from '../core/errors.ts';
+import type { Plan, SubTopology } from '../core/plan.ts';
 
-/** Short segments, since only closed ones are compacted or removed. */
+/** Internal topics have short segments, since only closed segments are compacted or removed. */
 const SEGMENTS = { 'segment.bytes': String(64 * 1024 * 1024), 'segment.ms': '3600000' };
 const CHANGELOG = { ...SEGMENTS, 'cleanup.policy': 'compact' };
 const REPARTITION = {
@@ -13,19 +13,22 @@ const REPARTITION = {
   'retention.bytes': '-1',
 };
 
-interface Known {
+interface KnownTopic {
   readonly id: string;
-  /** Absent where the topic may grow. */
+  /** The count that the topic must keep. It is absent for a topic that may gain partitions. */
   readonly partitionCount?: number;
 }
 
-/** Makes an application's internal topics, and checks that all its topics fit together. */
+/**
+ * Creates an application's internal topics and checks co-partitioning, as Kafka Streams' `InternalTopicManager` and
+ * `CopartitionedTopicsEnforcer` do. It also remembers each topic's id and limits.
+ */
 export class Topics {
   readonly #plan: Plan;
   readonly #warn: (warning: HighwaterError) => void;
   readonly #admin: Admin;
   readonly #connection: Connection;
-  readonly #known = new Map<string, Known>();
+  readonly #known = new Map<string, KnownTopic>();
   readonly #maxMessageBytes = new Map<string, number>();
   readonly #compactedOutputs = new Set<string>();
 
@@ -37,12 +40,12 @@ export class Topics {
   }
 
   idOf(topic: string): string {
-    return (this.#known.get(topic) as Known).id;
+    return (this.#known.get(topic) as KnownTopic).id;
   }
 
-  /** Of a table, a changelog, or a topic that drives one. */
+  /** Only a table, a changelog, or the input of a sub-topology with state has a known count. */
   partitionCountOf(topic: string): number {
-    return (this.#known.get(topic) as Known).partitionCount as number;
+    return (this.#known.get(topic) as KnownTopic).partitionCount as number;
   }
 
   maxMessageBytesOf(topic: string): number {
@@ -54,25 +57,28 @@ export class Topics {
   }
 
   async prepare(): Promise<void> {
-    const stages = [...this.#plan.stages.values()];
-    // All that the user must provide is checked before anything is made.
+    const subTopologies = [...this.#plan.subTopologies.values()];
+    // The topics that the user must provide are all checked before any topic is created.
     const counts = new Map<string, number>();
-    for (const table of new Set(stages.flatMap(({ tables }) => [...tables]))) {
-      counts.set(table, this.#note(await this.#describeInput(table), true));
+    for (const table of new Set(subTopologies.flatMap(({ tables }) => [...tables]))) {
+      counts.set(table, this.#remember(await this.#describeInput(table), true));
       if ((await this.#policyOf(table)).includes('compact')) continue;
-      throw wrongTopology(
+      throw invalidConfig(
         `Topic "${table}" is read as a table, so it must keep each key. Set its cleanup.policy to compact.`,
       );
     }
-    for (const stage of stages.filter(({ upstream }) => !upstream)) {
-      const isFixed = stage.aggregations.length + stage.tables.size > 0 || counts.has(stage.topic);
-      counts.set(stage.topic, this.#note(await this.#describeInput(stage.topic), isFixed));
-      checkJoins(stage, counts);
+    for (const subTopology of subTopologies.filter(({ upstream }) => !upstream)) {
+      const isFixed =
+        subTopology.aggregations.length + subTopology.tables.size > 0 || counts.has(subTopology.topic);
+      counts.set(subTopology.topic, this.#remember(await this.#describeInput(subTopology.topic), isFixed));
+      checkJoins(subTopology, counts);
     }
-    for (const stage of stages) await this.#prepareStage(stage, counts);
+    for (const subTopology of subTopologies) await this.#prepareSubTopology(subTopology, counts);
   }
 
-  /** Keys are placed by the partition count, so state is only right while that stays the same. */
+  /**
+   * Throws if a topic was deleted, or if one with state has gained partitions, which moves keys away from their state.
+   */
   async checkUnchanged(): Promise<void> {
     const topics = new Map((await this.#admin.listTopics()).map((topic) => [topic.name, topic]));
     for (const [name, { id, partitionCount }] of this.#known) {
@@ -89,12 +95,12 @@ export class Topics {
     }
   }
 
-  async #prepareStage(stage: Stage, counts: Map<string, number>): Promise<void> {
-    const { topic, upstream, tables, aggregations, outputs } = stage;
+  async #prepareSubTopology(subTopology: SubTopology, counts: Map<string, number>): Promise<void> {
+    const { topic, upstream, tables, aggregations, outputs } = subTopology;
     if (upstream) {
       const [model = upstream.topic] = tables;
       counts.set(topic, await this.#ensure(topic, counts.get(model) as number, REPARTITION));
-      checkJoins(stage, counts);
+      checkJoins(subTopology, counts);
     }
     const wanted = counts.get(topic) as number;
     for (const { name, changelog } of aggregations) {
@@ -111,11 +117,12 @@ export class Topics {
   async #prepareOutput(topic: string): Promise<void> {
     await this.#prepareWrites(topic);
     const policy = await this.#policyOf(topic).catch((cause) => {
-      throw hasCode(cause, 'UNKNOWN_TOPIC_OR_PARTITION') ? beingMade(topic, cause) : cause;
+      throw hasCode(cause, 'UNKNOWN_TOPIC_OR_PARTITION') ? beingCreated(topic, cause) : cause;
     });
     if (policy.includes('compact')) this.#compactedOutputs.add(topic);
   }
 
+  /** Creates an internal topic if it is missing, checks its cleanup policy, and resolves to its partition count. */
   async #ensure(name: string, partitions: number, config: typeof CHANGELOG): Promise<number> {
     const topic = await this.#admin.describeTopic(name).catch(async (error) => {
       if (!hasCode(error, 'UNKNOWN_TOPIC_OR_PARTITION')) throw error;
@@ -123,11 +130,11 @@ export class Topics {
     });
     const [policy, wanted] = [await this.#policyOf(name), config['cleanup.policy']];
     if (policy !== wanted)
-      throw wrongTopology(
+      throw invalidConfig(
         `Topic "${name}" has cleanup.policy=${policy}, which would lose records. Set it to ${wanted}.`,
       );
     await this.#prepareWrites(name);
-    return this.#note(topic, true);
+    return this.#remember(topic, true);
   }
 
   async #create(topic: NewTopic): Promise<TopicDescription> {
@@ -139,14 +146,14 @@ export class Topics {
       return created;
     } catch (error) {
       if (!hasCode(error, 'TOPIC_ALREADY_EXISTS')) throw error;
-      // Another instance was first, and this broker may have yet to hear of it.
+      // Another instance created the topic first, and this broker may not have heard of it yet.
       return this.#admin.describeTopic(topic.name).catch((cause) => {
-        throw beingMade(topic.name, cause);
+        throw beingCreated(topic.name, cause);
       });
     }
   }
 
-  /** Creates a missing topic, where a write would. */
+  /** Learns the topic's `max.message.bytes`. The request also creates a missing topic, if a write would. */
   async #prepareWrites(topic: string): Promise<void> {
     const request = {
       method: 'POST',
@@ -173,13 +180,13 @@ export class Topics {
     );
   }
 
-  #note({ name, id, partitions }: TopicDescription, isFixed: boolean): number {
+  #remember({ name, id, partitions }: TopicDescription, isFixed: boolean): number {
     this.#known.set(name, { id, partitionCount: isFixed ? partitions.length : undefined });
     return partitions.length;
   }
 }
 
-function checkJoins({ topic, upstream, tables }: Stage, counts: ReadonlyMap<string, number>): void {
+function checkJoins({ topic, upstream, tables }: SubTopology, counts: ReadonlyMap<string, number>): void {
   for (const table of tables) {
     if (counts.get(table) === counts.get(topic)) continue;
     const remedy = upstream
@@ -191,7 +198,7 @@ function checkJoins({ topic, upstream, tables }: Stage, counts: ReadonlyMap<stri
   }
 }
 
-function beingMade(topic: string, cause: unknown): HighwaterError {
+function beingCreated(topic: string, cause: unknown): HighwaterError {
   return new HighwaterError('LEADER_NOT_AVAILABLE', `Topic "${topic}" is being made.`, { cause });
 }
 

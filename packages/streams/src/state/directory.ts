@@ -3,11 +3,11 @@ import { join, resolve } from 'node:path';
 import { type FileLock, tryLockFile } from '@highwater/os';
 import { StateError } from '../core/errors.ts';
 
-/** A partition that has moved away may soon come back. */
+/** How long an unused store stays on the disk, since a task that has moved away may soon come back. */
 const KEEP_UNUSED_MS = 600_000;
 const SUFFIX = '.v1';
 
-/** An instance's own folder: the first numbered one that no other instance has locked. */
+/** An instance's own folder under `stateDir`: the first numbered one that no other instance has locked. */
 export class StateDirectory {
   readonly #path: string;
   readonly #lock: FileLock;
@@ -29,7 +29,9 @@ export class StateDirectory {
     }
   }
 
-  /** By the topic's id, so that a topic that is made again starts from empty. */
+  /**
+   * A store is named by its topic's id, so that a topic which is deleted and created again starts with an empty one.
+   */
   pathOf(topicId: string, partition: number): string {
     return join(this.#path, `${encodeURIComponent(topicId)}-${partition}${SUFFIX}`);
   }

@@ -3,26 +3,31 @@ import { open, type RootDatabase } from 'lmdb';
 import { StateError } from '../core/errors.ts';
 import type { CommittedState } from '../core/plan.ts';
 
+/** How far a store has been restored. It is stored with the entries, where Kafka Streams has a `.checkpoint` file. */
 export interface Checkpoint {
-  /** The next to read. The store holds the effect of every committed record before it, and of no other. */
+  /** The next offset to read. The store holds the effect of every committed record before it, and of no other. */
   readonly offset: number;
-  /** The topic's tombstone horizon when the store began from empty. It cannot have missed those below. */
+  /**
+   * The partition's tombstone horizon (the offset below which compaction may have removed tombstones) when the store
+   * was last empty. The store never needed the tombstones below it.
+   */
   readonly tombstoneHorizon: number;
-  /** Of the last read. It shows whether an unclean election has since cut off records that the store holds. */
+  /** The leader epoch of the last read, which shows whether an unclean election has cut off records since. */
   readonly leaderEpoch?: number | undefined;
-  /** Whether a table's partition has had a key that the default partitioner puts elsewhere. */
+  /** For a table, whether the partition has had a key that the default partitioner puts elsewhere. */
   readonly hasStrays?: boolean | undefined;
 }
 
 /** A key given as text is the same as its UTF-8 bytes. */
 export type Entry = readonly [key: string | Uint8Array, value: string | null];
 
-/** LMDB limits a key's size, so one of this many bytes is cut and hashed, and its text is kept beside its value. */
+/** LMDB limits a key's size, so a key of this many bytes is cut and hashed, and its text is kept with its value. */
 const LONG_KEY_BYTES = 400;
+/** The first byte of every entry's key, which keeps the entries apart from the checkpoint. */
 const ENTRY = 'e';
 const CHECKPOINT = Buffer.from('c');
 
-/** One partition of a changelog or a table, on the local disk. */
+/** One partition of a changelog or a table on the local disk. It uses LMDB where Kafka Streams uses RocksDB. */
 export class LocalStore implements CommittedState {
   readonly path: string;
   readonly #db: RootDatabase<string, Buffer>;
@@ -34,7 +39,7 @@ export class LocalStore implements CommittedState {
     );
   }
 
-  /** Undefined while the store is empty. */
+  /** The checkpoint is undefined until something has been written to the store. */
   get checkpoint(): Checkpoint | undefined {
     const json = this.#guard(() => this.#db.get(CHECKPOINT));
     return json === undefined ? undefined : JSON.parse(json);
@@ -46,7 +51,7 @@ export class LocalStore implements CommittedState {
     return value !== undefined && isLong(stored) ? JSON.parse(value)[1] : value;
   }
 
-  /** It stops counting at `limit`. */
+  /** Counts the entries, up to `limit`. */
   count(limit: number): number {
     return this.#guard(() => [...this.#db.getKeys({ start: Buffer.from(ENTRY), limit })].length);
   }
@@ -58,7 +63,7 @@ export class LocalStore implements CommittedState {
         : stored.toString('utf8', ENTRY.length);
   }
 
-  /** The entries and the checkpoint reach the disk together, or not at all. Null deletes. */
+  /** Writes the entries and the checkpoint atomically. A value of null deletes its key. */
   async apply(entries: Iterable<Entry>, checkpoint: Checkpoint): Promise<void> {
     const write = (): void => {
       for (const [key, value] of entries) {

@@ -4,8 +4,11 @@ import type { LogFile } from './log-file.ts';
 
 export const MARK_BYTES = 1_024;
 
-/** A place in a file. Its mark finds it again in a copy, and shows whether the file has been written anew. */
-export interface Place extends Identity {
+/**
+ * How far a file has been read. Its fields are stored in the position. The hash in `mark` finds the same point in a
+ * copy of the file, and shows whether the file has been overwritten.
+ */
+export interface Bookmark extends Identity {
   readonly offset: number;
   /** The number of the line at `offset`. */
   readonly line: number;
@@ -13,18 +16,20 @@ export interface Place extends Identity {
   readonly inLongLine: boolean;
   /** How many of the file's first bytes `mark` covers, besides those just before `offset`. */
   readonly headBytes: number;
+  /** A hash of the file's first bytes and of up to `MARK_BYTES` before `offset`. */
   readonly mark: string;
   readonly modifiedMs: number;
 }
 
-export type Mark = Pick<Place, 'offset' | 'headBytes' | 'mark'>;
+/** The part of a bookmark that depends only on a file's content. */
+export type Mark = Pick<Bookmark, 'offset' | 'headBytes' | 'mark'>;
 
-export async function startOf(file: LogFile): Promise<Place> {
+export async function startOf(file: LogFile): Promise<Bookmark> {
   const { inode, bornMs, modifiedMs } = await file.stat();
   return { inode, bornMs, modifiedMs, line: 1, inLongLine: false, ...(await markAt(file, 0)) };
 }
 
-/** A file that has this mark begins with all that `file` holds. */
+/** Gives the mark at the end of `file`. Any file that has this mark is taken to begin with all that `file` holds. */
 export async function endOf(file: LogFile): Promise<Mark> {
   return markAt(file, await file.length());
 }
@@ -34,21 +39,21 @@ export async function hasMark(file: LogFile, mark: Mark): Promise<boolean> {
 }
 
 export interface View {
-  /** What follows the place. */
+  /** The bytes that follow the bookmark. */
   readonly bytes: Buffer;
   readonly previousByte: number | undefined;
-  /** The mark of the place that is `count` bytes on. */
+  /** Gives the mark that is `count` bytes further on. */
   after(count: number): Mark;
 }
 
-/** Reads on from a place. Undefined if the file no longer has what came before it. */
-export async function viewFrom(file: LogFile, place: Mark, maxBytes: number): Promise<View | undefined> {
-  const start = Math.max(0, place.offset - MARK_BYTES);
-  const tailBytes = place.offset - start;
-  // One read covers both sides of the place, and the head is read last, so a truncation meanwhile is seen.
+/** Reads on from a bookmark. Resolves to undefined if the file no longer has the bytes that came before it. */
+export async function viewFrom(file: LogFile, bookmark: Mark, maxBytes: number): Promise<View | undefined> {
+  const start = Math.max(0, bookmark.offset - MARK_BYTES);
+  const tailBytes = bookmark.offset - start;
+  // One read covers both sides of the bookmark, and the head is read last, so a truncation meanwhile is seen.
   const window = await file.readAt(start, tailBytes + maxBytes);
   const head = await file.readAt(0, MARK_BYTES);
-  if (hashOf(head.subarray(0, place.headBytes), window.subarray(0, tailBytes)) !== place.mark)
+  if (hashOf(head.subarray(0, bookmark.headBytes), window.subarray(0, tailBytes)) !== bookmark.mark)
     return undefined;
   return {
     bytes: window.subarray(tailBytes),
@@ -56,7 +61,7 @@ export async function viewFrom(file: LogFile, place: Mark, maxBytes: number): Pr
     after(count) {
       const end = tailBytes + count;
       const mark = hashOf(head, window.subarray(Math.max(0, end - MARK_BYTES), end));
-      return { offset: place.offset + count, headBytes: head.length, mark };
+      return { offset: bookmark.offset + count, headBytes: head.length, mark };
     },
   };
 }

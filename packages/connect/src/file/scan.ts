@@ -1,33 +1,33 @@
+import type { Bookmark } from './bookmark.ts';
 import type { Entry } from './entry.ts';
 import type { Listing, Trail } from './folder.ts';
 import { byAge, type History } from './history.ts';
 import type { LogFile } from './log-file.ts';
 import { compareNames, compressionOf, counterOf } from './names.ts';
-import type { Place } from './place.ts';
 
 /** The file that is being read. It is held open, so that it can be read to its end even once it is deleted. */
-export interface Current {
+export interface CurrentFile {
   readonly file: LogFile;
-  readonly place: Place;
-  /** Whether it is a copy of the file that the writer had. */
+  readonly bookmark: Bookmark;
+  /** Whether this is a copy of the file that the writer had. */
   readonly isCopy: boolean;
 }
 
-/** One look at the folder, with all that is needed to decide what it means. */
-export interface Survey extends Listing {
+/** One listing of the folder, compared with the history, and what the code that interprets it needs. */
+export interface Scan extends Listing {
   readonly trail: Trail;
   readonly history: History;
   /** The files beside the live one that are neither in the history nor the current file. */
   readonly unknown: readonly Entry[];
   /** How long a file must be unchanged before its writer is taken to be done with it. */
   readonly waitMs: number;
-  /** Every file of the folders, whatever its name. */
+  /** Lists every file of the folders, whatever its name. */
   everything(): Promise<Entry[]>;
   warn(message: string): void;
 }
 
-/** In the order in which they were written. Names decide only within one tick of the clock. */
-export function oldestFirst(entries: readonly Entry[], { trail, target }: Survey): Entry[] {
+/** Sorts files into the order in which they were written. Names decide only between files with the same time. */
+export function oldestFirst(entries: readonly Entry[], { trail, target }: Scan): Entry[] {
   const { origin = target, seenAt = origin } = trail;
   // Times count up. Counters go on as they did from the current file, and otherwise count down, as logrotate's do.
   const countsDown = ({ path }: Entry): boolean =>

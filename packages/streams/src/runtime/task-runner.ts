@@ -1,21 +1,21 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as nextTick } from 'node:timers/promises';
 import { type Admin, HighwaterError, type TopicPartition } from '@highwater/client';
 import { type Connection, keyOf, type WireRecord } from '@highwater/client/internal';
 import { Batch } from '../core/batch.ts';
-import { placeOf } from '../core/errors.ts';
-import { type Plan, type Stage, stateTopicsOf } from '../core/plan.ts';
+import { describeOffset } from '../core/errors.ts';
+import { type Plan, stateTopicsOf } from '../core/plan.ts';
 import type { LateRecord } from '../core/types.ts';
 import { LocalState, settleAll } from './local-state.ts';
-import { callsForRejoin, Member } from './member.ts';
+import { Member, needsRejoin } from './member.ts';
+import { RepartitionClock } from './repartition-clock.ts';
 import type { Settings, StreamsStats } from './settings.ts';
-import { StreamClock } from './stream-clock.ts';
 import type { Topics } from './topics.ts';
 
 const UPKEEP_INTERVAL_MS = 500;
-/** How long records may keep heartbeats waiting. */
-const TURN_MS = 50;
+/** The longest that processing holds the event loop before it lets heartbeats run. */
+const TIME_SLICE_MS = 50;
 
-export interface WorkerContext {
+export interface RunnerContext {
   readonly plan: Plan;
   readonly settings: Settings;
   readonly connection: Connection;
@@ -26,44 +26,46 @@ export interface WorkerContext {
 }
 
 interface Progress {
+  /** How many records the batch has passed, including the skipped ones. */
   count: number;
   skipped: number;
-  /** Ends the instance, once the records before it are committed. */
+  /** An error that ends the instance, once the records before it are committed. */
   failure?: { error: unknown };
 }
 
-/** Turns each poll into one transaction. */
-export class Worker {
-  readonly #context: WorkerContext;
+/** Runs this instance's tasks, as Kafka Streams' `StreamThread` does. Each poll becomes one transaction. */
+export class TaskRunner {
+  readonly #context: RunnerContext;
   readonly #member: Member;
   readonly #state: LocalState;
-  readonly #clock: StreamClock;
-  /** Whether each task that it has, by its `keyOf`, has been restored. */
+  readonly #clock: RepartitionClock;
+  /** For each assigned task, by its `keyOf`, whether its state has been restored. */
   #tasks = new Map<string, boolean>();
   #maxRecords: number;
   #upkeepAtMs = 0;
 
-  constructor(context: WorkerContext) {
+  constructor(context: RunnerContext) {
     const { plan, settings, connection, admin, topics, signal } = context;
     this.#context = context;
     this.#member = new Member(plan, connection, settings.consumer);
     this.#state = new LocalState(plan, topics, connection, settings.stateDir, signal);
-    this.#clock = new StreamClock(plan, admin, this.#state);
+    this.#clock = new RepartitionClock(plan, admin, this.#state);
     this.#maxRecords = settings.maxPollRecords;
   }
 
+  /** Polls once, and commits as many of the records as it can. Any others are read again by the next poll. */
   async step(): Promise<void> {
     const { records, assignment } = await this.#member
-      .poll(this.#maxRecords, this.#context.signal)
+      .pollInput(this.#maxRecords, this.#context.signal)
       .catch((error) => {
-        if (callsForRejoin(error)) this.#member.rewind();
+        if (needsRejoin(error)) this.#member.restart();
         throw error;
       });
-    let isWhole = false;
+    let isComplete = false;
     try {
-      isWhole = await this.#handle(records, assignment);
+      isComplete = await this.#handle(records, assignment);
     } finally {
-      if (!isWhole) this.#member.rewind();
+      if (!isComplete) this.#member.restart();
     }
   }
 
@@ -74,41 +76,42 @@ export class Worker {
 
   /** Resolves to whether all the records are committed. */
   async #handle(records: readonly WireRecord[], assignment: TopicPartition[]): Promise<boolean> {
-    const { topics, stats } = this.#context;
+    const { plan, topics, stats } = this.#context;
     await this.#assign(assignment);
     await this.#upkeep(assignment);
     const isFirst = ({ topic, partition }: WireRecord, index: number): boolean =>
       records[index - 1]?.partition !== partition || records[index - 1]?.topic !== topic;
     const busy = new Set(records.filter(isFirst).map(keyOf));
+    // A task with state takes part if it has records, has yet to be restored, or has windows to close or delete.
     const tasks = assignment.filter(
       (task) =>
-        stateTopicsOf(this.#stageOf(task.topic)).length > 0 &&
+        stateTopicsOf(plan.subTopologyOf(task.topic)).length > 0 &&
         (busy.has(keyOf(task)) ||
           !this.#tasks.get(keyOf(task)) ||
           this.#clock.isAheadOf(task) ||
           this.#state.hasClosedWindows(task)),
     );
     if (tasks.length > 0) {
-      // Before every batch: a partition can go to another instance and come back within one poll.
+      // State is restored before every batch, because a task can go to another instance and return within one poll.
       const catchUp = this.#state.catchUp(tasks, records, (recordCount) => {
         stats.restored += recordCount;
-        return this.#mayGoOn;
+        return this.#mayContinue;
       });
       const [isCaughtUp] = await settleAll<unknown>([catchUp, topics.checkUnchanged()]);
       if (!isCaughtUp) return false;
     }
-    const isWhole = await this.#transact(records, tasks);
+    const isComplete = await this.#transact(records, tasks);
     for (const task of tasks) this.#tasks.set(keyOf(task), true);
-    return isWhole;
+    return isComplete;
   }
 
   async #transact(records: readonly WireRecord[], tasks: readonly TopicPartition[]): Promise<boolean> {
-    const { settings, topics, stats } = this.#context;
+    const { plan, settings, topics, stats } = this.#context;
     const batch = new Batch({
       nowMs: Date.now(),
       maxBytes: settings.maxTransactionBytes,
-      stage: (topic) => this.#stageOf(topic),
-      committed: (partition) => this.#state.replica(partition).store,
+      subTopology: (topic) => plan.subTopologyOf(topic),
+      committed: (partition) => this.#state.restorer(partition).store,
       placementOf: (topic) => this.#state.placementOf(topic),
       maxMessageBytes: (topic) => topics.maxMessageBytesOf(topic),
       needsKeys: (topic) => topics.isCompactedOutput(topic),
@@ -118,28 +121,28 @@ export class Worker {
     for (const task of tasks) batch.purge(task);
     for (const record of batch.late) await this.#reportLate(record);
 
-    const isWhole = count === records.length;
-    if (count > 0 || (isWhole && batch.changes.length > 0)) {
-      const ends = await this.#member.commit(batch, isWhole ? undefined : batch.offsets);
+    const isComplete = count === records.length;
+    if (count > 0 || (isComplete && batch.changes.length > 0)) {
+      const ends = await this.#member.commitBatch(batch, isComplete ? undefined : batch.offsets);
       stats.processed += count;
       stats.skipped += skipped;
       stats.late += batch.late.length;
       await settleAll(
-        ends.map(([changes, end]) => this.#state.replica(changes).applyCommitted(changes.entries, end)),
+        ends.map(([changes, end]) => this.#state.restorer(changes).applyCommitted(changes.entries, end)),
       );
     }
     if (failure) throw failure.error;
-    // What is left over is read again, so it asks for about as much as fits.
-    this.#maxRecords = isWhole
+    // Records that did not fit are read again, so the next poll asks for about as many as did fit.
+    this.#maxRecords = isComplete
       ? Math.min(settings.maxPollRecords, Math.ceil(this.#maxRecords * 1.1))
       : count || 1;
-    return isWhole;
+    return isComplete;
   }
 
   async #process(records: readonly WireRecord[], batch: Batch): Promise<Progress> {
     const { onFailedRecord } = this.#context.settings;
     const progress: Progress = { count: 0, skipped: 0 };
-    let turnEndsMs = performance.now() + TURN_MS;
+    let sliceEndsMs = performance.now() + TIME_SLICE_MS;
     for (const record of records) {
       const outcome = batch.add(record);
       if (outcome === 'full') break;
@@ -154,15 +157,15 @@ export class Worker {
         progress.skipped++;
       }
       progress.count++;
-      if (performance.now() < turnEndsMs) continue;
-      await nextTurn();
-      if (!this.#mayGoOn) break;
-      turnEndsMs = performance.now() + TURN_MS;
+      if (performance.now() < sliceEndsMs) continue;
+      await nextTick();
+      if (!this.#mayContinue) break;
+      sliceEndsMs = performance.now() + TIME_SLICE_MS;
     }
     return progress;
   }
 
-  get #mayGoOn(): boolean {
+  get #mayContinue(): boolean {
     return !this.#member.mustPoll && !this.#context.signal.aborted;
   }
 
@@ -187,12 +190,8 @@ export class Worker {
     const { onLateRecord, consumer } = this.#context.settings;
     if (onLateRecord) return onLateRecord(record);
     const message =
-      `The record at ${placeOf(record)} came too late for "${record.aggregation}": its window had closed. ` +
+      `The record at ${describeOffset(record)} came too late for "${record.aggregation}": its window had closed. ` +
       'Lengthen graceMs, or take each such record with onLateRecord.';
     return consumer.warn(new HighwaterError('INVALID_TIMESTAMP', message));
-  }
-
-  #stageOf(topic: string): Stage {
-    return this.#context.plan.stages.get(topic) as Stage;
   }
 }

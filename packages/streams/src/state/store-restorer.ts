@@ -9,27 +9,28 @@ export interface Page {
   readonly leaderEpoch?: number | undefined;
 }
 
-export interface ReplicaSource {
-  /** The high watermark, from a leader that is sure of it. A page's can be behind, just after an election. */
+/** The partition of a changelog or a table from which a store is restored. */
+export interface RestoreSource {
+  /** Asks a leader that is sure of it for the high watermark. A page's can be too low just after an election. */
   latest(): Promise<Pick<Page, 'nextOffset' | 'leaderEpoch'>>;
   read(offset: number | 'earliest', waitMs: number, leaderEpoch?: number): Promise<Page>;
-  /** What is kept of a record. Null deletes its key. */
+  /** Gives what the store keeps of a record, or null to delete the record's key. */
   valueOf(record: WireRecord): string | null;
-  /** Given for a table: whether the default partitioner puts the key in another partition. */
+  /** Whether the default partitioner puts the key in another partition. Only a table's source has this. */
   isStray?: ((key: Uint8Array) => boolean) | undefined;
 }
 
-/** For an open transaction to end. */
+/** How long a read waits for an open transaction to end. */
 const WAIT_MS = 100;
 
-/** Keeps a local store equal to the committed records of its partition. */
-export class Replica {
+/** Keeps a local store equal to its partition's committed records, as Kafka Streams' `StoreChangelogReader` does. */
+export class StoreRestorer {
   readonly store: LocalStore;
-  readonly #source: ReplicaSource;
-  /** Ahead of the stored one by offsets that hold no record. */
+  readonly #source: RestoreSource;
+  /** This checkpoint can be ahead of the stored one, but only by offsets that hold no record. */
   #checkpoint: Checkpoint | undefined;
 
-  constructor(store: LocalStore, source: ReplicaSource) {
+  constructor(store: LocalStore, source: RestoreSource) {
     this.store = store;
     this.#source = source;
     // Release 0.1.0 left keys that are not UTF-8 out of its copy of a table, and noted no strays.
@@ -42,10 +43,10 @@ export class Replica {
   }
 
   /**
-   * Reads to the present high watermark, and so outwaits any transaction that is open now:
-   * an earlier owner's may be decided, and not yet readable. False if `goesOn` ended it before that.
+   * Reads up to the present high watermark, and so waits for any transaction that is open now: the previous owner of
+   * the task may have one that is decided but not yet readable. Resolves to false if `onPage` stopped it first.
    */
-  async catchUp(goesOn: (recordCount: number) => boolean): Promise<boolean> {
+  async catchUp(onPage: (recordCount: number) => boolean): Promise<boolean> {
     let { nextOffset: endOffset, leaderEpoch } = await this.#source.latest();
     if (endOffset === this.#checkpoint?.offset && leaderEpoch === this.#checkpoint.leaderEpoch) return true;
     for (let waitMs = 0; ; waitMs = WAIT_MS) {
@@ -68,20 +69,23 @@ export class Replica {
       };
       if (entries.length > 0) await this.store.apply(entries, checkpoint);
       this.#checkpoint = checkpoint;
-      const mayGoOn = goesOn(entries.length);
+      const mayContinue = onPage(entries.length);
       if (page.nextOffset >= endOffset) return true;
-      if (!mayGoOn) return false;
+      if (!mayContinue) return false;
     }
   }
 
-  /** Takes the entries of this instance's own transaction, which came right after a `catchUp`. */
+  /** Applies the entries of this instance's own transaction, which must have come right after a `catchUp`. */
   async applyCommitted(entries: ReadonlyMap<string, string | null>, nextOffset: number): Promise<void> {
     const checkpoint = { ...(this.#checkpoint as Checkpoint), offset: nextOffset };
     await this.store.apply(entries, checkpoint);
     this.#checkpoint = checkpoint;
   }
 
-  /** Begins again from empty if the log no longer has all that came after the checkpoint, or was cut before it. */
+  /**
+   * Reads on from the checkpoint. It empties the store and starts again if the log has lost records or tombstones after
+   * the checkpoint, or was truncated to before it.
+   */
   async #nextPage(waitMs: number): Promise<Page> {
     if (this.#checkpoint) {
       const { offset, tombstoneHorizon, leaderEpoch } = this.#checkpoint;

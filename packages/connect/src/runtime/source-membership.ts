@@ -1,16 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import type { PartitionOffset, TopicPartition } from '@highwater/client';
-import { type Connection, hasCode, memberPath } from '@highwater/client/internal';
+import { hasCode, memberPath } from '@highwater/client/internal';
 import { ConnectError } from '../errors.ts';
 import type { RawRecord } from '../types.ts';
 import { replay } from './replay.ts';
 import { decodePosition, encodePosition, type StoredPosition } from './stored-position.ts';
-import { asStop, persist, type Worker } from './worker.ts';
+import { asFatal, retrying, type Worker } from './worker.ts';
 
 const POSITION_KEY = 'position';
 const STANDBY_WAIT_MS = 1_000;
 const LEAVE_TIMEOUT_MS = 3_000;
-/** Heartbeats alone keep a source's place, since one that is idle has no reason to poll. */
+/** The largest `maxPollIntervalMs`. An idle source has no reason to poll, so heartbeats alone keep it in its group. */
 const NO_POLL_DEADLINE_MS = 2 ** 31 - 1;
 
 export function positionsTopicOf({ group }: Worker): string {
@@ -18,26 +18,27 @@ export function positionsTopicOf({ group }: Worker): string {
 }
 
 /**
- * One spell of owning a source. The owner is the member to which the group gives the positions topic's partition,
- * and its cursor fences each transaction.
+ * A worker's membership in its source's group, from joining until it leaves or is fenced. The active worker is the
+ * member to which the group assigns the positions topic's one partition, and the others stand by. Each batch is one
+ * transaction that carries the member's cursor, so a replaced worker's batches are refused. Kafka Connect gets the same
+ * guarantee from a transactional producer (KIP-618).
  */
-export class Tenure {
+export class SourceMembership {
   readonly #worker: Worker;
-  readonly #connection: Connection;
   readonly #partition: TopicPartition;
   readonly #member = `worker-${randomUUID()}`;
   readonly #path: string;
   readonly #ended = new AbortController();
   readonly #end = (): void => this.#ended.abort();
   #cursor: string | undefined;
+  /** The stamp of the last stored position. */
   #stamp: string | undefined;
-  /** Committed only so that the group shows next to no lag. */
+  /** The offset of the last stored position, which is committed only so that the group shows almost no lag. */
   #offsets: PartitionOffset[] | undefined;
   #heartbeat: NodeJS.Timeout | undefined;
 
-  constructor(worker: Worker, connection: Connection) {
+  constructor(worker: Worker) {
     this.#worker = { ...worker, signal: this.#ended.signal };
-    this.#connection = connection;
     this.#partition = { topic: positionsTopicOf(worker), partition: 0 };
     this.#path = memberPath(worker.group, this.#member);
     worker.signal.addEventListener('abort', this.#end, { signal: this.#ended.signal });
@@ -48,9 +49,9 @@ export class Tenure {
     return this.#ended.signal;
   }
 
-  /** Waits for as long as another worker owns the source, and resolves to the stored position. */
-  async begin(): Promise<unknown> {
-    const poll = (waitMs: number): Promise<boolean> => persist(this.#worker, () => this.#poll(waitMs));
+  /** Waits for as long as another worker is active, and resolves to the stored position. */
+  async becomeActive(): Promise<unknown> {
+    const poll = (waitMs: number): Promise<boolean> => retrying(this.#worker, () => this.#poll(waitMs));
     if (!(await poll(0))) {
       this.#worker.log('info', 'Another worker has the source, so this one stands by.');
       while (!(await poll(STANDBY_WAIT_MS)));
@@ -61,65 +62,63 @@ export class Tenure {
     return stored?.position;
   }
 
-  /** Stores records, each as its JSON, with the position after them. Throws if the source is no longer this worker's. */
+  /** Stores the encoded records and the position after them atomically. Throws if this worker is no longer active. */
   async store(records: readonly string[], position: unknown): Promise<void> {
     await this.#renewCursor();
     const stamp = randomUUID();
+    const { connection, group, sessionTimeoutMs } = this.#worker;
     const value = encodePosition(stamp, position);
     const all = [
       ...records,
       JSON.stringify({ ...this.#partition, key: POSITION_KEY, value, valueFormat: 'text' }),
     ];
-    const commit = {
-      group: this.#worker.group,
-      member: this.#member,
-      cursor: this.#cursor,
-      offsets: this.#offsets,
-    };
+    const commit = { group, member: this.#member, cursor: this.#cursor, offsets: this.#offsets };
     const body = `{"records":[${all.join(',')}],"commit":${JSON.stringify(commit)}}`;
     try {
-      // A cursor serves one transaction, so a repeat is safe without using up the cluster's idempotency keys.
-      const { offsets } = await persist(this.#worker, () =>
-        this.#connection.send<{ offsets: PartitionOffset[] }>({
+      // A cursor serves only one transaction, so a retry is safe without using up the cluster's idempotency keys.
+      const { offsets } = await retrying(this.#worker, () =>
+        connection.send<{ offsets: PartitionOffset[] }>({
           method: 'POST',
           path: '/v1/transactions',
           body,
           field: 'offsets',
-          timeoutMs: this.#worker.sessionTimeoutMs + this.#connection.timeoutMs,
+          timeoutMs: sessionTimeoutMs + connection.timeoutMs,
         }),
       );
       this.#offsets = offsets.slice(-1).map(({ offset }) => ({ ...this.#partition, offset }));
     } catch (error) {
-      if (!hasCode(error, 'CURSOR_ALREADY_USED')) throw this.#refusal("A source's batch was refused", error);
-      await this.#expectStamp(stamp);
+      if (!hasCode(error, 'CURSOR_ALREADY_USED')) throw this.#classify("A source's batch was refused", error);
+      // The stored stamp shows whether an earlier try of this request was the one that used the cursor.
+      await this.#checkStoredStamp(stamp);
     }
     this.#stamp = stamp;
   }
 
-  async end(): Promise<void> {
+  async leave(): Promise<void> {
     this.#end();
     clearTimeout(this.#heartbeat);
-    // If this fails, the member expires.
-    await this.#connection
+    // If this request fails, the member's session expires instead.
+    await this.#worker.connection
       .send({ method: 'DELETE', path: this.#path, timeoutMs: LEAVE_TIMEOUT_MS })
       .catch(() => {});
   }
 
   async #renewCursor(): Promise<void> {
     let tries = 0;
-    const isOwner = await persist(this.#worker, () => {
+    const isActive = await retrying(this.#worker, () => {
       tries++;
       return this.#poll(0);
     });
-    if (!isOwner) this.#lose();
-    // The reply that was lost may have said that the partition went to another worker for a while.
-    if (tries > 1) await this.#expectStamp(this.#stamp);
+    if (!isActive) this.#loseSource();
+    // A reply that was lost may have said that another worker was active for a while.
+    if (tries > 1) await this.#checkStoredStamp(this.#stamp);
   }
 
+  /** Polls for a new cursor and no records. Resolves to whether this worker is the active one. */
   async #poll(waitMs: number): Promise<boolean> {
-    const { sessionTimeoutMs, client } = this.#worker;
+    const { connection, sessionTimeoutMs, client } = this.#worker;
     try {
-      const reply = await this.#connection.send<{ cursor: string; assignment: TopicPartition[] }>({
+      const reply = await connection.send<{ cursor: string; assignment: TopicPartition[] }>({
         method: 'POST',
         path: `${this.#path}/poll`,
         body: {
@@ -139,7 +138,7 @@ export class Tenure {
       this.#cursor = reply.cursor;
       return reply.assignment.some(({ partition }) => partition === 0);
     } catch (error) {
-      throw this.#refusal(`Cannot take part in the group ${this.#worker.group}`, error);
+      throw this.#classify(`Cannot take part in the group ${this.#worker.group}`, error);
     }
   }
 
@@ -147,7 +146,7 @@ export class Tenure {
     const intervalMs = this.#worker.sessionTimeoutMs / 4;
     const beat = async (): Promise<void> => {
       const request = { path: `${this.#path}/heartbeat`, body: { cursor: this.#cursor } };
-      await this.#connection
+      await this.#worker.connection
         .send({ method: 'POST', ...request, timeoutMs: intervalMs, signal: this.signal })
         .catch((error) => isFenced(error) && this.#end());
       this.#scheduleHeartbeat();
@@ -158,7 +157,7 @@ export class Tenure {
   async #readPosition(): Promise<StoredPosition | undefined> {
     const { topic } = this.#partition;
     let last: RawRecord | undefined;
-    for await (const page of replay(this.#worker, this.#connection, topic))
+    for await (const page of replay(this.#worker, topic))
       last = page.findLast(({ partition }) => partition === 0) ?? last;
     if (!last?.value) return undefined;
     const stored = decodePosition(last.value);
@@ -166,15 +165,16 @@ export class Tenure {
     throw new ConnectError(`Offset ${last.offset} of ${topic} is not a position that this version can read.`);
   }
 
-  async #expectStamp(stamp: string | undefined): Promise<void> {
-    if ((await this.#readPosition())?.stamp !== stamp) this.#lose();
+  /** Gives up the source unless the last stored position has this stamp. */
+  async #checkStoredStamp(stamp: string | undefined): Promise<void> {
+    if ((await this.#readPosition())?.stamp !== stamp) this.#loseSource();
   }
 
-  #refusal(what: string, error: unknown): unknown {
-    return isFenced(error) ? this.#lose() : asStop(what, error);
+  #classify(what: string, error: unknown): unknown {
+    return isFenced(error) ? this.#loseSource() : asFatal(what, error);
   }
 
-  #lose(): never {
+  #loseSource(): never {
     this.#end();
     throw this.signal.reason;
   }

@@ -1,16 +1,16 @@
 import type { MessageRelation } from 'pg-logical-replication/dist/output-plugins/pgoutput/pgoutput.types.js';
 import type { SourceBatch, SourceContext, SourceRecord } from '../types.ts';
 import { ChangeRecords, hasUnknownLabel, matches } from './change-records.ts';
-import { changes, type Follower } from './changes.ts';
-import { identify, resume, type System, timelineOf } from './history.ts';
+import { type ChangeHandler, changes } from './changes.ts';
+import type { Config } from './config.ts';
 import type { Table } from './inspect.ts';
-import type { Plan } from './plan.ts';
-import type { PostgresPosition, StreamState, TableVersion } from './postgres-source.ts';
+import type { PostgresPosition, StreamState, TableVersion } from './position.ts';
 import { parseLsn, type WalEvent, walEvents } from './replication.ts';
+import { identify, resume, type System, timelineOf } from './resume.ts';
 import { Session, sqlStateOf } from './session.ts';
 import { dropSlot, openSnapshot, takeOver } from './slot.ts';
 import { snapshot } from './snapshot.ts';
-import { checkTopics, type TopicMarks } from './topics.ts';
+import { checkTopics, type TopicIdentities } from './topics.ts';
 import { fingerprintOf, unstreamedChange, versionOf } from './versions.ts';
 import type { Watcher } from './watcher.ts';
 
@@ -20,32 +20,37 @@ const UNDEFINED_OBJECT = '42704';
 type Batches<Result = void> = AsyncGenerator<SourceBatch<PostgresPosition>, Result>;
 
 interface Setup {
-  plan: Plan;
+  config: Config;
   context: SourceContext<PostgresPosition>;
   watcher: Watcher;
-  claim: Omit<PostgresPosition, 'stream'>;
-  topics: TopicMarks;
+  /** The part of the position that says which database, slot and snapshot it belongs to. */
+  origin: Omit<PostgresPosition, 'stream'>;
+  topics: TopicIdentities;
 }
 
-/** Keeps the topics equal to the tables: it copies them, follows the slot, and copies again a table that DDL changed. */
-export class Mirror {
-  readonly #plan: Plan;
+/**
+ * Keeps the topics equal to the tables. It copies the tables from a snapshot, and then follows the slot. A table is
+ * *stale* once DDL may have changed its rows without a word in the stream, and a stale table is copied again.
+ */
+export class TableSync {
+  readonly #config: Config;
   readonly #context: SourceContext<PostgresPosition>;
   readonly #watcher: Watcher;
-  readonly #claim: Setup['claim'];
-  readonly #topics: TopicMarks;
+  readonly #origin: Setup['origin'];
+  readonly #topics: TopicIdentities;
   #records: ChangeRecords;
   #stream: StreamState | undefined;
-  /** By oid. A table that has none is due to be copied. */
+  /** Each table's version, by oid. A table that has none is stale. */
   #versions = new Map<number, TableVersion>();
-  /** By oid, as of the survey that `#versions` was last compared with. */
+  /** The tables by oid, as the catalog had them when `#versions` was last compared with it. */
   #tables = new Map<number, Table>();
+  /** The watcher's list that `#tables` was built from. */
   #compared: readonly Table[] | undefined;
 
-  constructor({ plan, context, watcher, claim, topics }: Setup) {
-    this.#plan = plan;
+  constructor({ config, context, watcher, origin, topics }: Setup) {
+    this.#config = config;
     this.#watcher = watcher;
-    this.#claim = claim;
+    this.#origin = origin;
     this.#topics = topics;
     this.#context = {
       ...context,
@@ -65,12 +70,12 @@ export class Mirror {
       try {
         if (!this.#stream) yield* this.#copyAll();
         this.#compareVersions();
-        if (this.#due().length > 0) yield* this.#copyDue();
-        else yield* this.#follow(() => this.#due().length > 0, true);
+        if (this.#staleTables().length > 0) yield* this.#copyStale();
+        else yield* this.#follow(() => this.#staleTables().length > 0, true);
       } catch (error) {
         // Before version 18, a slot can never pass a change from a time when its publication did not exist.
         if (!this.#stream || sqlStateOf(error) !== UNDEFINED_OBJECT) throw error;
-        await this.#watcher.survey();
+        await this.#watcher.readCatalog();
         this.#context.log(
           'warning',
           `A new snapshot is needed, since for a while: ${(error as Error).message}.`,
@@ -89,9 +94,9 @@ export class Mirror {
     this.#versions = new Map(versions);
   }
 
-  /** The first snapshot, which comes with a new slot. */
+  /** Takes the first snapshot, which comes with a new slot. */
   async *#copyAll(): Batches {
-    const { slot } = this.#plan;
+    const { slot } = this.#config;
     using session = await this.#connect();
     const timeline = timelineOf(yield* this.#takeSlot(session));
     this.#context.log(
@@ -99,7 +104,7 @@ export class Mirror {
       `Creating the replication slot ${slot}, once the transactions that are open have ended.`,
     );
     await dropSlot(session, slot);
-    const tables = await this.#watcher.survey();
+    const tables = await this.#watcher.readCatalog();
     const { lsn, pid } = await openSnapshot(session, slot);
     using _watch = this.#watcher.watchSnapshot(pid);
     yield* this.#copy(session, tables);
@@ -114,16 +119,19 @@ export class Mirror {
     yield* this.#store([]);
   }
 
-  /** Copies tables from a snapshot at the very point that the stream has reached, so that no other change is skipped. */
-  async *#copyDue(): Batches {
+  /**
+   * Copies the stale tables from a temporary slot's snapshot. The stream is first followed up to that snapshot's LSN,
+   * so that no change to another table is skipped.
+   */
+  async *#copyStale(): Batches {
     // Catching up first keeps the snapshot short.
     yield* this.#follow((lsn, system) => lsn >= system.lsn);
-    await this.#watcher.survey();
+    await this.#watcher.readCatalog();
     this.#compareVersions();
-    const tables = this.#due();
+    const tables = this.#staleTables();
     using session = await this.#connect();
     // An earlier attempt may still hold a temporary slot, as it waits for a long transaction.
-    await takeOver(session, `${this.#plan.slot}/copy`, this.#watcher.signal);
+    await takeOver(session, `${this.#config.slot}/copy`, this.#watcher.signal);
     const { lsn, pid } = await openSnapshot(session);
     using _watch = this.#watcher.watchSnapshot(pid);
     yield* this.#follow((reached) => reached >= parseLsn(lsn));
@@ -132,7 +140,7 @@ export class Mirror {
     yield* this.#store([]);
   }
 
-  /** `tables` must be from a survey that came before the snapshot, so that a later one shows all DDL since. */
+  /** `tables` must have been read from the catalog before the snapshot, so that a later read shows all DDL since. */
   async *#copy(session: Session, tables: readonly Table[]): Batches {
     for (const table of tables) {
       this.#context.log('info', `Copying ${table.sqlName} to ${table.topic}.`);
@@ -142,23 +150,24 @@ export class Mirror {
     }
   }
 
+  /** Stores the slot's changes until `isDone`. The slot is confirmed only up to what the cluster has stored. */
   async *#follow(isDone: (lsn: bigint, system: System) => boolean, isAnnounced = false): Batches {
     using session = await this.#connect();
     const system = yield* this.#takeSlot(session);
     const stream = this.#stream as StreamState;
-    const start = await resume(session, this.#plan.slot, stream, system);
+    const start = await resume(session, this.#config.slot, stream, system);
     if (isAnnounced) this.#context.log('info', `Following the changes after ${stream.lsn}.`);
     let { confirmedLsn } = start;
-    const events = this.#surveyed(walEvents(session, this.#plan, start.lsn, () => confirmedLsn));
-    const follower = this.#follower((lsn) => isDone(lsn, system));
-    for await (const { records, position } of changes(events, stream, start, follower)) {
+    const events = this.#withChecks(walEvents(session, this.#config, start.lsn, () => confirmedLsn));
+    const handler = this.#changeHandler((lsn) => isDone(lsn, system));
+    for await (const { records, position } of changes(events, stream, start, handler)) {
       this.#stream = { ...stream, ...position, timeline: timelineOf(system) };
       yield* this.#store(records);
       confirmedLsn = parseLsn(position.lsn);
     }
   }
 
-  #follower(isDone: Follower['isDone']): Follower {
+  #changeHandler(isDone: ChangeHandler['isDone']): ChangeHandler {
     const checked = new WeakSet<MessageRelation>();
     return {
       isDone,
@@ -166,25 +175,26 @@ export class Mirror {
       tableOf: ({ relationOid }) => this.#tables.get(relationOid >>> 0),
       recordsOf: async (table, change) => {
         if (!checked.has(change.relation) && !matches(table, change.relation))
-          this.#markDue(table, 'it was changed while it had other columns or another replica identity');
+          this.#markStale(table, 'it was changed while it had other columns or another replica identity');
         checked.add(change.relation);
         if (this.#versions.has(table.oid) && hasUnknownLabel(table, change)) {
-          await this.#watcher.survey();
+          await this.#watcher.readCatalog();
           this.#compareVersions();
           if (hasUnknownLabel(this.#tables.get(table.oid) as Table, change))
-            this.#markDue(table, 'an enum label was renamed');
+            this.#markStale(table, 'an enum label was renamed');
         }
         return this.#records.of(table, change, !this.#versions.has(table.oid));
       },
     };
   }
 
-  async *#surveyed(events: AsyncIterable<WalEvent[]>): AsyncGenerator<WalEvent[]> {
+  /** Passes the events on, and meanwhile checks that the tables' versions and the topics have not changed. */
+  async *#withChecks(events: AsyncIterable<WalEvent[]>): AsyncGenerator<WalEvent[]> {
     let topicsCheckedMs = performance.now();
     for await (const batch of events) {
       this.#watcher.noteProgress();
       // The server describes a table again before its first change after any DDL.
-      if (batch.some(({ tag }) => tag === 'relation')) await this.#watcher.survey();
+      if (batch.some(({ tag }) => tag === 'relation')) await this.#watcher.readCatalog();
       this.#compareVersions();
       yield batch;
       if (performance.now() - topicsCheckedMs < TOPIC_CHECK_INTERVAL_MS) continue;
@@ -193,6 +203,7 @@ export class Mirror {
     }
   }
 
+  /** Compares the watcher's latest view of the catalog with the stored versions, and marks the stale tables. */
   #compareVersions(): void {
     const { tables } = this.#watcher;
     if (tables === this.#compared) return;
@@ -201,45 +212,47 @@ export class Mirror {
     for (const table of tables) {
       const [before, after] = [this.#versions.get(table.oid), versionOf(table)];
       const change = before && unstreamedChange(before, after);
-      if (change) this.#markDue(table, change);
+      if (change) this.#markStale(table, change);
       else if (before) this.#versions.set(table.oid, after);
     }
   }
 
-  #markDue({ oid, sqlName }: Table, why: string): void {
+  #markStale({ oid, sqlName }: Table, why: string): void {
     if (this.#versions.delete(oid))
       this.#context.log('warning', `${sqlName} will be copied again, since ${why}.`);
   }
 
-  #due(): Table[] {
+  #staleTables(): Table[] {
     return [...this.#tables.values()].filter(({ oid }) => !this.#versions.has(oid));
   }
 
   #connect(): Promise<Session> {
-    return Session.open(this.#plan.url, this.#watcher.signal, { isReplication: true });
+    return Session.open(this.#config.url, this.#watcher.signal, { isReplication: true });
   }
 
+  /** Fences any earlier worker at the database, and then proves that this worker is still the active one. */
   async *#takeSlot(session: Session): Batches<System> {
     const system = await identify(session);
-    if (system.database !== this.#claim.database) throw new Error('The URL now leads to another database.');
-    await takeOver(session, this.#plan.slot, this.#watcher.signal);
-    // Only the source's owner gets past this.
+    if (system.database !== this.#origin.database) throw new Error('The URL now leads to another database.');
+    await takeOver(session, this.#config.slot, this.#watcher.signal);
+    // The cluster refuses this empty batch unless this worker is active, so a replaced worker gets no further.
     yield* this.#store([]);
     return system;
   }
 
+  /** Yields the records as a batch, with the present position. */
   async *#store(records: readonly SourceRecord[]): Batches {
     this.#watcher.signal.throwIfAborted();
-    await this.#records.seal(records);
+    await this.#records.noteBatch(records);
     const stream = this.#stream && {
       ...this.#stream,
       ...this.#topics,
-      // A table that was taken off the list has missed changes, and so is a stranger if it comes back.
+      // Only the configured tables are listed. One that is removed misses changes, and so counts as new if it returns.
       tables: this.#watcher.tables.map(fingerprintOf),
       versions: Object.fromEntries(this.#versions),
       deadRows: this.#records.deadRows,
     };
-    yield { records, position: { ...this.#claim, stream } };
+    yield { records, position: { ...this.#origin, stream } };
     this.#watcher.noteProgress();
   }
 }

@@ -2,30 +2,30 @@ import type { Admin, PartitionOffset, TopicPartition } from '@highwater/client';
 import { keyOf } from '@highwater/client/internal';
 import type { Plan } from '../core/plan.ts';
 import { streamTimeOf } from '../core/stream-time.ts';
-import { Barrier } from './barrier.ts';
 import type { LocalState } from './local-state.ts';
+import { RepartitionTime } from './repartition-time.ts';
 
-/** The stream time of the windows that come after a repartition. */
-export class StreamClock {
+/** Keeps the stream time of every windowed aggregation that comes after a repartition. */
+export class RepartitionClock {
   readonly #plan: Plan;
   readonly #admin: Admin;
   readonly #state: LocalState;
-  /** By the stage's topic. */
-  readonly #barriers = new Map<string, Barrier>();
+  /** One tracker for each repartition topic. */
+  readonly #trackers = new Map<string, RepartitionTime>();
 
   constructor(plan: Plan, admin: Admin, state: LocalState) {
     this.#plan = plan;
     this.#admin = admin;
     this.#state = state;
-    for (const stage of plan.stages.values())
-      if (stage.upstream) this.#barriers.set(stage.topic, new Barrier(stage));
+    for (const subTopology of plan.subTopologies.values())
+      if (subTopology.upstream) this.#trackers.set(subTopology.topic, new RepartitionTime(subTopology));
   }
 
   streamTimeOf(task: TopicPartition, changelog: TopicPartition): number | undefined {
-    return this.#barriers.get(task.topic)?.streamTimeOf(changelog);
+    return this.#trackers.get(task.topic)?.streamTimeOf(changelog);
   }
 
-  /** Whether the task's stored stream time is behind. */
+  /** Whether the task has windows to close, because stream time has moved on since its state was last written. */
   isAheadOf(task: TopicPartition): boolean {
     return this.#windowsOf(task).some(({ changelog, graceMs, closedMs }) => {
       const timeMs = this.streamTimeOf(task, changelog);
@@ -33,13 +33,12 @@ export class StreamClock {
     });
   }
 
+  /** Proposes the event times that the tasks have seen, and checks how far earlier proposals have come. */
   async tick(tasks: readonly TopicPartition[]): Promise<void> {
-    for (const [topic, barrier] of this.#barriers) {
-      if (!barrier.isPending) {
-        const windows = tasks.filter((task) => task.topic === topic).flatMap((task) => this.#windowsOf(task));
-        barrier.begin(new Map(windows.map(({ changelog, seenMs }) => [keyOf(changelog), seenMs])));
-      }
-      await barrier.advance(
+    for (const [topic, tracker] of this.#trackers) {
+      const windows = tasks.filter((task) => task.topic === topic).flatMap((task) => this.#windowsOf(task));
+      tracker.begin(new Map(windows.map(({ changelog, seenMs }) => [keyOf(changelog), seenMs])));
+      await tracker.advance(
         (hop) => this.#endsOf(hop),
         async () => (await this.#admin.describeGroup(this.#plan.applicationId)).offsets,
       );
@@ -47,16 +46,16 @@ export class StreamClock {
   }
 
   #windowsOf({ topic, partition }: TopicPartition) {
-    return (this.#plan.stages.get(topic)?.aggregations ?? []).flatMap((aggregation) => {
+    return this.#plan.subTopologyOf(topic).aggregations.flatMap((aggregation) => {
       const graceMs = aggregation.windows?.graceMs;
       const changelog = { topic: aggregation.changelog, partition };
       return graceMs === undefined
         ? []
-        : [{ changelog, graceMs, ...streamTimeOf(this.#state.replica(changelog).store) }];
+        : [{ changelog, graceMs, ...streamTimeOf(this.#state.restorer(changelog).store) }];
     });
   }
 
-  /** Of the partitions that hold records. Undefined while one of them has no leader. */
+  /** The end offsets of the partitions that hold records, or undefined while any partition has no leader. */
   async #endsOf(topic: string): Promise<PartitionOffset[] | undefined> {
     const { partitions } = await this.#admin.describeTopic(topic);
     if (partitions.some(({ highWatermark }) => highWatermark === null)) return undefined;

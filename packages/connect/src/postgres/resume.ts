@@ -1,32 +1,34 @@
+// Decides where the replication stream resumes, and detects a database that has lost changes which the topics hold.
 import type { ConnectError } from '../errors.ts';
-import { needsSnapshot } from './plan.ts';
-import type { StreamState } from './postgres-source.ts';
+import { needsSnapshot } from './config.ts';
+import type { StreamState } from './position.ts';
 import { formatLsn, parseLsn } from './replication.ts';
 import type { Session } from './session.ts';
 import { checkSlot, slotState } from './slot.ts';
 
+/** What `IDENTIFY_SYSTEM` says of the server. */
 export interface System {
-  /** The server's own identifier, and the database's. */
+  /** The server's system identifier and the database's name. */
   database: string;
   timeline: number;
   isStandby: boolean;
-  /** The end of its log. */
+  /** The end of the server's write-ahead log. */
   lsn: bigint;
 }
 
 export interface Resumption {
+  /** Where the stream starts. */
   lsn: bigint;
-  /** The slot's own position. */
+  /** The slot's `confirmed_flush_lsn`. */
   confirmedLsn: bigint;
   /** The last stored transaction, if the stream must begin with it to prove that the server has it. */
   expected: { commitLsn: string; commitTime?: string } | undefined;
 }
 
 export async function identify(session: Session): Promise<System> {
-  const [{ systemid, dbname, timeline, xlogpos }] = (await session.query('IDENTIFY_SYSTEM')) as [
-    Record<'systemid' | 'dbname' | 'timeline' | 'xlogpos', string>,
-  ];
-  const isStandby = (await session.query('SELECT WHERE pg_is_in_recovery()')).length > 0;
+  type Row = Record<'systemid' | 'dbname' | 'timeline' | 'xlogpos', string>;
+  const { systemid, dbname, timeline, xlogpos } = await session.queryOne<Row>('IDENTIFY_SYSTEM');
+  const isStandby = await session.hasRows('SELECT WHERE pg_is_in_recovery()');
   return { database: `${systemid}/${dbname}`, timeline: Number(timeline), isStandby, lsn: parseLsn(xlogpos) };
 }
 
@@ -53,7 +55,7 @@ export async function resume(
   system: System,
 ): Promise<Resumption> {
   const { slotLsn } = stream;
-  // Release 0.1.0 named a transaction only while it was in the middle of it, and never gave its time.
+  // Release 0.1.0 named a transaction only while it was partly stored, and never gave its commit time.
   const last: Resumption['expected'] = stream.last ?? stream.partial;
   const confirmedLsn = checkSlot(slot, await slotState(session, slot), stream.lsn);
   if (slotLsn && confirmedLsn < parseLsn(slotLsn))
@@ -67,7 +69,7 @@ export async function resume(
   if (system.lsn < neededLsn)
     throw lostHistory(`its log ends at ${formatLsn(system.lsn)}, before ${stream.lsn}`);
 
-  // Finding the transaction itself is the better proof. Without it, the slot may have been moved on another timeline.
+  // The transaction itself is the best proof. Without it, the timelines must show that the server kept the stored LSN.
   if (!expected?.commitTime && stream.timeline !== system.timeline) {
     const switches = await timelineSwitches(session, system.timeline);
     const left = switches.find(({ timeline, lsn }) =>
@@ -81,7 +83,7 @@ export async function resume(
   return { lsn, confirmedLsn, expected };
 }
 
-/** Each earlier timeline, and where the server left it. */
+/** Lists each earlier timeline, and the LSN at which the server left it. */
 async function timelineSwitches(
   session: Session,
   current: number,
