@@ -423,6 +423,9 @@ importers:
       snappy:
         specifier: 'catalog:'
         version: 7.4.4
+      typebox:
+        specifier: 'catalog:'
+        version: 1.4.9
 
   packages/rpc:
     dependencies:

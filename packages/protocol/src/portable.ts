@@ -1,8 +1,11 @@
-// What loads without a native addon or a module of Node's, so that the client can be bundled and can run in a browser.
+// The part of this package that needs no native addon, no module of Node's and no TypeBox. The client imports only
+// this part, so that it can be bundled and can run in a browser.
 export * from './access.ts';
 export * from './errors.ts';
-export * from './http-api.ts';
+export * from './http/constants.ts';
+export type * from './http/index.ts';
 export * from './key-retention.ts';
+export * from './matches-acl.ts';
 export * from './nearest-key.ts';
 export * from './partitioner.ts';
 export * from './records/batch-header.ts';

@@ -2,7 +2,7 @@ import { HighwaterError } from '@highwater/protocol';
 import type { TObject } from 'typebox';
 import { oneOf, quote, wholeNumbers } from './wording.ts';
 
-/** The part of JSON Schema that parameters use. */
+/** The part of JSON Schema that the parameters of paths and queries use. */
 interface Parameter {
   readonly type?: string;
   readonly enum?: readonly string[];

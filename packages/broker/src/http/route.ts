@@ -1,7 +1,18 @@
-import { type Failure, HighwaterError } from '@highwater/protocol';
+// To add an HTTP route:
+//
+// 1. Declare its body, query and reply as schemas in packages/protocol/src/http. The broker checks requests against
+//    them, and /openapi.json and the clients' types come from them.
+// 2. Call `defineRoute` in the list of its subject in routes/. A new list goes into routes/index.ts.
+// 3. Have the handler call `front.api`. A new method goes into core/api.ts, and the compiler then asks for its access
+//    rule in access/guarded-api.ts. Handlers check no rights themselves.
+// 4. Add the route to test/access/rights.test.ts and to the OpenAPI test in test/http/topics.test.ts, which both fail
+//    for a route that they do not know, and to docs/http-api.md.
+
+import { type Failure, HighwaterError, PROBLEM_MEDIA_TYPE } from '@highwater/protocol';
+import { Problem } from '@highwater/protocol/http';
 import type { Clock } from '@highwater/runtime';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import type { Static, TObject, TSchema } from 'typebox';
+import { Null, type Static, type TNull, type TObject, type TSchema, type TUnion } from 'typebox';
 import type { AccessApi } from '../access/access-admin.ts';
 import type { Caller } from '../access/caller.ts';
 import type { CallerApi } from '../access/guarded-api.ts';
@@ -9,12 +20,14 @@ import type { Connections } from './flow/connections.ts';
 import type { Reads } from './flow/reads.ts';
 import type { RecordBudget } from './flow/record-budget.ts';
 import type { Uploads } from './flow/uploads.ts';
+import { withJsonBody } from './json/body.ts';
+import type { JsonReader } from './json/reader.ts';
+import { schemaReader } from './json/schema-reader.ts';
 import { readParameters } from './query.ts';
 import type { BatchExpander } from './records/batch-expander.ts';
 import type { SharedRenderings } from './records/shared-renderings.ts';
-import { problemResponse } from './schemas.ts';
 
-/** What a route works with. `api` and `access` refuse what the caller has no right to. */
+/** The HTTP front as one caller's handlers see it. `api` and `access` refuse what the caller has no right to. */
 export interface Front {
   readonly caller: Caller;
   readonly api: CallerApi;
@@ -23,76 +36,130 @@ export interface Front {
   readonly clock: Clock;
   readonly connections: Connections;
   readonly uploads: Uploads;
-  /** Apart, since a poll keeps its memory while it waits for the very writes that need some too. */
+  /** Polls have memory of their own, because a poll keeps its body while it waits for writes, which need memory too. */
   readonly pollUploads: Uploads;
   readonly recordBudget: RecordBudget;
   readonly reads: Reads;
   readonly expander: BatchExpander;
   readonly renderings: SharedRenderings;
-  /** What this client may be told of an error. An unexpected one is logged. */
+  /** Returns what this caller may be told of an error, and logs the error if it is unexpected. */
   explain(error: unknown, request: FastifyRequest): Failure;
 }
 
-interface RouteSchema<Params extends TObject, Query extends TObject> {
-  readonly operationId: string;
-  readonly summary: string;
-  readonly params?: Params;
-  readonly querystring?: Query;
-  /** The route reads these itself. */
-  readonly headers?: TObject;
-  /** The route reads its own body, taking the names of the fields from here. */
-  readonly body?: TSchema | { content: Record<string, { schema: TSchema }> };
-  readonly response: Record<string, object>;
+/** A JSON body that is received and parsed before the handler runs. Its memory is reserved until the handler ends. */
+interface JsonBody<Body> {
+  readonly schema: TObject;
+  readonly maxBytes: number;
+  read(json: JsonReader): Body;
 }
 
-interface Call<Params, Query> {
+interface Call<Params, Query, Body> {
   readonly params: Params;
   readonly query: Query;
+  readonly body: Body;
   readonly reply: FastifyReply;
 }
 
-interface RouteDefinition<Params extends TObject, Query extends TObject> {
-  readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+/** A handler returns what the schema of its reply describes, or that same JSON already rendered. */
+type ReplyOf<Responses> = Responses extends { 200: infer Schema } | { 201: infer Schema }
+  ? Schema extends TObject | TUnion
+    ? Static<Schema> | string | Buffer
+    : unknown
+  : unknown;
+
+interface RouteDefinition<Params extends TObject, Query extends TObject, Body, Responses> {
+  readonly method: Route['method'];
   readonly url: string;
-  readonly schema: RouteSchema<Params, Query>;
-  /** Returns the reply's body. */
-  handle(call: Call<Static<Params>, Static<Query>>, front: Front): unknown;
+  /** The route's name in OpenAPI and in the metrics. */
+  readonly operationId: string;
+  readonly summary: string;
+  readonly params?: Params;
+  /** A check of the path's parameters that their schema cannot express. It runs before the body is received. */
+  checkParams?(params: Static<Params>): void;
+  readonly query?: Query;
+  /** This schema only documents the headers. The handler reads them itself. */
+  readonly headers?: TObject;
+  readonly body?: JsonBody<Body>;
+  /** This schema only documents a body that the handler receives itself, as a write of records does. */
+  readonly rawBody?: TSchema | { content: Record<string, { schema: TSchema }> };
+  /** The replies by status. A route that lists 204 sends that status once its handler has ended. */
+  readonly response: Responses;
+  handle(
+    call: Call<Static<Params>, Static<Query>, Body>,
+    front: Front,
+  ): NoInfer<ReplyOf<Responses> | Promise<ReplyOf<Responses>>>;
 }
 
-export interface Route extends Omit<RouteDefinition<TObject, TObject>, 'handle'> {
+export interface Route {
+  readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+  readonly url: string;
+  /** The route's description, in the form that `@fastify/swagger` takes. */
+  readonly schema: { readonly operationId: string; readonly [part: string]: unknown };
   handle(request: FastifyRequest, reply: FastifyReply, front: Front): unknown;
 }
 
-/** Some clients send `{}` with every request. */
-function mayHaveFields({ headers }: FastifyRequest): boolean {
-  return headers['transfer-encoding'] !== undefined || Number(headers['content-length']) > '{}'.length;
-}
-
-export function defineRoute<Params extends TObject, Query extends TObject>(
-  definition: RouteDefinition<Params, Query>,
+export function defineRoute<Params extends TObject, Query extends TObject, Body, Responses extends object>(
+  definition: RouteDefinition<Params, Query, Body, Responses>,
 ): Route {
-  const { method, url, schema } = definition;
-  const refusesKey = method !== 'GET' && !('idempotency-key' in (schema.headers?.properties ?? {}));
-  const refusesBody = method !== 'GET' && schema.body === undefined;
+  const { method, url, operationId, summary, headers, body, rawBody, checkParams, handle } = definition;
+  const refusesKey = method !== 'GET' && !('idempotency-key' in (headers?.properties ?? {}));
+  const refusesBody = method !== 'GET' && !body && !rawBody;
+  const hasNoContent = 204 in definition.response;
+  const parts = {
+    params: definition.params,
+    querystring: definition.query,
+    headers,
+    body: body?.schema ?? rawBody,
+  };
+  const response = { default: problemResponse(Problem), ...definition.response };
   return {
     method,
     url,
-    schema: { ...schema, response: { default: problemResponse(), ...schema.response } },
+    schema: { operationId, summary, ...withoutUndefined(parts), response },
     handle(request, reply, front) {
       if (refusesKey && request.headers['idempotency-key'] !== undefined)
         throw new HighwaterError(
           'INVALID_REQUEST',
           'Idempotency-Key is for writes of records, so a repeat of this request would not be recognised. Nothing was done. Send it without the header.',
         );
-      // Ignoring it would turn a deletion with `{"dryRun":true}`, or with a filter, into a whole and real one.
+      // Ignoring the body would turn a deletion with `{"dryRun":true}`, or with a filter, into a whole and real one.
       if (refusesBody && mayHaveFields(request))
         throw new HighwaterError(
           'INVALID_REQUEST',
           'This request takes no body, and its fields would be ignored. Nothing was done. Send it without one.',
         );
-      const params = readParameters(schema.params, request.params as object) as Static<Params>;
-      const query = readParameters(schema.querystring, request.query as object) as Static<Query>;
-      return definition.handle({ params, query, reply }, front);
+      const params = readParameters(definition.params, request.params as object) as Static<Params>;
+      const query = readParameters(definition.query, request.query as object) as Static<Query>;
+      checkParams?.(params);
+      const result = body
+        ? withJsonBody(reply, front.uploads, body.maxBytes, async (json) =>
+            handle({ params, query, body: body.read(json), reply }, front),
+          )
+        : handle({ params, query, body: undefined as Body, reply }, front);
+      return hasNoContent ? Promise.resolve(result).then(() => reply.code(204).send()) : result;
     },
   };
+}
+
+export function jsonBody<Schema extends TObject>(schema: Schema, maxBytes: number): JsonBody<Static<Schema>> {
+  return { schema, maxBytes, read: schemaReader(schema) };
+}
+
+/** The `response` of a route that answers 204. */
+export function noContent(description: string): { 204: TNull } {
+  return { 204: Null({ description }) };
+}
+
+export function problemResponse(schema: TSchema): object {
+  return { description: 'A refusal or a failure.', content: { [PROBLEM_MEDIA_TYPE]: { schema } } };
+}
+
+/** Some clients send `{}` with every request, so a body of that length is let through. */
+function mayHaveFields({ headers }: FastifyRequest): boolean {
+  return headers['transfer-encoding'] !== undefined || Number(headers['content-length']) > '{}'.length;
+}
+
+/** Fastify warns about a part of a schema that is present and undefined. */
+function withoutUndefined(parts: object): object {
+  return Object.fromEntries(Object.entries(parts).filter(([, part]) => part !== undefined));
 }

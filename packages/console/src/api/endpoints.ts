@@ -10,7 +10,7 @@ import type {
   TopicChangePreview,
   TopicDescription,
   TopicSummary,
-} from '@highwater/protocol/http-api';
+} from '@highwater/protocol/http';
 import type { Read } from '../records/record.ts';
 import type { TrafficReport } from '../traffic/rates.ts';
 import { path, request } from './request.ts';

@@ -1,4 +1,4 @@
-import type { GroupDescription, PartitionOffset } from '@highwater/protocol/http-api';
+import type { GroupDescription, PartitionOffset } from '@highwater/protocol/http';
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { deleteGroup, type OffsetReset, resetOffsets } from '../api/endpoints.ts';

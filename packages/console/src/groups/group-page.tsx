@@ -1,4 +1,4 @@
-import type { GroupDescription, MemberDescription, UnknownLagCause } from '@highwater/protocol/http-api';
+import type { GroupDescription, MemberDescription, UnknownLagCause } from '@highwater/protocol/http';
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { describeGroup } from '../api/endpoints.ts';

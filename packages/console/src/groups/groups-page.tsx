@@ -1,4 +1,4 @@
-import type { GroupSummary } from '@highwater/protocol/http-api';
+import type { GroupSummary } from '@highwater/protocol/http';
 import pLimit from 'p-limit';
 import type { VNode } from 'preact';
 import { describeGroup, listGroups } from '../api/endpoints.ts';

@@ -1,4 +1,4 @@
-import type { GroupDescription } from '@highwater/protocol/http-api';
+import type { GroupDescription } from '@highwater/protocol/http';
 import { count, sum } from '../format.ts';
 import { extend, type History } from '../state/history.ts';
 

@@ -1,4 +1,4 @@
-import type { GroupState } from '@highwater/protocol/http-api';
+import type { GroupState } from '@highwater/protocol/http';
 import type { VNode } from 'preact';
 import { useCluster } from '../shell/cluster.tsx';
 import type { Status } from '../ui/basics.tsx';

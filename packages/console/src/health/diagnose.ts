@@ -1,4 +1,4 @@
-import type { ClusterDescription, MoveDescription, TopicSummary } from '@highwater/protocol/http-api';
+import type { ClusterDescription, MoveDescription, TopicSummary } from '@highwater/protocol/http';
 import { brokerNames, capitalize, plural, sum } from '../format.ts';
 import { TROUBLES, type Trouble, type TroubleCounts, worstOf } from './status.ts';
 

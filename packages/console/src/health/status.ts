@@ -1,4 +1,4 @@
-import type { PartitionDescription, TopicSummary } from '@highwater/protocol/http-api';
+import type { PartitionDescription, TopicSummary } from '@highwater/protocol/http';
 import { brokerNames, count, sum } from '../format.ts';
 import type { Status } from '../ui/basics.tsx';
 

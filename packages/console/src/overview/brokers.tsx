@@ -1,4 +1,4 @@
-import type { BrokerDescription, ClusterDescription } from '@highwater/protocol/http-api';
+import type { BrokerDescription, ClusterDescription } from '@highwater/protocol/http';
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { describeConfig } from '../api/endpoints.ts';

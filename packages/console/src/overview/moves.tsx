@@ -1,4 +1,4 @@
-import type { MoveDescription } from '@highwater/protocol/http-api';
+import type { MoveDescription } from '@highwater/protocol/http';
 import type { VNode } from 'preact';
 import { byteRate, bytes, capitalize, plural, UNKNOWN } from '../format.ts';
 import { useCluster } from '../shell/cluster.tsx';

@@ -1,4 +1,4 @@
-import type { ClusterDescription, TopicSummary } from '@highwater/protocol/http-api';
+import type { ClusterDescription, TopicSummary } from '@highwater/protocol/http';
 import type { VNode } from 'preact';
 import { INTERNAL_TOPIC } from '../api/endpoints.ts';
 import { count, plural, sum } from '../format.ts';

@@ -1,4 +1,4 @@
-import type { TopicDescription } from '@highwater/protocol/http-api';
+import type { TopicDescription } from '@highwater/protocol/http';
 import { createParser } from 'eventsource-parser';
 import { readerOf } from '../api/endpoints.ts';
 import { errorOf } from '../api/error.ts';

@@ -1,4 +1,4 @@
-import type { PartitionDescription, TopicDescription } from '@highwater/protocol/http-api';
+import type { PartitionDescription, TopicDescription } from '@highwater/protocol/http';
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { readerOf } from '../api/endpoints.ts';

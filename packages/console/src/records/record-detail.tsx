@@ -1,4 +1,4 @@
-import type { TopicDescription } from '@highwater/protocol/http-api';
+import type { TopicDescription } from '@highwater/protocol/http';
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import { readerOf } from '../api/endpoints.ts';

@@ -1,4 +1,4 @@
-import type { TopicDescription } from '@highwater/protocol/http-api';
+import type { TopicDescription } from '@highwater/protocol/http';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { ApiError } from '../api/error.ts';
 import { useCell } from '../state/cell.ts';

@@ -3,7 +3,7 @@ import type {
   MoveDescription,
   TopicDescription,
   TopicSummary,
-} from '@highwater/protocol/http-api';
+} from '@highwater/protocol/http';
 import { createContext, type VNode } from 'preact';
 import { useContext, useState } from 'preact/hooks';
 import { describeCluster, describeTopic, INTERNAL_TOPIC, listMoves, listTopics } from '../api/endpoints.ts';

@@ -1,4 +1,4 @@
-import type { ConfigEntry, TopicChangePreview } from '@highwater/protocol/http-api';
+import type { ConfigEntry, TopicChangePreview } from '@highwater/protocol/http';
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { alterTopic, previewTopicChange } from '../api/endpoints.ts';

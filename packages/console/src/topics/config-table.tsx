@@ -1,4 +1,4 @@
-import type { ConfigEntry } from '@highwater/protocol/http-api';
+import type { ConfigEntry } from '@highwater/protocol/http';
 import type { VNode } from 'preact';
 import { bytes, capitalize, duration } from '../format.ts';
 import { Badge, Button } from '../ui/basics.tsx';

@@ -1,4 +1,4 @@
-import type { PartitionDescription } from '@highwater/protocol/http-api';
+import type { PartitionDescription } from '@highwater/protocol/http';
 import type { VNode } from 'preact';
 import { electLeader } from '../api/endpoints.ts';
 import { brokerNames, count } from '../format.ts';

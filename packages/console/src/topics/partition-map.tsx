@@ -1,4 +1,4 @@
-import type { PartitionDescription } from '@highwater/protocol/http-api';
+import type { PartitionDescription } from '@highwater/protocol/http';
 import type { TargetedPointerEvent, VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import { count } from '../format.ts';

@@ -1,4 +1,4 @@
-import type { MoveDescription, PartitionDescription } from '@highwater/protocol/http-api';
+import type { MoveDescription, PartitionDescription } from '@highwater/protocol/http';
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { brokerNames, count, joinFacts } from '../format.ts';

@@ -1,4 +1,4 @@
-import type { Removal, TopicChangePreview } from '@highwater/protocol/http-api';
+import type { Removal, TopicChangePreview } from '@highwater/protocol/http';
 import type { VNode } from 'preact';
 import { bytes, count, plural } from '../format.ts';
 import { Card } from '../ui/basics.tsx';

@@ -1,4 +1,4 @@
-import type { PartitionDescription, ReplicaDescription } from '@highwater/protocol/http-api';
+import type { PartitionDescription, ReplicaDescription } from '@highwater/protocol/http';
 import type { VNode } from 'preact';
 import { count } from '../format.ts';
 import type { Status } from '../ui/basics.tsx';

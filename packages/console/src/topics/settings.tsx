@@ -1,4 +1,4 @@
-import type { ConfigEntry } from '@highwater/protocol/http-api';
+import type { ConfigEntry } from '@highwater/protocol/http';
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { describeConfig } from '../api/endpoints.ts';

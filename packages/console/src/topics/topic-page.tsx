@@ -1,4 +1,4 @@
-import type { TopicDescription } from '@highwater/protocol/http-api';
+import type { TopicDescription } from '@highwater/protocol/http';
 import type { VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import { describeTopic, INTERNAL_TOPIC } from '../api/endpoints.ts';

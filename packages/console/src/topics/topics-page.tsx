@@ -1,4 +1,4 @@
-import type { TopicSummary } from '@highwater/protocol/http-api';
+import type { TopicSummary } from '@highwater/protocol/http';
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { count, plural } from '../format.ts';

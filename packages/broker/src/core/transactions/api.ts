@@ -2,15 +2,16 @@ import type { PartitionOffset } from '@highwater/protocol';
 import type { KeyIdentity, RecordToWrite } from '../api.ts';
 import type { MemberRef } from '../consumer-api.ts';
 
+/** The position of a group's member, which a transaction commits together with its records. */
 export interface GroupCommit extends MemberRef {
   readonly cursor: string;
-  /** In place of the cursor's positions. */
+  /** If these offsets are given, they are committed in place of the cursor's positions. */
   readonly offsets?: readonly PartitionOffset[] | undefined;
 }
 
 export interface TransactionRequest {
   readonly records: readonly RecordToWrite[];
-  /** One for each record. */
+  /** The topic of each record, in the order of `records`. */
   readonly topics: readonly string[];
   readonly commit?: GroupCommit | undefined;
   readonly identity?: KeyIdentity | undefined;

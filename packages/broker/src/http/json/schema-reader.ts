@@ -5,7 +5,7 @@ import { type JsonReader, Names } from './reader.ts';
 /** The part of JSON Schema that bodies use. */
 interface Shape {
   readonly type?: 'object' | 'array' | 'string' | 'integer' | 'boolean';
-  /** Of different types. */
+  /** Each alternative must have a different JSON type, since the type alone chooses between them. */
   readonly anyOf?: readonly Shape[];
   readonly enum?: readonly string[];
   readonly properties?: Readonly<Record<string, Shape>>;
@@ -20,8 +20,8 @@ interface Shape {
 type Read = (json: JsonReader) => unknown;
 
 /**
- * Reads a whole body by its schema, with refusals that name the field, line and column.
- * An optional field that is null counts as left out.
+ * Makes a function that reads a whole body by its schema, with refusals that name the field, line and column.
+ * An unknown field is refused. An optional field that is null counts as left out.
  */
 export function schemaReader<Schema extends TObject>(schema: Schema): (json: JsonReader) => Static<Schema> {
   const read = valueReader(schema);
@@ -32,7 +32,7 @@ export function schemaReader<Schema extends TObject>(schema: Schema): (json: Jso
   };
 }
 
-/** The same for one object inside a body. */
+/** Like `schemaReader`, for one object inside a larger body. */
 export function valueReader<Schema extends TObject>(schema: Schema): (json: JsonReader) => Static<Schema> {
   return readerOf(schema as Shape) as (json: JsonReader) => Static<Schema>;
 }

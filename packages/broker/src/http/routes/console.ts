@@ -36,13 +36,15 @@ export const CONSOLE_ROUTES: readonly Route[] = [
   fileRoute('icon.svg', 'image/svg+xml'),
 ];
 
-/** The file is read when it is first asked for. All replies share that copy, however slowly they are taken. */
+/** The file is read on the first request. All replies share that one copy, so slow clients cost no extra memory. */
 function fileRoute(name: string, type: string, url = `/console/${name}`): Route {
   let file: Promise<ConsoleFile> | undefined;
   return defineRoute({
     method: 'GET',
     url,
-    schema: { operationId: `console:${name}`, summary: 'A file of the web console', response: {} },
+    operationId: `console:${name}`,
+    summary: 'A file of the web console',
+    response: {},
     async handle({ reply }) {
       file ??= load(name).catch((error) => {
         file = undefined;
@@ -57,7 +59,7 @@ function fileRoute(name: string, type: string, url = `/console/${name}`): Route 
 }
 
 async function load(name: string): Promise<ConsoleFile> {
-  // The build puts this folder next to every chunk.
+  // The build puts the console's folder beside the bundled code.
   const bytes = await readFile(new URL(`console/${name}`, import.meta.url)).catch((error) => {
     if (error.code !== 'ENOENT') throw error;
     throw new HighwaterError('ROUTE_NOT_FOUND', `This broker was built without the console's ${name}.`);

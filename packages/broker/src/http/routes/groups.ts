@@ -1,82 +1,71 @@
+// The routes for a group's operator. Those for its members are in members.ts.
+
 import { HighwaterError } from '@highwater/protocol';
-import * as Type from 'typebox';
+import { GroupDescription, GroupList, RESET_FORMS, ResetBody, ResetReply } from '@highwater/protocol/http';
 import type { OffsetReset } from '../../core/consumer-api.ts';
-import { withJsonBody } from '../json/body.ts';
-import { schemaReader } from '../json/schema-reader.ts';
 import { MAX_GROUP_BODY_BYTES } from '../limits.ts';
 import { badParameter } from '../query.ts';
 import { parseIsoTime } from '../records/iso-time.ts';
-import { defineRoute } from '../route.ts';
-import { checkNames, GroupParams } from './group-names.ts';
-import { Group, GroupList, RESET_FORMS, ResetBody, ResetReply } from './group-schemas.ts';
+import { defineRoute, jsonBody, noContent, type Route } from '../route.ts';
+import { checkGroupNames, GroupParams } from './params.ts';
 import { readTimestamp } from './read-options.ts';
 
-const readReset = schemaReader(ResetBody);
-
-export const listGroups = defineRoute({
-  method: 'GET',
-  url: '/v1/groups',
-  schema: { operationId: 'listGroups', summary: 'List the consumer groups', response: { 200: GroupList } },
-  handle: async (_call, { api }): Promise<Type.Static<typeof GroupList>> => ({
-    groups: await api.consumers.listGroups(),
+export const GROUP_ROUTES: readonly Route[] = [
+  defineRoute({
+    method: 'GET',
+    url: '/v1/groups',
+    operationId: 'listGroups',
+    summary: 'List the consumer groups',
+    response: { 200: GroupList },
+    handle: async (_call, { api }) => ({ groups: await api.consumers.listGroups() }),
   }),
-});
 
-export const describeGroup = defineRoute({
-  method: 'GET',
-  url: '/v1/groups/:group',
-  schema: {
+  defineRoute({
+    method: 'GET',
+    url: '/v1/groups/:group',
     operationId: 'describeGroup',
     summary: "Describe a group's members, offsets and lag",
     params: GroupParams,
-    response: { 200: Group },
-  },
-  handle: ({ params }, { api }): Promise<Type.Static<typeof Group>> =>
-    api.consumers.describeGroup(checkNames(params).group),
-});
+    checkParams: checkGroupNames,
+    response: { 200: GroupDescription },
+    handle: ({ params }, { api }) => api.consumers.describeGroup(params.group),
+  }),
 
-export const deleteGroup = defineRoute({
-  method: 'DELETE',
-  url: '/v1/groups/:group',
-  schema: {
+  defineRoute({
+    method: 'DELETE',
+    url: '/v1/groups/:group',
     operationId: 'deleteGroup',
     summary: 'Delete a group that has no members, with its offsets',
     params: GroupParams,
-    response: { 204: Type.Null({ description: 'It is deleted.' }) },
-  },
-  async handle({ params, reply }, { api }) {
-    await api.consumers.deleteGroup(checkNames(params).group);
-    return reply.code(204).send();
-  },
-});
+    checkParams: checkGroupNames,
+    response: noContent('The group is deleted.'),
+    handle: ({ params }, { api }) => api.consumers.deleteGroup(params.group),
+  }),
 
-export const resetOffsets = defineRoute({
-  method: 'PUT',
-  url: '/v1/groups/:group/offsets',
-  schema: {
+  defineRoute({
+    method: 'PUT',
+    url: '/v1/groups/:group/offsets',
     operationId: 'resetOffsets',
     summary: 'Move the offsets of a group that has no members',
     params: GroupParams,
-    body: ResetBody,
+    checkParams: checkGroupNames,
+    body: jsonBody(ResetBody, MAX_GROUP_BODY_BYTES),
     response: { 200: ResetReply },
-  },
-  handle({ params, reply }, { api, uploads }): Promise<Type.Static<typeof ResetReply>> {
-    const { group } = checkNames(params);
-    return withJsonBody(reply, uploads, MAX_GROUP_BODY_BYTES, async (json) => {
-      const { topic, partitions, to, dryRun = false } = readReset(json);
+    async handle({ params: { group }, body }, { api }) {
+      const partitions = body.partitions && [...new Set(body.partitions)];
       const reset = {
         group,
-        topic,
-        partitions: partitions && [...new Set(partitions)],
-        to: readTarget(to),
-        dryRun,
+        topic: body.topic,
+        partitions,
+        to: readTarget(body.to),
+        dryRun: body.dryRun ?? false,
       };
       return { offsets: await api.consumers.resetOffsets(reset) };
-    });
-  },
-});
+    },
+  }),
+];
 
-function readTarget(to: Type.Static<typeof ResetBody>['to']): OffsetReset['to'] {
+function readTarget(to: ResetBody['to']): OffsetReset['to'] {
   if (typeof to === 'number' || to === 'earliest' || to === 'latest') return to;
   if (typeof to === 'string') {
     const timestampMs = parseIsoTime(to);

@@ -1,61 +1,35 @@
+// Every route of the HTTP front. ../route.ts says how to add one.
+
 import type { Route } from '../route.ts';
-import { createAcls, deleteAcls, listAcls } from './acls.ts';
-import { describeBrokerConfig, describeCluster } from './cluster.ts';
+import { ACL_ROUTES } from './acls.ts';
+import { CLUSTER_ROUTES } from './cluster.ts';
 import { CONSOLE_ROUTES } from './console.ts';
-import { electLeader } from './election.ts';
-import { deleteGroup, describeGroup, listGroups, resetOffsets } from './groups.ts';
-import { live, ready } from './health.ts';
-import { commit, heartbeat, leave, poll } from './members.ts';
+import { GROUP_ROUTES } from './groups.ts';
+import { HEALTH_ROUTES } from './health.ts';
+import { MEMBER_ROUTES } from './members.ts';
 import { METRICS_ROUTES } from './metrics.ts';
 import { MOVE_ROUTES } from './moves.ts';
 import { openApiRoute } from './openapi.ts';
 import { readRecords } from './read-records.ts';
 import { streamRecords } from './stream-records.ts';
-import {
-  alterTopic,
-  createTopic,
-  deleteTopic,
-  describeTopic,
-  describeTopicConfig,
-  listTopics,
-  prepareWrites,
-} from './topics.ts';
+import { TOPIC_ROUTES } from './topics.ts';
 import { transact } from './transact.ts';
-import { deleteUser, listUsers, setPassword, whoAmI } from './users.ts';
+import { USER_ROUTES } from './users.ts';
 import { writeRecords } from './write-records.ts';
 
+/** The routes that /openapi.json describes, in the order in which it lists them. */
 const API_ROUTES = [
-  live,
-  ready,
-  describeCluster,
-  describeBrokerConfig,
-  listTopics,
-  createTopic,
-  describeTopic,
-  alterTopic,
-  deleteTopic,
-  describeTopicConfig,
-  electLeader,
-  prepareWrites,
+  ...HEALTH_ROUTES,
+  ...CLUSTER_ROUTES,
+  ...TOPIC_ROUTES,
   writeRecords,
   transact,
   readRecords,
   streamRecords,
-  poll,
-  commit,
-  heartbeat,
-  leave,
-  listGroups,
-  describeGroup,
-  deleteGroup,
-  resetOffsets,
-  whoAmI,
-  listUsers,
-  setPassword,
-  deleteUser,
-  listAcls,
-  createAcls,
-  deleteAcls,
+  ...MEMBER_ROUTES,
+  ...GROUP_ROUTES,
+  ...USER_ROUTES,
+  ...ACL_ROUTES,
   ...MOVE_ROUTES,
   ...METRICS_ROUTES,
 ];
@@ -64,5 +38,5 @@ const openApi = openApiRoute(API_ROUTES);
 
 export const ROUTES: readonly Route[] = [...API_ROUTES, openApi, ...CONSOLE_ROUTES];
 
-/** Those that need no login. They show nothing of the cluster. */
-export const OPEN_ROUTES: ReadonlySet<Route> = new Set([live, ready, openApi, ...CONSOLE_ROUTES]);
+/** The routes that need no login. They must show nothing of the cluster. */
+export const OPEN_ROUTES: ReadonlySet<Route> = new Set([...HEALTH_ROUTES, openApi, ...CONSOLE_ROUTES]);

@@ -3,27 +3,27 @@ import * as Type from 'typebox';
 import { JSON_REPLY_TYPE } from '../media-type.ts';
 import { defineRoute, type Route } from '../route.ts';
 
-/** Describes the given routes and itself, when it is first asked. */
+/** The route for /openapi.json. The document describes the given routes and this one, and is built on the first request. */
 export function openApiRoute(routes: readonly Route[]): Route {
-  // All replies share these bytes, however slowly they are taken.
+  // All replies share these bytes, so slow clients cost no extra memory.
   let document: Promise<Buffer> | undefined;
   const route: Route = defineRoute({
     method: 'GET',
     url: '/openapi.json',
-    schema: {
-      operationId: 'getOpenApi',
-      summary: 'This document',
-      response: { 200: Type.Object({}, { description: 'An OpenAPI 3.1 document.' }) },
-    },
+    operationId: 'getOpenApi',
+    summary: 'This document',
+    response: { 200: Type.Object({}, { description: 'An OpenAPI 3.1 document.' }) },
     async handle({ reply }) {
       document ??= describe([...routes, route]);
-      return reply.type(JSON_REPLY_TYPE).send(await document);
+      const bytes = await document;
+      reply.type(JSON_REPLY_TYPE);
+      return bytes;
     },
   });
   return route;
 }
 
-/** The plugin must see routes being added, so it gets an app of its own, which never serves. */
+/** The swagger plugin must see routes being added, so it gets a Fastify app of its own, which never serves. */
 async function describe(routes: readonly Route[]): Promise<Buffer> {
   const { default: swagger } = await import('@fastify/swagger');
   const app = bareFastify();
@@ -32,7 +32,7 @@ async function describe(routes: readonly Route[]): Promise<Buffer> {
       openapi: '3.1.0',
       info: { title: 'Highwater HTTP API', version: '1' },
       components: { securitySchemes: { login: { type: 'http', scheme: 'basic' } } },
-      // Whether it is needed depends on the listener.
+      // Whether a login is needed depends on the listener.
       security: [{}, { login: [] }],
     },
   });

@@ -1,40 +1,26 @@
-import * as Type from 'typebox';
-import { DEFAULT_READ_BYTES, MAX_READ_BYTES } from '../limits.ts';
+// What reads, polls and streams have in common.
+
+import { DEFAULT_READ_BYTES, MAX_READ_BYTES, RECORD_BATCHES_TYPE, TIME_FORMS } from '@highwater/protocol';
+import { BatchesReply, type ByteLimits } from '@highwater/protocol/http';
+import type { TObject } from 'typebox';
 import { badParameter, wholeNumber } from '../query.ts';
-import { parseIsoTime, TIME_FORMS } from '../records/iso-time.ts';
+import { parseIsoTime } from '../records/iso-time.ts';
 
-export const ByteLimits = Type.Object({
-  maxBytes: Type.Optional(
-    Type.Integer({
-      minimum: 1,
-      default: DEFAULT_READ_BYTES,
-      description: `Of keys, values and headers, capped at ${MAX_READ_BYTES}. A larger first record is still returned.`,
-    }),
-  ),
-  minBytes: Type.Optional(Type.Integer({ minimum: 0, default: 1, description: 'What waitMs waits for.' })),
-});
+/** Describes a reply with records in both of its forms: JSON, and record batches. */
+export function recordsResponse(json: TObject, description: string): object {
+  return {
+    description,
+    content: { 'application/json': { schema: json }, [RECORD_BATCHES_TYPE]: { schema: BatchesReply } },
+  };
+}
 
-export function readByteLimits(given: Type.Static<typeof ByteLimits>): {
-  maxBytes: number;
-  minBytes: number;
-} {
+export function readByteLimits(given: ByteLimits): Required<ByteLimits> {
   const { minBytes = 1 } = given;
   const maxBytes = Math.min(given.maxBytes ?? DEFAULT_READ_BYTES, MAX_READ_BYTES);
   if (minBytes > maxBytes)
     throw badParameter('minBytes', `${minBytes}`, `at most maxBytes, which is ${maxBytes}`);
   return { maxBytes, minBytes };
 }
-
-export const IsolationParameter = Type.Optional(
-  Type.Enum(['read_committed', 'read_uncommitted'], {
-    default: 'read_committed',
-    description: 'Whether to wait for open transactions and leave out aborted ones.',
-  }),
-);
-
-export const TimestampParameter = Type.Optional(
-  Type.String({ description: `Start at the first record at or after this time: ${TIME_FORMS}.` }),
-);
 
 export function readTimestamp(text: string): { timestampMs: number } {
   // A zone's "+" arrives as a space unless the client escapes it.

@@ -1,44 +1,34 @@
 import { HighwaterError } from '@highwater/protocol';
+import { StreamQuery } from '@highwater/protocol/http';
 import * as Type from 'typebox';
 import type { ConsumerApi } from '../../core/consumer-api.ts';
 import { toProblem } from '../problem.ts';
-import { WantedFormat } from '../records/schemas.ts';
 import { defineRoute } from '../route.ts';
-import { TopicParams } from '../schemas.ts';
 import { badEventId, decodeEventId, decodeStartTime, type StreamPosition } from '../stream/event-id.ts';
 import { EVENT_STREAM_TYPE, isFromEventSource, openStream, STREAM_URL } from '../stream/event-source.ts';
 import { bareId, namedEvent } from '../stream/render-events.ts';
 import { TopicStream, withPartitions } from '../stream/topic-stream.ts';
-import { IsolationParameter, readTimestamp, TimestampParameter } from './read-options.ts';
-
-const StreamQuery = Type.Object({
-  from: Type.Optional(Type.Enum(['earliest', 'latest'], { description: 'Earliest if left out.' })),
-  timestamp: TimestampParameter,
-  valueFormat: WantedFormat,
-  isolation: IsolationParameter,
-});
+import { TopicParams } from './params.ts';
+import { readTimestamp } from './read-options.ts';
 
 export const streamRecords = defineRoute({
   method: 'GET',
   url: STREAM_URL,
-  schema: {
-    operationId: 'streamRecords',
-    summary: 'Follow all the partitions of a topic, as server-sent events',
-    params: TopicParams,
-    querystring: StreamQuery,
-    headers: Type.Object({
-      'last-event-id': Type.Optional(
-        Type.String({ description: 'Go on after this event, whatever the query says.' }),
-      ),
-    }),
-    response: {
-      200: {
-        description: 'A message for each record, and events named gap, unavailable and problem.',
-        content: { [EVENT_STREAM_TYPE]: { schema: Type.String() } },
-      },
+  operationId: 'streamRecords',
+  summary: 'Follow all the partitions of a topic, as server-sent events',
+  params: TopicParams,
+  query: StreamQuery,
+  headers: Type.Object({
+    'last-event-id': Type.Optional(
+      Type.String({ description: 'Go on after this event, whatever the query says.' }),
+    ),
+  }),
+  response: {
+    200: {
+      description: 'A message for each record, and events named gap, unavailable and problem.',
+      content: { [EVENT_STREAM_TYPE]: { schema: Type.String() } },
     },
   },
-
   async handle({ params: { topic }, query, reply }, front) {
     const { raw: response, request } = reply;
     const lastEventId = request.headers['last-event-id'] as string | undefined;
@@ -46,7 +36,8 @@ export const streamRecords = defineRoute({
     const options = { valueFormat, isolation, needsEveryId: isFromEventSource(request) };
     await front.reads.waiting(response, async (signal) => {
       const position = await findStart(front.api.consumers, topic, query, lastEventId);
-      // A client that is cut off before its first record must not ask for "latest" anew.
+      // The stream opens with an id. Without one, a client that is cut off before its first record would ask for
+      // "latest" again, and miss what was written meanwhile.
       const opening = bareId(position);
       openStream(reply);
       response.write(opening);
@@ -64,7 +55,7 @@ export const streamRecords = defineRoute({
 async function findStart(
   consumers: ConsumerApi,
   topic: string,
-  { from, timestamp, isolation }: Type.Static<typeof StreamQuery>,
+  { from, timestamp, isolation }: StreamQuery,
   lastEventId: string | undefined,
 ): Promise<StreamPosition> {
   if (from !== undefined && timestamp !== undefined)

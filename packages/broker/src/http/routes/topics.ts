@@ -1,125 +1,110 @@
-import * as Type from 'typebox';
-import type { NewTopic, TopicChange } from '../../core/api.ts';
-import { withJsonBody } from '../json/body.ts';
-import { type JsonReader, Names } from '../json/reader.ts';
-import { MAX_ADMIN_BODY_BYTES } from '../limits.ts';
-import { defineRoute } from '../route.ts';
-import { Config, TopicParams } from '../schemas.ts';
 import {
+  ConfigList,
+  ElectionRequest,
+  ElectionResult,
   NewTopicBody,
-  Topic,
   TopicChangeBody,
+  TopicDescription,
   TopicList,
   TopicOrPreview,
   WriteTarget,
-} from './topic-schemas.ts';
-
-type TopicReply = Promise<Type.Static<typeof Topic>>;
+} from '@highwater/protocol/http';
+import type { NewTopic, TopicChange } from '../../core/api.ts';
+import { type JsonReader, Names } from '../json/reader.ts';
+import { MAX_ADMIN_BODY_BYTES } from '../limits.ts';
+import { defineRoute, jsonBody, noContent, type Route } from '../route.ts';
+import { PartitionParams, TopicParams } from './params.ts';
 
 const NEW_TOPIC_FIELDS = Names.of(NewTopicBody);
 const TOPIC_CHANGE_FIELDS = Names.of(TopicChangeBody);
 
-export const listTopics = defineRoute({
-  method: 'GET',
-  url: '/v1/topics',
-  schema: { operationId: 'listTopics', summary: 'List the topics', response: { 200: TopicList } },
-  handle: async (_call, { api }): Promise<Type.Static<typeof TopicList>> => ({
-    topics: await api.listTopics(),
+export const TOPIC_ROUTES: readonly Route[] = [
+  defineRoute({
+    method: 'GET',
+    url: '/v1/topics',
+    operationId: 'listTopics',
+    summary: 'List the topics',
+    response: { 200: TopicList },
+    handle: async (_call, { api }) => ({ topics: await api.listTopics() }),
   }),
-});
 
-export const createTopic = defineRoute({
-  method: 'POST',
-  url: '/v1/topics',
-  schema: {
+  defineRoute({
+    method: 'POST',
+    url: '/v1/topics',
     operationId: 'createTopic',
     summary: 'Create a topic, and wait until it takes writes',
-    body: NewTopicBody,
-    response: { 201: Topic },
-  },
-  async handle({ reply }, front): TopicReply {
-    const topic = await withJsonBody(reply, front.uploads, MAX_ADMIN_BODY_BYTES, (json) =>
-      front.api.createTopic(readNewTopic(json)),
-    );
-    reply.code(201).header('location', `/v1/topics/${topic.name}`);
-    return topic;
-  },
-});
+    body: { schema: NewTopicBody, maxBytes: MAX_ADMIN_BODY_BYTES, read: readNewTopic },
+    response: { 201: TopicDescription },
+    async handle({ body, reply }, { api }) {
+      const topic = await api.createTopic(body);
+      reply.code(201).header('location', `/v1/topics/${topic.name}`);
+      return topic;
+    },
+  }),
 
-export const describeTopic = defineRoute({
-  method: 'GET',
-  url: '/v1/topics/:topic',
-  schema: {
+  defineRoute({
+    method: 'GET',
+    url: '/v1/topics/:topic',
     operationId: 'describeTopic',
     summary: "Describe a topic's settings, partitions and replicas",
     params: TopicParams,
-    response: { 200: Topic },
-  },
-  handle: ({ params }, { api }): TopicReply => api.describeTopic(params.topic),
-});
+    response: { 200: TopicDescription },
+    handle: ({ params }, { api }) => api.describeTopic(params.topic),
+  }),
 
-export const alterTopic = defineRoute({
-  method: 'PATCH',
-  url: '/v1/topics/:topic',
-  schema: {
+  defineRoute({
+    method: 'PATCH',
+    url: '/v1/topics/:topic',
     operationId: 'alterTopic',
     summary: 'Add partitions to a topic, or change its settings',
     params: TopicParams,
-    body: TopicChangeBody,
+    body: { schema: TopicChangeBody, maxBytes: MAX_ADMIN_BODY_BYTES, read: readTopicChange },
     response: { 200: TopicOrPreview },
-  },
-  handle: ({ params, reply }, { api, uploads }) =>
-    withJsonBody(
-      reply,
-      uploads,
-      MAX_ADMIN_BODY_BYTES,
-      (json): Promise<Type.Static<typeof TopicOrPreview>> => {
-        const { dryRun, ...change } = readTopicChange(json);
-        return dryRun ? api.previewTopicChange(params.topic, change) : api.alterTopic(params.topic, change);
-      },
-    ),
-});
+    handle: ({ params, body: { dryRun, ...change } }, { api }) =>
+      dryRun ? api.previewTopicChange(params.topic, change) : api.alterTopic(params.topic, change),
+  }),
 
-export const deleteTopic = defineRoute({
-  method: 'DELETE',
-  url: '/v1/topics/:topic',
-  schema: {
+  defineRoute({
+    method: 'DELETE',
+    url: '/v1/topics/:topic',
     operationId: 'deleteTopic',
     summary: 'Delete a topic and its records',
     params: TopicParams,
-    response: { 204: Type.Null({ description: 'It is deleted.' }) },
-  },
-  async handle({ params, reply }, { api }) {
-    await api.deleteTopic(params.topic);
-    return reply.code(204).send();
-  },
-});
+    response: noContent('The topic is deleted.'),
+    handle: ({ params }, { api }) => api.deleteTopic(params.topic),
+  }),
 
-export const describeTopicConfig = defineRoute({
-  method: 'GET',
-  url: '/v1/topics/:topic/config',
-  schema: {
+  defineRoute({
+    method: 'GET',
+    url: '/v1/topics/:topic/config',
     operationId: 'describeTopicConfig',
     summary: 'List all the settings that apply to a topic',
     params: TopicParams,
-    response: { 200: Config },
-  },
-  handle: async ({ params }, { api }): Promise<Type.Static<typeof Config>> => ({
-    config: await api.describeTopicConfig(params.topic),
+    response: { 200: ConfigList },
+    handle: async ({ params }, { api }) => ({ config: await api.describeTopicConfig(params.topic) }),
   }),
-});
 
-export const prepareWrites = defineRoute({
-  method: 'POST',
-  url: '/v1/topics/:topic/producers',
-  schema: {
+  defineRoute({
+    method: 'POST',
+    url: '/v1/topics/:topic/partitions/:partition/election',
+    operationId: 'electLeader',
+    summary: "Elect a partition's first replica, or force the election of one that may lack records",
+    params: PartitionParams,
+    body: jsonBody(ElectionRequest, MAX_ADMIN_BODY_BYTES),
+    response: { 200: ElectionResult },
+    handle: ({ params, body }, { api }) => api.electLeader(params.topic, params.partition, body),
+  }),
+
+  defineRoute({
+    method: 'POST',
+    url: '/v1/topics/:topic/producers',
     operationId: 'prepareWrites',
     summary: 'Get what a producer needs to place and batch records, creating the topic as a write would',
     params: TopicParams,
     response: { 200: WriteTarget },
-  },
-  handle: ({ params }, { api }): Promise<Type.Static<typeof WriteTarget>> => api.prepareWrites(params.topic),
-});
+    handle: ({ params }, { api }) => api.prepareWrites(params.topic),
+  }),
+];
 
 function readNewTopic(json: JsonReader): NewTopic {
   const topic: { -readonly [Field in keyof NewTopic]?: NewTopic[Field] } = {};
@@ -146,7 +131,10 @@ function readTopicChange(json: JsonReader): TopicChange & { dryRun: boolean } {
   return { partitions, config, dryRun };
 }
 
-/** Numbers stay as they are written, so that Kafka's 9223372036854775807 is not rounded. */
+/**
+ * The two bodies with settings have readers of their own, which keep a number as the text that was sent.
+ * Kafka's 9223372036854775807 would be rounded as a JavaScript number.
+ */
 function readSettings<Value>(json: JsonReader, readValue: () => Value): Record<string, Value> {
   const settings = new Map<string, Value>();
   json.members((key) => {

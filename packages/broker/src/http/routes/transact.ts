@@ -5,52 +5,32 @@ import {
   TransactionError,
   type TransactionOutcome,
 } from '@highwater/protocol';
+import { TransactionBody, TransactionProblem, TransactionReply } from '@highwater/protocol/http';
 import * as Type from 'typebox';
 import { InvalidRecordError } from '../../core/invalid-record-error.ts';
 import { bodyFormat, JSON_REPLY_TYPE } from '../media-type.ts';
 import { ExtendedProblem } from '../problem.ts';
-import { type ParsedTransaction, parseTransaction, TransactionBody } from '../records/parse-transaction.ts';
+import { type ParsedTransaction, parseTransaction } from '../records/parse-transaction.ts';
 import { renderOffsets } from '../records/render-offsets.ts';
 import { KeyRetentionHeader, readKeyIdentity } from '../records/write-identity.ts';
-import { defineRoute } from '../route.ts';
-import { Problem, problemResponse } from '../schemas.ts';
-import { checkNames } from './group-names.ts';
-
-const Stored = Type.Object({ topic: Type.String(), partition: Type.Integer(), offset: Type.Integer() });
-
-const TransactionProblem = Type.Object({
-  ...Problem.properties,
-  outcome: Type.Optional(
-    Type.Enum(['aborted', 'committed', 'unknown'], {
-      description: 'Of this request alone. If it is absent, nothing was begun.',
-    }),
-  ),
-});
+import { defineRoute, problemResponse } from '../route.ts';
+import { checkGroupNames } from './params.ts';
 
 export const transact = defineRoute({
   method: 'POST',
   url: '/v1/transactions',
-  schema: {
-    operationId: 'transact',
-    summary: "Write to several topics and commit a group's position, all or nothing",
-    headers: Type.Object({
-      'idempotency-key': Type.Optional(
-        Type.String({
-          description: 'A repeat of this request commits at most once, and gets the same offsets.',
-        }),
-      ),
-      'idempotency-key-retention': KeyRetentionHeader,
-    }),
-    body: TransactionBody,
-    response: {
-      200: Type.Object(
-        { offsets: Type.Array(Stored) },
-        { description: 'Committed. Where each record is, in request order.' },
-      ),
-      default: problemResponse(TransactionProblem),
-    },
-  },
-
+  operationId: 'transact',
+  summary: "Write to several topics and commit a group's position, all or nothing",
+  headers: Type.Object({
+    'idempotency-key': Type.Optional(
+      Type.String({
+        description: 'A repeat of this request commits at most once, and gets the same offsets.',
+      }),
+    ),
+    'idempotency-key-retention': KeyRetentionHeader,
+  }),
+  rawBody: TransactionBody,
+  response: { 200: TransactionReply, default: problemResponse(TransactionProblem) },
   async handle({ reply }, { api, clock, uploads, recordBudget, explain }) {
     const { request } = reply;
     let parsed: ParsedTransaction | undefined;
@@ -65,7 +45,7 @@ export const transact = defineRoute({
           (transaction) => {
             parsed = transaction;
             const { records, topics, commit } = transaction;
-            if (commit) checkNames(commit);
+            if (commit) checkGroupNames(commit);
             isBegun = true;
             return api.transact({ records, topics, commit, identity: identify?.(body) });
           },
@@ -77,7 +57,7 @@ export const transact = defineRoute({
       }
     } catch (error) {
       const failure = explain(error, request);
-      // A fault of the broker's own may have come at any step.
+      // An unexpected error may have come at any step of the transaction, so the outcome is unknown.
       const assumed = isBegun && !(error instanceof HighwaterError) ? 'unknown' : 'aborted';
       const outcome = error instanceof TransactionError ? error.outcome : assumed;
       const repeatIsSafe = parsed?.commit !== undefined || request.headers['idempotency-key'] !== undefined;

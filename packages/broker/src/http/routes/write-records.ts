@@ -1,4 +1,11 @@
 import { ERRORS, HighwaterError, RECORD_BATCHES_TYPE } from '@highwater/protocol';
+import {
+  type RecordOutcome,
+  WriteBody,
+  WriteProblem,
+  WriteQuery,
+  WriteReply,
+} from '@highwater/protocol/http';
 import * as Type from 'typebox';
 import type { Caller } from '../../access/caller.ts';
 import { messageFor } from '../../access/disclosure.ts';
@@ -11,11 +18,10 @@ import { parseJsonWrite } from '../records/parse-json.ts';
 import { KeyField, parseNdjsonWrite } from '../records/parse-ndjson.ts';
 import type { ParsedWrite } from '../records/parsed-write.ts';
 import { renderOffsets, renderRuns } from '../records/render-offsets.ts';
-import { WriteBody } from '../records/schemas.ts';
 import { IdentityHeaders, readIdentity } from '../records/write-identity.ts';
-import { defineRoute } from '../route.ts';
-import { Problem, problemResponse, TopicParams } from '../schemas.ts';
+import { defineRoute, problemResponse } from '../route.ts';
 import { quote } from '../wording.ts';
+import { TopicParams } from './params.ts';
 
 const FORMATS: readonly BodyFormat[] = ['json', 'ndjson', 'batches'];
 const ACKS = new Map<string, Acks>([
@@ -27,67 +33,28 @@ const ACKS = new Map<string, Acks>([
 
 const PARSERS = { json: parseJsonWrite, ndjson: parseNdjsonWrite, batches: parseBatchesWrite };
 
-const offsets = Type.Array(
-  Type.Object({
-    partition: Type.Integer(),
-    offset: Type.Integer(),
-    count: Type.Optional(
-      Type.Integer({
-        description: 'For a body of record batches: how many records in a row start at this offset.',
-      }),
-    ),
-  }),
-);
-
-const RecordOutcome = Type.Object({
-  outcome: Type.Enum(['stored', 'rejected', 'unknown']),
-  partition: Type.Integer(),
-  offset: Type.Optional(Type.Integer()),
-  code: Type.Optional(Type.String()),
-});
-
-const WriteProblem = Type.Object({
-  ...Problem.properties,
-  records: Type.Optional(
-    Type.Array(RecordOutcome, { description: 'In request order. If it is absent, nothing was stored.' }),
-  ),
-});
-
 export const writeRecords = defineRoute({
   method: 'POST',
   url: '/v1/topics/:topic/records',
-  schema: {
-    operationId: 'writeRecords',
-    summary: 'Append records to a topic',
-    params: TopicParams,
-    querystring: Type.Object({
-      acks: Type.Optional(Type.String({ default: 'all', description: 'all (or -1), 1 or 0.' })),
-      topicId: Type.Optional(
-        Type.String({ description: 'Refuse the write unless the topic still has this id.' }),
-      ),
-      keyField: Type.Optional(
-        Type.String({
-          description: 'For NDJSON: the member of each value that is its key, such as user.id.',
-        }),
-      ),
-    }),
-    headers: IdentityHeaders,
-    body: {
-      content: {
-        'application/json': { schema: WriteBody },
-        'application/x-ndjson': { schema: Type.String({ description: 'One JSON value a line.' }) },
-        [RECORD_BATCHES_TYPE]: {
-          schema: Type.String({ format: 'binary', description: "A JSON head, and Kafka's record batches." }),
-        },
+  operationId: 'writeRecords',
+  summary: 'Append records to a topic',
+  params: TopicParams,
+  query: WriteQuery,
+  headers: IdentityHeaders,
+  rawBody: {
+    content: {
+      'application/json': { schema: WriteBody },
+      'application/x-ndjson': { schema: Type.String({ description: 'One JSON value a line.' }) },
+      [RECORD_BATCHES_TYPE]: {
+        schema: Type.String({ format: 'binary', description: "A JSON head, and Kafka's record batches." }),
       },
     },
-    response: {
-      200: Type.Object({ offsets }, { description: 'Where each record is, in request order.' }),
-      202: Type.Object({ offsets }, { description: 'With acks=0: queued, with offsets of -1.' }),
-      default: problemResponse(WriteProblem),
-    },
   },
-
+  response: {
+    200: WriteReply,
+    202: Type.Object(WriteReply.properties, { description: 'With acks=0: queued, with offsets of -1.' }),
+    default: problemResponse(WriteProblem),
+  },
   async handle({ params, query, reply }, { api, caller, clock, uploads, recordBudget }) {
     const acks = readAcks(query.acks);
     const format = bodyFormat(reply.request.headers, FORMATS);
@@ -133,6 +100,7 @@ function chooseParser(format: BodyFormat, path?: string): (body: Buffer, nowMs: 
   return (body, nowMs) => parseNdjsonWrite(body, nowMs, keyField);
 }
 
+/** The problem for a write in which some records failed. It lists every record's outcome. */
 function partlyFailed(
   caller: Caller,
   result: WriteResult,
@@ -140,7 +108,7 @@ function partlyFailed(
   repeatIsSafe: boolean,
 ): ExtendedProblem {
   const counts = { stored: 0, rejected: 0, unknown: 0 };
-  const records = result.partitions.map((partition, index): Type.Static<typeof RecordOutcome> => {
+  const records = result.partitions.map((partition, index): RecordOutcome => {
     const failure = failures[index];
     counts[failure?.outcome ?? 'stored']++;
     return failure === undefined

@@ -1,0 +1,19 @@
+// The parameters that the routes' paths have.
+
+import { checkName, GROUP_NAME_FORM } from '@highwater/rpc';
+import * as Type from 'typebox';
+
+const Id = Type.Integer({ minimum: 0 });
+const Name = Type.String({ description: `Any text of ${GROUP_NAME_FORM}.` });
+
+export const BrokerParams = Type.Object({ id: Id });
+export const TopicParams = Type.Object({ topic: Type.String() });
+export const PartitionParams = Type.Object({ ...TopicParams.properties, partition: Id });
+export const GroupParams = Type.Object({ group: Name });
+export const MemberParams = Type.Object({ group: Name, member: Name });
+export const UserParams = Type.Object({ user: Type.String() });
+
+export function checkGroupNames({ group, member }: { group: string; member?: string }): void {
+  checkName('group', group);
+  if (member !== undefined) checkName('member', member);
+}

@@ -1,0 +1,73 @@
+// Writes of records to one topic, and transactions over several.
+
+import * as Type from 'typebox';
+import { MAX_RECORDS_PER_WRITE } from './constants.ts';
+import { closed, integer, optional, string } from './fields.ts';
+import { CommitBody } from './members.ts';
+import { Problem } from './problem.ts';
+import { RecordIn } from './records.ts';
+
+export const WriteTarget = Type.Object(
+  { topicId: string(), partitionCount: integer(), maxMessageBytes: integer() },
+  { description: 'The topic as it is now.' },
+);
+export type WriteTarget = Type.Static<typeof WriteTarget>;
+
+export const WriteQuery = Type.Object({
+  acks: optional(Type.String({ default: 'all', description: 'all (or -1), 1 or 0.' })),
+  topicId: optional(string('Refuse the write unless the topic still has this id.')),
+  keyField: optional(string('For NDJSON: the member of each value that is its key, such as user.id.')),
+});
+
+export const WriteBody = closed({
+  records: Type.Array(RecordIn, { minItems: 1, maxItems: MAX_RECORDS_PER_WRITE }),
+});
+
+const WrittenOffset = Type.Object({
+  partition: integer(),
+  offset: integer(),
+  count: optional(integer('For a body of record batches: how many records in a row start at this offset.')),
+});
+
+export const WriteReply = Type.Object(
+  { offsets: Type.Array(WrittenOffset) },
+  { description: 'Where each record is, in request order.' },
+);
+export type WriteReply = Type.Static<typeof WriteReply>;
+
+export const RecordOutcome = Type.Object({
+  outcome: Type.Enum(['stored', 'rejected', 'unknown']),
+  partition: integer(),
+  offset: optional(integer()),
+  code: optional(string()),
+});
+export type RecordOutcome = Type.Static<typeof RecordOutcome>;
+
+export const WriteProblem = Type.Object({
+  ...Problem.properties,
+  records: optional(
+    Type.Array(RecordOutcome, { description: 'In request order. If it is absent, nothing was stored.' }),
+  ),
+});
+export type WriteProblem = Type.Static<typeof WriteProblem>;
+
+export const TransactionCommit = closed({ group: string(), member: string(), ...CommitBody.properties });
+
+export const TransactionBody = closed({
+  records: Type.Array(closed({ ...RecordIn.properties, topic: string() }), {
+    maxItems: MAX_RECORDS_PER_WRITE,
+  }),
+  commit: optional(TransactionCommit),
+});
+
+export const TransactionReply = Type.Object(
+  { offsets: Type.Array(Type.Object({ topic: string(), partition: integer(), offset: integer() })) },
+  { description: 'Committed. Where each record is, in request order.' },
+);
+export type TransactionReply = Type.Static<typeof TransactionReply>;
+
+const Outcome = Type.Enum(['aborted', 'committed', 'unknown'], {
+  description: 'What became of this request alone. If it is absent, nothing was begun.',
+});
+
+export const TransactionProblem = Type.Object({ ...Problem.properties, outcome: optional(Outcome) });
