@@ -13,16 +13,20 @@ import type {
   MoveDescription,
   MoveOptions,
   NewAcl,
+  NewTopicBody,
   PartitionOffset,
   PlannedMove,
   Reassignment,
+  ResetBody,
+  TopicChangeBody,
   TopicChangePreview,
   TopicDescription,
   TopicPartition,
   TopicSummary,
   UserDescription,
 } from '@highwater/protocol/portable';
-import { Connection, type ConnectionOptions, type Request } from './connection.ts';
+import { Connection, type Request } from './connection.ts';
+import type { ConnectionOptions } from './connection-options.ts';
 import {
   CONNECTION_OPTIONS,
   checkNoOptions,
@@ -34,32 +38,22 @@ import { aclsPath, groupPath, topicPath, userPath } from './paths.ts';
 
 export type { BalanceRequest, DrainDescription, MoveDescription, MoveOptions, PlannedMove, Reassignment };
 
-/** A setting past 2^53 needs a bigint or a string. */
+/** The value of a setting. A number past 2^53 needs a bigint or a string. */
 export type SettingValue = string | number | bigint | boolean;
 
-export interface TopicChange {
-  /** The new total. Partitions can be added, never removed. */
-  partitions?: number;
-  /** Null puts a setting back to its default. Those not named stay. */
+export interface TopicChange extends Pick<TopicChangeBody, 'partitions'> {
+  /** Null puts a setting back to its default. Settings that are not named stay as they are. */
   config?: Record<string, SettingValue | null>;
 }
 
-/** What is left out comes from the brokers' defaults. */
-export interface NewTopic {
-  name: string;
-  partitions?: number;
-  replicationFactor?: number;
+/** A field that is left out takes the brokers' default. */
+export interface NewTopic extends Omit<NewTopicBody, 'config'> {
   config?: Record<string, SettingValue>;
 }
 
-export interface OffsetReset {
-  topic: string;
-  /** Default: all of them. */
-  partitions?: readonly number[];
+export interface OffsetReset extends Omit<ResetBody, 'to'> {
   /** A time is epoch milliseconds, or ISO 8601 with a zone. An offset or a shift past the log stops at its edge. */
   to: 'earliest' | 'latest' | number | { timestamp: number | string } | { shiftBy: number };
-  /** Work out the offsets, and change nothing. */
-  dryRun?: boolean;
 }
 
 const MOVE_OPTIONS: OptionNames<MoveOptions> = { throttleBytesPerSecond: true, dryRun: true };
@@ -100,7 +94,7 @@ export class Admin {
     return this.#connection.send({ method: 'GET', path: topicPath(name), field: 'name' });
   }
 
-  /** With `dryRun` it changes nothing, and resolves to the records that the change would remove. */
+  /** With `dryRun` the call changes nothing, and resolves to the records that the change would remove. */
   alterTopic(name: string, change: TopicChange & { dryRun: true }): Promise<TopicChangePreview>;
   alterTopic(name: string, change: TopicChange & { dryRun?: false }): Promise<TopicDescription>;
   alterTopic(
@@ -127,7 +121,7 @@ export class Admin {
     return this.#connection.send({ method: 'POST', path, body: request, field: 'leader' });
   }
 
-  /** Every setting, with where its value comes from. */
+  /** Lists every setting, with where its value comes from. */
   async describeTopicConfig(name: string): Promise<ConfigEntry[]> {
     return this.#list({ method: 'GET', path: `${topicPath(name)}/config`, field: 'config' });
   }
@@ -140,7 +134,9 @@ export class Admin {
     return this.#list({ method: 'GET', path: '/v1/moves', field: 'moves' });
   }
 
-  /** This and the others that start moves resolve once those are recorded. `listMoves` tells when they are done. */
+  /**
+   * Like every method that starts moves, this resolves once they are recorded. `listMoves` shows them until they end.
+   */
   async reassignPartitions(
     partitions: readonly Reassignment[],
     options: MoveOptions = {},
@@ -169,14 +165,14 @@ export class Admin {
     return this.#list({ method: 'POST', path: '/v1/cluster/balance', body: request, field: 'moves' });
   }
 
-  /** Without `partitions`, it cancels every move. */
+  /** Cancels the moves of these partitions, or every move if none are given. */
   async cancelMoves(partitions?: readonly TopicPartition[], options?: never): Promise<PlannedMove[]> {
     checkNoOptions('cancelMoves', options);
     const body = { partitions: partitions?.map(nameOnly) };
     return this.#list({ method: 'POST', path: '/v1/moves/cancel', body, field: 'moves' });
   }
 
-  /** Without `partitions`, it throttles every move under way. */
+  /** Throttles the moves of these partitions, or every move under way if none are given. */
   throttleMoves(
     throttleBytesPerSecond: number,
     partitions?: readonly TopicPartition[],
@@ -194,13 +190,13 @@ export class Admin {
     return this.#connection.send({ method: 'GET', path: `${brokerPath(id)}/drain`, field: 'replicaCount' });
   }
 
-  /** Resolves to the moves that it cancelled. What has left the broker already stays where it is. */
+  /** Resolves to the moves that were cancelled. Replicas that have already left the broker do not return. */
   async undoDrain(id: number, options?: never): Promise<PlannedMove[]> {
     checkNoOptions('undoDrain', options);
     return this.#list({ method: 'DELETE', path: `${brokerPath(id)}/drain`, field: 'moves' });
   }
 
-  /** It must be stopped, and hold no replica. */
+  /** The broker must be stopped, and hold no replica. */
   async removeBroker(id: number, options?: never): Promise<void> {
     checkNoOptions('removeBroker', options);
     await this.#connection.send({ method: 'DELETE', path: brokerPath(id) });
@@ -239,7 +235,7 @@ export class Admin {
     await this.#connection.send({ method: 'PUT', path: userPath(user), body: { password } });
   }
 
-  /** Its ACLs stay. */
+  /** The user's ACLs stay. */
   async deleteUser(user: string, options?: never): Promise<void> {
     checkNoOptions('deleteUser', options);
     await this.#connection.send({ method: 'DELETE', path: userPath(user) });
@@ -250,14 +246,14 @@ export class Admin {
     return this.#list({ method: 'GET', path: aclsPath(filter), field: 'acls' });
   }
 
-  /** Adds all of them, or none. */
+  /** Adds all of the ACLs, or none. */
   async createAcls(acls: readonly NewAcl[], options?: never): Promise<Acl[]> {
     checkNoOptions('createAcls', options);
     for (const acl of [acls].flat()) checkFields('An ACL', acl, ACL_FIELDS);
     return this.#list({ method: 'POST', path: '/v1/acls', body: { acls }, field: 'acls' });
   }
 
-  /** Resolves to those that it deleted. */
+  /** Resolves to the ACLs that were deleted. */
   async deleteAcls(filter: AclFilter, options?: never): Promise<Acl[]> {
     checkNoOptions('deleteAcls', options);
     checkFields('deleteAcls', filter, ACL_FIELDS);
@@ -286,7 +282,7 @@ function brokerPath(id: number): string {
   return `/v1/brokers/${encodeURIComponent(id)}`;
 }
 
-/** So that what `listMoves` gave can be passed back. */
+/** Keeps only the two fields that a broker accepts, so that an entry from `listMoves` can be passed back. */
 function nameOnly({ topic, partition }: TopicPartition): TopicPartition {
   return { topic, partition };
 }

@@ -1,15 +1,14 @@
+// Checks of what users pass to the client.
+
 import { HighwaterError } from '@highwater/protocol/portable';
 
-/** Past this, Node's timers fire at once. */
+/** Node's timers fire at once when given a longer delay than this. */
 const MAX_OPTION = 2 ** 31 - 1;
 
 export function checkNumbers(min: number, options: Record<string, number>): void {
   for (const [name, value] of Object.entries(options)) {
     if (Number.isInteger(value) && value >= min && value <= MAX_OPTION) continue;
-    throw new HighwaterError(
-      'INVALID_CONFIG',
-      `${name} is ${shown(value)}. Use a whole number from ${min} to ${MAX_OPTION}.`,
-    );
+    throw invalidConfig(`${name} is ${shown(value)}. Use a whole number from ${min} to ${MAX_OPTION}.`);
   }
 }
 
@@ -17,6 +16,12 @@ export function isWholeNumber(value: unknown): value is number {
   return Number.isSafeInteger(value) && (value as number) >= 0;
 }
 
+/** The error for a wrong option of a constructor. */
+export function invalidConfig(message: string): HighwaterError {
+  return new HighwaterError('INVALID_CONFIG', message);
+}
+
+/** The error for a call that is wrong in itself, or at this moment. */
 export function misuse(message: string): HighwaterError {
   return new HighwaterError('INVALID_REQUEST', message);
 }
@@ -24,20 +29,17 @@ export function misuse(message: string): HighwaterError {
 /** Refuses a value that is none of the choices, such as the text 'false' for a boolean. */
 export function checkChoice(name: string, value: unknown, choices: readonly unknown[]): void {
   if (choices.includes(value)) return;
-  throw new HighwaterError(
-    'INVALID_CONFIG',
-    `${name} is ${shown(value)}. Use ${choices.map(shown).join(' or ')}.`,
-  );
+  throw invalidConfig(`${name} is ${shown(value)}. Use ${choices.map(shown).join(' or ')}.`);
 }
 
 export function checkFunctions(options: Record<string, unknown>): void {
   for (const [name, value] of Object.entries(options)) {
     if (value === undefined || typeof value === 'function') continue;
-    throw new HighwaterError('INVALID_CONFIG', `${name} is ${shown(value)}. Use a function.`);
+    throw invalidConfig(`${name} is ${shown(value)}. Use a function.`);
   }
 }
 
-/** A value as a message shows it, so that the text '1' differs from the number. */
+/** Writes a value for an error message, so that the text '1' differs from the number. */
 export function shown(value: unknown): string {
   if (typeof value === 'string') return `'${value}'`;
   if (typeof value === 'bigint') return `${value}n`;
@@ -45,19 +47,21 @@ export function shown(value: unknown): string {
   return typeof value === 'object' && value !== null ? 'an object' : String(value);
 }
 
-/** Also true for a promise of another realm or library. */
+/** Unlike `instanceof Promise`, this also recognises a promise of another realm or library. */
 export function isThenable<T>(value: T | PromiseLike<T>): value is PromiseLike<T> {
   return typeof (value as PromiseLike<T> | undefined)?.then === 'function';
 }
 
-/** Whether the value is a promise. If so, its rejection no longer counts as unhandled. */
+/** Returns whether the value is a promise. If it is, its rejection no longer counts as unhandled. */
 export function silencePromise<T>(value: T | PromiseLike<T>): value is PromiseLike<T> {
   if (!isThenable(value)) return false;
   Promise.resolve(value).catch(() => {});
   return true;
 }
 
-/** For the result of a user's function where nothing can wait. Its rejection must not end the process. */
+/**
+ * Refuses a promise from a user's function that must be synchronous, and keeps its rejection from ending the process.
+ */
 export function notAsync<T>(result: T | PromiseLike<T>, who: string): T {
   if (!silencePromise(result)) return result;
   throw new TypeError(`${who} returned a promise, and must be synchronous here.`);

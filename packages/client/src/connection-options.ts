@@ -15,7 +15,7 @@ export interface TlsOptions {
 export interface ConnectionOptions {
   /** Any of the brokers, as `host:port` or a URL: a list, or one string with commas between them. */
   bootstrap: string | readonly string[];
-  /** Who to log in as, on a listener with SASL. It is sent only to the addresses in `bootstrap`. */
+  /** The user to log in as, on a listener with SASL. The password is sent only to the addresses in `bootstrap`. */
   auth?: Credentials;
   /** Connects with TLS, as an `https://` address does. `true` trusts the authorities that Node does. */
   tls?: boolean | TlsOptions;

@@ -8,7 +8,7 @@ import {
   TransactionError,
 } from '@highwater/protocol/portable';
 import { platform } from '#platform';
-import { checkChoice, checkNumbers, misuse } from './checks.ts';
+import { checkChoice, checkNumbers, invalidConfig, misuse } from './checks.ts';
 import type { ConnectionOptions, Credentials } from './connection-options.ts';
 import { TlsError } from './errors.ts';
 import { stringifyJson } from './json.ts';
@@ -16,17 +16,15 @@ import { AUTH_OPTIONS, checkOptionNames } from './option-names.ts';
 import { originsOf } from './origins.ts';
 import { ConnectFailure, type HttpRequest, type Transport } from './platform/platform.ts';
 
-export type { ConnectionOptions };
-
 export interface Request {
   method: HttpRequest['method'];
   path: string;
-  /** A string is JSON already, and a buffer is of `RECORD_BATCHES_TYPE`. */
+  /** An object is turned into JSON. A string is JSON already, and a buffer is of `RECORD_BATCHES_TYPE`. */
   body?: object | string;
   headers?: Record<string, string>;
   timeoutMs?: number;
   signal?: AbortSignal;
-  /** A reply without this field comes from some other kind of server. */
+  /** A field that the reply must have. A reply without it comes from a server that is not a broker. */
   field?: string;
 }
 
@@ -54,10 +52,13 @@ const PROXY_REFUSALS: ReadonlyMap<number, ErrorCode> = new Map([
   [403, 'CLUSTER_AUTHORIZATION_FAILED'],
 ]);
 
-/** Sends requests to one broker until it fails, and then to the next. */
+/**
+ * Sends requests to one of the bootstrap brokers until that broker fails, and then to the next. Any broker answers for
+ * the whole cluster, so the client needs no map of leaders as Kafka's clients do.
+ */
 export class Connection {
   readonly timeoutMs: number;
-  /** It follows no redirect, so the password goes only to `#origins`. */
+  /** The transport follows no redirect, so the password goes only to `#origins`. */
   readonly #transport: Transport;
   readonly #compresses: boolean;
   readonly #headers: Readonly<Record<string, string>>;
@@ -84,7 +85,10 @@ export class Connection {
     this.timeoutMs = timeoutMs;
   }
 
-  /** Rejects with `NETWORK_EXCEPTION` if a change may have arrived, and leaves it to the caller to repeat. */
+  /**
+   * Tries each broker at most once. A change that may have arrived is not sent again: the call rejects with
+   * `NETWORK_EXCEPTION`, and the caller decides whether a repeat is safe.
+   */
   async send<Reply>(request: Request): Promise<Reply> {
     const { method, signal } = request;
     const plain = contentOf(request.body);
@@ -96,7 +100,8 @@ export class Connection {
         return (await this.#sendTo(origin, request, content)) as Reply;
       } catch (error) {
         signal?.throwIfAborted();
-        // Even a broker that answers may be the only one that is cut off from the rest.
+        // A broker that gives a retriable error goes last too, since it may be the only one that is cut off from the
+        // rest.
         if (!(error instanceof HighwaterError) || error.retriable) {
           this.#origins = [...this.#origins.filter((other) => other !== origin), origin];
         }
@@ -118,7 +123,7 @@ export class Connection {
     throw new HighwaterError('BROKER_NOT_AVAILABLE', `No broker is available at ${failures.join(', ')}.`);
   }
 
-  /** For a broker that answers, and may still be behind the rest. */
+  /** Moves on from a broker that answers, but whose metadata may be behind that of the rest. */
   tryAnotherBroker(): void {
     this.#origins = [...this.#origins.slice(1), ...this.#origins.slice(0, 1)];
   }
@@ -144,7 +149,7 @@ export class Connection {
     if (status >= 200 && status < 300 && (field === undefined || reply?.[field] !== undefined)) return reply;
     if (typeof reply?.detail !== 'string') {
       const message = `HTTP ${status}, not from a Highwater broker`;
-      // A proxy's refusal lasts, as a broker's does.
+      // A proxy that refuses the login will go on refusing, so this error is not retriable.
       const code = PROXY_REFUSALS.get(status);
       throw code
         ? new HighwaterError(code, `${origin} refused the request (${message}).`)
@@ -178,16 +183,15 @@ async function gzipped(content: Content): Promise<Content> {
   return { body: compressed, headers: { ...headers, 'content-encoding': 'gzip' } };
 }
 
-/** The value of the `Authorization` header. No message quotes what was given. */
+/** Returns the value of the `Authorization` header. No error message quotes the name or the password. */
 function authorizationOf(auth: Credentials): string {
   checkOptionNames('auth', auth, AUTH_OPTIONS);
   const { username, password } = auth;
   for (const [name, value] of Object.entries({ username, password })) {
     if (typeof value !== 'string' || value === '')
-      throw new HighwaterError('INVALID_CONFIG', `auth.${name} must be text, and not empty.`);
+      throw invalidConfig(`auth.${name} must be text, and not empty.`);
   }
-  if (username.includes(':'))
-    throw new HighwaterError('INVALID_CONFIG', 'auth.username cannot hold a colon.');
+  if (username.includes(':')) throw invalidConfig('auth.username cannot hold a colon.');
   return `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`;
 }
 

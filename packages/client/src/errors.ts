@@ -4,7 +4,7 @@ import type { ConsumedRecord } from './consumer/types.ts';
 /** The producer gave up on a record. */
 export class DeliveryError extends HighwaterError {
   override readonly name = 'DeliveryError';
-  /** If so, sending the record again may store it twice. */
+  /** If this is true, sending the record again may store it twice. */
   readonly maybeStored: boolean;
 
   constructor({ code, message }: Failure, maybeStored: boolean) {

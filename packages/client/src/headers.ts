@@ -1,7 +1,10 @@
 import { misuse } from './checks.ts';
 import type { HeaderValue, RecordHeader } from './producer/types.ts';
 
-/** The value of the record's last header with exactly this name, as Kafka's `lastHeader` gives it. Undefined if there is none. */
+/**
+ * Returns the value of the record's last header with exactly this name, as Kafka's `lastHeader` does, or undefined if
+ * there is none.
+ */
 export function getHeader(
   { headers }: { readonly headers: readonly RecordHeader[] },
   name: string,

@@ -1,4 +1,4 @@
-// For the libraries that are built on the client. Users cannot import it.
+// The parts of the client that Streams and Connect are built on. Users cannot import this entry point.
 export { checkTopicName, messageOf, partitionForKey } from '@highwater/protocol/portable';
 export { checkNumbers, silencePromise } from './checks.ts';
 export { Connection, knownCode } from './connection.ts';

@@ -1,5 +1,5 @@
-// JSON whose numbers keep their digits. The engine's own JSON does the work, with strings standing in for the
-// numbers that it would round.
+// Parses and writes JSON without rounding any number. The engine's own JSON does the work, with marked strings standing
+// in for the numbers that it would round.
 
 import { randomId } from './random.ts';
 
@@ -8,10 +8,12 @@ import { randomId } from './random.ts';
  * V8 then skips ahead through the text, which is seven times as fast as with `{16}`.
  */
 const MAYBE_INEXACT = new RegExp(`${'[\\d.]'.repeat(16)}|\\d[eE][+-]?\\d{3}`);
-/** An escape, a quote, or a number. Strings are not matched whole, which would take stack space for each escape. */
+/**
+ * Matches an escape, a quote, or a number. Strings are not matched whole, which would take stack space for each escape.
+ */
 const TOKEN = /\\.|"|-?\d[\d.eE+-]*/g;
 const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;
-/** A deeper value may be circular, which `JSON.stringify` reports. */
+/** A value that nests deeper than this may be circular, so it is left to `JSON.stringify`, which reports that. */
 const MAX_PLAIN_DEPTH = 64;
 
 /** What to send in place of an object that `JSON.stringify` would turn into `{}`, a list of bytes or a rounded number. */
@@ -21,7 +23,7 @@ const ADVICE: Readonly<Record<string, string>> = {
   Uint8Array: 'Use base64 text, or send the bytes as the whole value.',
   Number: 'structuredClone makes this of a JsonDecimal, and drops digits. Copy with { ...value }.',
 };
-/** `JSON.stringify` writes what can be expected of these, even if they have no members. */
+/** `JSON.stringify` writes these kinds of object faithfully, even if they have no members. */
 const ORDINARY_KINDS = ['Object', 'Array', 'Error', 'String', 'Boolean'];
 
 /**
@@ -98,7 +100,7 @@ function fitsDouble(token: string): boolean {
   return !isWhole(token) || BigInt(number) === BigInt(token);
 }
 
-/** The significant digits, from the first that is not zero to the last. */
+/** Returns the significant digits, from the first that is not zero to the last. */
 function digitsOf(token: string): string {
   return /[1-9](?:\d*[1-9])?/.exec(token.replace(/[eE].*|\./g, ''))?.[0] ?? '';
 }
@@ -107,7 +109,7 @@ function isWhole(token: string): boolean {
   return !/[.eE]/.test(token);
 }
 
-/** Random, so that no string in the data can pass for a number. */
+/** A marker is random, so that no string in the data can pass for a number. */
 function newMarker(): string {
   return `${randomId()}:`;
 }
@@ -128,7 +130,7 @@ function faultOf(original: unknown, converted: unknown): string | undefined {
   if (typeof converted === 'number' && !Number.isFinite(converted))
     return `${converted}, which JSON cannot hold.`;
   if (typeof original !== 'object' || original === null) return undefined;
-  // The tag also names an object from another realm, as in Jest.
+  // Unlike `instanceof`, the tag also names an object from another realm, as in Jest.
   const kind = Object.prototype.toString.call(original).slice('[object '.length, -1);
   if (kind === 'Date' && converted === null) return 'an invalid Date.';
   const isHollow =

@@ -1,8 +1,7 @@
-import { type ErrorCode, HighwaterError, nearestKey } from '@highwater/protocol/portable';
-import type { NewTopic } from './admin.ts';
+import { type ErrorCode, HighwaterError, type NewTopicBody, nearestKey } from '@highwater/protocol/portable';
 import type { ConnectionOptions, Credentials } from './connection-options.ts';
 
-/** Every member of an options type. The compiler refuses such a list if it lacks one or has one too many. */
+/** Lists every member of an options type. The compiler refuses a list that lacks a member or has one too many. */
 export type OptionNames<Options> = Readonly<Record<keyof Options, true>>;
 
 export const CONNECTION_OPTIONS: OptionNames<ConnectionOptions> = {
@@ -14,7 +13,7 @@ export const CONNECTION_OPTIONS: OptionNames<ConnectionOptions> = {
   clientId: true,
 };
 
-export const TOPIC_OPTIONS: OptionNames<NewTopic> = {
+export const TOPIC_OPTIONS: OptionNames<NewTopicBody> = {
   name: true,
   partitions: true,
   replicationFactor: true,
@@ -22,7 +21,7 @@ export const TOPIC_OPTIONS: OptionNames<NewTopic> = {
 };
 export const AUTH_OPTIONS: OptionNames<Credentials> = { username: true, password: true };
 
-/** What Kafka's other clients call our options, in lower case and with no separators. */
+/** The names that Kafka's other clients have for these options, in lower case and with no separators. */
 const OTHER_NAMES: Readonly<Record<string, readonly string[]>> = {
   bootstrap: ['brokers', 'bootstrapservers', 'bootstrapbrokers', 'metadatabrokerlist', 'url', 'host'],
   auth: ['sasl', 'username', 'password'],
@@ -59,7 +58,7 @@ export function checkOptionNames<Options>(
   }
 }
 
-/** For a change that has no options, where ignoring `{ dryRun: true }` would make it for real. */
+/** Refuses any option for a change that has none, since ignoring `{ dryRun: true }` would make the change for real. */
 export function checkNoOptions(owner: string, options: unknown): void {
   // A method that is passed to `map` gets an index here.
   if (typeof options !== 'object' || options === null) return;
@@ -71,12 +70,13 @@ export function checkNoOptions(owner: string, options: unknown): void {
     );
 }
 
+/** Guesses which option the user meant by a name that does not exist. */
 function meantBy(given: string, names: readonly string[]): string | undefined {
   const plainOf = (name: string): string => name.toLowerCase().replace(/[._-]/g, '');
   const lettersOf = (name: string): string => [...plainOf(name)].sort().join('');
   const plain = plainOf(given);
   const nearest = nearestKey(plain, names.map(plainOf));
-  // The same name with a word more or less, as in groupId and linger.
+  // These names differ from the given one by a word at the end, as `group` does from `groupId`.
   const overlapping = names.filter(
     (name) => plain.startsWith(plainOf(name)) || plainOf(name).startsWith(plain),
   );

@@ -1,3 +1,5 @@
+// The paths of the HTTP API. Each function checks the name that it puts into the path.
+
 import { type AclFilter, checkTopicName, HighwaterError } from '@highwater/protocol/portable';
 import { shown } from './checks.ts';
 

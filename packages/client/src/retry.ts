@@ -5,7 +5,7 @@ import { TlsError } from './errors.ts';
 const FIRST_BACKOFF_MS = 25;
 const MAX_BACKOFF_MS = 1_000;
 
-/** Partly random, so that clients that failed together do not return together. */
+/** The delay is partly random, so that clients that failed together do not return together. */
 export function backoffMs(failures: number): number {
   return Math.min(MAX_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** failures) * (0.5 + Math.random() / 2);
 }
@@ -18,7 +18,7 @@ export function isRetriable(error: unknown): error is HighwaterError {
   return error instanceof HighwaterError && error.retriable;
 }
 
-/** The cluster refuses this user, or TLS refuses the cluster. Only an operator can mend that. */
+/** Whether the cluster refuses this user, or TLS refuses the cluster. Only an operator can mend either. */
 export function isAccessFault(error: unknown): error is HighwaterError {
   if (!(error instanceof HighwaterError)) return false;
   return error instanceof TlsError || [401, 403].includes(ERRORS[error.code].httpStatus);
@@ -43,7 +43,7 @@ export async function retryFor<T>(
   }
 }
 
-/** As `retryFor`, but the limit also cuts short an attempt that goes from one silent broker to the next. */
+/** Like `retryFor`, but the limit also cuts short an attempt that goes from one silent broker to the next. */
 export async function retryWithin<T>(
   limitMs: number,
   attempt: (signal: AbortSignal) => Promise<T>,
@@ -58,7 +58,7 @@ export async function retryWithin<T>(
   }
 }
 
-/** Ends early, without an error, when the signal aborts. */
+/** Waits for the delay. The wait ends early, without an error, when the signal aborts. */
 export function pause(delayMs: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
     const end = (): void => {
@@ -72,6 +72,7 @@ export function pause(delayMs: number, signal?: AbortSignal): Promise<void> {
   });
 }
 
-export function nextTurn(): Promise<void> {
+/** Resolves once the event loop has handled the I/O that is ready now. */
+export function nextLoopTick(): Promise<void> {
   return new Promise(platform.defer);
 }

@@ -1,15 +1,17 @@
 import { parseJson, stringifyJson } from './json.ts';
 
-/** A string is stored as UTF-8. It is never given null, which is stored as null. */
+/**
+ * Turns a key or a value into bytes, or into a string that is stored as UTF-8. Null is stored as null, without a call.
+ */
 export type Serializer<T> = (value: T) => string | Uint8Array;
 
-/** A `Producer` awaits the result. */
+/** A serializer whose result a `Producer` awaits. */
 export type AsyncSerializer<T> = (value: T) => string | Uint8Array | PromiseLike<string | Uint8Array>;
 
-/** It is never given null, which is read as null. */
+/** Turns bytes into a key or a value. Null is read as null, without a call. */
 export type Deserializer<T> = (bytes: Uint8Array) => T;
 
-/** A `Consumer` awaits the result. */
+/** A deserializer whose result a `Consumer` awaits. */
 export type AsyncDeserializer<T> = (bytes: Uint8Array) => T | PromiseLike<T>;
 
 const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });

@@ -1,6 +1,6 @@
 import type { HighwaterError } from '@highwater/protocol/portable';
 
-/** A warning that keeps coming is passed on this often. */
+/** A warning that keeps coming is passed on once in this interval. */
 const WARNING_INTERVAL_MS = 30_000;
 
 export type Warn = (warning: HighwaterError) => void;

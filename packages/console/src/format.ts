@@ -17,7 +17,7 @@ export function count(value: number | null | undefined): string {
   return typeof value === 'number' ? WHOLE.format(value) : UNKNOWN;
 }
 
-/** Three digits, as in 12.3K. */
+/** Rounds to three digits, as in 12.3K. */
 export function short(value: number | null | undefined): string {
   return typeof value === 'number' ? SHORT.format(Math.round(value * 10) / 10) : UNKNOWN;
 }
@@ -41,7 +41,7 @@ export function plural(amount: number, one: string, many = `${one}s`): string {
   return `${count(amount)} ${amount === 1 ? one : many}`;
 }
 
-/** As in "broker 1" and "brokers 1, 2 and 3". */
+/** Writes "broker 1", or "brokers 1, 2 and 3". */
 export function brokerNames(ids: readonly number[]): string {
   return `${ids.length === 1 ? 'broker' : 'brokers'} ${LIST.format(ids.map(String))}`;
 }
@@ -50,7 +50,7 @@ export function capitalize(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
-/** In the browser's time zone. A record's time may be no date at all. */
+/** Writes a time in the browser's zone. A record's timestamp that is no valid date is shown as a number. */
 export function dateTime(epochMs: number): string {
   const local = new Date(epochMs - new Date(epochMs).getTimezoneOffset() * 60_000);
   if (epochMs < 0 || Number.isNaN(local.getTime())) return String(epochMs);
@@ -65,7 +65,7 @@ export function sum<Item>(items: readonly Item[], amountOf: (item: Item) => numb
   return items.reduce((total, item) => total + (amountOf(item) ?? 0), 0);
 }
 
-/** Those that there are, on one line. */
+/** Joins the facts that are present into one line. */
 export function joinFacts(facts: readonly (string | false | null | undefined)[]): string {
   return facts.filter(Boolean).join(' · ');
 }

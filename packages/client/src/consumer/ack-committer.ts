@@ -10,8 +10,8 @@ interface Actions {
 }
 
 /**
- * Acts on a stream's acks between polls. A stream that is held back makes no poll until its buffers have drained, which
- * with slow records can take longer than `maxPollIntervalMs`.
+ * Commits a stream's acks between polls, and keeps the member in its group. A stream under back pressure makes no poll
+ * until its buffers have drained, which with slow records can take longer than `maxPollIntervalMs`.
  */
 export class AckCommitter {
   readonly #actions: Actions;
@@ -43,7 +43,7 @@ export class AckCommitter {
     const isDue = performance.now() - this.#keptAliveMs >= this.#keepAliveIntervalMs;
     if (isDue) this.#keptAliveMs = performance.now();
     this.#hasNewAcks = false;
-    // The next poll meets whatever went wrong, and reports it.
+    // A failure is ignored here, because the next poll meets the same failure and reports it.
     await Promise.allSettled([this.#actions.commit(signal), isDue && this.#actions.keepAlive(signal)]);
     this.#isBusy = false;
     if (this.#hasNewAcks) this.noteAck();

@@ -2,13 +2,15 @@ import type { OffsetWithTopicId, TopicPartition } from '@highwater/protocol/port
 import { misuse } from '../checks.ts';
 import { keyOf } from './source.ts';
 
-/** A partition's records that were streamed in one unbroken run. */
+/** A run is a stretch of one partition's records that were streamed with no seek or rewind between them. */
 interface Run {
   streamedOffset: number;
   ackedOffset: number;
 }
 
-/** Knows the records that a stream has given out, and which of their acknowledgements still mean something. */
+/**
+ * Tracks the records that `Consumer.stream()` has given out, and decides which of their acks may still be committed.
+ */
 export class Acknowledgements {
   readonly #streamed = new WeakMap<object, { readonly place: OffsetWithTopicId; readonly run: Run }>();
   readonly #runs = new Map<string, Run>();
@@ -24,7 +26,7 @@ export class Acknowledgements {
     this.#streamed.set(record, { place, run });
   }
 
-  /** The record's place, unless a later record has been acknowledged or its run has ended. */
+  /** Returns the record's position, unless a later record has been acknowledged or the record's run has ended. */
   ack(record: object): OffsetWithTopicId | undefined {
     const { place, run } = this.#streamed.get(record) ?? {};
     if (!place || !run) throw misuse("ack takes the very record that this consumer's stream() gave.");
@@ -33,7 +35,7 @@ export class Acknowledgements {
     return place;
   }
 
-  /** Reading goes on elsewhere in the partition, so the records that are out no longer say how far it has come. */
+  /** Ends the partition's run. Reading goes on elsewhere, so acks of the records that are still out must be ignored. */
   endRun(partition: TopicPartition): void {
     this.#runs.delete(keyOf(partition));
   }

@@ -1,3 +1,5 @@
+// Decodes the reply to a read or a poll that asked for record batches.
+
 import {
   BATCH_HEADER_BYTES,
   HEAD_LENGTH_BYTES,
@@ -21,7 +23,9 @@ interface WithRecords {
 /** A reply whose records are still bytes, which take less memory and cost the garbage collector nothing. */
 export type Packed<Reply extends WithRecords> = Omit<Reply, 'records'> & { unpack(): WireRecord[] };
 
-/** Takes a reply of `RECORD_BATCHES_TYPE`, or the parsed one with `valueFormat=text` from a server that chose JSON. */
+/**
+ * Takes a reply of `RECORD_BATCHES_TYPE` or, from a server that chose JSON, the parsed reply with `valueFormat=text`.
+ */
 export function openReply<Reply extends WithRecords>(body: Buffer | Reply): Packed<Reply> {
   if (!Buffer.isBuffer(body)) return { ...body, unpack: () => body.records };
   const headEnd = HEAD_LENGTH_BYTES + body.readUInt32BE(0);
@@ -66,7 +70,10 @@ function toWireRecord({ topic, partition }: TopicPartition, reader: RecordReader
   };
 }
 
-/** Undefined if the bytes are not UTF-8. Decoding marks each fault with U+FFFD, so only text with one needs a check. */
+/**
+ * Returns undefined if the bytes are not UTF-8. Decoding marks each fault with U+FFFD, so only text with one needs a
+ * check.
+ */
 function textOf(bytes: Buffer, start: number, end: number): string | undefined {
   // UTF-8 is the default, and naming it costs a lookup.
   const text = bytes.toString(undefined, start, end);

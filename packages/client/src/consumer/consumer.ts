@@ -10,24 +10,25 @@ import { checkFunctions, misuse } from '../checks.ts';
 import { Connection } from '../connection.ts';
 import { DeserializationError } from '../errors.ts';
 import { checkOptionNames } from '../option-names.ts';
-import { backoffMs, hasCode, nextTurn, pause } from '../retry.ts';
+import { backoffMs, hasCode, nextLoopTick, pause } from '../retry.ts';
 import { type Deserializer, deserializers } from '../serialization.ts';
 import { Acknowledgements } from './acknowledgements.ts';
+import { withFastPath } from './fast-path.ts';
+import { FetchBuffer } from './fetch-buffer.ts';
 import { GroupSource } from './group-source.ts';
 import { Membership } from './membership.ts';
-import { Pace } from './pace.ts';
 import { PartitionSource } from './partition-source.ts';
-import { checkList, checkPartition, checkPosition, comesAgain } from './positions.ts';
+import { PollSizer } from './poll-sizer.ts';
+import { checkList, checkPartition, checkPosition } from './positions.ts';
 import { RecordDecoder } from './record-decoder.ts';
 import { CONSUMER_OPTIONS, type ConsumerSettings, consumerSettings } from './settings.ts';
-import { withShortcut } from './shortcut.ts';
 import { isWorthWaitingOut, keyOf, type Source } from './source.ts';
 import { Subscription } from './subscription.ts';
 import type { ConsumedRecord, ConsumerOptions, GroupCommit, PartitionPosition, Position } from './types.ts';
 import type { Decoded, WireRecord } from './wire-record.ts';
 
 const ONE_LOOP = 'A consumer serves one loop or stream at a time. Make another in the same group.';
-const DRAINED =
+const OTHER_STREAM =
   'Readable.from and pipeline take records before they are handled, so those would be committed too soon.';
 
 /**
@@ -38,20 +39,15 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
   readonly #options: ConsumerOptions<Value, Key>;
   readonly #settings: ConsumerSettings;
   readonly #connection: Connection;
-  readonly #pace: Pace;
+  readonly #sizer: PollSizer;
   readonly #decoder: RecordDecoder<Value, Key>;
-  /** Set by `stream()`, after which handing a record over says nothing of its being handled. */
+  /** `stream()` sets this. From then on only an ack makes a record count as handled. */
   #acks: Acknowledgements | undefined;
-  /** A stream that is not `stream()` takes the records, so nothing tells which are handled. */
-  #isDrained = false;
+  /** A stream other than `stream()` takes the records, so the consumer cannot tell which are handled. */
+  #isReadByOtherStream = false;
   readonly #paused = new Map<string, TopicPartition>();
   #chosenSource: Source | undefined;
-  /** Fetched and not handed over, with the next one last. */
-  #unread: WireRecord[] = [];
-  /** Handed over, and not known to be handled. */
-  #inHand: WireRecord[] = [];
-  /** The partitions that were sought since then. */
-  readonly #sought = new Set<string>();
+  readonly #buffer = new FetchBuffer();
   #interrupt = new AbortController();
   #fetching: Promise<unknown> | undefined;
   #announced = '[]';
@@ -78,15 +74,15 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
     };
     this.#decoder = new RecordDecoder(keyDeserializer, valueDeserializer);
     this.#connection = new Connection(options);
-    this.#pace = new Pace(this.#settings);
+    this.#sizer = new PollSizer(this.#settings);
   }
 
-  /** The partitions that it reads now. */
+  /** The partitions that the consumer reads now. */
   get assignment(): TopicPartition[] {
     return this.#chosenSource?.assignment ?? [];
   }
 
-  /** Reads its share of these topics or, with no group, all of them. A pattern also finds topics that are made later. */
+  /** Reads a share of these topics or, with no group, all of them. A pattern also finds topics that are made later. */
   subscribe(topics: string | RegExp | readonly (string | RegExp)[], options?: never): this {
     const wanted = [topics].flat();
     const { group, member } = this.#options;
@@ -116,18 +112,13 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
   }
 
   /**
-   * The partition's next record comes from here. In a group, that waits until the partition is assigned.
-   * Records in hand that it goes back over do not count as handled.
+   * Makes the partition's next record come from this position. In a group, the seek waits until the partition is
+   * assigned. Records in hand that the seek goes back over do not count as handled.
    */
   seek(position: PartitionPosition): void {
-    const key = keyOf(position);
     this.#source.seek(checkPosition(position));
-    const first = this.#inHand.find((record) => keyOf(record) === key && comesAgain(record, position.offset));
-    if (first)
-      this.#inHand = this.#inHand.filter((record) => keyOf(record) !== key || record.offset < first.offset);
-    this.#sought.add(key);
+    this.#buffer.seek(position);
     this.#acks?.endRun(position);
-    this.#unread = this.#unread.filter((record) => keyOf(record) !== key);
     this.#interrupt.abort();
   }
 
@@ -138,7 +129,7 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
     this.#giveBackPaused();
   }
 
-  /** Default: all that are paused. */
+  /** Hands over the partitions' records again. Default: all that are paused. */
   resume(partitions: readonly TopicPartition[] = [...this.#paused.values()]): void {
     for (const partition of checkList('resume', partitions).map(checkPartition))
       if (this.#paused.delete(keyOf(partition))) this.#interrupt.abort();
@@ -169,14 +160,14 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
     if (this.#acks)
       throw misuse('A consumer that commits in transactions needs for await, and not stream().');
     this.#markHandledForCommit();
-    // A cursor serves one transaction, so the rest come again with the next.
+    // A cursor serves only one transaction, so the unread records must come again with the next poll's cursor.
     this.#giveBack(() => true);
-    this.#pace.holdBack();
+    this.#sizer.holdBack();
     return this.#source.commitThrough(send);
   }
 
   [Symbol.asyncIterator](): AsyncGenerator<ConsumedRecord<Value, Key>, void, undefined> {
-    return withShortcut(
+    return withFastPath(
       this.#loop(1, () => this.#takeOne()),
       () => this.#takeFetched(),
     );
@@ -188,7 +179,7 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
   }
 
   /**
-   * A Node.js stream of the records. Streams buffer, so a record counts as handled only once `ack` is called.
+   * Returns a Node.js stream of the records. Streams buffer, so a record counts as handled only once `ack` is called.
    * `stop()` ends the stream, and destroying the stream stops the consumer.
    */
   stream(): Readable {
@@ -255,14 +246,14 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
       while (!this.#isStopped) {
         this.#source.report();
         if (this.#isStopped) break;
-        if (this.#unread.length === 0) {
+        if (this.#buffer.unread.length === 0) {
           await this.#fetch();
           continue;
         }
         const taken = take();
         if (taken === undefined) {
           const isEnough = (): boolean => this.#isStopped || this.#source.mustFetch;
-          await this.#decoder.prepare(this.#unread.slice(-maxCount).reverse(), isEnough);
+          await this.#decoder.prepare(this.#buffer.unread.slice(-maxCount).reverse(), isEnough);
           continue;
         }
         if (!(taken instanceof DeserializationError)) yield taken;
@@ -271,9 +262,8 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
         this.#finishTaken();
       }
     } finally {
-      // From here `break` looks the same as `throw`, so the records in hand come again.
-      for (const record of this.#inHand.splice(0).reverse())
-        if (!this.#sought.has(keyOf(record))) this.#unread.push(record);
+      // Here a `break` looks the same as a `throw`, so the records in hand do not count as handled, and come again.
+      this.#buffer.takeBack();
       this.#giveBackPaused();
       this.#isLooping = false;
     }
@@ -282,42 +272,42 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
   /** A generator starts within its first `next()`, so this runs on the stack of whatever drives the loop. */
   #checkCaller(): void {
     if (this.#acks || this.#options.group === undefined || !platform.isCalledByStream()) return;
-    if (this.#settings.autoCommit) throw misuse(`${DRAINED} Use consumer.stream() and consumer.ack(record).`);
-    this.#isDrained = true;
+    if (this.#settings.autoCommit)
+      throw misuse(`${OTHER_STREAM} Use consumer.stream() and consumer.ack(record).`);
+    this.#isReadByOtherStream = true;
   }
 
-  /** The loop has come back for more. */
+  /** Runs when the loop comes back for more, which makes the records in hand count as handled. */
   #finishTaken(): void {
     this.#markHandled();
-    if (this.#pace.isOverdue() || this.#source.mustFetch) this.#giveBack(() => true);
+    if (this.#sizer.isOverdue() || this.#source.mustFetch) this.#giveBack(() => true);
   }
 
-  /** One turn of the loop, if it needs nothing but the next fetched record. */
+  /** The fast path: does one step of `#loop`, if that step needs nothing but the next fetched record. */
   #takeFetched(): ConsumedRecord<Value, Key> | undefined {
     this.#finishTaken();
     return this.#isStopped ? undefined : this.#takeReadable();
   }
 
-  /** Leaves a record that cannot be read where it is. */
+  /** Takes the next record, unless it cannot be deserialized. Such a record stays unread. */
   #takeReadable(): ConsumedRecord<Value, Key> | undefined {
-    const record = this.#unread.length > 0 ? this.#takeOne() : undefined;
+    const record = this.#buffer.unread.length > 0 ? this.#takeOne() : undefined;
     if (!(record instanceof DeserializationError)) return record;
-    this.#unread.push(this.#inHand.pop() as WireRecord);
+    this.#buffer.takeBack(1);
     return undefined;
   }
 
   #takeOne(): Decoded<Value, Key> | undefined {
-    const wire = this.#unread[this.#unread.length - 1] as WireRecord;
+    const { unread } = this.#buffer;
+    const wire = unread[unread.length - 1] as WireRecord;
     const decoded = this.#decoder.take(wire);
     if (decoded === undefined) return undefined;
-    if (this.#sought.size > 0) this.#sought.clear();
-    this.#unread.pop();
-    this.#inHand.push(wire);
+    this.#buffer.handOverNext();
     this.#acks?.noteStreamed(decoded, wire);
     return decoded;
   }
 
-  /** A record that cannot be read comes alone, after those before it. */
+  /** A record that cannot be deserialized comes alone, after the batch of those before it. */
   #takeBatch(): ConsumedRecord<Value, Key>[] | DeserializationError | undefined {
     const first = this.#takeOne();
     if (first === undefined || first instanceof DeserializationError) return first;
@@ -331,42 +321,40 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
   }
 
   #markHandledForCommit(): void {
-    if (this.#isDrained) throw misuse(`${DRAINED} Give commit() the offsets, or use consumer.stream().`);
+    if (this.#isReadByOtherStream)
+      throw misuse(`${OTHER_STREAM} Give commit() the offsets, or use consumer.stream().`);
     this.#markHandled();
   }
 
   #markHandled(): void {
-    if (!this.#acks) for (const record of this.#inHand) this.#source.handled(record);
-    this.#pace.noteHandled(this.#inHand.length);
-    while (this.#inHand.length > 0) this.#inHand.pop();
+    const { inHand } = this.#buffer;
+    if (!this.#acks) for (const record of inHand) this.#source.handled(record);
+    this.#sizer.noteHandled(inHand.length);
+    while (inHand.length > 0) inHand.pop();
   }
 
   #giveBackPaused(): void {
     if (this.#paused.size > 0) this.#giveBack((key) => this.#paused.has(key));
   }
 
+  /** Drops the unread records of these partitions, and has the source fetch them again. */
   #giveBack(isUnwanted: (key: string) => boolean): void {
-    const firsts = new Map<string, WireRecord>();
-    for (const record of this.#unread) if (isUnwanted(keyOf(record))) firsts.set(keyOf(record), record);
-    for (const record of firsts.values()) this.#source.giveBack(record);
-    this.#unread = this.#unread.filter((record) => !firsts.has(keyOf(record)));
+    for (const first of this.#buffer.dropUnread(isUnwanted)) this.#source.giveBack(first);
   }
 
-  /** Waits out failures for as long as it takes, unless interrupted. */
+  /** Fetches once. Retriable failures are retried for as long as it takes, unless the fetch is interrupted. */
   async #fetch(): Promise<void> {
     this.#interrupt = new AbortController();
     const { signal } = this.#interrupt;
-    this.#sought.clear();
-    this.#pace.end();
-    const { maxRecords, readsAhead } = this.#pace;
+    this.#buffer.beginFetch();
+    this.#sizer.end();
+    const { maxRecords, readsAhead } = this.#sizer;
     for (let failures = 0; !signal.aborted; failures++) {
       try {
         const fetching = this.#source.fetch({ paused: this.#paused, maxRecords, readsAhead }, signal);
         this.#fetching = fetching;
-        const records = await fetching;
-        const isWanted = (record: WireRecord): boolean => !this.#sought.has(keyOf(record));
-        this.#unread = (this.#sought.size > 0 ? records.filter(isWanted) : records).reverse();
-        this.#pace.begin();
+        this.#buffer.fill(await fetching);
+        this.#sizer.begin();
         this.#giveBackPaused();
         break;
       } catch (error) {
@@ -377,8 +365,9 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
         await pause(backoffMs(failures), signal);
       }
     }
-    // A loop that awaits no I/O would hold up the next read: undici checks an idle connection for a turn, and then sends.
-    if (readsAhead) await nextTurn().then(nextTurn);
+    // The read-ahead request needs two ticks to leave, since undici first checks an idle connection. A user's loop that
+    // awaits no I/O would not give it those.
+    if (readsAhead) await nextLoopTick().then(nextLoopTick);
     const assignment = JSON.stringify(this.assignment);
     if (assignment === this.#announced) return;
     this.#announced = assignment;

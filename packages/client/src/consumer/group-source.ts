@@ -15,7 +15,8 @@ import { AckCommitter } from './ack-committer.ts';
 import { HandledOffsets } from './handled-offsets.ts';
 import { MarkerSkips } from './marker-skips.ts';
 import type { Membership, PollReply } from './membership.ts';
-import { Outage } from './outage.ts';
+import { OutageTimer } from './outage-timer.ts';
+import { PendingSeeks, type Seek } from './pending-seeks.ts';
 import { ReadAhead } from './read-ahead.ts';
 import type { ConsumerSettings } from './settings.ts';
 import { type FetchRequest, keyOf, locate, type PositionWithTopicId, type Source } from './source.ts';
@@ -23,17 +24,17 @@ import type { Subscription } from './subscription.ts';
 import type { GroupCommit, PartitionPosition } from './types.ts';
 import type { WireRecord } from './wire-record.ts';
 
-/** While it reads ahead, a commit is a request of its own that waits for the disks, so not every poll has one. */
+/**
+ * While the consumer reads ahead, a commit is a separate request that waits for the disks, so commits are spaced out.
+ */
 const COMMIT_INTERVAL_MS = 100;
-/** How long `close` tries to commit. It covers a coordinator's failover. */
+/** How long `close` tries to commit. The time covers a coordinator's failover. */
 const CLOSING_COMMIT_LIMIT_MS = 10_000;
 
-interface Seek extends PositionWithTopicId {
-  /** It undoes a fetch, so it is void once the partition has gone. One that the caller asked for waits. */
-  readonly isRewind: boolean;
-}
-
-/** Reads as a member of a group, and keeps what is committed from passing what is handled. */
+/**
+ * Reads as a member of a group, and never lets the committed offsets pass the handled records. Its counterpart in
+ * Kafka's Java client is `ConsumerCoordinator`.
+ */
 export class GroupSource implements Source {
   assignment: TopicPartition[] = [];
   readonly #connection: Connection;
@@ -42,24 +43,29 @@ export class GroupSource implements Source {
   readonly #subscription: Subscription;
   readonly #skips = new MarkerSkips();
   readonly #handled = new HandledOffsets();
-  readonly #seeks = new Map<string, Seek>();
-  /** Where the cursor may be past records that were not handled, so that it must not be committed. */
-  readonly #moved = new Set<string>();
-  /** A partition went with handled records that were not committed, which its next owner will handle again. */
+  readonly #seeks = new PendingSeeks();
+  /**
+   * Whether a partition was lost with handled records that were not committed. Its next owner will handle them again.
+   */
   #hasLostWork = false;
-  /** Polls with records and plain commits since the last transaction began. A cursor alone covers just one poll. */
-  #stepCount = 0;
+  /**
+   * Counts the polls with records and the plain commits since the last transaction began. A transaction may commit the
+   * bare cursor only if that covers a single poll.
+   */
+  #pollsAndCommits = 0;
   #isTransacting = false;
-  /** Set if a stream's acks say what is handled. */
+  /** This is set if a stream's acks say which records are handled. */
   #acks: AckCommitter | undefined;
   #hasPolled = false;
   #readAhead: ReadAhead | undefined;
   #nextCommitMs = 0;
-  /** By name: the ids of the assigned topics, and of those that records last came from. */
+  /**
+   * These two maps give a topic's id by its name: as it is assigned now, and as it was when records last came from it.
+   */
   #assignedIds = new Map<string, string>();
   readonly #fetchedIds = new Map<string, string | undefined>();
   readonly #reports: (() => void)[] = [];
-  readonly #outage = new Outage();
+  readonly #outage = new OutageTimer();
 
   constructor(
     connection: Connection,
@@ -112,14 +118,14 @@ export class GroupSource implements Source {
   }
 
   giveBack({ topic, topicId, partition, offset }: OffsetWithTopicId): void {
-    this.#move({ topic, topicId, partition, offset, isRewind: true });
+    this.#addSeek({ topic, topicId, partition, offset, isRewind: true });
   }
 
   seek(position: PartitionPosition): void {
     if (!this.#subscription.covers(position.topic))
       throw misuse(`The consumer does not read ${keyOf(position)}.`);
     const topicId = typeof position.offset === 'number' ? this.#assignedIds.get(position.topic) : undefined;
-    this.#move({ ...position, topicId, isRewind: false });
+    this.#addSeek({ ...position, topicId, isRewind: false });
   }
 
   handled(record: OffsetWithTopicId): void {
@@ -131,15 +137,15 @@ export class GroupSource implements Source {
     const chosen =
       offsets?.map((offset) => ({ ...offset, topicId: this.#fetchedIds.get(offset.topic) })) ??
       this.#handled.all;
-    this.#stepCount++;
+    this.#pollsAndCommits++;
     return retryFor(this.#connection.timeoutMs, (leftMs) => this.#commit(chosen, leftMs));
   }
 
   async commitThrough<Result>(send: (commit: GroupCommit) => Promise<Result>): Promise<Result> {
     const { position } = this.#membership;
     const offsets = this.#handled.all;
-    const isOnePoll = this.#stepCount <= 1 && this.#moved.size === 0;
-    this.#stepCount = 0;
+    const isOnePoll = this.#pollsAndCommits <= 1 && !this.#seeks.isCursorUnsafe;
+    this.#pollsAndCommits = 0;
     try {
       if (this.#isTransacting) {
         const message = "The consumer's last transaction has no outcome yet. Await each before the next.";
@@ -152,7 +158,8 @@ export class GroupSource implements Source {
       }
       this.#isTransacting = true;
       try {
-        // The cursor itself is also past the markers that follow the last record.
+        // The bare cursor is already past the transaction markers that follow the last record. Explicit offsets are
+        // not.
         const result = await send(
           isOnePoll ? position : { ...position, offsets: this.#skips.advance(offsets) },
         );
@@ -190,17 +197,16 @@ export class GroupSource implements Source {
     if (hasCode(error, 'FENCED_INSTANCE_ID')) this.#setAssignment([]);
     if (!hasCode(error, 'UNKNOWN_TOPIC_OR_PARTITION', 'OFFSET_OUT_OF_RANGE'))
       return this.#membership.isExpiry(error);
-    // A position that the consumer itself asked for has gone with its log. The committed one is safe.
-    if ([...this.#seeks.values()].every(({ isRewind }) => isRewind)) return this.#moved.size > 0;
+    // If a rewind points into a log that has gone, the consumer joins again and starts from the committed offsets.
+    if (this.#seeks.all.every(({ isRewind }) => isRewind)) return this.#seeks.isCursorUnsafe;
     if (this.#membership.hasJoined && error.code === 'UNKNOWN_TOPIC_OR_PARTITION') {
       throw misuse(`The consumer cannot seek. ${error.message}`);
     }
     return false;
   }
 
-  #move(seek: Seek): void {
-    this.#seeks.set(keyOf(seek), seek);
-    this.#moved.add(keyOf(seek));
+  #addSeek(seek: Seek): void {
+    this.#seeks.add(seek);
     this.#readAhead?.drop();
   }
 
@@ -222,7 +228,7 @@ export class GroupSource implements Source {
   }
 
   #startReadAhead({ paused, maxRecords }: FetchRequest): void {
-    if (this.#seeks.size > 0) return;
+    if (this.#seeks.all.length > 0) return;
     const isCommitDue = this.#settings.autoCommit && performance.now() >= this.#nextCommitMs;
     if (isCommitDue) this.#nextCommitMs = performance.now() + COMMIT_INTERVAL_MS;
     const handled = isCommitDue ? this.#handled.all : [];
@@ -235,7 +241,7 @@ export class GroupSource implements Source {
   async #takeReadAhead({ readsAhead }: FetchRequest, signal: AbortSignal): Promise<PollReply | undefined> {
     const readAhead = this.#readAhead;
     if (!readsAhead) readAhead?.drop();
-    // It did not wait for `minBytes`, as a poll would have.
+    // A read-ahead does not wait for `minBytes` as a poll does, so a reply with less is dropped.
     const isEnough = (reply: PollReply): boolean =>
       this.#suggestsBacklog(reply) || textLengthOf(reply.records) >= this.#settings.limits.minBytes;
     const reply = await readAhead?.take(isEnough, signal);
@@ -246,9 +252,9 @@ export class GroupSource implements Source {
   /** Resolves to the reply, and to the seeks that it followed. */
   async #poll({ paused, maxRecords }: FetchRequest, signal: AbortSignal): Promise<[PollReply, Seek[]]> {
     const handled = this.#handled.all;
-    const seeks = [...this.#seeks.values()];
+    const seeks = this.#seeks.all;
     // Committing the cursor with the poll saves a request.
-    const commitsCursor = this.#settings.autoCommit && !this.#acks && this.#moved.size === 0;
+    const commitsCursor = this.#settings.autoCommit && !this.#acks && !this.#seeks.isCursorUnsafe;
     if (this.#settings.autoCommit && !commitsCursor) {
       await this.#commit(handled, this.#connection.timeoutMs, signal);
     }
@@ -257,12 +263,12 @@ export class GroupSource implements Source {
       ...this.#topicFields,
       maxRecords,
       autoCommit: commitsCursor,
-      // One that could not be located is sent too, so that the broker refuses a partition that its topic lacks.
+      // A seek that could not be located is sent too, so that the broker refuses a partition that its topic lacks.
       seek: seeks.map(({ isRewind, ...seek }) => (isLocated(seek) ? seek : { ...seek, offset: 0 })),
       paused: [...paused.values()],
     };
-    // A poll that waits for records says only at its end that it has committed. Asking apart tells the consumer sooner,
-    // so that `close` has nothing left to commit if the brokers go down meanwhile.
+    // A poll that waits for records says only at its end that it has committed. A separate commit tells the consumer
+    // sooner, so that `close` has nothing left to commit if the brokers go down meanwhile.
     const timer = platform.setBackgroundTimeout(() => void this.#commitMeanwhile(signal), COMMIT_INTERVAL_MS);
     const reply = await this.#membership.poll(fields, signal).finally(() => clearTimeout(timer));
     this.#hasPolled = true;
@@ -275,13 +281,13 @@ export class GroupSource implements Source {
     return { topics, from: this.#subscription.startFrom(this.#settings.from, this.#hasPolled) };
   }
 
-  /** The next poll meets whatever went wrong with this, and reports it. */
+  /** Commits between polls. A failure is ignored, because the next poll meets the same failure and reports it. */
   async #commitMeanwhile(signal: AbortSignal): Promise<void> {
     if (this.#settings.autoCommit)
       await this.#commit(this.#handled.all, this.#connection.timeoutMs, signal).catch(() => {});
   }
 
-  /** A seek in a missing topic waits, and does not hold up the others. */
+  /** Turns the seek's position into an offset. A seek in a missing topic waits, and does not hold up the others. */
   async #locate(seek: Seek, signal: AbortSignal): Promise<void> {
     try {
       Object.assign(seek, await locate(this.#connection, seek, this.#settings.isolation, signal));
@@ -290,15 +296,13 @@ export class GroupSource implements Source {
     }
   }
 
+  /** Applies a poll's reply, and returns the records to hand over. `sent` has the seeks that the poll carried. */
   #accept(
     { records, assignment, skippedTo = [], gaps = [], unavailable = [] }: PollReply,
     sent: readonly Seek[],
   ): WireRecord[] {
-    if (records.length > 0) this.#stepCount++;
+    if (records.length > 0) this.#pollsAndCommits++;
     const owned = this.#setAssignment(assignment);
-    for (const seek of sent) {
-      if (owned.has(keyOf(seek)) && this.#seeks.get(keyOf(seek)) === seek) this.#seeks.delete(keyOf(seek));
-    }
     let topic: string | undefined;
     let topicId: string | undefined;
     for (const record of records) {
@@ -319,30 +323,23 @@ export class GroupSource implements Source {
     this.#skips.note(records, skippedTo);
     for (const { code, detail } of unavailable)
       this.#reports.push(() => this.#settings.warn(new HighwaterError(knownCode(code), detail)));
-    if (this.#moved.size === 0) return records;
-
-    // A seek that was made while the poll was out makes its partition's records unwanted.
-    const wanted = records.filter((record) => !this.#seeks.has(keyOf(record)));
-    for (const record of wanted) this.#moved.delete(keyOf(record));
-    return wanted;
+    return this.#seeks.accept(records, sent, owned);
   }
 
   #setAssignment(assignment: readonly AssignedPartition[]): Set<string> {
     const owned = new Set(assignment.map(keyOf));
     this.assignment = assignment.map(({ topic, partition }) => ({ topic, partition }));
     this.#assignedIds = new Map(assignment.map(({ topic, topicId }) => [topic, topicId]));
-    const wasMadeAnew = ({ topic, topicId }: PositionWithTopicId): boolean =>
+    const wasRecreated = ({ topic, topicId }: PositionWithTopicId): boolean =>
       topicId !== undefined && topicId !== (this.#assignedIds.get(topic) ?? topicId);
-    if (this.#handled.drop((handled) => !owned.has(keyOf(handled)) || wasMadeAnew(handled)))
+    if (this.#handled.drop((handled) => !owned.has(keyOf(handled)) || wasRecreated(handled)))
       this.#hasLostWork = true;
-    for (const [key, seek] of this.#seeks)
-      if ((seek.isRewind && !owned.has(key)) || wasMadeAnew(seek)) this.#seeks.delete(key);
-    for (const key of this.#moved) if (!owned.has(key) && !this.#seeks.has(key)) this.#moved.delete(key);
+    this.#seeks.prune(owned, wasRecreated);
     return owned;
   }
 }
 
-/** Close enough to the size in bytes. */
+/** The length of the text is close enough to the size in bytes. */
 function textLengthOf(records: readonly WireRecord[]): number {
   return records.reduce((sum, { key, value }) => sum + (key?.length ?? 0) + (value?.length ?? 0), 0);
 }

@@ -6,10 +6,10 @@ import type {
 } from '@highwater/protocol/portable';
 import { keyOf } from './source.ts';
 
-/** The offset after each partition's last handled record, until its commit is known to be stored. */
+/** Keeps the offset after each partition's last handled record, until its commit is known to be stored. */
 export class HandledOffsets {
   readonly #offsets = new Map<string, OffsetWithTopicId>();
-  /** Those that a poll's cursor has committed, where a coordinator's failover could undo that. */
+  /** The offsets that a poll's cursor has committed, in a commit that a coordinator's failover could still undo. */
   readonly #polled = new WeakSet<OffsetWithTopicId>();
   /** The last handled record. It enters the map only when that is needed, which spares most records the cost. */
   #last: OffsetWithTopicId | undefined;
@@ -23,7 +23,7 @@ export class HandledOffsets {
     this.#last = record;
   }
 
-  /** A poll has committed its cursor, which is at or past these offsets. */
+  /** Notes that a poll has committed its cursor, which is at or past these offsets. */
   notePolled(offsets: readonly OffsetWithTopicId[], isPending: boolean): void {
     if (isPending) for (const offset of offsets) this.#polled.add(offset);
     else this.noteStored(offsets);
@@ -34,20 +34,25 @@ export class HandledOffsets {
     for (const done of offsets) if (current.get(keyOf(done)) === done) current.delete(keyOf(done));
   }
 
-  /** A cursor also passes transaction markers, so the group may refuse an offset only because it is already past it. */
+  /**
+   * Leaves out the refusals of offsets that a poll has already committed. A cursor also passes transaction markers, so
+   * the group may refuse such an offset only because it is past it.
+   */
   withoutRepeats(refused: readonly RefusedOffset[], sent: readonly OffsetWithTopicId[]): RefusedOffset[] {
     const repeated = new Set(sent.filter((offset) => this.#polled.has(offset)).map(keyOf));
     return refused.filter((offset) => !repeated.has(keyOf(offset)));
   }
 
-  /** After a cut, an offset that was handled past it belongs to a record that was not. */
+  /**
+   * After an unclean election has cut the log, an offset past the cut belongs to a new record, which was not handled.
+   */
   rewind(gap: OffsetGap): void {
     const handled = this.#current.get(keyOf(gap));
     if (handled && handled.offset > gap.toOffset)
       this.#offsets.set(keyOf(gap), { ...handled, offset: gap.toOffset });
   }
 
-  /** Returns whether there was any. */
+  /** Drops the unwanted offsets, and returns whether there were any. */
   drop(isUnwanted: (offset: OffsetWithTopicId) => boolean): boolean {
     const unwanted = this.all.filter(isUnwanted);
     for (const offset of unwanted) this.#offsets.delete(keyOf(offset));

@@ -19,11 +19,12 @@ export class MarkerSkips {
     }
   }
 
-  /** After a cut, the same offsets may hold records. */
+  /** After an unclean election has cut the log, the skipped offsets may hold records. */
   forget(partition: TopicPartition): void {
     this.#skips.delete(keyOf(partition));
   }
 
+  /** Moves each offset past the markers and aborted records that are known to start at it. */
   advance(offsets: readonly OffsetWithTopicId[]): OffsetWithTopicId[] {
     return offsets.map((given) => {
       const skip = this.#skips.get(keyOf(given));

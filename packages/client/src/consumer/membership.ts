@@ -1,10 +1,10 @@
 import {
-  type AssignedPartition,
+  type CommitReply,
+  type HeartbeatReply,
   HighwaterError,
-  type OffsetGap,
+  type PollReply as JsonPollReply,
   type PartitionOffset,
   type RefusedOffset,
-  type UnavailablePartition,
 } from '@highwater/protocol/portable';
 import { platform } from '#platform';
 import type { Connection } from '../connection.ts';
@@ -17,22 +17,19 @@ import type { GroupCommit } from './types.ts';
 import type { WireRecord } from './wire-record.ts';
 
 const MAX_HEARTBEAT_INTERVAL_MS = 3_000;
-/** A join that is cut short may still take effect, and leave a member that nobody can end. */
+/**
+ * An aborted join gets this long to finish. If cut short it may still take effect, and leave a member that nobody can
+ * end.
+ */
 const JOIN_GRACE_MS = 2_000;
 const LEAVE_LIMIT_MS = 2_000;
 
-export interface PollReply {
-  records: WireRecord[];
-  cursor: string;
-  assignment: AssignedPartition[];
-  rebalancing: boolean;
-  commitPending?: boolean;
-  skippedTo?: PartitionOffset[];
-  gaps?: OffsetGap[];
-  unavailable?: UnavailablePartition[];
-}
+export type PollReply = Omit<JsonPollReply, 'records'> & { records: WireRecord[] };
 
-/** A member's requests to its group, and the heartbeats that keep it there. */
+/**
+ * Sends a member's requests to its group, and the heartbeats that keep it there. The cursor from the last poll is the
+ * member's proof of membership and its position.
+ */
 export class Membership {
   readonly #connection: Connection;
   readonly #settings: ConsumerSettings;
@@ -43,7 +40,7 @@ export class Membership {
   #cursor: string | undefined;
   #polledMs = 0;
   #poll: AbortController | undefined;
-  #isWanted = false;
+  #isPollNeeded = false;
   #mustRejoin = false;
   #heartbeat: ReturnType<typeof setTimeout> | undefined;
 
@@ -65,28 +62,29 @@ export class Membership {
       : { ...this.#ref, cursor: this.#cursor };
   }
 
-  /** The group is rebalancing, or has dropped this member or soon would. */
+  /** Whether the member must poll now: the group is rebalancing, has dropped this member, or soon would. */
   get mustPoll(): boolean {
     return (
-      this.#isWanted || performance.now() - this.#polledMs > this.#settings.membership.maxPollIntervalMs / 2
+      this.#isPollNeeded ||
+      performance.now() - this.#polledMs > this.#settings.membership.maxPollIntervalMs / 2
     );
   }
 
   /** Whether the error means that the member is out, and may join again. */
   isExpiry(error: unknown): boolean {
-    // Nobody else has a random name, so only a delayed join of its own can have fenced it.
+    // Nobody else has this member's random name, so only a delayed join of its own can have fenced it.
     return (
       hasCode(error, 'UNKNOWN_MEMBER_ID') || (!this.#isNameShared && hasCode(error, 'FENCED_INSTANCE_ID'))
     );
   }
 
-  /** The next poll joins afresh. */
+  /** Drops the cursor, so that the next poll joins afresh. */
   forget(): void {
     this.#mustRejoin = false;
     this.#cursor = undefined;
   }
 
-  /** The next poll joins afresh, and the cursor serves only for leaving until then. */
+  /** Makes the next poll join afresh. Until then the cursor is kept, and serves only for leaving. */
   restart(): void {
     this.#mustRejoin = true;
   }
@@ -96,7 +94,7 @@ export class Membership {
     if (this.#mustRejoin) await this.#giveUpCursor(signal);
     const reply = await this.#send(fields, this.#cursor === undefined ? 0 : this.#settings.maxWaitMs, signal);
     this.advance(reply, performance.now());
-    this.#isWanted = false;
+    this.#isPollNeeded = false;
     if (!this.#heartbeat) this.#scheduleHeartbeat();
     return reply;
   }
@@ -123,7 +121,7 @@ export class Membership {
       );
     }
     try {
-      const { refused } = await this.#connection.send<{ refused: RefusedOffset[] }>({
+      const { refused } = await this.#connection.send<CommitReply>({
         method: 'POST',
         path: `${this.#path}/commit`,
         body: { cursor: this.#cursor, offsets },
@@ -138,12 +136,13 @@ export class Membership {
     }
   }
 
-  /** Gives up soon, since the group drops a silent member anyway. */
+  /** Leaves the group. The attempt gives up soon, since the group drops a silent member anyway. */
   async leave(): Promise<void> {
     this.#left.abort();
     clearTimeout(this.#heartbeat);
     if (this.#cursor === undefined) return;
-    // The cursor spares whoever has taken the name over. It can be too long for a URL, so it goes only if need be.
+    // With the cursor, the request cannot remove another consumer that has taken over the name. A cursor can be too
+    // long for a URL, so it is sent only if the user chose the name.
     const query = this.#isNameShared ? `?commit=false&cursor=${encodeURIComponent(this.#cursor)}` : '';
     this.#cursor = undefined;
     await retryWithin(LEAVE_LIMIT_MS, (signal) =>
@@ -180,14 +179,15 @@ export class Membership {
     }
   }
 
-  /** Rejects if another consumer has taken the name, which joining again would take back from it. */
+  /**
+   * Drops the cursor, unless another consumer has taken the name. Then this rejects, since joining would fence that
+   * consumer.
+   */
   async #giveUpCursor(signal: AbortSignal): Promise<void> {
     if (this.#isNameShared && this.#cursor !== undefined) {
-      await this.#connection
-        .send({ method: 'POST', path: `${this.#path}/heartbeat`, body: { cursor: this.#cursor }, signal })
-        .catch((error) => {
-          if (!this.isExpiry(error)) throw error;
-        });
+      await this.#sendHeartbeat(this.#cursor, signal).catch((error) => {
+        if (!this.isExpiry(error)) throw error;
+      });
     }
     this.forget();
   }
@@ -204,18 +204,8 @@ export class Membership {
       const [cursor, poll] = [this.#cursor, this.#poll];
       if (cursor === undefined) return;
       try {
-        const request = {
-          method: 'POST',
-          path: `${this.#path}/heartbeat`,
-          body: { cursor },
-          timeoutMs,
-          signal,
-        } as const;
-        const { rebalancing } = await this.#connection.send<{ rebalancing: boolean }>({
-          ...request,
-          field: 'rebalancing',
-        });
-        if (cursor === this.#cursor) this.#isWanted ||= rebalancing;
+        const { rebalancing } = await this.#sendHeartbeat(cursor, signal, timeoutMs);
+        if (cursor === this.#cursor) this.#isPollNeeded ||= rebalancing;
       } catch (error) {
         // A poll that waits on the same silent broker would take far longer to notice.
         if (hasCode(error, 'NETWORK_EXCEPTION')) poll?.abort(error);
@@ -223,12 +213,24 @@ export class Membership {
         throw error;
       }
     };
-    // The next poll meets whatever went wrong, and reports it.
+    // A failure is ignored here, because the next poll meets the same failure and reports it.
     await retryFor(this.#settings.membership.sessionTimeoutMs, send).catch(() => {});
     this.#scheduleHeartbeat();
   }
 
+  #sendHeartbeat(cursor: string, signal: AbortSignal, timeoutMs?: number): Promise<HeartbeatReply> {
+    const path = `${this.#path}/heartbeat`;
+    return this.#connection.send({
+      method: 'POST',
+      path,
+      body: { cursor },
+      field: 'rebalancing',
+      timeoutMs,
+      signal,
+    });
+  }
+
   #noteRefusal(error: unknown): void {
-    if (hasCode(error, 'UNKNOWN_MEMBER_ID', 'FENCED_INSTANCE_ID')) this.#isWanted = true;
+    if (hasCode(error, 'UNKNOWN_MEMBER_ID', 'FENCED_INSTANCE_ID')) this.#isPollNeeded = true;
   }
 }

@@ -28,33 +28,33 @@ import type { WireRecord } from './wire-record.ts';
 /** How often a partition is read while its reads may not wait. */
 const READ_INTERVAL_MS = 200;
 
-/** Over all consumers, since they share the runtime's connections. */
+/** The count covers all consumers, since they share the runtime's connections. */
 let waitingReadCount = 0;
 
-/** One partition, from one position on. A seek replaces it. */
+/** Reads one partition from one position on. A seek replaces the reader. */
 interface Reader {
   readonly position: PositionWithTopicId;
   readonly abort: AbortController;
   isReading: boolean;
-  /** Its last page had at least `maxPollRecords`. */
+  /** Whether the last page had at least `maxPollRecords` records. */
   hasBacklog?: boolean;
   result?: Packed<RecordPage> | { error: unknown };
 }
 
-/** Reads partitions with no group. Each has one read out, or one page waiting. */
+/** Reads partitions with no group. Each partition has either one read in flight or one page waiting. */
 export class PartitionSource implements Source {
   readonly mustFetch = false;
   readonly #connection: Connection;
   readonly #settings: ConsumerSettings;
   readonly #subscription: Subscription;
-  /** In the order of their turns. */
+  /** The readers are served round-robin: one whose page is taken moves to the end of this map. */
   readonly #readers = new Map<string, Reader>();
   /** The topics to read whole, and how many partitions each was last seen to have. */
   readonly #topics = new Map<string, number>();
   readonly #earlySeeks = new Map<string, PartitionPosition>();
-  /** All that is in a topic that was made after the consumer began is new to it. */
+  /** The topics that were made after the consumer began. They are read from their start, whatever `from` says. */
   readonly #onceMissing = new Set<string>();
-  /** Of the topics to read whole, by name. */
+  /** The ids of the topics to read whole, by name. */
   readonly #topicIds = new Map<string, string>();
   readonly #deletedIds = new Set<string | undefined>();
   #checkTopicsAtMs = 0;
@@ -124,7 +124,7 @@ export class PartitionSource implements Source {
 
   expectAcks(): void {}
 
-  /** Its callbacks run before a position moves, so one that throws loses nothing. */
+  /** This source calls the user's callbacks before a position moves, so it has none to defer. */
   report(): void {}
 
   async commit(): Promise<never> {
@@ -187,10 +187,11 @@ export class PartitionSource implements Source {
       try {
         const request = { method: 'GET', path: topicPath(topic), field: 'partitions', signal } as const;
         const { id: topicId, partitions } = await this.#connection.send<TopicDescription>(request);
-        const wasMadeAnew = this.#deletedIds.has(this.#topicIds.get(topic)) && !this.#deletedIds.has(topicId);
-        if (wasMadeAnew || known === 0) this.#topicIds.set(topic, topicId);
+        const wasRecreated =
+          this.#deletedIds.has(this.#topicIds.get(topic)) && !this.#deletedIds.has(topicId);
+        if (wasRecreated || known === 0) this.#topicIds.set(topic, topicId);
         // The new topic may have fewer partitions.
-        if (wasMadeAnew) this.#stopReading(topic, partitions.length, known);
+        if (wasRecreated) this.#stopReading(topic, partitions.length, known);
         const skipsOld = this.#settings.from === 'latest' && known === 0 && !this.#onceMissing.has(topic);
         for (const { partition, highWatermark, lastStableOffset } of partitions.slice(known)) {
           const latest = this.#settings.isolation === 'read_committed' ? lastStableOffset : highWatermark;
@@ -199,7 +200,7 @@ export class PartitionSource implements Source {
           this.#start({ topic, topicId, partition, offset, ...this.#earlySeeks.get(key) });
           this.#earlySeeks.delete(key);
         }
-        this.#topics.set(topic, wasMadeAnew ? partitions.length : Math.max(known, partitions.length));
+        this.#topics.set(topic, wasRecreated ? partitions.length : Math.max(known, partitions.length));
       } catch (error) {
         if (!isWorthWaitingOut(error)) throw error;
         this.#settings.warn(error as HighwaterError);
@@ -233,7 +234,7 @@ export class PartitionSource implements Source {
     const { isolation, warn } = this.#settings;
     for (let failures = 0; ; failures++) {
       try {
-        // Fixed first, since `latest` would have moved on by the time of a retry.
+        // The position is turned into an offset first, since `latest` would have moved on by the time of a retry.
         const place = await locate(this.#connection, position, isolation, signal);
         // A broker that has not heard of the deletion would serve the old topic once more.
         if (position.topicId === undefined && this.#deletedIds.has(place.topicId))

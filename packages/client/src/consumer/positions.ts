@@ -9,7 +9,7 @@ export function checkList<Item>(method: string, list: readonly Item[]): readonly
   throw misuse(`${method} takes a list of objects, each with a topic and a partition.`);
 }
 
-/** Returns just the two members, so that a record or an entry of a description can be given. */
+/** Returns only the topic and the partition, so that a user may pass a record or an entry of a description. */
 export function checkPartition({ topic, partition }: TopicPartition): TopicPartition {
   topicPath(topic);
   if (isWholeNumber(partition)) return { topic, partition };
@@ -26,6 +26,7 @@ export function checkPosition(position: PartitionPosition): PartitionPosition {
   );
 }
 
+/** Whether reading from the position would return this record again. */
 export function comesAgain(record: WireRecord, from: Position): boolean {
   if (typeof from === 'string') return from === 'earliest';
   return typeof from === 'number' ? record.offset >= from : record.timestamp >= from.timestamp;

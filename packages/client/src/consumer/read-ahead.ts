@@ -1,8 +1,8 @@
 import type { Membership, PollReply } from './membership.ts';
 
 /**
- * One poll that is sent while the records before it are in hand. Nothing depends on it until it is taken,
- * so any doubt is settled by dropping it and polling as usual, which also meets and reports any failure.
+ * A poll that is sent while the previous poll's records are still in hand. Nothing depends on it until it is taken. In
+ * any doubt it is dropped, and an ordinary poll then meets and reports whatever went wrong.
  */
 export class ReadAhead {
   readonly #membership: Membership;

@@ -6,7 +6,9 @@ import { type Decoded, decodeRecordAsync, type WireRecord } from './wire-record.
 export class RecordDecoder<Value, Key> {
   readonly #keyDeserializer: AsyncDeserializer<Key>;
   readonly #valueDeserializer: AsyncDeserializer<Value>;
-  /** Undefined until a deserializer has returned a promise. */
+  /**
+   * The records that were decoded ahead of being taken. The map exists only once a deserializer has returned a promise.
+   */
   #early: WeakMap<WireRecord, Decoded<Value, Key> | Promise<Decoded<Value, Key>>> | undefined;
   #onStop = (): void => {};
 
@@ -15,7 +17,7 @@ export class RecordDecoder<Value, Key> {
     this.#valueDeserializer = valueDeserializer;
   }
 
-  /** Undefined if `prepare` must be awaited first. */
+  /** Returns the decoded record, or undefined if `prepare` must be awaited first. */
   take(wire: WireRecord): Decoded<Value, Key> | undefined {
     const decoded = this.#early ? this.#early.get(wire) : this.#decode(wire);
     if (!(decoded instanceof Promise)) {

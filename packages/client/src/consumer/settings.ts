@@ -32,6 +32,7 @@ export const CONSUMER_OPTIONS: OptionNames<ConsumerOptions> = {
 
 export type ConsumerSettings = ReturnType<typeof consumerSettings>;
 
+/** Checks a consumer's options, and fills in their defaults. */
 export function consumerSettings({
   from = 'earliest',
   isolation = 'read_committed',

@@ -22,20 +22,27 @@ export interface FetchRequest {
 /** Where a consumer's records come from: a group, or partitions that it reads by itself. */
 export interface Source {
   readonly assignment: TopicPartition[];
-  /** The records not handed over yet should be given back, and `fetch` called. */
+  /** If this is true, the consumer should give back its unread records and call `fetch`. */
   readonly mustFetch: boolean;
 
-  /** Handing a record over will no longer mean that it is handled by the next fetch, so only `handled` counts. */
+  /**
+   * Tells the source that records are streamed. A fetch then no longer implies that the earlier records are handled.
+   */
   expectAcks(): void;
-  /** Called only once all earlier records are handled or given back. It may find none. Aborting loses none. */
+  /**
+   * Call this only once all earlier records are handled or given back. It may find no records. Aborting it loses none.
+   */
   fetch(request: FetchRequest, signal: AbortSignal): Promise<WireRecord[]>;
-  /** This record and the later ones of its partition were not handed over. */
+  /** Takes back this record and the later ones of its partition, which were not handed over, and fetches them again. */
   giveBack(first: OffsetWithTopicId): void;
   seek(position: PartitionPosition): void;
   handled(record: OffsetWithTopicId): void;
-  /** Calls the callbacks that the fetches have earned. One may throw, so the fetched records must be safe by now. */
+  /**
+   * Calls the user's callbacks for the last fetch's gaps and warnings. One may throw, so the records must be buffered
+   * first.
+   */
   report(): void;
-  /** With no offsets, those of the handled records. */
+  /** Commits the given offsets, or those of the handled records if none are given. */
   commit(offsets?: readonly PartitionOffset[]): Promise<RefusedOffset[]>;
   /** Has `send` commit the handled records. If it fails, reading starts again at the committed offsets. */
   commitThrough<Result>(send: (commit: GroupCommit) => Promise<Result>): Promise<Result>;
@@ -43,9 +50,12 @@ export interface Source {
 }
 
 export interface PositionWithTopicId extends PartitionPosition {
-  /** Once it is known which topic of that name the offset is in. */
+  /** The id of the topic that the offset belongs to, once that is known. */
   topicId?: string | undefined;
-  /** Of the page that led to the offset. With it, a read goes back to where an unclean election cut the log. */
+  /**
+   * The leader epoch of the page that led to the offset. With it, a read goes back to where an unclean election cut the
+   * log.
+   */
   leaderEpoch?: number | undefined;
 }
 
@@ -60,7 +70,7 @@ export function keyOf({ topic, partition }: TopicPartition): string {
   return `${topic}-${partition}`;
 }
 
-/** A consumer may well start before its topic is made. */
+/** Whether to retry. A missing topic is retried too, since a consumer may well start before its topic is made. */
 export function isWorthWaitingOut(error: unknown): boolean {
   return isRetriable(error) || hasCode(error, 'UNKNOWN_TOPIC_OR_PARTITION');
 }
@@ -92,7 +102,7 @@ export function requestPage(
   });
 }
 
-/** Where the position is now, and in which topic of that name. */
+/** Turns a position into an offset, and finds the id of the topic that the offset belongs to. */
 export async function locate(
   connection: Connection,
   position: PositionWithTopicId,

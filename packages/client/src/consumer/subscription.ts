@@ -8,7 +8,7 @@ export const TOPIC_CHECK_INTERVAL_MS = 5_000;
 
 /** The topics that a consumer asked for, by name or by pattern. */
 export class Subscription {
-  /** Those asked for by name, and those that matched when the topics were last listed. */
+  /** The topics that were asked for by name, and those that matched a pattern when the topics were last listed. */
   topics: readonly string[];
   readonly #connection: Connection;
   readonly #names: readonly string[];
@@ -40,7 +40,10 @@ export class Subscription {
     return this.#firstMatches?.has(topic) === false;
   }
 
-  /** A pattern finds a new topic some seconds late, and `latest` would skip what was written meanwhile. */
+  /**
+   * Chooses `from` for a poll. A pattern finds a new topic seconds late, and `latest` would skip what was written
+   * meanwhile.
+   */
   startFrom(from: StartFrom, hasPolled: boolean): StartFrom {
     const isOnlyForNew = this.#firstMatches !== undefined && (hasPolled || this.#firstMatches.size === 0);
     return from === 'latest' && isOnlyForNew ? 'earliest' : from;
@@ -66,13 +69,13 @@ export class Subscription {
     this.#listAtMs = performance.now() + TOPIC_CHECK_INTERVAL_MS;
   }
 
-  /** The next `refresh` lists the topics, however recent the last list is. */
+  /** Makes the next `refresh` list the topics, however recent the last list is. */
   expire(): void {
     this.#listAtMs = 0;
   }
 }
 
-/** Also true for a pattern of another realm, as in Jest. */
+/** Unlike `instanceof RegExp`, this also recognises a pattern of another realm, as in Jest. */
 function isPattern(value: unknown): value is RegExp {
   return Object.prototype.toString.call(value) === '[object RegExp]';
 }

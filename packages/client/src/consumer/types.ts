@@ -3,14 +3,15 @@ import type {
   HighwaterError,
   Isolation,
   OffsetGap,
-  PartitionOffset,
   StartFrom,
   TopicPartition,
 } from '@highwater/protocol/portable';
-import type { ConnectionOptions } from '../connection.ts';
+import type { ConnectionOptions } from '../connection-options.ts';
 import type { DeserializationError } from '../errors.ts';
 import type { RecordHeader } from '../producer/types.ts';
 import type { AsyncDeserializer } from '../serialization.ts';
+
+export type { GroupCommit } from '@highwater/protocol/portable';
 
 export interface ConsumedRecord<Value = unknown, Key = string> {
   topic: string;
@@ -31,17 +32,8 @@ export interface PartitionPosition extends TopicPartition {
   offset: Position;
 }
 
-/** A member's position, as a transaction commits it. */
-export interface GroupCommit {
-  group: string;
-  member: string;
-  cursor: string;
-  /** In place of the cursor's positions. */
-  offsets?: PartitionOffset[];
-}
-
 export interface ConsumerOptions<Value = unknown, Key = string> extends ConnectionOptions {
-  /** Consumers of one group share its partitions and its committed offsets. With none, nothing is committed. */
+  /** Consumers of one group share its partitions and its committed offsets. With no group, nothing is committed. */
   group?: string;
   /** Default: a random name. A restart under the same name takes its partitions back at once. */
   member?: string;
@@ -60,11 +52,11 @@ export interface ConsumerOptions<Value = unknown, Key = string> extends Connecti
    * after a crash. Default: true, unless `maxPollRecords` is given.
    */
   readAhead?: boolean;
-  /** Of keys, values and headers in one poll. A larger first record still comes. Default: 1 MiB. */
+  /** The most bytes of keys, values and headers in one poll. A larger first record still comes. Default: 1 MiB. */
   maxBytes?: number;
-  /** A poll waits up to `maxWaitMs` for this much. Default: 1. */
+  /** A poll waits up to `maxWaitMs` for this many bytes. Default: 1. */
   minBytes?: number;
-  /** Default: 5,000. */
+  /** How long a poll waits for `minBytes`. Default: 5,000. */
   maxWaitMs?: number;
   /** How long the group waits for a member that it does not hear from. Default: 10,000. */
   sessionTimeoutMs?: number;
@@ -76,10 +68,10 @@ export interface ConsumerOptions<Value = unknown, Key = string> extends Connecti
   valueDeserializer?: AsyncDeserializer<Value>;
   /** Takes the place of the loop's body for a record that cannot be deserialized, and is awaited. Default: the loop throws. */
   onInvalidRecord?: (error: DeserializationError) => unknown;
-  /** The consumer's partitions have changed. It is awaited before any record of a new one is handed over. */
+  /** Called when the consumer's partitions have changed, and awaited before any record of a new one is handed over. */
   onAssignment?: (partitions: TopicPartition[]) => void;
-  /** Records were removed before they were read. Default: `onWarning`. */
+  /** Called when records were removed before they were read. Default: `onWarning`. */
   onGap?: (gap: OffsetGap) => void;
-  /** Trouble that the consumer rides out, such as no broker answering. Default: `process.emitWarning`. */
+  /** Called for a failure that the consumer retries, such as no broker answering. Default: `process.emitWarning`. */
   onWarning?: (warning: HighwaterError) => void;
 }

@@ -14,13 +14,15 @@ export interface WirePair {
   valueFormat?: string | undefined;
 }
 
-/** As a read with `valueFormat=text` gives it, and with its reply's `topicId`. */
+/** A record before deserializing: as a read with `valueFormat=text` returns it, plus the `topicId` of its reply. */
 export interface WireRecord extends OffsetWithTopicId, WirePair {
   timestamp: number;
   headers: readonly WirePair[];
 }
 
-/** For callers that cannot wait, so a deserializer that returns a promise has failed. */
+/**
+ * Deserializes a record for a caller that cannot wait. A deserializer that returns a promise counts as having failed.
+ */
 export function decodeRecord<Value, Key>(
   wire: WireRecord,
   keyDeserializer: Deserializer<Key>,
@@ -30,7 +32,7 @@ export function decodeRecord<Value, Key>(
   return decoded as ConsumedRecord<Value, Key> | DeserializationError;
 }
 
-/** The result is a promise only if a deserializer's is, and it never rejects. */
+/** Deserializes a record. The result is a promise only if a deserializer's is, and that promise never rejects. */
 export function decodeRecordAsync<Value, Key>(
   wire: WireRecord,
   keyDeserializer: AsyncDeserializer<Key>,

@@ -5,7 +5,7 @@ import { Agent } from 'undici';
 import type { Platform } from './platform.ts';
 import { connectorOf } from './tls.ts';
 
-/** The functions in which `Readable.from`, `pipeline` and `ReadableStream.from` drain an iterator. */
+/** Matches the stack frames in which `Readable.from`, `pipeline` and `ReadableStream.from` drain an iterator. */
 const DRAINING_FRAME =
   /node:internal\/streams\/from:|(pumpToNode|pumpToWeb) \(node:internal\/streams\/|(iteratorNext|pullAlgorithm) \(node:internal\/webstreams\//;
 const INSPECTED_FRAMES = 20;
@@ -34,7 +34,7 @@ export const platform: Platform = {
 
   streamOf(items, onDestroy) {
     const iterator = items[Symbol.asyncIterator]();
-    // Not `Readable.from`, which cannot be destroyed while it waits for an item.
+    // `Readable.from` will not do, because its stream cannot be destroyed while it waits for an item.
     return new Readable({
       objectMode: true,
       // The consumer has a buffer of its own, from which a seek, a pause or a rebalance can take records back.
@@ -52,7 +52,7 @@ export const platform: Platform = {
     });
   },
 
-  // Such a stream makes the very calls that `for await` does, so only the stack tells them apart.
+  // A stream that drains an iterator makes the same calls as `for await`, so only the stack tells the two apart.
   isCalledByStream() {
     const { stackTraceLimit } = Error;
     Error.stackTraceLimit = INSPECTED_FRAMES;

@@ -5,21 +5,21 @@ import type { TlsOptions } from '../connection-options.ts';
 export interface Platform {
   openTransport(tls: boolean | TlsOptions): Transport;
   gzip(bytes: Uint8Array): Promise<Uint8Array>;
-  /** Runs once the input that is ready now has been handled. */
+  /** Runs the action once the input that is ready now has been handled. */
   defer(action: () => void): void;
   /** Sets a timer that does not keep the process alive. */
   setBackgroundTimeout(action: () => void, delayMs: number): ReturnType<typeof setTimeout>;
   warn(warning: Error): void;
   /** How many reads may wait for records at once, each on a connection of its own. */
   readonly maxWaitingReads: number;
-  /** An object stream of the items. `onDestroy` must end a `next()` that is waiting. */
+  /** Makes an object stream of the items. `onDestroy` must end a `next()` that is waiting. */
   streamOf(items: AsyncIterable<object>, onDestroy: () => void): Readable;
-  /** Whether the caller runs for a stream that takes items from an iterator before they are handled. */
+  /** Whether the caller was called by a stream, which takes items from an iterator before they are handled. */
   isCalledByStream(): boolean;
 }
 
 export interface Transport {
-  /** Follows no redirect. Rejects with a `ConnectFailure` if it knows that nothing was sent. */
+  /** A transport follows no redirect. It rejects with a `ConnectFailure` if it knows that nothing was sent. */
   send(request: HttpRequest): Promise<HttpReply>;
   close(): Promise<void>;
 }
@@ -30,7 +30,7 @@ export interface HttpRequest {
   readonly path: string;
   readonly headers: Readonly<Record<string, string>>;
   readonly body: string | Uint8Array | undefined;
-  /** The longest silence, before the reply or within it. */
+  /** The longest silence that is allowed, before the reply or within it. */
   readonly timeoutMs: number;
   readonly signal: AbortSignal | undefined;
 }
@@ -38,13 +38,13 @@ export interface HttpRequest {
 export interface HttpReply {
   readonly status: number;
   readonly contentType: string;
-  /** Decompressed. */
+  /** The body is already decompressed. */
   readonly body: Buffer;
 }
 
-/** No byte of the request was sent. */
+/** A connection could not be opened, so no byte of the request was sent. */
 export class ConnectFailure extends Error {
-  /** TLS failed in a way that trying again will not mend. */
+  /** Whether TLS failed in a way that trying again will not mend. */
   readonly isLasting: boolean;
 
   constructor(message: string, isLasting: boolean) {

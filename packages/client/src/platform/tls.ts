@@ -1,7 +1,7 @@
 import { X509Certificate } from 'node:crypto';
 import { checkServerIdentity, createSecureContext, type PeerCertificate, type TLSSocket } from 'node:tls';
-import { HighwaterError } from '@highwater/protocol/portable';
 import { buildConnector } from 'undici';
+import { invalidConfig } from '../checks.ts';
 import type { TlsOptions } from '../connection-options.ts';
 import { checkOptionNames } from '../option-names.ts';
 import { ConnectFailure } from './platform.ts';
@@ -21,11 +21,11 @@ export function connectorOf(tls: boolean | TlsOptions = false): buildConnector.c
 }
 
 function tlsSettingsOf(tls: boolean | TlsOptions): object {
-  // Stated, so that neither NODE_TLS_REJECT_UNAUTHORIZED nor a flag of Node's can loosen them.
+  // These defaults are stated, so that neither NODE_TLS_REJECT_UNAUTHORIZED nor a flag of Node's can loosen them.
   const strict = { rejectUnauthorized: true, minVersion: 'TLSv1.2' } as const;
   if (typeof tls === 'boolean') return strict;
   if (typeof tls !== 'object' || tls === null || tls instanceof Uint8Array)
-    throw invalid('tls must be true, or an object such as { ca }.');
+    throw invalidConfig('tls must be true, or an object such as { ca }.');
   checkOptionNames('tls', tls, { ca: true, servername: true, verifyHostName: true });
   const { ca, servername, verifyHostName } = tls;
   return {
@@ -40,7 +40,9 @@ function tlsSettingsOf(tls: boolean | TlsOptions): object {
   };
 }
 
-/** Node passes over what it cannot read, and would then blame the broker's certificate. */
+/**
+ * Parses the certificates here, because Node skips what it cannot read, and would then blame the broker's certificate.
+ */
 function certificatesIn(ca: NonNullable<TlsOptions['ca']>): string[] {
   try {
     return [ca].flat().flatMap((part) => {
@@ -51,7 +53,7 @@ function certificatesIn(ca: NonNullable<TlsOptions['ca']>): string[] {
       return blocks.map((block) => new X509Certificate(block.replace(/\s*[\r\n]\s*/g, '\n')).toString());
     });
   } catch {
-    throw invalid("tls.ca must be certificates in PEM: a file's content, and not its path.");
+    throw invalidConfig("tls.ca must be certificates in PEM: a file's content, and not its path.");
   }
 }
 
@@ -66,8 +68,4 @@ function failureOf(error: Error, socket: TLSSocket | undefined): ConnectFailure 
     return new ConnectFailure('that port has no TLS', true);
   if (code.startsWith('ERR_SSL_')) return new ConnectFailure(`the handshake failed: ${reason ?? code}`, true);
   return new ConnectFailure(message, false);
-}
-
-function invalid(message: string): HighwaterError {
-  return new HighwaterError('INVALID_CONFIG', message);
 }

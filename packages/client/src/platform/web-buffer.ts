@@ -1,2 +1,3 @@
-// The build for browsers uses this wherever the code says `Buffer`. With the slash, the name means the library and not Node's module.
+// The build for browsers uses this class wherever the code says `Buffer`. The slash makes the name mean the library,
+// and not Node's module.
 export { Buffer } from 'buffer/';

@@ -1,15 +1,12 @@
-import { HighwaterError, messageOf } from '@highwater/protocol/portable';
-import { misuse } from '../checks.ts';
+import { messageOf } from '@highwater/protocol/portable';
+import { invalidConfig, misuse } from '../checks.ts';
 import type { HttpReply, HttpRequest, Platform } from './platform.ts';
 
-/** For browsers and edge runtimes. Their build gets its `Buffer` from a library. */
+/** The platform for browsers and edge runtimes. Their build gets its `Buffer` from a library. */
 export const platform: Platform = {
   openTransport(tls) {
     if (typeof tls !== 'boolean')
-      throw new HighwaterError(
-        'INVALID_CONFIG',
-        'With fetch, the runtime decides what to trust. Use tls: true.',
-      );
+      throw invalidConfig('With fetch, the runtime decides what to trust. Use tls: true.');
     return { send, close: async () => {} };
   },
   async gzip(bytes) {
@@ -19,7 +16,7 @@ export const platform: Platform = {
   defer: (action) => void setTimeout(action),
   setBackgroundTimeout: (action, delayMs) => setTimeout(action, delayMs),
   warn: (warning) => console.warn(warning),
-  // A browser opens six connections to a host, and so does a Cloudflare Worker. Writes need some too.
+  // A browser opens at most six connections to a host, and so does a Cloudflare Worker. Writes need some of those.
   maxWaitingReads: 3,
   streamOf() {
     throw misuse('stream() needs Node.js. Use for await.');

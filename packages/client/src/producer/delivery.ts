@@ -3,24 +3,25 @@ import type { RecordBuffer } from './record-buffer.ts';
 import type { SentRecord } from './types.ts';
 
 /**
- * What became of some records in a row: the first one's offset, which is -1 with `acks=0`, or why they failed.
- * A record that went to a topic that was made anew has its whole place.
+ * The outcome of a run of records: the first one's offset, which is -1 with `acks=0`, or why they failed. A record that
+ * was placed again in a recreated topic has a whole `SentRecord`, since its partition may have changed.
  */
 export type Outcome = number | Error | SentRecord;
 
 /**
- * The promises of one batch's records. They all follow a single promise, whose callbacks run in the order in which they
- * were added. So nothing else is kept for each record, of which the garbage collector must copy tens of thousands.
+ * Settles the promises of one batch's records, as `ProduceRequestResult` does in Kafka's Java client. They all follow a
+ * single promise, whose callbacks run in the order in which they were added. So no other object is kept per record,
+ * which spares the garbage collector from copying tens of thousands.
  */
 export class Delivery {
-  /** When its first record was sent. */
+  /** When `send` was called for the batch's first record. */
   readonly queuedMs: number;
   readonly #target: TopicPartition;
   readonly #buffer: RecordBuffer;
   readonly #endTask: () => void;
   readonly #decided: Promise<void>;
   #decide: () => void = () => {};
-  /** There are several only if the batch was split. */
+  /** The outcomes that are yet to be handed out. There are several only if the batch was split. */
   readonly #runs: { leftCount: number; outcome: Outcome }[] = [];
   #recordCount = 0;
   #reportedCount = 0;
@@ -36,13 +37,15 @@ export class Delivery {
     });
   }
 
-  /** Makes the promise of the batch's newest record, whose `heldBytes` it will free. */
+  /** Makes the promise of the batch's newest record. The record's `heldBytes` are freed when the batch settles. */
   follow(heldBytes: number): Promise<SentRecord> {
     this.#count(heldBytes);
     return this.#decided.then(this.#next);
   }
 
-  /** The same for a record that has a promise already. Chaining two promises would let later records settle first. */
+  /**
+   * Like `follow`, for a record that has a promise already. Chaining two promises would let later records settle first.
+   */
   forward(heldBytes: number, resolve: (sent: SentRecord) => void, reject: (error: Error) => void): void {
     this.#count(heldBytes);
     void this.#decided.then(() => {

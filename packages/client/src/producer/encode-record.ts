@@ -10,7 +10,7 @@ import type { OptionNames } from '../option-names.ts';
 import type { AsyncSerializer, Serializer } from '../serialization.ts';
 import type { HeaderValue, ProducerRecord, RecordHeader } from './types.ts';
 
-/** The most that lengths and deltas add in a stored batch. */
+/** The most that lengths and deltas add to a record in a stored batch. */
 const RECORD_FRAMING_BYTES = 36;
 const HEADER_FRAMING_BYTES = 10;
 /** The most that a request adds around a record's members: its own body, the braces and the partition. */
@@ -28,10 +28,10 @@ export const RECORD_FIELDS: OptionNames<ProducerRecord & { offset: number }> = {
 };
 
 export interface EncodedRecord {
-  /** Its JSON members, less the partition. */
+  /** The members of the record's JSON object, except the partition. */
   readonly members: string;
   readonly keyBytes: Uint8Array | null;
-  /** No less than it takes in a stored batch, and in a request. */
+  /** These two are upper bounds on the record's size in a stored batch, and in a request. */
   readonly storedBytes: number;
   readonly requestBytes: number;
 }
@@ -39,8 +39,8 @@ export interface EncodedRecord {
 type Part = 'key' | 'value';
 
 /**
- * Checks a record and serializes it. It takes a copy, so the caller may change or reuse what it passed.
- * The result is a promise only if a serializer's is.
+ * Checks a record and serializes a copy of it, so the caller may change or reuse what it passed. The result is a
+ * promise only if a serializer's is.
  */
 export function toRecordBytes<Value, Key>(
   record: ProducerRecord<Value, Key>,
@@ -57,7 +57,7 @@ export function toRecordBytes<Value, Key>(
   return { key, value, headers, timestampMs };
 }
 
-/** The same for a JSON body, which is what a transaction takes. The serializers must be synchronous. */
+/** Like `toRecordBytes`, for the JSON body that a transaction takes. The serializers must be synchronous. */
 export function encodeRecord<Value, Key>(
   record: ProducerRecord<Value, Key>,
   keySerializer: Serializer<Key>,
@@ -77,7 +77,10 @@ export function encodeRecord<Value, Key>(
   };
 }
 
-/** The `members` that `encodeRecord` gives, for serializers that may be async. A promise only if one of theirs is. */
+/**
+ * Returns the `members` that `encodeRecord` gives, with serializers that may be async. The result is a promise only if
+ * a serializer's is.
+ */
 export function encodeMembers<Value, Key>(
   record: ProducerRecord<Value, Key>,
   keySerializer: AsyncSerializer<Key>,

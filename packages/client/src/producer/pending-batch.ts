@@ -14,14 +14,17 @@ const ENCODE_INTERVAL = 16;
 /** A timestamp delta can grow from one byte to eight, and its record's length by one more. */
 const MAX_TIMESTAMP_GROWTH_BYTES = 8;
 
-/** Records for one partition that travel together. Once it may be stored it never changes, so that a repeat is recognised. */
+/**
+ * Records for one partition that are sent together, like Kafka's `ProducerBatch`. Once a batch may have been stored it
+ * never changes, so that the broker recognises a repeat.
+ */
 export class PendingBatch {
   readonly builder = new UnsealedBatchBuilder();
   readonly delivery: Delivery;
   maybeStored = false;
   failures = 0;
   retryAtMs = 0;
-  /** For each record, what it takes to place it again. Two arrays cost less than an object each. */
+  /** These two hold what it takes to place each record again. Two arrays cost less than an object for each record. */
   readonly #choices: PartitionChoice[] = [];
   readonly #sendNumbers: number[] = [];
   #headerCount = 0;
@@ -61,7 +64,7 @@ export class PendingBatch {
     return [first, second];
   }
 
-  /** Its records as they were added, except that their memory stays counted with `delivery`. */
+  /** Yields the records as they were added, except that their memory stays counted with `delivery`. */
   *records(): Iterable<UnplacedRecord> {
     const encoded = Buffer.allocUnsafe(this.builder.sizeBytes);
     this.builder.writeUnsealed(encoded);

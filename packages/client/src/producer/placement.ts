@@ -4,20 +4,15 @@ import {
   type NewRecord,
   partitionForKey,
   toFailure,
+  type WriteTarget,
 } from '@highwater/protocol/portable';
 import { isWholeNumber, notAsync } from '../checks.ts';
 import type { Connection } from '../connection.ts';
 import { DeliveryError } from '../errors.ts';
 import { isRetriable, retryFor } from '../retry.ts';
-import { timedOut } from './lane.ts';
+import { timedOut } from './partition-accumulator.ts';
 import type { ProducerSettings } from './settings.ts';
 import type { SentRecord } from './types.ts';
-
-export interface TopicShape {
-  readonly topicId: string;
-  readonly partitionCount: number;
-  readonly maxMessageBytes: number;
-}
 
 /** The partition that a record names, or else the user's partitioner bound to it, if there is one. */
 export type PartitionChoice = number | ((partitionCount: number) => number | undefined) | undefined;
@@ -26,10 +21,10 @@ export type PartitionChoice = number | ((partitionCount: number) => number | und
 export interface UnplacedRecord {
   readonly bytes: NewRecord;
   readonly choice: PartitionChoice;
-  /** Counts the producer's calls of `send`. */
+  /** The record's sequence number among the producer's calls of `send`. */
   readonly sendNumber: number;
   readonly queuedMs: number;
-  /** What it counts against `bufferMemory`. */
+  /** What the record counts against `bufferMemory`. */
   readonly heldBytes: number;
 }
 
@@ -40,26 +35,29 @@ export interface WaitingRecord {
   reject(error: Error): void;
 }
 
-/** Where placed records go. */
+/** The receiver of records once they have their partitions. */
 export interface PlacementTarget {
   place(waiting: WaitingRecord, partition: number): void;
   fail(waiting: WaitingRecord, error: Error): void;
-  /** Sends no more, and once no request is out, passes `onRecalled` the records that were not acknowledged. */
+  /** Stops sending and, once no request is in flight, passes `onRecalled` the records that were not acknowledged. */
   recall(onRecalled: (records: WaitingRecord[]) => void): Promise<void>;
 }
 
-/** Gives a topic's records their partitions, in order, holding them while it looks the topic up. */
+/**
+ * Gives a topic's records their partitions, in order, and holds them while it fetches the topic's metadata. It does the
+ * work of `ProducerMetadata` and the partitioner in Kafka's Java client.
+ */
 export class Placement {
-  shape: TopicShape = { topicId: '', partitionCount: 0, maxMessageBytes: 0 };
+  metadata: WriteTarget = { topicId: '', partitionCount: 0, maxMessageBytes: 0 };
   readonly #connection: Connection;
   readonly #path: string;
   readonly #settings: ProducerSettings;
   readonly #target: PlacementTarget;
   readonly #waiting: WaitingRecord[] = [];
   #staleAtMs = 0;
-  /** Set while the records are moved to a topic that was made anew. */
+  /** This is set while the records are moved to a topic that was deleted and created again. */
   #moving: Promise<void> | undefined;
-  #turn = Math.floor(Math.random() * 2 ** 20);
+  #roundRobin = Math.floor(Math.random() * 2 ** 20);
 
   constructor(
     connection: Connection,
@@ -73,11 +71,13 @@ export class Placement {
     this.#target = target;
   }
 
-  /** The record's partition, or undefined if it must wait for the topic to be looked up. Throws if it can have none. */
+  /**
+   * Returns the record's partition, or undefined if it must wait for the metadata. Throws if it can have no partition.
+   */
   placeNow(record: UnplacedRecord): number | undefined {
     const { choice, queuedMs } = record;
     const isKnown =
-      queuedMs < this.#staleAtMs && !(typeof choice === 'number' && choice >= this.shape.partitionCount);
+      queuedMs < this.#staleAtMs && !(typeof choice === 'number' && choice >= this.metadata.partitionCount);
     return isKnown && this.#waiting.length === 0 ? this.#partitionOf(record) : undefined;
   }
 
@@ -85,30 +85,33 @@ export class Placement {
     if (this.#waiting.push(waiting) === 1) void this.#placeWaiting();
   }
 
-  /** Creates a missing topic, where a write would. If it is another topic than before, the records start to move there. */
+  /**
+   * Fetches the topic's metadata, which creates a missing topic where a write would. If the topic was recreated, the
+   * unacknowledged records start to move to the new one.
+   */
   async lookUp(leftMs: number): Promise<void> {
-    const shape = await this.#connection.send<TopicShape>({
+    const metadata = await this.#connection.send<WriteTarget>({
       method: 'POST',
       path: this.#path,
       field: 'partitionCount',
       timeoutMs: Math.min(leftMs, this.#connection.timeoutMs),
     });
     if (this.#moving) return;
-    if (this.shape.topicId === '' || this.shape.topicId === shape.topicId) this.#adopt(shape);
-    else this.#moveTo(shape);
+    if (this.metadata.topicId === '' || this.metadata.topicId === metadata.topicId) this.#adopt(metadata);
+    else this.#moveTo(metadata);
   }
 
-  #adopt(shape: TopicShape): void {
-    this.shape = shape;
+  #adopt(metadata: WriteTarget): void {
+    this.metadata = metadata;
     this.#staleAtMs = performance.now() + this.#settings.metadataMaxAgeMs;
   }
 
   /** The new topic may have another number of partitions, so every key's partition must be worked out again. */
-  #moveTo(shape: TopicShape): void {
+  #moveTo(metadata: WriteTarget): void {
     this.#staleAtMs = 0;
     this.#moving = this.#target.recall((records) => {
       this.#moving = undefined;
-      this.#adopt(shape);
+      this.#adopt(metadata);
       this.#placeAll(records);
     });
   }
@@ -121,8 +124,8 @@ export class Placement {
         const onRetry = (error: HighwaterError): void => this.#settings.noteDelay(error, queuedMs);
         await retryFor(leftMs, (leftMs) => this.lookUp(leftMs), onRetry);
       } catch (error) {
-        // With an older shape to go by, the records fail in their lanes, after those sent before them.
-        if (this.shape.partitionCount === 0) {
+        // If older metadata exists, the records are placed by it, so that they fail after the records sent before them.
+        if (this.metadata.partitionCount === 0) {
           this.#giveUp(error, Math.max(this.#deadlineOf(oldest), performance.now()));
           continue;
         }
@@ -147,20 +150,20 @@ export class Placement {
   }
 
   #giveUp(cause: unknown, byMs: number): void {
-    const mayPass = isRetriable(cause);
-    const error = new DeliveryError(mayPass ? timedOut(cause) : toFailure(cause), false);
+    const isTransient = isRetriable(cause);
+    const error = new DeliveryError(isTransient ? timedOut(cause) : toFailure(cause), false);
     for (const waiting of this.#waiting.splice(0)) {
       // A second's grace lets records that were sent together fail together.
-      if (mayPass && this.#deadlineOf(waiting) > byMs + 1_000) this.#waiting.push(waiting);
+      if (isTransient && this.#deadlineOf(waiting) > byMs + 1_000) this.#waiting.push(waiting);
       else this.#target.fail(waiting, error);
     }
   }
 
   #partitionOf({ choice, bytes: { key } }: UnplacedRecord): number {
-    const count = this.shape.partitionCount;
+    const count = this.metadata.partitionCount;
     const chosen =
       (typeof choice === 'function' ? askPartitioner(choice, count) : choice) ??
-      (key ? partitionForKey(key, count) : this.#turn++ % count);
+      (key ? partitionForKey(key, count) : this.#roundRobin++ % count);
     if (isWholeNumber(chosen) && chosen < count) return chosen;
     throw new HighwaterError(
       'UNKNOWN_TOPIC_OR_PARTITION',

@@ -45,7 +45,7 @@ export class Producer<Value = unknown, Key = string> {
     this.#partitioner = partitioner;
   }
 
-  /** What counts against `bufferMemory`. */
+  /** The bytes that count against `bufferMemory` now. */
   get bufferedBytes(): number {
     return this.#buffer.usedBytes;
   }
@@ -60,8 +60,9 @@ export class Producer<Value = unknown, Key = string> {
   }
 
   /**
-   * Stores all of the records or none, apart from those of `send`. With a consumer, the same step commits the records
-   * that it has handed over; if that fails, they come again. Rejects with a `TransactionError` once it has been sent.
+   * Stores all of the records or none, independently of those given to `send`. With a consumer, the same transaction
+   * commits the records that the consumer has handed over, and they come again if it fails. Once the request has been
+   * sent, a failure is a `TransactionError`.
    */
   async transact(
     records: readonly ProducerRecord<Value, Key>[],
@@ -82,7 +83,7 @@ export class Producer<Value = unknown, Key = string> {
       silencePromise(members);
       return members;
     });
-    // Awaited only in here, so that the consumer's part is the records that are in hand at this call.
+    // The serializers are awaited only inside `send`, so that the consumer commits the records that are in hand now.
     const send = async (commit?: GroupCommit): Promise<SentRecord[]> => {
       const listed = (await Promise.all(encoding)).map((members, index) => `{${places[index]},${members}}`);
       const body = `{"records":[${listed.join(',')}],"commit":${JSON.stringify(commit ?? null)}}`;
@@ -103,7 +104,7 @@ export class Producer<Value = unknown, Key = string> {
     return this.#buffer.flush();
   }
 
-  /** Flushes first. */
+  /** Flushes, and then closes the connections. */
   close(): Promise<void> {
     this.#closing ??= this.flush().then(() => this.#connection.close());
     return this.#closing;

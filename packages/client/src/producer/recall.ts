@@ -1,6 +1,6 @@
 import { DeliveryError } from '../errors.ts';
 import type { Delivery, Outcome } from './delivery.ts';
-import type { Lane } from './lane.ts';
+import type { PartitionAccumulator } from './partition-accumulator.ts';
 import type { WaitingRecord } from './placement.ts';
 
 const NOT_SENT_AGAIN = {
@@ -9,14 +9,18 @@ const NOT_SENT_AGAIN = {
 } as const;
 
 /**
- * Takes the unacknowledged records out of a replaced topic's lanes, in the order in which they were sent, so that they
- * can be placed in the new topic. Their outcomes there go to their original promises. No lane may be in flight.
+ * Takes the unacknowledged records out of the accumulators of a topic that was recreated, in the order in which they
+ * were sent, so that they can be placed in the new topic. Their outcomes there go to their original promises. No batch
+ * may be in flight.
  */
-export function recall(lanes: Iterable<Lane>, isTopicDeleted: boolean): WaitingRecord[] {
+export function recall(
+  accumulators: Iterable<PartitionAccumulator>,
+  isTopicDeleted: boolean,
+): WaitingRecord[] {
   const recalled: WaitingRecord[] = [];
-  for (const lane of lanes) {
+  for (const accumulator of accumulators) {
     const outcomes = new OrderedOutcomes();
-    for (const batch of lane.drain()) {
+    for (const batch of accumulator.drain()) {
       for (const record of batch.records()) {
         const settle = outcomes.expect(batch.delivery);
         if (batch.maybeStored && !isTopicDeleted) settle(new DeliveryError(NOT_SENT_AGAIN, true));
@@ -27,7 +31,9 @@ export function recall(lanes: Iterable<Lane>, isTopicDeleted: boolean): WaitingR
   return recalled.sort((a, b) => a.record.sendNumber - b.record.sendNumber);
 }
 
-/** A delivery takes its records' outcomes in order, and they now come from several partitions. */
+/**
+ * Puts outcomes back in order. A delivery takes them in its records' order, but they now come from several partitions.
+ */
 class OrderedOutcomes {
   readonly #entries: { readonly delivery: Delivery; outcome?: Outcome }[] = [];
   #reportedCount = 0;

@@ -1,17 +1,19 @@
-import { nextTurn } from '../retry.ts';
+import { nextLoopTick } from '../retry.ts';
 
-/** About a thousand small records, or a few milliseconds of sending. */
-const MAX_TURN_BYTES = 1024 * 1024;
+/** How much may be sent in one tick: about a thousand small records, or a few milliseconds of work. */
+const MAX_TICK_BYTES = 1024 * 1024;
 const NO_WAIT = Promise.resolve();
 
 interface Flush {
-  /** It waits for the tasks numbered below this. */
+  /** The flush waits for the tasks whose numbers are below this. */
   readonly before: number;
   left: number;
   readonly done: () => void;
 }
 
-/** Counts the memory of a producer's unsettled records, and the tasks that a flush must wait for. */
+/**
+ * Counts the memory of a producer's unsettled records, like Kafka's `BufferPool`, and the tasks that a flush waits for.
+ */
 export class RecordBuffer {
   readonly #capacityBytes: number;
   readonly #onUrgent: () => void;
@@ -20,8 +22,8 @@ export class RecordBuffer {
   #begunCount = 0;
   #openCount = 0;
   #usedBytes = 0;
-  /** Taken since `awaitRoom` last let the event loop turn. */
-  #turnBytes = 0;
+  /** The bytes taken since `awaitRoom` last yielded to the event loop. */
+  #tickBytes = 0;
 
   /** `onUrgent` is called when records should stop lingering. */
   constructor(capacityBytes: number, onUrgent: () => void) {
@@ -44,11 +46,13 @@ export class RecordBuffer {
   take(sizeBytes: number): void {
     const wasCrowded = this.isCrowded;
     this.#usedBytes += sizeBytes;
-    this.#turnBytes += sizeBytes;
+    this.#tickBytes += sizeBytes;
     if (!wasCrowded && this.isCrowded) this.#onUrgent();
   }
 
-  /** Each record that leaves lets one waiting sender in, so that a crowd of them cannot overfill the buffer. */
+  /**
+   * Frees memory. Each record that leaves lets one waiting sender in, so that many senders cannot overfill the buffer.
+   */
   free(sizeBytes: number, recordCount: number): void {
     this.#usedBytes -= sizeBytes;
     if (this.isCrowded) return;
@@ -57,14 +61,14 @@ export class RecordBuffer {
   }
 
   /**
-   * Resolves once the buffer is not crowded. Now and then it lets the event loop turn, as a loop of sends would
-   * otherwise keep requests from leaving and replies from arriving until it had filled the buffer.
+   * Resolves once at most half of the buffer is used. Now and then it also yields to the event loop, since a loop of
+   * sends would keep requests from leaving and replies from arriving until the buffer was full.
    */
   awaitRoom(): Promise<void> {
     if (this.isCrowded) return new Promise((resolve) => this.#awaitingRoom.push(resolve));
-    if (this.#turnBytes < MAX_TURN_BYTES) return NO_WAIT;
-    this.#turnBytes = 0;
-    return nextTurn().then(() => this.awaitRoom());
+    if (this.#tickBytes < MAX_TICK_BYTES) return NO_WAIT;
+    this.#tickBytes = 0;
+    return nextLoopTick().then(() => this.awaitRoom());
   }
 
   /** Begins a task, such as a batch or a transaction, and returns what ends it. */

@@ -2,11 +2,11 @@ import type { NewRecord } from '@highwater/protocol/portable';
 import { DeliveryError } from '../errors.ts';
 import type { RecordBuffer } from './record-buffer.ts';
 
-const CROWD_LENGTH = 256;
+const CROWDED_LENGTH = 256;
 
 export interface SerializingRecord {
   readonly bytes: NewRecord | Promise<NewRecord>;
-  /** What it counts against `bufferMemory` while it is here. */
+  /** What the record counts against `bufferMemory` while it is in this queue. */
   readonly heldBytes: number;
   pass(bytes: NewRecord): void;
   fail(error: unknown): void;
@@ -28,9 +28,12 @@ export class SerializingQueue {
     return this.#length === 0;
   }
 
-  /** Their sizes are not known yet, so a sender that keeps to the buffer's pace must keep to the serializers' too. */
+  /**
+   * Whether senders should wait. The queued records' sizes are not known yet, so `bufferMemory` alone cannot bound
+   * them.
+   */
   get isCrowded(): boolean {
-    return this.#length >= CROWD_LENGTH;
+    return this.#length >= CROWDED_LENGTH;
   }
 
   /** Resolves once the records that are here now have left. */

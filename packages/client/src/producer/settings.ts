@@ -1,13 +1,13 @@
 import { type Failure, HighwaterError } from '@highwater/protocol/portable';
 import { platform } from '#platform';
-import { checkFunctions, checkNumbers } from '../checks.ts';
+import { checkFunctions, checkNumbers, invalidConfig } from '../checks.ts';
 import { CONNECTION_OPTIONS, type OptionNames } from '../option-names.ts';
 import { throttled } from '../warnings.ts';
 import type { ProducerOptions } from './types.ts';
 
 const MIB = 1024 * 1024;
 
-/** A failover is usually over sooner, and deserves no warning. */
+/** A shorter delay gets no warning, since a failover is usually over by then. */
 const QUIET_DELAY_MS = 1_000;
 
 export const PRODUCER_OPTIONS: OptionNames<ProducerOptions> = {
@@ -27,6 +27,7 @@ export const PRODUCER_OPTIONS: OptionNames<ProducerOptions> = {
 
 export type ProducerSettings = Readonly<ReturnType<typeof producerSettings>>;
 
+/** Checks a producer's options, and fills in their defaults. */
 export function producerSettings({
   acks = 'all',
   lingerMs = 0,
@@ -44,13 +45,10 @@ export function producerSettings({
     throw new HighwaterError('INVALID_REQUIRED_ACKS', `acks is ${JSON.stringify(acks)}. Use 'all', 1 or 0.`);
   }
   if (lingerMs >= deliveryTimeoutMs) {
-    throw new HighwaterError(
-      'INVALID_CONFIG',
-      `lingerMs must be less than deliveryTimeoutMs, which is ${deliveryTimeoutMs}.`,
-    );
+    throw invalidConfig(`lingerMs must be less than deliveryTimeoutMs, which is ${deliveryTimeoutMs}.`);
   }
   const warn = throttled(onWarning);
-  /** Called when what was sent at `queuedMs` will be tried again. */
+  /** Warns that a record that was sent at `queuedMs` is being retried, if it has waited long enough. */
   function noteDelay({ code, message }: Failure, queuedMs: number): void {
     if (performance.now() - queuedMs < lingerMs + QUIET_DELAY_MS) return;
     try {
@@ -61,7 +59,7 @@ export function producerSettings({
         ),
       );
     } catch (error) {
-      // No caller is there to take it, and the records must go on.
+      // No caller is there to catch the error, and the records must still be sent.
       platform.warn(new Error('The onWarning of a Producer threw.', { cause: error }));
     }
   }

@@ -1,4 +1,10 @@
-import { ERRORS, type ErrorCode, type Failure, toFailure } from '@highwater/protocol/portable';
+import {
+  ERRORS,
+  type ErrorCode,
+  type Failure,
+  toFailure,
+  type WriteReply,
+} from '@highwater/protocol/portable';
 import { platform } from '#platform';
 import {
   type Connection,
@@ -12,7 +18,7 @@ import { randomProducerId } from '../random.ts';
 import { isRetriable } from '../retry.ts';
 import { BATCH_FRAMING_BYTES, encodeBatchRequest } from './batch-request.ts';
 import type { Delivery } from './delivery.ts';
-import { Lane } from './lane.ts';
+import { PartitionAccumulator } from './partition-accumulator.ts';
 import type { PendingBatch } from './pending-batch.ts';
 import { Placement, type UnplacedRecord, type WaitingRecord } from './placement.ts';
 import { recall } from './recall.ts';
@@ -21,17 +27,17 @@ import type { ProducerSettings } from './settings.ts';
 import type { SentRecord } from './types.ts';
 
 const MAX_REQUESTS_IN_FLIGHT = 5;
-/** Keeps `Producer-Sequences` well within a broker's limit on headers. */
+/** This limit keeps `Producer-Sequences` well within a broker's limit on headers. */
 const MAX_BATCHES_PER_REQUEST = 256;
-/** One record can get a whole request refused with these. */
+/** A single bad record gets its whole request refused with one of these codes. */
 const RECORD_FAULTS: readonly ErrorCode[] = ['MESSAGE_TOO_LARGE', 'INVALID_TIMESTAMP', 'INVALID_RECORD'];
 const TOPIC_FAULTS: readonly ErrorCode[] = ['UNKNOWN_TOPIC_OR_PARTITION', 'UNKNOWN_TOPIC_ID'];
-/** With any other error that lists no records, nothing was stored. */
+/** After these errors the records may be stored. After any other error that lists no records, none was. */
 const OPEN_OUTCOMES: readonly ErrorCode[] = ['NETWORK_EXCEPTION', 'UNKNOWN_SERVER_ERROR'];
 
-type Load = readonly (readonly [Lane, PendingBatch])[];
+type RequestBatches = readonly (readonly [PartitionAccumulator, PendingBatch])[];
 
-/** Puts one topic's batches into requests, and acts on the answers. */
+/** Puts one topic's batches into requests and acts on the replies, as `Sender` does in Kafka's Java client. */
 export class TopicWriter {
   readonly #topic: string;
   readonly #path: string;
@@ -40,13 +46,13 @@ export class TopicWriter {
   readonly #buffer: RecordBuffer;
   readonly #placement: Placement;
   #producerId = randomProducerId();
-  readonly #lanes = new Map<number, Lane>();
+  readonly #accumulators = new Map<number, PartitionAccumulator>();
   #requestsInFlight = 0;
   #isWaking = false;
   #timer: ReturnType<typeof setTimeout> | undefined;
-  /** Set while nothing is sent, because the topic was made anew. */
+  /** This is set while sending is paused because the topic was recreated. */
   #onIdle: (() => void) | undefined;
-  /** The last id that a broker called deleted. */
+  /** The last topic id that a broker reported as deleted. */
   #deletedId: string | undefined;
 
   constructor(topic: string, connection: Connection, settings: ProducerSettings, buffer: RecordBuffer) {
@@ -65,7 +71,7 @@ export class TopicWriter {
     });
   }
 
-  /** Throws if the record can have no partition. */
+  /** Queues the record. Throws if it can have no partition. */
   send(record: UnplacedRecord): Promise<SentRecord> {
     const partition = this.#placement.placeNow(record);
     this.#buffer.take(record.heldBytes);
@@ -73,7 +79,7 @@ export class TopicWriter {
     return this.#buffer.track((resolve, reject) => this.#placement.placeLater({ record, resolve, reject }));
   }
 
-  /** The same for a record that has a promise already. */
+  /** Like `send`, for a record that has a promise already. */
   forward(waiting: WaitingRecord): void {
     const partition = this.#placement.placeNow(waiting.record);
     this.#buffer.take(waiting.record.heldBytes);
@@ -81,7 +87,7 @@ export class TopicWriter {
     else this.#place(waiting, partition);
   }
 
-  /** Waits for the end of this turn of the event loop, so that its records share a request. */
+  /** Sends what is due at the end of this tick of the event loop, so that the tick's records share a request. */
   wake(): void {
     if (this.#isWaking) return;
     this.#isWaking = true;
@@ -97,7 +103,7 @@ export class TopicWriter {
 
   #add(record: UnplacedRecord, partition: number): Delivery {
     this.wake();
-    return this.#laneOf(partition).add(record, this.#maxBatchBytes);
+    return this.#accumulatorOf(partition).add(record, this.#maxBatchBytes);
   }
 
   async #recall(onRecalled: (records: WaitingRecord[]) => void): Promise<void> {
@@ -105,26 +111,36 @@ export class TopicWriter {
       this.#onIdle = onIdle;
       this.wake();
     });
-    const records = recall(this.#lanes.values(), this.#deletedId === this.#placement.shape.topicId);
+    const records = recall(this.#accumulators.values(), this.#deletedId === this.#placement.metadata.topicId);
     this.#onIdle = undefined;
-    this.#lanes.clear();
-    // New lanes number their batches from 0, and a stale broker can send the producer back to a topic that it left.
+    this.#accumulators.clear();
+    // New accumulators number their batches from 0, so they need a new producer id. With the old id, a stale broker
+    // could send the producer back to a topic that has seen those numbers.
     this.#producerId = randomProducerId();
     onRecalled(records);
   }
 
   get #maxBatchBytes(): number {
     const { batchSize, maxRequestSize } = this.#settings;
-    return Math.min(batchSize, this.#placement.shape.maxMessageBytes, maxRequestSize - BATCH_FRAMING_BYTES);
+    return Math.min(
+      batchSize,
+      this.#placement.metadata.maxMessageBytes,
+      maxRequestSize - BATCH_FRAMING_BYTES,
+    );
   }
 
-  #laneOf(partition: number): Lane {
-    let lane = this.#lanes.get(partition);
-    if (!lane) {
-      lane = new Lane({ topic: this.#topic, partition }, this.#producerId, this.#settings, this.#buffer);
-      this.#lanes.set(partition, lane);
+  #accumulatorOf(partition: number): PartitionAccumulator {
+    let accumulator = this.#accumulators.get(partition);
+    if (!accumulator) {
+      accumulator = new PartitionAccumulator(
+        { topic: this.#topic, partition },
+        this.#producerId,
+        this.#settings,
+        this.#buffer,
+      );
+      this.#accumulators.set(partition, accumulator);
     }
-    return lane;
+    return accumulator;
   }
 
   #sendDue(): void {
@@ -136,109 +152,118 @@ export class TopicWriter {
     const nowMs = performance.now();
     const maxBatchBytes = this.#maxBatchBytes;
     const lingerMs = this.#buffer.isUrgent ? 0 : this.#settings.lingerMs;
-    const isDue = (lane: Lane): boolean => lane.dueMs(lingerMs, maxBatchBytes) <= nowMs;
+    const isDue = (accumulator: PartitionAccumulator): boolean =>
+      accumulator.dueMs(lingerMs, maxBatchBytes) <= nowMs;
 
-    let waiting = [...this.#lanes.values()].filter((lane) => !lane.inFlight);
-    for (const lane of waiting) lane.expire(nowMs);
-    waiting = waiting.filter((lane) => !lane.isEmpty).sort((a, b) => a.deadlineMs - b.deadlineMs);
+    let waiting = [...this.#accumulators.values()].filter((accumulator) => !accumulator.inFlight);
+    for (const accumulator of waiting) accumulator.expire(nowMs);
+    waiting = waiting
+      .filter((accumulator) => !accumulator.isEmpty)
+      .sort((a, b) => a.deadlineMs - b.deadlineMs);
     while (this.#requestsInFlight < MAX_REQUESTS_IN_FLIGHT) {
       const first = waiting.find(isDue);
       if (!first) break;
-      // Retries travel apart, so that a partition with no leader holds up no other for long.
-      const joins = (lane: Lane): boolean =>
-        lane !== first &&
-        !(first.alone || lane.alone) &&
-        lane.producerId === first.producerId &&
-        (first.isRetrying ? lane.isRetrying : !lane.isRetrying);
-      void this.#send(loadOf([first, ...waiting.filter(joins)], this.#settings.maxRequestSize));
-      waiting = waiting.filter((lane) => !lane.inFlight);
+      // Retries and first attempts go in separate requests, so that a partition with no leader holds up no other for
+      // long.
+      const joins = (accumulator: PartitionAccumulator): boolean =>
+        accumulator !== first &&
+        !(first.sendsAlone || accumulator.sendsAlone) &&
+        accumulator.producerId === first.producerId &&
+        (first.isRetrying ? accumulator.isRetrying : !accumulator.isRetrying);
+      void this.#send(takeBatches([first, ...waiting.filter(joins)], this.#settings.maxRequestSize));
+      waiting = waiting.filter((accumulator) => !accumulator.inFlight);
     }
 
     if (waiting.length === 0) return;
     const isBusy = this.#requestsInFlight === MAX_REQUESTS_IN_FLIGHT;
     const nextMs = Math.min(
-      ...waiting.map((lane) => (isBusy ? lane.deadlineMs : lane.dueMs(lingerMs, maxBatchBytes))),
+      ...waiting.map((accumulator) =>
+        isBusy ? accumulator.deadlineMs : accumulator.dueMs(lingerMs, maxBatchBytes),
+      ),
     );
     this.#timer = setTimeout(() => this.#sendDue(), Math.ceil(nextMs - nowMs));
   }
 
-  async #send(load: Load): Promise<void> {
+  async #send(batches: RequestBatches): Promise<void> {
     this.#requestsInFlight++;
-    const leftMs = Math.min(...load.map(([lane]) => lane.deadlineMs)) - performance.now();
+    const leftMs = Math.min(...batches.map(([accumulator]) => accumulator.deadlineMs)) - performance.now();
     try {
-      const { offsets } = await this.#connection.send<{ offsets: { offset: number }[] }>(
-        this.#requestFor(load, leftMs),
-      );
+      const { offsets } = await this.#connection.send<WriteReply>(this.#requestFor(batches, leftMs));
       // A numbered batch is stored whole, so the reply has one run of offsets for each.
-      for (const [index, [lane]] of load.entries()) lane.stored(offsets[index]?.offset as number);
+      for (const [index, [accumulator]] of batches.entries())
+        accumulator.stored(offsets[index]?.offset as number);
     } catch (error) {
-      if (error instanceof PartialWriteError) this.#onPartialWrite(load, error);
-      else await this.#onRefusal(load, toFailure(error), leftMs);
+      if (error instanceof PartialWriteError) this.#onPartialWrite(batches, error);
+      else await this.#onRefusal(batches, toFailure(error), leftMs);
     }
-    for (const [lane] of load) lane.inFlight = false;
+    for (const [accumulator] of batches) accumulator.inFlight = false;
     this.#requestsInFlight--;
     // Records that are waiting leave before the settled promises run, so the broker works while their callers do.
     this.#sendDue();
   }
 
-  #requestFor(load: Load, leftMs: number): Request {
+  #requestFor(batches: RequestBatches, leftMs: number): Request {
     const { acks } = this.#settings;
-    const batches = load.map(([{ target }, { builder }]) => ({ partition: target.partition, builder }));
+    const builders = batches.map(([{ target }, { builder }]) => ({ partition: target.partition, builder }));
     const identity = {
-      'producer-id': `${load[0]?.[0].producerId}`,
-      'producer-sequences': load.map(([lane]) => lane.stamp).join(','),
+      'producer-id': `${batches[0]?.[0].producerId}`,
+      'producer-sequences': batches.map(([accumulator]) => accumulator.sequenceEntry).join(','),
     };
     return {
       method: 'POST',
-      path: `${this.#path}/records?acks=${acks}&topicId=${encodeURIComponent(this.#placement.shape.topicId)}`,
+      path: `${this.#path}/records?acks=${acks}&topicId=${encodeURIComponent(this.#placement.metadata.topicId)}`,
       headers: acks === 0 ? {} : identity,
-      body: encodeBatchRequest(batches),
+      body: encodeBatchRequest(builders),
       field: 'offsets',
       timeoutMs: Math.min(leftMs, this.#connection.timeoutMs),
     };
   }
 
-  #onPartialWrite(load: Load, { records, message }: PartialWriteError): void {
-    for (const [lane, start, batch] of startsOf(load)) {
+  #onPartialWrite(batches: RequestBatches, { records, message }: PartialWriteError): void {
+    let start = 0;
+    for (const [accumulator, batch] of batches) {
       // A partition's records are one batch, so they share an outcome.
       const first = records[start] as RecordOutcome;
-      if (first.outcome === 'stored') lane.stored(first.offset);
+      start += batch.recordCount;
+      if (first.outcome === 'stored') accumulator.stored(first.offset);
       else {
         batch.maybeStored ||= first.outcome === 'unknown';
         const failure = { code: knownCode(first.code), message };
-        // The topic went during the write. The next attempt is refused whole, and finds out what took its place.
-        if (TOPIC_FAULTS.includes(failure.code)) lane.retry(failure);
-        else this.#onFailure(lane, batch, failure);
+        // The topic was deleted during the write. The next attempt is refused whole, which leads to a lookup of the
+        // topic.
+        if (TOPIC_FAULTS.includes(failure.code)) accumulator.retry(failure);
+        else this.#onFailure(accumulator, batch, failure);
       }
     }
   }
 
-  async #onRefusal(load: Load, failure: Failure, leftMs: number): Promise<void> {
+  async #onRefusal(batches: RequestBatches, failure: Failure, leftMs: number): Promise<void> {
     const mayFindTopic = TOPIC_FAULTS.includes(failure.code) && (await this.#mayFindTopic(failure, leftMs));
-    for (const [lane, batch] of load) {
+    for (const [accumulator, batch] of batches) {
       batch.maybeStored ||= OPEN_OUTCOMES.includes(failure.code);
-      if (mayFindTopic) lane.retry(failure);
+      if (mayFindTopic) accumulator.retry(failure);
       else if (failure.code === 'UNKNOWN_TOPIC_ID')
-        lane.fail({ ...failure, code: 'UNKNOWN_TOPIC_OR_PARTITION' });
-      else if (!RECORD_FAULTS.includes(failure.code)) this.#onFailure(lane, batch, failure);
-      else if (load.length > 1) lane.alone = true;
-      else lane.narrow(failure);
+        accumulator.fail({ ...failure, code: 'UNKNOWN_TOPIC_OR_PARTITION' });
+      else if (!RECORD_FAULTS.includes(failure.code)) this.#onFailure(accumulator, batch, failure);
+      else if (batches.length > 1) accumulator.sendsAlone = true;
+      else accumulator.splitOrFail(failure);
     }
   }
 
-  #onFailure(lane: Lane, batch: PendingBatch, failure: Failure): void {
+  #onFailure(accumulator: PartitionAccumulator, batch: PendingBatch, failure: Failure): void {
     if (failure.code === 'OUT_OF_ORDER_SEQUENCE_NUMBER') {
-      // A new leader lacks an earlier batch, as acks=1 allows. So it lacks this one too.
-      lane.startEpoch();
-      lane.retry(failure);
+      // A new leader lacks an earlier batch, as acks=1 allows. It therefore lacks this batch too, so sending it is
+      // safe.
+      accumulator.startEpoch();
+      accumulator.retry(failure);
     } else if (!ERRORS[failure.code].retriable || (this.#settings.acks === 0 && batch.maybeStored))
-      lane.fail(failure);
-    else lane.retry(failure);
+      accumulator.fail(failure);
+    else accumulator.retry(failure);
   }
 
-  /** False if the topic is gone for good. It may also have been made anew, or the broker may be behind. */
+  /** Resolves to false if the topic is gone for good, and to true if it was recreated or the broker may be behind. */
   async #mayFindTopic({ code }: Failure, leftMs: number): Promise<boolean> {
-    if (code === 'UNKNOWN_TOPIC_ID') this.#deletedId = this.#placement.shape.topicId;
+    if (code === 'UNKNOWN_TOPIC_ID') this.#deletedId = this.#placement.metadata.topicId;
     try {
       await this.#placement.lookUp(leftMs);
       return true;
@@ -248,22 +273,13 @@ export class TopicWriter {
   }
 }
 
-function loadOf(lanes: readonly Lane[], maxRequestBytes: number): Load {
-  const load: [Lane, PendingBatch][] = [];
+function takeBatches(accumulators: readonly PartitionAccumulator[], maxRequestBytes: number): RequestBatches {
+  const batches: [PartitionAccumulator, PendingBatch][] = [];
   let roomBytes = maxRequestBytes;
-  for (const lane of lanes.slice(0, MAX_BATCHES_PER_REQUEST)) {
-    roomBytes -= BATCH_FRAMING_BYTES + lane.first.builder.sizeBytes;
-    if (roomBytes < 0 && load.length > 0) break;
-    load.push([lane, lane.take()]);
+  for (const accumulator of accumulators.slice(0, MAX_BATCHES_PER_REQUEST)) {
+    roomBytes -= BATCH_FRAMING_BYTES + accumulator.first.builder.sizeBytes;
+    if (roomBytes < 0 && batches.length > 0) break;
+    batches.push([accumulator, accumulator.take()]);
   }
-  return load;
-}
-
-/** Where each batch's records start in the request. */
-function* startsOf(load: Load): Iterable<[Lane, number, PendingBatch]> {
-  let start = 0;
-  for (const [lane, batch] of load) {
-    yield [lane, start, batch];
-    start += batch.recordCount;
-  }
+  return batches;
 }

@@ -1,11 +1,16 @@
-import { HighwaterError, SHORT_KEY_RETENTION_MS, TransactionError } from '@highwater/protocol/portable';
+import {
+  HighwaterError,
+  SHORT_KEY_RETENTION_MS,
+  TransactionError,
+  type TransactionReply,
+} from '@highwater/protocol/portable';
 import type { Connection } from '../connection.ts';
 import { randomId } from '../random.ts';
 import { hasCode, retryFor } from '../retry.ts';
 import type { ProducerSettings } from './settings.ts';
 import type { SentRecord } from './types.ts';
 
-/** Sends the body under one `Idempotency-Key` until it has an outcome, or the time is up. */
+/** Sends a transaction, and repeats it under the same `Idempotency-Key` until it has an outcome or the time is up. */
 export async function sendTransaction(
   connection: Connection,
   body: string,
@@ -25,7 +30,7 @@ export async function sendTransaction(
   let committed: TransactionError | undefined;
   const attempt = async (leftMs: number): Promise<SentRecord[]> => {
     try {
-      const reply = await connection.send<{ offsets: SentRecord[] }>({
+      const reply = await connection.send<TransactionReply>({
         ...request,
         timeoutMs: Math.min(leftMs, connection.timeoutMs),
       });
@@ -42,7 +47,8 @@ export async function sendTransaction(
   } catch (error) {
     if (!(error instanceof HighwaterError)) throw error;
     if (committed) throw committed;
-    // The key is looked up before the cursor, and a cursor that is stale stays so.
+    // STALE_CURSOR proves that no attempt committed: the broker looks up the key before it checks the cursor, and a
+    // stale cursor stays stale.
     const isOpen = mayHaveCommitted && error.code !== 'STALE_CURSOR';
     const message = isOpen
       ? `An attempt may have committed, whole. The last one failed: ${error.message}`

@@ -1,12 +1,12 @@
 import type { HighwaterError } from '@highwater/protocol/portable';
-import type { ConnectionOptions } from '../connection.ts';
+import type { ConnectionOptions } from '../connection-options.ts';
 import type { AsyncSerializer } from '../serialization.ts';
 
 export type HeaderValue = string | Uint8Array | null;
 
 export interface RecordHeader {
   key: string;
-  /** It is read as a string, unless it is not UTF-8. */
+  /** A consumer gets a string, or bytes if the value is not UTF-8. */
   value: HeaderValue;
 }
 
@@ -19,7 +19,7 @@ export interface ProducerRecord<Value = unknown, Key = string> {
     | readonly RecordHeader[]
     | Readonly<Record<string, HeaderValue>>
     | ReadonlyMap<string, HeaderValue>;
-  /** Default: the partitioner's choice, else the key's hash, else each in turn. */
+  /** Default: the partitioner's choice, else the key's hash, else round-robin. */
   partition?: number;
   /** Epoch milliseconds. Default: the broker's time. */
   timestamp?: number;
@@ -28,11 +28,11 @@ export interface ProducerRecord<Value = unknown, Key = string> {
 export interface SentRecord {
   topic: string;
   partition: number;
-  /** -1 with `acks: 0`. */
+  /** The offset is -1 with `acks: 0`. */
   offset: number;
 }
 
-/** Undefined leaves the choice to the default. */
+/** Chooses a record's partition. Returning undefined leaves the choice to the default. */
 export type Partitioner<Value = unknown, Key = string> = (
   record: ProducerRecord<Value, Key>,
   partitionCount: number,
@@ -58,6 +58,9 @@ export interface ProducerOptions<Value = unknown, Key = string> extends Connecti
   /** Default: `serializers.json`. */
   valueSerializer?: AsyncSerializer<Value>;
   partitioner?: Partitioner<Value, Key>;
-  /** Records have waited a second or more and are still being tried, as when no broker answers. Default: `process.emitWarning`. */
+  /**
+   * Called when records have waited a second or more and are still being tried, as when no broker answers. Default:
+   * `process.emitWarning`.
+   */
   onWarning?: (warning: HighwaterError) => void;
 }

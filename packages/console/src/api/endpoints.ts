@@ -1,40 +1,32 @@
+// The requests that the console makes of the HTTP API, one function each.
+
 import type {
   ClusterDescription,
+  ClusterTraffic,
   ConfigEntry,
   ElectionRequest,
   ElectionResult,
   GroupDescription,
   GroupSummary,
   MoveDescription,
-  PartitionOffset,
+  NewTopicBody,
+  ResetBody,
+  ResetReply,
+  TopicChangeBody,
   TopicChangePreview,
   TopicDescription,
   TopicSummary,
 } from '@highwater/protocol/http';
 import type { Read } from '../records/record.ts';
-import type { TrafficReport } from '../traffic/rates.ts';
 import { path, request } from './request.ts';
 
-/** The partition that holds the coordinator's state. */
+/** The topic whose one partition holds the coordinator's state. */
 export const INTERNAL_TOPIC = '__coordinator';
-
-export interface NewTopic {
-  name: string;
-  partitions: number | undefined;
-  replicationFactor: number | undefined;
-  config: Record<string, string>;
-}
-
-export interface OffsetReset {
-  topic: string;
-  to: 'earliest' | 'latest' | number | { timestamp: number };
-  dryRun: boolean;
-}
 
 export const describeCluster = (signal: AbortSignal): Promise<ClusterDescription> =>
   request(path('cluster'), { signal });
 
-export const describeTraffic = (signal: AbortSignal): Promise<TrafficReport> =>
+export const describeTraffic = (signal: AbortSignal): Promise<ClusterTraffic> =>
   request(path('cluster', 'traffic'), { signal });
 
 export const describeConfig = async (
@@ -53,18 +45,15 @@ export const listTopics = async (signal: AbortSignal): Promise<TopicSummary[]> =
 export const describeTopic = (topic: string, signal: AbortSignal): Promise<TopicDescription> =>
   request(path('topics', topic), { signal });
 
-export const createTopic = (topic: NewTopic): Promise<TopicDescription> =>
+export const createTopic = (topic: NewTopicBody): Promise<TopicDescription> =>
   request(path('topics'), { method: 'POST', body: JSON.stringify(topic) });
 
-export const alterTopic = (
-  topic: string,
-  change: { partitions?: number | undefined; config?: Record<string, string | null> },
-): Promise<TopicDescription> =>
+export const alterTopic = (topic: string, change: TopicChangeBody): Promise<TopicDescription> =>
   request(path('topics', topic), { method: 'PATCH', body: JSON.stringify(change) });
 
 export const previewTopicChange = (
   topic: string,
-  config: Record<string, string | null>,
+  config: TopicChangeBody['config'],
 ): Promise<TopicChangePreview> =>
   request(path('topics', topic), { method: 'PATCH', body: JSON.stringify({ config, dryRun: true }) });
 
@@ -97,10 +86,10 @@ export const describeGroup = (group: string, signal: AbortSignal): Promise<Group
 export const deleteGroup = (group: string): Promise<void> =>
   request(path('groups', group), { method: 'DELETE' });
 
-export const resetOffsets = (group: string, reset: OffsetReset): Promise<{ offsets: PartitionOffset[] }> =>
+export const resetOffsets = (group: string, reset: ResetBody): Promise<ResetReply> =>
   request(path('groups', group, 'offsets'), { method: 'PUT', body: JSON.stringify(reset) });
 
-/** Its reads fail if the topic is deleted and made anew. */
+/** Makes a function that reads the topic's partitions. Its reads fail if the topic is deleted and created again. */
 export const readerOf =
   ({ name, id }: TopicDescription, signal: AbortSignal): Read =>
   (partition, query) =>

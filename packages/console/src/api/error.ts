@@ -1,3 +1,5 @@
+import type { WriteProblem } from '@highwater/protocol/http';
+
 /** A broker's refusal, or with status 0 the lack of an answer. */
 export class ApiError extends Error {
   readonly status: number;
@@ -13,7 +15,7 @@ export class ApiError extends Error {
     return this.status === 403;
   }
 
-  /** The thing does not exist, or no longer does. */
+  /** Whether the topic or group that was asked for does not exist, or no longer does. */
   get gone(): boolean {
     return this.status === 404 || this.status === 410;
   }
@@ -22,13 +24,13 @@ export class ApiError extends Error {
     return this.status === 0;
   }
 
-  /** The same request may work later. */
-  get passing(): boolean {
+  /** Whether the same request may work later. */
+  get isTransient(): boolean {
     return this.unanswered || this.status === 429 || this.status >= 500;
   }
 }
 
-/** A fault in what the user gave, found before anything is sent. */
+/** The error for a mistake in the user's input, found before anything is sent. */
 export function badInput(message: string): ApiError {
   return new ApiError(400, '', message);
 }
@@ -38,12 +40,8 @@ export function asApiError(error: unknown): ApiError {
   return new ApiError(500, '', error instanceof Error ? error.message : String(error));
 }
 
-export interface Problem {
-  status: number;
-  code?: string;
-  detail?: string;
-  records?: { outcome: string }[];
-}
+/** A proxy's error has a status, and none of a broker's other fields. */
+type Problem = Partial<WriteProblem> & { status: number };
 
 export function errorOf({ status, code = '', detail, records }: Problem): ApiError {
   const unsure = records?.some(({ outcome }) => outcome === 'unknown');

@@ -6,31 +6,31 @@ const CHANGE_TIMEOUT_MS = 120_000;
 
 export interface Session {
   readonly principal: string;
-  /** Held in memory only, so it ends with the page. Absent on a listener with no login. */
+  /** The header is held in memory only, so a login ends with the page. It is absent on a listener with no login. */
   readonly authorization?: string | undefined;
 }
 
-/** With no session, `notice` may say why. */
+/** The current session. When there is none, `notice` may say why. */
 export const login = new Cell<{ session?: Session; notice?: string }>({});
 
 export interface Call {
   readonly method?: 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   readonly query?: Readonly<Record<string, string | number>>;
-  /** JSON text. */
+  /** The body is JSON text. */
   readonly body?: string;
   readonly signal?: AbortSignal | undefined;
-  /** In place of the session's. */
+  /** This header replaces the session's. */
   readonly authorization?: string | undefined;
 }
 
-/** A path of the API, relative to the page, so that a proxy may put both under a prefix. */
+/** Builds a path of the API. It is relative to the page, so that a proxy may put both under a prefix. */
 export function path(...parts: (string | number)[]): string {
   if (parts.includes('.') || parts.includes('..'))
     throw badInput('A browser cannot put the names "." and ".." in a path. Use the command-line tools.');
   return `v1/${parts.map(encodeURIComponent).join('/')}`;
 }
 
-/** Resolves once a successful reply's headers are in. It has no time limit. */
+/** Sends a request with no time limit, and resolves once a successful reply's headers are in. */
 export async function open(url: string, call: Call): Promise<Response> {
   const { session } = login.value;
   const { method = 'GET', body, signal, authorization = session?.authorization } = call;
@@ -40,12 +40,12 @@ export async function open(url: string, call: Call): Promise<Response> {
     body,
     signal,
     headers: { ...(authorization && { authorization }), ...(body && { 'content-type': 'application/json' }) },
-    // Otherwise a 401 opens the browser's own login dialog, and the browser keeps the password.
+    // If credentials were included, a 401 would open the browser's own login dialog, which keeps the password.
     credentials: 'omit',
     cache: 'no-store',
   });
   if (response.ok) return response;
-  // Polling on with a password that was changed would lock its user out.
+  // The session ends here, because polling on with a password that was changed would lock its user out.
   if (response.status === 401 && session && session === login.value.session)
     login.set({ notice: 'The broker no longer accepts your login. Sign in again.' });
   // A proxy's error page is not JSON.

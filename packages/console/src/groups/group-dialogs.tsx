@@ -1,7 +1,7 @@
-import type { GroupDescription, PartitionOffset } from '@highwater/protocol/http';
+import type { GroupDescription, PartitionOffset, ResetBody } from '@highwater/protocol/http';
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { deleteGroup, type OffsetReset, resetOffsets } from '../api/endpoints.ts';
+import { deleteGroup, resetOffsets } from '../api/endpoints.ts';
 import { count, plural } from '../format.ts';
 import { navigate } from '../state/route.ts';
 import { Card, Choice } from '../ui/basics.tsx';
@@ -51,12 +51,12 @@ export function DeleteGroup({ group, onClose }: Props): VNode {
   );
 }
 
-/** In two steps: a dry run, and then the same for real. */
+/** Resets a group's offsets in two steps: a dry run, and then the same request for real. */
 export function ResetOffsets({ group, onChange, onClose }: Props & { onChange(): void }): VNode {
   const [target, setTarget] = useState<(typeof TARGETS)[number]['value']>('earliest');
-  const [plan, setPlan] = useState<{ reset: OffsetReset; offsets: PartitionOffset[] }>();
+  const [plan, setPlan] = useState<{ reset: ResetBody; offsets: PartitionOffset[] }>();
 
-  function positionIn(fields: Fields): OffsetReset['to'] {
+  function positionIn(fields: Fields): ResetBody['to'] {
     if (target === 'offset') return wholeNumberIn(fields.offset, 'The offset') ?? 0;
     return target === 'time' ? { timestamp: timeIn(fields.time) } : target;
   }
@@ -89,17 +89,17 @@ export function ResetOffsets({ group, onChange, onClose }: Props & { onChange():
       ) : (
         <>
           <Field label="Topic">
-            {(ties) => <input {...ties} name="topic" defaultValue={group.offsets[0]?.topic} required />}
+            {(ids) => <input {...ids} name="topic" defaultValue={group.offsets[0]?.topic} required />}
           </Field>
           <Choice label="Move to" value={target} options={TARGETS} onChange={setTarget} />
           {target === 'offset' && (
             <Field label="Offset" hint="For every partition, kept within its log.">
-              {(ties) => <input {...ties} name="offset" inputMode="numeric" required />}
+              {(ids) => <input {...ids} name="offset" inputMode="numeric" required />}
             </Field>
           )}
           {target === 'time' && (
             <Field label="Local time">
-              {(ties) => <input {...ties} name="time" type="datetime-local" step="1" required />}
+              {(ids) => <input {...ids} name="time" type="datetime-local" step="1" required />}
             </Field>
           )}
         </>

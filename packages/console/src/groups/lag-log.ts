@@ -5,7 +5,7 @@ import { extend, type History } from '../state/history.ts';
 const MAX_GROUPS = 100;
 const NONE: History<number> = [];
 
-/** Null while a part is unknown, since a partial sum would look like progress. */
+/** The total is null while any partition's lag is unknown, since a partial sum would look like progress. */
 function totalLag({ offsets }: GroupDescription): number | null {
   return offsets.some(({ lag }) => lag === null) ? null : sum(offsets, ({ lag }) => lag);
 }
@@ -16,7 +16,7 @@ export function describeLag(group: GroupDescription): string {
   return known > 0 ? `At least ${count(known)}` : 'Unknown';
 }
 
-/** The lag over time of the groups that were looked at last. */
+/** Keeps the lag over time of the groups that were looked at most recently. */
 export class LagLog {
   readonly #histories = new Map<string, History<number>>();
 

@@ -13,7 +13,7 @@ export const GROUP_STATUS: Record<GroupState, Status> = {
 
 export const PROTOCOL_NAMES = { http: 'HTTP', kafka: 'Kafka' } as const;
 
-/** A request about groups waits for a coordinator, so this gives the cause sooner. */
+/** Says that no coordinator is active. A request about groups would wait for one, and show the cause much later. */
 export function CoordinatorNotice(): VNode | null {
   if (useCluster().cluster.data?.coordinator !== null) return null;
   return <Notice tone="bad">No coordinator is active, so groups cannot be read until one takes over.</Notice>;

@@ -2,17 +2,18 @@ import type { ClusterDescription, MoveDescription, TopicSummary } from '@highwat
 import { brokerNames, capitalize, plural, sum } from '../format.ts';
 import { TROUBLES, type Trouble, type TroubleCounts, worstOf } from './status.ts';
 
+/** One thing that is wrong with the cluster, as the overview shows it. */
 export interface Finding {
   readonly id: string;
-  /** `bad` if some requests fail because of it. */
+  /** The tone is `bad` if the fault makes some requests fail. */
   readonly tone: 'bad' | 'warn';
   readonly title: string;
-  /** What it means for clients, and what to do. */
+  /** What the fault means for clients, and what to do. */
   readonly text: string;
   readonly topics?: readonly string[];
 }
 
-/** What the user may not see is left out. */
+/** What the console knows of the cluster. A part that the user may not see is undefined. */
 export interface Evidence {
   readonly cluster?: ClusterDescription | undefined;
   readonly topics?: readonly TopicSummary[] | undefined;
@@ -39,10 +40,23 @@ const PARTITION_TROUBLES = {
   },
 } as const satisfies Record<Trouble, object>;
 
-/** What is wrong, with likely causes before their effects. */
+const WITHOUT_CONTROLLER =
+  'Partitions that have a leader go on serving, but no failed leader is replaced and no topic can change.';
+
+/** What clients notice while a service has no active instance, and while the active one cannot work. */
+const SERVICE_EFFECTS = {
+  controller: { missing: WITHOUT_CONTROLLER, faulty: WITHOUT_CONTROLLER },
+  coordinator: {
+    missing:
+      'Consumer groups, transactions and writes with an Idempotency-Key wait. Other reads and writes go on.',
+    faulty: 'Consumer groups, transactions and writes with an Idempotency-Key fail meanwhile.',
+  },
+};
+
+/** Lists what is wrong, with likely causes before their effects. */
 export function diagnose({ cluster, topics = [], moves = [], internal }: Evidence): Finding[] {
   return [
-    ...(cluster ? serviceFindings(cluster) : []),
+    ...(cluster ? clusterFindings(cluster) : []),
     ...TROUBLES.flatMap((trouble) => partitionFindings(trouble, internal ? [internal, ...topics] : topics)),
     ...moveFindings(moves),
   ];
@@ -52,7 +66,7 @@ export function storeName({ store }: ClusterDescription): string {
   return store.kind === 'redis' ? 'Redis' : 'the embedded store';
 }
 
-function* serviceFindings(cluster: ClusterDescription): Generator<Finding> {
+function* clusterFindings(cluster: ClusterDescription): Generator<Finding> {
   const { store, brokers, controller, coordinator, answeredBy } = cluster;
   if (!store.reachable)
     yield {
@@ -76,34 +90,19 @@ function* serviceFindings(cluster: ClusterDescription): Generator<Finding> {
       title: `${capitalize(brokerNames(down))} ${down.length === 1 ? 'is' : 'are'} down`,
       text: 'A broker counts as down when it stops, or loses touch with the cluster. Look at its log, and start it again: it catches up by itself.',
     };
-  if (!controller)
-    yield {
-      id: 'controller',
-      tone: 'bad',
-      title: 'No controller is active',
-      text: 'Partitions that have a leader go on serving, but no failed leader is replaced and no topic can change. A standby takes over within seconds. If there is none, start a controller.',
-    };
-  else if (controller.fault)
-    yield {
-      id: 'controller',
-      tone: 'bad',
-      title: 'The controller cannot work',
-      text: `${controller.fault} Partitions that have a leader go on serving, but no failed leader is replaced and no topic can change.`,
-    };
-  if (!coordinator)
-    yield {
-      id: 'coordinator',
-      tone: 'bad',
-      title: 'No coordinator is active',
-      text: 'Consumer groups, transactions and writes with an Idempotency-Key wait. Other reads and writes go on. A standby takes over within seconds. If there is none, start a coordinator.',
-    };
-  else if (coordinator.fault)
-    yield {
-      id: 'coordinator',
-      tone: 'bad',
-      title: 'The coordinator cannot work',
-      text: `${coordinator.fault} Consumer groups, transactions and writes with an Idempotency-Key fail meanwhile.`,
-    };
+  yield* serviceFindings('controller', controller);
+  yield* serviceFindings('coordinator', coordinator);
+}
+
+function* serviceFindings(
+  id: keyof typeof SERVICE_EFFECTS,
+  active: { fault?: string } | null,
+): Generator<Finding> {
+  const { missing, faulty } = SERVICE_EFFECTS[id];
+  const advice = `A standby takes over within seconds. If there is none, start a ${id}.`;
+  if (!active) yield { id, tone: 'bad', title: `No ${id} is active`, text: `${missing} ${advice}` };
+  else if (active.fault)
+    yield { id, tone: 'bad', title: `The ${id} cannot work`, text: `${active.fault} ${faulty}` };
 }
 
 /** A topic is listed only under its worst trouble. */

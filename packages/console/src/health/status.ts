@@ -2,7 +2,7 @@ import type { PartitionDescription, TopicSummary } from '@highwater/protocol/htt
 import { brokerNames, count, sum } from '../format.ts';
 import type { Status } from '../ui/basics.tsx';
 
-/** The worst first. */
+/** The troubles that a partition can have, the worst first. */
 export const TROUBLES = ['offline', 'underMinIsr', 'underReplicated'] as const;
 export type Trouble = (typeof TROUBLES)[number];
 export type TroubleCounts = Pick<TopicSummary, Trouble>;
@@ -13,15 +13,18 @@ const STATUS = {
   underReplicated: { tone: 'warn', label: 'Under-replicated' },
 } as const satisfies Record<Trouble, Status>;
 
-/** The worst that is wrong with it. A replica that a move is still filling is no trouble. */
+/** Returns the partition's worst trouble. A replica that a move is still filling is no trouble. */
 export function troubleOf(partition: PartitionDescription): Trouble | undefined {
   const { leader, offline, isr, minInsyncReplicas, writesBlocked } = partition;
   if (leader === null || offline) return 'offline';
   if (isr.length < minInsyncReplicas || writesBlocked) return 'underMinIsr';
-  return laggardsOf(partition).length > 0 ? 'underReplicated' : undefined;
+  return laggingReplicasOf(partition).length > 0 ? 'underReplicated' : undefined;
 }
 
-function laggardsOf({ replicaStates, move }: PartitionDescription): PartitionDescription['replicaStates'] {
+function laggingReplicasOf({
+  replicaStates,
+  move,
+}: PartitionDescription): PartitionDescription['replicaStates'] {
   return replicaStates.filter(({ broker, inSync }) => !inSync && !move?.adding.includes(broker));
 }
 
@@ -62,12 +65,12 @@ export function topicStatus(counts: TroubleCounts): Status {
   return { tone, label: `${count(counts[worst])} ${label.charAt(0).toLowerCase()}${label.slice(1)}` };
 }
 
-/** Why it is in trouble, in the broker's words. */
+/** Says why the partition is in trouble, in the broker's words. */
 export function causeOf(partition: PartitionDescription): string {
   if (partition.offline) return partition.offline.reason;
   if (partition.writesBlocked) return partition.writesBlocked;
   const brokersByReason = new Map<string, number[]>();
-  for (const { broker, reason = 'It is out of sync.' } of laggardsOf(partition))
+  for (const { broker, reason = 'It is out of sync.' } of laggingReplicasOf(partition))
     brokersByReason.set(reason, [...(brokersByReason.get(reason) ?? []), broker]);
   return Array.from(brokersByReason, ([reason, ids]) => `Replica on ${brokerNames(ids)}: ${reason}`).join(
     ' ',

@@ -7,7 +7,7 @@ import { SLOW_POLL_MS, usePolled } from '../state/polled.ts';
 import { href } from '../state/route.ts';
 import { Icon } from '../ui/icon.tsx';
 
-/** For each finding. Each costs a request to every broker. */
+/** How many topics of each finding get their cause shown. Each topic costs a request to every broker. */
 const EXPLAINED_TOPICS = 3;
 
 const VERDICTS = {
@@ -17,7 +17,7 @@ const VERDICTS = {
   healthy: ['The cluster is healthy', 'Every broker is up, and every partition that you may see is in sync.'],
 } as const;
 
-/** Whether the cluster is healthy, and if not, what is wrong and why. */
+/** Shows whether the cluster is healthy and, if it is not, what is wrong and why. */
 export function Verdict(): VNode {
   const { health, findings } = useCluster();
   const [title, text] =

@@ -7,10 +7,10 @@ export type Position = number | 'earliest' | 'latest' | { readonly timestamp: nu
 
 /** Reads one partition in either direction, a few records at a time. */
 export class Cursor {
-  /** Read but not yet taken, the next first. */
+  /** The records that were read and not yet taken, the next one first. */
   readonly buffer: Preview[] = [];
   readonly partition: number;
-  /** Whether the log has no more than the buffer. */
+  /** Whether the log has no more records than those in the buffer. */
   ended = false;
   readonly #read: Read;
   readonly #backward: boolean;
@@ -27,7 +27,7 @@ export class Cursor {
     this.#span = span;
   }
 
-  /** Where another cursor would go on from. */
+  /** The position from which a new cursor would go on. */
   get position(): Position {
     const [next] = this.buffer;
     return next ? next.offset + Number(this.#backward) : this.#position;

@@ -5,12 +5,12 @@ import { errorOf } from '../api/error.ts';
 import { open, path } from '../api/request.ts';
 import { charactersIn, type Preview, previewOf, type Read } from './record.ts';
 
-/** The most that a page takes from a broker. */
+/** The most that the page takes from a broker in a second. */
 const MAX_PER_SECOND = { records: 5000, characters: 4 * 1024 * 1024 };
-/** Three of the broker's keep-alive periods. */
+/** A stream that is silent for three of the broker's keep-alive periods counts as lost. */
 const MAX_SILENCE_MS = 45_000;
 const WAIT_MS = 5000;
-/** Between reads, so that a busy partition is not read a record at a time. */
+/** The pause between reads keeps a busy partition from being read a record at a time. */
 const READ_PAUSE_MS = 100;
 
 export interface Follower {
@@ -19,7 +19,9 @@ export interface Follower {
   onRecord(record: Preview): void;
 }
 
-/** Passes on a topic's new records, or one partition's. Resolves if they come too fast, and else only rejects. */
+/**
+ * Passes on a topic's new records, or one partition's. Resolves only if they come too fast, and rejects on a failure.
+ */
 export function follow(
   topic: TopicDescription,
   partition: number | undefined,
@@ -31,7 +33,7 @@ export function follow(
     : followPartition(readerOf(topic, signal), partition, to);
 }
 
-/** By `fetch`, since an `EventSource` cannot send a login. */
+/** Reads the topic's event stream with `fetch`, since an `EventSource` cannot send a login. */
 async function followTopic(name: string, to: Follower, signal: AbortSignal): Promise<void> {
   const hangUp = new AbortController();
   const watch = (): number => setTimeout(() => hangUp.abort(), MAX_SILENCE_MS);
@@ -66,7 +68,7 @@ async function followTopic(name: string, to: Follower, signal: AbortSignal): Pro
   }
 }
 
-/** The stream would send the other partitions too, so this waits in reads. */
+/** Follows one partition with reads that wait, since the event stream would send the other partitions too. */
 async function followPartition(read: Read, partition: number, to: Follower): Promise<void> {
   let { nextOffset: offset } = await read(partition, { offset: 'latest', maxRecords: 1 });
   to.onOpen();

@@ -1,7 +1,7 @@
 // JSON is handled as text here: parsing it would turn 1.0 into 1, and round long numbers.
 
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|[{[][ \t\r\n]*[}\]]|[{}[\],:]|[^ \t\r\n{}[\],:"]+/g;
-/** Deeper levels get no more, so that indenting cannot multiply the length without bound. */
+/** Deeper levels are indented no further, so that indenting cannot multiply the length without bound. */
 const MAX_INDENTS = 20;
 
 export interface Token {
@@ -9,7 +9,7 @@ export interface Token {
   readonly text: string;
 }
 
-/** Why the text is not JSON, if it is not. */
+/** Returns why the text is not JSON, or undefined if it is. */
 export function jsonFault(text: string): string | undefined {
   try {
     JSON.parse(text);

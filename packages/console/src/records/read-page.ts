@@ -4,7 +4,7 @@ import { Cursor, type Position } from './cursor.ts';
 import { charactersIn, type Preview, type Read } from './record.ts';
 
 export const PAGE_RECORDS = 50;
-/** Past either of these, a page is cut short. */
+/** A page is cut short once it passes either of these two limits. */
 const MAX_PAGE_CHARACTERS = 8 * 1024 * 1024;
 const MAX_PAGE_READS = 300;
 /** A browser opens six connections to a broker, and polling needs some. */
@@ -16,11 +16,11 @@ export interface RecordPage {
   readonly records: readonly Preview[];
   /** Where the next page starts, if there is one. */
   readonly next: Positions | undefined;
-  /** Why partitions are missing from it. */
+  /** The reasons why partitions are missing from the page. */
   readonly faults: readonly string[];
 }
 
-/** Merges partitions by time, keeping each one's order. It rejects only if none can be read. */
+/** Reads a page by merging partitions by time, keeping each one's order. Rejects only if no partition can be read. */
 export async function readPage(read: Read, from: Positions, backward: boolean): Promise<RecordPage> {
   let reads = 0;
   let characters = 0;
@@ -37,7 +37,7 @@ export async function readPage(read: Read, from: Positions, backward: boolean): 
   const faults: string[] = [];
   async function refill(cursor: Cursor): Promise<void> {
     try {
-      while (isDry(cursor) && reads < MAX_PAGE_READS) await cursor.fill();
+      while (needsRead(cursor) && reads < MAX_PAGE_READS) await cursor.fill();
     } catch (thrown) {
       const error = asApiError(thrown);
       cursors.delete(cursor);
@@ -51,16 +51,16 @@ export async function readPage(read: Read, from: Positions, backward: boolean): 
   const records: Preview[] = [];
   for (let cursor = nextOf(cursors, backward); cursor; cursor = nextOf(cursors, backward)) {
     if (records.push(cursor.buffer.shift() as Preview) === PAGE_RECORDS) break;
-    if (isDry(cursor) && characters < MAX_PAGE_CHARACTERS) await refill(cursor);
-    // Its unread records may come before the others'.
-    if (isDry(cursor) && cursors.has(cursor)) break;
+    if (needsRead(cursor) && characters < MAX_PAGE_CHARACTERS) await refill(cursor);
+    // The page ends here, since this partition's unread records may come before those of the others.
+    if (needsRead(cursor) && cursors.has(cursor)) break;
   }
   const unfinished = [...cursors].filter(({ ended, buffer }) => !ended || buffer.length > 0);
   const next = new Map(unfinished.map(({ partition, position }) => [partition, position]));
   return { records, next: next.size > 0 ? next : undefined, faults };
 }
 
-function isDry({ buffer, ended }: Cursor): boolean {
+function needsRead({ buffer, ended }: Cursor): boolean {
   return buffer.length === 0 && !ended;
 }
 

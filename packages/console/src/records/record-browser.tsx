@@ -14,7 +14,7 @@ import { RecordTable } from './record-table.tsx';
 import { type Seek, SeekForm } from './seek-form.tsx';
 import { TAIL_RECORDS, type Tail, useTail } from './use-tail.ts';
 
-/** Each partition takes its own requests. */
+/** The limit exists because each partition takes requests of its own. */
 const MAX_MERGED_PARTITIONS = 32;
 
 const TAIL_STATUS = {
@@ -27,8 +27,8 @@ const TAIL_STATUS = {
 interface ViewProps {
   topic: TopicDescription;
   seek: Seek;
-  /** A record is open, and the list behind it should stay as it is. */
-  held: boolean;
+  /** Whether a record is open, so that the list behind it should stay as it is. */
+  frozen: boolean;
   onOpen(record: Preview): void;
   onRestart(): void;
 }
@@ -48,7 +48,7 @@ export function RecordBrowser({ topic }: { topic: TopicDescription }): VNode {
         key={round}
         topic={topic}
         seek={seek}
-        held={opened !== undefined}
+        frozen={opened !== undefined}
         onOpen={open}
         onRestart={() => show(seek)}
       />
@@ -57,19 +57,19 @@ export function RecordBrowser({ topic }: { topic: TopicDescription }): VNode {
   );
 }
 
-function TailView({ topic, seek, held, onOpen, onRestart }: ViewProps): VNode {
+function TailView({ topic, seek, frozen, onOpen, onRestart }: ViewProps): VNode {
   const [paused, setPaused] = useState(false);
   const { records, state, error, faults } = useTail({
     topic,
     partition: seek.partition,
-    paused: paused || held,
+    paused: paused || frozen,
     readNewest: (signal) => readPage(readerOf(topic, signal), positionsOf(topic, seek), true),
   });
   if (error && state === 'failed') return <Failure error={error} what="these records" retry={onRestart} />;
   return (
     <>
       <div class="strip">
-        <Badge {...(paused || held ? { label: 'Paused' } : TAIL_STATUS[state])} />
+        <Badge {...(paused || frozen ? { label: 'Paused' } : TAIL_STATUS[state])} />
         <span class="muted">
           {state === 'skipping'
             ? 'Records come faster than a page can show them, so these are samples.'
@@ -90,20 +90,20 @@ function TailView({ topic, seek, held, onOpen, onRestart }: ViewProps): VNode {
 }
 
 function PagesView({ topic, seek, onOpen }: ViewProps): VNode {
-  const [turned, setTurned] = useState<readonly Positions[]>([]);
+  const [pageStarts, setPageStarts] = useState<readonly Positions[]>([]);
   const backward = seek.from === 'latest';
   const page = usePolled(
-    (signal) => readPage(readerOf(topic, signal), turned.at(-1) ?? positionsOf(topic, seek), backward),
-    { everyMs: null, key: turned },
+    (signal) => readPage(readerOf(topic, signal), pageStarts.at(-1) ?? positionsOf(topic, seek), backward),
+    { everyMs: null, key: pageStarts },
   );
   const next = page.data?.next;
   return (
     <>
       <Pager
-        onPrevious={turned.length > 0 ? () => setTurned(turned.slice(0, -1)) : undefined}
-        onNext={next && (() => setTurned([...turned, next]))}
+        onPrevious={pageStarts.length > 0 ? () => setPageStarts(pageStarts.slice(0, -1)) : undefined}
+        onNext={next && (() => setPageStarts([...pageStarts, next]))}
       >
-        Page {count(turned.length + 1)}, {backward ? 'newest' : 'oldest'} first
+        Page {count(pageStarts.length + 1)}, {backward ? 'newest' : 'oldest'} first
       </Pager>
       <Omissions topic={topic} seek={seek} faults={page.data?.faults} />
       <Loaded from={page} what="these records">
@@ -163,7 +163,7 @@ function hasRecords({ startOffset, highWatermark }: PartitionDescription): boole
 function positionsOf({ partitions }: TopicDescription, { partition, from }: Seek): Positions {
   const position = from === 'tail' ? 'latest' : from;
   if (partition !== undefined) return new Map([[partition, position]]);
-  // Those that seem empty are read too if there is room, since the description may be seconds old.
+  // Partitions that seem empty are read too if there is room, since the description may be seconds old.
   const chosen = partitions.filter(isReadable).sort((a, b) => Number(hasRecords(b)) - Number(hasRecords(a)));
   return new Map(chosen.slice(0, MAX_MERGED_PARTITIONS).map((one) => [one.partition, position]));
 }

@@ -14,7 +14,7 @@ import { Bytes } from './record-table.tsx';
 
 /** A longer text is shown a part at a time. */
 const PART_LENGTH = 50_000;
-/** Each coloured token is an element. */
+/** Longer JSON is not coloured, because each coloured token is an element. */
 const MAX_COLOURED_TOKENS = 2000;
 
 export function RecordDetail({
@@ -91,7 +91,7 @@ interface ContentProps {
   title: string;
   text: string | null;
   format: TextFormat | undefined;
-  /** What to say of null. */
+  /** The text to show for null. */
   none: string;
   fileName: string;
 }

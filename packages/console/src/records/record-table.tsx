@@ -28,7 +28,7 @@ const COLUMNS: readonly Column<Preview>[] = [
   {
     title: 'Offset',
     class: 'number',
-    // Its click reaches the row.
+    // The button needs no handler, since its click reaches the row.
     cell: ({ partition, offset }) => (
       <button type="button" class="link" aria-label={`Open offset ${offset} of partition ${partition}`}>
         {count(offset)}

@@ -16,7 +16,7 @@ const MODES = [
 type Mode = (typeof MODES)[number]['value'];
 
 export interface Seek {
-  /** All of them if undefined. */
+  /** Undefined stands for every partition. */
   readonly partition?: number | undefined;
   readonly from: Position | 'tail';
 }

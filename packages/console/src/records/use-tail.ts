@@ -14,7 +14,7 @@ const RECONNECT_MS = 1000;
 const SKIPPING_SHOWN_MS = 5000;
 
 export interface Tail {
-  /** The newest first. Undefined until there is something to show. */
+  /** The records, the newest first. They are undefined until there is something to show. */
   readonly records?: readonly Preview[] | undefined;
   readonly faults?: readonly string[];
   readonly state: 'connecting' | 'live' | 'skipping' | 'failed';
@@ -29,8 +29,8 @@ interface TailOptions {
 }
 
 /**
- * The newest records, kept current. After any break it starts again from the newest,
- * so it never works through a backlog, and the list has no hidden hole.
+ * Keeps the newest records current. After any break it starts again from the newest, so it never works through a
+ * backlog, and the list has no hidden hole.
  */
 export function useTail({ topic, partition, paused, readNewest }: TailOptions): Tail {
   const [tail, setTail] = useState<Tail>({ state: 'connecting' });
@@ -47,13 +47,13 @@ export function useTail({ topic, partition, paused, readNewest }: TailOptions): 
     let retry: number | undefined;
     let skippedMs = -Infinity;
     let arrived: Preview[] = [];
-    let seed: RecordPage | undefined;
+    let newest: RecordPage | undefined;
     let painted: Tail['state'] | undefined;
 
     const painter = setInterval(() => {
       const state = performance.now() - skippedMs < SKIPPING_SHOWN_MS ? 'skipping' : 'live';
-      if (!seed || painted === state) return;
-      const page = seed;
+      if (!newest || painted === state) return;
+      const page = newest;
       const added = arrived.filter((record) => isAfter(page, record)).reverse();
       painted = state;
       setTail({ records: [...added, ...page.records].slice(0, TAIL_RECORDS), faults: page.faults, state });
@@ -67,25 +67,25 @@ export function useTail({ topic, partition, paused, readNewest }: TailOptions): 
     async function connect(): Promise<void> {
       attempt = new AbortController();
       const { signal } = attempt;
-      [arrived, seed, painted] = [[], undefined, undefined];
+      [arrived, newest, painted] = [[], undefined, undefined];
       try {
         await new Promise<void>((resolve, reject) => {
-          let seeded: Promise<void> | undefined;
+          let reading: Promise<void> | undefined;
           const onOpen = (): void => {
-            seeded = latestRead.current(signal).then((page) => {
-              if (!signal.aborted) seed = page;
+            reading = latestRead.current(signal).then((page) => {
+              if (!signal.aborted) newest = page;
             }, reject);
           };
-          follow(topic, partition, { onOpen, onRecord }, signal).then(() => resolve(seeded), reject);
+          follow(topic, partition, { onOpen, onRecord }, signal).then(() => resolve(reading), reject);
         });
         skippedMs = performance.now();
       } catch (thrown) {
         if (stopped) return;
         const error = thrown instanceof ApiError ? thrown : new ApiError(0, '', 'The connection was lost.');
         attempt.abort();
-        seed = undefined;
-        setTail(({ records }) => ({ records, error, state: error.passing ? 'connecting' : 'failed' }));
-        if (!error.passing) return;
+        newest = undefined;
+        setTail(({ records }) => ({ records, error, state: error.isTransient ? 'connecting' : 'failed' }));
+        if (!error.isTransient) return;
       }
       if (!stopped) retry = setTimeout(connect, RECONNECT_MS);
     }

@@ -37,17 +37,17 @@ export function WriteRecord({ topic, onChange, onClose }: TopicProps & Closable)
   return (
     <FormDialog title={`Write a record to ${topic.name}`} action="Write" onSubmit={write} onClose={onClose}>
       <div class="fields">
-        <Field label="Key">{(ties) => <input {...ties} name="key" class="mono" placeholder="None" />}</Field>
+        <Field label="Key">{(ids) => <input {...ids} name="key" class="mono" placeholder="None" />}</Field>
         <Field label="Partition">
-          {(ties) => <input {...ties} name="partition" inputMode="numeric" placeholder="Chosen by the key" />}
+          {(ids) => <input {...ids} name="partition" inputMode="numeric" placeholder="Chosen by the key" />}
         </Field>
       </div>
       <Choice label="Format" value={format} options={FORMATS} onChange={setFormat} />
       <Field label="Value" hint={FORMATS.find(({ value }) => value === format)?.hint}>
-        {(ties) => <textarea {...ties} name="value" rows={7} disabled={format === 'tombstone'} />}
+        {(ids) => <textarea {...ids} name="value" rows={7} disabled={format === 'tombstone'} />}
       </Field>
       <Field label="Headers" hint="Optional. One name=value a line.">
-        {(ties) => <textarea {...ties} name="headers" rows={2} />}
+        {(ids) => <textarea {...ids} name="headers" rows={2} />}
       </Field>
     </FormDialog>
   );
@@ -56,7 +56,7 @@ export function WriteRecord({ topic, onChange, onClose }: TopicProps & Closable)
 function valueAsJson(text: string, format: Format): string {
   if (format === 'tombstone') return 'null';
   if (format !== 'json') return JSON.stringify(format === 'base64' ? text.replace(/\s/g, '') : text);
-  // This also makes sure that it is one value, which cannot reach outside its place in the request.
+  // Parsing also makes sure that the text is one value, which cannot reach outside its place in the request.
   const fault = jsonFault(text);
   if (fault) throw badInput(`The value is not JSON: ${fault}. To store it as it is, choose Text.`);
   if (text.trim() === 'null')

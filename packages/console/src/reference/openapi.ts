@@ -31,7 +31,7 @@ export interface OpenApi {
   paths: Record<string, Record<string, Omit<Operation, 'method' | 'path'>>>;
 }
 
-/** The first that matches a path. */
+/** A path goes into the first section whose pattern matches it. */
 const SECTIONS = [
   ['Records', /\/(records|stream|producers|transactions)$/],
   ['Topics', /^\/v1\/topics/],
@@ -63,7 +63,7 @@ export function typeOf(schema: Schema): string {
   return [schema.type ?? 'any JSON'].flat().join(' | ');
 }
 
-/** The object that it is, may be, or is a list of. */
+/** Finds the object schema that a schema is, may be, or is a list of. */
 export function objectIn(schema: Schema): Schema | undefined {
   if (Object.keys(schema.properties ?? {}).length > 0) return schema;
   return (schema.anyOf ?? (schema.items ? [schema.items] : [])).map(objectIn).find(Boolean);
@@ -80,7 +80,7 @@ export function notesOn({ description, minimum, maximum, default: fallback }: Sc
     .join(' ');
 }
 
-/** A command with the required fields, for the reader to fill in. */
+/** Writes a curl command with the required fields, for the reader to fill in. */
 export function curlFor({ method, path, requestBody }: Operation, base: string, withLogin: boolean): string {
   const schema = requestBody?.content?.['application/json']?.schema;
   const flags = `${method === 'GET' ? '' : ` -X ${method}`}${withLogin ? ' -u USER' : ''}`;

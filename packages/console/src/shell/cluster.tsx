@@ -14,7 +14,7 @@ import { type Polled, usePolled } from '../state/polled.ts';
 import { type Traffic, useTraffic } from '../traffic/use-traffic.ts';
 import type { Parent, Status } from '../ui/basics.tsx';
 
-/** What every page may show. It is dropped on signing out. */
+/** The polled state of the cluster, which all pages share. It is dropped on signing out. */
 interface ClusterState {
   readonly cluster: Polled<ClusterDescription>;
   readonly topics: Polled<TopicSummary[]>;
@@ -50,7 +50,7 @@ export function ClusterProvider({ children }: Parent): VNode {
   return <Context.Provider value={state}>{children}</Context.Provider>;
 }
 
-/** It says "healthy" only on fresh and whole evidence. */
+/** The cluster is called healthy only if every source has answered, and none has failed since. */
 function healthOf(
   sources: readonly Polled<unknown>[],
   internal: Polled<unknown>,

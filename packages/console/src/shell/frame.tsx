@@ -105,7 +105,7 @@ function Routed({ section, name, tab }: { section: string; name?: string; tab?: 
   );
 }
 
-/** Every broker serves the console, so the others are the way on. */
+/** Says that the broker is not answering, and links to the same page on the others, which all serve the console. */
 function Disconnected(): VNode | null {
   const { data, error } = useCluster().cluster;
   useCell(route);

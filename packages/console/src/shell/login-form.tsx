@@ -22,9 +22,9 @@ export function LoginForm({ notice }: { notice: string | undefined }): VNode {
       </div>
       {failure ?? (notice && <Notice tone="info">{notice}</Notice>)}
       <Field label="User name">
-        {(ties) => (
+        {(ids) => (
           <input
-            {...ties}
+            {...ids}
             ref={first}
             name="username"
             autocomplete="username"
@@ -34,9 +34,7 @@ export function LoginForm({ notice }: { notice: string | undefined }): VNode {
         )}
       </Field>
       <Field label="Password">
-        {(ties) => (
-          <input {...ties} name="password" type="password" autocomplete="current-password" required />
-        )}
+        {(ids) => <input {...ids} name="password" type="password" autocomplete="current-password" required />}
       </Field>
       {!isSecureContext && (
         <Notice tone="warn">

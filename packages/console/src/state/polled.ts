@@ -9,7 +9,7 @@ export const SLOW_POLL_MS = 5000;
 const FORBIDDEN_POLL_MS = 30_000;
 
 interface Outcome<Data> {
-  /** The last answer, which stays while later requests fail, unless they are refused. */
+  /** The last answer. It stays while later requests fail, unless they are refused for lack of a right. */
   readonly data?: Data | undefined;
   readonly updatedMs?: number | undefined;
   readonly error?: ApiError | undefined;
@@ -20,14 +20,14 @@ export interface Polled<Data> extends Outcome<Data> {
 }
 
 interface PollOptions {
-  /** Null asks once, and again only after a failure. */
+  /** With null, the data is loaded once, and again only after a failure. */
   readonly everyMs?: number | null;
-  /** What is being loaded. When it changes, the old answer is dropped. */
+  /** Identifies what is being loaded. When the key changes, the old answer is dropped. */
   readonly key?: unknown;
   readonly enabled?: boolean;
 }
 
-/** Loads again and again while the tab is visible, one request at a time. */
+/** Calls `load` again and again while the tab is visible, one request at a time. */
 export function usePolled<Data>(
   load: (signal: AbortSignal) => Promise<Data>,
   { everyMs = POLL_MS, key, enabled = true }: PollOptions = {},
@@ -55,7 +55,7 @@ export function usePolled<Data>(
         const error = asApiError(thrown);
         setState((old) => (old.key === key && !error.forbidden ? { ...old, error } : { key, error }));
         pauseMs = error.forbidden ? FORBIDDEN_POLL_MS : latest.current.everyMs;
-        if (latest.current.everyMs === null) pauseMs = error.passing && visible.value ? POLL_MS : null;
+        if (latest.current.everyMs === null) pauseMs = error.isTransient && visible.value ? POLL_MS : null;
       }
       // A broker that is slow to answer is asked less often.
       const tookMs = Math.min(SLOW_POLL_MS, performance.now() - startMs);

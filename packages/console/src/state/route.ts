@@ -1,6 +1,8 @@
 import { Cell } from './cell.ts';
 
-/** The parts of the path after `#/`. It lives in the fragment, so a broker serves one page for all. */
+/**
+ * The parts of the path after `#/`. The route lives in the URL's fragment, so a broker serves one page for all routes.
+ */
 export const route = new Cell(partsOf(location.hash));
 addEventListener('hashchange', () => route.set(partsOf(location.hash)));
 

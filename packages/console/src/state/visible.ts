@@ -1,5 +1,5 @@
 import { Cell } from './cell.ts';
 
-/** Nothing is asked of the broker while this is false. */
+/** Whether the tab is visible. The console asks the broker for nothing while it is hidden. */
 export const visible = new Cell(!document.hidden);
 document.addEventListener('visibilitychange', () => visible.set(!document.hidden));

@@ -34,7 +34,7 @@ const RISKS = new Map([
 /** A change to one of these shows its dry run even when that finds nothing to remove. */
 const ALWAYS_PREVIEWED = new Set(['retention.ms', 'retention.bytes', 'cleanup.policy']);
 
-/** Null stands for the broker's default. */
+/** Writes a setting's value for the user. Null stands for the broker's default. */
 function spell(key: string, value: string | null): string {
   if (value === null) return "the broker's default";
   const isTime = key.endsWith('.ms') && /^\d+$/.test(value.trim());
@@ -51,7 +51,9 @@ function whileTyping(key: string, text: string): string {
   }
 }
 
-/** Every change has a dry run first, and one that would remove records asks for the topic's name. */
+/**
+ * Changes one setting. Every change has a dry run first, and one that would remove records asks for the topic's name.
+ */
 export function ChangeSetting({
   topic,
   entry,
@@ -111,9 +113,9 @@ export function ChangeSetting({
         label={key}
         hint={`From ${fromTo(reset ? null : whileTyping(key, text))}. ${unitsHint(key) ?? ''}`}
       >
-        {(ties) => (
+        {(ids) => (
           <input
-            {...ties}
+            {...ids}
             class="mono"
             value={text}
             disabled={reset}

@@ -12,7 +12,7 @@ interface Props {
   onEdit?(entry: ConfigEntry): void;
 }
 
-/** A time or a size in larger units, where that helps. */
+/** Writes a time or a size in larger units, where that helps. */
 export function inWords(key: string, value: string | null): string | undefined {
   const amount = Number(value);
   if (!/\.(ms|bytes)$/.test(key)) return undefined;

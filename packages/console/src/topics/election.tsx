@@ -10,7 +10,7 @@ import type { TopicProps } from './topic-page.tsx';
 
 type Props = TopicProps & Closable & { described: PartitionDescription };
 
-/** Shows a dry run, and then holds only the election that it showed. */
+/** Shows the dry run of an election. The real election is refused if it would choose another broker than was shown. */
 export function Election({ topic: { name }, described, onChange, onClose }: Props): VNode {
   const { partition } = described;
   const type = described.offline ? 'unclean' : 'preferred';

@@ -9,11 +9,11 @@ const COLUMNS = 100;
 
 interface Props {
   partitions: readonly PartitionDescription[];
-  /** For the mouse. The search box does the same for the keyboard. */
+  /** This serves the mouse. The search box does the same for the keyboard. */
   onPick(partition: number): void;
 }
 
-/** A square for each partition. Those of one status share a path, so a thousand take a few elements. */
+/** Draws a square for each partition. Squares of one status share a path, so a thousand need only a few elements. */
 export function PartitionMap({ partitions, onPick }: Props): VNode {
   const [pointed, setPointed] = useState<number>();
   const layers = useMemo(() => {

@@ -88,7 +88,7 @@ export function Partitions({ topic, onChange }: TopicProps): VNode {
 
 interface PartitionProps {
   described: PartitionDescription;
-  /** Of its move, for a user who may list moves. */
+  /** The progress of the partition's move, if the user may list moves. */
   progress: MoveDescription | undefined;
   onElect(): void;
 }

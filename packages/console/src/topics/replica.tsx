@@ -4,7 +4,7 @@ import { count } from '../format.ts';
 import type { Status } from '../ui/basics.tsx';
 import { Icon } from '../ui/icon.tsx';
 
-/** Any offset short of the end stops here at most, so that a small lag in a long log still shows. */
+/** The bar of a replica that is behind stops here at most, so that a small lag in a long log still shows. */
 const MAX_BEHIND_PERCENT = 97;
 
 /** One replica's log as a bar, from the log's start to the leader's end. */

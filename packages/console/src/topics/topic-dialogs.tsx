@@ -30,18 +30,18 @@ export function CreateTopic({ onClose }: Closable): VNode {
   return (
     <FormDialog title="Create a topic" action="Create" onSubmit={create} onClose={onClose}>
       <Field label="Name" hint="Letters, digits, dots, dashes and underscores.">
-        {(ties) => <input {...ties} name="topic" autocapitalize="none" required />}
+        {(ids) => <input {...ids} name="topic" autocapitalize="none" required />}
       </Field>
       <div class="fields">
         <Field label="Partitions" hint="How many consumers can share it.">
-          {(ties) => <input {...ties} name="partitions" inputMode="numeric" placeholder="Broker's default" />}
+          {(ids) => <input {...ids} name="partitions" inputMode="numeric" placeholder="Broker's default" />}
         </Field>
         <Field label="Replicas" hint="How many brokers keep each record.">
-          {(ties) => <input {...ties} name="replicas" inputMode="numeric" placeholder="Broker's default" />}
+          {(ids) => <input {...ids} name="replicas" inputMode="numeric" placeholder="Broker's default" />}
         </Field>
       </div>
       <Field label="Settings" hint="Optional. One name=value a line.">
-        {(ties) => <textarea {...ties} name="config" rows={3} placeholder="retention.ms=1d" />}
+        {(ids) => <textarea {...ids} name="config" rows={3} placeholder="retention.ms=1d" />}
       </Field>
     </FormDialog>
   );
@@ -63,7 +63,7 @@ export function AddPartitions({ topic, onChange, onClose }: TopicProps & Closabl
       onClose={onClose}
     >
       <Field label="New total" hint={`More than the ${count(topic.partitions.length)} that it has.`}>
-        {(ties) => <input {...ties} name="total" inputMode="numeric" required />}
+        {(ids) => <input {...ids} name="total" inputMode="numeric" required />}
       </Field>
       <Notice tone="warn">
         This cannot be undone. Keys will map to other partitions, so a key's new records may be read before

@@ -16,7 +16,7 @@ import { TopicSettings } from './settings.tsx';
 
 const PARENT = { label: 'Topics', href: href('topics') };
 const TABS = { partitions: 'Partitions', records: 'Records', settings: 'Settings' };
-/** Past this many partitions, a description is large enough to ask for less often. */
+/** With more partitions than this, a description is large enough to ask for less often. */
 const MANY_PARTITIONS = 200;
 
 export interface TopicProps {
@@ -67,7 +67,7 @@ export function TopicPage({ name, tab = 'partitions' }: { name: string; tab?: st
       <Loaded from={polled} what="this topic">
         {(topic) => (
           <>
-            {/* A topic that is made anew has other offsets, so the keys start its views afresh. */}
+            {/* A recreated topic has other offsets, so the keys start its views afresh. */}
             {shown === 'partitions' && !internal && <TrafficCharts topic={name} />}
             {shown === 'partitions' && <Partitions key={topic.id} topic={topic} onChange={refresh} />}
             {shown === 'records' && <RecordBrowser key={topic.id} topic={topic} />}

@@ -14,7 +14,7 @@ const SIZE_UNITS: readonly (readonly [RegExp, number])[] = [
   ...[...'kmgt'].map((letter, index) => [new RegExp(`^${letter}(i?b)?$`, 'i'), 1024 ** (index + 1)] as const),
 ];
 
-/** What to type for a setting that is a time or a size. */
+/** Returns a hint on what to type, for a setting that is a time or a size. */
 export function unitsHint(key: string): string | undefined {
   if (key.endsWith('.ms')) return 'Milliseconds, or a time such as 30s, 15m, 12h, 1d or 2w.';
   return key.endsWith('.bytes') ? 'Bytes, or a size such as 512KiB, 100MiB or 2GiB.' : undefined;

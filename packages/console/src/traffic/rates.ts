@@ -1,25 +1,16 @@
+import type { ClusterTraffic } from '@highwater/protocol/http';
 import { MAX_GAP_MS } from '../state/history.ts';
 
-/** Bounds the memory of a sample. */
+/** This limit bounds the memory of a sample. */
 export const MAX_TOPICS_PER_SAMPLE = 200;
 
-export interface Flow {
-  recordsIn: number;
-  bytesIn: number;
-  bytesOut: number;
-}
-
-/** Counters since each broker's start. */
-export interface TrafficReport {
-  timeMs: number;
-  brokers: { id: number; incarnation: string; topics: (Flow & { topic: string })[] }[];
-}
+export type Flow = Record<(typeof AMOUNTS)[number], number>;
 
 /** Amounts per second. */
 export interface Rates {
   readonly total: Flow;
   readonly brokers: ReadonlyMap<number, Flow>;
-  /** The busiest first, and none that is idle. */
+  /** The busiest topic comes first, and idle topics are left out. */
   readonly topics: ReadonlyMap<string, Flow>;
   /** Whether some busy topics were left out. */
   readonly partial: boolean;
@@ -30,15 +21,17 @@ const AMOUNTS = ['recordsIn', 'bytesIn', 'bytesOut'] as const;
 const idle = (): Flow => ({ recordsIn: 0, bytesIn: 0, bytesOut: 0 });
 const volume = ({ bytesIn, bytesOut }: Flow): number => bytesIn + bytesOut;
 
-/** Null if the reports are too far apart to say anything of now. */
-export function ratesBetween(before: TrafficReport, after: TrafficReport): Rates | null {
+/**
+ * Works out rates from two readings of the counters. Returns null if they are too far apart to describe the present.
+ */
+export function ratesBetween(before: ClusterTraffic, after: ClusterTraffic): Rates | null {
   const elapsedMs = after.timeMs - before.timeMs;
   if (elapsedMs <= 0 || elapsedMs > MAX_GAP_MS) return null;
   const total = idle();
   const brokers = new Map<number, Flow>();
   const topics = new Map<string, Flow>();
   for (const broker of after.brokers) {
-    // A broker that was missing, or has started anew, has no counts to compare with.
+    // A broker that was missing, or has restarted, has no counts to compare with.
     const earlier = before.brokers.find(
       ({ id, incarnation }) => id === broker.id && incarnation === broker.incarnation,
     );
@@ -50,7 +43,7 @@ export function ratesBetween(before: TrafficReport, after: TrafficReport): Rates
       const ofTopic = topics.get(counts.topic) ?? idle();
       for (const amount of AMOUNTS) {
         const growth = counts[amount] - (counted.get(counts.topic)?.[amount] ?? 0);
-        // A topic that is made anew counts from zero.
+        // A topic that was deleted and created again counts from zero.
         const rate = ((growth < 0 ? counts[amount] : growth) * 1000) / elapsedMs;
         for (const flow of [total, ofBroker, ofTopic]) flow[amount] += rate;
       }
@@ -61,7 +54,7 @@ export function ratesBetween(before: TrafficReport, after: TrafficReport): Rates
   return { total, brokers, topics: new Map(busiest), partial: busiest.length < topics.size };
 }
 
-/** Undefined if it is not known. */
+/** Returns a topic's rates, or undefined if they are not known. */
 export function flowOf(rates: Rates | null | undefined, topic: string): Flow | undefined {
   return rates?.topics.get(topic) ?? (rates && !rates.partial ? idle() : undefined);
 }

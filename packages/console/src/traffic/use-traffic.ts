@@ -1,9 +1,10 @@
+import type { ClusterTraffic } from '@highwater/protocol/http';
 import { useRef } from 'preact/hooks';
 import { describeTraffic } from '../api/endpoints.ts';
 import type { ApiError } from '../api/error.ts';
 import { extend, type History } from '../state/history.ts';
 import { usePolled } from '../state/polled.ts';
-import { type Rates, ratesBetween, type TrafficReport } from './rates.ts';
+import { type Rates, ratesBetween } from './rates.ts';
 
 export interface Traffic {
   readonly history: History<Rates>;
@@ -12,7 +13,7 @@ export interface Traffic {
 }
 
 export function useTraffic(): Traffic {
-  const seen = useRef<{ report?: TrafficReport; history: History<Rates> }>({ history: [] });
+  const seen = useRef<{ report?: ClusterTraffic; history: History<Rates> }>({ history: [] });
   const { error } = usePolled(async (signal) => {
     const report = await describeTraffic(signal);
     const { report: before, history } = seen.current;

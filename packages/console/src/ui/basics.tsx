@@ -152,12 +152,12 @@ export function Search({ label, value, onChange }: Omit<ChoiceProps<string>, 'op
   );
 }
 
-/** Whether a search box's text finds this. */
+/** Whether the text matches what was typed into a search box. */
 export function matches(search: string, text: string): boolean {
   return text.toLowerCase().includes(search.trim().toLowerCase());
 }
 
-/** A picture of numbers that stand beside it. */
+/** A bar that shows a part of a whole. The numbers themselves must stand beside it. */
 export function Meter({ part, whole }: { part: number | null; whole: number | null }): VNode {
   return (
     <div class="bar">

@@ -10,7 +10,7 @@ const HEIGHT_PX = 150;
 const MIN_SPAN_MS = 60_000;
 const FONT = '11px Inter, system-ui, sans-serif';
 
-/** Ticks at whole numbers. */
+/** These steps put an axis's ticks at whole numbers. */
 const DECIMAL_STEPS = Array.from({ length: 16 }, (_, power) =>
   [1, 2, 5].map((step) => step * 10 ** power),
 ).flat();
@@ -19,15 +19,14 @@ export const BINARY_STEPS = Array.from({ length: 50 }, (_, power) => 2 ** power)
 interface ChartProps<Sample> {
   title: string;
   history: History<Sample>;
-  /** One or two. Their labels never change. */
+  /** A chart has one or two series, whose labels never change. */
   series: readonly { label: string; pick(sample: Sample): number | null }[];
   format(value: number | null | undefined): string;
-  formatTick?(value: number): string;
   formatTick?(value: number): string;
   steps?: number[];
 }
 
-/** Its caption gives the latest values, or those under the pointer. */
+/** A chart over time. Its caption gives the latest values, or those under the pointer. */
 export function Chart<Sample>(props: ChartProps<Sample>): VNode {
   const { title, history, series, format, formatTick = format, steps } = props;
   const box = useRef<HTMLDivElement>(null);

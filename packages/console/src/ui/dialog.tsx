@@ -9,7 +9,7 @@ export interface Closable {
 
 interface DialogProps extends Parent, Closable {
   title: string;
-  /** A tall panel at the side, for reading. */
+  /** Shows the dialog as a tall panel at the side, for reading. */
   drawer?: boolean;
 }
 
@@ -21,7 +21,7 @@ export function Dialog({ title, drawer, onClose, children }: DialogProps): VNode
     dialog?.showModal();
     dialog?.querySelector<HTMLElement>('form :is(input, select, textarea, button.primary)')?.focus();
     return () => {
-      // The event that this causes is not the user's doing.
+      // Clearing the ref first keeps the `close` event from being taken for the user's doing.
       ref.current = null;
       dialog?.close();
     };
@@ -32,7 +32,7 @@ export function Dialog({ title, drawer, onClose, children }: DialogProps): VNode
       class={drawer ? 'drawer' : 'modal'}
       aria-label={title}
       onClose={() => ref.current && onClose()}
-      // A press on the backdrop. It must not discard a form.
+      // A press on the backdrop closes a drawer. It leaves a modal open, so that no form is discarded.
       onPointerDown={(event) => drawer && event.target === ref.current && onClose()}
     >
       <header>
@@ -50,7 +50,7 @@ interface FormDialogProps extends Parent, Closable {
   danger?: boolean;
   /** What the user must type before the action is offered. */
   confirmWith?: string | undefined;
-  /** The dialog shows a rejection. Otherwise it closes, unless this gives `'stay'`. */
+  /** If this rejects, the dialog shows the error. If it resolves to anything but `'stay'`, the dialog closes. */
   onSubmit(fields: Fields): Promise<unknown>;
 }
 
@@ -67,7 +67,7 @@ export function FormDialog(props: FormDialogProps): VNode {
           {children}
           {confirmWith !== undefined && (
             <Field label={`Type “${confirmWith}” to confirm`}>
-              {(ties) => <input {...ties} onInput={(event) => setTyped(event.currentTarget.value)} />}
+              {(ids) => <input {...ids} onInput={(event) => setTyped(event.currentTarget.value)} />}
             </Field>
           )}
           {failure}

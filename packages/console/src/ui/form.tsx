@@ -10,7 +10,7 @@ interface FieldProps {
   label: string;
   hint?: ComponentChildren;
   /** Spread the argument over the control, to tie it to the label and the hint. */
-  children(ties: { id: string; 'aria-describedby': string }): VNode;
+  children(ids: { id: string; 'aria-describedby': string }): VNode;
 }
 
 export function Field({ label, hint, children }: FieldProps): VNode {
@@ -26,12 +26,12 @@ export function Field({ label, hint, children }: FieldProps): VNode {
 
 interface Submission {
   readonly busy: boolean;
-  /** Why the last attempt failed. */
+  /** A notice of why the last attempt failed. */
   readonly failure: VNode | undefined;
   onSubmit(event: TargetedSubmitEvent<HTMLFormElement>): void;
 }
 
-/** Runs one attempt at a time. */
+/** Runs a form's action when it is submitted, one attempt at a time. */
 export function useSubmission(action: (fields: Fields) => unknown): Submission {
   const [{ busy, error }, setState] = useState<{ busy: boolean; error?: ApiError }>({ busy: false });
   return {
@@ -52,7 +52,7 @@ export function useSubmission(action: (fields: Fields) => unknown): Submission {
   };
 }
 
-/** Undefined for a blank. It takes the commas that the console itself shows in numbers. */
+/** Parses a whole number, or returns undefined for a blank. It accepts the commas that the console shows in numbers. */
 export function wholeNumberIn(text: string | undefined, what: string): number | undefined {
   const trimmed = text?.trim();
   if (!trimmed) return undefined;
@@ -61,14 +61,14 @@ export function wholeNumberIn(text: string | undefined, what: string): number | 
   throw badInput(`${what} must be a whole number, not "${trimmed}".`);
 }
 
-/** Epoch milliseconds, from a `datetime-local` control. */
+/** Parses the text of a `datetime-local` control into epoch milliseconds. */
 export function timeIn(text: string | undefined): number {
   const epochMs = new Date(text ?? '').getTime();
   if (epochMs >= 0) return epochMs;
   throw badInput('Give a date and a time, from 1970 on.');
 }
 
-/** One `name=value` a line. Blank lines are skipped. */
+/** Parses one `name=value` from each line, and skips blank lines. */
 export function pairsIn(text: string | undefined, what: string): [string, string][] {
   return (text ?? '').split(/\r?\n/).flatMap((line, index): [string, string][] => {
     if (line.trim() === '') return [];

@@ -55,7 +55,7 @@ export function Failure({ error, what, retry }: { error: ApiError; what: string;
 
 interface LoadedProps<Data> {
   from: Polled<Data>;
-  /** Completes "Could not load …". */
+  /** These words complete the sentence "Could not load …". */
   what: string;
   children(data: Data): ComponentChildren;
 }
@@ -82,7 +82,7 @@ interface MissingProps {
   kind: 'topic' | 'group';
   name: string;
   parent: { label: string; href: string };
-  /** Whether it existed while this page was open. */
+  /** Whether the topic or group existed while this page was open. */
   wasSeen: boolean;
 }
 

@@ -17,7 +17,7 @@ interface TableProps<Row> {
   columns: readonly Column<Row>[];
   rows: readonly Row[];
   keyOf(row: Row): string | number;
-  /** For the mouse. A cell must offer the same to the keyboard. */
+  /** This serves the mouse. A cell must offer the same action to the keyboard. */
   onPick?(row: Row): void;
 }
 
@@ -55,7 +55,7 @@ interface PagerProps extends Parent {
   onNext: (() => void) | undefined;
 }
 
-/** Its buttons are never `disabled`, which would drop the keyboard's focus on the last page. */
+/** The buttons are never `disabled`, which would drop the keyboard's focus on the last page. */
 export function Pager({ onPrevious, onNext, children }: PagerProps): VNode {
   return (
     <footer class="pager">
@@ -66,7 +66,7 @@ export function Pager({ onPrevious, onNext, children }: PagerProps): VNode {
   );
 }
 
-/** One page of the rows, so that the document stays small. It returns to the first when `filter` changes. */
+/** Returns one page of the rows, so that the document stays small. A change of `filter` goes back to the first page. */
 export function usePage<Row>(
   all: readonly Row[],
   filter = '',
@@ -77,9 +77,9 @@ export function usePage<Row>(
   const page = Math.min(chosen.page, lastPage);
   const start = page * PAGE_ROWS;
   const rows = all.slice(start, start + PAGE_ROWS);
-  const turn = (by: number) => (): void => choose({ filter, page: page + by });
+  const step = (by: number) => (): void => choose({ filter, page: page + by });
   const pager = (
-    <Pager onPrevious={page > 0 ? turn(-1) : undefined} onNext={page < lastPage ? turn(1) : undefined}>
+    <Pager onPrevious={page > 0 ? step(-1) : undefined} onNext={page < lastPage ? step(1) : undefined}>
       {count(start + 1)}–{count(start + rows.length)} of {count(all.length)}
     </Pager>
   );

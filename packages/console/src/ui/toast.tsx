@@ -7,7 +7,7 @@ const SHOWN_MS = 6000;
 const message = new Cell<string | undefined>(undefined);
 let timer: number | undefined;
 
-/** Says that something was done, in place of whatever was said before. */
+/** Shows a short message that something was done, in place of any earlier message. */
 export function toast(text: string): void {
   message.set(text);
   clearTimeout(timer);

@@ -51,13 +51,17 @@ export const WriteProblem = Type.Object({
 });
 export type WriteProblem = Type.Static<typeof WriteProblem>;
 
-export const TransactionCommit = closed({ group: string(), member: string(), ...CommitBody.properties });
+export const GroupCommit = closed(
+  { group: string(), member: string(), ...CommitBody.properties },
+  "A member's position, which a transaction commits together with its records.",
+);
+export type GroupCommit = Type.Static<typeof GroupCommit>;
 
 export const TransactionBody = closed({
   records: Type.Array(closed({ ...RecordIn.properties, topic: string() }), {
     maxItems: MAX_RECORDS_PER_WRITE,
   }),
-  commit: optional(TransactionCommit),
+  commit: optional(GroupCommit),
 });
 
 export const TransactionReply = Type.Object(

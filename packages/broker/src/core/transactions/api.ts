@@ -1,13 +1,7 @@
-import type { PartitionOffset } from '@highwater/protocol';
+import type { GroupCommit } from '@highwater/protocol';
 import type { KeyIdentity, RecordToWrite } from '../api.ts';
-import type { MemberRef } from '../consumer-api.ts';
 
-/** The position of a group's member, which a transaction commits together with its records. */
-export interface GroupCommit extends MemberRef {
-  readonly cursor: string;
-  /** If these offsets are given, they are committed in place of the cursor's positions. */
-  readonly offsets?: readonly PartitionOffset[] | undefined;
-}
+export type { GroupCommit };
 
 export interface TransactionRequest {
   readonly records: readonly RecordToWrite[];

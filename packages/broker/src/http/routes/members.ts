@@ -55,7 +55,7 @@ export const MEMBER_ROUTES: readonly Route[] = [
           asBatches: acceptsBatches(reply.request.headers),
         };
         return front.reads.serve(reply, request, (signal) =>
-          draftPoll(front, request, signal ?? whenClientLeaves(reply.raw)),
+          readAndRenderPoll(front, request, signal ?? whenClientLeaves(reply.raw)),
         );
       }),
   }),
@@ -106,7 +106,7 @@ function whenClientLeaves(response: ServerResponse): AbortSignal {
   return left.signal;
 }
 
-async function draftPoll(
+async function readAndRenderPoll(
   front: Front,
   request: PollRequest & RenderOptions,
   signal?: AbortSignal,
@@ -120,6 +120,6 @@ async function draftPoll(
   return {
     bytes,
     largeRecords,
-    redo: () => draftPoll(front, { ...request, cursor, maxRecords, waitMs: 0 }),
+    redo: () => readAndRenderPoll(front, { ...request, cursor, maxRecords, waitMs: 0 }),
   };
 }

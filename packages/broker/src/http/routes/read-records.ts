@@ -34,12 +34,12 @@ export const readRecords = defineRoute({
       asBatches: acceptsBatches(reply.request.headers),
       ...readByteLimits(query),
     };
-    return front.reads.serve(reply, read, (signal) => draftPage(front, read, signal));
+    return front.reads.serve(reply, read, (signal) => readAndRenderPage(front, read, signal));
   },
 });
 
 /** Reads and renders a page. `redo` reads the same records again, if the reply was dropped while it waited for memory. */
-async function draftPage(
+async function readAndRenderPage(
   front: Front,
   read: ReadRequest & PageRequest,
   signal?: AbortSignal,
@@ -58,7 +58,14 @@ async function draftPage(
   return {
     ...body,
     redo: () =>
-      draftPage(front, { ...read, topicId, position, validInEpoch, untilOffset: nextOffset, waitMs: 0 }),
+      readAndRenderPage(front, {
+        ...read,
+        topicId,
+        position,
+        validInEpoch,
+        untilOffset: nextOffset,
+        waitMs: 0,
+      }),
   };
 }
 

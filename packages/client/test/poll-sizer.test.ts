@@ -1,23 +1,23 @@
 import { expect, test } from 'vitest';
-import { Pace } from '../src/consumer/pace.ts';
+import { PollSizer } from '../src/consumer/poll-sizer.ts';
 import { consumerSettings } from '../src/consumer/settings.ts';
 
 function setUp(options = {}) {
   let nowMs = 0;
-  const pace = new Pace(consumerSettings(options), () => nowMs);
+  const sizer = new PollSizer(consumerSettings(options), () => nowMs);
   /** Handles one poll, or as much of it as is not given back. */
   function handle(msPerRecord: number, during = () => {}) {
     let count = 0;
-    pace.begin();
+    sizer.begin();
     do {
       nowMs += msPerRecord;
-      pace.noteHandled(1);
-    } while (++count < pace.maxRecords && !pace.isOverdue());
+      sizer.noteHandled(1);
+    } while (++count < sizer.maxRecords && !sizer.isOverdue());
     during();
-    pace.end();
-    return { count, next: pace.maxRecords, readsAhead: pace.readsAhead };
+    sizer.end();
+    return { count, next: sizer.maxRecords, readsAhead: sizer.readsAhead };
   }
-  return { pace, handle };
+  return { sizer, handle };
 }
 
 test('a poll holds about 100 ms of work, between maxPollRecords and 10,000 records', () => {
@@ -42,6 +42,6 @@ test('a given maxPollRecords is kept to, unless readAhead is given too', () => {
 });
 
 test('a poll that served a transaction is followed by a plain one', () => {
-  const { pace, handle } = setUp();
-  expect(handle(0, () => pace.holdBack())).toMatchObject({ next: 500, readsAhead: false });
+  const { sizer, handle } = setUp();
+  expect(handle(0, () => sizer.holdBack())).toMatchObject({ next: 500, readsAhead: false });
 });

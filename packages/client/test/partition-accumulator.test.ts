@@ -1,16 +1,16 @@
 import { MAX_RECORDS_PER_WRITE } from '@highwater/protocol';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Lane } from '../src/producer/lane.ts';
+import { PartitionAccumulator } from '../src/producer/partition-accumulator.ts';
 import { RecordBuffer } from '../src/producer/record-buffer.ts';
 import { producerSettings } from '../src/producer/settings.ts';
 
 const REFUSAL = { code: 'INVALID_RECORD', message: 'It is refused.' } as const;
 const HELD_BYTES = 10;
 
-function startLane() {
+function startAccumulator() {
   const buffer = new RecordBuffer(1000, () => {});
-  const lane = new Lane(
+  const accumulator = new PartitionAccumulator(
     { topic: 't', partition: 0 },
     1,
     producerSettings({ deliveryTimeoutMs: 5000, onWarning() {} }),
@@ -21,7 +21,7 @@ function startLane() {
   function send(number: number, { queuedMs = 0, maxBytes = 1000, hasPromise = false } = {}) {
     buffer.take(HELD_BYTES);
     const record = { key: null, value: Buffer.from(`${number}`), headers: [], timestampMs: -1 };
-    const delivery = lane.add({ bytes: record, sendNumber: number, queuedMs }, maxBytes);
+    const delivery = accumulator.add({ bytes: record, sendNumber: number, queuedMs }, maxBytes);
     const sent = hasPromise
       ? new Promise((resolve, reject) => delivery.forward(HELD_BYTES, resolve, reject))
       : delivery.follow(HELD_BYTES);
@@ -30,7 +30,7 @@ function startLane() {
       ({ code }) => settled.push([number, code]),
     );
   }
-  return { buffer, lane, settled, send };
+  return { buffer, accumulator, settled, send };
 }
 
 test('whichever records are refused, each promise gets its own outcome, in order, and the buffer empties', async () => {
@@ -40,19 +40,19 @@ test('whichever records are refused, each promise gets its own outcome, in order
   });
   await fc.assert(
     fc.asyncProperty(steps, fc.integer({ min: 70, max: 400 }), async (records, maxBytes) => {
-      const { buffer, lane, settled, send } = startLane();
+      const { buffer, accumulator, settled, send } = startAccumulator();
       const log: number[] = [];
       const answer = () => {
-        const numbers = Array.from(lane.take().records(), ({ bytes }) => Number(bytes.value));
-        if (numbers.some((number) => records[number].isBad)) lane.narrow(REFUSAL);
-        else lane.stored(log.push(...numbers) - numbers.length);
+        const numbers = Array.from(accumulator.take().records(), ({ bytes }) => Number(bytes.value));
+        if (numbers.some((number) => records[number].isBad)) accumulator.splitOrFail(REFUSAL);
+        else accumulator.stored(log.push(...numbers) - numbers.length);
       };
       for (const [number, { hasPromise }] of records.entries()) {
         send(number, { maxBytes, hasPromise });
         if (number % 20 === 9) answer();
       }
       const flushed = buffer.flush();
-      while (!lane.isEmpty) answer();
+      while (!accumulator.isEmpty) answer();
       await flushed;
 
       expect(log).toEqual([...records.keys()].filter((number) => !records[number].isBad));
@@ -66,27 +66,27 @@ test('whichever records are refused, each promise gets its own outcome, in order
 });
 
 test('no record joins a batch that has been sent', () => {
-  const { lane, send } = startLane();
+  const { accumulator, send } = startAccumulator();
   send(0);
-  const batch = lane.take();
-  lane.retry(REFUSAL);
+  const batch = accumulator.take();
+  accumulator.retry(REFUSAL);
   send(1);
-  expect([lane.take() === batch, batch.recordCount]).toEqual([true, 1]);
+  expect([accumulator.take() === batch, batch.recordCount]).toEqual([true, 1]);
 });
 
 test('a batch keeps within the number of records that a write can hold', () => {
-  const { lane, send } = startLane();
+  const { accumulator, send } = startAccumulator();
   for (let count = 0; count <= MAX_RECORDS_PER_WRITE; count++) send(0, { maxBytes: 2 ** 23 });
-  expect(lane.take().recordCount).toBe(MAX_RECORDS_PER_WRITE);
+  expect(accumulator.take().recordCount).toBe(MAX_RECORDS_PER_WRITE);
 });
 
 test('a record is not given up with one that was sent long before it', async () => {
-  const { buffer, lane, settled, send } = startLane();
+  const { buffer, accumulator, settled, send } = startAccumulator();
   send(0);
   send(1, { queuedMs: 3000 });
-  lane.expire(5000);
-  lane.take();
-  lane.stored(7);
+  accumulator.expire(5000);
+  accumulator.take();
+  accumulator.stored(7);
   await buffer.flush();
   expect(settled).toEqual([
     [0, 'REQUEST_TIMED_OUT'],
@@ -112,11 +112,11 @@ test('no more waiting senders go on than records have left', async () => {
   expect(counts).toEqual([0, 2, 5]);
 });
 
-test('a loop that awaits room lets the event loop turn long before the buffer is crowded', async () => {
+test('a loop that awaits room yields to the event loop long before the buffer is crowded', async () => {
   const buffer = new RecordBuffer(64 * 2 ** 20, () => {});
-  let hasTurned = false;
-  setImmediate(() => (hasTurned = true));
-  while (!hasTurned && !buffer.isCrowded) {
+  let hasYielded = false;
+  setImmediate(() => (hasYielded = true));
+  while (!hasYielded && !buffer.isCrowded) {
     buffer.take(1024);
     await buffer.awaitRoom();
   }

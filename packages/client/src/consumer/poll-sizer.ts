@@ -8,7 +8,7 @@ const OVERDUE_MS = 500;
 const MAX_POLL_RECORDS = 10_000;
 
 /** Sizes polls by how fast the loop handles records. A slow loop gets `maxPollRecords`, and nothing is read ahead. */
-export class Pace {
+export class PollSizer {
   maxRecords: number;
   readonly #minRecords: number;
   readonly #isEnabled: boolean;
@@ -26,7 +26,7 @@ export class Pace {
     this.#nowMs = nowMs;
   }
 
-  /** A poll's records have arrived. */
+  /** Starts the clock, when a poll's records have arrived. */
   begin(): void {
     this.#startMs = this.#nowMs();
     this.#handledCount = 0;
@@ -45,12 +45,12 @@ export class Pace {
     return this.#nowMs() - this.#startMs > OVERDUE_MS;
   }
 
-  /** The next poll is of the smallest size, however fast this one goes. */
+  /** Makes the next poll of the smallest size, however fast this one goes. */
   holdBack(): void {
     this.#isHeldBack = true;
   }
 
-  /** The poll is used up, so the next one's size is set. */
+  /** Sets the next poll's size, once this poll's records are used up. */
   end(): void {
     if (this.#handledCount === 0 && !this.#isHeldBack) return;
     const elapsedMs = this.#nowMs() - this.#startMs;

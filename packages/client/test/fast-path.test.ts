@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { withShortcut } from '../src/consumer/shortcut.ts';
+import { withFastPath } from '../src/consumer/fast-path.ts';
 
-/** Counts up. The shortcut takes every number that it can, but no multiple of three. */
+/** Counts up. The fast path takes every number that it can, but no multiple of three. */
 function setUp() {
   const log = [];
   let count = 0;
@@ -13,10 +13,10 @@ function setUp() {
     }
   }
   const step = () => (count % 3 === 0 ? undefined : { number: count++, by: 'step' });
-  return { loop: withShortcut(numbers(), step), log };
+  return { loop: withFastPath(numbers(), step), log };
 }
 
-test('the shortcut serves what it can, and nothing once the generator has ended', async () => {
+test('the fast path serves what it can, and nothing once the generator has ended', async () => {
   const { loop, log } = setUp();
   for await (const { number, by } of loop) {
     log.push(by);

@@ -8,7 +8,7 @@ import type { RecordBuffer } from './record-buffer.ts';
 import type { ProducerSettings } from './settings.ts';
 
 const MAX_EPOCH = 0x7fff;
-/** A batch is given up with its oldest record, so none joins it this long after it was due. */
+/** A batch times out with its oldest record, so no record joins a batch that has been due for this long. */
 const MAX_JOIN_DELAY_MS = 1000;
 
 export function timedOut(cause: Failure | undefined): Failure {
@@ -16,12 +16,15 @@ export function timedOut(cause: Failure | undefined): Failure {
   return { code: 'REQUEST_TIMED_OUT', message: message.trim() };
 }
 
-/** One partition's records, in order. One batch is out at a time, so none can overtake another. */
-export class Lane {
+/**
+ * Queues one partition's batches and numbers them, as `RecordAccumulator` does for each partition in Kafka's Java
+ * client. Only one batch is in flight at a time, so none can overtake another.
+ */
+export class PartitionAccumulator {
   readonly target: TopicPartition;
   inFlight = false;
-  /** Set while a refusal of a whole request is being traced to its record. */
-  alone = false;
+  /** Whether the first batch must go in a request of its own, to find the record that got a whole request refused. */
+  sendsAlone = false;
   /** Whether the first batch has been sent. No record may then join it. */
   isRetrying = false;
   producerId: number;
@@ -43,7 +46,7 @@ export class Lane {
     return this.#queue.length === 0;
   }
 
-  /** The batch that is out, or is next to go. The lane must not be empty. */
+  /** The batch that is in flight, or is next to go. The accumulator must not be empty. */
   get first(): PendingBatch {
     return this.#queue[0] as PendingBatch;
   }
@@ -53,12 +56,12 @@ export class Lane {
     return this.first.delivery.queuedMs + this.#settings.deliveryTimeoutMs;
   }
 
-  /** As `Producer-Sequences` lists it. */
-  get stamp(): string {
+  /** This partition's entry in the `Producer-Sequences` header. */
+  get sequenceEntry(): string {
     return `${this.target.partition}:${this.#epoch}:${this.#sequence}`;
   }
 
-  /** Returns the delivery that the caller must then follow, or forward, once. */
+  /** Adds a record, and returns its batch's delivery. The caller must then call `follow` or `forward` on that, once. */
   add(record: UnplacedRecord, maxBatchBytes: number): Delivery {
     const { queuedMs } = record;
     const queue = this.#queue;
@@ -73,7 +76,7 @@ export class Lane {
     return batch.delivery;
   }
 
-  /** When it should next send, given that it has records and none are out. */
+  /** When the first batch should be sent. The accumulator must have a batch, and none in flight. */
   dueMs(lingerMs: number, maxBatchBytes: number): number {
     if (this.isRetrying) return Math.min(this.first.retryAtMs, this.deadlineMs);
     const isFull = this.#queue.length > 1 || this.first.builder.sizeBytes >= maxBatchBytes;
@@ -86,7 +89,7 @@ export class Lane {
     return this.first;
   }
 
-  /** `baseOffset` is -1 with `acks=0`. */
+  /** Notes that the first batch is stored. `baseOffset` is -1 with `acks=0`. */
   stored(baseOffset: number): void {
     this.#sequence = addToSequence(this.#sequence, this.first.recordCount);
     this.#lastFailure = undefined;
@@ -100,13 +103,16 @@ export class Lane {
   }
 
   fail(failure: Failure): void {
-    // The next epoch shuts out a copy of this batch that is still on its way.
+    // A new producer epoch fences any copy of this batch that is still on its way to a broker.
     if (this.isRetrying) this.startEpoch();
     this.#finishBatch(new DeliveryError(failure, this.first.maybeStored));
   }
 
-  /** Tries again with half of the records, until the one that is refused stands alone. */
-  narrow(failure: Failure): void {
+  /**
+   * Splits a refused batch in two, so that only the record at fault fails in the end. Fails a batch that cannot be
+   * split.
+   */
+  splitOrFail(failure: Failure): void {
     const { first } = this;
     if (first.recordCount === 1 || first.maybeStored) this.fail(failure);
     else {
@@ -126,7 +132,7 @@ export class Lane {
     while (!this.isEmpty && this.deadlineMs <= nowMs) this.fail(timedOut(this.#lastFailure));
   }
 
-  /** Hands over its batches, whose outcomes the caller must then report. */
+  /** Removes and returns all batches. The caller must then report their outcomes. */
   drain(): PendingBatch[] {
     return this.#queue.splice(0);
   }
@@ -134,7 +140,7 @@ export class Lane {
   #finishBatch(outcome: Outcome): void {
     const { delivery, recordCount } = this.#queue.shift() as PendingBatch;
     this.isRetrying = false;
-    this.alone = false;
+    this.sendsAlone = false;
     delivery.report(recordCount, outcome);
   }
 }

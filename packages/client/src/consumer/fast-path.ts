@@ -1,8 +1,8 @@
 /**
- * Lets `step` stand in for the generator while that rests at a `yield`. Resuming an async generator costs several
+ * Lets `step` produce the next item while the generator rests at a `yield`. Resuming an async generator costs several
  * promises, which is as much as decoding a small record. `step` returns undefined when the generator must run.
  */
-export function withShortcut<Item extends object>(
+export function withFastPath<Item extends object>(
   generator: AsyncGenerator<Item, void, undefined>,
   step: () => Item | undefined,
 ): AsyncGenerator<Item, void, undefined> {

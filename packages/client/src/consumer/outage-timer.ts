@@ -1,13 +1,18 @@
-/** How long one broker may go on calling partitions unavailable. It doubles, since they may well be. */
+/**
+ * How long one broker may go on calling partitions unavailable. The time doubles, since the broker may well be right.
+ */
 const FIRST_PATIENCE_MS = 1_000;
 const MAX_PATIENCE_MS = 30_000;
 
-/** A broker that is cut off from the rest still answers, and calls its partitions unavailable. */
-export class Outage {
+/**
+ * Decides when to try another broker. A broker that is cut off from the rest still answers polls, but calls their
+ * partitions unavailable.
+ */
+export class OutageTimer {
   #sinceMs: number | undefined;
   #patienceMs = FIRST_PATIENCE_MS;
 
-  /** Takes each poll's word on whether a partition is unavailable. */
+  /** Call this after each poll, with whether the reply called any partition unavailable. */
   callsForAnotherBroker(isOngoing: boolean): boolean {
     const nowMs = performance.now();
     this.#sinceMs = isOngoing ? (this.#sinceMs ?? nowMs) : undefined;
