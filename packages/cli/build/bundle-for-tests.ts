@@ -11,7 +11,7 @@ export async function setup(project: TestProject): Promise<() => Promise<void>> 
   const outdir = await mkdtemp(join(cache, 'highwater-'));
   const remove = () => rm(outdir, { recursive: true, force: true });
   try {
-    // A file that is put beside the bundle can import `highwater/client`, as a user's does.
+    // With this manifest, a test's file beside the bundle can import `highwater/client`, as a user's file does.
     const manifest = { name: 'highwater', type: 'module', exports: { './*': './*.js' } };
     await writeFile(join(outdir, 'package.json'), JSON.stringify(manifest));
     await bundle(outdir);

@@ -8,8 +8,8 @@ import { bundleForRequire, bundleWebClient } from './libraries.ts';
 import { noticesFor } from './notices.ts';
 import { bundleSingleProcess } from './single-process.ts';
 
-// Bundled CommonJS code still calls `require` for Node's own modules. This form needs no `import.meta`, so it still
-// works once a user has bundled the client again, in either module format.
+// Bundled CommonJS code still calls `require` for Node's own modules. This definition needs no `import.meta`, so it
+// still works after a user has bundled the client again, in either module format.
 const REQUIRE = 'const require = process.getBuiltinModule;';
 
 /** Fastify requires these only for schemas and for `inject`, which no service uses. Each start would still parse them. */
@@ -25,7 +25,7 @@ export const NODE_BUNDLE = {
   format: 'esm',
   platform: 'node',
   target: 'node20.19',
-  // Native code cannot be bundled. It is all that the published package depends on.
+  // Native addons cannot be bundled. They are the published package's only dependencies.
   external: Object.keys(manifest.dependencies),
   banner: { js: REQUIRE },
   logLevel: 'warning',
@@ -40,15 +40,18 @@ const AS_COMMONJS = {
   banner: { js: `'use strict'; const __fileUrl = require('node:url').pathToFileURL(__filename).href;` },
 } satisfies BuildOptions;
 
-/** Splits the code at each dynamic import, so that a process loads only its own part. */
+/**
+ * Builds the published package into `outdir`. The code is split at each dynamic import, so that a process loads
+ * only its own part.
+ */
 export async function bundle(outdir: string): Promise<void> {
   const options = {
     ...NODE_BUNDLE,
     outdir,
     external: [...NODE_BUNDLE.external, ...UNUSED_BY_FASTIFY],
     conditions: ['bundle'],
-    // Every process keeps its source in memory, at twice the size if one comment is not ASCII.
-    // Names stay as they are, for stack traces.
+    // Comments and white space are stripped, because every process keeps its source in memory, at twice the size if
+    // one character is not ASCII. Names are kept for stack traces.
     minifyWhitespace: true,
     lineLimit: 160,
     legalComments: 'external',

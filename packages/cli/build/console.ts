@@ -3,7 +3,7 @@ import { ROOT } from './entries.ts';
 
 const SOURCE = `${ROOT}packages/console/src`;
 
-/** Writes the files that a broker serves as its console. Resolves to the files that they were made from. */
+/** Writes the files that a broker serves as its console, and resolves to the source files that went into them. */
 export async function bundleConsole(outdir: string): Promise<string[]> {
   const { metafile } = await build({
     absWorkingDir: ROOT,

@@ -11,5 +11,5 @@ export const LIBRARIES = {
 };
 
 export const COMMAND = { highwater: `${ROOT}packages/cli/src/main.ts` };
-/** What starts the command. It is copied as it is. */
+/** The script that starts the command. The build copies it unchanged. */
 export const LAUNCHER = `${ROOT}packages/cli/src/highwater.cjs`;

@@ -1,4 +1,5 @@
-// Installs the workspace with pnpm, unless that is done. It runs before there is anything to compile it.
+// Installs the workspace with pnpm, unless that is done already. This is plain JavaScript, since no compiler is
+// installed yet.
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 
@@ -6,8 +7,8 @@ const root = new URL('../../../', import.meta.url);
 const exists = (path) => existsSync(new URL(path, root));
 const read = (path) => readFileSync(new URL(path, root), 'utf8').replaceAll('\r\n', '\n');
 
-// Without --install-links, npm links the global package to its temporary clone, deletes the clone, and
-// fails with an error about `sh`. It sets the first variable while it prepares a clone.
+// Without --install-links, npm links the global package to its temporary clone, deletes the clone, and fails with
+// an error about `sh`. npm sets _PACOTE_NO_PREPARE_ while it prepares such a clone.
 const { _PACOTE_NO_PREPARE_, npm_config_global, npm_config_install_links } = process.env;
 if (_PACOTE_NO_PREPARE_ && npm_config_global === 'true' && npm_config_install_links !== 'true') {
   console.error('To install Highwater globally from a git URL, add --install-links to the npm command.');

@@ -18,8 +18,9 @@ Symbol.dispose ??= __real.Symbol.dispose;
 Symbol.asyncDispose ??= __real.Symbol.asyncDispose;`;
 
 /**
- * Builds the libraries for loaders that cannot `require` an ES module, as Jest's cannot. They share one file, and so one
- * `HighwaterError`, but each runs only when it is asked for. `options` must be for CommonJS.
+ * Builds the libraries for loaders that cannot `require` an ES module, such as Jest's. The libraries share one
+ * file, and so one `HighwaterError` class, but each is evaluated only when it is required. `options` must be for
+ * CommonJS.
  */
 export async function bundleForRequire({
   outdir,
@@ -48,7 +49,7 @@ export async function bundleWebClient(outdir: string): Promise<string[]> {
     outdir,
     bundle: true,
     format: 'esm',
-    // With this, an import of one of Node's modules fails the build.
+    // On this platform, importing one of Node's modules fails the build.
     platform: 'browser',
     target: 'es2022',
     conditions: ['web'],

@@ -4,8 +4,8 @@ import { ROOT } from './entries.ts';
 
 const outdir = `${ROOT}dist`;
 
-// With --types this builds the whole package, from empty. Without, it is quick, and leaves older
-// chunks where a cluster that is running from them can still find them.
+// With --types, the whole package is built from empty. Without it the build is quick, and keeps older chunks, which
+// a cluster that is running from them may still load.
 if (process.argv.includes('--types')) {
   await rm(outdir, { recursive: true, force: true });
   const { writeDeclarations } = await import('./declarations.ts');

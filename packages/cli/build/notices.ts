@@ -4,7 +4,9 @@ import { ROOT } from './entries.ts';
 
 const PACKAGE_DIRECTORY = /^.*node_modules\/(?:@[^/]+\/)?[^/]+/;
 
-/** The licences of the packages that these files came from, which must travel with their code. */
+/**
+ * Returns the licence texts of the packages that these files came from, which must be distributed with their code.
+ */
 export function noticesFor(bundledFiles: readonly string[]): string {
   const directories = new Set(bundledFiles.flatMap((file) => PACKAGE_DIRECTORY.exec(file) ?? []));
   const notices = [...directories].map((directory) => noticeOf(join(ROOT, directory))).sort();

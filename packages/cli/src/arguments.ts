@@ -8,7 +8,7 @@ export function integerFrom(min: number, max = 2 ** 31 - 1): (text: string) => n
   };
 }
 
-/** For an option that can be given many times. */
+/** Makes a parser for an option that can be given many times. */
 export function repeated<T>(parse: (text: string) => T): (text: string, earlier?: T[]) => T[] {
   return (text, earlier = []) => [...earlier, parse(text)];
 }

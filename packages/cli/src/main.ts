@@ -13,7 +13,8 @@ import { addStartCommand } from './start/command.ts';
 import { addTopicsCommand } from './topics/command.ts';
 import { addUsersCommand } from './users/command.ts';
 
-// Each command imports its work when it runs, so that a process loads only what it needs.
+// Each command's `command.ts` declares its flags, `options.ts` types and checks them, and `run.ts` does the work.
+// The work is imported only when the command runs, so that a process loads only what it needs.
 await runProgram([
   addStartCommand,
   addServiceCommands,

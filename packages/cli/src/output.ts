@@ -1,6 +1,6 @@
 import { pipeline } from 'node:stream/promises';
 
-/** Prints at the reader's pace, and stops quietly when the reader has had enough, as `head` does. */
+/** Prints at the reader's pace, and stops quietly when the reader closes the pipe, as `head` does. */
 export async function printLines(lines: Iterable<string> | AsyncIterable<string>): Promise<void> {
   async function* terminated(): AsyncIterable<string> {
     for await (const line of lines) yield `${line}\n`;

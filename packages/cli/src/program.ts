@@ -13,7 +13,7 @@ export async function runProgram(addCommands: readonly ((program: Command) => vo
   try {
     await program.parseAsync();
   } catch (error) {
-    // Any other error is a bug, and its stack is wanted.
+    // Any other error is a bug, so Node prints it with its stack.
     if (!(error instanceof StartupError || error instanceof HighwaterError)) throw error;
     process.stderr.write(`error: ${error.message}\n`, () => process.exit(1));
   }

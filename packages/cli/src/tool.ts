@@ -10,11 +10,11 @@ export interface ClusterOptions {
   bootstrapServer: string;
 }
 
-/** For a tool that reads more than its connection from the file. */
+/** Describes the extra keys of a tool that reads more than its connection from `--command-config`. */
 export interface OwnFile {
   /** Kafka's other name for `--command-config`, such as `producer.config`. */
   readonly flag: string;
-  /** The option, made by `propertiesOption`, whose keys the file may hold too. It beats the file. */
+  /** The option, made by `propertiesOption`, whose keys the file may hold too. The option overrides the file. */
   readonly option: string;
   readonly known: Parsers;
 }
@@ -23,7 +23,7 @@ const LOGIN_HELP = `
 To log in, set HIGHWATER_USERNAME and HIGHWATER_PASSWORD, or use --command-config.
 An https:// address connects with TLS.`;
 
-/** What every tool that talks to a cluster takes. */
+/** Adds the flags by which a tool connects to a cluster, and resolves them before the tool's action runs. */
 export function addClusterOptions(command: Command, own?: OwnFile): Command {
   command
     .option('--bootstrap-server <host:port,…>', 'brokers to try, in order', DEFAULT_BOOTSTRAP)
@@ -63,7 +63,7 @@ export function connectionOf(options: ClusterOptions): ConnectionOptions {
 }
 
 export interface Actions<Action extends string> {
-  /** An option that is refused, rather than ignored, with any other action. */
+  /** Creates an option that is refused, rather than ignored, with any other action. */
   onlyWith(actions: Action[], flags: string, description: string): Option;
   chosen(): Action;
 }
@@ -89,7 +89,7 @@ export function addActions<Action extends string>(
 
 export type Properties<Known extends Parsers> = { [Key in keyof Known]?: ReturnType<Known[Key]> };
 
-/** A repeatable `key=value` option. A key that would do nothing is refused. */
+/** Creates a repeatable `key=value` option. A key that is not in `known` is refused. */
 export function propertiesOption(name: string, known: Parsers): Option {
   const keys = Object.keys(known).join(', ');
   return new Option(`--${name} <key=value>`, `one of ${keys}; repeat it for more`).argParser(

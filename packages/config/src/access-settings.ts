@@ -1,7 +1,7 @@
 import { USER_PREFIX } from '@highwater/protocol';
 import { integer, listOf, MAX_INT32, oneOf, optional, plainText, type ValueType } from './value-types.ts';
 
-/** Kafka's separator, since a principal may have commas. */
+/** As in Kafka, semicolons separate principals, since a principal may contain commas. */
 const principals: ValueType<readonly string[]> = {
   kind: 'list',
   allowed: 'User:name, or several with semicolons between',

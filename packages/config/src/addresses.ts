@@ -3,14 +3,14 @@ import { networkInterfaces } from 'node:os';
 import { integer, oneOf, type ValueType } from './value-types.ts';
 
 export interface Endpoint {
-  /** IPv6 has no brackets. Empty means every interface, as it does to `net.Server.listen`. */
+  /** An IPv6 address has no brackets here. An empty host means every interface, as it does to `net.Server.listen`. */
   readonly host: string;
-  /** 0 lets the system pick one. */
+  /** Port 0 lets the system pick one. */
   readonly port: number;
 }
 
 export interface Listener extends Endpoint {
-  /** In upper case. */
+  /** The listener's name, in upper case. */
   readonly name: string;
 }
 
@@ -26,12 +26,12 @@ const LOOPBACK = new BlockList();
 LOOPBACK.addSubnet('127.0.0.0', 8);
 LOOPBACK.addAddress('::1', 'ipv6');
 
-/** Any other name could resolve to anything. */
+/** Every host name but `localhost` counts as remote, since it could resolve to anything. */
 export function isLoopback(host: string): boolean {
   return host === 'localhost' || (isIP(host) !== 0 && LOOPBACK.check(host, isIPv6(host) ? 'ipv6' : 'ipv4'));
 }
 
-/** An address of this machine that a listener on the wildcard answers at. */
+/** Returns a non-loopback address of this machine at which a listener on the wildcard answers, or else 127.0.0.1. */
 export function firstExternalAddress(wildcard: string): string {
   const external = Object.values(networkInterfaces())
     .flatMap((addresses) => addresses ?? [])

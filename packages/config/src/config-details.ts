@@ -6,21 +6,24 @@ import { BROKER_SETTINGS, type BrokerConfig, SERVICE_SETTINGS, type Settings } f
 import { TOPIC_SETTINGS } from './topic-config.ts';
 import type { ValueKind } from './value-types.ts';
 
-/** All that Kafka's clients are told of a setting. */
+/** Everything that DescribeConfigs tells a Kafka client about a setting. */
 export interface ConfigDetail extends ConfigEntry {
   readonly kind: ValueKind | 'secret';
   readonly description: string;
-  /** Each place that gives it a value, the one in force first. */
+  /** Each source that gives the setting a value, starting with the one in force. */
   readonly synonyms: readonly ConfigEntry[];
 }
 
 const SETTINGS: Settings = { ...SERVICE_SETTINGS, ...BROKER_SETTINGS };
 const BROKER_KEYS: ReadonlyMap<string, string> = new Map(Object.entries(TOPIC_SETTINGS));
 
-/** Adds to `describeConfig`'s entries what is the same for every topic on one broker. */
+/**
+ * Adds each setting's type, description and synonyms to its value. The parts that all topics share are computed
+ * once.
+ */
 export class ConfigDetails {
   readonly broker: readonly ConfigDetail[];
-  /** By a topic's key. */
+  /** What a topic inherits from this broker, by the topic setting's key. */
   readonly #inherited = new Map<string, ConfigDetail>();
 
   constructor(config: BrokerConfig) {
@@ -34,7 +37,7 @@ export class ConfigDetails {
       this.#inherited.set(key, detailOf({ key, value: setting.default ?? null, source: 'default' }, setting));
   }
 
-  /** Kafka's settings that mean nothing here are listed too, since tools look them up. */
+  /** Kafka's settings that have no effect here are listed too, since tools look them up. */
   topic(entries: readonly ConfigEntry[]): ConfigDetail[] {
     const own = new Map(entries.map((entry) => [entry.key, entry]));
     return [...this.#inherited.values()].flatMap((inherited) => {

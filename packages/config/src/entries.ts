@@ -6,19 +6,22 @@ import { isSecretKey } from './secrets.ts';
 
 /** One `key=value` as it was given. */
 export interface Entry {
-  /** In lower case. */
+  /** The key, in lower case. */
   readonly key: string;
   readonly text: string;
-  /** Where it came from, for messages. */
+  /** Where the entry came from, such as a file and a line, for messages. */
   readonly origin: string;
-  /** Why the text cannot be what was meant, if it cannot. */
+  /** Set if the text cannot be what the user meant, and says why. */
   readonly flaw?: string | undefined;
 }
 
 const VARIABLE_PREFIX = 'HIGHWATER_';
-/** How a supervisor passes overrides on, as a JSON list, since `ps` shows arguments to everyone. */
+/**
+ * A supervisor passes overrides to its services in this variable, as a JSON list, since `ps` shows arguments to
+ * everyone.
+ */
 const SUPERVISOR_VARIABLE = 'HIGHWATER_SUPERVISOR_OVERRIDES';
-/** These are not settings. The tools read the first four. */
+/** These variables are not settings. The command-line tools read the first four. */
 const OTHER_VARIABLES = [
   'HIGHWATER_BOOTSTRAP_SERVER',
   'HIGHWATER_USERNAME',
@@ -46,7 +49,10 @@ export function wrongValue(entry: Entry, advice: string): StartupError {
   return new StartupError(`${entry.key} ${verdict} (${entry.origin}). ${advice}`);
 }
 
-/** The key and its origin. What is not shaped like a key may be part of a secret, and is left out. */
+/**
+ * Names an entry by its key and origin. Text that does not look like a key may be part of a secret, and is left
+ * out.
+ */
 export function nameOf({ key, origin }: Entry): string {
   return /^[\w.-]{1,200}$/.test(key) ? `${key} (${origin})` : `A key (${origin})`;
 }
@@ -79,7 +85,10 @@ export function environmentEntries(env: Readonly<Record<string, string | undefin
   });
 }
 
-/** Kubernetes sets these in every pod, for each Service whose name starts with "highwater". */
+/**
+ * Whether Kubernetes injected this variable, as it does in every pod for each Service whose name starts with
+ * "highwater".
+ */
 function isServiceLink(name: string, text: string): boolean {
   return (
     /_SERVICE_(HOST|PORT(_\w+)?)$|_PORT_\d+_(TCP|UDP|SCTP)(_\w+)?$/.test(name) ||

@@ -7,7 +7,10 @@ import type { BrokerConfig, ServiceConfig } from './settings.ts';
 const ALLOW = 'allow.unauthenticated.listeners';
 const KAFKA_AUTHORIZER = /^(kafka|org\.apache\.kafka)\./;
 
-/** Refuses settings that leave a service more open than they say. Throws `StartupError`. */
+/**
+ * Throws `StartupError` for settings that would leave a service less protected than its operator is likely to
+ * think.
+ */
 export function checkExposure(config: ServiceConfig | BrokerConfig, layers: Layers): void {
   const broker = 'listeners' in config ? config : undefined;
   checkMetrics(config);
@@ -61,7 +64,10 @@ function checkAuthorizer(config: BrokerConfig, layers: Layers): void {
   }
 }
 
-/** Kafka's brokers and controllers use these listeners for what goes over the internal port here. */
+/**
+ * Kafka uses these listeners for the traffic that goes over the internal port here, so TLS on them requires TLS
+ * there.
+ */
 function checkKafkaListeners(config: BrokerConfig, layers: Layers): void {
   if (config['security.inter.broker.protocol'] === 'SSL') return;
   for (const key of ['inter.broker.listener.name', 'controller.listener.names']) {
@@ -108,7 +114,8 @@ function checkCertificate(config: ServiceConfig, broker: BrokerConfig | undefine
       `${user} asks for TLS, which needs a certificate. Set ssl.keystore.location to a PEM file with the key and the chain, or set ssl.certificate.location and ssl.key.location.`,
     );
   }
-  // Other services may share a file with brokers that use it.
+  // Only a broker warns, since a controller or coordinator may share its file with brokers that use the
+  // certificate.
   if (broker && !user && (keystore ?? certificate))
     layers.warn('unused certificate', 'The certificate is not used, because no listener is SSL or SASL_SSL.');
 }
@@ -117,7 +124,7 @@ function unencryptedPaths(config: ServiceConfig, broker: BrokerConfig | undefine
   const paths = (broker?.listeners ?? [])
     .filter(({ name, host }) => broker?.listenerProtocols.get(name) === 'SASL_PLAINTEXT' && !isLoopback(host))
     .map(({ name }) => `to the listener ${name} (make it SASL_SSL)`);
-  // With no logins, the cluster's secret opens nothing that the public port does not.
+  // Without logins, the cluster's secret gives no more access than the public port does.
   const hasLogins = broker !== undefined && hasAnySasl(broker);
   const isInternalPlain = config['security.inter.broker.protocol'] === 'PLAINTEXT';
   if (hasLogins && isInternalPlain && !isLoopback(config['internal.listener'].host))

@@ -10,6 +10,8 @@ import {
 } from './settings.ts';
 import { TOPIC_SETTINGS } from './topic-config.ts';
 
+// Decides what happens to a key that is not one of Highwater's settings: a warning, or a refusal to start.
+
 export const OWN_KEYS: ReadonlySet<string> = new Set(
   Object.entries({
     ...SERVICE_SETTINGS,
@@ -20,9 +22,9 @@ export const OWN_KEYS: ReadonlySet<string> = new Set(
 );
 
 interface Unsafe {
-  /** The one value besides an empty one that promises nothing. */
+  /** The one value, besides an empty one, that is safe to ignore. */
   readonly harmless?: string;
-  /** Where several values promise nothing. `harmless` then only describes them. */
+  /** Matches the safe values where there are several. `harmless` then only describes them. */
   readonly accepts?: RegExp;
   readonly reason: string;
 }
@@ -46,7 +48,7 @@ const THREE_COPIES: Unsafe = {
 const COMPACTS = 'Highwater would go on compacting topics, which removes records.';
 const ANY_LISTENER = 'listener.name.*';
 
-/** Kafka's keys that promise a protection, or decide what is stored and kept. */
+/** Kafka's keys that are not safe to ignore, since they promise a protection or decide what is stored and kept. */
 export const UNSAFE_KEYS: ReadonlyMap<string, Unsafe> = new Map([
   [
     'allow.everyone.if.no.acl.found',
@@ -107,7 +109,7 @@ export const UNSAFE_KEYS: ReadonlyMap<string, Unsafe> = new Map([
       reason: 'Transactions are kept in `__coordinator`, which follows `min.insync.replicas`.',
     },
   ],
-  // A client's key, which on a broker would leave every listener as it is.
+  // This is a client's key. On a broker it would protect no listener.
   [
     'security.protocol',
     {
@@ -117,7 +119,7 @@ export const UNSAFE_KEYS: ReadonlyMap<string, Unsafe> = new Map([
   ],
 ]);
 
-/** `checkExposure` judges it, once the listeners are known. */
+/** `checkExposure` judges this key, once the listeners are known. */
 const AUTHORIZER = 'authorizer.class.name';
 const LISTENER_PROTECTION =
   /^listener\.name\..+\.(ssl|sasl|principal|max\.connections|connections\.max\.reauth)\b/;
@@ -141,7 +143,7 @@ const ADVICE: ReadonlyMap<string, string> = new Map([
   ['advertised.host.name', USE_ADVERTISED],
   ['log.flush.interval.messages', USE_FLUSH],
   ['log.flush.interval.ms', USE_FLUSH],
-  // Kafka's own key, although it is two letters from one of ours.
+  // This is a real key of Kafka's, and not a misspelling of `replica.fetch.max.bytes`.
   ['replica.fetch.min.bytes', 'A fetch is answered as soon as there is a record.'],
 ]);
 
@@ -150,8 +152,8 @@ const KAFKA_FAMILIES =
   /^(auto|background|broker|client|compression|connections?|control|controlled|controller|delegation|delete|early|failed|fetch|group|initial|inter|kafka|leader|listener|log|max|metadata|metrics?|num|offsets?|password|principal|process|producer|queued|quota|remote|replica|replication|reserved|sasl|security|share|socket|ssl|super|telemetry|transaction|transactional|zookeeper)\./;
 
 /**
- * The warning for a key that is not Highwater's. Throws where going on without it is not safe, which
- * includes a misspelt key: its setting would silently keep the default.
+ * Returns the warning for a key that is not Highwater's. Throws where ignoring the key is not safe. That includes a
+ * misspelt key, whose setting would silently keep its default.
  */
 export function judgeForeignKey(entry: Entry): string | undefined {
   const { key, text, origin } = entry;
@@ -171,7 +173,7 @@ export function judgeForeignKey(entry: Entry): string | undefined {
   if (meant)
     throw new StartupError(`${quote(key)} (${origin}) is not a service's setting. Did you mean ${meant}?`);
   if (KAFKA_FAMILIES.test(key)) return ignored;
-  // It may be the rest of a secret, from the line above or from before a "=" in it.
+  // Such a key is not shown, since it may be part of a secret that was split by a line break or an "=".
   if (!/^[\w.-]+$/.test(key) || (!key.includes('.') && /^=*$/.test(text)))
     return `A key (${origin}) is not a known setting, and is ignored.`;
   return `${quote(key)} (${origin}) is not a known setting, and is ignored.`;

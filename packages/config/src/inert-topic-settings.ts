@@ -1,12 +1,12 @@
 import { LONG_MAX_TEXT } from '@highwater/protocol';
 import { boolean, integer, listOf, MAX_INT32, oneOf, type ValueType } from './value-types.ts';
 
-/** A topic setting of Kafka's that no code here reads. It is checked, stored and shown. */
+/** A topic setting of Kafka's that has no effect in Highwater. The setting is still checked, stored and shown. */
 export interface InertSetting {
   readonly type: ValueType<unknown>;
   /** Kafka's default. Keys that Kafka 4 dropped have none, and are shown only when set. */
   readonly default?: string;
-  /** Why it can be ignored or, for the values that `refuses`, why it cannot. */
+  /** Why the setting can be ignored or, if it has `refuses`, why those values cannot. */
   readonly description: string;
   /** The values that promise something that Highwater would not do. */
   readonly refuses?: { readonly values: string; test(value: unknown): boolean };
@@ -99,7 +99,10 @@ export const INERT_TOPIC_SETTINGS: ReadonlyMap<string, InertSetting> = new Map(
   }),
 );
 
-/** Kafka's limits on unsynced records are kept by syncing all of them. */
+/**
+ * Returns the key that limits unsynced records, if one is set. Highwater meets any such limit by syncing every
+ * write.
+ */
 export function flushLimitIn(overrides: Readonly<Record<string, string>>): string | undefined {
   return ['flush.messages', 'flush.ms'].find((key) => Number(overrides[key]) < Number.MAX_SAFE_INTEGER);
 }

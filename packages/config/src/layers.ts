@@ -4,9 +4,9 @@ import { judgeForeignKey, OWN_KEYS } from './foreign-keys.ts';
 import { namesOf, type Setting, type Settings, type ValuesOf } from './settings.ts';
 import { adviceFor, exactText } from './value-types.ts';
 
-/** The entries of several sources, in which each source beats the ones before it. */
+/** The entries of several sources, such as the file and the variables. Each source overrides the ones before it. */
 export class Layers {
-  /** The digits of each setting, of those read so far, that is too large for a number. */
+  /** The exact digits of each setting read so far that is too large for a JavaScript number. */
   readonly largeValues: Record<string, string> = {};
   readonly #strongestFirst: ReadonlyMap<string, Entry>[] = [];
   readonly #warnings = new Map<string, string>();
@@ -16,7 +16,8 @@ export class Layers {
       const layer = new Map<string, Entry>();
       for (const entry of entries) {
         const earlier = layer.get(entry.key);
-        // Overrides share one origin, and repeating one is the usual way to change a wrapper's choice.
+        // A repeated `--override` gets no warning, since that is the usual way to change what a wrapper script
+        // chose.
         if (earlier && earlier.text !== entry.text && earlier.origin !== entry.origin) {
           this.#warnings.set(entry.key, `${nameOf(entry)} replaces another value (${earlier.origin}).`);
         }
@@ -30,7 +31,7 @@ export class Layers {
     }
   }
 
-  /** At most one for a key. */
+  /** The warnings so far, at most one for each key. */
   get warnings(): string[] {
     return [...this.#warnings.values()];
   }
@@ -43,7 +44,7 @@ export class Layers {
     return this.#strongestFirst.find((layer) => layer.has(key))?.get(key);
   }
 
-  /** For a value that is well formed but does not fit with the others. */
+  /** Returns the error for a value that is well formed but conflicts with other settings. */
   conflict(key: string, advice: string): StartupError {
     const entry = this.find(key);
     return entry ? wrongValue(entry, advice) : new StartupError(`${key} cannot keep its default. ${advice}`);

@@ -53,7 +53,8 @@ export const HTTP_SETTINGS = {
   },
   'http.keep.alive.timeout.ms': {
     type: integer(1000, 24 * 60 * MINUTE_MS),
-    // Google Cloud's load balancers keep an idle connection for 600 s, and most others for less.
+    // The default outlasts the 600 s for which Google Cloud's load balancers keep an idle connection. Most keep it
+    // for less.
     default: `${11 * MINUTE_MS}`,
     description:
       "How long an HTTP connection stays open with no request. Keep it above a load balancer's idle time, or that may send a request as the broker closes.",

@@ -25,7 +25,7 @@ export type ServiceKind = keyof Configs;
 export interface ConfigSources {
   readonly file?: string | undefined;
   readonly env: Readonly<Record<string, string | undefined>>;
-  /** Each is `key=value`. */
+  /** Each override is `key=value`. */
   readonly overrides: readonly string[];
 }
 
@@ -40,7 +40,10 @@ const BUILDERS: { readonly [Kind in ServiceKind]: (layers: Layers) => Configs[Ki
   coordinator: (layers) => ({ ...serviceConfig(layers), ...layers.values(COORDINATOR_SETTINGS) }),
 };
 
-/** Variables beat the file, and overrides beat both. Throws `StartupError`. */
+/**
+ * Reads a service's settings, like Kafka's `KafkaConfig`. Variables override the file, and `overrides` override
+ * both. Throws `StartupError`.
+ */
 export function loadConfig<Kind extends ServiceKind>(
   kind: Kind,
   { file, env, overrides }: ConfigSources,
@@ -56,6 +59,7 @@ export function loadConfig<Kind extends ServiceKind>(
   );
 }
 
+/** Does the same as `loadConfig` for settings that are given as an object, as in tests. */
 export function parseConfig<Kind extends ServiceKind>(
   kind: Kind,
   values: Readonly<Record<string, string>>,

@@ -19,9 +19,13 @@ import {
   type ValueType,
 } from './value-types.ts';
 
+/**
+ * The declaration of one setting, like a key of Kafka's `ConfigDef`. The tables in docs/configuration.md are
+ * generated from these.
+ */
 export interface Setting<T = unknown> {
   readonly type: ValueType<T>;
-  /** As it would be written in a file. A setting without one is required. */
+  /** The default, as it would be written in a file. A setting without a default is required. */
   readonly default?: string;
   readonly description: string;
   readonly synonym?: string;
@@ -225,7 +229,7 @@ export const BROKER_SETTINGS = {
       'The most that a follower fetches of one partition at a time. A larger batch still gets through.',
   },
   'replica.fetch.response.max.bytes': {
-    // With one largest batch on top, a reply still fits the internal transport's limit.
+    // With a batch of the largest size on top, a reply still fits the internal transport's limit.
     type: integer(1, 48 * MIB),
     default: `${10 * MIB}`,
     description:
@@ -249,7 +253,7 @@ export const BROKER_SETTINGS = {
       'Bytes of replies that the broker holds for Kafka clients to read. Small ones get a quarter more.',
   },
   'socket.request.max.bytes': {
-    // Beyond this, the first byte of a frame's length could start an HTTP request.
+    // Above this limit, the first byte of a frame's length could be mistaken for the start of an HTTP request.
     type: integer(1, 128 * MIB),
     default: `${100 * MIB}`,
     description: "The largest request from a Kafka client. A larger one closes the client's connection.",
@@ -355,18 +359,18 @@ export type BrokerConfig = ServiceConfig &
     ValuesOf<typeof BROKER_SETTINGS>,
     {
       'log.dirs': string;
-      /** By the listener's name. */
+      /** Each listener's security protocol, by its name. */
       listenerProtocols: ReadonlyMap<string, SecurityProtocol>;
       /** The settings that the operator gave a value, under any of their names. */
       givenKeys: readonly string[];
-      /** The digits of the settings that are too large for a number. */
+      /** The exact digits of the settings that are too large for a JavaScript number. */
       largeValues: Readonly<Record<string, string>>;
-      /** One for each of `listeners`, in the same order. Port 0 stands for the port that it is given. */
+      /** An address for each of `listeners`, in the same order. Port 0 stands for the port that the system picks. */
       'advertised.listeners': readonly Listener[];
     }
   >;
 
-/** The key, then its other names from the strongest to the weakest. */
+/** Returns the key and then its other names, in order of precedence. */
 export function namesOf(key: string, setting: Setting): string[] {
   return [key, ...(setting.synonym ? [setting.synonym] : []), ...Object.keys(setting.coarser ?? {})];
 }

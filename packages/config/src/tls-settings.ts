@@ -12,11 +12,12 @@ const listenerName: ValueType<string> = {
 
 const interBrokerProtocol: ValueType<'PLAINTEXT' | 'SSL'> = {
   allowed: 'PLAINTEXT or SSL',
-  // The cluster's secret does here what SASL does between Kafka's brokers.
+  // A `SASL_` prefix is accepted and ignored, since the cluster's secret does what SASL does between Kafka's
+  // brokers.
   parse: (text) => oneOf('PLAINTEXT', 'SSL').parse(text.replace(/^SASL_/i, '')),
 };
 
-/** Every service's settings for what crosses the network. */
+/** Every service's settings for TLS, and for listeners that have no login. */
 export const TLS_SETTINGS = {
   'allow.unauthenticated.listeners': {
     type: listOf(listenerName),

@@ -1,19 +1,23 @@
 import { HighwaterError } from '@highwater/protocol';
 import { checkTopicConfig, topicValueType } from './topic-config.ts';
 
+/** An APPEND or SUBTRACT operation of IncrementalAlterConfigs (KIP-339). */
 export interface ListEdit {
   readonly key: string;
   readonly operation: 'append' | 'subtract';
-  /** Separated by commas. */
+  /** The items, separated by commas. */
   readonly items: string;
 }
 
-/** Its keys are checked ones. Applying it twice gives the same as once. */
+/**
+ * A change to a topic's overrides, whose keys have been checked. Applying a change twice has the same effect as
+ * once.
+ */
 export interface ConfigChange {
   readonly setConfig: Readonly<Record<string, string>>;
   /** The overrides to drop. */
   readonly resetConfig: readonly string[] | 'all';
-  /** `inherited` is the list of a topic that does not override it. */
+  /** `inherited` is the list to edit if the topic does not override it. */
   readonly listEdits?: readonly (ListEdit & { readonly inherited: string })[] | undefined;
 }
 

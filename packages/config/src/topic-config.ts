@@ -25,12 +25,13 @@ export const TOPIC_SETTINGS = {
 
 type TopicKey = keyof typeof TOPIC_SETTINGS;
 
+/** A topic's settings in force, like Kafka's `LogConfig`. */
 export type TopicConfig = { readonly [Key in TopicKey]: BrokerConfig[(typeof TOPIC_SETTINGS)[Key]] };
 
 const TOPIC_KEYS = Object.keys(TOPIC_SETTINGS) as TopicKey[];
 const SOURCES = { ...SERVICE_SETTINGS, ...BROKER_SETTINGS };
 
-/** Gives the same settings in the one spelling that is stored. */
+/** Checks a topic's overrides, and returns them in the canonical spelling in which they are stored. */
 export function checkTopicConfig(values: Readonly<Record<string, string>>): Record<string, string> {
   const checked: Record<string, string> = {};
   for (const [given, text] of Object.entries(values)) {
@@ -54,12 +55,12 @@ export function checkTopicConfig(values: Readonly<Record<string, string>>): Reco
   return checked;
 }
 
-/** The overrides, with those that they imply. */
+/** Returns the overrides, together with the settings that they imply. */
 export function withImplied(overrides: Readonly<Record<string, string>>): Readonly<Record<string, string>> {
   return flushLimitIn(overrides) ? { ...overrides, 'flush.before.ack': 'true' } : overrides;
 }
 
-/** Takes overrides that `checkTopicConfig` gave. */
+/** Fills in the broker's defaults. The overrides must come from `checkTopicConfig`. */
 export function resolveTopicConfig(
   overrides: Readonly<Record<string, string>>,
   broker: BrokerConfig,
@@ -82,7 +83,7 @@ export function checkTopicConfigKey(given: string): string {
   throw new HighwaterError('INVALID_CONFIG', `${quote(given)} is not a topic setting. ${advice}`);
 }
 
-/** Takes a key that `checkTopicConfigKey` gave. */
+/** The key must come from `checkTopicConfigKey`. */
 export function topicValueType(key: string): ValueType<unknown> {
   return (INERT_TOPIC_SETTINGS.get(key) ?? SOURCES[TOPIC_SETTINGS[key as TopicKey]]).type;
 }

@@ -3,18 +3,22 @@ import { LONG_MAX_TEXT } from '@highwater/protocol';
 
 export type ValueKind = 'boolean' | 'int' | 'long' | 'double' | 'list' | 'string';
 
+/** How to parse one kind of setting, and how to describe it. */
 export interface ValueType<T> {
-  /** As Kafka's clients are told it. Without one it is a string. */
+  /** The type that DescribeConfigs reports. The default is `string`. */
   readonly kind?: ValueKind | undefined;
-  /** Completes "Allowed: …", in messages and in the docs. */
+  /** The text that completes "Allowed: …", in messages and in the docs. */
   readonly allowed: string;
-  /** Takes trimmed text. Undefined means that it is not allowed. */
+  /** Parses trimmed text. Returns undefined if the text is not allowed. */
   parse(text: string): T | undefined;
 }
 
 export const MAX_INT32 = 2 ** 31 - 1;
 
-/** Without `max` it takes any int64. From 2^53 - 1 up they all act as that, which no time or size reaches. */
+/**
+ * Without `max`, any int64 is accepted. Larger values than 2^53 - 1 are clamped to that, which no time or size
+ * reaches.
+ */
 export function integer(min: number, max?: number): ValueType<number> {
   return {
     kind: max === undefined ? 'long' : 'int',
@@ -36,7 +40,7 @@ export function exactText(value: unknown, text: string): string {
   return String(value === Number.MAX_SAFE_INTEGER ? BigInt(text) : value);
 }
 
-/** What to tell someone whose `text` the type did not allow. */
+/** Returns the advice for a user whose `text` the type did not allow. */
 export function adviceFor({ kind, allowed }: ValueType<unknown>, text: string): string {
   return `Allowed: ${allowed}${kind === 'long' && isPastInt64(text) ? `, up to ${LONG_MAX_TEXT}` : ''}.`;
 }
@@ -54,7 +58,7 @@ export const boolean: ValueType<boolean> = {
   parse: (text) => (/^(true|false)$/i.test(text) ? text.toLowerCase() === 'true' : undefined),
 };
 
-/** Empty text gives null. */
+/** Also accepts empty text, which gives null. */
 export function optional<T>(type: ValueType<T>): ValueType<T | null> {
   return { ...type, parse: (text) => (text === '' ? null : type.parse(text)) };
 }

@@ -84,6 +84,7 @@ export interface Failure {
   readonly message: string;
 }
 
+/** An error that a client can see, like Kafka's `ApiException`. */
 export class HighwaterError extends Error implements Failure {
   override readonly name: string = 'HighwaterError';
   readonly code: ErrorCode;
@@ -102,7 +103,10 @@ export class HighwaterError extends Error implements Failure {
   }
 }
 
-/** What became of a request for a transaction that failed. `committed` is for one that cannot all be read yet. */
+/**
+ * What became of a transaction whose request failed. `committed` means that some of its records are not readable
+ * yet.
+ */
 export type TransactionOutcome = 'aborted' | 'committed' | 'unknown';
 
 export class TransactionError extends HighwaterError {
@@ -115,7 +119,7 @@ export class TransactionError extends HighwaterError {
   }
 }
 
-/** Stops a service from starting. Its message is all that the operator needs, so no stack is shown. */
+/** An error that stops a service from starting. Its message tells the operator enough, so no stack is shown. */
 export class StartupError extends Error {
   override readonly name = 'StartupError';
 }

@@ -1,6 +1,9 @@
 import { distance } from 'fastest-levenshtein';
 
-/** The key that was probably meant: the same words in any order or with any separators, or a small slip. */
+/**
+ * Returns the key that was probably meant: one with the same words in another order or spelling, or a typing error
+ * away.
+ */
 export function nearestKey(given: string, keys: Iterable<string>): string | undefined {
   const words = (key: string): string => key.split(/[._-]/).sort().join();
   const letters = (key: string): string => key.replace(/[._-]/g, '');

@@ -2,7 +2,7 @@ import { HighwaterError } from './errors.ts';
 
 const MAX_TOPIC_NAME_LENGTH = 249;
 
-/** Kafka's rule, which also makes a name safe as a folder and as part of a store key. */
+/** Applies Kafka's rule for topic names, which also makes a name safe as a folder name and as part of a store key. */
 export function checkTopicName(name: string): void {
   if (name.length <= MAX_TOPIC_NAME_LENGTH && /^[a-zA-Z0-9._-]+$/.test(name) && !/^\.\.?$/.test(name)) return;
   const shown = name.length > 60 ? `${name.slice(0, 60)}…` : name;

@@ -9,9 +9,9 @@ const RETRY_DELAY_MS = 100;
 const FIRST_STARTING_DELAY_MS = 4;
 
 export interface WatchRequest {
-  /** Whom the caller expects, since a port can pass to another process. */
+  /** The incarnation that the caller expects to reach, since a port can pass to another process. */
   readonly incarnation: string;
-  /** The peer answers once its sequence differs from this, or after `waitMs`. */
+  /** The peer answers as soon as its status has another sequence number than this, or after `waitMs`. */
   readonly afterSequence: number;
   readonly waitMs: number;
 }
@@ -27,7 +27,7 @@ export interface Peer {
   readonly incarnation: string;
 }
 
-/** For the peer's handler: refuses a watcher that expects another process here. */
+/** A route's handler calls this to refuse a caller that expects another process at this address. */
 export function checkIncarnation(request: Pick<WatchRequest, 'incarnation'>, incarnation: string): void {
   if (request.incarnation !== incarnation) {
     throw new HighwaterError('BROKER_NOT_AVAILABLE', 'Another process now has this address.');
@@ -35,11 +35,12 @@ export function checkIncarnation(request: Pick<WatchRequest, 'incarnation'>, inc
 }
 
 /**
- * Keeps a long poll open to a peer. A killed process closes its connections, so this notices its death
- * long before its lease runs out. Silence proves nothing, and is left to the lease.
+ * Keeps a long poll open to another service. A killed process's connections close, so this notices its death long
+ * before its lease expires. A peer that is merely silent is not suspected: its lease decides.
  */
 export class PeerWatch<Status extends { readonly sequence: number }> {
   readonly peer: Peer;
+  /** The peer's latest answer. */
   status: Status | undefined;
   readonly #environment: WatchEnvironment;
   readonly #route: Route<WatchRequest, Status>;
@@ -60,7 +61,10 @@ export class PeerWatch<Status extends { readonly sequence: number }> {
     this.#run().catch(environment.fail);
   }
 
-  /** Suspicion lapses, since a peer that outlives its lease period is alive and merely out of our reach. */
+  /**
+   * Whether the peer seems dead. Suspicion ends after two lease periods, since a peer that still has its lease by
+   * then is alive, and only unreachable from here.
+   */
   isSuspected(leaseMs: number): boolean {
     if (this.#goneSinceMs === undefined) return false;
     return this.#environment.clock.monotonicMs() - this.#goneSinceMs < 2 * leaseMs;
@@ -95,7 +99,8 @@ export class PeerWatch<Status extends { readonly sequence: number }> {
         if (fault === 'refused' || replaced || (probing && fault !== undefined)) this.#lost();
         probing = fault === 'dropped' && !failed;
         failed = true;
-        // A peer that has just taken its lease refuses every caller for the few milliseconds until it has the secret.
+        // A peer that has just acquired its lease refuses all callers for a few milliseconds, until it has the
+        // secret.
         const isStarting =
           !this.status && error instanceof HighwaterError && error.code === 'CLUSTER_AUTHORIZATION_FAILED';
         const delayMs = isStarting ? FIRST_STARTING_DELAY_MS * 2 ** earlyRefusals++ : RETRY_DELAY_MS;

@@ -2,23 +2,25 @@ export interface Timer {
   cancel(): void;
 }
 
-/** Services take time from here, so that a simulation can run them. */
+/**
+ * The source of time and timers, like Kafka's `Time`. Services are given one, so that a simulation can replace it.
+ */
 export interface Clock {
-  /** Never goes back, and means nothing outside this process. */
+  /** This time never goes back, and means nothing outside this process. */
   monotonicMs(): number;
-  /** Since 1970. */
+  /** Milliseconds since 1970. This time can jump when the system's clock is set. */
   wallMs(): number;
   after(delayMs: number, action: () => void): Timer;
-  /** Runs once the input that is ready now has been handled, which lets work be grouped. */
+  /** Runs the action after the input that is ready now has been handled, so that callers can batch work. */
   defer(action: () => void): void;
 }
 
-/** Ends early, without an error, when the signal aborts. */
+/** Waits for `delayMs`. An abort ends the wait early, and is not an error. */
 export function sleep(clock: Clock, delayMs: number, signal?: AbortSignal): Promise<void> {
   return new Notifier(clock).wait(delayMs, signal);
 }
 
-/** Lets tasks wait for something to change. */
+/** Lets tasks wait for a change that another task announces, like a condition variable. */
 export class Notifier {
   readonly #clock: Clock;
   readonly #waiters = new Set<() => void>();
@@ -31,7 +33,7 @@ export class Notifier {
     for (const wake of this.#waiters) wake();
   }
 
-  /** Returns a function that removes the listener. */
+  /** Calls the listener at every `notify`. Returns a function that removes it. */
   listen(listener: () => void): () => void {
     this.#waiters.add(listener);
     return () => this.#waiters.delete(listener);
@@ -53,7 +55,7 @@ export class Notifier {
     });
   }
 
-  /** Resolves to whether the condition came true in time. */
+  /** Checks the condition now and after each `notify`. Resolves to whether it came true in time. */
   async until(condition: () => boolean, timeoutMs: number, signal?: AbortSignal): Promise<boolean> {
     const deadlineMs = this.#clock.monotonicMs() + timeoutMs;
     while (!condition()) {

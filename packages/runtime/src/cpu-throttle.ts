@@ -16,8 +16,8 @@ export function expandIfQuick(batch: Buffer): Buffer | undefined {
 }
 
 /**
- * Runs long synchronous tasks one at a time, resting as long as each took. However many clients ask
- * for such work, the broker has half its time for the others, and for keeping its lease.
+ * Runs long synchronous tasks one at a time, and rests after each for as long as it took. However many clients ask
+ * for such work, half of the event loop's time is left for other requests and for renewing the broker's lease.
  */
 export class CpuThrottle {
   static readonly #lanes = new WeakMap<Clock, CpuThrottle>();
@@ -25,7 +25,9 @@ export class CpuThrottle {
   readonly #queue = new SerialQueue();
   #restsUntilMs = 0;
 
-  /** All that runs by one clock shares an event loop, and so a lane. */
+  /**
+   * Returns the clock's one throttle. Everything that uses the same clock shares an event loop, and so a throttle.
+   */
   static of(clock: Clock): CpuThrottle {
     const lane = CpuThrottle.#lanes.get(clock) ?? new CpuThrottle(clock);
     CpuThrottle.#lanes.set(clock, lane);

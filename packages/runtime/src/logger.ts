@@ -2,6 +2,7 @@ import type { Clock } from './clock.ts';
 
 type LogMethod = (fields: object, message: string) => void;
 
+/** The part of pino's logger that services use. */
 export interface Logger {
   readonly debug: LogMethod;
   readonly info: LogMethod;

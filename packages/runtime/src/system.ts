@@ -2,7 +2,10 @@ import { randomBytes } from 'node:crypto';
 import type { Clock } from './clock.ts';
 import type { Random } from './random.ts';
 
-/** Node runs a longer timer after 1 ms. */
+// The real clock and randomness. They have an entry point of their own, so that the linter can keep them out of
+// `core/`.
+
+/** Node fires a timer with a longer delay than this after 1 ms. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export const systemClock: Clock = {
@@ -28,7 +31,7 @@ export const systemRandom: Random = {
   id() {
     for (;;) {
       const id = randomBytes(16).toString('base64url');
-      // A command line would take it for a flag.
+      // A command line would mistake an id that starts with a dash for a flag.
       if (!id.startsWith('-')) return id;
     }
   },

@@ -12,15 +12,18 @@ import { listenForScrapes } from './metrics/listener.ts';
 import { ServiceMetrics } from './metrics/service-metrics.ts';
 import { watchStore } from './metrics/watched-store.ts';
 
-/** For a service that shares its process with others. */
+/** How a service logs when it shares its process with others. */
 export interface LogOptions {
-  /** What its lines call it, such as `broker-2`. Default: its role. */
+  /** The service's name in its log lines, such as `broker-2`. The default is its role. */
   readonly name?: string;
-  /** Takes each JSON line, in place of the standard output. */
+  /** Receives each JSON line, in place of the standard output. */
   readonly output?: { write(line: string): void } | undefined;
 }
 
-/** The real world. The service closes the transport and the store when it stops. */
+/**
+ * Builds a service's real clock, store, transport, logger and metrics, and waits until its release may use the
+ * store. The service closes the transport and the store when it stops.
+ */
 export async function createEnvironment(
   config: ServiceConfig,
   role: string,
@@ -30,7 +33,7 @@ export async function createEnvironment(
   const metrics = new ServiceMetrics(role);
   const endpoint = config['metrics.listener'];
   if (endpoint) {
-    // First of all, so that a probe finds a broker alive while it recovers its logs.
+    // This port opens first, so that a liveness probe succeeds while a broker recovers its logs.
     const { port } = (await listenForScrapes(endpoint, metrics, logger)).address() as AddressInfo;
     logger.info({ address: formatAddress({ ...endpoint, port }) }, 'serving metrics');
   }

@@ -1,6 +1,8 @@
 import { type DestinationStream, destination, type Logger, pino, stdTimeFunctions } from 'pino';
 
-/** JSON lines, or text when a person is watching. Unbuffered, so that the last lines before a crash are not lost. */
+/**
+ * Logs JSON lines, or text on a terminal. Output is unbuffered, so that the last lines before a crash are not lost.
+ */
 export async function createLogger(
   level: string,
   service: string,

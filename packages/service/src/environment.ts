@@ -4,25 +4,27 @@ import type { Clock, Logger, Random } from '@highwater/runtime';
 import type { Metrics } from './metrics/metric.ts';
 
 export interface WatchedStore extends MetadataStore {
-  /** Why the last read failed, or the last write was refused. A simulation's store does not say. */
+  /** Why the last read failed, or the last write was refused. A simulation's store never sets this. */
   readonly fault?: string | undefined;
 }
 
-/** All that a service's core knows of the world, so that a simulation can stand in for it. */
+/** Everything outside the process that a service's core uses, so that a simulation can replace it. */
 export interface Environment {
   readonly clock: Clock;
   readonly random: Random;
   readonly transport: Transport;
   readonly store: WatchedStore;
   readonly logger: Logger;
-  /** A simulation has none. */
+  /** A simulation keeps no metrics. */
   readonly metrics?: Metrics;
-  /** Ends the process, waiting only for a write to the embedded store. It is for a fault after which it is not safe to go on. */
+  /**
+   * Ends the process after a fault that makes it unsafe to go on. Only a write to the embedded store is waited for.
+   */
   readonly fail: (error: unknown) => void;
 }
 
 /** A service as the command line runs it. */
 export interface RunningService {
-  /** Hands its work over, and releases all that it holds. */
+  /** Hands the service's work over to others, and releases everything that it holds. */
   stop(): Promise<void>;
 }

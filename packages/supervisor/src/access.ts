@@ -4,7 +4,7 @@ import type { ConnectionOptions, Credentials } from '@highwater/client';
 /** The name of each local broker's one listener, whatever its protocol. */
 export const LISTENER_NAME = 'PLAINTEXT';
 
-/** How a client gets into a local cluster, as the services' settings decide. */
+/** Works out from the services' settings how a client connects to a local cluster: with TLS or not, and as whom. */
 export class Access {
   readonly #overrides: readonly string[];
   readonly #env: NodeJS.ProcessEnv;
@@ -30,7 +30,7 @@ export class Access {
     return this.hasTls ? this.#setting('ssl.truststore.location') : undefined;
   }
 
-  /** The super user, if there is one and a login is wanted. */
+  /** The super user's credentials, if the brokers require a login and have a super user. */
   get admin(): Credentials | undefined {
     const password = this.#setting('admin.password');
     return this.hasSasl && password
@@ -38,12 +38,12 @@ export class Access {
       : undefined;
   }
 
-  /** Call it once the brokers have started, and so have found their files good. */
+  /** Call this only after the brokers have started, since it relies on their check of the certificate files. */
   connectionTo(bootstrap: string): ConnectionOptions {
     const { admin, caFile } = this;
     const connection = { bootstrap, ...(admin && { auth: admin }) };
     if (!this.hasTls) return connection;
-    // The brokers' own certificate is trusted as it is, whichever hosts it names and whoever signed it.
+    // The brokers' own certificate is trusted directly, whichever hosts it names and whoever signed it.
     const own = this.#setting('ssl.keystore.location') ?? this.#setting('ssl.certificate.location');
     const ca = [own, caFile].flatMap((path) => (path ? certificatesIn(path) : []));
     return { ...connection, tls: { ca, verifyHostName: false } };
@@ -64,7 +64,7 @@ export class Access {
   }
 }
 
-/** Without the private key that the file may hold too. */
+/** Returns a PEM file's certificates, without the private key that the file may also hold. */
 function certificatesIn(path: string): string[] {
   return readFileSync(path, 'utf8').match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [];
 }

@@ -4,29 +4,32 @@ import type { ConnectionOptions } from '@highwater/client';
 import { Access, LISTENER_NAME } from './access.ts';
 import { HOST } from './ports.ts';
 
+/** What `highwater start` or `startCluster` asks for. */
 export interface ClusterPlan {
-  /** An absolute path. */
+  /** The absolute path of the folder for the cluster's data. */
   readonly dir: string;
-  /** One for each broker. */
+  /** The public port of each broker. */
   readonly ports: readonly number[];
   readonly controllers: number;
   readonly coordinators: number;
-  /** Without it, the embedded store under `dir`. */
+  /** Undefined selects the embedded store under `dir`. */
   readonly metadataUrl: string | undefined;
-  /** As `key=value`, for every service. */
+  /** Settings for every service, as `key=value`. */
   readonly overrides: readonly string[];
   readonly env: NodeJS.ProcessEnv;
 }
 
-/** In the order of stopping: a broker needs a controller to hand its leaderships over. */
+/**
+ * The kinds of service, in the order in which they stop. A broker needs a controller to hand its leaderships over.
+ */
 export const SERVICE_KINDS = ['coordinator', 'broker', 'controller'] as const;
 export type ServiceKind = (typeof SERVICE_KINDS)[number];
 
 export interface PlannedService {
   readonly kind: ServiceKind;
-  /** Such as `broker-1`. */
+  /** A name such as `broker-1`. */
   readonly name: string;
-  /** Its own settings, as `key=value`. */
+  /** The settings of this service alone, as `key=value`. */
   readonly overrides: readonly string[];
 }
 
@@ -36,7 +39,10 @@ export interface LocalBroker {
   readonly logDir: string;
 }
 
-/** The keys that the plan decides. One value for all the services would break the cluster. */
+/**
+ * The settings that the layout chooses itself. Users may not override them for all services, which would break the
+ * cluster.
+ */
 export const PLANNED_KEYS = [
   'broker.id',
   'node.id',
@@ -47,7 +53,7 @@ export const PLANNED_KEYS = [
   'metadata.url',
 ];
 
-/** More processes than this on one machine is a slip of the finger. */
+/** A larger count on one machine is probably a typing error. */
 export const MAX_SERVICES_OF_A_KIND = 32;
 
 const DEFAULT_REPLICATION_FACTOR = 3;
@@ -57,7 +63,7 @@ export class ClusterLayout {
   readonly brokers: readonly LocalBroker[];
   /** The brokers come first, in order of id. */
   readonly services: readonly PlannedService[];
-  /** The variables of every service. */
+  /** The environment variables of every service. */
   readonly env: NodeJS.ProcessEnv;
   readonly access: Access;
 
@@ -70,7 +76,7 @@ export class ClusterLayout {
     this.env = {
       HIGHWATER_DEFAULT_REPLICATION_FACTOR: String(Math.min(DEFAULT_REPLICATION_FACTOR, ports.length)),
       ...env,
-      // Not arguments, because these may hold passwords and `ps` shows arguments to everyone.
+      // Overrides travel in a variable, because they may hold passwords and `ps` shows arguments to everyone.
       HIGHWATER_SUPERVISOR_OVERRIDES: JSON.stringify(overrides),
       HIGHWATER_METADATA_URL: metadataUrl ?? `file:${join(dir, 'metadata')}`,
     };
@@ -99,13 +105,16 @@ export class ClusterLayout {
     return this.brokers.map(({ address }) => address).join(',');
   }
 
-  /** As the super user, if the brokers want a login. */
+  /** A client's options, with the super user's login if the brokers require one. */
   get connection(): ConnectionOptions {
     return this.access.connectionTo(this.bootstrap);
   }
 }
 
-/** The groups that start one after the other: brokers after the first `firstBrokers` wait until the others serve. */
+/**
+ * Splits the services into groups that start in order. Brokers after the first `firstBrokers` wait until the rest
+ * serve.
+ */
 export function startingOrder<Service extends { readonly kind: string }>(
   services: readonly Service[],
   firstBrokers: number = services.length,

@@ -7,7 +7,7 @@ export async function ensureTopics(
   topics: readonly NewTopic[],
 ): Promise<TopicDescription[]> {
   if (topics.length === 0) return [];
-  // The HTTP client is most of a supervisor's weight, so it is loaded only when needed.
+  // The client would be most of a supervisor's memory and start time, so it is loaded only when needed.
   const { Admin } = await import('@highwater/client');
   await using admin = new Admin(connection);
   const descriptions: TopicDescription[] = [];

@@ -4,7 +4,7 @@ import { messageOf, StartupError } from '@highwater/protocol/portable';
 
 export const HOST = '127.0.0.1';
 
-/** Holds a loopback port without keeping the process alive. Undefined if it is in use. */
+/** Listens on a loopback port without keeping the process alive. Resolves to undefined if the port is in use. */
 export async function holdPort(port: number): Promise<Server | undefined> {
   const server = createServer((socket) => socket.destroy()).unref();
   try {
@@ -22,7 +22,10 @@ export async function isPortFree(port: number): Promise<boolean> {
   return server !== undefined;
 }
 
-/** Call it before any service starts, so that no half of a cluster registers. `option` is what chose the ports. */
+/**
+ * Throws unless every port is free. Call this before any service starts, so that a failed start registers no
+ * broker. `option` names the flag or option that chose the ports.
+ */
 export async function checkPorts(ports: readonly number[], option: string): Promise<void> {
   for (const [index, port] of ports.entries()) {
     const problem = await isPortFree(port).then(

@@ -2,21 +2,21 @@ import { randomInt } from 'node:crypto';
 import type { Server } from 'node:net';
 import { holdPort, isPortFree } from './ports.ts';
 
-// Below the range that the system hands out by itself, where an outgoing connection could take
-// the port of a broker that is down.
+// These ports lie below the system's ephemeral range, where an outgoing connection could take the port of a broker
+// that is down.
 const FIRST_PORT = 20_000;
 const PORT_COUNT = 4_000;
 const MAX_ATTEMPTS = 100;
 
 export interface Reservation {
-  /** Consecutive. */
+  /** The ports are consecutive. */
   readonly ports: readonly number[];
   release(): void;
 }
 
 /**
- * Finds free ports that no other test process will be given until they are released. Each port is
- * claimed by listening on a twin in the next range, a claim that ends with the process that made it.
+ * Finds free ports that no other test process is given until they are released. A port is reserved by listening on
+ * its counterpart `PORT_COUNT` higher, so a reservation ends with the process that made it.
  */
 export async function reservePorts(count: number): Promise<Reservation> {
   for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {

@@ -20,16 +20,16 @@ interface SharedSpec {
 }
 
 interface Events {
-  /** A line of its standard output or error. */
+  /** The process printed a line on its standard output or error. */
   line: [line: string];
-  /** It ended after a good start. */
+  /** The process ended after a successful start. */
   exit: [how: string];
 }
 
 const STOP_TIMEOUT_MS = 45_000;
 const MAX_HELD_LINES = 100;
 
-/** The process of one service of a local cluster, or of all of them, through all its restarts. */
+/** The child process of one service of a local cluster, or of all its services. The object outlives restarts. */
 export class ServiceProcess extends EventEmitter<Events> {
   readonly spec: ServiceSpec | SharedSpec;
   #child: ChildProcess | undefined;
@@ -45,26 +45,27 @@ export class ServiceProcess extends EventEmitter<Events> {
     return this.spec.kind;
   }
 
-  /** Undefined while it is not running. */
+  /** The process id, or undefined while the process is not running. */
   get pid(): number | undefined {
     return this.#child?.pid;
   }
 
-  /** Resolves once it serves. */
+  /** Starts the process, and resolves once the service is ready. */
   start(): Promise<void> {
     const { kind, name, env } = this.spec;
     if (this.#child) throw new Error(`${name} is already running.`);
     const child = spawn(process.execPath, [COMMAND_PATH, kind, ...argumentsOf(this.spec)], {
       env,
-      // The channel says when it is ready. It closes however this process ends, which stops the service.
+      // The service reports readiness on the IPC channel. However this process ends, the channel closes, and the
+      // service then stops.
       stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
-      // Out of reach of the terminal's Ctrl-C, which would stop the services in no order.
+      // A detached child does not get the terminal's Ctrl-C, which would stop the services in no particular order.
       detached: true,
     });
     this.#child = child;
     this.#closed = new Promise((resolve) => child.once('close', resolve));
 
-    // Until it is ready, its standard error is held as the reason for a failed start.
+    // Until the service is ready, its standard error is held back, to be given as the reason for a failed start.
     let held: string[] | undefined = [];
     const print = (line: string) => this.emit('line', line);
     const complain = (line: string) => (held && held.length < MAX_HELD_LINES ? held.push(line) : print(line));
@@ -91,7 +92,7 @@ export class ServiceProcess extends EventEmitter<Events> {
     });
   }
 
-  /** Resolves once it has exited. One that outlasts a gentler signal gets SIGKILL. */
+  /** Sends the signal, and resolves once the process has exited. SIGKILL follows after `STOP_TIMEOUT_MS`. */
   async kill(signal: NodeJS.Signals): Promise<void> {
     const child = this.#child;
     if (!child) return;
@@ -104,7 +105,8 @@ export class ServiceProcess extends EventEmitter<Events> {
 
   freeze(): void {
     const child = this.#running();
-    // A frozen service cannot notice that this process has died, so a shell waits to wake it then.
+    // A frozen service cannot notice that this process has died. A shell waits for that, and then resumes the
+    // service.
     this.#thawer ??= spawn('/bin/sh', ['-c', `read line; kill -CONT ${child.pid}`], {
       stdio: ['pipe', 'ignore', 'ignore'],
       detached: true,

@@ -11,7 +11,7 @@ export class Supervisor {
       : services.map((service) => new ServiceProcess({ ...service, env }));
   }
 
-  /** Rejects with the first service that fails, and leaves the rest to `stop`. */
+  /** Rejects as soon as one service fails to start. The caller must then `stop` the others. */
   async start(firstBrokers?: number): Promise<void> {
     for (const group of startingOrder(this.processes, firstBrokers))
       await Promise.all(group.map((child) => child.start()));
@@ -24,7 +24,7 @@ export class Supervisor {
     }
   }
 
-  /** Every signal is sent before this returns, so it also serves a process that is exiting. */
+  /** Sends every signal synchronously, so that an `exit` handler can call this too. */
   async kill(): Promise<void> {
     await Promise.all(this.processes.map((child) => child.kill('SIGKILL')));
   }

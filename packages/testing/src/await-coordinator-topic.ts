@@ -6,8 +6,9 @@ const LIMIT_MS = 10_000;
 const POLL_MS = 20;
 
 /**
- * `__coordinator` is made in a new cluster's first moments, and spreads if brokers come late. A test that
- * killed its first broker sooner would take every group down. A cluster that cannot be asked is left as it is.
+ * Waits until `__coordinator` has all its replicas. The topic is created in a new cluster's first moments, and
+ * gains replicas as brokers join, so a test that killed a broker sooner could take every group down. The wait ends
+ * early if the cluster cannot be asked.
  */
 export async function awaitCoordinatorTopic(connection: ConnectionOptions, brokers: number): Promise<void> {
   await using admin = new Admin(connection);

@@ -20,7 +20,7 @@ const OPTIONS: OptionNames<ClusterOptions> = {
 };
 const TLS_OPTIONS: OptionNames<ClusterTls> = { certificateFile: true, keyFile: true, caFile: true };
 
-/** Refuses what can be known to be wrong before anything is started. */
+/** Throws for options that are plainly wrong, before any process is started. */
 export function checkOptions(options: ClusterOptions): void {
   checkOptionNames('startCluster', options, OPTIONS);
   const { singleProcess = false, topics = [], config = {}, auth, tls } = options;

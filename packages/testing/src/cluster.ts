@@ -1,7 +1,10 @@
 import type { ConnectionOptions, Credentials, NewTopic } from '@highwater/client';
 
 export interface ClusterOptions {
-  /** Default: 3, or 1 with `singleProcess`, or as many as `dir` holds if that is more. Their ids count from 1. */
+  /**
+   * How many brokers to run, with ids from 1. Default: 3, or 1 with `singleProcess`, or as many as `dir` holds if
+   * that is more.
+   */
   brokers?: number;
   /**
    * Runs all the services in one child process, which starts sooner and takes less memory. `kill`, `restart`,
@@ -10,15 +13,15 @@ export interface ClusterOptions {
   singleProcess?: boolean;
   /** Broker 1's port. The others follow it. Default: free ports. */
   port?: number;
-  /** Default: 1. They are named `controller-1` and so on. */
+  /** How many controllers to run, named `controller-1` and so on. Default: 1. */
   controllers?: number;
-  /** Default: 1. They are named `coordinator-1` and so on. */
+  /** How many coordinators to run, named `coordinator-1` and so on. Default: 1. */
   coordinators?: number;
-  /** Created before `startCluster` resolves, unless they exist. */
+  /** Topics that are created, unless they exist, before `startCluster` resolves. */
   topics?: readonly (string | NewTopic)[];
   /** Settings for every service, by Kafka's keys. */
   config?: Readonly<Record<string, string | number | boolean>>;
-  /** Such as `redis://127.0.0.1:6379`. Default: the embedded store, in `dir`. */
+  /** The metadata store, such as `redis://127.0.0.1:6379`. Default: the embedded store, in `dir`. */
   metadataUrl?: string;
   /** Where the data goes, and stays after `stop`. Default: a temporary folder, which `stop` removes. */
   dir?: string;
@@ -32,7 +35,7 @@ export interface ClusterOptions {
 export interface ClusterTls {
   certificateFile: string;
   keyFile: string;
-  /** The authority that signed it. Default: the certificate itself is trusted. */
+  /** The authority that signed the certificate. Default: the certificate itself is trusted. */
   caFile?: string;
 }
 
@@ -41,36 +44,38 @@ export type ServiceId = number | `broker-${number}` | `controller-${number}` | `
 
 export type KillSignal = 'SIGKILL' | 'SIGTERM' | 'SIGINT';
 
-/** A cluster of real processes. One that dies stays down until `restart`. */
+/** A cluster of real processes. A service that dies stays down until `restart`. */
 export interface Cluster extends AsyncDisposable {
-  /** Broker 1, as `http://127.0.0.1:port`, or `https` with TLS. */
+  /** Broker 1's URL: `http://127.0.0.1:port`, or `https` with TLS. */
   readonly url: string;
-  /** Every broker, in order of id. A broker keeps its address through restarts. */
+  /** Every broker's URL, in order of id. A broker keeps its address through restarts. */
   readonly urls: readonly string[];
   /** Every broker as `host:port`, with commas between them. */
   readonly bootstrap: string;
-  /** For a client: `bootstrap`, with the super user's `auth` and with `tls` if the cluster has them. */
+  /** A client's options: `bootstrap`, with the super user's `auth` and with `tls` if the cluster has them. */
   readonly connection: ConnectionOptions;
   readonly dir: string;
 
   urlOf(brokerId: number): string;
   logDirOf(brokerId: number): string;
-  /** Undefined while it is down. */
+  /** The service's process id, or undefined while it is down. */
   pidOf(id: ServiceId): number | undefined;
-  /** Its latest lines of output, through all its restarts. */
+  /** The service's latest lines of output, through all its restarts. */
   logOf(id: ServiceId): string[];
   /** Waits for a running controller to be the active one, and names it. */
   activeController(): Promise<`controller-${number}`>;
   activeCoordinator(): Promise<`coordinator-${number}`>;
 
-  /** Resolves once it has exited. The default is SIGKILL; the other signals stop it gracefully. */
+  /** Resolves once the service has exited. The default is SIGKILL; the other signals stop it gracefully. */
   kill(id: ServiceId, signal?: KillSignal): Promise<void>;
-  /** Stops it gracefully if it is running, starts it, and resolves once it serves. */
+  /** Stops the service gracefully if it is running, starts it, and resolves once it serves. */
   restart(id: ServiceId): Promise<void>;
-  /** Suspends the process. On the embedded store that can block the others, so use Redis. */
+  /**
+   * Suspends the process. Use Redis with this, since a frozen process can block the embedded store for the others.
+   */
   freeze(id: ServiceId): void;
   thaw(id: ServiceId): void;
 
-  /** Ends every process. It can be called again. */
+  /** Ends every process. Calling this again is harmless. */
   stop(): Promise<void>;
 }

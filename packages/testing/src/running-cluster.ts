@@ -21,7 +21,7 @@ interface Service {
   readonly log: ServiceLog;
 }
 
-/** The controls of a cluster, as plain functions so that callers can destructure them. */
+/** Builds the `Cluster` that `startCluster` returns, from plain functions so that callers can destructure it. */
 export function controlsOf(
   layout: ClusterLayout,
   { processes }: Supervisor,
@@ -45,7 +45,10 @@ export function controlsOf(
     );
   }
 
-  /** Signalling a shared process is a fault of one service only when that service is all that clients can see. */
+  /**
+   * A signal hits every service of a shared process. That passes for one broker's fault only if there is no other
+   * broker.
+   */
   function processToSignal(control: string, id: ServiceId): ServiceProcess {
     const { name, child } = serviceOf(id);
     if (!shared || (name === 'broker-1' && layout.brokers.length === 1)) return child;
@@ -65,7 +68,7 @@ export function controlsOf(
   const logOf = (id: ServiceId) => serviceOf(id).log.lines;
   const stop = () => (stopped ??= tearDown());
 
-  /** Its id is random, and only its log ties it to a process. */
+  /** Whether the named process runs with this id. The ids are random, and only the log ties one to a process. */
   function runsAs(kind: ElectedKind, name: ServiceId, id: string): boolean {
     const line = logOf(name).findLast((line) => line.includes(`"${kind} started"`));
     return (
@@ -74,7 +77,7 @@ export function controlsOf(
   }
 
   async function findActive<Kind extends ElectedKind>(kind: Kind): Promise<`${Kind}-${number}`> {
-    // Short, so that a frozen broker is passed over.
+    // The timeout is short, so that the client soon gives up on a frozen broker and asks another.
     await using admin = new Admin({ ...layout.connection, timeoutMs: 2_000 });
     const names = [...services.keys()].filter((name) => name.startsWith(`${kind}-`));
     const deadline = AbortSignal.timeout(ELECTION_TIMEOUT_MS);

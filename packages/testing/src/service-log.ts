@@ -4,7 +4,10 @@ const KEPT_LINES = 10_000;
 /** The services of a shared process each put their name in this field of a line. */
 const SERVICE_FIELD = /"service":"([a-z]+-\d+)"/;
 
-/** The end of what a service has printed. A line that names no service, such as a stack, is in every log of its process. */
+/**
+ * The latest lines that a service has printed. A line that names no service, such as a stack trace, goes to the log
+ * of every service in its process.
+ */
 export class ServiceLog {
   #lines: string[] = [];
 

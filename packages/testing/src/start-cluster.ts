@@ -20,7 +20,7 @@ import { controlsOf } from './running-cluster.ts';
 const START_TIMEOUT_MS = 45_000;
 const SHOWN_LOG_LINES = 5;
 
-/** What to do for each cluster that is still up when the process exits. */
+/** A clean-up function for each running cluster, to call if the process exits before the cluster is stopped. */
 const abandoners = new Set<() => void>();
 process.on('exit', () => {
   for (const abandon of abandoners) abandon();
@@ -50,7 +50,7 @@ export async function startCluster(options: ClusterOptions = {}): Promise<Cluste
     coordinators,
     metadataUrl,
     overrides: Object.entries(settings).map(([key, value]) => `${key}=${value}`),
-    // The shell's settings may be those of a real cluster.
+    // `HIGHWATER_*` variables are dropped, since the shell's may point at a real cluster.
     env: Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('HIGHWATER_'))),
   });
   const supervisor = new Supervisor(layout, { singleProcess });
@@ -89,7 +89,7 @@ export async function startCluster(options: ClusterOptions = {}): Promise<Cluste
         .map((line) => `${name}: ${line}`),
     );
     await cluster.stop();
-    // The caller gets no cluster to read the logs from.
+    // The logs go into the error, since the caller gets no cluster to read them from.
     if (error instanceof StartupError) error.message = [messageOf(error), ...logs].join('\n');
     throw error;
   } finally {

@@ -25,7 +25,7 @@ export async function runAcls(action: Action, options: AclsOptions): Promise<voi
       count += removed.length;
       await printLines(linesOf('Removed', removed));
     }
-    // Whoever meant to take a right away must not think that it is gone.
+    // Removing nothing is an error, so that nobody believes that a right is gone while it is still there.
     if (count === 0)
       throw new HighwaterError(
         'RESOURCE_NOT_FOUND',
@@ -35,7 +35,7 @@ export async function runAcls(action: Action, options: AclsOptions): Promise<voi
   await warnIfOpen(admin);
 }
 
-/** In the form of Kafka's tool. */
+/** Formats ACLs as `kafka-acls.sh` does. */
 function linesOf(heading: string, acls: readonly Acl[]): string[] {
   const upper = (name: string): string => name.replace(/[A-Z]/g, '_$&').toUpperCase();
   const byResource = new Map<string, string[]>();

@@ -23,7 +23,10 @@ export function resourcesOf(options: AclsOptions): Resource[] {
     : named;
 }
 
-/** Every combination of the flags. With no principal, each resource stands for all its ACLs. */
+/**
+ * Returns an ACL for every combination of the flags. With no principal, each resource becomes a filter for all its
+ * ACLs.
+ */
 export function aclsOf(options: AclsOptions): AclFilter[] {
   const callers = (['allow', 'deny'] as const).flatMap((permission) =>
     (options[`${permission}Principal`] ?? []).flatMap((principal) =>

@@ -3,13 +3,17 @@ import { type Entry, fileEntries, quote } from '@highwater/config';
 import type { Settings } from '@highwater/connect';
 import { nearestKey, StartupError } from '@highwater/protocol';
 
-/** Past this, Node's timers fire at once. */
+/** Node fires a timer with a longer delay than this at once. */
 const MAX_INTEGER = 2 ** 31 - 1;
-/** Hiding anything shorter would garble messages. */
+/** Redacting a shorter secret would garble messages. */
 const MIN_HIDDEN_LENGTH = 4;
 const SECRET_KEY = /password|jaas/;
 
-/** A connector's or a tool's config file. It gathers faults as it is read, and knows which texts to keep out of the log. */
+/**
+ * The properties file of a connector or a tool. Faults are collected while the keys are read, and `check` reports
+ * them all. The class also remembers the secrets that it has returned, so that `redact` can keep them out of the
+ * log.
+ */
 export class FileSettings implements Settings {
   readonly #path: string;
   readonly #env: NodeJS.ProcessEnv;
@@ -110,19 +114,21 @@ export class FileSettings implements Settings {
     this.#fault(key, `${key} ${problem ?? 'is missing'}. ${advice}`);
   }
 
-  /** Lets the keys that nobody has asked for stand, but for a misspelt one, and names them. */
+  /**
+   * Accepts the keys that nobody has asked for, except those that look misspelt. Returns their names for a warning.
+   */
   passOverOthers(): string[] {
     const others = [...this.#entries.values()].filter(
       ({ key }) => !this.#asked.has(key) && !nearestKey(key, this.#asked),
     );
     for (const { key } of others) this.#asked.add(key);
-    // A line that is not plainly a setting may be the rest of a secret from the line above.
+    // A line that does not look like a setting may be the rest of a secret, so only its line number is given.
     return others.map(({ key, text, origin }) =>
       text && /^[a-z]+(\.[a-z\d]+)+$/.test(key) ? key : origin.replace(/.*, /, ''),
     );
   }
 
-  /** Throws with every fault. Once all the keys have been asked for, any other is one too. */
+  /** Throws one error that lists every fault. With `areAllAsked`, a key that nobody has asked for is a fault too. */
   check({ areAllAsked }: { areAllAsked: boolean }): void {
     for (const { key, text, origin } of this.#entries.values()) {
       if (this.#asked.has(key) || !areAllAsked) continue;

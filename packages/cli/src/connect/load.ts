@@ -13,7 +13,7 @@ import type { FileSettings } from './file-settings.ts';
 
 type Run = (options: Pick<WorkerOptions, 'signal' | 'log'>) => Promise<void>;
 
-/** Makes the connector that a file describes, or throws with all that is wrong in the file. */
+/** Creates the connector that a file describes, or throws an error that lists everything wrong in the file. */
 export async function loadConnector(settings: FileSettings): Promise<Run> {
   const { wantsLogin, ...security } = securityOf(settings);
   if (wantsLogin && !security.auth) settings.refuse('sasl.username', 'SASL needs it, with sasl.password.');
@@ -23,7 +23,7 @@ export async function loadConnector(settings: FileSettings): Promise<Run> {
   try {
     connector = await named?.create(settings);
   } catch (error) {
-    // Otherwise it has choked on a value that is already known to be wrong.
+    // If there are faults already, the connector probably threw because of one of them.
     if (!settings.hasFaults) settings.refuse('connector', `It threw: ${describe(error)}`);
   }
   const source = typeof connector?.read === 'function' ? (connector as Source) : undefined;

@@ -25,7 +25,7 @@ export async function runConnect(file: string, isCheck: boolean): Promise<void> 
       );
     });
   }
-  // A user's module may have left something open.
+  // The exit is explicit, since a user's module may have left a handle open. Pending output is flushed first.
   process.stdout.write('', () => process.stderr.write('', () => process.exit(0)));
 }
 

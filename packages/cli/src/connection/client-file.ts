@@ -10,7 +10,9 @@ export interface ClientFile extends Security {
   readonly properties: Record<string, unknown>;
 }
 
-/** Reads a file made for Kafka's tools. Throws with all that is wrong in it. */
+/**
+ * Reads a client properties file as Kafka's tools take it. Throws an error that lists everything wrong in the file.
+ */
 export function readClientFile(path: string, known: Parsers, env: NodeJS.ProcessEnv): ClientFile {
   const settings = new FileSettings(path, env);
   const bootstrap = settings.optional('bootstrap.servers');
@@ -24,7 +26,7 @@ export function readClientFile(path: string, known: Parsers, env: NodeJS.Process
       settings.refuse(key, messageOf(error));
     }
   }
-  // One file often serves many programs, so a key of another's is no fault.
+  // One file often serves many programs, so an unknown key gets only a warning.
   const ignored = settings.passOverOthers();
   settings.check({ areAllAsked: true });
   if (ignored.length > 0) console.error(`warn: ${path}: this tool ignores ${ignored.join(', ')}.`);

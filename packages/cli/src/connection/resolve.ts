@@ -18,9 +18,9 @@ export interface Resolved {
 
 export const DEFAULT_BOOTSTRAP = 'localhost:9092';
 
-/** Flags beat the file, and the file beats variables. */
+/** Decides where and how a tool connects. Flags override the file, and the file overrides variables. */
 export async function resolveConnection(given: Given, env: NodeJS.ProcessEnv): Promise<Resolved> {
-  // A shell's variable that is not set must not turn TLS off.
+  // An empty name usually comes from an unset shell variable, and must not silently turn TLS off.
   if (given.file === '' || given.caFile === '')
     throw new StartupError('The name of the settings file or the CA file is empty.');
   const file: ClientFile = given.file

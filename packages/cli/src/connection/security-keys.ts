@@ -24,7 +24,10 @@ const TRUST_KEYS = [
 ];
 const TO_PEM = 'Only PEM is read. Export it with: keytool -list -rfc -keystore FILE > ca.pem';
 
-/** What the Java client's and librdkafka's keys say. `wantsLogin` is undefined if they leave that open. */
+/**
+ * Reads the login and TLS keys of the Java client and of librdkafka. `wantsLogin` is undefined without
+ * `security.protocol`.
+ */
 export function securityOf(keys: KeySource): Security & { wantsLogin?: boolean } {
   const auth = credentialsOf(keys);
   const tls = trustOf(keys);
@@ -37,7 +40,7 @@ export function securityOf(keys: KeySource): Security & { wantsLogin?: boolean }
   return { wantsLogin, auth: wantsLogin ? auth : undefined, tls: protocol.endsWith('SSL') && (tls ?? true) };
 }
 
-/** Throws with advice. */
+/** Reads the certificates in a PEM file. The message of an error is advice for the user. */
 export function readAuthorities(path: string): string[] {
   let text: string;
   try {
@@ -52,7 +55,8 @@ function authoritiesIn(text: string): string[] {
   const bodies = [...text.matchAll(/-----BEGIN CERTIFICATE-----([^-]+)-----END CERTIFICATE-----/g)];
   if (bodies.length === 0) throw new Error(`It holds no certificate. ${TO_PEM}`);
   try {
-    // By way of the bytes, since a value that is continued over lines has lost its line breaks.
+    // The body is decoded to bytes first, since a value that is continued over several lines has lost its line
+    // breaks.
     return bodies.map(([, body = '']) => new X509Certificate(Buffer.from(body, 'base64')).toString());
   } catch {
     throw new Error('It holds a damaged certificate.');
@@ -67,7 +71,7 @@ function credentialsOf(keys: KeySource): Credentials | undefined {
   if (!hasName && !hasPassword) return hasJaas ? parseJaas(keys) : undefined;
   if (hasJaas) keys.refuse('sasl.jaas.config', 'Give it, or sasl.username and sasl.password, but not both.');
   if (!hasName) keys.refuse('sasl.username', 'sasl.password needs it.');
-  // Neither format has quoting, and a failed login would not say why.
+  // A properties file has no quoting and no trailing comments, and a failed login would not say what was wrong.
   const username = keys.optional('sasl.username') ?? '';
   if (/^["']|\s#/.test(username))
     keys.refuse('sasl.username', 'Write it with no quotes and no trailing comment.');
@@ -86,7 +90,7 @@ function parseJaas(keys: KeySource): Credentials {
 }
 
 function trustOf(keys: KeySource): TlsOptions | undefined {
-  // A PEM file has no password, and the type is told from the content.
+  // These keys are accepted and ignored: a PEM file has no password, and its type shows in its content.
   for (const key of ['ssl.truststore.type', 'ssl.truststore.password']) keys.optional(key);
   const ca = TRUST_KEYS.flatMap((key) => {
     const text = keys.optional(key);

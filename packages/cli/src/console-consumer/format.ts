@@ -4,7 +4,7 @@ import type { FormatProperties } from './command.ts';
 export type RawRecord = ConsumedRecord<Uint8Array, Uint8Array>;
 type Text = string | Uint8Array;
 
-/** As Kafka's default formatter prints them, with keys and values byte for byte. */
+/** Formats records as Kafka's `DefaultMessageFormatter` does, with keys and values byte for byte. */
 export function formatRecords(
   records: readonly RawRecord[],
   properties: FormatProperties,

@@ -35,7 +35,7 @@ export async function runConsoleConsumer(options: ConsoleConsumerOptions): Promi
   const awaitMore = (): void => {
     if (timeoutMs !== undefined) idle = setTimeout(() => consumer.stop(), timeoutMs).unref();
   };
-  // Each write's callback is told too.
+  // `print` handles write errors, through each write's callback.
   process.stdout.on('error', () => {});
 
   let count = 0;
@@ -44,7 +44,7 @@ export async function runConsoleConsumer(options: ConsoleConsumerOptions): Promi
   for await (const batch of consumer.batches()) {
     clearTimeout(idle);
     const records = batch.slice(0, maxMessages - count);
-    // Only now is the topic sure to exist.
+    // The type is looked up after the first records, because only then is the topic sure to exist.
     timestampType ??= property['print.timestamp'] ? await findTimestampType(options) : '';
     if (!(await print(formatRecords(records, property, timestampType)))) break;
     count += records.length;
@@ -57,7 +57,7 @@ export async function runConsoleConsumer(options: ConsoleConsumerOptions): Promi
   console.error(`Processed a total of ${count} messages`);
 }
 
-/** The consumer would wait out a wrong address or partition as if it were an outage. */
+/** Fails early for a wrong address or partition, which the consumer would treat as an outage and wait for. */
 async function checkSource(options: ConsoleConsumerOptions): Promise<void> {
   const { topic, partition } = options;
   await using admin = new Admin(connectionOf(options));
@@ -77,7 +77,7 @@ async function findTimestampType(options: ConsoleConsumerOptions): Promise<strin
   return config.find(({ key }) => key === 'message.timestamp.type')?.value ?? 'CreateTime';
 }
 
-/** False once the reader has had enough, as `head` does. */
+/** Resolves to false once the reader has closed the pipe, as `head` does. */
 function print(bytes: Buffer): Promise<boolean> {
   return new Promise((resolve, reject) => {
     process.stdout.write(bytes, (error?: NodeJS.ErrnoException | null) => {

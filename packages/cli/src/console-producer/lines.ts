@@ -11,12 +11,12 @@ export function badLine(number: number, fault: string): HighwaterError {
 }
 
 /**
- * The lines that are not blank. `node:readline` would hold a line of any length, and would replace the
- * bytes that are not UTF-8 without a word.
+ * Yields the lines that are not blank. `node:readline` is not used, because it buffers a line of any length and
+ * silently replaces bytes that are not UTF-8.
  */
 export async function* readLines(input: AsyncIterable<Buffer>, maxLineBytes: number): AsyncIterable<Line> {
   let number = 1;
-  // One character to a byte, until the line is whole.
+  // The line is held as Latin-1, one character for each byte, until it is complete.
   let line = '';
   let endedInCr = false;
   function* finishLine(): Iterable<Line> {
@@ -27,7 +27,7 @@ export async function* readLines(input: AsyncIterable<Buffer>, maxLineBytes: num
         'is not UTF-8 text, or has a NUL byte. Convert the input, such as with `iconv -f UTF-16 -t UTF-8`.',
       );
     }
-    // Joined files have a byte order mark each.
+    // Any line may start with a byte order mark, since concatenated files have one each.
     const text = bytes.toString().replace(/^\uFEFF/, '');
     if (text.trim() !== '') yield { number, text };
     line = '';

@@ -24,7 +24,7 @@ export async function runConsoleProducer(options: ConsoleProducerOptions): Promi
     valueSerializer: serializers.text,
     onWarning: ({ message }) => console.error(`warning: ${message}`),
   });
-  // The producer would wait out a wrong address as if it were an outage.
+  // This call fails early for a wrong address, which the producer would treat as an outage and wait for.
   await using admin = new Admin(connection);
   await admin.describeCluster();
 

@@ -12,7 +12,6 @@ import {
   summaryTable,
 } from './tables.ts';
 
-/** Each resolves to the lines to print. */
 const ACTIONS: Record<Action, (admin: Admin, options: GroupsOptions) => Promise<string[]>> = {
   async list(admin, { json, state }) {
     const groups = await admin.listGroups();
@@ -56,7 +55,7 @@ export async function runConsumerGroups(action: Action, options: GroupsOptions):
   await printLines(await ACTIONS[action](admin, options));
 }
 
-/** A group that is refused is reported, and does not stop the rest. */
+/** Acts on each chosen group. An error for one group is reported, and does not stop the others. */
 async function forEachGroup<T>(
   admin: Admin,
   { group }: GroupsOptions,
@@ -86,7 +85,7 @@ async function reset(admin: Admin, group: string, options: GroupsOptions): Promi
     }
     return offsets;
   };
-  // Trying all first keeps a misspelt topic from leaving the reset half done.
+  // A dry run comes first, so that a misspelt topic does not leave the reset half done.
   const planned = await resetAll(true);
   return options.execute ? resetAll(false) : planned;
 }

@@ -24,7 +24,7 @@ export function offsetsTable(groups: readonly GroupDescription[]): string[] {
   return tableOf('GROUP TOPIC PARTITION CURRENT-OFFSET LOG-END-OFFSET LAG CONSUMER-ID HOST CLIENT-ID', rows);
 }
 
-/** One sentence for each cause of an unknown lag in these groups. */
+/** Returns one sentence for each cause of an unknown lag in these groups. */
 export function explainUnknownLags(groups: readonly GroupDescription[]): string[] {
   return groups.flatMap(({ name, offsets }) =>
     Array.from(
@@ -70,7 +70,10 @@ function byPartition(a: TopicPartition, b: TopicPartition): number {
   return a.topic.localeCompare(b.topic) || a.partition - b.partition;
 }
 
-/** An empty cell is a dash, so that `awk` counts the columns right. Clients choose some of the text. */
+/**
+ * An empty cell becomes a dash, so that `awk` counts columns correctly. Control characters are masked, since
+ * clients choose some of the text.
+ */
 function tableOf(headings: string, rows: Cell[][]): string[] {
   const show = (cell: Cell): string => String(cell ?? '').replace(/\p{Cc}/gu, '?') || '-';
   return [table([headings.split(' '), ...rows.map((row) => row.map(show))])];

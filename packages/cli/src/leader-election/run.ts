@@ -11,7 +11,7 @@ export async function runLeaderElection(options: ElectionOptions): Promise<void>
   await printLines(electAll(admin, options));
 }
 
-/** A partition that is refused is reported, and does not stop the rest. */
+/** Holds the elections. An error for one partition is reported, and does not stop the others. */
 async function* electAll(admin: Admin, options: ElectionOptions): AsyncIterable<string> {
   const { topic, partition = 0 } = options;
   const targets = topic === undefined ? await findNeedy(admin, options) : [{ topic, partition }];

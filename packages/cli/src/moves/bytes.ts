@@ -2,7 +2,7 @@ import { InvalidArgumentError } from 'commander';
 
 const UNITS = ['B', 'KiB', 'MiB', 'GiB', 'TiB'];
 
-/** Bytes, or with K, M or G, multiples of 1,024. */
+/** Parses bytes per second. The suffixes K, M and G are powers of 1,024. */
 export function parseRate(text: string): number {
   const [, amount, unit = 'b'] =
     /^(\d{1,15}(?:\.\d+)?)\s*(?:([kmg])(?:i?b)?|b)?(?:\/s)?$/.exec(text.trim().toLowerCase()) ?? [];

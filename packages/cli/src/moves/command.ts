@@ -53,7 +53,10 @@ Examples:
   highwater drain --broker 3 --throttle 20M
   highwater drain --broker 3 --remove        once it is drained and stopped`;
 
-/** The other tools take `--broker-list` for the brokers to connect to, by its name among the options. */
+/**
+ * Stores `--broker-list` as `brokerIds`, since `addClusterOptions` would read `brokerList` as the brokers to
+ * connect to.
+ */
 class BrokerIdsOption extends Option {
   override attributeName(): string {
     return 'brokerIds';
@@ -113,7 +116,8 @@ function addReassignCommand(program: Command): void {
     .addOption(
       new BrokerIdsOption('--broker-list <id,…>', 'the brokers that --generate may use').argParser(brokerIds),
     )
-    // Kafka's scripts give these. Moves can always be added, and a throttle always ends with its move.
+    // Scripts written for Kafka pass these flags. They change nothing: moves can always be added, and a throttle
+    // ends with its move.
     .addOption(new Option('--additional').hideHelp())
     .addOption(new Option('--preserve-throttles').hideHelp());
   addMovingOptions(command, (flags, description) => onlyWith(['execute'], flags, description)).action(

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { HighwaterError, messageOf, type Reassignment } from '@highwater/protocol';
 
-// The two JSON files of Kafka's reassignment tool.
+// Reads and writes the two JSON files of `kafka-reassign-partitions.sh`.
 
 type Fields = Record<string, unknown>;
 
@@ -43,7 +43,10 @@ async function readList(path: string, name: string): Promise<Fields[]> {
   return list.map(fieldsOf);
 }
 
-/** The decoder drops a BOM. Windows PowerShell redirects output as UTF-16. */
+/**
+ * Accepts UTF-16 too, which Windows PowerShell writes when it redirects output. The decoder drops a byte order
+ * mark.
+ */
 function decode(bytes: Buffer): string {
   return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(bytes);
 }

@@ -3,7 +3,7 @@ import { formatBytes } from './bytes.ts';
 import { counted } from './tables.ts';
 
 const LINE_INTERVAL_MS = 5000;
-/** Moving even an empty partition takes time, which the percentage counts as this much to copy. */
+/** Moving even an empty partition takes time, so the percentage counts each partition as this many extra bytes. */
 const PARTITION_BYTES = 2 ** 20;
 
 export interface Progress {
@@ -15,12 +15,15 @@ export interface Progress {
 
 export interface ProgressDisplay {
   show(progress: Progress): void;
-  /** A line that stays, above the bar. */
+  /** Prints a line that stays above the bar. */
   note(line: string): void;
   stop(): void;
 }
 
-/** A bar on a terminal. Elsewhere, a line every few seconds while there is news, and one at the end. */
+/**
+ * Shows a bar on a terminal. Elsewhere, prints a line every few seconds while there is progress, and one at the
+ * end.
+ */
 export function displayProgress(stream: NodeJS.WriteStream): ProgressDisplay {
   return stream.isTTY ? asBar(stream) : asLines(stream);
 }
@@ -35,7 +38,7 @@ function describe(progress: Progress): string {
 }
 
 function asBar(stream: NodeJS.WriteStream): ProgressDisplay {
-  // Without `linewrap` it turns the terminal's wrapping off, and Ctrl-C would leave it so.
+  // Without `linewrap`, the library turns off the terminal's line wrapping, and Ctrl-C would leave it off.
   const bar = new SingleBar({
     stream,
     format: '{bar} {text}',

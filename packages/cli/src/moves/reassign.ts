@@ -8,7 +8,6 @@ import { carryOut, currentReplicas, endOf, type Job, watch } from './watch.ts';
 
 const NO_MOVES = 'No partition is being moved.';
 
-/** Each resolves to the last lines to print. */
 const ACTIONS: Record<ReassignAction, (admin: Admin, options: ReassignOptions) => Promise<string[]>> = {
   async generate(admin, { topicsToMoveJsonFile = '', brokerIds }) {
     const topics = await readTopicsToMove(topicsToMoveJsonFile);

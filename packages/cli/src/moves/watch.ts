@@ -13,15 +13,16 @@ import { displayProgress } from './progress.ts';
 import { counted, nameOf, planTable } from './tables.ts';
 
 const POLL_MS = 250;
-/** A listing costs as much as there are moves. */
+/** Listing moves costs the cluster more when there are many, so the poll slows down with their number. */
 const POLL_MS_PER_MOVE = 0.5;
 const OUTAGE_LIMIT_MS = 60_000;
 /** The controller may turn its move at any time, as brokers come and go. */
 const COORDINATOR_TOPIC = '__coordinator';
 
+/** The moves that one command starts and then watches. */
 export interface Job {
   start(options: MoveOptions): Promise<PlannedMove[]>;
-  /** Whether a move under way is part of it, as when the command is run again. */
+  /** Whether a move that is under way belongs to this job, as it does when the command is run again. */
   includes(move: MoveDescription): boolean;
   /** What to say when there is nothing to move. */
   readonly idle: string;
@@ -60,7 +61,10 @@ export function endOf({ topic, partition, target }: MoveDescription): Reassignme
   return { topic, partition, replicas: target };
 }
 
-/** Resolves, once none of them is moving, to whether all ended where they were meant to. */
+/**
+ * Shows progress until none of the partitions is moving. Resolves to whether all of them ended on the wanted
+ * replicas.
+ */
 export async function watch(admin: Admin, wanted: readonly Reassignment[]): Promise<boolean> {
   await printLines(['Ctrl-C stops only the watching. The cluster carries on.']);
   const totals = new Map(wanted.map((item) => [nameOf(item), 0]));
@@ -75,7 +79,7 @@ export async function watch(admin: Admin, wanted: readonly Reassignment[]): Prom
         const { totalBytes, copiedBytes, blocked } = move;
         if (totalBytes !== null) totals.set(nameOf(move), totalBytes);
         leftBytes += (totals.get(nameOf(move)) ?? 0) - (copiedBytes ?? 0);
-        // One broker that is down blocks many, for the same reason.
+        // Each reason is shown once, since one broker that is down blocks many moves.
         if (blocked && !noted.has(blocked)) display.note(`${nameOf(move)} is blocked. ${blocked}`);
         if (blocked) noted.add(blocked);
       }
@@ -118,7 +122,7 @@ async function reportEnds(admin: Admin, wanted: readonly Reassignment[]): Promis
   return false;
 }
 
-/** By the partition's name. A moving one is where it began. */
+/** Returns each partition's replicas, by the partition's name. Replicas that a move is adding are left out. */
 export async function currentReplicas(
   admin: Admin,
   topics: readonly string[],
@@ -139,7 +143,7 @@ function listThroughOutage(admin: Admin): Promise<MoveDescription[]> {
   return throughOutage(() => admin.listMoves());
 }
 
-/** A broker may well stop or die during a long move. */
+/** Retries a read through an outage, since a broker may well stop or die during a long move. */
 export async function throughOutage<Result>(read: () => Promise<Result>): Promise<Result> {
   const deadlineMs = performance.now() + OUTAGE_LIMIT_MS;
   for (;;) {

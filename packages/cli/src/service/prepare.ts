@@ -4,7 +4,10 @@ import { createEnvironment, type Environment, type LogOptions } from '@highwater
 
 export { afterLastStoreWrite } from '@highwater/service';
 
-/** Fifty times V8's own. Optimising undici's HTTP parser leaves 10 MB behind, which only a busy service earns back. */
+/**
+ * This is fifty times V8's default. Optimising undici's WebAssembly HTTP parser costs 10 MB, which pays only in a
+ * busy service.
+ */
 const WASM_TIERING_BUDGET = 90_000_000;
 
 export async function prepare(

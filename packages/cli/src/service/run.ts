@@ -2,7 +2,8 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { RunningService } from '@highwater/service';
 import { stopRequested } from '../signals.ts';
 
-// The whole cluster is going, so there may be nobody left to hand over to.
+// How long a service may take to stop once its supervisor is gone. The whole cluster is stopping then, so there may
+// be nobody left to hand over to.
 const ORPHAN_GRACE_MS = 1_000;
 
 /** Runs a service until a signal stops it, or the supervisor that started it is gone. */
@@ -17,13 +18,14 @@ export async function runService(start: () => Promise<RunningService>): Promise<
     .then(() => process.exit(1));
   const stopping = Promise.race([stopRequested(), orphaned]);
 
-  // One that is still starting, perhaps waiting for a controller, has nothing to hand over.
+  // A service that is still starting, perhaps waiting for a controller, has nothing to hand over and is not waited
+  // for.
   const service = await Promise.race([start(), stopping]).catch(async (error: unknown) => {
     await storeIsQuiet();
     throw error;
   });
   if (service) {
-    // It fails only when the supervisor has gone, which is handled above.
+    // The send fails only when the supervisor has gone, which is handled above.
     process.send?.('ready', () => {});
     await stopping;
     await service.stop();
@@ -32,7 +34,10 @@ export async function runService(start: () => Promise<RunningService>): Promise<
   process.exit(0);
 }
 
-/** Imported late, as the tools share this file's chunk and need no store. */
+/**
+ * Resolves once no write to the embedded store is in progress, so that the process may exit. The import is dynamic,
+ * because the tools load this file too and need no store.
+ */
 export async function storeIsQuiet(): Promise<void> {
   await new Promise<void>((await import('./prepare.ts')).afterLastStoreWrite);
 }

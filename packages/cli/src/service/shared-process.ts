@@ -8,7 +8,7 @@ import { type PlannedService, SERVICE_KINDS, startingOrder } from '@highwater/su
 import { prepare } from './prepare.ts';
 
 /**
- * Several services in this process. Each has its own settings, ports and handle on the store, and calls the
+ * Runs several services in this process. Each has its own settings, ports and handle on the store, and calls the
  * others over HTTP, just as it does in a process of its own.
  */
 export class SharedProcess implements RunningService {
@@ -28,7 +28,7 @@ export class SharedProcess implements RunningService {
     this.#onLine = onLine;
   }
 
-  /** Rejects with the first service that fails, and leaves the rest to `stop`. */
+  /** Rejects as soon as one service fails to start. The caller must then `stop` the others. */
   async start(firstBrokers?: number): Promise<void> {
     for (const group of startingOrder(this.#services, firstBrokers)) {
       await Promise.all(

@@ -9,15 +9,15 @@ const WRAPPER_START = Buffer.from('(function (require, __filename) {');
 const WRAPPER_END = Buffer.from('\n})');
 
 /**
- * Runs a CommonJS bundle from V8's compiled form of it, which the first run saves beside it. Whoever can write
- * there can change the bundle too, which is not so of a shared temporary folder. The cache only ever saves time:
- * if it is missing, out of date or cannot be written, the bundle is compiled as usual.
+ * Runs a CommonJS bundle from V8's code cache, which the first run saves beside the bundle. That place is safer
+ * than a shared temporary folder, since whoever can write there could change the bundle anyway. If the cache is
+ * missing, out of date or cannot be written, the bundle is compiled as usual.
  */
 export function runWithCodeCache(path: string): void {
   compile(path).runInThisContext()(createRequire(path), path);
 }
 
-/** Its large buffers are garbage before the bundle runs, so the first minor collection frees them. */
+/** This is a separate function so that its large buffers are garbage before the bundle runs, and are freed early. */
 function compile(path: string): Script {
   const bytes = readFileSync(path);
   // Joining strings would leave a second copy of the source in the heap.
@@ -30,7 +30,7 @@ function compile(path: string): Script {
   const canSave = isWritable(dirname(path));
   if (!cachedData && canSave) return compileAndSave(source, path, cachePath, digest);
   const script = new Script(source, { filename: path, cachedData });
-  // The next run makes a new one.
+  // A rejected cache is deleted, so that the next run saves a new one.
   if (script.cachedDataRejected && canSave) rmSync(cachePath, { force: true });
   return script;
 }
@@ -54,8 +54,8 @@ function isWritable(folder: string): boolean {
 }
 
 function compileAndSave(source: string, path: string, cachePath: string, digest: Buffer): Script {
-  // V8 would otherwise leave each function out until its first call. Saving after a run would not do, since the
-  // services set flags, and V8 refuses a cache that was made under other flags.
+  // `--no-lazy` makes V8 compile every function now, and not at its first call. Saving the cache after a run would
+  // not work, since the services set flags, and V8 refuses a cache that was made under other flags.
   setFlagsFromString('--no-lazy');
   const script = new Script(source, { filename: path });
   setFlagsFromString('--lazy');

@@ -1,5 +1,5 @@
-// The commands that run a whole cluster in one process. They need nearly all the code, so they are bundled as one
-// script, whose compiled form can be kept. Node.js 20 cannot do that for ES modules.
+// The entry point of the commands that run a whole cluster in one process. They need nearly all the code, so they
+// are bundled as one CommonJS script whose compiled form can be cached. Node.js 20 cannot do that for ES modules.
 import { SHARED_COMMAND } from '@highwater/supervisor';
 import type { Command } from 'commander';
 import { runProgram } from '../program.ts';
@@ -7,7 +7,7 @@ import { runService } from '../service/run.ts';
 import { SharedProcess } from '../service/shared-process.ts';
 import { addStartCommand } from '../start/command.ts';
 
-/** What `startCluster({ singleProcess: true })` runs. */
+/** Adds the hidden command that `startCluster({ singleProcess: true })` runs. */
 function addSharedCommand(program: Command): void {
   program
     .command(SHARED_COMMAND, { hidden: true })

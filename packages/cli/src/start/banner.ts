@@ -1,5 +1,6 @@
 import type { ClusterLayout } from '@highwater/supervisor';
 
+/** Returns the text that `highwater start` prints once the cluster is ready. */
 export function banner(
   { brokers, services, access }: ClusterLayout,
   pidOf: (name: string) => number | undefined,
@@ -12,7 +13,7 @@ export function banner(
     `  ${name.padEnd(15)}pid ${String(pidOf(name) ?? 'none').padEnd(9)}${urls.get(name) ?? ''}`.trimEnd(),
   );
   const { hasSasl, admin, caFile } = access;
-  // Given a name alone, curl asks for the password.
+  // The password is not printed. Given only a user's name, curl asks for it.
   const flags = [
     ...(caFile ? ['--cacert', caFile] : []),
     ...(hasSasl ? ['-u', admin?.username ?? 'USER'] : []),

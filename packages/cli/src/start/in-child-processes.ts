@@ -3,7 +3,7 @@ import { type ClusterLayout, Supervisor } from '@highwater/supervisor';
 import { keepRunning } from './keep-running.ts';
 import type { LineListener, LocalServices } from './services.ts';
 
-/** One process for each service. With `restart`, one that dies is started again. */
+/** Runs each service in a child process. With `restart`, a service that dies is started again. */
 export function inChildProcesses(
   layout: ClusterLayout,
   onLine: LineListener,
@@ -11,7 +11,7 @@ export function inChildProcesses(
 ): LocalServices {
   const supervisor = new Supervisor(layout);
   const stopping = new AbortController();
-  // A second signal exits at once, and so must the services.
+  // A second signal makes this process exit at once, and the services must end with it.
   process.on('exit', () => void supervisor.kill());
   for (const child of supervisor.processes) {
     child.on('line', (line) => onLine(child.spec.name, line));
@@ -28,7 +28,7 @@ export function inChildProcesses(
   };
 }
 
-/** Rejects when no service is left. */
+/** Reports each service that ends, and rejects when none is left. */
 function reportDeaths({ processes }: Supervisor, stopping: AbortSignal): Promise<never> {
   return new Promise((_, reject) => {
     for (const child of processes) {

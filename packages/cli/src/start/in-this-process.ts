@@ -3,7 +3,7 @@ import { storeIsQuiet } from '../service/run.ts';
 import { SharedProcess } from '../service/shared-process.ts';
 import type { LineListener, LocalServices } from './services.ts';
 
-/** Nothing restarts these services: a fault that would end one of them ends the process. */
+/** Runs every service in this process. Nothing restarts them: a fault that would end one of them ends the process. */
 export function inThisProcess({ services, env }: ClusterLayout, onLine: LineListener): LocalServices {
   const shared = new SharedProcess(services, env, onLine);
   return {

@@ -1,4 +1,6 @@
-/** A service's JSON log line as text for a person. Any other line, such as a stack, is left as it is. */
+/**
+ * Turns a service's JSON log line into text for a person. Any other line, such as a stack trace, is left as it is.
+ */
 export function readable(line: string): string {
   try {
     const { level, msg, err, time: _time, pid: _pid, service: _service, ...fields } = JSON.parse(line);

@@ -4,6 +4,8 @@ import { tryLockFile } from '@highwater/os';
 import { messageOf, StartupError } from '@highwater/protocol';
 import { type Access, LISTENER_NAME, PLANNED_KEYS } from '@highwater/supervisor';
 
+// The checks that `highwater start` makes before it starts any service.
+
 const COUNT_FILE = 'broker-count';
 
 export function checkOverrides(overrides: readonly string[]): void {
@@ -22,7 +24,7 @@ export function checkAdmin({ hasSasl, admin }: Access, hasTopics: boolean): void
   throw new StartupError('With SASL, --topic needs the super user. Set HIGHWATER_ADMIN_PASSWORD.');
 }
 
-/** Holds the directory until this process ends. A second cluster in it would join the first one's store. */
+/** Locks the directory until this process ends. A second cluster in it would join the first one's store. */
 export function lockDirectory(dir: string): void {
   let locked: boolean;
   try {
@@ -36,7 +38,9 @@ export function lockDirectory(dir: string): void {
   }
 }
 
-/** How many brokers the last start ran. Their folders alone cannot tell, as the last one's may be missing. */
+/**
+ * How many brokers the last start ran. Counting folders is not enough, as the last broker's folder may be missing.
+ */
 export function lastBrokerCount(dir: string): number {
   const file = join(dir, COUNT_FILE);
   return existsSync(file) ? Number.parseInt(readFileSync(file, 'utf8'), 10) || 0 : 0;
@@ -46,7 +50,10 @@ export function saveBrokerCount(dir: string, brokers: number): void {
   writeFileSync(join(dir, COUNT_FILE), `${brokers}\n`);
 }
 
-/** The brokers that were left out would take their partitions, and perhaps the groups' offsets, offline. */
+/**
+ * Refuses fewer brokers than the directory holds. Those left out would take their partitions, and perhaps the
+ * groups' offsets, offline.
+ */
 export function checkBrokerCount(dir: string, earlier: number, brokers: number): void {
   if (brokers >= earlier) return;
   throw new StartupError(

@@ -52,7 +52,8 @@ export async function runCluster(options: StartOptions): Promise<void> {
     : inChildProcesses(layout, printLine, options.restart);
 
   async function start(): Promise<void> {
-    // A store outside the directory may be another cluster's, which would take new broker ids in for good.
+    // With an outside store, the brokers that ran here before start first. The store may be another cluster's, and
+    // they find that out before any new broker id is registered in it for good.
     await services.start(metadata === undefined ? brokers : Math.max(1, earlier));
     if (brokers !== lastBrokerCount(dir)) saveBrokerCount(dir, brokers);
     await createTopics(layout, topics);

@@ -3,7 +3,7 @@ import type { TopicsOptions } from './command.ts';
 
 type Filter = (partition: PartitionDescription) => boolean;
 
-/** The lines of `--describe`. With several filters, a partition that meets any of them is shown. */
+/** Returns the lines that `--describe` prints. With several filters, a partition that meets any of them is shown. */
 export function describeTopics(topics: TopicDescription[], options: TopicsOptions): string[] {
   const filters = filtersOf(options);
   const filtered = filters.length > 0;

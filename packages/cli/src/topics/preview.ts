@@ -11,7 +11,7 @@ function range(least: number, most: number | null, format: (amount: number) => s
 const recordsOf = ({ records, maxRecords }: Removal): string => range(records, maxRecords, String);
 const bytesOf = ({ bytes, maxBytes }: Removal): string => range(bytes, maxBytes, formatBytes);
 
-/** The lines that a dry run prints. */
+/** Returns the lines that a dry run prints. */
 export function describePreviews(previews: readonly TopicChangePreview[], json?: boolean): string[] {
   return json
     ? [JSON.stringify({ topics: previews })]

@@ -12,7 +12,6 @@ import type { Action, TopicsOptions } from './command.ts';
 import { describeTopics } from './describe.ts';
 import { describePreviews } from './preview.ts';
 
-/** Each resolves to the lines to print. */
 const ACTIONS: Record<Action, (admin: Admin, options: TopicsOptions) => Promise<string[]>> = {
   async create(admin, { topic: name = '', partitions, replicationFactor, config, ifNotExists }) {
     try {
@@ -72,7 +71,7 @@ export async function runTopics(action: Action, options: TopicsOptions): Promise
   await printLines(await ACTIONS[action](admin, options));
 }
 
-/** The topics that --topic names, or all of them, in order. */
+/** Returns the topics that `--topic` names, or all topics without that flag, sorted by name. */
 async function select(admin: Admin, { topic, ifExists }: TopicsOptions): Promise<TopicSummary[]> {
   const pattern = patternOf(topic ?? '.*');
   const topics = (await admin.listTopics()).filter(({ name }) => pattern.test(name));
@@ -82,7 +81,7 @@ async function select(admin: Admin, { topic, ifExists }: TopicsOptions): Promise
   return topics.sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
-/** A dot in plain names is only a dot. In Kafka's tool, deleting `a.b` also deletes `a_b`. */
+/** In a list of plain names, a dot matches only a dot. In Kafka's tool, deleting `a.b` also deletes `a_b`. */
 function patternOf(topic: string): RegExp {
   const source = /^[\w.,-]*$/.test(topic) ? topic.replaceAll('.', '\\.').replaceAll(',', '|') : topic;
   try {

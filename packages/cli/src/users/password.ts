@@ -4,7 +4,7 @@ import { StartupError } from '@highwater/protocol';
 
 const MAX_INPUT_BYTES = 4096;
 
-/** Never from an argument, which other users of the machine can see. */
+/** Reads a password from the terminal or standard input. No flag takes one, since other users can see arguments. */
 export function readPassword(user: string): Promise<string> {
   return process.stdin.isTTY ? askTwice(user) : readInput();
 }

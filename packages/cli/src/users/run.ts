@@ -14,7 +14,7 @@ export async function runUsers(action: Action, options: UsersOptions): Promise<v
     const users = await admin.listUsers();
     await printLines(json ? [JSON.stringify({ users })] : users.map(({ name }) => name));
   } else if (action === 'delete') {
-    // The change comes last, here and below, since one to the caller's own user ends its login.
+    // The change is the last call, here and below, since changing the caller's own user ends its login.
     const { length } = await admin.listAcls({ principal: `User:${user}` });
     await admin.deleteUser(user);
     const rest = length > 0 ? ' Its ACLs stay, and would apply to a new user of that name.' : '';
@@ -23,7 +23,7 @@ export async function runUsers(action: Action, options: UsersOptions): Promise<v
     await warnIfOpen(admin);
     const password = generate ? randomBytes(GENERATED_BYTES).toString('hex') : await readPassword(user);
     await admin.setPassword(user, password);
-    // Alone, so that a script can capture it.
+    // A generated password is printed alone, so that a script can capture it.
     await printLines([generate ? password : `Set the password of user ${user}.`]);
   }
 }

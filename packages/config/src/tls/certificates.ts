@@ -14,14 +14,14 @@ const DAY_MS = 24 * 60 * 60 * 1000;
 const EXPIRY_WARNING_MS = 14 * DAY_MS;
 
 export interface ServerCertificate {
-  /** For a server's `setSecureContext`, which forgets whatever it is not told again. */
+  /** The complete options for a server's `setSecureContext`, which resets any option that is left out. */
   readonly options: SecureContextOptions;
   readonly leaf: X509Certificate;
 }
 
 type FileKey = Extract<keyof ServiceConfig, `${string}.location`>;
 
-/** The service's own certificate. If `host` is given, no certificate that lacks it is taken. */
+/** Loads the service's own certificate. If `host` is given, a certificate that does not cover it is refused. */
 export function serverCertificate(
   config: ServiceConfig,
   logger: Logger,
@@ -47,7 +47,8 @@ export function serverCertificate(
     review({ leaf }) {
       const expiry = new Date(leaf.validTo);
       const leftMs = expiry.getTime() - Date.now();
-      // A certificate that lives for hours is not due as soon as it is made.
+      // A short-lived certificate gets its warning in the last quarter of its life, and not as soon as it is
+      // issued.
       const lifeMs = expiry.getTime() - Date.parse(leaf.validFrom);
       if (leftMs > Math.min(EXPIRY_WARNING_MS, lifeMs / 4) || Date.now() < nextWarningMs) return;
       nextWarningMs = Date.now() + (leftMs > 0 ? Math.min(DAY_MS, leftMs) : DAY_MS);
@@ -57,7 +58,7 @@ export function serverCertificate(
   });
 }
 
-/** Whom to trust, and for Redis what to show, as a client. */
+/** Loads the TLS context for outgoing connections: the certificates to trust and, for Redis, a client certificate. */
 export function clientContext(
   config: ServiceConfig,
   logger: Logger,
@@ -82,7 +83,7 @@ export function clientContext(
   });
 }
 
-/** Gives the context for each new connection to Redis. Throws `StartupError`. */
+/** Returns a function that gives the current TLS context for a new connection to Redis. Throws `StartupError`. */
 export function storeTls(config: ServiceConfig, logger: Logger): () => SecureContext {
   const context = clientContext(
     config,
@@ -93,7 +94,7 @@ export function storeTls(config: ServiceConfig, logger: Logger): () => SecureCon
   return () => context.current;
 }
 
-/** By the same rule as a caller's. */
+/** Whether the certificate covers the host, by the rule that a TLS client applies. */
 export function isFor(certificate: X509Certificate, host: string): boolean {
   return checkServerIdentity(host, certificate.toLegacyObject()) === undefined;
 }

@@ -10,7 +10,7 @@ const HANDSHAKE_FAULTS: readonly (readonly [code: RegExp, cause: string])[] = [
   ],
 ];
 
-/** Why TLS failed, or undefined for an error that is not TLS's, such as a peer that went away. */
+/** Explains a TLS error. Returns undefined for any other error, such as a peer that went away. */
 export function tlsFaultOf(error: unknown): string | undefined {
   const { code = '', reason, message } = error as NodeJS.ErrnoException & { reason?: string };
   if (code.startsWith('ERR_SSL_'))

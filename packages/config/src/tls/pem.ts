@@ -3,7 +3,7 @@ import { createSecureContext } from 'node:tls';
 import { messageOf, StartupError } from '@highwater/protocol';
 
 export interface PemFile {
-  /** The setting that names it. */
+  /** The setting that names the file. */
   readonly key: string;
   readonly path: string;
   readonly content: Buffer;
@@ -41,7 +41,7 @@ export function certificatesIn(file: PemFile): X509Certificate[] {
   });
 }
 
-/** Both may be one file. The chain may be in any order. Throws `StartupError`. */
+/** The two files may be the same one, and the chain may be in any order. Throws `StartupError`. */
 export function parseIdentity(chainFile: PemFile, keyFile: PemFile, password: string | null): Identity {
   const chain = certificatesIn(chainFile);
   const key = privateKeyIn(keyFile, password);
@@ -96,7 +96,7 @@ function textOf(file: PemFile): string {
       'is PKCS12 or DER, and only PEM is read. Convert it with "openssl pkcs12 -nodes -in FILE" or "openssl x509 -inform der -in FILE".',
     );
   }
-  // OpenSSL takes neither an indented line nor a blank one, but for the one that ends an old key's headers.
+  // OpenSSL accepts no indented line, and no blank line except the one after a legacy encrypted key's headers.
   return new TextDecoder(start.startsWith('fffe') ? 'utf-16le' : 'utf-8')
     .decode(file.content)
     .replace(/\s*[\r\n]\s*/g, '\n')

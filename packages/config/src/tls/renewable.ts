@@ -12,7 +12,7 @@ export interface RenewableOptions<T> {
   readonly logger: Logger;
   /** Throws `StartupError`. */
   parse(files: readonly PemFile[]): T;
-  /** Called after each look at the files. */
+  /** Is called at the start, and after each check of the files. */
   review?(current: T): void;
 }
 
@@ -23,8 +23,9 @@ const READ_FAULTS: Readonly<Record<string, string>> = {
 };
 
 /**
- * What some files hold, kept up to date. It compares their content, since Kubernetes and certbot renew
- * files by moving links, which a watch on a file does not see. Bad files leave the last good value in use.
+ * A value parsed from TLS files, which is reloaded when they change. The files' content is polled, since Kubernetes
+ * and certbot renew files by moving links, which a file watch does not see. Bad files leave the last good value in
+ * use.
  */
 export class Renewable<T> {
   onRenewal: (renewed: T) => void = () => {};
@@ -67,7 +68,8 @@ export class Renewable<T> {
     } catch (error) {
       const cause = messageOf(error);
       if (this.#fault?.cause !== cause) this.#fault = { cause, count: 0 };
-      // The first look may have come between the writes of a key and of its certificate.
+      // Only the second failure is logged, since the first check may fall between the writes of a key and its
+      // certificate.
       if (++this.#fault.count === 2) logger.warn({ cause }, 'kept the earlier TLS files');
     }
     if (this.#isStopped) return;

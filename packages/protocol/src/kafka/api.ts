@@ -2,12 +2,14 @@ import type { Decoded, Encodable, Shape } from './codec/fields.ts';
 import { MessageCodec } from './codec/message-codec.ts';
 
 interface ApiFacts {
+  /** The name and the key are those of Kafka's `ApiKeys`. */
   readonly name: string;
   readonly key: number;
   readonly minVersion: number;
   readonly maxVersion: number;
-  /** Set where ApiVersions must list versions that are refused on arrival. */
+  /** Set this where ApiVersions must list versions that the broker then refuses. */
   readonly advertisedMinVersion?: number;
+  /** The first version with compact lengths and tagged fields (KIP-482), or `NEVER`. */
   readonly flexibleSince: number;
 }
 
@@ -16,13 +18,23 @@ export interface Api<Request extends Shape = Shape, Response extends Shape = Sha
   readonly response: MessageCodec<Response>;
 }
 
-/** As decoded: every field is there, with its default if the version lacks it. */
+/** A decoded request. Every field is present, with its default if the request's version lacks it. */
 export type RequestOf<A extends Api> = Decoded<A['request']['shape']>;
 export type ResponseOf<A extends Api> = Decoded<A['response']['shape']>;
-/** To encode: a field that has a default, or that some version lacks, may be left out. */
+/** A request to encode. A field that has a default, or that some version lacks, may be left out. */
 export type RequestInput<A extends Api> = Encodable<A['request']['shape']>;
 export type ResponseInput<A extends Api> = Encodable<A['response']['shape']>;
 
+/**
+ * Declares one Kafka API in all its versions, as a pair of Kafka's `*Request.json` and `*Response.json` files does.
+ * The codecs and the TypeScript types are both derived from the declaration. To add an API:
+ *
+ * 1. Declare it in a new file in `apis/`, with the field types of `codec/fields.ts`. `apis/heartbeat.ts` is a short
+ *    example.
+ * 2. Export it from `apis/index.ts`. The codec tests then cover each of its versions.
+ * 3. In `packages/broker/src/kafka`, write its handler with `defineHandler`, list that in `handlers/index.ts`, and
+ *    give it a rule in `access/`. ApiVersions advertises exactly the APIs that have a handler.
+ */
 export function defineApi<Request extends Shape, Response extends Shape>(
   declaration: ApiFacts & { readonly request: Request; readonly response: Response },
 ): Api<Request, Response> {
@@ -37,7 +49,7 @@ export function supportsVersion(api: Api, version: number): boolean {
   return version >= api.minVersion && version <= api.maxVersion;
 }
 
-/** The API's entry in an ApiVersions response. */
+/** Returns the API's entry in an ApiVersions response. */
 export function advertisedRange(api: Api): { apiKey: number; minVersion: number; maxVersion: number } {
   return {
     apiKey: api.key,

@@ -17,7 +17,7 @@ import { MAX_REQUEST_ELEMENTS } from './messages.ts';
 
 const MAX_VERSION = 3;
 
-/** What members of a group with the protocol type "consumer" put in its opaque bytes, after a version. */
+/** Kafka's `ConsumerProtocol`: the versioned messages that consumers put in the opaque bytes of group requests. */
 class ConsumerMessage<S extends Shape> extends MessageCodec<S> {
   constructor(shape: S) {
     super(shape, NEVER);
@@ -51,5 +51,5 @@ export const ConsumerSubscription = new ConsumerMessage({
   rackId: string.since(3).nullable().or(null),
 });
 
-/** A member's assignment in SyncGroup. Empty bytes, which mean none yet, do not decode. */
+/** A member's assignment in SyncGroup. Empty bytes mean that it has none yet, and must not be passed to `decode`. */
 export const ConsumerAssignment = new ConsumerMessage({ assignedPartitions: topicPartitions, userData });

@@ -1,6 +1,6 @@
 import { ERRORS, type ErrorCode } from '../errors.ts';
 
-/** Kafka's numbers for the errors that the served APIs can carry. */
+/** Kafka's numbers for the errors that the served APIs can carry, as in its `Errors` enum. */
 export const KAFKA_ERRORS = {
   UNKNOWN_SERVER_ERROR: -1,
   NONE: 0,
@@ -97,7 +97,7 @@ export const KAFKA_ERRORS = {
 
 export type KafkaErrorName = keyof typeof KAFKA_ERRORS;
 
-/** An error that only the HTTP API has becomes UNKNOWN_SERVER_ERROR. */
+/** Returns Kafka's number for an error. An error that only the HTTP API has becomes UNKNOWN_SERVER_ERROR. */
 export function wireCodeOf(code: ErrorCode): number {
   return ERRORS[code].wireCode;
 }

@@ -5,7 +5,10 @@ export const LENGTH_PREFIX_BYTES = 4;
 /** Chunks smaller than this are merged as they come, since each Buffer costs hundreds of bytes itself. */
 const SMALL_CHUNK_BYTES = 512;
 
-/** Cuts a socket's bytes into frames. It holds only what has arrived, whatever a length prefix claims. */
+/**
+ * Cuts a socket's bytes into length-prefixed frames. Memory is taken only for bytes that have arrived, whatever
+ * size a prefix declares.
+ */
 export class FrameSplitter {
   maxFrameBytes: number;
   #prefix = 0;
@@ -22,7 +25,10 @@ export class FrameSplitter {
     return this.#prefixBytes + this.#partsBytes;
   }
 
-  /** The frames that `chunk` completes, without their prefixes. One that lies within `chunk` is a view of it. */
+  /**
+   * Returns the frames that `chunk` completes, without their prefixes. A frame that lies within `chunk` is a view
+   * of it.
+   */
   push(chunk: Buffer): Buffer[] {
     const frames: Buffer[] = [];
     for (let at = 0; at < chunk.length; ) {
@@ -48,7 +54,7 @@ export class FrameSplitter {
     this.#partsBytes += part.length;
     const last = this.#parts.at(-1);
     if (last && last.length < SMALL_CHUNK_BYTES && part.length < SMALL_CHUNK_BYTES) {
-      // Not from the shared pool, where a few bytes can keep a whole slab alive.
+      // This avoids Node's shared buffer pool, where a few bytes can keep a whole slab alive.
       const merged = Buffer.allocUnsafeSlow(last.length + part.length);
       part.copy(merged, last.copy(merged));
       this.#parts[this.#parts.length - 1] = merged;

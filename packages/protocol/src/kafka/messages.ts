@@ -16,7 +16,13 @@ import { totalBytes, WireWriter } from './codec/wire-writer.ts';
 import { KAFKA_ERRORS } from './error-codes.ts';
 import { LENGTH_PREFIX_BYTES } from './frame-splitter.ts';
 
-/** Over all of a request's arrays. An element can be one byte on the wire and a hundred in memory. */
+// Encodes and decodes whole requests and responses, with their headers. Only tests act as a client, through
+// `encodeRequest` and `decodeResponse`.
+
+/**
+ * The most array elements in one request, over all its arrays. An element can be one byte on the wire and a hundred
+ * in memory.
+ */
 export const MAX_REQUEST_ELEMENTS = 100_000;
 
 export interface RequestHeader {
@@ -32,12 +38,12 @@ const HEADER = new MessageCodec(
   NEVER,
 );
 
-/** Works for any API and version, served or not. A frame has no length prefix. */
+/** Decodes the header of any API and version, served or not. Here and below, `frame` has no length prefix. */
 export function decodeRequestHeader(frame: Buffer): RequestHeader {
   return HEADER.reader(0)(new WireReader(frame)) as RequestHeader;
 }
 
-/** The body of a whole frame, in the version that its header names. Kafka too ignores bytes after it. */
+/** Decodes a request's body, in the version that its header names. As in Kafka, bytes after the body are ignored. */
 export function decodeRequest<A extends Api>(api: A, frame: Buffer): RequestOf<A> {
   const reader = new WireReader(frame, MAX_REQUEST_ELEMENTS);
   const { apiVersion } = HEADER.reader(0)(reader) as RequestHeader;
@@ -46,7 +52,7 @@ export function decodeRequest<A extends Api>(api: A, frame: Buffer): RequestOf<A
   return api.request.reader(apiVersion)(reader) as RequestOf<A>;
 }
 
-/** The buffers to write, in order, from the length prefix on. */
+/** Returns the buffers to write, in order, starting with the length prefix. */
 export function encodeResponse<A extends Api>(
   api: A,
   { apiVersion, correlationId }: Pick<RequestHeader, 'apiVersion' | 'correlationId'>,
@@ -59,7 +65,9 @@ export function encodeResponse<A extends Api>(
   return finishFrame(writer);
 }
 
-/** Answers an ApiVersions request that is too new in version 0, which tells the client what to retry with. */
+/**
+ * Refuses an ApiVersions request that is too new. The answer is in version 0, and lists the versions to retry with.
+ */
 export function encodeApiVersionsRefusal(correlationId: number): Buffer[] {
   return encodeResponse(
     ApiVersions,
@@ -103,7 +111,10 @@ function isRefusal(apiVersionsFrame: Buffer): boolean {
   return reader.int16() === KAFKA_ERRORS.UNSUPPORTED_VERSION;
 }
 
-/** A client reads the ApiVersions response before it knows what the broker speaks. */
+/**
+ * The ApiVersions response has no tags in its header, since a client reads it before it knows the broker's
+ * versions.
+ */
 function responseHeaderHasTags(api: Api, version: number): boolean {
   return version >= api.flexibleSince && api.key !== ApiVersions.key;
 }

@@ -12,7 +12,7 @@ export function computeBatchCrc(buffer: Buffer, at = 0): number {
   return crc32c(buffer.subarray(at + BATCH_FIELD.attributes, at + batchSizeBytes(buffer, at)));
 }
 
-/** Sets the CRC, after a change to anything that it covers. */
+/** Recomputes the batch's CRC. Call this after changing any bytes that the CRC covers. */
 export function sealBatch(batch: Buffer): void {
   batch.writeUInt32BE(computeBatchCrc(batch), BATCH_FIELD.crc);
 }
@@ -29,7 +29,7 @@ export function isBatchIntact(buffer: Buffer, at = 0): boolean {
   );
 }
 
-/** Makes the broker's time that of every record, by the header alone. */
+/** Applies `LogAppendTime`: every record gets the broker's time, through a change to the header alone. */
 export function stampAppendTime(batch: Buffer, timestampMs: number): void {
   const attributes = batch.readInt16BE(BATCH_FIELD.attributes);
   batch.writeInt16BE(attributes | BATCH_ATTRIBUTE.logAppendTime, BATCH_FIELD.attributes);

@@ -1,6 +1,6 @@
 import { readInt64, writeInt64 } from './integers.ts';
 
-/** Where each field of a version 2 record batch starts. */
+/** The byte position of each header field of a version 2 record batch, as in Kafka's `DefaultRecordBatch`. */
 export const BATCH_FIELD = {
   baseOffset: 0,
   length: 8,
@@ -18,7 +18,7 @@ export const BATCH_FIELD = {
 } as const;
 
 export const BATCH_HEADER_BYTES = 61;
-/** The base offset and the length, which the length does not count. */
+/** The size of the base offset and length fields, which a batch's length does not include. */
 export const BATCH_PREFIX_BYTES = 12;
 export const BATCH_MAGIC = 2;
 
@@ -28,7 +28,7 @@ export const CODECS = ['none', 'gzip', 'snappy', 'lz4', 'zstd'] as const;
 export interface BatchHeader {
   readonly baseOffset: number;
   readonly lastOffset: number;
-  /** The whole batch, header included. */
+  /** The size of the whole batch, header included. */
   readonly sizeBytes: number;
   readonly leaderEpoch: number;
   readonly magic: number;
@@ -36,14 +36,14 @@ export interface BatchHeader {
   readonly attributes: number;
   readonly baseTimestampMs: number;
   readonly maxTimestampMs: number;
-  /** -1 when the producer is not idempotent. */
+  /** The id is -1 when the producer is not idempotent. */
   readonly producerId: number;
   readonly producerEpoch: number;
   readonly baseSequence: number;
   readonly recordCount: number;
 }
 
-/** Needs `BATCH_HEADER_BYTES` at `at`, and checks nothing. */
+/** Checks nothing. The caller must make sure that `BATCH_HEADER_BYTES` follow `at`. */
 export function readBatchHeader(buffer: Buffer, at = 0): BatchHeader {
   const baseOffset = readInt64(buffer, at);
   return {
@@ -67,7 +67,7 @@ export function batchSizeBytes(buffer: Buffer, at = 0): number {
   return buffer.readInt32BE(at + BATCH_FIELD.length) + BATCH_PREFIX_BYTES;
 }
 
-/** Both fields lie outside the CRC, so a leader sets them without re-encoding. */
+/** Sets the base offset and leader epoch. Both lie outside the CRC, so a leader need not re-encode the batch. */
 export function stampBatch(batch: Buffer, baseOffset: number, leaderEpoch: number): void {
   writeInt64(batch, BATCH_FIELD.baseOffset, baseOffset);
   batch.writeInt32BE(leaderEpoch, BATCH_FIELD.leaderEpoch);
@@ -78,7 +78,7 @@ export function addToSequence(sequence: number, count: number): number {
   return (sequence + count) % 2 ** 31;
 }
 
-/** The batches in bytes whose framing has been checked, as views. */
+/** Yields each batch as a view. The framing of `batches` must have been checked. */
 export function* splitBatches(batches: Buffer): Generator<Buffer> {
   for (let at = 0; at < batches.length; ) {
     const end = at + batchSizeBytes(batches, at);
@@ -87,7 +87,7 @@ export function* splitBatches(batches: Buffer): Generator<Buffer> {
   }
 }
 
-/** Takes at least one whole batch. */
+/** Returns the offset after the last record. `batches` must hold one or more whole batches. */
 export function offsetAfter(batches: Buffer): number {
   let at = 0;
   while (at + batchSizeBytes(batches, at) < batches.length) at += batchSizeBytes(batches, at);

@@ -14,18 +14,21 @@ import { NO_TIMESTAMP } from './record.ts';
 import { MAX_RECORD_HEADERS, malformed, RecordCursor } from './record-cursor.ts';
 
 const TIMESTAMP_NOT_EXACT = 'A timestamp is out of range. Use milliseconds since 1970, below 2^53.';
-/** Unless the topic takes larger batches. An HTTP reader gets a record whole, at up to six times its size. */
+/**
+ * The largest expanded record, unless `max.message.bytes` is larger. An HTTP reader gets a record whole, as JSON of
+ * up to six times its size.
+ */
 const MAX_RECORD_BYTES = 8 * 1024 * 1024;
 /** A client told of a bad record fails the whole batch, so a few examples are enough. */
 const MAX_RECORD_FAULTS = 10;
 
-/** What a topic asks of a batch. */
+/** The limits that a topic sets for a produced batch. */
 export interface BatchRules {
   readonly maxBytes: number;
-  /** At most `MAX_EXPANDED_BYTES`. The fault for more is an `ExpansionError`. */
+  /** The limit on the decompressed records, at most `MAX_EXPANDED_BYTES`. Passing it gives an `ExpansionError`. */
   readonly maxExpandedBytes: number;
   readonly requireKeys: boolean;
-  /** Infinite where the broker's time replaces the records'. */
+  /** The latest timestamp that a record may have. This is infinite on a topic with `LogAppendTime`. */
   readonly latestTimestampMs: number;
 }
 
@@ -38,8 +41,9 @@ export interface BatchFault extends Failure {
 }
 
 /**
- * Why a producer's bytes may not be stored, or undefined if they are one batch that every reader can
- * read. A wrong largest timestamp, which some clients send, is mended in place.
+ * Validates a producer's bytes, as Kafka's `LogValidator` does. Returns why they may not be stored, or undefined if
+ * they are one batch that every reader can read. Some clients send a wrong max timestamp, which is corrected in
+ * place.
  */
 export function checkProducedBatch(batch: Buffer, rules: BatchRules): BatchFault | undefined {
   if (batch.length > BATCH_FIELD.magic && (batch[BATCH_FIELD.magic] as number) < BATCH_MAGIC)

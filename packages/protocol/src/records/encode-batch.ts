@@ -2,7 +2,10 @@ import { sealBatch } from './batch-crc.ts';
 import type { NewRecord } from './record.ts';
 import { type ProducerStamp, UnsealedBatchBuilder } from './unsealed-batch.ts';
 
-/** Adds the CRC with a native addon, which is why the client has a builder without it. */
+/**
+ * Builds a whole batch, like Kafka's `MemoryRecordsBuilder`. The CRC needs a native addon, so the client uses the
+ * base class.
+ */
 export class BatchBuilder extends UnsealedBatchBuilder {
   /** The base offset and leader epoch are 0 until a leader stamps them. */
   build(producer?: ProducerStamp, attributes = 0): Buffer {

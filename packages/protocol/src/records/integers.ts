@@ -9,7 +9,7 @@ export function isExactInt64(value: number): boolean {
   return Number.isSafeInteger(value) || Math.abs(value) === LONG_MAX;
 }
 
-/** Exact up to 2^53, which covers offsets, timestamps and the producer ids that brokers hand out. */
+/** The result is exact up to 2^53, which covers offsets, timestamps and the producer ids that brokers hand out. */
 export function readInt64(buffer: Buffer, at: number): number {
   return buffer.readInt32BE(at) * TWO_TO_32 + buffer.readUInt32BE(at + 4);
 }
@@ -20,8 +20,9 @@ export function writeInt64(buffer: Buffer, at: number, value: number): void {
   buffer.writeUInt32BE(value - high * TWO_TO_32, at + 4);
 }
 
-// A varint is zigzag-encoded: the sign, then the magnitude. The two stay apart here, since one number with
-// both would be rounded beyond ±2^52. Timestamp deltas pass 32 bits, so this divides in place of shifting.
+// A varint is zigzag-encoded: its lowest bit is the sign, and the rest is the magnitude. The code keeps the two
+// apart, since one number with both would be rounded beyond ±2^52. It divides rather than shifts, because timestamp
+// deltas can pass 32 bits.
 function magnitudeOf(value: number): number {
   return value < 0 ? -value - 1 : value;
 }

@@ -4,6 +4,9 @@ import { BatchBuilder } from './encode-batch.ts';
 import { readInt64, writeInt64 } from './integers.ts';
 import { NO_HEADERS, type StoredRecord } from './record.ts';
 
+// A transaction marker is the control batch that commits or aborts a transaction in one partition (KIP-98).
+// Highwater adds fields of its own after those of Kafka's `EndTransactionMarker`.
+
 /** Where each field of a marker's value starts. Kafka's readers stop after the coordinator epoch. */
 const FIELD = { coordinatorEpoch: 2, number: 6, firstOffset: 14, stableOffset: 22, emptiedMs: 30 } as const;
 const VALUE_BYTES = 38;
@@ -14,16 +17,16 @@ const TYPE_AT = 2;
 export interface Decision {
   readonly producerId: number;
   readonly producerEpoch: number;
-  /** Counts the producer's transactions, from 1. */
+  /** The transaction's number among its producer's transactions, from 1. */
   readonly number: number;
   readonly committed: boolean;
 }
 
-/** A decision as one partition stores it. It says all that is needed to index it, or to undo it. */
+/** A decision as one partition stores it. A marker holds everything that is needed to index it, or to undo it. */
 export interface Marker extends Decision {
-  /** Of the transaction that it closed, or -1 if that had no records here. */
+  /** The first offset of the transaction that the marker closed, or -1 if that had no records in this partition. */
   readonly firstOffset: number;
-  /** No transaction that ends later begins below it. */
+  /** No transaction that ends after this marker begins below this offset. */
   readonly stableOffset: number;
   /** When compaction found the transaction's records gone, or -1. */
   readonly emptiedMs: number;
@@ -44,7 +47,7 @@ export function encodeMarker(marker: Marker, timestampMs: number): Buffer {
   );
 }
 
-/** Undefined unless the batch at `at`, whose header is given, is a marker. */
+/** Decodes the batch at `at`, whose header is given. Returns undefined if the batch is not a marker. */
 export function readMarker(header: BatchHeader, batches: Buffer, at = 0): Marker | undefined {
   if (!(header.attributes & BATCH_ATTRIBUTE.control)) return undefined;
   const record = decodeRecords(batches.subarray(at, at + header.sizeBytes))[0] as StoredRecord;

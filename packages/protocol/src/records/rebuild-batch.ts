@@ -11,9 +11,9 @@ import { readerOf } from './decode-batch.ts';
 import type { StoredRecord } from './record.ts';
 
 /**
- * The batch with only the records that `keep` accepts, which it is asked once each, in order.
- * Offsets, timestamps and producer fields stay, even with no record left, and so does the codec while one is.
- * Returns `batch` itself if nothing is dropped.
+ * Returns the batch with only the records that `keep` accepts, like Kafka's `MemoryRecords.filterTo`. `keep` is
+ * called once for each record, in order. Offsets, timestamps and producer fields stay, even if no record does. The
+ * codec stays unless the batch becomes empty. If no record is dropped, the result is `batch` itself.
  */
 export function rebuildBatch(
   batch: Buffer,
@@ -34,7 +34,7 @@ export function rebuildBatch(
   return withRecords(batch, kept.subarray(0, keptBytes), keptCount, keptCount > 0 ? codecOf(batch) : 'none');
 }
 
-/** A batch with the header of `batch` around other records, which are given uncompressed. */
+/** Returns a batch with the header of `batch` and other records, which are given uncompressed. */
 export function withRecords(batch: Buffer, records: Buffer, recordCount: number, codec: CodecName): Buffer {
   const rebuilt = Buffer.concat([batch.subarray(0, BATCH_HEADER_BYTES), compressRecords(codec, records)]);
   const attributes = batch.readInt16BE(BATCH_FIELD.attributes) & ~BATCH_ATTRIBUTE.codec;

@@ -3,7 +3,10 @@ import { HighwaterError } from '../errors.ts';
 const MAX_VARINT_BYTES = 5;
 const MAX_VARLONG_BYTES = 10;
 
-/** A header is two bytes stored and hundreds in memory, and a compressed record could have millions. */
+/**
+ * The most headers of one record. A header can be two bytes on disk and hundreds in memory, and a compressed record
+ * could have millions.
+ */
 export const MAX_RECORD_HEADERS = 100_000;
 
 export function malformed(what: string): HighwaterError {
@@ -33,7 +36,7 @@ export class RecordCursor {
     return this.varint(MAX_VARLONG_BYTES);
   }
 
-  /** Returns the length of the key or value that it passed, or -1 for null. */
+  /** Skips a key or a value. Returns its length, or -1 for null. */
   skipField(): number {
     const length = this.varint();
     if (length === -1) return -1;
@@ -57,7 +60,7 @@ export class RecordCursor {
   }
 
   #longVarint(maxBytes: number): number {
-    // The sign is taken apart, since it is the bit that rounding would lose first.
+    // The sign is read separately, since it is the lowest bit, which rounding would lose first.
     const isNegative = ((this.bytes[this.at] as number) & 1) === 1;
     let magnitude = 0;
     for (let count = 0, scale = 0.5; count < maxBytes; count++, scale *= 128) {

@@ -8,13 +8,13 @@ import { malformed, RecordCursor } from './record-cursor.ts';
  */
 export class RecordReader extends RecordCursor {
   offset = 0;
-  /** Where the record's length prefix is. It ends at `at`. */
+  /** The position of the current record's length prefix. The record ends at `at`. */
   start = 0;
   keyEnd = 0;
   keyLength = 0;
   valueEnd = 0;
   valueLength = 0;
-  /** Of its key, value and headers. */
+  /** The total size of the current record's key, value and headers. */
   payloadBytes = 0;
   readonly #header: BatchHeader;
   #timestampDelta = 0;
@@ -62,7 +62,7 @@ export class RecordReader extends RecordCursor {
     return this.advance() ? this.record() : undefined;
   }
 
-  /** The current record, whose fields are views of `bytes`. */
+  /** Returns the current record, whose fields are views of `bytes`. */
   record(): StoredRecord {
     return {
       offset: this.offset,

@@ -2,6 +2,7 @@ import { BATCH_FIELD, BATCH_HEADER_BYTES, BATCH_MAGIC, BATCH_PREFIX_BYTES } from
 import { varintSize, writeInt64, writeVarint } from './integers.ts';
 import type { NewRecord } from './record.ts';
 
+/** The header fields by which a leader recognises an idempotent producer's batch. */
 export interface ProducerStamp {
   readonly producerId: number;
   readonly producerEpoch: number;
@@ -12,12 +13,15 @@ const SMALL_RECORD_BYTES = 512;
 
 const NO_PRODUCER: ProducerStamp = { producerId: -1, producerEpoch: -1, baseSequence: -1 };
 
-/** Gathers records for one uncompressed batch, knowing its exact size at each step. */
+/**
+ * Gathers records for one uncompressed batch, and knows its exact size at each step. "Unsealed" means without the
+ * CRC.
+ */
 export class UnsealedBatchBuilder {
-  /** The first records, as `encodeIfSmall` left them. */
+  /** The earlier records, which `encodeIfSmall` has already encoded. */
   readonly #encoded: Buffer[] = [];
   #encodedEnd = BATCH_HEADER_BYTES;
-  /** The records after those. */
+  /** The later records, which are not encoded yet. */
   #records: NewRecord[] = [];
   #bodySizes: number[] = [];
   #recordCount = 0;
@@ -49,8 +53,9 @@ export class UnsealedBatchBuilder {
   }
 
   /**
-   * Encodes the records that were added and lets go of their objects, for a batch that will wait. They are still in
-   * the CPU's cache, and the garbage collector need not copy them. Large records are not worth the extra copy.
+   * Encodes the records added so far and drops their objects. Call this for a batch that will wait: the records are
+   * still in the CPU's cache, and the garbage collector then need not copy them. Large records are not worth the
+   * extra copy.
    */
   encodeIfSmall(): void {
     const sizeBytes = this.#sizeBytes - this.#encodedEnd;
@@ -63,7 +68,7 @@ export class UnsealedBatchBuilder {
     this.#bodySizes = [];
   }
 
-  /** Writes all but the CRC into a buffer of exactly `sizeBytes`. */
+  /** Writes everything but the CRC into a buffer of exactly `sizeBytes`. */
   writeUnsealed(batch: Buffer, producer: ProducerStamp = NO_PRODUCER, attributes = 0): void {
     writeInt64(batch, BATCH_FIELD.baseOffset, 0);
     batch.writeInt32BE(0, BATCH_FIELD.leaderEpoch);

@@ -4,13 +4,14 @@ import Fastify, { type FastifyHttpOptions, type FastifyHttpsOptions, type Fastif
 
 type Compilers = NonNullable<FastifyHttpOptions<Server>['schemaController']>['compilersFactory'];
 
-// Routes check their own input, and these keep Fastify from loading Ajv and its serializer compiler,
-// which the bundle leaves out.
+// Routes check their own input. These stubs keep Fastify from loading Ajv and its serializer compiler, which the
+// bundle leaves out.
 const compilersFactory = {
   buildValidator: () => () => () => true,
   buildSerializer: () => () => JSON.stringify,
 } as unknown as Compilers;
 
+/** Creates a Fastify server that neither validates nor serializes by schemas. */
 export function bareFastify(
   options: FastifyHttpOptions<Server> | FastifyHttpsOptions<HttpsServer> = {},
 ): FastifyInstance {

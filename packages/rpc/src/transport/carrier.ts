@@ -4,7 +4,7 @@ import type { Frame } from './frame.ts';
 
 type Controller = Dispatcher.DispatchController;
 
-/** The part of undici's handler that a call implements. */
+/** The methods of undici's dispatch handler by which a call receives its reply. */
 export interface ReplyListener {
   onRequestStart(): void;
   onResponseStart(controller: Controller, status: number, headers: IncomingHttpHeaders): void;
@@ -13,11 +13,11 @@ export interface ReplyListener {
   onResponseError(controller: Controller, cause: Error): void;
 }
 
-/** What carries one call: a connection of its own, or a place on a shared one. It ends with one of the last two methods. */
+/** Carries one call, on a connection of its own or on the shared one. Each call ends with `release` or `discard`. */
 export interface Carrier {
   send(name: string, frame: Frame, credential: string, listener: ReplyListener): void;
-  /** The whole reply has come. */
+  /** Ends a call whose whole reply has arrived. The connection can be used again. */
   release(): void;
-  /** The call has ended in another way, which the peer's handler sees as an abort. */
+  /** Abandons the call. The peer's handler sees its signal abort. */
   discard(): void;
 }

@@ -28,7 +28,7 @@ export function encodeChannelMessage(
   return bytes;
 }
 
-/** Puts messages together in one reused buffer, which a socket can read straight into. */
+/** Reassembles a channel's messages in one reused buffer, which a socket can read straight into. */
 export class ChannelMessageReader {
   readonly #onMessage: (message: object, payload: Buffer) => void;
   readonly #reused: ReusedBuffer;
@@ -42,12 +42,12 @@ export class ChannelMessageReader {
     this.#buffer = reused.take(HEAD_BYTES);
   }
 
-  /** Where the next bytes belong. It is never empty. */
+  /** Returns the free part of the buffer, for the socket's next read. That part is never empty. */
   space(): Buffer {
     return this.#filledBytes === 0 ? this.#buffer : this.#buffer.subarray(this.#filledBytes);
   }
 
-  /** Takes bytes that were read somewhere else. */
+  /** Copies in bytes that were read into another buffer. */
   push(chunk: Buffer): void {
     for (let at = 0; at < chunk.length; ) {
       const sizeBytes = chunk.copy(this.#buffer, this.#filledBytes, at);
@@ -56,7 +56,7 @@ export class ChannelMessageReader {
     }
   }
 
-  /** Takes the bytes that were read into `space`. Throws if they are not messages. */
+  /** Consumes `sizeBytes` that were read into `space()`. Throws if they are not valid messages. */
   advance(sizeBytes: number): void {
     const buffer = this.#buffer;
     const filled = this.#filledBytes + sizeBytes;

@@ -1,7 +1,8 @@
 import { lookup } from 'node:dns';
 import type { OnReadOpts, Socket } from 'node:net';
 import type { SecureContext } from 'node:tls';
-// undici's index would also load its fetch, WebSocket, cache and mocks, which slows every start.
+// These are inner files of undici, whose version is pinned. Its public entry point also loads fetch, WebSocket, the
+// cache and the mocks: unbundled, that takes 64 ms and 17 MB in each process, against 16 ms and 7 MB for these two.
 import buildConnector from 'undici/lib/core/connect.js';
 import Client from 'undici/lib/dispatcher/client.js';
 import type { Carrier } from './carrier.ts';
@@ -13,18 +14,23 @@ import { SharedConnection } from './shared-connection.ts';
 import { shareLookups } from './shared-lookup.ts';
 import { SocketChannel } from './socket-channel.ts';
 
-/** Only the caller closes an idle connection, so no request can cross a close on its way. */
+/** Only the caller closes an idle connection, so the server never closes one while a request is on its way. */
 const IDLE_MS = 60_000;
 
-/** This many calls to a peer have a connection each, which is fastest. Any further ones share one. */
+/**
+ * This many concurrent calls to a peer get a connection each, which is fastest. Further calls share one connection.
+ */
 const MAX_POOLED = 4;
 
-/** What one service holds open to another at most: the pool, the shared connection, and the replica fetch's channel. */
+/**
+ * The most connections from one service to another: the pool, the shared connection and the replica fetch's
+ * channel.
+ */
 export const MAX_CONNECTIONS_PER_PEER = MAX_POOLED + 2;
 
 interface Connection {
   readonly client: Client;
-  /** Ends an attempt to connect or an upgraded connection, which destroying the client does not. */
+  /** Aborts a pending connect or an upgraded connection. Destroying the client does neither. */
   readonly dialing: AbortController;
   socket?: Socket | null;
 }
@@ -37,8 +43,9 @@ interface Pool {
 }
 
 /**
- * A service's connections to others, whose number does not grow with the number of calls. Unlike undici's pool
- * it never makes a call wait for a long poll, and lets a call give up a connection that is still being made.
+ * A service's connections to its peers. Their number does not grow with the number of calls. Unlike undici's
+ * `Pool`, this never queues a call behind a long poll, and lets a call abandon a connection that is still being
+ * opened.
  */
 export class Connections {
   readonly #all = new Set<Connection>();
@@ -47,11 +54,15 @@ export class Connections {
   readonly #shared = new Map<string, SharedConnection>();
   readonly #trust: { readonly current: SecureContext } | undefined;
 
-  /** With `trust`, every connection has TLS. */
+  /** If `trust` is given, every connection uses TLS. */
   constructor(trust?: { readonly current: SecureContext }) {
     this.#trust = trust;
   }
 
+  /**
+   * Returns a carrier for one call: a pooled connection if one is free or can be added, or else the shared
+   * connection.
+   */
   take(address: string): Carrier {
     const pool = this.#pools.get(address) ?? { address, idle: [], size: 0 };
     if (pool.idle.length === 0 && pool.size >= MAX_POOLED) return this.#sharedWith(address).carrier();
@@ -95,7 +106,7 @@ export class Connections {
       buffer: () => channel.space(),
       callback(sizeBytes, bytes): boolean {
         if (channel.isAttached) channel.receive(sizeBytes);
-        // Such a socket emits nothing by itself, and undici must see the response to the upgrade.
+        // A socket with `onread` emits no data, so the response to the upgrade is pushed to undici by hand.
         else connection.socket?.push(Buffer.from(bytes.subarray(0, sizeBytes)));
         return true;
       },
@@ -115,7 +126,7 @@ export class Connections {
     return channel;
   }
 
-  /** The calls in progress fail, and the channels close. */
+  /** Destroys every connection. Calls in progress fail, and channels close. */
   discardAll(): void {
     this.#pools.clear();
     this.#shared.clear();
@@ -127,7 +138,7 @@ export class Connections {
     this.#pools.set(pool.address, pool);
     pool.size++;
     connection.client.on('disconnect', () => {
-      // One that a call has just taken connects again, as the request has not been written yet.
+      // A connection that a call has just taken reconnects by itself, as the request has not been written yet.
       const index = pool.idle.indexOf(connection);
       if (index === -1) return;
       pool.idle.splice(index, 1);
@@ -166,7 +177,7 @@ export class Connections {
       rejectUnauthorized: true,
       allowH2: false,
     };
-    // Each call has a timer of its own, as undici's are only good to half a second.
+    // undici's timeouts are off, as they are accurate only to half a second. Each call has a timer of its own.
     const options = { timeout: 0, signal: dialing.signal, lookup: this.#lookup, onread, ...tls };
     const connect = buildConnector(options);
     const client = new Client(`${tls ? 'https' : 'http'}://${address}`, {

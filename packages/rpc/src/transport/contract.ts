@@ -7,23 +7,25 @@ import type { Credential } from './credential.ts';
  */
 export interface Route<Request extends object, Reply extends object> {
   readonly name: string;
-  /** Never set: it only carries the types. */
+  /** This field is never set. It only carries the types for the compiler. */
   readonly types?: (request: Request) => Reply;
 }
 
 /**
- * A standing exchange between two services, on a connection of its own. Each end sends messages when it likes,
- * and the caller sends the first. They arrive in order, and none arrives after one that was lost.
+ * A long-lived exchange between two services, on a connection of its own. The caller sends the first message, and
+ * then either end sends at any time. Messages arrive in order, and none arrives after one that was lost.
  */
 export interface ChannelRoute<FromCaller extends object, ToCaller extends object> {
   readonly name: string;
-  /** Never set: it only carries the types. */
+  /** This field is never set. It only carries the types for the compiler. */
   readonly messageTypes?: (message: FromCaller) => ToCaller;
 }
 
-/** One end of a channel. It has no timeout and no flow control, so the protocol on it must have both. */
+/**
+ * One end of a channel. A channel has no timeout and no flow control, so the protocol that uses it must have both.
+ */
 export interface Channel<Outgoing> {
-  /** A JSON object and raw bytes, which are copied before this returns. A closed channel drops them. */
+  /** Sends a JSON object and raw bytes, which are copied before this returns. A closed channel drops them. */
   send(message: Outgoing, payload?: readonly Buffer[]): void;
   close(): void;
 }
@@ -31,7 +33,7 @@ export interface Channel<Outgoing> {
 export interface ChannelListener<Incoming> {
   /** The payload's memory is reused after this returns. Throwing closes the channel. */
   onMessage(message: Incoming, payload: Buffer): void;
-  /** Called once, whichever end closed it. The cause is a `HighwaterError`, or what `onMessage` threw. */
+  /** Is called once, whichever end closed the channel. The cause is a `HighwaterError`, or what `onMessage` threw. */
   onClose(cause: unknown): void;
 }
 
@@ -40,7 +42,7 @@ export type ChannelAcceptor<FromCaller, ToCaller> = (
 ) => ChannelListener<FromCaller>;
 
 export interface CallContext {
-  /** Aborts when the caller goes away. Made on first use, so short calls do not pay for it. */
+  /** The signal aborts when the caller goes away. It is created on first use, so short calls do not pay for it. */
   readonly signal: AbortSignal;
 }
 
@@ -51,7 +53,7 @@ export interface CallOptions {
   readonly signal?: AbortSignal | undefined;
 }
 
-/** `refused` means that nothing listens there, so the request was not delivered. The others leave that open. */
+/** With `refused`, the request was not delivered. With any other fault, the peer may have acted on it. */
 export type TransportFault = 'refused' | 'dropped' | 'timeout' | 'aborted';
 
 export class TransportError extends HighwaterError {
@@ -63,29 +65,35 @@ export class TransportError extends HighwaterError {
   }
 }
 
+/** How services call each other. `HttpTransport` is the real implementation, and the simulation has its own. */
 export interface Transport {
-  /** Sent with each call, and required of each caller. While it has no secret, every caller is refused. */
+  /**
+   * The credential is sent with each call, and required of each caller. While it has no secret, every caller is
+   * refused.
+   */
   readonly credential: Credential;
-  /** Before `listen`. A `HighwaterError` that the handler throws is thrown again at the caller. */
+  /** Call this before `listen`. A `HighwaterError` that the handler throws is thrown again at the caller. */
   handle<Request extends object, Reply extends object>(
     route: Route<Request, Reply>,
     handler: Handler<Request, Reply>,
   ): void;
-  /** Before `listen`. The acceptor is called for each channel, when its first message comes. */
+  /** Call this before `listen`. The acceptor is called for each channel, when its first message arrives. */
   accept<FromCaller extends object, ToCaller extends object>(
     route: ChannelRoute<FromCaller, ToCaller>,
     acceptor: ChannelAcceptor<FromCaller, ToCaller>,
   ): void;
   /** Resolves to the `host:port` that other services should call. */
   listen(): Promise<string>;
-  /** Sends once, and never again by itself. A wrong credential gives `CLUSTER_AUTHORIZATION_FAILED`. */
+  /** Sends the request once, with no retry. A wrong credential gives `CLUSTER_AUTHORIZATION_FAILED`. */
   call<Request extends object, Reply extends object>(
     address: string,
     route: Route<Request, Reply>,
     request: Request,
     options: CallOptions,
   ): Promise<Reply>;
-  /** Messages can be sent at once. If the peer cannot be reached or refuses, the channel closes. */
+  /**
+   * Opens a channel, which accepts messages at once. If the peer cannot be reached or refuses, the channel closes.
+   */
   open<FromCaller extends object, ToCaller extends object>(
     address: string,
     route: ChannelRoute<FromCaller, ToCaller>,

@@ -27,7 +27,7 @@ export class Credential {
     this.#render();
   }
 
-  /** What the caller sends. */
+  /** The credential as a caller sends it in a header. */
   get text(): string {
     return this.#text;
   }
@@ -40,7 +40,7 @@ export class Credential {
     this.#render();
   }
 
-  /** Undefined when the caller that sent `text` belongs to this running cluster. */
+  /** Returns why a caller that sent `text` is refused, or undefined if it belongs to this running cluster. */
   whyRefused(text: string): string | undefined {
     if (this.#secret && isSameSecret(text, this.#text)) return undefined;
     const [, version, instances = '', secret = ''] = /^v(\d{1,9}) (\S*) (.*)$/.exec(text) ?? [];

@@ -8,7 +8,7 @@ export const PATH_PREFIX = '/internal/';
 /** Up to this size, one copy costs less than writing a frame's parts one by one. */
 export const JOIN_BYTES = 64 * 1024;
 
-/** One line of JSON in which `batches` holds lengths, then the batches themselves. */
+/** The body of a call or a reply: one line of JSON, in which `batches` lists lengths, and then the batches' bytes. */
 export interface Frame {
   readonly parts: readonly Buffer[];
   readonly sizeBytes: number;
@@ -16,7 +16,7 @@ export interface Frame {
 
 const NEWLINE = 0x0a;
 
-/** The parts include the message's own buffers, not copies. */
+/** The frame refers to the message's batches, and does not copy them. */
 export function encodeFrame(message: object): Frame {
   const { batches } = message as { batches?: readonly Buffer[] };
   const json = batches ? { ...message, batches: batches.map((batch) => batch.length) } : message;
@@ -39,7 +39,7 @@ export function checkFrameSize(sizeBytes: number): void {
   );
 }
 
-/** The batches are views of `body`. */
+/** The batches of the result are views of `body`. */
 export function decodeFrame(body: Buffer): object {
   let position = body.indexOf(NEWLINE) + 1;
   const message = parseObject(body.toString('utf8', 0, position));

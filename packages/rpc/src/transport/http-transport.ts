@@ -27,7 +27,10 @@ import { encodeFrame } from './frame.ts';
 import { InternalServer } from './internal-server.ts';
 import { callFailed, OutgoingCall } from './outgoing-call.ts';
 
-/** Calls as `POST /internal/<route>`. Batches are sent without a copy, so they must not change meanwhile. */
+/**
+ * The transport between real services, where a call is `POST /internal/<route>`. Batches are sent without a copy,
+ * so they must not change until the call ends. See docs/internals/services.md.
+ */
 export class HttpTransport implements Transport {
   readonly credential = new Credential();
   readonly #config: ServiceConfig;
@@ -37,7 +40,7 @@ export class HttpTransport implements Transport {
   readonly #warnOfTls: (fields: object) => void;
   #closed = false;
 
-  /** Throws `StartupError`. */
+  /** Throws `StartupError` if a TLS file cannot be used. */
   constructor(config: ServiceConfig, logger: Logger) {
     const hasTls = config['security.inter.broker.protocol'] === 'SSL';
     this.#config = config;
@@ -112,7 +115,7 @@ export class HttpTransport implements Transport {
     return this.#server.close();
   }
 
-  /** Callers take a failure for an outage and try again, which would hide a wrong certificate. */
+  /** Logs TLS failures. Callers treat any failure as an outage and retry, which would hide a wrong certificate. */
   #noteFailure(address: string, error: unknown): void {
     const cause = this.#trust && error instanceof TransportError && error.cause && tlsFaultOf(error.cause);
     if (cause) this.#warnOfTls({ address, cause });

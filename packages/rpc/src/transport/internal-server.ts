@@ -52,10 +52,10 @@ export class InternalServer {
   readonly #certificate: Renewable<ServerCertificate> | undefined;
   readonly #handlers = new Map<string, Handler<never, object>>();
   readonly #acceptors = new Map<string, ChannelAcceptor<object, object>>();
-  /** Node's own list leaves out those in a TLS handshake. */
+  /** The open sockets. Node's `closeAllConnections` would miss those that are in a TLS handshake. */
   readonly #sockets = new Set<Socket>();
 
-  /** With `certificate` it speaks only TLS. */
+  /** If `certificate` is given, the server speaks only TLS. */
   constructor(credential: Credential, logger: Logger, certificate?: Renewable<ServerCertificate>) {
     this.#logger = logger;
     this.#certificate = certificate;
@@ -112,7 +112,7 @@ export class InternalServer {
     this.#acceptors.set(PATH_PREFIX + name, acceptor);
   }
 
-  /** Resolves to the port. */
+  /** Starts listening, and resolves to the port. */
   async listen(endpoint: Endpoint): Promise<number> {
     await this.#app.ready();
     // Fastify's own `listen` has no way to say "every interface, with IPv6 if there is any".
@@ -167,6 +167,7 @@ function secureApp(certificate: Renewable<ServerCertificate>, logger: Logger): F
   return app;
 }
 
+/** The context of a call that has a connection of its own. */
 class IncomingCall implements CallContext {
   readonly #response: ServerResponse;
   #signal: AbortSignal | undefined;
@@ -188,7 +189,7 @@ class IncomingCall implements CallContext {
   }
 }
 
-/** Goes around Fastify, which would need the parts joined, to write them with one system call. */
+/** Writes the parts with one system call. This bypasses Fastify, which would need them joined in one buffer. */
 function send(reply: FastifyReply, status: number, { parts, sizeBytes }: Frame): void {
   const response = reply.hijack().raw;
   response.sendDate = false;

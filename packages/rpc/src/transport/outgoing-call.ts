@@ -10,7 +10,9 @@ import { decodeFrame, FRAME_TYPE, type Frame, MAX_FRAME_BYTES } from './frame.ts
 
 type Controller = Dispatcher.DispatchController;
 
-/** One request and its reply. */
+/**
+ * One call, as its caller sees it. The call collects the reply, and fails at its timeout or when its signal aborts.
+ */
 export class OutgoingCall implements ReplyListener {
   readonly reply: Promise<object>;
   readonly #carrier: Carrier;
@@ -40,7 +42,7 @@ export class OutgoingCall implements ReplyListener {
       this.#fail('timeout', `no reply in ${Math.ceil(timeoutMs)} ms`),
     );
     if (signal) {
-      // One shutdown signal serves any number of calls.
+      // One shutdown signal may serve any number of calls, so Node's warning about many listeners is turned off.
       setMaxListeners(0, signal);
       signal.addEventListener('abort', this);
     }
@@ -50,7 +52,7 @@ export class OutgoingCall implements ReplyListener {
     this.#carrier.send(this.#name, frame, credential, this);
   }
 
-  /** The signal's listener. */
+  /** The signal calls this when it aborts. */
   handleEvent(): void {
     this.#fail('aborted', 'it was aborted');
   }
@@ -105,7 +107,7 @@ export class OutgoingCall implements ReplyListener {
     this.#reject(callFailed(fault, this.#name, this.#address, reason, options));
   }
 
-  /** False if the call had ended before. */
+  /** Ends the call, and returns false if it had already ended. */
   #end(): boolean {
     if (this.#ended) return false;
     this.#ended = true;
@@ -126,6 +128,6 @@ export function callFailed(
 }
 
 function toError({ code, message }: Failure): HighwaterError {
-  // A newer peer may know more codes.
+  // A peer of a later release may send a code that this one does not know.
   return new HighwaterError(Object.hasOwn(ERRORS, code) ? code : 'UNKNOWN_SERVER_ERROR', message);
 }

@@ -2,7 +2,7 @@ const MIN_BYTES = 64 * 1024;
 /** After this many small uses in a row, a large buffer is given up. */
 const SHRINK_AFTER_USES = 64;
 
-/** One buffer for one message after another. Its size follows that of the recent messages. */
+/** A buffer that is reused for successive messages. It grows and shrinks with the size of the recent ones. */
 export class ReusedBuffer {
   readonly #minBytes: number;
   #buffer: Buffer | undefined;
@@ -12,7 +12,7 @@ export class ReusedBuffer {
     this.#minBytes = minBytes;
   }
 
-  /** Larger than that. It may be the buffer of the last call, or another. */
+  /** Returns a buffer of more than `sizeBytes`, which may be the same one as the last call returned. */
   take(sizeBytes: number): Buffer {
     const wantedBytes = Math.max(this.#minBytes, 2 ** (32 - Math.clz32(sizeBytes)));
     const heldBytes = this.#buffer?.length ?? 0;

@@ -11,11 +11,11 @@ import { SocketChannel } from './socket-channel.ts';
 interface ChannelServer {
   readonly credential: Credential;
   readonly logger: Logger;
-  /** By path. */
+  /** The acceptors, by URL path. */
   readonly acceptors: ReadonlyMap<string, ChannelAcceptor<object, object>>;
 }
 
-/** Answers a request to upgrade a connection. */
+/** Answers an HTTP upgrade request, and serves the connection as a channel if the caller is trusted. */
 export function serveChannel(request: IncomingMessage, socket: Duplex, server: ChannelServer): void {
   const { credential, logger, acceptors } = server;
   const presented = String(request.headers[SECRET_HEADER] ?? '');

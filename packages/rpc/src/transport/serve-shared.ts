@@ -9,9 +9,9 @@ export interface Answer {
 }
 
 interface SharedServer {
-  /** Asked before each call, since the cluster's secret can be replaced while a connection is open. */
+  /** Is checked for each chunk of calls, since the cluster's secret can be replaced while a connection is open. */
   isTrusted(): boolean;
-  /** Never rejects. */
+  /** Runs a call's handler. The promise never rejects: an error becomes an answer. */
   answer(name: string, body: Buffer, context: CallContext): Promise<Answer>;
 }
 
@@ -52,7 +52,7 @@ export function serveShared(request: IncomingMessage, response: ServerResponse, 
         }
       }
     } catch {
-      // After bytes that are no message, the start of the next one cannot be found.
+      // After invalid bytes the start of the next message cannot be found, so the connection must close.
       response.destroy();
     }
   });

@@ -18,14 +18,17 @@ const SILENCE_MS = 5000;
 
 type Controller = Dispatcher.DispatchController;
 
-/** One connection that carries any number of calls at once. Each call hears of its reply as if it had its own. */
+/**
+ * The caller's end of a connection that carries any number of calls at once. Each call receives its reply through
+ * the same methods as on a connection of its own.
+ */
 export class SharedConnection implements Dispatcher.DispatchHandler {
-  /** False once it takes no more calls. */
+  /** Whether the connection still takes new calls. */
   isOpen = true;
   readonly #client: Dispatcher;
   readonly #destroy: () => void;
   readonly #calls = new Map<number, ReplyListener>();
-  // The request's handler hears of the same errors.
+  // The stream's errors are ignored here, because undici reports them to `onResponseError` too.
   readonly #outgoing = new Readable({ read() {} }).on('error', () => {});
   readonly #incoming = new SharedMessageReader();
   #nextId = 0;
@@ -54,7 +57,7 @@ export class SharedConnection implements Dispatcher.DispatchHandler {
     };
   }
 
-  /** undici recognises a handler of this kind by this method. */
+  /** undici needs this method to tell which of its two handler interfaces this class implements. */
   onRequestStart(): void {}
 
   onResponseStart(controller: Controller, status: number, headers: IncomingHttpHeaders): void {
@@ -106,7 +109,7 @@ export class SharedConnection implements Dispatcher.DispatchHandler {
     this.#silence ??= systemClock.after(SILENCE_MS, () => this.#close());
   }
 
-  /** The calls in progress fail. */
+  /** Destroys the connection, which fails the calls in progress. */
   #close(): void {
     this.isOpen = false;
     this.#silence?.cancel();

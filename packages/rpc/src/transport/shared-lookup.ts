@@ -1,8 +1,8 @@
 import type { LookupFunction } from 'node:net';
 
 /**
- * Lets all who want a name wait for one lookup of it. Node runs two lookups at a time, and that of a dead
- * container can take ten seconds, so repeated ones would keep this service from finding Redis and its peers.
+ * Makes concurrent DNS lookups of one name share a single lookup. Node runs only two at a time, and looking up a
+ * dead container can take ten seconds, so repeats would keep this service from finding Redis and its other peers.
  */
 export function shareLookups(lookup: LookupFunction): LookupFunction {
   const waiting = new Map<string, Parameters<LookupFunction>[2][]>();

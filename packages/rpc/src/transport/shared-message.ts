@@ -11,7 +11,7 @@ export const SHARED_TYPE = 'application/vnd.highwater.calls';
 /** The label with which a caller gives up a call, and with which the server confirms that. */
 export const CANCEL = '';
 
-/** The size of the rest (4 bytes), the call's id (6), and the length of the label (1). */
+/** A message starts with the size of its remainder (4 bytes), the call's id (6) and the length of its label (1). */
 const [SIZE_BYTES, ID_BYTES] = [4, 6];
 const LABEL_START = ID_BYTES + 1;
 const MAX_LABEL_BYTES = 255;
@@ -25,7 +25,7 @@ export interface SharedMessage {
   readonly body: Buffer;
 }
 
-/** The buffers to write, in order. */
+/** Returns the buffers to write, in order. */
 export function encodeSharedMessage(id: number, label: string, frame: Frame = NO_FRAME): Buffer[] {
   const head = Buffer.allocUnsafe(SIZE_BYTES + LABEL_START + label.length);
   head.writeUInt32BE(head.length - SIZE_BYTES + frame.sizeBytes);
@@ -39,7 +39,7 @@ export function encodeSharedMessage(id: number, label: string, frame: Frame = NO
 export class SharedMessageReader {
   readonly #splitter = new FrameSplitter(LABEL_START + MAX_LABEL_BYTES + MAX_FRAME_BYTES);
 
-  /** The messages that the chunk completes. Throws if the bytes are not such messages. */
+  /** Returns the messages that the chunk completes. Throws if the bytes are not valid messages. */
   push(chunk: Buffer): SharedMessage[] {
     return this.#splitter.push(chunk).map((message) => {
       const bodyStart = LABEL_START + message.readUInt8(ID_BYTES);

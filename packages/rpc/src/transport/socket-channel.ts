@@ -41,19 +41,20 @@ export class SocketChannel implements Channel<object> {
   send(message: object, payload = NO_PAYLOAD): void {
     const socket = this.#socket;
     if (this.#isClosed) return;
-    // A socket holds on to a buffer until the kernel has taken all of it.
+    // The reused buffer is free only if no write is pending, since a socket keeps a buffer until the kernel has it
+    // all.
     const reused = socket?.writableLength === 0 ? this.#reused : undefined;
     const bytes = encodeChannelMessage(message, payload, reused);
     if (socket) socket.write(bytes);
     else this.#queued.push(bytes);
   }
 
-  /** Where the socket may put its next bytes. */
+  /** Returns the buffer into which the socket may read its next bytes. */
   space(): Buffer {
     return this.#reader.space();
   }
 
-  /** Takes a chunk, or the number of bytes that were read into `space`. */
+  /** Consumes a chunk, or the given number of bytes that were read into `space()`. */
   receive(input: Buffer | number): void {
     if (this.#isClosed) return;
     try {

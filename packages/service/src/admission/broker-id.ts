@@ -8,13 +8,13 @@ import type { LeaseOrigin } from './member-store.ts';
 import { readUntil } from './read-until.ts';
 
 const PROBE_TIMEOUT_MS = 300;
-/** A lease that lasts this many periods is being renewed. */
+/** A lease that is still there after this many lease periods is being renewed, so its holder is running. */
 const RENEWED_AFTER_PERIODS = 2;
 
 /**
- * Resolves once no other process holds this broker's id, and throws `StartupError` if a running one does.
- * A broker calls it before it opens its log directory. Having that directory's lock would prove nothing,
- * since the directory may be a copy of the one that the holder runs on.
+ * Resolves once no other process holds this broker's id, and throws `StartupError` if a running one does. A broker
+ * calls this before it opens its log directory. Locking the directory would prove nothing, since it may be a copy
+ * of the directory that the id's holder runs on.
  */
 export function awaitBrokerId(environment: Environment, config: BrokerConfig): Promise<void> {
   const { store } = environment;
@@ -41,6 +41,7 @@ export function awaitBrokerId(environment: Environment, config: BrokerConfig): P
   });
 }
 
+/** Calls the lease's holder, to find out whether it still runs. */
 async function probe(
   { transport }: Environment,
   holder: BrokerLease & LeaseOrigin,
@@ -56,10 +57,10 @@ async function probe(
   } catch (error) {
     const isRefused = error instanceof TransportError && error.fault === 'refused';
     const isReplaced = error instanceof HighwaterError && error.code === 'BROKER_NOT_AVAILABLE';
-    // From another machine, the same address may lead somewhere else.
+    // A refusal proves death only on the holder's own machine. From another, the address may lead somewhere else.
     return (isRefused || isReplaced) && holder.hostname === hostname() ? 'gone' : 'unknown';
   } finally {
-    // The broker has yet to check that this is its own cluster's store.
+    // The secret must not stay in use, since the broker has yet to check that the store is its own cluster's.
     transport.credential.secret = undefined;
   }
 }

@@ -20,7 +20,7 @@ import { readUntil } from './read-until.ts';
 const RETRY_DELAY_MS = 100;
 const ALL_LEASES = [LEASES.controller, LEASES.coordinator, LEASES.brokerPrefix];
 
-/** What every lease says of its holder. Protocol version 1 wrote only the address. */
+/** The fields that every lease's stored value has. Protocol version 1 wrote only the address. */
 export interface LeaseOrigin {
   readonly address: string;
   readonly protocol_version?: number;
@@ -37,7 +37,7 @@ export class MemberStore implements MetadataStore {
   readonly #environment: Environment;
   readonly #store: MetadataStore;
   readonly #leaseMs: number;
-  /** This process has seen the store at its own version, so older services have lost their right to it. */
+  /** Whether this process has seen the store at its own version. From then on, older services have no right to it. */
   #hasTakenOver = false;
 
   /** Wraps `environment.store`. */
@@ -49,8 +49,9 @@ export class MemberStore implements MetadataStore {
   }
 
   /**
-   * Resolves once this version may use the store, which it upgrades if need be. Call it before the service
-   * writes anything. It throws `StartupError`, and changes nothing, while services of another version run.
+   * Resolves once this protocol version may use the store, and upgrades the store if it is older. Call this before
+   * the service writes anything. While services of another version run, it throws `StartupError` and changes
+   * nothing.
    */
   async admit(): Promise<void> {
     await readUntil(this.#environment, ALL_LEASES, async ({ update, header, watchedMs }) => {
@@ -67,7 +68,7 @@ export class MemberStore implements MetadataStore {
     });
   }
 
-  /** Never shows an older format, or a lease of another version. */
+  /** The update never shows an older format, or a lease of another protocol version. */
   async read(request: ReadRequest): Promise<StoreUpdate> {
     for (;;) {
       const update = await this.#store.read(request);
@@ -105,7 +106,7 @@ export class MemberStore implements MetadataStore {
     return this.#store.close();
   }
 
-  /** A caller of `read` takes any error for an outage, and would try again for ever. */
+  /** Ends the process on a refusal. A caller of `read` treats any error as an outage, and would retry for ever. */
   async #admitOrFail(): Promise<void> {
     try {
       await this.admit();
@@ -115,7 +116,7 @@ export class MemberStore implements MetadataStore {
     }
   }
 
-  /** The next read shows whether this write, or another service's, took effect. */
+  /** Tries to raise the store's format version. The next read shows whether this or another service succeeded. */
   async #upgrade(position: StorePosition, cluster: ClusterRecord): Promise<void> {
     const record: ClusterRecord = { ...cluster, format_version: PROTOCOL_VERSION };
     const changes: Change[] = [[KEYS.cluster, JSON.stringify(record)]];

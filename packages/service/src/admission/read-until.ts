@@ -2,10 +2,11 @@ import { followStore, nextStoreHeader, type StoreHeader, type StoreUpdate } from
 import { messageOf } from '@highwater/protocol';
 import type { Environment } from '../environment.ts';
 
+/** What one read of the metadata store showed. */
 export interface StoreSighting {
   readonly update: StoreUpdate;
   readonly header: StoreHeader;
-  /** For how long the same instance of the store has answered without a break. */
+  /** How long the same instance of the store has answered without an outage. */
   readonly watchedMs: number;
 }
 

@@ -7,7 +7,7 @@ export const CheckService: Route<{ readonly incarnation: string }, { readonly fa
     name: 'check-service',
   };
 
-/** Before the transport listens. `whyNotServing` gives a whole sentence for an operator. */
+/** Call this before the transport listens. `whyNotServing` returns a whole sentence for an operator. */
 export function answerChecks(
   transport: Transport,
   incarnation: string,

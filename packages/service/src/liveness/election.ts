@@ -6,12 +6,13 @@ import type { Environment } from '../environment.ts';
 import { gauge } from '../metrics/metric.ts';
 import { LeaseKeeper } from './lease-keeper.ts';
 
+/** The long poll by which a standby notices that the active process has died. */
 const WatchActive: Route<WatchRequest, { readonly sequence: number }> = { name: 'watch-active' };
 
 /**
- * Picks one of a service's processes to be active. A standby takes the lease when it is free, or at
- * once when its holder's process is gone. Two can briefly both think that they won, so whatever the
- * winner writes must be fenced.
+ * Elects the active controller or coordinator, as ZooKeeper's `/controller` node does for Kafka. A standby acquires
+ * the lease when it is free, or as soon as its holder's process is gone. Two processes can briefly both believe
+ * that they won, so whatever the winner writes must be fenced.
  */
 export class Election {
   readonly id: string;
@@ -23,7 +24,7 @@ export class Election {
   #lease: Lease | undefined;
   #rival: PeerWatch<{ readonly sequence: number }> | undefined;
 
-  /** Before the transport listens. */
+  /** Construct this before the transport listens, since it registers a route. */
   constructor(environment: Environment, leaseName: string, ttlMs: number) {
     this.id = environment.random.id();
     this.#environment = environment;
@@ -46,12 +47,13 @@ export class Election {
     return this.#lease?.holder === this.id;
   }
 
+  /** Starts to compete for the lease. `address` is where other services can call this one. */
   stand(address: string): void {
     this.#address = address;
     this.#keeper = new LeaseKeeper(this.#environment, this.#ttlMs, { claim: () => this.#claim() });
   }
 
-  /** With each update from the store. */
+  /** Call this with the leases of each update from the store. */
   observe(leases: ReadonlyMap<string, Lease>): void {
     const lease = leases.get(this.#leaseName);
     this.#lease = lease;
@@ -65,6 +67,7 @@ export class Election {
     this.#rival = new PeerWatch(this.#environment, WatchActive, peer, () => this.#keeper?.claimNow());
   }
 
+  /** Stops competing, and releases the lease if this process holds it. */
   async withdraw(): Promise<void> {
     this.#rival?.stop();
     await this.#keeper?.release();

@@ -5,13 +5,13 @@ import type { Environment } from '../environment.ts';
 const RENEWALS_PER_PERIOD = 4;
 
 export interface LeaseHolder {
-  /** What to claim now, or undefined to sit this round out. */
+  /** Returns the request to send now, or undefined to skip this renewal. */
   claim(): LeaseRequest | undefined;
-  /** Who holds the lease after the claim. */
+  /** Receives the lease as the store has it after each request. Its holder may be another process. */
   onResult?(lease: Lease): void;
 }
 
-/** Claims a lease again and again, through outages of the store, until it is released. */
+/** Acquires a lease and keeps renewing it, through outages of the store, until it is released. */
 export class LeaseKeeper {
   readonly #environment: Environment;
   readonly #wake: Notifier;
@@ -26,6 +26,7 @@ export class LeaseKeeper {
     this.#running = this.#run(ttlMs, holder).catch(environment.fail);
   }
 
+  /** Sends the next request now, without waiting for the renewal interval. */
   claimNow(): void {
     this.#due = true;
     this.#wake.notify();
@@ -36,7 +37,7 @@ export class LeaseKeeper {
     this.claimNow();
     await this.#running;
     if (!this.#lastClaim) return;
-    // A lease that cannot be released runs out.
+    // A failure is harmless, because a lease that is not released expires.
     await this.#environment.store.releaseLease(this.#lastClaim.name, this.#lastClaim.holder).catch(() => {});
   }
 
@@ -46,7 +47,7 @@ export class LeaseKeeper {
       const claim = holder.claim();
       if (claim) {
         this.#lastClaim = claim;
-        // The store's outages and refusals are reported where it is followed and watched.
+        // Errors are dropped here, since `followStore` reports outages and `watchStore` reports refusals.
         const lease = await this.#environment.store.acquireLease(claim).catch(() => undefined);
         if (lease && !this.#released) holder.onResult?.(lease);
       }

@@ -2,7 +2,7 @@ import type { Labels, Metric, Sample } from './metric.ts';
 
 const BOUNDS_MS = [0.5, 1, 2.5, 5, 10, 25, 50, 100, 250, 500, 1000, 2500, 10_000, Number.POSITIVE_INFINITY];
 
-/** Counts durations by their size, cheaply enough for every request. */
+/** A histogram of durations, which is cheap enough to update on every request. */
 export class Durations {
   readonly #counts = new Float64Array(BOUNDS_MS.length);
   #sumMs = 0;
@@ -14,7 +14,7 @@ export class Durations {
     this.#sumMs += durationMs;
   }
 
-  /** In seconds, with each bucket counting those before it too. */
+  /** Returns Prometheus's samples: times are in seconds, and each bucket includes the buckets before it. */
   samples(name: string, labels: Labels): Sample[] {
     let count = 0;
     const buckets = BOUNDS_MS.map((boundMs, index) => {

@@ -3,11 +3,11 @@ export type Labels = Readonly<Record<string, string>>;
 export interface Sample {
   readonly labels: Labels;
   readonly value: number;
-  /** Where it differs from the metric's, as for the parts of a histogram. */
+  /** The sample's own name if it differs from the metric's, as in a histogram's `_bucket`, `_sum` and `_count`. */
   readonly metricName?: string;
 }
 
-/** One metric as of one scrape. Nothing is kept between scrapes, so a label goes when its subject does. */
+/** One metric at one scrape. Nothing is kept between scrapes, so a deleted topic's samples vanish with it. */
 export interface Metric {
   readonly name: string;
   readonly help: string;
@@ -15,22 +15,27 @@ export interface Metric {
   readonly values: readonly Sample[];
 }
 
-/** It must settle soon, whatever other services do. */
+/** Reads metrics at a scrape. A collector must return soon, even when other services do not answer. */
 export type Collector = () => Metric[] | Promise<Metric[]>;
 
-/** Each check gives the reason why it fails, if it does. Strangers read it, so it names no path, errno or address. */
+/**
+ * Each check returns why it fails, or undefined. The reason is served with no login, so it names no path, errno or
+ * address.
+ */
 export interface Health {
   whyNotReady(): string | undefined;
-  /** Asked of a service that is ready: why the next one must not be restarted yet. */
+  /** Why a rolling restart must not go on to the next service yet. Only a ready service is asked. */
   whyNotInSync?(): string | undefined;
 }
 
-/** Where a service's parts show how they are. They keep plain numbers, which are read only at a scrape. */
+/**
+ * The registry of a service's metrics and health checks. Its parts keep plain numbers, which are read at a scrape.
+ */
 export interface Metrics {
   readonly health: Health;
   add(collector: Collector): void;
   setHealth(health: Health): void;
-  /** In the format that `METRICS_CONTENT_TYPE` names. */
+  /** Resolves to text in the format that `METRICS_CONTENT_TYPE` names. */
   scrape(isTopicShown?: (topic: string) => boolean): Promise<string>;
 }
 

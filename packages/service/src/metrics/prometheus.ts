@@ -3,14 +3,14 @@ import type { Metric } from './metric.ts';
 
 const processMetrics = new Registry();
 collectDefaultMetrics({ register: processMetrics });
-// Deprecated copies of other gauges, whose names pass for counters.
+// These are deprecated copies of other gauges, and their `_total` suffix makes them look like counters.
 for (const kind of ['handles', 'requests', 'resources'])
   processMetrics.removeSingleMetric(`nodejs_active_${kind}_total`);
 
-/** The given metrics, then those of the process. */
+/** Renders the given metrics as Prometheus text, followed by those of the Node.js process. */
 export function render(metrics: readonly Metric[]): Promise<string> {
   const own = new Registry();
-  // The library's own classes cannot take a histogram that is already counted, and a registry needs only `get`.
+  // prom-client's classes cannot take a histogram that is already counted, and its registry needs only `get`.
   for (const metric of metrics)
     own.registerMetric({ name: metric.name, get: () => metric } as unknown as PromMetric);
   return Registry.merge([own, processMetrics]).metrics();

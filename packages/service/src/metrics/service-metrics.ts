@@ -1,6 +1,6 @@
 import { type Collector, gauge, type Health, type Metric, type Metrics } from './metric.ts';
 
-/** One process's metrics and health. */
+/** One service's metrics and health checks. */
 export class ServiceMetrics implements Metrics {
   health: Health = { whyNotReady: () => 'The service is starting.' };
   readonly #collectors: Collector[];
@@ -45,7 +45,10 @@ export class ServiceMetrics implements Metrics {
   }
 }
 
-/** The library is loaded here, so that a process which nobody scrapes pays neither the memory nor the start time. */
+/**
+ * prom-client is loaded at the first scrape, so that a process which nobody scrapes saves its memory and start
+ * time.
+ */
 async function render(metrics: readonly Metric[]): Promise<string> {
   return (await import('./prometheus.ts')).render(metrics);
 }

@@ -1,6 +1,6 @@
 import type { Route } from '@highwater/rpc';
 
-/** What one broker has taken and served as a leader, since its start. */
+/** What one broker has received and served of a topic as a leader, since the broker started. */
 export interface TopicTraffic {
   readonly topic: string;
   readonly recordsIn: number;
@@ -14,4 +14,5 @@ export interface BrokerTraffic {
   readonly topics: TopicTraffic[];
 }
 
+/** Asks a broker for its traffic counters. */
 export const ReportTraffic: Route<object, BrokerTraffic> = { name: 'report-traffic' };

@@ -6,8 +6,8 @@ import { gauge } from './metric.ts';
 import type { ServiceMetrics } from './service-metrics.ts';
 
 /**
- * Every service reads the store and renews a lease all the time, so its last read and its last write tell whether the
- * store can be used. That is a service's readiness too, until it sets a check of its own.
+ * Wraps the store to track whether it is usable. Every service keeps reading the store and renewing a lease, so its
+ * last read and its last write tell. That is also the service's readiness check, until it sets one of its own.
  */
 export function watchStore(store: MetadataStore, metrics: ServiceMetrics, logger: Logger): WatchedStore {
   let readFault: string | undefined = 'The metadata store has not answered yet.';
@@ -26,7 +26,7 @@ export function watchStore(store: MetadataStore, metrics: ServiceMetrics, logger
     },
   });
 
-  /** Only a refusal is logged here. Whoever follows the store reports its outages. */
+  /** Logs only refused writes. The code that follows the store reports its outages. */
   async function watchWrite<Result>(writing: Promise<Result>): Promise<Result> {
     try {
       const result = await writing;

@@ -1,6 +1,9 @@
 import { fileURLToPath } from 'node:url';
 
-/** The `highwater` command for code that runs from source: this test run's bundle, else the last build. */
+/**
+ * The path of the `highwater` command for code that runs from source: the test run's bundle, or else the last
+ * build.
+ */
 export const COMMAND_PATH =
   process.env.TEST_BUNDLE_COMMAND ??
   fileURLToPath(new URL('../../../../dist/highwater.cjs', import.meta.url));

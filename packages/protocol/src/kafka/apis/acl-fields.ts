@@ -1,5 +1,7 @@
 import { int8, string } from '../codec/fields.ts';
 
+// The fields that CreateAcls, DescribeAcls and DeleteAcls share.
+
 export const ACL = {
   resourceType: int8,
   resourceName: string,

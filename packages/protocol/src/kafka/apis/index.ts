@@ -1,3 +1,5 @@
+// One file declares each Kafka API. `defineApi` in ../api.ts lists the steps for adding one.
+
 export * from './add-offsets-to-txn.ts';
 export * from './add-partitions-to-txn.ts';
 export * from './alter-configs.ts';

@@ -6,6 +6,7 @@ import type { WireReader } from './wire-reader.ts';
 export type Read<T = unknown> = (reader: WireReader) => T;
 type Tags = Map<number, { readonly name: string; readonly read: Read }>;
 
+/** Builds the function that decodes a struct in one version. A field that the version lacks gets its default. */
 export function compileReader(shape: Shape, layout: Layout): Read {
   const tags: Tags = new Map();
   const bindings: Record<string, unknown> = { readTags, tags };
@@ -27,6 +28,7 @@ function defaulter(spec: FieldSpec): Read {
   return typeof value === 'object' ? () => defaultOf(spec) : () => value;
 }
 
+/** Reads a struct's tagged fields into `value`, and skips unknown tags. */
 function readTags(reader: WireReader, tags: Tags, value: Record<string, unknown>): unknown {
   for (let left = reader.count(reader.uvarint()); left > 0; left--) {
     const field = tags.get(reader.uvarint());

@@ -14,6 +14,7 @@ interface TaggedField {
   readonly defaultBytes: Buffer;
 }
 
+/** Builds the function that encodes a struct in one version. A field that the version lacks is left out. */
 export function compileWriter(shape: Shape, layout: Layout): Write {
   const tags: TaggedField[] = [];
   const bindings: Record<string, unknown> = { writeTags, tags };

@@ -1,6 +1,6 @@
 import { type FieldSpec, type FieldType, ZERO_UUID } from './fields.ts';
 
-/** What decides a message's bytes. Flexible versions have varint lengths and tagged fields. */
+/** The version in which a message is encoded. Flexible versions have varint lengths and tagged fields (KIP-482). */
 export interface Layout {
   readonly version: number;
   readonly flexible: boolean;
@@ -12,7 +12,7 @@ export function isPresent(spec: FieldSpec, { version }: Layout): boolean {
   return version >= spec.since && version <= spec.until;
 }
 
-/** A new value each time, since the caller may change it. */
+/** Returns a new value each time, since the caller may change it. */
 export function defaultOf(spec: FieldSpec): unknown {
   return spec.fallback === undefined ? emptyValueOf(spec.type) : spec.fallback;
 }
@@ -41,8 +41,8 @@ export function emptyValueOf(type: FieldType): unknown {
 }
 
 /**
- * Evaluates `source` with `bindings` in scope. A function of its own for each struct lets V8 fix
- * the object's shape and inline each field's codec. Only declarations, never input, reach `source`.
+ * Evaluates `source` with `bindings` in scope. Generating a function for each struct lets V8 fix the object's shape
+ * and inline each field's codec. `source` is built only from the declarations, never from a client's input.
  */
 export function generate<T>(source: string, bindings: Record<string, unknown>): T {
   return new Function(...Object.keys(bindings), `return ${source};`)(...Object.values(bindings));

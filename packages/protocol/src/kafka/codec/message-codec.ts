@@ -2,7 +2,10 @@ import { compileReader, type Read } from './compile-reader.ts';
 import { compileWriter, type Write } from './compile-writer.ts';
 import type { Shape } from './fields.ts';
 
-/** One kind of message in all its versions. Each reader and writer is compiled on first use. */
+/**
+ * The codec of one request or response in all its versions. Each version's reader and writer is compiled on first
+ * use.
+ */
 export class MessageCodec<S extends Shape = Shape> {
   readonly shape: S;
   readonly #flexibleSince: number;

@@ -2,10 +2,10 @@ import { LONG_MAX, readInt64 } from '../../records/integers.ts';
 import { KafkaWireError } from './wire-error.ts';
 
 export const MAX_STRING_BYTES = 2 ** 15 - 1;
-/** The largest number below `LONG_MAX`. */
+/** The largest JavaScript number below `LONG_MAX`. */
 const NEARLY_LONG_MAX = LONG_MAX - 1024;
 
-/** Reads Kafka's primitive types, and never past the frame. */
+/** Reads Kafka's primitive types from one frame, and throws rather than read past its end. */
 export class WireReader {
   readonly #frame: Buffer;
   readonly #maxElements: number;
@@ -26,7 +26,7 @@ export class WireReader {
     return start;
   }
 
-  /** Accounts for elements before any is made. Each takes at least a byte. */
+  /** Checks a declared element count before anything is allocated for it. Each element takes at least one byte. */
   count(count: number): number {
     if (count > this.#frame.length - this.at)
       throw new KafkaWireError(`The frame is too short for the ${count} elements that it declares.`);
@@ -52,7 +52,7 @@ export class WireReader {
     const at = this.take(8);
     const value = readInt64(this.#frame, at);
     if (Math.abs(value) !== LONG_MAX) return value;
-    // The neighbours of the largest and the smallest int64 round to them, and must not pass for them.
+    // Values near the largest and the smallest int64 round to the same number, and must not be mistaken for them.
     const exact = this.#frame.readBigInt64BE(at);
     return exact === 2n ** 63n - 1n || exact === -(2n ** 63n) ? value : Math.sign(value) * NEARLY_LONG_MAX;
   }

@@ -4,7 +4,7 @@ import { KafkaWireError } from './wire-error.ts';
 const FIRST_BLOCK_BYTES = 256;
 const MAX_BLOCK_BYTES = 64 * 1024;
 
-/** Writes Kafka's primitive types into a list of buffers. A full block is left as it is, never regrown. */
+/** Writes Kafka's primitive types into a list of buffers. A full block is followed by a new one, and never copied. */
 export class WireWriter {
   readonly #parts: Buffer[] = [];
   #block = Buffer.allocUnsafe(FIRST_BLOCK_BYTES);
@@ -54,7 +54,7 @@ export class WireWriter {
     this.#block.set(bytes, at);
   }
 
-  /** Makes `bytes` itself a part of the output. */
+  /** Adds `bytes` to the output by reference, without a copy. */
   link(bytes: Buffer): void {
     if (bytes.length === 0) return;
     this.#cut();
@@ -71,7 +71,7 @@ export class WireWriter {
     this.#start = this.#at;
   }
 
-  /** May replace the block, so call it before reading `#block`. */
+  /** Returns the position at which to write. This may replace `#block`, so call it before reading that field. */
   #reserve(sizeBytes: number): number {
     if (sizeBytes > this.#block.length - this.#at) {
       this.#cut();

@@ -1,10 +1,11 @@
 import { createRequire } from 'node:module';
 
+/** One of Kafka's compression types. */
 export interface Codec {
   compress(bytes: Buffer): Buffer;
-  /** Undefined if the result would pass `maxBytes`, which is found out without allocating much more. */
+  /** Returns undefined if the result would exceed `maxBytes`, and finds that out without allocating much more. */
   decompress(bytes: Buffer, maxBytes: number): Buffer | undefined;
-  /** The same in Node's thread pool, where the codec's library can do that. */
+  /** Does the same as `decompress` in Node's thread pool. A codec whose library cannot do so leaves this out. */
   decompressInPool?(bytes: Buffer, maxBytes: number): Promise<Buffer | undefined>;
 }
 

@@ -3,7 +3,7 @@ import { type Codec, lazily } from './codec.ts';
 
 const zlib = lazily<typeof import('node:zlib')>('node:zlib');
 
-/** Each chunk is one trip to the thread pool. */
+/** Each output chunk costs one trip to the thread pool, so chunks are large. */
 const POOL_CHUNK_BYTES = 1024 * 1024;
 
 export const gzip: Codec = {

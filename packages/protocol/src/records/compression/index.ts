@@ -6,13 +6,14 @@ import { lz4 } from './lz4.ts';
 import { snappy } from './snappy.ts';
 import { zstd } from './zstd.ts';
 
-/** What the records of one batch may expand to. */
+/** The most bytes that the records of one batch may decompress to. */
 export const MAX_EXPANDED_BYTES = 64 * 1024 * 1024;
 
 const IMPLEMENTATIONS: Record<string, Codec> = { gzip, snappy, lz4, zstd };
 
 export type CodecName = (typeof CODECS)[number];
 
+/** Reports that a batch's records decompress to more than the caller's limit. */
 export class ExpansionError extends HighwaterError {
   constructor(maxBytes: number) {
     super('MESSAGE_TOO_LARGE', `The batch's records expand to more than ${maxBytes} bytes.`);
@@ -33,7 +34,7 @@ export function compressRecords(codec: CodecName, records: Buffer): Buffer {
   return IMPLEMENTATIONS[codec]?.compress(records) ?? records;
 }
 
-/** The bytes of exactly one batch's records: a view of it, unless they are compressed. */
+/** Returns the uncompressed records of exactly one batch. For an uncompressed batch, the result is a view of it. */
 export function expandRecords(batch: Buffer, maxBytes = MAX_EXPANDED_BYTES): Buffer {
   const codec = codecOf(batch);
   const stored = batch.subarray(BATCH_HEADER_BYTES);
@@ -48,7 +49,7 @@ export function expandRecords(batch: Buffer, maxBytes = MAX_EXPANDED_BYTES): Buf
   throw new ExpansionError(maxBytes);
 }
 
-/** As `expandRecords`, but off the event loop for every codec except zstd. */
+/** Does the same as `expandRecords`, but off the event loop for every codec except zstd. */
 export async function expandRecordsInPool(batch: Buffer): Promise<Buffer> {
   const codec = codecOf(batch);
   const decompress = IMPLEMENTATIONS[codec]?.decompressInPool;

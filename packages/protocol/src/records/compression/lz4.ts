@@ -11,13 +11,14 @@ const FLAG = {
   independent: 32,
 } as const;
 const STORED_BLOCK = 2 ** 31;
-/** One byte can stand for 255, and no more. */
+/** One byte of LZ4 expands to at most 255. */
 const MAX_RATIO = 255;
 
 export const lz4: Codec = {
   compress: (bytes) => library().compressFrameSync(bytes),
   decompress(bytes, maxBytes) {
-    // The library takes no limit, but it holds each block to the size that the frame declares for all.
+    // The library takes no limit. It does hold each block to the frame's maximum block size, which bounds the
+    // output.
     if (mostBeforeLastBlock(bytes) > maxBytes) return undefined;
     const output = library().decompressFrameSync(bytes);
     return output.length > maxBytes ? undefined : output;
@@ -29,7 +30,7 @@ export const lz4: Codec = {
   },
 };
 
-/** The most that a frame can expand to, its last block aside, since that one is seldom full. */
+/** Returns the most that a frame's blocks can expand to. The last block is not counted, since it is seldom full. */
 function mostBeforeLastBlock(frame: Buffer): number {
   if (frame.readUInt32LE(0) !== FRAME_MAGIC) throw new Error('it is not an LZ4 frame');
   const flags = frame.readUInt8(4);
@@ -42,7 +43,7 @@ function mostBeforeLastBlock(frame: Buffer): number {
   for (let word = frame.readUInt32LE(at); word !== 0; word = frame.readUInt32LE(at)) {
     const sizeBytes = word % STORED_BLOCK;
     const isStored = word >= STORED_BLOCK;
-    // The library would take it for the end, and other readers would not.
+    // The library would treat an empty block as the end of the frame, and other readers would not.
     if (sizeBytes < (isStored ? 1 : 2)) throw new Error('a block is empty');
     mostBytes += lastBlockBytes;
     lastBlockBytes = isStored ? sizeBytes : Math.min(maxBlockBytes, MAX_RATIO * sizeBytes);

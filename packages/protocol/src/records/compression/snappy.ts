@@ -6,7 +6,7 @@ const XERIAL_MAGIC = Buffer.from('\x82SNAPPY\0', 'latin1');
 const XERIAL_HEADER_BYTES = 16;
 /** Xerial's smallest block size. Each block is a native call, so a smaller one counts as this large. */
 const MIN_BLOCK_BYTES = 1024;
-/** Three bytes can stand for 64, and no more. */
+/** Three bytes of Snappy expand to at most 64. */
 const MAX_RATIO = 22;
 const OPTIONS = { copyOutputData: true };
 
@@ -23,7 +23,7 @@ export const snappy: Codec = {
   },
 };
 
-/** Undefined if they would expand past `maxBytes`. */
+/** Returns the compressed blocks, or undefined if they would expand past `maxBytes`. */
 function blocksOf(bytes: Buffer, maxBytes: number): Buffer[] | undefined {
   const isFramed = XERIAL_MAGIC.equals(bytes.subarray(0, XERIAL_MAGIC.length));
   const blocks = isFramed ? xerialBlocks(bytes, maxBytes / MIN_BLOCK_BYTES + 1) : [bytes];
@@ -47,7 +47,7 @@ function xerialBlocks(bytes: Buffer, maxBlocks: number): Buffer[] | undefined {
   return blocks;
 }
 
-/** The library allocates this much before it reads on. */
+/** Returns the size that a block declares. The library allocates that much before it reads the block. */
 function declaredBytes(block: Buffer): number {
   let sizeBytes = 0;
   for (let at = 0; at < 5; at++) {
