@@ -3,10 +3,9 @@ import { basename, join } from 'node:path';
 import { type BuildOptions, build } from 'esbuild';
 import manifest from '../../../package.json' with { type: 'json' };
 import { bundleConsole } from './console.ts';
-import { COMMAND, LAUNCHER, LIBRARIES, ROOT } from './entries.ts';
+import { COMMAND, LAUNCHER, LIBRARIES, ROOT, SINGLE_PROCESS } from './entries.ts';
 import { bundleForRequire, bundleWebClient } from './libraries.ts';
 import { noticesFor } from './notices.ts';
-import { bundleSingleProcess } from './single-process.ts';
 
 // Bundled CommonJS code still calls `require` for Node's own modules. This definition needs no `import.meta`, so it
 // still works after a user has bundled the client again, in either module format.
@@ -66,7 +65,7 @@ export async function bundle(outdir: string): Promise<void> {
     programs,
     bundleConsole(join(outdir, 'console')),
     bundleWebClient(outdir),
-    bundleSingleProcess({ ...options, ...AS_COMMONJS }),
+    build({ ...options, ...AS_COMMONJS, entryPoints: SINGLE_PROCESS }),
     bundleForRequire({ ...options, ...AS_COMMONJS }),
   ]);
   await copyFile(LAUNCHER, join(outdir, basename(LAUNCHER)));

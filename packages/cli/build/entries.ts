@@ -13,3 +13,9 @@ export const LIBRARIES = {
 export const COMMAND = { highwater: `${ROOT}packages/cli/src/main.ts` };
 /** The script that starts the command. The build copies it unchanged. */
 export const LAUNCHER = `${ROOT}packages/cli/src/highwater.cjs`;
+
+/** The one script that runs a cluster in one process, and the loader that caches its compiled form. */
+export const SINGLE_PROCESS = {
+  'single-process': `${ROOT}packages/cli/src/single-process/main.ts`,
+  'code-cache': `${ROOT}packages/cli/src/single-process/code-cache.ts`,
+};

@@ -29,3 +29,31 @@ export function overrideOption(description: string): Option {
     }),
   );
 }
+
+/** A parser for each key that a tool knows. */
+export type Parsers = Record<string, (text: string) => unknown>;
+
+export type Properties<Known extends Parsers> = { [Key in keyof Known]?: ReturnType<Known[Key]> };
+
+/** Creates a repeatable `key=value` option. A key that is not in `known` is refused. */
+export function propertiesOption(name: string, known: Parsers): Option {
+  const keys = Object.keys(known).join(', ');
+  return new Option(`--${name} <key=value>`, `one of ${keys}; repeat it for more`).argParser(
+    (text, earlier?: object) => {
+      const [key, value] = keyAndValue(text);
+      const parse = Object.hasOwn(known, key) ? known[key] : undefined;
+      if (!parse) throw new InvalidArgumentError(`The keys are ${keys}.`);
+      return { ...earlier, [key]: parse(value) };
+    },
+  );
+}
+
+export function oneOf<const Value>(values: Record<string, Value>): (text: string) => Value {
+  return (text) => {
+    const name = text.trim().toLowerCase();
+    if (Object.hasOwn(values, name)) return values[name] as Value;
+    throw new InvalidArgumentError(`Use one of ${Object.keys(values).join(', ')}.`);
+  };
+}
+
+export const trueOrFalse = oneOf({ true: true, false: false });

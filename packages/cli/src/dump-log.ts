@@ -1,6 +1,6 @@
 import { messageOf } from '@highwater/protocol';
 import type { Command } from 'commander';
-import { printLines } from './output.ts';
+import { printLines, reportError } from './output.ts';
 
 interface DumpLogOptions {
   files: string[];
@@ -27,8 +27,7 @@ async function* dump({ files, printDataLog = false }: DumpLogOptions): AsyncIter
     try {
       yield* dumpFile(path, { printDataLog });
     } catch (error) {
-      console.error(`error: Cannot dump ${path}: ${messageOf(error)}`);
-      process.exitCode = 1;
+      reportError(`Cannot dump ${path}: ${messageOf(error)}`);
     }
   }
 }

@@ -11,3 +11,9 @@ export async function printLines(lines: Iterable<string> | AsyncIterable<string>
     if ((error as NodeJS.ErrnoException).code !== 'EPIPE') throw error;
   }
 }
+
+/** Reports an error that does not stop the command, which goes on and then exits with code 1. */
+export function reportError(message: string): void {
+  console.error(`error: ${message}`);
+  process.exitCode = 1;
+}

@@ -1,14 +1,20 @@
-import assert from 'node:assert';
-import type { ConnectionOptions } from '@highwater/client';
-import { type Command, InvalidArgumentError, Option } from 'commander';
-import { keyAndValue } from './arguments.ts';
-import type { Parsers } from './connection/client-file.ts';
+import type { Admin, ConnectionOptions } from '@highwater/client';
+import { type Command, Option } from 'commander';
+import type { Parsers } from './arguments.ts';
 import { DEFAULT_BOOTSTRAP, resolveConnection } from './connection/resolve.ts';
+import { printLines } from './output.ts';
 
-/** What `addClusterOptions` adds to a tool's options. Read it with `connectionOf`. */
+/** The options of every tool that talks to a cluster. */
 export interface ClusterOptions {
-  bootstrapServer: string;
+  /** Where and how to connect. `addClusterOptions` resolves this from the flags, the settings file and the variables. */
+  connection: ConnectionOptions;
 }
+
+/** The work of a tool. Resolves to the lines that are left to print, or yields lines as it goes. */
+export type AdminTask<Options> = (
+  admin: Admin,
+  options: Options,
+) => Promise<string[]> | AsyncIterable<string>;
 
 /** Describes the extra keys of a tool that reads more than its connection from `--command-config`. */
 export interface OwnFile {
@@ -56,58 +62,65 @@ export function addClusterOptions(command: Command, own?: OwnFile): Command {
     });
 }
 
-/** Where and how to connect, for the options of a command that went through `addClusterOptions`. */
-export function connectionOf(options: ClusterOptions): ConnectionOptions {
-  assert('connection' in options, 'the command lacks addClusterOptions');
-  return options.connection as ConnectionOptions;
+/** Runs a task with an admin client, and prints its lines. */
+export async function runTask<Options extends ClusterOptions>(
+  task: AdminTask<Options>,
+  options: Options,
+): Promise<void> {
+  const { Admin } = await import('@highwater/client');
+  await using admin = new Admin(options.connection);
+  await printLines(await task(admin, options));
+}
+
+/** Adds an option to a command, and returns it so that the caller can give it a parser or conflicts. */
+export type AddOption = (flags: string, description: string) => Option;
+
+export function optionAdder(command: Command): AddOption {
+  return (flags, description) => {
+    const option = new Option(flags, description);
+    command.addOption(option);
+    return option;
+  };
 }
 
 export interface Actions<Action extends string> {
-  /** Creates an option that is refused, rather than ignored, with any other action. */
-  onlyWith(actions: Action[], flags: string, description: string): Option;
-  chosen(): Action;
+  /** Adds an option that goes with any action. */
+  option: AddOption;
+  /** Adds an option that is refused, rather than ignored, with any other action. */
+  optionFor(actions: Action[], flags: string, description: string): Option;
+  /** Refuses the flags if `faultOf` finds fault with them. Otherwise loads the chosen action's task, and runs it. */
+  runChosen<Options extends ClusterOptions>(
+    options: Options,
+    faultOf: (action: Action, options: Options) => string | undefined,
+    load: () => Promise<{ ACTIONS: Record<Action, AdminTask<Options>> }>,
+  ): Promise<void>;
 }
 
-/** Adds a flag for each action, of which exactly one must be given. */
+/** Adds a flag for each action, of which exactly one must be given, and then the flags of `addClusterOptions`. */
 export function addActions<Action extends string>(
   command: Command,
   descriptions: Record<Action, string>,
 ): Actions<Action> {
   const names = Object.keys(descriptions) as Action[];
   const nameOf = (action: Action): string => new Option(`--${action}`).attributeName();
-  const onlyWith = (actions: Action[], flags: string, description: string): Option =>
-    new Option(flags, description).conflicts(names.filter((name) => !actions.includes(name)).map(nameOf));
+  const option = optionAdder(command);
+  const optionFor = (actions: Action[], flags: string, description: string): Option =>
+    option(flags, description).conflicts(names.filter((name) => !actions.includes(name)).map(nameOf));
 
   command.optionsGroup('Actions:');
-  for (const name of names) command.addOption(onlyWith([name], `--${name}`, descriptions[name]));
+  for (const name of names) optionFor([name], `--${name}`, descriptions[name]);
   command.optionsGroup('Options:');
-  const chosen = (): Action =>
-    names.find((name) => command.getOptionValue(nameOf(name))) ??
-    command.error(`error: Give one of --${names.join(', --')}.`);
-  return { onlyWith, chosen };
-}
-
-export type Properties<Known extends Parsers> = { [Key in keyof Known]?: ReturnType<Known[Key]> };
-
-/** Creates a repeatable `key=value` option. A key that is not in `known` is refused. */
-export function propertiesOption(name: string, known: Parsers): Option {
-  const keys = Object.keys(known).join(', ');
-  return new Option(`--${name} <key=value>`, `one of ${keys}; repeat it for more`).argParser(
-    (text, earlier?: object) => {
-      const [key, value] = keyAndValue(text);
-      const parse = Object.hasOwn(known, key) ? known[key] : undefined;
-      if (!parse) throw new InvalidArgumentError(`The keys are ${keys}.`);
-      return { ...earlier, [key]: parse(value) };
+  addClusterOptions(command);
+  return {
+    option,
+    optionFor,
+    async runChosen(options, faultOf, load) {
+      const action =
+        names.find((name) => command.getOptionValue(nameOf(name))) ??
+        command.error(`error: Give one of --${names.join(', --')}.`);
+      const fault = faultOf(action, options);
+      if (fault) command.error(`error: ${fault}`);
+      await runTask((await load()).ACTIONS[action], options);
     },
-  );
-}
-
-export function oneOf<const Value>(values: Record<string, Value>): (text: string) => Value {
-  return (text) => {
-    const name = text.trim().toLowerCase();
-    if (Object.hasOwn(values, name)) return values[name] as Value;
-    throw new InvalidArgumentError(`Use one of ${Object.keys(values).join(', ')}.`);
   };
 }
-
-export const trueOrFalse = oneOf({ true: true, false: false });

@@ -1,8 +1,9 @@
 import { parseStoreUrl } from '@highwater/metadata';
 import { StartupError } from '@highwater/protocol';
-import { formatAddress, isLoopback, securityProtocol } from './addresses.ts';
+import { formatAddress, isLoopback } from './addresses.ts';
 import type { Layers } from './layers.ts';
-import type { BrokerConfig, ServiceConfig } from './settings.ts';
+import { protocolOf } from './listeners.ts';
+import type { BrokerConfig, ServiceConfig } from './settings/index.ts';
 
 const ALLOW = 'allow.unauthenticated.listeners';
 const KAFKA_AUTHORIZER = /^(kafka|org\.apache\.kafka)\./;
@@ -71,12 +72,7 @@ function checkAuthorizer(config: BrokerConfig, layers: Layers): void {
 function checkKafkaListeners(config: BrokerConfig, layers: Layers): void {
   if (config['security.inter.broker.protocol'] === 'SSL') return;
   for (const key of ['inter.broker.listener.name', 'controller.listener.names']) {
-    for (const name of layers
-      .find(key)
-      ?.text.toUpperCase()
-      .split(/\s*,\s*/) ?? []) {
-      const mapped = config['listener.security.protocol.map'].findLast((pair) => pair.name === name);
-      if (!(mapped?.protocol ?? securityProtocol.parse(name))?.endsWith('SSL')) continue;
+    if (layers.listenerNames(key).some((name) => protocolOf(name, config)?.endsWith('SSL'))) {
       throw layers.conflict(
         key,
         'It has TLS, but services call each other on internal.listener. Set security.inter.broker.protocol=SSL.',
@@ -88,12 +84,12 @@ function checkKafkaListeners(config: BrokerConfig, layers: Layers): void {
 function checkStore(config: ServiceConfig, layers: Layers): void {
   const store = parseStoreUrl(config['metadata.url']);
   if (store?.kind === 'file' || store?.tls) return;
-  const promise =
+  const tlsKey =
     (['metadata.ssl.truststore.location', 'metadata.ssl.keystore.location'] as const).find(
       (key) => config[key],
     ) ?? ['zookeeper.ssl.client.enable'].find((key) => layers.find(key)?.text.toLowerCase() === 'true');
-  if (promise)
-    throw layers.conflict(promise, 'metadata.url has no TLS. Start it with rediss:// or rediss+sentinel://.');
+  if (tlsKey)
+    throw layers.conflict(tlsKey, 'metadata.url has no TLS. Start it with rediss:// or rediss+sentinel://.');
 }
 
 function checkCertificate(config: ServiceConfig, broker: BrokerConfig | undefined, layers: Layers): void {

@@ -1,24 +1,15 @@
 import { nearestKey, StartupError } from '@highwater/protocol';
 import { type Entry, nameOf, quote, wrongValue } from './entries.ts';
 import { NEVER } from './inert-topic-settings.ts';
-import {
-  BROKER_SETTINGS,
-  CONTROLLER_SETTINGS,
-  COORDINATOR_SETTINGS,
-  namesOf,
-  SERVICE_SETTINGS,
-} from './settings.ts';
+import { ALL_BROKER_SETTINGS, CONTROLLER_SETTINGS, COORDINATOR_SETTINGS, namesOf } from './settings/index.ts';
 import { TOPIC_SETTINGS } from './topic-config.ts';
 
 // Decides what happens to a key that is not one of Highwater's settings: a warning, or a refusal to start.
 
 export const OWN_KEYS: ReadonlySet<string> = new Set(
-  Object.entries({
-    ...SERVICE_SETTINGS,
-    ...CONTROLLER_SETTINGS,
-    ...COORDINATOR_SETTINGS,
-    ...BROKER_SETTINGS,
-  }).flatMap(([key, setting]) => namesOf(key, setting)),
+  Object.entries({ ...ALL_BROKER_SETTINGS, ...CONTROLLER_SETTINGS, ...COORDINATOR_SETTINGS }).flatMap(
+    ([key, setting]) => namesOf(key, setting),
+  ),
 );
 
 interface Unsafe {

@@ -1,11 +1,11 @@
 export { type Endpoint, formatAddress, type Listener } from './addresses.ts';
-export * from './config-details.ts';
-export { describeBrokerConfig, describeTopicConfig } from './describe-config.ts';
+export * from './describe-config.ts';
 export { type Entry, fileEntries, quote } from './entries.ts';
 export * from './load-config.ts';
-export type { BrokerConfig, ControllerConfig, CoordinatorConfig, ServiceConfig } from './settings.ts';
-export { clientContext } from './tls/certificates.ts';
-export * from './tls/index.ts';
+export type { BrokerConfig, ControllerConfig, CoordinatorConfig, ServiceConfig } from './settings/index.ts';
+export * from './tls/certificates.ts';
+export * from './tls/faults.ts';
+export type { Renewable } from './tls/renewable.ts';
 export {
   checkTopicConfig,
   checkTopicConfigKey,

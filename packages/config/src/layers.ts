@@ -1,7 +1,7 @@
 import { StartupError } from '@highwater/protocol';
 import { type Entry, nameOf, quote, variableFor, wrongValue } from './entries.ts';
 import { judgeForeignKey, OWN_KEYS } from './foreign-keys.ts';
-import { namesOf, type Setting, type Settings, type ValuesOf } from './settings.ts';
+import { namesOf, type Setting, type Settings, type ValuesOf } from './settings/index.ts';
 import { adviceFor, exactText } from './value-types.ts';
 
 /** The entries of several sources, such as the file and the variables. Each source overrides the ones before it. */
@@ -42,6 +42,12 @@ export class Layers {
 
   find(key: string): Entry | undefined {
     return this.#strongestFirst.find((layer) => layer.has(key))?.get(key);
+  }
+
+  /** Reads one of Kafka's keys that lists listeners' names, such as `controller.listener.names`. */
+  listenerNames(key: string): string[] {
+    const text = this.find(key)?.text.toUpperCase();
+    return text?.split(/\s*,\s*/) ?? [];
   }
 
   /** Returns the error for a value that is well formed but conflicts with other settings. */

@@ -1,7 +1,7 @@
 import { hostname } from 'node:os';
 import { isWildcard, type Listener, type SecurityProtocol, securityProtocol } from './addresses.ts';
 import type { Layers } from './layers.ts';
-import type { BROKER_SETTINGS, BrokerConfig, ValuesOf } from './settings.ts';
+import type { BROKER_SETTINGS, BrokerConfig, ValuesOf } from './settings/index.ts';
 
 /** Checks the three listener settings against each other, and completes the advertised addresses. */
 export function resolveListeners(
@@ -9,11 +9,7 @@ export function resolveListeners(
   layers: Layers,
 ): Pick<BrokerConfig, 'listeners' | 'advertised.listeners' | 'listenerProtocols'> {
   // A file made for Kafka lists its controller's port too, which must not become a port for clients.
-  const controllerNames =
-    layers
-      .find('controller.listener.names')
-      ?.text.toUpperCase()
-      .split(/\s*,\s*/) ?? [];
+  const controllerNames = layers.listenerNames('controller.listener.names');
   const forClients = (key: 'listeners' | 'advertised.listeners'): Listener[] => {
     const repeated = firstRepeat(values[key].map(({ name }) => name));
     if (repeated)
@@ -31,8 +27,7 @@ export function resolveListeners(
     throw layers.conflict('listeners', `Each listener needs its own port, and ${address} is used twice.`);
   const listenerProtocols = new Map<string, SecurityProtocol>();
   for (const { name } of listeners) {
-    const mapped = values['listener.security.protocol.map'].findLast((pair) => pair.name === name);
-    const protocol = mapped?.protocol ?? securityProtocol.parse(name);
+    const protocol = protocolOf(name, values);
     if (!protocol) {
       throw layers.conflict(
         'listeners',
@@ -61,6 +56,15 @@ export function resolveListeners(
       return { name, host: isWildcard(host) ? hostname().toLowerCase() : host, port: port || listener.port };
     }),
   };
+}
+
+/** Returns the protocol that the map gives a listener, or else the one that it is named after. */
+export function protocolOf(
+  name: string,
+  values: ValuesOf<typeof BROKER_SETTINGS>,
+): SecurityProtocol | undefined {
+  const mapped = values['listener.security.protocol.map'].findLast((pair) => pair.name === name);
+  return mapped?.protocol ?? securityProtocol.parse(name);
 }
 
 function firstRepeat(items: readonly string[]): string | undefined {

@@ -4,6 +4,7 @@ import { checkExposure } from './exposure.ts';
 import { Layers } from './layers.ts';
 import { resolveListeners } from './listeners.ts';
 import {
+  ALL_BROKER_SETTINGS,
   BROKER_SETTINGS,
   type BrokerConfig,
   CONTROLLER_SETTINGS,
@@ -12,7 +13,7 @@ import {
   type CoordinatorConfig,
   SERVICE_SETTINGS,
   type ServiceConfig,
-} from './settings.ts';
+} from './settings/index.ts';
 
 interface Configs {
   readonly broker: BrokerConfig;
@@ -98,6 +99,6 @@ function brokerConfig(layers: Layers): BrokerConfig {
     ...resolveListeners(values, layers),
     'log.dirs': values['log.dirs'] ?? `data/broker-${values['broker.id']}`,
     largeValues: layers.largeValues,
-    givenKeys: layers.givenKeys({ ...SERVICE_SETTINGS, ...BROKER_SETTINGS }),
+    givenKeys: layers.givenKeys(ALL_BROKER_SETTINGS),
   };
 }

@@ -1,7 +1,7 @@
 import { HighwaterError, nearestKey } from '@highwater/protocol';
 import { quote } from './entries.ts';
 import { flushLimitIn, INERT_TOPIC_SETTINGS } from './inert-topic-settings.ts';
-import { BROKER_SETTINGS, type BrokerConfig, SERVICE_SETTINGS } from './settings.ts';
+import { ALL_BROKER_SETTINGS, type BrokerConfig } from './settings/index.ts';
 import { adviceFor, exactText, type ValueType } from './value-types.ts';
 
 /** Each topic setting, and the broker's setting that gives its type and its default. */
@@ -29,7 +29,6 @@ type TopicKey = keyof typeof TOPIC_SETTINGS;
 export type TopicConfig = { readonly [Key in TopicKey]: BrokerConfig[(typeof TOPIC_SETTINGS)[Key]] };
 
 const TOPIC_KEYS = Object.keys(TOPIC_SETTINGS) as TopicKey[];
-const SOURCES = { ...SERVICE_SETTINGS, ...BROKER_SETTINGS };
 
 /** Checks a topic's overrides, and returns them in the canonical spelling in which they are stored. */
 export function checkTopicConfig(values: Readonly<Record<string, string>>): Record<string, string> {
@@ -85,7 +84,7 @@ export function checkTopicConfigKey(given: string): string {
 
 /** The key must come from `checkTopicConfigKey`. */
 export function topicValueType(key: string): ValueType<unknown> {
-  return (INERT_TOPIC_SETTINGS.get(key) ?? SOURCES[TOPIC_SETTINGS[key as TopicKey]]).type;
+  return (INERT_TOPIC_SETTINGS.get(key) ?? ALL_BROKER_SETTINGS[TOPIC_SETTINGS[key as TopicKey]]).type;
 }
 
 function parseTopicValue(key: string, text: string): unknown {

@@ -94,6 +94,8 @@ export const fraction: ValueType<number> = {
 // A properties file has neither quoting nor trailing comments, so they would become part of the value.
 const QUOTED_OR_COMMENTED = /^["']|\s#/;
 
+export const anyText: ValueType<string> = { allowed: 'text', parse: (text) => text };
+
 export const plainText: ValueType<string> = {
   allowed: 'text, without quotes or a trailing comment',
   parse: (text) => (text === '' || QUOTED_OR_COMMENTED.test(text) ? undefined : text),

@@ -10,7 +10,7 @@ import {
   namesOf,
   SERVICE_SETTINGS,
   type Settings,
-} from '../src/settings.ts';
+} from '../src/settings/index.ts';
 import { TOPIC_SETTINGS } from '../src/topic-config.ts';
 
 const PAGE = join(import.meta.dirname, '../../../docs/configuration.md');

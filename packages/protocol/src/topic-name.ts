@@ -1,5 +1,8 @@
 import { HighwaterError } from './errors.ts';
 
+/** The internal topic that holds the coordinator's state, as `__consumer_offsets` and `__transaction_state` do in Kafka. */
+export const COORDINATOR_TOPIC = '__coordinator';
+
 const MAX_TOPIC_NAME_LENGTH = 249;
 
 /** Applies Kafka's rule for topic names, which also makes a name safe as a folder name and as part of a store key. */

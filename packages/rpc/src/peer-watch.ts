@@ -1,6 +1,5 @@
 import { HighwaterError } from '@highwater/protocol';
-import type { Clock } from '@highwater/runtime';
-import { sleep } from '@highwater/runtime';
+import { type Clock, sleep } from '@highwater/runtime';
 import { type Route, type Transport, TransportError } from './transport/contract.ts';
 
 const HOLD_MS = 2000;
@@ -32,6 +31,12 @@ export function checkIncarnation(request: Pick<WatchRequest, 'incarnation'>, inc
   if (request.incarnation !== incarnation) {
     throw new HighwaterError('BROKER_NOT_AVAILABLE', 'Another process now has this address.');
   }
+}
+
+/** Whether a failed call shows that the peer is no longer at its address: nothing listens there, or another process does. */
+export function isPeerGone(error: unknown): boolean {
+  if (error instanceof TransportError) return error.fault === 'refused';
+  return error instanceof HighwaterError && error.code === 'BROKER_NOT_AVAILABLE';
 }
 
 /**
@@ -89,14 +94,14 @@ export class PeerWatch<Status extends { readonly sequence: number }> {
       };
       const timeoutMs = probing ? PROBE_TIMEOUT_MS : waitMs + HOLD_MS;
       try {
-        this.#heard(await transport.call(this.peer.address, this.#route, request, { timeoutMs, signal }));
+        this.#onStatus(await transport.call(this.peer.address, this.#route, request, { timeoutMs, signal }));
         probing = false;
         failed = false;
       } catch (error) {
         if (signal.aborted) return;
         const fault = error instanceof TransportError ? error.fault : undefined;
-        const replaced = error instanceof HighwaterError && error.code === 'BROKER_NOT_AVAILABLE';
-        if (fault === 'refused' || replaced || (probing && fault !== undefined)) this.#lost();
+        if (isPeerGone(error) || (probing && fault !== undefined)) this.#onGone();
+        // A dropped connection alone proves nothing, so one quick call follows at once to see if the peer is there.
         probing = fault === 'dropped' && !failed;
         failed = true;
         // A peer that has just acquired its lease refuses all callers for a few milliseconds, until it has the
@@ -109,14 +114,14 @@ export class PeerWatch<Status extends { readonly sequence: number }> {
     }
   }
 
-  #heard(status: Status): void {
+  #onStatus(status: Status): void {
     const changed = this.#goneSinceMs !== undefined || status.sequence !== this.status?.sequence;
     this.#goneSinceMs = undefined;
     this.status = status;
     if (changed && !this.#stopped.signal.aborted) this.#onChange();
   }
 
-  #lost(): void {
+  #onGone(): void {
     if (this.#goneSinceMs !== undefined) return;
     this.#goneSinceMs = this.#environment.clock.monotonicMs();
     this.#onChange();

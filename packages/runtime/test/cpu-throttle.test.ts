@@ -13,12 +13,12 @@ test('each task is followed by a rest as long as itself', async () => {
       return { cancel() {} };
     },
   };
-  const lane = CpuThrottle.of(clock);
+  const throttle = CpuThrottle.of(clock);
   const taking = (durationMs) => () => {
     nowMs += durationMs;
     return nowMs - durationMs;
   };
-  expect(await Promise.all([100, 30, 5].map((durationMs) => lane.run(taking(durationMs))))).toEqual([
+  expect(await Promise.all([100, 30, 5].map((durationMs) => throttle.run(taking(durationMs))))).toEqual([
     0, 200, 260,
   ]);
 });

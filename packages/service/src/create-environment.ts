@@ -1,6 +1,5 @@
 import type { AddressInfo } from 'node:net';
-import type { ServiceConfig } from '@highwater/config';
-import { formatAddress, storeTls } from '@highwater/config';
+import { formatAddress, type ServiceConfig, storeTls } from '@highwater/config';
 import { afterLastStoreWrite, openStore } from '@highwater/metadata';
 import { messageOf } from '@highwater/protocol';
 import { HttpTransport } from '@highwater/rpc';

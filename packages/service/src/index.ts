@@ -6,4 +6,6 @@ export * from './environment.ts';
 export * from './liveness/check-service.ts';
 export * from './liveness/election.ts';
 export * from './liveness/lease-keeper.ts';
-export * from './metrics/index.ts';
+export * from './metrics/durations.ts';
+export * from './metrics/metric.ts';
+export * from './metrics/traffic.ts';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ConnectionOptions } from '@highwater/client';
-import { Access, LISTENER_NAME } from './access.ts';
+import { ClusterAccess, LISTENER_NAME } from './cluster-access.ts';
 import { HOST } from './ports.ts';
 
 /** What `highwater start` or `startCluster` asks for. */
@@ -65,7 +65,7 @@ export class ClusterLayout {
   readonly services: readonly PlannedService[];
   /** The environment variables of every service. */
   readonly env: NodeJS.ProcessEnv;
-  readonly access: Access;
+  readonly access: ClusterAccess;
 
   constructor({ dir, ports, controllers, coordinators, metadataUrl, overrides, env }: ClusterPlan) {
     this.brokers = ports.map((port, index) => ({
@@ -80,7 +80,7 @@ export class ClusterLayout {
       HIGHWATER_SUPERVISOR_OVERRIDES: JSON.stringify(overrides),
       HIGHWATER_METADATA_URL: metadataUrl ?? `file:${join(dir, 'metadata')}`,
     };
-    this.access = new Access(overrides, this.env);
+    this.access = new ClusterAccess(overrides, this.env);
     const service = (kind: ServiceKind, id: number, own: string[] = []): PlannedService => ({
       kind,
       name: `${kind}-${id}`,

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Admin, type ConnectionOptions } from '@highwater/client';
-import { HighwaterError } from '@highwater/protocol/portable';
+import { COORDINATOR_TOPIC, HighwaterError } from '@highwater/protocol/portable';
 
 const LIMIT_MS = 10_000;
 const POLL_MS = 20;
@@ -18,7 +18,7 @@ export async function awaitCoordinatorTopic(connection: ConnectionOptions, broke
     await sleep(POLL_MS)
   ) {
     try {
-      const [state] = (await admin.describeTopic('__coordinator')).partitions;
+      const [state] = (await admin.describeTopic(COORDINATOR_TOPIC)).partitions;
       if (state && !state.move && state.replicas.length >= Math.min(3, brokers)) return;
     } catch (error) {
       if (!(error instanceof HighwaterError) || error.code !== 'UNKNOWN_TOPIC_OR_PARTITION') return;

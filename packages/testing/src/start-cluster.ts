@@ -21,9 +21,9 @@ const START_TIMEOUT_MS = 45_000;
 const SHOWN_LOG_LINES = 5;
 
 /** A clean-up function for each running cluster, to call if the process exits before the cluster is stopped. */
-const abandoners = new Set<() => void>();
+const cleanUps = new Set<() => void>();
 process.on('exit', () => {
-  for (const abandon of abandoners) abandon();
+  for (const cleanUp of cleanUps) cleanUp();
 });
 
 /** Starts a cluster on loopback ports, and resolves once it takes writes. */
@@ -55,17 +55,17 @@ export async function startCluster(options: ClusterOptions = {}): Promise<Cluste
   });
   const supervisor = new Supervisor(layout, { singleProcess });
 
-  function abandon(): void {
+  function cleanUp(): void {
     void supervisor.kill();
     if (temporary) rmSync(dir, { recursive: true, force: true, maxRetries: 3 });
     release();
-    abandoners.delete(abandon);
+    cleanUps.delete(cleanUp);
   }
-  abandoners.add(abandon);
+  cleanUps.add(cleanUp);
   const cluster = controlsOf(layout, supervisor, dir, async () => {
     // Data that is about to be removed is not worth a graceful stop.
     await (temporary ? supervisor.kill() : supervisor.stop());
-    abandon();
+    cleanUp();
   });
 
   let timer: NodeJS.Timeout | undefined;

@@ -1,24 +1,30 @@
-import { type Acl, Admin, HighwaterError } from '@highwater/client';
+import { type Acl, HighwaterError } from '@highwater/client';
 import { matchesAcl } from '@highwater/protocol';
 import { printLines } from '../output.ts';
-import { connectionOf } from '../tool.ts';
+import type { AdminTask } from '../tool.ts';
 import { warnIfOpen } from '../users/run.ts';
-import type { AclsOptions, Action } from './command.ts';
+import type { AclsOptions, Action } from './options.ts';
 import { aclsOf, resourcesOf } from './select.ts';
 
-export async function runAcls(action: Action, options: AclsOptions): Promise<void> {
-  await using admin = new Admin(connectionOf(options));
-  if (action === 'list') {
+export const ACTIONS: Record<Action, AdminTask<AclsOptions>> = {
+  async *list(admin, options) {
     const resources = resourcesOf(options);
     const acls = (await admin.listAcls()).filter(
       (acl) =>
         (options.principal?.includes(acl.principal) ?? true) &&
         (resources.length === 0 || resources.some((resource) => matchesAcl(resource, acl))),
     );
-    await printLines(options.json ? [JSON.stringify({ acls })] : linesOf('Current', acls));
-  } else if (action === 'add') {
-    await printLines(linesOf('Added', await admin.createAcls(aclsOf(options) as Acl[])));
-  } else {
+    yield* options.json ? [JSON.stringify({ acls })] : linesOf('Current', acls);
+    await warnIfOpen(admin);
+  },
+
+  async *add(admin, options) {
+    yield* linesOf('Added', await admin.createAcls(aclsOf(options) as Acl[]));
+    await warnIfOpen(admin);
+  },
+
+  // This action prints by itself, since a generator would stop removing when the reader closed the pipe.
+  async remove(admin, options) {
     let count = 0;
     for (const filter of aclsOf(options)) {
       const removed = await admin.deleteAcls(filter);
@@ -31,9 +37,10 @@ export async function runAcls(action: Action, options: AclsOptions): Promise<voi
         'RESOURCE_NOT_FOUND',
         'No ACL fits, so none was removed. The operation, host and pattern type must be those that --list shows.',
       );
-  }
-  await warnIfOpen(admin);
-}
+    await warnIfOpen(admin);
+    return [];
+  },
+};
 
 /** Formats ACLs as `kafka-acls.sh` does. */
 function linesOf(heading: string, acls: readonly Acl[]): string[] {

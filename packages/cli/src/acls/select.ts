@@ -1,6 +1,6 @@
 import type { AclFilter } from '@highwater/client';
 import { CLUSTER_RESOURCE, type Operation, type ResourceType, WILDCARD } from '@highwater/protocol';
-import type { AclsOptions } from './command.ts';
+import type { AclsOptions } from './options.ts';
 
 const PRODUCER: Partial<Record<ResourceType, Operation[]>> = {
   topic: ['write', 'describe', 'create'],

@@ -1,8 +1,7 @@
-import { Admin, type ConfigEntry } from '@highwater/client';
-import { printLines } from '../output.ts';
-import { connectionOf } from '../tool.ts';
+import type { Admin, ConfigEntry } from '@highwater/client';
+import type { AdminTask } from '../tool.ts';
 import { describePreviews } from '../topics/preview.ts';
-import type { Action, ConfigsOptions } from './command.ts';
+import type { Action, ConfigsOptions } from './options.ts';
 
 const SOURCES: Record<ConfigEntry['source'], string> = {
   topic: 'DYNAMIC_TOPIC_CONFIG',
@@ -10,10 +9,7 @@ const SOURCES: Record<ConfigEntry['source'], string> = {
   default: 'DEFAULT_CONFIG',
 };
 
-export async function runConfigs(action: Action, options: ConfigsOptions): Promise<void> {
-  await using admin = new Admin(connectionOf(options));
-  await printLines(await (action === 'alter' ? alter : describe)(admin, options));
-}
+export const ACTIONS: Record<Action, AdminTask<ConfigsOptions>> = { describe, alter };
 
 async function alter(
   admin: Admin,

@@ -8,8 +8,8 @@ import {
   type WorkerOptions,
 } from '@highwater/connect';
 import { BUILT_IN, describe, sinkSettings, workerSettings } from '@highwater/connect/configure';
+import type { FileSettings } from '../connection/file-settings.ts';
 import { securityOf } from '../connection/security-keys.ts';
-import type { FileSettings } from './file-settings.ts';
 
 type Run = (options: Pick<WorkerOptions, 'signal' | 'log'>) => Promise<void>;
 

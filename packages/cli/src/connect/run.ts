@@ -1,9 +1,9 @@
 import type { Log } from '@highwater/connect';
 import { describe, isNamed } from '@highwater/connect/configure';
 import { StartupError } from '@highwater/protocol';
+import { FileSettings } from '../connection/file-settings.ts';
 import { printLines } from '../output.ts';
 import { stopRequested } from '../signals.ts';
-import { FileSettings } from './file-settings.ts';
 import { loadConnector } from './load.ts';
 
 export async function runConnect(file: string, isCheck: boolean): Promise<void> {

@@ -1,8 +1,7 @@
 import { messageOf } from '@highwater/protocol';
-import { FileSettings } from '../connect/file-settings.ts';
+import type { Parsers } from '../arguments.ts';
+import { FileSettings } from './file-settings.ts';
 import { type Security, securityOf } from './security-keys.ts';
-
-export type Parsers = Record<string, (text: string) => unknown>;
 
 export interface ClientFile extends Security {
   readonly bootstrap?: string;
@@ -27,7 +26,7 @@ export function readClientFile(path: string, known: Parsers, env: NodeJS.Process
     }
   }
   // One file often serves many programs, so an unknown key gets only a warning.
-  const ignored = settings.passOverOthers();
+  const ignored = settings.ignoreOthers();
   settings.check({ areAllAsked: true });
   if (ignored.length > 0) console.error(`warn: ${path}: this tool ignores ${ignored.join(', ')}.`);
   return { bootstrap, ...security, properties };

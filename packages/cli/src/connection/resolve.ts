@@ -1,9 +1,10 @@
 import type { ConnectionOptions, Credentials } from '@highwater/client';
 import { messageOf, StartupError } from '@highwater/protocol';
-import type { ClientFile, Parsers } from './client-file.ts';
+import type { Parsers } from '../arguments.ts';
+import type { ClientFile } from './client-file.ts';
 import { readAuthorities } from './security-keys.ts';
 
-export interface Given {
+export interface ConnectionFlags {
   readonly bootstrap: string | undefined;
   readonly file: string | undefined;
   readonly caFile: string | undefined;
@@ -11,7 +12,7 @@ export interface Given {
   readonly known: Parsers;
 }
 
-export interface Resolved {
+export interface ResolvedConnection {
   readonly connection: ConnectionOptions;
   readonly properties: Record<string, unknown>;
 }
@@ -19,7 +20,10 @@ export interface Resolved {
 export const DEFAULT_BOOTSTRAP = 'localhost:9092';
 
 /** Decides where and how a tool connects. Flags override the file, and the file overrides variables. */
-export async function resolveConnection(given: Given, env: NodeJS.ProcessEnv): Promise<Resolved> {
+export async function resolveConnection(
+  given: ConnectionFlags,
+  env: NodeJS.ProcessEnv,
+): Promise<ResolvedConnection> {
   // An empty name usually comes from an unset shell variable, and must not silently turn TLS off.
   if (given.file === '' || given.caFile === '')
     throw new StartupError('The name of the settings file or the CA file is empty.');

@@ -1,16 +1,8 @@
 import { X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import type { ConnectionOptions, Credentials, TlsOptions } from '@highwater/client';
+import type { Settings } from '@highwater/connect';
 import { messageOf } from '@highwater/protocol';
-
-/** A properties file, as a tool or a connector reads it. */
-export interface KeySource {
-  optional(key: string): string | undefined;
-  secret(key: string): string;
-  path(key: string): string;
-  oneOf<const Choice extends string>(key: string, choices: readonly Choice[], fallback?: Choice): Choice;
-  refuse(key: string, advice: string): void;
-}
 
 export type Security = Pick<ConnectionOptions, 'auth' | 'tls'>;
 
@@ -28,7 +20,7 @@ const TO_PEM = 'Only PEM is read. Export it with: keytool -list -rfc -keystore F
  * Reads the login and TLS keys of the Java client and of librdkafka. `wantsLogin` is undefined without
  * `security.protocol`.
  */
-export function securityOf(keys: KeySource): Security & { wantsLogin?: boolean } {
+export function securityOf(keys: Settings): Security & { wantsLogin?: boolean } {
   const auth = credentialsOf(keys);
   const tls = trustOf(keys);
   if (keys.optional('security.protocol') === undefined) {
@@ -63,7 +55,7 @@ function authoritiesIn(text: string): string[] {
   }
 }
 
-function credentialsOf(keys: KeySource): Credentials | undefined {
+function credentialsOf(keys: Settings): Credentials | undefined {
   // Over HTTP the mechanism makes no difference, so long as it is one with a password.
   for (const key of ['sasl.mechanism', 'sasl.mechanisms']) keys.oneOf(key, MECHANISMS, 'PLAIN');
   const has = (key: string): boolean => keys.optional(key) !== undefined;
@@ -78,7 +70,7 @@ function credentialsOf(keys: KeySource): Credentials | undefined {
   return { username, password: keys.secret('sasl.password') };
 }
 
-function parseJaas(keys: KeySource): Credentials {
+function parseJaas(keys: Settings): Credentials {
   const options = new Map<string, string>();
   const pairs = /(\w+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|([^\s;"']+))/g;
   for (const [, name = '', double, single, bare] of keys.secret('sasl.jaas.config').matchAll(pairs))
@@ -89,7 +81,7 @@ function parseJaas(keys: KeySource): Credentials {
   return { username, password };
 }
 
-function trustOf(keys: KeySource): TlsOptions | undefined {
+function trustOf(keys: Settings): TlsOptions | undefined {
   // These keys are accepted and ignored: a PEM file has no password, and its type shows in its content.
   for (const key of ['ssl.truststore.type', 'ssl.truststore.password']) keys.optional(key);
   const ca = TRUST_KEYS.flatMap((key) => {

@@ -1,41 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { integerFrom } from '../arguments.ts';
-import { addClusterOptions, oneOf, type Properties, propertiesOption, trueOrFalse } from '../tool.ts';
-
-const FORMAT_PROPERTIES = {
-  'print.timestamp': trueOrFalse,
-  'print.partition': trueOrFalse,
-  'print.offset': trueOrFalse,
-  'print.headers': trueOrFalse,
-  'print.key': trueOrFalse,
-  'print.value': trueOrFalse,
-  'key.separator': String,
-  'line.separator': String,
-  'headers.separator': String,
-  'null.literal': String,
-};
-
-const CONSUMER_PROPERTIES = {
-  'group.id': String,
-  'client.id': String,
-  'auto.offset.reset': oneOf({ earliest: 'earliest', latest: 'latest' }),
-  'isolation.level': oneOf({ read_committed: 'read_committed', read_uncommitted: 'read_uncommitted' }),
-};
-
-export type FormatProperties = Properties<typeof FORMAT_PROPERTIES>;
-
-export interface ConsoleConsumerOptions {
-  bootstrapServer: string;
-  topic: string;
-  fromBeginning?: boolean;
-  group?: string;
-  partition?: number;
-  offset?: number | 'earliest' | 'latest';
-  maxMessages?: number;
-  timeoutMs?: number;
-  property?: FormatProperties;
-  consumerProperty: Properties<typeof CONSUMER_PROPERTIES>;
-}
+import { integerFrom, propertiesOption } from '../arguments.ts';
+import { addClusterOptions } from '../tool.ts';
+import { CONSUMER_PROPERTIES, type ConsoleConsumerOptions, FORMAT_PROPERTIES } from './options.ts';
 
 const EXAMPLE = `
 Example:

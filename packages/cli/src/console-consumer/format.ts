@@ -1,5 +1,5 @@
 import type { ConsumedRecord } from '@highwater/client';
-import type { FormatProperties } from './command.ts';
+import type { FormatProperties } from './options.ts';
 
 export type RawRecord = ConsumedRecord<Uint8Array, Uint8Array>;
 type Text = string | Uint8Array;

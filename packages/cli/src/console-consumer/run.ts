@@ -1,9 +1,8 @@
 import { Admin, Consumer, deserializers, type PartitionOffset } from '@highwater/client';
 import { HighwaterError } from '@highwater/protocol';
 import { stopRequested } from '../signals.ts';
-import { connectionOf } from '../tool.ts';
-import type { ConsoleConsumerOptions } from './command.ts';
 import { formatRecords, type RawRecord } from './format.ts';
+import type { ConsoleConsumerOptions } from './options.ts';
 
 export async function runConsoleConsumer(options: ConsoleConsumerOptions): Promise<void> {
   const {
@@ -19,7 +18,7 @@ export async function runConsoleConsumer(options: ConsoleConsumerOptions): Promi
   await checkSource(options);
   let idle: NodeJS.Timeout | undefined;
   await using consumer = new Consumer<Uint8Array, Uint8Array>({
-    ...connectionOf(options),
+    ...options.connection,
     clientId: given['client.id'] ?? 'console-consumer',
     isolation: given['isolation.level'],
     group,
@@ -58,9 +57,8 @@ export async function runConsoleConsumer(options: ConsoleConsumerOptions): Promi
 }
 
 /** Fails early for a wrong address or partition, which the consumer would treat as an outage and wait for. */
-async function checkSource(options: ConsoleConsumerOptions): Promise<void> {
-  const { topic, partition } = options;
-  await using admin = new Admin(connectionOf(options));
+async function checkSource({ connection, topic, partition }: ConsoleConsumerOptions): Promise<void> {
+  await using admin = new Admin(connection);
   if (partition === undefined) return void (await admin.describeCluster());
   const { partitions } = await admin.describeTopic(topic);
   if (partition < partitions.length) return;
@@ -70,9 +68,8 @@ async function checkSource(options: ConsoleConsumerOptions): Promise<void> {
   );
 }
 
-async function findTimestampType(options: ConsoleConsumerOptions): Promise<string> {
-  const { topic } = options;
-  await using admin = new Admin(connectionOf(options));
+async function findTimestampType({ connection, topic }: ConsoleConsumerOptions): Promise<string> {
+  await using admin = new Admin(connection);
   const config = await admin.describeTopicConfig(topic);
   return config.find(({ key }) => key === 'message.timestamp.type')?.value ?? 'CreateTime';
 }

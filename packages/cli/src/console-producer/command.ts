@@ -1,35 +1,7 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
-import { integerFrom } from '../arguments.ts';
-import { addClusterOptions, oneOf, type Properties, propertiesOption, trueOrFalse } from '../tool.ts';
-
-const LINE_PROPERTIES = {
-  'parse.key': trueOrFalse,
-  'key.separator': (text: string): string => {
-    if (text === '') throw new InvalidArgumentError('The separator cannot be empty.');
-    return text;
-  },
-  'ignore.error': trueOrFalse,
-  'null.marker': String,
-};
-
-const PRODUCER_PROPERTIES = {
-  acks: oneOf({ all: 'all', '-1': 'all', 1: 1, 0: 0 }),
-  'linger.ms': integerFrom(0),
-  'batch.size': integerFrom(0),
-  'max.request.size': integerFrom(1),
-  'buffer.memory': integerFrom(1),
-  'delivery.timeout.ms': integerFrom(1),
-  'client.id': String,
-};
-
-export type LineProperties = Properties<typeof LINE_PROPERTIES>;
-
-export interface ConsoleProducerOptions {
-  bootstrapServer: string;
-  topic: string;
-  property?: LineProperties;
-  producerProperty?: Properties<typeof PRODUCER_PROPERTIES>;
-}
+import { type Command, Option } from 'commander';
+import { propertiesOption } from '../arguments.ts';
+import { addClusterOptions } from '../tool.ts';
+import { type ConsoleProducerOptions, LINE_PROPERTIES, PRODUCER_PROPERTIES } from './options.ts';
 
 const EXAMPLE = `
 Example:

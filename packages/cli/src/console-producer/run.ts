@@ -2,15 +2,13 @@ import { addAbortSignal } from 'node:stream';
 import { Admin, DeliveryError, Producer, serializers } from '@highwater/client';
 import { HighwaterError } from '@highwater/protocol';
 import { stopRequested } from '../signals.ts';
-import { connectionOf } from '../tool.ts';
-import type { ConsoleProducerOptions, LineProperties } from './command.ts';
 import { badLine, type Line, readLines } from './lines.ts';
+import type { ConsoleProducerOptions, LineProperties } from './options.ts';
 
 const MAX_REQUEST_BYTES = 8 * 1024 * 1024;
 
 export async function runConsoleProducer(options: ConsoleProducerOptions): Promise<void> {
-  const { topic, property = {}, producerProperty: given = {} } = options;
-  const connection = connectionOf(options);
+  const { connection, topic, property = {}, producerProperty: given = {} } = options;
   const maxRequestSize = given['max.request.size'] ?? MAX_REQUEST_BYTES;
   await using producer = new Producer<string>({
     ...connection,

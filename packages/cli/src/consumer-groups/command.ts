@@ -1,35 +1,7 @@
-import type { OffsetReset } from '@highwater/client';
 import { type Command, InvalidArgumentError } from 'commander';
 import { integerFrom, repeated } from '../arguments.ts';
-import { addActions, addClusterOptions } from '../tool.ts';
-
-type TopicChoice = Pick<OffsetReset, 'topic' | 'partitions'>;
-
-export interface GroupsOptions {
-  bootstrapServer: string;
-  group?: string[];
-  allGroups?: boolean;
-  members?: boolean;
-  state?: boolean;
-  topic?: TopicChoice[];
-  allTopics?: boolean;
-  toEarliest?: boolean;
-  toLatest?: boolean;
-  toOffset?: number;
-  toDatetime?: string;
-  shiftBy?: number;
-  execute?: boolean;
-  dryRun?: boolean;
-  json?: boolean;
-}
-
-const ACTIONS = {
-  list: 'print the names of groups',
-  describe: "print a group's offsets, lag and members",
-  delete: 'delete a group that has no members, and its offsets',
-  'reset-offsets': 'move the offsets of a group that has no members',
-};
-export type Action = keyof typeof ACTIONS;
+import { addActions } from '../tool.ts';
+import { ACTION_HELP, type Action, faultOf, type GroupsOptions, type TopicChoice } from './options.ts';
 
 const EXAMPLES = `
 Examples:
@@ -42,68 +14,27 @@ export function addConsumerGroupsCommand(program: Command): void {
     .summary('list, describe, delete or reset consumer groups')
     .description("Manage consumer groups, with the flags of Kafka's tool. Give one action.")
     .addHelpText('after', EXAMPLES);
-  const { onlyWith, chosen } = addActions(command, ACTIONS);
+  const { optionFor, runChosen } = addActions(command, ACTION_HELP);
   const withGroups: Action[] = ['describe', 'delete', 'reset-offsets'];
-  const forReset = (flags: string, description: string) => onlyWith(['reset-offsets'], flags, description);
+  const forReset = (flags: string, description: string) => optionFor(['reset-offsets'], flags, description);
 
-  addClusterOptions(command)
-    .addOption(
-      onlyWith(withGroups, '--group <name>', 'the group; repeat it for more').argParser(repeated(String)),
-    )
-    .addOption(onlyWith(withGroups, '--all-groups', 'every group').conflicts('group'))
-    .addOption(onlyWith(['describe'], '--members', 'print members in place of offsets'))
-    .addOption(onlyWith(['list', 'describe'], '--state', "print each group's state").conflicts('members'))
-    .addOption(
-      forReset('--topic <name[:0,1]>', 'a topic, or some of its partitions; repeat it for more').argParser(
-        repeated(parseTopic),
-      ),
-    )
-    .addOption(forReset('--all-topics', 'every topic that the group has offsets for').conflicts('topic'))
-    .addOption(forReset('--to-earliest', 'to the oldest record'))
-    .addOption(forReset('--to-latest', 'to the end'))
-    .addOption(
-      forReset('--to-offset <offset>', 'to this offset').argParser(integerFrom(0, Number.MAX_SAFE_INTEGER)),
-    )
-    .addOption(
-      forReset(
-        '--to-datetime <time>',
-        'to the first record from this ISO 8601 time on; UTC if it has no zone',
-      ),
-    )
-    .addOption(forReset('--shift-by <count>', 'forward or, if negative, back').argParser(parseShift))
-    .addOption(forReset('--execute', 'make the change'))
-    .addOption(forReset('--dry-run', 'only print it, which is the default').conflicts('execute'))
-    .addOption(onlyWith(['list', 'describe', 'reset-offsets'], '--json', 'print JSON'))
-    .action(async (options: GroupsOptions) => {
-      const action = chosen();
-      if (action !== 'list' && !options.group && !options.allGroups)
-        command.error(`error: --${action} needs --group or --all-groups.`);
-      if (action === 'reset-offsets' && !options.topic && !options.allTopics) {
-        command.error('error: --reset-offsets needs --topic or --all-topics.');
-      }
-      if (action === 'reset-offsets' && targetsOf(options).length !== 1) {
-        command.error(
-          'error: Give one of --to-earliest, --to-latest, --to-offset, --to-datetime, --shift-by.',
-        );
-      }
-      await (await import('./run.ts')).runConsumerGroups(action, options);
-    });
-}
-
-export function targetsOf({
-  toEarliest,
-  toLatest,
-  toOffset,
-  toDatetime,
-  shiftBy,
-}: GroupsOptions): OffsetReset['to'][] {
-  const targets: OffsetReset['to'][] = [];
-  if (toEarliest) targets.push('earliest');
-  if (toLatest) targets.push('latest');
-  if (toOffset !== undefined) targets.push(toOffset);
-  if (toDatetime !== undefined) targets.push({ timestamp: toDatetime.replace(/[T ][\d:.,]+$/i, '$&Z') });
-  if (shiftBy !== undefined) targets.push({ shiftBy });
-  return targets;
+  optionFor(withGroups, '--group <name>', 'the group; repeat it for more').argParser(repeated(String));
+  optionFor(withGroups, '--all-groups', 'every group').conflicts('group');
+  optionFor(['describe'], '--members', 'print members in place of offsets');
+  optionFor(['list', 'describe'], '--state', "print each group's state").conflicts('members');
+  forReset('--topic <name[:0,1]>', 'a topic, or some of its partitions; repeat it for more').argParser(
+    repeated(parseTopic),
+  );
+  forReset('--all-topics', 'every topic that the group has offsets for').conflicts('topic');
+  forReset('--to-earliest', 'to the oldest record');
+  forReset('--to-latest', 'to the end');
+  forReset('--to-offset <offset>', 'to this offset').argParser(integerFrom(0, Number.MAX_SAFE_INTEGER));
+  forReset('--to-datetime <time>', 'to the first record from this ISO 8601 time on; UTC if it has no zone');
+  forReset('--shift-by <count>', 'forward or, if negative, back').argParser(parseShift);
+  forReset('--execute', 'make the change');
+  forReset('--dry-run', 'only print it, which is the default').conflicts('execute');
+  optionFor(['list', 'describe', 'reset-offsets'], '--json', 'print JSON');
+  command.action((options: GroupsOptions) => runChosen(options, faultOf, () => import('./run.ts')));
 }
 
 function parseTopic(text: string): TopicChoice {

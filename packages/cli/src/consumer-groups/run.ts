@@ -1,7 +1,7 @@
-import { Admin, HighwaterError } from '@highwater/client';
-import { printLines } from '../output.ts';
-import { connectionOf } from '../tool.ts';
-import { type Action, type GroupsOptions, targetsOf } from './command.ts';
+import { type Admin, HighwaterError } from '@highwater/client';
+import { reportError } from '../output.ts';
+import type { AdminTask } from '../tool.ts';
+import { type Action, type GroupsOptions, targetsOf } from './options.ts';
 import {
   explainUnknownLags,
   membersTable,
@@ -12,7 +12,7 @@ import {
   summaryTable,
 } from './tables.ts';
 
-const ACTIONS: Record<Action, (admin: Admin, options: GroupsOptions) => Promise<string[]>> = {
+export const ACTIONS: Record<Action, AdminTask<GroupsOptions>> = {
   async list(admin, { json, state }) {
     const groups = await admin.listGroups();
     if (json) return [JSON.stringify({ groups })];
@@ -50,11 +50,6 @@ const ACTIONS: Record<Action, (admin: Admin, options: GroupsOptions) => Promise<
   },
 };
 
-export async function runConsumerGroups(action: Action, options: GroupsOptions): Promise<void> {
-  await using admin = new Admin(connectionOf(options));
-  await printLines(await ACTIONS[action](admin, options));
-}
-
 /** Acts on each chosen group. An error for one group is reported, and does not stop the others. */
 async function forEachGroup<T>(
   admin: Admin,
@@ -67,8 +62,7 @@ async function forEachGroup<T>(
       results.push(await act(name));
     } catch (error) {
       if (!(error instanceof HighwaterError)) throw error;
-      console.error(`error: ${error.message}`);
-      process.exitCode = 1;
+      reportError(error.message);
     }
   }
   return results;

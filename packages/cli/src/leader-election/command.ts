@@ -1,16 +1,7 @@
-import type { ElectionType } from '@highwater/protocol';
 import { type Command, Option } from 'commander';
-import { integerFrom } from '../arguments.ts';
-import { addClusterOptions, oneOf } from '../tool.ts';
-
-export interface ElectionOptions {
-  bootstrapServer: string;
-  electionType: ElectionType;
-  topic?: string;
-  partition?: number;
-  allTopicPartitions?: boolean;
-  execute?: boolean;
-}
+import { integerFrom, oneOf } from '../arguments.ts';
+import { addClusterOptions, runTask } from '../tool.ts';
+import type { ElectionOptions } from './options.ts';
 
 const EXAMPLES = `
 Examples:
@@ -41,6 +32,6 @@ export function addLeaderElectionCommand(program: Command): void {
     .action(async (options: ElectionOptions) => {
       if (!options.allTopicPartitions && (options.topic === undefined || options.partition === undefined))
         command.error('error: Give --topic and --partition, or --all-topic-partitions.');
-      await (await import('./run.ts')).runLeaderElection(options);
+      await runTask((await import('./run.ts')).electAll, options);
     });
 }

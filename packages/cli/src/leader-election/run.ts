@@ -1,34 +1,30 @@
-import { Admin, type ElectionResult, HighwaterError, type TopicPartition } from '@highwater/client';
-import { printLines } from '../output.ts';
-import { connectionOf } from '../tool.ts';
-import type { ElectionOptions } from './command.ts';
-
-/** It is not listed with the others, and can lose its leader as they can. */
-const COORDINATOR_TOPIC = '__coordinator';
-
-export async function runLeaderElection(options: ElectionOptions): Promise<void> {
-  await using admin = new Admin(connectionOf(options));
-  await printLines(electAll(admin, options));
-}
+import { type Admin, type ElectionResult, HighwaterError, type TopicPartition } from '@highwater/client';
+import { COORDINATOR_TOPIC } from '@highwater/protocol';
+import { reportError } from '../output.ts';
+import type { ElectionOptions } from './options.ts';
 
 /** Holds the elections. An error for one partition is reported, and does not stop the others. */
-async function* electAll(admin: Admin, options: ElectionOptions): AsyncIterable<string> {
+export async function* electAll(admin: Admin, options: ElectionOptions): AsyncIterable<string> {
   const { topic, partition = 0 } = options;
-  const targets = topic === undefined ? await findNeedy(admin, options) : [{ topic, partition }];
+  const targets =
+    topic === undefined ? await partitionsNeedingElection(admin, options) : [{ topic, partition }];
   if (targets.length === 0) yield 'No partition needs an election.';
   for (const target of targets) {
     try {
       yield* elect(admin, target, options);
     } catch (error) {
       if (!(error instanceof HighwaterError)) throw error;
-      console.error(`error: ${error.message}`);
-      process.exitCode = 1;
+      reportError(error.message);
     }
   }
 }
 
-async function findNeedy(admin: Admin, { electionType }: ElectionOptions): Promise<TopicPartition[]> {
+async function partitionsNeedingElection(
+  admin: Admin,
+  { electionType }: ElectionOptions,
+): Promise<TopicPartition[]> {
   const targets: TopicPartition[] = [];
+  // The coordinator's topic is not listed with the others, but can lose its leader as they can.
   for (const topic of [...(await admin.listTopics()).map(({ name }) => name), COORDINATOR_TOPIC]) {
     const description = await admin.describeTopic(topic).catch((error: unknown) => {
       if (!(error instanceof HighwaterError) || error.code !== 'UNKNOWN_TOPIC_OR_PARTITION') throw error;

@@ -1,14 +1,13 @@
-import { Admin } from '@highwater/client';
-import { connectionOf } from '../tool.ts';
-import type { BalanceOptions } from './command.ts';
+import type { Admin } from '@highwater/client';
+import type { BalanceOptions } from './options.ts';
 import { carryOut } from './watch.ts';
 
-export async function runBalance(options: BalanceOptions): Promise<void> {
-  await using admin = new Admin(connectionOf(options));
+export async function balance(admin: Admin, options: BalanceOptions): Promise<string[]> {
   const { topic: topics } = options;
   await carryOut(admin, options, {
     start: (moveOptions) => admin.balance({ ...moveOptions, topics }),
     includes: (move) => topics?.includes(move.topic) ?? true,
     idle: 'No move would make the cluster more even.',
   });
+  return [];
 }

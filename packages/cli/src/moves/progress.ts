@@ -1,6 +1,5 @@
 import { SingleBar } from 'cli-progress';
-import { formatBytes } from './bytes.ts';
-import { counted } from './tables.ts';
+import { counted, formatBytes } from '../units.ts';
 
 const LINE_INTERVAL_MS = 5000;
 /** Moving even an empty partition takes time, so the percentage counts each partition as this many extra bytes. */

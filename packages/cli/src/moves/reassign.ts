@@ -1,21 +1,21 @@
-import { Admin } from '@highwater/client';
-import { printLines } from '../output.ts';
-import { connectionOf } from '../tool.ts';
-import type { ReassignAction, ReassignOptions } from './command.ts';
+import type { Admin } from '@highwater/client';
+import type { AdminTask } from '../tool.ts';
+import { counted } from '../units.ts';
 import { formatReassignments, readReassignments, readTopicsToMove } from './files.ts';
-import { counted, movesTable, nameOf } from './tables.ts';
-import { carryOut, currentReplicas, endOf, type Job, watch } from './watch.ts';
+import type { ReassignAction, ReassignOptions } from './options.ts';
+import { movesTable, nameOf } from './tables.ts';
+import { carryOut, currentReplicas, type Job, targetOf, watch } from './watch.ts';
 
 const NO_MOVES = 'No partition is being moved.';
 
-const ACTIONS: Record<ReassignAction, (admin: Admin, options: ReassignOptions) => Promise<string[]>> = {
+export const ACTIONS: Record<ReassignAction, AdminTask<ReassignOptions>> = {
   async generate(admin, { topicsToMoveJsonFile = '', brokerIds }) {
     const topics = await readTopicsToMove(topicsToMoveJsonFile);
     const planned = await admin.balance({ topics, brokers: brokerIds, dryRun: true });
     const current = await currentReplicas(admin, topics);
     const proposed = new Map(current);
     for (const move of await admin.listMoves())
-      if (current.has(nameOf(move))) proposed.set(nameOf(move), endOf(move));
+      if (current.has(nameOf(move))) proposed.set(nameOf(move), targetOf(move));
     for (const { topic, partition, to } of planned)
       proposed.set(nameOf({ topic, partition }), { topic, partition, replicas: to });
     return [
@@ -67,15 +67,10 @@ const ACTIONS: Record<ReassignAction, (admin: Admin, options: ReassignOptions) =
   async watch(admin) {
     const moves = await admin.listMoves();
     if (moves.length === 0) return [NO_MOVES];
-    await watch(admin, moves.map(endOf));
+    await watch(admin, moves.map(targetOf));
     return [];
   },
 };
-
-export async function runReassign(action: ReassignAction, options: ReassignOptions): Promise<void> {
-  await using admin = new Admin(connectionOf(options));
-  await printLines(await ACTIONS[action](admin, options));
-}
 
 async function jobOf(
   admin: Admin,

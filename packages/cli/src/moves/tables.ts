@@ -1,13 +1,9 @@
 import type { MoveDescription, PlannedMove, TopicPartition } from '@highwater/protocol';
 import table from 'text-table';
-import { formatBytes } from './bytes.ts';
+import { counted, formatBytes } from '../units.ts';
 
 export function nameOf({ topic, partition }: TopicPartition): string {
   return `${topic}-${partition}`;
-}
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 export function planTable(moves: readonly PlannedMove[]): string[] {

@@ -1,23 +1,23 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Admin } from '@highwater/client';
 import {
+  COORDINATOR_TOPIC,
   HighwaterError,
   type MoveDescription,
   type MoveOptions,
   type PlannedMove,
   type Reassignment,
 } from '@highwater/protocol';
-import { printLines } from '../output.ts';
-import type { MovingOptions } from './command.ts';
+import { printLines, reportError } from '../output.ts';
+import { counted } from '../units.ts';
+import type { MovingOptions } from './options.ts';
 import { displayProgress } from './progress.ts';
-import { counted, nameOf, planTable } from './tables.ts';
+import { nameOf, planTable } from './tables.ts';
 
 const POLL_MS = 250;
 /** Listing moves costs the cluster more when there are many, so the poll slows down with their number. */
 const POLL_MS_PER_MOVE = 0.5;
 const OUTAGE_LIMIT_MS = 60_000;
-/** The controller may turn its move at any time, as brokers come and go. */
-const COORDINATOR_TOPIC = '__coordinator';
 
 /** The moves that one command starts and then watches. */
 export interface Job {
@@ -42,13 +42,14 @@ export async function carryOut(
   }
 
   const underWay = (await listThroughOutage(admin)).filter(job.includes);
+  // The coordinator's topic is left out here and in `watch`, since the controller may change its move at any time.
   const stale = underWay.filter(
     (move) => move.throttleBytesPerSecond !== throttle && move.topic !== COORDINATOR_TOPIC,
   );
   if (throttle !== undefined && stale.length > 0) await admin.throttleMoves(throttle, stale);
   const wanted = [
     ...planned.map(({ topic, partition, to }) => ({ topic, partition, replicas: to })),
-    ...underWay.map(endOf),
+    ...underWay.map(targetOf),
   ];
   if (wanted.length === 0) await printLines([job.idle]);
   else if (wait) return watch(admin, wanted);
@@ -57,7 +58,7 @@ export async function carryOut(
   return wanted.length === 0;
 }
 
-export function endOf({ topic, partition, target }: MoveDescription): Reassignment {
+export function targetOf({ topic, partition, target }: MoveDescription): Reassignment {
   return { topic, partition, replicas: target };
 }
 
@@ -111,14 +112,13 @@ async function reportEnds(admin: Admin, wanted: readonly Reassignment[]): Promis
       kept.map(({ topic }) => topic),
     ),
   );
-  const astray = new Set(
+  const misplaced = new Set(
     kept.filter((item) => current.get(nameOf(item))?.replicas.join() !== item.replicas.join()).map(nameOf),
   );
-  if (astray.size === 0) return true;
-  console.error(
-    `error: ${counted(astray.size, 'move')} did not end as planned, as another request cancelled or changed ${[...astray].slice(0, 10).join(', ')}.`,
+  if (misplaced.size === 0) return true;
+  reportError(
+    `${counted(misplaced.size, 'move')} did not end as planned, as another request cancelled or changed ${[...misplaced].slice(0, 10).join(', ')}.`,
   );
-  process.exitCode = 1;
   return false;
 }
 

@@ -14,14 +14,14 @@ export async function runService(start: () => Promise<RunningService>): Promise<
   });
   void orphaned
     .then(() => delay(ORPHAN_GRACE_MS))
-    .then(storeIsQuiet)
+    .then(storeWritesEnded)
     .then(() => process.exit(1));
   const stopping = Promise.race([stopRequested(), orphaned]);
 
   // A service that is still starting, perhaps waiting for a controller, has nothing to hand over and is not waited
   // for.
   const service = await Promise.race([start(), stopping]).catch(async (error: unknown) => {
-    await storeIsQuiet();
+    await storeWritesEnded();
     throw error;
   });
   if (service) {
@@ -30,7 +30,7 @@ export async function runService(start: () => Promise<RunningService>): Promise<
     await stopping;
     await service.stop();
   }
-  await storeIsQuiet();
+  await storeWritesEnded();
   process.exit(0);
 }
 
@@ -38,6 +38,6 @@ export async function runService(start: () => Promise<RunningService>): Promise<
  * Resolves once no write to the embedded store is in progress, so that the process may exit. The import is dynamic,
  * because the tools load this file too and need no store.
  */
-export async function storeIsQuiet(): Promise<void> {
-  await new Promise<void>((await import('./prepare.ts')).afterLastStoreWrite);
+export async function storeWritesEnded(): Promise<void> {
+  await new Promise<void>((await import('./start.ts')).afterLastStoreWrite);
 }

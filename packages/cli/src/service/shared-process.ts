@@ -1,11 +1,7 @@
-import { startBroker } from '@highwater/broker';
-import { loadConfig } from '@highwater/config';
-import { startController } from '@highwater/controller';
-import { startCoordinator } from '@highwater/coordinator';
 import { StartupError } from '@highwater/protocol';
 import type { LogOptions, RunningService } from '@highwater/service';
 import { type PlannedService, SERVICE_KINDS, startingOrder } from '@highwater/supervisor';
-import { prepare } from './prepare.ts';
+import { startService } from './start.ts';
 
 /**
  * Runs several services in this process. Each has its own settings, ports and handle on the store, and calls the
@@ -53,24 +49,10 @@ export class SharedProcess implements RunningService {
     }
   }
 
-  async #start({ kind, name, overrides }: PlannedService): Promise<RunningService> {
-    const sources = { env: this.#env, overrides };
+  #start({ kind, name, overrides }: PlannedService): Promise<RunningService> {
     const onLine = this.#onLine;
     const log: LogOptions = { name, output: onLine && { write: (line) => onLine(name, line.trimEnd()) } };
-    switch (kind) {
-      case 'broker': {
-        const loaded = loadConfig(kind, sources);
-        const brokers = this.#services.filter((service) => service.kind === kind).length;
-        return startBroker(loaded.config, await prepare(kind, loaded, log), brokers);
-      }
-      case 'controller': {
-        const loaded = loadConfig(kind, sources);
-        return startController(loaded.config, await prepare(kind, loaded, log));
-      }
-      case 'coordinator': {
-        const loaded = loadConfig(kind, sources);
-        return startCoordinator(loaded.config, await prepare(kind, loaded, log));
-      }
-    }
+    const brokers = this.#services.filter((service) => service.kind === 'broker').length;
+    return startService(kind, { env: this.#env, overrides }, log, brokers);
   }
 }

@@ -3,17 +3,7 @@ import { checkTopicName, messageOf } from '@highwater/protocol';
 import { MAX_SERVICES_OF_A_KIND } from '@highwater/supervisor';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { integerFrom, overrideOption, repeated } from '../arguments.ts';
-
-export interface StartOptions {
-  brokers?: number;
-  port: number;
-  dir: string;
-  metadata?: string;
-  topic?: NewTopic[];
-  restart: boolean;
-  singleProcess?: boolean;
-  override?: string[];
-}
+import type { StartOptions } from './options.ts';
 
 export function addStartCommand(program: Command): void {
   program

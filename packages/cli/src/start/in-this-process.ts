@@ -1,5 +1,5 @@
 import type { ClusterLayout } from '@highwater/supervisor';
-import { storeIsQuiet } from '../service/run.ts';
+import { storeWritesEnded } from '../service/run.ts';
 import { SharedProcess } from '../service/shared-process.ts';
 import type { LineListener, LocalServices } from './services.ts';
 
@@ -9,6 +9,6 @@ export function inThisProcess({ services, env }: ClusterLayout, onLine: LineList
   return {
     start: (firstBrokers) => shared.start(firstBrokers),
     pidOf: () => process.pid,
-    stop: () => shared.stop().finally(storeIsQuiet),
+    stop: () => shared.stop().finally(storeWritesEnded),
   };
 }

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { tryLockFile } from '@highwater/os';
 import { messageOf, StartupError } from '@highwater/protocol';
-import { type Access, LISTENER_NAME, PLANNED_KEYS } from '@highwater/supervisor';
+import { type ClusterAccess, LISTENER_NAME, PLANNED_KEYS } from '@highwater/supervisor';
 
 // The checks that `highwater start` makes before it starts any service.
 
@@ -19,7 +19,7 @@ export function checkOverrides(overrides: readonly string[]): void {
   );
 }
 
-export function checkAdmin({ hasSasl, admin }: Access, hasTopics: boolean): void {
+export function checkAdmin({ hasSasl, admin }: ClusterAccess, hasTopics: boolean): void {
   if (!hasTopics || !hasSasl || admin) return;
   throw new StartupError('With SASL, --topic needs the super user. Set HIGHWATER_ADMIN_PASSWORD.');
 }

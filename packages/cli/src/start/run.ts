@@ -3,9 +3,9 @@ import type { NewTopic } from '@highwater/client';
 import { brokersIn, ClusterLayout, checkPorts, ensureTopics } from '@highwater/supervisor';
 import { stopRequested } from '../signals.ts';
 import { banner } from './banner.ts';
-import type { StartOptions } from './command.ts';
 import { inChildProcesses } from './in-child-processes.ts';
 import { readable } from './log-line.ts';
+import type { StartOptions } from './options.ts';
 import {
   checkAdmin,
   checkBrokerCount,

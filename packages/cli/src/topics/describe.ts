@@ -1,5 +1,5 @@
 import type { PartitionDescription, TopicDescription } from '@highwater/protocol';
-import type { TopicsOptions } from './command.ts';
+import type { TopicsOptions } from './options.ts';
 
 type Filter = (partition: PartitionDescription) => boolean;
 

@@ -1,7 +1,6 @@
 import type { Removal, TopicChangePreview } from '@highwater/protocol';
 import table from 'text-table';
-import { formatBytes } from '../moves/bytes.ts';
-import { counted } from '../moves/tables.ts';
+import { counted, formatBytes } from '../units.ts';
 
 function range(least: number, most: number | null, format: (amount: number) => string): string {
   if (most === null) return `at least ${format(least)}`;

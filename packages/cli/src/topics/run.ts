@@ -1,4 +1,4 @@
-import { Admin } from '@highwater/client';
+import type { Admin } from '@highwater/client';
 import {
   HighwaterError,
   messageOf,
@@ -6,13 +6,12 @@ import {
   type TopicDescription,
   type TopicSummary,
 } from '@highwater/protocol';
-import { printLines } from '../output.ts';
-import { connectionOf } from '../tool.ts';
-import type { Action, TopicsOptions } from './command.ts';
+import type { AdminTask } from '../tool.ts';
 import { describeTopics } from './describe.ts';
+import type { Action, TopicsOptions } from './options.ts';
 import { describePreviews } from './preview.ts';
 
-const ACTIONS: Record<Action, (admin: Admin, options: TopicsOptions) => Promise<string[]>> = {
+export const ACTIONS: Record<Action, AdminTask<TopicsOptions>> = {
   async create(admin, { topic: name = '', partitions, replicationFactor, config, ifNotExists }) {
     try {
       await admin.createTopic({
@@ -65,11 +64,6 @@ const ACTIONS: Record<Action, (admin: Admin, options: TopicsOptions) => Promise<
     return [];
   },
 };
-
-export async function runTopics(action: Action, options: TopicsOptions): Promise<void> {
-  await using admin = new Admin(connectionOf(options));
-  await printLines(await ACTIONS[action](admin, options));
-}
 
 /** Returns the topics that `--topic` names, or all topics without that flag, sorted by name. */
 async function select(admin: Admin, { topic, ifExists }: TopicsOptions): Promise<TopicSummary[]> {

@@ -6,7 +6,7 @@ import {
   type SecureContextOptions,
 } from 'node:tls';
 import type { Logger } from '@highwater/runtime';
-import type { ServiceConfig } from '../settings.ts';
+import type { ServiceConfig } from '../settings/index.ts';
 import { certificatesIn, type PemFile, parseIdentity, wrongFile } from './pem.ts';
 import { Renewable } from './renewable.ts';
 

@@ -48,7 +48,7 @@ export class Renewable<T> {
     });
     this.#current = options.parse(this.#files);
     options.review?.(this.#current);
-    this.#timer = setTimeout(() => void this.#look(), options.intervalMs).unref();
+    this.#timer = setTimeout(() => void this.#check(), options.intervalMs).unref();
   }
 
   get current(): T {
@@ -60,7 +60,7 @@ export class Renewable<T> {
     clearTimeout(this.#timer);
   }
 
-  async #look(): Promise<void> {
+  async #check(): Promise<void> {
     const { logger, review } = this.#options;
     try {
       await this.#renew();

@@ -1,4 +1,4 @@
-import { ERRORS, type ErrorCode } from '../errors.ts';
+import type { ErrorCode } from '../errors.ts';
 
 /** Kafka's numbers for the errors that the served APIs can carry, as in its `Errors` enum. */
 export const KAFKA_ERRORS = {
@@ -87,6 +87,7 @@ export const KAFKA_ERRORS = {
   DUPLICATE_RESOURCE: 92,
   UNACCEPTABLE_CREDENTIAL: 93,
   UNKNOWN_TOPIC_ID: 100,
+  BROKER_ID_NOT_REGISTERED: 102,
   INCONSISTENT_TOPIC_ID: 103,
   TRANSACTIONAL_ID_NOT_FOUND: 105,
   FETCH_SESSION_TOPIC_ID_ERROR: 106,
@@ -99,5 +100,5 @@ export type KafkaErrorName = keyof typeof KAFKA_ERRORS;
 
 /** Returns Kafka's number for an error. An error that only the HTTP API has becomes UNKNOWN_SERVER_ERROR. */
 export function wireCodeOf(code: ErrorCode): number {
-  return ERRORS[code].wireCode;
+  return KAFKA_ERRORS[code as KafkaErrorName] ?? KAFKA_ERRORS.UNKNOWN_SERVER_ERROR;
 }

@@ -2,7 +2,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import type { Dispatcher } from 'undici';
 import type { Frame } from './frame.ts';
 
-type Controller = Dispatcher.DispatchController;
+export type Controller = Dispatcher.DispatchController;
 
 /** The methods of undici's dispatch handler by which a call receives its reply. */
 export interface ReplyListener {

@@ -1,14 +1,13 @@
 import type { SecureContext } from 'node:tls';
-import type { ServiceConfig } from '@highwater/config';
 import {
   clientContext,
   formatAddress,
   type Renewable,
+  type ServiceConfig,
   serverCertificate,
   tlsFaultOf,
 } from '@highwater/config';
-import type { Logger } from '@highwater/runtime';
-import { rateLimitedWarning } from '@highwater/runtime';
+import { type Logger, rateLimitedWarning } from '@highwater/runtime';
 import { systemClock } from '@highwater/runtime/system';
 import { Connections } from './connections.ts';
 import {

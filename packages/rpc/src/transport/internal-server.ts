@@ -10,8 +10,7 @@ import {
   tlsFaultOf,
 } from '@highwater/config';
 import { type Failure, HighwaterError, messageOf, StartupError, toFailure } from '@highwater/protocol';
-import type { Logger } from '@highwater/runtime';
-import { rateLimitedWarning } from '@highwater/runtime';
+import { type Logger, rateLimitedWarning } from '@highwater/runtime';
 import { systemClock } from '@highwater/runtime/system';
 import type { FastifyError, FastifyInstance, FastifyReply } from 'fastify';
 import { bareFastify } from './bare-fastify.ts';

@@ -3,12 +3,9 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { ERRORS, type Failure, HighwaterError, messageOf } from '@highwater/protocol';
 import type { Timer } from '@highwater/runtime';
 import { systemClock } from '@highwater/runtime/system';
-import type { Dispatcher } from 'undici';
-import type { Carrier, ReplyListener } from './carrier.ts';
+import type { Carrier, Controller, ReplyListener } from './carrier.ts';
 import { type CallOptions, TransportError, type TransportFault } from './contract.ts';
 import { decodeFrame, FRAME_TYPE, type Frame, MAX_FRAME_BYTES } from './frame.ts';
-
-type Controller = Dispatcher.DispatchController;
 
 /**
  * One call, as its caller sees it. The call collects the reply, and fails at its timeout or when its signal aborts.

@@ -3,7 +3,7 @@ import { Readable } from 'node:stream';
 import type { Timer } from '@highwater/runtime';
 import { systemClock } from '@highwater/runtime/system';
 import type { Dispatcher } from 'undici';
-import type { Carrier, ReplyListener } from './carrier.ts';
+import type { Carrier, Controller, ReplyListener } from './carrier.ts';
 import { FRAME_TYPE, SECRET_HEADER } from './frame.ts';
 import {
   CANCEL,
@@ -15,8 +15,6 @@ import {
 
 /** A peer that sends nothing for this long after a cancel is frozen, or the path to it has gone dead. */
 const SILENCE_MS = 5000;
-
-type Controller = Dispatcher.DispatchController;
 
 /**
  * The caller's end of a connection that carries any number of calls at once. Each call receives its reply through

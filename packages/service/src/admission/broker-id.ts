@@ -1,8 +1,8 @@
 import { hostname } from 'node:os';
 import type { BrokerConfig } from '@highwater/config';
 import { type BrokerLease, LEASES } from '@highwater/metadata';
-import { HighwaterError, StartupError } from '@highwater/protocol';
-import { TransportError, WatchBroker } from '@highwater/rpc';
+import { StartupError } from '@highwater/protocol';
+import { isPeerGone, WatchBroker } from '@highwater/rpc';
 import type { Environment } from '../environment.ts';
 import type { LeaseOrigin } from './member-store.ts';
 import { readUntil } from './read-until.ts';
@@ -55,10 +55,8 @@ async function probe(
     });
     return status.stopping ? 'unknown' : 'running';
   } catch (error) {
-    const isRefused = error instanceof TransportError && error.fault === 'refused';
-    const isReplaced = error instanceof HighwaterError && error.code === 'BROKER_NOT_AVAILABLE';
     // A refusal proves death only on the holder's own machine. From another, the address may lead somewhere else.
-    return (isRefused || isReplaced) && holder.hostname === hostname() ? 'gone' : 'unknown';
+    return isPeerGone(error) && holder.hostname === hostname() ? 'gone' : 'unknown';
   } finally {
     // The secret must not stay in use, since the broker has yet to check that the store is its own cluster's.
     transport.credential.secret = undefined;

@@ -93,9 +93,9 @@ export class MemberStore implements MetadataStore {
     return this.#store.transact(expected, changes);
   }
 
-  acquireLease(claim: LeaseRequest): Promise<Lease> {
-    const value = { ...JSON.parse(claim.value), protocol_version: PROTOCOL_VERSION, hostname: hostname() };
-    return this.#store.acquireLease({ ...claim, value: JSON.stringify(value) });
+  acquireLease(request: LeaseRequest): Promise<Lease> {
+    const value = { ...JSON.parse(request.value), protocol_version: PROTOCOL_VERSION, hostname: hostname() };
+    return this.#store.acquireLease({ ...request, value: JSON.stringify(value) });
   }
 
   releaseLease(name: string, holder: string): Promise<void> {

@@ -3,7 +3,7 @@ import { messageOf } from '@highwater/protocol';
 import type { Environment } from '../environment.ts';
 
 /** What one read of the metadata store showed. */
-export interface StoreSighting {
+export interface StoreReading {
   readonly update: StoreUpdate;
   readonly header: StoreHeader;
   /** How long the same instance of the store has answered without an outage. */
@@ -14,7 +14,7 @@ export interface StoreSighting {
 export function readUntil(
   { store, clock, logger }: Environment,
   leasePrefixes: readonly string[],
-  isDone: (sighting: StoreSighting) => Promise<boolean>,
+  isDone: (reading: StoreReading) => Promise<boolean>,
 ): Promise<void> {
   const done = new AbortController();
   let header: StoreHeader = {};

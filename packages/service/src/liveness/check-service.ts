@@ -1,5 +1,4 @@
-import type { Route, Transport } from '@highwater/rpc';
-import { checkIncarnation } from '@highwater/rpc';
+import { checkIncarnation, type Route, type Transport } from '@highwater/rpc';
 
 /** Asks a process whether it can do its job. Every broker, controller and coordinator answers it. */
 export const CheckService: Route<{ readonly incarnation: string }, { readonly fault?: string | undefined }> =

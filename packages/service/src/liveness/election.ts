@@ -1,6 +1,5 @@
 import type { ActiveLease, Lease, LeaseRequest } from '@highwater/metadata';
-import type { Route } from '@highwater/rpc';
-import { checkIncarnation, PeerWatch, type WatchRequest } from '@highwater/rpc';
+import { checkIncarnation, PeerWatch, type Route, type WatchRequest } from '@highwater/rpc';
 import { sleep } from '@highwater/runtime';
 import type { Environment } from '../environment.ts';
 import { gauge } from '../metrics/metric.ts';
@@ -22,7 +21,7 @@ export class Election {
   #address = '';
   #keeper: LeaseKeeper | undefined;
   #lease: Lease | undefined;
-  #rival: PeerWatch<{ readonly sequence: number }> | undefined;
+  #activePeer: PeerWatch<{ readonly sequence: number }> | undefined;
 
   /** Construct this before the transport listens, since it registers a route. */
   constructor(environment: Environment, leaseName: string, ttlMs: number) {
@@ -50,7 +49,7 @@ export class Election {
   /** Starts to compete for the lease. `address` is where other services can call this one. */
   stand(address: string): void {
     this.#address = address;
-    this.#keeper = new LeaseKeeper(this.#environment, this.#ttlMs, { claim: () => this.#claim() });
+    this.#keeper = new LeaseKeeper(this.#environment, this.#ttlMs, { claim: () => this.#leaseRequest() });
   }
 
   /** Call this with the leases of each update from the store. */
@@ -58,31 +57,31 @@ export class Election {
     const lease = leases.get(this.#leaseName);
     this.#lease = lease;
     if (!lease) this.#keeper?.claimNow();
-    const rivalId = this.won ? undefined : lease?.holder;
-    if (rivalId === this.#rival?.peer.incarnation) return;
-    this.#rival?.stop();
-    this.#rival = undefined;
-    if (!lease || rivalId === undefined) return;
-    const peer = { address: (JSON.parse(lease.value) as ActiveLease).address, incarnation: rivalId };
-    this.#rival = new PeerWatch(this.#environment, WatchActive, peer, () => this.#keeper?.claimNow());
+    const activeId = this.won ? undefined : lease?.holder;
+    if (activeId === this.#activePeer?.peer.incarnation) return;
+    this.#activePeer?.stop();
+    this.#activePeer = undefined;
+    if (!lease || activeId === undefined) return;
+    const peer = { address: (JSON.parse(lease.value) as ActiveLease).address, incarnation: activeId };
+    this.#activePeer = new PeerWatch(this.#environment, WatchActive, peer, () => this.#keeper?.claimNow());
   }
 
   /** Stops competing, and releases the lease if this process holds it. */
   async withdraw(): Promise<void> {
-    this.#rival?.stop();
+    this.#activePeer?.stop();
     await this.#keeper?.release();
   }
 
-  #claim(): LeaseRequest {
+  #leaseRequest(): LeaseRequest {
     const value: ActiveLease = { address: this.#address };
-    const claim = {
+    const request = {
       name: this.#leaseName,
       holder: this.id,
       value: JSON.stringify(value),
       ttlMs: this.#ttlMs,
     };
-    return this.#rival?.isSuspected(this.#ttlMs)
-      ? { ...claim, replaces: this.#rival.peer.incarnation }
-      : claim;
+    return this.#activePeer?.isSuspected(this.#ttlMs)
+      ? { ...request, replaces: this.#activePeer.peer.incarnation }
+      : request;
   }
 }

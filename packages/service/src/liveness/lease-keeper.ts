@@ -16,7 +16,7 @@ export class LeaseKeeper {
   readonly #environment: Environment;
   readonly #wake: Notifier;
   readonly #running: Promise<void>;
-  #lastClaim: LeaseRequest | undefined;
+  #lastRequest: LeaseRequest | undefined;
   #due = false;
   #released = false;
 
@@ -36,19 +36,21 @@ export class LeaseKeeper {
     this.#released = true;
     this.claimNow();
     await this.#running;
-    if (!this.#lastClaim) return;
+    if (!this.#lastRequest) return;
     // A failure is harmless, because a lease that is not released expires.
-    await this.#environment.store.releaseLease(this.#lastClaim.name, this.#lastClaim.holder).catch(() => {});
+    await this.#environment.store
+      .releaseLease(this.#lastRequest.name, this.#lastRequest.holder)
+      .catch(() => {});
   }
 
   async #run(ttlMs: number, holder: LeaseHolder): Promise<void> {
     while (!this.#released) {
       this.#due = false;
-      const claim = holder.claim();
-      if (claim) {
-        this.#lastClaim = claim;
+      const request = holder.claim();
+      if (request) {
+        this.#lastRequest = request;
         // Errors are dropped here, since `followStore` reports outages and `watchStore` reports refusals.
-        const lease = await this.#environment.store.acquireLease(claim).catch(() => undefined);
+        const lease = await this.#environment.store.acquireLease(request).catch(() => undefined);
         if (lease && !this.#released) holder.onResult?.(lease);
       }
       await this.#wake.until(() => this.#due, ttlMs / RENEWALS_PER_PERIOD);

@@ -58,7 +58,7 @@ export function watchStore(store: MetadataStore, metrics: ServiceMetrics, logger
       }
     },
     transact: (expected, changes) => watchWrite(store.transact(expected, changes)),
-    acquireLease: (claim) => watchWrite(store.acquireLease(claim)),
+    acquireLease: (request) => watchWrite(store.acquireLease(request)),
     releaseLease: (name, holder) => store.releaseLease(name, holder),
     close: () => store.close(),
   };

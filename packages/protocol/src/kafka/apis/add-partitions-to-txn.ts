@@ -1,5 +1,6 @@
 import { defineApi } from '../api.ts';
 import { array, int16, int32, int64, string, structs } from '../codec/fields.ts';
+import { PARTITION_ERRORS } from './shared-fields.ts';
 
 export const AddPartitionsToTxn = defineApi({
   name: 'AddPartitionsToTxn',
@@ -15,6 +16,6 @@ export const AddPartitionsToTxn = defineApi({
   },
   response: {
     throttleTimeMs: int32.or(0),
-    topics: structs({ name: string, partitions: structs({ partitionIndex: int32, errorCode: int16 }) }),
+    topics: PARTITION_ERRORS,
   },
 });

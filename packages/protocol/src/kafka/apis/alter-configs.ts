@@ -1,5 +1,6 @@
 import { defineApi } from '../api.ts';
-import { bool, int8, int16, int32, string, structs } from '../codec/fields.ts';
+import { bool, int8, string, structs } from '../codec/fields.ts';
+import { ALTER_CONFIGS_RESPONSE } from './shared-fields.ts';
 
 export const AlterConfigs = defineApi({
   name: 'AlterConfigs',
@@ -15,13 +16,5 @@ export const AlterConfigs = defineApi({
     }),
     validateOnly: bool,
   },
-  response: {
-    throttleTimeMs: int32.or(0),
-    responses: structs({
-      errorCode: int16,
-      errorMessage: string.nullable(),
-      resourceType: int8,
-      resourceName: string,
-    }),
-  },
+  response: ALTER_CONFIGS_RESPONSE,
 });

@@ -1,6 +1,6 @@
 import { defineApi } from '../api.ts';
 import { int16, int32, string, structs } from '../codec/fields.ts';
-import { ACL } from './acl-fields.ts';
+import { ACL } from './shared-fields.ts';
 
 export const CreateAcls = defineApi({
   name: 'CreateAcls',

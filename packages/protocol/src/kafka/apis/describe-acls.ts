@@ -1,6 +1,6 @@
 import { defineApi } from '../api.ts';
 import { int8, int16, int32, string, structs } from '../codec/fields.ts';
-import { ACL_FILTER } from './acl-fields.ts';
+import { ACL_FILTER } from './shared-fields.ts';
 
 export const DescribeAcls = defineApi({
   name: 'DescribeAcls',

@@ -1,5 +1,6 @@
 import { defineApi } from '../api.ts';
 import { array, int8, int16, int32, int64, records, string, struct, structs, uuid } from '../codec/fields.ts';
+import { CURRENT_LEADER, NODE_ENDPOINTS } from './shared-fields.ts';
 
 export const Fetch = defineApi({
   name: 'Fetch',
@@ -55,9 +56,7 @@ export const Fetch = defineApi({
         divergingEpoch: struct({ epoch: int32.or(-1), endOffset: int64.or(-1) })
           .since(12)
           .tagged(0),
-        currentLeader: struct({ leaderId: int32.or(-1), leaderEpoch: int32.or(-1) })
-          .since(12)
-          .tagged(1),
+        currentLeader: CURRENT_LEADER.since(12).tagged(1),
         snapshotId: struct({ endOffset: int64.or(-1), epoch: int32.or(-1) })
           .since(12)
           .tagged(2),
@@ -66,13 +65,6 @@ export const Fetch = defineApi({
         records: records.nullable(),
       }),
     }),
-    nodeEndpoints: structs({
-      nodeId: int32,
-      host: string,
-      port: int32,
-      rack: string.nullable().or(null),
-    })
-      .since(16)
-      .tagged(0),
+    nodeEndpoints: NODE_ENDPOINTS.since(16).tagged(0),
   },
 });

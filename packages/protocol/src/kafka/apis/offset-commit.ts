@@ -1,5 +1,6 @@
 import { defineApi } from '../api.ts';
-import { int16, int32, int64, string, structs } from '../codec/fields.ts';
+import { int32, int64, string, structs } from '../codec/fields.ts';
+import { PARTITION_ERRORS } from './shared-fields.ts';
 
 export const OffsetCommit = defineApi({
   name: 'OffsetCommit',
@@ -25,9 +26,6 @@ export const OffsetCommit = defineApi({
   },
   response: {
     throttleTimeMs: int32.since(3),
-    topics: structs({
-      name: string,
-      partitions: structs({ partitionIndex: int32, errorCode: int16 }),
-    }),
+    topics: PARTITION_ERRORS,
   },
 });

@@ -1,5 +1,6 @@
 import { defineApi } from '../api.ts';
 import { int16, int32, NEVER, string, structs } from '../codec/fields.ts';
+import { PARTITION_ERRORS } from './shared-fields.ts';
 
 export const OffsetDelete = defineApi({
   name: 'OffsetDelete',
@@ -17,9 +18,6 @@ export const OffsetDelete = defineApi({
   response: {
     errorCode: int16,
     throttleTimeMs: int32.or(0),
-    topics: structs({
-      name: string,
-      partitions: structs({ partitionIndex: int32, errorCode: int16 }),
-    }),
+    topics: PARTITION_ERRORS,
   },
 });

@@ -1,5 +1,6 @@
 import { defineApi } from '../api.ts';
-import { int16, int32, int64, records, string, struct, structs } from '../codec/fields.ts';
+import { int16, int32, int64, records, string, structs } from '../codec/fields.ts';
+import { CURRENT_LEADER, NODE_ENDPOINTS } from './shared-fields.ts';
 
 export const Produce = defineApi({
   name: 'Produce',
@@ -32,19 +33,10 @@ export const Produce = defineApi({
           batchIndexErrorMessage: string.nullable().or(null),
         }).since(8),
         errorMessage: string.since(8).nullable().or(null),
-        currentLeader: struct({ leaderId: int32.or(-1), leaderEpoch: int32.or(-1) })
-          .since(10)
-          .tagged(0),
+        currentLeader: CURRENT_LEADER.since(10).tagged(0),
       }),
     }),
     throttleTimeMs: int32.or(0),
-    nodeEndpoints: structs({
-      nodeId: int32,
-      host: string,
-      port: int32,
-      rack: string.nullable().or(null),
-    })
-      .since(10)
-      .tagged(0),
+    nodeEndpoints: NODE_ENDPOINTS.since(10).tagged(0),
   },
 });

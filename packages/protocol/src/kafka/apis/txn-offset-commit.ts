@@ -1,5 +1,6 @@
 import { defineApi } from '../api.ts';
 import { int16, int32, int64, string, structs } from '../codec/fields.ts';
+import { PARTITION_ERRORS } from './shared-fields.ts';
 
 export const TxnOffsetCommit = defineApi({
   name: 'TxnOffsetCommit',
@@ -27,6 +28,6 @@ export const TxnOffsetCommit = defineApi({
   },
   response: {
     throttleTimeMs: int32.or(0),
-    topics: structs({ name: string, partitions: structs({ partitionIndex: int32, errorCode: int16 }) }),
+    topics: PARTITION_ERRORS,
   },
 });

@@ -9,6 +9,9 @@ import { zstd } from './zstd.ts';
 /** The most bytes that the records of one batch may decompress to. */
 export const MAX_EXPANDED_BYTES = 64 * 1024 * 1024;
 
+/** Expanding a batch to at most this size costs about as much as a plain read. */
+const QUICK_EXPANSION_BYTES = 1024 * 1024;
+
 const IMPLEMENTATIONS: Record<string, Codec> = { gzip, snappy, lz4, zstd };
 
 export type CodecName = (typeof CODECS)[number];
@@ -59,6 +62,26 @@ export async function expandRecordsInPool(batch: Buffer): Promise<Buffer> {
   });
   if (records) return records;
   throw new ExpansionError(MAX_EXPANDED_BYTES);
+}
+
+/** Returns the batch's records, or undefined if they are large enough to need a `CpuThrottle`. */
+export function expandIfQuick(batch: Buffer): Buffer | undefined {
+  try {
+    return expandRecords(batch, QUICK_EXPANSION_BYTES);
+  } catch (error) {
+    if (error instanceof ExpansionError) return undefined;
+    throw error;
+  }
+}
+
+/** Passes a batch's uncompressed records to `use`: at once if they are small, and otherwise as a task of the throttle. */
+export async function expandThrottled<Result>(
+  throttle: { run<T>(task: () => T): Promise<T> },
+  batch: Buffer,
+  use: (records: Buffer) => Result,
+): Promise<Result> {
+  const records = expandIfQuick(batch);
+  return records ? use(records) : throttle.run(() => use(expandRecords(batch)));
 }
 
 function notValid(codec: CodecName, error: unknown): HighwaterError {

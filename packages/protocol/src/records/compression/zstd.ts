@@ -1,93 +1,90 @@
 import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { compileFunction } from 'node:vm';
 import { type Codec, load } from './codec.ts';
 
-// Node 20 has no zstd. This is the reference library as WebAssembly, called without its package's
-// wrapper, which loads asynchronously and allocates whatever size a frame declares.
+// Node 20 has no zstd, so this calls the reference library's C functions in an Emscripten build. The package's own
+// `init` and `decompress` are not used: they load asynchronously, and keep one instance whose memory never shrinks,
+// so one large batch would cost a broker 64 MiB for good.
 
-interface Memory {
-  readonly buffer: ArrayBuffer;
-  grow(pages: number): number;
-}
+/** Writes to `output`, and returns the size of the result or a negative error code. */
+type Transform = (output: number, capacity: number, input: number, sizeBytes: number) => number;
 
-type Run = (output: number, capacity: number, input: number, sizeBytes: number) => number;
-
-/** The build's minified names for memory, set-up, compressBound, compress, decompress, malloc and free. */
-interface Exports {
-  f: Memory;
-  g(): void;
-  i(sizeBytes: number): number;
-  m(output: number, capacity: number, input: number, sizeBytes: number, level: number): number;
-  r: Run;
-  s(sizeBytes: number): number;
-  t(pointer: number): void;
+/** An Emscripten `Module`, which has each C function under its name with a leading underscore. */
+interface Library {
+  readonly HEAPU8: Uint8Array;
+  init(): void;
+  _malloc(sizeBytes: number): number;
+  _free(pointer: number): void;
+  _ZSTD_compressBound(sizeBytes: number): number;
+  _ZSTD_compress(output: number, capacity: number, input: number, sizeBytes: number, level: number): number;
+  _ZSTD_decompress: Transform;
 }
 
 declare const WebAssembly: {
   Module: new (bytes: Buffer) => object;
-  Instance: new (module: object, imports: object) => { exports: Exports };
+  Instance: new (module: object, imports: object) => object;
 };
 
-const PAGE_BYTES = 64 * 1024;
 const DEFAULT_LEVEL = 3;
 const DESTINATION_TOO_SMALL = -70;
-/** An instance's memory never shrinks, so larger work gets an instance of its own. */
+/** An instance's memory never shrinks, so larger work gets an instance of its own, which is then collected. */
 const MAX_SHARED_BYTES = 8 * 1024 * 1024;
 
-let compiled: object | undefined;
-let shared: Exports | undefined;
+let instantiate: (() => Library) | undefined;
+let shared: Library | undefined;
 
 export const zstd: Codec = {
   compress(bytes) {
     const library = instanceFor(2 * bytes.length);
-    const { i: compressBound, m: compress } = library;
-    const run: Run = (...buffers) => compress(...buffers, DEFAULT_LEVEL);
-    return transform(library, run, bytes, compressBound(bytes.length)) as Buffer;
+    const compress: Transform = (...buffers) => library._ZSTD_compress(...buffers, DEFAULT_LEVEL);
+    return apply(library, compress, bytes, library._ZSTD_compressBound(bytes.length)) as Buffer;
   },
   decompress(bytes, maxBytes) {
     const within = (capacity: number): Buffer | undefined => {
       const library = instanceFor(bytes.length + capacity);
-      return transform(library, library.r, bytes, capacity);
+      return apply(library, library._ZSTD_decompress, bytes, capacity);
     };
     const usualBytes = MAX_SHARED_BYTES / 2;
     return (maxBytes > usualBytes ? within(usualBytes) : undefined) ?? within(maxBytes);
   },
 };
 
-/** Undefined if the output does not fit. Its capacity costs nothing until it is written to. */
-function transform(library: Exports, run: Run, bytes: Buffer, capacity: number): Buffer | undefined {
-  const { f: memory, s: malloc, t: free } = library;
-  const input = malloc(bytes.length + capacity);
+/** Returns undefined if the output does not fit. Capacity takes no physical memory until it is written to. */
+function apply(library: Library, transform: Transform, bytes: Buffer, capacity: number): Buffer | undefined {
+  const input = library._malloc(bytes.length + capacity);
   if (input === 0) throw new Error('there is no memory for it');
   try {
     const output = input + bytes.length;
-    new Uint8Array(memory.buffer).set(bytes, input);
-    const result = run(output, capacity, input, bytes.length);
+    library.HEAPU8.set(bytes, input);
+    const result = transform(output, capacity, input, bytes.length);
     if (result === DESTINATION_TOO_SMALL) return undefined;
     if (result < 0) throw new Error(`zstd error ${-result}`);
-    return Buffer.from(new Uint8Array(memory.buffer, output, result));
+    return Buffer.from(library.HEAPU8.subarray(output, output + result));
   } finally {
-    free(input);
+    library._free(input);
   }
 }
 
-function instanceFor(sizeBytes: number): Exports {
+function instanceFor(sizeBytes: number): Library {
+  instantiate ??= compile();
   if (sizeBytes > MAX_SHARED_BYTES) return instantiate();
   shared ??= instantiate();
   return shared;
 }
 
-function instantiate(): Exports {
-  compiled ??= new WebAssembly.Module(
-    readFileSync(join(dirname(load.resolve('@bokuweb/zstd-wasm')), 'zstd.wasm')),
-  );
-  const abort = (): never => {
-    throw new Error('zstd aborted');
+/** Compiles the WebAssembly and Emscripten's loader once, and returns a function that makes an instance of them. */
+function compile(): () => Library {
+  const folder = dirname(load.resolve('@bokuweb/zstd-wasm'));
+  const wasm = new WebAssembly.Module(readFileSync(join(folder, 'zstd.wasm')));
+  const loader = compileFunction(readFileSync(join(folder, 'zstd.js'), 'utf8'), ['Module', 'exports']);
+  // This hook of Emscripten's replaces its asynchronous loading.
+  const instantiateWasm = (imports: object, receive: (instance: object) => void): void =>
+    receive(new WebAssembly.Instance(wasm, imports));
+  return () => {
+    const library = { instantiateWasm } as unknown as Library;
+    loader(library, {});
+    library.init();
+    return library;
   };
-  const resizeHeap = (sizeBytes: number): boolean =>
-    exports.f.grow(Math.ceil((sizeBytes - exports.f.buffer.byteLength) / PAGE_BYTES)) >= 0;
-  const imports = { a: { a: abort, b: abort, c: abort, d: abort, e: resizeHeap } };
-  const { exports } = new WebAssembly.Instance(compiled, imports);
-  exports.g();
-  return exports;
 }

@@ -5,7 +5,7 @@ import type { ConnectionOptions, Credentials } from '@highwater/client';
 export const LISTENER_NAME = 'PLAINTEXT';
 
 /** Works out from the services' settings how a client connects to a local cluster: with TLS or not, and as whom. */
-export class Access {
+export class ClusterAccess {
   readonly #overrides: readonly string[];
   readonly #env: NodeJS.ProcessEnv;
 

@@ -1,5 +1,14 @@
 import { USER_PREFIX } from '@highwater/protocol';
-import { integer, listOf, MAX_INT32, oneOf, optional, plainText, type ValueType } from './value-types.ts';
+import {
+  anyText,
+  integer,
+  listOf,
+  MAX_INT32,
+  oneOf,
+  optional,
+  plainText,
+  type ValueType,
+} from '../value-types.ts';
 
 /** As in Kafka, semicolons separate principals, since a principal may contain commas. */
 const principals: ValueType<readonly string[]> = {
@@ -15,8 +24,6 @@ const principals: ValueType<readonly string[]> = {
       : undefined;
   },
 };
-
-const anyText: ValueType<string> = { allowed: 'text', parse: (text) => text };
 
 /** The broker's settings for who may log in, and who needs no ACL. */
 export const ACCESS_SETTINGS = {

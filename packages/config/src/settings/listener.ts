@@ -1,8 +1,6 @@
-import { hostName, listener, listenerProtocol } from './addresses.ts';
-import { integer, listOf, MAX_INT32, webOrigin } from './value-types.ts';
-
-const MIB = 1024 * 1024;
-const MINUTE_MS = 60_000;
+import { hostName, listener, listenerProtocol } from '../addresses.ts';
+import { integer, listOf, MAX_INT32, webOrigin } from '../value-types.ts';
+import { MIB, MINUTE_MS } from './setting.ts';
 
 /** The broker's settings for its public ports. */
 export const LISTENER_SETTINGS = {

@@ -1,4 +1,13 @@
-import { integer, listOf, MAX_INT32, oneOf, optional, plainText, type ValueType } from './value-types.ts';
+import {
+  anyText,
+  integer,
+  listOf,
+  MAX_INT32,
+  oneOf,
+  optional,
+  plainText,
+  type ValueType,
+} from '../value-types.ts';
 
 const pemFile: ValueType<string | null> = optional({
   allowed: "a PEM file's path, without quotes, a leading ~ or a trailing comment",
@@ -46,7 +55,7 @@ export const TLS_SETTINGS = {
     description: 'The private key of `ssl.certificate.location`.',
   },
   'ssl.key.password': {
-    type: optional<string>({ allowed: 'text', parse: (text) => text }),
+    type: optional(anyText),
     default: '',
     description: 'The password of a private key that is encrypted.',
   },

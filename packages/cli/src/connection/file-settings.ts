@@ -117,7 +117,7 @@ export class FileSettings implements Settings {
   /**
    * Accepts the keys that nobody has asked for, except those that look misspelt. Returns their names for a warning.
    */
-  passOverOthers(): string[] {
+  ignoreOthers(): string[] {
     const others = [...this.#entries.values()].filter(
       ({ key }) => !this.#asked.has(key) && !nearestKey(key, this.#asked),
     );

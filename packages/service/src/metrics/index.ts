@@ -1,3 +1,0 @@
-export * from './durations.ts';
-export * from './metric.ts';
-export * from './traffic.ts';
