@@ -153,7 +153,7 @@ test('long polls hold up no other call, and leave no listener on a shared signal
   expect(signals.some(({ aborted }) => aborted)).toBe(false);
 });
 
-test('calls in turn share one connection, and a call after the peer closed it gets a new one', async () => {
+test('successive calls share one connection, and a call after the peer closed it gets a new one', async () => {
   const { server, address } = await plainServer((_, response) => {
     response.writeHead(200, { 'content-type': FRAME_TYPE, 'content-length': 3 }).end('{}\n');
   });

@@ -15,9 +15,7 @@ export class CpuThrottle {
   readonly #queue = new SerialQueue();
   #restsUntilMs = 0;
 
-  /**
-   * Returns the clock's one throttle. Everything that uses the same clock shares an event loop, and so a throttle.
-   */
+  /** Everything that uses the same clock shares an event loop, and so gets the same throttle. */
   static of(clock: Clock): CpuThrottle {
     const throttle = CpuThrottle.#byClock.get(clock) ?? new CpuThrottle(clock);
     CpuThrottle.#byClock.set(clock, throttle);

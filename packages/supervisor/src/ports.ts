@@ -18,7 +18,7 @@ export interface Reservation {
 }
 
 /** Listens on a loopback port without keeping the process alive. Resolves to undefined if the port is in use. */
-async function holdPort(port: number): Promise<Server | undefined> {
+export async function holdPort(port: number): Promise<Server | undefined> {
   const server = createServer((socket) => socket.destroy()).unref();
   try {
     await once(server.listen({ host: HOST, port, exclusive: true }), 'listening');
