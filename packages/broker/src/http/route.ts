@@ -5,8 +5,8 @@
 // 2. Call `defineRoute` in the list of its subject in routes/. A new list goes into routes/index.ts.
 // 3. Have the handler call `front.api`. A new method goes into core/api.ts, and the compiler then asks for its access
 //    rule in access/guarded-api.ts. Handlers check no rights themselves.
-// 4. Add the route to test/access/rights.test.ts and to the OpenAPI test in test/http/topics.test.ts, which both fail
-//    for a route that they do not know, and to docs/http-api.md.
+// 4. Add a case to test/access/http-cases.ts, and one to the OpenAPI test in test/http/topics.test.ts. Tests fail
+//    while either is missing. Then list the route in docs/http-api.md.
 
 import { type Failure, HighwaterError, PROBLEM_MEDIA_TYPE } from '@highwater/protocol';
 import { Problem } from '@highwater/protocol/http';
