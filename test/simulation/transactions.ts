@@ -4,7 +4,7 @@ import { InitProducer, StageOffsets } from '@highwater/rpc';
 import { storeProduced } from '../../packages/broker/src/core/partition/direct/produce.ts';
 import { verifyTransaction } from '../../packages/broker/src/core/partition/direct/verify.ts';
 import {
-  callBound,
+  callForTransaction,
   endTransaction,
   extendTransaction,
   type ProducerConnection,
@@ -66,7 +66,7 @@ export class TransactionalProducer {
 
   async init(timeoutMs = 60_000) {
     const answer = await this.#ask(undefined, (client) =>
-      callBound(client, InitProducer, { ...this.#identity, timeoutMs }),
+      callForTransaction(client, InitProducer, { ...this.#identity, timeoutMs }),
     );
     this.#identity = { ...this.#identity, ...answer };
     return answer;
@@ -81,7 +81,7 @@ export class TransactionalProducer {
   stage(group: string, { key }: SimulatedPartition, offset: number, via?: number) {
     const claim = { group, generation: -1, memberId: '', instanceId: null };
     return this.#ask(via, (client) =>
-      callBound(client, StageOffsets, { ...this.#identity, ...claim, offsets: [[key, { offset }]] }),
+      callForTransaction(client, StageOffsets, { ...this.#identity, ...claim, offsets: [[key, { offset }]] }),
     );
   }
 

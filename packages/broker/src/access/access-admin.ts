@@ -16,15 +16,15 @@ import { checkAcl, checkPassword, checkUserName } from './checks.ts';
 import { DEFAULT_ITERATIONS, deriveCredential, isPassword, SALT_BYTES } from './scram.ts';
 
 const MAX_CHANGES = 5000;
-/** The controller tries each of these on every ACL. */
+/** The controller tries each filter on every ACL, so one request may bring only this many. */
 const MAX_FILTERS = 100;
 
-/** Users and ACLs. A change resolves once no loss of the metadata store can undo it. */
+/** Administers users and ACLs. A change resolves once no loss of the metadata store can undo it. */
 export interface AccessApi {
   listUsers(): UserDescription[];
-  /** Creates the user if need be. */
+  /** Creates the user if it does not exist. */
   setPassword(name: string, password: string): Promise<void>;
-  /** Its ACLs stay. */
+  /** The user's ACLs stay. */
   deleteUser(name: string): Promise<void>;
   listAcls(filter: AclFilter): Acl[];
   createAcls(acls: readonly Acl[]): Promise<void>;
@@ -74,7 +74,8 @@ export class AccessAdmin implements AccessApi {
   async deleteUser(name: string): Promise<void> {
     const existed = this.#metadata.image.users.get(name)?.credentials.length;
     if (!existed) this.checkName(name);
-    // Asked even so: this broker may be behind, or an earlier try may not have reached enough brokers.
+    // The controller is asked even about an unknown user. This broker's metadata may be behind, or an earlier
+    // deletion may not have reached enough brokers.
     await this.alterCredentials([{ user: name, remove: SCRAM_MECHANISMS, set: [] }]);
     if (!existed) throw new HighwaterError('RESOURCE_NOT_FOUND', `There is no user ${JSON.stringify(name)}.`);
   }
@@ -112,14 +113,12 @@ export class AccessAdmin implements AccessApi {
   }
 
   async #change(request: AlterAccessRequest): Promise<Acl[][]> {
-    const metadata = this.#metadata;
     const { stamp, deleted } = await this.#controller.call(AlterAccess, request);
-    const timeoutMs = this.#context.config['request.timeout.ms'];
-    if (await metadata.changed.until(() => metadata.hasReached(stamp), timeoutMs)) return deleted;
-    throw new HighwaterError(
-      'REQUEST_TIMED_OUT',
-      'The change was made, but this broker cannot read it from the metadata store, and does not apply it yet.',
-    );
+    await this.#metadata.awaitChange(stamp, {
+      timeoutMessage:
+        'The change was made, but this broker cannot read it from the metadata store, and does not apply it yet.',
+    });
+    return deleted;
   }
 }
 

@@ -3,16 +3,16 @@ import type { StoredAcl, UserRecord } from '@highwater/metadata';
 import { OPERATIONS, type Operation, type ResourceType, WILDCARD } from '@highwater/protocol';
 
 /** Kafka's number for `all`, the first of `OPERATIONS`. */
-export const FIRST_OPERATION_CODE = 2;
+const FIRST_OPERATION_CODE = 2;
 
-/** Sets of operations are bits, at Kafka's numbers for them. */
+/** A set of operations is a bit mask. Each operation's bit is at Kafka's number for it. */
 export const BITS = Object.fromEntries(
   OPERATIONS.map((operation, index) => [operation, 1 << (index + FIRST_OPERATION_CODE)]),
 ) as Record<Operation, number>;
 
 export const EVERY_OPERATION = -1;
 
-/** What allowing an operation allows too. Denying one denies nothing else. */
+/** An ACL that allows one of these operations also allows the one that it implies. A denial implies nothing. */
 const IMPLIED: Partial<Record<Operation, number>> = {
   read: BITS.describe,
   write: BITS.describe,
@@ -21,6 +21,7 @@ const IMPLIED: Partial<Record<Operation, number>> = {
   alterConfigs: BITS.describeConfigs,
 };
 
+/** The operations that the matching ACLs allow and deny, as bit masks. */
 export interface Verdict {
   allowed: number;
   denied: number;
@@ -34,13 +35,13 @@ interface Patterns {
   readonly prefixLengths: Set<number>;
 }
 
-/** One spelling for each address, which is that of a socket. */
+/** Spells an IP address as a socket does, so that an ACL's host can be compared with a client's. */
 export function canonicalHost(host: string): string {
   const address = isIPv6(host) ? new SocketAddress({ address: host, family: 'ipv6' }).address : host;
   return address.replace(/^::ffff:(?=.*\.)/, '');
 }
 
-/** One user's ACLs, arranged so that a decision takes no longer for there being many. */
+/** One user's ACLs, indexed by resource so that the time for a decision does not grow with their number. */
 export class AclIndex {
   static readonly #made = new WeakMap<UserRecord, AclIndex>();
   readonly #byType = new Map<ResourceType, Patterns>();

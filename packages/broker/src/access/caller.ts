@@ -28,7 +28,7 @@ export const LOGIN_ENDED: Failure = {
   message: 'The user was removed, or its password was changed.',
 };
 
-/** What callers are judged by. */
+/** The users and settings by which a caller's rights are decided. */
 export interface Policy {
   readonly users: { get(name: string): UserRecord | undefined };
   /** Throws a retriable error while this broker may still hold users who were removed. */
@@ -37,7 +37,7 @@ export interface Policy {
   onDenial(caller: Caller, denial: Failure): void;
 }
 
-/** It stands for as long as the two records do, which a change replaces. */
+/** A cached decision. It is valid while both user records are the same objects, since a change replaces them. */
 interface Decision {
   readonly type: ResourceType;
   readonly name: string;
@@ -46,17 +46,17 @@ interface Decision {
   readonly operations: number;
 }
 
-/** Who is asking. Every decision on a right, for either front, is made here, on the ACLs of that moment. */
+/** A client and its rights (Kafka's authorizer). Both fronts make every decision here, on the ACLs of that moment. */
 export class Caller {
   readonly principal: string;
   readonly host: string;
   readonly isLoggedIn: boolean;
-  /** False once the password that it logged in with no longer counts, and while the broker cannot tell. */
+  /** False once the caller's user is removed or its password is changed, and while the broker cannot tell whether it was. */
   readonly isCurrent: () => boolean;
   readonly #policy: Policy;
   readonly #name: string;
   readonly #needsNoAcl: boolean;
-  /** A connection mostly asks about the same resource again. */
+  /** The last decision is cached, since a connection mostly asks about the same resource again. */
   #last: Decision | undefined;
 
   constructor(policy: Policy, name: string, host: string, isCurrent: () => boolean) {
@@ -69,7 +69,7 @@ export class Caller {
     this.#needsNoAcl = policy.needsNoAcl(this.principal);
   }
 
-  /** As bits. Nothing is allowed without an ACL, and a denial beats whatever allows. */
+  /** The allowed operations, as a bit mask. Nothing is allowed without an ACL, and a denial wins over an allowance. */
   operationsOn(type: ResourceType, name = CLUSTER_RESOURCE): number {
     if (!this.isCurrent()) return 0;
     if (this.#needsNoAcl) return EVERY_OPERATION;
@@ -93,7 +93,7 @@ export class Caller {
     return [WILDCARD, ...names].some((name) => this.may(operation, type, name));
   }
 
-  /** As `may`, for what was asked for by name: a refusal is explained, counted and logged. */
+  /** Like `may`, but a denial is explained, counted and logged. Use it for a resource that the client named. */
   whyNot(operation: Operation, type: ResourceType, name?: string): Failure | undefined {
     if (this.may(operation, type, name)) return undefined;
     const { code, noun } = RESOURCES[type];
@@ -104,17 +104,17 @@ export class Caller {
     return { code, message };
   }
 
-  /** The right on the cluster stands for the right on every topic. */
+  /** The right to create on the cluster includes the right to create every topic. */
   whyNotCreate(topic: string): Failure | undefined {
     return this.may('create', 'cluster') ? undefined : this.whyNot('create', 'topic', topic);
   }
 
-  /** The right on the cluster shows every group in a list. */
+  /** A caller that may describe the cluster sees every group in a list. */
   mayList(group: string): boolean {
     return this.may('describe', 'cluster') || this.may('describe', 'group', group);
   }
 
-  /** For lists of the whole cluster, such as moves and metrics. Who may alter the cluster manages every topic's replicas. */
+  /** Whether cluster-wide lists, such as moves and metrics, show the topic. A caller that may alter the cluster sees all. */
   mayListTopic(topic: string): boolean {
     return (
       topic === COORDINATOR_TOPIC || this.may('describe', 'topic', topic) || this.may('alter', 'cluster')
@@ -125,6 +125,7 @@ export class Caller {
     this.refuse(this.whyNot(operation, type, name));
   }
 
+  /** Throws the denial, if there is one. If the login has ended, that is the error instead. */
   refuse(denial: Failure | undefined): void {
     if (!denial) return;
     if (this.isCurrent()) throw HighwaterError.from(denial);

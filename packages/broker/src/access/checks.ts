@@ -6,7 +6,7 @@ export const MAX_USER_NAME_BYTES = 255;
 const MAX_RESOURCE_NAME_BYTES = 255;
 const MAX_PASSWORD_BYTES = 1024;
 
-/** HTTP's Basic ends a name at a colon, and a URL cannot have a segment of dots. */
+/** HTTP Basic ends a name at a colon, and a URL cannot carry the names "." and "..". */
 function isUserName(name: string): boolean {
   const isPlain = !/[\p{Cc}\p{Cs}:]|^\s|\s$|^\.{0,2}$/u.test(name);
   return isPlain && Buffer.byteLength(name) <= MAX_USER_NAME_BYTES;
@@ -37,7 +37,7 @@ export function checkPassword(password: string): void {
   );
 }
 
-/** Refuses one that could never apply, since a denial that does not is a hole. */
+/** Refuses an ACL that could never match. An operator would otherwise rely on a denial that denies nothing. */
 export function checkAcl({ principal, host, resourceType, resourceName, patternType }: Acl): void {
   const refuse = (message: string): never => {
     throw new HighwaterError('INVALID_REQUEST', message);

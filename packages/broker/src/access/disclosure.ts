@@ -10,7 +10,7 @@ import type { Pages } from '../core/consumer-api.ts';
 import type { Caller } from './caller.ts';
 
 // The cause of a fault in the cluster may name a file, an errno, an internal address or the store.
-// Those are for callers with the right "describe" on the cluster, which also shows Kafka's log directories.
+// These functions hide it from callers who may not describe the cluster. Kafka asks the same right for DescribeLogDirs.
 
 const WHERE_TO_LOOK = 'The cause is shown to users who may describe the cluster.';
 const IN_DOUBT = 'The request may or may not have taken effect.';

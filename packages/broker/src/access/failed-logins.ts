@@ -3,7 +3,7 @@ import type { Clock } from '@highwater/runtime';
 
 const WINDOW_MS = 60_000;
 const MAX_COUNTS = 50_000;
-/** So that one client with an old password does not shut out the other users at its address. */
+/** An address gets this many times a user's limit, so that one client with an old password does not shut out the others there. */
 const USERS_PER_ADDRESS = 10;
 
 /** Counts failed logins by the minute, for each address and for each user at it. */
@@ -18,7 +18,7 @@ export class FailedLogins {
     this.#limit = limit;
   }
 
-  /** Past the limit the right password is refused too, or guessing could go on. */
+  /** Throws once the limit is reached. The right password is refused too, or an attacker could go on guessing. */
   check(host: string, user: string): void {
     const nowMs = this.#clock.monotonicMs();
     for (const [key, { endMs }] of this.#counts) {
@@ -33,7 +33,7 @@ export class FailedLogins {
     );
   }
 
-  /** Returns what takes it back. */
+  /** Counts a failure. Returns a function that takes it off the count again. */
   note(host: string, user: string): () => void {
     const entries = [host, `${host} ${user}`].map((key) => {
       const entry = this.#counts.get(key) ?? { count: 0, endMs: this.#clock.monotonicMs() + WINDOW_MS };

@@ -6,7 +6,8 @@ import type { AccessControl } from './access-control.ts';
 import type { Caller } from './caller.ts';
 import { clusterFor, pagesFor, previewFor, topicFor } from './disclosure.ts';
 
-// The broker as one caller may use it. The HTTP routes are given nothing else, so none can forget a check.
+// The access rules of the HTTP front. Each function here wraps one of the broker's interfaces with the checks for one
+// caller. The routes are given only these wrappers, so a route cannot forget a check.
 
 export interface CallerApi extends Omit<BrokerApi, 'monitoring'> {
   readonly monitoring: Pick<BrokerApi['monitoring'], 'scrape' | 'describeTraffic'>;
@@ -89,7 +90,7 @@ export function guardApi(api: CallerApi, access: AccessControl, caller: Caller):
       return api.transact({ ...request, identity: identity && owned(identity) });
     },
     read: (request, signal) =>
-      throughout(
+      checkAround(
         () => caller.require('read', 'topic', request.topic),
         () => api.read(request, signal),
       ),
@@ -107,7 +108,7 @@ function guardConsumers(api: ConsumerApi, access: AccessControl, caller: Caller)
       return api.listOffsets(topic, position, isolation);
     },
     readMany: (positions, limits, signal) =>
-      throughout(
+      checkAround(
         () =>
           requireReads(
             caller,
@@ -117,7 +118,7 @@ function guardConsumers(api: ConsumerApi, access: AccessControl, caller: Caller)
       ),
     poll(request, signal) {
       requireCommit(access, caller, request, request.cursor, request.seek);
-      return throughout(
+      return checkAround(
         () => requireReads(caller, request.topics),
         async () => pagesFor(caller, await api.poll(request, signal)),
       );
@@ -200,8 +201,8 @@ function onCluster<Args extends unknown[], Result>(
   };
 }
 
-/** A right can be taken away while a read waits. */
-async function throughout<Result>(check: () => void, read: () => Promise<Result>): Promise<Result> {
+/** Checks before and after the read, since a right can be taken away while a read waits. */
+async function checkAround<Result>(check: () => void, read: () => Promise<Result>): Promise<Result> {
   check();
   const result = await read();
   check();

@@ -10,7 +10,7 @@ const ROUND_MS = 500;
 const USERS_PER_READ = 16;
 
 interface Peer {
-  /** The version of its users that this broker has fully learned. */
+  /** The version of the peer's users that this broker has read completely. */
   version?: string;
   heardInRound: number;
   isAsked: boolean;
@@ -31,7 +31,7 @@ export class KnownUsers {
   readonly #learned = new Map<string, UserRecord>();
   readonly #peers = new Map<number, Peer>();
   #changeCount = 0;
-  /** Silence is counted in rounds, so that a pause of this process does not pass for the silence of others. */
+  /** A peer's silence is counted in rounds and not in time, so that a pause of this process is not blamed on the peer. */
   #round = 0;
 
   constructor(context: BrokerContext, metadata: LocalMetadata) {
@@ -49,7 +49,7 @@ export class KnownUsers {
     return this.#learned.get(name) ?? this.#metadata.image.users.get(name);
   }
 
-  /** Before the transport listens. */
+  /** Registers the routes by which peers read this broker's users. Call it before the transport listens. */
   answerPeers(): void {
     const { transport, incarnation } = this.#context;
     transport.handle(ListUserStamps, ({ knownVersion }) => {
@@ -64,16 +64,18 @@ export class KnownUsers {
     transport.handle(ReadUsers, ({ names }) => ({ users: names.flatMap((name) => this.get(name) ?? []) }));
   }
 
-  /** Asks one peer in each round, or all of them while the store is away, until the signal aborts. */
-  async followPeers(storeIsAway: () => boolean, signal: AbortSignal): Promise<void> {
+  /** Asks one peer in each round, or all of them while the store is unreachable, until the signal aborts. */
+  async followPeers(isStoreUnreachable: () => boolean, signal: AbortSignal): Promise<void> {
     const { clock, config, brokerId, fail } = this.#context;
     const patienceRounds = Math.ceil(config['broker.session.timeout.ms'] / ROUND_MS);
     let storeHeardInRound = 0;
     for (; !signal.aborted; this.#round++) {
       const others = [...this.#metadata.image.brokers].filter(([id]) => id !== brokerId);
       const live = others.filter(([, broker]) => broker.live);
-      if (!storeIsAway()) storeHeardInRound = this.#round;
-      const asked = storeIsAway() ? others : live.filter((_, index) => index === this.#round % live.length);
+      if (!isStoreUnreachable()) storeHeardInRound = this.#round;
+      const asked = isStoreUnreachable()
+        ? others
+        : live.filter((_, index) => index === this.#round % live.length);
       for (const [id, { address }] of asked) this.#learnFrom(this.#peer(id), address, signal).catch(fail);
 
       const isRecent = (round: number): boolean => this.#round - round <= patienceRounds;

@@ -16,13 +16,13 @@ import {
   type Salting,
 } from './scram.ts';
 
-/** Passwords that wait to be hashed. They take turns, so that logins use at most one core and one pool thread. */
+/** The most passwords that may wait to be hashed. They are hashed one at a time, so that logins use at most one core and one pool thread. */
 const MAX_WAITING_PASSWORDS = 256;
 
 export interface LoginPolicy extends Policy {
   /** False while `checkCaughtUp` throws. */
   isCaughtUp(): boolean;
-  /** `user` is left out if there is none of that name, as it may be a mistyped password. */
+  /** `user` is undefined if no user has that name, since the text may be a password that was typed in the wrong place. */
   onFailedLogin(host: string, user: string | undefined): void;
 }
 
@@ -39,7 +39,7 @@ export class Logins {
   readonly #hashing = new SerialQueue();
   readonly #waiting = new Map<string, Promise<boolean>>();
   readonly #digestKey = randomBytes(32);
-  /** A digest of the password that proved right, which spares hashing it for each request. */
+  /** For each credential, a cheap digest of the password that matched it. HTTP sends the password with every request. */
   readonly #proven = new WeakMap<ScramCredential, string>();
   readonly #adminCredentials = new Map<ScramMechanism, Promise<ScramCredential>>();
 
@@ -49,7 +49,7 @@ export class Logins {
     this.#failures = new FailedLogins(context.clock, context.config['max.failed.logins.per.minute']);
   }
 
-  /** It is checked against the user's credential that was set last. */
+  /** For HTTP Basic and SASL PLAIN. The password is checked against the user's most recently set credential. */
   async withPassword(givenName: string, password: string, host: string): Promise<Caller> {
     const name = this.#admit(givenName, host);
     const { credential, isCurrent } = await this.#find(name, undefined);
@@ -58,7 +58,7 @@ export class Logins {
     if (this.#proven.get(credential) !== digest) {
       const key = JSON.stringify([host, name, credential.stored_key, digest]);
       // A client that opens many connections at once has its password hashed once.
-      const checking = this.#waiting.get(key) ?? this.#hashInTurn(key, credential, password, host, name);
+      const checking = this.#waiting.get(key) ?? this.#queueHashing(key, credential, password, host, name);
       if (!(await checking)) throw wrongLogin();
       this.#proven.set(credential, digest);
     }
@@ -83,7 +83,7 @@ export class Logins {
     return { mechanism, iterations: credential.iterations, salt: credential.salt, answer };
   }
 
-  /** A longer name is nobody's, and is cut so that counting it takes little memory. */
+  /** Applies the limit on failed logins. An overlong name matches no user, and is cut so that counting it takes little memory. */
   #admit(givenName: string, host: string): string {
     const name = givenName.slice(0, MAX_USER_NAME_BYTES + 1);
     this.#failures.check(host, name);
@@ -123,7 +123,7 @@ export class Logins {
     return credential;
   }
 
-  /** No password fits it, and its salt is the same each time and on each broker, as a real one is. */
+  /** A credential for an unknown user, which no password matches. Like a real one, it has the same salt on every broker. */
   #decoy(name: string, mechanism: ScramMechanism): ScramCredential {
     const seed = createHmac('sha256', this.#context.transport.credential.secret ?? this.#digestKey);
     const salt = seed.update(`${mechanism} ${name}`).digest().toString('base64', 0, SALT_BYTES);
@@ -131,8 +131,11 @@ export class Logins {
     return { mechanism, iterations: DEFAULT_ITERATIONS, salt, stored_key: key, server_key: key };
   }
 
-  /** It counts as failed until it proves right, since merely not matching `#proven` answers a guess. */
-  #hashInTurn(
+  /**
+   * Queues the password for hashing. The login counts as failed until the hash matches, because even a slow answer tells
+   * a guesser that the password is not the one in `#proven`.
+   */
+  #queueHashing(
     key: string,
     credential: ScramCredential,
     password: string,

@@ -7,7 +7,7 @@ import type { ActiveLink } from './membership/active-link.ts';
 export function writeKeyUse(identity: KeyIdentity, topic: TopicRecord): KeyUse {
   const { key, user, spelling = key } = identity;
   const digest = user === undefined ? digestOf(topic.id, key) : digestOf(topic.id, user, key);
-  // Pins of the coordinator's format 1 hold a digest of the fingerprint, and a repeat must match those too.
+  // Key bindings in the coordinator's format 1 hold a digest of the fingerprint, and a repeat must match those too.
   const fingerprint = digestOf(identity.fingerprint);
   return useOf({ ...identity, fingerprint }, digest, digestOf(topic.id, spelling), [topic]);
 }
@@ -20,8 +20,8 @@ export function transactionKeyUse(identity: KeyIdentity, topics: readonly TopicR
 }
 
 /**
- * A repeat passed its topics' checks when it was first sent. Refusing it under settings that have since become
- * stricter would tell its sender that nothing was stored.
+ * Throws the refusal, unless the request repeats an earlier one with the same key. A repeat passed the topic's checks when
+ * it was first sent. To refuse it under settings that have since become stricter would tell its sender that nothing was stored.
  */
 export async function throwUnlessRepeat(
   refusal: unknown,

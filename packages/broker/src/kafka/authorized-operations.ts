@@ -15,7 +15,7 @@ const POSSIBLE = {
   cluster: ADMINISTRATION | bitsOf('clusterAction', 'idempotentWrite'),
 } satisfies Partial<Record<ResourceType, number>>;
 
-/** For a client that asks what it may do. One that may not describe the resource is told nothing. */
+/** What the caller may do with a resource (KIP-430). A caller that may not describe the resource is told nothing. */
 export function authorizedOperations(
   { login }: RequestContext,
   type: keyof typeof POSSIBLE,

@@ -15,7 +15,7 @@ type Request = Pick<RequestOf<typeof OffsetCommit>, 'groupId' | 'topics'>;
 const MAX_COMMIT_BYTES = 8 * 1024 * 1024;
 const OFFSET_OVERHEAD_BYTES = 64;
 
-/** Answers a commit of offsets, plain or in a transaction. `commit` resolves to one outcome for all, or to one for each. */
+/** What OffsetCommit and TxnOffsetCommit share. `commit` resolves to one error for all offsets, or to one for each. */
 export async function commitTopics(
   request: Request,
   context: RequestContext,

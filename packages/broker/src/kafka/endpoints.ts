@@ -17,7 +17,7 @@ export function liveEndpoints({ broker, listenerName }: RequestContext): Endpoin
   return endpoints.sort((a, b) => a.nodeId - b.nodeId);
 }
 
-/** Every broker passes admin requests on, so name the one that the client has just reached, if it is live. */
+/** The broker to name as the controller. Every broker forwards admin requests, so it is this one if this one is live. */
 export function controllerIdAmong(endpoints: readonly Endpoint[], { config }: RequestContext): number {
   return (endpoints.find(({ nodeId }) => nodeId === config['broker.id']) ?? endpoints[0])?.nodeId ?? -1;
 }

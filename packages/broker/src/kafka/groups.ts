@@ -11,8 +11,8 @@ const GROUPS_AT_ONCE = 8;
 const MAX_REPLY_BYTES = 64 * 1024 * 1024;
 
 /**
- * The broker that a group's clients are sent to. Any would do, as all pass requests on. Each group ranks
- * the brokers by a hash, so groups spread evenly, and a broker's death moves only its own.
+ * The broker to name as a group's coordinator. Any would do, since all forward to the coordinator service.
+ * The choice is by rendezvous hashing: groups spread evenly, and a broker's death moves only that broker's groups.
  */
 export function brokerFor(group: string, endpoints: readonly Endpoint[]): Endpoint | undefined {
   let best: Endpoint | undefined;
@@ -24,7 +24,7 @@ export function brokerFor(group: string, endpoints: readonly Endpoint[]): Endpoi
   return best;
 }
 
-/** NOT_COORDINATOR is the one code that every consumer, old ones too, meets by finding the coordinator and retrying. */
+/** A transient error becomes NOT_COORDINATOR, the only code after which every consumer, however old, retries. */
 export function refuseMember(error: unknown): Refused {
   return refuse(error, 'NOT_COORDINATOR');
 }
@@ -33,14 +33,14 @@ export function refuseAdmin(error: unknown): Refused {
   return refuse(error, 'COORDINATOR_NOT_AVAILABLE');
 }
 
-function refuse(error: unknown, passing: KafkaErrorName): Refused {
+function refuse(error: unknown, ifTransient: KafkaErrorName): Refused {
   if (!(error instanceof HighwaterError)) throw error;
   const { code } = error;
-  if (isPassing(error)) return { error: passing };
+  if (isPassing(error)) return { error: ifTransient };
   return { error: code in KAFKA_ERRORS ? (code as KafkaErrorName) : 'UNKNOWN_SERVER_ERROR' };
 }
 
-/** Leaves out deleted topics. */
+/** Groups the partitions by topic, and names the topics. Deleted topics are left out. */
 export function namePartitions(keys: Iterable<PartitionKey>, { topics }: RequestContext): TopicPartitions[] {
   const byId = new Map<string, number[]>();
   for (const { topicId, partition } of Array.from(keys, splitPartitionKey)) {
@@ -56,10 +56,10 @@ export function namePartitions(keys: Iterable<PartitionKey>, { topics }: Request
 export interface GroupQuestion<Item, Answer> {
   ask(item: Item): Promise<Answer | Refused>;
   refuse(error: unknown): Refused;
-  sizeOf(answer: Answer): number;
+  sizeBytesOf(answer: Answer): number;
 }
 
-/** One answer for each item, in order. The rest are refused once the coordinator is lost, or the reply is full. */
+/** Asks the coordinator about each item, and answers in their order. Once it is unreachable or the reply is full, the rest are refused. */
 export async function askEach<Item, Answer extends object>(
   items: readonly Item[],
   { signal }: RequestContext,
@@ -72,7 +72,7 @@ export async function askEach<Item, Answer extends object>(
     try {
       const answer = await question.ask(item);
       if ('error' in answer) return answer;
-      sizeBytes += question.sizeOf(answer);
+      sizeBytes += question.sizeBytesOf(answer);
       if (sizeBytes <= MAX_REPLY_BYTES) return answer;
       rest = { error: 'MESSAGE_TOO_LARGE' };
       return rest;

@@ -25,7 +25,7 @@ export class LeaderHints {
     return { leaderId: state.leader, leaderEpoch: state.leader_epoch };
   }
 
-  /** Of the leaders named so far. */
+  /** The addresses of the leaders that the hints have named so far. */
   endpoints(): Endpoint[] | undefined {
     const leaders = this.#leaders;
     return leaders && liveEndpoints(this.#context).filter(({ nodeId }) => leaders.has(nodeId));

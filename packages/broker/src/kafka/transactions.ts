@@ -18,7 +18,7 @@ export function producerOf({
   return { transactionalId, producerId, producerEpoch };
 }
 
-/** Older versions of each API know a fenced producer by an older code. */
+/** PRODUCER_FENCED came with KIP-588, so earlier versions of each API get INVALID_PRODUCER_EPOCH. */
 export function codeOf(error: KafkaErrorName, knowsFenced: boolean): number {
   return KAFKA_ERRORS[error === 'PRODUCER_FENCED' && !knowsFenced ? 'INVALID_PRODUCER_EPOCH' : error];
 }

@@ -19,27 +19,26 @@ import {
   type SetCopyRatesRequest,
 } from '@highwater/rpc';
 import type { MovesApi } from '../api.ts';
-import type { BrokerContext } from '../context.ts';
 import type { Router } from '../forwarding/router.ts';
 import type { ActiveLink } from '../membership/active-link.ts';
 import { describeMoves } from './move-describer.ts';
 import type { TopicDescriber } from './topic-describer.ts';
 
-export interface MoveAdminParts {
+const NOT_SEEN_YET = 'The change was made, but this broker has yet to see it take effect.';
+
+interface MoveAdminParts {
   readonly router: Router;
   readonly controller: ActiveLink;
   readonly describer: TopicDescriber;
-  /** Holds back what this broker answers from its own metadata until that is current. */
+  /** Delays the work until this broker has joined its cluster, and so has current metadata. */
   onceJoined<Result>(work: () => Promise<Result>): Promise<Result>;
 }
 
-/** Asks the controller for moves, and tells how far they are. */
+/** Asks the controller for moves (Kafka's partition reassignments), and reports their progress. */
 export class MoveAdmin implements MovesApi {
-  readonly #context: BrokerContext;
   readonly #parts: MoveAdminParts;
 
-  constructor(context: BrokerContext, parts: MoveAdminParts) {
-    this.#context = context;
+  constructor(parts: MoveAdminParts) {
     this.#parts = parts;
   }
 
@@ -96,14 +95,13 @@ export class MoveAdmin implements MovesApi {
   async removeBroker(broker: number): Promise<void> {
     const { metadata } = this.#parts.router;
     const { stamp } = await this.#parts.controller.call(RemoveBroker, { broker });
-    await this.#untilHeard(
-      () => metadata.hasReached(stamp) && metadata.image.brokerModeOf(broker) !== 'leaving',
-    );
+    const until = (): boolean => metadata.image.brokerModeOf(broker) !== 'leaving';
+    await metadata.awaitChange(stamp, { until, timeoutMessage: NOT_SEEN_YET });
   }
 
   async setCopyRates(request: SetCopyRatesRequest): Promise<void> {
     const { stamp } = await this.#parts.controller.call(SetCopyRates, request);
-    await this.#untilHeard(() => this.#parts.router.metadata.hasReached(stamp));
+    await this.#parts.router.metadata.awaitChange(stamp, { timeoutMessage: NOT_SEEN_YET });
   }
 
   /** Resolves once this broker lists the moves. */
@@ -112,7 +110,7 @@ export class MoveAdmin implements MovesApi {
     let moves: PlannedMove[] = [];
     for (;;) {
       const reply = await controller.call(AlterMoves, request);
-      await this.#untilHeard(() => router.metadata.hasReached(reply.stamp));
+      await router.metadata.awaitChange(reply.stamp, { timeoutMessage: NOT_SEEN_YET });
       moves = moves.concat(reply.moves);
       if (!reply.hasMore) return { moves, refusals: reply.refusals };
     }
@@ -120,16 +118,5 @@ export class MoveAdmin implements MovesApi {
 
   async #order(order: MoveOrder, { throttleBytesPerSecond, dryRun }: MoveOptions): Promise<PlannedMove[]> {
     return (await this.alter({ ...order, throttle: throttleBytesPerSecond, dryRun })).moves;
-  }
-
-  async #untilHeard(condition: () => boolean): Promise<void> {
-    if (
-      await this.#parts.router.metadata.changed.until(condition, this.#context.config['request.timeout.ms'])
-    )
-      return;
-    throw new HighwaterError(
-      'REQUEST_TIMED_OUT',
-      'The change was made, but this broker has yet to see it take effect.',
-    );
   }
 }

@@ -5,7 +5,7 @@ import { describeOffline, describeUnrestored } from '../forwarding/outages.ts';
 import type { Router } from '../forwarding/router.ts';
 import type { Reports, TopicDescriber } from './topic-describer.ts';
 
-/** Every move under way, the coordinator's too, with what its leader and its new brokers say of their logs. */
+/** Describes every move in progress, that of `__coordinator` too. The sizes come from the leaders and the new brokers. */
 export async function describeMoves(router: Router, describer: TopicDescriber): Promise<MoveDescription[]> {
   const { image } = router.metadata;
   const moving = [...image.topics.values()]

@@ -12,7 +12,7 @@ import type { ReplicaManager } from '../partition/replica-manager.ts';
 /** One broker reads at most this much for one dry run, and stops reading this long after it was asked. */
 const BUDGET_BYTES = 32 << 20;
 const READ_TIME_MS = 5000;
-/** A retention that was given in seconds, or in another wrong unit, mostly ends within this time. */
+/** The preview also counts what expires this soon, which exposes a retention that was given in seconds by mistake. */
 const SOON_MS = 60 * 60_000;
 const CALL_TIMEOUT_MS = 15_000;
 
@@ -34,13 +34,13 @@ function totalOf(removals: readonly Removal[]): Removal {
   };
 }
 
-/** Asks a topic's leaders what other settings would remove, and answers for the partitions that this broker leads. */
+/** The dry run of a change to a topic's settings: asks each leader which records retention or compaction would then remove. */
 export class RemovalPreviewer {
   readonly #context: BrokerContext;
   readonly #router: Router;
   readonly #replicas: ReplicaManager;
   /** One dry run reads at a time, which bounds the memory for keys. */
-  readonly #turns = new SerialQueue();
+  readonly #queue = new SerialQueue();
 
   constructor(context: BrokerContext, router: Router, replicas: ReplicaManager) {
     this.#context = context;
@@ -58,7 +58,7 @@ export class RemovalPreviewer {
     const config = this.#logConfig(overrides);
     const withinMs = this.#context.config['log.retention.check.interval.ms'];
     const deadlineMs = clock.monotonicMs() + READ_TIME_MS;
-    return this.#turns.run(async () => {
+    return this.#queue.run(async () => {
       const removals: PartitionRemoval[] = [];
       let leftBytes = BUDGET_BYTES;
       for (const [index, partition] of partitions.entries()) {
@@ -93,8 +93,8 @@ export class RemovalPreviewer {
     }));
     if (!mayRemoveMore(this.#logConfig(topic.config), this.#logConfig(overrides)))
       return partitions.map(({ id }) => ({ partition: id.partition, ...NOTHING }));
-    const answers = Array.from(this.#router.groupByLeader(partitions), ([leader, led]) =>
-      this.#ask(leader, { topicId: topic.id, partitions: led.map(({ id }) => id.partition), overrides }),
+    const answers = Array.from(this.#router.groupByLeader(partitions), ([leader, ofLeader]) =>
+      this.#ask(leader, { topicId: topic.id, partitions: ofLeader.map(({ id }) => id.partition), overrides }),
     );
     return (await Promise.all(answers)).flat().sort((a, b) => a.partition - b.partition);
   }

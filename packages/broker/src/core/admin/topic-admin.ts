@@ -57,7 +57,7 @@ function configChangeOf(config: TopicChange['config'] = {}): ConfigChange {
   };
 }
 
-/** Topic operations, which the controller decides and this broker sees through. */
+/** Forwards changes to topics to the controller, and waits until this broker's metadata shows them. */
 export class TopicAdmin {
   readonly #context: BrokerContext;
   readonly #router: Router;
@@ -100,13 +100,13 @@ export class TopicAdmin {
 
   async create(topic: NewTopic): Promise<TopicDescription> {
     await this.#create(topic);
-    return this.#describeOnceLed(topic.name);
+    return this.#describeOnceWritable(topic.name);
   }
 
-  /** As `create`, but it tells what the topic is made of, which it can without making it. */
+  /** Like `create`, with Kafka's extra options. It resolves to the topic's layout and settings, also under `validateOnly`. */
   async createWith(topic: NewTopic & Options): Promise<CreatedTopic> {
     const request = await this.#create(topic);
-    if (!topic.validateOnly) await this.#describeOnceLed(topic.name);
+    if (!topic.validateOnly) await this.#describeOnceWritable(topic.name);
     const { id, partitions, replicationFactor } = request;
     const config = topic.validateOnly
       ? this.#describeConfig(request.config, Math.ceil(replicationFactor / 2))
@@ -135,7 +135,7 @@ export class TopicAdmin {
     return applyConfigChange(this.#router.topic(name).config, configChangeOf(change.config));
   }
 
-  /** All of the change is one transaction. */
+  /** The whole alteration is one transaction in the metadata store. */
   async alterWith(name: string, alteration: Alteration): Promise<void> {
     const { partitions, config = {}, assignments, validateOnly, replaceConfig, listEdits } = alteration;
     const defaults = describeTopicConfig({}, this.#context.config);
@@ -153,7 +153,8 @@ export class TopicAdmin {
       }),
     });
     const mayRaiseMinimum = replaceConfig || 'min.insync.replicas' in config;
-    if ((partitions !== undefined || mayRaiseMinimum) && !validateOnly) await this.#describeOnceLed(name);
+    if ((partitions !== undefined || mayRaiseMinimum) && !validateOnly)
+      await this.#describeOnceWritable(name);
   }
 
   async delete(name: string): Promise<void> {
@@ -201,29 +202,20 @@ export class TopicAdmin {
   }
 
   async #change<Request extends object>(route: Route<Request, ChangeReply>, request: Request): Promise<void> {
-    const { metadata } = this.#router;
     const { stamp } = await this.#controller.call(route, request);
-    if (
-      await metadata.changed.until(
-        () => metadata.hasReached(stamp),
-        this.#context.config['request.timeout.ms'],
-      )
-    )
-      return;
-    throw new HighwaterError(
-      'REQUEST_TIMED_OUT',
-      'The change was made, but this broker cannot read it from the metadata store.',
-    );
+    await this.#router.metadata.awaitChange(stamp, {
+      timeoutMessage: 'The change was made, but this broker cannot read it from the metadata store.',
+    });
   }
 
   /** Waits for leaders to open their new logs and to enforce a raised minimum, but not for a partition that has no leader. */
-  async #describeOnceLed(name: string): Promise<TopicDescription> {
+  async #describeOnceWritable(name: string): Promise<TopicDescription> {
     const { clock, config } = this.#context;
     const deadlineMs = clock.monotonicMs() + config['request.timeout.ms'];
     for (let attempt = 0; ; attempt++) {
       const description = await this.describe(name);
       const { image } = this.#router.metadata;
-      const isLed = description.partitions.every(
+      const isWritable = description.partitions.every(
         ({ leader, endOffset, offline, replicas, minInsyncReplicas, move }) => {
           const original = replicas.filter((id) => !move?.adding.includes(id));
           const isEnforced =
@@ -231,8 +223,8 @@ export class TopicAdmin {
           return leader === null || (endOffset !== null && isEnforced);
         },
       );
-      if (isLed || clock.monotonicMs() >= deadlineMs) return description;
-      // A description costs as much as the topic is large, so a large one is not looked at more often.
+      if (isWritable || clock.monotonicMs() >= deadlineMs) return description;
+      // The cost of a description grows with the topic, so a large topic is checked less often.
       const { length } = description.partitions;
       await (length > LARGE_TOPIC_PARTITIONS
         ? sleep(clock, length * WAIT_MS_PER_PARTITION)

@@ -16,6 +16,7 @@ import type { ReplicaManager } from '../partition/replica-manager.ts';
 
 const REPORT_TIMEOUT_MS = 2000;
 
+/** What each broker has reported about its replica of one partition. */
 export type Reports = (brokerId: number) => ReplicaReport | undefined;
 
 /** Describes a topic from the metadata and from what its replicas say of themselves. */
@@ -71,7 +72,7 @@ export class TopicDescriber {
     return (key) => (id) => reports.get(id)?.get(key);
   }
 
-  /** A broker that does not answer leaves gaps in the description, which is needed most at just such times. */
+  /** A broker that does not answer only leaves gaps, since a description is needed most when brokers fail. */
   async #ask(brokerId: number, keys: readonly PartitionKey[]): Promise<Map<PartitionKey, ReplicaReport>> {
     const { replicas } =
       brokerId === this.#context.brokerId

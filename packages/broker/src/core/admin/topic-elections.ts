@@ -19,10 +19,10 @@ import type { TopicDescriber } from './topic-describer.ts';
 
 /** Keeps each of the controller's transactions short. */
 const PARTITIONS_PER_CALL = 1000;
-/** For replicas to say where their logs end, and for this broker to hear of the result. */
+/** How long to wait for replicas to say where their logs end, and for this broker to learn the result. */
 const SETTLE_TIMEOUT_MS = 5000;
 
-/** Elections that an operator asks for. */
+/** Forwards the preferred and unclean elections that an operator asks for to the controller (KIP-460). */
 export class TopicElections {
   readonly #context: BrokerContext;
   readonly #router: Router;
@@ -77,7 +77,10 @@ export class TopicElections {
     };
   }
 
-  /** The controller cannot compare the logs of a partition that it has not restored, so the request brings their ends. */
+  /**
+   * Adds the replicas' log ends for each partition that the current store generation has yet to restore. The controller
+   * has no reports on such a partition, and needs the ends to choose a leader.
+   */
   async #withLogEnds(found: readonly (ElectionTarget | Failure)[]): Promise<(ElectionTarget | Failure)[]> {
     const { promise } = this.#router.metadata;
     const unrestored = new Map<ElectionTarget | Failure, readonly [PartitionKey, readonly number[]]>();
@@ -110,7 +113,7 @@ export class TopicElections {
     const deadlineMs = clock.monotonicMs() + SETTLE_TIMEOUT_MS;
     for (let targets = all, attempt = 0; ; attempt++) {
       const reply = await this.#controller.call(ElectLeaders, { type, targets, dryRun });
-      await metadata.changed.until(() => metadata.hasReached(reply.stamp), SETTLE_TIMEOUT_MS);
+      await metadata.awaitChange(reply.stamp, { timeoutMs: SETTLE_TIMEOUT_MS });
       targets = targets.filter((target, index) => {
         const outcome = reply.outcomes[index] as ElectionOutcome;
         outcomes.set(target, outcome);

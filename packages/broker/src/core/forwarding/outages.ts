@@ -1,7 +1,7 @@
 import { brokersOf, type ClusterImage, type PartitionState } from '@highwater/metadata';
 import type { LocalMetadata } from '../membership/local-metadata.ts';
 
-/** Whom a partition waits for, and why. */
+/** The brokers that a partition waits for, and why. */
 export interface Outage {
   readonly waitingFor: number[];
   readonly reason: string;
@@ -9,18 +9,18 @@ export interface Outage {
 
 const GIVE_UP = 'If it is gone for good, highwater leader-election can go on without it.';
 
-/** For a partition with no leader. */
+/** Explains why a partition has no leader. */
 export function describeOffline(image: ClusterImage, state: PartitionState): Outage {
   const { fault, suspended = [] } = state;
-  const claims = [...state.isr, ...state.eligible];
-  const down = claims.filter((id) => !image.isLive(id));
+  const complete = [...state.isr, ...state.eligible];
+  const down = complete.filter((id) => !image.isLive(id));
   const outage = (waitingFor: number[], wait: string): Outage => ({
     waitingFor,
     reason: fault === undefined ? wait : `${fault} ${wait}`,
   });
-  if (claims.length > 0) {
-    // With a fault, the claimants that are running are not enough.
-    const awaited = fault !== undefined && down.length > 0 ? down : claims;
+  if (complete.length > 0) {
+    // With a fault, the complete replicas that are running are not enough.
+    const awaited = fault !== undefined && down.length > 0 ? down : complete;
     return outage(
       awaited,
       `It waits for broker ${awaited.join(' or ')}, as no other is sure to hold every record.`,
@@ -40,19 +40,19 @@ export function describeOffline(image: ClusterImage, state: PartitionState): Out
   );
 }
 
-/** For a partition that needs a decision, which a new generation may not make until more replicas have reported. */
+/** Explains a partition that needs a new leader or ISR, which a new store generation cannot give it until more replicas report. */
 export function describeUnrestored(
   { image, promise, header }: LocalMetadata,
   state: PartitionState,
 ): Outage | undefined {
   if (state.generation === promise?.number || header.generation?.id !== promise?.id) return undefined;
   const isPresent = (id: number): boolean => image.isLive(id) && !image.isOnNewDisk(state, id);
-  const isLed = image.brokers.get(state.leader ?? -1)?.incarnation === state.leader_incarnation;
+  const hasLiveLeader = image.brokers.get(state.leader ?? -1)?.incarnation === state.leader_incarnation;
   const elsewhere = state.replicas.filter(
     (id) => image.isOnNewDisk(state, id) || state.changing_directory?.includes(id),
   );
   const awaitsRefill = state.isr.length < state.min_isr && elsewhere.length >= state.min_isr;
-  if (isLed && state.isr.every(isPresent) && !awaitsRefill) return undefined;
+  if (hasLiveLeader && state.isr.every(isPresent) && !awaitsRefill) return undefined;
 
   const down = (ids: Iterable<number>): number[] => [...new Set(ids)].filter((id) => !image.isLive(id));
   let waitingFor = down([...state.replicas, ...(state.joint?.replicas ?? [])]);
@@ -62,7 +62,7 @@ export function describeUnrestored(
   const cause = 'The metadata store may have lost changes, so it waits for broker';
   if (waitingFor.length > 0)
     return { waitingFor, reason: `${cause} ${waitingFor.join(' or ')}, which may know of them.` };
-  // The others are enough to restore it.
+  // The replicas on their own directories are enough to restore the partition.
   if (elsewhere.length < Math.min(state.min_isr, state.replicas.length / 2)) return undefined;
   const directories = elsewhere.map(
     (id) => `${state.directories[state.replicas.indexOf(id)]} of broker ${id}`,

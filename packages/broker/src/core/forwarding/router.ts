@@ -5,10 +5,10 @@ import type { PartitionId } from '@highwater/storage';
 import type { BrokerContext } from '../context.ts';
 import type { LocalMetadata } from '../membership/local-metadata.ts';
 import { describeOffline, describeUnrestored } from './outages.ts';
-import { ReadTurns } from './read/read-turns.ts';
+import { ReadLimiter } from './read/read-limiter.ts';
 import { SharedReads } from './read/shared-reads.ts';
 
-/** How long a request outwaits metadata that says it cannot succeed, in case that is about to change. */
+/** When the metadata says that a request cannot succeed, the request still waits this long in case the metadata is about to change. */
 export const HOPELESS_GRACE_MS = 1000;
 
 export const ELECTING: Failure = {
@@ -46,9 +46,9 @@ export function unknownPartition(topic: string, partition: number, partitionCoun
 /** Finds partitions' leaders, for requests that this broker answers on behalf of the cluster. */
 export class Router {
   readonly metadata: LocalMetadata;
-  readonly #readTurns: ReadTurns;
-  /** Apart, since a read of such a partition may spend its turn waiting for replicas. */
-  readonly #belowMinimumTurns: ReadTurns;
+  readonly #readLimiter: ReadLimiter;
+  /** Partitions below min ISR get their own limiter, so that their slow reads cannot starve others. */
+  readonly #underMinIsrLimiter: ReadLimiter;
   readonly #sharedReads: SharedReads;
   readonly #context: BrokerContext;
 
@@ -56,11 +56,11 @@ export class Router {
     this.#context = context;
     this.metadata = metadata;
     this.#sharedReads = new SharedReads(context.clock);
-    this.#readTurns = new ReadTurns(context.clock, context.config['request.timeout.ms']);
-    this.#belowMinimumTurns = new ReadTurns(context.clock, context.config['request.timeout.ms']);
+    this.#readLimiter = new ReadLimiter(context.clock, context.config['request.timeout.ms']);
+    this.#underMinIsrLimiter = new ReadLimiter(context.clock, context.config['request.timeout.ms']);
   }
 
-  /** One that clients may use. */
+  /** Finds a user's topic. The internal topic is hidden. */
   findTopic(name: string): TopicRecord | undefined {
     return name === COORDINATOR_TOPIC ? undefined : this.metadata.image.topics.get(name);
   }
@@ -92,7 +92,7 @@ export class Router {
     return topic?.id === id.topicId ? image.partition(topic, id.partition) : undefined;
   }
 
-  /** Those with no leader come under null. */
+  /** Partitions with no leader are grouped under null. */
   groupByLeader<Item extends { readonly id: PartitionId }>(
     items: readonly Item[],
   ): Map<number | null, Item[]> {
@@ -106,7 +106,7 @@ export class Router {
     return groups;
   }
 
-  /** Why waiting for this partition is of no use until an operator acts or a broker returns. */
+  /** Why the partition cannot serve until an operator acts or a broker returns. Undefined if a short wait may help. */
   whyHopeless(id: PartitionId, needsMinimum: boolean): Failure | undefined {
     const { image } = this.metadata;
     if (image.topics.get(id.topic)?.id !== id.topicId) return unknownTopic(id.topic);
@@ -154,7 +154,7 @@ export class Router {
     });
   }
 
-  /** Gives undefined once the partition has moved to another leader epoch, as a frozen leader would not answer. */
+  /** Awaits the work, but resolves to undefined as soon as the leader epoch changes, since a frozen leader would never answer. */
   whileLeads<Result>(
     id: PartitionId,
     state: PartitionState,
@@ -171,31 +171,31 @@ export class Router {
   }
 
   /**
-   * Runs a read at the partition's leader in its turn, and once for equal requests that wait together, so callers
-   * must not change the result. Gives undefined as `whileLeads` does.
+   * Runs a read at the partition's leader once the limiter has a slot. Equal requests that wait together share one read,
+   * so callers must not change the result. Resolves to undefined if the leader epoch changes.
    */
-  readInTurn<Request extends object, Result>(
+  readAtLeader<Request extends object, Result>(
     id: PartitionId,
     state: PartitionState,
     request: Request,
     read: (request: Request & { readerCount: number }) => Promise<Result>,
   ): Promise<Result | undefined> {
-    const readIfLed = async (readerCount: number): Promise<Result | undefined> =>
+    const readIfSameLeader = async (readerCount: number): Promise<Result | undefined> =>
       this.stateOf(id)?.leader_epoch === state.leader_epoch
         ? this.whileLeads(id, state, read({ ...request, readerCount }))
         : undefined;
-    const turns = state.isr.length < state.min_isr ? this.#belowMinimumTurns : this.#readTurns;
+    const limiter = state.isr.length < state.min_isr ? this.#underMinIsrLimiter : this.#readLimiter;
     const ownLimit = this.metadata.image.topics.get(id.topic)?.config['max.message.bytes'];
     const maxBatchBytes = Number(ownLimit ?? this.#context.config['message.max.bytes']);
     const key = partitionKey(id.topicId, id.partition);
     return this.#sharedReads.run(
       JSON.stringify([state.leader_epoch, request]),
-      (work) => turns.run(state.leader ?? -1, key, maxBatchBytes, work),
-      readIfLed,
+      (work) => limiter.run(state.leader ?? -1, key, maxBatchBytes, work),
+      readIfSameLeader,
     );
   }
 
-  /** Ends early when the metadata changes. */
+  /** Waits before a retry, for longer with each attempt. The wait ends early when the metadata changes. */
   backOff(attempt: number, signal?: AbortSignal): Promise<void> {
     return this.metadata.changed.wait(
       Math.min(MAX_RETRY_DELAY_MS, FIRST_RETRY_DELAY_MS * 2 ** attempt),

@@ -1,7 +1,7 @@
 import type { CommitSequence } from '@highwater/rpc';
 import type { Random } from '@highwater/runtime';
 
-/** Numbers the commits of one Kafka connection, which has one in progress at a time. */
+/** Numbers the commits of one Kafka connection, so that the coordinator can ignore a delayed copy of an earlier one. */
 export class CommitOrder {
   readonly #connection: string;
   #count = 0;

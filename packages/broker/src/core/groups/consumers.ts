@@ -15,6 +15,7 @@ import { Poll } from './poll.ts';
 
 export type WhenJoined = <Result>(work: () => Promise<Result>) => Promise<Result>;
 
+/** The broker's side of HTTP consumer groups. It keeps no state: that is in the members' cursors and in the coordinator. */
 export function createConsumers(context: GroupContext, whenJoined: WhenJoined): ConsumerApi {
   const { router, coordinator, multiReader } = context;
 
@@ -52,7 +53,7 @@ export function createConsumers(context: GroupContext, whenJoined: WhenJoined): 
       whenJoined(() => coordinator.call(HeartbeatMember, { group, member, cursor })),
     leave: ({ group, member }, cursor, commitFirst) =>
       whenJoined(async () => {
-        // Two calls, so that a commit that can no longer be made is refused rather than passed over.
+        // The commit is a call of its own, so that the member hears if it can no longer be made.
         if (cursor !== undefined && commitFirst) await commit({ group, member }, cursor);
         await coordinator.call(RemoveMember, { group, member, cursor });
       }),

@@ -3,7 +3,7 @@ import { EARLIEST, epochOfCommit, type KeyedCommit, offsetAfterCuts, partitionKe
 import type { GroupContext } from './context.ts';
 import { namePartitions } from './offsets.ts';
 
-/** The commits, with each that an unclean election has cut off moved back to the cut. */
+/** Moves each commit that lies beyond a truncation by an unclean election back to the truncation point (KIP-320). */
 export async function rewindCutCommits(
   context: GroupContext,
   commits: readonly KeyedCommit[],

@@ -56,7 +56,7 @@ export async function describeGroup(context: GroupContext, group: string): Promi
 }
 
 export async function deleteGroup({ coordinator }: GroupContext, group: string): Promise<void> {
-  // Asked first, since a deletion that had to be sent twice finds nothing the second time.
+  // This call refuses an unknown group. DeleteGroup cannot, because its own retry would find the group gone.
   await coordinator.call(DescribeGroup, { group });
   await coordinator.call(DeleteGroup, { group });
 }

@@ -28,7 +28,7 @@ export interface KafkaCaller {
   readonly signal: AbortSignal;
 }
 
-export function claimOf(request: {
+export function memberOf(request: {
   groupId: string;
   generationId: number;
   memberId: string;
@@ -62,7 +62,7 @@ export async function joinGroup(
   );
 
   const isNew = request.memberId === '';
-  // Cut at a whole character, so that the id comes back from the client unchanged.
+  // The prefix is cut at a whole character, so that the id comes back from the client unchanged.
   const prefix = [...(instanceId ?? clientId)].slice(0, MAX_LABEL_LENGTH).join('');
   const memberId = isNew ? `${prefix}-${random.id()}` : request.memberId;
   const join = {
@@ -103,7 +103,7 @@ export async function syncGroup(
     MAX_GROUP_BYTES,
   );
   const sync = {
-    ...claimOf(request),
+    ...memberOf(request),
     protocolType,
     protocolName,
     assignments: assignments.map(

@@ -41,7 +41,7 @@ export async function listOffsets(
   return (await reader.locate(topic.name, partitions, position, isolation)).map(({ offset }) => offset);
 }
 
-/** Makes commits of the offsets that `find` gives. The epochs are taken first, since an election may come between. */
+/** Adds leader epochs to the offsets that `find` gives. The epochs are read first, so that an election in between is noticed later. */
 export async function withEpochs(
   { router }: GroupContext,
   topic: TopicRecord,
@@ -54,7 +54,7 @@ export async function withEpochs(
   return (await find()).map((offset, index) => ({ offset, validInEpoch: epochs[index] }));
 }
 
-/** As `checkOffsets`, but the offsets of topics that are gone are set aside, and do not stop the rest. */
+/** Like `checkOffsets`, but the offsets of deleted topics are returned as `gone`, and do not fail the rest. */
 export async function checkLiveOffsets(
   context: GroupContext,
   offsets: readonly OffsetWithTopicId[],
@@ -77,7 +77,7 @@ export async function checkLiveOffsets(
   }
 }
 
-/** A topic in the member's cursor is not gone merely because this broker has yet to hear of it. */
+/** Throws a retriable error for a topic that is in the cursor and is new to this broker, which must not take it for deleted. */
 export function checkHeardOf(
   { router }: GroupContext,
   offsets: readonly OffsetWithTopicId[],
@@ -89,7 +89,7 @@ export function checkHeardOf(
   }
 }
 
-/** Refuses an offset past its partition's end, from where a group would skip records that are yet to come. */
+/** Refuses an offset past its partition's end, since the group would then skip records that are yet to be written. */
 export async function checkOffsets(
   context: GroupContext,
   offsets: readonly OffsetWithTopicId[],

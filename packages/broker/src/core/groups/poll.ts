@@ -26,14 +26,14 @@ import type { GroupContext } from './context.ts';
 import { allPartitions, checkLiveOffsets, listOffsets, withEpochs } from './offsets.ts';
 import { Subscription } from './subscription.ts';
 
-/** A poll that gets records sooner than this has no need to hear of a rebalance. */
+/** A waiting poll starts to watch for a rebalance only after this long, which saves a call when records come quickly. */
 const WATCH_DELAY_MS = 20;
 const NO_PAGES: Pages = { pages: [], gaps: [], unavailable: [] };
 
 type Synced = Extract<SyncMemberReply, { outcome: 'synced' }>;
 type Positions = ReadonlyMap<PartitionKey, CursorPosition>;
 
-/** One poll of one member: settles with the coordinator what it owns, and reads that. */
+/** One poll of an HTTP member. It syncs with the coordinator, which commits the cursor and gives the assignment, and reads those partitions. */
 export class Poll {
   readonly #context: GroupContext;
   readonly #request: PollRequest;
@@ -72,7 +72,8 @@ export class Poll {
   async run(): Promise<PollResult> {
     const result = await this.#syncAndRead();
     if (!this.#isCommitPending) return result;
-    // A member that is given records sends another cursor, which covers this one. One that is given none may stop here.
+    // A member that gets records will commit again, which covers this commit. A member that gets none may never poll
+    // again, so its commit is awaited.
     if (result.pages.some(({ batches }) => hasRecords(batches))) return { ...result, isCommitPending: true };
     const { group, member, cursor = '' } = this.#request;
     const commit = { group, member, cursor, offsets: undefined };
@@ -121,11 +122,11 @@ export class Poll {
   async #refreshTopics(): Promise<void> {
     const before = this.#subscription;
     this.#subscription = before.current;
-    // A seek that was passed over must not be taken for done, now that its topic is there.
+    // A seek that was skipped because its topic was missing must be applied now that the topic exists.
     if (this.#subscription !== before) await this.#checkSeeks();
   }
 
-  /** Undefined if a newer poll has come, or the session has ended. */
+  /** Joins or commits, and gets the assignment. Resolves to undefined if a newer poll has come, or the session has ended. */
   async #sync(resumed: boolean): Promise<Synced | undefined> {
     const { clock, coordinator } = this.#context;
     const { cursor, from, autoCommit, readAhead = false, host } = this.#request;
@@ -188,6 +189,7 @@ export class Poll {
     return { topics, awaited, strategy, sessionTimeoutMs, maxPollIntervalMs, clientId };
   }
 
+  /** A partition continues from the cursor if its assignment epoch is unchanged, and otherwise from the committed offset. */
   #positionsOf({ owned }: Synced): Positions {
     const positions = owned.map(({ key, assignmentEpoch, committed, validInEpoch }) => {
       const held = this.#cursor?.positions.get(key);
@@ -214,7 +216,7 @@ export class Poll {
     );
   }
 
-  #name(positions: Positions): PartitionPosition[] {
+  #withTopicNames(positions: Positions): PartitionPosition[] {
     const names = new Map(this.#subscription.topics.map(({ id, name }) => [id, name]));
     return [...positions].flatMap(([key, { offset, validInEpoch }]) => {
       const { topicId, partition } = splitPartitionKey(key);
@@ -235,9 +237,10 @@ export class Poll {
 
   #read(positions: Positions, waitMs: number, signal?: AbortSignal): Promise<Pages> {
     const paused = new Set(this.#request.paused.map(({ topic, partition }) => `${topic}/${partition}`));
-    const active = this.#name(positions).filter(
+    const active = this.#withTopicNames(positions).filter(
       ({ topic, partition }) => !paused.has(`${topic}/${partition}`),
     );
+    // Each poll starts at another partition, so that a busy partition cannot starve the others.
     const first = (this.#cursor?.turn ?? 0) % Math.max(1, active.length);
     const { maxRecords, maxBytes, minBytes, isolation } = this.#request;
     return this.#context.multiReader.read(
@@ -282,7 +285,7 @@ export class Poll {
       const waitMs = this.#leftMs;
       if (ended.aborted || waitMs === 0) return;
       try {
-        // Not aborted with the read, as that would cost a connection for each poll.
+        // This call is not aborted when the read ends, since an abort closes a connection, and each poll would cost one.
         const reply = await coordinator.callOnce(
           WatchMember,
           { ...this.#ref, waitMs },
@@ -296,7 +299,7 @@ export class Poll {
   }
 
   #result({ secret, rebalancing, owned }: Synced, positions: Positions, read: Pages): PollResult {
-    const assignment = this.#name(positions).map(({ topic, partition, topicId }) => ({
+    const assignment = this.#withTopicNames(positions).map(({ topic, partition, topicId }) => ({
       topic,
       partition,
       topicId,
@@ -320,8 +323,11 @@ export class Poll {
           validInEpoch,
         });
       }
-      const turn = (this.#cursor?.turn ?? 0) + 1;
-      return encodeCursor({ owner: this.#owner, session: this.#ref.session, turn, positions: next }, secret);
+      const sequence = (this.#cursor?.turn ?? 0) + 1;
+      return encodeCursor(
+        { owner: this.#owner, session: this.#ref.session, turn: sequence, positions: next },
+        secret,
+      );
     };
     const { pages, gaps, unavailable } = read;
     return { pages, gaps, unavailable: [...unavailable, ...gone], assignment, rebalancing, cursorAfter };

@@ -8,7 +8,7 @@ import {
   unknownTopic,
 } from '../forwarding/router.ts';
 
-/** The coordinator stores these names, and they cost a client nothing to make up. */
+/** The most missing topics that a member may wait for. The coordinator stores their names, so they need a limit. */
 const MAX_AWAITED_TOPICS = 1000;
 
 /** The topics that a poll asks for, as this broker knew them at one moment. */
@@ -40,7 +40,7 @@ export class Subscription {
     });
   }
 
-  /** Itself, if nothing has changed. */
+  /** The subscription under today's metadata. It is this same object if nothing has changed. */
   get current(): Subscription {
     const now = new Subscription(this.#router, this.#names);
     return JSON.stringify(now.topics) === JSON.stringify(this.topics) ? this : now;

@@ -24,11 +24,13 @@ export interface ProducerConnection {
 }
 
 /**
- * Passes on a request that does not say which transaction it is for. A client hangs up before it gives up on
- * a request and moves on, so the request is for the one that the coordinator has while the client is still
- * there. However late this broker then is, it cannot touch a later transaction or producer (KAFKA-17754).
+ * Forwards a request together with the transaction that it is for, which Kafka's requests do not name.
+ *
+ * A client closes its connection before it gives up on a request and moves on. So the request belongs to the transaction
+ * that the coordinator has while the connection is still open. The broker observes that transaction first, and names it
+ * in the call. However late the call then arrives, it cannot touch a later transaction or producer (KAFKA-17754).
  */
-export async function callBound<
+export async function callForTransaction<
   Request extends { readonly transactionalId: string; readonly observed: ObservedTransaction },
   Reply extends object,
 >(
@@ -36,17 +38,17 @@ export async function callBound<
   route: Route<Request, Reply>,
   request: Omit<Request, 'observed'>,
 ): Promise<Reply> {
-  const observed = await findStanding(connection, request.transactionalId);
+  const observed = await observeTransaction(connection, request.transactionalId);
   return connection.broker.coordinator.call(route, { ...request, observed } as Request, WAITING);
 }
 
-/** Bound as by `callBound`. */
+/** Adds partitions or a group to the observed transaction. See `callForTransaction`. */
 export async function extendTransaction(
   connection: ProducerConnection,
   request: Omit<ExtendRequest, 'observed'>,
 ): Promise<Answered> {
   const { broker, signal, seenTransactions } = connection;
-  const observed = await findStanding(connection, request.transactionalId);
+  const observed = await observeTransaction(connection, request.transactionalId);
   const answer = await broker.coordinator.call(
     ExtendTransaction,
     { ...request, observed },
@@ -57,15 +59,16 @@ export async function extendTransaction(
 }
 
 /**
- * Bound as by `callBound`, but the client may have left with no sign of that here yet. So a connection that has
- * missed the open transaction is refused once: only a client that is still there asks again.
+ * Ends the observed transaction. The client may have left before this broker has noticed, and begun a new transaction
+ * through another connection. So if the open transaction is new to this connection, the request is refused once with
+ * a retriable error. Only a client that is still there asks again.
  */
 export async function endTransaction(
   connection: ProducerConnection,
   request: Omit<EndRequest, 'observed'>,
 ): Promise<Answered> {
   const { broker, seenTransactions } = connection;
-  const observed = await findStanding(connection, request.transactionalId);
+  const observed = await observeTransaction(connection, request.transactionalId);
   const isCurrent =
     observed.producerId === request.producerId && observed.producerEpoch === request.producerEpoch;
   if (isCurrent && seenTransactions.hasMissed(observed)) {
@@ -75,7 +78,7 @@ export async function endTransaction(
   return broker.coordinator.call(EndTransaction, { ...request, observed }, WAITING);
 }
 
-async function findStanding(
+async function observeTransaction(
   { broker, signal }: ProducerConnection,
   transactionalId: string,
 ): Promise<ObservedTransaction> {

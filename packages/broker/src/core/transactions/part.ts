@@ -5,11 +5,11 @@ import type { RecordToWrite } from '../api.ts';
 import type { Destination } from '../forwarding/write/append-forwarder.ts';
 import type { TransactionResult } from './api.ts';
 
-/** The partition count that a topic had, and where its rotation stood. */
-export type Layout = readonly [partitionCount: number, turn: number];
+/** What decides the placement of records in a topic: its partition count, and the round-robin counter. */
+export type Layout = readonly [partitionCount: number, counter: number];
 
 /** A request's records for one partition. */
-export interface Share {
+export interface PartitionWrite {
   readonly destination: Destination;
   readonly maxBatchBytes: number;
   readonly indexes: readonly number[];
@@ -18,7 +18,7 @@ export interface Share {
 /** One request, checked and placed, as it takes part in a transaction. */
 export interface Part {
   readonly records: readonly RecordToWrite[];
-  readonly shares: readonly Share[];
+  readonly writes: readonly PartitionWrite[];
   readonly keys: readonly PartitionKey[];
   readonly layouts: readonly Layout[];
   readonly conditions: Conditions;
@@ -28,11 +28,11 @@ export interface Part {
   readonly result: TransactionResult;
 }
 
-/** Where the records went, in a size that grows with the partitions rather than with the records. */
-export function writeReceipt({ layouts, shares, result, conditions }: Part): string {
+/** A receipt tells a repeat of a keyed request where its records went. Runs of offsets keep its size in line with the partitions. */
+export function writeReceipt({ layouts, writes, result, conditions }: Part): string {
   const runs: number[] = [];
   let next = -1;
-  for (const { indexes } of shares) {
+  for (const { indexes } of writes) {
     for (const index of indexes) {
       const offset = result.offsets[index] as number;
       if (offset === next) (runs[runs.length - 1] as number)++;
@@ -69,11 +69,11 @@ export function checkReceiptTopics(
 /** `place` must place the records as the receipt's layouts did. */
 export function readReceipt(
   receipt: string,
-  place: (layouts: readonly Layout[]) => Pick<Part, 'shares' | 'result'>,
+  place: (layouts: readonly Layout[]) => Pick<Part, 'writes' | 'result'>,
 ): TransactionResult {
   const [layouts, runs]: [Layout[], number[]] = JSON.parse(receipt);
-  const { shares, result } = place(layouts);
-  const indexes = shares.flatMap((share) => share.indexes);
+  const { writes, result } = place(layouts);
+  const indexes = writes.flatMap((write) => write.indexes);
   for (let at = 0, count = 0; at < runs.length; at += 2) {
     const [offset, length] = runs.slice(at, at + 2) as [number, number];
     for (let delta = 0; delta < length; delta++) result.offsets[indexes[count++] as number] = offset + delta;

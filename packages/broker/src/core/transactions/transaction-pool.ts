@@ -1,9 +1,9 @@
 import { MAX_TRANSACTION_PARTITIONS, type NumberedTransaction, type PartitionKey } from '@highwater/rpc';
 import { MAX_PRODUCER_EPOCH } from '../forwarding/write/deliver.ts';
 import type { Part } from './part.ts';
-import { type Fate, type Rider, Transaction, type TransactionContext } from './transaction.ts';
+import { type Participant, type PartOutcome, Transaction, type TransactionContext } from './transaction.ts';
 
-/** So few that requests gather while they run, and enough that one's records are stored while another ends. */
+/** Two shared transactions run at once, so that one can write while the other ends. More would make each one smaller. */
 const SHARED_AT_ONCE = 2;
 /** After this long a transaction no longer keeps others from starting, as one of its partitions may be in trouble. */
 const SLOW_MS = 250;
@@ -12,7 +12,7 @@ const MAX_SHARED_BYTES = 4 * 1024 * 1024;
 /** A key or a cursor counts as at least this, as the coordinator stores something for each. */
 const MIN_PART_BYTES = 1024;
 
-interface Waiting extends Rider {
+interface Waiting extends Participant {
   readonly attempt: number;
 }
 
@@ -22,7 +22,7 @@ export class TransactionPool {
   /** Each with the number of its next transaction. */
   readonly #idle: NumberedTransaction[] = [];
   #waiting: Waiting[] = [];
-  /** Those that have been aborted once run alone, so that one request cannot spoil others again and again. */
+  /** A request that was aborted once is retried alone, so that it cannot abort the others again and again. */
   readonly #retrying: Waiting[] = [];
   #running = 0;
   #sharing = 0;
@@ -32,7 +32,7 @@ export class TransactionPool {
     this.#context = context;
   }
 
-  run(part: Part, attempt: number): Promise<Fate> {
+  run(part: Part, attempt: number): Promise<PartOutcome> {
     return new Promise((settle) => {
       (attempt === 0 ? this.#waiting : this.#retrying).push({ part, attempt, settle });
       this.#startSoon();
@@ -62,51 +62,51 @@ export class TransactionPool {
     };
     const timer = this.#context.clock.after(SLOW_MS, stepAside);
     this.#sharing++;
-    void this.#start(this.#takeRiders()).then(stepAside);
+    void this.#start(this.#takeParticipants()).then(stepAside);
   }
 
-  /** Two uses of one key, or of one member's cursors, must be judged one after the other. */
-  #takeRiders(): Waiting[] {
-    const riders: Waiting[] = [];
-    const claimed = new Set<string>();
+  /** Picks the requests for the next transaction. Two with the same key or the same member never share one, as the second depends on the first. */
+  #takeParticipants(): Waiting[] {
+    const participants: Waiting[] = [];
+    const inUse = new Set<string>();
     const keys = new Set<PartitionKey>();
     let sizeBytes = 0;
-    this.#waiting = this.#waiting.filter((rider) => {
-      const { part } = rider;
+    this.#waiting = this.#waiting.filter((participant) => {
+      const { part } = participant;
       const { key, commit } = part.conditions;
-      const claims = [key?.digest, commit && JSON.stringify([commit.group, commit.member])].filter(
-        (claim) => claim !== undefined,
+      const uses = [key?.digest, commit && JSON.stringify([commit.group, commit.member])].filter(
+        (use) => use !== undefined,
       );
       const partBytes = Math.max(MIN_PART_BYTES, part.sizeBytes);
       const fits =
         sizeBytes + partBytes <= MAX_SHARED_BYTES &&
         keys.size + part.keys.length <= MAX_TRANSACTION_PARTITIONS;
-      if (riders.length > 0 && (!fits || claims.some((claim) => claimed.has(claim)))) return true;
-      riders.push(rider);
-      for (const claim of claims) claimed.add(claim);
+      if (participants.length > 0 && (!fits || uses.some((use) => inUse.has(use)))) return true;
+      participants.push(participant);
+      for (const use of uses) inUse.add(use);
       for (const key of part.keys) keys.add(key);
       sizeBytes += partBytes;
       return false;
     });
-    return riders;
+    return participants;
   }
 
   async #start(waiting: readonly Waiting[]): Promise<void> {
     const { clock, config, random, fail } = this.#context;
     const isLate = ({ part }: Waiting): boolean =>
       clock.monotonicMs() - part.startMs >= config['request.timeout.ms'];
-    for (const rider of waiting.filter(isLate)) rider.settle('again');
-    const riders = waiting.filter((rider) => !isLate(rider));
-    if (!riders[0]) return;
+    for (const participant of waiting.filter(isLate)) participant.settle('again');
+    const participants = waiting.filter((participant) => !isLate(participant));
+    if (!participants[0]) return;
 
     const id = this.#idle.pop() ?? { producerId: random.integer(), number: 1 };
     const firstMs = config['http.transaction.timeout.ms'];
     const timeoutMs = Math.min(
-      firstMs * 2 ** riders[0].attempt,
+      firstMs * 2 ** participants[0].attempt,
       Math.max(firstMs, config['request.timeout.ms']),
     );
     this.#running++;
-    const number = await new Transaction(this.#context, id, timeoutMs, riders).run().catch(fail);
+    const number = await new Transaction(this.#context, id, timeoutMs, participants).run().catch(fail);
     this.#running--;
     if (typeof number === 'number' && number <= MAX_PRODUCER_EPOCH) this.#idle.push({ ...id, number });
     this.#startSoon();

@@ -19,7 +19,7 @@ import { Notifier } from '@highwater/runtime';
 import type { RecordToWrite } from '../api.ts';
 import { deliver, type WriteContext } from '../forwarding/write/deliver.ts';
 import type { ActiveLink } from '../membership/active-link.ts';
-import { type Part, type Share, writeReceipt } from './part.ts';
+import { type Part, type PartitionWrite, writeReceipt } from './part.ts';
 
 /** What a partition says to a transaction that has timed out, or that lost a batch to an unclean election. */
 const OVERTAKEN: ReadonlySet<ErrorCode> = new Set(['INVALID_TXN_STATE', 'OUT_OF_ORDER_SEQUENCE_NUMBER']);
@@ -28,17 +28,18 @@ export interface TransactionContext extends WriteContext {
   readonly coordinator: ActiveLink;
 }
 
-/** `again` is for a part that was surely aborted, through no fault of its own. */
-export type Fate =
+/** What became of a part. `again` means that it was surely aborted through no fault of its own, and may be retried. */
+export type PartOutcome =
   | 'committed'
   | 'again'
   | { readonly receipt: string | null }
   | (Failure & { readonly outcome: TransactionOutcome });
 
-export interface Rider {
+/** A request that waits for the outcome of the transaction that carries its part. */
+export interface Participant {
   readonly part: Part;
   /** Only the first call counts. */
-  settle(fate: Fate): void;
+  settle(outcome: PartOutcome): void;
 }
 
 /** One transaction of one of this broker's producers, which carries the parts of several requests. */
@@ -46,28 +47,28 @@ export class Transaction {
   readonly #context: TransactionContext;
   readonly #id: NumberedTransaction;
   readonly #timeoutMs: number;
-  #riders: readonly Rider[];
-  /** As far as this broker knows. */
+  #participants: readonly Participant[];
+  /** The outcome, as far as this broker knows it. */
   #outcome: TransactionOutcome = 'aborted';
 
   constructor(
     context: TransactionContext,
     id: NumberedTransaction,
     timeoutMs: number,
-    riders: readonly Rider[],
+    participants: readonly Participant[],
   ) {
     this.#context = context;
     this.#id = id;
     this.#timeoutMs = timeoutMs;
-    this.#riders = riders;
+    this.#participants = participants;
   }
 
-  /** Settles every rider. Resolves to the producer's next number, or to undefined if it cannot be used again. */
+  /** Settles every participant. Resolves to the producer's next number, or to undefined if it cannot be used again. */
   async run(): Promise<number | undefined> {
     const { number } = this.#id;
     try {
       if (!(await this.#begin())) return undefined;
-      if (this.#riders.length === 0) return number;
+      if (this.#participants.length === 0) return number;
       const commit = await this.#write();
       if (commit) this.#outcome = 'unknown';
       return (await this.#finish(commit)) ? number + 1 : undefined;
@@ -78,43 +79,44 @@ export class Transaction {
     }
   }
 
-  /** Lets go of the riders that the coordinator does not admit. */
+  /** Begins the transaction, and settles the participants that the coordinator does not admit. Resolves to false if it did not begin. */
   async #begin(): Promise<boolean> {
-    const parts = this.#riders.map(({ part }) => ({ ...part.conditions, partitions: part.keys }));
+    const parts = this.#participants.map(({ part }) => ({ ...part.conditions, partitions: part.keys }));
     const request = { ...this.#id, timeoutMs: this.#timeoutMs, parts };
     const { admissions } = await this.#context.coordinator.call(BeginTransaction, request);
     if (!admissions) {
       this.#settleAll('again');
       return false;
     }
-    this.#riders = this.#riders.filter((rider, index) => {
+    this.#participants = this.#participants.filter((participant, index) => {
       const admission = admissions[index];
-      if (admission) rider.settle('receipt' in admission ? admission : { ...admission, outcome: 'aborted' });
+      if (admission)
+        participant.settle('receipt' in admission ? admission : { ...admission, outcome: 'aborted' });
       return !admission;
     });
     return true;
   }
 
-  /** Resolves to whether every record is stored. If not, the riders are settled. */
+  /** Resolves to whether every record is stored. If not, the participants are settled. */
   async #write(): Promise<boolean> {
-    const byPartition = new Map<PartitionKey, (readonly [Rider, Share])[]>();
-    for (const rider of this.#riders) {
-      for (const share of rider.part.shares) {
-        const { key } = share.destination.target;
+    const byPartition = new Map<PartitionKey, (readonly [Participant, PartitionWrite])[]>();
+    for (const participant of this.#participants) {
+      for (const write of participant.part.writes) {
+        const { key } = write.destination.target;
         if (!byPartition.has(key)) byPartition.set(key, []);
-        byPartition.get(key)?.push([rider, share]);
+        byPartition.get(key)?.push([participant, write]);
       }
     }
     const changed = new Notifier(this.#context.clock);
     const givenUp = new AbortController();
     let unstored = byPartition.size;
-    for (const shares of byPartition.values()) {
-      this.#writePartition(shares, givenUp.signal).then((failure) => {
+    for (const writes of byPartition.values()) {
+      this.#writePartition(writes, givenUp.signal).then((failure) => {
         if (!failure) unstored--;
         else if (!givenUp.signal.aborted) {
           const { code, message } = failure;
           if (!OVERTAKEN.has(code))
-            for (const [rider] of shares) rider.settle({ code, message, outcome: 'aborted' });
+            for (const [participant] of writes) participant.settle({ code, message, outcome: 'aborted' });
           givenUp.abort();
         }
         if (unstored === 0) changed.notify();
@@ -126,17 +128,17 @@ export class Transaction {
     return false;
   }
 
-  /** The riders' records join into as few batches as fit, sent one at a time. */
+  /** The participants' records join into as few batches as fit, sent one at a time. */
   async #writePartition(
-    shares: readonly (readonly [Rider, Share])[],
+    writes: readonly (readonly [Participant, PartitionWrite])[],
     signal: AbortSignal,
   ): Promise<Failure | undefined> {
     const { producerId, number } = this.#id;
-    const [, { destination }] = shares[0] as readonly [Rider, Share];
+    const [, { destination }] = writes[0] as readonly [Participant, PartitionWrite];
     const target = { ...destination.target, transactionNumber: number };
     const startMs = this.#context.clock.monotonicMs();
     let baseSequence = 0;
-    for (const { builder, runs } of packBatches(shares)) {
+    for (const { builder, runs } of packBatches(writes)) {
       // With an epoch for each transaction, its sequences start at 0 on every partition.
       const batch = builder.build(
         { producerId, producerEpoch: number, baseSequence },
@@ -144,7 +146,7 @@ export class Transaction {
       );
       const stored = await deliver(this.#context, { ...destination, target }, batch, startMs, signal);
       if (typeof stored !== 'number') return stored;
-      // The riders have gone on to other transactions, whose offsets these must not overwrite.
+      // The participants have gone on to other transactions, whose offsets these must not overwrite.
       if (signal.aborted) return { code: 'INVALID_TXN_STATE', message: 'The transaction has ended.' };
       let offset = stored;
       for (const { part, indexes } of runs)
@@ -154,10 +156,10 @@ export class Transaction {
     return undefined;
   }
 
-  /** Resolves to whether all the markers are committed. A rider waits only for those of its own partitions. */
+  /** Resolves to whether all the markers are committed. A participant waits only for those of its own partitions. */
   async #finish(commit: boolean): Promise<boolean> {
     const { coordinator, clock, config } = this.#context;
-    const conditions: FinishRequest['conditions'] = this.#riders
+    const conditions: FinishRequest['conditions'] = this.#participants
       .filter(({ part }) => commit && (part.conditions.key || part.conditions.commit))
       .map(({ part }) => ({ ...part.conditions, receipt: part.conditions.key && writeReceipt(part) }));
     const deadlineMs = clock.monotonicMs() + config['request.timeout.ms'];
@@ -169,7 +171,7 @@ export class Transaction {
       if (outcome === 'unknown') break;
       this.#outcome = outcome;
       const lacking = new Set(unmarked);
-      for (const { part, settle } of this.#riders) {
+      for (const { part, settle } of this.#participants) {
         if (outcome === 'aborted') settle('again');
         else if (!part.keys.some((key) => lacking.has(key))) settle('committed');
       }
@@ -180,8 +182,8 @@ export class Transaction {
     return false;
   }
 
-  #settleAll(fate: Fate): void {
-    for (const rider of this.#riders) rider.settle(fate);
+  #settleAll(outcome: PartOutcome): void {
+    for (const participant of this.#participants) participant.settle(outcome);
   }
 }
 
@@ -191,9 +193,9 @@ interface PackedBatch {
   readonly runs: { readonly part: Part; readonly indexes: readonly number[] }[];
 }
 
-function* packBatches(shares: readonly (readonly [Rider, Share])[]): Generator<PackedBatch> {
+function* packBatches(writes: readonly (readonly [Participant, PartitionWrite])[]): Generator<PackedBatch> {
   let batch: PackedBatch = { builder: new BatchBuilder(), runs: [] };
-  for (const [{ part }, { indexes, maxBatchBytes }] of shares) {
+  for (const [{ part }, { indexes, maxBatchBytes }] of writes) {
     let from = 0;
     for (let at = 0; at < indexes.length; ) {
       if (batch.builder.add(part.records[indexes[at] as number] as RecordToWrite, maxBatchBytes)) at++;

@@ -10,7 +10,7 @@ import { checkOffsets } from '../groups/offsets.ts';
 import { InvalidRecordError } from '../invalid-record-error.ts';
 import { throwUnlessRepeat, transactionKeyUse } from '../key-use.ts';
 import type { GroupCommit, TransactionRequest, TransactionResult } from './api.ts';
-import { checkReceiptTopics, type Layout, type Part, readReceipt, type Share } from './part.ts';
+import { checkReceiptTopics, type Layout, type Part, type PartitionWrite, readReceipt } from './part.ts';
 import type { TransactionContext } from './transaction.ts';
 import { TransactionPool } from './transaction-pool.ts';
 
@@ -24,7 +24,7 @@ interface TopicRecords {
 
 type Placeable = readonly (TopicRecords & WritableTopic)[];
 
-/** Checks a request for a transaction whole, places its records, and tries until it has an outcome. */
+/** Runs HTTP transactions. It checks the whole request, places its records, and retries until there is an outcome. */
 export class Transactor {
   readonly #context: TransactionContext & GroupContext;
   readonly #writer: RecordWriter;
@@ -42,33 +42,34 @@ export class Transactor {
     if (records.length === 0 && !commit && !identity) return { partitions: [], offsets: [] };
     const startMs = clock.monotonicMs();
     const byTopic = groupByTopic(request);
-    // All are checked before any is made, so that a refused request leaves no topic behind.
+    // All topics are checked before any is created, so that a refused request leaves no topic behind.
     const sizeBytes = (await this.#checkRecords(byTopic, request)) + (commit?.cursor.length ?? 0);
     const checkedCommit = commit && (await this.#checkCommit(commit));
     const topics: Placeable[number][] = [];
     for (const [name, ofTopic] of byTopic)
       topics.push({
         ...ofTopic,
-        ...(await blaming(ofTopic, () => this.#writer.open(name, ofTopic.records))),
+        ...(await withRequestIndexes(ofTopic, () => this.#writer.open(name, ofTopic.records))),
       });
 
     const topicRecords = topics.map(({ topic }) => topic);
     const conditions = { key: identity && transactionKeyUse(identity, topicRecords), commit: checkedCommit };
     const layouts = topics.map(({ topic, rotation }): Layout => [topic.partition_count, rotation.turn]);
     const placed = place(topics, records.length);
-    const keys = placed.shares.map(({ destination }) => destination.target.key);
+    const keys = placed.writes.map(({ destination }) => destination.target.key);
     if (keys.length > MAX_TRANSACTION_PARTITIONS) throw tooMany(MAX_TRANSACTION_PARTITIONS, 'partitions');
     const part = { ...placed, records, keys, layouts, conditions, sizeBytes, startMs };
     let outcome: TransactionOutcome = 'aborted';
     for (let attempt = 0; clock.monotonicMs() - startMs < config['request.timeout.ms']; attempt++) {
       if (outcome === 'aborted') await this.#awaitPartitions(part);
-      const fate = await this.#pool.run(part, attempt);
-      if (fate === 'committed') return part.result;
-      if (fate === 'again') continue;
-      if ('code' in fate) throw new TransactionError(fate, outcome === 'committed' ? outcome : fate.outcome);
-      if (fate.receipt !== null) {
-        checkReceiptTopics(fate.receipt, topicRecords, this.#context.router.metadata.image);
-        return readReceipt(fate.receipt, (first) => place(topics, records.length, first));
+      const reply = await this.#pool.run(part, attempt);
+      if (reply === 'committed') return part.result;
+      if (reply === 'again') continue;
+      if ('code' in reply)
+        throw new TransactionError(reply, outcome === 'committed' ? outcome : reply.outcome);
+      if (reply.receipt !== null) {
+        checkReceiptTopics(reply.receipt, topicRecords, this.#context.router.metadata.image);
+        return readReceipt(reply.receipt, (first) => place(topics, records.length, first));
       }
       outcome = 'committed';
       await this.#context.router.backOff(attempt);
@@ -83,7 +84,7 @@ export class Transactor {
     let sizeBytes = 0;
     try {
       for (const [name, ofTopic] of byTopic)
-        sizeBytes += await blaming(ofTopic, () => this.#writer.check(name, ofTopic.records));
+        sizeBytes += await withRequestIndexes(ofTopic, () => this.#writer.check(name, ofTopic.records));
     } catch (error) {
       const topics = [...byTopic.keys()].flatMap((name) => router.findTopic(name) ?? []);
       if (!identity || topics.length < byTopic.size) throw error;
@@ -100,9 +101,9 @@ export class Transactor {
   }
 
   /** A transaction on a partition that is down could not even be aborted there, so none is begun. */
-  async #awaitPartitions({ shares, startMs }: Part): Promise<void> {
+  async #awaitPartitions({ writes, startMs }: Part): Promise<void> {
     const { router, clock } = this.#context;
-    for (const { destination } of shares) {
+    for (const { destination } of writes) {
       for (let attempt = 0; ; attempt++) {
         const hopeless = router.whyHopeless(destination.id, true);
         if (!hopeless) break;
@@ -113,8 +114,8 @@ export class Transactor {
   }
 }
 
-/** Has a refusal name its record by its place in the request. */
-async function blaming<Result>(
+/** Runs a step on one topic's records. A refusal then names the record by its index in the whole request. */
+async function withRequestIndexes<Result>(
   { indexes }: TopicRecords,
   step: () => Result | Promise<Result>,
 ): Promise<Result> {
@@ -148,9 +149,9 @@ function place(
   topics: Placeable,
   count: number,
   layouts?: readonly Layout[],
-): Pick<Part, 'shares' | 'result'> {
+): Pick<Part, 'writes' | 'result'> {
   const partitions = new Array<number>(count).fill(-1);
-  const shares: Share[] = [];
+  const writes: PartitionWrite[] = [];
   for (const [at, { topic, rotation, maxBatchBytes, records, indexes }] of topics.entries()) {
     const layout = layouts?.[at];
     const placed = placeRecords(
@@ -161,10 +162,10 @@ function place(
     for (const [partition, within] of indexesByPartition(placed)) {
       const inRequest = within.map((index) => indexes[index] as number);
       for (const index of inRequest) partitions[index] = partition;
-      shares.push({ destination: destinationOf(topic, partition, true), maxBatchBytes, indexes: inRequest });
+      writes.push({ destination: destinationOf(topic, partition, true), maxBatchBytes, indexes: inRequest });
     }
   }
-  return { shares, result: { partitions, offsets: new Array<number>(count).fill(-1) } };
+  return { writes, result: { partitions, offsets: new Array<number>(count).fill(-1) } };
 }
 
 function tooMany(limit: number, what: string): HighwaterError {

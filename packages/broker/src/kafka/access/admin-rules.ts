@@ -21,7 +21,7 @@ import {
 import type { Caller } from '../../access/caller.ts';
 import type { Resource } from '../admin/configs.ts';
 import { type Status, statusOf } from '../admin/outcomes.ts';
-import { amend, defineRule, itemwise, type Rule, sift, wholly } from './rule.ts';
+import { defineRule, filterItems, mapReply, perItemRule, type Rule, wholeRequestRule } from './rule.ts';
 
 const TOPIC_RESOURCE = 2;
 
@@ -31,7 +31,7 @@ function onCluster(operation: Operation): (caller: Caller) => Failure | undefine
 
 function onSettings(
   operation: Operation,
-): (resource: Resource, asking: { caller: Caller }) => Failure | undefined {
+): (resource: Resource, guarded: { caller: Caller }) => Failure | undefined {
   return ({ resourceType, resourceName }, { caller }) =>
     resourceType === TOPIC_RESOURCE
       ? caller.whyNot(operation, 'topic', resourceName)
@@ -49,15 +49,15 @@ const SETTING_CHANGES = {
   }),
 } as const;
 
-const createTopics = defineRule(CreateTopics, (asking) => {
-  const { caller } = asking;
-  const answering = sift(asking, {
+const createTopics = defineRule(CreateTopics, (guarded) => {
+  const { caller } = guarded;
+  const answering = filterItems(guarded, {
     from: 'topics',
     to: 'topics',
     whyNot: ({ name }) => caller.whyNotCreate(name),
     refuse: ({ name }, status) => ({ name, ...status }),
   });
-  return amend<typeof CreateTopics>(answering, ({ topics }) => ({
+  return mapReply<typeof CreateTopics>(answering, ({ topics }) => ({
     topics: topics.map((topic) =>
       topic.errorCode !== KAFKA_ERRORS.NONE || caller.may('describeConfigs', 'topic', topic.name)
         ? topic
@@ -66,17 +66,17 @@ const createTopics = defineRule(CreateTopics, (asking) => {
   }));
 });
 
-const deleteTopics = defineRule(DeleteTopics, (asking) => {
-  const { caller, context } = asking;
+const deleteTopics = defineRule(DeleteTopics, (guarded) => {
+  const { caller, context } = guarded;
   if (context.version < 6) {
-    return sift(asking, {
+    return filterItems(guarded, {
       from: 'topicNames',
       to: 'responses',
       whyNot: (name) => caller.whyNot('delete', 'topic', name),
       refuse: (name, status) => ({ name, ...status }),
     });
   }
-  return sift(asking, {
+  return filterItems(guarded, {
     from: 'topics',
     to: 'responses',
     whyNot(topic) {
@@ -91,7 +91,7 @@ const deleteTopics = defineRule(DeleteTopics, (asking) => {
 const describeLogDirs = defineRule(DescribeLogDirs, ({ request, caller, pass }) => {
   const denial = caller.whyNot('describe', 'cluster');
   if (denial) return { ...statusOf(denial), results: [] };
-  return amend<typeof DescribeLogDirs>(pass(request), (reply) => ({
+  return mapReply<typeof DescribeLogDirs>(pass(request), (reply) => ({
     ...reply,
     results: reply.results.map((directory) => ({
       ...directory,
@@ -103,7 +103,7 @@ const describeLogDirs = defineRule(DescribeLogDirs, ({ request, caller, pass }) 
 const listReassignments = defineRule(ListPartitionReassignments, ({ request, caller, pass }) => {
   const denial = caller.whyNot('describe', 'cluster');
   if (denial) return { ...statusOf(denial), topics: [] };
-  return amend<typeof ListPartitionReassignments>(pass(request), (reply) => ({
+  return mapReply<typeof ListPartitionReassignments>(pass(request), (reply) => ({
     ...reply,
     topics: reply.topics.filter(({ name }) => caller.mayListTopic(name)),
   }));
@@ -112,13 +112,13 @@ const listReassignments = defineRule(ListPartitionReassignments, ({ request, cal
 export const ADMIN_RULES: readonly Rule[] = [
   createTopics,
   deleteTopics,
-  itemwise(CreatePartitions, {
+  perItemRule(CreatePartitions, {
     from: 'topics',
     to: 'results',
     whyNot: ({ name }, { caller }) => caller.whyNot('alter', 'topic', name),
     refuse: ({ name }, status) => ({ name, ...status }),
   }),
-  itemwise(DescribeConfigs, {
+  perItemRule(DescribeConfigs, {
     from: 'resources',
     to: 'results',
     whyNot: onSettings('describeConfigs'),
@@ -129,28 +129,37 @@ export const ADMIN_RULES: readonly Rule[] = [
       configs: [],
     }),
   }),
-  itemwise(AlterConfigs, SETTING_CHANGES),
-  itemwise(IncrementalAlterConfigs, SETTING_CHANGES),
+  perItemRule(AlterConfigs, SETTING_CHANGES),
+  perItemRule(IncrementalAlterConfigs, SETTING_CHANGES),
   describeLogDirs,
-  wholly(ElectLeaders, onCluster('alter'), (status, { topicPartitions }) => ({
+  wholeRequestRule(ElectLeaders, onCluster('alter'), (status, { topicPartitions }) => ({
     ...status,
     replicaElectionResults: (topicPartitions ?? []).map(({ topic, partitions }) => ({
       topic,
       partitionResult: partitions.map((partitionId) => ({ partitionId, ...status })),
     })),
   })),
-  wholly(AlterPartitionReassignments, onCluster('alter'), (status) => ({ ...status, responses: [] })),
+  wholeRequestRule(AlterPartitionReassignments, onCluster('alter'), (status) => ({
+    ...status,
+    responses: [],
+  })),
   listReassignments,
-  wholly(DescribeAcls, onCluster('describe'), (status) => ({ ...status, resources: [] })),
-  wholly(CreateAcls, onCluster('alter'), (status, { creations }) => ({
+  wholeRequestRule(DescribeAcls, onCluster('describe'), (status) => ({ ...status, resources: [] })),
+  wholeRequestRule(CreateAcls, onCluster('alter'), (status, { creations }) => ({
     results: creations.map(() => status),
   })),
-  wholly(DeleteAcls, onCluster('alter'), (status, { filters }) => ({
+  wholeRequestRule(DeleteAcls, onCluster('alter'), (status, { filters }) => ({
     filterResults: filters.map(() => ({ ...status, matchingAcls: [] })),
   })),
-  wholly(DescribeClientQuotas, onCluster('describeConfigs'), (status) => ({ ...status, entries: null })),
-  wholly(DescribeUserScramCredentials, onCluster('describe'), (status) => ({ ...status, results: [] })),
-  wholly(AlterUserScramCredentials, onCluster('alter'), (status, { deletions, upsertions }) => ({
+  wholeRequestRule(DescribeClientQuotas, onCluster('describeConfigs'), (status) => ({
+    ...status,
+    entries: null,
+  })),
+  wholeRequestRule(DescribeUserScramCredentials, onCluster('describe'), (status) => ({
+    ...status,
+    results: [],
+  })),
+  wholeRequestRule(AlterUserScramCredentials, onCluster('alter'), (status, { deletions, upsertions }) => ({
     results: Array.from(new Set([...deletions, ...upsertions].map(({ name }) => name)), (user) => ({
       user,
       ...status,

@@ -1,6 +1,6 @@
 import { wireCodeOf } from '@highwater/protocol/kafka';
 import { GENERAL_MESSAGES, maySeeCauses } from '../../access/disclosure.ts';
-import { amend, type Rule } from './rule.ts';
+import { mapReply, type Rule } from './rule.ts';
 
 const MESSAGES_BY_WIRE_CODE = new Map(
   Array.from(GENERAL_MESSAGES, ([code, message]) => [wireCodeOf(code), message]),
@@ -10,11 +10,12 @@ const MESSAGES_BY_WIRE_CODE = new Map(
 export function hidingCauses({ api, guard }: Rule): Rule {
   return {
     api,
-    guard: (asking) => (maySeeCauses(asking.caller) ? guard(asking) : amend(guard(asking), withoutCauses)),
+    guard: (guarded) =>
+      maySeeCauses(guarded.caller) ? guard(guarded) : mapReply(guard(guarded), withoutCauses),
   };
 }
 
-/** Each API nests its pairs of `errorCode` and `errorMessage` in lists of its own. */
+/** Walks the whole reply, since each API nests its `errorCode` and `errorMessage` differently. */
 function withoutCauses<Part>(part: Part): Part {
   if (Array.isArray(part)) return part.map(withoutCauses) as Part;
   if (typeof part !== 'object' || part === null || Buffer.isBuffer(part)) return part;

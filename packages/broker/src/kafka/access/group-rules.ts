@@ -17,7 +17,16 @@ import {
 import type { Caller } from '../../access/caller.ts';
 import { type Status, statusOf } from '../admin/outcomes.ts';
 import { redactMemberBytes } from './member-bytes.ts';
-import { type Asking, amend, defineRule, itemwise, passingTo, type Rule, sift, wholly } from './rule.ts';
+import {
+  defineRule,
+  filterItems,
+  type GuardedRequest,
+  mapReply,
+  perItemRule,
+  type Rule,
+  wholeRequestRule,
+  withHandler,
+} from './rule.ts';
 
 type AskedTopics = RequestOf<typeof OffsetFetch>['topics'];
 type FetchedTopic = NonNullable<ResponseInput<typeof OffsetFetch>['topics']>[number];
@@ -36,12 +45,12 @@ export function refusePartitions(
   return { name, partitions: partitions.map(({ partitionIndex }) => ({ partitionIndex, errorCode })) };
 }
 
-const findCoordinator = defineRule(FindCoordinator, (asking) => {
-  const { request, caller, context, pass } = asking;
+const findCoordinator = defineRule(FindCoordinator, (guarded) => {
+  const { request, caller, context, pass } = guarded;
   const type = request.keyType === TRANSACTION_KEY ? 'transactionalId' : 'group';
   const whyNot = (key: string): Failure | undefined => caller.whyNot('describe', type, key);
   if (context.version >= 4) {
-    return sift(asking, {
+    return filterItems(guarded, {
       from: 'coordinatorKeys',
       to: 'coordinators',
       whyNot,
@@ -52,11 +61,11 @@ const findCoordinator = defineRule(FindCoordinator, (asking) => {
   return denial ? { ...NO_BROKER, ...statusOf(denial) } : pass(request);
 });
 
-const offsetDelete = defineRule(OffsetDelete, (asking) => {
-  const { request, caller } = asking;
+const offsetDelete = defineRule(OffsetDelete, (guarded) => {
+  const { request, caller } = guarded;
   const denial = caller.whyNot('delete', 'group', request.groupId);
   if (denial) return { ...statusOf(denial), topics: [] };
-  return sift(asking, {
+  return filterItems(guarded, {
     from: 'topics',
     to: 'topics',
     whyNot: ({ name }) => caller.whyNot('read', 'topic', name),
@@ -76,7 +85,7 @@ function withoutOffsets(name: string, indexes: readonly number[], { errorCode }:
   };
 }
 
-/** A topic that was named is refused, and one that was not is left out. */
+/** A hidden topic gets an error if the request named it. If the request asked for all topics, it is left out. */
 function visibleOffsets(
   caller: Caller,
   asked: AskedTopics,
@@ -95,10 +104,10 @@ function fetchOneGroup({
   caller,
   context,
   pass,
-}: Asking<typeof OffsetFetch>): ReturnType<typeof pass> {
+}: GuardedRequest<typeof OffsetFetch>): ReturnType<typeof pass> {
   const denial = caller.whyNot('describe', 'group', request.groupId);
   if (!denial)
-    return amend<typeof OffsetFetch>(pass(request), (reply) => ({
+    return mapReply<typeof OffsetFetch>(pass(request), (reply) => ({
       ...reply,
       topics: visibleOffsets(caller, request.topics, reply.topics),
     }));
@@ -111,17 +120,17 @@ function fetchOneGroup({
   };
 }
 
-const offsetFetch = defineRule(OffsetFetch, (asking) => {
-  const { caller, context } = asking;
-  if (context.version < 8) return fetchOneGroup(asking);
-  const pass: typeof asking.pass = (allowed) =>
-    amend<typeof OffsetFetch>(asking.pass(allowed), (reply) => ({
+const offsetFetch = defineRule(OffsetFetch, (guarded) => {
+  const { caller, context } = guarded;
+  if (context.version < 8) return fetchOneGroup(guarded);
+  const pass: typeof guarded.pass = (allowed) =>
+    mapReply<typeof OffsetFetch>(guarded.pass(allowed), (reply) => ({
       groups: reply.groups?.map((group, index) => ({
         ...group,
         topics: visibleOffsets(caller, allowed.groups[index]?.topics ?? null, group.topics),
       })),
     }));
-  return sift(passingTo(pass, asking), {
+  return filterItems(withHandler(pass, guarded), {
     from: 'groups',
     to: 'groups',
     whyNot: ({ groupId }) => caller.whyNot('describe', 'group', groupId),
@@ -129,9 +138,9 @@ const offsetFetch = defineRule(OffsetFetch, (asking) => {
   });
 });
 
-const describeGroups = defineRule(DescribeGroups, (asking) => {
-  const { caller, context } = asking;
-  const answering = sift(asking, {
+const describeGroups = defineRule(DescribeGroups, (guarded) => {
+  const { caller, context } = guarded;
+  const answering = filterItems(guarded, {
     from: 'groups',
     to: 'groups',
     whyNot: (group) => caller.whyNot('describe', 'group', group),
@@ -145,8 +154,8 @@ const describeGroups = defineRule(DescribeGroups, (asking) => {
     }),
   });
   const isShown = (topic: string): boolean => caller.may('describe', 'topic', topic);
-  return amend<typeof DescribeGroups>(answering, (reply) => {
-    // The wildcard stands for topics that a member asks for and that do not exist.
+  return mapReply<typeof DescribeGroups>(answering, (reply) => {
+    // A member can subscribe to a topic that does not exist. Only a caller with the right on "*" may see any such name.
     if (isShown(WILDCARD) && context.broker.metadata.image.userTopics.every(({ name }) => isShown(name)))
       return reply;
     return {
@@ -164,17 +173,17 @@ const describeGroups = defineRule(DescribeGroups, (asking) => {
 
 export const GROUP_RULES: readonly Rule[] = [
   findCoordinator,
-  wholly(JoinGroup, whyNotMember, (status, { memberId }) => ({
+  wholeRequestRule(JoinGroup, whyNotMember, (status, { memberId }) => ({
     ...status,
     protocolName: null,
     leader: '',
     memberId,
     members: [],
   })),
-  wholly(SyncGroup, whyNotMember, (status) => ({ ...status, assignment: Buffer.alloc(0) })),
-  wholly(Heartbeat, whyNotMember, (status) => status),
-  wholly(LeaveGroup, whyNotMember, (status) => status),
-  itemwise(OffsetCommit, {
+  wholeRequestRule(SyncGroup, whyNotMember, (status) => ({ ...status, assignment: Buffer.alloc(0) })),
+  wholeRequestRule(Heartbeat, whyNotMember, (status) => status),
+  wholeRequestRule(LeaveGroup, whyNotMember, (status) => status),
+  perItemRule(OffsetCommit, {
     from: 'topics',
     to: 'topics',
     whyNot: ({ name }, { caller, request }) =>
@@ -185,12 +194,12 @@ export const GROUP_RULES: readonly Rule[] = [
   offsetDelete,
   describeGroups,
   defineRule(ListGroups, ({ request, caller, pass }) =>
-    amend<typeof ListGroups>(pass(request), (reply) => ({
+    mapReply<typeof ListGroups>(pass(request), (reply) => ({
       ...reply,
       groups: reply.groups.filter(({ groupId }) => caller.mayList(groupId)),
     })),
   ),
-  itemwise(DeleteGroups, {
+  perItemRule(DeleteGroups, {
     from: 'groupsNames',
     to: 'results',
     whyNot: (group, { caller }) => caller.whyNot('delete', 'group', group),

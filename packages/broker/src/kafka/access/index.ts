@@ -17,7 +17,7 @@ const RULES = new Map(
   ]),
 );
 
-/** Puts the API's rule before its handler. An API with no rule is served to nobody. */
+/** Puts the API's rule before its handler. With ACLs enforced, a request for an API that has no rule closes its connection. */
 export function guardHandler(handler: Handler): Handler {
   if (NEED_NO_RIGHT.has(handler.api.key)) return handler;
   const rule = RULES.get(handler.api.key);

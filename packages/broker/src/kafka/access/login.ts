@@ -6,12 +6,12 @@ import { plain, type Step, scram } from './mechanisms.ts';
 
 type Mechanism = BrokerConfig['sasl.enabled.mechanisms'][number];
 
-/** Who one connection is, from its handshake on. */
+/** The SASL exchange of one connection, and the caller that it has proved to be. */
 export class Login {
   caller: Caller;
-  /** `failed` ends the connection, once the client has been told. */
+  /** `proving` lasts from the handshake to the last SASL message. `failed` closes the connection after the reply. */
   state: 'unknown' | 'proving' | 'known' | 'failed';
-  /** After version 0 of the handshake, the messages come with no request around them. */
+  /** After SaslHandshake version 0, SASL messages come as raw frames and not inside SaslAuthenticate (KIP-152). */
   #isBare = false;
   readonly #access: AccessControl;
   #step: Step | undefined;
@@ -49,7 +49,7 @@ export class Login {
     this.state = 'proving';
   }
 
-  /** Resolves to the reply. */
+  /** Takes the client's next SASL message, and resolves to the reply. */
   async proceed(message: Buffer): Promise<Buffer> {
     const { reply, next } = await (this.#step as Step)(message.toString());
     this.#step = typeof next === 'function' ? next : undefined;
@@ -57,7 +57,7 @@ export class Login {
     return Buffer.from(reply);
   }
 
-  /** Only a client that has yet to log in is cut off. */
+  /** Has the connection closed, unless the client is logged in already. */
   fail(): void {
     if (this.state !== 'known') this.state = 'failed';
   }

@@ -3,7 +3,7 @@ import { HighwaterError, type ScramMechanism } from '@highwater/protocol';
 import type { Caller } from '../../access/caller.ts';
 import type { Logins } from '../../access/logins.ts';
 
-/** Takes the client's next message. It gives the caller once that is known, and until then the next step. */
+/** One step of a SASL exchange. `next` is the following step, or the caller once the exchange is complete. */
 export type Step = (message: string) => Promise<{ reply: string; next: Step | Caller }>;
 
 const NONCE_BYTES = 24;

@@ -11,13 +11,22 @@ import {
   ZERO_UUID,
 } from '@highwater/protocol/kafka';
 import { HANG_UP } from '../handler.ts';
-import { type Asking, amend, defineRule, itemwise, type Lists, passingTo, type Rule, sift } from './rule.ts';
+import {
+  defineRule,
+  filterItems,
+  type GuardedRequest,
+  type ItemLists,
+  mapReply,
+  perItemRule,
+  type Rule,
+  withHandler,
+} from './rule.ts';
 
-const metadata = defineRule(Metadata, (asking) => {
-  const { request, caller, context } = asking;
+const metadata = defineRule(Metadata, (guarded) => {
+  const { request, caller, context } = guarded;
   const { access } = context.broker;
-  const pass: typeof asking.pass = (allowed) =>
-    amend<typeof Metadata>(asking.pass(allowed), (reply) => {
+  const pass: typeof guarded.pass = (allowed) =>
+    mapReply<typeof Metadata>(guarded.pass(allowed), (reply) => {
       // In version 0 an empty list asks for all topics.
       const isEmptied = allowed.topics?.length === 0 && allowed !== request;
       const topics = reply.topics.filter(
@@ -25,7 +34,7 @@ const metadata = defineRule(Metadata, (asking) => {
       );
       return { ...reply, topics: isEmptied ? [] : topics };
     });
-  return sift(passingTo(pass, asking), {
+  return filterItems(withHandler(pass, guarded), {
     from: 'topics',
     to: 'topics',
     whyNot({ name: given, topicId }) {
@@ -38,13 +47,13 @@ const metadata = defineRule(Metadata, (asking) => {
   });
 });
 
-const produce = defineRule(Produce, (asking) => {
-  const { request, caller } = asking;
+const produce = defineRule(Produce, (guarded) => {
+  const { request, caller } = guarded;
   const { transactionalId, acks } = request;
   const ofAll =
     transactionalId === null ? undefined : caller.whyNot('write', 'transactionalId', transactionalId);
   let isAnyRefused = false;
-  const answering = sift(asking, {
+  const answering = filterItems(guarded, {
     from: 'topicData',
     to: 'responses',
     whyNot: ({ name }) => ofAll ?? caller.whyNot('write', 'topic', name),
@@ -56,7 +65,7 @@ const produce = defineRule(Produce, (asking) => {
       };
     },
   });
-  // Closing is the only way to tell a producer that awaits no reply.
+  // A producer with acks=0 reads no reply, so only a closed connection tells it of the refusal.
   return isAnyRefused && acks === 0 ? Promise.resolve(answering).then(() => HANG_UP) : answering;
 });
 
@@ -64,13 +73,13 @@ type FetchedTopic = RequestOf<typeof Fetch>['topics'][number];
 
 function whyNotFetch(
   { topic, topicId }: FetchedTopic,
-  { caller, context }: Asking<typeof Fetch>,
+  { caller, context }: GuardedRequest<typeof Fetch>,
 ): Failure | undefined {
   const name = context.version >= 13 ? context.topics.byId(topicId)?.name : topic;
   return name === undefined ? undefined : caller.whyNot('read', 'topic', name);
 }
 
-const FETCHES: Lists<typeof Fetch, 'topics', 'responses'> = {
+const FETCHES: ItemLists<typeof Fetch, 'topics', 'responses'> = {
   from: 'topics',
   to: 'responses',
   whyNot: whyNotFetch,
@@ -87,20 +96,20 @@ const FETCHES: Lists<typeof Fetch, 'topics', 'responses'> = {
   }),
 };
 
-const fetch = defineRule(Fetch, (asking) => {
+const fetch = defineRule(Fetch, (guarded) => {
   // A right can be taken away while a fetch waits.
-  const pass: typeof asking.pass = (allowed) =>
-    Promise.resolve(asking.pass(allowed)).then((answer) =>
-      allowed.topics.some((topic) => whyNotFetch(topic, asking)) ? HANG_UP : answer,
+  const pass: typeof guarded.pass = (allowed) =>
+    Promise.resolve(guarded.pass(allowed)).then((answer) =>
+      allowed.topics.some((topic) => whyNotFetch(topic, guarded)) ? HANG_UP : answer,
     );
-  return sift(passingTo(pass, asking), FETCHES);
+  return filterItems(withHandler(pass, guarded), FETCHES);
 });
 
 export const RECORD_RULES: readonly Rule[] = [
   metadata,
   produce,
   fetch,
-  itemwise(ListOffsets, {
+  perItemRule(ListOffsets, {
     from: 'topics',
     to: 'topics',
     whyNot: ({ name }, { caller }) => caller.whyNot('describe', 'topic', name),
@@ -109,7 +118,7 @@ export const RECORD_RULES: readonly Rule[] = [
       partitions: partitions.map(({ partitionIndex }) => ({ partitionIndex, errorCode })),
     }),
   }),
-  itemwise(OffsetForLeaderEpoch, {
+  perItemRule(OffsetForLeaderEpoch, {
     from: 'topics',
     to: 'topics',
     whyNot: ({ topic }, { caller }) => caller.whyNot('describe', 'topic', topic),
@@ -118,7 +127,7 @@ export const RECORD_RULES: readonly Rule[] = [
       partitions: partitions.map(({ partition }) => ({ partition, errorCode })),
     }),
   }),
-  itemwise(DeleteRecords, {
+  perItemRule(DeleteRecords, {
     from: 'topics',
     to: 'topics',
     whyNot: ({ name }, { caller }) => caller.whyNot('delete', 'topic', name),
@@ -127,7 +136,7 @@ export const RECORD_RULES: readonly Rule[] = [
       partitions: partitions.map(({ partitionIndex }) => ({ partitionIndex, errorCode, lowWatermark: -1 })),
     }),
   }),
-  itemwise(DescribeProducers, {
+  perItemRule(DescribeProducers, {
     from: 'topics',
     to: 'topics',
     whyNot: ({ name }, { caller }) => caller.whyNot('read', 'topic', name),

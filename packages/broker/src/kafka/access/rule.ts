@@ -6,7 +6,8 @@ import { type Answer, type Handler, LateReply, type RequestContext } from '../ha
 
 type Answering<A extends Api> = ReturnType<Handler<A>['handle']>;
 
-export interface Asking<A extends Api> {
+/** A request on its way to its handler. */
+export interface GuardedRequest<A extends Api> {
   readonly request: RequestOf<A>;
   readonly caller: Caller;
   readonly context: RequestContext;
@@ -14,18 +15,18 @@ export interface Asking<A extends Api> {
   pass(request: RequestOf<A>): Answering<A>;
 }
 
-/** What an API asks of its caller. It stands before the handler, which knows nothing of rights. */
+/** The rights that an API needs. A rule runs before the API's handler, so the handler has no checks of its own. */
 export interface Rule<A extends Api = Api> {
   readonly api: A;
-  guard(asking: Asking<A>): Answering<A>;
+  guard(guarded: GuardedRequest<A>): Answering<A>;
 }
 
 export function defineRule<A extends Api>(api: A, guard: Rule<A>['guard']): Rule {
   return { api, guard } as unknown as Rule;
 }
 
-/** For an API that is allowed or refused as a whole. */
-export function wholly<A extends Api>(
+/** Makes the rule for an API whose request is allowed or refused as a whole. */
+export function wholeRequestRule<A extends Api>(
   api: A,
   whyNot: (caller: Caller, request: RequestOf<A>) => Failure | undefined,
   refuse: (status: Status, request: RequestOf<A>) => ResponseInput<A>,
@@ -38,42 +39,49 @@ export function wholly<A extends Api>(
 
 type ItemOf<List> = NonNullable<List> extends readonly (infer Item)[] ? Item : never;
 
-export interface Lists<A extends Api, From extends keyof RequestOf<A>, To extends keyof ResponseInput<A>> {
+/** Names the request's list of items, such as topics, and the reply's list that answers it. */
+export interface ItemLists<
+  A extends Api,
+  From extends keyof RequestOf<A>,
+  To extends keyof ResponseInput<A>,
+> {
   readonly from: From;
   readonly to: To;
-  whyNot(item: ItemOf<RequestOf<A>[From]>, asking: Asking<A>): Failure | undefined;
+  whyNot(item: ItemOf<RequestOf<A>[From]>, guarded: GuardedRequest<A>): Failure | undefined;
   refuse(item: ItemOf<RequestOf<A>[From]>, status: Status): ItemOf<ResponseInput<A>[To]>;
 }
 
 /** Passes on the allowed items of a request's list, and adds a refusal to the reply for each of the others. */
-export function sift<A extends Api, From extends keyof RequestOf<A>, To extends keyof ResponseInput<A>>(
-  asking: Asking<A>,
-  { from, to, whyNot, refuse }: Lists<A, From, To>,
-): Answering<A> {
-  const { request, pass } = asking;
+export function filterItems<
+  A extends Api,
+  From extends keyof RequestOf<A>,
+  To extends keyof ResponseInput<A>,
+>(guarded: GuardedRequest<A>, { from, to, whyNot, refuse }: ItemLists<A, From, To>): Answering<A> {
+  const { request, pass } = guarded;
   const refusals: unknown[] = [];
   const allowed = ((request[from] ?? []) as ItemOf<RequestOf<A>[From]>[]).filter((item) => {
-    const denial = whyNot(item, asking);
+    const denial = whyNot(item, guarded);
     if (denial) refusals.push(refuse(item, statusOf(denial)));
     return !denial;
   });
   if (refusals.length === 0) return pass(request);
-  return amend<A>(pass({ ...request, [from]: allowed }), (reply) => ({
+  return mapReply<A>(pass({ ...request, [from]: allowed }), (reply) => ({
     ...reply,
     [to]: [...((reply[to] ?? []) as unknown[]), ...refusals],
   }));
 }
 
-/** For an API whose items are allowed or refused one by one. */
-export function itemwise<A extends Api, From extends keyof RequestOf<A>, To extends keyof ResponseInput<A>>(
-  api: A,
-  lists: Lists<A, From, To>,
-): Rule {
-  return defineRule(api, (asking) => sift(asking, lists));
+/** Makes the rule for an API whose items are allowed or refused one by one. */
+export function perItemRule<
+  A extends Api,
+  From extends keyof RequestOf<A>,
+  To extends keyof ResponseInput<A>,
+>(api: A, lists: ItemLists<A, From, To>): Rule {
+  return defineRule(api, (guarded) => filterItems(guarded, lists));
 }
 
-/** Changes a reply, whenever it comes. */
-export function amend<A extends Api>(
+/** Changes a handler's reply, whether that comes at once, as a promise or as a `LateReply`. */
+export function mapReply<A extends Api>(
   answering: Answering<A>,
   change: (reply: ResponseInput<A>) => ResponseInput<A>,
 ): Answering<A> {
@@ -84,7 +92,11 @@ export function amend<A extends Api>(
   return (answering instanceof Promise ? answering.then(apply) : apply(answering)) as Answering<A>;
 }
 
-export function passingTo<A extends Api>(pass: NoInfer<Asking<A>['pass']>, asking: Asking<A>): Asking<A> {
-  const { request, caller, context } = asking;
+/** The same request, with another function in the handler's place. */
+export function withHandler<A extends Api>(
+  pass: NoInfer<GuardedRequest<A>['pass']>,
+  guarded: GuardedRequest<A>,
+): GuardedRequest<A> {
+  const { request, caller, context } = guarded;
   return { request, caller, context, pass };
 }

@@ -12,7 +12,7 @@ import {
 } from '@highwater/protocol/kafka';
 import type { Caller } from '../../access/caller.ts';
 import { refusePartitions } from './group-rules.ts';
-import { amend, defineRule, itemwise, type Rule, sift, wholly } from './rule.ts';
+import { defineRule, filterItems, mapReply, perItemRule, type Rule, wholeRequestRule } from './rule.ts';
 
 function whyNotProducer(caller: Caller, request: { readonly transactionalId: string }): Failure | undefined {
   return caller.whyNot('write', 'transactionalId', request.transactionalId);
@@ -25,7 +25,7 @@ function whyNotCommitter(
   return whyNotProducer(caller, request) ?? caller.whyNot('read', 'group', request.groupId);
 }
 
-/** It adds all of the partitions, or none. */
+/** One denied topic refuses the whole request, as in Kafka. */
 const addPartitions = defineRule(AddPartitionsToTxn, ({ request, caller, pass }) => {
   const ofAll = whyNotProducer(caller, request);
   const denials = request.topics.map(({ name }) => ofAll ?? caller.whyNot('write', 'topic', name));
@@ -39,15 +39,15 @@ const addPartitions = defineRule(AddPartitionsToTxn, ({ request, caller, pass })
   };
 });
 
-const describe = defineRule(DescribeTransactions, (asking) => {
-  const { caller } = asking;
-  const answering = sift(asking, {
+const describe = defineRule(DescribeTransactions, (guarded) => {
+  const { caller } = guarded;
+  const answering = filterItems(guarded, {
     from: 'transactionalIds',
     to: 'transactionStates',
     whyNot: (id) => caller.whyNot('describe', 'transactionalId', id),
     refuse: (transactionalId, status) => ({ transactionalId, ...status, transactionState: '', topics: [] }),
   });
-  return amend<typeof DescribeTransactions>(answering, ({ transactionStates }) => ({
+  return mapReply<typeof DescribeTransactions>(answering, ({ transactionStates }) => ({
     transactionStates: transactionStates.map((state) => ({
       ...state,
       topics: state.topics.filter(({ topic }) => caller.may('describe', 'topic', topic)),
@@ -56,7 +56,7 @@ const describe = defineRule(DescribeTransactions, (asking) => {
 });
 
 export const TRANSACTION_RULES: readonly Rule[] = [
-  wholly(
+  wholeRequestRule(
     InitProducerId,
     (caller, { transactionalId }) => {
       if (transactionalId !== null) return whyNotProducer(caller, { transactionalId });
@@ -65,18 +65,18 @@ export const TRANSACTION_RULES: readonly Rule[] = [
     (status) => ({ ...status, producerEpoch: -1 }),
   ),
   addPartitions,
-  wholly(AddOffsetsToTxn, whyNotCommitter, (status) => status),
-  itemwise(TxnOffsetCommit, {
+  wholeRequestRule(AddOffsetsToTxn, whyNotCommitter, (status) => status),
+  perItemRule(TxnOffsetCommit, {
     from: 'topics',
     to: 'topics',
     whyNot: ({ name }, { caller, request }) =>
       whyNotCommitter(caller, request) ?? caller.whyNot('read', 'topic', name),
     refuse: refusePartitions,
   }),
-  wholly(EndTxn, whyNotProducer, (status) => status),
+  wholeRequestRule(EndTxn, whyNotProducer, (status) => status),
   describe,
   defineRule(ListTransactions, ({ request, caller, pass }) =>
-    amend<typeof ListTransactions>(pass(request), (reply) => ({
+    mapReply<typeof ListTransactions>(pass(request), (reply) => ({
       ...reply,
       transactionStates: reply.transactionStates.filter(({ transactionalId }) =>
         caller.may('describe', 'transactionalId', transactionalId),

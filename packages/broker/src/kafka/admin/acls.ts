@@ -4,13 +4,13 @@ import { refuse, type Status } from './outcomes.ts';
 
 type WireAcl = RequestOf<typeof CreateAcls>['creations'][number];
 
-/** Each of Kafka's lists has "unknown" at 0 and "any" at 1. */
+/** Each of Kafka's ACL enums has UNKNOWN at 0 and ANY at 1. The real values follow. */
 const ANY = 1;
 const FIRST = 2;
 const PATTERN_TYPES = ['match', 'literal', 'prefixed'] as const;
 const PERMISSIONS = ['deny', 'allow'] as const;
 
-/** As from a Kafka broker with no authorizer, so that nobody takes an ACL for a protection. */
+/** The answer of a Kafka broker with no authorizer. It keeps an operator from relying on an ACL that is not enforced. */
 export const NOT_ENFORCED: Status = {
   errorCode: KAFKA_ERRORS.SECURITY_DISABLED,
   errorMessage: 'This broker has no SASL listener, and so enforces no ACLs.',

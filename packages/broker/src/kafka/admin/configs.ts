@@ -61,7 +61,7 @@ export function wireConfigOf(
   return { name: key, value, readOnly, configSource: CONFIG_SOURCES[source], isSensitive: kind === 'secret' };
 }
 
-/** What both ways of altering settings share. Each resource's change is atomic. */
+/** What AlterConfigs and IncrementalAlterConfigs share. Each resource's change is atomic. */
 export async function alterResources<Change extends ResourceChange>(
   { resources, validateOnly }: { readonly resources: readonly Change[]; readonly validateOnly: boolean },
   alterationOf: (configs: Change['configs']) => Alteration,
@@ -85,7 +85,7 @@ export async function alterResources<Change extends ResourceChange>(
   }));
 }
 
-/** A broker overrides only its copy rates, so deleting any other setting succeeds. Kafka's reassignment tool does that. */
+/** Only the two throttles can be set. Deleting any other setting succeeds and does nothing, as Kafka's reassignment tool expects. */
 async function alterBroker(
   found: 'broker' | 'cluster',
   { config = {}, listEdits = [], replaceConfig, validateOnly }: Alteration,

@@ -3,7 +3,7 @@ import { KAFKA_ERRORS, wireCodeOf } from '@highwater/protocol/kafka';
 import { Notifier } from '@highwater/runtime';
 import type { RequestContext } from '../handler.ts';
 
-/** The controller decides one thing at a time, so more would only queue ahead of its elections. */
+/** The controller decides one thing at a time, so more concurrent items would only delay its elections. */
 const CONCURRENT_ITEMS = 8;
 /** A message may quote the request, and must still fit a string of the protocol. */
 const MAX_MESSAGE_LENGTH = 2000;
@@ -19,7 +19,7 @@ export function statusOf({ code, message }: Failure): Status {
   return { errorCode: wireCodeOf(code), errorMessage: message.slice(0, MAX_MESSAGE_LENGTH) };
 }
 
-/** Any error but a refusal is a fault, and is thrown on. */
+/** The status for a `HighwaterError`. Any other error is a bug, and is rethrown. */
 export function refusalOf(error: unknown): Status {
   if (error instanceof HighwaterError) return statusOf(error);
   throw error;
@@ -29,7 +29,7 @@ export function refuse(code: ErrorCode, message: string): never {
   throw new HighwaterError(code, message);
 }
 
-/** The time that a request has left. Clients send 0 for "do not wait", and still expect the work to be done. */
+/** Returns a function that gives the milliseconds that a request has left. Clients send 0 for "do not wait", and still expect the work to be done. */
 export function countdown(timeoutMs: number, { clock, config }: RequestContext): () => number {
   const limitMs = config['request.timeout.ms'];
   const deadlineMs = clock.monotonicMs() + (timeoutMs > 0 ? Math.min(timeoutMs, limitMs) : limitMs);
@@ -44,7 +44,7 @@ export interface Batch<Item, Extra> {
   work(item: Item): Promise<(Extra & Partial<Status>) | undefined>;
 }
 
-/** Does a request's items a few at a time, and answers in their order. None starts after the timeout. */
+/** Runs a request's items a few at a time, and answers in their order. No item starts after the timeout. */
 export async function answerEach<Item, Extra extends object = object>(
   { items, timeoutMs = 0, keyOf, work }: Batch<Item, Extra>,
   context: RequestContext,
@@ -76,7 +76,7 @@ export async function answerEach<Item, Extra extends object = object>(
   return Array.from(answers.values(), ([item, status]) => [item, status as Status & Partial<Extra>]);
 }
 
-/** Checks each item alone, and does those that pass as one change. Gives each its result, or its refusal. */
+/** Checks each item, and applies the valid ones as one change. Each item gets its own result or refusal. */
 export async function changeTogether<Item, Checked, Result>(
   items: readonly Item[],
   check: (item: Item) => Checked,

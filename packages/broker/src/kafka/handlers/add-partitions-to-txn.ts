@@ -5,7 +5,7 @@ import { refuseMember } from '../groups.ts';
 import { defineHandler } from '../handler.ts';
 import { codeOf, producerOf } from '../transactions.ts';
 
-/** It adds all of the partitions, or none. */
+/** Adds all of the partitions to the transaction, or none. */
 export const addPartitionsToTxn = defineHandler({
   api: AddPartitionsToTxn,
   async handle(request, context) {

@@ -8,12 +8,12 @@ import { defineHandler, type RequestContext } from '../handler.ts';
 
 type Request = RequestOf<typeof AlterUserScramCredentials>;
 
-/** Kafka's range. */
+/** Kafka accepts the same range. */
 const MIN_ITERATIONS = 4096;
 const MAX_ITERATIONS = 16_384;
 const MAX_SALT_BYTES = 128;
 
-/** Each user's changes are made all or none. */
+/** The changes for one user succeed or fail together (KIP-554). */
 export const alterUserScramCredentials = defineHandler({
   api: AlterUserScramCredentials,
   async handle({ deletions, upsertions }, context) {

@@ -9,7 +9,7 @@ export const deleteGroups = defineHandler({
     const answers = await askEach(names, context, {
       ask: (group) => context.broker.consumers.deleteGroup(group).then(() => ({ error: 'NONE' as const })),
       refuse: refuseAdmin,
-      sizeOf: () => 0,
+      sizeBytesOf: () => 0,
     });
     return {
       results: answers.map(({ error }, index) => ({

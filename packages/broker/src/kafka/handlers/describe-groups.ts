@@ -12,7 +12,7 @@ export const describeGroups = defineHandler({
     const views = await askEach<string, KafkaView>(request.groups, context, {
       ask: (group) => context.broker.coordinator.call(DescribeKafkaView, { group }),
       refuse: refuseAdmin,
-      sizeOf: (view) => JSON.stringify(view).length,
+      sizeBytesOf: (view) => JSON.stringify(view).length,
     });
     const groups = views.map((view, index) => {
       const groupId = request.groups[index] as string;
@@ -27,7 +27,7 @@ export const describeGroups = defineHandler({
           memberId,
           groupInstanceId: instanceId,
           clientId,
-          // As Java prints an address, which is what tools expect.
+          // Kafka's tools expect the leading slash with which Java prints an address.
           clientHost: `/${host}`,
           memberMetadata: Buffer.from(metadata, 'base64'),
           memberAssignment: Buffer.from(assignment, 'base64'),

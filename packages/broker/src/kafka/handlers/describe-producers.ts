@@ -3,7 +3,7 @@ import type { Log } from '@highwater/storage';
 import { findLed } from '../../core/partition/direct/leaders.ts';
 import { defineHandler } from '../handler.ts';
 
-/** About 40 MiB of reply. */
+/** This many producers make a reply of about 40 MiB. */
 const MAX_PRODUCERS = 1_000_000;
 
 export const describeProducers = defineHandler({

@@ -11,7 +11,7 @@ export const describeTransactions = defineHandler({
     const answers = await askEach(transactionalIds, context, {
       ask: (transactionalId) => context.broker.coordinator.call(DescribeTransactionView, { transactionalId }),
       refuse: refuseAdmin,
-      sizeOf: ({ partitions }: TransactionView) => PARTITION_BYTES * partitions.length,
+      sizeBytesOf: ({ partitions }: TransactionView) => PARTITION_BYTES * partitions.length,
     });
     const transactionStates = transactionalIds.map((transactionalId, index) => {
       const answer = answers[index] as TransactionView | Refused;

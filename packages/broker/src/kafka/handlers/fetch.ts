@@ -23,7 +23,7 @@ interface Target {
 
 const NONE = [] as const;
 
-/** Every caller is a consumer, since followers have their own protocol. There are no fetch sessions. */
+/** Serves consumers only, since followers use the internal protocol. Fetch sessions (KIP-227) are declined. */
 export const fetch = defineHandler({
   api: Fetch,
   async handle(request, context) {
@@ -31,7 +31,7 @@ export const fetch = defineHandler({
     if (request.sessionEpoch !== 0 && request.sessionEpoch !== -1)
       return { errorCode: KAFKA_ERRORS.FETCH_SESSION_ID_NOT_FOUND, responses: [] };
 
-    // By replica, so that naming a partition many times does not read it many times.
+    // The reads are keyed by replica, so a partition that is named many times is read once.
     const reads = new Map<object, PartitionFetch>();
     let mayWait = true;
     const targets = request.topics.map(({ topic: name, topicId, partitions }) => {

@@ -1,6 +1,6 @@
 import { Heartbeat, KAFKA_ERRORS } from '@highwater/protocol/kafka';
 import { HeartbeatKafkaMember } from '@highwater/rpc';
-import { claimOf } from '../../core/groups/kafka-members.ts';
+import { memberOf } from '../../core/groups/kafka-members.ts';
 import { refuseMember } from '../groups.ts';
 import { defineHandler } from '../handler.ts';
 
@@ -8,7 +8,7 @@ export const heartbeat = defineHandler({
   api: Heartbeat,
   async handle(request, { broker, signal }) {
     const { error } = await broker.coordinator
-      .call(HeartbeatKafkaMember, claimOf(request), { signal })
+      .call(HeartbeatKafkaMember, memberOf(request), { signal })
       .catch(refuseMember);
     return { errorCode: KAFKA_ERRORS[error] };
   },

@@ -2,6 +2,7 @@ import type { Handler } from '../handler.ts';
 import { addOffsetsToTxn } from './add-offsets-to-txn.ts';
 import { addPartitionsToTxn } from './add-partitions-to-txn.ts';
 import { alterConfigs } from './alter-configs.ts';
+import { alterPartitionReassignments } from './alter-partition-reassignments.ts';
 import { alterUserScramCredentials } from './alter-user-scram-credentials.ts';
 import { apiVersions } from './api-versions.ts';
 import { createAcls } from './create-acls.ts';
@@ -31,9 +32,9 @@ import { joinGroup } from './join-group.ts';
 import { leaveGroup } from './leave-group.ts';
 import { listGroups } from './list-groups.ts';
 import { listOffsets } from './list-offsets.ts';
+import { listPartitionReassignments } from './list-partition-reassignments.ts';
 import { listTransactions } from './list-transactions.ts';
 import { metadata } from './metadata.ts';
-import { MOVE_HANDLERS } from './moves.ts';
 import { offsetCommit } from './offset-commit.ts';
 import { offsetDelete } from './offset-delete.ts';
 import { offsetFetch } from './offset-fetch.ts';
@@ -44,6 +45,7 @@ import { saslHandshake } from './sasl-handshake.ts';
 import { syncGroup } from './sync-group.ts';
 import { txnOffsetCommit } from './txn-offset-commit.ts';
 
+/** Every API that the broker serves. ApiVersions advertises this list. */
 export const HANDLERS: readonly Handler[] = [
   // Connecting
   apiVersions,
@@ -67,7 +69,8 @@ export const HANDLERS: readonly Handler[] = [
   describeCluster,
   describeLogDirs,
   electLeaders,
-  ...MOVE_HANDLERS,
+  alterPartitionReassignments,
+  listPartitionReassignments,
   // Users and ACLs
   describeAcls,
   createAcls,

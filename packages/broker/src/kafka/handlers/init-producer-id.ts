@@ -1,6 +1,6 @@
 import { InitProducerId, KAFKA_ERRORS } from '@highwater/protocol/kafka';
 import { InitProducer } from '@highwater/rpc';
-import { callBound } from '../../core/transactions/kafka-producers.ts';
+import { callForTransaction } from '../../core/transactions/kafka-producers.ts';
 import { refuseMember } from '../groups.ts';
 import { defineHandler } from '../handler.ts';
 import { codeOf } from '../transactions.ts';
@@ -14,7 +14,7 @@ export const initProducerId = defineHandler({
     if (transactionalId === null)
       return { errorCode: KAFKA_ERRORS.NONE, producerId: context.random.integer(), producerEpoch: 0 };
     const request = { transactionalId, producerId, producerEpoch, timeoutMs };
-    const answer = await callBound(context, InitProducer, request).catch(refuseMember);
+    const answer = await callForTransaction(context, InitProducer, request).catch(refuseMember);
     if ('error' in answer)
       return { errorCode: codeOf(answer.error, context.version >= 4), producerEpoch: -1 };
     return { errorCode: KAFKA_ERRORS.NONE, ...answer };

@@ -11,7 +11,7 @@ export const leaveGroup = defineHandler({
       memberId,
       instanceId: groupInstanceId,
     }));
-    // With no signal, since a client may hang up as soon as it has sent this.
+    // The call is not aborted with the connection, since a client may hang up as soon as it has sent this request.
     const answer = await broker.coordinator
       .call(LeaveKafkaGroup, { group: request.groupId, members })
       .catch(refuseMember);

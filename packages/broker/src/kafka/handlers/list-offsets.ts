@@ -32,7 +32,7 @@ export const listOffsets = defineHandler({
         ofTopic.set(partitionIndex, (ofTopic.get(partitionIndex) ?? 0) + 1);
     }
 
-    // One at a time, since a search by time may have to expand a batch.
+    // Partitions are searched one at a time, since a search by time may have to decompress a batch.
     const topics = [];
     for (const { name, partitions: asked } of request.topics) {
       const partitions = [];

@@ -3,7 +3,7 @@ import { ListPartitionReassignments } from '@highwater/protocol/kafka';
 import { SUCCESS } from '../admin/outcomes.ts';
 import { defineHandler } from '../handler.ts';
 
-/** As in Kafka, a partition that is unknown or at rest is left out. */
+/** As in Kafka, a partition that is unknown or not moving is left out. */
 export const listPartitionReassignments = defineHandler({
   api: ListPartitionReassignments,
   handle(request, { broker }) {

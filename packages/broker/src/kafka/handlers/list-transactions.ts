@@ -4,7 +4,7 @@ import { liveEndpoints } from '../endpoints.ts';
 import { brokerFor, refuseAdmin } from '../groups.ts';
 import { defineHandler } from '../handler.ts';
 
-/** No transaction is ever in Kafka's other two. */
+/** Kafka has two more states, which are valid in a filter although no transaction here is ever in them. */
 const KNOWN_STATES: ReadonlySet<string> = new Set([...TRANSACTION_STATES, 'Dead', 'PrepareEpochFence']);
 
 /** Clients ask every broker and join the lists, so each lists the ids that FindCoordinator sends to it. */

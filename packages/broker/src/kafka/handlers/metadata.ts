@@ -47,7 +47,7 @@ export const metadata = defineHandler({
   },
 });
 
-/** Each topic once, however often it is named. As in Kafka, names count only if no id is given. */
+/** Finds each topic once, however often it is named. As in Kafka, names are ignored if any id is given. */
 async function lookUp(
   asked: NonNullable<Request['topics']>,
   request: Request,

@@ -1,6 +1,6 @@
 import { OffsetCommit } from '@highwater/protocol/kafka';
 import { CommitOffsets } from '@highwater/rpc';
-import { claimOf } from '../../core/groups/kafka-members.ts';
+import { memberOf } from '../../core/groups/kafka-members.ts';
 import { commitTopics } from '../commit-topics.ts';
 import { refuseMember } from '../groups.ts';
 import { defineHandler } from '../handler.ts';
@@ -9,11 +9,11 @@ export const offsetCommit = defineHandler({
   api: OffsetCommit,
   handle: (request, context) =>
     commitTopics(request, context, async (offsets) => {
-      const claim = claimOf({ ...request, generationId: request.generationIdOrMemberEpoch });
+      const member = memberOf({ ...request, generationId: request.generationIdOrMemberEpoch });
       const answer = await context.broker.coordinator
         .call(
           CommitOffsets,
-          { ...claim, offsets, sequence: context.commitOrder.next() },
+          { ...member, offsets, sequence: context.commitOrder.next() },
           { clientLeft: context.signal },
         )
         .catch(refuseMember);

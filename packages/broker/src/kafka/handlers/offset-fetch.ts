@@ -16,7 +16,7 @@ export const offsetFetch = defineHandler({
     const answers = await askEach(asked, context, {
       ask: (group) => fetchGroup(group, request.requireStable, context),
       refuse: refuseMember,
-      sizeOf,
+      sizeBytesOf,
     });
     const groups = asked.map(({ groupId, topics }, index) => {
       const answer = answers[index] as Fetched | Refused;
@@ -51,7 +51,7 @@ async function fetchGroup(
     })) ?? null;
   const answer = await context.broker.coordinator.call(FetchOffsets, { group: groupId, topics: wanted });
   if ('error' in answer) return answer;
-  // Most clients would not notice by themselves that the log was cut below their commit.
+  // Most clients would not notice by themselves that an unclean election truncated the log below their commit.
   const offsets = new Map(await context.broker.rewindCutCommits(answer.offsets));
   const unstable = new Set(requireStable ? answer.unstable : []);
   const topics = (wanted ?? namePartitions(offsets.keys(), context)).map(({ name, id, partitions }) => ({
@@ -76,7 +76,7 @@ async function fetchGroup(
   return { topics };
 }
 
-function sizeOf({ topics }: Fetched): number {
+function sizeBytesOf({ topics }: Fetched): number {
   return topics
     .flatMap(({ partitions }) => partitions)
     .reduce((sum, { metadata }) => sum + PARTITION_REPLY_BYTES + Buffer.byteLength(metadata ?? ''), 0);

@@ -3,7 +3,7 @@ import { findLed } from '../../core/partition/direct/leaders.ts';
 import { findEpochEnd } from '../../core/partition/direct/offsets.ts';
 import { defineHandler } from '../handler.ts';
 
-/** Lets a consumer find out whether the log was truncated under its position. */
+/** Lets a consumer find out whether the log was truncated below its position (KIP-320). */
 export const offsetForLeaderEpoch = defineHandler({
   api: OffsetForLeaderEpoch,
   handle: (request, { broker, topics }) => ({

@@ -41,13 +41,13 @@ interface Refusal {
   /** Without one, the client shows its own text for the code. */
   readonly message?: string;
   readonly records?: BatchFault['records'];
-  /** The refusal stands only if this has not been replaced. */
+  /** The leader that refused. The refusal is sent only once that leader has confirmed that it was not replaced. */
   readonly by?: Leadership;
 }
 
 type Outcome = StoredBatch | Refusal;
 
-/** A batch that expands to more takes long enough to wait its turn among all such batches. */
+/** A batch that decompresses to more than this is checked under the CPU throttle. */
 const QUICK_EXPANSION_BYTES = 4 * 1024 * 1024;
 const ACKS_ALL = -1;
 const NO_BYTES = Buffer.alloc(0);
@@ -62,6 +62,7 @@ const RETRIED: ReadonlySet<string> = new Set<ErrorCode>([
   'NOT_ENOUGH_REPLICAS',
 ]);
 
+/** The errors that count as the cluster's failures in the metrics. */
 const FAILURES: ReadonlySet<number> = new Set([
   KAFKA_ERRORS.REQUEST_TIMED_OUT,
   KAFKA_ERRORS.NOT_ENOUGH_REPLICAS,
@@ -76,19 +77,19 @@ export const produce = defineHandler({
     responses.some(({ partitionResponses }) =>
       partitionResponses.some(({ errorCode }) => FAILURES.has(errorCode)),
     ),
-  handle: (request, context) => new Production(request, context).start(),
+  handle: (request, context) => new ProduceRequest(request, context).start(),
 });
 
-/** One request. Its batches are appended in order, and then their commits are awaited together. */
-class Production {
+/** One Produce request. Its batches are appended in order, and then their commits are awaited together. */
+class ProduceRequest {
   readonly #request: Request;
   readonly #context: RequestContext;
   /** For each topic, the outcomes of the batches handled so far. */
   readonly #outcomes: Outcome[][] = [];
   readonly #stored: StoredBatch[] = [];
-  /** For the batches that open a transaction on their partition: its number, or why not. */
+  /** For each batch that opens a transaction on its partition: the transaction's number, or the coordinator's refusal. */
   readonly #verdicts = new Map<Buffer, number | Rejection>();
-  /** Those that found a batch out of order, and have yet to show that they still lead. */
+  /** The leaders that found a batch out of sequence, and have yet to confirm that they still lead. */
   readonly #unconfirmed = new Set<Leadership>();
   #anyRefused = false;
   #startedMs: number | undefined;
@@ -98,7 +99,7 @@ class Production {
     this.#context = context;
   }
 
-  /** The connection's next request waits for this one's logs and verification, so batches keep their order. */
+  /** The connection's next request waits until this one's batches are appended, so batches keep their order. */
   start(): Answer<Reply> | Promise<Answer<Reply>> {
     const opening = this.#context.broker.replicas.folders.isIdle ? undefined : this.#openLogs();
     return opening ? opening.then(() => this.#verifyAndRun()) : this.#verifyAndRun();
@@ -141,21 +142,21 @@ class Production {
     for (const [batch, led] of opening) this.#verdicts.set(batch, verdictFor(led));
   }
 
-  /** Lets other work in between batches, since a small one can take long to expand and check. */
+  /** Appends the batches in time slices, since even a small batch can take long to decompress and check. */
   run(): Answer<Reply> | Promise<Answer<Reply>> {
     const { clock, cpuThrottle, signal } = this.#context;
     const { topicData } = this.#request;
     const nowMs = clock.monotonicMs();
     this.#startedMs ??= nowMs;
-    // A request can hold hours of work. A client with acks=0 may leave at once, so a little is still done.
+    // A request can hold hours of work. A client with acks=0 may leave at once, so the work goes on briefly.
     if (signal.aborted && nowMs - this.#startedMs > GOODBYE_MS) return HANG_UP;
-    const turnEndMs = nowMs + TURN_MS;
+    const sliceEndMs = nowMs + TURN_MS;
     for (let at = Math.max(0, this.#outcomes.length - 1); at < topicData.length; at++) {
       const { name, partitionData } = topicData[at] as (typeof topicData)[number];
       const outcomes = this.#outcomes[at] ?? [];
       this.#outcomes[at] = outcomes;
       for (let next = partitionData[outcomes.length]; next; next = partitionData[outcomes.length]) {
-        if (clock.monotonicMs() > turnEndMs)
+        if (clock.monotonicMs() > sliceEndMs)
           return new Promise<void>((resolve) => clock.defer(resolve)).then(() => this.run());
         const { index, records } = next;
         const store = (maxExpandedBytes: number): Outcome =>
@@ -207,7 +208,7 @@ class Production {
       const isAbortable = verdict.code === 'INVALID_TXN_STATE' && version >= 11;
       return isAbortable ? { ...verdict, code: 'TRANSACTION_ABORTABLE' } : verdict;
     }
-    // Its partition was not led here, or had its transaction open, when the others were verified.
+    // This batch needs verifying now, but did not when the others were verified. The producer will send it again.
     if (verdict === undefined && transactionalId !== null && producerToVerify(led, batch))
       return { code: 'NOT_LEADER_OR_FOLLOWER' };
     const options = { awaitCommit: acks === ACKS_ALL, maxExpandedBytes, transactionNumber: verdict };
@@ -220,10 +221,10 @@ class Production {
   #answer(): Answer<Reply> {
     const { clock, config } = this.#context;
     const { acks, timeoutMs } = this.#request;
-    // Closing is the only way to tell such a producer to look for the leader again.
+    // A producer with acks=0 reads no reply, so only a closed connection makes it look for the leader again.
     if (acks === 0 && this.#anyRefused) return HANG_UP;
     const waitMs = Math.min(timeoutMs, config['request.timeout.ms']);
-    // A write that is only being slowed down must be answered well before its producer gives up on it.
+    // With acks=0 or 1 the wait is only back pressure, so it must end well before the producer's timeout.
     const decided =
       acks === ACKS_ALL
         ? awaitCommits(this.#stored, clock, waitMs)
@@ -266,7 +267,7 @@ class Production {
 
   #refusalFor(name: string, index: number, refusal: Refusal, hints: LeaderHints): PartitionReply {
     const { topics, version, login } = this.#context;
-    // Version 3 has no code for a storage fault. The message of one names a path on the broker.
+    // Version 3 has no code for a storage fault. Such a fault's message is left out, since it names a path on the broker.
     const isStorageFault = refusal.code === 'KAFKA_STORAGE_ERROR';
     const code = isStorageFault && version < 4 ? 'NOT_LEADER_OR_FOLLOWER' : refusal.code;
     return {

@@ -5,7 +5,7 @@ import { defineHandler, HANG_UP } from '../handler.ts';
 
 const NO_BYTES = Buffer.alloc(0);
 
-/** A session has no lifetime, so clients never log in again. It ends with the user or its password. */
+/** A login has no lifetime, so clients never re-authenticate (KIP-368). It ends when the user or its password is removed. */
 export const saslAuthenticate = defineHandler({
   api: SaslAuthenticate,
   async handle({ authBytes }, { login }) {

@@ -32,8 +32,8 @@ interface PlannedRead extends Position {
 
 interface Plan {
   readonly reads: PlannedRead[];
-  /** Where the partitions go on whose offset was not in the log, or is from before an unclean election. */
-  readonly moves: Position[];
+  /** New positions for the partitions whose offset was not in the log, or dates from before an unclean election. */
+  readonly repositions: Position[];
   readonly gaps: OffsetGap[];
   /** There is as much as the reader waits for, going by the logs' average record sizes. */
   isEnough: boolean;
@@ -41,7 +41,7 @@ interface Plan {
   isFull: boolean;
 }
 
-/** Reads many partitions at once: finds which have records, then takes from those no more than is wanted. */
+/** Reads many partitions for a poll or an event stream. It first probes which have records, and then reads no more than is wanted. */
 export class MultiReader {
   readonly finders: Readonly<Record<Isolation, RangeFinder>>;
   readonly #context: BrokerContext;
@@ -78,7 +78,7 @@ export class MultiReader {
     }));
     const backlog = await this.#readKnownBacklog(finder, wanted, limits);
     if (backlog.length > 0) return { pages: backlog, gaps: [], unavailable: [] };
-    // A leader gives its range only to a reader that has news there, which one at the earliest offset always has.
+    // A leader reports a range only if it has records past the offset. To be sure of a report, ask from the earliest offset.
     const probe = (): Promise<Findings> =>
       finder.probe(
         wanted.map((position) =>
@@ -107,7 +107,7 @@ export class MultiReader {
         const waitEndsMs = clock.monotonicMs() + waitMs;
         news = await finder.wait(waiting, waitMs, signal, hasGrown);
         for (const range of news) ranges.set(range.key, range);
-        // A leader in doubt refuses the wait at once, and may yet answer the probe.
+        // A leader that may have been replaced refuses the wait at once, so back off before the next probe.
         if (news.length === 0 && clock.monotonicMs() < waitEndsMs)
           await this.#router.backOff(attempt++, signal);
         if (signal?.aborted || clock.monotonicMs() >= deadlineMs) continue;
@@ -121,7 +121,7 @@ export class MultiReader {
     return validInEpoch !== undefined && validInEpoch < (this.#router.stateOf(id)?.unclean_epoch ?? -1);
   }
 
-  /** Spares a reader that is far behind in all its partitions the call that asks leaders what they have. */
+  /** Skips the probe if a recent one shows that the reader is far behind in all its partitions. */
   async #readKnownBacklog(
     finder: RangeFinder,
     wanted: readonly Position[],
@@ -135,11 +135,11 @@ export class MultiReader {
       ranges.set(key, range);
     }
     const plan = this.#plan(wanted, { ranges, failures: new Map() }, limits);
-    return plan.isFull && plan.moves.length === 0 ? this.#fetch(plan.reads, limits) : [];
+    return plan.isFull && plan.repositions.length === 0 ? this.#fetch(plan.reads, limits) : [];
   }
 
   #plan(wanted: readonly Position[], { ranges, failures }: Findings, limits: ReadLimits): Plan {
-    const plan: Plan = { reads: [], moves: [], gaps: [], isEnough: false, isFull: false };
+    const plan: Plan = { reads: [], repositions: [], gaps: [], isEnough: false, isFull: false };
     let [records, bytes] = [0, 0];
     for (const position of wanted) {
       const { id, key, offset: asked } = position;
@@ -159,7 +159,7 @@ export class MultiReader {
         bytes += maxRecords * range.averageRecordBytes;
       }
       if (offset !== asked || this.mayBePastCut(id, position.validInEpoch))
-        plan.moves.push({ id, key, offset, validInEpoch });
+        plan.repositions.push({ id, key, offset, validInEpoch });
       if (offset !== asked && asked !== EARLIEST)
         plan.gaps.push({ topic: id.topic, partition: id.partition, fromOffset: asked, toOffset: offset });
     }
@@ -168,7 +168,7 @@ export class MultiReader {
     return plan;
   }
 
-  /** In the order of the reads, without those that failed. */
+  /** Resolves to the pages in the order of the reads. A read that failed has no page. */
   async #fetch(reads: readonly PlannedRead[], { maxBytes, isolation }: ReadLimits): Promise<PartitionPage[]> {
     const fetched = new Map<PartitionKey, Buffer>();
     const calls = Array.from(this.#router.groupByLeader(reads), async ([leader, group]) => {
@@ -184,7 +184,7 @@ export class MultiReader {
         leader === this.#context.brokerId
           ? readPartitions(this.#replicas, shared)
           : this.#router.call(leader, ReadPartitions, shared, { timeoutMs: REPLY_TIMEOUT_MS });
-      const reply = await this.#router.readInTurn(id, state, request, read).catch((error: unknown) => {
+      const reply = await this.#router.readAtLeader(id, state, request, read).catch((error: unknown) => {
         if (!isPassing(error)) throw error;
       });
       if (!reply) return;
@@ -202,7 +202,10 @@ export class MultiReader {
   }
 }
 
-/** A position whose epoch is unknown, or was given after the cut, shows that it was cut only by being past the end. */
+/**
+ * Moves a position back to where an unclean election truncated the log. If the position's epoch does not show the
+ * truncation, the only sign of one is that the position is past the end of the log.
+ */
 function offsetToRead({ offset, validInEpoch }: Position, range: PartitionRange): number {
   const rewound = offsetAfterCuts(range, offset, validInEpoch);
   const lastCut = range.epochStarts?.at(-1);
@@ -222,11 +225,11 @@ function pageAt({ id, offset, validInEpoch }: Position, batches: Buffer): Partit
 function report(
   wanted: readonly Wanted[],
   { failures }: Findings,
-  { moves, gaps }: Plan,
+  { repositions, gaps }: Plan,
   pages: PartitionPage[],
 ): Pages {
   const read = new Set(pages.map(({ topicId, partition }) => partitionKey(topicId, partition)));
-  const moved = moves.filter(({ key }) => !read.has(key)).map((move) => pageAt(move, Buffer.alloc(0)));
+  const moved = repositions.filter(({ key }) => !read.has(key)).map((move) => pageAt(move, Buffer.alloc(0)));
   const unavailable = wanted.flatMap(({ id: { topic, partition }, key }) => {
     const failure = failures.get(key);
     return failure ? [{ topic, partition, code: failure.code, detail: failure.message }] : [];

@@ -11,10 +11,10 @@ import { type Positions, SharedProbes } from './shared-probes.ts';
 const REPLY_TIMEOUT_MS = 2000;
 /** How long a slow leader may hold up the records that others have. */
 const STRAGGLER_WAIT_MS = 100;
-const PARK_MS = 5000;
-/** With this many prompt long polls open at a leader, each on its own connection, new positions gather to share one. */
+const LONG_POLL_MS = 5000;
+/** A prompt poll is sent at once. With this many open at a leader, new positions wait `GATHER_MS` and share one poll. */
 const MAX_PROMPT_POLLS = 32;
-/** The same for readers whose last poll brought them nothing, which leaves prompt polls for busy partitions. */
+/** A lower limit for readers whose last poll brought nothing, which leaves some prompt polls for busy partitions. */
 const MAX_PROMPT_REPOLLS = 16;
 const GATHER_MS = 50;
 /** How long a probe's ranges are remembered. */
@@ -27,14 +27,15 @@ export interface Wanted {
 }
 
 export interface Findings {
-  /** Of the partitions that have news for a reader at the wanted offset. */
+  /** The offset ranges of the partitions that have records at the wanted offset, or that lack that offset. */
   readonly ranges: Map<PartitionKey, PartitionRange>;
   readonly failures: Map<PartitionKey, Failure>;
 }
 
-/** Undefined if the call failed. */
+/** The reply is undefined if the call failed. */
 type ReplyListener = (reply: AwaitRecordsReply | undefined) => void;
 
+/** The open long poll that covers a partition. */
 interface Parked {
   readonly offset: number;
   readonly leaderEpoch: number;
@@ -54,7 +55,10 @@ interface Link {
   gathering: Poll | undefined;
 }
 
-/** Learns from leaders which partitions have records. Waiting readers share long polls, and so connections. */
+/**
+ * Learns from leaders which partitions have records. A probe asks and is answered at once. A wait uses long polls,
+ * which the waiting readers share.
+ */
 export class RangeFinder {
   readonly #context: BrokerContext;
   readonly #router: Router;
@@ -72,7 +76,7 @@ export class RangeFinder {
     this.#replicas = replicas;
   }
 
-  /** With `hurry`, a slow leader is left out once another has news. */
+  /** With `hurry`, the probe does not wait for a slow leader once another leader has reported records. */
   async probe(wanted: readonly Wanted[], hurry: boolean): Promise<Findings> {
     const findings: Findings = { ranges: new Map(), failures: new Map() };
     const answered = new Notifier(this.#context.clock);
@@ -93,9 +97,10 @@ export class RangeFinder {
               findings.ranges.set(range.key, range);
               recent.set(range.key, range);
             }
-            const unled = new Set(notLeader);
+            const refused = new Set(notLeader);
             for (const { id, key } of group)
-              if (unled.has(key)) findings.failures.set(key, this.#router.whyHopeless(id, true) ?? ELECTING);
+              if (refused.has(key))
+                findings.failures.set(key, this.#router.whyHopeless(id, true) ?? ELECTING);
           },
           (error: unknown) => {
             for (const { key } of group) findings.failures.set(key, toFailure(error));
@@ -200,7 +205,7 @@ export class RangeFinder {
   }
 
   async #send(leader: number, { wanted, listeners }: Poll, onEnd?: () => void): Promise<void> {
-    const reply = await this.#ask(leader, positionsOf(wanted), PARK_MS).catch(() => undefined);
+    const reply = await this.#ask(leader, positionsOf(wanted), LONG_POLL_MS).catch(() => undefined);
     onEnd?.();
     for (const { key } of wanted)
       if (this.#parked.get(key)?.listeners === listeners) this.#parked.delete(key);

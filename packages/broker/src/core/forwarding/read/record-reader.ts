@@ -60,7 +60,7 @@ export class RecordReader {
     return toResult(id, reply);
   }
 
-  /** Where the position is in each of the partitions. */
+  /** Resolves a position, such as `latest` or a time, to an offset in each of the partitions. */
   async locate(
     topic: string,
     partitions: readonly number[],
@@ -81,7 +81,10 @@ export class RecordReader {
     return results;
   }
 
-  /** While it waits, a reader holds neither records nor a connection: it counts what comes, and shares a long poll. */
+  /**
+   * Waits for `minBytes`. A waiting reader holds neither records nor a connection: it only counts the bytes that arrive,
+   * shares a long poll with other readers, and reads the records again at the end.
+   */
   async #await(
     id: PartitionId,
     query: LeaderReadRequest,
@@ -95,7 +98,7 @@ export class RecordReader {
     let { position } = query;
     const countOn = async (): Promise<LeaderReadReply | number> => {
       const reply = await this.#ask(id, { ...query, position });
-      // The log was cut below the count, so the reader's own offset decides the reply.
+      // The log was truncated below what was counted, so the read starts again at the reader's own offset.
       if (typeof position === 'number' && reply.offset < position) return this.#ask(id, query);
       // "Latest" is fixed before any wait, or a failover would skip what was written meanwhile.
       firstOffset ??= reply.offset;
@@ -127,7 +130,7 @@ export class RecordReader {
       if (state && state.leader !== null) {
         const { leader } = state;
         try {
-          const reply = await this.#router.readInTurn(id, state, query, (shared) =>
+          const reply = await this.#router.readAtLeader(id, state, query, (shared) =>
             this.#askLeader(leader, shared),
           );
           if (reply) return reply;

@@ -11,7 +11,7 @@ interface Gathering {
   send(): void;
 }
 
-/** Asks one leader what is new, with a few calls at a time. Those who must wait share the next call. */
+/** Sends probes to one leader, with at most a few calls in flight. The probes that must wait are merged into the next call. */
 export class SharedProbes {
   readonly #call: (positions: Positions) => Promise<AwaitRecordsReply>;
   #callCount = 0;
@@ -29,7 +29,7 @@ export class SharedProbes {
     const own = { ranges: [] as PartitionRange[], notLeader: [] as Positions[number][0][] };
     for (const [key, offset] of positions) {
       const range = shared.ranges.get(key);
-      // A doubted leader still tells of what it has committed, but of nothing past that.
+      // A leader that may have been replaced still reports its committed records, but cannot say that there are no more.
       if (shared.notLeader.has(key) && !(range && offset < range.readableOffset)) own.notLeader.push(key);
       else if (range && hasNewsFor(offset, range)) own.ranges.push(range);
     }

@@ -1,7 +1,7 @@
 import type { Clock } from '@highwater/runtime';
 
-/** Each answer costs a write to a socket, and other requests get in between these groups. */
-const READERS_PER_TURN = 16;
+/** Each answer costs a write to a socket, so only this many go out in one tick of the event loop. */
+const READERS_PER_TICK = 16;
 
 interface Reader {
   resolve(result: unknown): void;
@@ -9,7 +9,7 @@ interface Reader {
 }
 
 /**
- * Makes one read of identical ones that are waiting for their turn. Nobody joins a read that has begun, since
+ * Merges identical reads that are waiting for a slot into one read. Nobody joins a read that has begun, since
  * its result could be older than a write or a high watermark that the newcomer has already seen.
  */
 export class SharedReads {
@@ -20,10 +20,10 @@ export class SharedReads {
     this.#clock = clock;
   }
 
-  /** `inTurn` runs its work when the read's turn comes. The turn lasts until all readers have the result. */
+  /** `withSlot` runs its work once the limiter has a slot. The slot is held until all readers have the result. */
   run<Result>(
     identity: string,
-    inTurn: (work: () => Promise<void>) => Promise<void>,
+    withSlot: (work: () => Promise<void>) => Promise<void>,
     read: (readerCount: number) => Promise<Result>,
   ): Promise<Result> {
     return new Promise((resolve, reject) => {
@@ -33,13 +33,13 @@ export class SharedReads {
         if (this.#queued.get(identity) === readers) this.#queued.delete(identity);
       };
       this.#queued.set(identity, readers);
-      inTurn(async () => {
+      withSlot(async () => {
         // Readers that one record has woken arrive in the same round of microtasks.
         await Promise.resolve();
         close();
         const result = await read(readers.length);
         for (const [index, reader] of readers.entries()) {
-          if (index > 0 && index % READERS_PER_TURN === 0)
+          if (index > 0 && index % READERS_PER_TICK === 0)
             await new Promise<void>((next) => this.#clock.defer(next));
           reader.resolve(result);
         }

@@ -1,7 +1,7 @@
 import { sleep } from '@highwater/runtime';
 import { systemClock } from '@highwater/runtime/system';
 import { expect, test } from 'vitest';
-import { ReadTurns } from '../src/core/forwarding/read/read-turns.ts';
+import { ReadLimiter } from '../src/core/forwarding/read/read-limiter.ts';
 
 const MIB = 1024 * 1024;
 
@@ -13,7 +13,7 @@ test.each([
 ])(
   'with batches of up to %i MiB in %i partitions, %i reads run at once',
   async (sizeMib, partitions, most) => {
-    const turns = new ReadTurns(systemClock, 60_000);
+    const turns = new ReadLimiter(systemClock, 60_000);
     const counts = [];
     let running = 0;
     const read = async () => {
