@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { OPEN_ROUTES, ROUTES } from '../../packages/broker/src/http/routes/index.ts';
-import { HANDLERS } from '../../packages/broker/src/kafka/handlers/index.ts';
+import * as handlers from '../../packages/broker/src/kafka/handlers/index.ts';
 import { WireClient } from '../support/kafka-wire.ts';
 import { logIn } from '../support/login.ts';
 import { aclFor, askAs, passwordOf, startSecured } from '../support/secured.ts';
@@ -9,6 +9,7 @@ import { isDenied, kafkaCases } from './kafka-cases.ts';
 
 // Every route and API, as nobody, with no rights, with each needed right missing, and with just enough.
 
+const HANDLERS = Object.values(handlers);
 const LACKING = ['lacks-0', 'lacks-1', 'lacks-2'];
 const USERS = ['rightless', ...LACKING, 'enough'];
 

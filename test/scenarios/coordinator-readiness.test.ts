@@ -1,6 +1,6 @@
 import { encodeBatch, NO_HEADERS } from '@highwater/protocol';
 import { expect, test } from 'vitest';
-import { storeProduced } from '../../packages/broker/src/core/partition/direct/produce.ts';
+import { storeProduced } from '../../packages/broker/src/core/partition/kafka-requests/produce.ts';
 import { ServiceMetrics } from '../../packages/service/src/metrics/service-metrics.ts';
 import { simulateCluster } from '../simulation/cluster.ts';
 import { coordinatorPartition } from '../simulation/partition.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { deleteRecordsAtLeader } from '../../packages/broker/src/core/partition/leader/delete-records.ts';
+import { deleteRecordsAtLeader } from '../../packages/broker/src/core/partition/requests/delete-records.ts';
 import { simulatePartition } from '../simulation/partition.ts';
 
 async function withFiveRecords(options = {}) {

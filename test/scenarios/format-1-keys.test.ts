@@ -1,7 +1,7 @@
 import { encodeBatch, NO_HEADERS } from '@highwater/protocol';
 import { digestOf, splitPartitionKey } from '@highwater/rpc';
 import { expect, test } from 'vitest';
-import { storeProduced } from '../../packages/broker/src/core/partition/direct/produce.ts';
+import { storeProduced } from '../../packages/broker/src/core/partition/kafka-requests/produce.ts';
 import { simulateGroup } from '../simulation/member.ts';
 import { coordinatorPartition, createPartitions } from '../simulation/partition.ts';
 

@@ -1,6 +1,6 @@
 import { KAFKA_ERRORS } from '@highwater/protocol/kafka';
 import { expect, test } from 'vitest';
-import { RefusedBatches } from '../../packages/broker/src/core/partition/direct/refused-batches.ts';
+import { RefusedBatches } from '../../packages/broker/src/core/partition/kafka-requests/refused-batches.ts';
 import { produce } from '../../packages/broker/src/kafka/handlers/produce.ts';
 import { simulatePartition } from '../simulation/partition.ts';
 import { STORE } from '../simulation/world/network.ts';

@@ -1,4 +1,4 @@
-import { Broker } from '@highwater/broker';
+import { AccessControl, Broker } from '@highwater/broker';
 import { parseConfig } from '@highwater/config';
 import { startController } from '@highwater/controller';
 import { startCoordinator } from '@highwater/coordinator';
@@ -129,6 +129,7 @@ export class SimulatedCluster {
       onNotice: (message) => environment.logger.warn({}, message),
     });
     const broker = new Broker(config, environment, directory);
+    Object.assign(broker, { access: new AccessControl(broker.context, broker) });
     this.#brokers.set(id, broker);
     this.directories.set(id, directory);
     const noteId = () => this.directoryIds.set(id, directory.directoryId);

@@ -1,7 +1,7 @@
 import { ConsumerSubscription } from '@highwater/protocol/kafka';
 import { CommitOffsets, HeartbeatKafkaMember, LeaveKafkaGroup } from '@highwater/rpc';
-import { CommitOrder } from '../../packages/broker/src/core/groups/commit-order.ts';
-import { joinGroup, syncGroup } from '../../packages/broker/src/core/groups/kafka-members.ts';
+import { CommitOrder } from '../../packages/broker/src/kafka/groups/commit-order.ts';
+import { joinGroup, syncGroup } from '../../packages/broker/src/kafka/groups/membership.ts';
 import type { SimulatedCluster } from './cluster.ts';
 
 /** A Kafka client in the group `workers`. Its methods send one request each, and do not run the simulation. */

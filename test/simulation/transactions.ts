@@ -1,15 +1,15 @@
 import type { GroupCommit } from '@highwater/broker';
 import { BATCH_ATTRIBUTE, BatchBuilder, NO_HEADERS } from '@highwater/protocol';
-import { InitProducer, StageOffsets } from '@highwater/rpc';
-import { storeProduced } from '../../packages/broker/src/core/partition/direct/produce.ts';
-import { verifyTransaction } from '../../packages/broker/src/core/partition/direct/verify.ts';
+import { AddPendingOffsets, InitProducer } from '@highwater/rpc';
+import { storeProduced } from '../../packages/broker/src/core/partition/kafka-requests/produce.ts';
+import { verifyTransaction } from '../../packages/broker/src/core/partition/kafka-requests/verify-transaction.ts';
 import {
   callForTransaction,
   endTransaction,
   extendTransaction,
   type ProducerConnection,
-} from '../../packages/broker/src/core/transactions/kafka-producers.ts';
-import { SeenTransactions } from '../../packages/broker/src/core/transactions/seen-transactions.ts';
+} from '../../packages/broker/src/kafka/transactions/coordinator.ts';
+import { SeenTransactions } from '../../packages/broker/src/kafka/transactions/seen-transactions.ts';
 import type { SimulatedCluster } from './cluster.ts';
 import type { SimulatedPartition } from './partition.ts';
 
@@ -81,7 +81,11 @@ export class TransactionalProducer {
   stage(group: string, { key }: SimulatedPartition, offset: number, via?: number) {
     const claim = { group, generation: -1, memberId: '', instanceId: null };
     return this.#ask(via, (client) =>
-      callForTransaction(client, StageOffsets, { ...this.#identity, ...claim, offsets: [[key, { offset }]] }),
+      callForTransaction(client, AddPendingOffsets, {
+        ...this.#identity,
+        ...claim,
+        offsets: [[key, { offset }]],
+      }),
     );
   }
 

@@ -2,6 +2,7 @@ import type { BrokerConfig } from '@highwater/config';
 import { rateLimitedWarning } from '@highwater/runtime';
 import { awaitBrokerId, Durations, type Environment, type RunningService } from '@highwater/service';
 import { type LogDirectory, meteredNodeDisk, openLogDirectory } from '@highwater/storage';
+import { AccessControl } from './access/access-control.ts';
 import { paceBufferCollection } from './buffer-collector.ts';
 import { Broker } from './core/broker.ts';
 import { type DescriptorShares, descriptorLimit, shareDescriptors } from './descriptors.ts';
@@ -13,7 +14,7 @@ import { listen } from './network/listeners.ts';
 export type * from './core/api.ts';
 export type * from './core/consumer-api.ts';
 export type * from './core/transactions/api.ts';
-export { Broker };
+export { AccessControl, Broker };
 
 /**
  * Resolves once the broker has joined its cluster and serves. The brokers of one process divide its file
@@ -39,8 +40,10 @@ export async function startBroker(
     whyNotInSync: () => broker.monitoring.whyNotInSync(),
   });
 
-  const http = await buildHttpFront({ api: broker, memory: broker.requestMemory, config, logger, clock });
-  const kafka = new KafkaFront(broker, config, environment);
+  const access = new AccessControl(broker.context, broker);
+  const memory = broker.requestMemory;
+  const http = await buildHttpFront({ api: broker, access, memory, config, logger, clock });
+  const kafka = new KafkaFront(broker, access, config, environment);
 
   // The ports are opened first, so that a port in use stops the start before the cluster hears of this broker.
   const network = await listen({ config, logger, clock }, { http, kafka }, descriptors);

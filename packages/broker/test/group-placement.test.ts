@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { brokerFor } from '../src/kafka/groups.ts';
+import { brokerFor } from '../src/kafka/groups/coordinator.ts';
 
 const GROUPS = Array.from({ length: 3000 }, (_, index) => `group-${index}`);
 const place = (...ids) =>

@@ -1,12 +1,12 @@
 import { decodeCursor, encodeCursor, offsetAfterCuts } from '@highwater/rpc';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { EpochHistory } from '../../storage/src/log/epoch-history.ts';
+import { LeaderEpochCache } from '../../storage/src/log/leader-epoch-cache.ts';
 
 test('through any elections, a position goes back to the first offset whose record has changed, and no further', () => {
   const term = fc.record({ lostCount: fc.option(fc.nat(6), { freq: 2 }), writtenCount: fc.nat(4) });
   const property = fc.property(fc.array(term, { maxLength: 12 }), (terms) => {
-    const history = new EpochHistory();
+    const history = new LeaderEpochCache();
     /** Each record is the epoch that wrote it. */
     let log: number[] = [];
     let uncleanEpoch: number | undefined;
@@ -43,7 +43,7 @@ test('a cursor keeps each position with whichever optional fields it has', () =>
   });
   const property = fc.property(fc.array(position), (list) => {
     const positions = new Map(list.map((one, partition) => [`id/${partition}`, { ...one }]));
-    const text = encodeCursor({ owner: 'owner', session: 'session', turn: 1, positions }, 'secret');
+    const text = encodeCursor({ owner: 'owner', session: 'session', sequence: 1, positions }, 'secret');
     expect(decodeCursor(text, 'owner').positions).toEqual(positions);
   });
   fc.assert(property, { seed: 1 });

@@ -25,7 +25,6 @@ import {
 } from '@highwater/rpc';
 import { answerChecks, type Environment } from '@highwater/service';
 import type { LogDirectory } from '@highwater/storage';
-import { AccessControl } from '../access/access-control.ts';
 import { divideRequestMemory, type RequestMemory } from '../memory/request-memory.ts';
 import { describeCluster } from './admin/cluster-describer.ts';
 import { MoveAdmin } from './admin/move-admin.ts';
@@ -54,16 +53,19 @@ import { RecordWriter } from './forwarding/write/record-writer.ts';
 import { createConsumers } from './groups/consumers.ts';
 import type { GroupContext } from './groups/context.ts';
 import { rewindCutCommits } from './groups/cut-commits.ts';
+import type { KafkaBrokerApi } from './kafka-api.ts';
 import { ActiveLink } from './membership/active-link.ts';
+import { KnownUsers } from './membership/known-users.ts';
 import { LocalMetadata } from './membership/local-metadata.ts';
 import { Membership } from './membership/membership.ts';
 import { ClusterHealth } from './monitoring/cluster-health.ts';
 import { Monitoring } from './monitoring/monitoring.ts';
-import { ForwardedAppends } from './partition/leader/forwarded-appends.ts';
-import { abortAbandoned, writeMarkers } from './partition/leader/markers.ts';
-import { readFromLeader } from './partition/leader/read.ts';
-import { awaitRecords, readPartitions } from './partition/leader/read-many.ts';
+import { LocalPartitions } from './partition/kafka-requests/local-partitions.ts';
 import { ReplicaManager } from './partition/replica-manager.ts';
+import { ForwardedAppends } from './partition/requests/forwarded-appends.ts';
+import { abortAbandoned, writeMarkers } from './partition/requests/markers.ts';
+import { readFromLeader } from './partition/requests/read.ts';
+import { awaitRecords, readPartitions } from './partition/requests/read-many.ts';
 import type { TransactionRequest, TransactionResult } from './transactions/api.ts';
 import { Transactor } from './transactions/transactor.ts';
 
@@ -71,21 +73,22 @@ const DRAIN_TIMEOUT_MS = 2000;
 const DESCRIBE_TIMEOUT_MS = 5000;
 
 /** A broker without its public ports: its parts, wired together. Kafka's counterpart is `BrokerServer`. */
-export class Broker implements BrokerApi {
+export class Broker implements BrokerApi, KafkaBrokerApi {
   readonly metadata: LocalMetadata;
   readonly replicas: ReplicaManager;
   readonly admin: TopicAdmin;
   readonly elections: TopicElections;
   readonly moves: MoveAdmin;
   readonly consumers: ConsumerApi;
-  readonly access: AccessControl;
+  readonly users: KnownUsers;
+  readonly partitions: LocalPartitions;
   readonly monitoring: Monitoring;
   readonly health: ClusterHealth;
   readonly controller: ActiveLink;
   readonly coordinator: ActiveLink;
   readonly requestMemory: RequestMemory;
   readonly #router: Router;
-  readonly #context: BrokerContext;
+  readonly context: BrokerContext;
   readonly #directory: LogDirectory;
   readonly #membership: Membership;
   readonly #describer: TopicDescriber;
@@ -104,7 +107,7 @@ export class Broker implements BrokerApi {
       brokerId: config['broker.id'],
       incarnation: environment.random.id(),
     };
-    this.#context = context;
+    this.context = context;
     this.#directory = directory;
     this.metadata = new LocalMetadata(context, directory);
     this.replicas = new ReplicaManager(context, directory, this.metadata, () =>
@@ -122,7 +125,7 @@ export class Broker implements BrokerApi {
     this.#describer = new TopicDescriber(context, router, this.replicas, this.health);
     this.admin = new TopicAdmin(context, router, this.controller, this.#describer);
     this.elections = new TopicElections(context, router, this.controller, this.#describer);
-    this.moves = new MoveAdmin(context, {
+    this.moves = new MoveAdmin({
       router,
       controller: this.controller,
       describer: this.#describer,
@@ -141,28 +144,24 @@ export class Broker implements BrokerApi {
     this.#groupContext = groupContext;
     this.consumers = createConsumers(groupContext, (work) => this.#onceJoined(work));
     this.#transactor = new Transactor({ ...groupContext, forwarder }, this.#writer);
-    this.monitoring = new Monitoring({
-      ...groupContext,
-      replicas: this.replicas,
-      health: this.health,
-      consumers: this.consumers,
-    });
-    this.access = new AccessControl(context, this);
+    this.monitoring = new Monitoring({ ...groupContext, replicas: this.replicas, health: this.health });
+    this.users = new KnownUsers(context, this.metadata);
+    this.partitions = new LocalPartitions(context, this.replicas);
   }
 
   /** Recovers the logs before registering, so that the controller never counts on a replica that is not there. */
   async start(listeners: readonly AdvertisedListener[]): Promise<void> {
     await this.replicas.start(this.controller);
     this.#handlePeers();
-    await this.#membership.join(await this.#context.transport.listen(), listeners);
+    await this.#membership.join(await this.context.transport.listen(), listeners);
     this.#joined = true;
-    if (this.access.isEnforced)
-      this.access.users
-        .followPeers(() => this.#membership.storeIsAway, this.#stopped.signal)
-        .catch(this.#context.fail);
-    this.health.run(this.#stopped.signal).catch(this.#context.fail);
-    abortAbandoned(this.#context, this.replicas, this.coordinator, this.#stopped.signal).catch(
-      this.#context.fail,
+    if (this.users.areAclsEnforced)
+      this.users
+        .followPeers(() => this.#membership.isStoreUnreachable, this.#stopped.signal)
+        .catch(this.context.fail);
+    this.health.run(this.#stopped.signal).catch(this.context.fail);
+    abortAbandoned(this.context, this.replicas, this.coordinator, this.#stopped.signal).catch(
+      this.context.fail,
     );
     this.metadata.changed.notify();
   }
@@ -177,8 +176,8 @@ export class Broker implements BrokerApi {
     await this.#writer.drain(DRAIN_TIMEOUT_MS);
     await this.replicas.stop();
     await this.#membership.leave();
-    await this.#context.transport.close();
-    await this.#context.store.close();
+    await this.context.transport.close();
+    await this.context.store.close();
     await this.#directory.close();
   }
 
@@ -189,14 +188,14 @@ export class Broker implements BrokerApi {
     if (!this.#joined) return 'The broker is recovering its logs, or waiting for a controller.';
     if (this.metadata.mayLackTopics)
       return "The broker has a new disk, and waits for the metadata to be restored from the other brokers' copies.";
-    if (this.#membership.storeIsAway && this.replicas.leadsInDoubt())
+    if (this.#membership.isStoreUnreachable && this.replicas.mayBeReplacedAsLeader())
       return 'The broker hears from neither the metadata store nor its followers, and may have been replaced.';
-    if (this.access.whyNotReady) return this.access.whyNotReady;
+    if (this.users.whyNotReady) return this.users.whyNotReady;
     return this.#membership.isLive ? undefined : 'The controller has declared this broker down.';
   }
 
   describeCluster(listenerName: string): ClusterDescription {
-    const described = describeCluster(this.#context, this.metadata, this.health, listenerName);
+    const described = describeCluster(this.context, this.metadata, this.health, listenerName);
     return { clusterId: this.#directory.clusterId ?? '', ...described };
   }
 
@@ -237,7 +236,7 @@ export class Broker implements BrokerApi {
 
   describeBrokerConfig(brokerId: number): Promise<ConfigEntry[]> {
     return this.#onceJoined(async () => {
-      if (brokerId === this.#context.brokerId) return describeBrokerConfig(this.#context.config);
+      if (brokerId === this.context.brokerId) return describeBrokerConfig(this.context.config);
       if (!this.metadata.image.brokers.has(brokerId))
         throw new HighwaterError('BROKER_ID_NOT_REGISTERED', `Broker ${brokerId} is not registered.`);
       return (await this.#router.call(brokerId, DescribeBrokerConfig, {}, { timeoutMs: DESCRIBE_TIMEOUT_MS }))
@@ -279,7 +278,7 @@ export class Broker implements BrokerApi {
   #onceJoined<Result>(work: () => Promise<Result>): Promise<Result> {
     if (this.#knowsTopics) return work();
     return this.metadata.changed
-      .until(() => this.#knowsTopics, this.#context.config['request.timeout.ms'])
+      .until(() => this.#knowsTopics, this.context.config['request.timeout.ms'])
       .then((joined) => {
         if (!joined) throw new HighwaterError('BROKER_NOT_AVAILABLE', this.whyNotReady() ?? '');
         return work();
@@ -287,10 +286,10 @@ export class Broker implements BrokerApi {
   }
 
   #handlePeers(): void {
-    const { transport, clock } = this.#context;
+    const { transport, clock } = this.context;
     const { replicas } = this;
-    this.access.users.answerPeers();
-    answerChecks(transport, this.#context.incarnation);
+    this.users.answerPeers();
+    answerChecks(transport, this.context.incarnation);
     transport.accept(ReplicaFetch, (channel) => replicas.sessions.accept(channel));
     transport.handle(OpenFirst, ({ keys }) => replicas.firstWrites.openFirst(keys).then(() => ({})));
     const appends = new ForwardedAppends(replicas, clock);
@@ -301,7 +300,7 @@ export class Broker implements BrokerApi {
     transport.handle(LeaderRead, (request, call) => readFromLeader(replicas.get(request.key), request, call));
     transport.handle(AwaitRecords, (request) => awaitRecords(replicas, request, clock));
     transport.handle(ReadPartitions, (request) => readPartitions(replicas, request));
-    transport.handle(DescribeBrokerConfig, () => ({ config: describeBrokerConfig(this.#context.config) }));
+    transport.handle(DescribeBrokerConfig, () => ({ config: describeBrokerConfig(this.context.config) }));
     transport.handle(PreviewRemoval, async (request) => ({
       removals: await this.#previewer.previewLocal(request),
     }));

@@ -28,7 +28,8 @@ import { isFromEventSource, refuseInStream } from './stream/event-source.ts';
 import { oneOf, quote } from './wording.ts';
 
 export interface HttpOptions {
-  readonly api: BrokerApi & { readonly access: AccessControl };
+  readonly api: BrokerApi;
+  readonly access: AccessControl;
   readonly memory: RequestMemory;
   readonly config: BrokerConfig;
   readonly logger: Logger;
@@ -52,7 +53,7 @@ export async function buildHttpFront(options: HttpOptions): Promise<ProtocolFron
     explain: (error, request) => sessions.disclose(explain(error, request, options.logger), request),
   };
   const app = createServer(options, front);
-  const sessions: Sessions = new Sessions(front, api.access, config);
+  const sessions: Sessions = new Sessions(front, options.access, config);
   addGate(app, new BrowserGuard(config), front.connections, sessions);
   for (const route of ROUTES) {
     const handle = handlerOf(route, sessions);

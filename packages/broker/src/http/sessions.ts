@@ -1,8 +1,9 @@
 import type { Socket } from 'node:net';
 import type { BrokerConfig } from '@highwater/config';
+import { needsLogin } from '@highwater/config';
 import { type Failure, HighwaterError } from '@highwater/protocol';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { type AccessControl, hostOf, needsLogin } from '../access/access-control.ts';
+import { type AccessControl, hostOf } from '../access/access-control.ts';
 import type { Caller } from '../access/caller.ts';
 import { messageFor } from '../access/disclosure.ts';
 import { guardAccess, guardApi } from '../access/guarded-api.ts';

@@ -2,17 +2,17 @@ import type { Socket } from 'node:net';
 import { type BrokerConfig, ConfigDetails } from '@highwater/config';
 import { CpuThrottle, Notifier, rateLimitedWarning } from '@highwater/runtime';
 import type { Environment } from '@highwater/service';
-import type { Broker } from '../core/broker.ts';
-import { RefusedBatches } from '../core/partition/direct/refused-batches.ts';
-import { TopicDirectory } from '../core/partition/direct/topic-directory.ts';
+import type { AccessControl } from '../access/access-control.ts';
+import type { KafkaBrokerApi } from '../core/kafka-api.ts';
+import { RefusedBatches } from '../core/kafka-api.ts';
 import { SWEEP_MS, Sweeper } from '../memory/stalls.ts';
 import type { ProtocolFront } from '../network/front.ts';
 import { guardHandler } from './access/index.ts';
 import { BufferPool } from './connection/buffer-pool.ts';
 import { Connection, type ConnectionContext } from './connection/connection.ts';
 import { createReplyMemory } from './connection/reply-memory.ts';
-import type { Handler } from './handler.ts';
-import { HANDLERS } from './handlers/index.ts';
+import * as HANDLERS from './handlers/index.ts';
+import { TopicDirectory } from './topic-directory.ts';
 
 const CLOSED_A_CONNECTION = 'closed a Kafka connection';
 
@@ -24,19 +24,23 @@ export class KafkaFront implements ProtocolFront {
   #open = false;
 
   constructor(
-    broker: Broker,
+    broker: KafkaBrokerApi,
+    access: AccessControl,
     config: BrokerConfig,
     { clock, random, logger }: Pick<Environment, 'clock' | 'random' | 'logger'>,
-    served: readonly Handler[] = HANDLERS,
   ) {
     const handlers = new Map(
-      served.map((handler) => [handler.api.key, broker.access.isEnforced ? guardHandler(handler) : handler]),
+      Object.values(HANDLERS).map((handler) => [
+        handler.api.key,
+        access.isEnforced ? guardHandler(handler) : handler,
+      ]),
     );
     const topics = new TopicDirectory(broker, config, clock);
     const configDetails = new ConfigDetails(config);
     this.#shared = {
       context: {
         broker,
+        access,
         topics,
         refusedBatches: new RefusedBatches(clock),
         cpuThrottle: CpuThrottle.of(clock),

@@ -1,17 +1,17 @@
 import type { BrokerConfig, ConfigDetails } from '@highwater/config';
 import type { Api, RequestOf, ResponseInput } from '@highwater/protocol/kafka';
 import type { Clock, CpuThrottle, Logger, Random } from '@highwater/runtime';
-import type { Broker } from '../core/broker.ts';
-import type { CommitOrder } from '../core/groups/commit-order.ts';
-import type { ReplyRoom } from '../core/partition/direct/fetch.ts';
-import type { RefusedBatches } from '../core/partition/direct/refused-batches.ts';
-import type { TopicDirectory } from '../core/partition/direct/topic-directory.ts';
-import type { SeenTransactions } from '../core/transactions/seen-transactions.ts';
+import type { AccessControl } from '../access/access-control.ts';
+import type { KafkaBrokerApi, RefusedBatches, ReplyReservation } from '../core/kafka-api.ts';
 import type { Login } from './access/login.ts';
+import type { CommitOrder } from './groups/commit-order.ts';
+import type { TopicDirectory } from './topic-directory.ts';
+import type { SeenTransactions } from './transactions/seen-transactions.ts';
 
 /** What is the same for every request. */
 export interface FrontContext {
-  readonly broker: Broker;
+  readonly broker: KafkaBrokerApi;
+  readonly access: AccessControl;
   readonly topics: TopicDirectory;
   readonly refusedBatches: RefusedBatches;
   readonly cpuThrottle: CpuThrottle;
@@ -35,7 +35,7 @@ export interface RequestContext extends FrontContext {
    * the connection, so remove any listener.
    */
   readonly signal: AbortSignal;
-  readonly room: ReplyRoom;
+  readonly replyMemory: ReplyReservation;
   readonly commitOrder: CommitOrder;
   readonly seenTransactions: SeenTransactions;
 }
@@ -69,7 +69,14 @@ export interface Handler<A extends Api = Api> {
   ): Answer<ResponseInput<A>> | Promise<Answer<ResponseInput<A>>>;
 }
 
-/** List the result in `handlers/index.ts`, and give it a rule in `access/`: the API is then served and advertised. */
+/**
+ * To add a Kafka API:
+ * 1. Declare its request and response in `packages/protocol/src/kafka/apis`.
+ * 2. Write its handler with this function, in a file of `handlers/`, and export that file from `handlers/index.ts`.
+ * 3. Give it a rule in `access/`. A broker that enforces ACLs serves no API that lacks one.
+ *
+ * CONTRIBUTING.md lists the tests and the page that go with it.
+ */
 export function defineHandler<A extends Api>(handler: Handler<A>): Handler {
   return handler as unknown as Handler;
 }

@@ -42,7 +42,7 @@ export interface Cursor {
   /** Tells which secret signed the cursor. The cursors of release 0.1.0 have none. */
   readonly secretTag?: string | undefined;
   /** Counts the session's polls. It orders cursors, and lets each poll start with another partition. */
-  readonly turn: number;
+  readonly sequence: number;
   readonly positions: ReadonlyMap<PartitionKey, CursorPosition>;
 }
 
@@ -61,7 +61,7 @@ export function encodeCursor(cursor: Cursor, secret: string): string {
     byTopic.get(topicId)?.push([partition, position.assignmentEpoch, position.offset, ...optional]);
   }
   const payload = Buffer.from(
-    JSON.stringify([cursor.owner, cursor.session, cursor.turn, [...byTopic], tagOf(secret)]),
+    JSON.stringify([cursor.owner, cursor.session, cursor.sequence, [...byTopic], tagOf(secret)]),
   ).toString('base64url');
   return `${payload}.${signatureOf(payload, secret)}`;
 }
@@ -119,7 +119,7 @@ function parse(text: string): Cursor | undefined {
       }
     }
     return typeof session === 'string' && Number.isSafeInteger(turn)
-      ? { owner, session, secretTag, turn, positions }
+      ? { owner, session, secretTag, sequence: turn, positions }
       : undefined;
   } catch {
     return undefined;

@@ -122,13 +122,13 @@ export interface ExtendRequest extends TransactionalProducer {
 /** Begins a transaction if none is open. */
 export const ExtendTransaction: Route<ExtendRequest, Answered> = { name: 'extend-transaction' };
 
-export interface StageRequest extends TransactionalProducer, MemberInGeneration {
+export interface PendingOffsetsRequest extends TransactionalProducer, MemberInGeneration {
   readonly observed: ObservedTransaction;
   readonly offsets: readonly KeyedCommit[];
 }
 
 /** Adds pending offsets to the open transaction, for TxnOffsetCommit. */
-export const StageOffsets: Route<StageRequest, Outcomes | Refused> = { name: 'stage-offsets' };
+export const AddPendingOffsets: Route<PendingOffsetsRequest, Outcomes | Refused> = { name: 'stage-offsets' };
 
 export interface EndRequest extends TransactionalProducer {
   readonly observed: ObservedTransaction;

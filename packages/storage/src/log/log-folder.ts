@@ -5,7 +5,7 @@ import { replaceFile } from '../disk/replace-file.ts';
 import { tryReadFile } from '../disk/try-read-file.ts';
 import { baseOffsetOf, SEGMENT_EXTENSIONS, segmentFileName } from '../segment/file-names.ts';
 import { TimeSlicer } from '../tasks/time-slicer.ts';
-import { type EpochEntry, formatEpochs } from './epoch-history.ts';
+import { type EpochEntry, formatEpochs } from './leader-epoch-cache.ts';
 import type { LogState } from './log-state.ts';
 import { decodeSnapshot, encodeSnapshot, SNAPSHOT_FILE, type Snapshot } from './snapshot.ts';
 import { decodeSyncedPoint, emptyLogPoint, encodeSyncedPoint, SYNCED_POINT_FILE } from './synced-point.ts';

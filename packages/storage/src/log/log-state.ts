@@ -9,7 +9,7 @@ import type { FilePool } from '../disk/file-pool.ts';
 import type { IndexCache } from '../segment/index-cache.ts';
 import { emptySegment, Segment, type SegmentContext, totalBytesOf } from '../segment/segment.ts';
 import type { TailCache } from '../segment/tail-cache.ts';
-import { EpochHistory } from './epoch-history.ts';
+import { LeaderEpochCache } from './leader-epoch-cache.ts';
 import { ProducerState } from './producer-state.ts';
 import type { InheritedState, Snapshot } from './snapshot.ts';
 import type { LogEnd, LogStart } from './synced-point.ts';
@@ -38,7 +38,7 @@ export class LogState implements SegmentContext {
   readonly files: FilePool;
   readonly indexCache: IndexCache;
   readonly path: string;
-  readonly epochs = new EpochHistory();
+  readonly epochs = new LeaderEpochCache();
   readonly time: WallTime;
   config: LogConfig;
   /** There is always at least one segment, and the last is the active one. */

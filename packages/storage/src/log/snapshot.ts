@@ -2,7 +2,7 @@ import type { CleanPoint } from '../compaction/clean-point.ts';
 import { FRAME_HEADER_BYTES, frameJson, unframe } from '../frames.ts';
 import type { SegmentSummary } from '../segment/segment.ts';
 import type { TimeSlicer } from '../tasks/time-slicer.ts';
-import type { EpochEntry } from './epoch-history.ts';
+import type { EpochEntry } from './leader-epoch-cache.ts';
 import type { SavedProducer } from './producer-state.ts';
 import type { SavedTransactions } from './transaction-state.ts';
 

@@ -6,7 +6,7 @@ import { SerialQueue } from '@highwater/runtime';
 import { type LogConfig, LogDamagedError, mayRemoveMore } from '@highwater/storage';
 import type { BrokerContext } from '../context.ts';
 import type { Router } from '../forwarding/router.ts';
-import { logConfigOf } from '../partition/log-config.ts';
+import { logConfigOf } from '../partition/disk/log-config.ts';
 import type { ReplicaManager } from '../partition/replica-manager.ts';
 
 /** One broker reads at most this much for one dry run, and stops reading this long after it was asked. */

@@ -20,8 +20,8 @@ import {
 } from '@highwater/rpc';
 import { sleep } from '@highwater/runtime';
 import type { Pages, PartitionPosition, PollRequest, PollResult } from '../consumer-api.ts';
-import { isPassing } from '../membership/active-link.ts';
-import { hasRecords } from '../partition/leader/visible-records.ts';
+import { isTransient } from '../membership/active-link.ts';
+import { hasRecords } from '../partition/requests/visible-records.ts';
 import type { GroupContext } from './context.ts';
 import { allPartitions, checkLiveOffsets, listOffsets, withEpochs } from './offsets.ts';
 import { Subscription } from './subscription.ts';
@@ -241,7 +241,7 @@ export class Poll {
       ({ topic, partition }) => !paused.has(`${topic}/${partition}`),
     );
     // Each poll starts at another partition, so that a busy partition cannot starve the others.
-    const first = (this.#cursor?.turn ?? 0) % Math.max(1, active.length);
+    const first = (this.#cursor?.sequence ?? 0) % Math.max(1, active.length);
     const { maxRecords, maxBytes, minBytes, isolation } = this.#request;
     return this.#context.multiReader.read(
       [...active.slice(first), ...active.slice(0, first)],
@@ -293,7 +293,7 @@ export class Poll {
         );
         if (reply.mustSync) return;
       } catch (error) {
-        if (!isPassing(error)) throw error;
+        if (!isTransient(error)) throw error;
       }
     }
   }
@@ -323,9 +323,9 @@ export class Poll {
           validInEpoch,
         });
       }
-      const sequence = (this.#cursor?.turn ?? 0) + 1;
+      const sequence = (this.#cursor?.sequence ?? 0) + 1;
       return encodeCursor(
-        { owner: this.#owner, session: this.#ref.session, turn: sequence, positions: next },
+        { owner: this.#owner, session: this.#ref.session, sequence, positions: next },
         secret,
       );
     };

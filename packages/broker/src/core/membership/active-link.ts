@@ -68,7 +68,7 @@ export class ActiveLink {
       try {
         return await this.callOnce(route, request, options);
       } catch (error) {
-        if (!isPassing(error)) throw error;
+        if (!isTransient(error)) throw error;
         const isOver =
           clock.monotonicMs() >= deadlineMs || this.#membership.stopping || options.signal?.aborted;
         // `NOT_ENOUGH_REPLICAS` from the controller means that too few brokers are running. Brokers that only stalled
@@ -91,7 +91,7 @@ export class ActiveLink {
  * Whether a failed call to another service is worth repeating. An authorization failure is, because services disagree
  * about the cluster's secret for a moment when it is replaced.
  */
-export function isPassing(error: unknown): error is HighwaterError {
+export function isTransient(error: unknown): error is HighwaterError {
   return (
     error instanceof HighwaterError && (error.retriable || error.code === 'CLUSTER_AUTHORIZATION_FAILED')
   );

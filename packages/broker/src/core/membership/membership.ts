@@ -50,7 +50,7 @@ export class Membership {
   readonly lastActive: Partial<Record<ElectedKind, ActiveService>> = {};
   readonly activeChanged: Notifier;
   stopping = false;
-  storeIsAway = false;
+  isStoreUnreachable = false;
   readonly #context: BrokerContext;
   readonly #directory: LogDirectory;
   readonly #metadata: LocalMetadata;
@@ -144,7 +144,7 @@ export class Membership {
       leasePrefixes: ELECTED_KINDS.map((kind) => LEASES[kind]),
       onUpdate: (update: StoreUpdate): Promise<void> => this.#onUpdate(update),
       onOutage: (error: unknown): void => {
-        this.storeIsAway = true;
+        this.isStoreUnreachable = true;
         logger.warn(
           { store: store.description, cause: messageOf(error) },
           'the metadata store cannot be reached; serving on',
@@ -248,7 +248,7 @@ export class Membership {
   }
 
   async #onUpdate(update: StoreUpdate): Promise<void> {
-    this.storeIsAway = false;
+    this.isStoreUnreachable = false;
     this.#leases = update.leases;
     for (const kind of ELECTED_KINDS) {
       const lease = update.leases.get(LEASES[kind]);

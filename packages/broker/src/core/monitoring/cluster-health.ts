@@ -31,7 +31,7 @@ export class ClusterHealth {
 
   /** Why this broker cannot read the metadata store, or cannot write to it. */
   get storeFault(): string | undefined {
-    const outage = this.#membership.storeIsAway ? 'The metadata store cannot be reached.' : undefined;
+    const outage = this.#membership.isStoreUnreachable ? 'The metadata store cannot be reached.' : undefined;
     return this.#context.store.fault ?? outage;
   }
 

@@ -1,6 +1,5 @@
 import { HighwaterError } from '@highwater/protocol';
 import { type BrokerTraffic, counter, type Metric, ReportTraffic } from '@highwater/service';
-import type { ConsumerApi } from '../consumer-api.ts';
 import type { GroupContext } from '../groups/context.ts';
 import type { ReplicaManager } from '../partition/replica-manager.ts';
 import type { ClusterTraffic, FrontName, MonitoringApi } from './api.ts';
@@ -14,7 +13,6 @@ const TRAFFIC_TIMEOUT_MS = 2000;
 export interface MonitoringContext extends GroupContext {
   readonly replicas: ReplicaManager;
   readonly health: ClusterHealth;
-  readonly consumers: ConsumerApi;
 }
 
 /** Collects a broker's counters, and answers scrapes and requests for traffic. A scrape calls no other service. */

@@ -82,7 +82,7 @@ export class ReplicaManager {
   }
 
   /** Whether this broker leads a partition whose whole ISR has fallen silent. */
-  leadsInDoubt(): boolean {
+  mayBeReplacedAsLeader(): boolean {
     return [...this.#replicas.values()].some(({ leadership }) => leadership?.mayBeReplaced);
   }
 

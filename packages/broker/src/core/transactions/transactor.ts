@@ -54,7 +54,9 @@ export class Transactor {
 
     const topicRecords = topics.map(({ topic }) => topic);
     const conditions = { key: identity && transactionKeyUse(identity, topicRecords), commit: checkedCommit };
-    const layouts = topics.map(({ topic, rotation }): Layout => [topic.partition_count, rotation.turn]);
+    const layouts = topics.map(
+      ({ topic, roundRobin }): Layout => [topic.partition_count, roundRobin.counter],
+    );
     const placed = place(topics, records.length);
     const keys = placed.writes.map(({ destination }) => destination.target.key);
     if (keys.length > MAX_TRANSACTION_PARTITIONS) throw tooMany(MAX_TRANSACTION_PARTITIONS, 'partitions');
@@ -152,12 +154,12 @@ function place(
 ): Pick<Part, 'writes' | 'result'> {
   const partitions = new Array<number>(count).fill(-1);
   const writes: PartitionWrite[] = [];
-  for (const [at, { topic, rotation, maxBatchBytes, records, indexes }] of topics.entries()) {
+  for (const [at, { topic, roundRobin, maxBatchBytes, records, indexes }] of topics.entries()) {
     const layout = layouts?.[at];
     const placed = placeRecords(
       records,
       layout?.[0] ?? topic.partition_count,
-      layout ? { turn: layout[1] } : rotation,
+      layout ? { counter: layout[1] } : roundRobin,
     );
     for (const [partition, within] of indexesByPartition(placed)) {
       const inRequest = within.map((index) => indexes[index] as number);

@@ -1,6 +1,7 @@
 import type { BrokerConfig } from '@highwater/config';
+import { needsLogin } from '@highwater/config';
 import { ApiVersions, KafkaWireError, SaslAuthenticate, SaslHandshake } from '@highwater/protocol/kafka';
-import { type AccessControl, needsLogin } from '../../access/access-control.ts';
+import type { AccessControl } from '../../access/access-control.ts';
 import { type Caller, LOGIN_ENDED } from '../../access/caller.ts';
 import { plain, type Step, scram } from './mechanisms.ts';
 

@@ -24,7 +24,7 @@ import {
 
 const metadata = defineRule(Metadata, (guarded) => {
   const { request, caller, context } = guarded;
-  const { access } = context.broker;
+  const { access } = context;
   const pass: typeof guarded.pass = (allowed) =>
     mapReply<typeof Metadata>(guarded.pass(allowed), (reply) => {
       // In version 0 an empty list asks for all topics.

@@ -13,11 +13,10 @@ import {
   supportsVersion,
 } from '@highwater/protocol/kafka';
 import { hostOf } from '../../access/access-control.ts';
-import { CommitOrder } from '../../core/groups/commit-order.ts';
-import { SeenTransactions } from '../../core/transactions/seen-transactions.ts';
 import type { RequestMemory } from '../../memory/request-memory.ts';
 import { SWEEP_MS } from '../../memory/stalls.ts';
 import { Login } from '../access/login.ts';
+import { CommitOrder } from '../groups/commit-order.ts';
 import {
   type Answer,
   type FrontContext,
@@ -27,6 +26,7 @@ import {
   NO_REPLY,
   type RequestContext,
 } from '../handler.ts';
+import { SeenTransactions } from '../transactions/seen-transactions.ts';
 import type { BufferPool } from './buffer-pool.ts';
 import { FetchMemory } from './fetch-memory.ts';
 import { Inbox } from './inbox.ts';
@@ -37,7 +37,7 @@ import {
   MAX_IN_FLIGHT,
   MAX_LOGIN_FRAME_BYTES,
   MIN_REQUEST_COST_MS,
-  TURN_MS,
+  TIME_SLICE_MS,
 } from './limits.ts';
 import { Outbox } from './outbox.ts';
 import type { ReplyMemory } from './reply-memory.ts';
@@ -94,9 +94,9 @@ export class Connection {
   #beforeLoginMs = 0;
 
   constructor(socket: Socket, listenerName: string, shared: ConnectionContext) {
-    const { config, clock, broker } = shared.context;
+    const { config, clock, access } = shared.context;
     const clientHost = hostOf(socket);
-    const login = new Login(broker.access, config, listenerName, clientHost);
+    const login = new Login(access, config, listenerName, clientHost);
     this.#socket = socket;
     this.#shared = shared;
     this.#inbox = new Inbox(
@@ -114,7 +114,7 @@ export class Connection {
       clientId: '',
       version: 0,
       signal: this.#abort.signal,
-      room: this.#fetchMemory,
+      replyMemory: this.#fetchMemory,
       commitOrder: new CommitOrder(shared.context.random),
       seenTransactions: new SeenTransactions(clock),
     };
@@ -196,7 +196,8 @@ export class Connection {
 
   #mayStart(frame: Buffer): boolean {
     const { replies, context } = this.#shared;
-    if (this.#working || this.#sliceMs >= TURN_MS || this.#outbox.heldBytes > ALLOWANCE_BYTES) return false;
+    if (this.#working || this.#sliceMs >= TIME_SLICE_MS || this.#outbox.heldBytes > ALLOWANCE_BYTES)
+      return false;
     if (!replies.requests.hasRoom(1)) {
       replies.requests.add(this.#advance);
       return false;
@@ -228,7 +229,7 @@ export class Connection {
     if (request) this.#handle(exchange, request);
     else this.#finish(exchange, encodeApiVersionsRefusal(header.correlationId));
     this.#sliceMs += Math.max(MIN_REQUEST_COST_MS, context.clock.monotonicMs() - startedMs);
-    if (this.#sliceMs >= TURN_MS) context.clock.defer(this.#startTimeSlice);
+    if (this.#sliceMs >= TIME_SLICE_MS) context.clock.defer(this.#startTimeSlice);
   }
 
   readonly #startTimeSlice = (): void => {

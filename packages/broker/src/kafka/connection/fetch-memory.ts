@@ -1,11 +1,11 @@
 import { type Clock, Notifier } from '@highwater/runtime';
-import type { ReplyRoom } from '../../core/partition/direct/fetch.ts';
+import type { ReplyReservation } from '../../core/kafka-api.ts';
 import type { MemoryQueue } from '../../memory/pool.ts';
 import type { BufferPool } from './buffer-pool.ts';
 import type { ReplyMemory } from './reply-memory.ts';
 
 /** The memory and the buffers for the records of the one Fetch reply that a connection is putting together. */
-export class FetchMemory implements ReplyRoom {
+export class FetchMemory implements ReplyReservation {
   readonly #replies: ReplyMemory;
   readonly #admitted: Notifier;
   readonly #signal: AbortSignal;
@@ -20,14 +20,14 @@ export class FetchMemory implements ReplyRoom {
     this.#signal = signal;
   }
 
-  tryTake(sizeBytes: number, isSmall: boolean): boolean {
+  tryReserve(sizeBytes: number, isSmall: boolean): boolean {
     if (!this.#queueFor(isSmall).hasRoom(sizeBytes)) return false;
     this.#reservedBytes += sizeBytes;
     this.#replies.share.reserve(sizeBytes);
     return true;
   }
 
-  giveBack(sizeBytes = this.#reservedBytes): void {
+  release(sizeBytes = this.#reservedBytes): void {
     if (sizeBytes === 0) return;
     this.#reservedBytes -= sizeBytes;
     this.#replies.share.release(sizeBytes);

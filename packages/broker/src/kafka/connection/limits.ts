@@ -3,7 +3,7 @@ export const ALLOWANCE_BYTES = 64 * 1024;
 /** The most Produce requests of one connection that may await their commit. */
 export const MAX_IN_FLIGHT = 128;
 /** A time slice: how long the broker works for one connection before it lets the others go first. */
-export const TURN_MS = 10;
+export const TIME_SLICE_MS = 10;
 /** Each request uses at least this much of a time slice, since work after a handler's first await is not measured. */
 export const MIN_REQUEST_COST_MS = 0.05;
 

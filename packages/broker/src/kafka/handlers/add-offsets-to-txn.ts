@@ -1,8 +1,8 @@
 import { AddOffsetsToTxn } from '@highwater/protocol/kafka';
-import { extendTransaction } from '../../core/transactions/kafka-producers.ts';
-import { refuseMember } from '../groups.ts';
+import { refuseMember } from '../groups/coordinator.ts';
 import { defineHandler } from '../handler.ts';
-import { codeOf, producerOf } from '../transactions.ts';
+import { extendTransaction } from '../transactions/coordinator.ts';
+import { codeOf, producerOf } from '../transactions/fields.ts';
 
 export const addOffsetsToTxn = defineHandler({
   api: AddOffsetsToTxn,

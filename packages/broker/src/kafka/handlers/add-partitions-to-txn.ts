@@ -1,9 +1,9 @@
 import { AddPartitionsToTxn, KAFKA_ERRORS } from '@highwater/protocol/kafka';
 import { MAX_TRANSACTION_PARTITIONS, type PartitionKey, partitionKey } from '@highwater/rpc';
-import { extendTransaction } from '../../core/transactions/kafka-producers.ts';
-import { refuseMember } from '../groups.ts';
+import { refuseMember } from '../groups/coordinator.ts';
 import { defineHandler } from '../handler.ts';
-import { codeOf, producerOf } from '../transactions.ts';
+import { extendTransaction } from '../transactions/coordinator.ts';
+import { codeOf, producerOf } from '../transactions/fields.ts';
 
 /** Adds all of the partitions to the transaction, or none. */
 export const addPartitionsToTxn = defineHandler({

@@ -24,7 +24,7 @@ export const alterUserScramCredentials = defineHandler({
     const answers = await changeTogether(
       [...byUser],
       ([user, own]) => changeOf(user, own, context),
-      (changes) => context.broker.access.admin.alterCredentials(changes).then(() => []),
+      (changes) => context.access.admin.alterCredentials(changes).then(() => []),
     );
     const users = [...byUser.keys()];
     return { results: answers.map(([status], index) => ({ user: users[index] as string, ...status })) };
@@ -34,9 +34,9 @@ export const alterUserScramCredentials = defineHandler({
 function changeOf(
   user: string,
   { deletions, upsertions }: Request,
-  { broker }: RequestContext,
+  { broker, access }: RequestContext,
 ): CredentialChange {
-  broker.access.admin.checkName(user);
+  access.admin.checkName(user);
   const codes = [...deletions, ...upsertions].map(({ mechanism }) => mechanism);
   if (new Set(codes).size < codes.length)
     refuse('INVALID_REQUEST', "The request names one of the user's mechanisms more than once.");

@@ -6,7 +6,7 @@ import { defineHandler } from '../handler.ts';
 
 export const createAcls = defineHandler({
   api: CreateAcls,
-  async handle({ creations }, { broker: { access } }) {
+  async handle({ creations }, { access }) {
     if (!access.isEnforced) return { results: creations.map(() => NOT_ENFORCED) };
     const answers = await changeTogether(
       creations,

@@ -1,5 +1,5 @@
 import { CreatePartitions } from '@highwater/protocol/kafka';
-import { unknownTopic } from '../../core/forwarding/router.ts';
+import { unknownTopic } from '../../core/kafka-api.ts';
 import { answerEach, refuse } from '../admin/outcomes.ts';
 import { defineHandler } from '../handler.ts';
 

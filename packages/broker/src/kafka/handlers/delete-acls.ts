@@ -5,7 +5,7 @@ import { defineHandler } from '../handler.ts';
 
 export const deleteAcls = defineHandler({
   api: DeleteAcls,
-  async handle({ filters }, { broker: { access } }) {
+  async handle({ filters }, { access }) {
     if (!access.isEnforced)
       return { filterResults: filters.map(() => ({ ...NOT_ENFORCED, matchingAcls: [] })) };
     const answers = await changeTogether(filters, filterOf, (checked) => access.admin.deleteAcls(checked));

@@ -1,5 +1,5 @@
 import { DeleteGroups, KAFKA_ERRORS } from '@highwater/protocol/kafka';
-import { askEach, refuseAdmin } from '../groups.ts';
+import { askEach, refuseAdmin } from '../groups/coordinator.ts';
 import { defineHandler } from '../handler.ts';
 
 export const deleteGroups = defineHandler({

@@ -1,6 +1,5 @@
 import { DeleteRecords, KAFKA_ERRORS } from '@highwater/protocol/kafka';
 import { partitionKey } from '@highwater/rpc';
-import { deleteRecordsAtLeader } from '../../core/partition/leader/delete-records.ts';
 import { countdown, refusalOf } from '../admin/outcomes.ts';
 import { defineHandler } from '../handler.ts';
 
@@ -19,12 +18,8 @@ export const deleteRecords = defineHandler({
       const topic = context.topics.byName(name);
       if (!topic || !context.broker.metadata.image.partition(topic, partition))
         return { errorCode: KAFKA_ERRORS.UNKNOWN_TOPIC_OR_PARTITION, lowWatermark: -1 };
-      const replica = context.broker.replicas.get(partitionKey(topic.id, partition));
-      return deleteRecordsAtLeader(
-        replica,
-        offset === HIGH_WATERMARK ? 'high-watermark' : offset,
-        waiting,
-      ).then(
+      const below = offset === HIGH_WATERMARK ? 'high-watermark' : offset;
+      return context.broker.partitions.deleteRecords(partitionKey(topic.id, partition), below, waiting).then(
         (lowWatermark) => ({ errorCode: KAFKA_ERRORS.NONE, lowWatermark }),
         (error: unknown) => ({ errorCode: refusalOf(error).errorCode, lowWatermark: -1 }),
       );

@@ -1,5 +1,5 @@
 import { DeleteTopics, KAFKA_ERRORS, ZERO_UUID } from '@highwater/protocol/kafka';
-import { unknownTopic } from '../../core/forwarding/router.ts';
+import { unknownTopic } from '../../core/kafka-api.ts';
 import { answerEach, refuse, type Status } from '../admin/outcomes.ts';
 import { defineHandler, type RequestContext } from '../handler.ts';
 

@@ -7,7 +7,7 @@ type WireAcl = ReturnType<typeof wireAclOf>;
 
 export const describeAcls = defineHandler({
   api: DescribeAcls,
-  handle(request, { broker: { access } }) {
+  handle(request, { access }) {
     if (!access.isEnforced) return { ...NOT_ENFORCED, resources: [] };
     try {
       const resources = new Map<string, WireAcl & { acls: WireAcl[] }>();

@@ -1,7 +1,7 @@
 import { DescribeGroups, KAFKA_ERRORS } from '@highwater/protocol/kafka';
 import { DescribeKafkaView, type KafkaView } from '@highwater/rpc';
 import { authorizedOperations } from '../authorized-operations.ts';
-import { askEach, refuseAdmin } from '../groups.ts';
+import { askEach, refuseAdmin } from '../groups/coordinator.ts';
 import { defineHandler } from '../handler.ts';
 
 const BLANK = { groupState: '', protocolType: '', protocolData: '', members: [] };

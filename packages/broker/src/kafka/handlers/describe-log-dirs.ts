@@ -20,9 +20,10 @@ export const describeLogDirs = defineHandler({
     const { image } = broker.metadata;
     const topics = image.userTopics.flatMap((topic) => {
       const partitions = [...image.partitionsOf(topic)].flatMap(([partitionIndex]) => {
-        const log = broker.replicas.get(partitionKey(topic.id, partitionIndex))?.storage.log;
-        if (!log || wanted?.has(`${topic.name}/${partitionIndex}`) === false) return [];
-        return { partitionIndex, partitionSize: log.sizeBytes, offsetLag: 0, isFutureKey: false };
+        const partitionSize = broker.partitions.sizeBytesOf(partitionKey(topic.id, partitionIndex));
+        if (partitionSize === undefined || wanted?.has(`${topic.name}/${partitionIndex}`) === false)
+          return [];
+        return { partitionIndex, partitionSize, offsetLag: 0, isFutureKey: false };
       });
       return partitions.length > 0 ? { name: topic.name, partitions } : [];
     });

@@ -1,6 +1,5 @@
 import { DescribeProducers, KAFKA_ERRORS } from '@highwater/protocol/kafka';
 import type { Log } from '@highwater/storage';
-import { findLed } from '../../core/partition/direct/leaders.ts';
 import { defineHandler } from '../handler.ts';
 
 /** This many producers make a reply of about 40 MiB. */
@@ -11,13 +10,15 @@ export const describeProducers = defineHandler({
   handle(request, { broker, topics }) {
     let count = 0;
     const describe = (name: string, partitionIndex: number) => {
-      const led =
-        count < MAX_PRODUCERS ? findLed(broker, topics.byName(name), partitionIndex) : 'MESSAGE_TOO_LARGE';
-      const activeProducers = typeof led === 'string' ? [] : producersOf(led.leadership.log);
+      const leader =
+        count < MAX_PRODUCERS
+          ? broker.partitions.findLeader(topics.byName(name), partitionIndex)
+          : 'MESSAGE_TOO_LARGE';
+      const activeProducers = typeof leader === 'string' ? [] : producersOf(leader.leadership.log);
       count += activeProducers.length;
       return {
         partitionIndex,
-        errorCode: KAFKA_ERRORS[typeof led === 'string' ? led : 'NONE'],
+        errorCode: KAFKA_ERRORS[typeof leader === 'string' ? leader : 'NONE'],
         activeProducers,
       };
     };

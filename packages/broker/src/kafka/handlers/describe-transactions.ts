@@ -1,6 +1,6 @@
 import { DescribeTransactions, KAFKA_ERRORS } from '@highwater/protocol/kafka';
 import { DescribeTransactionView, type Refused, type TransactionView } from '@highwater/rpc';
-import { askEach, namePartitions, refuseAdmin } from '../groups.ts';
+import { askEach, namePartitions, refuseAdmin } from '../groups/coordinator.ts';
 import { defineHandler } from '../handler.ts';
 
 const PARTITION_BYTES = 64;

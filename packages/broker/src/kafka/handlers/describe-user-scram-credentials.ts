@@ -11,8 +11,8 @@ const UNKNOWN = statusOf({ code: 'RESOURCE_NOT_FOUND', message: 'There is no suc
 
 export const describeUserScramCredentials = defineHandler({
   api: DescribeUserScramCredentials,
-  handle({ users }, { broker }) {
-    const known = broker.access.admin.listUsers();
+  handle({ users }, { access }) {
+    const known = access.admin.listUsers();
     const byName = new Map(known.map(({ name, credentials }) => [name, credentials]));
     const isRepeated = new Map<string, boolean>();
     for (const { name } of users?.length ? users : known) isRepeated.set(name, isRepeated.has(name));

@@ -1,7 +1,7 @@
 import type { ElectionType, TopicPartition } from '@highwater/protocol';
 import { ElectLeaders, KAFKA_ERRORS } from '@highwater/protocol/kafka';
 import type { ElectionOutcome } from '@highwater/rpc';
-import { unknownTopic } from '../../core/forwarding/router.ts';
+import { unknownTopic } from '../../core/kafka-api.ts';
 import { refusalOf, refuse, type Status, SUCCESS, statusOf } from '../admin/outcomes.ts';
 import { defineHandler, type RequestContext } from '../handler.ts';
 

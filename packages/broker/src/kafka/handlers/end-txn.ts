@@ -1,8 +1,8 @@
 import { EndTxn } from '@highwater/protocol/kafka';
-import { endTransaction } from '../../core/transactions/kafka-producers.ts';
-import { refuseMember } from '../groups.ts';
+import { refuseMember } from '../groups/coordinator.ts';
 import { defineHandler } from '../handler.ts';
-import { codeOf, producerOf } from '../transactions.ts';
+import { endTransaction } from '../transactions/coordinator.ts';
+import { codeOf, producerOf } from '../transactions/fields.ts';
 
 export const endTxn = defineHandler({
   api: EndTxn,

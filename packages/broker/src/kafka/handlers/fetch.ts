@@ -6,11 +6,10 @@ import {
   type RequestOf,
   type ResponseInput,
 } from '@highwater/protocol/kafka';
-import { DirectFetch, PartitionFetch } from '../../core/partition/direct/fetch.ts';
-import { findLed } from '../../core/partition/direct/leaders.ts';
+import { DelayedFetch, PartitionFetch } from '../../core/kafka-api.ts';
 import { defineHandler, type RequestContext } from '../handler.ts';
 import { LeaderHints } from '../leader-hints.ts';
-import { isolationOf } from '../transactions.ts';
+import { isolationOf } from '../transactions/fields.ts';
 
 type Asked = RequestOf<typeof Fetch>['topics'][number]['partitions'][number];
 type PartitionReply = ResponseInput<typeof Fetch>['responses'][number]['partitions'][number];
@@ -27,7 +26,7 @@ const NONE = [] as const;
 export const fetch = defineHandler({
   api: Fetch,
   async handle(request, context) {
-    const { config, topics, version } = context;
+    const { broker, config, topics, version } = context;
     if (request.sessionEpoch !== 0 && request.sessionEpoch !== -1)
       return { errorCode: KAFKA_ERRORS.FETCH_SESSION_ID_NOT_FOUND, responses: [] };
 
@@ -37,18 +36,18 @@ export const fetch = defineHandler({
     const targets = request.topics.map(({ topic: name, topicId, partitions }) => {
       const topic = version >= 13 ? topics.byId(topicId) : topics.byName(name);
       return partitions.map((asked): Target => {
-        const led = !topic && version >= 13 ? 'UNKNOWN_TOPIC_ID' : ledFor(topic, asked, context);
-        if (typeof led === 'string') {
+        const leader = !topic && version >= 13 ? 'UNKNOWN_TOPIC_ID' : broker.partitions.findLeader(topic, asked.partition, asked.currentLeaderEpoch);
+        if (typeof leader === 'string') {
           mayWait = false;
-          return { topic, asked, found: led };
+          return { topic, asked, found: leader };
         }
         const found = new PartitionFetch(
-          led,
+          leader,
           asked.fetchOffset,
           asked.partitionMaxBytes,
           isolationOf(request),
         );
-        reads.set(led.replica, found);
+        reads.set(leader.replica, found);
         return { topic, asked, found };
       });
     });
@@ -59,7 +58,7 @@ export const fetch = defineHandler({
       minBytes: Math.min(request.minBytes, Math.max(1, maxBytes)),
       waitMs: mayWait && reads.size > 0 ? Math.min(request.maxWaitMs, config['request.timeout.ms']) : 0,
     };
-    await new DirectFetch([...reads.values()], limits, context).run();
+    await new DelayedFetch([...reads.values()], limits, context).run();
 
     const hints = new LeaderHints(context);
     const responses = request.topics.map(({ topic, topicId }, index) => ({
@@ -70,14 +69,6 @@ export const fetch = defineHandler({
     return { responses, nodeEndpoints: hints.endpoints() };
   },
 });
-
-function ledFor(
-  topic: Target['topic'],
-  asked: Asked,
-  { broker }: RequestContext,
-): ReturnType<typeof findLed> {
-  return findLed(broker, topic, asked.partition, asked.currentLeaderEpoch);
-}
 
 function replyTo(
   { topic, asked, found }: Target,
@@ -95,7 +86,7 @@ function replyTo(
   });
   if (typeof found === 'string') return refuse(found);
   if (found.refusal) return refuse(found.refusal);
-  const { highWatermark, lastStableOffset, log } = found.led.leadership;
+  const { highWatermark, lastStableOffset, log } = found.leader.leadership;
   return {
     partitionIndex,
     errorCode: KAFKA_ERRORS.NONE,

@@ -5,7 +5,7 @@ import {
   type ResponseInput,
 } from '@highwater/protocol/kafka';
 import { type Endpoint, liveEndpoints } from '../endpoints.ts';
-import { brokerFor } from '../groups.ts';
+import { brokerFor } from '../groups/coordinator.ts';
 import { defineHandler } from '../handler.ts';
 
 type Found = Omit<NonNullable<ResponseInput<typeof FindCoordinator>['coordinators']>[number], 'key'>;

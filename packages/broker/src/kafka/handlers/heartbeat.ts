@@ -1,7 +1,7 @@
 import { Heartbeat, KAFKA_ERRORS } from '@highwater/protocol/kafka';
 import { HeartbeatKafkaMember } from '@highwater/rpc';
-import { memberOf } from '../../core/groups/kafka-members.ts';
-import { refuseMember } from '../groups.ts';
+import { refuseMember } from '../groups/coordinator.ts';
+import { memberOf } from '../groups/membership.ts';
 import { defineHandler } from '../handler.ts';
 
 export const heartbeat = defineHandler({

@@ -1,6 +1,6 @@
 import type { ListEdit } from '@highwater/config';
 import { IncrementalAlterConfigs, type RequestOf } from '@highwater/protocol/kafka';
-import type { Alteration } from '../../core/admin/topic-admin.ts';
+import type { Alteration } from '../../core/kafka-api.ts';
 import { alterResources } from '../admin/configs.ts';
 import { refuse } from '../admin/outcomes.ts';
 import { defineHandler } from '../handler.ts';

@@ -1,101 +1,47 @@
-import type { Handler } from '../handler.ts';
-import { addOffsetsToTxn } from './add-offsets-to-txn.ts';
-import { addPartitionsToTxn } from './add-partitions-to-txn.ts';
-import { alterConfigs } from './alter-configs.ts';
-import { alterPartitionReassignments } from './alter-partition-reassignments.ts';
-import { alterUserScramCredentials } from './alter-user-scram-credentials.ts';
-import { apiVersions } from './api-versions.ts';
-import { createAcls } from './create-acls.ts';
-import { createPartitions } from './create-partitions.ts';
-import { createTopics } from './create-topics.ts';
-import { deleteAcls } from './delete-acls.ts';
-import { deleteGroups } from './delete-groups.ts';
-import { deleteRecords } from './delete-records.ts';
-import { deleteTopics } from './delete-topics.ts';
-import { describeAcls } from './describe-acls.ts';
-import { describeClientQuotas } from './describe-client-quotas.ts';
-import { describeCluster } from './describe-cluster.ts';
-import { describeConfigs } from './describe-configs.ts';
-import { describeGroups } from './describe-groups.ts';
-import { describeLogDirs } from './describe-log-dirs.ts';
-import { describeProducers } from './describe-producers.ts';
-import { describeTransactions } from './describe-transactions.ts';
-import { describeUserScramCredentials } from './describe-user-scram-credentials.ts';
-import { electLeaders } from './elect-leaders.ts';
-import { endTxn } from './end-txn.ts';
-import { fetch } from './fetch.ts';
-import { findCoordinator } from './find-coordinator.ts';
-import { heartbeat } from './heartbeat.ts';
-import { incrementalAlterConfigs } from './incremental-alter-configs.ts';
-import { initProducerId } from './init-producer-id.ts';
-import { joinGroup } from './join-group.ts';
-import { leaveGroup } from './leave-group.ts';
-import { listGroups } from './list-groups.ts';
-import { listOffsets } from './list-offsets.ts';
-import { listPartitionReassignments } from './list-partition-reassignments.ts';
-import { listTransactions } from './list-transactions.ts';
-import { metadata } from './metadata.ts';
-import { offsetCommit } from './offset-commit.ts';
-import { offsetDelete } from './offset-delete.ts';
-import { offsetFetch } from './offset-fetch.ts';
-import { offsetForLeaderEpoch } from './offset-for-leader-epoch.ts';
-import { produce } from './produce.ts';
-import { saslAuthenticate } from './sasl-authenticate.ts';
-import { saslHandshake } from './sasl-handshake.ts';
-import { syncGroup } from './sync-group.ts';
-import { txnOffsetCommit } from './txn-offset-commit.ts';
+// Every API that the broker serves, and so advertises. Each file exports one handler, and nothing else.
 
-/** Every API that the broker serves. ApiVersions advertises this list. */
-export const HANDLERS: readonly Handler[] = [
-  // Connecting
-  apiVersions,
-  saslHandshake,
-  saslAuthenticate,
-  metadata,
-  // Records
-  produce,
-  fetch,
-  listOffsets,
-  offsetForLeaderEpoch,
-  initProducerId,
-  // Administration
-  createTopics,
-  deleteTopics,
-  createPartitions,
-  deleteRecords,
-  describeConfigs,
-  alterConfigs,
-  incrementalAlterConfigs,
-  describeCluster,
-  describeLogDirs,
-  electLeaders,
-  alterPartitionReassignments,
-  listPartitionReassignments,
-  // Users and ACLs
-  describeAcls,
-  createAcls,
-  deleteAcls,
-  describeClientQuotas,
-  describeUserScramCredentials,
-  alterUserScramCredentials,
-  // Groups
-  findCoordinator,
-  joinGroup,
-  syncGroup,
-  heartbeat,
-  leaveGroup,
-  offsetCommit,
-  offsetFetch,
-  offsetDelete,
-  describeGroups,
-  listGroups,
-  deleteGroups,
-  // Transactions
-  addPartitionsToTxn,
-  addOffsetsToTxn,
-  txnOffsetCommit,
-  endTxn,
-  describeProducers,
-  describeTransactions,
-  listTransactions,
-];
+export * from './add-offsets-to-txn.ts';
+export * from './add-partitions-to-txn.ts';
+export * from './alter-configs.ts';
+export * from './alter-partition-reassignments.ts';
+export * from './alter-user-scram-credentials.ts';
+export * from './api-versions.ts';
+export * from './create-acls.ts';
+export * from './create-partitions.ts';
+export * from './create-topics.ts';
+export * from './delete-acls.ts';
+export * from './delete-groups.ts';
+export * from './delete-records.ts';
+export * from './delete-topics.ts';
+export * from './describe-acls.ts';
+export * from './describe-client-quotas.ts';
+export * from './describe-cluster.ts';
+export * from './describe-configs.ts';
+export * from './describe-groups.ts';
+export * from './describe-log-dirs.ts';
+export * from './describe-producers.ts';
+export * from './describe-transactions.ts';
+export * from './describe-user-scram-credentials.ts';
+export * from './elect-leaders.ts';
+export * from './end-txn.ts';
+export * from './fetch.ts';
+export * from './find-coordinator.ts';
+export * from './heartbeat.ts';
+export * from './incremental-alter-configs.ts';
+export * from './init-producer-id.ts';
+export * from './join-group.ts';
+export * from './leave-group.ts';
+export * from './list-groups.ts';
+export * from './list-offsets.ts';
+export * from './list-partition-reassignments.ts';
+export * from './list-transactions.ts';
+export * from './metadata.ts';
+export * from './offset-commit.ts';
+export * from './offset-delete.ts';
+export * from './offset-fetch.ts';
+export * from './offset-for-leader-epoch.ts';
+export * from './produce.ts';
+export * from './sasl-authenticate.ts';
+export * from './sasl-handshake.ts';
+export * from './sync-group.ts';
+export * from './txn-offset-commit.ts';

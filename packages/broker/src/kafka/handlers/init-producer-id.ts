@@ -1,9 +1,9 @@
 import { InitProducerId, KAFKA_ERRORS } from '@highwater/protocol/kafka';
 import { InitProducer } from '@highwater/rpc';
-import { callForTransaction } from '../../core/transactions/kafka-producers.ts';
-import { refuseMember } from '../groups.ts';
+import { refuseMember } from '../groups/coordinator.ts';
 import { defineHandler } from '../handler.ts';
-import { codeOf } from '../transactions.ts';
+import { callForTransaction } from '../transactions/coordinator.ts';
+import { codeOf } from '../transactions/fields.ts';
 
 export const initProducerId = defineHandler({
   api: InitProducerId,

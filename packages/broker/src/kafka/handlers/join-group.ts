@@ -1,6 +1,6 @@
 import { JoinGroup, KAFKA_ERRORS } from '@highwater/protocol/kafka';
-import { joinGroup as join } from '../../core/groups/kafka-members.ts';
-import { refuseMember } from '../groups.ts';
+import { refuseMember } from '../groups/coordinator.ts';
+import { joinGroup as join } from '../groups/membership.ts';
 import { defineHandler } from '../handler.ts';
 
 export const joinGroup = defineHandler({

@@ -1,6 +1,6 @@
 import { KAFKA_ERRORS, LeaveGroup } from '@highwater/protocol/kafka';
 import { LeaveKafkaGroup } from '@highwater/rpc';
-import { refuseMember } from '../groups.ts';
+import { refuseMember } from '../groups/coordinator.ts';
 import { defineHandler } from '../handler.ts';
 
 export const leaveGroup = defineHandler({

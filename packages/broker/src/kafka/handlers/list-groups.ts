@@ -1,7 +1,7 @@
 import { KAFKA_ERRORS, ListGroups } from '@highwater/protocol/kafka';
 import { ListKafkaViews } from '@highwater/rpc';
 import { liveEndpoints } from '../endpoints.ts';
-import { brokerFor, refuseAdmin } from '../groups.ts';
+import { brokerFor, refuseAdmin } from '../groups/coordinator.ts';
 import { defineHandler } from '../handler.ts';
 
 const GROUP_TYPE = 'classic';

@@ -1,14 +1,8 @@
 import type { Isolation } from '@highwater/protocol';
 import { KAFKA_ERRORS, type KafkaErrorName, ListOffsets, type RequestOf } from '@highwater/protocol/kafka';
-import { findLed } from '../../core/partition/direct/leaders.ts';
-import {
-  type FoundOffset,
-  findOffset,
-  NO_OFFSET,
-  type OffsetQuery,
-} from '../../core/partition/direct/offsets.ts';
+import { type FoundOffset, findOffset, NO_OFFSET, type OffsetQuery } from '../../core/kafka-api.ts';
 import { defineHandler, type RequestContext } from '../handler.ts';
-import { isolationOf } from '../transactions.ts';
+import { isolationOf } from '../transactions/fields.ts';
 
 type Asked = RequestOf<typeof ListOffsets>['topics'][number]['partitions'][number];
 
@@ -62,8 +56,8 @@ async function lookUp(
 ): Promise<FoundOffset | KafkaErrorName> {
   const meaning = timestamp < 0 ? SPECIAL.get(timestamp) : { since: 1, query: { fromMs: timestamp } };
   if (!meaning || version < meaning.since) return 'UNSUPPORTED_VERSION';
-  const led = findLed(broker, topics.byName(name), partitionIndex, currentLeaderEpoch);
-  if (typeof led === 'string') return led;
-  const found = meaning.query ? await findOffset(led, meaning.query, isolation) : NO_OFFSET;
+  const leader = broker.partitions.findLeader(topics.byName(name), partitionIndex, currentLeaderEpoch);
+  if (typeof leader === 'string') return leader;
+  const found = meaning.query ? await findOffset(leader, meaning.query, isolation) : NO_OFFSET;
   return found === 'OFFSET_NOT_AVAILABLE' && version < 5 ? 'LEADER_NOT_AVAILABLE' : found;
 }

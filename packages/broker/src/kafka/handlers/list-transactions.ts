@@ -1,7 +1,7 @@
 import { KAFKA_ERRORS, ListTransactions } from '@highwater/protocol/kafka';
 import { ListTransactionViews, TRANSACTION_STATES } from '@highwater/rpc';
 import { liveEndpoints } from '../endpoints.ts';
-import { brokerFor, refuseAdmin } from '../groups.ts';
+import { brokerFor, refuseAdmin } from '../groups/coordinator.ts';
 import { defineHandler } from '../handler.ts';
 
 /** Kafka has two more states, which are valid in a filter although no transaction here is ever in them. */

@@ -1,8 +1,8 @@
 import { OffsetCommit } from '@highwater/protocol/kafka';
 import { CommitOffsets } from '@highwater/rpc';
-import { memberOf } from '../../core/groups/kafka-members.ts';
-import { commitTopics } from '../commit-topics.ts';
-import { refuseMember } from '../groups.ts';
+import { commitTopics } from '../groups/commit-topics.ts';
+import { refuseMember } from '../groups/coordinator.ts';
+import { memberOf } from '../groups/membership.ts';
 import { defineHandler } from '../handler.ts';
 
 export const offsetCommit = defineHandler({

@@ -1,6 +1,6 @@
 import { KAFKA_ERRORS, type KafkaErrorName, OffsetDelete } from '@highwater/protocol/kafka';
 import { DeleteOffsets } from '@highwater/rpc';
-import { refuseAdmin } from '../groups.ts';
+import { refuseAdmin } from '../groups/coordinator.ts';
 import { defineHandler } from '../handler.ts';
 
 export const offsetDelete = defineHandler({

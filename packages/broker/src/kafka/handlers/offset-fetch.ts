@@ -1,6 +1,6 @@
 import { KAFKA_ERRORS, OffsetFetch, type RequestOf, type ResponseInput } from '@highwater/protocol/kafka';
 import { FetchOffsets, partitionKey, type Refused } from '@highwater/rpc';
-import { askEach, namePartitions, refuseMember } from '../groups.ts';
+import { askEach, namePartitions, refuseMember } from '../groups/coordinator.ts';
 import { defineHandler, type RequestContext } from '../handler.ts';
 
 type Asked = Pick<RequestOf<typeof OffsetFetch>, 'groupId' | 'topics'>;

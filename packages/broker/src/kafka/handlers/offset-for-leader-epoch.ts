@@ -1,6 +1,5 @@
 import { KAFKA_ERRORS, OffsetForLeaderEpoch } from '@highwater/protocol/kafka';
-import { findLed } from '../../core/partition/direct/leaders.ts';
-import { findEpochEnd } from '../../core/partition/direct/offsets.ts';
+import { findEpochEnd } from '../../core/kafka-api.ts';
 import { defineHandler } from '../handler.ts';
 
 /** Lets a consumer find out whether the log was truncated below its position (KIP-320). */
@@ -10,9 +9,9 @@ export const offsetForLeaderEpoch = defineHandler({
     topics: request.topics.map(({ topic, partitions }) => ({
       topic,
       partitions: partitions.map(({ partition, currentLeaderEpoch, leaderEpoch }) => {
-        const led = findLed(broker, topics.byName(topic), partition, currentLeaderEpoch);
-        if (typeof led === 'string') return { partition, errorCode: KAFKA_ERRORS[led] };
-        const { epoch, endOffset } = findEpochEnd(led.leadership, leaderEpoch);
+        const leader = broker.partitions.findLeader(topics.byName(topic), partition, currentLeaderEpoch);
+        if (typeof leader === 'string') return { partition, errorCode: KAFKA_ERRORS[leader] };
+        const { epoch, endOffset } = findEpochEnd(leader.leadership, leaderEpoch);
         return { partition, errorCode: KAFKA_ERRORS.NONE, leaderEpoch: epoch, endOffset };
       }),
     })),

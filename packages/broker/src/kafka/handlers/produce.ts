@@ -18,17 +18,21 @@ import {
 } from '@highwater/protocol/kafka';
 import { partitionKey } from '@highwater/rpc';
 import { messageFor } from '../../access/disclosure.ts';
-import { findLed, type Led, openFirst } from '../../core/partition/direct/leaders.ts';
-import { awaitCommits, type StoredBatch, storeProduced } from '../../core/partition/direct/produce.ts';
-import { producerToVerify, type Rejection, verifyTransaction } from '../../core/partition/direct/verify.ts';
+import type { Leadership } from '../../core/kafka-api.ts';
 import {
+  awaitCommits,
   isPaced,
+  type LeaderPartition,
   MAY_BE_REPLACED,
   mayRefuseSequence,
+  producerToVerify,
+  type Rejection,
+  type StoredBatch,
+  storeProduced,
+  verifyTransaction,
   whyNotCommitted,
-} from '../../core/partition/leader/append.ts';
-import type { Leadership } from '../../core/partition/leader/leadership.ts';
-import { GOODBYE_MS, TURN_MS } from '../connection/limits.ts';
+} from '../../core/kafka-api.ts';
+import { GOODBYE_MS, TIME_SLICE_MS } from '../connection/limits.ts';
 import { type Answer, defineHandler, HANG_UP, LateReply, NO_REPLY, type RequestContext } from '../handler.ts';
 import { LeaderHints } from '../leader-hints.ts';
 
@@ -101,19 +105,19 @@ class ProduceRequest {
 
   /** The connection's next request waits until this one's batches are appended, so batches keep their order. */
   start(): Answer<Reply> | Promise<Answer<Reply>> {
-    const opening = this.#context.broker.replicas.folders.isIdle ? undefined : this.#openLogs();
+    const opening = this.#context.broker.partitions.isOpeningLogs ? this.#openLogs() : undefined;
     return opening ? opening.then(() => this.#verifyAndRun()) : this.#verifyAndRun();
   }
 
   #openLogs(): Promise<void> | undefined {
-    const { broker, topics, clock, config } = this.#context;
+    const { broker, topics, config } = this.#context;
     const keys = this.#request.topicData.flatMap(({ name, partitionData }) => {
       const topic = topics.byName(name);
       return topic ? partitionData.map(({ index }) => partitionKey(topic.id, index)) : [];
     });
     // The other half of the time is left for the commit.
     const timeoutMs = Math.min(this.#request.timeoutMs, config['request.timeout.ms']) / 2;
-    return openFirst(broker, keys, { brokerId: config['broker.id'], clock, timeoutMs });
+    return broker.partitions.openFirst(keys, timeoutMs);
   }
 
   #verifyAndRun(): Answer<Reply> | Promise<Answer<Reply>> {
@@ -123,23 +127,23 @@ class ProduceRequest {
 
   async #verify(transactionalId: string): Promise<void> {
     const { broker, topics } = this.#context;
-    const opening = new Map<Buffer, Led>();
+    const opening = new Map<Buffer, LeaderPartition>();
     let producer: ReturnType<typeof producerToVerify>;
     for (const { name, partitionData } of this.#request.topicData) {
       for (const { index, records } of partitionData) {
-        const led = findLed(broker, topics.byName(name), index);
-        if (typeof led === 'string' || !records) continue;
-        const own = producerToVerify(led, records);
+        const leader = broker.partitions.findLeader(topics.byName(name), index);
+        if (typeof leader === 'string' || !records) continue;
+        const own = producerToVerify(leader, records);
         producer ??= own;
         if (own && own.producerId === producer?.producerId && own.producerEpoch === producer.producerEpoch)
-          opening.set(records, led);
+          opening.set(records, leader);
       }
     }
     if (!producer) return;
     const verdictFor = await verifyTransaction(this.#context, transactionalId, producer, [
       ...opening.values(),
     ]);
-    for (const [batch, led] of opening) this.#verdicts.set(batch, verdictFor(led));
+    for (const [batch, leader] of opening) this.#verdicts.set(batch, verdictFor(leader));
   }
 
   /** Appends the batches in time slices, since even a small batch can take long to decompress and check. */
@@ -150,7 +154,7 @@ class ProduceRequest {
     this.#startedMs ??= nowMs;
     // A request can hold hours of work. A client with acks=0 may leave at once, so the work goes on briefly.
     if (signal.aborted && nowMs - this.#startedMs > GOODBYE_MS) return HANG_UP;
-    const sliceEndMs = nowMs + TURN_MS;
+    const sliceEndMs = nowMs + TIME_SLICE_MS;
     for (let at = Math.max(0, this.#outcomes.length - 1); at < topicData.length; at++) {
       const { name, partitionData } = topicData[at] as (typeof topicData)[number];
       const outcomes = this.#outcomes[at] ?? [];
@@ -177,7 +181,7 @@ class ProduceRequest {
 
   #note(outcomes: Outcome[], outcome: Outcome): void {
     outcomes.push(outcome);
-    if ('led' in outcome) this.#stored.push(outcome);
+    if ('leader' in outcome) this.#stored.push(outcome);
     else this.#anyRefused = true;
   }
 
@@ -194,14 +198,14 @@ class ProduceRequest {
   #store(name: string, partition: number, batch: Buffer, maxExpandedBytes: number): Outcome {
     const { broker, topics, clock, version } = this.#context;
     const { acks, transactionalId } = this.#request;
-    const led = findLed(broker, topics.byName(name), partition);
-    if (led === 'UNKNOWN_TOPIC_OR_PARTITION') return { code: led };
+    const leader = broker.partitions.findLeader(topics.byName(name), partition);
+    if (leader === 'UNKNOWN_TOPIC_OR_PARTITION') return { code: leader };
     if (acks !== ACKS_ALL && acks !== 0 && acks !== 1) return { code: 'INVALID_REQUIRED_ACKS' };
     const attributes = batch[BATCH_FIELD.attributes + 1] ?? 0;
     if (transactionalId === null && attributes & BATCH_ATTRIBUTE.transactional) return NO_TRANSACTIONAL_ID;
     if (version < 7 && CODECS[attributes & BATCH_ATTRIBUTE.codec] === 'zstd')
       return { code: 'UNSUPPORTED_COMPRESSION_TYPE' };
-    if (typeof led === 'string') return { code: 'NOT_LEADER_OR_FOLLOWER' };
+    if (typeof leader === 'string') return { code: 'NOT_LEADER_OR_FOLLOWER' };
     const verdict = this.#verdicts.get(batch);
     if (typeof verdict === 'object') {
       // From version 11 a producer can be told to abort and go on.
@@ -209,13 +213,13 @@ class ProduceRequest {
       return isAbortable ? { ...verdict, code: 'TRANSACTION_ABORTABLE' } : verdict;
     }
     // This batch needs verifying now, but did not when the others were verified. The producer will send it again.
-    if (verdict === undefined && transactionalId !== null && producerToVerify(led, batch))
+    if (verdict === undefined && transactionalId !== null && producerToVerify(leader, batch))
       return { code: 'NOT_LEADER_OR_FOLLOWER' };
     const options = { awaitCommit: acks === ACKS_ALL, maxExpandedBytes, transactionNumber: verdict };
-    const outcome = storeProduced(led, batch, options, clock);
+    const outcome = storeProduced(leader, batch, options, clock);
     if (!('code' in outcome) || outcome.code !== 'OUT_OF_ORDER_SEQUENCE_NUMBER') return outcome;
-    this.#unconfirmed.add(led.leadership);
-    return { ...outcome, by: led.leadership };
+    this.#unconfirmed.add(leader.leadership);
+    return { ...outcome, by: leader.leadership };
   }
 
   #answer(): Answer<Reply> {
@@ -249,19 +253,20 @@ class ProduceRequest {
   }
 
   #replyFor(name: string, index: number, outcome: Outcome, hints: LeaderHints): PartitionReply {
-    if (!('led' in outcome)) {
+    if (!('leader' in outcome)) {
       const isInDoubt = outcome.by && this.#unconfirmed.has(outcome.by);
       return this.#refusalFor(name, index, isInDoubt ? MAY_BE_REPLACED : outcome, hints);
     }
-    const { led, appended, appendTimeMs } = outcome;
-    const failure = this.#request.acks === ACKS_ALL ? whyNotCommitted(led.leadership, appended) : undefined;
+    const { leader, appended, appendTimeMs } = outcome;
+    const failure =
+      this.#request.acks === ACKS_ALL ? whyNotCommitted(leader.leadership, appended) : undefined;
     if (failure) return this.#refusalFor(name, index, failure, hints);
     return {
       index,
       errorCode: KAFKA_ERRORS.NONE,
       baseOffset: appended.baseOffset,
       logAppendTimeMs: appendTimeMs,
-      logStartOffset: led.leadership.log.startOffset,
+      logStartOffset: leader.leadership.log.startOffset,
     };
   }
 

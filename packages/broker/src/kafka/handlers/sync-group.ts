@@ -1,6 +1,6 @@
 import { KAFKA_ERRORS, SyncGroup } from '@highwater/protocol/kafka';
-import { syncGroup as sync } from '../../core/groups/kafka-members.ts';
-import { refuseMember } from '../groups.ts';
+import { refuseMember } from '../groups/coordinator.ts';
+import { syncGroup as sync } from '../groups/membership.ts';
 import { defineHandler } from '../handler.ts';
 
 export const syncGroup = defineHandler({

@@ -7,6 +7,7 @@ import { Notifier } from '@highwater/runtime';
 import { systemClock } from '@highwater/runtime/system';
 import { expect, onTestFinished } from 'vitest';
 import { AccessControl } from '../../../src/access/access-control.ts';
+import { KnownUsers } from '../../../src/core/membership/known-users.ts';
 import { shareDescriptors } from '../../../src/descriptors.ts';
 import { buildHttpFront } from '../../../src/http/app.ts';
 import { divideRequestMemory } from '../../../src/memory/request-memory.ts';
@@ -77,12 +78,11 @@ export async function startFront(settings = {}, clock = systemClock, descriptors
     listeners: 'PLAINTEXT://127.0.0.1:0',
     ...settings,
   });
-  api.access = new AccessControl(
-    { config, clock, logger },
-    { metadata: { image: new ClusterImage(), listen() {} } },
-  );
+  const context = { config, clock, logger };
+  const metadata = { image: new ClusterImage(), listen() {} };
+  const access = new AccessControl(context, { metadata, users: new KnownUsers(context, metadata) });
   const memory = divideRequestMemory(clock, config['queued.max.request.bytes']);
-  const http = await buildHttpFront({ api, memory, config, logger, clock });
+  const http = await buildHttpFront({ api, access, memory, config, logger, clock });
   const front = await listen({ config, logger, clock }, { http }, descriptors);
   onTestFinished(() => front.close());
   const { port } = front.listeners[0];

@@ -1,4 +1,5 @@
 import {
+  AddPendingOffsets,
   BeginTransaction,
   type Conditions,
   DescribeTransactionView,
@@ -9,7 +10,6 @@ import {
   InitProducer,
   ListTransactionViews,
   ObserveTransaction,
-  StageOffsets,
   type TransactionListing,
   VerifyTransaction,
 } from '@highwater/rpc';
@@ -36,7 +36,7 @@ export function addTransactionRoutes({ serve, handle }: Router): void {
   );
   serve(InitProducer, (active, request) => active.kafkaTransactions.init(request));
   serve(ExtendTransaction, (active, request) => active.kafkaTransactions.extend(request));
-  serve(StageOffsets, (active, request) => active.kafkaTransactions.addPendingOffsets(request));
+  serve(AddPendingOffsets, (active, request) => active.kafkaTransactions.addPendingOffsets(request));
   handle(EndTransaction, (active, request) =>
     active.serveThenWait(() => active.kafkaTransactions.end(request)),
   );

@@ -9,9 +9,9 @@ import {
   type ObservedTransaction,
   type Outcomes,
   type PartitionKey,
+  type PendingOffsetsRequest,
   type Producer,
   type Refused,
-  type StageRequest,
   type TransactionalProducer,
   type Verified,
   type VerifyRequest,
@@ -144,7 +144,7 @@ export class KafkaTransactions {
    * Answers TxnOffsetCommit. The generation is checked now, and not again at the decision, because a consumer
    * that takes a partition over meanwhile waits for that decision (KIP-447).
    */
-  addPendingOffsets(request: StageRequest): Outcomes | Refused {
+  addPendingOffsets(request: PendingOffsetsRequest): Outcomes | Refused {
     const { transactionalId: id, group } = request;
     const { context } = this.#groups;
     const known = this.#recordOf(request);

@@ -12,9 +12,9 @@ import {
 import type { PartitionId } from '@highwater/storage';
 import type { Pages, PartitionPage, PartitionPosition, ReadLimits } from '../../consumer-api.ts';
 import type { BrokerContext } from '../../context.ts';
-import { isPassing } from '../../membership/active-link.ts';
-import { readPartitions } from '../../partition/leader/read-many.ts';
+import { isTransient } from '../../membership/active-link.ts';
 import type { ReplicaManager } from '../../partition/replica-manager.ts';
+import { readPartitions } from '../../partition/requests/read-many.ts';
 import type { Router } from '../router.ts';
 import { type Findings, RangeFinder, type Wanted } from './range-finder.ts';
 
@@ -185,7 +185,7 @@ export class MultiReader {
           ? readPartitions(this.#replicas, shared)
           : this.#router.call(leader, ReadPartitions, shared, { timeoutMs: REPLY_TIMEOUT_MS });
       const reply = await this.#router.readAtLeader(id, state, request, read).catch((error: unknown) => {
-        if (!isPassing(error)) throw error;
+        if (!isTransient(error)) throw error;
       });
       if (!reply) return;
       for (const { key, from, to } of reply.pages) {

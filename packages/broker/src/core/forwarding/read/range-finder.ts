@@ -3,8 +3,8 @@ import { AwaitRecords, type AwaitRecordsReply, type PartitionKey, type Partition
 import { Notifier } from '@highwater/runtime';
 import type { PartitionId } from '@highwater/storage';
 import type { BrokerContext } from '../../context.ts';
-import { awaitRecords, hasNewsFor } from '../../partition/leader/read-many.ts';
 import type { ReplicaManager } from '../../partition/replica-manager.ts';
+import { awaitRecords, hasNewsFor } from '../../partition/requests/read-many.ts';
 import { ELECTING, type Router } from '../router.ts';
 import { type Positions, SharedProbes } from './shared-probes.ts';
 

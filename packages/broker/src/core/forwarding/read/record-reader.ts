@@ -3,9 +3,9 @@ import { LeaderRead, type LeaderReadReply, type LeaderReadRequest, partitionKey 
 import type { PartitionId } from '@highwater/storage';
 import type { ReadPosition, ReadRequest, ReadResult } from '../../api.ts';
 import type { BrokerContext } from '../../context.ts';
-import { isPassing } from '../../membership/active-link.ts';
-import { readFromLeader } from '../../partition/leader/read.ts';
+import { isTransient } from '../../membership/active-link.ts';
 import type { ReplicaManager } from '../../partition/replica-manager.ts';
+import { readFromLeader } from '../../partition/requests/read.ts';
 import { ELECTING, HOPELESS_GRACE_MS, type Router, unknownPartition } from '../router.ts';
 import type { RangeFinder } from './range-finder.ts';
 
@@ -135,7 +135,7 @@ export class RecordReader {
           );
           if (reply) return reply;
         } catch (error) {
-          if (!isPassing(error)) throw error;
+          if (!isTransient(error)) throw error;
           failure = error;
         }
       }

@@ -1,5 +1,5 @@
 import type { AwaitRecordsReply, AwaitRecordsRequest, PartitionRange } from '@highwater/rpc';
-import { hasNewsFor } from '../../partition/leader/read-many.ts';
+import { hasNewsFor } from '../../partition/requests/read-many.ts';
 
 const MAX_CALLS = 4;
 

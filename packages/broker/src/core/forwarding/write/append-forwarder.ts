@@ -4,8 +4,8 @@ import { Append, type AppendOutcome, type AppendTarget, TransportError } from '@
 import type { Timer } from '@highwater/runtime';
 import type { PartitionId } from '@highwater/storage';
 import type { BrokerContext } from '../../context.ts';
-import { appendForwarded } from '../../partition/leader/forwarded-appends.ts';
 import type { ReplicaManager } from '../../partition/replica-manager.ts';
+import { appendForwarded } from '../../partition/requests/forwarded-appends.ts';
 import { ELECTING, type Router } from '../router.ts';
 
 /**

@@ -56,7 +56,7 @@ export class KeyedWriter {
     if (!isFirstUse) this.#release(own);
 
     const partitions = placeRecords(records, binding.partitionCount, {
-      turn: binding.producerId + binding.producerEpoch,
+      counter: binding.producerId + binding.producerEpoch,
     });
     const byPartition = Array.from(indexesByPartition(partitions), ([partition, indexes]) =>
       splitIntoRuns(records, indexes, binding.maxBatchBytes).map((run) => ({

@@ -13,11 +13,11 @@ const MAX_DELTA_BYTES = 16;
 export function placeRecords(
   records: readonly RecordToWrite[],
   partitionCount: number,
-  rotation: { turn: number },
+  roundRobin: { counter: number },
 ): number[] {
   return records.map(({ partition, key }) => {
     if (partition !== undefined) return partition;
-    return key === null ? rotation.turn++ % partitionCount : partitionForKey(key, partitionCount);
+    return key === null ? roundRobin.counter++ % partitionCount : partitionForKey(key, partitionCount);
   });
 }
 

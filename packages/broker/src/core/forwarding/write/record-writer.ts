@@ -28,12 +28,12 @@ interface TopicState {
   readonly committing: PartitionSender[];
   readonly leaderOnly: PartitionSender[];
   /** The round-robin counter for records that have neither a partition nor a key. */
-  turn: number;
+  counter: number;
 }
 
 export interface WritableTopic {
   readonly topic: TopicRecord;
-  readonly rotation: { turn: number };
+  readonly roundRobin: { counter: number };
   readonly maxBatchBytes: number;
 }
 
@@ -139,7 +139,7 @@ export class RecordWriter {
       this.check(name, records);
     }
     const state = this.#stateOf(topic);
-    return { topic, rotation: state, maxBatchBytes: joinedBatchBytes(state.config) };
+    return { topic, roundRobin: state, maxBatchBytes: joinedBatchBytes(state.config) };
   }
 
   /** Waits for the queued writes. Those with `acks=0` have been answered, so nothing else waits for them. */
@@ -157,7 +157,7 @@ export class RecordWriter {
     const known = this.#topics.get(topic.id);
     if (known?.topic === topic) return known;
     const config = resolveTopicConfig(topic.config, this.#context.config);
-    const state = { committing: [], leaderOnly: [], turn: 0, ...known, topic, config };
+    const state = { committing: [], leaderOnly: [], counter: 0, ...known, topic, config };
     this.#topics.set(topic.id, state);
     return state;
   }

@@ -5,7 +5,7 @@ import type { CutTail, PartitionKey } from '@highwater/rpc';
 import { SerialQueue } from '@highwater/runtime';
 import { type Log, LogDamagedError, type PartitionId } from '@highwater/storage';
 import type { PartitionContext } from '../context.ts';
-import { logConfigOf } from '../log-config.ts';
+import { logConfigOf } from './log-config.ts';
 import { loadNote, type ReplicaNote, saveNote } from './replica-note.ts';
 
 /** The log's bytes are sound, but the log disagrees with another replica's about committed records. */

@@ -171,7 +171,7 @@ export class HttpGroup extends Group {
   prepareTransaction({ member: name, cursor: cursorText, offsets: given }: CursorCommit): () => void {
     const { offsets, groupStore } = this.context;
     const { cursor, member } = this.#authenticate(name, cursorText);
-    const usedCursor = { turn: cursor.turn, digest: digestOf(cursorText) };
+    const usedCursor = { turn: cursor.sequence, digest: digestOf(cursorText) };
     checkUnused(member, usedCursor);
     const moved = offsetsToTransact(this.stored, member, cursor, given);
     offsets.checkRoom(this.stored, moved);

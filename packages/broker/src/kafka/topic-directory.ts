@@ -2,7 +2,7 @@ import type { BrokerConfig } from '@highwater/config';
 import { COORDINATOR_TOPIC, type TopicRecord } from '@highwater/metadata';
 import { checkTopicName, ERRORS, type ErrorCode, toFailure } from '@highwater/protocol';
 import { type Clock, Notifier } from '@highwater/runtime';
-import type { Broker } from '../../broker.ts';
+import type { KafkaBrokerApi } from '../core/kafka-api.ts';
 
 /** At most this many topics are being created at once. Further ones are created when the client asks again. */
 const MAX_CREATIONS = 100;

@@ -1,10 +1,16 @@
 import { BATCH_HEADER_BYTES, isTransactionData, readBatchHeader } from '@highwater/protocol';
 import type { KafkaErrorName } from '@highwater/protocol/kafka';
 import { type Producer, VerifyTransaction } from '@highwater/rpc';
-import { isPassing } from '../../membership/active-link.ts';
-import type { ProducerConnection } from '../../transactions/kafka-producers.ts';
-import { abortOpenTransaction } from '../leader/markers.ts';
-import type { Led } from './leaders.ts';
+import { type ActiveLink, isTransient } from '../../membership/active-link.ts';
+import { abortOpenTransaction } from '../requests/markers.ts';
+import type { LeaderPartition } from './leader-partition.ts';
+
+/** A Kafka client's connection, on whose behalf the broker calls the coordinator. */
+export interface KafkaConnection {
+  readonly broker: { readonly coordinator: Pick<ActiveLink, 'call'> };
+  /** Aborts when the client hangs up. */
+  readonly signal: AbortSignal;
+}
 
 export interface Rejection {
   readonly code: KafkaErrorName;
@@ -33,7 +39,7 @@ const UNVERIFIED: Rejection = {
  * Whether the producer's open transaction began under an earlier leader. An unclean election may have lost its marker.
  */
 function hasInheritedTransaction(
-  { leadership: { log, epochStartOffset } }: Led,
+  { leadership: { log, epochStartOffset } }: LeaderPartition,
   producerId: number,
 ): boolean {
   return (log.openTransactions.get(producerId) ?? epochStartOffset) < epochStartOffset;
@@ -43,7 +49,7 @@ function hasInheritedTransaction(
  * Returns the producer of a transactional batch that the coordinator must verify. A batch that continues a transaction
  * which opened under this leader needs no verification.
  */
-export function producerToVerify(leader: Led, batch: Buffer): Producer | undefined {
+export function producerToVerify(leader: LeaderPartition, batch: Buffer): Producer | undefined {
   const { log } = leader.leadership;
   if (batch.length < BATCH_HEADER_BYTES) return undefined;
   const header = readBatchHeader(batch);
@@ -62,18 +68,18 @@ export function producerToVerify(leader: Led, batch: Buffer): Producer | undefin
  * if the marker arrives first. A client that has hung up is rejected, as its batch may be of an earlier transaction.
  */
 export async function verifyTransaction(
-  { broker: { coordinator }, signal }: Pick<ProducerConnection, 'broker' | 'signal'>,
+  { broker: { coordinator }, signal }: KafkaConnection,
   transactionalId: string,
   producer: Producer,
-  leaders: readonly Led[],
-): Promise<(leader: Led) => number | Rejection> {
+  leaders: readonly LeaderPartition[],
+): Promise<(leader: LeaderPartition) => number | Rejection> {
   const partitions = leaders.map(
     ({ replica, leadership }) => [replica.key, leadership.state.leader_epoch] as const,
   );
   const answer = await coordinator
     .call(VerifyTransaction, { transactionalId, ...producer, partitions }, { signal })
     .catch((error: unknown) => {
-      if (!isPassing(error)) throw error;
+      if (!isTransient(error)) throw error;
     });
   if (!answer || signal.aborted) return () => UNVERIFIED;
   if ('error' in answer) {

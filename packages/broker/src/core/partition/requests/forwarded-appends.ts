@@ -2,8 +2,8 @@ import { HighwaterError, isBatchIntact } from '@highwater/protocol';
 import type { AppendOutcome, AppendRequest, AppendTarget } from '@highwater/rpc';
 import type { Clock } from '@highwater/runtime';
 import type { ReplicaManager } from '../replica-manager.ts';
-import { isDecided, isPaced, whyNotCommitted } from '../requests/delayed-produce.ts';
 import { MAY_BE_REPLACED, mayRefuseSequence, refuse, storeBatch } from './append.ts';
+import { isDecided, isPaced, whyNotCommitted } from './delayed-produce.ts';
 
 const MAX_REMEMBERED_CALLS = 10_000;
 

@@ -7,7 +7,7 @@ import {
   type ResponseInput,
 } from '@highwater/protocol/kafka';
 import { type KeyedCommit, partitionKey } from '@highwater/rpc';
-import type { RequestContext } from './handler.ts';
+import type { RequestContext } from '../handler.ts';
 
 type Request = Pick<RequestOf<typeof OffsetCommit>, 'groupId' | 'topics'>;
 

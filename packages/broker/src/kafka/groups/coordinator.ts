@@ -1,9 +1,9 @@
 import { HighwaterError, murmur2 } from '@highwater/protocol';
 import { KAFKA_ERRORS, type KafkaErrorName } from '@highwater/protocol/kafka';
 import { type PartitionKey, type Refused, splitPartitionKey, type TopicPartitions } from '@highwater/rpc';
-import { isPassing } from '../core/membership/active-link.ts';
-import type { Endpoint } from './endpoints.ts';
-import type { RequestContext } from './handler.ts';
+import { isTransient } from '../../core/kafka-api.ts';
+import type { Endpoint } from '../endpoints.ts';
+import type { RequestContext } from '../handler.ts';
 
 // What the handlers of the group APIs share.
 
@@ -36,7 +36,7 @@ export function refuseAdmin(error: unknown): Refused {
 function refuse(error: unknown, ifTransient: KafkaErrorName): Refused {
   if (!(error instanceof HighwaterError)) throw error;
   const { code } = error;
-  if (isPassing(error)) return { error: ifTransient };
+  if (isTransient(error)) return { error: ifTransient };
   return { error: code in KAFKA_ERRORS ? (code as KafkaErrorName) : 'UNKNOWN_SERVER_ERROR' };
 }
 
@@ -77,7 +77,7 @@ export async function askEach<Item, Answer extends object>(
       rest = { error: 'MESSAGE_TOO_LARGE' };
       return rest;
     } catch (error) {
-      if (isPassing(error)) rest = question.refuse(error);
+      if (isTransient(error)) rest = question.refuse(error);
       return question.refuse(error);
     }
   };

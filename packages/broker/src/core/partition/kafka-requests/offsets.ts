@@ -1,7 +1,7 @@
 import type { Isolation } from '@highwater/protocol';
 import type { EpochEnd, TimedOffset } from '@highwater/storage';
 import type { Leadership } from '../leader/leadership.ts';
-import { type Led, whileLeading } from './leaders.ts';
+import { type LeaderPartition, whileLeading } from './leader-partition.ts';
 
 export type OffsetQuery = 'earliest' | 'latest' | 'newest record' | { readonly fromMs: number };
 
@@ -14,7 +14,7 @@ const NO_EPOCH: EpochEnd = { epoch: -1, endOffset: -1 };
 
 /** Answers a ListOffsets query from committed records only. A new leader may not know yet which those are (KIP-207). */
 export async function findOffset(
-  leader: Led,
+  leader: LeaderPartition,
   query: OffsetQuery,
   isolation: Isolation = 'read_uncommitted',
 ): Promise<FoundOffset | 'OFFSET_NOT_AVAILABLE' | 'NOT_LEADER_OR_FOLLOWER'> {

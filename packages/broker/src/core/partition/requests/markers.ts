@@ -3,11 +3,11 @@ import { FindAbandoned, type PartitionMarker } from '@highwater/rpc';
 import { type Appended, DiskFullError } from '@highwater/storage';
 import type { BrokerContext } from '../../context.ts';
 import type { ActiveLink } from '../../membership/active-link.ts';
+import type { Leadership } from '../leader/leadership.ts';
 import { repeatEvery } from '../repeat-every.ts';
 import type { Replica } from '../replica.ts';
 import type { ReplicaManager } from '../replica-manager.ts';
-import { isDecided } from '../requests/delayed-produce.ts';
-import type { Leadership } from './leadership.ts';
+import { isDecided } from './delayed-produce.ts';
 
 const ABANDONED_CHECK_INTERVAL_MS = 10_000;
 

@@ -1,16 +1,16 @@
 import { type Isolation, offsetAfter } from '@highwater/protocol';
 import type { Clock } from '@highwater/runtime';
 import type { AbortedTransaction } from '@highwater/storage';
-import { type Led, watch, whileLeading } from './leaders.ts';
+import { type LeaderPartition, watch, whileLeading } from './leader-partition.ts';
 
 const NO_BATCHES = Buffer.alloc(0);
 const SMALL_BYTES = 512 * 1024;
 
 /** One reply's share of the memory for replies. Whatever is still reserved is released when the reply is ready. */
-export interface ReplyRoom {
+export interface ReplyReservation {
   /** Reserves memory, or returns false while there is none. Part of the memory is kept for small replies. */
-  tryTake(sizeBytes: number, isSmall: boolean): boolean;
-  giveBack(sizeBytes: number): void;
+  tryReserve(sizeBytes: number, isSmall: boolean): boolean;
+  release(sizeBytes: number): void;
   /** Returns a buffer of at least that size, which is reused once the reply has been sent. */
   readonly allocate: (sizeBytes: number) => Buffer;
   /** Declares that nothing refers to the buffers from `allocate` any more. */
@@ -28,12 +28,12 @@ export interface FetchLimits {
 export interface FetchTools {
   readonly clock: Clock;
   readonly signal: AbortSignal;
-  readonly room: ReplyRoom;
+  readonly replyMemory: ReplyReservation;
 }
 
 /** One partition of a fetch, and what has been read of it. */
 export class PartitionFetch {
-  readonly led: Led;
+  readonly leader: LeaderPartition;
   readonly offset: number;
   readonly maxBytes: number;
   readonly isolation: Isolation;
@@ -45,15 +45,15 @@ export class PartitionFetch {
   /** The bytes read so far, including batches that were released during a wait. */
   countedBytes = 0;
 
-  constructor(led: Led, offset: number, maxBytes: number, isolation: Isolation) {
+  constructor(leader: LeaderPartition, offset: number, maxBytes: number, isolation: Isolation) {
     this.isolation = isolation;
-    this.led = led;
+    this.leader = leader;
     this.offset = this.nextOffset = offset;
     this.maxBytes = maxBytes;
   }
 
   get refusal(): 'NOT_LEADER_OR_FOLLOWER' | 'OFFSET_OUT_OF_RANGE' | undefined {
-    const { leadership } = this.led;
+    const { leadership } = this.leader;
     // Every reply shows the high watermark, which clients take for the end of the log.
     if (leadership.ended || !leadership.knowsLatestOffset) return 'NOT_LEADER_OR_FOLLOWER';
     return this.#isOutOfRange ? 'OFFSET_OUT_OF_RANGE' : undefined;
@@ -61,12 +61,12 @@ export class PartitionFetch {
 
   /** Whether little is left to read, going by the log's average record size. */
   get isNearEnd(): boolean {
-    const { startOffset, endOffset, sizeBytes } = this.led.leadership.log;
+    const { startOffset, endOffset, sizeBytes } = this.leader.leadership.log;
     return (endOffset - this.nextOffset) * sizeBytes <= SMALL_BYTES * (endOffset - startOffset);
   }
 
   get hasNews(): boolean {
-    const { leadership } = this.led;
+    const { leadership } = this.leader;
     if (leadership.ended) return true;
     const hasAnswer = this.nextOffset < leadership.readableOffset(this.isolation) || this.#isOutOfRange;
     // The fetch keeps waiting while the leader is unsure of its latest offset, as a new one is for a moment.
@@ -74,7 +74,7 @@ export class PartitionFetch {
   }
 
   get #isOutOfRange(): boolean {
-    const { log } = this.led.leadership;
+    const { log } = this.leader.leadership;
     return this.offset < log.startOffset || this.offset > log.endOffset;
   }
 }
@@ -83,7 +83,7 @@ export class PartitionFetch {
  * A Kafka consumer's fetch, like Kafka's `DelayedFetch`. It reads several partitions that this broker leads, and waits
  * until they have `minBytes` between them.
  */
-export class DirectFetch {
+export class DelayedFetch {
   readonly #partitions: readonly PartitionFetch[];
   readonly #limits: FetchLimits;
   readonly #tools: FetchTools;
@@ -98,7 +98,7 @@ export class DirectFetch {
 
   /** While the fetch waits it keeps only a count of the bytes, so that a waiting client holds no records in memory. */
   async run(): Promise<void> {
-    const { clock, signal, room } = this.#tools;
+    const { clock, signal, replyMemory } = this.#tools;
     const { minBytes, waitMs } = this.#limits;
     const deadlineMs = clock.monotonicMs() + waitMs;
     for (;;) {
@@ -106,8 +106,8 @@ export class DirectFetch {
       const timeoutMs = deadlineMs - clock.monotonicMs();
       if (outcome === 'enough' || this.#countedBytes >= minBytes || timeoutMs <= 0 || signal.aborted) break;
       this.#releaseBatches();
-      if (outcome === 'no room')
-        await room.wait(timeoutMs, this.#partitions.find(hasNews)?.isNearEnd ?? true);
+      if (outcome === 'no memory')
+        await replyMemory.wait(timeoutMs, this.#partitions.find(hasNews)?.isNearEnd ?? true);
       else if (!this.#partitions.some(hasNews))
         await watch(this.#partitions, hasNews, { clock, timeoutMs, signal });
     }
@@ -115,14 +115,14 @@ export class DirectFetch {
       this.#startOver();
       await this.#readMore();
     }
-    for (const { led, batches } of this.#partitions) led.replica.traffic.bytesOut += batches.length;
+    for (const { leader, batches } of this.#partitions) leader.replica.traffic.bytesOut += batches.length;
   }
 
   /**
    * Reads once from each partition that has news. Records stay unread only where a limit or a segment's end cuts a read
    * short.
    */
-  async #readMore(): Promise<'enough' | 'caught up' | 'no room'> {
+  async #readMore(): Promise<'enough' | 'caught up' | 'no memory'> {
     let outcome: 'enough' | 'caught up' = 'caught up';
     // Batches that turn out too large count as well, so that the work is bounded along with the reply.
     let leftBytes = this.#limits.maxBytes - this.#countedBytes;
@@ -134,19 +134,19 @@ export class DirectFetch {
       }
       const isFirst = this.#countedBytes === 0;
       if (!isFirst && leftBytes <= 0) return 'enough';
-      const { led, nextOffset, isolation } = partition;
-      const endOffset = led.leadership.readableOffset(isolation);
+      const { leader, nextOffset, isolation } = partition;
+      const endOffset = leader.leadership.readableOffset(isolation);
       const isSmall = isFirst && partition.isNearEnd;
       const wantedBytes = Math.max(0, Math.min(leftBytes, partition.maxBytes - partition.countedBytes));
       const maxBytes = isSmall ? Math.min(wantedBytes, 2 * SMALL_BYTES) : wantedBytes;
-      const roomBytes = Math.max(maxBytes, led.replica.config['max.message.bytes']);
-      if (!this.#tools.room.tryTake(roomBytes, isSmall))
-        return isFirst && outcome !== 'enough' ? 'no room' : 'enough';
-      const range = { offset: nextOffset, endOffset, maxBytes, allocate: this.#tools.room.allocate };
-      const reading = led.leadership.readBatches(range, isolation);
-      const { batches: read, aborted = [] } = (await whileLeading(led, reading)) ?? {};
+      const reservedBytes = Math.max(maxBytes, leader.replica.config['max.message.bytes']);
+      if (!this.#tools.replyMemory.tryReserve(reservedBytes, isSmall))
+        return isFirst && outcome !== 'enough' ? 'no memory' : 'enough';
+      const range = { offset: nextOffset, endOffset, maxBytes, allocate: this.#tools.replyMemory.allocate };
+      const reading = leader.leadership.readBatches(range, isolation);
+      const { batches: read, aborted = [] } = (await whileLeading(leader, reading)) ?? {};
       const batches = read && (isFirst || read.length <= maxBytes) ? read : NO_BATCHES;
-      this.#tools.room.giveBack(roomBytes - batches.length);
+      this.#tools.replyMemory.release(reservedBytes - batches.length);
       leftBytes -= read?.length ?? 0;
       // An empty read means that the range is a gap left by compaction.
       if (read?.length === 0) partition.nextOffset = endOffset;
@@ -166,10 +166,10 @@ export class DirectFetch {
   }
 
   #releaseBatches(): void {
-    this.#tools.room.recycle();
+    this.#tools.replyMemory.recycle();
     if (this.#takenBytes === 0) return;
     for (const partition of this.#partitions) partition.batches = NO_BATCHES;
-    this.#tools.room.giveBack(this.#takenBytes);
+    this.#tools.replyMemory.release(this.#takenBytes);
     this.#takenBytes = 0;
   }
 

@@ -4,7 +4,7 @@ import type { EpochEnd } from '../contract.ts';
 export type EpochEntry = readonly [epoch: number, startOffset: number];
 
 /** Where each leader epoch starts in a log, like Kafka's `LeaderEpochFileCache` (KIP-101). */
-export class EpochHistory {
+export class LeaderEpochCache {
   /** The array is replaced on each change, so that callers can detect a change by identity. */
   entries: readonly EpochEntry[] = [];
 

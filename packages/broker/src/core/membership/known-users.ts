@@ -1,9 +1,10 @@
+import { needsLogin } from '@highwater/config';
 import { compareStamps, parseStampedKey, type UserRecord } from '@highwater/metadata';
 import { HighwaterError } from '@highwater/protocol';
 import { ListUserStamps, ReadUsers } from '@highwater/rpc';
 import { sleep } from '@highwater/runtime';
-import type { BrokerContext } from '../core/context.ts';
-import type { LocalMetadata } from '../core/membership/local-metadata.ts';
+import type { BrokerContext } from '../context.ts';
+import type { LocalMetadata } from './local-metadata.ts';
 
 const ROUND_MS = 500;
 /** A user has up to 5,000 ACLs, and this many users fit in one reply. */
@@ -25,7 +26,9 @@ interface Peer {
  */
 export class KnownUsers {
   /** This broker hears from neither the store nor a majority, so a user may have been removed without its knowledge. */
-  isCutOff = false;
+  #isCutOff = false;
+  /** A broker enforces ACLs on all its listeners once one of them has a login. */
+  readonly areAclsEnforced: boolean;
   readonly #context: BrokerContext;
   readonly #metadata: LocalMetadata;
   readonly #learned = new Map<string, UserRecord>();
@@ -37,12 +40,21 @@ export class KnownUsers {
   constructor(context: BrokerContext, metadata: LocalMetadata) {
     this.#context = context;
     this.#metadata = metadata;
+    this.areAclsEnforced = context.config.listeners.some(({ name }) => needsLogin(context.config, name));
     metadata.listen((changes) => {
       for (const [path] of changes) {
         const key = parseStampedKey(path);
         if (key?.kind === 'user') this.#onOwnChange(key.name);
       }
     });
+  }
+
+  /** Why this broker may still hold a user or an ACL that has been removed, or undefined if it is up to date. */
+  get whyNotReady(): string | undefined {
+    if (this.#isCutOff)
+      return 'The broker hears from neither the metadata store nor most brokers, so its users and ACLs may be out of date.';
+    if (!this.areAclsEnforced || this.#metadata.hasCaughtUp) return undefined;
+    return 'The broker is starting, or waits for the users and ACLs to be restored from the other brokers.';
   }
 
   get(name: string): UserRecord | undefined {
@@ -133,11 +145,11 @@ export class KnownUsers {
   }
 
   #setCutOff(isCutOff: boolean): void {
-    if (isCutOff && !this.isCutOff)
+    if (isCutOff && !this.#isCutOff)
       this.#context.logger.warn(
         {},
         'cut off from the metadata store and from most brokers; refusing stored users',
       );
-    this.isCutOff = isCutOff;
+    this.#isCutOff = isCutOff;
   }
 }

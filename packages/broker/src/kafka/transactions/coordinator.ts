@@ -11,15 +11,12 @@ import {
   ObserveTransaction,
   type Route,
 } from '@highwater/rpc';
-import type { ActiveLink } from '../membership/active-link.ts';
+import type { KafkaConnection } from '../../core/kafka-api.ts';
 import type { SeenTransactions } from './seen-transactions.ts';
 
 const WAITING = { waitMs: MARKER_WAIT_MS };
 
-/** The client on whose behalf the broker asks. Its signal aborts when it hangs up. */
-export interface ProducerConnection {
-  readonly broker: { readonly coordinator: ActiveLink };
-  readonly signal: AbortSignal;
+interface ProducerConnection extends KafkaConnection {
   readonly seenTransactions: SeenTransactions;
 }
 

@@ -8,8 +8,8 @@ import type {
   ReadPartitionsRequest,
 } from '@highwater/rpc';
 import { type Clock, Notifier } from '@highwater/runtime';
+import type { Leadership } from '../leader/leadership.ts';
 import type { ReplicaManager } from '../replica-manager.ts';
-import type { Leadership } from './leadership.ts';
 import { readFromLeader } from './read.ts';
 
 /** Whether a reader at the offset has records to read, or is outside the log. */

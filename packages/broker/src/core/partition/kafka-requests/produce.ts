@@ -1,12 +1,12 @@
 import { type BatchFault, checkProducedBatch } from '@highwater/protocol';
 import type { Clock } from '@highwater/runtime';
 import type { Appended } from '@highwater/storage';
-import { type StoreOptions, storeBatch } from '../leader/append.ts';
+import { type StoreOptions, storeBatch } from '../requests/append.ts';
 import { isDecided } from '../requests/delayed-produce.ts';
-import { type Led, watch } from './leaders.ts';
+import { type LeaderPartition, watch } from './leader-partition.ts';
 
 export interface StoredBatch {
-  readonly led: Led;
+  readonly leader: LeaderPartition;
   readonly appended: Appended;
   /** The time that the broker has just stamped on the batch, or -1 if it stamped none. */
   readonly appendTimeMs: number;
@@ -14,12 +14,12 @@ export interface StoredBatch {
 
 /** Checks a batch as a client encoded it, and appends those very bytes. */
 export function storeProduced(
-  led: Led,
+  leader: LeaderPartition,
   batch: Buffer,
   { maxExpandedBytes, ...options }: Omit<StoreOptions, 'wallMs'> & { readonly maxExpandedBytes: number },
   clock: Clock,
 ): StoredBatch | BatchFault {
-  const { replica, leadership } = led;
+  const { replica, leadership } = leader;
   const { config } = replica;
   const wallMs = clock.wallMs();
   const keepsTimes = config['message.timestamp.type'] === 'CreateTime';
@@ -34,7 +34,7 @@ export function storeProduced(
   if (fault) return fault;
   const appended = storeBatch(replica, leadership, batch, { ...options, wallMs });
   if ('code' in appended) return appended;
-  return { led, appended, appendTimeMs: keepsTimes || appended.duplicate ? -1 : wallMs };
+  return { leader, appended, appendTimeMs: keepsTimes || appended.duplicate ? -1 : wallMs };
 }
 
 /** Resolves once `isOver` holds for every batch, or at the timeout. Returns undefined if it holds already. */
@@ -47,7 +47,7 @@ export function awaitCommits(
   let decidedCount = 0;
   const allDecided = (): boolean => {
     for (let next = batches[decidedCount]; next; next = batches[++decidedCount])
-      if (!isOver(next.led.leadership, next.appended)) return false;
+      if (!isOver(next.leader.leadership, next.appended)) return false;
     return true;
   };
   return allDecided() ? undefined : watch(batches, allDecided, { clock, timeoutMs });

@@ -13,19 +13,16 @@ import {
   SyncKafkaGroup,
 } from '@highwater/rpc';
 import type { Random } from '@highwater/runtime';
-import type { ActiveLink } from '../membership/active-link.ts';
+import type { KafkaConnection } from '../../core/kafka-api.ts';
 
 const MAX_PROTOCOLS = 32;
 const MAX_LABEL_LENGTH = 255;
 
-/** The client on whose behalf the broker asks. */
-export interface KafkaCaller {
-  readonly broker: { readonly coordinator: ActiveLink };
+interface MemberConnection extends KafkaConnection {
   readonly random: Random;
   readonly clientId: string;
   readonly clientHost: string;
   readonly version: number;
-  readonly signal: AbortSignal;
 }
 
 export function memberOf(request: {
@@ -41,7 +38,7 @@ export function memberOf(request: {
 /** Resolves once the rebalance has gathered its members, through any change of coordinator. */
 export async function joinGroup(
   request: RequestOf<typeof JoinGroup>,
-  { broker: { coordinator }, random, clientId, clientHost, version, signal }: KafkaCaller,
+  { broker: { coordinator }, random, clientId, clientHost, version, signal }: MemberConnection,
 ): Promise<(Joined | Refused) & { readonly memberId: string }> {
   const {
     groupInstanceId: instanceId,
@@ -93,7 +90,7 @@ export async function joinGroup(
 /** Resolves once the leader has sent the assignments, through any change of coordinator. */
 export async function syncGroup(
   request: RequestOf<typeof SyncGroup>,
-  { broker: { coordinator }, signal }: KafkaCaller,
+  { broker: { coordinator }, signal }: MemberConnection,
 ): Promise<Synced | Refused> {
   const { protocolType, protocolName, assignments } = request;
   for (const { assignment } of assignments) checkSize('An assignment', [assignment], MAX_MEMBER_BYTES);

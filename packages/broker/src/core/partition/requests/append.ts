@@ -1,12 +1,10 @@
 import { type ErrorCode, HighwaterError, stampAppendTime } from '@highwater/protocol';
 import type { AppendFailure } from '@highwater/rpc';
 import type { Appended } from '@highwater/storage';
+import { confirmLeadership } from '../leader/confirm-leadership.ts';
+import type { Leadership } from '../leader/leadership.ts';
 import type { Replica } from '../replica.ts';
-import { describeShortfall, unknownOutcome } from '../requests/delayed-produce.ts';
-import { confirmLeadership } from './confirm-leadership.ts';
-import type { Leadership } from './leadership.ts';
-
-export { isPaced, whyNotCommitted } from '../requests/delayed-produce.ts';
+import { describeShortfall, unknownOutcome } from './delayed-produce.ts';
 
 export interface StoreOptions {
   readonly awaitCommit: boolean;

@@ -1,6 +1,12 @@
 import { HighwaterError } from '@highwater/protocol';
+import { lowWatermarkOf } from '../leader/low-watermark.ts';
 import type { Replica } from '../replica.ts';
-import { lowWatermarkOf } from './low-watermark.ts';
+
+export interface DeleteOptions {
+  /** The time that the request has left. */
+  readonly waitMs: () => number;
+  readonly signal?: AbortSignal;
+}
 
 /**
  * Deletes the records below an offset at the partition's leader (KIP-107). Resolves to the partition's new start once
@@ -9,7 +15,7 @@ import { lowWatermarkOf } from './low-watermark.ts';
 export async function deleteRecordsAtLeader(
   replica: Replica | undefined,
   below: number | 'high-watermark',
-  { waitMs, signal }: { readonly waitMs: () => number; readonly signal?: AbortSignal },
+  { waitMs, signal }: DeleteOptions,
 ): Promise<number> {
   const leadership = replica?.leadership;
   if (!leadership) throw notLeader();

@@ -6,9 +6,9 @@ import {
   offsetAfterCuts,
 } from '@highwater/rpc';
 import { LogDamagedError, LogFailedError, type ReadRange } from '@highwater/storage';
+import { confirmLeadership } from '../leader/confirm-leadership.ts';
+import type { Leadership } from '../leader/leadership.ts';
 import type { Replica } from '../replica.ts';
-import { confirmLeadership } from './confirm-leadership.ts';
-import type { Leadership } from './leadership.ts';
 import { hasRecords, hideAborted } from './visible-records.ts';
 
 const NEW_LEADER_WAIT_MS = 1000;
