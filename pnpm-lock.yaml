@@ -448,11 +448,7 @@ importers:
         specifier: 'catalog:'
         version: 7.30.5
 
-  packages/runtime:
-    dependencies:
-      '@highwater/protocol':
-        specifier: workspace:*
-        version: link:../protocol
+  packages/runtime: {}
 
   packages/service:
     dependencies:

@@ -37,7 +37,7 @@ function checkMetrics(config: ServiceConfig): void {
 
 function checkListeners(config: BrokerConfig): void {
   const open = config.listeners.filter(
-    ({ name, host }) => !isLoopback(host) && !hasSasl(config, name) && !config[ALLOW].includes(name),
+    ({ name, host }) => !isLoopback(host) && !needsLogin(config, name) && !config[ALLOW].includes(name),
   );
   if (open.length === 0) return;
   const shown = open.map((listener) => `${listener.name}://${formatAddress(listener)}`).join(', ');
@@ -135,10 +135,10 @@ function unencryptedPaths(config: ServiceConfig, broker: BrokerConfig | undefine
   return paths;
 }
 
-function hasSasl(config: BrokerConfig, name: string): boolean {
+export function needsLogin(config: BrokerConfig, name: string): boolean {
   return config.listenerProtocols.get(name)?.startsWith('SASL_') === true;
 }
 
 function hasAnySasl(config: BrokerConfig): boolean {
-  return config.listeners.some(({ name }) => hasSasl(config, name));
+  return config.listeners.some(({ name }) => needsLogin(config, name));
 }

@@ -1,6 +1,7 @@
 export { type Endpoint, formatAddress, type Listener } from './addresses.ts';
 export * from './describe-config.ts';
 export { type Entry, fileEntries, quote } from './entries.ts';
+export { needsLogin } from './exposure.ts';
 export * from './load-config.ts';
 export type { BrokerConfig, ControllerConfig, CoordinatorConfig, ServiceConfig } from './settings/index.ts';
 export * from './tls/certificates.ts';

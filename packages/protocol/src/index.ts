@@ -2,6 +2,7 @@ export { FrameSplitter } from './kafka/frame-splitter.ts';
 export * from './portable.ts';
 export * from './records/batch-crc.ts';
 export * from './records/check-batch.ts';
+export * from './records/check-record.ts';
 export * from './records/compression/index.ts';
 export * from './records/decode-batch.ts';
 export * from './records/encode-batch.ts';

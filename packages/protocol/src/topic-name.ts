@@ -6,8 +6,12 @@ export const COORDINATOR_TOPIC = '__coordinator';
 const MAX_TOPIC_NAME_LENGTH = 249;
 
 /** Applies Kafka's rule for topic names, which also makes a name safe as a folder name and as part of a store key. */
+export function isTopicName(name: string): boolean {
+  return name.length <= MAX_TOPIC_NAME_LENGTH && /^[a-zA-Z0-9._-]+$/.test(name) && !/^\.\.?$/.test(name);
+}
+
 export function checkTopicName(name: string): void {
-  if (name.length <= MAX_TOPIC_NAME_LENGTH && /^[a-zA-Z0-9._-]+$/.test(name) && !/^\.\.?$/.test(name)) return;
+  if (isTopicName(name)) return;
   const shown = name.length > 60 ? `${name.slice(0, 60)}…` : name;
   throw new HighwaterError(
     'INVALID_TOPIC_EXCEPTION',

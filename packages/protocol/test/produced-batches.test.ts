@@ -22,7 +22,7 @@ import { damages } from './support/kafka-messages.ts';
 const seed = 7;
 const RULES = {
   maxBytes: 2 ** 30,
-  maxExpandedBytes: MAX_EXPANDED_BYTES,
+  maxAheadMs: 0,
   requireKeys: false,
   latestTimestampMs: 2 ** 45,
 };

@@ -1,9 +1,6 @@
-import { expandThrottled } from '@highwater/protocol';
 import type { Clock } from './clock.ts';
 import { sleep } from './notifier.ts';
 import { SerialQueue } from './serial-queue.ts';
-
-export { expandIfQuick } from '@highwater/protocol';
 
 /**
  * Runs long synchronous tasks one at a time, and rests after each for as long as it took. However many clients ask
@@ -36,9 +33,5 @@ export class CpuThrottle {
       this.#restsUntilMs = 2 * clock.monotonicMs() - startedMs;
       return result;
     });
-  }
-
-  expand<Result>(batch: Buffer, use: (records: Buffer) => Result): Promise<Result> {
-    return expandThrottled(this, batch, use);
   }
 }

@@ -15,6 +15,7 @@ import * as HANDLERS from './handlers/index.ts';
 import { TopicDirectory } from './topic-directory.ts';
 
 const CLOSED_A_CONNECTION = 'closed a Kafka connection';
+const LOG_INTERVAL_MS = 1000;
 
 /** The Kafka front: it makes a `Connection` of each socket that it is handed, and holds what they share. */
 export class KafkaFront implements ProtocolFront {
@@ -54,8 +55,8 @@ export class KafkaFront implements ProtocolFront {
       requests: broker.requestMemory,
       replies: createReplyMemory(clock, config['queued.max.response.bytes']),
       buffers: new BufferPool(),
-      warnOfRequests: rateLimitedWarning(logger, clock, CLOSED_A_CONNECTION),
-      warnOfReplies: rateLimitedWarning(logger, clock, CLOSED_A_CONNECTION),
+      warnOfRequests: rateLimitedWarning(logger, clock, CLOSED_A_CONNECTION, LOG_INTERVAL_MS),
+      warnOfReplies: rateLimitedWarning(logger, clock, CLOSED_A_CONNECTION, LOG_INTERVAL_MS),
     };
     this.#connections = new Sweeper(clock);
     this.#allClosed = new Notifier(clock);

@@ -1,6 +1,6 @@
 import type { BrokerConfig } from '@highwater/config';
 import { COORDINATOR_TOPIC, type TopicRecord } from '@highwater/metadata';
-import { checkTopicName, ERRORS, type ErrorCode, toFailure } from '@highwater/protocol';
+import { ERRORS, type ErrorCode, isTopicName, toFailure } from '@highwater/protocol';
 import { type Clock, Notifier } from '@highwater/runtime';
 import type { KafkaBrokerApi } from '../core/kafka-api.ts';
 
@@ -16,14 +16,14 @@ interface Creation {
 
 /** Looks up users' topics for the Kafka front, and creates missing ones as Kafka's `AutoTopicCreationManager` does. */
 export class TopicDirectory {
-  readonly #broker: Pick<Broker, 'metadata' | 'createTopic'>;
+  readonly #broker: KafkaBrokerApi;
   readonly #config: BrokerConfig;
   readonly #creations = new Map<string, Creation>();
   readonly #created: Notifier;
   #byId: Map<string, TopicRecord> | undefined;
   #deletedNames: Set<string> | undefined;
 
-  constructor(broker: Pick<Broker, 'metadata' | 'createTopic'>, config: BrokerConfig, clock: Clock) {
+  constructor(broker: KafkaBrokerApi, config: BrokerConfig, clock: Clock) {
     this.#broker = broker;
     this.#config = config;
     this.#created = new Notifier(clock);
@@ -56,7 +56,7 @@ export class TopicDirectory {
     const creations = new Map<string, Creation>();
     const deleted = new Set<string>();
     for (const name of create ? names : []) {
-      if (this.#broker.metadata.image.topics.has(name) || !isValidName(name)) continue;
+      if (this.#broker.metadata.image.topics.has(name) || !isTopicName(name)) continue;
       const creation = this.#creations.get(name) ?? this.#startCreation(name);
       if (this.#wasDeleted(name)) deleted.add(name);
       else if (creation) creations.set(name, creation);
@@ -68,7 +68,7 @@ export class TopicDirectory {
       if (deleted.has(name)) return 'UNKNOWN_TOPIC_OR_PARTITION';
       const topic = this.byName(name);
       if (topic) return topic;
-      if (!isValidName(name) || (create && name === COORDINATOR_TOPIC)) return 'INVALID_TOPIC_EXCEPTION';
+      if (!isTopicName(name) || (create && name === COORDINATOR_TOPIC)) return 'INVALID_TOPIC_EXCEPTION';
       return create ? (creations.get(name)?.refusal ?? 'LEADER_NOT_AVAILABLE') : 'UNKNOWN_TOPIC_OR_PARTITION';
     });
   }
@@ -95,14 +95,5 @@ export class TopicDirectory {
         this.#created.notify();
       });
     return creation;
-  }
-}
-
-function isValidName(name: string): boolean {
-  try {
-    checkTopicName(name);
-    return true;
-  } catch {
-    return false;
   }
 }

@@ -113,7 +113,7 @@ export const BROKER_SETTINGS = {
     type: integer(1),
     default: `${64 * MIB}`,
     description:
-      'The most bytes of writes that the broker holds in progress, over HTTP and again for Kafka clients.',
+      'The most memory for requests in progress, over HTTP and from Kafka clients together. Each kind of request may pass it by one request.',
   },
   'queued.max.response.bytes': {
     type: integer(1),

@@ -7,8 +7,7 @@
  */
 export const PROTOCOL_VERSION = 2;
 
-/** The one internal topic, whose single partition holds the coordinator's state. */
-export const COORDINATOR_TOPIC = '__coordinator';
+export { COORDINATOR_TOPIC } from '@highwater/protocol';
 
 /** Each store generation owns this many leader epochs, so no epoch is used twice even if the store loses writes. */
 export const EPOCHS_PER_STORE_GENERATION = 65_536;

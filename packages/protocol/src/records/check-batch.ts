@@ -8,12 +8,16 @@ import {
   type BatchHeader,
   readBatchHeader,
 } from './batch-header.ts';
-import { expandRecords } from './compression/index.ts';
+import { checkBatchSize, checkRecord, type RecordRules } from './check-record.ts';
+import { expandRecords, MAX_EXPANDED_BYTES } from './compression/index.ts';
 import { writeInt64 } from './integers.ts';
 import { NO_TIMESTAMP } from './record.ts';
 import { MAX_RECORD_HEADERS, malformed, RecordCursor } from './record-cursor.ts';
 
-const TIMESTAMP_NOT_EXACT = 'A timestamp is out of range. Use milliseconds since 1970, below 2^53.';
+const TIMESTAMP_NOT_EXACT: Failure = {
+  code: 'INVALID_TIMESTAMP',
+  message: 'A timestamp is out of range. Use milliseconds since 1970, below 2^53.',
+};
 /**
  * The largest expanded record, unless `max.message.bytes` is larger. An HTTP reader gets a record whole, as JSON of
  * up to six times its size.
@@ -21,16 +25,6 @@ const TIMESTAMP_NOT_EXACT = 'A timestamp is out of range. Use milliseconds since
 const MAX_RECORD_BYTES = 8 * 1024 * 1024;
 /** A client told of a bad record fails the whole batch, so a few examples are enough. */
 const MAX_RECORD_FAULTS = 10;
-
-/** The limits that a topic sets for a produced batch. */
-export interface BatchRules {
-  readonly maxBytes: number;
-  /** The limit on the decompressed records, at most `MAX_EXPANDED_BYTES`. Passing it gives an `ExpansionError`. */
-  readonly maxExpandedBytes: number;
-  readonly requireKeys: boolean;
-  /** The latest timestamp that a record may have. This is infinite on a topic with `LogAppendTime`. */
-  readonly latestTimestampMs: number;
-}
 
 export interface RecordFault extends Failure {
   readonly index: number;
@@ -43,17 +37,21 @@ export interface BatchFault extends Failure {
 /**
  * Validates a producer's bytes, as Kafka's `LogValidator` does. Returns why they may not be stored, or undefined if
  * they are one batch that every reader can read. Some clients send a wrong max timestamp, which is corrected in
- * place.
+ * place. Records that decompress to more than `maxExpandedBytes` give an `ExpansionError`.
  */
-export function checkProducedBatch(batch: Buffer, rules: BatchRules): BatchFault | undefined {
+export function checkProducedBatch(
+  batch: Buffer,
+  rules: RecordRules,
+  maxExpandedBytes: number = MAX_EXPANDED_BYTES,
+): BatchFault | undefined {
   if (batch.length > BATCH_FIELD.magic && (batch[BATCH_FIELD.magic] as number) < BATCH_MAGIC)
     return invalid(`Message format ${batch[BATCH_FIELD.magic]} is not supported: use ${BATCH_MAGIC}.`);
   if (batch.length < BATCH_HEADER_BYTES) return invalid('There is no whole record batch.');
   const header = readBatchHeader(batch);
-  const fault = checkFraming(batch, header, rules.maxBytes) ?? checkHeader(header);
+  const fault = checkFraming(batch, header, rules) ?? checkHeader(header);
   if (fault) return fault;
   try {
-    return checkRecords(batch, header, rules);
+    return checkRecords(batch, header, rules, maxExpandedBytes);
   } catch (error) {
     if (error instanceof HighwaterError) return error;
     throw error;
@@ -64,7 +62,7 @@ function invalid(message: string, code: ErrorCode = 'INVALID_RECORD'): BatchFaul
   return { code, message };
 }
 
-function checkFraming(batch: Buffer, header: BatchHeader, maxBytes: number): BatchFault | undefined {
+function checkFraming(batch: Buffer, header: BatchHeader, rules: RecordRules): BatchFault | undefined {
   const { magic, sizeBytes } = header;
   if (magic !== BATCH_MAGIC || sizeBytes < BATCH_HEADER_BYTES)
     return invalid("The record batch's header is corrupt.", 'CORRUPT_MESSAGE');
@@ -72,10 +70,8 @@ function checkFraming(batch: Buffer, header: BatchHeader, maxBytes: number): Bat
     return invalid(
       `Expected exactly one record batch, but it declares ${sizeBytes} of ${batch.length} bytes.`,
     );
-  if (sizeBytes > maxBytes) {
-    const message = `The batch takes ${sizeBytes} bytes, and the topic's max.message.bytes is ${maxBytes}.`;
-    return invalid(message, 'MESSAGE_TOO_LARGE');
-  }
+  const tooLarge = checkBatchSize('batch', sizeBytes, rules);
+  if (tooLarge) return tooLarge;
   if (computeBatchCrc(batch) !== header.crc)
     return invalid('The record batch fails its checksum.', 'CORRUPT_MESSAGE');
   return undefined;
@@ -95,14 +91,18 @@ function checkHeader(header: BatchHeader): BatchFault | undefined {
     return invalid('Only a broker may set LogAppendTime on a batch.', 'INVALID_TIMESTAMP');
   if (attributes & ~(BATCH_ATTRIBUTE.codec | BATCH_ATTRIBUTE.transactional))
     return invalid('The batch has attributes that a client may not set.');
-  if (!Number.isSafeInteger(header.baseTimestampMs)) return invalid(TIMESTAMP_NOT_EXACT, 'INVALID_TIMESTAMP');
+  if (!Number.isSafeInteger(header.baseTimestampMs)) return TIMESTAMP_NOT_EXACT;
   return undefined;
 }
 
-function checkRecords(batch: Buffer, header: BatchHeader, rules: BatchRules): BatchFault | undefined {
-  const cursor = new RecordCursor(expandRecords(batch, rules.maxExpandedBytes));
+function checkRecords(
+  batch: Buffer,
+  header: BatchHeader,
+  rules: RecordRules,
+  maxExpandedBytes: number,
+): BatchFault | undefined {
+  const cursor = new RecordCursor(expandRecords(batch, maxExpandedBytes));
   const { recordCount, baseTimestampMs } = header;
-  const { requireKeys, latestTimestampMs } = rules;
   const maxRecordBytes = Math.max(MAX_RECORD_BYTES, rules.maxBytes);
   const faults: RecordFault[] = [];
   let maxTimestampMs = NO_TIMESTAMP;
@@ -123,14 +123,12 @@ function checkRecords(batch: Buffer, header: BatchHeader, rules: BatchRules): Ba
 
     if (timestampMs > maxTimestampMs) maxTimestampMs = timestampMs;
     if (faults.length === MAX_RECORD_FAULTS) continue;
-    if (requireKeys && !hasKey)
-      faults.push({ index, code: 'INVALID_RECORD', message: 'A record of a compacted topic needs a key.' });
-    else if (!Number.isSafeInteger(deltaMs) || !Number.isSafeInteger(timestampMs))
-      faults.push({ index, code: 'INVALID_TIMESTAMP', message: TIMESTAMP_NOT_EXACT });
-    else if (timestampMs < NO_TIMESTAMP || timestampMs > latestTimestampMs) {
-      const message = `The timestamp ${timestampMs} is before 1970, or too far ahead (message.timestamp.after.max.ms).`;
-      faults.push({ index, code: 'INVALID_TIMESTAMP', message });
-    }
+    const isExact = Number.isSafeInteger(deltaMs) && Number.isSafeInteger(timestampMs);
+    // An inexact timestamp must not be quoted, so only such a record's key is checked.
+    const fault = isExact
+      ? checkRecord(hasKey, timestampMs, NO_TIMESTAMP, rules)
+      : (checkRecord(hasKey, 0, NO_TIMESTAMP, rules) ?? TIMESTAMP_NOT_EXACT);
+    if (fault) faults.push({ index, ...fault });
   }
   cursor.endBatch();
   if (faults.length > 0) {

@@ -49,21 +49,23 @@ export class Election {
   /** Starts to compete for the lease. `address` is where other services can call this one. */
   stand(address: string): void {
     this.#address = address;
-    this.#keeper = new LeaseKeeper(this.#environment, this.#ttlMs, { claim: () => this.#leaseRequest() });
+    this.#keeper = new LeaseKeeper(this.#environment, this.#ttlMs, {
+      nextRequest: () => this.#leaseRequest(),
+    });
   }
 
   /** Call this with the leases of each update from the store. */
   observe(leases: ReadonlyMap<string, Lease>): void {
     const lease = leases.get(this.#leaseName);
     this.#lease = lease;
-    if (!lease) this.#keeper?.claimNow();
+    if (!lease) this.#keeper?.acquireNow();
     const activeId = this.won ? undefined : lease?.holder;
     if (activeId === this.#activePeer?.peer.incarnation) return;
     this.#activePeer?.stop();
     this.#activePeer = undefined;
     if (!lease || activeId === undefined) return;
     const peer = { address: (JSON.parse(lease.value) as ActiveLease).address, incarnation: activeId };
-    this.#activePeer = new PeerWatch(this.#environment, WatchActive, peer, () => this.#keeper?.claimNow());
+    this.#activePeer = new PeerWatch(this.#environment, WatchActive, peer, () => this.#keeper?.acquireNow());
   }
 
   /** Stops competing, and releases the lease if this process holds it. */

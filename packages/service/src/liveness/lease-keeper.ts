@@ -6,7 +6,7 @@ const RENEWALS_PER_PERIOD = 4;
 
 export interface LeaseHolder {
   /** Returns the request to send now, or undefined to skip this renewal. */
-  claim(): LeaseRequest | undefined;
+  nextRequest(): LeaseRequest | undefined;
   /** Receives the lease as the store has it after each request. Its holder may be another process. */
   onResult?(lease: Lease): void;
 }
@@ -27,14 +27,14 @@ export class LeaseKeeper {
   }
 
   /** Sends the next request now, without waiting for the renewal interval. */
-  claimNow(): void {
+  acquireNow(): void {
     this.#due = true;
     this.#wake.notify();
   }
 
   async release(): Promise<void> {
     this.#released = true;
-    this.claimNow();
+    this.acquireNow();
     await this.#running;
     if (!this.#lastRequest) return;
     // A failure is harmless, because a lease that is not released expires.
@@ -46,7 +46,7 @@ export class LeaseKeeper {
   async #run(ttlMs: number, holder: LeaseHolder): Promise<void> {
     while (!this.#released) {
       this.#due = false;
-      const request = holder.claim();
+      const request = holder.nextRequest();
       if (request) {
         this.#lastRequest = request;
         // Errors are dropped here, since `followStore` reports outages and `watchStore` reports refusals.

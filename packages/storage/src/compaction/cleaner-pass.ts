@@ -2,6 +2,7 @@ import {
   BATCH_ATTRIBUTE,
   BATCH_FIELD,
   type BatchHeader,
+  expandThrottled,
   iterateRecords,
   type Marker,
   readMarker,
@@ -229,12 +230,14 @@ export class CleanerPass {
     if (!isNeeded && !isLast) return undefined;
     if (!filter.keeps.includes(false)) return { bytes: batch, isNeeded };
     const { cpuThrottle } = this.#state.services;
-    const bytes = await cpuThrottle.expand(batch, (records) => applyFilter(batch, records, filter));
+    const bytes = await expandThrottled(cpuThrottle, batch, (records) => applyFilter(batch, records, filter));
     return { bytes, isNeeded };
   }
 
   #recordsOf(batch: Buffer): Promise<Iterable<StoredRecord>> {
-    return this.#state.services.cpuThrottle.expand(batch, (records) => iterateRecords(batch, records));
+    return expandThrottled(this.#state.services.cpuThrottle, batch, (records) =>
+      iterateRecords(batch, records),
+    );
   }
 
   /** A transaction marker is never emptied: it is kept whole or dropped whole. */

@@ -1,4 +1,4 @@
-import { iterateRecords, type StoredRecord } from '@highwater/protocol';
+import { expandThrottled, iterateRecords, type StoredRecord } from '@highwater/protocol';
 import type { CpuThrottle } from '@highwater/runtime';
 import type { TimedOffset } from '../contract.ts';
 import type { Segment } from '../segment/segment.ts';
@@ -59,7 +59,7 @@ async function* risingFrom(segment: Segment, search: Search, fromMs: number): As
     // The batch is loaded first, because only its CRC shows that the header's timestamp is right.
     const batch = await load();
     if (header.maxTimestampMs < leastMs) continue;
-    const found = await cpuThrottle.expand(batch, (records) =>
+    const found = await expandThrottled(cpuThrottle, batch, (records) =>
       risingEnds(iterateRecords(batch, records), search, leastMs),
     );
     for (const record of found) {

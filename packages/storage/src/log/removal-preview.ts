@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { BATCH_ATTRIBUTE, iterateRecords, type StoredRecord } from '@highwater/protocol';
+import { BATCH_ATTRIBUTE, expandThrottled, iterateRecords, type StoredRecord } from '@highwater/protocol';
 import type { LogConfig, RemovalPreview, RemovalQuery } from '../contract.ts';
 import { findAborted, matchAborted } from '../segment/find-aborted.ts';
 import { type Segment, totalBytesOf } from '../segment/segment.ts';
@@ -152,7 +152,7 @@ export class RemovalCounter {
         this.#costBytes += header.sizeBytes;
         if (!(header.attributes & BATCH_ATTRIBUTE.control) && !isAborted(header)) {
           const batch = await load();
-          const records = await services.cpuThrottle.expand(batch, (expanded) => {
+          const records = await expandThrottled(services.cpuThrottle, batch, (expanded) => {
             this.#costBytes += Math.max(0, expanded.length - batch.length);
             return iterateRecords(batch, expanded);
           });

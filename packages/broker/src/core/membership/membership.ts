@@ -208,7 +208,7 @@ export class Membership {
       return;
     }
     this.#keeper = new LeaseKeeper(this.#context, config['broker.session.timeout.ms'], {
-      claim: () => this.#leaseRequest((this.#identity as BrokerIdentity).address),
+      nextRequest: () => this.#leaseRequest((this.#identity as BrokerIdentity).address),
       onResult: (lease) => this.#onLease(lease),
     });
   }
@@ -270,7 +270,7 @@ export class Membership {
     // The controller acts on these fields of the lease, so a change to them does not wait for the next renewal.
     const isBehind = metadata.leaseRevision > update.cursor.revision;
     const announced = `${update.cursor.instance} ${this.#directory.clusterId} ${metadata.hasData} ${isBehind}`;
-    if (announced !== this.#announced) this.#keeper?.claimNow();
+    if (announced !== this.#announced) this.#keeper?.acquireNow();
     this.#announced = announced;
   }
 

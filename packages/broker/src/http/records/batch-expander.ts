@@ -2,13 +2,14 @@ import {
   BATCH_FIELD,
   BATCH_HEADER_BYTES,
   codecOf,
+  expandIfQuick,
   expandRecordsInPool,
   MAX_EXPANDED_BYTES,
   RecordCursor,
   readBatchHeader,
   splitBatches,
 } from '@highwater/protocol';
-import { type Clock, CpuThrottle, expandIfQuick, type Timer } from '@highwater/runtime';
+import { type Clock, CpuThrottle, type Timer } from '@highwater/runtime';
 import type { Batches, PlainBatch, ReplyLimits } from './record-picker.ts';
 
 const SLICE_BYTES = 64 * 1024;

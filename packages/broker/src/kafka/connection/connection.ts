@@ -273,7 +273,7 @@ export class Connection {
   #onAnswer(exchange: Exchange, answer: Answer): void {
     if (this.#working === exchange) {
       this.#working = undefined;
-      this.#fetchMemory.giveBack();
+      this.#fetchMemory.release();
     }
     if (answer instanceof LateReply) this.#await(exchange, answer.body);
     else if (answer === NO_REPLY) this.#finish(exchange, NOTHING);

@@ -36,7 +36,10 @@ export const fetch = defineHandler({
     const targets = request.topics.map(({ topic: name, topicId, partitions }) => {
       const topic = version >= 13 ? topics.byId(topicId) : topics.byName(name);
       return partitions.map((asked): Target => {
-        const leader = !topic && version >= 13 ? 'UNKNOWN_TOPIC_ID' : broker.partitions.findLeader(topic, asked.partition, asked.currentLeaderEpoch);
+        const leader =
+          !topic && version >= 13
+            ? 'UNKNOWN_TOPIC_ID'
+            : broker.partitions.findLeader(topic, asked.partition, asked.currentLeaderEpoch);
         if (typeof leader === 'string') {
           mayWait = false;
           return { topic, asked, found: leader };

@@ -21,9 +21,11 @@ import { describeForKafka, listForKafka } from '../groups/describe.ts';
 import { UNKNOWN_MEMBER } from '../groups/group.ts';
 import type { AddRoute, Router } from './router.ts';
 
+const LOG_INTERVAL_MS = 1000;
+
 /** Adds the routes behind Kafka's group and offset APIs. */
 export function addKafkaGroupRoutes({ serve, handle }: Router, { clock, logger }: Environment): void {
-  const warn = rateLimitedWarning(logger, clock, 'refused a Kafka client');
+  const warn = rateLimitedWarning(logger, clock, 'refused a Kafka client', LOG_INTERVAL_MS);
   // Kafka's replies have room only for an error's code, so its cause goes to the log.
   const serveLogged: AddRoute<GroupRef> = (route, handler) =>
     handle(route, (active, request, call) =>

@@ -1,6 +1,6 @@
 import { resolveTopicConfig, type TopicConfig } from '@highwater/config';
 import type { TopicRecord } from '@highwater/metadata';
-import { loneRecordBatchBytes } from '@highwater/protocol';
+import { checkBatchSize, checkRecord, loneRecordBatchBytes } from '@highwater/protocol';
 import { Notifier } from '@highwater/runtime';
 import type { MemoryShare } from '../../../memory/pool.ts';
 import type { TopicAdmin } from '../../admin/topic-admin.ts';
@@ -8,6 +8,7 @@ import type { Acks, RecordToWrite, WriteFailure, WriteIdentity, WriteResult } fr
 import { InvalidRecordError } from '../../invalid-record-error.ts';
 import { throwUnlessRepeat, writeKeyUse } from '../../key-use.ts';
 import type { ActiveLink } from '../../membership/active-link.ts';
+import { recordRulesOf } from '../../record-rules.ts';
 import { checkUserTopicName, unknownPartition, unknownTopic } from '../router.ts';
 import { destinationOf, type WriteContext } from './deliver.ts';
 import { KeyedWriter } from './keyed-writer.ts';
@@ -169,30 +170,16 @@ export class RecordWriter {
     partitionCount: number,
     config: TopicConfig,
   ): number {
-    const maxBytes = config['max.message.bytes'];
-    const maxAheadMs = config['message.timestamp.after.max.ms'];
-    const keepsTimes = config['message.timestamp.type'] === 'CreateTime';
-    const latestMs = keepsTimes ? this.#context.clock.wallMs() + maxAheadMs : Number.POSITIVE_INFINITY;
+    const rules = recordRulesOf(config, this.#context.clock.wallMs());
     let totalBytes = 0;
     for (let index = 0; index < records.length; index++) {
       const record = records[index] as RecordToWrite;
       const sizeBytes = loneRecordBatchBytes(record);
       totalBytes += sizeBytes + RECORD_OVERHEAD_BYTES;
-      if (sizeBytes > maxBytes) {
-        const message = `The record takes ${sizeBytes} bytes, and the topic's max.message.bytes is ${maxBytes}.`;
-        throw new InvalidRecordError(index, 'MESSAGE_TOO_LARGE', message);
-      }
-      if (record.key === null && config['cleanup.policy'] !== 'delete') {
-        throw new InvalidRecordError(
-          index,
-          'INVALID_RECORD',
-          'The topic is compacted (cleanup.policy), so each record needs a key.',
-        );
-      }
-      if (record.timestampMs < 0 || record.timestampMs > latestMs) {
-        const message = `The timestamp ${record.timestampMs} must be in milliseconds since 1970, and at most ${maxAheadMs} ms ahead (message.timestamp.after.max.ms).`;
-        throw new InvalidRecordError(index, 'INVALID_TIMESTAMP', message);
-      }
+      const fault =
+        checkBatchSize('record', sizeBytes, rules) ??
+        checkRecord(record.key !== null, record.timestampMs, 0, rules);
+      if (fault) throw new InvalidRecordError(index, fault.code, fault.message);
       if (record.partition !== undefined && !(record.partition >= 0 && record.partition < partitionCount)) {
         throw new InvalidRecordError(
           index,

@@ -1,6 +1,7 @@
 import { type BatchFault, checkProducedBatch } from '@highwater/protocol';
 import type { Clock } from '@highwater/runtime';
 import type { Appended } from '@highwater/storage';
+import { recordRulesOf } from '../../record-rules.ts';
 import { type StoreOptions, storeBatch } from '../requests/append.ts';
 import { isDecided } from '../requests/delayed-produce.ts';
 import { type LeaderPartition, watch } from './leader-partition.ts';
@@ -23,14 +24,7 @@ export function storeProduced(
   const { config } = replica;
   const wallMs = clock.wallMs();
   const keepsTimes = config['message.timestamp.type'] === 'CreateTime';
-  const fault = checkProducedBatch(batch, {
-    maxBytes: config['max.message.bytes'],
-    maxExpandedBytes,
-    requireKeys: config['cleanup.policy'] !== 'delete',
-    latestTimestampMs: keepsTimes
-      ? wallMs + config['message.timestamp.after.max.ms']
-      : Number.POSITIVE_INFINITY,
-  });
+  const fault = checkProducedBatch(batch, recordRulesOf(config, wallMs), maxExpandedBytes);
   if (fault) return fault;
   const appended = storeBatch(replica, leadership, batch, { ...options, wallMs });
   if ('code' in appended) return appended;
