@@ -11,7 +11,12 @@ export interface Logger {
 }
 
 /** Returns a function that logs the warning at most once in each interval, for faults that repeat with every retry. */
-export function rateLimitedWarning(logger: Logger, clock: Clock, message: string, intervalMs: number = 10_000): (fields: object) => void {
+export function rateLimitedWarning(
+  logger: Logger,
+  clock: Clock,
+  message: string,
+  intervalMs: number = 10_000,
+): (fields: object) => void {
   let nextMs = Number.NEGATIVE_INFINITY;
   return (fields) => {
     if (clock.monotonicMs() < nextMs) return;

@@ -17,6 +17,7 @@ import type {
   TopicDescription,
   TopicPartition,
   TopicSummary,
+  WriteTarget,
 } from '@highwater/protocol';
 import type { ReadPosition } from '@highwater/rpc';
 import type { ConsumerApi } from './consumer-api.ts';
@@ -180,7 +181,7 @@ export interface BrokerApi {
   describeBrokerConfig(brokerId: number): Promise<ConfigEntry[]>;
 
   /** What a producer needs to place and batch records itself. It creates a missing topic as a write would. */
-  prepareWrites(topic: string): Promise<{ topicId: string; partitionCount: number; maxMessageBytes: number }>;
+  prepareWrites(topic: string): Promise<WriteTarget>;
 
   /**
    * Rejects only if nothing was stored; a bad record is an `InvalidRecordError`. With `acks=0` it

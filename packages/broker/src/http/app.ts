@@ -12,7 +12,7 @@ import { BrowserGuard } from './browser-guard.ts';
 import { answerClientError } from './client-error.ts';
 import { Connections } from './flow/connections.ts';
 import { Reads } from './flow/reads.ts';
-import { RecordBudget } from './flow/record-budget.ts';
+import { RecordMemory } from './flow/record-memory.ts';
 import { stopping } from './flow/refusals.ts';
 import { Transfers } from './flow/transfers.ts';
 import { Uploads } from './flow/uploads.ts';
@@ -46,7 +46,7 @@ export async function buildHttpFront(options: HttpOptions): Promise<ProtocolFron
     connections: new Connections(clock),
     uploads: new Uploads(config, transfers, memory, 'writes'),
     pollUploads: new Uploads(config, transfers, memory, 'polls'),
-    recordBudget: new RecordBudget(memory.records, clock, config['request.timeout.ms']),
+    recordMemory: new RecordMemory(memory.records, clock, config['request.timeout.ms']),
     reads: new Reads(config, clock, transfers),
     expander: new BatchExpander(clock),
     renderings: new SharedRenderings(clock),

@@ -1,20 +1,14 @@
-// The limits of the HTTP API that no setting changes.
+// The HTTP front's limits that no setting changes. Those that the API's schemas state are in protocol/src/http.
 
-/** How deeply arrays and objects may nest in a record's value. */
-export const MAX_JSON_DEPTH = 128;
+import { DEFAULT_READ_BYTES } from '@highwater/protocol';
+
 /** The largest body of a request that holds no records. */
 export const MAX_ADMIN_BODY_BYTES = 64 * 1024;
 /** The largest body of a request that lists partitions, as a cursor does. */
 export const MAX_GROUP_BODY_BYTES = 2 * 1024 * 1024;
-/** The most characters in a client id or an `Idempotency-Key`. */
-export const MAX_NAME_LENGTH = 255;
 
-export const DEFAULT_READ_BYTES = 1024 * 1024;
-/** The cap on a read's `maxBytes`, and also on the JSON that its records turn into. */
-export const MAX_READ_BYTES = 16 * 1024 * 1024;
 /** A record with more bytes of key, value and headers is rendered a piece at a time, as it is sent. */
 export const LARGE_RECORD_BYTES = 1024 * 1024;
-export const MAX_WAIT_MS = 60_000;
 /** A larger reply is outsized: it has been asked for with a raised `maxBytes`, or holds an unusually large record. */
 export const USUAL_REPLY_BYTES = 2 * DEFAULT_READ_BYTES;
 /** The memory for the usual replies that clients have yet to take. Outsized replies get as much again. */

@@ -1,14 +1,17 @@
 import { type IncomingMessage, STATUS_CODES } from 'node:http';
-import { ERRORS, type ErrorCode, type Failure, HighwaterError } from '@highwater/protocol';
+import {
+  ERRORS,
+  type ErrorCode,
+  type Failure,
+  HighwaterError,
+  PROBLEM_MEDIA_TYPE,
+  type Problem,
+} from '@highwater/protocol';
 import type { Clock } from '@highwater/runtime';
 import type { FastifyReply } from 'fastify';
-import type { Static } from 'typebox';
-import { PROBLEM_MEDIA_TYPE, type Problem } from './schemas.ts';
 
 /** How long the rest of a refused body is read and dropped. */
 const LINGER_MS = 5000;
-
-type ProblemBody = Static<typeof Problem>;
 
 /** An error whose reply has more members than the usual ones, or overrides them. */
 export class ExtendedProblem extends HighwaterError {
@@ -21,7 +24,7 @@ export class ExtendedProblem extends HighwaterError {
 }
 
 /** The body of an error reply, as `application/problem+json` (RFC 9457). */
-export function toProblem(failure: Failure): ProblemBody {
+export function toProblem(failure: Failure): Problem {
   const { httpStatus, retriable } = ERRORS[failure.code];
   return {
     title: STATUS_CODES[httpStatus] as string,

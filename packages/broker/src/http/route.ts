@@ -18,7 +18,7 @@ import type { Caller } from '../access/caller.ts';
 import type { CallerApi } from '../access/guarded-api.ts';
 import type { Connections } from './flow/connections.ts';
 import type { Reads } from './flow/reads.ts';
-import type { RecordBudget } from './flow/record-budget.ts';
+import type { RecordMemory } from './flow/record-memory.ts';
 import type { Uploads } from './flow/uploads.ts';
 import { withJsonBody } from './json/body.ts';
 import type { JsonReader } from './json/reader.ts';
@@ -38,7 +38,7 @@ export interface Front {
   readonly uploads: Uploads;
   /** Polls have memory of their own, because a poll keeps its body while it waits for writes, which need memory too. */
   readonly pollUploads: Uploads;
-  readonly recordBudget: RecordBudget;
+  readonly recordMemory: RecordMemory;
   readonly reads: Reads;
   readonly expander: BatchExpander;
   readonly renderings: SharedRenderings;

@@ -1,8 +1,8 @@
+import { MAX_JSON_DEPTH } from '@highwater/protocol';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { scanValue, skipSpace } from '../../src/http/json/scan.ts';
 import { SteppedScan } from '../../src/http/json/scan-in-steps.ts';
-import { MAX_JSON_DEPTH } from '../../src/http/limits.ts';
 import { parseJsonWrite } from '../../src/http/records/parse-json.ts';
 import { KeyField, parseNdjsonWrite } from '../../src/http/records/parse-ndjson.ts';
 

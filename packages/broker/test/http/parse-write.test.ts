@@ -1,7 +1,6 @@
 import { gzipSync } from 'node:zlib';
-import { MAX_HEADERS_PER_WRITE, MAX_RECORDS_PER_WRITE } from '@highwater/protocol';
+import { MAX_HEADERS_PER_WRITE, MAX_JSON_DEPTH, MAX_RECORDS_PER_WRITE } from '@highwater/protocol';
 import { describe, expect, test } from 'vitest';
-import { MAX_JSON_DEPTH } from '../../src/http/limits.ts';
 import { parseJsonWrite } from '../../src/http/records/parse-json.ts';
 import { KeyField, parseNdjsonWrite } from '../../src/http/records/parse-ndjson.ts';
 

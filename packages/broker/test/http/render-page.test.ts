@@ -1,9 +1,16 @@
 import { isUtf8 } from 'node:buffer';
-import { BATCH_ATTRIBUTE, BATCH_FIELD, encodeBatch, rebuildBatch, stampBatch } from '@highwater/protocol';
+import {
+  BATCH_ATTRIBUTE,
+  BATCH_FIELD,
+  encodeBatch,
+  MAX_JSON_DEPTH,
+  MAX_READ_BYTES,
+  rebuildBatch,
+  stampBatch,
+} from '@highwater/protocol';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { GrowingBuffer } from '../../src/http/growing-buffer.ts';
-import { MAX_JSON_DEPTH, MAX_READ_BYTES } from '../../src/http/limits.ts';
 import { parseJsonWrite } from '../../src/http/records/parse-json.ts';
 import { renderLargeRecord } from '../../src/http/records/render-large-record.ts';
 import { renderPage, renderPoll } from '../../src/http/records/render-page.ts';

@@ -100,7 +100,7 @@ function signatureOf(payload: string, secret: string): string {
 function parse(text: string): Cursor | undefined {
   const [, payload] = /^([\w-]+)\.[\w-]{22}$/.exec(text) ?? [];
   try {
-    const [owner, session, turn, topics, secretTag] = JSON.parse(
+    const [owner, session, sequence, topics, secretTag] = JSON.parse(
       Buffer.from(payload ?? '', 'base64url').toString(),
     );
     const positions = new Map<PartitionKey, CursorPosition>();
@@ -118,8 +118,8 @@ function parse(text: string): Cursor | undefined {
         positions.set(partitionKey(topicId, partition), position);
       }
     }
-    return typeof session === 'string' && Number.isSafeInteger(turn)
-      ? { owner, session, secretTag, sequence: turn, positions }
+    return typeof session === 'string' && Number.isSafeInteger(sequence)
+      ? { owner, session, secretTag, sequence, positions }
       : undefined;
   } catch {
     return undefined;

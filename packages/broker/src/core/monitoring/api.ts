@@ -1,12 +1,6 @@
-import type { BrokerTraffic } from '@highwater/service';
+import type { ClusterTraffic } from '@highwater/protocol';
 
 export type FrontName = 'http' | 'kafka';
-
-export interface ClusterTraffic {
-  readonly timeMs: number;
-  /** The brokers in order of id. Those that are down, or do not answer in time, are left out. */
-  readonly brokers: BrokerTraffic[];
-}
 
 /** What the two fronts report to the broker's monitoring, and what they can ask of it. */
 export interface MonitoringApi {

@@ -1,8 +1,9 @@
+import type { ClusterTraffic } from '@highwater/protocol';
 import { HighwaterError } from '@highwater/protocol';
 import { type BrokerTraffic, counter, type Metric, ReportTraffic } from '@highwater/service';
 import type { GroupContext } from '../groups/context.ts';
 import type { ReplicaManager } from '../partition/replica-manager.ts';
-import type { ClusterTraffic, FrontName, MonitoringApi } from './api.ts';
+import type { FrontName, MonitoringApi } from './api.ts';
 import type { ClusterHealth } from './cluster-health.ts';
 import { clusterMetrics } from './cluster-metrics.ts';
 import { countOutOfSync, replicaMetrics } from './replica-metrics.ts';

@@ -20,7 +20,7 @@ import { SharedReplies } from './shared-replies.ts';
 import { SMALL_BYTES, type Transfer, type Transfers, type WaitLimits } from './transfers.ts';
 
 /** A reply that has been rendered, and for which no memory is reserved yet. */
-export interface Draft extends ReplyBody {
+export interface RenderedReply extends ReplyBody {
   /** Reads about the same records again, without waiting. The function must not keep these records alive. */
   readonly redo: () => Promise<this>;
 }
@@ -72,10 +72,10 @@ export class Reads {
   async serve(
     reply: FastifyReply,
     { waitMs, asBatches }: { readonly waitMs: number; readonly asBatches: boolean },
-    read: (signal?: AbortSignal) => Promise<Draft>,
+    read: (signal?: AbortSignal) => Promise<RenderedReply>,
   ): Promise<Buffer | Readable> {
     const response = reply.raw;
-    const readWithMemory = (signal?: AbortSignal): Promise<Sendable<Draft>> =>
+    const readWithMemory = (signal?: AbortSignal): Promise<Sendable<RenderedReply>> =>
       this.#readWithMemory(() => read(signal), response);
     const { rendered, transfer } = await (waitMs > 0
       ? this.waiting(response, readWithMemory)
@@ -95,7 +95,7 @@ export class Reads {
   }
 
   /** Sends the next part of an endless reply, and resolves once the socket has taken all of it. */
-  async push<D extends Draft>(response: ServerResponse, read: () => Promise<D>): Promise<D> {
+  async push<D extends RenderedReply>(response: ServerResponse, read: () => Promise<D>): Promise<D> {
     const { rendered, transfer } = await this.#readWithMemory(read, response);
     transfer.mayPause = true;
     cutOffIfStalled(transfer, response);
@@ -150,7 +150,7 @@ export class Reads {
    * Reads first and reserves afterwards, since a waiting read would otherwise keep memory from reads that have records.
    * A reply that finds no memory is dropped, and is read again once memory of its size has been reserved.
    */
-  async #readWithMemory<D extends Draft>(
+  async #readWithMemory<D extends RenderedReply>(
     read: () => Promise<D>,
     response: ServerResponse,
   ): Promise<Sendable<D>> {
@@ -170,7 +170,7 @@ export class Reads {
     throw clientLeft();
   }
 
-  async #readIfRoom<D extends Draft>(
+  async #readIfRoom<D extends RenderedReply>(
     read: () => Promise<D>,
     response: ServerResponse,
     reserved?: { transfer: Transfer; sizeBytes: number },

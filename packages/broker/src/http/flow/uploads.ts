@@ -15,7 +15,7 @@ const NO_BYTES = Buffer.alloc(0);
 export interface Upload {
   readonly body: Buffer;
   /** The body's memory, which the route must release once nothing needs the body. */
-  readonly hold: Transfer;
+  readonly transfer: Transfer;
 }
 
 /** Reads request bodies, within the memory that `queued.max.request.bytes` allows. */
@@ -62,7 +62,7 @@ export class Uploads {
       }
       if (body.length <= allowedBytes) {
         transfer.shrinkTo(body.length);
-        return { body: body.bytes(), hold: transfer };
+        return { body: body.bytes(), transfer: transfer };
       }
       transfer.release();
       if (body.length > maxBytes) throw this.#tooLarge(maxBytes, isCompressed);

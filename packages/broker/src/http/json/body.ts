@@ -11,10 +11,10 @@ export async function withJsonBody<T>(
   use: (json: JsonReader) => Promise<T>,
 ): Promise<T> {
   bodyFormat(reply.request.headers, ['json']);
-  const { body, hold } = await uploads.receive(reply.raw, maxBytes);
+  const { body, transfer } = await uploads.receive(reply.raw, maxBytes);
   try {
     return await use(JsonReader.ofBody(body));
   } finally {
-    hold.release();
+    transfer.release();
   }
 }

@@ -1,7 +1,7 @@
 // Checks JSON's grammar on bytes, building nothing. The caller checks that they are UTF-8.
 // A scan returns where its token ends, or a negative fault. Reads try every stored value as JSON, and
 // an exception for each value that is not JSON would cost far more than the scan.
-import { MAX_JSON_DEPTH } from '../limits.ts';
+import { MAX_JSON_DEPTH } from '@highwater/protocol';
 
 export const QUOTE = 0x22;
 export const COMMA = 0x2c;

@@ -1,5 +1,3 @@
-export const TIME_FORMS = 'epoch milliseconds, or ISO 8601 with a zone, such as 2030-01-31T12:00:00Z';
-
 const ISO_TIME = /^(\d{4}-\d\d-(\d\d))[T ](\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?)(?:Z|([+-]\d\d)(?::?(\d\d))?)$/i;
 
 /** Returns epoch milliseconds. This is stricter than `Date.parse`, which guesses zones and rolls 30 February over. */

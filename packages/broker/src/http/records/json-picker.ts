@@ -1,7 +1,8 @@
 import type { RecordReader } from '@highwater/protocol';
+import { MAX_READ_BYTES } from '@highwater/protocol';
 import type { LargeRecord } from '../flow/reply-body.ts';
 import { GrowingBuffer } from '../growing-buffer.ts';
-import { LARGE_RECORD_BYTES, MAX_READ_BYTES } from '../limits.ts';
+import { LARGE_RECORD_BYTES } from '../limits.ts';
 import { type Batches, RecordPicker, type ReplyLimits } from './record-picker.ts';
 
 /** Picks records for a reply that renders them as JSON, and also limits how much JSON that makes. */

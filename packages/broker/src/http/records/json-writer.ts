@@ -1,11 +1,10 @@
-import type { TopicPartition } from '@highwater/protocol';
+import type { Format, TopicPartition } from '@highwater/protocol';
 import type { ReplyBody } from '../flow/reply-body.ts';
 import { isLarge, JsonPicker } from './json-picker.ts';
 import type { Batches, ReplyLimits, TakeRecord } from './record-picker.ts';
 import { renderLargeRecord } from './render-large-record.ts';
 import { recordOpening, renderRecord } from './render-record.ts';
 import type { ReplyWriter } from './reply-writer.ts';
-import type { Format } from './schemas.ts';
 
 /** Writes a JSON object whose first field is the array of records. */
 export class JsonWriter implements ReplyWriter {

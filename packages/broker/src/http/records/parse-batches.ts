@@ -1,13 +1,13 @@
 import {
   BATCH_FIELD,
   BATCH_HEADER_BYTES,
-  type BatchRules,
   checkProducedBatch,
   HEAD_LENGTH_BYTES,
   HighwaterError,
   MAX_HEADERS_PER_WRITE,
   MAX_RECORDS_PER_WRITE,
   NO_TIMESTAMP,
+  type RecordRules,
   readBatchHeader,
   readerOf,
 } from '@highwater/protocol';
@@ -28,9 +28,9 @@ const Entry = Type.Object(
 const readHead = valueReader(Type.Object({ partitions: Type.Array(Entry) }, CLOSED));
 
 /** The topic's own limits are checked later, for each record, as they are for JSON. */
-const ANY_TOPIC: BatchRules = {
+const ANY_TOPIC: RecordRules = {
   maxBytes: Number.POSITIVE_INFINITY,
-  maxExpandedBytes: Number.POSITIVE_INFINITY,
+  maxAheadMs: Number.POSITIVE_INFINITY,
   requireKeys: false,
   latestTimestampMs: Number.POSITIVE_INFINITY,
 };

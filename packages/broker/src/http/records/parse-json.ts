@@ -1,15 +1,19 @@
 import {
+  type Format,
   MAX_HEADERS_PER_WRITE,
   MAX_RECORDS_PER_WRITE,
   NO_HEADERS,
   type RecordHeader,
+  TEXT_FORMATS,
+  TIME_FORMS,
+  VALUE_FORMATS,
 } from '@highwater/protocol';
+import { Header, RecordIn, WriteBody } from '@highwater/protocol/http';
 import type { RecordToWrite } from '../../core/api.ts';
 import { JsonReader, Names } from '../json/reader.ts';
 import { quote } from '../wording.ts';
-import { parseIsoTime, TIME_FORMS } from './iso-time.ts';
+import { parseIsoTime } from './iso-time.ts';
 import { type ParsedWrite, tooMany } from './parsed-write.ts';
-import { type Format, Header, RecordIn, TEXT_FORMATS, VALUE_FORMATS, WriteBody } from './schemas.ts';
 
 const BODY_FIELDS = Names.of(WriteBody);
 const RECORD_FIELDS = Names.of(RecordIn);

@@ -1,9 +1,8 @@
-import { MAX_RECORDS_PER_WRITE, NO_HEADERS } from '@highwater/protocol';
+import { MAX_JSON_DEPTH, MAX_RECORDS_PER_WRITE, NO_HEADERS } from '@highwater/protocol';
 import type { RecordToWrite } from '../../core/api.ts';
 import { checkEncoding, LINE_FEED, withoutByteOrderMark } from '../json/body-text.ts';
 import { JsonReader, Names } from '../json/reader.ts';
 import { isNullAt, isSpace } from '../json/scan.ts';
-import { MAX_JSON_DEPTH } from '../limits.ts';
 import { invalidRequest, quote } from '../wording.ts';
 import { type ParsedWrite, tooMany } from './parsed-write.ts';
 

@@ -1,31 +1,13 @@
-import { MAX_RECORDS_PER_WRITE } from '@highwater/protocol';
-import * as Type from 'typebox';
-import type { GroupCommit } from '../../core/transactions/api.ts';
+import { GroupCommit, TransactionBody } from '@highwater/protocol/http';
 import { JsonReader, Names } from '../json/reader.ts';
 import { valueReader } from '../json/schema-reader.ts';
 import { MAX_GROUP_BODY_BYTES } from '../limits.ts';
-import { CommitBody } from '../routes/group-schemas.ts';
 import { JsonWrite } from './parse-json.ts';
 import type { ParsedWrite } from './parsed-write.ts';
-import { RecordIn } from './schemas.ts';
-
-const CLOSED = { additionalProperties: false };
-
-const Commit = Type.Object({ group: Type.String(), member: Type.String(), ...CommitBody.properties }, CLOSED);
-
-export const TransactionBody = Type.Object(
-  {
-    records: Type.Array(Type.Object({ ...RecordIn.properties, topic: Type.String() }, CLOSED), {
-      maxItems: MAX_RECORDS_PER_WRITE,
-    }),
-    commit: Type.Optional(Commit),
-  },
-  CLOSED,
-);
 
 const BODY_FIELDS = Names.of(TransactionBody);
 const SHAPE_HINT = ' Send {"records":[{"topic":…,"value":…}]}, with or without a "commit".';
-const readCommit = valueReader(Commit);
+const readCommit = valueReader(GroupCommit);
 
 export interface ParsedTransaction extends ParsedWrite {
   /** The topic of each record. */

@@ -1,10 +1,9 @@
 import { isUtf8 } from 'node:buffer';
-import type { StoredRecord } from '@highwater/protocol';
+import type { Format, StoredRecord } from '@highwater/protocol';
 import { GrowingBuffer } from '../growing-buffer.ts';
 import { isNullAt } from '../json/scan.ts';
 import { SteppedScan } from '../json/scan-in-steps.ts';
 import { KEY_IS_BASE64, renderText, VALUE_IS_BASE64, VALUE_IS_TEXT } from './render-record.ts';
-import type { Format } from './schemas.ts';
 
 /** The size is a multiple of three, so that the base64 of the slices can be joined. */
 const SLICE_BYTES = 48 * 1024;

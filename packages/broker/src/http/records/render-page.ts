@@ -1,4 +1,4 @@
-import type { Isolation, PartitionOffset, TopicPartition } from '@highwater/protocol';
+import type { Format, Isolation, PartitionOffset, TopicPartition } from '@highwater/protocol';
 import type { ReadResult } from '../../core/api.ts';
 import type { PollResult } from '../../core/consumer-api.ts';
 import type { ReplyBody } from '../flow/reply-body.ts';
@@ -6,7 +6,6 @@ import { BatchWriter } from './batch-writer.ts';
 import { JsonWriter } from './json-writer.ts';
 import type { Batches, ReplyLimits } from './record-picker.ts';
 import type { ReplyWriter } from './reply-writer.ts';
-import type { Format } from './schemas.ts';
 
 export interface RenderOptions extends ReplyLimits {
   readonly valueFormat?: Format | undefined;

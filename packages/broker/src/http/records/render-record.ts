@@ -1,8 +1,7 @@
 import { isUtf8 } from 'node:buffer';
-import type { StoredRecord } from '@highwater/protocol';
+import type { Format, StoredRecord } from '@highwater/protocol';
 import type { GrowingBuffer } from '../growing-buffer.ts';
 import { isNullAt, scanValue, skipPlain } from '../json/scan.ts';
-import type { Format } from './schemas.ts';
 
 export const KEY_IS_BASE64 = ',"keyFormat":"base64"';
 export const VALUE_IS_BASE64 = ',"valueFormat":"base64"';

@@ -1,9 +1,8 @@
 import { createHash } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
-import { KEY_RETENTIONS } from '@highwater/protocol';
+import { KEY_RETENTIONS, MAX_NAME_LENGTH } from '@highwater/protocol';
 import * as Type from 'typebox';
 import type { Acks, KeyIdentity, WriteIdentity } from '../../core/api.ts';
-import { MAX_NAME_LENGTH } from '../limits.ts';
 import { badParameter, wholeNumber } from '../query.ts';
 import { invalidRequest } from '../wording.ts';
 import type { ParsedWrite } from './parsed-write.ts';

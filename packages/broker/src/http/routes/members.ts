@@ -12,7 +12,7 @@ import {
   PollReply,
 } from '@highwater/protocol/http';
 import type { PollRequest } from '../../core/consumer-api.ts';
-import type { Draft } from '../flow/reads.ts';
+import type { RenderedReply } from '../flow/reads.ts';
 import { withJsonBody } from '../json/body.ts';
 import { schemaReader } from '../json/schema-reader.ts';
 import { MAX_GROUP_BODY_BYTES } from '../limits.ts';
@@ -110,7 +110,7 @@ async function readAndRenderPoll(
   front: Front,
   request: PollRequest & RenderOptions,
   signal?: AbortSignal,
-): Promise<Draft> {
+): Promise<RenderedReply> {
   const result = await front.api.consumers.poll(request, signal);
   const pages = await front.expander.expand(result.pages, request);
   const { bytes, largeRecords, recordCount } = renderPoll(request, { ...result, pages });

@@ -1,7 +1,7 @@
 import { HighwaterError } from '@highwater/protocol';
 import { OFFSET_FORMS, ReadQuery, ReadReply } from '@highwater/protocol/http';
 import type { ReadPosition, ReadRequest } from '../../core/api.ts';
-import type { Draft } from '../flow/reads.ts';
+import type { RenderedReply } from '../flow/reads.ts';
 import { acceptsBatches } from '../media-type.ts';
 import { badParameter, wholeNumber } from '../query.ts';
 import { type PageRequest, renderPage } from '../records/render-page.ts';
@@ -43,7 +43,7 @@ async function readAndRenderPage(
   front: Front,
   read: ReadRequest & PageRequest,
   signal?: AbortSignal,
-): Promise<Draft> {
+): Promise<RenderedReply> {
   const result = await front.api.read(read, signal);
   // Where an unclean election cut the log, the page is empty and must end at the cut, and not at the client's `until`.
   const wasCut = typeof read.position === 'number' && result.offset < read.position;

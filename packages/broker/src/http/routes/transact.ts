@@ -31,16 +31,16 @@ export const transact = defineRoute({
   }),
   rawBody: TransactionBody,
   response: { 200: TransactionReply, default: problemResponse(TransactionProblem) },
-  async handle({ reply }, { api, clock, uploads, recordBudget, explain }) {
+  async handle({ reply }, { api, clock, uploads, recordMemory, explain }) {
     const { request } = reply;
     let parsed: ParsedTransaction | undefined;
     let isBegun = false;
     try {
       bodyFormat(request.headers, ['json']);
       const identify = readKeyIdentity(request.raw);
-      const { body, hold } = await uploads.receive(reply.raw);
+      const { body, transfer } = await uploads.receive(reply.raw);
       try {
-        const result = await recordBudget.run(
+        const result = await recordMemory.run(
           () => parseTransaction(body, clock.wallMs()),
           (transaction) => {
             parsed = transaction;
@@ -53,7 +53,7 @@ export const transact = defineRoute({
         reply.header('content-type', JSON_REPLY_TYPE);
         return renderOffsets(result, parsed?.topics);
       } finally {
-        hold.release();
+        transfer.release();
       }
     } catch (error) {
       const failure = explain(error, request);

@@ -55,15 +55,15 @@ export const writeRecords = defineRoute({
     202: Type.Object(WriteReply.properties, { description: 'With acks=0: queued, with offsets of -1.' }),
     default: problemResponse(WriteProblem),
   },
-  async handle({ params, query, reply }, { api, caller, clock, uploads, recordBudget }) {
+  async handle({ params, query, reply }, { api, caller, clock, uploads, recordMemory }) {
     const acks = readAcks(query.acks);
     const format = bodyFormat(reply.request.headers, FORMATS);
     const parse = chooseParser(format, query.keyField);
     const identify = readIdentity(reply.request.raw, acks, [format, query.keyField]);
-    const { body, hold } = await uploads.receive(reply.raw);
+    const { body, transfer } = await uploads.receive(reply.raw);
     let locate: ParsedWrite['locate'] | undefined;
     try {
-      const result = await recordBudget.run(
+      const result = await recordMemory.run(
         () => parse(body, clock.wallMs()),
         (write) => {
           ({ locate } = write);
@@ -78,7 +78,7 @@ export const writeRecords = defineRoute({
       if (!(error instanceof InvalidRecordError) || locate === undefined) throw error;
       throw new HighwaterError(error.code, `${locate(error.recordIndex)}: ${error.message}`);
     } finally {
-      hold.release();
+      transfer.release();
     }
   },
 });

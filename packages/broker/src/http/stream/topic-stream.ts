@@ -1,10 +1,9 @@
 import type { ServerResponse } from 'node:http';
-import { HighwaterError, type Isolation } from '@highwater/protocol';
+import type { Format } from '@highwater/protocol';
+import { DEFAULT_READ_BYTES, HighwaterError, type Isolation } from '@highwater/protocol';
 import { sleep } from '@highwater/runtime';
 import type { PartitionPosition, ReadLimits } from '../../core/consumer-api.ts';
-import type { Draft } from '../flow/reads.ts';
-import { DEFAULT_READ_BYTES } from '../limits.ts';
-import type { Format } from '../records/schemas.ts';
+import type { RenderedReply } from '../flow/reads.ts';
 import type { Front } from '../route.ts';
 import { quote } from '../wording.ts';
 import { type StreamPosition, UNREAD } from './event-id.ts';
@@ -29,7 +28,7 @@ interface StreamOptions {
 }
 
 /** The events that one read makes, which are sent together. */
-interface Burst extends Draft, Events {
+interface Burst extends RenderedReply, Events {
   /** The partitions that could not be read. */
   readonly unavailable: ReadonlySet<number>;
 }

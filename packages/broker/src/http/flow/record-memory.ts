@@ -7,7 +7,7 @@ import { busy } from './refusals.ts';
 const OBJECT_BYTES = 256;
 
 /** Bounds the parsed records in memory. A bound on bodies is not enough, since two bytes of NDJSON make a record. */
-export class RecordBudget {
+export class RecordMemory {
   readonly #share: MemoryShare;
   readonly #clock: Clock;
   readonly #timeoutMs: number;

@@ -1,1 +1,0 @@
-export { CommitBody } from '@highwater/protocol/http';
