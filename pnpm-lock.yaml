@@ -195,9 +195,6 @@ importers:
       p-limit:
         specifier: 'catalog:'
         version: 7.3.3
-      prom-client:
-        specifier: 'catalog:'
-        version: 15.1.3
       typebox:
         specifier: 'catalog:'
         version: 1.4.9
@@ -353,9 +350,6 @@ importers:
       '@highwater/service':
         specifier: workspace:*
         version: link:../service
-      prom-client:
-        specifier: 'catalog:'
-        version: 15.1.3
 
   packages/coordinator:
     dependencies:
@@ -377,9 +371,6 @@ importers:
       '@highwater/service':
         specifier: workspace:*
         version: link:../service
-      prom-client:
-        specifier: 'catalog:'
-        version: 15.1.3
 
   packages/metadata:
     dependencies:

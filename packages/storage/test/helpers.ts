@@ -67,7 +67,7 @@ export function temporaryFolder() {
 }
 
 /** Counts what is done through a disk. */
-export function observe(disk) {
+function observe(disk) {
   const seen = { segmentBytesRead: 0, calls: [], openFiles: 0 };
   const recorded = (target, pathOf) =>
     Object.fromEntries(

@@ -1,7 +1,7 @@
 import { decodeRecords, readBatchHeader } from '@highwater/protocol';
 import { batchOf, Machine, readBatches } from './helpers.ts';
 
-export const SEGMENT_MS = 1000;
+const SEGMENT_MS = 1000;
 export const DELETE_RETENTION_MS = 60_000;
 
 /** Each word is a batch of records such as `a=1,b=2`. `a=` is a tombstone, and `=1` has no key. */

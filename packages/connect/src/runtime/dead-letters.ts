@@ -4,7 +4,7 @@ import { ConnectError } from '../errors.ts';
 import { createTopic, type Worker } from './worker.ts';
 
 /** The largest record that still fits in a 16 MiB request as base64. */
-export const MAX_DEAD_LETTER_BYTES = 11 * 1024 * 1024;
+const MAX_DEAD_LETTER_BYTES = 11 * 1024 * 1024;
 const MAX_CAUSE_LENGTH = 2_000;
 
 export type BytesRecord = ProducerRecord<Uint8Array, string | Uint8Array>;

@@ -62,7 +62,7 @@ export function diagnose({ cluster, topics = [], moves = [], internal }: Evidenc
   ];
 }
 
-export function storeName({ store }: ClusterDescription): string {
+function storeName({ store }: ClusterDescription): string {
   return store.kind === 'redis' ? 'Redis' : 'the embedded store';
 }
 

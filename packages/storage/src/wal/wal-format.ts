@@ -9,7 +9,7 @@ import type { LogEnd, SyncedPoint } from '../log/synced-point.ts';
 export const WAL_FILE = 'write-ahead.wal';
 /** The header has the first sector to itself. */
 export const RING_START = 512;
-export const FILE_ID_BYTES = 8;
+const FILE_ID_BYTES = 8;
 export const MARKER_BYTES = FRAME_HEADER_BYTES + FILE_ID_BYTES + 17;
 export const ENTRY_HEADER_BYTES = 44;
 

@@ -14,7 +14,7 @@ import { divideRequestMemory } from '../../../src/memory/request-memory.ts';
 import { listen } from '../../../src/network/listeners.ts';
 
 /** One partition in memory, whose writes a test can hold back. */
-export class HeldBroker {
+class HeldBroker {
   writes = [];
   reads = [];
   notReady = undefined;
