@@ -5,7 +5,7 @@ import fc from 'fast-check';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { eventually, temporaryDirectory } from '../support/commands.ts';
 import { describeWithRedis, startRedis, type TestRedis } from '../support/redis.ts';
-import { claim, commit, look, openForTest } from '../support/stores.ts';
+import { commit, leaseRequest, look, openForTest } from '../support/stores.ts';
 
 /** Longer than a test may take. */
 const FOR_EVER_MS = 600_000;
@@ -153,15 +153,15 @@ function storeContract(create: () => Promise<() => Promise<MetadataStore>>) {
       return update;
     }
     expect((await wokenBy(() => commit(other, ['/a', '1']))).changes).toEqual([['/a', '1']]);
-    expect((await wokenBy(() => other.acquireLease(claim('/l', 'x')))).leases.size).toBe(1);
+    expect((await wokenBy(() => other.acquireLease(leaseRequest('/l', 'x')))).leases.size).toBe(1);
     expect((await wokenBy(() => other.releaseLease('/l', 'x'))).leases.size).toBe(0);
     expect(cursor.revision).toBe(1);
   });
 
   test('gives a lease to one holder, who alone can renew or release it', async () => {
     const results = await Promise.all([
-      store.acquireLease(claim('/l', 'x')),
-      other.acquireLease(claim('/l', 'y')),
+      store.acquireLease(leaseRequest('/l', 'x')),
+      other.acquireLease(leaseRequest('/l', 'y')),
     ]);
     const [{ holder }] = results;
     expect(results).toEqual([
@@ -171,30 +171,33 @@ function storeContract(create: () => Promise<() => Promise<MetadataStore>>) {
     const { cursor } = await look(store);
 
     await store.releaseLease('/l', 'z');
-    expect(await store.acquireLease(claim('/l', holder, { value: 'new' }))).toEqual({ holder, value: 'new' });
+    expect(await store.acquireLease(leaseRequest('/l', holder, { value: 'new' }))).toEqual({
+      holder,
+      value: 'new',
+    });
     expect(await look(other)).toMatchObject({ cursor, leases: new Map([['/l', { holder, value: 'new' }]]) });
   });
 
   test('takes a lease over only from the holder that it names', async () => {
-    await store.acquireLease(claim('/l', 'x'));
+    await store.acquireLease(leaseRequest('/l', 'x'));
     const { cursor } = await look(store);
-    expect((await other.acquireLease(claim('/l', 'y', { replaces: 'z' }))).holder).toBe('x');
-    expect((await other.acquireLease(claim('/l', 'y', { replaces: 'x' }))).holder).toBe('y');
+    expect((await other.acquireLease(leaseRequest('/l', 'y', { replaces: 'z' }))).holder).toBe('x');
+    expect((await other.acquireLease(leaseRequest('/l', 'y', { replaces: 'x' }))).holder).toBe('y');
     expect((await look(store)).cursor.leaseRevision).not.toBe(cursor.leaseRevision);
   });
 
   test('frees a lease when the time of its last renewal runs out', async () => {
-    await store.acquireLease(claim('/kept', 'x', { ttlMs: 40 }));
-    await store.acquireLease(claim('/kept', 'x'));
-    await store.acquireLease(claim('/lapsed', 'x'));
-    await store.acquireLease(claim('/lapsed', 'x', { ttlMs: 50.5 }));
+    await store.acquireLease(leaseRequest('/kept', 'x', { ttlMs: 40 }));
+    await store.acquireLease(leaseRequest('/kept', 'x'));
+    await store.acquireLease(leaseRequest('/lapsed', 'x'));
+    await store.acquireLease(leaseRequest('/lapsed', 'x', { ttlMs: 50.5 }));
     await eventually(async () => expect([...(await look(other)).leases.keys()]).toEqual(['/kept']));
-    expect((await other.acquireLease(claim('/lapsed', 'y'))).holder).toBe('y');
+    expect((await other.acquireLease(leaseRequest('/lapsed', 'y'))).holder).toBe('y');
   });
 
   test('lists the leases under the given prefixes, taken literally', async () => {
     for (const name of ['/brokers/1', '/brokers/2', '/controller', '/other'])
-      await store.acquireLease(claim(name, 'x'));
+      await store.acquireLease(leaseRequest(name, 'x'));
     const names = async (...leasePrefixes: string[]) =>
       [...(await other.read({ after: undefined, waitMs: 0, leasePrefixes })).leases.keys()].sort();
     expect(await names('/brokers/', '/controller', '/b')).toEqual([
@@ -213,7 +216,7 @@ function storeContract(create: () => Promise<() => Promise<MetadataStore>>) {
     await store.close();
     await waiting;
     await expect(store.transact(cursor, [])).rejects.toThrow('closed');
-    await expect(store.acquireLease(claim('/l', 'x'))).rejects.toThrow('closed');
+    await expect(store.acquireLease(leaseRequest('/l', 'x'))).rejects.toThrow('closed');
     expect(await other.transact(cursor, [])).toBe(true);
   });
 }

@@ -4,7 +4,7 @@ import { openStore } from '@highwater/metadata';
 import { StartupError } from '@highwater/protocol';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { launch, temporaryDirectory } from '../support/commands.ts';
-import { claim, commit, look, openForTest } from '../support/stores.ts';
+import { commit, leaseRequest, look, openForTest } from '../support/stores.ts';
 
 const startCounter = (url: string, times: number) =>
   launch(process.execPath, [
@@ -47,7 +47,7 @@ test('a killed writer loses no acknowledged commit, and leaves the store writabl
   counter.child.kill('SIGKILL');
   const acknowledged = numbersIn((await counter.ended).stdout).at(-1) as number;
   // LMDB shows a commit that was killed on its last step only once another writer has taken the lock.
-  await store.acquireLease(claim('/after', 'survivor'));
+  await store.acquireLease(leaseRequest('/after', 'survivor'));
   const next = await commit(store, ['/after', '']);
   expect(next.instance).toBe(cursor.instance);
   expect(next.revision).toBeGreaterThan(acknowledged);
@@ -93,7 +93,7 @@ test('a write that a frozen process blocks is rejected, and is not applied later
   await expect(store.transact(cursor, [['/late', '']])).rejects.toThrow('frozen process');
   expect((await look(store)).cursor).toEqual(cursor);
   blocker.child.kill('SIGKILL');
-  await vi.waitFor(() => store.acquireLease(claim('/l', 'x')), 30_000);
+  await vi.waitFor(() => store.acquireLease(leaseRequest('/l', 'x')), 30_000);
   expect(await look(store)).toMatchObject({ cursor: { revision: 0 }, changes: [] });
 });
 
@@ -112,7 +112,7 @@ test('stays one instance when reopened, and a copy of it is another', async () =
 
 test('leases ignore a change of the date, and end with a reboot', async () => {
   const store = await openForTest(`file:${temporaryDirectory()}`);
-  await store.acquireLease(claim('/l', 'x'));
+  await store.acquireLease(leaseRequest('/l', 'x'));
   onTestFinished(() => void vi.useRealTimers().restoreAllMocks());
   vi.setSystemTime('2099-01-01');
   expect((await look(store)).leases.size).toBe(1);
@@ -125,7 +125,7 @@ test('stops serving once its directory is deleted', async () => {
   const store = await openForTest(`file:${dir}`);
   rmSync(dir, { recursive: true });
   await expect(look(store)).rejects.toThrow('deleted or replaced');
-  await expect(store.acquireLease(claim('/l', 'x'))).rejects.toThrow('deleted or replaced');
+  await expect(store.acquireLease(leaseRequest('/l', 'x'))).rejects.toThrow('deleted or replaced');
 });
 
 test('a path that is not a directory stops the start', async () => {

@@ -13,7 +13,7 @@ import {
   startRedis,
   type TestRedis,
 } from '../support/redis.ts';
-import { claim, commit, look, openForTest } from '../support/stores.ts';
+import { commit, leaseRequest, look, openForTest } from '../support/stores.ts';
 
 async function redisForTest(options?: RedisOptions) {
   const redis = await startRedis(options);
@@ -98,7 +98,7 @@ describeWithRedis('the Redis store, as an operator meets it', () => {
     const redis = await redisForTest();
     const store = await openForTest(redis.url);
     await commit(store, ['/brokers/topics/test/partitions/0/state', '{"leader":2}']);
-    await store.acquireLease(claim('/controller', 'x'));
+    await store.acquireLease(leaseRequest('/controller', 'x'));
     await look(store);
     expect(await redis.command('GET', 'highwater:/brokers/topics/test/partitions/0/state')).toBe(
       '{"leader":2}',
@@ -113,15 +113,15 @@ describeWithRedis('the Redis store, as an operator meets it', () => {
     const [writer, reader] = [await openForTest(redis.url), await openForTest(redis.url)];
     const cursor = await commit(writer, ['/a', '1'], ['/b', '2'], ['/c', '3']);
     await commit(writer, ['/c', null]);
-    await writer.acquireLease(claim('/held', 'x'));
-    await writer.acquireLease(claim('/released', 'x'));
+    await writer.acquireLease(leaseRequest('/held', 'x'));
+    await writer.acquireLease(leaseRequest('/released', 'x'));
     expect((await look(reader, cursor)).leases.size).toBe(2);
     await writer.releaseLease('/released', 'x');
     expect((await look(reader)).changes).toHaveLength(2);
 
     // Without its token the store checks all its values, and with a value missing it removes the rest.
     await redis.command('HDEL', 'highwater:head', 'token');
-    await writer.acquireLease(claim('/held', 'x'));
+    await writer.acquireLease(leaseRequest('/held', 'x'));
     expect((await look(reader)).changes).toHaveLength(2);
     await redis.command('DEL', 'highwater:/a');
     expect((await look(reader)).changes).toEqual([]);
@@ -201,7 +201,7 @@ describeWithRedis('the Redis store, as an operator meets it', () => {
     const waiting = expect(look(store, cursor, 600_000)).rejects.toThrow('Cannot use the Redis');
     await redis.kill();
     await waiting;
-    await expect(store.acquireLease(claim('/l', 'x'))).rejects.toThrow('Cannot use the Redis');
+    await expect(store.acquireLease(leaseRequest('/l', 'x'))).rejects.toThrow('Cannot use the Redis');
     await redis.restart();
     expect((await look(store)).leases.size).toBe(0);
     expect(await contentAfterForgetting(store, cursor)).toEqual([['/a', '1']]);

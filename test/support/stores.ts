@@ -18,7 +18,7 @@ export async function commit(store: MetadataStore, ...changes: Change[]) {
   return { ...cursor, revision: cursor.revision + 1 };
 }
 
-export const claim = (name: string, holder: string, more = {}) => ({
+export const leaseRequest = (name: string, holder: string, more = {}) => ({
   name,
   holder,
   value: `of ${holder}`,

@@ -45,8 +45,12 @@ test('a removed key removes nothing, and a deletion record removes its topic', (
 
 test('a partition state from before a promised store generation replaces none, and has no leader', () => {
   const key = KEYS.partition('orders', 0);
-  const led = (version) => change(key, { topic_id: 'a', replicas: [1], leader: 1, generation: 0, version });
-  expect(merged([[topic('a', 1), led(9)], [led(10)]], 1)[key]).toMatchObject({ leader: null, version: 9 });
+  const withLeader = (version) =>
+    change(key, { topic_id: 'a', replicas: [1], leader: 1, generation: 0, version });
+  expect(merged([[topic('a', 1), withLeader(9)], [withLeader(10)]], 1)[key]).toMatchObject({
+    leader: null,
+    version: 9,
+  });
 });
 
 test("a directory's highest epoch wins, whichever store generation recorded it", () => {

@@ -1,4 +1,3 @@
-import type { DiskSpace } from '@highwater/os';
 import type { Decision } from '@highwater/protocol';
 
 /** One partition of one topic. The id tells a topic from an earlier one of the same name. */
@@ -226,42 +225,6 @@ export interface Journal {
    * Applies the changes atomically and in call order, and resolves once they are synced. A null value removes a key.
    */
   write(changes: Iterable<readonly [key: string, value: string | null]>): Promise<void>;
-}
-
-/** A broker's `log.dirs`, with the logs in it. Compare Kafka's `LogManager`. */
-export interface LogDirectory {
-  readonly path: string;
-  /**
-   * A random id, like that of KIP-858. A directory gets a new one when its journal or write-ahead log was lost or
-   * damaged, and at `renewId`.
-   */
-  readonly directoryId: string;
-  readonly clusterId: string | null;
-  readonly journal: Journal;
-
-  setClusterId(clusterId: string): Promise<void>;
-  /** Takes a new id and keeps the logs, so that the cluster no longer counts the replicas here as complete. */
-  renewId(): Promise<void>;
-  /** Measures the disk's space with a blocking call. */
-  measureSpace(): DiskSpace;
-  /** The partitions that have a folder now. */
-  partitions(): PartitionId[];
-  /** Whether the partition has a folder, with this topic id. */
-  has(id: PartitionId): boolean;
-  /**
-   * Recovers the partition's log, or durably creates it. The returned log is fully synced. A folder of the same name
-   * with another topic id is set aside first. After a `LogFailedError`, opening the partition again drops what was
-   * not synced before the failure. The call awaits `beforeCut` whenever synced batches may be missing: before it cuts
-   * a torn tail (which after a power cut may really be damage), if the write-ahead log had a torn round, or if the
-   * folder was away during a replay.
-   */
-  openLog(id: PartitionId, config: LogConfig, beforeCut?: CutListener): Promise<Log>;
-  /** Deletes a closed log's folder, if it has that topic id. */
-  remove(id: PartitionId): Promise<void>;
-  /** Moves a closed log's folder to `set-aside/`, and returns its new path. */
-  setAside(id: PartitionId): Promise<string>;
-  /** Releases the lock. The caller closes the logs first. */
-  close(): Promise<void>;
 }
 
 /** `lacksSynced` is true if synced batches are known to be gone, and false if they only may be. */

@@ -1,5 +1,6 @@
 export type { DiskSpace } from '@highwater/os';
 export * from './contract.ts';
+export type { LogDirectory } from './directory/log-directory.ts';
 export { type LogDirectoryOptions, openLogDirectory } from './directory/open-log-directory.ts';
 export type { Disk } from './disk/disk.ts';
 export { meteredNodeDisk, nodeDisk } from './disk/node-disk.ts';

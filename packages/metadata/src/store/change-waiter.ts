@@ -1,3 +1,5 @@
+import { Notifier } from '@highwater/runtime';
+import { systemClock } from '@highwater/runtime/system';
 import type { ReadRequest, StoreCursor, StoreUpdate } from './contract.ts';
 
 /** A waiting read asks the store again this often, in case a notification was lost or the store has gone silent. */
@@ -15,11 +17,11 @@ export function isSameCursor(left: StoreCursor, right: StoreCursor | undefined):
 export class ChangeWaiter {
   recheckMs = RECHECK_MS;
   #notifications = 0;
-  #wake: (() => void) | undefined;
+  readonly #changed = new Notifier(systemClock);
 
   notify(): void {
     this.#notifications++;
-    this.#wake?.();
+    this.#changed.notify();
   }
 
   /** Calls `readNow` until the store has moved on from `after`, or `waitMs` is over. */
@@ -34,13 +36,7 @@ export class ChangeWaiter {
       const leftMs = deadlineMs - performance.now();
       if (leftMs <= 0 || !isSameCursor(update.cursor, after)) return update;
       if (notifications !== this.#notifications) continue;
-      await new Promise<void>((resolve) => {
-        const timeout = setTimeout(resolve, Math.ceil(Math.min(leftMs, this.recheckMs)));
-        this.#wake = () => {
-          clearTimeout(timeout);
-          resolve();
-        };
-      });
+      await this.#changed.wait(Math.min(leftMs, this.recheckMs));
     }
   }
 }

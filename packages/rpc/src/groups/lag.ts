@@ -1,6 +1,6 @@
 import type { UnknownLagCause } from '@highwater/protocol';
 import type { PartitionRange } from '../routes/broker.ts';
-import type { CommittedOffset } from '../routes/kafka-groups.ts';
+import type { CommittedOffset } from '../routes/coordinator.ts';
 import { offsetAfterCuts } from './log-cuts.ts';
 
 /**

@@ -1,5 +1,5 @@
 import type { PartitionRange } from '../routes/broker.ts';
-import type { CommittedOffset } from '../routes/kafka-groups.ts';
+import type { CommittedOffset } from '../routes/coordinator.ts';
 
 /**
  * A leader epoch in which the committed offset was a position in the log. A Kafka client gives its last

@@ -1,7 +1,6 @@
 import type { AssignmentStrategy, GroupSummary, StartFrom } from '@highwater/protocol';
 import type { Route } from '../transport/contract.ts';
 import type { PartitionKey } from './broker.ts';
-import type { CommittedOffset, KeyedCommit } from './kafka-groups.ts';
 
 // The coordinator's routes for HTTP members, and for administering groups. Each is safe to send again after a
 // lost reply.
@@ -16,6 +15,21 @@ export interface MemberRef extends GroupRef {
 
 export type KeyedOffset = readonly [key: PartitionKey, offset: number];
 
+/** A group's offset in one partition, whichever protocol committed it. The coordinator stores these fields. */
+export interface CommittedOffset {
+  readonly offset: number;
+  readonly leaderEpoch?: number | undefined;
+  /**
+   * An epoch in which the offset was a position in the log, for a commit with no `leaderEpoch`. It can be
+   * later than the epochs of the records that follow, so Kafka's clients, which order positions by
+   * `leaderEpoch`, never see it.
+   */
+  readonly validInEpoch?: number | undefined;
+  readonly metadata?: string | undefined;
+}
+
+export type KeyedCommit = readonly [key: PartitionKey, committed: CommittedOffset];
+
 export interface TopicName {
   readonly name: string;
   readonly id: string;
@@ -28,7 +42,7 @@ export interface SubscribedTopic extends TopicName {
 /** What an HTTP member says of itself with each poll. */
 export interface MemberSettings {
   readonly topics: readonly SubscribedTopic[];
-  /** The names that it asks for and that no topic has now. */
+  /** The names that the member asks for and that no topic has now. */
   readonly awaited: readonly string[];
   readonly strategy: AssignmentStrategy;
   readonly sessionTimeoutMs: number;

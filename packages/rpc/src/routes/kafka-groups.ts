@@ -2,7 +2,7 @@ import type { GroupState } from '@highwater/protocol';
 import type { KafkaErrorName } from '@highwater/protocol/kafka';
 import type { Route } from '../transport/contract.ts';
 import type { PartitionKey } from './broker.ts';
-import type { GroupRef } from './coordinator.ts';
+import type { GroupRef, KeyedCommit } from './coordinator.ts';
 
 // The coordinator's routes for Kafka's classic group protocol and offset APIs. Each is safe to send again
 // after a lost reply.
@@ -109,20 +109,6 @@ export interface Outcomes {
 export const LeaveKafkaGroup: Route<GroupRef & { readonly members: readonly MemberIdentity[] }, Outcomes> = {
   name: 'leave-kafka-group',
 };
-
-export interface CommittedOffset {
-  readonly offset: number;
-  readonly leaderEpoch?: number | undefined;
-  /**
-   * An epoch in which the offset was a position in the log, for a commit with no `leaderEpoch`. It can be
-   * later than the epochs of the records that follow, so Kafka's clients, which order positions by
-   * `leaderEpoch`, never see it.
-   */
-  readonly validInEpoch?: number | undefined;
-  readonly metadata?: string | undefined;
-}
-
-export type KeyedCommit = readonly [key: PartitionKey, committed: CommittedOffset];
 
 /** A commit's place among those of its client's connection, counted from 1. */
 export interface CommitSequence {

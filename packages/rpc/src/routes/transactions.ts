@@ -1,8 +1,8 @@
 import type { Decision, Failure } from '@highwater/protocol';
 import type { Route } from '../transport/contract.ts';
 import type { PartitionKey } from './broker.ts';
-import type { CursorCommit } from './coordinator.ts';
-import type { Answered, KeyedCommit, MemberInGeneration, Outcomes, Refused } from './kafka-groups.ts';
+import type { CursorCommit, KeyedCommit } from './coordinator.ts';
+import type { Answered, MemberInGeneration, Outcomes, Refused } from './kafka-groups.ts';
 import type { KeyUse } from './keys.ts';
 
 // The routes that run transactions. Each is safe to send again after a lost reply.

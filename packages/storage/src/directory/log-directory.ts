@@ -3,7 +3,7 @@ import type { DiskSpace, FileLock } from '@highwater/os';
 import { checkTopicName, HighwaterError } from '@highwater/protocol';
 import { SerialQueue } from '@highwater/runtime';
 import pLimit from 'p-limit';
-import type { CutListener, Log, LogConfig, LogDirectory, PartitionId } from '../contract.ts';
+import type { CutListener, Journal, Log, LogConfig, PartitionId } from '../contract.ts';
 import { asStorageError, LogDamagedError, LogFailedError } from '../errors.ts';
 import { loadLog } from '../log/log-loader.ts';
 import type { LogServices } from '../log/log-state.ts';
@@ -34,10 +34,13 @@ interface FolderQueue {
   log?: PartitionLog | undefined;
 }
 
-/** Opens, deletes and sets aside the logs of a directory that `openLogDirectory` has locked. */
-export class LockedDirectory implements LogDirectory {
+/**
+ * A broker's `log.dirs`, which `openLogDirectory` has locked. It opens, deletes and sets aside the logs in it, like
+ * Kafka's `LogManager`.
+ */
+export class LogDirectory {
   readonly path: string;
-  readonly journal: JournalFile;
+  readonly journal: Journal;
   readonly #parts: DirectoryParts;
   readonly #folderQueues = new Map<string, FolderQueue>();
   readonly #limitOpening = pLimit(MAX_LOGS_OPENING);
@@ -52,6 +55,10 @@ export class LockedDirectory implements LogDirectory {
     this.#identity = parts.identity;
   }
 
+  /**
+   * A random id, like that of KIP-858. A directory gets a new one when its journal or write-ahead log was lost or
+   * damaged, and at `renewId`.
+   */
   get directoryId(): string {
     return this.#identity.directoryId;
   }
@@ -64,22 +71,33 @@ export class LockedDirectory implements LogDirectory {
     if (clusterId !== this.clusterId) await this.#changeIdentity({ clusterId });
   }
 
+  /** Takes a new id and keeps the logs, so that the cluster no longer counts the replicas here as complete. */
   renewId(): Promise<void> {
     return this.#changeIdentity({ directoryId: this.#parts.newId() });
   }
 
+  /** The partitions that have a folder now. */
   partitions(): PartitionId[] {
     return this.#parts.folders.partitions();
   }
 
+  /** Whether the partition has a folder, with this topic id. */
   has(id: PartitionId): boolean {
     return this.#parts.folders.topicIdOf(folderNameOf(id)) === id.topicId;
   }
 
+  /** Measures the disk's space with a blocking call. */
   measureSpace(): DiskSpace {
     return this.#parts.services.disk.spaceNow(this.path);
   }
 
+  /**
+   * Recovers the partition's log, or durably creates it. The returned log is fully synced. A folder of the same name
+   * with another topic id is set aside first. After a `LogFailedError`, opening the partition again drops what was
+   * not synced before the failure. The call awaits `beforeCut` whenever synced batches may be missing: before it cuts
+   * a torn tail (which after a power cut may really be damage), if the write-ahead log had a torn round, or if the
+   * folder was away during a replay.
+   */
   openLog(id: PartitionId, config: LogConfig, beforeCut?: CutListener): Promise<Log> {
     const { services, folders, wal } = this.#parts;
     return this.#inFolderQueue(id, async (name, folder) => {
@@ -100,6 +118,7 @@ export class LockedDirectory implements LogDirectory {
     });
   }
 
+  /** Deletes a closed log's folder, if it has that topic id. */
   remove(id: PartitionId): Promise<void> {
     return this.#inFolderQueue(id, async (name, folder) => {
       if (this.#parts.folders.topicIdOf(name) !== id.topicId) return;
@@ -112,6 +131,7 @@ export class LockedDirectory implements LogDirectory {
     });
   }
 
+  /** Moves a closed log's folder to `set-aside/`, and returns its new path. */
   setAside(id: PartitionId): Promise<string> {
     return this.#inFolderQueue(id, async (name, folder) => {
       if ((this.#parts.folders.topicIdOf(name) ?? id.topicId) !== id.topicId)
@@ -121,6 +141,7 @@ export class LockedDirectory implements LogDirectory {
     });
   }
 
+  /** Releases the lock. The caller closes the logs first. */
   close(): Promise<void> {
     this.#closing ??= this.#close();
     return this.#closing;
@@ -157,7 +178,7 @@ export class LockedDirectory implements LogDirectory {
       Array.from(this.#folderQueues.values(), (folder) => folder.queue.run(() => release(folder))),
     );
     await this.#parts.wal.close();
-    await this.#identityWrites.run(() => this.journal.close());
+    await this.#identityWrites.run(() => this.#parts.journal.close());
     this.#parts.lock.release();
   }
 

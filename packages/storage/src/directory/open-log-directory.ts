@@ -3,7 +3,6 @@ import type { FileLock } from '@highwater/os';
 import { messageOf, StartupError } from '@highwater/protocol';
 import { type Clock, CpuThrottle } from '@highwater/runtime';
 import pLimit from 'p-limit';
-import type { LogDirectory } from '../contract.ts';
 import type { Disk } from '../disk/disk.ts';
 import { FilePool } from '../disk/file-pool.ts';
 import { hasErrorCode, isOutOfSpace, LogDamagedError } from '../errors.ts';
@@ -12,7 +11,7 @@ import { TailCache } from '../segment/tail-cache.ts';
 import { WriteAheadLog } from '../wal/write-ahead-log.ts';
 import { IDENTITY_FILE, type Identity, openIdentity, writeIdentity } from './identity.ts';
 import { JournalFile } from './journal-file.ts';
-import { LockedDirectory } from './log-directory.ts';
+import { LogDirectory } from './log-directory.ts';
 import { PartitionFolders } from './partition-folders.ts';
 
 const LOCK_FILE = '.lock';
@@ -84,7 +83,7 @@ export async function openLogDirectory(options: LogDirectoryOptions): Promise<Lo
       newId,
       setAside: (name) => folders.setAside(name),
     });
-    const directory = new LockedDirectory({ services, path, lock, identity, journal, folders, wal, newId });
+    const directory = new LogDirectory({ services, path, lock, identity, journal, folders, wal, newId });
     // Nothing says which logs the lost rounds held, so every replica here must count as incomplete.
     await wal.recover(folders.names(), async (damage) => {
       await directory.renewId();

@@ -1,5 +1,6 @@
 import type { Journal } from '../contract.ts';
 
+/** This key is stored, and so keeps an earlier name for the unmatched ends. */
 const JOURNAL_KEY = 'write-ahead-log-unclaimed';
 /** Most ends belong to logs that were truncated or deleted. Nothing tells those from the rest, so the oldest go. */
 const MAX_ENDS = 10_000;

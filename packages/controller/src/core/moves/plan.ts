@@ -153,11 +153,11 @@ function evenLeaders(layout: Layout): void {
     if (layout.leadersOn(from) > Math.ceil(mean) && layout.leadersOn(to) < Math.floor(mean))
       layout.prefer(partition, to);
   }
-  const led = new Map(layout.open.map((id) => [id, new Set<PlannedPartition>()]));
-  for (const partition of movable) led.get(partition.replicas[0] as number)?.add(partition);
+  const byLeader = new Map(layout.open.map((id) => [id, new Set<PlannedPartition>()]));
+  for (const partition of movable) byLeader.get(partition.replicas[0] as number)?.add(partition);
   for (let hasMoved = true; hasMoved; ) {
     const busiestFirst = layout.open.toSorted((a, b) => layout.leadersOn(b) - layout.leadersOn(a));
-    hasMoved = busiestFirst.some((id) => passLeadership(layout, led, id));
+    hasMoved = busiestFirst.some((id) => passLeadership(layout, byLeader, id));
   }
 }
 
@@ -167,23 +167,23 @@ function evenLeaders(layout: Layout): void {
  */
 function passLeadership(
   layout: Layout,
-  led: ReadonlyMap<number, Set<PlannedPartition>>,
+  byLeader: ReadonlyMap<number, Set<PlannedPartition>>,
   start: number,
 ): boolean {
   const isEnd = (id: number): boolean => layout.leadersOn(id) < layout.leadersOn(start) - 1;
   if (!layout.open.some(isEnd)) return false;
   const reachedBy = new Map<number, PlannedPartition | undefined>([[start, undefined]]);
   for (const from of reachedBy.keys()) {
-    for (const partition of led.get(from) ?? []) {
+    for (const partition of byLeader.get(from) ?? []) {
       for (const id of partition.replicas) {
-        if (reachedBy.has(id) || !led.has(id)) continue;
+        if (reachedBy.has(id) || !byLeader.has(id)) continue;
         reachedBy.set(id, partition);
         if (!isEnd(id)) continue;
         for (let to = id; to !== start; ) {
           const handed = reachedBy.get(to) as PlannedPartition;
           const giver = handed.replicas[0] as number;
-          led.get(giver)?.delete(handed);
-          led.get(to)?.add(handed);
+          byLeader.get(giver)?.delete(handed);
+          byLeader.get(to)?.add(handed);
           layout.prefer(handed, to);
           to = giver;
         }

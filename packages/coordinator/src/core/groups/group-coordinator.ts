@@ -46,7 +46,12 @@ export class GroupCoordinator {
 
   /** Returns undefined unless the group has members of this type. */
   getOfType<Instance extends Group>(type: GroupType<Instance>, name: string): Instance | undefined {
-    const group = this.get(name);
+    return this.get(name) && this.getEvenIfEmpty(type, name);
+  }
+
+  /** Like `getOfType`, but also finds a group whose last member has only just gone. */
+  getEvenIfEmpty<Instance extends Group>(type: GroupType<Instance>, name: string): Instance | undefined {
+    const group = this.#groups.get(name);
     return group instanceof type ? group : undefined;
   }
 

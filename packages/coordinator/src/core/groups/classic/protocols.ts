@@ -16,12 +16,7 @@ export function metadataOf({ protocols }: Offer, protocolName: string): Base64 |
 }
 
 export function offersSame(a: Offer, b: Offer): boolean {
-  return (
-    a.protocols.length === b.protocols.length &&
-    a.protocols.every(
-      ([name, metadata], at) => name === b.protocols[at]?.[0] && metadata === b.protocols[at][1],
-    )
-  );
+  return JSON.stringify(a.protocols) === JSON.stringify(b.protocols);
 }
 
 /** Each member votes for its favourite among the protocols that all of them have. */

@@ -16,7 +16,7 @@ import { HttpGroup, unknownMember } from './http-group.ts';
 
 /** Finds the group for a request that only an HTTP member may make. */
 export function groupOfMember(groups: GroupCoordinator, { group: name, member }: MemberRef): HttpGroup {
-  const group = groups.getOfType(HttpGroup, name);
+  const group = groups.getEvenIfEmpty(HttpGroup, name);
   if (!group) throw unknownMember(member);
   return group;
 }
