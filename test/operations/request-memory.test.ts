@@ -32,15 +32,19 @@ const writes = await vi.hoisted(async () => {
   return state;
 });
 
-/** Holds up every write until the returned function is called. No HTTP write reaches its leader, even with acks=0. */
-function holdWrites() {
+/**
+ * Holds up every write, or only the HTTP writes to one topic, until the returned function is called. No HTTP write
+ * that is held reaches its leader, even with acks=0.
+ */
+function holdWrites(topic?: string) {
   let release = () => {};
-  writes.held = new Promise((resolve) => {
+  const held = new Promise<void>((resolve) => {
     release = resolve;
   });
+  if (!topic) writes.held = held;
   const { send } = AppendForwarder.prototype;
   const spy = vi.spyOn(AppendForwarder.prototype, 'send').mockImplementation(async function (...call) {
-    await writes.held;
+    if (!topic || call[0].id.topic === topic) await held;
     return send.apply(this, call);
   });
   onTestFinished(() => {
@@ -98,12 +102,12 @@ function watchIntake(port: number) {
   const measure = () =>
     sockets.reduce((sum, { bytesRead }) => sum + bytesRead, 0) +
     writing.mock.calls.reduce((sum, [, records]) => sum + records.length * RECORD_BYTES, 0);
-  /** Resolves once the broker holds most of its pool and has stopped taking more. */
-  return async function settledBytes() {
+  /** Resolves once the broker holds this part of its pool and has stopped taking more. */
+  return async function settledBytes(part = 0.7) {
     const samples: number[] = [];
     const hasSettled = () => samples.unshift(measure()) > 10 && samples[0] === samples[10];
     await expect
-      .poll(() => hasSettled() && samples[0] > 0.7 * POOL_BYTES, { interval: 25, timeout: 20_000 })
+      .poll(() => hasSettled() && samples[0] > part * POOL_BYTES, { interval: 25, timeout: 20_000 })
       .toBe(true);
     return samples[0];
   };
@@ -154,6 +158,8 @@ function floodsOf(url: string) {
 /** The exceptions in docs/internals/memory.md: one request of each kind, and what is read ahead of each large one. */
 const ONE_OF_EACH_BYTES = 2 * MIB + 8000 * RECORD_BYTES + MIB + 512 * KIB;
 const READ_AHEAD_BYTES = (16 + 1 + 12 + 4) * 256 * KIB;
+/** Records that acks=0 has queued stop just short of half the pool. */
+const QUEUED_PART = 0.45;
 
 test.each([
   ['all at once', undefined],
@@ -166,7 +172,7 @@ test.each([
   const release = holdWrites();
 
   const running = first ? [floods[first]()] : [];
-  const heldByFirstBytes = first ? await settledBytes() : 0;
+  const heldByFirstBytes = first ? await settledBytes(first === 'kafka' ? undefined : QUEUED_PART) : 0;
   for (const [name, flood] of Object.entries(floods)) if (name !== first) running.push(flood());
   const heldBytes = await settledBytes();
   release();
@@ -179,4 +185,21 @@ test.each([
   await expect
     .poll(async () => (await offsetAt(client, 'http', -1)).offset, { timeout: 20_000 })
     .toBe(16 * 4 + 20 + 16 * 8000 + 64);
+});
+
+test('a client that sends acks=0 writes to a stuck partition holds up only itself', async () => {
+  const { url, port } = await startServices();
+  const settledBytes = watchIntake(port);
+  const release = holdWrites('http');
+  const flood = (async () => {
+    for (let count = 0; count < 16; count++)
+      expect(await post(`${url}/v1/topics/http/records?acks=0`, lines(8000, 3))).toBe(202);
+  })();
+  await settledBytes(QUEUED_PART);
+
+  const answered = vi.fn();
+  const other = post(`${url}/v1/topics/kafka/records`, lines(1, 10)).then(answered);
+  await expect.poll(() => answered.mock.calls, { timeout: 10_000 }).toEqual([[200]]);
+  release();
+  await Promise.all([flood, other]);
 });

@@ -18,8 +18,8 @@ function manualClock() {
 /** Users of the request pool's shares, who keep their own account of what they hold. */
 function startUsers() {
   const clock = manualClock();
-  const { writes, polls, records, kafka } = divideRequestMemory(clock, CAPACITY_BYTES);
-  const shares = [writes.small, writes.large, polls.small, polls.large, records, kafka];
+  const { writes, polls, parsedRecords, kafka, records } = divideRequestMemory(clock, CAPACITY_BYTES);
+  const shares = [writes.small, writes.large, polls.small, polls.large, parsedRecords, kafka, records];
   const holders = [];
   const waiters = [];
   function ask(share, sizeBytes: number) {
@@ -62,7 +62,7 @@ const steps = fc.array(
 );
 
 test('the pool keeps its bound, serves each share in order, starves no waiter, and gets everything back', () => {
-  const property = fc.property(steps, fc.nat(5), (script, servedIndex) => {
+  const property = fc.property(steps, fc.nat(6), (script, servedIndex) => {
     const { clock, shares, holders, waiters, ask, release, leave } = startUsers();
     for (const { kind, pick, sizeBytes } of script) {
       if (kind === 'ask') ask(shares[pick % shares.length], sizeBytes);
@@ -120,4 +120,21 @@ test('a share is contended while another waits for what it has borrowed, and not
   expect(borrower.isContended).toBe(false);
   waiting.queue.add(() => {}, 5);
   expect([borrower.isContended, modest.isContended]).toEqual([true, false]);
+});
+
+test('a share that has borrowed less than an even split is not contended', () => {
+  const pool = new MemoryPool(manualClock(), 100);
+  const [modest, greedy] = [1, 2].map(() => pool.addShare({ guaranteedBytes: 10, maxBytes: 100 }));
+  modest.reserve(20);
+  greedy.reserve(80);
+  greedy.queue.add(() => {}, 5);
+  expect([modest.isContended, greedy.isContended]).toEqual([false, true]);
+});
+
+test('a waiter that fits its own guaranteed part takes nothing from a borrower', () => {
+  const pool = new MemoryPool(manualClock(), 100);
+  const [borrower, waiting] = [1, 2].map(() => pool.addShare({ guaranteedBytes: 10, maxBytes: 100 }));
+  borrower.reserve(80);
+  waiting.queue.add(() => {}, 5);
+  expect([borrower.isContended, borrower.hasRoom(10)]).toEqual([false, true]);
 });

@@ -46,7 +46,7 @@ export async function buildHttpFront(options: HttpOptions): Promise<ProtocolFron
     connections: new Connections(clock),
     uploads: new Uploads(config, transfers, memory, 'writes'),
     pollUploads: new Uploads(config, transfers, memory, 'polls'),
-    recordMemory: new RecordMemory(memory.records, clock, config['request.timeout.ms']),
+    recordMemory: new RecordMemory(memory.parsedRecords, clock, config['request.timeout.ms']),
     reads: new Reads(config, clock, transfers),
     expander: new BatchExpander(clock),
     renderings: new SharedRenderings(clock),

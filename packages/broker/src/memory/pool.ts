@@ -46,14 +46,14 @@ export class MemoryPool {
   borrowLimitBytes(borrower: MemoryShare): number {
     let leftBytes = this.#commonBytes;
     for (const share of this.#shares) if (share !== borrower) leftBytes -= share.borrowedBytes;
-    return Math.max(0, Math.min(leftBytes, this.#commonBytes / (1 + this.countRivals(borrower))));
+    return Math.max(0, Math.min(leftBytes, this.evenSplitBytes(borrower)));
   }
 
-  /** Counts the other shares that wait to borrow. */
-  countRivals(borrower: MemoryShare): number {
-    let count = 0;
-    for (const share of this.#shares) if (share !== borrower && share.waitsToBorrow) count++;
-    return count;
+  /** The common part, divided among the borrower and the other shares that wait to borrow. Unlimited if none waits. */
+  evenSplitBytes(borrower: MemoryShare): number {
+    let rivalCount = 0;
+    for (const share of this.#shares) if (share !== borrower && share.waitsToBorrow) rivalCount++;
+    return rivalCount === 0 ? Number.POSITIVE_INFINITY : this.#commonBytes / (1 + rivalCount);
   }
 
   /** Waiters are never called from within a release, whose caller may have changed only half of its state. */
@@ -89,7 +89,7 @@ export class MemoryShare {
   readonly #pool: MemoryPool;
   readonly #limits: ShareLimits;
   usedBytes = 0;
-  /** How often `tryReserve` has failed, which shows a demand for memory that does not wait in the queue. */
+  /** A user that finds no room and does not join the queue adds one here, so that its demand is noticed too. */
   refusalCount = 0;
 
   constructor(pool: MemoryPool, limits: ShareLimits) {
@@ -103,12 +103,14 @@ export class MemoryShare {
   }
 
   get waitsToBorrow(): boolean {
-    return this.queue.length > 0 && this.usedBytes + this.queue.firstBytes <= this.#limits.maxBytes;
+    if (this.queue.length === 0) return false;
+    const wantedBytes = this.usedBytes + this.queue.firstBytes;
+    return wantedBytes > this.#limits.guaranteedBytes && wantedBytes <= this.#limits.maxBytes;
   }
 
-  /** Whether some waiter needs memory that this share holds. */
+  /** Whether this share has waiters, or holds more than its even split while another share waits. */
   get isContended(): boolean {
-    return this.queue.length > 0 || (this.borrowedBytes > 0 && this.#pool.countRivals(this) > 0);
+    return this.queue.length > 0 || this.borrowedBytes > this.#pool.evenSplitBytes(this);
   }
 
   /** An empty share has room for one request of any size, so no share ever depends on another to make progress. */
@@ -123,7 +125,6 @@ export class MemoryShare {
   tryReserve(sizeBytes: number): boolean {
     const isAllowed = this.queue.length === 0 && this.hasRoom(sizeBytes);
     if (isAllowed) this.reserve(sizeBytes);
-    else this.refusalCount++;
     return isAllowed;
   }
 

@@ -13,7 +13,12 @@ export interface RequestMemory {
   readonly writes: BodyShares;
   /** A poll holds its body while it waits for writes, so polls may never use all the memory that writes need. */
   readonly polls: BodyShares;
-  /** The parsed records of HTTP writes, and those that `acks=0` has left queued after its reply. */
+  /** The parsed records of HTTP writes, until their reply. */
+  readonly parsedRecords: MemoryShare;
+  /**
+   * The records that `acks=0` has left queued after its reply. One client can fill this share by writing to a
+   * stuck partition, so no request ever waits for it, and it may not take all of the common part.
+   */
   readonly records: MemoryShare;
   /** Kafka requests, from their first byte until their reply. */
   readonly kafka: MemoryShare;
@@ -32,7 +37,8 @@ export function divideRequestMemory(clock: Clock, capacityBytes: number): Reques
   return {
     writes: { small: share(1 / 8, 1 / 8), large: share(1 / 32, 1) },
     polls: { small: share(1 / 32, 1 / 8), large: share(0, 1 / 4) },
-    records: share(1 / 32, 1),
+    parsedRecords: share(1 / 32, 1),
+    records: share(0, 1 / 2),
     kafka: share(1 / 32, 1),
     kafkaOverdraft: share(0, 0),
   };

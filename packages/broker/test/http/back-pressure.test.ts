@@ -35,7 +35,7 @@ describe('request bodies', () => {
     await (await open(port, writeHead(100, EXPECT))).sees(/^HTTP\/1.1 100 /);
   });
 
-  test('wait in a line of bounded length', async () => {
+  test('wait in a queue of bounded length', async () => {
     const { api, port } = await startFront({ 'queued.max.request.bytes': '800' });
     const release = api.hold();
     const clients = [];

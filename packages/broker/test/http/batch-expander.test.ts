@@ -72,7 +72,7 @@ test('paging through expanded batches gives each record once, and ends after the
   expander.clear();
 });
 
-test('reads, polls and streams of a batch that expands a lot wait for the slow lane, and share one expansion', async () => {
+test('reads, polls and streams of a batch that expands a lot wait for the CPU throttle, and share one expansion', async () => {
   const batches = compressed(Array.from({ length: 100 }, () => 60_000));
   const page = {
     topic: 't',
@@ -97,7 +97,7 @@ test('reads, polls and streams of a batch that expands a lot wait for the slow l
   ];
   for (const first of requests) {
     const clock = { ...systemClock };
-    const turns = vi.spyOn(CpuThrottle.of(clock), 'run');
+    const throttled = vi.spyOn(CpuThrottle.of(clock), 'run');
     const { api, url } = await startFront({}, clock);
     api.read = async () => page;
     api.consumers = {
@@ -111,7 +111,7 @@ test('reads, polls and streams of a batch that expands a lot wait for the slow l
         text += Buffer.from(chunk);
         if (text.includes('"offset":0')) break;
       }
-      expect([text.includes('"offset":0'), turns.mock.calls.length]).toEqual([true, 1]);
+      expect([text.includes('"offset":0'), throttled.mock.calls.length]).toEqual([true, 1]);
     }
   }
 });

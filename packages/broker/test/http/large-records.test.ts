@@ -60,11 +60,11 @@ test.each(['none', 'gzip', 'snappy', 'lz4', 'zstd'])(
 test.each([
   ['escaped', '\0'.repeat(4 * MIB)],
   ['checked for JSON', `[${'0,'.repeat(2 * MIB)}`],
-])('other work gets turns while a large record is %s', async (_how, value) => {
+])('other work goes on while a large record is %s', async (_how, value) => {
   const clock = { ...systemClock };
   const url = await startWith([value], 'none', clock);
-  const turns = vi.spyOn(clock, 'defer');
+  const deferrals = vi.spyOn(clock, 'defer');
   const { records } = await (await fetch(`${url}/topics/t/partitions/0/records`)).json();
   expect(records[0].value === value).toBe(true);
-  expect(turns.mock.calls.length).toBeGreaterThan(value.length / (64 * 1024));
+  expect(deferrals.mock.calls.length).toBeGreaterThan(value.length / (64 * 1024));
 });

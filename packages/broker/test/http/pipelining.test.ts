@@ -22,7 +22,7 @@ test.each(['/health/live', '/nothing', '/%'])('one that pipelines more for %s is
   expect(errors).toEqual([]);
 });
 
-test('a read in line ends when its client leaves', async () => {
+test('a pipelined read ends when its client leaves', async () => {
   const { api, port } = await startFront();
   const client = await open(port, requests('/v1/topics/t/partitions/0/records?waitMs=60000', 2));
   await eventually(() => api.reads.length).toBe(2);

@@ -12,7 +12,7 @@ function setUp(largeRecords = []) {
   return { render, endTurn: () => deferred.shift()() };
 }
 
-test('readers of the same bytes share a rendering until a turn passes without one', async () => {
+test('readers of the same bytes share a rendering until a tick passes without one', async () => {
   const { render, endTurn } = setUp();
   expect(await Promise.all([render('abc'), render('abc')])).toEqual([1, 1]);
   endTurn();

@@ -7,8 +7,10 @@ function setUp() {
   const timers = [];
   const clock = { after: (_delayMs, action) => timers.push(action) };
   const share = new MemoryPool(clock, 100).addShare({ guaranteedBytes: 100, maxBytes: 100 });
-  const replies = new SharedReplies(new Transfers(clock, 60_000), share);
-  return { replies, sweep: () => timers.shift()?.(), first: Buffer.alloc(60), second: Buffer.alloc(60) };
+  const transfers = new Transfers(clock, 60_000);
+  const replies = new SharedReplies(transfers, share);
+  const sweep = () => timers.shift()?.();
+  return { transfers, share, replies, sweep, first: Buffer.alloc(60), second: Buffer.alloc(60) };
 }
 
 test('shared bytes count once, until their last client is done', () => {
@@ -35,4 +37,14 @@ test('a paused stream keeps its share until another reply finds no room', () => 
   expect(replies.tryStart(second, false)).toBeUndefined();
   sweep();
   expect(replies.tryStart(second, false)).toBeDefined();
+});
+
+test('in a share with a queue, a slow client is not cut off for a wait that is already over', () => {
+  const { transfers, share, sweep } = setUp();
+  const slow = transfers.tryStart(share, 60);
+  slow.watch(() => slow.release());
+  for (let count = 0; count < 20; count++) sweep();
+  expect(transfers.tryStart(share, 60)).toBeUndefined();
+  sweep();
+  expect(share.usedBytes).toBe(60);
 });

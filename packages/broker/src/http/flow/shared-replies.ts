@@ -14,8 +14,12 @@ export class SharedReplies {
 
   /** TLS makes an encrypted copy for each client, so such a client's reply counts in full. */
   tryStart(bytes: Buffer, isEncrypted: boolean): Transfer | undefined {
-    if (isEncrypted) return this.#transfers.tryStart(this.#share, bytes.length);
-    if (!this.#clientCounts.has(bytes) && !this.#share.tryReserve(bytes.length)) return undefined;
+    const isCounted = !isEncrypted && this.#clientCounts.has(bytes);
+    if (!isCounted && !this.#share.tryReserve(bytes.length)) {
+      this.#share.refusalCount++;
+      return undefined;
+    }
+    if (isEncrypted) return new Transfer(this.#transfers, this.#share, bytes.length);
     this.#countClient(bytes, 1);
     const transfer = new Transfer(this.#transfers, this.#share, 0);
     transfer.onRelease = () => this.#countClient(bytes, -1);
