@@ -25,7 +25,7 @@ import type { Route } from './route.ts';
 import { OPEN_ROUTES, ROUTES } from './routes/index.ts';
 import { Sessions, type SharedFront } from './sessions.ts';
 import { isFromEventSource, refuseInStream } from './stream/event-source.ts';
-import { oneOf, quote } from './wording.ts';
+import { invalidRequest, oneOf, quote } from './wording.ts';
 
 export interface HttpOptions {
   readonly api: BrokerApi;
@@ -54,15 +54,25 @@ export async function buildHttpFront(options: HttpOptions): Promise<ProtocolFron
   };
   const app = createServer(options, front);
   const sessions: Sessions = new Sessions(front, options.access, config);
-  addGate(app, new BrowserGuard(config), front.connections, sessions);
+  const guard = new BrowserGuard(config);
+  app.addHook('onRequest', (request, reply, done) => {
+    front.connections.begin(reply.raw);
+    if (request.socket.destroyed) return;
+    if (guard.check(request, reply, sessions.needsLogin(request.socket))) return;
+    if (front.connections.isDraining) throw stopping();
+    done();
+  });
   for (const route of ROUTES) {
-    const handle = handlerOf(route, sessions);
+    const isOpen = OPEN_ROUTES.has(route);
     app.route({
       method: route.method,
       url: route.url,
       handler(request, reply) {
         measure(route, reply.raw, options);
-        return handle(request, reply);
+        const session = isOpen ? sessions.forStrangers : sessions.frontFor(reply);
+        return session instanceof Promise
+          ? session.then((known) => route.handle(request, reply, known))
+          : route.handle(request, reply, session);
       },
     });
   }
@@ -132,44 +142,13 @@ function measure({ schema }: Route, response: ServerResponse, { api, clock }: Ht
   );
 }
 
-function handlerOf(
-  route: Route,
-  sessions: Sessions,
-): (request: FastifyRequest, reply: FastifyReply) => unknown {
-  if (OPEN_ROUTES.has(route)) return (request, reply) => route.handle(request, reply, sessions.forStrangers);
-  return (request, reply) => {
-    const front = sessions.frontFor(reply);
-    return front instanceof Promise
-      ? front.then((known) => route.handle(request, reply, known))
-      : route.handle(request, reply, front);
-  };
-}
-
-/** Adds the one hook that every routed request passes. */
-function addGate(
-  app: FastifyInstance,
-  guard: BrowserGuard,
-  connections: Connections,
-  sessions: Sessions,
-): void {
-  app.addHook('onRequest', (request, reply, done) => {
-    connections.begin(reply.raw);
-    if (request.socket.destroyed) return;
-    if (guard.check(request, reply, sessions.needsLogin(request.socket))) return;
-    if (connections.draining) throw stopping();
-    done();
-  });
-}
-
 function explain(error: unknown, request: FastifyRequest, logger: Logger): Failure {
   if (error instanceof HighwaterError) return error;
   const { code, statusCode = 500 } = Object(error) as { code?: string; statusCode?: number };
   if (code === 'FST_ERR_CTP_INVALID_MEDIA_TYPE')
     return unsupportedMediaType(request.headers['content-type'] ?? '', ['json']);
-  if (code === 'FST_ERR_BAD_URL')
-    return { code: 'INVALID_REQUEST', message: `The path ${quote(request.url)} has a bad % escape.` };
-  if (code?.startsWith?.('FST_') && statusCode < 500)
-    return { code: 'INVALID_REQUEST', message: messageOf(error) };
+  if (code === 'FST_ERR_BAD_URL') return invalidRequest(`The path ${quote(request.url)} has a bad % escape.`);
+  if (code?.startsWith?.('FST_') && statusCode < 500) return invalidRequest(messageOf(error));
   logger.error({ err: error, method: request.method, url: request.url }, 'An HTTP request failed');
   return { code: 'UNKNOWN_SERVER_ERROR', message: 'The broker failed unexpectedly. Its log has the cause.' };
 }

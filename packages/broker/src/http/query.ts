@@ -1,6 +1,6 @@
-import { HighwaterError } from '@highwater/protocol';
+import type { HighwaterError } from '@highwater/protocol';
 import type { TObject } from 'typebox';
-import { oneOf, quote, wholeNumbers } from './wording.ts';
+import { invalidRequest, oneOf, quote, wholeNumbers } from './wording.ts';
 
 /** The part of JSON Schema that the parameters of paths and queries use. */
 interface Parameter {
@@ -16,7 +16,7 @@ export function wholeNumber(text: string): number | undefined {
 
 export function badParameter(name: string, text: string, allowed: string): HighwaterError {
   const fault = /^\d+$/.test(text) && wholeNumber(text) === undefined ? ', which is not below 2^53' : '';
-  return new HighwaterError('INVALID_REQUEST', `${name} is ${quote(text)}${fault}. Use ${allowed}.`);
+  return invalidRequest(`${name} is ${quote(text)}${fault}. Use ${allowed}.`);
 }
 
 /**
@@ -30,10 +30,10 @@ export function readParameters(schema: TObject | undefined, given: object): Reco
     const text: unknown = given[name as keyof object];
     if (!Object.hasOwn(known, name)) {
       const advice = schema ? `Use ${oneOf(Object.keys(known))}.` : 'This request takes none.';
-      throw new HighwaterError('INVALID_REQUEST', `Unknown query parameter ${quote(name)}. ${advice}`);
+      throw invalidRequest(`Unknown query parameter ${quote(name)}. ${advice}`);
     }
     if (typeof text !== 'string')
-      throw new HighwaterError('INVALID_REQUEST', `The query parameter ${name} is given more than once.`);
+      throw invalidRequest(`The query parameter ${name} is given more than once.`);
     values[name] = readParameter(name, text, known[name] as Parameter);
   }
   return values;

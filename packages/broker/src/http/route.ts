@@ -8,7 +8,7 @@
 // 4. Add a case to test/access/http-cases.ts, and one to the OpenAPI test in test/http/topics.test.ts. Tests fail
 //    while either is missing. Then list the route in docs/http-api.md.
 
-import { type Failure, HighwaterError, PROBLEM_MEDIA_TYPE } from '@highwater/protocol';
+import { type Failure, PROBLEM_MEDIA_TYPE } from '@highwater/protocol';
 import { Problem } from '@highwater/protocol/http';
 import type { Clock } from '@highwater/runtime';
 import type { FastifyReply, FastifyRequest } from 'fastify';
@@ -26,6 +26,8 @@ import { schemaReader } from './json/schema-reader.ts';
 import { readParameters } from './query.ts';
 import type { BatchExpander } from './records/batch-expander.ts';
 import type { SharedRenderings } from './records/shared-renderings.ts';
+import { checkGroupNames } from './routes/params.ts';
+import { invalidRequest } from './wording.ts';
 
 /** The HTTP front as one caller's handlers see it. `api` and `access` refuse what the caller has no right to. */
 export interface Front {
@@ -73,9 +75,8 @@ interface RouteDefinition<Params extends TObject, Query extends TObject, Body, R
   /** The route's name in OpenAPI and in the metrics. */
   readonly operationId: string;
   readonly summary: string;
+  /** Parameters named `group` or `member` are also checked as such names, before the body is received. */
   readonly params?: Params;
-  /** A check of the path's parameters that their schema cannot express. It runs before the body is received. */
-  checkParams?(params: Static<Params>): void;
   readonly query?: Query;
   /** This schema only documents the headers. The handler reads them itself. */
   readonly headers?: TObject;
@@ -101,7 +102,7 @@ export interface Route {
 export function defineRoute<Params extends TObject, Query extends TObject, Body, Responses extends object>(
   definition: RouteDefinition<Params, Query, Body, Responses>,
 ): Route {
-  const { method, url, operationId, summary, headers, body, rawBody, checkParams, handle } = definition;
+  const { method, url, operationId, summary, headers, body, rawBody, handle } = definition;
   const refusesKey = method !== 'GET' && !('idempotency-key' in (headers?.properties ?? {}));
   const refusesBody = method !== 'GET' && !body && !rawBody;
   const hasNoContent = 204 in definition.response;
@@ -118,19 +119,17 @@ export function defineRoute<Params extends TObject, Query extends TObject, Body,
     schema: { operationId, summary, ...withoutUndefined(parts), response },
     handle(request, reply, front) {
       if (refusesKey && request.headers['idempotency-key'] !== undefined)
-        throw new HighwaterError(
-          'INVALID_REQUEST',
+        throw invalidRequest(
           'Idempotency-Key is for writes of records, so a repeat of this request would not be recognised. Nothing was done. Send it without the header.',
         );
       // Ignoring the body would turn a deletion with `{"dryRun":true}`, or with a filter, into a whole and real one.
       if (refusesBody && mayHaveFields(request))
-        throw new HighwaterError(
-          'INVALID_REQUEST',
+        throw invalidRequest(
           'This request takes no body, and its fields would be ignored. Nothing was done. Send it without one.',
         );
       const params = readParameters(definition.params, request.params as object) as Static<Params>;
       const query = readParameters(definition.query, request.query as object) as Static<Query>;
-      checkParams?.(params);
+      checkGroupNames(params);
       const result = body
         ? withJsonBody(reply, front.uploads, body.maxBytes, async (json) =>
             handle({ params, query, body: body.read(json), reply }, front),

@@ -1,6 +1,5 @@
 import type { Socket } from 'node:net';
-import type { BrokerConfig } from '@highwater/config';
-import { needsLogin } from '@highwater/config';
+import { type BrokerConfig, needsLogin } from '@highwater/config';
 import { type Failure, HighwaterError } from '@highwater/protocol';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { type AccessControl, hostOf } from '../access/access-control.ts';

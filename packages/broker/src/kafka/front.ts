@@ -3,8 +3,7 @@ import { type BrokerConfig, ConfigDetails } from '@highwater/config';
 import { CpuThrottle, Notifier, rateLimitedWarning } from '@highwater/runtime';
 import type { Environment } from '@highwater/service';
 import type { AccessControl } from '../access/access-control.ts';
-import type { KafkaBrokerApi } from '../core/kafka-api.ts';
-import { RefusedBatches } from '../core/kafka-api.ts';
+import { type KafkaBrokerApi, RefusedBatches } from '../core/kafka-api.ts';
 import { SWEEP_MS, Sweeper } from '../memory/stalls.ts';
 import type { ProtocolFront } from '../network/front.ts';
 import { guardHandler } from './access/index.ts';
@@ -36,17 +35,15 @@ export class KafkaFront implements ProtocolFront {
         access.isEnforced ? guardHandler(handler) : handler,
       ]),
     );
-    const topics = new TopicDirectory(broker, config, clock);
-    const configDetails = new ConfigDetails(config);
     this.#shared = {
       context: {
         broker,
         access,
-        topics,
+        topics: new TopicDirectory(broker, config, clock),
         refusedBatches: new RefusedBatches(clock),
         cpuThrottle: CpuThrottle.of(clock),
         config,
-        configDetails,
+        configDetails: new ConfigDetails(config),
         clock,
         random,
         logger,

@@ -19,14 +19,10 @@ interface Connection {
 export class Connections {
   readonly #open = new Map<Socket, Connection>();
   readonly #allClosed: Notifier;
-  #draining = false;
+  isDraining = false;
 
   constructor(clock: Clock) {
     this.#allClosed = new Notifier(clock);
-  }
-
-  get draining(): boolean {
-    return this.#draining;
   }
 
   add(socket: Socket, listenerName: string): void {
@@ -43,7 +39,7 @@ export class Connections {
   /** Notes a new request, and closes its connection if too many are pipelined there. */
   begin(response: ServerResponse): void {
     const connection = this.#open.get(response.req.socket);
-    if (this.#draining) response.shouldKeepAlive = false;
+    if (this.isDraining) response.shouldKeepAlive = false;
     if (connection === undefined) return;
     connection.latest = response;
     if (response.socket !== null) return;
@@ -62,7 +58,7 @@ export class Connections {
 
   /** Resolves once every request in progress has been answered and every connection is closed. */
   async drain(): Promise<void> {
-    this.#draining = true;
+    this.isDraining = true;
     for (const { latest } of this.#open.values()) if (latest !== undefined) latest.shouldKeepAlive = false;
     while (this.#open.size > 0) {
       // Waiting first gives a busy client's next request a clear refusal, where a reset would leave it in doubt.

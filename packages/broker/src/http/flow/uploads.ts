@@ -62,7 +62,7 @@ export class Uploads {
       }
       if (body.length <= allowedBytes) {
         transfer.shrinkTo(body.length);
-        return { body: body.bytes(), transfer: transfer };
+        return { body: body.bytes(), transfer };
       }
       transfer.release();
       if (body.length > maxBytes) throw this.#tooLarge(maxBytes, isCompressed);

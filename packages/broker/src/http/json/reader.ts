@@ -187,6 +187,13 @@ export class JsonReader {
     }
   }
 
+  /** Like `fields`, for an object that is the whole body. The hint ends each refusal of the body's shape. */
+  body<Name extends string>(names: Names<Name>, read: (name: Name) => void, hint = ''): void {
+    if (this.typeAt() !== 'object') throw this.wrongType('an object', this.at, hint);
+    this.fields(names, read, hint);
+    this.finish(hint);
+  }
+
   /** Calls `read` at each value of an object with any names. */
   members(read: (name: string) => void): void {
     for (let more = this.#openObject(); more; more = this.#nextMember()) {

@@ -11,8 +11,7 @@ import {
   type TopicPartition,
 } from '@highwater/protocol';
 import type { ReplyBody } from '../flow/reply-body.ts';
-import { RecordPicker, type ReplyLimits, type TakeRecord } from './record-picker.ts';
-import type { ReplyWriter } from './reply-writer.ts';
+import { RecordPicker, type ReplyLimits, type ReplyWriter, type TakeRecord } from './record-picker.ts';
 
 /** The picked records of one stored batch, which lie next to each other in `reader.bytes`. */
 interface Run {

@@ -1,5 +1,4 @@
-import type { RecordReader } from '@highwater/protocol';
-import { MAX_READ_BYTES } from '@highwater/protocol';
+import { MAX_READ_BYTES, type RecordReader } from '@highwater/protocol';
 import type { LargeRecord } from '../flow/reply-body.ts';
 import { GrowingBuffer } from '../growing-buffer.ts';
 import { LARGE_RECORD_BYTES } from '../limits.ts';

@@ -1,10 +1,9 @@
 import type { Format, TopicPartition } from '@highwater/protocol';
 import type { ReplyBody } from '../flow/reply-body.ts';
 import { isLarge, JsonPicker } from './json-picker.ts';
-import type { Batches, ReplyLimits, TakeRecord } from './record-picker.ts';
+import type { Batches, ReplyLimits, ReplyWriter, TakeRecord } from './record-picker.ts';
 import { renderLargeRecord } from './render-large-record.ts';
 import { recordOpening, renderRecord } from './render-record.ts';
-import type { ReplyWriter } from './reply-writer.ts';
 
 /** Writes a JSON object whose first field is the array of records. */
 export class JsonWriter implements ReplyWriter {

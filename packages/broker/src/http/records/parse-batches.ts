@@ -14,18 +14,16 @@ import {
 import * as Type from 'typebox';
 import type { RecordToWrite } from '../../core/api.ts';
 import { JsonReader } from '../json/reader.ts';
-import { valueReader } from '../json/schema-reader.ts';
+import { schemaReader } from '../json/schema-reader.ts';
 import { MAX_GROUP_BODY_BYTES } from '../limits.ts';
 import { invalidRequest } from '../wording.ts';
 import { type ParsedWrite, tooMany } from './parsed-write.ts';
 
-const CLOSED = { additionalProperties: false };
-
-const Entry = Type.Object(
-  { partition: Type.Integer({ minimum: 0 }), sizeBytes: Type.Integer({ minimum: 0 }) },
-  CLOSED,
-);
-const readHead = valueReader(Type.Object({ partitions: Type.Array(Entry) }, CLOSED));
+const Entry = Type.Object({
+  partition: Type.Integer({ minimum: 0 }),
+  sizeBytes: Type.Integer({ minimum: 0 }),
+});
+const readHead = schemaReader(Type.Object({ partitions: Type.Array(Entry) }));
 
 /** The topic's own limits are checked later, for each record, as they are for JSON. */
 const ANY_TOPIC: RecordRules = {
@@ -72,9 +70,7 @@ function splitBody(body: Buffer): { partition: number; batch: Buffer }[] {
     throw invalidRequest(
       `The body must start with the length of its JSON head, as a 32-bit big-endian number of at most ${MAX_GROUP_BODY_BYTES}.`,
     );
-  const json = JsonReader.ofBody(body.subarray(HEAD_LENGTH_BYTES, at));
-  const { partitions } = readHead(json);
-  json.finish();
+  const { partitions } = readHead(JsonReader.ofBody(body.subarray(HEAD_LENGTH_BYTES, at)));
   if (partitions.length === 0)
     throw invalidRequest('The body holds no records. List a batch in "partitions".');
   const batches = partitions.map(({ partition, sizeBytes }) => {

@@ -25,8 +25,10 @@ const SHAPE_HINT = ' Send {"records":[{"value":…}]}, or one value a line as ap
 
 /** Reads `{"records":[…]}`. Keys and values are views of the body wherever it holds their very bytes. */
 export function parseJsonWrite(body: Buffer, nowMs: number): ParsedWrite {
-  const write = new JsonWrite(JsonReader.ofBody(body), nowMs);
-  write.read();
+  const json = JsonReader.ofBody(body);
+  const write = new JsonWrite(json, nowMs);
+  json.body(BODY_FIELDS, () => write.readRecords(), SHAPE_HINT);
+  if (write.records.length === 0) throw json.refuse(`the body holds no records.${SHAPE_HINT}`, 0);
   return write;
 }
 
@@ -101,14 +103,6 @@ export class JsonWrite implements ParsedWrite {
 
   locate(recordIndex: number): string {
     return `In records[${recordIndex}]`;
-  }
-
-  read(): void {
-    const json = this.#json;
-    if (json.typeAt() !== 'object') throw json.wrongType('an object', json.at, SHAPE_HINT);
-    json.fields(BODY_FIELDS, () => this.readRecords(), SHAPE_HINT);
-    json.finish(SHAPE_HINT);
-    if (this.records.length === 0) throw json.refuse(`the body holds no records.${SHAPE_HINT}`, 0);
   }
 
   readRecords(): void {

@@ -21,7 +21,6 @@ export function parseTransaction(body: Buffer, nowMs: number): ParsedTransaction
   const write = new JsonWrite(json, nowMs, topics);
   let commit: GroupCommit | undefined;
   let hasRecords = false;
-  if (json.typeAt() !== 'object') throw json.wrongType('an object', json.at, SHAPE_HINT);
   const readField = (name: keyof typeof TransactionBody.properties): void => {
     const start = json.at;
     if (name === 'records') {
@@ -38,8 +37,7 @@ export function parseTransaction(body: Buffer, nowMs: number): ParsedTransaction
       commit = readCommit(json);
     }
   };
-  json.fields(BODY_FIELDS, readField, SHAPE_HINT);
-  json.finish(SHAPE_HINT);
+  json.body(BODY_FIELDS, readField, SHAPE_HINT);
   if (!hasRecords) throw json.refuse(`the field "records" is missing.${SHAPE_HINT}`, 0);
   return { records: write.records, headerCount: write.headerCount, locate: write.locate, topics, commit };
 }

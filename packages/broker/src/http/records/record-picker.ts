@@ -4,7 +4,9 @@ import {
   readBatchHeader,
   readerOf,
   splitBatches,
+  type TopicPartition,
 } from '@highwater/protocol';
+import type { ReplyBody } from '../flow/reply-body.ts';
 
 export interface ReplyLimits {
   readonly maxRecords?: number | undefined;
@@ -30,6 +32,15 @@ export interface PlainBatch {
 
 /** Adds one record to a reply. `reader` stands at the record, which is in `batch`. */
 export type TakeRecord = (reader: RecordReader, batch: Buffer) => void;
+
+/** Makes the reply to a read or a poll, either as JSON or as record batches. */
+export interface ReplyWriter {
+  readonly picker: RecordPicker;
+  /** Returns the function that adds this partition's records. */
+  open(partition: TopicPartition): TakeRecord;
+  /** Ends the reply. `fields` is everything in it besides the records. */
+  finish(fields: object): ReplyBody;
+}
 
 /** Decides which records of one or more partitions go into one reply. */
 export class RecordPicker {

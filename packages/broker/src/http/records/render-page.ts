@@ -4,8 +4,7 @@ import type { PollResult } from '../../core/consumer-api.ts';
 import type { ReplyBody } from '../flow/reply-body.ts';
 import { BatchWriter } from './batch-writer.ts';
 import { JsonWriter } from './json-writer.ts';
-import type { Batches, ReplyLimits } from './record-picker.ts';
-import type { ReplyWriter } from './reply-writer.ts';
+import type { Batches, ReplyLimits, ReplyWriter } from './record-picker.ts';
 
 export interface RenderOptions extends ReplyLimits {
   readonly valueFormat?: Format | undefined;

@@ -1,7 +1,8 @@
-import { CLUSTER_RESOURCE, HighwaterError, WILDCARD } from '@highwater/protocol';
+import { CLUSTER_RESOURCE, WILDCARD } from '@highwater/protocol';
 import { type Acl, AclFilter, AclList, type NewAcl, NewAclsBody } from '@highwater/protocol/http';
 import { MAX_GROUP_BODY_BYTES } from '../limits.ts';
 import { defineRoute, jsonBody, type Route } from '../route.ts';
+import { invalidRequest } from '../wording.ts';
 
 export const ACL_ROUTES: readonly Route[] = [
   defineRoute({
@@ -37,10 +38,7 @@ export const ACL_ROUTES: readonly Route[] = [
     response: { 200: AclList },
     async handle({ query }, { access }) {
       if (Object.keys(query).length === 0)
-        throw new HighwaterError(
-          'INVALID_REQUEST',
-          'That would delete every ACL. Give a filter, such as ?principal=User:ada.',
-        );
+        throw invalidRequest('That would delete every ACL. Give a filter, such as ?principal=User:ada.');
       return { acls: (await access.deleteAcls([query])).flat() };
     },
   }),

@@ -1,13 +1,13 @@
 // The routes for a group's operator. Those for its members are in members.ts.
 
-import { HighwaterError } from '@highwater/protocol';
 import { GroupDescription, GroupList, RESET_FORMS, ResetBody, ResetReply } from '@highwater/protocol/http';
 import type { OffsetReset } from '../../core/consumer-api.ts';
 import { MAX_GROUP_BODY_BYTES } from '../limits.ts';
 import { badParameter } from '../query.ts';
 import { parseIsoTime } from '../records/iso-time.ts';
 import { defineRoute, jsonBody, noContent, type Route } from '../route.ts';
-import { checkGroupNames, GroupParams } from './params.ts';
+import { invalidRequest } from '../wording.ts';
+import { GroupParams } from './params.ts';
 import { readTimestamp } from './read-options.ts';
 
 export const GROUP_ROUTES: readonly Route[] = [
@@ -26,7 +26,6 @@ export const GROUP_ROUTES: readonly Route[] = [
     operationId: 'describeGroup',
     summary: "Describe a group's members, offsets and lag",
     params: GroupParams,
-    checkParams: checkGroupNames,
     response: { 200: GroupDescription },
     handle: ({ params }, { api }) => api.consumers.describeGroup(params.group),
   }),
@@ -37,7 +36,6 @@ export const GROUP_ROUTES: readonly Route[] = [
     operationId: 'deleteGroup',
     summary: 'Delete a group that has no members, with its offsets',
     params: GroupParams,
-    checkParams: checkGroupNames,
     response: noContent('The group is deleted.'),
     handle: ({ params }, { api }) => api.consumers.deleteGroup(params.group),
   }),
@@ -48,18 +46,11 @@ export const GROUP_ROUTES: readonly Route[] = [
     operationId: 'resetOffsets',
     summary: 'Move the offsets of a group that has no members',
     params: GroupParams,
-    checkParams: checkGroupNames,
     body: jsonBody(ResetBody, MAX_GROUP_BODY_BYTES),
     response: { 200: ResetReply },
     async handle({ params: { group }, body }, { api }) {
       const partitions = body.partitions && [...new Set(body.partitions)];
-      const reset = {
-        group,
-        topic: body.topic,
-        partitions,
-        to: readTarget(body.to),
-        dryRun: body.dryRun ?? false,
-      };
+      const reset = { dryRun: false, ...body, group, partitions, to: readTarget(body.to) };
       return { offsets: await api.consumers.resetOffsets(reset) };
     },
   }),
@@ -75,5 +66,5 @@ function readTarget(to: ResetBody['to']): OffsetReset['to'] {
   const { timestamp, shiftBy } = to;
   if (timestamp === undefined && shiftBy !== undefined) return { shiftBy };
   if (timestamp !== undefined && shiftBy === undefined) return readTimestamp(`${timestamp}`);
-  throw new HighwaterError('INVALID_REQUEST', 'In to, give either timestamp or shiftBy.');
+  throw invalidRequest('In to, give either timestamp or shiftBy.');
 }

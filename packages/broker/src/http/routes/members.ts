@@ -19,7 +19,7 @@ import { MAX_GROUP_BODY_BYTES } from '../limits.ts';
 import { acceptsBatches } from '../media-type.ts';
 import { type RenderOptions, renderPoll } from '../records/render-page.ts';
 import { defineRoute, type Front, jsonBody, noContent, type Route } from '../route.ts';
-import { checkGroupNames, MemberParams } from './params.ts';
+import { MemberParams } from './params.ts';
 import { readByteLimits, recordsResponse } from './read-options.ts';
 
 const MEMBER_URL = '/v1/groups/:group/members/:member';
@@ -33,7 +33,6 @@ export const MEMBER_ROUTES: readonly Route[] = [
     operationId: 'poll',
     summary: 'Join a group or go on from a cursor, and read the partitions that this member is given',
     params: MemberParams,
-    checkParams: checkGroupNames,
     // The handler receives the body itself, because a poll's body counts against the memory for polls.
     rawBody: PollBody,
     response: {
@@ -66,7 +65,6 @@ export const MEMBER_ROUTES: readonly Route[] = [
     operationId: 'commit',
     summary: "Commit a cursor's positions, or the given offsets",
     params: MemberParams,
-    checkParams: checkGroupNames,
     body: jsonBody(CommitBody, MAX_GROUP_BODY_BYTES),
     response: { 200: CommitReply },
     handle: ({ params, body }, { api }) => api.consumers.commit(params, body.cursor, body.offsets),
@@ -78,7 +76,6 @@ export const MEMBER_ROUTES: readonly Route[] = [
     operationId: 'heartbeat',
     summary: 'Stay a member during slow work',
     params: MemberParams,
-    checkParams: checkGroupNames,
     body: jsonBody(HeartbeatBody, MAX_GROUP_BODY_BYTES),
     response: { 200: HeartbeatReply },
     handle: ({ params, body }, { api }) => api.consumers.heartbeat(params, body.cursor),
@@ -90,7 +87,6 @@ export const MEMBER_ROUTES: readonly Route[] = [
     operationId: 'leaveGroup',
     summary: 'Leave a group, committing the cursor if there is one',
     params: MemberParams,
-    checkParams: checkGroupNames,
     query: LeaveQuery,
     response: noContent('The member has left.'),
     handle: ({ params, query }, { api }) =>
@@ -113,13 +109,9 @@ async function readAndRenderPoll(
 ): Promise<RenderedReply> {
   const result = await front.api.consumers.poll(request, signal);
   const pages = await front.expander.expand(result.pages, request);
-  const { bytes, largeRecords, recordCount } = renderPoll(request, { ...result, pages });
+  const { recordCount, ...body } = renderPoll(request, { ...result, pages });
   // A second poll with no cursor would join again, and fence whoever took the name meanwhile.
   const cursor = request.cursor ?? result.cursorAfter([]);
   const maxRecords = Math.max(1, recordCount);
-  return {
-    bytes,
-    largeRecords,
-    redo: () => readAndRenderPoll(front, { ...request, cursor, maxRecords, waitMs: 0 }),
-  };
+  return { ...body, redo: () => readAndRenderPoll(front, { ...request, cursor, maxRecords, waitMs: 0 }) };
 }

@@ -13,7 +13,8 @@ export const GroupParams = Type.Object({ group: Name });
 export const MemberParams = Type.Object({ group: Name, member: Name });
 export const UserParams = Type.Object({ user: Type.String() });
 
-export function checkGroupNames({ group, member }: { group: string; member?: string }): void {
-  checkName('group', group);
+/** Checks the names of a group and of its member, whose form a schema cannot express. */
+export function checkGroupNames({ group, member }: { group?: string; member?: string }): void {
+  if (group !== undefined) checkName('group', group);
   if (member !== undefined) checkName('member', member);
 }

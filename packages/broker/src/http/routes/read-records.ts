@@ -1,4 +1,3 @@
-import { HighwaterError } from '@highwater/protocol';
 import { OFFSET_FORMS, ReadQuery, ReadReply } from '@highwater/protocol/http';
 import type { ReadPosition, ReadRequest } from '../../core/api.ts';
 import type { RenderedReply } from '../flow/reads.ts';
@@ -6,6 +5,7 @@ import { acceptsBatches } from '../media-type.ts';
 import { badParameter, wholeNumber } from '../query.ts';
 import { type PageRequest, renderPage } from '../records/render-page.ts';
 import { defineRoute, type Front } from '../route.ts';
+import { invalidRequest } from '../wording.ts';
 import { PartitionParams } from './params.ts';
 import { readByteLimits, readTimestamp, recordsResponse } from './read-options.ts';
 
@@ -55,24 +55,13 @@ async function readAndRenderPage(
     return renderPage(request, page);
   });
   const { offset: position, topicId, leaderEpoch: validInEpoch } = result;
-  return {
-    ...body,
-    redo: () =>
-      readAndRenderPage(front, {
-        ...read,
-        topicId,
-        position,
-        validInEpoch,
-        untilOffset: nextOffset,
-        waitMs: 0,
-      }),
-  };
+  const sameRecords = { topicId, position, validInEpoch, untilOffset: nextOffset, waitMs: 0 };
+  return { ...body, redo: () => readAndRenderPage(front, { ...read, ...sameRecords }) };
 }
 
 function readPosition({ offset, timestamp }: ReadQuery): ReadPosition {
   if (timestamp === undefined) return readOffset(offset);
-  if (offset !== undefined)
-    throw new HighwaterError('INVALID_REQUEST', 'Give offset or timestamp, not both.');
+  if (offset !== undefined) throw invalidRequest('Give offset or timestamp, not both.');
   return readTimestamp(timestamp);
 }
 

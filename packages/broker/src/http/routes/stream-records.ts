@@ -1,4 +1,3 @@
-import { HighwaterError } from '@highwater/protocol';
 import { StreamQuery } from '@highwater/protocol/http';
 import * as Type from 'typebox';
 import type { ConsumerApi } from '../../core/consumer-api.ts';
@@ -8,6 +7,7 @@ import { badEventId, decodeEventId, decodeStartTime, type StreamPosition } from 
 import { EVENT_STREAM_TYPE, isFromEventSource, openStream, STREAM_URL } from '../stream/event-source.ts';
 import { bareId, namedEvent } from '../stream/render-events.ts';
 import { TopicStream, withPartitions } from '../stream/topic-stream.ts';
+import { invalidRequest } from '../wording.ts';
 import { TopicParams } from './params.ts';
 import { readTimestamp } from './read-options.ts';
 
@@ -59,7 +59,7 @@ async function findStart(
   lastEventId: string | undefined,
 ): Promise<StreamPosition> {
   if (from !== undefined && timestamp !== undefined)
-    throw new HighwaterError('INVALID_REQUEST', 'Give from or timestamp, not both.');
+    throw invalidRequest('Give from or timestamp, not both.');
   const start = timestamp === undefined ? (from ?? 'earliest') : readTimestamp(timestamp);
   const { id: topicId, partitionCount } = await consumers.findTopic(topic);
   if (!lastEventId)

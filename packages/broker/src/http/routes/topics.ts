@@ -108,12 +108,11 @@ export const TOPIC_ROUTES: readonly Route[] = [
 
 function readNewTopic(json: JsonReader): NewTopic {
   const topic: { -readonly [Field in keyof NewTopic]?: NewTopic[Field] } = {};
-  json.fields(NEW_TOPIC_FIELDS, (field) => {
+  json.body(NEW_TOPIC_FIELDS, (field) => {
     if (field === 'name') topic.name = json.string();
     else if (field === 'config') topic.config = readSettings(json, () => json.scalarText());
     else topic[field] = json.integer();
   });
-  json.finish();
   if (topic.name === undefined) throw json.refuse('the topic has no "name".', 0);
   return { ...topic, name: topic.name };
 }
@@ -122,12 +121,11 @@ function readTopicChange(json: JsonReader): TopicChange & { dryRun: boolean } {
   let dryRun = false;
   let partitions: TopicChange['partitions'];
   let config: TopicChange['config'];
-  json.fields(TOPIC_CHANGE_FIELDS, (field) => {
+  json.body(TOPIC_CHANGE_FIELDS, (field) => {
     if (field === 'partitions') partitions = json.integer();
     else if (field === 'dryRun') dryRun = json.boolean();
     else config = readSettings(json, () => (json.skipNull() ? null : json.scalarText()));
   });
-  json.finish();
   return { partitions, config, dryRun };
 }
 

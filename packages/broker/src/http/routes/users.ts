@@ -4,6 +4,7 @@ import type { JsonReader } from '../json/reader.ts';
 import { schemaReader } from '../json/schema-reader.ts';
 import { MAX_ADMIN_BODY_BYTES } from '../limits.ts';
 import { defineRoute, noContent, type Route } from '../route.ts';
+import { invalidRequest } from '../wording.ts';
 import { UserParams } from './params.ts';
 
 const readPasswordBody = schemaReader(PasswordBody);
@@ -59,6 +60,6 @@ function readPassword(json: JsonReader): string {
     return readPasswordBody(json).password;
   } catch (error) {
     if (!(error instanceof HighwaterError)) throw error;
-    throw new HighwaterError('INVALID_REQUEST', 'The body must be JSON of the form {"password":"…"}.');
+    throw invalidRequest('The body must be JSON of the form {"password":"…"}.');
   }
 }

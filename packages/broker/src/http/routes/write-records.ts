@@ -20,7 +20,7 @@ import type { ParsedWrite } from '../records/parsed-write.ts';
 import { renderOffsets, renderRuns } from '../records/render-offsets.ts';
 import { IdentityHeaders, readIdentity } from '../records/write-identity.ts';
 import { defineRoute, problemResponse } from '../route.ts';
-import { quote } from '../wording.ts';
+import { invalidRequest, quote } from '../wording.ts';
 import { TopicParams } from './params.ts';
 
 const FORMATS: readonly BodyFormat[] = ['json', 'ndjson', 'batches'];
@@ -92,8 +92,7 @@ function readAcks(text = 'all'): Acks {
 function chooseParser(format: BodyFormat, path?: string): (body: Buffer, nowMs: number) => ParsedWrite {
   if (path === undefined) return PARSERS[format];
   if (format !== 'ndjson')
-    throw new HighwaterError(
-      'INVALID_REQUEST',
+    throw invalidRequest(
       'keyField is for Content-Type: application/x-ndjson. In any other body, give each record a "key".',
     );
   const keyField = new KeyField(path);

@@ -1,6 +1,5 @@
 import type { ServerResponse } from 'node:http';
-import type { Format } from '@highwater/protocol';
-import { DEFAULT_READ_BYTES, HighwaterError, type Isolation } from '@highwater/protocol';
+import { DEFAULT_READ_BYTES, type Format, HighwaterError, type Isolation } from '@highwater/protocol';
 import { sleep } from '@highwater/runtime';
 import type { PartitionPosition, ReadLimits } from '../../core/consumer-api.ts';
 import type { RenderedReply } from '../flow/reads.ts';
@@ -37,25 +36,18 @@ interface Burst extends RenderedReply, Events {
 export class TopicStream {
   readonly #front: Front;
   readonly #topic: string;
-  readonly #rendering: Omit<StreamOptions, 'isolation'>;
-  readonly #limits: ReadLimits;
+  readonly #options: StreamOptions;
   #position: StreamPosition;
   #unavailable: ReadonlySet<number> = new Set();
   #firstPartition = 0;
   #isCaughtUp = false;
   #sentMs: number;
 
-  constructor(
-    front: Front,
-    topic: string,
-    position: StreamPosition,
-    { isolation, ...rendering }: StreamOptions,
-  ) {
-    this.#limits = { ...LIMITS, isolation };
+  constructor(front: Front, topic: string, position: StreamPosition, options: StreamOptions) {
     this.#front = front;
     this.#topic = topic;
     this.#position = position;
-    this.#rendering = rendering;
+    this.#options = options;
     this.#sentMs = front.clock.monotonicMs();
   }
 
@@ -78,7 +70,12 @@ export class TopicStream {
     this.#position = withPartitions(this.#position, await this.#countPartitions());
     this.#firstPartition = (this.#firstPartition + 1) % this.#position.offsets.length;
     const quietWaitMs = Math.max(LIMITS.waitMs, this.#sentMs + KEEP_ALIVE_MS - clock.monotonicMs());
-    const limits = { ...this.#limits, quietWaitMs, isCaughtUp: this.#isCaughtUp };
+    const limits = {
+      ...LIMITS,
+      isolation: this.#options.isolation,
+      quietWaitMs,
+      isCaughtUp: this.#isCaughtUp,
+    };
     const burst = await reads.push(response, () => this.#read(limits, signal));
     this.#position = burst.position;
     this.#unavailable = burst.unavailable;
@@ -102,7 +99,7 @@ export class TopicStream {
     // A deleted topic ends the stream here, before each of its partitions is reported.
     if (pages.unavailable.length > 0) await this.#countPartitions();
     const from = this.#position;
-    const { valueFormat, needsEveryId } = this.#rendering;
+    const { valueFormat, needsEveryId } = this.#options;
     const options = { maxRecords: limits.maxRecords, maxBytes: limits.maxBytes, valueFormat, needsEveryId };
     const events = await renderings.render({ from, options, gaps: pages.gaps }, pages.pages, async () =>
       renderEvents(from, { ...pages, pages: await expander.expand(pages.pages, limits) }, options),
@@ -114,10 +111,7 @@ export class TopicStream {
       notices += ': keep-alive\n\n';
     const maxRecords = Math.max(1, events.recordCount);
     return {
-      position: events.position,
-      recordCount: events.recordCount,
-      largeRecords: events.largeRecords,
-      isShared: events.isShared,
+      ...events,
       bytes: notices === '' ? events.bytes : Buffer.concat([events.bytes, Buffer.from(notices)]),
       unavailable: new Set(pages.unavailable.map(({ partition }) => partition)),
       redo: () => this.#read({ ...limits, maxRecords, waitMs: 0, isCaughtUp: false }),
