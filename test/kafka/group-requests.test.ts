@@ -44,7 +44,7 @@ const join = (version, groupId, more = {}) =>
     ...more,
   });
 
-async function commit(groupId, name, offsets, { version = 9, ...claim } = {}) {
+async function commit(groupId, name, offsets, { version = 9, ...identity } = {}) {
   const partitions = offsets.map((offset, partitionIndex) => ({
     partitionIndex,
     committedMetadata: null,
@@ -56,7 +56,7 @@ async function commit(groupId, name, offsets, { version = 9, ...claim } = {}) {
       groupId,
       memberId: '',
       topics: [{ name, partitions }],
-      ...claim,
+      ...identity,
     }),
   );
 }
@@ -78,10 +78,13 @@ test.each([0, 3, 4, 9])('a member joins with version %i, is described, and leave
   if (version >= 4) joined = await join(version, groupId, { memberId });
   expect(joined).toMatchObject({ generationId: 1, leader: memberId, members: [{ memberId, metadata }] });
 
-  const claim = { groupId, memberId, generationId: 1, protocolType: 'consumer', protocolName: 'range' };
+  const identity = { groupId, memberId, generationId: 1, protocolType: 'consumer', protocolName: 'range' };
   const assignment = Buffer.from('not in the consumer format');
   expect(
-    await client.call(SyncGroup, Math.min(version, 5), { ...claim, assignments: [{ memberId, assignment }] }),
+    await client.call(SyncGroup, Math.min(version, 5), {
+      ...identity,
+      assignments: [{ memberId, assignment }],
+    }),
   ).toMatchObject({ errorCode: 0, assignment });
   expect((await client.call(DescribeGroups, 5, { groups: [groupId, 'unknown'] })).groups).toMatchObject([
     {
@@ -95,9 +98,9 @@ test.each([0, 3, 4, 9])('a member joins with version %i, is described, and leave
     { topics: ['orders'], assignment: [] },
   ]);
   expect(
-    nameOf(await client.call(LeaveGroup, Math.min(version, 5), { ...claim, members: [{ memberId }] })),
+    nameOf(await client.call(LeaveGroup, Math.min(version, 5), { ...identity, members: [{ memberId }] })),
   ).toBe('NONE');
-  expect(nameOf(await client.call(Heartbeat, 4, claim))).toBe('UNKNOWN_MEMBER_ID');
+  expect(nameOf(await client.call(Heartbeat, 4, identity))).toBe('UNKNOWN_MEMBER_ID');
 });
 
 test('a bad join gets the code of its cause', async () => {

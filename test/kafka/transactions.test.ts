@@ -123,7 +123,7 @@ test('a new producer aborts what its predecessor left open, and fences it; offse
   expect(await committedValues('fenced')).toEqual([2]);
 });
 
-test('pipelined batches keep their order, tools see the transaction, and a stale generation dooms it', async () => {
+test('pipelined batches keep their order, tools see the transaction, and a stale generation keeps it from committing', async () => {
   const transactionalId = 'wire';
   const init = (transactionTimeoutMs: number) =>
     client.call(InitProducerId, 4, { transactionalId, transactionTimeoutMs });

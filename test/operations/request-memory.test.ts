@@ -11,6 +11,7 @@ import { startCoordinator } from '@highwater/coordinator';
 import { createEnvironment } from '@highwater/service';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { AppendForwarder } from '../../packages/broker/src/core/forwarding/write/append-forwarder.ts';
+import { RecordWriter } from '../../packages/broker/src/core/forwarding/write/record-writer.ts';
 import { NDJSON, send } from '../support/http.ts';
 import { batchOf, offsetAt, produce } from '../support/kafka-records.ts';
 import { WireClient } from '../support/kafka-wire.ts';
@@ -94,7 +95,7 @@ function watchIntake(port: number) {
   const sockets: Socket[] = [];
   const onSocket = ({ socket }) => socket.localPort === port && sockets.push(socket);
   subscribe('net.server.socket', onSocket);
-  const writing = vi.spyOn(Broker.prototype, 'write');
+  const writing = vi.spyOn(RecordWriter.prototype, 'write');
   onTestFinished(() => {
     unsubscribe('net.server.socket', onSocket);
     writing.mockRestore();

@@ -75,7 +75,7 @@ test('readers that wait on many partitions share calls too', async () => {
   await time.settle(Promise.all(reads));
 });
 
-test("a crowd on one partition takes turns, and does not hold up another's reader", async () => {
+test("a crowd on one partition is served a few reads at a time, and does not hold up another's reader", async () => {
   const { cluster, orders, network, time } = await simulatePartition();
   const others = await createPartitions(cluster, { name: 'other', partitions: 3 });
   const other = others.find(({ state }) => state.leader === 1);

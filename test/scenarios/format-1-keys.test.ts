@@ -6,7 +6,7 @@ import { simulateGroup } from '../simulation/member.ts';
 import { coordinatorPartition, createPartitions } from '../simulation/partition.ts';
 
 const FIRST_OFFSET = 41;
-const PIN = {
+const BINDING = {
   producerId: 7,
   producerEpoch: 0,
   partitionCount: 1,
@@ -23,11 +23,11 @@ async function setUp(maxKeys: number) {
   });
   const { topicId } = splitPartitionKey(partitions[0].key);
   const entries = [
-    [['pin', digestOf(topicId, 'plain')], PIN],
-    [['pin', digestOf(topicId, '"quoted"')], PIN],
+    [['pin', digestOf(topicId, 'plain')], BINDING],
+    [['pin', digestOf(topicId, '"quoted"')], BINDING],
     [['receipt', digestOf('User:ada:plain')], RECEIPT],
     [['receipt', digestOf('User:ada:"quoted"')], RECEIPT],
-    [['pin', digestOf(topicId, 'newest')], PIN],
+    [['pin', digestOf(topicId, 'newest')], BINDING],
   ] as const;
   const stamped = { headers: NO_HEADERS, timestampMs: time.wallMs() };
   const batch = encodeBatch(

@@ -25,7 +25,7 @@ async function wideTopic(partitionCount = PARTITIONS) {
   return { cluster, partitions, callees, toEach };
 }
 
-test('the writes of one turn make one call to each other leader, and keep their order', async () => {
+test('the writes of one tick make one call to each other leader, and keep their order', async () => {
   const { cluster, callees, toEach } = await wideTopic();
   const results = await cluster.call(
     (broker) => Promise.all(['a', 'b', 'c'].map((value) => broker.write('wide', toEach(value), 'all'))),

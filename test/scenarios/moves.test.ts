@@ -110,7 +110,7 @@ test.each([1, 2, 3, 5, 9])(
   },
 );
 
-test('a broker copies eight partitions at a time, and the rest wait their turn', async () => {
+test('a broker copies eight partitions at a time, and the rest are queued', async () => {
   const { partitions, time, move, settled, listMoves } = await simulateMoves(Array(11).fill([1]), {
     brokers: 2,
   });

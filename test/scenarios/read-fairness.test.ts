@@ -22,7 +22,7 @@ test("idle readers that came at different times do not delay a busy partition's 
   await time.settle(Promise.all(idle));
 });
 
-test("reads that wait for a partition's replicas leave the leader's turns to other partitions", async () => {
+test("reads that wait for a partition's replicas leave the leader's slots to other partitions", async () => {
   const { cluster, orders, network, time } = await simulatePartition();
   const strict = await createPartitions(cluster, {
     name: 'strict',

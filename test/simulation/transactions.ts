@@ -79,11 +79,11 @@ export class TransactionalProducer {
 
   /** As a producer that names no member of the group. */
   stage(group: string, { key }: SimulatedPartition, offset: number, via?: number) {
-    const claim = { group, generation: -1, memberId: '', instanceId: null };
+    const member = { group, generation: -1, memberId: '', instanceId: null };
     return this.#ask(via, (client) =>
       callForTransaction(client, AddPendingOffsets, {
         ...this.#identity,
-        ...claim,
+        ...member,
         offsets: [[key, { offset }]],
       }),
     );
@@ -97,13 +97,13 @@ export class TransactionalProducer {
     const batch = builder.build({ ...this.#identity, baseSequence }, BATCH_ATTRIBUTE.transactional);
     return this.#ask(leader, async (client) => {
       const replica = partition.replicaOn(leader);
-      const led = { replica, leadership: replica.leadership };
+      const atLeader = { replica, leadership: replica.leadership };
       const verdict = (
-        await verifyTransaction(client, this.#identity.transactionalId, this.#identity, [led])
-      )(led);
+        await verifyTransaction(client, this.#identity.transactionalId, this.#identity, [atLeader])
+      )(atLeader);
       if (typeof verdict !== 'number') return verdict.code;
       const options = { awaitCommit: true, maxExpandedBytes: 1000, transactionNumber: verdict };
-      const stored = storeProduced(led, batch, options, this.#cluster.time);
+      const stored = storeProduced(atLeader, batch, options, this.#cluster.time);
       return 'code' in stored ? stored.code : stored.appended.baseOffset;
     });
   }

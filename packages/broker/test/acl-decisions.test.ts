@@ -35,7 +35,7 @@ function isAllowed(acls, host, operation, name) {
   return !has('deny', [operation]) && has('allow', [operation, ...(implying[operation] ?? [])]);
 }
 
-test('a decision is that of trying every ACL in turn', () => {
+test('a decision is that of trying every ACL one by one', () => {
   const property = fc.property(
     fc.array(anAcl, { maxLength: 25, size: 'max' }),
     fc.constantFrom('10.0.0.1', '::1'),

@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
 import { AppendForwarder } from '../src/core/forwarding/write/append-forwarder.ts';
 
-/** Runs ticks of 1 ms, of which the first `writeCount` bring a write. Reticks the tick in which the batches left. */
+/** Runs ticks of 1 ms, of which the first `writeCount` bring a write. Returns the tick in which the batches left. */
 function tickOfSending(writeCount: number) {
   let nowMs = 0;
   const deferred = [];
   const clock = { monotonicMs: () => nowMs, defer: (action) => deferred.push(action) };
-  const forwarder = new AppendForwarder({ clock }, { metadata: { listen() {} } }, undefined);
+  const forwarder = new AppendForwarder({ clock, metadata: { listen() {} } });
   let sentMs: number | undefined;
   forwarder.beforeSending({ target: { awaitCommit: true } }, () => (sentMs = nowMs));
   for (; deferred.length > 0 && nowMs < 100; nowMs++) {

@@ -13,7 +13,7 @@ test.each([
 ])(
   'with batches of up to %i MiB in %i partitions, %i reads run at once',
   async (sizeMib, partitions, most) => {
-    const turns = new ReadLimiter(systemClock, 60_000);
+    const limiter = new ReadLimiter(systemClock, 60_000);
     const counts = [];
     let running = 0;
     const read = async () => {
@@ -22,7 +22,7 @@ test.each([
       running--;
     };
     await Promise.all(
-      Array.from({ length: 40 }, (_, n) => turns.run(1, `t/${n % partitions}`, sizeMib * MIB, read)),
+      Array.from({ length: 40 }, (_, n) => limiter.run(1, `t/${n % partitions}`, sizeMib * MIB, read)),
     );
     expect([counts.length, Math.max(...counts)]).toEqual([40, most]);
   },

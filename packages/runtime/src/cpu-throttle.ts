@@ -1,4 +1,5 @@
 import type { Clock } from './clock.ts';
+import { getOrInsert } from './collections.ts';
 import { sleep } from './notifier.ts';
 import { SerialQueue } from './serial-queue.ts';
 
@@ -14,9 +15,7 @@ export class CpuThrottle {
 
   /** Everything that uses the same clock shares an event loop, and so gets the same throttle. */
   static of(clock: Clock): CpuThrottle {
-    const throttle = CpuThrottle.#byClock.get(clock) ?? new CpuThrottle(clock);
-    CpuThrottle.#byClock.set(clock, throttle);
-    return throttle;
+    return getOrInsert(CpuThrottle.#byClock, clock, () => new CpuThrottle(clock));
   }
 
   private constructor(clock: Clock) {

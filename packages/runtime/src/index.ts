@@ -1,4 +1,5 @@
 export * from './clock.ts';
+export * from './collections.ts';
 export * from './cpu-throttle.ts';
 export * from './logger.ts';
 export * from './notifier.ts';

@@ -19,20 +19,11 @@ const MAX_CHANGES = 5000;
 /** The controller tries each filter on every ACL, so one request may bring only this many. */
 const MAX_FILTERS = 100;
 
-/** Administers users and ACLs. A change resolves once no loss of the metadata store can undo it. */
-export interface AccessApi {
-  listUsers(): UserDescription[];
-  /** Creates the user if it does not exist. */
-  setPassword(name: string, password: string): Promise<void>;
-  /** The user's ACLs stay. */
-  deleteUser(name: string): Promise<void>;
-  listAcls(filter: AclFilter): Acl[];
-  createAcls(acls: readonly Acl[]): Promise<void>;
-  /** Resolves to what each filter deleted. */
-  deleteAcls(filters: readonly AclFilter[]): Promise<Acl[][]>;
-}
+/** What the HTTP front uses of `AccessAdmin`. */
+export type AccessApi = Omit<AccessAdmin, 'checkName' | 'alterCredentials'>;
 
-export class AccessAdmin implements AccessApi {
+/** Administers users and ACLs. A change resolves once no loss of the metadata store can undo it. */
+export class AccessAdmin {
   readonly #context: BrokerContext;
   readonly #metadata: LocalMetadata;
   readonly #controller: ActiveLink;
@@ -53,6 +44,7 @@ export class AccessAdmin implements AccessApi {
       }));
   }
 
+  /** Creates the user if it does not exist. */
   async setPassword(name: string, password: string): Promise<void> {
     this.checkName(name);
     checkPassword(password);
@@ -71,6 +63,7 @@ export class AccessAdmin implements AccessApi {
     ]);
   }
 
+  /** The user's ACLs stay. */
   async deleteUser(name: string): Promise<void> {
     const existed = this.#metadata.image.users.get(name)?.credentials.length;
     if (!existed) this.checkName(name);
@@ -107,6 +100,7 @@ export class AccessAdmin implements AccessApi {
     await this.#change({ createAcls: acls });
   }
 
+  /** Resolves to what each filter deleted. */
   async deleteAcls(filters: readonly AclFilter[]): Promise<Acl[][]> {
     checkCount(filters, MAX_FILTERS, 'filters');
     return this.#change({ deleteAcls: filters });

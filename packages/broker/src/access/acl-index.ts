@@ -1,6 +1,7 @@
 import { isIPv6, SocketAddress } from 'node:net';
 import type { StoredAcl, UserRecord } from '@highwater/metadata';
 import { OPERATIONS, type Operation, type ResourceType, WILDCARD } from '@highwater/protocol';
+import { getOrInsert } from '@highwater/runtime';
 
 /** Kafka's number for `all`, the first of `OPERATIONS`. */
 const FIRST_OPERATION_CODE = 2;
@@ -47,12 +48,7 @@ export class AclIndex {
   readonly #byType = new Map<ResourceType, Patterns>();
 
   static of(user: UserRecord): AclIndex {
-    let index = AclIndex.#made.get(user);
-    if (!index) {
-      index = new AclIndex(user.acls);
-      AclIndex.#made.set(user, index);
-    }
-    return index;
+    return getOrInsert(AclIndex.#made, user, () => new AclIndex(user.acls));
   }
 
   constructor(acls: readonly StoredAcl[]) {
@@ -81,14 +77,14 @@ export class AclIndex {
   }
 
   #add({ resource_type, resource_name, pattern_type, host, operation, permission }: StoredAcl): void {
-    const patterns = ensure(this.#byType, resource_type, () => ({
+    const patterns = getOrInsert(this.#byType, resource_type, () => ({
       literal: new Map(),
       prefixed: new Map(),
       prefixLengths: new Set<number>(),
     }));
     if (pattern_type === 'prefixed') patterns.prefixLengths.add(resource_name.length);
-    const byHost = ensure(patterns[pattern_type], resource_name, (): ByHost => new Map());
-    const verdict = ensure(byHost, canonicalHost(host), () => ({ allowed: 0, denied: 0 }));
+    const byHost = getOrInsert(patterns[pattern_type], resource_name, (): ByHost => new Map());
+    const verdict = getOrInsert(byHost, canonicalHost(host), () => ({ allowed: 0, denied: 0 }));
     const bits = operation === 'all' ? EVERY_OPERATION : BITS[operation];
     if (permission === 'deny') verdict.denied |= bits;
     else verdict.allowed |= bits | (IMPLIED[operation] ?? 0);
@@ -101,10 +97,4 @@ function count(byHost: ByHost | undefined, host: string, verdict: Verdict): void
   const any = byHost.get(WILDCARD);
   verdict.allowed |= (own?.allowed ?? 0) | (any?.allowed ?? 0);
   verdict.denied |= (own?.denied ?? 0) | (any?.denied ?? 0);
-}
-
-function ensure<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {
-  const value = map.get(key) ?? make();
-  map.set(key, value);
-  return value;
 }

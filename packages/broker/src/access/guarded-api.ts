@@ -109,11 +109,7 @@ function guardConsumers(api: ConsumerApi, access: AccessControl, caller: Caller)
     },
     readMany: (positions, limits, signal) =>
       checkAround(
-        () =>
-          requireReads(
-            caller,
-            positions.map(({ topic }) => topic),
-          ),
+        () => requireReads(caller, positions.map(topicOf)),
         async () => pagesFor(caller, await api.readMany(positions, limits, signal)),
       ),
     poll(request, signal) {
@@ -209,6 +205,10 @@ async function checkAround<Result>(check: () => void, read: () => Promise<Result
   return result;
 }
 
+function topicOf({ topic }: { readonly topic: string }): string {
+  return topic;
+}
+
 function requireReads(caller: Caller, topics: Iterable<string>): void {
   for (const topic of new Set(topics)) caller.require('read', 'topic', topic);
 }
@@ -222,8 +222,5 @@ function requireCommit(
 ): void {
   caller.require('read', 'group', ref.group);
   if (cursor !== undefined) requireReads(caller, access.topicsOf(ref, cursor));
-  requireReads(
-    caller,
-    offsets.map(({ topic }) => topic),
-  );
+  requireReads(caller, offsets.map(topicOf));
 }

@@ -1,7 +1,7 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import type { ScramCredential } from '@highwater/metadata';
 import { HighwaterError, type ScramMechanism } from '@highwater/protocol';
-import { SerialQueue } from '@highwater/runtime';
+import { getOrInsert, SerialQueue } from '@highwater/runtime';
 import type { BrokerContext } from '../core/context.ts';
 import { Caller, type Policy } from './caller.ts';
 import { MAX_USER_NAME_BYTES } from './checks.ts';
@@ -116,11 +116,9 @@ export class Logins {
 
   #adminCredential(mechanism: ScramMechanism): Promise<ScramCredential> {
     const { config } = this.#context;
-    const credential =
-      this.#adminCredentials.get(mechanism) ??
-      deriveCredential(this.#decoy(config['admin.username'], mechanism), config['admin.password'] as string);
-    this.#adminCredentials.set(mechanism, credential);
-    return credential;
+    return getOrInsert(this.#adminCredentials, mechanism, () =>
+      deriveCredential(this.#decoy(config['admin.username'], mechanism), config['admin.password'] as string),
+    );
   }
 
   /** A credential for an unknown user, which no password matches. Like a real one, it has the same salt on every broker. */

@@ -6,7 +6,6 @@ import type {
   ElectionRequest,
   ElectionResult,
   Failure,
-  Isolation,
   KeyRetention,
   MoveDescription,
   MoveOptions,
@@ -19,7 +18,7 @@ import type {
   TopicSummary,
   WriteTarget,
 } from '@highwater/protocol';
-import type { ReadPosition } from '@highwater/rpc';
+import type { LeaderReadReply, LeaderReadRequest, ReadPosition } from '@highwater/rpc';
 import type { ConsumerApi } from './consumer-api.ts';
 import type { MonitoringApi } from './monitoring/api.ts';
 import type { TransactionRequest, TransactionResult } from './transactions/api.ts';
@@ -78,40 +77,19 @@ export interface WriteResult {
   readonly failures?: (WriteFailure | undefined)[];
 }
 
-export interface ReadRequest {
+/** A read of one partition, which any broker takes to the leader. */
+export interface ReadRequest extends Omit<LeaderReadRequest, 'key' | 'readerCount'> {
   readonly topic: string;
   /** Refuses the read unless the topic has this id. */
   readonly topicId?: string | undefined;
   readonly partition: number;
-  readonly position: ReadPosition;
-  /**
-   * The `leaderEpoch` of the result that led to this offset. After a cut below it, the result is empty and at the
-   * cut.
-   */
-  readonly validInEpoch?: number | undefined;
-  /** `read_committed` if undefined. */
-  readonly isolation?: Isolation | undefined;
-  /** Leaves out batches from this offset on, and does not wait for more once it is reached. */
-  readonly untilOffset?: number | undefined;
-  /** A hint, which spares reading batches that are not wanted. */
-  readonly maxRecords?: number | undefined;
-  readonly maxBytes: number;
   readonly minBytes: number;
-  readonly waitMs: number;
 }
 
-export interface ReadResult {
+export interface ReadResult extends Omit<LeaderReadReply, 'batches'> {
   readonly topicId: string;
-  readonly leaderEpoch: number;
-  /** Where the position resolved to. The first batch may start before it. */
-  readonly offset: number;
   /** Whole, committed batches, back to back. Under `read_committed`, aborted ones have no records. */
   readonly batches: Buffer;
-  readonly startOffset: number;
-  readonly highWatermark: number;
-  readonly lastStableOffset: number;
-  /** Compaction has removed tombstones below this offset. */
-  readonly tombstoneHorizon: number;
 }
 
 export interface NewTopic {

@@ -2,19 +2,16 @@ import { type BrokerConfig, describeBrokerConfig } from '@highwater/config';
 import type { AdvertisedListener } from '@highwater/metadata';
 import {
   type ClusterDescription,
-  type ConfigEntry,
   type ElectionRequest,
-  type ElectionResult,
   HighwaterError,
-  type TopicChangePreview,
-  type TopicDescription,
-  type TopicSummary,
+  type TopicPartition,
 } from '@highwater/protocol';
 import {
   Append,
   AwaitRecords,
   DescribeBrokerConfig,
   DescribeReplicas,
+  type ElectionOutcome,
   type KeyedCommit,
   LeaderRead,
   OpenFirst,
@@ -27,28 +24,20 @@ import { answerChecks, type Environment } from '@highwater/service';
 import type { LogDirectory } from '@highwater/storage';
 import { divideRequestMemory, type RequestMemory } from '../memory/request-memory.ts';
 import { describeCluster } from './admin/cluster-describer.ts';
-import { MoveAdmin } from './admin/move-admin.ts';
+import { createMoveAdmin, type MoveAdmin } from './admin/move-admin.ts';
 import { RemovalPreviewer } from './admin/removal-previewer.ts';
 import { TopicAdmin } from './admin/topic-admin.ts';
-import { TopicDescriber } from './admin/topic-describer.ts';
-import { TopicElections } from './admin/topic-elections.ts';
-import type {
-  Acks,
-  BrokerApi,
-  NewTopic,
-  ReadRequest,
-  ReadResult,
-  RecordToWrite,
-  TopicChange,
-  WriteIdentity,
-  WriteResult,
-} from './api.ts';
+import { reportReplicas } from './admin/topic-describer.ts';
+import { electLeaders } from './admin/topic-elections.ts';
+import type { BrokerApi } from './api.ts';
 import type { ConsumerApi } from './consumer-api.ts';
 import type { BrokerContext } from './context.ts';
+import type { ClusterContext, OnceJoined } from './forwarding/context.ts';
 import { MultiReader } from './forwarding/read/multi-reader.ts';
 import { RecordReader } from './forwarding/read/record-reader.ts';
 import { Router } from './forwarding/router.ts';
 import { AppendForwarder } from './forwarding/write/append-forwarder.ts';
+import type { WriteContext } from './forwarding/write/deliver.ts';
 import { RecordWriter } from './forwarding/write/record-writer.ts';
 import { createConsumers } from './groups/consumers.ts';
 import type { GroupContext } from './groups/context.ts';
@@ -58,7 +47,7 @@ import { ActiveLink } from './membership/active-link.ts';
 import { KnownUsers } from './membership/known-users.ts';
 import { LocalMetadata } from './membership/local-metadata.ts';
 import { Membership } from './membership/membership.ts';
-import { ClusterHealth } from './monitoring/cluster-health.ts';
+import { ClusterHealth, type HealthContext } from './monitoring/cluster-health.ts';
 import { Monitoring } from './monitoring/monitoring.ts';
 import { LocalPartitions } from './partition/kafka-requests/local-partitions.ts';
 import { ReplicaManager } from './partition/replica-manager.ts';
@@ -66,7 +55,6 @@ import { ForwardedAppends } from './partition/requests/forwarded-appends.ts';
 import { abortAbandoned, writeMarkers } from './partition/requests/markers.ts';
 import { readFromLeader } from './partition/requests/read.ts';
 import { awaitRecords, readPartitions } from './partition/requests/read-many.ts';
-import type { TransactionRequest, TransactionResult } from './transactions/api.ts';
 import { Transactor } from './transactions/transactor.ts';
 
 const DRAIN_TIMEOUT_MS = 2000;
@@ -74,10 +62,10 @@ const DESCRIBE_TIMEOUT_MS = 5000;
 
 /** A broker without its public ports: its parts, wired together. Kafka's counterpart is `BrokerServer`. */
 export class Broker implements BrokerApi, KafkaBrokerApi {
+  readonly context: BrokerContext;
   readonly metadata: LocalMetadata;
   readonly replicas: ReplicaManager;
   readonly admin: TopicAdmin;
-  readonly elections: TopicElections;
   readonly moves: MoveAdmin;
   readonly consumers: ConsumerApi;
   readonly users: KnownUsers;
@@ -87,15 +75,11 @@ export class Broker implements BrokerApi, KafkaBrokerApi {
   readonly controller: ActiveLink;
   readonly coordinator: ActiveLink;
   readonly requestMemory: RequestMemory;
-  readonly #router: Router;
-  readonly context: BrokerContext;
+  readonly #parts: HealthContext & GroupContext & WriteContext;
   readonly #directory: LogDirectory;
   readonly #membership: Membership;
-  readonly #describer: TopicDescriber;
   readonly #previewer: RemovalPreviewer;
   readonly #writer: RecordWriter;
-  readonly #reader: RecordReader;
-  readonly #groupContext: GroupContext;
   readonly #transactor: Transactor;
   readonly #stopped = new AbortController();
   #joined = false;
@@ -115,38 +99,27 @@ export class Broker implements BrokerApi, KafkaBrokerApi {
     );
     this.#membership = new Membership(context, directory, this.metadata, () => this.replicas.troubles());
     this.controller = new ActiveLink(context, this.#membership, 'controller');
-    const coordinator = new ActiveLink(context, this.#membership, 'coordinator');
-    this.coordinator = coordinator;
-    const router = new Router(context, this.metadata);
-    this.#router = router;
-    const forwarder = new AppendForwarder(context, router, this.replicas);
-    this.#previewer = new RemovalPreviewer(context, router, this.replicas);
-    this.health = new ClusterHealth(context, router, this.#membership);
-    this.#describer = new TopicDescriber(context, router, this.replicas, this.health);
-    this.admin = new TopicAdmin(context, router, this.controller, this.#describer);
-    this.elections = new TopicElections(context, router, this.controller, this.#describer);
-    this.moves = new MoveAdmin({
-      router,
-      controller: this.controller,
-      describer: this.#describer,
-      onceJoined: (work) => this.#onceJoined(work),
-    });
+    this.coordinator = new ActiveLink(context, this.#membership, 'coordinator');
     this.requestMemory = divideRequestMemory(context.clock, config['queued.max.request.bytes']);
-    this.#writer = new RecordWriter(
-      { ...context, router, forwarder },
-      this.admin,
-      coordinator,
-      this.requestMemory.records,
-    );
-    const multiReader = new MultiReader(context, router, this.replicas);
-    this.#reader = new RecordReader(context, router, this.replicas, multiReader.finders);
-    const groupContext = { ...context, router, coordinator, reader: this.#reader, multiReader };
-    this.#groupContext = groupContext;
-    this.consumers = createConsumers(groupContext, (work) => this.#onceJoined(work));
-    this.#transactor = new Transactor({ ...groupContext, forwarder }, this.#writer);
-    this.monitoring = new Monitoring({ ...groupContext, replicas: this.replicas, health: this.health });
-    this.users = new KnownUsers(context, this.metadata);
-    this.partitions = new LocalPartitions(context, this.replicas);
+
+    const { metadata, replicas, controller, coordinator } = this;
+    const router = new Router(context, metadata);
+    const cluster: ClusterContext = { ...context, metadata, replicas, router, controller, coordinator };
+    const forwarder = new AppendForwarder(cluster);
+    const multiReader = new MultiReader(cluster);
+    const reader = new RecordReader(cluster, multiReader.finders);
+    this.health = new ClusterHealth(cluster, this.#membership);
+    this.#parts = { ...cluster, forwarder, reader, multiReader, health: this.health };
+
+    this.admin = new TopicAdmin(this.#parts);
+    this.moves = createMoveAdmin(this.#parts, this.#onceJoined);
+    this.consumers = createConsumers(this.#parts, this.#onceJoined);
+    this.#previewer = new RemovalPreviewer(cluster);
+    this.#writer = new RecordWriter(this.#parts, this.admin, this.requestMemory.records);
+    this.#transactor = new Transactor(this.#parts, this.#writer);
+    this.monitoring = new Monitoring(this.#parts);
+    this.users = new KnownUsers(context, metadata);
+    this.partitions = new LocalPartitions(cluster);
   }
 
   /** Recovers the logs before registering, so that the controller never counts on a replica that is not there. */
@@ -155,14 +128,12 @@ export class Broker implements BrokerApi, KafkaBrokerApi {
     this.#handlePeers();
     await this.#membership.join(await this.context.transport.listen(), listeners);
     this.#joined = true;
+    const { fail } = this.context;
+    const { signal } = this.#stopped;
     if (this.users.areAclsEnforced)
-      this.users
-        .followPeers(() => this.#membership.isStoreUnreachable, this.#stopped.signal)
-        .catch(this.context.fail);
-    this.health.run(this.#stopped.signal).catch(this.context.fail);
-    abortAbandoned(this.context, this.replicas, this.coordinator, this.#stopped.signal).catch(
-      this.context.fail,
-    );
+      this.users.followPeers(() => this.#membership.isStoreUnreachable, signal).catch(fail);
+    this.health.run(signal).catch(fail);
+    abortAbandoned(this.#parts, signal).catch(fail);
     this.metadata.changed.notify();
   }
 
@@ -195,95 +166,82 @@ export class Broker implements BrokerApi, KafkaBrokerApi {
   }
 
   describeCluster(listenerName: string): ClusterDescription {
-    const described = describeCluster(this.context, this.metadata, this.health, listenerName);
+    const described = describeCluster(this.#parts, listenerName);
     return { clusterId: this.#directory.clusterId ?? '', ...described };
   }
 
-  listTopics(): Promise<TopicSummary[]> {
-    return this.#onceJoined(async () => this.admin.list());
-  }
-
-  describeTopic(name: string): Promise<TopicDescription> {
-    return this.#onceJoined(async () => this.admin.describe(name));
-  }
-
-  createTopic(topic: NewTopic): Promise<TopicDescription> {
-    return this.#onceJoined(() => this.admin.create(topic));
-  }
-
-  alterTopic(name: string, change: TopicChange): Promise<TopicDescription> {
-    return this.#onceJoined(() => this.admin.alter(name, change));
-  }
-
-  previewTopicChange(name: string, change: TopicChange): Promise<TopicChangePreview> {
-    return this.#onceJoined(async () => {
-      const overrides = await this.admin.checkChange(name, change);
-      return this.#previewer.preview(this.#router.topic(name), overrides);
-    });
-  }
-
-  deleteTopic(name: string): Promise<void> {
-    return this.#onceJoined(() => this.admin.delete(name));
-  }
-
-  electLeader(topic: string, partition: number, request: ElectionRequest): Promise<ElectionResult> {
-    return this.#onceJoined(() => this.elections.holdOne({ topic, partition }, request));
-  }
-
-  describeTopicConfig(name: string): Promise<ConfigEntry[]> {
-    return this.#onceJoined(async () => this.admin.describeConfig(name));
-  }
-
-  describeBrokerConfig(brokerId: number): Promise<ConfigEntry[]> {
-    return this.#onceJoined(async () => {
-      if (brokerId === this.context.brokerId) return describeBrokerConfig(this.context.config);
-      if (!this.metadata.image.brokers.has(brokerId))
-        throw new HighwaterError('BROKER_ID_NOT_REGISTERED', `Broker ${brokerId} is not registered.`);
-      return (await this.#router.call(brokerId, DescribeBrokerConfig, {}, { timeoutMs: DESCRIBE_TIMEOUT_MS }))
-        .config;
-    });
-  }
-
-  prepareWrites(topic: string): ReturnType<BrokerApi['prepareWrites']> {
-    return this.#onceJoined(() => this.#writer.prepare(topic));
-  }
-
-  write(
-    topic: string,
-    records: readonly RecordToWrite[],
-    acks: Acks,
-    identity?: WriteIdentity,
-    topicId?: string,
-  ): Promise<WriteResult> {
-    return this.#onceJoined(() => this.#writer.write(topic, records, acks, identity, topicId));
+  electLeaders(partitions: readonly TopicPartition[], request: ElectionRequest): Promise<ElectionOutcome[]> {
+    return electLeaders(this.#parts, partitions, request);
   }
 
   rewindCutCommits(commits: readonly KeyedCommit[]): Promise<KeyedCommit[]> {
-    return rewindCutCommits(this.#groupContext, commits);
-  }
-
-  transact(request: TransactionRequest): Promise<TransactionResult> {
-    return this.#onceJoined(() => this.#transactor.transact(request));
-  }
-
-  read(request: ReadRequest, signal?: AbortSignal): Promise<ReadResult> {
-    return this.#onceJoined(() => this.#reader.read(request, signal));
+    return rewindCutCommits(this.#parts, commits);
   }
 
   get #knowsTopics(): boolean {
     return this.#joined && !this.metadata.mayLackTopics;
   }
 
-  /** Runs `work` once this broker has joined its cluster, since until then its metadata may be from long ago. */
-  #onceJoined<Result>(work: () => Promise<Result>): Promise<Result> {
-    if (this.#knowsTopics) return work();
-    return this.metadata.changed
-      .until(() => this.#knowsTopics, this.context.config['request.timeout.ms'])
-      .then((joined) => {
-        if (!joined) throw new HighwaterError('BROKER_NOT_AVAILABLE', this.whyNotReady() ?? '');
-        return work();
-      });
+  /** Until this broker has joined its cluster, its metadata may be from long ago. */
+  readonly #onceJoined: OnceJoined =
+    (work) =>
+    (...args) =>
+      this.#knowsTopics ? work(...args) : this.#awaitJoin().then(() => work(...args));
+
+  async #awaitJoin(): Promise<void> {
+    const timeoutMs = this.context.config['request.timeout.ms'];
+    if (!(await this.metadata.changed.until(() => this.#knowsTopics, timeoutMs)))
+      throw new HighwaterError('BROKER_NOT_AVAILABLE', this.whyNotReady() ?? '');
   }
+
+  // The calls of `BrokerApi` that need current metadata.
+
+  readonly listTopics: BrokerApi['listTopics'] = this.#onceJoined(async () => this.admin.list());
+
+  readonly describeTopic: BrokerApi['describeTopic'] = this.#onceJoined(async (name) =>
+    this.admin.describe(name),
+  );
+
+  readonly createTopic: BrokerApi['createTopic'] = this.#onceJoined((topic) => this.admin.create(topic));
+
+  readonly alterTopic: BrokerApi['alterTopic'] = this.#onceJoined((...args) => this.admin.alter(...args));
+
+  readonly previewTopicChange: BrokerApi['previewTopicChange'] = this.#onceJoined(async (name, change) => {
+    const overrides = await this.admin.checkChange(name, change);
+    return this.#previewer.preview(this.#parts.router.topic(name), overrides);
+  });
+
+  readonly deleteTopic: BrokerApi['deleteTopic'] = this.#onceJoined((name) => this.admin.delete(name));
+
+  readonly electLeader: BrokerApi['electLeader'] = this.#onceJoined(async (topic, partition, request) => {
+    const [outcome] = (await this.electLeaders([{ topic, partition }], request)) as [ElectionOutcome];
+    if ('code' in outcome) throw HighwaterError.from(outcome);
+    return outcome;
+  });
+
+  readonly describeTopicConfig: BrokerApi['describeTopicConfig'] = this.#onceJoined(async (name) =>
+    this.admin.describeConfig(name),
+  );
+
+  readonly describeBrokerConfig: BrokerApi['describeBrokerConfig'] = this.#onceJoined(async (id) => {
+    const { brokerId, config, router } = this.#parts;
+    if (id === brokerId) return describeBrokerConfig(config);
+    if (!this.metadata.image.brokers.has(id))
+      throw new HighwaterError('BROKER_ID_NOT_REGISTERED', `Broker ${id} is not registered.`);
+    return (await router.call(id, DescribeBrokerConfig, {}, { timeoutMs: DESCRIBE_TIMEOUT_MS })).config;
+  });
+
+  readonly prepareWrites: BrokerApi['prepareWrites'] = this.#onceJoined((topic) =>
+    this.#writer.prepare(topic),
+  );
+
+  readonly write: BrokerApi['write'] = this.#onceJoined((...args) => this.#writer.write(...args));
+
+  readonly transact: BrokerApi['transact'] = this.#onceJoined((request) =>
+    this.#transactor.transact(request),
+  );
+
+  readonly read: BrokerApi['read'] = this.#onceJoined((...args) => this.#parts.reader.read(...args));
 
   #handlePeers(): void {
     const { transport, clock } = this.context;
@@ -304,6 +262,6 @@ export class Broker implements BrokerApi, KafkaBrokerApi {
     transport.handle(PreviewRemoval, async (request) => ({
       removals: await this.#previewer.previewLocal(request),
     }));
-    transport.handle(DescribeReplicas, ({ keys }) => ({ replicas: this.#describer.reportLocal(keys) }));
+    transport.handle(DescribeReplicas, ({ keys }) => ({ replicas: reportReplicas(this.#parts, keys) }));
   }
 }

@@ -3,11 +3,11 @@
 // A Kafka client sends records to each partition's leader itself, and gets an error code for each partition. So this
 // interface is closer to the partitions than the HTTP front's `BrokerApi`, which answers for the whole cluster.
 
-import type { KeyedCommit } from '@highwater/rpc';
+import type { ElectionRequest, TopicPartition } from '@highwater/protocol';
+import type { ElectionOutcome, KeyedCommit } from '@highwater/rpc';
 import type { RequestMemory } from '../memory/request-memory.ts';
 import type { MoveAdmin } from './admin/move-admin.ts';
 import type { TopicAdmin } from './admin/topic-admin.ts';
-import type { TopicElections } from './admin/topic-elections.ts';
 import type { BrokerApi } from './api.ts';
 import type { ActiveLink } from './membership/active-link.ts';
 import type { LocalMetadata } from './membership/local-metadata.ts';
@@ -21,9 +21,9 @@ export interface KafkaBrokerApi
   /** Calls the active coordinator, which keeps groups and transactions. */
   readonly coordinator: Pick<ActiveLink, 'call'>;
   readonly admin: Pick<TopicAdmin, 'createWith' | 'alterWith' | 'delete' | 'describeConfig'>;
-  readonly elections: Pick<TopicElections, 'hold'>;
   readonly moves: Pick<MoveAdmin, 'alter' | 'setCopyRates'>;
   readonly requestMemory: RequestMemory;
+  electLeaders(partitions: readonly TopicPartition[], request: ElectionRequest): Promise<ElectionOutcome[]>;
   rewindCutCommits(commits: readonly KeyedCommit[]): Promise<KeyedCommit[]>;
 }
 

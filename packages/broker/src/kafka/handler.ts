@@ -58,7 +58,7 @@ export type Answer<Body = object> =
 
 export interface Handler<A extends Api = Api> {
   readonly api: A;
-  /** Whether it may start while earlier requests on its connection await a `LateReply`. */
+  /** Whether a request of this API may start while earlier requests on its connection await a `LateReply`. */
   readonly pipelined?: boolean;
   /** For the metrics: whether the reply says that the cluster could not serve the request. */
   hasFailed?(reply: ResponseInput<A>): boolean;

@@ -215,12 +215,13 @@ export interface LeaderReadRequest {
   readonly key: PartitionKey;
   readonly position: ReadPosition;
   /**
-   * A leader epoch in which the position was valid. If the log has since been truncated below the position, the reply
-   * is empty and gives the offset of the truncation.
+   * The `leaderEpoch` of the reply that led to this position. If the log has since been truncated below the position,
+   * the reply is empty and gives the offset of the truncation.
    */
   readonly validInEpoch?: number | undefined;
   /** The default is `read_committed`. */
   readonly isolation?: Isolation | undefined;
+  /** Leaves out batches from this offset on. A read that has reached it does not wait for more. */
   readonly untilOffset?: number | undefined;
   /** A hint: batches past this many offsets are not wanted. */
   readonly maxRecords?: number | undefined;
@@ -231,6 +232,7 @@ export interface LeaderReadRequest {
 }
 
 export interface LeaderReadReply {
+  /** Where the position resolved to. The first batch may start before it. */
   readonly offset: number;
   readonly leaderEpoch: number;
   readonly startOffset: number;

@@ -1,15 +1,12 @@
 import type { ClusterDescription } from '@highwater/protocol';
-import type { BrokerContext } from '../context.ts';
-import type { LocalMetadata } from '../membership/local-metadata.ts';
-import type { ClusterHealth } from '../monitoring/cluster-health.ts';
+import type { HealthContext } from '../monitoring/cluster-health.ts';
 
 /** Brokers' hosts and ports are those of the named listener. */
 export function describeCluster(
-  { brokerId, config }: BrokerContext,
-  { image, header, promise }: LocalMetadata,
-  health: ClusterHealth,
+  { brokerId, config, metadata, health }: HealthContext,
   listenerName: string,
 ): Omit<ClusterDescription, 'clusterId'> {
+  const { image, header, promise } = metadata;
   const brokers = [...image.brokers.values()]
     .sort((a, b) => a.id - b.id)
     .map(({ id, listeners, rack }) => {

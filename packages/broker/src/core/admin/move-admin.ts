@@ -1,14 +1,5 @@
 import { brokersOf } from '@highwater/metadata';
-import {
-  type BalanceRequest,
-  type DrainDescription,
-  HighwaterError,
-  type MoveDescription,
-  type MoveOptions,
-  type PlannedMove,
-  type Reassignment,
-  type TopicPartition,
-} from '@highwater/protocol';
+import { HighwaterError, type MoveOptions, type PlannedMove } from '@highwater/protocol';
 import {
   AlterMoves,
   type AlterMovesRequest,
@@ -19,69 +10,50 @@ import {
   type SetCopyRatesRequest,
 } from '@highwater/rpc';
 import type { MovesApi } from '../api.ts';
-import type { Router } from '../forwarding/router.ts';
-import type { ActiveLink } from '../membership/active-link.ts';
+import type { OnceJoined } from '../forwarding/context.ts';
+import type { HealthContext } from '../monitoring/cluster-health.ts';
 import { describeMoves } from './move-describer.ts';
-import type { TopicDescriber } from './topic-describer.ts';
 
 const NOT_SEEN_YET = 'The change was made, but this broker has yet to see it take effect.';
 
-interface MoveAdminParts {
-  readonly router: Router;
-  readonly controller: ActiveLink;
-  readonly describer: TopicDescriber;
-  /** Delays the work until this broker has joined its cluster, and so has current metadata. */
-  onceJoined<Result>(work: () => Promise<Result>): Promise<Result>;
+/** The Kafka front also orders moves in the controller's own terms, and sets a broker's copy rates. */
+export interface MoveAdmin extends MovesApi {
+  /** Resolves once this broker lists the moves. */
+  alter(request: AlterMovesRequest): Promise<Omit<MovesDecided, 'hasMore'>>;
+  setCopyRates(request: SetCopyRatesRequest): Promise<void>;
 }
 
 /** Asks the controller for moves (Kafka's partition reassignments), and reports their progress. */
-export class MoveAdmin implements MovesApi {
-  readonly #parts: MoveAdminParts;
+export function createMoveAdmin(context: HealthContext, onceJoined: OnceJoined): MoveAdmin {
+  const { controller, metadata } = context;
+  const { image } = metadata;
 
-  constructor(parts: MoveAdminParts) {
-    this.#parts = parts;
-  }
+  const alter: MoveAdmin['alter'] = async (request) => {
+    let moves: PlannedMove[] = [];
+    for (;;) {
+      const reply = await controller.call(AlterMoves, request);
+      await metadata.awaitChange(reply.stamp, { timeoutMessage: NOT_SEEN_YET });
+      moves = moves.concat(reply.moves);
+      if (!reply.hasMore) return { moves, refusals: reply.refusals };
+    }
+  };
+  const order = async (what: MoveOrder, options: MoveOptions = {}): Promise<PlannedMove[]> =>
+    (await alter({ ...what, throttle: options.throttleBytesPerSecond, dryRun: options.dryRun })).moves;
 
-  list(): Promise<MoveDescription[]> {
-    const { router, describer, onceJoined } = this.#parts;
-    return onceJoined(() => describeMoves(router, describer));
-  }
+  return {
+    alter,
+    list: onceJoined(() => describeMoves(context)),
+    reassign: (partitions, options) => order({ kind: 'reassign', partitions }, options),
+    setReplicationFactor: (topic, replicationFactor, options) =>
+      order({ kind: 'resize', topic, replicationFactor }, options),
+    balance: ({ topics, brokers, ...options } = {}) => order({ kind: 'balance', topics, brokers }, options),
+    cancel: (partitions) => order({ kind: 'cancel', partitions }),
+    throttle: (throttleBytesPerSecond, partitions) =>
+      order({ kind: 'throttle', partitions }, { throttleBytesPerSecond }),
+    drain: (broker, options) => order({ kind: 'drain', broker }, options),
+    undoDrain: (broker) => order({ kind: 'undrain', broker }),
 
-  reassign(partitions: readonly Reassignment[], options: MoveOptions = {}): Promise<PlannedMove[]> {
-    return this.#order({ kind: 'reassign', partitions }, options);
-  }
-
-  setReplicationFactor(
-    topic: string,
-    replicationFactor: number,
-    options: MoveOptions = {},
-  ): Promise<PlannedMove[]> {
-    return this.#order({ kind: 'resize', topic, replicationFactor }, options);
-  }
-
-  balance({ topics, brokers, ...options }: BalanceRequest = {}): Promise<PlannedMove[]> {
-    return this.#order({ kind: 'balance', topics, brokers }, options);
-  }
-
-  cancel(partitions?: readonly TopicPartition[]): Promise<PlannedMove[]> {
-    return this.#order({ kind: 'cancel', partitions }, {});
-  }
-
-  throttle(throttleBytesPerSecond: number, partitions?: readonly TopicPartition[]): Promise<PlannedMove[]> {
-    return this.#order({ kind: 'throttle', partitions }, { throttleBytesPerSecond });
-  }
-
-  drain(broker: number, options: MoveOptions = {}): Promise<PlannedMove[]> {
-    return this.#order({ kind: 'drain', broker }, options);
-  }
-
-  undoDrain(broker: number): Promise<PlannedMove[]> {
-    return this.#order({ kind: 'undrain', broker }, {});
-  }
-
-  describeDrain(broker: number): Promise<DrainDescription> {
-    const { image } = this.#parts.router.metadata;
-    return this.#parts.onceJoined(async () => {
+    describeDrain: onceJoined(async (broker) => {
       if (!image.brokers.has(broker))
         throw new HighwaterError('BROKER_ID_NOT_REGISTERED', `Broker ${broker} is not registered.`);
       let replicaCount = 0;
@@ -89,34 +61,17 @@ export class MoveAdmin implements MovesApi {
         for (const [, state] of image.partitionsOf(topic))
           replicaCount += Number(brokersOf(state).includes(broker));
       return { draining: image.brokerModeOf(broker) !== 'active', replicaCount };
-    });
-  }
+    }),
 
-  async removeBroker(broker: number): Promise<void> {
-    const { metadata } = this.#parts.router;
-    const { stamp } = await this.#parts.controller.call(RemoveBroker, { broker });
-    const until = (): boolean => metadata.image.brokerModeOf(broker) !== 'leaving';
-    await metadata.awaitChange(stamp, { until, timeoutMessage: NOT_SEEN_YET });
-  }
+    async removeBroker(broker) {
+      const { stamp } = await controller.call(RemoveBroker, { broker });
+      const until = (): boolean => image.brokerModeOf(broker) !== 'leaving';
+      await metadata.awaitChange(stamp, { until, timeoutMessage: NOT_SEEN_YET });
+    },
 
-  async setCopyRates(request: SetCopyRatesRequest): Promise<void> {
-    const { stamp } = await this.#parts.controller.call(SetCopyRates, request);
-    await this.#parts.router.metadata.awaitChange(stamp, { timeoutMessage: NOT_SEEN_YET });
-  }
-
-  /** Resolves once this broker lists the moves. */
-  async alter(request: AlterMovesRequest): Promise<Omit<MovesDecided, 'hasMore'>> {
-    const { router, controller } = this.#parts;
-    let moves: PlannedMove[] = [];
-    for (;;) {
-      const reply = await controller.call(AlterMoves, request);
-      await router.metadata.awaitChange(reply.stamp, { timeoutMessage: NOT_SEEN_YET });
-      moves = moves.concat(reply.moves);
-      if (!reply.hasMore) return { moves, refusals: reply.refusals };
-    }
-  }
-
-  async #order(order: MoveOrder, { throttleBytesPerSecond, dryRun }: MoveOptions): Promise<PlannedMove[]> {
-    return (await this.alter({ ...order, throttle: throttleBytesPerSecond, dryRun })).moves;
-  }
+    async setCopyRates(request) {
+      const { stamp } = await controller.call(SetCopyRates, request);
+      await metadata.awaitChange(stamp, { timeoutMessage: NOT_SEEN_YET });
+    },
+  };
 }

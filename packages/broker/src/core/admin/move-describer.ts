@@ -2,12 +2,13 @@ import { changesOfMove, hostsOf, type PartitionMove, type PartitionState } from 
 import type { MoveDescription } from '@highwater/protocol';
 import { partitionKey } from '@highwater/rpc';
 import { describeOffline, describeUnrestored } from '../forwarding/outages.ts';
-import type { Router } from '../forwarding/router.ts';
-import type { Reports, TopicDescriber } from './topic-describer.ts';
+import type { LocalMetadata } from '../membership/local-metadata.ts';
+import type { HealthContext } from '../monitoring/cluster-health.ts';
+import { gatherReports, type Reports } from './topic-describer.ts';
 
 /** Describes every move in progress, that of `__coordinator` too. The sizes come from the leaders and the new brokers. */
-export async function describeMoves(router: Router, describer: TopicDescriber): Promise<MoveDescription[]> {
-  const { image } = router.metadata;
+export async function describeMoves(context: HealthContext): Promise<MoveDescription[]> {
+  const { image } = context.metadata;
   const moving = [...image.topics.values()]
     .sort((a, b) => (a.name < b.name ? -1 : 1))
     .flatMap((topic) =>
@@ -21,7 +22,8 @@ export async function describeMoves(router: Router, describer: TopicDescriber): 
           key: partitionKey(topic.id, partition),
         })),
     );
-  const reports = await describer.gather(
+  const reports = await gatherReports(
+    context,
     moving.map(({ key, state }) => [
       key,
       [...(state.leader === null ? [] : [state.leader]), ...(state.move?.copying ?? [])],
@@ -29,7 +31,7 @@ export async function describeMoves(router: Router, describer: TopicDescriber): 
   );
   return moving.map(({ topic, partition, state, key }) => {
     const move = state.move as PartitionMove;
-    const blocked = whyBlocked(router, state, move, reports(key));
+    const blocked = whyBlocked(context.metadata, state, move, reports(key));
     return {
       topic,
       partition,
@@ -63,16 +65,15 @@ function progressOf(
 }
 
 function whyBlocked(
-  router: Router,
+  metadata: LocalMetadata,
   state: PartitionState,
   { original, target, copying }: PartitionMove,
   reports: Reports,
 ): string | undefined {
-  const { image } = router.metadata;
-  const frozen = describeUnrestored(router.metadata, state);
+  const { image } = metadata;
+  const frozen = describeUnrestored(metadata, state);
   if (frozen) return frozen.reason;
-  if (state.leader === null)
-    return `It has no leader. ${describeOffline(router.metadata.image, state).reason}`;
+  if (state.leader === null) return `It has no leader. ${describeOffline(image, state).reason}`;
   const down = target.filter((id) => !image.isLive(id));
   const absent = down.filter((id) => !original.includes(id));
   if (absent.length > 0) return `It waits for broker ${absent.join(' and ')} to start.`;

@@ -4,10 +4,8 @@ import { messageOf, type PartitionRemoval, type Removal, type TopicChangePreview
 import { PreviewRemoval, type PreviewRemovalRequest, partitionKey } from '@highwater/rpc';
 import { SerialQueue } from '@highwater/runtime';
 import { type LogConfig, LogDamagedError, mayRemoveMore } from '@highwater/storage';
-import type { BrokerContext } from '../context.ts';
-import type { Router } from '../forwarding/router.ts';
+import type { ClusterContext } from '../forwarding/context.ts';
 import { logConfigOf } from '../partition/disk/log-config.ts';
-import type { ReplicaManager } from '../partition/replica-manager.ts';
 
 /** One broker reads at most this much for one dry run, and stops reading this long after it was asked. */
 const BUDGET_BYTES = 32 << 20;
@@ -36,16 +34,12 @@ function totalOf(removals: readonly Removal[]): Removal {
 
 /** The dry run of a change to a topic's settings: asks each leader which records retention or compaction would then remove. */
 export class RemovalPreviewer {
-  readonly #context: BrokerContext;
-  readonly #router: Router;
-  readonly #replicas: ReplicaManager;
+  readonly #context: ClusterContext;
   /** One dry run reads at a time, which bounds the memory for keys. */
   readonly #queue = new SerialQueue();
 
-  constructor(context: BrokerContext, router: Router, replicas: ReplicaManager) {
+  constructor(context: ClusterContext) {
     this.#context = context;
-    this.#router = router;
-    this.#replicas = replicas;
   }
 
   async preview(topic: TopicRecord, overrides: TopicRecord['config']): Promise<TopicChangePreview> {
@@ -62,7 +56,7 @@ export class RemovalPreviewer {
       const removals: PartitionRemoval[] = [];
       let leftBytes = BUDGET_BYTES;
       for (const [index, partition] of partitions.entries()) {
-        const replica = this.#replicas.get(partitionKey(topicId, partition));
+        const replica = this.#context.replicas.get(partitionKey(topicId, partition));
         const log = replica?.leadership?.log;
         if (!log) {
           removals.push(unknownRemoval(partition, `Broker ${brokerId} does not lead it at the moment.`));
@@ -93,7 +87,7 @@ export class RemovalPreviewer {
     }));
     if (!mayRemoveMore(this.#logConfig(topic.config), this.#logConfig(overrides)))
       return partitions.map(({ id }) => ({ partition: id.partition, ...NOTHING }));
-    const answers = Array.from(this.#router.groupByLeader(partitions), ([leader, ofLeader]) =>
+    const answers = Array.from(this.#context.router.groupByLeader(partitions), ([leader, ofLeader]) =>
       this.#ask(leader, { topicId: topic.id, partitions: ofLeader.map(({ id }) => id.partition), overrides }),
     );
     return (await Promise.all(answers)).flat().sort((a, b) => a.partition - b.partition);
@@ -104,7 +98,7 @@ export class RemovalPreviewer {
       request.partitions.map((partition) => unknownRemoval(partition, reason));
     if (leader === null) return unknown('It has no leader.');
     if (leader === this.#context.brokerId) return this.previewLocal(request);
-    return this.#router.call(leader, PreviewRemoval, request, { timeoutMs: CALL_TIMEOUT_MS }).then(
+    return this.#context.router.call(leader, PreviewRemoval, request, { timeoutMs: CALL_TIMEOUT_MS }).then(
       ({ removals }) => removals,
       () => unknown(`Its leader, broker ${leader}, did not answer.`),
     );

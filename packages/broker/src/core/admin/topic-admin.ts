@@ -6,7 +6,7 @@ import {
   describeTopicConfig,
   type ListEdit,
 } from '@highwater/config';
-import { replicaCountOf, type TopicRecord, wantedMinIsr } from '@highwater/metadata';
+import { countUnhealthy, replicaCountOf, type TopicRecord, wantedMinIsr } from '@highwater/metadata';
 import {
   type ConfigEntry,
   HighwaterError,
@@ -22,12 +22,11 @@ import {
   type Route,
   type TopicRequest,
 } from '@highwater/rpc';
-import { sleep } from '@highwater/runtime';
+import { getOrInsert, sleep } from '@highwater/runtime';
 import type { NewTopic, TopicChange } from '../api.ts';
-import type { BrokerContext } from '../context.ts';
-import { checkUserTopicName, type Router } from '../forwarding/router.ts';
-import type { ActiveLink } from '../membership/active-link.ts';
-import type { TopicDescriber } from './topic-describer.ts';
+import { checkUserTopicName } from '../forwarding/router.ts';
+import type { HealthContext } from '../monitoring/cluster-health.ts';
+import { describeTopic } from './topic-describer.ts';
 
 const LARGE_TOPIC_PARTITIONS = 500;
 const WAIT_MS_PER_PARTITION = 0.2;
@@ -59,21 +58,16 @@ function configChangeOf(config: TopicChange['config'] = {}): ConfigChange {
 
 /** Forwards changes to topics to the controller, and waits until this broker's metadata shows them. */
 export class TopicAdmin {
-  readonly #context: BrokerContext;
-  readonly #router: Router;
-  readonly #controller: ActiveLink;
-  readonly #describer: TopicDescriber;
+  readonly #context: HealthContext;
   readonly #autoCreating = new Map<string, Promise<TopicRecord>>();
 
-  constructor(context: BrokerContext, router: Router, controller: ActiveLink, describer: TopicDescriber) {
+  constructor(context: HealthContext) {
     this.#context = context;
-    this.#router = router;
-    this.#controller = controller;
-    this.#describer = describer;
   }
 
   list(): TopicSummary[] {
-    const { image } = this.#router.metadata;
+    const { metadata, health } = this.#context;
+    const { image } = metadata;
     return image.userTopics
       .sort((a, b) => (a.name < b.name ? -1 : 1))
       .map((topic) => ({
@@ -81,20 +75,19 @@ export class TopicAdmin {
         id: topic.id,
         partitionCount: topic.partition_count,
         replicationFactor: replicaCountOf(image, topic),
-        ...this.#describer.countUnhealthy(topic),
+        ...countUnhealthy(image, topic, health.isUp),
       }));
   }
 
   describe(name: string): Promise<TopicDescription> {
-    return this.#describer.describe(this.#router.metadata.image.topics.get(name) ?? this.#router.topic(name));
+    const { metadata, router } = this.#context;
+    return describeTopic(this.#context, metadata.image.topics.get(name) ?? router.topic(name));
   }
 
   describeConfig(name: string): ConfigEntry[] {
-    const topic = this.#router.topic(name);
-    const minimums = Array.from(
-      this.#router.metadata.image.partitionsOf(topic),
-      ([, { min_isr }]) => min_isr,
-    );
+    const { metadata, router } = this.#context;
+    const topic = router.topic(name);
+    const minimums = Array.from(metadata.image.partitionsOf(topic), ([, { min_isr }]) => min_isr);
     return this.#describeConfig(topic.config, Math.max(1, ...minimums));
   }
 
@@ -116,12 +109,9 @@ export class TopicAdmin {
 
   /** Creates the topic with the defaults, unless someone else gets there first. */
   ensure(name: string): Promise<TopicRecord> {
-    let creating = this.#autoCreating.get(name);
-    if (!creating) {
-      creating = this.#createIfMissing(name).finally(() => this.#autoCreating.delete(name));
-      this.#autoCreating.set(name, creating);
-    }
-    return creating;
+    return getOrInsert(this.#autoCreating, name, () =>
+      this.#createIfMissing(name).finally(() => this.#autoCreating.delete(name)),
+    );
   }
 
   async alter(name: string, change: TopicChange): Promise<TopicDescription> {
@@ -132,7 +122,7 @@ export class TopicAdmin {
   /** Refuses what `alter` would refuse, and otherwise resolves to the overrides that the topic would have. */
   async checkChange(name: string, change: TopicChange): Promise<TopicRecord['config']> {
     await this.alterWith(name, { ...change, validateOnly: true });
-    return applyConfigChange(this.#router.topic(name).config, configChangeOf(change.config));
+    return applyConfigChange(this.#context.router.topic(name).config, configChangeOf(change.config));
   }
 
   /** The whole alteration is one transaction in the metadata store. */
@@ -141,7 +131,7 @@ export class TopicAdmin {
     const defaults = describeTopicConfig({}, this.#context.config);
     await this.#change(AlterTopic, {
       name,
-      id: this.#router.topic(name).id,
+      id: this.#context.router.topic(name).id,
       partitions,
       assignments,
       validateOnly,
@@ -158,7 +148,7 @@ export class TopicAdmin {
   }
 
   async delete(name: string): Promise<void> {
-    const { id } = this.#router.topic(name);
+    const { id } = this.#context.router.topic(name);
     if (!this.#context.config['delete.topic.enable']) {
       throw new HighwaterError(
         'TOPIC_DELETION_DISABLED',
@@ -191,19 +181,19 @@ export class TopicAdmin {
   }
 
   async #createIfMissing(name: string): Promise<TopicRecord> {
-    const { image, changed } = this.#router.metadata;
+    const { image, changed } = this.#context.metadata;
     try {
       await this.#create({ name });
     } catch (error) {
       if (!(error instanceof HighwaterError) || error.code !== 'TOPIC_ALREADY_EXISTS') throw error;
       await changed.until(() => image.topics.has(name), this.#context.config['request.timeout.ms']);
     }
-    return this.#router.topic(name);
+    return this.#context.router.topic(name);
   }
 
   async #change<Request extends object>(route: Route<Request, ChangeReply>, request: Request): Promise<void> {
-    const { stamp } = await this.#controller.call(route, request);
-    await this.#router.metadata.awaitChange(stamp, {
+    const { stamp } = await this.#context.controller.call(route, request);
+    await this.#context.metadata.awaitChange(stamp, {
       timeoutMessage: 'The change was made, but this broker cannot read it from the metadata store.',
     });
   }
@@ -214,7 +204,7 @@ export class TopicAdmin {
     const deadlineMs = clock.monotonicMs() + config['request.timeout.ms'];
     for (let attempt = 0; ; attempt++) {
       const description = await this.describe(name);
-      const { image } = this.#router.metadata;
+      const { image } = this.#context.metadata;
       const isWritable = description.partitions.every(
         ({ leader, endOffset, offline, replicas, minInsyncReplicas, move }) => {
           const original = replicas.filter((id) => !move?.adding.includes(id));
@@ -228,7 +218,7 @@ export class TopicAdmin {
       const { length } = description.partitions;
       await (length > LARGE_TOPIC_PARTITIONS
         ? sleep(clock, length * WAIT_MS_PER_PARTITION)
-        : this.#router.backOff(attempt));
+        : this.#context.router.backOff(attempt));
     }
   }
 }

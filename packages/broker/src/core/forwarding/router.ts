@@ -1,6 +1,7 @@
 import { COORDINATOR_TOPIC, type PartitionState, type TopicRecord } from '@highwater/metadata';
 import { checkTopicName, type Failure, HighwaterError } from '@highwater/protocol';
 import { type CallOptions, partitionKey, type Route } from '@highwater/rpc';
+import { groupBy } from '@highwater/runtime';
 import type { PartitionId } from '@highwater/storage';
 import type { BrokerContext } from '../context.ts';
 import type { LocalMetadata } from '../membership/local-metadata.ts';
@@ -39,8 +40,9 @@ export function unheardTopic(name: string): HighwaterError {
   );
 }
 
-export function unknownPartition(topic: string, partition: number, partitionCount: number): string {
-  return `Topic "${topic}" has partitions 0 to ${partitionCount - 1}, and no partition ${partition}.`;
+export function unknownPartition(topic: string, partition: number, partitionCount: number): Failure {
+  const message = `Topic "${topic}" has partitions 0 to ${partitionCount - 1}, and no partition ${partition}.`;
+  return { code: 'UNKNOWN_TOPIC_OR_PARTITION', message };
 }
 
 /** Finds partitions' leaders, for requests that this broker answers on behalf of the cluster. */
@@ -96,14 +98,7 @@ export class Router {
   groupByLeader<Item extends { readonly id: PartitionId }>(
     items: readonly Item[],
   ): Map<number | null, Item[]> {
-    const groups = new Map<number | null, Item[]>();
-    for (const item of items) {
-      const leader = this.stateOf(item.id)?.leader ?? null;
-      const group = groups.get(leader);
-      if (group) group.push(item);
-      else groups.set(leader, [item]);
-    }
-    return groups;
+    return groupBy(items, ({ id }) => this.stateOf(id)?.leader ?? null);
   }
 
   /** Why the partition cannot serve until an operator acts or a broker returns. Undefined if a short wait may help. */

@@ -8,15 +8,14 @@ import {
   RemoveMember,
 } from '@highwater/rpc';
 import type { ConsumerApi } from '../consumer-api.ts';
+import type { OnceJoined } from '../forwarding/context.ts';
 import type { GroupContext } from './context.ts';
 import { deleteGroup, describeGroup, resetOffsets } from './group-admin.ts';
 import { checkHeardOf, checkLiveOffsets, listOffsets, namePartitions } from './offsets.ts';
 import { Poll } from './poll.ts';
 
-export type WhenJoined = <Result>(work: () => Promise<Result>) => Promise<Result>;
-
 /** The broker's side of HTTP consumer groups. It keeps no state: that is in the members' cursors and in the coordinator. */
-export function createConsumers(context: GroupContext, whenJoined: WhenJoined): ConsumerApi {
+export function createConsumers(context: GroupContext, onceJoined: OnceJoined): ConsumerApi {
   const { router, coordinator, multiReader } = context;
 
   const commit: ConsumerApi['commit'] = async ({ group, member }, cursor, given) => {
@@ -35,32 +34,30 @@ export function createConsumers(context: GroupContext, whenJoined: WhenJoined): 
   };
 
   return {
-    findTopic: (name) =>
-      whenJoined(async () => {
-        const { id, partition_count } = router.topic(name);
-        return { id, partitionCount: partition_count };
-      }),
-    listOffsets: (name, position, isolation) =>
-      whenJoined(async () => {
-        const topic = router.topic(name);
-        return { topicId: topic.id, offsets: await listOffsets(context, topic, position, isolation) };
-      }),
-    readMany: (positions, limits, signal) => whenJoined(() => multiReader.read(positions, limits, signal)),
+    findTopic: onceJoined(async (name) => {
+      const { id, partition_count } = router.topic(name);
+      return { id, partitionCount: partition_count };
+    }),
+    listOffsets: onceJoined(async (name, position, isolation) => {
+      const topic = router.topic(name);
+      return { topicId: topic.id, offsets: await listOffsets(context, topic, position, isolation) };
+    }),
+    readMany: onceJoined((positions, limits, signal) => multiReader.read(positions, limits, signal)),
 
-    poll: (request, signal) => whenJoined(async () => new Poll(context, request, signal).run()),
-    commit: (...args) => whenJoined(() => commit(...args)),
-    heartbeat: ({ group, member }, cursor) =>
-      whenJoined(() => coordinator.call(HeartbeatMember, { group, member, cursor })),
-    leave: ({ group, member }, cursor, commitFirst) =>
-      whenJoined(async () => {
-        // The commit is a call of its own, so that the member hears if it can no longer be made.
-        if (cursor !== undefined && commitFirst) await commit({ group, member }, cursor);
-        await coordinator.call(RemoveMember, { group, member, cursor });
-      }),
+    poll: onceJoined(async (request, signal) => new Poll(context, request, signal).run()),
+    commit: onceJoined(commit),
+    heartbeat: onceJoined(({ group, member }, cursor) =>
+      coordinator.call(HeartbeatMember, { group, member, cursor }),
+    ),
+    leave: onceJoined(async ({ group, member }, cursor, commitFirst) => {
+      // The commit is a call of its own, so that the member hears if it can no longer be made.
+      if (cursor !== undefined && commitFirst) await commit({ group, member }, cursor);
+      await coordinator.call(RemoveMember, { group, member, cursor });
+    }),
 
-    listGroups: () => whenJoined(async () => (await coordinator.call(ListGroups, {})).groups),
-    describeGroup: (group) => whenJoined(() => describeGroup(context, group)),
-    deleteGroup: (group) => whenJoined(() => deleteGroup(context, group)),
-    resetOffsets: (reset) => whenJoined(() => resetOffsets(context, reset)),
+    listGroups: onceJoined(async () => (await coordinator.call(ListGroups, {})).groups),
+    describeGroup: onceJoined((group) => describeGroup(context, group)),
+    deleteGroup: onceJoined((group) => deleteGroup(context, group)),
+    resetOffsets: onceJoined((reset) => resetOffsets(context, reset)),
   };
 }

@@ -1,12 +1,8 @@
-import type { BrokerContext } from '../context.ts';
+import type { ClusterContext } from '../forwarding/context.ts';
 import type { MultiReader } from '../forwarding/read/multi-reader.ts';
 import type { RecordReader } from '../forwarding/read/record-reader.ts';
-import type { Router } from '../forwarding/router.ts';
-import type { ActiveLink } from '../membership/active-link.ts';
 
-export interface GroupContext extends BrokerContext {
-  readonly router: Router;
-  readonly coordinator: ActiveLink;
+export interface GroupContext extends ClusterContext {
   readonly reader: RecordReader;
   readonly multiReader: MultiReader;
 }

@@ -1,7 +1,7 @@
 import { HighwaterError } from '@highwater/protocol';
-import { EARLIEST, epochOfCommit, type KeyedCommit, offsetAfterCuts, partitionKey } from '@highwater/rpc';
+import { epochOfCommit, type KeyedCommit, offsetAfterCuts } from '@highwater/rpc';
 import type { GroupContext } from './context.ts';
-import { namePartitions } from './offsets.ts';
+import { fromEarliest, namePartitions } from './offsets.ts';
 
 /** Moves each commit that lies beyond a truncation by an unclean election back to the truncation point (KIP-320). */
 export async function rewindCutCommits(
@@ -10,7 +10,7 @@ export async function rewindCutCommits(
 ): Promise<KeyedCommit[]> {
   const epochs = new Map(commits.map(([key, commit]) => [key, epochOfCommit(commit)]));
   const suspects = namePartitions(context)(epochs.keys())
-    .map((id) => ({ id, key: partitionKey(id.topicId, id.partition), offset: EARLIEST }))
+    .map(fromEarliest)
     .filter(({ id, key }) => context.multiReader.mayBePastCut(id, epochs.get(key)));
   if (suspects.length === 0) return [...commits];
   const { ranges } = await context.multiReader.finders.read_committed.probe(suspects, false);

@@ -8,7 +8,6 @@ import {
 import {
   DeleteGroup,
   DescribeGroup,
-  EARLIEST,
   lagOf,
   type PartitionKey,
   partitionKey,
@@ -18,7 +17,7 @@ import {
 import type { OffsetReset } from '../consumer-api.ts';
 import type { GroupContext } from './context.ts';
 import { rewindCutCommits } from './cut-commits.ts';
-import { allPartitions, listOffsets, namePartitions, withEpochs } from './offsets.ts';
+import { allPartitions, fromEarliest, listOffsets, namePartitions, withEpochs } from './offsets.ts';
 
 export async function describeGroup(context: GroupContext, group: string): Promise<GroupDescription> {
   const { topicIds, isReadOverHttp, ...report } = await context.coordinator.call(DescribeGroup, { group });
@@ -26,14 +25,10 @@ export async function describeGroup(context: GroupContext, group: string): Promi
   const committed = new Map(report.offsets);
   const owners = new Map(report.members.flatMap((member) => member.owned.map((key) => [key, member.name])));
   const read = new Set(topicIds);
-  const keys = context.router.metadata.image.userTopics
+  const keys = context.metadata.image.userTopics
     .filter(({ id }) => read.has(id))
     .flatMap((topic) => allPartitions(topic).map((partition) => partitionKey(topic.id, partition)));
-  const wanted = name(new Set([...keys, ...committed.keys(), ...owners.keys()])).map((id) => ({
-    id,
-    key: partitionKey(id.topicId, id.partition),
-    offset: EARLIEST,
-  }));
+  const wanted = name(new Set([...keys, ...committed.keys(), ...owners.keys()])).map(fromEarliest);
   const { ranges } = await context.multiReader.finders.read_committed.probe(wanted, false);
   const offsets = wanted.map(({ id: { topic, partition }, key }): GroupOffset => {
     const commit = committed.get(key);

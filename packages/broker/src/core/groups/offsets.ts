@@ -8,6 +8,7 @@ import {
 import {
   type CommittedOffset,
   type Cursor,
+  EARLIEST,
   type KeyedOffset,
   type PartitionKey,
   partitionKey,
@@ -15,6 +16,7 @@ import {
 } from '@highwater/rpc';
 import type { PartitionId } from '@highwater/storage';
 import type { ReadPosition } from '../api.ts';
+import type { Wanted } from '../forwarding/read/range-finder.ts';
 import { unheardTopic, unknownPartition } from '../forwarding/router.ts';
 import type { GroupContext } from './context.ts';
 
@@ -23,12 +25,17 @@ export function allPartitions(topic: TopicRecord): number[] {
 }
 
 /** Leaves out the partitions of deleted topics, and sorts the rest. */
-export function namePartitions({ router }: GroupContext): (keys: Iterable<PartitionKey>) => PartitionId[] {
-  const names = new Map(router.metadata.image.userTopics.map(({ id, name }) => [id, name]));
+export function namePartitions({ metadata }: GroupContext): (keys: Iterable<PartitionKey>) => PartitionId[] {
+  const names = new Map(metadata.image.userTopics.map(({ id, name }) => [id, name]));
   return (keys) =>
     Array.from(keys, splitPartitionKey)
       .flatMap((id) => (names.has(id.topicId) ? [{ ...id, topic: names.get(id.topicId) as string }] : []))
       .sort((a, b) => (a.topic === b.topic ? a.partition - b.partition : a.topic < b.topic ? -1 : 1));
+}
+
+/** Asks from before the log's start, so that a probe gets the partition's range even if nothing is left to read. */
+export function fromEarliest(id: PartitionId): Wanted {
+  return { id, key: partitionKey(id.topicId, id.partition), offset: EARLIEST };
 }
 
 export async function listOffsets(
@@ -43,14 +50,12 @@ export async function listOffsets(
 
 /** Adds leader epochs to the offsets that `find` gives. The epochs are read first, so that an election in between is noticed later. */
 export async function withEpochs(
-  { router }: GroupContext,
+  { metadata }: GroupContext,
   topic: TopicRecord,
   partitions: readonly number[],
   find: () => Promise<number[]>,
 ): Promise<CommittedOffset[]> {
-  const epochs = partitions.map(
-    (partition) => router.metadata.image.partition(topic, partition)?.leader_epoch,
-  );
+  const epochs = partitions.map((partition) => metadata.image.partition(topic, partition)?.leader_epoch);
   return (await find()).map((offset, index) => ({ offset, validInEpoch: epochs[index] }));
 }
 
@@ -99,12 +104,8 @@ export async function checkOffsets(
   for (const { topic: name, topicId, partition, offset } of offsets) {
     const topic = context.router.topic(name, topicId);
     const key = partitionKey(topic.id, partition);
-    if (partition >= topic.partition_count) {
-      throw new HighwaterError(
-        'UNKNOWN_TOPIC_OR_PARTITION',
-        unknownPartition(name, partition, topic.partition_count),
-      );
-    }
+    if (partition >= topic.partition_count)
+      throw HighwaterError.from(unknownPartition(name, partition, topic.partition_count));
     if (checked.has(key))
       throw new HighwaterError('INVALID_REQUEST', `Partition ${name}-${partition} is given two offsets.`);
     checked.set(key, offset);

@@ -221,17 +221,8 @@ export class Poll {
     return [...positions].flatMap(([key, { offset, validInEpoch }]) => {
       const { topicId, partition } = splitPartitionKey(key);
       const topic = names.get(topicId);
-      return topic === undefined
-        ? []
-        : [
-            {
-              topic,
-              topicId,
-              partition,
-              offset: offset === EARLIEST ? ('earliest' as const) : offset,
-              validInEpoch,
-            },
-          ];
+      if (topic === undefined) return [];
+      return { topic, topicId, partition, offset: offset === EARLIEST ? 'earliest' : offset, validInEpoch };
     });
   }
 
@@ -266,7 +257,7 @@ export class Poll {
       if (this.#subscription.current !== this.#subscription) end();
     };
     checkTopics();
-    const stopListening = this.#context.router.metadata.listen(checkTopics);
+    const stopListening = this.#context.metadata.listen(checkTopics);
     this.#signal?.addEventListener('abort', end);
     this.#watch(ended.signal).then(end, end);
     try {

@@ -40,7 +40,7 @@ export class Subscription {
     });
   }
 
-  /** The subscription under today's metadata. It is this same object if nothing has changed. */
+  /** The subscription under the current metadata. It is this same object if nothing has changed. */
   get current(): Subscription {
     const now = new Subscription(this.#router, this.#names);
     return JSON.stringify(now.topics) === JSON.stringify(this.topics) ? this : now;

@@ -2,7 +2,7 @@ import { needsLogin } from '@highwater/config';
 import { compareStamps, parseStampedKey, type UserRecord } from '@highwater/metadata';
 import { HighwaterError } from '@highwater/protocol';
 import { ListUserStamps, ReadUsers } from '@highwater/rpc';
-import { sleep } from '@highwater/runtime';
+import { getOrInsert, sleep } from '@highwater/runtime';
 import type { BrokerContext } from '../context.ts';
 import type { LocalMetadata } from './local-metadata.ts';
 
@@ -98,9 +98,7 @@ export class KnownUsers {
   }
 
   #peer(id: number): Peer {
-    const peer = this.#peers.get(id) ?? { heardInRound: Number.NEGATIVE_INFINITY, isAsked: false };
-    this.#peers.set(id, peer);
-    return peer;
+    return getOrInsert(this.#peers, id, () => ({ heardInRound: Number.NEGATIVE_INFINITY, isAsked: false }));
   }
 
   async #learnFrom(peer: Peer, address: string, signal: AbortSignal): Promise<void> {

@@ -2,13 +2,17 @@ import { COORDINATOR_TOPIC, type PartitionState } from '@highwater/metadata';
 import type { ClusterDescription, PartitionDescription } from '@highwater/protocol';
 import type { Peer } from '@highwater/rpc';
 import { sleep } from '@highwater/runtime';
-import type { BrokerContext } from '../context.ts';
+import type { ClusterContext } from '../forwarding/context.ts';
 import { describeOffline, describeUnrestored } from '../forwarding/outages.ts';
-import type { Router } from '../forwarding/router.ts';
 import type { ElectedKind, Membership } from '../membership/membership.ts';
 import { ServiceCheck } from './service-check.ts';
 
 const CHECK_INTERVAL_MS = 1000;
+
+/** What descriptions, metrics and the administration of topics are given. */
+export interface HealthContext extends ClusterContext {
+  readonly health: ClusterHealth;
+}
 
 /**
  * The cluster's health as this broker sees it, for descriptions and metrics only. A lease shows only that its holder
@@ -16,16 +20,14 @@ const CHECK_INTERVAL_MS = 1000;
  * only once a controller has written that, so while none can, the broker asks the other brokers itself.
  */
 export class ClusterHealth {
-  readonly #context: BrokerContext;
-  readonly #router: Router;
+  readonly #context: ClusterContext;
   readonly #membership: Membership;
   /** The checks of other processes, by incarnation. */
   #checks = new Map<string, ServiceCheck>();
   #checksBrokersUntilMs = Number.NEGATIVE_INFINITY;
 
-  constructor(context: BrokerContext, router: Router, membership: Membership) {
+  constructor(context: ClusterContext, membership: Membership) {
     this.#context = context;
-    this.#router = router;
     this.#membership = membership;
   }
 
@@ -36,7 +38,7 @@ export class ClusterHealth {
   }
 
   get controller(): ClusterDescription['controller'] {
-    const { controllerEpoch } = this.#router.metadata.header;
+    const { controllerEpoch } = this.#context.metadata.header;
     const active = this.#active('controller');
     return active && active.id === controllerEpoch?.controller
       ? { ...active, epoch: controllerEpoch.epoch }
@@ -52,7 +54,7 @@ export class ClusterHealth {
   }
 
   readonly isUp = (brokerId: number): boolean => {
-    const record = this.#router.metadata.image.brokers.get(brokerId);
+    const record = this.#context.metadata.image.brokers.get(brokerId);
     const check = record && this.#checks.get(record.incarnation);
     return record?.live === true && !check?.isGone && check?.fault === undefined;
   };
@@ -60,9 +62,9 @@ export class ClusterHealth {
   /** Why the partition has no working leader, if that is so. */
   whyOffline(state: PartitionState): PartitionDescription['offline'] {
     const { leader } = state;
-    const frozen = describeUnrestored(this.#router.metadata, state);
+    const frozen = describeUnrestored(this.#context.metadata, state);
     if (frozen) return frozen;
-    if (leader === null) return describeOffline(this.#router.metadata.image, state);
+    if (leader === null) return describeOffline(this.#context.metadata.image, state);
     if (this.isUp(leader)) return undefined;
     const reason = `Its leader, broker ${leader}, is down, and no controller has elected another.`;
     return { waitingFor: [leader], reason };
@@ -93,7 +95,7 @@ export class ClusterHealth {
     // A new controller takes up to a lease period to declare a silent broker down.
     if (!controller || controller.fault || this.storeFault)
       this.#checksBrokersUntilMs = nowMs + CHECK_INTERVAL_MS + config['broker.session.timeout.ms'];
-    const brokers = nowMs < this.#checksBrokersUntilMs ? this.#router.metadata.image.brokers.values() : [];
+    const brokers = nowMs < this.#checksBrokersUntilMs ? this.#context.metadata.image.brokers.values() : [];
     return [
       ...Object.values(this.#membership.lastActive).map(({ id, address }) => ({ incarnation: id, address })),
       ...[...brokers].filter(({ id, live }) => live && id !== brokerId),
@@ -112,11 +114,11 @@ export class ClusterHealth {
   }
 
   #whyCoordinatorCannotCommit(): string | undefined {
-    const { image } = this.#router.metadata;
+    const { image } = this.#context.metadata;
     const topic = image.topics.get(COORDINATOR_TOPIC);
     const state = topic && image.partition(topic, 0);
     if (!state) return undefined;
     const id = { topic: COORDINATOR_TOPIC, topicId: state.topic_id, partition: 0 };
-    return this.#router.whyHopeless(id, true)?.message ?? this.whyWritesAreBlocked(state);
+    return this.#context.router.whyHopeless(id, true)?.message ?? this.whyWritesAreBlocked(state);
   }
 }

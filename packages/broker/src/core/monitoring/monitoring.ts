@@ -1,30 +1,22 @@
-import type { ClusterTraffic } from '@highwater/protocol';
-import { HighwaterError } from '@highwater/protocol';
+import { type ClusterTraffic, HighwaterError } from '@highwater/protocol';
 import { type BrokerTraffic, counter, type Metric, ReportTraffic } from '@highwater/service';
-import type { GroupContext } from '../groups/context.ts';
-import type { ReplicaManager } from '../partition/replica-manager.ts';
 import type { FrontName, MonitoringApi } from './api.ts';
-import type { ClusterHealth } from './cluster-health.ts';
+import type { HealthContext } from './cluster-health.ts';
 import { clusterMetrics } from './cluster-metrics.ts';
 import { countOutOfSync, replicaMetrics } from './replica-metrics.ts';
 import { RequestCounts } from './requests.ts';
 
 const TRAFFIC_TIMEOUT_MS = 2000;
 
-export interface MonitoringContext extends GroupContext {
-  readonly replicas: ReplicaManager;
-  readonly health: ClusterHealth;
-}
-
 /** Collects a broker's counters, and answers scrapes and requests for traffic. A scrape calls no other service. */
 export class Monitoring implements MonitoringApi {
-  readonly #context: MonitoringContext;
+  readonly #context: HealthContext;
   readonly #requests = new RequestCounts();
   #failedLogins = 0;
   #denials = 0;
 
   /** The constructor adds a route, so it must run before the transport listens. */
-  constructor(context: MonitoringContext) {
+  constructor(context: HealthContext) {
     this.#context = context;
     context.transport.handle(ReportTraffic, () => this.#ownTraffic());
     context.metrics?.add(() => this.#collect());
@@ -43,11 +35,11 @@ export class Monitoring implements MonitoringApi {
   }
 
   async describeTraffic(): Promise<ClusterTraffic> {
-    const { router, clock, brokerId } = this.#context;
+    const { router, metadata, clock, brokerId } = this.#context;
     // The time is taken together with the counters, and not after the wait for a silent broker.
     const timeMs = clock.wallMs();
     const own = this.#ownTraffic();
-    const others = [...router.metadata.image.brokers.values()]
+    const others = [...metadata.image.brokers.values()]
       .filter(({ id, live }) => live && id !== brokerId)
       .map(async ({ id }) => {
         const reply = await router.call(id, ReportTraffic, {}, { timeoutMs: TRAFFIC_TIMEOUT_MS });
@@ -70,15 +62,15 @@ export class Monitoring implements MonitoringApi {
   }
 
   #ownTraffic(): BrokerTraffic {
-    const { brokerId, incarnation, replicas, router } = this.#context;
-    return { id: brokerId, incarnation, topics: replicas.traffic.report(router.metadata.image) };
+    const { brokerId, incarnation, replicas, metadata } = this.#context;
+    return { id: brokerId, incarnation, topics: replicas.traffic.report(metadata.image) };
   }
 
   #collect(): Metric[] {
-    const { router, health, replicas, brokerId } = this.#context;
+    const { metadata, health, replicas, brokerId } = this.#context;
     return [
-      ...clusterMetrics(router.metadata, health),
-      ...replicaMetrics(replicas, brokerId, replicas.traffic.report(router.metadata.image)),
+      ...clusterMetrics(metadata, health),
+      ...replicaMetrics(replicas, brokerId, replicas.traffic.report(metadata.image)),
       ...this.#requests.collect(),
       counter('highwater_failed_logins_total', 'Logins that failed, on either front.', this.#failedLogins),
       counter('highwater_denials_total', 'Refusals for the lack of a right.', this.#denials),

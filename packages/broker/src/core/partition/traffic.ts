@@ -1,4 +1,5 @@
 import type { ClusterImage } from '@highwater/metadata';
+import { getOrInsert } from '@highwater/runtime';
 import type { TopicTraffic } from '@highwater/service';
 
 /** One topic's totals on this broker. The topic's replicas share the object, and add to it directly. */
@@ -13,9 +14,7 @@ export class TrafficByTopic {
   readonly #byTopicId = new Map<string, TrafficCounters>();
 
   countersOf(topicId: string): TrafficCounters {
-    const counters = this.#byTopicId.get(topicId) ?? { recordsIn: 0, bytesIn: 0, bytesOut: 0 };
-    this.#byTopicId.set(topicId, counters);
-    return counters;
+    return getOrInsert(this.#byTopicId, topicId, () => ({ recordsIn: 0, bytesIn: 0, bytesOut: 0 }));
   }
 
   forgetDeleted({ deletions }: ClusterImage): void {

@@ -1,5 +1,5 @@
 import type { GroupCommit } from '@highwater/protocol';
-import type { KeyIdentity, RecordToWrite } from '../api.ts';
+import type { KeyIdentity, RecordToWrite, WriteResult } from '../api.ts';
 
 export type { GroupCommit };
 
@@ -11,8 +11,5 @@ export interface TransactionRequest {
   readonly identity?: KeyIdentity | undefined;
 }
 
-/** Each array is in the order of the records. */
-export interface TransactionResult {
-  readonly partitions: number[];
-  readonly offsets: number[];
-}
+/** A transaction is stored whole or not at all, so its result has no failures. */
+export type TransactionResult = Omit<WriteResult, 'failures'>;

@@ -24,7 +24,7 @@ export interface Part {
   readonly conditions: Conditions;
   readonly sizeBytes: number;
   readonly startMs: number;
-  /** Its offsets are filled in as batches are stored. */
+  /** The result's offsets are filled in as batches are stored. */
   readonly result: TransactionResult;
 }
 

@@ -1,7 +1,7 @@
 import { MAX_TRANSACTION_PARTITIONS, type NumberedTransaction, type PartitionKey } from '@highwater/rpc';
-import { MAX_PRODUCER_EPOCH } from '../forwarding/write/deliver.ts';
+import { MAX_PRODUCER_EPOCH, type WriteContext } from '../forwarding/write/deliver.ts';
 import type { Part } from './part.ts';
-import { type Participant, type PartOutcome, Transaction, type TransactionContext } from './transaction.ts';
+import { type Participant, type PartOutcome, Transaction } from './transaction.ts';
 
 /** Two shared transactions run at once, so that one can write while the other ends. More would make each one smaller. */
 const SHARED_AT_ONCE = 2;
@@ -9,17 +9,17 @@ const SHARED_AT_ONCE = 2;
 const SLOW_MS = 250;
 const MAX_RUNNING = 256;
 const MAX_SHARED_BYTES = 4 * 1024 * 1024;
-/** A key or a cursor counts as at least this, as the coordinator stores something for each. */
+/** A key or a cursor counts as at least this many bytes, since the coordinator stores something for each. */
 const MIN_PART_BYTES = 1024;
 
 interface Waiting extends Participant {
   readonly attempt: number;
 }
 
-/** Runs requests in the transactions of a pool of producers. Those that arrive together share one. */
+/** Runs requests in the transactions of a pool of producers. Requests that arrive together share a transaction. */
 export class TransactionPool {
-  readonly #context: TransactionContext;
-  /** Each with the number of its next transaction. */
+  readonly #context: WriteContext;
+  /** The producers that are not in use, each with the number of its next transaction. */
   readonly #idle: NumberedTransaction[] = [];
   #waiting: Waiting[] = [];
   /** A request that was aborted once is retried alone, so that it cannot abort the others again and again. */
@@ -28,7 +28,7 @@ export class TransactionPool {
   #sharing = 0;
   #isDue = false;
 
-  constructor(context: TransactionContext) {
+  constructor(context: WriteContext) {
     this.#context = context;
   }
 

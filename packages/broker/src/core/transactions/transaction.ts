@@ -13,20 +13,14 @@ import {
   FinishTransaction,
   MARKER_WAIT_MS,
   type NumberedTransaction,
-  type PartitionKey,
 } from '@highwater/rpc';
-import { Notifier } from '@highwater/runtime';
+import { groupBy, Notifier } from '@highwater/runtime';
 import type { RecordToWrite } from '../api.ts';
 import { deliver, type WriteContext } from '../forwarding/write/deliver.ts';
-import type { ActiveLink } from '../membership/active-link.ts';
 import { type Part, type PartitionWrite, writeReceipt } from './part.ts';
 
 /** What a partition says to a transaction that has timed out, or that lost a batch to an unclean election. */
 const OVERTAKEN: ReadonlySet<ErrorCode> = new Set(['INVALID_TXN_STATE', 'OUT_OF_ORDER_SEQUENCE_NUMBER']);
-
-export interface TransactionContext extends WriteContext {
-  readonly coordinator: ActiveLink;
-}
 
 /** What became of a part. `again` means that it was surely aborted through no fault of its own, and may be retried. */
 export type PartOutcome =
@@ -42,9 +36,11 @@ export interface Participant {
   settle(outcome: PartOutcome): void;
 }
 
+type ParticipantWrite = readonly [Participant, PartitionWrite];
+
 /** One transaction of one of this broker's producers, which carries the parts of several requests. */
 export class Transaction {
-  readonly #context: TransactionContext;
+  readonly #context: WriteContext;
   readonly #id: NumberedTransaction;
   readonly #timeoutMs: number;
   #participants: readonly Participant[];
@@ -52,7 +48,7 @@ export class Transaction {
   #outcome: TransactionOutcome = 'aborted';
 
   constructor(
-    context: TransactionContext,
+    context: WriteContext,
     id: NumberedTransaction,
     timeoutMs: number,
     participants: readonly Participant[],
@@ -99,14 +95,12 @@ export class Transaction {
 
   /** Resolves to whether every record is stored. If not, the participants are settled. */
   async #write(): Promise<boolean> {
-    const byPartition = new Map<PartitionKey, (readonly [Participant, PartitionWrite])[]>();
-    for (const participant of this.#participants) {
-      for (const write of participant.part.writes) {
-        const { key } = write.destination.target;
-        if (!byPartition.has(key)) byPartition.set(key, []);
-        byPartition.get(key)?.push([participant, write]);
-      }
-    }
+    const byPartition = groupBy(
+      this.#participants.flatMap((participant) =>
+        participant.part.writes.map((write) => [participant, write] as const),
+      ),
+      ([, write]) => write.destination.target.key,
+    );
     const changed = new Notifier(this.#context.clock);
     const givenUp = new AbortController();
     let unstored = byPartition.size;
@@ -130,11 +124,11 @@ export class Transaction {
 
   /** The participants' records join into as few batches as fit, sent one at a time. */
   async #writePartition(
-    writes: readonly (readonly [Participant, PartitionWrite])[],
+    writes: readonly ParticipantWrite[],
     signal: AbortSignal,
   ): Promise<Failure | undefined> {
     const { producerId, number } = this.#id;
-    const [, { destination }] = writes[0] as readonly [Participant, PartitionWrite];
+    const [, { destination }] = writes[0] as ParticipantWrite;
     const target = { ...destination.target, transactionNumber: number };
     const startMs = this.#context.clock.monotonicMs();
     let baseSequence = 0;
@@ -189,11 +183,11 @@ export class Transaction {
 
 interface PackedBatch {
   readonly builder: BatchBuilder;
-  /** Its records, in order. */
+  /** The batch's records, in order. */
   readonly runs: { readonly part: Part; readonly indexes: readonly number[] }[];
 }
 
-function* packBatches(writes: readonly (readonly [Participant, PartitionWrite])[]): Generator<PackedBatch> {
+function* packBatches(writes: readonly ParticipantWrite[]): Generator<PackedBatch> {
   let batch: PackedBatch = { builder: new BatchBuilder(), runs: [] };
   for (const [{ part }, { indexes, maxBatchBytes }] of writes) {
     let from = 0;

@@ -2,7 +2,7 @@ import { HighwaterError, TransactionError, type TransactionOutcome } from '@high
 import { type Conditions, decodeCursor, digestOf, MAX_TRANSACTION_PARTITIONS } from '@highwater/rpc';
 import type { RecordToWrite } from '../api.ts';
 import { HOPELESS_GRACE_MS } from '../forwarding/router.ts';
-import { destinationOf } from '../forwarding/write/deliver.ts';
+import { destinationOf, type WriteContext } from '../forwarding/write/deliver.ts';
 import { indexesByPartition, placeRecords } from '../forwarding/write/placement.ts';
 import type { RecordWriter, WritableTopic } from '../forwarding/write/record-writer.ts';
 import type { GroupContext } from '../groups/context.ts';
@@ -11,7 +11,6 @@ import { InvalidRecordError } from '../invalid-record-error.ts';
 import { throwUnlessRepeat, transactionKeyUse } from '../key-use.ts';
 import type { GroupCommit, TransactionRequest, TransactionResult } from './api.ts';
 import { checkReceiptTopics, type Layout, type Part, type PartitionWrite, readReceipt } from './part.ts';
-import type { TransactionContext } from './transaction.ts';
 import { TransactionPool } from './transaction-pool.ts';
 
 const MAX_TOPICS = 1000;
@@ -26,11 +25,11 @@ type Placeable = readonly (TopicRecords & WritableTopic)[];
 
 /** Runs HTTP transactions. It checks the whole request, places its records, and retries until there is an outcome. */
 export class Transactor {
-  readonly #context: TransactionContext & GroupContext;
+  readonly #context: WriteContext & GroupContext;
   readonly #writer: RecordWriter;
   readonly #pool: TransactionPool;
 
-  constructor(context: TransactionContext & GroupContext, writer: RecordWriter) {
+  constructor(context: WriteContext & GroupContext, writer: RecordWriter) {
     this.#context = context;
     this.#writer = writer;
     this.#pool = new TransactionPool(context);
@@ -70,7 +69,7 @@ export class Transactor {
       if ('code' in reply)
         throw new TransactionError(reply, outcome === 'committed' ? outcome : reply.outcome);
       if (reply.receipt !== null) {
-        checkReceiptTopics(reply.receipt, topicRecords, this.#context.router.metadata.image);
+        checkReceiptTopics(reply.receipt, topicRecords, this.#context.metadata.image);
         return readReceipt(reply.receipt, (first) => place(topics, records.length, first));
       }
       outcome = 'committed';
@@ -146,7 +145,7 @@ function groupByTopic({ records, topics }: TransactionRequest): Map<string, Topi
   return byTopic;
 }
 
-/** With `layouts`, it places the records as an earlier request did. */
+/** Picks the records' partitions. With `layouts`, the records are placed as an earlier request's were. */
 function place(
   topics: Placeable,
   count: number,

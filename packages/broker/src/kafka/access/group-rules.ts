@@ -11,11 +11,12 @@ import {
   OffsetDelete,
   OffsetFetch,
   type RequestOf,
-  type ResponseInput,
   SyncGroup,
+  wireCodeOf,
 } from '@highwater/protocol/kafka';
 import type { Caller } from '../../access/caller.ts';
-import { type Status, statusOf } from '../admin/outcomes.ts';
+import { statusOf } from '../admin/outcomes.ts';
+import { BLANK_GROUP, type FetchedTopic, withoutOffsets } from '../groups/coordinator.ts';
 import { redactMemberBytes } from './member-bytes.ts';
 import {
   defineRule,
@@ -24,25 +25,18 @@ import {
   mapReply,
   perItemRule,
   type Rule,
+  refusePartitions,
   wholeRequestRule,
   withHandler,
 } from './rule.ts';
 
 type AskedTopics = RequestOf<typeof OffsetFetch>['topics'];
-type FetchedTopic = NonNullable<ResponseInput<typeof OffsetFetch>['topics']>[number];
 
 const TRANSACTION_KEY = 1;
 const NO_BROKER = { nodeId: -1, host: '', port: -1 };
 
 function whyNotMember(caller: Caller, { groupId }: { readonly groupId: string }): Failure | undefined {
   return caller.whyNot('read', 'group', groupId);
-}
-
-export function refusePartitions(
-  { name, partitions }: { readonly name: string; readonly partitions: readonly { partitionIndex: number }[] },
-  { errorCode }: Status,
-): { name: string; partitions: { partitionIndex: number; errorCode: number }[] } {
-  return { name, partitions: partitions.map(({ partitionIndex }) => ({ partitionIndex, errorCode })) };
 }
 
 const findCoordinator = defineRule(FindCoordinator, (guarded) => {
@@ -73,18 +67,6 @@ const offsetDelete = defineRule(OffsetDelete, (guarded) => {
   });
 });
 
-function withoutOffsets(name: string, indexes: readonly number[], { errorCode }: Status): FetchedTopic {
-  return {
-    name,
-    partitions: indexes.map((partitionIndex) => ({
-      partitionIndex,
-      committedOffset: -1,
-      metadata: '',
-      errorCode,
-    })),
-  };
-}
-
 /** A hidden topic gets an error if the request named it. If the request asked for all topics, it is left out. */
 function visibleOffsets(
   caller: Caller,
@@ -95,7 +77,7 @@ function visibleOffsets(
   return topics.map((topic) => {
     const denial = caller.whyNot('describe', 'topic', topic.name);
     const indexes = topic.partitions.map(({ partitionIndex }) => partitionIndex);
-    return denial ? withoutOffsets(topic.name, indexes, statusOf(denial)) : topic;
+    return denial ? withoutOffsets(topic.name, indexes, wireCodeOf(denial.code)) : topic;
   });
 }
 
@@ -116,7 +98,9 @@ function fetchOneGroup({
   const status = statusOf(denial);
   return {
     ...status,
-    topics: named.map(({ name, partitionIndexes }) => withoutOffsets(name, partitionIndexes, status)),
+    topics: named.map(({ name, partitionIndexes }) =>
+      withoutOffsets(name, partitionIndexes, status.errorCode),
+    ),
   };
 }
 
@@ -144,14 +128,7 @@ const describeGroups = defineRule(DescribeGroups, (guarded) => {
     from: 'groups',
     to: 'groups',
     whyNot: (group) => caller.whyNot('describe', 'group', group),
-    refuse: (groupId, status) => ({
-      groupId,
-      ...status,
-      groupState: '',
-      protocolType: '',
-      protocolData: '',
-      members: [],
-    }),
+    refuse: (groupId, status) => ({ ...BLANK_GROUP, groupId, ...status }),
   });
   const isShown = (topic: string): boolean => caller.may('describe', 'topic', topic);
   return mapReply<typeof DescribeGroups>(answering, (reply) => {

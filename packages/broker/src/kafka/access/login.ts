@@ -1,5 +1,4 @@
-import type { BrokerConfig } from '@highwater/config';
-import { needsLogin } from '@highwater/config';
+import { type BrokerConfig, needsLogin } from '@highwater/config';
 import { ApiVersions, KafkaWireError, SaslAuthenticate, SaslHandshake } from '@highwater/protocol/kafka';
 import type { AccessControl } from '../../access/access-control.ts';
 import { type Caller, LOGIN_ENDED } from '../../access/caller.ts';
@@ -58,7 +57,7 @@ export class Login {
     return Buffer.from(reply);
   }
 
-  /** Has the connection closed, unless the client is logged in already. */
+  /** Marks the connection to be closed after the reply, unless the client is logged in already. */
   fail(): void {
     if (this.state !== 'known') this.state = 'failed';
   }

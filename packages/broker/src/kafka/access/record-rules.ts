@@ -19,6 +19,7 @@ import {
   mapReply,
   perItemRule,
   type Rule,
+  refusePartitions,
   withHandler,
 } from './rule.ts';
 
@@ -113,10 +114,7 @@ export const RECORD_RULES: readonly Rule[] = [
     from: 'topics',
     to: 'topics',
     whyNot: ({ name }, { caller }) => caller.whyNot('describe', 'topic', name),
-    refuse: ({ name, partitions }, { errorCode }) => ({
-      name,
-      partitions: partitions.map(({ partitionIndex }) => ({ partitionIndex, errorCode })),
-    }),
+    refuse: refusePartitions,
   }),
   perItemRule(OffsetForLeaderEpoch, {
     from: 'topics',

@@ -80,6 +80,14 @@ export function perItemRule<
   return defineRule(api, (guarded) => filterItems(guarded, lists));
 }
 
+/** The `refuse` of the APIs that answer a topic with a bare error code for each partition. */
+export function refusePartitions(
+  { name, partitions }: { readonly name: string; readonly partitions: readonly { partitionIndex: number }[] },
+  { errorCode }: Status,
+): { name: string; partitions: { partitionIndex: number; errorCode: number }[] } {
+  return { name, partitions: partitions.map(({ partitionIndex }) => ({ partitionIndex, errorCode })) };
+}
+
 /** Changes a handler's reply, whether that comes at once, as a promise or as a `LateReply`. */
 export function mapReply<A extends Api>(
   answering: Answering<A>,

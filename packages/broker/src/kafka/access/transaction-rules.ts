@@ -11,8 +11,15 @@ import {
   wireCodeOf,
 } from '@highwater/protocol/kafka';
 import type { Caller } from '../../access/caller.ts';
-import { refusePartitions } from './group-rules.ts';
-import { defineRule, filterItems, mapReply, perItemRule, type Rule, wholeRequestRule } from './rule.ts';
+import {
+  defineRule,
+  filterItems,
+  mapReply,
+  perItemRule,
+  type Rule,
+  refusePartitions,
+  wholeRequestRule,
+} from './rule.ts';
 
 function whyNotProducer(caller: Caller, request: { readonly transactionalId: string }): Failure | undefined {
   return caller.whyNot('write', 'transactionalId', request.transactionalId);

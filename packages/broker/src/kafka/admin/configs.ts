@@ -1,8 +1,7 @@
 import type { ConfigDetail } from '@highwater/config';
 import type { TopicRecord } from '@highwater/metadata';
 import { type ConfigEntry, checkTopicName, LONG_MAX, LONG_MAX_TEXT } from '@highwater/protocol';
-import type { Alteration } from '../../core/kafka-api.ts';
-import { unknownTopic } from '../../core/kafka-api.ts';
+import { type Alteration, unknownTopic } from '../../core/kafka-api.ts';
 import type { RequestContext } from '../handler.ts';
 import { answerEach, refuse, type Status } from './outcomes.ts';
 

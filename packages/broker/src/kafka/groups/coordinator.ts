@@ -1,11 +1,19 @@
 import { HighwaterError, murmur2 } from '@highwater/protocol';
-import { KAFKA_ERRORS, type KafkaErrorName } from '@highwater/protocol/kafka';
+import {
+  KAFKA_ERRORS,
+  type KafkaErrorName,
+  type OffsetFetch,
+  type ResponseInput,
+} from '@highwater/protocol/kafka';
 import { type PartitionKey, type Refused, splitPartitionKey, type TopicPartitions } from '@highwater/rpc';
+import { groupBy } from '@highwater/runtime';
 import { isTransient } from '../../core/kafka-api.ts';
 import type { Endpoint } from '../endpoints.ts';
 import type { RequestContext } from '../handler.ts';
 
 // What the handlers of the group APIs share.
+
+export type FetchedTopic = NonNullable<ResponseInput<typeof OffsetFetch>['topics']>[number];
 
 const GROUPS_AT_ONCE = 8;
 const MAX_REPLY_BYTES = 64 * 1024 * 1024;
@@ -42,15 +50,21 @@ function refuse(error: unknown, ifTransient: KafkaErrorName): Refused {
 
 /** Groups the partitions by topic, and names the topics. Deleted topics are left out. */
 export function namePartitions(keys: Iterable<PartitionKey>, { topics }: RequestContext): TopicPartitions[] {
-  const byId = new Map<string, number[]>();
-  for (const { topicId, partition } of Array.from(keys, splitPartitionKey)) {
-    if (!byId.has(topicId)) byId.set(topicId, []);
-    byId.get(topicId)?.push(partition);
-  }
-  return [...byId].flatMap(([id, partitions]) => {
+  const byId = groupBy(Array.from(keys, splitPartitionKey), ({ topicId }) => topicId);
+  return [...byId].flatMap(([id, ofTopic]) => {
     const name = topics.byId(id)?.name;
-    return name === undefined ? [] : [{ name, id, partitions: partitions.sort((a, b) => a - b) }];
+    const partitions = ofTopic.map(({ partition }) => partition).sort((a, b) => a - b);
+    return name === undefined ? [] : [{ name, id, partitions }];
   });
+}
+
+/** The fields of DescribeGroups' answer for a group that is refused. */
+export const BLANK_GROUP = { groupState: '', protocolType: '', protocolData: '', members: [] };
+
+/** OffsetFetch's answer for a topic that is refused. */
+export function withoutOffsets(name: string, indexes: readonly number[], errorCode: number): FetchedTopic {
+  const refusal = { committedOffset: -1, metadata: '', errorCode };
+  return { name, partitions: indexes.map((partitionIndex) => ({ partitionIndex, ...refusal })) };
 }
 
 export interface GroupQuestion<Item, Answer> {
@@ -59,12 +73,12 @@ export interface GroupQuestion<Item, Answer> {
   sizeBytesOf(answer: Answer): number;
 }
 
-/** Asks the coordinator about each item, and answers in their order. Once it is unreachable or the reply is full, the rest are refused. */
+/** Asks the coordinator about each item, and pairs each with its answer. Once it is unreachable or the reply is full, the rest are refused. */
 export async function askEach<Item, Answer extends object>(
   items: readonly Item[],
   { signal }: RequestContext,
   question: GroupQuestion<Item, Answer>,
-): Promise<(Answer | Refused)[]> {
+): Promise<[Item, Answer | Refused][]> {
   const answers: (Answer | Refused)[] = [];
   let sizeBytes = 0;
   let rest: Refused | undefined;
@@ -86,5 +100,5 @@ export async function askEach<Item, Answer extends object>(
     answers.push(...(await Promise.all(next.map(askOne))));
     if (signal.aborted) rest = { error: 'NOT_COORDINATOR' };
   }
-  return items.map((_, index) => answers[index] ?? (rest as Refused));
+  return items.map((item, index) => [item, answers[index] ?? (rest as Refused)]);
 }

@@ -7,7 +7,7 @@ const NOT_MOVING: Status = {
   errorMessage: 'The partition is not being moved.',
 };
 
-/** Its moves have no throttle of their own, so the brokers' rates apply, which is what Kafka's tool sets. */
+/** These moves have no throttle of their own. The brokers' copy rates apply, since Kafka's tool sets those. */
 export const alterPartitionReassignments = defineHandler({
   api: AlterPartitionReassignments,
   async handle({ topics, allowReplicationFactorChange }, { broker }) {

@@ -1,5 +1,6 @@
 import { DeleteRecords, KAFKA_ERRORS } from '@highwater/protocol/kafka';
 import { partitionKey } from '@highwater/rpc';
+import { getOrInsert } from '@highwater/runtime';
 import { countdown, refusalOf } from '../admin/outcomes.ts';
 import { defineHandler } from '../handler.ts';
 
@@ -28,9 +29,8 @@ export const deleteRecords = defineHandler({
     // As in Kafka, the last offset given for a partition counts.
     const wanted = new Map<string, Map<number, number>>();
     for (const { name, partitions } of topics) {
-      const offsets = wanted.get(name) ?? new Map<number, number>();
+      const offsets = getOrInsert(wanted, name, () => new Map());
       for (const { partitionIndex, offset } of partitions) offsets.set(partitionIndex, offset);
-      wanted.set(name, offsets);
     }
     const answers = Array.from(wanted, async ([name, offsets]) => ({
       name,

@@ -1,4 +1,5 @@
 import { DescribeAcls } from '@highwater/protocol/kafka';
+import { groupBy } from '@highwater/runtime';
 import { filterOf, NOT_ENFORCED, wireAclOf } from '../admin/acls.ts';
 import { refusalOf, SUCCESS } from '../admin/outcomes.ts';
 import { defineHandler } from '../handler.ts';
@@ -10,14 +11,13 @@ export const describeAcls = defineHandler({
   handle(request, { access }) {
     if (!access.isEnforced) return { ...NOT_ENFORCED, resources: [] };
     try {
-      const resources = new Map<string, WireAcl & { acls: WireAcl[] }>();
-      for (const acl of access.admin.listAcls(filterOf(request)).map(wireAclOf)) {
-        const key = `${acl.resourceType} ${acl.patternType} ${acl.resourceName}`;
-        const resource = resources.get(key) ?? { ...acl, acls: [] };
-        resource.acls.push(acl);
-        resources.set(key, resource);
-      }
-      return { ...SUCCESS, resources: [...resources.values()] };
+      const found = access.admin.listAcls(filterOf(request)).map(wireAclOf);
+      const byResource = groupBy(
+        found,
+        (acl) => `${acl.resourceType} ${acl.patternType} ${acl.resourceName}`,
+      );
+      const resources = Array.from(byResource.values(), (acls) => ({ ...(acls[0] as WireAcl), acls }));
+      return { ...SUCCESS, resources };
     } catch (error) {
       return { ...refusalOf(error), resources: [] };
     }

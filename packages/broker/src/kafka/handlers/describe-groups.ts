@@ -1,10 +1,8 @@
 import { DescribeGroups, KAFKA_ERRORS } from '@highwater/protocol/kafka';
 import { DescribeKafkaView, type KafkaView } from '@highwater/rpc';
 import { authorizedOperations } from '../authorized-operations.ts';
-import { askEach, refuseAdmin } from '../groups/coordinator.ts';
+import { askEach, BLANK_GROUP, refuseAdmin } from '../groups/coordinator.ts';
 import { defineHandler } from '../handler.ts';
-
-const BLANK = { groupState: '', protocolType: '', protocolData: '', members: [] };
 
 export const describeGroups = defineHandler({
   api: DescribeGroups,
@@ -14,9 +12,8 @@ export const describeGroups = defineHandler({
       refuse: refuseAdmin,
       sizeBytesOf: (view) => JSON.stringify(view).length,
     });
-    const groups = views.map((view, index) => {
-      const groupId = request.groups[index] as string;
-      if ('error' in view) return { ...BLANK, groupId, errorCode: KAFKA_ERRORS[view.error] };
+    const groups = views.map(([groupId, view]) => {
+      if ('error' in view) return { ...BLANK_GROUP, groupId, errorCode: KAFKA_ERRORS[view.error] };
       return {
         errorCode: KAFKA_ERRORS.NONE,
         groupId,

@@ -1,5 +1,5 @@
 import { DescribeTransactions, KAFKA_ERRORS } from '@highwater/protocol/kafka';
-import { DescribeTransactionView, type Refused, type TransactionView } from '@highwater/rpc';
+import { DescribeTransactionView, type TransactionView } from '@highwater/rpc';
 import { askEach, namePartitions, refuseAdmin } from '../groups/coordinator.ts';
 import { defineHandler } from '../handler.ts';
 
@@ -13,8 +13,7 @@ export const describeTransactions = defineHandler({
       refuse: refuseAdmin,
       sizeBytesOf: ({ partitions }: TransactionView) => PARTITION_BYTES * partitions.length,
     });
-    const transactionStates = transactionalIds.map((transactionalId, index) => {
-      const answer = answers[index] as TransactionView | Refused;
+    const transactionStates = answers.map(([transactionalId, answer]) => {
       if ('error' in answer)
         return { transactionalId, errorCode: KAFKA_ERRORS[answer.error], transactionState: '', topics: [] };
       return {

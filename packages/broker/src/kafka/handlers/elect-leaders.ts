@@ -53,7 +53,7 @@ async function hold(
   { broker }: RequestContext,
 ): Promise<Map<string, Status>> {
   const type = TYPES[electionType] ?? refuse('INVALID_REQUEST', `There is no election type ${electionType}.`);
-  const outcomes = await broker.elections.hold([...partitions.values()], { type });
+  const outcomes = await broker.electLeaders([...partitions.values()], { type });
   return new Map(
     Array.from(partitions.keys(), (key, index) => {
       const outcome = outcomes[index] as ElectionOutcome;

@@ -1,5 +1,6 @@
 import type { Isolation } from '@highwater/protocol';
 import { KAFKA_ERRORS, type KafkaErrorName, ListOffsets, type RequestOf } from '@highwater/protocol/kafka';
+import { getOrInsert } from '@highwater/runtime';
 import { type FoundOffset, findOffset, NO_OFFSET, type OffsetQuery } from '../../core/kafka-api.ts';
 import { defineHandler, type RequestContext } from '../handler.ts';
 import { isolationOf } from '../transactions/fields.ts';
@@ -20,8 +21,7 @@ export const listOffsets = defineHandler({
   async handle(request, context) {
     const counts = new Map<string, Map<number, number>>();
     for (const { name, partitions } of request.topics) {
-      const ofTopic = counts.get(name) ?? new Map<number, number>();
-      counts.set(name, ofTopic);
+      const ofTopic = getOrInsert(counts, name, () => new Map());
       for (const { partitionIndex } of partitions)
         ofTopic.set(partitionIndex, (ofTopic.get(partitionIndex) ?? 0) + 1);
     }

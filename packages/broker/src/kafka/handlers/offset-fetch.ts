@@ -1,11 +1,16 @@
-import { KAFKA_ERRORS, OffsetFetch, type RequestOf, type ResponseInput } from '@highwater/protocol/kafka';
+import { KAFKA_ERRORS, OffsetFetch, type RequestOf } from '@highwater/protocol/kafka';
 import { FetchOffsets, partitionKey, type Refused } from '@highwater/rpc';
-import { askEach, namePartitions, refuseMember } from '../groups/coordinator.ts';
+import {
+  askEach,
+  type FetchedTopic,
+  namePartitions,
+  refuseMember,
+  withoutOffsets,
+} from '../groups/coordinator.ts';
 import { defineHandler, type RequestContext } from '../handler.ts';
 
 type Asked = Pick<RequestOf<typeof OffsetFetch>, 'groupId' | 'topics'>;
-type TopicReply = NonNullable<ResponseInput<typeof OffsetFetch>['topics']>[number];
-type Fetched = { topics: TopicReply[] };
+type Fetched = { topics: FetchedTopic[] };
 
 const PARTITION_REPLY_BYTES = 20;
 
@@ -18,20 +23,14 @@ export const offsetFetch = defineHandler({
       refuse: refuseMember,
       sizeBytesOf,
     });
-    const groups = asked.map(({ groupId, topics }, index) => {
-      const answer = answers[index] as Fetched | Refused;
+    const groups = answers.map(([{ groupId, topics }, answer]) => {
       if (!('error' in answer)) return { groupId, errorCode: KAFKA_ERRORS.NONE, ...answer };
       const errorCode = KAFKA_ERRORS[answer.error];
       // Version 1 has no code for the whole request.
-      const refused = (context.version < 2 ? (topics ?? []) : []).map(({ name, partitionIndexes }) => ({
-        name,
-        partitions: partitionIndexes.map((partitionIndex) => ({
-          partitionIndex,
-          committedOffset: -1,
-          metadata: '',
-          errorCode,
-        })),
-      }));
+      const named = context.version < 2 ? (topics ?? []) : [];
+      const refused = named.map(({ name, partitionIndexes }) =>
+        withoutOffsets(name, partitionIndexes, errorCode),
+      );
       return { groupId, errorCode, topics: refused };
     });
     return { ...groups[0], groups };

@@ -18,11 +18,11 @@ import {
 } from '@highwater/protocol/kafka';
 import { partitionKey } from '@highwater/rpc';
 import { messageFor } from '../../access/disclosure.ts';
-import type { Leadership } from '../../core/kafka-api.ts';
 import {
   awaitCommits,
   isPaced,
   type LeaderPartition,
+  type Leadership,
   MAY_BE_REPLACED,
   mayRefuseSequence,
   producerToVerify,

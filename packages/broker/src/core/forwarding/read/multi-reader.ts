@@ -11,11 +11,9 @@ import {
 } from '@highwater/rpc';
 import type { PartitionId } from '@highwater/storage';
 import type { Pages, PartitionPage, PartitionPosition, ReadLimits } from '../../consumer-api.ts';
-import type { BrokerContext } from '../../context.ts';
 import { isTransient } from '../../membership/active-link.ts';
-import type { ReplicaManager } from '../../partition/replica-manager.ts';
 import { readPartitions } from '../../partition/requests/read-many.ts';
-import type { Router } from '../router.ts';
+import type { ClusterContext } from '../context.ts';
 import { type Findings, RangeFinder, type Wanted } from './range-finder.ts';
 
 const REPLY_TIMEOUT_MS = 10_000;
@@ -44,17 +42,13 @@ interface Plan {
 /** Reads many partitions for a poll or an event stream. It first probes which have records, and then reads no more than is wanted. */
 export class MultiReader {
   readonly finders: Readonly<Record<Isolation, RangeFinder>>;
-  readonly #context: BrokerContext;
-  readonly #router: Router;
-  readonly #replicas: ReplicaManager;
+  readonly #context: ClusterContext;
 
-  constructor(context: BrokerContext, router: Router, replicas: ReplicaManager) {
+  constructor(context: ClusterContext) {
     this.#context = context;
-    this.#router = router;
-    this.#replicas = replicas;
     this.finders = {
-      read_committed: new RangeFinder(context, router, replicas, 'read_committed'),
-      read_uncommitted: new RangeFinder(context, router, replicas, 'read_uncommitted'),
+      read_committed: new RangeFinder(context, 'read_committed'),
+      read_uncommitted: new RangeFinder(context, 'read_uncommitted'),
     };
   }
 
@@ -63,13 +57,13 @@ export class MultiReader {
     limits: ReadLimits,
     signal?: AbortSignal,
   ): Promise<Pages> {
-    const { clock } = this.#context;
+    const { clock, router } = this.#context;
     const finder = this.finders[limits.isolation ?? 'read_committed'];
     const deadlineMs = clock.monotonicMs() + limits.waitMs;
     const { quietWaitMs } = limits;
     const hasGrown = (): boolean =>
       quietWaitMs !== undefined &&
-      (this.#router.findTopic(positions[0]?.topic ?? '')?.partition_count ?? 0) > positions.length;
+      (router.findTopic(positions[0]?.topic ?? '')?.partition_count ?? 0) > positions.length;
     const wanted = positions.map(({ topic, topicId, partition, offset, validInEpoch }) => ({
       id: { topic, topicId, partition },
       key: partitionKey(topicId, partition),
@@ -97,7 +91,7 @@ export class MultiReader {
         const pages = await this.#fetch(plan.reads, limits);
         if (pages.length > 0 || plan.reads.length === 0 || leftMs <= 0)
           return report(wanted, findings, plan, pages);
-        await this.#router.backOff(attempt++, signal);
+        await router.backOff(attempt++, signal);
       } else {
         const { ranges, failures } = findings;
         const waiting = wanted
@@ -108,8 +102,7 @@ export class MultiReader {
         news = await finder.wait(waiting, waitMs, signal, hasGrown);
         for (const range of news) ranges.set(range.key, range);
         // A leader that may have been replaced refuses the wait at once, so back off before the next probe.
-        if (news.length === 0 && clock.monotonicMs() < waitEndsMs)
-          await this.#router.backOff(attempt++, signal);
+        if (news.length === 0 && clock.monotonicMs() < waitEndsMs) await router.backOff(attempt++, signal);
         if (signal?.aborted || clock.monotonicMs() >= deadlineMs) continue;
       }
       if (news.length === 0) findings = await probe();
@@ -118,7 +111,8 @@ export class MultiReader {
 
   /** Whether a position of that epoch is older than the partition's last unclean election. */
   mayBePastCut(id: PartitionId, validInEpoch: number | undefined): boolean {
-    return validInEpoch !== undefined && validInEpoch < (this.#router.stateOf(id)?.unclean_epoch ?? -1);
+    const { router } = this.#context;
+    return validInEpoch !== undefined && validInEpoch < (router.stateOf(id)?.unclean_epoch ?? -1);
   }
 
   /** Skips the probe if a recent one shows that the reader is far behind in all its partitions. */
@@ -131,7 +125,7 @@ export class MultiReader {
     for (const { id, key, offset, validInEpoch } of wanted) {
       const range = finder.recentRange(key);
       if (!range || offset >= range.readableOffset || range.leaderEpoch < (validInEpoch ?? -1)) return [];
-      if (range.leaderEpoch !== this.#router.stateOf(id)?.leader_epoch) return [];
+      if (range.leaderEpoch !== this.#context.router.stateOf(id)?.leader_epoch) return [];
       ranges.set(key, range);
     }
     const plan = this.#plan(wanted, { ranges, failures: new Map() }, limits);
@@ -170,10 +164,11 @@ export class MultiReader {
 
   /** Resolves to the pages in the order of the reads. A read that failed has no page. */
   async #fetch(reads: readonly PlannedRead[], { maxBytes, isolation }: ReadLimits): Promise<PartitionPage[]> {
+    const { router, replicas, brokerId } = this.#context;
     const fetched = new Map<PartitionKey, Buffer>();
-    const calls = Array.from(this.#router.groupByLeader(reads), async ([leader, group]) => {
+    const calls = Array.from(router.groupByLeader(reads), async ([leader, group]) => {
       const { id } = group[0] as PlannedRead;
-      const state = this.#router.stateOf(id);
+      const state = router.stateOf(id);
       if (leader === null || !state) return;
       const request = {
         reads: group.map(({ key, offset, maxRecords }) => ({ key, offset, maxRecords })),
@@ -181,10 +176,10 @@ export class MultiReader {
         isolation,
       };
       const read = (shared: ReadPartitionsRequest): Promise<ReadPartitionsReply> =>
-        leader === this.#context.brokerId
-          ? readPartitions(this.#replicas, shared)
-          : this.#router.call(leader, ReadPartitions, shared, { timeoutMs: REPLY_TIMEOUT_MS });
-      const reply = await this.#router.readAtLeader(id, state, request, read).catch((error: unknown) => {
+        leader === brokerId
+          ? readPartitions(replicas, shared)
+          : router.call(leader, ReadPartitions, shared, { timeoutMs: REPLY_TIMEOUT_MS });
+      const reply = await router.readAtLeader(id, state, request, read).catch((error: unknown) => {
         if (!isTransient(error)) throw error;
       });
       if (!reply) return;

@@ -1,18 +1,17 @@
 import { type Failure, type Isolation, toFailure } from '@highwater/protocol';
 import { AwaitRecords, type AwaitRecordsReply, type PartitionKey, type PartitionRange } from '@highwater/rpc';
-import { Notifier } from '@highwater/runtime';
+import { getOrInsert, Notifier } from '@highwater/runtime';
 import type { PartitionId } from '@highwater/storage';
-import type { BrokerContext } from '../../context.ts';
-import type { ReplicaManager } from '../../partition/replica-manager.ts';
 import { awaitRecords, hasNewsFor } from '../../partition/requests/read-many.ts';
-import { ELECTING, type Router } from '../router.ts';
+import type { ClusterContext } from '../context.ts';
+import { ELECTING } from '../router.ts';
 import { type Positions, SharedProbes } from './shared-probes.ts';
 
 const REPLY_TIMEOUT_MS = 2000;
 /** How long a slow leader may hold up the records that others have. */
 const STRAGGLER_WAIT_MS = 100;
 const LONG_POLL_MS = 5000;
-/** A prompt poll is sent at once. With this many open at a leader, new positions wait `GATHER_MS` and share one poll. */
+/** A prompt poll is a long poll that is sent at once. With this many open at a leader, new positions wait `GATHER_MS` and share one poll. */
 const MAX_PROMPT_POLLS = 32;
 /** A lower limit for readers whose last poll brought nothing, which leaves some prompt polls for busy partitions. */
 const MAX_PROMPT_REPOLLS = 16;
@@ -60,31 +59,28 @@ interface Link {
  * which the waiting readers share.
  */
 export class RangeFinder {
-  readonly #context: BrokerContext;
-  readonly #router: Router;
-  readonly #replicas: ReplicaManager;
+  readonly #context: ClusterContext;
   readonly #isolation: Isolation;
   readonly #parked = new Map<PartitionKey, Parked>();
   readonly #links = new Map<number, Link>();
   readonly #recent = new Map<PartitionKey, PartitionRange>();
   #recentSinceMs = 0;
 
-  constructor(context: BrokerContext, router: Router, replicas: ReplicaManager, isolation: Isolation) {
+  constructor(context: ClusterContext, isolation: Isolation) {
     this.#isolation = isolation;
     this.#context = context;
-    this.#router = router;
-    this.#replicas = replicas;
   }
 
   /** With `hurry`, the probe does not wait for a slow leader once another leader has reported records. */
   async probe(wanted: readonly Wanted[], hurry: boolean): Promise<Findings> {
     const findings: Findings = { ranges: new Map(), failures: new Map() };
-    const answered = new Notifier(this.#context.clock);
+    const { clock, router } = this.#context;
+    const answered = new Notifier(clock);
     let unanswered = 0;
-    for (const [leader, group] of this.#router.groupByLeader(wanted)) {
+    for (const [leader, group] of router.groupByLeader(wanted)) {
       if (leader === null) {
         for (const { id, key } of group)
-          findings.failures.set(key, this.#router.whyHopeless(id, false) ?? ELECTING);
+          findings.failures.set(key, router.whyHopeless(id, false) ?? ELECTING);
         continue;
       }
       unanswered++;
@@ -99,8 +95,7 @@ export class RangeFinder {
             }
             const refused = new Set(notLeader);
             for (const { id, key } of group)
-              if (refused.has(key))
-                findings.failures.set(key, this.#router.whyHopeless(id, true) ?? ELECTING);
+              if (refused.has(key)) findings.failures.set(key, router.whyHopeless(id, true) ?? ELECTING);
           },
           (error: unknown) => {
             for (const { key } of group) findings.failures.set(key, toFailure(error));
@@ -145,7 +140,7 @@ export class RangeFinder {
       }
       woken.notify();
     };
-    const stopListening = this.#router.metadata.listen(() => woken.notify());
+    const stopListening = this.#context.metadata.listen(() => woken.notify());
     let maxPromptPolls = MAX_PROMPT_POLLS;
     while (found.length === 0 && !inTrouble && !signal?.aborted && clock.monotonicMs() < deadlineMs) {
       if (isOutdated()) break;
@@ -171,12 +166,12 @@ export class RangeFinder {
 
   /** The long polls that cover the positions, or undefined if a partition has no leader. */
   #park(wanted: readonly Wanted[], maxPromptPolls: number): Set<Set<ReplyListener>> | undefined {
-    const epochOf = (id: PartitionId): number => this.#router.stateOf(id)?.leader_epoch ?? -1;
+    const epochOf = (id: PartitionId): number => this.#context.router.stateOf(id)?.leader_epoch ?? -1;
     const uncovered = wanted.filter(({ id, key, offset }) => {
       const parked = this.#parked.get(key);
       return !parked || parked.offset > offset || parked.leaderEpoch !== epochOf(id);
     });
-    for (const [leader, group] of this.#router.groupByLeader(uncovered)) {
+    for (const [leader, group] of this.#context.router.groupByLeader(uncovered)) {
       if (leader === null) return undefined;
       const link = this.#linkTo(leader);
       const isPrompt = leader === this.#context.brokerId || link.promptPolls < maxPromptPolls;
@@ -213,19 +208,18 @@ export class RangeFinder {
   }
 
   #linkTo(leader: number): Link {
-    const link = this.#links.get(leader) ?? {
+    return getOrInsert(this.#links, leader, () => ({
       probes: new SharedProbes((positions) => this.#ask(leader, positions, 0)),
       promptPolls: 0,
       gathering: undefined,
-    };
-    this.#links.set(leader, link);
-    return link;
+    }));
   }
 
   #ask(leader: number, positions: Positions, waitMs: number): Promise<AwaitRecordsReply> {
+    const { router, replicas, brokerId, clock } = this.#context;
     const request = { positions, isolation: this.#isolation, waitMs };
-    if (leader === this.#context.brokerId) return awaitRecords(this.#replicas, request, this.#context.clock);
-    return this.#router.call(leader, AwaitRecords, request, { timeoutMs: waitMs + REPLY_TIMEOUT_MS });
+    if (leader === brokerId) return awaitRecords(replicas, request, clock);
+    return router.call(leader, AwaitRecords, request, { timeoutMs: waitMs + REPLY_TIMEOUT_MS });
   }
 }
 

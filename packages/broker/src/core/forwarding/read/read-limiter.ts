@@ -1,6 +1,6 @@
 import { HighwaterError } from '@highwater/protocol';
 import type { PartitionKey } from '@highwater/rpc';
-import type { Clock, Timer } from '@highwater/runtime';
+import { type Clock, getOrInsert, type Timer } from '@highwater/runtime';
 
 const MAX_READS_PER_LEADER = 16;
 /** A partition with many readers, or with slow reads, must leave slots for the other partitions. */
@@ -40,13 +40,8 @@ export class ReadLimiter {
     read: () => Promise<Result>,
   ): Promise<Result> {
     const weight = Math.ceil(maxBatchBytes / BYTES_PER_READ);
-    const leader = this.#leaders.get(brokerId) ?? {
-      running: 0,
-      queues: new Map<PartitionKey, PartitionQueue>(),
-    };
-    this.#leaders.set(brokerId, leader);
-    const queue = leader.queues.get(key) ?? { running: 0, waiting: new Set<() => void>() };
-    leader.queues.set(key, queue);
+    const leader = getOrInsert(this.#leaders, brokerId, () => ({ running: 0, queues: new Map() }));
+    const queue = getOrInsert(leader.queues, key, () => ({ running: 0, waiting: new Set<() => void>() }));
     if (leader.running < MAX_READS_PER_LEADER && queue.running < MAX_READS_PER_PARTITION)
       occupy(leader, queue, weight);
     else await this.#waitIn(leader, queue, key, weight);

@@ -1,12 +1,12 @@
 import { type Failure, HighwaterError, type Isolation, offsetAfter } from '@highwater/protocol';
 import { LeaderRead, type LeaderReadReply, type LeaderReadRequest, partitionKey } from '@highwater/rpc';
 import type { PartitionId } from '@highwater/storage';
+import pLimit from 'p-limit';
 import type { ReadPosition, ReadRequest, ReadResult } from '../../api.ts';
-import type { BrokerContext } from '../../context.ts';
 import { isTransient } from '../../membership/active-link.ts';
-import type { ReplicaManager } from '../../partition/replica-manager.ts';
 import { readFromLeader } from '../../partition/requests/read.ts';
-import { ELECTING, HOPELESS_GRACE_MS, type Router, unknownPartition } from '../router.ts';
+import type { ClusterContext } from '../context.ts';
+import { ELECTING, HOPELESS_GRACE_MS, unknownPartition } from '../router.ts';
 import type { RangeFinder } from './range-finder.ts';
 
 const REPLY_TIMEOUT_MS = 10_000;
@@ -14,32 +14,19 @@ const CONCURRENT_LOOKUPS = 32;
 
 /** Reads a partition through whichever broker leads it, and carries a waiting read over to a new leader. */
 export class RecordReader {
-  readonly #context: BrokerContext;
-  readonly #router: Router;
-  readonly #replicas: ReplicaManager;
+  readonly #context: ClusterContext;
   readonly #finders: Readonly<Record<Isolation, RangeFinder>>;
 
-  constructor(
-    context: BrokerContext,
-    router: Router,
-    replicas: ReplicaManager,
-    finders: Readonly<Record<Isolation, RangeFinder>>,
-  ) {
+  constructor(context: ClusterContext, finders: Readonly<Record<Isolation, RangeFinder>>) {
     this.#context = context;
-    this.#router = router;
-    this.#replicas = replicas;
     this.#finders = finders;
   }
 
   async read(request: ReadRequest, signal?: AbortSignal): Promise<ReadResult> {
     const { partition, position, isolation, untilOffset, maxRecords, maxBytes, minBytes, waitMs } = request;
-    const topic = this.#router.topic(request.topic, request.topicId);
-    if (partition < 0 || partition >= topic.partition_count) {
-      throw new HighwaterError(
-        'UNKNOWN_TOPIC_OR_PARTITION',
-        unknownPartition(topic.name, partition, topic.partition_count),
-      );
-    }
+    const topic = this.#context.router.topic(request.topic, request.topicId);
+    if (partition < 0 || partition >= topic.partition_count)
+      throw HighwaterError.from(unknownPartition(topic.name, partition, topic.partition_count));
     const id = { topic: topic.name, topicId: topic.id, partition };
     const waitEndsMs = this.#context.clock.monotonicMs() + waitMs;
     const query = {
@@ -61,24 +48,18 @@ export class RecordReader {
   }
 
   /** Resolves a position, such as `latest` or a time, to an offset in each of the partitions. */
-  async locate(
+  locate(
     topic: string,
     partitions: readonly number[],
     position: ReadPosition,
     isolation?: Isolation,
   ): Promise<ReadResult[]> {
-    const results: ReadResult[] = [];
-    for (let start = 0; start < partitions.length; start += CONCURRENT_LOOKUPS) {
-      const group = partitions.slice(start, start + CONCURRENT_LOOKUPS);
-      results.push(
-        ...(await Promise.all(
-          group.map((partition) =>
-            this.read({ topic, partition, position, isolation, maxBytes: 0, minBytes: 0, waitMs: 0 }),
-          ),
-        )),
-      );
-    }
-    return results;
+    const limit = pLimit(CONCURRENT_LOOKUPS);
+    const request = { topic, position, isolation, maxBytes: 0, minBytes: 0, waitMs: 0 };
+    // After a failure, the lookups that have not started are dropped.
+    return limit
+      .map(partitions, (partition) => this.read({ ...request, partition }))
+      .finally(limit.clearQueue);
   }
 
   /**
@@ -91,7 +72,7 @@ export class RecordReader {
     { minBytes, waitEndsMs }: { minBytes: number; waitEndsMs: number },
     signal?: AbortSignal,
   ): Promise<LeaderReadReply> {
-    const { clock } = this.#context;
+    const { clock, router } = this.#context;
     const { key, isolation = 'read_committed', untilOffset = Number.POSITIVE_INFINITY } = query;
     let missingBytes = Math.min(minBytes, query.maxBytes);
     let firstOffset: number | undefined;
@@ -116,21 +97,20 @@ export class RecordReader {
       position = counted;
       const leftMs = waitEndsMs - clock.monotonicMs();
       const news = await this.#finders[isolation].wait([{ id, key, offset: counted }], leftMs, signal);
-      if (news.length === 0 && clock.monotonicMs() < waitEndsMs)
-        await this.#router.backOff(attempt++, signal);
+      if (news.length === 0 && clock.monotonicMs() < waitEndsMs) await router.backOff(attempt++, signal);
     }
   }
 
   async #ask(id: PartitionId, query: LeaderReadRequest): Promise<LeaderReadReply> {
-    const { clock, config } = this.#context;
+    const { clock, config, router } = this.#context;
     const troubleSinceMs = clock.monotonicMs();
     for (let attempt = 0; ; attempt++) {
-      const state = this.#router.stateOf(id);
+      const state = router.stateOf(id);
       let failure: Failure = ELECTING;
       if (state && state.leader !== null) {
         const { leader } = state;
         try {
-          const reply = await this.#router.readAtLeader(id, state, query, (shared) =>
+          const reply = await router.readAtLeader(id, state, query, (shared) =>
             this.#askLeader(leader, shared),
           );
           if (reply) return reply;
@@ -141,19 +121,20 @@ export class RecordReader {
       }
 
       const nowMs = clock.monotonicMs();
-      const hopeless = this.#router.whyHopeless(id, failure.code === 'OFFSET_NOT_AVAILABLE');
+      const hopeless = router.whyHopeless(id, failure.code === 'OFFSET_NOT_AVAILABLE');
       if (hopeless?.code === 'UNKNOWN_TOPIC_OR_PARTITION') throw HighwaterError.from(hopeless);
       if (hopeless && nowMs - troubleSinceMs >= HOPELESS_GRACE_MS) {
         throw HighwaterError.from(failure.code === 'OFFSET_NOT_AVAILABLE' ? failure : hopeless);
       }
       if (nowMs - troubleSinceMs >= config['request.timeout.ms']) throw HighwaterError.from(failure);
-      await this.#router.backOff(attempt);
+      await router.backOff(attempt);
     }
   }
 
   #askLeader(leader: number, query: LeaderReadRequest): Promise<LeaderReadReply> {
-    if (leader === this.#context.brokerId) return readFromLeader(this.#replicas.get(query.key), query, {});
-    return this.#router.call(leader, LeaderRead, query, { timeoutMs: REPLY_TIMEOUT_MS });
+    const { router, replicas, brokerId } = this.#context;
+    if (leader === brokerId) return readFromLeader(replicas.get(query.key), query);
+    return router.call(leader, LeaderRead, query, { timeoutMs: REPLY_TIMEOUT_MS });
   }
 }
 

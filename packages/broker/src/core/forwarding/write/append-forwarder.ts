@@ -3,10 +3,9 @@ import { HighwaterError } from '@highwater/protocol';
 import { Append, type AppendOutcome, type AppendTarget, TransportError } from '@highwater/rpc';
 import type { Timer } from '@highwater/runtime';
 import type { PartitionId } from '@highwater/storage';
-import type { BrokerContext } from '../../context.ts';
-import type { ReplicaManager } from '../../partition/replica-manager.ts';
 import { appendForwarded } from '../../partition/requests/forwarded-appends.ts';
-import { ELECTING, type Router } from '../router.ts';
+import type { ClusterContext } from '../context.ts';
+import { ELECTING } from '../router.ts';
 
 /**
  * The wait is short, since all partitions in one call wait for the slowest. A batch that needs longer is sent
@@ -53,9 +52,7 @@ interface LeaderCall {
  * out of step, and send thin batches.
  */
 export class AppendForwarder {
-  readonly #context: BrokerContext;
-  readonly #router: Router;
-  readonly #replicas: ReplicaManager;
+  readonly #context: ClusterContext;
   /** The calls that more batches may still join, by leader. */
   readonly #open = new Map<number, LeaderCall>();
   readonly #unanswered = new Set<LeaderCall>();
@@ -68,11 +65,9 @@ export class AppendForwarder {
   #hasNewWrite = false;
   #callCount = 0;
 
-  constructor(context: BrokerContext, router: Router, replicas: ReplicaManager) {
+  constructor(context: ClusterContext) {
     this.#context = context;
-    this.#router = router;
-    this.#replicas = replicas;
-    router.metadata.listen(() => this.#giveUpOnOldLeaders());
+    context.metadata.listen(() => this.#giveUpOnOldLeaders());
   }
 
   /** Holds the next calls back for a tick, in case more writes follow this one. */
@@ -158,7 +153,7 @@ export class AppendForwarder {
       if (--unanswered === 0) this.#noteAnswered(call);
     };
     for (const { target, batch, settle, reject } of call.attempts)
-      appendForwarded(this.#replicas, target, batch, COMMIT_WAIT_MS, wallMs)
+      appendForwarded(this.#context.replicas, target, batch, COMMIT_WAIT_MS, wallMs)
         .then(settle, reject)
         .then(countOut);
   }
@@ -172,7 +167,7 @@ export class AppendForwarder {
       callId: `${this.#context.incarnation}.${++this.#callCount}`,
     };
     try {
-      const { outcomes } = await this.#router.call(leader, Append, request, {
+      const { outcomes } = await this.#context.router.call(leader, Append, request, {
         timeoutMs: COMMIT_WAIT_MS + REPLY_TIMEOUT_MS,
       });
       for (const [index, { settle }] of attempts.entries()) settle(outcomes[index] as AppendOutcome);
@@ -205,7 +200,7 @@ export class AppendForwarder {
   #giveUpOnOldLeaders(): void {
     for (const { attempts } of this.#unanswered) {
       for (const { id, target, settle } of attempts)
-        if (this.#router.stateOf(id)?.leader_epoch !== target.leaderEpoch) settle(LEADER_CHANGED);
+        if (this.#context.router.stateOf(id)?.leader_epoch !== target.leaderEpoch) settle(LEADER_CHANGED);
     }
   }
 }

@@ -2,8 +2,8 @@ import type { TopicRecord } from '@highwater/metadata';
 import { ERRORS, type Failure } from '@highwater/protocol';
 import { type AppendOutcome, partitionKey } from '@highwater/rpc';
 import type { WriteFailure } from '../../api.ts';
-import type { BrokerContext } from '../../context.ts';
-import { ELECTING, HOPELESS_GRACE_MS, type Router } from '../router.ts';
+import type { ClusterContext } from '../context.ts';
+import { ELECTING, HOPELESS_GRACE_MS } from '../router.ts';
 import type { AppendForwarder, Destination } from './append-forwarder.ts';
 
 export const MAX_PRODUCER_EPOCH = 32_767;
@@ -14,8 +14,7 @@ const QUEUED_TOO_LONG: Failure = {
   message: 'The write waited too long behind earlier ones.',
 };
 
-export interface WriteContext extends BrokerContext {
-  readonly router: Router;
+export interface WriteContext extends ClusterContext {
   readonly forwarder: AppendForwarder;
 }
 

@@ -4,7 +4,6 @@ import { BindKey, FinishBinding, type KeyBinding } from '@highwater/rpc';
 import { FIRST_KEYED_EPOCH } from '@highwater/storage';
 import type { KeyIdentity, RecordToWrite, WriteFailure, WriteResult } from '../../api.ts';
 import { writeKeyUse } from '../../key-use.ts';
-import type { ActiveLink } from '../../membership/active-link.ts';
 import { deliver, destinationOf, MAX_PRODUCER_EPOCH, type WriteContext } from './deliver.ts';
 import { indexesByPartition, type PlannedBatch, placeRecords, resultOf, splitIntoRuns } from './placement.ts';
 
@@ -25,16 +24,14 @@ export interface KeyedWrite {
  */
 export class KeyedWriter {
   readonly #context: WriteContext;
-  readonly #coordinator: ActiveLink;
   /**
    * Once a key binding holds its offsets, its producer can serve another key. Partitions then have few producers
    * to remember.
    */
   readonly #spare: Producer[] = [];
 
-  constructor(context: WriteContext, coordinator: ActiveLink) {
+  constructor(context: WriteContext) {
     this.#context = context;
-    this.#coordinator = coordinator;
   }
 
   async write(write: KeyedWrite, mayRepeat = true): Promise<WriteResult> {
@@ -43,7 +40,7 @@ export class KeyedWriter {
       producerId: Math.floor(this.#context.random.integer() / 2),
       producerEpoch: FIRST_KEYED_EPOCH,
     };
-    const reply = await this.#coordinator.call(BindKey, {
+    const reply = await this.#context.coordinator.call(BindKey, {
       use: writeKeyUse(identity, topic),
       binding: { ...own, partitionCount: topic.partition_count, maxBatchBytes },
     });
@@ -81,7 +78,7 @@ export class KeyedWriter {
     // The offsets of a partly stored write are kept too, so that its repeat does not rely on partitions
     // remembering the producer.
     if (baseOffsets.some((offset, at) => offset !== (binding.baseOffsets?.[at] ?? null))) {
-      this.#coordinator.call(FinishBinding, { digest, binding: { ...binding, baseOffsets } }).then(
+      this.#context.coordinator.call(FinishBinding, { digest, binding: { ...binding, baseOffsets } }).then(
         () => isFirstUse && failures.length === 0 && this.#release(own),
         // An unfinished key binding still works, and keeps its producer.
         () => {},

@@ -1,13 +1,12 @@
 import { resolveTopicConfig, type TopicConfig } from '@highwater/config';
 import type { TopicRecord } from '@highwater/metadata';
-import { checkBatchSize, checkRecord, loneRecordBatchBytes } from '@highwater/protocol';
+import { checkBatchSize, checkRecord, loneRecordBatchBytes, type WriteTarget } from '@highwater/protocol';
 import { Notifier } from '@highwater/runtime';
 import type { MemoryShare } from '../../../memory/pool.ts';
 import type { TopicAdmin } from '../../admin/topic-admin.ts';
 import type { Acks, RecordToWrite, WriteFailure, WriteIdentity, WriteResult } from '../../api.ts';
 import { InvalidRecordError } from '../../invalid-record-error.ts';
 import { throwUnlessRepeat, writeKeyUse } from '../../key-use.ts';
-import type { ActiveLink } from '../../membership/active-link.ts';
 import { recordRulesOf } from '../../record-rules.ts';
 import { checkUserTopicName, unknownPartition, unknownTopic } from '../router.ts';
 import { destinationOf, type WriteContext } from './deliver.ts';
@@ -45,21 +44,19 @@ export interface WritableTopic {
 export class RecordWriter {
   readonly #context: WriteContext;
   readonly #admin: TopicAdmin;
-  readonly #coordinator: ActiveLink;
   readonly #keyed: KeyedWriter;
   readonly #topics = new Map<string, TopicState>();
   readonly #drained: Notifier;
   readonly #memory: MemoryShare;
   #pendingWriteCount = 0;
 
-  constructor(context: WriteContext, admin: TopicAdmin, coordinator: ActiveLink, memory: MemoryShare) {
+  constructor(context: WriteContext, admin: TopicAdmin, memory: MemoryShare) {
     this.#memory = memory;
     this.#context = context;
     this.#admin = admin;
-    this.#coordinator = coordinator;
-    this.#keyed = new KeyedWriter(context, coordinator);
+    this.#keyed = new KeyedWriter(context);
     this.#drained = new Notifier(context.clock);
-    const { metadata } = context.router;
+    const { metadata } = context;
     metadata.listen(() => {
       for (const [id, { topic }] of this.#topics)
         if (metadata.image.topics.get(topic.name)?.id !== id) this.#topics.delete(id);
@@ -84,7 +81,7 @@ export class RecordWriter {
       try {
         this.#check(name, records, topic.partition_count, state.config);
       } catch (error) {
-        await throwUnlessRepeat(error, this.#coordinator, writeKeyUse(identity, topic));
+        await throwUnlessRepeat(error, this.#context.coordinator, writeKeyUse(identity, topic));
       }
       return this.#keyed.write({ topic, records, identity, maxBatchBytes: joinedBatchBytes(state.config) });
     }
@@ -109,7 +106,7 @@ export class RecordWriter {
     return { partitions, offsets: partitions.map(() => -1) };
   }
 
-  async prepare(name: string): Promise<{ topicId: string; partitionCount: number; maxMessageBytes: number }> {
+  async prepare(name: string): Promise<WriteTarget> {
     const topic = this.#context.router.findTopic(name) ?? (await this.#autoCreate(name, []));
     const maxMessageBytes = this.#stateOf(topic).config['max.message.bytes'];
     return { topicId: topic.id, partitionCount: topic.partition_count, maxMessageBytes };
@@ -181,11 +178,8 @@ export class RecordWriter {
         checkRecord(record.key !== null, record.timestampMs, 0, rules);
       if (fault) throw new InvalidRecordError(index, fault.code, fault.message);
       if (record.partition !== undefined && !(record.partition >= 0 && record.partition < partitionCount)) {
-        throw new InvalidRecordError(
-          index,
-          'UNKNOWN_TOPIC_OR_PARTITION',
-          unknownPartition(name, record.partition, partitionCount),
-        );
+        const { code, message } = unknownPartition(name, record.partition, partitionCount);
+        throw new InvalidRecordError(index, code, message);
       }
     }
     return totalBytes;

@@ -26,7 +26,7 @@ export class FolderQueue {
   readonly #waiting = new Map<string, Set<Folder>>();
   readonly #urgent = new Set<Folder>();
   #runningCount = 0;
-  /** Passes the tasks' ends in the order in which the tasks were added. */
+  /** Awaits each task in the order in which the tasks were added, so that `afterAll` can queue behind them. */
   readonly #completions = new SerialQueue();
 
   constructor(onError: (error: unknown) => void) {

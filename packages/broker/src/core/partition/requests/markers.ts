@@ -1,8 +1,7 @@
 import { type Decision, HighwaterError } from '@highwater/protocol';
 import { FindAbandoned, type PartitionMarker } from '@highwater/rpc';
 import { type Appended, DiskFullError } from '@highwater/storage';
-import type { BrokerContext } from '../../context.ts';
-import type { ActiveLink } from '../../membership/active-link.ts';
+import type { ClusterContext } from '../../forwarding/context.ts';
 import type { Leadership } from '../leader/leadership.ts';
 import { repeatEvery } from '../repeat-every.ts';
 import type { Replica } from '../replica.ts';
@@ -61,9 +60,7 @@ export function abortOpenTransaction(
  * leave those behind by losing a marker or the coordinator's record, and they would block `read_committed` for good.
  */
 export function abortAbandoned(
-  { clock, logger }: BrokerContext,
-  replicas: ReplicaManager,
-  coordinator: ActiveLink,
+  { clock, logger, replicas, coordinator }: ClusterContext,
   signal: AbortSignal,
 ): Promise<void> {
   return repeatEvery(clock, ABANDONED_CHECK_INTERVAL_MS, signal, async () => {

@@ -103,7 +103,7 @@ export async function readPartitions(
     };
     try {
       const from = batches.length;
-      for (const bytes of (await readFromLeader(replicas.get(key), request, {})).batches) {
+      for (const bytes of (await readFromLeader(replicas.get(key), request)).batches) {
         batches.push(bytes);
         bytesLeft -= bytes.length;
       }

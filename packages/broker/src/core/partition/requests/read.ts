@@ -33,7 +33,7 @@ function notSure(): HighwaterError {
 export async function readFromLeader(
   replica: Replica | undefined,
   request: LeaderReadRequest,
-  call: Partial<CallContext>,
+  call?: CallContext,
 ): Promise<LeaderReadReply> {
   const leadership = replica?.leadership;
   if (!leadership) throw notLeader();
@@ -47,7 +47,7 @@ export async function readFromLeader(
     if (offset > log.endOffset && !(await confirmLeadership(leadership))) throw notSure();
     checkRange(leadership, offset);
     const hasNews = (): boolean => leadership.readableOffset(request.isolation) > offset || leadership.ended;
-    if (request.waitMs > 0) await leadership.changed.until(hasNews, request.waitMs, call.signal);
+    if (request.waitMs > 0) await leadership.changed.until(hasNews, request.waitMs, call?.signal);
     // The followers may have fallen silent during the wait.
     if (request.waitMs > 0 && !leadership.knowsLatestOffset) throw notSure();
     const { highWatermark, lastStableOffset } = leadership;
