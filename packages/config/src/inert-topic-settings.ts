@@ -1,13 +1,13 @@
 import { LONG_MAX_TEXT } from '@highwater/protocol';
+import type { Setting } from './settings/index.ts';
 import { boolean, integer, listOf, MAX_INT32, oneOf, type ValueType } from './value-types.ts';
 
-/** A topic setting of Kafka's that has no effect in Highwater. The setting is still checked, stored and shown. */
-export interface InertSetting {
-  readonly type: ValueType<unknown>;
-  /** Kafka's default. Keys that Kafka 4 dropped have none, and are shown only when set. */
-  readonly default?: string;
-  /** Why the setting can be ignored or, if it has `refuses`, why those values cannot. */
-  readonly description: string;
+/**
+ * A topic setting of Kafka's that has no effect in Highwater. The setting is still checked, stored and shown.
+ * Its default is Kafka's. Keys that Kafka 4 dropped have none, and are shown only when set. Its description says why
+ * it can be ignored or, if it has `refuses`, why those values cannot.
+ */
+export interface InertSetting extends Setting {
   /** The values that promise something that Highwater would not do. */
   readonly refuses?: { readonly values: string; test(value: unknown): boolean };
 }

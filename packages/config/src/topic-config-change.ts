@@ -1,5 +1,5 @@
-import { HighwaterError } from '@highwater/protocol';
-import { checkTopicConfig, topicValueType } from './topic-config.ts';
+import { checkTopicConfig, invalidConfig, topicValueType } from './topic-config.ts';
+import { itemsOf } from './value-types.ts';
 
 /** An APPEND or SUBTRACT operation of IncrementalAlterConfigs (KIP-339). */
 export interface ListEdit {
@@ -31,20 +31,13 @@ export function applyConfigChange(
   const next = { ...Object.fromEntries(kept), ...setConfig };
   for (const { key, operation, items, inherited } of listEdits) {
     if (topicValueType(key).kind !== 'list')
-      throw new HighwaterError('INVALID_CONFIG', `${key} is not a list, so it can only be set or deleted.`);
-    const list = new Set(itemsOf(next[key] ?? inherited));
-    for (const item of itemsOf(items)) {
+      throw invalidConfig(`${key} is not a list, so it can only be set or deleted.`);
+    const list = new Set(itemsOf((next[key] ?? inherited).toLowerCase()));
+    for (const item of itemsOf(items.toLowerCase())) {
       if (operation === 'append') list.add(item);
       else list.delete(item);
     }
     next[key] = [...list].join(',');
   }
   return checkTopicConfig(next);
-}
-
-function itemsOf(text: string): string[] {
-  return text
-    .split(',')
-    .map((item) => item.trim().toLowerCase())
-    .filter((item) => item !== '');
 }

@@ -37,17 +37,13 @@ export function checkTopicConfig(values: Readonly<Record<string, string>>): Reco
     const key = checkTopicConfigKey(given);
     const value = exactText(parseTopicValue(key, text), text);
     if ((checked[key] ?? value) !== value) {
-      throw new HighwaterError(
-        'INVALID_CONFIG',
-        `${key} is given twice, as ${checked[key]} and as ${value}.`,
-      );
+      throw invalidConfig(`${key} is given twice, as ${checked[key]} and as ${value}.`);
     }
     checked[key] = value;
   }
   const flushLimit = flushLimitIn(checked);
   if (flushLimit && checked['flush.before.ack'] === 'false') {
-    throw new HighwaterError(
-      'INVALID_CONFIG',
+    throw invalidConfig(
       `${flushLimit} cannot be kept with flush.before.ack=false, as Highwater syncs either every write or none. Remove one of them.`,
     );
   }
@@ -79,7 +75,7 @@ export function checkTopicConfigKey(given: string): string {
     TOPIC_KEYS.find((known) => TOPIC_SETTINGS[known] === name) ??
     nearestKey(name, [...TOPIC_KEYS, ...INERT_TOPIC_SETTINGS.keys()]);
   const advice = meant ? `Did you mean ${meant}?` : `Allowed: ${TOPIC_KEYS.join(', ')}.`;
-  throw new HighwaterError('INVALID_CONFIG', `${quote(given)} is not a topic setting. ${advice}`);
+  throw invalidConfig(`${quote(given)} is not a topic setting. ${advice}`);
 }
 
 /** The key must come from `checkTopicConfigKey`. */
@@ -92,10 +88,11 @@ function parseTopicValue(key: string, text: string): unknown {
   const value = type.parse(text.trim());
   const inert = INERT_TOPIC_SETTINGS.get(key);
   if (value !== undefined && inert?.refuses?.test(value))
-    throw new HighwaterError('INVALID_CONFIG', `${key} cannot be ${quote(text)}. ${inert.description}`);
+    throw invalidConfig(`${key} cannot be ${quote(text)}. ${inert.description}`);
   if (value !== undefined && value !== null) return value;
-  throw new HighwaterError(
-    'INVALID_CONFIG',
-    `${key} cannot be ${quote(text)}. ${adviceFor(type, text.trim())}`,
-  );
+  throw invalidConfig(`${key} cannot be ${quote(text)}. ${adviceFor(type, text.trim())}`);
+}
+
+export function invalidConfig(message: string): HighwaterError {
+  return new HighwaterError('INVALID_CONFIG', message);
 }

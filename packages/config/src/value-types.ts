@@ -63,13 +63,20 @@ export function optional<T>(type: ValueType<T>): ValueType<T | null> {
   return { ...type, parse: (text) => (text === '' ? null : type.parse(text)) };
 }
 
+/** Returns the trimmed items of a list, without the empty ones. */
+export function itemsOf(text: string, separator = ','): string[] {
+  return text
+    .split(separator)
+    .map((item) => item.trim())
+    .filter((item) => item !== '');
+}
+
 export function listOf<T>(type: ValueType<T>, minLength = 0): ValueType<readonly T[]> {
   return {
     kind: 'list',
     allowed: `a comma-separated list, each ${type.allowed}`,
     parse(text) {
-      const items = text.split(',').map((item) => item.trim());
-      const values = items.filter((item) => item !== '').map((item) => type.parse(item));
+      const values = itemsOf(text).map((item) => type.parse(item));
       return values.length >= minLength && values.every((value) => value !== undefined) ? values : undefined;
     },
   };

@@ -1,7 +1,7 @@
 import type { MetadataStore } from '@highwater/metadata';
 import type { Transport } from '@highwater/rpc';
 import type { Clock, Logger, Random } from '@highwater/runtime';
-import type { Metrics } from './metrics/metric.ts';
+import type { ServiceMetrics } from './metrics/service-metrics.ts';
 
 export interface WatchedStore extends MetadataStore {
   /** Why the last read failed, or the last write was refused. A simulation's store never sets this. */
@@ -16,7 +16,7 @@ export interface Environment {
   readonly store: WatchedStore;
   readonly logger: Logger;
   /** A simulation keeps no metrics. */
-  readonly metrics?: Metrics;
+  readonly metrics?: ServiceMetrics;
   /**
    * Ends the process after a fault that makes it unsafe to go on. Only a write to the embedded store is waited for.
    */

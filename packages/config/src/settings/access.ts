@@ -1,7 +1,7 @@
-import { USER_PREFIX } from '@highwater/protocol';
 import {
   anyText,
   integer,
+  itemsOf,
   listOf,
   MAX_INT32,
   oneOf,
@@ -15,13 +15,8 @@ const principals: ValueType<readonly string[]> = {
   kind: 'list',
   allowed: 'User:name, or several with semicolons between',
   parse(text) {
-    const items = text
-      .split(';')
-      .map((item) => item.trim())
-      .filter((item) => item !== '');
-    return items.every((item) => item.startsWith(USER_PREFIX) && /^User:(?!\*$)(?!.*,\s*User:)./.test(item))
-      ? items
-      : undefined;
+    const items = itemsOf(text, ';');
+    return items.every((item) => /^User:(?!\*$)(?!.*,\s*User:)./.test(item)) ? items : undefined;
   },
 };
 

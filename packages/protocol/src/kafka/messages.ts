@@ -8,7 +8,7 @@ import {
   supportsVersion,
 } from './api.ts';
 import { ApiVersions } from './apis/api-versions.ts';
-import { int16, int32, NEVER, string } from './codec/fields.ts';
+import { type Decoded, int16, int32, NEVER, string } from './codec/fields.ts';
 import { MessageCodec } from './codec/message-codec.ts';
 import { KafkaWireError } from './codec/wire-error.ts';
 import { WireReader } from './codec/wire-reader.ts';
@@ -25,18 +25,13 @@ import { LENGTH_PREFIX_BYTES } from './frame-splitter.ts';
  */
 export const MAX_REQUEST_ELEMENTS = 100_000;
 
-export interface RequestHeader {
-  readonly apiKey: number;
-  readonly apiVersion: number;
-  readonly correlationId: number;
-  readonly clientId: string | null;
-}
-
 // The client id is never compact, so that the header of an unknown version can be read.
 const HEADER = new MessageCodec(
   { apiKey: int16, apiVersion: int16, correlationId: int32, clientId: string.nullable() },
   NEVER,
 );
+
+export type RequestHeader = Readonly<Decoded<typeof HEADER.shape>>;
 
 /** Decodes the header of any API and version, served or not. Here and below, `frame` has no length prefix. */
 export function decodeRequestHeader(frame: Buffer): RequestHeader {

@@ -24,9 +24,9 @@ export function rebuildBatch(
   const kept = Buffer.allocUnsafe(reader.bytes.length);
   let keptBytes = 0;
   let keptCount = 0;
-  for (let start = 0, record = reader.next(); record; start = reader.at, record = reader.next()) {
-    if (!keep(record)) continue;
-    keptBytes += reader.bytes.copy(kept, keptBytes, start, reader.at);
+  while (reader.advance()) {
+    if (!keep(reader.record())) continue;
+    keptBytes += reader.bytes.copy(kept, keptBytes, reader.start, reader.at);
     keptCount++;
   }
   if (keptBytes === kept.length) return batch;

@@ -20,7 +20,6 @@ import {
   decodeFrame,
   encodeFrame,
   FRAME_TYPE,
-  type Frame,
   MAX_FRAME_BYTES,
   PATH_PREFIX,
   SECRET_HEADER,
@@ -87,9 +86,7 @@ export class InternalServer {
         answer: (name, body, context) => this.#answer(name, body, context),
       });
     });
-    this.#app.setNotFoundHandler((_request, reply) => {
-      sendFailure(reply, 404, NO_SUCH_ROUTE);
-    });
+    this.#app.setNotFoundHandler((_request, reply) => sendFailure(reply, 404, NO_SUCH_ROUTE));
     this.#app.setErrorHandler((error: FastifyError, _request, reply) => {
       const code = error.statusCode === 413 ? 'MESSAGE_TOO_LARGE' : 'INVALID_REQUEST';
       reply.raw.shouldKeepAlive = false;
@@ -101,9 +98,7 @@ export class InternalServer {
     this.#handlers.set(name, handler);
     this.#app.post(PATH_PREFIX + name, (request, reply) => {
       const body = (request.body ?? Buffer.alloc(0)) as Buffer;
-      void this.#answer(name, body, new IncomingCall(reply.raw)).then(({ status, frame }) =>
-        send(reply, status, frame),
-      );
+      void this.#answer(name, body, new IncomingCall(reply.raw)).then((answer) => send(reply, answer));
     });
   }
 
@@ -189,15 +184,15 @@ class IncomingCall implements CallContext {
 }
 
 /** Writes the parts with one system call. This bypasses Fastify, which would need them joined in one buffer. */
-function send(reply: FastifyReply, status: number, { parts, sizeBytes }: Frame): void {
+function send(reply: FastifyReply, { status, frame }: Answer): void {
   const response = reply.hijack().raw;
   response.sendDate = false;
-  response.writeHead(status, ['content-type', FRAME_TYPE, 'content-length', `${sizeBytes}`]);
+  response.writeHead(status, ['content-type', FRAME_TYPE, 'content-length', `${frame.sizeBytes}`]);
   response.cork();
-  for (const part of parts) response.write(part);
+  for (const part of frame.parts) response.write(part);
   response.end();
 }
 
 function sendFailure(reply: FastifyReply, status: number, failure: Failure): void {
-  send(reply, status, encodeFrame(failure));
+  send(reply, { status, frame: encodeFrame(failure) });
 }

@@ -41,8 +41,7 @@ export class SocketChannel implements Channel<object> {
   send(message: object, payload = NO_PAYLOAD): void {
     const socket = this.#socket;
     if (this.#isClosed) return;
-    // The reused buffer is free only if no write is pending, since a socket keeps a buffer until the kernel has it
-    // all.
+    // The reused buffer is free only if no write is pending, since a socket holds it until the kernel has it all.
     const reused = socket?.writableLength === 0 ? this.#reused : undefined;
     const bytes = encodeChannelMessage(message, payload, reused);
     if (socket) socket.write(bytes);

@@ -1,4 +1,4 @@
-import type { ActiveLease, Lease, LeaseRequest } from '@highwater/metadata';
+import type { ActiveLease, Lease } from '@highwater/metadata';
 import { checkIncarnation, PeerWatch, type Route, type WatchRequest } from '@highwater/rpc';
 import { sleep } from '@highwater/runtime';
 import type { Environment } from '../environment.ts';
@@ -18,7 +18,6 @@ export class Election {
   readonly #environment: Environment;
   readonly #leaseName: string;
   readonly #ttlMs: number;
-  #address = '';
   #keeper: LeaseKeeper | undefined;
   #lease: Lease | undefined;
   #activePeer: PeerWatch<{ readonly sequence: number }> | undefined;
@@ -48,9 +47,14 @@ export class Election {
 
   /** Starts to compete for the lease. `address` is where other services can call this one. */
   stand(address: string): void {
-    this.#address = address;
-    this.#keeper = new LeaseKeeper(this.#environment, this.#ttlMs, {
-      nextRequest: () => this.#leaseRequest(),
+    const ttlMs = this.#ttlMs;
+    const value = JSON.stringify({ address } satisfies ActiveLease);
+    const request = { name: this.#leaseName, holder: this.id, value, ttlMs };
+    this.#keeper = new LeaseKeeper(this.#environment, ttlMs, {
+      nextRequest: () => {
+        const active = this.#activePeer;
+        return active?.isSuspected(ttlMs) ? { ...request, replaces: active.peer.incarnation } : request;
+      },
     });
   }
 
@@ -72,18 +76,5 @@ export class Election {
   async withdraw(): Promise<void> {
     this.#activePeer?.stop();
     await this.#keeper?.release();
-  }
-
-  #leaseRequest(): LeaseRequest {
-    const value: ActiveLease = { address: this.#address };
-    const request = {
-      name: this.#leaseName,
-      holder: this.id,
-      value: JSON.stringify(value),
-      ttlMs: this.#ttlMs,
-    };
-    return this.#activePeer?.isSuspected(this.#ttlMs)
-      ? { ...request, replaces: this.#activePeer.peer.incarnation }
-      : request;
   }
 }

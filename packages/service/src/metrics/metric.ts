@@ -28,17 +28,6 @@ export interface Health {
   whyNotInSync?(): string | undefined;
 }
 
-/**
- * The registry of a service's metrics and health checks. Its parts keep plain numbers, which are read at a scrape.
- */
-export interface Metrics {
-  readonly health: Health;
-  add(collector: Collector): void;
-  setHealth(health: Health): void;
-  /** Resolves to text in the format that `METRICS_CONTENT_TYPE` names. */
-  scrape(isTopicShown?: (topic: string) => boolean): Promise<string>;
-}
-
 export const METRICS_CONTENT_TYPE = 'text/plain; version=0.0.4; charset=utf-8';
 
 type Values = number | boolean | readonly Sample[];

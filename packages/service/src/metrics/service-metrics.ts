@@ -1,19 +1,17 @@
-import { type Collector, gauge, type Health, type Metric, type Metrics } from './metric.ts';
+import { type Collector, gauge, type Health, type Metric } from './metric.ts';
 
-/** One service's metrics and health checks. */
-export class ServiceMetrics implements Metrics {
+/** The registry of a service's metrics and health checks. Its parts keep plain numbers, which are read at a scrape. */
+export class ServiceMetrics {
   health: Health = { whyNotReady: () => 'The service is starting.' };
-  readonly #collectors: Collector[];
+  readonly #collectors: Collector[] = [];
   #scraping: Promise<{ metrics: Metric[]; text: string }> | undefined;
 
   constructor(role: string) {
-    this.#collectors = [
-      () => [
-        gauge('highwater_ready', 'Whether /health/ready succeeds.', [
-          { labels: { role }, value: Number(this.health.whyNotReady() === undefined) },
-        ]),
-      ],
-    ];
+    this.add(() => [
+      gauge('highwater_ready', 'Whether /health/ready succeeds.', [
+        { labels: { role }, value: Number(this.health.whyNotReady() === undefined) },
+      ]),
+    ]);
   }
 
   add(collector: Collector): void {
@@ -24,7 +22,10 @@ export class ServiceMetrics implements Metrics {
     this.health = health;
   }
 
-  /** Callers that overlap share one scrape, so that many of them cost no more than one. */
+  /**
+   * Resolves to text in the format that `METRICS_CONTENT_TYPE` names. Callers that overlap share one scrape, so that
+   * many of them cost no more than one.
+   */
   async scrape(isTopicShown?: (topic: string) => boolean): Promise<string> {
     this.#scraping ??= this.#scrape().finally(() => {
       this.#scraping = undefined;

@@ -1,6 +1,6 @@
-// The types and modifiers with which the files in ../apis declare their fields. Kafka's JSON schema entry `{
-// "type": "string", "versions": "3+", "nullableVersions": "3+", "default": "null" }` is written here as
-// `string.since(3).nullable().or(null)`.
+// The types and modifiers with which the files in ../apis declare their fields. This entry of Kafka's JSON schemas:
+//   { "type": "string", "versions": "3+", "nullableVersions": "3+", "default": "null" }
+// is written here as `string.since(3).nullable().or(null)`.
 
 export type Primitive =
   'bool' | 'int8' | 'int16' | 'int32' | 'int64' | 'uuid' | 'string' | 'bytes' | 'records';
