@@ -4,6 +4,7 @@ import { COMMAND_PATH } from '@highwater/supervisor';
 import { type Cluster, startCluster } from '@highwater/testing';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { eventually, freePort, highwater, launch } from '../support/commands.ts';
+import { toolsFor } from '../support/tools.ts';
 import { writeValues } from '../support/values.ts';
 
 let cluster: Cluster;
@@ -163,4 +164,12 @@ describe('dump-log', () => {
     const piped = launch('bash', ['-o', 'pipefail', '-c', '"$@" | head -n 1', 'bash', ...command]);
     expect(await piped.ended).toEqual({ code: 0, stdout: expect.stringMatching(/^.+\n$/), stderr: '' });
   });
+});
+
+test('acls warns that no ACL is enforced, even if nobody reads its output', async () => {
+  const { inShell } = toolsFor(() => cluster.bootstrap);
+  for (const flags of ['--add --allow-principal User:shop --producer --topic orders', '--list']) {
+    const { code, stderr } = await inShell('"$@" | true', `acls ${flags}`).ended;
+    expect({ code, stderr }).toEqual({ code: 0, stderr: expect.stringContaining('enforces no ACL') });
+  }
 });

@@ -6,24 +6,27 @@ import { warnIfOpen } from '../users/run.ts';
 import type { AclsOptions, Action } from './options.ts';
 import { aclsOf, resourcesOf } from './select.ts';
 
+// These actions print by themselves. A generator would stop when the reader closed the pipe, with ACLs left to remove
+// or the warning not given.
 export const ACTIONS: Record<Action, AdminTask<AclsOptions>> = {
-  async *list(admin, options) {
+  async list(admin, options) {
     const resources = resourcesOf(options);
     const acls = (await admin.listAcls()).filter(
       (acl) =>
         (options.principal?.includes(acl.principal) ?? true) &&
         (resources.length === 0 || resources.some((resource) => matchesAcl(resource, acl))),
     );
-    yield* options.json ? [JSON.stringify({ acls })] : linesOf('Current', acls);
+    await printLines(options.json ? [JSON.stringify({ acls })] : linesOf('Current', acls));
     await warnIfOpen(admin);
+    return [];
   },
 
-  async *add(admin, options) {
-    yield* linesOf('Added', await admin.createAcls(aclsOf(options) as Acl[]));
+  async add(admin, options) {
+    await printLines(linesOf('Added', await admin.createAcls(aclsOf(options) as Acl[])));
     await warnIfOpen(admin);
+    return [];
   },
 
-  // This action prints by itself, since a generator would stop removing when the reader closed the pipe.
   async remove(admin, options) {
     let count = 0;
     for (const filter of aclsOf(options)) {
