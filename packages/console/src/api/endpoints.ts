@@ -20,9 +20,6 @@ import type {
 import type { Read } from '../records/record.ts';
 import { path, request } from './request.ts';
 
-/** The topic whose one partition holds the coordinator's state. */
-export const INTERNAL_TOPIC = '__coordinator';
-
 export const describeCluster = (signal: AbortSignal): Promise<ClusterDescription> =>
   request(path('cluster'), { signal });
 
@@ -46,16 +43,16 @@ export const describeTopic = (topic: string, signal: AbortSignal): Promise<Topic
   request(path('topics', topic), { signal });
 
 export const createTopic = (topic: NewTopicBody): Promise<TopicDescription> =>
-  request(path('topics'), { method: 'POST', body: JSON.stringify(topic) });
+  request(path('topics'), { method: 'POST', body: topic });
 
 export const alterTopic = (topic: string, change: TopicChangeBody): Promise<TopicDescription> =>
-  request(path('topics', topic), { method: 'PATCH', body: JSON.stringify(change) });
+  request(path('topics', topic), { method: 'PATCH', body: change });
 
 export const previewTopicChange = (
   topic: string,
   config: TopicChangeBody['config'],
 ): Promise<TopicChangePreview> =>
-  request(path('topics', topic), { method: 'PATCH', body: JSON.stringify({ config, dryRun: true }) });
+  request(path('topics', topic), { method: 'PATCH', body: { config, dryRun: true } });
 
 export const deleteTopic = (topic: string): Promise<void> =>
   request(path('topics', topic), { method: 'DELETE' });
@@ -65,10 +62,7 @@ export const electLeader = (
   partition: number,
   election: ElectionRequest,
 ): Promise<ElectionResult> =>
-  request(path('topics', topic, 'partitions', partition, 'election'), {
-    method: 'POST',
-    body: JSON.stringify(election),
-  });
+  request(path('topics', topic, 'partitions', partition, 'election'), { method: 'POST', body: election });
 
 /** Takes the record as JSON text, since parsing it would round its numbers. */
 export const writeRecord = (
@@ -87,7 +81,7 @@ export const deleteGroup = (group: string): Promise<void> =>
   request(path('groups', group), { method: 'DELETE' });
 
 export const resetOffsets = (group: string, reset: ResetBody): Promise<ResetReply> =>
-  request(path('groups', group, 'offsets'), { method: 'PUT', body: JSON.stringify(reset) });
+  request(path('groups', group, 'offsets'), { method: 'PUT', body: reset });
 
 /** Makes a function that reads the topic's partitions. Its reads fail if the topic is deleted and created again. */
 export const readerOf =

@@ -16,8 +16,8 @@ export const login = new Cell<{ session?: Session; notice?: string }>({});
 export interface Call {
   readonly method?: 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   readonly query?: Readonly<Record<string, string | number>>;
-  /** The body is JSON text. */
-  readonly body?: string;
+  /** An object is turned into JSON, and a string is JSON already. */
+  readonly body?: object | string;
   readonly signal?: AbortSignal | undefined;
   /** This header replaces the session's. */
   readonly authorization?: string | undefined;
@@ -37,7 +37,7 @@ export async function open(url: string, call: Call): Promise<Response> {
   const query = new URLSearchParams(call.query as Record<string, string>);
   const response = await fetch(query.size > 0 ? `${url}?${query}` : url, {
     method,
-    body,
+    body: typeof body === 'object' ? JSON.stringify(body) : body,
     signal,
     headers: { ...(authorization && { authorization }), ...(body && { 'content-type': 'application/json' }) },
     // If credentials were included, a 401 would open the browser's own login dialog, which keeps the password.

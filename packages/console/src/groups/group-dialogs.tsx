@@ -4,21 +4,15 @@ import { useState } from 'preact/hooks';
 import { deleteGroup, resetOffsets } from '../api/endpoints.ts';
 import { count, plural } from '../format.ts';
 import { navigate } from '../state/route.ts';
-import { Card, Choice } from '../ui/basics.tsx';
+import { Choice } from '../ui/basics.tsx';
 import { type Closable, FormDialog } from '../ui/dialog.tsx';
 import { Field, type Fields, timeIn, wholeNumberIn } from '../ui/form.tsx';
 import { Notice } from '../ui/states.tsx';
-import { PagedTable } from '../ui/table.tsx';
-import { toast } from '../ui/toast.tsx';
+import { TableCard } from '../ui/table.tsx';
 
 type Props = Closable & { group: GroupDescription };
 
-const TARGETS = [
-  { value: 'earliest', label: 'Oldest' },
-  { value: 'latest', label: 'Newest' },
-  { value: 'offset', label: 'Offset' },
-  { value: 'time', label: 'Time' },
-] as const;
+const TARGETS = { earliest: 'Oldest', latest: 'Newest', offset: 'Offset', time: 'Time' };
 
 function MembersNotice({ group: { memberCount } }: { group: GroupDescription }): VNode | null {
   if (memberCount === 0) return null;
@@ -28,10 +22,10 @@ function MembersNotice({ group: { memberCount } }: { group: GroupDescription }):
 }
 
 export function DeleteGroup({ group, onClose }: Props): VNode {
-  async function remove(): Promise<void> {
+  async function remove(): Promise<string> {
     await deleteGroup(group.name);
-    toast(`Deleted ${group.name}.`);
     navigate('groups');
+    return `Deleted ${group.name}.`;
   }
   return (
     <FormDialog
@@ -53,23 +47,22 @@ export function DeleteGroup({ group, onClose }: Props): VNode {
 
 /** Resets a group's offsets in two steps: a dry run, and then the same request for real. */
 export function ResetOffsets({ group, onChange, onClose }: Props & { onChange(): void }): VNode {
-  const [target, setTarget] = useState<(typeof TARGETS)[number]['value']>('earliest');
+  const [target, setTarget] = useState<keyof typeof TARGETS>('earliest');
   const [plan, setPlan] = useState<{ reset: ResetBody; offsets: PartitionOffset[] }>();
 
   function positionIn(fields: Fields): ResetBody['to'] {
     if (target === 'offset') return wholeNumberIn(fields.offset, 'The offset') ?? 0;
     return target === 'time' ? { timestamp: timeIn(fields.time) } : target;
   }
-  async function submit(fields: Fields): Promise<'stay' | undefined> {
+  async function submit(fields: Fields): Promise<string | undefined> {
     if (!plan) {
       const reset = { topic: fields.topic?.trim() ?? '', to: positionIn(fields), dryRun: true };
       setPlan({ reset, ...(await resetOffsets(group.name, reset)) });
-      return 'stay';
+      return undefined;
     }
     const { offsets } = await resetOffsets(group.name, { ...plan.reset, dryRun: false });
-    toast(`Reset the offsets of ${plural(offsets.length, 'partition')}.`);
     onChange();
-    return undefined;
+    return `Reset the offsets of ${plural(offsets.length, 'partition')}.`;
   }
 
   // The key makes the second step a new dialog, which takes the focus.
@@ -89,17 +82,17 @@ export function ResetOffsets({ group, onChange, onClose }: Props & { onChange():
       ) : (
         <>
           <Field label="Topic">
-            {(ids) => <input {...ids} name="topic" defaultValue={group.offsets[0]?.topic} required />}
+            <input name="topic" defaultValue={group.offsets[0]?.topic} required />
           </Field>
           <Choice label="Move to" value={target} options={TARGETS} onChange={setTarget} />
           {target === 'offset' && (
             <Field label="Offset" hint="For every partition, kept within its log.">
-              {(ids) => <input {...ids} name="offset" inputMode="numeric" required />}
+              <input name="offset" inputMode="numeric" required />
             </Field>
           )}
           {target === 'time' && (
             <Field label="Local time">
-              {(ids) => <input {...ids} name="time" type="datetime-local" step="1" required />}
+              <input name="time" type="datetime-local" step="1" required />
             </Field>
           )}
         </>
@@ -114,18 +107,16 @@ function Plan({ group, offsets }: { group: GroupDescription; offsets: readonly P
   return (
     <>
       <p>Nothing has changed yet. Moving back repeats records, and moving on skips them.</p>
-      <Card>
-        <PagedTable
-          label="New offsets"
-          rows={offsets}
-          keyOf={({ partition }) => partition}
-          columns={[
-            { title: 'Partition', class: 'grow', cell: ({ topic, partition }) => `${topic} ${partition}` },
-            { title: 'Now', class: 'number', cell: (row) => count(committed(row)) },
-            { title: 'After', class: 'number', cell: ({ offset }) => <strong>{count(offset)}</strong> },
-          ]}
-        />
-      </Card>
+      <TableCard
+        label="New offsets"
+        rows={offsets}
+        keyOf={({ partition }) => partition}
+        columns={[
+          { title: 'Partition', class: 'grow', cell: ({ topic, partition }) => `${topic} ${partition}` },
+          { title: 'Now', class: 'number', cell: (row) => count(committed(row)) },
+          { title: 'After', class: 'number', cell: ({ offset }) => <strong>{count(offset)}</strong> },
+        ]}
+      />
     </>
   );
 }

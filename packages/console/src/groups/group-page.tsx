@@ -6,10 +6,10 @@ import { count, joinFacts, plural, short, UNKNOWN } from '../format.ts';
 import { useCluster } from '../shell/cluster.tsx';
 import { usePolled } from '../state/polled.ts';
 import { href } from '../state/route.ts';
-import { Button, Card, Meter, Page } from '../ui/basics.tsx';
+import { Button, Meter, Page } from '../ui/basics.tsx';
 import { Chart } from '../ui/chart.tsx';
 import { Empty, Loaded, Missing, Notice } from '../ui/states.tsx';
-import { PagedTable } from '../ui/table.tsx';
+import { TableCard } from '../ui/table.tsx';
 import { DeleteGroup, ResetOffsets } from './group-dialogs.tsx';
 import { describeLag } from './lag-log.ts';
 import { CoordinatorNotice, GROUP_STATUS, PROTOCOL_NAMES } from './status.tsx';
@@ -97,25 +97,22 @@ function UnknownLagNotice({ group }: { group: GroupDescription }): VNode | null 
 
 function Members({ group }: { group: GroupDescription }): VNode {
   return (
-    <Card title="Members">
-      {group.members.length === 0 ? (
+    <TableCard
+      title="Members"
+      rows={group.members}
+      keyOf={({ name }) => name}
+      columns={[
+        { title: 'Member', class: 'wrap', cell: ({ name }) => name },
+        { title: 'Client', class: 'wrap optional', cell: ({ clientId }) => clientId || UNKNOWN },
+        { title: 'Host', class: 'mono optional', cell: ({ host }) => host },
+        { title: 'Partitions', class: 'wrap', cell: assignmentOf },
+      ]}
+      empty={
         <Empty icon="groups" title="Nobody is reading">
           The group keeps its offsets for when somebody does.
         </Empty>
-      ) : (
-        <PagedTable
-          label="Members"
-          rows={group.members}
-          keyOf={({ name }) => name}
-          columns={[
-            { title: 'Member', class: 'wrap', cell: ({ name }) => name },
-            { title: 'Client', class: 'wrap optional', cell: ({ clientId }) => clientId || UNKNOWN },
-            { title: 'Host', class: 'mono optional', cell: ({ host }) => host },
-            { title: 'Partitions', class: 'wrap', cell: assignmentOf },
-          ]}
-        />
-      )}
-    </Card>
+      }
+    />
   );
 }
 
@@ -131,37 +128,32 @@ function assignmentOf({ assignment }: MemberDescription): string {
 function Offsets({ group: { offsets } }: { group: GroupDescription }): VNode {
   const highest = offsets.reduce((most, { lag }) => Math.max(most, lag ?? 0), 1);
   return (
-    <Card title="Offsets">
-      {offsets.length === 0 ? (
-        <Empty title="No offsets">The group has none in any topic that you may see.</Empty>
-      ) : (
-        <PagedTable
-          label="Offsets"
-          rows={offsets}
-          keyOf={({ topic, partition }) => `${topic}:${partition}`}
-          columns={[
-            {
-              title: 'Topic',
-              class: 'grow',
-              cell: ({ topic }) => <a href={href('topics', topic)}>{topic}</a>,
-            },
-            { title: 'Partition', class: 'number', cell: ({ partition }) => partition },
-            { title: 'Member', class: 'clip optional', cell: ({ member }) => member ?? UNKNOWN },
-            { title: 'Committed', class: 'number optional', cell: ({ offset }) => count(offset) },
-            { title: 'HW', class: 'number optional', cell: ({ highWatermark }) => count(highWatermark) },
-            {
-              title: 'Lag',
-              class: 'number',
-              cell: ({ lag }) => <strong>{lag === null ? 'Unknown' : count(lag)}</strong>,
-            },
-            {
-              title: 'Lag, against the highest',
-              class: 'actions optional',
-              cell: ({ lag }) => <Meter part={lag} whole={highest} />,
-            },
-          ]}
-        />
-      )}
-    </Card>
+    <TableCard
+      title="Offsets"
+      rows={offsets}
+      keyOf={({ topic, partition }) => `${topic}:${partition}`}
+      columns={[
+        {
+          title: 'Topic',
+          class: 'grow',
+          cell: ({ topic }) => <a href={href('topics', topic)}>{topic}</a>,
+        },
+        { title: 'Partition', class: 'number', cell: ({ partition }) => partition },
+        { title: 'Member', class: 'clip optional', cell: ({ member }) => member ?? UNKNOWN },
+        { title: 'Committed', class: 'number optional', cell: ({ offset }) => count(offset) },
+        { title: 'HW', class: 'number optional', cell: ({ highWatermark }) => count(highWatermark) },
+        {
+          title: 'Lag',
+          class: 'number',
+          cell: ({ lag }) => <strong>{lag === null ? 'Unknown' : count(lag)}</strong>,
+        },
+        {
+          title: 'Lag, against the highest',
+          class: 'actions optional',
+          cell: ({ lag }) => <Meter part={lag} whole={highest} />,
+        },
+      ]}
+      empty={<Empty title="No offsets">The group has none in any topic that you may see.</Empty>}
+    />
   );
 }

@@ -1,4 +1,4 @@
-import type { PartitionDescription, TopicSummary } from '@highwater/protocol/http';
+import type { PartitionDescription, ReplicaDescription, TopicSummary } from '@highwater/protocol/http';
 import { brokerNames, count, sum } from '../format.ts';
 import type { Status } from '../ui/basics.tsx';
 
@@ -21,10 +21,7 @@ export function troubleOf(partition: PartitionDescription): Trouble | undefined 
   return laggingReplicasOf(partition).length > 0 ? 'underReplicated' : undefined;
 }
 
-function laggingReplicasOf({
-  replicaStates,
-  move,
-}: PartitionDescription): PartitionDescription['replicaStates'] {
+function laggingReplicasOf({ replicaStates, move }: PartitionDescription): ReplicaDescription[] {
   return replicaStates.filter(({ broker, inSync }) => !inSync && !move?.adding.includes(broker));
 }
 

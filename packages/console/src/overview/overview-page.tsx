@@ -1,13 +1,12 @@
 import type { ClusterDescription, TopicSummary } from '@highwater/protocol/http';
 import type { VNode } from 'preact';
-import { INTERNAL_TOPIC } from '../api/endpoints.ts';
 import { count, plural, sum } from '../format.ts';
-import { useCluster } from '../shell/cluster.tsx';
+import { COORDINATOR_TOPIC, useCluster } from '../shell/cluster.tsx';
 import { href } from '../state/route.ts';
 import { flowColumns, TrafficCharts } from '../traffic/charts.tsx';
-import { Card, Page, Stat } from '../ui/basics.tsx';
+import { Page, Stat } from '../ui/basics.tsx';
 import { Loaded } from '../ui/states.tsx';
-import { Table } from '../ui/table.tsx';
+import { TableCard } from '../ui/table.tsx';
 import { Brokers } from './brokers.tsx';
 import { Moves } from './moves.tsx';
 import { Verdict } from './verdict.tsx';
@@ -66,7 +65,7 @@ function Services({ cluster, topics }: { cluster: ClusterDescription; topics?: T
       </Stat>
       <Stat label="Coordinator" {...stateOf(coordinator)}>
         {internal && (
-          <a href={href('topics', INTERNAL_TOPIC)} title={coordinator?.id}>
+          <a href={href('topics', COORDINATOR_TOPIC)} title={coordinator?.id}>
             {internal.isr.length} of {plural(internal.replicas.length, 'replica')} in sync
           </a>
         )}
@@ -82,16 +81,14 @@ function BusiestTopics(): VNode | null {
   const { now } = useCluster().traffic;
   if (!now || now.topics.size === 0) return null;
   return (
-    <Card title="Busiest topics">
-      <Table
-        label="Busiest topics"
-        rows={[...now.topics.keys()].slice(0, BUSIEST_SHOWN)}
-        keyOf={(topic) => topic}
-        columns={[
-          { title: 'Topic', class: 'grow', cell: (topic) => <a href={href('topics', topic)}>{topic}</a> },
-          ...flowColumns((topic: string) => now.topics.get(topic), ''),
-        ]}
-      />
-    </Card>
+    <TableCard
+      title="Busiest topics"
+      rows={[...now.topics.keys()].slice(0, BUSIEST_SHOWN)}
+      keyOf={(topic) => topic}
+      columns={[
+        { title: 'Topic', class: 'grow', cell: (topic) => <a href={href('topics', topic)}>{topic}</a> },
+        ...flowColumns((topic: string) => now.topics.get(topic), ''),
+      ]}
+    />
   );
 }

@@ -33,7 +33,7 @@ export function Verdict(): VNode {
         <Icon name={health.tone ?? 'overview'} />
         <div>
           <h2>{title}</h2>
-          <p>{text}</p>
+          <p class="muted">{text}</p>
         </div>
       </header>
       {health.kind === 'troubled' &&

@@ -7,15 +7,16 @@ import { usePolled } from '../state/polled.ts';
 import { Button, Card, Choice, Facts } from '../ui/basics.tsx';
 import { type Closable, Dialog } from '../ui/dialog.tsx';
 import { Empty, Loaded } from '../ui/states.tsx';
-import { PagedTable } from '../ui/table.tsx';
+import { TableCard } from '../ui/table.tsx';
 import { indent, jsonFault } from './json-text.ts';
-import type { Preview, TextFormat, TextRecord } from './record.ts';
-import { Bytes } from './record-table.tsx';
+import type { Preview, TextRecord } from './record.ts';
+import { Bytes, type BytesProps } from './record-table.tsx';
 
 /** A longer text is shown a part at a time. */
 const PART_LENGTH = 50_000;
 /** Longer JSON is not coloured, because each coloured token is an element. */
 const MAX_COLOURED_TOKENS = 2000;
+const LAYOUTS = { indented: 'Indented', exact: 'Exact' };
 
 export function RecordDetail({
   topic,
@@ -29,13 +30,7 @@ export function RecordDetail({
   return (
     <Dialog drawer title={`Offset ${count(offset)} of partition ${partition}`} onClose={onClose}>
       <div class="dialog-body">
-        <Facts
-          facts={[
-            ['Topic', topic.name],
-            ['Local time', dateTime(timestamp)],
-            ['Timestamp', timestamp],
-          ]}
-        />
+        <Facts facts={{ Topic: topic.name, 'Local time': dateTime(timestamp), Timestamp: timestamp }} />
         <Loaded from={reply} what="this record">
           {({ records: [record] }) =>
             record ? (
@@ -56,25 +51,23 @@ function Parts({ record, fileName }: { record: TextRecord; fileName: string }): 
     <>
       <Content title="Key" text={key} format={keyFormat} none="It has no key." fileName={`${fileName}.key`} />
       {headers.length > 0 && (
-        <Card title="Headers">
-          <PagedTable
-            label="Headers"
-            rows={[...headers.entries()]}
-            keyOf={([index]) => index}
-            columns={[
-              {
-                title: 'Name',
-                class: 'mono wrap',
-                cell: ([, one]) => <Bytes text={one.key} format={one.keyFormat} />,
-              },
-              {
-                title: 'Value',
-                class: 'mono wrap',
-                cell: ([, one]) => <Bytes text={one.value} format={one.valueFormat} none="null" />,
-              },
-            ]}
-          />
-        </Card>
+        <TableCard
+          title="Headers"
+          rows={[...headers.entries()]}
+          keyOf={([index]) => index}
+          columns={[
+            {
+              title: 'Name',
+              class: 'mono wrap',
+              cell: ([, one]) => <Bytes text={one.key} format={one.keyFormat} />,
+            },
+            {
+              title: 'Value',
+              class: 'mono wrap',
+              cell: ([, one]) => <Bytes text={one.value} format={one.valueFormat} none="null" />,
+            },
+          ]}
+        />
       )}
       <Content
         title="Value"
@@ -87,17 +80,13 @@ function Parts({ record, fileName }: { record: TextRecord; fileName: string }): 
   );
 }
 
-interface ContentProps {
+interface ContentProps extends BytesProps {
   title: string;
-  text: string | null;
-  format: TextFormat | undefined;
-  /** The text to show for null. */
-  none: string;
   fileName: string;
 }
 
 function Content({ title, text, format, none, fileName }: ContentProps): VNode {
-  const [layout, setLayout] = useState<'indented' | 'exact'>('indented');
+  const [layout, setLayout] = useState<keyof typeof LAYOUTS>('indented');
   const [parts, setParts] = useState(1);
   const { blob, tokens, indented } = useMemo(() => {
     const source = text ?? '';
@@ -125,17 +114,7 @@ function Content({ title, text, format, none, fileName }: ContentProps): VNode {
         {bytes(blob.size)}
         {format === 'base64' && ', binary, shown as base64'}
       </span>
-      {indented && (
-        <Choice
-          label="Layout"
-          value={layout}
-          onChange={setLayout}
-          options={[
-            { value: 'indented', label: 'Indented' },
-            { value: 'exact', label: 'Exact' },
-          ]}
-        />
-      )}
+      {indented && <Choice label="Layout" value={layout} onChange={setLayout} options={LAYOUTS} />}
       <Button kind="quiet" onClick={() => download(blob, fileName)}>
         Download
       </Button>

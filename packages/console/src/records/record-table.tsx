@@ -3,16 +3,15 @@ import { count, dateTime } from '../format.ts';
 import { type Column, Table } from '../ui/table.tsx';
 import type { Preview, TextFormat } from './record.ts';
 
-/** A key or a value, with a tag where the text alone would mislead. */
-export function Bytes({
-  text,
-  format,
-  none,
-}: {
+export interface BytesProps {
   text: string | null;
-  format?: TextFormat;
+  format: TextFormat | undefined;
+  /** The text to show for null. */
   none?: string;
-}): VNode {
+}
+
+/** A key or a value, with a tag where the text alone would mislead. */
+export function Bytes({ text, format, none }: BytesProps): VNode {
   const tag = text === null ? none : text === '' ? 'empty' : format === 'base64' && 'base64';
   return (
     <>

@@ -5,15 +5,7 @@ import { Button, Choice } from '../ui/basics.tsx';
 import { timeIn, useSubmission, wholeNumberIn } from '../ui/form.tsx';
 import type { Position } from './cursor.ts';
 
-const MODES = [
-  { value: 'tail', label: 'Tail' },
-  { value: 'latest', label: 'Newest' },
-  { value: 'earliest', label: 'Oldest' },
-  { value: 'offset', label: 'Offset' },
-  { value: 'time', label: 'Time' },
-] as const;
-
-type Mode = (typeof MODES)[number]['value'];
+const MODES = { tail: 'Tail', latest: 'Newest', earliest: 'Oldest', offset: 'Offset', time: 'Time' };
 
 export interface Seek {
   /** Undefined stands for every partition. */
@@ -35,7 +27,7 @@ export function SeekForm({
   onSeek(seek: Seek): void;
 }): VNode {
   const form = useRef<HTMLFormElement>(null);
-  const [chosen, choose] = useState<{ mode: Mode }>();
+  const [chosen, choose] = useState<{ mode: keyof typeof MODES }>();
   const mode = chosen?.mode ?? 'tail';
   const { failure, onSubmit } = useSubmission((fields) => {
     const partition = partitionIn(fields.partition, partitionCount);
@@ -54,12 +46,7 @@ export function SeekForm({
   return (
     <>
       <form class="card-head seek" ref={form} onSubmit={onSubmit} autocomplete="off">
-        <Choice
-          label="Start from"
-          value={mode}
-          options={MODES}
-          onChange={(value) => choose({ mode: value })}
-        />
+        <Choice label="Start from" value={mode} options={MODES} onChange={(mode) => choose({ mode })} />
         <div class="row">
           <label class="row">
             <span class="muted">Partition</span>

@@ -7,22 +7,22 @@ import type { TopicProps } from '../topics/topic-page.tsx';
 import { Choice } from '../ui/basics.tsx';
 import { type Closable, FormDialog } from '../ui/dialog.tsx';
 import { Field, type Fields, pairsIn } from '../ui/form.tsx';
-import { toast } from '../ui/toast.tsx';
 import { jsonFault } from './json-text.ts';
 import { partitionIn } from './seek-form.tsx';
 
-const FORMATS = [
-  { value: 'json', label: 'JSON', hint: 'Stored as you type it, so 1.0 and long numbers survive.' },
-  { value: 'text', label: 'Text', hint: 'Stored as UTF-8.' },
-  { value: 'base64', label: 'Base64', hint: 'The decoded bytes are stored.' },
-  { value: 'tombstone', label: 'Tombstone', hint: 'No value. In a compacted topic, it deletes its key.' },
-] as const;
+const FORMATS = { json: 'JSON', text: 'Text', base64: 'Base64', tombstone: 'Tombstone' };
+type Format = keyof typeof FORMATS;
 
-type Format = (typeof FORMATS)[number]['value'];
+const HINTS: Record<Format, string> = {
+  json: 'Stored as you type it, so 1.0 and long numbers survive.',
+  text: 'Stored as UTF-8.',
+  base64: 'The decoded bytes are stored.',
+  tombstone: 'No value. In a compacted topic, it deletes its key.',
+};
 
 export function WriteRecord({ topic, onChange, onClose }: TopicProps & Closable): VNode {
   const [format, setFormat] = useState<Format>('json');
-  async function write(fields: Fields): Promise<void> {
+  async function write(fields: Fields): Promise<string> {
     const others = JSON.stringify({
       key: fields.key || null,
       partition: partitionIn(fields.partition, topic.partitions.length),
@@ -31,23 +31,25 @@ export function WriteRecord({ topic, onChange, onClose }: TopicProps & Closable)
     });
     const record = `{"value":${valueAsJson(fields.value ?? '', format)},${others.slice(1)}`;
     const [{ partition, offset }] = (await writeRecord(topic.name, record)).offsets;
-    toast(`Written at offset ${count(offset)} of partition ${partition}.`);
     onChange();
+    return `Written at offset ${count(offset)} of partition ${partition}.`;
   }
   return (
     <FormDialog title={`Write a record to ${topic.name}`} action="Write" onSubmit={write} onClose={onClose}>
       <div class="fields">
-        <Field label="Key">{(ids) => <input {...ids} name="key" class="mono" placeholder="None" />}</Field>
+        <Field label="Key">
+          <input name="key" class="mono" placeholder="None" />
+        </Field>
         <Field label="Partition">
-          {(ids) => <input {...ids} name="partition" inputMode="numeric" placeholder="Chosen by the key" />}
+          <input name="partition" inputMode="numeric" placeholder="Chosen by the key" />
         </Field>
       </div>
       <Choice label="Format" value={format} options={FORMATS} onChange={setFormat} />
-      <Field label="Value" hint={FORMATS.find(({ value }) => value === format)?.hint}>
-        {(ids) => <textarea {...ids} name="value" rows={7} disabled={format === 'tombstone'} />}
+      <Field label="Value" hint={HINTS[format]}>
+        <textarea name="value" rows={7} disabled={format === 'tombstone'} />
       </Field>
       <Field label="Headers" hint="Optional. One name=value a line.">
-        {(ids) => <textarea {...ids} name="headers" rows={2} />}
+        <textarea name="headers" rows={2} />
       </Field>
     </FormDialog>
   );

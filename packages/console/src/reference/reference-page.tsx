@@ -2,7 +2,7 @@ import { Fragment, type VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { login, request } from '../api/request.ts';
 import { usePolled } from '../state/polled.ts';
-import { Card, matches, Page, Search } from '../ui/basics.tsx';
+import { Card, matches, Page, Search, type Tone } from '../ui/basics.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Empty, Loaded } from '../ui/states.tsx';
 import {
@@ -18,6 +18,7 @@ import {
 } from './openapi.ts';
 
 const DOCUMENT = 'openapi.json';
+const METHOD_TONES: Readonly<Record<string, Tone>> = { GET: 'info', POST: 'good', DELETE: 'bad' };
 
 export function ReferencePage(): VNode {
   const openApi = usePolled((signal) => request<OpenApi>(DOCUMENT, { signal }), { everyMs: null });
@@ -59,7 +60,7 @@ function Entry({ operation }: { operation: Operation }): VNode {
     <details class="operation" onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary>
         <Icon name="right" />
-        <span class={`method method-${method.toLowerCase()}`}>{method}</span>
+        <span class={`method ${METHOD_TONES[method] ?? 'warn'}`}>{method}</span>
         <code>{path}</code>
         <span class="muted">{summary}</span>
       </summary>

@@ -6,13 +6,16 @@ import type {
 } from '@highwater/protocol/http';
 import { createContext, type VNode } from 'preact';
 import { useContext, useState } from 'preact/hooks';
-import { describeCluster, describeTopic, INTERNAL_TOPIC, listMoves, listTopics } from '../api/endpoints.ts';
+import { describeCluster, describeTopic, listMoves, listTopics } from '../api/endpoints.ts';
 import { LagLog } from '../groups/lag-log.ts';
 import { diagnose, type Finding } from '../health/diagnose.ts';
 import { countTroubles } from '../health/status.ts';
 import { type Polled, usePolled } from '../state/polled.ts';
 import { type Traffic, useTraffic } from '../traffic/use-traffic.ts';
 import type { Parent, Status } from '../ui/basics.tsx';
+
+/** The topic whose one partition holds the coordinator's state. */
+export const COORDINATOR_TOPIC = '__coordinator';
 
 /** The polled state of the cluster, which all pages share. It is dropped on signing out. */
 interface ClusterState {
@@ -35,7 +38,7 @@ export function useCluster(): ClusterState {
 export function ClusterProvider({ children }: Parent): VNode {
   const cluster = usePolled(describeCluster);
   const topics = usePolled(listTopics);
-  const internal = usePolled((signal) => describeTopic(INTERNAL_TOPIC, signal));
+  const internal = usePolled((signal) => describeTopic(COORDINATOR_TOPIC, signal));
   const moves = usePolled(listMoves);
   const traffic = useTraffic();
   const [lags] = useState(() => new LagLog());
@@ -43,7 +46,7 @@ export function ClusterProvider({ children }: Parent): VNode {
     cluster: cluster.data,
     topics: topics.data,
     moves: moves.data,
-    internal: internal.data && { name: INTERNAL_TOPIC, ...countTroubles(internal.data.partitions) },
+    internal: internal.data && { name: COORDINATOR_TOPIC, ...countTroubles(internal.data.partitions) },
   });
   const health = healthOf([cluster, topics], internal, findings);
   const state = { cluster, topics, internal, moves, traffic, lags, findings, health };

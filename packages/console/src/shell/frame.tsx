@@ -3,7 +3,6 @@ import { useEffect, useErrorBoundary, useRef } from 'preact/hooks';
 import { asApiError } from '../api/error.ts';
 import { signOut } from '../api/login.ts';
 import type { Session } from '../api/request.ts';
-import { capitalize } from '../format.ts';
 import { GroupPage } from '../groups/group-page.tsx';
 import { GroupsPage } from '../groups/groups-page.tsx';
 import { addressOf } from '../overview/brokers.tsx';
@@ -28,8 +27,6 @@ const SECTIONS = [
   { path: 'groups', label: 'Groups', icon: 'groups' },
   { path: 'api', label: 'API', icon: 'code' },
 ] as const;
-
-const THEME_OPTIONS = THEMES.map((value) => ({ value, icon: value, label: `${capitalize(value)} theme` }));
 
 export function Brand(): VNode {
   return (
@@ -75,7 +72,13 @@ export function Frame({ session }: { session: Session }): VNode {
               <Button kind="quiet" icon="exit" aria-label="Sign out" title="Sign out" onClick={signOut} />
             </div>
           )}
-          <Choice label="Theme" value={chosen} options={THEME_OPTIONS} onChange={chooseTheme} />
+          <Choice
+            label="Theme"
+            value={chosen}
+            options={THEMES}
+            iconOf={(name) => name}
+            onChange={chooseTheme}
+          />
         </div>
       </aside>
       <main ref={main} tabIndex={-1}>

@@ -22,19 +22,10 @@ export function LoginForm({ notice }: { notice: string | undefined }): VNode {
       </div>
       {failure ?? (notice && <Notice tone="info">{notice}</Notice>)}
       <Field label="User name">
-        {(ids) => (
-          <input
-            {...ids}
-            ref={first}
-            name="username"
-            autocomplete="username"
-            autocapitalize="none"
-            required
-          />
-        )}
+        <input ref={first} name="username" autocomplete="username" autocapitalize="none" required />
       </Field>
       <Field label="Password">
-        {(ids) => <input {...ids} name="password" type="password" autocomplete="current-password" required />}
+        <input name="password" type="password" autocomplete="current-password" required />
       </Field>
       {!isSecureContext && (
         <Notice tone="warn">

@@ -24,19 +24,18 @@ interface PollOptions {
   readonly everyMs?: number | null;
   /** Identifies what is being loaded. When the key changes, the old answer is dropped. */
   readonly key?: unknown;
-  readonly enabled?: boolean;
 }
 
 /** Calls `load` again and again while the tab is visible, one request at a time. */
 export function usePolled<Data>(
   load: (signal: AbortSignal) => Promise<Data>,
-  { everyMs = POLL_MS, key, enabled = true }: PollOptions = {},
+  { everyMs = POLL_MS, key }: PollOptions = {},
 ): Polled<Data> {
   const [state, setState] = useState<Outcome<Data> & { key: unknown }>({ key });
   const [round, setRound] = useState(0);
   const latest = useRef({ load, everyMs });
   latest.current = { load, everyMs };
-  const active = (useCell(visible) || everyMs === null) && enabled;
+  const active = useCell(visible) || everyMs === null;
 
   useEffect(() => {
     if (!active) return;

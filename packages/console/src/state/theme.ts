@@ -1,7 +1,7 @@
 import { Cell } from './cell.ts';
 
-export const THEMES = ['system', 'light', 'dark'] as const;
-export type Theme = (typeof THEMES)[number];
+export const THEMES = { system: 'System theme', light: 'Light theme', dark: 'Dark theme' };
+export type Theme = keyof typeof THEMES;
 
 const STORAGE_KEY = 'highwater.theme';
 
@@ -26,7 +26,8 @@ export function chooseTheme(chosen: Theme): void {
 
 function storedTheme(): Theme {
   try {
-    return THEMES.find((name) => name === localStorage.getItem(STORAGE_KEY)) ?? 'system';
+    const stored = localStorage.getItem(STORAGE_KEY) ?? '';
+    return Object.hasOwn(THEMES, stored) ? (stored as Theme) : 'system';
   } catch {
     return 'system';
   }

@@ -6,7 +6,6 @@ import { duration } from '../format.ts';
 import { type Closable, FormDialog } from '../ui/dialog.tsx';
 import { Field } from '../ui/form.tsx';
 import { Notice } from '../ui/states.tsx';
-import { toast } from '../ui/toast.tsx';
 import { inWords } from './config-table.tsx';
 import { RemovalPreview } from './removal-preview.tsx';
 import type { TopicProps } from './topic-page.tsx';
@@ -67,17 +66,17 @@ export function ChangeSetting({
   const risk = RISKS.get(key);
   const fromTo = (value: string | null): string => `${spell(key, entry.value ?? '')} to ${spell(key, value)}`;
 
-  async function apply(value: string | null): Promise<undefined> {
+  async function apply(value: string | null): Promise<string> {
     await alterTopic(topic.name, { config: { [key]: value } });
-    toast(value === null ? `${key} is reset.` : `${key} is now ${spell(key, value)}.`);
     onChange();
+    return value === null ? `${key} is reset.` : `${key} is now ${spell(key, value)}.`;
   }
-  async function check(): Promise<'stay' | undefined> {
+  async function check(): Promise<string | undefined> {
     const value = reset ? null : withoutUnit(key, text);
     const preview = await previewTopicChange(topic.name, { [key]: value });
     if (preview.total.maxRecords === 0 && !ALWAYS_PREVIEWED.has(key)) return apply(value);
     setPlan({ value, preview });
-    return 'stay';
+    return undefined;
   }
 
   const title = `Change a setting of ${topic.name}`;
@@ -113,15 +112,12 @@ export function ChangeSetting({
         label={key}
         hint={`From ${fromTo(reset ? null : whileTyping(key, text))}. ${unitsHint(key) ?? ''}`}
       >
-        {(ids) => (
-          <input
-            {...ids}
-            class="mono"
-            value={text}
-            disabled={reset}
-            onInput={(event) => setText(event.currentTarget.value)}
-          />
-        )}
+        <input
+          class="mono"
+          value={text}
+          disabled={reset}
+          onInput={(event) => setText(event.currentTarget.value)}
+        />
       </Field>
       {source === 'topic' && (
         <label class="row">

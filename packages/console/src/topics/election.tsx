@@ -5,7 +5,6 @@ import { brokerNames, count } from '../format.ts';
 import { usePolled } from '../state/polled.ts';
 import { type Closable, Dialog, FormDialog } from '../ui/dialog.tsx';
 import { Loading, Notice } from '../ui/states.tsx';
-import { toast } from '../ui/toast.tsx';
 import type { TopicProps } from './topic-page.tsx';
 
 type Props = TopicProps & Closable & { described: PartitionDescription };
@@ -26,10 +25,10 @@ export function Election({ topic: { name }, described, onChange, onClose }: Prop
     );
 
   const { leader, loss } = data;
-  async function elect(): Promise<void> {
+  async function elect(): Promise<string> {
     await electLeader(name, partition, { type, leader });
-    toast(`Broker ${leader} leads partition ${partition}.`);
     onChange();
+    return `Broker ${leader} leads partition ${partition}.`;
   }
   return (
     <FormDialog

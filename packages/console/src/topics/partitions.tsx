@@ -36,10 +36,7 @@ export function Partitions({ topic, onChange }: TopicProps): VNode {
           setShow(value);
           setSearch('');
         }}
-        options={[
-          { value: 'all', label: 'All' },
-          { value: 'unsettled', label: `Not in sync (${count(unsettled.length)})` },
-        ]}
+        options={{ all: 'All', unsettled: `Not in sync (${count(unsettled.length)})` }}
       />
     </>
   );

@@ -1,9 +1,8 @@
 import type { Removal, TopicChangePreview } from '@highwater/protocol/http';
 import type { VNode } from 'preact';
 import { bytes, count, plural } from '../format.ts';
-import { Card } from '../ui/basics.tsx';
 import { Notice } from '../ui/states.tsx';
-import { PagedTable } from '../ui/table.tsx';
+import { TableCard } from '../ui/table.tsx';
 
 function range(least: number, most: number | null, format: (amount: number) => string): string {
   if (most === null) return `at least ${format(least)}`;
@@ -38,26 +37,24 @@ export function RemovalPreview({ total, partitions }: TopicChangePreview): VNode
             {isPartlyRead &&
               ' The upper figure adds what would go within an hour or as the log grows, and what was too large to read.'}
           </Notice>
-          <Card>
-            <PagedTable
-              label="Records that would be removed"
-              rows={affected}
-              keyOf={({ partition }) => partition}
-              columns={[
-                {
-                  title: 'Partition',
-                  class: 'grow wrap',
-                  cell: ({ partition, unknown }) => (unknown ? `${partition}: ${unknown}` : partition),
-                },
-                {
-                  title: 'Records',
-                  class: 'number',
-                  cell: (row) => (row.unknown ? 'unknown' : recordsOf(row)),
-                },
-                { title: 'Size', class: 'number', cell: (row) => (row.unknown ? 'unknown' : bytesOf(row)) },
-              ]}
-            />
-          </Card>
+          <TableCard
+            label="Records that would be removed"
+            rows={affected}
+            keyOf={({ partition }) => partition}
+            columns={[
+              {
+                title: 'Partition',
+                class: 'grow wrap',
+                cell: ({ partition, unknown }) => (unknown ? `${partition}: ${unknown}` : partition),
+              },
+              {
+                title: 'Records',
+                class: 'number',
+                cell: (row) => (row.unknown ? 'unknown' : recordsOf(row)),
+              },
+              { title: 'Size', class: 'number', cell: (row) => (row.unknown ? 'unknown' : bytesOf(row)) },
+            ]}
+          />
         </>
       )}
       {total.keylessRecords > 0 && (

@@ -7,13 +7,12 @@ import { navigate } from '../state/route.ts';
 import { type Closable, FormDialog } from '../ui/dialog.tsx';
 import { Field, type Fields, pairsIn, wholeNumberIn } from '../ui/form.tsx';
 import { Notice } from '../ui/states.tsx';
-import { toast } from '../ui/toast.tsx';
 import type { TopicProps } from './topic-page.tsx';
 import { withoutUnit } from './units.ts';
 
 export function CreateTopic({ onClose }: Closable): VNode {
   const { topics } = useCluster();
-  async function create(fields: Fields): Promise<void> {
+  async function create(fields: Fields): Promise<string> {
     const settings = pairsIn(fields.config, 'settings');
     const repeated = settings.find(([key], index) => settings.findIndex(([other]) => other === key) < index);
     if (repeated) throw badInput(`${repeated[0]} is given twice.`);
@@ -23,37 +22,37 @@ export function CreateTopic({ onClose }: Closable): VNode {
       replicationFactor: wholeNumberIn(fields.replicas, 'Replicas'),
       config: Object.fromEntries(settings.map(([key, text]) => [key, withoutUnit(key, text)])),
     });
-    toast(`Created ${name}.`);
     topics.refresh();
     navigate('topics', name);
+    return `Created ${name}.`;
   }
   return (
     <FormDialog title="Create a topic" action="Create" onSubmit={create} onClose={onClose}>
       <Field label="Name" hint="Letters, digits, dots, dashes and underscores.">
-        {(ids) => <input {...ids} name="topic" autocapitalize="none" required />}
+        <input name="topic" autocapitalize="none" required />
       </Field>
       <div class="fields">
         <Field label="Partitions" hint="How many consumers can share it.">
-          {(ids) => <input {...ids} name="partitions" inputMode="numeric" placeholder="Broker's default" />}
+          <input name="partitions" inputMode="numeric" placeholder="Broker's default" />
         </Field>
         <Field label="Replicas" hint="How many brokers keep each record.">
-          {(ids) => <input {...ids} name="replicas" inputMode="numeric" placeholder="Broker's default" />}
+          <input name="replicas" inputMode="numeric" placeholder="Broker's default" />
         </Field>
       </div>
       <Field label="Settings" hint="Optional. One name=value a line.">
-        {(ids) => <textarea {...ids} name="config" rows={3} placeholder="retention.ms=1d" />}
+        <textarea name="config" rows={3} placeholder="retention.ms=1d" />
       </Field>
     </FormDialog>
   );
 }
 
 export function AddPartitions({ topic, onChange, onClose }: TopicProps & Closable): VNode {
-  async function grow(fields: Fields): Promise<void> {
+  async function grow(fields: Fields): Promise<string> {
     const { partitions } = await alterTopic(topic.name, {
       partitions: wholeNumberIn(fields.total, 'The total'),
     });
-    toast(`${topic.name} has ${plural(partitions.length, 'partition')}.`);
     onChange();
+    return `${topic.name} has ${plural(partitions.length, 'partition')}.`;
   }
   return (
     <FormDialog
@@ -63,7 +62,7 @@ export function AddPartitions({ topic, onChange, onClose }: TopicProps & Closabl
       onClose={onClose}
     >
       <Field label="New total" hint={`More than the ${count(topic.partitions.length)} that it has.`}>
-        {(ids) => <input {...ids} name="total" inputMode="numeric" required />}
+        <input name="total" inputMode="numeric" required />
       </Field>
       <Notice tone="warn">
         This cannot be undone. Keys will map to other partitions, so a key's new records may be read before
@@ -75,11 +74,11 @@ export function AddPartitions({ topic, onChange, onClose }: TopicProps & Closabl
 
 export function DeleteTopic({ name, onClose }: Closable & { name: string }): VNode {
   const { topics } = useCluster();
-  async function remove(): Promise<void> {
+  async function remove(): Promise<string> {
     await deleteTopic(name);
-    toast(`Deleted ${name}.`);
     topics.refresh();
     navigate('topics');
+    return `Deleted ${name}.`;
   }
   return (
     <FormDialog

@@ -1,11 +1,12 @@
 import type { TopicDescription } from '@highwater/protocol/http';
 import type { VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
-import { describeTopic, INTERNAL_TOPIC } from '../api/endpoints.ts';
+import { describeTopic } from '../api/endpoints.ts';
 import { joinFacts, plural, sum } from '../format.ts';
 import { countTroubles, topicStatus } from '../health/status.ts';
 import { RecordBrowser } from '../records/record-browser.tsx';
 import { WriteRecord } from '../records/write-record.tsx';
+import { COORDINATOR_TOPIC } from '../shell/cluster.tsx';
 import { POLL_MS, SLOW_POLL_MS, usePolled } from '../state/polled.ts';
 import { href } from '../state/route.ts';
 import { TrafficCharts } from '../traffic/charts.tsx';
@@ -34,7 +35,7 @@ export function TopicPage({ name, tab = 'partitions' }: { name: string; tab?: st
   large.current = (data?.partitions.length ?? 0) > MANY_PARTITIONS;
   if (error?.gone) return <Missing kind="topic" name={name} parent={PARENT} wasSeen={data !== undefined} />;
 
-  const internal = name === INTERNAL_TOPIC;
+  const internal = name === COORDINATOR_TOPIC;
   const shown = Object.hasOwn(TABS, tab) && !internal ? tab : 'partitions';
   const write = (
     <Button kind="primary" icon="plus" onClick={() => setWriting(true)}>

@@ -73,9 +73,9 @@ export function Card({
 }: Parent & { title?: string; tools?: ComponentChildren }): VNode {
   return (
     <section class="card" aria-label={title}>
-      {(title || tools) && (
+      {title && (
         <header class="card-head">
-          {title && <h2>{title}</h2>}
+          <h2>{title}</h2>
           <div class="row">{tools}</div>
         </header>
       )}
@@ -97,10 +97,10 @@ export function Stat({ label, value, tone, children }: Parent & Status & { value
   );
 }
 
-export function Facts({ facts }: { facts: readonly (readonly [string, ComponentChildren])[] }): VNode {
+export function Facts({ facts }: { facts: Readonly<Record<string, ComponentChildren>> }): VNode {
   return (
     <dl class="facts">
-      {facts.map(([label, value]) => (
+      {Object.entries(facts).map(([label, value]) => (
         <div key={label}>
           <dt>{label}</dt>
           <dd>{value}</dd>
@@ -110,34 +110,41 @@ export function Facts({ facts }: { facts: readonly (readonly [string, ComponentC
   );
 }
 
-interface ChoiceProps<Value> {
+interface ControlProps<Value> {
   label: string;
   value: Value;
-  options: readonly { value: Value; label: string; icon?: IconName }[];
   onChange(value: NoInfer<Value>): void;
 }
 
+interface ChoiceProps<Value extends string> extends ControlProps<Value> {
+  /** The label of each value's button. */
+  options: Readonly<Record<Value, string>>;
+  /** With this, the buttons show icons, and their labels become tooltips. */
+  iconOf?(value: Value): IconName;
+}
+
 /** A row of buttons, one of which is pressed. */
-export function Choice<Value extends string>({ label, value, options, onChange }: ChoiceProps<Value>): VNode {
+export function Choice<Value extends string>(props: ChoiceProps<Value>): VNode {
+  const { label, value: chosen, options, iconOf, onChange } = props;
   return (
     <fieldset class="choice" aria-label={label}>
-      {options.map((option) => (
+      {(Object.keys(options) as Value[]).map((value) => (
         <button
-          key={option.value}
+          key={value}
           type="button"
-          aria-pressed={option.value === value}
-          aria-label={option.label}
-          title={option.icon && option.label}
-          onClick={() => onChange(option.value)}
+          aria-pressed={value === chosen}
+          aria-label={options[value]}
+          title={iconOf && options[value]}
+          onClick={() => onChange(value)}
         >
-          {option.icon ? <Icon name={option.icon} /> : option.label}
+          {iconOf ? <Icon name={iconOf(value)} /> : options[value]}
         </button>
       ))}
     </fieldset>
   );
 }
 
-export function Search({ label, value, onChange }: Omit<ChoiceProps<string>, 'options'>): VNode {
+export function Search({ label, value, onChange }: ControlProps<string>): VNode {
   return (
     <label class="search">
       <Icon name="search" />

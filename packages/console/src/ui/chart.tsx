@@ -58,7 +58,7 @@ export function Chart<Sample>(props: ChartProps<Sample>): VNode {
         <h2>{title}</h2>
         {pointedMs !== undefined && <span class="muted">{timeOfDay(pointedMs)}</span>}
         {series.map(({ label }, index) => (
-          <span key={label} class={`legend series-${index}`}>
+          <span key={label} class={`legend muted series-${index}`}>
             {label} <strong>{format(columns[index]?.at(pointed ?? -1))}</strong>
           </span>
         ))}

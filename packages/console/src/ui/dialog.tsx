@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Button, type Parent } from './basics.tsx';
 import { Field, type Fields, useSubmission } from './form.tsx';
+import { toast } from './toast.tsx';
 
 export interface Closable {
   onClose(): void;
@@ -19,7 +20,7 @@ export function Dialog({ title, drawer, onClose, children }: DialogProps): VNode
   useLayoutEffect(() => {
     const dialog = ref.current;
     dialog?.showModal();
-    dialog?.querySelector<HTMLElement>('form :is(input, select, textarea, button.primary)')?.focus();
+    dialog?.querySelector<HTMLElement>('form :is(input, textarea, button.primary)')?.focus();
     return () => {
       // Clearing the ref first keeps the `close` event from being taken for the user's doing.
       ref.current = null;
@@ -50,15 +51,21 @@ interface FormDialogProps extends Parent, Closable {
   danger?: boolean;
   /** What the user must type before the action is offered. */
   confirmWith?: string | undefined;
-  /** If this rejects, the dialog shows the error. If it resolves to anything but `'stay'`, the dialog closes. */
-  onSubmit(fields: Fields): Promise<unknown>;
+  /**
+   * Resolves to a sentence that says what was done, which closes the dialog and is shown as a toast. Resolving to
+   * undefined keeps the dialog open for a second step. If this rejects, the dialog shows the error.
+   */
+  onSubmit(fields: Fields): Promise<string | undefined>;
 }
 
 export function FormDialog(props: FormDialogProps): VNode {
   const { title, action, danger, confirmWith, onClose, children } = props;
   const [typed, setTyped] = useState('');
   const { busy, failure, onSubmit } = useSubmission(async (fields) => {
-    if ((await props.onSubmit(fields)) !== 'stay') onClose();
+    const done = await props.onSubmit(fields);
+    if (done === undefined) return;
+    toast(done);
+    onClose();
   });
   return (
     <Dialog title={title} onClose={onClose}>
@@ -67,7 +74,7 @@ export function FormDialog(props: FormDialogProps): VNode {
           {children}
           {confirmWith !== undefined && (
             <Field label={`Type “${confirmWith}” to confirm`}>
-              {(ids) => <input {...ids} onInput={(event) => setTyped(event.currentTarget.value)} />}
+              <input onInput={(event) => setTyped(event.currentTarget.value)} />
             </Field>
           )}
           {failure}

@@ -1,4 +1,4 @@
-import type { ComponentChildren, TargetedSubmitEvent, VNode } from 'preact';
+import { type ComponentChildren, cloneElement, type TargetedSubmitEvent, type VNode } from 'preact';
 import { useId, useState } from 'preact/hooks';
 import { type ApiError, asApiError, badInput } from '../api/error.ts';
 import { Notice } from './states.tsx';
@@ -9,8 +9,8 @@ export type Fields = Readonly<Record<string, string | undefined>>;
 interface FieldProps {
   label: string;
   hint?: ComponentChildren;
-  /** Spread the argument over the control, to tie it to the label and the hint. */
-  children(ids: { id: string; 'aria-describedby': string }): VNode;
+  /** The control, which is given the ids that tie it to the label and the hint. */
+  children: VNode;
 }
 
 export function Field({ label, hint, children }: FieldProps): VNode {
@@ -18,7 +18,7 @@ export function Field({ label, hint, children }: FieldProps): VNode {
   return (
     <div class="field">
       <label for={id}>{label}</label>
-      {children({ id, 'aria-describedby': `${id}-hint` })}
+      {cloneElement(children, { id, 'aria-describedby': `${id}-hint` })}
       {hint && <small id={`${id}-hint`}>{hint}</small>}
     </div>
   );

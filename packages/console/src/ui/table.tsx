@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { count } from '../format.ts';
-import { Button, type Parent } from './basics.tsx';
+import { Button, Card, type Parent } from './basics.tsx';
 
 export const PAGE_ROWS = 25;
 
@@ -94,4 +94,18 @@ export function PagedTable<Row>({ filter, ...table }: TableProps<Row> & { filter
       {pager}
     </>
   );
+}
+
+interface TableCardProps<Row> extends Omit<TableProps<Row>, 'label'> {
+  /** The card's heading. A card in a dialog has none. */
+  title?: string;
+  /** The table's name for a screen reader. Default: the heading. */
+  label?: string;
+  /** What the card shows when there are no rows. */
+  empty?: VNode;
+}
+
+export function TableCard<Row>({ title, label = title ?? '', empty, ...table }: TableCardProps<Row>): VNode {
+  const isEmpty = empty && table.rows.length === 0;
+  return <Card title={title}>{isEmpty ? empty : <PagedTable label={label} {...table} />}</Card>;
 }
