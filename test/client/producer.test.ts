@@ -34,7 +34,7 @@ describe('records', () => {
     expect(sent.map(({ partition }) => partition)).toEqual(offsets.map(({ partition }) => partition));
   });
 
-  test('a partitioner chooses, and leaves the rest to take turns', async () => {
+  test('a partitioner chooses, and leaves the rest to round-robin', async () => {
     const topic = await shared.topicWith(0, 3);
     await using producer = newProducer({
       partitioner: ({ value }, count) => (value === 'last' ? count - 1 : undefined),

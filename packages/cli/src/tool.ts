@@ -18,10 +18,11 @@ export type AdminTask<Options> = (
 
 /** Describes the extra keys of a tool that reads more than its connection from `--command-config`. */
 export interface OwnFile {
-  /** Kafka's other name for `--command-config`, such as `producer.config`. */
-  readonly flag: string;
-  /** The option, made by `propertiesOption`, whose keys the file may hold too. The option overrides the file. */
-  readonly option: string;
+  /**
+   * The tool has `--<client>.config` as Kafka's other name for `--command-config`. The file may also hold the keys of
+   * the tool's `--<client>-property`, which overrides the file.
+   */
+  readonly client: 'producer' | 'consumer';
   readonly known: Parsers;
 }
 
@@ -31,16 +32,14 @@ An https:// address connects with TLS.`;
 
 /** Adds the flags by which a tool connects to a cluster, and resolves them before the tool's action runs. */
 export function addClusterOptions(command: Command, own?: OwnFile): Command {
+  const option = optionAdder(command);
   command
     .option('--bootstrap-server <host:port,…>', 'brokers to try, in order', DEFAULT_BOOTSTRAP)
     .option('--command-config <file>', "a file of Kafka's client settings, for TLS and the login")
     .option('--ca-file <file>', 'connect with TLS, and trust the certificates in this PEM file');
-  if (own)
-    command.addOption(
-      new Option(`--${own.flag} <file>`, 'the same as --command-config').conflicts('commandConfig'),
-    );
+  if (own) option(`--${own.client}.config <file>`, 'the same as --command-config').conflicts('commandConfig');
+  option('--zookeeper [hosts]', '').hideHelp();
   return command
-    .addOption(new Option('--zookeeper [hosts]').hideHelp())
     .on('option:zookeeper', () =>
       command.error(
         'error: Highwater has no ZooKeeper. Name a broker with --bootstrap-server localhost:9092.',
@@ -52,13 +51,14 @@ export function addClusterOptions(command: Command, own?: OwnFile): Command {
       const isNamed = command.getOptionValueSource('bootstrapServer') !== 'default';
       const given = {
         bootstrap: isNamed ? options.bootstrapServer : options.brokerList,
-        file: options.commandConfig ?? (own && options[own.flag]),
+        file: options.commandConfig ?? (own && options[`${own.client}.config`]),
         caFile: options.caFile,
         known: own?.known ?? {},
       };
       const { connection, properties } = await resolveConnection(given, process.env);
       command.setOptionValue('connection', connection);
-      if (own) command.setOptionValue(own.option, { ...properties, ...options[own.option] });
+      const name = own && `${own.client}Property`;
+      if (name) command.setOptionValue(name, { ...properties, ...options[name] });
     });
 }
 

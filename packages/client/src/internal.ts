@@ -1,11 +1,11 @@
-// The parts of the client that Streams and Connect are built on. Users cannot import this entry point.
+// The parts of the client that Streams, Connect and the command-line tools are built on. Users cannot import this entry point.
 export { checkTopicName, messageOf, partitionForKey } from '@highwater/protocol/portable';
-export { checkNumbers, silencePromise } from './checks.ts';
+export { checkNumbers, invalidConfig, isWholeNumber, silencePromise } from './checks.ts';
 export { Connection, knownCode } from './connection.ts';
 export { Membership, type PollReply } from './consumer/membership.ts';
 export { type ConsumerSettings, consumerSettings } from './consumer/settings.ts';
 export { keyOf, type RecordPage, readPage } from './consumer/source.ts';
-export { bytesOf, decodeRecord, type WireRecord } from './consumer/wire-record.ts';
+export { bytesOf, decodeHeader, decodeRecord, type WireRecord } from './consumer/wire-record.ts';
 export { parseJson, stringifyJson } from './json.ts';
 export {
   AUTH_OPTIONS,
@@ -16,4 +16,4 @@ export {
 } from './option-names.ts';
 export { memberPath, topicPath } from './paths.ts';
 export { type EncodedRecord, encodeRecord, RECORD_FIELDS } from './producer/encode-record.ts';
-export { backoffMs, hasCode, isAccessFault, isRetriable, pause } from './retry.ts';
+export { backoffMs, hasCode, isAccessFault, isRetriable, nextLoopTick, pause, retryFor } from './retry.ts';

@@ -10,8 +10,9 @@ export interface ClusterPlan {
   readonly dir: string;
   /** The public port of each broker. */
   readonly ports: readonly number[];
-  readonly controllers: number;
-  readonly coordinators: number;
+  /** A cluster has one controller and one coordinator by default. */
+  readonly controllers?: number | undefined;
+  readonly coordinators?: number | undefined;
   /** Undefined selects the embedded store under `dir`. */
   readonly metadataUrl: string | undefined;
   /** Settings for every service, as `key=value`. */
@@ -67,7 +68,7 @@ export class ClusterLayout {
   readonly env: NodeJS.ProcessEnv;
   readonly access: ClusterAccess;
 
-  constructor({ dir, ports, controllers, coordinators, metadataUrl, overrides, env }: ClusterPlan) {
+  constructor({ dir, ports, controllers = 1, coordinators = 1, metadataUrl, overrides, env }: ClusterPlan) {
     this.brokers = ports.map((port, index) => ({
       id: index + 1,
       address: `${HOST}:${port}`,

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Admin, type ConnectionOptions } from '@highwater/client';
-import { COORDINATOR_TOPIC, HighwaterError } from '@highwater/protocol/portable';
+import { hasCode } from '@highwater/client/internal';
+import { COORDINATOR_TOPIC } from '@highwater/protocol/portable';
 
 const LIMIT_MS = 10_000;
 const POLL_MS = 20;
@@ -12,16 +13,14 @@ const POLL_MS = 20;
  */
 export async function awaitCoordinatorTopic(connection: ConnectionOptions, brokers: number): Promise<void> {
   await using admin = new Admin(connection);
-  for (
-    const deadlineMs = performance.now() + LIMIT_MS;
-    performance.now() < deadlineMs;
-    await sleep(POLL_MS)
-  ) {
+  const deadline = AbortSignal.timeout(LIMIT_MS);
+  while (!deadline.aborted) {
     try {
       const [state] = (await admin.describeTopic(COORDINATOR_TOPIC)).partitions;
       if (state && !state.move && state.replicas.length >= Math.min(3, brokers)) return;
     } catch (error) {
-      if (!(error instanceof HighwaterError) || error.code !== 'UNKNOWN_TOPIC_OR_PARTITION') return;
+      if (!hasCode(error, 'UNKNOWN_TOPIC_OR_PARTITION')) return;
     }
+    await sleep(POLL_MS);
   }
 }

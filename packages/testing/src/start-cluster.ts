@@ -1,7 +1,8 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { messageOf, StartupError } from '@highwater/protocol/portable';
+import { setTimeout as delay } from 'node:timers/promises';
+import { StartupError } from '@highwater/protocol/portable';
 import {
   brokersIn,
   ClusterLayout,
@@ -29,14 +30,7 @@ process.on('exit', () => {
 /** Starts a cluster on loopback ports, and resolves once it takes writes. */
 export async function startCluster(options: ClusterOptions = {}): Promise<Cluster> {
   checkOptions(options);
-  const {
-    singleProcess = false,
-    controllers = 1,
-    coordinators = 1,
-    topics = [],
-    config = {},
-    metadataUrl,
-  } = options;
+  const { singleProcess, controllers, coordinators, topics = [], config = {}, metadataUrl } = options;
   const brokers = options.brokers ?? defaultBrokers(options);
   const settings = { ...securitySettings(options), ...config };
 
@@ -68,13 +62,10 @@ export async function startCluster(options: ClusterOptions = {}): Promise<Cluste
     cleanUp();
   });
 
-  let timer: NodeJS.Timeout | undefined;
-  const timeout = new Promise<never>((_, reject) => {
-    const error = new StartupError(`The cluster did not start within ${START_TIMEOUT_MS} ms.`);
-    timer = setTimeout(reject, START_TIMEOUT_MS, error);
-  });
   try {
-    await Promise.race([supervisor.start(), timeout]);
+    const timeout = delay(START_TIMEOUT_MS, 'late', { ref: false });
+    if ((await Promise.race([supervisor.start(), timeout])) === 'late')
+      throw new StartupError(`The cluster did not start within ${START_TIMEOUT_MS} ms.`);
     await ensureTopics(
       cluster.connection,
       topics.map((topic) => (typeof topic === 'string' ? { name: topic } : topic)),
@@ -90,10 +81,8 @@ export async function startCluster(options: ClusterOptions = {}): Promise<Cluste
     );
     await cluster.stop();
     // The logs go into the error, since the caller gets no cluster to read them from.
-    if (error instanceof StartupError) error.message = [messageOf(error), ...logs].join('\n');
+    if (error instanceof StartupError) error.message = [error.message, ...logs].join('\n');
     throw error;
-  } finally {
-    clearTimeout(timer);
   }
 }
 

@@ -1,6 +1,6 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
 import { integerFrom, propertiesOption } from '../arguments.ts';
-import { addClusterOptions } from '../tool.ts';
+import { addClusterOptions, optionAdder } from '../tool.ts';
 import { CONSUMER_PROPERTIES, type ConsoleConsumerOptions, FORMAT_PROPERTIES } from './options.ts';
 
 const EXAMPLE = `
@@ -13,24 +13,17 @@ export function addConsoleConsumerCommand(program: Command): void {
     .summary("print a topic's records")
     .description("Print a topic's new records, one to a line, until Ctrl-C.")
     .addHelpText('after', EXAMPLE);
-  addClusterOptions(command, {
-    flag: 'consumer.config',
-    option: 'consumerProperty',
-    known: CONSUMER_PROPERTIES,
-  })
-    .requiredOption('--topic <name>', 'the topic')
-    .option('--from-beginning', 'start at the oldest record, unless the group has an offset')
-    .option('--group <name>', 'read in this group, and commit what is printed')
-    .addOption(
-      new Option('--partition <number>', 'read only this one').argParser(integerFrom(0)).conflicts('group'),
-    )
-    .addOption(
-      new Option('--offset <offset>', 'with --partition: a number, earliest or latest')
-        .argParser(parseOffset)
-        .conflicts('fromBeginning'),
-    )
-    .option('--max-messages <count>', 'exit after this many', integerFrom(1))
-    .option('--timeout-ms <ms>', 'exit when none has come for this long', integerFrom(1))
+  const option = optionAdder(addClusterOptions(command, { client: 'consumer', known: CONSUMER_PROPERTIES }));
+  option('--topic <name>', 'the topic').makeOptionMandatory();
+  option('--from-beginning', 'start at the oldest record, unless the group has an offset');
+  option('--group <name>', 'read in this group, and commit what is printed');
+  option('--partition <number>', 'read only this one').argParser(integerFrom(0)).conflicts('group');
+  option('--offset <offset>', 'with --partition: a number, earliest or latest')
+    .argParser(parseOffset)
+    .conflicts('fromBeginning');
+  option('--max-messages <count>', 'exit after this many').argParser(integerFrom(1));
+  option('--timeout-ms <ms>', 'exit when none has come for this long').argParser(integerFrom(1));
+  command
     .addOption(propertiesOption('property', FORMAT_PROPERTIES))
     .addOption(propertiesOption('consumer-property', CONSUMER_PROPERTIES))
     .action(async (options: ConsoleConsumerOptions) => {

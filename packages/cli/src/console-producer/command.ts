@@ -1,6 +1,6 @@
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
 import { propertiesOption } from '../arguments.ts';
-import { addClusterOptions } from '../tool.ts';
+import { addClusterOptions, optionAdder } from '../tool.ts';
 import { type ConsoleProducerOptions, LINE_PROPERTIES, PRODUCER_PROPERTIES } from './options.ts';
 
 const EXAMPLE = `
@@ -15,17 +15,10 @@ export function addConsoleProducerCommand(program: Command): void {
       'Write each line of standard input as a record. Exit code 0 means that all are acknowledged.',
     )
     .addHelpText('after', EXAMPLE);
-  addClusterOptions(command, {
-    flag: 'producer.config',
-    option: 'producerProperty',
-    known: PRODUCER_PROPERTIES,
-  })
-    .addOption(
-      new Option('--broker-list <host:port,…>', 'the same as --bootstrap-server').conflicts(
-        'bootstrapServer',
-      ),
-    )
-    .requiredOption('--topic <name>', 'the topic')
+  const option = optionAdder(addClusterOptions(command, { client: 'producer', known: PRODUCER_PROPERTIES }));
+  option('--broker-list <host:port,…>', 'the same as --bootstrap-server').conflicts('bootstrapServer');
+  option('--topic <name>', 'the topic').makeOptionMandatory();
+  command
     .addOption(propertiesOption('property', LINE_PROPERTIES))
     .addOption(propertiesOption('producer-property', PRODUCER_PROPERTIES))
     .action(async (options: ConsoleProducerOptions) =>

@@ -1,6 +1,6 @@
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
 import { integerFrom, oneOf } from '../arguments.ts';
-import { addClusterOptions, runTask } from '../tool.ts';
+import { addClusterOptions, optionAdder, runTask } from '../tool.ts';
 import type { ElectionOptions } from './options.ts';
 
 const EXAMPLES = `
@@ -17,21 +17,17 @@ export function addLeaderElectionCommand(program: Command): void {
     )
     .addHelpText('after', EXAMPLES);
 
-  addClusterOptions(command)
-    .addOption(
-      new Option('--election-type <type>', 'preferred or unclean')
-        .argParser(oneOf({ preferred: 'preferred', unclean: 'unclean' }))
-        .makeOptionMandatory(),
-    )
-    .option('--topic <name>', 'the topic, with --partition')
-    .option('--partition <number>', 'the partition, with --topic', integerFrom(0))
-    .addOption(
-      new Option('--all-topic-partitions', 'every partition that needs it').conflicts(['topic', 'partition']),
-    )
-    .option('--execute', 'carry out an unclean election, rather than say what it would lose')
-    .action(async (options: ElectionOptions) => {
-      if (!options.allTopicPartitions && (options.topic === undefined || options.partition === undefined))
-        command.error('error: Give --topic and --partition, or --all-topic-partitions.');
-      await runTask((await import('./run.ts')).electAll, options);
-    });
+  const option = optionAdder(addClusterOptions(command));
+  option('--election-type <type>', 'preferred or unclean')
+    .argParser(oneOf({ preferred: 'preferred', unclean: 'unclean' }))
+    .makeOptionMandatory();
+  option('--topic <name>', 'the topic, with --partition');
+  option('--partition <number>', 'the partition, with --topic').argParser(integerFrom(0));
+  option('--all-topic-partitions', 'every partition that needs it').conflicts(['topic', 'partition']);
+  option('--execute', 'carry out an unclean election, rather than say what it would lose');
+  command.action(async (options: ElectionOptions) => {
+    if (!options.allTopicPartitions && (options.topic === undefined || options.partition === undefined))
+      command.error('error: Give --topic and --partition, or --all-topic-partitions.');
+    await runTask((await import('./run.ts')).electAll, options);
+  });
 }

@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import { isWholeNumber } from '@highwater/client/internal';
 import { HighwaterError, messageOf, type Reassignment } from '@highwater/protocol';
 
 // Reads and writes the two JSON files of `kafka-reassign-partitions.sh`.
@@ -9,8 +10,8 @@ export async function readReassignments(path: string): Promise<Reassignment[]> {
   return (await readList(path, 'partitions')).map(({ topic, partition, replicas, log_dirs = [] }, index) => {
     const at = `partitions[${index}]`;
     if (typeof topic !== 'string') throw refusal(path, `${at} needs a "topic".`);
-    if (!isId(partition)) throw refusal(path, `${at} needs a "partition", a whole number.`);
-    if (!Array.isArray(replicas) || !replicas.every(isId))
+    if (!isWholeNumber(partition)) throw refusal(path, `${at} needs a "partition", a whole number.`);
+    if (!Array.isArray(replicas) || !replicas.every(isWholeNumber))
       throw refusal(path, `${at} needs "replicas", a list of broker ids.`);
     if (!Array.isArray(log_dirs) || log_dirs.some((dir) => String(dir).toLowerCase() !== 'any'))
       throw refusal(path, `${at} has "log_dirs" other than "any", and a broker has one log directory.`);
@@ -18,10 +19,10 @@ export async function readReassignments(path: string): Promise<Reassignment[]> {
   });
 }
 
-export async function readTopicsToMove(path: string): Promise<string[]> {
+export async function readTopicsToMove(path: string): Promise<{ topic: string }[]> {
   return (await readList(path, 'topics')).map(({ topic }, index) => {
     if (typeof topic !== 'string') throw refusal(path, `topics[${index}] needs a "topic".`);
-    return topic;
+    return { topic };
   });
 }
 
@@ -53,10 +54,6 @@ function decode(bytes: Buffer): string {
 
 function fieldsOf(value: unknown): Fields {
   return Object.fromEntries(Object.entries(value ?? {}).map(([key, field]) => [key.toLowerCase(), field]));
-}
-
-function isId(value: unknown): value is number {
-  return Number.isSafeInteger(value) && (value as number) >= 0;
 }
 
 function refusal(path: string, cause: string): HighwaterError {

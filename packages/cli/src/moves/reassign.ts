@@ -1,23 +1,25 @@
 import type { Admin } from '@highwater/client';
+import { keyOf } from '@highwater/client/internal';
 import type { AdminTask } from '../tool.ts';
 import { counted } from '../units.ts';
 import { formatReassignments, readReassignments, readTopicsToMove } from './files.ts';
 import type { ReassignAction, ReassignOptions } from './options.ts';
-import { movesTable, nameOf } from './tables.ts';
+import { movesTable } from './tables.ts';
 import { carryOut, currentReplicas, type Job, targetOf, watch } from './watch.ts';
 
 const NO_MOVES = 'No partition is being moved.';
 
 export const ACTIONS: Record<ReassignAction, AdminTask<ReassignOptions>> = {
   async generate(admin, { topicsToMoveJsonFile = '', brokerIds }) {
-    const topics = await readTopicsToMove(topicsToMoveJsonFile);
+    const chosen = await readTopicsToMove(topicsToMoveJsonFile);
+    const topics = chosen.map(({ topic }) => topic);
     const planned = await admin.balance({ topics, brokers: brokerIds, dryRun: true });
-    const current = await currentReplicas(admin, topics);
+    const current = await currentReplicas(admin, chosen);
     const proposed = new Map(current);
     for (const move of await admin.listMoves())
-      if (current.has(nameOf(move))) proposed.set(nameOf(move), targetOf(move));
+      if (current.has(keyOf(move))) proposed.set(keyOf(move), targetOf(move));
     for (const { topic, partition, to } of planned)
-      proposed.set(nameOf({ topic, partition }), { topic, partition, replicas: to });
+      proposed.set(keyOf({ topic, partition }), { topic, partition, replicas: to });
     return [
       'Current partition replica assignment',
       formatReassignments([...current.values()]),
@@ -34,13 +36,10 @@ export const ACTIONS: Record<ReassignAction, AdminTask<ReassignOptions>> = {
 
   async verify(admin, { reassignmentJsonFile = '' }) {
     const wanted = await readReassignments(reassignmentJsonFile);
-    const moving = new Set((await admin.listMoves()).map(nameOf));
-    const current = await currentReplicas(
-      admin,
-      wanted.map(({ topic }) => topic),
-    );
+    const moving = new Set((await admin.listMoves()).map(keyOf));
+    const current = await currentReplicas(admin, wanted);
     return wanted.map((item) => {
-      const name = nameOf(item);
+      const name = keyOf(item);
       const replicas = current.get(name)?.replicas.join();
       if (!moving.has(name) && replicas === item.replicas.join())
         return `Reassignment of partition ${name} is completed.`;
@@ -53,10 +52,10 @@ export const ACTIONS: Record<ReassignAction, AdminTask<ReassignOptions>> = {
 
   async cancel(admin, { reassignmentJsonFile: file, topic }) {
     let partitions = file === undefined ? undefined : await readReassignments(file);
-    if (topic !== undefined) partitions = [...(await currentReplicas(admin, [topic])).values()];
+    if (topic !== undefined) partitions = [...(await currentReplicas(admin, [{ topic }])).values()];
     const cancelled = await admin.cancelMoves(partitions);
     if (cancelled.length === 0) return ['There was no move to cancel.'];
-    return [`Cancelled ${counted(cancelled.length, 'move')}: ${cancelled.map(nameOf).join(', ')}.`];
+    return [`Cancelled ${counted(cancelled.length, 'move')}: ${cancelled.map(keyOf).join(', ')}.`];
   },
 
   async list(admin) {
@@ -84,10 +83,10 @@ async function jobOf(
     };
   }
   const wanted = await readReassignments(file);
-  const names = new Set(wanted.map(nameOf));
+  const names = new Set(wanted.map(keyOf));
   return {
     start: (options) => admin.reassignPartitions(wanted, options),
-    includes: (move) => names.has(nameOf(move)),
+    includes: (move) => names.has(keyOf(move)),
     idle: 'Every partition is where the file puts it, or on its way there.',
   };
 }

@@ -1,13 +1,10 @@
-import type { MoveDescription, PlannedMove, TopicPartition } from '@highwater/protocol';
+import { keyOf } from '@highwater/client/internal';
+import type { MoveDescription, PlannedMove } from '@highwater/protocol';
 import table from 'text-table';
 import { counted, formatBytes } from '../units.ts';
 
-export function nameOf({ topic, partition }: TopicPartition): string {
-  return `${topic}-${partition}`;
-}
-
 export function planTable(moves: readonly PlannedMove[]): string[] {
-  const rows = moves.map((move) => [nameOf(move), move.from.join(), move.to.join()]);
+  const rows = moves.map((move) => [keyOf(move), move.from.join(), move.to.join()]);
   const copies = moves.reduce((sum, { from, to }) => sum + to.filter((id) => !from.includes(id)).length, 0);
   return [
     table([['PARTITION', 'FROM', 'TO'], ...rows]),
@@ -19,7 +16,7 @@ export function movesTable(moves: readonly MoveDescription[]): string[] {
   const rows = moves.map((move) => {
     const { copiedBytes, totalBytes, throttleBytesPerSecond: throttle } = move;
     return [
-      nameOf(move),
+      keyOf(move),
       move.original.join(),
       move.target.join(),
       totalBytes === null ? '-' : `${formatBytes(copiedBytes ?? 0)} of ${formatBytes(totalBytes)}`,

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Admin } from '@highwater/client';
+import { keyOf, retryFor } from '@highwater/client/internal';
 import {
   COORDINATOR_TOPIC,
-  HighwaterError,
   type MoveDescription,
   type MoveOptions,
   type PlannedMove,
@@ -12,7 +12,7 @@ import { printLines, reportError } from '../output.ts';
 import { counted } from '../units.ts';
 import type { MovingOptions } from './options.ts';
 import { displayProgress } from './progress.ts';
-import { nameOf, planTable } from './tables.ts';
+import { planTable } from './tables.ts';
 
 const POLL_MS = 250;
 /** Listing moves costs the cluster more when there are many, so the poll slows down with their number. */
@@ -68,20 +68,20 @@ export function targetOf({ topic, partition, target }: MoveDescription): Reassig
  */
 export async function watch(admin: Admin, wanted: readonly Reassignment[]): Promise<boolean> {
   await printLines(['Ctrl-C stops only the watching. The cluster carries on.']);
-  const totals = new Map(wanted.map((item) => [nameOf(item), 0]));
+  const totals = new Map(wanted.map((item) => [keyOf(item), 0]));
   const display = displayProgress(process.stdout);
   const noted = new Set<string>();
   try {
     for (;;) {
       const all = await listThroughOutage(admin);
-      const moves = all.filter((move) => totals.has(nameOf(move)));
+      const moves = all.filter((move) => totals.has(keyOf(move)));
       let leftBytes = 0;
       for (const move of moves) {
         const { totalBytes, copiedBytes, blocked } = move;
-        if (totalBytes !== null) totals.set(nameOf(move), totalBytes);
-        leftBytes += (totals.get(nameOf(move)) ?? 0) - (copiedBytes ?? 0);
+        if (totalBytes !== null) totals.set(keyOf(move), totalBytes);
+        leftBytes += (totals.get(keyOf(move)) ?? 0) - (copiedBytes ?? 0);
         // Each reason is shown once, since one broker that is down blocks many moves.
-        if (blocked && !noted.has(blocked)) display.note(`${nameOf(move)} is blocked. ${blocked}`);
+        if (blocked && !noted.has(blocked)) display.note(`${keyOf(move)} is blocked. ${blocked}`);
         if (blocked) noted.add(blocked);
       }
       const totalBytes = [...totals.values()].reduce((sum, bytes) => sum + bytes, 0);
@@ -106,14 +106,9 @@ export async function watch(admin: Admin, wanted: readonly Reassignment[]): Prom
 async function reportEnds(admin: Admin, wanted: readonly Reassignment[]): Promise<boolean> {
   const topics = new Set((await throughOutage(() => admin.listTopics())).map(({ name }) => name));
   const kept = wanted.filter(({ topic }) => topics.has(topic));
-  const current = await throughOutage(() =>
-    currentReplicas(
-      admin,
-      kept.map(({ topic }) => topic),
-    ),
-  );
+  const current = await throughOutage(() => currentReplicas(admin, kept));
   const misplaced = new Set(
-    kept.filter((item) => current.get(nameOf(item))?.replicas.join() !== item.replicas.join()).map(nameOf),
+    kept.filter((item) => current.get(keyOf(item))?.replicas.join() !== item.replicas.join()).map(keyOf),
   );
   if (misplaced.size === 0) return true;
   reportError(
@@ -122,15 +117,18 @@ async function reportEnds(admin: Admin, wanted: readonly Reassignment[]): Promis
   return false;
 }
 
-/** Returns each partition's replicas, by the partition's name. Replicas that a move is adding are left out. */
+/**
+ * Returns the replicas of every partition of the items' topics, by the partition's name. Replicas that a move is adding
+ * are left out.
+ */
 export async function currentReplicas(
   admin: Admin,
-  topics: readonly string[],
+  items: readonly { topic: string }[],
 ): Promise<Map<string, Reassignment>> {
   const found = new Map<string, Reassignment>();
-  for (const topic of new Set(topics)) {
+  for (const topic of new Set(items.map((item) => item.topic))) {
     for (const { partition, replicas, move } of (await admin.describeTopic(topic)).partitions)
-      found.set(nameOf({ topic, partition }), {
+      found.set(keyOf({ topic, partition }), {
         topic,
         partition,
         replicas: replicas.filter((id) => !move?.adding.includes(id)),
@@ -144,15 +142,6 @@ function listThroughOutage(admin: Admin): Promise<MoveDescription[]> {
 }
 
 /** Retries a read through an outage, since a broker may well stop or die during a long move. */
-export async function throughOutage<Result>(read: () => Promise<Result>): Promise<Result> {
-  const deadlineMs = performance.now() + OUTAGE_LIMIT_MS;
-  for (;;) {
-    try {
-      return await read();
-    } catch (error) {
-      if (!(error instanceof HighwaterError) || !error.retriable || performance.now() > deadlineMs)
-        throw error;
-    }
-    await sleep(POLL_MS);
-  }
+export function throughOutage<Result>(read: () => Promise<Result>): Promise<Result> {
+  return retryFor(OUTAGE_LIMIT_MS, read);
 }

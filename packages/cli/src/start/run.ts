@@ -31,15 +31,7 @@ export async function runCluster(options: StartOptions): Promise<void> {
   checkBrokerCount(dir, earlier, brokers);
 
   const env = { HIGHWATER_LOG_LEVEL: 'warn', ...process.env };
-  const layout = new ClusterLayout({
-    dir,
-    ports,
-    controllers: 1,
-    coordinators: 1,
-    metadataUrl: metadata,
-    overrides,
-    env,
-  });
+  const layout = new ClusterLayout({ dir, ports, metadataUrl: metadata, overrides, env });
   checkAdmin(layout.access, topics.length > 0);
   let isStopping = false;
   const stopped = stopRequested();

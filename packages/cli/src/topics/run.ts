@@ -1,4 +1,5 @@
 import type { Admin } from '@highwater/client';
+import { hasCode } from '@highwater/client/internal';
 import {
   HighwaterError,
   messageOf,
@@ -22,7 +23,7 @@ export const ACTIONS: Record<Action, AdminTask<TopicsOptions>> = {
       });
       return [`Created topic ${name}.`];
     } catch (error) {
-      if (ifNotExists && error instanceof HighwaterError && error.code === 'TOPIC_ALREADY_EXISTS') return [];
+      if (ifNotExists && hasCode(error, 'TOPIC_ALREADY_EXISTS')) return [];
       throw error;
     }
   },
@@ -38,9 +39,8 @@ export const ACTIONS: Record<Action, AdminTask<TopicsOptions>> = {
       try {
         topics.push(await admin.describeTopic(name));
       } catch (error) {
-        const deletedMeanwhile =
-          error instanceof HighwaterError && error.code === 'UNKNOWN_TOPIC_OR_PARTITION';
-        if (!deletedMeanwhile || name === options.topic) throw error;
+        // A topic that matched a pattern may have been deleted since it was listed.
+        if (!hasCode(error, 'UNKNOWN_TOPIC_OR_PARTITION') || name === options.topic) throw error;
       }
     }
     return describeTopics(topics, options);

@@ -7,7 +7,7 @@ import {
   type RefusedOffset,
 } from '@highwater/protocol/portable';
 import { platform } from '#platform';
-import type { Connection } from '../connection.ts';
+import type { Connection, Request } from '../connection.ts';
 import { memberPath } from '../paths.ts';
 import { randomId } from '../random.ts';
 import { hasCode, retryFor, retryWithin } from '../retry.ts';
@@ -121,9 +121,7 @@ export class Membership {
       );
     }
     try {
-      const { refused } = await this.#connection.send<CommitReply>({
-        method: 'POST',
-        path: `${this.#path}/commit`,
+      const { refused } = await this.#post<CommitReply>('commit', {
         body: { cursor: this.#cursor, offsets },
         field: 'refused',
         timeoutMs: Math.min(timeoutMs, this.#settings.membership.sessionTimeoutMs),
@@ -163,9 +161,7 @@ export class Membership {
     signal.addEventListener('abort', abort);
     this.#poll = poll;
     try {
-      const body = await this.#connection.send<Buffer | PollReply>({
-        method: 'POST',
-        path: `${this.#path}/poll`,
+      const body = await this.#post<Buffer | PollReply>('poll', {
         body: { ...limits, ...membership, from, ...fields, cursor, waitMs, valueFormat: 'text' },
         headers: ACCEPT_BATCHES,
         field: 'cursor',
@@ -219,15 +215,11 @@ export class Membership {
   }
 
   #sendHeartbeat(cursor: string, signal: AbortSignal, timeoutMs?: number): Promise<HeartbeatReply> {
-    const path = `${this.#path}/heartbeat`;
-    return this.#connection.send({
-      method: 'POST',
-      path,
-      body: { cursor },
-      field: 'rebalancing',
-      timeoutMs,
-      signal,
-    });
+    return this.#post('heartbeat', { body: { cursor }, field: 'rebalancing', timeoutMs, signal });
+  }
+
+  #post<Reply>(action: string, request: Omit<Request, 'method' | 'path'>): Promise<Reply> {
+    return this.#connection.send({ method: 'POST', path: `${this.#path}/${action}`, ...request });
   }
 
   #noteRefusal(error: unknown): void {

@@ -2,6 +2,7 @@ import type { OffsetWithTopicId } from '@highwater/protocol/portable';
 import { isThenable, notAsync } from '../checks.ts';
 import { DeserializationError } from '../errors.ts';
 import { parseJson } from '../json.ts';
+import type { RecordHeader } from '../producer/types.ts';
 import { type AsyncDeserializer, type Deserializer, deserializers } from '../serialization.ts';
 import type { ConsumedRecord } from './types.ts';
 
@@ -73,11 +74,15 @@ function recordOf<Value, Key>(
   value: Value | null,
 ): ConsumedRecord<Value, Key> {
   const { topic, partition, offset, timestamp } = wire;
-  const headers = wire.headers.map(({ key, keyFormat, value, valueFormat }) => ({
-    key: String(bytesOf(key, keyFormat)),
+  return { topic, partition, offset, timestamp, key, value, headers: wire.headers.map(decodeHeader) };
+}
+
+/** A name is always text, with replacement characters if need be. A value is bytes if it is not UTF-8. */
+export function decodeHeader({ key, keyFormat, value, valueFormat }: WirePair): RecordHeader {
+  return {
+    key: String(keyFormat === 'base64' ? bytesOf(key, keyFormat) : key),
     value: valueFormat === 'base64' ? bytesOf(value, valueFormat) : value,
-  }));
-  return { topic, partition, offset, timestamp, key, value, headers };
+  };
 }
 
 function unreadable(part: 'key' | 'value', wire: WireRecord, cause: unknown): DeserializationError {

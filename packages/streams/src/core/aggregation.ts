@@ -1,5 +1,5 @@
+import { invalidConfig } from '@highwater/client/internal';
 import { checkDuration, checkOptions, MAX_TIME_MS, show } from './checks.ts';
-import { invalidConfig } from './errors.ts';
 import { type Parsed, pack, unpack } from './packing.ts';
 import { isStray, otherPartitionsFor } from './placement.ts';
 import { copyOf } from './plain-data.ts';

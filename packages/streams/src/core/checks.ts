@@ -1,6 +1,10 @@
 import { inspect } from 'node:util';
-import { checkOptionNames, type OptionNames, silencePromise } from '@highwater/client/internal';
-import { invalidConfig } from './errors.ts';
+import {
+  checkOptionNames,
+  invalidConfig,
+  type OptionNames,
+  silencePromise,
+} from '@highwater/client/internal';
 
 /** Formats a value briefly for an error message. */
 export function show(value: unknown): string {

@@ -37,10 +37,6 @@ export class StateError extends Error {
   }
 }
 
-export function invalidConfig(message: string): HighwaterError {
-  return new HighwaterError('INVALID_CONFIG', message);
-}
-
 export function describeOffset({ topic, partition, offset }: PartitionOffset): string {
   return `offset ${offset} of ${topic}-${partition}`;
 }

@@ -1,17 +1,13 @@
 import type { RecordHeader } from '@highwater/client';
-import { bytesOf, type WireRecord } from '@highwater/client/internal';
+import { bytesOf, decodeHeader, type WireRecord } from '@highwater/client/internal';
 
 /** The bytes of header names that are not UTF-8. User code sees such a name with replacement characters. */
 const nameBytes = new WeakMap<RecordHeader, Buffer>();
 
 export function readHeaders({ headers }: WireRecord): RecordHeader[] {
-  return headers.map(({ key, keyFormat, value, valueFormat }) => {
-    const name = keyFormat === 'base64' ? bytesOf(key as string, keyFormat) : key;
-    const header = {
-      key: String(name),
-      value: value !== null && valueFormat === 'base64' ? bytesOf(value, valueFormat) : value,
-    };
-    if (Buffer.isBuffer(name)) nameBytes.set(header, name);
+  return headers.map((wire) => {
+    const header = decodeHeader(wire);
+    if (wire.keyFormat === 'base64') nameBytes.set(header, bytesOf(wire.key as string, wire.keyFormat));
     return header;
   });
 }

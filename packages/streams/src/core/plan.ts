@@ -1,6 +1,10 @@
 import type { PartitionOffset, Serializer } from '@highwater/client';
-import { checkTopicName, type EncodedRecord, type WireRecord } from '@highwater/client/internal';
-import { invalidConfig } from './errors.ts';
+import {
+  checkTopicName,
+  type EncodedRecord,
+  invalidConfig,
+  type WireRecord,
+} from '@highwater/client/internal';
 import type { Parsed } from './packing.ts';
 import type { Placement } from './placement.ts';
 import type { LateRecord, RecordInfo, Windows } from './types.ts';

@@ -1,7 +1,6 @@
-import { checkTopicName, silencePromise } from '@highwater/client/internal';
+import { checkTopicName, invalidConfig, silencePromise } from '@highwater/client/internal';
 import { checkWindows, type Fold, foldByKey, foldByWindow } from './aggregation.ts';
 import { checkKey, checkNoOptions, checkOptions, show, synchronous } from './checks.ts';
-import { invalidConfig } from './errors.ts';
 import type { Flow, Traits } from './flow.ts';
 import type { Original, Step, Table } from './plan.ts';
 import { writeSink } from './sink.ts';

@@ -1,7 +1,6 @@
 import { deserializers } from '@highwater/client';
-import { checkTopicName } from '@highwater/client/internal';
+import { checkTopicName, invalidConfig } from '@highwater/client/internal';
 import { checkNoOptions, checkOptions, synchronous } from './checks.ts';
-import { invalidConfig } from './errors.ts';
 import { Flow } from './flow.ts';
 import { Plan, type Table } from './plan.ts';
 import { readSource, valueReader } from './source.ts';

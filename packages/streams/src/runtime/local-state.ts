@@ -1,13 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { TopicPartition } from '@highwater/client';
-import {
-  bytesOf,
-  type Connection,
-  keyOf,
-  type RecordPage,
-  readPage,
-  type WireRecord,
-} from '@highwater/client/internal';
+import { bytesOf, type Connection, keyOf, readPage, type WireRecord } from '@highwater/client/internal';
 import { closedWindowKeys, hasStrayKeys } from '../core/aggregation.ts';
 import { isStray, type Placement } from '../core/placement.ts';
 import { type Plan, stateTopicsOf } from '../core/plan.ts';
@@ -167,8 +160,7 @@ export class LocalState {
     ) => readPage(this.#connection, { topic, topicId, partition, offset, leaderEpoch }, limits, this.#signal);
     return new StoreRestorer(new LocalStore(path), {
       latest: () => read('latest', { maxRecords: 1, isolation: 'read_uncommitted' }),
-      read: (offset, waitMs, leaderEpoch) =>
-        read(offset, { waitMs }, leaderEpoch) as Promise<RecordPage & Page>,
+      read: (offset, waitMs, leaderEpoch) => read(offset, { waitMs }, leaderEpoch) as Promise<Page>,
       valueOf: isTable ? toRow : ({ value }: WireRecord) => value,
       isStray: isTable ? (key) => isStray(key, partition, this.#topics.partitionCountOf(topic)) : undefined,
     });

@@ -4,10 +4,11 @@ import {
   type ConsumerSettings,
   checkNumbers,
   consumerSettings,
+  invalidConfig,
   type OptionNames,
 } from '@highwater/client/internal';
 import { checkOptions, show } from '../core/checks.ts';
-import { invalidConfig, type ProcessingError } from '../core/errors.ts';
+import type { ProcessingError } from '../core/errors.ts';
 import type { LateRecord } from '../core/types.ts';
 
 export interface StreamsOptions extends ConnectionOptions {

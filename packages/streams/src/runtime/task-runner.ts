@@ -1,6 +1,5 @@
-import { setImmediate as nextTick } from 'node:timers/promises';
 import { type Admin, HighwaterError, type TopicPartition } from '@highwater/client';
-import { type Connection, keyOf, type WireRecord } from '@highwater/client/internal';
+import { type Connection, keyOf, nextLoopTick, type WireRecord } from '@highwater/client/internal';
 import { Batch } from '../core/batch.ts';
 import { describeOffset } from '../core/errors.ts';
 import { type Plan, stateTopicsOf } from '../core/plan.ts';
@@ -158,7 +157,7 @@ export class TaskRunner {
       }
       progress.count++;
       if (performance.now() < sliceEndsMs) continue;
-      await nextTick();
+      await nextLoopTick();
       if (!this.#mayContinue) break;
       sliceEndsMs = performance.now() + TIME_SLICE_MS;
     }

@@ -1,6 +1,5 @@
 import { type Admin, HighwaterError, type NewTopic, type TopicDescription } from '@highwater/client';
-import { type Connection, hasCode, topicPath } from '@highwater/client/internal';
-import { invalidConfig } from '../core/errors.ts';
+import { type Connection, hasCode, invalidConfig, topicPath } from '@highwater/client/internal';
 import type { Plan, SubTopology } from '../core/plan.ts';
 
 /** Internal topics have short segments, since only closed segments are compacted or removed. */

@@ -1,17 +1,14 @@
-import { bytesOf, hasCode, type WireRecord } from '@highwater/client/internal';
+import { bytesOf, hasCode, type RecordPage, type WireRecord } from '@highwater/client/internal';
 import type { Checkpoint, Entry, LocalStore } from './local-store.ts';
 
-export interface Page {
-  readonly records: readonly WireRecord[];
-  readonly nextOffset: number;
+export interface Page extends RecordPage {
   readonly highWatermark: number;
   readonly tombstoneHorizon?: number;
-  readonly leaderEpoch?: number | undefined;
 }
 
 /** The partition of a changelog or a table from which a store is restored. */
 export interface RestoreSource {
-  /** Asks a leader that is sure of it for the high watermark. A page's can be too low just after an election. */
+  /** Resolves to the high watermark, once the leader is sure of it. Just after an election, a page may give less. */
   latest(): Promise<Pick<Page, 'nextOffset' | 'leaderEpoch'>>;
   read(offset: number | 'earliest', waitMs: number, leaderEpoch?: number): Promise<Page>;
   /** Gives what the store keeps of a record, or null to delete the record's key. */
