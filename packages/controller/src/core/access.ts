@@ -1,6 +1,7 @@
 import { aclsOf, type ClusterImage, KEYS, toStoredAcl, type UserRecord } from '@highwater/metadata';
 import { type Acl, HighwaterError, matchesAcl, USER_PREFIX } from '@highwater/protocol';
 import type { AlterAccessRequest } from '@highwater/rpc';
+import { groupBy } from '@highwater/runtime';
 import { checkHalfAreUp } from './recovery/broker-quorum.ts';
 import type { StoreTransaction, Unstamped } from './store-transaction.ts';
 
@@ -47,7 +48,8 @@ export function alterAccess(
       changed.set(name, { ...user, acls: kept.map(toStoredAcl) });
   }
 
-  for (const [name, acls] of byUser(request.createAcls ?? [])) {
+  const created = groupBy(request.createAcls ?? [], ({ principal }) => principal.slice(USER_PREFIX.length));
+  for (const [name, acls] of created) {
     const user = find(name);
     const all = new Map([...user.acls, ...acls.map(toStoredAcl)].map((acl) => [JSON.stringify(acl), acl]));
     if (all.size > MAX_ACLS_PER_USER) throw tooMany(`A user has at most ${MAX_ACLS_PER_USER} ACLs.`);
@@ -58,17 +60,6 @@ export function alterAccess(
   for (const user of changed.values()) txn.put(KEYS.user(user.name), { ...user, ...txn.stamp });
   if (changed.size > 0) txn.log('info', { users: [...changed.keys()].slice(0, 20) }, 'access changed');
   return { deleted };
-}
-
-function byUser(acls: readonly Acl[]): Map<string, Acl[]> {
-  const groups = new Map<string, Acl[]>();
-  for (const acl of acls) {
-    const name = acl.principal.slice(USER_PREFIX.length);
-    const group = groups.get(name) ?? [];
-    group.push(acl);
-    groups.set(name, group);
-  }
-  return groups;
 }
 
 function checkRoom(users: readonly User[]): void {

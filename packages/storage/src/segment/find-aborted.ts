@@ -1,4 +1,5 @@
 import { type BatchHeader, isTransactionData } from '@highwater/protocol';
+import { groupBy } from '@highwater/runtime';
 import { countBefore } from '../binary-search.ts';
 import type { AbortedTransaction } from '../contract.ts';
 import type { Segment } from './segment.ts';
@@ -20,12 +21,7 @@ export async function findAborted(
 
 /** Returns a test of whether a batch belongs to one of the transactions, which must be in their markers' order. */
 export function matchAborted(aborted: readonly AbortedTransaction[]): (header: BatchHeader) => boolean {
-  const byProducer = new Map<number, AbortedTransaction[]>();
-  for (const transaction of aborted) {
-    const own = byProducer.get(transaction.producerId);
-    if (own) own.push(transaction);
-    else byProducer.set(transaction.producerId, [transaction]);
-  }
+  const byProducer = groupBy(aborted, ({ producerId }) => producerId);
   return (header) => {
     const own = isTransactionData(header) && byProducer.get(header.producerId);
     if (!own) return false;

@@ -1,3 +1,4 @@
+import { groupBy } from '@highwater/runtime';
 // Chooses the brokers for a new partition. Kafka's counterpart is its rack-aware assignment (KIP-36).
 
 export interface PlacementBroker {
@@ -18,10 +19,8 @@ export interface PlacementRequest {
 
 /** Orders the brokers in a ring where neighbours are in different racks, as far as the racks' sizes allow. */
 export function brokerRing(brokers: readonly PlacementBroker[]): PlacementBroker[] {
-  const racks = new Map<string | null, PlacementBroker[]>();
-  for (const broker of [...brokers].sort((a, b) => a.id - b.id)) {
-    racks.set(broker.rack, [...(racks.get(broker.rack) ?? []), broker]);
-  }
+  const byId = brokers.toSorted((a, b) => a.id - b.id);
+  const racks = groupBy(byId, ({ rack }) => rack);
   const ring: PlacementBroker[] = [];
   for (let index = 0; ring.length < brokers.length; index++) {
     for (const rack of racks.values()) ring.push(...rack.slice(index, index + 1));

@@ -10,6 +10,7 @@ import {
   partitionKey,
   splitPartitionKey,
 } from '@highwater/rpc';
+import { getOrInsert } from '@highwater/runtime';
 import type { Environment } from '@highwater/service';
 
 const LEADER_TIMEOUT_MS = 2000;
@@ -26,9 +27,7 @@ async function findRanges({ transport }: Environment, image: ClusterImage): Prom
     for (const [partition, { leader }] of image.partitionsOf(topic)) {
       const address = image.brokers.get(leader ?? -1)?.address;
       if (address === undefined) continue;
-      const positions = byLeader.get(address) ?? [];
-      positions.push([partitionKey(topic.id, partition), EARLIEST]);
-      byLeader.set(address, positions);
+      getOrInsert(byLeader, address, () => []).push([partitionKey(topic.id, partition), EARLIEST]);
     }
   }
   const replies = await Promise.allSettled(
@@ -92,14 +91,12 @@ export class LagMeter {
   }
 
   #baselineOf({ id, name, partition_count }: TopicRecord, isReadOverHttp: boolean): TopicLag {
-    const cacheKey = `${id}/${isReadOverHttp}`;
-    const cached = this.#baselines.get(cacheKey);
-    if (cached) return cached;
-    const total = { topic: name, known: 0, unknownPartitions: 0, withoutCommit: 0, isPastEnd: false };
-    for (let partition = 0; partition < partition_count; partition++)
-      add(total, 1, undefined, this.#ranges.get(partitionKey(id, partition)), isReadOverHttp);
-    this.#baselines.set(cacheKey, total);
-    return total;
+    return getOrInsert(this.#baselines, `${id}/${isReadOverHttp}`, () => {
+      const total = { topic: name, known: 0, unknownPartitions: 0, withoutCommit: 0, isPastEnd: false };
+      for (let partition = 0; partition < partition_count; partition++)
+        add(total, 1, undefined, this.#ranges.get(partitionKey(id, partition)), isReadOverHttp);
+      return total;
+    });
   }
 }
 
