@@ -3,7 +3,6 @@ packages:
   - test
 
 catalog:
-  # records/compression/zstd.ts runs this build's Emscripten loader, which is not among the package's exports.
   "@bokuweb/zstd-wasm": 0.0.27
   "@fastify/swagger": 9.9.5
   "@fontsource-variable/inter": 5.3.2

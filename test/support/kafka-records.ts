@@ -3,12 +3,15 @@ import {
   decodeRecords,
   encodeBatch,
   expandRecords,
+  loadCodec,
   type ProducerStamp,
   splitBatches,
   withRecords,
 } from '@highwater/protocol';
 import { Fetch, ListOffsets, Produce, type RequestInput } from '@highwater/protocol/kafka';
 import type { WireClient } from './kafka-wire.ts';
+
+await loadCodec('zstd');
 
 interface BatchOptions {
   readonly codec?: CodecName;

@@ -11,6 +11,7 @@ import {
   encodeBatch,
   expandRecords,
   isBatchIntact,
+  loadCodec,
   MAX_EXPANDED_BYTES,
   readBatchHeader,
   rebuildBatch,
@@ -18,6 +19,8 @@ import {
   withRecords,
 } from '../src/index.ts';
 import { damages } from './support/kafka-messages.ts';
+
+await loadCodec('zstd');
 
 const seed = 7;
 const RULES = {

@@ -7,6 +7,7 @@ import {
   CODECS,
   decodeRecords,
   HighwaterError,
+  loadCodec,
   messageOf,
   type StoredRecord,
 } from '@highwater/protocol';
@@ -74,6 +75,7 @@ async function* dumpLog(
   sizeBytes: number,
   printDataLog: boolean,
 ): AsyncIterable<string> {
+  if (printDataLog) await loadCodec('zstd');
   let end = 0;
   let previous: BatchHeader | undefined;
   try {

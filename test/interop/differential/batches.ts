@@ -6,9 +6,12 @@ import {
   type CodecName,
   compressRecords,
   encodeBatch,
+  loadCodec,
   type ProducerStamp,
   sealBatch,
 } from '@highwater/protocol';
+
+await loadCodec('zstd');
 
 /** The same for both brokers, and recent, so that retention leaves the records alone. */
 export const T0 = Date.now() - 60_000;

@@ -1,7 +1,9 @@
-import { encodeBatch, expandRecords, withRecords } from '@highwater/protocol';
+import { encodeBatch, expandRecords, loadCodec, withRecords } from '@highwater/protocol';
 import { systemClock } from '@highwater/runtime/system';
 import { expect, test, vi } from 'vitest';
 import { startFront } from './support/front.ts';
+
+await loadCodec('zstd');
 
 const MIB = 1024 * 1024;
 const LINES = `[\n${'"é",\r\n'.repeat(MIB / 6)}0]`;

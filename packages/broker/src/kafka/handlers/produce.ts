@@ -6,6 +6,7 @@ import {
   type ErrorCode,
   ExpansionError,
   type Failure,
+  loadCodec,
   MAX_EXPANDED_BYTES,
 } from '@highwater/protocol';
 import {
@@ -163,6 +164,8 @@ class ProduceRequest {
         if (clock.monotonicMs() > sliceEndMs)
           return new Promise<void>((resolve) => clock.defer(resolve)).then(() => this.run());
         const { index, records } = next;
+        const loading = records && isZstd(records) ? loadCodec('zstd') : undefined;
+        if (loading) return loading.then(() => this.run());
         const store = (maxExpandedBytes: number): Outcome =>
           this.#storeInOrder(name, index, records ?? NO_BYTES, maxExpandedBytes);
         const outcome = store(QUICK_EXPANSION_BYTES);
@@ -203,8 +206,7 @@ class ProduceRequest {
     if (acks !== ACKS_ALL && acks !== 0 && acks !== 1) return { code: 'INVALID_REQUIRED_ACKS' };
     const attributes = batch[BATCH_FIELD.attributes + 1] ?? 0;
     if (transactionalId === null && attributes & BATCH_ATTRIBUTE.transactional) return NO_TRANSACTIONAL_ID;
-    if (version < 7 && CODECS[attributes & BATCH_ATTRIBUTE.codec] === 'zstd')
-      return { code: 'UNSUPPORTED_COMPRESSION_TYPE' };
+    if (version < 7 && isZstd(batch)) return { code: 'UNSUPPORTED_COMPRESSION_TYPE' };
     if (typeof leader === 'string') return { code: 'NOT_LEADER_OR_FOLLOWER' };
     const verdict = this.#verdicts.get(batch);
     if (typeof verdict === 'object') {
@@ -287,4 +289,8 @@ class ProduceRequest {
       currentLeader: hints.for(code, topics.byName(name), index),
     };
   }
+}
+
+function isZstd(batch: Buffer): boolean {
+  return CODECS[(batch[BATCH_FIELD.attributes + 1] ?? 0) & BATCH_ATTRIBUTE.codec] === 'zstd';
 }

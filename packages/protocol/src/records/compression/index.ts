@@ -33,6 +33,14 @@ export function codecOf(batch: Buffer): CodecName {
   );
 }
 
+/**
+ * Loads a codec's library, or returns undefined if it is ready. Only zstd ever needs this. Code that may meet zstd
+ * must wait for it before any synchronous call that compresses or expands records.
+ */
+export function loadCodec(codec: CodecName): Promise<void> | undefined {
+  return IMPLEMENTATIONS[codec]?.load?.();
+}
+
 export function compressRecords(codec: CodecName, records: Buffer): Buffer {
   return IMPLEMENTATIONS[codec]?.compress(records) ?? records;
 }
@@ -55,6 +63,7 @@ export function expandRecords(batch: Buffer, maxBytes = MAX_EXPANDED_BYTES): Buf
 /** Does the same as `expandRecords`, but off the event loop for every codec except zstd. */
 export async function expandRecordsInPool(batch: Buffer): Promise<Buffer> {
   const codec = codecOf(batch);
+  await loadCodec(codec);
   const decompress = IMPLEMENTATIONS[codec]?.decompressInPool;
   if (!decompress) return expandRecords(batch);
   const records = await decompress(batch.subarray(BATCH_HEADER_BYTES), MAX_EXPANDED_BYTES).catch((error) => {
@@ -64,8 +73,9 @@ export async function expandRecordsInPool(batch: Buffer): Promise<Buffer> {
   throw new ExpansionError(MAX_EXPANDED_BYTES);
 }
 
-/** Returns the batch's records, or undefined if they are large enough to need a `CpuThrottle`. */
+/** Returns the batch's records, or undefined if they need a `CpuThrottle` or their codec has yet to load. */
 export function expandIfQuick(batch: Buffer): Buffer | undefined {
+  if (IMPLEMENTATIONS[codecOf(batch)]?.load) return undefined;
   try {
     return expandRecords(batch, QUICK_EXPANSION_BYTES);
   } catch (error) {
@@ -81,7 +91,9 @@ export async function expandThrottled<Result>(
   use: (records: Buffer) => Result,
 ): Promise<Result> {
   const records = expandIfQuick(batch);
-  return records ? use(records) : throttle.run(() => use(expandRecords(batch)));
+  if (records) return use(records);
+  await loadCodec(codecOf(batch));
+  return throttle.run(() => use(expandRecords(batch)));
 }
 
 function notValid(codec: CodecName, error: unknown): HighwaterError {
