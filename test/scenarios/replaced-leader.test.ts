@@ -76,7 +76,7 @@ test('with too few replicas in sync, an acks=1 producer still hears of a gap, an
   const { cluster, orders, time } = await simulatePartition();
   await writeNumbered(cluster, 0, 1);
   cluster.kill(2, 3);
-  await time.runUntil(() => orders.replicaOn(1).leadership?.isBelowMinimum);
+  await time.runUntil(() => orders.replicaOn(1).leadership?.cannotCommit);
   expect(await writeNumbered(cluster, 5, 1, 1)).toBe('OUT_OF_ORDER_SEQUENCE_NUMBER');
 });
 

@@ -18,8 +18,8 @@ function manualClock() {
 /** Users of the request pool's shares, who keep their own account of what they hold. */
 function startUsers() {
   const clock = manualClock();
-  const { writes, polls, parsedRecords, kafka, records } = divideRequestMemory(clock, CAPACITY_BYTES);
-  const shares = [writes.small, writes.large, polls.small, polls.large, parsedRecords, kafka, records];
+  const { writes, polls, parsedRecords, kafka, queuedRecords } = divideRequestMemory(clock, CAPACITY_BYTES);
+  const shares = [writes.small, writes.large, polls.small, polls.large, parsedRecords, kafka, queuedRecords];
   const holders = [];
   const waiters = [];
   function ask(share, sizeBytes: number) {

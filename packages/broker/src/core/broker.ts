@@ -115,7 +115,7 @@ export class Broker implements BrokerApi, KafkaBrokerApi {
     this.moves = createMoveAdmin(this.#parts, this.#onceJoined);
     this.consumers = createConsumers(this.#parts, this.#onceJoined);
     this.#previewer = new RemovalPreviewer(cluster);
-    this.#writer = new RecordWriter(this.#parts, this.admin, this.requestMemory.records);
+    this.#writer = new RecordWriter(this.#parts, this.admin, this.requestMemory.queuedRecords);
     this.#transactor = new Transactor(this.#parts, this.#writer);
     this.monitoring = new Monitoring(this.#parts);
     this.users = new KnownUsers(context, metadata);

@@ -19,7 +19,7 @@ export interface RequestMemory {
    * The records that `acks=0` has left queued after its reply. One client can fill this share by writing to a
    * stuck partition, so no request ever waits for it, and it may not take all of the common part.
    */
-  readonly records: MemoryShare;
+  readonly queuedRecords: MemoryShare;
   /** Kafka requests, from their first byte until their reply. */
   readonly kafka: MemoryShare;
   /**
@@ -38,7 +38,7 @@ export function divideRequestMemory(clock: Clock, capacityBytes: number): Reques
     writes: { small: share(1 / 8, 1 / 8), large: share(1 / 32, 1) },
     polls: { small: share(1 / 32, 1 / 8), large: share(0, 1 / 4) },
     parsedRecords: share(1 / 32, 1),
-    records: share(0, 1 / 2),
+    queuedRecords: share(0, 1 / 2),
     kafka: share(1 / 32, 1),
     kafkaOverdraft: share(0, 0),
   };

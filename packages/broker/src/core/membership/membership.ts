@@ -65,7 +65,7 @@ export class Membership {
   #hasJoined = false;
   #rivalSinceMs: number | undefined;
   #refusal: StartupError | undefined;
-  #announced = '';
+  #leaseFacts = '';
 
   /** The constructor adds routes, so it must run before the transport listens. */
   constructor(
@@ -269,9 +269,9 @@ export class Membership {
 
     // The controller acts on these fields of the lease, so a change to them does not wait for the next renewal.
     const isBehind = metadata.leaseRevision > update.cursor.revision;
-    const announced = `${update.cursor.instance} ${this.#directory.clusterId} ${metadata.hasData} ${isBehind}`;
-    if (announced !== this.#announced) this.#keeper?.acquireNow();
-    this.#announced = announced;
+    const leaseFacts = `${update.cursor.instance} ${this.#directory.clusterId} ${metadata.hasData} ${isBehind}`;
+    if (leaseFacts !== this.#leaseFacts) this.#keeper?.acquireNow();
+    this.#leaseFacts = leaseFacts;
   }
 
   #onForeignStore(): void {

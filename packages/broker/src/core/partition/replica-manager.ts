@@ -67,7 +67,7 @@ export class ReplicaManager {
       }),
       onChange: (replica) => this.#onReplicaChange(replica),
       onLead: (replica) => this.sessions.onLead(replica),
-      onNews: (replica, news) => this.sessions.announce(replica, news),
+      onNews: (replica, news) => this.sessions.notify(replica, news),
       onProposal: (replica) => this.#proposer.add(replica),
       onFirstWrite: (replica) => this.firstWrites.onWrite(replica),
     };

@@ -305,7 +305,7 @@ export class Replica {
   #lead(log: Log): void {
     const host: LeaderHost = {
       durableOffset: () => this.storage.durableOffset,
-      announce: (news) => this.#host.onNews(this, news),
+      notifyFollowers: (news) => this.#host.onNews(this, news),
       onProposal: () => this.#host.onProposal(this),
       onIsrMatched: () => {
         this.storage.isVerified = true;

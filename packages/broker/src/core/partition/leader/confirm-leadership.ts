@@ -27,10 +27,10 @@ export async function confirmLeadership(leadership: Leadership): Promise<boolean
     );
   };
   for (let waitedMs = 0; waitedMs < TIMEOUT_MS && !leadership.ended; waitedMs += POLL_INTERVAL_MS) {
-    if (leadership.isBelowMinimum) return false;
+    if (leadership.cannotCommit) return false;
     if (leadership.state.isr.every(follows) && !leadership.proposal) return true;
     // Announcing records forces a reply to each follower, even if there are none to send.
-    leadership.host.announce('records');
+    leadership.host.notifyFollowers('records');
     await sleep(clock, POLL_INTERVAL_MS);
   }
   return false;

@@ -7,7 +7,7 @@ import type { Leadership } from './leadership.ts';
  */
 export function advanceHighWatermark(leadership: Leadership): void {
   // Nothing is committed below the minimum, so the replicas that left the ISR last stay complete (KIP-966).
-  if (leadership.ended || leadership.isBelowMinimum) return;
+  if (leadership.ended || leadership.cannotCommit) return;
   const { host, state, proposal, followers } = leadership;
   let lowest = host.durableOffset();
   for (const id of state.isr) lowest = Math.min(lowest, syncedOffsetOf(leadership, id));
@@ -23,7 +23,7 @@ export function advanceHighWatermark(leadership: Leadership): void {
   leadership.highWatermark = lowest;
   leadership.log.highWatermark = lowest;
   leadership.changed.notify();
-  host.announce('high-watermark');
+  host.notifyFollowers('high-watermark');
 }
 
 /** A follower that has not reported under the current partition state counts as -1, which stops the high watermark. */

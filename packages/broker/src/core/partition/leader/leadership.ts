@@ -14,7 +14,7 @@ export type FollowerNews = 'records' | 'high-watermark';
 export interface LeaderHost {
   /** How far the leader's own log is durable. */
   durableOffset(): number;
-  announce(news: FollowerNews): void;
+  notifyFollowers(news: FollowerNews): void;
   /** `proposal` has been set, and must be sent to the controller. */
   onProposal(): void;
   /** An ISR that meets the minimum has matched the log that this leader began with, so that log is no old copy. */
@@ -58,7 +58,7 @@ export class Leadership {
   }
 
   /** Whether nothing can be committed: the ISR is below the minimum, or too few brokers know of a new partition. */
-  get isBelowMinimum(): boolean {
+  get cannotCommit(): boolean {
     return this.state.isr.length < this.state.min_isr || this.state.unannounced === true;
   }
 

@@ -2,7 +2,7 @@ import type { Leadership } from './leadership.ts';
 
 /** The offset below which no replica that could be elected holds a record (KIP-107). It is -1 while that is unknown. */
 export function lowWatermarkOf(leadership: Leadership): number {
-  if (leadership.isBelowMinimum) return -1;
+  if (leadership.cannotCommit) return -1;
   const joining = leadership.proposal?.add.map(({ broker }) => broker) ?? [];
   return Math.min(...[...leadership.state.isr, ...joining].map((id) => startOffsetOf(leadership, id)));
 }

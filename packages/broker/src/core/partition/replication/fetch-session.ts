@@ -117,7 +117,7 @@ export class FetchSession implements FollowerContact {
     if (partition) this.#compareLogs(partition);
   }
 
-  announce(key: PartitionKey, news: FollowerNews): void {
+  notify(key: PartitionKey, news: FollowerNews): void {
     if (!this.#partitions.has(key) || this.#throttled.has(key)) return;
     if (news === 'high-watermark') this.#withNewHighWatermark.add(key);
     else {
@@ -305,7 +305,7 @@ export class FetchSession implements FollowerContact {
     if (sizeBytes > 0) partition.fetchOffset = offsetAfter(batches.at(-1) as Buffer);
     partition.needsNewPosition = partition.position.copyBytes !== undefined;
     if (!partition.needsNewPosition && partition.fetchOffset < log.endOffset)
-      this.announce(replica.key, 'records');
+      this.notify(replica.key, 'records');
     return answer;
   }
 

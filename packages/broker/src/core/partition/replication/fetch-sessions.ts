@@ -43,8 +43,8 @@ export class FetchSessions {
     for (const id of hostsOf(state)) this.#sessions.get(id)?.onLead(key);
   }
 
-  announce({ key, state }: Replica, news: FollowerNews): void {
-    for (const id of hostsOf(state)) this.#sessions.get(id)?.announce(key, news);
+  notify({ key, state }: Replica, news: FollowerNews): void {
+    for (const id of hostsOf(state)) this.#sessions.get(id)?.notify(key, news);
   }
 
   #begin(channel: Channel<ReplicaFetchReply>, params: FetchSessionParams | undefined): FetchSession {

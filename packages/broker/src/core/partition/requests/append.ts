@@ -31,7 +31,7 @@ export const MAY_BE_REPLACED = refuse(
  * writes that do not wait for a commit must still go on.
  */
 export async function mayRefuseSequence(leadership: Leadership, awaitCommit: boolean): Promise<boolean> {
-  return (await confirmLeadership(leadership)) || (!awaitCommit && leadership.isBelowMinimum);
+  return (await confirmLeadership(leadership)) || (!awaitCommit && leadership.cannotCommit);
 }
 
 /**
@@ -46,7 +46,7 @@ export function storeBatch(
 ): Appended | AppendFailure {
   const { log, state } = leadership;
   if (log.endOffset === 0) replica.onFirstWrite();
-  if (options.awaitCommit && leadership.isBelowMinimum && !log.findDuplicate(batch)) {
+  if (options.awaitCommit && leadership.cannotCommit && !log.findDuplicate(batch)) {
     if (replica.whyNoRoom) return refuse('KAFKA_STORAGE_ERROR', replica.whyNoRoom);
     return refuse('NOT_ENOUGH_REPLICAS', describeShortfall(state));
   }

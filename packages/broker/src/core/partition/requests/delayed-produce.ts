@@ -8,7 +8,7 @@ import type { Leadership } from '../leader/leadership.ts';
 
 /** Whether an `acks=all` write can stop waiting, because it is committed or this leader cannot commit it now. */
 export function isDecided(leadership: Leadership, { lastOffset }: Appended): boolean {
-  return leadership.highWatermark > lastOffset || leadership.ended || leadership.isBelowMinimum;
+  return leadership.highWatermark > lastOffset || leadership.ended || leadership.cannotCommit;
 }
 
 /**
@@ -25,7 +25,7 @@ export function whyNotCommitted(leadership: Leadership, { lastOffset }: Appended
   if (leadership.highWatermark > lastOffset) return undefined;
   if (leadership.ended)
     return unknownOutcome('NOT_LEADER_OR_FOLLOWER', 'The leader changed before the write was committed.');
-  if (!leadership.isBelowMinimum)
+  if (!leadership.cannotCommit)
     return unknownOutcome('REQUEST_TIMED_OUT', 'The in-sync replicas did not confirm the write in time.');
   return unknownOutcome('NOT_ENOUGH_REPLICAS_AFTER_APPEND', describeShortfall(leadership.state));
 }

@@ -23,11 +23,11 @@ export async function deleteRecordsAtLeader(
     throw new HighwaterError('POLICY_VIOLATION', 'Records cannot be deleted with cleanup.policy=compact.');
 
   const until = async (condition: () => boolean): Promise<void> => {
-    const isOver = (): boolean => leadership.ended || leadership.isBelowMinimum || condition();
+    const isOver = (): boolean => leadership.ended || leadership.cannotCommit || condition();
     const inTime = await leadership.changed.until(isOver, waitMs(), signal);
     if (leadership.ended) throw notLeader();
     // Below the minimum a replica outside the ISR could be elected, and it would not know of the deletion.
-    if (leadership.isBelowMinimum)
+    if (leadership.cannotCommit)
       throw new HighwaterError('NOT_ENOUGH_REPLICAS', 'The ISR is below min.insync.replicas.');
     if (!inTime)
       throw new HighwaterError('REQUEST_TIMED_OUT', 'The in-sync replicas did not confirm in time.');

@@ -54,7 +54,7 @@ function findRanges(
     if (
       !leadership ||
       leadership.mayBeReplaced ||
-      (leadership.isBelowMinimum && !leadership.knowsLatestOffset)
+      (leadership.cannotCommit && !leadership.knowsLatestOffset)
     ) {
       notLeader.push(key);
       continue;
