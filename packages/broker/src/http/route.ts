@@ -1,12 +1,5 @@
-// To add an HTTP route:
-//
-// 1. Declare its body, query and reply as schemas in packages/protocol/src/http. The broker checks requests against
-//    them, and /openapi.json and the clients' types come from them.
-// 2. Call `defineRoute` in the list of its subject in routes/. A new list goes into routes/index.ts.
-// 3. Have the handler call `front.api`. A new method goes into core/api.ts, and the compiler then asks for its access
-//    rule in access/guarded-api.ts. Handlers check no rights themselves.
-// 4. Add a case to test/access/http-cases.ts, and one to the OpenAPI test in test/http/topics.test.ts. Tests fail
-//    while either is missing. Then list the route in docs/http-api.md.
+// A route is a schema from packages/protocol/src/http and a handler. The handler checks no rights, since `front.api`
+// does that. CONTRIBUTING.md has the steps for adding a route.
 
 import { type Failure, PROBLEM_MEDIA_TYPE } from '@highwater/protocol';
 import { Problem } from '@highwater/protocol/http';

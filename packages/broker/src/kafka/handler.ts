@@ -69,14 +69,7 @@ export interface Handler<A extends Api = Api> {
   ): Answer<ResponseInput<A>> | Promise<Answer<ResponseInput<A>>>;
 }
 
-/**
- * To add a Kafka API:
- * 1. Declare its request and response in `packages/protocol/src/kafka/apis`.
- * 2. Write its handler with this function, in a file of `handlers/`, and export that file from `handlers/index.ts`.
- * 3. Give it a rule in `access/`. A broker that enforces ACLs serves no API that lacks one.
- *
- * CONTRIBUTING.md lists the tests and the page that go with it.
- */
+/** A handler is served once `handlers/index.ts` exports it. CONTRIBUTING.md has the steps for adding a Kafka API. */
 export function defineHandler<A extends Api>(handler: Handler<A>): Handler {
   return handler as unknown as Handler;
 }

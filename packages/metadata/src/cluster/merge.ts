@@ -13,7 +13,7 @@ import {
 
 export interface MergeOptions {
   /**
-   * No replica may lead or follow under a partition state from a store generation below this one. Such a state is
+   * A replica may not adopt a partition state from a store generation below this one. Such a state is
    * taken only if the image has no other, and without its leader, so that the partition is at least known to be
    * offline.
    */

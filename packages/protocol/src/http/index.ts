@@ -5,7 +5,7 @@
 // - The build turns the schemas into the plain interfaces that users see (cli/build/contract-types.ts).
 //   A `description` therefore documents a field both in OpenAPI and in a user's editor.
 //
-// The routes are in broker/src/http/routes, and broker/src/http/route.ts says how to add one.
+// The routes are in broker/src/http/routes, and CONTRIBUTING.md says how to add one.
 export * from './access.ts';
 export * from './cluster.ts';
 export * from './groups.ts';

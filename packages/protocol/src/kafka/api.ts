@@ -27,13 +27,8 @@ export type ResponseInput<A extends Api> = Encodable<A['response']['shape']>;
 
 /**
  * Declares one Kafka API in all its versions, as a pair of Kafka's `*Request.json` and `*Response.json` files does.
- * The codecs and the TypeScript types are both derived from the declaration. To add an API:
- *
- * 1. Declare it in a new file in `apis/`, with the field types of `codec/fields.ts`. `apis/heartbeat.ts` is a short
- *    example.
- * 2. Export it from `apis/index.ts`. The codec tests then cover each of its versions.
- * 3. In `packages/broker/src/kafka`, write its handler with `defineHandler`, list that in `handlers/index.ts`, and
- *    give it a rule in `access/`. ApiVersions advertises exactly the APIs that have a handler.
+ * The codecs and the TypeScript types are both derived from the declaration. The codec tests cover each version of every API that
+ * `apis/index.ts` exports. CONTRIBUTING.md has the steps for adding an API.
  */
 export function defineApi<Request extends Shape, Response extends Shape>(
   declaration: ApiFacts & { readonly request: Request; readonly response: Response },
