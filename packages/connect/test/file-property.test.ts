@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Tailer } from '../src/file/tailer.ts';
-import { followed } from './followed.ts';
+import { eagerSource, followed } from './followed.ts';
 
 type Log = ReturnType<typeof followed>;
 
@@ -71,12 +70,6 @@ function writerOf(log: Log, { how, nameOf }: Scheme, heading: string, compressio
   begin();
   return { written, write, rotate, compress };
 }
-
-/** This source polls every millisecond, so that it meets the writer in the middle of a rotation. */
-const eagerSource = (options) => ({
-  read: (context) =>
-    new Tailer({ ...options, maxLineBytes: 10_000 }, options.rotationWaitMs, context).batches(1),
-});
 
 const step = fc.oneof(
   fc.record({

@@ -1,4 +1,4 @@
-import { cpSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { followed } from './followed.ts';
@@ -264,6 +264,41 @@ test('a file that the source has seen at its path is read, even if it is removed
   release();
   await log.has('head', 'a', 'b', 'c');
 });
+
+test('files with the same time are read in the order of their present names, although one was seen at the path', async () => {
+  const log = await stoppedAfterHead();
+  log.append('a\n');
+  log.rename('app.log', 'app.log.3');
+  log.append('b\n');
+  const release = log.stall();
+  log.start();
+  await log.has('head', 'a');
+  log.rename('app.log', 'app.log.2');
+  log.append('c\n', 'app.log.1');
+  const seconds = Math.ceil(Date.now() / 1000);
+  for (const name of ['app.log.2', 'app.log.1']) utimesSync(log.at(name), seconds, seconds);
+  log.append('d\n');
+  release();
+  await log.has('head', 'a', 'b', 'c', 'd');
+});
+
+test.each(['renamed', 'removed'])(
+  'a line that a truncation cut is joined although the file with its end is then %s',
+  async (fate) => {
+    const log = await stoppedAfterHead();
+    log.append('a\nbegun ');
+    log.copyAndTruncate('app.log.2');
+    log.append('and ended\n');
+    const release = log.stall();
+    log.start();
+    await log.has('head', 'a');
+    if (fate === 'renamed') log.rename('app.log', 'app.log.1');
+    else log.remove('app.log');
+    log.append('b\n');
+    release();
+    await log.has('head', 'a', 'begun and ended', 'b');
+  },
+);
 
 test('files that are removed while the cluster holds the source up are reported', async () => {
   const log = await stoppedAfterHead();

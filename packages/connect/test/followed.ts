@@ -17,7 +17,14 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, vi } from 'vitest';
+import { Tailer } from '../src/file/tailer.ts';
 import { fileSource } from '../src/index.ts';
+
+/** This source polls every millisecond, so that it meets the writer in the middle of a rotation. */
+export const eagerSource = (options) => ({
+  read: (context) =>
+    new Tailer({ ...options, maxLineBytes: 10_000 }, options.rotationWaitMs, context).batches(1),
+});
 
 /** A folder with a log in it, and a source on the log that can be stopped and started at its last position. */
 export function followed({ name = 'app.log', sourceOf = fileSource, ...options } = {}) {

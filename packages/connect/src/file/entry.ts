@@ -1,5 +1,6 @@
 import type { BigIntStats } from 'node:fs';
 import { stat } from 'node:fs/promises';
+import { dirname } from 'node:path';
 
 /** Tells one file from another. File systems reuse inodes, so the time of creation counts too. */
 export interface Identity {
@@ -46,11 +47,28 @@ export async function entryAt(path: string): Promise<Entry | undefined> {
   return stats?.isFile() ? entryFrom(path, stats) : undefined;
 }
 
+/**
+ * Whether an entry is of a known file. If `known` is an entry too, both must come from one listing, or the file must be
+ * held open. `isStillThere` compares any other two entries.
+ */
 export function isSameFile(known: Identity | Entry, entry: Entry | undefined): boolean {
   if (known.inode !== entry?.inode) return false;
   // The same device is proof enough, because `bornMs` changes where Node gives `ctime` for a missing birth time.
   if ('device' in known && known.device === entry.device) return true;
   return known.bornMs === undefined || known.bornMs === entry.bornMs;
+}
+
+/**
+ * Whether a path leads to the same file as when it was listed. The inode does not show that, because a rotation can
+ * delete a file and create the next one at the same path, and the file system then often reuses the inode.
+ */
+export async function isStillThere(listed: Entry | undefined, now: Entry | undefined): Promise<boolean> {
+  if (!listed || !now) return listed === now;
+  if (!isSameFile(listed, now)) return false;
+  if (listed.changedMs === now.changedMs || (listed.bornMs > 0 && listed.bornMs === now.bornMs)) return true;
+  // Some file systems have no time of creation. There, a file that was replaced shows as a change of its folder.
+  const folder = await stat(dirname(listed.path), { bigint: true }).catch(ignoreMissing);
+  return folder !== undefined && Number(folder.ctimeNs) / 1e6 < listed.changedMs;
 }
 
 /** Whether a tool may have copied one time from the other. Some tools drop the fraction of a second. */

@@ -1,7 +1,7 @@
 import { access, constants, readdir, realpath, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import pLimit from 'p-limit';
-import { type Entry, entryAt, ignoreMissing, RotationUnderWay } from './entry.ts';
+import { type Entry, entryAt, ignoreMissing, isStillThere, RotationUnderWay } from './entry.ts';
 import { RotationNames, uncompressed } from './names.ts';
 
 /** Two changes of a folder that are this close together can leave it with the same `ctime`. */
@@ -31,13 +31,15 @@ export interface Listing {
   readonly names: RotationNames;
 }
 
+type EntriesByPath = ReadonlyMap<string, Entry>;
+
 /** Lists the files around the source's path, as of one moment. */
 export class Folder {
   readonly #path: string;
   /** The folders between the trail's origin and the target, which are cached while those two stay the same. */
   #folders = { key: '', paths: [] as string[] };
   /** The last listing, which serves while the folders and the name patterns in its key stay the same. */
-  #cached: { key: string; atMs: number; entries: Map<string, Entry> } | undefined;
+  #cached: { key: string; atMs: number; entries: EntriesByPath } | undefined;
 
   constructor(path: string) {
     this.#path = resolve(path);
@@ -53,7 +55,7 @@ export class Folder {
     const folders = await this.#foldersOf(trail, target);
     const stamp = await stampOf(folders);
     const key = names.key + stamp.text;
-    const readEntries = async (): Promise<Entry[]> =>
+    const readEntries = async (): Promise<EntriesByPath> =>
       entriesAt([
         target,
         ...(await pathsIn(folders)).filter((path) => path !== target && names.isSimilar(path)),
@@ -61,19 +63,17 @@ export class Folder {
     if (this.#cached?.key !== key || performance.now() - this.#cached.atMs > MAX_LISTING_AGE_MS) {
       const entries = await readEntries();
       // A file that is renamed while the folder is read can be missed, so a folder that changed lately is read twice.
-      if (!stamp.isSettled && namesOf(entries) !== namesOf(await readEntries())) throw new RotationUnderWay();
-      const byPath = new Map(entries.map((entry) => [entry.path, entry]));
-      this.#cached = { key: stamp.isSettled ? key : '', atMs: performance.now(), entries: byPath };
+      if (!stamp.isSettled) await checkSameFiles(entries, await readEntries());
+      this.#cached = { key: stamp.isSettled ? key : '', atMs: performance.now(), entries };
     }
     const { entries } = this.#cached;
     const empty = [...entries.values()].filter(({ size }) => size === 0).map(({ path }) => path);
     const fresh = [...new Set([...watched, ...empty.slice(0, STATS_AT_ONCE), target])];
-    const found = new Map((await entriesAt(fresh)).map((entry) => [entry.path, entry]));
-    const hasChanged = (path: string): boolean =>
-      (entries.has(path) || path === target) && entries.get(path)?.inode !== found.get(path)?.inode;
+    const found = await entriesAt(fresh);
+    const listed = fresh.filter((path) => entries.has(path) || path === target);
+    await checkSameFiles(entries, found, listed);
     const isOutdated = stamp.isSettled && stamp.text !== (await stampOf(folders)).text;
-    if (fresh.some(hasChanged) || isOutdated || target !== (await this.#target(trail)))
-      throw new RotationUnderWay();
+    if (isOutdated || target !== (await this.#target(trail))) throw new RotationUnderWay();
     const all = new Map([...entries, ...found]);
     const beside = [...all.values()].filter(({ path }) => {
       const original = uncompressed(path);
@@ -85,7 +85,8 @@ export class Folder {
 
   /** Lists every file of the folders, whatever its name. */
   async everything(trail: Trail): Promise<Entry[]> {
-    return entriesAt(await pathsIn(await this.#foldersOf(trail, await this.#target(trail))));
+    const paths = await pathsIn(await this.#foldersOf(trail, await this.#target(trail)));
+    return [...(await entriesAt(paths)).values()];
   }
 
   /** Drops the cached listing. */
@@ -157,11 +158,17 @@ async function pathsIn(folders: readonly string[]): Promise<string[]> {
   return paths.sort();
 }
 
-async function entriesAt(paths: readonly string[]): Promise<Entry[]> {
+async function entriesAt(paths: readonly string[]): Promise<EntriesByPath> {
   const entries = await pLimit(STATS_AT_ONCE).map(paths, (path) => entryAt(path).catch(() => undefined));
-  return entries.filter((entry) => entry !== undefined);
+  return new Map(entries.filter((entry) => entry !== undefined).map((entry) => [entry.path, entry]));
 }
 
-function namesOf(entries: readonly Entry[]): string {
-  return entries.map(({ path, inode }) => `${inode} ${path}`).join('\n');
+/** Throws `RotationUnderWay` unless each of the paths leads to the same file in both listings, or to none. */
+async function checkSameFiles(
+  before: EntriesByPath,
+  after: EntriesByPath,
+  paths: Iterable<string> = new Set([...before.keys(), ...after.keys()]),
+): Promise<void> {
+  for (const path of paths)
+    if (!(await isStillThere(before.get(path), after.get(path)))) throw new RotationUnderWay();
 }

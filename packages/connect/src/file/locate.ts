@@ -37,12 +37,12 @@ export async function locate(
 /** Whether the next file is a longer copy of the current one, as an editor or rsync makes it. */
 export async function isContinuedBy(
   { file, bookmark }: CurrentFile,
-  next: Entry,
   nextFile: LogFile,
   scan: Scan,
 ): Promise<boolean> {
   const { target, trail, history, names } = scan;
   const stats = await file.stat();
+  const next = await nextFile.stat();
   // A real rotation numbers its files, and its next file does not repeat more than a KiB of the last.
   const isKeptAsBackup =
     isBackupName(trail.seenAt ?? stats.path) || (!names.hasSeries && bookmark.offset > MARK_BYTES);

@@ -1,7 +1,7 @@
 import { type FileHandle, open } from 'node:fs/promises';
 import { pipeline } from 'node:stream';
 import { createGunzip, type Gunzip } from 'node:zlib';
-import { type Entry, entryFrom, ignoreMissing, isQuiet, isSameFile, RotationUnderWay } from './entry.ts';
+import { type Entry, entryFrom, ignoreMissing, isQuiet, isStillThere, RotationUnderWay } from './entry.ts';
 import { compressionOf } from './names.ts';
 
 const CHUNK_BYTES = 256 * 1024;
@@ -25,7 +25,7 @@ export class LogFile {
     if (!handle) throw new RotationUnderWay();
     const file = new LogFile(handle, entry);
     try {
-      if (!isSameFile(entry, await file.stat())) throw new RotationUnderWay();
+      if (!(await isStillThere(entry, await file.stat()))) throw new RotationUnderWay();
       return file;
     } catch (error) {
       await file.close();

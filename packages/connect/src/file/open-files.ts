@@ -28,11 +28,17 @@ export class OpenFiles {
 
   /** Opens a file unless it is held already. It stays held until it is released. */
   async open(entry: Entry): Promise<LogFile> {
-    const held = this.#files.find((one) => isSameFile(entry, one.entry));
-    if (held) return held.file;
+    const held = this.#find(entry);
+    if (held) return held;
     const file = await LogFile.open(entry);
     this.#files.push({ entry, file });
     return file;
+  }
+
+  /** Like `LogFile.peek`, but a file that is held needs no name. */
+  peek<T>(entry: Entry, ask: (file: LogFile) => Promise<T>): Promise<T | undefined> {
+    const held = this.#find(entry);
+    return held ? ask(held) : LogFile.peek(entry, ask);
   }
 
   /** Stops holding a file. The caller must close it. */
@@ -42,5 +48,9 @@ export class OpenFiles {
 
   async close(): Promise<void> {
     await Promise.all(this.#files.splice(0).map(({ file }) => file.close()));
+  }
+
+  #find(entry: Entry): LogFile | undefined {
+    return this.#files.find((held) => isSameFile(entry, held.entry))?.file;
   }
 }

@@ -24,7 +24,11 @@ export async function successorOf(
 ): Promise<Successor | undefined> {
   const { history, names, unknown, beside, live, trail, target } = scan;
   const held = queued.filter(({ entry }) => entry.size > 0 && !isSameFile(entry, live));
-  const certain = held.map(({ entry }) => entry);
+  // A held file's entry has the path by which it was opened. Its present name is what orders it among the others.
+  const certain = held.map(({ entry }) => ({
+    ...entry,
+    path: beside.find((one) => isSameFile(entry, one))?.path ?? entry.path,
+  }));
   // A writer can begin its next file before it points the link there.
   const wasBegunEarly = (entry: Entry): boolean =>
     trail.origin !== target &&

@@ -7,7 +7,6 @@ import { Folder, type Trail } from './folder.ts';
 import { factsOf, History, type StoredHistory } from './history.ts';
 import type { LineFormat } from './line-record.ts';
 import { isContinuedBy, locate, type Search } from './locate.ts';
-import { LogFile } from './log-file.ts';
 import { OpenFiles } from './open-files.ts';
 import { readCutLine, readLines } from './read-lines.ts';
 import { successorOf, warnOfDoubtfulFiles, warnOfGap } from './rotation.ts';
@@ -225,7 +224,9 @@ export class Tailer {
     const isLive = isSameFile(entry, scan.live);
     const cut =
       rest && current.isCopy
-        ? await LogFile.peek(entry, (file) => readCutLine(current.file, current.bookmark, file, this.#format))
+        ? await this.#queued.peek(entry, (file) =>
+            readCutLine(current.file, current.bookmark, file, this.#format),
+          )
         : undefined;
     if (cut === 'unfinished' && isLive) return undefined;
     const joined = cut === 'unfinished' ? undefined : cut;
@@ -243,8 +244,7 @@ export class Tailer {
       await warnOfDoubtfulFiles(queued, scan);
     this.#reportedUpTo = isLive ? undefined : scan.live;
     const known = this.#history.find(entry);
-    const continued =
-      current && (await isContinuedBy(current, entry, file, scan)) ? current.bookmark : undefined;
+    const continued = current && (await isContinuedBy(current, file, scan)) ? current.bookmark : undefined;
     if (current && !continued)
       await this.#leave({ ...current, bookmark: rest?.bookmark ?? current.bookmark }, entry, scan);
 

@@ -13,9 +13,7 @@ import { createDeadLetterTopic } from './dead-letters.ts';
 import { SinkDelivery } from './sink-delivery.ts';
 import { asFatal, backOff, describe, isNamed, openWorker, WORKER_OPTIONS, type Worker } from './worker.ts';
 
-/**
- * The largest `maxPollIntervalMs`, so that a sink that is down keeps its partitions for as long as its worker lives.
- */
+/** The largest `maxPollIntervalMs`, so that a sink that is down keeps its partitions while its worker lives. */
 const NO_POLL_DEADLINE_MS = 2 ** 31 - 1;
 const MAX_REQUEST_BYTES = 16 * 1024 * 1024;
 
