@@ -117,3 +117,30 @@ describe.each([true, false])(
     );
   },
 );
+
+test('a file that is compressed just as the source leaves it is not taken to be continued by the next', async () => {
+  const disk = watchedDisk(true);
+  for (let callsFirst = 0, hadCaughtUp = false; !hadCaughtUp; callsFirst++) {
+    const log = followed({ sourceOf: eagerSource });
+    disk.folder = log.at('.');
+    log.append('head\n');
+    log.start();
+    await log.has('head');
+    const { records, warnings } = log.state;
+    log.rename('app.log', 'app.log.1');
+    log.append('head\na\n');
+    // The file is given an old time, so that the source does not wait for its writer.
+    fs.utimesSync(log.at('app.log.1'), 1, 1);
+    let calls = 0;
+    disk.beforeCall = () => {
+      if (calls++ !== callsFirst) return;
+      hadCaughtUp = records.at(-1).value === 'a';
+      log.compress('app.log.1', { keepsTime: false });
+      log.append('b\n');
+    };
+    await log.until(() => expect(records.at(-1).value).toBe('b'));
+    await log.stop();
+    const outcome = { lines: records.map(({ value }) => value), warnings };
+    expect(outcome, `after ${callsFirst} calls`).toEqual({ lines: ['head', 'head', 'a', 'b'], warnings: [] });
+  }
+});

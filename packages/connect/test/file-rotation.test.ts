@@ -1,6 +1,7 @@
 import { cpSync, readFileSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
+import { History } from '../src/file/history.ts';
 import { followed } from './followed.ts';
 
 const numbered = (count: number, prefix = 'line') =>
@@ -354,6 +355,40 @@ test('a folder that is brought to another disk, with new inodes, repeats nothing
   log.append('a\n');
   await log.readAndStop(...lines, ...lines, 'a');
   expect(log.state.warnings).toEqual([expect.stringContaining('Unless it is a copy')]);
+});
+
+test('a file that is compressed in a folder which the link has left is not read again', async () => {
+  const log = followed();
+  const begin = (day: string, line: string) => {
+    log.append(`${line}\n`, `${day}/out.log`);
+    log.link(`${day}/out.log`);
+  };
+  begin('2030-01-11', 'a');
+  log.start();
+  await log.has('a');
+  begin('2030-01-12', 'b');
+  await log.has('a', 'b');
+  await log.stop();
+  log.compress('2030-01-11/out.log', { keepsTime: false });
+  log.append('c\n');
+  // The compression is made the later of the two, as it is for a log that has gone quiet.
+  const seconds = Date.now() / 1000 + 10;
+  utimesSync(log.at('2030-01-11/out.log.gz'), seconds, seconds);
+  await log.readAndStop('a', 'b', 'c');
+  begin('2030-01-13', 'd');
+  await log.readAndStop('a', 'b', 'c', 'd');
+  expect(log.state.warnings).toEqual([]);
+});
+
+test('the time of a compressed file is taken to be rounded only if it was copied from the original', () => {
+  const history = new History({ sinceMs: 5_000.5, files: [] });
+  const isNew = (bornMs: number) =>
+    history.isNew({ path: 'app.log.1.gz', size: 20, modifiedMs: 5_000, bornMs });
+  expect({ copied: isNew(6_000), own: isNew(5_000), unknown: isNew(0) }).toEqual({
+    copied: true,
+    own: false,
+    unknown: true,
+  });
 });
 
 test('a rotated file that is touched is not read again', async () => {

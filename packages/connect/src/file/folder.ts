@@ -52,7 +52,10 @@ export class Folder {
   async list(trail: Trail, watched: readonly string[]): Promise<Listing> {
     const target = await this.#target(trail);
     const names = new RotationNames(trail.origin ?? target, target, trail.seenAt);
-    const folders = await this.#foldersOf(trail, target);
+    const near = await this.#foldersOf(trail, target);
+    // A watched file can be compressed in a folder that the link has left.
+    const left = trail.origin ? watched.map(dirname).filter((folder) => !near.includes(folder)) : [];
+    const folders = [...near, ...(await readable([...new Set(left)].sort()))];
     const stamp = await stampOf(folders);
     const key = names.key + stamp.text;
     const readEntries = async (): Promise<EntriesByPath> =>
@@ -128,6 +131,10 @@ async function foldersBetween(from: string, to: string): Promise<string[]> {
     }
     folders = next.sort().slice(-MAX_FOLDERS);
   }
+  return readable(folders);
+}
+
+async function readable(folders: readonly string[]): Promise<string[]> {
   const mayList = (folder: string) =>
     access(folder, constants.R_OK).then(
       () => [folder],

@@ -58,8 +58,10 @@ export class History {
   }
 
   /** Whether a file was written recently enough that it may have lines which are still to be read. */
-  isNew({ path, modifiedMs, size }: Entry): boolean {
-    return size > 0 && (compressionOf(path) ? this.#mayBeNew(modifiedMs) : modifiedMs >= this.sinceMs);
+  isNew({ path, modifiedMs, bornMs, size }: Entry): boolean {
+    // A time that is not before the file's creation was not copied from the original, and so is exact.
+    const mayBeRounded = compressionOf(path) && (bornMs <= 0 || modifiedMs < bornMs);
+    return size > 0 && (mayBeRounded ? this.#mayBeNew(modifiedMs) : modifiedMs >= this.sinceMs);
   }
 
   find(entry: Entry): KnownFile | undefined {

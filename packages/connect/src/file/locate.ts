@@ -46,7 +46,9 @@ export async function isContinuedBy(
   // A real rotation numbers its files, and its next file does not repeat more than a KiB of the last.
   const isKeptAsBackup =
     isBackupName(trail.seenAt ?? stats.path) || (!names.hasSeries && bookmark.offset > MARK_BYTES);
-  const isReplaced = trail.origin !== target || (stats.isDeleted && stats.path === target) || isKeptAsBackup;
+  // A file that was deleted only after the scan may have been compressed, which the history does not show yet.
+  const isOverwritten = stats.isDeleted && trail.seenAt === undefined && stats.path === target;
+  const isReplaced = trail.origin !== target || isOverwritten || isKeptAsBackup;
   if (next.path !== target || !isReplaced || history.hasCopy || !mayBeContinued(bookmark, scan)) return false;
   if (!(await hasMark(nextFile, bookmark))) return false;
   // A true copy is created while the original still exists, so a file that was created later earns a warning.
