@@ -391,6 +391,21 @@ test('the time of a compressed file is taken to be rounded only if it was copied
   });
 });
 
+test("a compressed file is not read again because the bookmark's file has the same lines and time", async () => {
+  const log = await stoppedAfterHead();
+  const seconds = Math.floor(Date.now() / 1000);
+  log.rename('app.log', 'app.log.2');
+  log.append('head\n');
+  for (const name of ['app.log.2', 'app.log']) utimesSync(log.at(name), seconds, seconds);
+  await log.readAndStop('head', 'head');
+  log.rename('app.log', 'app.log.1');
+  log.compress('app.log.2', { keepsTime: false });
+  log.append('a\n');
+  log.start();
+  await log.until(() => expect(log.state.records.at(-1).value).toBe('a'));
+  expect(log.state.records.map(({ value }) => value)).toEqual(['head', 'head', 'a']);
+});
+
 test('a rotated file that is touched is not read again', async () => {
   const log = await stoppedAfterHead();
   log.rename('app.log', 'app.log.2');

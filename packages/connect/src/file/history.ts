@@ -114,8 +114,11 @@ export class History {
       .map((known) => (known.role === 'read' ? known : { ...known, role: 'other' }));
   }
 
-  /** Follows the known files to where they are now, forgets those that have gone, and returns the other entries. */
-  async recognise(entries: readonly Entry[], live: Entry | undefined): Promise<Entry[]> {
+  /**
+   * Follows the known files to where they are now, forgets those that have gone, and returns the other entries. No
+   * known file is taken to have become one of the `later` files, however alike they are.
+   */
+  async recognise(entries: readonly Entry[], later: readonly (Entry | undefined)[]): Promise<Entry[]> {
     const unknown = new Set(entries);
     const files: KnownFile[] = [];
     const lost: KnownFile[] = [];
@@ -129,7 +132,7 @@ export class History {
     // Both lists are matched oldest first, since several files can have the same content.
     for (const known of lost.sort(byAge)) {
       for (const entry of [...unknown].sort(byAge)) {
-        const now = entry !== live && (await asMovedTo(known, entry));
+        const now = !later.includes(entry) && (await asMovedTo(known, entry));
         if (!now) continue;
         files.push(now);
         unknown.delete(entry);

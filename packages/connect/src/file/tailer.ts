@@ -154,7 +154,10 @@ export class Tailer {
     }
     const others = all().filter((entry) => !stats || !isSameFile(stats, entry));
     const { live } = listing;
-    const unknown = (await history.recognise(others, live)).filter((entry) => !isSameFile(entry, live));
+    const sought = others.find((entry) => this.#search && isSameFile(this.#search.bookmark, entry));
+    const unknown = (await history.recognise(others, [live, sought])).filter(
+      (entry) => !isSameFile(entry, live),
+    );
     const warn = (message: string): void => this.#context.log('warning', message);
     return { ...listing, trail: this.#trail, history, unknown, waitMs: this.#waitMs, everything, warn };
   }
