@@ -144,3 +144,27 @@ test('a file that is compressed just as the source leaves it is not taken to be 
     expect(outcome, `after ${callsFirst} calls`).toEqual({ lines: ['head', 'head', 'a', 'b'], warnings: [] });
   }
 });
+
+test('a copy and truncation just as the source starts loses no bookmark', async () => {
+  const disk = watchedDisk(true);
+  for (let callsFirst = 0, hadCaughtUp = false; !hadCaughtUp; callsFirst++) {
+    const log = followed({ sourceOf: eagerSource });
+    disk.folder = log.at('.');
+    log.append('a\n');
+    await log.readAndStop('a');
+    log.append('b\n');
+    const { records, warnings } = log.state;
+    let calls = 0;
+    disk.beforeCall = () => {
+      if (calls++ !== callsFirst) return;
+      hadCaughtUp = records.at(-1).value === 'b';
+      log.copyAndTruncate('app.log.1');
+      log.append('c\n');
+    };
+    log.start();
+    await log.until(() => expect(records.at(-1).value).toBe('c'));
+    await log.stop();
+    const outcome = { lines: records.map(({ value }) => value), warnings };
+    expect(outcome, `after ${callsFirst} calls`).toEqual({ lines: ['a', 'b', 'c'], warnings: [] });
+  }
+});

@@ -406,6 +406,16 @@ test("a compressed file is not read again because the bookmark's file has the sa
   expect(log.state.records.map(({ value }) => value)).toEqual(['head', 'head', 'a']);
 });
 
+test('an empty file is not named as a possible rotation, even once it is compressed', async () => {
+  const log = await stoppedAfterHead();
+  log.rename('app.log', 'first.txt');
+  log.append('', 'second.txt');
+  log.compress('second.txt');
+  log.append('a\n');
+  await log.readAndStop('head', 'a');
+  expect(log.state.warnings).toEqual([]);
+});
+
 test('a rotated file that is touched is not read again', async () => {
   const log = await stoppedAfterHead();
   log.rename('app.log', 'app.log.2');

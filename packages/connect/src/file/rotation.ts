@@ -145,12 +145,20 @@ export async function warnOfDoubtfulFiles(queued: readonly HeldFile[], scan: Sca
     [seenAt, target].includes(entry.path) ||
     names.isRotation(entry.path) ||
     queued.some((held) => isSameFile(held.entry, entry));
-  const doubtful = candidates.filter(
+  const suspects = candidates.filter(
     (entry) =>
       !isAccountedFor(entry) &&
       (liveSinceMs === undefined || Math.min(entry.bornMs, entry.modifiedMs) <= liveSinceMs) &&
       (hasNoPattern || names.isPlausible(entry.path) || dirname(origin) !== dirname(target)),
   );
+  const doubtful: Entry[] = [];
+  for (const entry of suspects) {
+    // An empty file has no lines to miss, but it has a size above zero once it is compressed.
+    const head = compressionOf(entry.path)
+      ? await LogFile.peek(entry, (file) => file.readAt(0, 1))
+      : undefined;
+    if (head?.length !== 0) doubtful.push(entry);
+  }
   if (doubtful.length === 0) return;
   const paths = doubtful.slice(0, MAX_NAMED_FILES).map(({ path }) => path);
   const more = doubtful.length > paths.length ? ` and ${doubtful.length - paths.length} more` : '';

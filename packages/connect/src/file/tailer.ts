@@ -173,11 +173,13 @@ export class Tailer {
   }
 
   /** Makes the file that has the bookmark the current one, or warns that there is no such file. */
-  async #resume(search: Search): Promise<void> {
+  async #resume(search: Search, isSecondScan = false): Promise<void> {
     const { path } = this.#format;
     this.#folder.forget();
     const scan = await this.#readEntries();
     const found = await locate(search, scan);
+    // The file may have been copied and truncated since the scan, and then only a later scan lists the copy.
+    if (!found && !isSecondScan) return this.#resume(search, true);
     if (found) {
       const { entry, isCopy } = found;
       const bookmark = { ...search.bookmark, inode: entry.inode, bornMs: entry.bornMs };
