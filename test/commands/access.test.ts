@@ -68,6 +68,7 @@ test('a user changes its own password and deletes itself, and is told that both 
   logIn('eve', passwordOf('eve'));
   logIn('eve', (await output('users --add --user eve --generate')).trim());
   expect(await output('users --delete --user eve')).toContain('Deleted user eve. Its ACLs stay');
+  await expectFailure('topics --list', 'HIGHWATER_USERNAME and HIGHWATER_PASSWORD');
 });
 
 test("all of a resource's ACLs are not removed by accident", () =>

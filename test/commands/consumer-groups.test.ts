@@ -134,4 +134,5 @@ test.each([
     'consumer-groups --reset-offsets --group a --all-topics --to-latest --to-offset 0',
     'Give one of --to-earliest',
   ],
+  ['consumer-groups --reset-offsets --group a --all-topics --to-datetime 2020-01-01', 'needs a time of day'],
 ])('%s is refused', (command, message) => expectFailure(command, message));

@@ -149,6 +149,7 @@ describe('dump-log', () => {
     const { code, stdout, stderr } = await highwater(['dump-log', '--files', files]).ended;
     expect(stdout).toMatch(/^offset: \d+ position: \d+$.*^timestamp: \d+ offset: \d+$/ms);
     expect(stderr).toMatch(/^error: .*absent\.log.*\n$/);
+    expect(stderr).toBe('error: Cannot dump absent.log: there is no such file.\n');
     expect(code).toBe(1);
   });
 

@@ -1,7 +1,7 @@
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { request } from 'node:http';
-import type { Socket } from 'node:net';
+import { connect, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Broker, startBroker } from '@highwater/broker';
@@ -104,7 +104,7 @@ function watchIntake(port: number) {
     sockets.reduce((sum, { bytesRead }) => sum + bytesRead, 0) +
     writing.mock.calls.reduce((sum, [, records]) => sum + records.length * RECORD_BYTES, 0);
   /** Resolves once the broker holds this part of its pool and has stopped taking more. */
-  return async function settledBytes(part = 0.7) {
+  return async function settledBytes(part = 0.65) {
     const samples: number[] = [];
     const hasSettled = () => samples.unshift(measure()) > 10 && samples[0] === samples[10];
     await expect
@@ -203,4 +203,35 @@ test('a client that sends acks=0 writes to a stuck partition holds up only itsel
   await expect.poll(() => answered.mock.calls, { timeout: 10_000 }).toEqual([[200]]);
   release();
   await Promise.all([flood, other]);
+});
+
+test("writes that are stuck on one front leave room for the other front's writes to healthy topics", async () => {
+  const { url, port } = await startServices();
+  const settledBytes = watchIntake(port);
+  const release = holdWrites('http');
+  // The parsed records of these take more than the common part of the pool.
+  const stuck = times(2, () => post(`${url}/v1/topics/http/records`, lines(100_000, 10)));
+  await settledBytes();
+
+  // This request stays half sent, so it keeps its memory, and would keep the overdraft if it had that.
+  const slow = connect(port, '127.0.0.1')
+    .on('error', () => {})
+    .resume();
+  onTestFinished(() => void slow.destroy());
+  const head = Buffer.from([0, 0x30, 0, 0, 0, 0, 0, 9]);
+  const beforeBytes = await settledBytes();
+  slow.write(Buffer.concat([head, Buffer.alloc(2 * MIB)]));
+  await settledBytes((beforeBytes + 2 * MIB) / POOL_BYTES);
+
+  using client = await WireClient.connect(url);
+  const answered = vi.fn();
+  const others = Promise.all([
+    produce(client, 'kafka', batchOf(['x'.repeat(512 * KIB)])).then(({ errorCode }) => errorCode),
+    post(`${url}/v1/topics/kafka/records`, lines(1, 10)),
+  ]).then(answered);
+  await expect.poll(() => answered.mock.calls, { timeout: 10_000 }).toEqual([[[0, 200]]]);
+  expect(slow.readableEnded || slow.destroyed).toBe(false);
+  release();
+  expect(await stuck).toEqual([200, 200]);
+  await others;
 });

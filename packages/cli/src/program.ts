@@ -2,6 +2,9 @@ import { HighwaterError, StartupError } from '@highwater/protocol';
 import { type Command, program } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
 
+const LOGIN_ADVICE =
+  'The tools log in with HIGHWATER_USERNAME and HIGHWATER_PASSWORD, or with --command-config.\n';
+
 /** Runs the command that the arguments name, out of those that `addCommands` adds. */
 export async function runProgram(addCommands: readonly ((program: Command) => void)[]): Promise<void> {
   program
@@ -15,6 +18,9 @@ export async function runProgram(addCommands: readonly ((program: Command) => vo
   } catch (error) {
     // Any other error is a bug, so Node prints it with its stack.
     if (!(error instanceof StartupError || error instanceof HighwaterError)) throw error;
-    process.stderr.write(`error: ${error.message}\n`, () => process.exit(1));
+    const isLoginFault = error instanceof HighwaterError && error.code === 'SASL_AUTHENTICATION_FAILED';
+    process.stderr.write(`error: ${error.message}\n${isLoginFault ? LOGIN_ADVICE : ''}`, () =>
+      process.exit(1),
+    );
   }
 }

@@ -13,8 +13,8 @@ export interface RequestMemory {
   readonly writes: BodyShares;
   /** A poll holds its body while it waits for writes, so polls may never use all the memory that writes need. */
   readonly polls: BodyShares;
-  /** The parsed records of HTTP writes, until their reply. */
-  readonly parsedRecords: MemoryShare;
+  /** The parsed records of HTTP writes, until their reply. The size of the body decides the share. */
+  readonly parsedRecords: BodyShares;
   /**
    * The records that `acks=0` has left queued after its reply. One client can fill this share by writing to a
    * stuck partition, so no request ever waits for it, and it may not take all of the common part.
@@ -29,7 +29,10 @@ export interface RequestMemory {
   readonly kafkaOverdraft: MemoryShare;
 }
 
-/** A quarter of the pool is guaranteed to the shares, and the rest goes to whichever of them needs it. */
+/**
+ * Half of the pool is guaranteed to the shares, and the rest goes to whichever of them needs it. Writes to a stuck
+ * partition do not give back what they have borrowed, so only the guaranteed parts protect the other clients.
+ */
 export function divideRequestMemory(clock: Clock, capacityBytes: number): RequestMemory {
   const pool = new MemoryPool(clock, capacityBytes);
   const share = (guaranteed: number, max: number): MemoryShare =>
@@ -37,9 +40,9 @@ export function divideRequestMemory(clock: Clock, capacityBytes: number): Reques
   return {
     writes: { small: share(1 / 8, 1 / 8), large: share(1 / 32, 1) },
     polls: { small: share(1 / 32, 1 / 8), large: share(0, 1 / 4) },
-    parsedRecords: share(1 / 32, 1),
+    parsedRecords: { small: share(3 / 32, 1), large: share(1 / 32, 1) },
     queuedRecords: share(0, 1 / 2),
-    kafka: share(1 / 32, 1),
+    kafka: share(3 / 16, 1),
     kafkaOverdraft: share(0, 0),
   };
 }

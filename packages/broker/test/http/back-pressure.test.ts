@@ -10,7 +10,8 @@ const READ = '/v1/topics/t/partitions/0/records';
 
 describe('request bodies', () => {
   test('hold their memory until the write is done, and small ones pass large ones', async () => {
-    const { api, post } = await startFront({ 'queued.max.request.bytes': `${MIB}` });
+    // Large bodies get just over half of this, which is room for two.
+    const { api, post } = await startFront({ 'queued.max.request.bytes': `${2 * MIB}` });
     const release = api.hold();
     const replies = [1, 2, 3, 4].map(() => post(line(400 * KIB)));
     await eventually(() => api.writes.length).toBe(2);

@@ -164,6 +164,7 @@ test.each([
   ['UTF-16 with no BOM', Buffer.from('{}', 'utf16le'), 'UTF-16'],
   ['Latin-1', Buffer.from('1\n"café"', 'latin1'), 'not valid UTF-8 at line 2, column 5'],
   ['gzip', gzipSync('{}'), 'gzip'],
+  ['gzip with no header', gzipSync('{}'), 'Content-Encoding: gzip'],
 ])('a body in %s is told the cause', (_name, body, message) => {
   expect(() => json(body)).toThrow(message);
   expect(() => ndjson(body)).toThrow(message);

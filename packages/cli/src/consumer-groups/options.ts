@@ -34,6 +34,8 @@ export function faultOf(action: Action, options: GroupsOptions): string | undefi
     return `--${action} needs --group or --all-groups.`;
   if (action !== 'reset-offsets') return undefined;
   if (!options.topic && !options.allTopics) return '--reset-offsets needs --topic or --all-topics.';
+  if (/^\d{4}-\d\d-\d\d$/.test(options.toDatetime ?? ''))
+    return `--to-datetime needs a time of day too, as in ${options.toDatetime}T00:00:00.`;
   if (targetsOf(options).length === 1) return undefined;
   return 'Give one of --to-earliest, --to-latest, --to-offset, --to-datetime, --shift-by.';
 }

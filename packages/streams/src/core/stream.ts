@@ -84,7 +84,7 @@ export class Stream<Value> {
   }
 
   /** Groups by a new key, through a repartition topic. */
-  groupBy(keyOf: Mapper<Value, string>, ...extra: []): Grouped<Value> {
+  groupBy(keyOf: Mapper<Value, string | null>, ...extra: []): Grouped<Value> {
     checkNoOptions('groupBy', extra);
     return new Grouped(this.#flow.keyedBy('groupBy', keyOf));
   }

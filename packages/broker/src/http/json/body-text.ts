@@ -29,7 +29,7 @@ export function checkEncoding(body: Buffer): void {
   if (seemsWide(body)) throw invalidRequest('The body seems to be UTF-16 or UTF-32. Convert it to UTF-8.');
   if (isUtf8(body)) return;
   if (hasAt(body, 0, GZIP_MAGIC))
-    throw invalidRequest('The body is compressed with gzip. Send it uncompressed.');
+    throw invalidRequest('The body is compressed with gzip. Add "Content-Encoding: gzip".');
 
   // Decoding replaces the first invalid sequence and keeps all that is before it.
   const repaired = Buffer.from(body.toString());

@@ -41,6 +41,7 @@ export const transact = defineRoute({
       const { body, transfer } = await uploads.receive(reply.raw);
       try {
         const result = await recordMemory.run(
+          body.length,
           () => parseTransaction(body, clock.wallMs()),
           (transaction) => {
             parsed = transaction;

@@ -64,6 +64,7 @@ export const writeRecords = defineRoute({
     let locate: ParsedWrite['locate'] | undefined;
     try {
       const result = await recordMemory.run(
+        body.length,
         () => parse(body, clock.wallMs()),
         (write) => {
           ({ locate } = write);
