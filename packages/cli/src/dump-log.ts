@@ -1,4 +1,4 @@
-import { messageOf } from '@highwater/protocol';
+import { HighwaterError, messageOf } from '@highwater/protocol';
 import type { Command } from 'commander';
 import { printLines, reportError } from './output.ts';
 
@@ -27,7 +27,9 @@ async function* dump({ files, printDataLog = false }: DumpLogOptions): AsyncIter
     try {
       yield* dumpFile(path, { printDataLog });
     } catch (error) {
-      reportError(`Cannot dump ${path}: ${messageOf(error)}`);
+      // A refusal names the file already.
+      const isRefusal = error instanceof HighwaterError && error.code === 'INVALID_REQUEST';
+      reportError(isRefusal ? error.message : `Cannot dump ${path}: ${messageOf(error)}`);
     }
   }
 }

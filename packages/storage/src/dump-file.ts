@@ -34,7 +34,8 @@ export async function* dumpFile(
 ): AsyncIterable<string> {
   const extension = extname(path);
   const baseOffset = baseOffsetOf(basename(path));
-  const refuse = (reason: string): HighwaterError => new HighwaterError('INVALID_REQUEST', `${reason}.`);
+  const refuse = (reason: string): HighwaterError =>
+    new HighwaterError('INVALID_REQUEST', `Cannot dump ${path}: ${reason}.`);
   const unreadable = (error: unknown): never => {
     throw refuse(hasErrorCode(error, 'ENOENT') ? 'there is no such file' : messageOf(error));
   };
