@@ -118,3 +118,15 @@ export function followed({ name = 'app.log', sourceOf = fileSource, ...options }
     },
   };
 }
+
+/** A source that has read `head` and is stopped. */
+export async function stoppedAfterHead(options = {}) {
+  const log = followed(options);
+  log.append('head\n');
+  await log.readAndStop('head');
+  return log;
+}
+
+export const numbered = (count: number, prefix = 'line') =>
+  Array.from({ length: count }, (_, n) => `${prefix} ${n}`);
+export const text = (lines: string[]) => `${lines.join('\n')}\n`;
