@@ -14,3 +14,8 @@ export interface Clock {
   /** Runs the action after the input that is ready now has been handled, so that callers can batch work. */
   defer(action: () => void): void;
 }
+
+/** Resolves after the input that is ready now has been handled, so that long work lets other requests in. */
+export function yieldToEventLoop(clock: Clock): Promise<void> {
+  return new Promise((resolve) => clock.defer(resolve));
+}

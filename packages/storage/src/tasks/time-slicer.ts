@@ -1,4 +1,4 @@
-import type { Clock } from '@highwater/runtime';
+import { type Clock, yieldToEventLoop } from '@highwater/runtime';
 
 const SLICE_MS = 2;
 
@@ -20,7 +20,7 @@ export class TimeSlicer {
   }
 
   async nextSlice(): Promise<void> {
-    await new Promise<void>((resolve) => this.#clock.defer(resolve));
+    await yieldToEventLoop(this.#clock);
     this.#sliceEndMs = this.#clock.monotonicMs() + SLICE_MS;
   }
 }

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { messageOf } from '@highwater/protocol';
-import { SerialQueue, type Timer } from '@highwater/runtime';
+import { SerialQueue, type Timer, yieldToEventLoop } from '@highwater/runtime';
 import type { Journal } from '../contract.ts';
 import { type LogDamagedError, LogFailedError } from '../errors.ts';
 import type { LogServices } from '../log/log-state.ts';
@@ -128,7 +128,7 @@ export class WriteAheadLog {
   }
 
   async #runRound(): Promise<void> {
-    await new Promise<void>((resolve) => this.#services.clock.defer(resolve));
+    await yieldToEventLoop(this.#services.clock);
     const requests = this.#requests;
     if (!this.#file && !this.#retiredAt && !requests.isEmpty) await this.#createFile();
     const file = this.#file;

@@ -1,4 +1,4 @@
-import type { Clock } from '@highwater/runtime';
+import { type Clock, yieldToEventLoop } from '@highwater/runtime';
 import { type Progress, STEP_BYTES } from '../../memory/stalls.ts';
 
 /** A record that is rendered only as its client takes it. */
@@ -36,7 +36,7 @@ export async function* stepsOf(body: ReplyBody, progress: Progress, clock: Clock
       // An empty piece means that the broker was checking the record, and that time is not the client's stall.
       progress.moved(piece.length || STEP_BYTES);
       // A fast client would otherwise keep the event loop to itself.
-      await new Promise<void>((resolve) => clock.defer(resolve));
+      await yieldToEventLoop(clock);
     }
   }
   yield* slices(body.bytes.subarray(start), progress);

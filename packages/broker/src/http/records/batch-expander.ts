@@ -9,7 +9,7 @@ import {
   readBatchHeader,
   splitBatches,
 } from '@highwater/protocol';
-import { type Clock, CpuThrottle, type Timer } from '@highwater/runtime';
+import { type Clock, CpuThrottle, type Timer, yieldToEventLoop } from '@highwater/runtime';
 import type { Batches, PlainBatch, ReplyLimits } from './record-picker.ts';
 
 const SLICE_BYTES = 64 * 1024;
@@ -81,7 +81,7 @@ export class BatchExpander {
           return;
         }
         if (tickBytes >= BYTES_PER_TICK) {
-          await new Promise<void>((resolve) => this.#clock.defer(resolve));
+          await yieldToEventLoop(this.#clock);
           tickBytes = 0;
         }
         let slices = this.#findCached(batch);

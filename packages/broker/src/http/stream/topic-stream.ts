@@ -1,6 +1,6 @@
 import type { ServerResponse } from 'node:http';
 import { DEFAULT_READ_BYTES, type Format, HighwaterError, type Isolation } from '@highwater/protocol';
-import { sleep } from '@highwater/runtime';
+import { sleep, yieldToEventLoop } from '@highwater/runtime';
 import type { PartitionPosition, ReadLimits } from '../../core/consumer-api.ts';
 import type { RenderedReply } from '../flow/reads.ts';
 import type { Front } from '../route.ts';
@@ -59,7 +59,7 @@ export class TopicStream {
       const sent = await this.#sendBurst(response, signal);
       const earlyMs = startMs + MIN_EMPTY_READ_MS - clock.monotonicMs();
       // A fast client far behind would otherwise keep the event loop to itself.
-      if (sent || earlyMs <= 0) await new Promise<void>((resolve) => clock.defer(resolve));
+      if (sent || earlyMs <= 0) await yieldToEventLoop(clock);
       else await sleep(clock, earlyMs, signal);
     }
   }

@@ -18,6 +18,7 @@ import {
   wireCodeOf,
 } from '@highwater/protocol/kafka';
 import { partitionKey } from '@highwater/rpc';
+import { yieldToEventLoop } from '@highwater/runtime';
 import { messageFor } from '../../access/disclosure.ts';
 import {
   awaitCommits,
@@ -161,8 +162,7 @@ class ProduceRequest {
       const outcomes = this.#outcomes[at] ?? [];
       this.#outcomes[at] = outcomes;
       for (let next = partitionData[outcomes.length]; next; next = partitionData[outcomes.length]) {
-        if (clock.monotonicMs() > sliceEndMs)
-          return new Promise<void>((resolve) => clock.defer(resolve)).then(() => this.run());
+        if (clock.monotonicMs() > sliceEndMs) return yieldToEventLoop(clock).then(() => this.run());
         const { index, records } = next;
         const loading = records && isZstd(records) ? loadCodec('zstd') : undefined;
         if (loading) return loading.then(() => this.run());

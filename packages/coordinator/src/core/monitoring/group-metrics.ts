@@ -1,5 +1,6 @@
 import type { ClusterImage } from '@highwater/metadata';
 import type { GroupReport } from '@highwater/rpc';
+import { yieldToEventLoop } from '@highwater/runtime';
 import { gauge, type Metric, type Sample } from '@highwater/service';
 import { describeForHttp } from '../groups/describe.ts';
 import type { GroupCoordinator } from '../groups/group-coordinator.ts';
@@ -85,7 +86,7 @@ async function measureLags(groups: GroupCoordinator, image: ClusterImage): Promi
     work += 1 + topicIds.length + offsets.length + members.length;
     if (work < WORK_PER_TIME_SLICE) return;
     work = 0;
-    await new Promise<void>((resolve) => context.clock.defer(resolve));
+    await yieldToEventLoop(context.clock);
   }
   for (const group of [...context.state.groups.keys()]) {
     if (!context.state.groups.has(group)) continue;

@@ -7,6 +7,7 @@ import {
   splitPartitionKey,
   WriteMarkers,
 } from '@highwater/rpc';
+import { yieldToEventLoop } from '@highwater/runtime';
 import type { Environment } from '@highwater/service';
 
 /** The timeout is short, because a frozen leader is replaced meanwhile, and a repeated marker does no harm. */
@@ -69,7 +70,7 @@ export class MarkerSender {
 
   async #sendAfterTick(name: string, address: string, markers: PartitionMarker[]): Promise<Set<number>> {
     const { clock, transport } = this.#environment;
-    await new Promise<void>((resolve) => clock.defer(resolve));
+    await yieldToEventLoop(clock);
     if (this.#open.get(name)?.markers === markers) this.#open.delete(name);
     const reply = await transport
       .call(address, WriteMarkers, { markers, waitMs: MARKER_WAIT_MS }, { timeoutMs: REPLY_TIMEOUT_MS })

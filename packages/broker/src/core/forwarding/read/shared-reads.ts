@@ -1,4 +1,4 @@
-import type { Clock } from '@highwater/runtime';
+import { type Clock, yieldToEventLoop } from '@highwater/runtime';
 
 /** Each answer costs a write to a socket, so only this many go out in one tick of the event loop. */
 const READERS_PER_TICK = 16;
@@ -39,8 +39,7 @@ export class SharedReads {
         close();
         const result = await read(readers.length);
         for (const [index, reader] of readers.entries()) {
-          if (index > 0 && index % READERS_PER_TICK === 0)
-            await new Promise<void>((next) => this.#clock.defer(next));
+          if (index > 0 && index % READERS_PER_TICK === 0) await yieldToEventLoop(this.#clock);
           reader.resolve(result);
         }
       }).catch((error: unknown) => {
