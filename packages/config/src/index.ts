@@ -3,6 +3,7 @@ export * from './describe-config.ts';
 export { type Entry, fileEntries, quote } from './entries.ts';
 export { needsLogin } from './exposure.ts';
 export * from './load-config.ts';
+export * from './queue-config.ts';
 export type { BrokerConfig, ControllerConfig, CoordinatorConfig, ServiceConfig } from './settings/index.ts';
 export * from './tls/certificates.ts';
 export * from './tls/faults.ts';

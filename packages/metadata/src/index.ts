@@ -4,6 +4,7 @@ export * from './cluster/image.ts';
 export * from './cluster/keys.ts';
 export * from './cluster/merge.ts';
 export * from './cluster/moves.ts';
+export * from './cluster/queue-record.ts';
 export * from './cluster/records.ts';
 export * from './cluster/replica-counts.ts';
 export * from './cluster/store-header.ts';

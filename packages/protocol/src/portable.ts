@@ -8,6 +8,7 @@ export * from './key-retention.ts';
 export * from './matches-acl.ts';
 export * from './nearest-key.ts';
 export * from './partitioner.ts';
+export * from './queues.ts';
 export * from './records/batch-header.ts';
 export * from './records/integers.ts';
 export * from './records/record.ts';

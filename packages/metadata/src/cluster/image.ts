@@ -1,7 +1,9 @@
+import { parseStateTopicName, stateTopicName } from '@highwater/protocol';
 import type { Change } from '../store/contract.ts';
 import { epochOf } from './directory-history.ts';
 import { KEYS, parseStampedKey, type StampedKey } from './keys.ts';
 import { placementOf } from './moves.ts';
+import type { QueueRecord } from './queue-record.ts';
 import {
   type BrokerMode,
   type BrokerPolicy,
@@ -27,6 +29,7 @@ export class ClusterImage {
   readonly #partitions = new Map<string, Map<number, PartitionState>>();
   readonly #deletions = new Map<string, DeletionRecord>();
   readonly #users = new Map<string, UserRecord>();
+  readonly #queues = new Map<string, QueueRecord>();
   #replicaCount = 0;
 
   /** Every stamped record, by its key. */
@@ -38,6 +41,8 @@ export class ClusterImage {
   /** The deleted topics, by topic id. */
   readonly deletions: ReadonlyMap<string, DeletionRecord> = this.#deletions;
   readonly users: ReadonlyMap<string, UserRecord> = this.#users;
+  /** The queues by name, without those that were deleted. */
+  readonly queues: ReadonlyMap<string, QueueRecord> = this.#queues;
 
   /** The brokers that may be given new replicas, whether or not they are up. */
   get activeBrokers(): BrokerRecord[] {
@@ -54,7 +59,27 @@ export class ClusterImage {
   }
 
   get userTopics(): TopicRecord[] {
-    return [...this.#topics.values()].filter(({ name }) => name !== COORDINATOR_TOPIC);
+    return [...this.#topics.values()].filter(
+      ({ name }) => name !== COORDINATOR_TOPIC && !parseStateTopicName(name),
+    );
+  }
+
+  /** The topic that holds the queue's delivery state for `topic`, if the queue reads it. */
+  stateTopicOf(queue: QueueRecord, topic: TopicRecord): TopicRecord | undefined {
+    return this.#topics.get(stateTopicName(queue.id, topic.id));
+  }
+
+  /** The topics that the queue reads. */
+  topicsOf(queue: QueueRecord): TopicRecord[] {
+    return [...this.#topics.values()].filter((topic) => this.stateTopicOf(queue, topic));
+  }
+
+  /** Each queue that reads the topic, with their state topic. */
+  queuesOf(topic: TopicRecord): { queue: QueueRecord; stateTopic: TopicRecord }[] {
+    return [...this.#queues.values()].flatMap((queue) => {
+      const stateTopic = this.stateTopicOf(queue, topic);
+      return stateTopic ? [{ queue, stateTopic }] : [];
+    });
   }
 
   partition(topic: TopicRecord, partition: number): PartitionState | undefined {
@@ -105,7 +130,10 @@ export class ClusterImage {
     else if (key.kind === 'topic') put(this.#topics, key.topic, record as TopicRecord);
     else if (key.kind === 'deletion') put(this.#deletions, key.topicId, record as DeletionRecord);
     else if (key.kind === 'user') put(this.#users, key.name, record as UserRecord);
-    else if (key.kind === 'partition') {
+    else if (key.kind === 'queue') {
+      const queue = record as QueueRecord | undefined;
+      put(this.#queues, key.name, queue?.deleted ? undefined : queue);
+    } else if (key.kind === 'partition') {
       const states = this.#partitions.get(key.topic) ?? new Map<number, PartitionState>();
       this.#replicaCount += sizeOf(record as PartitionState) - sizeOf(states.get(key.partition));
       put(states, key.partition, record as PartitionState);

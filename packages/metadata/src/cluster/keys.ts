@@ -12,6 +12,7 @@ export const KEYS = {
   deletion: (topicId: string): string => `/admin/deleted_topics/${topicId}`,
   brokerPolicy: (id: number): string => `/admin/brokers/${id}`,
   user: (name: string): string => `/security/users/${encodeURIComponent(name)}`,
+  queue: (name: string): string => `/queues/by_name/${encodeURIComponent(name)}`,
 } as const;
 
 /** The names of the leases, which do the job of ZooKeeper's ephemeral nodes. */
@@ -30,7 +31,8 @@ export type StampedKey =
   | { readonly kind: 'topic'; readonly topic: string }
   | { readonly kind: 'partition'; readonly topic: string; readonly partition: number }
   | { readonly kind: 'deletion'; readonly topicId: string }
-  | { readonly kind: 'user'; readonly name: string };
+  | { readonly kind: 'user'; readonly name: string }
+  | { readonly kind: 'queue'; readonly name: string };
 
 export function parseStampedKey(key: string): StampedKey | undefined {
   const [, root, folder, name, , partition] = key.split('/');
@@ -38,6 +40,7 @@ export function parseStampedKey(key: string): StampedKey | undefined {
   if (root === 'admin' && folder === 'deleted_topics') return { kind: 'deletion', topicId: name };
   if (root === 'admin' && folder === 'brokers') return { kind: 'broker-policy', id: Number(name) };
   if (root === 'security' && folder === 'users') return { kind: 'user', name: decodeURIComponent(name) };
+  if (root === 'queues' && folder === 'by_name') return { kind: 'queue', name: decodeURIComponent(name) };
   if (root !== 'brokers') return undefined;
   if (folder === 'registered') return { kind: 'broker', id: Number(name) };
   if (folder === 'directories') return { kind: 'directory', id: name };

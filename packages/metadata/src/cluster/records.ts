@@ -123,6 +123,15 @@ export interface TopicRecord extends Stamp {
   readonly id: string;
   readonly partition_count: number;
   readonly config: Readonly<Record<string, string>>;
+  /** Only a queue's state topic has this field. */
+  readonly queue_start?: QueueStart | undefined;
+}
+
+/** Where a queue starts to read a topic. */
+export interface QueueStart {
+  readonly position: 'earliest' | 'latest' | { readonly timestampMs: number };
+  /** How many partitions the topic had at the time. Those added later start at their earliest record. */
+  readonly partition_count: number;
 }
 
 /** The replicas that commit a partition's records, and that a recovery of the store must hear from. */

@@ -31,3 +31,18 @@ export const DEFAULT_READ_BYTES = 1024 * 1024;
 /** This limit caps both a read's `maxBytes` and the JSON that the records turn into. */
 export const MAX_READ_BYTES = 16 * 1024 * 1024;
 export const MAX_WAIT_MS = 60_000;
+
+export const RECEIVE_DEFAULTS = { maxRecords: 10, waitMs: 5000 } as const;
+
+export const QUEUE_LIMITS = {
+  /** The most records in one receive, and the most receipts in each list of one settle. */
+  maxRecords: 10_000,
+  maxTopics: 100,
+  minLockMs: 100,
+  maxLockMs: 12 * 3_600_000,
+  /** Ten years. A time that is further off was most likely given in the wrong unit. */
+  maxDelayMs: 3653 * 86_400_000,
+  maxAttempts: 10_000,
+  maxMultiplier: 100,
+  maxReasonLength: 1000,
+} as const;

@@ -13,6 +13,7 @@ export * from './members.ts';
 export * from './moves.ts';
 export * from './partitions.ts';
 export * from './problem.ts';
+export * from './queues.ts';
 export * from './reads.ts';
 export * from './records.ts';
 export * from './topics.ts';

@@ -33,6 +33,11 @@ export class Leadership {
   readonly startedMs: number;
   /** By broker id. A broker that is copying the log for a move is included. */
   readonly followers = new Map<number, FollowerProgress>();
+  /**
+   * By the id of a queue's state topic, the offset below which that queue has settled every record, and has
+   * replicated that. A queue is missing until its state has loaded.
+   */
+  readonly settledOffsets = new Map<string, number>();
   readonly writeWindow = new WriteWindow();
   /** Waiting writes and reads listen here. It is notified when a watermark, `state` or `ended` changes. */
   readonly changed: Notifier;
