@@ -1,9 +1,15 @@
 import { HighwaterError } from './errors.ts';
+import { parseStateTopicName } from './queues.ts';
 
 /** The internal topic that holds the coordinator's state, as `__consumer_offsets` and `__transaction_state` do in Kafka. */
 export const COORDINATOR_TOPIC = '__coordinator';
 
 const MAX_TOPIC_NAME_LENGTH = 249;
+
+/** Whether the topic is the coordinator's or a queue's state topic, which only the cluster itself reads and writes. */
+export function isInternalTopic(name: string): boolean {
+  return name.startsWith('__') && (name === COORDINATOR_TOPIC || parseStateTopicName(name) !== undefined);
+}
 
 /** Applies Kafka's rule for topic names, which also makes a name safe as a folder name and as part of a store key. */
 export function isTopicName(name: string): boolean {

@@ -1,5 +1,11 @@
 import type { ControllerConfig } from '@highwater/config';
-import type { ClusterImage, Stamp, StoreGenerationRecord, StoreUpdate } from '@highwater/metadata';
+import type {
+  ClusterImage,
+  Stamp,
+  StoreGenerationRecord,
+  StoreUpdate,
+  TopicRecord,
+} from '@highwater/metadata';
 import { HighwaterError } from '@highwater/protocol';
 import {
   type AlterIsrRequest,
@@ -103,14 +109,34 @@ export class ActiveController {
   }
 
   /** Resolves once the live brokers have saved the change, so that a client can use it through any of them. */
-  async changeTopic<Request extends TopicRef>(
+  changeTopic<Request extends TopicRef>(
     decide: Decide<Request, void>,
     request: Request,
   ): Promise<ChangeReply> {
+    return this.#change(decide, request, ({ topics }) => [topics.get(request.name) ?? []].flat());
+  }
+
+  /** Resolves as `changeTopic` does. */
+  changeQueue<Request extends { readonly name: string }>(
+    decide: Decide<Request, void>,
+    request: Request,
+  ): Promise<ChangeReply> {
+    return this.#change(decide, request, (image) => {
+      const queue = image.queues.get(request.name);
+      return queue ? image.stateTopicsOf(queue) : [];
+    });
+  }
+
+  async #change<Request>(
+    decide: Decide<Request, void>,
+    request: Request,
+    topicsIn: (image: ClusterImage) => TopicRecord[],
+  ): Promise<ChangeReply> {
     const changed = await this.#decideIfSettled(decide, request);
     const { image } = this.#mirror;
-    const topic = image.topics.get(request.name);
-    const isNew = topic && image.partition(topic, topic.partition_count - 1)?.unannounced;
+    const isNew = topicsIn(image).some(
+      (topic) => image.partition(topic, topic.partition_count - 1)?.unannounced,
+    );
     await this.#untilKnownToAll(changed.stamp);
     if (!isNew) return changed;
     // The brokers' answers have queued the round that clears `unannounced`. An empty decision runs after that round.

@@ -5,8 +5,10 @@ import {
   AlterAccess,
   AlterIsr,
   AlterMoves,
+  AlterQueue,
   AlterTopic,
   CreateTopic,
+  DeleteQueue,
   DeleteTopic,
   ElectLeaders,
   RemoveBroker,
@@ -17,6 +19,7 @@ import { alterAccess } from './access.ts';
 import { ActiveController } from './active-controller.ts';
 import { removeBroker, setCopyRates } from './brokers/broker-modes.ts';
 import { alterMoves } from './moves/requests.ts';
+import { alterQueue, deleteQueue } from './queues/requests.ts';
 import { StoreMirror } from './store-mirror.ts';
 import { alterTopic, createTopic, deleteTopic } from './topics/requests.ts';
 
@@ -69,7 +72,7 @@ export class Controller implements RunningService {
   }
 
   #handleRequests(): void {
-    const { transport } = this.#environment;
+    const { transport, clock, random } = this.#environment;
     answerChecks(transport, this.#election.id, () => this.#whyNotServing());
     const active = (): ActiveController => this.#requireActive();
     transport.handle(CreateTopic, async (request) => active().changeTopic(createTopic, request));
@@ -80,6 +83,10 @@ export class Controller implements RunningService {
       }
       return active().changeTopic(deleteTopic, request);
     });
+    transport.handle(AlterQueue, async (request) =>
+      active().changeQueue(alterQueue, { ...request, nowMs: clock.wallMs(), newTopicId: () => random.id() }),
+    );
+    transport.handle(DeleteQueue, async (request) => active().changeQueue(deleteQueue, request));
     transport.handle(AlterAccess, async (request) => active().changeDurably(alterAccess, request));
     transport.handle(AlterMoves, async (request) => active().changeDurably(alterMoves, request));
     transport.handle(RemoveBroker, async (request) => active().changeDurably(removeBroker, request));

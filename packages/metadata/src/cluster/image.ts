@@ -1,4 +1,4 @@
-import { parseStateTopicName, stateTopicName } from '@highwater/protocol';
+import { parseStateTopicName } from '@highwater/protocol';
 import type { Change } from '../store/contract.ts';
 import { epochOf } from './directory-history.ts';
 import { KEYS, parseStampedKey, type StampedKey } from './keys.ts';
@@ -30,6 +30,12 @@ export class ClusterImage {
   readonly #deletions = new Map<string, DeletionRecord>();
   readonly #users = new Map<string, UserRecord>();
   readonly #queues = new Map<string, QueueRecord>();
+  readonly #queuesById = new Map<string, QueueRecord>();
+  readonly #userTopics = new Map<string, TopicRecord>();
+  readonly #userTopicsById = new Map<string, TopicRecord>();
+  /** The state topics by their queue's id and then their topic's, and the other way round. */
+  readonly #stateTopicsByQueue = new Map<string, Map<string, TopicRecord>>();
+  readonly #stateTopicsBySource = new Map<string, Map<string, TopicRecord>>();
   #replicaCount = 0;
 
   /** Every stamped record, by its key. */
@@ -55,30 +61,63 @@ export class ClusterImage {
   }
 
   get hasUserData(): boolean {
-    return this.#users.size > 0 || this.#topics.size > (this.#topics.has(COORDINATOR_TOPIC) ? 1 : 0);
+    const coordinatorTopics = this.#topics.has(COORDINATOR_TOPIC) ? 1 : 0;
+    return this.#users.size + this.#queues.size > 0 || this.#topics.size > coordinatorTopics;
   }
 
   get userTopics(): TopicRecord[] {
-    return [...this.#topics.values()].filter(
-      ({ name }) => name !== COORDINATOR_TOPIC && !parseStateTopicName(name),
-    );
+    return [...this.#userTopics.values()];
+  }
+
+  /** The state topics of all queues. */
+  get stateTopics(): TopicRecord[] {
+    return [...this.#stateTopicsByQueue.values()].flatMap((topics) => [...topics.values()]);
+  }
+
+  userTopicById(id: string): TopicRecord | undefined {
+    return this.#userTopicsById.get(id);
+  }
+
+  queueById(id: string): QueueRecord | undefined {
+    return this.#queuesById.get(id);
+  }
+
+  /** The last queue of this name, even if it was deleted. */
+  queueRecord(name: string): QueueRecord | undefined {
+    return this.#records.get(KEYS.queue(name)) as QueueRecord | undefined;
   }
 
   /** The topic that holds the queue's delivery state for `topic`, if the queue reads it. */
   stateTopicOf(queue: QueueRecord, topic: TopicRecord): TopicRecord | undefined {
-    return this.#topics.get(stateTopicName(queue.id, topic.id));
+    return this.#stateTopicsByQueue.get(queue.id)?.get(topic.id);
+  }
+
+  /** The queue's state topics: one for each topic that it reads. */
+  stateTopicsOf(queue: QueueRecord): TopicRecord[] {
+    return [...(this.#stateTopicsByQueue.get(queue.id)?.values() ?? [])];
+  }
+
+  /** The state topics that follow the topic: one for each queue that reads it. */
+  stateTopicsFor(topic: Pick<TopicRecord, 'id'>): TopicRecord[] {
+    return [...(this.#stateTopicsBySource.get(topic.id)?.values() ?? [])];
+  }
+
+  /** The topic that a state topic follows. */
+  sourceOf(stateTopic: Pick<TopicRecord, 'name'>): TopicRecord | undefined {
+    const ids = parseStateTopicName(stateTopic.name);
+    return ids && this.#userTopicsById.get(ids.topicId);
   }
 
   /** The topics that the queue reads. */
   topicsOf(queue: QueueRecord): TopicRecord[] {
-    return [...this.#topics.values()].filter((topic) => this.stateTopicOf(queue, topic));
+    return this.stateTopicsOf(queue).flatMap((stateTopic) => this.sourceOf(stateTopic) ?? []);
   }
 
   /** Each queue that reads the topic, with their state topic. */
   queuesOf(topic: TopicRecord): { queue: QueueRecord; stateTopic: TopicRecord }[] {
-    return [...this.#queues.values()].flatMap((queue) => {
-      const stateTopic = this.stateTopicOf(queue, topic);
-      return stateTopic ? [{ queue, stateTopic }] : [];
+    return [...(this.#stateTopicsBySource.get(topic.id) ?? [])].flatMap(([queueId, stateTopic]) => {
+      const queue = this.#queuesById.get(queueId);
+      return queue ? [{ queue, stateTopic }] : [];
     });
   }
 
@@ -127,18 +166,28 @@ export class ClusterImage {
 
   #index(key: StampedKey, record: Stamp | undefined): void {
     if (key.kind === 'broker' || key.kind === 'broker-policy') this.#indexBroker(key.id);
-    else if (key.kind === 'topic') put(this.#topics, key.topic, record as TopicRecord);
+    else if (key.kind === 'topic') this.#indexTopic(key.topic, record as TopicRecord);
     else if (key.kind === 'deletion') put(this.#deletions, key.topicId, record as DeletionRecord);
     else if (key.kind === 'user') put(this.#users, key.name, record as UserRecord);
-    else if (key.kind === 'queue') {
-      const queue = record as QueueRecord | undefined;
-      put(this.#queues, key.name, queue?.deleted ? undefined : queue);
-    } else if (key.kind === 'partition') {
-      const states = this.#partitions.get(key.topic) ?? new Map<number, PartitionState>();
-      this.#replicaCount += sizeOf(record as PartitionState) - sizeOf(states.get(key.partition));
-      put(states, key.partition, record as PartitionState);
-      put(this.#partitions, key.topic, states.size > 0 ? states : undefined);
+    else if (key.kind === 'queue') this.#indexQueue(key.name, record as QueueRecord);
+    else if (key.kind === 'partition') {
+      const before = this.#partitions.get(key.topic)?.get(key.partition);
+      this.#replicaCount += sizeOf(record as PartitionState) - sizeOf(before);
+      putNested(this.#partitions, key.topic, key.partition, record as PartitionState);
     }
+  }
+
+  #indexTopic(name: string, topic: TopicRecord | undefined): void {
+    const ids = parseStateTopicName(name);
+    if (ids) {
+      putNested(this.#stateTopicsByQueue, ids.queueId, ids.topicId, topic);
+      putNested(this.#stateTopicsBySource, ids.topicId, ids.queueId, topic);
+    } else if (name !== COORDINATOR_TOPIC) putNamed(this.#userTopics, this.#userTopicsById, name, topic);
+    put(this.#topics, name, topic);
+  }
+
+  #indexQueue(name: string, queue: QueueRecord | undefined): void {
+    putNamed(this.#queues, this.#queuesById, name, queue?.deleted ? undefined : queue);
   }
 
   #indexBroker(id: number): void {
@@ -155,4 +204,27 @@ function sizeOf(state: PartitionState | undefined): number {
 function put<Key, Value>(map: Map<Key, Value>, key: Key, value: Value | undefined): void {
   if (value === undefined) map.delete(key);
   else map.set(key, value);
+}
+
+function putNested<Key, Value>(
+  maps: Map<string, Map<Key, Value>>,
+  outer: string,
+  inner: Key,
+  value: Value | undefined,
+): void {
+  const map = maps.get(outer) ?? new Map<Key, Value>();
+  put(map, inner, value);
+  put(maps, outer, map.size > 0 ? map : undefined);
+}
+
+function putNamed<Value extends { readonly id: string }>(
+  byName: Map<string, Value>,
+  byId: Map<string, Value>,
+  name: string,
+  value: Value | undefined,
+): void {
+  const before = byName.get(name);
+  if (before) byId.delete(before.id);
+  if (value) byId.set(value.id, value);
+  put(byName, name, value);
 }

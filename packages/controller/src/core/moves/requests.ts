@@ -15,7 +15,7 @@ import { checkHalfAreUp } from '../recovery/broker-quorum.ts';
 import type { StoreTransaction } from '../store-transaction.ts';
 import { checkReplicas } from '../topics/assignments.ts';
 import { moveCoordinatorTopic } from '../topics/coordinator-topic.ts';
-import { checkRoomFor } from '../topics/requests.ts';
+import { checkRoomFor } from '../topics/topic-writes.ts';
 import { isSameList, withTarget } from './advance-move.ts';
 import { Layout, type PlanBroker, type PlannedPartition } from './layout.ts';
 import { balance, evacuate, resize } from './plan.ts';

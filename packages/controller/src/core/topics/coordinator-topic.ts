@@ -9,20 +9,10 @@ import type { Random } from '@highwater/runtime';
 import { withTarget } from '../moves/advance-move.ts';
 import { haveSameMembers } from '../recovery/partition-quorum.ts';
 import type { StoreTransaction } from '../store-transaction.ts';
+import { INTERNAL_TOPIC_CONFIG } from './internal-config.ts';
 import { createTopic } from './requests.ts';
 
 const REPLICATION_FACTOR = 3;
-
-/** The topic's safety must not depend on the brokers' defaults. Small segments let compaction keep a replay short. */
-const CONFIG = {
-  'cleanup.policy': 'compact',
-  'delete.retention.ms': '60000',
-  'flush.before.ack': 'true',
-  'min.cleanable.dirty.ratio': '0.5',
-  'min.compaction.lag.ms': '0',
-  'segment.bytes': `${2 * 1024 * 1024}`,
-  'unclean.leader.election.enable': 'false',
-};
 
 /**
  * Whether the brokers' default replication factor shows that more brokers are coming. A new cluster's brokers
@@ -43,7 +33,13 @@ export function reconcileCoordinatorTopic(image: ClusterImage, random: Random, t
     // This throws while too few brokers are up for the partition's minimum, and a later round tries again.
     createTopic(
       image,
-      { name: COORDINATOR_TOPIC, id: random.id(), partitions: 1, replicationFactor, config: CONFIG },
+      {
+        name: COORDINATOR_TOPIC,
+        id: random.id(),
+        partitions: 1,
+        replicationFactor,
+        config: INTERNAL_TOPIC_CONFIG,
+      },
       txn,
     );
     return;

@@ -3,9 +3,6 @@
 import { applyConfigChange } from '@highwater/config';
 import {
   type ClusterImage,
-  EPOCHS_PER_STORE_GENERATION,
-  KEYS,
-  keysOfTopic,
   placementOf,
   replicaCountOf,
   type TopicRecord,
@@ -13,13 +10,13 @@ import {
 } from '@highwater/metadata';
 import { checkTopicName, HighwaterError } from '@highwater/protocol';
 import type { AlterTopicRequest, CreateTopicRequest, TopicRef } from '@highwater/rpc';
-import { checkHalfAreUp, needsAnnouncing } from '../recovery/broker-quorum.ts';
+import { checkHalfAreUp } from '../recovery/broker-quorum.ts';
 import type { StoreTransaction, Unstamped } from '../store-transaction.ts';
 import { checkAssignments } from './assignments.ts';
 import { brokerRing, type PlacementRequest, placeReplicas } from './placement.ts';
+import { checkRoomFor, putDeletion, putNewPartition } from './topic-writes.ts';
 
 const MAX_PARTITIONS_PER_TOPIC = 10_000;
-const MAX_REPLICAS_PER_BROKER = 50_000;
 
 export function createTopic(image: ClusterImage, request: CreateTopicRequest, txn: StoreTransaction): void {
   const { name, id, partitions, replicationFactor, config, assignments } = request;
@@ -80,8 +77,8 @@ export function alterTopic(image: ClusterImage, request: AlterTopicRequest, txn:
 export function deleteTopic(image: ClusterImage, request: TopicRef, txn: StoreTransaction): void {
   if (image.deletions.has(request.id)) return;
   const topic = findTopic(image, request);
-  for (const key of keysOfTopic(image, topic)) txn.remove(key);
-  txn.put(KEYS.deletion(topic.id), { name: topic.name, ...txn.stamp });
+  for (const stateTopic of image.stateTopicsFor(topic)) putDeletion(image, stateTopic, txn);
+  putDeletion(image, topic, txn);
   txn.log('info', { topic: topic.name }, 'topic deleted');
 }
 
@@ -95,7 +92,7 @@ function checkReplicationFactor(image: ClusterImage, replicationFactor: number):
   );
 }
 
-function findTopic(image: ClusterImage, { name, id }: TopicRef): TopicRecord {
+export function findTopic(image: ClusterImage, { name, id }: TopicRef): TopicRecord {
   const topic = image.topics.get(name);
   if (topic?.id !== id)
     throw new HighwaterError('UNKNOWN_TOPIC_OR_PARTITION', `Topic "${name}" does not exist.`);
@@ -132,26 +129,15 @@ function addPartitions(
       placeWritable(image, topic.config, { brokers, start, partition, replicationFactor });
     const isr = replicas.filter((id) => image.isLive(id));
     const minIsr = wantedMinIsr(image, topic.config, replicas);
-    const leader = image.brokers.get(isr[0] ?? -1);
-    if (!leader || isr.length < minIsr) {
+    const [leader] = isr;
+    if (leader === undefined || isr.length < minIsr) {
       const down = (assignments ? replicas : brokers.map(({ id }) => id)).filter((id) => !image.isLive(id));
       throw new HighwaterError(
         'NOT_ENOUGH_REPLICAS',
         `Partition ${topic.name}-${partition} would have ${isr.length} of its replicas on running brokers, and needs ${minIsr} (min.insync.replicas). Start broker ${down.toSorted((a, b) => a - b).join(' or ')}.`,
       );
     }
-    txn.putPartition(topic.name, partition, {
-      leader: leader.id,
-      leader_epoch: txn.stamp.generation * EPOCHS_PER_STORE_GENERATION,
-      isr,
-      eligible: [],
-      replicas,
-      directories: replicas.map((id) => image.brokers.get(id)?.directory_id ?? ''),
-      leader_incarnation: leader.incarnation,
-      min_isr: minIsr,
-      unannounced: needsAnnouncing(replicas.length, minIsr, image.brokers.size) || undefined,
-      topic_id: topic.id,
-    });
+    putNewPartition(image, topic, { partition, replicas, leader }, txn);
   }
 }
 
@@ -170,16 +156,5 @@ function placeWritable(
     const replicas = placeReplicas({ ...request, minLive });
     const liveCount = replicas.filter((id) => image.isLive(id)).length;
     if (liveCount >= wantedMinIsr(image, config, replicas) || minLive === mostLive) return replicas;
-  }
-}
-
-/** Refuses new replicas that would take the cluster past its limit. */
-export function checkRoomFor(image: ClusterImage, newReplicas: number): void {
-  const replicas = image.replicaCount + newReplicas;
-  if (replicas > MAX_REPLICAS_PER_BROKER * image.brokers.size) {
-    throw new HighwaterError(
-      'INVALID_PARTITIONS',
-      `That would make more than ${MAX_REPLICAS_PER_BROKER} replicas a broker. Delete topics or add brokers.`,
-    );
   }
 }
