@@ -1,21 +1,23 @@
-// Three workers share a topic's records as a queue: node worker-pool.js
-// Run it twice, and the six workers share them. Ctrl-C lets each finish its order.
+// Packs ten orders at a time, as jobs of a queue: node worker-pool.js
+// Run it as often as you like, and the processes share the orders. Ctrl-C lets the orders in hand finish.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Consumer } from 'highwater/client';
+import { RejectJob, Worker } from 'highwater/client';
 
 const bootstrap = process.env.BOOTSTRAP ?? 'localhost:9092,localhost:9093,localhost:9094';
 
-async function work(name) {
-  const consumer = new Consumer({ bootstrap, group: 'packing', clientId: name }).subscribe('purchases');
-  process.once('SIGINT', () => consumer.stop());
-  try {
-    for await (const { value } of consumer) {
-      await sleep(5); // The work. If it throws, or the process dies, the order comes again.
-      console.log(`${name} packed order ${value.id}`);
-    }
-  } finally {
-    await consumer.close();
-  }
+async function pack({ value, signal }) {
+  // No retry would mend this order, so it goes straight to the topic packing.dead-letters.
+  if (value?.id === undefined) throw new RejectJob('The order has no id.');
+  await sleep(5, undefined, { signal }); // The work. If it throws, or the process dies, the order comes again.
+  console.log(`worker-${process.pid} packed order ${value.id}`);
 }
 
-await Promise.all(['worker-1', 'worker-2', 'worker-3'].map(work));
+const worker = new Worker({
+  bootstrap,
+  queue: 'packing',
+  topics: 'purchases',
+  concurrency: 10,
+  handler: pack,
+});
+process.once('SIGINT', () => worker.close());
+await worker.run();

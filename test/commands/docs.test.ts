@@ -36,6 +36,7 @@ const shared = sharedCluster();
 
 beforeEach(async () => {
   const { admin, cluster } = shared;
+  for (const { name } of await admin.listQueues()) await admin.deleteQueue(name);
   for (const { name } of await admin.listGroups()) {
     for (const member of (await admin.describeGroup(name)).members) {
       await api(cluster.url, `/groups/${name}/members/${member.name}`, undefined, 'DELETE');

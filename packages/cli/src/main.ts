@@ -8,6 +8,7 @@ import { addDumpLogCommand } from './dump-log.ts';
 import { addLeaderElectionCommand } from './leader-election/command.ts';
 import { addMoveCommands } from './moves/command.ts';
 import { runProgram } from './program.ts';
+import { addQueuesCommand } from './queues/command.ts';
 import { addServiceCommands } from './service/command.ts';
 import { addStartCommand } from './start/command.ts';
 import { addTopicsCommand } from './topics/command.ts';
@@ -22,6 +23,7 @@ await runProgram([
   addConsoleProducerCommand,
   addConsoleConsumerCommand,
   addConsumerGroupsCommand,
+  addQueuesCommand,
   addConfigsCommand,
   addLeaderElectionCommand,
   addMoveCommands,

@@ -16,7 +16,11 @@ import type {
   NewTopicBody,
   PartitionOffset,
   PlannedMove,
+  QueueChange,
+  QueueDescription,
+  QueueSummary,
   Reassignment,
+  RedriveReply,
   ResetBody,
   TopicChangeBody,
   TopicChangePreview,
@@ -34,7 +38,7 @@ import {
   type OptionNames,
   TOPIC_OPTIONS,
 } from './option-names.ts';
-import { aclsPath, groupPath, topicPath, userPath } from './paths.ts';
+import { aclsPath, groupPath, queuePath, topicPath, userPath } from './paths.ts';
 
 export type { BalanceRequest, DrainDescription, MoveDescription, MoveOptions, PlannedMove, Reassignment };
 
@@ -57,6 +61,14 @@ export interface OffsetReset extends Omit<ResetBody, 'to'> {
 }
 
 const MOVE_OPTIONS: OptionNames<MoveOptions> = { throttleBytesPerSecond: true, dryRun: true };
+const QUEUE_FIELDS: OptionNames<QueueChange> = {
+  maxAttempts: true,
+  backoff: true,
+  lockMs: true,
+  deadLetterTopic: true,
+  orderByKey: true,
+  topics: true,
+};
 const ACL_FIELDS: OptionNames<Acl> = {
   principal: true,
   host: true,
@@ -67,7 +79,7 @@ const ACL_FIELDS: OptionNames<Acl> = {
   permission: true,
 };
 
-/** Manages a cluster's topics, groups and brokers. Its methods reject with a `HighwaterError`. */
+/** Manages a cluster's topics, groups, queues and brokers. Its methods reject with a `HighwaterError`. */
 export class Admin {
   readonly #connection: Connection;
 
@@ -220,6 +232,33 @@ export class Admin {
   async resetOffsets(group: string, reset: OffsetReset): Promise<PartitionOffset[]> {
     checkFields('resetOffsets', reset, { topic: true, partitions: true, to: true, dryRun: true });
     return this.#list({ method: 'PUT', path: `${groupPath(group)}/offsets`, body: reset, field: 'offsets' });
+  }
+
+  listQueues(): Promise<QueueSummary[]> {
+    return this.#list({ method: 'GET', path: '/v1/queues', field: 'queues' });
+  }
+
+  async describeQueue(name: string): Promise<QueueDescription> {
+    return this.#connection.send({ method: 'GET', path: queuePath(name), field: 'partitions' });
+  }
+
+  /** Creates the queue if it is missing. A setting that is left out stays, and null returns it to its default. */
+  async alterQueue(name: string, change: QueueChange = {}): Promise<QueueDescription> {
+    checkFields('alterQueue', change, QUEUE_FIELDS);
+    return this.#connection.send({ method: 'PUT', path: queuePath(name), body: change, field: 'partitions' });
+  }
+
+  /** Forgets what the queue has settled. Its topics and its dead-letter topic stay. */
+  async deleteQueue(name: string, options?: never): Promise<void> {
+    checkNoOptions('deleteQueue', options);
+    await this.#connection.send({ method: 'DELETE', path: queuePath(name) });
+  }
+
+  /** Sends the queue's dead letters back to it, and resolves to their number. */
+  async redriveQueue(name: string, options?: never): Promise<number> {
+    checkNoOptions('redriveQueue', options);
+    const request = { method: 'POST', path: `${queuePath(name)}/redrive`, field: 'redriven' } as const;
+    return (await this.#connection.send<RedriveReply>(request)).redriven;
   }
 
   whoAmI(): Promise<CallerDescription> {

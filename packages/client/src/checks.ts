@@ -5,10 +5,10 @@ import { HighwaterError } from '@highwater/protocol/portable';
 /** Node's timers fire at once when given a longer delay than this. */
 const MAX_OPTION = 2 ** 31 - 1;
 
-export function checkNumbers(min: number, options: Record<string, number>): void {
+export function checkNumbers(min: number, options: Record<string, number>, max = MAX_OPTION): void {
   for (const [name, value] of Object.entries(options)) {
-    if (Number.isInteger(value) && value >= min && value <= MAX_OPTION) continue;
-    throw invalidConfig(`${name} is ${shown(value)}. Use a whole number from ${min} to ${MAX_OPTION}.`);
+    if (Number.isInteger(value) && value >= min && value <= max) continue;
+    throw invalidConfig(`${name} is ${shown(value)}. Use a whole number from ${min} to ${max}.`);
   }
 }
 

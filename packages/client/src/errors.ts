@@ -1,4 +1,4 @@
-import { type Failure, HighwaterError, messageOf } from '@highwater/protocol/portable';
+import { type Failure, HighwaterError, messageOf, type PartitionOffset } from '@highwater/protocol/portable';
 import type { ConsumedRecord } from './consumer/types.ts';
 
 /** The producer gave up on a record. */
@@ -32,16 +32,33 @@ export class BufferFullError extends HighwaterError {
 /** A deserializer threw. Its error is the `cause`. */
 export class DeserializationError extends HighwaterError {
   override readonly name = 'DeserializationError';
+  readonly part: 'key' | 'value';
   readonly record: ConsumedRecord<Uint8Array, Uint8Array>;
 
-  constructor(part: 'key' | 'value', record: ConsumedRecord<Uint8Array, Uint8Array>, cause: unknown) {
+  constructor(
+    part: 'key' | 'value',
+    record: ConsumedRecord<Uint8Array, Uint8Array>,
+    cause: unknown,
+    advice = ` Use another ${part}Deserializer, or pass over such records with onInvalidRecord or seek().`,
+  ) {
     super(
       'INVALID_RECORD',
-      `The ${part} at offset ${record.offset} of ${record.topic}-${record.partition} cannot be read (${messageOf(cause)}). ` +
-        `Use another ${part}Deserializer, or pass over such records with onInvalidRecord or seek().`,
+      `The ${part} at offset ${record.offset} of ${record.topic}-${record.partition} cannot be read (${messageOf(cause)}).${advice}`,
       { cause },
     );
+    this.part = part;
     this.record = record;
+  }
+}
+
+/** A worker no longer holds a job's lock, or could not confirm its settlement. The job may run again. */
+export class LockLostError extends HighwaterError {
+  override readonly name = 'LockLostError';
+  readonly job: PartitionOffset & { attempt: number };
+
+  constructor(message: string, { topic, partition, offset, attempt }: LockLostError['job']) {
+    super('INVALID_RECORD_STATE', message);
+    this.job = { topic, partition, offset, attempt };
   }
 }
 

@@ -4,6 +4,9 @@ export {
   type CallerDescription,
   type ClusterDescription,
   type ConfigEntry,
+  DEAD_LETTER_HEADERS,
+  DELIVER_AT_HEADER,
+  type DeadLetterCause,
   type ElectionRequest,
   type ElectionResult,
   type ErrorCode,
@@ -15,6 +18,9 @@ export {
   type OffsetGap,
   type PartitionOffset,
   type PartitionRemoval,
+  type QueueChange,
+  type QueueDescription,
+  type QueueSummary,
   type RefusedOffset,
   type Removal,
   type TopicChangePreview,
@@ -35,3 +41,6 @@ export { JsonDecimal } from './json.ts';
 export * from './producer/producer.ts';
 export type * from './producer/types.ts';
 export * from './serialization.ts';
+export type * from './worker/types.ts';
+export { RejectJob, RetryJob } from './worker/verdicts.ts';
+export * from './worker/worker.ts';

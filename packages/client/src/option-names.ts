@@ -38,6 +38,10 @@ const OTHER_NAMES: Readonly<Record<string, readonly string[]>> = {
   partitions: ['numpartitions'],
   replicationFactor: ['replicas'],
   dryRun: ['validateonly'],
+  queue: ['group', 'groupid', 'name'],
+  handler: ['processor', 'eachmessage', 'handlemessage'],
+  lockMs: ['lockduration', 'visibilitytimeout'],
+  maxAttempts: ['attempts', 'maxreceivecount'],
   value: ['messages', 'message', 'records', 'payload'],
 };
 

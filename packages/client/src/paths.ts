@@ -14,6 +14,10 @@ export function groupPath(group: string): string {
   return `/v1/groups/${segment('group', group)}`;
 }
 
+export function queuePath(queue: string): string {
+  return `/v1/queues/${segment('queue', queue)}`;
+}
+
 export function memberPath(group: string, member: string): string {
   return `${groupPath(group)}/members/${segment('member', member)}`;
 }

@@ -1,5 +1,5 @@
-import { type Admin, HighwaterError } from '@highwater/client';
-import { reportError } from '../output.ts';
+import type { Admin } from '@highwater/client';
+import { forEachName } from '../output.ts';
 import type { AdminTask } from '../tool.ts';
 import { type Action, type GroupsOptions, targetsOf } from './options.ts';
 import {
@@ -50,22 +50,12 @@ export const ACTIONS: Record<Action, AdminTask<GroupsOptions>> = {
   },
 };
 
-/** Acts on each chosen group. An error for one group is reported, and does not stop the others. */
 async function forEachGroup<T>(
   admin: Admin,
   { group }: GroupsOptions,
   act: (name: string) => Promise<T>,
 ): Promise<T[]> {
-  const results: T[] = [];
-  for (const name of new Set(group ?? (await admin.listGroups()).map((summary) => summary.name))) {
-    try {
-      results.push(await act(name));
-    } catch (error) {
-      if (!(error instanceof HighwaterError)) throw error;
-      reportError(error.message);
-    }
-  }
-  return results;
+  return forEachName(group ?? (await admin.listGroups()).map(({ name }) => name), act);
 }
 
 async function reset(admin: Admin, group: string, options: GroupsOptions): Promise<NewOffset[]> {

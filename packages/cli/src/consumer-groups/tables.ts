@@ -1,7 +1,5 @@
 import type { GroupDescription, GroupSummary, PartitionOffset, TopicPartition } from '@highwater/client';
-import table from 'text-table';
-
-type Cell = string | number | null | undefined;
+import { tableOf } from '../tables.ts';
 
 const UNKNOWN_LAGS: Record<NonNullable<GroupDescription['offsets'][number]['unknownLagCause']>, string> = {
   'no-leader': 'a partition has no leader that answers',
@@ -68,13 +66,4 @@ export function resetTable(offsets: readonly NewOffset[]): string[] {
 
 function byPartition(a: TopicPartition, b: TopicPartition): number {
   return a.topic.localeCompare(b.topic) || a.partition - b.partition;
-}
-
-/**
- * An empty cell becomes a dash, so that `awk` counts columns correctly. Control characters are masked, since
- * clients choose some of the text.
- */
-function tableOf(headings: string, rows: Cell[][]): string[] {
-  const show = (cell: Cell): string => String(cell ?? '').replace(/\p{Cc}/gu, '?') || '-';
-  return [table([headings.split(' '), ...rows.map((row) => row.map(show))])];
 }

@@ -1,4 +1,5 @@
 import {
+  DELIVER_AT_HEADER,
   HighwaterError,
   messageOf,
   type NewRecord,
@@ -6,6 +7,7 @@ import {
   NO_TIMESTAMP,
 } from '@highwater/protocol/portable';
 import { isThenable, isWholeNumber, notAsync, shown } from '../checks.ts';
+import { deliverAtOf } from '../delay.ts';
 import type { OptionNames } from '../option-names.ts';
 import type { AsyncSerializer, Serializer } from '../serialization.ts';
 import type { HeaderValue, ProducerRecord, RecordHeader } from './types.ts';
@@ -16,15 +18,18 @@ const HEADER_FRAMING_BYTES = 10;
 /** The most that a request adds around a record's members: its own body, the braces and the partition. */
 const REQUEST_FRAMING_BYTES = 40;
 
-/** `offset` is ignored, so that a record that was read can be sent as it is. */
-export const RECORD_FIELDS: OptionNames<ProducerRecord & { offset: number }> = {
+/** `offset` and `attempt` are ignored, so that a record that was read, or a job, can be sent as it is. */
+export const RECORD_FIELDS: OptionNames<ProducerRecord & { offset: number; attempt: number }> = {
   topic: true,
   value: true,
   key: true,
   headers: true,
   partition: true,
   timestamp: true,
+  delayMs: true,
+  deliverAt: true,
   offset: true,
+  attempt: true,
 };
 
 export interface EncodedRecord {
@@ -48,7 +53,7 @@ export function toRecordBytes<Value, Key>(
   valueSerializer: AsyncSerializer<Value>,
 ): NewRecord | Promise<NewRecord> {
   checkFields(record);
-  const headers = record.headers ? listOf(record.headers).map(headerBytesOf) : NO_HEADERS;
+  const headers = headersOf(record)?.map(headerBytesOf) ?? NO_HEADERS;
   const timestampMs = record.timestamp ?? NO_TIMESTAMP;
   const key = serialize('key', record.key ?? null, keySerializer, bytesOf);
   const value = serialize('value', record.value, valueSerializer, bytesOf);
@@ -67,7 +72,7 @@ export function encodeRecord<Value, Key>(
   const key = serializeNow('key', record.key ?? null, keySerializer);
   const value = serializeNow('value', record.value, valueSerializer);
 
-  const rest = encodeTimeAndHeaders(record);
+  const rest = encodeTimeAndHeaders(record.timestamp, headersOf(record));
   const members = `${recordMember('value', value)}${recordMember('key', key)}${rest.members}`;
   return {
     members,
@@ -87,9 +92,9 @@ export function encodeMembers<Value, Key>(
   valueSerializer: AsyncSerializer<Value>,
 ): string | Promise<string> {
   checkFields(record);
-  const headers = record.headers && listOf(record.headers);
-  for (const { key } of headers || []) checkHeaderKey(key);
-  const rest = encodeTimeAndHeaders({ ...record, headers }).members;
+  const headers = headersOf(record);
+  for (const { key } of headers ?? []) checkHeaderKey(key);
+  const rest = encodeTimeAndHeaders(record.timestamp, headers).members;
   const key = serialize('key', record.key ?? null, keySerializer, recordMember);
   const value = serialize('value', record.value, valueSerializer, recordMember);
   if (typeof key === 'string' && typeof value === 'string') return value + key + rest;
@@ -102,14 +107,14 @@ function recordMember(part: Part, data: HeaderValue): string {
   return data === null ? '' : `,${member('key', data)}`;
 }
 
-function encodeTimeAndHeaders({
-  timestamp,
-  headers,
-}: ProducerRecord<unknown, unknown>): Pick<EncodedRecord, 'members' | 'storedBytes'> {
+function encodeTimeAndHeaders(
+  timestamp: number | undefined,
+  headers: readonly RecordHeader[] | undefined,
+): Pick<EncodedRecord, 'members' | 'storedBytes'> {
   const time = timestamp === undefined ? '' : `,"timestamp":${timestamp}`;
   if (!headers) return { members: time, storedBytes: 0 };
   let storedBytes = 0;
-  const listed = listOf(headers).map((header) => {
+  const listed = headers.map((header) => {
     const json = `{${member('key', header.key)},${member('value', header.value)}}`;
     storedBytes += HEADER_FRAMING_BYTES + sizeOf(header.key) + sizeOf(header.value);
     return json;
@@ -173,6 +178,15 @@ function checkResult(part: Part, result: unknown): string | Uint8Array {
 
 function notSerializable(part: Part, cause: unknown): HighwaterError {
   return invalid(`The record's ${part} cannot be serialized: ${messageOf(cause)}`, { cause });
+}
+
+/** A delay replaces the one that the record's headers had, as when a job is sent again. */
+function headersOf(record: ProducerRecord<unknown, unknown>): readonly RecordHeader[] | undefined {
+  const given = record.headers ? listOf(record.headers) : undefined;
+  const atMs = deliverAtOf(record);
+  if (atMs === undefined) return given;
+  const others = given?.filter(({ key }) => key !== DELIVER_AT_HEADER) ?? [];
+  return [...others, { key: DELIVER_AT_HEADER, value: String(atMs) }];
 }
 
 function listOf(headers: NonNullable<ProducerRecord['headers']>): readonly RecordHeader[] {

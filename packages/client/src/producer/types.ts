@@ -23,6 +23,10 @@ export interface ProducerRecord<Value = unknown, Key = string> {
   partition?: number;
   /** Epoch milliseconds. Default: the broker's time. */
   timestamp?: number;
+  /** Holds the record back from queues for this long, by the sender's clock. Consumers see it at once. */
+  delayMs?: number;
+  /** Holds the record back from queues until this time: a `Date`, or epoch milliseconds. */
+  deliverAt?: number | Date;
 }
 
 export interface SentRecord {

@@ -1,0 +1,39 @@
+import type { HighwaterError } from '@highwater/protocol/portable';
+import type { ConnectionOptions } from '../connection-options.ts';
+import type { ConsumedRecord } from '../consumer/types.ts';
+import type { AsyncDeserializer } from '../serialization.ts';
+
+/** One delivery of a record to a worker. */
+export interface Job<Value = unknown, Key = string> extends ConsumedRecord<Value, Key> {
+  /** Counts the deliveries, from 1. */
+  attempt: number;
+  /** Aborts with a `LockLostError` once the job may go to another worker. What the handler then does is ignored. */
+  readonly signal: AbortSignal;
+}
+
+/** A record that is released on its last attempt is dead-lettered, as a rejected one is. */
+export type JobOutcome = 'accepted' | 'released' | 'rejected';
+
+export interface WorkerOptions<Value = unknown, Key = string> extends ConnectionOptions {
+  /** Workers of one queue share its records. A missing queue is created, and starts at the earliest record. */
+  queue: string;
+  topics: string | readonly string[];
+  /** Returning accepts the job. Throwing releases it for another attempt, unless the error is a `RejectJob`. */
+  handler: (job: Job<Value, Key>) => unknown;
+  /** The most handlers that run at once. Default: 1. */
+  concurrency?: number;
+  /** How long a job stays locked after its worker was last heard from. Default: the queue's `lockMs`. */
+  lockMs?: number;
+  /** How long a receive waits for records, and so how long `close()` takes on an idle queue. Default: 1,000. */
+  maxWaitMs?: number;
+  /** Default: `deserializers.text`. */
+  keyDeserializer?: AsyncDeserializer<Key>;
+  /** Default: `deserializers.json`. */
+  valueDeserializer?: AsyncDeserializer<Value>;
+  /** Called when the handler or a deserializer throws. Default: `onWarning`. */
+  onFailure?: (error: unknown, job: Job<Value, Key>) => void;
+  /** Called once the cluster has confirmed a job's outcome. */
+  onSettled?: (job: Job<Value, Key>, outcome: JobOutcome) => void;
+  /** Called for each lost lock, and for a failure that the worker retries. Default: `process.emitWarning`. */
+  onWarning?: (warning: HighwaterError) => void;
+}
