@@ -5,11 +5,10 @@ import { MAX_WAIT_MS, QUEUE_LIMITS, RECEIVE_DEFAULTS } from './constants.ts';
 import { boolean, closed, integer, nullable, optional, string } from './fields.ts';
 import { UnavailablePartition } from './partitions.ts';
 import { ByteLimits, WantedFormat } from './reads.ts';
-import { RecordOut } from './records.ts';
+import { DelayMs, RecordOut } from './records.ts';
 
 const Receipt = string('From the record, exactly as received.');
 const LockMs = Type.Integer({ minimum: QUEUE_LIMITS.minLockMs, maximum: QUEUE_LIMITS.maxLockMs });
-const DelayMs = Type.Integer({ minimum: 0, maximum: QUEUE_LIMITS.maxDelayMs });
 const MaxAttempts = Type.Integer({ minimum: 1, maximum: QUEUE_LIMITS.maxAttempts });
 const Reason = string(`For the dead letter. Its first ${QUEUE_LIMITS.maxReasonLength} characters are kept.`);
 const Topics = Type.Array(string(), { minItems: 1, maxItems: QUEUE_LIMITS.maxTopics });

@@ -1,7 +1,7 @@
 // A record in JSON, as a write sends it and as a read returns it.
 
 import * as Type from 'typebox';
-import { MAX_JSON_DEPTH, TEXT_FORMATS, VALUE_FORMATS } from './constants.ts';
+import { MAX_JSON_DEPTH, QUEUE_LIMITS, TEXT_FORMATS, VALUE_FORMATS } from './constants.ts';
 import { closed, integer, mapOf, nullable, optional, string, wholeNumber } from './fields.ts';
 
 const TextFormat = optional(Type.Enum(TEXT_FORMATS, { description: 'Text if left out.' }));
@@ -11,12 +11,21 @@ const Value = Type.Unknown({
 const ValueFormat = optional(
   Type.Enum(VALUE_FORMATS, { description: 'JSON if left out. With the others, the value is a string.' }),
 );
-const Timestamp = Type.Union([integer(), Type.String({ format: 'date-time' }), Type.Null()], {
+const Time = Type.Union([integer(), Type.String({ format: 'date-time' }), Type.Null()]);
+const Timestamp = Type.With(Time, {
   description: "Epoch milliseconds, or ISO 8601 with a zone. The broker's time if left out.",
 });
+const DeliverAt = Type.With(Time, {
+  description:
+    'Hold the record back from queues until this time: epoch milliseconds, or ISO 8601 with a zone.',
+});
 const Ignored = optional(
-  Type.Unknown({ description: 'Ignored, so that a record that was read can be posted as it is.' }),
+  Type.Unknown({
+    description: 'Ignored, so that a record that was read or received can be posted as it is.',
+  }),
 );
+
+export const DelayMs = Type.Integer({ minimum: 0, maximum: QUEUE_LIMITS.maxDelayMs });
 
 export const Header = closed({
   key: string(),
@@ -37,6 +46,12 @@ export const RecordIn = closed({
   keyFormat: TextFormat,
   topic: Ignored,
   offset: Ignored,
+  delayMs: optional(
+    nullable(DelayMs, "Hold the record back from queues for this long, by the broker's clock."),
+  ),
+  deliverAt: optional(DeliverAt),
+  receipt: Ignored,
+  attempt: Ignored,
 });
 
 export const RecordOut = Type.Object({

@@ -1,11 +1,11 @@
 // Writes of records to one topic, and transactions over several.
 
 import * as Type from 'typebox';
-import { MAX_RECORDS_PER_WRITE } from './constants.ts';
+import { MAX_RECORDS_PER_WRITE, TIME_FORMS } from './constants.ts';
 import { closed, integer, optional, string } from './fields.ts';
 import { CommitBody } from './members.ts';
 import { Problem } from './problem.ts';
-import { RecordIn } from './records.ts';
+import { DelayMs, RecordIn } from './records.ts';
 
 export const WriteTarget = Type.Object(
   { topicId: string(), partitionCount: integer(), maxMessageBytes: integer() },
@@ -17,6 +17,12 @@ export const WriteQuery = Type.Object({
   acks: optional(Type.String({ default: 'all', description: 'all (or -1), 1 or 0.' })),
   topicId: optional(string('Refuse the write unless the topic still has this id.')),
   keyField: optional(string('For NDJSON: the member of each value that is its key, such as user.id.')),
+  delayMs: optional(
+    Type.With(DelayMs, { description: 'For NDJSON: hold every record back from queues for this long.' }),
+  ),
+  deliverAt: optional(
+    string(`For NDJSON: hold every record back from queues until this time: ${TIME_FORMS}.`),
+  ),
 });
 
 export const WriteBody = closed({

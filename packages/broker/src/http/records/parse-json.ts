@@ -12,6 +12,7 @@ import { Header, RecordIn, WriteBody } from '@highwater/protocol/http';
 import type { RecordToWrite } from '../../core/api.ts';
 import { JsonReader, Names } from '../json/reader.ts';
 import { quote } from '../wording.ts';
+import { delayHeader, isDelayHeader, whyBadDelay, whyBadDelayHeader } from './delays.ts';
 import { parseIsoTime } from './iso-time.ts';
 import { type ParsedWrite, tooMany } from './parsed-write.ts';
 
@@ -93,6 +94,8 @@ export class JsonWrite implements ParsedWrite {
   #headers = NO_HEADERS;
   #partition: number | undefined;
   #timestampMs = 0;
+  #delayMs: number | undefined;
+  #deliverAt: number | undefined;
 
   /** With `topics`, each record must name its topic, which is added there. */
   constructor(json: JsonReader, nowMs: number, topics?: string[]) {
@@ -118,10 +121,14 @@ export class JsonWrite implements ParsedWrite {
     this.#headers = NO_HEADERS;
     this.#partition = undefined;
     this.#timestampMs = this.#nowMs;
+    this.#delayMs = undefined;
+    this.#deliverAt = undefined;
     json.fields(RECORD_FIELDS, this.#readRecordField);
     if (this.#value.missing)
       throw json.refuse('the record has no "value". For a tombstone, use null.', start);
     if (this.#topics?.length === this.records.length) throw json.refuse('the record has no "topic".', start);
+    if (this.#delayMs !== undefined || this.#deliverAt !== undefined) this.#addDelay(start);
+    else if (this.#headers !== NO_HEADERS) this.#checkHeaders(start);
     this.records.push({
       key: this.#key.decode(json),
       value: this.#value.decode(json),
@@ -141,9 +148,31 @@ export class JsonWrite implements ParsedWrite {
     else if (name === 'headers') this.#headers = this.#readHeaders();
     else if (name === 'partition') this.#partition = json.integer();
     else if (name === 'timestamp') this.#timestampMs = this.#readTimestamp();
+    else if (name === 'delayMs') this.#delayMs = json.integer();
+    else if (name === 'deliverAt') this.#deliverAt = this.#readTimestamp();
     else if (name === 'topic' && this.#topics) this.#topics.push(this.#readTopic(this.#topics.at(-1)));
     else json.skip();
   };
+
+  /** The delay replaces any header of its name, so that a record that was read can be posted with a new one. */
+  #addDelay(recordStart: number): void {
+    const delay = { delayMs: this.#delayMs, deliverAt: this.#deliverAt };
+    const fault = whyBadDelay(delay, this.#nowMs);
+    if (fault) throw this.#json.refuse(fault, recordStart);
+    this.#countHeader();
+    this.#headers = [...this.#headers.filter((one) => !isDelayHeader(one)), delayHeader(delay, this.#nowMs)];
+  }
+
+  #checkHeaders(recordStart: number): void {
+    for (const header of this.#headers) {
+      const fault = whyBadDelayHeader(header);
+      if (fault) throw this.#json.refuse(fault, recordStart);
+    }
+  }
+
+  #countHeader(): void {
+    if (++this.headerCount > MAX_HEADERS_PER_WRITE) throw tooMany(MAX_HEADERS_PER_WRITE, 'headers');
+  }
 
   #readTopic(last: string | undefined): string {
     const json = this.#json;
@@ -177,7 +206,7 @@ export class JsonWrite implements ParsedWrite {
     const json = this.#json;
     const headers: RecordHeader[] = [];
     const add = (header: RecordHeader): void => {
-      if (++this.headerCount > MAX_HEADERS_PER_WRITE) throw tooMany(MAX_HEADERS_PER_WRITE, 'headers');
+      this.#countHeader();
       headers.push(header);
     };
     if (json.typeAt() === 'array') json.elements(() => add(readListedHeader(json)));

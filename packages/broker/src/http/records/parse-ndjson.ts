@@ -1,9 +1,10 @@
-import { MAX_JSON_DEPTH, MAX_RECORDS_PER_WRITE, NO_HEADERS } from '@highwater/protocol';
+import { MAX_JSON_DEPTH, MAX_RECORDS_PER_WRITE, NO_HEADERS, type RecordHeader } from '@highwater/protocol';
 import type { RecordToWrite } from '../../core/api.ts';
 import { checkEncoding, LINE_FEED, withoutByteOrderMark } from '../json/body-text.ts';
 import { JsonReader, Names } from '../json/reader.ts';
 import { isNullAt, isSpace } from '../json/scan.ts';
 import { invalidRequest, quote } from '../wording.ts';
+import { type Delay, delayHeader } from './delays.ts';
 import { type ParsedWrite, tooMany } from './parsed-write.ts';
 
 const CARRIAGE_RETURN = 0x0d;
@@ -54,8 +55,15 @@ function readKey(json: JsonReader): Buffer {
 }
 
 /** Reads one value a line. Each value is a view of the body, without the white space around it. */
-export function parseNdjsonWrite(body: Buffer, nowMs: number, keyField?: KeyField): ParsedWrite {
+export function parseNdjsonWrite(
+  body: Buffer,
+  nowMs: number,
+  keyField?: KeyField,
+  delay?: Delay,
+): ParsedWrite {
   checkEncoding(body);
+  // All records share the header, so it is not counted as memory of each.
+  const headers = delay ? [delayHeader(delay, nowMs)] : NO_HEADERS;
   const lineBreak = body.includes(LINE_FEED) ? LINE_FEED : CARRIAGE_RETURN;
   const records: RecordToWrite[] = [];
   const lines: number[] = [];
@@ -73,7 +81,7 @@ export function parseNdjsonWrite(body: Buffer, nowMs: number, keyField?: KeyFiel
       const json = new JsonReader(withoutByteOrderMark(body.subarray(start, end)), line);
       if (json.atEnd) continue;
       if (records.length === MAX_RECORDS_PER_WRITE) throw tooMany(MAX_RECORDS_PER_WRITE, 'records');
-      records.push(readLine(json, nowMs, keyField));
+      records.push(readLine(json, nowMs, keyField, headers));
       lines.push(line);
     }
   }
@@ -81,11 +89,16 @@ export function parseNdjsonWrite(body: Buffer, nowMs: number, keyField?: KeyFiel
   return { records, headerCount: 0, locate: (recordIndex) => `At line ${lines[recordIndex]}` };
 }
 
-function readLine(json: JsonReader, timestampMs: number, keyField: KeyField | undefined): RecordToWrite {
+function readLine(
+  json: JsonReader,
+  timestampMs: number,
+  keyField: KeyField | undefined,
+  headers: readonly RecordHeader[],
+): RecordToWrite {
   const { bytes, at: start } = json;
   const key = keyField?.read(json) ?? null;
   if (keyField === undefined) json.skip();
   json.finish(json.typeAt() === undefined ? '' : LOST_NEWLINES_HINT);
   const value = isNullAt(bytes, start) ? null : start === 0 ? bytes : bytes.subarray(start);
-  return { key, value, headers: NO_HEADERS, timestampMs, partition: undefined };
+  return { key, value, headers, timestampMs, partition: undefined };
 }

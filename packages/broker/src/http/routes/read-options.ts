@@ -22,10 +22,10 @@ export function readByteLimits(given: ByteLimits): Required<ByteLimits> {
   return { maxBytes, minBytes };
 }
 
-export function readTimestamp(text: string): { timestampMs: number } {
+export function readTimestamp(text: string, name = 'timestamp'): { timestampMs: number } {
   // A zone's "+" arrives as a space unless the client escapes it.
   const timestampMs =
     wholeNumber(text) ?? parseIsoTime(text) ?? parseIsoTime(text.replace(/ (?=[\d:]+$)/, '+'));
-  if (timestampMs === undefined) throw badParameter('timestamp', text, TIME_FORMS);
+  if (timestampMs === undefined) throw badParameter(name, text, TIME_FORMS);
   return { timestampMs };
 }

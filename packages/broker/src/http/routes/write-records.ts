@@ -6,6 +6,7 @@ import {
   WriteQuery,
   WriteReply,
 } from '@highwater/protocol/http';
+import type { Clock } from '@highwater/runtime';
 import * as Type from 'typebox';
 import type { Caller } from '../../access/caller.ts';
 import { messageFor } from '../../access/disclosure.ts';
@@ -13,6 +14,7 @@ import type { Acks, WriteFailure, WriteResult } from '../../core/api.ts';
 import { InvalidRecordError } from '../../core/invalid-record-error.ts';
 import { type BodyFormat, bodyFormat, JSON_REPLY_TYPE } from '../media-type.ts';
 import { ExtendedProblem } from '../problem.ts';
+import { type Delay, whyBadDelay } from '../records/delays.ts';
 import { parseBatchesWrite } from '../records/parse-batches.ts';
 import { parseJsonWrite } from '../records/parse-json.ts';
 import { KeyField, parseNdjsonWrite } from '../records/parse-ndjson.ts';
@@ -22,6 +24,7 @@ import { IdentityHeaders, readIdentity } from '../records/write-identity.ts';
 import { defineRoute, problemResponse } from '../route.ts';
 import { invalidRequest, quote } from '../wording.ts';
 import { TopicParams } from './params.ts';
+import { readTimestamp } from './read-options.ts';
 
 const FORMATS: readonly BodyFormat[] = ['json', 'ndjson', 'batches'];
 const ACKS = new Map<string, Acks>([
@@ -58,8 +61,11 @@ export const writeRecords = defineRoute({
   async handle({ params, query, reply }, { api, caller, clock, uploads, recordMemory }) {
     const acks = readAcks(query.acks);
     const format = bodyFormat(reply.request.headers, FORMATS);
-    const parse = chooseParser(format, query.keyField);
-    const identify = readIdentity(reply.request.raw, acks, [format, query.keyField]);
+    const delay = readDelay(query, clock);
+    const parse = chooseParser(format, query.keyField, delay);
+    // Fingerprints are stored, so that of a write without a delay must not change.
+    const reading = delay ? [format, query.keyField, delay] : [format, query.keyField];
+    const identify = readIdentity(reply.request.raw, acks, reading);
     const { body, transfer } = await uploads.receive(reply.raw);
     let locate: ParsedWrite['locate'] | undefined;
     try {
@@ -90,14 +96,32 @@ function readAcks(text = 'all'): Acks {
   throw new HighwaterError('INVALID_REQUIRED_ACKS', `acks is ${quote(text)}. Use all, -1, 1 or 0.`);
 }
 
-function chooseParser(format: BodyFormat, path?: string): (body: Buffer, nowMs: number) => ParsedWrite {
-  if (path === undefined) return PARSERS[format];
+function readDelay(
+  { delayMs, deliverAt: time }: Type.Static<typeof WriteQuery>,
+  clock: Clock,
+): Delay | undefined {
+  if (delayMs === undefined && time === undefined) return undefined;
+  const deliverAt = time === undefined ? undefined : readTimestamp(time, 'deliverAt').timestampMs;
+  const delay = { delayMs, deliverAt };
+  const fault = whyBadDelay(delay, clock.wallMs());
+  if (fault) throw invalidRequest(`In the query: ${fault}`);
+  return delay;
+}
+
+function chooseParser(
+  format: BodyFormat,
+  path?: string,
+  delay?: Delay,
+): (body: Buffer, nowMs: number) => ParsedWrite {
+  if (path === undefined && delay === undefined) return PARSERS[format];
   if (format !== 'ndjson')
     throw invalidRequest(
-      'keyField is for Content-Type: application/x-ndjson. In any other body, give each record a "key".',
+      path === undefined
+        ? 'A delay in the query is for Content-Type: application/x-ndjson. In JSON, give each record a "delayMs" or a "deliverAt".'
+        : 'keyField is for Content-Type: application/x-ndjson. In any other body, give each record a "key".',
     );
-  const keyField = new KeyField(path);
-  return (body, nowMs) => parseNdjsonWrite(body, nowMs, keyField);
+  const keyField = path === undefined ? undefined : new KeyField(path);
+  return (body, nowMs) => parseNdjsonWrite(body, nowMs, keyField, delay);
 }
 
 /** The problem for a write in which some records failed. It lists every record's outcome. */
