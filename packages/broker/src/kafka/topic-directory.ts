@@ -1,6 +1,6 @@
 import type { BrokerConfig } from '@highwater/config';
-import { COORDINATOR_TOPIC, type TopicRecord } from '@highwater/metadata';
-import { ERRORS, type ErrorCode, isTopicName, toFailure } from '@highwater/protocol';
+import type { TopicRecord } from '@highwater/metadata';
+import { ERRORS, type ErrorCode, isInternalTopic, isTopicName, toFailure } from '@highwater/protocol';
 import { type Clock, Notifier } from '@highwater/runtime';
 import type { KafkaBrokerApi } from '../core/kafka-api.ts';
 
@@ -20,7 +20,6 @@ export class TopicDirectory {
   readonly #config: BrokerConfig;
   readonly #creations = new Map<string, Creation>();
   readonly #created: Notifier;
-  #byId: Map<string, TopicRecord> | undefined;
   #deletedNames: Set<string> | undefined;
 
   constructor(broker: KafkaBrokerApi, config: BrokerConfig, clock: Clock) {
@@ -28,18 +27,16 @@ export class TopicDirectory {
     this.#config = config;
     this.#created = new Notifier(clock);
     broker.metadata.listen(() => {
-      this.#byId = undefined;
       this.#deletedNames = undefined;
     });
   }
 
   byName(name: string): TopicRecord | undefined {
-    return name === COORDINATOR_TOPIC ? undefined : this.#broker.metadata.image.topics.get(name);
+    return isInternalTopic(name) ? undefined : this.#broker.metadata.image.topics.get(name);
   }
 
   byId(id: string): TopicRecord | undefined {
-    this.#byId ??= new Map(this.#broker.metadata.image.userTopics.map((topic) => [topic.id, topic]));
-    return this.#byId.get(id);
+    return this.#broker.metadata.image.userTopicById(id);
   }
 
   /**
@@ -68,7 +65,7 @@ export class TopicDirectory {
       if (deleted.has(name)) return 'UNKNOWN_TOPIC_OR_PARTITION';
       const topic = this.byName(name);
       if (topic) return topic;
-      if (!isTopicName(name) || (create && name === COORDINATOR_TOPIC)) return 'INVALID_TOPIC_EXCEPTION';
+      if (!isTopicName(name) || (create && isInternalTopic(name))) return 'INVALID_TOPIC_EXCEPTION';
       return create ? (creations.get(name)?.refusal ?? 'LEADER_NOT_AVAILABLE') : 'UNKNOWN_TOPIC_OR_PARTITION';
     });
   }

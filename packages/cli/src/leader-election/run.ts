@@ -1,5 +1,5 @@
 import { type Admin, type ElectionResult, HighwaterError, type TopicPartition } from '@highwater/client';
-import { COORDINATOR_TOPIC } from '@highwater/protocol';
+import { COORDINATOR_TOPIC, parseStateTopicName } from '@highwater/protocol';
 import { reportError } from '../output.ts';
 import type { ElectionOptions } from './options.ts';
 
@@ -24,8 +24,12 @@ async function partitionsNeedingElection(
   { electionType }: ElectionOptions,
 ): Promise<TopicPartition[]> {
   const targets: TopicPartition[] = [];
-  // The coordinator's topic is not listed with the others, but can lose its leader as they can.
-  for (const topic of [...(await admin.listTopics()).map(({ name }) => name), COORDINATOR_TOPIC]) {
+  const listed = await admin.listTopics();
+  // Internal topics can lose their leaders as others can. A state topic needs no preferred election, since its leaders
+  // follow those of its topic.
+  const stateTopics =
+    electionType === 'unclean' ? listed.flatMap((topic) => topic.unhealthyStateTopics ?? []) : [];
+  for (const topic of [...[...listed, ...stateTopics].map(({ name }) => name), COORDINATOR_TOPIC]) {
     const description = await admin.describeTopic(topic).catch((error: unknown) => {
       if (!(error instanceof HighwaterError) || error.code !== 'UNKNOWN_TOPIC_OR_PARTITION') throw error;
     });
@@ -69,4 +73,6 @@ function* describePlan(
   yield `  Acknowledged records from offset ${loss.fromOffset} on would be lost for good. A broker that returns with them only moves them to set-aside/.`;
   if (topic === COORDINATOR_TOPIC)
     yield "  Those records are groups' committed offsets and idempotency keys, so some work may be repeated.";
+  if (parseStateTopicName(topic))
+    yield "  Those records are a queue's locks and settlements, so some jobs may be delivered again.";
 }

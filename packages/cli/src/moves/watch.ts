@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Admin } from '@highwater/client';
 import { keyOf, retryFor } from '@highwater/client/internal';
 import {
-  COORDINATOR_TOPIC,
+  isInternalTopic,
   type MoveDescription,
   type MoveOptions,
   type PlannedMove,
@@ -42,9 +42,9 @@ export async function carryOut(
   }
 
   const underWay = (await listThroughOutage(admin)).filter(job.includes);
-  // The coordinator's topic is left out here and in `watch`, since the controller may change its move at any time.
+  // Internal topics are left out here and in `watch`, since the controller may change their moves at any time.
   const stale = underWay.filter(
-    (move) => move.throttleBytesPerSecond !== throttle && move.topic !== COORDINATOR_TOPIC,
+    (move) => move.throttleBytesPerSecond !== throttle && !isInternalTopic(move.topic),
   );
   if (throttle !== undefined && stale.length > 0) await admin.throttleMoves(throttle, stale);
   const wanted = [
@@ -99,7 +99,7 @@ export async function watch(admin: Admin, wanted: readonly Reassignment[]): Prom
   }
   return reportEnds(
     admin,
-    wanted.filter(({ topic }) => topic !== COORDINATOR_TOPIC),
+    wanted.filter(({ topic }) => !isInternalTopic(topic)),
   );
 }
 

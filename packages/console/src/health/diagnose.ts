@@ -55,9 +55,11 @@ const SERVICE_EFFECTS = {
 
 /** Lists what is wrong, with likely causes before their effects. */
 export function diagnose({ cluster, topics = [], moves = [], internal }: Evidence): Finding[] {
+  const stateTopics = topics.flatMap((topic) => topic.unhealthyStateTopics ?? []);
+  const all = [...(internal ? [internal] : []), ...topics, ...stateTopics];
   return [
     ...(cluster ? clusterFindings(cluster) : []),
-    ...TROUBLES.flatMap((trouble) => partitionFindings(trouble, internal ? [internal, ...topics] : topics)),
+    ...TROUBLES.flatMap((trouble) => partitionFindings(trouble, all)),
     ...moveFindings(moves),
   ];
 }

@@ -1,4 +1,5 @@
 import type { TopicDescription } from '@highwater/protocol/http';
+import { isInternalTopic } from '@highwater/protocol/portable';
 import type { VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import { describeTopic } from '../api/endpoints.ts';
@@ -35,7 +36,7 @@ export function TopicPage({ name, tab = 'partitions' }: { name: string; tab?: st
   large.current = (data?.partitions.length ?? 0) > MANY_PARTITIONS;
   if (error?.gone) return <Missing kind="topic" name={name} parent={PARENT} wasSeen={data !== undefined} />;
 
-  const internal = name === COORDINATOR_TOPIC;
+  const internal = isInternalTopic(name);
   const shown = Object.hasOwn(TABS, tab) && !internal ? tab : 'partitions';
   const write = (
     <Button kind="primary" icon="plus" onClick={() => setWriting(true)}>
@@ -47,9 +48,7 @@ export function TopicPage({ name, tab = 'partitions' }: { name: string; tab?: st
       title={name}
       parent={PARENT}
       status={data && !error ? topicStatus(countTroubles(data.partitions)) : undefined}
-      subtitle={
-        internal ? "The coordinator's own log: groups, offsets and transactions" : data && summaryOf(data)
-      }
+      subtitle={internal ? purposeOf(name) : data && summaryOf(data)}
       actions={data && !internal && write}
     >
       {data && !internal && (
@@ -79,6 +78,12 @@ export function TopicPage({ name, tab = 'partitions' }: { name: string; tab?: st
       </Loaded>
     </Page>
   );
+}
+
+function purposeOf(internalTopic: string): string {
+  return internalTopic === COORDINATOR_TOPIC
+    ? "The coordinator's own log: groups, offsets and transactions"
+    : "One queue's own log for one topic: locks, attempts and settlements";
 }
 
 function summaryOf({ partitions }: TopicDescription): string {

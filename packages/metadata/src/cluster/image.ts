@@ -69,11 +69,6 @@ export class ClusterImage {
     return [...this.#userTopics.values()];
   }
 
-  /** The state topics of all queues. */
-  get stateTopics(): TopicRecord[] {
-    return [...this.#stateTopicsByQueue.values()].flatMap((topics) => [...topics.values()]);
-  }
-
   userTopicById(id: string): TopicRecord | undefined {
     return this.#userTopicsById.get(id);
   }

@@ -24,14 +24,24 @@ export const TopicChangeBody = closed({
 });
 export type TopicChangeBody = Type.Static<typeof TopicChangeBody>;
 
+const PARTITION_COUNTS = {
+  underReplicated: integer('How many partitions have a replica out of sync.'),
+  underMinIsr: integer('How many partitions have too few replicas in sync for a write.'),
+  offline: integer('How many partitions have no leader.'),
+};
+
 export const TopicSummary = Type.Object({
   name: string(),
   id: string(),
   partitionCount: integer(),
   replicationFactor: integer(),
-  underReplicated: integer('How many partitions have a replica out of sync.'),
-  underMinIsr: integer('How many partitions have too few replicas in sync for a write.'),
-  offline: integer('How many partitions have no leader.'),
+  ...PARTITION_COUNTS,
+  unhealthyStateTopics: optional(
+    Type.Array(Type.Object({ name: string(), ...PARTITION_COUNTS }), {
+      description:
+        "The internal topics that hold queues' state for this topic, and have an unhealthy partition.",
+    }),
+  ),
 });
 export type TopicSummary = Type.Static<typeof TopicSummary>;
 

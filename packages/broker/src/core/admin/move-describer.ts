@@ -6,7 +6,7 @@ import type { LocalMetadata } from '../membership/local-metadata.ts';
 import type { HealthContext } from '../monitoring/cluster-health.ts';
 import { gatherReports, type Reports } from './topic-describer.ts';
 
-/** Describes every move in progress, that of `__coordinator` too. The sizes come from the leaders and the new brokers. */
+/** Describes every move in progress, those of internal topics too. The sizes come from the leaders and the new brokers. */
 export async function describeMoves(context: HealthContext): Promise<MoveDescription[]> {
   const { image } = context.metadata;
   const moving = [...image.topics.values()]

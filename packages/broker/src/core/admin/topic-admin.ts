@@ -70,13 +70,20 @@ export class TopicAdmin {
     const { image } = metadata;
     return image.userTopics
       .sort((a, b) => (a.name < b.name ? -1 : 1))
-      .map((topic) => ({
-        name: topic.name,
-        id: topic.id,
-        partitionCount: topic.partition_count,
-        replicationFactor: replicaCountOf(image, topic),
-        ...countUnhealthy(image, topic, health.isUp),
-      }));
+      .map((topic) => {
+        const unhealthyStateTopics = image
+          .stateTopicsFor(topic)
+          .map((stateTopic) => ({ name: stateTopic.name, ...countUnhealthy(image, stateTopic, health.isUp) }))
+          .filter(({ underReplicated, underMinIsr, offline }) => underReplicated + underMinIsr + offline > 0);
+        return {
+          name: topic.name,
+          id: topic.id,
+          partitionCount: topic.partition_count,
+          replicationFactor: replicaCountOf(image, topic),
+          ...countUnhealthy(image, topic, health.isUp),
+          ...(unhealthyStateTopics.length > 0 && { unhealthyStateTopics }),
+        };
+      });
   }
 
   describe(name: string): Promise<TopicDescription> {

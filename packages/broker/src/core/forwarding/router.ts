@@ -1,5 +1,5 @@
-import { COORDINATOR_TOPIC, type PartitionState, type TopicRecord } from '@highwater/metadata';
-import { checkTopicName, type Failure, HighwaterError } from '@highwater/protocol';
+import type { PartitionState, TopicRecord } from '@highwater/metadata';
+import { checkTopicName, type Failure, HighwaterError, isInternalTopic } from '@highwater/protocol';
 import { type CallOptions, partitionKey, type Route } from '@highwater/rpc';
 import { groupBy } from '@highwater/runtime';
 import type { PartitionId } from '@highwater/storage';
@@ -22,7 +22,7 @@ const MAX_RETRY_DELAY_MS = 100;
 
 export function checkUserTopicName(name: string): void {
   checkTopicName(name);
-  if (name.toLowerCase() !== COORDINATOR_TOPIC) return;
+  if (!isInternalTopic(name.toLowerCase())) return;
   throw new HighwaterError(
     'INVALID_TOPIC_EXCEPTION',
     `Topic "${name}" is internal, and can only be described.`,
@@ -62,9 +62,9 @@ export class Router {
     this.#underMinIsrLimiter = new ReadLimiter(context.clock, context.config['request.timeout.ms']);
   }
 
-  /** Finds a user's topic. The internal topic is hidden. */
+  /** Finds a user's topic. Internal topics are hidden. */
   findTopic(name: string): TopicRecord | undefined {
-    return name === COORDINATOR_TOPIC ? undefined : this.metadata.image.topics.get(name);
+    return isInternalTopic(name) ? undefined : this.metadata.image.topics.get(name);
   }
 
   topic(name: string, id?: string): TopicRecord {

@@ -308,5 +308,7 @@ export class Membership {
 function isUserData([path, value]: Change): boolean {
   const key = parseStampedKey(path);
   if (value === null) return false;
-  return key?.kind === 'user' || (key?.kind === 'topic' && key.topic !== COORDINATOR_TOPIC);
+  return key?.kind === 'topic'
+    ? key.topic !== COORDINATOR_TOPIC
+    : key?.kind === 'user' || key?.kind === 'queue';
 }

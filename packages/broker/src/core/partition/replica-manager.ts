@@ -136,7 +136,7 @@ export class ReplicaManager {
         mayHaveRemovals ||= (this.#topicIds.get(key.topic) ?? topic?.id) !== topic?.id;
         if (topic) touched.set(topic, 'all');
         else this.#topicIds.delete(key.topic);
-      } else if (key?.kind !== 'partition') mayHaveRemovals = true;
+      } else if (key?.kind !== 'partition') mayHaveRemovals ||= key?.kind !== 'queue';
       else if (topic) {
         const partitions = touched.get(topic) ?? [];
         if (partitions !== 'all') partitions.push(key.partition);

@@ -1,5 +1,6 @@
 import type { TopicConfig } from '@highwater/config';
-import { COORDINATOR_TOPIC, hostsOf, type PartitionState } from '@highwater/metadata';
+import { hostsOf, type PartitionState } from '@highwater/metadata';
+import { isInternalTopic } from '@highwater/protocol';
 import { type PartitionKey, partitionKey, type ReplicaReport, type ReplicaTrouble } from '@highwater/rpc';
 import { DiskFullError, type Log, type PartitionId } from '@highwater/storage';
 import { StallWatch } from '../stall-watch.ts';
@@ -42,6 +43,7 @@ export class Replica {
   readonly #context: PartitionContext;
   readonly #host: ReplicaHost;
   readonly #syncs: StallWatch;
+  readonly #purpose: Purpose;
   /** The state that the replica was created with. After a start, that state came from the broker's own disk. */
   readonly #firstState: PartitionState;
   #lastLedEpoch = -1;
@@ -58,6 +60,7 @@ export class Replica {
     this.#host = host;
     this.#syncs = new StallWatch(context.config);
     this.id = partition.id;
+    this.#purpose = isInternalTopic(partition.id.topic) ? 'internal' : 'records';
     this.key = partitionKey(partition.id.topicId, partition.id.partition);
     this.state = partition.state;
     this.#firstState = partition.state;
@@ -276,10 +279,6 @@ export class Replica {
         followers: leadership.describeFollowers(),
       },
     };
-  }
-
-  get #purpose(): Purpose {
-    return this.id.topic === COORDINATOR_TOPIC ? 'coordinator' : 'records';
   }
 
   /**

@@ -16,9 +16,10 @@ const EXHAUSTED_MS = 2000;
 
 /**
  * How much of the reserve each kind of append must leave free. A `needed-copy` is an append by a follower that the high
- * watermark waits for. The last quarter is for metadata and snapshots.
+ * watermark waits for. An `internal` append lets groups and queues get through their records, which frees space. The
+ * last quarter is for metadata and snapshots.
  */
-const SHARE_TO_LEAVE = { records: 1, 'needed-copy': 1 / 2, coordinator: 1 / 4 } as const;
+const SHARE_TO_LEAVE = { records: 1, 'needed-copy': 1 / 2, internal: 1 / 4 } as const;
 export type Purpose = keyof typeof SHARE_TO_LEAVE;
 const PURPOSES = Object.keys(SHARE_TO_LEAVE) as Purpose[];
 
