@@ -18,6 +18,7 @@ export const TOPIC_SETTINGS = {
   'min.insync.replicas': 'min.insync.replicas',
   'retention.bytes': 'log.retention.bytes',
   'retention.ms': 'log.retention.ms',
+  'retention.wait.for.queues': 'log.retention.wait.for.queues',
   'segment.bytes': 'log.segment.bytes',
   'segment.ms': 'log.roll.ms',
   'unclean.leader.election.enable': 'unclean.leader.election.enable',

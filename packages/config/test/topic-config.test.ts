@@ -46,6 +46,7 @@ test("a topic's own settings beat the broker's", () => {
     'min.insync.replicas': null,
     'retention.bytes': 0,
     'retention.ms': 604_800_000,
+    'retention.wait.for.queues': true,
     'segment.bytes': 1_073_741_824,
     'segment.ms': 3_600_000,
     'unclean.leader.election.enable': false,

@@ -80,9 +80,17 @@ export interface ReadRange {
   readonly allocate?: (sizeBytes: number) => Buffer;
 }
 
+/**
+ * Gives the offset from which retention and compaction must leave the records alone, as for a queue that has not
+ * settled them. It is asked at the last moment, since it can fall.
+ */
+export type HeldOffset = () => number;
+
 /** Asks what a log would lose under other settings, for a dry run of a settings change. */
 export interface RemovalQuery {
   readonly config: LogConfig;
+  /** The held offset under the log's own settings, and under `config`. Held records count only in the maximums. */
+  readonly held?: { readonly currentOffset: number; readonly nextOffset: number };
   /** Records that would expire this soon count as well. */
   readonly withinMs: number;
   /** If set, the maximums also cover what retention would remove this soon, or as the log grows. */
@@ -203,14 +211,14 @@ export interface Log {
   advanceStart(offset: number): Promise<void>;
   /**
    * Deletes the segments wholly below `startOffset` and the expired ones wholly below the last
-   * stable offset, and forgets expired producers.
+   * stable offset and the held offset, and forgets expired producers.
    */
-  applyRetention(): Promise<void>;
+  applyRetention(heldOffset?: HeldOffset): Promise<void>;
   /**
    * Runs one pass of compaction, if one is due. Each running pass holds an offset map, so compact one log at a time.
    * It rejects only if the log has failed or is damaged. Any other error is logged, and a later call tries again.
    */
-  compact(): Promise<void>;
+  compact(heldOffset?: HeldOffset): Promise<void>;
   /** Counts what retention and compaction would remove under another config, beyond what they remove now. */
   previewRemoval(query: RemovalQuery): Promise<RemovalPreview>;
   /** Syncs and closes, so that the next start reads no segment. A failed or damaged log is only released. */

@@ -190,6 +190,11 @@ export const BROKER_SETTINGS = {
     default: '-1',
     description: "The size above which a partition's oldest segments are deleted. -1 sets no limit.",
   },
+  'log.retention.wait.for.queues': {
+    type: boolean,
+    default: 'true',
+    description: 'Whether retention and compaction wait for the records that a queue has not settled.',
+  },
   'log.retention.check.interval.ms': {
     type: integer(1, MAX_INT32),
     default: '30000',

@@ -22,6 +22,10 @@ const RISKS = new Map([
     'cleanup.policy',
     "compact removes all but each key's last record, and refuses new records with no key. delete removes old records, whatever their key.",
   ],
+  [
+    'retention.wait.for.queues',
+    'With false, retention and compaction remove jobs that no worker has finished.',
+  ],
   ['flush.before.ack', 'With false, a power cut on all replicas can lose acknowledged records.'],
   [
     'unclean.leader.election.enable',

@@ -15,7 +15,7 @@ export class DirtyTopics {
     for (const [path] of changes) {
       const key = parseStampedKey(path);
       if (key && 'topic' in key) this.add(key.topic);
-      else if (key?.kind !== 'deletion' && key?.kind !== 'directory') this.addAll();
+      else if (key?.kind !== 'deletion' && key?.kind !== 'directory' && key?.kind !== 'queue') this.addAll();
     }
   }
 
@@ -29,13 +29,16 @@ export class DirtyTopics {
 
   /** Returns the topics for this round, and starts an empty list for the next. */
   take(round: RoundInput): Iterable<TopicRecord> {
-    const { topics } = round.image;
+    const { image } = round;
     const fingerprint = fingerprintOf(round);
     const isSame = fingerprint === this.#fingerprint && !round.restorePreferred;
     const names = this.#topics;
     this.#topics = new Set();
     this.#fingerprint = fingerprint;
-    return isSame ? [...names].flatMap((name) => topics.get(name) ?? []) : topics.values();
+    if (!isSame) return image.topics.values();
+    const topics = [...names].flatMap((name) => image.topics.get(name) ?? []);
+    // A state topic follows its source, so it is looked at whenever that is.
+    return new Set([...topics, ...topics.flatMap((topic) => image.stateTopicsFor(topic))]);
   }
 }
 

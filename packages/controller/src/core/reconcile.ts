@@ -1,11 +1,12 @@
-import { type PartitionState, wantedMinIsr } from '@highwater/metadata';
+import { type PartitionState, type TopicRecord, wantedMinIsr } from '@highwater/metadata';
 import { partitionKey } from '@highwater/rpc';
 import type { DirtyTopics } from './dirty-topics.ts';
 import { allowsUncleanElection, electLeader } from './elections/elect-leader.ts';
 import { advanceReplicas } from './moves/advance-move.ts';
 import { copySlots } from './moves/copy-slots.ts';
-import { isSavedByHalf } from './recovery/broker-quorum.ts';
-import { hasRunOutOfEpochs, recoverPartition } from './recovery/recover-partition.ts';
+import { findRepair, followMove } from './queues/state-topics.ts';
+import { areHalfUp, isSavedByHalf } from './recovery/broker-quorum.ts';
+import { findMissingHalf, hasRunOutOfEpochs, recoverPartition } from './recovery/recover-partition.ts';
 import type { StoreTransaction } from './store-transaction.ts';
 import { type ClusterView, type RoundInput, replicaViews } from './views.ts';
 
@@ -45,6 +46,8 @@ export function reconcilePartitions(
   const topics = [...dirtyTopics.take(round)];
   const takeSlot = copySlots(image, topics);
   for (const topic of topics) {
+    if (topic.state_of && repairStateTopic(round, topic, dirtyTopics, txn)) continue;
+    const source = image.sourceOf(topic);
     const policy = {
       minIsrOf: (replicas: readonly number[]): number => wantedMinIsr(image, topic.config, replicas),
       takeCopySlot: (brokerId: number): boolean => takeSlot(topic, brokerId),
@@ -52,18 +55,26 @@ export function reconcilePartitions(
     for (const [partition, state] of image.partitionsOf(topic)) {
       const unclean = allowsUncleanElection(image, topic, state.replicas, round.uncleanByDefault);
       const views = replicaViews(brokers, partitionKey(topic.id, partition));
+      const data = source && image.partition(source, partition);
+      const mayFollow = round.storeGeneration.settled && data?.generation === txn.stamp.generation;
       // A partition takes one of these steps in a round, because each must be written before brokers can confirm it.
       // A new partition is announced once half of the brokers have saved it, and its name can then never be given out
       // twice.
       let adjusted: PartitionState | undefined = state;
       if (state.generation !== txn.stamp.generation)
         adjusted = recoverPartition(state, views, round, unclean);
-      else if (!state.unannounced) adjusted = advanceReplicas(state, views, policy);
-      else if (isSavedByHalf(image, brokers, state)) adjusted = { ...state, unannounced: undefined };
+      else if (!state.unannounced) {
+        if (mayFollow) adjusted = followMove(state, data);
+        if (adjusted === state) adjusted = advanceReplicas(state, views, policy);
+      } else if (isSavedByHalf(image, brokers, state)) adjusted = { ...state, unannounced: undefined };
       if (!adjusted) continue;
       const hasArrived = state.move !== undefined && !adjusted.move;
       const restorePreferred = round.restorePreferred || (hasArrived && state.move?.elects === true);
-      const next = electLeader(adjusted, views, { unclean, restorePreferred });
+      // A state partition is best led by the broker that leads its data, which then needs no call to write it.
+      const preference = data
+        ? { restorePreferred: data.leader !== null, preferred: data.leader ?? undefined }
+        : { restorePreferred };
+      const next = electLeader(adjusted, views, { unclean, ...preference });
       // The topic stays dirty if the transaction may yet fail, or if the partition waits for brokers to save its
       // state or for a copy slot.
       if (next !== state || state.unannounced || state.joint || state.move) dirtyTopics.add(topic.name);
@@ -78,6 +89,23 @@ export function reconcilePartitions(
       logElection(txn, { topic: topic.name, partition }, state, next);
     }
   }
+  return true;
+}
+
+/** Returns true if it wrote the state topic, whose partitions must then wait for the next round. */
+function repairStateTopic(
+  { image, storeGeneration }: RoundInput,
+  stateTopic: TopicRecord,
+  dirtyTopics: DirtyTopics,
+  txn: StoreTransaction,
+): boolean {
+  const repair = findRepair(image, stateTopic);
+  if (!repair) return false;
+  dirtyTopics.add(stateTopic.name);
+  // Like any change of a topic, a repair waits until the store is sure to know every partition that has records.
+  const isKnown = storeGeneration.settled && !findMissingHalf(image, storeGeneration.number);
+  if (!isKnown || !areHalfUp(image)) return false;
+  repair(txn);
   return true;
 }
 

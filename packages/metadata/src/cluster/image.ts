@@ -109,14 +109,14 @@ export class ClusterImage {
   }
 
   /** Each queue that reads the topic, with their state topic. */
-  queuesOf(topic: TopicRecord): { queue: QueueRecord; stateTopic: TopicRecord }[] {
+  queuesOf(topic: Pick<TopicRecord, 'id'>): { queue: QueueRecord; stateTopic: TopicRecord }[] {
     return [...(this.#stateTopicsBySource.get(topic.id) ?? [])].flatMap(([queueId, stateTopic]) => {
       const queue = this.#queuesById.get(queueId);
       return queue ? [{ queue, stateTopic }] : [];
     });
   }
 
-  partition(topic: TopicRecord, partition: number): PartitionState | undefined {
+  partition(topic: Pick<TopicRecord, 'name' | 'id'>, partition: number): PartitionState | undefined {
     const state = this.#partitions.get(topic.name)?.get(partition);
     return state?.topic_id === topic.id ? state : undefined;
   }

@@ -123,8 +123,10 @@ export interface TopicRecord extends Stamp {
   readonly id: string;
   readonly partition_count: number;
   readonly config: Readonly<Record<string, string>>;
-  /** Only a queue's state topic has this field. */
+  /** Only a queue's state topic has this field and the next. */
   readonly queue_start?: QueueStart | undefined;
+  /** The names of the queue and the topic whose ids are in the state topic's name. */
+  readonly state_of?: { readonly queue: string; readonly topic: string } | undefined;
 }
 
 /** Where a queue starts to read a topic. */

@@ -138,6 +138,9 @@ export interface ReplicaFetchRequest {
   readonly forgotten: readonly PartitionKey[];
 }
 
+/** For each queue that reads a partition, its state topic's id and the offset below which it has settled every record. */
+export type SettledOffsets = readonly (readonly [stateTopicId: string, offset: number])[];
+
 export interface FetchedPartition {
   readonly key: PartitionKey;
   readonly positionId: number;
@@ -150,6 +153,8 @@ export interface FetchedPartition {
   readonly fetchOffset?: number;
   /** How long ago, at least, those records were stored. An age means the same on a broker whose clock differs. */
   readonly ageMs?: number;
+  /** This is in the first answer to each position, and then whenever it has changed. */
+  readonly settledOffsets?: SettledOffsets;
   /** The logs differ after the end of this epoch. */
   readonly diverged?: { readonly epoch: number; readonly endOffset: number };
   /** The follower must start from empty here. */

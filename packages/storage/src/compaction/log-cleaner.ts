@@ -1,4 +1,5 @@
 import { messageOf } from '@highwater/protocol';
+import type { HeldOffset } from '../contract.ts';
 import { LogDamagedError } from '../errors.ts';
 import type { LogMaintenance } from '../log/log-maintenance.ts';
 import { CleanerPass } from './cleaner-pass.ts';
@@ -19,9 +20,9 @@ export class LogCleaner {
     this.#log = log;
   }
 
-  async run(): Promise<void> {
+  async run(heldOffset: HeldOffset): Promise<void> {
     if (!this.#isWanted()) return;
-    this.#running ??= this.#runIfDue().finally(() => {
+    this.#running ??= this.#runIfDue(heldOffset).finally(() => {
       this.#running = undefined;
     });
     await this.#running;
@@ -37,15 +38,15 @@ export class LogCleaner {
     return this.#log.state.config.compact && !this.#stopped && !this.#log.writer.fault;
   }
 
-  async #runIfDue(): Promise<void> {
+  async #runIfDue(heldOffset: HeldOffset): Promise<void> {
     const { state, writer } = this.#log;
     const { clock, onNotice } = state.services;
     if (clock.monotonicMs() < this.#retryAtMs) return;
     try {
       if (state.active.isOld(state.time.nowMs())) await this.#rollIfOld();
-      const plan = planPass(state, state.time.nowMs(), this.#isBehind);
+      const plan = planPass(state, state.time.nowMs(), this.#isBehind, heldOffset());
       if (!plan) return;
-      const pass = new CleanerPass(this.#log, plan, () => this.#isWanted());
+      const pass = new CleanerPass(this.#log, plan, () => this.#isWanted() && plan.endOffset <= heldOffset());
       await pass.run();
       this.#isBehind = pass.overflowed;
     } catch (error) {

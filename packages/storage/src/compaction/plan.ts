@@ -11,14 +11,19 @@ export interface Plan {
 }
 
 /** Returns the pass that is due, if any. `isBehind` says that the last pass filled its offset map. */
-export function planPass(state: LogState, nowMs: number, isBehind: boolean): Plan | undefined {
+export function planPass(
+  state: LogState,
+  nowMs: number,
+  isBehind: boolean,
+  heldOffset: number,
+): Plan | undefined {
   const { config, cleanPoint, lastStableOffset } = state;
   let endOffset = 0;
   let totalBytes = 0;
   let dirtyBytes = 0;
   let firstDirty: Segment | undefined;
   for (const segment of state.segments) {
-    if (segment === state.active || segment.endOffset > lastStableOffset) break;
+    if (segment === state.active || segment.endOffset > Math.min(lastStableOffset, heldOffset)) break;
     if (config.minCompactionLagMs > 0 && nowMs - segment.lastAppendMs < config.minCompactionLagMs) break;
     endOffset = segment.endOffset;
     totalBytes += segment.sizeBytes;

@@ -36,7 +36,7 @@ import type { LogState } from './log-state.ts';
 import { LogWriter } from './log-writer.ts';
 import { describeProducer } from './producer-state.ts';
 import { RemovalCounter } from './removal-preview.ts';
-import { advanceLogStart, applyRetention } from './retention.ts';
+import { advanceLogStart, applyRetention, NOTHING_HELD } from './retention.ts';
 import type { InheritedState } from './snapshot.ts';
 import { resetLog, truncateLog } from './truncation.ts';
 
@@ -246,12 +246,12 @@ export class PartitionLog implements Log {
     await this.#maintenance.run(() => advanceLogStart(this.#maintenance, offset));
   }
 
-  compact(): Promise<void> {
-    return this.#cleaner.run();
+  compact(heldOffset = NOTHING_HELD): Promise<void> {
+    return this.#cleaner.run(heldOffset);
   }
 
-  async applyRetention(): Promise<void> {
-    if (!this.#closing) await this.#maintenance.run(() => applyRetention(this.#maintenance));
+  async applyRetention(heldOffset = NOTHING_HELD): Promise<void> {
+    if (!this.#closing) await this.#maintenance.run(() => applyRetention(this.#maintenance, heldOffset));
   }
 
   previewRemoval(query: RemovalQuery): Promise<RemovalPreview> {

@@ -37,20 +37,30 @@ export class RemovalCounter {
 
   async count(): Promise<RemovalPreview> {
     const state = this.#state;
-    const { config, withinMs } = this.#query;
+    const { config, withinMs, held } = this.#query;
     const atMs = state.time.nowMs() + withinMs;
     // Records that are not committed yet would go as soon as they are.
-    const expiredNow = countExpiredSegments(state, atMs, state.config, state.endOffset);
-    const expiredNext = countExpiredSegments(state, atMs, config, state.endOffset);
+    const endNow = Math.min(state.endOffset, held?.currentOffset ?? state.endOffset);
+    const endNext = Math.min(state.endOffset, held?.nextOffset ?? state.endOffset);
+    const expiredNow = countExpiredSegments(state, atMs, state.config, endNow);
+    const expiredNext = countExpiredSegments(state, atMs, config, endNext);
     const kept = state.segments.slice(expiredNext);
-    const compactedOffset = compactable(kept, state.config, atMs).at(-1)?.endOffset ?? 0;
-    const compacted = compactable(kept, config, atMs);
+    const compactableNow = compactable(kept, state.config, atMs);
+    const compactableNext = compactable(kept, config, atMs);
+    const compactedOffset = compactableNow.findLast(({ endOffset }) => endOffset <= endNow)?.endOffset ?? 0;
+    const compacted = compactableNext.filter(({ endOffset }) => endOffset <= endNext);
     const compactsMore = (compacted.at(-1)?.endOffset ?? 0) > compactedOffset;
 
     const expired = await this.#countExpired(state.segments.slice(expiredNow, expiredNext));
     const replaced = await this.#countReplaced(compactsMore ? compacted : [], compactedOffset);
-    const soonFrom = Math.max(expiredNext, this.#countGoingSoon(state.config));
-    const soon = state.segments.slice(soonFrom, this.#countGoingSoon(config));
+    // Held records go once they are settled, which may be soon. Only a change that ends the hold takes them sooner.
+    const goingAnyway = this.#countGoingSoon(state.config, endNext > endNow ? endNow : state.endOffset);
+    const expiringSoon = state.segments.slice(
+      Math.max(expiredNext, goingAnyway),
+      this.#countGoingSoon(config, state.endOffset),
+    );
+    const awaitsCompaction = compactableNext.length > Math.max(compacted.length, compactableNow.length);
+    const soon = [...new Set([...expiringSoon, ...(awaitsCompaction ? compactableNext : [])])];
     const maxRecords = expired.maxRecords + replaced.maxRecords + countOffsets(soon, state.startOffset);
     return {
       records: expired.records + replaced.records,
@@ -63,12 +73,13 @@ export class RemovalCounter {
   }
 
   /** How many of the oldest segments expire within `soonMs`, or go as a log that is over its size grows. */
-  #countGoingSoon(config: LogConfig): number {
+  #countGoingSoon(config: LogConfig, endOffset: number): number {
     const state = this.#state;
     const { soonMs } = this.#query;
     if (soonMs === undefined) return 0;
-    const count = countExpiredSegments(state, state.time.nowMs() + soonMs, config, state.endOffset);
+    const count = countExpiredSegments(state, state.time.nowMs() + soonMs, config, endOffset);
     const isOverSize =
+      endOffset === state.endOffset &&
       config.delete &&
       config.retentionBytes >= 0 &&
       totalBytesOf(state.segments.slice(count)) > config.retentionBytes;

@@ -1,8 +1,10 @@
-import type { LogConfig } from '../contract.ts';
+import type { HeldOffset, LogConfig } from '../contract.ts';
 import { catchDiskFull } from '../errors.ts';
 import type { Segment } from '../segment/segment.ts';
 import type { LogMaintenance } from './log-maintenance.ts';
 import type { LogState } from './log-state.ts';
+
+export const NOTHING_HELD: HeldOffset = () => Number.POSITIVE_INFINITY;
 
 const KEEP_ALL = { retentionMs: -1, retentionBytes: -1 };
 /** After this long without an append, the end of a segment may have left the page cache. */
@@ -22,7 +24,7 @@ export async function advanceLogStart(
 }
 
 /** Implements `Log.applyRetention`, as a task of the maintenance queue. */
-export async function applyRetention(log: LogMaintenance): Promise<void> {
+export async function applyRetention(log: LogMaintenance, heldOffset: HeldOffset): Promise<void> {
   const { state } = log;
   const nowMs = state.time.nowMs();
   const expiredMs = state.time.cutoffMs(state.config.producerIdExpirationMs);
@@ -30,7 +32,12 @@ export async function applyRetention(log: LogMaintenance): Promise<void> {
   state.transactions.expire(expiredMs, state.highWatermark);
   for (const segment of state.segments.slice(-2))
     if (nowMs - segment.lastAppendMs > HOT_MS) segment.recent.clear();
-  const count = countExpiredSegments(state, nowMs);
+  const count = countExpiredSegments(
+    state,
+    nowMs,
+    state.config,
+    Math.min(state.lastStableOffset, heldOffset()),
+  );
   if (count > 0 && (await catchDiskFull(deleteOldestSegments(log, count)))) {
     // The disk has no room for a new file, but the segments that the last snapshot covers can go without one.
     const covered = state.segments
@@ -62,19 +69,23 @@ async function deleteOldestSegments(log: LogMaintenance, count: number): Promise
   await folder.saveDerivedFiles();
 }
 
-/** Counts the oldest segments that may be deleted, among those wholly below `endOffset`. The active one may count. */
+/**
+ * Counts the oldest segments that may be deleted, among those wholly below `endOffset` or the log's start. The active
+ * one may count.
+ */
 export function countExpiredSegments(
   state: LogState,
   nowMs: number,
-  config = state.config,
-  endOffset = state.lastStableOffset,
+  config: LogConfig,
+  endOffset: number,
 ): number {
   const { retentionMs, retentionBytes } = config.delete ? config : KEEP_ALL;
   let keptBytes = state.sizeBytes;
   let count = 0;
   for (const segment of state.segments) {
     const nextStartOffset = state.segments[count + 1]?.baseOffset ?? segment.endOffset;
-    if (nextStartOffset > endOffset || (segment === state.active && segment.sizeBytes === 0)) break;
+    if (nextStartOffset > Math.max(endOffset, state.startOffset)) break;
+    if (segment === state.active && segment.sizeBytes === 0) break;
     const tooOld = retentionMs >= 0 && nowMs - retainedFromMs(segment, config) > retentionMs;
     const tooMuch = retentionBytes >= 0 && keptBytes - segment.sizeBytes >= retentionBytes;
     if (!tooOld && !tooMuch && nextStartOffset > state.startOffset) break;

@@ -50,6 +50,7 @@ export class RemovalPreviewer {
   previewLocal({ topicId, partitions, overrides }: PreviewRemovalRequest): Promise<PartitionRemoval[]> {
     const { clock, brokerId } = this.#context;
     const config = this.#logConfig(overrides);
+    const waitsForQueues = this.#waitsForQueues(overrides);
     const withinMs = this.#context.config['log.retention.check.interval.ms'];
     const deadlineMs = clock.monotonicMs() + READ_TIME_MS;
     return this.#queue.run(async () => {
@@ -63,9 +64,12 @@ export class RemovalPreviewer {
           continue;
         }
         const budgetBytes = clock.monotonicMs() < deadlineMs ? leftBytes / (partitions.length - index) : 0;
+        const { heldOffset, unsettledOffset } = replica.queueHold;
+        const nextOffset = waitsForQueues ? unsettledOffset : Number.POSITIVE_INFINITY;
         try {
           const { costBytes, ...removal } = await log.previewRemoval({
             config,
+            held: { currentOffset: heldOffset(), nextOffset },
             withinMs,
             soonMs: SOON_MS,
             budgetBytes,
@@ -85,7 +89,8 @@ export class RemovalPreviewer {
     const partitions = Array.from({ length: topic.partition_count }, (_, partition) => ({
       id: { topic: topic.name, topicId: topic.id, partition },
     }));
-    if (!mayRemoveMore(this.#logConfig(topic.config), this.#logConfig(overrides)))
+    const endsHold = this.#waitsForQueues(topic.config) && !this.#waitsForQueues(overrides);
+    if (!endsHold && !mayRemoveMore(this.#logConfig(topic.config), this.#logConfig(overrides)))
       return partitions.map(({ id }) => ({ partition: id.partition, ...NOTHING }));
     const answers = Array.from(this.#context.router.groupByLeader(partitions), ([leader, ofLeader]) =>
       this.#ask(leader, { topicId: topic.id, partitions: ofLeader.map(({ id }) => id.partition), overrides }),
@@ -102,6 +107,10 @@ export class RemovalPreviewer {
       ({ removals }) => removals,
       () => unknown(`Its leader, broker ${leader}, did not answer.`),
     );
+  }
+
+  #waitsForQueues(overrides: TopicRecord['config']): boolean {
+    return resolveTopicConfig(overrides, this.#context.config)['retention.wait.for.queues'];
   }
 
   #logConfig(overrides: TopicRecord['config']): LogConfig {

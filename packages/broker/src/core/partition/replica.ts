@@ -11,6 +11,7 @@ import { advanceHighWatermark } from './leader/high-watermark.ts';
 import { reviewIsr } from './leader/isr-changes.ts';
 import { type FollowerNews, type LeaderHost, Leadership } from './leader/leadership.ts';
 import { updateState } from './leader/updates.ts';
+import { QueueHold } from './maintenance/queue-hold.ts';
 import type { TrafficCounters } from './traffic.ts';
 
 const REPAIR_DELAY_MS = 2000;
@@ -37,6 +38,7 @@ export class Replica {
   readonly key: PartitionKey;
   readonly storage: ReplicaStorage;
   readonly traffic: TrafficCounters;
+  readonly queueHold: QueueHold;
   state: PartitionState;
   config: TopicConfig;
   leadership: Leadership | undefined;
@@ -67,6 +69,7 @@ export class Replica {
     this.config = partition.config;
     this.traffic = partition.traffic;
     this.storage = new ReplicaStorage(context, this);
+    this.queueHold = new QueueHold(context, this);
   }
 
   /** The broker to fetch from, or undefined if this replica must not fetch. */
@@ -121,6 +124,8 @@ export class Replica {
     const { storage } = this;
     if (storage.log?.fault) this.fail(storage.log, storage.log.fault);
     const { leadership } = this;
+    if (leadership && this.queueHold.announce(leadership.settledOffsets))
+      this.#host.onNews(this, 'high-watermark');
     const isSyncing = leadership && storage.durableOffset < leadership.log.endOffset;
     const isStalled = this.#syncs.isStalled(isSyncing ? storage.durableOffset : undefined);
     if (leadership && isStalled && this.state.isr.length > 1)
@@ -313,6 +318,7 @@ export class Replica {
     this.#lastLedEpoch = this.state.leader_epoch;
     this.leadership = new Leadership(this.#context, host, log, this.state);
     updateState(this.leadership, this.state);
+    this.queueHold.announce(this.leadership.settledOffsets);
     if (this.storage.mayBeIncomplete) this.storage.markComplete();
     this.#host.onLead(this);
     this.#commitWhenDurable();

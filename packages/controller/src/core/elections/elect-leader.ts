@@ -10,6 +10,8 @@ export interface ElectionPolicy {
   readonly unclean: boolean;
   /** Whether to move the leadership back to the first replica, if that replica is in sync. */
   readonly restorePreferred: boolean;
+  /** The broker that `restorePreferred` moves the leadership to, if that is not the first replica. */
+  readonly preferred?: number | undefined;
 }
 
 /**
@@ -41,7 +43,7 @@ export function allowsUncleanElection(
 }
 
 function chooseLeader(state: PartitionState, views: ReplicaViews, policy: ElectionPolicy): PartitionState {
-  const preferred = state.replicas[0] as number;
+  const preferred = policy.preferred ?? (state.replicas[0] as number);
   if (policy.restorePreferred && state.leader !== preferred && state.isr.includes(preferred)) {
     const view = views(preferred);
     if (isUsable(view) && !view.trouble?.cutTail) return withLeader(state, view);

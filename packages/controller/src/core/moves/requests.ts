@@ -8,9 +8,16 @@ import {
   placementOf,
   type TopicRecord,
 } from '@highwater/metadata';
-import { HighwaterError, type PlannedMove, type TopicPartition, toFailure } from '@highwater/protocol';
+import {
+  HighwaterError,
+  isInternalTopic,
+  type PlannedMove,
+  type TopicPartition,
+  toFailure,
+} from '@highwater/protocol';
 import { type AlterMovesRequest, MAX_MOVES_PER_CALL, type MovesDecided } from '@highwater/rpc';
 import { checkRegistered, setBrokerMode } from '../brokers/broker-modes.ts';
+import { followMove } from '../queues/state-topics.ts';
 import { checkHalfAreUp } from '../recovery/broker-quorum.ts';
 import type { StoreTransaction } from '../store-transaction.ts';
 import { checkReplicas } from '../topics/assignments.ts';
@@ -40,8 +47,11 @@ export function alterMoves(
   const refusals: MovesDecided['refusals'] = [];
   const wanted = decide(image, request, txn, refusals);
   for (const item of wanted) checkRecovered(item, txn);
+  const stateTopicsOf = ({ topic_id }: PartitionState): TopicRecord[] =>
+    image.stateTopicsFor({ id: topic_id });
   const growth = wanted.reduce(
-    (sum, { state, target }) => sum + target.length - placementOf(state).length,
+    (sum, { state, target }) =>
+      sum + (target.length - placementOf(state).length) * (1 + stateTopicsOf(state).length),
     0,
   );
   if (growth > 0) checkRoomFor(image, growth);
@@ -53,8 +63,20 @@ export function alterMoves(
       isSameList(target, placementOf(state)) && (!state.move || options.throttle === state.move.throttle);
     return isSame ? [] : { ...item, next: withTarget(state, target, options) };
   });
-  const taken = request.dryRun ? changed : changed.slice(0, MAX_MOVES_PER_CALL);
-  for (const { topic, partition, next } of taken) txn.putPartition(topic, partition, next);
+  const taken: Wanted[] = [];
+  for (const item of changed) {
+    if (!request.dryRun && txn.changes.length >= MAX_MOVES_PER_CALL) break;
+    const { topic, partition, next } = item;
+    txn.putPartition(topic, partition, next);
+    taken.push(item);
+    // State partitions start with their data, so that the list of moves is complete once the request is answered. One
+    // that is not recovered yet is left to a later round.
+    for (const stateTopic of stateTopicsOf(next)) {
+      const state = image.partition(stateTopic, partition);
+      if (state?.generation === txn.stamp.generation)
+        txn.putPartition(stateTopic.name, partition, followMove(state, next));
+    }
+  }
   if (taken.length > 0)
     txn.log('info', { request: request.kind, partitions: taken.length }, 'moves were changed');
   if (request.dryRun) txn.discard();
@@ -242,7 +264,7 @@ function movesAmong(image: ClusterImage, partitions: readonly TopicPartition[] |
 }
 
 function findTopic(image: ClusterImage, name: string): TopicRecord {
-  if (name === COORDINATOR_TOPIC)
+  if (isInternalTopic(name))
     throw new HighwaterError(
       'INVALID_TOPIC_EXCEPTION',
       `Topic "${name}" is internal, and the controller places it.`,

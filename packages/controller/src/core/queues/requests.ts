@@ -20,7 +20,7 @@ import { checkHalfAreUp } from '../recovery/broker-quorum.ts';
 import type { StoreTransaction, Unstamped } from '../store-transaction.ts';
 import { findTopic } from '../topics/requests.ts';
 import { checkRoomFor, putDeletion } from '../topics/topic-writes.ts';
-import { addStatePartition, siteOf, stateTopicConfig } from './state-topics.ts';
+import { putStateTopic } from './state-topics.ts';
 
 const MAX_QUEUES = 10_000;
 /** A queue's name is part of a key in the store, where it is percent-encoded. */
@@ -59,17 +59,14 @@ export function alterQueue(image: ClusterImage, request: QueueChange, txn: Store
   );
   if (replicas > 0) checkRoomFor(image, replicas);
   for (const topic of added) {
-    const { partition_count } = topic;
     const stateTopic = {
       name: stateTopicName(queue.id, topic.id),
       id: request.newTopicId(),
-      partition_count,
-      config: stateTopicConfig(topic),
-      queue_start: { position: startPosition(queue, request), partition_count },
+      partition_count: 0,
+      queue_start: { position: startPosition(queue, request), partition_count: topic.partition_count },
+      state_of: { queue: name, topic: topic.name },
     };
-    for (let partition = 0; partition < partition_count; partition++)
-      addStatePartition(image, stateTopic, { partition, site: siteOf(image, topic, partition) }, txn);
-    txn.putTopic(stateTopic);
+    putStateTopic(image, stateTopic, { source: topic }, txn);
     txn.log('info', { queue: name, topic: topic.name, stateTopic: stateTopic.name }, 'queue reads a topic');
   }
   if (request.validateOnly) txn.discard();

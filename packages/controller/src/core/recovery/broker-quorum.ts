@@ -33,13 +33,17 @@ export function needsAnnouncing(replicaCount: number, minIsr: number, brokerCoun
   return 2 * Math.min(minIsr, Math.ceil(replicaCount / 2)) < brokerCount;
 }
 
+export function areHalfUp(image: ClusterImage): boolean {
+  return 2 * [...image.brokers.values()].filter(({ live }) => live).length >= image.brokers.size;
+}
+
 /**
  * Refuses a change that too few brokers could save. The refusal is retriable, because brokers that only stalled past
  * their leases count as down too, and are back a moment later.
  */
 export function checkHalfAreUp(image: ClusterImage, action: string): void {
-  const down = [...image.brokers.keys()].filter((broker) => !image.isLive(broker)).sort((a, b) => a - b);
-  if (2 * down.length > image.brokers.size) {
+  if (!areHalfUp(image)) {
+    const down = [...image.brokers.keys()].filter((broker) => !image.isLive(broker)).sort((a, b) => a - b);
     throw new HighwaterError(
       'NOT_ENOUGH_REPLICAS',
       `${action} only while at least half of the brokers are up. Start broker ${down.join(' or ')}.`,

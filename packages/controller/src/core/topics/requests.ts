@@ -10,6 +10,7 @@ import {
 } from '@highwater/metadata';
 import { checkTopicName, HighwaterError } from '@highwater/protocol';
 import type { AlterTopicRequest, CreateTopicRequest, TopicRef } from '@highwater/rpc';
+import { lagsBehind, putStateTopic, type Site } from '../queues/state-topics.ts';
 import { checkHalfAreUp } from '../recovery/broker-quorum.ts';
 import type { StoreTransaction, Unstamped } from '../store-transaction.ts';
 import { checkAssignments } from './assignments.ts';
@@ -56,6 +57,7 @@ export function alterTopic(image: ClusterImage, request: AlterTopicRequest, txn:
       `Topic "${topic.name}" has ${existing.partition_count} partitions, and that number can only grow.`,
     );
   }
+  let newSites = new Map<number, Site>();
   if (topic.partition_count > existing.partition_count) {
     checkHalfAreUp(image, 'Partitions can be added');
     const replicationFactor = replicaCountOf(image, existing);
@@ -68,9 +70,12 @@ export function alterTopic(image: ClusterImage, request: AlterTopicRequest, txn:
     const from = existing.partition_count;
     if (assignments) checkAssignments(image, assignments, topic.partition_count - from, replicationFactor);
     checkReplicationFactor(image, replicationFactor);
-    addPartitions(image, topic, { from, start, replicationFactor, assignments }, txn);
+    newSites = addPartitions(image, topic, { from, start, replicationFactor, assignments }, txn);
   }
   txn.putTopic(topic);
+  for (const stateTopic of image.stateTopicsFor(topic)) {
+    if (lagsBehind(stateTopic, topic)) putStateTopic(image, stateTopic, { source: topic, newSites }, txn);
+  }
   if (request.validateOnly) txn.discard();
 }
 
@@ -112,7 +117,7 @@ function addPartitions(
   topic: Unstamped<TopicRecord>,
   growth: Growth,
   txn: StoreTransaction,
-): void {
+): Map<number, Site> {
   const { from, start, replicationFactor, assignments } = growth;
   const count = topic.partition_count;
   if (!Number.isInteger(count) || count < 1 || count > MAX_PARTITIONS_PER_TOPIC) {
@@ -121,7 +126,8 @@ function addPartitions(
       `A topic has from 1 to ${MAX_PARTITIONS_PER_TOPIC} partitions, not ${count}.`,
     );
   }
-  checkRoomFor(image, (count - from) * replicationFactor);
+  checkRoomFor(image, (count - from) * replicationFactor * (1 + image.stateTopicsFor(topic).length));
+  const sites = new Map<number, Site>();
   const brokers = brokerRing(image.activeBrokers);
   for (let partition = from; partition < count; partition++) {
     const replicas =
@@ -138,7 +144,9 @@ function addPartitions(
       );
     }
     putNewPartition(image, topic, { partition, replicas, leader }, txn);
+    sites.set(partition, { replicas, leader });
   }
+  return sites;
 }
 
 /**

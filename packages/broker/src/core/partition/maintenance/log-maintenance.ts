@@ -26,7 +26,7 @@ async function applyRetention(replica: Replica): Promise<void> {
     // This periodic sync bounds what a crash can cost a topic with `flush.before.ack=false`.
     if (!replica.storage.flushes) await log.syncSegments();
     const { startOffset } = log;
-    if (replica.storage.log === log) await log.applyRetention();
+    if (replica.storage.log === log) await log.applyRetention(replica.queueHold.heldOffset);
     if (log.startOffset > startOffset) replica.onStartMoved();
   } catch (error) {
     replica.fail(log, error);
@@ -37,6 +37,7 @@ async function applyRetention(replica: Replica): Promise<void> {
 async function compact(replicas: ReadonlyMap<unknown, Replica>): Promise<void> {
   for (const replica of [...replicas.values()]) {
     const { log } = replica.storage;
-    if (log?.config.compact) await log.compact().catch((error: unknown) => replica.fail(log, error));
+    if (log?.config.compact)
+      await log.compact(replica.queueHold.heldOffset).catch((error: unknown) => replica.fail(log, error));
   }
 }

@@ -18,6 +18,7 @@ export function applyFetched(
   const { storage } = replica;
   const { log } = storage;
   if (!log) return undefined;
+  if (fetched.settledOffsets) replica.queueHold.heard = fetched.settledOffsets;
   const correcting = correct(context, replica, log, fetched, bytes);
   if (correcting) return correcting;
   if (fetched.caughtUp) {

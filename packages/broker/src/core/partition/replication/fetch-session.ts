@@ -4,7 +4,6 @@ import {
   type Channel,
   FETCH_WINDOW,
   type FetchedPartition,
-  type FetchPosition,
   type FetchProgress,
   type FetchSessionParams,
   type PartitionKey,
@@ -15,42 +14,18 @@ import type { Timer } from '@highwater/runtime';
 import type { ReadRange } from '@highwater/storage';
 import type { BrokerContext } from '../../context.ts';
 import type { FollowerContact } from '../leader/follower-progress.ts';
-import type { FollowerNews, Leadership } from '../leader/leadership.ts';
+import type { FollowerNews } from '../leader/leadership.ts';
 import { updateFollower } from '../leader/updates.ts';
 import type { Replica } from '../replica.ts';
 import type { CopyThrottle } from './copy-throttle.ts';
 import { FetchReply } from './fetch-reply.ts';
-import { type Correction, correctionFor, isOvertaken, stepDownIfBehind } from './log-comparison.ts';
+import { correctionFor, isOvertaken, stepDownIfBehind } from './log-comparison.ts';
+import { answerTo, type ServedPartition, type SessionPartition } from './session-partition.ts';
 
 export interface SessionHost {
   readonly context: BrokerContext;
   readonly replicas: ReadonlyMap<PartitionKey, Replica>;
   readonly throttle: CopyThrottle;
-}
-
-type Mutable<Fields> = { -readonly [Name in keyof Fields]: Fields[Name] };
-type Answer = Mutable<FetchedPartition>;
-
-/** One partition of a session, from one of the follower's positions until its next. */
-interface SessionPartition {
-  /** The follower's last position, updated with the progress that it has reported since. */
-  readonly position: Mutable<FetchPosition>;
-  /** Where the follower's log will end once it has appended all that was sent. */
-  fetchOffset: number;
-  /** The leadership that has compared the position with its log. */
-  leadership: Leadership | undefined;
-  correction: Correction | undefined;
-  /** Nothing more is sent until the follower gives a new position. */
-  needsNewPosition: boolean;
-  /** The follower's own throttle wants no records before this time. */
-  readonly heldUntilMs: number;
-}
-
-/** A session's partition that this broker leads, in the leader epoch that the follower named. */
-interface ServedPartition {
-  readonly partition: SessionPartition;
-  readonly replica: Replica;
-  readonly leadership: Leadership;
 }
 
 /**
@@ -103,6 +78,7 @@ export class FetchSession implements FollowerContact {
         leadership: undefined,
         correction: undefined,
         needsNewPosition: false,
+        toldOffsets: undefined,
         heldUntilMs: this.lastSeenMs + (position.copyDelayMs ?? 0),
       };
       this.#partitions.set(position.key, partition);
@@ -324,21 +300,4 @@ export class FetchSession implements FollowerContact {
     const heldMs = (this.#partitions.get(key)?.heldUntilMs ?? 0) - context.clock.monotonicMs();
     return replica ? Math.ceil(Math.max(throttle.delayMs(replica), heldMs)) : 0;
   }
-}
-
-/** Builds the fields that every answer has. An unverified follower is told once that it has caught up. */
-function answerTo({ partition, leadership }: ServedPartition): Answer {
-  const { position } = partition;
-  const { highWatermark, log } = leadership;
-  const answer: Answer = {
-    key: position.key,
-    positionId: position.id,
-    highWatermark,
-    startOffset: log.startOffset,
-  };
-  if (position.unverified && !partition.correction && leadership.holdsAllCommitted(position)) {
-    answer.caughtUp = true;
-    position.unverified = undefined;
-  }
-  return answer;
 }
