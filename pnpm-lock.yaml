@@ -96,6 +96,9 @@ catalogs:
     text-table:
       specifier: 0.2.0
       version: 0.2.0
+    tinyqueue:
+      specifier: 3.0.0
+      version: 3.0.0
     typebox:
       specifier: 1.4.9
       version: 1.4.9
@@ -195,6 +198,9 @@ importers:
       p-limit:
         specifier: 'catalog:'
         version: 7.3.3
+      tinyqueue:
+        specifier: 'catalog:'
+        version: 3.0.0
       typebox:
         specifier: 'catalog:'
         version: 1.4.9
@@ -3328,6 +3334,9 @@ packages:
     resolution: {integrity: sha512-wXR/dYpcqKmfWpEdZjiKJOwCNFndD0DMnrW/cYjVGttEkBfVgcLFHoNrlj47mjOVic9yyNu65alsgF4NQyTa2g==}
     engines: {node: '>=12.0.0'}
 
+  tinyqueue@3.0.0:
+    resolution: {integrity: sha512-gRa9gwYU3ECmQYv3lslts5hxuIa90veaEcxDYuu3QGOIAEM2mOZkVHp48ANJuu1CURtRdHKUBY5Lm1tHV+sD4g==}
+
   tinyrainbow@3.2.1:
     resolution: {integrity: sha512-r3yUlyWK2Y942xGPwo7OOb0Qsb6/XtFfcyZxbCbvHjhg5BsyjbWwaWIrubnOprzT22aJQo5JgC4ChRlg6AscgA==}
     engines: {node: '>=14.0.0'}
@@ -5951,6 +5960,8 @@ snapshots:
     dependencies:
       fdir: 6.5.0(picomatch@4.0.7)
       picomatch: 4.0.7
+
+  tinyqueue@3.0.0: {}
 
   tinyrainbow@3.2.1: {}
 

@@ -36,6 +36,7 @@ catalog:
   snappy: 7.4.4
   testcontainers: 11.14.0
   text-table: 0.2.0
+  tinyqueue: 3.0.0
   typebox: 1.4.9
   undici: 7.30.5
   uplot: 1.6.32

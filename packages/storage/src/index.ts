@@ -1,4 +1,5 @@
 export type { DiskSpace } from '@highwater/os';
+export { countBefore } from './binary-search.ts';
 export * from './contract.ts';
 export type { LogDirectory } from './directory/log-directory.ts';
 export { type LogDirectoryOptions, openLogDirectory } from './directory/open-log-directory.ts';

@@ -9,7 +9,7 @@ import { clusterFor, pagesFor, previewFor, topicFor } from './disclosure.ts';
 // The access rules of the HTTP front. Each function here wraps one of the broker's interfaces with the checks for one
 // caller. The routes are given only these wrappers, so a route cannot forget a check.
 
-export interface CallerApi extends Omit<BrokerApi, 'monitoring'> {
+export interface CallerApi extends Omit<BrokerApi, 'monitoring' | 'queues'> {
   readonly monitoring: Pick<BrokerApi['monitoring'], 'scrape' | 'describeTraffic'>;
 }
 

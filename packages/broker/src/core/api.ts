@@ -21,6 +21,7 @@ import type {
 import type { LeaderReadReply, LeaderReadRequest, ReadPosition } from '@highwater/rpc';
 import type { ConsumerApi } from './consumer-api.ts';
 import type { MonitoringApi } from './monitoring/api.ts';
+import type { QueueApi } from './queues/api.ts';
 import type { TransactionRequest, TransactionResult } from './transactions/api.ts';
 
 export type { ReadPosition };
@@ -135,6 +136,7 @@ export interface BrokerApi {
   readonly consumers: ConsumerApi;
   readonly monitoring: MonitoringApi;
   readonly moves: MovesApi;
+  readonly queues: QueueApi;
 
   /**
    * Why this broker cannot serve now, or undefined if it can. Callers without a login read the text, so it names

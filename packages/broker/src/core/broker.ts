@@ -55,6 +55,10 @@ import { ForwardedAppends } from './partition/requests/forwarded-appends.ts';
 import { abortAbandoned, writeMarkers } from './partition/requests/markers.ts';
 import { readFromLeader } from './partition/requests/read.ts';
 import { awaitRecords, readPartitions } from './partition/requests/read-many.ts';
+import type { QueueApi, ShareGroupApi } from './queues/api.ts';
+import { SharePartitions } from './queues/leader/share-partitions.ts';
+import { createQueues } from './queues/queues.ts';
+import { Subscriptions } from './queues/subscriptions.ts';
 import { Transactor } from './transactions/transactor.ts';
 
 const DRAIN_TIMEOUT_MS = 2000;
@@ -68,6 +72,9 @@ export class Broker implements BrokerApi, KafkaBrokerApi {
   readonly admin: TopicAdmin;
   readonly moves: MoveAdmin;
   readonly consumers: ConsumerApi;
+  readonly queues: QueueApi;
+  readonly shareGroups: ShareGroupApi;
+  readonly sharePartitions: SharePartitions;
   readonly users: KnownUsers;
   readonly partitions: LocalPartitions;
   readonly monitoring: Monitoring;
@@ -117,6 +124,11 @@ export class Broker implements BrokerApi, KafkaBrokerApi {
     this.#previewer = new RemovalPreviewer(cluster);
     this.#writer = new RecordWriter(this.#parts, this.admin, this.requestMemory.queuedRecords);
     this.#transactor = new Transactor(this.#parts, this.#writer);
+    const queueContext = { ...this.#parts, admin: this.admin, subscriptions: new Subscriptions(metadata) };
+    this.sharePartitions = new SharePartitions(queueContext);
+    const { queues, shareGroups } = createQueues(queueContext, this.sharePartitions, this.#onceJoined);
+    this.queues = queues;
+    this.shareGroups = shareGroups;
     this.monitoring = new Monitoring(this.#parts);
     this.users = new KnownUsers(context, metadata);
     this.partitions = new LocalPartitions(cluster);
@@ -134,6 +146,7 @@ export class Broker implements BrokerApi, KafkaBrokerApi {
       this.users.followPeers(() => this.#membership.isStoreUnreachable, signal).catch(fail);
     this.health.run(signal).catch(fail);
     abortAbandoned(this.#parts, signal).catch(fail);
+    this.sharePartitions.run(signal).catch(fail);
     this.metadata.changed.notify();
   }
 

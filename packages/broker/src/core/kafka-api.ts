@@ -12,6 +12,7 @@ import type { BrokerApi } from './api.ts';
 import type { ActiveLink } from './membership/active-link.ts';
 import type { LocalMetadata } from './membership/local-metadata.ts';
 import type { LocalPartitions } from './partition/kafka-requests/local-partitions.ts';
+import type { ShareGroupApi } from './queues/api.ts';
 
 /** What the Kafka front asks of a broker. */
 export interface KafkaBrokerApi
@@ -22,6 +23,7 @@ export interface KafkaBrokerApi
   readonly coordinator: Pick<ActiveLink, 'call'>;
   readonly admin: Pick<TopicAdmin, 'createWith' | 'alterWith' | 'delete' | 'describeConfig'>;
   readonly moves: Pick<MoveAdmin, 'alter' | 'setCopyRates'>;
+  readonly shareGroups: ShareGroupApi;
   readonly requestMemory: RequestMemory;
   electLeaders(partitions: readonly TopicPartition[], request: ElectionRequest): Promise<ElectionOutcome[]>;
   rewindCutCommits(commits: readonly KeyedCommit[]): Promise<KeyedCommit[]>;
@@ -40,3 +42,5 @@ export * from './partition/kafka-requests/verify-transaction.ts';
 export type { Leadership } from './partition/leader/leadership.ts';
 export { MAY_BE_REPLACED, mayRefuseSequence } from './partition/requests/append.ts';
 export { isPaced, whyNotCommitted } from './partition/requests/delayed-produce.ts';
+export type * from './queues/api.ts';
+export { settingsOf } from './queues/settings.ts';

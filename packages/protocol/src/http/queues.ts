@@ -89,6 +89,7 @@ export const ReceiveBody = closed({
   maxBytes: ByteLimits.properties.maxBytes,
   waitMs: optional(Type.Integer({ minimum: 0, maximum: MAX_WAIT_MS, default: RECEIVE_DEFAULTS.waitMs })),
   lockMs: optional(Type.With(LockMs, { description: "The queue's own if left out." })),
+  create: optional(Type.Boolean({ default: true, description: 'Create the queue if it does not exist.' })),
   valueFormat: optional(WantedFormat),
 });
 export type ReceiveBody = Type.Static<typeof ReceiveBody>;

@@ -114,10 +114,10 @@ export class TopicAdmin {
     return { id, partitions, replicationFactor, config };
   }
 
-  /** Creates the topic with the defaults, unless someone else gets there first. */
-  ensure(name: string): Promise<TopicRecord> {
+  /** Creates the topic with the defaults for what `layout` leaves out, unless someone else gets there first. */
+  ensure(name: string, layout?: Omit<NewTopic, 'name'>): Promise<TopicRecord> {
     return getOrInsert(this.#autoCreating, name, () =>
-      this.#createIfMissing(name).finally(() => this.#autoCreating.delete(name)),
+      this.#createIfMissing({ ...layout, name }).finally(() => this.#autoCreating.delete(name)),
     );
   }
 
@@ -187,10 +187,11 @@ export class TopicAdmin {
     return request;
   }
 
-  async #createIfMissing(name: string): Promise<TopicRecord> {
+  async #createIfMissing(topic: NewTopic): Promise<TopicRecord> {
+    const { name } = topic;
     const { image, changed } = this.#context.metadata;
     try {
-      await this.#create({ name });
+      await this.#create(topic);
     } catch (error) {
       if (!(error instanceof HighwaterError) || error.code !== 'TOPIC_ALREADY_EXISTS') throw error;
       await changed.until(() => image.topics.has(name), this.#context.config['request.timeout.ms']);

@@ -9,8 +9,10 @@ import type {
   SettleReply,
   TopicPartition,
 } from '@highwater/protocol';
-import type { AlterQueueRequest } from '@highwater/rpc';
+import type { Acquired, AlterQueueRequest } from '@highwater/rpc';
 import type { Notifier } from '@highwater/runtime';
+
+export type { Acquired };
 
 export interface ReceiveRequest {
   readonly queue: string;
@@ -19,6 +21,8 @@ export interface ReceiveRequest {
   /** Counts the records' stored bytes. The first record comes whatever its size. */
   readonly maxBytes: number;
   readonly waitMs: number;
+  /** With false, a queue that does not exist is an error. */
+  readonly create?: boolean | undefined;
   readonly lockMs?: number | undefined;
 }
 
@@ -46,6 +50,8 @@ export interface QueueApi {
   giveBack(queue: string, deliveries: readonly Delivery[]): Promise<void>;
   /** Resolves once the settlements are replicated. After a rejection, some of them may have taken effect. */
   settle(queue: string, settlements: SettleBody): Promise<SettleReply>;
+  /** The topics that the receipts belong to, as far as this broker knows. */
+  topicsOfReceipts(settlements: SettleBody): string[];
   /** Creates the queue if it is missing. */
   alter(queue: string, change: QueueChange): Promise<QueueDescription>;
   describe(queue: string): Promise<QueueDescription>;
@@ -55,27 +61,16 @@ export interface QueueApi {
   redrive(queue: string): Promise<number>;
 }
 
-/** Consecutive offsets that are on the same attempt, like Kafka's `AcquiredRecords`. */
-export type AcquiredRange = readonly [firstOffset: number, lastOffset: number, attempt: number];
-
 export interface AcquireOptions {
   readonly maxRecords: number;
   /** The first record comes whatever its size. */
   readonly maxBytes: number;
   /** The queue's own if undefined. */
   readonly lockMs?: number | undefined;
-  /** The Kafka member that holds the lock. A lock without one is held by whoever has its receipts. */
-  readonly member?: string | undefined;
+  /** The Kafka member that holds the lock, or the id of an HTTP receive. */
+  readonly member: string;
   /** Passes `maxRecords` to reach the end of a batch, as Kafka's `batch_optimized` mode does (KIP-1206). */
   readonly wholeBatches?: boolean | undefined;
-}
-
-export interface Acquired {
-  readonly lockId: number;
-  /** In order of offset. Empty if nothing could be locked. */
-  readonly ranges: readonly AcquiredRange[];
-  /** Uncompressed batches, one to a buffer, that hold exactly the records of `ranges`. */
-  readonly batches: Buffer[];
 }
 
 /** `gap` says that the member found no record at the offset. */
@@ -95,7 +90,7 @@ export interface AcknowledgementBatch {
 export interface SharePartitionApi {
   /** How many records `acquire` could lock now. It is at least 1 if there are any, but may be too low. */
   readonly availableCount: number;
-  /** An ended share partition refuses every call with `NOT_LEADER_OR_FOLLOWER`. Open the partition again. */
+  /** An ended share partition refuses every call with a retriable error. Open the partition again. */
   readonly ended: boolean;
   /** Is notified when records become available, and at the end. */
   readonly changed: Notifier;

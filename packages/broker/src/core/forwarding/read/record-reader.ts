@@ -47,6 +47,17 @@ export class RecordReader {
     return toResult(id, reply);
   }
 
+  /** Reads up to the high watermark of any partition, an internal one too, without waiting for records. */
+  readPartition(
+    id: PartitionId,
+    position: ReadPosition,
+    maxBytes: number,
+    untilOffset?: number,
+  ): Promise<LeaderReadReply> {
+    const key = partitionKey(id.topicId, id.partition);
+    return this.#ask(id, { key, position, isolation: 'read_uncommitted', untilOffset, maxBytes, waitMs: 0 });
+  }
+
   /** Resolves a position, such as `latest` or a time, to an offset in each of the partitions. */
   locate(
     topic: string,

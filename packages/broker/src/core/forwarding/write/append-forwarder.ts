@@ -26,7 +26,7 @@ const LEADER_CHANGED: AppendOutcome = { ...ELECTING, maybeStored: true };
 /** The partition that a batch goes to, and what its leader is asked to do with it. */
 export interface Destination {
   readonly id: PartitionId;
-  readonly target: Pick<AppendTarget, 'key' | 'awaitCommit' | 'transactionNumber'>;
+  readonly target: Pick<AppendTarget, 'key' | 'awaitCommit' | 'transactionNumber' | 'expectedOffset'>;
 }
 
 /** One attempt to store a batch. Only the first call of `settle` counts. */
@@ -86,13 +86,13 @@ export class AppendForwarder {
 
   /** `state` must have a leader. A batch sent `alone` may be slow, and so must not hold up others. */
   send(
-    { id, target: { key, awaitCommit, transactionNumber } }: Destination,
+    { id, target: { key, awaitCommit, transactionNumber, expectedOffset } }: Destination,
     state: PartitionState,
     batch: Buffer,
     alone: boolean,
   ): Promise<AppendOutcome> {
     const leader = state.leader as number;
-    const target = { key, leaderEpoch: state.leader_epoch, awaitCommit, transactionNumber };
+    const target = { key, leaderEpoch: state.leader_epoch, awaitCommit, transactionNumber, expectedOffset };
     const isShared = !alone && awaitCommit;
     const call = (isShared && this.#open.get(leader)) || this.#startCall(leader, isShared);
     call.sizeBytes += batch.length;
