@@ -34,6 +34,11 @@ test("each topic, and the coordinator's too, is listed under its worst trouble",
   ]);
 });
 
+test("a queue's offline state is found, though its topic is healthy", () => {
+  const topics = [topic('a', { unhealthyStateTopics: [topic('state', { offline: 1 })] })];
+  expect(diagnose({ topics })).toMatchObject([{ tone: 'bad', topics: ['state'] }]);
+});
+
 test('a blocked move is found, with its cause', () => {
   const moves = [{}, { blocked: 'Broker 4 is down.' }].map((state, partition) => ({
     topic: 'a',
