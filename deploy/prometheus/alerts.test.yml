@@ -351,6 +351,45 @@ tests:
               summary: "Group hung has never committed in partitions of orders that hold 906 records"
       - { alertname: HighwaterGroupNotCommitting, eval_time: 16m }
 
+  - name: a queue's old record is reported through a change of leader, and a backlog that is worked off is not
+    interval: 1m
+    input_series:
+      - series: highwater_queue_oldest_age_seconds{job="highwater",instance="a",queue="stuck",topic="jobs"}
+        values: 0+60x18 stale
+      - series: highwater_queue_oldest_age_seconds{job="highwater",instance="b",queue="stuck",topic="jobs"}
+        values: _x19 1140+60x10
+      - series: highwater_queue_oldest_age_seconds{job="highwater",instance="a",queue="busy",topic="jobs"}
+        values: 0+60x18 0x10
+    alert_rule_test:
+      - { alertname: HighwaterQueueFallingBehind, eval_time: 20m }
+      - alertname: HighwaterQueueFallingBehind
+        eval_time: 22m
+        exp_alerts:
+          - exp_labels: { job: highwater, queue: stuck, topic: jobs, severity: warning }
+            exp_annotations: { summary: "Queue stuck has a record of jobs that has been due for 22m 0s" }
+
+  - name: new dead letters are reported, even those before a queue's first scrape, and old ones are not
+    interval: 1m
+    input_series:
+      - series: highwater_queue_dead_lettered_total{job="highwater",instance="a",queue="again",topic="jobs"}
+        values: 3x29 4x30
+      - series: highwater_queue_dead_lettered_total{job="highwater",instance="a",queue="new",topic="jobs"}
+        values: _x30 1x30
+      - series: highwater_queue_dead_lettered_total{job="highwater",instance="a",queue="restarted",topic="jobs"}
+        values: 3x29 0x30
+      - series: highwater_queue_dead_lettered_total{job="highwater",instance="a",queue="unscraped",topic="jobs"}
+        values: 3x14 stale _x5 3x40
+    alert_rule_test:
+      - { alertname: HighwaterQueueDeadLetters, eval_time: 29m }
+      - alertname: HighwaterQueueDeadLetters
+        eval_time: 32m
+        exp_alerts:
+          - exp_labels: { job: highwater, queue: again, topic: jobs, severity: warning }
+            exp_annotations: { summary: "Queue again has dead-lettered records of jobs in the last 15 minutes" }
+          - exp_labels: { job: highwater, queue: new, topic: jobs, severity: warning }
+            exp_annotations: { summary: "Queue new has dead-lettered records of jobs in the last 15 minutes" }
+      - { alertname: HighwaterQueueDeadLetters, eval_time: 50m }
+
   - name: a slip passes, and steady failures do not
     interval: 1m
     input_series:

@@ -162,6 +162,24 @@ groups:
         annotations:
           summary: "Group {{ $labels.group }} has never committed in partitions of {{ $labels.topic }} that hold {{ $value }} records"
 
+      - alert: HighwaterQueueFallingBehind
+        expr: max by (job, queue, topic) (highwater_queue_oldest_age_seconds) > 900
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "Queue {{ $labels.queue }} has a record of {{ $labels.topic }} that has been due for {{ $value | humanizeDuration }}"
+
+      - alert: HighwaterQueueDeadLetters
+        # A new series has no increase, though its first value may count dead letters already.
+        expr: >-
+          sum by (job, queue, topic) (
+            (highwater_queue_dead_lettered_total unless last_over_time(highwater_queue_dead_lettered_total[1h] offset 15m))
+            or increase(highwater_queue_dead_lettered_total[15m])
+          ) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "Queue {{ $labels.queue }} has dead-lettered records of {{ $labels.topic }} in the last 15 minutes"
+
       - alert: HighwaterLoginsFailing
         expr: sum by (job) (rate(highwater_failed_logins_total[5m])) > 0.1
         for: 10m

@@ -27,6 +27,7 @@ beforeAll(async () => {
   for (const name of TOPICS) await asAdmin('POST /v1/topics', { name, partitions: 2, replicationFactor: 1 });
   await addUser('viewer', 'describe cluster', 'describe group *', 'describe topic orders');
   await asAdmin('POST /v1/groups/http/members/m/poll', { topics: TOPICS, waitMs: 0 });
+  await asAdmin('PUT /v1/queues/jobs', { topics: TOPICS, deadLetterTopic: 'secret-letters' });
 
   using client = await connect('admin');
   const userData = Buffer.from('secret');
@@ -46,7 +47,7 @@ beforeAll(async () => {
 });
 afterAll(() => secured?.cluster.stop());
 
-test.each(['/v1/groups/http', '/v1/groups/consumer', '/metrics'])(
+test.each(['/v1/groups/http', '/v1/groups/consumer', '/v1/queues', '/v1/queues/jobs', '/metrics'])(
   '%s names only the topics that the caller may describe',
   async (path) => {
     expect(namesIn(await textFor('admin', `GET ${path}`))).toEqual(TOPICS);
@@ -67,6 +68,41 @@ test("DescribeGroups takes the other topics out of members' bytes, which still d
   expect(named(members)).toEqual([['orders'], ['orders'], []]);
   expect(ConsumerSubscription.decode(members[1].memberMetadata).topics).toEqual(['orders']);
   expect(ConsumerAssignment.decode(members[1].memberAssignment).assignedPartitions).toEqual([PARTITIONS[0]]);
+});
+
+test("a queue's counts and refusals tell nothing of a hidden topic", async () => {
+  const { asAdmin, addUser, cluster } = secured;
+  for (const topic of TOPICS) await asAdmin(`POST /v1/topics/${topic}/records`, { records: [{ value: 1 }] });
+  await addUser('worker', 'all group jobs', 'all topic orders');
+  const ask = async (request: string, body?: object) =>
+    (await askAs('worker', cluster.url, request, body)).json;
+  expect(await asAdmin('GET /v1/queues/jobs')).toMatchObject({ waiting: 2 });
+  const shown = { waiting: 1, topics: ['orders'], deadLetterTopic: '' };
+  expect(await ask('GET /v1/queues/jobs')).toMatchObject(shown);
+  expect(await ask('GET /v1/queues')).toMatchObject({ queues: [shown] });
+  const { records } = await asAdmin('POST /v1/queues/jobs/receive', { topics: ['secret'] });
+  for (const refusal of [
+    await ask('POST /v1/queues/jobs/settle', { accept: [records[0].receipt] }),
+    await ask('POST /v1/queues/jobs/redrive'),
+    await ask('PUT /v1/queues/jobs', { deadLetterTopic: 'orders' }),
+    await ask('PUT /v1/queues/jobs', { deadLetterTopic: null }),
+  ]) {
+    expect(refusal.code).toBe('TOPIC_AUTHORIZATION_FAILED');
+    expect(namesIn(refusal.detail)).toEqual([]);
+  }
+});
+
+test('a receive whose topic is hidden while it waits gets no records, and leaves them to others', async () => {
+  const { asAdmin, addUser, cluster } = secured;
+  await asAdmin('POST /v1/topics', { name: 'revoked', partitions: 1 });
+  await addUser('leaver', 'read group short', 'read topic revoked');
+  const [request, body] = ['POST /v1/queues/short/receive', { topics: ['revoked'], waitMs: 20_000 }];
+  const waiting = askAs('leaver', cluster.url, request, body);
+  await eventually(() => asAdmin('GET /v1/queues/short'));
+  await asAdmin('DELETE /v1/acls?principal=User:leaver&resourceType=topic');
+  await asAdmin('POST /v1/topics/revoked/records', { records: [{ value: 1 }] });
+  expect((await waiting).json.code).toBe('TOPIC_AUTHORIZATION_FAILED');
+  expect((await asAdmin(request, body)).records).toMatchObject([{ value: 1, attempt: 1 }]);
 });
 
 test('moves and log directories name only the topics that the caller may describe', async () => {

@@ -7,6 +7,7 @@ import { parse } from 'yaml';
 import { api } from '../support/api.ts';
 import { eventually, freePort, launch, succeed, temporaryDirectory } from '../support/commands.ts';
 import { ALERTS, DASHBOARD_QUERIES, pathOf, textOf } from '../support/deploy.ts';
+import { HttpQueue } from '../support/http-queue.ts';
 import { Member } from '../support/members.ts';
 import { metricsUrlOf, scrape } from '../support/metrics.ts';
 import { startRedis } from '../support/redis.ts';
@@ -35,6 +36,7 @@ test('Prometheus fills every panel from a cluster, and its scrapes outlast a fro
   await new Member(cluster.urls, 'a "b"\\', 'm', { topics: ['orders'], sessionTimeoutMs: 300_000 }).pollFor(
     3,
   );
+  await new HttpQueue(cluster.urls, 'a "b"\\ queue', 'orders').take(3);
   for (const input of (await scrape(...urls)).texts) {
     const { status, stderr } = spawnSync('promtool', ['check', 'metrics'], { input, encoding: 'utf8' });
     expect([status, stderr]).toEqual([0, '']);

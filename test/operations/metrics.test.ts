@@ -3,6 +3,7 @@ import { api } from '../support/api.ts';
 import { range, sharedCluster } from '../support/client.ts';
 import { eventually } from '../support/commands.ts';
 import { ALERTS, DASHBOARD_QUERIES, textOf } from '../support/deploy.ts';
+import { HttpQueue } from '../support/http-queue.ts';
 import { batchOf, fetchFrom, produce } from '../support/kafka-records.ts';
 import { WireClient } from '../support/kafka-wire.ts';
 import { Member } from '../support/members.ts';
@@ -91,9 +92,36 @@ test('a group that stopped before its first commit shows what it has not read, i
   });
 });
 
+test("a queue's records and their outcomes are counted once, under its exact name, until it is deleted", async () => {
+  const queue = new HttpQueue(shared.cluster.urls, 'jobs "b\\n"} 1 é', await shared.topicWith(12, 3));
+  const [first, second, third, ...others] = await queue.take(9);
+  await queue.settle({
+    accept: others.slice(0, 4).map(({ receipt }) => receipt),
+    release: [first, second].map(({ receipt }) => ({ receipt, delayMs: 3_600_000 })),
+    reject: [{ receipt: third.receipt }],
+    extend: [{ receipt: others[4].receipt, lockMs: 100 }],
+  });
+  const labels = { queue: queue.name, topic: queue.topic };
+  await eventually(async () => {
+    const { sum, values } = await scrapeOf(...SERVICES);
+    const states = ['waiting', 'delayed', 'locked', 'dead'];
+    expect(states.map((state) => sum('highwater_queue_records', { ...labels, state }))).toEqual([4, 2, 1, 1]);
+    const outcomes = ['delivered', 'accepted', 'released', 'expired', 'dead_lettered'];
+    expect(outcomes.map((name) => sum(`highwater_queue_${name}_total`, labels))).toEqual([9, 4, 2, 1, 1]);
+    const ageSeconds = Math.max(...values('highwater_queue_oldest_age_seconds', labels));
+    expect(ageSeconds).toBeGreaterThan(0.1);
+    expect(ageSeconds).toBeLessThan(60);
+  });
+  await fetch(queue.url(), { method: 'DELETE' });
+  await eventually(async () =>
+    expect((await scrapeOf(...SERVICES)).all.map(({ labels }) => labels.queue)).not.toContain(queue.name),
+  );
+});
+
 test('the alerts, the dashboard and the manual name metrics that are served, and the manual names them all', async () => {
   const topic = await shared.topicWith(1);
   await new Member(shared.cluster.urls, 'g', 'm', { topics: [topic] }).pollFor(1);
+  await new HttpQueue(shared.cluster.urls, 'q', topic).take(1);
   // Some series are there only for a group whose lag is partly unknown.
   await shared.admin.resetOffsets('partial', { topic: await shared.topicWith(2, 2), partitions: [0], to: 0 });
   // A lag is left out of a scrape if its leader is slow to answer.

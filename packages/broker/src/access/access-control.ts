@@ -1,3 +1,4 @@
+import { deadLetterTopicOf } from '@highwater/config';
 import { type Failure, HighwaterError, USER_PREFIX } from '@highwater/protocol';
 import { decodeCursor, digestOf, splitPartitionKey } from '@highwater/rpc';
 import { rateLimitedWarning } from '@highwater/runtime';
@@ -92,6 +93,30 @@ export class AccessControl {
       this.#context.config['auto.create.topics.enable'] && !this.#metadata.image.topics.has(topic);
     const denial = creates ? caller.whyNotCreate(topic) : undefined;
     return denial && { ...denial, message: `The topic does not exist. ${denial.message}` };
+  }
+
+  /** For a request that acts on every topic that a queue reads. */
+  whyNotReadTopicsOf(caller: Caller, queueName: string): Failure | undefined {
+    const { image } = this.#metadata;
+    const queue = image.queues.get(queueName);
+    return queue && caller.whyNotReadUnnamed(image.topicsOf(queue).map(({ name }) => name));
+  }
+
+  /**
+   * For a request that chooses a queue's dead-letter topic, or with null returns it to the default. The broker will copy
+   * records from the queue's topics to that one, so the caller must have the rights to do the same.
+   */
+  whyNotDeadLetterTopic(caller: Caller, queueName: string, chosen: string | null): Failure | undefined {
+    const { image } = this.#metadata;
+    const topic = chosen?.trim();
+    const current = deadLetterTopicOf(image.queues.get(queueName) ?? { name: queueName, config: {} });
+    const isChange = current !== (topic || deadLetterTopicOf({ name: queueName, config: {} }));
+    const denial = topic ? caller.whyNot('write', 'topic', topic) : undefined;
+    if (denial || !isChange) return denial;
+    return (
+      (topic && !image.topics.has(topic) ? caller.whyNotCreate(topic) : undefined) ??
+      this.whyNotReadTopicsOf(caller, queueName)
+    );
   }
 
   /** The topics, of those that still exist, in which a cursor has positions. */

@@ -109,6 +109,17 @@ export class Caller {
     return this.may('create', 'cluster') ? undefined : this.whyNot('create', 'topic', topic);
   }
 
+  /** For a queue's topics, which the client did not name. The denial names none that the caller may not describe. */
+  whyNotReadUnnamed(topics: readonly string[]): Failure | undefined {
+    const topic = topics.find((name) => !this.may('read', 'topic', name));
+    const denial = topic === undefined ? undefined : this.whyNot('read', 'topic', topic);
+    if (!denial || this.may('describe', 'topic', topic)) return denial;
+    return {
+      ...denial,
+      message: `${this.principal} lacks the right "read" on a topic that the queue reads.`,
+    };
+  }
+
   /** A caller that may describe the cluster sees every group in a list. */
   mayList(group: string): boolean {
     return this.may('describe', 'cluster') || this.may('describe', 'group', group);

@@ -5,11 +5,12 @@ import type { AccessApi } from './access-admin.ts';
 import type { AccessControl } from './access-control.ts';
 import type { Caller } from './caller.ts';
 import { clusterFor, pagesFor, previewFor, topicFor } from './disclosure.ts';
+import { guardQueues } from './guarded-queues.ts';
 
 // The access rules of the HTTP front. Each function here wraps one of the broker's interfaces with the checks for one
 // caller. The routes are given only these wrappers, so a route cannot forget a check.
 
-export interface CallerApi extends Omit<BrokerApi, 'monitoring' | 'queues'> {
+export interface CallerApi extends Omit<BrokerApi, 'monitoring'> {
   readonly monitoring: Pick<BrokerApi['monitoring'], 'scrape' | 'describeTraffic'>;
 }
 
@@ -29,6 +30,7 @@ export function guardApi(api: CallerApi, access: AccessControl, caller: Caller):
   return {
     consumers: guardConsumers(api.consumers, access, caller),
     moves: guardMoves(api.moves, caller),
+    queues: guardQueues(api.queues, access, caller),
     monitoring: {
       scrape: onCluster(caller, 'describe', () =>
         api.monitoring.scrape((topic) => caller.mayListTopic(topic)),

@@ -129,7 +129,7 @@ export class Broker implements BrokerApi, KafkaBrokerApi {
     const { queues, shareGroups } = createQueues(queueContext, this.sharePartitions, this.#onceJoined);
     this.queues = queues;
     this.shareGroups = shareGroups;
-    this.monitoring = new Monitoring(this.#parts);
+    this.monitoring = new Monitoring(this.#parts, this.sharePartitions);
     this.users = new KnownUsers(context, metadata);
     this.partitions = new LocalPartitions(cluster);
   }

@@ -22,6 +22,10 @@ const ADVICE: Partial<Record<BodyFormat, string>> = {
   ndjson: "-H 'Content-Type: application/x-ndjson' for one value a line",
 };
 
+export function hasBody(headers: IncomingHttpHeaders): boolean {
+  return headers['transfer-encoding'] !== undefined || Number(headers['content-length']) > 0;
+}
+
 export function bodyFormat(headers: IncomingHttpHeaders, accepted: readonly BodyFormat[]): BodyFormat {
   const { 'content-type': type = '' } = headers;
   const format = FORMATS.get(type) ?? FORMATS.get(type.replace(/;.*/, '').trim().toLowerCase());

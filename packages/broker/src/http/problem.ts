@@ -9,6 +9,7 @@ import {
 } from '@highwater/protocol';
 import type { Clock } from '@highwater/runtime';
 import type { FastifyReply } from 'fastify';
+import { hasBody } from './media-type.ts';
 
 /** How long the rest of a refused body is read and dropped. */
 const LINGER_MS = 5000;
@@ -69,5 +70,5 @@ export function sendProblem(reply: FastifyReply, failure: Failure, clock: Clock)
 }
 
 function isUploading({ complete, headers }: IncomingMessage): boolean {
-  return !complete && (headers['transfer-encoding'] !== undefined || Number(headers['content-length']) > 0);
+  return !complete && hasBody(headers);
 }

@@ -68,7 +68,7 @@ interface RouteDefinition<Params extends TObject, Query extends TObject, Body, R
   /** The route's name in OpenAPI and in the metrics. */
   readonly operationId: string;
   readonly summary: string;
-  /** Parameters named `group` or `member` are also checked as such names, before the body is received. */
+  /** Parameters named `group`, `member` or `queue` are also checked as such names, before the body is received. */
   readonly params?: Params;
   readonly query?: Query;
   /** This schema only documents the headers. The handler reads them itself. */

@@ -82,7 +82,9 @@ test('a record that is rendered in pieces of any size has the same bytes', () =>
       const record = { ...fields, offset: 7 };
       const whole = new GrowingBuffer(0);
       renderRecord(whole, opening, record, format);
-      return Buffer.concat([...renderLargeRecord(opening, record, format, sliceBytes)]).equals(whole.bytes());
+      return Buffer.concat([...renderLargeRecord(opening, record, format, { sliceBytes })]).equals(
+        whole.bytes(),
+      );
     }),
     { seed: SEED, numRuns: 1000 },
   );

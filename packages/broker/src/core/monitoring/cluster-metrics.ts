@@ -31,7 +31,7 @@ export function clusterMetrics({ image, header, promise }: LocalMetadata, health
         value: Number(health[role] !== null && health[role].fault === undefined),
       })),
     ),
-    gauge('highwater_cluster_partitions', "Partitions, the coordinator's included.", sum('all')),
+    gauge('highwater_cluster_partitions', 'Partitions, those of internal topics included.', sum('all')),
     gauge(
       'highwater_cluster_under_replicated_partitions',
       'Partitions with a replica that is out of sync.',

@@ -1,8 +1,10 @@
 import { type ClusterTraffic, HighwaterError } from '@highwater/protocol';
 import { type BrokerTraffic, counter, type Metric, ReportTraffic } from '@highwater/service';
+import type { SharePartitions } from '../queues/leader/share-partitions.ts';
 import type { FrontName, MonitoringApi } from './api.ts';
 import type { HealthContext } from './cluster-health.ts';
 import { clusterMetrics } from './cluster-metrics.ts';
+import { QueueMetrics } from './queue-metrics.ts';
 import { countOutOfSync, replicaMetrics } from './replica-metrics.ts';
 import { RequestCounts } from './requests.ts';
 
@@ -11,12 +13,15 @@ const TRAFFIC_TIMEOUT_MS = 2000;
 /** Collects a broker's counters, and answers scrapes and requests for traffic. A scrape calls no other service. */
 export class Monitoring implements MonitoringApi {
   readonly #context: HealthContext;
+  readonly #sharePartitions: SharePartitions;
+  readonly #queues = new QueueMetrics();
   readonly #requests = new RequestCounts();
   #failedLogins = 0;
   #denials = 0;
 
   /** The constructor adds a route, so it must run before the transport listens. */
-  constructor(context: HealthContext) {
+  constructor(context: HealthContext, sharePartitions: SharePartitions) {
+    this.#sharePartitions = sharePartitions;
     this.#context = context;
     context.transport.handle(ReportTraffic, () => this.#ownTraffic());
     context.metrics?.add(() => this.#collect());
@@ -71,6 +76,7 @@ export class Monitoring implements MonitoringApi {
     return [
       ...clusterMetrics(metadata, health),
       ...replicaMetrics(replicas, brokerId, replicas.traffic.report(metadata.image)),
+      ...this.#queues.collect(this.#sharePartitions.report(), metadata.image),
       ...this.#requests.collect(),
       counter('highwater_failed_logins_total', 'Logins that failed, on either front.', this.#failedLogins),
       counter('highwater_denials_total', 'Refusals for the lack of a right.', this.#denials),

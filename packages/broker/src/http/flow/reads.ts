@@ -25,6 +25,13 @@ export interface RenderedReply extends ReplyBody {
   readonly redo: () => Promise<this>;
 }
 
+/** Records that were taken for one client, as a receive locks them. They cannot be read a second time. */
+interface Taken {
+  render(): ReplyBody;
+  /** Is called at most once, and only if the client cannot have had the whole reply. */
+  undo(): void;
+}
+
 /** What is kept of a reply that found no memory and was dropped. */
 interface Deferred<D> {
   readonly sizeBytes: number;
@@ -77,12 +84,54 @@ export class Reads {
     const response = reply.raw;
     const readWithMemory = (signal?: AbortSignal): Promise<Sendable<RenderedReply>> =>
       this.#readWithMemory(() => read(signal), response);
-    const { rendered, transfer } = await (waitMs > 0
+    const sendable = await (waitMs > 0
       ? this.waiting(response, readWithMemory)
       : this.#immediate(readWithMemory));
+    return this.#send(reply, sendable, asBatches ? RECORD_BATCHES_TYPE : JSON_REPLY_TYPE);
+  }
+
+  /**
+   * Like `serve`, for a JSON reply whose records can be taken only once. A reply that finds no memory is undone and
+   * refused, since it could wait only by keeping memory that is not counted, while its locks ran out.
+   */
+  async serveOnce(
+    reply: FastifyReply,
+    waitMs: number,
+    take: (signal?: AbortSignal) => Promise<Taken>,
+  ): Promise<Buffer | Readable> {
+    const response = reply.raw;
+    if (response.destroyed) throw clientLeft();
+    const { render, undo } = await (waitMs > 0 ? this.waiting(response, take) : this.#immediate(take));
+    let sendable: Sendable<ReplyBody>;
+    try {
+      if (response.destroyed) throw clientLeft();
+      sendable = this.#reserveOrRefuse(render());
+    } catch (error) {
+      undo();
+      throw error;
+    }
+    response.once('close', () => response.writableFinished || undo());
+    return this.#send(reply, sendable, JSON_REPLY_TYPE);
+  }
+
+  #reserveOrRefuse(rendered: ReplyBody): Sendable<ReplyBody> {
+    const sizeBytes = heldBytesOf(rendered);
+    const share = this.#shareFor(sizeBytes);
+    const transfer = this.#transfers.tryStart(share, sizeBytes);
+    if (transfer) return { rendered, transfer };
+    share.refusalCount++;
+    throw busy(this.#waitLimits.busyCause);
+  }
+
+  async #send(
+    reply: FastifyReply,
+    { rendered, transfer }: Sendable<ReplyBody>,
+    contentType: string,
+  ): Promise<Buffer | Readable> {
+    const response = reply.raw;
     response.once('close', () => transfer.release());
     cutOffIfStalled(transfer, response);
-    reply.header('content-type', asBatches ? RECORD_BATCHES_TYPE : JSON_REPLY_TYPE);
+    reply.header('content-type', contentType);
     const mayCompress = wantsGzip(response.req);
     const inSteps = (body: ReplyBody): Readable =>
       Readable.from(stepsOf(body, transfer, this.#clock), { highWaterMark: 1 });

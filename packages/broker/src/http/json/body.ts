@@ -8,7 +8,7 @@ export async function withJsonBody<T>(
   reply: FastifyReply,
   uploads: Uploads,
   maxBytes: number,
-  use: (json: JsonReader) => Promise<T>,
+  use: (json: JsonReader) => T | Promise<T>,
 ): Promise<T> {
   bodyFormat(reply.request.headers, ['json']);
   const { body, transfer } = await uploads.receive(reply.raw, maxBytes);

@@ -120,6 +120,11 @@ export class JsonReader {
     return value;
   }
 
+  number(): number {
+    if (this.typeAt() !== 'number') throw this.wrongType('a number');
+    return Number(this.scalarText());
+  }
+
   boolean(): boolean {
     if (this.typeAt() !== 'boolean') throw this.wrongType('true or false');
     return this.scalarText() === 'true';
@@ -135,6 +140,7 @@ export class JsonReader {
 
   /** Decodes a string that the reader has already moved past. */
   stringAt(start: number, end: number): string {
+    if (skipPlain(this.bytes, start + 1) === end - 1) return this.bytes.toString('utf8', start + 1, end - 1);
     const text: string = JSON.parse(this.bytes.toString('utf8', start, end));
     if (/\p{Surrogate}/u.test(text))
       throw this.refuse(

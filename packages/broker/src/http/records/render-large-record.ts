@@ -17,7 +17,7 @@ export function* renderLargeRecord(
   opening: Buffer,
   record: StoredRecord,
   valueFormat: Format,
-  sliceBytes = SLICE_BYTES,
+  { closing = '}', sliceBytes = SLICE_BYTES } = {},
 ): Generator<Buffer> {
   const writer = new PieceWriter(sliceBytes);
   const { out } = writer;
@@ -34,7 +34,7 @@ export function* renderLargeRecord(
     yield* writer.text(header.value, VALUE_IS_BASE64);
     out.addAscii('}');
   }
-  out.addAscii(']}');
+  out.addAscii(`]${closing}`);
   yield out.take();
 }
 

@@ -12,12 +12,13 @@ export function recordOpening(topic: string, partition: number): Buffer {
   return Buffer.from(`{"topic":${JSON.stringify(topic)},"partition":${partition},"offset":`);
 }
 
-/** Adds a record as JSON that, if posted, stores the same bytes. */
+/** Adds a record as JSON that, if posted, stores the same bytes. `closing` ends the object, and may add ASCII fields. */
 export function renderRecord(
   out: GrowingBuffer,
   opening: Buffer,
   record: StoredRecord,
   valueFormat: Format,
+  closing = '}',
 ): void {
   out.add(opening);
   out.addAscii(`${record.offset},"timestamp":${record.timestampMs},"key":`);
@@ -34,7 +35,8 @@ export function renderRecord(
     out.addAscii('}');
     start = ',{"key":';
   }
-  out.addAscii(']}');
+  out.addAscii(']');
+  out.addAscii(closing);
 }
 
 function renderValue(out: GrowingBuffer, value: Buffer | null, format: Format): void {

@@ -10,6 +10,7 @@ import { MEMBER_ROUTES } from './members.ts';
 import { METRICS_ROUTES } from './metrics.ts';
 import { MOVE_ROUTES } from './moves.ts';
 import { openApiRoute } from './openapi.ts';
+import { QUEUE_ROUTES } from './queues.ts';
 import { readRecords } from './read-records.ts';
 import { streamRecords } from './stream-records.ts';
 import { TOPIC_ROUTES } from './topics.ts';
@@ -28,6 +29,7 @@ const API_ROUTES = [
   streamRecords,
   ...MEMBER_ROUTES,
   ...GROUP_ROUTES,
+  ...QUEUE_ROUTES,
   ...USER_ROUTES,
   ...ACL_ROUTES,
   ...MOVE_ROUTES,

@@ -11,10 +11,20 @@ export const TopicParams = Type.Object({ topic: Type.String() });
 export const PartitionParams = Type.Object({ ...TopicParams.properties, partition: Id });
 export const GroupParams = Type.Object({ group: Name });
 export const MemberParams = Type.Object({ group: Name, member: Name });
+export const QueueParams = Type.Object({ queue: Name });
 export const UserParams = Type.Object({ user: Type.String() });
 
-/** Checks the names of a group and of its member, whose form a schema cannot express. */
-export function checkGroupNames({ group, member }: { group?: string; member?: string }): void {
+/** Checks the names of a group, its member and a queue, whose form a schema cannot express. */
+export function checkGroupNames({
+  group,
+  member,
+  queue,
+}: {
+  group?: string;
+  member?: string;
+  queue?: string;
+}): void {
   if (group !== undefined) checkName('group', group);
   if (member !== undefined) checkName('member', member);
+  if (queue !== undefined) checkName('queue', queue);
 }

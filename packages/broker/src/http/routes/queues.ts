@@ -1,0 +1,132 @@
+// The routes for queues. A receive does the work of Kafka's ShareFetch, and a settle that of ShareAcknowledge.
+
+import { RECEIVE_DEFAULTS } from '@highwater/protocol';
+import {
+  QueueChange,
+  QueueDescription,
+  QueueList,
+  ReceiveBody,
+  ReceiveReply,
+  RedriveReply,
+  SettleBody,
+  SettleReply,
+} from '@highwater/protocol/http';
+import { withJsonBody } from '../json/body.ts';
+import { schemaReader } from '../json/schema-reader.ts';
+import { MAX_ADMIN_BODY_BYTES } from '../limits.ts';
+import { hasBody } from '../media-type.ts';
+import { renderDeliveries } from '../records/render-deliveries.ts';
+import { defineRoute, jsonBody, noContent, type Route } from '../route.ts';
+import { QueueParams } from './params.ts';
+import { readByteLimits } from './read-options.ts';
+
+const QUEUE_URL = '/v1/queues/:queue';
+
+const readReceive = schemaReader(ReceiveBody);
+const readChange = schemaReader(QueueChange);
+
+export const QUEUE_ROUTES: readonly Route[] = [
+  defineRoute({
+    method: 'POST',
+    url: `${QUEUE_URL}/receive`,
+    operationId: 'receive',
+    summary: 'Lock and take records from a queue, which is created at first use',
+    params: QueueParams,
+    // The handler receives the body itself, so that the body's memory is free again before the wait for records.
+    rawBody: ReceiveBody,
+    response: {
+      200: {
+        description: 'The records, each locked for `lockMs`.',
+        content: { 'application/json': { schema: ReceiveReply } },
+      },
+    },
+    async handle({ params: { queue }, reply }, { api: { queues }, pollUploads, reads }) {
+      const body = await withJsonBody(reply, pollUploads, MAX_ADMIN_BODY_BYTES, readReceive);
+      const request = {
+        queue,
+        topics: [...new Set(body.topics)],
+        maxRecords: body.maxRecords ?? RECEIVE_DEFAULTS.maxRecords,
+        maxBytes: readByteLimits(body).maxBytes,
+        waitMs: body.waitMs ?? RECEIVE_DEFAULTS.waitMs,
+        lockMs: body.lockMs,
+        create: body.create,
+      };
+      return reads.serveOnce(reply, request.waitMs, async (signal) => {
+        const result = await queues.receive(request, signal);
+        const { deliveries } = result;
+        return {
+          render: () => renderDeliveries(result, body.valueFormat),
+          undo: () => deliveries.length > 0 && void queues.giveBack(queue, deliveries),
+        };
+      });
+    },
+  }),
+
+  defineRoute({
+    method: 'POST',
+    url: `${QUEUE_URL}/settle`,
+    operationId: 'settle',
+    summary: 'Accept, release or reject received records, or extend their locks',
+    params: QueueParams,
+    // Full lists with reasons are large, so only http.max.body.bytes limits this body.
+    body: jsonBody(SettleBody, Number.POSITIVE_INFINITY),
+    response: { 200: SettleReply },
+    handle: ({ params, body }, { api }) => api.queues.settle(params.queue, body),
+  }),
+
+  defineRoute({
+    method: 'GET',
+    url: '/v1/queues',
+    operationId: 'listQueues',
+    summary: 'List the queues, with their settings and counts',
+    response: { 200: QueueList },
+    handle: async (_call, { api }) => ({ queues: await api.queues.list() }),
+  }),
+
+  defineRoute({
+    method: 'GET',
+    url: QUEUE_URL,
+    operationId: 'describeQueue',
+    summary: "Describe a queue's settings, and its counts for each partition",
+    params: QueueParams,
+    response: { 200: QueueDescription },
+    handle: ({ params }, { api }) => api.queues.describe(params.queue),
+  }),
+
+  defineRoute({
+    method: 'PUT',
+    url: QUEUE_URL,
+    operationId: 'alterQueue',
+    summary: 'Create a queue, or change its settings',
+    params: QueueParams,
+    // The handler receives the body itself, because a request without one stands for `{}`.
+    rawBody: QueueChange,
+    response: { 200: QueueDescription },
+    handle: ({ params: { queue }, reply }, { api, uploads }) =>
+      hasBody(reply.request.headers)
+        ? withJsonBody(reply, uploads, MAX_ADMIN_BODY_BYTES, (json) =>
+            api.queues.alter(queue, json.atEnd ? {} : readChange(json)),
+          )
+        : api.queues.alter(queue, {}),
+  }),
+
+  defineRoute({
+    method: 'POST',
+    url: `${QUEUE_URL}/redrive`,
+    operationId: 'redriveQueue',
+    summary: "Send a queue's dead letters back to it",
+    params: QueueParams,
+    response: { 200: RedriveReply },
+    handle: async ({ params }, { api }) => ({ redriven: await api.queues.redrive(params.queue) }),
+  }),
+
+  defineRoute({
+    method: 'DELETE',
+    url: QUEUE_URL,
+    operationId: 'deleteQueue',
+    summary: 'Delete a queue and its delivery state, but not its topics or dead letters',
+    params: QueueParams,
+    response: noContent('The queue is deleted.'),
+    handle: ({ params }, { api }) => api.queues.delete(params.queue),
+  }),
+];
