@@ -25,18 +25,23 @@ async function produce() {
   });
 }
 
-/** Who handled each order, and its id, once there are `count` and Ctrl-C has ended the example. */
-async function finish(example: ReturnType<typeof run>, group: string, count: number) {
+/** Who handled each order, and its id, once there are `count` and Ctrl-C has ended the examples. */
+async function finish(examples: ReturnType<typeof run>[], queue: string, count: number) {
   const handled = () =>
-    Array.from(example.output.stdout.matchAll(/^(\S+) .* (\d+)\n/gm), ([, who, id]) => ({
-      who,
-      id: Number(id),
-    }));
+    Array.from(
+      examples
+        .map(({ output }) => output.stdout)
+        .join('')
+        .matchAll(/^(\S+) .* (\d+)\n/gm),
+      ([, who, id]) => ({
+        who,
+        id: Number(id),
+      }),
+    );
   await eventually(() => expect(handled().length).toBeGreaterThanOrEqual(count));
-  example.signalGroup('SIGINT');
-  expect(await example.ended).toMatchObject({ code: 0, stderr: '' });
-  const { members, offsets } = await shared.admin.describeGroup(group);
-  expect([members, offsets.filter(({ lag }) => lag !== 0)]).toEqual([[], []]);
+  for (const example of examples) example.signalGroup('SIGINT');
+  for (const example of examples) expect(await example.ended).toMatchObject({ code: 0, stderr: '' });
+  expect(await shared.admin.describeQueue(queue)).toMatchObject({ waiting: 0, delayed: 0, locked: 0 });
   return handled();
 }
 
@@ -48,7 +53,7 @@ async function startAfresh() {
 test("each customer's orders are handled in order", async () => {
   await startAfresh();
   await produce();
-  const handled = await finish(run('ordered-by-key.js'), 'charging', COUNT);
+  const handled = await finish([run('ordered-by-key.js')], 'charging', COUNT);
   expect(handled).toHaveLength(COUNT);
   for (const customer of new Set(handled.map(({ who }) => who))) {
     const ids = handled.filter(({ who }) => who === customer).map(({ id }) => id);
@@ -59,14 +64,17 @@ test("each customer's orders are handled in order", async () => {
 test('the workers share the orders, and handle each once', async () => {
   await startAfresh();
   await shared.admin.createTopic({ name: 'purchases', partitions: 6 });
-  const pool = run('worker-pool.js');
-  await eventually(async () =>
-    expect(await shared.admin.describeGroup('packing')).toMatchObject({ memberCount: 3, state: 'Stable' }),
-  );
-  await produce();
-  const handled = await finish(pool, 'packing', COUNT);
-  expect(handled.map(({ id }) => id).sort((a, b) => a - b)).toEqual(range(COUNT, 1));
-  expect(new Set(handled.map(({ who }) => who)).size).toBeGreaterThan(1);
+  const pools = range(2).map(() => run('worker-pool.js'));
+  const write = (values: object[]) =>
+    api(shared.cluster.url, '/topics/purchases/records', { records: values.map((value) => ({ value })) });
+  let count = 0;
+  // Orders come until both processes have started and got some.
+  await eventually(async () => {
+    await write(range(20).map(() => ({ id: ++count })));
+    for (const { output } of pools) expect(output.stdout).not.toBe('');
+  });
+  const handled = await finish(pools, 'packing', count);
+  expect(handled.map(({ id }) => id).sort((a, b) => a - b)).toEqual(range(count, 1));
 });
 
 test('each transfer becomes a debit and a credit', async () => {

@@ -23,9 +23,9 @@ const write = (name: string, text: string) => writeFileSync(join(cwd, name), tex
 const tool = (name: string) => join(cwd, 'node_modules/.bin', name);
 let cluster: Cluster;
 
-/** Writes 20 keys over 8 partitions, and reads them with a group and without. */
+/** Writes 20 keys over 8 partitions, and reads them with a group, without, and as jobs. */
 const ROUND_TRIP = `
-async function roundTrip({ Admin, Consumer, Producer, getHeader }, bootstrap, topic) {
+async function roundTrip({ Admin, Consumer, Producer, RetryJob, Worker, getHeader }, bootstrap, topic) {
   const options = { bootstrap, compression: 'gzip' };
   const admin = new Admin(options);
   await admin.createTopic({ name: topic, partitions: 8 });
@@ -50,10 +50,26 @@ async function roundTrip({ Admin, Consumer, Producer, getHeader }, bootstrap, to
     results.push([...ids].reduce((sum, id) => sum + id));
   }
   const lag = (await admin.describeGroup(topic)).offsets.reduce((sum, { lag }) => sum + lag, 0);
+  let attempts = 0;
+  const accepted = new Set();
+  const worker = new Worker({
+    ...options,
+    queue: topic + '-jobs',
+    topics: topic,
+    concurrency: 5,
+    maxWaitMs: 100,
+    handler({ key, attempt, signal }) {
+      signal.throwIfAborted();
+      attempts++;
+      if (key === 'key-0' && attempt === 1) throw new RetryJob('Not yet.', { delayMs: 1 });
+    },
+    onSettled: ({ key }, outcome) => outcome === 'accepted' && accepted.add(key).size === 20 && worker.close(),
+  });
+  await worker.run();
   await Promise.all([producer.close(), admin.close()]);
-  return [refusal, ...results, lag].join(' ');
+  return [refusal, ...results, lag, attempts].join(' ');
 }`;
-const RESULT = 'TOPIC_ALREADY_EXISTS 380 380 0';
+const RESULT = 'TOPIC_ALREADY_EXISTS 380 380 0 21';
 
 beforeAll(async () => {
   const run = (args: string[], cwd: string) => promisify(execFile)('npm', args, { cwd, env });
@@ -217,7 +233,7 @@ test.each([29, 30])(
 );
 
 const TYPED = `
-import { Consumer, Producer } from 'highwater/client';
+import { type Admin, Consumer, Producer, type QueueDescription, Worker } from 'highwater/client';
 import { fileSink, type Sink } from 'highwater/connect';
 import { Topology } from 'highwater/streams';
 import { type Cluster, startCluster } from 'highwater/testing';
@@ -225,6 +241,10 @@ import { type Cluster, startCluster } from 'highwater/testing';
 export const start = (): Promise<Cluster> => startCluster({ singleProcess: true, port: 9092 });
 export const sink: Sink<any> = fileSink({ path: 'out' });
 export const read = () => new Consumer<number>({ bootstrap: 'a:1', valueDeserializer: async (bytes) => bytes.length });
+export const work = () => new Worker<{ to: string }>({ bootstrap: 'a:1', queue: 'q', topics: 't', handler: ({ value, signal }) => signal.aborted || value?.to.length });
+export const alter = (admin: Admin): Promise<QueueDescription> => admin.alterQueue('q', { backoff: { initialMs: 5 }, lockMs: null });
+// @ts-expect-error A job's value has the worker's type.
+export const wrongJob = () => new Worker<{ to: string }>({ bootstrap: 'a:1', queue: 'q', topics: 't', handler: ({ value }) => value?.from });
 // @ts-expect-error A value has the producer's type.
 export const wrongValue = () => new Producer<number>({ bootstrap: 'a:1' }).send({ topic: 't', value: '1' });
 // @ts-expect-error A stream's values have theirs.

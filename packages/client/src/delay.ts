@@ -4,8 +4,8 @@ import { type ErrorCode, HighwaterError, QUEUE_LIMITS } from '@highwater/protoco
 import { isWholeNumber, shown } from './checks.ts';
 import type { ProducerRecord } from './producer/types.ts';
 
-/** As milliseconds these are in early 1970, and as seconds they are the years 2001 to 2286. */
-const LIKELY_SECONDS = { min: 1e9, max: 1e10 };
+/** A lower time is before 1974, so it was most likely given in seconds, or meant as a delay. */
+const MIN_LIKELY_TIME_MS = 1e11;
 
 /** Rounds up, so that a delay with jitter needs no rounding by the caller. */
 export function checkDelay(owner: string, delayMs: unknown, code: ErrorCode): number {
@@ -27,8 +27,8 @@ export function deliverAtOf({ delayMs, deliverAt }: ProducerRecord<unknown, unkn
   const atMs = isDate ? Number(deliverAt) : deliverAt;
   const given = `The record's deliverAt is ${isDate ? String(deliverAt) : shown(deliverAt)}`;
   if (!isWholeNumber(atMs)) throw invalid(`${given}. Use a Date, or whole epoch milliseconds.`);
-  if (atMs >= LIKELY_SECONDS.min && atMs < LIKELY_SECONDS.max)
-    throw invalid(`${given}, which looks like seconds. Use epoch milliseconds.`);
+  if (atMs > 0 && atMs < MIN_LIKELY_TIME_MS)
+    throw invalid(`${given}, which is before 1974. Use epoch milliseconds, not seconds, or use delayMs.`);
   if (atMs > Date.now() + QUEUE_LIMITS.maxDelayMs)
     throw invalid(`${given}, which is over ten years from now. Use epoch milliseconds.`);
   return atMs;

@@ -4,7 +4,7 @@ import { createServer } from 'node:https';
 import { inspect } from 'node:util';
 import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
 import { createAuthority, DAY_MS } from '../../../test/support/certificates.ts';
-import { Admin, Consumer, Producer, TlsError } from '../src/index.ts';
+import { Admin, Consumer, Producer, TlsError, Worker } from '../src/index.ts';
 
 const authority = await createAuthority();
 const good = await authority.issue();
@@ -71,6 +71,9 @@ test.each([
     });
     await using consumer = new Consumer({ ...options, group: 'g' }).subscribe('t');
     await expect(consumer.batches().next()).rejects.toThrow(cause);
+    await expect(new Worker({ ...options, queue: 'q', topics: 't', handler() {} }).run()).rejects.toThrow(
+      cause,
+    );
     expect(logins).toEqual([]);
   },
 );

@@ -25,6 +25,8 @@ interface Lane {
   waiting: Settlement[];
   isBusy: boolean;
   failures: number;
+  /** How many slow shared requests with this lane's partition are still in flight. */
+  slowCount: number;
   timer?: ReturnType<typeof setTimeout>;
 }
 
@@ -84,7 +86,7 @@ export class Settler {
       for (const [key, lane] of this.#ownLanes) {
         if (lane.isBusy) continue;
         if (lane.waiting.length > 0) void this.#sendOwn(lane);
-        else this.#ownLanes.delete(key);
+        else if (lane.slowCount === 0) this.#ownLanes.delete(key);
       }
     });
   }
@@ -92,17 +94,19 @@ export class Settler {
   async #sendShared(): Promise<void> {
     const lane = this.#shared;
     const batch = lane.waiting.splice(0, MAX_SETTLEMENTS_PER_REQUEST);
-    let isSlow = false;
+    let suspects: Set<Lane> | undefined;
     lane.isBusy = true;
     const timer = setTimeout(() => {
-      isSlow = true;
+      suspects = new Set(batch.map((settlement) => this.#ownLaneOf(settlement)));
+      for (const suspect of suspects) suspect.slowCount++;
       lane.isBusy = false;
       // Nothing shows which partition is at fault, so the settlements that wait all go apart.
       this.#setApart(lane.waiting.splice(0));
     }, SLOW_MS);
     const failed = await this.#send(batch, 0);
     clearTimeout(timer);
-    if (!isSlow) lane.isBusy = false;
+    if (!suspects) lane.isBusy = false;
+    for (const suspect of suspects ?? []) suspect.slowCount--;
     this.#setApart(failed);
   }
 
@@ -122,13 +126,15 @@ export class Settler {
   }
 
   #setApart(settlements: readonly Settlement[]): void {
-    for (const settlement of settlements) {
-      const key = keyOf(settlement.held.wire);
-      const lane = this.#ownLanes.get(key) ?? newLane();
-      this.#ownLanes.set(key, lane);
-      lane.waiting.push(settlement);
-    }
+    for (const settlement of settlements) this.#ownLaneOf(settlement).waiting.push(settlement);
     this.#schedule();
+  }
+
+  #ownLaneOf({ held }: Settlement): Lane {
+    const key = keyOf(held.wire);
+    const lane = this.#ownLanes.get(key) ?? newLane();
+    this.#ownLanes.set(key, lane);
+    return lane;
   }
 
   /** Resolves to the settlements that must be sent again. */
@@ -187,7 +193,7 @@ export class Settler {
 }
 
 function newLane(): Lane {
-  return { waiting: [], isBusy: false, failures: 0 };
+  return { waiting: [], isBusy: false, failures: 0, slowCount: 0 };
 }
 
 function bodyOf(batch: readonly Settlement[]): SettleBody {
