@@ -241,6 +241,17 @@ test('a worker waits for its topic, and ends when its queue is deleted', async (
   expect(await ended).toMatchObject({ code: 'GROUP_ID_NOT_FOUND' });
 });
 
+test('a busy worker does not create its deleted queue anew', async () => {
+  const topic = await shared.topicWith(3);
+  const done = gate();
+  const { ended, runs } = start(topic, () => done.opened);
+  await eventually(() => expect(runs).toEqual(['0#1']));
+  await shared.admin.deleteQueue(topic);
+  done.open();
+  expect(await ended).toMatchObject({ code: 'GROUP_ID_NOT_FOUND' });
+  await expect(shared.admin.describeQueue(topic)).rejects.toMatchObject({ code: 'GROUP_ID_NOT_FOUND' });
+});
+
 test('when the leader that a worker talks to is killed, every job still runs, and a running one keeps its lock', async () => {
   const { cluster, admin } = shared;
   const topic = await shared.topicWith(2_000);

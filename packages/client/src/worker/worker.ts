@@ -38,6 +38,8 @@ export class Worker<Value = unknown, Key = string> {
   /** Ends the receive that is in flight. */
   readonly #receiving = new AbortController();
   readonly #timers: ReturnType<typeof setTimeout>[] = [];
+  /** Only the first receive may create the queue. A later one would make a deleted queue deliver everything again. */
+  #mayCreate = true;
   #runningCount = 0;
   #isCutShort = false;
   #hasEnded = false;
@@ -130,7 +132,14 @@ export class Worker<Value = unknown, Key = string> {
   /** Starts the jobs that come. Resolves to false if the broker gave none and did not wait, as while it stops. */
   async #receive(maxRecords: number): Promise<boolean> {
     const { path, topics, lockMs, maxWaitMs: waitMs, warn } = this.#settings;
-    const body: ReceiveBody = { topics: [...topics], maxRecords, waitMs, lockMs, valueFormat: 'text' };
+    const body: ReceiveBody = {
+      topics: [...topics],
+      maxRecords,
+      waitMs,
+      lockMs,
+      create: this.#mayCreate,
+      valueFormat: 'text',
+    };
     const sentMs = performance.now();
     const reply = await this.#connection.send<Received>({
       method: 'POST',
@@ -140,6 +149,7 @@ export class Worker<Value = unknown, Key = string> {
       timeoutMs: waitMs + Math.min(PATIENCE_MS, this.#connection.timeoutMs),
       signal: this.#receiving.signal,
     });
+    this.#mayCreate = false;
     const tookMs = performance.now() - sentMs;
     if (reply.missingTopics?.length) {
       const message = `The worker waits for topics that do not exist: ${reply.missingTopics.join(', ')}.`;
