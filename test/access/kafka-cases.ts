@@ -12,6 +12,7 @@ export interface KafkaCase {
 }
 
 const MEMBER = { groupId: 'g', memberId: 'gone', generationId: 1 };
+const SHARE_MEMBER = { groupId: 's', memberId: 'm' };
 const PRODUCER = { transactionalId: 'tx', producerId: 7, producerEpoch: 0 };
 const STAMP = { producerId: 7, producerEpoch: 0, baseSequence: 0 };
 const OFFSETS = [
@@ -36,6 +37,7 @@ function settings(operation: string, more: object): KafkaCase[] {
   return [
     { needs: [`${operation} topic orders`], body: of(2, 'orders') },
     { needs: [`${operation} cluster`], body: of(4, '') },
+    { needs: [`${operation} group s`], body: of(32, 's') },
   ];
 }
 
@@ -136,6 +138,7 @@ export function kafkaCases(ids: Record<string, string>): Record<string, KafkaCas
     DescribeConfigs: settings('describeConfigs', { configurationKeys: null }),
     AlterConfigs: settings('alterConfigs', { configs: [] }),
     IncrementalAlterConfigs: settings('alterConfigs', { configs: [] }),
+    ListConfigResources: { needs: ['describeConfigs cluster'], body: {} },
     DescribeLogDirs: {
       needs: ['describe cluster', 'describe topic orders'],
       body: { topics: null },
@@ -202,6 +205,43 @@ export function kafkaCases(ids: Record<string, string>): Record<string, KafkaCas
       { needs: ['describe cluster'], body: {}, shows: 'billing' },
     ],
     DeleteGroups: { needs: ['delete group g'], body: { groupsNames: ['g'] } },
+    ShareGroupHeartbeat: {
+      needs: ['read group s', 'describe topic orders'],
+      body: { ...SHARE_MEMBER, memberEpoch: 7, subscribedTopicNames: ['orders'] },
+    },
+    ShareGroupDescribe: {
+      needs: ['describe group s'],
+      body: { groupIds: ['s'], includeAuthorizedOperations: false },
+    },
+    ShareFetch: {
+      needs: ['read group s', 'read topic orders'],
+      body: {
+        ...SHARE_MEMBER,
+        ...{ shareSessionEpoch: 0, maxWaitMs: 0, minBytes: 0, maxRecords: 1, batchSize: 1 },
+        topics: [{ topicId: ids.orders, partitions: [{ partitionIndex: 0, acknowledgementBatches: [] }] }],
+        forgottenTopicsData: [],
+      },
+    },
+    // The right to read the topic shows only within a share session, so share-groups.test.ts checks it.
+    ShareAcknowledge: {
+      needs: ['read group s'],
+      body: { ...SHARE_MEMBER, shareSessionEpoch: 7, topics: [] },
+    },
+    DescribeShareGroupOffsets: {
+      needs: ['describe group s', 'describe topic orders'],
+      body: { groups: [{ groupId: 's', topics: [{ topicName: 'orders', partitions: [0] }] }] },
+    },
+    AlterShareGroupOffsets: {
+      needs: ['read group s', 'read topic orders'],
+      body: {
+        groupId: 's',
+        topics: [{ topicName: 'orders', partitions: [{ partitionIndex: 0, startOffset: 0 }] }],
+      },
+    },
+    DeleteShareGroupOffsets: {
+      needs: ['delete group s', 'read topic orders'],
+      body: { groupId: 's', topics: [{ topicName: 'orders' }] },
+    },
     AddPartitionsToTxn: {
       needs: ['write transactionalId tx', 'write topic orders'],
       body: { ...PRODUCER, topics: [{ name: 'orders', partitions: [0] }] },

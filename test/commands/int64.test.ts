@@ -8,6 +8,7 @@ import { eventually } from '../support/commands.ts';
 import { expectProblem, send } from '../support/http.ts';
 import { codesOf, useAdminCluster } from '../support/kafka-admin.ts';
 import { batchOf, fetchRequest, produce } from '../support/kafka-records.ts';
+import { ACCEPT, partitionsIn, ShareMember } from '../support/share-member.ts';
 
 const VALUES = [2n ** 53n - 1n, 2n ** 53n, 2n ** 53n + 1n, 2n ** 60n + 1n, LONG_MAX - 1n, LONG_MAX]
   .flatMap((value) => [value, -value])
@@ -100,6 +101,16 @@ const listed = async (value: bigint, filters: object) =>
   (await call(kafka.ListTransactions, { stateFilters: [], producerIdFilters: [], ...filters }, value))
     .transactionStates.length;
 
+/** No member holds a record at any of these offsets. */
+const acknowledging = (kind, firstOffset: number, lastOffset: number) => async (value: bigint) => {
+  const member = new ShareMember(world.wire, 'share', 'm', topicId);
+  await member.heartbeat(0, ['t']);
+  await member.fetch({}, { maxRecords: 0 });
+  const request = member.fetchRequest({ 0: [[firstOffset, lastOffset, ACCEPT]] }, { maxRecords: 0 });
+  const [answer] = partitionsIn<Record<string, number>>(await call(kind, request, value));
+  expect(codeOf({ errorCode: answer.acknowledgeErrorCode ?? answer.errorCode })).toBe('INVALID_REQUEST');
+};
+
 /** What becomes of a value in each int64 field of a request. */
 const FIELDS: Record<string, (value: bigint) => Promise<unknown>> = {
   'OffsetCommit.topics.partitions.committedOffset': keptOrRefused(plainly),
@@ -147,6 +158,23 @@ const FIELDS: Record<string, (value: bigint) => Promise<unknown>> = {
     ({ topics }) => topics[0].partitions[0],
   ),
   'EndTxn.producerId': asStranger(kafka.EndTxn, { committed: true }),
+  'ShareFetch.topics.partitions.acknowledgementBatches.firstOffset': acknowledging(kafka.ShareFetch, X, 0),
+  'ShareFetch.topics.partitions.acknowledgementBatches.lastOffset': acknowledging(kafka.ShareFetch, 0, X),
+  'ShareAcknowledge.topics.partitions.acknowledgementBatches.firstOffset': acknowledging(
+    kafka.ShareAcknowledge,
+    X,
+    0,
+  ),
+  'ShareAcknowledge.topics.partitions.acknowledgementBatches.lastOffset': acknowledging(
+    kafka.ShareAcknowledge,
+    0,
+    X,
+  ),
+  'AlterShareGroupOffsets.topics.partitions.startOffset': async (value) => {
+    const topics = [{ topicName: 't', partitions: [{ partitionIndex: 0, startOffset: X }] }];
+    const reply = await call(kafka.AlterShareGroupOffsets, { groupId: 'moved', topics }, value);
+    expect(codesOf(partitionsIn(reply))).toEqual([value === 2n ** 53n - 1n ? 'NONE' : 'OFFSET_OUT_OF_RANGE']);
+  },
   'ListTransactions.producerIdFilters': async (value) =>
     expect(await listed(value, { producerIdFilters: [X] })).toBe(0),
   'ListTransactions.durationFilter': async (value) =>

@@ -16,6 +16,8 @@ import { ISOLATION } from './differential/cases/isolation.ts';
 import { MEMBERSHIP } from './differential/cases/membership.ts';
 import { OFFSETS } from './differential/cases/offsets.ts';
 import { PRODUCE } from './differential/cases/produce.ts';
+import { SHARE_FETCH } from './differential/cases/share-fetch.ts';
+import { SHARE_GROUPS } from './differential/cases/share-groups.ts';
 import { TOPICS } from './differential/cases/topics.ts';
 import { TRANSACTIONS } from './differential/cases/transactions.ts';
 import { differences } from './differential/compare.ts';
@@ -35,6 +37,8 @@ const SCRIPTS = [
   ...TRANSACTIONS,
   ...ISOLATION,
   ...OPEN_ACCESS,
+  ...SHARE_GROUPS,
+  ...SHARE_FETCH,
 ];
 const APIS = Object.values(protocol).filter(
   (each) => typeof each === 'object' && 'flexibleSince' in each && 'key' in each,

@@ -8,10 +8,12 @@ import {
 } from '@highwater/protocol';
 import { quote } from './entries.ts';
 import type { Setting, Settings, ValuesOf } from './settings/setting.ts';
-import { adviceFor, boolean, integer, oneOf, optional, type ValueType } from './value-types.ts';
+import { adviceFor, boolean, integer, MAX_INT32, oneOf, optional, type ValueType } from './value-types.ts';
 
 const DEAD_LETTER_SUFFIX = '.dead-letters';
 const MAX_DEAD_LETTER_STEM_LENGTH = 200;
+const MAX_SESSION_TIMEOUT_MS = 1_800_000;
+const NO_ASSIGNOR = 'It has no effect, since every Kafka member is assigned every partition of its topics.';
 const DURATION = /^by_duration:P(?=.)(?:(\d+)D)?(?:T(?=.)(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?)?$/i;
 const DURATION_UNITS_MS = [86_400_000, 3_600_000, 60_000, 1000];
 
@@ -72,6 +74,33 @@ export const QUEUE_SETTINGS = {
     type: oneOf<Isolation>('read_committed', 'read_uncommitted'),
     default: 'read_committed',
     description: 'Whether the queue leaves out the records of open and aborted transactions.',
+  },
+  'share.heartbeat.interval.ms': {
+    type: integer(100, MAX_SESSION_TIMEOUT_MS),
+    default: '5000',
+    description: 'How often Kafka members send a heartbeat. They send at least three in a session timeout.',
+  },
+  'share.session.timeout.ms': {
+    type: integer(1000, MAX_SESSION_TIMEOUT_MS),
+    default: '45000',
+    description: 'How long a Kafka member stays in the group without a heartbeat.',
+  },
+  'share.renew.acknowledge.enable': {
+    type: boolean,
+    default: 'true',
+    description: 'Whether Kafka members may renew their locks.',
+  },
+  'share.assignment.interval.ms': {
+    type: integer(0, MAX_INT32),
+    default: '1000',
+    description: NO_ASSIGNOR,
+  },
+  'share.assignor.offload.enable': { type: boolean, default: 'true', description: NO_ASSIGNOR },
+  'errors.deadletterqueue.copy.record.enable': {
+    // A user who sets false expects that no record's contents reach the other topic.
+    type: { ...oneOf('true'), kind: 'boolean' },
+    default: 'true',
+    description: "A dead letter always has its record's key, value and headers.",
   },
   'errors.deadletterqueue.topic.name': {
     type: optional(topicName),

@@ -11,6 +11,7 @@ export * from './routes/kafka-groups.ts';
 export * from './routes/keys.ts';
 export * from './routes/queue-changes.ts';
 export * from './routes/queues.ts';
+export * from './routes/share-groups.ts';
 export * from './routes/transactions.ts';
 export { bareFastify } from './transport/bare-fastify.ts';
 export { MAX_CONNECTIONS_PER_PEER } from './transport/connections.ts';

@@ -11,6 +11,7 @@ import { BufferPool } from './connection/buffer-pool.ts';
 import { Connection, type ConnectionContext } from './connection/connection.ts';
 import { createReplyMemory } from './connection/reply-memory.ts';
 import * as HANDLERS from './handlers/index.ts';
+import { ShareSessions } from './share-groups/share-sessions.ts';
 import { TopicDirectory } from './topic-directory.ts';
 
 const CLOSED_A_CONNECTION = 'closed a Kafka connection';
@@ -40,6 +41,7 @@ export class KafkaFront implements ProtocolFront {
         broker,
         access,
         topics: new TopicDirectory(broker, config, clock),
+        shareSessions: new ShareSessions(clock, logger),
         refusedBatches: new RefusedBatches(clock),
         cpuThrottle: CpuThrottle.of(clock),
         config,

@@ -5,6 +5,7 @@ import type { AccessControl } from '../access/access-control.ts';
 import type { KafkaBrokerApi, RefusedBatches, ReplyReservation } from '../core/kafka-api.ts';
 import type { Login } from './access/login.ts';
 import type { CommitOrder } from './groups/commit-order.ts';
+import type { ShareSessions } from './share-groups/share-sessions.ts';
 import type { TopicDirectory } from './topic-directory.ts';
 import type { SeenTransactions } from './transactions/seen-transactions.ts';
 
@@ -13,6 +14,7 @@ export interface FrontContext {
   readonly broker: KafkaBrokerApi;
   readonly access: AccessControl;
   readonly topics: TopicDirectory;
+  readonly shareSessions: ShareSessions;
   readonly refusedBatches: RefusedBatches;
   readonly cpuThrottle: CpuThrottle;
   readonly config: BrokerConfig;

@@ -144,12 +144,18 @@ export class Coordinator implements RunningService {
     );
     if (tookOver) {
       const topicNamed = (name: string): TopicRecord | undefined => this.#partition.image.topics.get(name);
+      const isSubscribedQueue = (name: string): boolean => {
+        const { image } = this.#partition;
+        const queue = image.queues.get(name);
+        return queue !== undefined && image.topicsOf(queue).length > 0;
+      };
       const context = {
         ...this.#environment,
         config: this.#config,
         state: replay.state,
         log: committer,
         topicNamed,
+        isSubscribedQueue,
       };
       this.#active = new ActiveCoordinator(context, this.#partition);
       logger.info({ coordinatorId, groups: replay.state.groups.size }, 'coordinator is active');

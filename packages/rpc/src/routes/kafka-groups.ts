@@ -166,8 +166,12 @@ export interface KafkaView extends KafkaListing {
   })[];
 }
 
-export const ListKafkaViews: Route<object, { readonly groups: readonly KafkaListing[] }> = {
-  name: 'list-kafka-views',
-};
+export interface KafkaListings {
+  readonly groups: readonly KafkaListing[];
+  /** The names of the share groups that have members. */
+  readonly shareGroups: readonly string[];
+}
+
+export const ListKafkaViews: Route<object, KafkaListings> = { name: 'list-kafka-views' };
 
 export const DescribeKafkaView: Route<GroupRef, KafkaView> = { name: 'describe-kafka-view' };

@@ -1,3 +1,4 @@
+import type { QueueKey } from '@highwater/config';
 import type { Failure, Operation } from '@highwater/protocol';
 import {
   AlterConfigs,
@@ -16,14 +17,21 @@ import {
   ElectLeaders,
   IncrementalAlterConfigs,
   KAFKA_ERRORS,
+  ListConfigResources,
   ListPartitionReassignments,
 } from '@highwater/protocol/kafka';
 import type { Caller } from '../../access/caller.ts';
-import type { Resource } from '../admin/configs.ts';
-import { type Status, statusOf } from '../admin/outcomes.ts';
+import { RESOURCE_TYPES, type Resource } from '../admin/configs.ts';
+import { statusOf } from '../admin/outcomes.ts';
+import type { RequestContext } from '../handler.ts';
 import { defineRule, filterItems, mapReply, perItemRule, type Rule, wholeRequestRule } from './rule.ts';
 
-const TOPIC_RESOURCE = 2;
+const DEAD_LETTER_KEY: QueueKey = 'errors.deadletterqueue.topic.name';
+const DELETE_OPERATION = 1;
+
+interface SettingChange extends Resource {
+  readonly configs: readonly { name: string; value: string | null; configOperation?: number }[];
+}
 
 function onCluster(operation: Operation): (caller: Caller) => Failure | undefined {
   return (caller) => caller.whyNot(operation, 'cluster');
@@ -32,22 +40,48 @@ function onCluster(operation: Operation): (caller: Caller) => Failure | undefine
 function onSettings(
   operation: Operation,
 ): (resource: Resource, guarded: { caller: Caller }) => Failure | undefined {
-  return ({ resourceType, resourceName }, { caller }) =>
-    resourceType === TOPIC_RESOURCE
-      ? caller.whyNot(operation, 'topic', resourceName)
-      : caller.whyNot(operation, 'cluster');
+  return ({ resourceType, resourceName }, { caller }) => {
+    if (resourceType === RESOURCE_TYPES.topic) return caller.whyNot(operation, 'topic', resourceName);
+    if (resourceType === RESOURCE_TYPES.group) return caller.whyNot(operation, 'group', resourceName);
+    return caller.whyNot(operation, 'cluster');
+  };
 }
 
-const SETTING_CHANGES = {
-  from: 'resources',
-  to: 'responses',
-  whyNot: onSettings('alterConfigs'),
-  refuse: ({ resourceType, resourceName }: Resource, status: Status) => ({
-    resourceType,
-    resourceName,
-    ...status,
-  }),
-} as const;
+/** A queue copies records to its dead-letter topic, so a change of that topic needs rights on topics too. */
+function whyNotDeadLetters(
+  { resourceType, resourceName: group, configs }: SettingChange,
+  { access, login }: RequestContext,
+  replacesAll: boolean,
+): Failure | undefined {
+  if (resourceType !== RESOURCE_TYPES.group) return undefined;
+  const edit = configs.find(({ name }) => name.trim().toLowerCase() === DEAD_LETTER_KEY);
+  if (!edit && !replacesAll) return undefined;
+  const topic = edit?.configOperation === DELETE_OPERATION ? null : (edit?.value ?? null);
+  return access.whyNotDeadLetterTopic(login.caller, group, topic);
+}
+
+function settingChangesRule(api: typeof AlterConfigs | typeof IncrementalAlterConfigs): Rule {
+  return perItemRule(api, {
+    from: 'resources',
+    to: 'responses',
+    whyNot: (resource, guarded) =>
+      onSettings('alterConfigs')(resource, guarded) ??
+      whyNotDeadLetters(resource, guarded.context, api === AlterConfigs),
+    refuse: ({ resourceType, resourceName }, status) => ({ resourceType, resourceName, ...status }),
+  });
+}
+
+const listConfigResources = defineRule(ListConfigResources, ({ request, caller, pass }) => {
+  const denial = caller.whyNot('describeConfigs', 'cluster');
+  if (denial) return { ...statusOf(denial), configResources: [] };
+  return mapReply<typeof ListConfigResources>(pass(request), (reply) => ({
+    ...reply,
+    configResources: reply.configResources.filter(({ resourceType, resourceName }) => {
+      if (resourceType === RESOURCE_TYPES.topic) return caller.mayListTopic(resourceName);
+      return resourceType !== RESOURCE_TYPES.group || caller.mayList(resourceName);
+    }),
+  }));
+});
 
 const createTopics = defineRule(CreateTopics, (guarded) => {
   const { caller } = guarded;
@@ -129,8 +163,9 @@ export const ADMIN_RULES: readonly Rule[] = [
       configs: [],
     }),
   }),
-  perItemRule(AlterConfigs, SETTING_CHANGES),
-  perItemRule(IncrementalAlterConfigs, SETTING_CHANGES),
+  settingChangesRule(AlterConfigs),
+  settingChangesRule(IncrementalAlterConfigs),
+  listConfigResources,
   describeLogDirs,
   wholeRequestRule(ElectLeaders, onCluster('alter'), (status, { topicPartitions }) => ({
     ...status,

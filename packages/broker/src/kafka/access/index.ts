@@ -4,6 +4,7 @@ import { ADMIN_RULES } from './admin-rules.ts';
 import { hidingCauses } from './causes.ts';
 import { GROUP_RULES } from './group-rules.ts';
 import { RECORD_RULES } from './record-rules.ts';
+import { SHARE_GROUP_RULES, SHARE_RECORD_RULES } from './share-rules.ts';
 import { TRANSACTION_RULES } from './transaction-rules.ts';
 
 const NEED_NO_RIGHT = new Set(
@@ -11,10 +12,13 @@ const NEED_NO_RIGHT = new Set(
 );
 
 const RULES = new Map(
-  [...RECORD_RULES, ...GROUP_RULES, ...TRANSACTION_RULES, ...ADMIN_RULES.map(hidingCauses)].map((rule) => [
-    rule.api.key,
-    rule,
-  ]),
+  [
+    ...RECORD_RULES,
+    ...SHARE_RECORD_RULES,
+    ...GROUP_RULES,
+    ...TRANSACTION_RULES,
+    ...[...SHARE_GROUP_RULES, ...ADMIN_RULES].map(hidingCauses),
+  ].map((rule) => [rule.api.key, rule]),
 );
 
 /** Puts the API's rule before its handler. With ACLs enforced, a request for an API that has no rule closes its connection. */

@@ -1,14 +1,14 @@
 import type { ConfigDetail } from '@highwater/config';
 import type { TopicRecord } from '@highwater/metadata';
-import { type ConfigEntry, checkTopicName, LONG_MAX, LONG_MAX_TEXT } from '@highwater/protocol';
+import { checkTopicName, LONG_MAX, LONG_MAX_TEXT } from '@highwater/protocol';
 import { type Alteration, unknownTopic } from '../../core/kafka-api.ts';
 import type { RequestContext } from '../handler.ts';
+import { alterGroupConfig, type GroupConfigDetail } from './group-configs.ts';
 import { answerEach, refuse, type Status } from './outcomes.ts';
 
-const TOPIC = 2;
-const BROKER = 4;
+export const RESOURCE_TYPES = { topic: 2, broker: 4, group: 32 } as const;
 
-export const CONFIG_SOURCES: Record<ConfigEntry['source'], number> = { topic: 1, broker: 4, default: 5 };
+export const CONFIG_SOURCES = { topic: 1, broker: 4, default: 5, group: 8 } as const;
 
 /** The broker settings by which Kafka's tools throttle moves, and the only ones that change while it runs. */
 export const COPY_RATE_KEYS = {
@@ -33,22 +33,26 @@ export function keyOfResource({ resourceType, resourceName }: Resource): string 
 export function findResource(
   { resourceType, resourceName }: Resource,
   { topics, config }: RequestContext,
-): TopicRecord | 'broker' | 'cluster' {
-  if (resourceType === TOPIC) {
+): TopicRecord | 'broker' | 'cluster' | 'group' {
+  if (resourceType === RESOURCE_TYPES.group) return 'group';
+  if (resourceType === RESOURCE_TYPES.topic) {
     checkTopicName(resourceName);
     const topic = topics.byName(resourceName);
     if (!topic) throw unknownTopic(resourceName);
     return topic;
   }
-  if (resourceType !== BROKER)
-    refuse('INVALID_REQUEST', `Only topics and brokers have settings, not resource type ${resourceType}.`);
+  if (resourceType !== RESOURCE_TYPES.broker)
+    refuse(
+      'INVALID_REQUEST',
+      `Only topics, brokers and groups have settings, not resource type ${resourceType}.`,
+    );
   if (resourceName === '') return 'cluster';
   if (resourceName === `${config['broker.id']}`) return 'broker';
   refuse('INVALID_REQUEST', `This is broker ${config['broker.id']}, not ${JSON.stringify(resourceName)}.`);
 }
 
 export function wireConfigOf(
-  { key, value, source, kind }: ConfigDetail,
+  { key, value, source, kind }: ConfigDetail | GroupConfigDetail,
   readOnly: boolean,
 ): {
   name: string;
@@ -74,6 +78,8 @@ export async function alterResources<Change extends ResourceChange>(
     const found = findResource(resource, context);
     if (typeof found === 'object')
       await context.broker.admin.alterWith(found.name, { ...alteration, validateOnly });
+    else if (found === 'group')
+      await alterGroupConfig(resource.resourceName, { ...alteration, validateOnly }, context);
     else await alterBroker(found, { ...alteration, validateOnly }, context);
   };
   const answers = await answerEach({ items: resources, keyOf: keyOfResource, work }, context);

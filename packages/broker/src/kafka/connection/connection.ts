@@ -129,6 +129,7 @@ export class Connection {
     socket.on('close', () => {
       this.close();
       this.#outbox.discard();
+      shared.context.shareSessions.onDisconnect(this.#abort.signal);
     });
   }
 

@@ -3,7 +3,7 @@ import { alterResources } from '../admin/configs.ts';
 import { refuse } from '../admin/outcomes.ts';
 import { defineHandler } from '../handler.ts';
 
-/** Replaces all of a topic's overrides. */
+/** Replaces all of a resource's overrides. */
 export const alterConfigs = defineHandler({
   api: AlterConfigs,
   handle: async (request, context) => ({

@@ -8,6 +8,7 @@ import {
   keyOfResource,
   wireConfigOf,
 } from '../admin/configs.ts';
+import { describeGroupConfig, type GroupConfigDetail } from '../admin/group-configs.ts';
 import { refusalOf, refuse, SUCCESS } from '../admin/outcomes.ts';
 import { defineHandler, type RequestContext } from '../handler.ts';
 
@@ -57,8 +58,9 @@ function describe(
   const { broker, configDetails } = context;
   const found = findResource(resource, context);
   if (found === 'cluster') return [];
-  const details =
-    found === 'broker' ? configDetails.broker : configDetails.topic(broker.admin.describeConfig(found.name));
+  let details: readonly (ConfigDetail | GroupConfigDetail)[] = configDetails.broker;
+  if (found === 'group') details = describeGroupConfig(resource.resourceName, context);
+  else if (found !== 'broker') details = configDetails.topic(broker.admin.describeConfig(found.name));
   const wanted = new Set(resource.configurationKeys);
   const isWanted = (key: string): boolean => wanted.size === 0 || wanted.has(key);
   const described = details

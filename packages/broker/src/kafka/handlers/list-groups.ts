@@ -2,9 +2,7 @@ import { KAFKA_ERRORS, ListGroups } from '@highwater/protocol/kafka';
 import { ListKafkaViews } from '@highwater/rpc';
 import { liveEndpoints } from '../endpoints.ts';
 import { brokerFor, refuseAdmin } from '../groups/coordinator.ts';
-import { defineHandler } from '../handler.ts';
-
-const GROUP_TYPE = 'classic';
+import { defineHandler, type RequestContext } from '../handler.ts';
 
 /** Clients ask every broker and join the lists, so each lists the groups that FindCoordinator sends to it. */
 export const listGroups = defineHandler({
@@ -13,20 +11,38 @@ export const listGroups = defineHandler({
     const { broker, config, signal } = context;
     const answer = await broker.coordinator.call(ListKafkaViews, {}, { signal }).catch(refuseAdmin);
     if ('error' in answer) return { errorCode: KAFKA_ERRORS[answer.error], groups: [] };
-    const endpoints = liveEndpoints(context);
-    const [hasState, hasType] = [matcherOf(statesFilter), matcherOf(typesFilter)];
-    const groups = answer.groups
-      .filter(({ state }) => hasState(state) && hasType(GROUP_TYPE))
-      .filter(({ name }) => brokerFor(name, endpoints)?.nodeId === config['broker.id'])
-      .map(({ name, state, protocolType }) => ({
+    const withMembers = new Set(answer.shareGroups);
+    const all = [
+      ...Array.from(new Set([...withMembers, ...subscribedQueues(context)]), (groupId) => ({
+        groupId,
+        protocolType: 'share',
+        groupState: withMembers.has(groupId) ? 'Stable' : 'Empty',
+        groupType: 'share',
+      })),
+      ...answer.groups.map(({ name, state, protocolType }) => ({
         groupId: name,
         protocolType,
         groupState: state,
-        groupType: GROUP_TYPE,
-      }));
-    return { errorCode: KAFKA_ERRORS.NONE, groups };
+        groupType: 'classic',
+      })),
+    ];
+    const endpoints = liveEndpoints(context);
+    const [hasState, hasType] = [matcherOf(statesFilter), matcherOf(typesFilter)];
+    const listed = all
+      .filter(({ groupState, groupType }) => hasState(groupState) && hasType(groupType))
+      .filter(({ groupId }) => brokerFor(groupId, endpoints)?.nodeId === config['broker.id']);
+    // Clients expect each name once. If a consumer group and a queue both match, the consumer group is listed.
+    const byName = new Map(listed.map((group) => [group.groupId, group]));
+    return { errorCode: KAFKA_ERRORS.NONE, groups: [...byName.values()] };
   },
 });
+
+function subscribedQueues({ broker }: RequestContext): string[] {
+  const { image } = broker.metadata;
+  return [...image.queues.values()]
+    .filter((queue) => image.topicsOf(queue).length > 0)
+    .map(({ name }) => name);
+}
 
 function matcherOf(filter: readonly string[]): (value: string) => boolean {
   const wanted = new Set(filter.map((value) => value.trim().toLowerCase()));

@@ -16,6 +16,7 @@ import {
 } from './group.ts';
 import { GroupStore } from './group-store.ts';
 import { HttpGroup } from './http/http-group.ts';
+import { ShareGroups } from './share/share-groups.ts';
 
 const GROUP_TYPES: readonly GroupType[] = [HttpGroup, ClassicGroup];
 
@@ -25,6 +26,8 @@ const GROUP_TYPES: readonly GroupType[] = [HttpGroup, ClassicGroup];
  */
 export class GroupCoordinator {
   readonly context: GroupContext;
+  /** Share groups have no record and no offsets here, so they are kept apart from the types above. */
+  readonly shareGroups: ShareGroups;
   /** A group stays here until the tick after its last member has gone. */
   readonly #groups = new Map<string, Group>();
 
@@ -32,6 +35,7 @@ export class GroupCoordinator {
     const groupStore = new GroupStore(context);
     const offsets = new OffsetMetadataManager(context, groupStore, transactions);
     this.context = { ...context, groupStore, offsets, pendingMemberIds: new PendingMemberIds() };
+    this.shareGroups = new ShareGroups(context);
     for (const stored of context.state.groups.values()) {
       const type = GROUP_TYPES.find((candidate) => candidate.hasMembersIn(stored));
       if (type) this.open(type, stored);
@@ -80,6 +84,7 @@ export class GroupCoordinator {
   validateOffsetCommit(member: MemberInGeneration, isTransactional: boolean): Refused | undefined {
     const group = this.get(member.group);
     if (group) return group.validateOffsetCommit(member, isTransactional);
+    if (this.shareGroups.excludesConsumers(member.group)) return { error: 'GROUP_ID_NOT_FOUND' };
     if (isTransactional) return namesMember(member) ? UNKNOWN_MEMBER : undefined;
     if (member.generation < 0) return undefined;
     return this.context.state.groups.has(member.group) ? UNKNOWN_MEMBER : { error: 'GROUP_ID_NOT_FOUND' };
@@ -106,6 +111,7 @@ export class GroupCoordinator {
   expireMembers(): void {
     const { clock, log, pendingMemberIds } = this.context;
     pendingMemberIds.expire(clock.monotonicMs());
+    this.shareGroups.expireMembers();
     for (const [name, group] of this.#groups) {
       if (log.isFull) return;
       if (group.memberCount > 0) group.expireMembers();
@@ -115,6 +121,7 @@ export class GroupCoordinator {
 
   renewSessions(): void {
     for (const group of this.#groups.values()) group.renewSessions();
+    this.shareGroups.renewSessions();
   }
 
   close(): void {

@@ -5,9 +5,11 @@ import {
   checkName,
   DeleteOffsets,
   DescribeKafkaView,
+  DescribeShareMembers,
   FetchOffsets,
   type GroupRef,
   HeartbeatKafkaMember,
+  HeartbeatShareMember,
   JoinKafkaGroup,
   LeaveKafkaGroup,
   ListKafkaViews,
@@ -65,5 +67,13 @@ export function addKafkaGroupRoutes({ serve, handle }: Router, { clock, logger }
   serveLogged(DescribeKafkaView, ({ groups }, { group }) => describeForKafka(groups, group));
   serve(ListKafkaViews, ({ groups }) => ({
     groups: Array.from(groups.context.state.groups.values(), (stored) => listForKafka(groups, stored)),
+    shareGroups: groups.shareGroups.namesWithMembers,
   }));
+
+  // A share group's members are not stored, so a heartbeat has no append to wait for.
+  handle(HeartbeatShareMember, async (active, request) => {
+    await active.confirmRecentlyActive();
+    return active.groups.shareGroups.heartbeat(request);
+  });
+  serve(DescribeShareMembers, ({ groups }, { group }) => groups.shareGroups.describe(group));
 }

@@ -1,4 +1,4 @@
-import { int8, int16, int32, string, struct, structs } from '../codec/fields.ts';
+import { array, int8, int16, int32, int64, string, struct, structs, uuid } from '../codec/fields.ts';
 
 // Groups of fields that several APIs have in common.
 
@@ -29,6 +29,21 @@ export const NODE_ENDPOINTS = structs({
   port: int32,
   rack: string.nullable().or(null),
 });
+
+/** The outcome of a request or of one of its items, in the share group APIs. */
+export const STATUS = { errorCode: int16.or(0), errorMessage: string.nullable().or(null) };
+
+/** The partitions that ShareFetch and ShareAcknowledge name, with what became of their acquired records. */
+export const ACKNOWLEDGED_TOPICS = structs({
+  topicId: uuid,
+  partitions: structs({
+    partitionIndex: int32,
+    acknowledgementBatches: structs({ firstOffset: int64, lastOffset: int64, acknowledgeTypes: array(int8) }),
+  }),
+});
+
+/** The new leader in a reply of those two APIs. Kafka leaves both numbers at 0 when there is none. */
+export const SHARE_LEADER = struct({ leaderId: int32, leaderEpoch: int32 });
 
 /** An error code for each partition of each topic in a request. */
 export const PARTITION_ERRORS = structs({

@@ -75,8 +75,13 @@ function readerOf(name: string, spec: FieldSpec, layout: Layout): Read {
       return sized((reader, length) => Buffer.from(reader.view(length)));
     case 'records':
       return sized((reader, length) => reader.view(length));
-    case 'struct':
-      return compileReader(type.fields, layout);
+    case 'struct': {
+      const read = compileReader(type.fields, layout);
+      // A nullable struct starts with one byte, which is negative for null.
+      return layout.version < spec.nullableSince
+        ? read
+        : (reader) => (reader.int8() < 0 ? null : read(reader));
+    }
     case 'array': {
       const readElement = readerOf(name, type.element, layout);
       return sized((reader, length) => {

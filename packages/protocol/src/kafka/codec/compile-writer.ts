@@ -107,8 +107,14 @@ function writerOf(name: string, spec: FieldSpec, layout: Layout): Write {
         writeLength(writer, totalBytes(parts));
         for (const part of parts) writer.link(part);
       });
-    case 'struct':
-      return compileWriter(type.fields, layout);
+    case 'struct': {
+      const write = compileWriter(type.fields, layout);
+      if (layout.version < spec.nullableSince) return write;
+      return (writer, value) => {
+        writer.int8(value === null ? -1 : 1);
+        if (value !== null) write(writer, value);
+      };
+    }
     case 'array': {
       const writeElement = writerOf(name, type.element, layout);
       return orNull<readonly unknown[]>((writer, elements) => {

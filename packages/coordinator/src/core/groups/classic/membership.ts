@@ -1,3 +1,4 @@
+import { HighwaterError } from '@highwater/protocol';
 import {
   checkName,
   type JoinReply,
@@ -16,6 +17,12 @@ export function joinGroup(groups: GroupCoordinator, request: JoinRequest): JoinR
   const { state, groupStore, pendingMemberIds } = groups.context;
   checkName('group', request.group);
   checkSessionTimeout(groups.context, request.settings.sessionTimeoutMs);
+  if (groups.shareGroups.excludesConsumers(request.group)) {
+    throw new HighwaterError(
+      'INCONSISTENT_GROUP_PROTOCOL',
+      `Group ${JSON.stringify(request.group)} is a share group. Give the consumer group another name.`,
+    );
+  }
   const stored = request.isNew ? groupStore.getOrCreate(request.group) : state.groups.get(request.group);
   if (stored) return groups.open(ClassicGroup, stored).join(request);
   pendingMemberIds.delete(request.group, request.memberId);
