@@ -92,6 +92,15 @@ test("a queue's counts and refusals tell nothing of a hidden topic", async () =>
   }
 });
 
+test('a dead-letter topic cannot be chosen by writing a hidden name in capitals', async () => {
+  await secured.addUser('shouter', 'all group loud', 'all topic SECRET');
+  const { json } = await askAs('shouter', secured.cluster.url, 'PUT /v1/queues/loud', {
+    deadLetterTopic: 'SECRET',
+  });
+  expect(json).toMatchObject({ status: 403, detail: expect.stringContaining('letter case') });
+  expect(namesIn(json.detail)).toEqual([]);
+});
+
 test('a receive whose topic is hidden while it waits gets no records, and leaves them to others', async () => {
   const { asAdmin, addUser, cluster } = secured;
   await asAdmin('POST /v1/topics', { name: 'revoked', partitions: 1 });

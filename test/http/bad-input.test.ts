@@ -85,7 +85,7 @@ test.each([
 });
 
 test.each([
-  [`${WRITE}?ack=1`, 'INVALID_REQUEST', '"ack". Use acks, topicId or keyField'],
+  [`${WRITE}?ack=1`, 'INVALID_REQUEST', '"ack". Use acks, topicId, keyField, delayMs or deliverAt'],
   [`${WRITE}?acks=2`, 'INVALID_REQUIRED_ACKS', 'all, -1, 1 or 0'],
   [`${WRITE}?keyField=id`, 'INVALID_REQUEST', NDJSON],
   ['/v1/topics/..%2Fx/records', 'INVALID_TOPIC_EXCEPTION', '"../x"'],

@@ -208,7 +208,7 @@ describe.concurrent('a queue', () => {
     expect(await queue.take(1)).toMatchObject([{ value: 1, attempt: 1 }]);
   });
 
-  test.each(['a/b c?#%', '__proto__', '日本語 "x"', '😀'.repeat(255)])(
+  test.each(['a/b c?#%', '__proto__', '日本語 "x"', '😀'.repeat(83), 'n'.repeat(255)])(
     'can have the name %s',
     async (name) => {
       const queue = new HttpQueue(shared.cluster.urls, name, await shared.topicWith(1));

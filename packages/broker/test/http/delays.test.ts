@@ -34,7 +34,7 @@ test.each([
   [{ deliverAt: NOW_MS / 1000 }, 'not seconds'],
   [{ deliverAt: NOW_MS + QUEUE_LIMITS.maxDelayMs + 1 }, 'more than ten years'],
   [{ deliverAt: '2030-01-01T12:00' }, 'with a zone'],
-  ...['noon', '', '-1', '1e3', ' 1', null].map((text) => [
+  ...['noon', '', '-1', '1e3', ' 1', `${NOW_MS}000`, null].map((text) => [
     { headers: { [DELIVER_AT_HEADER]: text } },
     'decimal digits',
   ]),

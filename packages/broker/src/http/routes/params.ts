@@ -11,7 +11,11 @@ export const TopicParams = Type.Object({ topic: Type.String() });
 export const PartitionParams = Type.Object({ ...TopicParams.properties, partition: Id });
 export const GroupParams = Type.Object({ group: Name });
 export const MemberParams = Type.Object({ group: Name, member: Name });
-export const QueueParams = Type.Object({ queue: Name });
+export const QueueParams = Type.Object({
+  queue: Type.String({
+    description: `Any text of ${GROUP_NAME_FORM}, and of at most 1000 once it is percent-encoded.`,
+  }),
+});
 export const UserParams = Type.Object({ user: Type.String() });
 
 /** Checks the names of a group, its member and a queue, whose form a schema cannot express. */
