@@ -43,4 +43,3 @@ export type { Leadership } from './partition/leader/leadership.ts';
 export { MAY_BE_REPLACED, mayRefuseSequence } from './partition/requests/append.ts';
 export { isPaced, whyNotCommitted } from './partition/requests/delayed-produce.ts';
 export type * from './queues/api.ts';
-export { settingsOf } from './queues/settings.ts';

@@ -1,15 +1,13 @@
 import { type Failure, HighwaterError } from '@highwater/protocol';
-import { CpuThrottle, Notifier, sleep } from '@highwater/runtime';
+import { Notifier, sleep } from '@highwater/runtime';
 import type { LeaderPartition } from '../../partition/kafka-requests/leader-partition.ts';
 import type { QueueContext } from '../context.ts';
 import { type QueueSettings, settingsOf } from '../settings.ts';
 import type { Limits } from '../share-partition/limits.ts';
 import type { ChunkCache } from '../share-partition/records/chunk-cache.ts';
-import { RecordSource } from '../share-partition/records/record-source.ts';
 import type { QueueTraffic } from '../share-partition/settler.ts';
 import { failureOf, SharePartition, type SharePartitionHost } from '../share-partition/share-partition.ts';
 import { loadState } from '../share-partition/store/load-state.ts';
-import { StateLog } from '../share-partition/store/state-log.ts';
 import type { Subscription } from '../subscriptions.ts';
 import { dataPartition, deadLetterTopics, NOT_LEADER, statePartition } from './partitions.ts';
 
@@ -130,36 +128,35 @@ export class SharePartitionLoader {
     const { context, cache, limits } = this.#host;
     const { clock, random } = context;
     const { stateTopic } = this.subscription;
-    const { partition } = this.leader.replica.id;
     const revision = this.#revision;
     const resetOffset = this.#resetOffset;
     const ended = new AbortController();
     const host = this.#hostFor(ended);
     const { data } = host;
     const { orderByKey } = host.settings;
-    const stateId = { topic: stateTopic.name, topicId: stateTopic.id, partition };
-    const log = new StateLog(statePartition(context, stateId, ended.signal), clock, random.integer());
-    const readCopy = (stateOffset: number): Promise<Buffer> => log.readBlob(stateOffset);
-    const source = new RecordSource({
-      data,
-      cache,
-      throttle: CpuThrottle.of(clock),
-      hashesKeys: orderByKey,
-      readCopy,
-    });
+    const stateId = { topic: stateTopic.name, topicId: stateTopic.id, partition: host.id.partition };
+    const partition = statePartition(context, stateId, ended.signal);
     // Retention holds everything until the state is known.
     this.leader.leadership.settledOffsets.delete(stateTopic.id);
     const abort = (): void => ended.abort();
     this.#closed.signal.addEventListener('abort', abort);
     try {
-      const store = await loadState({ clock, random, data, log, source, limits, orderByKey, resetOffset });
+      const loaded = await loadState({
+        clock,
+        random,
+        data,
+        partition,
+        cache,
+        limits,
+        orderByKey,
+        resetOffset,
+      });
       if (this.isClosed || revision !== this.#revision) throw HighwaterError.from(RELOADING);
       this.#resetOffset = undefined;
-      this.#latest = new SharePartition(host, source, store);
+      this.#latest = new SharePartition(host, loaded);
       this.#loaded.notify();
       return this.#latest;
     } catch (error) {
-      source.forget();
       if (!this.isClosed) this.#failure = failureOf(error, host);
       return undefined;
     } finally {

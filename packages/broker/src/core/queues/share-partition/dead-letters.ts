@@ -14,7 +14,7 @@ import { decodeLogged, loneRecord } from './records/chunk.ts';
 import type { RecordSource } from './records/record-source.ts';
 import type { QueueTraffic } from './settler.ts';
 import { byOffset, type Death, type Entry, newEntry } from './state/entry.ts';
-import type { DeadLetterProgress, DeadLetterSpan } from './store/state-record.ts';
+import type { DeadLetterBatch, DeadLetterProgress, DeadLetterSpan } from './store/state-record.ts';
 import type { StateStore } from './store/state-store.ts';
 
 const MAX_BATCH_RECORDS = 500;
@@ -45,8 +45,8 @@ export interface DeadLetterHost {
 /**
  * Writes a share partition's dying records to the dead-letter topic, and brings them back on request.
  *
- * Each batch is an idempotent producer's, with an epoch of its own. The epoch and the batch's records are committed
- * before the write. So the next leader sends the same batch again, and the topic stores it once.
+ * Each batch is an idempotent producer's, with an epoch of its own. The epoch, the batch's records and its partition are
+ * committed before the write. So the next leader sends the same batch again, and it is stored once.
  */
 export class DeadLetters {
   /** How many letters have been brought back since the share partition was loaded. */
@@ -105,52 +105,52 @@ export class DeadLetters {
   async #send(): Promise<void> {
     const { id, clock, settings, traffic, deadLetterTopics } = this.#host;
     const { state } = this.#store;
-    if (this.#store.deadLetters.sending.length === 0) await this.#chooseBatch();
+    const known = this.#store.deadLetters.sending;
+    const sending =
+      known && !deadLetterTopics.isDeleted(known.target.topicId) ? known : await this.#chooseBatch();
+    if (!sending) return;
     await this.#store.commit();
-    const { producerId, producerEpoch, sending } = this.#store.deadLetters;
-    const entries = sending.map((offset) => state.entries.get(offset) as Entry);
+    const { producerId, producerEpoch } = this.#store.deadLetters;
+    const entries = sending.offsets.map((offset) => state.entries.get(offset) as Entry);
     const builder = new BatchBuilder();
+    const origin = { queue: settings.name, topic: id.topic, partition: id.partition };
     for (const [index, record] of (await this.#source.find(entries, Number.POSITIVE_INFINITY)).entries()) {
       const { attempts, death } = entries[index] as Entry;
-      const facts = {
-        ...(death as Death),
-        queue: settings.name,
-        topic: id.topic,
-        partition: id.partition,
-        attempts,
-      };
+      const facts = { ...origin, ...(death as Death), attempts };
       if (record) builder.add(toDeadLetter(decodeLogged(record), facts, clock.wallMs()));
     }
     const count = builder.recordCount;
     if (count > 0) {
-      try {
-        const target = await deadLetterTopics.open(settings.deadLetterTopic);
-        const fromOffset = await deadLetterTopics.append(
-          target,
-          builder.build({ producerId, producerEpoch, baseSequence: 0 }),
-        );
-        this.#addSpan({ ...target, producerId, fromOffset, toOffset: fromOffset + count, count });
-      } catch (error) {
-        if (isSequenceFault(error)) this.#update({ sending: [] });
+      const batch = builder.build({ producerId, producerEpoch, baseSequence: 0 });
+      const fromOffset = await deadLetterTopics.append(sending.target, batch).catch((error: unknown) => {
+        if (isSequenceFault(error)) this.#update({ sending: undefined });
         return this.#pause(error);
-      }
+      });
+      if (fromOffset === undefined) return;
+      this.#addSpan({ ...sending.target, producerId, fromOffset, toOffset: fromOffset + count, count });
     }
     traffic.deadLettered += count;
     for (const entry of entries) state.remove(entry);
-    this.#update({ sending: [] });
+    this.#update({ sending: undefined });
     await this.#store.commit();
   }
 
-  async #chooseBatch(): Promise<void> {
+  /** Resolves to undefined, after a pause, if the dead-letter topic cannot be created. */
+  async #chooseBatch(): Promise<DeadLetterBatch | undefined> {
+    const { settings, random, deadLetterTopics } = this.#host;
+    const target = await deadLetterTopics.open(settings.deadLetterTopic).catch((error) => this.#pause(error));
+    if (!target) return undefined;
     const candidates = [...this.#store.state.dying].slice(0, MAX_BATCH_RECORDS).sort(byOffset);
     const { length } = await this.#source.find(candidates, MAX_BATCH_BYTES);
+    const sending = { target, offsets: candidates.slice(0, length).map(({ offset }) => offset) };
     const { producerId, producerEpoch } = this.#store.deadLetters;
     const isSpent = producerEpoch + 1 === FIRST_KEYED_EPOCH;
     this.#update({
-      producerId: isSpent ? this.#host.random.integer() : producerId,
+      producerId: isSpent ? random.integer() : producerId,
       producerEpoch: isSpent ? 0 : producerEpoch + 1,
-      sending: candidates.slice(0, length).map(({ offset }) => offset),
+      sending,
     });
+    return sending;
   }
 
   #addSpan(span: DeadLetterSpan): void {
@@ -198,7 +198,7 @@ export class DeadLetters {
   }
 
   /** The records stay in the queue's state until the topic is back. */
-  async #pause(error: unknown): Promise<void> {
+  async #pause(error: unknown): Promise<undefined> {
     if (!(error instanceof HighwaterError)) throw error;
     const { settings, clock } = this.#host;
     this.#warn({ queue: settings.name, topic: settings.deadLetterTopic, cause: error.message });

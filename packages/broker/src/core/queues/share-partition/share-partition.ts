@@ -10,6 +10,7 @@ import { Settler } from './settler.ts';
 import type { DeliveryState } from './state/delivery-state.ts';
 import type { Entry, Lock } from './state/entry.ts';
 import { newLock } from './state/locks.ts';
+import type { LoadedState } from './store/load-state.ts';
 import type { StateStore } from './store/state-store.ts';
 import { Summarizer } from './summarizer.ts';
 
@@ -17,8 +18,8 @@ export const TOKEN_LIMIT = 2 ** 48;
 
 /** Finding expired locks walks all locks, so those that expire this close together are found at once. */
 const EXPIRY_STEP_MS = 10;
-/** `review` runs every second, and sets the timer for what has come this near. */
-const MAX_TIMER_MS = 2000;
+/** A delay can be far longer than a timer may be. */
+const MAX_TIMER_MS = 60_000;
 /** How long an answer waits for background work that its caller will want to see. */
 const DEAD_LETTER_WAIT_MS = 2000;
 const REDRIVE_WAIT_MS = 3000;
@@ -60,7 +61,7 @@ export class SharePartition implements SharePartitionApi {
   #takenCount = 0;
   #timer: { readonly timer: Timer; readonly atMs: number } | undefined;
 
-  constructor(host: SharePartitionHost, source: RecordSource, store: StateStore) {
+  constructor(host: SharePartitionHost, { source, store }: LoadedState) {
     this.#host = host;
     this.#source = source;
     this.#store = store;
@@ -276,9 +277,9 @@ export class SharePartition implements SharePartitionApi {
     const { locks, nextDueMs } = this.#state;
     // A filler that is full or running takes the due records without a timer.
     const dueInMs = this.#filler.isFull || this.isFilling ? MAX_TIMER_MS : nextDueMs - clock.wallMs();
-    const delayMs = Math.min(Math.max(1, dueInMs), Math.max(EXPIRY_STEP_MS, locks.nextDeadlineMs - nowMs));
-    if (this.ended || delayMs >= MAX_TIMER_MS || (this.#timer && this.#timer.atMs <= nowMs + delayMs + 1))
-      return;
+    const expiryInMs = locks.nextDeadlineMs - nowMs;
+    const delayMs = Math.min(Math.max(1, dueInMs), Math.max(EXPIRY_STEP_MS, expiryInMs), MAX_TIMER_MS);
+    if (this.ended || (this.#timer && this.#timer.atMs <= nowMs + delayMs + 1)) return;
     this.#timer?.timer.cancel();
     const timer = clock.after(delayMs, () => {
       this.#timer = undefined;

@@ -104,7 +104,7 @@ export class DeliveryState {
     entry.place = 0;
     if (entry.keyHash === 0 || this.#lines.hold(entry.keyHash)) this.#placeHead(entry);
     else if (entry.lock || entry.death) {
-      // A record that is out already, or that will never go out, has no turn to wait for.
+      // A record that is out already, or that will never go out, has nothing to wait for.
       entry.keyHash = 0;
       this.#placeHead(entry);
     } else {

@@ -1,11 +1,12 @@
 import { HighwaterError } from '@highwater/protocol';
-import { type Clock, type Random, yieldToEventLoop } from '@highwater/runtime';
+import { type Clock, CpuThrottle, type Random, yieldToEventLoop } from '@highwater/runtime';
 import type { Limits } from '../limits.ts';
-import type { DataPartition, RecordSource } from '../records/record-source.ts';
+import type { ChunkCache } from '../records/chunk-cache.ts';
+import { type DataPartition, RecordSource } from '../records/record-source.ts';
 import { DeliveryState } from '../state/delivery-state.ts';
 import { byOffset, type Entry } from '../state/entry.ts';
 import { decodePageBlob } from '../state/entry-codec.ts';
-import type { StateLog } from './state-log.ts';
+import { StateLog, type StatePartition } from './state-log.ts';
 import { type Replayed, replay, type StateRecord } from './state-record.ts';
 import { StateStore } from './state-store.ts';
 
@@ -18,16 +19,42 @@ export interface LoadParts {
   readonly clock: Clock;
   readonly random: Random;
   readonly data: DataPartition;
-  readonly log: StateLog;
-  readonly source: RecordSource;
+  readonly partition: StatePartition;
+  readonly cache: ChunkCache;
   readonly limits: Limits;
   readonly orderByKey: boolean;
   /** Forgets the stored state, and starts at this offset. */
   readonly resetOffset?: number | undefined;
 }
 
+export interface LoadedState {
+  readonly store: StateStore;
+  readonly source: RecordSource;
+}
+
+interface Loading extends LoadParts {
+  readonly log: StateLog;
+  readonly source: RecordSource;
+}
+
 /** Reads a share partition's state, and takes it over with a checkpoint, after which no earlier owner can write. */
-export async function loadState(parts: LoadParts): Promise<StateStore> {
+export async function loadState(parts: LoadParts): Promise<LoadedState> {
+  const { clock, random, data, partition, cache, orderByKey } = parts;
+  const log = new StateLog(partition, clock, random.integer());
+  let store: StateStore | undefined;
+  const readCopy = (stateOffset: number): Promise<Buffer> => (store ?? log).readBlob(stateOffset);
+  const source = new RecordSource({
+    data,
+    cache,
+    throttle: CpuThrottle.of(clock),
+    hashesKeys: orderByKey,
+    readCopy,
+  });
+  store = await takeOver({ ...parts, log, source }).finally(() => source.forget());
+  return { store, source };
+}
+
+async function takeOver(parts: Loading): Promise<StateStore> {
   const { clock, random, data, log, limits, orderByKey, resetOffset } = parts;
   const records = await log.load();
   const last = records.at(-1);
@@ -43,7 +70,7 @@ export async function loadState(parts: LoadParts): Promise<StateStore> {
     await rebuild(parts, state, { stored, last, keepBelow: resetOffset === undefined ? validEnd : 0 });
   else await restore(parts, state, stored);
 
-  const fresh = { producerId: random.integer(), producerEpoch: 0, sending: [], spans: [] };
+  const fresh = { producerId: random.integer(), producerEpoch: 0, spans: [] };
   // After a cut, the offset in an earlier dead letter may be another record's, so that letter cannot be sent back.
   const deadLetters = (!isCut && stored.deadLetters) || fresh;
   const store = new StateStore({
@@ -65,7 +92,7 @@ export async function loadState(parts: LoadParts): Promise<StateStore> {
 
 /** Only a queue that keeps order reads its pages here, for the keys that parked heads hold. */
 async function restore(
-  { log, orderByKey, clock }: LoadParts,
+  { log, orderByKey, clock }: Loading,
   state: DeliveryState,
   stored: Replayed,
 ): Promise<void> {
@@ -79,7 +106,7 @@ async function restore(
 
 /** Sorts every entry, parked or not, into the state again, and drops those from `keepBelow` on. */
 async function rebuild(
-  { log, source, orderByKey, clock }: LoadParts,
+  { log, source, orderByKey, clock }: Loading,
   state: DeliveryState,
   { stored, last, keepBelow }: { stored: Replayed; last: StateRecord; keepBelow: number },
 ): Promise<void> {

@@ -19,12 +19,18 @@ export interface DeadLetterSpan {
   readonly isRedriving?: true | undefined;
 }
 
+export interface DeadLetterBatch {
+  readonly target: { readonly topic: string; readonly topicId: string; readonly partition: number };
+  /** The records' offsets in the partition that the queue reads. */
+  readonly offsets: readonly number[];
+}
+
 export interface DeadLetterProgress {
   readonly producerId: number;
   /** Each batch of dead letters has an epoch of its own. */
   readonly producerEpoch: number;
-  /** The offsets of the records in the batch of that epoch, until the batch is known to be stored. */
-  readonly sending: readonly number[];
+  /** The batch of that epoch, until it is known to be stored. */
+  readonly sending?: DeadLetterBatch | undefined;
   readonly spans: readonly DeadLetterSpan[];
 }
 

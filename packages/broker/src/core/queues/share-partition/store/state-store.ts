@@ -32,7 +32,7 @@ export class StateStore {
   readonly #calls: Map<number, readonly number[]>;
   #newCalls: AnsweredCall[] = [];
   #stored: Pick<StateBody, 'scanOffset' | 'deadLetters'> | undefined;
-  /** The latest append, which may be in flight or wait for its turn. Once one has failed, all later ones fail. */
+  /** The latest append, which may be in flight or wait behind the one that is. Once one has failed, all later ones fail. */
   #last = DONE;
   #isGathering = false;
 
