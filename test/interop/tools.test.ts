@@ -4,7 +4,8 @@ import { type Cluster, startCluster } from '@highwater/testing';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { api, readPartition } from '../support/api.ts';
 import { eventually, launch, temporaryDirectory } from '../support/commands.ts';
-import { type KafkaTool, kafkaToolArguments, runKafkaTool } from './peers/kafka.ts';
+import { kafkaToolArguments, runKafkaTool } from './peers/kafka.ts';
+import { kafkaToolsFor, linesOf, rowsOf } from './peers/tool-output.ts';
 
 let cluster: Cluster;
 beforeAll(async () => {
@@ -12,17 +13,7 @@ beforeAll(async () => {
 });
 afterAll(() => cluster?.stop());
 
-const argumentsOf = (flags: string) => ['--bootstrap-server', cluster.bootstrap, ...flags.split(' ')];
-
-/** Most of the tools exit with 0 whatever went wrong, so they must also log no warning or error. */
-async function run(tool: KafkaTool, flags: string, options = {}) {
-  const { stdout, stderr } = await runKafkaTool(tool, argumentsOf(flags), options);
-  expect(stdout + stderr).not.toMatch(/WARN|ERROR|Error|Exception/);
-  return stdout;
-}
-
-const linesOf = (text: string) => text.split('\n').filter((line) => line.trim());
-const rowsOf = (text: string) => linesOf(text).map((line) => line.trim().split(/\s+/));
+const { argumentsOf, run } = kafkaToolsFor(() => cluster.bootstrap);
 const eventsOf = (text: string, name: string) =>
   linesOf(text)
     .map((line) => JSON.parse(line))

@@ -7,13 +7,16 @@ import { KAFKA_VERSION, kafkaClasspath } from '../peers/kafka.ts';
 import type { Driver, RebalanceProtocol } from './driver.ts';
 import { kcatDriver } from './kcat-driver.ts';
 import { lineDriver } from './line-driver.ts';
+import { type ShareDriver, shareDriver } from './share-driver.ts';
 
 const OLDEST_JAVA_VERSION = '2.3.0';
 const SPRING_VERSION = '4.2.0';
 const PYTHON_VERSION = '2.16.1';
 
 const source = (path: string) => join(import.meta.dirname, path);
-const GO_FILES = ['go.mod', 'go.sum', 'main.go'].map((file) => readFileSync(source(`go/${file}`), 'utf8'));
+const GO_FILES = ['go.mod', 'go.sum', 'main.go', 'share.go'].map((file) =>
+  readFileSync(source(`go/${file}`), 'utf8'),
+);
 
 export interface Client {
   name: string;
@@ -36,7 +39,7 @@ async function onJvm(main: string, jars: Promise<string>, bootstrap: string) {
 
 const jarsOf = (name: string, coordinate: string) => mavenClasspath(name, [coordinate, ...SLF4J]);
 
-async function python(bootstrap: string) {
+async function installPython() {
   const dir = await cached('python', PYTHON_VERSION, async (partial) => {
     await build('python3', ['-m', 'venv', '.'], partial);
     await build(
@@ -45,15 +48,15 @@ async function python(bootstrap: string) {
       partial,
     );
   });
-  return lineDriver(join(dir, 'bin/python'), [source('python/driver.py'), bootstrap]);
+  return join(dir, 'bin/python');
 }
 
-async function go(bootstrap: string) {
+async function buildGo() {
   const dir = await cached('go', GO_FILES, async (partial) => {
     await cp(source('go'), partial, { recursive: true });
     await build('go', ['build', '-o', 'driver'], partial);
   });
-  return lineDriver(join(dir, 'driver'), [bootstrap]);
+  return join(dir, 'driver');
 }
 
 const BOTH: RebalanceProtocol[] = ['eager', 'cooperative'];
@@ -91,12 +94,33 @@ export const CLIENTS: Client[] = [
       ),
   },
   { name: 'kcat', protocols: BOTH, murmur2: false, start: async (bootstrap) => kcatDriver(bootstrap) },
-  { name: 'confluent-kafka', version: PYTHON_VERSION, protocols: BOTH, murmur2: false, start: python },
+  {
+    name: 'confluent-kafka',
+    version: PYTHON_VERSION,
+    protocols: BOTH,
+    murmur2: false,
+    start: async (bootstrap) => lineDriver(await installPython(), [source('python/driver.py'), bootstrap]),
+  },
   {
     name: 'franz-go',
     version: /franz-go v(\S+)/.exec(GO_FILES[0])?.[1],
     protocols: BOTH,
     murmur2: true,
-    start: go,
+    start: async (bootstrap) => lineDriver(await buildGo(), [bootstrap]),
   },
 ];
+
+/** The clients that have share groups. */
+export const SHARE_CLIENTS: Record<string, (bootstrap: string) => Promise<ShareDriver>> = {
+  async Java(bootstrap) {
+    const classpath = await compileJava(
+      'ShareDriver',
+      [source('java/ShareDriver.java')],
+      await kafkaClasspath(),
+    );
+    return shareDriver('java', [...QUICK_JVM, QUIET_LOGGING, '-cp', classpath, 'ShareDriver', bootstrap]);
+  },
+  'franz-go': async (bootstrap) => shareDriver(await buildGo(), [bootstrap]),
+  'confluent-kafka': async (bootstrap) =>
+    shareDriver(await installPython(), [source('python/share_driver.py'), bootstrap]),
+};

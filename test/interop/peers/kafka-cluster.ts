@@ -58,6 +58,11 @@ export async function startKafka({
       'transaction.state.log.num.partitions': brokers,
       'transaction.state.log.replication.factor': Math.min(brokers, 3),
       'transaction.state.log.min.isr': Math.min(brokers, 2),
+      ...(brokers < 3 && {
+        'share.coordinator.state.topic.num.partitions': brokers,
+        'share.coordinator.state.topic.replication.factor': brokers,
+        'share.coordinator.state.topic.min.isr': brokers,
+      }),
       'group.initial.rebalance.delay.ms': 0,
       'log.cleaner.dedupe.buffer.size': 2 ** 22,
       ...config,

@@ -130,6 +130,8 @@ func main() {
 		case "close":
 			fail(id, closers[id]())
 			fmt.Println(id, "done")
+		default:
+			runShareCommand(id, words[1], words[2], words[3:])
 		}
 	}
 }
