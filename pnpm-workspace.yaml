@@ -10,6 +10,7 @@ catalog:
   # Later ones need Node 22.
   "@platformatic/kafka": 1.35.0
   buffer: 6.0.3
+  bullmq: 6.9.0
   cli-progress: 3.12.0
   commander: 14.0.3
   crc-32: 1.2.2

@@ -9,6 +9,7 @@ import { httpBare, httpSynced } from './http-keyed.ts';
 import { httpProduce } from './http-produce.ts';
 import { compareWithKafka, KAFKA_BENCHMARKS } from './kafka/main.ts';
 import { type Options, parseCommandLine } from './options.ts';
+import { queues, queueVariants } from './queues/main.ts';
 import { attempt, printTable, type Row, yesOrNo } from './report.ts';
 import { SCALE } from './scale/index.ts';
 import { waitingReaders } from './scale/readers.ts';
@@ -24,6 +25,9 @@ const ADJUSTABLE = {
   'client-reads': clientReads,
   'group-polls': groupPolls,
   'waiting-readers': waitingReaders,
+  queues: (options: Options) => queues('own', options),
+  'queues-cloud': (options: Options) => queues('cloud', options),
+  'queues-variants': queueVariants,
 };
 
 const BENCHMARKS: Record<string, (options: Options) => Promise<Row[]>> = {

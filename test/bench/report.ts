@@ -15,6 +15,9 @@ export function median(values: number[]) {
   return (sorted[(values.length - 1) >> 1] + sorted[values.length >> 1]) / 2;
 }
 
+export const percentile = (values: number[], share: number) =>
+  values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1];
+
 export const whole = (value: number) => Math.round(value).toLocaleString('en-US');
 export const hundredths = (value: number) => value.toFixed(2);
 export const figure = (value: number) => (value < 100 ? value.toFixed(value < 10 ? 2 : 1) : whole(value));
@@ -30,12 +33,15 @@ export function ratioRow(
   measure: string,
   [ours, theirs]: number[][],
   unit: string,
-  target: { atLeast: number } | { atMost: number },
+  target?: { atLeast: number } | { atMost: number },
+  format = whole,
 ): Row {
   const ratios = ours.map((value, round) => value / theirs[round]);
+  const result = `${spread(ratios, hundredths)}: ${format(median(ours))} to ${format(median(theirs))} ${unit}`;
+  if (!target) return { measure, result };
   return {
     measure,
-    result: `${spread(ratios, hundredths)}: ${whole(median(ours))} to ${whole(median(theirs))} ${unit}`,
+    result,
     target: 'atLeast' in target ? `≥ ${target.atLeast}` : `≤ ${target.atMost}`,
     met: 'atLeast' in target ? median(ratios) >= target.atLeast : median(ratios) <= target.atMost,
   };

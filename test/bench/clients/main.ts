@@ -1,6 +1,5 @@
-import { fork } from 'node:child_process';
-import { once } from 'node:events';
 import { api } from '../../support/api.ts';
+import { type Child, startChild } from '../child.ts';
 import { type ModelledCluster, startModelledCluster } from '../disk/cluster.ts';
 import type { Options } from '../options.ts';
 import { orderOf } from '../orders.js';
@@ -21,37 +20,17 @@ const STORED_RECORDS_PER_WRITE = 5000;
  */
 const READ_SHARE_OF_A_TOPIC = 0.8;
 
-type Worker = Awaited<ReturnType<typeof startWorker>>;
-
-async function startWorker(name: string, bootstrap: string) {
-  const child = fork(new URL('worker.js', import.meta.url), [name, bootstrap], { execArgv: [] });
-  const exited = once(child, 'exit').then(() => undefined);
-  async function reply() {
-    const message = await Promise.race([once(child, 'message'), exited]);
-    if (!message) throw new Error(`The process that runs ${name} has ended.`);
-    return message[0];
-  }
-  await reply();
-  return {
-    name,
-    pid: child.pid as number,
-    run(job: { kind: 'write' | 'read'; topic: string; seconds: number; limit?: number }): Promise<Transfer> {
-      child.send(job);
-      return reply();
-    },
-    stop: () => child.kill(),
-  };
-}
+const WORKER = new URL('worker.js', import.meta.url);
 
 /** Measures the rate of `transfer` with each library, and compares ours, which is first, with the faster other. */
 async function compare(
   cluster: ModelledCluster,
   work: string,
   options: Options,
-  transfer: (worker: Worker, seconds: number) => Promise<Transfer>,
+  transfer: (worker: Child, seconds: number) => Promise<Transfer>,
 ): Promise<Row[]> {
   const names = Object.keys(LIBRARIES).slice(0, options.only === 'highwater' ? 1 : undefined);
-  const workers = await Promise.all(names.map((name) => startWorker(name, cluster.bootstrap)));
+  const workers = await Promise.all(names.map((name) => startChild(WORKER, name, cluster.bootstrap)));
   const rates = await alternateWarm(workers, options, async (worker, seconds, purpose) => {
     const meters = [[worker.pid], cluster.pids()].map(cpuMeter);
     const done = await transfer(worker, seconds);

@@ -1,9 +1,16 @@
 import { execFileSync } from 'node:child_process';
-import { READ_SHARE_OF_A_RUN, repeatPasses } from '../rounds.ts';
+import { READ_SHARE_OF_A_RUN, repeatPasses, type Transfer } from '../rounds.ts';
 import type { Arena } from './arena.ts';
+import type { Client } from './client.ts';
 import { type Comparison, ratesOf } from './comparison.ts';
 import { DEFAULTS } from './sides.ts';
-import { consumerPerformance, producerPerformance, RECORD_SIZES, sizeOf } from './tools.ts';
+import {
+  consumerPerformance,
+  producerPerformance,
+  RECORD_SIZES,
+  shareConsumerPerformance,
+  sizeOf,
+} from './tools.ts';
 import { createTopic, type Topic } from './topic.ts';
 
 /** For each second of a run, by record size. A run reads its topic as often as it takes. */
@@ -11,7 +18,31 @@ const STORED_RECORDS = { 100: 1_000_000, 1000: 200_000 };
 /** Keeps the replicas of both sides to about 2.5 GB, which the page cache has to hold. */
 const MAX_STORED_SECONDS = 2;
 
-async function compare(arena: Arena, recordBytes: number): Promise<Comparison> {
+interface Reader {
+  purpose: string;
+  measure(size: string): string;
+  /** Of --warm-up, for each size of record. */
+  warmUpShare: number;
+  /** One pass over a topic that holds `records`. */
+  pass(client: Client, topic: Topic, records: number): Promise<Transfer>;
+}
+
+const CONSUMER: Reader = {
+  purpose: 'consume',
+  measure: (size) => `Consume ${size} from the start`,
+  warmUpShare: 1 / 6,
+  pass: consumerPerformance,
+};
+
+const SHARE_CONSUMER: Reader = {
+  purpose: 'share',
+  measure: (size) => `Consume and accept ${size} in a share group`,
+  warmUpShare: 1 / 2,
+  // Near the end of a topic some partitions have run dry, and their fetches wait.
+  pass: (client, topic, records) => shareConsumerPerformance(client, topic, Math.floor(records * 0.8)),
+};
+
+async function compare(arena: Arena, reader: Reader, recordBytes: number): Promise<Comparison> {
   const { client, options } = arena;
   const settings = arena.producerSettings(DEFAULTS);
   const seconds = options.seconds * READ_SHARE_OF_A_RUN;
@@ -26,11 +57,11 @@ async function compare(arena: Arena, recordBytes: number): Promise<Comparison> {
   // The kernel would otherwise write Kafka's logs out during the runs.
   execFileSync('sync');
 
-  const read = (topic: Topic, purpose = 'consume') =>
+  const read = (topic: Topic, purpose = reader.purpose) =>
     arena.measure(`${purpose}: ${topic.side.name}, ${sizeOf(recordBytes)}`, topic.side, recordBytes, () =>
-      repeatPasses(seconds, () => consumerPerformance(client, topic, records + DEFAULTS.partitions)),
+      repeatPasses(seconds, () => reader.pass(client, topic, records + DEFAULTS.partitions)),
     );
-  await arena.warmUp(1 / 6, (side) =>
+  await arena.warmUp(reader.warmUpShare, (side) =>
     read(
       topics.find((topic) => topic.side === side),
       'warm-up',
@@ -39,15 +70,18 @@ async function compare(arena: Arena, recordBytes: number): Promise<Comparison> {
   const runs = await arena.alternate(topics, read);
   for (const topic of topics) await topic[Symbol.asyncDispose]();
   return {
-    measure: `Consume ${sizeOf(recordBytes)} from the start`,
+    measure: reader.measure(sizeOf(recordBytes)),
     target: { atLeast: 1 },
     ...ratesOf(runs),
   };
 }
 
 /** One consumer of all partitions, whose logs are in the page cache. */
-export async function consume(arena: Arena): Promise<Comparison[]> {
+async function bothSizes(arena: Arena, reader: Reader): Promise<Comparison[]> {
   const rows = [];
-  for (const recordBytes of RECORD_SIZES) rows.push(await compare(arena, recordBytes));
+  for (const recordBytes of RECORD_SIZES) rows.push(await compare(arena, reader, recordBytes));
   return rows;
 }
+
+export const consume = (arena: Arena) => bothSizes(arena, CONSUMER);
+export const share = (arena: Arena) => bothSizes(arena, SHARE_CONSUMER);

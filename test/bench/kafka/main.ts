@@ -6,7 +6,7 @@ import { Arena, WARM_JIT_SHARE } from './arena.ts';
 import { chartOf } from './chart.ts';
 import { startClient } from './client.ts';
 import { type Comparison, cellsOf } from './comparison.ts';
-import { consume } from './consume.ts';
+import { consume, share } from './consume.ts';
 import { failover } from './failover.ts';
 import { footprint } from './footprint.ts';
 import { cloudLatency, latency } from './latency.ts';
@@ -29,6 +29,7 @@ export const KAFKA_BENCHMARKS: Record<string, Benchmark> = {
   'kafka-batches': { run: batches },
   'kafka-syncing': { run: syncing },
   'kafka-consume': { run: consume, title: 'Consuming (more is better)' },
+  'kafka-share': { run: share },
   'kafka-latency': { run: latency, title: 'From producer to consumer (less is better)' },
   'kafka-cloud-latency': { run: cloudLatency },
   'kafka-failover': { run: failover, title: 'Failover (less is better)' },

@@ -2,11 +2,17 @@ import { randomBytes } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { cached } from '../../interop/peers/cache.ts';
+import { sum } from '../report.ts';
 import type { Transfer } from '../rounds.ts';
 import type { Client } from './client.ts';
 import type { Topic } from './topic.ts';
 
 const TOOLS = 'org.apache.kafka.tools';
+const SHARE_REPORTING_INTERVAL_MS = 20;
+/** The share tool takes its --timeout as a limit on the whole run. */
+const SHARE_TIMEOUT_MS = 120_000;
+/** A group's stored start offsets may lag behind its last acknowledgements. */
+const MIN_SETTLED_SHARE = 0.9;
 
 export const RECORD_SIZES = [100, 1000];
 export const sizeOf = (bytes: number) => (bytes < 1000 ? `${bytes} B` : `${bytes / 1000} KB`);
@@ -49,4 +55,37 @@ export async function consumerPerformance(client: Client, topic: Topic, records:
   if (column('data.consumed.in.nMsg') !== records)
     throw new Error(`The consumer did not read ${records} records:\n${printed.join('\n')}`);
   return { records, seconds: column('fetch.time.ms') / 1000 };
+}
+
+/**
+ * `kafka-share-consumer-perf-test`, from the start in a new group. The tool's own total includes the time to join,
+ * which is seconds in Kafka. So the time runs from its first report of progress, which follows a record, to its last.
+ */
+export async function shareConsumerPerformance(
+  client: Client,
+  topic: Topic,
+  records: number,
+): Promise<Transfer> {
+  const { bootstrap } = topic.side;
+  const group = `bench-${randomBytes(8).toString('hex')}`;
+  await client.run('ShareGroups', 'create', bootstrap, group);
+  const printed = await client.run(
+    `${TOOLS}.ShareConsumerPerformance`,
+    ...['--bootstrap-server', bootstrap, '--topic', topic.name, '--num-records', records, '--group', group],
+    ...['--timeout', SHARE_TIMEOUT_MS, '--show-detailed-stats'],
+    ...['--reporting-interval', SHARE_REPORTING_INTERVAL_MS],
+  );
+  const [settled] = await client.run('ShareGroups', 'delete', bootstrap, group);
+  if (!(Number(settled) >= records * MIN_SETTLED_SHARE))
+    throw new Error(`The group settled ${settled} of ${records} records:\n${printed.slice(-5).join('\n')}`);
+
+  const [first, ...later] = printed.flatMap((line) => {
+    const progress = /, (\d+), (\d+) for share consumer/.exec(line);
+    return progress ? [{ consumed: Number(progress[1]), intervalMs: Number(progress[2]) }] : [];
+  });
+  if (later.length === 0) throw new Error('The run was too short to time. Raise --seconds.');
+  return {
+    records: later.at(-1).consumed - first.consumed,
+    seconds: sum(later.map(({ intervalMs }) => intervalMs)) / 1000,
+  };
 }

@@ -1,5 +1,6 @@
 import type { Row } from '../report.ts';
 import { crash } from './crash.ts';
+import { delayed } from './delayed.ts';
 import { keys } from './keys.ts';
 import { logSize } from './log-size.ts';
 import { partitions } from './partitions.ts';
@@ -16,4 +17,5 @@ export const SCALE: Record<string, () => Promise<Row[]>> = {
   'scale-producers': producers,
   'scale-stalls': stalls,
   'scale-keys': keys,
+  'scale-delayed': delayed,
 };

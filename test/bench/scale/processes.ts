@@ -1,6 +1,10 @@
 import { execFileSync } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
+import { randomUUID } from 'node:crypto';
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { type Cluster, type ClusterOptions, type ServiceId, startCluster } from '@highwater/testing';
+import { until } from '../../support/time.ts';
 import { BROKERS } from '../disk/cluster.ts';
 import { withEnvironment } from '../environment.ts';
 
@@ -44,12 +48,32 @@ export function dropFromPageCache(folder: string): void {
     execFileSync('dd', [`if=${folder}/${name}`, 'iflag=nocache', 'count=0', 'status=none']);
 }
 
+/** A cluster whose services first load a script from this folder, which reads the variables. */
+function startWithScript(script: string, variables: Record<string, string>, options?: ClusterOptions) {
+  const NODE_OPTIONS = `${process.env.NODE_OPTIONS ?? ''} --import=${new URL(script, import.meta.url)}`;
+  return withEnvironment({ NODE_OPTIONS, ...variables }, () => startCluster(options));
+}
+
 /** A cluster whose brokers have this hard limit on descriptors, to which Node.js raises the soft one as it starts. */
 export function startWithDescriptors(descriptors: number, options?: ClusterOptions): Promise<Cluster> {
-  const { NODE_OPTIONS = '' } = process.env;
-  const variables = {
-    NODE_OPTIONS: `${NODE_OPTIONS} --import=${new URL('limit-descriptors.js', import.meta.url)}`,
-    BENCH_DESCRIPTORS: String(descriptors),
+  return startWithScript('limit-descriptors.js', { BENCH_DESCRIPTORS: String(descriptors) }, options);
+}
+
+export type InspectedCluster = Awaited<ReturnType<typeof startInspected>>;
+
+/** A cluster that can tell a service's memory after a garbage collection. */
+export async function startInspected(options?: ClusterOptions) {
+  const file = join(tmpdir(), `highwater-memory-${randomUUID()}`);
+  const cluster = await startWithScript('report-memory.js', { BENCH_MEMORY_FILE: file }, options);
+  return {
+    ...cluster,
+    async memoryOf(id: ServiceId) {
+      process.kill(cluster.pidOf(id), 'SIGUSR2');
+      const { heapUsed, arrayBuffers, rss } = JSON.parse(
+        await until(() => readFileSync(file, 'utf8'), 30_000),
+      );
+      rmSync(file);
+      return { liveMb: (heapUsed + arrayBuffers) / 1e6, residentMb: rss / 1e6 };
+    },
   };
-  return withEnvironment(variables, () => startCluster(options));
 }
