@@ -70,7 +70,12 @@ export function parseOptions(): Options {
     .addOption(new Option('--acks <level>', 'of the HTTP writers').choices(['all', '1']).default('all'))
     .option('--unclean', 'allow unclean leader election', false)
     .option('--java', 'also run transfers on the Java client (needs a JDK and Maven)', false)
-    .option('--rate <records>', 'written each second, besides the transfers', wholeNumber(10, MAX_RATE), 200)
+    .option(
+      '--rate <records>',
+      'written each second, besides the transfers and jobs',
+      wholeNumber(10, MAX_RATE),
+      200,
+    )
     .option('--report <file>', 'where the HTML report goes', 'chaos-report.html')
     .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
     .parse()

@@ -1,4 +1,5 @@
 import { checkHistory } from '../../history/check.ts';
+import { DEAD_JOBS_TOPIC, JOBS_TOPIC } from '../../history/queue-workload.ts';
 import { tellerClasspath } from '../../interop/apps/teller.ts';
 import { api, isFullyReplicated } from '../../support/api.ts';
 import { nowMs, sleep, until } from '../../support/time.ts';
@@ -9,6 +10,7 @@ import { planRounds } from './faults/schedule.ts';
 import { type RunningLoad, startLoad } from './load/index.ts';
 import type { Meter } from './load/meter.ts';
 import type { Options } from './options.ts';
+import { JOBS_CONFIG, type RunningQueues, startQueues } from './queues.ts';
 import { BANK_PARTITIONS, openBank, type RunningBank, topicsOf } from './transfers/bank.ts';
 import { httpTellers, javaTellers } from './transfers/tellers.ts';
 
@@ -42,27 +44,41 @@ export async function runChaos(run: Run) {
   const fail = (message: string) => void outcome.failures.push(message);
   const partitions = cluster.brokers.map((_, index) => index);
   const tellers = options.java ? [httpTellers, javaTellers] : [httpTellers];
-  const topics = [TOPIC, ...tellers.flatMap((each) => Object.values(topicsOf(each)))];
+  const topics = [
+    TOPIC,
+    JOBS_TOPIC,
+    DEAD_JOBS_TOPIC,
+    ...tellers.flatMap((each) => Object.values(topicsOf(each))),
+  ];
   // A download or a missing JDK should come before the faults.
   if (options.java) await tellerClasspath();
   await startWithTopics(run, topics, partitions.length);
   const load = startLoad({ brokers: cluster.brokers, topic: TOPIC, partitions }, options, fail);
   const banks = tellers.map((each) => openBank(each, cluster, options.seed, { meter: load.meter, fail }));
   outcome.meter = load.meter;
+  // An unclean election loses jobs and settlements by design.
+  const queues = options.unclean
+    ? undefined
+    : await startQueues(cluster, options.seed, { meter: load.meter, fail });
 
   try {
-    await injectFaults(run, load, topics);
+    await injectFaults(run, load, [...topics, ...(queues?.stateTopics ?? [])]);
     outcome.phase = 'catching up';
-    await drain(cluster, load, banks);
+    await drain(cluster, load, banks, queues);
   } catch (error) {
     fail(error.message);
   }
   outcome.phase = 'checking';
   // Clients of a cluster that has not recovered may never finish.
-  const stopped = [load.stopWriters(), load.stopReaders(), ...banks.map((bank) => bank.stop())];
+  const stopped = [
+    load.stopWriters(),
+    load.stopReaders(),
+    queues?.stopJobs(),
+    ...banks.map((bank) => bank.stop()),
+  ];
   await Promise.race([Promise.all(stopped), sleep(10_000)]);
   const checkMain = async () => checkHistory(load.history, await readFinalStates(cluster, TOPIC));
-  for (const check of [checkMain, ...banks.map((bank) => bank.check)]) {
+  for (const check of [checkMain, ...banks.map((bank) => bank.check), ...(queues ? [queues.check] : [])]) {
     const violations = await Promise.race([check(), sleep(RECOVERY_MS)]);
     if (!violations) throw new Error('The partitions could not be read, so the history is unchecked.');
     outcome.violations = outcome.violations.concat(violations);
@@ -84,7 +100,7 @@ async function startWithTopics(
       name,
       partitions: name === TOPIC ? partitions : BANK_PARTITIONS.length,
       replicationFactor: shape.replicas,
-      config,
+      config: name === JOBS_TOPIC ? { ...config, ...JOBS_CONFIG } : config,
     });
 }
 
@@ -134,15 +150,16 @@ async function injectFaults(
 }
 
 /** Every writer must get through again, and every replica and reader must then reach the end. */
-async function drain(cluster: ChaosCluster, load: RunningLoad, banks: RunningBank[]) {
+async function drain(cluster: ChaosCluster, load: RunningLoad, banks: RunningBank[], queues?: RunningQueues) {
   const sinceMs = nowMs();
   await recovered(() => load.checkWritersWriteSince(sinceMs));
-  await Promise.all([load.stopWriters(), ...banks.map((bank) => bank.stopOrders())]);
+  await Promise.all([load.stopWriters(), queues?.stopJobs(), ...banks.map((bank) => bank.stopOrders())]);
   const [{ url }] = cluster.brokers;
   await recovered(async () => {
     if (!(await isFullyReplicated(url, TOPIC))) throw new Error('A replica is behind its leader.');
     for (const { partition, highWatermark } of (await api(url, `/topics/${TOPIC}`)).partitions)
       load.checkReadersReached(`${TOPIC}-${partition}`, highWatermark);
     for (const bank of banks) await bank.checkSettled();
+    await queues?.checkDrained();
   });
 }

@@ -14,6 +14,8 @@ const SESSION_TIMEOUT_MS = 1500;
 /** Clients that use random brokers, and note what they see. */
 export class Load {
   readonly history = new History();
+  /** How many records the workers of queues received. */
+  deliveries = 0;
   /** Wakes every client, so that requests are in flight when a fault begins or ends. */
   readonly hurry: Notifier;
   readonly #cluster: SimulatedCluster;

@@ -8,6 +8,7 @@ import { FAULTS, onFatal, type Stage } from './faults.ts';
 import { ElectableHoldAll } from './invariant.ts';
 import { Load, nameOfPartition } from './load.ts';
 import { MOVE_FAULTS } from './move-faults.ts';
+import { createQueues } from './queues.ts';
 import { Shelf, SLIPS } from './slips.ts';
 import { createTransfers } from './transfers.ts';
 
@@ -45,6 +46,8 @@ export interface RunOptions {
   acks?: Acks;
   unclean?: boolean;
   transfers?: boolean;
+  /** Queues run in every seed, and not only in a third of them. */
+  queues?: boolean;
   /** Most faults are moves, or strike the metadata while they are under way. */
   moves?: boolean;
   /** Half of the faults are an operator's slips. */
@@ -63,20 +66,29 @@ export async function randomRun(seed: number, options: RunOptions = {}) {
     walBytes: WAL_SIZES[seed % WAL_SIZES.length],
   });
   const load = new Load(cluster);
-  // In a third of the runs of each shape. Lost records would upset its sums.
-  const transfers = Math.floor(seed / SHAPES.length) % 3 === 0 && !options.unclean;
-  const violations = await run(cluster, load, shape, { transfers, ...options }).catch((error) => [
+  // Each is in a third of the runs of each shape. Lost records would upset their checks.
+  const third = Math.floor(seed / SHAPES.length) % 3;
+  const transfers = third === 0 && !options.unclean;
+  const queues = (third === 1 || options.queues) && !options.unclean;
+  const violations = await run(cluster, load, shape, { transfers, ...options, queues }).catch((error) => [
     String(error?.stack ?? error),
   ]);
   const acknowledged = load.history.sends.filter(({ outcome }) => typeof outcome === 'number').length;
-  return { violations, acknowledged, logs: cluster.logs };
+  return { violations, acknowledged, deliveries: load.deliveries, logs: cluster.logs };
 }
 
 async function run(
   cluster: SimulatedCluster,
   load: Load,
   shape: (typeof SHAPES)[number],
-  { acks = 'all', unclean = false, transfers = false, moves = false, slips = false }: RunOptions,
+  {
+    acks = 'all',
+    unclean = false,
+    transfers = false,
+    queues = false,
+    moves = false,
+    slips = false,
+  }: RunOptions,
 ) {
   const { time } = cluster;
   await cluster.start(...cluster.serviceIds);
@@ -92,11 +104,14 @@ async function run(
   });
   const cleaned = await createCleanedTopic(cluster, shape.replicas, config);
   const bank = transfers ? await createTransfers(cluster, shape.replicas, config) : undefined;
+  const work = queues ? await createQueues(cluster, shape.replicas, config) : undefined;
   const all = [
     ...orders,
     cleaned.partition,
     await coordinatorPartition(cluster),
     ...(bank?.partitions ?? []),
+    ...(work?.partitions ?? []),
+    ...(work?.statePartitions ?? []),
   ];
   const isHealthy = () =>
     cluster.brokerIds.every((id) => cluster.isReady(id)) && all.every((partition) => partition.isHealthy);
@@ -124,10 +139,11 @@ async function run(
   load.addOffsetWatcher();
   cleaned.start(load);
   bank?.start(load);
+  work?.start(load);
 
   // With a minimum of one, a replica can be the only copy without any fault of its own.
   const victim = shape.minimum > 1 ? cluster.random.pick(cluster.brokerIds) : undefined;
-  const movable = all.filter((partition) => partition !== all[3]);
+  const movable = all.filter(({ topic }) => !topic.startsWith('__'));
   const drainee = cluster.random.pick(cluster.brokerIds);
   cluster.onFatal = (name, error) => onFatal(cluster, name, error);
   const kinds = drawKinds(cluster, slips);
@@ -158,6 +174,7 @@ async function run(
     ...checkHistory(load.history, finals).map(({ kind, detail }) => `${kind}: ${detail}`),
     ...(await cleaned.check()),
     ...((await bank?.check()) ?? []),
+    ...((await work?.check(load)) ?? []),
   ];
 }
 

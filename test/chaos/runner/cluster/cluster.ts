@@ -11,6 +11,8 @@ export const REDIS = 'redis';
 
 /** Finds a flipped bit in cold data within about ten seconds. */
 const SCRUB = `log.scrub.bytes.per.second=${32 * 2 ** 20}`;
+/** Even a short run then deletes jobs that the queues have settled. */
+const RETENTION = 'log.retention.check.interval.ms=2000';
 
 export type ChaosCluster = Awaited<ReturnType<typeof prepareCluster>>;
 export type Broker = ChaosCluster['brokers'][number];
@@ -50,7 +52,13 @@ export async function prepareCluster(
     const id = index + 1;
     const address = `127.0.0.1:${port}`;
     const dataDir = join(dir, `broker-${id}`);
-    const own = [`broker.id=${id}`, `log.dirs=${dataDir}`, `listeners=PLAINTEXT://${address}`, SCRUB];
+    const own = [
+      `broker.id=${id}`,
+      `log.dirs=${dataDir}`,
+      `listeners=PLAINTEXT://${address}`,
+      SCRUB,
+      RETENTION,
+    ];
     return Object.assign(serviceOf('broker', id, own), { id, address, url: `http://${address}`, dataDir });
   });
   const services = [

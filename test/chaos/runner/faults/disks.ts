@@ -1,6 +1,7 @@
 import { closeSync, existsSync, openSync, readFileSync, statSync, truncateSync, writeSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { dirname, relative } from 'node:path';
+import { JOBS_TOPIC } from '../../../history/queue-workload.ts';
 import { until } from '../../../support/time.ts';
 import type { Broker } from '../cluster/cluster.ts';
 import { filesOf } from '../cluster/inspect.ts';
@@ -25,8 +26,10 @@ function pickVictims({ cluster, view, random }: Strike) {
 }
 
 /** A file that is not empty, and a place in it. */
-function pickSpot({ view, random }: Strike, broker: Broker, target: RegExp) {
+function pickSpot({ view, random }: Strike, broker: Broker, target: RegExp, isRunning = false) {
   const folders = view.partitions
+    // Retention may delete a segment of the jobs at any moment.
+    .filter(({ topic }) => !(isRunning && topic === JOBS_TOPIC))
     .filter(({ replicas }) => replicas.includes(broker.id))
     .map(({ folder }) => folder);
   const find = (pattern: RegExp) =>
@@ -70,7 +73,7 @@ export const DISK_FAULTS: Fault[] = [
     // The other files are read only at a start, and their damage must not linger into a later fault.
     const whileRunning = target === SEGMENT && strike.random.below(2) === 0;
     if (!whileRunning) await broker.stop('SIGKILL');
-    const { path, position, name } = pickSpot(strike, broker, target);
+    const { path, position, name } = pickSpot(strike, broker, target, whileRunning);
     strike.begin(`flipped a bit in ${name}, with the broker ${whileRunning ? 'running' : 'killed'}`, victims);
     const remains = flipBit(path, position, strike.random.below(8));
     if (!whileRunning) broker.start();

@@ -1,0 +1,107 @@
+import { expect, test } from 'vitest';
+import { limitsFor } from '../../packages/broker/src/core/queues/share-partition/limits.ts';
+import { attemptsIn, receiptsOf, simulateQueue } from '../simulation/queue.ts';
+
+/** More than twice what a share partition keeps in memory. */
+const BACKLOG = 2.5 * limitsFor(1).delayedEntries;
+const BATCH = 2000;
+const ROOMY = { walBytes: 2 ** 22, tailCacheBytes: 2 ** 20 };
+
+async function addAll(add: (jobs: never[]) => Promise<unknown>, jobs: object[]) {
+  for (let at = 0; at < jobs.length; at += BATCH) await add(jobs.slice(at, at + BATCH) as never[]);
+}
+
+test('a backlog of delayed jobs holds up no fresh one, and each comes once and on time through failovers', async () => {
+  const { time, add, receive, settle, failOver, describe } = await simulateQueue({}, ROOMY);
+  const firstMs = time.wallMs() + 30_000;
+  // The times are not in the order of the offsets.
+  const dueMs = (index: number) => firstMs + ((index * 7919) % 20) * 500;
+  await addAll(
+    add,
+    Array.from({ length: BACKLOG }, (_, index) => ({ value: `${index}`, deliverAtMs: dueMs(index) })),
+  );
+  async function expectFreshAtOnce(value: string) {
+    const beganMs = time.nowMs;
+    await add([{ value }]);
+    const records = await receive();
+    expect(attemptsIn(records)).toEqual([`${value}#1`]);
+    expect(time.nowMs - beganMs).toBeLessThan(500);
+    await settle({ accept: receiptsOf(records) });
+  }
+  await expectFreshAtOnce('before');
+  await failOver();
+  await expectFreshAtOnce('after');
+  expect(await describe()).toMatchObject({ delayed: BACKLOG, waiting: 0, locked: 0 });
+
+  const seen = new Set<number>();
+  const lateness = { leastMs: Number.POSITIVE_INFINITY, mostMs: 0 };
+  let [count, hasFailed] = [0, false];
+  while (count < BACKLOG) {
+    const records = await receive({ waitMs: 40_000 });
+    expect(records).not.toEqual([]);
+    for (const { offset } of records) {
+      lateness.leastMs = Math.min(lateness.leastMs, time.wallMs() - dueMs(offset));
+      lateness.mostMs = Math.max(lateness.mostMs, time.wallMs() - dueMs(offset));
+      seen.add(offset);
+    }
+    count += records.length;
+    if (count > BACKLOG / 2 && !hasFailed) {
+      expect(lateness.mostMs).toBeLessThan(500);
+      await failOver();
+      hasFailed = true;
+    }
+    expect(await settle({ accept: receiptsOf(records) })).toEqual([]);
+  }
+  expect([seen.size, count]).toEqual([BACKLOG, BACKLOG]);
+  expect(lateness.leastMs).toBeGreaterThanOrEqual(0);
+  expect(await describe()).toMatchObject({
+    delayed: 0,
+    waiting: 0,
+    partitions: [{ startOffset: BACKLOG + 2 }],
+  });
+});
+
+test('a hot key with a long line holds up no other key, and keeps its order through failovers', async () => {
+  const { add, receive, settle, drain, failOver, describe } = await simulateQueue(
+    { orderByKey: true, lockMs: 600_000 },
+    ROOMY,
+  );
+  await addAll(
+    add,
+    Array.from({ length: BACKLOG }, (_, index) => ({ value: `hot ${index}`, key: 'hot' })),
+  );
+  let held = await receive();
+  expect(attemptsIn(held)).toEqual(['hot 0#1']);
+
+  for (let offset = 1; offset <= 300; offset++) {
+    if (offset % 100 === 1) {
+      if (offset > 1) await failOver();
+      await add([...'xyx'].map((key, index) => ({ value: `${key}${index}`, key })));
+      expect(attemptsIn(await drain())).toEqual(['x0#1', 'y1#1', 'x2#1']);
+    }
+    await settle({ accept: receiptsOf(held) });
+    held = await receive();
+    expect(held).toMatchObject([{ offset, attempt: 1 }]);
+  }
+  expect(await describe()).toMatchObject({ locked: 1, waiting: BACKLOG - 301 });
+});
+
+test("a key's job waits behind one that is delayed among many, through a failover", async () => {
+  const { time, add, drain, failOver } = await simulateQueue({ orderByKey: true }, ROOMY);
+  const deliverAtMs = time.wallMs() + 30_000;
+  const keys = Array.from({ length: BACKLOG }, (_, index) => `k${index}`);
+  await addAll(
+    add,
+    keys.map((key) => ({ value: `first ${key}`, key, deliverAtMs })),
+  );
+  expect(await drain()).toEqual([]);
+  await failOver();
+  const followed = keys.filter((_, index) => index % 1000 === 0);
+  await add([...followed, 'fresh'].map((key) => ({ value: `second ${key}`, key })));
+  expect(attemptsIn(await drain())).toEqual(['second fresh#1']);
+
+  await time.runFor(deliverAtMs - time.wallMs());
+  const places = new Map((await drain()).map(({ value }, place) => [value, place]));
+  expect(places.size).toBe(keys.length + followed.length);
+  expect(followed.filter((key) => places.get(`second ${key}`) < places.get(`first ${key}`))).toEqual([]);
+});
