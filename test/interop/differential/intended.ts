@@ -16,7 +16,7 @@ export const INTENDED: IntendedDifference[] = [
     reason: 'Clients then choose the classic group protocol, and versions that are served.',
   },
   {
-    lines: /\/(errorMessage|batchIndexErrorMessage): /,
+    lines: /\/(errorMessage|batchIndexErrorMessage|acknowledgeErrorMessage): /,
     kafka: 'Has its own error messages.',
     highwater: 'Gives the same codes with other words.',
     reason: 'The messages are shared with the HTTP API.',
@@ -107,9 +107,10 @@ export const INTENDED: IntendedDifference[] = [
     reason: 'No topic will ever have that id.',
   },
   {
-    lines: /\/configs\/([^/]+: \{.* => absent|flush.before.ack: absent => .*)$/,
+    lines:
+      /\/configs\/([^/]+: \{.* => absent|(flush.before.ack|(log.)?retention.wait.for.queues): absent => .*)$/,
     kafka: 'Lists settings for features that Highwater lacks, and aliases such as `node.id`.',
-    highwater: 'Leaves those out, and adds `flush.before.ack`.',
+    highwater: 'Leaves those out, and adds `flush.before.ack` and `retention.wait.for.queues`.',
     reason: 'See [Configuration](configuration.md) for the settings.',
   },
   {
@@ -169,5 +170,88 @@ export const INTENDED: IntendedDifference[] = [
     kafka: 'Lists `__consumer_offsets` among the partitions of a transaction that has a group.',
     highwater: 'Leaves it out.',
     reason: "There is no such topic. Offsets are stored with the transaction's decision.",
+  },
+  {
+    lines: /^ShareGroup(Heartbeat|Describe) .*\/(member|group|assignment)Epoch: \d+ => \d+$/,
+    kafka: "Stores a share group's members and epochs, and counts each step of an assignment.",
+    highwater: 'Keeps them in memory while the group has members, and assigns in one step.',
+    reason: 'Delivery does not depend on them.',
+  },
+  {
+    lines: /^ShareGroupHeartbeat unknown group\/errorCode: 69 => 25$/,
+    kafka: 'Answers a heartbeat for an unknown share group with `GROUP_ID_NOT_FOUND`.',
+    highwater: 'Answers `UNKNOWN_MEMBER_ID`.',
+    reason: 'The member then joins again, as it must after a change of coordinator.',
+  },
+  {
+    lines: /^ShareGroupHeartbeat unchanged\/assignment: null => /,
+    kafka: "Divides partitions among a share group's members, and sends an assignment when it changes.",
+    highwater: 'Assigns every partition to every member, in every heartbeat.',
+    reason: 'Locks keep members apart, and no partition waits for a member that has died.',
+  },
+  {
+    lines:
+      /^ShareFetch part of a batch(, released)?\/.*\/records\/batches\/0\/(sizeBytes|recordCount|contents\/.*): /,
+    kafka: 'Sends a share consumer whole batches, of which it may have acquired only part.',
+    highwater: 'Sends only the acquired records.',
+    reason: 'Clients throw the others away.',
+  },
+  {
+    lines: /^ShareFetch opening an empty partition\/responses\/[^/]+: \{.* => absent$/,
+    kafka: 'Lists the partitions with no records in the first reply of a share session.',
+    highwater: 'Leaves them out, as in later replies.',
+    reason: 'Clients do nothing with them.',
+  },
+  {
+    lines: /^ShareFetch (unknown group\/responses\/|unknown mode\/errorCode: -1 => 42$)/,
+    kafka:
+      'Answers a ShareFetch for a topic that the group never subscribed to, or in an unknown acquire mode, with `UNKNOWN_SERVER_ERROR`.',
+    highwater: 'Answers `UNKNOWN_TOPIC_OR_PARTITION` or `INVALID_REQUEST`.',
+    reason: "The fault is the request's.",
+  },
+  {
+    lines: /^ShareAcknowledge (past the acquired\/.*: 42|below the start\/.*: 0) => 121$/,
+    kafka:
+      'Ignores an acknowledgement below the start offset, and answers one past the acquired records with `INVALID_REQUEST`.',
+    highwater: 'Answers `INVALID_RECORD_STATE`, as for any record that the member does not hold.',
+    reason: 'A member should learn that it had lost the lock.',
+  },
+  {
+    lines: /^DescribeShareGroupOffsets before a fetch\/.*\/(startOffset|lag): -1 => \d+$/,
+    kafka: "Fixes a share group's start offset at its first fetch, and gives -1 until then.",
+    highwater: 'Fixes it when the group subscribes.',
+    reason: 'Fewer records are skipped, and the lag shows at once.',
+  },
+  {
+    lines: /^AlterShareGroupOffsets negative\/.*\/errorCode: 0 => 1$/,
+    kafka: 'Stores a negative start offset.',
+    highwater: 'Answers `OFFSET_OUT_OF_RANGE`.',
+    reason: 'No record has such an offset.',
+  },
+  {
+    lines: /^ListGroups with no topics left\/.* => absent$/,
+    kafka: 'Lists an empty share group after the offsets of its last topic were deleted.',
+    highwater: 'Lists it again once it has a member or a topic.',
+    reason: 'Only its settings are left, and settings alone make no group.',
+  },
+  {
+    lines: /^DescribeConfigs deleted group\/.*\/(value: "earliest" => "latest"|configSource: 8 => 5)$/,
+    kafka: "Keeps a deleted share group's settings.",
+    highwater: 'Deletes them with the group.',
+    reason: 'They are part of the queue.',
+  },
+  {
+    lines:
+      /^DescribeConfigs group \w+\/.*\/configs\/((share.isolation.level|share.partition.max.record.locks|errors.deadletterqueue.copy.record.enable)\/value: |(queue\.[\w.]+|share.assignor.offload.enable): absent => )/,
+    kafka:
+      'By default, gives a share group aborted records, locks 2,000 records of a partition, and drops those that are out of attempts.',
+    highwater: 'Has [other defaults, and more settings](#share-groups).',
+    reason: 'No job that was aborted should run, and none that failed should be lost.',
+  },
+  {
+    lines: /^ListConfigResources \[\]\/8 1: true => absent$/,
+    kafka: "Lists each broker's loggers among the resources that have settings.",
+    highwater: 'Leaves them out.',
+    reason: 'They have no settings here.',
   },
 ];

@@ -28,6 +28,8 @@ export const SHARE_FETCH: Script[] = [
     title: 'acquires, acknowledges and delivers again',
     async run(peer, version) {
       const { groupId, topicId, member } = await joined(peer);
+      // Kafka hands out fewer records at once when they have used half of their attempts.
+      await configure(peer, groupId, 'share.delivery.count.limit', '10');
       const fetch = fetcher(peer, version, member);
       await fetch('to the end of a batch', { 0: [] }, { maxRecords: 2 });
       await fetch('after accepting', { 0: [[0, 2, ACCEPT]] });
@@ -43,8 +45,8 @@ export const SHARE_FETCH: Script[] = [
       const last = fetcher(peer, version, new ShareRequests(groupId, 'third', topicId));
       await last('after a disconnect', { 0: [] });
       await next('the dropped session', {});
-      await last('part of a batch', { 0: [[3, 5, ACCEPT, RELEASE, ACCEPT]] }, { maxRecords: 0 });
-      await last('part of a batch again', {});
+      await last('releasing one', { 0: [[3, 5, ACCEPT, RELEASE, ACCEPT]] }, { maxRecords: 0 });
+      await last('part of a batch, released', {});
     },
   },
   {
@@ -71,7 +73,11 @@ export const SHARE_FETCH: Script[] = [
         {},
         { shareSessionEpoch: 0, topics: [{ topicId: UNKNOWN_TOPIC_ID, partitions }] },
       );
-      await fetch('unknown group', { 0: [] }, { shareSessionEpoch: 0, groupId: `${peer.prefix}-none` });
+      await fetch(
+        'unknown group',
+        { 0: [] },
+        { ...BRIEFLY, shareSessionEpoch: 0, groupId: `${peer.prefix}-none` },
+      );
     },
   },
   {

@@ -125,10 +125,14 @@ export const SHARE_GROUPS: Script[] = [
       const [consumers, configured] = [`${peer.prefix}-consumers`, `${peer.prefix}-configured`];
       await peer.call(OffsetCommit, commitOf(consumers, name));
       await configure(peer, configured, 'share.delivery.count.limit', '3');
-      const groupIds = [groupId, consumers, configured, ''];
+      const groupIds = [groupId, consumers, configured];
       const describe = (label: string) =>
         peer.ask(label, ShareGroupDescribe, version, { groupIds, includeAuthorizedOperations: true });
       await describe('with a member');
+      await peer.ask('no group', ShareGroupDescribe, version, {
+        groupIds: [''],
+        includeAuthorizedOperations: false,
+      });
       await noteGroups(peer, 'of all types');
       await noteGroups(peer, 'of share groups', { typesFilter: ['Share'], statesFilter: ['stable'] });
       await peer.ask('a share group', DescribeGroups, 5, { groups: [groupId] });
@@ -162,12 +166,11 @@ export const SHARE_GROUPS: Script[] = [
       await peer.ask('before a fetch', DescribeShareGroupOffsets, version, offsetsOf(groupId));
       await peer.call(ShareGroupHeartbeat, member.heartbeatRequest(-1));
       await peer.call(AlterShareGroupOffsets, startsOf(groupId, name, { 0: 2, 1: 0 }));
-      const topics = [name, 'missing'].map((topicName) => ({ topicName, partitions: [0, 7] }));
+      // Kafka may never answer for a partition that a topic lacks, so none is named.
+      const topics = [name, 'missing'].map((topicName) => ({ topicName, partitions: [0] }));
       const none = `${peer.prefix}-none`;
       await peer.ask('all', DescribeShareGroupOffsets, version, offsetsOf(groupId));
-      // Kafka never answers for a partition that a group's topic lacks.
-      const named = topics.map((topic) => ({ ...topic, partitions: [0] }));
-      await peer.ask('named', DescribeShareGroupOffsets, version, { groups: [{ groupId, topics: named }] });
+      await peer.ask('named', DescribeShareGroupOffsets, version, { groups: [{ groupId, topics }] });
       await peer.ask('unknown group', DescribeShareGroupOffsets, version, {
         groups: [
           { groupId: none, topics },
