@@ -385,7 +385,8 @@ tests:
         eval_time: 32m
         exp_alerts:
           - exp_labels: { job: highwater, queue: again, topic: jobs, severity: warning }
-            exp_annotations: { summary: "Queue again has dead-lettered records of jobs in the last 15 minutes" }
+            exp_annotations:
+              { summary: "Queue again has dead-lettered records of jobs in the last 15 minutes" }
           - exp_labels: { job: highwater, queue: new, topic: jobs, severity: warning }
             exp_annotations: { summary: "Queue new has dead-lettered records of jobs in the last 15 minutes" }
       - { alertname: HighwaterQueueDeadLetters, eval_time: 50m }

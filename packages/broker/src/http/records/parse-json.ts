@@ -128,7 +128,7 @@ export class JsonWrite implements ParsedWrite {
       throw json.refuse('the record has no "value". For a tombstone, use null.', start);
     if (this.#topics?.length === this.records.length) throw json.refuse('the record has no "topic".', start);
     if (this.#delayMs !== undefined || this.#deliverAt !== undefined) this.#addDelay(start);
-    else if (this.#headers !== NO_HEADERS) this.#checkHeaders(start);
+    else if (this.#headers.length > 0) this.#checkHeaders(start);
     this.records.push({
       key: this.#key.decode(json),
       value: this.#value.decode(json),
