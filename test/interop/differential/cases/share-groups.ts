@@ -56,7 +56,7 @@ export function join(peer: Peer, member: ShareRequests, topic: string) {
 
 /** A topic with six records in partition 0, and a member of a new share group that starts at the first. */
 export async function joined(peer: Peer) {
-  const { name, topicId } = await peer.topic('jobs');
+  const { name, topicId } = await peer.topic('jobs', { 'retention.ms': '-1' });
   const timesMs = [1000, 1000, 1000];
   await peer.write(name, [batchOf(['a', 'b', 'c'], { timesMs }), batchOf(['d', 'e', 'f'], { timesMs })]);
   const groupId = `${peer.prefix}-share`;
