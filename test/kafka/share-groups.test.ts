@@ -273,7 +273,7 @@ test('an empty group can be moved back, taken off a topic and deleted', async ()
   expect(deliveriesIn(await member.fetch())).toEqual(['b#1', 'c#1']);
   expect(codesOf((await forget()).responses)).toEqual(['NONE']);
   expect(await offsets()).toEqual([]);
-  await move();
+  await eventually(async () => expect(await listShareGroups()).toContain('moved Empty'));
   expect(codeOf(await remove())).toBe('NONE');
   await expect(api(world.cluster.url, '/queues/moved')).rejects.toThrow('404');
 });

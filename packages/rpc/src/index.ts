@@ -2,6 +2,7 @@ export * from './groups/cursor.ts';
 export * from './groups/group-name.ts';
 export * from './groups/lag.ts';
 export * from './groups/log-cuts.ts';
+export * from './groups/share-group-queues.ts';
 export * from './peer-watch.ts';
 export * from './routes/access.ts';
 export * from './routes/broker.ts';

@@ -229,12 +229,6 @@ export const INTENDED: IntendedDifference[] = [
     reason: 'No record has such an offset.',
   },
   {
-    lines: /^ListGroups with no topics left\/.* => absent$/,
-    kafka: 'Lists an empty share group after the offsets of its last topic were deleted.',
-    highwater: 'Lists it again once it has a member or a topic.',
-    reason: 'Only its settings are left, and settings alone make no group.',
-  },
-  {
     lines: /^DescribeConfigs deleted group\/.*\/(value: "earliest" => "latest"|configSource: 8 => 5)$/,
     kafka: "Keeps a deleted share group's settings.",
     highwater: 'Deletes them with the group.',

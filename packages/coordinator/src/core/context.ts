@@ -14,6 +14,6 @@ export interface CoordinatorContext extends Environment {
   readonly log: Committer;
   /** Looks in the coordinator's image, which may be older or newer than a broker's. */
   readonly topicNamed: (name: string) => TopicRecord | undefined;
-  /** Whether a queue of this name reads a topic, in the same image. */
-  readonly isSubscribedQueue: (name: string) => boolean;
+  /** Whether a queue of this name reads a topic or once did, in the same image. */
+  readonly isShareGroupQueue: (name: string) => boolean;
 }

@@ -1,6 +1,7 @@
 import type { CoordinatorConfig } from '@highwater/config';
 import { followStore, LEASES, type StoreUpdate, type TopicRecord } from '@highwater/metadata';
 import { HighwaterError, messageOf } from '@highwater/protocol';
+import { isShareGroupQueue } from '@highwater/rpc';
 import { answerChecks, Election, type Environment, type RunningService } from '@highwater/service';
 import { ActiveCoordinator } from './active-coordinator.ts';
 import { Committer } from './log/committer.ts';
@@ -144,18 +145,13 @@ export class Coordinator implements RunningService {
     );
     if (tookOver) {
       const topicNamed = (name: string): TopicRecord | undefined => this.#partition.image.topics.get(name);
-      const isSubscribedQueue = (name: string): boolean => {
-        const { image } = this.#partition;
-        const queue = image.queues.get(name);
-        return queue !== undefined && image.topicsOf(queue).length > 0;
-      };
       const context = {
         ...this.#environment,
         config: this.#config,
         state: replay.state,
         log: committer,
         topicNamed,
-        isSubscribedQueue,
+        isShareGroupQueue: (name: string): boolean => isShareGroupQueue(name, this.#partition.image),
       };
       this.#active = new ActiveCoordinator(context, this.#partition);
       logger.info({ coordinatorId, groups: replay.state.groups.size }, 'coordinator is active');

@@ -59,7 +59,7 @@ export class Bench {
       ...this.#log.takeOver(),
       config: this.#config,
       topicNamed: (name) => ({ name, id: name }),
-      isSubscribedQueue: (name) => name === 'queue',
+      isShareGroupQueue: (name) => name === 'queue',
       clock: { monotonicMs: () => this.nowMs, wallMs: () => this.nowMs },
       random: { id: this.newId },
     };

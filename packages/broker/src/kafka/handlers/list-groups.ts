@@ -1,8 +1,8 @@
 import { KAFKA_ERRORS, ListGroups } from '@highwater/protocol/kafka';
-import { ListKafkaViews } from '@highwater/rpc';
+import { ListKafkaViews, shareGroupsAmong } from '@highwater/rpc';
 import { liveEndpoints } from '../endpoints.ts';
 import { brokerFor, refuseAdmin } from '../groups/coordinator.ts';
-import { defineHandler, type RequestContext } from '../handler.ts';
+import { defineHandler } from '../handler.ts';
 
 /** Clients ask every broker and join the lists, so each lists the groups that FindCoordinator sends to it. */
 export const listGroups = defineHandler({
@@ -11,9 +11,11 @@ export const listGroups = defineHandler({
     const { broker, config, signal } = context;
     const answer = await broker.coordinator.call(ListKafkaViews, {}, { signal }).catch(refuseAdmin);
     if ('error' in answer) return { errorCode: KAFKA_ERRORS[answer.error], groups: [] };
+    const { image } = broker.metadata;
+    const queues = shareGroupsAmong([...image.queues.values()], image);
     const withMembers = new Set(answer.shareGroups);
     const all = [
-      ...Array.from(new Set([...withMembers, ...subscribedQueues(context)]), (groupId) => ({
+      ...Array.from(new Set([...withMembers, ...queues.map(({ name }) => name)]), (groupId) => ({
         groupId,
         protocolType: 'share',
         groupState: withMembers.has(groupId) ? 'Stable' : 'Empty',
@@ -36,13 +38,6 @@ export const listGroups = defineHandler({
     return { errorCode: KAFKA_ERRORS.NONE, groups: [...byName.values()] };
   },
 });
-
-function subscribedQueues({ broker }: RequestContext): string[] {
-  const { image } = broker.metadata;
-  return [...image.queues.values()]
-    .filter((queue) => image.topicsOf(queue).length > 0)
-    .map(({ name }) => name);
-}
 
 function matcherOf(filter: readonly string[]): (value: string) => boolean {
   const wanted = new Set(filter.map((value) => value.trim().toLowerCase()));

@@ -1,5 +1,5 @@
 import type { TopicRecord } from '@highwater/metadata';
-import { type ErrorCode, HighwaterError } from '@highwater/protocol';
+import { type ErrorCode, HighwaterError, QUEUE_LIMITS } from '@highwater/protocol';
 import { type RequestOf, type ResponseInput, ShareGroupHeartbeat } from '@highwater/protocol/kafka';
 import { HeartbeatShareMember, JOIN_EPOCH, LEAVE_EPOCH } from '@highwater/rpc';
 import { isTransient } from '../../core/kafka-api.ts';
@@ -16,7 +16,7 @@ import {
 
 type Request = RequestOf<typeof ShareGroupHeartbeat>;
 
-const MAX_TOPICS = 1000;
+const MAX_TOPICS = QUEUE_LIMITS.maxTopics;
 const MAX_LABEL_LENGTH = 255;
 /** A member with a topic that is not assigned yet asks this often, since the queue may start at that topic's end. */
 const UNASSIGNED_INTERVAL_MS = 1000;

@@ -4,7 +4,7 @@ import { type QueueConfig, resolveQueueConfig } from '@highwater/config';
 import type { QueueRecord, TopicRecord } from '@highwater/metadata';
 import { HighwaterError } from '@highwater/protocol';
 import { KAFKA_ERRORS, type KafkaErrorName } from '@highwater/protocol/kafka';
-import { DescribeShareMembers, type ShareGroupView } from '@highwater/rpc';
+import { DescribeShareMembers, isShareGroupQueue, type ShareGroupView } from '@highwater/rpc';
 import { getOrInsert } from '@highwater/runtime';
 import { isTransient } from '../../core/kafka-api.ts';
 import { refusalOf, refuse, type Status, statusOf } from '../admin/outcomes.ts';
@@ -77,14 +77,14 @@ export function partitionsOf({ partition_count }: TopicRecord): number[] {
 }
 
 export interface FoundGroup extends ShareGroupView {
-  /** A share group has members, or a queue that reads a topic. As in Kafka, settings alone make none. */
+  /** Whether there is a share group of that name, with or without members. */
   readonly exists: boolean;
 }
 
 export async function findGroup(group: string, context: RequestContext): Promise<FoundGroup> {
   const { broker, signal } = context;
   const view = await broker.coordinator.call(DescribeShareMembers, { group }, { signal });
-  return { ...view, exists: view.members.length > 0 || topicsReadBy(group, context).length > 0 };
+  return { ...view, exists: view.members.length > 0 || isShareGroupQueue(group, broker.metadata.image) };
 }
 
 export function unknownGroup(group: string, { isConsumerGroup }: FoundGroup): HighwaterError {

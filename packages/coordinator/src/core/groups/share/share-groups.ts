@@ -111,7 +111,7 @@ export class ShareGroups {
   }
 
   #exists(name: string): boolean {
-    return this.#groups.has(name) || this.#context.isSubscribedQueue(name);
+    return this.#groups.has(name) || this.#context.isShareGroupQueue(name);
   }
 
   #checkJoin(name: string, { sessions }: ShareGroup): void {
