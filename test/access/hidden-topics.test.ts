@@ -97,7 +97,7 @@ test('a dead-letter topic cannot be chosen by writing a hidden name in capitals'
   const { json } = await askAs('shouter', secured.cluster.url, 'PUT /v1/queues/loud', {
     deadLetterTopic: 'SECRET',
   });
-  expect(json).toMatchObject({ status: 403, detail: expect.stringContaining('letter case') });
+  expect(json).toMatchObject({ status: 400, detail: expect.stringContaining('letter case') });
   expect(namesIn(json.detail)).toEqual([]);
 });
 

@@ -118,6 +118,17 @@ test('a queue can be made with a broker down, even one that has the only replica
   expect(alter(READS_ORDERS)).toEqual([]);
 });
 
+test('a dead-letter topic that could never be created is refused', () => {
+  const { alter } = setUp();
+  const deadLettersTo = (name: string) => ({ setConfig: { 'errors.deadletterqueue.topic.name': name } });
+  const shouting = { name: 'JOBS', newId: idOf('shouting') };
+  alter();
+  expect(() => alter(deadLettersTo('ORDERS'))).toThrow(/letter case/);
+  expect(() => alter(shouting)).toThrow(/letter case/);
+  expect(alter({ ...shouting, ...deadLettersTo('graves') })).not.toEqual([]);
+  expect(alter(deadLettersTo('GRAVES-2'))).not.toEqual([]);
+});
+
 test('a queue cannot read its own dead letters, whichever is asked for first', () => {
   const { addTopic, alter } = setUp();
   const deadLettersTo = (name: string) => ({ setConfig: { 'errors.deadletterqueue.topic.name': name } });
@@ -151,12 +162,16 @@ test("a queue's name may be any text that fits in a key", () => {
 });
 
 test('the topics of a queue, and the queues of a cluster, are limited', () => {
-  const { addTopic, alter } = setUp();
+  const { addTopic, alter, commit } = setUp();
   const topics = Array.from({ length: 100 }, (_, index) => ref(`t${index}`));
   for (const { name } of topics) addTopic(name, { partitions: 1 });
   alter({ topics });
   expect(() => alter(READS_ORDERS)).toThrow('A queue reads at most 100 topics.');
-  for (let index = 1; index < 10_000; index++) alter({ name: `q${index}`, newId: idOf(`q${index}`) });
+  commit((txn) => {
+    for (let index = 2; index < 10_000; index++)
+      txn.put(KEYS.queue(`q${index}`), { ...ref(`q${index}`), config: {} });
+  });
+  alter({ name: 'q1', newId: idOf('q1') });
   expect(() => alter({ name: 'last' })).toThrow('A cluster has at most 10000 queues.');
 });
 

@@ -113,13 +113,6 @@ export class AccessControl {
     const isChange = current !== (topic || deadLetterTopicOf({ name: queueName, config: {} }));
     const denial = topic ? caller.whyNot('write', 'topic', topic) : undefined;
     if (denial || !isChange) return denial;
-    // Topics cannot differ in letter case alone, so the dead letters would go to the one that exists.
-    const lookalike = image.userTopics.find(({ name }) => name.toLowerCase() === topic?.toLowerCase());
-    if (lookalike && !caller.may('write', 'topic', lookalike.name))
-      return {
-        code: 'TOPIC_AUTHORIZATION_FAILED',
-        message: `${caller.principal} lacks the right "write" on a topic whose name differs from this one only in letter case.`,
-      };
     return (
       (topic && !image.topics.has(topic) ? caller.whyNotCreate(topic) : undefined) ??
       this.whyNotReadTopicsOf(caller, queueName)

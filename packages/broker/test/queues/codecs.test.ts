@@ -40,8 +40,10 @@ test('a key set holds what a Set would', () => {
       const [keys, model] = [new KeySet(), new Set()];
       const emptying = steps.map(([, hash]) => [false, hash]);
       for (const [isAdded, hash] of [...steps, ...emptying]) {
-        for (const set of [keys, model]) set[isAdded ? 'add' : 'delete'](hash);
-        if (keys.has(hash) !== isAdded || ![...model].every((other) => keys.has(other))) return false;
+        if (isAdded && keys.add(hash) === model.has(hash)) return false;
+        if (!isAdded) keys.delete(hash);
+        model[isAdded ? 'add' : 'delete'](hash);
+        if ([...model].some((other) => keys.add(other))) return false;
       }
       return true;
     },

@@ -259,6 +259,20 @@ test("a Kafka member's acknowledgement applies whole or not at all", async () =>
   expect((await acquire()).ranges).toEqual([[1, 1, 2]]);
 });
 
+test('a record that crashes its Kafka consumer takes no neighbour to the dead letters', async () => {
+  const { world, time, acquire } = await withJobs([recordOf('a'), recordOf('poison'), recordOf('c')]);
+  while (world.partition.availableCount > 0) {
+    const [[firstOffset, lastOffset]] = (await acquire({ wholeBatches: true, isolatesLastAttempts: true }))
+      .ranges;
+    const { partition } = world;
+    const hasPoison = firstOffset <= 1 && lastOffset >= 1;
+    const accepted = [{ firstOffset, lastOffset, types: ['accept'] }];
+    await time.settle(hasPoison ? partition.releaseAll('ada') : partition.acknowledge('ada', accepted));
+  }
+  await time.runUntil(() => world.dead.endOffset > 0);
+  expect(world.dead.records.map(({ value }) => String(value))).toEqual(['poison']);
+});
+
 test('records that are given back lose no attempt', async () => {
   const { world, time, acquire } = await withJobs([recordOf('a')]);
   await time.settle(world.partition.giveBack(await acquire()));

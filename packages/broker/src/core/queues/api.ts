@@ -71,6 +71,11 @@ export interface AcquireOptions {
   readonly member: string;
   /** Passes `maxRecords` to reach the end of a batch, as Kafka's `batch_optimized` mode does (KIP-1206). */
   readonly wholeBatches?: boolean | undefined;
+  /**
+   * A record on its last attempt goes out alone, as in Kafka. A consumer that crashes on a record releases all that it
+   * holds, so the others would otherwise be dead-lettered with it.
+   */
+  readonly isolatesLastAttempts?: boolean | undefined;
 }
 
 /** `gap` says that the member found no record at the offset. */

@@ -159,6 +159,7 @@ export class DelayedShareFetch {
         ...limits,
         member,
         wholeBatches: this.#limits.wholeBatches,
+        isolatesLastAttempts: true,
       });
       for (const batch of outcome.batches) usedBytes += batch.length;
       return outcome.ranges.length > 0 ? [{ ...ready, outcome }] : [];

@@ -48,6 +48,9 @@ export function alterQueue(image: ClusterImage, request: QueueChange, txn: Store
   const named = new Set(request.topics?.map((topic) => findSource(image, topic)));
   const added = [...named].filter((topic) => !read.includes(topic));
   checkTopics(queue, [...read, ...added]);
+  const deadLetterTopic = deadLetterTopicOf(queue);
+  if (!existing || deadLetterTopicOf(existing) !== deadLetterTopic)
+    checkCanExist(image, name, deadLetterTopic);
 
   const isChanged = !existing || !haveSameEntries(existing.config, queue.config);
   if (isChanged || added.length > 0) checkHalfAreUp(image, 'A queue can be created or changed');
@@ -128,6 +131,19 @@ function checkTopics(queue: Queue, topics: readonly TopicRecord[]): void {
   throw new HighwaterError(
     'INVALID_CONFIG',
     `Queue "${queue.name}" cannot read "${deadLetterTopic}" and also send its dead letters there, because they would go round for ever. Read them with another queue, or choose another dead-letter topic.`,
+  );
+}
+
+/** Two topics cannot differ in letter case alone. The message does not name the other, which the caller may not see. */
+function checkCanExist(image: ClusterImage, queueName: string, deadLetterTopic: string): void {
+  if (image.topics.has(deadLetterTopic)) return;
+  const others = [...image.queues.values()].filter(({ name }) => name !== queueName);
+  const taken = [...image.topics.keys(), ...others.map(deadLetterTopicOf)];
+  const lowerCase = deadLetterTopic.toLowerCase();
+  if (!taken.some((name) => name !== deadLetterTopic && name.toLowerCase() === lowerCase)) return;
+  throw new HighwaterError(
+    'INVALID_CONFIG',
+    `Queue "${queueName}" cannot send its dead letters to "${deadLetterTopic}", which differs only in letter case from another topic, or from another queue's dead-letter topic. Check the spelling, or choose another dead-letter topic.`,
   );
 }
 

@@ -88,10 +88,6 @@ export function deadLetterTopics(
 ): DeadLetterTopics {
   const { metadata, router, reader, admin, clock } = context;
   const isDeleted = (topicId: string): boolean => metadata.image.deletions.has(topicId);
-  // Two topics cannot differ in letter case alone, so queues whose names do so share their dead-letter topic.
-  const find = (name: string): TopicRecord | undefined =>
-    router.findTopic(name) ??
-    metadata.image.userTopics.find((other) => other.name.toLowerCase() === name.toLowerCase());
   const create = (name: string): Promise<TopicRecord> => {
     const minIsr = source.config['min.insync.replicas'];
     return admin.ensure(name, {
@@ -109,7 +105,7 @@ export function deadLetterTopics(
   return {
     isDeleted,
     async open(name) {
-      const topic = find(name) ?? (await create(name));
+      const topic = router.findTopic(name) ?? (await create(name));
       return { topic: topic.name, topicId: topic.id, partition: partition % topic.partition_count };
     },
     async append(id, batch) {

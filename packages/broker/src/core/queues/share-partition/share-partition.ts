@@ -4,7 +4,7 @@ import { Notifier, type Timer, yieldToEventLoop } from '@highwater/runtime';
 import type { AcknowledgementBatch, AcquireOptions, SharePartitionApi } from '../api.ts';
 import { type DeadLetterHost, DeadLetters } from './dead-letters.ts';
 import { Filler } from './filler.ts';
-import { type LoggedRecord, toBatches } from './records/chunk.ts';
+import { toBatches } from './records/chunk.ts';
 import type { DataPartition, RecordSource } from './records/record-source.ts';
 import { Settler } from './settler.ts';
 import type { DeliveryState } from './state/delivery-state.ts';
@@ -13,6 +13,7 @@ import { newLock } from './state/locks.ts';
 import type { LoadedState } from './store/load-state.ts';
 import type { StateStore } from './store/state-store.ts';
 import { Summarizer } from './summarizer.ts';
+import { Taker } from './taker.ts';
 
 export const TOKEN_LIMIT = 2 ** 48;
 
@@ -52,13 +53,12 @@ export class SharePartition implements SharePartitionApi {
   readonly #store: StateStore;
   readonly #state: DeliveryState;
   readonly #filler: Filler;
+  readonly #taker: Taker;
   readonly #settler: Settler;
   readonly #deadLetters: DeadLetters;
   readonly #running = new Set<Task>();
   /** Is notified after each step of a task, and at the end. */
   readonly #progressed: Notifier;
-  /** How many entries the calls of `acquire` in progress have taken, and not locked yet. */
-  #takenCount = 0;
   #timer: { readonly timer: Timer; readonly atMs: number } | undefined;
 
   constructor(host: SharePartitionHost, { source, store }: LoadedState) {
@@ -69,6 +69,7 @@ export class SharePartition implements SharePartitionApi {
     this.changed = new Notifier(host.clock);
     this.#progressed = new Notifier(host.clock);
     this.#filler = new Filler(host.clock, host.data, source, store);
+    this.#taker = new Taker(host, source, store.state);
     this.#settler = new Settler(host, store.state);
     this.#deadLetters = new DeadLetters(host, source, store);
     this.summarizer = new Summarizer(host, source, store, this.#deadLetters);
@@ -80,7 +81,7 @@ export class SharePartition implements SharePartitionApi {
   }
 
   get availableCount(): number {
-    return this.ended ? 0 : Math.min(this.#state.readyCount, this.#lockRoom);
+    return this.ended ? 0 : this.#taker.availableCount;
   }
 
   get averageRecordBytes(): number {
@@ -95,17 +96,15 @@ export class SharePartition implements SharePartitionApi {
   async acquire(options: AcquireOptions): Promise<Acquired> {
     const { clock, random, settings, traffic } = this.#host;
     this.#checkNotEnded();
-    const found = await this.#orEnd(this.#takeRecords(options));
-    this.#takenCount -= found.length;
-    if (found.length === 0) return NOTHING;
+    const found = await this.#orEnd(this.#taker.take(options));
+    if (found.length === 0) {
+      this.wake();
+      return NOTHING;
+    }
     const { member, lockMs: durationMs = settings.lockMs } = options;
     const token = random.integer() % TOKEN_LIMIT;
     const lock = newLock({ token, member, durationMs, expiresAtMs: clock.wallMs() + durationMs });
-    for (const { offset } of found) {
-      const entry = this.#state.entries.get(offset) as Entry;
-      entry.attempts++;
-      this.#state.lock(entry, lock);
-    }
+    this.#taker.lock(found, lock);
     const acquired = { token, ranges: rangesOf(lock.entries), batches: toBatches(found) };
     await this.#commit([lock]);
     traffic.delivered += found.length;
@@ -202,44 +201,6 @@ export class SharePartition implements SharePartitionApi {
     this.#host.onEnd();
     this.changed.notify();
     this.#progressed.notify();
-  }
-
-  /** Dying records count as locked, so a dead-letter topic that is away stops the queue before memory fills. */
-  get #lockRoom(): number {
-    const { locks, dying } = this.#state;
-    return Math.max(0, this.#host.settings.maxLocks - locks.heldCount - dying.size - this.#takenCount);
-  }
-
-  /** Takes ready entries, and finds their records. The entries of the result still count as taken. */
-  async #takeRecords({ maxRecords, maxBytes, wholeBatches }: AcquireOptions): Promise<LoggedRecord[]> {
-    let found: LoggedRecord[] = [];
-    while (found.length === 0 && this.availableCount > 0) found = await this.#take(maxRecords, maxBytes);
-    const last = found.at(-1);
-    if (!wholeBatches || !last || (this.#state.peekReady()?.offset ?? 0) <= last.offset) return found;
-    const bytesLeft = found.reduce((left, { start, end }) => left - (end - start), maxBytes);
-    if (bytesLeft < last.end - last.start) return found;
-    return found.concat(await this.#take(Number.POSITIVE_INFINITY, bytesLeft, last.batch.header.lastOffset));
-  }
-
-  async #take(
-    maxRecords: number,
-    maxBytes: number,
-    lastOffset = Number.POSITIVE_INFINITY,
-  ): Promise<LoggedRecord[]> {
-    const state = this.#state;
-    const entries: Entry[] = [];
-    const count = Math.min(maxRecords, this.availableCount);
-    while (entries.length < count && (state.peekReady() as Entry).offset <= lastOffset)
-      entries.push(state.takeReady() as Entry);
-    this.#takenCount += entries.length;
-    const records = await this.#source.find(entries, maxBytes);
-    for (const [index, entry] of entries.entries()) {
-      if (records[index]) continue;
-      this.#takenCount--;
-      if (index < records.length) state.remove(entry);
-      else state.putBack(entry);
-    }
-    return records.filter((record) => record !== undefined);
   }
 
   /** A lock's time starts once it is replicated, which is when its worker can hear of it. */

@@ -72,6 +72,11 @@ export class DeliveryState {
     );
   }
 
+  /** Makes room for this many calls of `holdKey`. */
+  expectKeys(count: number): void {
+    this.#lines.held.reserve(count);
+  }
+
   /** Notes the key of a parked head, before `restore`. */
   holdKey(keyHash: number): void {
     if (keyHash !== 0) this.#lines.hold(keyHash);

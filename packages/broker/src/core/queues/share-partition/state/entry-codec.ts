@@ -5,6 +5,8 @@ import { byOffset, type Death, type Entry, type Lock } from './entry.ts';
 import { newLock } from './locks.ts';
 
 const ROW_LENGTH = 8;
+const COUNT_BYTES = 4;
+const HASH_BYTES = 8;
 
 export interface StoredEntries {
   /**
@@ -89,13 +91,29 @@ export function decodeEntries({ rows, locks: terms, deaths }: StoredEntries): En
   return entries;
 }
 
-/** Turns a page's entries, in any order, into its blob. */
+/**
+ * Turns a page's entries, in any order, into its blob: a 32-bit count, that many key hashes as doubles, and the entries
+ * as JSON. The hashes are those of the keys' heads, which a new leader needs without the rest.
+ */
 export function encodePageBlob(entries: readonly Entry[]): Buffer {
-  return Buffer.from(JSON.stringify(encodeEntries(entries.toSorted(byOffset))));
+  const heads = entries.filter(({ keyHash, place }) => keyHash !== 0 && place === 0);
+  const keys = Buffer.allocUnsafe(COUNT_BYTES + heads.length * HASH_BYTES);
+  let at = keys.writeUInt32LE(heads.length);
+  for (const { keyHash } of heads) at = keys.writeDoubleLE(keyHash, at);
+  return Buffer.concat([keys, Buffer.from(JSON.stringify(encodeEntries(entries.toSorted(byOffset))))]);
 }
 
 export function decodePageBlob(blob: Buffer): Entry[] {
-  return decodeEntries(JSON.parse(blob.toString()) as StoredEntries);
+  return decodeEntries(JSON.parse(blob.toString('utf8', endOfKeys(blob))) as StoredEntries);
+}
+
+export function forEachHeadKey(blob: Buffer, visit: (keyHash: number) => void): void {
+  const view = new DataView(blob.buffer, blob.byteOffset, endOfKeys(blob));
+  for (let at = COUNT_BYTES; at < view.byteLength; at += HASH_BYTES) visit(view.getFloat64(at, true));
+}
+
+function endOfKeys(blob: Buffer): number {
+  return COUNT_BYTES + blob.readUInt32LE() * HASH_BYTES;
 }
 
 function relativePlace({ place, offset }: Entry): number {

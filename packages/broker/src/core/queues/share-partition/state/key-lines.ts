@@ -24,11 +24,11 @@ export interface LinesHost {
 export class KeyLines {
   /** The pages that hold the next head of their key. */
   readonly wantedPages: Page[] = [];
+  /** The keys that have a head, or that wait for the page with it. */
+  readonly held = new KeySet();
   /** How many entries and pages the lines have in memory. */
   itemCount = 0;
   readonly #host: LinesHost;
-  /** The keys that have a head, or that wait for the page with it. */
-  readonly #held = new KeySet();
   readonly #lines = new Map<number, Line>();
 
   constructor(host: LinesHost) {
@@ -37,9 +37,7 @@ export class KeyLines {
 
   /** Returns whether the key was free. It is held from now on, until `advance` finds its line empty. */
   hold(keyHash: number): boolean {
-    if (this.#held.has(keyHash)) return false;
-    this.#held.add(keyHash);
-    return true;
+    return this.held.add(keyHash);
   }
 
   append(entry: Entry): void {
@@ -64,7 +62,7 @@ export class KeyLines {
     const next = line && (line.front.shift() ?? line.tail.shift());
     if (line && line.front.length + line.pages.length + line.tail.length === 0) this.#lines.delete(keyHash);
     if (!next) {
-      this.#held.delete(keyHash);
+      this.held.delete(keyHash);
       return;
     }
     this.itemCount--;

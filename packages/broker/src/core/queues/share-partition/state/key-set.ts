@@ -18,15 +18,19 @@ export class KeySet {
   #slots = new Float64Array(MIN_CAPACITY);
   #size = 0;
 
-  has(hash: number): boolean {
-    return this.#slots[this.#find(hash)] === hash;
+  /** Returns whether the hash is new. */
+  add(hash: number): boolean {
+    const index = this.#find(hash);
+    if (this.#slots[index] === hash) return false;
+    this.#slots[index] = hash;
+    this.reserve(++this.#size);
+    return true;
   }
 
-  add(hash: number): void {
-    const index = this.#find(hash);
-    if (this.#slots[index] === hash) return;
-    this.#slots[index] = hash;
-    if (++this.#size > 0.7 * this.#slots.length) this.#resize(2 * this.#slots.length);
+  reserve(size: number): void {
+    let capacity = this.#slots.length;
+    while (size > 0.7 * capacity) capacity *= 2;
+    if (capacity > this.#slots.length) this.#resize(capacity);
   }
 
   delete(hash: number): void {

@@ -5,13 +5,14 @@ import type { ChunkCache } from '../records/chunk-cache.ts';
 import { type DataPartition, RecordSource } from '../records/record-source.ts';
 import { DeliveryState } from '../state/delivery-state.ts';
 import { byOffset, type Entry } from '../state/entry.ts';
-import { decodePageBlob } from '../state/entry-codec.ts';
+import { decodePageBlob, forEachHeadKey } from '../state/entry-codec.ts';
 import { StateLog, type StatePartition } from './state-log.ts';
 import { type Replayed, replay, type StateRecord } from './state-record.ts';
 import { StateStore } from './state-store.ts';
 
 /** A new leader adds this to a lock's remaining time, since its clock may be ahead of the old leader's. */
 const CLOCK_SKEW_ALLOWANCE_MS = 30_000;
+const RESTORE_STEP_PAGES = 64;
 const REBUILD_STEP_ENTRIES = 4096;
 const REBUILD_STEP_BYTES = 4 * 1024 * 1024;
 
@@ -96,10 +97,11 @@ async function restore(
   state: DeliveryState,
   stored: Replayed,
 ): Promise<void> {
-  for (const page of orderByKey ? stored.pages.values() : []) {
-    if (page.keyHash !== 0) continue;
-    for (const { keyHash } of decodePageBlob(await log.readBlob(page.stateOffset))) state.holdKey(keyHash);
-    await yieldToEventLoop(clock);
+  const pages = orderByKey ? [...stored.pages.values()].filter(({ keyHash }) => keyHash === 0) : [];
+  state.expectKeys(pages.reduce((sum, { count }) => sum + count, 0));
+  for (const [index, { stateOffset }] of pages.entries()) {
+    forEachHeadKey(await log.readBlob(stateOffset), (keyHash) => state.holdKey(keyHash));
+    if (index % RESTORE_STEP_PAGES === RESTORE_STEP_PAGES - 1) await yieldToEventLoop(clock);
   }
   state.restore(stored.entries.values(), stored.pages.values());
 }
