@@ -105,3 +105,25 @@ test("a key's job waits behind one that is delayed among many, through a failove
   expect(places.size).toBe(keys.length + followed.length);
   expect(followed.filter((key) => places.get(`second ${key}`) < places.get(`first ${key}`))).toEqual([]);
 });
+
+test('compaction keeps the state small, and keeps the jobs that are parked in it', async () => {
+  const { state, time, add, receive, settle, redrive, drain, failOver } = await simulateQueue({}, ROOMY);
+  const deliverAtMs = time.wallMs() + 60_000;
+  await addAll(
+    add,
+    Array.from({ length: BACKLOG }, (_, index) => ({ value: `${index}`, deliverAtMs })),
+  );
+  // Each return from the dead letters puts a copy of the job in the state.
+  await add([{ value: 'x'.repeat(900_000) }]);
+  for (let count = 0; count < 8; count++) {
+    await settle({ reject: receiptsOf(await receive()).map((receipt) => ({ receipt })) });
+    expect(await redrive()).toBe(1);
+  }
+  await time.runFor(deliverAtMs - time.wallMs() - 10_000);
+  for (const id of [1, 2, 3]) expect((await state.bytesOn(id)).length).toBeLessThan(4_000_000);
+
+  await failOver();
+  expect(await drain()).toMatchObject([{ offset: BACKLOG, attempt: 1 }]);
+  const offsets = (await drain({ waitMs: 15_000 })).map(({ offset }) => offset);
+  expect([offsets.length, new Set(offsets).size]).toEqual([BACKLOG, BACKLOG]);
+});

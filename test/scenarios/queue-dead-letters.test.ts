@@ -159,3 +159,23 @@ test('jobs as large as their topic allows become dead letters, and come back', a
   expect((await deadLetters()).length).toBe(501);
   expect([await redrive(), (await drain()).length]).toEqual([501, 501]);
 });
+
+test.each([
+  ['gains a partition', (broker) => broker.alterTopic('dead', { partitions: 2 })],
+  ['is replaced', ({ queues }) => queues.alter('work', { deadLetterTopic: null })],
+])('a dead letter is not written again if its topic %s before the write is noted', async (_, change) => {
+  const { cluster, time, network, add, receive, beginSettle, dead, deadLetters, countDeadLater } =
+    await withDeadLettersApart();
+  await cluster.call((broker) => broker.alterTopic('orders', { partitions: 2 }));
+  await add([{ value: 'c', partition: 1 }]);
+  const { receipt } = (await receive()).find(({ value }) => value === 'c');
+  const { leader } = partitionsOf(cluster, 'orders')[1].state;
+  watch(beginSettle({ reject: [{ receipt }] }, leader));
+  await time.runUntil(() => dead.logOn(4).endOffset === 1);
+  network.impose('drop', isFromTo(4, leader));
+  await cluster.call(change, 5);
+  cluster.kill(leader);
+
+  expect(await countDeadLater()).toBe(1);
+  expect([...(await deadLetters('dead')), ...(await deadLetters())].map(({ value }) => value)).toEqual(['c']);
+});
