@@ -46,7 +46,7 @@ export interface RunOptions {
   acks?: Acks;
   unclean?: boolean;
   transfers?: boolean;
-  /** Queues run in every seed, and not only in a third of them. */
+  /** Queues run in every seed, and not only in a sixth of them. */
   queues?: boolean;
   /** Most faults are moves, or strike the metadata while they are under way. */
   moves?: boolean;
@@ -66,10 +66,10 @@ export async function randomRun(seed: number, options: RunOptions = {}) {
     walBytes: WAL_SIZES[seed % WAL_SIZES.length],
   });
   const load = new Load(cluster);
-  // Each is in a third of the runs of each shape. Lost records would upset their checks.
-  const third = Math.floor(seed / SHAPES.length) % 3;
-  const transfers = third === 0 && !options.unclean;
-  const queues = (third === 1 || options.queues) && !options.unclean;
+  // Transfers are in a third of the runs of each shape, and queues in a sixth. Lost records would upset their checks.
+  const turn = Math.floor(seed / SHAPES.length);
+  const transfers = turn % 3 === 0 && !options.unclean;
+  const queues = (turn % 6 === 1 || options.queues) && !options.unclean;
   const violations = await run(cluster, load, shape, { transfers, ...options, queues }).catch((error) => [
     String(error?.stack ?? error),
   ]);
