@@ -10,7 +10,9 @@ import {
   ShareFetch,
   ShareGroupDescribe,
 } from '@highwater/protocol/kafka';
+import fc from 'fast-check';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { APIS, messagesOf } from '../../packages/protocol/test/support/kafka-messages.ts';
 import { api } from '../support/api.ts';
 import { eventually } from '../support/commands.ts';
 import { codesOf, useAdminCluster } from '../support/kafka-admin.ts';
@@ -157,6 +159,38 @@ test("a member's locks outlast a new session, and end with its close or its conn
   expect(codeOf(await closing.fetch())).toBe('SHARE_SESSION_NOT_FOUND');
 });
 
+test('a record that crashes its consumer is the only one to be dead-lettered', async () => {
+  const jobs = await createJobs('poisoned', 2);
+  await configure('poisoned', { 'share.delivery.count.limit': '2' });
+  let member = await jobs.join('m');
+  await jobs.write(['poison', 'a'], 0);
+  await jobs.write(['b', 'c'], 1);
+  const held: string[] = [];
+  while (held.length < 4) held.push(...deliveriesIn(await member.fetch()));
+  const crash = async () => {
+    await member.acknowledge({}, { shareSessionEpoch: -1 });
+    member = await jobs.join('m');
+  };
+  await crash();
+  const replies: string[] = [];
+  while (replies.length < 4) {
+    const reply = await member.fetch();
+    replies.push(deliveriesIn(reply).join());
+    const [{ partitionIndex, acquiredRecords }] = partitionsIn(reply);
+    const { firstOffset, lastOffset } = acquiredRecords[0];
+    if (replies.at(-1).includes('poison')) await crash();
+    else await member.acknowledge({ [partitionIndex]: [[firstOffset, lastOffset, ACCEPT]] });
+  }
+  expect(replies.sort()).toEqual(['a#2', 'b#2', 'c#2', 'poison#2']);
+  await eventually(async () =>
+    expect(await api(world.cluster.url, '/queues/poisoned')).toMatchObject({
+      waiting: 0,
+      locked: 0,
+      dead: 1,
+    }),
+  );
+});
+
 test('a fetch whose client has left costs no record an attempt', async () => {
   const jobs = await createJobs('left');
   const [leaving, staying] = [await jobs.join('leaving'), await jobs.join('staying')];
@@ -201,6 +235,34 @@ test('acknowledgements that make no sense change nothing', async () => {
   expect(await codeFor([0, 0, RENEW])).toBe('INVALID_REQUEST');
   expect(await codeFor([0, 999_999, ACCEPT])).toBe('INVALID_RECORD_STATE');
   expect(await codeFor([0, 2, ACCEPT])).toBe('NONE');
+});
+
+test('any well-formed request is answered', async () => {
+  const { topicId } = await createJobs('fuzzed');
+  const apis = APIS.filter(({ name }) => name.includes('Share'));
+  const strings = fc.constantFrom('fuzzed', 'fuzzed', 'm', '', '\n', '__coordinator', 'é'.repeat(600));
+  const requests = fc.oneof(
+    ...apis.map((kind) =>
+      fc.tuple(
+        fc.constant(kind),
+        messagesOf(kind.request.shape, kind.maxVersion, strings),
+        fc.integer({ min: -1, max: 1 }),
+      ),
+    ),
+  );
+  for (const [kind, body, epoch] of fc.sample(requests, { seed: 932, numRuns: 300 })) {
+    // Random ids, epochs and modes would all be refused at the first check.
+    const topics = body.topics?.map((topic) => ({ ...topic, topicId }));
+    const likely = {
+      topics,
+      memberEpoch: epoch,
+      shareSessionEpoch: epoch,
+      shareAcquireMode: 0,
+      maxWaitMs: 0,
+    };
+    await world.wire.call(kind, kind.maxVersion, { ...body, ...likely, isRenewAck: false });
+  }
+  expect(world.cluster.logOf(1).filter((line) => /Kafka \w+ failed/.test(line))).toEqual([]);
 });
 
 test('a broker that does not lead a partition names the one that does', async () => {

@@ -1,9 +1,11 @@
 import { KAFKA_ERRORS } from '@highwater/protocol/kafka';
+import { partitionKey } from '@highwater/rpc';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import {
   MAX_SESSION_PARTITIONS,
   MAX_SESSIONS,
+  MAX_TOTAL_PARTITIONS,
   ShareSession,
   ShareSessions,
 } from '../src/kafka/share-groups/share-sessions.ts';
@@ -17,16 +19,26 @@ const adding = (count: number) => ({
   forgotten: [],
 });
 
-test('sessions and their partitions are limited, and a closed connection makes room', () => {
+test('sessions are limited, and a closed connection makes room', () => {
   const sessions = new ShareSessions(undefined, undefined);
   const [many, other] = [connect(), connect()];
   for (let member = 0; member < MAX_SESSIONS; member++) sessions.open(refOf(member), adding(1), many);
   expect(sessions.open(refOf('late'), adding(0), other)).toMatchObject(FULL);
-  const tooMany = adding(MAX_SESSION_PARTITIONS - MAX_SESSIONS + 2);
-  expect(sessions.resume(refOf(0), 1, tooMany)).toMatchObject(FULL);
-  expect(sessions.open(refOf(0), tooMany, other)).toMatchObject(FULL);
+  expect(sessions.open(refOf(0), adding(0), other)).toBeInstanceOf(ShareSession);
   sessions.onDisconnect(many);
-  expect(sessions.open(refOf('late'), tooMany, other)).toBeInstanceOf(ShareSession);
+  expect(sessions.open(refOf('late'), adding(0), other)).toBeInstanceOf(ShareSession);
+});
+
+test('partitions are limited in one session and in all, and forgotten ones make room', () => {
+  const sessions = new ShareSessions(undefined, undefined);
+  const most = adding(MAX_SESSION_PARTITIONS);
+  sessions.open(refOf('small'), adding(0), connect());
+  expect(sessions.resume(refOf('small'), 1, adding(MAX_SESSION_PARTITIONS + 1))).toMatchObject(FULL);
+  for (let member = 0; member < MAX_TOTAL_PARTITIONS / MAX_SESSION_PARTITIONS; member++)
+    expect(sessions.open(refOf(member), most, connect())).toBeInstanceOf(ShareSession);
+  expect(sessions.resume(refOf('small'), 1, adding(1))).toMatchObject(FULL);
+  sessions.resume(refOf(0), 1, { added: [], forgotten: [partitionKey('t', 0)] });
+  expect(sessions.resume(refOf('small'), 1, adding(1))).toBeInstanceOf(ShareSession);
 });
 
 test("a member's locks are released once, after its last session has closed and answered", async () => {

@@ -2,9 +2,9 @@ import type { RequestOf, ShareAcknowledge } from '@highwater/protocol/kafka';
 import { type PartitionKey, partitionKey } from '@highwater/rpc';
 import { getOrInsert } from '@highwater/runtime';
 import type { AcknowledgementBatch, AcknowledgeType } from '../../core/kafka-api.ts';
-import { refusalOf, refuse, type Status, SUCCESS } from '../admin/outcomes.ts';
+import { refuse, type Status, SUCCESS } from '../admin/outcomes.ts';
 import type { RequestContext } from '../handler.ts';
-import { configOf } from './groups.ts';
+import { configOf, partitionRefusalOf } from './groups.ts';
 import type { SessionPartition } from './session-partition.ts';
 import type { ShareSession } from './share-sessions.ts';
 
@@ -62,7 +62,10 @@ export function acknowledgeAll(
   return Promise.all(
     partitions.map(async (named) => {
       const target = session.partitionOf(named.topicId, named.partition);
-      return { ...named, status: await acknowledge(target, named.batches).catch(refusalOf) };
+      const status = await acknowledge(target, named.batches).catch((error: unknown) =>
+        partitionRefusalOf(error, context),
+      );
+      return { ...named, status };
     }),
   );
 }

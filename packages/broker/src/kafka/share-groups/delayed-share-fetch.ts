@@ -3,7 +3,7 @@ import { sleep } from '@highwater/runtime';
 import type { Acquired, AcquireOptions, SharePartitionApi } from '../../core/kafka-api.ts';
 import { refusalOf, type Status } from '../admin/outcomes.ts';
 import type { RequestContext } from '../handler.ts';
-import { wireStatus } from './groups.ts';
+import { configOf, wireStatus } from './groups.ts';
 import type { SessionPartition } from './session-partition.ts';
 import type { ShareSession } from './share-sessions.ts';
 
@@ -77,16 +77,27 @@ export class DelayedShareFetch {
     } finally {
       for (const stop of this.#listeners.values()) stop();
     }
+    if (this.#taken.length > 1) await this.#isolateLastAttempt();
     return [...this.#taken, ...this.#refused];
   }
 
   /** Unlocks what `run` has locked, without counting the attempt, because the reply will not reach the member. */
-  async giveBack(): Promise<void> {
-    await Promise.all(
-      this.#taken.map(
-        ({ share, outcome }) => 'ranges' in outcome && share.giveBack(outcome).catch(refusalOf),
-      ),
-    );
+  giveBack(): Promise<void> {
+    return giveBack(this.#taken);
+  }
+
+  /**
+   * A record that crashes its consumer must not use up the attempts of others. Its partition hands it out alone on its
+   * last attempt, and this keeps other partitions' records out of that reply.
+   */
+  async #isolateLastAttempt(): Promise<void> {
+    const lastAttempt = configOf(this.#session.group, this.#context)['share.delivery.count.limit'];
+    const isLast = ([, , attempt]: Acquired['ranges'][number]): boolean =>
+      attempt > 1 && attempt >= lastAttempt;
+    const last = this.#taken.find(({ outcome }) => 'ranges' in outcome && outcome.ranges.some(isLast));
+    if (!last) return;
+    await giveBack(this.#taken.filter((taken) => taken !== last));
+    this.#taken = [last];
   }
 
   /** A right can be taken away while a fetch waits. */
@@ -188,4 +199,11 @@ export class DelayedShareFetch {
       this.#context.signal,
     );
   }
+}
+
+/** A lock that cannot be given back expires instead. */
+async function giveBack(taken: readonly Taken[]): Promise<void> {
+  await Promise.all(
+    taken.map(({ share, outcome }) => 'ranges' in outcome && share.giveBack(outcome).catch(refusalOf)),
+  );
 }

@@ -4,13 +4,21 @@ import { type QueueConfig, resolveQueueConfig } from '@highwater/config';
 import type { QueueRecord, TopicRecord } from '@highwater/metadata';
 import { HighwaterError } from '@highwater/protocol';
 import { KAFKA_ERRORS, type KafkaErrorName } from '@highwater/protocol/kafka';
-import { DescribeShareMembers, isShareGroupQueue, type ShareGroupView } from '@highwater/rpc';
+import {
+  DescribeShareMembers,
+  GROUP_NAME_FORM,
+  isShareGroupQueue,
+  type ShareGroupView,
+} from '@highwater/rpc';
 import { getOrInsert } from '@highwater/runtime';
+import { messageFor } from '../../access/disclosure.ts';
 import { isTransient } from '../../core/kafka-api.ts';
 import { refusalOf, refuse, type Status, statusOf } from '../admin/outcomes.ts';
 import type { RequestContext } from '../handler.ts';
 
 const MAX_MEMBER_ID_LENGTH = 36;
+/** A name has up to 255 characters, each of up to two code units. */
+const MAX_GROUP_LENGTH = 510;
 
 const DEFAULT_CONFIG = resolveQueueConfig({});
 const configs = new WeakMap<QueueRecord, QueueConfig>();
@@ -36,6 +44,12 @@ export function adminRefusalOf(error: unknown): Status {
     : refusalOf(error);
 }
 
+/** The status of one partition of ShareFetch or ShareAcknowledge. Only some callers may see the cause of a fault. */
+export function partitionRefusalOf(error: unknown, { login }: RequestContext): Status {
+  if (!(error instanceof HighwaterError)) throw error;
+  return statusOf({ code: error.code, message: messageFor(login.caller, error) });
+}
+
 /** The settings in force. A share group with no queue yet has the defaults. */
 export function configOf(group: string, { broker }: RequestContext): QueueConfig {
   const queue = broker.metadata.image.queues.get(group);
@@ -43,7 +57,8 @@ export function configOf(group: string, { broker }: RequestContext): QueueConfig
 }
 
 export function whyInvalidMember(groupId: string | null, memberId: string | null): Status | undefined {
-  if (!groupId) return wireStatus('INVALID_REQUEST', 'The request names no group.');
+  if (!groupId || groupId.length > MAX_GROUP_LENGTH)
+    return wireStatus('INVALID_REQUEST', `A group's name has ${GROUP_NAME_FORM}.`);
   if (memberId && memberId.length <= MAX_MEMBER_ID_LENGTH) return undefined;
   return wireStatus('INVALID_REQUEST', `A member's id has 1 to ${MAX_MEMBER_ID_LENGTH} characters.`);
 }

@@ -1,9 +1,9 @@
 import { HighwaterError } from '@highwater/protocol';
 import type { Notifier } from '@highwater/runtime';
 import type { SharePartitionApi } from '../../core/kafka-api.ts';
-import { refusalOf, type Status, statusOf } from '../admin/outcomes.ts';
+import { type Status, statusOf } from '../admin/outcomes.ts';
 import type { RequestContext } from '../handler.ts';
-import { wireStatus } from './groups.ts';
+import { partitionRefusalOf, wireStatus } from './groups.ts';
 
 const OPEN_WAIT_MS = 5000;
 
@@ -53,7 +53,7 @@ export class SessionPartition {
       },
       (error: unknown) => {
         this.#opening = undefined;
-        if (error instanceof HighwaterError) return refusalOf(error);
+        if (error instanceof HighwaterError) return partitionRefusalOf(error, context);
         // Nothing may be waiting for this promise, so it must not reject.
         logger.error({ err: error, queue: queue.name }, 'A share partition could not be opened');
         return wireStatus('UNKNOWN_SERVER_ERROR');

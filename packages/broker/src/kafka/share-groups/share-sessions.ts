@@ -10,8 +10,9 @@ export const CLOSE_EPOCH = -1;
 const MAX_EPOCH = 2 ** 31 - 1;
 
 export const MAX_SESSIONS = 10_000;
-/** The limit on the partitions of all sessions together. */
-export const MAX_SESSION_PARTITIONS = 500_000;
+/** A fetch looks at every partition of its session. A broker has no more replicas than this. */
+export const MAX_SESSION_PARTITIONS = 50_000;
+export const MAX_TOTAL_PARTITIONS = 500_000;
 
 /** Stands for a connection, which has one signal for as long as it lasts. */
 type ConnectionId = AbortSignal;
@@ -85,7 +86,7 @@ export class ShareSessions {
   open(ref: SessionRef, change: SessionChange, connection: ConnectionId): ShareSession | Status {
     const before = this.#sessions.get(keyOf(ref));
     if (!before && this.#sessions.size >= MAX_SESSIONS) return limitReached(`${MAX_SESSIONS} share sessions`);
-    const refusal = this.#whyNoRoom(change.added.length - (before?.partitions.size ?? 0));
+    const refusal = this.#whyNoRoom(before, change.added.length);
     if (refusal) return refusal;
     const session = new ShareSession(ref, connection, this.#clock);
     if (before) {
@@ -112,7 +113,7 @@ export class ShareSessions {
       const added = change.added.filter(
         ({ topicId, partition }) => !session.partitions.has(partitionKey(topicId, partition)),
       );
-      const refusal = this.#whyNoRoom(added.length);
+      const refusal = this.#whyNoRoom(session, session.partitions.size + added.length);
       if (refusal) return refusal;
       this.#apply(session, { ...change, added });
     }
@@ -150,9 +151,12 @@ export class ShareSessions {
     );
   }
 
-  #whyNoRoom(addedCount: number): Status | undefined {
-    if (this.#partitionCount + addedCount <= MAX_SESSION_PARTITIONS) return undefined;
-    return limitReached(`${MAX_SESSION_PARTITIONS} partitions in share sessions`);
+  #whyNoRoom(session: ShareSession | undefined, newCount: number): Status | undefined {
+    if (newCount > MAX_SESSION_PARTITIONS)
+      return limitReached(`${MAX_SESSION_PARTITIONS} partitions in one share session`);
+    if (this.#partitionCount - (session?.partitions.size ?? 0) + newCount <= MAX_TOTAL_PARTITIONS)
+      return undefined;
+    return limitReached(`${MAX_TOTAL_PARTITIONS} partitions in all share sessions`);
   }
 
   #apply(session: ShareSession, { added, forgotten }: SessionChange): void {
