@@ -60,7 +60,8 @@ export const SHARE_FETCH: Script[] = [
       await fetch('no group', {}, { shareSessionEpoch: 0, groupId: null });
       await fetch('no member', {}, { shareSessionEpoch: 0, memberId: null });
       await fetch('opening with acknowledgements', { 0: [[0, 0, ACCEPT]] }, { shareSessionEpoch: 0 });
-      await fetch('opening an empty partition', { 1: [] }, BRIEFLY);
+      // Kafka lists the partition only if it has loaded it within the wait.
+      await fetch('opening an empty partition', { 1: [] }, { maxWaitMs: 2000 });
       await fetch('wrong epoch', {}, { shareSessionEpoch: 9 });
       await fetch('adding a partition', { 0: [] }, { maxRecords: 3 });
       const forgottenTopicsData = [{ topicId, partitions: [0] }];
