@@ -20,12 +20,12 @@ interface Settlement {
   failedAtMs: number | undefined;
 }
 
-/** Settlements that wait for one request at a time. */
-interface Lane {
+/** Sends its settlements in one request at a time. */
+interface Sender {
   waiting: Settlement[];
   isBusy: boolean;
   failures: number;
-  /** How many slow shared requests with this lane's partition are still in flight. */
+  /** How many slow shared requests with this sender's partition are still in flight. */
   slowCount: number;
   timer?: ReturnType<typeof setTimeout>;
 }
@@ -37,15 +37,15 @@ export interface SettlerEvents {
 }
 
 /**
- * Batches and retries settlements. All partitions share one lane. When its request is slow or fails, that request's
- * partitions get a lane each until they answer, so that one without a leader holds up no other.
+ * Batches and retries settlements. All partitions share one sender. When its request is slow or fails, that request's
+ * partitions get a sender each until they answer, so that one without a leader holds up no other.
  */
 export class Settler {
   readonly #requests: SettleRequests;
   readonly #settings: WorkerSettings;
   readonly #events: SettlerEvents;
-  readonly #shared: Lane = newLane();
-  readonly #ownLanes = new Map<string, Lane>();
+  readonly #shared: Sender = newSender();
+  readonly #ownSenders = new Map<string, Sender>();
   #pendingCount = 0;
   #isScheduled = false;
   #isStopped = false;
@@ -61,7 +61,7 @@ export class Settler {
   }
 
   add(held: HeldJob, verdict: Verdict): void {
-    const own = this.#ownLanes.size > 0 ? this.#ownLanes.get(keyOf(held.wire)) : undefined;
+    const own = this.#ownSenders.size > 0 ? this.#ownSenders.get(keyOf(held.wire)) : undefined;
     (own ?? this.#shared).waiting.push({ held, verdict, failedAtMs: undefined });
     this.#pendingCount++;
     this.#schedule();
@@ -70,9 +70,9 @@ export class Settler {
   /** Gives up what is pending. Settlements in flight are reported once their requests are aborted. */
   stop(): void {
     this.#isStopped = true;
-    for (const lane of [this.#shared, ...this.#ownLanes.values()]) {
-      clearTimeout(lane.timer);
-      this.#giveUp(lane.waiting.splice(0), 'The worker has closed.');
+    for (const sender of [this.#shared, ...this.#ownSenders.values()]) {
+      clearTimeout(sender.timer);
+      this.#giveUp(sender.waiting.splice(0), 'The worker has closed.');
     }
   }
 
@@ -83,58 +83,58 @@ export class Settler {
     platform.defer(() => {
       this.#isScheduled = false;
       if (!this.#shared.isBusy && this.#shared.waiting.length > 0) void this.#sendShared();
-      for (const [key, lane] of this.#ownLanes) {
-        if (lane.isBusy) continue;
-        if (lane.waiting.length > 0) void this.#sendOwn(lane);
-        else if (lane.slowCount === 0) this.#ownLanes.delete(key);
+      for (const [key, sender] of this.#ownSenders) {
+        if (sender.isBusy) continue;
+        if (sender.waiting.length > 0) void this.#sendOwn(sender);
+        else if (sender.slowCount === 0) this.#ownSenders.delete(key);
       }
     });
   }
 
   async #sendShared(): Promise<void> {
-    const lane = this.#shared;
-    const batch = lane.waiting.splice(0, MAX_SETTLEMENTS_PER_REQUEST);
-    let suspects: Set<Lane> | undefined;
-    lane.isBusy = true;
+    const sender = this.#shared;
+    const batch = sender.waiting.splice(0, MAX_SETTLEMENTS_PER_REQUEST);
+    let suspects: Set<Sender> | undefined;
+    sender.isBusy = true;
     const timer = setTimeout(() => {
-      suspects = new Set(batch.map((settlement) => this.#ownLaneOf(settlement)));
+      suspects = new Set(batch.map((settlement) => this.#ownSenderOf(settlement)));
       for (const suspect of suspects) suspect.slowCount++;
-      lane.isBusy = false;
+      sender.isBusy = false;
       // Nothing shows which partition is at fault, so the settlements that wait all go apart.
-      this.#setApart(lane.waiting.splice(0));
+      this.#setApart(sender.waiting.splice(0));
     }, SLOW_MS);
     const failed = await this.#send(batch, 0);
     clearTimeout(timer);
-    if (!suspects) lane.isBusy = false;
+    if (!suspects) sender.isBusy = false;
     for (const suspect of suspects ?? []) suspect.slowCount--;
     this.#setApart(failed);
   }
 
-  async #sendOwn(lane: Lane): Promise<void> {
-    lane.isBusy = true;
-    const failed = await this.#send(lane.waiting.splice(0, MAX_SETTLEMENTS_PER_REQUEST), lane.failures);
+  async #sendOwn(sender: Sender): Promise<void> {
+    sender.isBusy = true;
+    const failed = await this.#send(sender.waiting.splice(0, MAX_SETTLEMENTS_PER_REQUEST), sender.failures);
     const resume = (): void => {
-      lane.isBusy = false;
+      sender.isBusy = false;
       this.#schedule();
     };
     if (failed.length === 0) {
-      lane.failures = 0;
+      sender.failures = 0;
       return resume();
     }
-    lane.waiting = [...failed, ...lane.waiting];
-    lane.timer = setTimeout(resume, backoffMs(lane.failures++));
+    sender.waiting = [...failed, ...sender.waiting];
+    sender.timer = setTimeout(resume, backoffMs(sender.failures++));
   }
 
   #setApart(settlements: readonly Settlement[]): void {
-    for (const settlement of settlements) this.#ownLaneOf(settlement).waiting.push(settlement);
+    for (const settlement of settlements) this.#ownSenderOf(settlement).waiting.push(settlement);
     this.#schedule();
   }
 
-  #ownLaneOf({ held }: Settlement): Lane {
+  #ownSenderOf({ held }: Settlement): Sender {
     const key = keyOf(held.wire);
-    const lane = this.#ownLanes.get(key) ?? newLane();
-    this.#ownLanes.set(key, lane);
-    return lane;
+    const sender = this.#ownSenders.get(key) ?? newSender();
+    this.#ownSenders.set(key, sender);
+    return sender;
   }
 
   /** Resolves to the settlements that must be sent again. */
@@ -192,7 +192,7 @@ export class Settler {
   }
 }
 
-function newLane(): Lane {
+function newSender(): Sender {
   return { waiting: [], isBusy: false, failures: 0, slowCount: 0 };
 }
 
