@@ -177,3 +177,39 @@ test('a settlement that is refused for good ends the worker with that error', as
   await worker.close();
   await expect(worker.run()).rejects.toThrow('A worker runs once');
 });
+
+test.each([1, 2, 3])(
+  'through random failures, each job is settled once, as its handler said (seed %i)',
+  async (seed) => {
+    let state = seed;
+    const random = (limit: number) => {
+      state = (state * 48_271) % 2_147_483_647;
+      return state % limit;
+    };
+    const sleep = () => new Promise((resolve) => setTimeout(resolve, random(4)));
+    const partitions = Array.from({ length: 300 }, () => random(5));
+    const taken = [];
+    let [runningCount, peakCount] = [0, 0];
+    async function handler({ offset }) {
+      peakCount = Math.max(peakCount, ++runningCount);
+      await sleep();
+      runningCount--;
+      if (offset % 3 === 0) throw new Error('Failed.');
+    }
+    async function onSettle({ accept, release }) {
+      await sleep();
+      if (random(4) === 0) return NO_LEADER;
+      taken.push(
+        ...accept.map((receipt) => `accept ${receipt}`),
+        ...release.map(({ receipt }) => `release ${receipt}`),
+      );
+    }
+    const { worker, settled, lost } = await start(partitions, { concurrency: 16, handler }, { onSettle });
+    await eventually(() => expect(settled).toHaveLength(300));
+    await worker.close();
+    const expected = partitions.map(
+      (partition, offset) => `${offset % 3 ? 'accept' : 'release'} ${partition}:${offset}`,
+    );
+    expect([taken.sort(), peakCount, lost()]).toEqual([expected.sort(), 16, []]);
+  },
+);
