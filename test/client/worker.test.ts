@@ -258,7 +258,7 @@ test('when the leader that a worker talks to is killed, every job still runs, an
   const [{ leader }] = (await admin.describeTopic(topic)).partitions;
   const slow = gate();
   let killed: Promise<unknown>;
-  const { runs, accepted } = start(
+  const { worker, runs, accepted } = start(
     topic,
     ({ value }) => {
       if (value === 500) killed ??= cluster.kill(leader);
@@ -271,6 +271,8 @@ test('when the leader that a worker talks to is killed, every job still runs, an
   await killed;
   slow.open();
   await counts(topic, {});
+  // The counts change before a settlement is replicated and answered, so only closing shows that it was confirmed.
+  await worker.close();
   expect(runs.filter((run) => run.startsWith('0#'))).toEqual(['0#1']);
   expect(accepted).toContain(0);
   expect(new Set(accepted).size).toBe(accepted.length);
