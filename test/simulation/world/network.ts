@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import type { MetadataStore } from '@highwater/metadata';
 import { HighwaterError } from '@highwater/protocol';
 import {
@@ -145,6 +146,8 @@ export class Network {
       const timer = caller.after(timeoutMs, () => giveUp('timeout'));
       const server = this.#servers.get(address);
       if (signal?.aborted) return onAbort();
+      // As in the real transport, any number of calls may share a signal.
+      if (signal) setMaxListeners(0, signal);
       signal?.addEventListener('abort', onAbort);
 
       const answer = (settle: () => void) =>
