@@ -51,8 +51,8 @@ async function newQueue({ partitions = 1, ...settings }: Record<string, number> 
     added: () => range(addedCount).map(String),
     async add(count: number) {
       const records = range(count, addedCount).map((value) => ({ partition: value % partitions, value }));
-      await api(url, `/topics/${name}/records`, { records });
       addedCount += count;
+      await api(url, `/topics/${name}/records`, { records });
     },
     async join(client: string, settings = {}) {
       if (client === 'HTTP') return httpConsumer(url, name, name);
@@ -105,7 +105,8 @@ async function startPool(queue: Awaited<ReturnType<typeof newQueue>>) {
       const first = queue.added().length;
       const isNew = ({ value }) => Number(value) >= first && Number(value) % partitions === 0;
       await eventually(async () => {
-        await queue.add(4 * partitions);
+        // A Kafka client that waits at the leader is served first, so each burst is more than those clients hold.
+        await Promise.all(range(12).map(() => queue.add(4 * partitions)));
         expect(EVERYONE.filter((_, index) => members[index].accepted.filter(isNew).length < 10)).toEqual([]);
       }, 60_000);
     },

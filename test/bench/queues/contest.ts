@@ -11,6 +11,8 @@ const ORDER_BYTES = 100;
 const MAX_RUN_BYTES = 250e6;
 /** The jobs of a worker's first run, whose rate says how many the next run needs. */
 const TRIAL_JOBS = 1000;
+/** There are many runs, and those of a worker need their jobs added first. The warm-up keeps its length. */
+const SHARE_OF_A_RUN = 0.5;
 
 export interface Adding {
   callsAtOnce: number;
@@ -63,7 +65,7 @@ export class Contest implements AsyncDisposable {
   }
 
   addRates(adding: Adding) {
-    return alternateWarm(this.entries, this.#options, async (entry, seconds, purpose) => {
+    return this.#alternate(this.entries, async (entry, seconds, purpose) => {
       await using queue = await entry.side.createQueue();
       const request = {
         kind: 'add',
@@ -100,16 +102,25 @@ export class Contest implements AsyncDisposable {
       return latestRates.get(entry);
     };
     for (const entry of entries) await run(entry, 0, 'trial');
-    return alternateWarm(entries, this.#options, run);
+    return this.#alternate(entries, run);
   }
 
   /** The times from `add` to the handler of an idle worker. */
   latenciesMs() {
-    return alternateWarm(this.entries, this.#options, async ({ side }, seconds): Promise<number[]> => {
+    return this.#alternate(this.entries, async ({ side }, seconds): Promise<number[]> => {
       await using queue = await side.createQueue();
       const time = () => side.runner.run({ kind: 'time', ...queue.place, seconds });
       return (await this.#cluster.diskModel.run(this.#disk, time)).result;
     });
+  }
+
+  #alternate<Result>(
+    entries: Entry[],
+    run: (entry: Entry, seconds: number, purpose: string) => Promise<Result>,
+  ) {
+    return alternateWarm(entries, this.#options, (entry, seconds, purpose) =>
+      run(entry, purpose === 'run' ? seconds * SHARE_OF_A_RUN : seconds, purpose),
+    );
   }
 
   async #measure({ side, title }: Entry, purpose: string, request: { kind: string }): Promise<Transfer> {

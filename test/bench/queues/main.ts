@@ -7,11 +7,6 @@ const TARGET = { atLeast: 2 };
 const SINGLY: Adding = { callsAtOnce: 100, jobsPerCall: 1 };
 const BUSY: Working = { concurrency: 100 };
 const LARGE = { extraBytes: 10_000 };
-/** There are many runs, and those of a worker need their jobs added first. */
-const SHARE_OF_A_RUN = 0.5;
-
-const start = (disk: DiskName, options: Options) =>
-  Contest.start(disk, { ...options, seconds: options.seconds * SHARE_OF_A_RUN });
 
 /** Compares the first entry's rates with those of the fastest other. */
 function rateRow(measure: string, [ours, ...others]: number[][], target?: typeof TARGET): Row {
@@ -31,7 +26,7 @@ function workRates(contest: Contest, working: Working) {
 
 /** Three synced replicas against BullMQ on one Redis that syncs every write. */
 export async function queues(disk: DiskName, options: Options): Promise<Row[]> {
-  await using contest = await start(disk, options);
+  await using contest = await Contest.start(disk, options);
   const row = (work: string, rates: number[][]) =>
     rateRow(`${work}${disk === 'own' ? '' : `, ${disk}`}: Highwater to BullMQ`, rates, TARGET);
   return [
@@ -69,7 +64,7 @@ async function ownVariantRows(contest: Contest): Promise<Row[]> {
 
 /** The same contest for other kinds of work, which have no targets. */
 export async function queueVariants(options: Options): Promise<Row[]> {
-  await using contest = await start('own', options);
+  await using contest = await Contest.start('own', options);
   const row = (work: string, rates: number[][]) => rateRow(`${work}: Highwater to BullMQ`, rates);
   return [
     row('Jobs added one at a time', await contest.addRates({ ...SINGLY, callsAtOnce: 1 })),
