@@ -6,7 +6,6 @@ export {
   type ConfigEntry,
   DEAD_LETTER_HEADERS,
   DELIVER_AT_HEADER,
-  type DeadLetterCause,
   type ElectionRequest,
   type ElectionResult,
   type ErrorCode,
