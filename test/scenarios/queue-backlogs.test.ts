@@ -127,3 +127,18 @@ test('compaction keeps the state small, and keeps the jobs that are parked in it
   const offsets = (await drain({ waitMs: 15_000 })).map(({ offset }) => offset);
   expect([offsets.length, new Set(offsets).size]).toEqual([BACKLOG, BACKLOG]);
 });
+
+test('a partition of large records gets its share beside partitions that always have a small one', async () => {
+  const { cluster, add, settle } = await simulateQueue({ orderByKey: true }, { topic: { partitions: 3 } });
+  await add([0, 2].flatMap((partition) => Array(50).fill({ value: 'small', key: 'key', partition })));
+  const request = { queue: 'work', topics: ['orders'], maxRecords: 10, maxBytes: 1000, waitMs: 1000 };
+  const work = async () => {
+    const { deliveries } = await cluster.time.settle(cluster.ask(1, ({ queues }) => queues.receive(request)));
+    await settle({ accept: deliveries.flatMap(({ receipts }) => receipts) });
+    return deliveries.map(({ partition }) => partition);
+  };
+  await work();
+  await add([{ value: 'x'.repeat(2000), partition: 1 }]);
+
+  expect([...(await work()), ...(await work())]).toContain(1);
+});

@@ -129,6 +129,14 @@ test('a dead-letter topic that could never be created is refused', () => {
   expect(alter(deadLettersTo('GRAVES-2'))).not.toEqual([]);
 });
 
+test('two queues cannot pass dead letters to each other', () => {
+  const { addTopic, alter } = setUp();
+  const undertaker = { name: 'undertaker', newId: idOf('undertaker'), topics: [ref('jobs.dead-letters')] };
+  addTopic('jobs.dead-letters');
+  alter({ ...undertaker, setConfig: { 'errors.deadletterqueue.topic.name': 'orders' } });
+  expect(() => alter(READS_ORDERS)).toThrow(/other queues would pass them back/);
+});
+
 test('a queue cannot read its own dead letters, whichever is asked for first', () => {
   const { addTopic, alter } = setUp();
   const deadLettersTo = (name: string) => ({ setConfig: { 'errors.deadletterqueue.topic.name': name } });

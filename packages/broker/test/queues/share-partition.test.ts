@@ -206,8 +206,9 @@ test('order can be switched on and off while records are locked, delayed and par
   );
 });
 
-async function withJobs(records) {
+async function withJobs(records, settings = {}) {
   const world = makeWorld(1);
+  Object.assign(world.settings, settings);
   await world.load();
   world.write(records);
   await world.time.runFor(100);
@@ -284,6 +285,41 @@ test('a record whose time cannot be read is dead-lettered, and can be sent back'
   expect(headerOf(world.dead.records[0], DEAD_LETTER_HEADERS.cause)).toBe('invalid-deliver-at');
   expect(await time.settle(world.partition.redrive())).toBe(1);
   expect((await acquire()).ranges).toEqual([[0, 0, 1]]);
+});
+
+test("a key's dead letters come back in order, also through a failover", async () => {
+  const offsets = Array.from({ length: 12 }, (_, offset) => offset);
+  const { world, time, acquire } = await withJobs(
+    offsets.map(() => recordOf('job', 'key')),
+    { orderByKey: true },
+  );
+  let callId = 0;
+  const settleNext = async (action) => {
+    await time.runUntil(() => world.partition.availableCount > 0);
+    const { token, ranges } = await acquire();
+    await time.settle(world.partition.settle(++callId, [[action, ranges[0][0], token]]));
+    return ranges[0][0];
+  };
+  for (const _ of offsets) await settleNext('reject');
+  await time.settle(world.partition.redrive());
+  world.process.kill();
+  await world.load();
+
+  for (const offset of offsets) expect(await settleNext('accept')).toBe(offset);
+});
+
+test('delayed records that were deleted from the log are not counted, and hold no key', async () => {
+  const later = Array.from({ length: 30 }, (_, index) =>
+    recordOf('later', `key ${index % 20}`, Date.UTC(2040)),
+  );
+  const { world, time, acquire } = await withJobs([...later, recordOf('now', 'key 7')], { orderByKey: true });
+  expect((await acquire()).ranges).toEqual([]);
+  world.startOffset = 29;
+  world.partition.review();
+  await time.runFor(100);
+
+  expect(await time.settle(world.partition.describe())).toMatchObject({ delayed: 1, waiting: 1 });
+  expect((await acquire()).ranges).toEqual([[30, 30, 1]]);
 });
 
 test('a reset forgets locks and parked records, and leaves no page behind', async () => {

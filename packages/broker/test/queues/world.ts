@@ -72,6 +72,7 @@ export function makeWorld(seed: number) {
     settings,
     process: undefined,
     partition: undefined,
+    startOffset: 0,
     settledOffset: 0,
     errors: [],
 
@@ -101,7 +102,9 @@ export function makeWorld(seed: number) {
         onEnd() {},
         data: {
           leaderEpoch: 0,
-          startOffset: 0,
+          get startOffset() {
+            return world.startOffset;
+          },
           get readableOffset() {
             return data.endOffset;
           },

@@ -47,7 +47,7 @@ export function alterQueue(image: ClusterImage, request: QueueChange, txn: Store
   const read = existing ? image.topicsOf(existing) : [];
   const named = new Set(request.topics?.map((topic) => findSource(image, topic)));
   const added = [...named].filter((topic) => !read.includes(topic));
-  checkTopics(queue, [...read, ...added]);
+  checkTopics(image, queue, [...read, ...added]);
   const deadLetterTopic = deadLetterTopicOf(queue);
   if (!existing || deadLetterTopicOf(existing) !== deadLetterTopic)
     checkCanExist(image, name, deadLetterTopic);
@@ -123,14 +123,26 @@ function findSource(image: ClusterImage, topic: TopicRef): TopicRecord {
   );
 }
 
-function checkTopics(queue: Queue, topics: readonly TopicRecord[]): void {
+function checkTopics(image: ClusterImage, queue: Queue, topics: readonly TopicRecord[]): void {
   if (topics.length > QUEUE_LIMITS.maxTopics)
     throw new HighwaterError('POLICY_VIOLATION', `A queue reads at most ${QUEUE_LIMITS.maxTopics} topics.`);
   const deadLetterTopic = deadLetterTopicOf(queue);
-  if (!topics.some(({ name }) => name === deadLetterTopic)) return;
+  // A set's iterator also visits what is added meanwhile, so this follows the letters through every other queue.
+  const reached = new Set([deadLetterTopic]);
+  for (const name of reached) {
+    const topic = image.topics.get(name);
+    for (const reader of topic ? image.queuesOf(topic) : [])
+      if (reader.queue.id !== queue.id) reached.add(deadLetterTopicOf(reader.queue));
+  }
+  const looping = topics.find(({ name }) => reached.has(name));
+  if (!looping) return;
+  const how =
+    looping.name === deadLetterTopic
+      ? `cannot read "${deadLetterTopic}" and also send its dead letters there`
+      : `cannot send its dead letters to "${deadLetterTopic}", from where other queues would pass them back to a topic that it reads`;
   throw new HighwaterError(
     'INVALID_CONFIG',
-    `Queue "${queue.name}" cannot read "${deadLetterTopic}" and also send its dead letters there, because they would go round for ever. Read them with another queue, or choose another dead-letter topic.`,
+    `Queue "${queue.name}" ${how}, because they would go round for ever. Read them with another queue, or choose another dead-letter topic.`,
   );
 }
 

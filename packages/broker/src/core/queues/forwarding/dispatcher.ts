@@ -133,7 +133,9 @@ export class Dispatcher {
       const supply = supplies[(first + step) % supplies.length] as Supply;
       const fitting = Math.max(Math.floor(bytesLeft / supply.averageRecordBytes), picks.length === 0 ? 1 : 0);
       const count = Math.min(recordsLeft, supply.availableCount, fitting);
-      if (count <= 0) continue;
+      if (supply.availableCount <= 0) continue;
+      // A partition whose records do not fit comes first in the next receive, or large records would starve.
+      if (count <= 0) break;
       const sizeBytes = count * supply.averageRecordBytes;
       picks.push({ supply, maxRecords: count, sizeBytes });
       supply.availableCount -= count;

@@ -187,7 +187,7 @@ export class DeadLetters {
         if (!original) continue;
         const { offset, keyHash } = loneRecord(original, settings.orderByKey);
         if (offset >= state.scanOffset || state.entries.has(offset)) continue;
-        state.admit(newEntry(offset, clock.wallMs(), keyHash, log.putBlob(original)), state.scanOffset + 1);
+        state.admit(newEntry(offset, clock.wallMs(), keyHash, log.putBlob(original)));
         this.redrivenCount++;
       }
     }

@@ -33,12 +33,7 @@ export class Filler {
   promote(): void {
     const { state } = this.#store;
     state.promote(this.#clock.wallMs(), this.#maxReady);
-    // An operator may have deleted records that were ready.
-    for (let entry = state.peekReady(); entry; entry = state.peekReady()) {
-      if (entry.offset >= this.#data.startOffset || entry.copyOffset > 0) break;
-      state.takeReady();
-      state.remove(entry);
-    }
+    state.dropBelow(this.#data.startOffset);
   }
 
   /** Starts one bounded step, or returns undefined if there is nothing to do. Run one step at a time. */
@@ -69,7 +64,7 @@ export class Filler {
       const { offset, deliverAtMs, keyHash, start, end } = records[index] as LoggedRecord;
       const entry = newEntry(offset, deliverAtMs > nowMs ? deliverAtMs : 0, keyHash);
       if (Number.isNaN(deliverAtMs)) entry.death = { cause: 'invalid-deliver-at' };
-      state.admit(entry, offset + 1);
+      state.admit(entry);
       sizeBytes += end - start;
     }
     if (index > first) this.averageRecordBytes = Math.ceil(sizeBytes / (index - first));

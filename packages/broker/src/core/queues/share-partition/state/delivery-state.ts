@@ -27,7 +27,9 @@ export interface Changes {
  */
 export class DeliveryState {
   scanOffset: number;
-  limits: Limits;
+  /** The place of the next entry that joins a line. */
+  nextPlace = 1;
+  readonly limits: Limits;
   changes: Changes = { offsets: [], pageOffsets: [] };
   readonly entries = new Map<number, Entry>();
   /** By state offset. */
@@ -39,7 +41,10 @@ export class DeliveryState {
   readonly #lines: KeyLines;
   readonly #ready = new TinyQueue<Entry>([], byOffset);
   #delayed = new TinyQueue<Entry>([], byDueTime);
-  readonly #delayedPages = new TinyQueue<Page>([], (a, b) => a.firstDueMs - b.firstDueMs);
+  #delayedPages = new TinyQueue<Page>([], byFirstDueTime);
+  /** The pages of delayed entries that have some below `#logStartOffset`. */
+  readonly #stalePages: Page[] = [];
+  #logStartOffset = 0;
 
   constructor(scanOffset: number, limits: Limits, blobs: BlobStore) {
     this.scanOffset = scanOffset;
@@ -102,8 +107,8 @@ export class DeliveryState {
     this.#lines.restore(inLine, linePages);
   }
 
-  /** Adds a record. If its key has a head, the record joins the key's line at `place`. */
-  admit(entry: Entry, place: number): void {
+  /** Adds a record. If its key has a head, the record joins the end of the key's line. */
+  admit(entry: Entry): void {
     this.entries.set(entry.offset, entry);
     this.changes.offsets.push(entry.offset);
     entry.place = 0;
@@ -113,7 +118,7 @@ export class DeliveryState {
       entry.keyHash = 0;
       this.#placeHead(entry);
     } else {
-      entry.place = place;
+      entry.place = this.nextPlace++;
       this.#lines.append(entry);
     }
   }
@@ -129,6 +134,24 @@ export class DeliveryState {
   promote(nowMs: number, maxReady: number): void {
     while (this.#ready.length < maxReady && (this.#delayed.peek()?.dueMs ?? Number.NaN) <= nowMs)
       this.#ready.push(this.#delayed.pop() as Entry);
+  }
+
+  /**
+   * Settles the entries whose records were deleted from the start of the log, so that they are not counted and hold no
+   * key. One that is parked, locked or in a line is settled by a later call, once it could go out.
+   */
+  dropBelow(logStartOffset: number): void {
+    if (logStartOffset > this.#logStartOffset) {
+      this.#logStartOffset = logStartOffset;
+      const entries = this.#delayed.data;
+      const pages = this.#delayedPages.data;
+      this.#delayed = new TinyQueue<Entry>([], byDueTime);
+      this.#delayedPages = new TinyQueue<Page>([], byFirstDueTime);
+      for (const page of pages) this.#enqueuePage(page);
+      for (const entry of entries) this.#enqueue(entry);
+    }
+    while (this.#ready.length > 0 && this.#isDeleted(this.#ready.peek() as Entry))
+      this.remove(this.#ready.pop() as Entry);
   }
 
   /** The ready entry with the lowest offset. */
@@ -170,7 +193,11 @@ export class DeliveryState {
   /** A page whose entries are needed now. The caller must read it, and pass it to `unpark`. */
   takeWantedPage(nowMs: number): Page | undefined {
     const isDue = (this.#delayedPages.peek()?.firstDueMs ?? Number.NaN) <= nowMs;
-    return this.#lines.wantedPages.shift() ?? (isDue ? this.#delayedPages.pop() : undefined);
+    return (
+      this.#lines.wantedPages.shift() ??
+      this.#stalePages.pop() ??
+      (isDue ? this.#delayedPages.pop() : undefined)
+    );
   }
 
   unpark(page: Page, entries: Entry[]): void {
@@ -195,8 +222,16 @@ export class DeliveryState {
     }
   }
 
+  #isDeleted({ offset, copyOffset }: Entry): boolean {
+    return offset < this.#logStartOffset && copyOffset === 0;
+  }
+
+  #enqueuePage(page: Page): void {
+    (page.minOffset < this.#logStartOffset ? this.#stalePages : this.#delayedPages).push(page);
+  }
+
   #enqueue(entry: Entry): void {
-    if (entry.dueMs === 0) this.#ready.push(entry);
+    if (entry.dueMs === 0 || this.#isDeleted(entry)) this.#ready.push(entry);
     else this.#delayed.push(entry);
     if (this.#delayed.length > this.limits.delayedEntries) this.#parkLatest();
   }
@@ -232,6 +267,10 @@ export class DeliveryState {
     this.changes.pageOffsets.push(stateOffset);
     return page;
   }
+}
+
+function byFirstDueTime(a: Page, b: Page): number {
+  return a.firstDueMs - b.firstDueMs;
 }
 
 function byDueTime(a: Entry, b: Entry): number {

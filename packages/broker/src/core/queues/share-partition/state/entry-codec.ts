@@ -11,7 +11,7 @@ const HASH_BYTES = 8;
 export interface StoredEntries {
   /**
    * Each run of consecutive entries that are otherwise alike is a row of eight numbers: the first offset, the count,
-   * the attempts, the due time, the key's hash, the place less the offset, the copy's offset, and a reference. The
+   * the attempts, the due time, the key's hash, the first place, the copy's offset, and a reference. The
    * offset, the time and the hash are differences from the row before. A positive reference counts into `locks`, and
    * a negative one into `deaths`.
    */
@@ -43,7 +43,7 @@ export function encodeEntries(entries: readonly Entry[]): StoredEntries {
       entry.attempts,
       entry.dueMs - (before?.dueMs ?? 0),
       entry.keyHash - (before?.keyHash ?? 0),
-      relativePlace(entry),
+      entry.place,
       entry.copyOffset,
       reference,
     );
@@ -82,7 +82,7 @@ export function decodeEntries({ rows, locks: terms, deaths }: StoredEntries): En
         attempts,
         dueMs,
         keyHash,
-        place: place && place + offset,
+        place: place && place + offset - firstOffset,
         copyOffset,
         lock,
         death,
@@ -116,10 +116,6 @@ function endOfKeys(blob: Buffer): number {
   return COUNT_BYTES + blob.readUInt32LE() * HASH_BYTES;
 }
 
-function relativePlace({ place, offset }: Entry): number {
-  return place && place - offset;
-}
-
 function continues(before: Entry, entry: Entry): boolean {
   return (
     entry.offset === before.offset + 1 &&
@@ -129,6 +125,6 @@ function continues(before: Entry, entry: Entry): boolean {
     entry.copyOffset === before.copyOffset &&
     entry.lock === before.lock &&
     entry.death === before.death &&
-    relativePlace(entry) === relativePlace(before)
+    entry.place === (before.place && before.place + 1)
   );
 }

@@ -96,5 +96,5 @@ export class KeyLines {
 }
 
 function byPlace(a: Entry, b: Entry): number {
-  return a.place - b.place || a.offset - b.offset;
+  return a.place - b.place;
 }

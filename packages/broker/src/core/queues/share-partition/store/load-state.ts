@@ -67,6 +67,7 @@ async function takeOver(parts: Loading): Promise<StateStore> {
   const isCut = resetOffset !== undefined || validEnd < (last?.scanOffset ?? 0);
 
   const state = new DeliveryState(resetOffset ?? validEnd, limits, log);
+  state.nextPlace = last?.nextPlace ?? 1;
   if (last && (isCut || last.orderByKey !== orderByKey))
     await rebuild(parts, state, { stored, last, keepBelow: resetOffset === undefined ? validEnd : 0 });
   else await restore(parts, state, stored);
@@ -126,6 +127,8 @@ async function rebuild(
     await yieldToEventLoop(clock);
   }
   kept.sort(byOffset);
+  const { leaderEpoch, scanOffset, nextPlace } = last;
+  const emptyDelta = { leaderEpoch, scanOffset, nextPlace, orderByKey: last.orderByKey };
 
   for (let at = 0; at < kept.length; ) {
     const step = kept.slice(at, at + REBUILD_STEP_ENTRIES);
@@ -133,15 +136,11 @@ async function rebuild(
     for (const record of records) {
       const entry = kept[at++] as Entry;
       entry.keyHash = record?.keyHash ?? 0;
-      state.admit(entry, entry.offset + 1);
+      state.admit(entry);
     }
     // New pages are written as they pile up, under a delta that leaves the old state as it is.
     if (log.pendingBytes < REBUILD_STEP_BYTES) await yieldToEventLoop(clock);
-    else
-      await log.append(
-        { leaderEpoch: last.leaderEpoch, scanOffset: last.scanOffset, orderByKey: last.orderByKey },
-        false,
-      );
+    else await log.append(emptyDelta, false);
   }
   for (const stateOffset of needless) log.removeBlob(stateOffset);
 }

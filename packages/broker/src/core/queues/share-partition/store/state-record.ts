@@ -61,6 +61,7 @@ export interface StateBody extends StateChange {
   /** The data partition's leader epoch, in which the offsets are valid. */
   readonly leaderEpoch: number;
   readonly scanOffset: number;
+  readonly nextPlace: number;
   /** Whether the entries have their keys' hashes. */
   readonly orderByKey: boolean;
   readonly calls?: readonly AnsweredCall[];

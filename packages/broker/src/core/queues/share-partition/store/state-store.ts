@@ -86,6 +86,7 @@ export class StateStore {
     const body = {
       ...this.#fixed,
       scanOffset,
+      nextPlace: state.nextPlace,
       ...(isCheckpoint ? encodeWhole(state) : encodeChanges(state, state.changes)),
       calls: isCheckpoint ? [...this.#calls] : this.#newCalls,
       deadLetters: isCheckpoint || deadLetters !== this.#stored?.deadLetters ? deadLetters : undefined,
