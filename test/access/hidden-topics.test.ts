@@ -84,6 +84,7 @@ test("a queue's counts and refusals tell nothing of a hidden topic", async () =>
   for (const refusal of [
     await ask('POST /v1/queues/jobs/settle', { accept: [records[0].receipt] }),
     await ask('POST /v1/queues/jobs/redrive'),
+    await ask('POST /v1/queues/jobs/reset', { to: 'latest', dryRun: true }),
     await ask('PUT /v1/queues/jobs', { deadLetterTopic: 'orders' }),
     await ask('PUT /v1/queues/jobs', { deadLetterTopic: null }),
   ]) {

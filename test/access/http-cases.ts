@@ -122,6 +122,15 @@ export const HTTP_CASES: Record<string, HttpCase | HttpCase[]> = {
   redriveQueue: { needs: reading('work'), request: 'POST /v1/queues/work/redrive' },
   listQueues: { needs: ['describe group work'], request: 'GET /v1/queues', shows: '"work"' },
   describeQueue: { needs: ['describe group work'], request: 'GET /v1/queues/work' },
+  resetQueue: [{ to: 'latest' }, { to: 'latest', topic: 'orders' }].map((body) => ({
+    needs: reading('work'),
+    request: 'POST /v1/queues/work/reset',
+    body,
+  })),
+  removeQueueTopic: {
+    needs: ['delete group work', 'read topic orders'],
+    request: 'DELETE /v1/queues/work/topics/orders',
+  },
   deleteQueue: { needs: ['delete group work'], request: 'DELETE /v1/queues/work' },
   setPassword: { needs: ['alter cluster'], request: 'PUT /v1/users/eve', body: { password: 'apple' } },
   listUsers: { needs: ['describe cluster'], request: 'GET /v1/users' },

@@ -115,7 +115,7 @@ test("a handler's error decides what becomes of its job, and dead letters can be
   ]);
 
   isMended = true;
-  expect(await shared.admin.redriveQueue(topic)).toBe(3);
+  expect(await shared.admin.redriveQueue(topic)).toEqual({ redriven: 3, missing: 0 });
   await eventually(() => expect(sorted(accepted)).toEqual(range(4)));
   await counts(topic, { dead: 1 });
 });
@@ -276,4 +276,21 @@ test('when the leader that a worker talks to is killed, every job still runs, an
   expect(runs.filter((run) => run.startsWith('0#'))).toEqual(['0#1']);
   expect(accepted).toContain(0);
   expect(new Set(accepted).size).toBe(accepted.length);
+});
+
+test('with create: false, a misspelt queue is an error, and is not created', async () => {
+  const options = { bootstrap: shared.cluster.bootstrap, topics: await shared.topicWith(1), handler() {} };
+  await expect(new Worker({ ...options, queue: 'typo', create: false }).run()).rejects.toThrow(
+    'Queue "typo" does not exist.',
+  );
+  await expect(shared.admin.describeQueue('typo')).rejects.toMatchObject({ code: 'GROUP_ID_NOT_FOUND' });
+});
+
+test("a refused setting is named without a place in the client's JSON", async () => {
+  await expect(shared.admin.alterQueue('typo', { maxAttempts: 0 })).rejects.toThrow(
+    /^In maxAttempts: expected/,
+  );
+  await expect(shared.admin.resetQueue('typo', {})).rejects.toThrow(
+    /^In the request: the field "to" is missing/,
+  );
 });

@@ -46,7 +46,23 @@ test('it creates, describes, alters, redrives and deletes a queue', async () => 
   expect(await admin.listQueues()).toEqual([]);
 });
 
+test('it resets a queue only with --execute, and takes a topic off it', async () => {
+  const topic = await shared.topicWith(2);
+  expect((await start('queues --create --queue sms').ended).stderr).toContain('reads no topic yet');
+  await shared.admin.alterQueue('sms', { topics: [topic] });
+  expect((await start('queues --reset --queue sms --to-latest').ended).stderr).toContain('Add --execute');
+  expect(await shared.admin.describeQueue('sms')).toMatchObject({ waiting: 2 });
+  expect(await rows('--reset --queue sms --to-datetime 2100-01-01T00:00:00 --execute')).toEqual([
+    'QUEUE TOPIC PARTITION NEW-OFFSET',
+    `sms ${topic} 0 2`,
+  ]);
+  expect(await shared.admin.describeQueue('sms')).toMatchObject({ waiting: 0 });
+  await rows(`--alter --queue sms --remove-topic ${topic}`);
+  expect(await shared.admin.describeQueue('sms')).toMatchObject({ topics: [] });
+});
+
 test.each([
+  ['--reset --queue typo --to-latest --to-earliest', 'needs one of'],
   ['--describe', 'needs --queue or --all-queues'],
   ['--delete --all-queues', 'cannot be used with'],
   ['--alter --queue typo', 'needs a setting'],

@@ -310,7 +310,7 @@ test.each([
   ['POST a%00b/receive', { topics: ['t'] }, 'INVALID_GROUP_ID', "A queue's name"],
   ['POST q/receive', { topics: ['t'], create: false }, 'GROUP_ID_NOT_FOUND', '"q"'],
   ['POST q/settle', { ack: [] }, 'INVALID_REQUEST', 'Use accept, release, reject or extend'],
-  ['POST q/settle', { release: ['r'] }, 'INVALID_REQUEST', /release\[0\].*an object/],
+  ['POST q/settle', { release: [1] }, 'INVALID_REQUEST', /release\[0\].*a string or an object/],
   ['POST q/settle', { release: [{ receipt: 'r', delayMs: -1 }] }, 'INVALID_REQUEST', /delayMs.*from 0/],
   ['POST q/settle', { accept: ['r'] }, 'GROUP_ID_NOT_FOUND', '"q"'],
   ['PUT q', { maxAttempts: 0 }, 'INVALID_REQUEST', /maxAttempts.*from 1/],
@@ -319,6 +319,9 @@ test.each([
   ['PUT q', { deadLetterTopic: '__coordinator' }, 'INVALID_CONFIG', '__coordinator'],
   ['POST q/redrive', { offsets: [1] }, 'INVALID_REQUEST', 'takes no body'],
   ['POST q/redrive', undefined, 'GROUP_ID_NOT_FOUND', '"q"'],
+  ['POST q/reset', { to: 'soon' }, 'INVALID_REQUEST', '"earliest", "latest"'],
+  ['POST q/reset', { to: 'latest' }, 'GROUP_ID_NOT_FOUND', '"q"'],
+  ['DELETE q/topics/t', undefined, 'GROUP_ID_NOT_FOUND', '"q"'],
   ['DELETE q', undefined, 'GROUP_ID_NOT_FOUND', '"q"'],
 ])('%s with %j gets %s, and makes no queue', async (request, body, code, detail) => {
   const [method, path] = request.split(' ');

@@ -131,6 +131,8 @@ test('every operation takes and gives what the OpenAPI document says', async () 
     [200, 'POST', '/v1/queues/{queue}/redrive'],
     [200, 'GET', '/v1/queues'],
     [200, 'GET', '/v1/queues/{queue}'],
+    [200, 'POST', '/v1/queues/{queue}/reset', { to: 'latest' }],
+    [204, 'DELETE', '/v1/queues/{queue}/topics/{topic}'],
     [204, 'DELETE', '/v1/queues/{queue}'],
     [204, 'DELETE', '/v1/topics/{topic}'],
     [404, 'GET', '/v1/topics/{topic}/stream'],

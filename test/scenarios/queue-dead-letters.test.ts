@@ -179,3 +179,21 @@ test.each([
   expect(await countDeadLater()).toBe(1);
   expect([...(await deadLetters('dead')), ...(await deadLetters())].map(({ value }) => value)).toEqual(['c']);
 });
+
+test('a redrive counts the dead letters that retention has removed, and sends back the rest', async () => {
+  const { cluster, dead, time, receipt, settle, receive, drain, countDeadLater } =
+    await withDeadLettersApart();
+  const retainFor = (ms: string) =>
+    cluster.call((broker) => broker.alterTopic('dead', { config: { 'retention.ms': ms } }));
+  await settle({ reject: [receipt] });
+  await retainFor('1');
+  await time.runUntil(() => dead.logOn(4).startOffset === 1, 400_000);
+  await retainFor('-1');
+  const [second] = await receive();
+  await settle({ reject: [second.receipt] });
+
+  expect(await countDeadLater()).toBe(2);
+  expect(await cluster.call(({ queues }) => queues.redrive('work'))).toEqual({ redriven: 1, missing: 1 });
+  expect(attemptsIn(await drain())).toEqual(['b#1']);
+  expect(await countDeadLater()).toBe(0);
+});

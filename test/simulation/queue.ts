@@ -114,7 +114,7 @@ export async function simulateQueue(
     settle,
     describe,
     add: (jobs: NewJob[]) => time.settle(writeJobs(cluster, 'orders', jobs)),
-    redrive: () => cluster.call(({ queues }) => queues.redrive(queue)),
+    redrive: async () => (await cluster.call(({ queues }) => queues.redrive(queue))).redriven,
     /** Accepts all that comes until a receive finds nothing, and resolves to it. */
     async drain(more?: ReceiveOptions) {
       const all = [];

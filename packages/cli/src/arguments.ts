@@ -57,3 +57,8 @@ export function oneOf<const Value>(values: Record<string, Value>): (text: string
 }
 
 export const trueOrFalse = oneOf({ true: true, false: false });
+
+/** Takes an ISO 8601 time with no zone as UTC, as Kafka's tools do. */
+export function withZone(time: string): string {
+  return time.replace(/[T ][\d:.,]+$/i, '$&Z');
+}

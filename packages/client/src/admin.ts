@@ -18,6 +18,7 @@ import type {
   PlannedMove,
   QueueChange,
   QueueDescription,
+  QueueResetBody,
   QueueSummary,
   Reassignment,
   RedriveReply,
@@ -38,7 +39,7 @@ import {
   type OptionNames,
   TOPIC_OPTIONS,
 } from './option-names.ts';
-import { aclsPath, groupPath, queuePath, topicPath, userPath } from './paths.ts';
+import { aclsPath, groupPath, queuePath, queueTopicPath, topicPath, userPath } from './paths.ts';
 
 export type { BalanceRequest, DrainDescription, MoveDescription, MoveOptions, PlannedMove, Reassignment };
 
@@ -58,6 +59,11 @@ export interface NewTopic extends Omit<NewTopicBody, 'config'> {
 export interface OffsetReset extends Omit<ResetBody, 'to'> {
   /** A time is epoch milliseconds, or ISO 8601 with a zone. An offset or a shift past the log stops at its edge. */
   to: 'earliest' | 'latest' | number | { timestamp: number | string } | { shiftBy: number };
+}
+
+export interface QueueReset extends Omit<QueueResetBody, 'to'> {
+  /** A time is epoch milliseconds, or ISO 8601 with a zone. */
+  to: 'earliest' | 'latest' | { timestamp: number | string };
 }
 
 const MOVE_OPTIONS: OptionNames<MoveOptions> = { throttleBytesPerSecond: true, dryRun: true };
@@ -254,11 +260,24 @@ export class Admin {
     await this.#connection.send({ method: 'DELETE', path: queuePath(name) });
   }
 
-  /** Sends the queue's dead letters back to it, and resolves to their number. */
-  async redriveQueue(name: string, options?: never): Promise<number> {
+  /** Sends the queue's dead letters back to it. `missing` counts those that their topic no longer has. */
+  async redriveQueue(name: string, options?: never): Promise<{ redriven: number; missing: number }> {
     checkNoOptions('redriveQueue', options);
     const request = { method: 'POST', path: `${queuePath(name)}/redrive`, field: 'redriven' } as const;
-    return (await this.#connection.send<RedriveReply>(request)).redriven;
+    const { redriven, missing = 0 } = await this.#connection.send<RedriveReply>(request);
+    return { redriven, missing };
+  }
+
+  /** Purges or rewinds the queue, and resolves to the offsets that it goes on from. Workers lose their locks. */
+  async resetQueue(name: string, reset: QueueReset): Promise<PartitionOffset[]> {
+    checkFields('resetQueue', reset, { to: true, topic: true, dryRun: true });
+    return this.#list({ method: 'POST', path: `${queuePath(name)}/reset`, body: reset, field: 'offsets' });
+  }
+
+  /** Stop the topic's workers first, since their next receive would start the queue on it again. */
+  async removeQueueTopic(name: string, topic: string, options?: never): Promise<void> {
+    checkNoOptions('removeQueueTopic', options);
+    await this.#connection.send({ method: 'DELETE', path: queueTopicPath(name, topic) });
   }
 
   whoAmI(): Promise<CallerDescription> {

@@ -159,7 +159,8 @@ export class Connection {
       throw new PartialWriteError(knownCode(reply.code), reply.detail, reply.records);
     if (reply.outcome)
       throw new TransactionError({ code: knownCode(reply.code), message: reply.detail }, reply.outcome);
-    throw new HighwaterError(knownCode(reply.code), reply.detail);
+    const isOwnJson = typeof request.body === 'object';
+    throw new HighwaterError(knownCode(reply.code), isOwnJson ? withoutPosition(reply.detail) : reply.detail);
   }
 }
 
@@ -198,4 +199,12 @@ function authorizationOf(auth: Credentials): string {
 /** A newer broker may have codes that this client lacks. */
 export function knownCode(code: string): ErrorCode {
   return Object.hasOwn(ERRORS, code) ? (code as ErrorCode) : 'UNKNOWN_SERVER_ERROR';
+}
+
+/** A line and column mean nothing to a user when the client wrote the JSON. */
+function withoutPosition(detail: string): string {
+  return detail.replace(
+    /^(?:(In .*?), at|At) line \d+, column \d+:/,
+    (_, field = 'In the request') => `${field}:`,
+  );
 }

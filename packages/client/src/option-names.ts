@@ -41,6 +41,7 @@ const OTHER_NAMES: Readonly<Record<string, readonly string[]>> = {
   queue: ['group', 'groupid', 'name'],
   handler: ['processor', 'eachmessage', 'handlemessage'],
   lockMs: ['lockduration', 'visibilitytimeout'],
+  jobTimeoutMs: ['timeout', 'handlertimeout', 'handlertimeoutms'],
   maxAttempts: ['attempts', 'maxreceivecount'],
   value: ['messages', 'message', 'records', 'payload'],
 };

@@ -14,6 +14,10 @@ export function groupPath(group: string): string {
   return `/v1/groups/${segment('group', group)}`;
 }
 
+export function queueTopicPath(queue: string, topic: string): string {
+  return `${queuePath(queue)}/topics/${segment('topic', topic)}`;
+}
+
 export function queuePath(queue: string): string {
   return `/v1/queues/${segment('queue', queue)}`;
 }

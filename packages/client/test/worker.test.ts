@@ -4,7 +4,8 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { LockLostError, Worker } from '../src/index.ts';
+import { LockLostError, RetryJob, Worker } from '../src/index.ts';
+import { SettleRequests } from '../src/worker/settle-requests.ts';
 
 const eventually = (check) => vi.waitFor(check, { timeout: 20_000, interval: 5 });
 const never = () => new Promise(() => {});
@@ -47,7 +48,7 @@ async function start(partitions: number[], options, { onSettle = (_) => {}, onRe
     ...options,
   });
   const lost = () => warnings.filter((warning) => warning instanceof LockLostError);
-  return { worker, running: worker.run(), add, waiting, settles, settled, lost };
+  return { worker, running: worker.run(), add, waiting, settles, settled, lost, warnings };
 }
 
 function gate() {
@@ -149,7 +150,7 @@ test('a refused renewal aborts the signal, also for a handler that looks at it o
 test('whatever a handler or a callback throws, the job is released with a reason that a broker takes', async () => {
   const warned = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
   onTestFinished(() => warned.mockRestore());
-  const thrown = [undefined, Object.create(null), new Error(`${'a'.repeat(999)}😀`)];
+  const thrown = [undefined, { toJSON: () => JSON.parse('') }, new Error(`${'a'.repeat(999)}😀`)];
   const { worker, settles } = await start([0, 0, 0], {
     concurrency: 3,
     handler: ({ offset }) => Promise.reject(thrown[offset]),
@@ -213,3 +214,50 @@ test.each([1, 2, 3])(
     expect([taken.sort(), peakCount, lost()]).toEqual([expected.sort(), 16, []]);
   },
 );
+
+test("a RetryJob with no delay leaves the wait to the queue's back-off", async () => {
+  const { worker, settles } = await start([0], { handler: () => Promise.reject(new RetryJob('Busy.')) });
+  await eventually(() => expect(settles).not.toEqual([]));
+  await worker.close();
+  expect(settles[0].release).toEqual([{ receipt: '0:0', reason: 'Busy.' }]);
+});
+
+test('after jobTimeoutMs a job is released and its slot is free, whether or not its handler heeds the signal', async () => {
+  const [jobs, onFailure] = [[], vi.fn()];
+  const handler = (job) => [never, aborted, () => {}][jobs.push(job) - 1](job);
+  const { worker, settles, settled, lost } = await start([0, 0, 0], { jobTimeoutMs: 50, handler, onFailure });
+  await eventually(() => expect(settled).toHaveLength(3));
+  await worker.close();
+  const reason = "The job did not end within the worker's jobTimeoutMs of 50 ms.";
+  expect(settles.flatMap(({ release }) => release)).toEqual(
+    ['0:0', '0:1'].map((receipt) => ({ receipt, reason })),
+  );
+  expect(jobs.map(({ signal }) => signal.reason?.message)).toEqual([reason, reason, undefined]);
+  expect([onFailure.mock.calls.length, lost()]).toEqual([2, []]);
+});
+
+test('with no jobTimeoutMs, a job that has run for an hour gives one warning', async () => {
+  const [done, handler] = [gate(), vi.fn(() => done.opened)];
+  const now = performance.now.bind(performance);
+  let skippedMs = 0;
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => now() + skippedMs);
+  const sent = vi.spyOn(SettleRequests.prototype, 'send');
+  const isFulfilled = ({ type }) => type === 'fulfilled';
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'], shouldAdvanceTime: true });
+  onTestFinished(() => {
+    vi.useRealTimers();
+    clock.mockRestore();
+    sent.mockRestore();
+  });
+  const { worker, warnings } = await start([0], { lockMs: 7_200_000, handler });
+  await eventually(() => expect(handler).toHaveBeenCalled());
+  for (let count = 1; count <= 4; count++) {
+    skippedMs += 2_400_000;
+    vi.advanceTimersByTime(2_400_000);
+    await eventually(() => expect(sent.mock.settledResults.filter(isFulfilled)).toHaveLength(count));
+    expect(warnings).toHaveLength(count === 1 ? 0 : 1);
+  }
+  done.open();
+  await worker.close();
+  expect(warnings).toMatchObject([{ message: expect.stringContaining('over an hour') }]);
+});

@@ -256,3 +256,37 @@ test.each([
   commit((txn) => findRepair(image, image.topics.get(STATE_TOPIC))?.(txn));
   expect(image.topics.has(STATE_TOPIC)).toBe(!isDeleted);
 });
+
+const choosing = (topic: string) => ({ setConfig: { 'errors.deadletterqueue.topic.name': topic } });
+
+test('a compacted topic cannot be chosen for dead letters, by name or by default', () => {
+  const { addTopic, alter } = setUp();
+  addTopic('jobs.dead-letters', { config: { 'cleanup.policy': 'compact,delete' } });
+  addTopic('plain', { config: { 'cleanup.policy': 'delete' } });
+  expect(() => alter()).toThrow('which is compacted');
+  expect(() => alter({ ...choosing('orders'), compactsByDefault: true })).toThrow('which is compacted');
+  alter({ ...choosing('plain'), compactsByDefault: true });
+  expect(() => alter(choosing('jobs.dead-letters'))).toThrow('which is compacted');
+});
+
+test('a dead-letter topic keeps everything, whoever creates it, and cannot become compacted', () => {
+  const { image, commit, addTopic, alter } = setUp();
+  const compact = { 'cleanup.policy': 'compact' };
+  const change = (name: string, request: object) =>
+    commit((txn) => alterTopic(image, { ...ref(name), setConfig: {}, resetConfig: [], ...request }, txn));
+  alter(choosing('dead'));
+  expect(() => addTopic('dead', { config: compact })).toThrow('cannot be compacted');
+  addTopic('dead', { config: { 'retention.bytes': '5000' } });
+  expect(image.topics.get('dead').config).toEqual({
+    'cleanup.policy': 'delete',
+    'retention.ms': '-1',
+    'retention.bytes': '5000',
+  });
+  expect(() => change('dead', { setConfig: compact })).toThrow('cannot be compacted');
+  change('dead', { resetConfig: 'all' });
+  change('orders', { setConfig: compact });
+  expect(['dead', 'orders'].map((name) => image.topics.get(name).config)).toEqual([
+    { 'cleanup.policy': 'delete' },
+    compact,
+  ]);
+});

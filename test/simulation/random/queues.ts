@@ -49,7 +49,7 @@ function frontOf(cluster: SimulatedCluster, deadLetters: SimulatedPartition[]): 
       return cluster.ask(via, (broker) => receiveFrom(broker, { queue, ...request }, connection.signal));
     },
     settle: (queue, body) => ask(({ queues }) => queues.settle(queue, body)),
-    redrive: (queue) => ask(({ queues }) => queues.redrive(queue)),
+    redrive: async (queue) => (await ask(({ queues }) => queues.redrive(queue))).redriven,
     readDeadLetters: () => readWithHeaders(deadLetters),
   };
 }

@@ -100,6 +100,17 @@ export function guardQueues(api: QueueApi, access: AccessControl, caller: Caller
       caller.refuse(access.whyNotReadTopicsOf(caller, queue));
       return api.redrive(queue);
     },
+    reset(queue, reset) {
+      caller.require('read', 'group', queue);
+      if (reset.topic === undefined) caller.refuse(access.whyNotReadTopicsOf(caller, queue));
+      else caller.require('read', 'topic', reset.topic);
+      return api.reset(queue, reset);
+    },
+    removeTopic(queue, topic) {
+      caller.require('delete', 'group', queue);
+      caller.require('read', 'topic', topic);
+      return api.removeTopic(queue, topic);
+    },
   };
 }
 

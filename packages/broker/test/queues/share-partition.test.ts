@@ -122,8 +122,8 @@ function makeWorkers(world) {
 
     async redrive(killAfterMs?: number) {
       const dead = jobs.filter(({ status }) => status === 'dead');
-      const count = await call(() => world.partition.redrive(), killAfterMs);
-      if (!killAfterMs) expect(count).toBe(dead.length);
+      const reply = await call(() => world.partition.redrive(), killAfterMs);
+      if (!killAfterMs) expect(reply).toEqual({ count: dead.length, missingCount: 0 });
       for (const job of dead) Object.assign(job, { status: 'open', attempts: 0 });
     },
 
@@ -283,7 +283,7 @@ test('records that are given back lose no attempt', async () => {
 test('a record whose time cannot be read is dead-lettered, and can be sent back', async () => {
   const { world, time, acquire } = await withJobs([recordOf('a', null, 'tomorrow')]);
   expect(headerOf(world.dead.records[0], DEAD_LETTER_HEADERS.cause)).toBe('invalid-deliver-at');
-  expect(await time.settle(world.partition.redrive())).toBe(1);
+  expect(await time.settle(world.partition.redrive())).toMatchObject({ count: 1 });
   expect((await acquire()).ranges).toEqual([[0, 0, 1]]);
 });
 

@@ -1,4 +1,5 @@
 import type { OffsetReset } from '@highwater/client';
+import { withZone } from '../arguments.ts';
 import type { ClusterOptions } from '../tool.ts';
 
 export const ACTION_HELP = {
@@ -52,7 +53,7 @@ export function targetsOf({
   if (toEarliest) targets.push('earliest');
   if (toLatest) targets.push('latest');
   if (toOffset !== undefined) targets.push(toOffset);
-  if (toDatetime !== undefined) targets.push({ timestamp: toDatetime.replace(/[T ][\d:.,]+$/i, '$&Z') });
+  if (toDatetime !== undefined) targets.push({ timestamp: withZone(toDatetime) });
   if (shiftBy !== undefined) targets.push({ shiftBy });
   return targets;
 }

@@ -10,12 +10,13 @@ The word "default" puts --max-attempts, --lock-ms, --dead-letter-topic or --orde
 Examples:
   highwater queues --create --queue packing --topic orders --max-attempts 10
   highwater queues --describe --queue packing
-  highwater queues --redrive --queue packing`;
+  highwater queues --redrive --queue packing
+  highwater queues --reset --queue packing --to-latest --execute`;
 
 export function addQueuesCommand(program: Command): void {
   const command = program
     .command('queues')
-    .summary('list, describe, create, alter, delete or redrive queues')
+    .summary('list, describe, create, alter, delete, redrive or reset queues')
     .description('Manage queues. Give one action.')
     .addHelpText('after', EXAMPLES);
   const { optionFor, runChosen } = addActions(command, ACTION_HELP);
@@ -23,12 +24,21 @@ export function addQueuesCommand(program: Command): void {
   const { maxAttempts, minLockMs, maxLockMs, maxDelayMs } = QUEUE_LIMITS;
 
   optionFor(
-    ['describe', 'create', 'alter', 'delete', 'redrive'],
+    ['describe', 'create', 'alter', 'delete', 'redrive', 'reset'],
     '--queue <name>',
     'the queue; repeat it for more',
   ).argParser(repeated(String));
   optionFor(['describe'], '--all-queues', 'every queue').conflicts('queue');
-  setting('--topic <name>', 'a topic to start reading now; repeat it for more').argParser(repeated(String));
+  optionFor(
+    ['create', 'alter', 'reset'],
+    '--topic <name>',
+    'a topic to start reading now, or to reset; repeat it for more',
+  ).argParser(repeated(String));
+  optionFor(
+    ['alter'],
+    '--remove-topic <name>',
+    'a topic to stop reading, once its workers have stopped; repeat it for more',
+  ).argParser(repeated(String));
   setting('--max-attempts <count>', 'attempts before a record is dead-lettered').argParser(
     orDefault(integerFrom(1, maxAttempts)),
   );
@@ -50,7 +60,12 @@ export function addQueuesCommand(program: Command): void {
     orDefault(trueOrFalse),
   );
   optionFor(['create'], '--if-not-exists', 'succeed, and change nothing, if the queue is there already');
-  optionFor(['list', 'describe'], '--json', 'print JSON');
+  optionFor(['reset'], '--to-earliest', 'deliver every record again');
+  optionFor(['reset'], '--to-latest', 'drop every job');
+  optionFor(['reset'], '--to-datetime <time>', 'go on from this ISO 8601 time; UTC if it has no zone');
+  optionFor(['reset'], '--execute', 'make the change');
+  optionFor(['reset'], '--dry-run', 'only print it, which is the default').conflicts('execute');
+  optionFor(['list', 'describe', 'reset'], '--json', 'print JSON');
   command.action((options: QueuesOptions) => runChosen(options, faultOf, () => import('./run.ts')));
 }
 

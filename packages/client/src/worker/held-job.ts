@@ -22,6 +22,8 @@ export class HeldJob {
   /** This is infinite while a renewal is in flight. */
   renewAtMs = 0;
   renewalFailures = 0;
+  /** When the worker got the job. This is infinite once it has warned that the job runs for long. */
+  heldSinceMs = 0;
   /** Lets a job go on whose lock may have expired on the way here, once that lock is renewed or lost. */
   onConfirmed: (() => void) | undefined;
   /** What the handler was given. */
@@ -43,6 +45,12 @@ export class HeldJob {
     this.#controller ??= new AbortController();
     if (this.#loss) this.#controller.abort(this.#loss);
     return this.#controller.signal;
+  }
+
+  /** Tells the handler to stop, while the worker still holds the lock. */
+  abort(reason: Error): void {
+    this.#controller ??= new AbortController();
+    this.#controller.abort(this.#loss ?? reason);
   }
 
   lose(reason: Error): void {

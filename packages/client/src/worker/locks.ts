@@ -1,4 +1,4 @@
-import type { HighwaterError } from '@highwater/protocol/portable';
+import { HighwaterError } from '@highwater/protocol/portable';
 import { isWorthWaitingOut, keyOf } from '../consumer/source.ts';
 import { LockLostError } from '../errors.ts';
 import { backoffMs } from '../retry.ts';
@@ -10,6 +10,7 @@ import { MAX_SETTLEMENTS_PER_REQUEST, type SettleRequests } from './settle-reque
 const RENEW_AFTER = 1 / 3;
 /** A renewal that is due within this part of its lock goes along with one that is due now. */
 const RENEW_EARLY = 1 / 10;
+const LONG_JOB_MS = 3_600_000;
 
 /** Renews the locks of running jobs, and notices when one is lost. One timer serves them all. */
 export class Locks {
@@ -29,13 +30,15 @@ export class Locks {
   /** The lock began at some time after its request was sent, so it is counted from then. */
   add(held: HeldJob, sentMs: number): void {
     this.#held.add(held);
+    held.heldSinceMs = sentMs;
     this.#count(held, sentMs);
   }
 
   /** Renews a lock of unknown age at once, and resolves when it is renewed or lost. */
   confirm(held: HeldJob): Promise<void> {
     this.#held.add(held);
-    held.expiresAtMs = performance.now() + held.lockMs;
+    held.heldSinceMs = performance.now();
+    held.expiresAtMs = held.heldSinceMs + held.lockMs;
     held.renewAtMs = 0;
     this.#wakeAt(0);
     return new Promise((resolve) => {
@@ -116,7 +119,15 @@ export class Locks {
       held.renewalFailures = 0;
       this.#count(held, sentMs);
       held.onConfirmed?.();
+      if (sentMs - held.heldSinceMs >= LONG_JOB_MS) this.#warnOfLongJob(held);
     }
+  }
+
+  #warnOfLongJob(held: HeldJob): void {
+    held.heldSinceMs = Number.POSITIVE_INFINITY;
+    if (this.#settings.jobTimeoutMs !== undefined) return;
+    const message = `The handler of ${nameOf(held.wire)} has run for over an hour. One that hangs holds its job for ever, unless the worker has a jobTimeoutMs.`;
+    this.#settings.warn(new HighwaterError('REQUEST_TIMED_OUT', message));
   }
 
   #retry(jobs: readonly HeldJob[], error: unknown): void {

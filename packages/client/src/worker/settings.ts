@@ -1,4 +1,4 @@
-import { HighwaterError, MAX_WAIT_MS, QUEUE_LIMITS } from '@highwater/protocol/portable';
+import { HighwaterError, MAX_WAIT_MS, QUEUE_LIMITS, type QueueChange } from '@highwater/protocol/portable';
 import { platform } from '#platform';
 import { checkFunctions, checkNumbers, invalidConfig, isThenable, shown } from '../checks.ts';
 import { CONNECTION_OPTIONS, checkOptionNames, type OptionNames } from '../option-names.ts';
@@ -6,16 +6,19 @@ import { queuePath, topicPath } from '../paths.ts';
 import { type AsyncDeserializer, deserializers } from '../serialization.ts';
 import { throttled, type Warn } from '../warnings.ts';
 import { nameOf } from './held-job.ts';
+import { reasonOf } from './reasons.ts';
 import type { Job, JobOutcome, WorkerOptions } from './types.ts';
-import { RetryJob, reasonOf } from './verdicts.ts';
+import { RetryJob } from './verdicts.ts';
 
 const WORKER_OPTIONS: OptionNames<WorkerOptions> = {
   ...CONNECTION_OPTIONS,
   queue: true,
+  create: true,
   topics: true,
   handler: true,
   concurrency: true,
   lockMs: true,
+  jobTimeoutMs: true,
   maxWaitMs: true,
   keyDeserializer: true,
   valueDeserializer: true,
@@ -23,6 +26,8 @@ const WORKER_OPTIONS: OptionNames<WorkerOptions> = {
   onSettled: true,
   onWarning: true,
 };
+
+const QUEUE_SETTINGS = ['maxAttempts', 'backoff', 'orderByKey', 'deadLetterTopic'] as const;
 
 type AnyJob = Job<unknown, unknown>;
 
@@ -32,9 +37,11 @@ export interface WorkerSettings {
   readonly keyDeserializer: AsyncDeserializer<unknown>;
   readonly valueDeserializer: AsyncDeserializer<unknown>;
   readonly path: string;
+  readonly create: boolean;
   readonly topics: readonly string[];
   readonly concurrency: number;
   readonly lockMs: number | undefined;
+  readonly jobTimeoutMs: number | undefined;
   readonly maxWaitMs: number;
   readonly onFailure: (error: unknown, job: AnyJob) => void;
   readonly onSettled: ((job: AnyJob, outcome: JobOutcome) => void) | undefined;
@@ -43,12 +50,15 @@ export interface WorkerSettings {
 }
 
 export function workerSettings(options: WorkerOptions<unknown, unknown>): WorkerSettings {
+  checkNoQueueSettings(options);
   checkOptionNames('Worker', options, WORKER_OPTIONS);
   const {
     queue,
+    create = true,
     handler,
     concurrency = 1,
     lockMs,
+    jobTimeoutMs,
     maxWaitMs = 1_000,
     onFailure,
     onSettled,
@@ -61,6 +71,8 @@ export function workerSettings(options: WorkerOptions<unknown, unknown>): Worker
   checkNumbers(1, { concurrency });
   checkNumbers(1, { maxWaitMs }, MAX_WAIT_MS);
   if (lockMs !== undefined) checkNumbers(QUEUE_LIMITS.minLockMs, { lockMs }, QUEUE_LIMITS.maxLockMs);
+  if (jobTimeoutMs !== undefined) checkNumbers(1, { jobTimeoutMs });
+  if (typeof create !== 'boolean') throw invalidConfig(`create is ${shown(create)}. Use true or false.`);
   const onEachWarning = onWarning && guarded('onWarning', onWarning);
   const warn = throttled(onEachWarning ?? platform.warn);
   return {
@@ -68,15 +80,25 @@ export function workerSettings(options: WorkerOptions<unknown, unknown>): Worker
     keyDeserializer,
     valueDeserializer,
     path: queuePath(queue),
+    create,
     topics: topicsOf(options.topics),
     concurrency,
     lockMs,
+    jobTimeoutMs,
     maxWaitMs,
     onFailure: onFailure ? guarded('onFailure', onFailure) : (error, job) => warnOfFailure(warn, error, job),
     onSettled: onSettled && guarded('onSettled', onSettled),
     onLockLost: onEachWarning ?? warn,
     warn,
   };
+}
+
+function checkNoQueueSettings(options: object | undefined): void {
+  const given = QUEUE_SETTINGS.find((name) => (options as QueueChange | undefined)?.[name] !== undefined);
+  if (given === undefined) return;
+  throw invalidConfig(
+    `Worker does not take "${given}", which is a setting of the whole queue. Use admin.alterQueue(queue, { ${given} }).`,
+  );
 }
 
 function topicsOf(given: WorkerOptions['topics']): string[] {

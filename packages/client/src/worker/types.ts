@@ -7,7 +7,10 @@ import type { AsyncDeserializer } from '../serialization.ts';
 export interface Job<Value = unknown, Key = string> extends ConsumedRecord<Value, Key> {
   /** Counts the deliveries, from 1. */
   attempt: number;
-  /** Aborts with a `LockLostError` once the job may go to another worker. What the handler then does is ignored. */
+  /**
+   * Aborts with a `LockLostError` once the job may go to another worker, or with `REQUEST_TIMED_OUT` after
+   * `jobTimeoutMs`. What the handler then does is ignored.
+   */
   readonly signal: AbortSignal;
 }
 
@@ -17,6 +20,8 @@ export type JobOutcome = 'accepted' | 'released' | 'rejected';
 export interface WorkerOptions<Value = unknown, Key = string> extends ConnectionOptions {
   /** Workers of one queue share its records. A missing queue is created, and starts at the earliest record. */
   queue: string;
+  /** With false, a missing queue makes `run()` reject. Default: true. */
+  create?: boolean;
   topics: string | readonly string[];
   /** Returning accepts the job. Throwing releases it for another attempt, unless the error is a `RejectJob`. */
   handler: (job: Job<Value, Key>) => unknown;
@@ -24,6 +29,8 @@ export interface WorkerOptions<Value = unknown, Key = string> extends Connection
   concurrency?: number;
   /** How long a job stays locked after its worker was last heard from. Default: the queue's `lockMs`. */
   lockMs?: number;
+  /** After this time, a job's signal aborts, the job is released, and its slot is free. Default: no limit. */
+  jobTimeoutMs?: number;
   /** How long a receive waits for records, and so how long `close()` takes on an idle queue. Default: 1,000. */
   maxWaitMs?: number;
   /** Default: `deserializers.text`. */

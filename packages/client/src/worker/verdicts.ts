@@ -1,8 +1,8 @@
 // What a handler's error makes of its job.
 
-import { messageOf, QUEUE_LIMITS } from '@highwater/protocol/portable';
 import { checkDelay } from '../delay.ts';
 import { checkOptionNames } from '../option-names.ts';
+import { reasonOf } from './reasons.ts';
 import type { JobOutcome } from './types.ts';
 
 /** A handler throws this to dead-letter its job at once. The message becomes the dead letter's reason. */
@@ -10,12 +10,12 @@ export class RejectJob extends Error {
   override readonly name = 'RejectJob';
 }
 
-/** A handler throws this to have its job tried again after `delayMs`, in place of the back-off. It uses an attempt. */
+/** A handler throws this to have its job tried again after `delayMs`, or else after the back-off. It uses an attempt. */
 export class RetryJob extends Error {
   override readonly name = 'RetryJob';
-  readonly delayMs: number;
+  readonly delayMs: number | undefined;
 
-  constructor(message: string, options: { delayMs: number; cause?: unknown }) {
+  constructor(message: string, options: { delayMs?: number | undefined; cause?: unknown } = {}) {
     checkOptionNames(
       "RetryJob's second argument",
       options,
@@ -23,7 +23,8 @@ export class RetryJob extends Error {
       'INVALID_REQUEST',
     );
     super(message, options);
-    this.delayMs = checkDelay("RetryJob's", options.delayMs, 'INVALID_REQUEST');
+    const { delayMs } = options;
+    this.delayMs = delayMs === undefined ? undefined : checkDelay("RetryJob's", delayMs, 'INVALID_REQUEST');
   }
 }
 
@@ -39,13 +40,4 @@ export function verdictOn(error: unknown): Verdict {
   const reason = reasonOf(error);
   if (error instanceof RejectJob) return { outcome: 'rejected', reason };
   return { outcome: 'released', reason, delayMs: error instanceof RetryJob ? error.delayMs : undefined };
-}
-
-/** A handler can throw anything, and a reason that a broker refuses would fail the other jobs in its request. */
-export function reasonOf(error: unknown): string {
-  try {
-    return String(messageOf(error)).slice(0, QUEUE_LIMITS.maxReasonLength).toWellFormed();
-  } catch {
-    return 'The handler threw a value that cannot be turned into text.';
-  }
 }

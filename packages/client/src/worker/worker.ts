@@ -7,6 +7,7 @@ import { DeserializationError } from '../errors.ts';
 import { checkOptionNames } from '../option-names.ts';
 import { backoffMs, hasCode, nextLoopTick, pause } from '../retry.ts';
 import { HeldJob, type WireJob } from './held-job.ts';
+import { JobDeadline } from './job-deadline.ts';
 import { Locks } from './locks.ts';
 import { type WorkerSettings, workerSettings } from './settings.ts';
 import { SettleRequests } from './settle-requests.ts';
@@ -38,8 +39,9 @@ export class Worker<Value = unknown, Key = string> {
   /** Ends the receive that is in flight. */
   readonly #receiving = new AbortController();
   readonly #timers: ReturnType<typeof setTimeout>[] = [];
+  readonly #deadlines = new Set<JobDeadline>();
   /** Only the first receive may create the queue. A later one would make a deleted queue deliver everything again. */
-  #mayCreate = true;
+  #mayCreate: boolean;
   #runningCount = 0;
   #isCutShort = false;
   #hasEnded = false;
@@ -50,6 +52,7 @@ export class Worker<Value = unknown, Key = string> {
 
   constructor(options: WorkerOptions<Value, Key>) {
     this.#settings = workerSettings(options as WorkerOptions<unknown, unknown>);
+    this.#mayCreate = this.#settings.create;
     this.#connection = new Connection(options);
     this.#requests = new SettleRequests(this.#connection, this.#settings.path);
     const onFatal = (error: unknown): void => this.#fail(error);
@@ -99,6 +102,7 @@ export class Worker<Value = unknown, Key = string> {
     abandon();
     this.#locks.stop();
     for (const timer of this.#timers) clearTimeout(timer);
+    for (const deadline of this.#deadlines) deadline.cancel();
     await this.#connection.close();
   }
 
@@ -163,9 +167,9 @@ export class Worker<Value = unknown, Key = string> {
     return reply.records.length > 0 || tookMs >= waitMs / 2;
   }
 
-  /** Fills a slot with the job until its handler ends. It never rejects. */
+  /** Fills a slot with the job until its handler ends or its time is up. It never rejects. */
   async #work(held: HeldJob, sentMs: number): Promise<void> {
-    const { keyDeserializer, valueDeserializer, handler, onFailure } = this.#settings;
+    const { keyDeserializer, valueDeserializer, handler, onFailure, jobTimeoutMs } = this.#settings;
     this.#runningCount++;
     if (performance.now() - sentMs <= held.lockMs / 2) this.#locks.add(held, sentMs);
     else {
@@ -174,18 +178,25 @@ export class Worker<Value = unknown, Key = string> {
       while (!held.isLost && performance.now() >= held.expiresAtMs);
     }
     let verdict: Verdict = ACCEPTED;
+    const deadline = jobTimeoutMs === undefined ? undefined : new JobDeadline(held, jobTimeoutMs);
+    if (deadline) this.#deadlines.add(deadline);
     try {
       const decoding = decodeRecordAsync(held.wire, keyDeserializer, valueDeserializer);
-      const decoded = decoding instanceof Promise ? await decoding : decoding;
+      const decoded = decoding instanceof Promise ? await (deadline?.race(decoding) ?? decoding) : decoding;
       if (decoded instanceof DeserializationError) {
         held.open({ ...decoded.record, key: null, value: null });
         throw new DeserializationError(decoded.part, decoded.record, decoded.cause, '');
       }
-      if (!held.isLost) await handler(held.open(decoded));
+      if (!held.isLost) {
+        const handling = handler(held.open(decoded));
+        await (deadline?.race(handling) ?? handling);
+      }
     } catch (error) {
       verdict = verdictOn(error);
       if (held.job && !held.isLost) onFailure(error, held.job);
     }
+    deadline?.cancel();
+    if (deadline) this.#deadlines.delete(deadline);
     this.#locks.remove(held);
     if (!held.isLost) this.#settler.add(held, verdict);
     this.#runningCount--;

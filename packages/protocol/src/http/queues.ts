@@ -1,8 +1,8 @@
 // Queues: their settings, and the requests of their workers.
 
 import * as Type from 'typebox';
-import { MAX_WAIT_MS, QUEUE_LIMITS, RECEIVE_DEFAULTS } from './constants.ts';
-import { boolean, closed, integer, nullable, optional, string } from './fields.ts';
+import { MAX_WAIT_MS, QUEUE_LIMITS, RECEIVE_DEFAULTS, TIME_FORMS } from './constants.ts';
+import { boolean, closed, integer, nullable, optional, string, wholeNumber } from './fields.ts';
 import { UnavailablePartition } from './partitions.ts';
 import { ByteLimits, WantedFormat } from './reads.ts';
 import { DelayMs, RecordOut } from './records.ts';
@@ -34,7 +34,7 @@ export const QueueChange = closed(
     lockMs: optional(nullable(LockMs)),
     deadLetterTopic: optional(nullable(string())),
     orderByKey: optional(nullable(boolean())),
-    topics: optional(Type.With(Topics, { description: 'Start to read these now, before any receive.' })),
+    topics: optional(Type.With(Topics, { description: 'Start to read these too, now, before any receive.' })),
   },
   'A setting that is left out stays as it is. Null returns it to its default.',
 );
@@ -118,12 +118,15 @@ function settlements<Item extends Type.TSchema>(
 export const SettleBody = closed({
   accept: settlements(Receipt, 'These are done.'),
   release: settlements(
-    closed({ receipt: Receipt, delayMs: optional(DelayMs), reason: optional(Reason) }),
+    Type.Union([Receipt, closed({ receipt: Receipt, delayMs: optional(DelayMs), reason: optional(Reason) })]),
     "Try these again, after `delayMs` or else the queue's back-off.",
   ),
-  reject: settlements(closed({ receipt: Receipt, reason: optional(Reason) }), 'Dead-letter these now.'),
+  reject: settlements(
+    Type.Union([Receipt, closed({ receipt: Receipt, reason: optional(Reason) })]),
+    'Dead-letter these now.',
+  ),
   extend: settlements(
-    closed({ receipt: Receipt, lockMs: optional(LockMs) }),
+    Type.Union([Receipt, closed({ receipt: Receipt, lockMs: optional(LockMs) })]),
     'Lock these for `lockMs` from now, or else for as long as the last time.',
   ),
 });
@@ -141,5 +144,21 @@ export type SettleReply = Type.Static<typeof SettleReply>;
 
 export const RedriveReply = Type.Object({
   redriven: integer('How many dead letters are back in the queue.'),
+  missing: optional(integer('How many could not be sent back, since their topic no longer has them.')),
 });
 export type RedriveReply = Type.Static<typeof RedriveReply>;
+
+export const QUEUE_RESET_FORMS = '"earliest", "latest", an ISO 8601 time with a zone, or {"timestamp":…}';
+
+const Time = closed({
+  timestamp: Type.Union([wholeNumber(), string()], { description: `In ${TIME_FORMS}.` }),
+});
+
+export const QueueResetBody = closed({
+  to: Type.Union([string(), Time], { description: `One of ${QUEUE_RESET_FORMS}.` }),
+  topic: optional(string('Default: every topic that the queue reads.')),
+  dryRun: optional(
+    Type.Boolean({ default: false, description: 'Work out the offsets, and change nothing.' }),
+  ),
+});
+export type QueueResetBody = Type.Static<typeof QueueResetBody>;

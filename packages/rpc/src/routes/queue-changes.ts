@@ -17,6 +17,8 @@ export interface AlterQueueRequest {
   /** The topics that the queue must read from now on, besides those that it reads already. */
   readonly topics?: readonly TopicRef[] | undefined;
   readonly validateOnly?: boolean | undefined;
+  /** Whether the asking broker's `log.cleanup.policy` compacts the topics that have no policy of their own. */
+  readonly compactsByDefault?: boolean;
 }
 
 /** Creates a queue if it is missing, changes its settings, and creates a state topic for each new topic. */

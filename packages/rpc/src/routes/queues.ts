@@ -86,7 +86,13 @@ export const DescribeSharePartitions: Route<
   { readonly partitions: readonly (SharePartitionSummary | Failure)[] }
 > = { name: 'describe-share-partitions' };
 
-export const RedriveDeadLetters: Route<{ readonly key: PartitionKey }, { readonly count: number }> = {
+export interface Redriven {
+  readonly count: number;
+  /** The dead letters that their topic no longer has. */
+  readonly missingCount: number;
+}
+
+export const RedriveDeadLetters: Route<{ readonly key: PartitionKey }, Redriven> = {
   name: 'redrive-dead-letters',
 };
 

@@ -58,6 +58,7 @@ export async function deleteGroup({ coordinator }: GroupContext, group: string):
 
 export async function resetOffsets(context: GroupContext, reset: OffsetReset): Promise<PartitionOffset[]> {
   const { group, dryRun } = reset;
+  await checkNotOnlyQueue(context, group);
   const topic = context.router.topic(reset.topic);
   const partitions = [...new Set(reset.partitions ?? allPartitions(topic))].sort((a, b) => a - b);
   const commits = await withEpochs(context, topic, partitions, () =>
@@ -70,6 +71,20 @@ export async function resetOffsets(context: GroupContext, reset: OffsetReset): P
     offsets: rows.map(({ partition, commit }) => [partitionKey(topic.id, partition), commit] as const),
   });
   return rows.map(({ partition, commit }) => ({ topic: topic.name, partition, offset: commit.offset }));
+}
+
+/** A reset creates a missing group, so one that was meant for a queue would seem to work and change nothing. */
+async function checkNotOnlyQueue({ metadata, coordinator }: GroupContext, group: string): Promise<void> {
+  if (!metadata.image.queues.has(group)) return;
+  try {
+    await coordinator.call(DescribeGroup, { group });
+  } catch (error) {
+    if (!(error instanceof HighwaterError) || error.code !== 'GROUP_ID_NOT_FOUND') throw error;
+    throw new HighwaterError(
+      'GROUP_ID_NOT_FOUND',
+      `${JSON.stringify(group)} is a queue, and no consumer group. Reset it with highwater queues --reset, Admin's resetQueue or POST /v1/queues/{queue}/reset.`,
+    );
+  }
 }
 
 async function findTargets(

@@ -2,9 +2,11 @@
 
 import type { QueueRecord, TopicRecord } from '@highwater/metadata';
 import type {
+  PartitionOffset,
   QueueChange,
   QueueDescription,
   QueueSummary,
+  RedriveReply,
   SettleBody,
   SettleReply,
   TopicPartition,
@@ -42,6 +44,13 @@ export interface ReceiveResult {
   readonly missingTopics: readonly string[];
 }
 
+export interface QueueReset {
+  readonly to: 'earliest' | 'latest' | { readonly timestampMs: number };
+  /** Every topic that the queue reads, if undefined. */
+  readonly topic?: string | undefined;
+  readonly dryRun?: boolean | undefined;
+}
+
 /** Queues as the HTTP front sees them. Any broker answers for the whole cluster. */
 export interface QueueApi {
   /** Creates the queue, and starts it on a topic, at first use. An aborted receive resolves to no records. */
@@ -57,8 +66,12 @@ export interface QueueApi {
   describe(queue: string): Promise<QueueDescription>;
   list(): Promise<QueueSummary[]>;
   delete(queue: string): Promise<void>;
-  /** Sends the queue's dead letters back to it, and resolves to their number. */
-  redrive(queue: string): Promise<number>;
+  /** Sends the queue's dead letters back to it. */
+  redrive(queue: string): Promise<RedriveReply>;
+  /** Forgets the delivery state, with its locks, and resolves to the offsets that the queue goes on from. */
+  reset(queue: string, reset: QueueReset): Promise<PartitionOffset[]>;
+  /** Stops reading the topic, and forgets its delivery state. */
+  removeTopic(queue: string, topic: string): Promise<void>;
 }
 
 export interface AcquireOptions {

@@ -1,21 +1,20 @@
 import type { TopicRecord } from '@highwater/metadata';
 import { HighwaterError } from '@highwater/protocol';
-import { partitionKey, RedriveDeadLetters, ResetSharePartition } from '@highwater/rpc';
+import { partitionKey, RedriveDeadLetters } from '@highwater/rpc';
 import pLimit from 'p-limit';
 import type { OnceJoined } from '../forwarding/context.ts';
 import type { QueueApi, ShareGroupApi } from './api.ts';
 import type { QueueContext } from './context.ts';
 import { describeQueue } from './forwarding/describe.ts';
-import { askLeader, unknownQueue } from './forwarding/leaders.ts';
+import { askLeader, CONCURRENT_CALLS } from './forwarding/leaders.ts';
 import { QueueAdmin } from './forwarding/queue-admin.ts';
 import { Receiver } from './forwarding/receiver.ts';
+import { resetPartition, resetQueue } from './forwarding/reset.ts';
 import { settle, topicsOfReceipts } from './forwarding/settle.ts';
 import { serveSharePartitions } from './leader/routes.ts';
 import type { SharePartitions } from './leader/share-partitions.ts';
 import { alterationOf } from './settings.ts';
 import { targetOf, targetsOf } from './subscriptions.ts';
-
-const CONCURRENT_CALLS = 32;
 
 /** Puts together what each front asks of queues. It adds routes, so it must run before the transport listens. */
 export function createQueues(
@@ -55,8 +54,19 @@ export function createQueues(
       const replies = await pLimit(CONCURRENT_CALLS).map(targets, (target) =>
         askLeader(context, target, RedriveDeadLetters, { key: target.key }),
       );
-      return replies.reduce((sum, reply) => sum + (reply?.count ?? 0), 0);
+      const redriven = replies.reduce((sum, reply) => sum + (reply?.count ?? 0), 0);
+      const missing = replies.reduce((sum, reply) => sum + (reply?.missingCount ?? 0), 0);
+      return missing > 0 ? { redriven, missing } : { redriven };
     }),
+    reset: onceJoined(async (name, reset) => {
+      const { topic } = reset;
+      const chosen =
+        topic === undefined ? subscriptions.ofQueue(admin.find(name)) : [admin.findSubscription(name, topic)];
+      return resetQueue(context, chosen, reset);
+    }),
+    removeTopic: onceJoined(async (name, topic) =>
+      admin.delete(name, [admin.findSubscription(name, topic).topic]),
+    ),
   };
 
   const shareGroups: ShareGroupApi = {
@@ -69,8 +79,7 @@ export function createQueues(
       const queue = await subscribe(name, [topic]);
       const stateTopic = metadata.image.stateTopicOf(queue, topic) as TopicRecord;
       const target = targetOf({ queue, topic, stateTopic }, partition);
-      if (!(await askLeader(context, target, ResetSharePartition, { key: target.key, offset })))
-        throw unknownQueue(name);
+      await resetPartition(context, { queue: name, target, offset });
     },
     async open(queue, topic, partition, waitMs) {
       const stateTopic = metadata.image.stateTopicOf(queue, topic);

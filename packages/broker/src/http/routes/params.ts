@@ -16,6 +16,7 @@ export const QueueParams = Type.Object({
     description: `Any text of ${GROUP_NAME_FORM}, and of at most 1000 once it is percent-encoded.`,
   }),
 });
+export const QueueTopicParams = Type.Object({ ...QueueParams.properties, ...TopicParams.properties });
 export const UserParams = Type.Object({ user: Type.String() });
 
 /** Checks the names of a group, its member and a queue, whose form a schema cannot express. */

@@ -2,23 +2,29 @@
 
 import { RECEIVE_DEFAULTS } from '@highwater/protocol';
 import {
+  QUEUE_RESET_FORMS,
   QueueChange,
   QueueDescription,
   QueueList,
+  QueueResetBody,
   ReceiveBody,
   ReceiveReply,
   RedriveReply,
+  ResetReply,
   SettleBody,
   SettleReply,
 } from '@highwater/protocol/http';
+import type { QueueReset } from '../../core/queues/api.ts';
 import { withJsonBody } from '../json/body.ts';
 import { schemaReader } from '../json/schema-reader.ts';
 import { MAX_ADMIN_BODY_BYTES } from '../limits.ts';
 import { hasBody } from '../media-type.ts';
+import { badParameter } from '../query.ts';
+import { parseIsoTime } from '../records/iso-time.ts';
 import { renderDeliveries } from '../records/render-deliveries.ts';
 import { defineRoute, jsonBody, noContent, type Route } from '../route.ts';
-import { QueueParams } from './params.ts';
-import { readByteLimits } from './read-options.ts';
+import { QueueParams, QueueTopicParams } from './params.ts';
+import { readByteLimits, readTimestamp } from './read-options.ts';
 
 const QUEUE_URL = '/v1/queues/:queue';
 
@@ -117,7 +123,30 @@ export const QUEUE_ROUTES: readonly Route[] = [
     summary: "Send a queue's dead letters back to it",
     params: QueueParams,
     response: { 200: RedriveReply },
-    handle: async ({ params }, { api }) => ({ redriven: await api.queues.redrive(params.queue) }),
+    handle: ({ params }, { api }) => api.queues.redrive(params.queue),
+  }),
+
+  defineRoute({
+    method: 'POST',
+    url: `${QUEUE_URL}/reset`,
+    operationId: 'resetQueue',
+    summary: 'Purge or rewind a queue, which forgets its delivery state',
+    params: QueueParams,
+    body: jsonBody(QueueResetBody, MAX_ADMIN_BODY_BYTES),
+    response: { 200: ResetReply },
+    handle: async ({ params, body }, { api }) => ({
+      offsets: await api.queues.reset(params.queue, { ...body, to: readPosition(body.to) }),
+    }),
+  }),
+
+  defineRoute({
+    method: 'DELETE',
+    url: `${QUEUE_URL}/topics/:topic`,
+    operationId: 'removeQueueTopic',
+    summary: "Take a topic off a queue, which forgets that topic's delivery state",
+    params: QueueTopicParams,
+    response: noContent('The queue no longer reads the topic.'),
+    handle: ({ params }, { api }) => api.queues.removeTopic(params.queue, params.topic),
   }),
 
   defineRoute({
@@ -130,3 +159,11 @@ export const QUEUE_ROUTES: readonly Route[] = [
     handle: ({ params }, { api }) => api.queues.delete(params.queue),
   }),
 ];
+
+function readPosition(to: QueueResetBody['to']): QueueReset['to'] {
+  if (to === 'earliest' || to === 'latest') return to;
+  if (typeof to === 'object') return readTimestamp(`${to.timestamp}`);
+  const timestampMs = parseIsoTime(to);
+  if (timestampMs === undefined) throw badParameter('to', to, QUEUE_RESET_FORMS);
+  return { timestampMs };
+}

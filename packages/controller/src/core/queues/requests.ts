@@ -20,6 +20,7 @@ import { checkHalfAreUp } from '../recovery/broker-quorum.ts';
 import type { StoreTransaction, Unstamped } from '../store-transaction.ts';
 import { findTopic } from '../topics/requests.ts';
 import { checkRoomFor, putDeletion } from '../topics/topic-writes.ts';
+import { checkNotCompacted } from './dead-letter-topics.ts';
 import { putStateTopic } from './state-topics.ts';
 
 const MAX_QUEUES = 10_000;
@@ -49,8 +50,10 @@ export function alterQueue(image: ClusterImage, request: QueueChange, txn: Store
   const added = [...named].filter((topic) => !read.includes(topic));
   checkTopics(image, queue, [...read, ...added]);
   const deadLetterTopic = deadLetterTopicOf(queue);
-  if (!existing || deadLetterTopicOf(existing) !== deadLetterTopic)
+  if (!existing || deadLetterTopicOf(existing) !== deadLetterTopic) {
     checkCanExist(image, name, deadLetterTopic);
+    checkNotCompacted(image, name, deadLetterTopic, request.compactsByDefault);
+  }
 
   const isChanged = !existing || !haveSameEntries(existing.config, queue.config);
   if (isChanged || added.length > 0) checkHalfAreUp(image, 'A queue can be created or changed');

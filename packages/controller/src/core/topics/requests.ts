@@ -10,6 +10,7 @@ import {
 } from '@highwater/metadata';
 import { checkTopicName, HighwaterError } from '@highwater/protocol';
 import type { AlterTopicRequest, CreateTopicRequest, TopicRef } from '@highwater/rpc';
+import { alteredTopicConfig, newTopicConfig } from '../queues/dead-letter-topics.ts';
 import { lagsBehind, putStateTopic, type Site } from '../queues/state-topics.ts';
 import { checkHalfAreUp } from '../recovery/broker-quorum.ts';
 import type { StoreTransaction, Unstamped } from '../store-transaction.ts';
@@ -20,7 +21,7 @@ import { checkRoomFor, putDeletion, putNewPartition } from './topic-writes.ts';
 const MAX_PARTITIONS_PER_TOPIC = 10_000;
 
 export function createTopic(image: ClusterImage, request: CreateTopicRequest, txn: StoreTransaction): void {
-  const { name, id, partitions, replicationFactor, config, assignments } = request;
+  const { name, id, partitions, replicationFactor, assignments } = request;
   checkTopicName(name);
   // A known id marks a request that was repeated after its reply was lost.
   if (image.topics.get(name)?.id === id || image.deletions.has(id)) return;
@@ -38,6 +39,7 @@ export function createTopic(image: ClusterImage, request: CreateTopicRequest, tx
   checkReplicationFactor(image, replicationFactor);
   checkHalfAreUp(image, 'A topic can be created');
 
+  const config = newTopicConfig(image, name, request.config);
   const topic = { name, id, partition_count: partitions, config };
   // Going on from where the last topic ended keeps leaders even across many small topics.
   const start = image.userTopics.reduce((sum, other) => sum + other.partition_count, 0);
@@ -49,7 +51,7 @@ export function createTopic(image: ClusterImage, request: CreateTopicRequest, tx
 
 export function alterTopic(image: ClusterImage, request: AlterTopicRequest, txn: StoreTransaction): void {
   const existing = findTopic(image, request);
-  const config = applyConfigChange(existing.config, request);
+  const config = alteredTopicConfig(image, existing, applyConfigChange(existing.config, request));
   const topic = { ...existing, config, partition_count: request.partitions ?? existing.partition_count };
   if (topic.partition_count < existing.partition_count) {
     throw new HighwaterError(

@@ -7,6 +7,8 @@ import type { QueueContext } from '../context.ts';
 import type { CallLeader } from '../leader/routes.ts';
 import type { ShareTarget } from '../subscriptions.ts';
 
+/** How many calls a request about a whole queue makes at once. */
+export const CONCURRENT_CALLS = 32;
 export const REPLY_TIMEOUT_MS = 10_000;
 /** A worker may come from a broker whose metadata is ahead of this one's. */
 export const METADATA_WAIT_MS = 1000;

@@ -4,6 +4,7 @@ import { HighwaterError } from '@highwater/protocol';
 import { AlterQueue, type AlterQueueRequest, type ChangeReply, checkName, DeleteQueue } from '@highwater/rpc';
 import { getOrInsert } from '@highwater/runtime';
 import type { QueueAlteration } from '../api.ts';
+import type { Subscription } from '../subscriptions.ts';
 import { describeQueue } from './describe.ts';
 import { type ForwardingContext, unknownQueue } from './leaders.ts';
 
@@ -21,6 +22,17 @@ export class QueueAdmin {
     const queue = this.#context.metadata.image.queues.get(name);
     if (!queue) throw unknownQueue(name);
     return queue;
+  }
+
+  /** Refuses a topic that the queue does not read, since its name is most likely misspelt. */
+  findSubscription(name: string, topicName: string): Subscription {
+    const all = this.#context.subscriptions.ofQueue(this.find(name));
+    const subscription = all.find(({ topic }) => topic.name === topicName);
+    if (subscription) return subscription;
+    throw new HighwaterError(
+      'UNKNOWN_TOPIC_OR_PARTITION',
+      `Queue ${JSON.stringify(name)} does not read topic ${JSON.stringify(topicName)}.`,
+    );
   }
 
   /** The queue, if it exists and reads all of the topics. */
@@ -64,7 +76,7 @@ export class QueueAdmin {
     { setConfig = {}, resetConfig = [], validateOnly }: QueueAlteration,
     topics: readonly TopicRecord[] = [],
   ): Promise<void> {
-    const { controller, random } = this.#context;
+    const { config, controller, random } = this.#context;
     checkName('queue', name);
     const request = {
       name,
@@ -74,6 +86,7 @@ export class QueueAdmin {
       resetConfig: resetConfig === 'all' ? resetConfig : resetConfig.map(checkQueueConfigKey),
       topics: topics.map(({ name, id }) => ({ name, id })),
       validateOnly,
+      compactsByDefault: config['log.cleanup.policy'].includes('compact'),
     };
     await this.#await(await controller.call(AlterQueue, request));
   }

@@ -80,11 +80,16 @@ function divide({ accept = [], release = [], reject = [], extend = [] }: SettleB
     );
   };
   // Extensions go first, so that a receipt which is also settled is not refused.
-  for (const { receipt, lockMs } of extend) add('extend', receipt, lockMs);
+  for (const { receipt, lockMs } of extend.map(inFull)) add('extend', receipt, lockMs);
   for (const receipt of accept) add('accept', receipt);
-  for (const { receipt, delayMs, reason } of release) add('release', receipt, delayMs, reason);
-  for (const { receipt, reason } of reject) add('reject', receipt, undefined, reason);
+  for (const { receipt, delayMs, reason } of release.map(inFull)) add('release', receipt, delayMs, reason);
+  for (const { receipt, reason } of reject.map(inFull)) add('reject', receipt, undefined, reason);
   return { parts, malformed };
+}
+
+/** A bare receipt stands for an item with no other field. */
+function inFull<Item extends { receipt: string }>(item: Item | string): Item {
+  return typeof item === 'string' ? ({ receipt: item } as Item) : item;
 }
 
 function lockLost(receipt: string): Refusal {

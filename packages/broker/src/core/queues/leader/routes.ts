@@ -59,7 +59,7 @@ export function serveSharePartitions(context: QueueContext, partitions: SharePar
   handle(SettleRecords, async ({ key, callId, settlements }) => ({
     refused: await (await open(key)).settle(callId, settlements),
   }));
-  handle(RedriveDeadLetters, async ({ key }) => ({ count: await (await open(key)).redrive() }));
+  handle(RedriveDeadLetters, async ({ key }) => (await open(key)).redrive());
   handle(ResetSharePartition, async ({ key, offset }) => {
     // Only a leader that has loaded is sure of the high watermark, which limits the offset.
     await open(key);

@@ -51,6 +51,8 @@ export interface DeadLetterHost {
 export class DeadLetters {
   /** How many letters have been brought back since the share partition was loaded. */
   redrivenCount = 0;
+  /** How many were to be brought back in that time, but were no longer in their topic. */
+  missingCount = 0;
   readonly #host: DeadLetterHost;
   readonly #source: RecordSource;
   readonly #store: StateStore;
@@ -192,7 +194,10 @@ export class DeadLetters {
       }
     }
     const fromOffset = batches.length > 0 ? offsetAfter(batches) : span.toOffset;
-    const rest = fromOffset < span.toOffset && count > 0 ? [{ ...span, fromOffset, count }] : [];
+    // Each letter has an offset of its own, so those that the rest of the span has no room for are gone.
+    const restCount = Math.max(0, Math.min(count, span.toOffset - fromOffset));
+    this.missingCount += Math.max(0, count - restCount);
+    const rest = restCount > 0 ? [{ ...span, fromOffset, count: restCount }] : [];
     this.#update({ spans: [...rest, ...others] });
     await this.#store.commit();
   }

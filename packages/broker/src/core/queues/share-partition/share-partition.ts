@@ -1,5 +1,5 @@
 import { type Failure, HighwaterError, messageOf } from '@highwater/protocol';
-import type { Acquired, AcquiredRange, Settlement, SharePartitionSummary } from '@highwater/rpc';
+import type { Acquired, AcquiredRange, Redriven, Settlement, SharePartitionSummary } from '@highwater/rpc';
 import { Notifier, type Timer, yieldToEventLoop } from '@highwater/runtime';
 import type { AcknowledgementBatch, AcquireOptions, SharePartitionApi } from '../api.ts';
 import { type DeadLetterHost, DeadLetters } from './dead-letters.ts';
@@ -149,15 +149,19 @@ export class SharePartition implements SharePartitionApi {
   }
 
   /** Resolves to the number of letters that are back or on their way. The rest come back after a failover too. */
-  async redrive(): Promise<number> {
+  async redrive(): Promise<Redriven> {
     const deadLetters = this.#deadLetters;
     await this.#until(() => this.#state.dying.size === 0, DEAD_LETTER_WAIT_MS);
     this.#checkNotEnded();
     const countBefore = deadLetters.redrivenCount + deadLetters.redrivingCount;
+    const missingBefore = deadLetters.missingCount;
     deadLetters.beginRedrive();
     await this.#commit();
     await this.#until(() => deadLetters.redrivingCount === 0, REDRIVE_WAIT_MS);
-    return Math.max(0, deadLetters.redrivenCount + deadLetters.redrivingCount - countBefore);
+    return {
+      count: Math.max(0, deadLetters.redrivenCount + deadLetters.redrivingCount - countBefore),
+      missingCount: deadLetters.missingCount - missingBefore,
+    };
   }
 
   whenFilled(timeoutMs: number): Promise<void> {
