@@ -2,7 +2,7 @@ import { type HighwaterError, messageOf, type SettleBody } from '@highwater/prot
 import { platform } from '#platform';
 import { isWorthWaitingOut, keyOf } from '../consumer/source.ts';
 import { LockLostError } from '../errors.ts';
-import { backoffMs } from '../retry.ts';
+import { backoffMs, pause } from '../retry.ts';
 import { type HeldJob, nameOf } from './held-job.ts';
 import type { WorkerSettings } from './settings.ts';
 import { MAX_SETTLEMENTS_PER_REQUEST, type SettleRequests } from './settle-requests.ts';
@@ -10,6 +10,8 @@ import type { Verdict } from './verdicts.ts';
 
 /** After this time, a request that all partitions share counts as held up by one of them. */
 const SLOW_MS = 250;
+/** While the queue has a backlog, shared requests leave at most this often. */
+const LINGER_MS = 5;
 /** A new leader restarts every lock, so a settlement is tried for this long even once its lock seems over. */
 const PATIENCE_MS = 60_000;
 
@@ -41,11 +43,17 @@ export interface SettlerEvents {
  * partitions get a sender each until they answer, so that one without a leader holds up no other.
  */
 export class Settler {
+  /**
+   * Whether the next receive can do without these settlements. Each request costs a replicated write that receives
+   * queue behind, so quick jobs are then settled in fewer requests.
+   */
+  mayLinger = false;
   readonly #requests: SettleRequests;
   readonly #settings: WorkerSettings;
   readonly #events: SettlerEvents;
   readonly #shared: Sender = newSender();
   readonly #ownSenders = new Map<string, Sender>();
+  #sharedSentMs = Number.NEGATIVE_INFINITY;
   #pendingCount = 0;
   #isScheduled = false;
   #isStopped = false;
@@ -93,9 +101,14 @@ export class Settler {
 
   async #sendShared(): Promise<void> {
     const sender = this.#shared;
+    const isFull = sender.waiting.length >= MAX_SETTLEMENTS_PER_REQUEST / 2;
+    const lingerMs = this.mayLinger && !isFull ? this.#sharedSentMs + LINGER_MS - performance.now() : 0;
+    sender.isBusy = true;
+    if (lingerMs >= 1) await pause(lingerMs);
+    if (this.#isStopped) return;
+    this.#sharedSentMs = performance.now();
     const batch = sender.waiting.splice(0, MAX_SETTLEMENTS_PER_REQUEST);
     let suspects: Set<Sender> | undefined;
-    sender.isBusy = true;
     const timer = setTimeout(() => {
       suspects = new Set(batch.map((settlement) => this.#ownSenderOf(settlement)));
       for (const suspect of suspects) suspect.slowCount++;

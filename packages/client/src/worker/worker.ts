@@ -24,6 +24,7 @@ const CUT_SHORT = 'The worker closed before the handler ended.';
 interface Received {
   records: WireJob[];
   lockMs: number;
+  hasMore?: boolean;
   missingTopics?: string[];
 }
 
@@ -154,6 +155,7 @@ export class Worker<Value = unknown, Key = string> {
       signal: this.#receiving.signal,
     });
     this.#mayCreate = false;
+    this.#settler.mayLinger = reply.hasMore === true;
     const tookMs = performance.now() - sentMs;
     if (reply.missingTopics?.length) {
       const message = `The worker waits for topics that do not exist: ${reply.missingTopics.join(', ')}.`;

@@ -104,6 +104,7 @@ export type ReceivedRecord = Type.Static<typeof ReceivedRecord>;
 export const ReceiveReply = Type.Object({
   records: Type.Array(ReceivedRecord),
   lockMs: integer('How long the records are locked.'),
+  hasMore: optional(boolean('Another `maxRecords` records are available.')),
   missingTopics: optional(Type.Array(string(), { description: 'These topics do not exist yet.' })),
 });
 export type ReceiveReply = Type.Static<typeof ReceiveReply>;

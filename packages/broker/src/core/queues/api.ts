@@ -40,6 +40,8 @@ export interface Delivery extends TopicPartition {
 export interface ReceiveResult {
   readonly deliveries: readonly Delivery[];
   readonly lockMs: number;
+  /** Whether as many records again are known to be available. */
+  readonly hasMore: boolean;
   /** The topics that do not exist. A receive waits for them to be created, as a poll does. */
   readonly missingTopics: readonly string[];
 }

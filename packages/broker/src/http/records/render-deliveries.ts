@@ -14,7 +14,7 @@ const RECORD_FIELDS_BYTES = 256;
  * JSON are rendered as the client takes them, like large ones.
  */
 export function renderDeliveries(
-  { deliveries, lockMs, missingTopics }: ReceiveResult,
+  { deliveries, lockMs, hasMore, missingTopics }: ReceiveResult,
   valueFormat: Format = 'json',
   maxRenderedBytes = MAX_READ_BYTES,
 ): ReplyBody {
@@ -43,6 +43,7 @@ export function renderDeliveries(
     }
   }
   out.addAscii(`],"lockMs":${lockMs}`);
+  if (hasMore) out.addAscii(',"hasMore":true');
   if (missingTopics.length > 0) out.addText(`,"missingTopics":${JSON.stringify(missingTopics)}`);
   out.addAscii('}');
   return { bytes: out.bytes(), largeRecords };

@@ -66,10 +66,14 @@ export class Dispatcher {
     }));
   }
 
+  hasEnough({ maxRecords }: Wish): boolean {
+    return this.supplies.reduce((sum, { availableCount }) => sum + availableCount, 0) >= maxRecords;
+  }
+
   /** Asks the leaders what they have, unless they are known to have enough. Receives of one tick share the calls. */
-  refresh({ maxRecords }: Wish): Promise<void> | undefined {
+  refresh(wish: Wish): Promise<void> | undefined {
     const { clock } = this.#context;
-    const isEnough = this.supplies.reduce((sum, { availableCount }) => sum + availableCount, 0) >= maxRecords;
+    const isEnough = this.hasEnough(wish);
     if (isEnough && clock.monotonicMs() - this.#probedMs < PROBE_INTERVAL_MS) return undefined;
     this.#nextProbe ??= yieldToEventLoop(clock).then(() => this.#probe());
     return isEnough ? undefined : this.#nextProbe;

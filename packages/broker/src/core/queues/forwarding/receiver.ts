@@ -79,9 +79,10 @@ export class Receiver {
       });
       if (deliveries.length === 0 && shared.dispatcher.isRetired && !signal?.aborted) continue;
       const missingTopics = names.filter((name) => !topics.some((topic) => topic.name === name));
-      if (!signal?.aborted) return { deliveries, lockMs, missingTopics };
+      const hasMore = shared.dispatcher.hasEnough(request);
+      if (!signal?.aborted) return { deliveries, lockMs, hasMore, missingTopics };
       await this.giveBack(deliveries);
-      return { deliveries: [], lockMs, missingTopics };
+      return { deliveries: [], lockMs, hasMore, missingTopics };
     }
   }
 
