@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseReceipt, receiptWriter } from '../../src/core/queues/forwarding/receipts.ts';
+import { receiptReader, receiptWriter } from '../../src/core/queues/forwarding/receipts.ts';
 import { decodePageBlob, encodePageBlob } from '../../src/core/queues/share-partition/state/entry-codec.ts';
 import { hashKey, KeySet } from '../../src/core/queues/share-partition/state/key-set.ts';
 import { newLock } from '../../src/core/queues/share-partition/state/locks.ts';
@@ -57,6 +57,7 @@ test("a key's hash, which is stored, stays the same", () => {
 });
 
 test('a receipt gives its lock, and no edit of one character gives a record of that lock', () => {
+  const parseReceipt = receiptReader();
   const key = `${'A'.repeat(22)}/3`;
   const edit = fc.tuple(fc.nat(), fc.constantFrom(...'0123456789azAZ.-'));
   const property = fc.property(upTo(48), upTo(45), edit, (token, offset, [at, character]) => {

@@ -1,4 +1,4 @@
-// Decodes the reply to a read or a poll that asked for record batches.
+// Decodes the reply to a read, a poll or a receive that asked for record batches.
 
 import {
   BATCH_HEADER_BYTES,

@@ -1,6 +1,7 @@
 import { HighwaterError, QUEUE_LIMITS, type ReceiveBody } from '@highwater/protocol/portable';
 import { checkNumbers, misuse } from '../checks.ts';
 import { Connection } from '../connection.ts';
+import { ACCEPT_BATCHES, decodeReply } from '../consumer/batch-reply.ts';
 import { isWorthWaitingOut } from '../consumer/source.ts';
 import { decodeRecordAsync } from '../consumer/wire-record.ts';
 import { DeserializationError } from '../errors.ts';
@@ -23,6 +24,9 @@ const CUT_SHORT = 'The worker closed before the handler ended.';
 
 interface Received {
   records: WireJob[];
+  /** A reply of record batches has these two lists, and its records lack those fields. */
+  receipts?: string[];
+  attempts?: number[];
   lockMs: number;
   hasMore?: boolean;
   missingTopics?: string[];
@@ -146,14 +150,16 @@ export class Worker<Value = unknown, Key = string> {
       valueFormat: 'text',
     };
     const sentMs = performance.now();
-    const reply = await this.#connection.send<Received>({
+    const answer = await this.#connection.send<Buffer | Received>({
       method: 'POST',
       path: `${path}/receive`,
       body,
+      headers: ACCEPT_BATCHES,
       field: 'records',
       timeoutMs: waitMs + Math.min(PATIENCE_MS, this.#connection.timeoutMs),
       signal: this.#receiving.signal,
     });
+    const reply = decodeReply(answer);
     this.#mayCreate = false;
     this.#settler.mayLinger = reply.hasMore === true;
     const tookMs = performance.now() - sentMs;
@@ -161,7 +167,9 @@ export class Worker<Value = unknown, Key = string> {
       const message = `The worker waits for topics that do not exist: ${reply.missingTopics.join(', ')}.`;
       warn(new HighwaterError('UNKNOWN_TOPIC_OR_PARTITION', message));
     }
-    for (const wire of reply.records) {
+    for (const [index, wire] of reply.records.entries()) {
+      wire.receipt ??= reply.receipts?.[index] as string;
+      wire.attempt ??= reply.attempts?.[index] as number;
       const held = new HeldJob(wire, reply.lockMs);
       if (this.#isCutShort) this.#release(held);
       else void this.#work(held, sentMs);

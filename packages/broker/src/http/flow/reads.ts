@@ -25,6 +25,11 @@ export interface RenderedReply extends ReplyBody {
   readonly redo: () => Promise<this>;
 }
 
+interface ReadManner {
+  readonly waitMs: number;
+  readonly asBatches: boolean;
+}
+
 /** Records that were taken for one client, as a receive locks them. They cannot be read a second time. */
 interface Taken {
   render(): ReplyBody;
@@ -78,7 +83,7 @@ export class Reads {
   /** Resolves to the body of a reply, whose memory is held until the client has taken it, left or stalled. */
   async serve(
     reply: FastifyReply,
-    { waitMs, asBatches }: { readonly waitMs: number; readonly asBatches: boolean },
+    { waitMs, asBatches }: ReadManner,
     read: (signal?: AbortSignal) => Promise<RenderedReply>,
   ): Promise<Buffer | Readable> {
     const response = reply.raw;
@@ -87,16 +92,16 @@ export class Reads {
     const sendable = await (waitMs > 0
       ? this.waiting(response, readWithMemory)
       : this.#immediate(readWithMemory));
-    return this.#send(reply, sendable, asBatches ? RECORD_BATCHES_TYPE : JSON_REPLY_TYPE);
+    return this.#send(reply, sendable, asBatches);
   }
 
   /**
-   * Like `serve`, for a JSON reply whose records can be taken only once. A reply that finds no memory is undone and
+   * Like `serve`, for a reply whose records can be taken only once. A reply that finds no memory is undone and
    * refused, since it could wait only by keeping memory that is not counted, while its locks ran out.
    */
   async serveOnce(
     reply: FastifyReply,
-    waitMs: number,
+    { waitMs, asBatches }: ReadManner,
     take: (signal?: AbortSignal) => Promise<Taken>,
   ): Promise<Buffer | Readable> {
     const response = reply.raw;
@@ -111,7 +116,7 @@ export class Reads {
       throw error;
     }
     response.once('close', () => response.writableFinished || undo());
-    return this.#send(reply, sendable, JSON_REPLY_TYPE);
+    return this.#send(reply, sendable, asBatches);
   }
 
   #reserveOrRefuse(rendered: ReplyBody): Sendable<ReplyBody> {
@@ -126,12 +131,12 @@ export class Reads {
   async #send(
     reply: FastifyReply,
     { rendered, transfer }: Sendable<ReplyBody>,
-    contentType: string,
+    asBatches: boolean,
   ): Promise<Buffer | Readable> {
     const response = reply.raw;
     response.once('close', () => transfer.release());
     cutOffIfStalled(transfer, response);
-    reply.header('content-type', contentType);
+    reply.header('content-type', asBatches ? RECORD_BATCHES_TYPE : JSON_REPLY_TYPE);
     const mayCompress = wantsGzip(response.req);
     const inSteps = (body: ReplyBody): Readable =>
       Readable.from(stepsOf(body, transfer, this.#clock), { highWaterMark: 1 });

@@ -52,12 +52,7 @@ export class BatchWriter implements ReplyWriter {
 
   finish(fields: object): ReplyBody {
     const partitions = this.#partitions.filter(({ sizeBytes }) => sizeBytes > 0);
-    const head = JSON.stringify({ partitions, ...fields });
-    const headBytes = Buffer.byteLength(head);
-    let at = HEAD_LENGTH_BYTES + headBytes;
-    const bytes = Buffer.allocUnsafe(partitions.reduce((sum, { sizeBytes }) => sum + sizeBytes, at));
-    bytes.writeUInt32BE(headBytes);
-    bytes.write(head, HEAD_LENGTH_BYTES);
+    let { bytes, at } = startBatchesReply(partitions, fields);
     for (const run of this.#runs) {
       const end = at + BATCH_HEADER_BYTES + run.end - run.start;
       writeBatch(bytes.subarray(at, end), run);
@@ -65,6 +60,20 @@ export class BatchWriter implements ReplyWriter {
     }
     return { bytes, largeRecords: [] };
   }
+}
+
+/** Allocates a reply of `RECORD_BATCHES_TYPE`, and writes its head. The batches go from `at` on. */
+export function startBatchesReply(
+  partitions: readonly PartitionBatches[],
+  fields: object,
+): { bytes: Buffer; at: number } {
+  const head = JSON.stringify({ partitions, ...fields });
+  const headBytes = Buffer.byteLength(head);
+  const at = HEAD_LENGTH_BYTES + headBytes;
+  const bytes = Buffer.allocUnsafe(partitions.reduce((sum, { sizeBytes }) => sum + sizeBytes, at));
+  bytes.writeUInt32BE(headBytes);
+  bytes.write(head, HEAD_LENGTH_BYTES);
+  return { bytes, at };
 }
 
 function writeBatch(target: Buffer, { batch, reader, start, end, recordCount, lastOffset }: Run): void {

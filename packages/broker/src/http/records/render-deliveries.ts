@@ -2,6 +2,7 @@ import { type Format, MAX_READ_BYTES, readerOf } from '@highwater/protocol';
 import type { ReceiveResult } from '../../core/queues/api.ts';
 import type { LargeRecord, ReplyBody } from '../flow/reply-body.ts';
 import { GrowingBuffer } from '../growing-buffer.ts';
+import { startBatchesReply } from './batch-writer.ts';
 import { isLarge } from './json-picker.ts';
 import { renderLargeRecord } from './render-large-record.ts';
 import { recordOpening, renderRecord } from './render-record.ts';
@@ -47,4 +48,27 @@ export function renderDeliveries(
   if (missingTopics.length > 0) out.addText(`,"missingTopics":${JSON.stringify(missingTopics)}`);
   out.addAscii('}');
   return { bytes: out.bytes(), largeRecords };
+}
+
+/** Renders the reply as `RECORD_BATCHES_TYPE`. The head lists each record's receipt and attempt, in the records' order. */
+export function renderDeliveriesAsBatches({
+  deliveries,
+  lockMs,
+  hasMore,
+  missingTopics,
+}: ReceiveResult): ReplyBody {
+  const partitions = deliveries.map(({ topic, partition, batches }) => ({
+    topic,
+    partition,
+    sizeBytes: batches.reduce((sum, { length }) => sum + length, 0),
+  }));
+  let { bytes, at } = startBatchesReply(partitions, {
+    receipts: ([] as string[]).concat(...deliveries.map(({ receipts }) => receipts)),
+    attempts: ([] as number[]).concat(...deliveries.map(({ attempts }) => attempts)),
+    lockMs,
+    hasMore: hasMore || undefined,
+    missingTopics: missingTopics.length > 0 ? missingTopics : undefined,
+  });
+  for (const { batches } of deliveries) for (const batch of batches) at += batch.copy(bytes, at);
+  return { bytes, largeRecords: [] };
 }

@@ -18,13 +18,13 @@ import type { QueueReset } from '../../core/queues/api.ts';
 import { withJsonBody } from '../json/body.ts';
 import { schemaReader } from '../json/schema-reader.ts';
 import { MAX_ADMIN_BODY_BYTES } from '../limits.ts';
-import { hasBody } from '../media-type.ts';
+import { acceptsBatches, hasBody } from '../media-type.ts';
 import { badParameter } from '../query.ts';
 import { parseIsoTime } from '../records/iso-time.ts';
-import { renderDeliveries } from '../records/render-deliveries.ts';
+import { renderDeliveries, renderDeliveriesAsBatches } from '../records/render-deliveries.ts';
 import { defineRoute, jsonBody, noContent, type Route } from '../route.ts';
 import { QueueParams, QueueTopicParams } from './params.ts';
-import { readByteLimits, readTimestamp } from './read-options.ts';
+import { readByteLimits, readTimestamp, recordsResponse } from './read-options.ts';
 
 const QUEUE_URL = '/v1/queues/:queue';
 
@@ -41,10 +41,7 @@ export const QUEUE_ROUTES: readonly Route[] = [
     // The handler receives the body itself, so that the body's memory is free again before the wait for records.
     rawBody: ReceiveBody,
     response: {
-      200: {
-        description: 'The records, each locked for `lockMs`.',
-        content: { 'application/json': { schema: ReceiveReply } },
-      },
+      200: recordsResponse(ReceiveReply, 'The records, each locked for `lockMs`.'),
     },
     async handle({ params: { queue }, reply }, { api: { queues }, pollUploads, reads }) {
       const body = await withJsonBody(reply, pollUploads, MAX_ADMIN_BODY_BYTES, readReceive);
@@ -57,11 +54,13 @@ export const QUEUE_ROUTES: readonly Route[] = [
         lockMs: body.lockMs,
         create: body.create,
       };
-      return reads.serveOnce(reply, request.waitMs, async (signal) => {
+      const asBatches = acceptsBatches(reply.request.headers);
+      return reads.serveOnce(reply, { waitMs: request.waitMs, asBatches }, async (signal) => {
         const result = await queues.receive(request, signal);
         const { deliveries } = result;
         return {
-          render: () => renderDeliveries(result, body.valueFormat),
+          render: () =>
+            asBatches ? renderDeliveriesAsBatches(result) : renderDeliveries(result, body.valueFormat),
           undo: () => deliveries.length > 0 && void queues.giveBack(queue, deliveries),
         };
       });

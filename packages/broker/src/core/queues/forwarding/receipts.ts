@@ -1,9 +1,11 @@
-// A receipt names a share partition and an offset, and proves that its holder was given that record's lock.
+// A receipt names a share partition and an offset, and proves that its holder was given that record's lock. It is
+// the state topic's id, the partition, the high half of the lock's token, the offset, and the salted low half.
 
 import { type PartitionKey, partitionKey, splitPartitionKey } from '@highwater/rpc';
-import { TOKEN_LIMIT } from '../share-partition/share-partition.ts';
 
-const RECEIPT = /^([\w-]{22})\.(0|[1-9]\d{0,8})\.(0|[1-9]\d{0,14})\.(0|[1-9a-z][0-9a-z]{0,9})$/;
+const HALF = 2 ** 24;
+const NUMBER = '(0|[1-9]\\d{0,14})';
+const RECEIPT = new RegExp(`^([\\w-]{22})\\.${NUMBER}\\.${NUMBER}\\.${NUMBER}\\.${NUMBER}$`);
 
 export interface Receipt {
   readonly key: PartitionKey;
@@ -14,21 +16,33 @@ export interface Receipt {
 /** Returns a function that writes the receipts of one lock. */
 export function receiptWriter(key: PartitionKey, token: number): (offset: number) => string {
   const { topicId, partition } = splitPartitionKey(key);
-  const prefix = `${topicId}.${partition}.`;
-  return (offset) => `${prefix}${offset}.${((token + saltOf(offset)) % TOKEN_LIMIT).toString(36)}`;
+  // A join gives a flat string, which each receipt can copy at once.
+  const prefix = [topicId, partition, Math.floor(token / HALF), ''].join('.');
+  const low = token % HALF;
+  return (offset) => `${prefix}${offset}.${salt(low, offset)}`;
 }
 
-export function parseReceipt(text: string): Receipt | undefined {
-  const match = RECEIPT.exec(text);
-  if (!match) return undefined;
-  const offset = Number(match[3]);
-  const proof = Number.parseInt(match[4] as string, 36);
-  if (proof >= TOKEN_LIMIT) return undefined;
-  const token = (proof + TOKEN_LIMIT - saltOf(offset)) % TOKEN_LIMIT;
-  return { key: partitionKey(match[1] as string, Number(match[2])), offset, token };
+/** Returns a function that reads the receipts of one request. Neighbours in one partition share their key's string. */
+export function receiptReader(): (text: string) => Receipt | undefined {
+  let last: { topicId?: string; partition?: string; key?: PartitionKey } = {};
+  return (text) => {
+    const [, topicId, partition, high, offsetText, salted] = RECEIPT.exec(text) ?? [];
+    if (!topicId || Number(salted) >= HALF) return undefined;
+    if (last.topicId !== topicId || last.partition !== partition)
+      last = { topicId, partition, key: partitionKey(topicId, Number(partition)) };
+    const offset = Number(offsetText);
+    return {
+      key: last.key as PartitionKey,
+      offset,
+      token: Number(high) * HALF + salt(Number(salted), offset),
+    };
+  };
 }
 
-/** The records of one lock share a token. The salt keeps a receipt with an edited offset from settling a neighbour. */
-function saltOf(offset: number): number {
-  return (Math.imul(offset, 0x9e3779b1) >>> 0) * 65_521;
+/**
+ * Salting twice gives the first value. The records of one lock share a token, and the salt keeps a receipt with an
+ * edited offset from settling a neighbour.
+ */
+function salt(low: number, offset: number): number {
+  return (low ^ Math.imul(offset, 0x9e3779b1)) & (HALF - 1);
 }

@@ -3,7 +3,7 @@ import { type PartitionKey, type Settlement, SettleRecords, splitPartitionKey } 
 import { getOrInsert } from '@highwater/runtime';
 import { targetOf } from '../subscriptions.ts';
 import { askLeader, type ForwardingContext, METADATA_WAIT_MS, unknownQueue } from './leaders.ts';
-import { parseReceipt } from './receipts.ts';
+import { receiptReader } from './receipts.ts';
 
 type Refusal = SettleReply['refused'][number];
 type Action = Settlement[0];
@@ -55,6 +55,7 @@ function divide({ accept = [], release = [], reject = [], extend = [] }: SettleB
 } {
   const parts = new Map<PartitionKey, Part>();
   const malformed: string[] = [];
+  const readReceipt = receiptReader();
   const outcomes = new Map<string, Action>();
   const add = (action: Action, text: string, durationMs?: number, reason?: string): void => {
     const earlier = outcomes.get(text);
@@ -65,7 +66,7 @@ function divide({ accept = [], release = [], reject = [], extend = [] }: SettleB
         `A receipt is in both ${earlier} and ${action}. Nothing was settled.`,
       );
     if (action !== 'extend') outcomes.set(text, action);
-    const receipt = parseReceipt(text);
+    const receipt = readReceipt(text);
     if (!receipt) {
       malformed.push(text);
       return;

@@ -15,7 +15,8 @@ import type { StateStore } from './store/state-store.ts';
 import { Summarizer } from './summarizer.ts';
 import { Taker } from './taker.ts';
 
-export const TOKEN_LIMIT = 2 ** 48;
+/** A receipt has room for a token of 48 bits. */
+const TOKEN_LIMIT = 2 ** 48;
 
 /** Finding expired locks walks all locks, so those that expire this close together are found at once. */
 const EXPIRY_STEP_MS = 10;
