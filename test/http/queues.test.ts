@@ -4,7 +4,10 @@ import {
   BatchBuilder,
   DEAD_LETTER_HEADERS,
   DELIVER_AT_HEADER,
+  decodeRecords,
   encodeBatch,
+  RECORD_BATCHES_TYPE,
+  splitBatches,
 } from '@highwater/protocol';
 import { AddPartitionsToTxn, EndTxn, InitProducerId, Produce } from '@highwater/protocol/kafka';
 import { describe, expect, test } from 'vitest';
@@ -47,6 +50,25 @@ describe.concurrent('a queue', () => {
     expect(partitions.map(({ startOffset }) => startOffset)).toEqual([20, 20, 20]);
     expect((await api(shared.cluster.url, '/queues')).queues).toContainEqual(summary);
     expect(await queue.receive({ waitMs: 0 })).toEqual({ records: [], lockMs: 30_000 });
+  });
+
+  test('says whether another receive would be full, and can answer with record batches', async () => {
+    const queue = await queueWith(5);
+    expect(await queue.receive({ maxRecords: 2 })).toMatchObject({ hasMore: true });
+    const reply = await fetch(`${queue.url()}/receive`, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json', accept: RECORD_BATCHES_TYPE },
+      body: JSON.stringify({ topics: [queue.topic], maxRecords: 2 }),
+    });
+    const body = Buffer.from(await reply.arrayBuffer());
+    const headEnd = 4 + body.readUInt32BE();
+    const { receipts, ...head } = JSON.parse(body.toString('utf8', 4, headEnd));
+    const partitions = [{ topic: queue.topic, partition: 0, sizeBytes: body.length - headEnd }];
+    expect(head).toEqual({ partitions, attempts: [1, 1], lockMs: 30_000 });
+    const records = [...splitBatches(body.subarray(headEnd))].flatMap((batch) => decodeRecords(batch));
+    expect(records.map(({ offset }) => offset)).toEqual([2, 3]);
+    expect(await queue.settle({ accept: receipts })).toEqual([]);
+    expect(await queue.describe()).toMatchObject({ locked: 2, waiting: 1 });
   });
 
   test('is made by an empty PUT, merges changes, and starts anew after its deletion', async () => {

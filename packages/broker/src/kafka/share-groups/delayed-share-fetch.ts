@@ -61,7 +61,7 @@ export class DelayedShareFetch {
   async run(): Promise<Fetched[]> {
     const { clock, signal, replyMemory } = this.#context;
     const startMs = clock.monotonicMs();
-    this.#session.turn++;
+    this.#session.fetchCount++;
     try {
       while (this.#mayGoOn()) {
         const open = this.#survey();
@@ -138,7 +138,7 @@ export class DelayedShareFetch {
     let leftRecords = Math.min(this.#limits.maxRecords, QUEUE_LIMITS.maxRecords);
     let leftBytes = this.#limits.maxBytes;
     for (let index = 0; index < ready.length && leftRecords > 0; index++) {
-      const next = ready[(this.#session.turn + index) % ready.length] as Ready;
+      const next = ready[(this.#session.fetchCount + index) % ready.length] as Ready;
       const leader = broker.partitions.findLeader(topics.byId(next.target.topicId), next.target.partition);
       // A partition's first record comes whatever its size, so there must be room for the largest.
       const largestBytes = typeof leader === 'string' ? 0 : leader.replica.config['max.message.bytes'];

@@ -40,7 +40,7 @@ export class ShareSession implements SessionRef {
   readonly changed: Notifier;
   nextEpoch = 1;
   /** Counts the fetches, each of which starts at another partition. */
-  turn = 0;
+  fetchCount = 0;
   requestsInProgress = 0;
   isClosed = false;
 
