@@ -274,6 +274,20 @@ test('a record that crashes its Kafka consumer takes no neighbour to the dead le
   expect(world.dead.records.map(({ value }) => String(value))).toEqual(['poison']);
 });
 
+test('records do not pile up in memory while their locks cannot be replicated', async () => {
+  const world = makeWorld(1);
+  await world.load();
+  const { time, partition } = world;
+  for (let count = 0; count < 30; count++) world.write([recordOf('x'.repeat(2 ** 20))]);
+  world.appendMs = 10_000;
+  for (let count = 0; count < 30; count++) {
+    await time.runFor(1);
+    void partition.acquire({ maxRecords: 1, maxBytes: 1, member: 'ada' });
+  }
+  expect(await time.settle(partition.describe())).toMatchObject({ locked: 16, waiting: 14 });
+  await time.runUntil(() => partition.availableCount > 0);
+});
+
 test('records that are given back lose no attempt', async () => {
   const { world, time, acquire } = await withJobs([recordOf('a')]);
   await time.settle(world.partition.giveBack(await acquire()));

@@ -22,7 +22,6 @@ const TINY = {
   pageEntries: 3,
   deltas: 5,
 };
-const APPEND_MS = 2;
 
 class Log {
   batches: Buffer[] = [];
@@ -72,6 +71,7 @@ export function makeWorld(seed: number) {
     settings,
     process: undefined,
     partition: undefined,
+    appendMs: 2,
     startOffset: 0,
     settledOffset: 0,
     errors: [],
@@ -87,9 +87,9 @@ export function makeWorld(seed: number) {
       const clock = new Process(time, 'broker');
       /** An append takes effect halfway through its time, so a kill can come before or after. */
       const slowly = async (store) => {
-        await clock.delay(APPEND_MS / 2);
+        await clock.delay(world.appendMs / 2);
         const result = store();
-        await clock.delay(APPEND_MS / 2);
+        await clock.delay(world.appendMs / 2);
         return result;
       };
       const host = {

@@ -107,9 +107,13 @@ export class SharePartition implements SharePartitionApi {
     const lock = newLock({ token, member, durationMs, expiresAtMs: clock.wallMs() + durationMs });
     this.#taker.lock(found, lock);
     const acquired = { token, ranges: rangesOf(lock.entries), batches: toBatches(found) };
+    const sizeBytes = acquired.batches.reduce((sum, { length }) => sum + length, 0);
+    this.#taker.unsentBytes += sizeBytes;
     await this.#commit([lock]);
+    this.#taker.unsentBytes -= sizeBytes;
+    if (this.availableCount > 0) this.changed.notify();
     traffic.delivered += found.length;
-    for (const { length } of acquired.batches) this.#host.data.countBytesOut(length);
+    this.#host.data.countBytesOut(sizeBytes);
     return acquired;
   }
 

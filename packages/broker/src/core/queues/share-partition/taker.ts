@@ -5,8 +5,13 @@ import type { RecordSource } from './records/record-source.ts';
 import type { DeliveryState } from './state/delivery-state.ts';
 import type { Entry, Lock } from './state/entry.ts';
 
+/** No more records are taken while this many bytes wait for their locks to be replicated. */
+const MAX_UNSENT_BYTES = 16 * 1024 * 1024;
+
 /** Chooses the records that go out next. Finding their bytes may take a while, and several calls can be at it at once. */
 export class Taker {
+  /** The caller counts here the bytes that it holds until their locks are replicated. */
+  unsentBytes = 0;
   readonly #host: { readonly settings: QueueSettings };
   readonly #source: RecordSource;
   readonly #state: DeliveryState;
@@ -21,6 +26,7 @@ export class Taker {
 
   /** Dying records count as locked, so a dead-letter topic that is away stops the queue before memory fills. */
   get availableCount(): number {
+    if (this.unsentBytes >= MAX_UNSENT_BYTES) return 0;
     const { locks, dying, readyCount } = this.#state;
     const room = this.#host.settings.maxLocks - locks.heldCount - dying.size - this.#takenCount;
     return Math.max(0, Math.min(readyCount, room));
