@@ -1,5 +1,5 @@
 import type { TopicDescription } from '@highwater/protocol/http';
-import { isInternalTopic } from '@highwater/protocol/portable';
+import { isInternalTopic } from '@highwater/protocol/topic-name';
 import type { VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import { describeTopic } from '../api/endpoints.ts';
