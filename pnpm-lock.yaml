@@ -21,6 +21,18 @@ catalogs:
     '@platformatic/kafka':
       specifier: 1.35.0
       version: 1.35.0
+    ajv:
+      specifier: 8.21.0
+      version: 8.21.0
+    ajv-draft-04:
+      specifier: 1.0.0
+      version: 1.0.0
+    ajv-formats:
+      specifier: 3.0.1
+      version: 3.0.1
+    avsc:
+      specifier: 5.7.9
+      version: 5.7.9
     buffer:
       specifier: 6.0.3
       version: 6.0.3
@@ -57,6 +69,9 @@ catalogs:
     lmdb:
       specifier: 3.5.9
       version: 3.5.9
+    lossless-json:
+      specifier: 4.3.3
+      version: 4.3.3
     lz4-napi:
       specifier: 2.10.0
       version: 2.10.0
@@ -87,6 +102,9 @@ catalogs:
     properties-file:
       specifier: 5.0.7
       version: 5.0.7
+    protobufjs:
+      specifier: 8.8.1
+      version: 8.8.1
     selfsigned:
       specifier: 5.5.0
       version: 5.5.0
@@ -189,6 +207,9 @@ importers:
       '@highwater/runtime':
         specifier: workspace:*
         version: link:../runtime
+      '@highwater/schemas':
+        specifier: workspace:*
+        version: link:../schemas
       '@highwater/service':
         specifier: workspace:*
         version: link:../service
@@ -452,6 +473,30 @@ importers:
         version: 7.30.5
 
   packages/runtime: {}
+
+  packages/schemas:
+    dependencies:
+      '@highwater/protocol':
+        specifier: workspace:*
+        version: link:../protocol
+      ajv:
+        specifier: 'catalog:'
+        version: 8.21.0
+      ajv-draft-04:
+        specifier: 'catalog:'
+        version: 1.0.0(ajv@8.21.0)
+      ajv-formats:
+        specifier: 'catalog:'
+        version: 3.0.1(ajv@8.21.0)
+      avsc:
+        specifier: 'catalog:'
+        version: 5.7.9
+      lossless-json:
+        specifier: 'catalog:'
+        version: 4.3.3
+      protobufjs:
+        specifier: 'catalog:'
+        version: 8.8.1
 
   packages/service:
     dependencies:
@@ -2239,6 +2284,14 @@ packages:
   abstract-logging@2.0.1:
     resolution: {integrity: sha512-2BjRTZxTPvheOvGbBslFSYOUkr+SjPtOnrLP33f+VIWLzezQpZcqVg7ja3L4dBXmzzgwT+a029jRx5PCi3JuiA==}
 
+  ajv-draft-04@1.0.0:
+    resolution: {integrity: sha512-mv00Te6nmYbRp5DCwclxtt7yV/joXJPGS7nM+97GdxvuttCOfgI3K4U25zboyeX0O+myI8ERluxQe5wljMmVIw==}
+    peerDependencies:
+      ajv: ^8.5.0
+    peerDependenciesMeta:
+      ajv:
+        optional: true
+
   ajv-formats@3.0.1:
     resolution: {integrity: sha512-8iUql50EUR+uUcdRQ3HDqa6EVyo3docL8g5WJ3FNcWmu62IbkGUue/pEyLBW8VGKKucTPgqeks4fIU1DA4yowQ==}
     peerDependencies:
@@ -2847,6 +2900,9 @@ packages:
 
   long@5.3.2:
     resolution: {integrity: sha512-mNAgZ1GmyNhD7AuqnTG3/VQ26o760+ZYBPKjPvugO8+nLbYfX6TVpJPseBvopbdY+qpZ/lKUnmEc1LeZYS3QAA==}
+
+  lossless-json@4.3.3:
+    resolution: {integrity: sha512-FGFrGArHsv7BRiYOf37ZRieT9HlKw+Kpu9HvtpYjcoOEo8lqNkjny8A2YAfWNWWQC+9pcLIrLZ+IviKJhaHwGQ==}
 
   lru-cache@10.4.3:
     resolution: {integrity: sha512-JNAzZcXrCt42VGLuYz0zfAzDfAvJWW6AfYlDBQyDV5DClI2m5sAmK+OIO7s59XfsRsWHp02jAJrRadPRGTt6SQ==}
@@ -4677,6 +4733,10 @@ snapshots:
 
   abstract-logging@2.0.1: {}
 
+  ajv-draft-04@1.0.0(ajv@8.21.0):
+    optionalDependencies:
+      ajv: 8.21.0
+
   ajv-formats@3.0.1(ajv@8.21.0):
     optionalDependencies:
       ajv: 8.21.0
@@ -5339,6 +5399,8 @@ snapshots:
 
   long@5.3.2: {}
 
+  lossless-json@4.3.3: {}
+
   lru-cache@10.4.3: {}
 
   luxon@3.7.2: {}
@@ -5662,7 +5724,6 @@ snapshots:
   protobufjs@8.8.1:
     dependencies:
       long: 5.3.2
-    optional: true
 
   pump@3.0.4:
     dependencies:

@@ -9,6 +9,10 @@ catalog:
   "@node-rs/crc32": 1.10.8
   # Later ones need Node 22.
   "@platformatic/kafka": 1.35.0
+  ajv: 8.21.0
+  ajv-draft-04: 1.0.0
+  ajv-formats: 3.0.1
+  avsc: 5.7.9
   buffer: 6.0.3
   bullmq: 6.9.0
   cli-progress: 3.12.0
@@ -22,6 +26,7 @@ catalog:
   kafkajs: 2.2.4
   koffi: 3.5.0
   lmdb: 3.5.9
+  lossless-json: 4.3.3
   lz4-napi: 2.10.0
   p-limit: 7.3.3
   pg: 8.23.1
@@ -33,6 +38,7 @@ catalog:
   preact: 11.3.0
   prom-client: 15.1.3
   properties-file: 5.0.7
+  protobufjs: 8.8.1
   selfsigned: 5.5.0
   snappy: 7.4.4
   testcontainers: 11.14.0

@@ -49,8 +49,21 @@ export const RecordOutcome = Type.Object({
 });
 export type RecordOutcome = Type.Static<typeof RecordOutcome>;
 
+export const InvalidRecord = Type.Object({
+  index: integer('Its place in the request, from 0.'),
+  detail: string(),
+});
+export type InvalidRecord = Type.Static<typeof InvalidRecord>;
+
+const InvalidRecords = optional(
+  Type.Array(InvalidRecord, {
+    description: "Records that do not fit their topic's schema, in request order. There may be more.",
+  }),
+);
+
 export const WriteProblem = Type.Object({
   ...Problem.properties,
+  invalidRecords: InvalidRecords,
   records: optional(
     Type.Array(RecordOutcome, { description: 'In request order. If it is absent, nothing was stored.' }),
   ),
@@ -80,4 +93,8 @@ const Outcome = Type.Enum(['aborted', 'committed', 'unknown'], {
   description: 'What became of this request alone. If it is absent, nothing was begun.',
 });
 
-export const TransactionProblem = Type.Object({ ...Problem.properties, outcome: optional(Outcome) });
+export const TransactionProblem = Type.Object({
+  ...Problem.properties,
+  outcome: optional(Outcome),
+  invalidRecords: InvalidRecords,
+});
