@@ -69,9 +69,6 @@ catalogs:
     lmdb:
       specifier: 3.5.9
       version: 3.5.9
-    lossless-json:
-      specifier: 4.3.3
-      version: 4.3.3
     lz4-napi:
       specifier: 2.10.0
       version: 2.10.0
@@ -491,9 +488,6 @@ importers:
       avsc:
         specifier: 'catalog:'
         version: 5.7.9
-      lossless-json:
-        specifier: 'catalog:'
-        version: 4.3.3
       protobufjs:
         specifier: 'catalog:'
         version: 8.8.1
@@ -2900,9 +2894,6 @@ packages:
 
   long@5.3.2:
     resolution: {integrity: sha512-mNAgZ1GmyNhD7AuqnTG3/VQ26o760+ZYBPKjPvugO8+nLbYfX6TVpJPseBvopbdY+qpZ/lKUnmEc1LeZYS3QAA==}
-
-  lossless-json@4.3.3:
-    resolution: {integrity: sha512-FGFrGArHsv7BRiYOf37ZRieT9HlKw+Kpu9HvtpYjcoOEo8lqNkjny8A2YAfWNWWQC+9pcLIrLZ+IviKJhaHwGQ==}
 
   lru-cache@10.4.3:
     resolution: {integrity: sha512-JNAzZcXrCt42VGLuYz0zfAzDfAvJWW6AfYlDBQyDV5DClI2m5sAmK+OIO7s59XfsRsWHp02jAJrRadPRGTt6SQ==}
@@ -5398,8 +5389,6 @@ snapshots:
   lodash@4.18.1: {}
 
   long@5.3.2: {}
-
-  lossless-json@4.3.3: {}
 
   lru-cache@10.4.3: {}
 

@@ -26,7 +26,6 @@ catalog:
   kafkajs: 2.2.4
   koffi: 3.5.0
   lmdb: 3.5.9
-  lossless-json: 4.3.3
   lz4-napi: 2.10.0
   p-limit: 7.3.3
   pg: 8.23.1

@@ -1,17 +1,9 @@
 // Parses and writes JSON without rounding any number. The engine's own JSON does the work, with marked strings standing
 // in for the numbers that it would round.
 
+import { isWholeToken, keepInexactNumbers, significantDigits } from '@highwater/protocol/portable';
 import { randomId } from './random.ts';
 
-/**
- * A number with at most 15 digits and a modest exponent always survives as a double. The digits are spelt out, since
- * V8 then skips ahead through the text, which is seven times as fast as with `{16}`.
- */
-const MAYBE_INEXACT = new RegExp(`${'[\\d.]'.repeat(16)}|\\d[eE][+-]?\\d{3}`);
-/**
- * Matches an escape, a quote, or a number. Strings are not matched whole, which would take stack space for each escape.
- */
-const TOKEN = /\\.|"|-?\d[\d.eE+-]*/g;
 const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;
 /** A value that nests deeper than this may be circular, so it is left to `JSON.stringify`, which reports that. */
 const MAX_PLAIN_DEPTH = 64;
@@ -50,28 +42,16 @@ export class JsonDecimal extends Number {
    */
   toJSON(): string | number {
     const nearest = this.valueOf();
-    return nearest !== 0 && digitsOf(nearest.toPrecision(17)) === digitsOf(this.text) ? nearest : this.text;
+    return nearest !== 0 && significantDigits(nearest.toPrecision(17)) === significantDigits(this.text)
+      ? nearest
+      : this.text;
   }
 }
 
 export function parseJson(text: string): unknown {
-  const parsed = JSON.parse(text);
-  if (!MAYBE_INEXACT.test(text)) return parsed;
-  let marker: string | undefined;
-  let isInString = false;
-  const marked = text.replace(TOKEN, (token) => {
-    if (token === '"') isInString = !isInString;
-    if (isInString || !MAYBE_INEXACT.test(token) || fitsDouble(token)) return token;
-    marker ??= newMarker();
-    return `"${marker}${token}"`;
-  });
-  if (marker === undefined) return parsed;
-  const prefix = marker;
-  return JSON.parse(marked, (_name, value) => {
-    if (typeof value !== 'string' || !value.startsWith(prefix)) return value;
-    const token = value.slice(prefix.length);
-    return isWhole(token) ? BigInt(token) : new JsonDecimal(token);
-  });
+  return keepInexactNumbers(text, JSON.parse(text), (token) =>
+    isWholeToken(token) ? BigInt(token) : new JsonDecimal(token),
+  );
 }
 
 /** Throws on a value that JSON would not give back, such as NaN or a Map. */
@@ -91,22 +71,6 @@ export function stringifyJson(value: unknown): string {
     return converted;
   });
   return marker === undefined ? marked : marked.replace(new RegExp(`"${marker}([^"]+)"`, 'g'), '$1');
-}
-
-/** Whether the double prints with the same digits and, for a whole number, also equals it. */
-function fitsDouble(token: string): boolean {
-  const number = Number(token);
-  if (!Number.isFinite(number) || digitsOf(String(number)) !== digitsOf(token)) return false;
-  return !isWhole(token) || BigInt(number) === BigInt(token);
-}
-
-/** Returns the significant digits, from the first that is not zero to the last. */
-function digitsOf(token: string): string {
-  return /[1-9](?:\d*[1-9])?/.exec(token.replace(/[eE].*|\./g, ''))?.[0] ?? '';
-}
-
-function isWhole(token: string): boolean {
-  return !/[.eE]/.test(token);
 }
 
 /** A marker is random, so that no string in the data can pass for a number. */

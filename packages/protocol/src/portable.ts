@@ -4,6 +4,7 @@ export * from './access.ts';
 export * from './errors.ts';
 export * from './http/constants.ts';
 export type * from './http/index.ts';
+export * from './json-numbers.ts';
 export * from './key-retention.ts';
 export * from './matches-acl.ts';
 export * from './nearest-key.ts';
