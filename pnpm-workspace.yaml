@@ -7,11 +7,15 @@ catalog:
   "@fastify/swagger": 9.9.5
   "@fontsource-variable/inter": 5.3.2
   "@node-rs/crc32": 1.10.8
+  "@opentelemetry/api": 1.9.0
+  "@opentelemetry/sdk-trace-node": 2.12.2
   # Later ones need Node 22.
   "@platformatic/kafka": 1.35.0
+  "@valibot/to-json-schema": 1.8.1
   ajv: 8.21.0
   ajv-draft-04: 1.0.0
   ajv-formats: 3.0.1
+  arktype: 2.2.10
   avsc: 5.7.9
   buffer: 6.0.3
   bullmq: 6.9.0
@@ -46,7 +50,14 @@ catalog:
   typebox: 1.4.9
   undici: 7.30.5
   uplot: 1.6.32
+  valibot: 1.6.0
   yaml: 2.9.1
+  zod: 4.6.7
+
+catalogs:
+  bundled:
+    # The API ignores an SDK that was registered through an older API than itself, so the libraries bundle the oldest.
+    "@opentelemetry/api": 1.0.4
 
 overrides:
   # pino-pretty's dependency. Later ones need Node 22.

@@ -5,6 +5,7 @@ import {
   MIN_GZIP_BYTES,
   messageOf,
   RECORD_BATCHES_TYPE,
+  TRACE_RECORDS_HEADER,
   TransactionError,
 } from '@highwater/protocol/portable';
 import { platform } from '#platform';
@@ -15,6 +16,7 @@ import { stringifyJson } from './json.ts';
 import { AUTH_OPTIONS, checkOptionNames } from './option-names.ts';
 import { originsOf } from './origins.ts';
 import { ConnectFailure, type HttpRequest, type Transport } from './platform/platform.ts';
+import { outsideTraces } from './tracing/context.ts';
 
 export interface Request {
   method: HttpRequest['method'];
@@ -46,6 +48,10 @@ export class PartialWriteError extends HighwaterError {
     this.records = records;
   }
 }
+
+/** One request holds the records of many traces, so the broker must not give them the request's own. */
+const WRITE_HEADERS = { [TRACE_RECORDS_HEADER]: 'false' };
+const WRITE_PATH = /^\/v1\/(transactions|topics\/[^?]+\/records)($|\?)/;
 
 const PROXY_REFUSALS: ReadonlyMap<number, ErrorCode> = new Map([
   [401, 'SASL_AUTHENTICATION_FAILED'],
@@ -87,9 +93,15 @@ export class Connection {
 
   /**
    * Tries each broker at most once. A change that may have arrived is not sent again: the call rejects with
-   * `NETWORK_EXCEPTION`, and the caller decides whether a repeat is safe.
+   * `NETWORK_EXCEPTION`, and the caller decides whether a repeat is safe. The request belongs to no trace, since
+   * most serve many calls.
    */
-  async send<Reply>(request: Request): Promise<Reply> {
+  send<Reply>(request: Request): Promise<Reply> {
+    return outsideTraces(() => this.sendInTrace<Reply>(request));
+  }
+
+  /** Like `send`, for a request that serves only its caller, and so belongs to the caller's trace. */
+  async sendInTrace<Reply>(request: Request): Promise<Reply> {
     const { method, signal } = request;
     const plain = contentOf(request.body);
     const content = this.#compresses ? await gzipped(plain) : plain;
@@ -135,13 +147,14 @@ export class Connection {
   async #sendTo(origin: string, request: Request, content: Content): Promise<unknown> {
     const { method, path, field, signal } = request;
     const timeoutMs = Math.max(1, Math.ceil(request.timeoutMs ?? this.timeoutMs));
+    const isWrite = method === 'POST' && WRITE_PATH.test(path);
     const { status, contentType, body } = await this.#transport.send({
       origin,
       method,
       path,
       signal,
       timeoutMs,
-      headers: { ...this.#headers, ...content.headers, ...request.headers },
+      headers: { ...this.#headers, ...content.headers, ...(isWrite && WRITE_HEADERS), ...request.headers },
       body: content.body,
     });
     if (contentType === RECORD_BATCHES_TYPE) return body;

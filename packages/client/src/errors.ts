@@ -1,5 +1,9 @@
 import { type Failure, HighwaterError, messageOf, type PartitionOffset } from '@highwater/protocol/portable';
 import type { ConsumedRecord } from './consumer/types.ts';
+import type { ValidationIssue } from './topic.ts';
+
+const MAX_ISSUES_SHOWN = 3;
+const MAX_ISSUE_LENGTH = 300;
 
 /** The producer gave up on a record. */
 export class DeliveryError extends HighwaterError {
@@ -29,7 +33,33 @@ export class BufferFullError extends HighwaterError {
   }
 }
 
-/** A deserializer threw. Its error is the `cause`. */
+/** A value does not fit its typed topic. */
+export class ValidationError extends HighwaterError {
+  override readonly name = 'ValidationError';
+  readonly topic: string;
+  /** The faults as the validator gave them. */
+  readonly issues: readonly ValidationIssue[];
+
+  constructor(topic: string, issues: readonly ValidationIssue[], advice?: string) {
+    const faults = Array.from(issues).slice(0, MAX_ISSUES_SHOWN).map(describeIssue);
+    if (issues.length > MAX_ISSUES_SHOWN) faults.push(`and ${issues.length - MAX_ISSUES_SHOWN} more`);
+    const message = `The value does not fit the topic ${topic}: ${faults.join('; ')}.`;
+    super('INVALID_RECORD', advice ? `${message} ${advice}` : message);
+    this.topic = topic;
+    this.issues = issues;
+  }
+}
+
+function describeIssue({ path = [], message }: ValidationIssue): string {
+  const steps = Array.from(path, (step) => {
+    const key = typeof step === 'object' ? step.key : step;
+    if (typeof key !== 'string') return `[${String(key)}]`;
+    return /^[A-Za-z_$][\w$]*$/.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`;
+  });
+  return `value${steps.join('')}: ${message}`.replace(/\.$/, '').slice(0, MAX_ISSUE_LENGTH).toWellFormed();
+}
+
+/** A deserializer threw, or a value does not fit its typed topic. That error is the `cause`. */
 export class DeserializationError extends HighwaterError {
   override readonly name = 'DeserializationError';
   readonly part: 'key' | 'value';

@@ -40,6 +40,14 @@ export { JsonDecimal } from './json.ts';
 export * from './producer/producer.ts';
 export type * from './producer/types.ts';
 export * from './serialization.ts';
+export {
+  defineTopic,
+  type Topic,
+  type TopicInput,
+  type TopicOutput,
+  type ValidationIssue,
+  type Validator,
+} from './topic.ts';
 export type * from './worker/types.ts';
 export { RejectJob, RetryJob } from './worker/verdicts.ts';
 export * from './worker/worker.ts';

@@ -17,3 +17,16 @@ export {
 export { memberPath, topicPath } from './paths.ts';
 export { type EncodedRecord, encodeRecord, RECORD_FIELDS } from './producer/encode-record.ts';
 export { backoffMs, hasCode, isAccessFault, isRetriable, nextLoopTick, pause, retryFor } from './retry.ts';
+export { isTopic, topicNameOf } from './topic.ts';
+export {
+  activeContext,
+  contextOfHeaders,
+  inContext,
+  isTracing,
+  outsideTraces,
+  type TraceContext,
+  withTraceHeaders,
+} from './tracing/context.ts';
+export { inBatchSpan, inProcessSpan } from './tracing/spans.ts';
+export { typedDeserializer, typedSerializer } from './typed/serialization.ts';
+export { validateValue, validateValueNow } from './typed/validation.ts';

@@ -8,6 +8,7 @@ import {
 } from '@highwater/protocol/portable';
 import { isThenable, isWholeNumber, notAsync, shown } from '../checks.ts';
 import { deliverAtOf } from '../delay.ts';
+import { ValidationError } from '../errors.ts';
 import type { OptionNames } from '../option-names.ts';
 import type { AsyncSerializer, Serializer } from '../serialization.ts';
 import type { HeaderValue, ProducerRecord, RecordHeader } from './types.ts';
@@ -177,6 +178,7 @@ function checkResult(part: Part, result: unknown): string | Uint8Array {
 }
 
 function notSerializable(part: Part, cause: unknown): HighwaterError {
+  if (cause instanceof ValidationError) return cause;
   return invalid(`The record's ${part} cannot be serialized: ${messageOf(cause)}`, { cause });
 }
 

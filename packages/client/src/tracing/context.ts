@@ -1,0 +1,79 @@
+// Moves OpenTelemetry contexts into and out of record headers, in the form of W3C Trace Context.
+//
+// The API package finds a user's SDK through a global, and ignores one that an older API than itself has registered.
+// The libraries therefore bundle version 1.0, which works with every 1.x.
+
+import { TRACE_PARENT_HEADER, TRACE_STATE_HEADER } from '@highwater/protocol/portable';
+import {
+  type Context,
+  context,
+  isSpanContextValid,
+  ProxyTracerProvider,
+  ROOT_CONTEXT,
+  type SpanContext,
+  trace,
+} from '@opentelemetry/api';
+import { getHeader } from '../headers.ts';
+import type { RecordHeader } from '../producer/types.ts';
+import { HeaderTraceState } from './trace-state.ts';
+
+export type TraceContext = Context;
+
+/** A version after 00 may add fields, and ff is no version. */
+const TRACE_PARENT =
+  /^(?!ff)(?:00(?=.{53}$)|(?!00)[\da-f]{2})-([\da-f]{32})-([\da-f]{16})-([\da-f]{2})(?:-.*)?$/;
+
+/** Whether the program has registered an SDK. Until then, the API hands out a provider of its own class. */
+export function isTracing(): boolean {
+  return !(trace.getTracerProvider() instanceof ProxyTracerProvider);
+}
+
+export function activeContext(): TraceContext {
+  return context.active();
+}
+
+export function inContext<Result>(traceContext: TraceContext, work: () => Result): Result {
+  return context.with(traceContext, work);
+}
+
+/** Runs work that serves many calls, so that it and what it starts belong to the trace of none of them. */
+export function outsideTraces<Result>(work: () => Result): Result {
+  return isTracing() ? context.with(ROOT_CONTEXT, work) : work();
+}
+
+/** Returns the span that the headers name, or undefined if their `traceparent` is missing or malformed. */
+export function spanContextOf(headers: readonly RecordHeader[]): SpanContext | undefined {
+  const parent = getHeader({ headers }, TRACE_PARENT_HEADER);
+  const [, traceId, spanId, flags] = TRACE_PARENT.exec(textOf(parent)) ?? [];
+  if (!traceId || !spanId || !flags) return undefined;
+  const traceState = HeaderTraceState.parse(textOf(getHeader({ headers }, TRACE_STATE_HEADER)));
+  const span = { traceId, spanId, traceFlags: Number.parseInt(flags, 16), isRemote: true };
+  return isSpanContextValid(span) ? { ...span, ...(traceState && { traceState }) } : undefined;
+}
+
+/** Returns the context that a record's headers carry. It is empty if they carry none. */
+export function contextOfHeaders(headers: readonly RecordHeader[]): TraceContext {
+  const span = spanContextOf(headers);
+  return span ? trace.setSpanContext(ROOT_CONTEXT, span) : ROOT_CONTEXT;
+}
+
+/** Returns the headers with the context's span in place of any that they named. With no span, it returns them as they are. */
+export function withTraceHeaders(
+  headers: readonly RecordHeader[],
+  traceContext: TraceContext = context.active(),
+): readonly RecordHeader[] {
+  const span = trace.getSpanContext(traceContext);
+  if (!span || !isSpanContextValid(span)) return headers;
+  const flags = (span.traceFlags & 0xff).toString(16).padStart(2, '0');
+  const state = span.traceState?.serialize();
+  return [
+    ...headers.filter(({ key }) => key !== TRACE_PARENT_HEADER && key !== TRACE_STATE_HEADER),
+    { key: TRACE_PARENT_HEADER, value: `00-${span.traceId}-${span.spanId}-${flags}`.toLowerCase() },
+    ...(state ? [{ key: TRACE_STATE_HEADER, value: state }] : []),
+  ];
+}
+
+function textOf(value: RecordHeader['value'] | undefined): string {
+  if (value instanceof Uint8Array) return Buffer.from(value).toString();
+  return typeof value === 'string' ? value : '';
+}
