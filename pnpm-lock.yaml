@@ -634,6 +634,9 @@ importers:
       '@highwater/runtime':
         specifier: workspace:*
         version: link:../packages/runtime
+      '@highwater/schemas':
+        specifier: workspace:*
+        version: link:../packages/schemas
       '@highwater/service':
         specifier: workspace:*
         version: link:../packages/service

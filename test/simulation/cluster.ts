@@ -5,6 +5,7 @@ import { startCoordinator } from '@highwater/coordinator';
 import { ClusterImage, LEASES } from '@highwater/metadata';
 import { MemoryStore } from '@highwater/metadata/memory';
 import { HighwaterError } from '@highwater/protocol';
+import { inProcessSchemaEngine } from '@highwater/schemas/in-process';
 import { awaitBrokerId, type Environment, MemberStore, type RunningService } from '@highwater/service';
 import { type LogDirectory, openLogDirectory } from '@highwater/storage';
 import { MemoryDisk } from '@highwater/storage/memory';
@@ -128,7 +129,7 @@ export class SimulatedCluster {
       tailCacheBytes: this.#options.tailCacheBytes ?? 1024,
       onNotice: (message) => environment.logger.warn({}, message),
     });
-    const broker = new Broker(config, environment, directory);
+    const broker = new Broker(config, { ...environment, schemaEngine: inProcessSchemaEngine() }, directory);
     Object.assign(broker, { access: new AccessControl(broker.context, broker) });
     this.#brokers.set(id, broker);
     this.directories.set(id, directory);

@@ -1,5 +1,6 @@
 import type { BrokerConfig } from '@highwater/config';
 import { rateLimitedWarning } from '@highwater/runtime';
+import { threadedSchemaEngine } from '@highwater/schemas/threads';
 import { awaitBrokerId, Durations, type Environment, type RunningService } from '@highwater/service';
 import { type LogDirectory, meteredNodeDisk, openLogDirectory } from '@highwater/storage';
 import { AccessControl } from './access/access-control.ts';
@@ -34,7 +35,9 @@ export async function startBroker(
   );
   const directory = await openDirectory(config, environment, descriptors);
 
-  const broker = new Broker(config, environment, directory);
+  // The build puts the schema threads' program beside the broker's own.
+  const schemaEngine = threadedSchemaEngine(new URL('schema-worker.js', import.meta.url));
+  const broker = new Broker(config, { ...environment, schemaEngine }, directory);
   metrics?.setHealth({
     whyNotReady: () => broker.whyNotReady(),
     whyNotInSync: () => broker.monitoring.whyNotInSync(),

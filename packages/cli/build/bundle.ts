@@ -3,7 +3,7 @@ import { basename, join } from 'node:path';
 import { type BuildOptions, build } from 'esbuild';
 import manifest from '../../../package.json' with { type: 'json' };
 import { bundleConsole } from './console.ts';
-import { COMMAND, LAUNCHER, LIBRARIES, ROOT, SINGLE_PROCESS } from './entries.ts';
+import { COMMAND, LAUNCHER, LIBRARIES, ROOT, SCHEMA_WORKER, SINGLE_PROCESS } from './entries.ts';
 import { bundleForRequire, bundleWebClient } from './libraries.ts';
 import { noticesFor } from './notices.ts';
 
@@ -57,7 +57,7 @@ export async function bundle(outdir: string): Promise<void> {
   } satisfies BuildOptions;
   const programs = build({
     ...options,
-    entryPoints: { ...COMMAND, ...LIBRARIES },
+    entryPoints: { ...COMMAND, ...LIBRARIES, ...SCHEMA_WORKER },
     splitting: true,
     metafile: true,
   });

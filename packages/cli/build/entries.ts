@@ -11,6 +11,8 @@ export const LIBRARIES = {
 };
 
 export const COMMAND = { highwater: `${ROOT}packages/cli/src/main.ts` };
+/** The program of a broker's schema threads. */
+export const SCHEMA_WORKER = { 'schema-worker': `${ROOT}packages/schemas/src/engine/worker.ts` };
 /** The script that starts the command. The build copies it unchanged. */
 export const LAUNCHER = `${ROOT}packages/cli/src/highwater.cjs`;
 

@@ -3,7 +3,7 @@ import { formatAddress, type Listener } from './addresses.ts';
 import { INERT_TOPIC_SETTINGS } from './inert-topic-settings.ts';
 import { SECRET_KEYS } from './secrets.ts';
 import { ALL_BROKER_SETTINGS, type BrokerConfig, type Setting, type Settings } from './settings/index.ts';
-import { TOPIC_SETTINGS, withImplied } from './topic-config.ts';
+import { TOPIC_ONLY_SETTINGS, TOPIC_SETTINGS, withImplied } from './topic-config.ts';
 import type { ValueKind } from './value-types.ts';
 
 // Describes the settings in force, for the HTTP API and for Kafka's DescribeConfigs.
@@ -21,9 +21,14 @@ export function describeTopicConfig(
   const entries = new Map<string, ConfigEntry>();
   for (const [key, brokerKey] of Object.entries(TOPIC_SETTINGS))
     entries.set(key, { ...describe(brokerKey, broker), key });
+  for (const [key, setting] of TOPIC_ONLY_SETTINGS) entries.set(key, defaultEntry(key, setting));
   for (const [key, value] of Object.entries(withImplied(overrides)))
     entries.set(key, { key, value, source: 'topic' });
   return [...entries.values()];
+}
+
+function defaultEntry(key: string, setting: Setting): ConfigEntry {
+  return { key, value: setting.default ?? null, source: 'default' };
 }
 
 function describe(key: Key, config: BrokerConfig): ConfigEntry {
@@ -65,8 +70,8 @@ export class ConfigDetails {
         ...(this.broker.find((own) => own.key === brokerKey) as ConfigDetail),
         key,
       });
-    for (const [key, setting] of INERT_TOPIC_SETTINGS)
-      this.#inherited.set(key, detailOf({ key, value: setting.default ?? null, source: 'default' }, setting));
+    for (const [key, setting] of [...TOPIC_ONLY_SETTINGS, ...INERT_TOPIC_SETTINGS])
+      this.#inherited.set(key, detailOf(defaultEntry(key, setting), setting));
   }
 
   /** Kafka's settings that have no effect here are listed too, since tools look them up. */

@@ -11,6 +11,8 @@ export type { Renewable } from './tls/renewable.ts';
 export {
   checkTopicConfig,
   checkTopicConfigKey,
+  decodesValues,
+  enforcesSchema,
   resolveTopicConfig,
   type TopicConfig,
 } from './topic-config.ts';

@@ -1,8 +1,8 @@
 import { HighwaterError, nearestKey } from '@highwater/protocol';
 import { quote } from './entries.ts';
 import { flushLimitIn, INERT_TOPIC_SETTINGS } from './inert-topic-settings.ts';
-import { ALL_BROKER_SETTINGS, type BrokerConfig } from './settings/index.ts';
-import { adviceFor, exactText, type ValueType } from './value-types.ts';
+import { ALL_BROKER_SETTINGS, type BrokerConfig, type Setting } from './settings/index.ts';
+import { adviceFor, boolean, exactText, type ValueType } from './value-types.ts';
 
 /** Each topic setting, and the broker's setting that gives its type and its default. */
 export const TOPIC_SETTINGS = {
@@ -29,7 +29,35 @@ type TopicKey = keyof typeof TOPIC_SETTINGS;
 /** A topic's settings in force, like Kafka's `LogConfig`. */
 export type TopicConfig = { readonly [Key in TopicKey]: BrokerConfig[(typeof TOPIC_SETTINGS)[Key]] };
 
+const SCHEMA_VALIDATION_KEY = 'value.schema.validation';
+
+/** The topic settings for which a broker has no default, since one would apply to topics that cannot take it. */
+export const TOPIC_ONLY_SETTINGS: ReadonlyMap<string, Setting> = new Map([
+  [
+    SCHEMA_VALIDATION_KEY,
+    {
+      type: boolean,
+      default: 'false',
+      description: 'Whether each value must fit a schema of the subject `<topic>-value`.',
+    },
+  ],
+]);
+
 const TOPIC_KEYS = Object.keys(TOPIC_SETTINGS) as TopicKey[];
+const EFFECTIVE_KEYS = [...TOPIC_KEYS, ...TOPIC_ONLY_SETTINGS.keys()];
+
+/** Whether the topic refuses values that do not fit its schema. */
+export function enforcesSchema(topic: { readonly config: Readonly<Record<string, string>> }): boolean {
+  return topic.config[SCHEMA_VALIDATION_KEY] === 'true';
+}
+
+/**
+ * Whether HTTP readers get the topic's values as JSON. That goes on when the setting becomes false, so that pausing the
+ * checks does not break the readers of what is already stored.
+ */
+export function decodesValues(topic: { readonly config: Readonly<Record<string, string>> }): boolean {
+  return topic.config[SCHEMA_VALIDATION_KEY] !== undefined;
+}
 
 /** Checks a topic's overrides, and returns them in the canonical spelling in which they are stored. */
 export function checkTopicConfig(values: Readonly<Record<string, string>>): Record<string, string> {
@@ -71,17 +99,19 @@ export function resolveTopicConfig(
 
 export function checkTopicConfigKey(given: string): string {
   const name = given.trim().toLowerCase().slice(0, 200);
-  if (Object.hasOwn(TOPIC_SETTINGS, name) || INERT_TOPIC_SETTINGS.has(name)) return name;
+  if (EFFECTIVE_KEYS.includes(name) || INERT_TOPIC_SETTINGS.has(name)) return name;
   const meant =
     TOPIC_KEYS.find((known) => TOPIC_SETTINGS[known] === name) ??
-    nearestKey(name, [...TOPIC_KEYS, ...INERT_TOPIC_SETTINGS.keys()]);
-  const advice = meant ? `Did you mean ${meant}?` : `Allowed: ${TOPIC_KEYS.join(', ')}.`;
+    EFFECTIVE_KEYS.find((known) => `confluent.${known}` === name) ??
+    nearestKey(name, [...EFFECTIVE_KEYS, ...INERT_TOPIC_SETTINGS.keys()]);
+  const advice = meant ? `Did you mean ${meant}?` : `Allowed: ${EFFECTIVE_KEYS.join(', ')}.`;
   throw invalidConfig(`${quote(given)} is not a topic setting. ${advice}`);
 }
 
 /** The key must come from `checkTopicConfigKey`. */
 export function topicValueType(key: string): ValueType<unknown> {
-  return (INERT_TOPIC_SETTINGS.get(key) ?? ALL_BROKER_SETTINGS[TOPIC_SETTINGS[key as TopicKey]]).type;
+  const own = INERT_TOPIC_SETTINGS.get(key) ?? TOPIC_ONLY_SETTINGS.get(key);
+  return (own ?? ALL_BROKER_SETTINGS[TOPIC_SETTINGS[key as TopicKey]]).type;
 }
 
 function parseTopicValue(key: string, text: string): unknown {

@@ -11,7 +11,7 @@ import {
   SERVICE_SETTINGS,
   type Settings,
 } from '../src/settings/index.ts';
-import { TOPIC_SETTINGS } from '../src/topic-config.ts';
+import { TOPIC_ONLY_SETTINGS, TOPIC_SETTINGS } from '../src/topic-config.ts';
 
 const PAGE = join(import.meta.dirname, '../../../docs/configuration.md');
 
@@ -39,7 +39,13 @@ const TABLES = {
   Coordinator: settingsTable(COORDINATOR_SETTINGS),
   Topics: table(
     ['Key', 'Default, meaning and allowed values'],
-    Object.entries(TOPIC_SETTINGS).map(([key, source]) => [code(key), `as ${code(source)}`]),
+    [
+      ...Object.entries(TOPIC_SETTINGS).map(([key, source]) => [code(key), `as ${code(source)}`]),
+      ...[...TOPIC_ONLY_SETTINGS].map(([key, setting]) => [
+        code(key),
+        `${code(setting.default)}. ${setting.description} Use ${setting.type.allowed}.`,
+      ]),
+    ],
   ),
   "Kafka's other topic settings": table(
     ['Key', 'Refused values', 'In Highwater'],

@@ -108,9 +108,10 @@ export const INTENDED: IntendedDifference[] = [
   },
   {
     lines:
-      /\/configs\/([^/]+: \{.* => absent|(flush.before.ack|(log.)?retention.wait.for.queues): absent => .*)$/,
+      /\/configs\/([^/]+: \{.* => absent|(flush.before.ack|(log.)?retention.wait.for.queues|value.schema.validation): absent => .*)$/,
     kafka: 'Lists settings for features that Highwater lacks, and aliases such as `node.id`.',
-    highwater: 'Leaves those out, and adds `flush.before.ack` and `retention.wait.for.queues`.',
+    highwater:
+      'Leaves those out, and adds `flush.before.ack`, `retention.wait.for.queues` and `value.schema.validation`.',
     reason: 'See [Configuration](configuration.md) for the settings.',
   },
   {

@@ -20,7 +20,7 @@ import {
   ReplicaFetch,
   WriteMarkers,
 } from '@highwater/rpc';
-import { answerChecks, type Environment } from '@highwater/service';
+import { answerChecks } from '@highwater/service';
 import type { LogDirectory } from '@highwater/storage';
 import { divideRequestMemory, type RequestMemory } from '../memory/request-memory.ts';
 import { describeCluster } from './admin/cluster-describer.ts';
@@ -31,7 +31,7 @@ import { reportReplicas } from './admin/topic-describer.ts';
 import { electLeaders } from './admin/topic-elections.ts';
 import type { BrokerApi } from './api.ts';
 import type { ConsumerApi } from './consumer-api.ts';
-import type { BrokerContext } from './context.ts';
+import type { BrokerContext, BrokerEnvironment } from './context.ts';
 import type { ClusterContext, OnceJoined } from './forwarding/context.ts';
 import { MultiReader } from './forwarding/read/multi-reader.ts';
 import { RecordReader } from './forwarding/read/record-reader.ts';
@@ -91,7 +91,7 @@ export class Broker implements BrokerApi, KafkaBrokerApi {
   readonly #stopped = new AbortController();
   #joined = false;
 
-  constructor(config: BrokerConfig, environment: Environment, directory: LogDirectory) {
+  constructor(config: BrokerConfig, environment: BrokerEnvironment, directory: LogDirectory) {
     const context = {
       ...environment,
       config,
@@ -158,6 +158,7 @@ export class Broker implements BrokerApi, KafkaBrokerApi {
   async stop(): Promise<void> {
     this.#stopped.abort();
     await this.#writer.drain(DRAIN_TIMEOUT_MS);
+    await this.context.schemaEngine.close();
     await this.replicas.stop();
     await this.#membership.leave();
     await this.context.transport.close();

@@ -1,0 +1,137 @@
+import { HighwaterError, messageOf } from '@highwater/protocol/portable';
+import { InvalidValue, type ParseSchema, type Schema } from '../format.ts';
+import { SCHEMA_LIMITS, type SchemaSource, type SchemaType } from '../source.ts';
+import { payloadOf, schemaIdOf, WIRE_PREFIX_BYTES, wirePrefixOf } from '../wire-format.ts';
+import { type InspectionJob, MAX_FAULTS, type RegisteredSchema, type ValueFault } from './jobs.ts';
+import { type Outcome, type PackedValueJob, PROGRESS, type Reply, type Request } from './messages.ts';
+import { ValuePacker, ValueUnpacker } from './packed-values.ts';
+
+/** A format's library is loaded when its first schema arrives. */
+const FORMATS = {
+  JSON: async () => (await import('../json-schema/index.ts')).parseJsonSchema,
+} as Record<SchemaType, () => Promise<ParseSchema>>;
+
+/** A schema's defaults can make small values large, so a reply may leave the request's later jobs undone. */
+const MAX_REPLY_BYTES = 8 * 1024 * 1024;
+
+interface Loaded extends RegisteredSchema {
+  readonly prefix: Buffer;
+  parsed?: Schema;
+}
+
+/** Does the jobs of one request at a time. It blocks its thread for as long as a schema takes. */
+export class Executor {
+  readonly #progress: Int32Array;
+  readonly #parsers = new Map<SchemaType, ParseSchema>();
+  readonly #loaded = new Map<number, Loaded>();
+
+  constructor(progress: Int32Array) {
+    this.#progress = progress;
+  }
+
+  async execute({ load, jobs, values, unload }: Request): Promise<Reply> {
+    for (const [key, { id, source }] of load) this.#loaded.set(key, { id, source, prefix: wirePrefixOf(id) });
+    for (const { type } of [...load.map(([, { source }]) => source), ...jobs.flatMap(sourcesOf)])
+      if (!this.#parsers.has(type)) this.#parsers.set(type, await FORMATS[type]());
+
+    const input = new ValueUnpacker(values);
+    const valueCount = jobs.reduce((sum, job) => sum + ('valueCount' in job ? job.valueCount : 0), 0);
+    const output = new ValuePacker(0, values.byteLength + valueCount * WIRE_PREFIX_BYTES);
+    const outcomes: Outcome[] = [];
+    for (const job of jobs) {
+      if (output.length > MAX_REPLY_BYTES) break;
+      this.#progress[PROGRESS.value] = -1;
+      Atomics.store(this.#progress, PROGRESS.job, outcomes.length);
+      outcomes.push(this.#run(job, input, output));
+    }
+    Atomics.store(this.#progress, PROGRESS.job, -1);
+    for (const key of unload) this.#loaded.delete(key);
+    return { outcomes, values: output.finish() };
+  }
+
+  #run(job: PackedValueJob | InspectionJob, input: ValueUnpacker, output: ValuePacker): Outcome {
+    try {
+      if (!('valueCount' in job)) return { inspected: this.#inspect(job) };
+      return this.#convert(job, input.take(job.valueCount) as Buffer[], output);
+    } catch (error) {
+      const cause = error instanceof HighwaterError ? '' : 'The schema cannot be used: ';
+      return { failure: { code: 'INVALID_SCHEMA', message: cause + messageOf(error) } };
+    }
+  }
+
+  #parse(source: SchemaSource): Schema {
+    return (this.#parsers.get(source.type) as ParseSchema)(source);
+  }
+
+  #inspect(job: InspectionJob): unknown {
+    if (job.kind === 'compare') {
+      const { reader, writer } = job;
+      if (reader.type !== writer.type) return [`A schema of type ${reader.type} cannot read ${writer.type}.`];
+      return this.#parse(reader).whyCannotRead(this.#parse(writer));
+    }
+    const schema = this.#parse(job.source);
+    if (job.kind === 'serialize') return schema.serializedText?.() ?? schema.text;
+    return { text: schema.text, normalizedText: schema.normalizedText() };
+  }
+
+  #convert(job: PackedValueJob, values: readonly Buffer[], output: ValuePacker): Outcome {
+    const schemas = job.schemaKeys.map((key) => this.#loaded.get(key) as Loaded);
+    for (const schema of schemas) schema.parsed ??= this.#parse(schema.source);
+    const convert = converterFor(job.kind, schemas as Required<Loaded>[], output);
+    const startMs = performance.now();
+    const maxLength = output.length + job.maxOutputBytes;
+    const faults: ValueFault[] = [];
+    let index = 0;
+    do {
+      const value = values[index] as Buffer;
+      this.#progress[PROGRESS.value] = index;
+      try {
+        if (value.length > SCHEMA_LIMITS.maxValueBytes)
+          throw new InvalidValue([], `is larger than ${SCHEMA_LIMITS.maxValueBytes} bytes`);
+        convert(value);
+      } catch (error) {
+        const cause = error instanceof InvalidValue ? '' : 'value cannot be checked: ';
+        faults.push({ index, message: cause + messageOf(error) });
+        output.addNull();
+      }
+    } while (++index < values.length && output.length <= maxLength && faults.length < MAX_FAULTS);
+    return { valueCount: index, faults, durationMs: performance.now() - startMs };
+  }
+}
+
+function sourcesOf(job: PackedValueJob | InspectionJob): SchemaSource[] {
+  if ('valueCount' in job) return [];
+  return job.kind === 'compare' ? [job.reader, job.writer] : [job.source];
+}
+
+/** Returns a function that adds one value's result to `output`, or throws. */
+function converterFor(
+  kind: PackedValueJob['kind'],
+  schemas: readonly Required<Loaded>[],
+  output: ValuePacker,
+): (value: Buffer) => void {
+  if (kind === 'encode') return (json) => encodeWithFirstFit(json, schemas, output);
+  const byId = new Map(schemas.map(({ id, parsed }) => [id, parsed]));
+  return (value) => {
+    const schema = byId.get(schemaIdOf(value)) as Schema;
+    if (kind === 'decode') output.add(schema.decode(payloadOf(value)));
+    else {
+      schema.check(payloadOf(value));
+      output.addNull();
+    }
+  };
+}
+
+/** If the value fits no schema, the fault is the first schema's. */
+function encodeWithFirstFit(json: Buffer, schemas: readonly Required<Loaded>[], output: ValuePacker): void {
+  let fault: unknown;
+  for (const { parsed, prefix } of schemas) {
+    try {
+      output.add(parsed.encode(json), prefix);
+      return;
+    } catch (error) {
+      fault ??= error;
+    }
+  }
+  throw fault;
+}

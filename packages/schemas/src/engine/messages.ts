@@ -1,0 +1,106 @@
+// What a runner and its executor send each other. One request carries several jobs, and gets one reply.
+
+import { type Failure, HighwaterError } from '@highwater/protocol/portable';
+import {
+  type Conversion,
+  type Converted,
+  type InspectionJob,
+  type Job,
+  type RegisteredSchema,
+  sizeOf,
+  type ValueFault,
+} from './jobs.ts';
+import { ValuePacker, ValueUnpacker } from './packed-values.ts';
+
+/** An executor keeps this many schemas parsed, or fewer if their text would pass the size. */
+const MAX_LOADED_SCHEMAS = 1000;
+const MAX_LOADED_TEXT_LENGTH = 8 * 1024 * 1024;
+
+export interface PackedValueJob {
+  readonly kind: Conversion;
+  readonly schemaKeys: readonly number[];
+  readonly valueCount: number;
+  readonly maxOutputBytes: number;
+}
+
+export interface Request {
+  readonly load: readonly (readonly [key: number, schema: RegisteredSchema])[];
+  readonly jobs: readonly (PackedValueJob | InspectionJob)[];
+  readonly values: ArrayBuffer;
+  /** The keys of the schemas that the executor drops once the jobs are done. */
+  readonly unload: readonly number[];
+}
+
+export type Outcome =
+  | { readonly failure: Failure }
+  | { readonly inspected: unknown }
+  | { readonly valueCount: number; readonly faults: readonly ValueFault[]; readonly durationMs: number };
+
+export interface Reply {
+  /** The outcomes of the first jobs. Any others were not begun. */
+  readonly outcomes: readonly Outcome[];
+  readonly values: ArrayBuffer;
+}
+
+/** The slots of the Int32Array in which an executor shows where it is. `job` is -1 while it runs none. */
+export const PROGRESS = { job: 0, value: 1 } as const;
+
+/** Makes the requests for one executor, and decides which schemas that executor keeps. */
+export class RequestWriter {
+  /** The least recently used schema comes first. */
+  readonly #loaded = new Map<RegisteredSchema, number>();
+  #loadedLength = 0;
+  #nextKey = 0;
+
+  write(jobs: readonly Job[]): Request {
+    const load: [number, RegisteredSchema][] = [];
+    const keyOf = (schema: RegisteredSchema): number => {
+      let key = this.#loaded.get(schema);
+      if (key === undefined) {
+        key = this.#nextKey++;
+        load.push([key, schema]);
+        this.#loadedLength += textLengthOf(schema);
+      }
+      this.#loaded.delete(schema);
+      this.#loaded.set(schema, key);
+      return key;
+    };
+    const lists = jobs.map((job) => ('values' in job ? job.values : []));
+    const packer = new ValuePacker(
+      lists.reduce((sum, { length }) => sum + length, 0),
+      lists.reduce((sum, values) => sum + sizeOf(values), 0),
+    );
+    const packed = jobs.map((job) => {
+      if (!('values' in job)) return job;
+      const { kind, schemas, values, maxOutputBytes } = job;
+      for (const value of values) packer.add(value);
+      return { kind, schemaKeys: schemas.map(keyOf), valueCount: values.length, maxOutputBytes };
+    });
+    return { load, jobs: packed, values: packer.finish(), unload: this.#evict() };
+  }
+
+  #evict(): number[] {
+    const keys: number[] = [];
+    for (const [schema, key] of this.#loaded) {
+      if (this.#loaded.size <= MAX_LOADED_SCHEMAS && this.#loadedLength <= MAX_LOADED_TEXT_LENGTH) break;
+      this.#loaded.delete(schema);
+      this.#loadedLength -= textLengthOf(schema);
+      keys.push(key);
+    }
+    return keys;
+  }
+}
+
+function textLengthOf({ source }: RegisteredSchema): number {
+  return source.references.reduce((sum, { text }) => sum + text.length, source.text.length);
+}
+
+/** Returns each job's result, or the error to reject it with. */
+export function readReply({ outcomes, values }: Reply): unknown[] {
+  const unpacker = new ValueUnpacker(values);
+  return outcomes.map((outcome) => {
+    if ('failure' in outcome) return HighwaterError.from(outcome.failure);
+    if ('inspected' in outcome) return outcome.inspected;
+    return { values: unpacker.take(outcome.valueCount), faults: outcome.faults } satisfies Converted;
+  });
+}
