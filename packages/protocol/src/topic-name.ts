@@ -4,11 +4,17 @@ import { parseStateTopicName } from './queues.ts';
 /** The internal topic that holds the coordinator's state, as `__consumer_offsets` and `__transaction_state` do in Kafka. */
 export const COORDINATOR_TOPIC = '__coordinator';
 
+/** The internal topic that holds the schema registry's state, as `_schemas` does for Confluent's. */
+export const SCHEMA_REGISTRY_TOPIC = '__schema_registry';
+
+/** The internal topics that serve the whole cluster. Each has one partition, which the controller places and moves. */
+export const SYSTEM_TOPICS: readonly string[] = [COORDINATOR_TOPIC, SCHEMA_REGISTRY_TOPIC];
+
 const MAX_TOPIC_NAME_LENGTH = 249;
 
-/** Whether the topic is the coordinator's or a queue's state topic, which only the cluster itself reads and writes. */
+/** Whether the topic is a system topic or a queue's state topic, which only the cluster itself reads and writes. */
 export function isInternalTopic(name: string): boolean {
-  return name.startsWith('__') && (name === COORDINATOR_TOPIC || parseStateTopicName(name) !== undefined);
+  return name.startsWith('__') && (SYSTEM_TOPICS.includes(name) || parseStateTopicName(name) !== undefined);
 }
 
 /** Applies Kafka's rule for topic names, which also makes a name safe as a folder name and as part of a store key. */

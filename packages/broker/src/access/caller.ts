@@ -1,4 +1,4 @@
-import { COORDINATOR_TOPIC, type UserRecord } from '@highwater/metadata';
+import { type UserRecord } from '@highwater/metadata';
 import {
   CLUSTER_RESOURCE,
   type ErrorCode,
@@ -6,6 +6,7 @@ import {
   HighwaterError,
   type Operation,
   type ResourceType,
+  SYSTEM_TOPICS,
   USER_PREFIX,
   WILDCARD,
 } from '@highwater/protocol';
@@ -128,7 +129,7 @@ export class Caller {
   /** Whether cluster-wide lists, such as moves and metrics, show the topic. A caller that may alter the cluster sees all. */
   mayListTopic(topic: string): boolean {
     return (
-      topic === COORDINATOR_TOPIC || this.may('describe', 'topic', topic) || this.may('alter', 'cluster')
+      SYSTEM_TOPICS.includes(topic) || this.may('describe', 'topic', topic) || this.may('alter', 'cluster')
     );
   }
 

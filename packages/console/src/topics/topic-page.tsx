@@ -1,5 +1,5 @@
 import type { TopicDescription } from '@highwater/protocol/http';
-import { isInternalTopic } from '@highwater/protocol/topic-name';
+import { isInternalTopic, SCHEMA_REGISTRY_TOPIC } from '@highwater/protocol/topic-name';
 import type { VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import { describeTopic } from '../api/endpoints.ts';
@@ -81,6 +81,7 @@ export function TopicPage({ name, tab = 'partitions' }: { name: string; tab?: st
 }
 
 function purposeOf(internalTopic: string): string {
+  if (internalTopic === SCHEMA_REGISTRY_TOPIC) return "The schema registry's own log: schemas, subjects and their settings";
   return internalTopic === COORDINATOR_TOPIC
     ? "The coordinator's own log: groups, offsets and transactions"
     : "One queue's own log for one topic: locks, attempts and settlements";

@@ -30,7 +30,7 @@ import { ImageReports } from './recovery/image-reports.ts';
 import { findMissingHalf, hasRunOutOfEpochs } from './recovery/recover-partition.ts';
 import type { StoreMirror } from './store-mirror.ts';
 import type { StoreTransaction } from './store-transaction.ts';
-import { expectsMoreBrokers, reconcileCoordinatorTopic } from './topics/coordinator-topic.ts';
+import { expectsMoreBrokers, reconcileSystemTopics } from './topics/system-topics.ts';
 import { type RoundInput, replicaViews } from './views.ts';
 
 /** How long a reply waits for the live brokers to save a change. */
@@ -155,6 +155,11 @@ export class ActiveController {
     const { image, header } = this.#mirror;
     if (isSavedByHalf(image, this.#monitor.views(image, header.generation), reply.stamp)) return reply;
     throw new HighwaterError('REQUEST_TIMED_OUT', 'Fewer than half of the brokers have saved the change.');
+  }
+
+  /** Only a settled store can tell that a topic does not exist. */
+  hasTopic(name: string): Promise<ChangeReply & { readonly exists: boolean }> {
+    return this.#decideIfSettled((image) => ({ exists: image.topics.has(name) }), name);
   }
 
   async electLeaders(request: ElectLeadersRequest): Promise<ElectLeadersReply> {
@@ -296,7 +301,7 @@ export class ActiveController {
     if (!reconcilePartitions(round, this.#dirtyTopics, txn)) this.#exhaustedGenerationId = storeGeneration.id;
     if (txn.changes.length === 0 && storeGeneration.settled) reconcileBrokerModes(round, txn);
     if (txn.changes.length === 0 && storeGeneration.settled && !this.#awaitsBrokers())
-      reconcileCoordinatorTopic(image, this.#environment.random, txn);
+      reconcileSystemTopics(image, this.#environment.random, txn);
     this.#directoryEpochs.record(image, this.#monitor.lastStatuses(), txn);
   }
 

@@ -1,16 +1,18 @@
 import type { ControllerConfig } from '@highwater/config';
 import { followStore, LEASES, type StoreUpdate } from '@highwater/metadata';
-import { HighwaterError, messageOf } from '@highwater/protocol';
+import { HighwaterError, messageOf, SCHEMA_REGISTRY_TOPIC } from '@highwater/protocol';
 import {
   AlterAccess,
   AlterIsr,
   AlterMoves,
   AlterQueue,
   AlterTopic,
+  CreateSchemaRegistry,
   CreateTopic,
   DeleteQueue,
   DeleteTopic,
   ElectLeaders,
+  FindSchemaRegistry,
   RemoveBroker,
   SetCopyRates,
 } from '@highwater/rpc';
@@ -22,6 +24,7 @@ import { alterMoves } from './moves/requests.ts';
 import { alterQueue, deleteQueue } from './queues/requests.ts';
 import { StoreMirror } from './store-mirror.ts';
 import { alterTopic, createTopic, deleteTopic } from './topics/requests.ts';
+import { ensureSchemaRegistryTopic } from './topics/system-topics.ts';
 
 /**
  * The controller service. It follows the metadata store and competes for the controller's lease. While it holds the
@@ -87,6 +90,14 @@ export class Controller implements RunningService {
       active().changeQueue(alterQueue, { ...request, nowMs: clock.wallMs(), newTopicId: () => random.id() }),
     );
     transport.handle(DeleteQueue, async (request) => active().changeQueue(deleteQueue, request));
+    transport.handle(CreateSchemaRegistry, async () =>
+      active().changeTopic(ensureSchemaRegistryTopic, { name: SCHEMA_REGISTRY_TOPIC, id: random.id() }),
+    );
+    transport.handle(FindSchemaRegistry, async () => {
+      // This answer writes nothing, so the store cannot refuse it on behalf of a newer controller.
+      if (this.#isCutOff) throw new HighwaterError('NOT_CONTROLLER', 'This controller cannot reach the metadata store.');
+      return active().hasTopic(SCHEMA_REGISTRY_TOPIC);
+    });
     transport.handle(AlterAccess, async (request) => active().changeDurably(alterAccess, request));
     transport.handle(AlterMoves, async (request) => active().changeDurably(alterMoves, request));
     transport.handle(RemoveBroker, async (request) => active().changeDurably(removeBroker, request));
@@ -102,6 +113,11 @@ export class Controller implements RunningService {
     return this.#active ? undefined : 'It does not hold the lease.';
   }
 
+  get #isCutOff(): boolean {
+    const silentMs = this.#environment.clock.monotonicMs() - this.#lastUpdateMs;
+    return silentMs > this.#config['broker.session.timeout.ms'] / 2;
+  }
+
   #requireActive(): ActiveController {
     if (this.#active) return this.#active;
     throw new HighwaterError(
@@ -112,8 +128,7 @@ export class Controller implements RunningService {
 
   #onUpdate(update: StoreUpdate): void {
     const nowMs = this.#environment.clock.monotonicMs();
-    const wasCutOff =
-      update.snapshot || nowMs - this.#lastUpdateMs > this.#config['broker.session.timeout.ms'] / 2;
+    const wasCutOff = update.snapshot || this.#isCutOff;
     // A store that refuses writes counts as away too, because nobody can renew a lease in it.
     if (wasCutOff || this.#environment.store.fault) this.#storeReturnedMs = nowMs;
     this.#lastUpdateMs = nowMs;

@@ -1,4 +1,4 @@
-import { parseStateTopicName } from '@highwater/protocol';
+import { parseStateTopicName, SYSTEM_TOPICS } from '@highwater/protocol';
 import type { Change } from '../store/contract.ts';
 import { epochOf } from './directory-history.ts';
 import { KEYS, parseStampedKey, type StampedKey } from './keys.ts';
@@ -60,6 +60,7 @@ export class ClusterImage {
     return this.#replicaCount;
   }
 
+  /** The coordinator's topic does not count, since every cluster makes one by itself. The schema registry's does. */
   get hasUserData(): boolean {
     const coordinatorTopics = this.#topics.has(COORDINATOR_TOPIC) ? 1 : 0;
     return this.#users.size + this.#queues.size > 0 || this.#topics.size > coordinatorTopics;
@@ -177,7 +178,7 @@ export class ClusterImage {
     if (ids) {
       putNested(this.#stateTopicsByQueue, ids.queueId, ids.topicId, topic);
       putNested(this.#stateTopicsBySource, ids.topicId, ids.queueId, topic);
-    } else if (name !== COORDINATOR_TOPIC) putNamed(this.#userTopics, this.#userTopicsById, name, topic);
+    } else if (!SYSTEM_TOPICS.includes(name)) putNamed(this.#userTopics, this.#userTopicsById, name, topic);
     put(this.#topics, name, topic);
   }
 

@@ -307,6 +307,9 @@ export const DescribeBrokerConfig: Route<object, { readonly config: ConfigEntry[
   name: 'describe-broker-config',
 };
 
+/** Asks a broker to replay the schema registry's latest changes. A broker that has not used the registry does nothing. */
+export const CatchUpSchemas: Route<object, object> = { name: 'catch-up-schemas' };
+
 export interface FollowerReport {
   readonly broker: number;
   readonly endOffset: number | null;

@@ -40,6 +40,13 @@ export const AlterTopic: Route<AlterTopicRequest, ChangeReply> = { name: 'alter-
 
 export const DeleteTopic: Route<TopicRef, ChangeReply> = { name: 'delete-topic' };
 
+/** Says whether the schema registry has a topic, to a broker whose own copy of the metadata has none. */
+export const FindSchemaRegistry: Route<object, ChangeReply & { readonly exists: boolean }> = {
+  name: 'find-schema-registry',
+};
+
+export const CreateSchemaRegistry: Route<object, ChangeReply> = { name: 'create-schema-registry' };
+
 export interface ElectionTarget extends TopicRef {
   readonly partition: number;
   /** The leader epoch that the caller saw. An unclean election gives up records only in this epoch. */

@@ -1,6 +1,6 @@
 import type { TopicConfig } from '@highwater/config';
 import { hostsOf, type PartitionState } from '@highwater/metadata';
-import { isInternalTopic } from '@highwater/protocol';
+import { isInternalTopic, SCHEMA_REGISTRY_TOPIC } from '@highwater/protocol';
 import { type PartitionKey, partitionKey, type ReplicaReport, type ReplicaTrouble } from '@highwater/rpc';
 import { DiskFullError, type Log, type PartitionId } from '@highwater/storage';
 import { StallWatch } from '../stall-watch.ts';
@@ -62,7 +62,9 @@ export class Replica {
     this.#host = host;
     this.#syncs = new StallWatch(context.config);
     this.id = partition.id;
-    this.#purpose = isInternalTopic(partition.id.topic) ? 'internal' : 'records';
+    // A new schema frees no space, so it has no claim on the disk's reserve.
+    const { topic: name } = partition.id;
+    this.#purpose = isInternalTopic(name) && name !== SCHEMA_REGISTRY_TOPIC ? 'internal' : 'records';
     this.key = partitionKey(partition.id.topicId, partition.id.partition);
     this.state = partition.state;
     this.#firstState = partition.state;

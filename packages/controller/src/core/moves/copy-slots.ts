@@ -1,4 +1,5 @@
-import { type ClusterImage, COORDINATOR_TOPIC, type TopicRecord } from '@highwater/metadata';
+import type { ClusterImage, TopicRecord } from '@highwater/metadata';
+import { SYSTEM_TOPICS } from '@highwater/protocol';
 
 /** More copies at once would only share the same throttle, and keep more logs on two brokers at a time. */
 const MAX_COPIES_PER_BROKER = 8;
@@ -13,8 +14,8 @@ export function copySlots(
 ): (topic: TopicRecord, brokerId: number) => boolean {
   let copies: Map<number, number> | undefined;
   return (topic, brokerId) => {
-    // The coordinator's partition is small, and waits for no other.
-    if (topic.name === COORDINATOR_TOPIC) return true;
+    // A system topic's partition is small, and waits for no other.
+    if (SYSTEM_TOPICS.includes(topic.name)) return true;
     copies ??= countCopies(image, topics);
     const count = copies.get(brokerId) ?? 0;
     if (count >= MAX_COPIES_PER_BROKER) return false;

@@ -1,7 +1,6 @@
 import {
   brokersOf,
   type ClusterImage,
-  COORDINATOR_TOPIC,
   originOf,
   type PartitionMove,
   type PartitionState,
@@ -21,7 +20,7 @@ import { followMove } from '../queues/state-topics.ts';
 import { checkHalfAreUp } from '../recovery/broker-quorum.ts';
 import type { StoreTransaction } from '../store-transaction.ts';
 import { checkReplicas } from '../topics/assignments.ts';
-import { moveCoordinatorTopic } from '../topics/coordinator-topic.ts';
+import { moveSystemTopics } from '../topics/system-topics.ts';
 import { checkRoomFor } from '../topics/topic-writes.ts';
 import { isSameList, withTarget } from './advance-move.ts';
 import { Layout, type PlanBroker, type PlannedPartition } from './layout.ts';
@@ -193,11 +192,7 @@ function drain(image: ClusterImage, broker: number, txn: StoreTransaction): Want
   const wanted = plan(image, image.userTopics, brokers, (layout) =>
     evacuate(layout, layout.partitions, (id) => id === broker),
   );
-  const coordinator = moveCoordinatorTopic(
-    image,
-    (id) => id === broker || image.brokerModeOf(id) !== 'active',
-  );
-  return coordinator ? [{ topic: COORDINATOR_TOPIC, partition: 0, ...coordinator }, ...wanted] : wanted;
+  return [...moveSystemTopics(image, (id) => id === broker || image.brokerModeOf(id) !== 'active'), ...wanted];
 }
 
 /** Makes the broker active again, and cancels the moves away from it. Replicas that have already left do not return. */

@@ -1,4 +1,5 @@
-import { COORDINATOR_TOPIC, type CopyRates } from '@highwater/metadata';
+import type { CopyRates } from '@highwater/metadata';
+import { SYSTEM_TOPICS } from '@highwater/protocol';
 import type { PartitionContext } from '../context.ts';
 import type { Replica } from '../replica.ts';
 
@@ -22,7 +23,7 @@ export class CopyThrottle {
 
   /** Only a copy that no write waits for is throttled. */
   appliesTo({ id, state }: Replica, follower: number): boolean {
-    return state.move?.copying.includes(follower) === true && id.topic !== COORDINATOR_TOPIC;
+    return state.move?.copying.includes(follower) === true && !SYSTEM_TOPICS.includes(id.topic);
   }
 
   /** How long the replica's copy must wait before more bytes may pass. */
