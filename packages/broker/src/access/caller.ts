@@ -1,4 +1,4 @@
-import { type UserRecord } from '@highwater/metadata';
+import type { UserRecord } from '@highwater/metadata';
 import {
   CLUSTER_RESOURCE,
   type ErrorCode,

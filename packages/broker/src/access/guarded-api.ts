@@ -6,6 +6,7 @@ import type { AccessControl } from './access-control.ts';
 import type { Caller } from './caller.ts';
 import { clusterFor, pagesFor, previewFor, topicFor } from './disclosure.ts';
 import { guardQueues } from './guarded-queues.ts';
+import { guardSchemas } from './guarded-schemas.ts';
 
 // The access rules of the HTTP front. Each function here wraps one of the broker's interfaces with the checks for one
 // caller. The routes are given only these wrappers, so a route cannot forget a check.
@@ -31,6 +32,7 @@ export function guardApi(api: CallerApi, access: AccessControl, caller: Caller):
     consumers: guardConsumers(api.consumers, access, caller),
     moves: guardMoves(api.moves, caller),
     queues: guardQueues(api.queues, access, caller),
+    schemas: guardSchemas(api.schemas, caller),
     monitoring: {
       scrape: onCluster(caller, 'describe', () =>
         api.monitoring.scrape((topic) => caller.mayListTopic(topic)),

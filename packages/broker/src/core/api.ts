@@ -22,6 +22,7 @@ import type { LeaderReadReply, LeaderReadRequest, ReadPosition } from '@highwate
 import type { ConsumerApi } from './consumer-api.ts';
 import type { MonitoringApi } from './monitoring/api.ts';
 import type { QueueApi } from './queues/api.ts';
+import type { SchemaRegistryApi } from './schemas/api.ts';
 import type { TransactionRequest, TransactionResult } from './transactions/api.ts';
 
 export type { ReadPosition };
@@ -137,6 +138,7 @@ export interface BrokerApi {
   readonly monitoring: MonitoringApi;
   readonly moves: MovesApi;
   readonly queues: QueueApi;
+  readonly schemas: SchemaRegistryApi;
 
   /**
    * Why this broker cannot serve now, or undefined if it can. Callers without a login read the text, so it names

@@ -59,6 +59,9 @@ import type { QueueApi, ShareGroupApi } from './queues/api.ts';
 import { SharePartitions } from './queues/leader/share-partitions.ts';
 import { createQueues } from './queues/queues.ts';
 import { Subscriptions } from './queues/subscriptions.ts';
+import type { SchemaRegistryApi } from './schemas/api.ts';
+import type { SchemaCatalog } from './schemas/catalog.ts';
+import { createSchemaRegistry } from './schemas/registry.ts';
 import { Transactor } from './transactions/transactor.ts';
 
 const DRAIN_TIMEOUT_MS = 2000;
@@ -73,6 +76,8 @@ export class Broker implements BrokerApi, KafkaBrokerApi {
   readonly moves: MoveAdmin;
   readonly consumers: ConsumerApi;
   readonly queues: QueueApi;
+  readonly schemas: SchemaRegistryApi;
+  readonly schemaCatalog: SchemaCatalog;
   readonly shareGroups: ShareGroupApi;
   readonly sharePartitions: SharePartitions;
   readonly users: KnownUsers;
@@ -118,6 +123,9 @@ export class Broker implements BrokerApi, KafkaBrokerApi {
     this.health = new ClusterHealth(cluster, this.#membership);
     this.#parts = { ...cluster, forwarder, reader, multiReader, health: this.health };
 
+    const registry = createSchemaRegistry(this.#parts, this.#onceJoined, this.#stopped.signal);
+    this.schemas = registry.api;
+    this.schemaCatalog = registry.catalog;
     this.admin = new TopicAdmin(this.#parts);
     this.moves = createMoveAdmin(this.#parts, this.#onceJoined);
     this.consumers = createConsumers(this.#parts, this.#onceJoined);

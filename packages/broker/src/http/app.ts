@@ -18,9 +18,11 @@ import { Transfers } from './flow/transfers.ts';
 import { Uploads } from './flow/uploads.ts';
 import { MAX_REQUEST_HEAD_BYTES, REQUEST_HEAD_TIMEOUT_MS } from './limits.ts';
 import { unsupportedMediaType } from './media-type.ts';
-import { sendProblem } from './problem.ts';
+import { sendError, sendProblem } from './problem.ts';
 import { BatchExpander } from './records/batch-expander.ts';
 import { SharedRenderings } from './records/shared-renderings.ts';
+import { registryErrorReply } from './registry/errors.ts';
+import { isRegistryUrl, withoutFinalSlash } from './registry/paths.ts';
 import type { Route } from './route.ts';
 import { OPEN_ROUTES, ROUTES } from './routes/index.ts';
 import { Sessions, type SharedFront } from './sessions.ts';
@@ -100,10 +102,14 @@ export async function buildHttpFront(options: HttpOptions): Promise<ProtocolFron
 /** Makes a Fastify server that leaves bodies for the routes to read, and sends its own refusals as problem JSON. */
 function createServer({ config, clock }: HttpOptions, front: SharedFront): FastifyInstance {
   const { connections } = front;
+  const refuse = (reply: FastifyReply, error: unknown, failure: Failure): void => {
+    if (!isRegistryUrl(reply.request.url)) sendProblem(reply, failure, clock);
+    else sendError(reply, HighwaterError.from(failure), registryErrorReply(error, failure), clock);
+  };
   const onError = (error: unknown, request: FastifyRequest, reply: FastifyReply): void => {
     const failure = front.explain(error, request);
     if (ERRORS[failure.code].retriable && isFromEventSource(request)) refuseInStream(reply, failure, clock);
-    else sendProblem(reply, failure, clock);
+    else refuse(reply, error, failure);
   };
   const app = bareFastify({
     http: {
@@ -114,6 +120,7 @@ function createServer({ config, clock }: HttpOptions, front: SharedFront): Fasti
     },
     keepAliveTimeout: config['http.keep.alive.timeout.ms'],
     routerOptions: { maxParamLength: MAX_REQUEST_HEAD_BYTES },
+    rewriteUrl: ({ url = '' }) => withoutFinalSlash(url),
     // Requests that Fastify's router refuses never reach the `onRequest` hook.
     frameworkErrors(error, request, reply) {
       connections.begin(reply.raw);
@@ -122,7 +129,7 @@ function createServer({ config, clock }: HttpOptions, front: SharedFront): Fasti
     clientErrorHandler: (error, socket) => answerClientError(error, socket, connections.latestOn(socket)),
   });
   app.setErrorHandler(onError);
-  app.setNotFoundHandler((request, reply) => sendProblem(reply, noRoute(app, request, reply), clock));
+  app.setNotFoundHandler((request, reply) => refuse(reply, undefined, noRoute(app, request, reply)));
   app.removeAllContentTypeParsers();
   app.addContentTypeParser('*', (_request, _body, done) => done(null));
   // Node would say "100 Continue" at once. A client should hear it only when its body is wanted.
@@ -156,11 +163,12 @@ function explain(error: unknown, request: FastifyRequest, logger: Logger): Failu
 function noRoute(app: FastifyInstance, request: FastifyRequest, reply: FastifyReply): Failure {
   const path = request.url.replace(/\?.*/, '');
   const allowed = app.supportedMethods.filter((method) => app.findRoute({ method, url: path }) !== null);
-  if (allowed.length === 0)
-    return {
-      code: 'ROUTE_NOT_FOUND',
-      message: `There is nothing at ${quote(path)}. /openapi.json lists the routes.`,
-    };
+  if (allowed.length === 0) {
+    const advice = isRegistryUrl(path)
+      ? 'A slash in a subject must be written as %2F.'
+      : '/openapi.json lists the routes.';
+    return { code: 'ROUTE_NOT_FOUND', message: `There is nothing at ${quote(path)}. ${advice}` };
+  }
   reply.header('allow', allowed.join(', '));
   return {
     code: 'METHOD_NOT_ALLOWED',

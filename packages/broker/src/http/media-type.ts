@@ -4,11 +4,15 @@ import { quote } from './wording.ts';
 
 export const JSON_REPLY_TYPE = 'application/json; charset=utf-8';
 
+export const REGISTRY_MEDIA_TYPE = 'application/vnd.schemaregistry.v1+json';
+
 export type BodyFormat = 'json' | 'ndjson' | 'batches';
 
 // None of these content types can be sent by an HTML form, or from another origin without a preflight.
 const FORMATS = new Map<string, BodyFormat>([
   ['application/json', 'json'],
+  [REGISTRY_MEDIA_TYPE, 'json'],
+  ['application/vnd.schemaregistry+json', 'json'],
   ['application/x-ndjson', 'ndjson'],
   ['application/ndjson', 'ndjson'],
   ['application/jsonl', 'ndjson'],

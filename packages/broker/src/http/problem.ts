@@ -44,17 +44,34 @@ export function rawProblemReply(failure: Failure): string {
   return `HTTP/1.1 ${problem.status} ${problem.title}\r\nconnection: close\r\ncontent-type: ${PROBLEM_MEDIA_TYPE}\r\ncontent-length: ${Buffer.byteLength(body)}\r\n\r\n${body}`;
 }
 
+/** An error as one of the APIs renders it. */
+export interface ErrorReply {
+  readonly status: number;
+  readonly type: string;
+  readonly body: object;
+}
+
 export function sendProblem(reply: FastifyReply, failure: Failure, clock: Clock): void {
+  const problem = toProblem(failure);
+  const rendered = { status: problem.status, type: PROBLEM_MEDIA_TYPE, body: problem };
+  sendError(reply, { code: failure.code, retriable: problem.retriable }, rendered, clock);
+}
+
+export function sendError(
+  reply: FastifyReply,
+  { code, retriable }: Pick<HighwaterError, 'code' | 'retriable'>,
+  { status, type, body: json }: ErrorReply,
+  clock: Clock,
+): void {
   const { raw: response } = reply.hijack();
   const request = response.req;
   if (response.destroyed) return;
-  const problem = toProblem(failure);
-  const body = JSON.stringify(problem);
-  reply.header('content-type', PROBLEM_MEDIA_TYPE).header('content-length', Buffer.byteLength(body));
-  if (problem.retriable) reply.header('retry-after', 1);
-  if (failure.code === 'SASL_AUTHENTICATION_FAILED')
+  const body = JSON.stringify(json);
+  reply.header('content-type', type).header('content-length', Buffer.byteLength(body));
+  if (retriable) reply.header('retry-after', 1);
+  if (code === 'SASL_AUTHENTICATION_FAILED')
     reply.header('www-authenticate', 'Basic realm="Highwater", charset="UTF-8"');
-  response.writeHead(problem.status, reply.getHeaders() as Record<string, string>);
+  response.writeHead(status, reply.getHeaders() as Record<string, string>);
   request.resume();
   if (!isUploading(request)) {
     response.end(body);

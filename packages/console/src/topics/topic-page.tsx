@@ -81,7 +81,8 @@ export function TopicPage({ name, tab = 'partitions' }: { name: string; tab?: st
 }
 
 function purposeOf(internalTopic: string): string {
-  if (internalTopic === SCHEMA_REGISTRY_TOPIC) return "The schema registry's own log: schemas, subjects and their settings";
+  if (internalTopic === SCHEMA_REGISTRY_TOPIC)
+    return "The schema registry's own log: schemas, subjects and their settings";
   return internalTopic === COORDINATOR_TOPIC
     ? "The coordinator's own log: groups, offsets and transactions"
     : "One queue's own log for one topic: locks, attempts and settlements";

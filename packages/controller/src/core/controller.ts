@@ -95,7 +95,8 @@ export class Controller implements RunningService {
     );
     transport.handle(FindSchemaRegistry, async () => {
       // This answer writes nothing, so the store cannot refuse it on behalf of a newer controller.
-      if (this.#isCutOff) throw new HighwaterError('NOT_CONTROLLER', 'This controller cannot reach the metadata store.');
+      if (this.#isCutOff)
+        throw new HighwaterError('NOT_CONTROLLER', 'This controller cannot reach the metadata store.');
       return active().hasTopic(SCHEMA_REGISTRY_TOPIC);
     });
     transport.handle(AlterAccess, async (request) => active().changeDurably(alterAccess, request));

@@ -1,5 +1,8 @@
 // Every route of the HTTP front. ../route.ts says how to add one.
 
+import { SCHEMA_ROUTES } from '../registry/schema-routes.ts';
+import { SETTING_ROUTES } from '../registry/setting-routes.ts';
+import { SUBJECT_ROUTES } from '../registry/subject-routes.ts';
 import type { Route } from '../route.ts';
 import { ACL_ROUTES } from './acls.ts';
 import { CLUSTER_ROUTES } from './cluster.ts';
@@ -38,7 +41,10 @@ const API_ROUTES = [
 
 const openApi = openApiRoute(API_ROUTES);
 
-export const ROUTES: readonly Route[] = [...API_ROUTES, openApi, ...CONSOLE_ROUTES];
+/** These follow Confluent's API, with its own errors and content types, so /openapi.json leaves them out. */
+const REGISTRY_ROUTES = [...SUBJECT_ROUTES, ...SCHEMA_ROUTES, ...SETTING_ROUTES];
+
+export const ROUTES: readonly Route[] = [...API_ROUTES, ...REGISTRY_ROUTES, openApi, ...CONSOLE_ROUTES];
 
 /** The routes that need no login. They must show nothing of the cluster. */
 export const OPEN_ROUTES: ReadonlySet<Route> = new Set([...HEALTH_ROUTES, openApi, ...CONSOLE_ROUTES]);

@@ -192,7 +192,10 @@ function drain(image: ClusterImage, broker: number, txn: StoreTransaction): Want
   const wanted = plan(image, image.userTopics, brokers, (layout) =>
     evacuate(layout, layout.partitions, (id) => id === broker),
   );
-  return [...moveSystemTopics(image, (id) => id === broker || image.brokerModeOf(id) !== 'active'), ...wanted];
+  return [
+    ...moveSystemTopics(image, (id) => id === broker || image.brokerModeOf(id) !== 'active'),
+    ...wanted,
+  ];
 }
 
 /** Makes the broker active again, and cancels the moves away from it. Replicas that have already left do not return. */

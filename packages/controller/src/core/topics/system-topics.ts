@@ -44,7 +44,10 @@ export function ensureSchemaRegistryTopic(image: ClusterImage, topic: TopicRef, 
   if (image.topics.has(topic.name)) return;
   // The coordinator's topic is created once the wait for a new cluster's brokers is over.
   if (!image.topics.has(COORDINATOR_TOPIC))
-    throw new HighwaterError('BROKER_NOT_AVAILABLE', 'The cluster is new, and waits for more brokers to register.');
+    throw new HighwaterError(
+      'BROKER_NOT_AVAILABLE',
+      'The cluster is new, and waits for more brokers to register.',
+    );
   createSystemTopic(image, topic, txn);
 }
 
@@ -62,7 +65,10 @@ interface SystemTopicMove extends TopicPartition {
  * Lists the system topics that neither have the replicas that they should, nor are moving to them. Such a topic loses a
  * replica only when fewer than three brokers are left.
  */
-export function moveSystemTopics(image: ClusterImage, isDrained: (brokerId: number) => boolean): SystemTopicMove[] {
+export function moveSystemTopics(
+  image: ClusterImage,
+  isDrained: (brokerId: number) => boolean,
+): SystemTopicMove[] {
   return SYSTEM_TOPICS.flatMap((name) => moveSystemTopic(image, name, isDrained) ?? []);
 }
 
