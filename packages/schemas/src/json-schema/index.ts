@@ -1,31 +1,76 @@
-import { Ajv } from 'ajv';
-import { InvalidValue, invalidSchema, type ParseSchema } from '../format.ts';
+import { isJsonObject, parseExactJson, stringifyExactJson } from '../exact-json.ts';
+import { InvalidValue, invalidSchema, type ParseSchema, type Schema } from '../format.ts';
+import { Comparison } from './compatibility/comparison.ts';
+import { Documents, refusal } from './documents.ts';
+import { faultOf } from './faults.ts';
+import { readGraph } from './read-graph.ts';
+import type { Subschema } from './subschema.ts';
+import { Validator } from './validator.ts';
 
-export const parseJsonSchema: ParseSchema = (source) => {
+export const parseJsonSchema: ParseSchema = ({ text, references }) => {
+  const json = parseDocument('#', text);
+  const others = new Map(references.map(({ name, text }) => [name, parseDocument(`${name}#`, text)]));
   try {
-    const schema = JSON.parse(source.text);
-    const text = JSON.stringify(schema);
-    const validate = new Ajv({ strict: false, validateSchema: false, logger: false }).compile(schema);
-    const check = (payload: Buffer): Buffer => {
-      let value: unknown;
-      try {
-        value = JSON.parse(payload.toString());
-      } catch {
-        throw new InvalidValue([], 'is not JSON');
-      }
-      if (validate(value)) return payload;
-      const error = validate.errors?.[0];
-      throw new InvalidValue(error?.instancePath.split('/').slice(1) ?? [], error?.message ?? 'is invalid');
-    };
-    return {
-      text,
-      normalizedText: () => text,
-      whyCannotRead: (writer) => (writer.text === text ? [] : ['#: the schemas differ']),
-      encode: check,
-      check,
-      decode: (payload) => payload,
-    };
+    return new JsonSchema(json, readGraph(new Documents(json, others)));
   } catch (error) {
-    throw invalidSchema(`The JSON schema is invalid: ${(error as Error).message}`);
+    if (!(error instanceof RangeError)) throw error;
+    throw invalidSchema('The JSON schema has too long a chain of references, or too many parts in one place');
   }
 };
+
+function parseDocument(place: string, text: string): unknown {
+  try {
+    return parseExactJson(Buffer.from(text));
+  } catch (error) {
+    throw error instanceof InvalidValue ? refusal(place, error.message.replace(/^value /, '')) : error;
+  }
+}
+
+class JsonSchema implements Schema {
+  readonly text: string;
+  readonly #root: Subschema;
+  readonly #validator: Validator;
+
+  constructor(json: unknown, root: Subschema) {
+    this.text = stringifyExactJson(json);
+    this.#root = root;
+    this.#validator = new Validator(root);
+  }
+
+  normalizedText(): string {
+    return stringifyExactJson(sortKeys(parseExactJson(Buffer.from(this.text))));
+  }
+
+  whyCannotRead(writer: this): string[] {
+    return new Comparison([this.#validator, writer.#validator]).run(this.#root, writer.#root);
+  }
+
+  encode(json: Buffer): Buffer {
+    this.check(json);
+    return json;
+  }
+
+  check(payload: Buffer): void {
+    try {
+      const value = this.#validator.read(payload);
+      const errors = this.#validator.errorsOf(value);
+      if (!errors) return;
+      const { path, text } = faultOf(this.#validator, value, errors);
+      throw new InvalidValue(path, text);
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw error;
+      throw new InvalidValue([], 'nests too deeply, or has too long a string, for this schema to check it');
+    }
+  }
+
+  decode(payload: Buffer): Buffer {
+    return payload;
+  }
+}
+
+function sortKeys(json: unknown): unknown {
+  if (Array.isArray(json)) return json.map(sortKeys);
+  if (!isJsonObject(json)) return json;
+  const names = Object.keys(json).sort();
+  return Object.fromEntries(names.map((name) => [name, sortKeys(json[name])]));
+}
