@@ -37,9 +37,6 @@ catalogs:
     ajv:
       specifier: 8.21.0
       version: 8.21.0
-    ajv-draft-04:
-      specifier: 1.0.0
-      version: 1.0.0
     ajv-formats:
       specifier: 3.0.1
       version: 3.0.1
@@ -508,9 +505,6 @@ importers:
       ajv:
         specifier: 'catalog:'
         version: 8.21.0
-      ajv-draft-04:
-        specifier: 'catalog:'
-        version: 1.0.0(ajv@8.21.0)
       ajv-formats:
         specifier: 'catalog:'
         version: 3.0.1(ajv@8.21.0)
@@ -2386,14 +2380,6 @@ packages:
 
   abstract-logging@2.0.1:
     resolution: {integrity: sha512-2BjRTZxTPvheOvGbBslFSYOUkr+SjPtOnrLP33f+VIWLzezQpZcqVg7ja3L4dBXmzzgwT+a029jRx5PCi3JuiA==}
-
-  ajv-draft-04@1.0.0:
-    resolution: {integrity: sha512-mv00Te6nmYbRp5DCwclxtt7yV/joXJPGS7nM+97GdxvuttCOfgI3K4U25zboyeX0O+myI8ERluxQe5wljMmVIw==}
-    peerDependencies:
-      ajv: ^8.5.0
-    peerDependenciesMeta:
-      ajv:
-        optional: true
 
   ajv-formats@3.0.1:
     resolution: {integrity: sha512-8iUql50EUR+uUcdRQ3HDqa6EVyo3docL8g5WJ3FNcWmu62IbkGUue/pEyLBW8VGKKucTPgqeks4fIU1DA4yowQ==}
@@ -4899,10 +4885,6 @@ snapshots:
       event-target-shim: 5.0.1
 
   abstract-logging@2.0.1: {}
-
-  ajv-draft-04@1.0.0(ajv@8.21.0):
-    optionalDependencies:
-      ajv: 8.21.0
 
   ajv-formats@3.0.1(ajv@8.21.0):
     optionalDependencies:

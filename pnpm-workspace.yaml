@@ -13,7 +13,6 @@ catalog:
   "@platformatic/kafka": 1.35.0
   "@valibot/to-json-schema": 1.8.1
   ajv: 8.21.0
-  ajv-draft-04: 1.0.0
   ajv-formats: 3.0.1
   arktype: 2.2.10
   avsc: 5.7.9

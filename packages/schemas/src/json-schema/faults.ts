@@ -63,10 +63,6 @@ function faultOfKeyword(validator: Validator, value: unknown, error: ErrorObject
       return fault(`must match the pattern ${shorten(params.pattern, 100)}`);
     case 'format':
       return fault(`must have the format ${params.format}`);
-    case 'contains': {
-      const most = params.maxContains === undefined ? '' : ` and at most ${params.maxContains}`;
-      return fault(`must have at least ${params.minContains}${most} of the items that "contains" describes`);
-    }
     case 'not':
       return fault('must not fit the schema in "not"');
     case 'anyOf':

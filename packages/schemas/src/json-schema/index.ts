@@ -59,7 +59,10 @@ class JsonSchema implements Schema {
       throw new InvalidValue(path, text);
     } catch (error) {
       if (!(error instanceof RangeError)) throw error;
-      throw new InvalidValue([], 'nests too deeply, or has too long a string, for this schema to check it');
+      throw new InvalidValue(
+        [],
+        'nests too deeply, or has too long a string, to be checked against this schema',
+      );
     }
   }
 

@@ -1,4 +1,4 @@
-// The keywords that replace Ajv's own, which round numbers, or compare every item with every other.
+// The keywords that replace Ajv's own, which round numbers, compare every item with every other, or miss cases.
 
 import { isJsonObject } from '../exact-json.ts';
 import { InvalidValue } from '../format.ts';
@@ -20,7 +20,9 @@ export interface Rule {
   readonly fault: string;
 }
 
-export function rulesOf(schema: Subschema, run: Run): Rule[] {
+export type Fits = (value: unknown, schema: Subschema) => boolean;
+
+export function rulesOf(schema: Subschema, run: Run, fits: Fits): Rule[] {
   const rules: Rule[] = [];
   if (schema.isReferredTo) rules.push({ holds: () => spendRef(run), fault: '' });
   if (schema.values) rules.push(valuesRule(schema.values, run));
@@ -45,7 +47,24 @@ export function rulesOf(schema: Subschema, run: Run): Rule[] {
       fault: 'must not have two equal items',
     });
   }
+  if (schema.contains) rules.push(containsRule(schema, schema.contains, fits));
   return rules;
+}
+
+function containsRule({ minContains = 1, maxContains }: Subschema, wanted: Subschema, fits: Fits): Rule {
+  const most = maxContains === undefined ? '' : ` and at most ${maxContains}`;
+  return {
+    holds(value) {
+      if (!Array.isArray(value)) return true;
+      let count = 0;
+      for (const item of value) {
+        if (fits(item, wanted)) count++;
+        if (count >= minContains && maxContains === undefined) return true;
+      }
+      return count >= minContains && count <= (maxContains ?? count);
+    },
+    fault: `must have at least ${minContains}${most} of the items that "contains" describes`,
+  };
 }
 
 /** Only references let a small schema apply a subschema to one value exponentially often. */

@@ -1,9 +1,8 @@
 // `unevaluatedProperties` and `unevaluatedItems`. Ajv's own lose track of what `if`, `anyOf` and `contains` evaluate.
 
 import { isJsonObject } from '../exact-json.ts';
+import type { Fits } from './rules.ts';
 import { closureOf, type Subschema } from './subschema.ts';
-
-type Fits = (value: unknown, schema: Subschema) => boolean;
 
 export interface Misfit {
   readonly step: string | number;

@@ -9,6 +9,7 @@ import {
   type ErrorObject,
   type ValidateFunction,
 } from 'ajv/dist/2020.js';
+import { InvalidValue } from '../format.ts';
 import { compilePattern, STRING_FORMATS } from './patterns.ts';
 import { type Rule, type Run, rulesOf } from './rules.ts';
 import {
@@ -28,6 +29,16 @@ import { readInstance, type StandIns } from './values.ts';
 /** The budget of references for one value. A union of a hundred references can still be tried on every other byte. */
 const BASE_REFS = 100_000;
 const REFS_PER_BYTE = 50;
+/** Ajv nests the code for each property inside that for the one before, and V8 cannot compile thousands of levels. */
+const MAX_PROPERTIES_PER_FUNCTION = 200;
+/** Ajv's `contains` is skipped after a tuple that is not full, so it is ours too. */
+const OWN_KEYWORDS = new Set([
+  'contains',
+  'minContains',
+  'maxContains',
+  'unevaluatedItems',
+  'unevaluatedProperties',
+]);
 
 export class Validator {
   readonly #schemas: ReadonlySet<Subschema>;
@@ -36,8 +47,9 @@ export class Validator {
   readonly #compiled = new Map<Subschema, ValidateFunction>();
   readonly #sources = new Map<unknown, Subschema>();
   readonly #root: ValidateFunction;
-  /** The verdicts on objects and arrays that `misfitOf` has asked for. Without them, each level would double the work. */
+  /** The verdicts on objects and arrays that our own keywords have asked for. Without them, each level would double the work. */
   readonly #verdicts = new WeakMap<object, Map<Subschema, boolean>>();
+  #propertyGroups = 0;
 
   constructor(root: Subschema) {
     const schemas = closureOf([root], (schema) => childrenOf(schema).map(([, child]) => child));
@@ -46,6 +58,15 @@ export class Validator {
     for (const schema of schemas)
       if (schema.isReferredTo) this.#ajv.addSchema(this.#define(schema), `s${schema.id}`);
     this.#root = this.#compile(root);
+    // V8 compiles a function at its first call. One that is too deep for it must fail now, and not for every value.
+    for (const schema of schemas.filter((each) => each === root || each.isReferredTo)) {
+      this.#run.refsLeft = 0;
+      try {
+        this.errorsOf(null, schema);
+      } catch (error) {
+        if (!(error instanceof InvalidValue)) throw error;
+      }
+    }
   }
 
   get standIns(): StandIns | undefined {
@@ -111,21 +132,22 @@ export class Validator {
     const json: Record<string, unknown> = {};
     if (schema.kinds !== ALL_KINDS) json.type = typesOf(schema.kinds);
     for (const keyword of [...COUNT_KEYWORDS, 'pattern', 'format'] as const)
-      if (schema[keyword] !== undefined) json[keyword] = schema[keyword];
+      if (schema[keyword] !== undefined && !OWN_KEYWORDS.has(keyword)) json[keyword] = schema[keyword];
     if (schema.required) json.required = [...schema.required];
     if (schema.dependentRequired) json.dependentRequired = Object.fromEntries(schema.dependentRequired);
-    const rules = rulesOf(schema, this.#run);
+    const rules = rulesOf(schema, this.#run, this.#fits);
     if (rules.length > 0) json.rules = rules;
     if (schema.unevaluatedProperties || schema.unevaluatedItems)
       json.unevaluated = [{ holds: (value) => !this.misfitOf(value, schema), fault: '' }] satisfies Rule[];
     for (const keyword of CHILD_KEYWORDS)
-      if (schema[keyword] && !keyword.startsWith('unevaluated')) json[keyword] = this.#use(schema[keyword]);
+      if (schema[keyword] && !OWN_KEYWORDS.has(keyword)) json[keyword] = this.#use(schema[keyword]);
     for (const keyword of LIST_KEYWORDS)
       if (schema[keyword]?.length) json[keyword] = schema[keyword].map((child) => this.#use(child));
     for (const keyword of MAP_KEYWORDS) {
       const entries = [...(schema[keyword] ?? [])].map(([key, child]) => [key, this.#use(child)]);
       if (entries.length > 0) json[keyword] = Object.fromEntries(entries);
     }
+    if ((schema.properties?.size ?? 0) > MAX_PROPERTIES_PER_FUNCTION) this.#moveOutProperties(json);
     // Ajv skips the key `__proto__` in these two keywords, so patterns that mean the same take its place.
     for (const [keyword, source] of [
       ['properties', '^__proto__$'],
@@ -140,6 +162,20 @@ export class Validator {
     }
     this.#sources.set(json, schema);
     return json;
+  }
+
+  #moveOutProperties(json: Record<string, unknown>): void {
+    const entries = Object.entries(json.properties as object);
+    const allOf = (json.allOf ?? []) as AnySchema[];
+    for (let start = 0; start < entries.length; start += MAX_PROPERTIES_PER_FUNCTION) {
+      const $ref = `p${this.#propertyGroups++}`;
+      const group = entries.slice(start, start + MAX_PROPERTIES_PER_FUNCTION);
+      this.#ajv.addSchema({ properties: Object.fromEntries(group) }, $ref);
+      allOf.push({ $ref });
+    }
+    json.allOf = allOf;
+    // The names stay, for `additionalProperties`.
+    json.properties = Object.fromEntries(entries.map(([name]) => [name, true]));
   }
 }
 

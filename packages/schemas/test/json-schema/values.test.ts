@@ -56,7 +56,11 @@ describe('a value of a JSON schema', () => {
     [{ exclusiveMinimum: 0 }, 0, 'value must be greater than 0'],
     [{ minItems: 2 }, [1], 'value must have at least 2 items'],
     [{ items: [true], additionalItems: false }, [1, 2], 'value must have at most 1 item'],
-    [{ contains: STRING }, [1], 'value must have at least 1 of the items that "contains" describes'],
+    [
+      { items: [NULL], contains: STRING },
+      [],
+      'value must have at least 1 of the items that "contains" describes',
+    ],
     [{ pattern: '^a' }, '"b"', 'value must match the pattern ^a'],
     [{ format: 'date-time' }, '"2027-02-30T00:00:00Z"', 'value must have the format date-time'],
     [{ format: 'constructor' }, '"anything"', 'ok'],
@@ -159,6 +163,15 @@ describe('a value of a JSON schema', () => {
   it('may nest unions whose properties are unevaluated', () => {
     const schema = parse({ anyOf: [open({ a: { $ref: '#' } })], unevaluatedProperties: false });
     expect(verdict(schema, `${'{"a":'.repeat(60)}{}${'}'.repeat(60)}`)).toBe('ok');
+  });
+
+  it('may have thousands of declared properties', () => {
+    const schema = parse(
+      closed(Object.fromEntries(Array.from({ length: 2500 }, (_, index) => [`p${index}`, STRING]))),
+    );
+    expect(verdict(schema, { p0: 'a', p2499: 'b' })).toBe('ok');
+    expect(verdict(schema, { p2499: 1 })).toBe('value.p2499 must be a string');
+    expect(verdict(schema, { p2500: 'a' })).toBe('value.p2500 is not a property of the schema');
   });
 
   it('may have many unique objects', () => {
