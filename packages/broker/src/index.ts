@@ -45,7 +45,15 @@ export async function startBroker(
 
   const access = new AccessControl(broker.context, broker);
   const memory = broker.requestMemory;
-  const http = await buildHttpFront({ api: broker, access, memory, config, logger, clock });
+  const http = await buildHttpFront({
+    api: broker,
+    access,
+    memory,
+    decoder: broker.valueDecoder,
+    config,
+    logger,
+    clock,
+  });
   const kafka = new KafkaFront(broker, access, config, environment);
 
   // The ports are opened first, so that a port in use stops the start before the cluster hears of this broker.

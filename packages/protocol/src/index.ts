@@ -9,3 +9,4 @@ export * from './records/encode-batch.ts';
 export * from './records/marker.ts';
 export * from './records/rebuild-batch.ts';
 export { RecordCursor } from './records/record-cursor.ts';
+export * from './records/replace-values.ts';

@@ -32,6 +32,8 @@ export type Acks = 'all' | 1 | 0;
 export interface RecordToWrite extends NewRecord {
   /** If this is undefined, the key picks the partition. A record without a key goes round-robin. */
   readonly partition: number | undefined;
+  /** The record as the request had it, if the broker has encoded its value or added a trace context. */
+  readonly asSent?: NewRecord;
 }
 
 /** A request's `Idempotency-Key`. */

@@ -13,6 +13,7 @@ import type { ActiveLink } from './membership/active-link.ts';
 import type { LocalMetadata } from './membership/local-metadata.ts';
 import type { LocalPartitions } from './partition/kafka-requests/local-partitions.ts';
 import type { ShareGroupApi } from './queues/api.ts';
+import type { BatchAdmission } from './schemas/enforcement/batch-admission.ts';
 
 /** What the Kafka front asks of a broker. */
 export interface KafkaBrokerApi
@@ -24,6 +25,7 @@ export interface KafkaBrokerApi
   readonly admin: Pick<TopicAdmin, 'createWith' | 'alterWith' | 'delete' | 'describeConfig'>;
   readonly moves: Pick<MoveAdmin, 'alter' | 'setCopyRates'>;
   readonly shareGroups: ShareGroupApi;
+  readonly batchAdmission: BatchAdmission;
   readonly requestMemory: RequestMemory;
   electLeaders(partitions: readonly TopicPartition[], request: ElectionRequest): Promise<ElectionOutcome[]>;
   rewindCutCommits(commits: readonly KeyedCommit[]): Promise<KeyedCommit[]>;

@@ -20,6 +20,7 @@ import { MAX_REQUEST_HEAD_BYTES, REQUEST_HEAD_TIMEOUT_MS } from './limits.ts';
 import { unsupportedMediaType } from './media-type.ts';
 import { sendError, sendProblem } from './problem.ts';
 import { BatchExpander } from './records/batch-expander.ts';
+import type { Decoder } from './records/decode-values.ts';
 import { SharedRenderings } from './records/shared-renderings.ts';
 import { registryErrorReply } from './registry/errors.ts';
 import { isRegistryUrl, withoutFinalSlash } from './registry/paths.ts';
@@ -33,6 +34,7 @@ export interface HttpOptions {
   readonly api: BrokerApi;
   readonly access: AccessControl;
   readonly memory: RequestMemory;
+  readonly decoder: Decoder;
   readonly config: BrokerConfig;
   readonly logger: Logger;
   readonly clock: Clock;
@@ -51,6 +53,7 @@ export async function buildHttpFront(options: HttpOptions): Promise<ProtocolFron
     recordMemory: new RecordMemory(memory.parsedRecords, clock, config['request.timeout.ms']),
     reads: new Reads(config, clock, transfers),
     expander: new BatchExpander(clock),
+    decoder: options.decoder,
     renderings: new SharedRenderings(clock),
     explain: (error, request) => sessions.disclose(explain(error, request, options.logger), request),
   };

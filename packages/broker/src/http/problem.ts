@@ -4,11 +4,13 @@ import {
   type ErrorCode,
   type Failure,
   HighwaterError,
+  type InvalidRecord,
   PROBLEM_MEDIA_TYPE,
   type Problem,
 } from '@highwater/protocol';
 import type { Clock } from '@highwater/runtime';
 import type { FastifyReply } from 'fastify';
+import { InvalidValuesError } from '../core/invalid-record-error.ts';
 import { hasBody } from './media-type.ts';
 
 /** How long the rest of a refused body is read and dropped. */
@@ -22,6 +24,12 @@ export class ExtendedProblem extends HighwaterError {
     super(code, message);
     this.members = members;
   }
+}
+
+/** The member of a write's problem that lists the values which do not fit their schema, if that is the error. */
+export function listInvalidRecords(error: unknown): { invalidRecords?: InvalidRecord[] } {
+  if (!(error instanceof InvalidValuesError)) return {};
+  return { invalidRecords: error.faults.map(({ index, message }) => ({ index, detail: message })) };
 }
 
 /** The body of an error reply, as `application/problem+json` (RFC 9457). */

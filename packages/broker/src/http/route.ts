@@ -18,6 +18,7 @@ import type { JsonReader } from './json/reader.ts';
 import { schemaReader } from './json/schema-reader.ts';
 import { readParameters } from './query.ts';
 import type { BatchExpander } from './records/batch-expander.ts';
+import type { Decoder } from './records/decode-values.ts';
 import type { SharedRenderings } from './records/shared-renderings.ts';
 import { checkGroupNames } from './routes/params.ts';
 import { invalidRequest } from './wording.ts';
@@ -36,6 +37,7 @@ export interface Front {
   readonly recordMemory: RecordMemory;
   readonly reads: Reads;
   readonly expander: BatchExpander;
+  readonly decoder: Decoder;
   readonly renderings: SharedRenderings;
   /** Returns what this caller may be told of an error, and logs the error if it is unexpected. */
   explain(error: unknown, request: FastifyRequest): Failure;

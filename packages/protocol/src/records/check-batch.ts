@@ -24,7 +24,7 @@ const TIMESTAMP_NOT_EXACT: Failure = {
  */
 const MAX_RECORD_BYTES = 8 * 1024 * 1024;
 /** A client told of a bad record fails the whole batch, so a few examples are enough. */
-const MAX_RECORD_FAULTS = 10;
+export const MAX_RECORD_FAULTS = 10;
 
 export interface RecordFault extends Failure {
   readonly index: number;

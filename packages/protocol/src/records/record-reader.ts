@@ -68,9 +68,13 @@ export class RecordReader extends RecordCursor {
       offset: this.offset,
       timestampMs: this.timestampMs,
       key: this.#view(this.keyLength, this.keyEnd),
-      value: this.#view(this.valueLength, this.valueEnd),
+      value: this.value(),
       headers: this.headers(),
     };
+  }
+
+  value(): Buffer | null {
+    return this.#view(this.valueLength, this.valueEnd);
   }
 
   headers(): readonly RecordHeader[] {

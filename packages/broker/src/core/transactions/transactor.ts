@@ -1,3 +1,4 @@
+import { enforcesSchema } from '@highwater/config';
 import { HighwaterError, TransactionError, type TransactionOutcome } from '@highwater/protocol';
 import { type Conditions, decodeCursor, digestOf, MAX_TRANSACTION_PARTITIONS } from '@highwater/rpc';
 import type { RecordToWrite } from '../api.ts';
@@ -7,8 +8,9 @@ import { indexesByPartition, placeRecords } from '../forwarding/write/placement.
 import type { RecordWriter, WritableTopic } from '../forwarding/write/record-writer.ts';
 import type { GroupContext } from '../groups/context.ts';
 import { checkOffsets } from '../groups/offsets.ts';
-import { InvalidRecordError } from '../invalid-record-error.ts';
+import { InvalidRecordError, InvalidValuesError } from '../invalid-record-error.ts';
 import { throwUnlessRepeat, transactionKeyUse } from '../key-use.ts';
+import type { RecordAdmission } from '../schemas/enforcement/record-admission.ts';
 import type { GroupCommit, TransactionRequest, TransactionResult } from './api.ts';
 import { checkReceiptTopics, type Layout, type Part, type PartitionWrite, readReceipt } from './part.ts';
 import { TransactionPool } from './transaction-pool.ts';
@@ -21,26 +23,54 @@ interface TopicRecords {
   readonly indexes: number[];
 }
 
+type ByTopic = Map<string, TopicRecords>;
 type Placeable = readonly (TopicRecords & WritableTopic)[];
 
 /** Runs HTTP transactions. It checks the whole request, places its records, and retries until there is an outcome. */
 export class Transactor {
   readonly #context: WriteContext & GroupContext;
   readonly #writer: RecordWriter;
+  readonly #admission: RecordAdmission;
   readonly #pool: TransactionPool;
 
-  constructor(context: WriteContext & GroupContext, writer: RecordWriter) {
+  constructor(context: WriteContext & GroupContext, writer: RecordWriter, admission: RecordAdmission) {
+    this.#admission = admission;
     this.#context = context;
     this.#writer = writer;
     this.#pool = new TransactionPool(context);
   }
 
   async transact(request: TransactionRequest): Promise<TransactionResult> {
+    const byTopic = groupByTopic(request);
+    const enforcing = [...byTopic].filter(([name]) => this.#enforcesSchema(name));
+    if (enforcing.length === 0) return this.#run(request, byTopic);
+    const records = [...request.records];
+    const releases: (() => void)[] = [];
+    try {
+      for (const [name, { records: sent, indexes }] of enforcing) {
+        const admitted = await withRequestIndexes(indexes, () =>
+          this.#admission.admit(name, sent, (refusal) => this.#throwUnlessRepeat(refusal, byTopic, request)),
+        );
+        releases.push(admitted.release);
+        byTopic.set(name, { records: [...admitted.records], indexes });
+        for (const [at, record] of admitted.records.entries()) records[indexes[at] as number] = record;
+      }
+      return await this.#run({ ...request, records }, byTopic);
+    } finally {
+      for (const release of releases) release();
+    }
+  }
+
+  #enforcesSchema(name: string): boolean {
+    const topic = this.#context.router.findTopic(name);
+    return topic !== undefined && enforcesSchema(topic);
+  }
+
+  async #run(request: TransactionRequest, byTopic: ByTopic): Promise<TransactionResult> {
     const { clock, config } = this.#context;
     const { records, commit, identity } = request;
     if (records.length === 0 && !commit && !identity) return { partitions: [], offsets: [] };
     const startMs = clock.monotonicMs();
-    const byTopic = groupByTopic(request);
     // All topics are checked before any is created, so that a refused request leaves no topic behind.
     const sizeBytes = (await this.#checkRecords(byTopic, request)) + (commit?.cursor.length ?? 0);
     const checkedCommit = commit && (await this.#checkCommit(commit));
@@ -48,7 +78,7 @@ export class Transactor {
     for (const [name, ofTopic] of byTopic)
       topics.push({
         ...ofTopic,
-        ...(await withRequestIndexes(ofTopic, () => this.#writer.open(name, ofTopic.records))),
+        ...(await withRequestIndexes(ofTopic.indexes, () => this.#writer.open(name, ofTopic.records))),
       });
 
     const topicRecords = topics.map(({ topic }) => topic);
@@ -80,18 +110,28 @@ export class Transactor {
   }
 
   /** Resolves to the memory that the records take. */
-  async #checkRecords(byTopic: Map<string, TopicRecords>, { identity }: TransactionRequest): Promise<number> {
-    const { router, coordinator } = this.#context;
+  async #checkRecords(byTopic: ByTopic, request: TransactionRequest): Promise<number> {
     let sizeBytes = 0;
     try {
       for (const [name, ofTopic] of byTopic)
-        sizeBytes += await withRequestIndexes(ofTopic, () => this.#writer.check(name, ofTopic.records));
+        sizeBytes += await withRequestIndexes(ofTopic.indexes, () =>
+          this.#writer.check(name, ofTopic.records),
+        );
     } catch (error) {
-      const topics = [...byTopic.keys()].flatMap((name) => router.findTopic(name) ?? []);
-      if (!identity || topics.length < byTopic.size) throw error;
-      await throwUnlessRepeat(error, coordinator, transactionKeyUse(identity, topics));
+      await this.#throwUnlessRepeat(error, byTopic, request);
     }
     return sizeBytes;
+  }
+
+  async #throwUnlessRepeat(
+    refusal: unknown,
+    byTopic: ByTopic,
+    { identity }: TransactionRequest,
+  ): Promise<void> {
+    const { router, coordinator } = this.#context;
+    const topics = [...byTopic.keys()].flatMap((name) => router.findTopic(name) ?? []);
+    if (!identity || topics.length < byTopic.size) throw refusal;
+    await throwUnlessRepeat(refusal, coordinator, transactionKeyUse(identity, topics));
   }
 
   async #checkCommit(commit: GroupCommit): Promise<Conditions['commit']> {
@@ -117,19 +157,23 @@ export class Transactor {
 
 /** Runs a step on one topic's records. A refusal then names the record by its index in the whole request. */
 async function withRequestIndexes<Result>(
-  { indexes }: TopicRecords,
+  indexes: readonly number[],
   step: () => Result | Promise<Result>,
 ): Promise<Result> {
   try {
     return await step();
   } catch (error) {
     if (!(error instanceof HighwaterError)) throw error;
+    if (error instanceof InvalidValuesError)
+      throw new InvalidValuesError(
+        error.faults.map((fault) => ({ ...fault, index: indexes[fault.index] as number })),
+      );
     const at = error instanceof InvalidRecordError ? error.recordIndex : 0;
     throw new InvalidRecordError(indexes[at] as number, error.code, error.message);
   }
 }
 
-function groupByTopic({ records, topics }: TransactionRequest): Map<string, TopicRecords> {
+function groupByTopic({ records, topics }: TransactionRequest): ByTopic {
   const byTopic = new Map<string, TopicRecords>();
   for (let index = 0; index < records.length; index++) {
     const name = topics[index] as string;

@@ -1,5 +1,4 @@
 import {
-  BATCH_FIELD,
   BATCH_HEADER_BYTES,
   codecOf,
   expandIfQuick,
@@ -10,20 +9,13 @@ import {
   splitBatches,
 } from '@highwater/protocol';
 import { type Clock, CpuThrottle, type Timer, yieldToEventLoop } from '@highwater/runtime';
-import type { Batches, PlainBatch, ReplyLimits } from './record-picker.ts';
+import { type Batches, type PlainBatch, partOfBatch, type ReplyLimits, type Slice } from './record-picker.ts';
 
 const SLICE_BYTES = 64 * 1024;
 /** After expanding this much for one reply, other requests go first. */
 const BYTES_PER_TICK = 1024 * 1024;
 const MAX_CACHED_BYTES = 1.5 * MAX_EXPANDED_BYTES;
 const CACHE_IDLE_MS = 5000;
-
-/** Some of a batch's records, expanded. */
-interface Slice {
-  readonly records: Buffer;
-  readonly recordCount: number;
-  readonly lastOffset: number;
-}
 
 interface Cached {
   readonly batch: Buffer;
@@ -94,7 +86,7 @@ export class BatchExpander {
           () => this.#findCached(batch) ?? this.#expandAndCache(batch),
         );
         for (const slice of slices.filter(({ lastOffset }) => lastOffset >= offset))
-          if (!take(at, BATCH_HEADER_BYTES + slice.records.length, () => asBatch(batch, slice))) return;
+          if (!take(at, BATCH_HEADER_BYTES + slice.records.length, () => partOfBatch(batch, slice))) return;
       }
     }
   }
@@ -164,12 +156,4 @@ function sliceUp(batch: Buffer, records: Buffer): Slice[] {
   }
   slices.push({ records: records.subarray(start), recordCount, lastOffset: header.lastOffset });
   return slices;
-}
-
-/** The records are not copied, since one of them can have many megabytes. */
-function asBatch(batch: Buffer, { records, recordCount, lastOffset }: Slice): PlainBatch {
-  const header = Buffer.from(batch.subarray(0, BATCH_HEADER_BYTES));
-  header.writeInt32BE(lastOffset - readBatchHeader(batch).baseOffset, BATCH_FIELD.lastOffsetDelta);
-  header.writeInt32BE(recordCount, BATCH_FIELD.recordCount);
-  return { batch: header, records };
 }

@@ -1,5 +1,7 @@
 import {
   BATCH_ATTRIBUTE,
+  BATCH_FIELD,
+  BATCH_HEADER_BYTES,
   type RecordReader,
   readBatchHeader,
   readerOf,
@@ -19,7 +21,7 @@ export interface Batches {
   /** The first wanted offset. Batches are whole, so they may hold earlier records. */
   readonly offset: number;
   readonly batches: Buffer;
-  /** Stands in for `batches` when some of those are compressed. */
+  /** Stands in for `batches` when some of those are compressed, or their values were decoded. */
   readonly expanded?: readonly PlainBatch[];
 }
 
@@ -28,6 +30,21 @@ export interface PlainBatch {
   /** The whole batch, or only its header if `records` is given. */
   readonly batch: Buffer;
   readonly records?: Buffer;
+}
+
+/** Some of a batch's records, expanded. */
+export interface Slice {
+  readonly records: Buffer;
+  readonly recordCount: number;
+  readonly lastOffset: number;
+}
+
+/** The records are not copied, since one of them can have many megabytes. */
+export function partOfBatch(batch: Buffer, { records, recordCount, lastOffset }: Slice): PlainBatch {
+  const header = Buffer.from(batch.subarray(0, BATCH_HEADER_BYTES));
+  header.writeInt32BE(lastOffset - readBatchHeader(batch).baseOffset, BATCH_FIELD.lastOffsetDelta);
+  header.writeInt32BE(recordCount, BATCH_FIELD.recordCount);
+  return { batch: header, records };
 }
 
 /** Adds one record to a reply. `reader` stands at the record, which is in `batch`. */

@@ -17,6 +17,7 @@ import { withJsonBody } from '../json/body.ts';
 import { schemaReader } from '../json/schema-reader.ts';
 import { MAX_GROUP_BODY_BYTES } from '../limits.ts';
 import { acceptsBatches } from '../media-type.ts';
+import { decodePages } from '../records/decode-values.ts';
 import { type RenderOptions, renderPoll } from '../records/render-page.ts';
 import { defineRoute, type Front, jsonBody, noContent, type Route } from '../route.ts';
 import { MemberParams } from './params.ts';
@@ -108,7 +109,7 @@ async function readAndRenderPoll(
   signal?: AbortSignal,
 ): Promise<RenderedReply> {
   const result = await front.api.consumers.poll(request, signal);
-  const pages = await front.expander.expand(result.pages, request);
+  const pages = await decodePages(front.decoder, await front.expander.expand(result.pages, request), request);
   const { recordCount, ...body } = renderPoll(request, { ...result, pages });
   // A second poll with no cursor would join again, and fence whoever took the name meanwhile.
   const cursor = request.cursor ?? result.cursorAfter([]);

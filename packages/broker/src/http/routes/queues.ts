@@ -20,6 +20,7 @@ import { schemaReader } from '../json/schema-reader.ts';
 import { MAX_ADMIN_BODY_BYTES } from '../limits.ts';
 import { acceptsBatches, hasBody } from '../media-type.ts';
 import { badParameter } from '../query.ts';
+import { decodeDeliveries } from '../records/decode-values.ts';
 import { parseIsoTime } from '../records/iso-time.ts';
 import { renderDeliveries, renderDeliveriesAsBatches } from '../records/render-deliveries.ts';
 import { defineRoute, jsonBody, noContent, type Route } from '../route.ts';
@@ -43,7 +44,7 @@ export const QUEUE_ROUTES: readonly Route[] = [
     response: {
       200: recordsResponse(ReceiveReply, 'The records, each locked for `lockMs`.'),
     },
-    async handle({ params: { queue }, reply }, { api: { queues }, pollUploads, reads }) {
+    async handle({ params: { queue }, reply }, { api: { queues }, decoder, pollUploads, reads }) {
       const body = await withJsonBody(reply, pollUploads, MAX_ADMIN_BODY_BYTES, readReceive);
       const request = {
         queue,
@@ -56,12 +57,17 @@ export const QUEUE_ROUTES: readonly Route[] = [
       };
       const asBatches = acceptsBatches(reply.request.headers);
       return reads.serveOnce(reply, { waitMs: request.waitMs, asBatches }, async (signal) => {
-        const result = await queues.receive(request, signal);
-        const { deliveries } = result;
+        const { deliveries, ...rest } = await queues.receive(request, signal);
+        const undo = (): unknown => deliveries.length > 0 && void queues.giveBack(queue, deliveries);
+        const decoded = await decodeDeliveries(decoder, deliveries, body.valueFormat).catch((error) => {
+          undo();
+          throw error;
+        });
+        const result = { ...rest, deliveries: decoded };
         return {
           render: () =>
             asBatches ? renderDeliveriesAsBatches(result) : renderDeliveries(result, body.valueFormat),
-          undo: () => deliveries.length > 0 && void queues.giveBack(queue, deliveries),
+          undo,
         };
       });
     },

@@ -9,9 +9,10 @@ import { TransactionBody, TransactionProblem, TransactionReply } from '@highwate
 import * as Type from 'typebox';
 import { InvalidRecordError } from '../../core/invalid-record-error.ts';
 import { bodyFormat, JSON_REPLY_TYPE } from '../media-type.ts';
-import { ExtendedProblem } from '../problem.ts';
+import { ExtendedProblem, listInvalidRecords } from '../problem.ts';
 import { type ParsedTransaction, parseTransaction } from '../records/parse-transaction.ts';
 import { renderOffsets } from '../records/render-offsets.ts';
+import { withTraceContext } from '../records/trace-context.ts';
 import { KeyRetentionHeader, readKeyIdentity } from '../records/write-identity.ts';
 import { defineRoute, problemResponse } from '../route.ts';
 import { checkGroupNames } from './params.ts';
@@ -42,7 +43,7 @@ export const transact = defineRoute({
       try {
         const result = await recordMemory.run(
           body.length,
-          () => parseTransaction(body, clock.wallMs()),
+          () => withTraceContext(parseTransaction(body, clock.wallMs()), request.headers),
           (transaction) => {
             parsed = transaction;
             const { records, topics, commit } = transaction;
@@ -63,7 +64,7 @@ export const transact = defineRoute({
       const outcome = error instanceof TransactionError ? error.outcome : assumed;
       const repeatIsSafe = parsed?.commit !== undefined || request.headers['idempotency-key'] !== undefined;
       const where = error instanceof InvalidRecordError ? `${parsed?.locate(error.recordIndex)}: ` : '';
-      throw problemOf({ code: failure.code, message: where + failure.message }, outcome, repeatIsSafe);
+      throw problemOf({ code: failure.code, message: where + failure.message }, outcome, repeatIsSafe, error);
     }
   },
 });
@@ -72,9 +73,13 @@ function problemOf(
   { code, message }: Failure,
   outcome: TransactionOutcome,
   repeatIsSafe: boolean,
+  cause: unknown,
 ): ExtendedProblem {
   if (outcome === 'aborted')
-    return new ExtendedProblem(code, `${message} This request committed nothing.`, { outcome });
+    return new ExtendedProblem(code, `${message} This request committed nothing.`, {
+      outcome,
+      ...listInvalidRecords(cause),
+    });
   // A client that repeats whatever is retriable must not commit twice.
   const members = { outcome, retriable: ERRORS[code].retriable && repeatIsSafe };
   const fate =

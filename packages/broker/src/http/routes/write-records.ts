@@ -13,13 +13,14 @@ import { messageFor } from '../../access/disclosure.ts';
 import type { Acks, WriteFailure, WriteResult } from '../../core/api.ts';
 import { InvalidRecordError } from '../../core/invalid-record-error.ts';
 import { type BodyFormat, bodyFormat, JSON_REPLY_TYPE } from '../media-type.ts';
-import { ExtendedProblem } from '../problem.ts';
+import { ExtendedProblem, listInvalidRecords } from '../problem.ts';
 import { type Delay, whyBadDelay } from '../records/delays.ts';
 import { parseBatchesWrite } from '../records/parse-batches.ts';
 import { parseJsonWrite } from '../records/parse-json.ts';
 import { KeyField, parseNdjsonWrite } from '../records/parse-ndjson.ts';
 import type { ParsedWrite } from '../records/parsed-write.ts';
 import { renderOffsets, renderRuns } from '../records/render-offsets.ts';
+import { withTraceContext } from '../records/trace-context.ts';
 import { IdentityHeaders, readIdentity } from '../records/write-identity.ts';
 import { defineRoute, problemResponse } from '../route.ts';
 import { invalidRequest, quote } from '../wording.ts';
@@ -60,18 +61,22 @@ export const writeRecords = defineRoute({
   },
   async handle({ params, query, reply }, { api, caller, clock, uploads, recordMemory }) {
     const acks = readAcks(query.acks);
-    const format = bodyFormat(reply.request.headers, FORMATS);
+    const { headers } = reply.request;
+    const format = bodyFormat(headers, FORMATS);
     const delay = readDelay(query, clock);
     const parse = chooseParser(format, query.keyField, delay);
     // Fingerprints are stored, so that of a write without a delay must not change.
     const reading = delay ? [format, query.keyField, delay] : [format, query.keyField];
     const identify = readIdentity(reply.request.raw, acks, reading);
+    // A client that makes batches itself gathers the records of many traces in one request.
+    const isBatching = format === 'batches' || 'producer-sequences' in headers;
     const { body, transfer } = await uploads.receive(reply.raw);
     let locate: ParsedWrite['locate'] | undefined;
     try {
       const result = await recordMemory.run(
         body.length,
-        () => parse(body, clock.wallMs()),
+        () =>
+          isBatching ? parse(body, clock.wallMs()) : withTraceContext(parse(body, clock.wallMs()), headers),
         (write) => {
           ({ locate } = write);
           return api.write(params.topic, write.records, acks, identify?.(body, write), query.topicId);
@@ -83,7 +88,8 @@ export const writeRecords = defineRoute({
       return format === 'batches' ? renderRuns(result) : renderOffsets(result);
     } catch (error) {
       if (!(error instanceof InvalidRecordError) || locate === undefined) throw error;
-      throw new HighwaterError(error.code, `${locate(error.recordIndex)}: ${error.message}`);
+      const message = `${locate(error.recordIndex)}: ${error.message}`;
+      throw new ExtendedProblem(error.code, message, listInvalidRecords(error));
     } finally {
       transfer.release();
     }

@@ -3,6 +3,7 @@ import { DEFAULT_READ_BYTES, type Format, HighwaterError, type Isolation } from 
 import { sleep, yieldToEventLoop } from '@highwater/runtime';
 import type { PartitionPosition, ReadLimits } from '../../core/consumer-api.ts';
 import type { RenderedReply } from '../flow/reads.ts';
+import { decodePages } from '../records/decode-values.ts';
 import type { Front } from '../route.ts';
 import { quote } from '../wording.ts';
 import { type StreamPosition, UNREAD } from './event-id.ts';
@@ -91,7 +92,7 @@ export class TopicStream {
   }
 
   async #read(limits: ReadLimits, signal?: AbortSignal): Promise<Burst> {
-    const { api, clock, expander, renderings } = this.#front;
+    const { api, clock, decoder, expander, renderings } = this.#front;
     const startMs = clock.monotonicMs();
     const pages = await api.consumers.readMany(this.#positions(), limits, signal);
     const hasWaited = clock.monotonicMs() - startMs >= CAUGHT_UP_MS;
@@ -101,9 +102,10 @@ export class TopicStream {
     const from = this.#position;
     const { valueFormat, needsEveryId } = this.#options;
     const options = { maxRecords: limits.maxRecords, maxBytes: limits.maxBytes, valueFormat, needsEveryId };
-    const events = await renderings.render({ from, options, gaps: pages.gaps }, pages.pages, async () =>
-      renderEvents(from, { ...pages, pages: await expander.expand(pages.pages, limits) }, options),
-    );
+    const events = await renderings.render({ from, options, gaps: pages.gaps }, pages.pages, async () => {
+      const decoded = await decodePages(decoder, await expander.expand(pages.pages, limits), options);
+      return renderEvents(from, { ...pages, pages: decoded }, options);
+    });
     let notices = '';
     for (const fault of pages.unavailable)
       if (!this.#unavailable.has(fault.partition)) notices += namedEvent('unavailable', fault);

@@ -1,6 +1,8 @@
+import { enforcesSchema } from '@highwater/config';
 import {
   BATCH_ATTRIBUTE,
   BATCH_FIELD,
+  BATCH_HEADER_BYTES,
   type BatchFault,
   CODECS,
   type ErrorCode,
@@ -37,6 +39,7 @@ import {
 import { GOODBYE_MS, TIME_SLICE_MS } from '../connection/limits.ts';
 import { type Answer, defineHandler, HANG_UP, LateReply, NO_REPLY, type RequestContext } from '../handler.ts';
 import { LeaderHints } from '../leader-hints.ts';
+import { checkSchemas, type SchemaFaults } from '../schema-checks.ts';
 
 type Request = RequestOf<typeof Produce>;
 type Reply = ResponseInput<typeof Produce>;
@@ -97,6 +100,7 @@ class ProduceRequest {
   readonly #verdicts = new Map<Buffer, number | Rejection>();
   /** The leaders that found a batch out of sequence, and have yet to confirm that they still lead. */
   readonly #unconfirmed = new Set<Leadership>();
+  #schemaFaults: SchemaFaults | undefined;
   #anyRefused = false;
   #startedMs: number | undefined;
 
@@ -108,7 +112,16 @@ class ProduceRequest {
   /** The connection's next request waits until this one's batches are appended, so batches keep their order. */
   start(): Answer<Reply> | Promise<Answer<Reply>> {
     const opening = this.#context.broker.partitions.isOpeningLogs ? this.#openLogs() : undefined;
-    return opening ? opening.then(() => this.#verifyAndRun()) : this.#verifyAndRun();
+    return opening ? opening.then(() => this.#checkAndRun()) : this.#checkAndRun();
+  }
+
+  #checkAndRun(): Answer<Reply> | Promise<Answer<Reply>> {
+    const checking = checkSchemas(this.#request, this.#context);
+    if (!checking) return this.#verifyAndRun();
+    return checking.then((faults) => {
+      this.#schemaFaults = faults;
+      return this.#verifyAndRun();
+    });
   }
 
   #openLogs(): Promise<void> | undefined {
@@ -201,7 +214,8 @@ class ProduceRequest {
   #store(name: string, partition: number, batch: Buffer, maxExpandedBytes: number): Outcome {
     const { broker, topics, clock, version } = this.#context;
     const { acks, transactionalId } = this.#request;
-    const leader = broker.partitions.findLeader(topics.byName(name), partition);
+    const topic = topics.byName(name);
+    const leader = broker.partitions.findLeader(topic, partition);
     if (leader === 'UNKNOWN_TOPIC_OR_PARTITION') return { code: leader };
     if (acks !== ACKS_ALL && acks !== 0 && acks !== 1) return { code: 'INVALID_REQUIRED_ACKS' };
     const attributes = batch[BATCH_FIELD.attributes + 1] ?? 0;
@@ -217,7 +231,16 @@ class ProduceRequest {
     // This batch needs verifying now, but did not when the others were verified. The producer will send it again.
     if (verdict === undefined && transactionalId !== null && producerToVerify(leader, batch))
       return { code: 'NOT_LEADER_OR_FOLLOWER' };
-    const options = { awaitCommit: acks === ACKS_ALL, maxExpandedBytes, transactionNumber: verdict };
+    // The same goes for a batch whose topic has only just begun to enforce a schema, or whose leader is new.
+    const needsCheck = topic && enforcesSchema(topic) && batch.length >= BATCH_HEADER_BYTES;
+    if (needsCheck && !this.#schemaFaults?.has(batch)) return { code: 'NOT_LEADER_OR_FOLLOWER' };
+    const schemaFault = this.#schemaFaults?.get(batch);
+    const options = {
+      awaitCommit: acks === ACKS_ALL,
+      maxExpandedBytes,
+      transactionNumber: verdict,
+      schemaFault,
+    };
     const outcome = storeProduced(leader, batch, options, clock);
     if (!('code' in outcome) || outcome.code !== 'OUT_OF_ORDER_SEQUENCE_NUMBER') return outcome;
     this.#unconfirmed.add(leader.leadership);

@@ -82,7 +82,15 @@ export async function startFront(settings = {}, clock = systemClock, descriptors
   const metadata = { image: new ClusterImage(), listen() {} };
   const access = new AccessControl(context, { metadata, users: new KnownUsers(context, metadata) });
   const memory = divideRequestMemory(clock, config['queued.max.request.bytes']);
-  const http = await buildHttpFront({ api, access, memory, config, logger, clock });
+  const http = await buildHttpFront({
+    api,
+    access,
+    memory,
+    decoder: { decodes: () => false },
+    config,
+    logger,
+    clock,
+  });
   const front = await listen({ config, logger, clock }, { http }, descriptors);
   onTestFinished(() => front.close());
   const { port } = front.listeners[0];

@@ -5,7 +5,14 @@ import { FIRST_KEYED_EPOCH } from '@highwater/storage';
 import type { KeyIdentity, RecordToWrite, WriteFailure, WriteResult } from '../../api.ts';
 import { writeKeyUse } from '../../key-use.ts';
 import { deliver, destinationOf, MAX_PRODUCER_EPOCH, type WriteContext } from './deliver.ts';
-import { indexesByPartition, type PlannedBatch, placeRecords, resultOf, splitIntoRuns } from './placement.ts';
+import {
+  indexesByPartition,
+  largestGrowthOf,
+  type PlannedBatch,
+  placeRecords,
+  resultOf,
+  splitIntoRuns,
+} from './placement.ts';
 
 const MAX_SPARE_PRODUCERS = 1000;
 
@@ -35,7 +42,10 @@ export class KeyedWriter {
   }
 
   async write(write: KeyedWrite, mayRepeat = true): Promise<WriteResult> {
-    const { topic, records, identity, maxBatchBytes } = write;
+    const { topic, records, identity } = write;
+    // A repeat may meet another schema or carry another trace, so the batches are planned from the records as they were sent.
+    const asSent = records.map((record) => record.asSent ?? record);
+    const maxBatchBytes = Math.floor(write.maxBatchBytes / largestGrowthOf(records));
     const own = this.#spare.pop() ?? {
       producerId: Math.floor(this.#context.random.integer() / 2),
       producerEpoch: FIRST_KEYED_EPOCH,
@@ -56,7 +66,7 @@ export class KeyedWriter {
       counter: binding.producerId + binding.producerEpoch,
     });
     const byPartition = Array.from(indexesByPartition(partitions), ([partition, indexes]) =>
-      splitIntoRuns(records, indexes, binding.maxBatchBytes).map((run) => ({
+      splitIntoRuns(asSent, indexes, binding.maxBatchBytes).map((run) => ({
         partition,
         indexes: run.indexes,
       })),

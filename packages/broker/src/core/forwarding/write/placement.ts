@@ -53,7 +53,7 @@ export function splitIntoRuns(
   let sizeBytes = 0;
   for (let at = 0; at < indexes.length; at++) {
     const record = records[indexes[at] as number] as NewRecord;
-    const recordBytes = loneRecordBatchBytes(record) - BATCH_HEADER_BYTES + MAX_DELTA_BYTES;
+    const recordBytes = bytesInBatch(record);
     if (at > from && BATCH_HEADER_BYTES + sizeBytes + recordBytes > maxBatchBytes) {
       runs.push({ indexes: indexes.slice(from, at), sizeBytes });
       from = at;
@@ -63,6 +63,18 @@ export function splitIntoRuns(
   }
   runs.push({ indexes: from === 0 ? indexes : indexes.slice(from), sizeBytes });
   return runs;
+}
+
+/** How many times its size as it was sent a record now has, at most. */
+export function largestGrowthOf(records: readonly RecordToWrite[]): number {
+  let growth = 1;
+  for (const record of records)
+    if (record.asSent) growth = Math.max(growth, bytesInBatch(record) / bytesInBatch(record.asSent));
+  return growth;
+}
+
+function bytesInBatch(record: NewRecord): number {
+  return loneRecordBatchBytes(record) - BATCH_HEADER_BYTES + MAX_DELTA_BYTES;
 }
 
 /** The records of a write that make one batch. */

@@ -1,4 +1,4 @@
-import { resolveTopicConfig, type TopicConfig } from '@highwater/config';
+import { enforcesSchema, resolveTopicConfig, type TopicConfig } from '@highwater/config';
 import type { TopicRecord } from '@highwater/metadata';
 import { checkBatchSize, checkRecord, loneRecordBatchBytes, type WriteTarget } from '@highwater/protocol';
 import { Notifier } from '@highwater/runtime';
@@ -8,6 +8,7 @@ import type { Acks, RecordToWrite, WriteFailure, WriteIdentity, WriteResult } fr
 import { InvalidRecordError } from '../../invalid-record-error.ts';
 import { throwUnlessRepeat, writeKeyUse } from '../../key-use.ts';
 import { recordRulesOf } from '../../record-rules.ts';
+import type { RecordAdmission } from '../../schemas/enforcement/record-admission.ts';
 import { checkUserTopicName, unknownPartition, unknownTopic } from '../router.ts';
 import { destinationOf, type WriteContext } from './deliver.ts';
 import { KeyedWriter } from './keyed-writer.ts';
@@ -44,13 +45,15 @@ export interface WritableTopic {
 export class RecordWriter {
   readonly #context: WriteContext;
   readonly #admin: TopicAdmin;
+  readonly #admission: RecordAdmission;
   readonly #keyed: KeyedWriter;
   readonly #topics = new Map<string, TopicState>();
   readonly #drained: Notifier;
   readonly #memory: MemoryShare;
   #pendingWriteCount = 0;
 
-  constructor(context: WriteContext, admin: TopicAdmin, memory: MemoryShare) {
+  constructor(context: WriteContext, admin: TopicAdmin, admission: RecordAdmission, memory: MemoryShare) {
+    this.#admission = admission;
     this.#memory = memory;
     this.#context = context;
     this.#admin = admin;
@@ -70,11 +73,32 @@ export class RecordWriter {
     identity?: WriteIdentity,
     topicId?: string,
   ): Promise<WriteResult> {
-    const { router } = this.#context;
+    const { router, coordinator } = this.#context;
     const topic =
       topicId === undefined
         ? (router.findTopic(name) ?? (await this.#autoCreate(name, records)))
         : router.topic(name, topicId);
+    if (!enforcesSchema(topic)) return this.#writeAdmitted(topic, records, acks, identity);
+    const unlessRepeat =
+      identity?.kind === 'key'
+        ? (refusal: unknown) => throwUnlessRepeat(refusal, coordinator, writeKeyUse(identity, topic))
+        : undefined;
+    const admitted = await this.#admission.admit(name, records, unlessRepeat);
+    try {
+      // The topic may have changed meanwhile.
+      return await this.#writeAdmitted(router.topic(name, topic.id), admitted.records, acks, identity);
+    } finally {
+      admitted.release();
+    }
+  }
+
+  async #writeAdmitted(
+    topic: TopicRecord,
+    records: readonly RecordToWrite[],
+    acks: Acks,
+    identity: WriteIdentity | undefined,
+  ): Promise<WriteResult> {
+    const { name } = topic;
     const state = this.#stateOf(topic);
     this.#context.forwarder.noteWrite();
     if (identity?.kind === 'key') {

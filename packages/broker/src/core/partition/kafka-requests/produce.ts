@@ -13,11 +13,17 @@ export interface StoredBatch {
   readonly appendTimeMs: number;
 }
 
+interface ProduceOptions extends Omit<StoreOptions, 'wallMs'> {
+  readonly maxExpandedBytes: number;
+  /** Why the batch does not fit the topic's schema. */
+  readonly schemaFault?: BatchFault | undefined;
+}
+
 /** Checks a batch as a client encoded it, and appends those very bytes. */
 export function storeProduced(
   leader: LeaderPartition,
   batch: Buffer,
-  { maxExpandedBytes, ...options }: Omit<StoreOptions, 'wallMs'> & { readonly maxExpandedBytes: number },
+  { maxExpandedBytes, schemaFault, ...options }: ProduceOptions,
   clock: Clock,
 ): StoredBatch | BatchFault {
   const { replica, leadership } = leader;
@@ -26,6 +32,8 @@ export function storeProduced(
   const keepsTimes = config['message.timestamp.type'] === 'CreateTime';
   const fault = checkProducedBatch(batch, recordRulesOf(config, wallMs), maxExpandedBytes);
   if (fault) return fault;
+  // The retry of a stored batch must not be refused for a version that was deleted in between.
+  if (schemaFault && !leadership.log.findDuplicate(batch)) return schemaFault;
   const appended = storeBatch(replica, leadership, batch, { ...options, wallMs });
   if ('code' in appended) return appended;
   return { leader, appended, appendTimeMs: keepsTimes || appended.duplicate ? -1 : wallMs };

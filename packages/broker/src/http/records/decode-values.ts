@@ -1,0 +1,134 @@
+// Gives HTTP readers JSON in place of the wire format. The records are rewritten before they are rendered, so every
+// form of reply gets the same values.
+
+import {
+  BATCH_FIELD,
+  BATCH_HEADER_BYTES,
+  type Format,
+  HighwaterError,
+  MAX_EXPANDED_BYTES,
+  type RecordReader,
+  readerOf,
+  ValueReplacer,
+  withRecords,
+  writeInt64,
+} from '@highwater/protocol';
+import { sizeOf } from '@highwater/schemas';
+import type { Delivery } from '../../core/queues/api.ts';
+import type { ValueDecoder } from '../../core/schemas/enforcement/value-decoder.ts';
+import {
+  type Batches,
+  type PlainBatch,
+  partOfBatch,
+  RecordPicker,
+  type ReplyLimits,
+} from './record-picker.ts';
+
+export type Decoder = Pick<ValueDecoder, 'decodes' | 'decode'>;
+
+interface DecodeOptions extends ReplyLimits {
+  /** `base64` asks for the stored bytes. */
+  readonly valueFormat?: Format | undefined;
+}
+
+/** The records that were taken from one batch. */
+interface Run {
+  readonly batch: Buffer;
+  readonly reader: RecordReader;
+  readonly replacer: ValueReplacer;
+  readonly offsets: number[];
+}
+
+/** Gathers some records of one partition. */
+class Runs {
+  readonly list: Run[] = [];
+  readonly values: (Buffer | null)[] = [];
+
+  readonly take = (reader: RecordReader, batch: Buffer): void => {
+    let run = this.list.at(-1);
+    if (run?.reader !== reader) {
+      run = { batch, reader, replacer: new ValueReplacer(reader), offsets: [] };
+      this.list.push(run);
+    }
+    run.replacer.add();
+    run.offsets.push(reader.offset);
+    this.values.push(reader.value());
+  };
+
+  /** Each run's records with new values. The records for which there is no value are left out. */
+  *withValues(
+    values: readonly (Buffer | null)[],
+  ): Generator<{ run: Run; records: Buffer; recordCount: number }> {
+    let start = 0;
+    for (const run of this.list) {
+      const own = values.slice(start, start + run.offsets.length);
+      if (own.length === 0) return;
+      start += own.length;
+      yield { run, records: run.replacer.replace(own), recordCount: own.length };
+    }
+  }
+}
+
+/** Returns the same pages in the same order. A page may be cut short, and the next read goes on from there. */
+export async function decodePages<Page extends Batches & { readonly topic: string }>(
+  decoder: Decoder,
+  pages: readonly Page[],
+  options: DecodeOptions,
+): Promise<readonly Page[]> {
+  if (options.valueFormat === 'base64' || !pages.some(({ topic }) => decoder.decodes(topic))) return pages;
+  const picker = new RecordPicker(options);
+  const decoded: Page[] = [];
+  let leftBytes = options.maxBytes;
+  for (const page of pages) {
+    if (!decoder.decodes(page.topic)) {
+      decoded.push(page);
+      continue;
+    }
+    const runs = new Runs();
+    const reached = leftBytes < 0 ? page.offset : picker.pick(page, runs.take);
+    const values = await decoder.decode(page.topic, runs.values, leftBytes);
+    leftBytes -= sizeOf(values);
+    const expanded = Array.from(runs.withValues(values), ({ run, records, recordCount }) =>
+      partOfBatch(run.batch, { records, recordCount, lastOffset: run.offsets[recordCount - 1] as number }),
+    );
+    if (values.length === runs.values.length && reached > page.offset)
+      expanded.push(emptyBatchAt(reached - 1));
+    decoded.push({ ...page, expanded });
+  }
+  return decoded;
+}
+
+/** Takes a reader past the markers and compacted records that follow the last record. */
+function emptyBatchAt(offset: number): PlainBatch {
+  const batch = Buffer.alloc(BATCH_HEADER_BYTES);
+  writeInt64(batch, BATCH_FIELD.baseOffset, offset);
+  return { batch };
+}
+
+/** A receive's records are locked, so none may be left out. */
+export async function decodeDeliveries(
+  decoder: Decoder,
+  deliveries: readonly Delivery[],
+  valueFormat: Format | undefined,
+): Promise<readonly Delivery[]> {
+  if (valueFormat === 'base64' || !deliveries.some(({ topic }) => decoder.decodes(topic))) return deliveries;
+  const decoded: Delivery[] = [];
+  let leftBytes = MAX_EXPANDED_BYTES;
+  for (const delivery of deliveries) {
+    const runs = new Runs();
+    for (const batch of delivery.batches)
+      for (const reader = readerOf(batch); reader.advance(); ) runs.take(reader, batch);
+    const values = await decoder.decode(delivery.topic, runs.values, leftBytes);
+    leftBytes -= sizeOf(values);
+    if (leftBytes < 0 || values.length < runs.values.length)
+      throw new HighwaterError(
+        'MESSAGE_TOO_LARGE',
+        `As JSON, the records come to more than ${MAX_EXPANDED_BYTES} bytes. Receive with a lower maxRecords.`,
+      );
+    const batches = Array.from(runs.withValues(values), ({ run, records, recordCount }) =>
+      withRecords(run.batch, records, recordCount, 'none'),
+    );
+    decoded.push({ ...delivery, batches });
+  }
+  return decoded;
+}
