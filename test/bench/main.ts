@@ -7,6 +7,7 @@ import { footprint } from './footprint.ts';
 import { groupPolls, groups } from './groups.ts';
 import { httpBare, httpSynced } from './http-keyed.ts';
 import { httpProduce } from './http-produce.ts';
+import { httpSchemas } from './http-schemas.ts';
 import { compareWithKafka, KAFKA_BENCHMARKS } from './kafka/main.ts';
 import { type Options, parseCommandLine } from './options.ts';
 import { queues, queueVariants } from './queues/main.ts';
@@ -21,6 +22,7 @@ const ADJUSTABLE = {
   'http-cloud': (options: Options) => httpSynced('cloud', options),
   'http-laptop': (options: Options) => httpSynced('laptop', options),
   'http-bare': httpBare,
+  'http-schemas': httpSchemas,
   'client-writes': clientWrites,
   'client-reads': clientReads,
   'group-polls': groupPolls,

@@ -16,8 +16,9 @@ export interface RequestMemory {
   /** The parsed records of HTTP writes, until their reply. The size of the body decides the share. */
   readonly parsedRecords: BodyShares;
   /**
-   * The records that `acks=0` has left queued after its reply. One client can fill this share by writing to a
-   * stuck partition, so no request ever waits for it, and it may not take all of the common part.
+   * The records that `acks=0` has left queued after its reply, and what a schema's defaults add to a write. One client can
+   * fill this share by writing to a stuck partition, so no request ever waits for it, and it may not take all of the
+   * common part.
    */
   readonly queuedRecords: MemoryShare;
   /** Kafka requests, from their first byte until their reply. */

@@ -1,0 +1,58 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { inProcessSchemaEngine } from '../src/engine/in-process.ts';
+import { ValuePacker, ValueUnpacker } from '../src/engine/packed-values.ts';
+import { MAX_FAULTS } from '../src/index.ts';
+
+const schemaOf = (id: number, schema: object) => ({
+  id,
+  source: { type: 'JSON', text: JSON.stringify(schema), references: [] },
+});
+const encode = (engine, schemas, texts: string[], maxOutputBytes = Number.POSITIVE_INFINITY) =>
+  engine.convert({ kind: 'encode', schemas, values: texts.map((text) => Buffer.from(text)), maxOutputBytes });
+
+test('packed values come back as they were, however little room was expected', () => {
+  const value = fc.oneof(fc.constant(null), fc.string({ unit: 'grapheme' }), fc.uint8Array());
+  fc.assert(
+    fc.property(fc.array(value), fc.nat(50), (values, expectedBytes) => {
+      const packer = new ValuePacker(0, expectedBytes);
+      for (const one of values) one === null ? packer.addNull() : packer.add(one);
+      const unpacker = new ValueUnpacker(packer.finish());
+      const half = values.length >> 1;
+      expect([...unpacker.take(half), ...unpacker.take(values.length - half)]).toEqual(
+        values.map((one) => (one === null ? null : Buffer.from(one))),
+      );
+    }),
+    { seed: 1 },
+  );
+});
+
+test('a schema that was dropped to make room for others is loaded again', async () => {
+  const engine = inProcessSchemaEngine();
+  const schemas = Array.from({ length: 12 }, (_, id) =>
+    schemaOf(id, { const: id, title: 'x'.repeat(900_000) }),
+  );
+  for (const schema of [...schemas, schemas[0]]) {
+    const { values, faults } = await encode(engine, [schema], [`${schema.id}`, '-1']);
+    expect(values[0].readInt32BE(1)).toBe(schema.id);
+    expect(faults).toMatchObject([{ index: 1 }]);
+  }
+});
+
+test('a large job ends once its output or its faults reach their limits', async () => {
+  const engine = inProcessSchemaEngine();
+  const texts = Array.from({ length: 3000 }, () => JSON.stringify('x'.repeat(989)));
+  expect((await encode(engine, [schemaOf(1, {})], texts)).values).toHaveLength(3000);
+  const { length } = (await encode(engine, [schemaOf(1, {})], texts, 1_000_000)).values;
+  expect(length).toBeGreaterThan(1000);
+  expect(length).toBeLessThan(1010);
+  const { faults } = await encode(engine, [schemaOf(2, { type: 'number' })], texts);
+  expect(faults.map(({ index }) => index)).toEqual([...Array(MAX_FAULTS).keys()]);
+});
+
+test('schemas of two types are never compatible', async () => {
+  const avro = { type: 'AVRO', text: '"string"', references: [] };
+  expect(await inProcessSchemaEngine().whyCannotRead(schemaOf(1, {}).source, avro)).toEqual([
+    'A schema of type JSON cannot read AVRO.',
+  ]);
+});
