@@ -171,7 +171,9 @@ describe.concurrent('a topic with a schema', () => {
     const foreign = framed(other.id, [2]);
     await write({ value: foreign.toString('base64'), valueFormat: 'base64' });
     await alter(true);
-    expectProblem(await write({ value: { id: 1 } }), 'INVALID_RECORD', `"${name}-value" has no schema`);
+    const refusal = await write({ value: { id: 1 } });
+    expectProblem(refusal, 'INVALID_RECORD', `"${name}-value" has no schema`);
+    expect(refusal.json.invalidRecords).toBeUndefined();
     await registerFor(url, name, 'AVRO', ORDER.AVRO);
     await write({ value: { id: 1 } });
     await alter(false);

@@ -4,20 +4,20 @@ import type { ValueFault } from '@highwater/schemas';
 /** Refuses a write for one of its records. The front names the record: by index, or by line. */
 export class InvalidRecordError extends HighwaterError {
   readonly recordIndex: number;
-
-  constructor(recordIndex: number, code: ErrorCode, message: string) {
-    super(code, message);
-    this.recordIndex = recordIndex;
-  }
-}
-
-/** Refuses a write for the values that do not fit their topic's schema. Its own index and message are the first's. */
-export class InvalidValuesError extends InvalidRecordError {
+  /**
+   * The records that are themselves at fault, which a client may set aside. There are none if the cause is the record's
+   * topic, since every other record would be refused too.
+   */
   readonly faults: readonly ValueFault[];
 
-  constructor(faults: readonly ValueFault[]) {
-    const [first] = faults as [ValueFault];
-    super(first.index, 'INVALID_RECORD', first.message);
+  constructor(
+    recordIndex: number,
+    code: ErrorCode,
+    message: string,
+    faults: readonly ValueFault[] = [{ index: recordIndex, message }],
+  ) {
+    super(code, message);
+    this.recordIndex = recordIndex;
     this.faults = faults;
   }
 }

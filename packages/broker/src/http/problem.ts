@@ -10,7 +10,7 @@ import {
 } from '@highwater/protocol';
 import type { Clock } from '@highwater/runtime';
 import type { FastifyReply } from 'fastify';
-import { InvalidValuesError } from '../core/invalid-record-error.ts';
+import { InvalidRecordError } from '../core/invalid-record-error.ts';
 import { hasBody } from './media-type.ts';
 
 /** How long the rest of a refused body is read and dropped. */
@@ -26,9 +26,9 @@ export class ExtendedProblem extends HighwaterError {
   }
 }
 
-/** The member of a write's problem that lists the values which do not fit their schema, if that is the error. */
+/** The member of a write's problem that lists the records at fault, if the error has any. */
 export function listInvalidRecords(error: unknown): { invalidRecords?: InvalidRecord[] } {
-  if (!(error instanceof InvalidValuesError)) return {};
+  if (!(error instanceof InvalidRecordError) || error.faults.length === 0) return {};
   return { invalidRecords: error.faults.map(({ index, message }) => ({ index, detail: message })) };
 }
 

@@ -57,7 +57,8 @@ export type InvalidRecord = Type.Static<typeof InvalidRecord>;
 
 const InvalidRecords = optional(
   Type.Array(InvalidRecord, {
-    description: "Records that do not fit their topic's schema, in request order. There may be more.",
+    description:
+      'The records that are at fault, as for not fitting a schema, in request order. There may be more.',
   }),
 );
 

@@ -8,7 +8,7 @@ import { indexesByPartition, placeRecords } from '../forwarding/write/placement.
 import type { RecordWriter, WritableTopic } from '../forwarding/write/record-writer.ts';
 import type { GroupContext } from '../groups/context.ts';
 import { checkOffsets } from '../groups/offsets.ts';
-import { InvalidRecordError, InvalidValuesError } from '../invalid-record-error.ts';
+import { InvalidRecordError } from '../invalid-record-error.ts';
 import { throwUnlessRepeat, transactionKeyUse } from '../key-use.ts';
 import type { RecordAdmission } from '../schemas/enforcement/record-admission.ts';
 import type { GroupCommit, TransactionRequest, TransactionResult } from './api.ts';
@@ -164,12 +164,9 @@ async function withRequestIndexes<Result>(
     return await step();
   } catch (error) {
     if (!(error instanceof HighwaterError)) throw error;
-    if (error instanceof InvalidValuesError)
-      throw new InvalidValuesError(
-        error.faults.map((fault) => ({ ...fault, index: indexes[fault.index] as number })),
-      );
-    const at = error instanceof InvalidRecordError ? error.recordIndex : 0;
-    throw new InvalidRecordError(indexes[at] as number, error.code, error.message);
+    const { recordIndex = 0, faults = [] } = error instanceof InvalidRecordError ? error : {};
+    const inRequest = faults.map(({ index, message }) => ({ index: indexes[index] as number, message }));
+    throw new InvalidRecordError(indexes[recordIndex] as number, error.code, error.message, inRequest);
   }
 }
 

@@ -203,7 +203,7 @@ export class RecordWriter {
       if (fault) throw new InvalidRecordError(index, fault.code, fault.message);
       if (record.partition !== undefined && !(record.partition >= 0 && record.partition < partitionCount)) {
         const { code, message } = unknownPartition(name, record.partition, partitionCount);
-        throw new InvalidRecordError(index, code, message);
+        throw new InvalidRecordError(index, code, message, []);
       }
     }
     return totalBytes;

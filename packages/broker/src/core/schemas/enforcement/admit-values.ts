@@ -30,6 +30,7 @@ export interface Admitted {
   readonly values: readonly (Buffer | null)[];
   /** The first values that do not fit, in order. */
   readonly faults: readonly ValueFault[];
+  readonly hasSchema: boolean;
 }
 
 /** Some of a write's values, and where each is in the write. */
@@ -100,7 +101,11 @@ async function apply(
         `With the schema's defaults, the values come to more than ${maxOutputBytes} bytes. Split the write.`,
       );
   }
-  return { values, faults: faults.sort((a, b) => a.index - b.index).slice(0, MAX_FAULTS) };
+  return {
+    values,
+    faults: faults.sort((a, b) => a.index - b.index).slice(0, MAX_FAULTS),
+    hasSchema: rules.ids.size > 0,
+  };
 }
 
 /** Tells JSON from the wire format, and finds the faults that need no schema. A tombstone is always allowed. */

@@ -2,7 +2,7 @@ import { HighwaterError } from '@highwater/protocol';
 import { sizeOf } from '@highwater/schemas';
 import type { MemoryShare } from '../../../memory/pool.ts';
 import type { RecordToWrite } from '../../api.ts';
-import { InvalidValuesError } from '../../invalid-record-error.ts';
+import { InvalidRecordError } from '../../invalid-record-error.ts';
 import { admitValues, readmitValues } from './admit-values.ts';
 import type { EnforcementContext } from './context.ts';
 
@@ -26,7 +26,7 @@ export class RecordAdmission {
   }
 
   /**
-   * Resolves to the records with their values in the wire format, or rejects with an `InvalidValuesError`. A keyed write
+   * Resolves to the records with their values in the wire format, or rejects with an `InvalidRecordError`. A keyed write
    * passes `throwUnlessRepeat`, since a repeat must not be refused.
    */
   async admit(
@@ -35,9 +35,10 @@ export class RecordAdmission {
     throwUnlessRepeat?: (refusal: unknown) => Promise<void>,
   ): Promise<AdmittedRecords> {
     const given = records.map(({ value }) => value);
-    let { values, faults } = await admitValues(this.#context, topic, given, true);
-    if (faults.length > 0) {
-      const refusal = new InvalidValuesError(faults);
+    let { values, faults, hasSchema } = await admitValues(this.#context, topic, given, true);
+    if (faults[0]) {
+      const { index, message } = faults[0];
+      const refusal = new InvalidRecordError(index, 'INVALID_RECORD', message, hasSchema ? faults : []);
       if (!throwUnlessRepeat) throw refusal;
       await throwUnlessRepeat(refusal);
       values = await readmitValues(this.#context, topic, given);
