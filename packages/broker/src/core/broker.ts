@@ -61,6 +61,9 @@ import { createQueues } from './queues/queues.ts';
 import { Subscriptions } from './queues/subscriptions.ts';
 import type { SchemaRegistryApi } from './schemas/api.ts';
 import type { SchemaCatalog } from './schemas/catalog.ts';
+import { BatchAdmission } from './schemas/enforcement/batch-admission.ts';
+import { RecordAdmission } from './schemas/enforcement/record-admission.ts';
+import { ValueDecoder } from './schemas/enforcement/value-decoder.ts';
 import { createSchemaRegistry } from './schemas/registry.ts';
 import { Transactor } from './transactions/transactor.ts';
 
@@ -78,6 +81,8 @@ export class Broker implements BrokerApi, KafkaBrokerApi {
   readonly queues: QueueApi;
   readonly schemas: SchemaRegistryApi;
   readonly schemaCatalog: SchemaCatalog;
+  readonly batchAdmission: BatchAdmission;
+  readonly valueDecoder: ValueDecoder;
   readonly shareGroups: ShareGroupApi;
   readonly sharePartitions: SharePartitions;
   readonly users: KnownUsers;
@@ -126,12 +131,16 @@ export class Broker implements BrokerApi, KafkaBrokerApi {
     const registry = createSchemaRegistry(this.#parts, this.#onceJoined, this.#stopped.signal);
     this.schemas = registry.api;
     this.schemaCatalog = registry.catalog;
+    const enforcement = { ...cluster, catalog: registry.catalog };
+    const admission = new RecordAdmission(enforcement, this.requestMemory.queuedRecords);
+    this.batchAdmission = new BatchAdmission(enforcement);
+    this.valueDecoder = new ValueDecoder(enforcement);
     this.admin = new TopicAdmin(this.#parts);
     this.moves = createMoveAdmin(this.#parts, this.#onceJoined);
     this.consumers = createConsumers(this.#parts, this.#onceJoined);
     this.#previewer = new RemovalPreviewer(cluster);
-    this.#writer = new RecordWriter(this.#parts, this.admin, this.requestMemory.queuedRecords);
-    this.#transactor = new Transactor(this.#parts, this.#writer);
+    this.#writer = new RecordWriter(this.#parts, this.admin, admission, this.requestMemory.queuedRecords);
+    this.#transactor = new Transactor(this.#parts, this.#writer, admission);
     const queueContext = { ...this.#parts, admin: this.admin, subscriptions: new Subscriptions(metadata) };
     this.sharePartitions = new SharePartitions(queueContext);
     const { queues, shareGroups } = createQueues(queueContext, this.sharePartitions, this.#onceJoined);
