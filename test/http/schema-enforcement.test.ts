@@ -243,15 +243,15 @@ describe.concurrent('a topic with a schema', () => {
 });
 
 test('a value that takes a schema for ever is cut short, and the broker serves others meanwhile', async () => {
-  // Each level of the value is checked twice, so 60 levels take 2^60 steps.
-  const twice = { type: 'array', allOf: [{ items: { $ref: '#' } }, { items: { $ref: '#' } }] };
+  // Only a backtracking engine can match a lookahead, and this one takes 2^60 steps.
+  const backtracking = { type: 'string', pattern: '^(?=(a+)+$)' };
   const [slow, quick, plain] = [
-    await enforcing('JSON', twice),
+    await enforcing('JSON', backtracking),
     await enforcing('JSON'),
     await shared.topicWith(0),
   ];
   let isCutShort = false;
-  const stuck = slow.writeLines(`[]\n${'['.repeat(60)}${']'.repeat(60)}`).finally(() => {
+  const stuck = slow.writeLines(`"a"\n"${'a'.repeat(60)}b"`).finally(() => {
     isCutShort = true;
   });
   let servedCount = 0;
@@ -260,7 +260,7 @@ test('a value that takes a schema for ever is cut short, and the broker serves o
   expect(servedCount).toBe(20);
   expect((await quick.write({ id: 1 })).status).toBe(200);
   expectProblem(await stuck, 'INVALID_RECORD', /line 2: value takes more than 2 s to check/);
-  expect((await slow.write([[]])).status).toBe(200);
+  expect((await slow.write('aa')).status).toBe(200);
 });
 
 describe.concurrent("an HTTP write's trace context", () => {
