@@ -13,6 +13,9 @@ catalogs:
     '@bokuweb/zstd-wasm':
       specifier: 0.0.27
       version: 0.0.27
+    '@bufbuild/protobuf':
+      specifier: 2.17.0
+      version: 2.17.0
     '@fastify/swagger':
       specifier: 9.9.5
       version: 9.9.5
@@ -499,6 +502,9 @@ importers:
 
   packages/schemas:
     dependencies:
+      '@bufbuild/protobuf':
+        specifier: 'catalog:'
+        version: 2.17.0
       '@highwater/protocol':
         specifier: workspace:*
         version: link:../protocol
@@ -511,6 +517,7 @@ importers:
       avsc:
         specifier: 'catalog:'
         version: 5.7.9
+    devDependencies:
       protobufjs:
         specifier: 'catalog:'
         version: 8.8.1
@@ -906,6 +913,9 @@ packages:
 
   '@bokuweb/zstd-wasm@0.0.27':
     resolution: {integrity: sha512-GDm2uOTK3ESjnYmSeLQifJnBsRCWajKLvN32D2ZcQaaCIJI/Hse9s74f7APXjHit95S10UImsRGkTsbwHmrtmg==}
+
+  '@bufbuild/protobuf@2.17.0':
+    resolution: {integrity: sha512-hcPkSz6D7MiTU/5VBBhK+kxaYDoOdQ6yJRFJ3kS8Nydp+VZXfg1vrpABKPNod8bXMufsVCmiUJVIKFzCzta4uw==}
 
   '@emnapi/core@2.0.0-beta.3':
     resolution: {integrity: sha512-KA+gOBtbifRATmUa/Gpf5C2B2EJ0r4brHUT3XSgACeHREcuiObXH56xd+B3fFsEFbUT04VBEe6MuZiCtMp0tQg==}
@@ -3854,6 +3864,8 @@ snapshots:
     optional: true
 
   '@bokuweb/zstd-wasm@0.0.27': {}
+
+  '@bufbuild/protobuf@2.17.0': {}
 
   '@emnapi/core@2.0.0-beta.3':
     dependencies:

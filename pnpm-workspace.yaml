@@ -4,6 +4,7 @@ packages:
 
 catalog:
   "@bokuweb/zstd-wasm": 0.0.27
+  "@bufbuild/protobuf": 2.17.0
   "@fastify/swagger": 9.9.5
   "@fontsource-variable/inter": 5.3.2
   "@node-rs/crc32": 1.10.8

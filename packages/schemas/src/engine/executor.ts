@@ -9,6 +9,7 @@ import { ValuePacker, ValueUnpacker } from './packed-values.ts';
 /** A format's library is loaded when its first schema arrives. */
 const FORMATS = {
   JSON: async () => (await import('../json-schema/index.ts')).parseJsonSchema,
+  PROTOBUF: async () => (await import('../protobuf/index.ts')).parseProtobuf,
 } as Record<SchemaType, () => Promise<ParseSchema>>;
 
 /** A schema's defaults can make small values large, so a reply may leave the request's later jobs undone. */
