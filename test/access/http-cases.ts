@@ -1,3 +1,4 @@
+import { fingerprintOf } from '@highwater/schemas';
 import { aclFor } from '../support/secured.ts';
 
 export interface HttpCase {
@@ -15,6 +16,83 @@ export interface HttpCase {
 
 const RECORDS = [0, 1].map((partition) => ({ partition, value: 1 }));
 const reading = (group: string) => [`read group ${group}`, 'read topic orders'];
+
+const SCHEMA = { schemaType: 'JSON', schema: '{"type":"string"}' };
+/** The guid that the registry derives from `SCHEMA`. */
+const GUID = fingerprintOf(fingerprintOf('JSON', SCHEMA.schema, []), undefined);
+const REFERRER = {
+  schemaType: 'JSON',
+  schema: '{"$ref":"text.json"}',
+  references: [{ name: 'text.json', subject: 'orders-value', version: 1 }],
+};
+const describing = (request: string, more = {}) => ({ needs: ['describe topic orders'], request, ...more });
+const configuring = (request: string, body?: object) => ({
+  needs: [request.endsWith('-key') ? 'alterConfigs topic orders' : 'alterConfigs cluster'],
+  request,
+  body,
+});
+
+const REGISTRY_CASES: Record<string, HttpCase | HttpCase[]> = {
+  setSubjectMode: [
+    configuring('PUT /mode/orders-key', { mode: 'READWRITE' }),
+    configuring('PUT /mode/imported', { mode: 'IMPORT' }),
+  ],
+  registerSchema: [
+    { needs: ['write topic orders'], request: 'POST /subjects/orders-value/versions', body: SCHEMA },
+    {
+      needs: ['write topic label', 'describe topic orders'],
+      request: 'POST /subjects/label/versions',
+      body: REFERRER,
+    },
+    {
+      needs: ['write topic orders'],
+      request: 'POST /subjects/orders-key/versions',
+      body: { ...SCHEMA, metadata: { properties: { a: 'b' } } },
+    },
+    configuring('POST /subjects/imported/versions', { schemaType: 'JSON', schema: '{}', id: 9 }),
+  ],
+  listSubjects: describing('GET /subjects', { shows: 'orders' }),
+  listSchemas: describing('GET /schemas?subjectPrefix=o', { shows: 'orders' }),
+  listVersions: describing('GET /subjects/orders-value/versions'),
+  describeVersion: describing('GET /subjects/orders-value/versions/1'),
+  getVersionText: describing('GET /subjects/orders-value/versions/1/schema'),
+  findVersionByMetadata: describing('GET /subjects/orders-key/metadata?key=a&value=b'),
+  listReferrers: {
+    needs: ['describe topic orders', 'describe topic label'],
+    request: 'GET /subjects/orders-value/versions/1/referencedby',
+    shows: '[2]',
+  },
+  describeSchema: describing('GET /schemas/ids/1'),
+  describeSchemaByGuid: describing(`GET /schemas/guids/${GUID}`),
+  getSchemaText: describing('GET /schemas/ids/1/schema'),
+  listSchemaSubjects: describing('GET /schemas/ids/1/subjects', { shows: 'orders' }),
+  listSchemaVersions: describing('GET /schemas/ids/1/versions', { shows: 'orders' }),
+  ...Object.fromEntries(
+    Object.entries({
+      lookUpSchema: 'POST /subjects/label',
+      testCompatibility: 'POST /compatibility/subjects/label/versions',
+      testVersionCompatibility: 'POST /compatibility/subjects/label/versions/1',
+    }).map(([name, request]) => [
+      name,
+      { needs: ['describe topic label', 'describe topic orders'], request, body: REFERRER },
+    ]),
+  ),
+  listSchemaTypes: { needs: [], request: 'GET /schemas/types' },
+  listContexts: { needs: [], request: 'GET /contexts' },
+  alterSubjectConfig: configuring('PUT /config/orders-key', { compatibility: 'FULL' }),
+  describeSubjectConfig: describing('GET /config/orders-key'),
+  deleteSubjectConfig: configuring('DELETE /config/orders-key'),
+  describeSubjectMode: describing('GET /mode/orders-key'),
+  deleteSubjectMode: configuring('DELETE /mode/orders-key'),
+  alterRegistryConfig: configuring('PUT /config', { compatibility: 'FULL' }),
+  describeRegistryConfig: { needs: [], request: 'GET /config' },
+  deleteRegistryConfig: configuring('DELETE /config'),
+  setRegistryMode: configuring('PUT /mode', { mode: 'READONLY' }),
+  describeRegistryMode: { needs: [], request: 'GET /mode' },
+  deleteRegistryMode: configuring('DELETE /mode'),
+  deleteVersion: { needs: ['delete topic label'], request: 'DELETE /subjects/label/versions/1' },
+  deleteSubject: { needs: ['delete topic orders'], request: 'DELETE /subjects/orders-value' },
+};
 
 /** By `operationId`, in an order in which each can succeed. */
 export const HTTP_CASES: Record<string, HttpCase | HttpCase[]> = {
@@ -171,4 +249,5 @@ export const HTTP_CASES: Record<string, HttpCase | HttpCase[]> = {
   removeBroker: { needs: ['alter cluster'], request: 'DELETE /v1/brokers/2', failsWith: 'POLICY_VIOLATION' },
   describeTraffic: { needs: ['describe topic orders'], request: 'GET /v1/cluster/traffic', shows: 'orders' },
   getMetrics: { needs: ['describe cluster'], request: 'GET /metrics' },
+  ...REGISTRY_CASES,
 };

@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { isRegistryUrl } from '../../packages/broker/src/http/registry/paths.ts';
 import { OPEN_ROUTES, ROUTES } from '../../packages/broker/src/http/routes/index.ts';
 import * as handlers from '../../packages/broker/src/kafka/handlers/index.ts';
 import { WireClient } from '../support/kafka-wire.ts';
@@ -71,15 +72,15 @@ test.each(flat(HTTP_CASES))(
     const made = (part) => (typeof part === 'function' ? part(joined.cursor) : part);
     const ask = (user) => askAs(user, cluster.url, made(request), made(body));
 
-    expect((await ask(undefined)).json).toMatchObject({ status: 401, code: 'SASL_AUTHENTICATION_FAILED' });
+    const [unknown, denied] = isRegistryUrl(made(request).split(' ')[1])
+      ? [{ error_code: 40101 }, { error_code: 40301 }]
+      : [{ code: 'SASL_AUTHENTICATION_FAILED' }, { code: expect.stringMatching(/AUTHORIZATION_FAILED/) }];
+
+    expect(await ask(undefined)).toMatchObject({ status: 401, json: unknown });
     for (const user of lacking) {
-      const { json, text } = await ask(user);
-      if (shows) expect(text, user).not.toContain(shows);
-      else
-        expect(json, user).toMatchObject({
-          status: 403,
-          code: expect.stringMatching(/AUTHORIZATION_FAILED/),
-        });
+      const reply = await ask(user);
+      if (shows) expect(reply.text, user).not.toContain(shows);
+      else expect(reply, user).toMatchObject({ status: 403, json: denied });
     }
     const { status, text } = await ask('enough');
     if (failsWith) expect(JSON.parse(text).code).toBe(failsWith);
@@ -87,6 +88,29 @@ test.each(flat(HTTP_CASES))(
     if (shows) expect(text).toContain(shows);
   },
 );
+
+test('a writer finds the schema that its topic enforces, but adds one only with alterConfigs', async () => {
+  const { cluster, asAdmin, grant } = secured;
+  const path = 'POST /subjects/typed-value/versions';
+  const [known, wider] = ['{"type":"integer"}', '{"type":"number"}'].map((schema) => ({
+    schemaType: 'JSON',
+    schema,
+  }));
+  const { id } = await asAdmin(path, known);
+  await asAdmin('POST /subjects/secret/versions', known);
+  await asAdmin('POST /v1/topics', { name: 'typed', config: { 'value.schema.validation': 'true' } });
+  await arrange(['write topic typed']);
+  const ask = (request, body = undefined) => askAs('enough', cluster.url, request, body);
+
+  expect((await ask(path, known)).json).toEqual({ id });
+  expect((await ask(`GET /schemas/ids/${id}/subjects`)).json).toEqual(['typed-value']);
+  expect((await ask(path, wider)).json).toMatchObject({
+    error_code: 40301,
+    message: expect.stringContaining('alterConfigs'),
+  });
+  await grant('enough', 'alterConfigs topic typed');
+  expect((await ask(path, wider)).status).toBe(200);
+});
 
 test.each(Object.keys(kafkaCases({})))('%s needs its rights', async (name) => {
   const { api } = HANDLERS.find((handler) => handler.api.name === name);

@@ -2,6 +2,7 @@ import { type Cluster, startCluster } from '@highwater/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { api, readPartition } from '../support/api.ts';
 import { eventually, temporaryDirectory } from '../support/commands.ts';
+import { send } from '../support/http.ts';
 import { describeWithRedis, startRedis } from '../support/redis.ts';
 
 const TOPICS = [
@@ -10,13 +11,15 @@ const TOPICS = [
   { name: 'deleted' },
 ];
 
-/** Writes to every partition, and has a group commit some of it. */
+/** Writes to every partition, has a group commit some of it, and registers a schema. */
 async function use({ url }: Cluster, round: string) {
   const records = Array.from({ length: 20 }, (_, index) => ({ key: `${round}-${index}`, value: index }));
   for (const topic of ['orders', 'users']) await api(url, `/topics/${topic}/records`, { records });
   const member = '/groups/billing/members/ada';
   const { cursor } = await api(url, `${member}/poll`, { topics: ['orders', 'users'], maxRecords: 7 });
   await api(url, `${member}?cursor=${cursor}`, undefined, 'DELETE');
+  const schema = JSON.stringify({ type: 'enum', name: 'Round', symbols: [round] });
+  return (await send('POST', `${url}/subjects/${round}/versions`, { schema })).json;
 }
 
 async function contentsOf({ url }: Cluster) {
@@ -31,11 +34,12 @@ async function contentsOf({ url }: Cluster) {
     topics.push({ name, id, config, partitions: await Promise.all(partitions.map(read)) });
   }
   const { offsets } = await api(url, '/groups/billing');
-  return { clusterId: (await api(url, '/cluster')).clusterId, topics, offsets };
+  const schemas = (await send('GET', `${url}/schemas`)).json;
+  return { clusterId: (await api(url, '/cluster')).clusterId, topics, offsets, schemas };
 }
 
 describeWithRedis('a cluster whose Redis is wiped', () => {
-  test('gets back every topic, setting, record and offset, whether it was running or stopped', async () => {
+  test('gets back every topic, setting, record, offset and schema, whether it was running or stopped', async () => {
     const redis = await startRedis();
     onTestFinished(redis.stop);
     const options = { metadataUrl: redis.url, dir: temporaryDirectory() };
@@ -44,7 +48,7 @@ describeWithRedis('a cluster whose Redis is wiped', () => {
     await using running = await startCluster({ ...options, topics: TOPICS });
     await api(running.url, '/topics/deleted', undefined, 'DELETE');
     await api(running.url, '/topics/users', { partitions: 4, config: { 'segment.ms': 60_000 } }, 'PATCH');
-    await use(running, 'first');
+    expect(await use(running, 'first')).toEqual({ id: 1 });
     const first = await contentsOf(running);
     expect(first.topics.map(({ name }) => name)).toEqual(['orders', 'users']);
     expect(first.offsets.some(({ offset }) => offset > 0)).toBe(true);
@@ -54,7 +58,7 @@ describeWithRedis('a cluster whose Redis is wiped', () => {
     await eventually(async () => expect(await topicKeys()).toEqual(keys));
     await eventually(async () => expect(await contentsOf(running)).toEqual(first));
     await api(running.url, '/topics/orders', { config: { 'retention.ms': 172_800_000 } }, 'PATCH');
-    await use(running, 'second');
+    expect(await use(running, 'second')).toEqual({ id: 2 });
     const second = await contentsOf(running);
 
     await running.stop();
@@ -62,6 +66,6 @@ describeWithRedis('a cluster whose Redis is wiped', () => {
     await using restarted = await startCluster(options);
     await eventually(async () => expect(await contentsOf(restarted)).toEqual(second));
     expect(await topicKeys()).toEqual(keys);
-    await use(restarted, 'third');
+    expect(await use(restarted, 'third')).toEqual({ id: 3 });
   });
 });

@@ -52,8 +52,14 @@ export function clusterFor(caller: Caller, cluster: ClusterDescription): Cluster
   if (maySeeCauses(caller)) return cluster;
   const hide = <Part extends { fault?: string } | null>(part: Part): Part =>
     part?.fault === undefined ? part : { ...part, fault: WHERE_TO_LOOK };
-  const { controller, coordinator, store } = cluster;
-  return { ...cluster, controller: hide(controller), coordinator: hide(coordinator), store: hide(store) };
+  const { controller, coordinator, schemaRegistry, store } = cluster;
+  return {
+    ...cluster,
+    controller: hide(controller),
+    coordinator: hide(coordinator),
+    store: hide(store),
+    ...(schemaRegistry && { schemaRegistry: hide(schemaRegistry) }),
+  };
 }
 
 export function previewFor(caller: Caller, preview: TopicChangePreview): TopicChangePreview {

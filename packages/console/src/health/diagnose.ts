@@ -94,6 +94,13 @@ function* clusterFindings(cluster: ClusterDescription): Generator<Finding> {
     };
   yield* serviceFindings('controller', controller);
   yield* serviceFindings('coordinator', coordinator);
+  if (cluster.schemaRegistry?.fault)
+    yield {
+      id: 'schema-registry',
+      tone: 'bad',
+      title: 'The schema registry cannot work',
+      text: `${cluster.schemaRegistry.fault} No schema can be registered meanwhile, and a broker that has not loaded the registry cannot serve the topics that enforce a schema.`,
+    };
 }
 
 function* serviceFindings(

@@ -32,6 +32,16 @@ export const ClusterDescription = Type.Object(
       'The active controller, or null while there is none.',
     ),
     coordinator: nullable(Type.Object({ id: string(), fault: Fault })),
+    schemaRegistry: optional(
+      Type.Object(
+        {
+          fault: optional(
+            string("Present while the registry's partition cannot take a change. It says why."),
+          ),
+        },
+        { description: 'Present once the schema registry has been changed for the first time.' },
+      ),
+    ),
     answeredBy: integer('The broker that gave this answer.'),
     store: StoreDescription,
   },

@@ -20,11 +20,12 @@ export function describeCluster(
         ...(image.brokerModeOf(id) !== 'active' && { draining: true }),
       };
     });
-  const { controller, coordinator, storeFault } = health;
+  const { controller, coordinator, schemaRegistry, storeFault } = health;
   return {
     brokers,
     controller,
     coordinator,
+    ...(schemaRegistry && { schemaRegistry }),
     answeredBy: brokerId,
     store: {
       kind: /^file:/i.test(config['metadata.url']) ? 'embedded' : 'redis',

@@ -1,5 +1,9 @@
 import { COORDINATOR_TOPIC, type PartitionState } from '@highwater/metadata';
-import type { ClusterDescription, PartitionDescription } from '@highwater/protocol';
+import {
+  type ClusterDescription,
+  type PartitionDescription,
+  SCHEMA_REGISTRY_TOPIC,
+} from '@highwater/protocol';
 import type { Peer } from '@highwater/rpc';
 import { sleep } from '@highwater/runtime';
 import type { ClusterContext } from '../forwarding/context.ts';
@@ -49,8 +53,14 @@ export class ClusterHealth {
     const active = this.#active('coordinator');
     if (!active) return null;
     // The broker works this out itself, since an idle coordinator does not know that its next append will fail.
-    const cause = this.#whyCoordinatorCannotCommit();
+    const cause = this.#whyCannotCommit(COORDINATOR_TOPIC);
     return cause ? { ...active, fault: `The coordinator cannot commit. ${cause}` } : active;
+  }
+
+  get schemaRegistry(): ClusterDescription['schemaRegistry'] {
+    if (!this.#context.metadata.image.topics.has(SCHEMA_REGISTRY_TOPIC)) return undefined;
+    const fault = this.#whyCannotCommit(SCHEMA_REGISTRY_TOPIC);
+    return fault === undefined ? {} : { fault };
   }
 
   readonly isUp = (brokerId: number): boolean => {
@@ -113,12 +123,12 @@ export class ClusterHealth {
     return check?.fault === undefined ? { id } : { id, fault: check.fault };
   }
 
-  #whyCoordinatorCannotCommit(): string | undefined {
+  #whyCannotCommit(systemTopic: string): string | undefined {
     const { image } = this.#context.metadata;
-    const topic = image.topics.get(COORDINATOR_TOPIC);
+    const topic = image.topics.get(systemTopic);
     const state = topic && image.partition(topic, 0);
     if (!state) return undefined;
-    const id = { topic: COORDINATOR_TOPIC, topicId: state.topic_id, partition: 0 };
+    const id = { topic: systemTopic, topicId: state.topic_id, partition: 0 };
     return this.#context.router.whyHopeless(id, true)?.message ?? this.whyWritesAreBlocked(state);
   }
 }

@@ -1,6 +1,7 @@
 // The steps of a request that need a schema's format, and so wait for a worker thread.
 
 import { fingerprintOf, type SchemaInspector } from '@highwater/schemas';
+import type { BrokerContext } from '../context.ts';
 import type { CompatibilityLevel, OfferedSchema, Visibility } from './api.ts';
 import type { SubjectVersion } from './catalog.ts';
 import { nameOf, RegistryError } from './registry-error.ts';
@@ -73,7 +74,7 @@ export function versionsToCompare(state: RegistryState, subject: string): Subjec
 
 /** Gives the reasons for the first of the versions that the schema is not compatible with. */
 export async function whyIncompatible(
-  inspector: SchemaInspector,
+  { schemaEngine: inspector, clock, config }: BrokerContext,
   state: RegistryState,
   level: CompatibilityLevel,
   schema: ParsedSchema,
@@ -82,7 +83,14 @@ export async function whyIncompatible(
   const source = withReferences(state.schemas, schema);
   const isBackward = /^(BACKWARD|FULL)/.test(level);
   const isForward = /^(FORWARD|FULL)/.test(level);
+  const deadlineMs = clock.monotonicMs() + config['request.timeout.ms'];
   for (const { version, id } of versions) {
+    // Each comparison has its own time limit, but a transitive level can call for thousands.
+    if (clock.monotonicMs() >= deadlineMs)
+      throw new RegistryError(
+        'notPermitted',
+        `Comparing the schema with ${versions.length} versions takes longer than request.timeout.ms. Delete old versions, or use a level that is not transitive.`,
+      );
     const old = state.sourceOf(id);
     if (!old) continue;
     const backward = isBackward ? await inspector.whyCannotRead(source, old) : [];

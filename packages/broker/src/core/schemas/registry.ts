@@ -1,6 +1,7 @@
 import { decodesValues, enforcesSchema } from '@highwater/config';
 import type { TopicRecord } from '@highwater/metadata';
 import { CatchUpSchemas } from '@highwater/rpc';
+import { gauge } from '@highwater/service';
 import type { OnceJoined } from '../forwarding/context.ts';
 import type { WriteContext } from '../forwarding/write/deliver.ts';
 import type { ReadOptions, SchemaDescription, SchemaRegistryApi, VersionDescription } from './api.ts';
@@ -33,6 +34,13 @@ export function createSchemaRegistry(
   stopped: AbortSignal,
 ): { readonly api: SchemaRegistryApi; readonly catalog: SchemaCatalog } {
   const reader = new RegistryReader(context, onceJoined, stopped);
+  context.metrics?.add(() => [
+    gauge(
+      'highwater_schema_registry_bytes',
+      "The size of this broker's copy of the schema registry, as its limit counts it.",
+      reader.view?.sizeBytes ?? 0,
+    ),
+  ]);
   context.transport.handle(CatchUpSchemas, async () => {
     if (reader.isInUse) await reader.catchUp();
     return {};
@@ -41,9 +49,10 @@ export function createSchemaRegistry(
 }
 
 function createReads(
-  { schemaEngine }: RegistryContext,
+  context: RegistryContext,
   reader: RegistryReader,
 ): Omit<SchemaRegistryApi, keyof Changes> {
+  const { schemaEngine } = context;
   const formatted = async <Schema extends SchemaDescription>(
     state: RegistryState,
     schema: Schema,
@@ -133,7 +142,7 @@ function createReads(
           ? [queries.findVersion(state, subject, choice, 'live')]
           : versionsToCompare(state, subject).slice(0, choice === 'latest' ? 1 : undefined);
       return whyIncompatible(
-        schemaEngine,
+        context,
         state,
         settings.configOf(state, subject).compatibility,
         schema,
@@ -177,7 +186,7 @@ function createChanges(context: RegistryContext, reader: RegistryReader): Change
         if (isImport) return decision;
         const level = settings.configOf(state, subject).compatibility;
         const reasons = await whyIncompatible(
-          schemaEngine,
+          context,
           state,
           level,
           schema,

@@ -22,6 +22,12 @@ export type Decide<Result> = (
   replay: Pick<Replay, 'state' | 'uncleanEpoch'>,
 ) => Decision<Result> | Promise<Decision<Result>>;
 
+interface Change<Result> {
+  readonly decide: Decide<Result>;
+  readonly deadlineMs: number;
+  mayBeStored: boolean;
+}
+
 /** A decision, and the end of the log on which it was made. */
 interface Proposal<Result> extends Decision<Result> {
   readonly replay: Replay;
@@ -51,17 +57,26 @@ export class RegistryWriter {
         'THROTTLING_QUOTA_EXCEEDED',
         `${this.#waitingCount} changes to the schema registry are waiting on this broker. Try again shortly.`,
       );
-    const deadlineMs = clock.monotonicMs() + config['request.timeout.ms'];
+    const change = {
+      decide,
+      deadlineMs: clock.monotonicMs() + config['request.timeout.ms'],
+      mayBeStored: false,
+    };
     this.#waitingCount++;
     const { entries, result } = await this.#changes
-      .run(() => this.#commit(decide, deadlineMs))
+      .run(() => this.#commit(change))
+      .catch((error: unknown) => {
+        if (!change.mayBeStored || !(error instanceof HighwaterError) || !error.retriable) throw error;
+        throw new HighwaterError(error.code, `${error.message} The change may or may not take effect.`);
+      })
       .finally(() => this.#waitingCount--);
     if (entries.length > 0) await this.#tellPeers();
     return result;
   }
 
   /** The replay alone tells whether an append was stored, whatever its reply said or if none came. */
-  async #commit<Result>(decide: Decide<Result>, deadlineMs: number): Promise<Decision<Result>> {
+  async #commit<Result>(change: Change<Result>): Promise<Decision<Result>> {
+    const { decide, deadlineMs } = change;
     const { clock, random, router, brokerId } = this.#context;
     const mark = { kind: 'writer', broker: brokerId, value: { changeId: random.id() } } as const;
     let proposal: Proposal<Result> | undefined;
@@ -86,6 +101,7 @@ export class RegistryWriter {
       }
 
       const outcome = await this.#append(replay.id, proposal, mark);
+      change.mayBeStored ||= 'baseOffset' in outcome || outcome.maybeStored;
       if ('baseOffset' in outcome) continue;
       const isConflict = outcome.code === 'OFFSET_OUT_OF_RANGE';
       failure = isConflict ? TOO_BUSY : outcome;
