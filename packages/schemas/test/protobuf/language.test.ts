@@ -62,6 +62,13 @@ describe('the forms of a Protobuf schema', () => {
     });
   });
 
+  test('a map that is written out as its entry is a map', () => {
+    const entry = 'message AEntry { option map_entry = true; string key = 1; M value = 2; }';
+    expect(parse(proto3(`message M { repeated AEntry a = 1; ${entry} }`)).text).toBe(
+      parse(proto3('message M { map<string, M> a = 1; }')).text,
+    );
+  });
+
   test('the normalized text ignores the order of fields, but not that of messages', () => {
     const normalized = (body: string) => parse(proto3(body)).normalizedText();
     expect(normalized('message A { int32 b = 2; int32 a = 1; }')).toBe(
@@ -169,7 +176,16 @@ describe('a wrong Protobuf schema', () => {
     [proto3('message M { map<float, int32> a = 1; }'), 'as its key'],
     [proto3('message M { oneof o { repeated int32 a = 1; } }'), 'takes no label'],
     [proto3('message M { oneof o {} }'), 'no fields'],
-    [proto3('message M { repeated string a = 1 [packed = true]; }'), 'cannot be packed'],
+    [proto3('message M { repeated string a = 1 [packed = true]; }'), 'can have the option packed'],
+    [proto3('enum Foo { FOO_A = 0; A = 1; }'), 'differ only in case or prefix'],
+    [
+      proto3('message M { message AEntry { option map_entry = true; bool key = 1; bool value = 2; } }'),
+      'entry of no map',
+    ],
+    [
+      edition('message M { option features.field_presence = IMPLICIT; }'),
+      'M cannot set the feature field_presence',
+    ],
     [proto3('option nope = 1;'), 'The option nope is unknown'],
     [proto3('option (nope) = 1;'), 'The option (nope) is unknown'],
     [proto3('option java_package = 1;'), 'has a wrong value'],
@@ -191,6 +207,11 @@ describe('a wrong Protobuf schema', () => {
       'wrong value',
     ],
     ['a long name', proto3(`package ${'a.'.repeat(20_000)}a;`), 'longer than 512'],
+    [
+      'options for many ranges',
+      proto2(`message M { extensions ${'1,'.repeat(9000)} 2 [verification = UNVERIFIED]; }`),
+      'too many ranges',
+    ],
     ['a long text', proto3(' '.repeat(2 ** 20)), 'longer than 1048576 bytes'],
     ['a path to a prototype', proto3('option __proto__.polluted = 1;'), 'is unknown'],
     ['a path to a constructor', proto3('option (constructor).prototype.polluted = 1;'), 'is unknown'],

@@ -22,6 +22,7 @@ import { type ParsedFile, parseProto } from './parse.ts';
 import { printProto } from './print.ts';
 import { Symbols } from './symbols.ts';
 import { validateFile, validateResolved } from './validate.ts';
+import { validateOptions } from './validate-options.ts';
 
 /** A schema has no file name of its own. Confluent's registry gives it this one. */
 const FILE_NAME = 'default';
@@ -101,6 +102,7 @@ class Compiler {
     file.name = name;
     this.#symbols.link(file);
     validateFile(file, this.#symbols);
+    validateOptions(file);
     this.#files.set(name, file);
     return parsed;
   }

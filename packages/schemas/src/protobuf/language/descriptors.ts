@@ -1,10 +1,12 @@
 // Facts about descriptors that the parser, the checks and the printer share.
 
+import { create } from '@bufbuild/protobuf';
 import {
   type DescriptorProto,
   type EnumDescriptorProto,
   type FieldDescriptorProto,
   type FileDescriptorProto,
+  OneofDescriptorProtoSchema,
   FieldDescriptorProto_Type as Type,
 } from '@bufbuild/protobuf/wkt';
 import { invalidSchema } from '../../format.ts';
@@ -45,6 +47,17 @@ export const mapEntryName = (fieldName: string): string => `${defaultJsonName(`_
 
 export const isInOneof = (field: FieldDescriptorProto): boolean =>
   isSet(field, 'oneofIndex') && !field.proto3Optional;
+
+/** In a descriptor, each optional field of proto3 is alone in a oneof, which is named as protoc names it. */
+export function addSyntheticOneofs(message: DescriptorProto): void {
+  const taken = new Set([...message.field, ...message.oneofDecl].map(({ name }) => name));
+  for (const field of message.field.filter(({ proto3Optional }) => proto3Optional)) {
+    let name = field.name.startsWith('_') ? field.name : `_${field.name}`;
+    while (taken.has(name)) name = `X${name}`;
+    taken.add(name);
+    field.oneofIndex = message.oneofDecl.push(create(OneofDescriptorProtoSchema, { name })) - 1;
+  }
+}
 
 /** A file or a message, with what it declares. The `name` of a file's scope is its package. */
 export interface Scope {

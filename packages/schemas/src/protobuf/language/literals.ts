@@ -30,11 +30,16 @@ export function readLiteral(type: Type, literal: string): string {
     if (literal !== 'true' && literal !== 'false') throw new Error('not a boolean');
     return literal;
   }
-  const { value } = fromText(wrapper, `value: ${literal}`) as { value?: unknown };
+  // The text format, unlike .proto source, has no floats in hexadecimal.
+  const isFloat = type === Type.FLOAT || type === Type.DOUBLE;
+  const text = isFloat
+    ? literal.replace(/^(-?)(0x[\da-f]{1,16})$/i, (_, sign, hex) => sign + BigInt(hex))
+    : literal;
+  const { value } = fromText(wrapper, `value: ${text}`) as { value?: unknown };
   if (value instanceof Uint8Array) return Array.from(value, escapeByte).join('');
   if (typeof value !== 'number') return String(value);
   if (!Number.isFinite(value)) return Number.isNaN(value) ? 'nan' : value > 0 ? 'inf' : '-inf';
-  if (type !== Type.FLOAT && type !== Type.DOUBLE) return String(value);
+  if (!isFloat) return String(value);
   return renderFloat(value, type === Type.FLOAT ? 32 : 64);
 }
 

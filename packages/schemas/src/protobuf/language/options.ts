@@ -37,15 +37,21 @@ export interface Extensions {
 
 export const isCustom = (option: WrittenOption): boolean => option.path.some((step) => step.isExtension);
 
+/** Each range in a list gets a copy of the list's options, which would multiply a short text. */
+const MAX_COPIED_LENGTH = 64 * 1024;
+
 /** Stores options in their owners. Custom options need `extensions`. */
 export function applyOptions(options: readonly WrittenOption[], extensions?: Extensions): void {
   const alreadySet = new Map<HasOptions | undefined, Set<string>>();
+  let copiedLength = 0;
   for (const option of options) {
     const { owners, type, path, value } = option;
     const written = path.map(({ name, isExtension }) => (isExtension ? `(${name})` : name)).join('.');
     const ownerName = type.name === 'FileOptions' ? undefined : owners[0]?.name;
     const label = `The option ${written}${ownerName ? ` of ${ownerName}` : ''}`;
     if (path.length > SCHEMA_LIMITS.maxDepth) refuse(label, `nests more than ${SCHEMA_LIMITS.maxDepth} deep`);
+    copiedLength += (owners.length - 1) * (written.length + value.length);
+    if (copiedLength > MAX_COPIED_LENGTH) refuse(label, 'is shared by too many ranges');
     const { steps, repeated } = resolvePath(option, label, extensions);
 
     const names = alreadySet.get(owners[0]) ?? new Set();

@@ -8,6 +8,7 @@ import {
   FieldDescriptorProto_Type as Type,
 } from '@bufbuild/protobuf/wkt';
 import {
+  addSyntheticOneofs,
   EDITIONS,
   isSet,
   MAX_FIELD_NUMBER,
@@ -345,16 +346,5 @@ class Parser {
     } catch {
       return this.#in.fail(`${literal.slice(0, 40)} is not a valid ${Type[type].toLowerCase()}`);
     }
-  }
-}
-
-/** In a descriptor, each optional field of proto3 is alone in a oneof, which is named as protoc names it. */
-function addSyntheticOneofs(message: wkt.DescriptorProto): void {
-  const taken = new Set([...message.field, ...message.oneofDecl].map(({ name }) => name));
-  for (const field of message.field.filter(({ proto3Optional }) => proto3Optional)) {
-    let name = field.name.startsWith('_') ? field.name : `_${field.name}`;
-    while (taken.has(name)) name = `X${name}`;
-    taken.add(name);
-    field.oneofIndex = message.oneofDecl.push(create(wkt.OneofDescriptorProtoSchema, { name })) - 1;
   }
 }

@@ -22,13 +22,12 @@ import { readLiteral } from './literals.ts';
 import type { Symbols } from './symbols.ts';
 import { IDENTIFIER } from './tokens.ts';
 
-const UNPACKABLE = [Type.STRING, Type.BYTES, Type.MESSAGE, Type.GROUP];
 const NOT_MAP_KEYS = [Type.FLOAT, Type.DOUBLE, Type.BYTES, Type.MESSAGE, Type.GROUP, Type.ENUM];
 
 export function validateFile(file: wkt.FileDescriptorProto, symbols: Symbols): void {
-  checkFeatures(file, 'The file', file);
   for (const scope of scopesIn(fileScope(file))) {
     if (scope.message) checkMessage(file, scope.name, scope.message);
+    checkMapEntries(scope);
     for (const type of scope.enums) checkEnum(file, qualify(scope.name, type.name), type);
     for (const field of scope.message?.field ?? []) checkField(file, scope, field, symbols);
     for (const field of scope.extensions) {
@@ -55,6 +54,9 @@ export function validateResolved(file: DescFile, registry: Registry): void {
       const implicit = field.presence === Presence.IMPLICIT && field.proto.label !== Label.REPEATED;
       if (implicit && isSet(field.proto, 'defaultValue'))
         refuse(name, 'has no presence, and so can have no default');
+      if (field.fieldKind === 'map' && field.enum?.values[0]?.number) {
+        refuse(name, 'is a map of an enum whose first value is not 0');
+      }
       if (field.enum?.open === false && (implicit || file.proto.syntax === 'proto3')) {
         refuse(name, `cannot use the closed enum ${field.enum.typeName}`);
       }
@@ -62,17 +64,7 @@ export function validateResolved(file: DescFile, registry: Registry): void {
   }
 }
 
-function checkFeatures(
-  file: wkt.FileDescriptorProto,
-  name: string,
-  owner: { options?: { features?: unknown } | undefined },
-): void {
-  if (owner.options?.features && file.syntax !== 'editions')
-    refuse(name, 'sets features, which only editions have');
-}
-
 function checkMessage(file: wkt.FileDescriptorProto, name: string, message: wkt.DescriptorProto): void {
-  checkFeatures(file, name, message);
   if (message.options?.messageSetWireFormat) refuse(name, 'is a message set, which is not supported');
   if (file.syntax === 'proto3' && message.extensionRange.length > 0) {
     refuse(name, 'has a range for extensions, which proto3 does not allow');
@@ -109,10 +101,16 @@ function checkMessage(file: wkt.FileDescriptorProto, name: string, message: wkt.
   if (message.field.map((field) => `${field.name}=${field.number}`).join() !== 'key=1,value=2' || !key) {
     refuse(name, "is a map's entry, and so must have just the fields key = 1 and value = 2");
   }
-  if (!message.name.endsWith('Entry') || name === qualify(file.package, message.name)) {
-    refuse(name, 'has the option map_entry, which only the entry of a map may have');
-  }
   if (NOT_MAP_KEYS.includes(key.type)) refuse(name, 'must have an integer, a bool or a string as its key');
+}
+
+/** Unlike protoc, this takes a map that is written out as its entry, since Confluent's clients for Java send that. */
+function checkMapEntries(scope: Scope): void {
+  const used = new Set(scope.message?.field.map((field) => field.typeName));
+  for (const entry of scope.messages.filter((message) => message.options?.mapEntry)) {
+    const name = qualify(scope.name, entry.name);
+    if (!used.has(`.${name}`)) refuse(name, 'has the option map_entry, but is the entry of no map');
+  }
 }
 
 function checkJsonNames(
@@ -136,22 +134,14 @@ function checkField(
 ): void {
   const name = qualify(scope.name, field.name);
   const repeated = field.label === Label.REPEATED;
-  checkFeatures(file, name, field);
+  if (/^\[.*\]$/s.test(field.jsonName) && field.extendee === '')
+    refuse(name, 'has the JSON name of an extension');
   if (field.number >= 19_000 && field.number <= 19_999) {
     refuse(name, 'has a number from 19000 to 19999, which Protobuf keeps for itself');
   }
   if (file.syntax === 'proto3' || file.syntax === 'editions') {
     if (field.label === Label.REQUIRED) refuse(name, 'has the label "required", which only proto2 allows');
     if (field.type === Type.GROUP) refuse(name, 'is a group, which only proto2 allows');
-  }
-  if (field.options?.packed && (!repeated || UNPACKABLE.includes(field.type))) {
-    refuse(name, 'cannot be packed, as it is not a repeated number');
-  }
-  if (file.syntax === 'editions' && field.options && isSet(field.options, 'packed')) {
-    refuse(name, 'has the option packed, which editions replace with a feature');
-  }
-  if (field.options?.features?.fieldPresence && (repeated || isSet(field, 'oneofIndex'))) {
-    refuse(name, 'cannot set its presence, as it is repeated or in a oneof');
   }
 
   const type = symbols.get(field.typeName);
@@ -202,8 +192,8 @@ function checkExtension(
 }
 
 function checkEnum(file: wkt.FileDescriptorProto, name: string, type: wkt.EnumDescriptorProto): void {
-  checkFeatures(file, name, type);
   if (type.value.length === 0) refuse(name, 'is an enum with no values');
+  if (file.syntax === 'proto3' || file.syntax === 'editions') checkShortNames(name, type);
   let values = type.value;
   if (type.options?.allowAlias) {
     values = [...new Map(values.map((value) => [value.number, value])).values()];
@@ -214,6 +204,20 @@ function checkEnum(file: wkt.FileDescriptorProto, name: string, type: wkt.EnumDe
     ...type.reservedRange.map(({ start, end }) => ({ first: start, last: end, what: 'a reserved range' })),
   ]);
   checkReservedNames(name, type.reservedName, type.value);
+}
+
+/** Code generators drop the enum's name from the start of a value's, and write the rest in PascalCase. */
+function checkShortNames(name: string, type: wkt.EnumDescriptorProto): void {
+  const prefix = new RegExp(`^_*${[...type.name.replaceAll('_', '')].join('_*')}_*(?=[^_])`, 'i');
+  const seen = new Map<string, wkt.EnumValueDescriptorProto>();
+  for (const value of type.value) {
+    const short = defaultJsonName(`_${value.name.replace(prefix, '').toLowerCase()}`);
+    const other = seen.get(short);
+    if (other && other.number !== value.number) {
+      refuse(name, `has the values ${other.name} and ${value.name}, which differ only in case or prefix`);
+    }
+    seen.set(short, value);
+  }
 }
 
 function checkDisjoint(name: string, spans: { first: number; last: number; what: string }[]): void {

@@ -170,11 +170,12 @@ const BY_SIGNATURE = new Map<string, WellKnown>([
   ['google.protobuf.Timestamp(int64 seconds=1,int32 nanos=2)', timestamp],
   ['google.protobuf.Duration(int64 seconds=1,int32 nanos=2)', duration],
   ['google.protobuf.FieldMask(string[] paths=1)', fieldMask],
-  ['google.protobuf.Struct(message[] fields=1)', container('fields')],
-  ['google.protobuf.ListValue(message[] values=1)', container('values')],
+  ['google.protobuf.Struct(.google.protobuf.Struct.FieldsEntry[] fields=1)', container('fields')],
+  ['google.protobuf.ListValue(.google.protobuf.Value[] values=1)', container('values')],
   [
-    'google.protobuf.Value(enum null_value=1,double number_value=2,string string_value=3,bool bool_value=4,' +
-      'message struct_value=5,message list_value=6)',
+    'google.protobuf.Value(.google.protobuf.NullValue null_value=1,double number_value=2,' +
+      'string string_value=3,bool bool_value=4,' +
+      '.google.protobuf.Struct struct_value=5,.google.protobuf.ListValue list_value=6)',
     anyJson,
   ],
   ['confluent.type.Decimal(bytes value=1,uint32 precision=2,int32 scale=3)', decimal],
@@ -188,7 +189,7 @@ function signature(message: DescMessage): string {
   const fields = message.fields.map(({ proto, oneof }) => {
     const hasPresence = proto.proto3Optional || (oneof !== undefined && message.name !== 'Value');
     const suffix = proto.label === Label.REPEATED ? '[]' : hasPresence ? '?' : '';
-    return `${typeKeyword(proto.type)}${suffix} ${proto.name}=${proto.number}`;
+    return `${proto.typeName || typeKeyword(proto.type)}${suffix} ${proto.name}=${proto.number}`;
   });
   return `${message.typeName}(${fields.join()})`;
 }
