@@ -151,7 +151,7 @@ describe('Protobuf payloads', () => {
       '{"c":1}',
       '{"c":1}',
     ]);
-    for (const payload of ['0204', '0201', '0100', 'feffffff0f 00 00']) {
+    for (const payload of ['0204', '0201', '0100', '06']) {
       expect(() => schema.check(hex(payload))).toThrow('does not start with the indexes');
     }
   });
@@ -174,6 +174,16 @@ describe('Protobuf payloads', () => {
     const schema = holding(type);
     expect(() => schema.check(hex(`00${payload}`))).toThrow(message);
     expect(() => schema.decode(hex(`00${payload}`))).toThrow(message);
+  });
+
+  test("a payload with no indexes, as KafkaJS's registry client writes it, is the first message", () => {
+    const schema = parse(proto3('message A { int32 a = 1; fixed32 b = 2; } message B {}'));
+    expect(['', '0802', '1501000000'].map((payload) => schema.decode(hex(payload)))).toEqual([
+      '{"a":0,"b":0}',
+      '{"a":2,"b":0}',
+      '{"a":0,"b":1}',
+    ]);
+    expect(() => schema.check(hex('feffffff0f 00'))).toThrow('which A lacks');
   });
 
   test('numbers are read whether or not they are packed', () => {
