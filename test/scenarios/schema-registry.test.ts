@@ -216,3 +216,49 @@ test('compaction keeps the log short and its ids, and a broker that missed a del
   expect(await register('new', sleeper)).toBe(lastId + 1);
   expect(await ids(sleeper)).toEqual({ new: lastId + 1 });
 });
+
+const SEEDS = Array.from({ length: Number(process.env.REGISTRY_SEEDS ?? 2) }, (_, index) => index + 1);
+
+test.each(SEEDS)(
+  'every answered registration keeps an id of its own through random faults, with seed %i',
+  async (seed) => {
+    const { cluster, time, network, send, ids } = await simulateRegistry({ seed });
+    const pick = <Item>(items: Item[]) => items[Math.floor(cluster.random.fraction() * items.length)];
+    const restart = async (id, stop) => {
+      stop();
+      await time.runFor(pick([10, 3000]));
+      await cluster.start(id);
+    };
+    const faults = [
+      (id) => restart(id, () => cluster.cutPower(id)),
+      () => restart('controller-1', () => cluster.kill('controller-1')),
+      () => cluster.store.flush(),
+      (id) => cluster.isolate(id),
+      () => network.impose('repeat', ({ route }) => route === 'append'),
+      () => network.impose('drop', ({ route, isReply }) => route === 'append' && isReply),
+    ];
+    const answered = {};
+    const requests = [];
+    for (let round = 0; round < 5; round++) {
+      for (const via of cluster.brokerIds)
+        for (const name of [`a-${round}-${via}`, `b-${round}-${via}`])
+          requests.push(
+            send(name, via).then(
+              (id) => Object.assign(answered, { [name]: id }),
+              (error) => expect(error.retriable, error.message).toBe(true),
+            ),
+          );
+      await time.runFor(20 * cluster.random.fraction());
+      await pick(faults)(pick(cluster.brokerIds));
+      await time.runFor(pick([100, 6000]));
+      network.heal();
+    }
+    await time.settle(Promise.all(requests));
+    expect(Object.keys(answered).length).toBeGreaterThan(0);
+    for (const via of cluster.brokerIds) {
+      const stored = await ids(via);
+      expect(stored).toMatchObject(answered);
+      expect(new Set(Object.values(stored)).size).toBe(Object.keys(stored).length);
+    }
+  },
+);

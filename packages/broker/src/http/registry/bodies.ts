@@ -23,6 +23,8 @@ type Readers = Readonly<Record<string, (json: JsonReader, name: string) => unkno
 type Fields<Known extends Readers> = { [Name in keyof Known]?: ReturnType<Known[Name]> };
 
 const MAX_REFERENCE_NAME_LENGTH = 1000;
+/** No value that has only empty fields is longer. */
+const MAX_EMPTY_LENGTH = 1000;
 
 const readString = (json: JsonReader): string => json.string();
 
@@ -167,8 +169,7 @@ function readMap<Value>(json: JsonReader, readValue: () => Value): Record<string
 function unsupported(reason: Reason): (json: JsonReader, name: string) => void {
   return (json, name) => {
     const text = json.bytes.toString('utf8', json.at, json.skip());
-    const values = text.replace(/"\w*"\s*:/g, '');
-    if (values.replace(/null|false|""|[\s,[\]{}]/g, '') !== '')
+    if (text.length > MAX_EMPTY_LENGTH || text.replace(/"\w*"\s*:|null|false|""|[\s,[\]{}]/g, '') !== '')
       throw new RegistryError(reason, `This registry does not support "${name}", and so refuses it.`);
   };
 }
