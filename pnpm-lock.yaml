@@ -575,6 +575,9 @@ importers:
       '@highwater/os':
         specifier: workspace:*
         version: link:../os
+      '@highwater/runtime':
+        specifier: workspace:*
+        version: link:../runtime
       lmdb:
         specifier: 'catalog:'
         version: 3.5.9

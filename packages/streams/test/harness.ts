@@ -57,7 +57,7 @@ export function inMemory(topology, { partitions = 1, maxBytes = 1 << 20 } = {}) 
       errors.push(outcome);
       batch.pass(record);
     }
-    batch.purge(task);
+    batch.finish(task);
     if (aborts) return [];
     for (const { topic, record } of batch.outputs) append(topic, JSON.parse(`{${record.members}}`));
     for (const { topic, partition, entries } of batch.changes) {

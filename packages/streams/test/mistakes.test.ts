@@ -33,7 +33,7 @@ test.each([
   [(t) => t.stream('a').map(async () => 1), /map must not be async/],
   [(t) => t.stream('a').filter(), /filter needs a function/],
   [(t) => t.stream('a').branch({ rest: Boolean }), /cannot be "rest"/],
-  [(t) => t.stream('a').join(t.stream('b'), String), /needs a table/],
+  [(t) => t.stream('a').join('b', String), /needs a stream or a table/],
   [(t) => t.stream('a').groupByKey().count(), /name is undefined/],
   [(t) => t.stream('a').groupByKey().count('n').groupByKey().count('n'), /"n" is used twice/],
   [(t) => [t.stream('a').groupByKey().count('n').to('app.n.changelog'), start(t)], /is internal/],

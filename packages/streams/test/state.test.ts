@@ -114,7 +114,7 @@ test('instances on one directory are kept apart, and unused state is removed in 
 });
 
 test('stream time passes a repartition only after all the input that was there before it', async () => {
-  const tracker = new RepartitionTime({ topic: 'middle', upstream: { topic: 'in' } });
+  const tracker = new RepartitionTime({ topic: 'middle', upstreams: [{ topic: 'in', upstreams: [] }] });
   const changelog = { topic: 'log', partition: 0 };
   const advance = async (ends, committed) => {
     const listed = (offsets) =>

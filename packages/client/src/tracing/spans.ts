@@ -30,6 +30,8 @@ export interface ProcessOptions {
   /** The group, queue, application or connector that reads the records. */
   readonly group?: string | undefined;
   readonly attributes?: Readonly<Record<string, string | number | boolean>>;
+  /** The headers of another record that the work uses, such as a join's right one. `inProcessSpan` links to its span. */
+  readonly linkedHeaders?: readonly RecordHeader[] | undefined;
 }
 
 /**
@@ -43,7 +45,9 @@ export function inProcessSpan<Result>(
 ): Result {
   if (!isTracing()) return work();
   const parent = contextOfHeaders(record.headers);
-  const span = startProcessSpan(record.topic, options, placeOf(record), parent, []);
+  const linked = options.linkedHeaders && spanContextOf(options.linkedHeaders);
+  const links = linked ? [{ context: linked }] : [];
+  const span = startProcessSpan(record.topic, options, placeOf(record), parent, links);
   return runIn(span, work);
 }
 

@@ -1,32 +1,52 @@
 import type { PartitionOffset, TopicPartition } from '@highwater/client';
 import { type EncodedRecord, keyOf, type WireRecord } from '@highwater/client/internal';
-import { checkDefinition, closedWindowKeys } from './aggregation.ts';
+import { getOrInsert } from '@highwater/runtime';
+import { claimStore } from './aggregation.ts';
 import { ProcessingError, StateError } from './errors.ts';
+import { type Change, type Changes, PendingStore } from './pending-store.ts';
 import type { Placement } from './placement.ts';
-import type { CommittedState, Scope, StateStore, SubTopology } from './plan.ts';
-import { closeWindows, migrateFutureTime } from './stream-time.ts';
+import type { CommittedState, Scope, SubTopology } from './plan.ts';
+import type { Output, Refusals, Unit } from './refusals.ts';
+import { afterEvent, closeWindows, migrateFutureTime, type StreamTime } from './stream-time.ts';
+import { closedTimesOf, expiredKeys, hasExpiredKeys, type Timer } from './timer.ts';
 import type { LateRecord } from './types.ts';
+import { closedWindowKeys } from './windows.ts';
 
 /** The most records that a broker takes in one request. A request may have twice as many headers. */
 const MAX_RECORDS = 100_000;
 /** An upper bound on the bytes that a stored batch adds to a record, and that a request adds to a changelog entry. */
 const FRAMING_BYTES = 128;
+/** An upper bound on a shared time's bytes in a request, with the names of two topics. */
+const SHARED_TIME_BYTES = 800;
 
 /** What a batch needs to know of the topology, the committed state and the topics. */
 export interface BatchContext {
   readonly nowMs: number;
   readonly maxBytes: number;
+  /** The application's id, if tracing is on. */
+  readonly tracedAs?: string | undefined;
+  readonly refusals?: Refusals;
   subTopology(topic: string): SubTopology;
   committed(partition: TopicPartition): CommittedState;
   placementOf(topic: string): Placement;
   maxMessageBytes(topic: string): number;
   /** Whether the topic is compacted, and so refuses a record with no key. */
   needsKeys(topic: string): boolean;
+  /** The time that was last shared for one partition of a time source. */
+  sharedTimeOf(partition: TopicPartition): StreamTime;
+  /** The stream time of each of the timer's inputs, if that is known yet. */
+  streamTimesOf(timer: Timer): readonly number[] | undefined;
 }
 
-/** The changes to one partition of a changelog. A value of null deletes its key. */
-export interface Changes extends TopicPartition {
-  readonly entries: Map<string, string | null>;
+/** Unless it is `'taken'`, all the unit's effects are undone. After `'full'`, the unit belongs in the next batch. */
+export type Outcome = 'taken' | 'full' | ProcessingError;
+
+/** An expired entry of a state store, which is run or else skipped. */
+export interface DueExpiry {
+  readonly id: string;
+  run(): Outcome;
+  /** Deletes the entry with no result, after `run` has failed. */
+  skip(): void;
 }
 
 class TooLargeError extends RangeError {}
@@ -36,15 +56,22 @@ class TooLargeError extends RangeError {}
  * transaction commits, so a batch that is dropped leaves no trace.
  */
 export class Batch {
-  readonly outputs: { topic: string; record: EncodedRecord }[] = [];
+  readonly outputs: Output[] = [];
   readonly late: LateRecord[] = [];
+  /** The name of a join, for each record that it dropped. */
+  readonly dropped: string[] = [];
+  /** The new times of time sources, by the `keyOf` their partitions. */
+  readonly sharedTimes = new Map<string, StreamTime>();
   readonly #context: BatchContext;
-  readonly #stores = new Map<string, Changes & StateStore>();
+  readonly #stores = new Map<string, PendingStore>();
   readonly #offsets = new Map<string, PartitionOffset>();
-  /** The actions that undo the state changes of the record that is being processed. */
+  /** The actions that undo the state changes of the unit that is being processed. */
   readonly #undo: (() => void)[] = [];
   readonly #scope: Scope;
   readonly #placements = new Map<string, Placement>();
+  #unit: Unit = '';
+  #isStateless = false;
+  #hasUnits = false;
   #lastTaken: PartitionOffset | undefined;
   #size = { bytes: 0, records: 0 };
 
@@ -55,11 +82,14 @@ export class Batch {
       nowMs: context.nowMs,
       writtenMs: context.nowMs,
       partition: 0,
+      tracedAs: context.tracedAs,
       state: (topic, partition = this.#scope.partition) => this.#store({ topic, partition }),
       committed: (topic, partition) => context.committed({ topic, partition }),
-      placementOf: (topic) => this.#placementOf(topic),
+      placementOf: (topic) => getOrInsert(this.#placements, topic, () => context.placementOf(topic)),
       send: (topic, record, headerCount) => this.#send(topic, record, headerCount),
       reportLate: (record) => this.late.push(record),
+      countDropped: (join) => this.dropped.push(join),
+      shareEventTime: (eventMs) => this.#shareEventTime(eventMs),
     };
   }
 
@@ -74,51 +104,43 @@ export class Batch {
 
   /**
    * Prepares a task's state stores, and must be called before the task's records are added. `streamTimeOf` gives the
-   * stream time of a changelog partition that comes after a repartition.
+   * stream time of a changelog partition that comes after a repartition, and keeps its own time.
    */
   open(
     { topic, partition }: TopicPartition,
     streamTimeOf: (changelog: TopicPartition) => number | undefined,
   ): void {
-    for (const aggregation of this.#context.subTopology(topic).aggregations) {
-      const changelog = { topic: aggregation.changelog, partition };
+    for (const operator of this.#context.subTopology(topic).operators) {
+      const changelog = { topic: operator.changelog, partition };
       const store = this.#store(changelog);
-      checkDefinition(aggregation, store);
-      if (!aggregation.windows) continue;
-      const { sizeMs, graceMs } = aggregation.windows;
-      migrateFutureTime(store, this.#context.nowMs, sizeMs, graceMs);
-      const timeMs = streamTimeOf(changelog);
-      // A time in the future was read before `migrateFutureTime` corrected it, and must not close windows.
-      if (timeMs !== undefined && timeMs <= this.#context.nowMs) closeWindows(store, timeMs, graceMs);
+      claimStore(operator, store);
+      const { timer, windows } = operator;
+      if (timer) {
+        for (const [input, timeMs] of this.#context.streamTimesOf(timer)?.entries() ?? [])
+          closeWindows(store, timeMs, timer.graceMs, input);
+        // This keeps room for `finish`.
+        if (timer.results?.source.isShared) this.#grow(SHARED_TIME_BYTES, 1);
+      } else if (windows) {
+        migrateFutureTime(store, this.#context.nowMs, windows.sizeMs, windows.graceMs);
+        const timeMs = streamTimeOf(changelog);
+        // A time in the future was read before `migrateFutureTime` corrected it, and must not close windows.
+        if (timeMs !== undefined && timeMs <= this.#context.nowMs)
+          closeWindows(store, timeMs, windows.graceMs);
+      }
     }
   }
 
-  /**
-   * Runs a record through its sub-topology. Unless the result is `'taken'`, all the record's effects are undone. After
-   * `'full'`, the record belongs in the next batch.
-   */
-  add(record: WireRecord): 'taken' | 'full' | ProcessingError {
-    // Half of the batch is kept for `purge`, which must delete windows as fast as records open them.
-    if (this.#offsets.size > 0 && this.#fullness > 0.5) return 'full';
-    const [outputCount, lateCount, { bytes, records }] = [this.outputs.length, this.late.length, this.#size];
+  /** Runs a record through its sub-topology. */
+  add(record: WireRecord): Outcome {
+    // Half of the batch is kept for closed windows, which must be deleted as fast as records open them.
+    if (this.#hasUnits && this.#fullness > 0.5) return 'full';
+    const subTopology = this.#context.subTopology(record.topic);
     const scope = this.#scope;
     scope.origin = record;
-    scope.writtenMs = scope.nowMs;
-    scope.partition = record.partition;
-    this.#undo.length = 0;
-    try {
-      this.#context.subTopology(record.topic).process(record, scope);
-    } catch (error) {
-      if (error instanceof StateError) throw error;
-      for (const undo of this.#undo.reverse()) undo();
-      this.outputs.length = outputCount;
-      this.late.length = lateCount;
-      this.#size = { bytes, records };
-      if (error instanceof TooLargeError && this.#offsets.size > 0) return 'full';
-      return new ProcessingError(record, scope.origin, error);
-    }
-    this.pass(record);
-    return 'taken';
+    this.#isStateless = subTopology.operators.length + subTopology.joinedTotals.size === 0;
+    const outcome = this.#attempt(record, record.partition, () => subTopology.process(record, scope));
+    if (outcome === 'taken') this.pass(record);
+    return typeof outcome === 'string' ? outcome : new ProcessingError(record, scope.origin, outcome.error);
   }
 
   /** Moves the batch's input offset past the record, whether the record was processed or skipped. */
@@ -128,18 +150,30 @@ export class Batch {
       this.#offsets.set(keyOf(this.#lastTaken), this.#lastTaken);
     }
     this.#lastTaken.offset = offset + 1;
+    this.#hasUnits = true;
   }
 
-  /** Deletes as many of the windows that earlier batches closed as there is room for. */
-  purge({ topic, partition }: TopicPartition): void {
-    for (const { changelog } of this.#context.subTopology(topic).aggregations) {
-      const { entries } = this.#store({ topic: changelog, partition });
-      for (const key of closedWindowKeys(this.#context.committed({ topic: changelog, partition }))) {
-        const bytes = entryBytes(changelog, key);
-        if (this.#size.records >= MAX_RECORDS || this.#size.bytes + bytes > this.#context.maxBytes) return;
-        this.#grow(bytes, 1);
-        entries.set(key, null);
-      }
+  /** Lists the task's expired entries, oldest first, after its records are added. What is not run stays for later. */
+  *expiries({ topic, partition }: TopicPartition): Iterable<DueExpiry> {
+    for (const { changelog, timer } of this.#context.subTopology(topic).operators) {
+      if (!timer) continue;
+      const store = this.#store({ topic: changelog, partition });
+      // The keys are listed first, since the caller may wait between two, and the store changes.
+      const keys: string[] = [];
+      for (const key of expiredKeys(timer, store)) if (keys.push(key) === MAX_RECORDS / 2) break;
+      for (const key of keys) yield this.#due(timer, store, key);
+    }
+  }
+
+  /** Deletes as many closed windows as there is room for, and shares how far the task's results have come. */
+  finish({ topic, partition }: TopicPartition): void {
+    for (const { changelog, timer, windows } of this.#context.subTopology(topic).operators) {
+      const store = this.#store({ topic: changelog, partition });
+      if (windows) this.#purge(store);
+      if (!timer?.results?.source.isShared || hasExpiredKeys(timer, store)) continue;
+      const shared = this.#context.sharedTimeOf(store);
+      const seenMs = timer.results.earliestMs(closedTimesOf(timer, store));
+      if (seenMs > shared.seenMs) this.sharedTimes.set(keyOf(store), { ...shared, seenMs });
     }
   }
 
@@ -147,9 +181,74 @@ export class Batch {
     return Math.max(this.#size.bytes / this.#context.maxBytes, this.#size.records / MAX_RECORDS);
   }
 
-  #placementOf(topic: string): Placement {
-    if (!this.#placements.has(topic)) this.#placements.set(topic, this.#context.placementOf(topic));
-    return this.#placements.get(topic) as Placement;
+  #attempt(unit: Unit, partition: number, work: () => void): 'taken' | 'full' | { error: unknown } {
+    const [outputCount, lateCount, droppedCount] = [
+      this.outputs.length,
+      this.late.length,
+      this.dropped.length,
+    ];
+    const { bytes, records } = this.#size;
+    this.#unit = unit;
+    this.#scope.writtenMs = this.#scope.nowMs;
+    this.#scope.partition = partition;
+    this.#undo.length = 0;
+    try {
+      work();
+      this.#context.refusals?.checkUnit(unit);
+    } catch (error) {
+      if (error instanceof StateError) throw error;
+      for (const undo of this.#undo.reverse()) undo();
+      this.outputs.length = outputCount;
+      this.late.length = lateCount;
+      this.dropped.length = droppedCount;
+      this.#size = { bytes, records };
+      return error instanceof TooLargeError && this.#hasUnits ? 'full' : { error };
+    }
+    this.#hasUnits = true;
+    return 'taken';
+  }
+
+  #due(timer: Timer, store: PendingStore, key: string): DueExpiry {
+    const id = `${keyOf(store)} ${key}`;
+    const expiry = timer.expiry(key, store, store.partition);
+    const remove = (): void => {
+      for (const stale of expiry.keys) store.delete(stale);
+    };
+    const run = (): Outcome => {
+      this.#isStateless = false;
+      const outcome = this.#attempt(id, store.partition, () => {
+        remove();
+        expiry.emit(this.#scope);
+      });
+      return typeof outcome === 'string' ? outcome : expiry.failure(outcome.error);
+    };
+    const skip = (): void => {
+      remove();
+      this.#hasUnits = true;
+    };
+    return { id, run, skip };
+  }
+
+  /** Deletes windows that earlier batches closed, and that have no final result. */
+  #purge(store: PendingStore): void {
+    for (const key of closedWindowKeys(this.#context.committed(store))) {
+      const bytes = entryBytes(store.topic, key);
+      if (this.#size.records >= MAX_RECORDS || this.#size.bytes + bytes > this.#context.maxBytes) return;
+      this.#grow(bytes, 1);
+      store.restore(key, null);
+    }
+  }
+
+  #shareEventTime(eventMs: number): void {
+    const { origin, writtenMs } = this.#scope;
+    const key = keyOf(origin);
+    const pending = this.sharedTimes.get(key);
+    const before = pending ?? this.#context.sharedTimeOf(origin);
+    const after = afterEvent(before, eventMs, writtenMs, Number.POSITIVE_INFINITY);
+    if (after === before) return;
+    if (!pending) this.#grow(SHARED_TIME_BYTES, 1);
+    this.sharedTimes.set(key, after);
+    this.#undo.push(() => (pending ? this.sharedTimes.set(key, pending) : this.sharedTimes.delete(key)));
   }
 
   #send(topic: string, record: EncodedRecord, headerCount: number): void {
@@ -157,29 +256,26 @@ export class Batch {
     // The broker would refuse the whole transaction, and could not say which input was at fault.
     if (record.keyBytes === null && this.#context.needsKeys(topic))
       throw new TypeError(`It makes a record with no key for "${topic}", which is compacted.`);
+    const output = { topic, record, unit: this.#unit, isIndependent: this.#isStateless };
+    this.#context.refusals?.checkOutput(output);
     this.#grow(record.requestBytes + topic.length + '"topic":"",'.length, Math.max(1, headerCount / 2));
-    this.outputs.push({ topic, record });
+    this.outputs.push(output);
   }
 
-  /** A state store that reads through to the committed state, and keeps its writes in the batch. */
-  #store({ topic, partition }: TopicPartition): Changes & StateStore {
-    const known = this.#stores.get(keyOf({ topic, partition }));
-    if (known) return known;
-    const committed = this.#context.committed({ topic, partition });
-    const entries = new Map<string, string | null>();
-    const get = (key: string): string | undefined => entries.get(key) ?? committed.get(key);
-    const set = (key: string, json: string): void => {
-      const previous = entries.get(key) ?? undefined;
-      this.#checkFits(topic, Buffer.byteLength(key) + Buffer.byteLength(json));
-      if (previous === undefined) this.#grow(entryBytes(topic, key) + quotedBytes(json), 1);
-      else this.#grow(quotedBytes(json) - quotedBytes(previous), 0);
-      entries.set(key, json);
-      this.#undo.push(() => (previous === undefined ? entries.delete(key) : entries.set(key, previous)));
-    };
-    const store = { topic, partition, entries, get, set };
-    this.#stores.set(keyOf(store), store);
-    return store;
+  #store(partition: TopicPartition): PendingStore {
+    return getOrInsert(
+      this.#stores,
+      keyOf(partition),
+      () => new PendingStore(partition, this.#context.committed(partition), this.#beforeChange),
+    );
   }
+
+  readonly #beforeChange = (store: PendingStore, key: string, from: Change, to: Change): void => {
+    if (typeof to === 'string') this.#checkFits(store.topic, Buffer.byteLength(key) + Buffer.byteLength(to));
+    const added = Number(to !== undefined) - Number(from !== undefined);
+    this.#grow((added && added * entryBytes(store.topic, key)) + quotedBytes(to) - quotedBytes(from), added);
+    this.#undo.push(() => store.restore(key, from));
+  };
 
   #checkFits(topic: string, bytes: number): void {
     const maxBytes = this.#context.maxMessageBytes(topic);
@@ -204,6 +300,6 @@ function entryBytes(topic: string, key: string): number {
 }
 
 /** JSON has no control characters but tabs and line ends, so quoting it at most doubles it. */
-function quotedBytes(json: string): number {
-  return 2 * Buffer.byteLength(json);
+function quotedBytes(json: Change): number {
+  return json ? 2 * Buffer.byteLength(json) : 0;
 }

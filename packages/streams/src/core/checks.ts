@@ -1,9 +1,12 @@
 import { inspect } from 'node:util';
+import type { Topic } from '@highwater/client';
 import {
   checkOptionNames,
+  checkTopicName,
   invalidConfig,
   type OptionNames,
   silencePromise,
+  topicNameOf,
 } from '@highwater/client/internal';
 
 /** Formats a value briefly for an error message. */
@@ -50,6 +53,14 @@ export function checkOptions<Options extends object>(
 /** Refuses an argument after a method's last, where Kafka Streams takes options such as `Materialized`. */
 export function checkNoOptions(owner: string, [extra]: readonly unknown[]): void {
   if (extra !== undefined) throw invalidConfig(`${owner} takes no options, and got ${show(extra)}.`);
+}
+
+export function checkedName(topic: string | Topic): string {
+  const name = topicNameOf(topic) ?? '';
+  if (typeof name !== 'string')
+    throw invalidConfig(`The topic is ${show(name)}. Give its name, or what defineTopic returned.`);
+  checkTopicName(name);
+  return name;
 }
 
 export function checkDuration(name: string, value: unknown, min: number): void {

@@ -1,6 +1,8 @@
+import { invalidConfig } from '@highwater/client/internal';
 import { checkKey, synchronous } from './checks.ts';
 import type { Plan, Step, SubTopology } from './plan.ts';
 import { readRepartition, writeRepartition } from './repartition.ts';
+import type { TimeSource } from './timer.ts';
 import type { Mapper } from './types.ts';
 
 /** What is known of all the records at a point in a topology. */
@@ -11,6 +13,8 @@ export interface Traits {
   readonly hasDecodedKeys: boolean;
   /** The values are still the text that `deserializers.text` read. */
   readonly isText: boolean;
+  /** Where the records' event times come from. There are several after a merge. */
+  readonly timeSources: readonly TimeSource[];
 }
 
 const NEW_KEYS: Partial<Traits> = { isRekeyed: true, hasDecodedKeys: false };
@@ -18,7 +22,8 @@ const NEW_KEYS: Partial<Traits> = { isRekeyed: true, hasDecodedKeys: false };
 /** One node of a topology, as a `ProcessorNode` is in Kafka Streams. It passes each record to all its steps. */
 export class Flow<Value> {
   readonly plan: Plan;
-  readonly subTopology: SubTopology;
+  /** Where the records come from. Only a merge gives a node several, and such a node counts as rekeyed. */
+  readonly subTopologies: readonly SubTopology[];
   readonly traits: Traits;
   readonly #steps: Step<Value>[] = [];
 
@@ -28,17 +33,22 @@ export class Flow<Value> {
     topic: string,
     read: (next: Step<Value>) => SubTopology['process'],
     traits: Traits,
-    upstream?: SubTopology,
+    upstreams: readonly SubTopology[] = [],
   ): Flow<Value> {
     const process = read((value, record, scope, original) => flow.emit(value, record, scope, original));
-    const flow: Flow<Value> = new Flow(plan, plan.addSubTopology(topic, upstream, process), traits);
+    const flow: Flow<Value> = new Flow(plan, [plan.addSubTopology(topic, upstreams, process)], traits);
     return flow;
   }
 
-  constructor(plan: Plan, subTopology: SubTopology, traits: Traits) {
+  constructor(plan: Plan, subTopologies: readonly SubTopology[], traits: Traits) {
     this.plan = plan;
-    this.subTopology = subTopology;
+    this.subTopologies = subTopologies;
     this.traits = traits;
+  }
+
+  /** The one sub-topology of a node that is not rekeyed. */
+  get subTopology(): SubTopology {
+    return this.subTopologies[0] as SubTopology;
   }
 
   readonly emit: Step<Value> = (value, record, scope, original) => {
@@ -52,7 +62,7 @@ export class Flow<Value> {
 
   /** Makes a node in the same sub-topology. The caller must feed it through `emit`. */
   fork<Next>(changed?: Partial<Traits>): Flow<Next> {
-    return new Flow(this.plan, this.subTopology, { ...this.traits, ...changed });
+    return new Flow(this.plan, this.subTopologies, { ...this.traits, ...changed });
   }
 
   /** Adds a step, and returns the node that gets the step's results. `changed` gives the traits that it alters. */
@@ -71,9 +81,33 @@ export class Flow<Value> {
     });
   }
 
+  /** Returns a node that gets the records of this node and of the other. */
+  merge(other: Flow<Value>): Flow<Value> {
+    this.checkSamePlan('merge', other.plan);
+    const [a, b] = [this.traits, other.traits];
+    const subTopologies = [...new Set([...this.subTopologies, ...other.subTopologies])];
+    const merged = new Flow<Value>(this.plan, subTopologies, {
+      // Two topics' partitions are read by different tasks, even if they hold the same keys.
+      isRekeyed: a.isRekeyed || b.isRekeyed || subTopologies.length > 1,
+      hasDecodedKeys: a.hasDecodedKeys || b.hasDecodedKeys,
+      isText: a.isText && b.isText,
+      timeSources: [...new Set([...a.timeSources, ...b.timeSources])],
+    });
+    this.add(merged.emit);
+    other.add(merged.emit);
+    return merged;
+  }
+
+  checkSamePlan(operator: string, plan: Plan): void {
+    if (plan !== this.plan) throw invalidConfig(`${operator} needs a stream of the same topology.`);
+  }
+
   /** Returns a node where each record is in its key's partition. It adds a repartition topic if keys have changed. */
   partitioned(name: string): Flow<Value> {
-    if (!this.traits.isRekeyed) return this;
+    return this.traits.isRekeyed ? this.repartitioned(name) : this;
+  }
+
+  repartitioned(name: string): Flow<Value> {
     const topic = this.plan.internalTopic(name, 'repartition');
     this.add(writeRepartition(topic));
     return Flow.reading<Value>(
@@ -81,7 +115,7 @@ export class Flow<Value> {
       topic,
       readRepartition,
       { ...this.traits, isRekeyed: false },
-      this.subTopology,
+      this.subTopologies,
     );
   }
 }

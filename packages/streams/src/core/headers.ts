@@ -4,7 +4,7 @@ import { bytesOf, decodeHeader, type WireRecord } from '@highwater/client/intern
 /** The bytes of header names that are not UTF-8. User code sees such a name with replacement characters. */
 const nameBytes = new WeakMap<RecordHeader, Buffer>();
 
-export function readHeaders({ headers }: WireRecord): RecordHeader[] {
+export function readHeaders({ headers }: Pick<WireRecord, 'headers'>): RecordHeader[] {
   return headers.map((wire) => {
     const header = decodeHeader(wire);
     if (wire.keyFormat === 'base64') nameBytes.set(header, bytesOf(wire.key as string, wire.keyFormat));

@@ -7,20 +7,25 @@ import {
 } from '@highwater/client/internal';
 import type { Parsed } from './packing.ts';
 import type { Placement } from './placement.ts';
+import type { Timer } from './timer.ts';
 import type { LateRecord, RecordInfo, Windows } from './types.ts';
 
-/** One partition of a changelog or a table, as far as it is committed. */
-export interface CommittedState {
-  /** A key given as text is the same as its UTF-8 bytes. */
-  get(key: string | Uint8Array): string | undefined;
+export interface ReadableState {
+  get(key: string): string | undefined;
   /** Lists the keys in order, from `from` up to and not including `to`. */
   keys(from: string, to: string): Iterable<string>;
 }
 
-/** One partition of an aggregation's state, with the uncommitted changes of the current batch. */
-export interface StateStore {
-  get(key: string): string | undefined;
+/** One partition of a changelog or a table, as far as it is committed. */
+export interface CommittedState extends ReadableState {
+  /** A key given as text is the same as its UTF-8 bytes. */
+  get(key: string | Uint8Array): string | undefined;
+}
+
+/** One partition of an operator's state, with the uncommitted changes of the current batch. */
+export interface StateStore extends ReadableState {
   set(key: string, value: string): void;
+  delete(key: string): void;
 }
 
 /** What the operators can reach while they process one record, like Kafka Streams' `ProcessorContext`. */
@@ -32,6 +37,8 @@ export interface Scope {
   writtenMs: number;
   /** The number of the record's partition, and of the partitions that hold its state. */
   partition: number;
+  /** The application's id, if tracing is on. */
+  readonly tracedAs: string | undefined;
   /** The state store of a changelog partition, by default the record's own partition. */
   state(topic: string, partition?: number): StateStore;
   committed(topic: string, partition: number): CommittedState;
@@ -39,6 +46,10 @@ export interface Scope {
   /** Adds a record for a sink or a repartition topic to the batch. */
   send(topic: string, record: EncodedRecord, headerCount: number): void;
   reportLate(record: LateRecord): void;
+  /** Notes that the named join gives no result for a record. */
+  countDropped(join: string): void;
+  /** Tells the application's other tasks the event time of the origin, which must be an input record. */
+  shareEventTime(eventMs: number): void;
 }
 
 /**
@@ -57,20 +68,32 @@ export interface Original {
 /** Processes one record, and passes any results to the steps that follow. */
 export type Step<Value> = (value: Value, record: RecordInfo, scope: Scope, original: Original) => void;
 
-export interface Aggregation {
+/** An operator with a state store: an aggregation, or a join of two streams. */
+export interface Operator {
   readonly name: string;
   readonly changelog: string;
-  /** The kind, windows and input topic, which give the stored totals their meaning and so can never change. */
+  /** The kind, windows and input topic, which give the stored state its meaning and so can never change. */
   readonly definition: string;
   readonly isRepartitioned: boolean;
+  /** Present if the operator's windows close by the event times that its own task has seen. */
   readonly windows?: Required<Windows> | undefined;
+  /** Present if they close by the times of its sources instead. */
+  readonly timer?: Timer | undefined;
 }
 
-/** The latest value of each key of a compacted topic. */
+export interface Aggregation extends Operator {
+  readonly isWindowed?: boolean;
+  /** Gives a key's total or its open windows, or undefined if the partition has none. */
+  read(state: ReadableState, key: string): unknown;
+}
+
+/** The latest value of each key of a compacted topic, or the total of each key of an aggregation. */
 export interface Table<Value = unknown> {
   readonly topic: string;
   readonly serializeKey: Serializer<string> | undefined;
   readonly read: (wire: { value: string; valueFormat: string | undefined }) => Parsed<Value>;
+  /** Present if `topic` is the changelog of an aggregation, which is kept in this sub-topology. */
+  readonly totals?: { readonly aggregation: Aggregation; readonly subTopology: SubTopology };
 }
 
 /**
@@ -78,13 +101,15 @@ export interface Table<Value = unknown> {
  */
 export interface SubTopology {
   readonly topic: string;
-  /** The sub-topology that writes `topic`, if that is a repartition topic. */
-  readonly upstream: SubTopology | undefined;
-  readonly aggregations: Aggregation[];
+  /** The sub-topologies that write `topic`, if that is a repartition topic. */
+  readonly upstreams: readonly SubTopology[];
+  readonly operators: Operator[];
   /** The topics of the tables that this sub-topology joins. */
   readonly tables: Set<string>;
   /** The joined tables whose keys have other bytes than the records' keys, so that a row may be in any partition. */
   readonly unalignedTables: Set<string>;
+  /** The aggregations of other sub-topologies that this one joins as tables. */
+  readonly joinedTotals: Set<Aggregation>;
   readonly outputs: Set<string>;
   process(record: WireRecord, scope: Scope): void;
 }
@@ -92,8 +117,12 @@ export interface SubTopology {
 /** A topology in the form that is run: its sub-topologies, and the names of its internal topics. */
 export class Plan {
   readonly applicationId: string;
-  /** The sub-topologies by input topic. Each one comes after its upstream. */
+  /** The sub-topologies by input topic. Each one comes after its upstreams. */
   readonly subTopologies = new Map<string, SubTopology>();
+  /** The names under which `stats` counts dropped records. */
+  readonly joinNames = new Set<string>();
+  /** The topic through which the tasks share their times, if any operator has a timer. */
+  timeTopic: string | undefined;
   readonly #names = new Set<string>();
   #isSealed = false;
 
@@ -113,7 +142,7 @@ export class Plan {
 
   addSubTopology(
     topic: string,
-    upstream: SubTopology | undefined,
+    upstreams: readonly SubTopology[],
     process: SubTopology['process'],
   ): SubTopology {
     this.checkOpen();
@@ -123,9 +152,10 @@ export class Plan {
       );
     const subTopology = {
       topic,
-      upstream,
+      upstreams: [...new Set(upstreams)],
       process,
-      aggregations: [],
+      operators: [],
+      joinedTotals: new Set<Aggregation>(),
       tables: new Set<string>(),
       unalignedTables: new Set<string>(),
       outputs: new Set<string>(),
@@ -134,8 +164,16 @@ export class Plan {
     return subTopology;
   }
 
+  addOperator(subTopology: SubTopology, operator: Operator): void {
+    subTopology.operators.push(operator);
+    if (!operator.timer) return;
+    this.timeTopic ??= this.internalTopic('stream', 'time');
+    for (const source of operator.timer.inputs.flat()) source.isShared = true;
+  }
+
   /** Reserves an internal topic's name. `name` may have no dots, so two applications never get the same topic. */
-  internalTopic(name: string, kind: 'changelog' | 'repartition'): string {
+  internalTopic(name: string, kind: 'changelog' | 'repartition' | 'time'): string {
+    this.checkOpen();
     checkName('name', name, /^[\w-]+$/, 'letters, digits, "_" and "-"');
     const topic = `${this.applicationId}.${name}.${kind}`;
     checkTopicName(topic);
@@ -151,7 +189,10 @@ export class Plan {
     if (subTopologies.length === 0)
       throw invalidConfig('The topology reads no topic. Begin with topology.stream(topic).');
     for (const subTopology of subTopologies) {
-      if (subTopology.outputs.size === 0 && !subTopologies.some(({ upstream }) => upstream === subTopology))
+      // An aggregation needs no output, since its totals can be joined or asked for.
+      const hasTotals = subTopology.operators.some((operator) => 'read' in operator);
+      const isUpstream = subTopologies.some(({ upstreams }) => upstreams.includes(subTopology));
+      if (subTopology.outputs.size === 0 && !hasTotals && !isUpstream)
         throw invalidConfig(
           `The records of "${subTopology.topic}" lead nowhere. End their stream with to(topic).`,
         );
@@ -163,8 +204,12 @@ export class Plan {
 }
 
 /** The changelogs and tables of a sub-topology. Its task number n keeps partition n of each on the local disk. */
-export function stateTopicsOf({ aggregations, tables }: SubTopology): string[] {
-  return [...aggregations.map(({ changelog }) => changelog), ...tables];
+export function stateTopicsOf({ operators, joinedTotals, tables }: SubTopology): string[] {
+  return [...[...operators, ...joinedTotals].map(({ changelog }) => changelog), ...tables];
+}
+
+export function timersOf({ operators }: SubTopology): Timer[] {
+  return operators.flatMap(({ timer }) => timer ?? []);
 }
 
 function checkName(what: string, name: unknown, pattern: RegExp, allowed: string): void {

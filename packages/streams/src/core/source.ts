@@ -1,13 +1,33 @@
-import { type Deserializer, deserializers, JsonDecimal } from '@highwater/client';
-import { bytesOf, messageOf, parseJson, type WireRecord } from '@highwater/client/internal';
+import {
+  type Deserializer,
+  deserializers,
+  JsonDecimal,
+  type RecordHeader,
+  type Topic,
+} from '@highwater/client';
+import {
+  bytesOf,
+  isTopic,
+  messageOf,
+  parseJson,
+  validateValueNow,
+  type WireRecord,
+} from '@highwater/client/internal';
 import { checkDuration, checkOptions, MAX_TIME_MS, show, synchronous } from './checks.ts';
 import { readHeaders } from './headers.ts';
 import type { Parsed } from './packing.ts';
-import type { Step, SubTopology } from './plan.ts';
+import type { Scope, Step, SubTopology } from './plan.ts';
+import type { TimeSource } from './timer.ts';
+import { inSpan } from './traces.ts';
 import type { RecordInfo, SourceOptions } from './types.ts';
 
 /** Makes the first processor of a sub-topology, which deserializes each input record and finds its event time. */
-export function readSource<Value>(options: SourceOptions<Value>, next: Step<Value>): SubTopology['process'] {
+export function readSource<Value>(
+  topic: string | Topic,
+  options: SourceOptions<Value>,
+  timeSource: TimeSource,
+  next: Step<Value>,
+): SubTopology['process'] {
   checkOptions('stream', options, {
     timestamp: true,
     maxFutureMs: true,
@@ -21,10 +41,14 @@ export function readSource<Value>(options: SourceOptions<Value>, next: Step<Valu
   const isChecked = timeOf !== undefined || options.maxFutureMs !== undefined;
   const readKey = synchronous('keyDeserializer', keyDeserializer);
   const readValue = valueReader(options.valueDeserializer);
+  const validate = validator<Value>(topic);
 
-  function recordOf(wire: WireRecord, isKeyText: boolean): RecordInfo & { timestamp: number } {
+  function recordOf(
+    wire: WireRecord,
+    headers: readonly RecordHeader[],
+    isKeyText: boolean,
+  ): RecordInfo & { timestamp: number } {
     const { key, keyFormat, timestamp } = wire;
-    const headers = readHeaders(wire);
     if (key === null || isKeyText) return { key, timestamp, headers };
     const read = (): string => reading('key', readKey, bytesOf(key, keyFormat));
     if (keyDeserializer !== deserializers.text) return { key: read(), timestamp, headers };
@@ -38,17 +62,32 @@ export function readSource<Value>(options: SourceOptions<Value>, next: Step<Valu
     };
   }
 
-  return (wire, scope) => {
+  function process(wire: WireRecord, headers: readonly RecordHeader[], scope: Scope): void {
     const isKeyText = keyDeserializer === deserializers.text && wire.keyFormat !== 'base64';
     const keyBytes = wire.key === null || isKeyText ? undefined : bytesOf(wire.key, wire.keyFormat);
-    const record = recordOf(wire, isKeyText);
-    const { value, json } = reading('value', readValue, wire);
+    const record = recordOf(wire, headers, isKeyText);
+    const { value, json } = validate(reading('value', readValue, wire));
     if (timeOf) record.timestamp = timeOf(value, record);
     if (isChecked) record.timestamp = checkTime(record.timestamp, scope.nowMs + maxFutureMs);
     // An event that was in the future when it was written still counts as such when it is read much later.
     if (wire.timestamp > 0) scope.writtenMs = Math.min(scope.writtenMs, wire.timestamp);
+    if (timeSource.isShared) scope.shareEventTime(record.timestamp);
     const isKeyBinary = keyDeserializer === deserializers.text && !isKeyText;
     next(value, record, scope, { json, keyBytes, isKeyBinary });
+  }
+
+  return (wire, scope) => inSpan(scope, wire, readHeaders(wire), (headers) => process(wire, headers, scope));
+}
+
+/** Makes the function that checks what was read from a typed topic, and gives its validator's output. */
+export function validator<Value>(topic: string | Topic): (read: Parsed<unknown>) => Parsed<Value> {
+  if (!isTopic(topic)) return (read) => read as Parsed<Value>;
+  return ({ value, json }) => {
+    const isTombstone = value === null && json === undefined;
+    const output = (isTombstone ? null : validateValueNow(topic, value)) as Value;
+    // Whatever writes an object compares it with its text first, but any other value is taken to be unchanged.
+    const mayKeepJson = Object.is(output, value) || (typeof output === 'object' && output !== null);
+    return { value: output, json: mayKeepJson ? json : undefined };
   };
 }
 

@@ -4,6 +4,7 @@ import { MAX_TIME_MS } from './checks.ts';
 import type { StateStore } from './plan.ts';
 
 const KEY = 'time';
+export const EARLIEST_MS = -MAX_TIME_MS;
 
 export interface StreamTime {
   /** The stream time itself. */
@@ -14,35 +15,51 @@ export interface StreamTime {
   readonly futureMs?: number | null;
 }
 
-export function streamTimeOf(store: Pick<StateStore, 'get'>): StreamTime {
-  const json = store.get(KEY);
-  return json === undefined
-    ? { seenMs: -MAX_TIME_MS, closedMs: -MAX_TIME_MS, futureMs: null }
-    : JSON.parse(json);
+/** The time of a task that has seen no event. */
+export const NO_TIME: StreamTime = { seenMs: EARLIEST_MS, closedMs: EARLIEST_MS, futureMs: null };
+
+/** A join keeps a time for each of its two inputs. */
+export function streamTimeOf(store: Pick<StateStore, 'get'>, input = 0): StreamTime {
+  const json = store.get(keyFor(input));
+  return json === undefined ? NO_TIME : JSON.parse(json);
+}
+
+/** Advances a store's stream time for an event, and returns `closedMs` as it was before the event. */
+export function observeEvent(store: StateStore, eventMs: number, writtenMs: number, graceMs: number): number {
+  const before = streamTimeOf(store);
+  const after = afterEvent(before, eventMs, writtenMs, graceMs);
+  if (after !== before) save(store, after);
+  return before.closedMs;
 }
 
 /**
- * Advances stream time for an event, and returns `closedMs` as it was before the event. An event that is later than
+ * Returns the stream time after an event, which is the same object if nothing has changed. An event that is later than
  * `writtenMs` is in the future. With an infinite `graceMs`, the event closes no windows.
  */
-export function observeEvent(store: StateStore, eventMs: number, writtenMs: number, graceMs: number): number {
-  const time = streamTimeOf(store);
+export function afterEvent(
+  time: StreamTime,
+  eventMs: number,
+  writtenMs: number,
+  graceMs: number,
+): StreamTime {
   const { seenMs, closedMs, futureMs = null } = time;
-  const moveTo = (toMs: number, nextFutureMs: number | null): void =>
-    save(store, { seenMs: toMs, closedMs: Math.max(closedMs, toMs - graceMs), futureMs: nextFutureMs });
+  const movedTo = (toMs: number, nextFutureMs: number | null): StreamTime => ({
+    seenMs: toMs,
+    closedMs: Math.max(closedMs, toMs - graceMs),
+    futureMs: nextFutureMs,
+  });
 
-  if (eventMs <= seenMs) return closedMs;
-  if (eventMs <= writtenMs) moveTo(eventMs, null);
+  if (eventMs <= seenMs) return time;
+  if (eventMs <= writtenMs) return movedTo(eventMs, null);
   // A source whose clock is always ahead must still close its windows, so a future time counts once it has come.
-  else if (futureMs !== null && futureMs <= writtenMs) moveTo(futureMs, eventMs);
-  else if (futureMs === null || eventMs < futureMs) save(store, { ...time, futureMs: eventMs });
-  return closedMs;
+  if (futureMs !== null && futureMs <= writtenMs) return movedTo(futureMs, eventMs);
+  return futureMs === null || eventMs < futureMs ? { ...time, futureMs: eventMs } : time;
 }
 
-/** Closes windows after a repartition. `toMs` is a stream time that all the input has reached. */
-export function closeWindows(store: StateStore, toMs: number, graceMs: number): void {
-  const time = streamTimeOf(store);
-  if (toMs - graceMs > time.closedMs) save(store, { ...time, closedMs: toMs - graceMs });
+/** Closes windows by a stream time that comes from outside the task, and that all the input has reached. */
+export function closeWindows(store: StateStore, toMs: number, graceMs: number, input = 0): void {
+  const time = streamTimeOf(store, input);
+  if (toMs - graceMs > time.closedMs) save(store, { ...time, closedMs: toMs - graceMs }, input);
 }
 
 /**
@@ -59,6 +76,10 @@ export function migrateFutureTime(store: StateStore, nowMs: number, sizeMs: numb
   });
 }
 
-function save(store: StateStore, time: StreamTime): void {
-  store.set(KEY, JSON.stringify(time));
+function save(store: StateStore, time: StreamTime, input = 0): void {
+  store.set(keyFor(input), JSON.stringify(time));
+}
+
+function keyFor(input: number): string {
+  return input === 0 ? KEY : `${KEY}:${input}`;
 }

@@ -1,14 +1,26 @@
-import { checkTopicName, invalidConfig, silencePromise } from '@highwater/client/internal';
-import { checkWindows, type Fold, foldByKey, foldByWindow } from './aggregation.ts';
-import { checkKey, checkNoOptions, checkOptions, show, synchronous } from './checks.ts';
+import type { Topic, TopicInput } from '@highwater/client';
+import { invalidConfig, silencePromise } from '@highwater/client/internal';
+import { checkedName, checkNoOptions, checkOptions, show, synchronous } from './checks.ts';
 import type { Flow, Traits } from './flow.ts';
-import type { Original, Step, Table } from './plan.ts';
+import { Grouped, type StreamMakers } from './groups.ts';
+import { unpack } from './packing.ts';
+import type { Aggregation, Original, Step, Table } from './plan.ts';
 import { writeSink } from './sink.ts';
+import { type JoinKind, joinStreams } from './stream-join.ts';
 import { lookUp } from './table.ts';
-import type { JoinOptions, Mapper, RecordInfo, SinkOptions, Windowed, Windows } from './types.ts';
+import type { Joiner, JoinOptions, Mapper, RecordInfo, SinkOptions, StreamJoinOptions } from './types.ts';
 
 const NEW_VALUES: Partial<Traits> = { isText: false };
-const GROUPED: Partial<Traits> = { isText: false, hasDecodedKeys: false };
+
+const MAKERS: StreamMakers = {
+  totals: (flow, aggregation) => new Totals(flow, aggregation),
+  windowed: (flow, aggregation) => new Aggregate(flow, aggregation),
+};
+
+/** Allows a typed topic only if it takes every value of the stream. Any topic takes null, which is a tombstone. */
+type Taking<T extends Topic, Value> = [Value] extends [TopicInput<T> | null]
+  ? T
+  : { 'The topic does not take this type of value': Value };
 
 /** A stream of records, like Kafka Streams' `KStream`. A stream may be used any number of times. */
 export class Stream<Value> {
@@ -86,153 +98,179 @@ export class Stream<Value> {
   /** Groups by a new key, through a repartition topic. */
   groupBy(keyOf: Mapper<Value, string | null>, ...extra: []): Grouped<Value> {
     checkNoOptions('groupBy', extra);
-    return new Grouped(this.#flow.keyedBy('groupBy', keyOf));
+    return new Grouped({ flow: this.#flow.keyedBy('groupBy', keyOf), make: MAKERS });
   }
 
   groupByKey(...extra: []): Grouped<Value> {
     checkNoOptions('groupByKey', extra);
-    return new Grouped(this.#flow);
+    return new Grouped({ flow: this.#flow, make: MAKERS });
+  }
+
+  /** Gives the records of both streams. Each stream's records keep their order, and the two mix in any order. */
+  merge<Other>(other: Stream<Other>, ...extra: []): Stream<Value | Other> {
+    checkNoOptions('merge', extra);
+    if (!(other instanceof Stream)) throw invalidConfig(`merge needs a stream, and got ${show(other)}.`);
+    type Both = Flow<Value | Other>;
+    return new Stream((this.#flow as Both).merge(other.#flow as Both));
   }
 
   /** Combines each record with the table's row for its key, and drops a record that has no row. */
   join<Row, Result>(
     table: Table<Row>,
-    joiner: (value: Value, row: Row, record: RecordInfo) => Result,
+    joiner: Joiner<Value, Row, Result>,
     options?: JoinOptions,
-  ): Stream<Result> {
-    return this.#join('join', table, joiner, options);
+  ): Stream<Result>;
+  /** Combines each record with each of the other stream's that has the same key, and is close enough in event time. */
+  join<Right, Result>(
+    right: Stream<Right>,
+    joiner: Joiner<NonNullable<Value>, NonNullable<Right>, Result>,
+    options: StreamJoinOptions,
+  ): Stream<Result>;
+  join(
+    other: Table | Stream<unknown>,
+    joiner: Joiner<never, never, unknown>,
+    options?: JoinOptions,
+  ): Stream<unknown> {
+    return this.#join('join', other, joiner, options);
   }
 
   /** Combines each record with the table's row for its key, or with null if there is no row. */
   leftJoin<Row, Result>(
     table: Table<Row>,
-    joiner: (value: Value, row: Row | null, record: RecordInfo) => Result,
+    joiner: Joiner<Value, Row | null, Result>,
     options?: JoinOptions,
-  ): Stream<Result> {
-    return this.#join('leftJoin', table, joiner, options);
+  ): Stream<Result>;
+  /** Like `join`, and combines a record of this stream with null if its window closes with no partner. */
+  leftJoin<Right, Result>(
+    right: Stream<Right>,
+    joiner: Joiner<NonNullable<Value>, Right | null, Result>,
+    options: StreamJoinOptions,
+  ): Stream<Result>;
+  leftJoin(
+    other: Table | Stream<unknown>,
+    joiner: Joiner<never, never, unknown>,
+    options?: JoinOptions,
+  ): Stream<unknown> {
+    return this.#join('leftJoin', other, joiner, options);
   }
 
-  /** Writes each record to the topic. A value of null is a tombstone. */
-  to(topic: string, options: SinkOptions<Value> = {}): void {
-    checkTopicName(topic ?? '');
+  /** Like `join`, and combines a record of either stream with null if its window closes with no partner. */
+  outerJoin<Right, Result>(
+    right: Stream<Right>,
+    joiner: Joiner<Value | null, Right | null, Result>,
+    options: StreamJoinOptions,
+  ): Stream<Result> {
+    return this.#join('outerJoin', right as Stream<unknown>, joiner, options) as Stream<Result>;
+  }
+
+  /** Writes each record to the topic. A value of null is a tombstone. A typed topic checks every other value. */
+  to<T extends Topic>(topic: string | (T & Taking<T, Value>), options: SinkOptions<Value> = {}): void {
+    const name = checkedName(topic);
     this.#flow.add(writeSink(topic, options, this.#flow.traits.isText));
-    this.#flow.subTopology.outputs.add(topic);
+    for (const { outputs } of this.#flow.subTopologies) outputs.add(name);
   }
 
   #through<Next>(changed: Partial<Traits>, makeStep: (next: Step<Next>) => Step<Value>): Stream<Next> {
     return new Stream(this.#flow.through(changed, makeStep));
   }
 
-  #join<Row, Result>(
-    operator: 'join' | 'leftJoin',
-    table: Table<Row>,
-    joiner: (value: Value, row: Row, record: RecordInfo) => Result,
+  #join(
+    kind: JoinKind,
+    other: Table | Stream<unknown>,
+    joiner: Joiner<never, never, unknown>,
+    options: JoinOptions | undefined,
+  ): Stream<unknown> {
+    const join = synchronous(kind, joiner as Joiner<unknown, unknown, unknown>);
+    if (other instanceof Stream) {
+      this.#flow.checkSamePlan(kind, other.#flow.plan);
+      const flows = [this.#flow as Flow<unknown>, other.#flow] as const;
+      return new Stream(joinStreams(kind, flows, join, options as StreamJoinOptions));
+    }
+    if (kind === 'outerJoin') throw invalidConfig('outerJoin needs a stream. A table has join and leftJoin.');
+    if (typeof other?.read !== 'function')
+      throw invalidConfig('A join needs a stream or a table, from topology.table(topic) or toTable().');
+    return this.#joinTable(kind, other, join, options);
+  }
+
+  #joinTable(
+    kind: 'join' | 'leftJoin',
+    table: Table,
+    join: Joiner<Value, unknown, unknown>,
     options: JoinOptions = {},
-  ): Stream<Result> {
-    const join = synchronous(operator, joiner);
-    if (typeof table?.read !== 'function')
-      throw invalidConfig('A join needs a table, from topology.table(topic).');
-    checkOptions(operator, options, { name: true });
-    const flow = this.#flow.partitioned(options.name ?? `join-${table.topic.replaceAll('.', '_')}`);
-    const joined = flow.through<Result>(NEW_VALUES, (next) => (value, record, scope, original) => {
+  ): Stream<unknown> {
+    checkOptions(kind, options, { name: true });
+    const { name = `join-${table.totals?.aggregation.name ?? table.topic.replaceAll('.', '_')}` } = options;
+    const flow = besideTable(this.#flow, table, name);
+    if (kind === 'join') flow.plan.joinNames.add(name);
+    const joined = flow.through<unknown>(NEW_VALUES, (next) => (value, record, scope, original) => {
       const row = lookUp(table, record, scope, original);
-      if (!row && operator === 'join') return;
-      const result = join(value, (row ? row.value : null) as Row, record);
+      if (!row && kind === 'join') return scope.countDropped(name);
+      const result = join(value, row ? row.value : null, record);
       const isRow = row && !Object.is(result, value) && Object.is(result, row.value);
       const resultOriginal = isRow ? { ...original, json: row.json } : originalOf(result, value, original);
       next(result, record, scope, resultOriginal);
     });
-    flow.subTopology.tables.add(table.topic);
-    if (flow.traits.hasDecodedKeys || table.serializeKey) flow.subTopology.unalignedTables.add(table.topic);
     return new Stream(joined);
   }
+}
+
+/** The stream of an aggregation's results. `Streams.get` reads its state, and answers with an `Answer`. */
+export class Aggregate<Value, Answer> extends Stream<Value> {
+  /** This exists only as a type. */
+  declare readonly '~answer': Answer;
+  /** @internal */
+  readonly aggregation: Aggregation;
+
+  /** @internal */
+  constructor(flow: Flow<Value>, aggregation: Aggregation) {
+    super(flow);
+    this.aggregation = aggregation;
+  }
+}
+
+/** The stream of an aggregation with no windows, like Kafka Streams' `KTable`. */
+export class Totals<Total> extends Aggregate<Total, Total | undefined> {
+  readonly #table: Table<Total>;
+
+  /** @internal */
+  constructor(flow: Flow<Total>, aggregation: Aggregation) {
+    super(flow, aggregation);
+    this.#table = {
+      topic: aggregation.changelog,
+      serializeKey: undefined,
+      read: ({ value }) => unpack(value),
+      totals: { aggregation, subTopology: flow.subTopology },
+    };
+  }
+
+  /** Gives the totals as a table for `join` and `leftJoin`. */
+  toTable(...extra: []): Table<Total> {
+    checkNoOptions('toTable', extra);
+    return this.#table;
+  }
+}
+
+/** Returns a node whose tasks have the table's rows for their records. */
+function besideTable<Value>(
+  flow: Flow<Value>,
+  { topic, serializeKey, totals }: Table,
+  name: string,
+): Flow<Value> {
+  if (!totals) {
+    const partitioned = flow.partitioned(name);
+    partitioned.subTopology.tables.add(topic);
+    if (flow.traits.hasDecodedKeys || serializeKey) partitioned.subTopology.unalignedTables.add(topic);
+    return partitioned;
+  }
+  if (flow.plan.subTopologyOf(totals.subTopology.topic) !== totals.subTopology)
+    throw invalidConfig(`The totals of "${totals.aggregation.name}" belong to another topology.`);
+  if (!flow.traits.isRekeyed && flow.subTopology === totals.subTopology) return flow;
+  const repartitioned = flow.repartitioned(name);
+  repartitioned.subTopology.joinedTotals.add(totals.aggregation);
+  return repartitioned;
 }
 
 /** A function's result keeps the input's JSON text only if the function returned the input itself. */
 function originalOf(result: unknown, value: unknown, original: Original): Original {
   return Object.is(result, value) ? original : { ...original, json: undefined };
 }
-
-type Adder<Value, Total> = (total: Total, value: Value, record: RecordInfo) => Total;
-
-/** The stream that an aggregation gives: each total by itself, or with its window. */
-type Totals<Total, IsWindowed> = Stream<IsWindowed extends true ? Windowed<Total> : Total>;
-
-/**
- * Records that are grouped by key, and perhaps by window. Each aggregation emits a key's new total for every record.
- * An aggregation's name is part of its changelog's name, so it must stay the same from run to run.
- */
-class Groups<Value, IsWindowed extends boolean> {
-  /** @internal */
-  protected readonly flow: Flow<Value>;
-  readonly #windows: Required<Windows> | undefined;
-
-  /** @internal */
-  constructor(flow: Flow<Value>, windows?: Required<Windows>) {
-    this.flow = flow;
-    this.#windows = windows;
-  }
-
-  count(name: string, ...extra: []): Totals<number, IsWindowed> {
-    checkNoOptions('count', extra);
-    // A count has no use for the values, so they stay out of its repartition topic.
-    const keys = this.flow.through<null>({}, (next) => (_, record, scope) => next(null, record, scope, {}));
-    return this.#aggregate<null, number>(name, 'count', keys, (count) => (count?.[0] ?? 0) + 1);
-  }
-
-  /** A key's first value is its first total. */
-  reduce(name: string, reducer: Adder<Value, Value>, ...extra: []): Totals<Value, IsWindowed> {
-    checkNoOptions('reduce', extra);
-    const reduce = synchronous('reduce', reducer);
-    const fold: Fold<Value, Value> = (sum, value, record) => (sum ? reduce(sum[0], value, record) : value);
-    return this.#aggregate(name, 'reduce', this.flow, fold);
-  }
-
-  aggregate<Total>(
-    name: string,
-    initial: () => Total,
-    adder: Adder<Value, Total>,
-    ...extra: []
-  ): Totals<Total, IsWindowed> {
-    checkNoOptions('aggregate', extra);
-    const [begin, add] = [synchronous("aggregate's initial total", initial), synchronous('aggregate', adder)];
-    const fold: Fold<Value, Total> = (sum, value, record) => add(sum ? sum[0] : begin(), value, record);
-    return this.#aggregate(name, 'aggregate', this.flow, fold);
-  }
-
-  #aggregate<Input, Total>(
-    name: string,
-    kind: string,
-    flow: Flow<Input>,
-    fold: Fold<Input, Total>,
-  ): Totals<Total, IsWindowed> {
-    const windows = this.#windows;
-    const changelog = flow.plan.internalTopic(name, 'changelog');
-    // A record with no key fails here, before it can block a repartition topic.
-    const keyed = flow.through<Input>(GROUPED, (next) => (value, record, scope, original) => {
-      checkKey(record.key);
-      // The key's bytes are dropped: a group is known by its key's text, which several byte sequences may share.
-      next(value, record, scope, { json: original.json });
-    });
-    const input = keyed.partitioned(name);
-    const { topic, upstream, aggregations } = input.subTopology;
-    const span = windows ? ` over ${windows.sizeMs} ms every ${windows.advanceMs} ms` : '';
-    const definition = `${kind}${span} of ${topic}`;
-    const aggregation = { name, changelog, windows, isRepartitioned: upstream !== undefined, definition };
-    aggregations.push(aggregation);
-    const totals = input.through<unknown>({}, (next) =>
-      windows ? foldByWindow(aggregation, windows, fold, next) : foldByKey(aggregation, fold, next),
-    );
-    return new Stream(totals) as Totals<Total, IsWindowed>;
-  }
-}
-
-/** Records that are grouped by key, like Kafka Streams' `KGroupedStream`. */
-export class Grouped<Value> extends Groups<Value, false> {
-  windowedBy(windows: Windows): WindowedGroups<Value> {
-    return new Groups(this.flow, checkWindows(windows));
-  }
-}
-
-/** Records that are grouped by key and by window, like Kafka Streams' `TimeWindowedKStream`. */
-export type WindowedGroups<Value> = Groups<Value, true>;

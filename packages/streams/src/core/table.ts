@@ -1,4 +1,5 @@
 import { messageOf, type WireRecord } from '@highwater/client/internal';
+import { storedTotal } from './aggregation.ts';
 import { checkKey } from './checks.ts';
 import { describeOffset } from './errors.ts';
 import type { Parsed } from './packing.ts';
@@ -22,6 +23,7 @@ export function lookUp<Value>(
   { keyBytes, isKeyBinary }: Original,
 ): Parsed<Value> | undefined {
   const { topic, serializeKey } = table;
+  if (table.totals) return record.key === null ? undefined : findTotal(topic, record.key, scope);
   // The table may have the key as the stream's topic has it, or as the text that the keyDeserializer made of that.
   let row = keyBytes && !serializeKey ? find(topic, keyBytes, scope) : undefined;
   if (row === undefined && (serializeKey || !isKeyBinary) && record.key !== null) {
@@ -37,6 +39,15 @@ export function lookUp<Value>(
     const where = describeOffset({ topic, partition, offset });
     throw new Error(`The table's value at ${where} cannot be read (${messageOf(cause)}).`, { cause });
   }
+}
+
+/** A total may be one that the current batch has changed, since the two commit together. */
+function findTotal<Total>(changelog: string, key: string, scope: Scope): Parsed<Total> | undefined {
+  let total = storedTotal<Total>(scope.state(changelog), key);
+  if (total) return total;
+  for (const partition of otherPartitionsFor(Buffer.from(key), scope.partition, scope.placementOf(changelog)))
+    total ??= storedTotal(scope.state(changelog, partition), key);
+  return total;
 }
 
 /** Looks in the record's own partition first, and then in any other where a partitioner may have put the key. */

@@ -1,10 +1,11 @@
-import { deserializers } from '@highwater/client';
-import { checkTopicName, invalidConfig } from '@highwater/client/internal';
-import { checkNoOptions, checkOptions, synchronous } from './checks.ts';
+import { deserializers, type Topic } from '@highwater/client';
+import { invalidConfig, isTopic } from '@highwater/client/internal';
+import { checkedName, checkNoOptions, checkOptions, synchronous } from './checks.ts';
 import { Flow } from './flow.ts';
-import { Plan, type Table } from './plan.ts';
-import { readSource, valueReader } from './source.ts';
+import { Plan, type Step, type Table } from './plan.ts';
+import { readSource, validator, valueReader } from './source.ts';
 import { Stream } from './stream.ts';
+import { inputSource } from './timer.ts';
 import type { SourceOptions, TableOptions } from './types.ts';
 
 /** The plans are kept outside the class, so that users of a `Topology` cannot reach them. */
@@ -19,23 +20,32 @@ export class Topology {
   }
 
   /** Reads a topic as a stream. A tombstone comes as a value of null, so put null in `Value` if the topic has any. */
-  stream<Value = unknown>(topic: string, options: SourceOptions<Value> = {}): Stream<Value> {
-    checkTopicName(topic ?? '');
+  stream<Value = unknown>(
+    topic: string | Topic<unknown, Value>,
+    options: SourceOptions<Value> = {},
+  ): Stream<Value> {
+    const name = checkedName(topic);
     // Producers partitioned the records by their keys' bytes, which may differ from the deserialized text.
     const hasDecodedKeys = (options?.keyDeserializer ?? deserializers.text) !== deserializers.text;
-    const isText = options?.valueDeserializer === deserializers.text;
-    const traits = { isRekeyed: hasDecodedKeys, hasDecodedKeys, isText };
-    return new Stream(Flow.reading<Value>(planOf(this), topic, (next) => readSource(options, next), traits));
+    const isText = options?.valueDeserializer === deserializers.text && !isTopic(topic);
+    const source = inputSource(name);
+    const traits = { isRekeyed: hasDecodedKeys, hasDecodedKeys, isText, timeSources: [source] };
+    const read = (next: Step<Value>) => readSource(topic, options, source, next);
+    return new Stream(Flow.reading<Value>(planOf(this), name, read, traits));
   }
 
   /** Reads a compacted topic as a table for joins, which has the latest value of each key. */
-  table<Value = unknown>(topic: string, options: TableOptions<Value> = {}): Table<Value> {
-    checkTopicName(topic ?? '');
+  table<Value = unknown>(
+    topic: string | Topic<unknown, Value>,
+    options: TableOptions<Value> = {},
+  ): Table<Value> {
+    const name = checkedName(topic);
     checkOptions('table', options, { keySerializer: true, valueDeserializer: true });
+    const [read, validate] = [valueReader(options.valueDeserializer), validator<Value>(topic)];
     return {
-      topic,
+      topic: name,
       serializeKey: options.keySerializer && synchronous('keySerializer', options.keySerializer),
-      read: valueReader(options.valueDeserializer),
+      read: (wire) => validate(read(wire)),
     };
   }
 }

@@ -1,18 +1,31 @@
 import { setMaxListeners } from 'node:events';
 import type { TopicPartition } from '@highwater/client';
 import { bytesOf, type Connection, keyOf, readPage, type WireRecord } from '@highwater/client/internal';
-import { closedWindowKeys, hasStrayKeys } from '../core/aggregation.ts';
+import { getOrInsert, SerialQueue } from '@highwater/runtime';
+import { hasStrayKeys } from '../core/aggregation.ts';
 import { isStray, type Placement } from '../core/placement.ts';
-import { type Plan, stateTopicsOf } from '../core/plan.ts';
+import { type Plan, type ReadableState, stateTopicsOf } from '../core/plan.ts';
+import { firstOf } from '../core/state-keys.ts';
 import { toRow } from '../core/table.ts';
-import { StateDirectory } from '../state/directory.ts';
-import { LocalStore } from '../state/local-store.ts';
+import { hasExpiredKeys } from '../core/timer.ts';
+import { closedWindowKeys } from '../core/windows.ts';
+import { KEEP_UNUSED_MS, type StateDirectory } from '../state/directory.ts';
 import { type Page, StoreRestorer } from '../state/store-restorer.ts';
 import type { Topics } from './topics.ts';
 
 const CONCURRENT_READS = 8;
 /** If this many rows of a table are all where the default partitioner puts them, that partitioner wrote the table. */
 const ENOUGH_ROWS = 64;
+
+/** A changelog partition that queries have asked for. */
+interface Followed {
+  readonly partition: TopicPartition;
+  /** Each round reads the partition to its end, for all the queries that came before it began. */
+  readonly rounds: SerialQueue;
+  nextRound?: Promise<unknown> | undefined;
+  queryCount: number;
+  usedMs: number;
+}
 
 /** Opens, restores and closes the state stores of this instance's tasks, as Kafka Streams' state manager does. */
 export class LocalState {
@@ -26,38 +39,68 @@ export class LocalState {
   readonly #wholeTables = new Set<string>();
   /** The tables that are joined with a stream in which a stray key has been seen. */
   readonly #joinedWithStrays = new Set<string>();
+  readonly #followed = new Map<string, Followed>();
+  readonly #reopening = new SerialQueue();
   #tasks: readonly TopicPartition[] = [];
 
-  constructor(plan: Plan, topics: Topics, connection: Connection, stateDir: string, signal: AbortSignal) {
+  constructor(
+    plan: Plan,
+    topics: Topics,
+    connection: Connection,
+    openDirectory: () => StateDirectory,
+    signal: AbortSignal,
+  ) {
     this.#plan = plan;
     this.#topics = topics;
     this.#connection = connection;
     this.#signal = signal;
-    // A request listens to the signal until just after its reply, and Node warns of a leak at eleven listeners.
-    setMaxListeners(4 * CONCURRENT_READS, signal);
+    // Each request listens to the signal, and Node warns of a leak at eleven. Queries make one for each partition.
+    setMaxListeners(0, signal);
     const isStateful = [...plan.subTopologies.values()].flatMap(stateTopicsOf).length > 0;
-    this.#directory = isStateful ? new StateDirectory(stateDir, plan.applicationId) : undefined;
+    this.#directory = isStateful ? openDirectory() : undefined;
   }
 
   restorer(partition: TopicPartition): StoreRestorer {
     return this.#restorers.get(keyOf(partition)) as StoreRestorer;
   }
 
-  /** Opens the stores that the tasks need, and closes all others. */
-  async assign(tasks: readonly TopicPartition[]): Promise<void> {
+  /** Opens the stores that the tasks and the queries need, and closes all others. */
+  assign(tasks: readonly TopicPartition[]): Promise<void> {
     this.#tasks = tasks;
-    const tables = this.#tablesOf(tasks);
-    for (const table of this.#wholeTables) if (!tables.has(table)) this.#wholeTables.delete(table);
-    const partitions = [...this.#ownPartitionsOf(tasks), ...this.#wholeTablePartitionsOf(tasks)];
-    const needed = new Map(partitions.map((partition) => [keyOf(partition), partition]));
-    for (const [key, { store }] of this.#restorers) {
-      if (needed.has(key)) continue;
-      this.#restorers.delete(key);
-      await store.close();
+    return this.#reopening.run(() => this.#reopen());
+  }
+
+  /**
+   * Reads a changelog partition as it is after every commit that came before this call. The partition is then followed
+   * for a while, even if its task is another instance's.
+   */
+  async query<Answer>(
+    partition: TopicPartition,
+    onPage: (recordCount: number) => boolean,
+    read: (state: ReadableState) => Answer,
+  ): Promise<Answer> {
+    this.#signal.throwIfAborted();
+    const followed = getOrInsert(this.#followed, keyOf(partition), () => ({
+      partition,
+      rounds: new SerialQueue(),
+      queryCount: 0,
+      usedMs: 0,
+    }));
+    followed.queryCount++;
+    try {
+      // A round that has begun may have missed a commit, so the queries that come meanwhile share the next one.
+      followed.nextRound ??= followed.rounds.run(async () => {
+        followed.nextRound = undefined;
+        if (!this.#restorers.has(keyOf(partition))) await this.assign(this.#tasks);
+        return this.restorer(partition).catchUp(onPage, true);
+      });
+      await followed.nextRound;
+      this.#signal.throwIfAborted();
+      return read(this.restorer(partition).store);
+    } finally {
+      followed.queryCount--;
+      followed.usedMs = performance.now();
     }
-    for (const [key, partition] of needed)
-      if (!this.#restorers.has(key))
-        this.#restorers.set(key, this.#open(partition, tables.has(partition.topic)));
   }
 
   /**
@@ -102,23 +145,50 @@ export class LocalState {
   }
 
   hasClosedWindows({ topic, partition }: TopicPartition): boolean {
-    return this.#plan.subTopologyOf(topic).aggregations.some(({ changelog, windows }) => {
-      if (!windows) return false;
-      const [first] = closedWindowKeys(this.restorer({ topic: changelog, partition }).store);
-      return first !== undefined;
+    return this.#plan.subTopologyOf(topic).operators.some(({ changelog, windows, timer }) => {
+      const { store } = this.restorer({ topic: changelog, partition });
+      if (timer) return hasExpiredKeys(timer, store);
+      return windows !== undefined && firstOf(closedWindowKeys(store)) !== undefined;
     });
   }
 
-  removeUnused(nowMs: number): void {
+  async removeUnused(nowMs: number): Promise<void> {
+    for (const [key, { queryCount, usedMs }] of this.#followed) {
+      if (queryCount > 0 || nowMs - usedMs < KEEP_UNUSED_MS) continue;
+      this.#followed.delete(key);
+      await this.assign(this.#tasks);
+    }
     this.#directory?.removeUnused(
       new Set(Array.from(this.#restorers.values(), ({ store }) => store.path)),
       nowMs,
     );
   }
 
+  /** The signal must have aborted, so that the queries end. */
   async close(): Promise<void> {
+    await Promise.all(Array.from(this.#followed.values(), ({ rounds }) => rounds.run(() => {})));
+    this.#followed.clear();
     await this.assign([]);
     this.#directory?.close();
+  }
+
+  async #reopen(): Promise<void> {
+    const tasks = this.#tasks;
+    const tables = this.#tablesOf(tasks);
+    for (const table of this.#wholeTables) if (!tables.has(table)) this.#wholeTables.delete(table);
+    const partitions = [
+      ...this.#ownPartitionsOf(tasks),
+      ...this.#wholeTablePartitionsOf(tasks),
+      ...Array.from(this.#followed.values(), ({ partition }) => partition),
+    ];
+    const needed = new Map(partitions.map((partition) => [keyOf(partition), partition]));
+    // Every store that goes is out of reach before the first wait, so that no query takes one that is about to close.
+    const unneeded = [...this.#restorers].filter(([key]) => !needed.has(key));
+    for (const [key] of unneeded) this.#restorers.delete(key);
+    for (const [, { store }] of unneeded) await store.close();
+    for (const [key, partition] of needed)
+      if (!this.#restorers.has(key))
+        this.#restorers.set(key, this.#open(partition, tables.has(partition.topic)));
   }
 
   /**
@@ -143,8 +213,8 @@ export class LocalState {
 
   #detectStrays(records: readonly WireRecord[]): void {
     for (const { topic, partition, key, keyFormat } of records) {
-      const { tables, upstream } = this.#plan.subTopologyOf(topic);
-      if (tables.size === 0 || upstream || key === null) continue;
+      const { tables, upstreams } = this.#plan.subTopologyOf(topic);
+      if (tables.size === 0 || upstreams.length > 0 || key === null) continue;
       if (!isStray(bytesOf(key, keyFormat), partition, this.#topics.partitionCountOf(topic))) continue;
       for (const table of tables) this.#joinedWithStrays.add(table);
     }
@@ -152,13 +222,12 @@ export class LocalState {
 
   #open({ topic, partition }: TopicPartition, isTable: boolean): StoreRestorer {
     const topicId = this.#topics.idOf(topic);
-    const path = (this.#directory as StateDirectory).pathOf(topicId, partition);
     const read = (
       offset: number | 'earliest' | 'latest',
       limits: Record<string, number | string>,
       leaderEpoch?: number,
     ) => readPage(this.#connection, { topic, topicId, partition, offset, leaderEpoch }, limits, this.#signal);
-    return new StoreRestorer(new LocalStore(path), {
+    return new StoreRestorer((this.#directory as StateDirectory).open(topicId, partition), {
       latest: () => read('latest', { maxRecords: 1, isolation: 'read_uncommitted' }),
       read: (offset, waitMs, leaderEpoch) => read(offset, { waitMs }, leaderEpoch) as Promise<Page>,
       valueOf: isTable ? toRow : ({ value }: WireRecord) => value,
@@ -179,7 +248,11 @@ export class LocalState {
 
   #wholeTablePartitionsOf(tasks: readonly TopicPartition[]): TopicPartition[] {
     const tables = [...this.#tablesOf(tasks)].filter((table) => this.#wholeTables.has(table));
-    return tables.flatMap((table) => this.#partitionsOf(table));
+    // An aggregation with no repartition has each total wherever a producer's partitioner put its key.
+    const changelogs = tasks
+      .flatMap(({ topic }) => [...this.#plan.subTopologyOf(topic).joinedTotals])
+      .flatMap(({ changelog, isRepartitioned }) => (isRepartitioned ? [] : changelog));
+    return [...new Set([...tables, ...changelogs])].flatMap((topic) => this.#partitionsOf(topic));
   }
 
   #partitionsOf(topic: string): TopicPartition[] {

@@ -1,4 +1,4 @@
-import { HighwaterError, type PartitionOffset } from '@highwater/client';
+import { HighwaterError, type PartitionOffset, TransactionError } from '@highwater/client';
 import {
   type Connection,
   type ConsumerSettings,
@@ -7,8 +7,10 @@ import {
   Membership,
   type PollReply,
 } from '@highwater/client/internal';
-import type { Batch, Changes } from '../core/batch.ts';
+import type { Batch } from '../core/batch.ts';
+import type { Changes } from '../core/pending-store.ts';
 import type { Plan } from '../core/plan.ts';
+import type { Refusals } from '../core/refusals.ts';
 
 /** Whether the error shows that the member is out of step with its group, or that its transaction timed out. */
 export function needsRejoin(error: unknown): boolean {
@@ -23,6 +25,11 @@ export function needsRejoin(error: unknown): boolean {
   );
 }
 
+function invalidRecordsOf(error: unknown): readonly { index: number; detail: string }[] {
+  const isListed = error instanceof TransactionError && 'invalidRecords' in error;
+  return isListed ? (error.invalidRecords as ReturnType<typeof invalidRecordsOf>) : [];
+}
+
 /**
  * An instance's membership in its application's consumer group. The caller must `restart` it unless every record of
  * the last poll is committed. The next poll then starts at the committed offsets, with the same partitions. A restart
@@ -32,6 +39,7 @@ export class Member extends Membership {
   readonly #plan: Plan;
   readonly #connection: Connection;
   readonly #settings: ConsumerSettings;
+  readonly #maxWaitMs: number;
   #wasEmpty = false;
 
   constructor(plan: Plan, connection: Connection, settings: ConsumerSettings) {
@@ -40,9 +48,12 @@ export class Member extends Membership {
     this.#plan = plan;
     this.#connection = connection;
     this.#settings = ownSettings;
+    this.#maxWaitMs = settings.maxWaitMs;
   }
 
-  async pollInput(maxRecords: number, signal: AbortSignal): Promise<PollReply> {
+  /** `hasWork` says that the instance has something to do even with no records, so the poll must not wait. */
+  async pollInput(maxRecords: number, hasWork: boolean, signal: AbortSignal): Promise<PollReply> {
+    this.#settings.maxWaitMs = hasWork ? 0 : this.#maxWaitMs;
     this.#settings.limits.maxRecords = maxRecords;
     // Committing after an empty poll passes only markers and aborted records, which would otherwise show as lag.
     const fields = { topics: [...this.#plan.subTopologies.keys()], autoCommit: this.#wasEmpty };
@@ -54,9 +65,14 @@ export class Member extends Membership {
 
   /**
    * Commits the batch in one transaction with the given input offsets, or with the whole of the last poll if there are
-   * none. Resolves to the new end offset of each changelog partition that the batch changed.
+   * none. Resolves to the new end offset of each changelog partition that the batch changed. If the broker refuses
+   * outputs for their schemas, nothing is committed: they are added to `refusals`, and the result is undefined.
    */
-  async commitBatch(batch: Batch, offsets: PartitionOffset[] | undefined): Promise<[Changes, number][]> {
+  async commitBatch(
+    batch: Batch,
+    offsets: PartitionOffset[] | undefined,
+    refusals: Refusals,
+  ): Promise<[Changes, number][] | undefined> {
     const records: string[] = [];
     const lastIndexes = batch.changes.map((changes): [Changes, number] => {
       const { topic, partition } = changes;
@@ -64,14 +80,28 @@ export class Member extends Membership {
         records.push(JSON.stringify({ topic, partition, key, value, valueFormat: 'text' }));
       return [changes, records.length - 1];
     });
+    for (const [key, value] of batch.sharedTimes)
+      records.push(JSON.stringify({ topic: this.#plan.timeTopic, partition: 0, key, value }));
+    const firstOutput = records.length;
     for (const { topic, record } of batch.outputs) records.push(`{"topic":"${topic}",${record.members}}`);
     const commit = { ...this.position, offsets };
-    const stored = await this.#connection.send<{ offsets: PartitionOffset[] }>({
-      method: 'POST',
-      path: '/v1/transactions',
-      body: `{"records":[${records.join(',')}],"commit":${JSON.stringify(commit)}}`,
-      field: 'offsets',
-    });
+    let stored: { offsets: PartitionOffset[] };
+    try {
+      stored = await this.#connection.send({
+        method: 'POST',
+        path: '/v1/transactions',
+        body: `{"records":[${records.join(',')}],"commit":${JSON.stringify(commit)}}`,
+        field: 'offsets',
+      });
+    } catch (error) {
+      const refused = invalidRecordsOf(error).flatMap(({ index, detail }) => {
+        const output = batch.outputs[index - firstOutput];
+        return output ? { output, detail } : [];
+      });
+      if (refused.length === 0) throw error;
+      refusals.add(refused);
+      return undefined;
+    }
     return lastIndexes.map(([changes, index]) => [
       changes,
       (stored.offsets[index] as PartitionOffset).offset + 1,
@@ -83,7 +113,7 @@ export class Member extends Membership {
     for (const { code, detail } of unavailable)
       this.#settings.warn(new HighwaterError(knownCode(code), detail));
     for (const gap of gaps) {
-      if (this.#plan.subTopologies.get(gap.topic)?.upstream) {
+      if (this.#plan.subTopologies.get(gap.topic)?.upstreams.length) {
         throw new HighwaterError(
           'OFFSET_OUT_OF_RANGE',
           `Offset ${gap.fromOffset} of ${gap.topic}-${gap.partition} was removed before it was read, so the results would lack records. ` +

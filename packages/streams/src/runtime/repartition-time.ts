@@ -1,6 +1,26 @@
-import type { GroupDescription, PartitionOffset, TopicPartition } from '@highwater/client';
+import type { Admin, GroupDescription, PartitionOffset, TopicPartition } from '@highwater/client';
 import { keyOf } from '@highwater/client/internal';
 import type { SubTopology } from '../core/plan.ts';
+
+/** How far the application's topics go, and how far its group has read them. */
+export interface GroupProgress {
+  /** The end offsets of the partitions that hold records, or undefined while any partition has no leader. */
+  endsOf(topic: string): Promise<PartitionOffset[] | undefined>;
+  committed(): Promise<GroupDescription['offsets']>;
+}
+
+export function groupProgress(admin: Admin, group: string): GroupProgress {
+  return {
+    async endsOf(topic) {
+      const { partitions } = await admin.describeTopic(topic);
+      if (partitions.some(({ highWatermark }) => highWatermark === null)) return undefined;
+      return partitions
+        .filter(({ startOffset, highWatermark }) => startOffset !== highWatermark)
+        .map(({ partition, highWatermark }) => ({ topic, partition, offset: highWatermark as number }));
+    },
+    committed: async () => (await admin.describeGroup(group)).offsets,
+  };
+}
 
 /**
  * Tracks the stream time of a sub-topology that reads a repartition topic. That topic mixes input partitions that are
@@ -8,15 +28,24 @@ import type { SubTopology } from '../core/plan.ts';
  * becomes stream time only once the group has committed all the input that existed when the time was seen.
  */
 export class RepartitionTime {
-  /** The topics from the application's input to this sub-topology's repartition topic, in order. */
+  /** The topics from the application's inputs to this sub-topology's own. Each comes after those that feed it. */
   readonly #route: string[] = [];
   /** The times that wait to become stream time, the topic of the route that they wait for, and its end offsets. */
   #pending: { times: ReadonlyMap<string, number>; hop: number; ends?: PartitionOffset[] } | undefined;
   #reached: ReadonlyMap<string, number> = new Map();
 
   constructor(subTopology: SubTopology) {
-    for (let hop: SubTopology | undefined = subTopology; hop; hop = hop.upstream)
-      this.#route.unshift(hop.topic);
+    const visit = ({ topic, upstreams }: SubTopology): void => {
+      if (this.#route.includes(topic)) return;
+      upstreams.forEach(visit);
+      this.#route.push(topic);
+    };
+    visit(subTopology);
+  }
+
+  /** The last proposal that has come all the way. */
+  get reached(): ReadonlyMap<string, number> {
+    return this.#reached;
   }
 
   streamTimeOf(changelog: TopicPartition): number | undefined {
@@ -24,8 +53,8 @@ export class RepartitionTime {
   }
 
   /**
-   * Proposes new stream times, unless earlier ones are still waiting. `times` has the highest event time in each
-   * changelog partition, by the partition's `keyOf`.
+   * Proposes new stream times, unless earlier ones are still waiting. For `streamTimeOf`, the key of a changelog
+   * partition's time is the partition's `keyOf`.
    */
   begin(times: ReadonlyMap<string, number>): void {
     if ([...times].some(([key, timeMs]) => timeMs !== this.#reached.get(key)))
@@ -36,10 +65,7 @@ export class RepartitionTime {
    * Moves the proposed times along the route as far as the committed offsets allow. Neither function may cache its
    * answer, because a topic's end offsets count only if they are read after the topic before it has been consumed.
    */
-  async advance(
-    endsOf: (topic: string) => Promise<PartitionOffset[] | undefined>,
-    committed: () => Promise<GroupDescription['offsets']>,
-  ): Promise<void> {
+  async advance(endsOf: GroupProgress['endsOf'], committed: GroupProgress['committed']): Promise<void> {
     const pending = this.#pending;
     if (!pending) return;
     for (; pending.hop < this.#route.length; pending.hop++, pending.ends = undefined) {

@@ -7,8 +7,9 @@ import {
   invalidConfig,
   type OptionNames,
 } from '@highwater/client/internal';
-import { checkOptions, show } from '../core/checks.ts';
+import { checkDuration, checkOptions, show } from '../core/checks.ts';
 import type { ProcessingError } from '../core/errors.ts';
+import type { Plan } from '../core/plan.ts';
 import type { LateRecord } from '../core/types.ts';
 
 export interface StreamsOptions extends ConnectionOptions {
@@ -20,6 +21,11 @@ export interface StreamsOptions extends ConnectionOptions {
   maxTransactionBytes?: number;
   /** How long the other instances wait before they take over from one that has died. Default: 10,000. */
   sessionTimeoutMs?: number;
+  /**
+   * Once all the input of a join, a session or a final result is read, and has been silent for this long, its stream
+   * time follows the clock. Its last windows then close with no further record. Default: never.
+   */
+  closeAfterIdleMs?: number;
   /** Awaited for a record that cannot be read or handled, which is then skipped. Default: `run` rejects. */
   onFailedRecord?: (error: ProcessingError) => unknown;
   /** Awaited for a record that came after one of its windows had closed. Default: a warning. */
@@ -36,8 +42,15 @@ export interface StreamsStats {
   processed: number;
   skipped: number;
   late: number;
+  /** For each join, by its name, the records that gave no result because they had no row or no partner. */
+  dropped: Record<string, number>;
   /** Records read from changelogs and tables into local state. */
   restored: number;
+}
+
+export function newStats({ joinNames }: Plan): StreamsStats {
+  const dropped = Object.fromEntries(Array.from(joinNames, (name) => [name, 0]));
+  return { processed: 0, skipped: 0, late: 0, dropped, restored: 0 };
 }
 
 export interface Settings extends Pick<StreamsOptions, 'onFailedRecord' | 'onLateRecord'> {
@@ -46,6 +59,7 @@ export interface Settings extends Pick<StreamsOptions, 'onFailedRecord' | 'onLat
   readonly stateDir: string;
   readonly maxPollRecords: number;
   readonly maxTransactionBytes: number;
+  readonly closeAfterIdleMs: number;
 }
 
 const OPTIONS: OptionNames<StreamsOptions> = {
@@ -54,6 +68,7 @@ const OPTIONS: OptionNames<StreamsOptions> = {
   maxPollRecords: true,
   maxTransactionBytes: true,
   sessionTimeoutMs: true,
+  closeAfterIdleMs: true,
   onFailedRecord: true,
   onLateRecord: true,
   onAssignment: true,
@@ -67,10 +82,12 @@ export function streamsSettings(options: StreamsOptions, fail: (error: unknown) 
     stateDir = 'highwater-state',
     maxPollRecords = 5000,
     maxTransactionBytes = 15 * 1024 * 1024,
+    closeAfterIdleMs = Number.POSITIVE_INFINITY,
   } = options;
   if (typeof stateDir !== 'string' || stateDir === '')
     throw invalidConfig(`stateDir is ${show(stateDir)}. Give the path of a folder.`);
   checkNumbers(64 * 1024, { maxTransactionBytes });
+  if (closeAfterIdleMs !== Number.POSITIVE_INFINITY) checkDuration('closeAfterIdleMs', closeAfterIdleMs, 1);
   const { sessionTimeoutMs, onAssignment, onWarning, onFailedRecord, onLateRecord } = options;
   // An idle instance still has windows to close and topics to check, so its polls are short.
   const polling = { maxPollRecords, maxWaitMs: 500, sessionTimeoutMs };
@@ -91,6 +108,7 @@ export function streamsSettings(options: StreamsOptions, fail: (error: unknown) 
     stateDir,
     maxPollRecords,
     maxTransactionBytes,
+    closeAfterIdleMs,
     onFailedRecord,
     onLateRecord,
   };

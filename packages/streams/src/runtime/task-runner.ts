@@ -1,18 +1,24 @@
 import { type Admin, HighwaterError, type TopicPartition } from '@highwater/client';
-import { type Connection, keyOf, nextLoopTick, type WireRecord } from '@highwater/client/internal';
+import { type Connection, isTracing, keyOf, type WireRecord } from '@highwater/client/internal';
 import { Batch } from '../core/batch.ts';
 import { describeOffset } from '../core/errors.ts';
-import { type Plan, stateTopicsOf } from '../core/plan.ts';
+import { type Aggregation, type Plan, stateTopicsOf } from '../core/plan.ts';
+import { Refusals } from '../core/refusals.ts';
+import { closedTimesOf } from '../core/timer.ts';
 import type { LateRecord } from '../core/types.ts';
+import type { StateDirectory } from '../state/directory.ts';
+import { BatchFiller, type Progress } from './batch-filler.ts';
 import { LocalState, settleAll } from './local-state.ts';
 import { Member, needsRejoin } from './member.ts';
+import { queryTotal } from './queries.ts';
 import { RepartitionClock } from './repartition-clock.ts';
+import { groupProgress } from './repartition-time.ts';
 import type { Settings, StreamsStats } from './settings.ts';
+import { SharedClock } from './shared-clock.ts';
+import { SharedTimes } from './shared-times.ts';
 import type { Topics } from './topics.ts';
 
 const UPKEEP_INTERVAL_MS = 500;
-/** The longest that processing holds the event loop before it lets heartbeats run. */
-const TIME_SLICE_MS = 50;
 
 export interface RunnerContext {
   readonly plan: Plan;
@@ -22,14 +28,7 @@ export interface RunnerContext {
   readonly topics: Topics;
   readonly signal: AbortSignal;
   readonly stats: StreamsStats;
-}
-
-interface Progress {
-  /** How many records the batch has passed, including the skipped ones. */
-  count: number;
-  skipped: number;
-  /** An error that ends the instance, once the records before it are committed. */
-  failure?: { error: unknown };
+  readonly openDirectory: () => StateDirectory;
 }
 
 /** Runs this instance's tasks, as Kafka Streams' `StreamThread` does. Each poll becomes one transaction. */
@@ -38,24 +37,31 @@ export class TaskRunner {
   readonly #member: Member;
   readonly #state: LocalState;
   readonly #clock: RepartitionClock;
+  readonly #sharedTimes: SharedTimes;
+  readonly #sharedClock: SharedClock;
   /** For each assigned task, by its `keyOf`, whether its state has been restored. */
   #tasks = new Map<string, boolean>();
   #maxRecords: number;
   #upkeepAtMs = 0;
+  /** Whether the last transaction had no room for all the closed windows. */
+  #hasClosedWindows = false;
 
   constructor(context: RunnerContext) {
     const { plan, settings, connection, admin, topics, signal } = context;
     this.#context = context;
     this.#member = new Member(plan, connection, settings.consumer);
-    this.#state = new LocalState(plan, topics, connection, settings.stateDir, signal);
-    this.#clock = new RepartitionClock(plan, admin, this.#state);
+    this.#state = new LocalState(plan, topics, connection, context.openDirectory, signal);
+    const progress = groupProgress(admin, plan.applicationId);
+    this.#clock = new RepartitionClock(plan, progress, this.#state);
+    this.#sharedTimes = new SharedTimes(topics, connection, signal);
+    this.#sharedClock = new SharedClock(plan, progress, this.#sharedTimes, settings.closeAfterIdleMs);
     this.#maxRecords = settings.maxPollRecords;
   }
 
   /** Polls once, and commits as many of the records as it can. Any others are read again by the next poll. */
   async step(): Promise<void> {
     const { records, assignment } = await this.#member
-      .pollInput(this.#maxRecords, this.#context.signal)
+      .pollInput(this.#maxRecords, this.#hasClosedWindows, this.#context.signal)
       .catch((error) => {
         if (needsRejoin(error)) this.#member.restart();
         throw error;
@@ -66,6 +72,10 @@ export class TaskRunner {
     } finally {
       if (!isComplete) this.#member.restart();
     }
+  }
+
+  query(aggregation: Aggregation, key: string): Promise<unknown> {
+    return queryTotal(aggregation, key, this.#context, this.#state);
   }
 
   async close(): Promise<void> {
@@ -88,6 +98,7 @@ export class TaskRunner {
         (busy.has(keyOf(task)) ||
           !this.#tasks.get(keyOf(task)) ||
           this.#clock.isAheadOf(task) ||
+          this.#hasTimeToStore(task) ||
           this.#state.hasClosedWindows(task)),
     );
     if (tasks.length > 0) {
@@ -101,67 +112,76 @@ export class TaskRunner {
     }
     const isComplete = await this.#transact(records, tasks);
     for (const task of tasks) this.#tasks.set(keyOf(task), true);
+    this.#hasClosedWindows = tasks.some((task) => this.#state.hasClosedWindows(task));
     return isComplete;
   }
 
   async #transact(records: readonly WireRecord[], tasks: readonly TopicPartition[]): Promise<boolean> {
-    const { plan, settings, topics, stats } = this.#context;
-    const batch = new Batch({
+    const { settings } = this.#context;
+    const filler = new BatchFiller(settings.onFailedRecord, () => this.#mayContinue);
+    const refusals = new Refusals();
+    // Each refusal fails at least one more record, which is then skipped or ends the batch.
+    do {
+      const batch = this.#newBatch(refusals);
+      for (const task of tasks) batch.open(task, (changelog) => this.#clock.streamTimeOf(task, changelog));
+      const progress = await filler.fill(batch, records, tasks);
+      for (const task of tasks) batch.finish(task);
+      for (const record of batch.late) await this.#reportLate(record);
+
+      const { count, failure } = progress;
+      const isComplete = count === records.length;
+      if (count > 0 || (isComplete && batch.changes.length + batch.sharedTimes.size > 0)) {
+        const ends = await this.#member.commitBatch(batch, isComplete ? undefined : batch.offsets, refusals);
+        if (!ends) continue;
+        this.#noteCommitted(batch, progress);
+        await settleAll(
+          ends.map(([changes, end]) => this.#state.restorer(changes).applyCommitted(changes.entries, end)),
+        );
+      }
+      if (failure) throw failure.error;
+      // Records that did not fit are read again, so the next poll asks for about as many as did fit.
+      this.#maxRecords = isComplete
+        ? Math.min(settings.maxPollRecords, Math.ceil(this.#maxRecords * 1.1))
+        : count || 1;
+      return isComplete;
+    } while (this.#mayContinue);
+    return false;
+  }
+
+  #newBatch(refusals: Refusals): Batch {
+    const { plan, settings, topics } = this.#context;
+    return new Batch({
       nowMs: Date.now(),
       maxBytes: settings.maxTransactionBytes,
+      tracedAs: isTracing() ? plan.applicationId : undefined,
+      refusals,
       subTopology: (topic) => plan.subTopologyOf(topic),
       committed: (partition) => this.#state.restorer(partition).store,
       placementOf: (topic) => this.#state.placementOf(topic),
       maxMessageBytes: (topic) => topics.maxMessageBytesOf(topic),
       needsKeys: (topic) => topics.isCompactedOutput(topic),
+      sharedTimeOf: (partition) => this.#sharedTimes.ofPartition(partition),
+      streamTimesOf: (timer) => this.#sharedClock.streamTimesOf(timer),
     });
-    for (const task of tasks) batch.open(task, (changelog) => this.#clock.streamTimeOf(task, changelog));
-    const { count, skipped, failure } = await this.#process(records, batch);
-    for (const task of tasks) batch.purge(task);
-    for (const record of batch.late) await this.#reportLate(record);
-
-    const isComplete = count === records.length;
-    if (count > 0 || (isComplete && batch.changes.length > 0)) {
-      const ends = await this.#member.commitBatch(batch, isComplete ? undefined : batch.offsets);
-      stats.processed += count;
-      stats.skipped += skipped;
-      stats.late += batch.late.length;
-      await settleAll(
-        ends.map(([changes, end]) => this.#state.restorer(changes).applyCommitted(changes.entries, end)),
-      );
-    }
-    if (failure) throw failure.error;
-    // Records that did not fit are read again, so the next poll asks for about as many as did fit.
-    this.#maxRecords = isComplete
-      ? Math.min(settings.maxPollRecords, Math.ceil(this.#maxRecords * 1.1))
-      : count || 1;
-    return isComplete;
   }
 
-  async #process(records: readonly WireRecord[], batch: Batch): Promise<Progress> {
-    const { onFailedRecord } = this.#context.settings;
-    const progress: Progress = { count: 0, skipped: 0 };
-    let sliceEndsMs = performance.now() + TIME_SLICE_MS;
-    for (const record of records) {
-      const outcome = batch.add(record);
-      if (outcome === 'full') break;
-      if (outcome !== 'taken') {
-        try {
-          if (!onFailedRecord) throw outcome;
-          await onFailedRecord(outcome);
-        } catch (error) {
-          return { ...progress, failure: { error } };
-        }
-        batch.pass(record);
-        progress.skipped++;
-      }
-      progress.count++;
-      if (performance.now() < sliceEndsMs) continue;
-      await nextLoopTick();
-      if (!this.#mayContinue) break;
-      sliceEndsMs = performance.now() + TIME_SLICE_MS;
-    }
-    return progress;
+  #noteCommitted({ late, dropped, sharedTimes }: Batch, { count, skipped }: Progress): void {
+    const { stats } = this.#context;
+    stats.processed += count;
+    stats.skipped += skipped;
+    stats.late += late.length;
+    for (const join of dropped) stats.dropped[join] = (stats.dropped[join] as number) + 1;
+    for (const [key, time] of sharedTimes) this.#sharedTimes.note(key, time);
+  }
+
+  /** Whether stream time has moved on since the task's state was last written, for an operator with a timer. */
+  #hasTimeToStore({ topic, partition }: TopicPartition): boolean {
+    return this.#context.plan.subTopologyOf(topic).operators.some(({ changelog, timer }) => {
+      if (!timer) return false;
+      const closedMs = closedTimesOf(timer, this.#state.restorer({ topic: changelog, partition }).store);
+      const streamTimes = this.#sharedClock.streamTimesOf(timer) ?? [];
+      return streamTimes.some((timeMs, input) => timeMs - timer.graceMs > (closedMs[input] as number));
+    });
   }
 
   get #mayContinue(): boolean {
@@ -174,6 +194,8 @@ export class TaskRunner {
     await this.#context.topics.checkUnchanged();
     await this.#state.assign(assignment);
     this.#tasks = new Map(keys.map((key) => [key, this.#tasks.get(key) ?? false]));
+    // The new tasks' last owners may have shared later times than this instance has read.
+    this.#upkeepAtMs = 0;
     this.#context.settings.consumer.onAssignment(assignment);
   }
 
@@ -181,7 +203,8 @@ export class TaskRunner {
     if (performance.now() < this.#upkeepAtMs) return;
     await this.#context.topics.checkUnchanged();
     await this.#clock.tick(assignment);
-    this.#state.removeUnused(performance.now());
+    await this.#sharedClock.tick(assignment);
+    await this.#state.removeUnused(performance.now());
     this.#upkeepAtMs = performance.now() + UPKEEP_INTERVAL_MS;
   }
 

@@ -5,6 +5,8 @@ import type { Plan, SubTopology } from '../core/plan.ts';
 /** Internal topics have short segments, since only closed segments are compacted or removed. */
 const SEGMENTS = { 'segment.bytes': String(64 * 1024 * 1024), 'segment.ms': '3600000' };
 const CHANGELOG = { ...SEGMENTS, 'cleanup.policy': 'compact' };
+/** Every instance reads the time topic from its start, so little of it is left uncompacted. */
+const TIME = { ...CHANGELOG, 'segment.bytes': String(4 * 1024 * 1024) };
 const REPARTITION = {
   ...SEGMENTS,
   'cleanup.policy': 'delete',
@@ -66,13 +68,14 @@ export class Topics {
         `Topic "${table}" is read as a table, so it must keep each key. Set its cleanup.policy to compact.`,
       );
     }
-    for (const subTopology of subTopologies.filter(({ upstream }) => !upstream)) {
+    for (const subTopology of subTopologies.filter(({ upstreams }) => upstreams.length === 0)) {
       const isFixed =
-        subTopology.aggregations.length + subTopology.tables.size > 0 || counts.has(subTopology.topic);
+        subTopology.operators.length + subTopology.tables.size > 0 || counts.has(subTopology.topic);
       counts.set(subTopology.topic, this.#remember(await this.#describeInput(subTopology.topic), isFixed));
       checkJoins(subTopology, counts);
     }
     for (const subTopology of subTopologies) await this.#prepareSubTopology(subTopology, counts);
+    if (this.#plan.timeTopic !== undefined) await this.#ensure(this.#plan.timeTopic, 1, TIME);
   }
 
   /**
@@ -95,15 +98,18 @@ export class Topics {
   }
 
   async #prepareSubTopology(subTopology: SubTopology, counts: Map<string, number>): Promise<void> {
-    const { topic, upstream, tables, aggregations, outputs } = subTopology;
-    if (upstream) {
-      const [model = upstream.topic] = tables;
-      counts.set(topic, await this.#ensure(topic, counts.get(model) as number, REPARTITION));
+    const { topic, upstreams, operators, outputs } = subTopology;
+    if (upstreams.length > 0) {
+      const [joined] = joinedTopicsOf(subTopology);
+      const models = joined === undefined ? upstreams.map((upstream) => upstream.topic) : [joined];
+      const count = Math.max(...models.map((model) => counts.get(model) as number));
+      counts.set(topic, await this.#ensure(topic, count, REPARTITION));
       checkJoins(subTopology, counts);
     }
     const wanted = counts.get(topic) as number;
-    for (const { name, changelog } of aggregations) {
+    for (const { name, changelog } of operators) {
       const count = await this.#ensure(changelog, wanted, CHANGELOG);
+      counts.set(changelog, count);
       if (count === wanted) continue;
       throw mismatch(
         `Topic "${topic}" has ${wanted} partitions, and the state of "${name}" was built for ${count}, so keys no longer meet their state. ` +
@@ -141,7 +147,8 @@ export class Topics {
     try {
       const created = await this.#admin.createTopic(topic);
       const message = `Topic "${topic.name}" is new, and the application has run before. Its results leave out the input that was already read.`;
-      if (hasRun) this.#warn(new HighwaterError('UNKNOWN_TOPIC_OR_PARTITION', message));
+      if (hasRun && topic.name !== this.#plan.timeTopic)
+        this.#warn(new HighwaterError('UNKNOWN_TOPIC_OR_PARTITION', message));
       return created;
     } catch (error) {
       if (!hasCode(error, 'TOPIC_ALREADY_EXISTS')) throw error;
@@ -185,12 +192,18 @@ export class Topics {
   }
 }
 
-function checkJoins({ topic, upstream, tables }: SubTopology, counts: ReadonlyMap<string, number>): void {
-  for (const table of tables) {
+function joinedTopicsOf({ joinedTotals, tables }: SubTopology): string[] {
+  return [...Array.from(joinedTotals, ({ changelog }) => changelog), ...tables];
+}
+
+function checkJoins(subTopology: SubTopology, counts: ReadonlyMap<string, number>): void {
+  const { topic, upstreams } = subTopology;
+  for (const table of joinedTopicsOf(subTopology)) {
     if (counts.get(table) === counts.get(topic)) continue;
-    const remedy = upstream
-      ? 'Put keyBy before the join, and give the join a new name, so that it gets a repartition topic of its own.'
-      : 'Give them the same count, or repartition with keyBy((value, { key }) => key) before the join.';
+    const remedy =
+      upstreams.length > 0
+        ? 'Put keyBy before the join, and give the join a new name, so that it gets a repartition topic of its own.'
+        : 'Give them the same count, or repartition with keyBy((value, { key }) => key) before the join.';
     throw mismatch(
       `Topic "${topic}" has ${counts.get(topic)} partitions, and table "${table}" has ${counts.get(table)}, so they cannot be joined. ${remedy}`,
     );

@@ -2,9 +2,10 @@ import { mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { type FileLock, tryLockFile } from '@highwater/os';
 import { StateError } from '../core/errors.ts';
+import { LocalStore } from './local-store.ts';
 
 /** How long an unused store stays on the disk, since a task that has moved away may soon come back. */
-const KEEP_UNUSED_MS = 600_000;
+export const KEEP_UNUSED_MS = 600_000;
 const SUFFIX = '.v1';
 
 /** An instance's own folder under `stateDir`: the first numbered one that no other instance has locked. */
@@ -34,6 +35,10 @@ export class StateDirectory {
    */
   pathOf(topicId: string, partition: number): string {
     return join(this.#path, `${encodeURIComponent(topicId)}-${partition}${SUFFIX}`);
+  }
+
+  open(topicId: string, partition: number): LocalStore {
+    return new LocalStore(this.pathOf(topicId, partition));
   }
 
   removeUnused(inUse: ReadonlySet<string>, nowMs: number): void {

@@ -57,10 +57,14 @@ export class LocalStore implements CommittedState {
   }
 
   *keys(from: string, to: string): Iterable<string> {
-    for (const stored of this.#db.getKeys({ start: storedKey(from), end: storedKey(to) }))
-      yield isLong(stored)
-        ? JSON.parse(this.#db.get(stored) as string)[0]
-        : stored.toString('utf8', ENTRY.length);
+    try {
+      for (const stored of this.#db.getKeys({ start: storedKey(from), end: storedKey(to) }))
+        yield isLong(stored)
+          ? JSON.parse(this.#db.get(stored) as string)[0]
+          : stored.toString('utf8', ENTRY.length);
+    } catch (cause) {
+      throw new StateError(this.path, cause);
+    }
   }
 
   /** Writes the entries and the checkpoint atomically. A value of null deletes its key. */

@@ -1,4 +1,5 @@
 import { bytesOf, hasCode, type RecordPage, type WireRecord } from '@highwater/client/internal';
+import { SerialQueue } from '@highwater/runtime';
 import type { Checkpoint, Entry, LocalStore } from './local-store.ts';
 
 export interface Page extends RecordPage {
@@ -26,6 +27,9 @@ export class StoreRestorer {
   readonly #source: RestoreSource;
   /** This checkpoint can be ahead of the stored one, but only by offsets that hold no record. */
   #checkpoint: Checkpoint | undefined;
+  /** A task and a query may both advance the store, and take turns page by page. */
+  readonly #writes = new SerialQueue();
+  #isRebuilding = false;
 
   constructor(store: LocalStore, source: RestoreSource) {
     this.store = store;
@@ -42,41 +46,58 @@ export class StoreRestorer {
   /**
    * Reads up to the present high watermark, and so waits for any transaction that is open now: the previous owner of
    * the task may have one that is decided but not yet readable. Resolves to false if `onPage` stopped it first.
+   * With `endsAtCommit`, it leaves no later transaction half applied.
    */
-  async catchUp(onPage: (recordCount: number) => boolean): Promise<boolean> {
+  async catchUp(onPage: (recordCount: number) => boolean, endsAtCommit = false): Promise<boolean> {
     let { nextOffset: endOffset, leaderEpoch } = await this.#source.latest();
     if (endOffset === this.#checkpoint?.offset && leaderEpoch === this.#checkpoint.leaderEpoch) return true;
-    for (let waitMs = 0; ; waitMs = WAIT_MS) {
-      const page = await this.#nextPage(waitMs);
+    for (let waitMs = 0; ; ) {
+      const { page, entryCount } = await this.#writes.run(() => this.#restorePage(waitMs));
       // Either the leader is behind, or an unclean election has cut the log short.
       if (page.highWatermark < endOffset) endOffset = (await this.#source.latest()).nextOffset;
-      const entries = page.records
-        .filter(({ key }) => key !== null)
-        .map(
-          (record): Entry => [bytesOf(record.key as string, record.keyFormat), this.#source.valueOf(record)],
-        );
-      const { isStray } = this.#source;
-      const hasStrays = isStray && (this.hasStrays || entries.some(([key]) => isStray(key as Buffer)));
-      const tombstoneHorizon = this.#checkpoint?.tombstoneHorizon ?? page.tombstoneHorizon ?? 0;
-      const checkpoint = {
-        offset: page.nextOffset,
-        tombstoneHorizon,
-        leaderEpoch: page.leaderEpoch,
-        hasStrays,
-      };
-      if (entries.length > 0) await this.store.apply(entries, checkpoint);
-      this.#checkpoint = checkpoint;
-      const mayContinue = onPage(entries.length);
-      if (page.nextOffset >= endOffset) return true;
+      const mayContinue = onPage(entryCount);
+      const isAtEnd = page.nextOffset >= endOffset;
+      // A page can end in the middle of a transaction that began after this call.
+      const isAtCommit = entryCount === 0 || page.nextOffset >= page.highWatermark;
+      if (isAtEnd && (isAtCommit || !endsAtCommit)) {
+        this.#isRebuilding = false;
+        return true;
+      }
       if (!mayContinue) return false;
+      waitMs = isAtEnd ? 0 : WAIT_MS;
     }
   }
 
   /** Applies the entries of this instance's own transaction, which must have come right after a `catchUp`. */
-  async applyCommitted(entries: ReadonlyMap<string, string | null>, nextOffset: number): Promise<void> {
-    const checkpoint = { ...(this.#checkpoint as Checkpoint), offset: nextOffset };
-    await this.store.apply(entries, checkpoint);
+  applyCommitted(entries: ReadonlyMap<string, string | null>, nextOffset: number): Promise<void> {
+    return this.#writes.run(async () => {
+      // A query may have read the entries from the log already, or may be reading it all again.
+      if (this.#isRebuilding || (this.#checkpoint as Checkpoint).offset >= nextOffset) return;
+      const checkpoint = { ...(this.#checkpoint as Checkpoint), offset: nextOffset };
+      await this.store.apply(entries, checkpoint);
+      this.#checkpoint = checkpoint;
+    });
+  }
+
+  async #restorePage(waitMs: number): Promise<{ page: Page; entryCount: number }> {
+    const page = await this.#nextPage(waitMs);
+    const entries = page.records
+      .filter(({ key }) => key !== null)
+      .map(
+        (record): Entry => [bytesOf(record.key as string, record.keyFormat), this.#source.valueOf(record)],
+      );
+    const { isStray } = this.#source;
+    const hasStrays = isStray && (this.hasStrays || entries.some(([key]) => isStray(key as Buffer)));
+    const tombstoneHorizon = this.#checkpoint?.tombstoneHorizon ?? page.tombstoneHorizon ?? 0;
+    const checkpoint = {
+      offset: page.nextOffset,
+      tombstoneHorizon,
+      leaderEpoch: page.leaderEpoch,
+      hasStrays,
+    };
+    if (entries.length > 0) await this.store.apply(entries, checkpoint);
     this.#checkpoint = checkpoint;
+    return { page, entryCount: entries.length };
   }
 
   /**
@@ -95,6 +116,7 @@ export class StoreRestorer {
       }
       this.store.clear();
       this.#checkpoint = undefined;
+      this.#isRebuilding = true;
     }
     return this.#source.read('earliest', 0);
   }
