@@ -1,12 +1,9 @@
 import {
-  ERRORS,
-  type ErrorCode,
   HighwaterError,
   MIN_GZIP_BYTES,
   messageOf,
   RECORD_BATCHES_TYPE,
   TRACE_RECORDS_HEADER,
-  TransactionError,
 } from '@highwater/protocol/portable';
 import { platform } from '#platform';
 import { checkChoice, checkNumbers, invalidConfig, misuse } from './checks.ts';
@@ -16,6 +13,7 @@ import { stringifyJson } from './json.ts';
 import { AUTH_OPTIONS, checkOptionNames } from './option-names.ts';
 import { originsOf } from './origins.ts';
 import { ConnectFailure, type HttpRequest, type Transport } from './platform/platform.ts';
+import { errorOf } from './refusals.ts';
 import { outsideTraces } from './tracing/context.ts';
 
 export interface Request {
@@ -36,27 +34,9 @@ interface Content {
   readonly headers?: Record<string, string>;
 }
 
-export type RecordOutcome =
-  { outcome: 'stored'; offset: number } | { outcome: 'rejected' | 'unknown'; code: ErrorCode };
-
-/** A failed write that says what became of each record. */
-export class PartialWriteError extends HighwaterError {
-  readonly records: readonly RecordOutcome[];
-
-  constructor(code: ErrorCode, message: string, records: readonly RecordOutcome[]) {
-    super(code, message);
-    this.records = records;
-  }
-}
-
 /** One request holds the records of many traces, so the broker must not give them the request's own. */
 const WRITE_HEADERS = { [TRACE_RECORDS_HEADER]: 'false' };
 const WRITE_PATH = /^\/v1\/(transactions|topics\/[^?]+\/records)($|\?)/;
-
-const PROXY_REFUSALS: ReadonlyMap<number, ErrorCode> = new Map([
-  [401, 'SASL_AUTHENTICATION_FAILED'],
-  [403, 'CLUSTER_AUTHORIZATION_FAILED'],
-]);
 
 /**
  * Sends requests to one of the bootstrap brokers until that broker fails, and then to the next. Any broker answers for
@@ -160,20 +140,7 @@ export class Connection {
     if (contentType === RECORD_BATCHES_TYPE) return body;
     const reply = body.length > 0 && contentType.includes('json') ? JSON.parse(body.toString()) : undefined;
     if (status >= 200 && status < 300 && (field === undefined || reply?.[field] !== undefined)) return reply;
-    if (typeof reply?.detail !== 'string') {
-      const message = `HTTP ${status}, not from a Highwater broker`;
-      // A proxy that refuses the login will go on refusing, so this error is not retriable.
-      const code = PROXY_REFUSALS.get(status);
-      throw code
-        ? new HighwaterError(code, `${origin} refused the request (${message}).`)
-        : new Error(message);
-    }
-    if (Array.isArray(reply.records))
-      throw new PartialWriteError(knownCode(reply.code), reply.detail, reply.records);
-    if (reply.outcome)
-      throw new TransactionError({ code: knownCode(reply.code), message: reply.detail }, reply.outcome);
-    const isOwnJson = typeof request.body === 'object';
-    throw new HighwaterError(knownCode(reply.code), isOwnJson ? withoutPosition(reply.detail) : reply.detail);
+    throw errorOf(origin, status, reply, typeof request.body === 'object');
   }
 }
 
@@ -207,17 +174,4 @@ function authorizationOf(auth: Credentials): string {
   }
   if (username.includes(':')) throw invalidConfig('auth.username cannot hold a colon.');
   return `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`;
-}
-
-/** A newer broker may have codes that this client lacks. */
-export function knownCode(code: string): ErrorCode {
-  return Object.hasOwn(ERRORS, code) ? (code as ErrorCode) : 'UNKNOWN_SERVER_ERROR';
-}
-
-/** A line and column mean nothing to a user when the client wrote the JSON. */
-function withoutPosition(detail: string): string {
-  return detail.replace(
-    /^(?:(In .*?), at|At) line \d+, column \d+:/,
-    (_, field = 'In the request') => `${field}:`,
-  );
 }

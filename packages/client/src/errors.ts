@@ -1,4 +1,11 @@
-import { type Failure, HighwaterError, messageOf, type PartitionOffset } from '@highwater/protocol/portable';
+import {
+  type Failure,
+  HighwaterError,
+  messageOf,
+  type PartitionOffset,
+  TransactionError,
+  type TransactionOutcome,
+} from '@highwater/protocol/portable';
 import type { ConsumedRecord } from './consumer/types.ts';
 import type { ValidationIssue } from './topic.ts';
 
@@ -21,6 +28,24 @@ export class DeliveryError extends HighwaterError {
   }
 }
 
+export interface RefusedRecord {
+  /** The record's place in the list, from 0. */
+  readonly index: number;
+  readonly detail: string;
+}
+
+/** A broker refused a transaction, because records of it do not fit the schemas that their topics enforce. */
+export class RefusedTransactionError extends TransactionError {
+  override readonly name = 'RefusedTransactionError';
+  /** The first of those records, in order. There may be more. */
+  readonly invalidRecords: readonly RefusedRecord[];
+
+  constructor(failure: Failure, outcome: TransactionOutcome, invalidRecords: readonly RefusedRecord[]) {
+    super(failure, outcome);
+    this.invalidRecords = invalidRecords;
+  }
+}
+
 /** The producer did not take a record, because it holds `bufferMemory` bytes of others. */
 export class BufferFullError extends HighwaterError {
   override readonly name = 'BufferFullError';
@@ -39,6 +64,8 @@ export class ValidationError extends HighwaterError {
   readonly topic: string;
   /** The faults as the validator gave them. */
   readonly issues: readonly ValidationIssue[];
+  /** After `transact`, the record's place in the list, from 0. */
+  index: number | undefined;
 
   constructor(topic: string, issues: readonly ValidationIssue[], advice?: string) {
     const faults = Array.from(issues).slice(0, MAX_ISSUES_SHOWN).map(describeIssue);

@@ -31,6 +31,7 @@ export {
   type UserDescription,
 } from '@highwater/protocol/portable';
 export * from './admin.ts';
+export type * from './admin-types.ts';
 export type * from './connection-options.ts';
 export * from './consumer/consumer.ts';
 export type * from './consumer/types.ts';

@@ -1,7 +1,7 @@
 // The parts of the client that Streams, Connect and the command-line tools are built on. Users cannot import this entry point.
 export { checkTopicName, messageOf, partitionForKey } from '@highwater/protocol/portable';
 export { checkNumbers, invalidConfig, isWholeNumber, silencePromise } from './checks.ts';
-export { Connection, knownCode } from './connection.ts';
+export { Connection } from './connection.ts';
 export { Membership, type PollReply } from './consumer/membership.ts';
 export { type ConsumerSettings, consumerSettings } from './consumer/settings.ts';
 export { keyOf, type RecordPage, readPage } from './consumer/source.ts';
@@ -16,6 +16,7 @@ export {
 } from './option-names.ts';
 export { memberPath, topicPath } from './paths.ts';
 export { type EncodedRecord, encodeRecord, RECORD_FIELDS } from './producer/encode-record.ts';
+export { knownCode } from './refusals.ts';
 export { backoffMs, hasCode, isAccessFault, isRetriable, nextLoopTick, pause, retryFor } from './retry.ts';
 export { isTopic, topicNameOf } from './topic.ts';
 export {

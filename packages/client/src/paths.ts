@@ -2,20 +2,31 @@
 
 import { type AclFilter, checkTopicName, HighwaterError } from '@highwater/protocol/portable';
 import { shown } from './checks.ts';
+import { type Topic, topicNameOf } from './topic.ts';
 
-export function topicPath(topic: string): string {
+export function topicPath(topic: string | Topic): string {
+  return `/v1/topics/${checkedName(topic)}`;
+}
+
+/** The registry's subject for a topic's values. */
+export function valueSubjectPath(topic: string | Topic): string {
+  return `/subjects/${checkedName(topic)}-value`;
+}
+
+function checkedName(given: string | Topic): string {
+  const topic = topicNameOf(given);
   if (typeof topic !== 'string')
     throw new HighwaterError('INVALID_TOPIC_EXCEPTION', `The topic is ${shown(topic)}. Use its name.`);
   checkTopicName(topic);
-  return `/v1/topics/${topic}`;
+  return topic;
 }
 
 export function groupPath(group: string): string {
   return `/v1/groups/${segment('group', group)}`;
 }
 
-export function queueTopicPath(queue: string, topic: string): string {
-  return `${queuePath(queue)}/topics/${segment('topic', topic)}`;
+export function queueTopicPath(queue: string, topic: string | Topic): string {
+  return `${queuePath(queue)}/topics/${segment('topic', topicNameOf(topic))}`;
 }
 
 export function queuePath(queue: string): string {

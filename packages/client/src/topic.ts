@@ -32,6 +32,15 @@ export type TopicInput<T extends Topic> = NonNullable<T['schema']['~standard']['
 /** The type of the values that are read from a typed topic. */
 export type TopicOutput<T extends Topic> = NonNullable<T['schema']['~standard']['types']>['output'];
 
+/** These fields, with a typed topic allowed wherever they name a topic. */
+export type WithTopics<Fields> = {
+  [Name in keyof Fields]: Name extends 'topic' | 'deadLetterTopic'
+    ? Fields[Name] | Topic
+    : Name extends 'topics'
+      ? Fields[Name] | readonly (string | Topic)[]
+      : Fields[Name];
+};
+
 /** Declares a topic's type. The result stands wherever a topic's name does. This call does not reach the cluster. */
 export function defineTopic<Input, Output, Name extends string = string>(
   name: Name,
@@ -57,6 +66,15 @@ export function isTopic(value: unknown): value is Topic {
 /** Returns a typed topic's name. Anything else is returned as it is, for the caller to check. */
 export function topicNameOf<Other = string>(topic: Topic | Other): string | Other {
   return isTopic(topic) ? topic.name : topic;
+}
+
+/** Puts names in the place of the typed topics among the fields, and in their lists. */
+export function withTopicNames(fields: object): object {
+  const named = Object.entries(fields).map(([name, value]) => [
+    name,
+    Array.isArray(value) ? value.map(topicNameOf) : topicNameOf(value),
+  ]);
+  return Object.fromEntries(named);
 }
 
 function isValidator(value: unknown): value is Validator {

@@ -1,4 +1,5 @@
 import { platform } from '#platform';
+import { outsideTraces } from '../tracing/context.ts';
 
 /** Acks that come within this time share a commit. */
 const GATHER_MS = 100;
@@ -30,7 +31,7 @@ export class AckCommitter {
     this.#hasNewAcks = true;
     if (this.#isBusy) return;
     this.#isBusy = true;
-    platform.setBackgroundTimeout(() => void this.#run(), GATHER_MS);
+    outsideTraces(() => platform.setBackgroundTimeout(() => void this.#run(), GATHER_MS));
   }
 
   stop(): void {

@@ -12,20 +12,30 @@ import { DeserializationError } from '../errors.ts';
 import { checkOptionNames } from '../option-names.ts';
 import { backoffMs, hasCode, nextLoopTick, pause } from '../retry.ts';
 import { type Deserializer, deserializers } from '../serialization.ts';
+import type { Topic, WithTopics } from '../topic.ts';
+import { isTracing, outsideTraces } from '../tracing/context.ts';
+import { inBatchSpan } from '../tracing/spans.ts';
 import { Acknowledgements } from './acknowledgements.ts';
+import { assignedSource, subscribedSource } from './choose-source.ts';
 import { withFastPath } from './fast-path.ts';
 import { FetchBuffer } from './fetch-buffer.ts';
-import { GroupSource } from './group-source.ts';
-import { Membership } from './membership.ts';
-import { PartitionSource } from './partition-source.ts';
 import { PollSizer } from './poll-sizer.ts';
 import { checkList, checkPartition, checkPosition } from './positions.ts';
 import { RecordDecoder } from './record-decoder.ts';
 import { CONSUMER_OPTIONS, type ConsumerSettings, consumerSettings } from './settings.ts';
 import { isWorthWaitingOut, keyOf, type Source } from './source.ts';
-import { Subscription } from './subscription.ts';
-import type { ConsumedRecord, ConsumerOptions, GroupCommit, PartitionPosition, Position } from './types.ts';
-import type { Decoded, WireRecord } from './wire-record.ts';
+import type {
+  AssignedPartition,
+  ConsumedRecord,
+  ConsumerOptions,
+  GroupCommit,
+  PartitionPosition,
+  RecordOf,
+} from './types.ts';
+import type { WireRecord } from './wire-record.ts';
+
+type Wanted = string | RegExp | Topic;
+type TracedRecord = ConsumedRecord<unknown, unknown>;
 
 const ONE_LOOP = 'A consumer serves one loop or stream at a time. Make another in the same group.';
 const OTHER_STREAM =
@@ -35,7 +45,12 @@ const OTHER_STREAM =
  * Reads records with `for await`. A record counts as handled when the loop comes back for the next one, or
  * calls `commit()`. A record of `stream()` counts once `ack` is called with it. No other record is ever committed.
  */
-export class Consumer<Value = unknown, Key = string> implements AsyncIterable<ConsumedRecord<Value, Key>> {
+export class Consumer<
+  Value = unknown,
+  Key = string,
+  Item extends ConsumedRecord<unknown, Key> = ConsumedRecord<Value, Key>,
+> implements AsyncIterable<Item>
+{
   readonly #options: ConsumerOptions<Value, Key>;
   readonly #settings: ConsumerSettings;
   readonly #connection: Connection;
@@ -83,54 +98,54 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
   }
 
   /** Reads a share of these topics or, with no group, all of them. A pattern also finds topics that are made later. */
-  subscribe(topics: string | RegExp | readonly (string | RegExp)[], options?: never): this {
-    const wanted = [topics].flat();
-    const { group, member } = this.#options;
-    if (wanted.length === 0) throw misuse('Subscribe to at least one topic.');
+  subscribe(topics: string | RegExp | readonly (string | RegExp)[], options?: never): this;
+  /** Checks the values of the typed topics among these, and returns this consumer with their types. */
+  subscribe<T extends Wanted>(
+    topics: T | readonly T[],
+    options?: never,
+  ): Consumer<Value, Key, RecordOf<T, Value, Key>>;
+  subscribe(topics: Wanted | readonly Wanted[], options?: never): unknown {
     if (options !== undefined)
       throw misuse('subscribe takes one topic or a list. Options such as from go to the Consumer.');
-    const subscription = new Subscription(this.#connection, wanted);
-    if (group === undefined) {
-      if (this.#settings.from === 'none') throw misuse(`from: 'none' needs a group.`);
-      return this.#readFrom(new PartitionSource(this.#connection, this.#settings, subscription, []));
-    }
-    const membership = new Membership(this.#connection, this.#settings, group, member);
-    return this.#readFrom(new GroupSource(this.#connection, this.#settings, membership, subscription));
+    const wanted = [topics].flat();
+    return this.#readFrom(subscribedSource(this.#connection, this.#settings, this.#options, wanted), wanted);
   }
 
   /** Reads just these partitions, with no group. Each starts at its `offset`, or else at `from`. */
-  assign(partitions: readonly (TopicPartition & { offset?: Position })[]): this {
-    if (this.#options.group !== undefined)
-      throw misuse('A group assigns its partitions. Use subscribe(), or no group.');
-    const positions = checkList('assign', partitions).map((entry) => {
-      checkOptionNames('An entry of assign', entry, { topic: true, partition: true, offset: true });
-      const { offset = this.#settings.from as Position } = entry;
-      return checkPosition({ ...entry, offset });
-    });
-    const nothing = new Subscription(this.#connection, []);
-    return this.#readFrom(new PartitionSource(this.#connection, this.#settings, nothing, positions));
+  assign(partitions: readonly AssignedPartition[]): this;
+  /** Checks the values of the typed topics among these, and returns this consumer with their types. */
+  assign<P extends AssignedPartition<string | Topic>>(
+    partitions: readonly P[],
+  ): Consumer<Value, Key, RecordOf<P['topic'], Value, Key>>;
+  assign(partitions: readonly AssignedPartition<string | Topic>[]): unknown {
+    const source = assignedSource(this.#connection, this.#settings, this.#options, partitions);
+    return this.#readFrom(
+      source,
+      partitions.map(({ topic }) => topic),
+    );
   }
 
   /**
    * Makes the partition's next record come from this position. In a group, the seek waits until the partition is
    * assigned. Records in hand that the seek goes back over do not count as handled.
    */
-  seek(position: PartitionPosition): void {
-    this.#source.seek(checkPosition(position));
+  seek(to: WithTopics<PartitionPosition>): void {
+    const position = checkPosition(to);
+    this.#source.seek(position);
     this.#buffer.seek(position);
     this.#acks?.endRun(position);
     this.#interrupt.abort();
   }
 
   /** Keeps the partitions, and hands over none of their records. Default: those assigned now. */
-  pause(partitions: readonly TopicPartition[] = this.assignment): void {
+  pause(partitions: readonly WithTopics<TopicPartition>[] = this.assignment): void {
     for (const partition of checkList('pause', partitions).map(checkPartition))
       this.#paused.set(keyOf(partition), partition);
     this.#giveBackPaused();
   }
 
   /** Hands over the partitions' records again. Default: all that are paused. */
-  resume(partitions: readonly TopicPartition[] = [...this.#paused.values()]): void {
+  resume(partitions: readonly WithTopics<TopicPartition>[] = [...this.#paused.values()]): void {
     for (const partition of checkList('resume', partitions).map(checkPartition))
       if (this.#paused.delete(keyOf(partition))) this.#interrupt.abort();
   }
@@ -139,7 +154,7 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
    * Commits the handled records and those in hand, or else these offsets, each the next one to read. Resolves to those
    * that the group refused. Rejects with `UNKNOWN_MEMBER_ID` if the group has dropped this consumer.
    */
-  async commit(offsets?: readonly PartitionOffset[]): Promise<RefusedOffset[]> {
+  async commit(offsets?: readonly WithTopics<PartitionOffset>[]): Promise<RefusedOffset[]> {
     if (this.#closing)
       throw misuse('The consumer is closed, so it cannot commit. Use stop() to end a loop first.');
     if (!offsets) this.#markHandledForCommit();
@@ -166,7 +181,7 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
     return this.#source.commitThrough(send);
   }
 
-  [Symbol.asyncIterator](): AsyncGenerator<ConsumedRecord<Value, Key>, void, undefined> {
+  [Symbol.asyncIterator](): AsyncGenerator<Item, void, undefined> {
     return withFastPath(
       this.#loop(1, () => this.#takeOne()),
       () => this.#takeFetched(),
@@ -174,7 +189,7 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
   }
 
   /** Hands over up to `maxPollRecords` records at once. All count as handled when the loop comes back for more. */
-  batches(): AsyncGenerator<ConsumedRecord<Value, Key>[], void, undefined> {
+  batches(): AsyncGenerator<Item[], void, undefined> {
     return this.#loop(this.#settings.limits.maxRecords, () => this.#takeBatch());
   }
 
@@ -191,10 +206,16 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
   }
 
   /** Says that a record of `stream()` is handled, and with it the earlier ones of its partition. */
-  ack(record: ConsumedRecord<Value, Key>): void {
+  ack(record: Item): void {
     if (!this.#acks) throw misuse('ack is for the records of stream(). In a loop, use commit().');
     const place = this.#acks.ack(record);
     if (place) this.#source.handled(place);
+  }
+
+  /** Runs `work` in a span of the record's trace, or for a batch in a span that links to each record's trace. */
+  trace<Result>(records: TracedRecord | readonly TracedRecord[], work: () => Result): Result {
+    if (!isTracing()) return work();
+    return inBatchSpan([records].flat(), { group: this.#options.group }, work);
   }
 
   /** Ends the loop once its body has finished with the record in hand. */
@@ -227,9 +248,10 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
     return this.#chosenSource;
   }
 
-  #readFrom(source: Source): this {
+  #readFrom(source: Source, topics: readonly Wanted[]): this {
     if (this.#chosenSource)
       throw misuse('A consumer subscribes or assigns once. Make another for other topics.');
+    this.#decoder.expect(topics);
     this.#chosenSource = source;
     return this;
   }
@@ -284,31 +306,31 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
   }
 
   /** The fast path: does one step of `#loop`, if that step needs nothing but the next fetched record. */
-  #takeFetched(): ConsumedRecord<Value, Key> | undefined {
+  #takeFetched(): Item | undefined {
     this.#finishTaken();
     return this.#isStopped ? undefined : this.#takeReadable();
   }
 
   /** Takes the next record, unless it cannot be deserialized. Such a record stays unread. */
-  #takeReadable(): ConsumedRecord<Value, Key> | undefined {
+  #takeReadable(): Item | undefined {
     const record = this.#buffer.unread.length > 0 ? this.#takeOne() : undefined;
     if (!(record instanceof DeserializationError)) return record;
     this.#buffer.takeBack(1);
     return undefined;
   }
 
-  #takeOne(): Decoded<Value, Key> | undefined {
+  #takeOne(): Item | DeserializationError | undefined {
     const { unread } = this.#buffer;
     const wire = unread[unread.length - 1] as WireRecord;
     const decoded = this.#decoder.take(wire);
     if (decoded === undefined) return undefined;
     this.#buffer.handOverNext();
     this.#acks?.noteStreamed(decoded, wire);
-    return decoded;
+    return decoded as Item | DeserializationError;
   }
 
   /** A record that cannot be deserialized comes alone, after the batch of those before it. */
-  #takeBatch(): ConsumedRecord<Value, Key>[] | DeserializationError | undefined {
+  #takeBatch(): Item[] | DeserializationError | undefined {
     const first = this.#takeOne();
     if (first === undefined || first instanceof DeserializationError) return first;
     const records = [first];
@@ -351,7 +373,8 @@ export class Consumer<Value = unknown, Key = string> implements AsyncIterable<Co
     const { maxRecords, readsAhead } = this.#sizer;
     for (let failures = 0; !signal.aborted; failures++) {
       try {
-        const fetching = this.#source.fetch({ paused: this.#paused, maxRecords, readsAhead }, signal);
+        const request = { paused: this.#paused, maxRecords, readsAhead };
+        const fetching = outsideTraces(() => this.#source.fetch(request, signal));
         this.#fetching = fetching;
         this.#buffer.fill(await fetching);
         this.#sizer.begin();

@@ -9,7 +9,8 @@ import {
 } from '@highwater/protocol/portable';
 import { platform } from '#platform';
 import { misuse } from '../checks.ts';
-import { type Connection, knownCode } from '../connection.ts';
+import type { Connection } from '../connection.ts';
+import { knownCode } from '../refusals.ts';
 import { hasCode, retryFor, retryWithin } from '../retry.ts';
 import { AckCommitter } from './ack-committer.ts';
 import { HandledOffsets } from './handled-offsets.ts';

@@ -162,7 +162,7 @@ export class Membership {
     this.#poll = poll;
     try {
       const body = await this.#post<Buffer | PollReply>('poll', {
-        body: { ...limits, ...membership, from, ...fields, cursor, waitMs, valueFormat: 'text' },
+        body: { ...limits, ...membership, from, ...fields, cursor, waitMs },
         headers: ACCEPT_BATCHES,
         field: 'cursor',
         timeoutMs: this.#connection.timeoutMs + waitMs,

@@ -1,6 +1,7 @@
 import type { TopicPartition } from '@highwater/protocol/portable';
 import { isWholeNumber, misuse, shown } from '../checks.ts';
 import { topicPath } from '../paths.ts';
+import { topicNameOf, type WithTopics } from '../topic.ts';
 import type { PartitionPosition, Position } from './types.ts';
 import type { WireRecord } from './wire-record.ts';
 
@@ -10,13 +11,14 @@ export function checkList<Item>(method: string, list: readonly Item[]): readonly
 }
 
 /** Returns only the topic and the partition, so that a user may pass a record or an entry of a description. */
-export function checkPartition({ topic, partition }: TopicPartition): TopicPartition {
+export function checkPartition({ topic: given, partition }: WithTopics<TopicPartition>): TopicPartition {
+  const topic = topicNameOf(given);
   topicPath(topic);
   if (isWholeNumber(partition)) return { topic, partition };
   throw misuse(`The partition is ${shown(partition)}. Use a whole number from 0 up.`);
 }
 
-export function checkPosition(position: PartitionPosition): PartitionPosition {
+export function checkPosition(position: WithTopics<PartitionPosition>): PartitionPosition {
   const partition = checkPartition(position);
   const { offset } = position;
   if (offset === 'earliest' || offset === 'latest' || isWholeNumber(offset)) return { ...partition, offset };

@@ -1,11 +1,13 @@
 import { DeserializationError } from '../errors.ts';
 import type { AsyncDeserializer } from '../serialization.ts';
+import { type ValueDeserializers, valueDeserializersOf } from '../typed/value-deserializers.ts';
 import { type Decoded, decodeRecordAsync, type WireRecord } from './wire-record.ts';
 
 /** Runs a consumer's deserializers. Async ones run before a record is taken, so that it is not in hand while they wait. */
 export class RecordDecoder<Value, Key> {
   readonly #keyDeserializer: AsyncDeserializer<Key>;
   readonly #valueDeserializer: AsyncDeserializer<Value>;
+  #valueDeserializers: ValueDeserializers;
   /**
    * The records that were decoded ahead of being taken. The map exists only once a deserializer has returned a promise.
    */
@@ -15,6 +17,12 @@ export class RecordDecoder<Value, Key> {
   constructor(keyDeserializer: AsyncDeserializer<Key>, valueDeserializer: AsyncDeserializer<Value>) {
     this.#keyDeserializer = keyDeserializer;
     this.#valueDeserializer = valueDeserializer;
+    this.#valueDeserializers = () => valueDeserializer;
+  }
+
+  /** Has the values of the typed topics among these checked. */
+  expect(topics: readonly unknown[]): void {
+    this.#valueDeserializers = valueDeserializersOf(topics, this.#valueDeserializer);
   }
 
   /** Returns the decoded record, or undefined if `prepare` must be awaited first. */
@@ -47,6 +55,7 @@ export class RecordDecoder<Value, Key> {
   }
 
   #decode(wire: WireRecord): Decoded<Value, Key> | Promise<Decoded<Value, Key>> {
-    return decodeRecordAsync(wire, this.#keyDeserializer, this.#valueDeserializer);
+    const valueDeserializer = this.#valueDeserializers(wire.topic) as AsyncDeserializer<Value>;
+    return decodeRecordAsync(wire, this.#keyDeserializer, valueDeserializer);
   }
 }

@@ -1,6 +1,6 @@
 import { HighwaterError, type OffsetGap } from '@highwater/protocol/portable';
 import { platform } from '#platform';
-import { checkChoice, checkFunctions, checkNumbers } from '../checks.ts';
+import { checkChoice, checkFunctions, checkNumbers, invalidConfig } from '../checks.ts';
 import { CONNECTION_OPTIONS, type OptionNames } from '../option-names.ts';
 import { throttled } from '../warnings.ts';
 import type { ConsumerOptions } from './types.ts';
@@ -24,6 +24,7 @@ export const CONSUMER_OPTIONS: OptionNames<ConsumerOptions> = {
   maxPollIntervalMs: true,
   keyDeserializer: true,
   valueDeserializer: true,
+  wireFormat: true,
   onInvalidRecord: true,
   onAssignment: true,
   onGap: true,
@@ -46,6 +47,8 @@ export function consumerSettings({
   sessionTimeoutMs = 10_000,
   maxPollIntervalMs = 300_000,
   clientId,
+  wireFormat,
+  valueDeserializer,
   onAssignment = () => {},
   onWarning = platform.warn,
   onGap = (gap) => onWarning(gapWarning(gap)),
@@ -58,18 +61,30 @@ export function consumerSettings({
   checkChoice('autoCommit', autoCommit, [true, false]);
   checkChoice('readAhead', readAhead, [true, false]);
   checkFunctions({ onAssignment, onWarning, onGap });
+  const valueFormat = valueFormatOf({ wireFormat, valueDeserializer });
   return {
     from,
     isolation,
     autoCommit,
     readAhead,
     maxWaitMs,
-    limits: { maxRecords: maxPollRecords, maxBytes, minBytes, isolation },
+    limits: { maxRecords: maxPollRecords, maxBytes, minBytes, isolation, valueFormat },
     membership: { strategy, sessionTimeoutMs, maxPollIntervalMs, clientId },
     onAssignment,
     onGap,
     warn: throttled(onWarning),
   };
+}
+
+/** A read of `text` gives a value that has a schema as JSON, and a read of `base64` gives its stored bytes. */
+export function valueFormatOf({
+  wireFormat = false,
+  valueDeserializer,
+}: Pick<ConsumerOptions<unknown, unknown>, 'wireFormat' | 'valueDeserializer'>): 'text' | 'base64' {
+  checkChoice('wireFormat', wireFormat, [true, false]);
+  if (wireFormat && valueDeserializer === undefined)
+    throw invalidConfig('wireFormat needs a valueDeserializer, since the stored bytes are not JSON.');
+  return wireFormat ? 'base64' : 'text';
 }
 
 function gapWarning({ topic, partition, fromOffset, toOffset }: OffsetGap): HighwaterError {

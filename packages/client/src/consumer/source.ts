@@ -89,8 +89,8 @@ export function requestPage(
     ...(typeof offset === 'object' ? offset : { offset }),
     ...(topicId && { topicId }),
     ...(leaderEpoch !== undefined && { leaderEpoch }),
-    ...limits,
     valueFormat: 'text',
+    ...limits,
   });
   return connection.send({
     method: 'GET',

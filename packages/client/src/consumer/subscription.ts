@@ -21,7 +21,7 @@ export class Subscription {
       if (typeof topic === 'string') topicPath(topic);
       else if (!isPattern(topic))
         throw misuse(
-          `subscribe takes names and regular expressions, and was given ${shown(topic)}. Options such as from go to the Consumer.`,
+          `subscribe takes names, typed topics and regular expressions, and was given ${shown(topic)}. Options such as from go to the Consumer.`,
         );
     }
     this.#connection = connection;

@@ -10,6 +10,7 @@ import type { ConnectionOptions } from '../connection-options.ts';
 import type { DeserializationError } from '../errors.ts';
 import type { RecordHeader } from '../producer/types.ts';
 import type { AsyncDeserializer } from '../serialization.ts';
+import type { Topic, TopicOutput } from '../topic.ts';
 
 export type { GroupCommit } from '@highwater/protocol/portable';
 
@@ -25,11 +26,28 @@ export interface ConsumedRecord<Value = unknown, Key = string> {
   headers: RecordHeader[];
 }
 
+/** A record of a typed topic. Among those of several, its `topic` tells the type of its `value`. */
+export interface TypedRecord<T extends Topic, Key = string> extends ConsumedRecord<TopicOutput<T>, Key> {
+  topic: T['name'];
+}
+
+/** A record of any of these topics. A topic that is not typed has values of `Value`. */
+export type RecordOf<T, Value = unknown, Key = string> = T extends Topic
+  ? TypedRecord<T, Key>
+  : ConsumedRecord<Value, Key>;
+
 /** A time stands for the first record at or after it. */
 export type Position = number | 'earliest' | 'latest' | { timestamp: number };
 
 export interface PartitionPosition extends TopicPartition {
   offset: Position;
+}
+
+export interface AssignedPartition<T extends string | Topic = string> {
+  topic: T;
+  partition: number;
+  /** Default: the consumer's `from`. */
+  offset?: Position;
 }
 
 export interface ConsumerOptions<Value = unknown, Key = string> extends ConnectionOptions {
@@ -66,6 +84,8 @@ export interface ConsumerOptions<Value = unknown, Key = string> extends Connecti
   keyDeserializer?: AsyncDeserializer<Key>;
   /** Default: `deserializers.json`. */
   valueDeserializer?: AsyncDeserializer<Value>;
+  /** Gives `valueDeserializer` the stored bytes of a topic that enforces a schema, and not their JSON. Default: false. */
+  wireFormat?: boolean;
   /** Takes the place of the loop's body for a record that cannot be deserialized, and is awaited. Default: the loop throws. */
   onInvalidRecord?: (error: DeserializationError) => unknown;
   /** Called when the consumer's partitions have changed, and awaited before any record of a new one is handed over. */

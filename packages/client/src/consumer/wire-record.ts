@@ -1,6 +1,6 @@
 import type { OffsetWithTopicId } from '@highwater/protocol/portable';
 import { isThenable, notAsync } from '../checks.ts';
-import { DeserializationError } from '../errors.ts';
+import { DeserializationError, ValidationError } from '../errors.ts';
 import { parseJson } from '../json.ts';
 import type { RecordHeader } from '../producer/types.ts';
 import { type AsyncDeserializer, type Deserializer, deserializers } from '../serialization.ts';
@@ -87,7 +87,9 @@ export function decodeHeader({ key, keyFormat, value, valueFormat }: WirePair): 
 
 function unreadable(part: 'key' | 'value', wire: WireRecord, cause: unknown): DeserializationError {
   const raw = recordOf(wire, bytesOf(wire.key, wire.keyFormat), bytesOf(wire.value, wire.valueFormat));
-  return new DeserializationError(part, raw, cause);
+  const advice =
+    cause instanceof ValidationError ? ' Pass over such records with onInvalidRecord or seek().' : undefined;
+  return new DeserializationError(part, raw, cause, advice);
 }
 
 function synchronous<T>(deserializer: Deserializer<T>): Deserializer<T> {

@@ -23,7 +23,10 @@ export class Delivery {
   #decide: () => void = () => {};
   /** The outcomes that are yet to be handed out. There are several only if the batch was split. */
   readonly #runs: { leftCount: number; outcome: Outcome }[] = [];
+  /** The errors of the records that were taken out of the batch, by their places in it. No run counts these. */
+  #refused: Map<number, Error> | undefined;
   #recordCount = 0;
+  #settledCount = 0;
   #reportedCount = 0;
   #heldBytes = 0;
 
@@ -61,7 +64,21 @@ export class Delivery {
   report(recordCount: number, outcome: Outcome): void {
     this.#runs.push({ leftCount: recordCount, outcome });
     this.#reportedCount += recordCount;
-    if (this.#reportedCount < this.#recordCount) return;
+    this.#decideIfComplete();
+  }
+
+  /** Fails some of the records that have no outcome yet. An index counts only such records, from 0. */
+  refuse(errors: ReadonlyMap<number, Error>): void {
+    this.#refused ??= new Map();
+    for (let place = 0, index = -this.#reportedCount; place < this.#recordCount; place++) {
+      const error = this.#refused.has(place) ? undefined : errors.get(index++);
+      if (error) this.#refused.set(place, error);
+    }
+    this.#decideIfComplete();
+  }
+
+  #decideIfComplete(): void {
+    if (this.#reportedCount + (this.#refused?.size ?? 0) < this.#recordCount) return;
     this.#decide();
     this.#buffer.free(this.#heldBytes, this.#recordCount);
     void this.#decided.then(this.#endTask);
@@ -73,6 +90,8 @@ export class Delivery {
   }
 
   readonly #next = (): SentRecord => {
+    const refusal = this.#refused?.get(this.#settledCount++);
+    if (refusal) throw refusal;
     const run = this.#runs[0] as { leftCount: number; outcome: Outcome };
     const { outcome } = run;
     if (--run.leftCount === 0) this.#runs.shift();

@@ -11,6 +11,7 @@ import { deliverAtOf } from '../delay.ts';
 import { ValidationError } from '../errors.ts';
 import type { OptionNames } from '../option-names.ts';
 import type { AsyncSerializer, Serializer } from '../serialization.ts';
+import type { TracedSend } from './traced-send.ts';
 import type { HeaderValue, ProducerRecord, RecordHeader } from './types.ts';
 
 /** The most that lengths and deltas add to a record in a stored batch. */
@@ -52,9 +53,10 @@ export function toRecordBytes<Value, Key>(
   record: ProducerRecord<Value, Key>,
   keySerializer: AsyncSerializer<Key>,
   valueSerializer: AsyncSerializer<Value>,
+  traced?: TracedSend,
 ): NewRecord | Promise<NewRecord> {
   checkFields(record);
-  const headers = headersOf(record)?.map(headerBytesOf) ?? NO_HEADERS;
+  const headers = tracedHeadersOf(record, traced)?.map(headerBytesOf) ?? NO_HEADERS;
   const timestampMs = record.timestamp ?? NO_TIMESTAMP;
   const key = serialize('key', record.key ?? null, keySerializer, bytesOf);
   const value = serialize('value', record.value, valueSerializer, bytesOf);
@@ -91,9 +93,10 @@ export function encodeMembers<Value, Key>(
   record: ProducerRecord<Value, Key>,
   keySerializer: AsyncSerializer<Key>,
   valueSerializer: AsyncSerializer<Value>,
+  traced?: TracedSend,
 ): string | Promise<string> {
   checkFields(record);
-  const headers = headersOf(record);
+  const headers = tracedHeadersOf(record, traced);
   for (const { key } of headers ?? []) checkHeaderKey(key);
   const rest = encodeTimeAndHeaders(record.timestamp, headers).members;
   const key = serialize('key', record.key ?? null, keySerializer, recordMember);
@@ -180,6 +183,14 @@ function checkResult(part: Part, result: unknown): string | Uint8Array {
 function notSerializable(part: Part, cause: unknown): HighwaterError {
   if (cause instanceof ValidationError) return cause;
   return invalid(`The record's ${part} cannot be serialized: ${messageOf(cause)}`, { cause });
+}
+
+function tracedHeadersOf(
+  record: ProducerRecord<unknown, unknown>,
+  traced: TracedSend | undefined,
+): readonly RecordHeader[] | undefined {
+  const headers = headersOf(record);
+  return traced ? traced.begin(record.topic, headers ?? []) : headers;
 }
 
 /** A delay replaces the one that the record's headers had, as when a job is sent again. */

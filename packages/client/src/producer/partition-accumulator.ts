@@ -10,6 +10,8 @@ import type { ProducerSettings } from './settings.ts';
 const MAX_EPOCH = 0x7fff;
 /** A batch times out with its oldest record, so no record joins a batch that has been due for this long. */
 const MAX_JOIN_DELAY_MS = 1000;
+const REFUSED_ON_RETRY =
+  "The record's batch may be stored, and its retry was refused for one of its records.";
 
 export function timedOut(cause: Failure | undefined): Failure {
   const message = `The record was not acknowledged within deliveryTimeoutMs. ${cause?.message ?? ''}`;
@@ -119,6 +121,27 @@ export class PartitionAccumulator {
       this.#queue.splice(0, 1, ...first.halves());
       this.isRetrying = false;
     }
+  }
+
+  /** Fails the first batch's records at these indexes, and keeps the others to be sent again, in order. */
+  refuse(failures: ReadonlyMap<number, Failure>): void {
+    const { first } = this;
+    const [failure] = failures.values();
+    if (!failure) return;
+    // An earlier attempt may have been stored under another schema. A changed batch could then double its records.
+    if (first.maybeStored) {
+      this.fail({ ...failure, message: `${REFUSED_ON_RETRY} ${failure.message}` });
+      return;
+    }
+    const rest = first.without(failures);
+    // A reply lists only the first faults. Halving keeps a batch with many from being sent whole for each few.
+    const parts = first.wasThinned && rest.recordCount > 1 ? rest.halves() : [rest];
+    this.#queue.splice(0, 1, ...parts.filter(({ recordCount }) => recordCount > 0));
+    // No new record may join the rest, or a stream of bad ones would hold it back.
+    this.isRetrying = rest.recordCount > 0;
+    this.sendsAlone = false;
+    const errors = [...failures].map(([index, cause]) => [index, new DeliveryError(cause, false)] as const);
+    first.delivery.refuse(new Map(errors));
   }
 
   startEpoch(): void {

@@ -22,6 +22,8 @@ export class PendingBatch {
   readonly builder = new UnsealedBatchBuilder();
   readonly delivery: Delivery;
   maybeStored = false;
+  /** Whether records have been taken out of this batch, or out of the one that it was split from. */
+  wasThinned = false;
   failures = 0;
   retryAtMs = 0;
   /** These two hold what it takes to place each record again. Two arrays cost less than an object for each record. */
@@ -61,7 +63,17 @@ export class PendingBatch {
     const [first, second] = [new PendingBatch(this.delivery), new PendingBatch(this.delivery)];
     for (const record of this.records())
       (first.recordCount < this.recordCount / 2 ? first : second).add(record);
+    first.wasThinned = second.wasThinned = this.wasThinned;
     return [first, second];
+  }
+
+  /** Returns a batch of the records whose indexes are not listed. */
+  without(indexes: { has(index: number): boolean }): PendingBatch {
+    const rest = new PendingBatch(this.delivery);
+    rest.wasThinned = true;
+    let index = 0;
+    for (const record of this.records()) if (!indexes.has(index++)) rest.add(record);
+    return rest;
   }
 
   /** Yields the records as they were added, except that their memory stays counted with `delivery`. */

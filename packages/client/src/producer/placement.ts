@@ -10,6 +10,7 @@ import { isWholeNumber, notAsync } from '../checks.ts';
 import type { Connection } from '../connection.ts';
 import { DeliveryError } from '../errors.ts';
 import { isRetriable, retryFor } from '../retry.ts';
+import { outsideTraces } from '../tracing/context.ts';
 import { timedOut } from './partition-accumulator.ts';
 import type { ProducerSettings } from './settings.ts';
 import type { SentRecord } from './types.ts';
@@ -82,7 +83,7 @@ export class Placement {
   }
 
   placeLater(waiting: WaitingRecord): void {
-    if (this.#waiting.push(waiting) === 1) void this.#placeWaiting();
+    if (this.#waiting.push(waiting) === 1) void outsideTraces(() => this.#placeWaiting());
   }
 
   /**

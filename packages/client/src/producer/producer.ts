@@ -1,11 +1,14 @@
 import { HighwaterError, loneRecordBatchBytes, type NewRecord } from '@highwater/protocol/portable';
-import { checkFunctions, misuse, silencePromise } from '../checks.ts';
+import { checkFunctions, misuse } from '../checks.ts';
 import { Connection } from '../connection.ts';
 import type { Consumer } from '../consumer/consumer.ts';
 import type { GroupCommit } from '../consumer/types.ts';
 import { BufferFullError } from '../errors.ts';
 import { checkOptionNames } from '../option-names.ts';
 import { type AsyncSerializer, serializers } from '../serialization.ts';
+import { isTopic, type Topic } from '../topic.ts';
+import { isTracing } from '../tracing/context.ts';
+import { typedSerializer } from '../typed/serialization.ts';
 import { BATCH_FRAMING_BYTES } from './batch-request.ts';
 import { encodeMembers, RECORD_FIELDS, toRecordBytes } from './encode-record.ts';
 import type { UnplacedRecord } from './placement.ts';
@@ -13,11 +16,25 @@ import { RecordBuffer } from './record-buffer.ts';
 import { SerializingQueue } from './serializing-queue.ts';
 import { PRODUCER_OPTIONS, type ProducerSettings, producerSettings } from './settings.ts';
 import { TopicWriter } from './topic-writer.ts';
-import { sendTransaction } from './transact.ts';
-import type { Partitioner, ProducerOptions, ProducerRecord, SentRecord } from './types.ts';
+import { TracedSend } from './traced-send.ts';
+import { encodeListed, sendTransaction } from './transact.ts';
+import type {
+  Partitioner,
+  ProducerOptions,
+  ProducerRecord,
+  SentRecord,
+  TransactionRecords,
+  TypedProducerRecord,
+} from './types.ts';
 
 /** Roughly what a record costs in memory beyond its bytes while it waits for its topic to be looked up. */
 const RECORD_OVERHEAD_BYTES = 850;
+
+type AnyRecord<Value, Key> = ProducerRecord<Value, Key> | TypedProducerRecord<Topic, Key>;
+
+interface TransactOptions {
+  consumer?: Pick<Consumer, 'commitThrough'>;
+}
 
 /** Writes records in batches. A retry neither doubles nor reorders them. */
 export class Producer<Value = unknown, Key = string> {
@@ -51,46 +68,35 @@ export class Producer<Value = unknown, Key = string> {
   }
 
   /** Resolves once the record is stored. Within a partition, promises settle in the order of the calls. */
-  send(record: ProducerRecord<Value, Key>): Promise<SentRecord> {
+  send<T extends Topic>(record: TypedProducerRecord<T, Key>): Promise<SentRecord>;
+  /** Resolves once the record is stored. Within a partition, promises settle in the order of the calls. */
+  send(record: ProducerRecord<Value, Key>): Promise<SentRecord>;
+  send(record: AnyRecord<Value, Key>): Promise<SentRecord> {
+    const traced = isTracing() ? new TracedSend() : undefined;
+    let sending: Promise<SentRecord>;
     try {
-      return this.#enqueue(record);
+      sending = this.#enqueue(record, traced);
     } catch (error) {
-      return Promise.reject(error);
+      sending = Promise.reject(error);
     }
+    return traced ? traced.endWith(sending) : sending;
   }
 
+  /** Stores all of the records or none. Some are for typed topics, and each of those has its own topic's type. */
+  transact<const Topics extends readonly (string | Topic)[]>(
+    records: TransactionRecords<Topics, Value, Key>,
+    options?: TransactOptions,
+  ): Promise<SentRecord[]>;
   /**
    * Stores all of the records or none, independently of those given to `send`. With a consumer, the same transaction
    * commits the records that the consumer has handed over, and they come again if it fails. Once the request has been
    * sent, a failure is a `TransactionError`.
    */
-  async transact(
-    records: readonly ProducerRecord<Value, Key>[],
-    options: { consumer?: Pick<Consumer, 'commitThrough'> } = {},
-  ): Promise<SentRecord[]> {
-    checkOptionNames('transact', options, { consumer: true });
-    if (!Array.isArray(records)) throw misuse('transact takes a list of records.');
-    for (const record of records) checkRecordFields(record);
-    if (this.#closing) throw misuse('The producer is closed.');
-    if (this.#partitioner && records.some(({ partition }) => partition === undefined))
-      throw misuse('A transaction does not use the partitioner. Give each record a partition.');
-    const places = records.map(
-      ({ topic, partition }) => `"topic":${JSON.stringify(topic ?? null)},"partition":${partition ?? null}`,
-    );
-    const encoding = records.map((record) => {
-      const members = encodeMembers(record, this.#keySerializer, this.#valueSerializer);
-      // A later record may be refused before anything awaits this one.
-      silencePromise(members);
-      return members;
-    });
-    // The serializers are awaited only inside `send`, so that the consumer commits the records that are in hand now.
-    const send = async (commit?: GroupCommit): Promise<SentRecord[]> => {
-      const listed = (await Promise.all(encoding)).map((members, index) => `{${places[index]},${members}}`);
-      const body = `{"records":[${listed.join(',')}],"commit":${JSON.stringify(commit ?? null)}}`;
-      return sendTransaction(this.#connection, body, this.#settings);
-    };
-    const endTask = this.#buffer.begin();
-    return (options.consumer ? options.consumer.commitThrough(send) : send()).finally(endTask);
+  transact(records: readonly ProducerRecord<Value, Key>[], options?: TransactOptions): Promise<SentRecord[]>;
+  transact(records: readonly AnyRecord<Value, Key>[], options: TransactOptions = {}): Promise<SentRecord[]> {
+    const traced = isTracing() ? new TracedSend() : undefined;
+    const committing = this.#transact(records, options, traced);
+    return traced ? traced.endWith(committing) : committing;
   }
 
   /** Resolves once half of the buffer is free. Await it before each `send` to go at the cluster's pace. */
@@ -114,13 +120,45 @@ export class Producer<Value = unknown, Key = string> {
     return this.close();
   }
 
-  #enqueue(record: ProducerRecord<Value, Key>): Promise<SentRecord> {
+  async #transact(
+    records: readonly AnyRecord<Value, Key>[],
+    options: TransactOptions,
+    traced: TracedSend | undefined,
+  ): Promise<SentRecord[]> {
+    checkOptionNames('transact', options, { consumer: true });
+    if (!Array.isArray(records)) throw misuse('transact takes a list of records.');
+    for (const record of records) checkRecordFields(record);
+    if (this.#closing) throw misuse('The producer is closed.');
+    if (this.#partitioner && records.some(({ partition }) => partition === undefined))
+      throw misuse('A transaction does not use the partitioner. Give each record a partition.');
+    const encoding = records.map((record, index) =>
+      encodeListed(record, index, () =>
+        encodeMembers(
+          withTopicName<Value, Key>(record),
+          this.#keySerializer,
+          this.#valueSerializerOf(record),
+          traced,
+        ),
+      ),
+    );
+    // The serializers are awaited only inside `send`, so that the consumer commits the records that are in hand now.
+    const send = async (commit?: GroupCommit): Promise<SentRecord[]> => {
+      const listed = await Promise.all(encoding);
+      const body = `{"records":[${listed.join(',')}],"commit":${JSON.stringify(commit ?? null)}}`;
+      return sendTransaction(this.#connection, body, this.#settings);
+    };
+    const endTask = this.#buffer.begin();
+    return (options.consumer ? options.consumer.commitThrough(send) : send()).finally(endTask);
+  }
+
+  #enqueue(given: AnyRecord<Value, Key>, traced: TracedSend | undefined): Promise<SentRecord> {
     const { bufferMemory } = this.#settings;
     if (this.#closing) throw misuse('The producer is closed.');
     if (this.#buffer.usedBytes >= bufferMemory) throw new BufferFullError(bufferMemory);
-    checkRecordFields(record);
+    checkRecordFields(given);
+    const record = withTopicName(given);
     const writer = this.#writerOf(record.topic);
-    const bytes = toRecordBytes(record, this.#keySerializer, this.#valueSerializer);
+    const bytes = toRecordBytes(record, this.#keySerializer, this.#valueSerializerOf(given), traced);
     const choice = record.partition ?? this.#partitioner?.bind(undefined, { ...record });
     const queuedMs = performance.now();
     if (!(bytes instanceof Promise) && this.#serializing.isEmpty)
@@ -132,6 +170,11 @@ export class Producer<Value = unknown, Key = string> {
         writer.forward({ record: this.#admit(bytes, choice, queuedMs), resolve, reject });
       this.#serializing.add({ bytes, heldBytes, pass, fail: reject });
     });
+  }
+
+  #valueSerializerOf({ topic }: AnyRecord<Value, Key>): AsyncSerializer<Value> {
+    const serializer = this.#valueSerializer;
+    return isTopic(topic) ? typedSerializer(topic as Topic<Value, unknown>, serializer) : serializer;
   }
 
   /** Throws if no request can hold the record. */
@@ -165,6 +208,11 @@ export class Producer<Value = unknown, Key = string> {
   }
 }
 
-function checkRecordFields(record: ProducerRecord<unknown, unknown>): void {
+function withTopicName<Value, Key>(record: AnyRecord<Value, Key>): ProducerRecord<Value, Key> {
+  const { topic } = record;
+  return (isTopic(topic) ? { ...record, topic: topic.name } : record) as ProducerRecord<Value, Key>;
+}
+
+function checkRecordFields(record: object): void {
   checkOptionNames<object>('A record', record, RECORD_FIELDS, 'INVALID_RECORD');
 }

@@ -6,16 +6,13 @@ import {
   type WriteReply,
 } from '@highwater/protocol/portable';
 import { platform } from '#platform';
-import {
-  type Connection,
-  knownCode,
-  PartialWriteError,
-  type RecordOutcome,
-  type Request,
-} from '../connection.ts';
+import { isWholeNumber } from '../checks.ts';
+import type { Connection, Request } from '../connection.ts';
 import { topicPath } from '../paths.ts';
 import { randomProducerId } from '../random.ts';
+import { InvalidRecordsError, knownCode, PartialWriteError, type RecordOutcome } from '../refusals.ts';
 import { isRetriable } from '../retry.ts';
+import { outsideTraces } from '../tracing/context.ts';
 import { BATCH_FRAMING_BYTES, encodeBatchRequest } from './batch-request.ts';
 import type { Delivery } from './delivery.ts';
 import { PartitionAccumulator } from './partition-accumulator.ts';
@@ -91,10 +88,12 @@ export class TopicWriter {
   wake(): void {
     if (this.#isWaking) return;
     this.#isWaking = true;
-    platform.defer(() => {
-      this.#isWaking = false;
-      this.#sendDue();
-    });
+    outsideTraces(() =>
+      platform.defer(() => {
+        this.#isWaking = false;
+        this.#sendDue();
+      }),
+    );
   }
 
   #place({ record, resolve, reject }: WaitingRecord, partition: number): void {
@@ -194,6 +193,7 @@ export class TopicWriter {
         accumulator.stored(offsets[index]?.offset as number);
     } catch (error) {
       if (error instanceof PartialWriteError) this.#onPartialWrite(batches, error);
+      else if (namesRecordOf(batches, error)) refuseListed(batches, error);
       else await this.#onRefusal(batches, toFailure(error), leftMs);
     }
     for (const [accumulator] of batches) accumulator.inFlight = false;
@@ -232,6 +232,7 @@ export class TopicWriter {
         // The topic was deleted during the write. The next attempt is refused whole, which leads to a lookup of the
         // topic.
         if (TOPIC_FAULTS.includes(failure.code)) accumulator.retry(failure);
+        else if (failure.code === 'MESSAGE_TOO_LARGE') accumulator.splitOrFail(failure);
         else this.#onFailure(accumulator, batch, failure);
       }
     }
@@ -270,6 +271,23 @@ export class TopicWriter {
     } catch (error) {
       return isRetriable(error);
     }
+  }
+}
+
+/** A refusal that names no record of the request would have it sent again unchanged, without end. */
+function namesRecordOf(batches: RequestBatches, error: unknown): error is InvalidRecordsError {
+  if (!(error instanceof InvalidRecordsError)) return false;
+  const count = batches.reduce((sum, [, { recordCount }]) => sum + recordCount, 0);
+  return error.invalidRecords.some(({ index }) => isWholeNumber(index) && index < count);
+}
+
+/** Nothing of the request was stored, so each batch goes again without its listed records. */
+function refuseListed(batches: RequestBatches, { code, invalidRecords }: InvalidRecordsError): void {
+  let start = 0;
+  for (const [accumulator, { recordCount }] of batches) {
+    const own = invalidRecords.filter(({ index }) => index >= start && index < start + recordCount);
+    accumulator.refuse(new Map(own.map(({ index, detail }) => [index - start, { code, message: detail }])));
+    start += recordCount;
   }
 }
 

@@ -4,11 +4,38 @@ import {
   TransactionError,
   type TransactionReply,
 } from '@highwater/protocol/portable';
+import { silencePromise } from '../checks.ts';
 import type { Connection } from '../connection.ts';
+import { RefusedTransactionError, ValidationError } from '../errors.ts';
 import { randomId } from '../random.ts';
+import { InvalidRecordsError } from '../refusals.ts';
 import { hasCode, retryFor } from '../retry.ts';
+import { type Topic, topicNameOf } from '../topic.ts';
 import type { ProducerSettings } from './settings.ts';
 import type { SentRecord } from './types.ts';
+
+/** Returns a record's entry in a transaction's list. `encode` gives its members, or a promise of them. */
+export function encodeListed(
+  { topic, partition }: { topic: string | Topic; partition?: number },
+  index: number,
+  encode: () => string | Promise<string>,
+): string | Promise<string> {
+  const place = `"topic":${JSON.stringify(topicNameOf(topic) ?? null)},"partition":${partition ?? null}`;
+  const list = (members: string): string => `{${place},${members}}`;
+  const fail = (error: unknown): never => {
+    if (error instanceof ValidationError) error.index = index;
+    throw error;
+  };
+  try {
+    const members = encode();
+    const listed = typeof members === 'string' ? list(members) : members.then(list, fail);
+    // A later record may be refused before anything awaits this one.
+    silencePromise(listed);
+    return listed;
+  } catch (error) {
+    return fail(error);
+  }
+}
 
 /** Sends a transaction, and repeats it under the same `Idempotency-Key` until it has an outcome or the time is up. */
 export async function sendTransaction(
@@ -53,6 +80,10 @@ export async function sendTransaction(
     const message = isOpen
       ? `An attempt may have committed, whole. The last one failed: ${error.message}`
       : error.message;
-    throw new TransactionError({ code: error.code, message }, isOpen ? 'unknown' : 'aborted');
+    const failure = { code: error.code, message };
+    const outcome = isOpen ? 'unknown' : 'aborted';
+    throw error instanceof InvalidRecordsError || error instanceof RefusedTransactionError
+      ? new RefusedTransactionError(failure, outcome, error.invalidRecords)
+      : new TransactionError(failure, outcome);
   }
 }

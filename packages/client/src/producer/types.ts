@@ -1,6 +1,7 @@
 import type { HighwaterError } from '@highwater/protocol/portable';
 import type { ConnectionOptions } from '../connection-options.ts';
 import type { AsyncSerializer } from '../serialization.ts';
+import type { Topic, TopicInput } from '../topic.ts';
 
 export type HeaderValue = string | Uint8Array | null;
 
@@ -28,6 +29,19 @@ export interface ProducerRecord<Value = unknown, Key = string> {
   /** Holds the record back from queues until this time: a `Date`, or epoch milliseconds. */
   deliverAt?: number | Date;
 }
+
+/** A record for a typed topic, whose schema gives the value's type. */
+export interface TypedProducerRecord<T extends Topic, Key = string>
+  extends Omit<ProducerRecord<TopicInput<T>, Key>, 'topic'> {
+  topic: T;
+}
+
+type RecordFor<T, Value, Key> = T extends Topic ? TypedProducerRecord<T, Key> : ProducerRecord<Value, Key>;
+
+/** The records of a transaction. Each value has the type of its own topic, or else the producer's. */
+export type TransactionRecords<Topics extends readonly (string | Topic)[], Value = unknown, Key = string> = {
+  [Index in keyof Topics]: { topic: Topics[Index] } & RecordFor<Topics[Index], Value, Key>;
+};
 
 export interface SentRecord {
   topic: string;

@@ -1,17 +1,16 @@
-import { JsonDecimal } from '../json.ts';
-
 /** Values that nest deeper than this count as different, which also ends the walk of a circular one. */
 const MAX_DEPTH = 200;
 
-/** Whether two values are equal in depth. An object of a class other than `Date` and `JsonDecimal` equals only itself. */
+/** Whether two values are equal in depth. Objects are compared by their class and their own fields. */
 export function isSameData(a: unknown, b: unknown, depth = 0): boolean {
   if (a === b) return true;
   if (depth === MAX_DEPTH) return false;
   if (Array.isArray(a) && Array.isArray(b))
     return a.length === b.length && b.every((item, index) => isSameData(a[index], item, depth + 1));
   if (a instanceof Date && b instanceof Date) return a.getTime() === b.getTime();
-  if (a instanceof JsonDecimal && b instanceof JsonDecimal) return a.text === b.text;
-  if (!isPlainObject(a) || !isPlainObject(b)) return false;
+  if (!isObject(a) || !isObject(b)) return false;
+  const isSameClass = Object.getPrototypeOf(a) === Object.getPrototypeOf(b);
+  if (!isSameClass && !(isPlainObject(a) && isPlainObject(b))) return false;
   const names = Object.keys(a);
   return (
     names.length === Object.keys(b).length &&
@@ -21,7 +20,11 @@ export function isSameData(a: unknown, b: unknown, depth = 0): boolean {
 
 /** The test does not name `Object.prototype`, since each realm has its own. */
 export function isPlainObject(value: unknown): value is Record<string, unknown> {
-  if (typeof value !== 'object' || value === null) return false;
+  if (!isObject(value)) return false;
   const prototype = Object.getPrototypeOf(value);
   return prototype === Object.prototype || prototype === null || Object.getPrototypeOf(prototype) === null;
+}
+
+function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null;
 }

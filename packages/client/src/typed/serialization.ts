@@ -11,6 +11,7 @@ import {
   serializers,
 } from '../serialization.ts';
 import type { Topic } from '../topic.ts';
+import { withoutStrippedFields } from './json-schema.ts';
 import { isSameData } from './same-data.ts';
 import { andThen, outputOf, resultOf, validateValue } from './validation.ts';
 
@@ -39,20 +40,42 @@ export function typedDeserializer<Output>(
   topic: Topic<unknown, Output>,
   deserializer: AsyncDeserializer<unknown> = deserializers.json,
 ): AsyncDeserializer<Output> {
-  return (bytes) => andThen(deserializer(bytes), (value) => validateValue(topic, value));
+  const read =
+    deserializer === deserializers.json ? (bytes: Uint8Array) => parse(topic, bytes) : deserializer;
+  return (bytes) => andThen(read(bytes), (value) => validateValue(topic, value));
 }
 
 /** Checks what a reader will parse, so that no record is stored that the same topic's readers would refuse. */
 function toCheckedJson(topic: Topic, value: unknown): string | PromiseLike<string> {
   const json = jsonOf(topic, value);
   const parsed = parseJson(json);
-  if (isSameData(value, parsed)) return andThen(validateValue(topic, parsed), () => json);
-  return andThen(validateValue(topic, value), () =>
-    andThen(resultOf(topic, parsed), (result) => {
-      outputOf(topic, result, CHANGED_BY_JSON);
-      return json;
-    }),
-  );
+  if (isSameData(value, parsed)) return checkParsed(topic, json, parsed);
+  return andThen(validateValue(topic, value), () => checkParsed(topic, json, parsed, CHANGED_BY_JSON));
+}
+
+function checkParsed(
+  topic: Topic,
+  json: string,
+  parsed: unknown,
+  advice?: string,
+): string | PromiseLike<string> {
+  const kept = withoutStrippedFields(topic, parsed);
+  return andThen(resultOf(topic, parsed), (result) => {
+    const output = outputOf(topic, result, advice);
+    if (kept === parsed) return json;
+    // A step that comes before the object, as in Zod's `preprocess`, may read a field that the object does not list.
+    return andThen(resultOf(topic, kept), (other) =>
+      !other.issues && isSameData(output, other.value) ? stringifyJson(kept) : json,
+    );
+  });
+}
+
+function parse({ name }: Topic, bytes: Uint8Array): unknown {
+  try {
+    return deserializers.json(bytes);
+  } catch (error) {
+    throw new ValidationError(name, [{ message: `It is not JSON (${messageOf(error)})` }]);
+  }
 }
 
 function jsonOf({ name }: Topic, value: unknown): string {

@@ -28,6 +28,8 @@ export class HeldJob {
   onConfirmed: (() => void) | undefined;
   /** What the handler was given. */
   job: Job<unknown, unknown> | undefined;
+  /** Whether the value does not fit its typed topic, which no further attempt would change. */
+  isInvalid = false;
   #loss: Error | undefined;
   /** Most handlers never look at their signal, and one costs more than the rest of an empty job. */
   #controller: AbortController | undefined;

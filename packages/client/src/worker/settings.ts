@@ -1,9 +1,12 @@
 import { HighwaterError, MAX_WAIT_MS, QUEUE_LIMITS, type QueueChange } from '@highwater/protocol/portable';
 import { platform } from '#platform';
 import { checkFunctions, checkNumbers, invalidConfig, isThenable, shown } from '../checks.ts';
+import { valueFormatOf } from '../consumer/settings.ts';
 import { CONNECTION_OPTIONS, checkOptionNames, type OptionNames } from '../option-names.ts';
 import { queuePath, topicPath } from '../paths.ts';
 import { type AsyncDeserializer, deserializers } from '../serialization.ts';
+import { type Topic, topicNameOf } from '../topic.ts';
+import { type ValueDeserializers, valueDeserializersOf } from '../typed/value-deserializers.ts';
 import { throttled, type Warn } from '../warnings.ts';
 import { nameOf } from './held-job.ts';
 import { reasonOf } from './reasons.ts';
@@ -22,6 +25,7 @@ const WORKER_OPTIONS: OptionNames<WorkerOptions> = {
   maxWaitMs: true,
   keyDeserializer: true,
   valueDeserializer: true,
+  wireFormat: true,
   onFailure: true,
   onSettled: true,
   onWarning: true,
@@ -35,7 +39,9 @@ type AnyJob = Job<unknown, unknown>;
 export interface WorkerSettings {
   readonly handler: (job: AnyJob) => unknown;
   readonly keyDeserializer: AsyncDeserializer<unknown>;
-  readonly valueDeserializer: AsyncDeserializer<unknown>;
+  readonly valueDeserializers: ValueDeserializers;
+  readonly valueFormat: 'text' | 'base64';
+  readonly queue: string;
   readonly path: string;
   readonly create: boolean;
   readonly topics: readonly string[];
@@ -73,15 +79,18 @@ export function workerSettings(options: WorkerOptions<unknown, unknown>): Worker
   if (lockMs !== undefined) checkNumbers(QUEUE_LIMITS.minLockMs, { lockMs }, QUEUE_LIMITS.maxLockMs);
   if (jobTimeoutMs !== undefined) checkNumbers(1, { jobTimeoutMs });
   if (typeof create !== 'boolean') throw invalidConfig(`create is ${shown(create)}. Use true or false.`);
+  const topics = [options.topics ?? []].flat();
   const onEachWarning = onWarning && guarded('onWarning', onWarning);
   const warn = throttled(onEachWarning ?? platform.warn);
   return {
     handler,
     keyDeserializer,
-    valueDeserializer,
+    valueDeserializers: valueDeserializersOf(topics, valueDeserializer),
+    valueFormat: valueFormatOf(options),
+    queue,
     path: queuePath(queue),
     create,
-    topics: topicsOf(options.topics),
+    topics: namesOf(topics),
     concurrency,
     lockMs,
     jobTimeoutMs,
@@ -101,8 +110,8 @@ function checkNoQueueSettings(options: object | undefined): void {
   );
 }
 
-function topicsOf(given: WorkerOptions['topics']): string[] {
-  const topics = [...new Set([given ?? []].flat())];
+function namesOf(given: readonly (string | Topic)[]): string[] {
+  const topics = [...new Set(given.map(topicNameOf<string>))];
   if (topics.length === 0 || topics.length > QUEUE_LIMITS.maxTopics)
     throw invalidConfig(`topics takes a name, or a list of 1 to ${QUEUE_LIMITS.maxTopics} names.`);
   for (const topic of topics) topicPath(topic);

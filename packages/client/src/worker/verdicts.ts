@@ -36,8 +36,8 @@ export interface Verdict {
 
 export const ACCEPTED: Verdict = { outcome: 'accepted' };
 
-export function verdictOn(error: unknown): Verdict {
+export function verdictOn(error: unknown, isInvalid: boolean): Verdict {
   const reason = reasonOf(error);
-  if (error instanceof RejectJob) return { outcome: 'rejected', reason };
+  if (isInvalid || error instanceof RejectJob) return { outcome: 'rejected', reason };
   return { outcome: 'released', reason, delayMs: error instanceof RetryJob ? error.delayMs : undefined };
 }

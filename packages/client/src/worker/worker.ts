@@ -3,17 +3,19 @@ import { checkNumbers, misuse } from '../checks.ts';
 import { Connection } from '../connection.ts';
 import { ACCEPT_BATCHES, decodeReply } from '../consumer/batch-reply.ts';
 import { isWorthWaitingOut } from '../consumer/source.ts';
-import { decodeRecordAsync } from '../consumer/wire-record.ts';
-import { DeserializationError } from '../errors.ts';
+import { decodeHeader, decodeRecordAsync } from '../consumer/wire-record.ts';
+import { DeserializationError, ValidationError } from '../errors.ts';
 import { checkOptionNames } from '../option-names.ts';
 import { backoffMs, hasCode, nextLoopTick, pause } from '../retry.ts';
+import { isTracing, outsideTraces } from '../tracing/context.ts';
+import { inProcessSpan } from '../tracing/spans.ts';
 import { HeldJob, type WireJob } from './held-job.ts';
 import { JobDeadline } from './job-deadline.ts';
 import { Locks } from './locks.ts';
 import { type WorkerSettings, workerSettings } from './settings.ts';
 import { SettleRequests } from './settle-requests.ts';
 import { Settler } from './settler.ts';
-import type { WorkerOptions } from './types.ts';
+import type { WorkerOptions, WorkerTopics } from './types.ts';
 import { ACCEPTED, type Verdict, verdictOn } from './verdicts.ts';
 
 /** How long a broker may be silent after a receive's wait, and how long `close()` tries to settle. */
@@ -33,7 +35,7 @@ interface Received {
 }
 
 /** Takes jobs from a queue, and runs a handler for each. It never holds more jobs than it has free slots. */
-export class Worker<Value = unknown, Key = string> {
+export class Worker<Value = unknown, Key = string, Topics extends WorkerTopics = string | readonly string[]> {
   readonly #settings: WorkerSettings;
   readonly #connection: Connection;
   readonly #requests: SettleRequests;
@@ -55,8 +57,8 @@ export class Worker<Value = unknown, Key = string> {
   /** Only the main loop waits, so there is at most one of these. */
   #onChange: (() => void) | undefined;
 
-  constructor(options: WorkerOptions<Value, Key>) {
-    this.#settings = workerSettings(options as WorkerOptions<unknown, unknown>);
+  constructor(options: WorkerOptions<Value, Key, Topics>) {
+    this.#settings = workerSettings(options as unknown as WorkerOptions<unknown, unknown>);
     this.#mayCreate = this.#settings.create;
     this.#connection = new Connection(options);
     this.#requests = new SettleRequests(this.#connection, this.#settings.path);
@@ -71,7 +73,7 @@ export class Worker<Value = unknown, Key = string> {
    */
   async run(): Promise<void> {
     if (this.#life) throw misuse('A worker runs once, and this one is running or closed. Make another.');
-    this.#life = this.#live();
+    this.#life = outsideTraces(() => this.#live());
     await this.#life;
     if (this.#fatal) throw this.#fatal.error;
   }
@@ -140,14 +142,14 @@ export class Worker<Value = unknown, Key = string> {
 
   /** Starts the jobs that come. Resolves to false if the broker gave none and did not wait, as while it stops. */
   async #receive(maxRecords: number): Promise<boolean> {
-    const { path, topics, lockMs, maxWaitMs: waitMs, warn } = this.#settings;
+    const { path, topics, lockMs, maxWaitMs: waitMs, valueFormat, warn } = this.#settings;
     const body: ReceiveBody = {
       topics: [...topics],
       maxRecords,
       waitMs,
       lockMs,
       create: this.#mayCreate,
-      valueFormat: 'text',
+      valueFormat,
     };
     const sentMs = performance.now();
     const answer = await this.#connection.send<Buffer | Received>({
@@ -179,7 +181,7 @@ export class Worker<Value = unknown, Key = string> {
 
   /** Fills a slot with the job until its handler ends or its time is up. It never rejects. */
   async #work(held: HeldJob, sentMs: number): Promise<void> {
-    const { keyDeserializer, valueDeserializer, handler, onFailure, jobTimeoutMs } = this.#settings;
+    const { jobTimeoutMs } = this.#settings;
     this.#runningCount++;
     if (performance.now() - sentMs <= held.lockMs / 2) this.#locks.add(held, sentMs);
     else {
@@ -191,19 +193,9 @@ export class Worker<Value = unknown, Key = string> {
     const deadline = jobTimeoutMs === undefined ? undefined : new JobDeadline(held, jobTimeoutMs);
     if (deadline) this.#deadlines.add(deadline);
     try {
-      const decoding = decodeRecordAsync(held.wire, keyDeserializer, valueDeserializer);
-      const decoded = decoding instanceof Promise ? await (deadline?.race(decoding) ?? decoding) : decoding;
-      if (decoded instanceof DeserializationError) {
-        held.open({ ...decoded.record, key: null, value: null });
-        throw new DeserializationError(decoded.part, decoded.record, decoded.cause, '');
-      }
-      if (!held.isLost) {
-        const handling = handler(held.open(decoded));
-        await (deadline?.race(handling) ?? handling);
-      }
+      await (isTracing() ? this.#attemptInSpan(held, deadline) : this.#attempt(held, deadline));
     } catch (error) {
-      verdict = verdictOn(error);
-      if (held.job && !held.isLost) onFailure(error, held.job);
+      verdict = verdictOn(error, held.isInvalid);
     }
     deadline?.cancel();
     if (deadline) this.#deadlines.delete(deadline);
@@ -211,6 +203,33 @@ export class Worker<Value = unknown, Key = string> {
     if (!held.isLost) this.#settler.add(held, verdict);
     this.#runningCount--;
     this.#wake();
+  }
+
+  #attemptInSpan(held: HeldJob, deadline: JobDeadline | undefined): Promise<void> {
+    const { topic, partition, offset, headers, attempt } = held.wire;
+    const record = { topic, partition, offset, headers: headers.map(decodeHeader) };
+    const options = { group: this.#settings.queue, attributes: { 'highwater.job.attempt': attempt } };
+    return inProcessSpan(record, options, () => this.#attempt(held, deadline));
+  }
+
+  /** Decodes the job and runs its handler. Rejects with what made either fail. */
+  async #attempt(held: HeldJob, deadline: JobDeadline | undefined): Promise<void> {
+    const { keyDeserializer, valueDeserializers, handler, onFailure } = this.#settings;
+    try {
+      const decoding = decodeRecordAsync(held.wire, keyDeserializer, valueDeserializers(held.wire.topic));
+      const decoded = decoding instanceof Promise ? await (deadline?.race(decoding) ?? decoding) : decoding;
+      if (decoded instanceof DeserializationError) {
+        held.open({ ...decoded.record, key: null, value: null });
+        held.isInvalid = decoded.cause instanceof ValidationError;
+        throw new DeserializationError(decoded.part, decoded.record, decoded.cause, '');
+      }
+      if (held.isLost) return;
+      const handling = handler(held.open(decoded));
+      await (deadline?.race(handling) ?? handling);
+    } catch (error) {
+      if (held.job && !held.isLost) onFailure(error, held.job);
+      throw error;
+    }
   }
 
   /**
