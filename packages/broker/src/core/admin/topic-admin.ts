@@ -10,6 +10,7 @@ import { countUnhealthy, replicaCountOf, type TopicRecord, wantedMinIsr } from '
 import {
   type ConfigEntry,
   HighwaterError,
+  SYSTEM_TOPICS,
   type TopicDescription,
   type TopicSummary,
 } from '@highwater/protocol';
@@ -24,7 +25,7 @@ import {
 } from '@highwater/rpc';
 import { getOrInsert, sleep } from '@highwater/runtime';
 import type { NewTopic, TopicChange } from '../api.ts';
-import { checkUserTopicName } from '../forwarding/router.ts';
+import { checkUserTopicName, unknownTopic } from '../forwarding/router.ts';
 import type { HealthContext } from '../monitoring/cluster-health.ts';
 import { describeTopic } from './topic-describer.ts';
 
@@ -88,7 +89,10 @@ export class TopicAdmin {
 
   describe(name: string): Promise<TopicDescription> {
     const { metadata, router } = this.#context;
-    return describeTopic(this.#context, metadata.image.topics.get(name) ?? router.topic(name));
+    const topic = metadata.image.topics.get(name);
+    // A system topic may be described, but exists only once it has been needed.
+    if (!topic && SYSTEM_TOPICS.includes(name)) throw unknownTopic(name);
+    return describeTopic(this.#context, topic ?? router.topic(name));
   }
 
   describeConfig(name: string): ConfigEntry[] {
