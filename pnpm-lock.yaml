@@ -517,7 +517,6 @@ importers:
       avsc:
         specifier: 'catalog:'
         version: 5.7.9
-    devDependencies:
       protobufjs:
         specifier: 'catalog:'
         version: 8.8.1

@@ -69,6 +69,29 @@ describe('the forms of a Protobuf schema', () => {
     );
   });
 
+  test('strings, comments and names that look like syntax are left as they are', () => {
+    const note = `"map<a, b> c [d] option e; '#0' // __proto__"`;
+    const source = proto2(`option go_package = ${note}; // "
+      message __proto__ { optional __proto__ option = 1; optional int32 package = 2; map<bool, E> __proto__X = 3; }
+      enum E { __proto__X = 0; constructor = 1; reserved "__proto__"; }`);
+    const { text } = parse(source);
+    expect(parse(text).text).toBe(text);
+    for (const part of [
+      'optional .__proto__ option = 1;',
+      'optional int32 package = 2;',
+      'map<bool, .E> __proto__X = 3;',
+      'reserved "__proto__";\n  __proto__X = 0;\n  constructor = 1;',
+    ]) {
+      expect(text).toContain(part);
+    }
+    expect(descriptorOf(source).options?.goPackage).toBe(note.slice(1, -1));
+  });
+
+  test('a refusal has the line of the source, whatever came before it', () => {
+    const before = '/*\n*/ option (a) = {\nb: 1 };\nmessage M { map<bool,\nM> a = 1 [\ndeprecated = true];';
+    expect(() => parse(proto3(`${before}\n= }`))).toThrow(refusal('(line 7)'));
+  });
+
   test('the normalized text ignores the order of fields, but not that of messages', () => {
     const normalized = (body: string) => parse(proto3(body)).normalizedText();
     expect(normalized('message A { int32 b = 2; int32 a = 1; }')).toBe(
@@ -153,54 +176,61 @@ describe('a wrong Protobuf schema', () => {
   test.each([
     ['', 'empty'],
     ['garbage', 'FileDescriptorProto'],
-    ['{"type":"record"}', 'Line 1: expected a declaration'],
+    ['{"type":"record"}', "illegal token '{' (line 1)"],
     ['syntax = "proto4";', 'the syntax must be'],
-    [proto3('\n\nmessage M { int32 a = 1 }'), 'Line 3: expected ";"'],
+    [proto3('\n\nmessage M { int32 a = 1 }'), "';' expected (line 3)"],
     [proto3('/* open'), 'cannot read'],
     [proto3('import "package.json";'), 'no reference has that name'],
-    [proto3('message M { int32 a = 1; int32 b = 1; }'), 'number 1 in both the field a and the field b'],
-    [proto3('message M { reserved 1 to 3; int32 a = 2; }'), 'number 2 in both a reserved range'],
+    [proto3('message M { int32 a = 1; int32 b = 1; }'), 'duplicate id 1 in Type M'],
+    [proto3('message M { reserved 1 to 3; int32 a = 2; }'), 'id 2 is reserved in Type M'],
     [proto3('message M { reserved "a"; int32 a = 2; }'), 'M.a has a reserved name'],
-    [proto3('message M { int32 a = 0; }'), '0 is not from 1'],
+    [proto3('message M { int32 a = 0; }'), 'the field a, whose number is not from 1'],
     [proto3('message M { int32 a = 536870912; }'), 'is not from 1 to 536870911'],
     [proto3('message M { int32 a = 19000; }'), 'keeps for itself'],
     [proto3('message M { Nope a = 1; }'), 'M.a has the type Nope'],
-    [proto3('message M {} message M {}'), 'M is declared twice'],
+    [proto3('message M {} message M {}'), "duplicate name 'M'"],
     [proto3('enum A { X = 0; } enum B { X = 0; }'), 'X is declared twice'],
     [proto3('enum E { A = 1; }'), 'must have 0 as its first value'],
-    [proto3('enum E { A = 0; B = 0; }'), 'number 0 in both'],
+    [proto3('enum E { A = 0; B = 0; }'), 'duplicate id 0 in Enum E'],
     [proto3('enum E {}'), 'no values'],
-    [proto3('message M { required int32 a = 1; }'), 'only proto2'],
+    [proto3('message M { required int32 a = 1; }'), "illegal token 'required'"],
     [proto3('message M { int32 a = 1 [default = 1]; }'), 'proto3 does not allow'],
     [proto3('message M { int32 a_b = 1; int32 aB = 2; }'), 'same JSON name'],
     [proto3('message M { map<float, int32> a = 1; }'), 'as its key'],
-    [proto3('message M { oneof o { repeated int32 a = 1; } }'), 'takes no label'],
+    [proto3('message M { oneof o { repeated int32 a = 1; } }'), "illegal token 'a'"],
     [proto3('message M { oneof o {} }'), 'no fields'],
-    [proto3('message M { repeated string a = 1 [packed = true]; }'), 'can have the option packed'],
-    [proto3('enum Foo { FOO_A = 0; A = 1; }'), 'differ only in case or prefix'],
     [
       proto3('message M { message AEntry { option map_entry = true; bool key = 1; bool value = 2; } }'),
       'entry of no map',
     ],
+    [proto3('option features.field_presence = EXPLICIT;'), 'only editions have'],
     [
-      edition('message M { option features.field_presence = IMPLICIT; }'),
-      'M cannot set the feature field_presence',
+      proto3('message M { int32 a = 2; reserved 1 to 3; }'),
+      'number 2 in both a reserved range and the field a',
     ],
+    [proto3('message M { map<bool, M> a = 1; repeated AEntry b = 2; }'), "another field's map"],
+    [
+      edition('message M { oneof o { bool a = 1 [features.field_presence = LEGACY_REQUIRED]; } }'),
+      'M.a cannot set its presence',
+    ],
+    [proto3('package a; package b;'), 'two packages'],
+    [proto3('option go_package = "a" java_package: "b";'), 'is not a name and one value'],
+    [proto3('import "confluent/meta.proto"; option (confluent.field_meta).doc = "a";'), 'has a wrong value'],
     [proto3('option nope = 1;'), 'The option nope is unknown'],
     [proto3('option (nope) = 1;'), 'The option (nope) is unknown'],
     [proto3('option java_package = 1;'), 'has a wrong value'],
     [proto3('option go_package = "a"; option go_package = "b";'), 'is set twice'],
     [proto3('service S { rpc R(A) returns (A); }'), 'needs A to be a known message'],
-    [proto2('message M { int32 a = 1; }'), 'expected "optional"'],
+    [proto2('message M { int32 a = 1; }'), "illegal token 'int32'"],
     [proto2('message M { optional int32 a = 1 [default = 2147483648]; }'), 'not a valid int32'],
     [proto2('message M {} extend M { optional int32 a = 1; }'), 'does not set aside'],
-    [edition('message M { optional int32 a = 1; }'), 'no label "optional"'],
+    [edition('message M { optional int32 a = 1; }'), "illegal token 'optional'"],
   ])('%s is refused', (text, message) => {
     expect(() => parse(text)).toThrow(refusal(message));
   });
 
   test.each([
-    ['deep messages', proto3('message M {'.repeat(50_000)), 'nest more than 31 deep'],
+    ['deep messages', proto3('message M {'.repeat(50_000)), 'nest more than 32 deep'],
     [
       'a deep option',
       edition(`option features = ${'{ a '.repeat(20_000)}${'}'.repeat(20_000)};`),
@@ -210,7 +240,14 @@ describe('a wrong Protobuf schema', () => {
     [
       'options for many ranges',
       proto2(`message M { extensions ${'1,'.repeat(9000)} 2 [verification = UNVERIFIED]; }`),
-      'too many ranges',
+      'may have 3000 fields',
+    ],
+    [
+      'a huge message',
+      proto3(
+        `message M { ${Array.from({ length: 30_000 }, (_, n) => `M f${n} = ${n + 20_000};`).join('')} }`,
+      ),
+      'may have 3000 fields',
     ],
     ['a long text', proto3(' '.repeat(2 ** 20)), 'longer than 1048576 bytes'],
     ['a path to a prototype', proto3('option __proto__.polluted = 1;'), 'is unknown'],

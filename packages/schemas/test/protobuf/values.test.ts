@@ -74,6 +74,8 @@ describe('Protobuf values in JSON', () => {
     ['Item', '{"unit_price":1,"unitPrice":1}', 'value.a.unit_price is also given as unitPrice'],
     ['Timestamp', '"2030-02-30T00:00:00Z"', 'value.a must be a time'],
     ['Timestamp', '"2030-01-01T00:00:00.0000000001Z"', 'value.a must be a time'],
+    ['Duration', '"1s2"', 'value.a must be a duration'],
+    ['Duration', '"0.0000000001s"', 'value.a must be a duration'],
     ['Duration', '1', 'value.a must be a duration'],
     ['Struct', '{"id":9007199254740993}', 'value.a.id is an integer that a double cannot hold'],
     ['Any', '{"@type":"x/Other"}', 'value.a["@type"] must name a message'],
@@ -164,7 +166,10 @@ describe('Protobuf payloads', () => {
     ['int32', '0801 0802', 'value.a comes twice'],
     ['bool', '0802', 'value.a must be true or false'],
     ['string', '0a02 c328', 'value.a is not UTF-8'],
-    ['bytes', '0a ffffffffffffffff7f', 'value.a is cut short'],
+    ['bytes', '0a ffffffffffffffff7f', 'value.a has a varint of more than 32 bits'],
+    ['bytes', '0a ffffffff0f', 'value.a is cut short'],
+    ['uint32', '08 8180808010', 'value.a has a varint of more than 32 bits'],
+    ['Duration', '0a06 10 8094ebdc03', 'value.a must be a duration'],
     ['repeated fixed32', '0a05 0000000000', 'value.a[1] is cut short'],
     ['repeated Item', '0a00 0a02 1205 0a03 0a0100', 'value.a[1].x is cut short'],
     ['Item', '0a04 1200 1a00', 'value.a.y cannot be set with x'],
@@ -196,6 +201,12 @@ describe('Protobuf payloads', () => {
     expect(() => parse(SAMPLES.editions).check(hex(`00${'1b'.repeat(100_000)}`))).toThrow(
       'nests deeper than 100',
     );
+  });
+
+  test('a schema with a long chain of messages keeps its fields', () => {
+    const link = (n: number) => `message M${n} { M${(n + 1) % 5000} a = 1; int32 b = 2; }`;
+    const schema = parse(proto3(Array.from({ length: 5000 }, (_, n) => link(n)).join('')));
+    expect(roundTrip(schema, '{"b":1}')).toBe('{"b":1}');
   });
 
   test('a short payload that would make huge JSON is refused', () => {

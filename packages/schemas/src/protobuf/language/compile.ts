@@ -16,13 +16,12 @@ import { HighwaterError } from '@highwater/protocol/portable';
 import { invalidSchema } from '../../format.ts';
 import { type ReferencedSchema, SCHEMA_LIMITS } from '../../source.ts';
 import { builtInFile } from './built-in.ts';
-import { EDITIONS, qualify, refuse } from './descriptors.ts';
+import { EDITIONS, refuse } from './descriptors.ts';
 import { applyOptions, type Extensions, isCustom } from './options.ts';
 import { type ParsedFile, parseProto } from './parse.ts';
 import { printProto } from './print.ts';
 import { Symbols } from './symbols.ts';
-import { validateFile, validateResolved } from './validate.ts';
-import { validateOptions } from './validate-options.ts';
+import { validate, validateMaps } from './validate.ts';
 
 /** A schema has no file name of its own. Confluent's registry gives it this one. */
 const FILE_NAME = 'default';
@@ -43,7 +42,7 @@ export function compile(text: string, references: readonly ReferencedSchema[]): 
   });
 }
 
-/** The library throws plain errors for what it finds wrong in a descriptor. */
+/** The libraries throw plain errors for what they find wrong. */
 function refusingErrors<T>(work: () => T): T {
   try {
     return work();
@@ -73,16 +72,14 @@ class Compiler {
     const { file: proto, options } = this.#load(FILE_NAME, text);
     const registry = createFileRegistry(create(FileDescriptorSetSchema, { file: [...this.#files.values()] }));
     const file = registry.getFile(FILE_NAME) as DescFile;
-    validateResolved(file, registry);
+    validate(file, registry);
 
-    const withOptions = createRegistry(registry, file_google_protobuf_descriptor);
-    const resolve = (scope: string, name: string) => this.#symbols.resolve(proto, scope, name)?.name;
+    const extensions: Extensions = {
+      registry: createRegistry(registry, file_google_protobuf_descriptor),
+      resolve: (scope, name) => this.#symbols.resolve(proto, scope, name)?.name,
+    };
     // The custom options of imports change nothing here, and were checked when those were registered.
-    applyOptions(options.filter(isCustom), {
-      registry: withOptions,
-      resolve: (scope, name) => resolve(scope === '' ? proto.package : qualify(proto.package, scope), name),
-    });
-    const extensions: Extensions = { registry: withOptions, resolve };
+    applyOptions(options.filter(isCustom), extensions);
     const print = (sorted: boolean) => {
       const source = refusingErrors(() => printProto(proto, extensions, sorted));
       if (Buffer.byteLength(source) > SCHEMA_LIMITS.maxTextBytes) throw tooLong();
@@ -98,11 +95,12 @@ class Compiler {
     if (new Set(file.dependency).size < file.dependency.length)
       refuse('The file', 'has the same import twice');
     for (const dependency of file.dependency) this.#import(dependency);
+    if (file.syntax !== 'editions' && parsed.options.some(({ name }) => /^features\b/.test(name)))
+      refuse('The file', 'sets features, which only editions have');
     applyOptions(parsed.options.filter((option) => !isCustom(option)));
     file.name = name;
     this.#symbols.link(file);
-    validateFile(file, this.#symbols);
-    validateOptions(file);
+    validateMaps(file);
     this.#files.set(name, file);
     return parsed;
   }

@@ -13,8 +13,7 @@ import { invalidSchema } from '../../format.ts';
 
 export const MAX_FIELD_NUMBER = 2 ** 29 - 1;
 export const MAX_INT32 = 2 ** 31 - 1;
-/** This is protoc's limit. */
-export const MAX_MESSAGE_NESTING = 31;
+export const IDENTIFIER = /^[A-Za-z_]\w*$/;
 /** Each name repeats those around it, so without a limit a short text could expand to a huge one. */
 export const MAX_NAME_LENGTH = 512;
 

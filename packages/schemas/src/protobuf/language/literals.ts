@@ -5,43 +5,37 @@ import { fromText, toText } from '@bufbuild/protobuf/txtpb';
 import * as wkt from '@bufbuild/protobuf/wkt';
 import { FieldDescriptorProto_Type as Type } from '@bufbuild/protobuf/wkt';
 import { renderFloat } from '../../exact-json.ts';
+import { refuse, typeKeyword } from './descriptors.ts';
 
-const WRAPPERS: Partial<Record<Type, DescMessage>> = {
-  [Type.DOUBLE]: wkt.DoubleValueSchema,
-  [Type.FLOAT]: wkt.FloatValueSchema,
-  [Type.INT32]: wkt.Int32ValueSchema,
-  [Type.SINT32]: wkt.Int32ValueSchema,
-  [Type.SFIXED32]: wkt.Int32ValueSchema,
-  [Type.UINT32]: wkt.UInt32ValueSchema,
-  [Type.FIXED32]: wkt.UInt32ValueSchema,
-  [Type.INT64]: wkt.Int64ValueSchema,
-  [Type.SINT64]: wkt.Int64ValueSchema,
-  [Type.SFIXED64]: wkt.Int64ValueSchema,
-  [Type.UINT64]: wkt.UInt64ValueSchema,
-  [Type.FIXED64]: wkt.UInt64ValueSchema,
-  [Type.STRING]: wkt.StringValueSchema,
-  [Type.BYTES]: wkt.BytesValueSchema,
+const WRAPPERS: Record<string, DescMessage> = {
+  double: wkt.DoubleValueSchema,
+  float: wkt.FloatValueSchema,
+  int32: wkt.Int32ValueSchema,
+  uint32: wkt.UInt32ValueSchema,
+  int64: wkt.Int64ValueSchema,
+  uint64: wkt.UInt64ValueSchema,
+  bool: wkt.BoolValueSchema,
+  string: wkt.StringValueSchema,
+  bytes: wkt.BytesValueSchema,
 };
 
-/** Turns a scalar's literal into the form that a descriptor has for default values, or throws. */
+/** Turns a scalar's literal into the form that a descriptor has for default values. */
 export function readLiteral(type: Type, literal: string): string {
-  const wrapper = WRAPPERS[type];
-  if (wrapper === undefined) {
-    if (literal !== 'true' && literal !== 'false') throw new Error('not a boolean');
-    return literal;
+  const keyword = typeKeyword(type);
+  const wrapper = WRAPPERS[keyword.replace(/^s(int|fixed)/, 'int').replace('fixed', 'uint')] as DescMessage;
+  let value: unknown;
+  try {
+    ({ value } = fromText(wrapper, `value: ${literal}`) as { value?: unknown });
+  } catch {
+    refuse(literal, `is not a valid ${keyword}`);
   }
-  // The text format, unlike .proto source, has no floats in hexadecimal.
-  const isFloat = type === Type.FLOAT || type === Type.DOUBLE;
-  const text = isFloat
-    ? literal.replace(/^(-?)(0x[\da-f]{1,16})$/i, (_, sign, hex) => sign + BigInt(hex))
-    : literal;
-  const { value } = fromText(wrapper, `value: ${text}`) as { value?: unknown };
   if (value instanceof Uint8Array) return Array.from(value, escapeByte).join('');
-  if (typeof value !== 'number') return String(value);
+  if (typeof value !== 'number' || (type !== Type.FLOAT && type !== Type.DOUBLE)) return String(value);
   if (!Number.isFinite(value)) return Number.isNaN(value) ? 'nan' : value > 0 ? 'inf' : '-inf';
-  if (!isFloat) return String(value);
   return renderFloat(value, type === Type.FLOAT ? 32 : 64);
 }
+
+export const readString = (literal: string): string => readLiteral(Type.STRING, literal);
 
 function escapeByte(byte: number): string {
   const char = String.fromCharCode(byte);

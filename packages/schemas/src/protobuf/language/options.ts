@@ -2,6 +2,8 @@
 
 import {
   create,
+  type DescExtension,
+  type DescField,
   type DescMessage,
   type Message,
   mergeFromBinary,
@@ -9,7 +11,6 @@ import {
   toBinary,
 } from '@bufbuild/protobuf';
 import { fromText, toText } from '@bufbuild/protobuf/txtpb';
-import { SCHEMA_LIMITS } from '../../source.ts';
 import { refuse } from './descriptors.ts';
 
 export interface HasOptions {
@@ -20,12 +21,10 @@ export interface HasOptions {
 
 /** An option as the source has it, such as `(a.b).c = 1`. */
 export interface WrittenOption {
-  /** Only a list of extension ranges shares its options. */
-  readonly owners: readonly HasOptions[];
+  readonly owner: HasOptions;
   readonly type: DescMessage;
-  /** The messages around the option, without the package. */
   readonly scope: string;
-  readonly path: readonly { readonly name: string; readonly isExtension: boolean }[];
+  readonly name: string;
   readonly value: string;
 }
 
@@ -35,33 +34,23 @@ export interface Extensions {
   resolve(scope: string, name: string): string | undefined;
 }
 
-export const isCustom = (option: WrittenOption): boolean => option.path.some((step) => step.isExtension);
-
-/** Each range in a list gets a copy of the list's options, which would multiply a short text. */
-const MAX_COPIED_LENGTH = 64 * 1024;
+export const isCustom = (option: WrittenOption): boolean => option.name.includes('(');
 
 /** Stores options in their owners. Custom options need `extensions`. */
 export function applyOptions(options: readonly WrittenOption[], extensions?: Extensions): void {
-  const alreadySet = new Map<HasOptions | undefined, Set<string>>();
-  let copiedLength = 0;
+  const alreadySet = new Map<HasOptions, Set<string>>();
   for (const option of options) {
-    const { owners, type, path, value } = option;
-    const written = path.map(({ name, isExtension }) => (isExtension ? `(${name})` : name)).join('.');
-    const ownerName = type.name === 'FileOptions' ? undefined : owners[0]?.name;
-    const label = `The option ${written}${ownerName ? ` of ${ownerName}` : ''}`;
-    if (path.length > SCHEMA_LIMITS.maxDepth) refuse(label, `nests more than ${SCHEMA_LIMITS.maxDepth} deep`);
-    copiedLength += (owners.length - 1) * (written.length + value.length);
-    if (copiedLength > MAX_COPIED_LENGTH) refuse(label, 'is shared by too many ranges');
+    const { owner, type, name, value } = option;
+    const label = `The option ${name}${type.name === 'FileOptions' ? '' : ` of ${owner.name}`}`;
     const { steps, repeated } = resolvePath(option, label, extensions);
-
-    const names = alreadySet.get(owners[0]) ?? new Set();
+    const names = alreadySet.get(owner) ?? new Set();
     if (!repeated && names.has(steps.join())) refuse(label, 'is set twice');
-    alreadySet.set(owners[0], names.add(steps.join()));
+    alreadySet.set(owner, names.add(steps.join()));
 
     const text = `${steps.join(' { ')}: ${value}${' }'.repeat(steps.length - 1)}`;
     try {
       const bytes = toBinary(type, fromText(type, text, { registry: extensions?.registry }));
-      for (const owner of owners) owner.options = mergeFromBinary(type, owner.options ?? create(type), bytes);
+      owner.options = mergeFromBinary(type, owner.options ?? create(type), bytes);
     } catch (error) {
       refuse(label, `has a wrong value: ${(error as Error).message.slice(0, 200)}`);
     }
@@ -72,19 +61,16 @@ function resolvePath(option: WrittenOption, label: string, extensions?: Extensio
   const steps: string[] = [];
   let message: DescMessage | undefined = option.type;
   let repeated = false;
-  for (const { name, isExtension } of option.path) {
-    const extension = isExtension
-      ? extensions?.registry.getExtension(extensions.resolve(option.scope, name) ?? '')
-      : undefined;
-    const field: { fieldKind: string; message: DescMessage | undefined } | undefined = isExtension
-      ? extension
+  for (const [name, custom] of option.name.matchAll(/\(([\w.]+)\)|[^.]+/g)) {
+    const field: DescField | DescExtension | undefined = custom
+      ? extensions?.registry.getExtension(extensions.resolve(option.scope, custom) ?? '')
       : message?.fields.find((candidate) => candidate.name === name);
     if (field === undefined || repeated || name === 'uninterpreted_option') refuse(label, 'is unknown');
-    if (extension && extension.extendee.typeName !== message?.typeName) refuse(label, 'does not apply there');
-    steps.push(extension ? `[${extension.typeName}]` : name);
+    steps.push(field.kind === 'extension' ? field.jsonName : name);
     repeated = field.fieldKind === 'list' || field.fieldKind === 'map';
     message = field.message;
   }
+  if (steps.length === 0) refuse(label, 'is unknown');
   return { steps, repeated };
 }
 

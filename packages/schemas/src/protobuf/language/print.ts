@@ -1,4 +1,5 @@
-// Turns a linked descriptor into .proto source. Types get their full names, so that no parser can mistake them.
+// Turns a linked descriptor into .proto source, which neither library can do.
+// Types get their full names, so that no parser can mistake them.
 
 import type * as wkt from '@bufbuild/protobuf/wkt';
 import {
@@ -121,8 +122,7 @@ class Printer {
       this.#optionStatements(message, scope.name);
       this.#reserved(message, 1, MAX_FIELD_NUMBER);
       for (const range of this.#order(message.extensionRange, ({ start }) => start)) {
-        const options = printOptions(range, scope.name, this.#extensions);
-        this.#line(`extensions ${span(range.start, range.end - 1, MAX_FIELD_NUMBER)}${bracket(options)};`);
+        this.#line(`extensions ${span(range.start, range.end - 1, MAX_FIELD_NUMBER)};`);
       }
       this.#members(scope);
     });

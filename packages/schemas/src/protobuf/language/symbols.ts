@@ -1,6 +1,6 @@
+// Resolves names by protoc's rules. The lookup of protobufjs does not serve, as it finds a name in any scope of any file.
+
 import {
-  type DescriptorProto,
-  type EnumDescriptorProto,
   type FieldDescriptorProto,
   type FileDescriptorProto,
   FieldDescriptorProto_Type as Type,
@@ -8,6 +8,7 @@ import {
 import {
   defaultJsonName,
   fileScope,
+  IDENTIFIER,
   isSet,
   MAX_NAME_LENGTH,
   parentOf,
@@ -15,16 +16,14 @@ import {
   refuse,
   scopesIn,
 } from './descriptors.ts';
-import { IDENTIFIER } from './tokens.ts';
 
-type Meaning =
-  | { readonly kind: 'message'; readonly message: DescriptorProto }
-  | { readonly kind: 'enum'; readonly enum: EnumDescriptorProto }
-  | { readonly kind: 'package' | 'service' | 'extension' | 'member' };
+interface Declared {
+  readonly kind: 'package' | 'message' | 'enum' | 'service' | 'member';
+  readonly name: string;
+  readonly file: FileDescriptorProto;
+}
 
-type Declared = Meaning & { readonly name: string; readonly file: FileDescriptorProto };
-
-/** The names that a schema and its imports declare, looked up by protoc's rules. */
+/** The names that a schema and its imports declare. */
 export class Symbols {
   readonly #declared = new Map<string, Declared>();
   /** For each file, the files whose names an import of it makes visible. */
@@ -54,11 +53,6 @@ export class Symbols {
     }
   }
 
-  /** Takes a linked type's name, which starts with a dot. */
-  get(typeName: string): Declared | undefined {
-    return this.#declared.get(typeName.slice(1));
-  }
-
   /** The innermost scope that has the first part of `name` decides, even if it lacks the rest. */
   resolve(file: FileDescriptorProto, scope: string, name: string, typesOnly = false): Declared | undefined {
     const visible = this.#visible.get(file);
@@ -73,41 +67,44 @@ export class Symbols {
       if (found === undefined) continue;
       if (first === name) {
         if (!typesOnly || found.kind === 'message' || found.kind === 'enum') return found;
-      } else if (found.kind !== 'member' && found.kind !== 'extension') return find(`${outer}.${name}`);
+      } else if (found.kind !== 'member') return find(`${outer}.${name}`);
     }
     return find(name);
   }
 
   #declareAll(file: FileDescriptorProto): void {
-    const declare = (scope: string, { name: ownName }: { name: string }, meaning: Meaning) => {
+    const declare = (scope: string, { name: ownName }: { name: string }, kind: Declared['kind']) => {
       const name = qualify(scope, ownName);
       checkName(name, [ownName]);
       const earlier = this.#declared.get(name);
-      if (earlier !== undefined && (earlier.kind !== 'package' || meaning.kind !== 'package')) {
+      if (earlier !== undefined && (earlier.kind !== 'package' || kind !== 'package')) {
         refuse(
           name,
           earlier.file === file ? 'is declared twice' : `is also declared in ${earlier.file.name}`,
         );
       }
-      this.#declared.set(name, { ...meaning, name, file });
+      this.#declared.set(name, { kind, name, file });
     };
     for (const name of packagesOf(file)) {
-      declare(parentOf(name), { name: name.slice(name.lastIndexOf('.') + 1) }, { kind: 'package' });
+      declare(parentOf(name), { name: name.slice(name.lastIndexOf('.') + 1) }, 'package');
     }
     for (const { name, message, messages, enums, extensions } of scopesIn(fileScope(file))) {
-      for (const nested of messages) declare(name, nested, { kind: 'message', message: nested });
-      for (const type of enums) declare(name, type, { kind: 'enum', enum: type });
-      for (const extension of extensions) declare(name, extension, { kind: 'extension' });
+      for (const nested of messages) declare(name, nested, 'message');
+      for (const type of enums) declare(name, type, 'enum');
       // The values of an enum are named beside it, and not inside it.
       const values = enums.flatMap((type) => type.value);
-      for (const member of [...(message?.field ?? []), ...(message?.oneofDecl ?? []), ...values]) {
-        declare(name, member, { kind: 'member' });
+      for (const member of [
+        ...(message?.field ?? []),
+        ...(message?.oneofDecl ?? []),
+        ...values,
+        ...extensions,
+      ]) {
+        declare(name, member, 'member');
       }
     }
     for (const service of file.service) {
-      declare(file.package, service, { kind: 'service' });
-      for (const method of service.method)
-        declare(qualify(file.package, service.name), method, { kind: 'member' });
+      declare(file.package, service, 'service');
+      for (const method of service.method) declare(qualify(file.package, service.name), method, 'member');
     }
   }
 

@@ -1,9 +1,13 @@
+// Checks a payload and makes its JSON. The library's fromBinary does not serve, as it cuts numbers to fit, ignores wire
+// types, lets a later value replace an earlier one, and names no field.
+
+import { WireType } from '@bufbuild/protobuf/wire';
 import { SCHEMA_LIMITS } from '../../source.ts';
 import { claimOneof } from './encode.ts';
 import { Fault, tooLarge, within } from './fault.ts';
 import { type FieldLayout, layoutAt, type MessageLayout } from './layout.ts';
 import type { Scalar } from './scalars.ts';
-import { WIRE, WireReader } from './wire.ts';
+import { WireReader } from './wire.ts';
 
 /** The JSON that has been read of each field: of its value, of its items, or of its entries by their keys. */
 type Slots = (string | string[] | Map<string, string> | undefined)[];
@@ -57,11 +61,11 @@ export class Decoder {
     const input = this.#input;
     const slots: Slots = new Array(layout.fields.length);
     let oneofs: Map<string, string> | undefined;
-    while (group !== 0 || input.offset < input.end) {
-      const tag = Number(input.varint());
-      const number = Math.floor(tag / 8);
+    while (group !== 0 || input.pos < input.end) {
+      const tag = input.read('uint32', 32) as number;
+      const number = tag >>> 3;
       const wireType = tag & 7;
-      if (group !== 0 && number === group && wireType === WIRE.endGroup) break;
+      if (group !== 0 && number === group && wireType === WireType.EndGroup) break;
       const field = layout.byNumber.get(number);
       if (field === undefined) throw new Fault(`has the field number ${number}, which ${layout.name} lacks`);
       try {
@@ -69,7 +73,7 @@ export class Decoder {
           slots[field.index] ??= [];
           this.#readItems(field, wireType, slots[field.index] as string[], render, deeper(depth));
         } else if (field.shape === 'map') {
-          expectWireType(wireType, WIRE.delimited);
+          expectWireType(wireType, WireType.LengthDelimited);
           slots[field.index] ??= new Map();
           this.#readEntry(field, slots[field.index] as Map<string, string>, render, deeper(depth));
         } else {
@@ -91,13 +95,16 @@ export class Decoder {
   #readValue(field: FieldLayout, render: boolean, depth: number): string {
     const input = this.#input;
     if (field.message === undefined) {
-      const json = (field.scalar as Scalar).read(input, render);
+      const scalar = field.scalar as Scalar;
+      const value = scalar.read(input);
+      const json = render || scalar.isNamed ? scalar.toJson(value) : '';
       // One byte can stand for a long name of an enum.
-      if (field.wireType === WIRE.varint) this.#add(json.length);
+      if (field.wireType === WireType.Varint) this.#add(json.length);
       return json;
     }
-    if (field.wireType === WIRE.startGroup) return this.message(field.message, render, depth, field.number);
-    const outerEnd = this.#enter();
+    if (field.wireType === WireType.StartGroup)
+      return this.message(field.message, render, depth, field.number);
+    const outerEnd = input.enter();
     const json = this.message(field.message, render, depth);
     input.end = outerEnd;
     return json;
@@ -106,12 +113,13 @@ export class Decoder {
   /** Numbers may come packed or one by one, whatever the schema says. */
   #readItems(field: FieldLayout, wireType: number, items: string[], render: boolean, depth: number): void {
     const input = this.#input;
-    const isPacked = wireType === WIRE.delimited && field.wireType !== WIRE.delimited && field.scalar;
+    const isPacked =
+      wireType === WireType.LengthDelimited && field.wireType !== WireType.LengthDelimited && field.scalar;
     if (!isPacked) expectWireType(wireType, field.wireType);
-    const outerEnd = isPacked ? this.#enter() : input.end;
+    const outerEnd = isPacked ? input.enter() : input.end;
     try {
       if (!isPacked) items.push(this.#readValue(field, render, depth));
-      else while (input.offset < input.end) items.push(this.#readValue(field, render, depth));
+      else while (input.pos < input.end) items.push(this.#readValue(field, render, depth));
     } catch (error) {
       throw within(items.length, error);
     }
@@ -121,13 +129,13 @@ export class Decoder {
   #readEntry(field: FieldLayout, entries: Map<string, string>, render: boolean, depth: number): void {
     const input = this.#input;
     const keyType = field.mapKey as Scalar;
-    const outerEnd = this.#enter();
+    const outerEnd = input.enter();
     let key: string | undefined;
     let value: string | undefined;
     try {
-      while (input.offset < input.end) {
-        const tag = input.varint();
-        if (tag === 1 * 8 + keyType.wireType && key === undefined) key = keyType.read(input, true);
+      while (input.pos < input.end) {
+        const tag = input.read('uint32', 32);
+        if (tag === 1 * 8 + keyType.wireType && key === undefined) key = keyType.toJson(keyType.read(input));
         else if (tag === 2 * 8 + field.wireType && value === undefined)
           value = this.#readValue(field, render, depth);
         else throw new Fault("has an entry that is not a key and a value of the map's types");
@@ -157,15 +165,6 @@ export class Decoder {
     this.#input = outer;
     if (isWrapped) return `{"@type":${typeUrl},"value":${json}}`;
     return `{"@type":${typeUrl}${json === '{}' ? '' : ','}${json.slice(1)}`;
-  }
-
-  /** Narrows the input to the length that comes next, and returns its earlier end. */
-  #enter(): number {
-    const input = this.#input;
-    const { end } = input;
-    const length = input.length();
-    input.end = input.offset + length;
-    return end;
   }
 
   #add(length: number): void {

@@ -1,23 +1,35 @@
+// Writes JSON with the library's writer. Its fromJson and toBinary do not serve, as they name no path, and a long chain
+// of messages overflows their stack, after which toBinary leaves fields out.
+
 import { ScalarType } from '@bufbuild/protobuf';
+import type { ScalarValue } from '@bufbuild/protobuf/reflect';
+import { BinaryWriter, WireType } from '@bufbuild/protobuf/wire';
 import { isJsonObject } from '../../exact-json.ts';
-import { Fault, within } from './fault.ts';
+import { SCHEMA_LIMITS } from '../../source.ts';
+import { Fault, tooLarge, within } from './fault.ts';
 import { type FieldLayout, layoutAt, type MessageLayout } from './layout.ts';
 import { SCALARS, type Scalar } from './scalars.ts';
-import { WIRE, WireWriter } from './wire.ts';
 
 type Layouts = ReadonlyMap<string, MessageLayout>;
 
-const output = new WireWriter();
+const STRING = SCALARS[ScalarType.STRING];
+
+/** One writer serves many values, as a new one costs more than a small value does. It never shrinks. */
+let output = new BinaryWriter();
+const MAX_KEPT_BYTES = 256 * 1024;
 
 /** Writes parsed JSON as the file's first message, whose message indexes are a single 0. */
 export function encodePayload(layouts: Layouts, layout: MessageLayout, value: unknown): Buffer {
+  let payload: Uint8Array | undefined;
   try {
-    output.varint(0);
+    output.uint32(0);
     writeMessage(layouts, layout, value);
-    return output.finish();
+    payload = output.finish();
   } finally {
-    output.reset();
+    if (payload === undefined || payload.length > MAX_KEPT_BYTES) output = new BinaryWriter();
   }
+  if (payload.length > SCHEMA_LIMITS.maxValueBytes) throw tooLarge();
+  return Buffer.from(payload);
 }
 
 function writeMessage(layouts: Layouts, layout: MessageLayout, value: unknown): void {
@@ -29,7 +41,7 @@ function writeMessage(layouts: Layouts, layout: MessageLayout, value: unknown): 
   }
   for (const { field, item } of membersOf(layout, object)) {
     try {
-      if (field.shape === 'single') writeSingle(layouts, field, item);
+      if (field.shape === 'single') writeValue(layouts, field, field.number, item);
       else if (field.shape === 'list') writeList(layouts, field, item);
       else writeMap(layouts, field, item);
     } catch (error) {
@@ -37,6 +49,71 @@ function writeMessage(layouts: Layouts, layout: MessageLayout, value: unknown): 
     }
   }
 }
+
+function writeValue(layouts: Layouts, field: FieldLayout, number: number, json: unknown): void {
+  if (field.scalar) {
+    const value = field.scalar.fromJson(json);
+    if (field.shape === 'single' && field.absent !== undefined && isZero(value)) return;
+    if (!field.packed) output.tag(number, field.wireType);
+    output[field.scalar.keyword](value as never);
+    return;
+  }
+  const isGroup = field.wireType === WireType.StartGroup;
+  output.tag(number, field.wireType);
+  if (!isGroup) output.fork();
+  writeMessage(layouts, field.message as MessageLayout, json);
+  if (isGroup) output.tag(number, WireType.EndGroup);
+  else output.join();
+}
+
+function writeList(layouts: Layouts, field: FieldLayout, list: unknown): void {
+  if (!Array.isArray(list)) throw new Fault('must be an array');
+  if (list.length === 0) return;
+  if (field.packed) output.tag(field.number, WireType.LengthDelimited).fork();
+  for (const [index, item] of list.entries()) {
+    try {
+      writeValue(layouts, field, field.number, item);
+    } catch (error) {
+      throw within(index, error);
+    }
+  }
+  if (field.packed) output.join();
+}
+
+function writeMap(layouts: Layouts, field: FieldLayout, map: unknown): void {
+  if (!isJsonObject(map)) throw new Fault('must be an object');
+  const keyType = field.mapKey as Scalar;
+  for (const key of Object.keys(map)) {
+    try {
+      output.tag(field.number, WireType.LengthDelimited).fork().tag(1, keyType.wireType);
+      output[keyType.keyword](keyType.fromJson(keyType === STRING ? key : unquoteKey(key)) as never);
+      writeValue(layouts, field, 2, map[key]);
+      output.join();
+    } catch (error) {
+      throw within(key, error);
+    }
+  }
+}
+
+function writeAny(layouts: Layouts, { '@type': typeUrl, ...fields }: Record<string, unknown>): void {
+  const layout = typeof typeUrl === 'string' ? layoutAt(layouts, typeUrl) : undefined;
+  if (layout === undefined) throw new Fault('must name a message of the schema or of its imports', '@type');
+  const isWrapped = layout.wellKnown !== undefined || layout.isAny;
+  if (isWrapped && Object.keys(fields).join() !== 'value')
+    throw new Fault('must have just "@type" and "value"');
+  output.tag(1, WireType.LengthDelimited).string(STRING.fromJson(typeUrl) as string);
+  output.tag(2, WireType.LengthDelimited).fork();
+  try {
+    writeMessage(layouts, layout, isWrapped ? fields.value : fields);
+  } catch (error) {
+    throw within(isWrapped ? 'value' : undefined, error);
+  }
+  output.join();
+}
+
+/** A field without presence is left out at its default, which -0.0 is not. */
+const isZero = (value: ScalarValue): boolean =>
+  typeof value === 'number' ? Object.is(value, 0) : value instanceof Uint8Array ? value.length === 0 : !value;
 
 /** Returns the fields that an object sets, in the order of their numbers. */
 function membersOf(layout: MessageLayout, object: Record<string, unknown>) {
@@ -75,86 +152,9 @@ export function claimOneof(claimed: Map<string, string>, oneof: string, member: 
   claimed.set(oneof, member);
 }
 
-function writeSingle(layouts: Layouts, field: FieldLayout, value: unknown): void {
-  const tagStart = output.length;
-  output.varint(field.number * 8 + field.wireType);
-  const start = output.length;
-  writeUntagged(layouts, field, value);
-  if (field.absent === undefined) return;
-  // A field without presence is left out at its default, which in every type is written as zeros.
-  for (let offset = start; offset < output.length; offset++) if (output.bytes[offset] !== 0) return;
-  output.length = tagStart;
-}
-
-function writeUntagged(layouts: Layouts, field: FieldLayout, value: unknown): void {
-  if (field.message === undefined) (field.scalar as Scalar).write(output, value);
-  else if (field.wireType === WIRE.startGroup) {
-    writeMessage(layouts, field.message, value);
-    output.varint(field.number * 8 + WIRE.endGroup);
-  } else {
-    const start = output.open();
-    writeMessage(layouts, field.message, value);
-    output.close(start);
-  }
-}
-
-function writeList(layouts: Layouts, field: FieldLayout, list: unknown): void {
-  if (!Array.isArray(list)) throw new Fault('must be an array');
-  if (list.length === 0) return;
-  if (field.packed) output.varint(field.number * 8 + WIRE.delimited);
-  const start = field.packed ? output.open() : 0;
-  let index = 0;
-  try {
-    for (; index < list.length; index++) {
-      if (!field.packed) output.varint(field.number * 8 + field.wireType);
-      writeUntagged(layouts, field, list[index]);
-    }
-  } catch (error) {
-    throw within(index, error);
-  }
-  if (field.packed) output.close(start);
-}
-
-function writeMap(layouts: Layouts, field: FieldLayout, map: unknown): void {
-  if (!isJsonObject(map)) throw new Fault('must be an object');
-  const keyType = field.mapKey as Scalar;
-  for (const key of Object.keys(map)) {
-    try {
-      output.varint(field.number * 8 + WIRE.delimited);
-      const start = output.open();
-      output.varint(1 * 8 + keyType.wireType);
-      keyType.write(output, keyType === SCALARS[ScalarType.STRING] ? key : unquoteKey(key));
-      output.varint(2 * 8 + field.wireType);
-      writeUntagged(layouts, field, map[key]);
-      output.close(start);
-    } catch (error) {
-      throw within(key, error);
-    }
-  }
-}
-
 /** Only one spelling of a number is taken, so that two keys cannot become the same one. */
 function unquoteKey(key: string): string | boolean {
   if (key === 'true' || key === 'false') return key === 'true';
   if (!/^(0|-?[1-9]\d*)$/.test(key)) throw new Fault("has a key that is not of the map's type");
   return key;
-}
-
-function writeAny(layouts: Layouts, object: Record<string, unknown>): void {
-  const { '@type': typeUrl, ...fields } = object;
-  const layout = typeof typeUrl === 'string' ? layoutAt(layouts, typeUrl) : undefined;
-  if (layout === undefined) throw new Fault('must name a message of the schema or of its imports', '@type');
-  const isWrapped = layout.wellKnown !== undefined || layout.isAny;
-  if (isWrapped && Object.keys(fields).join() !== 'value')
-    throw new Fault('must have just "@type" and "value"');
-  output.varint(1 * 8 + WIRE.delimited);
-  SCALARS[ScalarType.STRING].write(output, typeUrl);
-  output.varint(2 * 8 + WIRE.delimited);
-  const start = output.open();
-  try {
-    writeMessage(layouts, layout, isWrapped ? fields.value : fields);
-  } catch (error) {
-    throw within(isWrapped ? 'value' : undefined, error);
-  }
-  output.close(start);
 }

@@ -11,6 +11,10 @@ export class Fault extends Error {
   }
 }
 
+export function fail(fault: string, ...path: (string | number)[]): never {
+  throw new Fault(fault, ...path);
+}
+
 /** Returns the error with `step` at the start of its path. */
 export function within(step: string | number | undefined, error: unknown): unknown {
   if (error instanceof Fault && step !== undefined) error.path.unshift(step);

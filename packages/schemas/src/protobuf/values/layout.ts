@@ -1,10 +1,10 @@
 // What the encoder and the decoder need to know of each message, worked out once. No code is generated from names.
 
 import type { DescEnum, DescExtension, DescField, DescMessage, Registry } from '@bufbuild/protobuf';
+import { WireType } from '@bufbuild/protobuf/wire';
 import { FeatureSet_FieldPresence as Presence } from '@bufbuild/protobuf/wkt';
 import { enumScalar, NULL_VALUE, SCALARS, type Scalar } from './scalars.ts';
 import { isAny, type WellKnown, wellKnown } from './well-known.ts';
-import { WIRE } from './wire.ts';
 
 export interface MessageLayout {
   readonly name: string;
@@ -65,7 +65,7 @@ export function layOut(registry: Registry): ReadonlyMap<string, MessageLayout> {
       packed: field.fieldKind === 'list' && field.packed && scalar !== undefined,
       absent: field.kind === 'field' && field.presence === Presence.IMPLICIT ? zero : undefined,
       takesNull: shape === 'single' && (typeName === NULL_VALUE || typeName === 'google.protobuf.Value'),
-      wireType: scalar?.wireType ?? (isGroup ? WIRE.startGroup : WIRE.delimited),
+      wireType: scalar?.wireType ?? (isGroup ? WireType.StartGroup : WireType.LengthDelimited),
       scalar,
       message: field.message && layouts.get(field.message.typeName),
       mapKey: field.fieldKind === 'map' ? SCALARS[field.mapKey] : undefined,

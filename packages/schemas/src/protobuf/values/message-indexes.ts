@@ -4,8 +4,6 @@ import { qualify } from '../language/descriptors.ts';
 import { Fault } from './fault.ts';
 import type { WireReader } from './wire.ts';
 
-const FIRST_TAG = 8;
-
 /**
  * Reads the start of a payload, and returns the full name of its message. The start is a count and then a path through
  * the file's nested messages, all in zigzag varints. A count of 0 stands for the first message.
@@ -13,27 +11,27 @@ const FIRST_TAG = 8;
 export function readMessageName(input: WireReader, file: DescFile): string {
   // @kafkajs/confluent-schema-registry writes the first message with no indexes, so its payload is empty or starts with
   // a tag. A tag is 8 or more, which as a count would mean a message that is nested four deep.
-  const mayLackIndexes = (input.bytes[0] ?? FIRST_TAG) >= FIRST_TAG;
+  const mayLackIndexes = input.end === 0 || input.varintBits() > 3;
   const name = followIndexes(input, file);
   if (name !== undefined) return name;
   const [first] = file.messages;
   if (!mayLackIndexes || first === undefined) {
     throw new Fault('does not start with the indexes of a message of its schema');
   }
-  input.offset = 0;
+  input.pos = 0;
   return first.typeName;
 }
 
 function followIndexes(input: WireReader, file: DescFile): string | undefined {
   const next = () => {
     try {
-      return Number(input.varint()) / 2;
+      return input.read('sint32', 32) as number;
     } catch {
       return Number.NaN;
     }
   };
   const count = next();
-  if (!Number.isInteger(count)) return undefined;
+  if (!(count >= 0)) return undefined;
   let name = file.proto.package;
   let candidates: readonly DescriptorProto[] = file.proto.messageType;
   for (let level = 0; level < Math.max(count, 1); level++) {

@@ -1,11 +1,16 @@
-// The messages whose JSON is not an object of their fields.
+// The messages whose JSON is not an object of their fields. The library knows no decimals, and would round the numbers
+// in wrappers and structs, so it converts only times, durations and masks.
 
-import type { DescMessage } from '@bufbuild/protobuf';
-import { protoCamelCase, protoSnakeCase } from '@bufbuild/protobuf/reflect';
-import { FieldDescriptorProto_Label as Label } from '@bufbuild/protobuf/wkt';
+import { create, type DescMessage, fromJson, toJsonString } from '@bufbuild/protobuf';
+import {
+  DurationSchema,
+  FieldMaskSchema,
+  FieldDescriptorProto_Label as Label,
+  TimestampSchema,
+} from '@bufbuild/protobuf/wkt';
 import { ExactNumber, INT32, isJsonObject } from '../../exact-json.ts';
 import { typeKeyword } from '../language/descriptors.ts';
-import { Fault } from './fault.ts';
+import { Fault, fail } from './fault.ts';
 
 export interface WellKnown {
   /** Turns a JSON value into the message's fields. */
@@ -16,83 +21,53 @@ export interface WellKnown {
   readonly checks: boolean;
 }
 
-const MIN_TIMESTAMP_SECONDS = -62_135_596_800;
-const MAX_TIMESTAMP_SECONDS = 253_402_300_799;
-const MAX_DURATION_SECONDS = 315_576_000_000;
-const MAX_NANOS = 999_999_999;
 const MAX_DECIMAL_DIGITS = 1000;
 
-const nanosOf = (fraction = '') => Number(fraction.padEnd(9, '0'));
-const fractionOf = (nanos: number) =>
-  nanos === 0
-    ? ''
-    : `.${String(nanos)
-        .padStart(9, '0')
-        .replace(/(000)+$/, '')}`;
 const match = (pattern: RegExp, value: unknown) => (typeof value === 'string' && pattern.exec(value)) || [];
 
-const TIMESTAMP = /^(\d{4}-\d\d-(\d\d)T(?:[01]\d|2[0-3]):\d\d:\d\d)(?:\.(\d{1,9}))?(Z|[+-]\d\d:\d\d)$/;
-const TIMESTAMP_FAULT = 'must be a time in the years 1 to 9999, such as "2030-01-31T12:00:00.5Z"';
-
-const timestamp: WellKnown = {
-  checks: true,
-  toFields(value) {
-    const [, time, day, fraction, zone] = match(TIMESTAMP, value);
-    const seconds = Date.parse(`${time}${zone}`) / 1000;
-    // Date.parse takes 30 February for a day in March.
-    const isRealDay = Number(day) <= 28 || new Date(`${time}Z`).getUTCDate() === Number(day);
-    if (!(isRealDay && seconds >= MIN_TIMESTAMP_SECONDS && seconds <= MAX_TIMESTAMP_SECONDS)) {
-      throw new Fault(TIMESTAMP_FAULT);
+/** A message that the library turns into a string and back. `isExact` refuses the strings that the library would bend. */
+function inText(type: DescMessage, fault: string, isExact: (text: string) => boolean): WellKnown {
+  const attempt = <T>(convert: () => T | false): T => {
+    try {
+      return convert() || fail(fault);
+    } catch {
+      return fail(fault);
     }
-    return { seconds, nanos: nanosOf(fraction) };
-  },
-  toJson(fields) {
-    const [seconds, nanos] = [Number(fields[0]), Number(fields[1])];
-    if (
-      seconds < MIN_TIMESTAMP_SECONDS ||
-      seconds > MAX_TIMESTAMP_SECONDS ||
-      nanos < 0 ||
-      nanos > MAX_NANOS
-    ) {
-      throw new Fault(TIMESTAMP_FAULT);
-    }
-    return `"${new Date(seconds * 1000).toISOString().slice(0, 19)}${fractionOf(nanos)}Z"`;
-  },
-};
+  };
+  return {
+    checks: true,
+    toFields(value) {
+      const message = attempt(() => typeof value === 'string' && isExact(value) && fromJson(type, value));
+      const { seconds, nanos, paths } = message as Record<string, unknown>;
+      return paths ? { paths } : { seconds: Number(seconds), nanos };
+    },
+    toJson: ([first = '', nanos]) =>
+      attempt(() => {
+        const paths: string[] | undefined = nanos === undefined ? JSON.parse(first) : undefined;
+        const fields = paths ? { paths } : { seconds: BigInt(first), nanos: Number(nanos) };
+        return !paths?.some((path) => /^$|[^\w.]/.test(path)) && toJsonString(type, create(type, fields));
+      }),
+  };
+}
 
-const DURATION_FAULT = 'must be a duration of at most 10,000 years, such as "1.5s"';
+const timestamp = inText(
+  TimestampSchema,
+  'must be a time in the years 1 to 9999, such as "2030-01-31T12:00:00.5Z"',
+  // The library takes 30 February for a day in March.
+  (text) => new Date(text.slice(0, 10)).getUTCDate() === Number(text.slice(8, 10)),
+);
 
-const duration: WellKnown = {
-  checks: true,
-  toFields(value) {
-    const [, minus, whole, fraction] = match(/^(-?)(\d+)(?:\.(\d{1,9}))?s$/, value);
-    if (!(Number(whole) <= MAX_DURATION_SECONDS)) throw new Fault(DURATION_FAULT);
-    const sign = minus ? -1 : 1;
-    return { seconds: sign * Number(whole), nanos: sign * nanosOf(fraction) };
-  },
-  toJson(fields) {
-    const [seconds, nanos] = [Number(fields[0]), Number(fields[1])];
-    if (Math.abs(seconds) > MAX_DURATION_SECONDS || Math.abs(nanos) > MAX_NANOS || seconds * nanos < 0) {
-      throw new Fault(DURATION_FAULT);
-    }
-    return `"${seconds < 0 || nanos < 0 ? '-' : ''}${Math.abs(seconds)}${fractionOf(Math.abs(nanos))}s"`;
-  },
-};
+const duration = inText(
+  DurationSchema,
+  'must be a duration of at most 10,000 years, such as "1.5s"',
+  (text) => /^[-\d.]+s$/.test(text),
+);
 
-const MASK_FAULT = 'must be paths with commas between them, such as "user.displayName,photo"';
-
-const fieldMask: WellKnown = {
-  checks: true,
-  toFields(value) {
-    if (typeof value !== 'string' || /[^A-Za-z\d.,]|^,|,,|,$/.test(value)) throw new Fault(MASK_FAULT);
-    return { paths: value === '' ? [] : value.split(',').map(protoSnakeCase) };
-  },
-  toJson([list]) {
-    const paths: string[] = JSON.parse(list as string);
-    if (paths.some((path) => /^$|[^a-z\d._]|_(?![a-z])/.test(path))) throw new Fault(MASK_FAULT);
-    return `"${paths.map(protoCamelCase).join(',')}"`;
-  },
-};
+const fieldMask = inText(
+  FieldMaskSchema,
+  'must be paths with commas between them, such as "user.displayName,photo"',
+  (text) => !/[^\w.,]|^,|,,|,$/.test(text),
+);
 
 /** A message whose JSON is that of its only field. */
 const container = (name: string): WellKnown => ({
