@@ -14,6 +14,7 @@ import { queues, queueVariants } from './queues/main.ts';
 import { attempt, printTable, type Row, yesOrNo } from './report.ts';
 import { SCALE } from './scale/index.ts';
 import { waitingReaders } from './scale/readers.ts';
+import { streamJoin } from './stream-join.ts';
 import { streams } from './streams.ts';
 import { transactions } from './transactions.ts';
 
@@ -42,6 +43,7 @@ const BENCHMARKS: Record<string, (options: Options) => Promise<Row[]>> = {
   groups,
   coordinator,
   streams,
+  'stream-join': streamJoin,
   ...SCALE,
 };
 

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 
 /** The resident size of each process. */
 export function residentMb(pids: (number | string | undefined)[]) {
@@ -8,6 +8,16 @@ export function residentMb(pids: (number | string | undefined)[]) {
     .trim()
     .split(/\s+/)
     .map((kib) => (Number(kib) * 1024) / 1e6);
+}
+
+/** This process's memory. The system can drop the pages of mapped files at any time, so `ownMb` leaves them out on Linux. */
+export function ownMemory() {
+  const status = '/proc/self/status';
+  const { rss, heapUsed } = process.memoryUsage();
+  const own = existsSync(status)
+    ? 1024 * Number(/RssAnon:\s*(\d+)/.exec(readFileSync(status, 'utf8'))[1])
+    : rss;
+  return { ownMb: own / 1e6, heapMb: heapUsed / 1e6, residentMb: rss / 1e6 };
 }
 
 /** What processes of one program take together: each one's own pages, and the program's files once. Linux only. */

@@ -25,7 +25,7 @@ export async function streams({
   return [await rates(cluster.url, recordCount, rounds), await memory(cluster.url, keyCount)];
 }
 
-async function fill(url: string, topic: string, from: number, to: number) {
+export async function fill(url: string, topic: string, from: number, to: number) {
   for (let at = from; at < to; at += BATCH) {
     const ids = Array.from({ length: Math.min(BATCH, to - at) }, (_, index) => at + index);
     await api(url, `/topics/${topic}/records`, {

@@ -62,6 +62,19 @@ test('lost transactions, lost replies and late arrivals change no count', async 
   expect(faults).toEqual([]);
 });
 
+test("a transaction whose reply is lost counts once in the instance's stats", async () => {
+  const [input, table] = [await shared.topicWith(0), await shared.topicWith(0, 1, COMPACT)];
+  await write(input, keyed('a', 'b', 'c'));
+  const faults = ['lose-reply', undefined, 'lose-request'];
+  const proxy = await startProxy(shared.cluster.url, ({ url }) =>
+    url === '/v1/transactions' ? faults.shift() : undefined,
+  );
+  const join = (stream, topology) => stream.join(topology.table(table), String, { name: 'rows' });
+  const streams = start(input, join, { bootstrap: proxy.address, maxPollRecords: 1 });
+  await eventually(() => expect(streams.stats).toMatchObject({ processed: 3, dropped: { rows: 3 } }));
+  expect(faults).toEqual([]);
+});
+
 test('an instance that was dropped while it worked commits nothing, and then takes up the newer state', async () => {
   const input = await shared.topicWith(0);
   await write(input, keyed('a', 'a'));

@@ -46,12 +46,14 @@ async function run(seed: number, topics: string[], build, { keys = KEYS, isPlace
 
   const cluster = new MemoryCluster(PARTITIONS);
   const [owners, stalled, late, allStats] = [new Map(), new Set(), [], []];
-  let hasLostReply = false;
+  let [lastFault, isCountUnknown] = [undefined, false];
   cluster.ownerOf = (task) => getOrInsert(owners, keyOf(task), () => below(2));
   cluster.share = (count, topic) => (stalled.has(topic) ? 0 : [0, below(count + 1), count, count][below(4)]);
   cluster.fault = () => {
-    const fault = ['lose-request', seed % 2 ? 'lose-reply' : undefined][below(20)];
-    hasLostReply ||= fault === 'lose-reply';
+    const fault = ['lose-request', 'lose-reply'][below(20)];
+    // An instance asks only once more about a transaction whose reply it lacks.
+    isCountUnknown ||= lastFault !== undefined && fault !== undefined;
+    lastFault = fault;
     return fault;
   };
   async function start(number: number, disk?) {
@@ -91,7 +93,7 @@ async function run(seed: number, topics: string[], build, { keys = KEYS, isPlace
   for (const changelog of [...cluster.topics.keys()].filter((topic) => topic.endsWith('.changelog')))
     expect(cluster.liveKeys(changelog).filter((key) => !/last|^expiry:.:4000000001/.test(key))).toEqual([]);
   const results = cluster.read('out').flatMap(([key, value]) => (key === LAST.key ? [] : { key, ...value }));
-  const dropped = hasLostReply ? undefined : allStats.reduce((sum, { dropped }) => sum + dropped.j, 0);
+  const dropped = isCountUnknown ? undefined : allStats.reduce((sum, { dropped }) => sum + dropped.j, 0);
   return { ...inputs, shapes, results, dropped };
 }
 

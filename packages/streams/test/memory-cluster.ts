@@ -42,6 +42,8 @@ export class MemoryCluster {
   fault = (): 'lose-request' | 'lose-reply' | undefined => undefined;
   /** Gives the reason for which a topic's schema refuses a record. */
   refusalOf = (_record): string | undefined => undefined;
+  readonly #usedCursors = new Set<string>();
+  #pollCount = 0;
 
   constructor(partitionCounts: Record<string, number>) {
     for (const [name, count] of Object.entries(partitionCounts)) this.#create(name, count, 'compact');
@@ -104,11 +106,12 @@ export class MemoryCluster {
       for (let left = count; left > 0; left--) {
         vi.advanceTimersByTime(stepMs);
         await runner.step().catch((error) => {
-          if (error.code !== 'NETWORK_EXCEPTION') throw error;
+          if (!['NETWORK_EXCEPTION', 'CURSOR_ALREADY_USED'].includes(error.code)) throw error;
         });
       }
     }
     return {
+      runner,
       disk,
       stats,
       step,
@@ -186,7 +189,7 @@ export class MemoryCluster {
       records.push(...log.slice(from, from + count));
       ends.push({ ...task, offset: from + count });
     }
-    return { records, assignment, cursor: JSON.stringify(ends) };
+    return { records, assignment, cursor: JSON.stringify({ ends, id: this.#pollCount++ }) };
   }
 
   #transact(body: string) {
@@ -200,6 +203,8 @@ export class MemoryCluster {
     }
     const fault = this.fault();
     if (fault === 'lose-request') throw new HighwaterError('NETWORK_EXCEPTION', 'The request was lost.');
+    if (this.#usedCursors.has(commit.cursor)) throw new HighwaterError('CURSOR_ALREADY_USED', 'It is used.');
+    this.#usedCursors.add(commit.cursor);
     const offsets = records.map((record) =>
       this.#append(
         typeof record.value === 'object' && record.value
@@ -207,7 +212,8 @@ export class MemoryCluster {
           : record,
       ),
     );
-    for (const end of commit.offsets ?? JSON.parse(commit.cursor)) this.committed.set(keyOf(end), end.offset);
+    for (const end of commit.offsets ?? JSON.parse(commit.cursor).ends)
+      this.committed.set(keyOf(end), end.offset);
     this.transactionSizes.push(records.length);
     if (fault === 'lose-reply') throw new HighwaterError('NETWORK_EXCEPTION', 'The reply was lost.');
     return { offsets };

@@ -9,6 +9,10 @@ const copy = (topology) => {
   return topology;
 };
 const windowed = (windows) => (topology) => topology.stream('a').groupByKey().windowedBy(windows);
+const joining = (options) => (topology) =>
+  topology
+    .stream('a')
+    .leftJoin(topology.stream('b'), String, { name: 'j', withinMs: 1, graceMs: 0, ...options });
 
 test.each([
   [() => new Topology('my app'), /application id is "my app"/],
@@ -34,6 +38,30 @@ test.each([
   [(t) => t.stream('a').filter(), /filter needs a function/],
   [(t) => t.stream('a').branch({ rest: Boolean }), /cannot be "rest"/],
   [(t) => t.stream('a').join('b', String), /needs a stream or a table/],
+  [(t) => t.stream('a').join(t.stream('b'), String), /join of two streams needs options/],
+  [(t) => t.stream('a').outerJoin(t.table('b'), String), /outerJoin needs a stream/],
+  [joining({ name: undefined }), /name is undefined/],
+  [joining({ graceMs: undefined }), /graceMs is undefined/],
+  [joining({ withinMs: undefined }), /either withinMs, or beforeMs and afterMs/],
+  [joining({ afterMs: 1 }), /either withinMs, or beforeMs and afterMs/],
+  [joining({ withinMs: -1 }), /withinMs is -1/],
+  [joining({ maxIdleMs: 0 }), /maxIdleMs is 0/],
+  [joining({ windowMs: 1 }), /leftJoin does not take "windowMs"/],
+  [(t) => [joining({})(t), start(t)], /lead nowhere/],
+  [(t) => t.stream('a').merge(new Topology('other').stream('b')), /stream of the same topology/],
+  [(t) => t.stream('a').merge('b'), /merge needs a stream/],
+  [(t) => t.stream({ name: 'a' }), /Give its name, or what defineTopic returned/],
+  [
+    (t) => t.stream('a').join(new Topology('other').stream('a').groupByKey().count('n').toTable(), String),
+    /another topology/,
+  ],
+  [windowed({ sizeMs: 10, graceMs: 0, emit: 'last' }), /emit is 'last'/],
+  [windowed({ sizeMs: 10, gapMs: 10, graceMs: 0 }), /does not take "sizeMs"/],
+  [
+    (t) => windowed({ gapMs: 10, graceMs: 0 })(t).aggregate('n', Array, String),
+    /merger of two sessions needs a function/,
+  ],
+  [(t) => start(copy(t), { closeAfterIdleMs: 0 }), /closeAfterIdleMs is 0/],
   [(t) => t.stream('a').groupByKey().count(), /name is undefined/],
   [(t) => t.stream('a').groupByKey().count('n').groupByKey().count('n'), /"n" is used twice/],
   [(t) => [t.stream('a').groupByKey().count('n').to('app.n.changelog'), start(t)], /is internal/],
@@ -47,6 +75,16 @@ test.each([
   [(t) => start(copy(t), { onFailedRecord: 'skip' }), /onFailedRecord is 'skip'/],
 ])('a wrong topology or option fails at once: %#', (build, message) => {
   expect(() => build(new Topology('app'))).toThrow(message);
+});
+
+test('get refuses what is not an aggregation of its topology, a key that is not text, and an instance that is not running', async () => {
+  const topology = new Topology('app');
+  const totals = topology.stream('a').groupByKey().count('n');
+  const mapped = totals.map(String);
+  const streams = start(topology);
+  await expect(streams.get(mapped, 'k')).rejects.toThrow('needs what count, reduce or aggregate returned');
+  await expect(streams.get(totals, 5)).rejects.toThrow('The key is 5');
+  await expect(streams.get(totals, 'k')).rejects.toThrow('needs a running instance');
 });
 
 const rejected = () => Promise.reject(new Error('no'));

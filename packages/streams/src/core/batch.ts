@@ -19,6 +19,9 @@ const FRAMING_BYTES = 128;
 /** An upper bound on a shared time's bytes in a request, with the names of two topics. */
 const SHARED_TIME_BYTES = 800;
 
+/** A batch takes this many expiries, and one more for each entry that its records made. That bounds its memory. */
+const BASE_EXPIRIES = 5000;
+
 /** What a batch needs to know of the topology, the committed state and the topics. */
 export interface BatchContext {
   readonly nowMs: number;
@@ -72,6 +75,7 @@ export class Batch {
   #unit: Unit = '';
   #isStateless = false;
   #hasUnits = false;
+  #expiriesLeft: number | undefined;
   #lastTaken: PartitionOffset | undefined;
   #size = { bytes: 0, records: 0 };
 
@@ -155,12 +159,14 @@ export class Batch {
 
   /** Lists the task's expired entries, oldest first, after its records are added. What is not run stays for later. */
   *expiries({ topic, partition }: TopicPartition): Iterable<DueExpiry> {
+    this.#expiriesLeft ??= BASE_EXPIRIES + Math.floor(this.#size.records);
     for (const { changelog, timer } of this.#context.subTopology(topic).operators) {
-      if (!timer) continue;
+      if (!timer || this.#expiriesLeft === 0) continue;
       const store = this.#store({ topic: changelog, partition });
       // The keys are listed first, since the caller may wait between two, and the store changes.
       const keys: string[] = [];
-      for (const key of expiredKeys(timer, store)) if (keys.push(key) === MAX_RECORDS / 2) break;
+      for (const key of expiredKeys(timer, store)) if (keys.push(key) === this.#expiriesLeft) break;
+      this.#expiriesLeft -= keys.length;
       for (const key of keys) yield this.#due(timer, store, key);
     }
   }

@@ -87,12 +87,7 @@ export class Member extends Membership {
     const commit = { ...this.position, offsets };
     let stored: { offsets: PartitionOffset[] };
     try {
-      stored = await this.#connection.send({
-        method: 'POST',
-        path: '/v1/transactions',
-        body: `{"records":[${records.join(',')}],"commit":${JSON.stringify(commit)}}`,
-        field: 'offsets',
-      });
+      stored = await this.#transact(`{"records":[${records.join(',')}],"commit":${JSON.stringify(commit)}}`);
     } catch (error) {
       const refused = invalidRecordsOf(error).flatMap(({ index, detail }) => {
         const output = batch.outputs[index - firstOutput];
@@ -106,6 +101,26 @@ export class Member extends Membership {
       changes,
       (stored.offsets[index] as PartitionOffset).offset + 1,
     ]);
+  }
+
+  /**
+   * Sends a transaction, and once more if its outcome is unknown. A cursor serves only one commit, so the repeat is
+   * safe, and its answer shows whether the batch's records count in `stats`.
+   */
+  async #transact(body: string): Promise<{ offsets: PartitionOffset[] }> {
+    const request = { method: 'POST', path: '/v1/transactions', body, field: 'offsets' } as const;
+    try {
+      return await this.#connection.send(request);
+    } catch (error) {
+      const isUnknown =
+        error instanceof TransactionError ? error.outcome === 'unknown' : hasCode(error, 'NETWORK_EXCEPTION');
+      if (!isUnknown || this.mustPoll) throw error;
+    }
+    try {
+      return await this.#connection.send(request);
+    } catch (error) {
+      throw hasCode(error, 'CURSOR_ALREADY_USED') ? new TransactionError(error, 'committed') : error;
+    }
   }
 
   /** Reports input that is unavailable or was removed unread. A gap in a repartition topic is fatal. */

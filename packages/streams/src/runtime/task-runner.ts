@@ -1,4 +1,4 @@
-import { type Admin, HighwaterError, type TopicPartition } from '@highwater/client';
+import { type Admin, HighwaterError, type TopicPartition, TransactionError } from '@highwater/client';
 import { type Connection, isTracing, keyOf, type WireRecord } from '@highwater/client/internal';
 import { Batch } from '../core/batch.ts';
 import { describeOffset } from '../core/errors.ts';
@@ -69,6 +69,10 @@ export class TaskRunner {
     let isComplete = false;
     try {
       isComplete = await this.#handle(records, assignment);
+    } catch (error) {
+      // A transaction may have committed and not reached the local state, which then cannot show what is left to do.
+      for (const key of this.#tasks.keys()) this.#tasks.set(key, false);
+      throw error;
     } finally {
       if (!isComplete) this.#member.restart();
     }
@@ -131,7 +135,13 @@ export class TaskRunner {
       const { count, failure } = progress;
       const isComplete = count === records.length;
       if (count > 0 || (isComplete && batch.changes.length + batch.sharedTimes.size > 0)) {
-        const ends = await this.#member.commitBatch(batch, isComplete ? undefined : batch.offsets, refusals);
+        const ends = await this.#member
+          .commitBatch(batch, isComplete ? undefined : batch.offsets, refusals)
+          .catch((error) => {
+            if (error instanceof TransactionError && error.outcome === 'committed')
+              this.#noteCommitted(batch, progress);
+            throw error;
+          });
         if (!ends) continue;
         this.#noteCommitted(batch, progress);
         await settleAll(
