@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { createRequire } from 'node:module';
 import { connect } from 'node:net';
@@ -16,6 +16,7 @@ import { cloneInto, env, ROOT } from './clone.ts';
 
 /** What the user's project has beside Highwater. */
 const TOOLS = ['@types/node@20.19.0', 'typescript@5.9.3', 'workerd@1.20261217.1'];
+const VALIDATORS = ['zod@4.6.7', 'valibot@1.6.0', 'arktype@2.2.10'];
 
 const base = mkdtempSync(join(tmpdir(), 'highwater-loading-'));
 const cwd = join(base, 'project');
@@ -77,7 +78,7 @@ beforeAll(async () => {
   for (const folder of [clone, cwd]) mkdirSync(folder);
   const tarball = (await run(['pack', '--silent'], cloneInto(clone))).stdout.trim();
   write('package.json', '{}');
-  await run(['install', join(clone, tarball), ...TOOLS], cwd);
+  await run(['install', join(clone, tarball), ...TOOLS, ...VALIDATORS], cwd);
   const { startCluster } = createRequire(join(cwd, 'package.json'))('highwater/testing');
   cluster = await startCluster({ brokers: 1, config: { 'http.cors.origins': '*' } });
 });
@@ -266,4 +267,64 @@ test.each([
   await succeed(tsc(), [...common, ...flags.split(' '), file], { cwd, env });
   if (flags.includes('bundler')) return;
   await succeed(process.execPath, [join(outDir, file.replace(/ts$/, 'js'))], { cwd, env });
+});
+
+test.each([
+  ['5', () => tool('tsc'), 'topics.cts'],
+  ['6', () => join(ROOT, 'node_modules/.bin/tsc'), 'topics.mts'],
+])('typed topics infer their types from Zod, Valibot and ArkType in TypeScript %s', async (_, tsc, file) => {
+  const program = readFileSync(new URL('typed-program.ts', import.meta.url), 'utf8');
+  write(file, program.replace('@highwater/client', 'highwater/client'));
+  const flags = '--strict --noEmit --skipLibCheck --target es2022 --module nodenext --types node';
+  await succeed(tsc(), [...flags.split(' '), file], { cwd, env });
+});
+
+/** Resolves to the names of the spans that are in the trace of the record's header. */
+const TRACED = `
+const { trace } = require('@opentelemetry/api');
+const { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } = require('@opentelemetry/sdk-trace-base');
+const { Consumer, Producer, getHeader } = require('highwater/client');
+async function traced(bootstrap, topic) {
+  const exporter = new InMemorySpanExporter();
+  const processor = new SimpleSpanProcessor(exporter);
+  const provider = new BasicTracerProvider({ spanProcessors: [processor] });
+  provider.addSpanProcessor?.(processor);
+  trace.setGlobalTracerProvider(provider);
+  const producer = new Producer({ bootstrap });
+  await producer.send({ topic, value: 1 });
+  const consumer = new Consumer({ bootstrap }).subscribe(topic);
+  let header;
+  for await (const record of consumer) {
+    header = getHeader(record, 'traceparent');
+    consumer.trace(record, () => consumer.stop());
+  }
+  await Promise.all([producer.close(), consumer.close(), provider.forceFlush()]);
+  const spans = exporter.getFinishedSpans().filter((span) => header?.includes(span.spanContext().traceId));
+  return spans.map(({ name }) => name.split(' ')[0]).join();
+}`;
+
+test.each([
+  ['1.0.4', '1.0.1'],
+  ['1.9.0', '2.12.2'],
+])("each build finds an SDK that was registered with OpenTelemetry's API %s", async (api, sdk) => {
+  const project = join(cwd, `traced-${api}`);
+  mkdirSync(project);
+  const run = (...args: string[]) => succeed(process.execPath, args, { cwd: project, env });
+  const save = (name: string, text: string) => writeFileSync(join(project, name), text);
+  const call = (build: string) => `traced('${cluster.bootstrap}', 'traced-${api}-${build}')`;
+  const program = (build: string) => `${TRACED} ${call(build)}.then(console.log);`;
+  save('package.json', '{}');
+  const packages = [`@opentelemetry/api@${api}`, `@opentelemetry/sdk-trace-base@${sdk}`, 'jest@29'];
+  await succeed('npm', ['install', ...packages], { cwd: project, env });
+
+  save('esm.js', program('esm'));
+  expect(await run('esm.js')).toBe('send,process\n');
+  save(
+    'a.test.js',
+    `${TRACED} test('a', async () => expect(await ${call('jest')}).toBe('send,process'), 60000);`,
+  );
+  await run('node_modules/jest/bin/jest.js');
+  const stdin = { contents: `globalThis.self = globalThis; ${program('web')}`, resolveDir: project };
+  await build({ stdin, bundle: true, platform: 'browser', outfile: join(project, 'web.js') });
+  expect(await run('web.js')).toBe('send,process\n');
 });

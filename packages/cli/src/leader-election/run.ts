@@ -1,5 +1,10 @@
 import { type Admin, type ElectionResult, HighwaterError, type TopicPartition } from '@highwater/client';
-import { COORDINATOR_TOPIC, parseStateTopicName } from '@highwater/protocol';
+import {
+  COORDINATOR_TOPIC,
+  parseStateTopicName,
+  SCHEMA_REGISTRY_TOPIC,
+  SYSTEM_TOPICS,
+} from '@highwater/protocol';
 import { reportError } from '../output.ts';
 import type { ElectionOptions } from './options.ts';
 
@@ -29,7 +34,7 @@ async function partitionsNeedingElection(
   // follow those of its topic.
   const stateTopics =
     electionType === 'unclean' ? listed.flatMap((topic) => topic.unhealthyStateTopics ?? []) : [];
-  for (const topic of [...[...listed, ...stateTopics].map(({ name }) => name), COORDINATOR_TOPIC]) {
+  for (const topic of [...[...listed, ...stateTopics].map(({ name }) => name), ...SYSTEM_TOPICS]) {
     const description = await admin.describeTopic(topic).catch((error: unknown) => {
       if (!(error instanceof HighwaterError) || error.code !== 'UNKNOWN_TOPIC_OR_PARTITION') throw error;
     });
@@ -73,6 +78,8 @@ function* describePlan(
   yield `  Acknowledged records from offset ${loss.fromOffset} on would be lost for good. A broker that returns with them only moves them to set-aside/.`;
   if (topic === COORDINATOR_TOPIC)
     yield "  Those records are groups' committed offsets and idempotency keys, so some work may be repeated.";
+  if (topic === SCHEMA_REGISTRY_TOPIC)
+    yield '  Those records are schemas. Records that were written with them cannot be read until the schemas are imported again.';
   if (parseStateTopicName(topic))
     yield "  Those records are a queue's locks and settlements, so some jobs may be delivered again.";
 }
