@@ -213,6 +213,8 @@ describe('a wrong Protobuf schema', () => {
       edition('message M { oneof o { bool a = 1 [features.field_presence = LEGACY_REQUIRED]; } }'),
       'M.a cannot set its presence',
     ],
+    [edition('message M { bool a = 1 [features.[a = B]; }'), 'is not closed'],
+    [proto2('message M { extensions 1; } extend M { option bool a = 1; }'), 'can have no option'],
     [proto3('package a; package b;'), 'two packages'],
     [proto3('option go_package = "a" java_package: "b";'), 'is not a name and one value'],
     [proto3('import "confluent/meta.proto"; option (confluent.field_meta).doc = "a";'), 'has a wrong value'],

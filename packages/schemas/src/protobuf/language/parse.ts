@@ -23,7 +23,7 @@ export interface ParsedFile {
 type Declarations = Pick<wkt.DescriptorProto, 'nestedType' | 'enumType' | 'extension'>;
 type Options = Record<string, unknown> | undefined;
 
-const OPTION = /^([\w.()]+)=((?:'#\d+' ?)+|[\w.+-]+)$/;
+const OPTION = /^(?!\.)([\w.()]*[\w)])=((?:'#\d+' ?)+|[\w.+-]+)$/;
 const LABELS: Record<string, Label> = { required: Label.REQUIRED, repeated: Label.REPEATED };
 const VISIBILITIES: Record<string, wkt.SymbolVisibility> = {
   local: wkt.SymbolVisibility.VISIBILITY_LOCAL,
@@ -69,6 +69,8 @@ class Converter {
         const extendee = object.getOption('extend');
         if (extendee === undefined) into.nestedType.push(this.#message(object, scope));
         else {
+          if (Object.keys(object.options ?? {}).length > 1)
+            refuse(`extend ${extendee}`, 'can have no option');
           for (const field of object.fieldsArray)
             into.extension.push(this.#field(field, scope, { extendee: this.#source.restore(extendee) }));
           this.#declare(object, into, scope);

@@ -55,7 +55,10 @@ export function simplify(source: string): SimpleSource {
   const option = (written: string) =>
     `${/^\s*allow_alias\b/.test(written) ? 'allow_alias' : `o${count++}`} = "${written}"`;
   const label = syntax === 'proto2' ? 'optional' : '';
-  rewrite(/\[([^[\]]*)\]/g, (list) => `[${list.split(',').map(option).join()}]`);
+  rewrite(/\[([^[\]]*)(\]?)/g, (list, end) => {
+    if (end === '') throw new Error(`the list of options [${restore(list).slice(0, 40)} is not closed.`);
+    return `[${list.split(',').map(option).join()}]`;
+  });
   rewrite(/\boption\b(?<=(?:^|[;{}])\s*option)([^;{}"]*)/g, (written) => `option ${option(written)}`);
   rewrite(/\bimport\s+(public|weak|option)\b/g, (kind) => `import '${kind}'`);
   rewrite(/\bmap\s*<([^<>,]*),([^<>]*)>\s*(\w+)/g, (key, value, name) => {
