@@ -1,5 +1,5 @@
 // The parts of the client that Streams, Connect and the command-line tools are built on. Users cannot import this entry point.
-export { checkTopicName, messageOf, partitionForKey } from '@highwater/protocol/portable';
+export { checkTopicName, DELIVER_AT_HEADER, messageOf, partitionForKey } from '@highwater/protocol/portable';
 export { checkNumbers, invalidConfig, isWholeNumber, silencePromise } from './checks.ts';
 export { Connection } from './connection.ts';
 export { Membership, type PollReply } from './consumer/membership.ts';

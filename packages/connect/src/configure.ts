@@ -4,6 +4,12 @@ import { fileSink } from './file/file-sink.ts';
 import { fileSource, MAX_LINE_BYTES } from './file/file-source.ts';
 import { httpHeaderFault, httpSink, httpUrlFault } from './http/http-sink.ts';
 import {
+  headerColumnFault,
+  ONE_TABLE,
+  type OutboxOptions,
+  outboxTopicFault,
+} from './postgres/outbox/options.ts';
+import {
   postgresSource,
   postgresUrlFault,
   slotNameFault,
@@ -22,16 +28,29 @@ type Check = (text: string) => string | undefined;
 export const BUILT_IN: Record<string, { kind: 'source' | 'sink'; create: Connector }> = {
   'postgres-source': {
     kind: 'source',
-    create: (settings) =>
-      postgresSource({
+    create(settings) {
+      const isOutbox = settings.oneOf('mode', ['tables', 'outbox'], 'tables') === 'outbox';
+      const outbox = outboxSettings(settings);
+      if (!isOutbox && Object.values(outbox).some(Boolean))
+        settings.refuse('mode', 'The outbox.* keys need mode=outbox.');
+      const tables = settings.list('tables');
+      if (isOutbox && tables.length > 1) settings.refuse('tables', ONE_TABLE);
+      return postgresSource({
         url: checked(settings, 'url', postgresUrlFault, settings.secret('url')),
-        tables: settings.list('tables'),
-        topic: checked(settings, 'topic', topicPatternFault, settings.optional('topic')),
+        tables,
+        outbox: isOutbox ? outbox : undefined,
+        topic: checked(
+          settings,
+          'topic',
+          isOutbox ? outboxTopicFault : topicPatternFault,
+          settings.optional('topic'),
+        ),
         partitions: settings.integer('topic.partitions', { min: 1 }, 1),
         slot: checked(settings, 'slot', slotNameFault, settings.optional('slot')),
         publication: checked(settings, 'publication', slotNameFault, settings.optional('publication')),
         snapshotId: settings.optional('snapshot.id'),
-      }),
+      });
+    },
   },
   'file-source': {
     kind: 'source',
@@ -71,6 +90,26 @@ export const BUILT_IN: Record<string, { kind: 'source' | 'sink'; create: Connect
     },
   },
 };
+
+function outboxSettings(settings: Settings): OutboxOptions {
+  const listOf = (key: string): string[] | undefined =>
+    settings.optional(key) ? settings.list(key).map((item) => item.replaceAll('"', '')) : undefined;
+  const columnOf = (key: string): string | undefined => settings.optional(key)?.replace(/^"(.*)"$/, '$1');
+  return {
+    routeColumn: columnOf('outbox.route.column'),
+    keyColumn: columnOf('outbox.key.column'),
+    payloadColumn: columnOf('outbox.payload.column'),
+    headersColumn: columnOf('outbox.headers.column'),
+    headerColumns: listOf('outbox.header.columns')?.map((entry) =>
+      checked(settings, 'outbox.header.columns', headerColumnFault, entry),
+    ),
+    existingRows: settings.optional('outbox.existing.rows')
+      ? settings.oneOf('outbox.existing.rows', ['send', 'skip'])
+      : undefined,
+    orderColumns: listOf('outbox.order.columns'),
+    skipRows: listOf('outbox.skip.rows'),
+  };
+}
 
 export function workerSettings(
   settings: Settings,

@@ -11,6 +11,8 @@ export interface SourceRecord extends ProducerRecord<unknown, string | Uint8Arra
    * Why this input can never be a record. With an error, the record goes to the dead-letter topic or stops the worker.
    */
   error?: string;
+  /** Names the input as the subject of a sentence, such as `Line 7`, in case the record can never succeed. */
+  origin?: string;
 }
 
 /** A batch's records and position are stored in one transaction, so the batch must fit in one request. */
@@ -21,6 +23,8 @@ export interface SourceBatch<Position> {
    * back with the same type.
    */
   position: Position;
+  /** Gives the position to store in its place, if a topic refuses some of the records and they become dead letters. */
+  positionWithout?(refused: ReadonlySet<SourceRecord>): Position | Promise<Position>;
 }
 
 export interface Context {
@@ -57,12 +61,17 @@ export interface Source<Position = unknown> {
   read(context: SourceContext<Position>): AsyncIterable<SourceBatch<Position>>;
 }
 
+export interface SinkContext extends Context {
+  /** Runs `work` in a span of the record's own trace. Without an OpenTelemetry SDK, it only calls `work`. */
+  trace<Result>(record: RawRecord, work: () => Result): Result;
+}
+
 /** Writes to another system, like a `SinkTask` in Kafka Connect. */
 export interface Sink<Item = RawRecord> {
   /** Decodes and checks one record, with no I/O. If it throws, the record can never succeed. */
   convert?(record: RawRecord): Item | Promise<Item>;
   /** Resolves once the items are safe. If it throws, it is called again with the same items after a pause. */
-  write(items: Item[], context: Context): Promise<void>;
+  write(items: Item[], context: SinkContext): Promise<void>;
   /** The most items in one `write`. Default: 500. */
   readonly maxBatchRecords?: number;
   close?(): Promise<void>;

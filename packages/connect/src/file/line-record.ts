@@ -16,10 +16,11 @@ export interface LineFormat {
 /** Makes a line's record, which has an `error` if the line is bad. A blank line gives undefined. */
 export function recordOf({ bytes, number, isPiece }: Line, options: LineFormat): SourceRecord | undefined {
   const { path, topic, format, keyField, maxLineBytes } = options;
+  const origin = `Line ${number} of ${path}`;
   const bad = (fault: string): SourceRecord => ({
     topic,
     value: bytes,
-    error: `Line ${number} of ${path} ${fault}`,
+    error: `${origin} ${fault}`,
   });
   if (bytes.length === 0) return undefined;
   if (number === 1 && /^(fffe|feff)/.test(bytes.toString('hex', 0, 2)))
@@ -30,7 +31,7 @@ export function recordOf({ bytes, number, isPiece }: Line, options: LineFormat):
   const text = bytes.toString().replace(/^\uFEFF/, '');
   const trimmed = text.trim();
   if (trimmed === '') return undefined;
-  if (format === 'text') return { topic, value: Buffer.from(text) };
+  if (format === 'text') return { topic, value: Buffer.from(text), origin };
 
   let parsed: unknown;
   try {
@@ -39,10 +40,10 @@ export function recordOf({ bytes, number, isPiece }: Line, options: LineFormat):
     return bad(`is not JSON (${(error as Error).message}). For plain lines, use format=text.`);
   }
   const value = parsed === null ? null : Buffer.from(trimmed);
-  if (keyField === undefined) return { topic, value };
+  if (keyField === undefined) return { topic, value, origin };
   const key = keyOf(keyField.split('.').reduce(memberOf, parsed));
   if (key === undefined) return bad(`has no string, boolean or whole number at ${keyField} (key.field).`);
-  return { topic, key, value };
+  return { topic, key, value, origin };
 }
 
 function keyOf(member: unknown): string | undefined {

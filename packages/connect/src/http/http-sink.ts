@@ -1,6 +1,13 @@
 import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
-import { checkNumbers, checkOptionNames } from '@highwater/client/internal';
+import {
+  activeContext,
+  checkNumbers,
+  checkOptionNames,
+  contextOfHeaders,
+  inContext,
+  withTraceHeaders,
+} from '@highwater/client/internal';
 import { Agent } from 'undici';
 import { BadRecordError, ConnectError, RetryLaterError } from '../errors.ts';
 import { isJson } from '../json.ts';
@@ -10,6 +17,8 @@ import type { Context, RawRecord, Sink } from '../types.ts';
 /** The statuses that blame the record. Any other may be the receiver's trouble, as a 404 is during a deployment. */
 const BAD_RECORD_STATUSES = new Set([400, 413, 422, 431]);
 const MAX_KEY_HEADER_BYTES = 4_096;
+/** With this key in its context, an SDK's instrumentation of HTTP adds no second `traceparent` to a request. */
+const SUPPRESS_TRACING = Symbol.for('OpenTelemetry SDK Context Key SUPPRESS_TRACING');
 
 export interface HttpSinkOptions {
   url: string;
@@ -56,7 +65,7 @@ export function httpSink(options: HttpSinkOptions): Sink {
           origin,
           path: pathname + search,
           method: 'POST',
-          headers: { ...headersOf(record, name), ...Object.fromEntries(own) },
+          headers: { ...headersOf(record, name), ...Object.fromEntries(own), ...traceHeadersOf(record) },
           body: record.value,
           signal: deadline.signal,
         })
@@ -74,7 +83,11 @@ export function httpSink(options: HttpSinkOptions): Sink {
   return {
     maxBatchRecords: 1,
     async write(records, context) {
-      for (const record of records) await post(record, context);
+      for (const record of records) {
+        await context.trace(record, () =>
+          inContext(activeContext().setValue(SUPPRESS_TRACING, true), () => post(record, context)),
+        );
+      }
     },
     close: () => agent.close(),
   };
@@ -101,6 +114,12 @@ function headersOf(record: RawRecord, connector: string): Record<string, string>
   else if (!isUtf8(value)) headers['content-type'] = 'application/octet-stream';
   else headers['content-type'] = isJson(value) ? 'application/json' : 'text/plain; charset=utf-8';
   return headers;
+}
+
+/** Names the sink's span if an SDK has made one, and otherwise the record's own context, if that is well formed. */
+function traceHeadersOf({ headers }: RawRecord): Record<string, string> {
+  const ofRecord = withTraceHeaders([], contextOfHeaders(headers));
+  return Object.fromEntries(withTraceHeaders(ofRecord).map(({ key, value }) => [key, value as string]));
 }
 
 function percentEncode(bytes: Uint8Array): string {

@@ -1,44 +1,57 @@
-import type { SourceBatch, SourceContext } from '../types.ts';
-import { type Config, needsSnapshot, type PostgresSourceOptions, refuse } from './config.ts';
+import type { SourceContext } from '../types.ts';
+import {
+  type Config,
+  needsSnapshot,
+  type PostgresSourceOptions,
+  refuse,
+  withSnapshotAdvice,
+} from './config.ts';
 import { inspect, type Table } from './inspect.ts';
+import { DEFAULT_TOPIC } from './outbox/options.ts';
+import { OutboxSync } from './outbox/outbox-sync.ts';
 import type { PostgresPosition, StreamState } from './position.ts';
 import { protect, publish } from './publication.ts';
 import { identify } from './resume.ts';
 import { explain, Session } from './session.ts';
 import { checkSlotIsFree, defaultSlotOf } from './slot.ts';
+import type { Batches } from './slot-sync.ts';
 import { TableSync } from './table-sync.ts';
 import { checkTopics, TOPIC_CONFIG } from './topics.ts';
 import { checkFingerprints, fingerprintOf, versionOf } from './versions.ts';
 import { Watcher } from './watcher.ts';
 
 type Context = SourceContext<PostgresPosition>;
-type Batches = AsyncGenerator<SourceBatch<PostgresPosition>>;
 
-/** The source's `read`. It checks and prepares the database and the topics, and then runs a `TableSync`. */
+/** The source's `read`. It checks and prepares the database and the topics, and then runs the mode's sync. */
 export async function* capture(options: PostgresSourceOptions, context: Context): Batches {
-  const { topic = '{schema}.{table}', slot = defaultSlotOf(context.name), snapshotId = '1' } = options;
-  const { publication = slot } = options;
+  const { slot = defaultSlotOf(context.name), publication = slot, snapshotId = '1' } = options;
+  const { topic = options.outbox ? DEFAULT_TOPIC : '{schema}.{table}' } = options;
   try {
     yield* run({ ...options, connector: context.name, topic, slot, snapshotId, publication }, context);
   } catch (error) {
-    throw explain(error);
+    throw withSnapshotAdvice(explain(error), options);
   }
 }
 
 async function* run(config: Config, context: Context): Batches {
   const { position, signal } = context;
   let stream = position?.snapshotId === config.snapshotId ? position.stream : undefined;
+  if (stream && Boolean(stream.outbox) !== Boolean(config.outbox))
+    throw needsSnapshot("The connector's position is of the other mode.");
   const { tables, database } = await prepare(config, context, stream);
-  for (const { topic } of tables)
+  // An outbox's topics depend on its rows, and need not keep what was written to them.
+  const copied = config.outbox ? [] : tables;
+  for (const { topic } of copied)
     await context.createTopic({ name: topic, partitions: config.partitions, config: TOPIC_CONFIG });
-  const topics = await checkTopics(tables, context, stream);
+  const topics = await checkTopics(copied, context, stream);
 
   using watcher = new Watcher(config, tables.map(fingerprintOf), signal);
   try {
     const published = await watcher.readCatalog();
-    if (stream && !stream.versions) stream = migrated(stream, tables, published);
+    if (stream && isOfOldRelease(stream)) stream = migrated(stream, tables, published);
     const origin = { snapshotId: config.snapshotId, slot: config.slot, database };
-    yield* new TableSync({ config, context, watcher, origin, topics }).run(stream);
+    const setup = { config, context, watcher, origin };
+    yield* (config.outbox ? new OutboxSync(setup) : new TableSync(setup, topics)).run(stream);
   } catch (error) {
     // The watcher's reason says more than the errors of the connections that it cut.
     throw watcher.signal.aborted ? watcher.signal.reason : error;
@@ -54,7 +67,7 @@ async function prepare(
   using session = await Session.open(config.url, signal);
   const { server, tables } = await inspect(session, config);
   // The publication is made safe before any check can stop the worker, so that the user's writes work either way.
-  await protect(session, config, Boolean(stream && !stream.versions));
+  await protect(session, config, Boolean(stream && isOfOldRelease(stream)));
   const inspection = await inspect(session, config);
   refuse(inspection.faults);
 
@@ -84,6 +97,10 @@ async function checkOwnership(
     throw needsSnapshot("The connector's position is of another database or slot.");
   await checkSlotIsFree(session, config.slot, isInPosition);
   return database;
+}
+
+function isOfOldRelease({ versions, outbox }: StreamState): boolean {
+  return !versions && !outbox;
 }
 
 /**

@@ -100,14 +100,15 @@ export class ChangeRecords {
     return this.#noted(isMoved ? [recordOf(table, 'delete', oldKey), record] : [record]);
   }
 
-  /** Must be called with each of the source's batches, before the batch's position is built. */
-  async noteBatch(records: readonly SourceRecord[]): Promise<void> {
+  /** Must be called with each of the source's batches, before the batch's position is built, and again if some are refused. */
+  async noteBatch(records: readonly SourceRecord[], refused?: ReadonlySet<SourceRecord>): Promise<void> {
     this.#unstored.clear();
     if (records.length > 0) for (const rows of this.#stored.values()) rows.noteWrite();
     const { hasDeadLetterTopic, fits } = this.#context;
     for (const record of records) {
       if (this.#deadRows === 'many') return;
-      const isDead = hasDeadLetterTopic && (record.error !== undefined || !(await fits(record)));
+      const isDead =
+        hasDeadLetterTopic && (record.error !== undefined || refused?.has(record) || !(await fits(record)));
       if (isDead) this.#deadRows.add(digestOf(idOf(record)));
       else if (this.#deadRows.size > 0) this.#deadRows.delete(digestOf(idOf(record)));
       if (this.#deadRows.size > MAX_DEAD_ROWS) this.#deadRows = 'many';

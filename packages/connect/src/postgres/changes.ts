@@ -1,12 +1,10 @@
 import type { MessageRelation } from 'pg-logical-replication/dist/output-plugins/pgoutput/pgoutput.types.js';
-import type { SourceBatch, SourceContext, SourceRecord } from '../types.ts';
+import type { SourceBatch, SourceRecord } from '../types.ts';
 import type { RowChange } from './change-records.ts';
 import type { Table } from './inspect.ts';
 import type { StreamState } from './position.ts';
 import { formatLsn, parseLsn, type WalEvent } from './replication.ts';
 import { lostHistory, type Resumption } from './resume.ts';
-import { recordOf } from './rows.ts';
-import { keysIn } from './snapshot.ts';
 
 /** How often a position is stored when no captured table changes, so that the server can free its log. */
 const IDLE_PROGRESS_MS = 1_000;
@@ -16,10 +14,13 @@ const MAX_BATCH_BYTES = 1024 * 1024;
 export type Progress = Pick<StreamState, 'lsn' | 'partial' | 'last'>;
 
 /** What `changes` asks of its caller. */
-export interface ChangeHandler extends Pick<SourceContext<unknown>, 'replay'> {
+export interface ChangeHandler {
   /** Gives undefined for a table that is published but not captured. */
   tableOf(relation: MessageRelation): Table | undefined;
-  recordsOf(table: Table, change: RowChange): Promise<SourceRecord[]>;
+  recordsOf(table: Table, change: RowChange, commitTimeMs: number): Promise<SourceRecord[]>;
+  /** Gives the records for a `TRUNCATE`, a batch at a time. */
+  truncationOf(table: Table): AsyncIterable<SourceRecord[]> | Iterable<SourceRecord[]>;
+  readonly maxBatchRecords?: number;
   /** Whether to end here, between transactions, with all that committed before `lsn` stored. */
   isDone(lsn: bigint): boolean;
 }
@@ -81,18 +82,19 @@ export async function* changes(
             partial = { commitLsn: last.commitLsn, changes: open.changes - 1 };
             if (records.length > 0) yield batchOf(records.splice(0));
             for (const table of event.relations.flatMap((relation) => handler.tableOf(relation) ?? [])) {
-              for await (const keys of keysIn(table, handler.replay))
-                yield batchOf(keys.map((key) => recordOf(table, 'truncate', key)));
+              for await (const tombstones of handler.truncationOf(table)) yield batchOf(tombstones);
             }
           } else {
             const table = handler.tableOf(event.relation);
-            for (const record of table ? await handler.recordsOf(table, event) : []) {
+            const commitTimeMs = Math.floor(Number(last.commitTime) / 1000);
+            for (const record of table ? await handler.recordsOf(table, event, commitTimeMs) : []) {
               records.push(record);
               bytes += (record.value as Uint8Array | null)?.length ?? 0;
             }
           }
           partial = { commitLsn: last.commitLsn, changes: open.changes };
-          if (bytes >= MAX_BATCH_BYTES) yield batchOf(records.splice(0));
+          if (bytes >= MAX_BATCH_BYTES || records.length === handler.maxBatchRecords)
+            yield batchOf(records.splice(0));
         }
       }
     }

@@ -1,12 +1,14 @@
 import { ConnectError } from '../errors.ts';
 import { readServer, readTables, type Server, type TableEntry } from './catalog.ts';
 import type { Config } from './config.ts';
+import { outboxFaults } from './outbox/layout.ts';
 import type { Session } from './session.ts';
 
 const MIN_VERSION = 130_000;
 
 /** A captured table: its catalog entry and its topic. */
 export interface Table extends Readonly<TableEntry> {
+  /** This is empty for an outbox, whose rows name their topics. */
   readonly topic: string;
   /** The name of the connector that captures the table. */
   readonly connector: string;
@@ -36,7 +38,8 @@ export async function inspect(session: Session, config: Config): Promise<Inspect
       continue;
     }
     faults.push(...tableFaults(entry, server.role));
-    const topic = config.topic.replace(/\{(schema|table)\}/g, (_, part) =>
+    if (config.outbox) faults.push(...outboxFaults(entry, config));
+    const topic = (config.outbox ? '' : config.topic).replace(/\{(schema|table)\}/g, (_, part) =>
       (part === 'schema' ? entry.schema : entry.name).replace(/[^\w.-]/gu, '_'),
     );
     const other = byTopic.get(topic);

@@ -5,7 +5,7 @@ export interface PostgresPosition {
   /** The server's system identifier and the database's name. */
   database: string;
   slot: string;
-  /** The stream's state is absent until a snapshot is complete. */
+  /** The stream's state is absent until a snapshot is complete or, for an outbox, until the slot exists. */
   stream?: StreamState;
 }
 
@@ -30,6 +30,25 @@ export interface StreamState {
   versions?: Record<number, TableVersion>;
   /** Digests of the rows whose last change went to the dead-letter topic. */
   deadRows?: string[] | 'many';
+  /** Present if the table is an outbox. */
+  outbox?: OutboxState;
+}
+
+export interface OutboxState {
+  /** When the slot was created, by the database's clock. */
+  slotTimeMs: number;
+  /** As in `TableVersion`. */
+  publication: string;
+  /** Present until all the rows that are older than the slot have been sent. */
+  backlog?: BacklogCursor;
+}
+
+export interface BacklogCursor {
+  /** The columns by which the rows are sorted. */
+  order: string[];
+  /** Their texts in the last row that was sent, and the table's `relfilenode` at that time. */
+  last?: (string | null)[];
+  file?: number;
 }
 
 /** What the catalog said of a table when its topic was last known to be right. */

@@ -10,11 +10,16 @@
 // - watcher.ts reads the catalog about once a second. table-sync.ts compares each reading with the stored table
 //   versions (versions.ts), and copies a table again if DDL may have changed its rows.
 //
+// With `outbox`, outbox/outbox-sync.ts takes the place of table-sync.ts, and slot-sync.ts has what the two share. It
+// sends the rows that are older than the slot (outbox/backlog.ts) and then the inserts, and outbox/router.ts makes each
+// row's record.
+//
 // position.ts defines the stored position, rows.ts the records' format, and session.ts a connection.
 import { checkOptionNames } from '@highwater/client/internal';
 import { ConnectError } from '../errors.ts';
 import type { Source } from '../types.ts';
 import type { PostgresSourceOptions } from './config.ts';
+import { checkOutboxOptions, outboxTopicFault } from './outbox/options.ts';
 import type { PostgresPosition } from './position.ts';
 
 /** Says what is wrong with a URL. The text never quotes the URL, which may hold a password. */
@@ -33,22 +38,27 @@ export function topicPatternFault(pattern: string): string | undefined {
   return 'Use ASCII letters, digits, ".", "_", "-", {schema} and {table}.';
 }
 
-/** Keeps a compacted topic equal to each table: its existing rows first, and then every change. */
+/**
+ * Keeps a compacted topic equal to each table: its existing rows first, and then every change. With `outbox`, it sends
+ * each row of the table as an event instead.
+ */
 export function postgresSource(options: PostgresSourceOptions): Source<PostgresPosition> {
   checkOptionNames('postgresSource', options, {
     url: true,
     tables: true,
+    outbox: true,
     topic: true,
     partitions: true,
     slot: true,
     publication: true,
     snapshotId: true,
   });
-  const { url, tables, slot, publication, topic } = options;
+  const { url, tables, slot, publication, topic, outbox } = options;
+  if (outbox !== undefined) checkOutboxOptions(outbox, tables);
   const fault =
     postgresUrlFault(url) ??
     [slot, publication].map((name) => name && slotNameFault(name)).find(Boolean) ??
-    (topic && topicPatternFault(topic));
+    (topic && (outbox ? outboxTopicFault : topicPatternFault)(topic));
   if (fault || tables.length === 0) throw new ConnectError(fault || 'Name at least one table.');
   return {
     async *read(context) {

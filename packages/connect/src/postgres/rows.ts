@@ -70,6 +70,12 @@ export function textOf(bytes: Uint8Array): string {
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString();
 }
 
-function objectOf(members: readonly (readonly [string, string])[]): string {
+/** Gives a value as text, or null if it is null or the row has no such column. */
+export function columnTextOf(row: Row, column: string): string | null {
+  const json = row.get(column) ?? 'null';
+  return json === 'null' || json.startsWith('"') ? JSON.parse(json) : json;
+}
+
+export function objectOf(members: readonly (readonly [string, string])[]): string {
   return `{${members.map(([name, json]) => `${JSON.stringify(name)}:${json}`).join(',')}}`;
 }

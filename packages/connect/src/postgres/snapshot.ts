@@ -6,6 +6,7 @@ import { type Session, sqlStateOf } from './session.ts';
 
 const { escapeIdentifier, escapeLiteral } = pg;
 const KEYS_PER_QUERY = 500;
+export const BYTEA_OID = 17;
 
 type Replay = SourceContext<unknown>['replay'];
 
@@ -23,7 +24,7 @@ export async function* snapshot(
   // Before version 18, the stream of changes has no generated columns.
   const columns = table.columns.filter(({ isGenerated }) => !isGenerated);
   const list = columns.map(({ name }) => escapeIdentifier(name)).join();
-  for await (const rows of select(session, `SELECT ${list} FROM ONLY ${table.sqlName}`))
+  for await (const { rows } of select(session, `SELECT ${list} FROM ONLY ${table.sqlName}`))
     yield rows.map((row) => recordOf(table, 'snapshot', keyOf(table, row), row));
   // The rollback releases the table's lock, and keeps the snapshot.
   await session.query('ROLLBACK TO unlocked; RELEASE unlocked');
@@ -33,7 +34,7 @@ export async function* snapshot(
  * Locks the table against DDL. Fails if the table was altered since the catalog was read, or was rewritten, which would
  * make it look empty to the snapshot.
  */
-async function lock(session: Session, { sqlName, oid, columns }: Table): Promise<void> {
+export async function lock(session: Session, { sqlName, oid, columns }: Table): Promise<void> {
   const altered = new Error(`${sqlName} was altered as its snapshot began.`);
   try {
     await session.query(`SAVEPOINT unlocked; LOCK TABLE ONLY ${sqlName} IN ACCESS SHARE MODE`);
@@ -80,7 +81,8 @@ async function missingKeys(session: Session, table: Table, keys: readonly string
   // Keys of an earlier type may be invalid for this one. All then count as missing, and the snapshot restores any that
   // exist.
   if (!(await hasValidLiterals(session, sql))) return [...missing];
-  for await (const rows of select(session, sql)) for (const row of rows) missing.delete(keyOf(table, row));
+  for await (const { rows } of select(session, sql))
+    for (const row of rows) missing.delete(keyOf(table, row));
   return [...missing];
 }
 
@@ -96,15 +98,19 @@ async function hasValidLiterals(session: Session, sql: string): Promise<boolean>
   }
 }
 
-async function* select(session: Session, sql: string): AsyncGenerator<Row[]> {
+export async function* select(
+  session: Session,
+  sql: string,
+): AsyncGenerator<{ rows: Row[]; fields: pg.FieldDef[] }> {
   for await (const items of session.rows(sql)) {
-    const columns =
-      items[0]?.fields.map(({ name, dataTypeID }) => ({ name, encode: encoderOf(dataTypeID) })) ?? [];
-    yield items.map(
+    const fields = items[0]?.fields ?? [];
+    const columns = fields.map(({ name, dataTypeID }) => ({ name, encode: encoderOf(dataTypeID) }));
+    const rows = items.map(
       ({ row }) =>
         new Map(
           columns.map(({ name, encode }, index) => [name, row[index] == null ? 'null' : encode(row[index])]),
         ),
     );
+    yield { rows, fields };
   }
 }

@@ -1,32 +1,29 @@
 import type { MessageRelation } from 'pg-logical-replication/dist/output-plugins/pgoutput/pgoutput.types.js';
-import type { SourceBatch, SourceContext, SourceRecord } from '../types.ts';
+import type { SourceContext, SourceRecord } from '../types.ts';
 import { ChangeRecords, hasUnknownLabel, matches } from './change-records.ts';
 import { type ChangeHandler, changes } from './changes.ts';
 import type { Config } from './config.ts';
 import type { Table } from './inspect.ts';
 import type { PostgresPosition, StreamState, TableVersion } from './position.ts';
 import { parseLsn, type WalEvent, walEvents } from './replication.ts';
-import { identify, resume, type System, timelineOf } from './resume.ts';
-import { Session, sqlStateOf } from './session.ts';
-import { dropSlot, openSnapshot, takeOver } from './slot.ts';
-import { snapshot } from './snapshot.ts';
+import { resume, type System, timelineOf } from './resume.ts';
+import { recordOf } from './rows.ts';
+import { type Session, sqlStateOf } from './session.ts';
+import {
+  type Batches,
+  connect,
+  createSlot,
+  openLaterSnapshot,
+  type Setup,
+  takeSlot,
+  UNDEFINED_OBJECT,
+} from './slot-sync.ts';
+import { keysIn, snapshot } from './snapshot.ts';
 import { checkTopics, type TopicIdentities } from './topics.ts';
 import { fingerprintOf, unstreamedChange, versionOf } from './versions.ts';
 import type { Watcher } from './watcher.ts';
 
 const TOPIC_CHECK_INTERVAL_MS = 30_000;
-const UNDEFINED_OBJECT = '42704';
-
-type Batches<Result = void> = AsyncGenerator<SourceBatch<PostgresPosition>, Result>;
-
-interface Setup {
-  config: Config;
-  context: SourceContext<PostgresPosition>;
-  watcher: Watcher;
-  /** The part of the position that says which database, slot and snapshot it belongs to. */
-  origin: Omit<PostgresPosition, 'stream'>;
-  topics: TopicIdentities;
-}
 
 /**
  * Keeps the topics equal to the tables. It copies the tables from a snapshot, and then follows the slot. A table is
@@ -36,7 +33,7 @@ export class TableSync {
   readonly #config: Config;
   readonly #context: SourceContext<PostgresPosition>;
   readonly #watcher: Watcher;
-  readonly #origin: Setup['origin'];
+  readonly #setup: Setup;
   readonly #topics: TopicIdentities;
   #records: ChangeRecords;
   #stream: StreamState | undefined;
@@ -47,10 +44,11 @@ export class TableSync {
   /** The watcher's list that `#tables` was built from. */
   #compared: readonly Table[] | undefined;
 
-  constructor({ config, context, watcher, origin, topics }: Setup) {
+  constructor(setup: Setup, topics: TopicIdentities) {
+    const { config, context, watcher } = setup;
     this.#config = config;
     this.#watcher = watcher;
-    this.#origin = origin;
+    this.#setup = setup;
     this.#topics = topics;
     this.#context = {
       ...context,
@@ -73,7 +71,6 @@ export class TableSync {
         if (this.#staleTables().length > 0) yield* this.#copyStale();
         else yield* this.#follow(() => this.#staleTables().length > 0, true);
       } catch (error) {
-        // Before version 18, a slot can never pass a change from a time when its publication did not exist.
         if (!this.#stream || sqlStateOf(error) !== UNDEFINED_OBJECT) throw error;
         await this.#watcher.readCatalog();
         this.#context.log(
@@ -96,16 +93,8 @@ export class TableSync {
 
   /** Takes the first snapshot, which comes with a new slot. */
   async *#copyAll(): Batches {
-    const { slot } = this.#config;
-    using session = await this.#connect();
-    const timeline = timelineOf(yield* this.#takeSlot(session));
-    this.#context.log(
-      'info',
-      `Creating the replication slot ${slot}, once the transactions that are open have ended.`,
-    );
-    await dropSlot(session, slot);
-    const tables = await this.#watcher.readCatalog();
-    const { lsn, pid } = await openSnapshot(session, slot);
+    using session = await connect(this.#setup);
+    const { lsn, pid, timeline, tables } = yield* createSlot(this.#setup, session, this.#store([]));
     using _watch = this.#watcher.watchSnapshot(pid);
     yield* this.#copy(session, tables);
     this.#stream = {
@@ -129,10 +118,8 @@ export class TableSync {
     await this.#watcher.readCatalog();
     this.#compareVersions();
     const tables = this.#staleTables();
-    using session = await this.#connect();
-    // An earlier attempt may still hold a temporary slot, as it waits for a long transaction.
-    await takeOver(session, `${this.#config.slot}/copy`, this.#watcher.signal);
-    const { lsn, pid } = await openSnapshot(session);
+    using session = await connect(this.#setup);
+    const { lsn, pid } = await openLaterSnapshot(this.#setup, session);
     using _watch = this.#watcher.watchSnapshot(pid);
     yield* this.#follow((reached) => reached >= parseLsn(lsn));
     yield* this.#copy(session, tables);
@@ -152,8 +139,8 @@ export class TableSync {
 
   /** Stores the slot's changes until `isDone`. The slot is confirmed only up to what the cluster has stored. */
   async *#follow(isDone: (lsn: bigint, system: System) => boolean, isAnnounced = false): Batches {
-    using session = await this.#connect();
-    const system = yield* this.#takeSlot(session);
+    using session = await connect(this.#setup);
+    const system = yield* takeSlot(this.#setup, session, this.#store([]));
     const stream = this.#stream as StreamState;
     const start = await resume(session, this.#config.slot, stream, system);
     if (isAnnounced) this.#context.log('info', `Following the changes after ${stream.lsn}.`);
@@ -169,9 +156,13 @@ export class TableSync {
 
   #changeHandler(isDone: ChangeHandler['isDone']): ChangeHandler {
     const checked = new WeakSet<MessageRelation>();
+    const { replay } = this.#context;
     return {
       isDone,
-      replay: this.#context.replay,
+      async *truncationOf(table) {
+        for await (const keys of keysIn(table, replay))
+          yield keys.map((key) => recordOf(table, 'truncate', key));
+      },
       tableOf: ({ relationOid }) => this.#tables.get(relationOid >>> 0),
       recordsOf: async (table, change) => {
         if (!checked.has(change.relation) && !matches(table, change.relation))
@@ -226,24 +217,18 @@ export class TableSync {
     return [...this.#tables.values()].filter(({ oid }) => !this.#versions.has(oid));
   }
 
-  #connect(): Promise<Session> {
-    return Session.open(this.#config.url, this.#watcher.signal, { isReplication: true });
-  }
-
-  /** Fences any earlier worker at the database, and then proves that this worker is still the active one. */
-  async *#takeSlot(session: Session): Batches<System> {
-    const system = await identify(session);
-    if (system.database !== this.#origin.database) throw new Error('The URL now leads to another database.');
-    await takeOver(session, this.#config.slot, this.#watcher.signal);
-    // The cluster refuses this empty batch unless this worker is active, so a replaced worker gets no further.
-    yield* this.#store([]);
-    return system;
-  }
-
   /** Yields the records as a batch, with the present position. */
   async *#store(records: readonly SourceRecord[]): Batches {
     this.#watcher.signal.throwIfAborted();
-    await this.#records.noteBatch(records);
+    const positionAfter = async (refused?: ReadonlySet<SourceRecord>): Promise<PostgresPosition> => {
+      await this.#records.noteBatch(records, refused);
+      return this.#position();
+    };
+    yield { records, position: await positionAfter(), positionWithout: positionAfter };
+    this.#watcher.noteProgress();
+  }
+
+  #position(): PostgresPosition {
     const stream = this.#stream && {
       ...this.#stream,
       ...this.#topics,
@@ -252,7 +237,6 @@ export class TableSync {
       versions: Object.fromEntries(this.#versions),
       deadRows: this.#records.deadRows,
     };
-    yield { records, position: { ...this.#origin, stream } };
-    this.#watcher.noteProgress();
+    return { ...this.#setup.origin, stream };
   }
 }

@@ -8,7 +8,8 @@ import { isOwnRecord } from './rows.ts';
 
 export type TopicIdentities = Pick<StreamState, 'topicIds' | 'partitionCounts'>;
 
-export const TOPIC_CONFIG = { 'cleanup.policy': 'compact', 'max.message.bytes': String(8 * 1024 * 1024) };
+export const MAX_ROW_CONFIG = { 'max.message.bytes': String(8 * 1024 * 1024) };
+export const TOPIC_CONFIG = { 'cleanup.policy': 'compact', ...MAX_ROW_CONFIG };
 
 /**
  * Checks that each topic has the id and partition count that it had at the snapshot, and returns those. Before the

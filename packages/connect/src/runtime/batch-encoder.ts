@@ -15,7 +15,7 @@ import { asFatal, describe, send, type Worker } from './worker.ts';
 const BATCH_HEADER_BYTES = 61;
 const MAX_KNOWN_TOPICS = 10_000;
 
-const SOURCE_RECORD_FIELDS: OptionNames<SourceRecord> = { ...RECORD_FIELDS, error: true };
+const SOURCE_RECORD_FIELDS: OptionNames<SourceRecord> = { ...RECORD_FIELDS, error: true, origin: true };
 
 const asIs = (data: string | Uint8Array): string | Uint8Array => data;
 
@@ -35,24 +35,29 @@ export class BatchEncoder {
       checkFields(record);
       const bytes = { ...record, value: bytesOf(record) };
       const outcome = record.error === undefined ? await this.#encode(bytes) : { fault: record.error };
-      if ('json' in outcome) {
-        encoded.push(outcome.json);
-        continue;
-      }
-      const letter = await this.#encode(deadLetterOf(this.#worker, bytes, outcome.fault));
-      if ('fault' in letter) throw new ConnectError(`A dead letter cannot be stored: ${letter.fault}`);
-      encoded.push(letter.json);
+      encoded.push('json' in outcome ? outcome.json : await this.encodeDeadLetter(record, outcome.fault));
     }
     return encoded;
+  }
+
+  /** Throws if there is no dead-letter topic, or if the dead letter is too large for it. */
+  async encodeDeadLetter(record: SourceRecord, cause: string): Promise<string> {
+    const letter = await this.#encode(
+      deadLetterOf(this.#worker, { ...record, value: bytesOf(record) }, cause),
+    );
+    if ('fault' in letter) throw refusedDeadLetter(record, letter.fault);
+    return letter.json;
   }
 
   async fits(record: SourceRecord): Promise<boolean> {
     return 'json' in (await this.#encode({ ...record, value: bytesOf(record) }));
   }
 
-  async #encode(record: BytesRecord): Promise<{ json: string } | { fault: string }> {
+  async #encode(
+    record: BytesRecord & Pick<SourceRecord, 'origin'>,
+  ): Promise<{ json: string } | { fault: string }> {
     const { topic, partition } = record;
-    const maxBytes = this.#maxBytes.get(topic) ?? (await this.#fetchMaxBytes(topic));
+    const maxBytes = this.#maxBytes.get(topic) ?? (await this.#fetchMaxBytes(topic, record.origin));
     let encoded: ReturnType<typeof encodeRecord>;
     try {
       encoded = encodeRecord(record, asIs, serializers.bytes);
@@ -65,16 +70,23 @@ export class BatchEncoder {
     return { json: `${JSON.stringify({ topic, partition }).slice(0, -1)},${encoded.members}}` };
   }
 
-  async #fetchMaxBytes(topic: string): Promise<number> {
+  async #fetchMaxBytes(topic: string, origin: string | undefined): Promise<number> {
+    const what = `${origin ? `${origin} cannot be sent. ` : ''}Cannot write to the topic ${topic}`;
     const { maxMessageBytes } = await send<{ maxMessageBytes: number }>(this.#worker, {
       method: 'POST',
       path: `${topicPath(topic)}/producers`,
       field: 'maxMessageBytes',
-    }).catch((error) => Promise.reject(asFatal(`Cannot write to the topic ${topic}`, error)));
+    }).catch((error) => Promise.reject(asFatal(what, error)));
     if (this.#maxBytes.size === MAX_KNOWN_TOPICS) this.#maxBytes.clear();
     this.#maxBytes.set(topic, maxMessageBytes);
     return maxMessageBytes;
   }
+}
+
+export function refusedDeadLetter({ origin }: SourceRecord, why: string): ConnectError {
+  return new ConnectError(
+    `${origin ? `${origin} can never succeed. ` : ''}A dead letter cannot be stored: ${why}`,
+  );
 }
 
 function checkFields(record: SourceRecord): void {

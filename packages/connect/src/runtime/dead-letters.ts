@@ -21,14 +21,14 @@ export async function createDeadLetterTopic(worker: Worker): Promise<void> {
  */
 export function deadLetterOf(
   worker: Worker,
-  record: BytesRecord & { offset?: number },
+  record: BytesRecord & { offset?: number; origin?: string },
   cause: string,
 ): BytesRecord {
-  const { topic, partition, offset, key, value, timestamp, headers = [] } = record;
+  const { topic, partition, offset, origin, key, value, timestamp, headers = [] } = record;
   const error = Buffer.from(cause.slice(0, MAX_CAUSE_LENGTH)).toString();
   const subject =
     offset === undefined
-      ? `A record for ${topic}`
+      ? (origin ?? `A record for ${topic}`)
       : `The record at offset ${offset} of ${topic}-${partition}`;
   if (worker.deadLetterTopic === undefined) {
     throw new ConnectError(
@@ -40,7 +40,7 @@ export function deadLetterOf(
   const own: readonly RecordHeader[] = Array.isArray(headers)
     ? headers
     : Object.entries(headers).map(([key, value]) => ({ key, value }));
-  const added = Object.entries({ connector: worker.name, error, topic, partition, offset, timestamp })
+  const added = Object.entries({ connector: worker.name, error, topic, partition, offset, timestamp, origin })
     .filter(([, value]) => value !== undefined)
     .map(([name, value]) => ({ key: `connect.${name}`, value: String(value) }));
   return { topic: worker.deadLetterTopic, key, value, headers: [...own, ...added] };

@@ -5,6 +5,7 @@ import { BatchEncoder } from './batch-encoder.ts';
 import { createDeadLetterTopic } from './dead-letters.ts';
 import { recordsAt, replay } from './replay.ts';
 import { positionsTopicOf, SourceMembership } from './source-membership.ts';
+import { storeBatch } from './store-batch.ts';
 import {
   asFatal,
   backOff,
@@ -90,7 +91,7 @@ async function serve<Position>(
       signal.throwIfAborted();
       if (done) return log('info', 'The source has ended.');
       checkBatch(value);
-      await membership.store(await encoder.encode(value.records), value.position);
+      await storeBatch(value, encoder, membership);
       if (value.records.length > 0) onProgress();
     }
   } finally {
@@ -105,7 +106,7 @@ async function serve<Position>(
 
 function checkBatch(batch: SourceBatch<unknown>): void {
   try {
-    checkOptionNames('A batch', batch, { records: true, position: true });
+    checkOptionNames('A batch', batch, { records: true, position: true, positionWithout: true });
     if (!Array.isArray(batch.records)) throw new Error('It has no list of records.');
     if (stringifyJson(batch.position) === undefined) throw new Error('It has no position.');
   } catch (error) {

@@ -1,5 +1,12 @@
 import { type Consumer, HighwaterError, type PartitionOffset, type Producer } from '@highwater/client';
-import type { RawRecord, Sink } from '../types.ts';
+import {
+  contextOfHeaders,
+  inBatchSpan,
+  inContext,
+  inProcessSpan,
+  isTracing,
+} from '@highwater/client/internal';
+import type { RawRecord, Sink, SinkContext } from '../types.ts';
 import { deadLetterOf } from './dead-letters.ts';
 import { backOff, describe, isNamed, type Worker } from './worker.ts';
 
@@ -67,12 +74,11 @@ export class SinkDelivery<Item> {
   async #write(batch: readonly Converted<Item>[]): Promise<void> {
     const [first] = batch;
     if (!first) return;
-    const { name, signal, log } = this.#worker;
+    const { signal, log } = this.#worker;
     for (let failures = 0; ; failures++) {
       await this.#checkOwnership();
       try {
-        const items = batch.map(({ item }) => item);
-        await this.#sink.write(items, { name, signal, log });
+        await this.#writeOnce(batch);
         if (failures > 0) log('info', 'The sink takes records again.');
         break;
       } catch (error) {
@@ -91,9 +97,20 @@ export class SinkDelivery<Item> {
     for (const { record } of batch) this.#setNext(record, record.offset + 1);
   }
 
+  /** A write of several records has a trace of its own that links to theirs, so that no two of those are mixed. */
+  #writeOnce(batch: readonly Converted<Item>[]): Promise<void> {
+    const { name, group, signal, log } = this.#worker;
+    const trace: SinkContext['trace'] = (record, work) =>
+      batch.length === 1 && batch[0]?.record === record ? work() : inProcessSpan(record, { group }, work);
+    const items = batch.map(({ item }) => item);
+    const records = isTracing() ? batch.map(({ record }) => record) : [];
+    return inBatchSpan(records, { group }, () => this.#sink.write(items, { name, signal, log, trace }));
+  }
+
   async #sendDeadLetter(record: RawRecord, cause: unknown): Promise<void> {
     await this.#checkOwnership();
-    await this.#deadLetters.send(deadLetterOf(this.#worker, record, describe(cause)));
+    const letter = deadLetterOf(this.#worker, record, describe(cause));
+    await inContext(contextOfHeaders(record.headers), () => this.#deadLetters.send(letter));
     this.#setNext(record, record.offset + 1);
   }
 

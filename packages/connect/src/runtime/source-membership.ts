@@ -13,6 +13,16 @@ const LEAVE_TIMEOUT_MS = 3_000;
 /** The largest `maxPollIntervalMs`. An idle source has no reason to poll, so heartbeats alone keep it in its group. */
 const NO_POLL_DEADLINE_MS = 2 ** 31 - 1;
 
+export interface EncodedBatch {
+  readonly records: readonly string[];
+  readonly position: unknown;
+}
+
+interface RefusedRecord {
+  readonly index: number;
+  readonly detail: string;
+}
+
 export function positionsTopicOf({ group }: Worker): string {
   return `${group}-positions`;
 }
@@ -62,10 +72,36 @@ export class SourceMembership {
     return stored?.position;
   }
 
-  /** Stores the encoded records and the position after them atomically. Throws if this worker is no longer active. */
-  async store(records: readonly string[], position: unknown): Promise<void> {
+  /**
+   * Stores the encoded records and the position after them atomically. Throws if this worker is no longer active. If a
+   * topic refuses some of the records, `amend` gives the batch to store instead.
+   */
+  async store(
+    first: EncodedBatch,
+    amend: (refused: readonly RefusedRecord[]) => Promise<EncodedBatch>,
+  ): Promise<void> {
     await this.#renewCursor();
     const stamp = randomUUID();
+    // Every try has the same cursor and stamp, since one whose reply was lost may have committed before the refusal.
+    let refused = await this.#transact(first, stamp);
+    while (refused) refused = await this.#transact(await amend(refused), stamp);
+    this.#stamp = stamp;
+  }
+
+  async leave(): Promise<void> {
+    this.#end();
+    clearTimeout(this.#heartbeat);
+    // If this request fails, the member's session expires instead.
+    await this.#worker.connection
+      .send({ method: 'DELETE', path: this.#path, timeoutMs: LEAVE_TIMEOUT_MS })
+      .catch(() => {});
+  }
+
+  /** Resolves to the records that their topics refuse, if any. Nothing is stored in that case. */
+  async #transact(
+    { records, position }: EncodedBatch,
+    stamp: string,
+  ): Promise<readonly RefusedRecord[] | undefined> {
     const { connection, group, sessionTimeoutMs } = this.#worker;
     const value = encodePosition(stamp, position);
     const all = [
@@ -87,20 +123,13 @@ export class SourceMembership {
       );
       this.#offsets = offsets.slice(-1).map(({ offset }) => ({ ...this.#partition, offset }));
     } catch (error) {
+      const refused = (error as { invalidRecords?: readonly RefusedRecord[] }).invalidRecords;
+      if (refused?.length && refused.every(({ index }) => index < records.length)) return refused;
       if (!hasCode(error, 'CURSOR_ALREADY_USED')) throw this.#classify("A source's batch was refused", error);
       // The stored stamp shows whether an earlier try of this request was the one that used the cursor.
       await this.#checkStoredStamp(stamp);
     }
-    this.#stamp = stamp;
-  }
-
-  async leave(): Promise<void> {
-    this.#end();
-    clearTimeout(this.#heartbeat);
-    // If this request fails, the member's session expires instead.
-    await this.#worker.connection
-      .send({ method: 'DELETE', path: this.#path, timeoutMs: LEAVE_TIMEOUT_MS })
-      .catch(() => {});
+    return undefined;
   }
 
   async #renewCursor(): Promise<void> {
