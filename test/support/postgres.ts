@@ -39,6 +39,13 @@ export function describeWithPostgres(name: string, body: (build: PostgresBuild) 
   );
 }
 
+/** Runs a suite once, for a test that is slow and is not about PostgreSQL itself. */
+export function describeWithAnyPostgres(name: string, body: (build: PostgresBuild) => void) {
+  describeIf(builds.length > 0, 'a PostgreSQL server', name, () =>
+    body(builds[0] ?? { bin: '', version: 15 }),
+  );
+}
+
 export type TestPostgres = Awaited<ReturnType<typeof startPostgres>>;
 
 export const LOGICAL = ['wal_level=logical', 'max_replication_slots=60'];
