@@ -69,7 +69,10 @@ test.each([
   [() => new Worker({ bootstrap, ...work }).close({ timeout: 5 }), 'Use timeoutMs.'],
   [() => new Admin({ bootstrap }).alterQueue('q', { attempts: 3 }), 'Use maxAttempts.'],
   [() => new Admin({ bootstrap }).redriveQueue('q', { dryRun: true }), 'does not take "dryRun"'],
-  [() => new Consumer({ bootstrap }).subscribe({ topic: 't' }), 'takes names, typed topics and regular expressions'],
+  [
+    () => new Consumer({ bootstrap }).subscribe({ topic: 't' }),
+    'takes names, typed topics and regular expressions',
+  ],
   [() => new Consumer({ bootstrap }).subscribe('t', { from: 'latest' }), 'go to the Consumer'],
   [() => new Consumer({ bootstrap }).subscribe('a', 'b'), 'one topic or a list'],
   [() => new Consumer({ bootstrap }).assign([{ ...partition, ofset: 5 }]), 'Use offset.'],

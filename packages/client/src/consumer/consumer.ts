@@ -1,29 +1,25 @@
 import type { Readable } from 'node:stream';
-import type {
-  HighwaterError,
-  PartitionOffset,
-  RefusedOffset,
-  TopicPartition,
-} from '@highwater/protocol/portable';
+import type { PartitionOffset, RefusedOffset, TopicPartition } from '@highwater/protocol/portable';
 import { platform } from '#platform';
 import { checkFunctions, misuse } from '../checks.ts';
 import { Connection } from '../connection.ts';
 import { DeserializationError } from '../errors.ts';
 import { checkOptionNames } from '../option-names.ts';
-import { backoffMs, hasCode, nextLoopTick, pause } from '../retry.ts';
+import { nextLoopTick } from '../retry.ts';
 import { type Deserializer, deserializers } from '../serialization.ts';
 import type { Topic, WithTopics } from '../topic.ts';
-import { isTracing, outsideTraces } from '../tracing/context.ts';
+import { isTracing } from '../tracing/context.ts';
 import { inBatchSpan } from '../tracing/spans.ts';
 import { Acknowledgements } from './acknowledgements.ts';
 import { assignedSource, subscribedSource } from './choose-source.ts';
 import { withFastPath } from './fast-path.ts';
 import { FetchBuffer } from './fetch-buffer.ts';
+import { Fetcher } from './fetcher.ts';
 import { PollSizer } from './poll-sizer.ts';
 import { checkList, checkPartition, checkPosition } from './positions.ts';
 import { RecordDecoder } from './record-decoder.ts';
 import { CONSUMER_OPTIONS, type ConsumerSettings, consumerSettings } from './settings.ts';
-import { isWorthWaitingOut, keyOf, type Source } from './source.ts';
+import { keyOf, type Source } from './source.ts';
 import type {
   AssignedPartition,
   ConsumedRecord,
@@ -63,8 +59,7 @@ export class Consumer<
   readonly #paused = new Map<string, TopicPartition>();
   #chosenSource: Source | undefined;
   readonly #buffer = new FetchBuffer();
-  #interrupt = new AbortController();
-  #fetching: Promise<unknown> | undefined;
+  readonly #fetcher: Fetcher;
   #announced = '[]';
   #isLooping = false;
   #isStopped = false;
@@ -89,6 +84,7 @@ export class Consumer<
     };
     this.#decoder = new RecordDecoder(keyDeserializer, valueDeserializer);
     this.#connection = new Connection(options);
+    this.#fetcher = new Fetcher(this.#connection, settings.warn);
     this.#sizer = new PollSizer(this.#settings);
   }
 
@@ -134,7 +130,7 @@ export class Consumer<
     this.#source.seek(position);
     this.#buffer.seek(position);
     this.#acks?.endRun(position);
-    this.#interrupt.abort();
+    this.#fetcher.interrupt();
   }
 
   /** Keeps the partitions, and hands over none of their records. Default: those assigned now. */
@@ -147,7 +143,7 @@ export class Consumer<
   /** Hands over the partitions' records again. Default: all that are paused. */
   resume(partitions: readonly WithTopics<TopicPartition>[] = [...this.#paused.values()]): void {
     for (const partition of checkList('resume', partitions).map(checkPartition))
-      if (this.#paused.delete(keyOf(partition))) this.#interrupt.abort();
+      if (this.#paused.delete(keyOf(partition))) this.#fetcher.interrupt();
   }
 
   /**
@@ -222,14 +218,14 @@ export class Consumer<
   stop(): void {
     this.#isStopped = true;
     this.#decoder.stop();
-    this.#interrupt.abort();
+    this.#fetcher.interrupt();
   }
 
   /** Stops, commits the handled records if `autoCommit` is on, and leaves the group. */
   close(): Promise<void> {
     this.stop();
     this.#closing ??= (async () => {
-      await this.#fetching?.catch(() => {});
+      await this.#fetcher.idle();
       try {
         await this.#chosenSource?.close();
       } finally {
@@ -364,30 +360,17 @@ export class Consumer<
     for (const first of this.#buffer.dropUnread(isUnwanted)) this.#source.giveBack(first);
   }
 
-  /** Fetches once. Retriable failures are retried for as long as it takes, unless the fetch is interrupted. */
   async #fetch(): Promise<void> {
-    this.#interrupt = new AbortController();
-    const { signal } = this.#interrupt;
     this.#buffer.beginFetch();
     this.#sizer.end();
     const { maxRecords, readsAhead } = this.#sizer;
-    for (let failures = 0; !signal.aborted; failures++) {
-      try {
-        const request = { paused: this.#paused, maxRecords, readsAhead };
-        const fetching = outsideTraces(() => this.#source.fetch(request, signal));
-        this.#fetching = fetching;
-        this.#buffer.fill(await fetching);
-        this.#sizer.begin();
-        this.#giveBackPaused();
-        break;
-      } catch (error) {
-        if (error === signal.reason && signal.aborted) return;
-        if (!isWorthWaitingOut(error)) throw error;
-        if (hasCode(error, 'UNKNOWN_TOPIC_OR_PARTITION')) this.#connection.tryAnotherBroker();
-        if (failures > 0) this.#settings.warn(error as HighwaterError);
-        await pause(backoffMs(failures), signal);
-      }
-    }
+    const request = { paused: this.#paused, maxRecords, readsAhead };
+    const isWhole = await this.#fetcher.fetch(this.#source, request, (records) => {
+      this.#buffer.fill(records);
+      this.#sizer.begin();
+      this.#giveBackPaused();
+    });
+    if (!isWhole) return;
     // The read-ahead request needs two ticks to leave, since undici first checks an idle connection. A user's loop that
     // awaits no I/O would not give it those.
     if (readsAhead) await nextLoopTick().then(nextLoopTick);
