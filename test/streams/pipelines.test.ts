@@ -126,6 +126,28 @@ test("a typed topic's reader gets the validator's output, and a value that does 
   ]);
 });
 
+test("an output that the broker refuses for its topic's schema fails its input record, and no other", async () => {
+  const input = await shared.topicWith(0);
+  const output = defineTopic(`${input}-out`, z.object({ cents: z.number().positive() }));
+  await shared.admin.createTopic(output, { partitions: 1, enforceSchema: true });
+  await write(
+    input,
+    [5, -100, 1].map((value) => ({ key: 'a', value })),
+  );
+  const sum = (stream) =>
+    stream
+      .groupByKey()
+      .reduce('sum', (total, n) => total + n)
+      .map((cents) => ({ cents }));
+  await expect(start(input, sum).ended).rejects.toThrow(
+    new RegExp(`offset 1 of ${input}-0 failed: Topic "${input}-out" refuses.*cents`),
+  );
+  const failed = [];
+  start(input, sum, { onFailedRecord: ({ origin }) => failed.push(origin.offset) });
+  await expectOutput(input, { a: [{ cents: 5 }, { cents: 6 }] });
+  expect(failed).toEqual([1]);
+});
+
 test('a trace goes on through a join, a repartition and an aggregation', async () => {
   const exporter = new InMemorySpanExporter();
   new NodeTracerProvider({ spanProcessors: [new SimpleSpanProcessor(exporter)] }).register();

@@ -1,5 +1,5 @@
 // Runs real instances, down to their requests, against topics and disks in memory. The caller fakes the clocks.
-import { HighwaterError, TransactionError } from '@highwater/client';
+import { HighwaterError, RefusedTransactionError } from '@highwater/client';
 import { keyOf, partitionForKey } from '@highwater/client/internal';
 import { getOrInsert } from '@highwater/runtime';
 import { vi } from 'vitest';
@@ -197,10 +197,12 @@ export class MemoryCluster {
     const invalidRecords = records
       .map((record, index) => ({ index, detail: this.refusalOf(record) }))
       .filter(({ detail }) => detail);
-    if (invalidRecords.length > 0) {
-      const refusal = new TransactionError({ code: 'INVALID_RECORD', message: 'Refused.' }, 'aborted');
-      throw Object.assign(refusal, { invalidRecords });
-    }
+    if (invalidRecords.length > 0)
+      throw new RefusedTransactionError(
+        { code: 'INVALID_RECORD', message: 'Refused.' },
+        'aborted',
+        invalidRecords,
+      );
     const fault = this.fault();
     if (fault === 'lose-request') throw new HighwaterError('NETWORK_EXCEPTION', 'The request was lost.');
     if (this.#usedCursors.has(commit.cursor)) throw new HighwaterError('CURSOR_ALREADY_USED', 'It is used.');

@@ -92,7 +92,7 @@ export interface Table<Value = unknown> {
   readonly topic: string;
   readonly serializeKey: Serializer<string> | undefined;
   readonly read: (wire: { value: string; valueFormat: string | undefined }) => Parsed<Value>;
-  /** Present if `topic` is the changelog of an aggregation, which is kept in this sub-topology. */
+  /** @internal Present if `topic` is the changelog of an aggregation, which is kept in this sub-topology. */
   readonly totals?: { readonly aggregation: Aggregation; readonly subTopology: SubTopology };
 }
 

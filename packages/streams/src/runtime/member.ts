@@ -1,4 +1,9 @@
-import { HighwaterError, type PartitionOffset, TransactionError } from '@highwater/client';
+import {
+  HighwaterError,
+  type PartitionOffset,
+  RefusedTransactionError,
+  TransactionError,
+} from '@highwater/client';
 import {
   type Connection,
   type ConsumerSettings,
@@ -23,11 +28,6 @@ export function needsRejoin(error: unknown): boolean {
     'INVALID_TXN_STATE',
     'INVALID_PRODUCER_EPOCH',
   );
-}
-
-function invalidRecordsOf(error: unknown): readonly { index: number; detail: string }[] {
-  const isListed = error instanceof TransactionError && 'invalidRecords' in error;
-  return isListed ? (error.invalidRecords as ReturnType<typeof invalidRecordsOf>) : [];
 }
 
 /**
@@ -89,7 +89,8 @@ export class Member extends Membership {
     try {
       stored = await this.#transact(`{"records":[${records.join(',')}],"commit":${JSON.stringify(commit)}}`);
     } catch (error) {
-      const refused = invalidRecordsOf(error).flatMap(({ index, detail }) => {
+      if (!(error instanceof RefusedTransactionError)) throw error;
+      const refused = error.invalidRecords.flatMap(({ index, detail }) => {
         const output = batch.outputs[index - firstOutput];
         return output ? { output, detail } : [];
       });
