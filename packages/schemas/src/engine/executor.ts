@@ -7,10 +7,11 @@ import { type Outcome, type PackedValueJob, PROGRESS, type Reply, type Request }
 import { ValuePacker, ValueUnpacker } from './packed-values.ts';
 
 /** A format's library is loaded when its first schema arrives. */
-const FORMATS = {
+const FORMATS: Record<SchemaType, () => Promise<ParseSchema>> = {
+  AVRO: async () => (await import('../avro/index.ts')).parseAvro,
   JSON: async () => (await import('../json-schema/index.ts')).parseJsonSchema,
   PROTOBUF: async () => (await import('../protobuf/index.ts')).parseProtobuf,
-} as Record<SchemaType, () => Promise<ParseSchema>>;
+};
 
 /** A schema's defaults can make small values large, so a reply may leave the request's later jobs undone. */
 const MAX_REPLY_BYTES = 8 * 1024 * 1024;
