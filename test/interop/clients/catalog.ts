@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { build, cached } from '../peers/cache.ts';
 import { compileJava, mavenClasspath, QUICK_JVM, QUIET_LOGGING, SLF4J } from '../peers/java.ts';
 import { KAFKA_VERSION, kafkaClasspath } from '../peers/kafka.ts';
+import { CONFLUENT_KAFKA_VERSION, pythonWith } from '../peers/python.ts';
 import type { Driver, RebalanceProtocol } from './driver.ts';
 import { kcatDriver } from './kcat-driver.ts';
 import { lineDriver } from './line-driver.ts';
@@ -11,7 +12,6 @@ import { type ShareDriver, shareDriver } from './share-driver.ts';
 
 const OLDEST_JAVA_VERSION = '2.3.0';
 const SPRING_VERSION = '4.2.0';
-const PYTHON_VERSION = '2.16.1';
 
 const source = (path: string) => join(import.meta.dirname, path);
 const GO_FILES = ['go.mod', 'go.sum', 'main.go', 'share.go'].map((file) =>
@@ -39,17 +39,7 @@ async function onJvm(main: string, jars: Promise<string>, bootstrap: string) {
 
 const jarsOf = (name: string, coordinate: string) => mavenClasspath(name, [coordinate, ...SLF4J]);
 
-async function installPython() {
-  const dir = await cached('python', PYTHON_VERSION, async (partial) => {
-    await build('python3', ['-m', 'venv', '.'], partial);
-    await build(
-      join(partial, 'bin/python'),
-      ['-m', 'pip', 'install', `confluent-kafka==${PYTHON_VERSION}`],
-      partial,
-    );
-  });
-  return join(dir, 'bin/python');
-}
+const installPython = () => pythonWith([`confluent-kafka==${CONFLUENT_KAFKA_VERSION}`]);
 
 async function buildGo() {
   const dir = await cached('go', GO_FILES, async (partial) => {
@@ -96,7 +86,7 @@ export const CLIENTS: Client[] = [
   { name: 'kcat', protocols: BOTH, murmur2: false, start: async (bootstrap) => kcatDriver(bootstrap) },
   {
     name: 'confluent-kafka',
-    version: PYTHON_VERSION,
+    version: CONFLUENT_KAFKA_VERSION,
     protocols: BOTH,
     murmur2: false,
     start: async (bootstrap) => lineDriver(await installPython(), [source('python/driver.py'), bootstrap]),
