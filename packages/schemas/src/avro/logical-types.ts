@@ -6,7 +6,7 @@ import type { DecimalLogical, Logical, TimestampLogical } from './types.ts';
 /** PostgreSQL allows a column no more. Turning bytes into digits takes more than linear time. */
 export const MAX_DECIMAL_DIGITS = 1000;
 export const BIG_DECIMAL_BOUND = 10n ** BigInt(MAX_DECIMAL_DIGITS);
-export const UUID_BYTES = 16;
+const UUID_BYTES = 16;
 export const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
 export const UUID_FAULT = 'must be a UUID, such as "123e4567-e89b-12d3-a456-426614174000"';
 
