@@ -2,7 +2,13 @@ import { HighwaterError, messageOf } from '@highwater/protocol/portable';
 import { InvalidValue, type ParseSchema, type Schema } from '../format.ts';
 import { SCHEMA_LIMITS, type SchemaSource, type SchemaType } from '../source.ts';
 import { payloadOf, schemaIdOf, WIRE_PREFIX_BYTES, wirePrefixOf } from '../wire-format.ts';
-import { type InspectionJob, MAX_FAULTS, type RegisteredSchema, type ValueFault } from './jobs.ts';
+import {
+  type Conversion,
+  type InspectionJob,
+  MAX_FAULTS,
+  type RegisteredSchema,
+  type ValueFault,
+} from './jobs.ts';
 import { type Outcome, type PackedValueJob, PROGRESS, type Reply, type Request } from './messages.ts';
 import { ValuePacker, ValueUnpacker } from './packed-values.ts';
 
@@ -15,6 +21,7 @@ const FORMATS: Record<SchemaType, () => Promise<ParseSchema>> = {
 
 /** A schema's defaults can make small values large, so a reply may leave the request's later jobs undone. */
 const MAX_REPLY_BYTES = 8 * 1024 * 1024;
+const QUICK_JOB_MS = 100;
 
 interface Loaded extends RegisteredSchema {
   readonly prefix: Buffer;
@@ -37,7 +44,7 @@ export class Executor {
       if (!this.#parsers.has(type)) this.#parsers.set(type, await FORMATS[type]());
 
     const input = new ValueUnpacker(values);
-    const valueCount = jobs.reduce((sum, job) => sum + ('valueCount' in job ? job.valueCount : 0), 0);
+    const valueCount = jobs.reduce((sum, job) => sum + (Array.isArray(job) ? job[1] : 0), 0);
     const output = new ValuePacker(0, values.byteLength + valueCount * WIRE_PREFIX_BYTES);
     const outcomes: Outcome[] = [];
     for (const job of jobs) {
@@ -53,8 +60,7 @@ export class Executor {
 
   #run(job: PackedValueJob | InspectionJob, input: ValueUnpacker, output: ValuePacker): Outcome {
     try {
-      if (!('valueCount' in job)) return { inspected: this.#inspect(job) };
-      return this.#convert(job, input.take(job.valueCount) as Buffer[], output);
+      return Array.isArray(job) ? this.#convert(job, input, output) : { inspected: this.#inspect(job) };
     } catch (error) {
       const cause = error instanceof HighwaterError ? '' : 'The schema cannot be used: ';
       return { failure: { code: 'INVALID_SCHEMA', message: cause + messageOf(error) } };
@@ -76,12 +82,14 @@ export class Executor {
     return { text: schema.text, normalizedText: schema.normalizedText() };
   }
 
-  #convert(job: PackedValueJob, values: readonly Buffer[], output: ValuePacker): Outcome {
-    const schemas = job.schemaKeys.map((key) => this.#loaded.get(key) as Loaded);
+  #convert(job: PackedValueJob, input: ValueUnpacker, output: ValuePacker): Outcome {
+    const [kind, valueCount, maxOutputBytes, ...schemaKeys] = job;
+    const values = input.take(valueCount) as Buffer[];
+    const schemas = schemaKeys.map((key) => this.#loaded.get(key) as Loaded);
     for (const schema of schemas) schema.parsed ??= this.#parse(schema.source);
-    const convert = converterFor(job.kind, schemas as Required<Loaded>[], output);
+    const convert = converterFor(kind, schemas as Required<Loaded>[], output);
     const startMs = performance.now();
-    const maxLength = output.length + job.maxOutputBytes;
+    const maxLength = output.length + maxOutputBytes;
     const faults: ValueFault[] = [];
     let index = 0;
     do {
@@ -97,18 +105,21 @@ export class Executor {
         output.addNull();
       }
     } while (++index < values.length && output.length <= maxLength && faults.length < MAX_FAULTS);
-    return { valueCount: index, faults, durationMs: performance.now() - startMs };
+    const durationMs = performance.now() - startMs;
+    return faults.length === 0 && durationMs < QUICK_JOB_MS
+      ? index
+      : { valueCount: index, faults, durationMs };
   }
 }
 
 function sourcesOf(job: PackedValueJob | InspectionJob): SchemaSource[] {
-  if ('valueCount' in job) return [];
+  if (Array.isArray(job)) return [];
   return job.kind === 'compare' ? [job.reader, job.writer] : [job.source];
 }
 
 /** Returns a function that adds one value's result to `output`, or throws. */
 function converterFor(
-  kind: PackedValueJob['kind'],
+  kind: Conversion,
   schemas: readonly Required<Loaded>[],
   output: ValuePacker,
 ): (value: Buffer) => void {

@@ -15,13 +15,15 @@ import { ValuePacker, ValueUnpacker } from './packed-values.ts';
 /** An executor keeps this many schemas parsed, or fewer if their text would pass the size. */
 const MAX_LOADED_SCHEMAS = 1000;
 const MAX_LOADED_TEXT_LENGTH = 8 * 1024 * 1024;
+const NO_FAULTS: readonly ValueFault[] = [];
 
-export interface PackedValueJob {
-  readonly kind: Conversion;
-  readonly schemaKeys: readonly number[];
-  readonly valueCount: number;
-  readonly maxOutputBytes: number;
-}
+/** This is an array, and the usual outcome a number, since copying an object's names costs more than checking a value. */
+export type PackedValueJob = [
+  kind: Conversion,
+  valueCount: number,
+  maxOutputBytes: number,
+  ...schemaKeys: number[],
+];
 
 export interface Request {
   readonly load: readonly (readonly [key: number, schema: RegisteredSchema])[];
@@ -31,7 +33,9 @@ export interface Request {
   readonly unload: readonly number[];
 }
 
+/** A number counts the values of a job that was quick and found no fault. */
 export type Outcome =
+  | number
   | { readonly failure: Failure }
   | { readonly inspected: unknown }
   | { readonly valueCount: number; readonly faults: readonly ValueFault[]; readonly durationMs: number };
@@ -54,8 +58,11 @@ export class RequestWriter {
 
   write(jobs: readonly Job[]): Request {
     const load: [number, RegisteredSchema][] = [];
+    let lastUsed: RegisteredSchema | undefined;
     const keyOf = (schema: RegisteredSchema): number => {
       let key = this.#loaded.get(schema);
+      if (key !== undefined && schema === lastUsed) return key;
+      lastUsed = schema;
       if (key === undefined) {
         key = this.#nextKey++;
         load.push([key, schema]);
@@ -70,11 +77,11 @@ export class RequestWriter {
       lists.reduce((sum, { length }) => sum + length, 0),
       lists.reduce((sum, values) => sum + sizeOf(values), 0),
     );
-    const packed = jobs.map((job) => {
+    const packed = jobs.map((job): PackedValueJob | InspectionJob => {
       if (!('values' in job)) return job;
       const { kind, schemas, values, maxOutputBytes } = job;
       for (const value of values) packer.add(value);
-      return { kind, schemaKeys: schemas.map(keyOf), valueCount: values.length, maxOutputBytes };
+      return [kind, values.length, maxOutputBytes, ...schemas.map(keyOf)];
     });
     return { load, jobs: packed, values: packer.finish(), unload: this.#evict() };
   }
@@ -99,6 +106,8 @@ function textLengthOf({ source }: RegisteredSchema): number {
 export function readReply({ outcomes, values }: Reply): unknown[] {
   const unpacker = new ValueUnpacker(values);
   return outcomes.map((outcome) => {
+    if (typeof outcome === 'number')
+      return { values: unpacker.take(outcome), faults: NO_FAULTS } satisfies Converted;
     if ('failure' in outcome) return HighwaterError.from(outcome.failure);
     if ('inspected' in outcome) return outcome.inspected;
     return { values: unpacker.take(outcome.valueCount), faults: outcome.faults } satisfies Converted;

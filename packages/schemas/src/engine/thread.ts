@@ -120,7 +120,8 @@ export class SchemaThread implements JobRunner {
     this.#waiting.unshift(...sent.slice(reply.outcomes.length));
     for (const [index, result] of readReply(reply).entries()) {
       const pending = sent[index] as Pending;
-      const { durationMs = 0 } = reply.outcomes[index] as { durationMs?: number };
+      const outcome = reply.outcomes[index];
+      const durationMs = typeof outcome === 'object' && 'durationMs' in outcome ? outcome.durationMs : 0;
       if (durationMs > timeoutMsOf(pending) * SLOW_FRACTION) this.#noteSlow(pending.job);
       if (result instanceof HighwaterError) pending.reject(result);
       else pending.resolve(result);

@@ -73,12 +73,13 @@ export class RecordWriter {
     identity?: WriteIdentity,
     topicId?: string,
   ): Promise<WriteResult> {
-    const { router, coordinator } = this.#context;
+    const { router, coordinator, forwarder } = this.#context;
     const topic =
       topicId === undefined
         ? (router.findTopic(name) ?? (await this.#autoCreate(name, records)))
         : router.topic(name, topicId);
     if (!enforcesSchema(topic)) return this.#writeAdmitted(topic, records, acks, identity);
+    forwarder.noteWrite();
     const unlessRepeat =
       identity?.kind === 'key'
         ? (refusal: unknown) => throwUnlessRepeat(refusal, coordinator, writeKeyUse(identity, topic))

@@ -82,17 +82,19 @@ async function apply(
   given: readonly (Buffer | null)[],
 ): Promise<Admitted> {
   const { json, wire, wireIds, faults } = sort(rules, given);
-  const values = [...given];
+  const values = given.slice();
   const maxOutputBytes = MAX_GROWTH * sizeOf(given) + MAX_EXTRA_BYTES;
-  const steps = [
-    { kind: 'encode', schemas: rules.writers ?? [], ...json },
-    { kind: 'check', schemas: rules.subject.schemasOf(wireIds), ...wire },
-  ] as const;
-  for (const { indexes, ...job } of steps) {
+  for (const { values: selected, indexes } of [json, wire]) {
     if (indexes.length === 0) continue;
-    const converted = await engine.convert({ ...job, maxOutputBytes });
+    const isJson = selected === json.values;
+    const converted = await engine.convert({
+      kind: isJson ? 'encode' : 'check',
+      schemas: isJson ? (rules.writers ?? []) : rules.subject.schemasOf(wireIds),
+      values: selected,
+      maxOutputBytes,
+    });
     for (let at = 0; at < converted.values.length; at++)
-      values[indexes[at] as number] = converted.values[at] ?? (job.values[at] as Buffer);
+      values[indexes[at] as number] = converted.values[at] ?? (selected[at] as Buffer);
     for (const { index, message } of converted.faults)
       faults.push({ index: indexes[index] as number, message: `${message}.` });
     if (converted.faults.length === 0 && converted.values.length < indexes.length)
@@ -101,21 +103,18 @@ async function apply(
         `With the schema's defaults, the values come to more than ${maxOutputBytes} bytes. Split the write.`,
       );
   }
-  return {
-    values,
-    faults: faults.sort((a, b) => a.index - b.index).slice(0, MAX_FAULTS),
-    hasSchema: rules.ids.size > 0,
-  };
+  if (faults.length > 1) faults.sort((a, b) => a.index - b.index).splice(MAX_FAULTS);
+  return { values, faults, hasSchema: rules.ids.size > 0 };
 }
 
 /** Tells JSON from the wire format, and finds the faults that need no schema. A tombstone is always allowed. */
 function sort(
   { topic, writers, ids }: Rules,
   values: readonly (Buffer | null)[],
-): { json: Selection; wire: Selection; wireIds: Set<number>; faults: ValueFault[] } {
+): { json: Selection; wire: Selection; wireIds: number[]; faults: ValueFault[] } {
   const json: Selection = { values: [], indexes: [] };
   const wire: Selection = { values: [], indexes: [] };
-  const wireIds = new Set<number>();
+  const wireIds: number[] = [];
   const faults: ValueFault[] = [];
   for (let index = 0; index < values.length && faults.length < MAX_FAULTS; index++) {
     const value = values[index];
@@ -125,7 +124,7 @@ function sort(
       faults.push({ index, message: whyNoSchema(valueSubjectOf(topic), ids, id) });
       continue;
     }
-    if (id !== undefined) wireIds.add(id);
+    if (id !== undefined && !wireIds.includes(id)) wireIds.push(id);
     const selection = id === undefined ? json : wire;
     selection.values.push(value);
     selection.indexes.push(index);
