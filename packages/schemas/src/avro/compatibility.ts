@@ -122,6 +122,7 @@ class Resolution {
           `the reader's field stands for both ${source.name} and ${rival.name} of the writer`,
         );
       else if (source) this.#resolve(field.type, source.type, place);
+      // As in Confluent's registry, a default counts even if it does not fit its type.
       else if (field.defaultJson === undefined)
         this.#refuse(place, "the reader's field has no default, and the writer lacks it");
     }

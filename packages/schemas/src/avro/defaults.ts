@@ -1,7 +1,7 @@
 // Checks and encodes fields' defaults. They are in the specification's own JSON, in which bytes are Latin-1 text, a
 // logical type is its underlying type, and a union's value belongs to the first branch that it fits.
 
-import { floatOf, INT32, INT64, integerIn, isJsonObject, stringifyExactJson } from '../exact-json.ts';
+import { floatOf, INT32, INT64, integerIn, isJsonObject } from '../exact-json.ts';
 import { InvalidValue, invalidSchema } from '../format.ts';
 import { SCHEMA_LIMITS } from '../source.ts';
 import { Output } from './output.ts';
@@ -15,7 +15,10 @@ const CHARACTERS_PER_STEP = 16;
 
 const output = new Output();
 
-/** Sets `defaultBytes` in each field that has a default, or throws `invalidSchema`. */
+/**
+ * Sets `defaultBytes` in each field whose default fits its type, or throws `invalidSchema` at a limit. Confluent's
+ * registry takes a default that does not fit, and so serializers register many a schema that has one.
+ */
 export function encodeDefaults(records: readonly RecordType[]): void {
   const encoder = new DefaultEncoder();
   let totalBytes = 0;
@@ -23,7 +26,7 @@ export function encodeDefaults(records: readonly RecordType[]): void {
     for (const field of record.fields) {
       if (field.defaultJson === undefined) continue;
       field.defaultBytes = encoder.encode(record, field);
-      totalBytes += field.defaultBytes.length;
+      totalBytes += field.defaultBytes?.length ?? 0;
       if (totalBytes > MAX_BYTES)
         throw invalidSchema(`The schema's defaults take more than ${MAX_BYTES} bytes.`);
     }
@@ -33,15 +36,14 @@ export function encodeDefaults(records: readonly RecordType[]): void {
 class DefaultEncoder {
   #steps = 0;
 
-  encode(record: RecordType, field: Field): Buffer {
+  encode(record: RecordType, field: Field): Buffer | undefined {
     try {
-      return output.collect(() => {
-        if (!this.#write(field.type, field.defaultJson, 0))
-          throw new InvalidValue(
-            [],
-            `${shorten(stringifyExactJson(field.defaultJson))} does not fit its type`,
-          );
+      let fits = false;
+      const bytes = output.collect(() => {
+        fits = this.#write(field.type, field.defaultJson, 0);
+        if (!fits) output.length = 0;
       });
+      return fits ? bytes : undefined;
     } catch (error) {
       if (!(error instanceof InvalidValue)) throw error;
       throw invalidSchema(

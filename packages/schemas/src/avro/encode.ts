@@ -208,10 +208,11 @@ class Encoder {
     const unknown = isInOrder ? undefined : keys.find((key) => !record.fieldsByName.has(key));
     if (unknown !== undefined) throw this.#invalid(`is not a field of ${shorten(record.name)}`, unknown);
 
-    for (const { name, type, defaultBytes } of record.fields) {
+    for (const { name, type, defaultJson, defaultBytes } of record.fields) {
       if (isInOrder || Object.hasOwn(object, name)) this.#writeMember(name, type, object[name]);
       else if (defaultBytes) this.#writeDefault(defaultBytes);
-      else throw this.#invalid('is required', name);
+      else if (defaultJson === undefined) throw this.#invalid('is required', name);
+      else throw this.#invalid('is required, since its default in the schema does not fit its type', name);
     }
   }
 

@@ -48,7 +48,7 @@ export interface Field extends Described {
   readonly order: string;
   /** As the schema has it, or undefined if the field has no default. */
   readonly defaultJson: unknown;
-  /** The default in the binary encoding. It is set once all types are known. */
+  /** The default in the binary encoding, if it fits the type. It is set once all types are known. */
   defaultBytes: Buffer | undefined;
   /** What comes before the field's value in a record's JSON, such as `,"id":`. */
   readonly label: Buffer;

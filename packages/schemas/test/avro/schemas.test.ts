@@ -43,17 +43,6 @@ test.each([
   ['a negative size', fixed('F', -1), '"size" from 0'],
   ['a huge size', fixed('F', 2 ** 31 - 1), '"size" from 0 to 16777216'],
   ['a huge precision', decimal(1e9, 1e9), 'the most is 1000'],
-  [
-    'a null default for a string',
-    withDefault('string', null),
-    'In the field R.f, the default value null does not fit',
-  ],
-  ['a default past an int', withDefault('int', 2 ** 31), 'does not fit'],
-  ['a default in quotes for a long', withDefault('long', '1'), 'does not fit'],
-  ['a default that is not Latin-1 for bytes', withDefault('bytes', '€'), 'does not fit'],
-  ['a short default for a fixed', withDefault(fixed('F', 2), 'a'), 'does not fit'],
-  ['a default for no branch', withDefault(['null', 'int'], 'a'), 'does not fit'],
-  ['a default that lacks a field', withDefault(record('Q', field('g', 'int')), {}), 'does not fit'],
   ['a default that contains itself', withDefault('R', {}), 'contains itself'],
   ['too many named types', times(2001, (index) => fixed(`F${index}`, 1)), 'more than 2000 named types'],
   ['too many fields', record('R', ...times(30_000, (index) => field(`f${index}`, 'int'))), 'more than 30000'],
@@ -73,6 +62,22 @@ test('refuses defaults that double at each level', () => {
     record(`R${index + 1}`, ...['a', 'b'].map((name) => field(name, `R${index}`, { default: {} }))),
   );
   expect(refusalOf(() => parse([record('R0'), ...doubling]))).toContain('1000000 steps');
+});
+
+test.each([
+  ['null for a string', 'string', null, '"a"'],
+  ['a number past an int', 'int', 2 ** 31, '1'],
+  ['digits in quotes for a long', 'long', '1', '1'],
+  ['text that is not Latin-1 for bytes', 'bytes', '€', '"AA=="'],
+  ['too few bytes for a fixed', fixed('F', 2), 'a', '"AAA="'],
+  ['a value of no branch', ['null', 'int'], 'null', 'null'],
+  ['a record that lacks a field', record('Q', field('g', 'int')), {}, '{"g":1}'],
+  ['a record that needs such a default', record('Q', field('g', 'int', { default: null })), {}, '{"g":1}'],
+])('keeps %s as a default, and never fills it in', (_, type, value, json) => {
+  const schema = parse(withDefault(type, value));
+  expect(JSON.parse(schema.text).fields[0].default).toEqual(value);
+  expect(() => schema.encode(Buffer.from('{}'))).toThrow('value.f is required, since its default');
+  expect(String(schema.decode(schema.encode(Buffer.from(`{"f":${json}}`))))).toBe(`{"f":${json}}`);
 });
 
 test('fills in defaults exactly', () => {

@@ -42,6 +42,11 @@ export const VERDICTS: Verdict[] = [
     order(id),
   ],
   [
+    'a field added with a default that does not fit',
+    order(id, field('note', 'string', { default: null })),
+    order(id),
+  ],
+  [
     'a field added with no default',
     order(id, field('note', 'string')),
     order(id),
