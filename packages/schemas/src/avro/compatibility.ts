@@ -1,4 +1,6 @@
 // The specification's schema resolution, asked of every value that the writer's schema allows.
+// avsc's resolver gives only its first reason, refuses a new namespace, overlooks a decimal's scale, and passes a pair
+// of records that it has just refused in another branch of a union.
 
 import { invalidSchema } from '../format.ts';
 import {

@@ -1,4 +1,6 @@
 // Checks a value in Avro's binary encoding, and renders it as plain JSON in the same pass.
+// avsc's reader allocates by the count that an array claims, replaces bytes that are not UTF-8, drops the key
+// `__proto__`, and names no field when it fails.
 
 import { isUtf8 } from 'node:buffer';
 import { renderFloat } from '../exact-json.ts';

@@ -1,5 +1,6 @@
 // Checks and encodes fields' defaults. They are in the specification's own JSON, in which bytes are Latin-1 text, a
 // logical type is its underlying type, and a union's value belongs to the first branch that it fits.
+// avsc refuses the whole schema if a default is a long past 2^53, is of a union's later branch, or does not fit.
 
 import { floatOf, INT32, INT64, integerIn, isJsonObject } from '../exact-json.ts';
 import { InvalidValue, invalidSchema } from '../format.ts';

@@ -1,4 +1,6 @@
-// Turns plain JSON into Avro's binary encoding. avsc's own encoder would round longs and drop unknown fields.
+// Turns plain JSON into Avro's binary encoding.
+// avsc's writer drops unknown fields, names no field when it fails and has no limit on its output, so it would need
+// this same walk before it, only to save the few primitives in output.ts.
 
 import {
   BASE64_FAULT,

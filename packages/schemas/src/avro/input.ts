@@ -1,3 +1,5 @@
+// avsc's primitives take any byte for a boolean and more than 32 bits for an int, and read on past the payload's end.
+
 import { InvalidValue } from '../format.ts';
 
 /** A `long` of this many bytes has 49 bits, which a double holds. */

@@ -1,5 +1,6 @@
 // Writes a schema in the form that Java's Avro library gives it. Serializers send that form when they look a schema
 // up, so it has to equal what was registered from a file with other key order or other spellings of the names.
+// The text that avsc gives has another order of keys, and lacks logical types and users' properties.
 
 import { isJsonObject, stringifyExactJson } from '../exact-json.ts';
 import {

@@ -1,4 +1,6 @@
 // A parsed Avro schema. A named type is one object wherever it is used, so a recursive schema is a graph with cycles.
+// avsc's types are frozen, keep neither properties nor exact defaults, and find a field or a symbol called
+// `constructor` in every record and enum, so each would need a table like these beside it.
 
 export const PRIMITIVES = ['null', 'boolean', 'int', 'long', 'float', 'double', 'bytes', 'string'] as const;
 
