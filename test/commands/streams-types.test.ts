@@ -17,7 +17,12 @@ const window = { name: 'j', withinMs: 1, graceMs: 0 };
 orders.map((order) => order.cents).to(centsTopic);
 orders.map((order) => (order.cents > 0 ? order.cents : null)).to(centsTopic);
 orders.to('untyped');
-topology.stream<number | null>(centsTopic).to(centsTopic);
+topology.stream(centsTopic, { tombstones: 'keep', timestamp: (n) => n ?? 0 }).to(centsTopic);
+topology.stream(centsTopic, { tombstones: 'skip', timestamp: (n) => n }).map((n) => n + 1);
+// @ts-expect-error A tombstone that is kept is null.
+topology.stream(centsTopic, { tombstones: 'keep' }).map((n) => n + 1);
+// @ts-expect-error It is null for the timestamp function too.
+topology.stream(centsTopic, { tombstones: 'keep', timestamp: (n) => n });
 orders.join(topology.table(centsTopic), (order, row) => order.cents + row).to(centsTopic);
 orders.join(cents, (order, paid) => order.cents - paid, window).to(centsTopic);
 orders.merge(cents) satisfies Stream<number | { cents: number }>;

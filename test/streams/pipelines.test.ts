@@ -52,6 +52,28 @@ test('streams are joined whatever their partition counts and partitioners, and a
   await eventually(() => expect(streams.stats).toMatchObject({ late: 0, dropped: { paid: 1 } }));
 });
 
+test("a hot key's pairs are spread over transactions, and another instance goes on where one stopped", async () => {
+  const [left, right] = [await shared.topicWith(0), await shared.topicWith(0)];
+  await write(
+    left,
+    range(100).map((value) => ({ key: 'hot', value })),
+  );
+  const options = { name: 'j', withinMs: 60_000, graceMs: 60_000 };
+  const startJoin = (onPair) =>
+    start(
+      left,
+      (stream, topology) =>
+        stream.join(topology.stream(right), (n) => [n, 'x'.repeat(1000), onPair(n)], options),
+      { maxTransactionBytes: 65_536 },
+    );
+  const first = startJoin((n) => n === 50 && void first.stop());
+  await eventually(() => expect(first.stats.processed).toBe(200));
+  await write(right, [{ key: 'hot', value: 1 }]);
+  await first.ended;
+  startJoin(() => null);
+  await expectOutput(left, { hot: range(100).map((n) => expect.arrayContaining([n])) });
+});
+
 test.each([
   ['a repartition', (stream) => stream.groupBy((_, { key }) => key)],
   ["another partitioner's placing", (stream) => stream.groupByKey()],
@@ -110,7 +132,7 @@ test("a typed topic's reader gets the validator's output, and a value that does 
     [{ cents: '5' }, { cents: 6 }, { cents: '-7' }, null].map((value) => ({ key: 'a', value })),
   );
   const topology = new Topology(`${name}-app`);
-  topology.stream(input).to(output);
+  topology.stream(input, { tombstones: 'keep' }).to(output);
   const failures = [];
   const onFailedRecord = ({ origin, cause }) => failures.push([origin.offset, cause.message]);
   await using streams = new Streams(topology, {

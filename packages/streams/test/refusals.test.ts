@@ -69,6 +69,34 @@ test("typed streams and tables give the validator's output, and a sink writes it
   expect([app.read('copy'), app.read('out')]).toEqual([[['good', 2]], [['good', [2, 20]]]]);
 });
 
+test.each([
+  [undefined, [2], [expect.stringMatching(/offset 1 of in-0 failed: It is a tombstone.*tombstones: 'skip'/)]],
+  ['skip', [2], []],
+  ['keep', [2, null], []],
+])("with tombstones: %s, a typed stream's functions get %j", (tombstones, expected, messages) => {
+  const [topology, seen] = [new Topology('app'), []];
+  const timestamp = (value) => seen.push(value);
+  topology.stream(topicOf('in', doubling), { tombstones, timestamp }).to('out');
+  const app = inMemory(topology);
+  for (const value of ['1', null]) app.append('in', { key: 'k', value });
+  expect(app.drain().map(({ message }) => message)).toEqual(messages);
+  expect([seen, app.read('out').map(([, value]) => value)]).toEqual([expected, expected]);
+});
+
+test("a null from a typed stream's own deserializer is checked", () => {
+  const topology = new Topology('app');
+  topology.stream(topicOf('in', doubling), { valueDeserializer: () => null }).to('out');
+  const app = inMemory(topology);
+  app.write('in', 'k', 1);
+  expect(app.drain()).toMatchObject([{ message: expect.stringContaining('No number') }]);
+});
+
+test('an unknown way to treat tombstones is refused', () => {
+  expect(() => new Topology('app').stream('in', { tombstones: true })).toThrow(
+    "Use 'keep', 'skip' or 'fail'",
+  );
+});
+
 test('a typed sink checks a value that keeps its text', () => {
   const topology = new Topology('app');
   topology.stream('in').to(topicOf('out', doubling));

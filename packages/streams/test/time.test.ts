@@ -7,6 +7,7 @@ afterEach(() => void vi.useRealTimers());
 
 const MINUTE_STEPS = 60_000 / STEP_MS;
 const JOIN = { name: 'j', withinMs: 10, graceMs: 5 };
+const WIDE_JOIN = { name: 'j', withinMs: 1000, graceMs: 1000 };
 const both = (left, right) => [left, right];
 
 /** Runs one instance on the topics `a` and `b`, whose values are their event times. */
@@ -141,6 +142,38 @@ test('a record of a hot key reads only the partners in its window', async () => 
   expect(reads.flatMap(({ mock }) => mock.calls).filter(([key]) => key.includes('L:'))).toHaveLength(2);
 });
 
+test('a record with more pairs than a transaction holds gives each once, through lost requests and replies', async () => {
+  const padded = (a, b) => a.outerJoin(b, (...pair) => [pair[0], pair[1], 'x'.repeat(500)], WIDE_JOIN);
+  const { cluster, feed, step, values, stats } = await start(padded, { maxTransactionBytes: 65_536 });
+  const times = Array.from({ length: 200 }, (_, at) => at);
+  for (const at of times) cluster.write('a', 'k', at);
+  await step(15);
+  let count = 0;
+  cluster.fault = () => ['lose-reply', undefined, 'lose-request', 'lose-request'][count++ % 7];
+  await feed('b', ['k', 7], ['k', 8]);
+  await step(50);
+  cluster.fault = () => undefined;
+  for (const topic of ['a', 'b']) await feed(topic, ['last', 1e6]);
+  await step(10);
+  expect(values().flatMap(([left, right]) => (left === 1e6 ? [] : [[left, right]]))).toEqual(
+    [7, 8].flatMap((right) => times.map((left) => [left, right])),
+  );
+  expect([stats.processed, cluster.liveKeys('app.j.changelog').length]).toEqual([2 * 204, 4]);
+});
+
+test('a record that fails after some of its pairs have committed takes no pair from the next record', async () => {
+  const joiner = (left, right) => (left === 150 && right === 7 ? refuse() : [right, 'x'.repeat(500)]);
+  const { cluster, feed, step, values, stats } = await start((a, b) => a.join(b, joiner, WIDE_JOIN), {
+    maxTransactionBytes: 65_536,
+    onFailedRecord() {},
+  });
+  for (let at = 0; at < 200; at++) cluster.write('a', 'k', at);
+  await step(15);
+  await feed('b', ['k', 7], ['k', 8]);
+  await step(30);
+  expect([values().filter(([right]) => right === 8).length, stats.skipped]).toEqual([200, 1]);
+});
+
 const finalCounts = (stream, shape = { sizeMs: 10 }) =>
   stream
     .groupByKey()
@@ -188,6 +221,13 @@ test.each([
     counts.push(values().length);
   }
   expect(counts).toEqual([0, 0, 0, 1]);
+});
+
+test('the clock closes the window of a first event that was in the future', async () => {
+  const { feed, step, values } = await start((a) => finalCounts(a), { closeAfterIdleMs: 5000 });
+  await feed('a', ['k', Date.now() + 50]);
+  await step(15);
+  expect(values()).toMatchObject([{ value: 1 }]);
 });
 
 test('the clock closes nothing before the first record, or while any input is written', async () => {

@@ -22,6 +22,9 @@ const SHARED_TIME_BYTES = 800;
 /** A batch takes this many expiries, and one more for each entry that its records made. That bounds its memory. */
 const BASE_EXPIRIES = 5000;
 
+/** A record begins in a batch that is at most half full, so one that pauses at this share has room for its last step. */
+const PAUSE_SHARE = 0.25;
+
 /** What a batch needs to know of the topology, the committed state and the topics. */
 export interface BatchContext {
   readonly nowMs: number;
@@ -41,7 +44,7 @@ export interface BatchContext {
   streamTimesOf(timer: Timer): readonly number[] | undefined;
 }
 
-/** Unless it is `'taken'`, all the unit's effects are undone. After `'full'`, the unit belongs in the next batch. */
+/** Unless the unit is `'taken'` or has paused, all its effects are undone. After `'full'`, it belongs in the next batch. */
 export type Outcome = 'taken' | 'full' | ProcessingError;
 
 /** An expired entry of a state store, which is run or else skipped. */
@@ -65,6 +68,8 @@ export class Batch {
   readonly dropped: string[] = [];
   /** The new times of time sources, by the `keyOf` their partitions. */
   readonly sharedTimes = new Map<string, StreamTime>();
+  /** Whether the last record is done only in part. The batch then takes no more records. */
+  isPaused = false;
   readonly #context: BatchContext;
   readonly #stores = new Map<string, PendingStore>();
   readonly #offsets = new Map<string, PartitionOffset>();
@@ -75,6 +80,7 @@ export class Batch {
   #unit: Unit = '';
   #isStateless = false;
   #hasUnits = false;
+  #fullnessBeforeUnit = 0;
   #expiriesLeft: number | undefined;
   #lastTaken: PartitionOffset | undefined;
   #size = { bytes: 0, records: 0 };
@@ -93,6 +99,7 @@ export class Batch {
       send: (topic, record, headerCount) => this.#send(topic, record, headerCount),
       reportLate: (record) => this.late.push(record),
       countDropped: (join) => this.dropped.push(join),
+      pauseIfLarge: () => (this.isPaused = this.#fullness - this.#fullnessBeforeUnit > PAUSE_SHARE),
       shareEventTime: (eventMs) => this.#shareEventTime(eventMs),
     };
   }
@@ -143,7 +150,11 @@ export class Batch {
     scope.origin = record;
     this.#isStateless = subTopology.operators.length + subTopology.joinedTotals.size === 0;
     const outcome = this.#attempt(record, record.partition, () => subTopology.process(record, scope));
-    if (outcome === 'taken') this.pass(record);
+    if (outcome !== 'taken') this.isPaused = false;
+    else if (this.isPaused) {
+      this.pass({ ...record, offset: record.offset - 1 });
+      return 'full';
+    } else this.pass(record);
     return typeof outcome === 'string' ? outcome : new ProcessingError(record, scope.origin, outcome.error);
   }
 
@@ -195,6 +206,7 @@ export class Batch {
     ];
     const { bytes, records } = this.#size;
     this.#unit = unit;
+    this.#fullnessBeforeUnit = this.#fullness;
     this.#scope.writtenMs = this.#scope.nowMs;
     this.#scope.partition = partition;
     this.#undo.length = 0;

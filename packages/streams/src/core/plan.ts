@@ -48,6 +48,11 @@ export interface Scope {
   reportLate(record: LateRecord): void;
   /** Notes that the named join gives no result for a record. */
   countDropped(join: string): void;
+  /**
+   * Says whether the record has made so much that it must stop here. If so, what it has made is committed, and the next
+   * batch gets the record again. The operator must then store how far it has come.
+   */
+  pauseIfLarge(): boolean;
   /** Tells the application's other tasks the event time of the origin, which must be an input record. */
   shareEventTime(eventMs: number): void;
 }

@@ -7,6 +7,7 @@ import {
 } from '@highwater/client';
 import {
   bytesOf,
+  invalidConfig,
   isTopic,
   messageOf,
   parseJson,
@@ -29,6 +30,7 @@ export function readSource<Value>(
   next: Step<Value>,
 ): SubTopology['process'] {
   checkOptions('stream', options, {
+    tombstones: true,
     timestamp: true,
     maxFutureMs: true,
     keyDeserializer: true,
@@ -36,6 +38,9 @@ export function readSource<Value>(
   });
   const { maxFutureMs = 3_600_000, keyDeserializer = deserializers.text } = options;
   checkDuration('maxFutureMs', maxFutureMs, 0);
+  const { tombstones = isTopic(topic) ? 'fail' : 'keep' } = options;
+  if (!['keep', 'skip', 'fail'].includes(tombstones))
+    throw invalidConfig(`tombstones is ${show(tombstones)}. Use 'keep', 'skip' or 'fail'.`);
   const timeOf = options.timestamp === undefined ? undefined : synchronous('timestamp', options.timestamp);
   // Brokers already limit a record's own timestamp, so that is checked only if the user gives `maxFutureMs`.
   const isChecked = timeOf !== undefined || options.maxFutureMs !== undefined;
@@ -63,10 +68,16 @@ export function readSource<Value>(
   }
 
   function process(wire: WireRecord, headers: readonly RecordHeader[], scope: Scope): void {
+    if (wire.value === null && tombstones === 'skip') return;
+    if (wire.value === null && tombstones === 'fail')
+      throw new TypeError(
+        "It is a tombstone. Give its stream tombstones: 'skip' to leave those out, or 'keep' to get them as null.",
+      );
     const isKeyText = keyDeserializer === deserializers.text && wire.keyFormat !== 'base64';
     const keyBytes = wire.key === null || isKeyText ? undefined : bytesOf(wire.key, wire.keyFormat);
     const record = recordOf(wire, headers, isKeyText);
-    const { value, json } = validate(reading('value', readValue, wire));
+    const read = reading('value', readValue, wire);
+    const { value, json } = wire.value === null ? read : validate(read);
     if (timeOf) record.timestamp = timeOf(value, record);
     if (isChecked) record.timestamp = checkTime(record.timestamp, scope.nowMs + maxFutureMs);
     // An event that was in the future when it was written still counts as such when it is read much later.
@@ -83,8 +94,7 @@ export function readSource<Value>(
 export function validator<Value>(topic: string | Topic): (read: Parsed<unknown>) => Parsed<Value> {
   if (!isTopic(topic)) return (read) => read as Parsed<Value>;
   return ({ value, json }) => {
-    const isTombstone = value === null && json === undefined;
-    const output = (isTombstone ? null : validateValueNow(topic, value)) as Value;
+    const output = validateValueNow(topic, value) as Value;
     // Whatever writes an object compares it with its text first, but any other value is taken to be unchanged.
     const mayKeepJson = Object.is(output, value) || (typeof output === 'object' && output !== null);
     return { value: output, json: mayKeepJson ? json : undefined };

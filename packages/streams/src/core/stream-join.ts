@@ -2,6 +2,7 @@
 // records, however the input topics are partitioned. Each record waits in the changelog under two keys:
 // - `<side>:<key>:<time>:<offset>` has its headers and its repartitioned value. Its partners are one range of these.
 // - `expiry:<side>:<time>:<offset>` has its key, and whether it still lacks a result. The expired are one range of these.
+// While a record's pairs are spread over several transactions, the key `resume` has its offset and its next partner.
 import type { RecordHeader } from '@highwater/client';
 import { invalidConfig, type WireRecord } from '@highwater/client/internal';
 import { checkDuration, checkOptions } from './checks.ts';
@@ -37,6 +38,7 @@ interface Waiting extends Envelope<unknown> {
 /** The first character of an `expiry:` entry's value, which the record's key follows as JSON. */
 const [UNMATCHED, SETTLED] = ['0', '1'];
 const EXPIRY = 'expiry:';
+const RESUME = 'resume';
 /** The length of `<time>:<offset>`, which ends both keys of a record. */
 const ID_LENGTH = 2 * TIME_DIGITS + 1;
 
@@ -157,9 +159,19 @@ class StreamJoin {
 
     const store = scope.state(changelog);
     const [other, part] = [sides[1 - side.input] as Side, keyPart(key)];
-    const partners = timeRange(`${other.tag}:${part}:`, timestamp - side.beforeMs, timestamp + side.afterMs);
-    let isMatched = false;
-    for (const partnerKey of store.keys(...partners)) {
+    const [from, to] = timeRange(
+      `${other.tag}:${part}:`,
+      timestamp - side.beforeMs,
+      timestamp + side.afterMs,
+    );
+    const resumeAt = takeResumeKey(store, wire.offset);
+    let isMatched = resumeAt !== undefined;
+    for (const partnerKey of store.keys(resumeAt ?? from, to)) {
+      // No partner can arrive during a pause, since the task's later records wait behind this one.
+      if (scope.pauseIfLarge()) {
+        store.set(RESUME, JSON.stringify([wire.offset, partnerKey]));
+        return;
+      }
       // Each pair gets values of its own, so a joiner that changes one does not show which side came last.
       const own = isMatched ? readWaiting(stored) : arrived;
       const partner = readWaiting(store.get(partnerKey) as string);
@@ -223,6 +235,15 @@ class StreamJoin {
     const place = { topic: this.#settings.topic, partition: scope.partition, offset: -1 };
     inSpan(scope, place, main.headers, emit, left && right?.headers);
   }
+}
+
+/** Gives the partner at which the record paused, if it did. The note may be left from a record that was skipped. */
+function takeResumeKey(store: StateStore, offset: number): string | undefined {
+  const note = store.get(RESUME);
+  if (note === undefined) return undefined;
+  store.delete(RESUME);
+  const [pausedOffset, partnerKey]: [number, string] = JSON.parse(note);
+  return pausedOffset === offset ? partnerKey : undefined;
 }
 
 function readWaiting(stored: string): Waiting {

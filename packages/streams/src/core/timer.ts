@@ -8,7 +8,7 @@ import { checkDuration } from './checks.ts';
 import type { ProcessingError } from './errors.ts';
 import type { ReadableState, Scope, StateStore } from './plan.ts';
 import { firstOf, type KeyRange } from './state-keys.ts';
-import { EARLIEST_MS, streamTimeOf } from './stream-time.ts';
+import { streamTimeOf } from './stream-time.ts';
 
 /** A pause that is shorter than this is more likely a producer's restart than the end of its records. */
 const MIN_DEFAULT_IDLE_MS = 60_000;
@@ -54,6 +54,8 @@ export interface Timer {
 /** What is known of the time sources at a moment, all of whose records have since been processed. */
 export interface SourceTimes {
   timeOf(source: TimeSource): number;
+  /** Whether the source's input topics have had an event, even one in the future, which gives them no time. */
+  hasEvents(source: TimeSource): boolean;
   /** How long the source's input topics have had no new records, and have had none since that moment. */
   silentMsOf(source: TimeSource): number;
   /** The clock at that moment, and the silence after which it becomes stream time. */
@@ -87,12 +89,12 @@ export function checkMaxIdle(maxIdleMs: number | undefined, graceMs: number): nu
 }
 
 /** The stream time of each of the timer's inputs, which is that of its slowest source. */
-export function streamTimesOf(timer: Timer, { timeOf, silentMsOf, clock }: SourceTimes): number[] {
+export function streamTimesOf(timer: Timer, times: SourceTimes): number[] {
+  const { timeOf, hasEvents, silentMsOf, clock } = times;
   const sources = timer.inputs.flat();
   // An application that has had no record yet may still be given old ones.
   const followsClock =
-    sources.every((source) => silentMsOf(source) >= clock.afterIdleMs) &&
-    sources.some((source) => timeOf(source) > EARLIEST_MS);
+    sources.every((source) => silentMsOf(source) >= clock.afterIdleMs) && sources.some(hasEvents);
   const ownMs = (source: TimeSource): number =>
     followsClock && source.kind === 'input' ? Math.max(timeOf(source), clock.nowMs) : timeOf(source);
   const isIdle = (source: TimeSource): boolean => source.mayBeIdle && silentMsOf(source) >= timer.maxIdleMs;

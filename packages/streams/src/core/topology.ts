@@ -19,11 +19,19 @@ export class Topology {
     plans.set(this, new Plan(applicationId));
   }
 
-  /** Reads a topic as a stream. A tombstone comes as a value of null, so put null in `Value` if the topic has any. */
+  /** Reads a topic as a stream in which a tombstone is a value of null. */
   stream<Value = unknown>(
     topic: string | Topic<unknown, Value>,
-    options: SourceOptions<Value> = {},
-  ): Stream<Value> {
+    options: SourceOptions<Value | null> & { tombstones: 'keep' },
+  ): Stream<Value | null>;
+  /** Reads a topic, by its name, as a stream. By default a tombstone is a value of null, so `Value` must allow for any. */
+  stream<Value = unknown>(topic: string, options?: SourceOptions<Value>): Stream<Value>;
+  /** Reads a typed topic as a stream of its validator's outputs. By default a tombstone fails its record. */
+  stream<Value = unknown>(
+    topic: string | Topic<unknown, Value>,
+    options?: SourceOptions<Value> & { tombstones?: 'skip' | 'fail' },
+  ): Stream<Value>;
+  stream<Value>(topic: string | Topic, options: SourceOptions<Value> = {}): Stream<Value> {
     const name = checkedName(topic);
     // Producers partitioned the records by their keys' bytes, which may differ from the deserialized text.
     const hasDecodedKeys = (options?.keyDeserializer ?? deserializers.text) !== deserializers.text;

@@ -12,7 +12,12 @@ export type Mapper<Value, Result> = (value: Value, record: RecordInfo) => Result
 
 export type Joiner<Left, Right, Result> = (left: Left, right: Right, record: RecordInfo) => Result;
 
+/** Whether a tombstone comes as a value of null, is left out, or fails its record. */
+export type Tombstones = 'keep' | 'skip' | 'fail';
+
 export interface SourceOptions<Value> {
+  /** Default: `'fail'` for a typed topic, and `'keep'` for a topic's name. */
+  tombstones?: Tombstones;
   /** Gives the event time, in epoch milliseconds. Default: the record's timestamp. */
   timestamp?: Mapper<Value, number>;
   /** How far ahead of this machine's clock `timestamp` may be. Default: 3,600,000. */

@@ -13,6 +13,7 @@ const CLOCK_STEP_MS = 1000;
 /** These keys of a proposal have a space, so that they are no topic's name. */
 const CLOCK = ' clock';
 const changesKey = (topic: string): string => `${topic} changes`;
+const eventsKey = (topic: string): string => `${topic} events`;
 
 interface Silence {
   /** The topic's end offsets, as text. */
@@ -93,6 +94,7 @@ export class SharedClock {
     for (const topic of this.#watchedTopics(timers)) {
       const { changes, silentMs } = this.#silences.get(topic) as Silence;
       proposal.set(changesKey(topic), changes);
+      if (this.#shared.hasEvents(topic)) proposal.set(eventsKey(topic), 1);
       if (silentMs >= this.#closeAfterIdleMs)
         proposal.set(CLOCK, Math.floor(Date.now() / CLOCK_STEP_MS) * CLOCK_STEP_MS);
     }
@@ -107,6 +109,7 @@ export class SharedClock {
     };
     return {
       timeOf: ({ topic }) => reached.get(topic) ?? EARLIEST_MS,
+      hasEvents: ({ inputTopics }) => inputTopics.some((topic) => reached.has(eventsKey(topic))),
       silentMsOf: ({ inputTopics }) => Math.min(...inputTopics.map(silentMsOf)),
       clock: { nowMs: reached.get(CLOCK) ?? EARLIEST_MS, afterIdleMs: this.#closeAfterIdleMs },
     };

@@ -28,6 +28,10 @@ export class SharedTimes {
     return this.#times.get(keyOf(partition)) ?? NO_TIME;
   }
 
+  hasEvents(topic: string): boolean {
+    return this.#highestMs.has(topic);
+  }
+
   ofSource({ topic, kind }: TimeSource): number {
     if (kind === 'input') return this.#highestMs.get(topic) ?? EARLIEST_MS;
     const times = Array.from(

@@ -134,7 +134,7 @@ export class TaskRunner {
 
       const { count, failure } = progress;
       const isComplete = count === records.length;
-      if (count > 0 || (isComplete && batch.changes.length + batch.sharedTimes.size > 0)) {
+      if (count > 0 || batch.isPaused || (isComplete && batch.changes.length + batch.sharedTimes.size > 0)) {
         const ends = await this.#member
           .commitBatch(batch, isComplete ? undefined : batch.offsets, refusals)
           .catch((error) => {
