@@ -139,3 +139,21 @@ test('moves and log directories name only the topics that the caller may describ
     });
   }
 });
+
+test("a record that poses as a hidden topic's dead letter is not decoded with that topic's schema", async () => {
+  const { asAdmin, addUser } = secured;
+  const config = { 'value.schema.validation': 'false' };
+  for (const name of ['forged', 'salaries'])
+    await asAdmin('POST /v1/topics', { name, partitions: 1, config });
+  await addUser('forger', 'read topic forged');
+  const schema = JSON.stringify({ type: 'record', name: 'Salary', fields: [{ name: 'bonus', type: 'int' }] });
+  await asAdmin('POST /subjects/salaries-value/versions', { schema });
+  const value = Buffer.of(0, 0, 0, 0, 1, 2).toString('base64');
+  const headers = { 'highwater.dead.topic': 'salaries' };
+  await asAdmin('POST /v1/topics/forged/records', { records: [{ value, valueFormat: 'base64', headers }] });
+
+  const read = 'GET /v1/topics/forged/partitions/0/records';
+  const [forAdmin, forForger] = await Promise.all(['admin', 'forger'].map((user) => textFor(user, read)));
+  expect(JSON.parse(forAdmin).records).toMatchObject([{ value: { bonus: 1 } }]);
+  expect(JSON.parse(forForger).records).toMatchObject([{ value: '\0\0\0\0\x01\x02' }]);
+});

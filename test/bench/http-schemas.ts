@@ -98,7 +98,9 @@ export async function httpSchemas(options: Options): Promise<Row[]> {
     );
     for (const [at, type] of types.entries()) {
       const target = type === 'JSON' ? { atLeast: JSON_SCHEMA_SHARE } : undefined;
-      rows.push(ratioRow(`${writes}: the type ${type} to no schema`, [enforced[at], plain], 'requests/s', target));
+      rows.push(
+        ratioRow(`${writes}: the type ${type} to no schema`, [enforced[at], plain], 'requests/s', target),
+      );
     }
   }
   return rows;

@@ -127,6 +127,46 @@ describe.concurrent('a topic with a schema', () => {
     expect(valuesOf(await queue.deadLetters(1))).toEqual([{ id: 7 }]);
   });
 
+  test('keeps its dead letters readable as JSON through another queue, and once it and the queues are deleted', async () => {
+    const { urls } = shared.cluster;
+    const topic = await enforcing('AVRO');
+    await topic.write({ id: 7 });
+    const first = new HttpQueue(urls, `first-${topic.name}`, topic.name);
+    const second = new HttpQueue(urls, `second-${topic.name}`, `${first.name}.dead-letters`);
+    for (const queue of [first, second]) {
+      await queue.settle({ reject: receiptsOf(await queue.take(1)) });
+      await queue.deadLetters(1);
+    }
+    for (const { name } of [first, second]) await api(urls[0], `/queues/${name}`, undefined, 'DELETE');
+    await api(urls[0], `/topics/${topic.name}`, undefined, 'DELETE');
+    for (const { name } of [first, second])
+      expect(valuesOf(await readPartition(urls[0], `${name}.dead-letters`, 0))).toEqual([{ id: 7 }]);
+  });
+
+  test.each([
+    ['AVRO', (type: string) => recordOf({ name: 'code', type })],
+    ['PROTOBUF', (type: string) => `syntax = "proto3"; message Order { ${type} code = 1; }`],
+  ])('refuses a version of type %s in which the same JSON would be other bytes', async (type, schemaOf) => {
+    const topic = await enforcing(type, schemaOf('string'));
+    await expect(topic.evolve(schemaOf('bytes'))).rejects.toThrow(/409.*code.*would mean other bytes/);
+    const plain = await shared.topicWith(0);
+    for (const fieldType of ['string', 'bytes'])
+      await registerFor(shared.cluster.url, plain, type, schemaOf(fieldType));
+  });
+
+  test.each(['AVRO', 'JSON', 'PROTOBUF'])(
+    'takes a schema of type %s that starts with a byte order mark',
+    async (type) => {
+      const topic = await enforcing(type);
+      const text = type === 'PROTOBUF' ? ORDER[type] : JSON.stringify(ORDER[type]);
+      expect(await topic.evolve(`\ufeff${text}\r\n`)).toBe(topic.id);
+      if (type !== 'AVRO')
+        await expect(registerFor(shared.cluster.url, topic.name, undefined, text)).rejects.toThrow(
+          new RegExp(`read as Avro.*schemaType.*${type}`),
+        );
+    },
+  );
+
   test('pages through values that grow as JSON, and past markers, with none lost or repeated', async () => {
     const name = 'n'.repeat(2000);
     const topic = await enforcing('AVRO', recordOf(ID, { name, type: 'int', default: 0 }));

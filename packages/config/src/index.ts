@@ -14,6 +14,7 @@ export {
   decodesValues,
   enforcesSchema,
   resolveTopicConfig,
+  SCHEMA_VALIDATION_KEY,
   type TopicConfig,
 } from './topic-config.ts';
 export * from './topic-config-change.ts';

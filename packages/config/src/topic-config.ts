@@ -29,7 +29,7 @@ type TopicKey = keyof typeof TOPIC_SETTINGS;
 /** A topic's settings in force, like Kafka's `LogConfig`. */
 export type TopicConfig = { readonly [Key in TopicKey]: BrokerConfig[(typeof TOPIC_SETTINGS)[Key]] };
 
-const SCHEMA_VALIDATION_KEY = 'value.schema.validation';
+export const SCHEMA_VALIDATION_KEY = 'value.schema.validation';
 
 /** The topic settings for which a broker has no default, since one would apply to topics that cannot take it. */
 export const TOPIC_ONLY_SETTINGS: ReadonlyMap<string, Setting> = new Map([

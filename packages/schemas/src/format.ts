@@ -18,9 +18,10 @@ export interface Schema {
 
   /**
    * Says why this schema cannot read all that was written with `writer`, which is of the same type. Each reason names
-   * its place in the schema. There are none if the two are compatible.
+   * its place in the schema. There are none if the two are compatible. With `forJson`, a field must also keep the
+   * meaning of its JSON, since JSON names no version.
    */
-  whyCannotRead(writer: this): string[];
+  whyCannotRead(writer: this, forJson?: boolean): string[];
 
   /** Turns UTF-8 JSON into a payload, or throws `InvalidValue`. It may return the same buffer. */
   encode(json: Buffer): Buffer;
@@ -29,6 +30,9 @@ export interface Schema {
   /** Turns a payload into JSON that `encode` takes, or throws `InvalidValue`. */
   decode(payload: Buffer): string | Buffer;
 }
+
+/** Ends the reason for a change that only `forJson` refuses. */
+export const JSON_CHANGES = "so an HTTP client's JSON would mean other bytes. Add a new field instead";
 
 export function invalidSchema(message: string): HighwaterError {
   return new HighwaterError('INVALID_SCHEMA', message);

@@ -9,6 +9,6 @@ export interface SchemaInspector {
   parse(source: SchemaSource): Promise<{ readonly text: string; readonly normalizedText: string }>;
   /** For Protobuf, the file's descriptor in base64. For the other types, the text. */
   serialize(source: SchemaSource): Promise<string>;
-  /** Says why `reader` cannot read all that was written with `writer`. Schemas of two types are never compatible. */
-  whyCannotRead(reader: SchemaSource, writer: SchemaSource): Promise<string[]>;
+  /** Does what `Schema.whyCannotRead` does. Schemas of two types are never compatible. */
+  whyCannotRead(reader: SchemaSource, writer: SchemaSource, forJson?: boolean): Promise<string[]>;
 }

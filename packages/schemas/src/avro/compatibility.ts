@@ -2,7 +2,7 @@
 // avsc's resolver gives only its first reason, refuses a new namespace, overlooks a decimal's scale, and passes a pair
 // of records that it has just refused in another branch of a union.
 
-import { invalidSchema } from '../format.ts';
+import { invalidSchema, JSON_CHANGES } from '../format.ts';
 import {
   type AvroType,
   type EnumType,
@@ -30,8 +30,8 @@ const PROMOTED_FROM: Partial<Record<AvroType['kind'], readonly AvroType['kind'][
   bytes: ['string'],
 };
 
-export function whyCannotRead(reader: AvroType, writer: AvroType): string[] {
-  return new Resolution().run(reader, writer);
+export function whyCannotRead(reader: AvroType, writer: AvroType, forJson: boolean): string[] {
+  return new Resolution(forJson).run(reader, writer);
 }
 
 class Resolution {
@@ -39,7 +39,12 @@ class Resolution {
   readonly #seen = new Map<RecordType, Set<RecordType>>();
   /** Pairs of records wait here, so that neither recursion nor a long chain of names can fill the stack. */
   readonly #records: [reader: RecordType, writer: RecordType][] = [];
+  readonly #forJson: boolean;
   #steps = 0;
+
+  constructor(forJson: boolean) {
+    this.#forJson = forJson;
+  }
 
   run(reader: AvroType, writer: AvroType): string[] {
     this.#resolve(reader, writer, 'the top level');
@@ -70,6 +75,8 @@ class Resolution {
       else this.#refuse(place, `the reader's union has no branch for the writer's ${describe(writer)}`);
     } else if (!this.#matches(reader, writer) || !decimalsAgree(reader, writer)) {
       this.#refuse(place, `the reader's ${describe(reader)} cannot read the writer's ${describe(writer)}`);
+    } else if (this.#forJson && stringMeaningOf(reader) !== stringMeaningOf(writer)) {
+      this.#refuse(place, `${describe(writer)} becomes ${describe(reader)}, ${JSON_CHANGES}`);
     } else if ('items' in reader && 'items' in writer) {
       this.#resolve(reader.items, writer.items, `${place}${reader.kind === 'array' ? '[]' : '{}'}`);
     } else if (reader.kind === 'fixed' && writer.kind === 'fixed' && reader.size !== writer.size) {
@@ -142,6 +149,13 @@ function decimalsAgree(reader: AvroType, writer: AvroType): boolean {
   const readers = decimalNameOf(reader);
   const writers = decimalNameOf(writer);
   return readers === undefined || writers === undefined || readers === writers;
+}
+
+/** What a JSON string stands for, in the types that can read each other's bytes. */
+function stringMeaningOf(type: AvroType): 'text' | 'base64' | 'decimal' | undefined {
+  if (type.kind === 'string') return 'text';
+  if (type.kind !== 'bytes' && type.kind !== 'fixed') return undefined;
+  return decimalNameOf(type) ? 'decimal' : 'base64';
 }
 
 function decimalNameOf(type: AvroType): string | undefined {

@@ -46,8 +46,8 @@ class AvroSchema implements Schema {
     return renderSchema(this.#type, 'normalized', new Map(this.#referenced));
   }
 
-  whyCannotRead(writer: this): string[] {
-    return whyCannotRead(this.#type, writer.#type);
+  whyCannotRead(writer: this, forJson = false): string[] {
+    return whyCannotRead(this.#type, writer.#type, forJson);
   }
 
   encode(json: Buffer): Buffer {

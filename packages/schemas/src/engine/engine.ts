@@ -28,8 +28,8 @@ export class SchemaEngine implements SchemaInspector {
     return this.#runner.run({ kind: 'serialize', source }) as Promise<string>;
   }
 
-  whyCannotRead(reader: SchemaSource, writer: SchemaSource): Promise<string[]> {
-    return this.#runner.run({ kind: 'compare', reader, writer }) as Promise<string[]>;
+  whyCannotRead(reader: SchemaSource, writer: SchemaSource, forJson = false): Promise<string[]> {
+    return this.#runner.run({ kind: 'compare', reader, writer, forJson }) as Promise<string[]>;
   }
 
   convert(job: ValueJob): Promise<Converted> {

@@ -73,9 +73,9 @@ export class Executor {
 
   #inspect(job: InspectionJob): unknown {
     if (job.kind === 'compare') {
-      const { reader, writer } = job;
+      const { reader, writer, forJson } = job;
       if (reader.type !== writer.type) return [`A schema of type ${reader.type} cannot read ${writer.type}.`];
-      return this.#parse(reader).whyCannotRead(this.#parse(writer));
+      return this.#parse(reader).whyCannotRead(this.#parse(writer), forJson);
     }
     const schema = this.#parse(job.source);
     if (job.kind === 'serialize') return schema.serializedText?.() ?? schema.text;

@@ -38,7 +38,12 @@ export const MAX_FAULTS = 1000;
 
 export type InspectionJob =
   | { readonly kind: 'parse' | 'serialize'; readonly source: SchemaSource }
-  | { readonly kind: 'compare'; readonly reader: SchemaSource; readonly writer: SchemaSource };
+  | {
+      readonly kind: 'compare';
+      readonly reader: SchemaSource;
+      readonly writer: SchemaSource;
+      readonly forJson: boolean;
+    };
 
 export type Job = ValueJob | InspectionJob;
 

@@ -3,6 +3,7 @@
 import { type DescField, type DescFile, type DescMessage, ScalarType } from '@bufbuild/protobuf';
 import { nestedTypes } from '@bufbuild/protobuf/reflect';
 import { FeatureSet_FieldPresence as Presence } from '@bufbuild/protobuf/wkt';
+import { JSON_CHANGES } from '../format.ts';
 
 const MAX_REASONS = 100;
 
@@ -17,7 +18,7 @@ const SCALAR_FAMILIES = [
   [ScalarType.DOUBLE],
 ];
 
-export function whyCannotRead(reader: DescFile, writer: DescFile): string[] {
+export function whyCannotRead(reader: DescFile, writer: DescFile, forJson: boolean): string[] {
   const reasons: string[] = [];
   // The pairs are queued, as messages can refer to each other in circles and in long chains.
   const pairs = new Map<string, [DescMessage, DescMessage]>();
@@ -33,7 +34,7 @@ export function whyCannotRead(reader: DescFile, writer: DescFile): string[] {
   }
   for (const [read, written] of pairs.values()) {
     if (reasons.length >= MAX_REASONS) break;
-    for (const reason of compareMessages(read, written, compareLater)) reasons.push(reason);
+    for (const reason of compareMessages(read, written, forJson, compareLater)) reasons.push(reason);
   }
   return reasons.slice(0, MAX_REASONS);
 }
@@ -41,6 +42,7 @@ export function whyCannotRead(reader: DescFile, writer: DescFile): string[] {
 function* compareMessages(
   reader: DescMessage,
   writer: DescMessage,
+  forJson: boolean,
   compareLater: (read: DescMessage, written: DescMessage) => void,
 ): Generator<string> {
   const readFields = new Map(reader.fields.map((field) => [field.number, field]));
@@ -52,6 +54,8 @@ function* compareMessages(
     if (written === undefined) continue;
     if (!typesAgree(read, written)) {
       yield `${place(read)} is ${describe(read)} in the reader's schema, but ${describe(written)} in the writer's.`;
+    } else if (forJson && (read.scalar === ScalarType.BYTES) !== (written.scalar === ScalarType.BYTES)) {
+      yield `${place(read)} changes between string and bytes, ${JSON_CHANGES}.`;
     } else if (read.message && written.message) compareLater(read.message, written.message);
   }
 

@@ -34,8 +34,8 @@ class ProtobufSchema implements Schema {
     return Buffer.from(toBinary(FileDescriptorProtoSchema, this.#compiled.file.proto)).toString('base64');
   }
 
-  whyCannotRead(writer: this): string[] {
-    return whyCannotRead(this.#compiled.file, writer.#compiled.file);
+  whyCannotRead(writer: this, forJson = false): string[] {
+    return whyCannotRead(this.#compiled.file, writer.#compiled.file, forJson);
   }
 
   encode(json: Buffer): Buffer {

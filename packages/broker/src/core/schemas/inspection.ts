@@ -1,6 +1,7 @@
 // The steps of a request that need a schema's format, and so wait for a worker thread.
 
-import { fingerprintOf, type SchemaInspector } from '@highwater/schemas';
+import { HighwaterError } from '@highwater/protocol';
+import { fingerprintOf, type SchemaInspector, type SchemaSource } from '@highwater/schemas';
 import type { BrokerContext } from '../context.ts';
 import type { CompatibilityLevel, OfferedSchema, Visibility } from './api.ts';
 import type { SubjectVersion } from './catalog.ts';
@@ -13,6 +14,18 @@ import type { RegistryState } from './state/registry-state.ts';
 import { configOf } from './state/settings.ts';
 
 const MAX_REASONS = 20;
+const BYTE_ORDER_MARK = /^\ufeff/;
+/** What shows that a schema which is not valid Avro was meant as another type. */
+const LOOKS = {
+  PROTOBUF: /^\s*(syntax|edition|package|message|\/\/)/,
+  JSON: /"(\$schema|properties)"\s*:|"type"\s*:\s*"object"/,
+};
+
+export interface CompatibilityRules {
+  readonly level: CompatibilityLevel;
+  /** Whether HTTP clients write or read the subject's values as JSON. */
+  readonly forJson: boolean;
+}
 
 /** `visibility` says which versions the schema may refer to. */
 export async function inspect(
@@ -25,9 +38,15 @@ export async function inspect(
   const { type, metadata } = offered;
   const references = resolveReferences(state, offered, visibility);
   const isNormalized = offered.normalize || configOf(state, subject).normalize === true;
-  const given = withReferences(state.schemas, { type, text: offered.text, references });
+  const given = withReferences(state.schemas, {
+    type,
+    text: offered.text.replace(BYTE_ORDER_MARK, ''),
+    references,
+  });
   checkSourceSize(given);
-  const parsed = await inspector.parse(given);
+  const parsed = await inspector.parse(given).catch((error: unknown) => {
+    throw withTypeAdvice(error, given);
+  });
   const source = { ...given, text: isNormalized ? parsed.normalizedText : parsed.text };
   // The stored text can be longer than the offered one, as when a Protobuf descriptor is written out.
   checkSourceSize(source);
@@ -42,6 +61,15 @@ export async function inspect(
     normalizedFingerprint: fingerprintOf(type, parsed.normalizedText, sorted),
     isNormalized,
   };
+}
+
+/** Avro is the default type, so a forgotten `schemaType` would otherwise give a puzzling error. */
+function withTypeAdvice(error: unknown, { type, text }: SchemaSource): unknown {
+  if (type !== 'AVRO' || !(error instanceof HighwaterError) || error.code !== 'INVALID_SCHEMA') return error;
+  const [meant] = Object.entries(LOOKS).find(([, look]) => look.test(text)) ?? [];
+  if (!meant) return error;
+  const advice = `It was read as Avro, which is the default. Did you mean to add "schemaType": "${meant}"?`;
+  return new HighwaterError(error.code, `${error.message} ${advice}`);
 }
 
 function resolveReferences(
@@ -76,7 +104,7 @@ export function versionsToCompare(state: RegistryState, subject: string): Subjec
 export async function whyIncompatible(
   { schemaEngine: inspector, clock, config }: BrokerContext,
   state: RegistryState,
-  level: CompatibilityLevel,
+  { level, forJson }: CompatibilityRules,
   schema: ParsedSchema,
   versions: readonly SubjectVersion[],
 ): Promise<string[]> {
@@ -93,13 +121,13 @@ export async function whyIncompatible(
       );
     const old = state.sourceOf(id);
     if (!old) continue;
-    const backward = isBackward ? await inspector.whyCannotRead(source, old) : [];
-    const forward = isForward ? await inspector.whyCannotRead(old, source) : [];
+    const backward = isBackward ? await inspector.whyCannotRead(source, old, forJson) : [];
+    const forward = isForward ? await inspector.whyCannotRead(old, source, forJson) : [];
     const reasons = [
       ...backward.map((reason) => `The new schema cannot read what version ${version} wrote: ${reason}`),
       ...forward.map((reason) => `Version ${version} cannot read what the new schema writes: ${reason}`),
     ];
-    if (reasons.length > 0) return reasons.slice(0, MAX_REASONS);
+    if (reasons.length > 0) return reasons.slice(0, MAX_REASONS).map((reason) => reason.replace(/\.?$/, '.'));
   }
   return [];
 }

@@ -6,7 +6,7 @@ import type { OnceJoined } from '../forwarding/context.ts';
 import type { WriteContext } from '../forwarding/write/deliver.ts';
 import type { ReadOptions, SchemaDescription, SchemaRegistryApi, VersionDescription } from './api.ts';
 import { type SchemaCatalog, type SubjectVersion, valueSubjectOf } from './catalog.ts';
-import { inspect, versionsToCompare, whyIncompatible } from './inspection.ts';
+import { type CompatibilityRules, inspect, versionsToCompare, whyIncompatible } from './inspection.ts';
 import { type ReaderContext, RegistryReader } from './log/registry-reader.ts';
 import { RegistryWriter } from './log/registry-writer.ts';
 import { nameOf, RegistryError } from './registry-error.ts';
@@ -46,6 +46,22 @@ export function createSchemaRegistry(
     return {};
   });
   return { api: { ...createReads(context, reader), ...createChanges(context, reader) }, catalog: reader };
+}
+
+function topicHas(
+  { router }: RegistryContext,
+  subject: string,
+  setting: (topic: TopicRecord) => boolean,
+): boolean {
+  const topic = router.findTopic(topicOfSubject(subject));
+  return topic !== undefined && subject === valueSubjectOf(topic.name) && setting(topic);
+}
+
+function rulesOf(context: RegistryContext, state: RegistryState, subject: string): CompatibilityRules {
+  return {
+    level: settings.configOf(state, subject).compatibility,
+    forJson: topicHas(context, subject, decodesValues),
+  };
 }
 
 function createReads(
@@ -141,13 +157,7 @@ function createReads(
         typeof choice === 'number'
           ? [queries.findVersion(state, subject, choice, 'live')]
           : versionsToCompare(state, subject).slice(0, choice === 'latest' ? 1 : undefined);
-      return whyIncompatible(
-        context,
-        state,
-        settings.configOf(state, subject).compatibility,
-        schema,
-        versions,
-      );
+      return whyIncompatible(context, state, rulesOf(context, state, subject), schema, versions);
     },
     describeConfig: async (...args) => settings.describeConfig(await reader.catchUp(), ...args),
     describeMode: async (...args) => settings.describeMode(await reader.catchUp(), ...args),
@@ -155,16 +165,12 @@ function createReads(
 }
 
 function createChanges(context: RegistryContext, reader: RegistryReader): Changes {
-  const { schemaEngine, router } = context;
+  const { schemaEngine } = context;
   const writer = new RegistryWriter(context, reader);
-  const topicHas = (subject: string, setting: (topic: TopicRecord) => boolean): boolean => {
-    const topic = router.findTopic(topicOfSubject(subject));
-    return topic !== undefined && subject === valueSubjectOf(topic.name) && setting(topic);
-  };
   const deletionOf = (subject: string, isPermanent: boolean): Deletion => ({
     subject,
     isPermanent,
-    decodesRecords: topicHas(subject, decodesValues),
+    decodesRecords: topicHas(context, subject, decodesValues),
   });
 
   return {
@@ -182,20 +188,20 @@ function createChanges(context: RegistryContext, reader: RegistryReader): Change
         const schema = await inspect(schemaEngine, state, subject, offered, visibility);
         const decision = register(state, { subject, schema, id, version, uncleanEpoch });
         if (decision.entries.length === 0) return decision;
-        checkNewVersion?.({ isEnforced: topicHas(subject, enforcesSchema) });
+        checkNewVersion?.({ isEnforced: topicHas(context, subject, enforcesSchema) });
         if (isImport) return decision;
-        const level = settings.configOf(state, subject).compatibility;
+        const rules = rulesOf(context, state, subject);
         const reasons = await whyIncompatible(
           context,
           state,
-          level,
+          rules,
           schema,
           versionsToCompare(state, subject),
         );
         if (reasons.length === 0) return decision;
         throw new RegistryError(
           'incompatibleSchema',
-          `The schema is incompatible with ${nameOf(subject)}, whose level is ${level}. ${reasons.join(' ')}`,
+          `The schema is incompatible with ${nameOf(subject)}, whose level is ${rules.level}. ${reasons.join(' ')}`,
         );
       });
     },

@@ -4,6 +4,7 @@
 import {
   BATCH_FIELD,
   BATCH_HEADER_BYTES,
+  DEAD_LETTER_HEADERS,
   type Format,
   HighwaterError,
   MAX_EXPANDED_BYTES,
@@ -14,8 +15,9 @@ import {
   writeInt64,
 } from '@highwater/protocol';
 import { sizeOf } from '@highwater/schemas';
+import type { Caller } from '../../access/caller.ts';
 import type { Delivery } from '../../core/queues/api.ts';
-import type { ValueDecoder } from '../../core/schemas/enforcement/value-decoder.ts';
+import type { StoredValues, ValueDecoder } from '../../core/schemas/enforcement/value-decoder.ts';
 import {
   type Batches,
   type PlainBatch,
@@ -25,6 +27,13 @@ import {
 } from './record-picker.ts';
 
 export type Decoder = Pick<ValueDecoder, 'decodes' | 'decode'>;
+
+const ORIGIN_KEY = Buffer.from(DEAD_LETTER_HEADERS.topic);
+
+interface Reader {
+  readonly decoder: Decoder;
+  readonly caller: Caller;
+}
 
 interface DecodeOptions extends ReplyLimits {
   /** `base64` asks for the stored bytes. */
@@ -55,6 +64,21 @@ class Runs {
     this.values.push(reader.value());
   };
 
+  of(topic: string, caller: Caller): StoredValues {
+    const origins = (): string[] =>
+      [...this.#origins()].filter((name) => caller.may('describe', 'topic', name));
+    return { topic, values: this.values, origins };
+  }
+
+  #origins(): Set<string> {
+    const names = new Set<string>();
+    for (const { batch, reader: taken } of this.list)
+      for (const reader = readerOf(batch, taken.bytes); reader.advance(); )
+        for (const { key, value } of reader.headers())
+          if (value && key.equals(ORIGIN_KEY)) names.add(String(value));
+    return names;
+  }
+
   /** Each run's records with new values. The records for which there is no value are left out. */
   *withValues(
     values: readonly (Buffer | null)[],
@@ -71,7 +95,7 @@ class Runs {
 
 /** Returns the same pages in the same order. A page may be cut short, and the next read goes on from there. */
 export async function decodePages<Page extends Batches & { readonly topic: string }>(
-  decoder: Decoder,
+  { decoder, caller }: Reader,
   pages: readonly Page[],
   options: DecodeOptions,
 ): Promise<readonly Page[]> {
@@ -86,7 +110,7 @@ export async function decodePages<Page extends Batches & { readonly topic: strin
     }
     const runs = new Runs();
     const reached = leftBytes < 0 ? page.offset : picker.pick(page, runs.take);
-    const values = await decoder.decode(page.topic, runs.values, leftBytes);
+    const values = await decoder.decode(runs.of(page.topic, caller), leftBytes);
     leftBytes -= sizeOf(values);
     const expanded = Array.from(runs.withValues(values), ({ run, records, recordCount }) =>
       partOfBatch(run.batch, { records, recordCount, lastOffset: run.offsets[recordCount - 1] as number }),
@@ -98,6 +122,11 @@ export async function decodePages<Page extends Batches & { readonly topic: strin
   return decoded;
 }
 
+/** What, besides the records, decides how a reader gets the topic's values. Readers share a reply only if it is equal. */
+export function decodingKeyOf({ decoder, caller }: Reader, topic: string): string | undefined {
+  return decoder.decodes(topic) ? `${caller.host} ${caller.principal}` : undefined;
+}
+
 /** Takes a reader past the markers and compacted records that follow the last record. */
 function emptyBatchAt(offset: number): PlainBatch {
   const batch = Buffer.alloc(BATCH_HEADER_BYTES);
@@ -107,7 +136,7 @@ function emptyBatchAt(offset: number): PlainBatch {
 
 /** A receive's records are locked, so none may be left out. */
 export async function decodeDeliveries(
-  decoder: Decoder,
+  { decoder, caller }: Reader,
   deliveries: readonly Delivery[],
   valueFormat: Format | undefined,
 ): Promise<readonly Delivery[]> {
@@ -118,7 +147,7 @@ export async function decodeDeliveries(
     const runs = new Runs();
     for (const batch of delivery.batches)
       for (const reader = readerOf(batch); reader.advance(); ) runs.take(reader, batch);
-    const values = await decoder.decode(delivery.topic, runs.values, leftBytes);
+    const values = await decoder.decode(runs.of(delivery.topic, caller), leftBytes);
     leftBytes -= sizeOf(values);
     if (leftBytes < 0 || values.length < runs.values.length)
       throw new HighwaterError(

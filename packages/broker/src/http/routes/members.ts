@@ -109,7 +109,7 @@ async function readAndRenderPoll(
   signal?: AbortSignal,
 ): Promise<RenderedReply> {
   const result = await front.api.consumers.poll(request, signal);
-  const pages = await decodePages(front.decoder, await front.expander.expand(result.pages, request), request);
+  const pages = await decodePages(front, await front.expander.expand(result.pages, request), request);
   const { recordCount, ...body } = renderPoll(request, { ...result, pages });
   // A second poll with no cursor would join again, and fence whoever took the name meanwhile.
   const cursor = request.cursor ?? result.cursorAfter([]);

@@ -44,7 +44,9 @@ export const QUEUE_ROUTES: readonly Route[] = [
     response: {
       200: recordsResponse(ReceiveReply, 'The records, each locked for `lockMs`.'),
     },
-    async handle({ params: { queue }, reply }, { api: { queues }, decoder, pollUploads, reads }) {
+    async handle({ params: { queue }, reply }, front) {
+      const { pollUploads, reads } = front;
+      const { queues } = front.api;
       const body = await withJsonBody(reply, pollUploads, MAX_ADMIN_BODY_BYTES, readReceive);
       const request = {
         queue,
@@ -59,7 +61,7 @@ export const QUEUE_ROUTES: readonly Route[] = [
       return reads.serveOnce(reply, { waitMs: request.waitMs, asBatches }, async (signal) => {
         const { deliveries, ...rest } = await queues.receive(request, signal);
         const undo = (): unknown => deliveries.length > 0 && void queues.giveBack(queue, deliveries);
-        const decoded = await decodeDeliveries(decoder, deliveries, body.valueFormat).catch((error) => {
+        const decoded = await decodeDeliveries(front, deliveries, body.valueFormat).catch((error) => {
           undo();
           throw error;
         });

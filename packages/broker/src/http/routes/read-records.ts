@@ -3,7 +3,7 @@ import type { ReadPosition, ReadRequest } from '../../core/api.ts';
 import type { RenderedReply } from '../flow/reads.ts';
 import { acceptsBatches } from '../media-type.ts';
 import { badParameter, wholeNumber } from '../query.ts';
-import { decodePages } from '../records/decode-values.ts';
+import { decodePages, decodingKeyOf } from '../records/decode-values.ts';
 import { type PageRequest, renderPage } from '../records/render-page.ts';
 import { defineRoute, type Front } from '../route.ts';
 import { invalidRequest } from '../wording.ts';
@@ -51,9 +51,10 @@ async function readAndRenderPage(
   const untilOffset = wasCut ? result.offset : read.untilOffset;
   const { topic, partition, isolation, maxRecords, maxBytes, valueFormat, asBatches } = read;
   const request = { topic, partition, isolation, untilOffset, maxRecords, maxBytes, valueFormat, asBatches };
-  const { nextOffset, ...body } = await front.renderings.render(request, [result], async () => {
+  const inputs = [request, decodingKeyOf(front, topic)];
+  const { nextOffset, ...body } = await front.renderings.render(inputs, [result], async () => {
     const expanded = await front.expander.expand([{ ...result, topic }], request);
-    const [page = result] = await decodePages(front.decoder, expanded, request);
+    const [page = result] = await decodePages(front, expanded, request);
     return renderPage(request, page);
   });
   const { offset: position, topicId, leaderEpoch: validInEpoch } = result;

@@ -3,7 +3,7 @@ import { DEFAULT_READ_BYTES, type Format, HighwaterError, type Isolation } from 
 import { sleep, yieldToEventLoop } from '@highwater/runtime';
 import type { PartitionPosition, ReadLimits } from '../../core/consumer-api.ts';
 import type { RenderedReply } from '../flow/reads.ts';
-import { decodePages } from '../records/decode-values.ts';
+import { decodePages, decodingKeyOf } from '../records/decode-values.ts';
 import type { Front } from '../route.ts';
 import { quote } from '../wording.ts';
 import { type StreamPosition, UNREAD } from './event-id.ts';
@@ -92,7 +92,7 @@ export class TopicStream {
   }
 
   async #read(limits: ReadLimits, signal?: AbortSignal): Promise<Burst> {
-    const { api, clock, decoder, expander, renderings } = this.#front;
+    const { api, clock, expander, renderings } = this.#front;
     const startMs = clock.monotonicMs();
     const pages = await api.consumers.readMany(this.#positions(), limits, signal);
     const hasWaited = clock.monotonicMs() - startMs >= CAUGHT_UP_MS;
@@ -102,8 +102,9 @@ export class TopicStream {
     const from = this.#position;
     const { valueFormat, needsEveryId } = this.#options;
     const options = { maxRecords: limits.maxRecords, maxBytes: limits.maxBytes, valueFormat, needsEveryId };
-    const events = await renderings.render({ from, options, gaps: pages.gaps }, pages.pages, async () => {
-      const decoded = await decodePages(decoder, await expander.expand(pages.pages, limits), options);
+    const inputs = { from, options, gaps: pages.gaps, decoding: decodingKeyOf(this.#front, this.#topic) };
+    const events = await renderings.render(inputs, pages.pages, async () => {
+      const decoded = await decodePages(this.#front, await expander.expand(pages.pages, limits), options);
       return renderEvents(from, { ...pages, pages: decoded }, options);
     });
     let notices = '';

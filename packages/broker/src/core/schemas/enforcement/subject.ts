@@ -75,7 +75,7 @@ async function canRead(
   writer: SchemaSource,
 ): Promise<boolean> {
   try {
-    return (await inspector.whyCannotRead(reader, writer)).length === 0;
+    return (await inspector.whyCannotRead(reader, writer, true)).length === 0;
   } catch (error) {
     if (Object(error).code === 'INVALID_SCHEMA') return false;
     throw error;

@@ -5,6 +5,13 @@ import type { CatalogView } from '../catalog.ts';
 import type { EnforcementContext } from './context.ts';
 import { Subject } from './subject.ts';
 
+export interface StoredValues {
+  readonly topic: string;
+  readonly values: readonly (Buffer | null)[];
+  /** The topics of which some of the records are dead letters, as far as the reader may describe them. */
+  origins(): string[];
+}
+
 /** Turns the stored values of topics with a schema into JSON, for HTTP readers. */
 export class ValueDecoder {
   readonly #context: EnforcementContext;
@@ -26,12 +33,9 @@ export class ValueDecoder {
    * Resolves to the JSON of the first values, which is at least one and ends once it has passed `maxBytes`. A value that
    * is not of the topic's schemas, as from before they were enforced, is returned as it is.
    */
-  async decode(
-    topic: string,
-    values: readonly (Buffer | null)[],
-    maxBytes: number,
-  ): Promise<(Buffer | null)[]> {
-    const schemas = await this.#findSchemas(topic, values);
+  async decode(stored: StoredValues, maxBytes: number): Promise<(Buffer | null)[]> {
+    const { values } = stored;
+    const schemas = await this.#findSchemas(stored);
     const decoded = [...values];
     const indexes: number[] = [];
     for (let index = 0; index < values.length; index++) {
@@ -53,23 +57,24 @@ export class ValueDecoder {
     return decoded.slice(0, indexes[converted.values.length]);
   }
 
-  /** Only the topic's own subject is searched, so a record cannot show its reader a schema that is hidden from them. */
-  async #findSchemas(
-    topic: string,
-    values: readonly (Buffer | null)[],
-  ): Promise<Map<number, RegisteredSchema>> {
-    const { catalog } = this.#context;
+  /** Only some subjects are searched, so that a forged record cannot show its reader a schema that is hidden from them. */
+  async #findSchemas({ topic, values, origins }: StoredValues): Promise<Map<number, RegisteredSchema>> {
+    const { catalog, metadata } = this.#context;
     const ids = new Set<number>();
     for (const value of values) if (value && isWireFormat(value)) ids.add(schemaIdOf(value));
-    const findIn = (view: CatalogView | undefined): Map<number, RegisteredSchema> => {
-      const subjects = view ? this.#schemaTopicsOf(topic).map((name) => Subject.of(view, name)) : [];
-      const found = subjects.flatMap((subject) =>
-        subject.schemasOf([...ids].filter((id) => subject.allIds.has(id))),
-      );
-      return new Map(found.map((schema) => [schema.id, schema]));
+    const found = new Map<number, RegisteredSchema>();
+    const search = (view: CatalogView | undefined, topics: readonly string[]): boolean => {
+      for (const subject of view ? topics.map((name) => Subject.of(view, name)) : [])
+        for (const schema of subject.schemasOf([...ids].filter((id) => subject.allIds.has(id))))
+          found.set(schema.id, schema);
+      return found.size === ids.size;
     };
-    const known = findIn(catalog.view);
-    return known.size === ids.size ? known : findIn(await catalog.catchUp());
+    const own = this.#schemaTopicsOf(topic);
+    if (search(catalog.view, own)) return found;
+    // A deleted topic's subject stays, and its dead letters still need it.
+    const others = origins().filter((name) => this.decodes(name) || !metadata.image.topics.has(name));
+    if (!search(catalog.view, others)) search(await catalog.catchUp(), [...own, ...others]);
+    return found;
   }
 
   /** The topics whose subjects have the schemas of this topic's values. */
