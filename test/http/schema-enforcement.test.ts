@@ -273,6 +273,41 @@ describe.concurrent('a topic with a schema', () => {
     expect((await topic.writeLines('{}\n'.repeat(3))).status).toBe(200);
   });
 
+  test('refuses JSON far over max.message.bytes without checking it', async () => {
+    const topic = await enforcing('JSON', ORDER.JSON, { 'max.message.bytes': '1000' });
+    expectProblem(
+      await topic.write({ id: 1 }, 'x'.repeat(300_000)),
+      'MESSAGE_TOO_LARGE',
+      /records\[1\].*1000/,
+    );
+  });
+
+  test('takes the later version of a file that two imports bring, in whichever order', async () => {
+    const { url } = shared.cluster;
+    const topic = await enforcing('PROTOBUF');
+    const register = async (name: string, body: string, ...imports: [string, number][]) => {
+      const references = imports.map(([file, version]) => ({
+        name: file,
+        subject: `${topic.name}-${file}`,
+        version,
+      }));
+      const schema = `syntax = "proto3"; ${imports.map(([file]) => `import "${file}";`).join(' ')} ${body}`;
+      const reply = await send('POST', `${url}/subjects/${topic.name}-${name}/versions`, {
+        schemaType: 'PROTOBUF',
+        schema,
+        references,
+      });
+      expect(reply.status, reply.text).toBe(200);
+    };
+    await register('c', 'message C { int32 old = 1; }');
+    await register('c', 'message C { int32 old = 1; int32 added = 2; }');
+    await register('a', 'message A { C c = 1; }', ['c', 1]);
+    await register('b', 'message B { C c = 1; }', ['c', 2]);
+    await register('value', 'message Order { int64 id = 1; A a = 2; B b = 3; }', ['a', 1], ['b', 1]);
+    await topic.write({ b: { c: { added: 5 } } });
+    expect(await topic.values()).toMatchObject([{ b: { c: { added: 5 } } }]);
+  });
+
   test('names a bad record far into a large write', async () => {
     const topic = await enforcing('JSON');
     const lines = range(60_000).map((id) => (id === 59_000 ? '{"id":0.5}' : `{"id":${id}}`));
@@ -299,6 +334,7 @@ test('a value that takes a schema for ever is cut short, and the broker serves o
     await api(shared.cluster.urls[1], `/topics/${plain}/records`, { records: [{ value: 1 }] });
   expect(servedCount).toBe(20);
   expect((await quick.write({ id: 1 })).status).toBe(200);
+  expect(isCutShort).toBe(false);
   expectProblem(await stuck, 'INVALID_RECORD', /line 2: value takes more than 2 s to check/);
   expect((await slow.write('aa')).status).toBe(200);
 });

@@ -299,3 +299,11 @@ test('a body that an HTML form could send is refused', async () => {
   for (const type of ['application/json', 'application/vnd.schemaregistry+json; charset=utf-8'])
     expect((await call('POST /subjects/form/versions', record('R'), type)).status).toBe(200);
 });
+
+test('a schema that was registered normalized is found by its original text', async () => {
+  const schema = { schemaType: 'JSON', schema: '{"type":"string","description":"normalized once"}' };
+  const { id } = await ok('POST /subjects/normalized-once/versions?normalize=true', schema);
+  expect((await ok('GET /subjects/normalized-once/versions/1')).schema).not.toBe(schema.schema);
+  expect(await ok('POST /subjects/normalized-once', schema)).toMatchObject({ id, version: 1 });
+  expect(await ok('POST /subjects/normalized-once/versions', schema)).toMatchObject({ id });
+});

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { inProcessSchemaEngine } from '../src/engine/in-process.ts';
+import { JobQueue } from '../src/engine/job-queue.ts';
 import { ValuePacker, ValueUnpacker } from '../src/engine/packed-values.ts';
 import { MAX_FAULTS } from '../src/index.ts';
 
@@ -55,4 +56,14 @@ test('schemas of two types are never compatible', async () => {
   expect(await inProcessSchemaEngine().whyCannotRead(schemaOf(1, {}).source, avro)).toEqual([
     'A schema of type JSON cannot read AVRO.',
   ]);
+});
+
+test('a schema that has worked waits for one untried schema, however many there are', () => {
+  const queue = new JobQueue();
+  const [good, ...untried] = [1, 2, 3, 4].map((id) => ({ schemas: [schemaOf(id, {})] }));
+  queue.noteFinished(good);
+  for (const job of [...untried, good, good]) queue.add({ job, sizeBytes: 1, queuedMs: 0 });
+  const requests = [];
+  while (!queue.isEmpty) requests.push(queue.take(0).map(({ job }) => job.schemas[0].id));
+  expect(requests).toEqual([[2], [1, 1], [3], [4]]);
 });

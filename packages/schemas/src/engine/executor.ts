@@ -21,7 +21,7 @@ const FORMATS: Record<SchemaType, () => Promise<ParseSchema>> = {
 
 /** A schema's defaults can make small values large, so a reply may leave the request's later jobs undone. */
 const MAX_REPLY_BYTES = 8 * 1024 * 1024;
-const QUICK_JOB_MS = 100;
+const SLOW_JOB_MS = 250;
 
 interface Loaded extends RegisteredSchema {
   readonly prefix: Buffer;
@@ -86,7 +86,10 @@ export class Executor {
     const [kind, valueCount, maxOutputBytes, ...schemaKeys] = job;
     const values = input.take(valueCount) as Buffer[];
     const schemas = schemaKeys.map((key) => this.#loaded.get(key) as Loaded);
-    for (const schema of schemas) schema.parsed ??= this.#parse(schema.source);
+    for (const schema of schemas) {
+      Atomics.sub(this.#progress, PROGRESS.value, 1);
+      schema.parsed ??= this.#parse(schema.source);
+    }
     const convert = converterFor(kind, schemas as Required<Loaded>[], output);
     const startMs = performance.now();
     const maxLength = output.length + maxOutputBytes;
@@ -105,10 +108,8 @@ export class Executor {
         output.addNull();
       }
     } while (++index < values.length && output.length <= maxLength && faults.length < MAX_FAULTS);
-    const durationMs = performance.now() - startMs;
-    return faults.length === 0 && durationMs < QUICK_JOB_MS
-      ? index
-      : { valueCount: index, faults, durationMs };
+    const isSlow = performance.now() - startMs > SLOW_JOB_MS;
+    return faults.length > 0 || isSlow ? { valueCount: index, faults, isSlow } : index;
   }
 }
 

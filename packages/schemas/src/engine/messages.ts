@@ -38,7 +38,7 @@ export type Outcome =
   | number
   | { readonly failure: Failure }
   | { readonly inspected: unknown }
-  | { readonly valueCount: number; readonly faults: readonly ValueFault[]; readonly durationMs: number };
+  | { readonly valueCount: number; readonly faults: readonly ValueFault[]; readonly isSlow: boolean };
 
 export interface Reply {
   /** The outcomes of the first jobs. Any others were not begun. */
@@ -46,7 +46,10 @@ export interface Reply {
   readonly values: ArrayBuffer;
 }
 
-/** The slots of the Int32Array in which an executor shows where it is. `job` is -1 while it runs none. */
+/**
+ * The slots of the Int32Array in which an executor shows where it is. `job` is -1 while it runs none. `value` counts down
+ * from -1 through the schemas that are parsed, and then up from 0 through the values.
+ */
 export const PROGRESS = { job: 0, value: 1 } as const;
 
 /** Makes the requests for one executor, and decides which schemas that executor keeps. */

@@ -1,28 +1,18 @@
 import { Worker } from 'node:worker_threads';
 import { HighwaterError, messageOf } from '@highwater/protocol/portable';
+import { JobQueue, type Pending } from './job-queue.ts';
 import { type Converted, type Job, type JobRunner, sizeOf } from './jobs.ts';
 import { PROGRESS, type Reply, RequestWriter, readReply } from './messages.ts';
 
 /** A job may take this long, and a further second for each `BYTES_PER_EXTRA_SECOND` of its values. */
 const JOB_TIMEOUT_MS = 2000;
 const BYTES_PER_EXTRA_SECOND = 1024 * 1024;
-/** A job that takes this part of its time is slow. */
-const SLOW_FRACTION = 1 / 8;
+/** Where a job can move to another thread, it does so after this time. */
+const MOVE_AFTER_MS = 500;
 const WATCH_INTERVAL_MS = 100;
 const IDLE_TIMEOUT_MS = 10 * 60_000;
-const MAX_WAITING_JOBS = 10_000;
-const MAX_WAIT_MS = 20_000;
-const MAX_REQUEST_BYTES = 512 * 1024;
 /** The largest value fits several times once parsed. V8 would end the whole process if one parse passed the limit. */
 const RESOURCE_LIMITS = { maxOldGenerationSizeMb: 1024, maxYoungGenerationSizeMb: 12 };
-
-interface Pending {
-  readonly job: Job;
-  readonly sizeBytes: number;
-  readonly queuedMs: number;
-  resolve(result: unknown): void;
-  reject(error: unknown): void;
-}
 
 interface Running {
   readonly worker: Worker;
@@ -30,18 +20,19 @@ interface Running {
   readonly requests: RequestWriter;
 }
 
-/** How long the job at `index` of a request has been seen running. */
+/** How long one step of a request has been seen running. */
 interface Watch {
   readonly sent: readonly Pending[];
-  readonly index: number;
+  readonly step: string;
   cpuMs: number;
   spentMs: number;
 }
 
 export interface ThreadHooks {
-  onSlowJob(job: Job): void;
-  /** Returns the runner that a waiting job has to move to, if any, now that some schema has proved slow. */
-  reroute(job: Job): JobRunner | undefined;
+  /** `isParsing` says that the time went on the job's schemas, and not on its values. */
+  onSlowJob(job: Job, isParsing: boolean): void;
+  /** Returns the runner that the job belongs to, if that is another. It must do so for a job that has been slow. */
+  reroute?(job: Job): JobRunner | undefined;
 }
 
 /**
@@ -51,7 +42,7 @@ export interface ThreadHooks {
 export class SchemaThread implements JobRunner {
   readonly #program: URL;
   readonly #hooks: ThreadHooks;
-  #waiting: Pending[] = [];
+  readonly #waiting = new JobQueue();
   #sent: readonly Pending[] = [];
   #running: Running | undefined;
   #watch: Watch | undefined;
@@ -65,23 +56,22 @@ export class SchemaThread implements JobRunner {
   }
 
   run(job: Job): Promise<unknown> {
-    if (this.#waiting.length >= MAX_WAITING_JOBS) return Promise.reject(busy());
     return new Promise((resolve, reject) => {
       const sizeBytes = 'values' in job ? sizeOf(job.values) : 0;
-      this.#waiting.push({ job, sizeBytes, queuedMs: performance.now(), resolve, reject });
+      this.#waiting.add({ job, sizeBytes, queuedMs: performance.now(), resolve, reject });
       this.#sendSoon();
     });
   }
 
   async close(): Promise<void> {
     const stopping = new HighwaterError('BROKER_NOT_AVAILABLE', 'The broker is stopping.');
-    for (const { reject } of [...this.#sent, ...this.#waiting.splice(0)]) reject(stopping);
+    for (const { reject } of [...this.#sent, ...this.#waiting.remove(() => true)]) reject(stopping);
     await this.#end();
   }
 
   /** Waits for the end of the tick, so that the writes that were read in it share a request. */
   #sendSoon(): void {
-    if (this.#isSendDue || this.#sent.length > 0 || this.#waiting.length === 0) return;
+    if (this.#isSendDue || this.#sent.length > 0 || this.#waiting.isEmpty) return;
     this.#isSendDue = true;
     setImmediate(() => {
       this.#isSendDue = false;
@@ -90,15 +80,8 @@ export class SchemaThread implements JobRunner {
   }
 
   #send(): void {
-    const oldestMs = performance.now() - MAX_WAIT_MS;
-    while ((this.#waiting[0]?.queuedMs ?? oldestMs) < oldestMs) this.#waiting.shift()?.reject(busy());
-    let count = 0;
-    for (let sizeBytes = 0; count < this.#waiting.length && sizeBytes < MAX_REQUEST_BYTES; count++) {
-      const pending = this.#waiting[count] as Pending;
-      sizeBytes += 'values' in pending.job ? pending.sizeBytes : MAX_REQUEST_BYTES;
-    }
-    if (count === 0) return;
-    this.#sent = this.#waiting.splice(0, count);
+    this.#sent = this.#waiting.take(performance.now());
+    if (this.#sent.length === 0) return;
     this.#running ??= this.#start();
     const request = this.#running.requests.write(this.#sent.map(({ job }) => job));
     this.#running.worker.postMessage(request, [request.values]);
@@ -117,12 +100,13 @@ export class SchemaThread implements JobRunner {
   #onReply(reply: Reply): void {
     const sent = this.#sent;
     this.#sent = [];
-    this.#waiting.unshift(...sent.slice(reply.outcomes.length));
+    this.#waiting.putBack(sent.slice(reply.outcomes.length));
     for (const [index, result] of readReply(reply).entries()) {
       const pending = sent[index] as Pending;
       const outcome = reply.outcomes[index];
-      const durationMs = typeof outcome === 'object' && 'durationMs' in outcome ? outcome.durationMs : 0;
-      if (durationMs > timeoutMsOf(pending) * SLOW_FRACTION) this.#noteSlow(pending.job);
+      if (typeof outcome === 'object' && 'isSlow' in outcome && outcome.isSlow)
+        this.#noteSlow(pending.job, false);
+      this.#waiting.noteFinished(pending.job);
       if (result instanceof HighwaterError) pending.reject(result);
       else pending.resolve(result);
     }
@@ -145,16 +129,21 @@ export class SchemaThread implements JobRunner {
       return;
     }
     this.#checkAfter(WATCH_INTERVAL_MS);
-    const index = Atomics.load(this.#running.progress, PROGRESS.job);
+    const { progress } = this.#running;
+    const [index, value] = [Atomics.load(progress, PROGRESS.job), Atomics.load(progress, PROGRESS.value)];
+    // Each schema that a job parses has its own time, and all of the job's values share theirs.
+    const step = `${index} ${Math.min(0, value)}`;
     const { user, system } = process.cpuUsage();
     const cpuMs = (user + system) / 1000;
-    if (this.#watch?.sent !== sent || this.#watch.index !== index)
-      this.#watch = { sent, index, cpuMs, spentMs: 0 };
+    if (this.#watch?.sent !== sent || this.#watch.step !== step)
+      this.#watch = { sent, step, cpuMs, spentMs: 0 };
     this.#watch.spentMs += Math.min(WATCH_INTERVAL_MS, cpuMs - this.#watch.cpuMs);
     this.#watch.cpuMs = cpuMs;
     const pending = sent[index];
-    if (pending && this.#watch.spentMs >= timeoutMsOf(pending))
-      this.#cutShort(this.#running, pending, `takes more than ${Math.round(timeoutMsOf(pending) / 1000)} s`);
+    if (!pending) return;
+    const timeoutMs = this.#hooks.reroute ? MOVE_AFTER_MS : timeoutMsOf(pending, value < 0);
+    if (this.#watch.spentMs >= timeoutMs)
+      this.#cutShort(this.#running, pending, `takes more than ${Math.round(timeoutMs / 1000)} s`);
   }
 
   #onCrash(running: Running, error: Error & { code?: string }): void {
@@ -173,28 +162,19 @@ export class SchemaThread implements JobRunner {
   #cutShort({ progress }: Running, culprit: Pending, excess: string): void {
     const { job } = culprit;
     const index = Atomics.load(progress, PROGRESS.value);
-    this.#waiting.unshift(...this.#sent.filter((pending) => pending !== culprit));
+    const canMove = this.#hooks.reroute !== undefined;
+    this.#waiting.putBack(this.#sent.filter((pending) => canMove || pending !== culprit));
     void this.#end();
-    this.#noteSlow(job);
-    const failure = `The schema ${excess} to ${job.kind === 'compare' ? 'compare' : 'parse'}. Simplify it.`;
-    if (index < 0) culprit.reject(new HighwaterError('INVALID_SCHEMA', failure));
-    else if (job.kind === 'decode')
-      culprit.reject(new HighwaterError('REQUEST_TIMED_OUT', `A value ${excess} to turn into JSON.`));
-    else
-      culprit.resolve({
-        values: [],
-        faults: [{ index, message: `value ${excess} to check` }],
-      } satisfies Converted);
+    this.#noteSlow(job, index < 0);
+    if (!canMove) fail(culprit, index, excess);
     this.#sendSoon();
   }
 
-  #noteSlow(job: Job): void {
-    this.#hooks.onSlowJob(job);
-    this.#waiting = this.#waiting.filter((pending) => {
-      const other = this.#hooks.reroute(pending.job);
-      other?.run(pending.job).then(pending.resolve, pending.reject);
-      return !other;
-    });
+  #noteSlow(job: Job, isParsing: boolean): void {
+    this.#hooks.onSlowJob(job, isParsing);
+    const { reroute } = this.#hooks;
+    for (const pending of this.#waiting.remove((waiting) => reroute?.(waiting.job) !== undefined))
+      (reroute?.(pending.job) ?? this).run(pending.job).then(pending.resolve, pending.reject);
   }
 
   async #end(): Promise<void> {
@@ -208,10 +188,18 @@ export class SchemaThread implements JobRunner {
   }
 }
 
-function timeoutMsOf({ sizeBytes }: Pending): number {
+function timeoutMsOf({ job, sizeBytes }: Pending, isParsing: boolean): number {
+  // A schema that was only just quick enough to be registered must not then fail its records.
+  if (isParsing && 'values' in job) return 3 * JOB_TIMEOUT_MS;
   return JOB_TIMEOUT_MS + (1000 * sizeBytes) / BYTES_PER_EXTRA_SECOND;
 }
 
-function busy(): HighwaterError {
-  return new HighwaterError('THROTTLING_QUOTA_EXCEEDED', 'The broker is busy with other schemas. Try again.');
+/** `index` is that of the value at which the job was, and is negative if it had not reached its values. */
+function fail({ job, resolve, reject }: Pending, index: number, excess: string): void {
+  const work = job.kind === 'compare' ? 'compare' : 'parse';
+  if (index < 0)
+    reject(new HighwaterError('INVALID_SCHEMA', `The schema ${excess} to ${work}. Simplify it.`));
+  else if (job.kind === 'decode')
+    reject(new HighwaterError('REQUEST_TIMED_OUT', `A value ${excess} to turn into JSON.`));
+  else resolve({ values: [], faults: [{ index, message: `value ${excess} to check` }] } satisfies Converted);
 }

@@ -42,28 +42,27 @@ export class Transactor {
 
   async transact(request: TransactionRequest): Promise<TransactionResult> {
     const byTopic = groupByTopic(request);
-    const enforcing = [...byTopic].filter(([name]) => this.#enforcesSchema(name));
+    const { router } = this.#context;
+    const enforcing = [...byTopic.keys()]
+      .flatMap((name) => router.findTopic(name) ?? [])
+      .filter(enforcesSchema);
     if (enforcing.length === 0) return this.#run(request, byTopic);
     const records = [...request.records];
     const releases: (() => void)[] = [];
     try {
-      for (const [name, { records: sent, indexes }] of enforcing) {
+      for (const topic of enforcing) {
+        const { records: sent, indexes } = byTopic.get(topic.name) as TopicRecords;
         const admitted = await withRequestIndexes(indexes, () =>
-          this.#admission.admit(name, sent, (refusal) => this.#throwUnlessRepeat(refusal, byTopic, request)),
+          this.#admission.admit(topic, sent, (refusal) => this.#throwUnlessRepeat(refusal, byTopic, request)),
         );
         releases.push(admitted.release);
-        byTopic.set(name, { records: [...admitted.records], indexes });
+        byTopic.set(topic.name, { records: [...admitted.records], indexes });
         for (const [at, record] of admitted.records.entries()) records[indexes[at] as number] = record;
       }
       return await this.#run({ ...request, records }, byTopic);
     } finally {
       for (const release of releases) release();
     }
-  }
-
-  #enforcesSchema(name: string): boolean {
-    const topic = this.#context.router.findTopic(name);
-    return topic !== undefined && enforcesSchema(topic);
   }
 
   async #run(request: TransactionRequest, byTopic: ByTopic): Promise<TransactionResult> {

@@ -84,7 +84,7 @@ export class RecordWriter {
       identity?.kind === 'key'
         ? (refusal: unknown) => throwUnlessRepeat(refusal, coordinator, writeKeyUse(identity, topic))
         : undefined;
-    const admitted = await this.#admission.admit(name, records, unlessRepeat);
+    const admitted = await this.#admission.admit(topic, records, unlessRepeat);
     try {
       // The topic may have changed meanwhile.
       return await this.#writeAdmitted(router.topic(name, topic.id), admitted.records, acks, identity);

@@ -1,3 +1,5 @@
+import { resolveTopicConfig } from '@highwater/config';
+import type { TopicRecord } from '@highwater/metadata';
 import { HighwaterError } from '@highwater/protocol';
 import { sizeOf } from '@highwater/schemas';
 import type { MemoryShare } from '../../../memory/pool.ts';
@@ -8,6 +10,9 @@ import type { EnforcementContext } from './context.ts';
 
 /** A request's memory is taken to cover values that grow by this much. */
 const FREE_GROWTH_BYTES = 4096;
+/** JSON may be this many times `max.message.bytes`, since encoding can make it smaller. */
+const MAX_SHRINKAGE = 4;
+const CHEAP_VALUE_BYTES = 256 * 1024;
 
 export interface AdmittedRecords {
   readonly records: readonly RecordToWrite[];
@@ -30,18 +35,28 @@ export class RecordAdmission {
    * passes `throwUnlessRepeat`, since a repeat must not be refused.
    */
   async admit(
-    topic: string,
+    topic: TopicRecord,
     records: readonly RecordToWrite[],
     throwUnlessRepeat?: (refusal: unknown) => Promise<void>,
   ): Promise<AdmittedRecords> {
     const given = records.map(({ value }) => value);
-    let { values, faults, hasSchema } = await admitValues(this.#context, topic, given, true);
-    if (faults[0]) {
-      const { index, message } = faults[0];
-      const refusal = new InvalidRecordError(index, 'INVALID_RECORD', message, hasSchema ? faults : []);
+    let values: readonly (Buffer | null)[] = given;
+    let refusal = this.#whyTooLarge(topic, given);
+    if (!refusal) {
+      const {
+        faults,
+        hasSchema,
+        values: admitted,
+      } = await admitValues(this.#context, topic.name, given, true);
+      values = admitted;
+      refusal =
+        faults[0] &&
+        new InvalidRecordError(faults[0].index, 'INVALID_RECORD', faults[0].message, hasSchema ? faults : []);
+    }
+    if (refusal) {
       if (!throwUnlessRepeat) throw refusal;
       await throwUnlessRepeat(refusal);
-      values = await readmitValues(this.#context, topic, given);
+      values = await readmitValues(this.#context, topic.name, given);
     }
     const release = this.#reserve(sizeOf(values) - 2 * sizeOf(given) - FREE_GROWTH_BYTES);
     const admitted = records.map((record, index): RecordToWrite => {
@@ -49,6 +64,17 @@ export class RecordAdmission {
       return { key, value: values[index] as Buffer | null, headers, timestampMs, partition, asSent };
     });
     return { records: admitted, release };
+  }
+
+  /** Refuses, before any work is spent on it, a value that no encoding would bring within `max.message.bytes`. */
+  #whyTooLarge(topic: TopicRecord, values: readonly (Buffer | null)[]): InvalidRecordError | undefined {
+    if (!values.some((value) => value && value.length > CHEAP_VALUE_BYTES)) return undefined;
+    const maxBytes = resolveTopicConfig(topic.config, this.#context.config)['max.message.bytes'];
+    const limitBytes = Math.max(CHEAP_VALUE_BYTES, MAX_SHRINKAGE * maxBytes);
+    const index = values.findIndex((value) => value && value.length > limitBytes);
+    if (index < 0) return undefined;
+    const message = `The value has ${values[index]?.length} bytes, and the topic's max.message.bytes is ${maxBytes}.`;
+    return new InvalidRecordError(index, 'MESSAGE_TOO_LARGE', message);
   }
 
   #reserve(sizeBytes: number): () => void {

@@ -2,26 +2,42 @@ import { type ReferencedSchema, SCHEMA_LIMITS, type SchemaSource } from '@highwa
 import { RegistryError } from '../registry-error.ts';
 import type { ResolvedReference, StoredSchema } from './entries.ts';
 
-/** Gathers the text of all that a schema refers to. As in Confluent's clients, the first reference of a name counts. */
+/** Gathers the text of all that a schema refers to. */
 export function withReferences(
   schemas: ReadonlyMap<number, StoredSchema>,
   { type, text, references: direct }: Pick<StoredSchema, 'type' | 'text' | 'references'>,
 ): SchemaSource {
-  const names = new Set<string>();
+  const chosen = chooseVersions(schemas, direct);
   const references: ReferencedSchema[] = [];
-  const visit = ({ name, id }: ResolvedReference): void => {
-    const schema = schemas.get(id);
-    if (!schema || names.has(name)) return;
-    if (names.add(name).size > SCHEMA_LIMITS.maxReferences)
-      throw new RegistryError(
-        'schemaTooLarge',
-        `The schema refers to more than ${SCHEMA_LIMITS.maxReferences} others, directly or not.`,
-      );
+  const visit = ({ name }: ResolvedReference): void => {
+    const schema = schemas.get(chosen.get(name)?.id ?? -1);
+    if (!schema) return;
+    chosen.delete(name);
     schema.references.forEach(visit);
     references.push({ name, text: schema.text });
   };
   direct.forEach(visit);
   return { type, text, references };
+}
+
+/** Two imports may bring different versions of one file. The later version counts, since it has what both need. */
+function chooseVersions(
+  schemas: ReadonlyMap<number, StoredSchema>,
+  direct: readonly ResolvedReference[],
+): Map<string, ResolvedReference> {
+  const chosen = new Map<string, ResolvedReference>();
+  const visit = (reference: ResolvedReference): void => {
+    const known = chosen.get(reference.name);
+    if (known && (known.subject !== reference.subject || known.version >= reference.version)) return;
+    if (chosen.set(reference.name, reference).size > SCHEMA_LIMITS.maxReferences)
+      throw new RegistryError(
+        'schemaTooLarge',
+        `The schema refers to more than ${SCHEMA_LIMITS.maxReferences} others, directly or not.`,
+      );
+    schemas.get(reference.id)?.references.forEach(visit);
+  };
+  direct.forEach(visit);
+  return chosen;
 }
 
 export function checkSourceSize({ text, references }: SchemaSource): void {

@@ -42,9 +42,9 @@ export function findEqual(
   const metadata = JSON.stringify(schema.metadata);
   return visibleVersions(state, subject, visibility).findLast(({ id }) => {
     const stored = state.schemas.get(id);
-    return (
-      stored?.[field] === schema[field] && (!schema.metadata || JSON.stringify(stored.metadata) === metadata)
-    );
+    // A schema that was stored normalized is also found by the text that it was made from.
+    const isSame = stored?.[field] === schema[field] || stored?.fingerprint === schema.normalizedFingerprint;
+    return isSame && (!schema.metadata || JSON.stringify(stored?.metadata) === metadata);
   });
 }
 
