@@ -3,6 +3,7 @@
 // of records that it has just refused in another branch of a union.
 
 import { invalidSchema, JSON_CHANGES } from '../format.ts';
+import { changeOfBranch, changeOfTime } from './json-meaning.ts';
 import {
   type AvroType,
   type EnumType,
@@ -65,18 +66,27 @@ class Resolution {
     if (this.#reasons.size < MAX_REASONS) this.#reasons.add(`At ${shorten(place)}, ${shorten(reason)}.`);
   }
 
+  #refuseForJson(place: string, change: string | undefined): void {
+    if (change) this.#refuse(place, `${change}, ${JSON_CHANGES}`);
+  }
+
   #resolve(reader: AvroType, writer: AvroType, place: string): void {
+    if (this.#forJson) this.#refuseForJson(place, changeOfBranch(reader, writer));
+    for (const branch of writer.kind === 'union' ? writer.branches : [writer])
+      this.#resolveBranch(reader, branch, place);
+  }
+
+  #resolveBranch(reader: AvroType, writer: AvroType, place: string): void {
     this.#spend(1);
-    if (writer.kind === 'union') {
-      for (const branch of writer.branches) this.#resolve(reader, branch, place);
-    } else if (reader.kind === 'union') {
+    if (this.#forJson) this.#refuseForJson(place, changeOfTime(reader, writer));
+    if (reader.kind === 'union') {
       const branch = this.#branchFor(reader, writer);
-      if (branch) this.#resolve(branch, writer, place);
+      if (branch) this.#resolveBranch(branch, writer, place);
       else this.#refuse(place, `the reader's union has no branch for the writer's ${describe(writer)}`);
     } else if (!this.#matches(reader, writer) || !decimalsAgree(reader, writer)) {
       this.#refuse(place, `the reader's ${describe(reader)} cannot read the writer's ${describe(writer)}`);
     } else if (this.#forJson && stringMeaningOf(reader) !== stringMeaningOf(writer)) {
-      this.#refuse(place, `${describe(writer)} becomes ${describe(reader)}, ${JSON_CHANGES}`);
+      this.#refuseForJson(place, `${describe(writer)} becomes ${describe(reader)}`);
     } else if ('items' in reader && 'items' in writer) {
       this.#resolve(reader.items, writer.items, `${place}${reader.kind === 'array' ? '[]' : '{}'}`);
     } else if (reader.kind === 'fixed' && writer.kind === 'fixed' && reader.size !== writer.size) {
@@ -130,6 +140,8 @@ class Resolution {
           place,
           `the reader's field stands for both ${source.name} and ${rival.name} of the writer`,
         );
+      else if (this.#forJson && source && source.name !== field.name && reader.fieldsByName.has(source.name))
+        this.#refuseForJson(place, `the alias ${source.name} is also the name of another field`);
       else if (source) this.#resolve(field.type, source.type, place);
       // As in Confluent's registry, a default counts even if it does not fit its type.
       else if (field.defaultJson === undefined)

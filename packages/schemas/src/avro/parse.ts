@@ -38,9 +38,11 @@ export class Parser {
   readonly named = new Map<string, NamedType>();
   readonly #shownToAvsc = new Map<string, NamedType>();
   readonly #registry: Record<string, avsc.Type> = Object.create(null);
+  readonly #definedInText = new Set<string>();
   #typeUses = 0;
 
   parse(text: string): AvroType {
+    this.#definedInText.clear();
     const type = this.#typeOf(parseText(text), '');
     const bare = JSON.parse(renderSchema(type, 'bare', this.#shownToAvsc));
     try {
@@ -71,9 +73,9 @@ export class Parser {
         properties: propertiesOf(object, ['type']),
       };
     if (object === json) {
-      if (kind === 'record' || kind === 'error') return this.#recordOf(object, namespace);
-      if (kind === 'enum') return this.#define(enumOf(object, namespace));
-      if (kind === 'fixed') return this.#define(fixedOf(object, namespace));
+      if (kind === 'record' || kind === 'error') return this.#firstOf(this.#recordOf(object, namespace));
+      if (kind === 'enum') return this.#firstOf(this.#define(enumOf(object, namespace)));
+      if (kind === 'fixed') return this.#firstOf(this.#define(fixedOf(object, namespace)));
       if (kind === 'array' || kind === 'map') {
         const key = kind === 'array' ? 'items' : 'values';
         if (object[key] === undefined) throw invalidSchema(`The type ${quote(json)} needs "${key}".`);
@@ -92,11 +94,29 @@ export class Parser {
   }
 
   #define<T extends NamedType>(type: T): T {
-    if (this.named.has(type.name)) throw invalidSchema(`The type ${quote(type.name)} is defined twice.`);
+    if (this.#definedInText.has(type.name))
+      throw invalidSchema(`The type ${quote(type.name)} is defined twice.`);
+    this.#definedInText.add(type.name);
+    if (this.named.has(type.name)) return type;
     if (this.named.size === MAX_NAMED_TYPES)
       throw invalidSchema(`The schema has more than ${MAX_NAMED_TYPES} named types.`);
     this.named.set(type.name, type);
     return type;
+  }
+
+  /** Avro IDL writes a type out in each schema that uses it, so a later text may repeat a definition exactly. */
+  #firstOf(type: NamedType): NamedType {
+    const first = this.named.get(type.name) as NamedType;
+    if (first === type) return type;
+    // A copy is not among the known types, so it is written out, while the types that it uses are only named.
+    const [earlier, later] = [first, type].map((one) => {
+      const text = renderSchema({ ...one }, 'normalized', this.named);
+      this.named.set(first.name, first);
+      return text;
+    });
+    if (earlier !== later)
+      throw invalidSchema(`The type ${quote(type.name)} is defined twice, and the two definitions differ.`);
+    return first;
   }
 
   #recordOf(json: Json, namespace: string): RecordType {

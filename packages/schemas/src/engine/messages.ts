@@ -10,6 +10,7 @@ import {
   sizeOf,
   type ValueFault,
 } from './jobs.ts';
+import { LoadedText } from './loaded-text.ts';
 import { ValuePacker, ValueUnpacker } from './packed-values.ts';
 
 /** An executor keeps this many schemas parsed, or fewer if their text would pass the size. */
@@ -55,25 +56,24 @@ export const PROGRESS = { job: 0, value: 1 } as const;
 /** Makes the requests for one executor, and decides which schemas that executor keeps. */
 export class RequestWriter {
   /** The least recently used schema comes first. */
-  readonly #loaded = new Map<RegisteredSchema, number>();
-  #loadedLength = 0;
+  readonly #loaded = new Map<RegisteredSchema, { readonly key: number; release(): void }>();
+  readonly #loadedText = new LoadedText();
   #nextKey = 0;
 
   write(jobs: readonly Job[]): Request {
     const load: [number, RegisteredSchema][] = [];
     let lastUsed: RegisteredSchema | undefined;
     const keyOf = (schema: RegisteredSchema): number => {
-      let key = this.#loaded.get(schema);
-      if (key !== undefined && schema === lastUsed) return key;
+      let loaded = this.#loaded.get(schema);
+      if (loaded !== undefined && schema === lastUsed) return loaded.key;
       lastUsed = schema;
-      if (key === undefined) {
-        key = this.#nextKey++;
-        load.push([key, schema]);
-        this.#loadedLength += textLengthOf(schema);
+      if (loaded === undefined) {
+        loaded = { key: this.#nextKey++, release: this.#loadedText.add(schema.source) };
+        load.push([loaded.key, schema]);
       }
       this.#loaded.delete(schema);
-      this.#loaded.set(schema, key);
-      return key;
+      this.#loaded.set(schema, loaded);
+      return loaded.key;
     };
     const lists = jobs.map((job) => ('values' in job ? job.values : []));
     const packer = new ValuePacker(
@@ -91,18 +91,14 @@ export class RequestWriter {
 
   #evict(): number[] {
     const keys: number[] = [];
-    for (const [schema, key] of this.#loaded) {
-      if (this.#loaded.size <= MAX_LOADED_SCHEMAS && this.#loadedLength <= MAX_LOADED_TEXT_LENGTH) break;
+    for (const [schema, { key, release }] of this.#loaded) {
+      if (this.#loaded.size <= MAX_LOADED_SCHEMAS && this.#loadedText.length <= MAX_LOADED_TEXT_LENGTH) break;
       this.#loaded.delete(schema);
-      this.#loadedLength -= textLengthOf(schema);
+      release();
       keys.push(key);
     }
     return keys;
   }
-}
-
-function textLengthOf({ source }: RegisteredSchema): number {
-  return source.references.reduce((sum, { text }) => sum + text.length, source.text.length);
 }
 
 /** Returns each job's result, or the error to reject it with. */

@@ -1,9 +1,22 @@
 // Confluent's rules for Protobuf. Fields are matched by their numbers, and messages by their names.
 
-import { type DescField, type DescFile, type DescMessage, ScalarType } from '@bufbuild/protobuf';
+import {
+  type DescEnum,
+  type DescField,
+  type DescFile,
+  type DescMessage,
+  ScalarType,
+} from '@bufbuild/protobuf';
 import { nestedTypes } from '@bufbuild/protobuf/reflect';
 import { FeatureSet_FieldPresence as Presence } from '@bufbuild/protobuf/wkt';
 import { JSON_CHANGES } from '../format.ts';
+import {
+  changeOfMeaning,
+  extensionNumbersOf,
+  fieldNumbersOf,
+  renumbered,
+  valueNumbersOf,
+} from './json-meaning.ts';
 
 const MAX_REASONS = 100;
 
@@ -19,7 +32,8 @@ const SCALAR_FAMILIES = [
 ];
 
 export function whyCannotRead(reader: DescFile, writer: DescFile, forJson: boolean): string[] {
-  const reasons: string[] = [];
+  const reasons = forJson ? [...compareFilesForJson(reader, writer)] : [];
+  const comparedEnums = new Set<string>();
   // The pairs are queued, as messages can refer to each other in circles and in long chains.
   const pairs = new Map<string, [DescMessage, DescMessage]>();
   const compareLater = (read: DescMessage, written: DescMessage) =>
@@ -34,15 +48,49 @@ export function whyCannotRead(reader: DescFile, writer: DescFile, forJson: boole
   }
   for (const [read, written] of pairs.values()) {
     if (reasons.length >= MAX_REASONS) break;
-    for (const reason of compareMessages(read, written, forJson, compareLater)) reasons.push(reason);
+    for (const reason of compareMessages(read, written, compareLater)) reasons.push(reason);
+    if (forJson)
+      for (const reason of compareMessagesForJson(read, written, comparedEnums)) reasons.push(reason);
   }
   return reasons.slice(0, MAX_REASONS);
+}
+
+function* compareFilesForJson(reader: DescFile, writer: DescFile): Generator<string> {
+  const [read, written] = [reader.messages[0], writer.messages[0]];
+  if (read && written && read.name !== written.name)
+    yield `The first message is ${read.name} in the reader's schema, but ${written.name} in the writer's. JSON is written as the first message, so keep it first, and declare a new message below it.`;
+  for (const change of renumbered(extensionNumbersOf(reader), extensionNumbersOf(writer)))
+    yield `The extension ${change}, ${JSON_CHANGES}.`;
+}
+
+function* compareMessagesForJson(
+  reader: DescMessage,
+  writer: DescMessage,
+  comparedEnums: Set<string>,
+): Generator<string> {
+  for (const change of renumbered(fieldNumbersOf(reader), fieldNumbersOf(writer)))
+    yield `The field ${localName(reader)}.${change}, ${JSON_CHANGES}.`;
+  const writtenFields = new Map(writer.fields.map((field) => [field.number, field]));
+  for (const read of reader.fields) {
+    const written = writtenFields.get(read.number);
+    if (written === undefined || !typesAgree(read, written)) continue;
+    const change = changeOfMeaning(read, written);
+    if (change) yield `${place(read)} ${change}, ${JSON_CHANGES}.`;
+    if (read.enum && written.enum) yield* compareEnumsForJson(read.enum, written.enum, comparedEnums);
+  }
+}
+
+function* compareEnumsForJson(reader: DescEnum, writer: DescEnum, compared: Set<string>): Generator<string> {
+  const pair = `${reader.typeName} ${writer.typeName}`;
+  if (compared.has(pair)) return;
+  compared.add(pair);
+  for (const change of renumbered(valueNumbersOf(reader), valueNumbersOf(writer)))
+    yield `The value ${localName(reader)}.${change}, ${JSON_CHANGES}.`;
 }
 
 function* compareMessages(
   reader: DescMessage,
   writer: DescMessage,
-  forJson: boolean,
   compareLater: (read: DescMessage, written: DescMessage) => void,
 ): Generator<string> {
   const readFields = new Map(reader.fields.map((field) => [field.number, field]));
@@ -54,8 +102,6 @@ function* compareMessages(
     if (written === undefined) continue;
     if (!typesAgree(read, written)) {
       yield `${place(read)} is ${describe(read)} in the reader's schema, but ${describe(written)} in the writer's.`;
-    } else if (forJson && (read.scalar === ScalarType.BYTES) !== (written.scalar === ScalarType.BYTES)) {
-      yield `${place(read)} changes between string and bytes, ${JSON_CHANGES}.`;
     } else if (read.message && written.message) compareLater(read.message, written.message);
   }
 

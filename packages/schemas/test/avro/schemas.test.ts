@@ -152,3 +152,37 @@ test('only names the types of references, and keeps them to that schema', () => 
   expect(refusalOf(() => parse('shop.Paid'))).toContain('not defined');
   expect(refusalOf(() => parse('int', { paid }))).toContain('The reference "paid" is at fault');
 });
+
+const money = (symbols = 'EUR USD', more = {}) =>
+  record(
+    'm.Money',
+    field('currency', enumOf('m.c.Currency', symbols)),
+    field('next', ['null', 'Money'], { default: null, ...more }),
+  );
+const holding = (name: string, type: unknown) => record(name, field('price', type));
+
+test('accepts a type that several texts define alike', () => {
+  const references = { a: holding('m.A', money()), b: holding('m.B', money()) };
+  const schema = parse(['m.A', 'm.B', holding('m.C', money())], references);
+  for (const name of ['m.A', 'm.B', 'm.C']) {
+    const payload = schema.encode(Buffer.from(`{"${name}":{"price":{"currency":"USD"}}}`));
+    expect(String(schema.decode(payload))).toBe(`{"${name}":{"price":{"currency":"USD","next":null}}}`);
+  }
+  expect(parseText(schema.text, references).text).toBe(schema.text);
+});
+
+test.each([
+  ['symbols', money('USD EUR'), 'm.c.Currency'],
+  ['aliases', money('EUR USD', { aliases: ['then'] }), 'm.Money'],
+  ['kinds', fixed('m.Money', 8), 'm.Money'],
+])('refuses a type that two texts define with other %s', (_, other, name) => {
+  const references = { a: holding('m.A', money()), b: holding('m.B', other) };
+  expect(refusalOf(() => parse(['m.A', 'm.B'], references))).toBe(
+    `The reference "b" is at fault. The type "${name}" is defined twice, and the two definitions differ.`,
+  );
+});
+
+test('refuses a type that one text defines twice, though a reference has it too', () => {
+  const twice = record('R', field('a', fixed('F', 1)), field('b', fixed('F', 1)));
+  expect(refusalOf(() => parse(twice, { f: fixed('F', 1) }))).toBe('The type "F" is defined twice.');
+});

@@ -91,3 +91,68 @@ describe('the compatibility of Protobuf schemas', () => {
     ]);
   });
 });
+
+describe('on a topic that takes JSON', () => {
+  const withEnum = (values: string) => v3(`map<string, F> f = 1; F g = 2; enum F { Y = 0; ${values} }`);
+  const withValue = (label: string) =>
+    `${v3(`${label} google.protobuf.Value a = 1;`)} import "google/protobuf/struct.proto";`;
+  const extended = (fields: string) => `${v2('extensions 1 to 9;')} extend M { ${fields} }`;
+
+  test.each([
+    [
+      'a message above the first',
+      proto3('message M {}'),
+      proto3('message N {} message M {}'),
+      /first message is N .* but M .* declare a new message below/,
+    ],
+    [
+      'fields that swap names',
+      v3('A a = 1; A b = 2;'),
+      v3('A b = 1; A a = 2;'),
+      /M\.a has the number 2 .* but 1/,
+    ],
+    ['a name that moves to a new field', v3('string a = 1;'), v3('bytes a = 2;'), /M\.a has the number 2/],
+    [
+      'a JSON name that takes over a name',
+      v3('A a = 1;'),
+      v3('A b = 1; A c = 2 [json_name = "a"];'),
+      /M\.a has the number 2/,
+    ],
+    [
+      'a name that takes over a JSON name',
+      v3('A a_b = 1;'),
+      v3('A c = 1; A aB = 2;'),
+      /M\.aB has the number 2/,
+    ],
+    [
+      'values that swap numbers',
+      withEnum('P = 1; Q = 2;'),
+      withEnum('Q = 1; P = 2;'),
+      /M\.F\.P has the number 2/,
+    ],
+    [
+      'extensions that swap numbers',
+      extended('optional M a = 1; optional M b = 2;'),
+      extended('optional M a = 2; optional M b = 1;'),
+      /extension a has the number 2/,
+    ],
+    [
+      'a Value that becomes repeated',
+      withValue(''),
+      withValue('repeated'),
+      /M\.a \(1\) changes between a value/,
+    ],
+    ['a string that becomes bytes', v3('string a = 1;'), v3('bytes a = 1;'), /between string and bytes/],
+  ])('%s is refused', (_, before, after, reason) => {
+    expect(parse(after).whyCannotRead(parse(before))).toEqual([]);
+    expect(parse(after).whyCannotRead(parse(before), true)).toContainEqual(expect.stringMatching(reason));
+  });
+
+  test.each([
+    ['a message below the first', proto3('message M {}'), proto3('package p; message M {} message N {}')],
+    ['a new name for a field', v3('A a = 1;'), v3('A b = 1; A c = 2;')],
+    ['a new or renamed value', withEnum('P = 1;'), withEnum('Q = 2; R = 1;')],
+  ])('%s is accepted', (_, before, after) => {
+    expect(parse(after).whyCannotRead(parse(before), true)).toEqual([]);
+  });
+});

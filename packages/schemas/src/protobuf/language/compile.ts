@@ -1,5 +1,4 @@
 import {
-  create,
   createFileRegistry,
   createRegistry,
   type DescFile,
@@ -9,7 +8,6 @@ import {
 import {
   type FileDescriptorProto,
   FileDescriptorProtoSchema,
-  FileDescriptorSetSchema,
   file_google_protobuf_descriptor,
 } from '@bufbuild/protobuf/wkt';
 import { HighwaterError } from '@highwater/protocol/portable';
@@ -20,6 +18,7 @@ import { EDITIONS, refuse } from './descriptors.ts';
 import { applyOptions, type Extensions, isCustom } from './options.ts';
 import { type ParsedFile, parseProto } from './parse.ts';
 import { printProto } from './print.ts';
+import { sharedFile } from './shared-files.ts';
 import { Symbols } from './symbols.ts';
 import { validate, validateMaps } from './validate.ts';
 
@@ -59,7 +58,7 @@ class Compiler {
   readonly #references: ReadonlyMap<string, string>;
   readonly #symbols = new Symbols();
   /** Each file comes after its imports. */
-  readonly #files = new Map<string, FileDescriptorProto>();
+  readonly #files = new Map<string, DescFile>();
   readonly #started = new Set<string>();
 
   constructor(references: readonly ReferencedSchema[]) {
@@ -69,9 +68,10 @@ class Compiler {
   compile(text: string): CompiledFile {
     if (text.trim() === '') throw invalidSchema('The schema is empty.');
     if (Buffer.byteLength(text) > SCHEMA_LIMITS.maxTextBytes) throw tooLong();
+    this.#started.add(FILE_NAME);
     const { file: proto, options } = this.#load(FILE_NAME, text);
-    const registry = createFileRegistry(create(FileDescriptorSetSchema, { file: [...this.#files.values()] }));
-    const file = registry.getFile(FILE_NAME) as DescFile;
+    const file = this.#describe(proto);
+    const registry = createRegistry(...this.#files.values(), file);
     validate(file, registry);
 
     const extensions: Extensions = {
@@ -89,7 +89,6 @@ class Compiler {
   }
 
   #load(name: string, source: string | FileDescriptorProto): ParsedFile {
-    this.#started.add(name);
     const parsed = typeof source === 'string' ? read(source) : { file: source, options: [] };
     const { file } = parsed;
     if (new Set(file.dependency).size < file.dependency.length)
@@ -101,17 +100,37 @@ class Compiler {
     file.name = name;
     this.#symbols.link(file);
     validateMaps(file);
-    this.#files.set(name, file);
     return parsed;
   }
 
-  #import(name: string): void {
-    if (this.#files.has(name)) return;
+  /**
+   * The library walks every path through the imports of a file that it is given, which can take exponential time. So it is
+   * given copies that list just the files whose types are visible.
+   */
+  #describe(proto: FileDescriptorProto): DescFile {
+    const copyOf = (name: string, dependencies: DescFile[] = []) => ({ ...this.#import(name), dependencies });
+    const visible = this.#symbols.importsVisibleIn(proto).map((name) => copyOf(name));
+    const file = createFileRegistry(proto, (name) => copyOf(name, visible)).getFile(proto.name) as DescFile;
+    return Object.assign(file, { dependencies: proto.dependency.map((name) => this.#import(name)) });
+  }
+
+  #import(name: string): DescFile {
+    const known = this.#files.get(name);
+    if (known) return known;
     const label = `The import ${JSON.stringify(name)}`;
     if (this.#started.has(name)) refuse(label, 'imports itself');
     const source = this.#references.get(name) ?? builtInFile(name);
     if (source === undefined) refuse(label, 'is not built in, and no reference has that name');
-    this.#load(name, source);
+    this.#started.add(name);
+    const file = sharedFile(
+      name,
+      this.#references.get(name),
+      ({ dependencies }) => dependencies.every((other) => this.#import(other.proto.name) === other),
+      () => this.#describe(this.#load(name, source).file),
+    );
+    if (!this.#symbols.has(file.proto)) this.#symbols.declare(file.proto);
+    this.#files.set(name, file);
+    return file;
   }
 }
 

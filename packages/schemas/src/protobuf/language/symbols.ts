@@ -31,8 +31,18 @@ export class Symbols {
   /** For each file, the files and the packages that it can see. */
   readonly #visible = new Map<FileDescriptorProto, Set<FileDescriptorProto | string>>();
 
-  /** Declares a file's names, and rewrites the types that it uses to full names. Its imports must come before it. */
-  link(file: FileDescriptorProto): void {
+  has(file: FileDescriptorProto): boolean {
+    return this.#visible.has(file);
+  }
+
+  /** The names of the other files whose types a file may use. */
+  importsVisibleIn(file: FileDescriptorProto): string[] {
+    const visible = [...(this.#visible.get(file) ?? [])];
+    return visible.flatMap((other) => (typeof other === 'string' || other === file ? [] : other.name));
+  }
+
+  /** Declares a file's names. Its imports must come before it. */
+  declare(file: FileDescriptorProto): void {
     const imported = (name: string | undefined) => [...(this.#exported.get(name ?? '') ?? [])];
     const reexported = [...new Set(file.publicDependency)].flatMap((index) =>
       imported(file.dependency[index]),
@@ -42,6 +52,11 @@ export class Symbols {
     if (file.package !== '') checkName(file.package, file.package.split('.'));
     this.#visible.set(file, new Set([...files, ...[...files].flatMap(packagesOf)]));
     this.#declareAll(file);
+  }
+
+  /** Declares a file's names, and rewrites the types that it uses to full names. */
+  link(file: FileDescriptorProto): void {
+    this.declare(file);
     for (const scope of scopesIn(fileScope(file))) {
       for (const field of [...(scope.message?.field ?? []), ...scope.extensions]) {
         this.#linkField(file, scope.name, field);

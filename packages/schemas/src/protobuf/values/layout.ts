@@ -38,20 +38,29 @@ export interface FieldLayout {
   readonly mapKey: Scalar | undefined;
 }
 
+/** The schemas that share an imported file also share what is worked out for its types. */
+const sharedLayouts = new WeakMap<DescMessage, MessageLayout>();
+const enumScalars = new WeakMap<DescEnum, Scalar>();
+
 /** Lays out every message of a registry, by its full name. */
 export function layOut(registry: Registry): ReadonlyMap<string, MessageLayout> {
   const types = [...registry];
   const messages = types.filter((type) => type.kind === 'message');
-  const layouts = new Map(messages.map((message) => [message.typeName, emptyLayout(message)]));
-  const enums = new Map<DescEnum | undefined, Scalar>(
-    types.filter((type) => type.kind === 'enum').map((type) => [type, enumScalar(type)]),
+  const extensions = types.filter((type) => type.kind === 'extension');
+  const extended = reachingExtensions(messages, extensions);
+  const sharedOf = (message: DescMessage) => (extended.has(message) ? undefined : sharedLayouts.get(message));
+  const layouts = new Map(
+    messages.map((message) => [message.typeName, sharedOf(message) ?? emptyLayout(message)]),
   );
+  for (const type of types)
+    if (type.kind === 'enum' && !enumScalars.has(type)) enumScalars.set(type, enumScalar(type));
 
   const add = (owner: DescMessage, field: DescField | DescExtension) => {
     const layout = layouts.get(owner.typeName) as MessageLayout;
     const name = field.kind === 'extension' ? field.jsonName : field.name;
     const shape = field.fieldKind === 'list' || field.fieldKind === 'map' ? field.fieldKind : 'single';
-    const scalar = field.scalar === undefined ? enums.get(field.enum) : SCALARS[field.scalar];
+    const scalar =
+      field.scalar === undefined ? field.enum && enumScalars.get(field.enum) : SCALARS[field.scalar];
     const isGroup = 'delimitedEncoding' in field && field.delimitedEncoding;
     const zero = { list: '[]', map: '{}', single: scalar?.zero }[shape];
     const typeName = (field.message ?? field.enum)?.typeName;
@@ -77,9 +86,25 @@ export function layOut(registry: Registry): ReadonlyMap<string, MessageLayout> {
     layout.byName.set(name, laidOut);
     if (field.presence === Presence.LEGACY_REQUIRED) layout.required.push(laidOut);
   };
-  for (const message of messages) for (const field of message.fields) add(message, field);
-  for (const type of types) if (type.kind === 'extension') add(type.extendee, type);
+  for (const message of messages.filter((message) => !sharedOf(message))) {
+    for (const field of message.fields) add(message, field);
+    if (!extended.has(message)) sharedLayouts.set(message, layouts.get(message.typeName) as MessageLayout);
+  }
+  for (const extension of extensions) add(extension.extendee, extension);
   return layouts;
+}
+
+/** The messages that are extended, or that can hold one which is. Their layouts depend on the importer. */
+function reachingExtensions(
+  messages: readonly DescMessage[],
+  extensions: readonly DescExtension[],
+): Set<DescMessage> {
+  const holders = new Map(messages.map((message) => [message, [] as DescMessage[]]));
+  for (const holder of messages)
+    for (const { message } of holder.fields) if (message) holders.get(message)?.push(holder);
+  const reaching = new Set(extensions.map(({ extendee }) => extendee));
+  for (const message of reaching) for (const holder of holders.get(message) ?? []) reaching.add(holder);
+  return reaching;
 }
 
 function emptyLayout(message: DescMessage): MessageLayout {
