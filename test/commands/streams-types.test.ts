@@ -44,6 +44,49 @@ orders.leftJoin(cents, (order, paid) => order.cents - paid, window);
 orders.outerJoin(cents, (order) => order.cents, window);
 // @ts-expect-error A join of two streams needs a window.
 orders.join(cents, (order) => order);
+// @ts-expect-error Its options must give one.
+orders.leftJoin(cents, (order) => order, { name: 'j', graceMs: 0 });
+orders.join(cents, (order) => order, { name: 'j', afterMs: 1, graceMs: 0 });
+orders.join(cents, (order) => order, { name: 'j', beforeMs: 1, afterMs: 1, graceMs: 0 });
+
+const rows = topology.table(centsTopic);
+// @ts-expect-error A function must not be async.
+cents.map(async (n) => n);
+// @ts-expect-error Nor may it return a promise, of whatever type.
+cents.map(() => Promise.resolve(JSON.parse('1')));
+// @ts-expect-error A promise would pass any filter.
+cents.filter(async (n) => n > 1);
+// @ts-expect-error A joiner must not be async.
+cents.join(rows, async (n) => n);
+// @ts-expect-error The same holds for every kind of join.
+cents.leftJoin(rows, async (n) => n);
+// @ts-expect-error
+cents.join(cents, async (n) => n, window);
+// @ts-expect-error
+cents.leftJoin(cents, async (n) => n, window);
+// @ts-expect-error
+cents.outerJoin(cents, async (n) => n, window);
+
+function generic<Value, Result, Item extends { id: string }>(stream: Stream<Value>, fn: (value: Value) => Result, item: Item) {
+  stream.filter(fn).filter((value) => value).map(fn) satisfies Stream<Result>;
+  stream.map(() => item).map((value) => value.id) satisfies Stream<string>;
+  stream.map((value) => (value ? fn(value) : null)) satisfies Stream<Result | null>;
+  stream.map((value) => ({ value, then: fn(value) })) satisfies Stream<{ value: Value; then: Result }>;
+  stream.join(rows, fn).leftJoin(rows, (value) => value) satisfies Stream<Result>;
+  stream.outerJoin(stream, (left, right) => left ?? right, window) satisfies Stream<Value | null>;
+}
+const identity = <Value>(value: Value): Value => value;
+cents.map(identity).filter(identity).filter(Boolean).map(String).map(Number).to(centsTopic);
+cents.map((): any => 1).filter((value) => value).map((value) => value.anything);
+cents.map((): unknown => 1).filter((value) => value).filter((value) => typeof value === 'number').to(centsTopic);
+cents.map(JSON.parse('1')).filter(JSON.parse('1'));
+cents.map((): never => { throw new Error(); });
+cents.map((n): number | Promise<number> => n);
+cents.map<{ kind: 'a' | 'b' }>(() => ({ kind: 'a' }));
+cents.join<number, string>(rows, String);
+declare function decode<Value>(n: number): Value;
+const decoded: Stream<string> = cents.map((n) => decode(n));
+cents.map((n) => (n > 0 ? { paid: n } : { owed: n })).map(({ paid, owed }) => paid ?? owed);
 
 const groups = cents.groupByKey();
 const totals = groups.count('n');

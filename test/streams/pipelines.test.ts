@@ -170,6 +170,25 @@ test("an output that the broker refuses for its topic's schema fails its input r
   expect(failed).toEqual([1]);
 });
 
+test('a typed pass-through keeps an unknown field, unless the brokers enforce a schema that forbids it', async () => {
+  const name = await shared.topicWith(0);
+  const schema = z.object({ id: z.number(), cents: z.number().transform((cents) => cents * 100) });
+  const closed = defineTopic(`${name}-closed-out`, schema);
+  await shared.admin.createTopic(closed, { partitions: 1, enforceSchema: true });
+  await write(name, [{ key: 'a', value: { id: 1, cents: 2, extra: 'keep me' } }]);
+  const topology = new Topology(`${name}-app`);
+  const stream = topology.stream(defineTopic(name, schema));
+  stream.to(defineTopic(`${name}-out`, schema));
+  stream.to(closed);
+  await using streams = new Streams(topology, {
+    bootstrap: shared.cluster.url,
+    stateDir: temporaryDirectory(),
+  });
+  streams.run();
+  await expectOutput(name, { a: [{ id: 1, cents: 2, extra: 'keep me' }] });
+  await expectOutput(`${name}-closed`, { a: [{ id: 1, cents: 2 }] });
+});
+
 test('a trace goes on through a join, a repartition and an aggregation', async () => {
   const exporter = new InMemorySpanExporter();
   new NodeTracerProvider({ spanProcessors: [new SimpleSpanProcessor(exporter)] }).register();

@@ -56,7 +56,7 @@ const topicOf = (name: string, validate) =>
 const doubling = (value) =>
   typeof value === 'number' ? { value: 2 * value } : { issues: [{ message: 'No number.' }] };
 
-test("typed streams and tables give the validator's output, and a sink writes its input", () => {
+test("typed streams and tables give the validator's output, and a sink does not transform it again", () => {
   const topology = new Topology('app');
   const stream = topology.stream(topicOf('in', doubling));
   stream.to(topicOf('copy', doubling));
@@ -66,7 +66,7 @@ test("typed streams and tables give the validator's output, and a sink writes it
   app.setRow('rows', 'bad', '"10"');
   for (const key of ['good', 'bad']) app.write('in', key, 1);
   expect(app.drain()).toMatchObject([{ message: expect.stringMatching(/rows-0 cannot be read.*No number/) }]);
-  expect([app.read('copy'), app.read('out')]).toEqual([[['good', 2]], [['good', [2, 20]]]]);
+  expect([app.read('copy'), app.read('out')]).toEqual([[['good', 1]], [['good', [2, 20]]]]);
 });
 
 test.each([

@@ -6,7 +6,7 @@ import { ProcessingError, StateError } from './errors.ts';
 import { type Change, type Changes, PendingStore } from './pending-store.ts';
 import type { Placement } from './placement.ts';
 import type { CommittedState, Scope, SubTopology } from './plan.ts';
-import type { Output, Refusals, Unit } from './refusals.ts';
+import type { Fallback, Output, Refusals, Unit } from './refusals.ts';
 import { afterEvent, closeWindows, migrateFutureTime, type StreamTime } from './stream-time.ts';
 import { closedTimesOf, expiredKeys, hasExpiredKeys, type Timer } from './timer.ts';
 import type { LateRecord } from './types.ts';
@@ -96,7 +96,7 @@ export class Batch {
       state: (topic, partition = this.#scope.partition) => this.#store({ topic, partition }),
       committed: (topic, partition) => context.committed({ topic, partition }),
       placementOf: (topic) => getOrInsert(this.#placements, topic, () => context.placementOf(topic)),
-      send: (topic, record, headerCount) => this.#send(topic, record, headerCount),
+      send: (topic, record, headerCount, fallback) => this.#send(topic, record, headerCount, fallback),
       reportLate: (record) => this.late.push(record),
       countDropped: (join) => this.dropped.push(join),
       pauseIfLarge: () => (this.isPaused = this.#fullness - this.#fullnessBeforeUnit > PAUSE_SHARE),
@@ -269,12 +269,16 @@ export class Batch {
     this.#undo.push(() => (pending ? this.sharedTimes.set(key, pending) : this.sharedTimes.delete(key)));
   }
 
-  #send(topic: string, record: EncodedRecord, headerCount: number): void {
+  #send(topic: string, record: EncodedRecord, headerCount: number, fallback?: Fallback): void {
+    if (fallback && this.#context.refusals?.needsFallback(topic, fallback)) {
+      this.#send(topic, fallback.encode(), headerCount);
+      return;
+    }
     this.#checkFits(topic, record.storedBytes);
     // The broker would refuse the whole transaction, and could not say which input was at fault.
     if (record.keyBytes === null && this.#context.needsKeys(topic))
       throw new TypeError(`It makes a record with no key for "${topic}", which is compacted.`);
-    const output = { topic, record, unit: this.#unit, isIndependent: this.#isStateless };
+    const output = { topic, record, unit: this.#unit, isIndependent: this.#isStateless, fallback };
     this.#context.refusals?.checkOutput(output);
     this.#grow(record.requestBytes + topic.length + '"topic":"",'.length, Math.max(1, headerCount / 2));
     this.outputs.push(output);

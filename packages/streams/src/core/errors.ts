@@ -6,6 +6,7 @@ import {
   type RecordHeader,
 } from '@highwater/client';
 import { decodeRecord, messageOf, stringifyJson, type WireRecord } from '@highwater/client/internal';
+import { type OriginalJson, textOf } from './original-json.ts';
 
 /** A record could not be read or handled. What was thrown is the `cause`. */
 export class ProcessingError extends HighwaterError {
@@ -40,14 +41,14 @@ interface StoredRecord extends PartitionOffset {
   readonly key: string;
   readonly timestamp: number;
   readonly value: unknown;
-  readonly json?: string | undefined;
+  readonly json?: OriginalJson | undefined;
   readonly headers: readonly RecordHeader[];
 }
 
 /** The failure of a record whose window has closed. Its bytes are long gone, so its value is given as JSON. */
 export function expiryFailure(stored: StoredRecord, cause: unknown, subject?: string): ProcessingError {
   const { topic, partition, offset, key, timestamp, value, json } = stored;
-  const bytes = value instanceof Uint8Array ? value : (json ?? stringifyJson(value));
+  const bytes = value instanceof Uint8Array ? value : textOf(json ?? stringifyJson(value));
   const headers = stored.headers.map(({ key, value }) => ({ key, ...wireValue(value) }));
   const record = { topic, partition, offset, key, timestamp, headers, ...wireValue(bytes) };
   return new ProcessingError(record, record, cause, subject);

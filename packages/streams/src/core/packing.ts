@@ -1,23 +1,26 @@
 // How a value is kept in a changelog or a repartition topic, so that it comes back with the same types and digits.
-// There are three forms, told apart by the first character:
+// There are four forms, told apart by the first character:
 // - Plain JSON, in which every number is a double.
 // - A space, and then the JSON text that the value was read from.
 // - A tilde, and then JSON in which each array is a pair of a type and its content.
+// - A plus, the length of a text that a validator read, a colon, that text, and then its output in another form.
 import { types } from 'node:util';
 import { JsonDecimal } from '@highwater/client';
 import { parseJson } from '@highwater/client/internal';
 import { show } from './checks.ts';
+import { isUnchanged, type OriginalJson, textOf, validatedJson } from './original-json.ts';
 import { isPlainObject } from './plain-data.ts';
 
 const ORIGINAL = ' ';
 const TYPED = '~';
+const VALIDATED = '+';
 /** A deeper value is all but certain to contain itself. */
 const MAX_DEPTH = 1500;
 
 /** A value, and the JSON text that it was read from, if any. */
 export interface Parsed<Value> {
   readonly value: Value;
-  readonly json?: string | undefined;
+  readonly json?: OriginalJson | undefined;
 }
 
 type Typed =
@@ -29,22 +32,31 @@ type Typed =
  * Encodes a value, and refuses one that would come back as something else, such as a Set, a Date or NaN. `what` names
  * the value in the error, and `json` is the text that it was read from, if any.
  */
-export function pack(what: string, value: unknown, json?: string): string {
+export function pack(what: string, value: unknown, json?: OriginalJson): string {
   const packed = isPlain(what, value, 0) ? JSON.stringify(value) : TYPED + JSON.stringify(toTyped(value));
   // The text `null` keeps the original form, because a plain `null` stands for a tombstone.
   if (json === undefined || (json === packed && value !== null)) return packed;
+  const text = textOf(json);
   // User code may have changed the value since it was read.
-  return pack(what, parseJson(json)) === packed ? ORIGINAL + json : packed;
+  if (pack(what, parseJson(text)) === packed) return ORIGINAL + text;
+  if (typeof json === 'string' || !isUnchanged(value, json)) return packed;
+  return `${VALIDATED}${text.length}:${text}${packed}`;
 }
 
 export function unpack<Value>(packed: string): Parsed<Value> {
+  if (packed.startsWith(VALIDATED)) {
+    const start = packed.indexOf(':') + 1;
+    const end = start + Number(packed.slice(VALIDATED.length, start - 1));
+    const { value } = unpack<Value>(packed.slice(end));
+    return { value, json: validatedJson(packed.slice(start, end), value) };
+  }
   if (packed.startsWith(TYPED)) return { value: fromTyped(JSON.parse(packed.slice(TYPED.length))) as Value };
   if (!packed.startsWith(ORIGINAL)) return { value: JSON.parse(packed) };
   const json = packed.slice(ORIGINAL.length);
   return { value: parseJson(json) as Value, json };
 }
 
-/** Whether plain JSON would give the value back unchanged. Throws if none of the three forms would. */
+/** Whether plain JSON would give the value back unchanged. Throws if none of the forms would. */
 function isPlain(what: string, value: unknown, depth: number): boolean {
   if (value === null || typeof value === 'string' || typeof value === 'boolean') return true;
   if (Number.isFinite(value)) return !Object.is(value, -0);

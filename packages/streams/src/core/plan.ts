@@ -5,8 +5,10 @@ import {
   invalidConfig,
   type WireRecord,
 } from '@highwater/client/internal';
+import type { OriginalJson } from './original-json.ts';
 import type { Parsed } from './packing.ts';
 import type { Placement } from './placement.ts';
+import type { Fallback } from './refusals.ts';
 import type { Timer } from './timer.ts';
 import type { LateRecord, RecordInfo, Windows } from './types.ts';
 
@@ -44,7 +46,7 @@ export interface Scope {
   committed(topic: string, partition: number): CommittedState;
   placementOf(topic: string): Placement;
   /** Adds a record for a sink or a repartition topic to the batch. */
-  send(topic: string, record: EncodedRecord, headerCount: number): void;
+  send(topic: string, record: EncodedRecord, headerCount: number, fallback?: Fallback): void;
   reportLate(record: LateRecord): void;
   /** Notes that the named join gives no result for a record. */
   countDropped(join: string): void;
@@ -63,7 +65,7 @@ export interface Scope {
  */
 export interface Original {
   /** The value's JSON text. User code may have changed the value in place since. */
-  readonly json?: string | undefined;
+  readonly json?: OriginalJson | undefined;
   /** The key's bytes, if the key has been through a `keyDeserializer` or is not UTF-8. */
   readonly keyBytes?: Buffer | undefined;
   /** The key has no text, and reading `record.key` throws. */

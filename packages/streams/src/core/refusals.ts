@@ -3,18 +3,29 @@ import type { EncodedRecord, WireRecord } from '@highwater/client/internal';
 /** What a batch takes or undoes as a whole: an input record, or the id of an expiry. */
 export type Unit = WireRecord | string;
 
+/** What a sink writes in place of a value's original text, if a broker refuses that text. */
+export interface Fallback {
+  readonly text: string;
+  encode(): EncodedRecord;
+}
+
 export interface Output {
   readonly topic: string;
   readonly record: EncodedRecord;
   readonly unit: Unit;
   /** Whether the output would be the same if an earlier unit of the batch were skipped. */
   readonly isIndependent: boolean;
+  readonly fallback?: Fallback | undefined;
 }
 
-/** The outputs that a broker refused for their topics' schemas. When the batch is built again, they fail their units. */
+/**
+ * The outputs that a broker refused for their topics' schemas. When the batch is built again, they give way to their
+ * fallbacks, or else fail their units.
+ */
 export class Refusals {
   readonly #byUnit = new Map<Unit, string>();
   readonly #byContent = new Map<string, string>();
+  readonly #texts = new Set<string>();
 
   /**
    * Takes one transaction's refused outputs, in order. A total may be invalid only because of an earlier record, which
@@ -23,9 +34,14 @@ export class Refusals {
   add(refused: readonly { output: Output; detail: string }[]): void {
     for (const [index, { output, detail }] of refused.entries()) {
       const message = `Topic "${output.topic}" refuses its result. ${detail}`;
-      if (index > 0 && !output.isIndependent) this.#byContent.set(contentOf(output), message);
+      if (output.fallback) this.#texts.add(`${output.topic} ${output.fallback.text}`);
+      else if (index > 0 && !output.isIndependent) this.#byContent.set(contentOf(output), message);
       else if (!this.#byUnit.has(output.unit)) this.#byUnit.set(output.unit, message);
     }
+  }
+
+  needsFallback(topic: string, { text }: Fallback): boolean {
+    return this.#texts.size > 0 && this.#texts.has(`${topic} ${text}`);
   }
 
   checkUnit(unit: Unit): void {

@@ -1,15 +1,19 @@
 import { type Serializer, serializers, type Topic } from '@highwater/client';
 import {
+  type EncodedRecord,
   encodeRecord,
   isTopic,
   parseJson,
   stringifyJson,
   topicNameOf,
   typedSerializer,
+  validateValueNow,
 } from '@highwater/client/internal';
 import { checkOptions, synchronous } from './checks.ts';
 import { headersToWrite } from './headers.ts';
+import { includes, isUnchanged, jsonIfAny, type ValidatedJson } from './original-json.ts';
 import type { Step } from './plan.ts';
+import type { Fallback } from './refusals.ts';
 import type { SinkOptions } from './types.ts';
 
 /** The step that writes records to a topic. `isText` says that the values are still what `deserializers.text` read. */
@@ -36,15 +40,59 @@ export function writeSink<Value>(
 
   return (value, record, scope, { json, keyBytes }) => {
     const key = keyBytes && !keySerializer ? keyBytes : record.key;
-    const keepsJson = json !== undefined && valueSerializer === serializers.json;
-    const encoded = encodeRecord<unknown, string | Uint8Array>(
-      // JSON's `null` goes as its text, so that it is not taken for a tombstone.
-      { topic, key, value: keepsJson ? json : value, headers: headersToWrite(record.headers) },
-      serializeKey as Serializer<string | Uint8Array>,
-      keepsJson ? () => serializeKept(value, json) : serializeValue,
+    const headers = headersToWrite(record.headers);
+    const encode = (data: unknown, serialize: Serializer<unknown>): EncodedRecord =>
+      encodeRecord<unknown, string | Uint8Array>(
+        { topic, key, value: data, headers },
+        serializeKey as Serializer<string | Uint8Array>,
+        serialize,
+      );
+    const send = (encoded: EncodedRecord, fallback?: Fallback): void =>
+      scope.send(topic, encoded, record.headers.length, fallback);
+
+    if (json === undefined || valueSerializer !== serializers.json)
+      return send(encode(value, serializeValue));
+    // JSON's `null` goes as its text, so that it is not taken for a tombstone.
+    if (typeof json === 'string') return send(encode(json, () => serializeKept(value, json)));
+    const { text } = json;
+    if (!isUnchanged(value, json) || !canStandFor(target, json))
+      return send(encode(text, () => serializeValue(value)));
+    // The brokers may enforce a schema that forbids the fields which the source's validator stripped.
+    const encodeStripped = () => encode(text, () => serializeValue(inputFor(target, value, json)));
+    send(
+      encode(text, () => text),
+      { text, encode: encodeStripped },
     );
-    scope.send(topic, encoded, record.headers.length);
   };
+}
+
+/**
+ * Whether the original text may be written for the validator's output. The target must accept the text, and the output
+ * must be in it: either as it stands, or as the target's validator reads it, which then makes the same transforms.
+ */
+function canStandFor(target: string | Topic, { text, output }: ValidatedJson): boolean {
+  const read = readBy(target, text);
+  if (read === undefined) return false;
+  if (read === output) return true;
+  const value = parseJson(output);
+  return includes(parseJson(text), value) || (read !== text && includes(parseJson(read), value));
+}
+
+/** Gives the value, unless it has been through transforms that the target's readers would make a second time. */
+function inputFor(target: string | Topic, value: unknown, { text, output }: ValidatedJson): unknown {
+  const [input, parsed, read] = [parseJson(text), parseJson(output), readBy(target, output)];
+  const isSafe = includes(input, parsed) || (read !== undefined && includes(parseJson(read), parsed));
+  return isSafe ? value : input;
+}
+
+/** The JSON of what the topic's readers get for a text, or undefined if its validator refuses the text. */
+function readBy(target: string | Topic, text: string): string | undefined {
+  if (!isTopic(target)) return text;
+  try {
+    return jsonIfAny(validateValueNow(target, parseJson(text))) ?? text;
+  } catch {
+    return undefined;
+  }
 }
 
 function asItIs(key: string | Uint8Array): string | Uint8Array {

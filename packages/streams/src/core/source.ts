@@ -16,6 +16,7 @@ import {
 } from '@highwater/client/internal';
 import { checkDuration, checkOptions, MAX_TIME_MS, show, synchronous } from './checks.ts';
 import { readHeaders } from './headers.ts';
+import { textOf, validatedJson } from './original-json.ts';
 import type { Parsed } from './packing.ts';
 import type { Scope, Step, SubTopology } from './plan.ts';
 import type { TimeSource } from './timer.ts';
@@ -95,9 +96,9 @@ export function validator<Value>(topic: string | Topic): (read: Parsed<unknown>)
   if (!isTopic(topic)) return (read) => read as Parsed<Value>;
   return ({ value, json }) => {
     const output = validateValueNow(topic, value) as Value;
-    // Whatever writes an object compares it with its text first, but any other value is taken to be unchanged.
-    const mayKeepJson = Object.is(output, value) || (typeof output === 'object' && output !== null);
-    return { value: output, json: mayKeepJson ? json : undefined };
+    // A null that the validator made of something else is a new null, and so a tombstone.
+    if (json === undefined || (output === null && value !== null)) return { value: output };
+    return { value: output, json: validatedJson(textOf(json), output) };
   };
 }
 

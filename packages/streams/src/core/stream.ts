@@ -22,6 +22,22 @@ type Taking<T extends Topic, Value> = [Value] extends [TopicInput<T> | null]
   ? T
   : { 'The topic does not take this type of value': Value };
 
+/**
+ * Refuses a function that always returns a promise. A test of `Result` alone cannot be decided for a caller's own type
+ * parameter. So the first test is of `Later`, which is `never` unless the compiler infers it from a promise below.
+ */
+type Synchronous<Result, Later> = [Later] extends [never]
+  ? unknown
+  : 0 extends 1 & Result
+    ? unknown
+    : [Result] extends [Promise<unknown>]
+      ? ((...args: never) => Promise<Later>) & { 'The function must not be async': never }
+      : unknown;
+
+type SyncMapper<Value, Result, Later> = Mapper<Value, Result> & Synchronous<Result, Later>;
+
+type SyncJoiner<Left, Right, Result, Later> = Joiner<Left, Right, Result> & Synchronous<Result, Later>;
+
 /** A stream of records, like Kafka Streams' `KStream`. A stream may be used any number of times. */
 export class Stream<Value> {
   readonly #flow: Flow<Value>;
@@ -31,7 +47,7 @@ export class Stream<Value> {
     this.#flow = flow;
   }
 
-  map<Result>(mapper: Mapper<Value, Result>, ...extra: []): Stream<Result> {
+  map<Result, Later = never>(mapper: SyncMapper<Value, Result, Later>, ...extra: []): Stream<Result> {
     checkNoOptions('map', extra);
     const map = synchronous('map', mapper);
     return this.#through(NEW_VALUES, (next) => (value, record, scope, original) => {
@@ -41,7 +57,7 @@ export class Stream<Value> {
   }
 
   filter<Kept extends Value>(test: (value: Value, record: RecordInfo) => value is Kept): Stream<Kept>;
-  filter(test: Mapper<Value, unknown>): Stream<Value>;
+  filter<Result, Later = never>(test: SyncMapper<Value, Result, Later>): Stream<Value>;
   filter(test: Mapper<Value, unknown>, ...extra: []): Stream<Value> {
     checkNoOptions('filter', extra);
     const keeps = synchronous('filter', test);
@@ -115,15 +131,15 @@ export class Stream<Value> {
   }
 
   /** Combines each record with the table's row for its key, and drops a record that has no row. */
-  join<Row, Result>(
+  join<Row, Result, Later = never>(
     table: Table<Row>,
-    joiner: Joiner<Value, Row, Result>,
+    joiner: SyncJoiner<Value, Row, Result, Later>,
     options?: JoinOptions,
   ): Stream<Result>;
   /** Combines each record with each of the other stream's that has the same key, and is close enough in event time. */
-  join<Right, Result>(
+  join<Right, Result, Later = never>(
     right: Stream<Right>,
-    joiner: Joiner<NonNullable<Value>, NonNullable<Right>, Result>,
+    joiner: SyncJoiner<NonNullable<Value>, NonNullable<Right>, Result, Later>,
     options: StreamJoinOptions,
   ): Stream<Result>;
   join(
@@ -135,15 +151,15 @@ export class Stream<Value> {
   }
 
   /** Combines each record with the table's row for its key, or with null if there is no row. */
-  leftJoin<Row, Result>(
+  leftJoin<Row, Result, Later = never>(
     table: Table<Row>,
-    joiner: Joiner<Value, Row | null, Result>,
+    joiner: SyncJoiner<Value, Row | null, Result, Later>,
     options?: JoinOptions,
   ): Stream<Result>;
   /** Like `join`, and combines a record of this stream with null if its window closes with no partner. */
-  leftJoin<Right, Result>(
+  leftJoin<Right, Result, Later = never>(
     right: Stream<Right>,
-    joiner: Joiner<NonNullable<Value>, Right | null, Result>,
+    joiner: SyncJoiner<NonNullable<Value>, Right | null, Result, Later>,
     options: StreamJoinOptions,
   ): Stream<Result>;
   leftJoin(
@@ -155,9 +171,9 @@ export class Stream<Value> {
   }
 
   /** Like `join`, and combines a record of either stream with null if its window closes with no partner. */
-  outerJoin<Right, Result>(
+  outerJoin<Right, Result, Later = never>(
     right: Stream<Right>,
-    joiner: Joiner<Value | null, Right | null, Result>,
+    joiner: SyncJoiner<Value | null, Right | null, Result, Later>,
     options: StreamJoinOptions,
   ): Stream<Result> {
     return this.#join('outerJoin', right as Stream<unknown>, joiner, options) as Stream<Result>;

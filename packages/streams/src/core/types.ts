@@ -48,7 +48,10 @@ export interface JoinOptions {
 }
 
 /** Give either `withinMs`, or one or both of `beforeMs` and `afterMs`. The bounds are included. */
-export interface StreamJoinOptions {
+export type StreamJoinOptions = StreamJoinSettings &
+  ({ withinMs: number } | { beforeMs: number } | { afterMs: number });
+
+interface StreamJoinSettings {
   /** Names the join's internal topics, so it must stay the same from run to run. */
   name: string;
   /** How far apart the event times of a pair may be. */

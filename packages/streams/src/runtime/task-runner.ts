@@ -124,7 +124,7 @@ export class TaskRunner {
     const { settings } = this.#context;
     const filler = new BatchFiller(settings.onFailedRecord, () => this.#mayContinue);
     const refusals = new Refusals();
-    // Each refusal fails at least one more record, which is then skipped or ends the batch.
+    // Each refusal brings in a fallback, or fails at least one more record, which is then skipped or ends the batch.
     do {
       const batch = this.#newBatch(refusals);
       for (const task of tasks) batch.open(task, (changelog) => this.#clock.streamTimeOf(task, changelog));
