@@ -208,3 +208,87 @@ test('a refused transaction names its records, and wireFormat gives the stored b
   expect(values).toEqual([stored]);
   expect(() => new Consumer({ ...options(), wireFormat: true })).toThrow('needs a valueDeserializer');
 });
+
+test('a schema may be text, bytes or an object, and what is missing or wrong is named', async () => {
+  const register = (registration, topic = 'forms') => shared.admin.registerSchema(topic, registration);
+  const avro = { type: 'array', items: 'int' };
+  const first = await register({ schema: JSON.stringify(avro), schemaType: 'AVRO' });
+  for (const schema of [avro, new TextEncoder().encode(`\ufeff${JSON.stringify(avro)}`)])
+    expect(await register({ schema, schemaType: 'AVRO' })).toEqual(first);
+  await register({ schema: Buffer.from('syntax = "proto3"; message M {}'), schemaType: 'PROTOBUF' }, 'proto');
+  for (const [registration, message] of [
+    [{ schema: '"int"' }, 'schemaType is missing'],
+    [{ schema: '"int"', schemaType: 'avro' }, "schemaType is 'avro'"],
+    [{ schemaType: 'AVRO' }, 'has no schema'],
+    [{ schema: avro, schemaType: 'PROTOBUF' }, 'a .proto file'],
+    [{ schema: Buffer.from([255]), schemaType: 'AVRO' }, 'not UTF-8'],
+    [{ schema: Promise.resolve('{}'), schemaType: 'JSON' }, 'Await it'],
+    [{ schema: z.string(), schemaType: 'JSON' }, 'defineTopic'],
+    [{ schema: v.string(), schemaType: 'JSON' }, 'defineTopic'],
+  ])
+    await expect(register(registration)).rejects.toThrow(message);
+});
+
+test("a topic's subject is refused in the place of the topic, unless a topic has that name", async () => {
+  const registration = { schema: { type: 'integer' }, schemaType: 'JSON' };
+  const topic = await shared.topicWith(0);
+  const register = (name: string) => shared.admin.registerSchema(name, registration);
+  await expect(register(`${topic}-value`)).rejects.toThrow(`give the topic ${topic}.`);
+  await register('neither-value');
+  await shared.admin.createTopic(defineTopic(`${topic}-value`, z.int()), {
+    partitions: 1,
+    enforceSchema: true,
+  });
+  await shared.admin.registerSchema(`${topic}-value`, { schema: {}, schemaType: 'JSON' });
+});
+
+test('a deserializer that gets the other form of a value is told how to get its own', async () => {
+  const [{ topic }, plain] = [await integerTopic(1), await shared.topicWith(0)];
+  await using producer = new Producer(options());
+  await producer.send({ topic, value: 1 });
+  await producer.send({ topic: plain, value: Buffer.from([0, 0, 0, 0, 1, 2]) });
+  const own = { valueDeserializer: () => Promise.reject(new Error('Unknown magic byte')) };
+  await expect(read(topic, 1, own)).rejects.toThrow('wireFormat: true');
+  await expect(read(plain, 1, own)).rejects.toThrow('byte). Use another valueDeserializer');
+  await expect(read(defineTopic(topic, z.string()), 1)).rejects.not.toThrow('wireFormat');
+  for (const wanted of [plain, defineTopic(plain, z.int())])
+    await expect(read(wanted, 1)).rejects.toThrow('value.schema.validation');
+
+  const messages = [];
+  const onFailure = ({ message }) => messages.push(message) && void worker.close();
+  const queue = { queue: 'hinted', topics: topic, maxWaitMs: 50 };
+  const worker = new Worker({ ...options(), ...own, ...queue, handler() {}, onFailure });
+  await worker.run();
+  expect(messages[0]).toContain('wireFormat: true');
+});
+
+test("the manual's declarations over Avro and Protobuf fit both ways", async () => {
+  const fields = [
+    { name: 'at', type: { type: 'long', logicalType: 'timestamp-millis' } },
+    { name: 'note', type: ['null', 'string'], default: null },
+  ];
+  const proto = 'syntax = "proto3"; message M { optional string note = 1; int64 unit_price = 2; }';
+  const [at, note, big] = [new Date(1_500), z.string().nullish(), 2n ** 60n];
+  await using producer = new Producer(options());
+  for (const [schemaType, schema, shape, values, expected] of [
+    [
+      'AVRO',
+      { type: 'record', name: 'R', fields },
+      { at: z.coerce.date(), note },
+      [{ at }],
+      [{ at, note: null }],
+    ],
+    [
+      'PROTOBUF',
+      proto,
+      { note, unit_price: z.coerce.bigint() },
+      [{ note: null, unit_price: big }, { unit_price: 0n }],
+      [{ unit_price: big }, { unit_price: 0n }],
+    ],
+  ]) {
+    const topic = defineTopic(await shared.topicWith(0), z.object(shape));
+    await shared.admin.registerSchema(topic, { schema, schemaType, enforce: true });
+    await Promise.all(values.map((value) => producer.send({ topic, value })));
+    expect(await read(topic, values.length)).toEqual(expected);
+  }
+});

@@ -1,4 +1,4 @@
-import { execFile } from 'node:child_process';
+import { execFile, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
@@ -13,6 +13,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import { page, useBrowser } from '../browser/support.ts';
 import { eventually, freePort, launch, succeed, temporaryDirectory } from '../support/commands.ts';
 import { cloneInto, env, ROOT } from './clone.ts';
+import { unexplained, WRONG_PROGRAM } from './wrong-values.ts';
 
 /** What the user's project has beside Highwater. */
 const TOOLS = ['@types/node@20.19.0', 'typescript@5.9.3', 'workerd@1.20261217.1'];
@@ -269,15 +270,32 @@ test.each([
   await succeed(process.execPath, [join(outDir, file.replace(/ts$/, 'js'))], { cwd, env });
 });
 
+/** It has a folder of its own, since two compilers in one project would both be `tsc`. */
+async function installTypeScript7(): Promise<string> {
+  const project = join(base, 'typescript-7');
+  mkdirSync(project);
+  writeFileSync(join(project, 'package.json'), '{}');
+  await succeed('npm', ['install', 'typescript@7.1.2'], { cwd: project, env });
+  return join(project, 'node_modules/.bin/tsc');
+}
+
 test.each([
   ['5', () => tool('tsc'), 'topics.cts'],
   ['6', () => join(ROOT, 'node_modules/.bin/tsc'), 'topics.mts'],
-])('typed topics infer their types from Zod, Valibot and ArkType in TypeScript %s', async (_, tsc, file) => {
-  const program = readFileSync(new URL('typed-program.ts', import.meta.url), 'utf8');
-  write(file, program.replace('@highwater/client', 'highwater/client'));
-  const flags = '--strict --noEmit --skipLibCheck --target es2022 --module nodenext --types node';
-  await succeed(tsc(), [...flags.split(' '), file], { cwd, env });
-});
+  ['7', installTypeScript7, 'topics.mts'],
+])(
+  'in TypeScript %s, typed topics infer their types, and an error leads to its field',
+  async (_, find, file) => {
+    const tsc = await find();
+    const program = readFileSync(new URL('typed-program.ts', import.meta.url), 'utf8');
+    write(file, program.replace('@highwater/client', 'highwater/client'));
+    const flags = '--strict --noEmit --skipLibCheck --target es2022 --module nodenext --types node';
+    await succeed(tsc, [...flags.split(' '), file], { cwd, env });
+    write(`wrong-${file}`, WRONG_PROGRAM);
+    const { stdout } = spawnSync(tsc, [...flags.split(' '), `wrong-${file}`], { cwd, env, encoding: 'utf8' });
+    expect(unexplained(stdout), stdout).toEqual([]);
+  },
+);
 
 /** Resolves to the names of the spans that are in the trace of the record's header. */
 const TRACED = `

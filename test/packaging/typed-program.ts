@@ -8,6 +8,8 @@ import {
   type Job,
   Producer,
   type ProducerRecord,
+  type Topic,
+  type TopicInput,
   Worker,
   type WorkerOptions,
 } from '@highwater/client';
@@ -63,6 +65,15 @@ export function write(producer: Producer, admin: Admin, cents: number[]) {
   // @ts-expect-error So has each record of a list that was made before.
   producer.transact(swapped);
   admin.createTopic(orders, { partitions: 3, enforceSchema: true });
+  admin.registerSchema(orders, { enforce: true });
+  admin.registerSchema('a', { schema: { type: 'string' }, schemaType: 'AVRO' });
+  admin.registerSchema(orders, { schema: new Uint8Array(), schemaType: 'PROTOBUF' });
+  // @ts-expect-error A schema needs its type.
+  admin.registerSchema('a', { schema: '{}' });
+  // @ts-expect-error So does one for a typed topic.
+  admin.registerSchema(orders, { schema: '{}' });
+  // @ts-expect-error A name has no schema of its own.
+  admin.registerSchema('a');
   admin.resetOffsets('g', { topic: orders, to: 'earliest' });
   admin.alterQueue('q', { topics: [orders] });
 }
@@ -112,10 +123,22 @@ export async function untyped<Value, Name extends string>(
   for await (const record of consumer) typeOf(record).is<ConsumedRecord<number>>(true);
   const producer = new Producer<Value>({ bootstrap });
   await Promise.all([producer.transact(records), ...records.map((record) => producer.send(record))]);
+  producer.send({ topic: name, value: null });
+  producer.transact([{ topic: name, value: null }]);
+  producer.transact(records.map((record) => ({ ...record, topic: name })));
+  // @ts-expect-error A value for a name has the producer's type, even if the name's type is generic.
+  producer.send({ topic: name, value: 1 });
+  const spy = (...[record]: Parameters<Producer['send']>) => typeOf(record).is<ProducerRecord>(true);
+  const spyOnAll = (...[all]: Parameters<Producer['transact']>): readonly ProducerRecord[] => all;
+  const fakeOfAll: Pick<Producer, 'transact'> = { transact: async (_: readonly ProducerRecord[]) => [] };
   const fake: Pick<Producer, 'send'> = {
     send: async ({ topic }: ProducerRecord) => ({ topic, partition: 0, offset: 0 }),
   };
   // @ts-expect-error A value for a name has the producer's type.
   new Producer<number>({ bootstrap }).transact([{ topic: 'a', value: '1' }]);
-  return [workers, fake];
+  return [workers, fake, fakeOfAll, spy, spyOnAll];
+}
+
+export function generic<T extends Topic>(producer: Producer, topic: T, value: TopicInput<T>) {
+  return producer.send({ topic, value });
 }

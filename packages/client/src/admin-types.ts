@@ -41,12 +41,14 @@ export interface TypedTopicOptions extends Omit<NewTopic, 'name'> {
   enforceSchema?: boolean;
 }
 
-export interface SchemaRegistration {
-  /** The schema's text. Default: the JSON Schema of the typed topic's validator. */
-  schema?: string;
-  /** The type of `schema`, which needs one. */
-  schemaType?: 'AVRO' | 'JSON' | 'PROTOBUF';
-  references?: readonly { name: string; subject: string; version: number }[];
+export interface RegistrationOptions {
   /** Also sets the topic's `value.schema.validation`, so that the brokers refuse what does not fit. Default: false. */
   enforce?: boolean;
+}
+
+export interface SchemaRegistration extends RegistrationOptions {
+  /** The schema's text, or the bytes of its file. For Avro and JSON Schema it may also be the parsed JSON. */
+  schema: string | Uint8Array | object;
+  schemaType: 'AVRO' | 'JSON' | 'PROTOBUF';
+  references?: readonly { name: string; subject: string; version: number }[];
 }

@@ -30,17 +30,16 @@ import {
   ACL_FIELDS,
   brokerPath,
   checkFields,
-  checkFlag,
-  ENFORCING_CONFIG,
   MOVE_OPTIONS,
   nameOnly,
   QUEUE_FIELDS,
-  registrationOf,
 } from './admin-requests.ts';
+import { createTypedTopic, registerSchema } from './admin-schemas.ts';
 import type {
   NewTopic,
   OffsetReset,
   QueueReset,
+  RegistrationOptions,
   SchemaRegistration,
   TopicChange,
   TypedTopicOptions,
@@ -73,37 +72,18 @@ export class Admin {
   /** Resolves once the topic takes writes. */
   createTopic(topic: NewTopic | (Omit<NewTopic, 'name'> & { name: Topic })): Promise<TopicDescription>;
   async createTopic(topic: object, options: TypedTopicOptions = {}): Promise<TopicDescription> {
-    if (!isTopic(topic)) {
-      checkNoOptions('createTopic, with no typed topic,', options);
-      checkFields('createTopic', topic as NewTopic, TOPIC_OPTIONS);
-      return this.#send({ method: 'POST', path: '/v1/topics', body: withTopicNames(topic), field: 'name' });
-    }
-    const names = { partitions: true, replicationFactor: true, config: true, enforceSchema: true } as const;
-    checkFields('createTopic', options, names);
-    const { enforceSchema = false, ...fields } = options;
-    checkFlag('enforceSchema', enforceSchema);
-    if (!enforceSchema) return this.createTopic({ ...fields, name: topic });
-    // The schema comes first, since a topic that enforces none yet would refuse every value.
-    await this.registerSchema(topic);
-    return this.createTopic({ ...fields, name: topic, config: { ...fields.config, ...ENFORCING_CONFIG } });
+    if (isTopic(topic)) return createTypedTopic(this, this.#connection, topic, options);
+    checkNoOptions('createTopic, with no typed topic,', options);
+    checkFields('createTopic', topic as NewTopic, TOPIC_OPTIONS);
+    return this.#send({ method: 'POST', path: '/v1/topics', body: withTopicNames(topic), field: 'name' });
   }
 
+  /** Registers the JSON Schema of a typed topic's validator. */
+  registerSchema(topic: Topic, options?: RegistrationOptions & { schema?: never }): Promise<{ id: number }>;
   /** Adds a version to the subject of the topic's values, unless it has this one. Rejects if the version is not compatible. */
-  async registerSchema(
-    topic: string | Topic,
-    registration: SchemaRegistration = {},
-  ): Promise<{ id: number }> {
-    checkFields('registerSchema', registration, {
-      schema: true,
-      schemaType: true,
-      references: true,
-      enforce: true,
-    });
-    const { enforce = false } = registration;
-    checkFlag('enforce', enforce);
-    const { id } = await this.#send<{ id: number }>(registrationOf(topic, registration));
-    if (enforce) await this.alterTopic(topic, { config: ENFORCING_CONFIG });
-    return { id };
+  registerSchema(topic: string | Topic, registration: SchemaRegistration): Promise<{ id: number }>;
+  registerSchema(topic: string | Topic, registration: RegistrationOptions = {}): Promise<{ id: number }> {
+    return registerSchema(this, this.#connection, topic, registration);
   }
 
   async describeTopic(name: string | Topic): Promise<TopicDescription> {

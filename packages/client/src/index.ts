@@ -48,6 +48,7 @@ export {
   type TopicOutput,
   type ValidationIssue,
   type Validator,
+  type WithTopics,
 } from './topic.ts';
 export type * from './worker/types.ts';
 export { RejectJob, RetryJob } from './worker/verdicts.ts';

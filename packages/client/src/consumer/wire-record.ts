@@ -5,6 +5,7 @@ import { parseJson } from '../json.ts';
 import type { RecordHeader } from '../producer/types.ts';
 import { type AsyncDeserializer, type Deserializer, deserializers } from '../serialization.ts';
 import type { ConsumedRecord } from './types.ts';
+import { wireFormatHint } from './wire-format-hint.ts';
 
 export type Decoded<Value, Key> = ConsumedRecord<Value, Key> | DeserializationError;
 
@@ -61,10 +62,10 @@ function withValue<Value, Key>(
     if (!isThenable(value)) return recordOf(wire, key, value);
     return Promise.resolve(value).then(
       (value) => recordOf(wire, key, value),
-      (cause) => unreadable('value', wire, cause),
+      (cause) => unreadable('value', wire, cause, valueDeserializer),
     );
   } catch (cause) {
-    return unreadable('value', wire, cause);
+    return unreadable('value', wire, cause, valueDeserializer);
   }
 }
 
@@ -85,10 +86,16 @@ export function decodeHeader({ key, keyFormat, value, valueFormat }: WirePair): 
   };
 }
 
-function unreadable(part: 'key' | 'value', wire: WireRecord, cause: unknown): DeserializationError {
+function unreadable(
+  part: 'key' | 'value',
+  wire: WireRecord,
+  cause: unknown,
+  valueDeserializer?: AsyncDeserializer<unknown>,
+): DeserializationError {
   const raw = recordOf(wire, bytesOf(wire.key, wire.keyFormat), bytesOf(wire.value, wire.valueFormat));
-  const advice =
-    cause instanceof ValidationError ? ' Pass over such records with onInvalidRecord or seek().' : undefined;
+  const hint = valueDeserializer ? wireFormatHint(raw.value, valueDeserializer, cause) : '';
+  const hasAdvice = hint !== '' || cause instanceof ValidationError;
+  const advice = hasAdvice ? `${hint} Pass over such records with onInvalidRecord or seek().` : undefined;
   return new DeserializationError(part, raw, cause, advice);
 }
 

@@ -6,7 +6,7 @@ import type { GroupCommit } from '../consumer/types.ts';
 import { BufferFullError } from '../errors.ts';
 import { checkOptionNames } from '../option-names.ts';
 import { type AsyncSerializer, serializers } from '../serialization.ts';
-import { isTopic, type Topic } from '../topic.ts';
+import { isTopic, type Topic, type Validator } from '../topic.ts';
 import { isTracing } from '../tracing/context.ts';
 import { typedSerializer } from '../typed/serialization.ts';
 import { BATCH_FRAMING_BYTES } from './batch-request.ts';
@@ -22,6 +22,8 @@ import type {
   Partitioner,
   ProducerOptions,
   ProducerRecord,
+  RecordOfAnyTopic,
+  RecordWith,
   SentRecord,
   TransactionRecords,
   TypedProducerRecord,
@@ -68,9 +70,11 @@ export class Producer<Value = unknown, Key = string> {
   }
 
   /** Resolves once the record is stored. Within a partition, promises settle in the order of the calls. */
-  send<T extends Topic>(record: TypedProducerRecord<T, Key>): Promise<SentRecord>;
+  send<Schema extends Validator = Validator<Value>>(
+    record: RecordOfAnyTopic<Schema, Key>,
+  ): Promise<SentRecord>;
   /** Resolves once the record is stored. Within a partition, promises settle in the order of the calls. */
-  send(record: ProducerRecord<Value, Key>): Promise<SentRecord>;
+  send<Schema>(record: RecordWith<Schema, Value, Key>): Promise<SentRecord>;
   send(record: AnyRecord<Value, Key>): Promise<SentRecord> {
     const traced = isTracing() ? new TracedSend() : undefined;
     let sending: Promise<SentRecord>;
@@ -92,7 +96,10 @@ export class Producer<Value = unknown, Key = string> {
    * commits the records that the consumer has handed over, and they come again if it fails. Once the request has been
    * sent, a failure is a `TransactionError`.
    */
-  transact(records: readonly ProducerRecord<Value, Key>[], options?: TransactOptions): Promise<SentRecord[]>;
+  transact<const Schemas extends readonly unknown[]>(
+    records: { readonly [Index in keyof Schemas]: RecordWith<Schemas[Index], Value, Key> },
+    options?: TransactOptions,
+  ): Promise<SentRecord[]>;
   transact(records: readonly AnyRecord<Value, Key>[], options: TransactOptions = {}): Promise<SentRecord[]> {
     const traced = isTracing() ? new TracedSend() : undefined;
     const committing = this.#transact(records, options, traced);

@@ -1,7 +1,7 @@
 import type { HighwaterError } from '@highwater/protocol/portable';
 import type { ConnectionOptions } from '../connection-options.ts';
 import type { AsyncSerializer } from '../serialization.ts';
-import type { Topic, TopicInput } from '../topic.ts';
+import type { Topic, TopicInput, Validator } from '../topic.ts';
 
 export type HeaderValue = string | Uint8Array | null;
 
@@ -42,6 +42,23 @@ type RecordFor<T, Value, Key> = T extends Topic ? TypedProducerRecord<T, Key> : 
 export type TransactionRecords<Topics extends readonly (string | Topic)[], Value = unknown, Key = string> = {
   [Index in keyof Topics]: { topic: Topics[Index] } & RecordFor<Topics[Index], Value, Key>;
 };
+
+type TopicWith<Schema> = { readonly name: string; readonly schema: Schema };
+
+/** A record whose value is the input of its typed topic's schema, or of `Schema`'s default if the topic is a name. */
+export interface RecordOfAnyTopic<Schema extends Validator, Key = string>
+  extends Omit<TypedProducerRecord<TopicWith<Schema>, Key>, 'topic'> {
+  topic: string | TopicWith<Schema>;
+}
+
+/**
+ * A record for the typed topic that has this schema, or with no schema a `ProducerRecord`. The last overloads of `send`
+ * and `transact` take this. So a mock of them still takes a `ProducerRecord`, and their error, which is the only one
+ * that TypeScript 7 shows, is about the value.
+ */
+export type RecordWith<Schema, Value = unknown, Key = string> = Schema extends Validator
+  ? TypedProducerRecord<TopicWith<Schema>, Key>
+  : ProducerRecord<Value, Key>;
 
 export interface SentRecord {
   topic: string;

@@ -1,14 +1,22 @@
 import { isPlainObject } from './same-data.ts';
 
-/** The part of JSON Schema's draft 7 that says where a value's objects are. A boolean reads as a node with none of it. */
+/** The keywords of JSON Schema that the client reads or changes. A boolean reads as a node with none of them. */
 export interface SchemaNode {
   $ref?: string;
   definitions?: Record<string, SchemaNode>;
+  $defs?: Record<string, SchemaNode>;
   type?: string | string[];
   const?: unknown;
   enum?: unknown[];
   format?: string;
   pattern?: string;
+  minLength?: number;
+  maxLength?: number;
+  multipleOf?: number;
+  minItems?: number;
+  prefixItems?: SchemaNode[];
+  propertyNames?: SchemaNode;
+  patternProperties?: Record<string, SchemaNode>;
   properties?: Record<string, SchemaNode>;
   required?: string[];
   additionalProperties?: SchemaNode | false;
@@ -49,8 +57,6 @@ export class ClosedSchema {
     }
     const open = this.#reachableFrom(unclear);
     for (const node of nodes) {
-      // The pattern is the validator's own rule. A broker's rule for the format may be stricter.
-      if (node.pattern !== undefined) delete node.format;
       if (!node.properties || node.additionalProperties !== undefined || open.has(node)) continue;
       node.additionalProperties = false;
       this.#closed.add(node);
@@ -108,7 +114,7 @@ export class ClosedSchema {
   }
 
   #branchesOf(node: SchemaNode): SchemaNode[] {
-    return [this.#targetOf(node) ?? [], node.allOf ?? [], node.anyOf ?? [], node.oneOf ?? []].flat();
+    return [this.#targetOf(node) ?? [], node.allOf ?? [], node.anyOf ?? []].flat();
   }
 
   #targetOf({ $ref }: SchemaNode): SchemaNode | undefined {

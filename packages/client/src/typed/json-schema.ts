@@ -4,14 +4,18 @@ import { messageOf } from '@highwater/protocol/portable';
 import { misuse } from '../checks.ts';
 import type { Topic, Validator } from '../topic.ts';
 import { ClosedSchema, type SchemaNode } from './closed-schema.ts';
+import { loosen } from './loosen.ts';
+import { isOldZod, loosenZodNode, NOT_JSON } from './loosen-zod.ts';
 
 /** The part of Standard JSON Schema that describes a validator's input. */
 interface Convertible {
-  readonly jsonSchema?: { input(options: { target: string }): SchemaNode };
+  readonly jsonSchema?: { input(options: { target: string; libraryOptions?: object }): SchemaNode };
 }
 
 /** This is the draft that Confluent's serializers assume. */
 const TARGET = 'draft-07';
+
+const ZOD_OPTIONS = { unrepresentable: 'any', override: loosenZodNode };
 
 const closedSchemas = new WeakMap<Validator, ClosedSchema | undefined>();
 
@@ -46,17 +50,24 @@ function closedSchemaOf(topic: Topic): ClosedSchema | undefined {
 function convert({ name, schema }: Topic): SchemaNode {
   const { jsonSchema } = schema['~standard'] as Convertible;
   const advice = "Or give registerSchema the schema's text.";
-  if (typeof jsonSchema?.input !== 'function') {
+  if (typeof jsonSchema?.input !== 'function' || isOldZod(schema)) {
     throw misuse(
-      `The validator of ${name} does not follow Standard JSON Schema. Use Zod 4.2, ArkType 2.2 or later, or Valibot's toStandardJsonSchema. ${advice}`,
+      `The validator of ${name} gives no Standard JSON Schema that a broker can use. Use Zod 4.3, ArkType 2.2 or later, or Valibot's toStandardJsonSchema. ${advice}`,
     );
   }
   try {
+    const options = schema['~standard'].vendor === 'zod' ? { libraryOptions: ZOD_OPTIONS } : {};
     // The copy is ours to change, and shares no node between two places.
-    return JSON.parse(JSON.stringify(jsonSchema.input({ target: TARGET })));
+    const copy = JSON.parse(JSON.stringify(jsonSchema.input({ target: TARGET, ...options })), refuseNotJson);
+    return loosen(copy, schema);
   } catch (error) {
     throw misuse(
       `The validator of ${name} has no JSON Schema (${messageOf(error)}). Have its input be plain JSON. ${advice}`,
     );
   }
+}
+
+function refuseNotJson(keyword: string, value: unknown): unknown {
+  if (keyword === NOT_JSON) throw new TypeError(`JSON cannot hold a ${value}`);
+  return value;
 }

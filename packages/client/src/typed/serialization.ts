@@ -18,6 +18,8 @@ import { andThen, outputOf, resultOf, validateValue } from './validation.ts';
 const CHANGED_BY_JSON =
   'The value fits as it was given, but not as a reader gets it from JSON, where a Date is text and a small bigint is a number. Have the schema take that form, and convert it.';
 
+const untypedDeserializers = new WeakMap<AsyncDeserializer<unknown>, AsyncDeserializer<unknown>>();
+
 /** Checks a value against the topic, and serializes the validator's input. A bad value is a `ValidationError`. */
 export function typedSerializer<Input>(
   topic: Topic<Input, unknown>,
@@ -42,7 +44,14 @@ export function typedDeserializer<Output>(
 ): AsyncDeserializer<Output> {
   const read =
     deserializer === deserializers.json ? (bytes: Uint8Array) => parse(topic, bytes) : deserializer;
-  return (bytes) => andThen(read(bytes), (value) => validateValue(topic, value));
+  const typed = (bytes: Uint8Array) => andThen(read(bytes), (value) => validateValue(topic, value));
+  untypedDeserializers.set(typed, deserializer);
+  return typed;
+}
+
+/** Returns the deserializer that `typedDeserializer` wrapped, or else the same one. */
+export function untypedDeserializerOf(deserializer: AsyncDeserializer<unknown>): AsyncDeserializer<unknown> {
+  return untypedDeserializers.get(deserializer) ?? deserializer;
 }
 
 /** Checks what a reader will parse, so that no record is stored that the same topic's readers would refuse. */
@@ -61,12 +70,8 @@ function checkParsed(
 ): string | PromiseLike<string> {
   const kept = withoutStrippedFields(topic, parsed);
   return andThen(resultOf(topic, parsed), (result) => {
-    const output = outputOf(topic, result, advice);
-    if (kept === parsed) return json;
-    // A step that comes before the object, as in Zod's `preprocess`, may read a field that the object does not list.
-    return andThen(resultOf(topic, kept), (other) =>
-      !other.issues && isSameData(output, other.value) ? stringifyJson(kept) : json,
-    );
+    outputOf(topic, result, advice);
+    return kept === parsed ? json : stringifyJson(kept);
   });
 }
 

@@ -3,6 +3,7 @@ import { checkNumbers, misuse } from '../checks.ts';
 import { Connection } from '../connection.ts';
 import { ACCEPT_BATCHES, decodeReply } from '../consumer/batch-reply.ts';
 import { isWorthWaitingOut } from '../consumer/source.ts';
+import { wireFormatHint } from '../consumer/wire-format-hint.ts';
 import { decodeHeader, decodeRecordAsync } from '../consumer/wire-record.ts';
 import { DeserializationError, ValidationError } from '../errors.ts';
 import { checkOptionNames } from '../option-names.ts';
@@ -216,12 +217,15 @@ export class Worker<Value = unknown, Key = string, Topics extends WorkerTopics =
   async #attempt(held: HeldJob, deadline: JobDeadline | undefined): Promise<void> {
     const { keyDeserializer, valueDeserializers, handler, onFailure } = this.#settings;
     try {
-      const decoding = decodeRecordAsync(held.wire, keyDeserializer, valueDeserializers(held.wire.topic));
+      const valueDeserializer = valueDeserializers(held.wire.topic);
+      const decoding = decodeRecordAsync(held.wire, keyDeserializer, valueDeserializer);
       const decoded = decoding instanceof Promise ? await (deadline?.race(decoding) ?? decoding) : decoding;
       if (decoded instanceof DeserializationError) {
-        held.open({ ...decoded.record, key: null, value: null });
-        held.isInvalid = decoded.cause instanceof ValidationError;
-        throw new DeserializationError(decoded.part, decoded.record, decoded.cause, '');
+        const { part, record, cause } = decoded;
+        held.open({ ...record, key: null, value: null });
+        held.isInvalid = cause instanceof ValidationError;
+        const hint = part === 'value' ? wireFormatHint(record.value, valueDeserializer, cause) : '';
+        throw new DeserializationError(part, record, cause, hint);
       }
       if (held.isLost) return;
       const handling = handler(held.open(decoded));
