@@ -95,7 +95,7 @@ export class Executor {
     const maxLength = output.length + maxOutputBytes;
     const faults: ValueFault[] = [];
     let index = 0;
-    do {
+    for (; index < values.length && output.length <= maxLength && faults.length < MAX_FAULTS; index++) {
       const value = values[index] as Buffer;
       this.#progress[PROGRESS.value] = index;
       try {
@@ -107,7 +107,7 @@ export class Executor {
         faults.push({ index, message: cause + messageOf(error) });
         output.addNull();
       }
-    } while (++index < values.length && output.length <= maxLength && faults.length < MAX_FAULTS);
+    }
     const isSlow = performance.now() - startMs > SLOW_JOB_MS;
     return faults.length > 0 || isSlow ? { valueCount: index, faults, isSlow } : index;
   }

@@ -18,7 +18,7 @@ export interface ValueJob {
   readonly kind: Conversion;
   readonly schemas: readonly RegisteredSchema[];
   readonly values: readonly Buffer[];
-  /** The job ends early once its output has passed this size. */
+  /** The job ends early once its output has passed this size, which is not negative. */
   readonly maxOutputBytes: number;
 }
 
