@@ -38,31 +38,39 @@ export function writeSink<Value>(
     return jsonToWrite(value, json);
   };
 
+  const encode = (
+    key: string | Uint8Array | null,
+    data: unknown,
+    headers: ReturnType<typeof headersToWrite>,
+    serialize: Serializer<unknown>,
+  ): EncodedRecord =>
+    encodeRecord(
+      { topic, key, value: data, headers },
+      serializeKey as Serializer<string | Uint8Array>,
+      serialize,
+    );
+
   return (value, record, scope, { json, keyBytes }) => {
     const key = keyBytes && !keySerializer ? keyBytes : record.key;
     const headers = headersToWrite(record.headers);
-    const encode = (data: unknown, serialize: Serializer<unknown>): EncodedRecord =>
-      encodeRecord<unknown, string | Uint8Array>(
-        { topic, key, value: data, headers },
-        serializeKey as Serializer<string | Uint8Array>,
-        serialize,
-      );
-    const send = (encoded: EncodedRecord, fallback?: Fallback): void =>
-      scope.send(topic, encoded, record.headers.length, fallback);
-
+    let encoded: EncodedRecord;
+    let fallback: Fallback | undefined;
     if (json === undefined || valueSerializer !== serializers.json)
-      return send(encode(value, serializeValue));
+      encoded = encode(key, value, headers, serializeValue);
     // JSON's `null` goes as its text, so that it is not taken for a tombstone.
-    if (typeof json === 'string') return send(encode(json, () => serializeKept(value, json)));
-    const { text } = json;
-    if (!isUnchanged(value, json) || !canStandFor(target, json))
-      return send(encode(text, () => serializeValue(value)));
-    // The brokers may enforce a schema that forbids the fields which the source's validator stripped.
-    const encodeStripped = () => encode(text, () => serializeValue(inputFor(target, value, json)));
-    send(
-      encode(text, () => text),
-      { text, encode: encodeStripped },
-    );
+    else if (typeof json === 'string') encoded = encode(key, json, headers, () => serializeKept(value, json));
+    else if (!isUnchanged(value, json) || !canStandFor(target, json))
+      encoded = encode(key, json.text, headers, () => serializeValue(value));
+    else {
+      const { text } = json;
+      encoded = encode(key, text, headers, () => text);
+      // The brokers may enforce a schema that forbids the fields which the source's validator stripped.
+      fallback = {
+        text,
+        encode: () => encode(key, text, headers, () => serializeValue(inputFor(target, value, json))),
+      };
+    }
+    scope.send(topic, encoded, record.headers.length, fallback);
   };
 }
 
