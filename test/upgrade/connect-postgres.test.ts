@@ -26,7 +26,10 @@ describeWithPostgres("the older release's PostgreSQL source", (build) => {
     await worker.stop();
   }
 
-  /** `isDone` gets each stored position, and the number of records so far. */
+  /**
+   * `isDone` gets each position that is stored with or after a new record. The earlier ones are the last run's, and are
+   * inside its last transaction if PostgreSQL's commit message came later than the change.
+   */
   async function resumeOldUntil(table: string, isDone) {
     const source = old.postgresSource({ url: fixture.db.url, tables: [table] });
     async function* read(context) {
@@ -34,7 +37,7 @@ describeWithPostgres("the older release's PostgreSQL source", (build) => {
       for await (const batch of source.read(context)) {
         yield batch;
         count += batch.records.length;
-        if (isDone(batch.position, count)) return;
+        if (count > 0 && isDone(batch.position)) return;
       }
     }
     await inProcess(old.runSource, { read }, { name: table, bootstrap: fixture.shared.cluster.bootstrap })
@@ -95,10 +98,7 @@ describeWithPostgres("the older release's PostgreSQL source", (build) => {
       await runOld(table);
       await fixture.db.backUp();
       await sql(`INSERT INTO ${table} SELECT n, n FROM generate_series(3, ${lastId}) n`);
-      await resumeOldUntil(
-        table,
-        ({ stream }, count) => count > 0 && Boolean(stream.partial) === (where === 'inside'),
-      );
+      await resumeOldUntil(table, ({ stream }) => Boolean(stream.partial) === (where === 'inside'));
       await fixture.db.restore({ asStandby: true });
       // The new timeline's log passes the stored position.
       await sql(`INSERT INTO ${table} SELECT n, n FROM generate_series(10000, 30000) n`);
