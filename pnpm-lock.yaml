@@ -508,6 +508,9 @@ importers:
       '@highwater/protocol':
         specifier: workspace:*
         version: link:../protocol
+      '@highwater/runtime':
+        specifier: workspace:*
+        version: link:../runtime
       ajv:
         specifier: 'catalog:'
         version: 8.21.0

@@ -1,5 +1,11 @@
 // The parts of the client that Streams, Connect and the command-line tools are built on. Users cannot import this entry point.
-export { checkTopicName, DELIVER_AT_HEADER, messageOf, partitionForKey } from '@highwater/protocol/portable';
+export {
+  checkTopicName,
+  DELIVER_AT_HEADER,
+  DELIVER_AT_PATTERN,
+  messageOf,
+  partitionForKey,
+} from '@highwater/protocol/portable';
 export { checkNumbers, invalidConfig, isWholeNumber, silencePromise } from './checks.ts';
 export { Connection } from './connection.ts';
 export { Membership, type PollReply } from './consumer/membership.ts';
@@ -29,5 +35,6 @@ export {
   withTraceHeaders,
 } from './tracing/context.ts';
 export { inBatchSpan, inProcessSpan } from './tracing/spans.ts';
+export { isPlainObject } from './typed/same-data.ts';
 export { typedDeserializer, typedSerializer } from './typed/serialization.ts';
 export { validateValue, validateValueNow } from './typed/validation.ts';

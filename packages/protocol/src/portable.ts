@@ -16,3 +16,4 @@ export * from './records/record.ts';
 export * from './records/record-reader.ts';
 export * from './records/unsealed-batch.ts';
 export * from './topic-name.ts';
+export * from './trace-context.ts';

@@ -4,6 +4,8 @@ const STATE_TOPIC = /^__queue-([\w-]{22})-([\w-]{22})$/;
 
 /** Holds a record back from queues until this time, in epoch milliseconds as decimal digits. */
 export const DELIVER_AT_HEADER = 'highwater.deliver-at';
+/** A queue reads no longer number, which would be a time in microseconds or nanoseconds. */
+export const DELIVER_AT_PATTERN = /^\d{1,15}$/;
 
 /** The headers that a dead letter has after those of its original record. All values are text. */
 export const DEAD_LETTER_HEADERS = {

@@ -18,3 +18,19 @@ export function getOrInsert<Key, Value>(
   }
   return value;
 }
+
+/** Sets the key's value, or deletes the key if there is no value. Returns by how much the map grew. */
+export function setOrDelete<Key, Value>(
+  map: Map<Key, Value>,
+  key: Key,
+  value: Value | null | undefined,
+): number {
+  const sizeBefore = map.size;
+  if (value === undefined || value === null) map.delete(key);
+  else map.set(key, value);
+  return map.size - sizeBefore;
+}
+
+export function isSameList<Item>(a: readonly Item[], b: readonly Item[]): boolean {
+  return a.length === b.length && a.every((item, index) => item === b[index]);
+}

@@ -56,6 +56,14 @@ export function stringifyExactJson(value: unknown): string {
   return `{${members.join(',')}}`;
 }
 
+/** Returns a copy in which the members of every object are sorted by name. */
+export function sortKeys(json: unknown): unknown {
+  if (Array.isArray(json)) return json.map(sortKeys);
+  if (!isJsonObject(json)) return json;
+  const names = Object.keys(json).sort();
+  return Object.fromEntries(names.map((name) => [name, sortKeys(json[name])]));
+}
+
 const DECIMAL = /^(-?)(\d+)(?:\.(\d+))?(?:[eE]([+-]?\d+))?$/;
 
 /** The number `digits` × 10^`exponent`. No zero begins or ends `digits`, and so it is empty for the number 0. */

@@ -3,7 +3,12 @@
 // The API package finds a user's SDK through a global, and ignores one that an older API than itself has registered.
 // The libraries therefore bundle version 1.0, which works with every 1.x.
 
-import { TRACE_PARENT_HEADER, TRACE_STATE_HEADER } from '@highwater/protocol/portable';
+import {
+  formatTraceParent,
+  parseTraceParent,
+  TRACE_PARENT_HEADER,
+  TRACE_STATE_HEADER,
+} from '@highwater/protocol/portable';
 import {
   type Context,
   context,
@@ -18,10 +23,6 @@ import type { RecordHeader } from '../producer/types.ts';
 import { HeaderTraceState } from './trace-state.ts';
 
 export type TraceContext = Context;
-
-/** A version after 00 may add fields, and ff is no version. */
-const TRACE_PARENT =
-  /^(?!ff)(?:00(?=.{53}$)|(?!00)[\da-f]{2})-([\da-f]{32})-([\da-f]{16})-([\da-f]{2})(?:-.*)?$/;
 
 /** Whether the program has registered an SDK. Until then, the API hands out a provider of its own class. */
 export function isTracing(): boolean {
@@ -43,12 +44,10 @@ export function outsideTraces<Result>(work: () => Result): Result {
 
 /** Returns the span that the headers name, or undefined if their `traceparent` is missing or malformed. */
 export function spanContextOf(headers: readonly RecordHeader[]): SpanContext | undefined {
-  const parent = getHeader({ headers }, TRACE_PARENT_HEADER);
-  const [, traceId, spanId, flags] = TRACE_PARENT.exec(textOf(parent)) ?? [];
-  if (!traceId || !spanId || !flags) return undefined;
+  const parent = parseTraceParent(textOf(getHeader({ headers }, TRACE_PARENT_HEADER)));
+  if (!parent) return undefined;
   const traceState = HeaderTraceState.parse(textOf(getHeader({ headers }, TRACE_STATE_HEADER)));
-  const span = { traceId, spanId, traceFlags: Number.parseInt(flags, 16), isRemote: true };
-  return isSpanContextValid(span) ? { ...span, ...(traceState && { traceState }) } : undefined;
+  return { ...parent, isRemote: true, ...(traceState && { traceState }) };
 }
 
 /** Returns the context that a record's headers carry. It is empty if they carry none. */
@@ -64,11 +63,10 @@ export function withTraceHeaders(
 ): readonly RecordHeader[] {
   const span = trace.getSpanContext(traceContext);
   if (!span || !isSpanContextValid(span)) return headers;
-  const flags = (span.traceFlags & 0xff).toString(16).padStart(2, '0');
   const state = span.traceState?.serialize();
   return [
     ...headers.filter(({ key }) => key !== TRACE_PARENT_HEADER && key !== TRACE_STATE_HEADER),
-    { key: TRACE_PARENT_HEADER, value: `00-${span.traceId}-${span.spanId}-${flags}`.toLowerCase() },
+    { key: TRACE_PARENT_HEADER, value: formatTraceParent(span) },
     ...(state ? [{ key: TRACE_STATE_HEADER, value: state }] : []),
   ];
 }

@@ -1,7 +1,6 @@
+import { MAX_TRACE_STATE_LENGTH } from '@highwater/protocol/portable';
 import type { TraceState } from '@opentelemetry/api';
 
-/** W3C Trace Context lets a longer `tracestate` be dropped. */
-const MAX_LENGTH = 512;
 const MAX_MEMBERS = 32;
 const MEMBER = /^([a-z\d][\w*/@-]*)=([ -+\--<>-~]+)$/;
 
@@ -17,7 +16,7 @@ export class HeaderTraceState implements TraceState {
 
   /** Leaves out malformed members, and returns undefined if none is left. */
   static parse(header: string): HeaderTraceState | undefined {
-    if (header === '' || header.length > MAX_LENGTH) return undefined;
+    if (header === '' || header.length > MAX_TRACE_STATE_LENGTH) return undefined;
     const members = header.split(',').flatMap((member): Member[] => {
       const [, key, value] = MEMBER.exec(member.trim()) ?? [];
       return key && value ? [[key, value]] : [];

@@ -18,7 +18,7 @@ export function isSameData(a: unknown, b: unknown, depth = 0): boolean {
   );
 }
 
-/** The test does not name `Object.prototype`, since each realm has its own. */
+/** True for an object literal of any realm, as Jest has several, and for an object with no prototype. */
 export function isPlainObject(value: unknown): value is Record<string, unknown> {
   if (!isObject(value)) return false;
   const prototype = Object.getPrototypeOf(value);

@@ -1,4 +1,5 @@
 import { parseStateTopicName, SYSTEM_TOPICS } from '@highwater/protocol';
+import { setOrDelete } from '@highwater/runtime';
 import type { Change } from '../store/contract.ts';
 import { epochOf } from './directory-history.ts';
 import { KEYS, parseStampedKey, type StampedKey } from './keys.ts';
@@ -155,7 +156,7 @@ export class ClusterImage {
       const parsed = parseStampedKey(key);
       if (!parsed) continue;
       const record = value === null ? undefined : (JSON.parse(value) as Stamp);
-      put(this.#records, key, record);
+      setOrDelete(this.#records, key, record);
       this.#index(parsed, record);
     }
   }
@@ -163,8 +164,8 @@ export class ClusterImage {
   #index(key: StampedKey, record: Stamp | undefined): void {
     if (key.kind === 'broker' || key.kind === 'broker-policy') this.#indexBroker(key.id);
     else if (key.kind === 'topic') this.#indexTopic(key.topic, record as TopicRecord);
-    else if (key.kind === 'deletion') put(this.#deletions, key.topicId, record as DeletionRecord);
-    else if (key.kind === 'user') put(this.#users, key.name, record as UserRecord);
+    else if (key.kind === 'deletion') setOrDelete(this.#deletions, key.topicId, record as DeletionRecord);
+    else if (key.kind === 'user') setOrDelete(this.#users, key.name, record as UserRecord);
     else if (key.kind === 'queue') this.#indexQueue(key.name, record as QueueRecord);
     else if (key.kind === 'partition') {
       const before = this.#partitions.get(key.topic)?.get(key.partition);
@@ -179,7 +180,7 @@ export class ClusterImage {
       putNested(this.#stateTopicsByQueue, ids.queueId, ids.topicId, topic);
       putNested(this.#stateTopicsBySource, ids.topicId, ids.queueId, topic);
     } else if (!SYSTEM_TOPICS.includes(name)) putNamed(this.#userTopics, this.#userTopicsById, name, topic);
-    put(this.#topics, name, topic);
+    setOrDelete(this.#topics, name, topic);
   }
 
   #indexQueue(name: string, queue: QueueRecord | undefined): void {
@@ -187,19 +188,14 @@ export class ClusterImage {
   }
 
   #indexBroker(id: number): void {
-    put(this.#brokerPolicies, id, this.#records.get(KEYS.brokerPolicy(id)) as BrokerPolicy);
+    setOrDelete(this.#brokerPolicies, id, this.#records.get(KEYS.brokerPolicy(id)) as BrokerPolicy);
     const record = this.brokerModeOf(id) === 'removed' ? undefined : this.#records.get(KEYS.broker(id));
-    put(this.#brokers, id, record as BrokerRecord);
+    setOrDelete(this.#brokers, id, record as BrokerRecord);
   }
 }
 
 function sizeOf(state: PartitionState | undefined): number {
   return state ? placementOf(state).length : 0;
-}
-
-function put<Key, Value>(map: Map<Key, Value>, key: Key, value: Value | undefined): void {
-  if (value === undefined) map.delete(key);
-  else map.set(key, value);
 }
 
 function putNested<Key, Value>(
@@ -209,8 +205,8 @@ function putNested<Key, Value>(
   value: Value | undefined,
 ): void {
   const map = maps.get(outer) ?? new Map<Key, Value>();
-  put(map, inner, value);
-  put(maps, outer, map.size > 0 ? map : undefined);
+  setOrDelete(map, inner, value);
+  setOrDelete(maps, outer, map.size > 0 ? map : undefined);
 }
 
 function putNamed<Value extends { readonly id: string }>(
@@ -222,5 +218,5 @@ function putNamed<Value extends { readonly id: string }>(
   const before = byName.get(name);
   if (before) byId.delete(before.id);
   if (value) byId.set(value.id, value);
-  put(byName, name, value);
+  setOrDelete(byName, name, value);
 }

@@ -47,8 +47,5 @@ export const QUEUE_LIMITS = {
   maxReasonLength: 1000,
 } as const;
 
-/** The headers of W3C Trace Context, which have the same names in an HTTP request and in a record. */
-export const TRACE_PARENT_HEADER = 'traceparent';
-export const TRACE_STATE_HEADER = 'tracestate';
 /** With the value `false`, this request header keeps the request's own trace context out of its records. */
 export const TRACE_RECORDS_HEADER = 'trace-records';

@@ -3,6 +3,7 @@
 // of records that it has just refused in another branch of a union.
 
 import { invalidSchema, JSON_CHANGES } from '../format.ts';
+import { shorten } from '../quoting.ts';
 import { changeOfBranch, changeOfTime } from './json-meaning.ts';
 import {
   type AvroType,
@@ -13,7 +14,6 @@ import {
   type NamedType,
   nameOf,
   type RecordType,
-  shorten,
   shortNameOf,
   type UnionType,
 } from './types.ts';

@@ -4,9 +4,10 @@
 
 import { floatOf, INT32, INT64, integerIn, isJsonObject } from '../exact-json.ts';
 import { InvalidValue, invalidSchema } from '../format.ts';
+import { shorten } from '../quoting.ts';
 import { SCHEMA_LIMITS } from '../source.ts';
 import { Output } from './output.ts';
-import { type AvroType, type Field, type RecordType, shorten } from './types.ts';
+import type { AvroType, Field, RecordType } from './types.ts';
 
 /** Unions of records within each other can take exponential time to match, and defaults of defaults exponential space. */
 const MAX_STEPS = 1_000_000;

@@ -17,6 +17,7 @@ import {
   unscaledOf,
 } from '../exact-json.ts';
 import { InvalidValue } from '../format.ts';
+import { shorten } from '../quoting.ts';
 import { limitEmptyValues } from './decode.ts';
 import {
   daysOf,
@@ -29,15 +30,7 @@ import {
   UUID_FAULT,
 } from './logical-types.ts';
 import { Output } from './output.ts';
-import {
-  type AvroType,
-  type FixedType,
-  type Logical,
-  type PrimitiveType,
-  type RecordType,
-  shorten,
-  type UnionType,
-} from './types.ts';
+import type { AvroType, FixedType, Logical, PrimitiveType, RecordType, UnionType } from './types.ts';
 import { branchesFor, wrappedBranchOf } from './unions.ts';
 
 /** A whole big-decimal is stored with a scale of 0, unless it ends in more zeros than this. */

@@ -1,6 +1,7 @@
 import { HighwaterError } from '@highwater/protocol/portable';
 import { parseExactJson } from '../exact-json.ts';
 import { invalidSchema, type ParseSchema, type Schema } from '../format.ts';
+import { shorten } from '../quoting.ts';
 import type { SchemaSource } from '../source.ts';
 import { whyCannotRead } from './compatibility.ts';
 import { checkValue, decodeValue } from './decode.ts';
@@ -10,7 +11,7 @@ import { Input } from './input.ts';
 import { Output } from './output.ts';
 import { Parser } from './parse.ts';
 import { renderSchema } from './text.ts';
-import { type AvroType, type NamedType, shorten } from './types.ts';
+import type { AvroType, NamedType } from './types.ts';
 
 export const parseAvro: ParseSchema = (source) => new AvroSchema(source);
 

@@ -2,8 +2,9 @@
 // serializers can load them. It is not shown defaults, which it would round, nor aliases, which may be any text.
 
 import avsc from 'avsc';
-import { isJsonObject, parseExactJson, stringifyExactJson } from '../exact-json.ts';
+import { isJsonObject, parseExactJson } from '../exact-json.ts';
 import { InvalidValue, invalidSchema } from '../format.ts';
+import { quote, shorten } from '../quoting.ts';
 import { SCHEMA_LIMITS } from '../source.ts';
 import { isCount, parseLogical } from './logical-types.ts';
 import { renderSchema } from './text.ts';
@@ -18,7 +19,6 @@ import {
   PRIMITIVES,
   type Properties,
   type RecordType,
-  shorten,
 } from './types.ts';
 import { unionOf } from './unions.ts';
 
@@ -230,8 +230,4 @@ function textsOf(json: Json, key: string, fallback?: string[]): string[] {
 
 function propertiesOf(json: Json, reservedKeys: readonly string[]): Properties {
   return Object.entries(json).filter(([key]) => !reservedKeys.includes(key));
-}
-
-function quote(json: unknown): string {
-  return shorten(stringifyExactJson(json));
 }

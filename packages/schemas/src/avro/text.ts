@@ -2,7 +2,7 @@
 // up, so it has to equal what was registered from a file with other key order or other spellings of the names.
 // The text that avsc gives has another order of keys, and lacks logical types and users' properties.
 
-import { isJsonObject, stringifyExactJson } from '../exact-json.ts';
+import { sortKeys, stringifyExactJson } from '../exact-json.ts';
 import {
   type AvroType,
   type Described,
@@ -106,9 +106,4 @@ function relativeName(fullName: string, namespace: string): string {
 
 function sortMembers(list: Properties): Members {
   return list.map(([key, value]) => [key, sortKeys(value)] as const).sort(([a], [b]) => (a < b ? -1 : 1));
-}
-
-function sortKeys(json: unknown): unknown {
-  if (Array.isArray(json)) return json.map(sortKeys);
-  return isJsonObject(json) ? Object.fromEntries(sortMembers(Object.entries(json))) : json;
 }

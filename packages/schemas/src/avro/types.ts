@@ -109,10 +109,3 @@ export function namespaceOf(fullName: string): string {
 export function shortNameOf(fullName: string): string {
   return fullName.slice(fullName.lastIndexOf('.') + 1);
 }
-
-const MAX_QUOTED_LENGTH = 300;
-
-/** Keeps a message short, whatever a schema or a value has put into it. */
-export function shorten(text: string): string {
-  return text.length > MAX_QUOTED_LENGTH ? `${text.slice(0, MAX_QUOTED_LENGTH).toWellFormed()}…` : text;
-}

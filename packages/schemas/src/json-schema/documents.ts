@@ -2,6 +2,7 @@
 
 import { isJsonObject } from '../exact-json.ts';
 import { invalidSchema } from '../format.ts';
+import { shorten } from '../quoting.ts';
 import { CHILD_KEYWORDS, LIST_KEYWORDS, MAP_KEYWORDS } from './subschema.ts';
 
 export interface Dialect {
@@ -40,10 +41,6 @@ const HOLDS_NAMED_SCHEMAS = new Set<string>([...MAP_KEYWORDS, ...DEFINITION_KEYW
 
 export function refusal(place: string, fault: string): Error {
   return invalidSchema(`The JSON schema is invalid: ${shorten(place)} ${fault}`);
-}
-
-export function shorten(text: string, maxLength = 200): string {
-  return (text.length > maxLength ? `${text.slice(0, maxLength)}…` : text).toWellFormed();
 }
 
 export class Documents {

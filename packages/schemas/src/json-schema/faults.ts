@@ -2,12 +2,12 @@
 
 import type { ErrorObject } from 'ajv';
 import { isJsonObject } from '../exact-json.ts';
-import { shorten } from './documents.ts';
+import { quote, shorten } from '../quoting.ts';
 import { closureOf, commonKinds, kindOf, type Subschema, tagsOf } from './subschema.ts';
 import type { Misfit } from './unevaluated.ts';
 import type { Validator } from './validator.ts';
 import { equalityKey, type Path } from './values.ts';
-import { describeCount, describeKinds, describeValues, quote } from './wording.ts';
+import { describeCount, describeKinds, describeValues } from './wording.ts';
 
 export interface Fault {
   readonly path: Path;

@@ -1,4 +1,4 @@
-import { isJsonObject, parseExactJson, stringifyExactJson } from '../exact-json.ts';
+import { parseExactJson, sortKeys, stringifyExactJson } from '../exact-json.ts';
 import { InvalidValue, invalidSchema, type ParseSchema, type Schema } from '../format.ts';
 import { Comparison } from './compatibility/comparison.ts';
 import { Documents, refusal } from './documents.ts';
@@ -69,11 +69,4 @@ class JsonSchema implements Schema {
   decode(payload: Buffer): Buffer {
     return payload;
   }
-}
-
-function sortKeys(json: unknown): unknown {
-  if (Array.isArray(json)) return json.map(sortKeys);
-  if (!isJsonObject(json)) return json;
-  const names = Object.keys(json).sort();
-  return Object.fromEntries(names.map((name) => [name, sortKeys(json[name])]));
 }

@@ -1,14 +1,8 @@
 // Reads a schema of any draft into a graph of subschemas, and refuses one that is malformed.
 
 import { isJsonObject } from '../exact-json.ts';
-import {
-  DEFINITION_KEYWORDS,
-  type Documents,
-  type Located,
-  refusal,
-  shorten,
-  splitFragment,
-} from './documents.ts';
+import { shorten } from '../quoting.ts';
+import { DEFINITION_KEYWORDS, type Documents, type Located, refusal, splitFragment } from './documents.ts';
 import { type Keywords, readNames, readPattern, readRules, readString } from './read-rules.ts';
 import { CHILD_KEYWORDS, inPlaceChildrenOf, newSubschema, type Subschema } from './subschema.ts';
 

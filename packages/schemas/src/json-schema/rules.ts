@@ -2,10 +2,11 @@
 
 import { isJsonObject } from '../exact-json.ts';
 import { InvalidValue } from '../format.ts';
+import { quote } from '../quoting.ts';
 import { isWithin, multiplesOf } from './numbers.ts';
 import type { Subschema } from './subschema.ts';
 import { equalityKey, numberBehind, type StandIns } from './values.ts';
-import { describeBound, describeValues, quote } from './wording.ts';
+import { describeBound, describeValues } from './wording.ts';
 
 /** What the rules need to know of the value that is being checked. */
 export interface Run {

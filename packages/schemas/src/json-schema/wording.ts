@@ -1,15 +1,10 @@
 // Phrases that the refusals of values and the reasons of incompatibility share.
 
-import { stringifyExactJson } from '../exact-json.ts';
-import { shorten } from './documents.ts';
+import { quote } from '../quoting.ts';
 import type { Bound } from './numbers.ts';
 import { typesOf } from './subschema.ts';
 
 const MAX_LISTED_VALUES = 10;
-
-export function quote(value: unknown): string {
-  return shorten(stringifyExactJson(value), 80);
-}
 
 export function describeValues(values: readonly unknown[]): string {
   if (values.length === 1) return quote(values[0]);

@@ -1,7 +1,7 @@
 // The JSON text that travels with a value, so that a value which user code leaves alone is written as it was read.
+
 import { JsonDecimal } from '@highwater/client';
-import { stringifyJson } from '@highwater/client/internal';
-import { isPlainObject } from './plain-data.ts';
+import { isPlainObject, stringifyJson } from '@highwater/client/internal';
 
 /** The text of a value from a typed topic, whose validator may have stripped, added or transformed fields. */
 export interface ValidatedJson {

@@ -4,12 +4,12 @@
 // - A space, and then the JSON text that the value was read from.
 // - A tilde, and then JSON in which each array is a pair of a type and its content.
 // - A plus, the length of a text that a validator read, a colon, that text, and then its output in another form.
+
 import { types } from 'node:util';
 import { JsonDecimal } from '@highwater/client';
-import { parseJson } from '@highwater/client/internal';
+import { isPlainObject, parseJson } from '@highwater/client/internal';
 import { show } from './checks.ts';
 import { isUnchanged, type OriginalJson, textOf, validatedJson } from './original-json.ts';
-import { isPlainObject } from './plain-data.ts';
 
 const ORIGINAL = ' ';
 const TYPED = '~';

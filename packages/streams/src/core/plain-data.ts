@@ -1,9 +1,4 @@
-/** True for an object literal of any realm, as Jest has several, and for an object with no prototype. */
-export function isPlainObject(value: unknown): value is Record<string, unknown> {
-  if (typeof value !== 'object' || value === null) return false;
-  const prototype = Object.getPrototypeOf(value);
-  return prototype === null || Object.getPrototypeOf(prototype) === null;
-}
+import { isPlainObject } from '@highwater/client/internal';
 
 /** Copies arrays and plain objects at any depth. Unlike `structuredClone`, it leaves class instances as they are. */
 export function copyOf<Value>(value: Value, copies = new Map<unknown, unknown>()): Value {

@@ -1,6 +1,6 @@
 // A write's `delayMs` and `deliverAt` become the header that holds a record back from queues.
 
-import { DELIVER_AT_HEADER, QUEUE_LIMITS, type RecordHeader } from '@highwater/protocol';
+import { DELIVER_AT_HEADER, DELIVER_AT_PATTERN, QUEUE_LIMITS, type RecordHeader } from '@highwater/protocol';
 import { quote } from '../wording.ts';
 
 const HEADER_KEY = Buffer.from(DELIVER_AT_HEADER);
@@ -8,8 +8,6 @@ const HEADER_KEY = Buffer.from(DELIVER_AT_HEADER);
 const MIN_DELIVER_AT_MS = 1e11;
 /** Every time from 2001 to 2286 has this many digits. */
 const TIME_DIGITS = 13;
-/** A queue reads no longer number, which would be a time in microseconds or nanoseconds. */
-const HEADER_VALUE = /^\d{1,15}$/;
 
 export interface Delay {
   readonly delayMs?: number | undefined;
@@ -51,7 +49,7 @@ export function isDelayHeader({ key }: RecordHeader): boolean {
 /** Checks a header that the client wrote itself. A queue would dead-letter a record whose time it cannot read. */
 export function whyBadDelayHeader(header: RecordHeader): string | undefined {
   const { value } = header;
-  if (!isDelayHeader(header) || HEADER_VALUE.test(value?.toString('latin1') ?? '')) return undefined;
+  if (!isDelayHeader(header) || DELIVER_AT_PATTERN.test(value?.toString('latin1') ?? '')) return undefined;
   const given = value === null ? 'null' : quote(value.toString());
   return `the header ${DELIVER_AT_HEADER} is ${given}. Use epoch milliseconds in decimal digits, or give delayMs or deliverAt.`;
 }

@@ -2,6 +2,9 @@
 
 import type { IncomingHttpHeaders } from 'node:http';
 import {
+  formatTraceParent,
+  MAX_TRACE_STATE_LENGTH,
+  parseTraceParent,
   type RecordHeader,
   TRACE_PARENT_HEADER,
   TRACE_RECORDS_HEADER,
@@ -12,12 +15,6 @@ import type { ParsedWrite } from './parsed-write.ts';
 
 const PARENT_KEY = Buffer.from(TRACE_PARENT_HEADER);
 const STATE_KEY = Buffer.from(TRACE_STATE_HEADER);
-/** The version, the trace id, the parent id and the flags. Only a version after 00 may have more. */
-const TRACE_PARENT =
-  /^(?!ff)[\da-f]{2}-(?!0{32})[\da-f]{32}-(?!0{16})[\da-f]{16}-[\da-f]{2}(?:$|(?<!^00.*)-)/;
-const TRACE_PARENT_LENGTH = 55;
-/** Every record gets a copy, so a longer `tracestate` than the standard asks to be passed on is dropped. */
-const MAX_TRACE_STATE_LENGTH = 512;
 
 /**
  * Adds the request's `traceparent` and `tracestate` to each record that has no `traceparent` of its own. A malformed one
@@ -40,10 +37,11 @@ export function withTraceContext<Write extends ParsedWrite>(
 }
 
 function traceHeadersOf(request: IncomingHttpHeaders): RecordHeader[] | undefined {
-  const { [TRACE_PARENT_HEADER]: parent, [TRACE_STATE_HEADER]: state } = request;
-  if (typeof parent !== 'string' || !TRACE_PARENT.test(parent)) return undefined;
+  const { [TRACE_PARENT_HEADER]: header, [TRACE_STATE_HEADER]: state } = request;
+  const parent = typeof header === 'string' && parseTraceParent(header);
+  if (!parent) return undefined;
   if (String(request[TRACE_RECORDS_HEADER]).toLowerCase() === 'false') return undefined;
-  const headers = [{ key: PARENT_KEY, value: Buffer.from(`00${parent.slice(2, TRACE_PARENT_LENGTH)}`) }];
+  const headers = [{ key: PARENT_KEY, value: Buffer.from(formatTraceParent(parent)) }];
   if (typeof state === 'string' && state !== '' && state.length <= MAX_TRACE_STATE_LENGTH)
     headers.push({ key: STATE_KEY, value: Buffer.from(state, 'latin1') });
   return headers;

@@ -1,6 +1,7 @@
 import {
   checkTopicName,
   DELIVER_AT_HEADER,
+  DELIVER_AT_PATTERN,
   hasCode,
   messageOf,
   parseJson,
@@ -89,7 +90,7 @@ export class Router {
     try {
       const headers = new Map([...parseHeaders(text), ...fromColumns]);
       const deliverAt = headers.get(DELIVER_AT_HEADER);
-      if (deliverAt !== undefined && !/^\d{1,15}$/.test(deliverAt ?? ''))
+      if (deliverAt !== undefined && !DELIVER_AT_PATTERN.test(deliverAt ?? ''))
         throw new Error(`${DELIVER_AT_HEADER} must be epoch milliseconds`);
       return { headers };
     } catch (error) {

@@ -1,4 +1,5 @@
 import { hostsOf, originOf, type PartitionMove, type PartitionState, type Quorum } from '@highwater/metadata';
+import { isSameList } from '@highwater/runtime';
 import { unlessEmpty } from '../partition-state.ts';
 import { changeQuorum, haveSameMembers, retire } from '../recovery/partition-quorum.ts';
 import { canTakeOver, directoryOf, isOnItsDirectory, isUsable, type ReplicaViews } from '../views.ts';
@@ -7,10 +8,6 @@ export interface MovePolicy {
   minIsrOf(replicas: readonly number[]): number;
   /** Takes one of the broker's copy slots. Returns false if none is free. */
   takeCopySlot(brokerId: number): boolean;
-}
-
-export function isSameList(a: readonly number[], b: readonly number[]): boolean {
-  return a.length === b.length && a.every((id, index) => id === b[index]);
 }
 
 /** Starts a move, or gives the one under way a new target. A move back to the original replicas is a cancel. */

@@ -15,6 +15,7 @@ import {
   toFailure,
 } from '@highwater/protocol';
 import { type AlterMovesRequest, MAX_MOVES_PER_CALL, type MovesDecided } from '@highwater/rpc';
+import { isSameList } from '@highwater/runtime';
 import { checkRegistered, setBrokerMode } from '../brokers/broker-modes.ts';
 import { followMove } from '../queues/state-topics.ts';
 import { checkHalfAreUp } from '../recovery/broker-quorum.ts';
@@ -22,7 +23,7 @@ import type { StoreTransaction } from '../store-transaction.ts';
 import { checkReplicas } from '../topics/assignments.ts';
 import { moveSystemTopics } from '../topics/system-topics.ts';
 import { checkRoomFor } from '../topics/topic-writes.ts';
-import { isSameList, withTarget } from './advance-move.ts';
+import { withTarget } from './advance-move.ts';
 import { Layout, type PlanBroker, type PlannedPartition } from './layout.ts';
 import { balance, evacuate, resize } from './plan.ts';
 

@@ -9,7 +9,8 @@ import {
   type TopicRecord,
 } from '@highwater/metadata';
 import { parseStateTopicName } from '@highwater/protocol';
-import { isSameList, withTarget } from '../moves/advance-move.ts';
+import { isSameList } from '@highwater/runtime';
+import { withTarget } from '../moves/advance-move.ts';
 import type { StoreTransaction, Unstamped } from '../store-transaction.ts';
 import { INTERNAL_TOPIC_CONFIG } from '../topics/internal-config.ts';
 import { brokerRing, placeReplicas } from '../topics/placement.ts';

@@ -1,4 +1,5 @@
 import type { CommittedOffset, PartitionKey } from '@highwater/rpc';
+import { setOrDelete } from '@highwater/runtime';
 import { KeyState } from '../idempotency-keys/key-state.ts';
 import type {
   ClassicMemberRecord,
@@ -53,7 +54,7 @@ export class CoordinatorState {
     if (key[0] === 'transaction') {
       const record = value as TransactionRecord | null;
       this.metadataBytes += transactionBytes(record) - transactionBytes(this.transactions.get(key[1]));
-      put(this.transactions, key[1], record);
+      setOrDelete(this.transactions, key[1], record);
       return;
     }
     const group = this.groups.get(key[1]) ?? {
@@ -65,26 +66,18 @@ export class CoordinatorState {
     };
     if (key[0] === 'group') group.record = (value as GroupRecord | null) ?? undefined;
     else if (key[0] === 'member')
-      this.memberCount += put(group.httpMembers, key[2], value as HttpMemberRecord | null);
+      this.memberCount += setOrDelete(group.httpMembers, key[2], value as HttpMemberRecord | null);
     else if (key[0] === 'kafka-member') {
       const member = value as ClassicMemberRecord | null;
       this.metadataBytes += memberBytes(member) - memberBytes(group.classicMembers.get(key[2]));
-      this.memberCount += put(group.classicMembers, key[2], member);
+      this.memberCount += setOrDelete(group.classicMembers, key[2], member);
     } else {
       const offset = value as CommittedOffset | null;
       this.metadataBytes += offsetBytes(offset) - offsetBytes(group.offsets.get(key[2]));
-      this.offsetCount += put(group.offsets, key[2], offset);
+      this.offsetCount += setOrDelete(group.offsets, key[2], offset);
     }
     const isBlank = group.httpMembers.size + group.classicMembers.size + group.offsets.size === 0;
-    put(this.groups, group.name, isBlank && !group.record ? null : group);
-    put(this.blankGroups, group.name, isBlank && group.record ? group : null);
+    setOrDelete(this.groups, group.name, isBlank && !group.record ? null : group);
+    setOrDelete(this.blankGroups, group.name, isBlank && group.record ? group : null);
   }
-}
-
-/** Returns by how much the map grew. */
-function put<Key, Value>(map: Map<Key, Value>, key: Key, value: Value | null): number {
-  const sizeBefore = map.size;
-  if (value === null) map.delete(key);
-  else map.set(key, value);
-  return map.size - sizeBefore;
 }

@@ -2,9 +2,10 @@
 
 import { stringifyExactJson } from '../../exact-json.ts';
 import { InvalidValue } from '../../format.ts';
+import { quote } from '../../quoting.ts';
 import { KIND, NUMBERS, type Subschema } from '../subschema.ts';
 import type { Validator } from '../validator.ts';
-import { describeKinds, describeValues, quote } from '../wording.ts';
+import { describeKinds, describeValues } from '../wording.ts';
 import { compareArrays } from './arrays.ts';
 import { compareCombinators } from './combinators.ts';
 import { Likeness } from './likeness.ts';

@@ -1,6 +1,6 @@
+import { quote } from '../../quoting.ts';
 import { excludeEachOther } from '../patterns.ts';
 import { ANYTHING, closureOf, inPlaceChildrenOf, KIND, type Subschema } from '../subschema.ts';
-import { quote } from '../wording.ts';
 import { type Comparer, compareCount, reason, stricter, Written } from './written.ts';
 
 /** The keywords that say which schemas apply to the property of a given name. */

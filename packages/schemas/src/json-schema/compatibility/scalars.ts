@@ -1,6 +1,7 @@
+import { quote } from '../../quoting.ts';
 import { type Bound, implies, multiplesOf } from '../numbers.ts';
 import { KIND, type Subschema } from '../subschema.ts';
-import { describeBound, quote } from '../wording.ts';
+import { describeBound } from '../wording.ts';
 import { compareCount, stricter, type Written } from './written.ts';
 
 export function* compareStrings(reader: Subschema, written: Written): Iterable<string> {

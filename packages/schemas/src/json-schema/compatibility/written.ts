@@ -1,4 +1,4 @@
-import { shorten } from '../documents.ts';
+import { shorten } from '../../quoting.ts';
 import { isWhole } from '../numbers.ts';
 import {
   ALL_KINDS,

@@ -6,6 +6,7 @@ import {
   FieldDescriptorProto_Label as Label,
   FieldDescriptorProto_Type as Type,
 } from '@bufbuild/protobuf/wkt';
+import { groupBy } from '@highwater/runtime';
 import {
   defaultJsonName,
   EDITIONS,
@@ -227,13 +228,3 @@ const bracket = (options: readonly string[]): string =>
 
 const span = (start: number, last: number, max: number): string =>
   start === last ? `${start}` : `${start} to ${last === max ? 'max' : last}`;
-
-function groupBy<T, K>(items: readonly T[], key: (item: T) => K): Map<K, T[]> {
-  const groups = new Map<K, T[]>();
-  for (const item of items) {
-    const group = groups.get(key(item));
-    if (group === undefined) groups.set(key(item), [item]);
-    else group.push(item);
-  }
-  return groups;
-}

@@ -1,4 +1,4 @@
-import { getOrInsert } from '@highwater/runtime';
+import { getOrInsert, setOrDelete } from '@highwater/runtime';
 import type { SchemaSource } from '@highwater/schemas';
 import type { Mode, Scope, SubjectConfig } from '../api.ts';
 import type { CatalogView, SubjectVersion } from '../catalog.ts';
@@ -53,15 +53,15 @@ export class RegistryState implements CatalogView {
     for (const entry of entries) {
       const [key, sizeBytes] = [keyOf(entry), sizeOf(entry)];
       this.sizeBytes += sizeBytes - (this.#sizes.get(key) ?? 0);
-      put(this.#sizes, key, sizeBytes || undefined);
+      setOrDelete(this.#sizes, key, sizeBytes || undefined);
       if (entry.kind === 'version') {
         const { subject, version, value } = entry;
         const listed = (): Map<number, SubjectVersion> =>
           new Map(this.versionsOf(subject).map((one) => [one.version, one]));
-        put(getOrInsert(changed, subject, listed), version, value && { version, ...value });
+        setOrDelete(getOrInsert(changed, subject, listed), version, value && { version, ...value });
       } else if (entry.kind === 'schema') this.#putSchema(entry);
-      else if (entry.kind === 'config') put(this.configs, entry.subject, entry.value);
-      else if (entry.kind === 'mode') put(this.modes, entry.subject, entry.value?.mode);
+      else if (entry.kind === 'config') setOrDelete(this.configs, entry.subject, entry.value);
+      else if (entry.kind === 'mode') setOrDelete(this.modes, entry.subject, entry.value?.mode);
       else if (entry.kind === 'skipped-ids') this.skippedIds = entry.value;
       else if (entry.kind === 'writer') this.lastChanges.set(entry.broker, entry.value.changeId);
     }
@@ -79,7 +79,7 @@ export class RegistryState implements CatalogView {
       this.idsByGuid.set(value.guid, ids);
       this.highestId = Math.max(this.highestId, id);
     }
-    put(this.schemas, id, 'text' in value ? value : undefined);
+    setOrDelete(this.schemas, id, 'text' in value ? value : undefined);
     this.#sources.delete(id);
   }
 
@@ -90,11 +90,6 @@ export class RegistryState implements CatalogView {
       if (subjects?.size === 0) this.subjectsById.delete(id);
     }
     for (const { id } of versions) getOrInsert(this.subjectsById, id, () => new Set()).add(subject);
-    put(this.subjects, subject, versions.length > 0 ? versions : undefined);
+    setOrDelete(this.subjects, subject, versions.length > 0 ? versions : undefined);
   }
-}
-
-function put<Key, Value>(map: Map<Key, Value>, key: Key, value: Value | null | undefined): void {
-  if (value === undefined || value === null) map.delete(key);
-  else map.set(key, value);
 }

@@ -8,6 +8,7 @@ import {
   type ShareHeartbeatReply,
   type ShareMember,
 } from '@highwater/rpc';
+import { isSameList } from '@highwater/runtime';
 import type { CoordinatorContext } from '../../context.ts';
 
 /** The memory for the members of all share groups. */
@@ -147,10 +148,6 @@ export class ShareGroups {
     group.sessions.delete(member.memberId);
     if (group.sessions.size === 0) this.#groups.delete(name);
   }
-}
-
-function isSameList(a: readonly string[], b: readonly string[]): boolean {
-  return a.length === b.length && a.every((item, index) => item === b[index]);
 }
 
 function sizeBytesOf(group: string, { clientId, rackId, topics }: ShareMember): number {

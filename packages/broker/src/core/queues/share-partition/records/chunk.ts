@@ -3,6 +3,7 @@ import {
   BATCH_HEADER_BYTES,
   type BatchHeader,
   DELIVER_AT_HEADER,
+  DELIVER_AT_PATTERN,
   expandThrottled,
   RecordReader,
   readBatchHeader,
@@ -133,5 +134,5 @@ function deliverAtOf(reader: RecordReader): number {
   const header = reader.headers().findLast(({ key }) => key.equals(DELIVER_AT_KEY));
   if (!header) return 0;
   const text = header.value?.toString('latin1', 0, 16) ?? '';
-  return /^\d{1,15}$/.test(text) ? Number(text) : Number.NaN;
+  return DELIVER_AT_PATTERN.test(text) ? Number(text) : Number.NaN;
 }
