@@ -121,6 +121,11 @@ export const HTTP_CASES: Record<string, HttpCase | HttpCase[]> = {
     needs: ['write topic prepared', 'create topic prepared'],
     request: 'POST /v1/topics/prepared/producers',
   },
+  previewValues: {
+    needs: ['write topic orders'],
+    request: 'POST /v1/topics/orders/value-previews',
+    body: { values: ['1'] },
+  },
   writeRecords: [
     { needs: ['write topic orders'], request: 'POST /v1/topics/orders/records', body: { records: RECORDS } },
     {

@@ -22,6 +22,7 @@ async function refusedAmong(schema, texts: string[]): Promise<string[]> {
 
 const inZod = (x) => z.object({ x });
 const inValibot = (x) => toStandardJsonSchema(v.object({ x }));
+const lenient = v.fallback(v.pipe(v.string(), v.minLength(3)), 'abc');
 const tagged = (tag) => z.object({ tag, n: z.number().optional() });
 const named = z.string().min(1).meta({ id: 'named' });
 const renamed = z.preprocess((value) => ({ now: value?.old }), z.object({ now: z.number() }));
@@ -92,6 +93,20 @@ const CASES = [
   ["Valibot's URL", inValibot(v.pipe(v.string(), v.url())), 'https://a.b/Köln', 1],
   ["Valibot's length", inValibot(v.pipe(v.string(), v.minLength(2))), '😀', ''],
   ["Valibot's time", inValibot(v.pipe(v.string(), v.isoDateTime())), '2026-01-01T10:00', 1],
+  ["Valibot's fallback", inValibot(v.fallback(v.string(), 'x')), 1],
+  ["Valibot's fallback of an absent field", inValibot(lenient), undefined],
+  ["Valibot's fallback in a pipe", inValibot(v.pipe(v.fallback(v.string(), 'abc'), v.minLength(3))), 1],
+  ["Valibot's optional fallback", inValibot(v.optional(lenient)), 1],
+  ["Valibot's fallback in a union", inValibot(v.union([v.number(), lenient])), true],
+  ["Valibot's fallback in a list", inValibot(v.array(lenient)), [1, ''], 1],
+  ["Valibot's fallback in a tuple", inValibot(v.tuple([v.string(), lenient, lenient])), ['a', 1], [1]],
+  [
+    "Valibot's fallback in a record",
+    inValibot(v.object({ r: v.record(v.string(), lenient) })),
+    { r: { a: 1 } },
+    { r: 1 },
+  ],
+  ["Valibot's fallback of the whole value", toStandardJsonSchema(v.fallback(v.string(), 'x')), 1],
   ["ArkType's URL", type({ x: 'string.url' }), 'https://a.b/Köln', 1],
   ["ArkType's length", type({ x: 'string >= 2' }), '😀', ''],
   ["ArkType's flag i", type({ x: /^[a-z]+$/i }), 'ABC', 1],

@@ -91,7 +91,7 @@ test("a producer's sequences are stored once each, and in order", async () => {
   const { id } = await api(cluster.url, '/topics/sequenced');
   const { config } = await api(cluster.url, '/topics/sequenced/config');
   const maxMessageBytes = Number(config.find(({ key }) => key === 'max.message.bytes').value);
-  expect(target).toEqual({ topicId: id, partitionCount: 3, maxMessageBytes });
+  expect(target).toEqual({ topicId: id, partitionCount: 3, maxMessageBytes, convertsValues: false });
 
   const body = JSON.stringify({ records: [0, 1, 0].map((partition) => ({ value: 1, partition })) });
   const send = (sequences, broker = 1) =>

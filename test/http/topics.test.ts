@@ -108,6 +108,7 @@ test('every operation takes and gives what the OpenAPI document says', async () 
     [200, 'GET', '/v1/topics/{topic}/config'],
     [200, 'GET', '/v1/brokers/{id}/config'],
     [200, 'POST', '/v1/topics/{topic}/producers'],
+    [200, 'POST', '/v1/topics/{topic}/value-previews', { values: ['1'] }],
     [200, 'POST', `${member}/poll`, { topics: ['documented'] }],
     [200, 'POST', `${member}/commit`, latest],
     [200, 'POST', `${member}/heartbeat`, latest],

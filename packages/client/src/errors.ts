@@ -77,13 +77,22 @@ export class ValidationError extends HighwaterError {
   }
 }
 
-function describeIssue({ path = [], message }: ValidationIssue): string {
-  const steps = Array.from(path, (step) => {
-    const key = typeof step === 'object' ? step.key : step;
+function describeIssue({ path, message }: ValidationIssue): string {
+  const text = `${describePath(keysOf(path))}: ${message}`;
+  return text.replace(/\.$/, '').slice(0, MAX_ISSUE_LENGTH).toWellFormed();
+}
+
+export function keysOf(path: ValidationIssue['path'] = []): PropertyKey[] {
+  return Array.from(path, (step) => (typeof step === 'object' ? step.key : step));
+}
+
+/** Names a part of a value, as in `value.items[2].price`. */
+export function describePath(keys: readonly PropertyKey[]): string {
+  const steps = keys.map((key) => {
     if (typeof key !== 'string') return `[${String(key)}]`;
     return /^[A-Za-z_$][\w$]*$/.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`;
   });
-  return `value${steps.join('')}: ${message}`.replace(/\.$/, '').slice(0, MAX_ISSUE_LENGTH).toWellFormed();
+  return `value${steps.join('')}`;
 }
 
 /** A deserializer threw, or a value does not fit its typed topic. That error is the `cause`. */

@@ -35,6 +35,7 @@ export {
   withTraceHeaders,
 } from './tracing/context.ts';
 export { inBatchSpan, inProcessSpan } from './tracing/spans.ts';
+export { checkReadBack, ReadBack, type TypedValue } from './typed/read-back.ts';
 export { isPlainObject } from './typed/same-data.ts';
 export { typedDeserializer, typedSerializer } from './typed/serialization.ts';
 export { validateValue, validateValueNow } from './typed/validation.ts';

@@ -167,6 +167,7 @@ export class MemoryCluster {
     if (method === 'DELETE') return undefined;
     if (path.endsWith('/poll')) return this.#poll(body, number);
     if (path.endsWith('/heartbeat')) return { rebalancing: false };
+    if (path.endsWith('/value-previews')) return { convertsValues: false, values: [] };
     if (path === '/v1/transactions') return this.#transact(body);
     const [, topic, partition, offset] = /topics\/([^/]+)\/(?:partitions\/(\d+).*offset=(\w+))?/.exec(path);
     if (method === 'POST') {

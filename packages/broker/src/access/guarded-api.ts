@@ -83,6 +83,10 @@ export function guardApi(api: CallerApi, access: AccessControl, caller: Caller):
       requireWrite(topic);
       return api.prepareWrites(topic);
     },
+    previewValues(topic, values) {
+      caller.require('write', 'topic', topic);
+      return api.previewValues(topic, values);
+    },
     write(topic, records, acks, identity, topicId) {
       requireWrite(topic);
       return api.write(topic, records, acks, identity?.kind === 'key' ? owned(identity) : identity, topicId);

@@ -16,6 +16,7 @@ import type {
   TopicDescription,
   TopicPartition,
   TopicSummary,
+  ValuePreview,
   WriteTarget,
 } from '@highwater/protocol';
 import type { LeaderReadReply, LeaderReadRequest, ReadPosition } from '@highwater/rpc';
@@ -166,6 +167,8 @@ export interface BrokerApi {
 
   /** What a producer needs to place and batch records itself. It creates a missing topic as a write would. */
   prepareWrites(topic: string): Promise<WriteTarget>;
+  /** What HTTP readers would get for these JSON texts. It stores nothing, and creates no topic. */
+  previewValues(topic: string, values: readonly string[]): Promise<ValuePreview>;
 
   /**
    * Rejects only if nothing was stored; a bad record is an `InvalidRecordError`. With `acks=0` it

@@ -64,6 +64,7 @@ import type { SchemaCatalog } from './schemas/catalog.ts';
 import { BatchAdmission } from './schemas/enforcement/batch-admission.ts';
 import { RecordAdmission } from './schemas/enforcement/record-admission.ts';
 import { ValueDecoder } from './schemas/enforcement/value-decoder.ts';
+import { ValuePreviewer } from './schemas/enforcement/value-previewer.ts';
 import { createSchemaRegistry } from './schemas/registry.ts';
 import { Transactor } from './transactions/transactor.ts';
 
@@ -96,6 +97,7 @@ export class Broker implements BrokerApi, KafkaBrokerApi {
   readonly #directory: LogDirectory;
   readonly #membership: Membership;
   readonly #previewer: RemovalPreviewer;
+  readonly #valuePreviewer: ValuePreviewer;
   readonly #writer: RecordWriter;
   readonly #transactor: Transactor;
   readonly #stopped = new AbortController();
@@ -135,6 +137,7 @@ export class Broker implements BrokerApi, KafkaBrokerApi {
     const admission = new RecordAdmission(enforcement, this.requestMemory.queuedRecords);
     this.batchAdmission = new BatchAdmission(enforcement);
     this.valueDecoder = new ValueDecoder(enforcement);
+    this.#valuePreviewer = new ValuePreviewer(enforcement, this.valueDecoder);
     this.admin = new TopicAdmin(this.#parts);
     this.moves = createMoveAdmin(this.#parts, this.#onceJoined);
     this.consumers = createConsumers(this.#parts, this.#onceJoined);
@@ -263,7 +266,11 @@ export class Broker implements BrokerApi, KafkaBrokerApi {
   });
 
   readonly prepareWrites: BrokerApi['prepareWrites'] = this.#onceJoined((topic) =>
-    this.#writer.prepare(topic),
+    this.#writer.prepare(topic, this.#valuePreviewer),
+  );
+
+  readonly previewValues: BrokerApi['previewValues'] = this.#onceJoined(async (topic, values) =>
+    this.#valuePreviewer.preview(this.#parts.router.topic(topic), values),
   );
 
   readonly write: BrokerApi['write'] = this.#onceJoined((...args) => this.#writer.write(...args));

@@ -11,6 +11,8 @@ import { deliverAtOf } from '../delay.ts';
 import { ValidationError } from '../errors.ts';
 import type { OptionNames } from '../option-names.ts';
 import type { AsyncSerializer, Serializer } from '../serialization.ts';
+import type { Topic } from '../topic.ts';
+import type { TypedValue } from '../typed/read-back.ts';
 import type { TracedSend } from './traced-send.ts';
 import type { HeaderValue, ProducerRecord, RecordHeader } from './types.ts';
 
@@ -41,6 +43,8 @@ export interface EncodedRecord {
   /** These two are upper bounds on the record's size in a stored batch, and in a request. */
   readonly storedBytes: number;
   readonly requestBytes: number;
+  /** The value, if it is the JSON of a typed topic. */
+  readonly typed?: TypedValue | undefined;
 }
 
 type Part = 'key' | 'value';
@@ -70,6 +74,7 @@ export function encodeRecord<Value, Key>(
   record: ProducerRecord<Value, Key>,
   keySerializer: Serializer<Key>,
   valueSerializer: Serializer<Value>,
+  typedAs?: Topic,
 ): EncodedRecord {
   checkFields(record);
   const key = serializeNow('key', record.key ?? null, keySerializer);
@@ -82,6 +87,7 @@ export function encodeRecord<Value, Key>(
     keyBytes: key === null ? null : Buffer.from(key),
     storedBytes: RECORD_FRAMING_BYTES + sizeOf(value) + sizeOf(key) + rest.storedBytes,
     requestBytes: REQUEST_FRAMING_BYTES + Buffer.byteLength(members),
+    typed: typedAs && typeof value === 'string' ? { topic: typedAs, json: value } : undefined,
   };
 }
 

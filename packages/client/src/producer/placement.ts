@@ -1,5 +1,6 @@
 import {
   HighwaterError,
+  MAX_PREVIEWED_VALUES,
   messageOf,
   type NewRecord,
   partitionForKey,
@@ -10,7 +11,9 @@ import { isWholeNumber, notAsync } from '../checks.ts';
 import type { Connection } from '../connection.ts';
 import { DeliveryError } from '../errors.ts';
 import { isRetriable, retryFor } from '../retry.ts';
+import type { Topic } from '../topic.ts';
 import { outsideTraces } from '../tracing/context.ts';
+import type { ReadBack, TypedValue } from '../typed/read-back.ts';
 import { timedOut } from './partition-accumulator.ts';
 import type { ProducerSettings } from './settings.ts';
 import type { SentRecord } from './types.ts';
@@ -22,6 +25,8 @@ export type PartitionChoice = number | ((partitionCount: number) => number | und
 export interface UnplacedRecord {
   readonly bytes: NewRecord;
   readonly choice: PartitionChoice;
+  /** The typed topic that the value fits, if the value is its JSON. */
+  readonly typedAs?: Topic | undefined;
   /** The record's sequence number among the producer's calls of `send`. */
   readonly sendNumber: number;
   readonly queuedMs: number;
@@ -45,16 +50,19 @@ export interface PlacementTarget {
 }
 
 /**
- * Gives a topic's records their partitions, in order, and holds them while it fetches the topic's metadata. It does the
- * work of `ProducerMetadata` and the partitioner in Kafka's Java client.
+ * Gives a topic's records their partitions, in order, and holds them while it fetches the topic's metadata or checks
+ * what readers would get for a typed value. It does the work of `ProducerMetadata` and the partitioner in Kafka's Java
+ * client.
  */
 export class Placement {
-  metadata: WriteTarget = { topicId: '', partitionCount: 0, maxMessageBytes: 0 };
+  metadata: WriteTarget = { topicId: '', partitionCount: 0, maxMessageBytes: 0, convertsValues: false };
   readonly #connection: Connection;
   readonly #path: string;
   readonly #settings: ProducerSettings;
   readonly #target: PlacementTarget;
+  readonly #readBack: ReadBack;
   readonly #waiting: WaitingRecord[] = [];
+  #isPlacingWaiting = false;
   #staleAtMs = 0;
   /** This is set while the records are moved to a topic that was deleted and created again. */
   #moving: Promise<void> | undefined;
@@ -64,8 +72,10 @@ export class Placement {
     connection: Connection,
     topicPath: string,
     settings: ProducerSettings,
+    readBack: ReadBack,
     target: PlacementTarget,
   ) {
+    this.#readBack = readBack;
     this.#connection = connection;
     this.#path = `${topicPath}/producers`;
     this.#settings = settings;
@@ -73,17 +83,17 @@ export class Placement {
   }
 
   /**
-   * Returns the record's partition, or undefined if it must wait for the metadata. Throws if it can have no partition.
+   * Returns the record's partition, or undefined if it must wait. Throws if it can have no partition.
    */
   placeNow(record: UnplacedRecord): number | undefined {
-    const { choice, queuedMs } = record;
-    const isKnown =
-      queuedMs < this.#staleAtMs && !(typeof choice === 'number' && choice >= this.metadata.partitionCount);
-    return isKnown && this.#waiting.length === 0 ? this.#partitionOf(record) : undefined;
+    if (this.#waiting.length > 0 || this.#needsLookUp(record)) return undefined;
+    const value = this.#readBack.convertsValues && typedValueOf(record);
+    return value && !this.#readBack.fitsNow(value) ? undefined : this.#partitionOf(record);
   }
 
   placeLater(waiting: WaitingRecord): void {
-    if (this.#waiting.push(waiting) === 1) void outsideTraces(() => this.#placeWaiting());
+    this.#waiting.push(waiting);
+    if (!this.#isPlacingWaiting) void outsideTraces(() => this.#placeWaiting());
   }
 
   /**
@@ -102,8 +112,15 @@ export class Placement {
     else this.#moveTo(metadata);
   }
 
+  #needsLookUp({ choice, queuedMs }: UnplacedRecord): boolean {
+    return (
+      queuedMs >= this.#staleAtMs || (typeof choice === 'number' && choice >= this.metadata.partitionCount)
+    );
+  }
+
   #adopt(metadata: WriteTarget): void {
     this.metadata = metadata;
+    this.#readBack.reset(metadata.convertsValues === true);
     this.#staleAtMs = performance.now() + this.#settings.metadataMaxAgeMs;
   }
 
@@ -118,22 +135,46 @@ export class Placement {
   }
 
   async #placeWaiting(): Promise<void> {
+    this.#isPlacingWaiting = true;
     for (let oldest = this.#waiting[0]; oldest; oldest = this.#waiting[0]) {
-      const { queuedMs } = oldest.record;
       try {
-        const leftMs = this.#deadlineOf(oldest) - performance.now();
-        const onRetry = (error: HighwaterError): void => this.#settings.noteDelay(error, queuedMs);
-        await retryFor(leftMs, (leftMs) => this.lookUp(leftMs), onRetry);
+        if (this.#waiting.some(({ record }) => this.#needsLookUp(record)))
+          await this.#retry(oldest, (leftMs) => this.lookUp(leftMs));
       } catch (error) {
         // If older metadata exists, the records are placed by it, so that they fail after the records sent before them.
         if (this.metadata.partitionCount === 0) {
-          this.#giveUp(error, Math.max(this.#deadlineOf(oldest), performance.now()));
+          this.#giveUp(error, oldest);
           continue;
         }
       }
       while (this.#moving) await this.#moving;
-      this.#placeAll(this.#waiting.splice(0));
+      if (this.#readBack.convertsValues) await this.#placeChecked(oldest);
+      else this.#placeAll(this.#waiting.splice(0));
     }
+    this.#isPlacingWaiting = false;
+  }
+
+  /** Places the first records that wait, but fails those whose values the typed topic's readers would refuse. */
+  async #placeChecked(oldest: WaitingRecord): Promise<void> {
+    const values = this.#waiting.slice(0, MAX_PREVIEWED_VALUES).map(({ record }) => typedValueOf(record));
+    const typed = values.filter((value) => value !== undefined);
+    try {
+      const refusals = await this.#retry(oldest, (leftMs) => this.#readBack.check(typed, leftMs));
+      while (this.#moving) await this.#moving;
+      for (const [index, waiting] of this.#waiting.splice(0, values.length).entries()) {
+        const value = values[index];
+        const refusal = value && refusals.get(value);
+        if (refusal) this.#target.fail(waiting, refusal);
+        else this.#placeAll([waiting]);
+      }
+    } catch (error) {
+      this.#giveUp(error, oldest);
+    }
+  }
+
+  #retry<Result>(oldest: WaitingRecord, attempt: (leftMs: number) => Promise<Result>): Promise<Result> {
+    const onRetry = (error: HighwaterError): void => this.#settings.noteDelay(error, oldest.record.queuedMs);
+    return retryFor(this.#deadlineOf(oldest) - performance.now(), attempt, onRetry);
   }
 
   #placeAll(records: readonly WaitingRecord[]): void {
@@ -150,7 +191,8 @@ export class Placement {
     return record.queuedMs + this.#settings.deliveryTimeoutMs;
   }
 
-  #giveUp(cause: unknown, byMs: number): void {
+  #giveUp(cause: unknown, oldest: WaitingRecord): void {
+    const byMs = Math.max(this.#deadlineOf(oldest), performance.now());
     const isTransient = isRetriable(cause);
     const error = new DeliveryError(isTransient ? timedOut(cause) : toFailure(cause), false);
     for (const waiting of this.#waiting.splice(0)) {
@@ -171,6 +213,10 @@ export class Placement {
       `The record's partition is ${chosen}, and the topic has partitions 0 to ${count - 1}.`,
     );
   }
+}
+
+function typedValueOf({ typedAs: topic, bytes: { value } }: UnplacedRecord): TypedValue | undefined {
+  return topic && value ? { topic, json: value.toString() } : undefined;
 }
 
 function askPartitioner(

@@ -8,7 +8,9 @@ import { checkOptionNames } from '../option-names.ts';
 import { type AsyncSerializer, serializers } from '../serialization.ts';
 import { isTopic, type Topic, type Validator } from '../topic.ts';
 import { isTracing } from '../tracing/context.ts';
+import { ReadBack, type TypedValue } from '../typed/read-back.ts';
 import { typedSerializer } from '../typed/serialization.ts';
+import { andThen } from '../typed/validation.ts';
 import { BATCH_FRAMING_BYTES } from './batch-request.ts';
 import { encodeMembers, RECORD_FIELDS, toRecordBytes } from './encode-record.ts';
 import type { UnplacedRecord } from './placement.ts';
@@ -17,7 +19,7 @@ import { SerializingQueue } from './serializing-queue.ts';
 import { PRODUCER_OPTIONS, type ProducerSettings, producerSettings } from './settings.ts';
 import { TopicWriter } from './topic-writer.ts';
 import { TracedSend } from './traced-send.ts';
-import { encodeListed, sendTransaction } from './transact.ts';
+import { checkListed, encodeListed, sendTransaction } from './transact.ts';
 import type {
   Partitioner,
   ProducerOptions,
@@ -46,6 +48,7 @@ export class Producer<Value = unknown, Key = string> {
   readonly #valueSerializer: AsyncSerializer<Value>;
   readonly #partitioner: Partitioner<Value, Key> | undefined;
   readonly #writers = new Map<string, TopicWriter>();
+  readonly #readBacks = new Map<string, ReadBack>();
   readonly #buffer: RecordBuffer;
   readonly #serializing: SerializingQueue;
   #sendCount = 0;
@@ -138,12 +141,13 @@ export class Producer<Value = unknown, Key = string> {
     if (this.#closing) throw misuse('The producer is closed.');
     if (this.#partitioner && records.some(({ partition }) => partition === undefined))
       throw misuse('A transaction does not use the partitioner. Give each record a partition.');
+    const typed: (TypedValue | undefined)[] = [];
     const encoding = records.map((record, index) =>
       encodeListed(record, index, () =>
         encodeMembers(
           withTopicName<Value, Key>(record),
           this.#keySerializer,
-          this.#valueSerializerOf(record),
+          this.#listedSerializerOf(record, typed, index),
           traced,
         ),
       ),
@@ -151,8 +155,10 @@ export class Producer<Value = unknown, Key = string> {
     // The serializers are awaited only inside `send`, so that the consumer commits the records that are in hand now.
     const send = async (commit?: GroupCommit): Promise<SentRecord[]> => {
       const listed = await Promise.all(encoding);
+      const startMs = performance.now();
+      if (typed.length > 0) await checkListed(typed, (topic) => this.#readBackOf(topic), this.#settings);
       const body = `{"records":[${listed.join(',')}],"commit":${JSON.stringify(commit ?? null)}}`;
-      return sendTransaction(this.#connection, body, this.#settings);
+      return sendTransaction(this.#connection, body, this.#settings, startMs);
     };
     const endTask = this.#buffer.begin();
     return (options.consumer ? options.consumer.commitThrough(send) : send()).finally(endTask);
@@ -167,14 +173,15 @@ export class Producer<Value = unknown, Key = string> {
     const writer = this.#writerOf(record.topic);
     const bytes = toRecordBytes(record, this.#keySerializer, this.#valueSerializerOf(given), traced);
     const choice = record.partition ?? this.#partitioner?.bind(undefined, { ...record });
+    const typedAs = this.#jsonTopicOf(given);
     const queuedMs = performance.now();
     if (!(bytes instanceof Promise) && this.#serializing.isEmpty)
-      return writer.send(this.#admit(bytes, choice, queuedMs));
+      return writer.send(this.#admit(bytes, choice, typedAs, queuedMs));
 
     const heldBytes = RECORD_OVERHEAD_BYTES + (bytes instanceof Promise ? 0 : loneRecordBatchBytes(bytes));
     return this.#buffer.track((resolve, reject) => {
       const pass = (bytes: NewRecord): void =>
-        writer.forward({ record: this.#admit(bytes, choice, queuedMs), resolve, reject });
+        writer.forward({ record: this.#admit(bytes, choice, typedAs, queuedMs), resolve, reject });
       this.#serializing.add({ bytes, heldBytes, pass, fail: reject });
     });
   }
@@ -184,8 +191,33 @@ export class Producer<Value = unknown, Key = string> {
     return isTopic(topic) ? typedSerializer(topic as Topic<Value, unknown>, serializer) : serializer;
   }
 
+  /** Like `#valueSerializerOf`, and also puts a typed topic's JSON in its place in `typed`. */
+  #listedSerializerOf(
+    record: AnyRecord<Value, Key>,
+    typed: (TypedValue | undefined)[],
+    index: number,
+  ): AsyncSerializer<Value> {
+    const [serializer, topic] = [this.#valueSerializerOf(record), this.#jsonTopicOf(record)];
+    if (!topic) return serializer;
+    return (value) =>
+      andThen(serializer(value), (json) => {
+        typed[index] = { topic, json: json as string };
+        return json;
+      });
+  }
+
+  /** The record's typed topic, unless a serializer of the user's hides what its readers get. */
+  #jsonTopicOf({ topic }: AnyRecord<Value, Key>): Topic | undefined {
+    return isTopic(topic) && this.#valueSerializer === serializers.json ? topic : undefined;
+  }
+
   /** Throws if no request can hold the record. */
-  #admit(bytes: NewRecord, choice: UnplacedRecord['choice'], queuedMs: number): UnplacedRecord {
+  #admit(
+    bytes: NewRecord,
+    choice: UnplacedRecord['choice'],
+    typedAs: Topic | undefined,
+    queuedMs: number,
+  ): UnplacedRecord {
     const { maxRequestSize } = this.#settings;
     const requestBytes = BATCH_FRAMING_BYTES + loneRecordBatchBytes(bytes);
     if (requestBytes > maxRequestSize) {
@@ -195,6 +227,7 @@ export class Producer<Value = unknown, Key = string> {
     return {
       bytes,
       choice,
+      typedAs,
       sendNumber: this.#sendCount++,
       queuedMs,
       heldBytes: requestBytes + RECORD_OVERHEAD_BYTES,
@@ -208,10 +241,25 @@ export class Producer<Value = unknown, Key = string> {
   #writerOf(topic: string): TopicWriter {
     let writer = this.#writers.get(topic);
     if (!writer) {
-      writer = new TopicWriter(topic, this.#connection, this.#settings, this.#buffer);
+      writer = new TopicWriter(
+        topic,
+        this.#connection,
+        this.#settings,
+        this.#buffer,
+        this.#readBackOf(topic),
+      );
       this.#writers.set(topic, writer);
     }
     return writer;
+  }
+
+  #readBackOf(topic: string): ReadBack {
+    let readBack = this.#readBacks.get(topic);
+    if (!readBack) {
+      readBack = new ReadBack(this.#connection, topic, this.#settings.metadataMaxAgeMs);
+      this.#readBacks.set(topic, readBack);
+    }
+    return readBack;
   }
 }
 

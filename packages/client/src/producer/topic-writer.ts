@@ -13,6 +13,7 @@ import { randomProducerId } from '../random.ts';
 import { InvalidRecordsError, knownCode, PartialWriteError, type RecordOutcome } from '../refusals.ts';
 import { isRetriable } from '../retry.ts';
 import { outsideTraces } from '../tracing/context.ts';
+import type { ReadBack } from '../typed/read-back.ts';
 import { BATCH_FRAMING_BYTES, encodeBatchRequest } from './batch-request.ts';
 import type { Delivery } from './delivery.ts';
 import { PartitionAccumulator } from './partition-accumulator.ts';
@@ -52,13 +53,19 @@ export class TopicWriter {
   /** The last topic id that a broker reported as deleted. */
   #deletedId: string | undefined;
 
-  constructor(topic: string, connection: Connection, settings: ProducerSettings, buffer: RecordBuffer) {
+  constructor(
+    topic: string,
+    connection: Connection,
+    settings: ProducerSettings,
+    buffer: RecordBuffer,
+    readBack: ReadBack,
+  ) {
     this.#topic = topic;
     this.#path = topicPath(topic);
     this.#connection = connection;
     this.#settings = settings;
     this.#buffer = buffer;
-    this.#placement = new Placement(connection, this.#path, settings, {
+    this.#placement = new Placement(connection, this.#path, settings, readBack, {
       place: (waiting, partition) => this.#place(waiting, partition),
       fail({ record, reject }, error) {
         buffer.free(record.heldBytes, 1);

@@ -11,6 +11,7 @@ import { randomId } from '../random.ts';
 import { InvalidRecordsError } from '../refusals.ts';
 import { hasCode, retryFor } from '../retry.ts';
 import { type Topic, topicNameOf } from '../topic.ts';
+import { checkReadBack, type ReadBack, type TypedValue } from '../typed/read-back.ts';
 import type { ProducerSettings } from './settings.ts';
 import type { SentRecord } from './types.ts';
 
@@ -37,13 +38,34 @@ export function encodeListed(
   }
 }
 
+/** Throws for the first of a transaction's typed values that its topic's readers would refuse. */
+export async function checkListed(
+  values: readonly (TypedValue | undefined)[],
+  readBackOf: (topic: string) => ReadBack,
+  { deliveryTimeoutMs, noteDelay }: ProducerSettings,
+): Promise<void> {
+  const startMs = performance.now();
+  const refusals = await retryFor(
+    deliveryTimeoutMs,
+    (leftMs) => checkReadBack(values, readBackOf, leftMs),
+    (error) => noteDelay(error, startMs),
+  ).catch((error) => {
+    if (!(error instanceof HighwaterError)) throw error;
+    const message = `The transaction was not sent, since no broker previewed its typed values: ${error.message}`;
+    throw new TransactionError({ code: error.code, message }, 'aborted');
+  });
+  if (refusals.size === 0) return;
+  const index = values.findIndex((value) => value && refusals.has(value));
+  throw Object.assign(refusals.get(values[index] as TypedValue) as ValidationError, { index });
+}
+
 /** Sends a transaction, and repeats it under the same `Idempotency-Key` until it has an outcome or the time is up. */
 export async function sendTransaction(
   connection: Connection,
   body: string,
   { deliveryTimeoutMs: timeoutMs, noteDelay }: ProducerSettings,
+  startMs: number,
 ): Promise<SentRecord[]> {
-  const startMs = performance.now();
   // Each call makes a key, so a busy producer would fill the cluster's room for keys if all were kept for a day.
   const retention = timeoutMs <= SHORT_KEY_RETENTION_MS / 2 ? 'short' : 'full';
   const request = {
@@ -70,7 +92,8 @@ export async function sendTransaction(
     }
   };
   try {
-    return await retryFor(timeoutMs, attempt, (error) => noteDelay(error, startMs));
+    const leftMs = startMs + timeoutMs - performance.now();
+    return await retryFor(leftMs, attempt, (error) => noteDelay(error, startMs));
   } catch (error) {
     if (!(error instanceof HighwaterError)) throw error;
     if (committed) throw committed;

@@ -5,6 +5,7 @@ import { misuse } from '../checks.ts';
 import type { Topic, Validator } from '../topic.ts';
 import { ClosedSchema, type SchemaNode } from './closed-schema.ts';
 import { loosen } from './loosen.ts';
+import { loosenValibotNode } from './loosen-valibot.ts';
 import { isOldZod, loosenZodNode, NOT_JSON } from './loosen-zod.ts';
 
 /** The part of Standard JSON Schema that describes a validator's input. */
@@ -15,7 +16,10 @@ interface Convertible {
 /** This is the draft that Confluent's serializers assume. */
 const TARGET = 'draft-07';
 
-const ZOD_OPTIONS = { unrepresentable: 'any', override: loosenZodNode };
+const OPTIONS_BY_VENDOR: ReadonlyMap<string, object> = new Map([
+  ['zod', { libraryOptions: { unrepresentable: 'any', override: loosenZodNode } }],
+  ['valibot', { libraryOptions: { overrideSchema: loosenValibotNode } }],
+]);
 
 const closedSchemas = new WeakMap<Validator, ClosedSchema | undefined>();
 
@@ -56,7 +60,7 @@ function convert({ name, schema }: Topic): SchemaNode {
     );
   }
   try {
-    const options = schema['~standard'].vendor === 'zod' ? { libraryOptions: ZOD_OPTIONS } : {};
+    const options = OPTIONS_BY_VENDOR.get(schema['~standard'].vendor);
     // The copy is ours to change, and shares no node between two places.
     const copy = JSON.parse(JSON.stringify(jsonSchema.input({ target: TARGET, ...options })), refuseNotJson);
     return loosen(copy, schema);

@@ -2,7 +2,7 @@
 
 import type { SchemaNode } from './closed-schema.ts';
 import { isExactPattern } from './exact-pattern.ts';
-import { minCodePoints } from './loosen.ts';
+import { minCodePoints, removeRules } from './loosen.ts';
 
 /** The part of `zod/v4/core` that a schema and a check have. A format, such as `z.email()`, is both. */
 interface ZodNode {
@@ -38,7 +38,6 @@ interface Definition {
 export const NOT_JSON = 'highwater:notJson';
 
 const NOT_JSON_TYPES = ['bigint', 'date', 'file', 'function', 'map', 'nan', 'set', 'symbol'];
-const ANNOTATIONS = ['title', 'description', 'default', 'deprecated', 'examples', 'id'];
 const BOUNDS = ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum', 'minItems', 'maxItems'];
 /** Zod checks these with a parser, which accepts more than their patterns do. */
 const PARSED_FORMATS = ['ipv6', 'cidrv6'];
@@ -55,9 +54,8 @@ export function loosenZodNode({
   const node = jsonSchema as SchemaNode & Record<string, unknown>;
   const checks = checksOf(zodSchema);
   const changeAt = checks.findIndex(changesValue);
-  if (takesAnyType(def)) {
-    for (const keyword of Object.keys(node)) if (!ANNOTATIONS.includes(keyword)) delete node[keyword];
-  } else if (NOT_JSON_TYPES.includes(def.type)) node[NOT_JSON] = def.type;
+  if (takesAnyType(def)) removeRules(node);
+  else if (NOT_JSON_TYPES.includes(def.type)) node[NOT_JSON] = def.type;
   else if (def.type === 'string') describeString(node, changeAt < 0 ? checks : checks.slice(0, changeAt));
   else if (def.type === 'template_literal') {
     if (!isExactPattern({ source: node.pattern ?? '', flags: '' })) delete node.pattern;

@@ -4,12 +4,29 @@ import type { Validator } from '../topic.ts';
 import type { SchemaNode } from './closed-schema.ts';
 import { isExactPattern } from './exact-pattern.ts';
 
+/** Marks a node that must take any value, whatever its other keywords say. */
+export const TAKES_ANY = 'highwater:takesAny';
+
+/** The keywords that refuse no value. */
+const ANNOTATIONS = [
+  'title',
+  'description',
+  'default',
+  'deprecated',
+  'examples',
+  'id',
+  '$schema',
+  'definitions',
+  '$defs',
+];
+
 /** Changes `root` in place. Zod's strings are left alone, since `loosenZodNode` knows more about them. */
 export function loosen(root: SchemaNode, validator: Validator): SchemaNode {
   const isZod = validator['~standard'].vendor === 'zod';
   const flags = lostFlagsOf(validator);
   const nodes = new Set([root]);
   for (const node of nodes) {
+    if (TAKES_ANY in node) removeRules(node);
     // Each library has its own idea of a format, and divides in floating point, where a broker compares digits.
     delete node.format;
     delete node.multipleOf;
@@ -20,6 +37,11 @@ export function loosen(root: SchemaNode, validator: Validator): SchemaNode {
     for (const part of partsOf(node)) nodes.add(part);
   }
   return root;
+}
+
+export function removeRules(node: SchemaNode): void {
+  for (const keyword of Object.keys(node))
+    if (!ANNOTATIONS.includes(keyword)) delete node[keyword as keyof SchemaNode];
 }
 
 /** The fewest code points, which JSON Schema counts, in a string of this many UTF-16 units. */

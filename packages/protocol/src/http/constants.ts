@@ -49,3 +49,6 @@ export const QUEUE_LIMITS = {
 
 /** With the value `false`, this request header keeps the request's own trace context out of its records. */
 export const TRACE_RECORDS_HEADER = 'trace-records';
+
+/** The most values that one request may ask to preview. */
+export const MAX_PREVIEWED_VALUES = 1000;

@@ -1,17 +1,44 @@
 // Writes of records to one topic, and transactions over several.
 
 import * as Type from 'typebox';
-import { MAX_RECORDS_PER_WRITE, TIME_FORMS } from './constants.ts';
-import { closed, integer, optional, string } from './fields.ts';
+import { MAX_PREVIEWED_VALUES, MAX_RECORDS_PER_WRITE, TIME_FORMS } from './constants.ts';
+import { boolean, closed, integer, nullable, optional, string } from './fields.ts';
 import { CommitBody } from './members.ts';
 import { Problem } from './problem.ts';
 import { DelayMs, RecordIn } from './records.ts';
 
+const ConvertsValues = boolean(
+  'Whether the topic enforces Avro or Protobuf, so that readers may get a value in another form than was written.',
+);
+
 export const WriteTarget = Type.Object(
-  { topicId: string(), partitionCount: integer(), maxMessageBytes: integer() },
+  {
+    topicId: string(),
+    partitionCount: integer(),
+    maxMessageBytes: integer(),
+    convertsValues: ConvertsValues,
+  },
   { description: 'The topic as it is now.' },
 );
 export type WriteTarget = Type.Static<typeof WriteTarget>;
+
+export const ValuePreviewBody = closed({
+  values: Type.Array(string("A value's JSON, as text."), { maxItems: MAX_PREVIEWED_VALUES }),
+});
+
+export const ValuePreview = Type.Object(
+  {
+    convertsValues: ConvertsValues,
+    values: Type.Array(
+      nullable(string(), 'The JSON that a reader would get, or null if it would get none.'),
+      {
+        description: 'For the first values, and at least one. It is empty unless the topic converts values.',
+      },
+    ),
+  },
+  { description: 'Nothing was stored.' },
+);
+export type ValuePreview = Type.Static<typeof ValuePreview>;
 
 export const WriteQuery = Type.Object({
   acks: optional(Type.String({ default: 'all', description: 'all (or -1), 1 or 0.' })),

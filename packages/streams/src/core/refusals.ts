@@ -1,3 +1,4 @@
+import type { ValidationError } from '@highwater/client';
 import type { EncodedRecord, WireRecord } from '@highwater/client/internal';
 
 /** What a batch takes or undoes as a whole: an input record, or the id of an expiry. */
@@ -18,25 +19,29 @@ export interface Output {
   readonly fallback?: Fallback | undefined;
 }
 
+/** A broker's reason is text. A `ValidationError` says that the typed topic's readers would refuse the output. */
+type Reason = string | ValidationError;
+
 /**
- * The outputs that a broker refused for their topics' schemas. When the batch is built again, they give way to their
+ * The outputs that were refused for their topics' schemas. When the batch is built again, they give way to their
  * fallbacks, or else fail their units.
  */
 export class Refusals {
-  readonly #byUnit = new Map<Unit, string>();
-  readonly #byContent = new Map<string, string>();
+  readonly #byUnit = new Map<Unit, Reason>();
+  readonly #byContent = new Map<string, Reason>();
   readonly #texts = new Set<string>();
 
   /**
    * Takes one transaction's refused outputs, in order. A total may be invalid only because of an earlier record, which
    * will now be skipped. So after the first, an output that depends on state fails only if it comes out the same again.
    */
-  add(refused: readonly { output: Output; detail: string }[]): void {
+  add(refused: readonly { output: Output; detail: Reason }[]): void {
     for (const [index, { output, detail }] of refused.entries()) {
-      const message = `Topic "${output.topic}" refuses its result. ${detail}`;
+      const reason =
+        typeof detail === 'string' ? `Topic "${output.topic}" refuses its result. ${detail}` : detail;
       if (output.fallback) this.#texts.add(`${output.topic} ${output.fallback.text}`);
-      else if (index > 0 && !output.isIndependent) this.#byContent.set(contentOf(output), message);
-      else if (!this.#byUnit.has(output.unit)) this.#byUnit.set(output.unit, message);
+      else if (index > 0 && !output.isIndependent) this.#byContent.set(contentOf(output), reason);
+      else if (!this.#byUnit.has(output.unit)) this.#byUnit.set(output.unit, reason);
     }
   }
 
@@ -53,8 +58,8 @@ export class Refusals {
   }
 }
 
-function refuse(message: string | undefined): void {
-  if (message !== undefined) throw new TypeError(message);
+function refuse(reason: Reason | undefined): void {
+  if (reason !== undefined) throw typeof reason === 'string' ? new TypeError(reason) : reason;
 }
 
 /** The headers are left out, since a trace gives them a new span each time. */

@@ -33,6 +33,7 @@ export function writeSink<Value>(
   const serializeValue = isTopic(target)
     ? synchronous(`the validator of "${topic}"`, typedSerializer(target, inner) as Serializer<unknown>)
     : given;
+  const typedAs = isTopic(target) && inner === serializers.json ? target : undefined;
   const serializeKept = (value: unknown, json: string): string => {
     if (isTyped) serializeValue(value);
     return jsonToWrite(value, json);
@@ -48,6 +49,7 @@ export function writeSink<Value>(
       { topic, key, value: data, headers },
       serializeKey as Serializer<string | Uint8Array>,
       serialize,
+      typedAs,
     );
 
   return (value, record, scope, { json, keyBytes }) => {

@@ -7,15 +7,21 @@ import {
 import {
   type Connection,
   type ConsumerSettings,
+  checkReadBack,
   hasCode,
   knownCode,
   Membership,
   type PollReply,
+  ReadBack,
 } from '@highwater/client/internal';
+import { getOrInsert } from '@highwater/runtime';
 import type { Batch } from '../core/batch.ts';
 import type { Changes } from '../core/pending-store.ts';
 import type { Plan } from '../core/plan.ts';
 import type { Refusals } from '../core/refusals.ts';
+
+/** How soon a change to a typed output's schema is noticed. It is a producer's default `metadataMaxAgeMs`. */
+const SCHEMA_MAX_AGE_MS = 30_000;
 
 /** Whether the error shows that the member is out of step with its group, or that its transaction timed out. */
 export function needsRejoin(error: unknown): boolean {
@@ -40,6 +46,7 @@ export class Member extends Membership {
   readonly #connection: Connection;
   readonly #settings: ConsumerSettings;
   readonly #maxWaitMs: number;
+  readonly #readBacks = new Map<string, ReadBack>();
   #wasEmpty = false;
 
   constructor(plan: Plan, connection: Connection, settings: ConsumerSettings) {
@@ -65,14 +72,15 @@ export class Member extends Membership {
 
   /**
    * Commits the batch in one transaction with the given input offsets, or with the whole of the last poll if there are
-   * none. Resolves to the new end offset of each changelog partition that the batch changed. If the broker refuses
-   * outputs for their schemas, nothing is committed: they are added to `refusals`, and the result is undefined.
+   * none. Resolves to the new end offset of each changelog partition that the batch changed. If outputs are refused
+   * for their schemas, nothing is committed: they are added to `refusals`, and the result is undefined.
    */
   async commitBatch(
     batch: Batch,
     offsets: PartitionOffset[] | undefined,
     refusals: Refusals,
   ): Promise<[Changes, number][] | undefined> {
+    if (!(await this.#fitsReaders(batch, refusals))) return undefined;
     const records: string[] = [];
     const lastIndexes = batch.changes.map((changes): [Changes, number] => {
       const { topic, partition } = changes;
@@ -102,6 +110,26 @@ export class Member extends Membership {
       changes,
       (stored.offsets[index] as PartitionOffset).offset + 1,
     ]);
+  }
+
+  /** Whether the readers of the typed topics would take all the outputs. Any others are added to `refusals`. */
+  async #fitsReaders({ outputs }: Batch, refusals: Refusals): Promise<boolean> {
+    if (!outputs.some(({ record }) => record.typed)) return true;
+    const connection = this.#connection;
+    const errors = await checkReadBack(
+      outputs.map(({ record }) => record.typed),
+      (topic) =>
+        getOrInsert(this.#readBacks, topic, () => new ReadBack(connection, topic, SCHEMA_MAX_AGE_MS)),
+      connection.timeoutMs,
+    );
+    if (errors.size === 0) return true;
+    refusals.add(
+      outputs.flatMap((output) => {
+        const detail = output.record.typed && errors.get(output.record.typed);
+        return detail ? { output, detail } : [];
+      }),
+    );
+    return false;
   }
 
   /**

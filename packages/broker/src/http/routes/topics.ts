@@ -7,6 +7,8 @@ import {
   TopicDescription,
   TopicList,
   TopicOrPreview,
+  ValuePreview,
+  ValuePreviewBody,
   WriteTarget,
 } from '@highwater/protocol/http';
 import type { NewTopic, TopicChange } from '../../core/api.ts';
@@ -103,6 +105,18 @@ export const TOPIC_ROUTES: readonly Route[] = [
     params: TopicParams,
     response: { 200: WriteTarget },
     handle: ({ params }, { api }) => api.prepareWrites(params.topic),
+  }),
+
+  defineRoute({
+    method: 'POST',
+    url: '/v1/topics/:topic/value-previews',
+    operationId: 'previewValues',
+    summary: 'See what readers would get for some values, without storing them',
+    params: TopicParams,
+    // Only the limit of a write's body applies.
+    body: jsonBody(ValuePreviewBody, Number.POSITIVE_INFINITY),
+    response: { 200: ValuePreview },
+    handle: ({ params, body }, { api }) => api.previewValues(params.topic, body.values),
   }),
 ];
 

@@ -9,6 +9,7 @@ import { InvalidRecordError } from '../../invalid-record-error.ts';
 import { throwUnlessRepeat, writeKeyUse } from '../../key-use.ts';
 import { recordRulesOf } from '../../record-rules.ts';
 import type { RecordAdmission } from '../../schemas/enforcement/record-admission.ts';
+import type { ValuePreviewer } from '../../schemas/enforcement/value-previewer.ts';
 import { checkUserTopicName, unknownPartition, unknownTopic } from '../router.ts';
 import { destinationOf, type WriteContext } from './deliver.ts';
 import { KeyedWriter } from './keyed-writer.ts';
@@ -131,10 +132,11 @@ export class RecordWriter {
     return { partitions, offsets: partitions.map(() => -1) };
   }
 
-  async prepare(name: string): Promise<WriteTarget> {
+  async prepare(name: string, previewer: ValuePreviewer): Promise<WriteTarget> {
     const topic = this.#context.router.findTopic(name) ?? (await this.#autoCreate(name, []));
     const maxMessageBytes = this.#stateOf(topic).config['max.message.bytes'];
-    return { topicId: topic.id, partitionCount: topic.partition_count, maxMessageBytes };
+    const convertsValues = await previewer.convertsValues(topic);
+    return { topicId: topic.id, partitionCount: topic.partition_count, maxMessageBytes, convertsValues };
   }
 
   /**

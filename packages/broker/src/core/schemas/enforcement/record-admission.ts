@@ -41,7 +41,7 @@ export class RecordAdmission {
   ): Promise<AdmittedRecords> {
     const given = records.map(({ value }) => value);
     let values: readonly (Buffer | null)[] = given;
-    let refusal = this.#whyTooLarge(topic, given);
+    let refusal = whyTooLarge(this.#context, topic, given);
     if (!refusal) {
       const {
         faults,
@@ -66,17 +66,6 @@ export class RecordAdmission {
     return { records: admitted, release };
   }
 
-  /** Refuses, before any work is spent on it, a value that no encoding would bring within `max.message.bytes`. */
-  #whyTooLarge(topic: TopicRecord, values: readonly (Buffer | null)[]): InvalidRecordError | undefined {
-    if (!values.some((value) => value && value.length > CHEAP_VALUE_BYTES)) return undefined;
-    const maxBytes = resolveTopicConfig(topic.config, this.#context.config)['max.message.bytes'];
-    const limitBytes = Math.max(CHEAP_VALUE_BYTES, MAX_SHRINKAGE * maxBytes);
-    const index = values.findIndex((value) => value && value.length > limitBytes);
-    if (index < 0) return undefined;
-    const message = `The value has ${values[index]?.length} bytes, and the topic's max.message.bytes is ${maxBytes}.`;
-    return new InvalidRecordError(index, 'MESSAGE_TOO_LARGE', message);
-  }
-
   #reserve(sizeBytes: number): () => void {
     if (sizeBytes <= 0) return () => {};
     if (this.#memory.tryReserve(sizeBytes)) return () => this.#memory.release(sizeBytes);
@@ -85,4 +74,19 @@ export class RecordAdmission {
       'The broker is busy: encoded records fill queued.max.request.bytes. Try again.',
     );
   }
+}
+
+/** Refuses, before any work is spent on it, a value that no encoding would bring within `max.message.bytes`. */
+export function whyTooLarge(
+  { config }: EnforcementContext,
+  topic: TopicRecord,
+  values: readonly (Buffer | null)[],
+): InvalidRecordError | undefined {
+  if (!values.some((value) => value && value.length > CHEAP_VALUE_BYTES)) return undefined;
+  const maxBytes = resolveTopicConfig(topic.config, config)['max.message.bytes'];
+  const limitBytes = Math.max(CHEAP_VALUE_BYTES, MAX_SHRINKAGE * maxBytes);
+  const index = values.findIndex((value) => value && value.length > limitBytes);
+  if (index < 0) return undefined;
+  const message = `The value has ${values[index]?.length} bytes, and the topic's max.message.bytes is ${maxBytes}.`;
+  return new InvalidRecordError(index, 'MESSAGE_TOO_LARGE', message);
 }

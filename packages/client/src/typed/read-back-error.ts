@@ -1,0 +1,34 @@
+import { describePath, keysOf, ValidationError } from '../errors.ts';
+import { stringifyJson } from '../json.ts';
+import type { Topic, ValidationIssue } from '../topic.ts';
+import { isPlainObject } from './same-data.ts';
+
+const MAX_SHOWN_LENGTH = 200;
+
+/** The error for a value that the validator takes as it was written, and refuses as `read`, which a reader would get. */
+export function readBackError(
+  { name }: Topic,
+  issues: readonly ValidationIssue[],
+  read: unknown,
+): ValidationError {
+  const advice = `The value fits as it was given, but the topic's Avro or Protobuf schema changes it: a reader would get ${describeField(read, issues[0])}. Have the validator take that form too.`;
+  return new ValidationError(name, issues, advice);
+}
+
+function describeField(read: unknown, issue: ValidationIssue | undefined): string {
+  const keys = keysOf(issue?.path);
+  let part = read;
+  for (const key of keys) {
+    if (typeof part !== 'object' || part === null || !Object.hasOwn(part, key)) {
+      const names = isPlainObject(part) ? Object.keys(part) : [];
+      return `no ${describePath(keys)}${names.length > 0 ? `, only the fields ${shortJsonOf(names)}` : ''}`;
+    }
+    part = (part as Record<PropertyKey, unknown>)[key];
+  }
+  return `${shortJsonOf(part)} for ${describePath(keys)}`;
+}
+
+function shortJsonOf(value: unknown): string {
+  const json = stringifyJson(value);
+  return json.length > MAX_SHOWN_LENGTH ? `${json.slice(0, MAX_SHOWN_LENGTH).toWellFormed()}…` : json;
+}
