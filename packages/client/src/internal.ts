@@ -23,7 +23,16 @@ export {
 export { memberPath, topicPath } from './paths.ts';
 export { type EncodedRecord, encodeRecord, RECORD_FIELDS } from './producer/encode-record.ts';
 export { knownCode } from './refusals.ts';
-export { backoffMs, hasCode, isAccessFault, isRetriable, nextLoopTick, pause, retryFor } from './retry.ts';
+export {
+  backoffMs,
+  hasCode,
+  isAccessFault,
+  isRetriable,
+  nextLoopTick,
+  pause,
+  retryFor,
+  retryWithin,
+} from './retry.ts';
 export { isTopic, topicNameOf } from './topic.ts';
 export {
   activeContext,

@@ -67,6 +67,13 @@ export class MemoryCluster {
     return this.records(topic).map(({ key, value }) => [key, JSON.parse(value)]);
   }
 
+  /** Counts the records of all topics, and the transactions, each of which also commits offsets. */
+  get writeCount(): number {
+    return (
+      [...this.topics.keys()].flatMap((topic) => this.records(topic)).length + this.transactionSizes.length
+    );
+  }
+
   /** The keys that are left in a changelog, apart from its definition and times. */
   liveKeys(changelog: string): string[] {
     const latest = new Map<string, string>(this.records(changelog).map(({ key, value }) => [key, value]));
@@ -170,6 +177,10 @@ export class MemoryCluster {
     if (path.endsWith('/value-previews')) return { convertsValues: false, values: [] };
     if (path === '/v1/transactions') return this.#transact(body);
     const [, topic, partition, offset] = /topics\/([^/]+)\/(?:partitions\/(\d+).*offset=(\w+))?/.exec(path);
+    if (method === 'POST' && body?.records) {
+      const append = (record) => this.#append({ ...record, topic, value: JSON.stringify(record.value) });
+      return { offsets: body.records.map(append) };
+    }
     if (method === 'POST') {
       if (!this.topics.has(topic)) this.#create(topic, 1, 'delete');
       return { maxMessageBytes: 1 << 20 };

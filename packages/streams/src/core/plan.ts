@@ -9,7 +9,7 @@ import type { OriginalJson } from './original-json.ts';
 import type { Parsed } from './packing.ts';
 import type { Placement } from './placement.ts';
 import type { Fallback } from './refusals.ts';
-import type { Timer } from './timer.ts';
+import type { Timer, TimeSource } from './timer.ts';
 import type { LateRecord, RecordInfo, Windows } from './types.ts';
 
 export interface ReadableState {
@@ -130,6 +130,8 @@ export class Plan {
   readonly joinNames = new Set<string>();
   /** The topic through which the tasks share their times, if any operator has a timer. */
   timeTopic: string | undefined;
+  /** The timers of the operators that are time sources. */
+  readonly timersBySource = new Map<TimeSource, Timer>();
   readonly #names = new Set<string>();
   #isSealed = false;
 
@@ -176,6 +178,7 @@ export class Plan {
     if (!operator.timer) return;
     this.timeTopic ??= this.internalTopic('stream', 'time');
     for (const source of operator.timer.inputs.flat()) source.isShared = true;
+    if (operator.timer.results) this.timersBySource.set(operator.timer.results.source, operator.timer);
   }
 
   /** Reserves an internal topic's name. `name` may have no dots, so two applications never get the same topic. */

@@ -4,6 +4,7 @@
 // while the other tasks' records go on. So each *time source* has one time for the whole application, which the tasks
 // share through a topic. An operator's stream time follows from those of its sources (see runtime/shared-clock.ts).
 import { invalidConfig } from '@highwater/client/internal';
+import { getOrInsert } from '@highwater/runtime';
 import { checkDuration } from './checks.ts';
 import type { ProcessingError } from './errors.ts';
 import type { ReadableState, Scope, StateStore } from './plan.ts';
@@ -88,15 +89,19 @@ export function checkMaxIdle(maxIdleMs: number | undefined, graceMs: number): nu
   return maxIdleMs;
 }
 
-/** The stream time of each of the timer's inputs, which is that of its slowest source. */
-export function streamTimesOf(timer: Timer, times: SourceTimes): number[] {
-  const { timeOf, hasEvents, silentMsOf, clock } = times;
+export function followsClock(timer: Timer, { hasEvents, silentMsOf, clock }: SourceTimes): boolean {
   const sources = timer.inputs.flat();
   // An application that has had no record yet may still be given old ones.
-  const followsClock =
-    sources.every((source) => silentMsOf(source) >= clock.afterIdleMs) && sources.some(hasEvents);
+  return sources.every((source) => silentMsOf(source) >= clock.afterIdleMs) && sources.some(hasEvents);
+}
+
+/** The stream time of each of the timer's inputs, which is that of its slowest source. */
+export function streamTimesOf(timer: Timer, times: SourceTimes): number[] {
+  const { timeOf, silentMsOf, clock } = times;
+  const sources = timer.inputs.flat();
+  const isByClock = followsClock(timer, times);
   const ownMs = (source: TimeSource): number =>
-    followsClock && source.kind === 'input' ? Math.max(timeOf(source), clock.nowMs) : timeOf(source);
+    isByClock && source.kind === 'input' ? Math.max(timeOf(source), clock.nowMs) : timeOf(source);
   const isIdle = (source: TimeSource): boolean => source.mayBeIdle && silentMsOf(source) >= timer.maxIdleMs;
   const active = sources.filter((source) => !isIdle(source));
   const othersMs = active.length > 0 ? Math.min(...active.map(ownMs)) : Math.max(...sources.map(ownMs));
@@ -105,12 +110,48 @@ export function streamTimesOf(timer: Timer, times: SourceTimes): number[] {
   );
 }
 
+/** The stream times that the timer will have, once the operators before it have stored and shared their own. */
+export function projectedTimesOf(
+  timer: Timer,
+  timersBySource: ReadonlyMap<TimeSource, Timer>,
+  times: SourceTimes,
+): number[] {
+  const projected = new Map<TimeSource, number>();
+  const timeOf = (source: TimeSource): number =>
+    getOrInsert(projected, source, () => {
+      const before = timersBySource.get(source);
+      if (!before?.results) return times.timeOf(source);
+      const closedMs = streamTimesOf(before, { ...times, timeOf }).map((timeMs) => timeMs - before.graceMs);
+      return Math.max(times.timeOf(source), before.results.earliestMs(closedMs));
+    });
+  return streamTimesOf(timer, { ...times, timeOf });
+}
+
 export function closedTimesOf(timer: Timer, state: ReadableState): number[] {
   return timer.inputs.map((_, input) => streamTimeOf(state, input).closedMs);
 }
 
 export function* expiredKeys(timer: Timer, state: ReadableState): Iterable<string> {
   for (const range of timer.expiredRanges(closedTimesOf(timer, state))) yield* state.keys(...range);
+}
+
+/** Whether any key expires as stream time moves from `fromMs`, or else from where it is stored, to `toMs`. */
+export function hasKeysExpiring(
+  timer: Timer,
+  state: ReadableState,
+  fromMs: readonly number[] | undefined,
+  toMs: readonly number[],
+): boolean {
+  const storedMs = closedTimesOf(timer, state);
+  const rangesAt = (times: readonly number[] | undefined): KeyRange[] =>
+    timer.expiredRanges(
+      storedMs.map((closedMs, input) => Math.max(closedMs, (times?.[input] ?? closedMs) - timer.graceMs)),
+    );
+  const before = rangesAt(fromMs);
+  return rangesAt(toMs).some(([, to], index) => {
+    const [, from] = before[index] as KeyRange;
+    return from < to && firstOf(state.keys(from, to)) !== undefined;
+  });
 }
 
 export function hasExpiredKeys(timer: Timer, state: ReadableState): boolean {

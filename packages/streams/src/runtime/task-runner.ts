@@ -1,10 +1,9 @@
 import { type Admin, HighwaterError, type TopicPartition, TransactionError } from '@highwater/client';
-import { type Connection, isTracing, keyOf, type WireRecord } from '@highwater/client/internal';
+import { type Connection, isTracing, keyOf, retryWithin, type WireRecord } from '@highwater/client/internal';
 import { Batch } from '../core/batch.ts';
 import { describeOffset } from '../core/errors.ts';
-import { type Aggregation, type Plan, stateTopicsOf } from '../core/plan.ts';
+import { type Aggregation, type Plan, stateTopicsOf, timersOf } from '../core/plan.ts';
 import { Refusals } from '../core/refusals.ts';
-import { closedTimesOf } from '../core/timer.ts';
 import type { LateRecord } from '../core/types.ts';
 import type { StateDirectory } from '../state/directory.ts';
 import { BatchFiller, type Progress } from './batch-filler.ts';
@@ -19,6 +18,8 @@ import { SharedTimes } from './shared-times.ts';
 import type { Topics } from './topics.ts';
 
 const UPKEEP_INTERVAL_MS = 500;
+const REFRESH_INTERVAL_MS = 5000;
+const HAND_OVER_LIMIT_MS = 2000;
 
 export interface RunnerContext {
   readonly plan: Plan;
@@ -43,6 +44,7 @@ export class TaskRunner {
   #tasks = new Map<string, boolean>();
   #maxRecords: number;
   #upkeepAtMs = 0;
+  #refreshAtMs = 0;
   /** Whether the last transaction had no room for all the closed windows. */
   #hasClosedWindows = false;
 
@@ -53,8 +55,14 @@ export class TaskRunner {
     this.#state = new LocalState(plan, topics, connection, context.openDirectory, signal);
     const progress = groupProgress(admin, plan.applicationId);
     this.#clock = new RepartitionClock(plan, progress, this.#state);
-    this.#sharedTimes = new SharedTimes(topics, connection, signal);
-    this.#sharedClock = new SharedClock(plan, progress, this.#sharedTimes, settings.closeAfterIdleMs);
+    this.#sharedTimes = new SharedTimes(plan, topics, connection, signal);
+    this.#sharedClock = new SharedClock(
+      plan,
+      progress,
+      this.#sharedTimes,
+      (changelog) => this.#state.restorer(changelog).store,
+      settings.closeAfterIdleMs,
+    );
     this.#maxRecords = settings.maxPollRecords;
   }
 
@@ -83,6 +91,7 @@ export class TaskRunner {
   }
 
   async close(): Promise<void> {
+    await this.#handOver();
     await this.#member.leave();
     await this.#state.close();
   }
@@ -102,12 +111,13 @@ export class TaskRunner {
         (busy.has(keyOf(task)) ||
           !this.#tasks.get(keyOf(task)) ||
           this.#clock.isAheadOf(task) ||
-          this.#hasTimeToStore(task) ||
+          this.#sharedClock.isAheadOf(task) ||
           this.#state.hasClosedWindows(task)),
     );
-    if (tasks.length > 0) {
+    const toRestore = [...new Set([...tasks, ...this.#tasksToRefresh(assignment)])];
+    if (toRestore.length > 0) {
       // State is restored before every batch, because a task can go to another instance and return within one poll.
-      const catchUp = this.#state.catchUp(tasks, records, (recordCount) => {
+      const catchUp = this.#state.catchUp(toRestore, records, (recordCount) => {
         stats.restored += recordCount;
         return this.#mayContinue;
       });
@@ -181,17 +191,25 @@ export class TaskRunner {
     stats.skipped += skipped;
     stats.late += late.length;
     for (const join of dropped) stats.dropped[join] = (stats.dropped[join] as number) + 1;
-    for (const [key, time] of sharedTimes) this.#sharedTimes.note(key, time);
+    for (const [key, time] of sharedTimes) this.#sharedTimes.take(key, time);
   }
 
-  /** Whether stream time has moved on since the task's state was last written, for an operator with a timer. */
-  #hasTimeToStore({ topic, partition }: TopicPartition): boolean {
-    return this.#context.plan.subTopologyOf(topic).operators.some(({ changelog, timer }) => {
-      if (!timer) return false;
-      const closedMs = closedTimesOf(timer, this.#state.restorer({ topic: changelog, partition }).store);
-      const streamTimes = this.#sharedClock.streamTimesOf(timer) ?? [];
-      return streamTimes.some((timeMs, input) => timeMs - timer.graceMs > (closedMs[input] as number));
-    });
+  /**
+   * Gives the tasks with timers, every few seconds. A task that was briefly another instance's may have windows that its
+   * local state lacks, and while the input is silent nothing else would restore them.
+   */
+  #tasksToRefresh(assignment: readonly TopicPartition[]): TopicPartition[] {
+    const { plan, settings } = this.#context;
+    if (!Number.isFinite(settings.closeAfterIdleMs) || performance.now() < this.#refreshAtMs) return [];
+    this.#refreshAtMs = performance.now() + REFRESH_INTERVAL_MS;
+    return assignment.filter(({ topic }) => timersOf(plan.subTopologyOf(topic)).length > 0);
+  }
+
+  /** A failure only leaves the tasks' next owners with an earlier stream time, so it holds nothing up for long. */
+  async #handOver(): Promise<void> {
+    await retryWithin(HAND_OVER_LIMIT_MS, (signal) => this.#sharedClock.handOver(signal)).catch((error) =>
+      this.#context.settings.consumer.warn(error),
+    );
   }
 
   get #mayContinue(): boolean {
@@ -202,6 +220,7 @@ export class TaskRunner {
     const keys = assignment.map(keyOf);
     if (keys.length === this.#tasks.size && keys.every((key) => this.#tasks.has(key))) return;
     await this.#context.topics.checkUnchanged();
+    await this.#handOver();
     await this.#state.assign(assignment);
     this.#tasks = new Map(keys.map((key) => [key, this.#tasks.get(key) ?? false]));
     // The new tasks' last owners may have shared later times than this instance has read.
