@@ -4,6 +4,7 @@ import { api } from '../support/api.ts';
 import { range } from '../support/client.ts';
 import { eventually } from '../support/commands.ts';
 import { connector, follow, stopCleanly, valuesOf } from '../support/connect.ts';
+import { outboxFixture } from '../support/outbox.ts';
 import { describeWithPostgres } from '../support/postgres.ts';
 import { largeText, postgresFixture } from '../support/postgres-source.ts';
 import { gate, startProxy } from '../support/proxy.ts';
@@ -21,15 +22,7 @@ describeWithPostgres('the outbox', (build) => {
     sql(
       `CREATE TABLE ${table} (aggregatetype text DEFAULT '${table}', aggregateid text DEFAULT 'k', ${columns})`,
     );
-  const insert = (table: string, ...payloads: unknown[]) =>
-    `INSERT INTO ${table} (payload) VALUES ${payloads.map((payload) => `('${payload}')`).join()};`;
-  const following = (table: string, outbox = {}, options = {}, worker = {}) =>
-    fixture.following(table, { outbox, ...options }, worker);
-  const failure = (table: string, outbox = {}, options = {}, worker = {}) =>
-    fixture.capture(table, { outbox, ...options }, worker).ended.catch((error) => error.message);
-  const eventsOf = (table: string) => fixture.records(table, `outbox.event.${table}`);
-  const holds = (table: string, ...values: unknown[]) =>
-    eventually(async () => expect(valuesOf(await eventsOf(table))).toEqual(values.map(String)));
+  const { eventsOf, failure, following, holds, insert, interrupt } = outboxFixture(fixture);
 
   test('a record has its topic, key, payload and headers from the row, exactly, before and after the slot', async () => {
     await create('exact', `${SERIAL}, type text, payload jsonb, headers json, traceparent text, tenant int`);
@@ -113,60 +106,107 @@ describeWithPostgres('the outbox', (build) => {
     expect(logged.some((line) => line.includes('may not be commit order'))).toBe(name === 'transaction');
   });
 
-  test.each([
-    ['serial', SERIAL],
-    ['uuid', UUID],
-    ['dated', `${UUID}, created_at timestamptz`],
-  ])(
-    'kills among the existing rows and in a transaction repeat and lose nothing (%s)',
-    async (name, columns) => {
-      const table = `killed_${name}`;
-      const series = (from: number, to: number) =>
-        sql(`INSERT INTO ${table} (payload) SELECT generate_series(${from}, ${to})`);
-      await create(table, `${columns}, payload int, seen bool`);
-      await series(0, 3_499);
-      // Each worker dies with one batch stored, and its second in hand.
-      let trap: { seen: number; sprung: ReturnType<typeof gate> } | undefined;
-      const proxy = await startProxy(shared.cluster.url, ({ url, body }) => {
-        if (!trap || url !== '/v1/transactions' || !body.includes('outbox.event') || ++trap.seen < 2) return;
-        trap.sprung.open();
-        return new Promise(() => {});
-      });
-      const settings = { name: table, connector: 'postgres-source', mode: 'outbox', tables: table };
-      const start = connector({ ...settings, 'bootstrap.servers': proxy.address, url: fixture.db.url });
-      async function killMidway() {
-        trap = { seen: 0, sprung: gate() };
-        const worker = start();
-        await trap.sprung.opened;
-        worker.signalGroup('SIGKILL');
-        await worker.ended;
-        trap = undefined;
-        for (const member of (await shared.admin.describeGroup(`connect-${table}`)).members)
-          await api(
-            shared.cluster.url,
-            `/groups/connect-${table}/members/${member.name}`,
-            undefined,
-            'DELETE',
-          );
-        return (await eventsOf(table)).length;
-      }
-
-      expect(await killMidway()).toSatisfy((count: number) => count > 0 && count < 3_500);
-      await sql(`${insert(table, 3_500)} DELETE FROM ${table} WHERE payload IN (0, 3500)`);
-      await series(3_501, 6_999);
-      await sql(`UPDATE ${table} SET seen = true WHERE payload IN (3499, 3501)`);
-      expect(await killMidway()).toBeLessThan(3_500);
-      const passing = start();
-      await passing.printed(/Following/);
-      await holds(table, ...range(7_000));
-      await stopCleanly(passing);
-      await series(7_000, 9_999);
-      expect(await killMidway()).toSatisfy((count: number) => count > 7_000 && count < 10_000);
+  test('kills among the existing rows and in a transaction repeat and lose nothing', async () => {
+    const table = 'killed';
+    const series = (from: number, to: number) =>
+      sql(`INSERT INTO ${table} (payload) SELECT generate_series(${from}, ${to})`);
+    await create(table, `${UUID}, payload int, seen bool`);
+    await series(0, 3_499);
+    // Each worker dies with one batch stored, and its second in hand.
+    let trap: { seen: number; sprung: ReturnType<typeof gate> } | undefined;
+    const proxy = await startProxy(shared.cluster.url, ({ url, body }) => {
+      if (!trap || url !== '/v1/transactions' || !body.includes('outbox.event') || ++trap.seen < 2) return;
+      trap.sprung.open();
+      return new Promise(() => {});
+    });
+    const settings = { name: table, connector: 'postgres-source', mode: 'outbox', tables: table };
+    const start = connector({ ...settings, 'bootstrap.servers': proxy.address, url: fixture.db.url });
+    async function killMidway() {
+      trap = { seen: 0, sprung: gate() };
       const worker = start();
-      await holds(table, ...range(10_000));
-      await stopCleanly(worker);
+      await trap.sprung.opened;
+      worker.signalGroup('SIGKILL');
+      await worker.ended;
+      trap = undefined;
+      for (const member of (await shared.admin.describeGroup(`connect-${table}`)).members)
+        await api(shared.cluster.url, `/groups/connect-${table}/members/${member.name}`, undefined, 'DELETE');
+      return (await eventsOf(table)).length;
+    }
+
+    expect(await killMidway()).toSatisfy((count: number) => count > 0 && count < 3_500);
+    await sql(`${insert(table, 3_500)} DELETE FROM ${table} WHERE payload IN (0, 3500)`);
+    await series(3_501, 6_999);
+    await sql(`UPDATE ${table} SET seen = true WHERE payload IN (3499, 3501)`);
+    expect(await killMidway()).toBeLessThan(3_500);
+    const passing = start();
+    await passing.printed(/Following/);
+    await holds(table, ...range(7_000));
+    await stopCleanly(passing);
+    await series(7_000, 9_999);
+    expect(await killMidway()).toSatisfy((count: number) => count > 7_000 && count < 10_000);
+    const worker = start();
+    await holds(table, ...range(10_000));
+    await stopCleanly(worker);
+  });
+
+  test.each([
+    ['plain', UUID, {}],
+    ['dated', `${UUID}, created_at timestamptz DEFAULT now()`, {}],
+    ['ranked', `${UUID}, rank serial`, { orderColumns: ['rank'] }],
+  ])(
+    'interrupted existing rows keep their order through updates, locks, new keys and a rewrite (%s)',
+    async (name, columns, outbox) => {
+      const table = `changed_${name}`;
+      await create(table, `${columns}, payload int`);
+      await sql(`INSERT INTO ${table} (payload) SELECT generate_series(0, 2499)`);
+      await interrupt(table, outbox);
+      expect((await eventsOf(table)).length).toBeLessThan(2_000);
+      const change = name === 'ranked' ? 'rank = -rank' : 'aggregateid = aggregateid';
+      await sql(`UPDATE ${table} SET ${change} WHERE payload % 2 = 0`);
+      await sql(`SELECT FROM ${table} WHERE payload % 3 = 0 FOR UPDATE`);
+      await sql(`UPDATE ${table} SET id = gen_random_uuid() WHERE payload % 5 = 0`);
+      // A new row takes the key of one that is not sent yet.
+      await sql(`WITH gone AS (DELETE FROM ${table} WHERE payload = 2498 RETURNING id)
+        INSERT INTO ${table} (id, payload) SELECT id, 2500 FROM gone`);
+      await sql(`CLUSTER ${table} USING ${table}_pkey`);
+      const { logged } = await following(table, outbox);
+      await holds(table, ...range(2_498), 2_499, 2_500);
+      expect(logged).toContainEqual(expect.stringMatching(/removed before they could be sent: 1,/));
     },
   );
+
+  test('a list of existing rows that was cut short is made again, and no page of either is left', async () => {
+    await create('relisted', `${UUID}, rank serial, payload int`);
+    await sql('INSERT INTO relisted (payload) SELECT generate_series(0, 2499)');
+    await interrupt('relisted', {}, ({ records }) => records.length > 0);
+    await sql(
+      `${insert('relisted', 2_500)} UPDATE relisted SET id = gen_random_uuid() WHERE payload % 2 = 0`,
+    );
+    await interrupt('relisted');
+    await following('relisted');
+    await holds('relisted', ...range(2_501));
+    const stored = await fixture.records('', 'connect-relisted-positions');
+    const latest = new Map(stored.map(({ key, value }) => [key, value]));
+    expect(latest.size).toBeGreaterThan(3);
+    expect([...latest.keys()].filter((key) => latest.get(key) !== null)).toEqual(['position']);
+  });
+
+  test('keys that DDL changes among the existing rows stop the source', async () => {
+    await create('rekeyed', `${SERIAL}, payload int`);
+    await sql('INSERT INTO rekeyed (payload) SELECT generate_series(0, 1499)');
+    await interrupt('rekeyed');
+    await sql('ALTER TABLE rekeyed ALTER id TYPE bigint USING id + 100');
+    expect(await failure('rekeyed')).toMatch(/primary key of public.rekeyed was altered.*snapshot\.id/);
+  });
+
+  test('existing rows are found by a key of any types', async () => {
+    const key = `a timestamptz DEFAULT now(), "B" char(3) DEFAULT '''\\', key bytea DEFAULT '\\x00ff', place numeric(4, 2) DEFAULT 1,
+      e bool DEFAULT true, f float8 DEFAULT 'NaN', g int[] DEFAULT '{1,2}', h text DEFAULT E'"\\n☃'`;
+    await create('typed', `${key}, payload int, PRIMARY KEY (a, "B", key, place, e, f, g, h)`);
+    await sql(insert('typed', 1));
+    await following('typed');
+    await holds('typed', 1);
+  });
 
   test('existing rows can be skipped', async () => {
     await create('skipping');

@@ -39,6 +39,11 @@ export interface SourceContext<Position> extends Context {
   /** The position of the last batch that any worker stored, or undefined if there has been none. */
   readonly position: Position | undefined;
   readonly hasDeadLetterTopic: boolean;
+  /**
+   * The compacted topic that holds the position under the key `position`. What is too large for a position can go in
+   * records with other keys, in partition 0.
+   */
+  readonly positionsTopic: string;
   /** Creates a topic, unless it exists. */
   createTopic(topic: NewTopic): Promise<void>;
   /** Gives a topic's id, which changes if the topic is deleted and created again. */

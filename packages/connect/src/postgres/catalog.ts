@@ -1,5 +1,5 @@
 // The queries of PostgreSQL's system catalog, and the shapes of their rows.
-import { BLOCKS_WRITES, IDENTITY_COLUMNS } from './guard.ts';
+import { BLOCKS_WRITES, descendantsSql, identityColumnsSql } from './guard.ts';
 import { type Session, sqlStateOf } from './session.ts';
 
 export interface Server {
@@ -20,10 +20,26 @@ export interface Column {
   number: number;
   typeOid: number;
   isGenerated: boolean;
+  /** Whether a sequence fills the column, as in an identity or a `serial` column. */
+  isSequenced: boolean;
   /** The labels of the column's type, if that is an enum. */
   labels: string[] | null;
   /** The id of the transaction that last altered the column. */
   xmin: string;
+}
+
+/** A partition of a table, at any level. */
+export interface Partition
+  extends Pick<
+    TableEntry,
+    'oid' | 'sqlName' | 'kind' | 'isLogged' | 'identity' | 'identityColumns' | 'hasVirtualColumn'
+  > {
+  /** The id of the transaction that attached the partition, and the number of that statement. */
+  xmin: string;
+  cmin: string;
+  /** Whether that transaction also created it. */
+  isCreatedAttached: boolean;
+  isDetaching: boolean;
 }
 
 /** How the connector's publication includes a table. */
@@ -32,7 +48,7 @@ export interface Membership {
   hasAllChanges: boolean;
   /** Whether the table has neither a row filter nor a column list. */
   isWhole: boolean;
-  /** Whether the table is a partition that is published under its parent's name. */
+  /** Whether partitions are published under the name of their topmost published parent. */
   isViaRoot: boolean;
   blocksWrites: boolean;
   /** The oid of the table's entry or, if it has none, of the publication. */
@@ -51,6 +67,8 @@ export interface TableEntry {
   schema: string;
   name: string;
   kind: string;
+  isPartition: boolean;
+  partitions: Partition[];
   isLogged: boolean;
   canSelect: boolean;
   /** The replica identity, as in `pg_class.relreplident`: `d` is the default, and `f` is `FULL`. */
@@ -106,9 +124,10 @@ const SCHEMA_ENTRY =
 const membershipSql = (version: number): string => `SELECT
     pubinsert AND pubupdate AND pubdelete AND pubtruncate AS "hasAllChanges",
     to_jsonb(r) ->> 'prqual' IS NULL AND to_jsonb(r) ->> 'prattrs' IS NULL AS "isWhole",
-    pubviaroot AND c.relispartition AS "isViaRoot", ${BLOCKS_WRITES} AS "blocksWrites",
+    pubviaroot AS "isViaRoot", ${BLOCKS_WRITES} AS "blocksWrites",
     coalesce(r.oid, p.oid)::int8 AS since,
-    concat_ws(' ', p.oid, p.xmin, r.oid, CASE WHEN r.oid IS NULL OR pubviaroot THEN lineage.history END) AS history,
+    concat_ws(' ', p.oid, p.xmin, r.oid,
+      CASE WHEN r.oid IS NULL OR pubviaroot AND c.relkind <> 'p' THEN lineage.history END) AS history,
     r.oid IS NOT NULL AND age(r.xmin) >= 0 AND age(r.xmin) <= ALL (
       SELECT age(p.xmin) UNION ALL SELECT age(xmin) FROM pg_constraint WHERE oid = k.oid
       UNION ALL SELECT age(xmin) FROM pg_enum WHERE enumtypid = ANY (types.oids)
@@ -123,11 +142,27 @@ const membershipSql = (version: number): string => `SELECT
       ) ancestors) lineage
   WHERE pubname = $2 AND (puballtables OR lineage.is_listed)`;
 
+/** Whether the row `i` of pg_inherits is in the middle of a `DETACH CONCURRENTLY`, which version 13 lacks. */
+export const IS_DETACHING = "coalesce((to_jsonb(i) ->> 'inhdetachpending')::bool, false)";
+
+/** Selects each `Partition` of the table `c`. A table's row type is as old as the table. */
+const PARTITIONS = `SELECT l.oid::int8, format('%I.%I', s.nspname, l.relname) AS "sqlName", l.relkind AS kind,
+    l.relpersistence = 'p' AS "isLogged", l.relreplident AS identity,
+    ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = l.oid AND attnum IN (${identityColumnsSql('l')}))
+      AS "identityColumns",
+    EXISTS (SELECT FROM pg_attribute WHERE attrelid = l.oid AND attgenerated = 'v') AS "hasVirtualColumn",
+    i.xmin::text, i.cmin::text, ${IS_DETACHING} AS "isDetaching",
+    EXISTS (SELECT FROM pg_depend d WHERE classid = 'pg_type'::regclass AND objid = l.reltype AND d.xmin = i.xmin)
+      AS "isCreatedAttached"
+  FROM pg_class l JOIN pg_namespace s ON s.oid = l.relnamespace JOIN pg_inherits i ON inhrelid = l.oid
+  WHERE c.relkind = 'p' AND l.oid = ANY (ARRAY(${descendantsSql('c.oid')}))`;
+
 const tablesSql = (version: number): string => `SELECT ordinal::int, c.oid,
     format('%I.%I', nspname, relname) AS "sqlName", nspname AS schema, relname AS name, relkind AS kind,
     relpersistence = 'p' AS "isLogged", has_table_privilege(c.oid, 'SELECT') AS "canSelect", relfilenode AS file,
+    relispartition AS "isPartition", to_json(ARRAY(SELECT to_json(part) FROM (${PARTITIONS}) part)) AS partitions,
     relreplident AS identity, k.oid AS "keyOid", NOT condeferrable AS "isKeyImmediate",
-    ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND attnum IN (${IDENTITY_COLUMNS}))
+    ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND attnum IN (${identityColumnsSql('c')}))
       AS "identityColumns",
     ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND attnum = ANY (conkey)
       ORDER BY array_position(conkey, attnum)) AS "keyColumns",
@@ -136,6 +171,9 @@ const tablesSql = (version: number): string => `SELECT ordinal::int, c.oid,
     EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attgenerated = 'v') AS "hasVirtualColumn",
     to_json(ARRAY(SELECT json_build_object('name', attname, 'number', attnum, 'typeOid', atttypid::int8,
         'isGenerated', attgenerated <> '', 'xmin', xmin::text,
+        'isSequenced', attidentity <> '' OR EXISTS (SELECT FROM pg_attrdef d JOIN pg_depend ON objid = d.oid
+          JOIN pg_class s ON s.oid = refobjid AND s.relkind = 'S'
+          WHERE adrelid = c.oid AND adnum = attnum AND classid = 'pg_attrdef'::regclass AND refclassid = 'pg_class'::regclass),
         'labels', (SELECT json_agg(enumlabel) FROM pg_enum WHERE enumtypid = atttypid))
       FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum)) AS columns,
     ARRAY(SELECT concat_ws('/', attrelid, attnum, atttypid) FROM pg_attribute

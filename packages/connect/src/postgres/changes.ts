@@ -17,7 +17,12 @@ export type Progress = Pick<StreamState, 'lsn' | 'partial' | 'last'>;
 export interface ChangeHandler {
   /** Gives undefined for a table that is published but not captured. */
   tableOf(relation: MessageRelation): Table | undefined;
-  recordsOf(table: Table, change: RowChange, commitTimeMs: number): Promise<SourceRecord[]>;
+  recordsOf(
+    table: Table,
+    change: RowChange,
+    commitTimeMs: number,
+    commitLsn: string,
+  ): Promise<SourceRecord[]>;
   /** Gives the records for a `TRUNCATE`, a batch at a time. */
   truncationOf(table: Table): AsyncIterable<SourceRecord[]> | Iterable<SourceRecord[]>;
   readonly maxBatchRecords?: number;
@@ -87,7 +92,9 @@ export async function* changes(
           } else {
             const table = handler.tableOf(event.relation);
             const commitTimeMs = Math.floor(Number(last.commitTime) / 1000);
-            for (const record of table ? await handler.recordsOf(table, event, commitTimeMs) : []) {
+            for (const record of table
+              ? await handler.recordsOf(table, event, commitTimeMs, last.commitLsn)
+              : []) {
               records.push(record);
               bytes += (record.value as Uint8Array | null)?.length ?? 0;
             }

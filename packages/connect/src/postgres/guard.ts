@@ -5,27 +5,40 @@ import { type Session, sqlStateOf } from './session.ts';
 /** The comment on a publication that the source and the guard may alter. */
 export const MANAGED = 'Managed by Highwater Connect';
 
-/** The numbers of the columns in the replica identity of the table `c`. */
-export const IDENTITY_COLUMNS = `SELECT unnest(indkey[0:indnkeyatts - 1]) FROM pg_index
-          WHERE indrelid = c.oid AND indisvalid AND indimmediate
-            AND CASE c.relreplident WHEN 'd' THEN indisprimary WHEN 'i' THEN indisreplident END
-          UNION ALL SELECT attnum FROM pg_attribute WHERE attrelid = c.oid AND c.relreplident = 'f'`;
+/** Selects the numbers of the columns in the replica identity of a row of pg_class. */
+export const identityColumnsSql = (
+  table: string,
+): string => `SELECT unnest(indkey[0:indnkeyatts - 1]) FROM pg_index
+          WHERE indrelid = ${table}.oid AND indisvalid AND indimmediate
+            AND CASE ${table}.relreplident WHEN 'd' THEN indisprimary WHEN 'i' THEN indisreplident END
+          UNION ALL SELECT attnum FROM pg_attribute WHERE attrelid = ${table}.oid AND ${table}.relreplident = 'f'`;
+
+/** Selects the oids of a table's partitions, at every level. Unlike pg_partition_tree, this takes no lock. */
+export const descendantsSql = (oid: string): string => `WITH RECURSIVE tree (oid) AS (
+            SELECT inhrelid FROM pg_inherits WHERE inhparent = ${oid}
+            UNION ALL SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = tree.oid) SELECT oid FROM tree`;
 
 /**
- * Whether PostgreSQL refuses to update or delete from the table `c` while it is in the publication `p`. It does if
- * the table has no replica identity or, from version 18, if that has a generated column that is not published.
+ * Whether PostgreSQL refuses to update or delete from the table `leaf` while it is in the publication `p`. It does
+ * if the table has no replica identity or, from version 18, if that has a generated column that is not published.
  */
-export const BLOCKS_WRITES = `(SELECT coalesce(bool_or(attgenerated <> ''
+const LACKS_IDENTITY = `(SELECT coalesce(bool_or(attgenerated <> ''
           AND attgenerated::text <> coalesce(to_jsonb(p) ->> 'pubgencols', attgenerated::text)), true)
-        FROM pg_attribute WHERE attrelid = c.oid AND attnum IN (
-          ${IDENTITY_COLUMNS}))`;
+        FROM pg_attribute WHERE attrelid = leaf.oid AND attnum IN (
+          ${identityColumnsSql('leaf')}))`;
+
+/** The same for the table `c`. What counts for a partitioned table is the replica identities of its partitions. */
+export const BLOCKS_WRITES = `(SELECT coalesce(bool_or(${LACKS_IDENTITY}), false)
+        FROM unnest(CASE c.relkind WHEN 'p' THEN ARRAY(${descendantsSql('c.oid')})
+          ELSE ARRAY[c.oid] END) member (id),
+          LATERAL (SELECT oid, relreplident FROM pg_class WHERE oid = member.id AND relkind = 'r') leaf)`;
 
 /**
  * Selects a statement for each table whose writes a managed publication blocks. The statement unpublishes the table.
  */
 export const RELEASES = `SELECT format('ALTER PUBLICATION %I DROP TABLE ONLY %s', pubname, c.oid::regclass) AS sql
       FROM pg_publication p JOIN pg_publication_rel ON prpubid = p.oid JOIN pg_class c ON c.oid = prrelid
-      WHERE obj_description(p.oid, 'pg_publication') = '${MANAGED}' AND c.relkind = 'r'
+      WHERE obj_description(p.oid, 'pg_publication') = '${MANAGED}' AND c.relkind IN ('r', 'p')
         AND ${BLOCKS_WRITES}`;
 
 /**

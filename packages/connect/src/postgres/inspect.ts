@@ -1,5 +1,5 @@
 import { ConnectError } from '../errors.ts';
-import { readServer, readTables, type Server, type TableEntry } from './catalog.ts';
+import { type Partition, readServer, readTables, type Server, type TableEntry } from './catalog.ts';
 import type { Config } from './config.ts';
 import { outboxFaults } from './outbox/layout.ts';
 import type { Session } from './session.ts';
@@ -37,7 +37,7 @@ export async function inspect(session: Session, config: Config): Promise<Inspect
       );
       continue;
     }
-    faults.push(...tableFaults(entry, server.role));
+    faults.push(...tableFaults(entry, server.role, Boolean(config.outbox)));
     if (config.outbox) faults.push(...outboxFaults(entry, config));
     const topic = (config.outbox ? '' : config.topic).replace(/\{(schema|table)\}/g, (_, part) =>
       (part === 'schema' ? entry.schema : entry.name).replace(/[^\w.-]/gu, '_'),
@@ -75,15 +75,17 @@ function wouldBeSynchronous({ synchronousStandbys, applicationName, isStandby }:
   );
 }
 
-function tableFaults(table: TableEntry, role: string): string[] {
-  const { sqlName, keyColumns, identityColumns } = table;
-  if (table.kind === 'p')
+function tableFaults(table: TableEntry, role: string, isOutbox: boolean): string[] {
+  const { sqlName, keyColumns } = table;
+  if (table.kind === 'p' && !isOutbox)
     return [
       `${sqlName} is partitioned, and PostgreSQL does not report a dropped partition's rows. Name its partitions.`,
     ];
-  if (table.kind !== 'r') return [`${sqlName} is not a table.`];
+  if (table.kind === 'p' && table.isPartition)
+    return [`${sqlName} is both partitioned and a partition. Name the table at the top.`];
+  if (table.kind !== 'r' && table.kind !== 'p') return [`${sqlName} is not a table.`];
+  const leaves = table.partitions.filter(({ kind }) => kind !== 'p');
   return [
-    !table.isLogged && `${sqlName} is not logged. Run: ALTER TABLE ${sqlName} SET LOGGED;`,
     !table.canSelect &&
       `The role ${role} may not read ${sqlName}. Run: GRANT SELECT ON ${sqlName} TO ${role};`,
     keyColumns.length === 0 &&
@@ -92,16 +94,27 @@ function tableFaults(table: TableEntry, role: string): string[] {
       `${sqlName} has a deferrable primary key, so two rows can briefly share a key.`,
     table.columns.some(({ name, isGenerated }) => isGenerated && keyColumns.includes(name)) &&
       `${sqlName} has a generated column in its primary key, which PostgreSQL does not send.`,
-    table.identity !== 'd' &&
-      !keyColumns.every((name) => identityColumns.includes(name)) &&
-      `The replica identity of ${sqlName} lacks its primary key. Run: ${defaultIdentitySql(table)}`,
+    ...[table, ...leaves].flatMap((part) => loggingFaults(part, table)),
+  ].filter((fault) => fault !== false);
+}
+
+/** Says why the log would lack the changes of a table or of one of its partitions, or their keys. */
+function loggingFaults(table: TableEntry | Partition, root: TableEntry): (string | false)[] {
+  const { sqlName, identityColumns } = table;
+  const lacksKey = !root.keyColumns.every((name) => identityColumns.includes(name));
+  return [
+    !table.isLogged && `${sqlName} is not logged. Run: ALTER TABLE ${sqlName} SET LOGGED;`,
+    lacksKey &&
+      (table.identity === 'd'
+        ? table !== root && `The partition ${sqlName} lacks the primary key of ${root.sqlName}. Add it.`
+        : `The replica identity of ${sqlName} lacks its primary key. Run: ${defaultIdentitySql(table)}`),
     table.identity === 'f' &&
       table.hasVirtualColumn &&
       `${sqlName} has REPLICA IDENTITY FULL and a virtual generated column, so PostgreSQL refuses its updates and ` +
         `deletes while it is published. Run: ${defaultIdentitySql(table)}`,
-  ].filter((fault) => fault !== false);
+  ];
 }
 
-export function defaultIdentitySql({ sqlName }: TableEntry): string {
+export function defaultIdentitySql({ sqlName }: TableEntry | Partition): string {
   return `ALTER TABLE ${sqlName} REPLICA IDENTITY DEFAULT;`;
 }

@@ -39,16 +39,26 @@ export interface OutboxState {
   slotTimeMs: number;
   /** As in `TableVersion`. */
   publication: string;
+  /** The partitions that the source knows of. */
+  attachments: Attachments;
   /** Present until all the rows that are older than the slot have been sent. */
-  backlog?: BacklogCursor;
+  backlog?: KeyList | 'unlisted';
 }
 
-export interface BacklogCursor {
-  /** The columns by which the rows are sorted. */
-  order: string[];
-  /** Their texts in the last row that was sent, and the table's `relfilenode` at that time. */
-  last?: (string | null)[];
-  file?: number;
+/** By transaction id, how many of the table's partitions that transaction created or attached. */
+export type Attachments = Record<string, number>;
+
+/** The keys of the rows that are older than the slot, in the order in which they are sent. */
+export interface KeyList {
+  /** Names the list's pages in the positions topic. */
+  id: string;
+  /** The LSN of the snapshot that the keys are from, and the oid of the primary key's constraint at that time. */
+  lsn: string;
+  keyOid: number | null;
+  pages: number;
+  /** The page of the next row to send, and that row's index in the page. */
+  page: number;
+  index: number;
 }
 
 /** What the catalog said of a table when its topic was last known to be right. */

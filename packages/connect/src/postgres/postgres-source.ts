@@ -11,8 +11,8 @@
 //   versions (versions.ts), and copies a table again if DDL may have changed its rows.
 //
 // With `outbox`, outbox/outbox-sync.ts takes the place of table-sync.ts, and slot-sync.ts has what the two share. It
-// sends the rows that are older than the slot (outbox/backlog.ts) and then the inserts, and outbox/router.ts makes each
-// row's record.
+// sends the rows that are older than the slot (outbox/backlog-sender.ts) and then the inserts, and outbox/router.ts
+// makes each row's record. A partitioned outbox also needs outbox/moves.ts and outbox/partitions.ts.
 //
 // position.ts defines the stored position, rows.ts the records' format, and session.ts a connection.
 import { checkOptionNames } from '@highwater/client/internal';

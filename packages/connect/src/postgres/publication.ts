@@ -10,7 +10,9 @@ import { defaultSlotOf } from './slot.ts';
 const { escapeIdentifier } = pg;
 /** From this version on, a generated column in a replica identity must be published. */
 const GENERATED_COLUMNS_VERSION = 180_000;
-const PUBLISH_GENERATED = '(publish_generated_columns = stored)';
+const PUBLISH_GENERATED = 'publish_generated_columns = stored';
+/** With this, the stream names a partitioned table, and not partitions that may since have been dropped. */
+const PUBLISH_VIA_ROOT = 'publish_via_partition_root = true';
 
 interface Publication {
   comment: string | null;
@@ -49,7 +51,9 @@ export async function protect(session: Session, config: Config, wasUsedByOldRele
     if (found.comment !== null || !isOwn) return;
   }
   if (found.lacksGenerated)
-    await session.query(`ALTER PUBLICATION ${escapeIdentifier(config.publication)} SET ${PUBLISH_GENERATED}`);
+    await session.query(
+      `ALTER PUBLICATION ${escapeIdentifier(config.publication)} SET (${PUBLISH_GENERATED})`,
+    );
   if (found.comment === null) await session.query(markSql(config.publication));
   await installGuard(session);
   await releaseBlockedTables(session, config);
@@ -79,9 +83,15 @@ export async function publish(
     if (!isGuarded) refuse(missing.map((table) => unguardedFault(server, table)));
     const name = escapeIdentifier(config.publication);
     const list = missing.map(({ sqlName }) => `ONLY ${sqlName}`).join(', ');
-    const options = server.version >= GENERATED_COLUMNS_VERSION ? ` WITH ${PUBLISH_GENERATED}` : '';
+    const isPartitioned = missing.some(({ kind }) => kind === 'p');
+    const settings = [
+      ...(server.version >= GENERATED_COLUMNS_VERSION ? [PUBLISH_GENERATED] : []),
+      ...(isPartitioned ? [PUBLISH_VIA_ROOT] : []),
+    ];
+    const options = settings.length > 0 ? ` WITH (${settings.join(', ')})` : '';
+    const viaRoot = isPartitioned ? ` ALTER PUBLICATION ${name} SET (${PUBLISH_VIA_ROOT});` : '';
     const sql = found
-      ? `ALTER PUBLICATION ${name} ADD TABLE ${list};`
+      ? `ALTER PUBLICATION ${name} ADD TABLE ${list};${viaRoot}`
       : `CREATE PUBLICATION ${name} FOR TABLE ${list}${options}; ${markSql(config.publication)}`;
     await session.query(sql).catch((error) => {
       if (!/^(42501|25006)/.test(sqlStateOf(error))) throw error;
@@ -119,7 +129,9 @@ export function publicationFault(table: Table, { publication }: Config): string 
   if (!membership.hasAllChanges)
     return `Some changes are not published. Run: ${alter} SET (publish = 'insert, update, delete, truncate');`;
   if (!membership.isWhole) return `${sqlName} is published with a row filter or a column list. Remove it.`;
-  if (membership.isViaRoot)
+  if (table.kind === 'p' && !membership.isViaRoot)
+    return `${sqlName} is published under its partitions' names. Run: ${alter} SET (${PUBLISH_VIA_ROOT});`;
+  if (table.isPartition && membership.isViaRoot)
     return `${sqlName} may be published under its parent's name. Run: ${alter} SET (publish_via_partition_root = false);`;
   return (
     membership.blocksWrites &&

@@ -34,6 +34,19 @@ export function connect({ config, watcher }: Setup): Promise<Session> {
   return Session.open(config.url, watcher.signal, { isReplication: true });
 }
 
+/** Gives the source's context, with a `replay` that counts as a snapshot's progress. */
+export function watchedContext({ context, watcher }: Setup): Setup['context'] {
+  return {
+    ...context,
+    async *replay(...request) {
+      for await (const page of context.replay(...request)) {
+        watcher.noteProgress();
+        yield page;
+      }
+    },
+  };
+}
+
 /**
  * Fences any earlier worker at the database, and then proves that this worker is still the active one. `proof` yields
  * an empty batch, which the cluster refuses from a replaced worker.

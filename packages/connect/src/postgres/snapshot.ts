@@ -1,7 +1,9 @@
 import pg from 'pg';
 import type { SourceContext, SourceRecord } from '../types.ts';
+import { IS_DETACHING } from './catalog.ts';
+import { descendantsSql } from './guard.ts';
 import type { Table } from './inspect.ts';
-import { encoderOf, isOwnRecord, keyOf, type Row, recordOf, textOf } from './rows.ts';
+import { encoderOf, isOwnRecord, keyOf, recordOf, textOf } from './rows.ts';
 import { type Session, sqlStateOf } from './session.ts';
 
 const { escapeIdentifier, escapeLiteral } = pg;
@@ -30,14 +32,20 @@ export async function* snapshot(
   await session.query('ROLLBACK TO unlocked; RELEASE unlocked');
 }
 
+/** Names a table in a query, with its partitions but without any tables that inherit from it. */
+export function fromSql({ kind, sqlName }: Table): string {
+  return kind === 'p' ? sqlName : `ONLY ${sqlName}`;
+}
+
 /**
  * Locks the table against DDL. Fails if the table was altered since the catalog was read, or was rewritten, which would
- * make it look empty to the snapshot.
+ * make it look empty to the snapshot. So would a partition that was rewritten, detached or dropped.
  */
-export async function lock(session: Session, { sqlName, oid, columns }: Table): Promise<void> {
+export async function lock(session: Session, table: Table): Promise<void> {
+  const { sqlName, oid, columns, kind } = table;
   const altered = new Error(`${sqlName} was altered as its snapshot began.`);
   try {
-    await session.query(`SAVEPOINT unlocked; LOCK TABLE ONLY ${sqlName} IN ACCESS SHARE MODE`);
+    await session.query(`SAVEPOINT unlocked; LOCK TABLE ${fromSql(table)} IN ACCESS SHARE MODE`);
     await session.query(
       `SELECT ${columns.map(({ name }) => escapeIdentifier(name)).join()} FROM ONLY ${sqlName} LIMIT 0`,
     );
@@ -47,9 +55,17 @@ export async function lock(session: Session, { sqlName, oid, columns }: Table): 
   }
   const enums = new Map(columns.map(({ typeOid, labels }) => [typeOid, labels?.length ?? 0]));
   const labelCount = [...enums.values()].reduce((sum, count) => sum + count, 0);
+  // The catalog's rows are those of the snapshot, and the functions give the present state.
+  const hasSameFiles =
+    kind === 'p'
+      ? `NOT EXISTS (SELECT FROM pg_class l JOIN pg_inherits i ON inhrelid = l.oid
+          WHERE l.oid IN (${descendantsSql(String(oid))}) AND NOT ${IS_DETACHING}
+            AND (l.relfilenode <> coalesce(pg_relation_filenode(l.oid), 0)
+              OR pg_partition_root(l.oid) IS DISTINCT FROM pg_partition_root(inhparent)))`
+      : 'relfilenode = pg_relation_filenode(oid)';
   const isUnchanged = await session.hasRows(
     `SELECT FROM pg_class WHERE oid = ${oid} AND oid = to_regclass(${escapeLiteral(sqlName)})
-      AND relfilenode = pg_relation_filenode(oid)
+      AND ${hasSameFiles}
       AND (SELECT count(*) FROM pg_enum WHERE enumtypid IN (${[...enums.keys()].join()})) = ${labelCount}`,
   );
   if (!isUnchanged) throw altered;
@@ -101,7 +117,7 @@ async function hasValidLiterals(session: Session, sql: string): Promise<boolean>
 export async function* select(
   session: Session,
   sql: string,
-): AsyncGenerator<{ rows: Row[]; fields: pg.FieldDef[] }> {
+): AsyncGenerator<{ rows: Map<string, string>[]; fields: pg.FieldDef[] }> {
   for await (const items of session.rows(sql)) {
     const fields = items[0]?.fields ?? [];
     const columns = fields.map(({ name, dataTypeID }) => ({ name, encode: encoderOf(dataTypeID) }));

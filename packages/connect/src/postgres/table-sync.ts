@@ -17,6 +17,7 @@ import {
   type Setup,
   takeSlot,
   UNDEFINED_OBJECT,
+  watchedContext,
 } from './slot-sync.ts';
 import { keysIn, snapshot } from './snapshot.ts';
 import { checkTopics, type TopicIdentities } from './topics.ts';
@@ -45,20 +46,12 @@ export class TableSync {
   #compared: readonly Table[] | undefined;
 
   constructor(setup: Setup, topics: TopicIdentities) {
-    const { config, context, watcher } = setup;
+    const { config, watcher } = setup;
     this.#config = config;
     this.#watcher = watcher;
     this.#setup = setup;
     this.#topics = topics;
-    this.#context = {
-      ...context,
-      async *replay(...request) {
-        for await (const page of context.replay(...request)) {
-          watcher.noteProgress();
-          yield page;
-        }
-      },
-    };
+    this.#context = watchedContext(setup);
     this.#records = new ChangeRecords(this.#context);
   }
 

@@ -74,6 +74,7 @@ async function serve<Position>(
     log,
     position,
     hasDeadLetterTopic: worker.deadLetterTopic !== undefined,
+    positionsTopic: positionsTopicOf(worker),
     createTopic: (topic) => createTopic(worker, topic),
     topicIdOf: async (topic) => (await describeTopic(worker, topic)).id,
     partitionCountOf: async (topic) => (await describeTopic(worker, topic)).partitions.length,

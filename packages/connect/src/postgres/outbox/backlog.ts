@@ -2,85 +2,75 @@
 // which they committed, and their order on the disk changes as deleted rows make room. So they are sorted.
 import pg from 'pg';
 import type { Table } from '../inspect.ts';
-import type { BacklogCursor } from '../position.ts';
-import { columnTextOf, type Row } from '../rows.ts';
 import type { Session } from '../session.ts';
-import { BYTEA_OID, lock, select } from '../snapshot.ts';
+import { BYTEA_OID, fromSql, select } from '../snapshot.ts';
+import type { OutboxRow } from './router.ts';
+import { keyInRow } from './row-keys.ts';
 
 const { escapeIdentifier, escapeLiteral } = pg;
 
-/** A row's transaction, its statement in that transaction, and its place on the disk. No table has such columns. */
-const SYSTEM_COLUMNS = ['xmin', 'cmin', 'ctid'];
+/**
+ * A row's transaction, its statement in that transaction, and its place on the disk. Transaction ids wrap around, and
+ * PostgreSQL can sort neither them nor the numbers of statements as they are.
+ */
+const TIE_BREAKERS = ['-age(xmin)', 'cmin::text::int8', 'ctid'];
+/** The name under which a query gives a row's index among the keys. No table can have a column of this name. */
+const INDEX_COLUMN = 'ctid';
 
-export interface BacklogPage {
-  readonly rows: readonly Row[];
-  readonly binaryColumns: ReadonlySet<string>;
+export interface FoundRow extends Omit<OutboxRow, 'timestampMs'> {
+  /** The index of the key by which the row was found. */
+  readonly index: number;
 }
 
-/** Chooses the columns by which to sort the backlog, so that no two rows are equal in all of them. */
-export async function backlogOrder(
+/** Chooses the columns by which to sort the backlog. With none, it is sorted by the rows' transactions alone. */
+export function backlogOrder({ columns }: Table, given: readonly string[] = []): readonly string[] {
+  const usual =
+    columns.find(({ isSequenced }) => isSequenced) ?? columns.find(({ name }) => name === 'created_at');
+  return given.length > 0 || !usual ? given : [usual.name];
+}
+
+/** Reads the keys of the rows that the session's snapshot has, in order, a page at a time. */
+export async function* sortedKeys(
   session: Session,
   table: Table,
-  given: readonly string[] = [],
-): Promise<string[]> {
-  const sequenced = await session.query<{ name: string }>(
-    `SELECT attname AS name FROM pg_attribute LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
-      WHERE attrelid = ${table.oid} AND NOT attisdropped
-        AND (attidentity <> '' OR pg_get_expr(adbin, adrelid) LIKE 'nextval(%') ORDER BY attnum`,
+  order: readonly string[],
+): AsyncGenerator<string[]> {
+  const list = table.keyColumns.map(escapeIdentifier).join();
+  const ranks = [...order.map((name) => `${escapeIdentifier(name)} NULLS FIRST`), ...TIE_BREAKERS].join();
+  for await (const { rows } of select(session, `SELECT ${list} FROM ${fromSql(table)} ORDER BY ${ranks}`))
+    yield rows.map((row) => keyInRow(table, row));
+}
+
+/** Reads the rows that have these keys, in the keys' order. */
+export async function* rowsByKey(
+  session: Session,
+  table: Table,
+  keys: readonly (string | undefined)[],
+): AsyncGenerator<FoundRow[]> {
+  const types = await session.query<{ name: string; type: string }>(
+    `SELECT attname AS name, format_type(atttypid, atttypmod) AS type FROM pg_attribute WHERE attrelid = ${table.oid}`,
   );
-  const usual = sequenced[0] ?? table.columns.find(({ name }) => name === 'created_at');
-  const order = given.length > 0 || !usual ? given : [usual.name];
-  const hasNoTies =
-    sequenced.some(({ name }) => order.includes(name)) ||
-    table.keyColumns.every((name) => order.includes(name));
-  return [...new Set([...order, ...(hasNoTies ? table.keyColumns : SYSTEM_COLUMNS)])];
-}
-
-export function isOrderedByTransaction(order: readonly string[]): boolean {
-  return order[0] === 'xmin';
-}
-
-/** Reads the rows that come after the cursor, in its order, as the session's snapshot has them. */
-export async function* readBacklog(
-  session: Session,
-  table: Table,
-  cursor: BacklogCursor,
-): AsyncGenerator<BacklogPage> {
-  await lock(session, table);
-  const names = table.columns.filter(({ isGenerated }) => !isGenerated).map(({ name }) => name);
-  const list = [...new Set([...names, ...cursor.order])].map(escapeIdentifier).join();
-  const order = cursor.order.map((name) => `${rankSql(name, escapeIdentifier(name))} NULLS FIRST`).join();
-  const sql = `SELECT ${list} FROM ONLY ${table.sqlName} WHERE ${afterSql(cursor, table, 0)} ORDER BY ${order}`;
+  const typeOf = new Map(types.map(({ name, type }) => [name, type]));
+  const matches = table.keyColumns.map(
+    (name, at) => `t.${escapeIdentifier(name)} = (given.key ->> ${at})::${typeOf.get(name)}`,
+  );
+  const list = table.columns.flatMap(({ name, isGenerated }) =>
+    isGenerated ? [] : `t.${escapeIdentifier(name)}`,
+  );
+  const json = escapeLiteral(`[${keys.map((key) => key ?? '[]').join()}]`);
+  // The limit makes the planner look each key up in the index, and so never scan the table for a page.
+  const sql = `SELECT given.place::int - 1 AS ${INDEX_COLUMN}, found.*
+    FROM json_array_elements(${json}) WITH ORDINALITY given (key, place),
+      LATERAL (SELECT ${list.join()} FROM ${fromSql(table)} t
+        WHERE json_array_length(given.key) > 0 AND ${matches.join(' AND ')} LIMIT 1) found
+    ORDER BY given.place`;
   for await (const { rows, fields } of select(session, sql)) {
     const binary = fields.filter(({ dataTypeID }) => dataTypeID === BYTEA_OID);
-    yield { rows, binaryColumns: new Set(binary.map(({ name }) => name)) };
+    const binaryColumns = new Set(binary.map(({ name }) => name));
+    yield rows.map((values) => {
+      const index = Number(values.get(INDEX_COLUMN));
+      values.delete(INDEX_COLUMN);
+      return { index, values, binaryColumns };
+    });
   }
-}
-
-export function cursorAfter({ order }: BacklogCursor, { file }: Table, row: Row): BacklogCursor {
-  return { order, file, last: order.map((name) => columnTextOf(row, name)) };
-}
-
-/** Transaction ids wrap around, and PostgreSQL can sort neither them nor the numbers of statements. */
-function rankSql(column: string, value: string): string {
-  if (column === 'xmin') return `-age(${value}::xid)`;
-  return column === 'cmin' ? `${value}::text::int8` : value;
-}
-
-/**
- * The condition for a row that comes after the cursor, given that the two are equal in the columns before `at`. Where
- * a row may have lost its place, the condition holds, since a repeat is better than a loss.
- */
-function afterSql(cursor: BacklogCursor, table: Table, at: number): string {
-  const [name, last] = [cursor.order[at], cursor.last?.[at]];
-  if (name === undefined) return 'false';
-  // A rewrite of the table renumbers its rows.
-  if (last === undefined || (name === 'cmin' && cursor.file !== table.file)) return 'true';
-  const column = rankSql(name, escapeIdentifier(name));
-  const rest = afterSql(cursor, table, at + 1);
-  if (last === null) return `(${column} IS NOT NULL OR ${rest})`;
-  const value = rankSql(name, escapeLiteral(last));
-  // A delete overwrites cmin, even if it is rolled back.
-  const isMoved = name === 'cmin' ? "xmax <> '0' OR " : '';
-  return `(${isMoved}${column} > ${value} OR ${column} = ${value} AND ${rest})`;
 }

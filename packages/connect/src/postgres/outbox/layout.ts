@@ -41,8 +41,25 @@ export function layoutOf({ topic, outbox = {} }: Config): Layout {
   };
 }
 
+/** The column of the primary key that names an event, whichever partition its row is in. */
+export function idColumnOf({ keyColumns, columns }: TableEntry, config: Config): string | undefined {
+  const named = layoutOf(config).headerColumns.get('id') as string;
+  if (keyColumns.includes(named)) return named;
+  return columns.find(({ name, isSequenced }) => isSequenced && keyColumns.includes(name))?.name;
+}
+
+export function outboxFaults(table: TableEntry, config: Config): string[] {
+  const faults = columnFaults(table, config);
+  if (table.kind !== 'p' || table.keyColumns.length === 0 || idColumnOf(table, config)) return faults;
+  return [
+    ...faults,
+    `${table.sqlName} is partitioned, and its primary key has no id by which to tell a row that moves between ` +
+      'partitions from a new one. If a column of the key is unique to each event, set outbox.header.columns=COLUMN:id.',
+  ];
+}
+
 /** Names each column that the outbox needs and the table cannot give. */
-export function outboxFaults({ sqlName, columns }: TableEntry, config: Config): string[] {
+function columnFaults({ sqlName, columns }: TableEntry, config: Config): string[] {
   const ordering = (config.outbox?.orderColumns ?? []).map((name) => [name, 'outbox.order.columns'] as const);
   return [...layoutOf(config).required, ...ordering].flatMap(([name, setting]) => {
     const column = columns.find((column) => column.name === name);

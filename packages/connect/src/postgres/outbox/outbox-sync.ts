@@ -3,10 +3,10 @@ import type { SourceRecord } from '../../types.ts';
 import { type ChangeHandler, changes } from '../changes.ts';
 import { needsSnapshot } from '../config.ts';
 import type { Table } from '../inspect.ts';
-import type { BacklogCursor, OutboxState, StreamState } from '../position.ts';
+import type { OutboxState, StreamState } from '../position.ts';
 import { parseLsn, type WalEvent, walEvents } from '../replication.ts';
 import { resume, timelineOf } from '../resume.ts';
-import { type Session, sqlStateOf } from '../session.ts';
+import { sqlStateOf } from '../session.ts';
 import {
   type Batches,
   connect,
@@ -18,8 +18,10 @@ import {
 } from '../slot-sync.ts';
 import { BYTEA_OID } from '../snapshot.ts';
 import { fingerprintOf, versionOf } from '../versions.ts';
-import { backlogOrder, cursorAfter, isOrderedByTransaction, readBacklog } from './backlog.ts';
-import { NewerRows } from './newer-rows.ts';
+import { BacklogSender, type Snapshot } from './backlog-sender.ts';
+import { KeyHistory } from './key-history.ts';
+import { withMoves } from './moves.ts';
+import { attachmentsOf, reportAttached } from './partitions.ts';
 import { MAX_BATCH_RECORDS, type OutboxRow, Router } from './router.ts';
 
 type OutboxStream = StreamState & { outbox: OutboxState };
@@ -33,6 +35,8 @@ export class OutboxSync {
   readonly #router: Router;
   #stream: OutboxStream | undefined;
   #hasWarnedOfUpdates = false;
+  /** The reading of the catalog whose partitions were last checked. */
+  #checked: Table | undefined;
 
   constructor(setup: Setup) {
     this.#setup = setup;
@@ -43,7 +47,7 @@ export class OutboxSync {
     this.#stream = stream as OutboxStream | undefined;
     try {
       if (!this.#stream) yield* this.#start();
-      else if (this.#stream.outbox.backlog) yield* this.#resumeBacklog(this.#stream.outbox.backlog);
+      else if (this.#stream.outbox.backlog) yield* this.#resumeBacklog();
       yield* this.#follow();
     } catch (error) {
       if (!this.#stream || sqlStateOf(error) !== UNDEFINED_OBJECT) throw error;
@@ -56,28 +60,28 @@ export class OutboxSync {
   }
 
   async *#start(): Batches {
-    const { config, watcher } = this.#setup;
+    const { watcher } = this.#setup;
     using session = await connect(this.#setup);
     const { lsn, pid, timeline, tables } = yield* createSlot(this.#setup, session, this.#store([]));
     using _watch = watcher.watchSnapshot(pid);
     const table = tables[0] as Table;
     // This is when the transaction began, so no row of the stream has an earlier time.
     const { now } = await session.queryOne<{ now: Date }>('SELECT now()');
-    const order = await backlogOrder(session, table, config.outbox?.orderColumns);
-    const outbox = {
+    const outbox: OutboxState = {
       slotTimeMs: now.getTime(),
       publication: versionOf(table).publication,
-      backlog: { order },
+      attachments: attachmentsOf(table),
+      backlog: 'unlisted',
     };
     this.#stream = { tables: tables.map(fingerprintOf), topicIds: [], lsn, slotLsn: lsn, timeline, outbox };
     // From here on the slot is kept, since it may have the only copy of a row that was inserted and deleted.
     yield* this.#store([]);
-    yield* this.#sendBacklog(session, table, outbox.backlog, new NewerRows());
+    yield* this.#sendBacklog({ session, lsn, table, history: new KeyHistory(lsn) });
   }
 
   /** The first snapshot ended with its session, so the rest of the backlog comes from a new one. */
-  async *#resumeBacklog(cursor: BacklogCursor): Batches {
-    const { config, context, watcher } = this.#setup;
+  async *#resumeBacklog(): Batches {
+    const { config, watcher } = this.#setup;
     const stream = this.#stream as OutboxStream;
     using streaming = await connect(this.#setup);
     const system = yield* takeSlot(this.#setup, streaming, this.#store([]));
@@ -87,52 +91,31 @@ export class OutboxSync {
     const { lsn, pid } = await openLaterSnapshot(this.#setup, session);
     using _watch = watcher.watchSnapshot(pid);
 
-    const newer = new NewerRows();
+    const { backlog } = stream.outbox;
+    const history = new KeyHistory(typeof backlog === 'object' ? backlog.lsn : lsn);
     const handler: ChangeHandler = {
       isDone: (reached) => reached >= parseLsn(lsn),
       tableOf: ({ relationOid }) => (relationOid >>> 0 === table.oid ? table : undefined),
-      recordsOf: async (_, change) => {
-        newer.note(table, change);
+      recordsOf: async (_table, change, _commitTimeMs, commitLsn) => {
+        history.note(table, change, commitLsn);
         return [];
       },
       truncationOf: () => {
-        newer.noteTruncation();
+        history.noteTruncation();
         return [];
       },
     };
     // The slot is only read here. It is not confirmed, and so gives the same changes again.
     const events = this.#withProgress(walEvents(streaming, config, start.lsn, () => start.confirmedLsn));
-    for await (const _ of changes(events, stream, start, handler));
+    for await (const _ of changes(withMoves(events, table, this.#setup), stream, start, handler));
     streaming.close();
-    if (newer.hasOlderRowGone && config.outbox?.existingRows !== 'skip')
-      context.log(
-        'warning',
-        `Existing rows of ${table.sqlName} were deleted while their sending was interrupted, and may not have been sent.`,
-      );
-    yield* this.#sendBacklog(session, table, cursor, newer);
+    yield* this.#sendBacklog({ session, lsn, table, history });
   }
 
-  async *#sendBacklog(session: Session, table: Table, from: BacklogCursor, newer: NewerRows): Batches {
-    const { config, context } = this.#setup;
-    const { outbox } = this.#stream as OutboxStream;
-    if (config.outbox?.existingRows !== 'skip') {
-      context.log('info', `Sending the existing rows of ${table.sqlName}, in the order of ${from.order[0]}.`);
-      let mustWarn = isOrderedByTransaction(from.order);
-      for await (const { rows, binaryColumns } of readBacklog(session, table, from)) {
-        if (mustWarn) context.log('warning', unorderedWarning(table));
-        mustWarn = false;
-        const records: SourceRecord[] = [];
-        for (const [index, values] of rows.entries()) {
-          const row = { values, binaryColumns, timestampMs: outbox.slotTimeMs };
-          if (!newer.has(table, values)) records.push(...(await this.#router.recordsOf(table, row)));
-          if (records.length < MAX_BATCH_RECORDS && index < rows.length - 1) continue;
-          outbox.backlog = cursorAfter(from, table, values);
-          yield* this.#store(records.splice(0));
-        }
-      }
-    }
-    session.close();
-    outbox.backlog = undefined;
+  async *#sendBacklog(snapshot: Snapshot): Batches {
+    const sender = new BacklogSender(this.#setup, this.#router, (records) => this.#store(records));
+    yield* sender.send(snapshot, (this.#stream as OutboxStream).outbox);
+    snapshot.session.close();
     yield* this.#store([]);
   }
 
@@ -145,9 +128,11 @@ export class OutboxSync {
     const start = await resume(session, config.slot, stream, system);
     // The source first sends what the slot has, since a new snapshot lacks the rows that have been deleted.
     const hasGap = !stream.tables.includes(fingerprintOf(this.#table));
+    await this.#checkPartitions(stream);
     if (!hasGap) context.log('info', `Following the changes after ${stream.lsn}.`);
     let { confirmedLsn } = start;
-    const events = walEvents(session, config, start.lsn, () => confirmedLsn);
+    const read = walEvents(session, config, start.lsn, () => confirmedLsn);
+    const events = withMoves(this.#withPartitionChecks(read, stream), this.#table, this.#setup);
     const handler = this.#changeHandler((lsn) => hasGap && lsn >= system.lsn);
     for await (const { records, position } of changes(events, stream, start, handler)) {
       if (!hasGap) this.#checkPublication(stream);
@@ -174,6 +159,25 @@ export class OutboxSync {
     );
   }
 
+  /** Keepalives come even while the server's log is idle, so a new partition is reported without delay. */
+  async *#withPartitionChecks(
+    events: AsyncIterable<WalEvent[]>,
+    stream: OutboxStream,
+  ): AsyncGenerator<WalEvent[]> {
+    for await (const batch of events) {
+      await this.#checkPartitions(stream);
+      yield batch;
+    }
+  }
+
+  async #checkPartitions({ outbox }: OutboxStream): Promise<void> {
+    const table = this.#table;
+    if (table === this.#checked) return;
+    await reportAttached(this.#setup, table, outbox.attachments);
+    outbox.attachments = attachmentsOf(table);
+    this.#checked = table;
+  }
+
   #changeHandler(isDone: ChangeHandler['isDone']): ChangeHandler {
     return {
       isDone,
@@ -184,7 +188,7 @@ export class OutboxSync {
         if (change.tag === 'insert') return this.#router.recordsOf(table, rowOf(change, commitTimeMs));
         if (change.tag === 'update' && !this.#hasWarnedOfUpdates) {
           this.#hasWarnedOfUpdates = true;
-          const message = `A row of ${table.sqlName} was updated. An outbox sends only inserts, so updates are ignored.`;
+          const message = `A row of ${table.sqlName} was updated or moved. An outbox sends only inserts, so updates are ignored.`;
           this.#setup.context.log('warning', message);
         }
         return [];
@@ -219,11 +223,4 @@ function rowOf({ relation: { columns }, new: tuple }: MessageInsert, timestampMs
     binaryColumns: new Set(binary.map(({ name }) => name)),
     timestampMs,
   };
-}
-
-function unorderedWarning({ sqlName }: Table): string {
-  return (
-    `${sqlName} has no column that gives the order of its existing rows, so they go in the order in which their ` +
-    'transactions began to write. That may not be commit order if they overlapped, or if a row was updated.'
-  );
 }
