@@ -1,6 +1,6 @@
 import { ClusterImage, KEYS } from '@highwater/metadata';
 import { stateTopicName } from '@highwater/protocol';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { alterMoves } from '../src/core/moves/requests.ts';
 import { alterQueue, deleteQueue } from '../src/core/queues/requests.ts';
 import { findRepair } from '../src/core/queues/state-topics.ts';
@@ -289,4 +289,72 @@ test('a dead-letter topic keeps everything, whoever creates it, and cannot becom
     { 'cleanup.policy': 'delete' },
     compact,
   ]);
+});
+
+describe('the dead-letter topic of a topic with a schema', () => {
+  const KEY = 'value.schema.validation';
+  const LETTERS = 'jobs.dead-letters';
+
+  function setUpSettings() {
+    const cluster = setUp();
+    const change = (name: string, request: object) =>
+      cluster.commit((txn) => alterTopic(cluster.image, { ...ref(name), resetConfig: [], ...request }, txn));
+    return {
+      ...cluster,
+      change,
+      set: (name: string, value: string) => change(name, { setConfig: { [KEY]: value } }),
+      settingOf: (name: string) => cluster.image.topics.get(name).config[KEY],
+    };
+  }
+
+  test.each([
+    'queue letters setting',
+    'queue setting letters',
+    'letters queue setting',
+    'letters setting queue',
+    'setting queue letters',
+    'setting letters queue',
+  ])('is read as JSON after the steps: %s', (order) => {
+    const { alter, addTopic, set, settingOf } = setUpSettings();
+    const steps = {
+      queue: () => alter(READS_ORDERS),
+      letters: () => addTopic(LETTERS),
+      setting: () => set('orders', 'true'),
+    };
+    for (const step of order.split(' ')) steps[step]();
+    expect(settingOf(LETTERS)).toBe('false');
+  });
+
+  test('is read as JSON once a queue chooses it, and so are its own dead letters', () => {
+    const { alter, addTopic, set, settingOf } = setUpSettings();
+    for (const name of ['failed', 'second.dead-letters', LETTERS]) addTopic(name);
+    alter({ name: 'second', newId: idOf('second'), topics: [ref('failed')] });
+    set('orders', 'true');
+    alter({ ...READS_ORDERS, validateOnly: true });
+    expect(settingOf(LETTERS)).toBeUndefined();
+    alter(READS_ORDERS);
+    expect(settingOf('failed')).toBeUndefined();
+    alter({ setConfig: { 'errors.deadletterqueue.topic.name': 'failed' } });
+    expect(['failed', 'second.dead-letters'].map(settingOf)).toEqual(['false', 'false']);
+  });
+
+  test('keeps the value that a user has set', () => {
+    const { alter, addTopic, set, settingOf } = setUpSettings();
+    addTopic(LETTERS, { config: { [KEY]: 'true' } });
+    alter(READS_ORDERS);
+    set('orders', 'true');
+    expect(settingOf(LETTERS)).toBe('true');
+  });
+
+  test('stays without the setting once a user has removed it', () => {
+    const { alter, addTopic, change, set, settingOf } = setUpSettings();
+    set('orders', 'true');
+    alter(READS_ORDERS);
+    addTopic(LETTERS);
+    change(LETTERS, { resetConfig: [KEY] });
+    set('orders', 'false');
+    addTopic('refunds', { config: { [KEY]: 'true' } });
+    alter({ topics: [ref('refunds')], setConfig: { 'share.delivery.count.limit': '7' } });
+    expect(settingOf(LETTERS)).toBeUndefined();
+  });
 });

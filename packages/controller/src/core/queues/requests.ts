@@ -4,6 +4,7 @@ import {
   checkQueueConfig,
   checkQueueConfigKey,
   deadLetterTopicOf,
+  decodesValues,
   resolveQueueConfig,
 } from '@highwater/config';
 import {
@@ -20,7 +21,7 @@ import { checkHalfAreUp } from '../recovery/broker-quorum.ts';
 import type { StoreTransaction, Unstamped } from '../store-transaction.ts';
 import { findTopic } from '../topics/requests.ts';
 import { checkRoomFor, putDeletion } from '../topics/topic-writes.ts';
-import { checkNotCompacted } from './dead-letter-topics.ts';
+import { checkNotCompacted, putReadAsJson } from './dead-letter-topics.ts';
 import { putStateTopic } from './state-topics.ts';
 
 const MAX_QUEUES = 10_000;
@@ -58,6 +59,8 @@ export function alterQueue(image: ClusterImage, request: QueueChange, txn: Store
   const isChanged = !existing || !haveSameEntries(existing.config, queue.config);
   if (isChanged || added.length > 0) checkHalfAreUp(image, 'A queue can be created or changed');
   if (isChanged) txn.put(KEYS.queue(name), { ...queue, ...txn.stamp });
+  if ((isChanged || added.length > 0) && [...read, ...added].some(decodesValues))
+    putReadAsJson(image, [queue], txn);
   if (!existing) txn.log('info', { queue: name }, 'queue created');
   const replicas = added.reduce(
     (sum, topic) => sum + topic.partition_count * replicaCountOf(image, topic),

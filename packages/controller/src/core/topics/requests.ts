@@ -1,6 +1,6 @@
 // The decisions behind creating, altering and deleting a topic. Kafka has them in `ReplicationControlManager`.
 
-import { applyConfigChange } from '@highwater/config';
+import { applyConfigChange, decodesValues } from '@highwater/config';
 import {
   type ClusterImage,
   placementOf,
@@ -10,7 +10,7 @@ import {
 } from '@highwater/metadata';
 import { checkTopicName, HighwaterError } from '@highwater/protocol';
 import type { AlterTopicRequest, CreateTopicRequest, TopicRef } from '@highwater/rpc';
-import { alteredTopicConfig, newTopicConfig } from '../queues/dead-letter-topics.ts';
+import { alteredTopicConfig, newTopicConfig, putReadAsJson } from '../queues/dead-letter-topics.ts';
 import { lagsBehind, putStateTopic, type Site } from '../queues/state-topics.ts';
 import { checkHalfAreUp } from '../recovery/broker-quorum.ts';
 import type { StoreTransaction, Unstamped } from '../store-transaction.ts';
@@ -75,6 +75,10 @@ export function alterTopic(image: ClusterImage, request: AlterTopicRequest, txn:
     newSites = addPartitions(image, topic, { from, start, replicationFactor, assignments }, txn);
   }
   txn.putTopic(topic);
+  if (decodesValues(topic) && !decodesValues(existing)) {
+    const readers = image.queuesOf(topic).map(({ queue }) => queue);
+    putReadAsJson(image, readers, txn);
+  }
   for (const stateTopic of image.stateTopicsFor(topic)) {
     if (lagsBehind(stateTopic, topic)) putStateTopic(image, stateTopic, { source: topic, newSites }, txn);
   }
