@@ -1,9 +1,9 @@
-import { readFileSync } from 'node:fs';
 import { encodeBatch, expandRecords, withRecords } from '@highwater/protocol';
 import { startCluster } from '@highwater/testing';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { produce } from '../support/kafka-records.ts';
 import { WireClient } from '../support/kafka-wire.ts';
+import { peakMbOf } from '../support/peak-memory.ts';
 
 const MIB = 1024 * 1024;
 const RECORD_BYTES = 50 * MIB;
@@ -37,8 +37,7 @@ beforeAll(async () => {
 });
 afterAll(() => cluster?.stop());
 
-const peakMb = () =>
-  (Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${cluster.pidOf(1)}/status`, 'utf8'))[1]) * 1024) / 1e6;
+const peakMb = () => peakMbOf(cluster.pidOf(1));
 
 /** Reads as far as the end of the first record, and counts the bytes. */
 async function sizeOfReply(path: string, body?: object) {

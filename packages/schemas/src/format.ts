@@ -15,6 +15,8 @@ export interface Schema {
   normalizedText(): string;
   /** For Protobuf: the file's descriptor, in base64. */
   serializedText?(): string;
+  /** For a format that keeps only those parts of the references that it uses: about the length of their text. */
+  readonly usedLength?: number;
 
   /**
    * Says why this schema cannot read all that was written with `writer`, which is of the same type. Each reason names

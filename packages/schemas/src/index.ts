@@ -1,5 +1,5 @@
 // Nothing here loads a schema library, so a broker that uses no schema does not pay for one.
-export type { SchemaEngine } from './engine/engine.ts';
+export type { MayHold, SchemaEngine } from './engine/engine.ts';
 export { MAX_FAULTS, type RegisteredSchema, sizeOf, type ValueFault } from './engine/jobs.ts';
 export * from './fingerprint.ts';
 export type * from './inspector.ts';

@@ -1,7 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { Executor } from '../src/engine/executor.ts';
 import { inProcessSchemaEngine } from '../src/engine/in-process.ts';
 import { JobQueue } from '../src/engine/job-queue.ts';
+import { RequestWriter, readReply } from '../src/engine/messages.ts';
 import { ValuePacker, ValueUnpacker } from '../src/engine/packed-values.ts';
 import { MAX_FAULTS } from '../src/index.ts';
 
@@ -38,6 +40,50 @@ test('a schema that was dropped to make room for others is loaded again', async 
     expect(values[0].readInt32BE(1)).toBe(schema.id);
     expect(faults).toMatchObject([{ index: 1 }]);
   }
+});
+
+test.each([
+  [
+    'AVRO',
+    (doc: string) => [
+      { type: 'enum', name: 'Small', symbols: ['A'] },
+      { type: 'enum', name: 'Large', symbols: ['A'], doc },
+      { type: 'record', name: 'Outer', fields: [{ name: 'a', type: { type: 'array', items: ['Large'] } }] },
+    ],
+    (name: string) => name,
+  ],
+  [
+    'JSON',
+    (doc: string) => ({
+      $defs: { Small: {}, Large: { const: doc }, Outer: { items: { $ref: '#/$defs/Large' } } },
+    }),
+    (name: string) => ({ $ref: `common#/$defs/${name}` }),
+  ],
+])('a schema of type %s takes room only for what it uses of a reference', async (type, commonOf, useOf) => {
+  const references = [{ name: 'common', text: JSON.stringify(commonOf('x'.repeat(500_000))) }];
+  async function countDropped(name: string) {
+    const [requests, executor] = [new RequestWriter(), new Executor(new Int32Array(2))];
+    let count = 0;
+    for (let id = 0; id < 20; id++) {
+      const schemas = [{ id, source: { type, text: JSON.stringify(useOf(name)), references } }];
+      const request = requests.write([{ kind: 'check', schemas, values: [], maxOutputBytes: 0 }]);
+      const reply = await executor.execute(request);
+      expect(reply.outcomes).toEqual([0]);
+      requests.noteReply(reply);
+      count += request.unload.length;
+    }
+    return count;
+  }
+  expect(await countDropped('Small')).toBe(0);
+  expect(await countDropped('Outer')).toBe(4);
+});
+
+test("a job's small result does not keep another job's large one alive", () => {
+  const packer = new ValuePacker(0, 0);
+  for (const sizeBytes of [10, 4_000_000]) packer.add(Buffer.alloc(sizeBytes, 1));
+  const [small] = readReply({ outcomes: [1, 1], values: packer.finish() });
+  expect(small.values).toEqual([Buffer.alloc(10, 1)]);
+  expect(small.values[0].buffer.byteLength).toBeLessThan(100_000);
 });
 
 test('a large job ends once its output or its faults reach their limits', async () => {

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { isDeepStrictEqual } from 'node:util';
 import { encodeBatch } from '@highwater/protocol';
 import { expect, test } from 'vitest';
 import { renderDeliveries } from '../../src/http/records/render-deliveries.ts';
@@ -32,7 +33,7 @@ async function startReceiving(deliveries, { waits = false, settings = {} } = {})
       return { deliveries, lockMs: 100, missingTopics: [] };
     },
     async giveBack(queue, given) {
-      if (queue === 'q' && given === deliveries) counts.givenBack++;
+      if (queue === 'q' && isDeepStrictEqual(given, deliveries)) counts.givenBack++;
     },
   };
   const receive = (headers = {}) =>

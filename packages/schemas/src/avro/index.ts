@@ -10,8 +10,8 @@ import { encodeValue } from './encode.ts';
 import { Input } from './input.ts';
 import { Output } from './output.ts';
 import { Parser } from './parse.ts';
-import { renderSchema } from './text.ts';
-import type { AvroType, NamedType } from './types.ts';
+import { renderDefinition, renderSchema } from './text.ts';
+import { type AvroType, isNamed, typesIn } from './types.ts';
 
 export const parseAvro: ParseSchema = (source) => new AvroSchema(source);
 
@@ -19,8 +19,10 @@ const sized = new Output();
 
 class AvroSchema implements Schema {
   readonly text: string;
+  readonly usedLength: number;
   readonly #type: AvroType;
-  readonly #referenced: ReadonlyMap<string, NamedType>;
+  /** This is made at once, since making it later would keep all the references' types alive. */
+  readonly #normalizedText: string;
 
   constructor({ text, references }: SchemaSource) {
     const parser = new Parser();
@@ -37,14 +39,19 @@ class AvroSchema implements Schema {
         );
       }
     }
-    this.#referenced = new Map(parser.named);
+    const referenced = new Map(parser.named);
     this.#type = parser.parse(text);
     encodeDefaults([...parser.named.values()].filter((type) => type.kind === 'record'));
-    this.text = renderSchema(this.#type, 'stored', new Map(this.#referenced));
+    this.text = renderSchema(this.#type, 'stored', new Map(referenced));
+    this.#normalizedText = renderSchema(this.#type, 'normalized', new Map(referenced));
+    this.usedLength = 0;
+    for (const type of typesIn(this.#type))
+      if (isNamed(type) && referenced.has(type.name))
+        this.usedLength += renderDefinition(type, 'stored', parser.named).length;
   }
 
   normalizedText(): string {
-    return renderSchema(this.#type, 'normalized', new Map(this.#referenced));
+    return this.#normalizedText;
   }
 
   whyCannotRead(writer: this, forJson = false): string[] {

@@ -7,7 +7,7 @@ import { InvalidValue, invalidSchema } from '../format.ts';
 import { quote, shorten } from '../quoting.ts';
 import { SCHEMA_LIMITS } from '../source.ts';
 import { isCount, parseLogical } from './logical-types.ts';
-import { renderSchema } from './text.ts';
+import { renderDefinition, renderSchema } from './text.ts';
 import {
   type AvroType,
   type Described,
@@ -108,12 +108,7 @@ export class Parser {
   #firstOf(type: NamedType): NamedType {
     const first = this.named.get(type.name) as NamedType;
     if (first === type) return type;
-    // A copy is not among the known types, so it is written out, while the types that it uses are only named.
-    const [earlier, later] = [first, type].map((one) => {
-      const text = renderSchema({ ...one }, 'normalized', this.named);
-      this.named.set(first.name, first);
-      return text;
-    });
+    const [earlier, later] = [first, type].map((one) => renderDefinition(one, 'normalized', this.named));
     if (earlier !== later)
       throw invalidSchema(`The type ${quote(type.name)} is defined twice, and the two definitions differ.`);
     return first;

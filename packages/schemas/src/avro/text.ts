@@ -91,6 +91,15 @@ export function renderSchema(type: AvroType, form: Form, known: Map<string, Name
   return render(type, '');
 }
 
+/** Writes out one named type. The types that it uses, which must be in `known`, are only named. */
+export function renderDefinition(type: NamedType, form: Form, known: Map<string, NamedType>): string {
+  const original = known.get(type.name) as NamedType;
+  // A copy is not among the known types, so it is written out.
+  const text = renderSchema({ ...type }, form, known);
+  known.set(type.name, original);
+  return text;
+}
+
 /** Each member that has a value comes with a comma before it. */
 function members(list: Properties): string {
   return list

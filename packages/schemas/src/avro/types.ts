@@ -93,6 +93,18 @@ export function isNamed(type: AvroType): type is NamedType {
   return 'name' in type;
 }
 
+/** The type, and all that it uses, directly or not. */
+export function typesIn(root: AvroType): Set<AvroType> {
+  const types = new Set([root]);
+  // A set's iterator also visits what is added meanwhile.
+  for (const type of types) {
+    if (type.kind === 'record') for (const field of type.fields) types.add(field.type);
+    else if (type.kind === 'union') for (const branch of type.branches) types.add(branch);
+    else if ('items' in type) types.add(type.items);
+  }
+  return types;
+}
+
 export function logicalOf(type: AvroType): Logical | undefined {
   return 'logical' in type ? type.logical : undefined;
 }

@@ -33,6 +33,7 @@ export class Executor {
   readonly #progress: Int32Array;
   readonly #parsers = new Map<SchemaType, ParseSchema>();
   readonly #loaded = new Map<number, Loaded>();
+  #usedLengths: Map<number, number> | undefined;
 
   constructor(progress: Int32Array) {
     this.#progress = progress;
@@ -47,6 +48,7 @@ export class Executor {
     const valueCount = jobs.reduce((sum, job) => sum + (Array.isArray(job) ? job[1] : 0), 0);
     const output = new ValuePacker(0, values.byteLength + valueCount * WIRE_PREFIX_BYTES);
     const outcomes: Outcome[] = [];
+    this.#usedLengths = undefined;
     for (const job of jobs) {
       if (output.length > MAX_REPLY_BYTES) break;
       this.#progress[PROGRESS.value] = -1;
@@ -55,7 +57,7 @@ export class Executor {
     }
     Atomics.store(this.#progress, PROGRESS.job, -1);
     for (const key of unload) this.#loaded.delete(key);
-    return { outcomes, values: output.finish() };
+    return { outcomes, values: output.finish(), usedLengths: this.#usedLengths };
   }
 
   #run(job: PackedValueJob | InspectionJob, input: ValueUnpacker, output: ValuePacker): Outcome {
@@ -69,6 +71,19 @@ export class Executor {
 
   #parse(source: SchemaSource): Schema {
     return (this.#parsers.get(source.type) as ParseSchema)(source);
+  }
+
+  #parsedAt(key: number): Required<Loaded> {
+    Atomics.sub(this.#progress, PROGRESS.value, 1);
+    const schema = this.#loaded.get(key) as Loaded;
+    if (!schema.parsed) {
+      schema.parsed = this.#parse(schema.source);
+      if (schema.parsed.usedLength !== undefined && schema.source.references.length > 0) {
+        this.#usedLengths ??= new Map();
+        this.#usedLengths.set(key, schema.parsed.usedLength);
+      }
+    }
+    return schema as Required<Loaded>;
   }
 
   #inspect(job: InspectionJob): unknown {
@@ -85,12 +100,8 @@ export class Executor {
   #convert(job: PackedValueJob, input: ValueUnpacker, output: ValuePacker): Outcome {
     const [kind, valueCount, maxOutputBytes, ...schemaKeys] = job;
     const values = input.take(valueCount) as Buffer[];
-    const schemas = schemaKeys.map((key) => this.#loaded.get(key) as Loaded);
-    for (const schema of schemas) {
-      Atomics.sub(this.#progress, PROGRESS.value, 1);
-      schema.parsed ??= this.#parse(schema.source);
-    }
-    const convert = converterFor(kind, schemas as Required<Loaded>[], output);
+    const schemas = schemaKeys.map((key) => this.#parsedAt(key));
+    const convert = converterFor(kind, schemas, output);
     const startMs = performance.now();
     const maxLength = output.length + maxOutputBytes;
     const faults: ValueFault[] = [];

@@ -9,7 +9,9 @@ export function inProcessSchemaEngine(): SchemaEngine {
   const requests = new RequestWriter();
   return new SchemaEngine({
     async run(job) {
-      const [result] = readReply(await executor.execute(requests.write([job])));
+      const reply = await executor.execute(requests.write([job]));
+      requests.noteReply(reply);
+      const [result] = readReply(reply);
       if (result instanceof HighwaterError) throw result;
       return result;
     },

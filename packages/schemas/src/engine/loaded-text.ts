@@ -1,6 +1,6 @@
 import type { SchemaSource } from '../source.ts';
 
-/** Each importer of a shared file still keeps the file's text and an index of its names. They cost about this part of the file. */
+/** Each schema keeps its references' text, and at most an index of their names. That costs about this part of parsed text. */
 const IMPORTER_FRACTION = 1 / 8;
 
 interface SharedFile {
@@ -11,17 +11,18 @@ interface SharedFile {
 
 /**
  * Adds up the text of an executor's schemas, as a measure of their memory. A file that Protobuf schemas import counts
- * once, since the executor compiles it once. The other formats parse a reference again for each schema.
+ * once, since the executor compiles it once. In the other formats, each schema keeps the parts of a reference that it uses.
  */
 export class LoadedText {
   readonly #filesByName = new Map<string, Set<SharedFile>>();
   length = 0;
 
-  /** Counts a schema, and returns the function that takes it off again. */
-  add({ type, text, references }: SchemaSource): () => void {
+  /** Counts a schema, and returns the function that takes it off again. `usedLength` is known once the schema is parsed. */
+  add({ type, text, references }: SchemaSource, usedLength = Number.POSITIVE_INFINITY): () => void {
     const isShared = type === 'PROTOBUF';
     const referencedLength = references.reduce((sum, reference) => sum + reference.text.length, 0);
-    const ownLength = text.length + Math.ceil(referencedLength * (isShared ? IMPORTER_FRACTION : 1));
+    const keptLength = Math.ceil(referencedLength * IMPORTER_FRACTION) + (isShared ? 0 : usedLength);
+    const ownLength = text.length + Math.min(keptLength, referencedLength);
     const files = new Map<string, SharedFile>();
     if (isShared) for (const { name, text } of references) files.set(name, this.#use(name, text, files));
     this.length += ownLength;

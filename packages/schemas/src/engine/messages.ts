@@ -16,6 +16,8 @@ import { ValuePacker, ValueUnpacker } from './packed-values.ts';
 /** An executor keeps this many schemas parsed, or fewer if their text would pass the size. */
 const MAX_LOADED_SCHEMAS = 1000;
 const MAX_LOADED_TEXT_LENGTH = 8 * 1024 * 1024;
+/** A job's values are views of the reply's buffer, and so keep other jobs' values alive. That is allowed up to this size. */
+const MAX_SHARED_BUFFER_BYTES = 2 * 1024 * 1024;
 const NO_FAULTS: readonly ValueFault[] = [];
 
 /** This is an array, and the usual outcome a number, since copying an object's names costs more than checking a value. */
@@ -45,6 +47,8 @@ export interface Reply {
   /** The outcomes of the first jobs. Any others were not begun. */
   readonly outcomes: readonly Outcome[];
   readonly values: ArrayBuffer;
+  /** How much of its references each newly parsed schema uses, by the schema's key. */
+  readonly usedLengths?: ReadonlyMap<number, number> | undefined;
 }
 
 /**
@@ -89,6 +93,16 @@ export class RequestWriter {
     return { load, jobs: packed, values: packer.finish(), unload: this.#evict() };
   }
 
+  /** Counts newly parsed schemas by what they use of their references, so that many can share a large one. */
+  noteReply({ usedLengths }: Reply): void {
+    if (!usedLengths) return;
+    for (const [{ source }, loaded] of this.#loaded) {
+      if (!usedLengths.has(loaded.key)) continue;
+      loaded.release();
+      loaded.release = this.#loadedText.add(source, usedLengths.get(loaded.key));
+    }
+  }
+
   #evict(): number[] {
     const keys: number[] = [];
     for (const [schema, { key, release }] of this.#loaded) {
@@ -104,11 +118,15 @@ export class RequestWriter {
 /** Returns each job's result, or the error to reject it with. */
 export function readReply({ outcomes, values }: Reply): unknown[] {
   const unpacker = new ValueUnpacker(values);
+  const take = (count: number): (Buffer | null)[] => {
+    const views = unpacker.take(count);
+    const isSmallPart = values.byteLength > MAX_SHARED_BUFFER_BYTES && 4 * sizeOf(views) < values.byteLength;
+    return isSmallPart ? views.map((view) => view && Buffer.from(view)) : views;
+  };
   return outcomes.map((outcome) => {
-    if (typeof outcome === 'number')
-      return { values: unpacker.take(outcome), faults: NO_FAULTS } satisfies Converted;
+    if (typeof outcome === 'number') return { values: take(outcome), faults: NO_FAULTS } satisfies Converted;
     if ('failure' in outcome) return HighwaterError.from(outcome.failure);
     if ('inspected' in outcome) return outcome.inspected;
-    return { values: unpacker.take(outcome.valueCount), faults: outcome.faults } satisfies Converted;
+    return { values: take(outcome.valueCount), faults: outcome.faults } satisfies Converted;
   });
 }

@@ -100,6 +100,9 @@ export class SchemaThread implements JobRunner {
   #onReply(reply: Reply): void {
     const sent = this.#sent;
     this.#sent = [];
+    // The watch would keep these jobs' results alive, also those of the jobs that go on to another thread.
+    this.#watch = undefined;
+    this.#running?.requests.noteReply(reply);
     this.#waiting.putBack(sent.slice(reply.outcomes.length));
     for (const [index, result] of readReply(reply).entries()) {
       const pending = sent[index] as Pending;

@@ -1,6 +1,6 @@
 // Finds what a `$ref` points to, among a schema and its references. A URI here is only a name, and is never fetched.
 
-import { isJsonObject } from '../exact-json.ts';
+import { isJsonObject, stringifyExactJson } from '../exact-json.ts';
 import { invalidSchema } from '../format.ts';
 import { shorten } from '../quoting.ts';
 import { CHILD_KEYWORDS, LIST_KEYWORDS, MAP_KEYWORDS } from './subschema.ts';
@@ -48,6 +48,8 @@ export class Documents {
   readonly #located = new Map<unknown, Located>();
   readonly #byName = new Map<string, Resource>();
   readonly #byUri = new Map<string, Resource>();
+  /** The parts of the references that the schema refers to, directly or not. */
+  readonly #used = new Set<unknown>();
 
   constructor(json: unknown, references: ReadonlyMap<string, unknown>) {
     this.root = this.#addDocument(json, '', DEFAULT_BASE);
@@ -77,6 +79,17 @@ export class Documents {
     for (const step of fragment.split('/').slice(1))
       target = this.child(target, step.replaceAll('~1', '/').replaceAll('~0', '~'));
     return target.json === undefined ? undefined : target;
+  }
+
+  noteUsed({ json, resource }: Located): void {
+    if (resource.siblings !== this.root.resource.siblings) this.#used.add(json);
+  }
+
+  /** The length of the used parts' text. Parts within each other count twice, so the count ends at `maxLength`. */
+  usedLength(maxLength: number): number {
+    let length = 0;
+    for (const json of this.#used) if (length < maxLength) length += stringifyExactJson(json).length;
+    return length;
   }
 
   /** A document's own parts come first, so that documents with the same `$id` do not get each other's. */

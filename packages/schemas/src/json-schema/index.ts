@@ -11,7 +11,10 @@ export const parseJsonSchema: ParseSchema = ({ text, references }) => {
   const json = parseDocument('#', text);
   const others = new Map(references.map(({ name, text }) => [name, parseDocument(`${name}#`, text)]));
   try {
-    return new JsonSchema(json, readGraph(new Documents(json, others)));
+    const documents = new Documents(json, others);
+    const root = readGraph(documents);
+    const referencedLength = references.reduce((sum, { text }) => sum + text.length, 0);
+    return new JsonSchema(json, root, documents.usedLength(referencedLength));
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
     throw invalidSchema('The JSON schema has too long a chain of references, or too many parts in one place');
@@ -28,10 +31,12 @@ function parseDocument(place: string, text: string): unknown {
 
 class JsonSchema implements Schema {
   readonly text: string;
+  readonly usedLength: number;
   readonly #root: Subschema;
   readonly #validator: Validator;
 
-  constructor(json: unknown, root: Subschema) {
+  constructor(json: unknown, root: Subschema, usedLength: number) {
+    this.usedLength = usedLength;
     this.text = stringifyExactJson(json);
     this.#root = root;
     this.#validator = new Validator(root);

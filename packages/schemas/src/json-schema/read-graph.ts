@@ -93,7 +93,9 @@ class GraphReader {
     for (const keyword of ['$ref', '$recursiveRef', '$dynamicRef']) {
       const ref = get(keyword);
       if (!ref) continue;
-      const target = this.#subschemaAt(this.#targetOf(ref, keyword === '$ref' ? undefined : scope), scope);
+      const found = this.#targetOf(ref, keyword === '$ref' ? undefined : scope);
+      this.#documents.noteUsed(found);
+      const target = this.#subschemaAt(found, scope);
       target.isReferredTo = true;
       schema.allOf = [target, ...(schema.allOf ?? [])];
     }

@@ -5,6 +5,7 @@ import { RECORD_BATCHES_TYPE } from '@highwater/protocol';
 import type { Clock } from '@highwater/runtime';
 import type { FastifyReply } from 'fastify';
 import { MemoryPool, type MemoryShare } from '../../memory/pool.ts';
+import { Reservation } from '../../memory/reservation.ts';
 import { STEP_BYTES } from '../../memory/stalls.ts';
 import {
   MAX_IMMEDIATE_READS,
@@ -158,6 +159,16 @@ export class Reads {
       return rendered;
     } finally {
       transfer.release();
+    }
+  }
+
+  /** Runs work that makes a reply in steps. Between them, it must count what it has made in the memory for replies. */
+  async withReservation<T>(work: (made: Reservation) => Promise<T>): Promise<T> {
+    const made = new Reservation((sizeBytes) => this.#shareFor(sizeBytes));
+    try {
+      return await work(made);
+    } finally {
+      made.release();
     }
   }
 

@@ -14,10 +14,12 @@ import {
   withRecords,
   writeInt64,
 } from '@highwater/protocol';
-import { sizeOf } from '@highwater/schemas';
+import { type MayHold, sizeOf } from '@highwater/schemas';
 import type { Caller } from '../../access/caller.ts';
 import type { Delivery } from '../../core/queues/api.ts';
 import type { StoredValues, ValueDecoder } from '../../core/schemas/enforcement/value-decoder.ts';
+import type { Reads } from '../flow/reads.ts';
+import { busy } from '../flow/refusals.ts';
 import {
   type Batches,
   type PlainBatch,
@@ -33,6 +35,7 @@ const ORIGIN_KEY = Buffer.from(DEAD_LETTER_HEADERS.topic);
 interface Reader {
   readonly decoder: Decoder;
   readonly caller: Caller;
+  readonly reads: Pick<Reads, 'withReservation'>;
 }
 
 interface DecodeOptions extends ReplyLimits {
@@ -93,33 +96,46 @@ class Runs {
   }
 }
 
-/** Returns the same pages in the same order. A page may be cut short, and the next read goes on from there. */
+/**
+ * Returns the same pages in the same order. A page may be cut short, and the next read goes on from there. That also
+ * happens when there is no memory to keep the JSON so far while more is decoded.
+ */
 export async function decodePages<Page extends Batches & { readonly topic: string }>(
-  { decoder, caller }: Reader,
+  { decoder, caller, reads }: Reader,
   pages: readonly Page[],
   options: DecodeOptions,
 ): Promise<readonly Page[]> {
   if (options.valueFormat === 'base64' || !pages.some(({ topic }) => decoder.decodes(topic))) return pages;
-  const picker = new RecordPicker(options);
-  const decoded: Page[] = [];
-  let leftBytes = options.maxBytes;
-  for (const page of pages) {
-    if (!decoder.decodes(page.topic)) {
-      decoded.push(page);
-      continue;
+  return reads.withReservation(async (made) => {
+    const picker = new RecordPicker(options);
+    const decoded: Page[] = [];
+    let madeBytes = 0;
+    let isFull = false;
+    const mayHold: MayHold = (moreBytes) => made.tryResize(madeBytes + moreBytes);
+    for (const page of pages) {
+      if (!decoder.decodes(page.topic) || page.batches.length === 0) {
+        decoded.push(page);
+        continue;
+      }
+      if (isFull || !mayHold(0)) {
+        isFull = true;
+        decoded.push({ ...page, expanded: [] });
+        continue;
+      }
+      const runs = new Runs();
+      const reached = picker.pick(page, runs.take);
+      const values = await decoder.decode(runs.of(page.topic, caller), options.maxBytes - madeBytes, mayHold);
+      const isWhole = values.length === runs.values.length;
+      madeBytes += sizeOf(values);
+      isFull = !isWhole || madeBytes > options.maxBytes;
+      const expanded = Array.from(runs.withValues(values), ({ run, records, recordCount }) =>
+        partOfBatch(run.batch, { records, recordCount, lastOffset: run.offsets[recordCount - 1] as number }),
+      );
+      if (isWhole && reached > page.offset) expanded.push(emptyBatchAt(reached - 1));
+      decoded.push({ ...page, expanded });
     }
-    const runs = new Runs();
-    const reached = leftBytes < 0 ? page.offset : picker.pick(page, runs.take);
-    const values = await decoder.decode(runs.of(page.topic, caller), leftBytes);
-    leftBytes -= sizeOf(values);
-    const expanded = Array.from(runs.withValues(values), ({ run, records, recordCount }) =>
-      partOfBatch(run.batch, { records, recordCount, lastOffset: run.offsets[recordCount - 1] as number }),
-    );
-    if (values.length === runs.values.length && reached > page.offset)
-      expanded.push(emptyBatchAt(reached - 1));
-    decoded.push({ ...page, expanded });
-  }
-  return decoded;
+    return decoded;
+  });
 }
 
 /** What, besides the records, decides how a reader gets the topic's values. Readers share a reply only if it is equal. */
@@ -134,30 +150,49 @@ function emptyBatchAt(offset: number): PlainBatch {
   return { batch };
 }
 
-/** A receive's records are locked, so none may be left out. */
+/**
+ * Returns as many of the first deliveries as there is memory for, and at least one. The caller must give the others back.
+ * A delivery's records are locked together, so none of those may be left out.
+ */
 export async function decodeDeliveries(
-  { decoder, caller }: Reader,
+  { decoder, caller, reads }: Reader,
   deliveries: readonly Delivery[],
   valueFormat: Format | undefined,
 ): Promise<readonly Delivery[]> {
   if (valueFormat === 'base64' || !deliveries.some(({ topic }) => decoder.decodes(topic))) return deliveries;
-  const decoded: Delivery[] = [];
-  let leftBytes = MAX_EXPANDED_BYTES;
-  for (const delivery of deliveries) {
-    const runs = new Runs();
-    for (const batch of delivery.batches)
-      for (const reader = readerOf(batch); reader.advance(); ) runs.take(reader, batch);
-    const values = await decoder.decode(runs.of(delivery.topic, caller), leftBytes);
-    leftBytes -= sizeOf(values);
-    if (leftBytes < 0 || values.length < runs.values.length)
-      throw new HighwaterError(
-        'MESSAGE_TOO_LARGE',
-        `As JSON, the records come to more than ${MAX_EXPANDED_BYTES} bytes. Receive with a lower maxRecords.`,
+  return reads.withReservation(async (made) => {
+    const decoded: Delivery[] = [];
+    let madeBytes = 0;
+    const mayHold: MayHold = (moreBytes) => made.tryResize(madeBytes + moreBytes);
+    for (const delivery of deliveries) {
+      const runs = new Runs();
+      for (const batch of delivery.batches)
+        for (const reader = readerOf(batch); reader.advance(); ) runs.take(reader, batch);
+      const values = await decoder.decode(
+        runs.of(delivery.topic, caller),
+        MAX_EXPANDED_BYTES - madeBytes,
+        mayHold,
       );
-    const batches = Array.from(runs.withValues(values), ({ run, records, recordCount }) =>
-      withRecords(run.batch, records, recordCount, 'none'),
-    );
-    decoded.push({ ...delivery, batches });
-  }
-  return decoded;
+      madeBytes += sizeOf(values);
+      const fits = values.length === runs.values.length && madeBytes <= MAX_EXPANDED_BYTES;
+      if (!fits && decoded.length === 0) throw whyNotDecoded(madeBytes);
+      const hasRoom = fits && mayHold(0);
+      // A reply that grew beyond the free memory would be refused whole, and its retry too for as long as others compete.
+      if (!hasRoom && decoded.length > 0) break;
+      const batches = Array.from(runs.withValues(values), ({ run, records, recordCount }) =>
+        withRecords(run.batch, records, recordCount, 'none'),
+      );
+      decoded.push({ ...delivery, batches });
+      if (!hasRoom) break;
+    }
+    return decoded;
+  });
+}
+
+function whyNotDecoded(madeBytes: number): HighwaterError {
+  if (madeBytes <= MAX_EXPANDED_BYTES) return busy('other clients have yet to take their replies');
+  return new HighwaterError(
+    'MESSAGE_TOO_LARGE',
+    `As JSON, the records come to more than ${MAX_EXPANDED_BYTES} bytes. Receive with a lower maxRecords.`,
+  );
 }

@@ -1,6 +1,6 @@
 // The routes for queues. A receive does the work of Kafka's ShareFetch, and a settle that of ShareAcknowledge.
 
-import { RECEIVE_DEFAULTS } from '@highwater/protocol';
+import { type Format, RECEIVE_DEFAULTS } from '@highwater/protocol';
 import {
   QUEUE_RESET_FORMS,
   QueueChange,
@@ -14,7 +14,8 @@ import {
   SettleBody,
   SettleReply,
 } from '@highwater/protocol/http';
-import type { QueueReset } from '../../core/queues/api.ts';
+import type { Delivery, QueueReset, ReceiveResult } from '../../core/queues/api.ts';
+import type { ReplyBody } from '../flow/reply-body.ts';
 import { withJsonBody } from '../json/body.ts';
 import { schemaReader } from '../json/schema-reader.ts';
 import { MAX_ADMIN_BODY_BYTES } from '../limits.ts';
@@ -60,16 +61,17 @@ export const QUEUE_ROUTES: readonly Route[] = [
       const asBatches = acceptsBatches(reply.request.headers);
       return reads.serveOnce(reply, { waitMs: request.waitMs, asBatches }, async (signal) => {
         const { deliveries, ...rest } = await queues.receive(request, signal);
-        const undo = (): unknown => deliveries.length > 0 && void queues.giveBack(queue, deliveries);
+        const giveBack = (some: readonly Delivery[]): unknown =>
+          some.length > 0 && void queues.giveBack(queue, some);
         const decoded = await decodeDeliveries(front, deliveries, body.valueFormat).catch((error) => {
-          undo();
+          giveBack(deliveries);
           throw error;
         });
-        const result = { ...rest, deliveries: decoded };
+        const taken = deliveries.slice(0, decoded.length);
+        giveBack(deliveries.slice(decoded.length));
         return {
-          render: () =>
-            asBatches ? renderDeliveriesAsBatches(result) : renderDeliveries(result, body.valueFormat),
-          undo,
+          render: rendererOf({ ...rest, deliveries: decoded }, asBatches, body.valueFormat),
+          undo: () => giveBack(taken),
         };
       });
     },
@@ -166,6 +168,15 @@ export const QUEUE_ROUTES: readonly Route[] = [
     handle: ({ params }, { api }) => api.queues.delete(params.queue),
   }),
 ];
+
+/** This closure is made apart from `undo`, which would otherwise keep the decoded records alive until the reply is sent. */
+function rendererOf(
+  result: ReceiveResult,
+  asBatches: boolean,
+  valueFormat: Format | undefined,
+): () => ReplyBody {
+  return () => (asBatches ? renderDeliveriesAsBatches(result) : renderDeliveries(result, valueFormat));
+}
 
 function readPosition(to: QueueResetBody['to']): QueueReset['to'] {
   if (to === 'earliest' || to === 'latest') return to;

@@ -2,6 +2,7 @@ import { HighwaterError } from '@highwater/protocol';
 import {
   isWireFormat,
   MAX_FAULTS,
+  type MayHold,
   type RegisteredSchema,
   type SchemaEngine,
   schemaIdOf,
@@ -39,12 +40,16 @@ interface Selection {
   readonly indexes: number[];
 }
 
-/** Checks values against their topic's subject. Those in the wire format stay as they are, and JSON is encoded. */
+/**
+ * Checks values against their topic's subject. Those in the wire format stay as they are, and JSON is encoded. `mayHold` is
+ * asked for memory for the encoded values before any further wait.
+ */
 export async function admitValues(
   { catalog, schemaEngine }: EnforcementContext,
   topic: string,
   values: readonly (Buffer | null)[],
   takesJson: boolean,
+  mayHold?: MayHold,
 ): Promise<Admitted> {
   const rulesOf = (subject: Subject): Rules => ({
     topic,
@@ -53,7 +58,7 @@ export async function admitValues(
     ids: subject.liveIds,
   });
   const first = rulesOf(Subject.of(catalog.view ?? (await catalog.catchUp()), topic));
-  const admitted = await apply(schemaEngine, first, values);
+  const admitted = await apply(schemaEngine, first, values, mayHold);
   if (admitted.faults.length === 0) return admitted;
 
   // A refusal is final, so it must not rest on a view that lacks a new version.
@@ -62,7 +67,7 @@ export async function admitValues(
   const second = rulesOf(subject);
   return subject === first.subject && second.writers === first.writers
     ? admitted
-    : apply(schemaEngine, second, values);
+    : apply(schemaEngine, second, values, mayHold);
 }
 
 /** Encodes the repeat of a keyed write, which was admitted under rules that have changed since. Nothing is refused. */
@@ -70,16 +75,18 @@ export async function readmitValues(
   { catalog, schemaEngine }: EnforcementContext,
   topic: string,
   values: readonly (Buffer | null)[],
+  mayHold: MayHold,
 ): Promise<Admitted['values']> {
   const subject = Subject.of(await catalog.catchUp(), topic);
   const rules = { topic, subject, writers: subject.schemasOf(subject.allIds), ids: subject.allIds };
-  return (await apply(schemaEngine, rules, values)).values;
+  return (await apply(schemaEngine, rules, values, mayHold)).values;
 }
 
 async function apply(
   engine: SchemaEngine,
   rules: Rules,
   given: readonly (Buffer | null)[],
+  mayHold: MayHold | undefined,
 ): Promise<Admitted> {
   const { json, wire, wireIds, faults } = sort(rules, given);
   const values = given.slice();
@@ -87,14 +94,22 @@ async function apply(
   for (const { values: selected, indexes } of [json, wire]) {
     if (indexes.length === 0) continue;
     const isJson = selected === json.values;
-    const converted = await engine.convert({
-      kind: isJson ? 'encode' : 'check',
-      schemas: isJson ? (rules.writers ?? []) : rules.subject.schemasOf(wireIds),
-      values: selected,
-      maxOutputBytes,
-    });
+    const converted = await engine.convert(
+      {
+        kind: isJson ? 'encode' : 'check',
+        schemas: isJson ? (rules.writers ?? []) : rules.subject.schemasOf(wireIds),
+        values: selected,
+        maxOutputBytes,
+      },
+      isJson ? mayHold : undefined,
+    );
     for (let at = 0; at < converted.values.length; at++)
       values[indexes[at] as number] = converted.values[at] ?? (selected[at] as Buffer);
+    if (isJson && mayHold?.(sizeOf(values)) === false)
+      throw new HighwaterError(
+        'THROTTLING_QUOTA_EXCEEDED',
+        'The broker is busy: encoded records fill queued.max.request.bytes. Try again.',
+      );
     for (const { index, message } of converted.faults)
       faults.push({ index: indexes[index] as number, message: `${message}.` });
     if (converted.faults.length === 0 && converted.values.length < indexes.length)

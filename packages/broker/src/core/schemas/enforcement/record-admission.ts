@@ -1,8 +1,8 @@
 import { resolveTopicConfig } from '@highwater/config';
 import type { TopicRecord } from '@highwater/metadata';
-import { HighwaterError } from '@highwater/protocol';
-import { sizeOf } from '@highwater/schemas';
+import { type MayHold, sizeOf } from '@highwater/schemas';
 import type { MemoryShare } from '../../../memory/pool.ts';
+import { Reservation } from '../../../memory/reservation.ts';
 import type { RecordToWrite } from '../../api.ts';
 import { InvalidRecordError } from '../../invalid-record-error.ts';
 import { admitValues, readmitValues } from './admit-values.ts';
@@ -40,39 +40,44 @@ export class RecordAdmission {
     throwUnlessRepeat?: (refusal: unknown) => Promise<void>,
   ): Promise<AdmittedRecords> {
     const given = records.map(({ value }) => value);
-    let values: readonly (Buffer | null)[] = given;
-    let refusal = whyTooLarge(this.#context, topic, given);
-    if (!refusal) {
-      const {
-        faults,
-        hasSchema,
-        values: admitted,
-      } = await admitValues(this.#context, topic.name, given, true);
-      values = admitted;
-      refusal =
-        faults[0] &&
-        new InvalidRecordError(faults[0].index, 'INVALID_RECORD', faults[0].message, hasSchema ? faults : []);
+    const coveredBytes = 2 * sizeOf(given) + FREE_GROWTH_BYTES;
+    const growth = new Reservation(() => this.#memory);
+    const mayHold: MayHold = (sizeBytes) => growth.tryResize(sizeBytes - coveredBytes);
+    try {
+      const values = await this.#encode(topic, given, mayHold, throwUnlessRepeat);
+      const admitted = records.map((record, index): RecordToWrite => {
+        const { key, headers, timestampMs, partition, asSent = record } = record;
+        return { key, value: values[index] as Buffer | null, headers, timestampMs, partition, asSent };
+      });
+      return { records: admitted, release: () => growth.release() };
+    } catch (error) {
+      growth.release();
+      throw error;
     }
-    if (refusal) {
-      if (!throwUnlessRepeat) throw refusal;
-      await throwUnlessRepeat(refusal);
-      values = await readmitValues(this.#context, topic.name, given);
-    }
-    const release = this.#reserve(sizeOf(values) - 2 * sizeOf(given) - FREE_GROWTH_BYTES);
-    const admitted = records.map((record, index): RecordToWrite => {
-      const { key, headers, timestampMs, partition, asSent = record } = record;
-      return { key, value: values[index] as Buffer | null, headers, timestampMs, partition, asSent };
-    });
-    return { records: admitted, release };
   }
 
-  #reserve(sizeBytes: number): () => void {
-    if (sizeBytes <= 0) return () => {};
-    if (this.#memory.tryReserve(sizeBytes)) return () => this.#memory.release(sizeBytes);
-    throw new HighwaterError(
-      'THROTTLING_QUOTA_EXCEEDED',
-      'The broker is busy: encoded records fill queued.max.request.bytes. Try again.',
-    );
+  async #encode(
+    topic: TopicRecord,
+    given: readonly (Buffer | null)[],
+    mayHold: MayHold,
+    throwUnlessRepeat: ((refusal: unknown) => Promise<void>) | undefined,
+  ): Promise<readonly (Buffer | null)[]> {
+    let refusal = whyTooLarge(this.#context, topic, given);
+    if (!refusal) {
+      const { faults, hasSchema, values } = await admitValues(
+        this.#context,
+        topic.name,
+        given,
+        true,
+        mayHold,
+      );
+      const [first] = faults;
+      if (!first) return values;
+      refusal = new InvalidRecordError(first.index, 'INVALID_RECORD', first.message, hasSchema ? faults : []);
+    }
+    if (!throwUnlessRepeat) throw refusal;
+    await throwUnlessRepeat(refusal);
+    return readmitValues(this.#context, topic.name, given, mayHold);
   }
 }
 

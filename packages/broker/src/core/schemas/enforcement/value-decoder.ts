@@ -1,6 +1,6 @@
 import { deadLetterTopicOf, decodesValues } from '@highwater/config';
 import { getOrInsert } from '@highwater/runtime';
-import { isWireFormat, payloadOf, type RegisteredSchema, schemaIdOf } from '@highwater/schemas';
+import { isWireFormat, type MayHold, payloadOf, type RegisteredSchema, schemaIdOf } from '@highwater/schemas';
 import type { CatalogView } from '../catalog.ts';
 import type { EnforcementContext } from './context.ts';
 import { Subject } from './subject.ts';
@@ -30,10 +30,10 @@ export class ValueDecoder {
   }
 
   /**
-   * Resolves to the JSON of the first values, which is at least one and ends once it has passed `maxBytes`. A value that
-   * is not of the topic's schemas, as from before they were enforced, is returned as it is.
+   * Resolves to the JSON of the first values, which is at least one and ends once it has passed `maxBytes`, or once
+   * `mayHold` says no. A value that is not of the topic's schemas, as from before they were enforced, is returned as it is.
    */
-  async decode(stored: StoredValues, maxBytes: number): Promise<(Buffer | null)[]> {
+  async decode(stored: StoredValues, maxBytes: number, mayHold: MayHold): Promise<(Buffer | null)[]> {
     const { values } = stored;
     const schemas = await this.#findSchemas(stored);
     const decoded = [...values];
@@ -47,12 +47,15 @@ export class ValueDecoder {
       else indexes.push(index);
     }
     if (indexes.length === 0) return decoded;
-    const converted = await this.#context.schemaEngine.convert({
-      kind: 'decode',
-      schemas: [...schemas.values()].filter(({ source }) => source.type !== 'JSON'),
-      values: indexes.map((index) => values[index] as Buffer),
-      maxOutputBytes: maxBytes,
-    });
+    const converted = await this.#context.schemaEngine.convert(
+      {
+        kind: 'decode',
+        schemas: [...schemas.values()].filter(({ source }) => source.type !== 'JSON'),
+        values: indexes.map((index) => values[index] as Buffer),
+        maxOutputBytes: maxBytes,
+      },
+      mayHold,
+    );
     for (const [at, json] of converted.values.entries()) if (json) decoded[indexes[at] as number] = json;
     return decoded.slice(0, indexes[converted.values.length]);
   }
