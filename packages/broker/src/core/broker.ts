@@ -137,7 +137,11 @@ export class Broker implements BrokerApi, KafkaBrokerApi {
     const admission = new RecordAdmission(enforcement, this.requestMemory.queuedRecords);
     this.batchAdmission = new BatchAdmission(enforcement);
     this.valueDecoder = new ValueDecoder(enforcement);
-    this.#valuePreviewer = new ValuePreviewer(enforcement, this.valueDecoder);
+    this.#valuePreviewer = new ValuePreviewer(
+      enforcement,
+      this.valueDecoder,
+      this.requestMemory.queuedRecords,
+    );
     this.admin = new TopicAdmin(this.#parts);
     this.moves = createMoveAdmin(this.#parts, this.#onceJoined);
     this.consumers = createConsumers(this.#parts, this.#onceJoined);

@@ -1,6 +1,7 @@
 // A route is a schema from packages/protocol/src/http and a handler. The handler checks no rights, since `front.api`
 // does that. CONTRIBUTING.md has the steps for adding a route.
 
+import type { Readable } from 'node:stream';
 import { type Failure, PROBLEM_MEDIA_TYPE } from '@highwater/protocol';
 import { Problem } from '@highwater/protocol/http';
 import type { Clock } from '@highwater/runtime';
@@ -60,7 +61,7 @@ interface Call<Params, Query, Body> {
 /** A handler returns what the schema of its reply describes, or that same JSON already rendered. */
 type ReplyOf<Responses> = Responses extends { 200: infer Schema } | { 201: infer Schema }
   ? Schema extends TObject | TUnion
-    ? Static<Schema> | string | Buffer
+    ? Static<Schema> | string | Buffer | Readable
     : unknown
   : unknown;
 

@@ -12,6 +12,7 @@ import {
   WriteTarget,
 } from '@highwater/protocol/http';
 import type { NewTopic, TopicChange } from '../../core/api.ts';
+import type { RenderedReply } from '../flow/reads.ts';
 import { type JsonReader, Names } from '../json/reader.ts';
 import { MAX_ADMIN_BODY_BYTES } from '../limits.ts';
 import { defineRoute, jsonBody, noContent, type Route } from '../route.ts';
@@ -116,7 +117,14 @@ export const TOPIC_ROUTES: readonly Route[] = [
     // Only the limit of a write's body applies.
     body: jsonBody(ValuePreviewBody, Number.POSITIVE_INFINITY),
     response: { 200: ValuePreview },
-    handle: ({ params, body }, { api }) => api.previewValues(params.topic, body.values),
+    handle({ params, body, reply }, { api, reads }) {
+      // A schema's defaults can make the reply large, so it counts in the memory for replies.
+      const render = async (): Promise<RenderedReply> => {
+        const bytes = Buffer.from(JSON.stringify(await api.previewValues(params.topic, body.values)));
+        return { bytes, largeRecords: [], redo: render };
+      };
+      return reads.serve(reply, { waitMs: 0, asBatches: false }, render);
+    },
   }),
 ];
 

@@ -40,18 +40,16 @@ export class RecordAdmission {
     throwUnlessRepeat?: (refusal: unknown) => Promise<void>,
   ): Promise<AdmittedRecords> {
     const given = records.map(({ value }) => value);
-    const coveredBytes = 2 * sizeOf(given) + FREE_GROWTH_BYTES;
-    const growth = new Reservation(() => this.#memory);
-    const mayHold: MayHold = (sizeBytes) => growth.tryResize(sizeBytes - coveredBytes);
+    const { mayHold, release } = growthOf(given, this.#memory);
     try {
       const values = await this.#encode(topic, given, mayHold, throwUnlessRepeat);
       const admitted = records.map((record, index): RecordToWrite => {
         const { key, headers, timestampMs, partition, asSent = record } = record;
         return { key, value: values[index] as Buffer | null, headers, timestampMs, partition, asSent };
       });
-      return { records: admitted, release: () => growth.release() };
+      return { records: admitted, release };
     } catch (error) {
-      growth.release();
+      release();
       throw error;
     }
   }
@@ -79,6 +77,19 @@ export class RecordAdmission {
     await throwUnlessRepeat(refusal);
     return readmitValues(this.#context, topic.name, given, mayHold);
   }
+}
+
+/** Counts the memory by which a request's values grow. `mayHold` takes their whole new size. */
+export function growthOf(
+  given: readonly (Buffer | null)[],
+  memory: MemoryShare,
+): { mayHold: MayHold; release(): void } {
+  const coveredBytes = 2 * sizeOf(given) + FREE_GROWTH_BYTES;
+  const growth = new Reservation(() => memory);
+  return {
+    mayHold: (sizeBytes) => growth.tryResize(sizeBytes - coveredBytes),
+    release: () => growth.release(),
+  };
 }
 
 /** Refuses, before any work is spent on it, a value that no encoding would bring within `max.message.bytes`. */

@@ -1,10 +1,11 @@
 import { enforcesSchema } from '@highwater/config';
 import type { TopicRecord } from '@highwater/metadata';
 import type { ValuePreview } from '@highwater/protocol';
-import { isWireFormat } from '@highwater/schemas';
+import { isWireFormat, type MayHold, sizeOf } from '@highwater/schemas';
+import type { MemoryShare } from '../../../memory/pool.ts';
 import { admitValues } from './admit-values.ts';
 import type { EnforcementContext } from './context.ts';
-import { whyTooLarge } from './record-admission.ts';
+import { growthOf, whyTooLarge } from './record-admission.ts';
 import { Subject } from './subject.ts';
 import type { ValueDecoder } from './value-decoder.ts';
 
@@ -15,8 +16,10 @@ const MAX_REPLY_BYTES = 1024 * 1024;
 export class ValuePreviewer {
   readonly #context: EnforcementContext;
   readonly #decoder: ValueDecoder;
+  readonly #memory: MemoryShare;
 
-  constructor(context: EnforcementContext, decoder: ValueDecoder) {
+  constructor(context: EnforcementContext, decoder: ValueDecoder, memory: MemoryShare) {
+    this.#memory = memory;
     this.#context = context;
     this.#decoder = decoder;
   }
@@ -35,7 +38,16 @@ export class ValuePreviewer {
     const given = texts.map((text) => Buffer.from(text));
     const refusal = whyTooLarge(this.#context, topic, given);
     if (refusal) throw refusal;
-    const { values, faults } = await admitValues(this.#context, topic.name, given, true);
+    const { mayHold, release } = growthOf(given, this.#memory);
+    return { convertsValues, values: await this.#readBack(topic, given, mayHold).finally(release) };
+  }
+
+  async #readBack(
+    topic: TopicRecord,
+    given: readonly Buffer[],
+    mayHold: MayHold,
+  ): Promise<(string | null)[]> {
+    const { values, faults } = await admitValues(this.#context, topic.name, given, true, mayHold);
     const refused = new Set(faults.map(({ index }) => index));
     const stored = values.map((value, index) => (refused.has(index) ? null : value));
     // If some values were refused, the encoding may have stopped before the last.
@@ -43,7 +55,8 @@ export class ValuePreviewer {
     const read = await this.#decoder.decode(
       { topic: topic.name, values: end > 0 ? stored.slice(0, end) : stored, origins: () => [] },
       MAX_REPLY_BYTES,
+      (jsonBytes) => mayHold(sizeOf(values) + jsonBytes),
     );
-    return { convertsValues, values: read.map((json) => (json && !isWireFormat(json) ? `${json}` : null)) };
+    return read.map((json) => (json && !isWireFormat(json) ? `${json}` : null));
   }
 }
