@@ -5,7 +5,7 @@ import { peakMbOf } from '../support/peak-memory.ts';
 import { ENFORCING, framed, registerFor } from '../support/schemas.ts';
 
 const PARTITIONS = [0, 1, 2, 3, 4, 5, 6, 7];
-const READERS = Array.from({ length: 30 }, (_, index) => `reader-${index}`);
+const READERS = Array.from({ length: 60 }, (_, index) => `reader-${index}`);
 /** A thousand empty messages take 2 KB, and 10 MB as JSON. */
 const SCHEMA = `syntax = "proto3";
   message List { repeated Item items = 1; }
@@ -53,12 +53,13 @@ test.runIf(process.platform === 'linux').each([
   ['reads', read],
   ['polls', poll],
   ['receives', receive],
-])('30 %s of records that grow to 10 MB as JSON stay within the memory for replies', async (_what, take) => {
+])('60 %s of records that grow to 10 MB as JSON stay within the memory for replies', async (_what, take) => {
   await cluster.restart(1);
   const beforeMb = peakMbOf(cluster.pidOf(1));
   const records = (await Promise.all(READERS.map((name) => take(name)))).flat();
   expect(new Set(records.map(({ size }) => size))).toEqual(new Set([1000]));
-  expect(peakMbOf(cluster.pidOf(1)) - beforeMb).toBeLessThan(450);
+  // Most of this is garbage. Keeping one value for each reader would alone take more.
+  expect(peakMbOf(cluster.pidOf(1)) - beforeMb).toBeLessThan(550);
 });
 
 test('a receive gives back the records that its reply cannot hold, and their attempt does not count', async () => {

@@ -1,5 +1,5 @@
 import type { ServerResponse } from 'node:http';
-import { Readable } from 'node:stream';
+import type { Readable } from 'node:stream';
 import type { BrokerConfig } from '@highwater/config';
 import { RECORD_BATCHES_TYPE } from '@highwater/protocol';
 import type { Clock } from '@highwater/runtime';
@@ -16,7 +16,7 @@ import {
 import { JSON_REPLY_TYPE, wantsGzip } from '../media-type.ts';
 import { ReplyCompressor } from './gzip.ts';
 import { busy, clientLeft } from './refusals.ts';
-import { heldBytesOf, type ReplyBody, stepsOf } from './reply-body.ts';
+import { heldBytesOf, type ReplyBody, stepsOf, streamOf } from './reply-body.ts';
 import { SharedReplies } from './shared-replies.ts';
 import { SMALL_BYTES, type Transfer, type Transfers, type WaitLimits } from './transfers.ts';
 
@@ -139,8 +139,7 @@ export class Reads {
     cutOffIfStalled(transfer, response);
     reply.header('content-type', asBatches ? RECORD_BATCHES_TYPE : JSON_REPLY_TYPE);
     const mayCompress = wantsGzip(response.req);
-    const inSteps = (body: ReplyBody): Readable =>
-      Readable.from(stepsOf(body, transfer, this.#clock), { highWaterMark: 1 });
+    const inSteps = (body: ReplyBody): Readable => streamOf(body, transfer, this.#clock);
     // The length of a large record's JSON is not known until it has been sent.
     if (rendered.largeRecords.length > 0)
       return mayCompress ? this.#compressor.stream(reply, inSteps(rendered)) : inSteps(rendered);

@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import { type Clock, yieldToEventLoop } from '@highwater/runtime';
 import { type Progress, STEP_BYTES } from '../../memory/stalls.ts';
 
@@ -40,6 +41,22 @@ export async function* stepsOf(body: ReplyBody, progress: Progress, clock: Clock
     }
   }
   yield* slices(body.bytes.subarray(start), progress);
+}
+
+/**
+ * The steps as a stream, which lets go of the body when it closes. An idle connection keeps its last reply's stream, and
+ * V8 keeps the arguments of a generator that has ended.
+ */
+export function streamOf(body: ReplyBody, progress: Progress, clock: Clock): Readable {
+  let steps: AsyncGenerator<Buffer> | undefined = stepsOf(body, progress, clock);
+  const next = (): Promise<IteratorResult<Buffer>> =>
+    steps?.next() ?? Promise.resolve({ done: true, value: undefined });
+  return Readable.from({ [Symbol.asyncIterator]: () => ({ next }) }, { highWaterMark: 1 }).once(
+    'close',
+    () => {
+      steps = undefined;
+    },
+  );
 }
 
 function* slices(bytes: Buffer, progress: Progress): Generator<Buffer> {
