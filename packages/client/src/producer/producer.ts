@@ -169,15 +169,27 @@ export class Producer<Value = unknown, Key = string> {
     if (this.#closing) throw misuse('The producer is closed.');
     if (this.#buffer.usedBytes >= bufferMemory) throw new BufferFullError(bufferMemory);
     checkRecordFields(given);
-    const record = withTopicName(given);
+    const isPlain = typeof given.topic === 'string';
+    const record = isPlain ? (given as ProducerRecord<Value, Key>) : withTopicName(given);
     const writer = this.#writerOf(record.topic);
-    const bytes = toRecordBytes(record, this.#keySerializer, this.#valueSerializerOf(given), traced);
+    const serializer = isPlain ? this.#valueSerializer : this.#valueSerializerOf(given);
+    const bytes = toRecordBytes(record, this.#keySerializer, serializer, traced);
     const choice = record.partition ?? this.#partitioner?.bind(undefined, { ...record });
-    const typedAs = this.#jsonTopicOf(given);
+    const typedAs = isPlain ? undefined : this.#jsonTopicOf(given);
     const queuedMs = performance.now();
     if (!(bytes instanceof Promise) && this.#serializing.isEmpty)
       return writer.send(this.#admit(bytes, choice, typedAs, queuedMs));
+    return this.#enqueueLater(writer, bytes, choice, typedAs, queuedMs);
+  }
 
+  /** This is a method of its own, so that a record that waits for no serializer does not pay for its closures. */
+  #enqueueLater(
+    writer: TopicWriter,
+    bytes: NewRecord | Promise<NewRecord>,
+    choice: UnplacedRecord['choice'],
+    typedAs: Topic | undefined,
+    queuedMs: number,
+  ): Promise<SentRecord> {
     const heldBytes = RECORD_OVERHEAD_BYTES + (bytes instanceof Promise ? 0 : loneRecordBatchBytes(bytes));
     return this.#buffer.track((resolve, reject) => {
       const pass = (bytes: NewRecord): void =>

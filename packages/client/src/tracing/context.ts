@@ -24,9 +24,16 @@ import { HeaderTraceState } from './trace-state.ts';
 
 export type TraceContext = Context;
 
-/** Whether the program has registered an SDK. Until then, the API hands out a provider of its own class. */
+/** The global through which all 1.x copies of the API find each other. It is absent until something is registered. */
+const API_GLOBAL = Symbol.for('opentelemetry.js.api.1');
+const globals = globalThis as { [API_GLOBAL]?: unknown };
+
+/**
+ * Whether the program has registered an SDK. Until then, the API hands out a provider of its own class. Every `send`
+ * asks, so the global is checked first, which is much cheaper than a call of the API.
+ */
 export function isTracing(): boolean {
-  return !(trace.getTracerProvider() instanceof ProxyTracerProvider);
+  return globals[API_GLOBAL] !== undefined && !(trace.getTracerProvider() instanceof ProxyTracerProvider);
 }
 
 export function activeContext(): TraceContext {

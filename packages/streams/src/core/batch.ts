@@ -149,7 +149,7 @@ export class Batch {
     const scope = this.#scope;
     scope.origin = record;
     this.#isStateless = subTopology.operators.length + subTopology.joinedTotals.size === 0;
-    const outcome = this.#attempt(record, record.partition, () => subTopology.process(record, scope));
+    const outcome = this.#attempt(record, record.partition, subTopology.process);
     if (outcome !== 'taken') this.isPaused = false;
     else if (this.isPaused) {
       this.pass({ ...record, offset: record.offset - 1 });
@@ -198,20 +198,23 @@ export class Batch {
     return Math.max(this.#size.bytes / this.#context.maxBytes, this.#size.records / MAX_RECORDS);
   }
 
-  #attempt(unit: Unit, partition: number, work: () => void): 'taken' | 'full' | { error: unknown } {
-    const [outputCount, lateCount, droppedCount] = [
-      this.outputs.length,
-      this.late.length,
-      this.dropped.length,
-    ];
+  /** This runs for every record, so it makes no closure and no array. */
+  #attempt<Taken extends Unit>(
+    unit: Taken,
+    partition: number,
+    work: (unit: Taken, scope: Scope) => void,
+  ): 'taken' | 'full' | { error: unknown } {
+    const outputCount = this.outputs.length;
+    const lateCount = this.late.length;
+    const droppedCount = this.dropped.length;
     const { bytes, records } = this.#size;
     this.#unit = unit;
     this.#fullnessBeforeUnit = this.#fullness;
     this.#scope.writtenMs = this.#scope.nowMs;
     this.#scope.partition = partition;
-    this.#undo.length = 0;
+    if (this.#undo.length > 0) this.#undo.length = 0;
     try {
-      work();
+      work(unit, this.#scope);
       this.#context.refusals?.checkUnit(unit);
     } catch (error) {
       if (error instanceof StateError) throw error;

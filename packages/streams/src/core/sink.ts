@@ -16,6 +16,9 @@ import type { Step } from './plan.ts';
 import type { Fallback } from './refusals.ts';
 import type { SinkOptions } from './types.ts';
 
+type Key = string | Uint8Array | null;
+type Headers = ReturnType<typeof headersToWrite>;
+
 /** The step that writes records to a topic. `isText` says that the values are still what `deserializers.text` read. */
 export function writeSink<Value>(
   target: string | Topic,
@@ -39,12 +42,7 @@ export function writeSink<Value>(
     return jsonToWrite(value, json);
   };
 
-  const encode = (
-    key: string | Uint8Array | null,
-    data: unknown,
-    headers: ReturnType<typeof headersToWrite>,
-    serialize: Serializer<unknown>,
-  ): EncodedRecord =>
+  const encode = (key: Key, data: unknown, headers: Headers, serialize: Serializer<unknown>): EncodedRecord =>
     encodeRecord(
       { topic, key, value: data, headers },
       serializeKey as Serializer<string | Uint8Array>,
@@ -52,27 +50,38 @@ export function writeSink<Value>(
       typedAs,
     );
 
+  // JSON's `null` goes as its text, so that it is not taken for a tombstone.
+  const encodeKept = (key: Key, value: unknown, headers: Headers, json: string): EncodedRecord =>
+    encode(key, json, headers, () => serializeKept(value, json));
+
+  function encodeValidated(
+    key: Key,
+    value: unknown,
+    headers: Headers,
+    json: ValidatedJson,
+  ): { encoded: EncodedRecord; fallback?: Fallback } {
+    const { text } = json;
+    if (!isUnchanged(value, json) || !canStandFor(target, json))
+      return { encoded: encode(key, text, headers, () => serializeValue(value)) };
+    // The brokers may enforce a schema that forbids the fields which the source's validator stripped.
+    const fallback = {
+      text,
+      encode: () => encode(key, text, headers, () => serializeValue(inputFor(target, value, json))),
+    };
+    return { encoded: encode(key, text, headers, () => text), fallback };
+  }
+
   return (value, record, scope, { json, keyBytes }) => {
     const key = keyBytes && !keySerializer ? keyBytes : record.key;
     const headers = headersToWrite(record.headers);
-    let encoded: EncodedRecord;
-    let fallback: Fallback | undefined;
     if (json === undefined || valueSerializer !== serializers.json)
-      encoded = encode(key, value, headers, serializeValue);
-    // JSON's `null` goes as its text, so that it is not taken for a tombstone.
-    else if (typeof json === 'string') encoded = encode(key, json, headers, () => serializeKept(value, json));
-    else if (!isUnchanged(value, json) || !canStandFor(target, json))
-      encoded = encode(key, json.text, headers, () => serializeValue(value));
+      scope.send(topic, encode(key, value, headers, serializeValue), record.headers.length);
+    else if (typeof json === 'string')
+      scope.send(topic, encodeKept(key, value, headers, json), record.headers.length);
     else {
-      const { text } = json;
-      encoded = encode(key, text, headers, () => text);
-      // The brokers may enforce a schema that forbids the fields which the source's validator stripped.
-      fallback = {
-        text,
-        encode: () => encode(key, text, headers, () => serializeValue(inputFor(target, value, json))),
-      };
+      const { encoded, fallback } = encodeValidated(key, value, headers, json);
+      scope.send(topic, encoded, record.headers.length, fallback);
     }
-    scope.send(topic, encoded, record.headers.length, fallback);
   };
 }
 

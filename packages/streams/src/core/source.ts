@@ -88,7 +88,13 @@ export function readSource<Value>(
     next(value, record, scope, { json, keyBytes, isKeyBinary });
   }
 
-  return (wire, scope) => inSpan(scope, wire, readHeaders(wire), (headers) => process(wire, headers, scope));
+  // This is a function of its own, so that a record with no span does not pay for the closure.
+  function processInSpan(wire: WireRecord, scope: Scope): void {
+    inSpan(scope, wire, readHeaders(wire), (headers) => process(wire, headers, scope));
+  }
+
+  return (wire, scope) =>
+    scope.tracedAs === undefined ? process(wire, readHeaders(wire), scope) : processInSpan(wire, scope);
 }
 
 /** Makes the function that checks what was read from a typed topic, and gives its validator's output. */
