@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { range } from '../support/client.ts';
 import { outboxFixture } from '../support/outbox.ts';
@@ -89,6 +90,18 @@ describeWithPostgres('a partitioned outbox', (build) => {
     await sql(insert('moving', 3, 1_100));
     await following('moving');
     await holds('moving', ...range(1_101));
+  });
+
+  test.each([
+    ['counted', 'int', '1', {}],
+    ['versioned', 'uuid', `'${randomUUID()}'`, { keyColumn: 'id' }],
+  ])('a new event is sent although a deleted one had its id: %s', async (table, type, id, outbox) => {
+    await create(table, [1, 2], `id ${type} DEFAULT ${id}`);
+    await following(table, outbox);
+    await sql(`${insert(table, 1, 0)} DELETE FROM ${table}; ${insert(table, 2, 1)}`);
+    await sql(`WITH kept AS (DELETE FROM ${table} RETURNING *) INSERT INTO ${table} SELECT * FROM kept`);
+    await sql(insert(table, 1, 2));
+    await holds(table, 0, 1, 2);
   });
 
   test('interrupted existing rows keep their order as they move, and dropped ones are reported', async () => {

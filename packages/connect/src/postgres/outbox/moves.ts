@@ -2,14 +2,17 @@
 // either. A tool that empties the default partition deletes many rows, and inserts them again. So in a partitioned
 // outbox, an insert is no new event if its transaction has deleted a row with the same id.
 import type { RowChange } from '../change-records.ts';
+import type { Config } from '../config.ts';
 import type { Table } from '../inspect.ts';
 import type { WalEvent } from '../replication.ts';
 import type { Setup } from '../slot-sync.ts';
-import { idColumnOf } from './layout.ts';
-import { keyInChange } from './row-keys.ts';
+import { idColumnOf, layoutOf } from './layout.ts';
+import { keyInChange, type Tuple } from './row-keys.ts';
 
 /** The most deletes of one transaction that are remembered. They take about 100 MB of memory. */
 const MAX_DELETES = 500_000;
+/** As JSON, a UUID, a ULID and a snowflake id are at least this long, and a count of one key's events is not. */
+const MIN_UNIQUE_ID_LENGTH = 18;
 
 /** `movedFrom` is the key that the row of a move was deleted under. */
 export type OutboxChange = RowChange & { movedFrom?: string };
@@ -24,8 +27,8 @@ export async function* withMoves(
   { config, context }: Setup,
 ): AsyncGenerator<WalEvent[]> {
   if (table.kind !== 'p') return yield* events;
-  const idColumn = idColumnOf(table, config) as string;
-  /** By id, the keys of the rows that the open transaction has deleted. */
+  const eventOf = eventNamer(table, config);
+  /** By event, the keys of the rows that the open transaction has deleted. */
   const deleted = new Map<string, string>();
   let mustWarn = false;
 
@@ -42,12 +45,12 @@ export async function* withMoves(
         mustWarn = true;
       }
       const before = event.old ?? event.key;
-      if (before?.[idColumn]) deleted.set(before[idColumn], keyInChange(table, before));
+      if (before) deleted.set(eventOf(before), keyInChange(table, before));
       return event;
     }
-    const movedFrom = deleted.get(event.new[idColumn]);
-    if (deleted.delete(event.new[idColumn]))
-      return { ...event, tag: 'update', key: null, old: null, movedFrom };
+    const name = eventOf(event.new);
+    const movedFrom = deleted.get(name);
+    if (deleted.delete(name)) return { ...event, tag: 'update', key: null, old: null, movedFrom };
     if (mustWarn)
       context.log(
         'warning',
@@ -58,4 +61,19 @@ export async function* withMoves(
   }
 
   for await (const batch of events) yield batch.map(translate);
+}
+
+/**
+ * Gives a function that names a row's event. Taking a new event for a move would lose it, so an id that two events may
+ * share is not enough, and the whole primary key names the event.
+ */
+function eventNamer(table: Table, config: Config): (row: Tuple) => string {
+  const column = idColumnOf(table, config) as string;
+  const isRecordKey = column === layoutOf(config).key;
+  const isSequenced = table.columns.some(({ name, isSequenced }) => isSequenced && name === column);
+  return (row) => {
+    const id = row[column];
+    const isUnique = id && !isRecordKey && (isSequenced || id.length >= MIN_UNIQUE_ID_LENGTH);
+    return isUnique ? id : keyInChange(table, row);
+  };
 }

@@ -2,7 +2,7 @@
 import type { Table } from '../inspect.ts';
 import type { Row } from '../rows.ts';
 
-type Tuple = Record<string, string | null | undefined>;
+export type Tuple = Record<string, string | null | undefined>;
 
 export function keyInRow({ keyColumns }: Table, row: Row): string {
   return `[${keyColumns.map((name) => row.get(name)).join()}]`;
