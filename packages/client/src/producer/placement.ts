@@ -120,7 +120,7 @@ export class Placement {
 
   #adopt(metadata: WriteTarget): void {
     this.metadata = metadata;
-    this.#readBack.reset(metadata.convertsValues === true);
+    this.#readBack.reset(metadata.convertsValues);
     this.#staleAtMs = performance.now() + this.#settings.metadataMaxAgeMs;
   }
 

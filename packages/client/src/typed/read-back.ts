@@ -165,8 +165,6 @@ export class ReadBack {
       });
     } catch (error) {
       if (hasCode(error, 'UNKNOWN_TOPIC_OR_PARTITION')) return undefined;
-      // A broker from before this route has no schemas either.
-      if (hasCode(error, 'ROUTE_NOT_FOUND')) return { convertsValues: false, values: [] };
       if (!hasCode(error, 'MESSAGE_TOO_LARGE') || values.length === 0) throw error;
       if (values.length === 1) return { convertsValues: true, values: [null] };
       return this.#preview(values.slice(0, values.length / 2), deadlineMs);
