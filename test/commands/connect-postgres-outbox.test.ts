@@ -208,6 +208,27 @@ describeWithPostgres('the outbox', (build) => {
     await holds('typed', 1);
   });
 
+  test("a key may have an extension's type, or a domain whose later check it breaks", async () => {
+    await sql(`CREATE SCHEMA apart; CREATE EXTENSION ltree SCHEMA apart;
+      CREATE TYPE mood AS ENUM ('ok'); CREATE DOMAIN inner_mood AS mood; CREATE DOMAIN outer_mood AS inner_mood`);
+    const key = "path apart.ltree DEFAULT 'a.b', mood outer_mood DEFAULT 'ok'";
+    await create('odd', `${key}, payload int, PRIMARY KEY (mood, path)`);
+    await sql(`${insert('odd', 1)} ALTER DOMAIN outer_mood ADD CHECK (false) NOT VALID`);
+    await following('odd');
+    await holds('odd', 1);
+  });
+
+  test("an enum's label that is renamed in the keys of the existing rows stops the source", async () => {
+    await sql("CREATE TYPE tier AS ENUM ('old')");
+    await create('relabelled', "id serial, tier tier DEFAULT 'old', payload int, PRIMARY KEY (id, tier)");
+    await sql('INSERT INTO relabelled (payload) SELECT generate_series(0, 1499)');
+    await interrupt('relabelled');
+    await sql("ALTER TYPE tier RENAME VALUE 'old' TO 'new'");
+    expect(await failure('relabelled')).toMatch(
+      /keys of public.relabelled were altered.*"old".*snapshot\.id/,
+    );
+  });
+
   test('existing rows can be skipped', async () => {
     await create('skipping');
     await sql(insert('skipping', 1));

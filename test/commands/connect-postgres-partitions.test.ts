@@ -119,6 +119,18 @@ describeWithPostgres('a partitioned outbox', (build) => {
     expect(warningsOf(worker)).toEqual([expect.stringMatching(/removed before they could be sent: 3,/)]);
   });
 
+  test('a new row that leaves and returns in an attached table is not listed as an existing row', async () => {
+    await create('returned', [1]);
+    await sql(insert('returned', 1, 0, 9));
+    await interrupt('returned', {}, ({ records }) => records.length > 0);
+    await sql(`CREATE TABLE returned_rest PARTITION OF returned DEFAULT; ${insert('returned', 2, 10)}`);
+    await sql(`${standalone('returned', 2)} WITH moved AS (DELETE FROM returned_rest RETURNING *)
+      INSERT INTO returned_2 SELECT * FROM moved; ${attach('returned', 2)}`);
+    await following('returned');
+    await sql(insert('returned', 2, 11));
+    await holds('returned', ...range(12));
+  });
+
   test('what would lose or repeat rows is refused by name, and never blocks deletes', async () => {
     await create('nameless', [1], 'event uuid DEFAULT gen_random_uuid()');
     expect(await failure('nameless')).toMatch(/has no id .* outbox\.header\.columns=COLUMN:id/);

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { KeyHistory } from '../src/postgres/outbox/key-history.ts';
 import { withMoves } from '../src/postgres/outbox/moves.ts';
 
-const table = { oid: 1, kind: 'p', keyColumns: ['id', 'day'], columns: [] };
+const table = { oid: 1, kind: 'p', keyColumns: ['id', 'day'], columns: [{ name: 'id', isSequenced: true }] };
 const relation = { relationOid: table.oid };
 const setup = { config: { topic: 't' }, context: {} };
 const keyOf = ({ id, day }) => `[${id},${day}]`;

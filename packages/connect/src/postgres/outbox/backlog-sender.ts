@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
+import { messageOf } from '@highwater/client/internal';
 import type { SourceRecord } from '../../types.ts';
 import { needsSnapshot } from '../config.ts';
 import type { Table } from '../inspect.ts';
 import type { KeyList, OutboxState } from '../position.ts';
-import type { Session } from '../session.ts';
+import { type Session, sqlStateOf } from '../session.ts';
 import { type Batches, type Setup, watchedContext } from '../slot-sync.ts';
 import { lock } from '../snapshot.ts';
 import { backlogOrder, rowsByKey, sortedKeys } from './backlog.ts';
@@ -11,6 +12,9 @@ import type { KeyHistory } from './key-history.ts';
 import { leftoverRemovals, pageRecord, readPages } from './key-list.ts';
 import { attachmentsOf, hasLostPartition } from './partitions.ts';
 import { MAX_BATCH_RECORDS, type Router } from './router.ts';
+
+/** PostgreSQL gives this for a listed key with an enum's label that has since been renamed. */
+const INVALID_TEXT_REPRESENTATION = '22P02';
 
 /** A snapshot that is open in a session. */
 export interface Snapshot {
@@ -50,7 +54,14 @@ export class BacklogSender {
       outbox.attachments = attachmentsOf(snapshot.table);
       yield* this.#store([]);
     }
-    yield* this.#sendListed(snapshot, outbox.backlog, outbox.slotTimeMs);
+    try {
+      yield* this.#sendListed(snapshot, outbox.backlog, outbox.slotTimeMs);
+    } catch (error) {
+      if (sqlStateOf(error) !== INVALID_TEXT_REPRESENTATION) throw error;
+      throw needsSnapshot(
+        `The keys of ${snapshot.table.sqlName} were altered before its existing rows were sent: ${messageOf(error)}.`,
+      );
+    }
     outbox.backlog = undefined;
   }
 

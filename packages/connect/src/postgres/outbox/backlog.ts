@@ -41,18 +41,32 @@ export async function* sortedKeys(
     yield rows.map((row) => keyInRow(table, row));
 }
 
+/**
+ * Says how the primary key's index compares each column. An extension's operator may be outside the search path, and
+ * a domain's base type is used since old rows may break a check that was added later.
+ */
+function comparisonsOf(
+  session: Session,
+  { oid }: Table,
+): Promise<Record<'name' | 'type' | 'equals', string>[]> {
+  return session.query(`SELECT attname AS name,
+      (WITH RECURSIVE chain (id) AS (SELECT atttypid UNION ALL SELECT typbasetype FROM pg_type JOIN chain ON oid = id)
+        SELECT format_type(id, -1) FROM chain JOIN pg_type ON oid = id WHERE typtype <> 'd') AS type,
+      (SELECT format('OPERATOR(%s.=)', oprnamespace::regnamespace) FROM pg_amop JOIN pg_operator o ON o.oid = amopopr
+        WHERE amopfamily = opcfamily AND amoplefttype = opcintype AND oprname = '=' LIMIT 1) AS equals
+    FROM pg_index, unnest(indkey::int2[], indclass::oid[]) part (number, class), pg_attribute, pg_opclass c
+    WHERE indrelid = ${oid} AND indisprimary AND attrelid = indrelid AND attnum = number AND c.oid = class`);
+}
+
 /** Reads the rows that have these keys, in the keys' order. */
 export async function* rowsByKey(
   session: Session,
   table: Table,
   keys: readonly (string | undefined)[],
 ): AsyncGenerator<FoundRow[]> {
-  const types = await session.query<{ name: string; type: string }>(
-    `SELECT attname AS name, format_type(atttypid, atttypmod) AS type FROM pg_attribute WHERE attrelid = ${table.oid}`,
-  );
-  const typeOf = new Map(types.map(({ name, type }) => [name, type]));
-  const matches = table.keyColumns.map(
-    (name, at) => `t.${escapeIdentifier(name)} = (given.key ->> ${at})::${typeOf.get(name)}`,
+  const matches = (await comparisonsOf(session, table)).map(
+    ({ name, type, equals }) =>
+      `t.${escapeIdentifier(name)}::${type} ${equals} (given.key ->> ${table.keyColumns.indexOf(name)})::${type}`,
   );
   const list = table.columns.flatMap(({ name, isGenerated }) =>
     isGenerated ? [] : `t.${escapeIdentifier(name)}`,

@@ -63,6 +63,9 @@ export class KeyHistory {
       else {
         if (origin !== NEWER) this.#olderRowsDeleted++;
         if (origin !== key && table.kind === 'p') this.#deleted.set(key, origin);
+        // The row may come back in a table that is attached, which the stream does not show. It must not be listed then.
+        if (origin === NEWER && table.kind === 'p' && parseLsn(commitLsn) < this.#listLsn)
+          this.#origins.set(key, NEWER);
       }
     }
     if (this.#origins.size + this.#deleted.size > MAX_ROWS)
