@@ -15,7 +15,7 @@ const item = () => ({ unitPrice: pick([undefined, 1, 2]), gift: pick([undefined,
 const order = () => ({
   items: pick([undefined, Array.from({ length: below(3) }, item)]),
   note: pick([undefined, null, 'a', 'b']),
-  id: pick([undefined, 1, 2, '3', '4', '9007199254740993']),
+  id: pick([undefined, 1, 2, '3', '4', '9007199254740991', '9007199254740993']),
 });
 
 async function readBack(written: unknown[]): Promise<unknown[]> {

@@ -57,15 +57,53 @@ test.each([
     'would get no value.unitPrice, only the fields ["unit_price"].',
   ],
   ['digits as text', avro(N), { n: z.string() }, { n: '12' }, 'would get 12 for value.n.'],
-])('%s, which readers would refuse, is refused for the writer', async (_, schema, shape, value, message) => {
-  const topic = await enforced(schema, z.object(shape));
-  await using producer = new Producer(options());
-  const refusal = { name: 'ValidationError', message: expect.stringContaining(message) };
-  const records = [null, value].map((value) => ({ topic, value }));
-  await expect(producer.transact(records)).rejects.toMatchObject({ ...refusal, index: 1 });
-  for (const _ of range(2)) await expect(producer.send({ topic, value })).rejects.toMatchObject(refusal);
-  expect(await storedIn(topic)).toEqual([]);
-});
+  [
+    'a day that is taken for milliseconds',
+    avro({ name: 'on', type: { type: 'array', items: { type: 'int', logicalType: 'date' } } }),
+    { on: z.array(z.coerce.date()) },
+    { on: ['2024-01-15'] },
+    'value.on[0]: It would be read as 1970-01-01T00:00:19.737Z, and not as 2024-01-15T00:00:00.000Z.',
+  ],
+  [
+    'a missing time that is taken for 1970',
+    avro({ name: 'at', type: ['null', { type: 'long', logicalType: 'timestamp-millis' }], default: null }),
+    { at: z.coerce.date().optional() },
+    {},
+    'value.at: It would be read as 1970-01-01T00:00:00.000Z, and not as undefined.',
+  ],
+  [
+    'a time that gives way to a fallback',
+    avro({ name: 'at', type: { type: 'long', logicalType: 'timestamp-millis' } }),
+    { at: z.iso.datetime().catch('never') },
+    { at: '2024-01-15T00:00:00Z' },
+    'value.at: It would be read as never, and not as 2024-01-15T00:00:00Z.',
+  ],
+  [
+    "an optional field's JSON name",
+    proto('int32 unit_price = 1;'),
+    { unitPrice: z.number().optional() },
+    { unitPrice: 1 },
+    'value.unitPrice: It would be read as undefined, and not as 1.',
+  ],
+  [
+    "a validator's default that the schema overrides",
+    proto('bool wanted = 1;'),
+    { wanted: z.boolean().default(true) },
+    {},
+    'value.wanted: It would be read as false, and not as true.',
+  ],
+])(
+  '%s, which readers would refuse or misread, is refused for the writer',
+  async (_, schema, shape, value, message) => {
+    const topic = await enforced(schema, z.object(shape));
+    await using producer = new Producer(options());
+    const refusal = { name: 'ValidationError', message: expect.stringContaining(message) };
+    const records = [null, value].map((value) => ({ topic, value }));
+    await expect(producer.transact(records)).rejects.toMatchObject({ ...refusal, index: 1 });
+    for (const _ of range(2)) await expect(producer.send({ topic, value })).rejects.toMatchObject(refusal);
+    expect(await storedIn(topic)).toEqual([]);
+  },
+);
 
 test.each([
   ['a validator', NOTED],
@@ -83,6 +121,30 @@ test.each([
   );
   await using consumer = new Consumer(options()).subscribe(topic);
   expect((await takeAndStop(consumer, 1_800)).map(({ n }) => n)).toEqual(all.filter((n) => n % 4 !== 3));
+});
+
+test('another form of the same value, a default and a rounded float are taken', async () => {
+  const topic = await enforced(
+    avro(
+      N,
+      NOTE,
+      { name: 'at', type: { type: 'long', logicalType: 'timestamp-millis' } },
+      { name: 'ratio', type: 'float' },
+      { name: 'size', type: 'int', default: 3 },
+    ),
+    z.object({
+      n: z.union([z.string(), z.number()]),
+      note: z.string().nullish(),
+      at: z.coerce.date(),
+      ratio: z.number(),
+      size: z.number().optional(),
+      nonce: z.number().default(Math.random),
+    }),
+  );
+  await using producer = new Producer(options());
+  const send = (n: string) => outcomeOf(producer.send({ topic, value: { n, at: new Date(), ratio: 1 / 3 } }));
+  // The second comes back as a bigint.
+  expect([await send('9007199254740991'), await send('9007199254740993')]).toEqual([0, 'ValidationError']);
 });
 
 test('a shape is previewed once, and each of its values is still checked', async () => {

@@ -1,6 +1,7 @@
 import { describePath, keysOf, ValidationError } from '../errors.ts';
 import { stringifyJson } from '../json.ts';
 import type { Topic, ValidationIssue } from '../topic.ts';
+import type { ChangedMeaning } from './changed-meaning.ts';
 import { isPlainObject } from './same-data.ts';
 
 const MAX_SHOWN_LENGTH = 200;
@@ -13,6 +14,22 @@ export function readBackError(
 ): ValidationError {
   const advice = `The value fits as it was given, but the topic's Avro or Protobuf schema changes it: a reader would get ${describeField(read, issues[0])}. Have the validator take that form too.`;
   return new ValidationError(name, issues, advice);
+}
+
+/** The error for a value of which a reader's validator would make something else than the writer's does. */
+export function changedMeaningError(
+  topic: Topic,
+  { path, meant, got }: ChangedMeaning,
+  read: unknown,
+): ValidationError {
+  const message = `It would be read as ${show(got)}, and not as ${show(meant)}`;
+  return readBackError(topic, [{ path, message }], read);
+}
+
+/** A validator's output need not be JSON. */
+function show(output: unknown): string {
+  if (output instanceof Date) return output.toJSON() ?? String(output);
+  return typeof output === 'object' && output !== null ? 'an object' : shorten(String(output));
 }
 
 function describeField(read: unknown, issue: ValidationIssue | undefined): string {
@@ -29,6 +46,9 @@ function describeField(read: unknown, issue: ValidationIssue | undefined): strin
 }
 
 function shortJsonOf(value: unknown): string {
-  const json = stringifyJson(value);
-  return json.length > MAX_SHOWN_LENGTH ? `${json.slice(0, MAX_SHOWN_LENGTH).toWellFormed()}…` : json;
+  return shorten(stringifyJson(value));
+}
+
+function shorten(text: string): string {
+  return text.length > MAX_SHOWN_LENGTH ? `${text.slice(0, MAX_SHOWN_LENGTH).toWellFormed()}…` : text;
 }

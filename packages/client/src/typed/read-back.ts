@@ -11,9 +11,10 @@ import { parseJson } from '../json.ts';
 import { topicPath } from '../paths.ts';
 import { hasCode, pause } from '../retry.ts';
 import type { Topic } from '../topic.ts';
-import { readBackError } from './read-back-error.ts';
+import { findChangedMeaning, type Validated } from './changed-meaning.ts';
+import { changedMeaningError, readBackError } from './read-back-error.ts';
 import { type Rewrite, rewriteOf, shapeOf } from './shape.ts';
-import { resultOf } from './validation.ts';
+import { resultOf, validateValue } from './validation.ts';
 
 /** A longer value goes in a request of its own. */
 const MAX_REQUEST_LENGTH = 256 * 1024;
@@ -129,8 +130,10 @@ export class ReadBack {
       const judging = preview.values.map(async (json, index) => {
         if (json === null) return;
         const candidate = candidates[start + index] as Candidate;
-        this.#learn(candidate, json);
-        const refusal = await refusalOf(candidate.value.topic, parseJson(json));
+        const change = await changeOf(candidate.value, json);
+        // A rewrite cannot show a changed meaning, so each value of such a shape is previewed.
+        if (!change) this.#learn(candidate, json);
+        const refusal = change ?? (await refusalOf(candidate.value.topic, parseJson(json)));
         if (refusal) refusals.set(candidate.value, refusal);
       });
       await Promise.all(judging);
@@ -205,6 +208,18 @@ function firstTextsOf(candidates: readonly Candidate[], start: number): string[]
     texts.push(value.json);
   }
   return texts;
+}
+
+/** Gives an error if the validator takes both forms, and makes different things of them. */
+async function changeOf({ topic, json }: TypedValue, readJson: string): Promise<ValidationError | undefined> {
+  const validate = async (text: string): Promise<Validated> => ({
+    input: parseJson(text),
+    output: await validateValue(topic, parseJson(text)),
+  });
+  // A form that the validator refuses is reported by `refusalOf`.
+  const [written, read] = await Promise.all([validate(json), validate(readJson)]).catch(() => []);
+  const change = written && read && findChangedMeaning(written, read);
+  return change && changedMeaningError(topic, change, read?.input);
 }
 
 /** A validator that throws would throw for the readers too, so that is a refusal. */

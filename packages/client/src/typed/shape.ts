@@ -1,19 +1,21 @@
 // Avro and Protobuf change a value by its field names and its types, and hardly ever by the content of a field. So one
 // value shows what becomes of all the values of its shape.
 
+import { parseJson } from '../json.ts';
 import { isPlainObject, isSameData } from './same-data.ts';
 
 /** The brokers refuse a value that nests this deep. */
 const MAX_DEPTH = 128;
-/** Text that may come back as a `bigint` or a `JsonDecimal`, where shorter text comes back as a number. */
-const LONG_NUMBER = /^-?[\d.]{16,}$/;
+const DIGITS = /^-?(0|[1-9]\d*)(\.\d+)?$/;
+/** A number holds any shorter digits exactly. */
+const LONG_NUMBER_LENGTH = 16;
 
 /** Turns a value that is written into the value that a reader is expected to get. */
 export type Rewrite = (value: unknown) => unknown;
 
 /** Names the fields and the types of a parsed JSON value. The number and the order of a list's items do not count. */
 export function shapeOf(value: unknown, depth = 0): string {
-  if (typeof value === 'string') return value.length >= 16 && LONG_NUMBER.test(value) ? 'S' : 's';
+  if (typeof value === 'string') return isBeyondNumber(value) ? 'S' : 's';
   if (typeof value === 'number') return 'n';
   if (typeof value === 'bigint') return 'N';
   if (typeof value === 'boolean') return 'b';
@@ -25,6 +27,11 @@ export function shapeOf(value: unknown, depth = 0): string {
   let shape = '{';
   for (const name of Object.keys(value)) shape += `${name.length}:${name}${shapeOf(value[name], depth + 1)}`;
   return `${shape}}`;
+}
+
+/** Whether the text may come back as a `bigint` or a `JsonDecimal`, where other digits come back as a number. */
+function isBeyondNumber(text: string): boolean {
+  return text.length >= LONG_NUMBER_LENGTH && DIGITS.test(text) && typeof parseJson(text) !== 'number';
 }
 
 /**
