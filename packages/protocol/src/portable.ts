@@ -15,5 +15,6 @@ export * from './records/integers.ts';
 export * from './records/record.ts';
 export * from './records/record-reader.ts';
 export * from './records/unsealed-batch.ts';
+export * from './shorten.ts';
 export * from './topic-name.ts';
 export * from './trace-context.ts';

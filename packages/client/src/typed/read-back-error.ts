@@ -1,10 +1,9 @@
+import { shorten } from '@highwater/protocol/portable';
 import { describePath, keysOf, ValidationError } from '../errors.ts';
 import { stringifyJson } from '../json.ts';
 import type { Topic, ValidationIssue } from '../topic.ts';
 import type { ChangedMeaning } from './changed-meaning.ts';
 import { isPlainObject } from './same-data.ts';
-
-const MAX_SHOWN_LENGTH = 200;
 
 /** The error for a value that the validator takes as it was written, and refuses as `read`, which a reader would get. */
 export function readBackError(
@@ -47,8 +46,4 @@ function describeField(read: unknown, issue: ValidationIssue | undefined): strin
 
 function shortJsonOf(value: unknown): string {
   return shorten(stringifyJson(value));
-}
-
-function shorten(text: string): string {
-  return text.length > MAX_SHOWN_LENGTH ? `${text.slice(0, MAX_SHOWN_LENGTH).toWellFormed()}…` : text;
 }

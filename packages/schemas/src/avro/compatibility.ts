@@ -2,8 +2,8 @@
 // avsc's resolver gives only its first reason, refuses a new namespace, overlooks a decimal's scale, and passes a pair
 // of records that it has just refused in another branch of a union.
 
+import { shorten } from '@highwater/protocol/portable';
 import { invalidSchema, JSON_CHANGES } from '../format.ts';
-import { shorten } from '../quoting.ts';
 import { changeOfBranch, changeOfTime } from './json-meaning.ts';
 import {
   type AvroType,

@@ -2,9 +2,9 @@
 // logical type is its underlying type, and a union's value belongs to the first branch that it fits.
 // avsc refuses the whole schema if a default is a long past 2^53, is of a union's later branch, or does not fit.
 
+import { shorten } from '@highwater/protocol/portable';
 import { floatOf, INT32, INT64, integerIn, isJsonObject } from '../exact-json.ts';
 import { InvalidValue, invalidSchema } from '../format.ts';
-import { shorten } from '../quoting.ts';
 import { SCHEMA_LIMITS } from '../source.ts';
 import { Output } from './output.ts';
 import type { AvroType, Field, RecordType } from './types.ts';

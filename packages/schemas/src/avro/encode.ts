@@ -2,6 +2,7 @@
 // avsc's writer drops unknown fields, names no field when it fails and has no limit on its output, so it would need
 // this same walk before it, only to save the few primitives in output.ts.
 
+import { shorten } from '@highwater/protocol/portable';
 import {
   BASE64_FAULT,
   bytesOf,
@@ -17,7 +18,6 @@ import {
   unscaledOf,
 } from '../exact-json.ts';
 import { InvalidValue } from '../format.ts';
-import { shorten } from '../quoting.ts';
 import { limitEmptyValues } from './decode.ts';
 import {
   daysOf,

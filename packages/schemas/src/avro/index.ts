@@ -1,7 +1,6 @@
-import { HighwaterError } from '@highwater/protocol/portable';
+import { HighwaterError, shorten } from '@highwater/protocol/portable';
 import { parseExactJson } from '../exact-json.ts';
 import { invalidSchema, type ParseSchema, type Schema } from '../format.ts';
-import { shorten } from '../quoting.ts';
 import type { SchemaSource } from '../source.ts';
 import { whyCannotRead } from './compatibility.ts';
 import { checkValue, decodeValue } from './decode.ts';

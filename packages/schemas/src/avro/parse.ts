@@ -1,10 +1,11 @@
 // Reads Avro schemas into types. avsc judges the names and the structure, which also makes sure that the Node.js
 // serializers can load them. It is not shown defaults, which it would round, nor aliases, which may be any text.
 
+import { shorten } from '@highwater/protocol/portable';
 import avsc from 'avsc';
 import { isJsonObject, parseExactJson } from '../exact-json.ts';
 import { InvalidValue, invalidSchema } from '../format.ts';
-import { quote, shorten } from '../quoting.ts';
+import { quote } from '../quoting.ts';
 import { SCHEMA_LIMITS } from '../source.ts';
 import { isCount, parseLogical } from './logical-types.ts';
 import { renderDefinition, renderSchema } from './text.ts';

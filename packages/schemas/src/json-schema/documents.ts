@@ -1,8 +1,8 @@
 // Finds what a `$ref` points to, among a schema and its references. A URI here is only a name, and is never fetched.
 
+import { shorten } from '@highwater/protocol/portable';
 import { isJsonObject, stringifyExactJson } from '../exact-json.ts';
 import { invalidSchema } from '../format.ts';
-import { shorten } from '../quoting.ts';
 import { CHILD_KEYWORDS, LIST_KEYWORDS, MAP_KEYWORDS } from './subschema.ts';
 
 export interface Dialect {

@@ -1,8 +1,9 @@
 // Turns Ajv's errors into one fault, which names a field and says what was expected of it.
 
+import { shorten } from '@highwater/protocol/portable';
 import type { ErrorObject } from 'ajv';
 import { isJsonObject } from '../exact-json.ts';
-import { quote, shorten } from '../quoting.ts';
+import { quote } from '../quoting.ts';
 import { closureOf, commonKinds, kindOf, type Subschema, tagsOf } from './subschema.ts';
 import type { Misfit } from './unevaluated.ts';
 import type { Validator } from './validator.ts';

@@ -1,7 +1,7 @@
 // Reads a schema of any draft into a graph of subschemas, and refuses one that is malformed.
 
+import { shorten } from '@highwater/protocol/portable';
 import { isJsonObject } from '../exact-json.ts';
-import { shorten } from '../quoting.ts';
 import { DEFINITION_KEYWORDS, type Documents, type Located, refusal, splitFragment } from './documents.ts';
 import { type Keywords, readNames, readPattern, readRules, readString } from './read-rules.ts';
 import { CHILD_KEYWORDS, inPlaceChildrenOf, newSubschema, type Subschema } from './subschema.ts';

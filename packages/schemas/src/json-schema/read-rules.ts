@@ -1,7 +1,7 @@
 // Reads the keywords that hold no subschema.
 
+import { shorten } from '@highwater/protocol/portable';
 import { ExactNumber, INT32, INT64, type IntegerRange } from '../exact-json.ts';
-import { shorten } from '../quoting.ts';
 import { type Located, refusal } from './documents.ts';
 import { type Bound, compareNumbers, isJsonNumber, isWhole, type JsonNumber, partsOf } from './numbers.ts';
 import { compilePattern, type Pattern, STRING_FORMATS } from './patterns.ts';

@@ -7,7 +7,7 @@ import type { KeyList, OutboxState } from '../position.ts';
 import { type Session, sqlStateOf } from '../session.ts';
 import { type Batches, type Setup, watchedContext } from '../slot-sync.ts';
 import { lock } from '../snapshot.ts';
-import { backlogOrder, rowsByKey, sortedKeys } from './backlog.ts';
+import { backlogOrder, comparisonsOf, rowsByKey, sortedKeys } from './backlog.ts';
 import type { KeyHistory } from './key-history.ts';
 import { leftoverRemovals, pageRecord, readPages } from './key-list.ts';
 import { attachmentsOf, hasLostPartition } from './partitions.ts';
@@ -92,13 +92,14 @@ export class BacklogSender {
       );
     this.#context.log('info', `Sending the existing rows of ${table.sqlName}.`);
     const presentKeyOf = history.presentKeys();
+    const comparisons = await comparisonsOf(session, table);
     for await (const page of readPages(this.#context, list)) {
       const first = list.index;
       const records: SourceRecord[] = [];
       let next = first;
       /** The listed keys since the last batch that no row has any more. */
       const gone: string[] = [];
-      for await (const rows of rowsByKey(session, table, page.slice(first).map(presentKeyOf))) {
+      for await (const rows of rowsByKey(session, table, comparisons, page.slice(first).map(presentKeyOf))) {
         for (const row of rows) {
           gone.push(...page.slice(next, first + row.index));
           next = first + row.index + 1;

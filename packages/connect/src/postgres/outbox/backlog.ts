@@ -17,6 +17,9 @@ const TIE_BREAKERS = ['-age(xmin)', 'cmin::text::int8', 'ctid'];
 /** The name under which a query gives a row's index among the keys. No table can have a column of this name. */
 const INDEX_COLUMN = 'ctid';
 
+/** A column of the primary key, with the type and the operator by which to compare it. */
+type KeyComparison = Record<'name' | 'type' | 'equals', string>;
+
 export interface FoundRow extends Omit<OutboxRow, 'timestampMs'> {
   /** The index of the key by which the row was found. */
   readonly index: number;
@@ -45,10 +48,7 @@ export async function* sortedKeys(
  * Says how the primary key's index compares each column. An extension's operator may be outside the search path, and
  * a domain's base type is used since old rows may break a check that was added later.
  */
-function comparisonsOf(
-  session: Session,
-  { oid }: Table,
-): Promise<Record<'name' | 'type' | 'equals', string>[]> {
+export function comparisonsOf(session: Session, { oid }: Table): Promise<KeyComparison[]> {
   return session.query(`SELECT attname AS name,
       (WITH RECURSIVE chain (id) AS (SELECT atttypid UNION ALL SELECT typbasetype FROM pg_type JOIN chain ON oid = id)
         SELECT format_type(id, -1) FROM chain JOIN pg_type ON oid = id WHERE typtype <> 'd') AS type,
@@ -62,9 +62,10 @@ function comparisonsOf(
 export async function* rowsByKey(
   session: Session,
   table: Table,
+  comparisons: readonly KeyComparison[],
   keys: readonly (string | undefined)[],
 ): AsyncGenerator<FoundRow[]> {
-  const matches = (await comparisonsOf(session, table)).map(
+  const matches = comparisons.map(
     ({ name, type, equals }) =>
       `t.${escapeIdentifier(name)}::${type} ${equals} (given.key ->> ${table.keyColumns.indexOf(name)})::${type}`,
   );

@@ -1,4 +1,4 @@
-import { shorten } from '../../quoting.ts';
+import { shorten } from '@highwater/protocol/portable';
 import { isWhole } from '../numbers.ts';
 import {
   ALL_KINDS,
